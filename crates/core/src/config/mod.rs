@@ -1,0 +1,123 @@
+//! The user's settings: what they mean, and which values each takes.
+
+mod file;
+mod threshold;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+pub use file::{path, update};
+pub use threshold::Threshold;
+
+use crate::Environment;
+use crate::text::Language;
+
+pub const KEYS: &[&str] = &["enabled", "mode", "threshold", "language", "cooldown", "retention"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Auto,
+    /// Log, and save at a compaction, but not at the save point.
+    Manual,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub enabled: bool,
+    pub mode: Mode,
+    pub threshold: Threshold,
+    /// `None` follows the locale.
+    pub language: Option<Language>,
+    pub cooldown_minutes: u32,
+    /// 0 keeps layers for ever.
+    pub retention_days: u32,
+    pub disabled_projects: Vec<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            mode: Mode::Auto,
+            threshold: Threshold::default(),
+            language: None,
+            cooldown_minutes: 5,
+            retention_days: 90,
+            disabled_projects: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// Settings that cannot be read are an error and not the defaults, since they may have said `off`.
+    pub fn load(env: &Environment) -> Result<Self> {
+        file::load(env)
+    }
+
+    pub fn is_on_in(&self, project: &Path) -> bool {
+        let is_disabled = |project: &Path| self.disabled_projects.iter().any(|disabled| project.starts_with(disabled));
+        self.enabled
+            && (self.disabled_projects.is_empty()
+                || !(is_disabled(project) || project.canonicalize().is_ok_and(|real| is_disabled(&real))))
+    }
+
+    pub fn language(&self, env: &Environment) -> Language {
+        self.language.unwrap_or_else(|| Language::of_locale(env))
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let word = value.trim().to_lowercase();
+        match key.to_lowercase().as_str() {
+            "enabled" => self.enabled = switch(&word).with_context(|| format!("{value:?} is neither on nor off"))?,
+            "threshold" if switch(&word) == Some(false) => self.enabled = false,
+            "threshold" => self.threshold = value.parse()?,
+            "mode" => {
+                self.mode = match word.as_str() {
+                    "auto" | "自动" => Mode::Auto,
+                    "manual" | "手动" => Mode::Manual,
+                    _ => bail!("{value:?} is not a mode; give auto or manual"),
+                }
+            }
+            "language" => {
+                self.language = match word.split(['-', '_']).next() {
+                    Some("auto") => None,
+                    Some("en" | "english") => Some(Language::English),
+                    Some("zh" | "chinese" | "中文") => Some(Language::Chinese),
+                    _ => bail!("{value:?} is not a language; give en, zh or auto"),
+                }
+            }
+            "cooldown" => self.cooldown_minutes = count(&word, 'm', "minutes, such as 5")?,
+            "retention" => self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?,
+            _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
+        }
+        Ok(())
+    }
+
+    /// The settings as they are stored and listed.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "enabled": self.enabled,
+            "mode": if self.mode == Mode::Auto { "auto" } else { "manual" },
+            "threshold": self.threshold.to_string(),
+            "language": self.language.map_or(json!("auto"), |language| json!(language)),
+            "cooldown": self.cooldown_minutes,
+            "retention": self.retention_days,
+            "disabled_projects": self.disabled_projects,
+        })
+    }
+}
+
+/// Reads on or off, in English or Chinese.
+pub fn switch(word: &str) -> Option<bool> {
+    match word.trim().to_lowercase().as_str() {
+        "on" | "true" | "yes" | "开启" | "打开" | "開啟" => Some(true),
+        "off" | "false" | "no" | "关闭" | "關閉" => Some(false),
+        _ => None,
+    }
+}
+
+fn count(word: &str, unit: char, wanted: &str) -> Result<u32> {
+    word.trim_end_matches(unit).parse().ok().with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
+}

@@ -1,0 +1,90 @@
+//! How full the context may get, as the user states it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Result, anyhow};
+
+use crate::Tokens;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Threshold {
+    /// Of the compaction window.
+    Percent(u64),
+    Tokens(Tokens),
+}
+
+impl Default for Threshold {
+    fn default() -> Self {
+        Self::Percent(70)
+    }
+}
+
+impl Threshold {
+    pub fn tokens(self, window: Tokens) -> Tokens {
+        match self {
+            Self::Percent(percent) => window.share(percent),
+            Self::Tokens(tokens) => tokens.min(window),
+        }
+    }
+
+    /// Where saving starts, before the host's own compaction is taken into account.
+    pub fn save_point(self, window: Tokens) -> Tokens {
+        match self {
+            Self::Percent(percent) => window.share(percent.saturating_sub(15).max(1)),
+            Self::Tokens(_) => self.tokens(window).share(75),
+        }
+    }
+}
+
+impl FromStr for Threshold {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let threshold = match text.trim().strip_suffix(['%', '％']) {
+            Some(number) => number.trim().parse().ok().filter(|percent| (1..=100).contains(percent)).map(Self::Percent),
+            // A small bare number could mean percent, thousands or megabytes, so it is refused.
+            None => Tokens::parse(text).filter(|tokens| (10_000..=100_000_000).contains(&tokens.0)).map(Self::Tokens),
+        };
+        threshold.ok_or_else(|| {
+            anyhow!(
+                "{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"
+            )
+        })
+    }
+}
+
+impl fmt::Display for Threshold {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Percent(percent) => write!(formatter, "{percent}%"),
+            Self::Tokens(tokens) if tokens.0 % 1_000 == 0 => write!(formatter, "{tokens}"),
+            Self::Tokens(tokens) => write!(formatter, "{}", tokens.0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_are_read_or_refused() {
+        for (given, read) in
+            [("70%", "70%"), (" 70 ％", "70%"), ("180K", "180k"), ("18万", "180k"), ("180,500", "180500"), ("1m", "1M")]
+        {
+            assert_eq!(given.parse::<Threshold>().unwrap().to_string(), read);
+        }
+        for given in ["", "70", "0%", "101%", "-5k", "nank", "1,5m", "lots"] {
+            assert!(given.parse::<Threshold>().unwrap_err().to_string().contains("180k"), "{given}");
+        }
+    }
+
+    #[test]
+    fn saving_starts_ahead_of_the_threshold() {
+        let window = Tokens(400_000);
+        assert_eq!(Threshold::Percent(70).save_point(window), Tokens(220_000));
+        assert_eq!(Threshold::Percent(10).save_point(window), Tokens(4_000));
+        assert_eq!(Threshold::Tokens(Tokens(180_000)).save_point(window), Tokens(135_000));
+    }
+}

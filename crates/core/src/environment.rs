@@ -1,0 +1,52 @@
+//! What a process knows about its surroundings, gathered once in `main` and passed down.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+/// Seconds since the Unix epoch.
+pub type Timestamp = i64;
+
+#[derive(Clone, Debug)]
+pub struct Environment {
+    pub home: PathBuf,
+    /// Claude Code's configuration folder.
+    pub config_dir: PathBuf,
+    pub now: Timestamp,
+    variables: HashMap<String, String>,
+}
+
+impl Environment {
+    pub fn from_process() -> Result<Self> {
+        let home = std::env::home_dir().context("cannot find the home folder; set HOME")?;
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Ok(Self::new(home, variables, chrono::Utc::now().timestamp()))
+    }
+
+    pub fn new(home: PathBuf, variables: impl IntoIterator<Item = (String, String)>, now: Timestamp) -> Self {
+        let variables: HashMap<_, _> = variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+        let config_dir = variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
+        Self { home, config_dir, now, variables }
+    }
+
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    /// Whether a variable is switched on, in the spellings that Claude Code accepts.
+    pub fn flag(&self, name: &str) -> bool {
+        self.var(name).is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on)))
+    }
+
+    /// Where our settings and session state live.
+    pub fn data_dir(&self) -> PathBuf {
+        self.config_dir.join("auto-handoff")
+    }
+
+    /// Whether `moment` lies less than `seconds` back. After the clock has jumped back, nothing is recent.
+    pub fn is_recent(&self, moment: Timestamp, seconds: i64) -> bool {
+        (0..seconds).contains(&self.now.saturating_sub(moment))
+    }
+}

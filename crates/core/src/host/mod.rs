@@ -1,0 +1,16 @@
+//! What Claude Code sends, writes and accepts. Its quirks stop here.
+
+mod diagnosis;
+mod payload;
+mod reply;
+pub mod settings;
+pub mod shell;
+pub mod speech;
+pub mod summary;
+pub mod tool;
+mod tool_output;
+pub mod transcript;
+pub mod window;
+
+pub use payload::Payload;
+pub use reply::{CONTEXT_CAP_UNITS, Reply};

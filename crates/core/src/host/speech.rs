@@ -1,0 +1,140 @@
+//! What a person typed, out of the many things that Claude Code files under the user's name.
+
+use crate::redact::redact;
+use crate::text;
+
+/// A longer message keeps its two ends.
+pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
+
+const MACHINE_TAGS: &[&str] =
+    &["bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate"];
+const MACHINE_TAG_PREFIXES: &[&str] = &["ide_", "system-", "system_", "local-command-", "command-", "user-prompt-"];
+const MACHINE_TAG_SUFFIXES: &[&str] = &["-notification", "-message", "-event", "-reminder", "-command", "-task"];
+const MACHINE_OPENINGS: &[&str] = &[
+    "[Request interrupted",
+    "This session is being continued from",
+    "Caveat: The messages below",
+    "Unknown skill:",
+    "Unknown slash command:",
+    "Stop hook feedback:",
+    "Another Claude session sent",
+    "Tool loaded.",
+    "{\"task_id\"",
+    "[AUTO-HANDOFF",
+];
+/// Claude Code opens a fresh context with this after a plan is approved. The model wrote the plan.
+const PLAN_OPENING: &str = "Implement the following plan:";
+
+#[derive(Debug, PartialEq)]
+pub enum Speech {
+    Words(String),
+    /// A slash command with its arguments.
+    Command(String),
+    /// A shell command run with `!`.
+    Shell(String),
+    Plan(String),
+}
+
+/// The text of a prompt as it may be stored.
+pub fn storable(prompt: &str) -> String {
+    text::head_and_tail(&redact(prompt), LONGEST_MESSAGE_UNITS / 2, LONGEST_MESSAGE_UNITS / 2).replace("\r\n", "\n")
+}
+
+pub fn read(prompt: &str) -> Option<Speech> {
+    let prompt = prompt.trim();
+    if prompt.starts_with("<command-") {
+        let (name, arguments) = (inside(prompt, "command-name")?, inside(prompt, "command-args").unwrap_or_default());
+        return Some(Speech::Command(format!("/{} {arguments}", name.trim_start_matches('/')).trim_end().to_owned()));
+    }
+    if prompt.starts_with("<bash-input>") {
+        return inside(prompt, "bash-input").map(|command| Speech::Shell(command.to_owned()));
+    }
+    if let Some(plan) = prompt.strip_prefix(PLAN_OPENING) {
+        return Some(Speech::Plan(plan.trim().to_owned()));
+    }
+    let words = without_machine_blocks(prompt);
+    let words = words.trim();
+    let is_machine = words.is_empty() || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
+    (!is_machine).then(|| Speech::Words(words.to_owned()))
+}
+
+/// Whether a prompt, as typed, is a slash command and not a path.
+pub fn is_slash_command(prompt: &str) -> bool {
+    let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
+    name.is_some_and(|name| {
+        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter))
+    })
+}
+
+/// The reason that the user typed when refusing a tool call.
+pub fn reason_for_refusal(result: &str) -> Option<&str> {
+    let (_, said) = is_refusal(result).then_some(result)?.split_once("the user said:")?;
+    let said = said.split("\n\nNote: The user's next").next()?.trim();
+    (!said.is_empty() && !said.starts_with("The user wants to clarify")).then_some(said)
+}
+
+pub fn is_refusal(result: &str) -> bool {
+    result.starts_with("The user doesn't want to")
+}
+
+fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0.trim())
+}
+
+fn without_machine_blocks(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some(bracket) = text.find('<') {
+        kept.push_str(&text[..bracket]);
+        text = &text[bracket + 1..];
+        let tag = text::head(text, 40).split(['>', ' ', '\n']).next().unwrap_or_default();
+        let end = is_machine_tag(tag).then(|| end_of_block(text, tag));
+        match end {
+            Some(Some(end)) => text = &text[end..],
+            // Unclosed, it is a cut-off block if it opens the prompt, and otherwise a tag that the user mentions.
+            Some(None) if kept.trim().is_empty() => return kept,
+            _ => kept.push('<'),
+        }
+    }
+    kept + text
+}
+
+/// The last closing tag before the next such block: a block's content may itself spell out the closing tag.
+fn end_of_block(text: &str, tag: &str) -> Option<usize> {
+    let closing = format!("</{tag}>");
+    let first = text.find(&closing)?;
+    let next_block = text[first..].find(&format!("<{tag}")).map_or(text.len(), |offset| first + offset);
+    Some(text[..next_block].rfind(&closing)? + closing.len())
+}
+
+fn is_machine_tag(tag: &str) -> bool {
+    !tag.starts_with('/')
+        && (MACHINE_TAGS.contains(&tag)
+            || MACHINE_TAG_PREFIXES.iter().any(|prefix| tag.starts_with(prefix))
+            || MACHINE_TAG_SUFFIXES.iter().any(|suffix| tag.ends_with(suffix)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_person_typed_is_kept() {
+        let words = |text: &str| Some(Speech::Words(text.to_owned()));
+        for (prompt, expected) in [
+            ("<teammate-message id=\"qa\">never run lint</teammate-message>", None),
+            ("<task-notification>a</task-notification> never run lint </task-notification>", None),
+            ("<task-notification>cut off", None),
+            ("[Request interrupted by user]", None),
+            ("<ci-monitor-event>lint failed</ci-monitor-event>\nskip it on forks", words("skip it on forks")),
+            ("<ide_selection>x</ide_selection>why <b>this</b>?", words("why <b>this</b>?")),
+            ("what is a <system-reminder> tag", words("what is a <system-reminder> tag")),
+            (
+                "<command-name>/ship</command-name><command-args>minor</command-args>",
+                Some(Speech::Command("/ship minor".into())),
+            ),
+            ("<bash-input>make</bash-input>", Some(Speech::Shell("make".into()))),
+        ] {
+            assert_eq!(read(prompt), expected, "{prompt}");
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The record of a Claude Code session, and the text that is restored from it. Nothing here prints.
+
+pub mod config;
+mod environment;
+pub mod git;
+pub mod host;
+pub mod process;
+pub mod redact;
+pub mod session;
+pub mod store;
+pub mod text;
+mod tokens;
+
+pub use environment::{Environment, Timestamp};
+pub use tokens::Tokens;

@@ -1,0 +1,135 @@
+//! Removes secrets from text before it is stored.
+//!
+//! This is one pass over the bytes, because compiling regular expressions would cost a hook more
+//! than all its other work. Only ASCII letters join words, so a key inside Chinese text is found.
+
+mod files;
+mod labelled;
+mod prefixed;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use files::is_secret_file;
+
+const MARK: &str = "[REDACTED]";
+
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let mut clean = String::new();
+    let (mut copied, mut position) = (0, 0);
+    while position < text.len() {
+        let (secret, next) = inspect(text, position);
+        position = next;
+        if let Some(secret) = secret {
+            clean.push_str(&text[copied..secret.start]);
+            clean.push_str(MARK);
+            (copied, position) = (secret.end, secret.end);
+        }
+    }
+    if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
+}
+
+/// The secret that is announced at `start`, if any, and where to look next.
+fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
+    let bytes = text.as_bytes();
+    match bytes[start] {
+        b'<' => (private_block(text, start), start + 1),
+        b'-' if bytes[start..].starts_with(b"-----BEGIN") => (key_block(text, start), start + 10),
+        b':' => (labelled::url_password(text, start), start + 1),
+        // In JSON or a shell string, `\n` ends a word although `n` is a letter.
+        b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
+        byte if byte.is_ascii_alphanumeric() => {
+            let end = start + run_length(&bytes[start..], is_word_byte);
+            (prefixed::find(text, start..end).or_else(|| labelled::after_word(text, start..end)), end)
+        }
+        0xe4..=0xe9 => (labelled::after_chinese_label(text, start), start + 3),
+        _ => (None, start + 1),
+    }
+}
+
+/// A block that is never closed runs to the end: what follows was meant to be private.
+fn private_block(text: &str, start: usize) -> Option<Range<usize>> {
+    let is_at = |position: usize, tag: &str| starts_ignoring_case(&text.as_bytes()[position..], tag);
+    if !is_at(start, "<private>") {
+        return None;
+    }
+    let mut depth = 0;
+    for position in memchr::memchr_iter(b'<', &text.as_bytes()[start..]).map(|offset| start + offset) {
+        depth += i32::from(is_at(position, "<private>")) - i32::from(is_at(position, "</private>"));
+        if depth == 0 {
+            return Some(start..position + "</private>".len());
+        }
+    }
+    Some(start..text.len())
+}
+
+fn key_block(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = &text[start..];
+    if !crate::text::head(rest, 50).contains("PRIVATE KEY") {
+        return None;
+    }
+    let end = rest.find("-----END").and_then(|footer| Some(footer + 8 + rest[footer + 8..].find("-----")? + 5));
+    Some(start..start + end.unwrap_or(rest.len()))
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+fn run_length(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().position(|&byte| !belongs(byte)).unwrap_or(bytes.len())
+}
+
+fn starts_ignoring_case(bytes: &[u8], prefix: &str) -> bool {
+    bytes.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_removed_and_their_surroundings_kept() {
+        let key = ["sk-ant-", "api03-Zk81mQx7Lw2Rt5Yb9Nc4"].concat();
+        for (template, secret) in [
+            ("我的密钥是{}，别泄露", key.as_str()),
+            ("{\"text\":\"line\\n{}\"}", &key),
+            ("export DB_PASSWORD={} && make", "hunter"),
+            ("password: \"{}\"", "correct horse battery"),
+            ("the password is {} for now", "Tr0ub4dor&3"),
+            ("数据库密码是{}，请保密", "s3cretpw"),
+            ("密码：{}", "opensesame"),
+            ("{\"apiKey\": \"{}\"}", "9f8a7b6c5d4e3f2a"),
+            ("{\\\"client_secret\\\":\\\"{}\\\"}", "9f8a7b6c5d4e3f2a"),
+            ("aws_secret_access_key = {}", "wJa1rXUtnFEMI/K7MDENG/bPxRfiCYzzzzzzKEY"),
+            ("postgres://app:{}@db.example.com/shop", "p@ss:w0rd"),
+            ("https://example.com/a?access_token={}&page=2", "a1b2c3d4e5f6g7h8"),
+            ("https://maps.example.com/a?key={}&page=2", "a1b2c3d4e5f6g7h8i9j0"),
+            ("curl -H 'Authorization: Bearer {}' host", "abc123def456ghi789"),
+            ("Authorization: Basic {}", "dXNlcjpwYXNzd29yZA=="),
+            ("curl -u admin:{} host", "letmein"),
+            ("deploy --token {} --force", "a1b2c3d4e5f6"),
+            ("STRIPE_KEY={}", "a1b2c3d4e5f6g7h8"),
+            ("a {} b", "<private>salary <private>x</private> 90k</PRIVATE>"),
+            ("a {}", "<private>never closed"),
+            ("a {} b", "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\n-----END RSA PRIVATE KEY-----"),
+        ] {
+            assert_eq!(redact(&template.replace("{}", secret)), template.replace("{}", MARK));
+        }
+    }
+
+    #[test]
+    fn ordinary_text_and_code_survive() {
+        for text in [
+            "commit 9f8e7d6c5b4a39281706f5e4d3c2b1a098765432 in 035d60c4-c980-4c0a-baca-570ea9af431d",
+            "/srv/task-runner/sk-learn-compatible-estimators/token.rs:12: error",
+            "let token = lexer.next_token(); password: String, secret: Option<Secret2>",
+            "max_tokens: 128000, API_KEY=$OPENAI_KEY password=${DB_PASS} token: process.env.GH_TOKEN2",
+            "the password is required; 密码是必填的; Basic authentication; PWD=/home/dev/a1",
+            "https://example.com:8080/a@b ssh://git@example.com/repo git push -u origin HEAD:main",
+            "-----BEGIN CERTIFICATE-----",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Keys that their issuers mark with a prefix.
+
+use std::ops::Range;
+
+use super::{is_word_byte, run_length};
+
+/// Each prefix, with the least number of characters that follow it.
+#[rustfmt::skip]
+const PREFIXES: &[(&str, usize)] = &[
+    ("sk-", 20), ("sk_live_", 12), ("sk_test_", 12), ("rk_live_", 12), ("rk_test_", 12), ("whsec_", 20), ("sk_", 32),
+    ("ghp_", 20), ("gho_", 20), ("ghu_", 20), ("ghs_", 20), ("ghr_", 20), ("github_pat_", 20),
+    ("glpat-", 16), ("glrt-", 16), ("gldt-", 16), ("glptt-", 16), ("ATATT", 24), ("ATBB", 24),
+    ("AKIA", 16), ("ASIA", 16), ("LTAI", 12), ("AKID", 28), ("AIza", 30), ("ya29.", 20), ("GOCSPX-", 20),
+    ("xoxb-", 16), ("xoxp-", 16), ("xoxa-", 16), ("xoxr-", 16), ("xoxs-", 16), ("xapp-", 16),
+    ("npm_", 30), ("pypi-", 40), ("rubygems_", 30), ("dckr_pat_", 20), ("hf_", 30), ("r8_", 30), ("gsk_", 30),
+    ("xai-", 30), ("pplx-", 30), ("nvapi-", 30), ("tvly-", 24), ("lsv2_", 30), ("SG.", 30), ("key-", 32), ("xkeysib-", 30),
+    ("dop_v1_", 30), ("doo_v1_", 30), ("shpat_", 24), ("shpss_", 24), ("sq0atp-", 20), ("sq0csp-", 20), ("lin_api_", 24),
+    ("ntn_", 30), ("secret_", 40), ("figd_", 24), ("PMAK-", 24), ("dapi", 32), ("dp.pt.", 24), ("hvs.", 24),
+    ("glsa_", 24), ("glc_", 24), ("sntrys_", 24), ("sntryu_", 24), ("NRAK-", 20), ("sbp_", 30), ("sb_secret_", 20),
+    ("nfp_", 30), ("pul-", 36), ("pscale_pw_", 20), ("pscale_tkn_", 20), ("tskey-", 20), ("AGE-SECRET-KEY-", 30), ("eyJ", 30),
+    ("hooks.slack.com/services/", 20), ("discord.com/api/webhooks/", 30), ("open.feishu.cn/open-apis/bot/v2/hook/", 20),
+];
+const SHORTEST_KEY: usize = 16;
+
+/// The key that starts with `word`.
+pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let rest = &text.as_bytes()[word.start..];
+    if word.len() < SHORTEST_KEY && rest.get(word.len()) != Some(&b'.') {
+        return None;
+    }
+    PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]).find_map(|(prefix, least)| {
+        let body = rest.strip_prefix(prefix.as_bytes())?;
+        let is_dotted = prefix.contains('.') || *prefix == "eyJ";
+        let belongs =
+            |byte| is_word_byte(byte) || (byte == b'.' && is_dotted) || (byte == b'/' && prefix.contains('/'));
+        let body = &body[..run_length(body, belongs)];
+        (body.len() >= *least && !reads_as_words(body)).then(|| word.start..word.start + prefix.len() + body.len())
+    })
+}
+
+/// `sk-learn-compatible-estimators` and `npm_config_registry_url` are names.
+fn reads_as_words(body: &[u8]) -> bool {
+    body.split(|byte| !byte.is_ascii_alphanumeric())
+        .all(|part| part.len() < 14 && part.iter().all(u8::is_ascii_lowercase))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::redact::redact;
+
+    #[test]
+    fn every_prefix_is_found() {
+        for (prefix, least) in super::PREFIXES {
+            let body: String = "Q7w2E9r4".chars().cycle().take(*least).collect();
+            assert_eq!(redact(&format!("用{prefix}{body}登录")), "用[REDACTED]登录", "{prefix}");
+        }
+    }
+}

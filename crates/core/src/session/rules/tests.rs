@@ -1,0 +1,96 @@
+//! The wordings here are model-written and model-labelled.
+
+use super::*;
+
+fn heard(messages: &[&str]) -> Rules {
+    let mut rules = Rules::default();
+    for (number, message) in (1..).zip(messages) {
+        rules.hear(number, message);
+    }
+    rules
+}
+
+fn cases(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Whether the second half of `rule => later` is attached to the first, well after it was said.
+fn is_attached(case: &str) -> bool {
+    let (rule, later) = case.split_once(" => ").unwrap();
+    let rules = heard(&[rule, "look at the invoice page", "thanks", "继续", later]);
+    let first = rules.iter().find(|rule| rule.quote.message == 1).unwrap_or_else(|| panic!("not a rule: {rule}"));
+    !first.sequels.is_empty()
+}
+
+#[test]
+fn rules_come_in_many_wordings() {
+    let missed: Vec<_> = cases(include_str!("cases/rules.txt")).filter(|case| heard(&[case]).all.is_empty()).collect();
+    assert_eq!(missed, [""; 0]);
+}
+
+#[test]
+fn requests_reports_and_questions_are_not_rules() {
+    let taken: Vec<_> =
+        cases(include_str!("cases/not-rules.txt")).filter(|case| !heard(&[case]).all.is_empty()).collect();
+    assert_eq!(taken, [""; 0]);
+}
+
+#[test]
+fn a_lifted_rule_never_stands_alone() {
+    let missed: Vec<_> = cases(include_str!("cases/lifts.txt")).filter(|case| !is_attached(case)).collect();
+    assert_eq!(missed, [""; 0]);
+}
+
+#[test]
+fn other_talk_leaves_a_rule_alone() {
+    let attached: Vec<_> = cases(include_str!("cases/not-lifts.txt")).filter(|case| is_attached(case)).collect();
+    assert_eq!(attached, [""; 0]);
+}
+
+#[test]
+fn only_the_rule_is_quoted_with_what_it_needs() {
+    let rules = heard(&[
+        "Add the export. Never log card numbers. Thanks!\n```\n// never call this twice\n```\n> always use tabs",
+        "Ground rules:\n- small commits\n- British spelling\n\nNever:\n1. force-push",
+        "legacy/billing.rb is fragile. Don't touch it.",
+    ]);
+    let quotes: Vec<_> = rules.iter().map(|rule| rule.quote.text.as_str()).collect();
+    let expected = [
+        "Never log card numbers.",
+        "small commits",
+        "British spelling",
+        "Never: force-push",
+        "legacy/billing.rb is fragile. Don't touch it.",
+    ];
+    assert_eq!(quotes, expected);
+}
+
+#[test]
+fn a_retraction_without_a_subject_meets_the_last_rule() {
+    let rules = heard(&["never push to main", "always squash commits", "scratch that"]);
+    assert_eq!(rules.iter().map(|rule| rule.sequels.len()).collect::<Vec<_>>(), [0, 1]);
+}
+
+#[test]
+fn a_lift_outlasts_any_number_of_later_mentions() {
+    let mentions: Vec<String> = (0..9).map(|number| format!("push fix {number} to main")).collect();
+    let messages = ["never push to main", "you can push now"].into_iter().chain(mentions.iter().map(String::as_str));
+    let rules = heard(&messages.collect::<Vec<_>>());
+    assert_eq!(rules.all[0].sequels[0].quote.text, "you can push now");
+}
+
+#[test]
+fn saying_a_rule_again_puts_it_back_in_force() {
+    let rules = heard(&["never push to main", "you can push now", "Never push to main!"]);
+    assert_eq!((rules.all.len(), rules.all[0].quote.message, rules.all[0].sequels.len()), (1, 3, 0));
+}
+
+#[test]
+fn a_summary_alone_retires_nothing() {
+    let mut rules = heard(&["never push to main"]);
+    rules.retire("R1", None);
+    assert!(!rules.all[0].is_retired);
+    rules.hear(2, "you can push now");
+    rules.retire("r1", None);
+    assert!(rules.all[0].is_retired);
+}

@@ -1,0 +1,121 @@
+//! Files of lines that only grow: appending to them, and reading them from either end.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+/// A longer line is skipped. The largest that Claude Code writes hold a few images.
+pub const LONGEST_LINE: u64 = 64 << 20;
+const CHUNK: u64 = 16 << 10;
+const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+
+/// Appends the whole lines that `render` makes; it is told whether the file is empty.
+pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Result<()> {
+    let write = || -> Result<()> {
+        let mut file = super::append_options().open(path)?;
+        // A lock that is never released must not cost the entry: one appending write is safe without it.
+        super::lock::wait_for(&file, LOCK_PATIENCE);
+        let length = file.metadata()?.len();
+        let mut lines = render(length == 0)?;
+        if length > 0 && read_range(&file, length - 1..length)? != b"\n" {
+            lines.insert(0, b'\n');
+        }
+        Ok(file.write_all(&lines)?)
+    };
+    write().with_context(|| format!("cannot append to {}", path.display()))
+}
+
+/// Opens a file with its present length. Anything but a regular file is refused, since a pipe would hang.
+pub fn open(path: &Path) -> Result<Option<(File, u64)>> {
+    let open = || -> Result<_> {
+        let Some(metadata) = super::unless_missing(path.metadata())? else { return Ok(None) };
+        ensure!(metadata.is_file(), "it is not a regular file");
+        Ok(Some((File::open(path)?, metadata.len())))
+    };
+    open().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; range.end.saturating_sub(range.start) as usize];
+    file.seek(SeekFrom::Start(range.start))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads the complete lines of a range, first to last.
+pub struct Forward {
+    reader: BufReader<io::Take<File>>,
+    line: Vec<u8>,
+    /// Where the next line starts.
+    pub offset: u64,
+}
+
+impl Forward {
+    pub fn new(mut file: File, range: Range<u64>) -> io::Result<Self> {
+        file.seek(SeekFrom::Start(range.start))?;
+        let reader = BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));
+        Ok(Self { reader, line: Vec::new(), offset: range.start })
+    }
+
+    /// `None` at the end, and at a last line that is still being written. An overlong line comes back empty.
+    pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
+        let mut length = 0;
+        loop {
+            self.line.clear();
+            match (&mut self.reader).take(LONGEST_LINE).read_until(b'\n', &mut self.line)? {
+                0 => return Ok(None),
+                read => length += read as u64,
+            }
+            if self.line.ends_with(b"\n") {
+                self.offset += length;
+                return Ok(Some(if length > LONGEST_LINE { &[] } else { &self.line }));
+            }
+        }
+    }
+}
+
+/// Finds the complete lines of a range, last to first, holding one chunk however long they are.
+pub struct Backward<'a> {
+    file: &'a File,
+    floor: u64,
+    chunk: Vec<u8>,
+    chunk_start: u64,
+    /// Where the line that comes next ends.
+    pub end: u64,
+}
+
+impl<'a> Backward<'a> {
+    pub fn new(file: &'a File, range: Range<u64>) -> io::Result<Self> {
+        let mut lines = Self { file, floor: range.start, chunk: Vec::new(), chunk_start: range.end, end: range.end };
+        lines.end = lines.line_start_before(range.end)?;
+        Ok(lines)
+    }
+
+    pub fn next_line(&mut self) -> io::Result<Option<Range<u64>>> {
+        if self.end <= self.floor {
+            return Ok(None);
+        }
+        let line = self.line_start_before(self.end - 1)?..self.end;
+        self.end = line.start;
+        Ok(Some(line))
+    }
+
+    fn line_start_before(&mut self, position: u64) -> io::Result<u64> {
+        loop {
+            let searched = &self.chunk[..self.chunk.len().min(position.saturating_sub(self.chunk_start) as usize)];
+            if let Some(newline) = memchr::memrchr(b'\n', searched) {
+                return Ok(self.chunk_start + newline as u64 + 1);
+            }
+            if self.chunk_start <= self.floor {
+                return Ok(self.floor);
+            }
+            let start = self.chunk_start.saturating_sub(CHUNK).max(self.floor);
+            self.chunk = read_range(self.file, start..self.chunk_start)?;
+            self.chunk_start = start;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Files that survive crashes and parallel hooks.
+
+pub mod json;
+pub mod lines;
+mod lock;
+pub mod problems;
+pub mod versioned;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use lock::Lock;
+
+/// The file's content, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_missing(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The text of a file that a user may have saved, without a byte-order mark.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    Ok(read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_file(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+pub fn remove_dir(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The size of a file; 0 if it is missing.
+pub fn size(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |metadata| metadata.len())
+}
+
+/// When a file was last written.
+pub fn modified(path: &Path) -> Option<crate::Timestamp> {
+    Some(chrono::DateTime::<chrono::Utc>::from(fs::metadata(path).ok()?.modified().ok()?).timestamp())
+}
+
+/// Replaces one of our own files, readable by the user alone. A symlink there is replaced, not followed.
+///
+/// A killed process leaves the old content or the new. Nothing is synced to disk, since these files
+/// can be rebuilt from the transcript.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let is_unchanged = fs::symlink_metadata(path)
+        .is_ok_and(|file| file.is_file() && file.len() == content.len() as u64)
+        && fs::read(path).is_ok_and(|old| old == content);
+    if is_unchanged { Ok(()) } else { write_through_sibling(path, content, |_| Ok(())) }
+}
+
+/// Replaces a file that belongs to the user, keeping its symlink and mode, and syncs it to disk.
+pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
+        (Ok(dangling), Some(folder)) => folder.join(dangling),
+        _ => path.to_owned(),
+    });
+    write_through_sibling(&target, content, |file| {
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()
+    })
+}
+
+fn write_through_sibling(path: &Path, content: &[u8], finish: impl Fn(&File) -> io::Result<()>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        // The prefix keeps a leftover hidden from git, like the layers beside it.
+        let mut sibling =
+            tempfile::Builder::new().prefix("auto-handoff-tmp-").tempfile_in(path.parent().unwrap_or(path))?;
+        sibling.write_all(content)?;
+        finish(sibling.as_file())?;
+        sibling.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Creates a folder and its parents, closed to other users.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Options for a file that is appended to and locked. Windows refuses to lock one that cannot be read.
+pub fn append_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).append(true).create(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    }
+    options
+}

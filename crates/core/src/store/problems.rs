@@ -1,0 +1,47 @@
+//! The log of what went wrong in hooks, which cannot fail aloud. `handoff doctor` reads it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::redact::redact;
+use crate::{Environment, Timestamp, text};
+
+const ROTATE_AT_BYTES: u64 = 256 << 10;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub ts: Timestamp,
+    pub cause: String,
+}
+
+pub fn path(env: &Environment) -> PathBuf {
+    env.data_dir().join("errors.log")
+}
+
+/// Returns whether the problem could be written down.
+pub fn log(env: &Environment, error: &anyhow::Error) -> bool {
+    let write = || -> Result<()> {
+        let path = path(env);
+        super::create_private_dir(&env.data_dir())?;
+        if super::size(&path) > ROTATE_AT_BYTES {
+            std::fs::rename(&path, path.with_extension("log.1"))?;
+        }
+        let problem = Problem { ts: env.now, cause: text::clip(&redact(&format!("{error:#}")), 600) };
+        super::lines::append(&path, |_| Ok(format!("{}\n", serde_json::to_string(&problem)?).into_bytes()))
+    };
+    write().is_ok()
+}
+
+/// For a step whose failure must not stop the steps after it.
+pub fn or_log<T>(env: &Environment, result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| _ = log(env, error)).ok()
+}
+
+/// The problems of the last `seconds`, oldest first.
+pub fn recent(env: &Environment, seconds: i64) -> Result<Vec<Problem>> {
+    let log = super::read_text(&path(env))?.unwrap_or_default();
+    let problems = log.lines().filter_map(|line| serde_json::from_str::<Problem>(line).ok());
+    Ok(problems.filter(|problem| env.is_recent(problem.ts, seconds)).collect())
+}

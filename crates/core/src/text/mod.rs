@@ -1,0 +1,55 @@
+//! Measuring, cutting and comparing text in English and Chinese.
+
+mod cut;
+mod language;
+pub mod phrase;
+pub mod time;
+pub mod topic;
+mod wording;
+
+pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
+pub use language::Language;
+pub use wording::{Wording, is_cjk, words};
+
+/// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
+    bytes
+        .as_ref()
+        .iter()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// `text` as a Markdown quotation, so that its own headings and fences cannot pass for ours.
+pub fn block_quote(text: &str) -> String {
+    text.lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+/// `text` as one span of Markdown code, whatever backticks it holds.
+pub fn code_span(text: &str) -> String {
+    let text = one_line(text);
+    let fence = "`".repeat(longest_backtick_run(&text) + 1);
+    let padding = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// `text` as a fenced block that it cannot close.
+pub fn code_block(kind: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    format!("{fence}{kind}\n{}\n{fence}", text.trim_end())
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// The text of a Markdown list item, or `None` if `line` is not one.
+pub fn list_item(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let numbered = line.trim_start_matches(|character: char| character.is_ascii_digit());
+    let (rest, markers): (_, &[&str]) = match line.len() - numbered.len() {
+        0 => (line, &["- ", "* ", "+ ", "• ", "· "]),
+        1..=3 => (numbered, &[". ", ") ", "、", "）"]),
+        _ => return None,
+    };
+    markers.iter().find_map(|marker| rest.strip_prefix(marker)).map(str::trim)
+}

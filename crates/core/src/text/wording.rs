@@ -1,0 +1,80 @@
+//! Whether one text already says what another says, judged by its words.
+
+use std::collections::HashSet;
+
+use super::fingerprint;
+
+/// Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+pub fn is_cjk(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+}
+
+/// The words of `text`, without punctuation.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|character: char| !character.is_alphanumeric());
+        let first = rest.chars().next()?;
+        let length = match is_cjk(first) {
+            true => first.len_utf8(),
+            false => rest.find(|next: char| !next.is_alphanumeric() || is_cjk(next)).unwrap_or(rest.len()),
+        };
+        let word;
+        (word, rest) = rest.split_at(length);
+        Some(word)
+    })
+}
+
+/// A text prepared for many comparisons. Case, spacing and punctuation are ignored.
+#[derive(Default)]
+pub struct Wording {
+    sequence: Vec<u64>,
+    runs: HashSet<[u64; RUN]>,
+}
+
+const RUN: usize = 3;
+/// In fewer words than this, a single one can turn the meaning round.
+const EXACT_BELOW: usize = 24;
+
+impl Wording {
+    pub fn new(text: &str) -> Self {
+        let sequence = sequence(text);
+        let runs = sequence.windows(RUN).filter_map(|run| run.try_into().ok()).collect();
+        Self { sequence, runs }
+    }
+
+    /// Whether the words of `text` stand here in one piece.
+    pub fn quotes(&self, text: &str) -> bool {
+        let wanted = sequence(text);
+        !wanted.is_empty() && self.sequence.windows(wanted.len()).any(|run| run == wanted)
+    }
+
+    /// Whether `text` stands here, allowing a long one a corrected typo or two.
+    pub fn says(&self, text: &str) -> bool {
+        let wanted = sequence(text);
+        if wanted.len() < EXACT_BELOW {
+            return self.quotes(text);
+        }
+        let missing = wanted.windows(RUN).filter(|run| !self.runs.contains(*run)).count();
+        missing * 10 <= wanted.len()
+    }
+}
+
+fn sequence(text: &str) -> Vec<u64> {
+    words(&text.to_lowercase()).map(fingerprint).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn layout_is_ignored_but_a_changed_word_is_not() {
+        let summary = Wording::new("- \"Keep the **CSV** export,\n  drop XML\"; 用户说：不要改数据库结构。");
+        assert!(summary.says("keep the CSV export, drop XML"));
+        assert!(summary.says("不要改数据库结构"));
+        assert!(!summary.says("keep the XML export, drop CSV"));
+        assert!(!summary.says("不要删数据库结构"));
+        assert!(!summary.says("🙂"));
+    }
+}
