@@ -1,8 +1,10 @@
 //! The record of a Claude Code session, and the text that is restored from it. Nothing here prints.
 
+pub mod brief;
 pub mod config;
 mod environment;
 pub mod git;
+pub mod hook;
 pub mod host;
 pub mod process;
 pub mod redact;

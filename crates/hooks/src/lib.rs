@@ -1,1 +1,82 @@
+//! What every hook binary does around its event: read the input, keep to a deadline, and exit 0.
 
+mod input;
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+pub use handoff_core::hook::Hook;
+use handoff_core::host::{Payload, Reply};
+use handoff_core::store::problems;
+use handoff_core::{Environment, hook};
+
+/// Claude Code writes the input at once. A pipe that is still silent after this will stay so.
+const INPUT_PATIENCE: Duration = Duration::from_secs(1);
+
+pub fn run(hook: Hook) {
+    with_guards(hook, |env, input| {
+        let reply = input.and_then(|(payload, _)| hook.run(env, &payload));
+        report(env, hook, reply).and_then(Reply::into_stdout)
+    });
+}
+
+/// `previous` is the command of the status line that the user already had. Its output comes first.
+pub fn run_status_line(previous: Option<String>) {
+    let hook = Hook::StatusLine;
+    with_guards(hook, |env, input| {
+        let (payload, bytes) = report(env, hook, input)?;
+        let theirs = previous.and_then(|command| report(env, hook, hook::status_line::theirs(&command, &bytes)));
+        let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
+        let ours = report(env, hook, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
+        Some(theirs.into_iter().chain(ours).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"))
+    });
+}
+
+fn with_guards(hook: Hook, answer: impl FnOnce(&Environment, Result<(Payload, Vec<u8>)>) -> Option<String>) {
+    let Ok(env) = Environment::from_process().map(Arc::new) else { return };
+    let for_panic = Arc::clone(&env);
+    std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, hook, &panic.to_string())));
+    let has_input = start_watchdog(Arc::clone(&env), hook);
+    let input = input::read();
+    has_input.store(true, Ordering::Relaxed);
+    if let Some(output) = answer(&env, input) {
+        // If Claude Code has stopped listening, there is nobody to tell.
+        _ = std::io::stdout().write_all(format!("{output}\n").as_bytes());
+    }
+}
+
+/// Ends the process when it is late, be it stuck on a pipe, a lock or a dead network drive.
+fn start_watchdog(env: Arc<Environment>, hook: Hook) -> Arc<AtomicBool> {
+    let has_input = Arc::new(AtomicBool::new(false));
+    let shared = Arc::clone(&has_input);
+    let watch = move || {
+        std::thread::sleep(INPUT_PATIENCE);
+        if !shared.load(Ordering::Relaxed) {
+            give_up(&env, hook, "no complete input came within a second");
+        }
+        std::thread::sleep(hook.time_limit().saturating_sub(INPUT_PATIENCE));
+        give_up(&env, hook, &format!("gave up after {:?}", hook.time_limit()));
+    };
+    _ = std::thread::Builder::new().spawn(watch);
+    has_input
+}
+
+fn give_up(env: &Environment, hook: Hook, cause: &str) -> ! {
+    report::<()>(env, hook, Err(anyhow!("{cause}")));
+    std::process::exit(0)
+}
+
+fn report<T>(env: &Environment, hook: Hook, result: Result<T>) -> Option<T> {
+    let error = match result {
+        Ok(value) => return Some(value),
+        Err(error) => error.context(format!("{hook:?}")),
+    };
+    // With exit code 0 this goes to Claude Code's debug log, the one place left when our folder is unwritable.
+    if !problems::log(env, &error) {
+        _ = writeln!(std::io::stderr(), "auto-handoff: {error:#}");
+    }
+    None
+}

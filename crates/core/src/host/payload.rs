@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -47,6 +48,10 @@ struct ContextWindow {
 }
 
 impl Payload {
+    pub fn session(&self) -> Result<&str> {
+        self.session_id.as_deref().context("the hook's input names no session")
+    }
+
     /// `cwd` follows every `cd`, so it is the last resort.
     pub fn project(&self, env: &Environment) -> Option<PathBuf> {
         let stated = env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from);

@@ -81,6 +81,12 @@ pub struct Outcome<'a> {
     pub is_error: bool,
 }
 
+impl Task {
+    pub fn is_open(&self) -> bool {
+        !["completed", "deleted", "cancelled"].contains(&self.status.as_str())
+    }
+}
+
 impl ToolCall {
     pub fn from_payload(payload: &Payload) -> Self {
         let (id, tool) = (payload.tool_use_id.as_deref(), payload.tool_name.as_deref());

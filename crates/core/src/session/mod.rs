@@ -1,1 +1,125 @@
+//! One session: its state, its record, and the layers written from that record.
+
+mod catch_up;
+pub mod describe;
+pub mod gauge;
+pub mod journal;
+pub mod layer2;
+mod layers;
+pub mod record;
+pub mod retention;
 pub mod rules;
+mod seen;
+mod state;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+pub use catch_up::OpenRecord;
+pub use layers::Layers;
+pub use state::{Compaction, Restore, State};
+
+use crate::host::Payload;
+use crate::store::{self, Lock, problems, versioned};
+use crate::{Environment, Timestamp, text};
+
+const STATE_PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Session<'a> {
+    pub env: &'a Environment,
+    pub id: String,
+    /// Where its state is. The layers are in the project.
+    pub folder: PathBuf,
+    pub state: State,
+}
+
+impl<'a> Session<'a> {
+    /// A session that is known already.
+    pub fn find(env: &'a Environment, id: &str) -> Result<Option<Self>> {
+        let folder = folder_of(env, id)?;
+        let state = versioned::load(env, &folder.join("state.json"))?;
+        Ok(state.map(|state| Self { env, id: id.to_owned(), folder, state }))
+    }
+
+    /// The session that a hook was called for, begun if it is new.
+    pub fn open(env: &'a Environment, payload: &Payload, project: &Path) -> Result<Self> {
+        let id = payload.session()?;
+        let known =
+            Self::find(env, id)?.filter(|session| session.state.project == project || session.state.project.is_dir());
+        let mut session = known.map_or_else(|| Self::begin(env, id, project), Ok)?;
+        if let Some(transcript) = payload.transcript_path.as_ref().filter(|_| payload.subagent().is_none()) {
+            session.change(|state| state.transcript = Some(transcript.clone()));
+        }
+        Ok(session)
+    }
+
+    /// Also gives a new home to a session whose project was moved or removed.
+    fn begin(env: &'a Environment, id: &str, project: &Path) -> Result<Self> {
+        let folder = folder_of(env, id)?;
+        let lock =
+            store::create_private_dir(&folder).and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_PATIENCE));
+        let _lock = problems::or_log(env, lock);
+        let mut state: State = versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
+        if state.project != project {
+            state.project = project.to_owned();
+            let claimed = problems::or_log(env, Layers::claim_in_project(project, id));
+            state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
+            problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
+        }
+        Ok(Self { env, id: id.to_owned(), folder, state })
+    }
+
+    /// Every known session, the most recently used first.
+    pub fn all(env: &'a Environment) -> Result<Vec<Self>> {
+        let root = env.data_dir().join("sessions");
+        let entries =
+            store::unless_missing(fs::read_dir(&root)).with_context(|| format!("cannot list {}", root.display()))?;
+        let ids = entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let mut sessions: Vec<Self> = ids.filter_map(|id| Self::find(env, &id).ok()?).collect();
+        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used()));
+        Ok(sessions)
+    }
+
+    pub fn last_used(&self) -> Timestamp {
+        let files = [self.folder.join("state.json"), self.folder.join("record.json"), self.state.layers.journal()];
+        files.iter().filter_map(|file| store::modified(file)).max().unwrap_or(self.env.now)
+    }
+
+    /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one sees the old value.
+    ///
+    /// Most calls change nothing and take no lock. If the state cannot be written, this process still has it.
+    pub fn change<T>(&mut self, change: impl Fn(&mut State) -> T) -> T {
+        let before = self.state.clone();
+        let unlocked_outcome = change(&mut self.state);
+        if self.state == before {
+            return unlocked_outcome;
+        }
+        let path = self.folder.join("state.json");
+        let commit = || -> Result<(State, T)> {
+            let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_PATIENCE)?;
+            let mut state = versioned::load(self.env, &path)?.unwrap_or(before);
+            let outcome = change(&mut state);
+            versioned::save(&path, &state)?;
+            Ok((state, outcome))
+        };
+        let Some((state, outcome)) = problems::or_log(self.env, commit()) else { return unlocked_outcome };
+        self.state = state;
+        outcome
+    }
+
+    /// Appends to Layer 3.
+    pub fn log(&self, entries: &[journal::Entry]) -> Result<()> {
+        self.state.layers.ensure_folder()?;
+        journal::append(&self.state.layers.journal(), &self.id, entries)
+    }
+}
+
+/// The id becomes part of paths, so it may hold nothing that a path would interpret.
+fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
+    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    ensure!(is_plain && (1..=128).contains(&id.len()), "{:?} is not a session id", text::clip(id, 60));
+    Ok(env.data_dir().join("sessions").join(id))
+}

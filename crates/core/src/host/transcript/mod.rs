@@ -11,7 +11,7 @@ pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 use super::tool::ToolCall;
 use super::{speech, summary, tool_output};
 use crate::store::json;
-use crate::{Timestamp, Tokens, text};
+use crate::{Timestamp, text};
 
 /// One line of the main conversation.
 #[derive(Debug)]
@@ -26,20 +26,11 @@ pub struct Entry {
 /// Prompts and summaries are redacted. Replies and results are not, since most are never stored.
 #[derive(Debug)]
 pub enum Event {
-    Prompt {
-        text: String,
-        route: Route,
-    },
+    Prompt { text: String, route: Route },
     Reply(String),
     ToolUse(ToolCall),
-    ToolResult {
-        id: String,
-        text: String,
-        is_error: bool,
-        data: Option<Box<RawValue>>,
-    },
-    /// With the size of the context, if the compaction was automatic.
-    Boundary(Option<Tokens>),
+    ToolResult { id: String, text: String, is_error: bool, data: Option<Box<RawValue>> },
+    Boundary,
     Summary(String),
 }
 
@@ -77,7 +68,6 @@ struct Line {
     attachment: Option<Attachment>,
     operation: Option<String>,
     content: Value,
-    compact_metadata: Value,
     tool_use_result: Option<Box<RawValue>>,
 }
 
@@ -123,10 +113,7 @@ impl Line {
             ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
             ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
             ("queue-operation", Some("popAll" | "popOne")) => prompt(&self.content, Route::Withdrawn),
-            ("system", Some("compact_boundary")) => {
-                let size = self.compact_metadata["preTokens"].as_u64().map(Tokens);
-                Some(Event::Boundary(size.filter(|_| self.compact_metadata["trigger"] == "auto")))
-            }
+            ("system", Some("compact_boundary")) => Some(Event::Boundary),
             _ => None,
         };
         event.into_iter().collect()

@@ -1,0 +1,69 @@
+//! The user's messages that neither the summary nor the rules already give.
+
+use super::Note;
+use crate::brief::compose::Item;
+use crate::session::record::conversation::{Kind, Message};
+use crate::text::{self, phrase};
+
+/// A long message opens with its subject and often ends with the request.
+const EXCERPT_UNITS: (usize, usize) = (320, 80);
+const FULLER_UNITS: (usize, usize) = (2_000, 600);
+/// Without the question before them, these tell nothing.
+const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|thank_you|great|good|nice|cool|perfect|continue|go|go_on|\
+    go_ahead|proceed|do_it|好|好的|可以|行|嗯|是|是的|对|继续|请继续|谢谢|吧";
+
+impl Note<'_> {
+    /// The first message says what the session is for. After it, the newest are wanted most.
+    pub(super) fn history(&self) -> Vec<Item> {
+        let mut messages = self.record.conversation.history();
+        let first = messages.next();
+        let mut shown: Vec<&Message> = Vec::new();
+        for message in first.into_iter().chain(messages.rev()) {
+            let is_repeat = shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
+            if !is_repeat && self.is_news(message) {
+                shown.push(message);
+            }
+        }
+        shown.into_iter().map(|message| self.history_item(message)).collect()
+    }
+
+    fn is_news(&self, message: &Message) -> bool {
+        if let Kind::Answer(question) = &message.kind {
+            return !(self.known.says(&message.text)
+                && (text::words(&message.text).nth(3).is_some() || self.known.says(question)));
+        }
+        let opening = phrase::normalize(text::head(&message.text, 80));
+        let is_empty = text::units(&message.text) <= 80 && phrase::strip_leading(ACKNOWLEDGEMENTS, &opening).is_empty();
+        let rules = self.record.conversation.rules.iter();
+        let quotes = rules.flat_map(|rule| {
+            let sequels = rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
+            std::iter::once(&rule.quote).chain(sequels).filter(|quote| quote.message == message.number)
+        });
+        let beyond_rules = quotes.fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
+        !is_empty && text::words(&beyond_rules).next().is_some() && !self.known.says(&message.text)
+    }
+
+    fn history_item(&self, message: &Message) -> Item {
+        // A rule within it that was changed later must not be read without that change.
+        let rules = self.record.conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
+        let mut sequels: Vec<String> = rules.map(|rule| self.say.sequels(rule)).collect();
+        sequels.dedup();
+        let line = |(head, tail): (usize, usize)| {
+            let (occasion, words) = (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
+            format!("- #{}{occasion} \"{words}\"{}", message.number, sequels.concat())
+        };
+        let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));
+        Item { fuller: (fuller != text).then_some(fuller), text, place: message.number as usize }
+    }
+}
+
+/// Both ends of a long text, on one line.
+pub(super) fn excerpt(text: &str, head_units: usize, tail_units: usize) -> String {
+    let line = text::one_line(text);
+    let (head, tail) = (text::head(&line, head_units), text::tail(&line, tail_units));
+    if head.len() + tail.len() + 40 >= line.len() {
+        line
+    } else {
+        format!("{} […] {}", head.trim_end(), tail.trim_start())
+    }
+}

@@ -1,0 +1,202 @@
+//! What Layer 1 says of rules and work, and the share of the room that each part is sure of.
+
+use super::Note;
+use crate::brief::compose::{Item, Section};
+use crate::session::record::commands::Failure;
+use crate::session::record::notes::Kind;
+use crate::session::record::work::Plan;
+use crate::text::{self, code_span};
+use crate::tr;
+
+const MOST_FAILURES: usize = 6;
+const MOST_RECIPES: usize = 8;
+const MOST_READS: usize = 12;
+const PLAN_OUTLINE_UNITS: usize = 600;
+
+type Words = (&'static str, &'static str);
+
+impl Note<'_> {
+    pub(super) fn sections(&self) -> Vec<Section> {
+        let (task, state, next) = (("Task", "任务"), ("State", "当前状态"), ("Next", "下一步"));
+        let none = ("", "");
+        let rules_lead = (
+            "In the user's own words. They hold even where the summary differs, unless they were meant for work that is finished.",
+            "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
+        );
+        let history_lead =
+            ("History, oldest first. It is not work to do again.", "按时间排列的历史，不是要重做的工作。");
+        vec![
+            self.section(1, 26, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
+            self.section(2, 10, task, ("Still open:", "尚未完成："), ("open tasks", "未完成任务"), self.open_tasks()),
+            self.section(2, 4, task, none, ("the plan", "计划"), self.plan()),
+            self.section(
+                2,
+                8,
+                state,
+                ("Failed, and not seen to pass since:", "失败后未见通过："),
+                ("failures", "失败"),
+                self.failures(),
+            ),
+            self.section(
+                5,
+                2,
+                state,
+                none,
+                ("git state", "Git 状态"),
+                in_order(self.record.git.iter().map(|git| self.say.git(git))),
+            ),
+            self.section(2, 5, next, none, ("next steps", "下一步"), self.next_steps()),
+            self.section(3, 10, ("Decisions", "关键决策"), none, ("decisions", "决策"), self.notes(Kind::Decision)),
+            self.section(3, 5, ("Pitfalls", "踩坑记录"), none, ("pitfalls", "踩坑"), self.notes(Kind::Pitfall)),
+            self.section(4, 10, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), self.history()),
+            Section {
+                is_inline: true,
+                ..self.section(
+                    5,
+                    12,
+                    ("Done", "已完成"),
+                    ("Files changed:", "修改过的文件："),
+                    ("changed files", "修改的文件"),
+                    self.changed_files(),
+                )
+            },
+            self.section(
+                5,
+                5,
+                ("Project", "架构要点"),
+                ("Commands that worked:", "可用的命令："),
+                ("commands", "命令"),
+                self.recipes(),
+            ),
+            Section {
+                is_inline: true,
+                ..self.section(
+                    5,
+                    3,
+                    ("Code references", "关键代码引用"),
+                    ("Read lately:", "最近读过："),
+                    ("files read", "读过的文件"),
+                    self.read_files(),
+                )
+            },
+        ]
+    }
+
+    fn section(&self, rank: u8, share: usize, heading: Words, lead: Words, noun: Words, items: Vec<Item>) -> Section {
+        let [heading, lead, noun] =
+            [heading, lead, noun].map(|(english, chinese)| self.say.language.pick(english, chinese));
+        Section { heading, lead: lead.to_owned(), items, share, rank, is_inline: false, noun }
+    }
+
+    /// Always restored, since a summary that seems to have a rule may have turned it round.
+    fn rules(&self) -> Vec<Item> {
+        let in_force = self.record.conversation.rules.iter().filter(|rule| !rule.is_retired).enumerate();
+        let (lasting, others): (Vec<_>, Vec<_>) = in_force.partition(|(_, rule)| rule.is_lasting);
+        let wanted = from_both_ends(lasting).into_iter().chain(from_both_ends(others));
+        wanted.map(|(place, rule)| Item::new(place, self.say.rule(rule))).collect()
+    }
+
+    /// Also always restored: a summary may name a task without saying that it is open.
+    fn open_tasks(&self) -> Vec<Item> {
+        let mut tasks: Vec<_> = self.record.work.open_tasks().enumerate().collect();
+        tasks.sort_by_key(|(_, task)| task.status != "in_progress");
+        tasks.into_iter().map(|(place, task)| Item::new(place, self.say.task(task))).collect()
+    }
+
+    fn plan(&self) -> Vec<Item> {
+        let describe = |plan: &Plan| {
+            let (after, title) =
+                (plan.after, text::clip(plan.text.lines().next().unwrap_or_default().trim_start_matches('#'), 160));
+            let path = plan.path.as_ref().map(|path| format!(" ({})", self.say.path(path))).unwrap_or_default();
+            let short = tr!(
+                self.say.language,
+                "The plan approved after #{after}, which may be done by now: {title}{path}",
+                "#{after} 之后批准的计划（可能已经完成）：{title}{path}"
+            );
+            let is_step =
+                |line: &&str| line.starts_with('#') || (text::list_item(line).is_some() && !line.starts_with(' '));
+            let steps: Vec<_> = plan
+                .text
+                .lines()
+                .skip(1)
+                .filter(is_step)
+                .map(|line| line.trim_start_matches(['#', '-', '*', ' ']))
+                .collect();
+            let is_current = self.record.conversation.count() <= after + 5 && !steps.is_empty();
+            let outline = is_current.then(|| format!("\n  {}", text::clip(&steps.join("; "), PLAN_OUTLINE_UNITS)));
+            (!self.known.says(&title) || (is_current && !self.known.says(&steps.join(" "))))
+                .then(|| short + &outline.unwrap_or_default())
+        };
+        in_order(self.record.work.plan.iter().filter_map(describe))
+    }
+
+    fn failures(&self) -> Vec<Item> {
+        let describe = |failure: &Failure| {
+            let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
+            format!("- {}{}", self.say.command(&failure.command, 200), lines.collect::<String>())
+        };
+        let is_new = |failure: &&Failure| !(self.known.says(&failure.command) && self.known.says(&failure.error));
+        newest_first(self.record.commands.unresolved().take(MOST_FAILURES).filter(is_new).map(describe))
+    }
+
+    fn next_steps(&self) -> Vec<Item> {
+        let (language, conversation) = (self.say.language, &self.record.conversation);
+        let steps = self.record.notes.in_force(Kind::Next).filter(|note| !self.known.says(&note.text)).map(|note| {
+            let (id, step, summary) = (&note.id, &note.text, note.summary);
+            tr!(
+                language,
+                "- [{id}] As of compaction {summary}; check whether it is done: {step}",
+                "- [{id}] 第 {summary} 次压缩时的下一步，请先确认是否已完成：{step}"
+            )
+        });
+        let reply = conversation.last_reply.iter().filter(|reply| !self.known.says(&reply.text)).map(|reply| {
+            let (after, words) = (reply.after, super::history::excerpt(&reply.text, 120, 280));
+            tr!(language, "Your last words, after #{after}: \"{words}\"", "你在 #{after} 之后最后说的话：\"{words}\"")
+        });
+        in_order(steps.chain(reply))
+    }
+
+    fn notes(&self, kind: Kind) -> Vec<Item> {
+        let missing = self.record.notes.in_force(kind).filter(|note| !self.known.says(&note.text)).enumerate();
+        let (marked, unmarked): (Vec<_>, Vec<_>) = missing.partition(|(_, note)| note.is_marked);
+        let wanted = from_both_ends(marked).into_iter().chain(from_both_ends(unmarked));
+        wanted.map(|(place, note)| Item::new(place, self.say.note(note))).collect()
+    }
+
+    fn changed_files(&self) -> Vec<Item> {
+        let mut paths: Vec<&str> = self.record.work.changed.iter().rev().map(|file| file.path.as_str()).collect();
+        paths.sort_by_key(|path| self.say.inside(path).is_none());
+        self.missing_paths(paths.into_iter())
+    }
+
+    fn read_files(&self) -> Vec<Item> {
+        let work = &self.record.work;
+        let only_read = work.read.iter().rev().filter(|path| work.changed.iter().all(|file| file.path != **path));
+        self.missing_paths(only_read.take(MOST_READS).map(String::as_str))
+    }
+
+    fn missing_paths<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<Item> {
+        let missing = paths.map(|path| self.say.path(path)).filter(|path| !self.known.names_path(path));
+        in_order(missing.map(|path| if path.contains([',', ' ', '<']) { code_span(&path) } else { path }))
+    }
+
+    fn recipes(&self) -> Vec<Item> {
+        let recipes = self.record.commands.best_recipes().into_iter().take(MOST_RECIPES);
+        in_order(recipes.filter(|recipe| !self.known.says(&recipe.command)).map(|recipe| self.say.recipe(recipe)))
+    }
+}
+
+fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
+    texts.enumerate().map(|(place, text)| Item::new(place, text)).collect()
+}
+
+/// The newest are wanted most, and shown last.
+fn newest_first(texts: impl Iterator<Item = String>) -> Vec<Item> {
+    texts.enumerate().map(|(age, text)| Item::new(usize::MAX - age, text)).collect()
+}
+
+/// The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
+fn from_both_ends<T>(items: Vec<T>) -> Vec<T> {
+    let mut rest = items.into_iter();
+    (0..).map_while(|turn| if turn % 2 == 0 { rest.next() } else { rest.next_back() }).collect()
+}

@@ -1,0 +1,38 @@
+//! The status line. It is told the true usage and window, and passes them on to the hooks.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::brief::status_line;
+use crate::config::Config;
+use crate::host::{Payload, Reply};
+use crate::session::gauge::Reading;
+use crate::session::{Session, State};
+use crate::store::problems;
+use crate::{Environment, process};
+
+const THEIR_TIME_LIMIT: Duration = Duration::from_secs(2);
+
+pub(super) fn reply(env: &Environment, payload: &Payload, config: &Config, project: &Path) -> Result<Reply> {
+    let session = payload.session().and_then(|id| Session::find(env, id));
+    let (gauge, is_saved) = match problems::or_log(env, session).flatten() {
+        Some(mut session) => {
+            let reading = Reading::take(env, payload, &session.state);
+            (session.change(|state| reading.apply(state, config.threshold)), session.state.has_saved_layers())
+        }
+        None => {
+            let mut state = State { project: project.to_owned(), ..State::default() };
+            (Reading::take(env, payload, &state).apply(&mut state, config.threshold), false)
+        }
+    };
+    Ok(Reply::Plain(status_line::coloured(&gauge, gauge.level(is_saved), config.language(env), env)))
+}
+
+/// The output of the status line that the user had before ours, given the same input.
+pub fn theirs(command: &str, input: &[u8]) -> Result<String> {
+    let finished = process::run(Command::new("sh").args(["-c", command]), input, THEIR_TIME_LIMIT)?;
+    Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())
+}

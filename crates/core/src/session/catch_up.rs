@@ -1,0 +1,253 @@
+//! Bringing the record up to date from its two sources.
+//!
+//! The transcript is the authority on what happened and in which order, but it lags the hooks. So
+//! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
+
+use std::collections::{HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::record::{Record, Source};
+use super::seen::{Seen, SeenMark};
+use super::{Session, journal};
+use crate::Timestamp;
+use crate::host::speech;
+use crate::host::tool::{Outcome, ToolCall, ToolKind};
+use crate::host::transcript::{self, Event, Route};
+use crate::store::versioned::{self, Versioned};
+use crate::store::{Lock, json, lines, problems};
+
+/// The transcript lags by a few entries. One that is this far behind is not being written.
+const MOST_HELD: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Stored {
+    record: Record,
+    transcript_offset: u64,
+    journal_offset: u64,
+    seen: SeenMark,
+    /// Calls in the transcript whose result has not come.
+    running: VecDeque<ToolCall>,
+    /// Entries of Layer 3 that the transcript has yet to reach.
+    ahead: VecDeque<journal::Entry>,
+    /// Entries that it went past. Parallel calls end up there in another order.
+    passed: VecDeque<journal::Entry>,
+    /// Entries that went into the record without it.
+    taken: VecDeque<journal::Entry>,
+}
+
+impl Versioned for Stored {
+    const VERSION: u32 = 1;
+}
+
+/// A session's record, locked for as long as this lives.
+pub struct OpenRecord {
+    stored: Stored,
+    /// Without it the record can be read and brought up to date, but not saved.
+    lock: Option<Lock>,
+    /// Whether time ran out before the end of the transcript.
+    is_behind: bool,
+}
+
+/// What one pass over the transcript needs beside the record.
+struct Pass {
+    seen: Seen,
+    /// The ids that were copied into Layer 3 before.
+    copied: HashSet<String>,
+    unlogged: Vec<journal::Entry>,
+}
+
+impl OpenRecord {
+    pub fn load(session: &Session<'_>, deadline: Instant) -> Result<Self> {
+        let patience = deadline.saturating_duration_since(Instant::now()) / 2;
+        let lock = Lock::acquire(&session.folder.join("record.lock"), patience.max(Duration::from_millis(50)));
+        let lock = problems::or_log(session.env, lock);
+        let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
+        Ok(Self { stored, lock, is_behind: false })
+    }
+
+    /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest goes on.
+    pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
+        let env = session.env;
+        // The length is taken first: every hook for those lines has then written to Layer 3.
+        let transcript = session.state.transcript.as_deref().map(|path| {
+            lines::open(path)?.with_context(|| format!("the transcript {} does not exist", path.display()))
+        });
+        let seen = Seen::new(session.folder.join("seen.bin"), self.stored.seen);
+        let mut pass = Pass { seen, copied: HashSet::new(), unlogged: Vec::new() };
+        let entries = journal::read_from(&session.state.layers.journal(), &mut self.stored.journal_offset);
+        for entry in problems::or_log(env, entries).unwrap_or_default() {
+            match entry.agent {
+                _ if entry.is_late => _ = pass.copied.insert(entry.call.id),
+                Some(_) => self.stored.record.note_subagent_call(&entry.call),
+                None => self.stored.ahead.push_back(entry),
+            }
+        }
+        if let Some((file, length)) = transcript.and_then(|opened| problems::or_log(env, opened)) {
+            problems::or_log(env, self.read_transcript(file, length, &mut pass, env.now, deadline));
+        }
+        while !self.is_behind && self.stored.ahead.len() > MOST_HELD {
+            let Some(entry) = self.stored.ahead.pop_front() else { break };
+            self.stored.record.note_entry(&entry);
+            push_bounded(&mut self.stored.taken, entry);
+        }
+        if self.lock.is_some() {
+            if !pass.unlogged.is_empty() {
+                problems::or_log(env, session.log(&pass.unlogged));
+            }
+            self.stored.seen = problems::or_log(env, pass.seen.save()).unwrap_or(self.stored.seen);
+        }
+    }
+
+    pub fn record_mut(&mut self) -> &mut Record {
+        &mut self.stored.record
+    }
+
+    pub fn save(&self, session: &Session<'_>) -> Result<()> {
+        self.lock.as_ref().map_or(Ok(()), |_| versioned::save(&session.folder.join("record.json"), &self.stored))
+    }
+
+    /// The record with everything that the hooks have seen since.
+    pub fn current(&self) -> Record {
+        let mut record = self.stored.record.clone();
+        let is_running = |entry: &&journal::Entry| self.stored.running.iter().any(|call| call.id == entry.call.id);
+        for entry in self.stored.passed.iter().filter(is_running).chain(&self.stored.ahead) {
+            record.note_entry(entry);
+        }
+        record.is_incomplete = self.is_behind;
+        record
+    }
+
+    fn read_transcript(
+        &mut self,
+        file: std::fs::File,
+        length: u64,
+        pass: &mut Pass,
+        now: Timestamp,
+        deadline: Instant,
+    ) -> Result<()> {
+        let offset = self.stored.transcript_offset;
+        let is_same_file = offset == 0 || (offset <= length && lines::read_range(&file, offset - 1..offset)? == b"\n");
+        let mut reader = lines::Forward::new(file, if is_same_file { offset } else { 0 }..length)?;
+        let mut first_fault = None;
+        while let Some(line) = reader.next_line().context("cannot read the transcript")? {
+            match transcript::decode(line) {
+                Ok(Some(entry)) => self.stored.take(entry, pass, now),
+                Ok(None) => {}
+                Err(error) => _ = first_fault.get_or_insert((self.stored.transcript_offset, error)),
+            }
+            self.stored.transcript_offset = reader.offset;
+            if reader.offset < length && Instant::now() > deadline {
+                self.is_behind = true;
+                break;
+            }
+        }
+        first_fault
+            .map_or(Ok(()), |(offset, error)| Err(anyhow!("skipped the transcript's line at byte {offset}: {error}")))
+    }
+}
+
+impl Stored {
+    fn take(&mut self, entry: transcript::Entry, pass: &mut Pass, now: Timestamp) {
+        if entry.id.as_ref().is_some_and(|id| !pass.seen.insert(id, entry.at)) {
+            return;
+        }
+        let at = entry.at.unwrap_or(now);
+        self.record.conversation.has_parents |= entry.has_parent;
+        for event in entry.events {
+            match event {
+                Event::Prompt { text, route } => self.take_prompt(text, route, entry.id.as_deref(), at, pass),
+                Event::Reply(text) => self.record.conversation.note_reply(&text),
+                Event::ToolUse(call) => push_bounded(&mut self.running, call),
+                Event::ToolResult { id, text, is_error, data } => {
+                    let place = self.running.iter().position(|call| call.id == id);
+                    let Some(call) = place.and_then(|place| self.running.remove(place)) else { continue };
+                    if let Some(reason) = speech::reason_for_refusal(&text).filter(|_| is_error) {
+                        self.record.conversation.hear_refusal(&speech::storable(reason), &call.tool, at);
+                    }
+                    // A file's content is large, and `text` has what is needed of it.
+                    let data = data.filter(|_| call.kind() != ToolKind::Read);
+                    let data: Value =
+                        data.and_then(|data| json::decode(data.get().as_bytes()).ok()).unwrap_or_default();
+                    self.take_call(call.finish(&Outcome { streams: vec![text], data: &data, is_error }), at, pass);
+                }
+                Event::Boundary => self.record.note_boundary(),
+                Event::Summary(text) => self.record.file_summary(text, at, Source::Transcript),
+            }
+        }
+    }
+
+    fn take_prompt(&mut self, text: String, route: Route, id: Option<&str>, at: Timestamp, pass: &mut Pass) {
+        if !matches!(route, Route::Queued | Route::Withdrawn) {
+            let speech = speech::read(&text);
+            let is_same = |entry: &journal::Entry| {
+                entry.prompt().is_some_and(|typed| match &speech {
+                    Some(speech::Speech::Command(command)) => typed.split_whitespace().eq(command.split_whitespace()),
+                    _ => typed.trim() == text.trim() || (speech.is_some() && speech::read(typed) == speech),
+                })
+            };
+            match self.confirm(is_same) {
+                Logged::AndTaken => return,
+                Logged::No if route != Route::Machine && matches!(speech, Some(speech::Speech::Words(_))) => {
+                    let mut entry = journal::Entry::of_prompt(at, text.clone());
+                    entry.call.id = id.unwrap_or_default().to_owned();
+                    pass.copy(entry);
+                }
+                _ => {}
+            }
+        }
+        self.record.note_prompt(&text, route, at);
+    }
+
+    fn take_call(&mut self, mut call: ToolCall, at: Timestamp, pass: &mut Pass) {
+        match self.confirm(|entry| entry.call.id == call.id && entry.prompt().is_none()) {
+            Logged::AndTaken => return,
+            // The hook saw the end of output that the transcript only previews.
+            Logged::Yes(entry) => call.error = entry.call.error.or(call.error),
+            Logged::No => pass.copy(journal::Entry::of_call(at, call.clone())),
+        }
+        self.record.note_call(&call, at);
+    }
+
+    /// Finds the entry that a hook wrote for what the transcript now shows.
+    fn confirm(&mut self, is_same: impl Fn(&journal::Entry) -> bool) -> Logged {
+        if let Some(place) = self.taken.iter().position(&is_same) {
+            self.taken.remove(place);
+            return Logged::AndTaken;
+        }
+        let entry = match self.passed.iter().position(&is_same) {
+            Some(place) => self.passed.remove(place),
+            None => self.ahead.iter().position(&is_same).and_then(|place| {
+                self.ahead.drain(..place).for_each(|entry| push_bounded(&mut self.passed, entry));
+                self.ahead.pop_front()
+            }),
+        };
+        entry.map_or(Logged::No, |entry| Logged::Yes(Box::new(entry)))
+    }
+}
+
+enum Logged {
+    No,
+    Yes(Box<journal::Entry>),
+    AndTaken,
+}
+
+impl Pass {
+    fn copy(&mut self, mut entry: journal::Entry) {
+        entry.is_late = true;
+        if entry.call.id.is_empty() || !self.copied.contains(&entry.call.id) {
+            self.unlogged.push(entry);
+        }
+    }
+}
+
+fn push_bounded<T>(queue: &mut VecDeque<T>, item: T) {
+    if queue.len() == MOST_HELD {
+        queue.pop_front();
+    }
+    queue.push_back(item);
+}

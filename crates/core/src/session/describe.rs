@@ -1,0 +1,122 @@
+//! How the parts of a record are worded, in Layers 1 and 2 alike.
+
+use std::path::Path;
+
+use super::record::Record;
+use super::record::commands::Recipe;
+use super::record::conversation::{Kind, Message};
+use super::record::notes::Note;
+use super::rules::Rule;
+use crate::git::GitState;
+use crate::host::tool::Task;
+use crate::text::{self, Language, code_span};
+use crate::tr;
+
+#[derive(Clone, Copy)]
+pub struct Describer<'a> {
+    pub language: Language,
+    pub project: &'a Path,
+}
+
+impl Describer<'_> {
+    /// The path from the project's root, if it lies in the project.
+    pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_prefix(self.project.to_str()?.trim_end_matches(['/', '\\']))?.strip_prefix(['/', '\\'])
+    }
+
+    pub fn path(&self, path: &str) -> String {
+        text::clip_start(self.inside(path).unwrap_or(path), 300)
+    }
+
+    /// A command on one line, with paths in the project made short.
+    pub fn command(&self, command: &str, units: usize) -> String {
+        let root = self.project.display().to_string();
+        let command = command.strip_prefix(&format!("cd {root} && ")).unwrap_or(command);
+        code_span(&text::clip(&command.replace(&format!(" {root}/"), " "), units))
+    }
+
+    pub fn recipe(&self, recipe: &Recipe) -> String {
+        let command = self.command(&recipe.command, 160);
+        let folder = recipe.folder.as_deref().map(|folder| folder.trim_matches(['"', '\'']));
+        match folder.filter(|folder| Path::new(folder) != self.project).map(|folder| self.path(folder)) {
+            Some(folder) => tr!(self.language, "- {command} in {folder}", "- {command}（在 {folder} 中）"),
+            None => format!("- {command}"),
+        }
+    }
+
+    /// A rule with the later messages that bear on it. The two are never shown apart.
+    pub fn rule(&self, rule: &Rule) -> String {
+        let (id, message, words) = (rule.id(), rule.quote.message, &rule.quote.text);
+        format!("- [{id}] #{message} \"{words}\"{}", self.sequels(rule))
+    }
+
+    pub fn sequels(&self, rule: &Rule) -> String {
+        let lines = rule.sequels.iter().map(|sequel| {
+            let (message, words) = (sequel.quote.message, &sequel.quote.text);
+            tr!(
+                self.language,
+                "\n  - Later, and overriding it where they conflict: #{message} \"{words}\"",
+                "\n  - 之后又说（冲突时以此为准）：#{message} \"{words}\""
+            )
+        });
+        lines.collect()
+    }
+
+    pub fn note(&self, note: &Note) -> String {
+        format!("- [{}] {}", note.id, note.text)
+    }
+
+    pub fn task(&self, task: &Task) -> String {
+        let (english, chinese) = match task.status.as_str() {
+            "in_progress" => ("in progress", "进行中"),
+            "completed" => ("done", "已完成"),
+            _ if task.is_open() => ("to do", "待办"),
+            _ => ("dropped", "已取消"),
+        };
+        let id = if task.id.is_empty() { String::new() } else { format!(" (id {})", text::clip(&task.id, 40)) };
+        format!("- [{}] {}{id}", self.language.pick(english, chinese), task.subject)
+    }
+
+    /// How a message came to be said, if it was not simply typed.
+    pub fn occasion(&self, message: &Message, question_units: usize) -> String {
+        match &message.kind {
+            Kind::Words => String::new(),
+            Kind::Command => tr!(self.language, " (command, already run)", "（命令，已执行）"),
+            Kind::Shell => tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）"),
+            Kind::Refusal(tool) => tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）"),
+            Kind::Answer(question) => {
+                let question = text::clip(question, question_units);
+                tr!(self.language, " (asked: {question})", "（问：{question}）")
+            }
+        }
+    }
+
+    pub fn git(&self, git: &GitState) -> String {
+        let (branch, commit, changed, unpushed) =
+            (text::clip(&git.branch, 120), &git.commit, git.uncommitted.len(), git.unpushed);
+        let mut parts = vec![match commit.is_empty() {
+            true => tr!(self.language, "Git: {branch}, no commit yet", "Git：{branch}，尚无提交"),
+            false => tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}"),
+        }];
+        parts.push(tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}"));
+        parts.extend(
+            (unpushed > 0).then(|| tr!(self.language, "unpushed commits: {unpushed}", "未推送提交：{unpushed}")),
+        );
+        parts.join(self.language.pick("; ", "；"))
+    }
+
+    /// What the record is known to lack.
+    pub fn gaps(&self, record: &Record) -> Vec<String> {
+        let beginning = tr!(
+            self.language,
+            "The transcript starts at a compaction: what came before it is known only from that summary.",
+            "对话记录从一次压缩开始：更早的内容只见于那次摘要。"
+        );
+        let unread = tr!(
+            self.language,
+            "Part of this very long transcript has not been read yet, so later messages may have changed what stands here.",
+            "对话记录很长，尚有一部分未读完，之后的消息可能已改变这里的内容。"
+        );
+        record.lacks_beginning.then_some(beginning).into_iter().chain(record.is_incomplete.then_some(unread)).collect()
+    }
+}

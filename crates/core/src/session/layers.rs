@@ -1,0 +1,105 @@
+//! Where a session's three layers are.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::journal;
+use crate::{git, store, text};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layers {
+    folder: PathBuf,
+    /// As much of the session's id as tells it from the others in the folder.
+    id: String,
+}
+
+impl Layers {
+    pub(super) fn named(folder: &Path, id: &str) -> Self {
+        Self { folder: folder.to_owned(), id: id.to_owned() }
+    }
+
+    /// Takes the shortest file id that is free. A file that came with the repository is never taken for ours.
+    pub(super) fn claim_in_project(project: &Path, session: &str) -> Result<Self> {
+        let folder = project.join(".claude");
+        Self::named(&folder, "").ensure_folder()?;
+        let is_inside = folder.canonicalize()?.starts_with(project.canonicalize()?);
+        ensure!(
+            is_inside,
+            "{} links out of the project, so the layers are kept with the session's state",
+            folder.display()
+        );
+        git::hide_layers(project)?;
+        let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
+        for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
+            let layers = Self::named(&folder, &id);
+            if layers.claim(session).with_context(|| format!("cannot create {}", layers.journal().display()))? {
+                return Ok(layers);
+            }
+        }
+        bail!("every name for this session's layers is taken in {}", folder.display())
+    }
+
+    fn claim(&self, session: &str) -> std::io::Result<bool> {
+        if journal::owner(&self.journal()).as_deref() == Some(session) {
+            return Ok(true);
+        }
+        if [self.digest(), self.full()].iter().any(|file| file.symlink_metadata().is_ok()) {
+            return Ok(false);
+        }
+        match store::append_options().create_new(true).open(self.journal()) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            created => created.map(|_| true),
+        }
+    }
+
+    /// Brings `.claude` back after a `git clean`, but never a project that was deleted.
+    pub fn ensure_folder(&self) -> Result<()> {
+        if self.folder.is_dir() {
+            return Ok(());
+        }
+        match fs::create_dir(&self.folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => Ok(()),
+            created => created.with_context(|| format!("cannot create {}", self.folder.display())),
+        }?;
+        self.hide_from_git()
+    }
+
+    pub fn hide_from_git(&self) -> Result<()> {
+        self.folder.parent().filter(|_| self.folder.ends_with(".claude")).map_or(Ok(()), git::hide_layers)
+    }
+
+    /// Layer 1.
+    pub fn digest(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}.md", self.id))
+    }
+
+    /// Layer 2.
+    pub fn full(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}-full.md", self.id))
+    }
+
+    /// What Layer 2 has no room for.
+    pub fn overflow(&self, number: usize) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}-full-{number}.md", self.id))
+    }
+
+    /// Layer 3.
+    pub fn journal(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-obs-{}.jsonl", self.id))
+    }
+
+    /// The overflow files that exist, from `first` on.
+    pub fn overflow_files(&self, first: usize) -> impl Iterator<Item = PathBuf> {
+        (first..).map(|number| self.overflow(number)).take_while(|file| file.exists())
+    }
+
+    /// Every file that exists.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let fixed = [self.digest(), self.full(), self.journal()];
+        fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()
+    }
+}

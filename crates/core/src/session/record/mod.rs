@@ -1,0 +1,111 @@
+//! What has happened in a session, in the form that the layers are written from. All of it is redacted.
+
+pub mod commands;
+pub mod conversation;
+pub mod notes;
+pub mod work;
+
+use serde::{Deserialize, Serialize};
+
+use super::journal;
+use crate::git::GitState;
+use crate::host::speech::{self, Speech};
+use crate::host::tool::{Detail, ToolCall, ToolKind};
+use crate::host::transcript::Route;
+use crate::{Timestamp, text};
+use commands::Commands;
+use conversation::Conversation;
+use notes::Notes;
+use work::Work;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub conversation: Conversation,
+    pub work: Work,
+    pub commands: Commands,
+    pub notes: Notes,
+    pub summaries: Vec<Summary>,
+    pub git: Option<GitState>,
+    /// The transcript opens with a compaction, so what came before is known only from a summary.
+    pub lacks_beginning: bool,
+    /// Part of the transcript has not been read yet.
+    #[serde(skip)]
+    pub is_incomplete: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    pub at: Timestamp,
+    pub text: String,
+    source: Source,
+}
+
+/// Where a summary was last seen. A hook gets it first, and the transcript has it later.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Hook,
+    Transcript,
+}
+
+impl Record {
+    pub fn is_empty(&self) -> bool {
+        self.conversation.messages.is_empty() && self.commands.calls == 0 && self.summaries.is_empty()
+    }
+
+    pub(super) fn note_entry(&mut self, entry: &journal::Entry) {
+        match entry.prompt() {
+            // Whether it is a command at all is known once the transcript has it.
+            Some(prompt) if speech::is_slash_command(prompt.trim_start()) => {}
+            Some(prompt) => self.note_prompt(prompt, Route::MidTurn, entry.at()),
+            None => self.note_call(&entry.call, entry.at()),
+        }
+    }
+
+    pub(super) fn note_prompt(&mut self, text: &str, route: Route, at: Timestamp) {
+        match speech::read(text) {
+            Some(Speech::Plan(plan)) if route != Route::Queued => {
+                self.work.approve(plan, None, self.conversation.count())
+            }
+            Some(speech) => self.conversation.hear(speech, route, at),
+            None => {}
+        }
+    }
+
+    pub(super) fn note_call(&mut self, call: &ToolCall, at: Timestamp) {
+        self.commands.note(call);
+        match &call.detail {
+            Some(Detail::Unfinished) => {}
+            _ if call.error.is_some() => {}
+            Some(Detail::Answers(answers)) => {
+                answers.iter().for_each(|answer| self.conversation.hear_answer(answer, at))
+            }
+            _ => self.work.note(call, self.conversation.count()),
+        }
+    }
+
+    /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
+    pub(super) fn note_subagent_call(&mut self, call: &ToolCall) {
+        if call.kind() == ToolKind::Edit && call.error.is_none() && call.detail != Some(Detail::Unfinished) {
+            self.work.note(call, self.conversation.count());
+        }
+    }
+
+    pub(super) fn note_boundary(&mut self) {
+        self.lacks_beginning |= self.conversation.messages.is_empty() && self.commands.calls == 0;
+    }
+
+    /// Keeps a summary, once, and takes its notes.
+    pub fn file_summary(&mut self, text: String, at: Timestamp, source: Source) {
+        let is_same = |known: &&mut Summary| {
+            known.source == Source::Hook && text::words(&known.text).take(300).eq(text::words(&text).take(300))
+        };
+        if let Some(known) = self.summaries.iter_mut().rev().take(3).find(is_same) {
+            known.source = source;
+        } else if !text.is_empty() {
+            self.notes.take_from(&text, self.summaries.len() as u32 + 1, &mut self.conversation);
+            self.summaries.push(Summary { at, text, source });
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The files that were changed and read, and the work that was planned.
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::tool::{Detail, Task, ToolCall, ToolKind};
+
+const MOST_READS: usize = 40;
+const DIFFS_PER_FILE: usize = 3;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    /// The latest last, as in `read`.
+    pub changed: Vec<ChangedFile>,
+    pub read: Vec<String>,
+    pub plan: Option<Plan>,
+    todos: Vec<Task>,
+    tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub edits: u32,
+    /// Where the latest edit starts, and the message that it followed.
+    pub line: Option<u64>,
+    pub after: u32,
+    /// The latest few. Layer 3 has them all.
+    pub diffs: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub text: String,
+    pub path: Option<String>,
+    pub after: u32,
+}
+
+impl Work {
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().chain(&self.todos)
+    }
+
+    pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks().filter(|task| task.is_open())
+    }
+
+    /// Takes in a call that succeeded after the message numbered `after`.
+    pub(super) fn note(&mut self, call: &ToolCall, after: u32) {
+        match (&call.detail, call.kind()) {
+            (Some(Detail::Todos(todos)), _) => self.todos.clone_from(todos),
+            (Some(Detail::Task(task)), _) => self.note_task(task, call.tool == "TaskCreate"),
+            (Some(Detail::Plan { text, path }), _) => self.approve(text.clone(), path.clone(), after),
+            (_, ToolKind::Edit) => self.note_edit(call, after),
+            (_, ToolKind::Read) => {
+                self.read.retain(|path| *path != call.input);
+                self.read.push(call.input.clone());
+                self.read.drain(..self.read.len().saturating_sub(MOST_READS));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn approve(&mut self, text: String, path: Option<String>, after: u32) {
+        if !text.is_empty() || path.is_some() {
+            self.plan = Some(Plan { text, path, after });
+        }
+    }
+
+    fn note_edit(&mut self, call: &ToolCall, after: u32) {
+        let place = self.changed.iter().rposition(|file| file.path == call.input);
+        let mut file = place.map(|place| self.changed.remove(place)).unwrap_or_default();
+        file.diffs.drain(..file.diffs.len().saturating_sub(DIFFS_PER_FILE - 1));
+        file.diffs.push(call.output.clone());
+        let line = if let Some(Detail::Line(line)) = call.detail { Some(line) } else { None };
+        self.changed.push(ChangedFile {
+            path: call.input.clone(),
+            edits: file.edits + 1,
+            line,
+            after,
+            diffs: file.diffs,
+        });
+    }
+
+    fn note_task(&mut self, change: &Task, is_new: bool) {
+        // Ids start again once a list is finished, so an update means the latest task with that id.
+        match self.tasks.iter_mut().rfind(|task| task.id == change.id).filter(|_| !is_new) {
+            Some(task) => {
+                for (field, value) in [(&mut task.subject, &change.subject), (&mut task.status, &change.status)] {
+                    if !value.is_empty() {
+                        field.clone_from(value);
+                    }
+                }
+            }
+            None if change.subject.is_empty() => {}
+            None => self.tasks.push(change.clone()),
+        }
+    }
+}

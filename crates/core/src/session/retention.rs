@@ -1,0 +1,48 @@
+//! Removing layers, when the user asks and when they have lain unused for long.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::Session;
+use crate::{Environment, store};
+
+const DAY: i64 = 86_400;
+
+/// Removes a session's layers and state, and returns the layers that there were.
+pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
+    let files = session.state.layers.files();
+    files.iter().rev().try_for_each(|file| store::remove(file))?;
+    store::remove_dir(&session.folder)?;
+    Ok(files)
+}
+
+/// The layers in a project, also those whose session is no longer known.
+pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
+    let folder = project.join(".claude");
+    let entries =
+        store::unless_missing(fs::read_dir(&folder)).with_context(|| format!("cannot list {}", folder.display()))?;
+    let is_layer = |entry: &fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        ["memory", "obs", "tmp"].iter().any(|kind| name.starts_with(&format!("auto-handoff-{kind}-")))
+    };
+    Ok(entries.into_iter().flatten().flatten().filter(is_layer).map(|entry| entry.path()).collect())
+}
+
+/// Purges the sessions unused for `days`, other than `current`. It looks once a day.
+pub fn prune(env: &Environment, days: u32, current: Option<&str>) -> Result<()> {
+    let stamp = env.data_dir().join("sessions/.pruned");
+    let last = store::read_text(&stamp)?.and_then(|text| text.trim().parse().ok());
+    if days == 0 || last.is_some_and(|last| env.is_recent(last, DAY)) || !stamp.parent().is_some_and(Path::is_dir) {
+        return Ok(());
+    }
+    store::replace(&stamp, env.now.to_string().as_bytes())?;
+    let is_stale = |session: &&Session<'_>| {
+        Some(session.id.as_str()) != current && env.now.saturating_sub(session.last_used()) > i64::from(days) * DAY
+    };
+    for session in Session::all(env)?.iter().filter(is_stale) {
+        store::problems::or_log(env, purge_session(session));
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! The little that every hook needs to know about its session.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Layers;
+use crate::host::settings::CompactionSettings;
+use crate::host::transcript::UsageMark;
+use crate::host::window::{HostFacts, Window};
+use crate::store::versioned::Versioned;
+use crate::text::Language;
+use crate::{Environment, Timestamp};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub project: PathBuf,
+    pub layers: Layers,
+    pub transcript: Option<PathBuf>,
+    /// The language of the layers, fixed when they are first written.
+    pub language: Option<Language>,
+    pub host: HostFacts,
+    /// As the hooks last saw it. The command line lacks the host's environment, and cannot work it out.
+    pub window: Option<Window>,
+    pub usage: UsageMark,
+    /// When a save was last begun since usage passed the save point.
+    pub save_attempt: Option<Timestamp>,
+    /// Whether one of those saves reached the disk.
+    pub is_saved: bool,
+    pub compaction: Compaction,
+    pub last_restore: Option<Restore>,
+}
+
+impl State {
+    /// The window as last seen, or else as inferred from here.
+    pub fn window(&self, env: &Environment) -> Window {
+        let settings = || CompactionSettings::load(env, &self.project, &self.host.model, self.host.launch);
+        self.window.unwrap_or_else(|| self.host.window(env, settings()))
+    }
+
+    pub fn has_saved_layers(&self) -> bool {
+        self.is_saved && self.layers.digest().is_file() && self.layers.full().is_file()
+    }
+}
+
+impl Versioned for State {
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compaction {
+    #[default]
+    Closed,
+    OpenSince(Timestamp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restore {
+    pub at: Timestamp,
+    pub units: usize,
+    /// How long the transcript and Layer 3 were at the time.
+    pub transcript_bytes: u64,
+    pub journal_bytes: u64,
+}

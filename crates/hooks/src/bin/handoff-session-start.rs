@@ -1,0 +1,3 @@
+fn main() {
+    handoff_hooks::run(handoff_hooks::Hook::SessionStart);
+}

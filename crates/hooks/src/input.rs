@@ -1,0 +1,52 @@
+//! Reading one JSON object from a pipe that may never be closed.
+
+use std::io::{BufRead, BufReader};
+
+use anyhow::{Context, Result, ensure};
+use handoff_core::host::Payload;
+use handoff_core::store::json;
+
+/// An Edit's payload holds the whole file, and a Read's a whole image.
+const LARGEST_INPUT: usize = 128 << 20;
+
+/// The payload, with the bytes that it came as.
+pub fn read() -> Result<(Payload, Vec<u8>)> {
+    let mut stdin = BufReader::with_capacity(64 << 10, std::io::stdin().lock());
+    let (mut bytes, mut scanner) = (Vec::new(), Scanner::default());
+    loop {
+        let chunk = stdin.fill_buf().context("cannot read the input")?;
+        let (length, end) = (chunk.len(), scanner.end_in(chunk));
+        bytes.extend_from_slice(&chunk[..end.unwrap_or(length)]);
+        stdin.consume(length);
+        ensure!(bytes.len() <= LARGEST_INPUT, "the input is larger than {} MB", LARGEST_INPUT >> 20);
+        if length == 0 || end.is_some() {
+            ensure!(!bytes.trim_ascii().is_empty(), "the input is empty");
+            return Ok((json::decode(&bytes).context("the input is not the JSON of a hook")?, bytes));
+        }
+    }
+}
+
+/// Finds where the object closes, so that it is decoded once however many reads it takes.
+#[derive(Default)]
+struct Scanner {
+    depth: usize,
+    is_in_string: bool,
+    is_escaped: bool,
+}
+
+impl Scanner {
+    fn end_in(&mut self, chunk: &[u8]) -> Option<usize> {
+        for (place, byte) in chunk.iter().enumerate() {
+            match byte {
+                _ if self.is_escaped => self.is_escaped = false,
+                b'\\' => self.is_escaped = true,
+                b'"' => self.is_in_string = !self.is_in_string,
+                b'{' if !self.is_in_string => self.depth += 1,
+                b'}' if !self.is_in_string && self.depth <= 1 => return Some(place + 1),
+                b'}' if !self.is_in_string => self.depth -= 1,
+                _ => {}
+            }
+        }
+        None
+    }
+}
