@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Builds the binaries for this machine and prints the folder that holds them.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+host=$(rustc -vV | sed -n 's/^host: //p')
+target_dir=${CARGO_TARGET_DIR:-$PWD/target}
+
+# Loading shared libraries is a third of a hook's time. Not every Linux has the static C library, so try it first.
+static_flags=(-C target-feature=+crt-static -C relocation-model=static)
+mkdir -p "$target_dir"
+if [[ $host == *-linux-* ]] &&
+  echo 'fn main() {}' | rustc "${static_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
+  export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
+fi
+
+# Naming the target keeps those flags away from the compiler's own plugins.
+cargo build --release --locked --target "$host" --target-dir "$target_dir" -p handoff -p handoff-hooks >&2
+cd "$target_dir/$host/release"
+pwd
