@@ -39,6 +39,10 @@ const CAUSE_WORDS: &[&str] = &[
     "undefined",
     "timed out",
     "rejected",
+    "refused",
+    "unknown ",
+    "invalid",
+    "unrecognized",
     "错误",
     "失败",
 ];
@@ -81,7 +85,11 @@ fn is_cause(line: &str) -> bool {
     let is_success = SUCCESS_OPENINGS.iter().any(|opening| line.starts_with(opening)) || line.ends_with("... ok");
     let names_source_line = line.split(':').nth(1).is_some_and(|number| number.parse::<u32>().is_ok())
         && line.split(':').next().is_some_and(|file| file.contains('.') && !file.contains(' '));
-    !is_success && (names_source_line || is_verdict(line) || CAUSE_WORDS.iter().any(|word| lower.contains(word)))
+    // A printed document or pull request mentions errors without reporting one.
+    let is_prose = line.starts_with("- ") || line.starts_with('#') || line.contains(" # ");
+    !is_success
+        && !is_prose
+        && (names_source_line || is_verdict(line) || CAUSE_WORDS.iter().any(|word| lower.contains(word)))
 }
 
 #[cfg(test)]

@@ -4,8 +4,11 @@
 const INCIDENTAL: &str = "awk basename cat cd chmod cp cut date df diff dirname do done du echo elif else env esac exit export \
     false fd fi file find for grep head if jq kill less ln ls lsof mkdir mv nl pgrep pkill popd printf ps pushd pwd read \
     realpath rg rm rmdir sed set sleep sort source stat tail tee test then touch tr tree true type uniq unset until wait wc \
-    which while xargs case [ [[ { } . : open command";
+    which while xargs case [ [[ { } . : open command break continue return local trap";
 const GIT_CHANGES: &[&str] = &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
+const GITHUB_CHANGES: &[&str] = &[
+    "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f", "-F", "-X", "--method",
+];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
 const CHECK_WORDS: &str = "test tests pytest unittest jest vitest rspec phpunit nextest ctest tox check build lint eslint \
     clippy tsc mypy ruff vet typecheck make compile verify ci e2e mvn gradle gradlew xcodebuild";
@@ -32,8 +35,8 @@ impl Step {
     /// The program with its subcommands or script: `cargo test`, `npm run build`, `python3 tools/gen.py`.
     pub fn family(&self) -> String {
         // A git command that stopped on a conflict is finished by another, so they are one family.
-        if self.program() == "git" && !self.words.iter().any(|word| word == "push") {
-            return "git".to_owned();
+        if self.program() == "git" {
+            return if self.words.iter().any(|word| word == "push") { "git push" } else { "git" }.to_owned();
         }
         let is_name =
             |word: &&String| word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\'']);
@@ -54,8 +57,16 @@ impl Step {
             && self.family().split([' ', ':', '-', '_', '.', '/']).any(is_check_word)
     }
 
-    /// Whether it runs a script that is written out in the command, and so is not worth repeating.
-    pub fn is_inline_script(&self) -> bool {
+    /// Whether it could be run again as it stands, to the same purpose.
+    pub fn is_worth_repeating(&self) -> bool {
+        let has = |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));
+        let needs_variable = self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
+        let asks_version = self.arguments().len() == 1 && has(&["version", "--version", "-V", "--help", "-h"]);
+        let posts = self.program() == "git" || (self.program() == "gh" && has(GITHUB_CHANGES));
+        !(needs_variable || asks_version || posts || self.is_inline_script())
+    }
+
+    fn is_inline_script(&self) -> bool {
         let is_inline = |first: &String| matches!(first.as_str(), "-c" | "-e" | "-" | "-p");
         let is_interpreter =
             ["python", "node", "ruby", "perl", "bash", "sh"].iter().any(|name| self.program().starts_with(name));
@@ -177,6 +188,14 @@ mod tests {
     }
 
     #[test]
+    fn one_off_acts_are_not_offered_again() {
+        for command in ["gh pr comment 7 --body hi", "gh pr diff $number", "go version", "python3 -c 'print(1)'"] {
+            assert!(!step(command).is_worth_repeating(), "{command}");
+        }
+        assert!(step("gh pr checks 7").is_worth_repeating());
+    }
+
+    #[test]
     fn only_a_run_as_wide_vouches_for_a_failed_check() {
         for (passed, failed, expected) in [
             ("go test ./...", "go test ./queue -run TestRetry", true),
@@ -186,6 +205,7 @@ mod tests {
             ("cargo build", "cargo test", false),
             ("git commit -m x", "git merge topic", true),
             ("git commit -m x", "git push", false),
+            ("git push origin HEAD", "git push", true),
         ] {
             assert_eq!(step(passed).vouches_for(&step(failed)), expected, "{passed} for {failed}");
         }

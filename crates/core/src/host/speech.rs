@@ -19,6 +19,8 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Stop hook feedback:",
     "Another Claude session sent",
     "Tool loaded.",
+    "Full transcript available at:",
+    "Read the output file to retrieve the result:",
     "{\"task_id\"",
     "[AUTO-HANDOFF",
 ];

@@ -10,7 +10,7 @@ use crate::tr;
 
 const MOST_FAILURES: usize = 6;
 const MOST_RECIPES: usize = 8;
-const MOST_READS: usize = 12;
+const MOST_READS: usize = 14;
 const PLAN_OUTLINE_UNITS: usize = 600;
 
 type Words = (&'static str, &'static str);
@@ -113,15 +113,7 @@ impl Note<'_> {
                 "The plan approved after #{after}, which may be done by now: {title}{path}",
                 "#{after} 之后批准的计划（可能已经完成）：{title}{path}"
             );
-            let is_step =
-                |line: &&str| line.starts_with('#') || (text::list_item(line).is_some() && !line.starts_with(' '));
-            let steps: Vec<_> = plan
-                .text
-                .lines()
-                .skip(1)
-                .filter(is_step)
-                .map(|line| line.trim_start_matches(['#', '-', '*', ' ']))
-                .collect();
+            let steps = outline(&plan.text);
             let is_current = self.record.conversation.count() <= after + 5 && !steps.is_empty();
             let outline = is_current.then(|| format!("\n  {}", text::clip(&steps.join("; "), PLAN_OUTLINE_UNITS)));
             (!self.known.says(&title) || (is_current && !self.known.says(&steps.join(" "))))
@@ -150,7 +142,7 @@ impl Note<'_> {
             )
         });
         let reply = conversation.last_reply.iter().filter(|reply| !self.known.says(&reply.text)).map(|reply| {
-            let (after, words) = (reply.after, super::history::excerpt(&reply.text, 120, 280));
+            let (after, words) = (reply.after, super::history::excerpt(&prose(&reply.text), 120, 280));
             tr!(language, "Your last words, after #{after}: \"{words}\"", "你在 #{after} 之后最后说的话：\"{words}\"")
         });
         in_order(steps.chain(reply))
@@ -165,6 +157,9 @@ impl Note<'_> {
 
     fn changed_files(&self) -> Vec<Item> {
         let mut paths: Vec<&str> = self.record.work.changed.iter().rev().map(|file| file.path.as_str()).collect();
+        if !self.plan().is_empty() {
+            paths.retain(|path| self.record.work.plan.iter().all(|plan| plan.path.as_deref() != Some(path)));
+        }
         paths.sort_by_key(|path| self.say.inside(path).is_none());
         self.missing_paths(paths.into_iter())
     }
@@ -184,6 +179,24 @@ impl Note<'_> {
         let recipes = self.record.commands.best_recipes().into_iter().take(MOST_RECIPES);
         in_order(recipes.filter(|recipe| !self.known.says(&recipe.command)).map(|recipe| self.say.recipe(recipe)))
     }
+}
+
+/// A plan's headings or, if it has hardly any, its outermost list.
+fn outline(plan: &str) -> Vec<&str> {
+    let lines = || plan.lines().skip(1);
+    let headings: Vec<_> =
+        lines().filter(|line| line.starts_with("##")).map(|line| line.trim_start_matches(['#', ' '])).collect();
+    if headings.len() >= 3 {
+        headings
+    } else {
+        lines().filter(|line| !line.starts_with(' ')).filter_map(text::list_item).collect()
+    }
+}
+
+/// Without tables, code and ruled lines, which make no sense once they are cut and run together.
+fn prose(reply: &str) -> String {
+    let outside_code = reply.split("```").step_by(2).flat_map(str::lines);
+    outside_code.filter(|line| !line.starts_with('|') && !line.contains("───")).collect::<Vec<_>>().join("\n")
 }
 
 fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {

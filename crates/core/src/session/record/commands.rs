@@ -85,7 +85,7 @@ impl Commands {
             failure.suspects.retain(|suspect| !is_covered(suspect, steps));
             failure.fixed_by = failure.suspects.is_empty().then(|| command.to_owned());
         }
-        for step in steps.iter().filter(|step| !step.is_inline_script() && step.program() != "git") {
+        for step in steps.iter().filter(|step| step.is_worth_repeating()) {
             let family = step.family();
             let place = self.recipes.iter().position(|recipe| recipe.family == family);
             let runs = place.map_or(0, |place| self.recipes.remove(place).runs) + 1;

@@ -74,7 +74,7 @@ pub const ENGLISH: Cues = Cues {
         "is|are read_only|frozen * dont|do_not|for_you|for_now|so",
         "^ask|check_with|confirm_with|consult|tell|warn * before|first",
         "^wait for_my|for_me_to|until_i",
-        "^run * before ~ing|you|every|each|any",
+        "^run !it|this|that|them * before ~ing|you|every|each|any",
         "^before|after committing|pushing|merging|deploying|you_commit|you_push|you_merge",
         "^reply|respond|answer|speak|talk|explain|communicate * in english|chinese|japanese|spanish|german|french|portuguese|korean",
         "^call_me|address_me_as|be_concise|be_brief|be_terse",
@@ -117,7 +117,7 @@ pub const ENGLISH: Cues = Cues {
         "never|dont|not|no|avoid|stop|off_limits|hands_off|forbidden|banned|prohibited|leave|frozen|without|away|mustnt|shouldnt|read_only",
     ],
     lifts: &[
-        "you|we can|may|are_free_to|are_allowed_to|dont_have_to|dont_need_to|do_not_have_to|do_not_need_to|neednt !not|never|only",
+        "you|we can|may|are_free_to|are_allowed_to|dont_have_to|dont_need_to|do_not_have_to|do_not_need_to|neednt !not|never|only|$",
         "youre free|allowed|welcome|cleared|ok|good",
         "feel_free|no_longer|anymore|any_more|any_longer|no_need|never_mind|nevermind|changed_my_mind|change_of_plan|change_of_plans|on_second_thought|after_all|fair_game|green_light",
         "is|are|its|thats|now|totally|perfectly fine|ok|okay|allowed|permitted|acceptable|alright|optional|open|welcome|safe|unlocked|unfrozen",
