@@ -70,6 +70,14 @@ impl OpenRecord {
         Ok(Self { stored, lock, is_behind: false })
     }
 
+    /// The record as of now, for a reader that writes nothing and waits for no lock.
+    pub fn peek(session: &Session<'_>, deadline: Instant) -> Result<Record> {
+        let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
+        let mut open = Self { stored, lock: None, is_behind: false };
+        open.catch_up(session, deadline);
+        Ok(open.current())
+    }
+
     /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest goes on.
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
         let env = session.env;

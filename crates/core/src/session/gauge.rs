@@ -1,5 +1,7 @@
 //! How full the context is, against the points at which we save and the host compacts.
 
+use anyhow::Result;
+
 use super::State;
 use crate::config::Threshold;
 use crate::host::Payload;
@@ -79,6 +81,12 @@ impl<'a> Reading<'a> {
 }
 
 impl Gauge {
+    /// For a reader outside the hooks, who has the transcript but no payload.
+    pub fn of_state(env: &Environment, state: &State, threshold: Threshold) -> Result<Self> {
+        let read = state.transcript.as_ref().map(|path| transcript::current_usage(path, &mut { state.usage }));
+        Ok(Self { usage: read.transpose()?.unwrap_or(state.usage.usage), window: state.window(env), threshold })
+    }
+
     pub fn limit(&self) -> Tokens {
         self.threshold.tokens(self.window.tokens)
     }

@@ -1,11 +1,13 @@
 //! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
 
+mod delivery;
 mod usage;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use delivery::{Delivery, delivery};
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
 use super::tool::ToolCall;

@@ -1,0 +1,128 @@
+//! `handoff config` and `handoff mode`.
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result, ensure};
+use handoff_core::config::{self, Config, KEYS, Mode};
+use handoff_core::tr;
+
+use crate::context::Context;
+use crate::style;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  handoff config 70%              the threshold, as a share of the compaction window
+  handoff config 180k             the threshold, in tokens
+  handoff config off --project    write nothing in this project
+  handoff config language zh      en, zh or auto
+  handoff config cooldown 5       minutes between saves
+  handoff config retention 90     days until an unused session's layers are removed; 0 is never";
+
+pub enum Change<'a> {
+    None,
+    Show(&'a str),
+    Set(&'a str, &'a str),
+    SwitchProject(bool),
+}
+
+impl<'a> Change<'a> {
+    pub fn read(first: Option<&'a str>, value: Option<&'a str>, is_for_project: bool) -> Result<Self> {
+        if is_for_project {
+            let switch = first.filter(|_| value.is_none()).and_then(config::switch);
+            return switch
+                .map(Self::SwitchProject)
+                .context("--project goes with on or off: handoff config off --project");
+        }
+        let key = first.and_then(|first| KEYS.iter().find(|key| key.eq_ignore_ascii_case(first)));
+        Ok(match (first, value, key) {
+            (None, ..) => Self::None,
+            (Some(key), Some(value), _) => Self::Set(key, value),
+            (_, None, Some(key)) => Self::Show(key),
+            (Some(word), None, None) if config::switch(word).is_some() => Self::Set("enabled", word),
+            (Some(threshold), None, None) => Self::Set("threshold", threshold),
+        })
+    }
+}
+
+pub fn run(context: &Context<'_>, change: Change<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    let config = match change {
+        Change::None | Change::Show(_) => Config::load(context.env)?,
+        Change::Set(key, value) => config::update(context.env, key, |config| config.set(key, value))?,
+        Change::SwitchProject(is_on) => {
+            config::update(context.env, "", |config| switch_project(context, config, is_on))?
+        }
+    };
+    let settings = config.to_json();
+    let shown = |key: &str| settings[key].as_str().map_or_else(|| settings[key].to_string(), str::to_owned);
+    match change {
+        Change::Show(key) if is_json => writeln!(out, "{}", settings[key]),
+        Change::Show(key) => writeln!(out, "{}", shown(key)),
+        _ if is_json => writeln!(out, "{settings:#}"),
+        Change::Set(key, _) if ["language", "cooldown", "retention", "writer"].contains(&key) => {
+            writeln!(out, "{key}: {}", shown(key))
+        }
+        Change::Set(..) | Change::SwitchProject(_) => writeln!(out, "{}", headline(context, &config)),
+        Change::None => {
+            let off = config.disabled_projects.iter().map(|project| ("off in", project.display().to_string()));
+            let rows: Vec<_> = KEYS.iter().map(|key| (*key, shown(key))).chain(off).collect();
+            write!(out, "{}", style::columns(&rows))
+        }
+    }?;
+    Ok(())
+}
+
+pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {
+    let config = config::update(context.env, "mode", |config| {
+        config.set("mode", wanted.unwrap_or(if config.mode == Mode::Auto { "manual" } else { "auto" }))
+    })?;
+    let meaning = match config.mode {
+        Mode::Auto => tr!(
+            context.language,
+            "Mode: auto. Saves at the save point and at each compaction.",
+            "模式：自动。到达保存点和每次压缩时都会保存。"
+        ),
+        Mode::Manual => tr!(
+            context.language,
+            "Mode: manual. Keeps the log, and saves only at a compaction.",
+            "模式：手动。继续记录日志，只在压缩时保存。"
+        ),
+    };
+    Ok(writeln!(out, "{meaning}")?)
+}
+
+/// Whether the plugin is at work here, and how.
+pub fn headline(context: &Context<'_>, config: &Config) -> String {
+    let (language, threshold) = (config.language(context.env), config.threshold);
+    let mode =
+        if config.mode == Mode::Auto { language.pick("auto", "自动") } else { language.pick("manual", "手动") };
+    match (config.enabled, config.is_on_in(&context.project)) {
+        (_, true) => tr!(
+            language,
+            "auto-handoff is on: mode {mode}, threshold {threshold}.",
+            "auto-handoff 已开启：{mode}模式，阈值 {threshold}。"
+        ),
+        (false, _) => tr!(
+            language,
+            "auto-handoff is off. `handoff config on` turns it on.",
+            "auto-handoff 已关闭。用 `handoff config on` 开启。"
+        ),
+        (true, false) => tr!(
+            language,
+            "auto-handoff is off in this project. `handoff config on --project` turns it on.",
+            "auto-handoff 在本项目中已关闭。用 `handoff config on --project` 开启。"
+        ),
+    }
+}
+
+fn switch_project(context: &Context<'_>, config: &mut Config, is_on: bool) -> Result<()> {
+    let project = context.project.canonicalize().unwrap_or_else(|_| context.project.clone());
+    config.disabled_projects.retain(|disabled| *disabled != project);
+    let outer = config.disabled_projects.iter().find(|disabled| project.starts_with(disabled));
+    ensure!(
+        !is_on || outer.is_none(),
+        "it is off in all of {}; run this command there",
+        outer.unwrap_or(&project).display()
+    );
+    config.disabled_projects.extend((!is_on).then_some(project));
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! `handoff demo`: one session and its compaction, through the code that the hooks run.
+
+mod script;
+mod stage;
+
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use handoff_core::host::Reply;
+use handoff_core::session::record::Record;
+use handoff_core::text::{self, Language, Wording, block_quote};
+use handoff_core::tr;
+
+use crate::context::Context;
+use crate::style;
+use script::{Script, Step};
+use stage::Stage;
+
+const PAUSE: Duration = Duration::from_millis(250);
+
+pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Result<()> {
+    let language = if is_chinese { Language::Chinese } else { context.language };
+    let (script, stage) = (Script::bundled(language)?, Stage::new(language, context.env.now)?);
+    let heading = |english: &str, chinese: &str| style::heading(language.pick(english, chinese));
+
+    writeln!(out, "{}", heading("1. A made-up session fills the context", "1. 一段虚构的会话逐渐填满上下文"))?;
+    for step in &script.steps {
+        let reply = stage.play(step)?;
+        writeln!(out, "{}", describe(step, language))?;
+        if let Reply::Notice(notice) = reply {
+            writeln!(out, "     {notice}")?;
+        }
+        if !matches!(step, Step::Prompt { .. }) {
+            writeln!(out, "     {}", stage.status_line()?)?;
+        }
+        if std::io::stdout().is_terminal() {
+            std::thread::sleep(PAUSE);
+        }
+    }
+
+    let facts = facts(&stage.record()?, language);
+    let restored = stage.compact(&script.summary)?.replace(&format!("{}/", stage.project.display()), "");
+    let (in_summary, in_restored) = (Wording::new(&script.summary), Wording::new(&restored));
+    let lost: Vec<_> = facts.iter().filter(|(_, words)| !in_summary.says(words)).collect();
+    writeln!(out, "\n{}", heading("2. Claude Code compacts it to a summary", "2. Claude Code 把它压缩成摘要"))?;
+    writeln!(out, "{}\n\n{}", block_quote(&script.summary), heading("3. The summary lost", "3. 摘要丢掉了"))?;
+    for (kind, words) in &lost {
+        writeln!(out, "{} {kind}: {words}", style::bad("✗"))?;
+    }
+    writeln!(out, "\n{}", heading("4. auto-handoff gives the model this", "4. auto-handoff 把这些交还给模型"))?;
+    let (back, lost, size) =
+        (lost.iter().filter(|(_, words)| in_restored.says(words)).count(), lost.len(), text::units(&restored));
+    let verdict = tr!(
+        language,
+        "{back} of the {lost} came back, in {size} characters, with no model call.",
+        "丢失的 {lost} 项找回了 {back} 项，共 {size} 个字符，没有调用模型。"
+    );
+    Ok(writeln!(out, "{}\n\n{}", block_quote(&restored), style::good(&verdict))?)
+}
+
+fn describe(step: &Step, language: Language) -> String {
+    match step {
+        Step::Prompt { user } => format!("{} {user}", style::heading(">")),
+        Step::Reply { reply, .. } => format!("  ● {reply}"),
+        Step::Call(call) => {
+            let subject = ["command", "file_path", "subject"].iter().find_map(|key| call.input[key].as_str());
+            let outcome = if call.fails { style::bad(language.pick(" failed", " 失败")) } else { String::new() };
+            format!("  ● {}({}){outcome}", call.tool, subject.unwrap_or_default())
+        }
+    }
+}
+
+/// What the model needs in order to go on, each with what kind of thing it is.
+fn facts(record: &Record, language: Language) -> Vec<(&'static str, String)> {
+    let rules = record.conversation.rules.iter().map(|rule| (language.pick("rule", "规则"), &rule.quote.text));
+    let tasks = record.work.open_tasks().map(|task| (language.pick("open task", "未完成任务"), &task.subject));
+    let failures = record.commands.unresolved().map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
+    let files = record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));
+    rules.chain(tasks).chain(failures).chain(files).map(|(kind, words)| (kind, words.clone())).collect()
+}

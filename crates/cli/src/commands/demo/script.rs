@@ -1,0 +1,37 @@
+//! The bundled sessions. They are made up, and so are their summaries and token counts.
+
+use anyhow::Result;
+use handoff_core::text::Language;
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Deserialize)]
+pub struct Script {
+    pub steps: Vec<Step>,
+    pub summary: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Step {
+    Prompt { user: String },
+    Reply { reply: String, tokens: u64 },
+    Call(Call),
+}
+
+#[derive(Deserialize)]
+pub struct Call {
+    pub tool: String,
+    pub input: Value,
+    pub output: String,
+    #[serde(default)]
+    pub fails: bool,
+    /// How full the context is by then.
+    pub tokens: u64,
+}
+
+impl Script {
+    pub fn bundled(language: Language) -> Result<Self> {
+        Ok(serde_json::from_str(language.pick(include_str!("session-en.json"), include_str!("session-zh.json")))?)
+    }
+}

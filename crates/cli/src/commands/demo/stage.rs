@@ -1,0 +1,104 @@
+//! Claude Code's part in the demo: it writes the transcript and calls the hooks, in a folder that is thrown away.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use handoff_core::hook::Hook;
+use handoff_core::host::Reply;
+use handoff_core::session::record::Record;
+use handoff_core::session::{OpenRecord, Session};
+use handoff_core::store::lines;
+use handoff_core::text::Language;
+use handoff_core::{Environment, store};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use uuid::Uuid;
+
+use super::script::{Call, Step};
+
+const SESSION: &str = "demo";
+
+pub struct Stage {
+    env: Environment,
+    pub project: PathBuf,
+    _folder: TempDir,
+}
+
+impl Stage {
+    pub fn new(language: Language, now: i64) -> Result<Self> {
+        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let project = folder.path().join("shop");
+        // With a repository of its own, nothing is written to one that the temporary folder lies in.
+        store::create_private_dir(&project.join(".git"))?;
+        store::replace(&project.join(".git/HEAD"), b"")?;
+        let locale = ("LANG".to_owned(), language.pick("en", "zh").to_owned());
+        Ok(Self { env: Environment::new(folder.path().to_owned(), [locale], now), project, _folder: folder })
+    }
+
+    /// Returns what the hooks answered.
+    pub fn play(&self, step: &Step) -> Result<Reply> {
+        match step {
+            Step::Prompt { user } => {
+                let reply = self.fire(Hook::UserPromptSubmit, json!({ "prompt": user }));
+                self.write("user", json!(user), 0).and(reply)
+            }
+            Step::Reply { reply, tokens } => {
+                self.write("assistant", json!([{ "type": "text", "text": reply }]), *tokens)?;
+                self.fire(Hook::Stop, json!({}))
+            }
+            Step::Call(call) => self.call(call),
+        }
+    }
+
+    pub fn status_line(&self) -> Result<String> {
+        Ok(self.fire(Hook::StatusLine, json!({}))?.into_stdout().unwrap_or_default())
+    }
+
+    pub fn record(&self) -> Result<Record> {
+        let session = Session::find(&self.env, SESSION)?.context("the demo left no session")?;
+        OpenRecord::peek(&session, Instant::now() + Duration::from_secs(5))
+    }
+
+    /// Returns the text that the model gets afterwards.
+    pub fn compact(&self, summary: &str) -> Result<String> {
+        self.fire(Hook::PreCompact, json!({ "trigger": "auto" }))?;
+        self.fire(Hook::SubagentStop, json!({ "agent_type": "", "last_assistant_message": summary }))?;
+        let restored = self.fire(Hook::SessionStart, json!({ "source": "compact" }))?;
+        self.fire(Hook::PostCompact, json!({ "compact_summary": summary }))?;
+        Ok(if let Reply::SessionContext(text) = restored { text } else { String::new() })
+    }
+
+    fn call(&self, call: &Call) -> Result<Reply> {
+        let id = Uuid::new_v4().to_string();
+        self.write(
+            "assistant",
+            json!([{ "type": "tool_use", "id": id, "name": call.tool, "input": call.input }]),
+            call.tokens,
+        )?;
+        let outcome = if call.fails { "error" } else { "tool_response" };
+        let fields =
+            json!({ "tool_name": call.tool, "tool_input": call.input, "tool_use_id": id, outcome: call.output });
+        let reply = self.fire(Hook::PostToolUse, fields);
+        let result =
+            json!([{ "type": "tool_result", "tool_use_id": id, "content": call.output, "is_error": call.fails }]);
+        self.write("user", result, 0).and(reply)
+    }
+
+    fn fire(&self, hook: Hook, mut payload: Value) -> Result<Reply> {
+        payload["session_id"] = SESSION.into();
+        payload["transcript_path"] = json!(self.transcript());
+        payload["cwd"] = json!(self.project);
+        hook.run(&self.env, &serde_json::from_value(payload)?)
+    }
+
+    fn write(&self, role: &str, content: Value, tokens: u64) -> Result<()> {
+        let message = json!({ "role": role, "content": content, "usage": { "input_tokens": tokens } });
+        let line = json!({ "type": role, "uuid": Uuid::new_v4().to_string(), "message": message });
+        lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes()))
+    }
+
+    fn transcript(&self) -> PathBuf {
+        self.env.home.join("transcript.jsonl")
+    }
+}

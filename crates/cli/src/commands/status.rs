@@ -1,0 +1,166 @@
+//! `handoff status`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use handoff_core::brief::status_line;
+use handoff_core::config::Config;
+use handoff_core::session::gauge::Gauge;
+use handoff_core::session::{OpenRecord, Session, layer2};
+use handoff_core::text::time;
+use handoff_core::{Timestamp, Tokens, store, tr};
+use serde::Serialize;
+use serde_json::json;
+
+use super::config::headline;
+use crate::context::Context;
+use crate::style;
+
+const READING_TIME: Duration = Duration::from_secs(1);
+
+/// Its fields are those of `--json`.
+#[derive(Serialize)]
+struct SessionStatus {
+    id: String,
+    last_used: Timestamp,
+    used_tokens: Tokens,
+    is_estimate: bool,
+    used_percent: u64,
+    window: Tokens,
+    save_point: Tokens,
+    threshold: Tokens,
+    compacts_at: Tokens,
+    is_saved: bool,
+    messages: usize,
+    rules: usize,
+    tool_calls: u64,
+    compactions: usize,
+    layer1: Option<Layer>,
+    layer2: Option<Layer>,
+    layer2_budget: Tokens,
+    layer3: Option<Layer>,
+    last_restore: Option<Timestamp>,
+    #[serde(skip)]
+    gauge: Gauge,
+}
+
+#[derive(Serialize)]
+struct Layer {
+    path: PathBuf,
+    bytes: u64,
+    /// By cl100k, which is near Claude's count. Layer 3 is not counted: it is searched, never read whole.
+    tokens: Option<Tokens>,
+}
+
+pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    let config = Config::load(context.env)?;
+    let session = context.current_or_latest().map(|session| SessionStatus::of(session, &config)).transpose()?;
+    if is_json {
+        let is_on = config.is_on_in(&context.project);
+        let status =
+            json!({ "settings": config.to_json(), "project": context.project, "is_on": is_on, "session": session });
+        return Ok(writeln!(out, "{status:#}")?);
+    }
+    let language = context.language;
+    let mut rows = vec![(language.pick("Project", "项目"), context.project.display().to_string())];
+    match session {
+        Some(session) => rows.extend(session.rows(context)),
+        None => rows.push((language.pick("Session", "会话"), tr!(language, "none yet", "暂无"))),
+    }
+    Ok(write!(out, "{}\n{}", style::heading(&headline(context, &config)), style::columns(&rows))?)
+}
+
+impl SessionStatus {
+    fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
+        let (state, layers) = (&session.state, &session.state.layers);
+        let gauge = Gauge::of_state(session.env, state, config.threshold)?;
+        let record = OpenRecord::peek(session, Instant::now() + READING_TIME)?;
+        Ok(Self {
+            id: session.id.clone(),
+            last_used: session.last_used(),
+            used_tokens: gauge.usage.tokens,
+            is_estimate: gauge.usage.is_estimate,
+            used_percent: gauge.percent(),
+            window: gauge.window.tokens,
+            save_point: gauge.save_point(),
+            threshold: gauge.limit(),
+            compacts_at: gauge.window.compacts_at,
+            is_saved: state.has_saved_layers(),
+            messages: record.conversation.messages.len(),
+            rules: record.conversation.rules.iter().filter(|rule| !rule.is_retired).count(),
+            tool_calls: record.commands.calls,
+            compactions: record.summaries.len(),
+            layer1: Layer::counted(&layers.digest())?,
+            layer2: Layer::counted(&layers.full())?,
+            layer2_budget: layer2::budget(config.threshold, gauge.window.tokens),
+            layer3: Layer::of(&layers.journal(), None),
+            last_restore: state.last_restore.map(|restore| restore.at),
+            gauge,
+        })
+    }
+
+    fn rows(&self, context: &Context<'_>) -> Vec<(&'static str, String)> {
+        let Self { id, used_tokens, window, save_point, compacts_at, messages, rules, tool_calls, compactions, .. } =
+            self;
+        let language = context.language;
+        let ago = |moment: Timestamp| time::relative(moment, context.env.now, language);
+        let (used, estimate) = (ago(self.last_used), if self.is_estimate { "~" } else { "" });
+        let layer = |layer: &Option<Layer>| match layer {
+            Some(layer) => layer.describe(&context.project),
+            None => tr!(language, "not written yet", "尚未写入"),
+        };
+        let mut rows = vec![
+            (language.pick("Session", "会话"), tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}")),
+            (
+                language.pick("Context", "上下文"),
+                status_line::coloured(&self.gauge, self.gauge.level(self.is_saved), language, context.env),
+            ),
+            (
+                "",
+                tr!(
+                    language,
+                    "{estimate}{used_tokens} of {window} tokens; saves at {save_point}, compacts at {compacts_at}",
+                    "{estimate}{used_tokens} / {window} token；{save_point} 时保存，{compacts_at} 时压缩"
+                ),
+            ),
+            (
+                language.pick("Record", "记录"),
+                tr!(
+                    language,
+                    "messages: {messages}, rules: {rules}, tool calls: {tool_calls}, compactions: {compactions}",
+                    "消息 {messages}，规则 {rules}，工具调用 {tool_calls}，压缩 {compactions}"
+                ),
+            ),
+            (language.pick("Layer 1", "第 1 层"), layer(&self.layer1)),
+            (language.pick("Layer 2", "第 2 层"), layer(&self.layer2)),
+            (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
+        ];
+        rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
+        rows
+    }
+}
+
+impl Layer {
+    fn of(path: &Path, tokens: Option<Tokens>) -> Option<Self> {
+        path.is_file().then(|| Self { path: path.to_owned(), bytes: store::size(path), tokens })
+    }
+
+    fn counted(path: &Path) -> Result<Option<Self>> {
+        // The tokenizer's time grows with the square of a word's length, so long words are counted in pieces.
+        let count = |text: String| {
+            let characters: Vec<char> = text.chars().collect();
+            let pieces = characters.chunks(2_000).map(String::from_iter);
+            Tokens(pieces.map(|piece| tiktoken_rs::cl100k_base_singleton().encode_ordinary(&piece).len() as u64).sum())
+        };
+        Ok(Self::of(path, store::read_text(path)?.map(count)))
+    }
+
+    fn describe(&self, project: &Path) -> String {
+        let size = self
+            .tokens
+            .map_or_else(|| format!("{} KB", self.bytes.div_ceil(1_000)), |tokens| format!("{tokens} tokens"));
+        format!("{} ({size})", self.path.strip_prefix(project).unwrap_or(&self.path).display())
+    }
+}

@@ -1,0 +1,69 @@
+//! Which project and session a command is about.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use handoff_core::config::Config;
+use handoff_core::session::Session;
+use handoff_core::text::Language;
+use handoff_core::{Environment, git};
+
+pub struct Context<'a> {
+    pub env: &'a Environment,
+    pub project: PathBuf,
+    pub language: Language,
+    /// Of all projects, the most recently used first.
+    sessions: Vec<Session<'a>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(env: &'a Environment) -> Result<Self> {
+        // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend them.
+        let language = Config::load(env).unwrap_or_default().language(env);
+        let mut context = Self { env, project: PathBuf::new(), language, sessions: Session::all(env)? };
+        let of_session = context.current().map(|session| session.state.project.clone());
+        context.project = match of_session.or_else(|| env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from)) {
+            Some(project) => project,
+            None => context.project_around(&std::env::current_dir().context("the current folder is gone")?),
+        };
+        Ok(context)
+    }
+
+    /// The session that this command was run from, if any.
+    pub fn current(&self) -> Option<&Session<'a>> {
+        let id = self.env.var("CLAUDE_CODE_SESSION_ID")?;
+        self.sessions.iter().find(|session| session.id == id)
+    }
+
+    pub fn current_or_latest(&self) -> Option<&Session<'a>> {
+        self.current().or_else(|| self.sessions_here().next())
+    }
+
+    pub fn all_sessions(&self) -> &[Session<'a>] {
+        &self.sessions
+    }
+
+    pub fn sessions_here(&self) -> impl Iterator<Item = &Session<'a>> {
+        self.sessions.iter().filter(|session| session.state.project == self.project)
+    }
+
+    pub fn session_named(&self, start: &str) -> Result<&Session<'a>> {
+        let mut found = self.sessions.iter().filter(|session| !start.is_empty() && session.id.starts_with(start));
+        match (found.next(), found.next()) {
+            (Some(session), None) => Ok(session),
+            (Some(one), Some(other)) => bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id),
+            (None, _) => bail!("there is no session {start:?}; `handoff status` shows the latest one"),
+        }
+    }
+
+    /// The nearest folder that Claude Code was started in, or else the worktree. A home folder with its
+    /// own sessions or its own repository is not the project of everything below it.
+    fn project_around(&self, folder: &Path) -> PathBuf {
+        let top = git::top_level(folder);
+        let is_project = |ancestor: &&Path| {
+            Some(*ancestor) == top || self.sessions.iter().any(|session| session.state.project == *ancestor)
+        };
+        let mut below_home = folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));
+        below_home.find(is_project).unwrap_or(folder).to_owned()
+    }
+}

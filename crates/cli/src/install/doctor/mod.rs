@@ -1,0 +1,66 @@
+//! `handoff doctor`: each finding comes with its fix, and only a real fault fails the command.
+
+mod installation;
+mod operation;
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::style;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Ok,
+    /// Worth knowing, but nothing is being lost.
+    Note,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    level: Level,
+    detail: String,
+    fix: Option<String>,
+}
+
+/// The name of one check, from which its findings are made.
+#[derive(Clone, Copy)]
+struct Check(&'static str);
+
+impl Check {
+    fn ok(self, detail: impl Into<String>) -> Finding {
+        Finding { check: self.0, level: Level::Ok, detail: detail.into(), fix: None }
+    }
+
+    fn note(self, detail: impl Into<String>, fix: impl Into<String>) -> Finding {
+        Finding { level: Level::Note, fix: Some(fix.into()), ..self.ok(detail) }
+    }
+
+    fn problem(self, detail: impl Into<String>, fix: impl Into<String>) -> Finding {
+        Finding { level: Level::Problem, ..self.note(detail, fix) }
+    }
+}
+
+pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    let findings: Vec<Finding> = installation::check(context).into_iter().chain(operation::check(context)).collect();
+    if is_json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&findings)?)?;
+    }
+    for finding in findings.iter().filter(|_| !is_json) {
+        let mark = match finding.level {
+            Level::Ok => style::good("ok     "),
+            Level::Note => style::doubtful("note   "),
+            Level::Problem => style::bad("PROBLEM"),
+        };
+        writeln!(out, "{mark} {}: {}", finding.check, finding.detail)?;
+        finding.fix.iter().try_for_each(|fix| writeln!(out, "        → {fix}"))?;
+    }
+    let problems = findings.iter().filter(|finding| finding.level == Level::Problem).count();
+    ensure!(problems == 0, "problems found: {problems}. Each is listed with its fix.");
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Whether the hooks have been doing their job.
+
+use std::path::Path;
+
+use anyhow::Result;
+use handoff_core::config::Config;
+use handoff_core::host::transcript;
+use handoff_core::session::Session;
+use handoff_core::store::problems;
+use handoff_core::text::{Language, time};
+
+use super::{Check, Finding};
+use crate::context::Context;
+
+const WEEK: i64 = 7 * 86_400;
+const MOST_CAUSES: usize = 8;
+
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let check = Check("configuration");
+    let mut findings = vec![match Config::load(context.env) {
+        Ok(config) if config.is_on_in(&context.project) => check.ok("on"),
+        Ok(config) if config.enabled => check.note("off in this project", "run `handoff config on --project`"),
+        Ok(_) => check.note("off", "run `handoff config on`"),
+        Err(error) => check.problem(format!("{error:#}"), "do so; until then the hooks write nothing"),
+    }];
+    findings.extend(
+        [context.env.data_dir(), context.project.join(".claude")].iter().filter_map(|folder| unwritable(folder)),
+    );
+    findings.extend(hook_errors(context));
+    let restored = context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());
+    let latest = restored.max_by_key(|session| session.state.last_restore.map(|restore| restore.at));
+    findings.push(
+        last_restore(latest)
+            .unwrap_or_else(|error| Check("restore").note(format!("{error:#}"), "check the transcript's permissions")),
+    );
+    findings
+}
+
+/// A hook that cannot write may be unable to log that, too.
+fn unwritable(folder: &Path) -> Option<Finding> {
+    let nearest = folder.ancestors().find(|ancestor| ancestor.exists())?;
+    let error =
+        tempfile::tempfile_in(nearest).and_then(|mut file| std::io::Write::write_all(&mut file, b"probe")).err()?;
+    Some(Check("storage").problem(
+        format!("cannot write in {}: {error}", nearest.display()),
+        "free some space, or make it a folder that you can write to",
+    ))
+}
+
+/// They are past, so they are notes: what still goes wrong shows in the other checks.
+fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
+    let (check, log) = (Check("hook errors"), problems::path(context.env));
+    let recent = problems::recent(context.env, WEEK).unwrap_or_default();
+    let mut findings: Vec<Finding> = Vec::new();
+    for (place, problem) in recent.iter().enumerate().rev() {
+        if findings.len() < MOST_CAUSES && recent[place + 1..].iter().all(|later| later.cause != problem.cause) {
+            let count = recent.iter().filter(|other| other.cause == problem.cause).count();
+            let ago = time::relative(problem.ts, context.env.now, Language::English);
+            findings
+                .push(Finding { fix: None, ..check.note(format!("{} ({count}×, last {ago})", problem.cause), "") });
+        }
+    }
+    match findings.last_mut() {
+        Some(last) => {
+            last.fix = Some(format!("the hooks catch up once the cause is gone; then delete {}", log.display()))
+        }
+        None => findings.push(check.ok("none in the last week")),
+    }
+    findings
+}
+
+fn last_restore(session: Option<&Session<'_>>) -> Result<Finding> {
+    let check = Check("restore");
+    let found =
+        session.and_then(|session| Some((session, session.state.last_restore?, session.state.transcript.as_ref()?)));
+    let Some((session, restore, path)) = found.filter(|(_, restore, path)| restore.units > 0 && path.exists()) else {
+        return Ok(check.ok("no compaction yet"));
+    };
+    let what = format!(
+        "{} characters for session {}, {}",
+        restore.units,
+        session.id,
+        time::relative(restore.at, session.env.now, Language::English)
+    );
+    Ok(match transcript::delivery(path, restore.transcript_bytes, "[AUTO-HANDOFF ")? {
+        transcript::Delivery::Arrived => check.ok(format!("{what}, reached the transcript")),
+        transcript::Delivery::Pending => check.ok(format!("{what}; the session has not gone on since")),
+        transcript::Delivery::Missed => check.problem(
+            format!("{what}, never reached the transcript"),
+            format!("ask Claude to read {}, and see the hook errors above", session.state.layers.digest().display()),
+        ),
+    })
+}

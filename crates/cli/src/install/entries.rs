@@ -1,0 +1,73 @@
+//! What we add to Claude Code's settings, and how it is taken out again.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::json_edit::Fields;
+
+pub const STATUS_LINE_PROGRAM: &str = "handoff-statusline";
+/// The subcommands that stay on this machine and destroy nothing.
+pub const ALLOW_RULES: &[&str] = &["Bash(handoff status:*)", "Bash(handoff doctor:*)"];
+
+pub fn status_command(fields: &Fields) -> Option<&str> {
+    fields.get("statusLine")?["command"].as_str()
+}
+
+pub fn has_our_status_line(fields: &Fields) -> bool {
+    status_command(fields).is_some_and(|command| command.contains(STATUS_LINE_PROGRAM))
+}
+
+/// The words of our status line's command: the program, and the user's own command after `--after`.
+/// `None` if the user has built ours into a command of theirs, which is then theirs to keep.
+pub fn our_words(fields: &Fields) -> Option<Vec<String>> {
+    let words = shlex::split(status_command(fields)?)?;
+    let is_ours = Path::new(words.first()?).file_stem()? == STATUS_LINE_PROGRAM;
+    (is_ours && (words.len() == 1 || (words.len() == 3 && words[1] == "--after"))).then_some(words)
+}
+
+pub fn allows(fields: &Fields, rule: &str) -> bool {
+    let rules = fields.get("permissions").and_then(|permissions| permissions["allow"].as_array());
+    rules.is_some_and(|rules| rules.contains(&rule.into()))
+}
+
+pub fn add(fields: &mut Fields, status_program: &Path) -> Result<()> {
+    let words = our_words(fields);
+    if words.is_some() || !has_our_status_line(fields) {
+        let theirs = words.map_or_else(|| status_command(fields).map(str::to_owned), |words| words.get(2).cloned());
+        let program = status_program.to_string_lossy();
+        let after = theirs.iter().filter(|command| !command.trim().is_empty()).flat_map(|command| ["--after", command]);
+        let command = shlex::try_join([program.as_ref()].into_iter().chain(after))?;
+        let line = child(fields, "statusLine")?;
+        line.insert("type".to_owned(), "command".into());
+        line.insert("command".to_owned(), command.into());
+    }
+    let missing: Vec<_> = ALLOW_RULES.iter().filter(|rule| !allows(fields, rule)).map(|rule| json!(rule)).collect();
+    let rules = child(fields, "permissions")?.entry("allow").or_insert_with(|| json!([]));
+    rules.as_array_mut().context("\"permissions.allow\" is not a list")?.extend(missing);
+    Ok(())
+}
+
+/// A rule that `before` has too was the user's own.
+pub fn remove(fields: &mut Fields, before: &Fields) {
+    match our_words(fields).as_deref() {
+        Some([_, _, theirs]) => fields["statusLine"]["command"] = theirs.as_str().into(),
+        Some(_) => _ = fields.shift_remove("statusLine"),
+        None => {}
+    }
+    let is_ours = |rule: &Value| rule.as_str().is_some_and(|rule| ALLOW_RULES.contains(&rule) && !allows(before, rule));
+    if let Some(Value::Array(rules)) =
+        fields.get_mut("permissions").and_then(|permissions| permissions.get_mut("allow"))
+    {
+        rules.retain(|rule| !is_ours(rule));
+    }
+}
+
+fn child<'a>(fields: &'a mut Fields, key: &str) -> Result<&'a mut Fields> {
+    let value = fields.entry(key).or_insert(Value::Null);
+    if value.is_null() {
+        *value = json!({});
+    }
+    value.as_object_mut().with_context(|| format!("{key:?} is not an object"))
+}

@@ -1,0 +1,92 @@
+//! Our programs on disk: the plugin folder, the copies that outlive an update, and the `handoff` link.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use handoff_core::{Environment, store};
+
+use super::entries::STATUS_LINE_PROGRAM;
+
+/// Where `install.sh` puts the plugin, so that the clone can be deleted.
+pub fn plugin_dir(env: &Environment) -> PathBuf {
+    env.data_dir().join("plugin")
+}
+
+/// An update removes the old version's folder, so the settings and the link point here instead.
+pub fn programs_dir(env: &Environment) -> PathBuf {
+    env.data_dir().join("bin")
+}
+
+pub fn program(env: &Environment, name: &str) -> PathBuf {
+    programs_dir(env).join(format!("{name}{EXE_SUFFIX}"))
+}
+
+pub fn link(env: &Environment) -> PathBuf {
+    env.home.join(format!(".local/bin/handoff{EXE_SUFFIX}"))
+}
+
+/// The folder that this program runs from.
+fn own_dir() -> Result<PathBuf> {
+    let program = std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
+    Ok(program.parent().unwrap_or(&program).to_owned())
+}
+
+pub fn copy_plugin(env: &Environment) -> Result<()> {
+    let source = own_dir()?.join("..");
+    ensure!(source.join("hooks/hooks.json").is_file(), "this program is not in a plugin folder; run install.sh");
+    mirror(&source, &plugin_dir(env))
+}
+
+pub fn copy_programs(env: &Environment) -> Result<()> {
+    store::create_private_dir(&programs_dir(env))?;
+    for name in ["handoff", STATUS_LINE_PROGRAM] {
+        copy(&own_dir()?.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
+    }
+    Ok(())
+}
+
+/// Returns false if another program has the name.
+pub fn make_link(env: &Environment) -> Result<bool> {
+    let (link, target) = (link(env), program(env, "handoff"));
+    if link.symlink_metadata().is_ok() {
+        return Ok(is_linked(env));
+    }
+    let make = || {
+        fs::create_dir_all(env.home.join(".local/bin"))?;
+        #[cfg(unix)]
+        return std::os::unix::fs::symlink(&target, &link);
+        #[cfg(windows)]
+        return fs::hard_link(&target, &link);
+    };
+    make().map(|()| true).with_context(|| format!("cannot create {}", link.display()))
+}
+
+pub fn is_linked(env: &Environment) -> bool {
+    fs::read_link(link(env)).is_ok_and(|target| target == program(env, "handoff"))
+}
+
+/// File by file, so that a session that is running never finds a hook missing.
+fn mirror(source: &Path, destination: &Path) -> Result<()> {
+    let names = |folder: &Path| -> Result<Vec<_>> {
+        let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+        Ok(entries.flatten().map(|entry| entry.file_name()).collect())
+    };
+    store::create_private_dir(destination)?;
+    let wanted = names(source)?;
+    for (from, to) in wanted.iter().map(|name| (source.join(name), destination.join(name))) {
+        if from.is_dir() { mirror(&from, &to) } else { copy(&from, &to) }?;
+    }
+    for stale in names(destination)?.iter().filter(|name| !wanted.contains(name)).map(|name| destination.join(name)) {
+        if stale.is_dir() { store::remove_dir(&stale) } else { store::remove(&stale) }?;
+    }
+    Ok(())
+}
+
+/// A running program cannot be written to, but it can be replaced.
+fn copy(source: &Path, destination: &Path) -> Result<()> {
+    let sibling = destination.with_extension(format!("new-{}", std::process::id()));
+    let copied = fs::copy(source, &sibling).and_then(|_| fs::rename(&sibling, destination));
+    copied.with_context(|| format!("cannot copy {} to {}", source.display(), destination.display()))
+}

@@ -1,0 +1,123 @@
+//! `handoff install`, `setup`, `uninstall` and `doctor`.
+
+pub mod doctor;
+mod entries;
+mod files;
+mod json_edit;
+mod registry;
+mod settings_file;
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result};
+use handoff_core::session::retention;
+use handoff_core::{Environment, store, tr};
+
+use crate::context::Context;
+use settings_file::SettingsFile;
+
+pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    let (env, folder) = (context.env, files::plugin_dir(context.env));
+    let settings = backed_up_settings(env)?;
+    files::copy_plugin(env)?;
+    let registered = registry::register(env, &folder);
+    // Claude Code has rewritten the file in its own layout.
+    settings.save(&SettingsFile::of_user(env)?.fields)?;
+    registered?;
+    let folder = folder.display();
+    writeln!(out, "{}", tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}"))?;
+    set_up(context, &SettingsFile::of_user(env)?, out)?;
+    let closing = tr!(
+        context.language,
+        "Restart Claude Code to begin. `handoff demo` shows what it does, and `handoff doctor` checks it.",
+        "重启 Claude Code 即可生效。`handoff demo` 演示效果，`handoff doctor` 检查安装。"
+    );
+    Ok(writeln!(out, "{closing}")?)
+}
+
+pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    set_up(context, &backed_up_settings(context.env)?, out)
+}
+
+pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> Result<()> {
+    let (env, language) = (context.env, context.language);
+    let settings = SettingsFile::of_user(env)?;
+    let unregistered = registry::unregister(env);
+    let mut fields = SettingsFile::of_user(env)?.fields;
+    entries::remove(&mut fields, &SettingsFile::read(settings.backup_path())?.fields);
+    settings.restore(fields)?;
+    unregistered?;
+    if files::is_linked(env) {
+        store::remove(&files::link(env))?;
+    }
+    store::remove_dir(&files::plugin_dir(env))?;
+    store::remove_dir(&files::programs_dir(env))?;
+    let (path, data) = (settings.path.display(), env.data_dir());
+    writeln!(
+        out,
+        "{}",
+        tr!(language, "Removed the plugin, and our entries from {path}", "已移除插件及其在 {path} 中的设置")
+    )?;
+    if is_purge {
+        context.all_sessions().iter().try_for_each(|session| retention::purge_session(session).map(drop))?;
+        store::remove_dir(&data)?;
+    }
+    let data = data.display();
+    let closing = match is_purge {
+        true => tr!(language, "Removed {data} and every session's layers.", "已删除 {data} 和所有会话的记录。"),
+        false => tr!(
+            language,
+            "Your data stays, in {data} and in each project's .claude folder.",
+            "你的数据仍保留在 {data} 和各项目的 .claude 目录中。"
+        ),
+    };
+    Ok(writeln!(out, "{closing}")?)
+}
+
+/// A second run must not replace the backup with settings that already have our entries.
+fn backed_up_settings(env: &Environment) -> Result<SettingsFile> {
+    store::create_private_dir(&env.config_dir)?;
+    let settings = SettingsFile::of_user(env)?;
+    let is_set_up = entries::has_our_status_line(&settings.fields);
+    if !is_set_up && !(files::plugin_dir(env).exists() && settings.backup_path().exists()) {
+        settings.back_up()?;
+    }
+    Ok(settings)
+}
+
+fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -> Result<()> {
+    let (env, language) = (context.env, context.language);
+    let (path, backup, link) = (settings.path.display(), settings.backup_path(), files::link(env));
+    let mut fields = settings.fields.clone();
+    entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM))
+        .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
+    files::copy_programs(env)?;
+    settings.save(&fields)?;
+    let mut lines = vec![match entries::our_words(&fields).as_deref() {
+        Some([_]) => tr!(language, "Set up the status line in {path}", "已在 {path} 中设置状态栏"),
+        _ => tr!(
+            language,
+            "Set up the status line in {path}; it shows yours as well",
+            "已在 {path} 中设置状态栏，你原有的状态栏照常显示"
+        ),
+    }];
+    if store::size(&backup) > 0 {
+        let backup = backup.display();
+        lines.push(tr!(language, "Your earlier settings are in {backup}", "原设置备份在 {backup}"));
+    }
+    let is_on_path =
+        std::env::split_paths(env.var("PATH").unwrap_or_default()).any(|folder| Some(&*folder) == link.parent());
+    let (link, program) = (link.display(), files::program(env, "handoff").display().to_string());
+    lines.push(match files::make_link(env)? {
+        true if is_on_path => tr!(language, "Linked {link}", "已创建链接 {link}"),
+        true => {
+            tr!(language, "Linked {link}; add its folder to your PATH", "已创建链接 {link}；请把它所在的目录加入 PATH")
+        }
+        false => tr!(
+            language,
+            "{link} is another program, and was left alone. Ours is {program}",
+            "{link} 是另一个程序，未作改动。本程序位于 {program}"
+        ),
+    });
+    Ok(writeln!(out, "{}", lines.join("\n"))?)
+}
