@@ -89,7 +89,7 @@ impl SessionStatus {
             compacts_at: gauge.window.compacts_at,
             is_saved: state.has_saved_layers(),
             messages: record.conversation.messages.len(),
-            rules: record.conversation.rules.iter().filter(|rule| !rule.is_retired).count(),
+            rules: record.conversation.rules.in_force().count(),
             tool_calls: record.commands.calls,
             compactions: record.summaries.len(),
             layer1: Layer::counted(&layers.digest())?,

@@ -78,8 +78,8 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
 fn backed_up_settings(env: &Environment) -> Result<SettingsFile> {
     store::create_private_dir(&env.config_dir)?;
     let settings = SettingsFile::of_user(env)?;
-    let is_set_up = entries::has_our_status_line(&settings.fields);
-    if !is_set_up && !(files::plugin_dir(env).exists() && settings.backup_path().exists()) {
+    let was_begun = files::plugin_dir(env).exists() && settings.backup_path().exists();
+    if !(was_begun || entries::has_our_status_line(&settings.fields)) {
         settings.back_up()?;
     }
     Ok(settings)

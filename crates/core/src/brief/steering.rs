@@ -26,8 +26,7 @@ pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
          NEXT: <未完成的工作>\n\
          OBSOLETE: <不再成立的已记条目的编号，如 D2；若是规则，还要引用用户取消它的原话>"
     );
-    let rules =
-        record.conversation.rules.iter().filter(|rule| !rule.is_retired).map(|rule| (rule.id(), &rule.quote.text));
+    let rules = record.conversation.rules.in_force().map(|rule| (rule.id(), &rule.quote.text));
     let notes = [Kind::Decision, Kind::Pitfall].into_iter().flat_map(|kind| record.notes.in_force(kind));
     let carried = rules.chain(notes.map(|note| (note.id.clone(), &note.text))).filter(|_| !is_manual);
     let items = carried

@@ -6,7 +6,7 @@ use super::record::Record;
 use super::record::commands::Recipe;
 use super::record::conversation::{Kind, Message};
 use super::record::notes::Note;
-use super::rules::Rule;
+use super::rules::{Rule, Rules};
 use crate::git::GitState;
 use crate::host::tool::Task;
 use crate::text::{self, Language, code_span};
@@ -60,6 +60,17 @@ impl Describer<'_> {
             )
         });
         lines.collect()
+    }
+
+    pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
+        let quotes =
+            rules.loose_changes().map(|quote| format!("\n- #{} \"{}\"", quote.message, text::clip(&quote.text, 200)));
+        let quotes = Some(quotes.collect::<String>()).filter(|quotes| !quotes.is_empty())?;
+        Some(tr!(
+            self.language,
+            "Said since, and overriding an earlier rule if it is about that rule:{quotes}",
+            "之后还说过（若针对更早的某条规则，以此为准）：{quotes}"
+        ))
     }
 
     pub fn note(&self, note: &Note) -> String {

@@ -1,10 +1,12 @@
 //! The user's messages that neither the summary nor the rules already give.
 
 use super::Note;
+use super::sections::from_both_ends;
 use crate::brief::compose::Item;
 use crate::session::record::conversation::{Kind, Message};
 use crate::text::{self, phrase};
 
+const LATEST: usize = 8;
 /// A long message opens with its subject and often ends with the request.
 const EXCERPT_UNITS: (usize, usize) = (320, 80);
 const FULLER_UNITS: (usize, usize) = (2_000, 600);
@@ -13,12 +15,16 @@ const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|than
     go_ahead|proceed|do_it|好|好的|可以|行|嗯|是|是的|对|继续|请继续|谢谢|吧";
 
 impl Note<'_> {
-    /// The first message says what the session is for. After it, the newest are wanted most.
+    /// The first message says what the session is for, and the latest what is being done. Then come those
+    /// that may hold a rule, and then the rest from the newest back.
     pub(super) fn history(&self) -> Vec<Item> {
         let mut messages = self.record.conversation.history();
         let first = messages.next();
+        let latest: Vec<_> = messages.by_ref().rev().take(LATEST).collect();
+        let (hinted, rest): (Vec<_>, Vec<_>) =
+            messages.partition(|message| self.record.conversation.rules.is_hinted(message.number));
         let mut shown: Vec<&Message> = Vec::new();
-        for message in first.into_iter().chain(messages.rev()) {
+        for message in first.into_iter().chain(latest).chain(from_both_ends(hinted)).chain(rest.into_iter().rev()) {
             let is_repeat = shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
             if !is_repeat && self.is_news(message) {
                 shown.push(message);
@@ -39,7 +45,9 @@ impl Note<'_> {
             let sequels = rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
             std::iter::once(&rule.quote).chain(sequels).filter(|quote| quote.message == message.number)
         });
-        let beyond_rules = quotes.fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
+        let loose = self.record.conversation.rules.loose_changes().filter(|quote| quote.message == message.number);
+        let beyond_rules =
+            quotes.chain(loose).fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
         !is_empty && text::words(&beyond_rules).next().is_some() && !self.known.says(&message.text)
     }
 

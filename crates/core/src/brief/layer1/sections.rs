@@ -90,10 +90,13 @@ impl Note<'_> {
 
     /// Always restored, since a summary that seems to have a rule may have turned it round.
     fn rules(&self) -> Vec<Item> {
-        let in_force = self.record.conversation.rules.iter().filter(|rule| !rule.is_retired).enumerate();
+        let in_force = self.record.conversation.rules.in_force().enumerate();
         let (lasting, others): (Vec<_>, Vec<_>) = in_force.partition(|(_, rule)| rule.is_lasting);
         let wanted = from_both_ends(lasting).into_iter().chain(from_both_ends(others));
-        wanted.map(|(place, rule)| Item::new(place, self.say.rule(rule))).collect()
+        let rules = wanted.map(|(place, rule)| Item::new(place, self.say.rule(rule)));
+        // Shown last, but chosen first: no rule may come without what may have lifted it.
+        let changes = self.say.loose_changes(&self.record.conversation.rules).map(|text| Item::new(usize::MAX, text));
+        changes.into_iter().chain(rules).collect()
     }
 
     /// Also always restored: a summary may name a task without saying that it is open.
@@ -209,7 +212,7 @@ fn newest_first(texts: impl Iterator<Item = String>) -> Vec<Item> {
 }
 
 /// The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
-fn from_both_ends<T>(items: Vec<T>) -> Vec<T> {
+pub(super) fn from_both_ends<T>(items: Vec<T>) -> Vec<T> {
     let mut rest = items.into_iter();
     (0..).map_while(|turn| if turn % 2 == 0 { rest.next() } else { rest.next_back() }).collect()
 }

@@ -94,7 +94,11 @@ impl Writer<'_> {
                 .or_default() += 1;
         }
         [
-            self.group("The user's rules:", "用户规则：", rules(false)),
+            self.group(
+                "The user's rules:",
+                "用户规则：",
+                rules(false).chain(self.say.loose_changes(&self.record.conversation.rules)),
+            ),
             self.group("Rules that the user has lifted:", "用户已取消的规则：", rules(true)),
             self.group(
                 "Commands that worked:",

@@ -4,6 +4,7 @@
 //! that may change one is attached to it, and the model reads both.
 
 mod cues;
+mod remark;
 mod sentence;
 #[cfg(test)]
 mod tests;
@@ -12,17 +13,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::topic::Topic;
 use crate::text::{self, Wording, phrase};
-use sentence::{Sentence, sentences};
+use remark::{Remark, remarks};
+use sentence::Sentence;
 
-const QUOTE_UNITS: usize = 600;
-/// In a message of more sentences than this, a plain "don't" is part of the task's description.
-const BRIEF_SENTENCES: usize = 40;
 const MOST_SEQUELS: usize = 3;
+const MOST_LOOSE_CHANGES: usize = 6;
+const MOST_HINTS: usize = 400;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Rules {
     all: Vec<Rule>,
     issued: u32,
+    /// Changes announced after some rule, in words that tie them to none: "we moved to bun".
+    loose_changes: Vec<Quote>,
+    hints: Vec<Hint>,
+}
+
+/// A sentence that may be a rule in disguise, and that nothing since seems to have taken back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Hint {
+    message: u32,
+    topic: Topic,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,19 +65,6 @@ pub struct Sequel {
     is_lift: bool,
 }
 
-/// One sentence of a message, weighed once for all rules.
-struct Remark {
-    quote: Quote,
-    topic: Topic,
-    /// `Some` if it states a rule, with whether that is a lasting one.
-    rule: Option<bool>,
-    is_ban: bool,
-    lifts: bool,
-    turns: bool,
-    retracts: bool,
-    retracts_all: bool,
-}
-
 impl Rule {
     pub fn id(&self) -> String {
         format!("R{}", self.number)
@@ -82,6 +81,7 @@ impl Rule {
             || phrase::matches("rule|restriction|ban|规则|规矩|限制|那条", &phrase::normalize(&remark.quote.text));
         let names_no_subject = remark.topic.len() <= 2 && (remark.retracts || remark.lifts);
         remark.retracts_all
+            || (remark.announces_change && shared > 0)
             || (remark.lifts && (is_same_subject || shared > 1 || (shared == 1 && remark.topic.len() <= 4)))
             || (remark.turns && is_same_subject && (shared > 1 || self.topic.len() <= 2))
             || asks_for_what_is_banned
@@ -107,6 +107,20 @@ impl Rules {
         self.all.iter()
     }
 
+    pub fn in_force(&self) -> impl DoubleEndedIterator<Item = &Rule> {
+        self.all.iter().filter(|rule| !rule.is_retired)
+    }
+
+    pub fn loose_changes(&self) -> impl Iterator<Item = &Quote> {
+        let first_rule = self.in_force().map(|rule| rule.quote.message).min();
+        self.loose_changes.iter().filter(move |change| first_rule.is_some_and(|first| first < change.message))
+    }
+
+    /// Whether a message may hold a rule that was not recognised as one.
+    pub fn is_hinted(&self, message: u32) -> bool {
+        self.hints.iter().any(|hint| hint.message == message)
+    }
+
     /// Takes in one message that the user typed.
     pub fn hear(&mut self, message: u32, text: &str) {
         for remark in remarks(message, text) {
@@ -114,6 +128,7 @@ impl Rules {
             // Saying a rule again puts it back in force, and last in line.
             let repeated = self.all.iter().position(repeats).map(|place| self.all.remove(place));
             let lifted_something = attach(&mut self.all, &remark);
+            self.note_doubts(&remark, lifted_something);
             match (repeated, remark.rule) {
                 (Some(rule), _) if rule.sequels.is_empty() => self.insert(rule),
                 (Some(rule), _) => self.add(remark, rule.is_lasting),
@@ -157,9 +172,33 @@ impl Rules {
     /// Undoes what the messages for which `is_gone` holds laid down or lifted.
     pub fn forget(&mut self, is_gone: impl Fn(u32) -> bool) {
         self.all.retain(|rule| !is_gone(rule.quote.message));
+        self.loose_changes.retain(|change| !is_gone(change.message));
+        self.hints.retain(|hint| !is_gone(hint.message));
         for rule in &mut self.all {
             rule.sequels.retain(|sequel| !is_gone(sequel.quote.message));
             rule.is_retired &= !rule.sequels.is_empty();
+        }
+    }
+
+    fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
+        let message = remark.quote.message;
+        if remark.lifts || remark.retracts_all {
+            self.hints.retain(|hint| {
+                hint.message == message || !(remark.retracts_all || hint.topic.shared_with(&remark.topic) > 0)
+            });
+        }
+        if remark.announces_change
+            && !is_attached
+            && remark.rule.is_none()
+            && self.all.iter().any(|rule| rule.quote.message < message)
+        {
+            self.loose_changes.drain(..self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES - 1));
+            self.loose_changes.push(remark.quote.clone());
+        } else if (remark.is_hint || remark.announces_change) && remark.rule.is_none() {
+            if self.hints.len() == MOST_HINTS {
+                self.hints.remove(MOST_HINTS / 2);
+            }
+            self.hints.push(Hint { message, topic: remark.topic.clone() });
         }
     }
 
@@ -196,56 +235,4 @@ fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
 
 fn is_same_wording(first: &str, second: &str) -> bool {
     text::words(first).map(str::to_lowercase).eq(text::words(second).map(str::to_lowercase))
-}
-
-fn remarks(message: u32, text: &str) -> Vec<Remark> {
-    let sentences = sentences(text);
-    let mut remarks: Vec<Remark> = Vec::new();
-    for (place, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| !sentence.is_question()) {
-        let mut rule = strength(sentence).filter(|is_lasting| *is_lasting || sentences.len() <= BRIEF_SENTENCES);
-        let (lifts, retracts) = (sentence.has(|cues| cues.lifts), sentence.has(|cues| cues.retractions));
-        let points_back =
-            phrase::matches("it|that|them|those|there|它|这样|那样|这么|那么", &phrase::normalize(sentence.text));
-        let is_vague = Topic::of(sentence.text).len() <= usize::from(points_back);
-        // "Never:" above a list, or the sentence before "don't touch it", is part of what is meant.
-        let context = match sentence.heading {
-            Some(heading) if rule.is_some() && !Sentence::new(heading).has(|cues| cues.headings) => Some(heading),
-            Some(heading) if text::words(heading).count() <= 2 && Sentence::new(heading).has(|cues| cues.bans) => {
-                Some(heading)
-            }
-            _ if is_vague && (rule.is_some() || lifts) => place.checked_sub(1).map(|before| sentences[before].text),
-            _ => None,
-        };
-        let quoted = context.map_or_else(|| sentence.text.to_owned(), |context| format!("{context} {}", sentence.text));
-        let topic = Topic::of(&quoted);
-        let introduces_list =
-            sentences.get(place + 1).is_some_and(|next| next.heading.is_some_and(|line| line.ends_with(sentence.text)));
-        rule = rule.filter(|_| !topic.is_empty() && !introduces_list);
-        remarks.push(Remark {
-            quote: Quote {
-                message,
-                text: text::one_line(&text::head_and_tail(&quoted, QUOTE_UNITS / 2, QUOTE_UNITS / 2)),
-            },
-            topic,
-            rule,
-            is_ban: Sentence::new(&quoted).has(|cues| cues.bans),
-            lifts,
-            turns: sentence.has(|cues| cues.turns),
-            retracts,
-            retracts_all: sentence.has(|cues| cues.retractions_of_all),
-        });
-    }
-    remarks
-}
-
-/// `Some` if the sentence states a rule, with whether that is a lasting one.
-fn strength(sentence: &Sentence<'_>) -> Option<bool> {
-    let heads_rules = |line: &str| {
-        let heading = Sentence::new(line);
-        heading.has(|cues| cues.headings) || heading.asserts(|cues| cues.lasting)
-    };
-    if sentence.asserts(|cues| cues.lasting) || sentence.heading.is_some_and(heads_rules) {
-        return Some(true);
-    }
-    (sentence.asserts(|cues| cues.binding) && !sentence.has(|cues| cues.one_off)).then_some(false)
 }

@@ -86,6 +86,19 @@ fn saying_a_rule_again_puts_it_back_in_force() {
 }
 
 #[test]
+fn a_change_that_shares_no_word_with_the_rule_is_kept_beside_it() {
+    let rules = heard(&["we switched to tabs", "use pnpm, not npm", "We moved to bun this morning."]);
+    assert_eq!(rules.loose_changes().map(|change| change.message).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
+fn a_rule_in_disguise_is_a_hint_until_it_is_taken_back() {
+    let said = ["the seed is 42 for all experiments", "fix the login page"];
+    assert!(heard(&said).is_hinted(1) && !heard(&said).is_hinted(2));
+    assert!(!heard(&[said[0], "you can pick the seed freely"]).is_hinted(1));
+}
+
+#[test]
 fn a_summary_alone_retires_nothing() {
     let mut rules = heard(&["never push to main"]);
     rules.retire("R1", None);
