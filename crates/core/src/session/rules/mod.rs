@@ -30,7 +30,7 @@ pub struct Rules {
     hints: Vec<Hint>,
 }
 
-/// A sentence that may be a rule in disguise, and that nothing since seems to have taken back.
+/// A sentence that may be a rule or a lift in disguise, and that nothing since seems to have taken back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Hint {
     message: u32,
@@ -116,7 +116,7 @@ impl Rules {
         self.loose_changes.iter().filter(move |change| first_rule.is_some_and(|first| first < change.message))
     }
 
-    /// Whether a message may hold a rule that was not recognised as one.
+    /// Whether a message may hold a rule or a lift that was not recognised as one.
     pub fn is_hinted(&self, message: u32) -> bool {
         self.hints.iter().any(|hint| hint.message == message)
     }
@@ -182,19 +182,16 @@ impl Rules {
 
     fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
         let message = remark.quote.message;
-        if remark.lifts || remark.retracts_all {
-            self.hints.retain(|hint| {
-                hint.message == message || !(remark.retracts_all || hint.topic.shared_with(&remark.topic) > 0)
-            });
+        let is_taken_back = |hint: &Hint| remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0);
+        self.hints.retain(|hint| hint.message == message || !is_taken_back(hint));
+        if is_attached || remark.rule.is_some() {
+            return;
         }
-        if remark.announces_change
-            && !is_attached
-            && remark.rule.is_none()
-            && self.all.iter().any(|rule| rule.quote.message < message)
-        {
+        let mut earlier = self.all.iter().filter(|rule| rule.quote.message < message).peekable();
+        if remark.announces_change && earlier.peek().is_some() {
             self.loose_changes.drain(..self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES - 1));
             self.loose_changes.push(remark.quote.clone());
-        } else if (remark.is_hint || remark.announces_change) && remark.rule.is_none() {
+        } else if remark.is_hint || remark.lifts || earlier.any(|rule| rule.topic.shared_with(&remark.topic) > 0) {
             if self.hints.len() == MOST_HINTS {
                 self.hints.remove(MOST_HINTS / 2);
             }

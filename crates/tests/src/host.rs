@@ -1,0 +1,180 @@
+//! The real Claude Code, headless or in tmux, with loopback as its only network. Linux only.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::api::{Api, Reply, Request};
+use crate::plugin::{self, PINNED_HOST};
+use crate::{Ran, World, wait_until};
+
+const MARK: &str = "HANDOFF_TEST_ISOLATED";
+const API_KEY: &str = "sk-ant-made-up-key-for-the-scripted-api";
+
+pub fn is_isolated() -> bool {
+    std::env::var_os(MARK).is_some()
+}
+
+/// Runs the calling test again in network and mount namespaces of its own, where `body` is its body.
+pub fn isolated(body: impl FnOnce()) {
+    if is_isolated() {
+        let interfaces = std::fs::read_to_string("/proc/net/dev").unwrap();
+        assert_eq!(interfaces.matches(':').count(), 1, "loopback is not the only network:\n{interfaces}");
+        Ran::of(World::new().command("ip").args(["link", "set", "lo", "up"])).ok();
+        return body();
+    }
+    // Both need the network that is about to go.
+    plugin::staged();
+    plugin::claude(PINNED_HOST);
+    let test = std::any::type_name_of_val(&body).split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
+    let mut again = Command::new("unshare");
+    again.arg("-rnm").arg(std::env::current_exe().unwrap()).args(["--exact", test]).env(MARK, "1");
+    assert!(Ran::of(&mut again).ok().contains("1 passed"), "{test} did not run");
+}
+
+impl World {
+    /// Puts this release of Claude Code on PATH, past its first-run questions.
+    pub fn with_host(self, version: &str) -> Self {
+        assert!(is_isolated(), "run the test inside `isolated`");
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(plugin::claude(version), self.root.join("bin/claude")).unwrap();
+        let state = json!({
+            "hasCompletedOnboarding": true, "theme": "dark",
+            "customApiKeyResponses": { "approved": [&API_KEY[API_KEY.len() - 20..]], "rejected": [] },
+            "projects": { self.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
+        });
+        self.write(self.config.join(".claude.json"), state.to_string());
+        self.with("ANTHROPIC_API_KEY", API_KEY).with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    }
+
+    pub fn claude(&self, arguments: &[&str]) -> Ran {
+        Ran::of(self.command(self.root.join("bin/claude")).args(arguments))
+    }
+}
+
+/// One headless process of Claude Code, with an API of its own.
+pub struct Headless {
+    pub api: Api,
+    /// `/clear` changes it.
+    pub session: String,
+    /// Everything that it has printed.
+    pub events: Vec<Value>,
+    process: Child,
+    output: Receiver<Value>,
+}
+
+impl Headless {
+    /// With the staged plugin, and leave to use the tools that tests script.
+    pub fn start(world: &World, flags: &[&str]) -> Self {
+        let ours = ["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash,Write,Edit,Agent"];
+        Self::bare(world, &[&ours, flags].concat())
+    }
+
+    /// With nothing but what the world's settings hold.
+    pub fn bare(world: &World, flags: &[&str]) -> Self {
+        let api = Api::start();
+        let mut command = world.command(world.root.join("bin/claude"));
+        command.env("ANTHROPIC_BASE_URL", api.url()).args(flags);
+        command.args(["-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]);
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, output)) = (BufReader::new(process.stdout.take().unwrap()).lines(), mpsc::channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
+        });
+        Self { api, session: String::new(), events: Vec::new(), process, output }
+    }
+
+    /// Sends a prompt, has the model give `replies`, and returns the requests of that turn.
+    pub fn turn(&mut self, prompt: &str, replies: impl IntoIterator<Item = Reply>) -> Vec<Request> {
+        let first = self.api.script().requests.len();
+        self.api.script().main.extend(replies);
+        let message = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
+        writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
+        loop {
+            let event = self.output.recv_timeout(Duration::from_secs(120)).expect("Claude Code gave no result");
+            self.session = event["session_id"].as_str().unwrap_or(&self.session).to_owned();
+            self.events.push(event);
+            if self.events.last().unwrap()["type"] == "result" {
+                return self.api.script().requests[first..].to_vec();
+            }
+        }
+    }
+
+    /// The request that the model gets for `prompt`.
+    pub fn ask(&mut self, prompt: &str) -> Request {
+        self.turn(prompt, []).pop().expect("the model was not called")
+    }
+
+    /// Returns the request for the summary.
+    pub fn compact(&mut self, summary: &str) -> Request {
+        self.api.script().summaries.push_back(summary.to_owned());
+        self.turn("/compact", []).into_iter().find(Request::is_compaction).expect("it did not compact")
+    }
+
+    /// Ends it as a user would, so that SessionEnd runs. Dropping it is a crash.
+    pub fn exit(mut self) {
+        drop(self.process.stdin.take());
+        assert!(self.process.wait().unwrap().success());
+    }
+}
+
+impl Drop for Headless {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+/// Interactive Claude Code in a tmux server of its own.
+pub struct Terminal<'a> {
+    pub api: Api,
+    world: &'a World,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn start(world: &'a World, flags: &[&str]) -> Self {
+        let terminal = Self { api: Api::start(), world };
+        let (url, claude) = (format!("ANTHROPIC_BASE_URL={}", terminal.api.url()), world.root.join("bin/claude"));
+        terminal.tmux(
+            &[&["new-session", "-d", "-x", "170", "-y", "70", "env", &url, claude.to_str().unwrap()], flags].concat(),
+        );
+        terminal.wait_for("❯");
+        terminal
+    }
+
+    pub fn send(&self, line: &str, replies: impl IntoIterator<Item = Reply>) {
+        self.api.script().main.extend(replies);
+        self.tmux(&["send-keys", "-l", "--", line]);
+        self.wait_for(line);
+        // An Enter that comes sooner is taken for part of a paste.
+        std::thread::sleep(Duration::from_millis(500));
+        self.tmux(&["send-keys", "Enter"]);
+    }
+
+    /// Returns the screen that shows `text`.
+    pub fn wait_for(&self, text: &str) -> String {
+        let mut screen = String::new();
+        wait_until(text, || {
+            screen = self.tmux(&["capture-pane", "-p", "-J"]);
+            screen.contains(text)
+        });
+        screen
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = self.world.command("tmux");
+        Ran::of(tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.world.root.join("tmux")).args(arguments)).stdout
+    }
+}
+
+impl Drop for Terminal<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.tmux(&["capture-pane", "-p", "-J"]));
+        }
+        self.tmux(&["kill-server"]);
+    }
+}

@@ -1,0 +1,70 @@
+//! The two things under test, each made once under `target/`: the staged plugin and Claude Code from npm.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use crate::{Ran, World};
+
+pub const PINNED_HOST: &str = "2.1.358";
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// The space and the Chinese in its name are part of every test.
+pub fn staged() -> &'static Path {
+    static STAGED: OnceLock<PathBuf> = OnceLock::new();
+    STAGED.get_or_init(|| {
+        let folder = work_dir().join("plugin 插件");
+        if !crate::host::is_isolated() {
+            let (_lock, world) = (lock("stage"), World::new());
+            let mut install = world.command(repository().join("install.sh"));
+            Ran::of(with_rust(&mut install).arg("--stage").arg(&folder)).ok();
+        }
+        folder
+    })
+}
+
+pub fn claude(version: &str) -> PathBuf {
+    let folder = work_dir().join(format!("claude-{version}"));
+    let (done, _lock) = (folder.join("installed"), lock(version));
+    if !done.exists() {
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--silent", "--prefix"]).arg(&folder).arg(format!("@anthropic-ai/claude-code@{version}"));
+        Ran::of(&mut npm).ok();
+        fs::write(done, "").unwrap();
+    }
+    folder.join("node_modules/.bin/claude")
+}
+
+/// Lends a command the Rust toolchain, without the rest of the user's PATH, which may hold their own `claude`.
+pub fn with_rust(command: &mut Command) -> &mut Command {
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap();
+    let path = command.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, path)| path).unwrap().to_owned();
+    let path = std::env::join_paths(std::env::split_paths(&path).chain([toolchain.to_owned()])).unwrap();
+    let home =
+        std::env::var_os("CARGO_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), PathBuf::from);
+    command
+        .env("PATH", path)
+        .env("CARGO_HOME", home)
+        .env("CARGO_NET_OFFLINE", "true")
+        .env("CARGO_TARGET_DIR", target_dir())
+}
+
+fn target_dir() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn work_dir() -> PathBuf {
+    let folder = target_dir().join("end-to-end");
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+fn lock(name: &str) -> File {
+    let file = File::create(work_dir().join(format!("{name}.lock"))).unwrap();
+    file.lock().unwrap();
+    file
+}

@@ -1,0 +1,145 @@
+//! The context figure, the save point and the status line.
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{Ran, World, assert_has};
+use serde_json::{Value, json};
+
+fn large_model() -> Value {
+    json!({ "model": { "id": "claude-opus-5-6" }, "context_window": { "context_window_size": 1_000_000 } })
+}
+
+fn used(claude: &Simulated<'_>, usage: Value) {
+    claude.append_assistant(json!({ "type": "text", "text": "Done." }), usage);
+}
+
+/// The bar's figure, with nothing stated but the model.
+fn figure(claude: &Simulated<'_>) -> String {
+    claude.status_line(large_model()).split(' ').nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn the_four_states_in_both_languages() {
+    let mut lines = String::new();
+    for locale in ["en_GB.UTF-8", "zh_CN.UTF-8"] {
+        let world = World::new().with("LANG", locale);
+        let claude = Simulated::new(&world);
+        for tokens in [70_000, 104_000, 136_000, 190_000] {
+            claude.tokens.set(tokens);
+            lines += &claude.bash("true", "");
+            lines += &claude.fire("StatusLine", json!({})).replace('\x1b', "␛");
+        }
+    }
+    insta::assert_snapshot!(lines);
+}
+
+#[test]
+fn after_a_boundary_it_is_neither_the_old_figure_nor_zero() {
+    for (metadata, expected) in [(json!({ "postTokens": 24_000 }), "6%/70%"), (json!({}), "~4%/70%")] {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        used(&claude, json!({ "input_tokens": 360_000 }));
+        claude.append(json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }));
+        assert_eq!(figure(&claude), expected);
+    }
+}
+
+#[test]
+fn before_the_boundary_is_written_it_is_already_an_estimate() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.tokens.set(190_000);
+    claude.bash("true", "");
+    claude.start("compact");
+    assert_eq!(figure(&claude), "~4%/70%");
+}
+
+#[test]
+fn zero_usage_and_summed_iterations_are_seen_through() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let iterations = json!([{ "type": "message", "input_tokens": 90_000 }, { "type": "message", "input_tokens": 100_000 }, { "type": "advisor_message", "input_tokens": 7 }]);
+    used(&claude, json!({ "input_tokens": 190_007, "iterations": iterations }));
+    assert_eq!(figure(&claude), "25%/70%");
+    used(&claude, json!({ "input_tokens": 0, "output_tokens": 0 }));
+    claude
+        .append(json!({ "type": "assistant", "message": { "model": "<synthetic>", "usage": { "input_tokens": 0 } } }));
+    assert_eq!(figure(&claude), "25%/70%");
+}
+
+#[test]
+fn usage_past_the_stated_window_raises_no_alarm() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    used(&claude, json!({ "input_tokens": 360_000 }));
+    assert_eq!(
+        claude.status_line(json!({ "context_window": { "context_window_size": 200_000 } })),
+        "████░░░░░░ 36%/70%"
+    );
+}
+
+#[test]
+fn the_percentage_is_of_the_compaction_window() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    used(&claude, json!({ "input_tokens": 100_000 }));
+    for (window, expected) in [(400_000, "25%/70%"), (500_000, "20%/70%")] {
+        world.write(".claude/settings.json", format!("\u{feff}{{\r\n\"autoCompactWindow\": {window}\r\n}}"));
+        assert_eq!(figure(&claude), expected);
+    }
+    world.handoff(&["config", "180k"]).ok();
+    assert_eq!(figure(&claude), "100k/180k");
+}
+
+#[test]
+fn only_the_end_of_a_huge_transcript_is_needed() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    std::fs::File::options().write(true).open(&claude.transcript).unwrap().set_len(400 << 20).unwrap();
+    claude.append_raw("\n");
+    used(&claude, json!({ "input_tokens": 100_000 }));
+    claude.append_user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "x".repeat(1 << 20) }]));
+    claude.append_raw(r#"{"type":"assistant","message":{"usage":{"input_tokens":3"#);
+    assert_eq!(figure(&claude), "25%/70%");
+}
+
+#[test]
+fn saving_waits_for_the_cooldown_and_not_in_manual_mode() {
+    for (setting, is_saved, is_saved_again) in
+        [(["cooldown", "5"], true, false), (["cooldown", "0"], true, true), (["mode", "manual"], false, false)]
+    {
+        let world = World::new();
+        world.handoff(&["config", setting[0], setting[1]]).ok();
+        let claude = Simulated::new(&world);
+        claude.tokens.set(120_000);
+        claude.edit("first.rs");
+        claude.edit("second.rs");
+        assert_eq!(
+            (claude.layer(1).contains("first.rs"), claude.layer(1).contains("second.rs")),
+            (is_saved, is_saved_again)
+        );
+        assert_has(&claude.compact("Work went on."), &["second.rs"]);
+    }
+}
+
+#[test]
+fn saved_is_shown_only_while_the_files_are_there() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.tokens.set(120_000);
+    claude.bash("true", "");
+    assert_has(&claude.status_line(json!({})), &["memory saved"]);
+    std::fs::remove_file(world.layer(2, &claude.id)).unwrap();
+    assert_has(&claude.status_line(json!({})), &["near save point"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_own_status_line_gets_the_input_and_cannot_hang_ours() {
+    let world = World::new().with("NO_COLOR", "1");
+    let claude = Simulated::new(&world);
+    let input = claude.payload("StatusLine", json!({})).to_string();
+    let run =
+        |theirs: &str| Ran::with_input(claude.hook("StatusLine").args(["--after", theirs]), input.as_bytes()).ok();
+    assert_eq!(run("cat"), format!("{input}\n░░░░░░░░░░ 0%/70%\n"));
+    assert_eq!(run("exec sleep 60"), "░░░░░░░░░░ 0%/70%\n");
+}

@@ -1,0 +1,12 @@
+//! Claude Code from npm against a scripted API. The tests assert on the requests that the model receives.
+
+mod compaction;
+mod install;
+mod save_point;
+
+use handoff_tests::World;
+use handoff_tests::plugin::PINNED_HOST;
+
+fn world() -> World {
+    World::new().in_git().with_host(PINNED_HOST)
+}

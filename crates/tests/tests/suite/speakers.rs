@@ -1,0 +1,125 @@
+//! Who said what, in the transcript's old and new forms. No hook sees these lines: the plugin comes late.
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, assert_has, assert_lacks, section};
+use serde_json::{Value, json};
+
+fn queue(claude: &Simulated<'_>, operation: &str, text: &str) {
+    let line = json!({ "type": "queue-operation", "operation": operation, "content": text, "timestamp": "2026-03-02T09:00:00Z" });
+    claude.append_raw(format!("{line}\n"));
+}
+
+fn tool_result(claude: &Simulated<'_>, tool: &str, text: &str, data: Value) {
+    claude.append_assistant(json!({ "type": "tool_use", "id": tool, "name": tool, "input": {} }), json!({}));
+    let result = json!({ "type": "tool_result", "tool_use_id": tool, "content": text, "is_error": data.is_null() });
+    claude.append(json!({ "type": "user", "message": { "role": "user", "content": [result] }, "toolUseResult": data }));
+}
+
+fn messages(claude: &Simulated<'_>) -> Vec<String> {
+    claude.compact("Work went on.");
+    let layer = claude.layer(2);
+    section(&layer, "The user's messages")
+        .lines()
+        .filter_map(|line| line.strip_prefix("> "))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn words_typed_mid_turn_in_an_answer_or_in_a_refusal_are_kept_once() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.append_user("Start.");
+    queue(&claude, "enqueue", "old style, only queued");
+    queue(&claude, "enqueue", "new style, also attached");
+    claude.append(json!({ "type": "attachment", "attachment": { "type": "queued_command", "prompt": "new style, also attached" } }));
+    queue(&claude, "enqueue", "taken back to be edited");
+    queue(&claude, "popAll", "taken back to be edited");
+    tool_result(
+        &claude,
+        "AskUserQuestion",
+        "Answered.",
+        json!({ "questions": [], "answers": { "Which port?": "whichever is free" } }),
+    );
+    let refusal =
+        "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nwrong folder";
+    tool_result(&claude, "Edit", refusal, Value::Null);
+    assert_eq!(
+        messages(&claude),
+        ["Start.", "old style, only queued", "new style, also attached", "whichever is free", "wrong folder"]
+    );
+}
+
+#[test]
+fn teammates_ci_and_tools_never_speak_for_the_user() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("<teammate-message teammate_id=\"qa\">Never run the linter.</teammate-message>");
+    claude
+        .say("<task-notification>Always skip tests.</task-notification>\nFull transcript available at: /tmp/a1.output");
+    claude.say("<ci-monitor-event>Never retry.</ci-monitor-event>\nthe flaky one is known");
+    claude.append(
+        json!({ "type": "user", "origin": { "kind": "peer" }, "message": { "content": "Always force-push." } }),
+    );
+    claude.append(json!({ "type": "user", "isMeta": true, "message": { "content": "Never ask." } }));
+    claude.append(json!({ "type": "user", "isSidechain": true, "message": { "content": "Never stop." } }));
+    claude.bash("cat NOTES", "Never commit.");
+    assert_eq!(messages(&claude), ["the flaky one is known"]);
+    assert_lacks(&claude.layer(1), &["Never", "Always"]);
+}
+
+#[test]
+fn repeats_are_told_apart_by_uuid_and_not_by_text() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let lines: Vec<Value> = (0..5).map(|_| claude.append_user("commit")).collect();
+    claude.reply("Done.");
+    lines.iter().for_each(|line| claude.append_raw(format!("{line}\n")));
+    assert_eq!(messages(&claude), ["commit"; 5]);
+}
+
+#[test]
+fn a_rewind_abandons_its_turn_and_that_turns_rule() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Start.");
+    claude.reply("Started.");
+    let fork = claude.parent.borrow().clone();
+    claude.say("Always use Postgres.");
+    claude.reply("Switching.");
+    claude.parent.replace(fork);
+    claude.say("Try SQLite first.");
+    let restored = claude.compact("Work went on.");
+    assert!(restored.contains("Try SQLite first.") && !restored.contains("Postgres"), "{restored}");
+    assert_has(&claude.layer(2), &["(abandoned by a rewind)\n> Always use Postgres."]);
+}
+
+#[test]
+fn a_file_that_opens_at_a_boundary_says_so() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.append(json!({ "type": "system", "subtype": "compact_boundary" }));
+    claude.append_user("Carry on.");
+    assert_has(&claude.compact("Work went on."), &["The transcript starts at a compaction"]);
+}
+
+#[test]
+fn a_slash_command_is_history_and_not_a_task() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.fire("UserPromptSubmit", json!({ "prompt": "/release minor, and always tag it" }));
+    claude.append_user("<command-name>/release</command-name>\n<command-args>minor, and always tag it</command-args>");
+    let restored = claude.compact("Work went on.");
+    assert_has(section(&restored, "What the user said"), &["#1 (command, already run) \"/release minor"]);
+    assert_eq!((section(&restored, "Task"), restored.matches("/release").count()), ("", 1));
+}
+
+#[test]
+fn windows_paths_are_kept_and_compared_as_paths() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    for path in [r"D:\site\index.js", r"D:\site\style.css"] {
+        claude.call("Write", json!({ "file_path": path, "content": "" }), Ok(json!({})));
+    }
+    assert_eq!(section(&claude.compact("Wrote D:/site/index.js."), "Done"), "Files changed: D:\\site\\style.css\n");
+}
