@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
-        self.current().or_else(|| self.sessions_here().next())
+        if self.env.var("CLAUDE_CODE_SESSION_ID").is_some() { self.current() } else { self.sessions_here().next() }
     }
 
     pub fn all_sessions(&self) -> &[Session<'a>] {

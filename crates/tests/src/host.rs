@@ -47,7 +47,7 @@ impl World {
             "projects": { self.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
         });
         self.write(self.config.join(".claude.json"), state.to_string());
-        self.with("ANTHROPIC_API_KEY", API_KEY).with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        self.with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     }
 
     pub fn claude(&self, arguments: &[&str]) -> Ran {
@@ -77,7 +77,7 @@ impl Headless {
     pub fn bare(world: &World, flags: &[&str]) -> Self {
         let api = Api::start();
         let mut command = world.command(world.root.join("bin/claude"));
-        command.env("ANTHROPIC_BASE_URL", api.url()).args(flags);
+        command.env("ANTHROPIC_BASE_URL", api.url()).env("ANTHROPIC_API_KEY", API_KEY).args(flags);
         command.args(["-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, output)) = (BufReader::new(process.stdout.take().unwrap()).lines(), mpsc::channel());
@@ -138,9 +138,9 @@ impl<'a> Terminal<'a> {
     pub fn start(world: &'a World, flags: &[&str]) -> Self {
         let terminal = Self { api: Api::start(), world };
         let (url, claude) = (format!("ANTHROPIC_BASE_URL={}", terminal.api.url()), world.root.join("bin/claude"));
-        terminal.tmux(
-            &[&["new-session", "-d", "-x", "170", "-y", "70", "env", &url, claude.to_str().unwrap()], flags].concat(),
-        );
+        let key = format!("ANTHROPIC_API_KEY={API_KEY}");
+        let session = ["new-session", "-d", "-x", "170", "-y", "70", "env", &url, &key, claude.to_str().unwrap()];
+        terminal.tmux(&[&session, flags].concat());
         terminal.wait_for("❯");
         terminal
     }

@@ -23,6 +23,11 @@ pub fn body(raw: &str) -> String {
     let mut text = text.trim();
     if text.starts_with(TRANSCRIPT_OPENING) {
         text = text.split_once('\n').map_or(text, |(_, rest)| rest.trim_start());
+        while let Some((_, rest)) =
+            text.split_once("</system-reminder>").filter(|_| text.starts_with("<system-reminder>"))
+        {
+            text = rest.trim_start();
+        }
         text =
             &text[..TRANSCRIPT_CLOSINGS.iter().filter_map(|closing| text.rfind(closing)).min().unwrap_or(text.len())];
     }
@@ -34,7 +39,8 @@ mod tests {
     #[test]
     fn both_wrappings_give_the_same_text() {
         let reply = "<analysis>Not shown.</analysis>\n<summary>\nWe built it.\nNEXT: ship\n</summary>";
-        let copy = "This session is being continued from an earlier one.\n\nSummary:\nWe built it.\nNEXT: ship\n\n\
+        let copy = "This session is being continued from an earlier one.\n\n\
+                    <system-reminder>Tools used: Bash</system-reminder>\nSummary:\nWe built it.\nNEXT: ship\n\n\
                     If you need specific details from before compaction, read t.jsonl";
         assert_eq!(super::body(reply), "We built it.\nNEXT: ship");
         assert_eq!(super::body(copy), super::body(reply));

@@ -8,11 +8,12 @@ pub mod work;
 use serde::{Deserialize, Serialize};
 
 use super::journal;
+use crate::Timestamp;
 use crate::git::GitState;
 use crate::host::speech::{self, Speech};
 use crate::host::tool::{Detail, ToolCall, ToolKind};
 use crate::host::transcript::Route;
-use crate::{Timestamp, text};
+use crate::text::Wording;
 use commands::Commands;
 use conversation::Conversation;
 use notes::Notes;
@@ -98,8 +99,10 @@ impl Record {
 
     /// Keeps a summary, once, and takes its notes.
     pub fn file_summary(&mut self, text: String, at: Timestamp, source: Source) {
+        // The transcript's copy may come in a wrapping that a later Claude Code has added.
         let is_same = |known: &&mut Summary| {
-            known.source == Source::Hook && text::words(&known.text).take(300).eq(text::words(&text).take(300))
+            known.source == Source::Hook
+                && (known.text == text || (source == Source::Transcript && Wording::new(&text).says(&known.text)))
         };
         if let Some(known) = self.summaries.iter_mut().rev().take(3).find(is_same) {
             known.source = source;

@@ -182,7 +182,8 @@ impl Rules {
 
     fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
         let message = remark.quote.message;
-        let is_taken_back = |hint: &Hint| remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0);
+        let is_taken_back =
+            |hint: &Hint| remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0);
         self.hints.retain(|hint| hint.message == message || !is_taken_back(hint));
         if is_attached || remark.rule.is_some() {
             return;
