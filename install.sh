@@ -3,11 +3,14 @@ set -euo pipefail
 
 usage() {
   cat <<'USAGE'
-Usage: install.sh [--stage DIR]
+Usage: install.sh [--repo URL] [--stage DIR]
 
 Builds auto-handoff, registers it with Claude Code, links `handoff` into ~/.local/bin and sets up
-the status line. Run it again to update. `handoff uninstall` undoes it.
+the status line. In a release archive there is nothing to build. Run it again to update.
+`handoff uninstall` undoes it.
 
+  --repo URL    Install from this git repository. Needed when the script is piped to bash;
+                AUTO_HANDOFF_REPO does the same
   --stage DIR   Only write the self-contained plugin folder to DIR
 USAGE
 }
@@ -17,12 +20,23 @@ fail() {
   exit 1
 }
 
+is_staged() {
+  [[ -e $1/bin/handoff-statusline && ! -e $1/Cargo.toml ]]
+}
+
 stage() {
   local source=$1 destination=$2 binaries part file
-  command -v cargo >/dev/null || fail "cargo is not installed. Install Rust from https://rustup.rs and run this again."
-  binaries=$("$source/scripts/build.sh") || fail "the build failed; see cargo's message above."
+  if is_staged "$source"; then
+    binaries=$source/bin
+  elif command -v cargo >/dev/null; then
+    binaries=$("$source/scripts/build.sh") || fail "the build failed; see cargo's message above."
+  elif sh "$source/scripts/release.sh" fetch "$scratch/release"; then
+    binaries=$scratch/release/bin
+  else
+    fail "there is no release archive for this machine, and no cargo. Install Rust from https://rustup.rs and run this again."
+  fi
   mkdir -p "$destination/bin"
-  for part in .claude-plugin hooks LICENSE; do
+  for part in .claude-plugin commands hooks skills install.sh LICENSE; do
     rm -rf "${destination:?}/$part"
     cp -R "$source/$part" "$destination/$part"
   done
@@ -34,33 +48,42 @@ stage() {
 
 # Staging replaces folders with common names, so it must not be aimed at anything but an earlier stage.
 check_destination() {
-  local destination=$1
-  [[ -z $(ls -A "$destination" 2>/dev/null) ]] ||
-    [[ -e $destination/bin/handoff-statusline && ! -e $destination/Cargo.toml ]] ||
+  local source=$1 destination=$2
+  [[ -z $(ls -A "$destination" 2>/dev/null) ]] || { is_staged "$destination" && [[ ! $destination -ef $source ]]; } ||
     fail "$destination holds other files. Give --stage a new or empty folder."
 }
 
 main() {
-  local source
-  source=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-  case "$#:${1:-}" in
-    0:)
-      scratch=$(mktemp -d)
-      trap 'rm -rf "$scratch"' EXIT
-      stage "$source" "$scratch/plugin"
-      "$scratch/plugin/bin/handoff" install
-      ;;
-    2:--stage)
-      check_destination "$2"
-      stage "$source" "$2"
-      echo "The plugin is in $2. Try it with: claude --plugin-dir $2"
-      ;;
-    1:-h | 1:--help) usage ;;
-    *)
-      usage >&2
-      exit 1
-      ;;
-  esac
+  local source="" destination="" repository=${AUTO_HANDOFF_REPO:-}
+  while (($#)); do
+    case $1:${2:+given} in
+      --stage:given) destination=$2 ;;
+      --repo:given) repository=$2 ;;
+      -h:* | --help:*) usage && exit 0 ;;
+      *) usage >&2 && exit 1 ;;
+    esac
+    shift 2
+  done
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+
+  [[ ! -f ${BASH_SOURCE[0]:-} ]] || source=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+  if [[ -n $repository ]]; then
+    source=$scratch/source
+    git clone --quiet --depth 1 -- "$repository" "$source" || fail "cannot clone $repository; check the address."
+  fi
+  [[ -f $source/hooks/hooks.json ]] || fail "this script is not in a clone. Name the repository: ... | bash -s -- --repo URL"
+
+  if [[ -n $destination ]]; then
+    check_destination "$source" "$destination"
+    stage "$source" "$destination"
+    echo "The plugin is in $destination. Try it with: claude --plugin-dir $destination"
+  else
+    command -v claude >/dev/null || fail "\`claude\` is not on PATH. Install Claude Code and run this again."
+    stage "$source" "$scratch/plugin"
+    "$scratch/plugin/bin/handoff" install
+  fi
 }
 
-main "$@"
+# When the script is piped to bash, nothing that it runs may read the rest of it.
+main "$@" </dev/null

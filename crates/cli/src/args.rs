@@ -44,6 +44,20 @@ pub enum Command {
         #[arg(value_name = "auto|manual")]
         mode: Option<String>,
     },
+    /// Write a handoff document from this project's latest session
+    Save {
+        /// Its title, and part of its file name
+        name: Vec<String>,
+    },
+    /// Show the newest saved state, what has changed since, and the next step
+    Resume {
+        /// A handoff document, part of its name, or the start of a session's id
+        #[arg(value_name = "PATH|SESSION")]
+        name: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Remove the layers of one session, or of the whole project
     Purge {
         /// The session's id, or its first characters. Inside Claude Code the default is the current session
@@ -72,4 +86,7 @@ pub enum Command {
     /// Register the plugin folder that holds this program, and set it up. `install.sh` runs this
     #[command(hide = true)]
     Install,
+    /// Run the background writer. A hook starts this
+    #[command(hide = true)]
+    Writer { session: String },
 }

@@ -31,6 +31,11 @@ impl Environment {
         Self { home, config_dir, now, variables }
     }
 
+    pub fn with_var(mut self, name: &str, value: &str) -> Self {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
     pub fn var(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
     }

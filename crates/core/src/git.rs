@@ -55,6 +55,12 @@ pub fn state(project: &Path) -> Option<GitState> {
     Some(state)
 }
 
+/// Short hashes with their subjects, the latest first. `selection` is for `git log`.
+pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
+    let log = output(project, &[&["log", "--no-show-signature", "--format=%h %s"], selection, &["--"]].concat());
+    redact(&log.unwrap_or_default()).lines().map(|line| text::clip(line, 120)).collect()
+}
+
 /// Keeps the layers in `project` out of `git status` and `git add`.
 pub fn hide_layers(project: &Path) -> Result<()> {
     let Some(repository) = common_dir(project) else {

@@ -4,6 +4,7 @@ pub mod brief;
 pub mod config;
 mod environment;
 pub mod git;
+pub mod handover;
 pub mod hook;
 pub mod host;
 pub mod process;
@@ -12,6 +13,7 @@ pub mod session;
 pub mod store;
 pub mod text;
 mod tokens;
+pub mod writer;
 
 pub use environment::{Environment, Timestamp};
 pub use tokens::Tokens;

@@ -1,4 +1,4 @@
-//! Running another program without waiting for it for ever.
+//! Running other programs, without waiting for any of them for ever.
 
 use std::io::{Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -44,5 +44,52 @@ fn collect(child: &mut Child, input: Vec<u8>, deadline: Instant) -> Option<Finis
         }
         std::thread::sleep(Duration::from_micros(200));
     }
+    None
+}
+
+/// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would wait for.
+pub fn detach(command: &mut Command) -> Result<()> {
+    own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().map(drop).with_context(|| format!("cannot start {}", command.get_program().display()))
+}
+
+/// Keeps a program and its children out of reach of the user's Ctrl-C, and within reach of `end_group`.
+pub fn own_group(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    return std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x800_0000;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
+    }
+}
+
+/// Gives `leader` some time to end by itself and then some to clean up, and kills what is left of its group.
+pub fn end_group(leader: &mut Child, patience: Duration) {
+    let wait = |leader: &mut Child, patience: Duration| {
+        let deadline = Instant::now() + patience;
+        while matches!(leader.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    };
+    wait(leader, patience);
+    #[cfg(unix)]
+    for signal in [rustix::process::Signal::TERM, rustix::process::Signal::KILL] {
+        _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(leader), signal);
+        wait(leader, Duration::from_secs(2));
+    }
+    _ = leader.kill();
+    _ = leader.wait();
+}
+
+/// `None` where that cannot be told.
+pub fn is_alive(pid: &str) -> Option<bool> {
+    let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
+    #[cfg(unix)]
+    return Some(
+        rustix::process::test_kill_process(rustix::process::Pid::from_raw(_pid)?) != Err(rustix::io::Errno::SRCH),
+    );
+    #[cfg(not(unix))]
     None
 }

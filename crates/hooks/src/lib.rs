@@ -17,29 +17,38 @@ use handoff_core::{Environment, hook};
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn run(hook: Hook) {
-    with_guards(hook, |env, input| {
-        let reply = input.and_then(|(payload, _)| hook.run(env, &payload));
-        report(env, hook, reply).and_then(Reply::into_stdout)
+    serve(hook.name(), hook.time_limit(), |env, payload| hook.run(env, payload));
+}
+
+/// `event` is its name in the log.
+pub fn serve(event: &'static str, limit: Duration, reply: impl FnOnce(&Environment, &Payload) -> Result<Reply>) {
+    with_guards(event, limit, |env, input| {
+        let reply = input.and_then(|(payload, _)| reply(env, &payload));
+        report(env, event, reply).and_then(Reply::into_stdout)
     });
 }
 
 /// `previous` is the command of the status line that the user already had. Its output comes first.
 pub fn run_status_line(previous: Option<String>) {
-    let hook = Hook::StatusLine;
-    with_guards(hook, |env, input| {
-        let (payload, bytes) = report(env, hook, input)?;
-        let theirs = previous.and_then(|command| report(env, hook, hook::status_line::theirs(&command, &bytes)));
+    let (hook, event) = (Hook::StatusLine, Hook::StatusLine.name());
+    with_guards(event, hook.time_limit(), |env, input| {
+        let (payload, bytes) = report(env, event, input)?;
+        let theirs = previous.and_then(|command| report(env, event, hook::status_line::theirs(&command, &bytes)));
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
-        let ours = report(env, hook, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
+        let ours = report(env, event, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
         Some(theirs.into_iter().chain(ours).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"))
     });
 }
 
-fn with_guards(hook: Hook, answer: impl FnOnce(&Environment, Result<(Payload, Vec<u8>)>) -> Option<String>) {
+fn with_guards(
+    event: &'static str,
+    limit: Duration,
+    answer: impl FnOnce(&Environment, Result<(Payload, Vec<u8>)>) -> Option<String>,
+) {
     let Ok(env) = Environment::from_process().map(Arc::new) else { return };
     let for_panic = Arc::clone(&env);
-    std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, hook, &panic.to_string())));
-    let has_input = start_watchdog(Arc::clone(&env), hook);
+    std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, event, &panic.to_string())));
+    let has_input = start_watchdog(Arc::clone(&env), event, limit);
     let input = input::read();
     has_input.store(true, Ordering::Relaxed);
     if let Some(output) = answer(&env, input) {
@@ -49,30 +58,30 @@ fn with_guards(hook: Hook, answer: impl FnOnce(&Environment, Result<(Payload, Ve
 }
 
 /// Ends the process when it is late, be it stuck on a pipe, a lock or a dead network drive.
-fn start_watchdog(env: Arc<Environment>, hook: Hook) -> Arc<AtomicBool> {
+fn start_watchdog(env: Arc<Environment>, event: &'static str, limit: Duration) -> Arc<AtomicBool> {
     let has_input = Arc::new(AtomicBool::new(false));
     let shared = Arc::clone(&has_input);
     let watch = move || {
         std::thread::sleep(INPUT_PATIENCE);
         if !shared.load(Ordering::Relaxed) {
-            give_up(&env, hook, "no complete input came within a second");
+            give_up(&env, event, "no complete input came within a second");
         }
-        std::thread::sleep(hook.time_limit().saturating_sub(INPUT_PATIENCE));
-        give_up(&env, hook, &format!("gave up after {:?}", hook.time_limit()));
+        std::thread::sleep(limit.saturating_sub(INPUT_PATIENCE));
+        give_up(&env, event, &format!("gave up after {limit:?}"));
     };
     _ = std::thread::Builder::new().spawn(watch);
     has_input
 }
 
-fn give_up(env: &Environment, hook: Hook, cause: &str) -> ! {
-    report::<()>(env, hook, Err(anyhow!("{cause}")));
+fn give_up(env: &Environment, event: &'static str, cause: &str) -> ! {
+    report::<()>(env, event, Err(anyhow!("{cause}")));
     std::process::exit(0)
 }
 
-fn report<T>(env: &Environment, hook: Hook, result: Result<T>) -> Option<T> {
+fn report<T>(env: &Environment, event: &'static str, result: Result<T>) -> Option<T> {
     let error = match result {
         Ok(value) => return Some(value),
-        Err(error) => error.context(format!("{hook:?}")),
+        Err(error) => error.context(event),
     };
     // With exit code 0 this goes to Claude Code's debug log, the one place left when our folder is unwritable.
     if !problems::log(env, &error) {

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::config::{self, Config, KEYS, Mode};
 use handoff_core::tr;
+use serde_json::Value;
 
 use crate::context::Context;
 use crate::style;
@@ -15,6 +16,7 @@ Examples:
   handoff config 180k             the threshold, in tokens
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
+  handoff config writer off       make no model call in the background
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session's layers are removed; 0 is never";
 
@@ -53,12 +55,15 @@ pub fn run(context: &Context<'_>, change: Change<'_>, is_json: bool, out: &mut d
         }
     };
     let settings = config.to_json();
-    let shown = |key: &str| settings[key].as_str().map_or_else(|| settings[key].to_string(), str::to_owned);
+    let shown = |key: &str| match &settings[key] {
+        Value::Bool(is_on) => if *is_on { "on" } else { "off" }.to_owned(),
+        other => other.as_str().map_or_else(|| other.to_string(), str::to_owned),
+    };
     match change {
         Change::Show(key) if is_json => writeln!(out, "{}", settings[key]),
         Change::Show(key) => writeln!(out, "{}", shown(key)),
         _ if is_json => writeln!(out, "{settings:#}"),
-        Change::Set(key, _) if ["language", "cooldown", "retention", "writer"].contains(&key) => {
+        Change::Set(key, _) if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) => {
             writeln!(out, "{key}: {}", shown(key))
         }
         Change::Set(..) | Change::SwitchProject(_) => writeln!(out, "{}", headline(context, &config)),

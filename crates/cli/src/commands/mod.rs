@@ -3,17 +3,25 @@
 pub mod config;
 mod demo;
 mod purge;
+mod resume;
+mod save;
+pub mod slash;
 mod status;
 
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use handoff_core::Environment;
+use handoff_core::store::problems;
+use handoff_core::{Environment, writer};
 
 use crate::args::{Args, Command};
 use crate::context::Context;
 use crate::install;
+
+/// How long a command reads a transcript that the hooks have not caught up on.
+const READING_TIME: Duration = Duration::from_secs(8);
 
 pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<()> {
     let context = &Context::new(env)?;
@@ -24,6 +32,9 @@ pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<(
             config::run(context, config::Change::read(first.as_deref(), value.as_deref(), project)?, json, out)
         }
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
+        Command::Save { name } => save::run(context, &name.join(" "), out),
+        Command::Resume { name, json } => resume::run(context, name.as_deref(), json, out),
+        Command::Writer { session } => writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error)),
         Command::Purge { session, project } => purge::run(context, session.as_deref(), project, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup => install::setup(context, out),

@@ -9,7 +9,8 @@ use super::json_edit::Fields;
 
 pub const STATUS_LINE_PROGRAM: &str = "handoff-statusline";
 /// The subcommands that stay on this machine and destroy nothing.
-pub const ALLOW_RULES: &[&str] = &["Bash(handoff status:*)", "Bash(handoff doctor:*)"];
+pub const ALLOW_RULES: &[&str] =
+    &["Bash(handoff status:*)", "Bash(handoff doctor:*)", "Bash(handoff save:*)", "Bash(handoff resume:*)"];
 
 pub fn status_command(fields: &Fields) -> Option<&str> {
     fields.get("statusLine")?["command"].as_str()

@@ -19,6 +19,11 @@ pub fn programs_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("bin")
 }
 
+/// Where `scripts/bootstrap.sh` puts the binaries for a plugin that came from git.
+pub fn fetched_dir(env: &Environment) -> PathBuf {
+    env.data_dir().join("fetched")
+}
+
 pub fn program(env: &Environment, name: &str) -> PathBuf {
     programs_dir(env).join(format!("{name}{EXE_SUFFIX}"))
 }

@@ -50,8 +50,9 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     if files::is_linked(env) {
         store::remove(&files::link(env))?;
     }
-    store::remove_dir(&files::plugin_dir(env))?;
-    store::remove_dir(&files::programs_dir(env))?;
+    [files::plugin_dir(env), files::programs_dir(env), files::fetched_dir(env)]
+        .iter()
+        .try_for_each(|folder| store::remove_dir(folder))?;
     let (path, data) = (settings.path.display(), env.data_dir());
     writeln!(
         out,
@@ -119,5 +120,10 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
             "{link} 是另一个程序，未作改动。本程序位于 {program}"
         ),
     });
+    lines.push(tr!(
+        language,
+        "Cost: once before each compaction, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",
+        "费用：每次压缩前会在后台调用一次你的模型，从提示缓存读取对话，并写出最多 8,000 token 的笔记。`handoff config writer off` 可关闭；其余功能不需要模型。"
+    ));
     Ok(writeln!(out, "{}", lines.join("\n"))?)
 }

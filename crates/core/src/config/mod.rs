@@ -14,7 +14,8 @@ pub use threshold::Threshold;
 use crate::Environment;
 use crate::text::Language;
 
-pub const KEYS: &[&str] = &["enabled", "mode", "threshold", "language", "cooldown", "retention"];
+pub const KEYS: &[&str] =
+    &["enabled", "mode", "threshold", "language", "cooldown", "retention", "writer", "writer_timeout"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -33,6 +34,8 @@ pub struct Config {
     pub cooldown_minutes: u32,
     /// 0 keeps layers for ever.
     pub retention_days: u32,
+    pub writer: bool,
+    pub writer_timeout_seconds: u32,
     pub disabled_projects: Vec<PathBuf>,
 }
 
@@ -45,6 +48,8 @@ impl Default for Config {
             language: None,
             cooldown_minutes: 5,
             retention_days: 90,
+            writer: true,
+            writer_timeout_seconds: 600,
             disabled_projects: Vec::new(),
         }
     }
@@ -69,8 +74,11 @@ impl Config {
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let word = value.trim().to_lowercase();
+        let is_on = || switch(&word).with_context(|| format!("{value:?} is neither on nor off"));
         match key.to_lowercase().as_str() {
-            "enabled" => self.enabled = switch(&word).with_context(|| format!("{value:?} is neither on nor off"))?,
+            "enabled" => self.enabled = is_on()?,
+            "writer" => self.writer = is_on()?,
+            "writer_timeout" => self.writer_timeout_seconds = count(&word, 's', "seconds, such as 600")?,
             "threshold" if switch(&word) == Some(false) => self.enabled = false,
             "threshold" => self.threshold = value.parse()?,
             "mode" => {
@@ -104,6 +112,8 @@ impl Config {
             "language": self.language.map_or(json!("auto"), |language| json!(language)),
             "cooldown": self.cooldown_minutes,
             "retention": self.retention_days,
+            "writer": self.writer,
+            "writer_timeout": self.writer_timeout_seconds,
             "disabled_projects": self.disabled_projects,
         })
     }

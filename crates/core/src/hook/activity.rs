@@ -4,15 +4,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Call, save};
+use super::Call;
+use crate::brief::save;
 use crate::config::Mode;
+use crate::handover::document;
 use crate::host::Reply;
 use crate::host::speech;
 use crate::host::tool::ToolCall;
 use crate::session::gauge::{Gauge, Reading};
 use crate::session::{OpenRecord, State, journal};
 use crate::store::problems;
-use crate::{Environment, tr};
+use crate::{Environment, tr, writer};
 
 /// Claude Code cancels SessionEnd hooks after about 1.5 seconds.
 const EXIT_READING_TIME: Duration = Duration::from_millis(500);
@@ -31,6 +33,13 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
         return Ok(Reply::Nothing);
     }
     if speech::read(&prompt).is_some() {
+        let is_handoff =
+            prompt.split_whitespace().next().is_some_and(|name| ["/handoff", "/auto-handoff:handoff"].contains(&name));
+        call.session.change(|state| {
+            state.is_closed = false;
+            // If the turn after `/handoff` was interrupted, the reply to this prompt is not the notes.
+            state.handoff.iter_mut().for_each(|handoff| handoff.awaits_notes &= is_handoff);
+        });
         problems::or_log(
             call.session.env,
             call.session.log(&[journal::Entry::of_prompt(call.session.env.now, prompt)]),
@@ -46,6 +55,10 @@ pub(super) fn stopped(call: &mut Call<'_>) -> Result<Reply> {
     }
     let is_exit = call.payload.hook_event_name.as_deref() == Some("SessionEnd");
     let deadline = if is_exit { Instant::now() + EXIT_READING_TIME } else { call.deadline };
+    call.session.change(|state| state.is_closed = is_exit);
+    if let Some(notice) = add_handoff_notes(call)? {
+        return Ok(notice);
+    }
     if is_exit && call.session.state.layers.digest().exists() {
         return save::save_layers(&mut call.session, &call.config, deadline)?.written.map(|()| Reply::Nothing);
     }
@@ -56,6 +69,20 @@ pub(super) fn stopped(call: &mut Call<'_>) -> Result<Reply> {
     Ok(reply)
 }
 
+/// After StopFailure the last message is the API's error, and no notes.
+fn add_handoff_notes(call: &mut Call<'_>) -> Result<Option<Reply>> {
+    let is_reply = call.payload.hook_event_name.as_deref() == Some("Stop");
+    let notes = call.payload.last_assistant_message.as_deref().filter(|_| is_reply).unwrap_or_default();
+    let document = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?;
+    Ok(document.map(|path| path.display().to_string()).map(|path| {
+        Reply::Notice(tr!(
+            call.config.language(call.session.env),
+            "[AUTO-HANDOFF] The notes are in {path}. After /clear the work goes on from there; in a new session, use /handoff-resume.",
+            "[AUTO-HANDOFF] 笔记已写入 {path}。/clear 之后会从这里继续；在新会话中请用 /handoff-resume。"
+        ))
+    }))
+}
+
 fn check_save_point(call: &mut Call<'_>) -> Result<Reply> {
     let (env, config) = (call.session.env, &call.config);
     let reading = Reading::take(env, call.payload, &call.session.state);
@@ -63,11 +90,13 @@ fn check_save_point(call: &mut Call<'_>) -> Result<Reply> {
         let gauge = reading.apply(state, config.threshold);
         (gauge, config.mode == Mode::Auto && claim_save(state, &gauge, env, config.cooldown_minutes))
     });
-    if !is_due {
-        return Ok(Reply::Nothing);
+    if is_due {
+        save::save_layers(&mut call.session, config, call.deadline)?.written?;
     }
-    save::save_layers(&mut call.session, config, call.deadline)?.written?;
-    if call.session.change(|state| std::mem::replace(&mut state.is_saved, true)) {
+    if config.mode == Mode::Auto && gauge.is_past_save_point() {
+        problems::or_log(env, writer::start_if_due(&mut call.session, config));
+    }
+    if !is_due || call.session.change(|state| std::mem::replace(&mut state.is_saved, true)) {
         return Ok(Reply::Nothing);
     }
     let (estimate, percent) = (if gauge.usage.is_estimate { "~" } else { "" }, gauge.percent());

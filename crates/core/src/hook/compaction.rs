@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Call, save};
-use crate::brief::{layer1, steering};
+use super::Call;
+use crate::brief::{layer1, save, steering};
 use crate::host::transcript::{Usage, UsageMark};
 use crate::host::{Reply, summary};
 use crate::session::describe::Describer;
@@ -94,6 +94,7 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Reply> {
         // The boundary is not in the transcript yet, and the figure before it must not be used again.
         state.usage = UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
         (state.compaction, state.save_attempt, state.is_saved) = (Compaction::Closed, None, false);
+        state.writer.has_run_in_window = false;
         false
     });
     Ok(if is_repeat || text.is_empty() { Reply::Nothing } else { Reply::SessionContext(text) })

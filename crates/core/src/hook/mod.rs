@@ -2,19 +2,17 @@
 
 mod activity;
 mod compaction;
-mod save;
+mod start;
 pub mod status_line;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-pub use save::save_layers;
-
-use crate::Environment;
 use crate::config::Config;
 use crate::host::{Payload, Reply};
-use crate::session::{Session, retention};
+use crate::session::Session;
+use crate::{Environment, writer};
 
 /// There is one binary for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +39,19 @@ struct Call<'a> {
 }
 
 impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PostToolUse => "PostToolUse",
+            Self::UserPromptSubmit => "UserPromptSubmit",
+            Self::PreCompact => "PreCompact",
+            Self::SubagentStop => "SubagentStop",
+            Self::SessionStart => "SessionStart",
+            Self::PostCompact => "PostCompact",
+            Self::Stop => "Stop",
+            Self::StatusLine => "StatusLine",
+        }
+    }
+
     /// How long it may take. Each is under the timeout in `hooks/hooks.json`.
     pub fn time_limit(self) -> Duration {
         Duration::from_millis(match self {
@@ -56,15 +67,14 @@ impl Hook {
         let deadline = Instant::now() + reading_time;
         let config = Config::load(env)?;
         let project = payload.project(env).context("the hook's input names no project")?;
-        if !config.is_on_in(&project) {
+        if !config.is_on_in(&project) || env.flag(writer::MARK) {
             return Ok(Reply::Nothing);
         }
         let is_known = || Ok::<_, anyhow::Error>(Session::find(env, payload.session()?)?.is_some());
         let act: fn(&mut Call<'_>) -> Result<Reply> = match self {
             Self::StatusLine => return status_line::reply(env, payload, &config, &project),
             Self::SessionStart if payload.source.as_deref() != Some("compact") => {
-                return retention::prune(env, config.retention_days, payload.session_id.as_deref())
-                    .map(|()| Reply::Nothing);
+                return start::reply(env, payload, &config, &project, deadline);
             }
             Self::SubagentStop if payload.agent_type.as_deref() != Some("") => return Ok(Reply::Nothing),
             // A session in which nothing was asked leaves no files.

@@ -1,6 +1,7 @@
 //! What Claude Code sends, writes and accepts. Its quirks stop here.
 
 mod diagnosis;
+pub mod launch;
 mod payload;
 mod reply;
 pub mod settings;

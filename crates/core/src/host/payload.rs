@@ -20,6 +20,8 @@ pub struct Payload {
     pub source: Option<String>,
     pub trigger: Option<String>,
     pub prompt: Option<String>,
+    pub command_name: Option<String>,
+    pub command_args: Option<String>,
     pub tool_name: Option<String>,
     pub tool_use_id: Option<String>,
     pub tool_input: Value,
@@ -28,7 +30,7 @@ pub struct Payload {
     pub is_interrupt: Option<bool>,
     pub last_assistant_message: Option<String>,
     pub compact_summary: Option<String>,
-    cwd: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     workspace: Option<Workspace>,
     /// A name in hooks, an object in the status line.
     model: Value,

@@ -14,6 +14,13 @@ pub enum Reply {
     Notice(String),
     /// Given to the model when a session starts or goes on after a compaction.
     SessionContext(String),
+    /// Given to the model with a slash command, while the user is shown `notice`.
+    CommandContext {
+        text: String,
+        notice: String,
+    },
+    /// Answers a slash command on screen. The model is not called.
+    CommandAnswer(String),
 }
 
 impl Reply {
@@ -25,6 +32,15 @@ impl Reply {
             Self::SessionContext(text) => {
                 json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } })
             }
+            Self::CommandContext { text, notice } => json!({
+                "systemMessage": notice,
+                "hookSpecificOutput": { "hookEventName": "UserPromptExpansion", "additionalContext": text },
+            }),
+            Self::CommandAnswer(text) => json!({
+                "decision": "block",
+                "reason": text,
+                "hookSpecificOutput": { "hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": true },
+            }),
         };
         Some(reply.to_string())
     }

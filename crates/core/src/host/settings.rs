@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::launch::Launch;
 use crate::{Environment, Tokens, store};
 
 const MANAGED_FILE: &str = if cfg!(target_os = "macos") {
@@ -44,19 +45,16 @@ impl CompactionSettings {
         managed.or(launch).or(local).or(shared).or(user)
     }
 
-    /// What `--autocompact` and `--settings` say. No payload has it, but Linux shows a process's command line.
+    /// What `--autocompact` and `--settings` say.
     pub fn of_launch(host_pid: &str, project: &Path, model: &str) -> Self {
-        let command_line = std::fs::read_to_string(format!("/proc/{host_pid}/cmdline")).unwrap_or_default();
-        let flag = |name: &str| {
-            let mut words = command_line.split('\0').skip_while(|word| word.split('=').next() != Some(name));
-            words.next()?.split_once('=').map(|(_, value)| value).or_else(|| words.next())
-        };
-        let given =
-            flag("--settings").map_or_else(Self::default, |settings| match settings.trim_start().starts_with('{') {
+        let launch = Launch::of(host_pid);
+        let given = launch.value("--settings").map_or_else(Self::default, |settings| {
+            match settings.trim_start().starts_with('{') {
                 true => Self::from_text(settings, model),
                 false => Self::from_file(&project.join(settings), model),
-            });
-        Self { model_window: flag("--autocompact").and_then(Tokens::parse), ..Self::default() }.or(given)
+            }
+        });
+        Self { model_window: launch.value("--autocompact").and_then(Tokens::parse), ..Self::default() }.or(given)
     }
 
     fn from_file(path: &Path, model: &str) -> Self {

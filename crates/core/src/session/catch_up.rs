@@ -119,6 +119,12 @@ impl OpenRecord {
         self.lock.as_ref().map_or(Ok(()), |_| versioned::save(&session.folder.join("record.json"), &self.stored))
     }
 
+    /// For a change that the transcript could not give again.
+    pub fn save_or_fail(&self, session: &Session<'_>) -> Result<()> {
+        self.lock.as_ref().context("another process holds the session's record")?;
+        self.save(session)
+    }
+
     /// The record with everything that the hooks have seen since.
     pub fn current(&self) -> Record {
         let mut record = self.stored.record.clone();
@@ -166,6 +172,8 @@ impl Stored {
         }
         let at = entry.at.unwrap_or(now);
         self.record.conversation.has_parents |= entry.has_parent;
+        self.record.branch =
+            entry.branch.filter(|branch| !["", "HEAD"].contains(&branch.as_str())).or(self.record.branch.take());
         for event in entry.events {
             match event {
                 Event::Prompt { text, route } => self.take_prompt(text, route, entry.id.as_deref(), at, pass),

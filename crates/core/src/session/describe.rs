@@ -1,12 +1,13 @@
-//! How the parts of a record are worded, in Layers 1 and 2 alike.
+//! How the parts of a record are worded, in the layers and in handoff documents alike.
 
 use std::path::Path;
 
 use super::record::Record;
-use super::record::commands::Recipe;
+use super::record::commands::{Failure, Recipe};
 use super::record::conversation::{Kind, Message};
-use super::record::notes::Note;
-use super::rules::{Rule, Rules};
+use super::record::notes::{Kind as NoteKind, Note};
+use super::record::work::ChangedFile;
+use super::rules::{EARLIER_SESSION, Quote, Rule, Rules};
 use crate::git::GitState;
 use crate::host::tool::Task;
 use crate::text::{self, Language, code_span};
@@ -46,25 +47,82 @@ impl Describer<'_> {
 
     /// A rule with the later messages that bear on it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
-        let (id, message, words) = (rule.id(), rule.quote.message, &rule.quote.text);
-        format!("- [{id}] #{message} \"{words}\"{}", self.sequels(rule))
+        let (id, message, words) = (rule.id(), self.origin(&rule.quote), &rule.quote.text);
+        format!("- [{id}] {message} \"{words}\"{}", self.sequels(rule))
     }
 
     pub fn sequels(&self, rule: &Rule) -> String {
         let lines = rule.sequels.iter().map(|sequel| {
-            let (message, words) = (sequel.quote.message, &sequel.quote.text);
+            let (message, words) = (self.origin(&sequel.quote), &sequel.quote.text);
             tr!(
                 self.language,
-                "\n  - Later, and overriding it where they conflict: #{message} \"{words}\"",
-                "\n  - 之后又说（冲突时以此为准）：#{message} \"{words}\""
+                "\n  - Later, and overriding it where they conflict: {message} \"{words}\"",
+                "\n  - 之后又说（冲突时以此为准）：{message} \"{words}\""
             )
         });
         lines.collect()
     }
 
+    /// A rule within a message that was changed later must not be read without that change.
+    pub fn sequels_of_message(&self, rules: &Rules, message: u32) -> String {
+        let mut sequels: Vec<String> =
+            rules.iter().filter(|rule| rule.quote.message == message).map(|rule| self.sequels(rule)).collect();
+        sequels.dedup();
+        sequels.concat()
+    }
+
+    fn origin(&self, quote: &Quote) -> String {
+        match quote.message {
+            EARLIER_SESSION => tr!(self.language, "(earlier session)", "（之前的会话）"),
+            number => format!("#{number}"),
+        }
+    }
+
+    pub fn failure(&self, failure: &Failure) -> String {
+        let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
+        format!("- {}{}", self.command(&failure.command, 200), lines.collect::<String>())
+    }
+
+    /// A changed file, with the line of its latest edit.
+    pub fn place(&self, file: &ChangedFile) -> String {
+        self.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
+    }
+
+    /// What there is to do, the surest first.
+    pub fn next_steps(&self, record: &Record) -> Vec<String> {
+        let (language, conversation) = (self.language, &record.conversation);
+        let noted = record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
+        let mut tasks: Vec<_> = record.work.open_tasks().collect();
+        tasks.sort_by_key(|task| task.status != "in_progress");
+        let failures = record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
+        let failures = failures
+            .map(|command| tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。"));
+        let carried = record.notes.in_force(NoteKind::Next).map(|Note { text, summary, .. }| {
+            tr!(
+                language,
+                "As of compaction {summary}, and perhaps done since: {text}",
+                "第 {summary} 次压缩时的下一步（可能已完成）：{text}"
+            )
+        });
+        let mut steps: Vec<String> =
+            noted.chain(tasks.iter().map(|task| task.subject.clone())).chain(failures).chain(carried).collect();
+        if let Some(last) =
+            conversation.history().rfind(|message| message.kind != Kind::Command).filter(|_| steps.is_empty())
+        {
+            let words = text::clip(&last.text, 300);
+            steps.push(tr!(
+                language,
+                "Check whether the user's last message was dealt with: \"{words}\"",
+                "确认用户的最后一条消息是否已处理完：\"{words}\""
+            ));
+        }
+        steps
+    }
+
     pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
-        let quotes =
-            rules.loose_changes().map(|quote| format!("\n- #{} \"{}\"", quote.message, text::clip(&quote.text, 200)));
+        let quotes = rules
+            .loose_changes()
+            .map(|quote| format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200)));
         let quotes = Some(quotes.collect::<String>()).filter(|quotes| !quotes.is_empty())?;
         Some(tr!(
             self.language,
@@ -128,6 +186,16 @@ impl Describer<'_> {
             "Part of this very long transcript has not been read yet, so later messages may have changed what stands here.",
             "对话记录很长，尚有一部分未读完，之后的消息可能已改变这里的内容。"
         );
-        record.lacks_beginning.then_some(beginning).into_iter().chain(record.is_incomplete.then_some(unread)).collect()
+        let resumed = record.resumed_from.iter().map(|path| code_span(&path.to_string_lossy())).map(|path| {
+            tr!(
+                self.language,
+                "This session took over earlier work, whose detail is in {path}.",
+                "本会话接续了之前的工作，详情见 {path}。"
+            )
+        });
+        resumed
+            .chain(record.lacks_beginning.then_some(beginning))
+            .chain(record.is_incomplete.then_some(unread))
+            .collect()
     }
 }

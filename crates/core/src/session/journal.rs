@@ -71,7 +71,7 @@ pub(super) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<()
 }
 
 /// The entries from `offset` on, which is moved past them. A line that a crash tore is skipped.
-pub(super) fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
+pub(crate) fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
     let Some((file, length)) = lines::open(path)? else {
         *offset = 0;
         return Ok(Vec::new());

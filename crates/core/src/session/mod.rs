@@ -11,6 +11,7 @@ pub mod retention;
 pub mod rules;
 mod seen;
 mod state;
+pub mod writer_state;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,20 +21,29 @@ use anyhow::{Context, Result, ensure};
 
 pub use catch_up::OpenRecord;
 pub use layers::Layers;
-pub use state::{Compaction, Restore, State};
+pub use state::{Compaction, Handoff, Restore, State};
 
 use crate::host::Payload;
 use crate::store::{self, Lock, problems, versioned};
-use crate::{Environment, Timestamp, text};
+use crate::{Environment, Timestamp, process, text};
 
 const STATE_PATIENCE: Duration = Duration::from_millis(500);
 
+#[derive(Clone)]
 pub struct Session<'a> {
     pub env: &'a Environment,
     pub id: String,
     /// Where its state is. The layers are in the project.
     pub folder: PathBuf,
     pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Running,
+    Closed,
+    Killed,
+    Unknown,
 }
 
 impl<'a> Session<'a> {
@@ -86,6 +96,15 @@ impl<'a> Session<'a> {
     pub fn last_used(&self) -> Timestamp {
         let files = [self.folder.join("state.json"), self.folder.join("record.json"), self.state.layers.journal()];
         files.iter().filter_map(|file| store::modified(file)).max().unwrap_or(self.env.now)
+    }
+
+    pub fn ending(&self) -> Ending {
+        match process::is_alive(&self.state.host.pid) {
+            _ if self.state.is_closed => Ending::Closed,
+            Some(true) => Ending::Running,
+            Some(false) => Ending::Killed,
+            None => Ending::Unknown,
+        }
     }
 
     /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one sees the old value.

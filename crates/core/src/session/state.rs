@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
+use super::record::written::Place;
+use super::writer_state::WriterState;
 use crate::host::settings::CompactionSettings;
 use crate::host::transcript::UsageMark;
 use crate::host::window::{HostFacts, Window};
@@ -30,6 +32,10 @@ pub struct State {
     pub is_saved: bool,
     pub compaction: Compaction,
     pub last_restore: Option<Restore>,
+    pub writer: WriterState,
+    pub handoff: Option<Handoff>,
+    /// Set by SessionEnd, which a crash never reaches, and cleared when the session is resumed.
+    pub is_closed: bool,
 }
 
 impl State {
@@ -63,4 +69,14 @@ pub struct Restore {
     /// How long the transcript and Layer 3 were at the time.
     pub transcript_bytes: u64,
     pub journal_bytes: u64,
+}
+
+/// The session's latest handoff document.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handoff {
+    pub path: PathBuf,
+    pub place: Place,
+    pub awaits_notes: bool,
+    /// Whether a `/clear` has brought it back.
+    pub is_restored: bool,
 }

@@ -8,7 +8,7 @@ pub mod versioned;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -85,6 +85,27 @@ fn write_through_sibling(path: &Path, content: &[u8], finish: impl Fn(&File) -> 
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.
+pub fn create_numbered(folder: &Path, stem: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
+    let create = || -> io::Result<PathBuf> {
+        let mut file = tempfile::Builder::new().prefix("auto-handoff-tmp-").tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        let (mut path, mut number) = (folder.join(format!("{stem}.{extension}")), 1);
+        loop {
+            match file.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
+                    (file, number) = (taken.file, number + 1)
+                }
+                Err(other) => return Err(other.error),
+            }
+            path = folder.join(format!("{stem}-{number}.{extension}"));
+        }
+    };
+    create().with_context(|| format!("cannot write in {}", folder.display()))
 }
 
 /// Creates a folder and its parents, closed to other users.

@@ -2,6 +2,7 @@
 
 mod cut;
 mod language;
+pub mod markdown;
 pub mod phrase;
 pub mod time;
 pub mod topic;
@@ -52,4 +53,11 @@ pub fn list_item(line: &str) -> Option<&str> {
         _ => return None,
     };
     markers.iter().find_map(|marker| rest.strip_prefix(marker)).map(str::trim)
+}
+
+/// Whether `text` is empty, or only says that there is nothing to say.
+pub fn says_nothing(text: &str) -> bool {
+    let words = phrase::normalize(head(text, 80));
+    words.is_empty()
+        || phrase::matches("^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $", &words)
 }

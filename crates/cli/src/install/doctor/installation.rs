@@ -1,7 +1,7 @@
 //! Whether everything is in place.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use crate::install::{entries, files, registry};
 /// The oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
 const RUN_SETUP: &str = "run `handoff setup`";
+const STAND_IN: &str = "is a stand-in";
 const REINSTALL: &str = "run install.sh again";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
@@ -64,10 +65,10 @@ fn plugin(env: &Environment, files: &[SettingsFile]) -> Vec<Finding> {
         None if is_enabled == Some(true) => check.ok(format!("{} in {}", plugin.id, plugin.root.display())),
         None => check.problem("it is installed but not enabled", format!("run `claude plugin enable {}`", plugin.id)),
     };
-    vec![registered, hooks(&plugin.root)]
+    vec![registered, hooks(env, &plugin.root)]
 }
 
-fn hooks(root: &Path) -> Finding {
+fn hooks(env: &Environment, root: &Path) -> Finding {
     let check = Check("hooks");
     let table = store::read_text(&root.join("hooks/hooks.json")).ok().flatten().unwrap_or_default();
     let table: Value = serde_json::from_str(&table).unwrap_or_default();
@@ -75,8 +76,20 @@ fn hooks(root: &Path) -> Finding {
         return check.problem(format!("{} has no readable hooks/hooks.json", root.display()), REINSTALL);
     };
     let commands = events.values().filter_map(|groups| groups[0]["hooks"][0]["command"].as_str());
-    let mut programs = commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
-    match programs.find_map(|program| Some((fault_of(&program)?, program))) {
+    let programs = commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
+    // In a checkout the stand-ins stay, and pass each call on.
+    let is_passed_on = |program: &PathBuf| {
+        let fetched = files::fetched_dir(env).join("bin").join(program.file_name().unwrap_or_default());
+        fault_of(program) == Some(STAND_IN) && fault_of(&fetched).is_none()
+    };
+    match programs.filter(|program| !is_passed_on(program)).find_map(|program| Some((fault_of(&program)?, program))) {
+        Some((STAND_IN, _)) => check.problem(
+            "the binaries are not there yet",
+            format!(
+                "start Claude Code to get them; {} has the last attempt",
+                files::fetched_dir(env).join("log").display()
+            ),
+        ),
         Some((fault, program)) => check.problem(format!("{} {fault}", program.display()), REINSTALL),
         None => check.ok(format!("{} events, each with its binary", events.len())),
     }
@@ -92,7 +105,7 @@ fn fault_of(program: &Path) -> Option<&'static str> {
     if std::os::unix::fs::MetadataExt::mode(&_metadata) & 0o111 == 0 {
         return Some("is not executable");
     }
-    (opening == *b"#!").then_some("is a stand-in: the binaries have not been built")
+    (opening == *b"#!").then_some(STAND_IN)
 }
 
 fn status_line(env: &Environment, files: &[SettingsFile]) -> Finding {

@@ -52,13 +52,10 @@ impl Note<'_> {
     }
 
     fn history_item(&self, message: &Message) -> Item {
-        // A rule within it that was changed later must not be read without that change.
-        let rules = self.record.conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
-        let mut sequels: Vec<String> = rules.map(|rule| self.say.sequels(rule)).collect();
-        sequels.dedup();
+        let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
         let line = |(head, tail): (usize, usize)| {
             let (occasion, words) = (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
-            format!("- #{}{occasion} \"{words}\"{}", message.number, sequels.concat())
+            format!("- #{}{occasion} \"{words}\"{sequels}", message.number)
         };
         let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));
         Item { fuller: (fuller != text).then_some(fuller), text, place: message.number as usize }

@@ -26,13 +26,14 @@ struct Note<'a> {
     record: &'a Record,
     say: Describer<'a>,
     known: Known,
+    layers: Option<&'a Layers>,
 }
 
 /// The file, which is complete in itself.
 pub fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
     let title = tr!(say.language, "# Session digest", "# 会话记忆摘要");
-    let note = Note { record, say, known: Known::default() };
-    note.write(&title, layers, CONTEXT_CAP_UNITS, Some(say.language.pick("Nothing recorded.", "暂无记录。")))
+    let note = Note { record, say, known: Known::default(), layers: Some(layers) };
+    note.write(&title, BUDGET, CONTEXT_CAP_UNITS, Some(say.language.pick("Nothing recorded.", "暂无记录。")))
 }
 
 /// What the model gets after a compaction: the note, less what `summary` already says.
@@ -50,11 +51,22 @@ pub fn restored(record: &Record, layers: &Layers, say: Describer<'_>, summary: O
         ),
     };
     let known = summary.map(|summary| Known { text: summary.replace('\\', "/"), wording: Wording::new(summary) });
-    Note { record, say, known: known.unwrap_or_default() }.write(&opening, layers, COMFORTABLE_UNITS, None)
+    Note { record, say, known: known.unwrap_or_default(), layers: Some(layers) }.write(
+        &opening,
+        BUDGET,
+        COMFORTABLE_UNITS,
+        None,
+    )
+}
+
+/// The note for another session, which has seen none of it.
+pub(crate) fn handed_over(record: &Record, layers: Option<&Layers>, say: Describer<'_>, budget: Size) -> String {
+    let opening = tr!(say.language, "\n# That session's record", "\n# 该会话的记录");
+    Note { record, say, known: Known::default(), layers }.write(&opening, budget, COMFORTABLE_UNITS, None)
 }
 
 impl Note<'_> {
-    fn write(&self, opening: &str, layers: &Layers, comfortable: usize, blank: Option<&str>) -> String {
+    fn write(&self, opening: &str, budget: Size, comfortable: usize, blank: Option<&str>) -> String {
         let guide = tr!(
             self.say.language,
             "Later statements override earlier ones. #3 is the user's third message; only those messages speak for the user.",
@@ -69,12 +81,13 @@ impl Note<'_> {
             left_out: sections.iter().filter_map(all_left_out).collect(),
             has_shortened: true,
         };
-        let room = BUDGET.minus(Size::of(&head)).minus(Size::of(&self.footer(&worst, layers)));
+        let room = budget.minus(Size::of(&head)).minus(Size::of(&self.footer(&worst)));
         let body = compose(&sections, room, comfortable, blank);
-        format!("{head}\n{}{}", body.text, self.footer(&body, layers))
+        format!("{head}\n{}{}", body.text, self.footer(&body))
     }
 
-    fn footer(&self, body: &Composed, layers: &Layers) -> String {
+    fn footer(&self, body: &Composed) -> String {
+        let Some(layers) = self.layers else { return String::new() };
         let language = self.say.language;
         let counts: Vec<String> = body.left_out.iter().map(|(noun, count)| format!("{noun} ({count})")).collect();
         let counts = counts.join(language.pick(", ", "、"));

@@ -5,6 +5,7 @@ use crate::brief::compose::{Item, Section};
 use crate::session::record::commands::Failure;
 use crate::session::record::notes::Kind;
 use crate::session::record::work::Plan;
+use crate::session::record::written::Written;
 use crate::text::{self, code_span};
 use crate::tr;
 
@@ -25,60 +26,36 @@ impl Note<'_> {
         );
         let history_lead =
             ("History, oldest first. It is not work to do again.", "按时间排列的历史，不是要重做的工作。");
+        let (project, inline) =
+            (("Project", "架构要点"), |section: Section| Section { is_inline: true, ..section });
+        let (still_open, failed) =
+            (("Still open:", "尚未完成："), ("Failed, and not seen to pass since:", "失败后未见通过："));
+        let (changed, worked) = (("Files changed:", "修改过的文件："), ("Commands that worked:", "可用的命令："));
+        let (references, read) = (("Code references", "关键代码引用"), ("Read lately:", "最近读过："));
+        let noted_state = in_order(self.current_notes(|written| &written.state));
+        let git = in_order(self.record.git.iter().map(|git| self.say.git(git)));
         vec![
-            self.section(1, 26, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
-            self.section(2, 10, task, ("Still open:", "尚未完成："), ("open tasks", "未完成任务"), self.open_tasks()),
+            self.section(1, 24, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
+            self.section(2, 9, task, still_open, ("open tasks", "未完成任务"), self.open_tasks()),
             self.section(2, 4, task, none, ("the plan", "计划"), self.plan()),
-            self.section(
-                2,
-                8,
-                state,
-                ("Failed, and not seen to pass since:", "失败后未见通过："),
-                ("failures", "失败"),
-                self.failures(),
-            ),
-            self.section(
-                5,
-                2,
-                state,
-                none,
-                ("git state", "Git 状态"),
-                in_order(self.record.git.iter().map(|git| self.say.git(git))),
-            ),
+            self.section(2, 2, state, none, ("notes on the state", "状态笔记"), noted_state),
+            self.section(2, 8, state, failed, ("failures", "失败"), self.failures()),
+            self.section(5, 2, state, none, ("git state", "Git 状态"), git),
             self.section(2, 5, next, none, ("next steps", "下一步"), self.next_steps()),
-            self.section(3, 10, ("Decisions", "关键决策"), none, ("decisions", "决策"), self.notes(Kind::Decision)),
-            self.section(3, 5, ("Pitfalls", "踩坑记录"), none, ("pitfalls", "踩坑"), self.notes(Kind::Pitfall)),
+            self.section(3, 9, ("Decisions", "关键决策"), none, ("decisions", "决策"), self.notes(Kind::Decision)),
+            self.section(3, 4, ("Pitfalls", "踩坑记录"), none, ("pitfalls", "踩坑"), self.notes(Kind::Pitfall)),
             self.section(4, 10, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), self.history()),
-            Section {
-                is_inline: true,
-                ..self.section(
-                    5,
-                    12,
-                    ("Done", "已完成"),
-                    ("Files changed:", "修改过的文件："),
-                    ("changed files", "修改的文件"),
-                    self.changed_files(),
-                )
-            },
-            self.section(
+            inline(self.section(
                 5,
-                5,
-                ("Project", "架构要点"),
-                ("Commands that worked:", "可用的命令："),
-                ("commands", "命令"),
-                self.recipes(),
-            ),
-            Section {
-                is_inline: true,
-                ..self.section(
-                    5,
-                    3,
-                    ("Code references", "关键代码引用"),
-                    ("Read lately:", "最近读过："),
-                    ("files read", "读过的文件"),
-                    self.read_files(),
-                )
-            },
+                12,
+                ("Done", "已完成"),
+                changed,
+                ("changed files", "修改的文件"),
+                self.changed_files(),
+            )),
+            self.section(3, 3, project, none, ("architecture", "架构"), self.notes(Kind::Architecture)),
+            self.section(5, 5, project, worked, ("commands", "命令"), self.recipes()),
+            inline(self.section(5, 3, references, read, ("files read", "读过的文件"), self.read_files())),
         ]
     }
 
@@ -126,12 +103,15 @@ impl Note<'_> {
     }
 
     fn failures(&self) -> Vec<Item> {
-        let describe = |failure: &Failure| {
-            let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
-            format!("- {}{}", self.say.command(&failure.command, 200), lines.collect::<String>())
-        };
         let is_new = |failure: &&Failure| !(self.known.says(&failure.command) && self.known.says(&failure.error));
-        newest_first(self.record.commands.unresolved().take(MOST_FAILURES).filter(is_new).map(describe))
+        newest_first(
+            self.record
+                .commands
+                .unresolved()
+                .take(MOST_FAILURES)
+                .filter(is_new)
+                .map(|failure| self.say.failure(failure)),
+        )
     }
 
     fn next_steps(&self) -> Vec<Item> {
@@ -148,7 +128,13 @@ impl Note<'_> {
             let (after, words) = (reply.after, super::history::excerpt(&prose(&reply.text), 120, 280));
             tr!(language, "Your last words, after #{after}: \"{words}\"", "你在 #{after} 之后最后说的话：\"{words}\"")
         });
-        in_order(steps.chain(reply))
+        in_order(self.current_notes(|written| &written.next).chain(steps).chain(reply))
+    }
+
+    /// Once later work exists, what the model noted of the state and the next step is out of date.
+    fn current_notes(&self, part: fn(&Written) -> &Vec<String>) -> impl Iterator<Item = String> {
+        let lines = self.record.current_notes().into_iter().flat_map(part);
+        lines.filter(|line| !self.known.says(line)).map(|line| format!("- {line}"))
     }
 
     fn notes(&self, kind: Kind) -> Vec<Item> {
@@ -168,9 +154,7 @@ impl Note<'_> {
     }
 
     fn read_files(&self) -> Vec<Item> {
-        let work = &self.record.work;
-        let only_read = work.read.iter().rev().filter(|path| work.changed.iter().all(|file| file.path != **path));
-        self.missing_paths(only_read.take(MOST_READS).map(String::as_str))
+        self.missing_paths(self.record.work.only_read().take(MOST_READS))
     }
 
     fn missing_paths<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<Item> {

@@ -1,5 +1,6 @@
 //! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
 
+mod cache;
 mod delivery;
 mod usage;
 
@@ -7,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use cache::cache_expiry;
 pub use delivery::{Delivery, delivery};
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
@@ -22,6 +24,7 @@ pub struct Entry {
     pub id: Option<String>,
     pub at: Option<Timestamp>,
     pub has_parent: bool,
+    pub branch: Option<String>,
     pub events: Vec<Event>,
 }
 
@@ -62,6 +65,7 @@ struct Line {
     #[serde(deserialize_with = "present")]
     parent_uuid: Option<Value>,
     timestamp: Value,
+    git_branch: Option<String>,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
@@ -100,11 +104,15 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
         return Ok(None);
     }
     let time = line.timestamp.as_str();
-    let at = time.and_then(|time| chrono::DateTime::parse_from_rfc3339(time).ok()).map(|time| time.timestamp());
+    let at = time_of(&line.timestamp);
     let queue_id =
         || Some(format!("{}-{}-{:x}", line.operation.as_ref()?, time?, text::fingerprint(line.content.to_string())));
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
-    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, events }))
+    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch: line.git_branch, events }))
+}
+
+fn time_of(timestamp: &Value) -> Option<Timestamp> {
+    chrono::DateTime::parse_from_rfc3339(timestamp.as_str()?).ok().map(|time| time.timestamp())
 }
 
 impl Line {

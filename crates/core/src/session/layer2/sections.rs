@@ -39,9 +39,9 @@ pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
         ),
         ("Summaries", "历次摘要", writer.summaries()),
     ];
-    let part = |(place, (english, chinese, blocks))| Part {
+    let part = |(place, (english, chinese, blocks)): (usize, (_, _, Vec<String>))| Part {
         title: say.language.pick(english, chinese).to_owned(),
-        blocks,
+        blocks: blocks.into_iter().chain(writer.written(place)).collect(),
         is_chronicle: place >= MESSAGES,
     };
     parts.into_iter().enumerate().map(part).collect()
@@ -53,6 +53,21 @@ impl Writer<'_> {
         let blocks: Vec<String> = blocks.into_iter().collect();
         let lead = (!blocks.is_empty()).then(|| self.say.language.pick(english, chinese).to_owned());
         lead.into_iter().chain(blocks).collect()
+    }
+
+    /// What a model wrote for one section, the latest first. It follows the record, which knows what has happened since.
+    fn written(&self, section: usize) -> impl Iterator<Item = String> {
+        self.record.written.iter().rev().filter_map(move |written| {
+            let text = written.sections.get(section).filter(|text| !text::says_nothing(text))?;
+            let (time, quoted, now) = (time::absolute(written.at), block_quote(text), self.record.place());
+            let (messages, calls) =
+                (now.messages.saturating_sub(written.place.messages), now.calls.saturating_sub(written.place.calls));
+            Some(tr!(
+                self.say.language,
+                "The model's notes of {time} (messages since: {messages}; tool calls since: {calls}):\n{quoted}",
+                "模型在 {time} 写的笔记（此后消息 {messages} 条，工具调用 {calls} 次）：\n{quoted}"
+            ))
+        })
     }
 
     fn task(&self) -> Vec<String> {
@@ -99,6 +114,7 @@ impl Writer<'_> {
                 "用户规则：",
                 rules(false).chain(self.say.loose_changes(&self.record.conversation.rules)),
             ),
+            self.notes(Kind::Architecture),
             self.group("Rules that the user has lifted:", "用户已取消的规则：", rules(true)),
             self.group(
                 "Commands that worked:",
@@ -116,7 +132,7 @@ impl Writer<'_> {
 
     fn completed(&self) -> Vec<String> {
         let change = |file: &ChangedFile| {
-            let (place, edits, after) = (self.place(file), file.edits, file.after);
+            let (place, edits, after) = (self.say.place(file), file.edits, file.after);
             tr!(
                 self.say.language,
                 "- {place} (edits: {edits}, the last after #{after})",
@@ -172,7 +188,7 @@ impl Writer<'_> {
     fn code(&self) -> Vec<String> {
         let latest = self.record.work.changed.iter().rev().take(FILES_WITH_CODE);
         let diffs =
-            latest.map(|file| format!("{}\n{}", self.place(file), code_block("diff", &file.diffs.join("\n@@\n"))));
+            latest.map(|file| format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n"))));
         let read = self.record.work.read.iter().rev().map(|path| format!("- {}", self.say.path(path)));
         [
             self.group("Files read, the latest first:", "读过的文件（由近及远）：", read),
@@ -207,10 +223,7 @@ impl Writer<'_> {
     fn recovery(&self, layers: &Layers) -> Vec<String> {
         let (language, record) = (self.say.language, self.record);
         let journal = self.say.path(&layers.journal().to_string_lossy());
-        let last_edit = record.work.changed.last().map(|file| self.place(file));
-        let failure = record.commands.unresolved().next().map(|failure| self.say.command(&failure.command, 200));
-        let task = record.work.open_tasks().min_by_key(|task| task.status != "in_progress").map(|task| &task.subject);
-        let next = record.notes.in_force(Kind::Next).map(|note| (note.summary, &note.text));
+        let last_edit = record.work.changed.last().map(|file| self.say.place(file));
         let steps = [
             Some(tr!(
                 language,
@@ -220,19 +233,14 @@ impl Writer<'_> {
             last_edit.map(|place| {
                 tr!(language, "Open {place}, where the last edit was made.", "打开最后修改的位置 {place}。")
             }),
-            failure.map(|command| tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")),
-            task.map(|task| tr!(language, "Go on with: {task}", "继续：{task}")),
         ];
-        let next = next.map(|(summary, step)| {
-            tr!(language, "Next, as of summary {summary}: {step}", "第 {summary} 次摘要时的下一步：{step}")
-        });
         let search = tr!(
             language,
             "For any call's input and output, search {journal}.",
             "任何调用的输入和输出，可在 {journal} 中搜索。"
         );
         (1..)
-            .zip(steps.into_iter().flatten().chain(next).chain([search]))
+            .zip(steps.into_iter().flatten().chain(self.say.next_steps(record)).chain([search]))
             .map(|(number, step)| format!("{number}. {step}"))
             .collect()
     }
@@ -240,8 +248,7 @@ impl Writer<'_> {
     fn message(&self, message: &Message) -> String {
         let abandoned = self.say.language.pick(" (abandoned by a rewind)", "（已被回退放弃）");
         let mark = if message.is_abandoned() { abandoned } else { "" };
-        let changed = self.record.conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
-        let sequels: String = changed.map(|rule| self.say.sequels(rule)).collect();
+        let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
         let (number, time, occasion) = (message.number, time::absolute(message.at), self.say.occasion(message, 400));
         format!("#{number}, {time}{occasion}{mark}\n{}{sequels}", block_quote(&message.text))
     }
@@ -252,9 +259,5 @@ impl Writer<'_> {
             tr!(self.say.language, "### Summary {number}, {time}\n{quoted}", "### 摘要 {number}，{time}\n{quoted}")
         });
         summaries.collect()
-    }
-
-    fn place(&self, file: &ChangedFile) -> String {
-        self.say.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
     }
 }

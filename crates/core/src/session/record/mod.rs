@@ -4,6 +4,9 @@ pub mod commands;
 pub mod conversation;
 pub mod notes;
 pub mod work;
+pub mod written;
+
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +21,7 @@ use commands::Commands;
 use conversation::Conversation;
 use notes::Notes;
 use work::Work;
+use written::{Notebook, Place, Subject, Written};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,7 +31,12 @@ pub struct Record {
     pub commands: Commands,
     pub notes: Notes,
     pub summaries: Vec<Summary>,
+    pub written: Vec<Written>,
+    /// As of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
+    pub branch: Option<String>,
+    /// The document or the Layer 2 that this session took its work over from.
+    pub resumed_from: Option<PathBuf>,
     /// The transcript opens with a compaction, so what came before is known only from a summary.
     pub lacks_beginning: bool,
     /// Part of the transcript has not been read yet.
@@ -52,10 +61,42 @@ pub enum Source {
 
 impl Record {
     pub fn is_empty(&self) -> bool {
-        self.conversation.messages.is_empty() && self.commands.calls == 0 && self.summaries.is_empty()
+        self.conversation.messages.is_empty()
+            && self.commands.calls == 0
+            && self.summaries.is_empty()
+            && self.resumed_from.is_none()
     }
 
-    pub(super) fn note_entry(&mut self, entry: &journal::Entry) {
+    /// Commands such as `/compact` and `/handoff` are no work.
+    pub fn place(&self) -> Place {
+        let messages = self.conversation.history().filter(|message| message.kind != conversation::Kind::Command);
+        Place { messages: messages.count(), calls: self.commands.calls }
+    }
+
+    /// The model's latest notes, unless work has gone on since.
+    pub fn current_notes(&self) -> Option<&Written> {
+        self.written.last().filter(|written| written.place == self.place())
+    }
+
+    pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
+        self.notes.take_from_notebook(notebook, self.summaries.len() as u32, &mut self.conversation);
+        let [state, next] = [Subject::State, Subject::Next].map(|subject| notebook.points(subject));
+        self.written.push(Written { at, place, sections: notebook.sections.clone(), state, next });
+    }
+
+    /// `earlier` is the record of the session that this one resumes, if that is known here.
+    pub fn inherit(&mut self, source: PathBuf, earlier: Option<&Self>) {
+        self.resumed_from = Some(source);
+        if let Some(earlier) = earlier {
+            let said = self.conversation.messages.iter().filter(|message| !message.is_abandoned());
+            self.conversation
+                .rules
+                .inherit(&earlier.conversation.rules, said.map(|message| (message.number, message.text.as_str())));
+            self.notes.inherit(&earlier.notes);
+        }
+    }
+
+    pub(crate) fn note_entry(&mut self, entry: &journal::Entry) {
         match entry.prompt() {
             // Whether it is a command at all is known once the transcript has it.
             Some(prompt) if speech::is_slash_command(prompt.trim_start()) => {}

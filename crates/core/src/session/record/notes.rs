@@ -1,8 +1,9 @@
-//! Decisions, pitfalls and next steps that summaries stated, carried until one says that they are obsolete.
+//! What summaries and notes stated of architecture, decisions, pitfalls and next steps, carried until a summary says that they are obsolete.
 
 use serde::{Deserialize, Serialize};
 
 use super::conversation::{Conversation, Kind as MessageKind};
+use super::written::{Notebook, Subject};
 use crate::session::rules::Quote;
 use crate::text::{self, Wording, phrase};
 
@@ -42,6 +43,7 @@ pub struct Note {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    Architecture,
     Decision,
     Pitfall,
     Next,
@@ -90,11 +92,33 @@ impl Notes {
         }
     }
 
+    pub(super) fn take_from_notebook(
+        &mut self,
+        notebook: &Notebook<'_>,
+        summaries: u32,
+        conversation: &mut Conversation,
+    ) {
+        let kinds = [
+            (Subject::Architecture, Kind::Architecture),
+            (Subject::Decisions, Kind::Decision),
+            (Subject::Pitfalls, Kind::Pitfall),
+        ];
+        for (subject, kind) in kinds {
+            notebook.points(subject).iter().for_each(|line| self.add(kind, line, summaries, true, &[]));
+        }
+        notebook.points(Subject::Rules).iter().for_each(|line| adopt_rule(line, conversation));
+    }
+
+    /// Next steps stay behind: the resumed text has them, and nothing here could tell when they are done.
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        for note in earlier.all.iter().filter(|note| !note.is_obsolete && note.kind != Kind::Next) {
+            self.add(note.kind, &note.text, 0, note.is_marked, &[]);
+        }
+    }
+
     fn add(&mut self, kind: Kind, line: &str, summary: u32, is_marked: bool, struck: &[String]) {
         let text = text::clip(without_id(line), NOTE_UNITS);
-        if phrase::matches("^none|n_a|nothing|nothing_new|none_new|无|没有|暂无 $", &phrase::normalize(&text))
-            || text.is_empty()
-        {
+        if text::says_nothing(&text) {
             return;
         }
         let is_same = |note: &&mut Note| note.kind == kind && phrase::normalize(&note.text) == phrase::normalize(&text);
@@ -104,6 +128,7 @@ impl Notes {
             return;
         }
         let letter = match kind {
+            Kind::Architecture => 'A',
             Kind::Decision => 'D',
             Kind::Pitfall => 'P',
             Kind::Next => 'N',
@@ -162,7 +187,7 @@ fn ids(line: &str) -> Vec<String> {
 }
 
 fn is_id(word: &str) -> bool {
-    word.strip_prefix(['D', 'P', 'N', 'R']).is_some_and(|number| number.parse::<u32>().is_ok())
+    word.strip_prefix(['A', 'D', 'P', 'N', 'R']).is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 /// A model may copy a carried line with its id.

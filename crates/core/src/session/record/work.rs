@@ -45,6 +45,11 @@ impl Work {
         self.tasks().filter(|task| task.is_open())
     }
 
+    /// The files that were read and not changed, the latest first.
+    pub fn only_read(&self) -> impl Iterator<Item = &str> {
+        self.read.iter().rev().filter(|path| self.changed.iter().all(|file| file.path != **path)).map(String::as_str)
+    }
+
     /// Takes in a call that succeeded after the message numbered `after`.
     pub(super) fn note(&mut self, call: &ToolCall, after: u32) {
         match (&call.detail, call.kind()) {

@@ -16,6 +16,7 @@ use crate::text::{self, Wording, phrase};
 use remark::{Remark, remarks};
 use sentence::Sentence;
 
+pub const EARLIER_SESSION: u32 = 0;
 const MOST_SEQUELS: usize = 3;
 const MOST_LOOSE_CHANGES: usize = 6;
 const MOST_HINTS: usize = 400;
@@ -53,7 +54,7 @@ pub struct Rule {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quote {
-    /// The number of the user's message.
+    /// The number of the user's message, or `EARLIER_SESSION`.
     pub message: u32,
     pub text: String,
 }
@@ -113,7 +114,7 @@ impl Rules {
 
     pub fn loose_changes(&self) -> impl Iterator<Item = &Quote> {
         let first_rule = self.in_force().map(|rule| rule.quote.message).min();
-        self.loose_changes.iter().filter(move |change| first_rule.is_some_and(|first| first < change.message))
+        self.loose_changes.iter().filter(move |change| first_rule.is_some_and(|first| first <= change.message))
     }
 
     /// Whether a message may hold a rule or a lift that was not recognised as one.
@@ -157,6 +158,27 @@ impl Rules {
         }
         let [rule] = rule;
         self.insert(rule);
+    }
+
+    /// Takes over an earlier session's rules. `said` are this session's messages, which may have changed them.
+    pub fn inherit<'a>(&mut self, earlier: &Self, said: impl Iterator<Item = (u32, &'a str)>) {
+        let from_before = |quote: &Quote| Quote { message: EARLIER_SESSION, text: quote.text.clone() };
+        let mut inherited = Vec::new();
+        for rule in earlier.in_force() {
+            if !self.all.iter().any(|known| is_same_wording(&known.quote.text, &rule.quote.text)) {
+                let sequels =
+                    rule.sequels.iter().map(|sequel| Sequel { quote: from_before(&sequel.quote), ..*sequel }).collect();
+                inherited.push(Rule {
+                    sequels,
+                    ..self.issue(rule.topic.clone(), from_before(&rule.quote), rule.is_lasting, rule.is_ban)
+                });
+            }
+        }
+        if !inherited.is_empty() {
+            self.loose_changes.splice(..0, earlier.loose_changes().map(from_before));
+        }
+        said.flat_map(|(message, text)| remarks(message, text)).for_each(|remark| _ = attach(&mut inherited, &remark));
+        inherited.into_iter().for_each(|rule| self.insert(rule));
     }
 
     /// Retires a rule on a summary's word, provided that a later message of the user bears it out.

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::brief::layer1;
+use super::layer1;
 use crate::config::Config;
 use crate::git;
 use crate::session::describe::Describer;
@@ -26,7 +26,7 @@ pub fn save_layers(session: &mut Session<'_>, config: &Config, deadline: Instant
 }
 
 /// Stores the record and writes the layers, under the record's lock.
-pub(super) fn commit(session: &mut Session<'_>, config: &Config, open: &OpenRecord) -> Saved {
+pub fn commit(session: &mut Session<'_>, config: &Config, open: &OpenRecord) -> Saved {
     problems::or_log(session.env, open.save(session));
     let record = open.current();
     let written = write(session, config, &record);

@@ -1,5 +1,7 @@
 //! `handoff status`.
 
+mod writer;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -7,7 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use handoff_core::brief::status_line;
 use handoff_core::config::Config;
+use handoff_core::handover::saved::Search;
 use handoff_core::session::gauge::Gauge;
+use handoff_core::session::writer_state::WriterState;
 use handoff_core::session::{OpenRecord, Session, layer2};
 use handoff_core::text::time;
 use handoff_core::{Timestamp, Tokens, store, tr};
@@ -42,6 +46,7 @@ struct SessionStatus {
     layer2_budget: Tokens,
     layer3: Option<Layer>,
     last_restore: Option<Timestamp>,
+    writer: WriterState,
     #[serde(skip)]
     gauge: Gauge,
 }
@@ -57,18 +62,25 @@ struct Layer {
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
     let config = Config::load(context.env)?;
     let session = context.current_or_latest().map(|session| SessionStatus::of(session, &config)).transpose()?;
+    let search = Search { env: context.env, project: &context.project, current: None, deadline: Instant::now() };
+    let documents = search.documents();
+    let (count, latest) = (documents.len(), documents.iter().map(|document| document.at).max());
     if is_json {
         let is_on = config.is_on_in(&context.project);
-        let status =
-            json!({ "settings": config.to_json(), "project": context.project, "is_on": is_on, "session": session });
+        let status = json!({ "settings": config.to_json(), "project": context.project, "is_on": is_on, "session": session, "documents": { "count": count, "latest": latest } });
         return Ok(writeln!(out, "{status:#}")?);
     }
     let language = context.language;
     let mut rows = vec![(language.pick("Project", "项目"), context.project.display().to_string())];
     match session {
-        Some(session) => rows.extend(session.rows(context)),
+        Some(session) => rows.extend(session.rows(context, &config)),
         None => rows.push((language.pick("Session", "会话"), tr!(language, "none yet", "暂无"))),
     }
+    let documents = match latest.map(|at| time::relative(at, context.env.now, language)) {
+        Some(ago) => tr!(language, "{count}, the latest {ago}", "{count} 份，最近一份写于{ago}"),
+        None => tr!(language, "none", "暂无"),
+    };
+    rows.push((language.pick("Handoffs", "交接文档"), documents));
     Ok(write!(out, "{}\n{}", style::heading(&headline(context, &config)), style::columns(&rows))?)
 }
 
@@ -97,11 +109,12 @@ impl SessionStatus {
             layer2_budget: layer2::budget(config.threshold, gauge.window.tokens),
             layer3: Layer::of(&layers.journal(), None),
             last_restore: state.last_restore.map(|restore| restore.at),
+            writer: writer::state(session),
             gauge,
         })
     }
 
-    fn rows(&self, context: &Context<'_>) -> Vec<(&'static str, String)> {
+    fn rows(&self, context: &Context<'_>, config: &Config) -> Vec<(&'static str, String)> {
         let Self { id, used_tokens, window, save_point, compacts_at, messages, rules, tool_calls, compactions, .. } =
             self;
         let language = context.language;
@@ -138,6 +151,8 @@ impl SessionStatus {
             (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
         ];
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
+        let labels = std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
+        rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
         rows
     }
 }

@@ -1,0 +1,20 @@
+//! `handoff save`.
+
+use std::io::Write;
+use std::time::Instant;
+
+use anyhow::Result;
+use handoff_core::config::Config;
+use handoff_core::handover::document::{self, Order};
+use handoff_core::tr;
+
+use super::READING_TIME;
+use crate::context::Context;
+
+pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()> {
+    let (config, session) = (Config::load(context.env)?, context.current_or_latest().cloned());
+    let order = Order { project: &context.project, name, awaits_notes: false };
+    let path = document::write(context.env, &config, session, &order, Instant::now() + READING_TIME)?;
+    let path = path.display();
+    Ok(writeln!(out, "{}", tr!(context.language, "Wrote {path}", "已写入 {path}"))?)
+}

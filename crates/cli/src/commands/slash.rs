@@ -1,0 +1,82 @@
+//! The slash commands. Claude Code runs this as its UserPromptExpansion hook, so their arguments meet no shell.
+
+use std::time::Instant;
+
+use anyhow::{Context as _, Result};
+use clap::Parser;
+use handoff_core::Environment;
+use handoff_core::config::Config;
+use handoff_core::handover::document::{self, Order};
+use handoff_core::host::{Payload, Reply};
+use handoff_core::session::Session;
+use handoff_core::text::strip_ansi;
+use handoff_core::tr;
+
+use super::{READING_TIME, resume};
+use crate::args::Args;
+use crate::context::Context;
+
+/// A failure is shown to the user, since the model could only guess at what the command should have done.
+pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
+    let name = payload.command_name.as_deref().context("the hook's input names no command")?;
+    // Older releases of Claude Code give hooks the session's id only in the payload.
+    let env = &env.clone().with_var("CLAUDE_CODE_SESSION_ID", payload.session()?);
+    let arguments = payload.command_args.as_deref().unwrap_or_default().trim();
+    let reply = match name.strip_prefix("auto-handoff:").unwrap_or_default() {
+        "handoff" => hand_off(env, payload, arguments),
+        "handoff-resume" => take_up(env, payload, arguments),
+        "handoff-status" => answer(env, "status", arguments),
+        "handoff-config" => answer(env, "config", arguments),
+        "handoff-mode" => answer(env, "mode", arguments),
+        "handoff-setup" => answer(env, "setup", arguments),
+        _ => Ok(Reply::Nothing),
+    };
+    Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(format!("auto-handoff: {error:#}"))))
+}
+
+fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply> {
+    let words = arguments.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let mut printed = Vec::new();
+    match Args::try_parse_from(["handoff", subcommand].into_iter().chain(words)) {
+        Ok(args) => super::run(args.command, env, &mut printed)?,
+        Err(usage) => printed = usage.to_string().into_bytes(),
+    }
+    Ok(Reply::CommandAnswer(strip_ansi(String::from_utf8_lossy(&printed).trim_end()).into_owned()))
+}
+
+fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
+    let (config, session) = (Config::load(env)?, session(env, payload)?);
+    let Context { project, language, .. } = Context::new(env)?;
+    let order = Order { project: &project, name, awaits_notes: true };
+    let path = document::write(env, &config, session, &order, Instant::now() + READING_TIME)?;
+    let path = path.display();
+    let text = tr!(
+        language,
+        "[AUTO-HANDOFF] The handoff document {path} is written. It has the user's rules and latest messages, the tasks, failures, changed files and git state. \
+         Your reply will be added to it, so use no tool. Write only what that record cannot know, for a successor who has seen none of this conversation. \
+         Use list items under these headings, leave out a heading with nothing to say, and include no secrets:\n\
+         ## State\n## Architecture\n## Decisions\n(with the reason)\n## Pitfalls\n(with the cause)\n## Next\n(in order, down to file:line)",
+        "[AUTO-HANDOFF] 交接文档 {path} 已写好，其中有用户的规则和最近的消息、任务、失败、改动的文件和 Git 状态。\
+         你的回复会被追加到文档中，所以不要使用工具。只写记录里没有的内容，读者是完全没看过这段对话的接手人。\
+         在以下标题下用列表书写，没有内容的标题省略，不要写入密钥：\n\
+         ## 当前状态\n## 架构要点\n## 关键决策\n（附原因）\n## 踩坑记录\n（附根因）\n## 下一步\n（按顺序，具体到 文件:行号）"
+    );
+    Ok(Reply::CommandContext {
+        text,
+        notice: tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}"),
+    })
+}
+
+fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
+    session(env, payload)?;
+    let context = Context::new(env)?;
+    let resumed = resume::resumed(&context, Some(name), payload.cwd.as_deref().unwrap_or(&context.project))?;
+    let text = resumed["text"].as_str().unwrap_or_default();
+    Ok(Reply::CommandContext { notice: text.lines().next().unwrap_or_default().to_owned(), text: text.to_owned() })
+}
+
+/// The session, begun if this is its first prompt; `None` where we are turned off.
+fn session<'a>(env: &'a Environment, payload: &Payload) -> Result<Option<Session<'a>>> {
+    let project = payload.project(env).context("the hook's input names no project")?;
+    Config::load(env)?.is_on_in(&project).then(|| Session::open(env, payload, &project)).transpose()
+}

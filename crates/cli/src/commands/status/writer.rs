@@ -1,0 +1,65 @@
+//! The background writer's part of `handoff status`.
+
+use handoff_core::config::{Config, Mode};
+use handoff_core::session::Session;
+use handoff_core::session::writer_state::{Outcome, Spent, WriterState};
+use handoff_core::text::{Language, time};
+use handoff_core::{Timestamp, tr, writer};
+
+/// Between its claim and its lock, a writer that is starting looks like one that has died.
+const STARTING_SECONDS: i64 = 2;
+
+/// The stored state, corrected for a writer that was killed before it could report.
+pub fn state(session: &Session<'_>) -> WriterState {
+    let is_running = writer::is_running(session);
+    // Read after that look, so that one that has just finished is not taken for dead.
+    let stored = Session::find(session.env, &session.id).ok().flatten();
+    let mut state = stored.as_ref().unwrap_or(session).state.writer.clone();
+    for run in state.last.iter_mut().filter(|run| run.outcome == Outcome::Running) {
+        if !is_running && !session.env.is_recent(run.started, STARTING_SECONDS) {
+            (run.outcome, run.detail) = (Outcome::Failed, "its process is gone".to_owned());
+        }
+    }
+    state
+}
+
+pub fn lines(state: &WriterState, config: &Config, now: Timestamp, language: Language) -> Vec<String> {
+    let switch = match (config.writer, config.mode) {
+        (false, _) => Some(tr!(language, "off", "已关闭")),
+        (true, Mode::Manual) => Some(tr!(language, "does not run in manual mode", "手动模式下不运行")),
+        _ => state.last.is_none().then(|| {
+            tr!(language, "runs at the save point, while the prompt cache is warm", "到达保存点且提示缓存有效时运行")
+        }),
+    };
+    let last = state.last.iter().map(|run| {
+        let (outcome, ago) = (outcome(run.outcome, language), time::relative(run.started, now, language));
+        let detail = if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
+        format!("{outcome} ({ago}){detail}")
+    });
+    let Spent { input, cache_read, output } = state.spent;
+    let share = cache_read.percent_of(input);
+    let spent = tr!(
+        language,
+        "spent {input} tokens in, {share}% of them read from the cache, and {output} out",
+        "已用输入 {input} token（{share}% 来自缓存），输出 {output} token"
+    );
+    switch.into_iter().chain(last).chain((input.0 > 0).then_some(spent)).collect()
+}
+
+fn outcome(outcome: Outcome, language: Language) -> &'static str {
+    let (english, chinese) = match outcome {
+        Outcome::Running => ("is running", "正在运行"),
+        Outcome::Written => ("wrote its notes", "已写好笔记"),
+        Outcome::TimedOut => (
+            "timed out; `handoff config writer_timeout` sets the limit",
+            "超时；可用 `handoff config writer_timeout` 调整",
+        ),
+        Outcome::RateLimited => ("met a rate limit", "遇到限流"),
+        Outcome::Refused => ("was refused by the model", "被模型拒绝"),
+        Outcome::Malformed => ("got a malformed reply", "回复格式不对"),
+        Outcome::MissingClaude => ("could not find `claude` on PATH", "在 PATH 中找不到 `claude`"),
+        Outcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
+        Outcome::Failed => ("failed", "失败"),
+    };
+    language.pick(english, chinese)
+}

@@ -1,0 +1,163 @@
+//! One question to a fork of the session, whose request repeats the session's own and so is read from the cache.
+//!
+//! `disableAllHooks` keeps the user's hooks quiet, but also silences a hook of ours that would deny tools, and a
+//! deny rule would take the tools out of the request (2.1.358). So every tool is made to ask where nobody may be
+//! asked, and we refuse each one again as the callback of the stream protocol, which that setting leaves alone.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use super::{MARK, Setback};
+use crate::host::launch::Launch;
+use crate::session::Session;
+use crate::session::writer_state::{Outcome, Spent};
+use crate::store::{self, json};
+use crate::{Tokens, process};
+
+const MANY: usize = usize::MAX;
+/// The flags that shape the tools and the system prompt.
+const PREFIX_FLAGS: &[(&str, usize)] = &[
+    ("--add-dir", MANY),
+    ("--agent", 1),
+    ("--agents", 1),
+    ("--append-system-prompt", 1),
+    ("--append-system-prompt-file", 1),
+    ("--betas", MANY),
+    ("--chrome", 0),
+    ("--disable-slash-commands", 0),
+    ("--disallowedTools", MANY),
+    ("--disallowed-tools", MANY),
+    ("--effort", 1),
+    ("--mcp-config", MANY),
+    ("--no-chrome", 0),
+    ("--plugin-dir", 1),
+    ("--setting-sources", 1),
+    ("--strict-mcp-config", 0),
+    ("--system-prompt", 1),
+    ("--system-prompt-file", 1),
+    ("--tools", MANY),
+];
+const OWN_FLAGS: &str = "-p --fork-session --no-session-persistence --permission-mode dontAsk --max-turns 2 --verbose \
+    --input-format stream-json --output-format stream-json";
+/// They would make the fork take itself for the session, or for one of its hooks.
+const PARENT_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PID",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_ENV_FILE",
+];
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+
+/// The reply, and what was spent on it even if it is of no use.
+pub fn ask(session: &Session<'_>, prompt: &str, limit: Duration) -> (Result<String>, Spent) {
+    let ask = || -> Result<Value> {
+        let launch = Launch::of(&session.state.host.pid);
+        let (settings, mut errors) = (settings_file(session, &launch)?, tempfile::tempfile()?);
+        let mut fork = match command(session, &launch, &settings).stderr(errors.try_clone()?).spawn() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(Setback::new(Outcome::MissingClaude, "").into());
+            }
+            spawned => spawned.context("cannot start claude")?,
+        };
+        let result = converse(&mut fork, prompt, Instant::now() + limit);
+        process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
+        std::io::Seek::rewind(&mut errors)?;
+        result?
+            .with_context(|| format!("claude gave no result. {}", std::io::read_to_string(errors).unwrap_or_default()))
+    };
+    ask().map_or_else(|error| (Err(error), Spent::default()), |result| (reply_in(&result), spent_in(&result["usage"])))
+}
+
+fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
+    // The session's own binary, since an update may have put another release on PATH.
+    let mut command = Command::new(launch.program.clone().unwrap_or("claude".into()));
+    command.args(launch.repeat(PREFIX_FLAGS)).args(OWN_FLAGS.split(' ')).args(["--resume", &session.id]);
+    command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
+    command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
+    PARENT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    process::own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+    command
+}
+
+/// The session's own `--settings` with ours laid over them. A file, since theirs may hold a key.
+fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile> {
+    let theirs = match launch.value("--settings") {
+        Some(path) if !path.trim_start().starts_with('{') => store::read_text(&session.state.project.join(path))?,
+        text => text.map(str::to_owned),
+    };
+    let mut settings = Value::Object(
+        serde_json::from_str(theirs.as_deref().unwrap_or("{}")).context("cannot read the session's --settings")?,
+    );
+    settings["disableAllHooks"] = true.into();
+    settings["permissions"] =
+        json!({ "ask": ["*"], "deny": settings["permissions"]["deny"].as_array().cloned().unwrap_or_default() });
+    let mut file = NamedTempFile::with_suffix(".json")?;
+    file.write_all(settings.to_string().as_bytes())?;
+    Ok(file)
+}
+
+/// Returns the closing `result` event, or `None` if the fork ended without one.
+fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>> {
+    let (mut input, output) = fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
+    let (sender, events) = mpsc::channel::<Value>();
+    std::thread::spawn(move || {
+        let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+        lines.filter_map(|line| json::decode(&line).ok()).try_for_each(|event| sender.send(event))
+    });
+    // If it has stopped reading, its output or the deadline will tell.
+    let mut send = |message: Value| _ = input.write_all(format!("{message}\n").as_bytes());
+    let hooks = json!({ "PreToolUse": [{ "hookCallbackIds": ["deny"] }] });
+    send(
+        json!({ "type": "control_request", "request_id": "start", "request": { "subtype": "initialize", "hooks": hooks } }),
+    );
+    send(json!({ "type": "user", "message": { "role": "user", "content": prompt } }));
+    loop {
+        match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(event) if event["type"] == "result" => return Ok(Some(event)),
+            Ok(event) if event["type"] == "control_request" => send(denial(&event["request_id"])),
+            Ok(_) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(None),
+            Err(RecvTimeoutError::Timeout) => return Err(Setback::new(Outcome::TimedOut, "").into()),
+        }
+    }
+}
+
+fn denial(request_id: &Value) -> Value {
+    let verdict = json!({
+        "hookEventName": "PreToolUse", "permissionDecision": "deny",
+        "permissionDecisionReason": "No tool can run here. Write the notes from what you have.",
+    });
+    let response =
+        json!({ "subtype": "success", "request_id": request_id, "response": { "hookSpecificOutput": verdict } });
+    json!({ "type": "control_response", "response": response })
+}
+
+fn reply_in(result: &Value) -> Result<String> {
+    let text = result["result"].as_str().unwrap_or_default();
+    let outcome = match result["api_error_status"].as_u64() {
+        Some(429 | 529) => Outcome::RateLimited,
+        _ if result["stop_reason"] == "refusal" => Outcome::Refused,
+        _ if result["subtype"] == "error_max_turns" => Outcome::Malformed,
+        _ if result["is_error"] == true => Outcome::Failed,
+        _ => return Ok(text.to_owned()),
+    };
+    Err(Setback::new(outcome, result["errors"][0].as_str().unwrap_or(text)).into())
+}
+
+fn spent_in(usage: &Value) -> Spent {
+    let count = |key: &str| Tokens(usage[key].as_u64().unwrap_or(0));
+    let cache_read = count("cache_read_input_tokens");
+    Spent {
+        input: count("input_tokens").plus(count("cache_creation_input_tokens")).plus(cache_read),
+        cache_read,
+        output: count("output_tokens"),
+    }
+}
