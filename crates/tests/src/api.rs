@@ -19,12 +19,18 @@ pub struct Script {
     pub subagent: VecDeque<Reply>,
     pub summaries: VecDeque<String>,
     pub requests: Vec<Request>,
+    pub writer: VecDeque<Reply>,
+    pub writer_requests: Vec<Request>,
+    /// While this is set, the background writer gets no answer.
+    pub holds_writer: bool,
 }
 
 #[derive(Clone)]
 pub struct Reply {
     block: Value,
     tokens: u64,
+    stop: &'static str,
+    status: u16,
 }
 
 #[derive(Clone)]
@@ -34,16 +40,24 @@ pub struct Request {
 }
 
 pub fn text(text: &str) -> Reply {
-    Reply { block: json!({ "type": "text", "text": text }), tokens: 20_000 }
+    Reply { block: json!({ "type": "text", "text": text }), tokens: 20_000, stop: "end_turn", status: 200 }
 }
 
 pub fn tool(name: &str, input: Value) -> Reply {
     let id = format!("toolu_{}", Uuid::new_v4().simple());
-    Reply { block: json!({ "type": "tool_use", "id": id, "name": name, "input": input }), ..text("") }
+    Reply { block: json!({ "type": "tool_use", "id": id, "name": name, "input": input }), stop: "tool_use", ..text("") }
 }
 
 pub fn bash(command: &str) -> Reply {
     tool("Bash", json!({ "command": command }))
+}
+
+pub fn refusal() -> Reply {
+    Reply { stop: "refusal", ..text("I cannot help with that.") }
+}
+
+pub fn error(status: u16) -> Reply {
+    Reply { status, ..text("") }
 }
 
 impl Reply {
@@ -57,13 +71,10 @@ impl Reply {
             "input_tokens": 10, "cache_creation_input_tokens": 90, "cache_read_input_tokens": self.tokens - 100, "output_tokens": 50,
         });
         let mut start = self.block.clone();
-        let (delta, stop) = match self.block["type"] == "text" {
-            true => {
-                (json!({ "type": "text_delta", "text": std::mem::replace(&mut start["text"], json!("")) }), "end_turn")
-            }
+        let delta = match self.block["type"] == "text" {
+            true => json!({ "type": "text_delta", "text": std::mem::replace(&mut start["text"], json!("")) }),
             false => {
-                let input = std::mem::replace(&mut start["input"], json!({})).to_string();
-                (json!({ "type": "input_json_delta", "partial_json": input }), "tool_use")
+                json!({ "type": "input_json_delta", "partial_json": std::mem::replace(&mut start["input"], json!({})).to_string() })
             }
         };
         let id = format!("msg_{}", Uuid::new_v4().simple());
@@ -74,7 +85,7 @@ impl Reply {
             json!({ "type": "content_block_start", "index": 0, "content_block": start }),
             json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
             json!({ "type": "content_block_stop", "index": 0 }),
-            json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
+            json!({ "type": "message_delta", "delta": { "stop_reason": self.stop }, "usage": usage }),
             json!({ "type": "message_stop" }),
         ];
         events.map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).concat()
@@ -98,6 +109,10 @@ impl Request {
 
     pub fn is_compaction(&self) -> bool {
         self.latest().contains("create a detailed summary of")
+    }
+
+    fn is_writer(&self) -> bool {
+        self.text().contains("[AUTO-HANDOFF writer]")
     }
 
     /// Our restored text, or nothing. It must not be there twice.
@@ -124,7 +139,11 @@ impl Api {
         assert!(crate::host::is_isolated(), "run the test inside `isolated`");
         let api = Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), script: Arc::default() };
         let (server, script) = (Arc::clone(&api.server), Arc::clone(&api.script));
-        std::thread::spawn(move || server.incoming_requests().for_each(|request| answer(request, &script)));
+        std::thread::spawn(move || {
+            for (request, script) in server.incoming_requests().zip(std::iter::repeat(script)) {
+                std::thread::spawn(move || answer(request, &script));
+            }
+        });
         api
     }
 
@@ -144,24 +163,37 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
         return;
     }
     let is_subagent = http.headers().iter().any(|header| header.field.equiv("x-claude-code-agent-id"));
-    let (request, mut script) = (Request { body, is_subagent }, script.lock().unwrap());
-    // Titles and other side requests come without tools.
-    let has_tools = request.body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-    let reply = match () {
-        () if request.is_compaction() => {
-            let summary = script.summaries.pop_front().unwrap_or_else(|| "Work went on.".to_owned());
-            Some(text(&format!("<analysis>Scripted.</analysis><summary>{summary}</summary>")))
-        }
-        () if is_subagent => script.subagent.pop_front(),
-        () if has_tools => script.main.pop_front(),
-        () => None,
-    };
-    let events = reply.unwrap_or_else(|| text("ok")).events(&request.body["model"]);
-    if has_tools || request.is_compaction() {
-        script.requests.push(request);
+    let request = Request { body, is_subagent };
+    let reply = script.lock().unwrap().take_reply(&request).unwrap_or_else(|| text("ok"));
+    while request.is_writer() && script.lock().unwrap().holds_writer {
+        std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    drop(script);
-    _ = http.respond(
-        Response::from_string(events).with_header(Header::from_bytes("content-type", "text/event-stream").unwrap()),
-    );
+    let (kind, content) = match reply.status {
+        200 => ("text/event-stream", reply.events(&request.body["model"])),
+        _ => (
+            "application/json",
+            json!({ "type": "error", "error": { "type": "api_error", "message": "Scripted." } }).to_string(),
+        ),
+    };
+    let header = Header::from_bytes("content-type", kind).unwrap();
+    _ = http.respond(Response::from_string(content).with_status_code(reply.status).with_header(header));
+}
+
+impl Script {
+    fn take_reply(&mut self, request: &Request) -> Option<Reply> {
+        if request.is_writer() {
+            self.writer_requests.push(request.clone());
+            return self.writer.pop_front();
+        }
+        // Titles and other side requests come without tools.
+        if request.body["tools"].as_array().is_none_or(Vec::is_empty) && !request.is_compaction() {
+            return None;
+        }
+        self.requests.push(request.clone());
+        if request.is_compaction() {
+            let summary = self.summaries.pop_front().unwrap_or_else(|| "Work went on.".to_owned());
+            return Some(text(&format!("<analysis>Scripted.</analysis><summary>{summary}</summary>")));
+        }
+        if request.is_subagent { self.subagent.pop_front() } else { self.main.pop_front() }
+    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::api::{Api, Reply, Request};
-use crate::plugin::{self, PINNED_HOST};
+use crate::plugin::{self, OLDEST_HOST, PINNED_HOST};
 use crate::{Ran, World, wait_until};
 
 const MARK: &str = "HANDOFF_TEST_ISOLATED";
@@ -29,6 +29,7 @@ pub fn isolated(body: impl FnOnce()) {
     // Both need the network that is about to go.
     plugin::staged();
     plugin::claude(PINNED_HOST);
+    plugin::claude(OLDEST_HOST);
     let test = std::any::type_name_of_val(&body).split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
     let mut again = Command::new("unshare");
     again.arg("-rnm").arg(std::env::current_exe().unwrap()).args(["--exact", test]).env(MARK, "1");
@@ -112,6 +113,13 @@ impl Headless {
     pub fn compact(&mut self, summary: &str) -> Request {
         self.api.script().summaries.push_back(summary.to_owned());
         self.turn("/compact", []).into_iter().find(Request::is_compaction).expect("it did not compact")
+    }
+
+    /// Runs a command that must be answered without the model, and returns what the user is shown.
+    pub fn command(&mut self, line: &str) -> String {
+        let first = self.events.len();
+        assert!(self.turn(line, []).is_empty(), "{line} called the model");
+        self.events[first..].iter().filter_map(|event| event["result"].as_str().or(event["content"].as_str())).collect()
     }
 
     /// Ends it as a user would, so that SessionEnd runs. Dropping it is a crash.

@@ -9,6 +9,8 @@ use crate::{Ran, World};
 
 pub const PINNED_HOST: &str = "2.1.358";
 
+pub const OLDEST_HOST: &str = "2.1.139";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
@@ -53,11 +55,28 @@ pub fn with_rust(command: &mut Command) -> &mut Command {
         .env("CARGO_TARGET_DIR", target_dir())
 }
 
+/// The system's programs, less any `claude` and Rust of its own: each test says which of those it has.
+pub(crate) fn system_programs() -> &'static Path {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| {
+        let (folder, _lock) = (work_dir().join("system"), lock("system"));
+        fs::create_dir_all(&folder).unwrap();
+        let programs = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"].iter().flat_map(fs::read_dir).flatten().flatten();
+        for program in
+            programs.filter(|program| !["claude", "cargo", "rustc"].map(Into::into).contains(&program.file_name()))
+        {
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(program.path(), folder.join(program.file_name())).ok();
+        }
+        folder
+    })
+}
+
 fn target_dir() -> PathBuf {
     repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-fn work_dir() -> PathBuf {
+pub fn work_dir() -> PathBuf {
     let folder = target_dir().join("end-to-end");
     fs::create_dir_all(&folder).unwrap();
     folder

@@ -44,7 +44,8 @@ impl World {
             "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
         )
         .unwrap();
-        let path = format!("{}/bin:{}/.local/bin:/usr/bin:/bin:/usr/sbin", root.display(), home.display());
+        let path =
+            format!("{}/bin:{}/.local/bin:{}", root.display(), home.display(), plugin::system_programs().display());
         let fixed =
             [("PATH", &*path), ("LANG", "C.UTF-8"), ("TZ", "UTC"), ("SHELL", "/bin/bash"), ("TERM", "xterm-256color")];
         let folders =

@@ -20,7 +20,7 @@ pub fn installed(env: &Environment) -> Option<Installed> {
     let plugins = list(env, "installed_plugins.json");
     let (id, copies) = plugins["plugins"].as_object()?.iter().find(|(id, _)| id.split('@').next() == Some(NAME))?;
     // A marketplace that is a folder is run from that folder, and not from the cache (2.1.358).
-    let folder = marketplace_folder(env).filter(|_| *id == own_id());
+    let folder = marketplace_folder(env).filter(|folder| *id == own_id() && folder.join("hooks").is_dir());
     Some(Installed { id: id.clone(), root: folder.or_else(|| copies[0]["installPath"].as_str().map(PathBuf::from))? })
 }
 

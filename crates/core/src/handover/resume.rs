@@ -74,7 +74,10 @@ fn take_over(saved: &Saved<'_>, config: &Config, current: Option<&Session<'_>>, 
     };
     let Some(current) = current.filter(|current| current.state.layers.full() != path) else { return Ok(()) };
     let mut open = OpenRecord::load(current, deadline)?;
-    open.catch_up(current, deadline);
+    // At a session's very start there is no transcript yet, which is no fault.
+    if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
+        open.catch_up(current, deadline);
+    }
     open.record_mut().inherit(path, earlier.as_ref());
     open.save_or_fail(current)
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 const EVENTS: &[&str] = &[
     "SessionStart",
     "UserPromptSubmit",
+    "UserPromptExpansion",
     "PostToolUse",
     "PreCompact",
     "SubagentStop",

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::restore::full_session;
 
 /// Commands with their output, as a terminal would show them.
-fn dialogue(world: &World, commands: &[&str]) -> String {
+pub fn dialogue(world: &World, commands: &[&str]) -> String {
     let run = |command: &&str| {
         let ran = world.handoff(&command.split(' ').collect::<Vec<_>>());
         format!("$ handoff {command}\n{}{}[exit {}]\n\n", ran.stdout, ran.stderr, ran.code.unwrap())
@@ -19,7 +19,7 @@ fn dialogue(world: &World, commands: &[&str]) -> String {
 
 #[test]
 fn help() {
-    insta::assert_snapshot!(dialogue(&World::new(), &["--help", "config --help", "purge --help"]));
+    insta::assert_snapshot!(dialogue(&World::new(), &["--help", "config --help", "purge --help", "resume --help"]));
 }
 
 #[test]
@@ -168,4 +168,12 @@ fn staging_refuses_a_folder_that_holds_other_files() {
     let refusal = Ran::of(world.command(plugin::repository().join("install.sh")).args(["--stage", "."])).failed();
     assert_has(&refusal, &["holds other files"]);
     assert_eq!(world.read(theirs), "mine");
+}
+
+#[test]
+fn completions_work_in_bash() {
+    let world = World::new();
+    let script = world.handoff(&["completions", "bash"]).ok()
+        + "COMP_WORDS=(handoff res); COMP_CWORD=1; _handoff handoff res handoff; echo $COMPREPLY";
+    assert_eq!(Ran::with_input(&mut world.command("bash"), script.as_bytes()).ok(), "resume\n");
 }

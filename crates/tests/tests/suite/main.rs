@@ -3,11 +3,13 @@
 mod bad_input;
 mod commands;
 mod gauge;
+mod handoffs;
 mod layers;
 mod privacy;
 mod races;
 #[cfg(target_os = "linux")]
 mod real_host;
 mod restore;
+mod resume;
 mod speakers;
 mod stored_formats;

@@ -1,6 +1,7 @@
 use handoff_tests::api::{Request, bash, text, tool};
 use handoff_tests::host::{Headless, isolated};
-use handoff_tests::{assert_has, assert_lacks, section};
+use handoff_tests::plugin::{OLDEST_HOST, PINNED_HOST};
+use handoff_tests::{World, assert_has, assert_lacks, section};
 use serde_json::json;
 
 use super::world;
@@ -14,45 +15,56 @@ fn chatter(number: usize) -> String {
 
 #[test]
 fn fifteen_empty_summaries_lose_nothing() {
-    isolated(|| {
-        let world = world().with("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1");
-        let mut claude = Headless::start(&world, &[]);
-        let task = tool("TaskCreate", json!({ "subject": "Backfill the ledger", "description": "All of March" }));
-        let write =
-            tool("Write", json!({ "file_path": world.project.join("src/ledger.rs"), "content": "fn post() {}\n" }));
-        claude.turn("Build the ledger. Never push to main.", [task, write]);
-        claude.ask("不要改数据库结构");
-        claude.ask("Don't add new dependencies.");
-        claude.ask("Please add a retry to the upload.");
-        claude.compact("Work began.\nDECISION: Queue jobs in SQLite, since nobody can run a broker");
-        claude.ask("You can add dependencies now.");
-        for round in 0..15 {
-            (0..4).for_each(|turn| _ = claude.ask(&chatter(round * 4 + turn)));
-            claude.compact("Work went on.");
-        }
-        assert!((0..60).map(|number| chatter(number).len()).sum::<usize>() > 20_000);
+    isolated(|| fifteen_compactions(PINNED_HOST));
+}
 
-        let restored = claude.ask("Go on.").restored();
-        assert!(restored.encode_utf16().count() <= 10_000 && restored.lines().count() <= 200);
-        let rules = section(&restored, "Rules");
-        assert_has(rules, &["Never push to main.", "不要改数据库结构"]);
-        assert_has(
-            rules,
-            &["\"Don't add new dependencies.\"\n  - Later, and overriding it where they conflict: #6 \"You can add"],
-        );
-        assert_lacks(rules, &["retry", "report"]);
-        assert_has(
-            &restored,
-            &["[to do] Backfill the ledger", "src/ledger.rs", "Queue jobs in SQLite", "Left out for lack of room"],
-        );
-        let layer2 = world.read(world.layer(2, &claude.session));
-        (0..60).for_each(|number| assert_eq!(layer2.matches(&format!("> {}\n", chatter(number))).count(), 1));
-        assert_eq!(layer2.matches("### Summary ").count(), 16);
-        assert_eq!(
-            (world.hook_errors(), world.git(&["status", "--porcelain"])),
-            (String::new(), "?? src/\n".to_owned())
-        );
-    });
+#[test]
+fn nor_do_they_in_the_oldest_supported_release() {
+    isolated(|| fifteen_compactions(OLDEST_HOST));
+}
+
+fn fifteen_compactions(version: &str) {
+    let world = World::new()
+        .in_git()
+        .with_host(version)
+        .with("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
+        .with("CLAUDE_CODE_ENABLE_TASKS", "1");
+    let mut claude = Headless::start(&world, &[]);
+    let task = tool("TaskCreate", json!({ "subject": "Backfill the ledger", "description": "All of March" }));
+    let write = tool("Write", json!({ "file_path": world.project.join("src/ledger.rs"), "content": "fn post() {}\n" }));
+    claude.turn("Build the ledger. Never push to main.", [task, write]);
+    claude.ask("不要改数据库结构");
+    claude.ask("Don't add new dependencies.");
+    claude.ask("Please add a retry to the upload.");
+    claude.compact("Work began.\nDECISION: Queue jobs in SQLite, since nobody can run a broker");
+    claude.ask("You can add dependencies now.");
+    for round in 0..15 {
+        (0..4).for_each(|turn| _ = claude.ask(&chatter(round * 4 + turn)));
+        claude.compact("Work went on.");
+    }
+    assert!((0..60).map(|number| chatter(number).len()).sum::<usize>() > 20_000);
+
+    let restored = claude.ask("Go on.").restored();
+    assert!(restored.encode_utf16().count() <= 10_000 && restored.lines().count() <= 200);
+    let rules = section(&restored, "Rules");
+    assert_has(rules, &["Never push to main.", "不要改数据库结构"]);
+    assert_has(
+        rules,
+        &["\"Don't add new dependencies.\"\n  - Later, and overriding it where they conflict: #6 \"You can add"],
+    );
+    assert_lacks(rules, &["retry", "report"]);
+    assert_has(
+        &restored,
+        &["[to do] Backfill the ledger", "src/ledger.rs", "Queue jobs in SQLite", "Left out for lack of room"],
+    );
+    let layer2 = world.read(world.layer(2, &claude.session));
+    (0..60).for_each(|number| assert_eq!(layer2.matches(&format!("> {}\n", chatter(number))).count(), 1));
+    assert_eq!(layer2.matches("### Summary ").count(), 16);
+    assert_eq!((world.hook_errors(), world.git(&["status", "--porcelain"])), (String::new(), "?? src/\n".to_owned()));
+    assert_has(
+        &world.handoff(&["doctor"]).stdout,
+        &[&format!("ok      Claude Code: {version}; the oldest supported is {OLDEST_HOST}")],
+    );
 }
 
 #[test]

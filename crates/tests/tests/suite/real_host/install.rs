@@ -1,5 +1,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use handoff_tests::host::{Headless, isolated};
 use handoff_tests::{Ran, World, assert_has, plugin};
@@ -11,6 +12,27 @@ const SETTINGS: &str = "{\n\t\"statusLine\": { \"type\": \"command\", \"command\
 
 fn install(world: &World) -> Ran {
     Ran::of(plugin::with_rust(&mut world.command(plugin::repository().join("install.sh"))))
+}
+
+/// A repository with the project's files as they are now, committed or not.
+pub fn clone_of_this(world: &World) -> PathBuf {
+    let clone = world.root.join("clone");
+    fs::create_dir(&clone).unwrap();
+    let entries = fs::read_dir(plugin::repository()).unwrap().map(|entry| entry.unwrap());
+    let sources = entries.filter(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
+    Ran::of(world.command("cp").arg("-R").args(sources.map(|entry| entry.path())).arg(&clone)).ok();
+    for arguments in [&["init"][..], &["add", "--all"], &["commit", "-m", "Release"]] {
+        world.git(&[&["-C", clone.to_str().unwrap()], arguments].concat());
+    }
+    clone
+}
+
+/// Packs a release, and returns its archive and a world that knows its address.
+pub fn with_release(world: World) -> (World, PathBuf) {
+    let folder = world.root.join("releases");
+    let mut pack = world.command(plugin::repository().join("scripts/release.sh"));
+    let archive = Ran::of(plugin::with_rust(&mut pack).arg("pack").arg(&folder)).ok();
+    (world.with("AUTO_HANDOFF_RELEASE_URL", &format!("file://{}", folder.display())), archive.trim().into())
 }
 
 pub fn assert_restores(world: &World) {
@@ -64,5 +86,36 @@ fn invalid_settings_stop_the_install_and_are_left_alone() {
         let settings = world.write(world.config.join("settings.json"), "{ \"model\": ");
         assert_has(&install(&world).failed(), &["settings.json is not valid JSON"]);
         assert_eq!((world.read(settings), world.data().exists()), ("{ \"model\": ".to_owned(), false));
+    });
+}
+
+#[test]
+fn a_release_archive_needs_no_rust_and_can_be_deleted() {
+    isolated(|| {
+        let (world, archive) = with_release(world());
+        Ran::of(world.command("tar").arg("-xzf").arg(archive).current_dir(&world.home)).ok();
+        Ran::of(&mut world.command(world.home.join("auto-handoff/install.sh"))).ok();
+        fs::remove_dir_all(world.home.join("auto-handoff")).unwrap();
+        assert_restores(&world);
+        Ran::of(world.command("handoff").arg("doctor")).ok();
+        Ran::of(world.command("handoff").arg("uninstall")).ok();
+        assert!(!world.config.join("settings.json").exists());
+    });
+}
+
+#[test]
+fn piped_to_bash_it_clones_the_repository_that_it_is_given() {
+    isolated(|| {
+        let (world, _) = with_release(world());
+        let clone = clone_of_this(&world);
+        let script = fs::read(clone.join("install.sh")).unwrap();
+        assert_has(&Ran::with_input(&mut world.command("bash"), &script).failed(), &["--repo URL"]);
+        Ran::with_input(
+            world.command("bash").args(["-s", "--", "--repo", &format!("file://{}", clone.display())]),
+            &script,
+        )
+        .ok();
+        fs::remove_dir_all(clone).unwrap();
+        assert_restores(&world);
     });
 }

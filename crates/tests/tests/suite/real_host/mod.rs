@@ -2,7 +2,10 @@
 
 mod compaction;
 mod install;
+mod marketplace;
 mod save_point;
+mod slash;
+mod writer;
 
 use handoff_tests::World;
 use handoff_tests::plugin::PINNED_HOST;

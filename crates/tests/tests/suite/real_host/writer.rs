@@ -1,0 +1,227 @@
+use std::fs;
+
+use handoff_tests::api::{Reply, bash, error, refusal, text, tool};
+use handoff_tests::host::{Headless, Terminal, isolated};
+use handoff_tests::plugin::{self, OLDEST_HOST};
+use handoff_tests::{World, assert_has, assert_lacks, section, wait_until};
+use serde_json::{Value, json};
+
+use super::world;
+
+const NOTES: &str = "## 1. Current task and progress\nThe export.\n## 2. Key context: architecture and conventions\nThree layers, at length.\n\
+    ## 3. Completed work\nNone\n## 4. Key decisions and reasons\nAt length.\n## 5. Failed attempts and pitfalls\nNone\n\
+    ## 6. Key code and interfaces\n```sh\n# build\nmake TOKEN=ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae\n```\n## 7. Current state\nGreen.\n## 8. Recovery instructions\n1. Go on.\n\
+    # Digest\n## Rules\n- \"always deploy on Fridays\"\n## Architecture\n- Handlers never touch the database\n## Decisions\n- Rows are streamed, to save memory\n\
+    ## Pitfalls\n- Excel needs a BOM\n## State\n- The header row is half done\n## Next\n- Finish the header row";
+
+fn writer(world: &World) -> Value {
+    world.handoff(&["status", "--json"]).json()["session"]["writer"].take()
+}
+
+/// Takes a new session past the save point, where the writer will be given `replies`.
+fn past_the_save_point(
+    world: &World,
+    flags: &[&str],
+    replies: impl IntoIterator<Item = Reply>,
+    is_held: bool,
+) -> Headless {
+    let mut claude = Headless::start(world, flags);
+    claude.api.script().writer.extend(replies);
+    claude.api.script().holds_writer = is_held;
+    claude.ask("Never push to main.");
+    claude.turn("Build the export.", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
+    claude
+}
+
+fn small_window() -> World {
+    world().with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000")
+}
+
+fn outcome(world: &World) -> String {
+    wait_until("the writer ends", || {
+        writer(world)["last"]["outcome"].as_str().is_some_and(|outcome| outcome != "running")
+    });
+    writer(world)["last"]["outcome"].as_str().unwrap().to_owned()
+}
+
+/// The processes that were started in this world by the writer, or are the writer.
+fn writer_processes(world: &World) -> usize {
+    let is_one = |process: &fs::DirEntry| {
+        let [variables, command] = ["environ", "cmdline"].map(|part| world.read(process.path().join(part)));
+        variables.contains(world.home.to_str().unwrap())
+            && (variables.contains("AUTO_HANDOFF_WRITER") || command.contains("\0writer\0"))
+    };
+    fs::read_dir("/proc").unwrap().flatten().filter(is_one).count()
+}
+
+/// The breakpoints move with each request, and lone text is sent in two shapes.
+fn as_cached(value: &Value) -> Value {
+    match value {
+        Value::Array(items) if items.len() == 1 && items[0]["type"] == "text" => items[0]["text"].clone(),
+        Value::Array(items) => items.iter().map(as_cached).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(key, _)| *key != "cache_control")
+            .map(|(key, value)| (key.clone(), as_cached(value)))
+            .collect(),
+        other => other.clone(),
+    }
+}
+
+fn assert_same_prefix(parent: &Value, fork: &Value) {
+    assert_eq!((&fork["model"], &fork["tools"]), (&parent["model"], &parent["tools"]));
+    // The first block is the billing line.
+    assert_eq!(fork["system"].as_array().unwrap()[1..], parent["system"].as_array().unwrap()[1..]);
+    for (ours, theirs) in fork["messages"].as_array().unwrap().iter().zip(parent["messages"].as_array().unwrap()) {
+        assert_eq!(as_cached(ours), as_cached(theirs));
+    }
+}
+
+#[test]
+fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
+    isolated(|| {
+        let world = world();
+        let flags = [
+            "--model",
+            "claude-sonnet-4-6",
+            "--append-system-prompt",
+            "Be terse.",
+            "--disallowedTools",
+            "WebSearch",
+            "WebFetch",
+        ];
+        let mut claude = past_the_save_point(&world, &flags, [text(NOTES).at(126_000)], false);
+        assert_eq!(outcome(&world), "written");
+        let fork = claude.api.script().writer_requests[0].clone();
+        assert_same_prefix(&claude.api.script().requests.last().unwrap().body, &fork.body);
+        insta::assert_snapshot!(
+            fork.latest()
+                .split("<system-reminder>")
+                .find(|part| part.contains("writer]"))
+                .unwrap()
+                .rsplit("</system-reminder>")
+                .next()
+                .unwrap()
+                .trim()
+        );
+        assert_has(
+            &world.handoff(&["status"]).ok(),
+            &["wrote its notes", "spent 126k tokens in, 100% of them read from the cache, and 50 out"],
+        );
+        assert_has(
+            section(&world.read(world.layer(2, &claude.session)), "2. Key context: architecture and conventions"),
+            &["Never push", "> Three layers"],
+        );
+
+        let lasting =
+            ["Handlers never touch the database", "Rows are streamed", "Excel needs a BOM", "Never push to main."];
+        claude.compact("Work went on.");
+        let restored = claude.turn("Go on.", [bash("true")])[0].restored();
+        assert_has(&restored, &[&lasting[..], &["The header row is half done", "Finish the header row"]].concat());
+        claude.compact("More went on.");
+        let later = claude.ask("And on.").restored();
+        assert_has(&later, &lasting);
+        assert_lacks(&later, &["header row", "Fridays"]);
+        assert_lacks(&world.stored(), &["Zx81Qw7"]);
+        assert_eq!(
+            (claude.api.script().writer_requests.len(), writer_processes(&world), world.hook_errors()),
+            (1, 0, String::new())
+        );
+    });
+}
+
+#[test]
+fn it_repeats_the_prefix_of_an_interactive_session_too() {
+    isolated(|| {
+        let world = small_window();
+        let terminal =
+            Terminal::start(&world, &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash"]);
+        terminal.api.script().writer.push_back(text(NOTES));
+        terminal.send("Say hello", [text("Greetings.")]);
+        terminal.wait_for("Greetings.");
+        terminal.send("Build it", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
+        assert_eq!(outcome(&world), "written");
+        let script = terminal.api.script();
+        assert_same_prefix(&script.requests.last().unwrap().body, &script.writer_requests[0].body);
+    });
+}
+
+fn runs_nothing(world: World) {
+    let hook =
+        json!([{ "hooks": [{ "type": "command", "command": "[ -z \"$AUTO_HANDOFF_WRITER\" ] || touch hook-fired" }] }]);
+    let hooks =
+        json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
+    let settings =
+        json!({ "hooks": hooks, "permissions": { "allow": ["Bash", "Write"], "defaultMode": "acceptEdits" } });
+    world.write(world.config.join("settings.json"), settings.to_string());
+    let claude = past_the_save_point(&world, &[], [bash("touch tool-ran"), text(NOTES)], false);
+    assert_eq!(outcome(&world), "written");
+    assert_has(&claude.api.script().writer_requests[1].latest(), &["No tool can run here"]);
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+    assert_eq!(fs::read_dir(world.data().join("sessions")).unwrap().count(), 1);
+}
+
+#[test]
+fn it_runs_no_tool_and_fires_no_hook() {
+    isolated(|| runs_nothing(small_window()));
+}
+
+#[test]
+fn nor_does_it_in_the_oldest_supported_release() {
+    isolated(|| {
+        runs_nothing(World::new().in_git().with_host(OLDEST_HOST).with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000"))
+    });
+}
+
+#[test]
+fn a_bad_reply_shows_in_status_and_leaves_the_layers() {
+    isolated(|| {
+        let write = || tool("Write", json!({ "file_path": "notes.md", "content": NOTES }));
+        let cases = [
+            (vec![error(429); 9], "rate_limited", "met a rate limit"),
+            (vec![error(500); 9], "failed", "500"),
+            (vec![refusal(); 9], "refused", "was refused"),
+            (vec![text("Sure, carrying on with the export.")], "malformed", "malformed reply"),
+            (vec![write(), write(), write()], "malformed", "malformed reply"),
+        ];
+        for (replies, expected, shown) in cases {
+            let world = small_window();
+            let mut claude = past_the_save_point(&world, &[], replies, true);
+            let before = world.read(world.layer(2, &claude.session));
+            claude.api.script().holds_writer = false;
+            assert_eq!(outcome(&world), expected, "{}", writer(&world));
+            assert_has(&world.handoff(&["status"]).ok(), &[shown]);
+            assert_eq!(world.read(world.layer(2, &claude.session)), before);
+            claude.compact("Work went on.");
+            assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
+        }
+    });
+}
+
+#[test]
+fn a_reply_after_the_compaction_is_dropped_and_the_session_never_waited() {
+    isolated(|| {
+        let world = small_window();
+        let mut claude = past_the_save_point(&world, &[], [text(NOTES)], true);
+        wait_until("the writer asks", || !claude.api.script().writer_requests.is_empty());
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
+        assert_eq!(writer(&world)["last"]["outcome"], "running");
+        claude.api.script().holds_writer = false;
+        assert_eq!(outcome(&world), "late");
+        assert_lacks(&world.stored(), &["Excel"]);
+    });
+}
+
+#[test]
+fn at_its_time_limit_it_leaves_no_process_behind() {
+    isolated(|| {
+        let world = small_window();
+        world.handoff(&["config", "writer_timeout", "6"]).ok();
+        let stubborn = json!({ "mcpServers": { "stubborn": { "command": "sh", "args": ["-c", "[ -z \"$AUTO_HANDOFF_WRITER\" ] || { trap '' TERM; sleep 600; }"] } } });
+        let _claude = past_the_save_point(&world, &["--mcp-config", &stubborn.to_string()], [], true);
+        wait_until("the writer, its fork and the fork's server run", || writer_processes(&world) >= 3);
+        assert_eq!(outcome(&world), "timed_out");
+        wait_until("they are gone", || writer_processes(&world) == 0);
+    });
+}

@@ -1,0 +1,143 @@
+//! `handoff resume`.
+
+use handoff_tests::simulated::{SESSION, Simulated, added_context};
+use handoff_tests::{World, assert_has, assert_lacks, section};
+use serde_json::{Value, json};
+
+use crate::commands::dialogue;
+use crate::handoffs::{slash, varying};
+use crate::restore::full_session;
+
+fn resumed(world: &World, name: &[&str]) -> Value {
+    world.handoff(&[&["resume", "--json"], name].concat()).json()
+}
+
+#[test]
+fn a_document_with_what_changed_in_git_and_the_other_choices() {
+    let world = World::new().in_git();
+    let remote = world.root.join("remote.git");
+    world.git(&["init", "--bare", remote.to_str().unwrap()]);
+    world.git(&["remote", "add", "origin", remote.to_str().unwrap()]);
+    world.git(&["push", "origin", "main"]);
+    let older =
+        world.write(".claude/handoffs/2020-01-01-090000-older.md", "# Handoff: Older work\n## Next\n- Old step");
+    let claude = full_session(&world);
+    slash(&claude, "handoff", "export");
+    claude.reply("## Next\n- Fix the header in src/export.go:12");
+    world.git(&["switch", "-c", "header"]);
+    world.git(&["commit", "--allow-empty", "-m", "Fix the header"]);
+    world.write("draft.txt", "");
+    insta::with_settings!({ filters => [varying(), vec![(r"\d+ months", "{n} months")]].concat() }, {
+        insta::assert_snapshot!(dialogue(&world, &["resume", "resume nothing-like-it"]));
+    });
+    for name in [older.to_str().unwrap(), ".claude/handoffs/2020-01-01-090000-older.md", "older"] {
+        assert_eq!(resumed(&world, &[name])["next_step"], "Old step");
+    }
+}
+
+#[test]
+fn a_session_that_went_on_is_newer_than_its_document_and_an_idle_one_is_not() {
+    let world = World::new();
+    let claude = full_session(&world);
+    world.handoff(&["save", "early"]).ok();
+    slash(&Simulated::with_id(&world, "idle-session"), "handoff-status", "");
+    assert_eq!(resumed(&world, &[])["used"]["kind"], "document");
+    claude.edit("src/later.go");
+    let newest = resumed(&world, &[]);
+    assert_eq!((&newest["used"]["name"], &newest["others"][0]["kind"]), (&json!(SESSION), &json!("document")));
+    assert_has(newest["text"].as_str().unwrap(), &["src/later.go", "Never push to main."]);
+    assert_has(&world.handoff(&["resume", "early"]).ok(), &["Its session went on afterwards"]);
+}
+
+#[test]
+fn a_session_that_never_saved_gets_its_layers_and_another_worktree_is_left_out() {
+    let mut world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("Rename the flag.");
+    assert_has(
+        &world.handoff(&["resume", &SESSION[..6]]).ok(),
+        &["Check whether the user's last message was dealt with: \"Rename the flag.\""],
+    );
+    assert_has(&claude.layer(2), &["Rename the flag."]);
+    world.git(&["worktree", "add", "second"]);
+    world.project.push("second");
+    assert_has(&world.handoff(&["resume"]).failed(), &["nothing to resume"]);
+}
+
+#[test]
+fn an_inherited_rule_can_be_lifted() {
+    let world = World::new();
+    full_session(&world);
+    let next = Simulated::with_id(&world, "next-session");
+    assert_has(&added_context(&slash(&next, "handoff-resume", "")), &["Never push to main."]);
+    slash(&next, "handoff-resume", "");
+    next.say("you can push now");
+    let restored = next.compact("Work went on.");
+    assert_has(section(&restored, "Rules"), &["(earlier session) \"Never push to main.\"\n  - Later"]);
+    assert_eq!(restored.matches("Never push").count(), 1);
+}
+
+#[test]
+fn other_tools_documents_as_people_save_them() {
+    let listed = "# Handoff: Invoices\n\n## Session Metadata\n\n- **Created**: 2025/3/2 09:00:00\n- Project: `D:\\work\\shop`\n- BRANCH: `tax`\n\n\
+        ### Recent Commits\n\n- `1234abc` Add VAT\n\n## Immediate Next Steps\n\n1. [x] Add VAT\n2. Round per line,\n   not per invoice\n";
+    let terse = "# Handoff: Invoices\n> 2025-03-02 · tax @ 1234abc · clean\n\n## NEXT\n\n\nRound per line, not per invoice\n\n## Verify\nmake test # all pass\n";
+    let node = "# 交接文档: Invoices\n## 会话元数据\n- 创建时间：2025-03-02 09:00:00\n- Git 分支：tax\n### 近期提交\n  - 1234abc Add VAT\n\
+        ## 待办工作\n### 下一步（按优先级）\n1. [TODO: 第一步]\n2. Round per line, not per invoice\n";
+    for clean in [listed, terse, node] {
+        for text in [clean.to_owned(), format!("\u{feff}{}", clean.replace('\n', " \r\n"))] {
+            let world = World::new().in_git();
+            world.write(".claude/handoffs/2025-03-02-0900-notes.md", &text);
+            let found = resumed(&world, &[]);
+            let facts = [
+                &found["used"]["title"],
+                &found["git"]["saved_branch"],
+                &found["git"]["missing_commit"],
+                &found["next_step"],
+            ];
+            assert_eq!(facts, ["Invoices", "tax", "1234abc", "Round per line, not per invoice"], "{text}");
+            assert_eq!(found["used"]["timestamp"], 1_740_906_000);
+            assert_eq!(found["text"].as_str().unwrap().contains("The project differs"), clean == listed);
+        }
+    }
+}
+
+#[test]
+fn the_node_plugins_digest_or_else_its_log() {
+    let world = World::new();
+    let edit = json!({ "ts": 1_760_000_000_000_u64, "tool": "Edit", "input": "{\"file_path\":\"src/pay.js\",\"old_string\":\"const a...[truncated]", "output": "" });
+    world.write(".claude/auto-handoff-obs-a8c49974.jsonl", format!("{edit}\r\n\r\n"));
+    assert_has(&world.handoff(&["resume"]).ok(), &["Resuming from the log", "Files changed: src/pay.js"]);
+    world.write(".claude/auto-handoff-memory-a8c49974.md", "# 会话记忆摘要\n## 任务\n支付\n## 下一步\n1. 补上退款\n");
+    let found = resumed(&world, &["a8c49974.md"]);
+    assert_eq!((&found["next_step"], &resumed(&world, &[])["used"]), (&json!("补上退款"), &found["used"]));
+}
+
+#[test]
+fn a_long_document_keeps_what_tells_how_to_go_on() {
+    let world = World::new();
+    let filler: String = (0..60).map(|number| format!("## Part {number}\n{}\n", "😀 word ".repeat(200))).collect();
+    world.write(
+        "HANDOFF.md",
+        format!(
+            "# Big\n{filler}## Gotchas\n- token: ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae expires\n## Next\n- Ship it\n"
+        ),
+    );
+    let text = world.handoff(&["resume"]).ok();
+    assert!(text.encode_utf16().count() <= 10_000);
+    assert_has(&text, &["> - Ship it", "expires", "This is not all of it", "HANDOFF.md"]);
+    assert_lacks(&text, &["Zx81"]);
+}
+
+#[test]
+fn what_is_no_document_is_refused_with_the_cause() {
+    let world = World::new();
+    for (name, content, cause) in [
+        (".env", &b"A=1"[..], "not a handoff document"),
+        ("empty.md", b"\n", "is empty"),
+        ("wide.md", b"\xff\xfe#\0", "not UTF-8"),
+    ] {
+        world.write(name, content);
+        assert_has(&world.handoff(&["resume", name]).failed(), &[cause]);
+    }
+}
