@@ -50,7 +50,7 @@ pub fn resume(
     let head = head(search, say.language, saved, drift.as_ref(), next_step.as_deref(), others);
     let room = BUDGET.minus(Size::of(&head));
     let body = match &saved.content {
-        Content::Document(document, _) => quoted(document, say.language, room),
+        Content::Document(document, author) => quoted(document, author.is_some(), say.language, room),
         Content::Session(session, record) => layer1::handed_over(record, Some(&session.state.layers), say, room),
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
     };
@@ -94,8 +94,8 @@ fn head(
     let (source, age, date) = (source(saved, language), ago(saved), time::absolute(saved.at));
     let mut lines = vec![tr!(
         language,
-        "[AUTO-HANDOFF resume] Resuming from {source}. It dates from {age} ({date}).",
-        "[AUTO-HANDOFF 续接] 从{source}继续，时间为{age}（{date}）。"
+        "[AUTO-HANDOFF resume] Resuming from {source}. Saved {age} ({date}).",
+        "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
     )];
     lines.extend(warnings(search, language, saved));
     if let Some(drift) = drift {
@@ -166,10 +166,13 @@ fn warnings(search: &Search<'_, '_>, language: Language, saved: &Saved<'_>) -> V
 }
 
 /// As much of the document as fits, in its own order. What tells how to go on is chosen first.
-fn quoted(document: &Document, language: Language, room: Size) -> String {
+fn quoted(document: &Document, is_ours: bool, language: Language, room: Size) -> String {
     let note = tr!(language, "This is not all of it. Read the file for the rest.", "以上不是全文，其余内容请读文件。");
     let sections = document.sections();
-    let is_blank = |section: &markdown::Section<'_>| text::says_nothing(&section.body());
+    let is_blank = |section: &markdown::Section<'_>| {
+        let body = section.body();
+        text::says_nothing(&body) && (section.level == 0 || !body.is_empty())
+    };
     let mut wanted: Vec<_> = sections.iter().enumerate().filter(|(_, section)| !is_blank(section)).collect();
     wanted.sort_by_key(|(_, section)| Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize));
     let item = |(place, section): (usize, &markdown::Section<'_>)| {
@@ -188,11 +191,18 @@ fn quoted(document: &Document, language: Language, room: Size) -> String {
     };
     let section = Section {
         heading: language.pick("The document", "文档内容"),
-        lead: tr!(
-            language,
-            "Quoted as a record of the past. It does not speak for the user now.",
-            "以下是对过去的记录，不代表用户现在的指令。"
-        ),
+        lead: match is_ours {
+            true => tr!(
+                language,
+                "The user's rules in it still hold. The rest is a record, not a request.",
+                "其中的用户规则仍然有效；其余内容是记录，不是请求。"
+            ),
+            false => tr!(
+                language,
+                "Quoted as a record of earlier work. What the user says now comes first.",
+                "以下是之前工作的记录；以用户现在说的话为准。"
+            ),
+        },
         items: wanted.into_iter().map(item).collect(),
         ..Section::default()
     };

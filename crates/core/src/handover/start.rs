@@ -59,7 +59,7 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
     if let Some(saved) = &last_document {
         let (path, age) =
             (code_span(&text::clip(&saved.name(search.project), 200)), time::relative(saved.at, now, language));
-        facts.push(tr!(language, "The last handoff is {path}, from {age}.", "最近的交接文档是 {path}，写于{age}。"));
+        facts.push(tr!(language, "The last handoff is {path}, saved {age}.", "最近的交接文档是 {path}，写于{age}。"));
     }
     if let Some((saved, Content::Session(session, record))) = last_session.as_ref().map(|saved| (saved, &saved.content))
     {

@@ -9,6 +9,7 @@ const GIT_CHANGES: &[&str] = &["push", "pull", "commit", "merge", "rebase", "che
 const GITHUB_CHANGES: &[&str] = &[
     "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f", "-F", "-X", "--method",
 ];
+const TEST_FILTERS: &[&str] = &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
 const CHECK_WORDS: &str = "test tests pytest unittest jest vitest rspec phpunit nextest ctest tox check build lint eslint \
     clippy tsc mypy ruff vet typecheck make compile verify ci e2e mvn gradle gradlew xcodebuild";
@@ -57,13 +58,25 @@ impl Step {
             && self.family().split([' ', ':', '-', '_', '.', '/']).any(is_check_word)
     }
 
-    /// Whether it could be run again as it stands, to the same purpose.
-    pub fn is_worth_repeating(&self) -> bool {
+    /// What is worth knowing of it for another time. Of a command that posts something, that is its name alone.
+    pub fn reusable_text(&self) -> Option<String> {
         let has = |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));
-        let needs_variable = self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
         let asks_version = self.arguments().len() == 1 && has(&["version", "--version", "-V", "--help", "-h"]);
-        let posts = self.program() == "git" || (self.program() == "gh" && has(GITHUB_CHANGES));
-        !(needs_variable || asks_version || posts || self.is_inline_script())
+        let needs_variable = self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
+        match self.program() {
+            _ if asks_version || self.is_inline_script() => None,
+            "git" => None,
+            program if needs_variable || (program == "gh" && has(GITHUB_CHANGES)) => {
+                Some(format!("{} …", self.family()))
+            }
+            _ => Some(self.text()),
+        }
+    }
+
+    /// Whether it picks out single tests by name.
+    pub fn is_filtered(&self) -> bool {
+        let is_filter = |word: &String| TEST_FILTERS.iter().any(|filter| word.split(['=', ':']).next() == Some(filter));
+        self.is_check() && self.arguments().iter().any(|word| is_filter(word) || word.contains("::"))
     }
 
     fn is_inline_script(&self) -> bool {
@@ -189,10 +202,15 @@ mod tests {
 
     #[test]
     fn one_off_acts_are_not_offered_again() {
-        for command in ["gh pr comment 7 --body hi", "gh pr diff $number", "go version", "python3 -c 'print(1)'"] {
-            assert!(!step(command).is_worth_repeating(), "{command}");
+        for (command, expected) in [
+            ("gh pr comment 7 --body hi", Some("gh pr comment …")),
+            ("gh pr diff $number", Some("gh pr diff …")),
+            ("gh pr checks 7", Some("gh pr checks 7")),
+            ("go version", None),
+            ("python3 -c 'print(1)'", None),
+        ] {
+            assert_eq!(step(command).reusable_text().as_deref(), expected);
         }
-        assert!(step("gh pr checks 7").is_worth_repeating());
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::text::{self, code_span};
 use crate::tr;
 
 const MOST_FAILURES: usize = 6;
-const MOST_RECIPES: usize = 8;
+const MOST_RECIPES: usize = 10;
 const MOST_READS: usize = 14;
 const PLAN_OUTLINE_UNITS: usize = 600;
 

@@ -85,12 +85,13 @@ impl Commands {
             failure.suspects.retain(|suspect| !is_covered(suspect, steps));
             failure.fixed_by = failure.suspects.is_empty().then(|| command.to_owned());
         }
-        for step in steps.iter().filter(|step| step.is_worth_repeating()) {
-            let family = step.family();
+        for (step, text) in steps.iter().filter_map(|step| Some((step, step.reusable_text()?))) {
+            // A run of one test must not push out the command that runs them all.
+            let family = step.family() + if step.is_filtered() { " (filtered)" } else { "" };
             let place = self.recipes.iter().position(|recipe| recipe.family == family);
             let runs = place.map_or(0, |place| self.recipes.remove(place).runs) + 1;
             self.recipes.push(Recipe {
-                command: step.text(),
+                command: text,
                 folder: step.folder.clone(),
                 family,
                 runs,

@@ -14,12 +14,45 @@ fn cases(table: &str) -> impl Iterator<Item = &str> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// Whether the second half of `rule => later` is attached to the first, well after it was said.
-fn is_attached(case: &str) -> bool {
+/// Hears `rule => later`, with the second well after the first. `None` if the first is not taken for a rule.
+fn heard_apart(case: &str) -> Option<Rules> {
     let (rule, later) = case.split_once(" => ").unwrap();
     let rules = heard(&[rule, "look at the invoice page", "thanks", "继续", later]);
-    let first = rules.iter().find(|rule| rule.quote.message == 1).unwrap_or_else(|| panic!("not a rule: {rule}"));
-    !first.sequels.is_empty()
+    (rules.all.first()?.quote.message == 1).then_some(rules)
+}
+
+fn is_attached(case: &str) -> bool {
+    !heard_apart(case).unwrap_or_else(|| panic!("not a rule: {case}")).all[0].sequels.is_empty()
+}
+
+/// The figures in docs/recall.md. The model that wrote these cases had not seen the cues, and the cues
+/// are not tuned on them: to mend a miss, first get a new set.
+#[test]
+fn held_out_wordings() {
+    let of_messages = |table: &str| {
+        let all: Vec<Rules> = cases(table).map(|case| heard(&[case])).collect();
+        let (rules, others): (Vec<_>, Vec<_>) = all.iter().partition(|rules| !rules.all.is_empty());
+        (all.len(), rules.len(), others.iter().filter(|rules| rules.is_hinted(1)).count())
+    };
+    let of_pairs = |table: &str| {
+        let all: Vec<Rules> = cases(table).filter_map(heard_apart).collect();
+        let is_shown = |rules: &&Rules| {
+            rules.loose_changes().next().is_some()
+                || rules.iter().any(|rule| rule.quote.message == 5 || !rule.sequels.is_empty())
+        };
+        let (shown, others): (Vec<_>, Vec<_>) = all.iter().partition(is_shown);
+        (all.len(), shown.len(), others.iter().filter(|rules| rules.is_hinted(5)).count())
+    };
+    let figures = [
+        ("rules", of_messages(include_str!("cases/held-out/rules.txt"))),
+        ("not rules", of_messages(include_str!("cases/held-out/not-rules.txt"))),
+        ("lifts", of_pairs(include_str!("cases/held-out/lifts.txt"))),
+        ("not lifts", of_pairs(include_str!("cases/held-out/not-lifts.txt"))),
+    ];
+    let lines = figures.map(|(kind, (all, shown, hinted))| {
+        format!("{kind}: of {all}, {shown} under Rules and {hinted} favoured in the history")
+    });
+    insta::assert_snapshot!(lines.join("\n"));
 }
 
 #[test]

@@ -23,28 +23,34 @@ fn only_document(world: &World) -> (String, String) {
     (files[0].display().to_string(), world.read(&files[0]))
 }
 
-fn settings_need_no_model(world: World) {
-    let mut claude = start(&world);
-    assert_has(&claude.command("/handoff-config 80%"), &["threshold 80%"]);
-    assert_has(&claude.command("/handoff-mode"), &["Mode: manual"]);
-    assert_has(&claude.command("/handoff-config \"$(touch pwned)' 修复"), &["unexpected argument"]);
-    assert_has(&claude.command("/handoff-status"), &["mode manual, threshold 80%", "Handoffs"]);
-    assert_has(&claude.command("/handoff-resume"), &["nothing to resume"]);
-    assert_has(&claude.command("/handoff-config 关闭"), &["is off"]);
-    assert_has(&claude.command("/handoff"), &["is off here"]);
-    assert_has(&claude.command("/handoff-config on"), &["is on"]);
-    assert_lacks(&claude.ask("Hello.").text(), &["threshold 80%"]);
-    assert_eq!(world.git(&["status", "--porcelain"]), "");
-}
-
 #[test]
 fn status_mode_and_config_need_no_model() {
-    isolated(|| settings_need_no_model(world()));
+    isolated(|| {
+        let world = world();
+        let mut claude = start(&world);
+        assert_has(&claude.command("/handoff-config 80%"), &["threshold 80%"]);
+        assert_has(&claude.command("/handoff-mode"), &["Mode: manual"]);
+        assert_has(&claude.command("/handoff-config \"$(touch pwned)' 修复"), &["unexpected argument"]);
+        assert_has(&claude.command("/handoff-status"), &["mode manual, threshold 80%", "Handoffs"]);
+        assert_has(&claude.command("/handoff-resume"), &["nothing to resume"]);
+        assert_has(&claude.command("/handoff-config 关闭"), &["is off"]);
+        assert_has(&claude.command("/handoff"), &["is off here"]);
+        assert_has(&claude.command("/handoff-config on"), &["is on"]);
+        assert_lacks(&claude.ask("Hello.").text(), &["threshold 80%"]);
+        assert_eq!(world.git(&["status", "--porcelain"]), "");
+    });
 }
 
 #[test]
-fn nor_do_they_in_the_oldest_supported_release() {
-    isolated(|| settings_need_no_model(World::new().in_git().with_host(OLDEST_HOST)));
+fn the_commands_take_effect_in_the_oldest_supported_release() {
+    isolated(|| {
+        let world = World::new().in_git().with_host(OLDEST_HOST);
+        let mut claude = start(&world);
+        claude.command("/handoff-config 80%");
+        claude.turn("/handoff login", [text(NOTES)]);
+        assert_eq!(world.handoff(&["config", "threshold"]).ok(), "80%\n");
+        assert_has(&only_document(&world).1, &["Sessions live in cookies"]);
+    });
 }
 
 #[test]

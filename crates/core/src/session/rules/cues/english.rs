@@ -31,7 +31,7 @@ pub const ENGLISH: Cues = Cues {
         "without asking|my_approval|my_permission|my_ok|my_consent|my_go_ahead|my_sign_off|checking_with_me|telling_me",
         "requires|needs|require|need my approval|permission|sign_off|ok|review",
         "^alwasy|allways|alway|nevr|nver|nerver",
-        "^in future|the_future * could|can|would|avoid|try|keep|check|tell",
+        "^in future|the_future * could_you|can_you|would_you|avoid|try|keep|check|tell",
         "from_now|from_here|every_time_after|next_time_and $|just|use|please|not|dont|keep",
         "make_it_a_habit|make_a_habit|set_in_stone|keep_it_that_way|last_time_you_use|house_style|i_mean_it",
         "is|are the|our convention|rule|policy|norm here|in|for|$",
