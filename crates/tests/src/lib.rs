@@ -8,7 +8,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
-pub use world::{Ran, World};
+pub use world::{Ran, World, files_below};
 
 /// Waits for something that another process does. The limit only keeps a failing test from hanging.
 #[track_caller]
