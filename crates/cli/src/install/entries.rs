@@ -54,6 +54,13 @@ pub fn add(fields: &mut Fields, status_program: &Path) -> Result<()> {
 pub fn remove(fields: &mut Fields, before: &Fields) {
     match our_words(fields).as_deref() {
         Some([_, _, theirs]) => fields["statusLine"]["command"] = theirs.as_str().into(),
+        // One with no command, which showed nothing, is put back as it was.
+        Some(_)
+            if before.contains_key("statusLine")
+                && status_command(before).is_none_or(|theirs| theirs.trim().is_empty()) =>
+        {
+            fields["statusLine"] = before["statusLine"].clone();
+        }
         Some(_) => _ = fields.shift_remove("statusLine"),
         None => {}
     }

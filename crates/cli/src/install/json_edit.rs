@@ -46,8 +46,10 @@ fn input(value: &Value) -> CstInputValue {
         Value::Object(fields) => {
             CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
         }
-        // A number is written as given. The parser's own strings leave backslashes and line breaks unescaped.
-        scalar => CstInputValue::Number(scalar.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::Bool(is_on) => CstInputValue::Bool(*is_on),
+        Value::Null => CstInputValue::Null,
     }
 }
 

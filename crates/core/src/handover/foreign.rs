@@ -42,7 +42,7 @@ impl Document {
             "{shown} is larger than {} MB; give a shorter document",
             LARGEST_DOCUMENT >> 20
         );
-        let text = redact(&store::read_text(path)?.unwrap_or_default()).replace("\r\n", "\n");
+        let text = redact(&store::read_text(path)?.unwrap_or_default()).replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.contains('\0'), "{shown} is not UTF-8 text; save it as that");
         ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
         Ok(Self { path: path.to_owned(), text })

@@ -4,6 +4,7 @@
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
 use std::collections::{HashSet, VecDeque};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -82,7 +83,9 @@ impl OpenRecord {
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
         let env = session.env;
         // The length is taken first: every hook for those lines has then written to Layer 3.
-        let transcript = session.state.transcript.as_deref().map(|path| {
+        // Claude Code removes old transcripts, so a missing one is a fault only to a hook that is to record it.
+        let is_wanted = |path: &&Path| self.lock.is_some() || path.exists();
+        let transcript = session.state.transcript.as_deref().filter(is_wanted).map(|path| {
             lines::open(path)?.with_context(|| format!("the transcript {} does not exist", path.display()))
         });
         let seen = Seen::new(session.folder.join("seen.bin"), self.stored.seen);

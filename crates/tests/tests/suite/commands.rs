@@ -116,6 +116,7 @@ fn setup_and_uninstall_leave_any_layout_as_it_was() {
     let layouts = [
         None,
         Some("{}"),
+        Some(r#"{"note": "\ud83d\ude00", "statusLine": {"padding": 1}}"#),
         Some("\u{feff}{\r\n    \"permissions\": {\"allow\": [\"Bash(handoff status:*)\"]}\r\n}\r\n"),
         Some(r#"{"statusLine":{"type":"command","command":"printf '%s\\n' \"$(echo it\\'s)\""}}"#),
     ];
@@ -130,7 +131,7 @@ fn setup_and_uninstall_leave_any_layout_as_it_was() {
         assert!(!command.contains(plugin::staged().to_str().unwrap()), "an update would remove {command}");
         let input = Simulated::new(&world).payload("StatusLine", json!({})).to_string();
         let shown = Ran::with_input(world.command("sh").args(["-c", command]), input.as_bytes()).ok();
-        let theirs = if layout.is_some_and(|layout| layout.contains("statusLine")) { "it's\n" } else { "" };
+        let theirs = if layout.is_some_and(|layout| layout.contains("printf")) { "it's\n" } else { "" };
         assert_eq!(shown, format!("{theirs}░░░░░░░░░░ 0%/70%\n"));
         world.handoff(&["uninstall"]).ok();
         assert_eq!(fs::read_to_string(&settings).ok().as_deref(), layout);
