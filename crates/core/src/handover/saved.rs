@@ -57,6 +57,7 @@ impl<'a> Search<'a, '_> {
                 saved.path().and_then(|path| path.metadata().ok()?.modified().ok()),
             ))
         });
+        found.sort_by_key(Saved::is_small_talk);
         found.truncate(MOST_CHOICES);
         Ok(found)
     }
@@ -198,6 +199,16 @@ impl Saved<'_> {
                 record.conversation.history().next().map(|message| text::clip(&message.text, 80)).unwrap_or_default()
             }
         }
+    }
+
+    /// One question that was asked and answered must not hide the work before it.
+    pub(super) fn is_small_talk(&self) -> bool {
+        let Content::Session(session, record) = &self.content else { return false };
+        let place = record.place();
+        session.state.is_closed
+            && place.calls == 0
+            && place.messages <= 1
+            && record.conversation.rules.iter().next().is_none()
     }
 
     /// False for a session in which nothing was done, or nothing since its document.

@@ -51,8 +51,7 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
     let mut recent = ended
         .filter_map(|session| search.open_session(session).ok())
         .take_while(|saved| now - saved.at < RECENT_SECONDS);
-    let last_session = recent
-        .find(|saved| matches!(&saved.content, Content::Session(_, record) if record.place() != Default::default()));
+    let last_session = recent.find(|saved| !saved.is_small_talk());
     let last_document = search.documents().into_iter().max_by_key(|saved| saved.at);
 
     let (mut facts, mut tasks) = (Vec::new(), Vec::new());

@@ -101,7 +101,7 @@ fn a_session_that_was_killed_is_announced_and_resumed() {
             [task, tool("Write", json!({ "file_path": world.project.join("ledger.rs"), "content": "" }))],
         );
         let mut neighbour = start(&world);
-        assert_lacks(&neighbour.ask("/handoff-x").text(), &["Backfill"]);
+        assert_lacks(&neighbour.ask("What day is it?").text(), &["Backfill"]);
         neighbour.exit();
         drop(killed);
         world.git(&["switch", "-c", "hotfix"]);
