@@ -13,6 +13,17 @@ use crate::context::Context;
 
 pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()> {
     let (config, session) = (Config::load(context.env)?, context.current_or_latest().cloned());
+    if session.is_none() {
+        writeln!(
+            out,
+            "{}",
+            tr!(
+                context.language,
+                "No session is recorded here, so the document has only what git knows.",
+                "这里没有会话记录，文档中只有 Git 的信息。"
+            )
+        )?;
+    }
     let order = Order { project: &context.project, name, awaits_notes: false };
     let path = document::write(context.env, &config, session, &order, Instant::now() + READING_TIME)?;
     let path = path.display();

@@ -78,7 +78,11 @@ impl Config {
         match key.to_lowercase().as_str() {
             "enabled" => self.enabled = is_on()?,
             "writer" => self.writer = is_on()?,
-            "writer_timeout" => self.writer_timeout_seconds = count(&word, 's', "seconds, such as 600")?,
+            "writer_timeout" => {
+                self.writer_timeout_seconds = Some(count(&word, 's', "seconds, such as 600")?)
+                    .filter(|limit| *limit > 0)
+                    .context("the writer needs a time limit; give seconds, such as 600")?
+            }
             "threshold" if switch(&word) == Some(false) => self.enabled = false,
             "threshold" => self.threshold = value.parse()?,
             "mode" => {

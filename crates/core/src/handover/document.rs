@@ -42,7 +42,8 @@ pub fn write(
 ) -> Result<PathBuf> {
     ensure!(
         config.is_on_in(order.project),
-        "auto-handoff is off here, so nothing is written; `handoff status` says how to turn it on"
+        "nothing is written while it is off here; turn it on with `handoff config on{}`",
+        if config.enabled { " --project" } else { "" }
     );
     let record = match &mut session {
         Some(session) => {

@@ -42,8 +42,9 @@ impl Document {
             "{shown} is larger than {} MB; give a shorter document",
             LARGEST_DOCUMENT >> 20
         );
-        let text = redact(&store::read_text(path)?.unwrap_or_default()).replace("\r\n", "\n").replace('\r', "\n");
-        ensure!(!text.contains('\0'), "{shown} is not UTF-8 text; save it as that");
+        let text = String::from_utf8(store::read(path)?.unwrap_or_default()).ok().filter(|text| !text.contains('\0'));
+        let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
+        let text = redact(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
         Ok(Self { path: path.to_owned(), text })
     }
@@ -92,15 +93,21 @@ impl Document {
 
     /// From the last list of next steps, since notes that were added later know better.
     pub fn next_step(&self) -> Option<String> {
-        let is_open = |item: &String| {
-            !(item.starts_with("[TODO") || item.to_lowercase().starts_with("[x]") || text::says_nothing(item))
+        let is_done =
+            |item: &String| ["[todo", "[x]", "~~", "✅"].iter().any(|mark| item.to_lowercase().starts_with(mark));
+        let outlined = with_plain_outline(&self.text);
+        let sections = markdown::sections(&outlined);
+        let starts = (0..sections.len()).rev().filter(|place| is_next_heading(sections[*place].title));
+        let with_subsections = |start: usize| {
+            let level = sections[start].level;
+            std::iter::once(&sections[start])
+                .chain(sections[start + 1..].iter().take_while(move |inner| inner.level > level))
         };
-        let sections = self.sections();
-        let lists = sections
-            .iter()
-            .rev()
-            .filter(|section| section.level > 1 && Subject::of(section.title) == Some(Subject::Next));
-        lists.flat_map(Section::items).find(is_open).map(|step| text::clip(step.trim_start_matches("[ ]"), 600))
+        let step = starts
+            .flat_map(with_subsections)
+            .flat_map(Section::items)
+            .find(|item| !is_done(item) && !text::says_nothing(item));
+        step.map(|step| text::clip(step.trim_start_matches("[ ]"), 600))
     }
 
     /// The value of a line such as `- **Branch**: main` or `| Branch | main |`.
@@ -120,6 +127,36 @@ impl Document {
             Some((before.rsplit(' ').next()?.trim_matches('`'), hash_in(after)?))
         })
     }
+}
+
+fn is_next_heading(title: &str) -> bool {
+    Subject::of(title) == Some(Subject::Next) && !phrase::matches("^handoff|交接文档", &phrase::normalize(title))
+}
+
+/// With `#` before each heading that is underlined or a bare label, and each row of a table as a list item.
+fn with_plain_outline(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    let is_ruled = |line: &str, marks: &str| line.len() > 2 && line.chars().all(|mark| marks.contains(mark));
+    let rewritten = lines.iter().enumerate().filter_map(|(place, line)| {
+        let (below, is_item) = (lines.get(place + 1).copied().unwrap_or_default(), text::list_item(line).is_some());
+        let is_label = line.ends_with([':', '：', '*']) && !is_item && text::units(line) < 40 && is_next_heading(line);
+        match line.strip_prefix('|') {
+            _ if is_ruled(line, "=-|: ") => None,
+            Some(_) if is_ruled(below, "-|: ") => None,
+            Some(row) => Some(format!(
+                "- {}",
+                row.split('|')
+                    .map(str::trim)
+                    .filter(|cell| cell.contains(char::is_alphabetic))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )),
+            None if line.starts_with('#') || line.is_empty() => Some((*line).to_owned()),
+            None if is_ruled(below, "=-") && !is_item => Some(format!("## {line}")),
+            None => Some(if is_label { format!("###### {line}") } else { (*line).to_owned() }),
+        }
+    });
+    rewritten.collect::<Vec<_>>().join("\n")
 }
 
 fn hash_in(text: &str) -> Option<&str> {
@@ -143,4 +180,26 @@ pub fn record_of_log(path: &Path) -> Result<Record> {
         record.note_entry(&entry);
     }
     Ok(record)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_next_step_in_any_outline() {
+        for text in [
+            "## Next steps\n- Ship it\n## Next.js notes\n- App router",
+            "# Next steps\n- ~~Old~~ done\n- [ ] Ship it",
+            "## Next steps\n### Backend\n- Ship it",
+            "- Earlier\n\n**Next steps:**\n1. Ship it",
+            "Next steps:\nShip it",
+            "Next steps\n----------\n* Ship it",
+            "## 下一步\n| # | Step |\n|---|---|\n| 1 | Ship it |",
+        ] {
+            assert_eq!(
+                super::Document { path: "".into(), text: text.to_owned() }.next_step().as_deref(),
+                Some("Ship it"),
+                "{text}"
+            );
+        }
+    }
 }

@@ -25,8 +25,8 @@ pub fn document(
     name: &str,
     now: Timestamp,
 ) -> String {
-    let first = record.conversation.history().next().map_or("auto-handoff", |message| &message.text);
-    let title = text::clip(if name.trim().is_empty() { first } else { name }, 80);
+    let named = Some(text::clip(name, 80)).filter(|name| !name.is_empty());
+    let title = named.or_else(|| record.conversation.subject()).unwrap_or("auto-handoff".to_owned());
     let mut page = Page { record, say, text: tr!(say.language, "# Handoff: {title}\n", "# 交接文档: {title}\n") };
     let notes = |kind: Kind| record.notes.in_force(kind).map(move |note| format!("- {}", note.text));
     let rules = &record.conversation.rules;
@@ -123,15 +123,18 @@ impl Page<'_> {
 
     /// Git also knows of those that a shell command or the user changed.
     fn modified_files(&self) -> Vec<String> {
-        let mut paths: Vec<String> =
-            self.record.work.changed.iter().rev().map(|file| self.say.path(&file.path)).collect();
+        let edited: Vec<String> = self.record.work.changed.iter().rev().map(|file| self.say.path(&file.path)).collect();
         let uncommitted = self.record.git.iter().flat_map(|git| &git.uncommitted);
-        let others: Vec<_> =
-            uncommitted.filter(|path| !path.starts_with(".claude/") && !paths.contains(path)).cloned().collect();
-        paths.extend(others);
+        let others = uncommitted.filter(|path| !path.starts_with(".claude/") && !edited.contains(path));
+        let remark = self
+            .say
+            .language
+            .pick(" (uncommitted; not edited by a tool in this session)", "（未提交；不是本会话用编辑工具改的）");
+        let paths: Vec<String> =
+            edited.iter().map(|path| code_span(path)).chain(others.map(|path| code_span(path) + remark)).collect();
         let more = paths.len().saturating_sub(MOST_FILES);
         let rest = (more > 0).then(|| tr!(self.say.language, "- and {more} more", "- 另有 {more} 个"));
-        paths.iter().take(MOST_FILES).map(|path| format!("- {}", code_span(path))).chain(rest).collect()
+        paths.iter().take(MOST_FILES).map(|path| format!("- {path}")).chain(rest).collect()
     }
 
     fn key_files(&self, session: Option<&Session<'_>>) -> Vec<String> {

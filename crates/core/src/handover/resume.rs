@@ -12,6 +12,7 @@ use crate::brief::{layer1, save};
 use crate::config::Config;
 use crate::host::CONTEXT_CAP_UNITS;
 use crate::session::describe::Describer;
+use crate::session::record::Resumed;
 use crate::session::record::written::Subject;
 use crate::session::{Ending, OpenRecord, Session};
 use crate::store::problems;
@@ -29,10 +30,10 @@ pub struct Resumption {
 }
 
 /// Composes the text. If a session asks, that session also takes over the rules and decisions.
-pub fn resume(
-    search: &Search<'_, '_>,
+pub fn resume<'a>(
+    search: &Search<'a, '_>,
     config: &Config,
-    saved: &Saved<'_>,
+    saved: &Saved<'a>,
     others: &[Saved<'_>],
     current: Option<&Session<'_>>,
 ) -> Resumption {
@@ -55,13 +56,19 @@ pub fn resume(
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
     };
     if config.is_on_in(search.project) {
-        problems::or_log(search.env, take_over(saved, config, current, search.deadline));
+        problems::or_log(search.env, take_over(saved, next_step.as_deref(), config, current, search.deadline));
     }
     Resumption { text: format!("{head}\n{body}").trim_end().to_owned(), drift, next_step }
 }
 
 /// Text that was only injected would be gone at the new session's first compaction.
-fn take_over(saved: &Saved<'_>, config: &Config, current: Option<&Session<'_>>, deadline: Instant) -> Result<()> {
+fn take_over(
+    saved: &Saved<'_>,
+    next_step: Option<&str>,
+    config: &Config,
+    current: Option<&Session<'_>>,
+    deadline: Instant,
+) -> Result<()> {
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => {
             (author.as_ref().map(|author| OpenRecord::peek(author, deadline)).transpose()?, document.path.clone())
@@ -78,14 +85,14 @@ fn take_over(saved: &Saved<'_>, config: &Config, current: Option<&Session<'_>>, 
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
         open.catch_up(current, deadline);
     }
-    open.record_mut().inherit(path, earlier.as_ref());
+    open.record_mut().inherit(Resumed { path, title: saved.title() }, next_step, earlier.as_ref());
     open.save_or_fail(current)
 }
 
-fn head(
-    search: &Search<'_, '_>,
+fn head<'a>(
+    search: &Search<'a, '_>,
     language: Language,
-    saved: &Saved<'_>,
+    saved: &Saved<'a>,
     drift: Option<&Drift>,
     next_step: Option<&str>,
     others: &[Saved<'_>],
@@ -139,11 +146,11 @@ fn source(saved: &Saved<'_>, language: Language) -> String {
     }
 }
 
-fn warnings(search: &Search<'_, '_>, language: Language, saved: &Saved<'_>) -> Vec<String> {
-    let (project, author) = match &saved.content {
-        Content::Document(document, author) => (document.project(), author.as_ref()),
-        Content::Session(session, _) => (session.state.project.to_str(), None),
-        Content::Log(..) => (None, None),
+fn warnings<'a>(search: &Search<'a, '_>, language: Language, saved: &Saved<'a>) -> Vec<String> {
+    let project = match &saved.content {
+        Content::Document(document, _) => document.project(),
+        Content::Session(session, _) => session.state.project.to_str(),
+        Content::Log(..) => None,
     };
     let elsewhere = project.filter(|project| std::path::Path::new(project) != search.project).map(|project| {
         let (there, here) = (code_span(&text::clip(project, 300)), code_span(&search.project.to_string_lossy()));
@@ -153,9 +160,7 @@ fn warnings(search: &Search<'_, '_>, language: Language, saved: &Saved<'_>) -> V
             "项目不一致：它写于 {there}，当前是 {here}。"
         )
     });
-    let went_on = author
-        .filter(|author| search.open_session((*author).clone()).is_ok_and(|session| session.has_work_of_its_own()));
-    let went_on = went_on.map(|Session { id, .. }| {
+    let went_on = search.later_state_of(saved).map(|later| later.name(search.project)).map(|id| {
         tr!(
             language,
             "Its session went on afterwards; `handoff resume {id}` gives the later state.",

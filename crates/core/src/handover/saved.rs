@@ -10,7 +10,7 @@ use super::document;
 use super::foreign::{self, Document};
 use crate::session::record::Record;
 use crate::session::{OpenRecord, Session, retention};
-use crate::{Environment, Timestamp, git, store, text};
+use crate::{Environment, Timestamp, git, store};
 
 /// Only the newest are opened, and offered.
 const MOST_CHOICES: usize = 6;
@@ -114,7 +114,15 @@ impl<'a> Search<'a, '_> {
                 .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
         };
         let loose = listed(self.project).filter(|entry| entry.file_name().eq_ignore_ascii_case("handoff.md"));
-        listed(&document::folder(self.project)).chain(loose).map(|entry| entry.path()).collect()
+        listed(&document::folder(self.project))
+            .filter(|entry| {
+                !["readme.md", "index.md", "template.md"]
+                    .iter()
+                    .any(|name| entry.file_name().eq_ignore_ascii_case(name))
+            })
+            .chain(loose)
+            .map(|entry| entry.path())
+            .collect()
     }
 
     pub(super) fn open_file(&self, path: &Path, sessions: &[Session<'a>]) -> Result<Saved<'a>> {
@@ -142,6 +150,12 @@ impl<'a> Search<'a, '_> {
         let record = OpenRecord::peek(&session, self.deadline)?;
         let at = store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         Ok(Saved { at, content: Content::Session(session, Box::new(record)) })
+    }
+
+    /// The session that wrote a document, if it has done more since.
+    pub(super) fn later_state_of(&self, document: &Saved<'a>) -> Option<Saved<'a>> {
+        let Content::Document(_, Some(author)) = &document.content else { return None };
+        self.open_session(author.clone()).ok().filter(Saved::has_work_of_its_own)
     }
 
     /// For each id that no session of ours has: its digest, or else its full memory, or else its log.
@@ -195,9 +209,7 @@ impl Saved<'_> {
     pub fn title(&self) -> String {
         match &self.content {
             Content::Document(document, _) => document.title(),
-            Content::Session(_, record) | Content::Log(_, record) => {
-                record.conversation.history().next().map(|message| text::clip(&message.text, 80)).unwrap_or_default()
-            }
+            Content::Session(_, record) | Content::Log(_, record) => record.conversation.subject().unwrap_or_default(),
         }
     }
 

@@ -35,8 +35,11 @@ pub fn after_clear<'a>(
         })
     });
     let Some(document) = document else { return Ok(None) };
-    let saved = search.open_file(&document, &sessions)?;
-    Ok(Some(resume(search, config, &saved, &[], Some(&open()?)).text))
+    let (saved, current) = (search.open_file(&document, &sessions)?, open()?);
+    // If work went on after the document, the session's record has all of that and the rest.
+    let later = search.later_state_of(&saved);
+    let others = if later.is_some() { std::slice::from_ref(&saved) } else { &[] };
+    Ok(Some(resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current)).text))
 }
 
 /// Empty if there is nothing to tell. Of a document only the name is given, since it may have come with a clone.

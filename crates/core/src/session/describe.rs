@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::record::Record;
 use super::record::commands::{Failure, Recipe};
 use super::record::conversation::{Kind, Message};
 use super::record::notes::{Kind as NoteKind, Note};
 use super::record::work::ChangedFile;
+use super::record::{Record, Resumed};
 use super::rules::{EARLIER_SESSION, Quote, Rule, Rules};
 use crate::git::GitState;
 use crate::host::tool::Task;
@@ -88,6 +88,21 @@ impl Describer<'_> {
         self.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
     }
 
+    pub fn carried_step(&self, Note { text, summary, .. }: &Note) -> String {
+        match summary {
+            0 => tr!(
+                self.language,
+                "Handed over, and perhaps done since: {text}",
+                "交接时的下一步（可能已完成）：{text}"
+            ),
+            _ => tr!(
+                self.language,
+                "As of compaction {summary}, and perhaps done since: {text}",
+                "第 {summary} 次压缩时的下一步（可能已完成）：{text}"
+            ),
+        }
+    }
+
     /// What there is to do, the surest first.
     pub fn next_steps(&self, record: &Record) -> Vec<String> {
         let (language, conversation) = (self.language, &record.conversation);
@@ -97,23 +112,19 @@ impl Describer<'_> {
         let failures = record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
         let failures = failures
             .map(|command| tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。"));
-        let carried = record.notes.in_force(NoteKind::Next).map(|Note { text, summary, .. }| {
-            tr!(
-                language,
-                "As of compaction {summary}, and perhaps done since: {text}",
-                "第 {summary} 次压缩时的下一步（可能已完成）：{text}"
-            )
-        });
+        let carried = record.notes.in_force(NoteKind::Next).map(|note| self.carried_step(note));
         let mut steps: Vec<String> =
             noted.chain(tasks.iter().map(|task| task.subject.clone())).chain(failures).chain(carried).collect();
-        if let Some(last) =
-            conversation.history().rfind(|message| message.kind != Kind::Command).filter(|_| steps.is_empty())
+        if let Some(last) = conversation
+            .history()
+            .rfind(|message| message.kind != Kind::Command && !message.is_acknowledgement())
+            .filter(|_| steps.is_empty())
         {
             let words = text::clip(&last.text, 300);
             steps.push(tr!(
                 language,
-                "Check whether the user's last message was dealt with: \"{words}\"",
-                "确认用户的最后一条消息是否已处理完：\"{words}\""
+                "Check whether the user's last request was dealt with: \"{words}\"",
+                "确认用户的最后一个请求是否已处理完：\"{words}\""
             ));
         }
         steps
@@ -186,11 +197,12 @@ impl Describer<'_> {
             "Part of this very long transcript has not been read yet, so later messages may have changed what stands here.",
             "对话记录很长，尚有一部分未读完，之后的消息可能已改变这里的内容。"
         );
-        let resumed = record.resumed_from.iter().map(|path| code_span(&path.to_string_lossy())).map(|path| {
+        let resumed = record.resumed_from.iter().map(|Resumed { path, title }| {
+            let path = code_span(&path.to_string_lossy());
             tr!(
                 self.language,
-                "This session took over earlier work, whose detail is in {path}.",
-                "本会话接续了之前的工作，详情见 {path}。"
+                "This session took over earlier work, \"{title}\". The detail is in {path}.",
+                "本会话接续了之前的工作“{title}”，详情见 {path}。"
             )
         });
         resumed

@@ -6,6 +6,7 @@ pub mod markdown;
 pub mod phrase;
 pub mod time;
 pub mod topic;
+pub mod vocabulary;
 mod wording;
 
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};

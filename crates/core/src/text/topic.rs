@@ -14,7 +14,7 @@ const ENGLISH_FILLER: &str = "a about actually add again ahead all allowed also 
     modify more must my need never new no not now of off ok okay on once one only or our out over please prefer really \
     remember rule rules said say shall should so some still stop sure than that thats the their them then there these they \
     thing things this those time to told too touch under unless until up us use used using want was we were what when \
-    whenever which while will with without would yeah yes yet you your youre alone after";
+    whenever which while will with without would yeah yes yet you your youre alone after py js ts rs md";
 const CHINESE_FILLER: &str = "从现在开始 从现在起 任何时候 没问题 没关系 不需要 不可以 不要 不用 不能 不许 不准 不得 不必 不再 可以 现在 以后 \
     今后 之前 之后 刚才 必须 务必 一定 一律 永远 始终 禁止 严禁 允许 取消 解除 作废 规则 规矩 限制 记住 每次 所有 任何 直接 使用 修改 改动 改用 \
     改成 已经 我们 这个 那个 这条 那条 这样 那样 千万 绝对 随便 文件 统一 东西 请 别 的 了 吧 啊 呢 吗 都 也 就 要 先 再 把 在 到 我 你 是 用 \
@@ -60,6 +60,13 @@ impl Topic {
                 terms.insert(glossary_term(|synonym| self::stem(synonym) == stem).unwrap_or(stem).to_owned());
             }
         }
+        // A file such as `a.py` has no word that counts, so it counts whole.
+        let names = sentence
+            .split([' ', ',', ';', '/', '`'])
+            .filter(|name| name.find('.') == Some(1) && name.len() > 3 && name.is_ascii());
+        terms.extend(
+            names.filter(|name| !["e.g.", "i.e."].contains(name)).map(|name| name.trim_end_matches('.').to_owned()),
+        );
         for run in normal.split(|character| !is_cjk(character)).filter(|run| !run.is_empty()) {
             add_chinese_terms(run, &mut terms);
         }

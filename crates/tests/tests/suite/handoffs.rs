@@ -117,6 +117,20 @@ fn clear_restores_a_document_only_in_the_process_that_wrote_it() {
     }
 }
 
+#[test]
+fn clear_restores_the_later_state_if_work_went_on_after_the_document() {
+    let world = World::new().with("CLAUDE_PID", "4000001");
+    let claude = full_session(&world);
+    slash(&claude, "handoff", "early");
+    claude.say("Now the lexer. Never use sudo.");
+    let next = Simulated::with_id(&world, "after-clear");
+    assert_has(&next.start("clear"), &["Never use sudo.", "Never push to main.", "-early.md"]);
+    assert_has(
+        &next.compact("Work went on."),
+        &["Never use sudo.", "Add the button", "src/export.go", "Add CSV export"],
+    );
+}
+
 /// A reply past the save point. `timestamp` decides whether the cache is still warm.
 fn reply_with_cache(claude: &Simulated<'_>, timestamp: &str, cached: u64) {
     let usage = json!({ "input_tokens": 120_000 - cached, "cache_read_input_tokens": cached });

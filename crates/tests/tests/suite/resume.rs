@@ -56,7 +56,7 @@ fn a_session_that_never_saved_gets_its_layers_and_another_worktree_is_left_out()
     claude.say("Rename the flag.");
     assert_has(
         &world.handoff(&["resume", &SESSION[..6]]).ok(),
-        &["Check whether the user's last message was dealt with: \"Rename the flag.\""],
+        &["Check whether the user's last request was dealt with: \"Rename the flag.\""],
     );
     assert_has(&claude.layer(2), &["Rename the flag."]);
     world.git(&["worktree", "add", "second"]);

@@ -33,6 +33,7 @@ struct SessionStatus {
     is_estimate: bool,
     used_percent: u64,
     window: Tokens,
+    is_window_assumed: bool,
     save_point: Tokens,
     threshold: Tokens,
     compacts_at: Tokens,
@@ -96,6 +97,7 @@ impl SessionStatus {
             is_estimate: gauge.usage.is_estimate,
             used_percent: gauge.percent(),
             window: gauge.window.tokens,
+            is_window_assumed: state.host.model.is_empty(),
             save_point: gauge.save_point(),
             threshold: gauge.limit(),
             compacts_at: gauge.window.compacts_at,
@@ -120,6 +122,11 @@ impl SessionStatus {
         let language = context.language;
         let ago = |moment: Timestamp| time::relative(moment, context.env.now, language);
         let (used, estimate) = (ago(self.last_used), if self.is_estimate { "~" } else { "" });
+        let assumed = if self.is_window_assumed {
+            language.pick(" (assumed until the model is known)", "（模型未知，暂按此估计）")
+        } else {
+            ""
+        };
         let layer = |layer: &Option<Layer>| match layer {
             Some(layer) => layer.describe(&context.project),
             None => tr!(language, "not written yet", "尚未写入"),
@@ -134,8 +141,8 @@ impl SessionStatus {
                 "",
                 tr!(
                     language,
-                    "{estimate}{used_tokens} of {window} tokens; saves at {save_point}, compacts at {compacts_at}",
-                    "{estimate}{used_tokens} / {window} token；{save_point} 时保存，{compacts_at} 时压缩"
+                    "{estimate}{used_tokens} of {window} tokens; saves at {save_point}, compacts at {compacts_at}{assumed}",
+                    "{estimate}{used_tokens} / {window} token；{save_point} 时保存，{compacts_at} 时压缩{assumed}"
                 ),
             ),
             (

@@ -4,15 +4,12 @@ use super::Note;
 use super::sections::from_both_ends;
 use crate::brief::compose::Item;
 use crate::session::record::conversation::{Kind, Message};
-use crate::text::{self, phrase};
+use crate::text;
 
 const LATEST: usize = 8;
 /// A long message opens with its subject and often ends with the request.
 const EXCERPT_UNITS: (usize, usize) = (320, 80);
 const FULLER_UNITS: (usize, usize) = (2_000, 600);
-/// Without the question before them, these tell nothing.
-const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|thank_you|great|good|nice|cool|perfect|continue|go|go_on|\
-    go_ahead|proceed|do_it|好|好的|可以|行|嗯|是|是的|对|继续|请继续|谢谢|吧";
 
 impl Note<'_> {
     /// The first message says what the session is for, and the latest what is being done. Then come those
@@ -38,8 +35,6 @@ impl Note<'_> {
             return !(self.known.says(&message.text)
                 && (text::words(&message.text).nth(3).is_some() || self.known.says(question)));
         }
-        let opening = phrase::normalize(text::head(&message.text, 80));
-        let is_empty = text::units(&message.text) <= 80 && phrase::strip_leading(ACKNOWLEDGEMENTS, &opening).is_empty();
         let rules = self.record.conversation.rules.iter();
         let quotes = rules.flat_map(|rule| {
             let sequels = rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
@@ -48,7 +43,7 @@ impl Note<'_> {
         let loose = self.record.conversation.rules.loose_changes().filter(|quote| quote.message == message.number);
         let beyond_rules =
             quotes.chain(loose).fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
-        !is_empty && text::words(&beyond_rules).next().is_some() && !self.known.says(&message.text)
+        !message.is_acknowledgement() && text::words(&beyond_rules).next().is_some() && !self.known.says(&message.text)
     }
 
     fn history_item(&self, message: &Message) -> Item {

@@ -69,8 +69,8 @@ impl Note<'_> {
     fn write(&self, opening: &str, budget: Size, comfortable: usize, blank: Option<&str>) -> String {
         let guide = tr!(
             self.say.language,
-            "Later statements override earlier ones. #3 is the user's third message; only those messages speak for the user.",
-            "后说的话优先于先说的。#3 指用户的第 3 条消息；只有这些消息代表用户。"
+            "Later statements override earlier ones. Numbers such as #3 mark the user's messages in order; only those speak for the user.",
+            "后说的话优先于先说的。#3 这类编号按顺序标出用户的消息；只有这些消息代表用户。"
         );
         let head = [vec![opening.to_owned(), guide], self.say.gaps(self.record)].concat().join("\n");
         let sections = self.sections();

@@ -116,18 +116,26 @@ impl Note<'_> {
 
     fn next_steps(&self) -> Vec<Item> {
         let (language, conversation) = (self.say.language, &self.record.conversation);
-        let steps = self.record.notes.in_force(Kind::Next).filter(|note| !self.known.says(&note.text)).map(|note| {
-            let (id, step, summary) = (&note.id, &note.text, note.summary);
-            tr!(
-                language,
-                "- [{id}] As of compaction {summary}; check whether it is done: {step}",
-                "- [{id}] 第 {summary} 次压缩时的下一步，请先确认是否已完成：{step}"
-            )
-        });
-        let reply = conversation.last_reply.iter().filter(|reply| !self.known.says(&reply.text)).map(|reply| {
-            let (after, words) = (reply.after, super::history::excerpt(&prose(&reply.text), 120, 280));
-            tr!(language, "Your last words, after #{after}: \"{words}\"", "你在 #{after} 之后最后说的话：\"{words}\"")
-        });
+        let steps = self.record.notes.in_force(Kind::Next).filter(|note| !self.known.says(&note.text));
+        let steps = steps.map(|note| format!("- [{}] {}", note.id, self.say.carried_step(note)));
+        // The reply to `/handoff` is its notes, which are shown under their own headings.
+        let is_notes = |reply: &str| {
+            self.record
+                .written
+                .last()
+                .is_some_and(|written| written.next.iter().chain(&written.state).any(|line| reply.contains(line)))
+        };
+        let reply =
+            conversation.last_reply.iter().filter(|reply| !self.known.says(&reply.text) && !is_notes(&reply.text)).map(
+                |reply| {
+                    let (after, words) = (reply.after, super::history::excerpt(&prose(&reply.text), 120, 280));
+                    tr!(
+                        language,
+                        "Your last words, after #{after}: \"{words}\"",
+                        "你在 #{after} 之后最后说的话：\"{words}\""
+                    )
+                },
+            );
         in_order(self.current_notes(|written| &written.next).chain(steps).chain(reply))
     }
 

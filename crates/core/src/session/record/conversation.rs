@@ -2,14 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timestamp;
 use crate::host::speech::{self, Speech};
 use crate::host::tool::Answer;
 use crate::host::transcript::Route;
 use crate::redact::redact;
 use crate::session::rules::Rules;
-use crate::{Timestamp, text};
+use crate::text::{self, phrase};
 
 const REPLY_UNITS: usize = 2_000;
+/// Without the question before them, these tell nothing.
+const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|thank_you|great|good|nice|cool|perfect|continue|go|go_on|\
+    go_ahead|proceed|do_it|好|好的|可以|行|嗯|是|是的|对|继续|请继续|谢谢|吧";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,6 +66,11 @@ pub struct Reply {
 }
 
 impl Message {
+    pub fn is_acknowledgement(&self) -> bool {
+        text::units(&self.text) <= 80
+            && phrase::strip_leading(ACKNOWLEDGEMENTS, &phrase::normalize(&self.text)).is_empty()
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.standing == Standing::Abandoned
     }
@@ -81,6 +90,15 @@ impl Conversation {
             Kind::Shell => false,
             _ => true,
         })
+    }
+
+    /// A title for the session. It leaves out the rules, which must not be read without what lifts them.
+    pub fn subject(&self) -> Option<String> {
+        let without_rules = |message: &Message| {
+            let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
+            rules.fold(text::one_line(&message.text), |rest, rule| rest.replacen(&rule.quote.text, "", 1))
+        };
+        self.history().map(without_rules).find(|rest| !text::says_nothing(rest)).map(|subject| text::clip(&subject, 80))
     }
 
     pub(super) fn hear(&mut self, speech: Speech, route: Route, at: Timestamp) {

@@ -35,8 +35,7 @@ pub struct Record {
     /// As of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
     pub branch: Option<String>,
-    /// The document or the Layer 2 that this session took its work over from.
-    pub resumed_from: Option<PathBuf>,
+    pub resumed_from: Option<Resumed>,
     /// The transcript opens with a compaction, so what came before is known only from a summary.
     pub lacks_beginning: bool,
     /// Part of the transcript has not been read yet.
@@ -49,6 +48,14 @@ pub struct Summary {
     pub at: Timestamp,
     pub text: String,
     source: Source,
+}
+
+/// The work that a session took over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resumed {
+    /// Its document or its Layer 2.
+    pub path: PathBuf,
+    pub title: String,
 }
 
 /// Where a summary was last seen. A hook gets it first, and the transcript has it later.
@@ -85,7 +92,7 @@ impl Record {
     }
 
     /// `earlier` is the record of the session that this one resumes, if that is known here.
-    pub fn inherit(&mut self, source: PathBuf, earlier: Option<&Self>) {
+    pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
         self.resumed_from = Some(source);
         if let Some(earlier) = earlier {
             let said = self.conversation.messages.iter().filter(|message| !message.is_abandoned());
@@ -93,7 +100,12 @@ impl Record {
                 .rules
                 .inherit(&earlier.conversation.rules, said.map(|message| (message.number, message.text.as_str())));
             self.notes.inherit(&earlier.notes);
+            self.work.inherit(&earlier.work);
         }
+        // Its tasks cannot be closed from here, so they become next steps, which a later summary replaces.
+        let noted = earlier.and_then(Self::current_notes).into_iter().flat_map(|written| &written.next);
+        let tasks = earlier.into_iter().flat_map(|earlier| earlier.work.open_tasks()).map(|task| &task.subject);
+        self.notes.inherit_steps(next_step.into_iter().chain(noted.chain(tasks).map(String::as_str)));
     }
 
     pub(crate) fn note_entry(&mut self, entry: &journal::Entry) {

@@ -33,7 +33,7 @@ pub struct Note {
     pub id: String,
     pub kind: Kind,
     pub text: String,
-    /// The number of the summary that last stated it.
+    /// The number of the summary that last stated it; 0 if it is older than any.
     pub summary: u32,
     pub is_obsolete: bool,
     /// False if it was picked out of prose, which is less sure.
@@ -109,7 +109,10 @@ impl Notes {
         notebook.points(Subject::Rules).iter().for_each(|line| adopt_rule(line, conversation));
     }
 
-    /// Next steps stay behind: the resumed text has them, and nothing here could tell when they are done.
+    pub(super) fn inherit_steps<'a>(&mut self, steps: impl Iterator<Item = &'a str>) {
+        steps.for_each(|step| self.add(Kind::Next, step, 0, true, &[]));
+    }
+
     pub(super) fn inherit(&mut self, earlier: &Self) {
         for note in earlier.all.iter().filter(|note| !note.is_obsolete && note.kind != Kind::Next) {
             self.add(note.kind, &note.text, 0, note.is_marked, &[]);

@@ -66,6 +66,13 @@ impl Work {
         }
     }
 
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        let is_new = |file: &&ChangedFile| self.changed.iter().all(|known| known.path != file.path);
+        let files: Vec<_> =
+            earlier.changed.iter().filter(is_new).map(|file| ChangedFile { after: 0, ..file.clone() }).collect();
+        self.changed.splice(..0, files);
+    }
+
     pub(super) fn approve(&mut self, text: String, path: Option<String>, after: u32) {
         if !text.is_empty() || path.is_some() {
             self.plan = Some(Plan { text, path, after });

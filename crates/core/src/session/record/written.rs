@@ -41,7 +41,7 @@ pub enum Subject {
 
 const SUBJECTS: [(Subject, &str); 6] = [
     (Subject::Rules, "rules|constraints|important_context|用户规则|规则|重要上下文"),
-    (Subject::Next, "next|recovery_instructions|remaining|to_do|todo|下一步|待办|恢复指令|后续"),
+    (Subject::Next, "next|recovery_instructions|remaining|to_do|todo|下一步|待办|恢复指令|后续 !js"),
     (Subject::Pitfalls, "pitfall|pitfalls|gotchas|cautions|blockers|failed|dont_repeat|踩坑|注意事项|阻塞"),
     (Subject::Decisions, "decision|decisions|决策|决定"),
     (Subject::Architecture, "architecture|conventions|架构"),

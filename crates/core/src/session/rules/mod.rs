@@ -12,6 +12,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::text::topic::Topic;
+use crate::text::vocabulary::Choices;
 use crate::text::{self, Wording, phrase};
 use remark::{Remark, remarks};
 use sentence::Sentence;
@@ -80,11 +81,13 @@ impl Rule {
         let is_just_after = remark.quote.message <= self.quote.message + 2;
         let speaks_of_a_rule =
             || phrase::matches("rule|restriction|ban|规则|规矩|限制|那条", &phrase::normalize(&remark.quote.text));
+        let names_a_rival = || Choices::in_text(&remark.quote.text).differs_from(&Choices::in_text(&self.quote.text));
         let names_no_subject = remark.topic.len() <= 2 && (remark.retracts || remark.lifts);
         remark.retracts_all
             || (remark.announces_change && shared > 0)
             || (remark.lifts && (is_same_subject || shared > 1 || (shared == 1 && remark.topic.len() <= 4)))
             || (remark.turns && is_same_subject && (shared > 1 || self.topic.len() <= 2))
+            || ((remark.announces_change || remark.rule.is_some()) && names_a_rival())
             || asks_for_what_is_banned
             || is_rival_rule
             || (is_latest && ((remark.retracts && is_just_after) || (names_no_subject && speaks_of_a_rule())))
@@ -133,7 +136,9 @@ impl Rules {
             match (repeated, remark.rule) {
                 (Some(rule), _) if rule.sequels.is_empty() => self.insert(rule),
                 (Some(rule), _) => self.add(remark, rule.is_lasting),
-                (None, Some(is_lasting)) if !(lifted_something && remark.lifts) => self.add(remark, is_lasting),
+                (None, Some(is_lasting)) if !(lifted_something && remark.lifts && !is_lasting) => {
+                    self.add(remark, is_lasting)
+                }
                 _ => {}
             }
         }

@@ -28,7 +28,11 @@ pub struct Remark {
 pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
     let sentences = sentences(text);
     let mut remarks: Vec<Remark> = Vec::new();
+    let mut listed_until = 0;
     for (place, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| !sentence.is_question()) {
+        if place < listed_until {
+            continue;
+        }
         let mut rule = strength(sentence).filter(|is_lasting| *is_lasting || sentences.len() <= BRIEF_SENTENCES);
         let announces_change = sentence.has(|cues| cues.changes);
         let (lifts, retracts) =
@@ -46,10 +50,17 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
             _ => None,
         };
         let quoted = context.map_or_else(|| sentence.text.to_owned(), |context| format!("{context} {}", sentence.text));
+        let is_under_it = |item: &&Sentence<'_>| item.heading.is_some_and(|line| line.ends_with(sentence.text));
+        let list: Vec<&Sentence<'_>> = sentences[place + 1..].iter().take_while(is_under_it).collect();
+        // "Don't touch these:" and its list are one rule. Under "Ground rules:" each item is its own.
+        let is_one_rule = !list.is_empty() && rule.is_some() && !sentence.has(|cues| cues.headings);
+        let quoted = match is_one_rule {
+            true => format!("{quoted} {}", list.iter().map(|item| item.text).collect::<Vec<_>>().join("; ")),
+            false => quoted,
+        };
+        listed_until = if is_one_rule { place + 1 + list.len() } else { 0 };
         let topic = Topic::of(&quoted);
-        let introduces_list =
-            sentences.get(place + 1).is_some_and(|next| next.heading.is_some_and(|line| line.ends_with(sentence.text)));
-        rule = rule.filter(|_| !topic.is_empty() && !introduces_list);
+        rule = rule.filter(|_| !topic.is_empty() && (list.is_empty() || is_one_rule));
         remarks.push(Remark {
             quote: Quote {
                 message,

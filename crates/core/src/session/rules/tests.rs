@@ -99,6 +99,19 @@ fn only_the_rule_is_quoted_with_what_it_needs() {
 }
 
 #[test]
+fn a_ban_and_its_list_are_one_rule() {
+    let rules = heard(&[
+        "Don't touch these files:\n- legacy/tax.py\n- migrations/\n\nThanks",
+        "以下几个目录不要动：\n1. vendor/\n2. old.py",
+    ]);
+    let quotes: Vec<_> = rules.iter().map(|rule| (rule.quote.text.as_str(), rule.sequels.len())).collect();
+    assert_eq!(
+        quotes,
+        [("Don't touch these files: legacy/tax.py; migrations/", 0), ("以下几个目录不要动： vendor/; old.py", 0)]
+    );
+}
+
+#[test]
 fn a_retraction_without_a_subject_meets_the_last_rule() {
     let rules = heard(&["never push to main", "always squash commits", "scratch that"]);
     assert_eq!(rules.iter().map(|rule| rule.sequels.len()).collect::<Vec<_>>(), [0, 1]);

@@ -79,7 +79,12 @@ fn a_handoff_survives_clear_once_and_its_rules_survive_the_next_compaction() {
         claude.compact("Work went on.");
         assert_has(
             &claude.ask("And on.").restored(),
-            &["(earlier session) \"Never push to main.\"", "Sessions live in cookies", &path],
+            &[
+                "(earlier session) \"Never push to main.\"",
+                "Sessions live in cookies",
+                "Handed over, and perhaps done since: Add the logout route",
+                &path,
+            ],
         );
 
         claude.turn("/clear", []);
