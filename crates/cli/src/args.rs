@@ -1,6 +1,7 @@
 //! The command line. The comments here are the text of `--help`.
 
 use clap::{Parser, Subcommand};
+use handoff_core::memory::Kind;
 
 #[derive(Parser)]
 #[command(name = "handoff", version, about = "Keeps a Claude Code session's rules and work through every compaction")]
@@ -58,6 +59,18 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Search memories, Claude Code's own memory and rules, handoffs and every session. With no query, list the newest memories
+    Search(Search),
+    /// Open a memory or another hit
+    Show {
+        /// As `search` gives it. For a memory, the first characters are enough
+        id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    #[command(flatten)]
+    Memory(MemoryCommand),
     /// Remove the layers of one session, or of the whole project
     Purge {
         /// The session's id, or its first characters. Inside Claude Code the default is the current session
@@ -89,4 +102,100 @@ pub enum Command {
     /// Run the background writer. A hook starts this
     #[command(hide = true)]
     Writer { session: String },
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// Save something in long-term memory
+    Remember(Remember),
+    /// Change a memory's text
+    Edit {
+        id: String,
+        /// Without this, its file is opened in $EDITOR
+        text: Vec<String>,
+    },
+    /// Close a blocker
+    Resolve {
+        id: String,
+        /// What fixed it
+        fix: Vec<String>,
+    },
+    /// Put a memory away: it can still be found, but is no longer current
+    Archive {
+        id: String,
+        /// The memory that replaces it
+        #[arg(long = "for", value_name = "ID")]
+        successor: Option<String>,
+    },
+    /// Delete a memory for good, also from the backups
+    Forget { id: String },
+    /// Take back the last change to long-term memory
+    Undo,
+    /// Copy a memory into Claude Code's own memory for this project
+    Promote {
+        id: String,
+        /// Write it as a rule instead
+        #[arg(long)]
+        rule: bool,
+    },
+    /// Keep the memories in step with your other machines, through git
+    Sync {
+        /// A private repository. It is needed only the first time
+        #[arg(value_name = "URL")]
+        remote: Option<String>,
+    },
+}
+
+#[derive(clap::Args, Default)]
+pub struct Remember {
+    #[arg(required = true)]
+    pub text: Vec<String>,
+    /// decision, blocker, context, preference, procedure or note. The default is worked out from the text
+    #[arg(long = "type", value_name = "TYPE", value_parser = kind)]
+    pub kind: Option<Kind>,
+    /// The default is the project that you are in
+    #[arg(long, conflicts_with = "global")]
+    pub project: Option<String>,
+    /// For all projects
+    #[arg(long)]
+    pub global: bool,
+    /// The memory that it replaces
+    #[arg(long, value_name = "ID")]
+    pub supersedes: Option<String>,
+    /// The reason for it
+    #[arg(long)]
+    pub why: Option<String>,
+    /// A tag beside those that are worked out. Can be repeated
+    #[arg(long)]
+    pub tag: Vec<String>,
+    /// For the model, when it saves of its own accord: the receipt offers to undo it
+    #[arg(long)]
+    pub unasked: bool,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Search {
+    /// Words, or a question such as "what did we decide this week?"
+    pub query: Vec<String>,
+    /// Only memories of this type
+    #[arg(long = "type", value_name = "TYPE", value_parser = kind)]
+    pub kind: Option<Kind>,
+    /// Only this project, and what holds for all
+    #[arg(long)]
+    pub project: Option<String>,
+    /// today, week, month, 3d, 12h or a date
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
+    /// The most hits to show
+    #[arg(long, default_value_t = DEFAULT_HITS)]
+    pub limit: u16,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub const DEFAULT_HITS: u16 = 10;
+
+fn kind(word: &str) -> Result<Kind, &'static str> {
+    Kind::read(word).ok_or("give decision, blocker, context, preference, procedure or note")
 }

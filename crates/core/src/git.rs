@@ -82,7 +82,7 @@ pub fn hide_layers(project: &Path) -> Result<()> {
 }
 
 /// The folder that all worktrees share, found without the cost of starting git.
-fn common_dir(project: &Path) -> Option<PathBuf> {
+pub fn common_dir(project: &Path) -> Option<PathBuf> {
     let top = top_level(project)?;
     let own = match fs::read_to_string(top.join(".git")) {
         Ok(pointer) => top.join(pointer.strip_prefix("gitdir:")?.trim()),

@@ -2,9 +2,11 @@
 
 pub mod config;
 mod demo;
+mod memory;
 mod purge;
 mod resume;
 mod save;
+mod search;
 pub mod slash;
 mod status;
 
@@ -34,6 +36,9 @@ pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<(
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save { name } => save::run(context, &name.join(" "), out),
         Command::Resume { name, json } => resume::run(context, name.as_deref(), json, out),
+        Command::Search(arguments) => search::search(context, &arguments, out),
+        Command::Show { id, json } => search::show(context, &id, json, out),
+        Command::Memory(command) => memory::run(context, command, out),
         Command::Writer { session } => writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error)),
         Command::Purge { session, project } => purge::run(context, session.as_deref(), project, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),

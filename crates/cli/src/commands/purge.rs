@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_core::memory::summaries;
 use handoff_core::session::retention;
 use handoff_core::{store, tr};
 
@@ -18,6 +19,7 @@ pub fn run(context: &Context<'_>, session: Option<&str>, is_project: bool, out: 
     };
     let mut removed = Vec::new();
     for session in sessions {
+        summaries::remove(context.env, &session.id)?;
         removed.extend(retention::purge_session(session)?);
     }
     if is_project {

@@ -13,7 +13,7 @@ use handoff_core::text::strip_ansi;
 use handoff_core::tr;
 
 use super::{READING_TIME, resume};
-use crate::args::Args;
+use crate::args::{Args, Command, DEFAULT_HITS, MemoryCommand, Remember, Search};
 use crate::context::Context;
 
 /// A failure is shown to the user, since the model could only guess at what the command should have done.
@@ -29,6 +29,17 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         "handoff-config" => answer(env, "config", arguments),
         "handoff-mode" => answer(env, "mode", arguments),
         "handoff-setup" => answer(env, "setup", arguments),
+        "remember" => tell(
+            env,
+            Command::Memory(MemoryCommand::Remember(Remember {
+                text: vec![arguments.to_owned()],
+                ..Remember::default()
+            })),
+        ),
+        "recall" => tell(
+            env,
+            Command::Search(Search { query: vec![arguments.to_owned()], limit: DEFAULT_HITS, ..Search::default() }),
+        ),
         _ => Ok(Reply::Nothing),
     };
     Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(format!("auto-handoff: {error:#}"))))
@@ -42,6 +53,14 @@ fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply>
         Err(usage) => printed = usage.to_string().into_bytes(),
     }
     Ok(Reply::CommandAnswer(strip_ansi(String::from_utf8_lossy(&printed).trim_end()).into_owned()))
+}
+
+/// The user and the model both get what the command prints.
+fn tell(env: &Environment, command: Command) -> Result<Reply> {
+    let mut printed = Vec::new();
+    super::run(command, env, &mut printed)?;
+    let printed = String::from_utf8_lossy(&printed).trim_end().to_owned();
+    Ok(Reply::with_command(format!("[AUTO-HANDOFF]\n{printed}"), printed))
 }
 
 fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
@@ -61,10 +80,7 @@ fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
          在以下标题下用列表书写，没有内容的标题省略，不要写入密钥：\n\
          ## 当前状态\n## 架构要点\n## 关键决策\n（附原因）\n## 踩坑记录\n（附根因）\n## 下一步\n（按顺序，具体到 文件:行号）"
     );
-    Ok(Reply::CommandContext {
-        text,
-        notice: tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}"),
-    })
+    Ok(Reply::with_command(text, tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}")))
 }
 
 fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
@@ -72,7 +88,7 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     let context = Context::new(env)?;
     let resumed = resume::resumed(&context, Some(name), payload.cwd.as_deref().unwrap_or(&context.project))?;
     let text = resumed["text"].as_str().unwrap_or_default();
-    Ok(Reply::CommandContext { notice: text.lines().next().unwrap_or_default().to_owned(), text: text.to_owned() })
+    Ok(Reply::with_command(text.to_owned(), text.lines().next().unwrap_or_default().to_owned()))
 }
 
 /// The session, begun if this is its first prompt; `None` where we are turned off.

@@ -9,8 +9,17 @@ use super::json_edit::Fields;
 
 pub const STATUS_LINE_PROGRAM: &str = "handoff-statusline";
 /// The subcommands that stay on this machine and destroy nothing.
-pub const ALLOW_RULES: &[&str] =
-    &["Bash(handoff status:*)", "Bash(handoff doctor:*)", "Bash(handoff save:*)", "Bash(handoff resume:*)"];
+pub const ALLOW_RULES: &[&str] = &[
+    "Bash(handoff status:*)",
+    "Bash(handoff doctor:*)",
+    "Bash(handoff save:*)",
+    "Bash(handoff resume:*)",
+    "Bash(handoff search:*)",
+    "Bash(handoff show:*)",
+    "Bash(handoff remember:*)",
+    "Bash(handoff resolve:*)",
+    "Bash(handoff archive:*)",
+];
 
 pub fn status_command(fields: &Fields) -> Option<&str> {
     fields.get("statusLine")?["command"].as_str()

@@ -65,11 +65,15 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     }
     let data = data.display();
     let closing = match is_purge {
-        true => tr!(language, "Removed {data} and every session's layers.", "已删除 {data} 和所有会话的记录。"),
+        true => tr!(
+            language,
+            "Removed {data} and every session's layers. Long-term memory stays, in ~/.claude-memories.",
+            "已删除 {data} 和所有会话的记录。长期记忆仍保留在 ~/.claude-memories。"
+        ),
         false => tr!(
             language,
-            "Your data stays, in {data} and in each project's .claude folder.",
-            "你的数据仍保留在 {data} 和各项目的 .claude 目录中。"
+            "Your data stays, in {data}, in ~/.claude-memories and in each project's .claude folder.",
+            "你的数据仍保留在 {data}、~/.claude-memories 和各项目的 .claude 目录中。"
         ),
     };
     Ok(writeln!(out, "{closing}")?)

@@ -2,6 +2,8 @@
 
 pub(crate) mod compose;
 pub mod layer1;
+pub(crate) mod recalled;
+pub mod receipts;
 pub(crate) mod save;
 pub mod status_line;
 pub mod steering;

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::layer1;
+use super::{layer1, recalled};
 use crate::config::Config;
 use crate::git;
 use crate::session::describe::Describer;
@@ -28,9 +28,14 @@ pub fn save_layers(session: &mut Session<'_>, config: &Config, deadline: Instant
 /// Stores the record and writes the layers, under the record's lock.
 pub fn commit(session: &mut Session<'_>, config: &Config, open: &OpenRecord) -> Saved {
     problems::or_log(session.env, open.save(session));
-    let record = open.current();
+    let record = with_memories(session, config, open.current());
     let written = write(session, config, &record);
     Saved { record, written }
+}
+
+pub fn with_memories(session: &Session<'_>, config: &Config, record: Record) -> Record {
+    let recalled = recalled::recall(session.env, &session.state.project, config.language(session.env));
+    Record { recalled: problems::or_log(session.env, recalled).unwrap_or_default(), ..record }
 }
 
 fn write(session: &mut Session<'_>, config: &Config, record: &Record) -> Result<()> {

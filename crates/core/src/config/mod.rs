@@ -5,7 +5,7 @@ mod threshold;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 pub use file::{path, update};
@@ -66,6 +66,16 @@ impl Config {
         self.enabled
             && (self.disabled_projects.is_empty()
                 || !(is_disabled(project) || project.canonicalize().is_ok_and(|real| is_disabled(&real))))
+    }
+
+    /// For a command that is about to write.
+    pub fn ensure_on_in(&self, project: &Path) -> Result<()> {
+        let scope = if self.enabled { " --project" } else { "" };
+        ensure!(
+            self.is_on_in(project),
+            "nothing is written while it is off here; turn it on with `handoff config on{scope}`"
+        );
+        Ok(())
     }
 
     pub fn language(&self, env: &Environment) -> Language {

@@ -40,11 +40,7 @@ pub fn write(
     order: &Order<'_>,
     deadline: Instant,
 ) -> Result<PathBuf> {
-    ensure!(
-        config.is_on_in(order.project),
-        "nothing is written while it is off here; turn it on with `handoff config on{}`",
-        if config.enabled { " --project" } else { "" }
-    );
+    config.ensure_on_in(order.project)?;
     let record = match &mut session {
         Some(session) => {
             let saved = save::save_layers(session, config, deadline)?;

@@ -5,9 +5,13 @@ use anyhow::Result;
 use super::resume::resume;
 use super::saved::{Content, Search};
 use crate::brief::compose::{Item, Section, Size, compose};
+use crate::brief::recalled;
 use crate::config::Config;
+use crate::host::CONTEXT_CAP_UNITS;
 use crate::session::describe::Describer;
+use crate::session::record::Remembered;
 use crate::session::{Ending, Session};
+use crate::store::problems;
 use crate::text::{self, code_span, time};
 use crate::tr;
 
@@ -39,7 +43,9 @@ pub fn after_clear<'a>(
     // If work went on after the document, the session's record has all of that and the rest.
     let later = search.later_state_of(&saved);
     let others = if later.is_some() { std::slice::from_ref(&saved) } else { &[] };
-    Ok(Some(resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current)).text))
+    let text = resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current)).text;
+    let with_memories = format!("{text}\n\n{}", compose_brief(search, config, Vec::new(), Vec::new()));
+    Ok(Some(if text::units(&with_memories) <= CONTEXT_CAP_UNITS { with_memories.trim_end().to_owned() } else { text }))
 }
 
 /// Empty if there is nothing to tell. Of a document only the name is given, since it may have come with a clone.
@@ -77,20 +83,32 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
             facts.push(tr!(language, "The last session ended {age}.", "上一个会话结束于{age}。"));
         }
     }
-    if facts.is_empty() {
-        return Ok(String::new());
+    Ok(compose_brief(search, config, facts, tasks))
+}
+
+fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, tasks: Vec<String>) -> String {
+    let language = config.language(search.env);
+    let recalled =
+        problems::or_log(search.env, recalled::recall(search.env, search.project, language)).unwrap_or_default();
+    let lines = |memories: Vec<Remembered>| memories.into_iter().map(|memory| memory.line).collect();
+    let lists: [(_, _, Vec<String>); 4] = [
+        ("Active blockers", "未解决的阻碍", lines(recalled.blockers)),
+        ("Decided this week", "本周的决策", lines(recalled.decisions)),
+        ("The user's preferences", "用户偏好", lines(recalled.preferences)),
+        ("Tasks that the last session left open", "上一个会话留下的任务", tasks),
+    ];
+    if facts.is_empty() && lists.iter().all(|(.., lines)| lines.is_empty()) {
+        return String::new();
     }
-    let facts = facts.join("\n");
-    let head = tr!(
+    let opening = tr!(
         language,
-        "[AUTO-HANDOFF] Earlier work here. Take it up only if the user asks; then `handoff resume` gives the whole state.\n{facts}",
-        "[AUTO-HANDOFF] 这里有之前的工作。只在用户要求时才接着做；届时用 `handoff resume` 获取完整状态。\n{facts}"
+        "[AUTO-HANDOFF] From earlier sessions. Take up old work only if the user asks; `handoff resume` gives its state, and `handoff search WORDS` finds more.",
+        "[AUTO-HANDOFF] 来自之前的会话。只在用户要求时才接着做旧的工作；`handoff resume` 给出其状态，`handoff search 关键词` 可查更多。"
     );
-    let items = tasks.into_iter().enumerate().map(|(place, task)| Item::new(place, task)).collect();
-    let section = Section {
-        heading: language.pick("Tasks that it left open", "它留下的未完成任务"),
-        items,
-        ..Section::default()
-    };
-    Ok(format!("{head}\n{}", compose(&[section], BUDGET.minus(Size::of(&head)), 0, None).text).trim_end().to_owned())
+    let head = [vec![opening], facts].concat().join("\n");
+    let sections = lists.map(|(english, chinese, lines)| {
+        let items = lines.into_iter().enumerate().map(|(place, line)| Item::new(place, line)).collect();
+        Section { heading: language.pick(english, chinese), items, share: 25, ..Section::default() }
+    });
+    format!("{head}\n{}", compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text).trim_end().to_owned()
 }

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Call;
+use super::{Call, memory};
 use crate::brief::save;
 use crate::config::Mode;
 use crate::handover::document;
 use crate::host::Reply;
-use crate::host::speech;
-use crate::host::tool::ToolCall;
+use crate::host::speech::{self, Speech};
+use crate::host::tool::{ToolCall, ToolKind};
 use crate::session::gauge::{Gauge, Reading};
 use crate::session::{OpenRecord, State, journal};
 use crate::store::problems;
@@ -23,8 +23,13 @@ pub(super) fn tool_used(call: &mut Call<'_>) -> Result<Reply> {
     ensure!(call.payload.tool_name.is_some(), "the hook's input names no tool");
     let mut entry = journal::Entry::of_call(call.session.env.now, ToolCall::from_payload(call.payload));
     entry.agent = call.payload.subagent().map(str::to_owned);
-    problems::or_log(call.session.env, call.session.log(&[entry]));
-    if call.payload.subagent().is_some() { Ok(Reply::Nothing) } else { check_save_point(call) }
+    let (env, error) = (call.session.env, entry.call.error.clone().filter(|_| entry.call.kind() == ToolKind::Shell));
+    problems::or_log(env, call.session.log(&[entry]));
+    if call.payload.subagent().is_some() {
+        return Ok(Reply::Nothing);
+    }
+    let advice = error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)).flatten());
+    Ok(and_save_point(advice, call))
 }
 
 pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
@@ -32,7 +37,8 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
     if call.payload.subagent().is_some() {
         return Ok(Reply::Nothing);
     }
-    if speech::read(&prompt).is_some() {
+    let speech = speech::read(&prompt);
+    if speech.is_some() {
         let is_handoff =
             prompt.split_whitespace().next().is_some_and(|name| ["/handoff", "/auto-handoff:handoff"].contains(&name));
         call.session.change(|state| {
@@ -45,7 +51,15 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
             call.session.log(&[journal::Entry::of_prompt(call.session.env.now, prompt)]),
         );
     }
-    check_save_point(call)
+    let receipt = if let Some(Speech::Words(words)) = &speech { memory::requested(call, words) } else { None };
+    Ok(and_save_point(receipt, call))
+}
+
+/// A save that fails must not cost the reply that there is already.
+fn and_save_point(reply: Option<Reply>, call: &mut Call<'_>) -> Reply {
+    reply
+        .unwrap_or(Reply::Nothing)
+        .and(problems::or_log(call.session.env, check_save_point(call)).unwrap_or(Reply::Nothing))
 }
 
 /// Catches up, so that a crash or an exit loses nothing.
@@ -60,12 +74,16 @@ pub(super) fn stopped(call: &mut Call<'_>) -> Result<Reply> {
         return Ok(notice);
     }
     if is_exit && call.session.state.layers.digest().exists() {
-        return save::save_layers(&mut call.session, &call.config, deadline)?.written.map(|()| Reply::Nothing);
+        let saved = save::save_layers(&mut call.session, &call.config, deadline)?;
+        return memory::summarize(call, &saved.record).and(saved.written).map(|()| Reply::Nothing);
     }
     let reply = if is_exit { Reply::Nothing } else { check_save_point(call)? };
     let mut record = OpenRecord::load(&call.session, deadline)?;
     record.catch_up(&call.session, deadline);
     problems::or_log(call.session.env, record.save(&call.session));
+    if is_exit {
+        memory::summarize(call, &record.current())?;
+    }
     Ok(reply)
 }
 

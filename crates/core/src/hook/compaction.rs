@@ -58,7 +58,7 @@ pub(super) fn summary_written(call: &mut Call<'_>) -> Result<Reply> {
     let mut open = OpenRecord::load(&call.session, call.deadline)?;
     open.catch_up(&call.session, call.deadline);
     problems::or_log(call.session.env, open.save(&call.session));
-    let mut record = open.current();
+    let mut record = save::with_memories(&call.session, &call.config, open.current());
     record.file_summary(summary.clone(), call.session.env.now, Source::Hook);
     call.prepare(&record, Some(&summary)).map(|()| Reply::Nothing)
 }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod compaction;
+mod memory;
 mod start;
 pub mod status_line;
 

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 pub mod launch;
+pub mod own_memory;
 mod payload;
 mod reply;
 pub mod settings;

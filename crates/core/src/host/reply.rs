@@ -14,16 +14,34 @@ pub enum Reply {
     Notice(String),
     /// Given to the model when a session starts or goes on after a compaction.
     SessionContext(String),
-    /// Given to the model with a slash command, while the user is shown `notice`.
-    CommandContext {
+    /// Given to the model at any other event, while the user is shown `notice`.
+    Context {
+        event: &'static str,
         text: String,
-        notice: String,
+        notice: Option<String>,
     },
     /// Answers a slash command on screen. The model is not called.
     CommandAnswer(String),
 }
 
 impl Reply {
+    pub fn with_command(text: String, notice: String) -> Self {
+        Self::Context { event: "UserPromptExpansion", text, notice: Some(notice) }
+    }
+
+    /// A hook answers once, so the notice in `other` joins this reply.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Context { event, text, notice }, Self::Notice(more)) => Self::Context {
+                event,
+                text,
+                notice: Some(notice.into_iter().chain([more]).collect::<Vec<_>>().join("\n")),
+            },
+            (Self::Nothing, other) => other,
+            (reply, _) => reply,
+        }
+    }
+
     pub fn into_stdout(self) -> Option<String> {
         let reply = match self {
             Self::Nothing => return None,
@@ -32,10 +50,11 @@ impl Reply {
             Self::SessionContext(text) => {
                 json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } })
             }
-            Self::CommandContext { text, notice } => json!({
-                "systemMessage": notice,
-                "hookSpecificOutput": { "hookEventName": "UserPromptExpansion", "additionalContext": text },
-            }),
+            Self::Context { event, text, notice } => {
+                let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } });
+                notice.into_iter().for_each(|notice| reply["systemMessage"] = notice.into());
+                reply
+            }
             Self::CommandAnswer(text) => json!({
                 "decision": "block",
                 "reason": text,

@@ -34,6 +34,8 @@ pub struct State {
     pub last_restore: Option<Restore>,
     pub writer: WriterState,
     pub handoff: Option<Handoff>,
+    /// The memories that the model has been told match an error.
+    pub told: Vec<String>,
     /// Set by SessionEnd, which a crash never reaches, and cleared when the session is resumed.
     pub is_closed: bool,
 }

@@ -14,6 +14,14 @@ pub fn to_the_second(moment: Timestamp) -> String {
     local(moment, "%Y-%m-%d %H:%M:%S %:z")
 }
 
+pub fn day(moment: Timestamp) -> String {
+    local(moment, "%Y-%m-%d")
+}
+
+pub fn iso(moment: Timestamp) -> String {
+    DateTime::from_timestamp(moment, 0).unwrap_or_default().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
 pub fn in_file_name(moment: Timestamp) -> String {
     local(moment, "%Y-%m-%d-%H%M%S")
 }

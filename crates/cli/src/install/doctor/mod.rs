@@ -2,6 +2,7 @@
 
 mod installation;
 mod operation;
+mod own_memory;
 
 use std::io::Write;
 
@@ -47,7 +48,11 @@ impl Check {
 }
 
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    let findings: Vec<Finding> = installation::check(context).into_iter().chain(operation::check(context)).collect();
+    let findings: Vec<Finding> = installation::check(context)
+        .into_iter()
+        .chain(operation::check(context))
+        .chain(own_memory::check(context))
+        .collect();
     if is_json {
         writeln!(out, "{}", serde_json::to_string_pretty(&findings)?)?;
     }

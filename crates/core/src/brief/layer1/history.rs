@@ -48,6 +48,9 @@ impl Note<'_> {
 
     fn history_item(&self, message: &Message) -> Item {
         let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
+        let closed = self.say.language.pick(" (since resolved or replaced)", "（此后已解决或被取代）");
+        let sequels =
+            if self.record.recalled.has_closed(&message.text) { format!("{closed}{sequels}") } else { sequels };
         let line = |(head, tail): (usize, usize)| {
             let (occasion, words) = (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
             format!("- #{}{occasion} \"{words}\"{sequels}", message.number)

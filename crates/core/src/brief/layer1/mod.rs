@@ -110,6 +110,11 @@ impl Note<'_> {
             "- 第 2 层（全部消息和摘要、改动、报错；开头有目录）：{full}\n- 第 3 层（每次工具调用；用 grep 查）：{journal}\n"
         ));
         lines.join("\n")
+            + &tr!(
+                language,
+                "- Earlier sessions and long-term memory: `handoff search WORDS`\n",
+                "- 更早的会话和长期记忆：`handoff search 关键词`\n"
+            )
     }
 }
 

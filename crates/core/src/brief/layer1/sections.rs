@@ -2,15 +2,17 @@
 
 use super::Note;
 use crate::brief::compose::{Item, Section};
+use crate::session::record::Remembered;
 use crate::session::record::commands::Failure;
 use crate::session::record::notes::Kind;
 use crate::session::record::work::Plan;
 use crate::session::record::written::Written;
-use crate::text::{self, code_span};
+use crate::text::{self, Wording, code_span};
 use crate::tr;
 
 const MOST_FAILURES: usize = 6;
 const MOST_RECIPES: usize = 10;
+const MOST_REMEMBERED: usize = 8;
 const MOST_READS: usize = 14;
 const PLAN_OUTLINE_UNITS: usize = 600;
 
@@ -32,22 +34,40 @@ impl Note<'_> {
             (("Still open:", "尚未完成："), ("Failed, and not seen to pass since:", "失败后未见通过："));
         let (changed, worked) = (("Files changed:", "修改过的文件："), ("Commands that worked:", "可用的命令："));
         let (references, read) = (("Code references", "关键代码引用"), ("Read lately:", "最近读过："));
+        let recalled = &self.record.recalled;
         let noted_state = in_order(self.current_notes(|written| &written.state));
         let git = in_order(self.record.git.iter().map(|git| self.say.git(git)));
         vec![
-            self.section(1, 24, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
-            self.section(2, 9, task, still_open, ("open tasks", "未完成任务"), self.open_tasks()),
+            self.section(1, 21, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
+            self.section(2, 8, task, still_open, ("open tasks", "未完成任务"), self.open_tasks()),
             self.section(2, 4, task, none, ("the plan", "计划"), self.plan()),
             self.section(2, 2, state, none, ("notes on the state", "状态笔记"), noted_state),
             self.section(2, 8, state, failed, ("failures", "失败"), self.failures()),
             self.section(5, 2, state, none, ("git state", "Git 状态"), git),
             self.section(2, 5, next, none, ("next steps", "下一步"), self.next_steps()),
-            self.section(3, 9, ("Decisions", "关键决策"), none, ("decisions", "决策"), self.notes(Kind::Decision)),
+            self.section(3, 3, ("Blockers", "阻碍"), none, ("blockers", "阻碍"), self.remembered(&recalled.blockers)),
+            self.section(
+                3,
+                3,
+                ("Decisions", "关键决策"),
+                none,
+                ("remembered decisions", "长期记忆中的决策"),
+                self.remembered(&recalled.decisions),
+            ),
+            self.section(3, 7, ("Decisions", "关键决策"), none, ("decisions", "决策"), self.notes(Kind::Decision)),
             self.section(3, 4, ("Pitfalls", "踩坑记录"), none, ("pitfalls", "踩坑"), self.notes(Kind::Pitfall)),
-            self.section(4, 10, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), self.history()),
+            self.section(
+                3,
+                3,
+                ("Preferences", "用户偏好"),
+                none,
+                ("preferences", "偏好"),
+                self.remembered(&recalled.preferences),
+            ),
+            self.section(4, 9, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), self.history()),
             inline(self.section(
                 5,
-                12,
+                10,
                 ("Done", "已完成"),
                 changed,
                 ("changed files", "修改的文件"),
@@ -67,7 +87,13 @@ impl Note<'_> {
 
     /// Always restored, since a summary that seems to have a rule may have turned it round.
     fn rules(&self) -> Vec<Item> {
-        let in_force = self.record.conversation.rules.in_force().enumerate();
+        let in_force = self
+            .record
+            .conversation
+            .rules
+            .in_force()
+            .filter(|rule| !self.record.recalled.has_closed(&rule.quote.text))
+            .enumerate();
         let (lasting, others): (Vec<_>, Vec<_>) = in_force.partition(|(_, rule)| rule.is_lasting);
         let wanted = from_both_ends(lasting).into_iter().chain(from_both_ends(others));
         let rules = wanted.map(|(place, rule)| Item::new(place, self.say.rule(rule)));
@@ -146,10 +172,23 @@ impl Note<'_> {
     }
 
     fn notes(&self, kind: Kind) -> Vec<Item> {
-        let missing = self.record.notes.in_force(kind).filter(|note| !self.known.says(&note.text)).enumerate();
+        let missing = self
+            .record
+            .notes
+            .in_force(kind)
+            .filter(|note| !self.known.says(&note.text) && !self.record.recalled.has_closed(&note.text))
+            .enumerate();
         let (marked, unmarked): (Vec<_>, Vec<_>) = missing.partition(|(_, note)| note.is_marked);
         let wanted = from_both_ends(marked).into_iter().chain(from_both_ends(unmarked));
         wanted.map(|(place, note)| Item::new(place, self.say.note(note))).collect()
+    }
+
+    fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {
+        let is_rule = |words: &str| {
+            self.record.conversation.rules.iter().any(|rule| Wording::new(&rule.quote.text).quotes(words))
+        };
+        let missing = memories.iter().filter(|memory| !self.known.says(&memory.words) && !is_rule(&memory.words));
+        newest_first(missing.take(MOST_REMEMBERED).map(|memory| memory.line.clone()))
     }
 
     fn changed_files(&self) -> Vec<Item> {

@@ -38,6 +38,8 @@ pub struct Record {
     pub resumed_from: Option<Resumed>,
     /// The transcript opens with a compaction, so what came before is known only from a summary.
     pub lacks_beginning: bool,
+    #[serde(skip)]
+    pub recalled: Recalled,
     /// Part of the transcript has not been read yet.
     #[serde(skip)]
     pub is_incomplete: bool,
@@ -48,6 +50,34 @@ pub struct Summary {
     pub at: Timestamp,
     pub text: String,
     source: Source,
+}
+
+/// What long-term memory holds at this moment. It is looked up for each text, and never stored here.
+#[derive(Clone, Debug, Default)]
+pub struct Recalled {
+    /// The newest first, as in the other two.
+    pub blockers: Vec<Remembered>,
+    pub decisions: Vec<Remembered>,
+    pub preferences: Vec<Remembered>,
+    /// The words of those that were resolved, superseded or archived.
+    pub closed: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remembered {
+    pub words: String,
+    /// As a list item, with its time and id.
+    pub line: String,
+}
+
+impl Recalled {
+    /// Whether `text` states a memory that no longer holds.
+    pub fn has_closed(&self, text: &str) -> bool {
+        !self.closed.is_empty() && {
+            let wording = Wording::new(text);
+            self.closed.iter().any(|words| wording.quotes(words))
+        }
+    }
 }
 
 /// The work that a session took over.

@@ -1,0 +1,252 @@
+//! What can be done to a memory.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::file::{self, Edit};
+use super::store::Store;
+use super::store::undo::Writing;
+use super::{Kind, Memory, Status, classify, similar};
+use crate::git;
+use crate::project::Project;
+use crate::redact::redact;
+use crate::text::topic::Topic;
+use crate::text::{self, time};
+
+const LONGEST_UNITS: usize = 20_000;
+/// A commit that is older is no landmark for what is said today.
+const ANCHOR_SECONDS: i64 = 3 * 86_400;
+
+/// What is not given is worked out from `text`.
+#[derive(Default)]
+pub struct Draft<'a> {
+    pub text: &'a str,
+    pub kind: Option<Kind>,
+    pub why: Option<&'a str>,
+    pub tags: &'a [String],
+    /// `None` for all projects.
+    pub project: Option<Project>,
+    /// Whether the text may name another project, or all of them.
+    pub is_project_open: bool,
+    /// Where the user is working, whose latest commit is the landmark for its time.
+    pub folder: Option<&'a Path>,
+    pub supersedes: Option<&'a str>,
+}
+
+pub struct Remembered {
+    pub memory: Memory,
+    pub is_new: bool,
+    pub superseded: Option<Memory>,
+    /// Active decisions that it may contradict.
+    pub rivals: Vec<Memory>,
+    pub total: usize,
+}
+
+impl Store<'_> {
+    pub fn remember(&mut self, draft: &Draft<'_>) -> Result<Remembered> {
+        let new = self.memory_of(draft)?;
+        let old = draft.supersedes.map(|id| self.find(id).cloned()).transpose()?;
+        let is_current = |other: &&Memory| {
+            other.is_active()
+                && (other.project.is_none()
+                    || (other.project == new.project
+                        && (other.repository == new.repository
+                            || new.repository.is_none()
+                            || other.repository.is_none())))
+        };
+        let current = || {
+            self.memories().iter().filter(is_current).filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
+        };
+        let same =
+            current().find(|other| other.gist == new.gist && (draft.kind.is_none() || other.kind == new.kind)).cloned();
+        let rivals = similar::rivals(&new, current().filter(|_| same.is_none())).into_iter().cloned().collect();
+        let mut writings = Vec::new();
+        if same.is_none() {
+            let related = similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
+            writings.push((self.file_of(&new)?.0, None, file::render(&new, &related)));
+        }
+        if let Some(old) = &old {
+            writings.push(self.edited(old, |edit| close(edit, old.kind, Some(&same.as_ref().unwrap_or(&new).id)))?);
+        }
+        let written = if writings.is_empty() { Vec::new() } else { self.change(writings)? };
+        let (is_new, superseded) = (same.is_none(), written.last().filter(|_| old.is_some()).cloned());
+        Ok(Remembered {
+            memory: same.or(written.into_iter().next()).unwrap_or(new),
+            is_new,
+            superseded,
+            rivals,
+            total: self.memories().len(),
+        })
+    }
+
+    pub fn edit(&mut self, id: &str, text: &str) -> Result<Memory> {
+        let (memory, content) = (self.find(id)?.clone(), storable(text)?);
+        let derived = classify::tags(&memory.content);
+        let mut tags: Vec<String> = memory.tags.iter().filter(|tag| !derived.contains(tag)).cloned().collect();
+        tags.extend(
+            classify::tags(&content).into_iter().filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)),
+        );
+        self.update(&memory, |edit| {
+            edit.set_content(memory.kind, &content);
+            edit.set_field("Tags", &tags.join(", "));
+            // What was taken from the old text goes with it.
+            let reason = classify::split_reason(&content).1;
+            if memory.why == classify::split_reason(&memory.content).1 && memory.why != reason {
+                edit.set_section("Why", reason);
+            }
+            if memory.kind == Kind::Procedure && memory.details.starts_with(&file::numbered_steps(&memory.content)) {
+                edit.set_section("Steps", &file::numbered_steps(&content));
+            }
+        })
+    }
+
+    /// Takes a whole file, as it came back from an editor.
+    pub fn rewrite(&mut self, id: &str, text: &str) -> Result<Memory> {
+        let (path, before) = self.file_of(self.find(id)?)?;
+        Ok(self.change(vec![(path, Some(before), storable(text)? + "\n")])?.remove(0))
+    }
+
+    pub fn resolve(&mut self, id: &str, fix: &str) -> Result<Memory> {
+        let memory = self.find(id)?.clone();
+        ensure!(
+            memory.is_active(),
+            "{} is {} already; `handoff show {}` has the detail",
+            memory.short_id(),
+            memory.status.name(),
+            memory.short_id()
+        );
+        let resolution = format!("{}\n\nResolved: {}", redact(fix).trim(), time::iso(self.env.now));
+        self.update(&memory, |edit| {
+            edit.set_status(memory.kind, Status::Resolved);
+            edit.set_section("Resolution", resolution.trim());
+        })
+    }
+
+    /// With a `successor`, it counts as superseded by that memory.
+    pub fn archive(&mut self, id: &str, successor: Option<&str>) -> Result<Memory> {
+        let memory = self.find(id)?.clone();
+        let successor = successor.map(|id| self.find(id).map(|successor| successor.id.clone())).transpose()?;
+        ensure!(successor.as_ref() != Some(&memory.id), "a memory cannot replace itself; give the other one's id");
+        self.update(&memory, |edit| close(edit, memory.kind, successor.as_deref()))
+    }
+
+    pub fn forget(&mut self, id: &str) -> Result<Memory> {
+        let memory = self.find(id)?.clone();
+        self.drop_undo()?;
+        self.erase(&memory.id).map(|()| memory)
+    }
+
+    /// The one active blocker that `words` can be about. If there are several, the error lists them.
+    pub fn blocker_meant(&self, words: &str, project: &Project) -> Result<&Memory> {
+        let topic = |text: &str| Topic::of(&format!("{text} {}", classify::tags(text).join(" ")));
+        let (meant, open) = (
+            topic(words),
+            self.memories()
+                .iter()
+                .filter(|memory| memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)),
+        );
+        let fit = |memory: &Memory| {
+            if words.contains(memory.short_id()) { usize::MAX } else { meant.shared_with(&topic(&memory.text())) }
+        };
+        let fits: Vec<(usize, &Memory)> = open.take(200).map(|memory| (fit(memory), memory)).collect();
+        let best: Vec<&Memory> = fits
+            .iter()
+            .filter(|(fit, _)| fits.iter().all(|(other, _)| other <= fit))
+            .map(|(_, memory)| *memory)
+            .collect();
+        let list: String = best
+            .iter()
+            .take(8)
+            .map(|memory| format!("\n  {} {}", memory.short_id(), text::clip(&memory.text(), 100)))
+            .collect();
+        match best[..] {
+            [] => bail!("{} has no active blocker; `handoff search --type blocker` lists all", project.name),
+            [one] => Ok(one),
+            _ => bail!("more than one blocker fits, so none was resolved; say it again with one of these ids:{list}"),
+        }
+    }
+
+    fn update(&mut self, memory: &Memory, change: impl FnOnce(&mut Edit)) -> Result<Memory> {
+        let writing = self.edited(memory, change)?;
+        Ok(self.change(vec![writing])?.remove(0))
+    }
+
+    fn edited(&self, memory: &Memory, change: impl FnOnce(&mut Edit)) -> Result<Writing> {
+        let (path, before) = self.file_of(memory)?;
+        let mut edit = Edit::of(&before);
+        change(&mut edit);
+        Ok((path, Some(before), edit.finish(self.env.now)))
+    }
+
+    fn memory_of(&self, draft: &Draft<'_>) -> Result<Memory> {
+        let (text, now) = (storable(draft.text)?, self.env.now);
+        let (guessed, content) = classify::kind(&text);
+        let project = if draft.is_project_open {
+            self.project_meant(content, draft.project.as_ref())
+        } else {
+            draft.project.clone()
+        };
+        let here = draft.folder.filter(|folder| {
+            git::top_level(folder).is_some() && project.as_ref().is_none_or(|project| project.root.is_dir())
+        });
+        let commit =
+            here.and_then(|folder| git::commits(folder, &["-1", &format!("--max-age={}", now - ANCHOR_SECONDS)]).pop());
+        let mut tags: Vec<String> = draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))).collect();
+        tags.extend(classify::tags(content).into_iter().filter(|tag| !draft.tags.contains(tag)));
+        Ok(Memory {
+            id: uuid::Uuid::new_v4().to_string(),
+            kind: draft.kind.unwrap_or(guessed),
+            content: content.to_owned(),
+            why: draft.why.map_or(Ok(classify::split_reason(content).1.to_owned()), storable)?,
+            at: now,
+            tags,
+            repository: project.as_ref().and_then(|project| project.repository.clone()),
+            project: project.map(|project| project.name),
+            session: self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned),
+            anchor: commit,
+            gist: similar::gist(content),
+            ..Memory::default()
+        })
+    }
+
+    /// "In all projects …", "for kiln, …" or "kiln 项目…", where kiln is a project that has memories.
+    fn project_meant(&self, content: &str, here: Option<&Project>) -> Option<Project> {
+        let words = text::phrase::normalize(content);
+        if text::phrase::any(
+            &[
+                "all|every|any|all_my|all_of_my project|projects|repo|repos",
+                "^globally|everywhere",
+                "所有项目|任何项目|每个项目|全局",
+            ],
+            &words,
+        ) {
+            return None;
+        }
+        let names: std::collections::BTreeSet<&String> =
+            self.memories().iter().filter_map(|memory| memory.project.as_ref()).collect();
+        let is_named = |name: &&String| {
+            let name = text::phrase::normalize(name).replace(' ', "_");
+            let patterns =
+                [format!("^for|in|on {name}"), format!("{name} project|repo|项目"), format!("project {name}")];
+            !name.is_empty() && patterns.iter().any(|pattern| text::phrase::matches(pattern, &words))
+        };
+        let named = names.into_iter().find(is_named).filter(|name| here.is_none_or(|here| !here.is(name, None)));
+        named.map(|name| Project::named(name)).or(here.cloned())
+    }
+}
+
+fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
+    edit.set_status(kind, if successor.is_some() { Status::Superseded } else { Status::Archived });
+    successor.into_iter().for_each(|id| edit.set_field("Superseded by", id));
+}
+
+fn storable(text: &str) -> Result<String> {
+    ensure!(
+        text::units(text) <= LONGEST_UNITS,
+        "a memory holds at most {LONGEST_UNITS} characters; keep the text in a file, and remember its path"
+    );
+    let text = redact(text).replace("\r\n", "\n").trim().to_owned();
+    ensure!(text::words(&text).next().is_some(), "there is nothing to remember; give the text");
+    Ok(text)
+}

@@ -1,0 +1,131 @@
+//! Whether a command's error is one that a blocker or a past fix is about.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::store::{self as memories, LOCAL, Store};
+use super::{Kind, Memory, Status};
+use crate::project::Project;
+use crate::{Environment, store, text};
+
+/// Any error may have these, so they tell none from another.
+const COMMON_WORDS: &str = "a an and are at be been but by can cannot code command could denied did directory does error errors exception exit \
+    expected fail failed failing failure fatal file find for found from got had has have in invalid is it line make module no not of on or \
+    permission run such test tests that the this to unable unexpected was were when while with";
+const FIX_WORDS: &[&str] = &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
+
+/// A line of words for each memory that could match, so that a failure need not open the store.
+fn file(root: &Path) -> PathBuf {
+    root.join(LOCAL).join("errors-1")
+}
+
+fn words_of(memory: &Memory) -> Option<String> {
+    let whole = || format!("{} {}", memory.text(), text::one_line(text::head(&memory.details, 1_000))).to_lowercase();
+    match (memory.kind, memory.status) {
+        (Kind::Blocker, Status::Active | Status::Resolved) => Some(whole()),
+        (Kind::Procedure | Kind::Note, Status::Active) => {
+            Some(whole()).filter(|words| FIX_WORDS.iter().any(|word| words.contains(word)))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
+    let lines: String =
+        memories.iter().filter_map(|memory| Some(format!("{}\t{}\n", memory.id, words_of(memory)?))).collect();
+    store::replace(&file(root), lines.as_bytes())
+}
+
+/// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.
+pub fn matching(env: &Environment, error: &str, folder: &Path, told: &[String]) -> Result<Option<Memory>> {
+    let Some(lines) = store::read_text(&file(&memories::root(env)))? else { return Ok(None) };
+    let error = Error::of(error);
+    let is_candidate = |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
+    if !lines.lines().filter_map(|line| line.split_once('\t')).any(is_candidate) {
+        return Ok(None);
+    }
+    // Only the files can say whether it still holds.
+    let (store, project) = (Store::open(env, true)?, Project::at(folder));
+    let is_of_use = |memory: &&Memory| memory.applies_to(&project) || memory.status == Status::Resolved;
+    Ok(store
+        .memories()
+        .iter()
+        .filter(is_of_use)
+        .find(|memory| words_of(memory).is_some_and(|words| is_candidate((&memory.id, &words))))
+        .cloned())
+}
+
+struct Error {
+    /// Each line's words, in lower case.
+    lines: Vec<Vec<String>>,
+    telling: HashSet<String>,
+    /// Such as `ECONNREFUSED`, `E0502` and `AWS_PROFILE`.
+    codes: HashSet<String>,
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !(letter.is_ascii_alphanumeric() || letter == '_')).filter(|token| !token.is_empty())
+}
+
+impl Error {
+    fn of(error: &str) -> Self {
+        let is_telling = |token: &String| token.len() > 2 && !COMMON_WORDS.split(' ').any(|common| common == token);
+        let is_code = |token: &&str| {
+            let is_numbered =
+                token.starts_with(char::is_uppercase) && token.ends_with(|last: char| last.is_ascii_digit());
+            token.len() >= 5
+                && (token.contains('_') || is_numbered || !token.contains(|letter: char| !letter.is_ascii_uppercase()))
+        };
+        let own_lines = error.lines().filter(|line| !line.starts_with("Exit code"));
+        let lines: Vec<Vec<String>> = own_lines.map(|line| tokens(line).map(str::to_lowercase).collect()).collect();
+        let telling = lines.iter().flatten().filter(|token| is_telling(token)).cloned().collect();
+        Self {
+            lines,
+            telling,
+            codes: tokens(error).filter(is_code).map(str::to_lowercase).filter(is_telling).collect(),
+        }
+    }
+
+    /// It quotes three words in a row of which two are telling, or has a code and another telling word.
+    fn is_in(&self, words: &str) -> bool {
+        if self.telling.iter().filter(|token| words.contains(token.as_str())).take(2).count()
+            < 2.min(self.telling.len()).max(1)
+        {
+            return self.codes.iter().any(|code| code.contains('_') && tokens(words).any(|token| token == code));
+        }
+        let theirs: Vec<&str> = tokens(words).collect();
+        let shared: Vec<&String> = self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
+        let is_quoted = |run: &[String]| {
+            run.iter().filter(|token| self.telling.contains(*token)).count() >= 2
+                && theirs.windows(3).any(|known| known == run)
+        };
+        let has_code =
+            shared.iter().any(|token| self.codes.contains(*token) && (shared.len() > 1 || token.contains('_')));
+        has_code || self.lines.iter().any(|line| line.windows(3).any(is_quoted))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Error;
+
+    #[test]
+    fn a_clear_match_is_told_from_a_common_word() {
+        for (error, memory, expected) in [
+            (
+                "FATAL: remaining connection slots are reserved",
+                "staging says remaining connection slots are reserved",
+                true,
+            ),
+            ("Error: connect ECONNREFUSED 127.0.0.1:5432", "连数据库报 econnrefused 5432", true),
+            ("KeyError: 'STRIPE_KEY'", "we have no stripe_key yet", true),
+            ("Error: connect ECONNREFUSED 127.0.0.1:6379", "postgres gives econnrefused on 5432", false),
+            ("cat: a.txt: No such file or directory", "deploy fails: no such file or directory", false),
+            ("Exit code 1\nerror: test failed in staging", "the staging test failed with exit code 1", false),
+        ] {
+            assert_eq!(Error::of(error).is_in(memory), expected, "{error}");
+        }
+    }
+}

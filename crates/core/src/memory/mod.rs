@@ -1,0 +1,153 @@
+//! Typed long-term memory, kept in `~/.claude-memories/` for every project and session.
+
+pub mod actions;
+pub mod classify;
+pub mod familiar;
+mod file;
+pub mod promote;
+pub mod request;
+mod similar;
+pub mod store;
+pub mod summaries;
+pub mod sync;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Timestamp;
+use crate::project::Project;
+use crate::text::{self, phrase};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub id: String,
+    pub kind: Kind,
+    pub status: Status,
+    pub content: String,
+    /// Empty if it only repeats the start of `content`.
+    pub title: String,
+    pub why: String,
+    /// The rest of its file, for search.
+    pub details: String,
+    pub at: Timestamp,
+    pub tags: Vec<String>,
+    /// `None` for all projects.
+    pub project: Option<String>,
+    pub repository: Option<String>,
+    pub session: Option<String>,
+    /// The commit that it followed.
+    pub anchor: Option<String>,
+    pub resolution: String,
+    /// The same for two ways of saying the same thing.
+    gist: u64,
+    /// Its file, if it has one. The original skill's hook writes entries without.
+    pub file: Option<Filed>,
+    /// The JSON of an index entry that another tool wrote, so that its own fields are kept.
+    foreign: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Filed {
+    /// From the store's root, with `/`.
+    pub path: String,
+    stamp: store::Stamp,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    Decision,
+    Blocker,
+    Context,
+    Preference,
+    Procedure,
+    #[default]
+    Note,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    #[default]
+    Active,
+    Resolved,
+    Superseded,
+    Archived,
+}
+
+impl Memory {
+    pub fn is_active(&self) -> bool {
+        self.status == Status::Active
+    }
+
+    pub fn is_of(&self, project: &Project) -> bool {
+        self.project.as_ref().is_some_and(|name| project.is(name, self.repository.as_deref()))
+    }
+
+    pub fn applies_to(&self, project: &Project) -> bool {
+        self.project.is_none() || self.is_of(project)
+    }
+
+    /// What it says, on one line.
+    pub fn text(&self) -> String {
+        text::one_line(&if self.title.is_empty() {
+            self.content.clone()
+        } else {
+            format!("{}: {}", self.title, self.content)
+        })
+    }
+
+    /// What resolved it, without the line that gives the time.
+    pub fn fix(&self) -> &str {
+        self.resolution.rsplit_once("Resolved: ").map_or(self.resolution.as_str(), |(fix, _)| fix).trim()
+    }
+
+    /// Enough of a uuid to name it.
+    pub fn short_id(&self) -> &str {
+        if self.id.len() == 36 { text::head(&self.id, 8) } else { &self.id }
+    }
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] =
+        [Self::Decision, Self::Blocker, Self::Context, Self::Preference, Self::Procedure, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        ["DECISION", "BLOCKER", "CONTEXT", "PREFERENCE", "PROCEDURE", "NOTE"][self as usize]
+    }
+
+    pub fn folder(self) -> &'static str {
+        ["decisions", "blockers", "context", "preferences", "procedures", "notes"][self as usize]
+    }
+
+    /// What people call it, as alternatives of a `phrase` pattern.
+    pub fn words(self) -> &'static str {
+        [
+            "decision|decisions|决策",
+            "blocker|blockers|障碍|阻碍|阻塞项",
+            "context|contexts|背景",
+            "preference|preferences|偏好",
+            "procedure|procedures|流程",
+            "note|notes|笔记",
+        ][self as usize]
+    }
+
+    pub fn read(word: &str) -> Option<Self> {
+        let word = phrase::normalize(word);
+        Self::ALL.into_iter().find(|kind| kind.words().split('|').any(|name| name == word))
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["active", "resolved", "superseded", "archived"][self as usize]
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let statuses = [
+            (Self::Active, "^active|open|unresolved|not_resolved|未解决|进行中"),
+            (Self::Resolved, "^resolved|bypassed|fixed|done|closed|已解决|已绕过"),
+            (Self::Superseded, "^superseded|replaced|已取代"),
+            (Self::Archived, "^archived|已归档"),
+        ];
+        let text = phrase::normalize(text);
+        statuses.into_iter().find(|(_, words)| phrase::matches(words, &text)).map(|(status, _)| status)
+    }
+}

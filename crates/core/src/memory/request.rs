@@ -1,0 +1,148 @@
+//! What a prompt asks of memory in so many words. This runs on every prompt, and most ask nothing.
+
+use crate::text::{self, phrase};
+
+const SAVE_OPENINGS: &[&str] = &[
+    "remember this",
+    "remember that",
+    "remember",
+    "don't forget that",
+    "don't forget",
+    "don’t forget",
+    "dont forget",
+    "do not forget",
+    "save this:",
+    "记住",
+    "記住",
+    "别忘了",
+    "別忘了",
+    "保存这个：",
+    "保存这个:",
+    "记一下",
+    "记下来",
+];
+const RESOLVE_OPENINGS: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
+const COURTESIES: &[&str] =
+    &["please", "pls", "also", "and", "ok", "oh", "btw", "请你", "请", "帮我", "另外", "还有", "对了"];
+/// After "remember", these make it a question, a report, or the name of a feature.
+const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|whether|if|how_we|how_you|how_i|the_time|了|密码|登录|用户名|账号|功能|的|我的密码|我功能|我按钮";
+/// In a longer prompt, a "remember" further down is part of a task or of something pasted.
+const LONGEST_WITH_ASIDE: usize = 600;
+
+#[derive(Debug, PartialEq)]
+pub enum Request<'a> {
+    Remember(&'a str),
+    Resolve(&'a str),
+    Undo,
+}
+
+pub fn read(prompt: &str) -> Option<Request<'_>> {
+    let prompt = prompt.trim();
+    if ["undo", "撤销", "撤銷"]
+        .iter()
+        .any(|word| prompt.trim_end_matches(['.', '!', '。', '！']).eq_ignore_ascii_case(word))
+    {
+        return Some(Request::Undo);
+    }
+    let own_words = prompt.split("```").next().filter(|_| prompt.len() <= LONGEST_WITH_ASIDE).unwrap_or_default();
+    let ends = own_words.match_indices(['.', '!', '?', '\n', '。', '！', '？']).map(|(place, mark)| place + mark.len());
+    let mut asides = ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
+    opening(first_paragraph(prompt)).or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?)))
+}
+
+/// With the list or block that it introduces.
+fn first_paragraph(prompt: &str) -> &str {
+    prompt.split_once("\n\n").filter(|(first, _)| !first.ends_with([':', '：'])).map_or(prompt, |(first, _)| first)
+}
+
+fn opening(mut sentence: &str) -> Option<Request<'_>> {
+    while let Some(rest) = after(sentence.trim_start(), COURTESIES) {
+        sentence = rest;
+    }
+    let sentence = sentence.trim();
+    let request = match (after(sentence, RESOLVE_OPENINGS), after(sentence, SAVE_OPENINGS)) {
+        (Some(fix), _) => Request::Resolve(fix),
+        // "Remember to call them" is only whole with its verb.
+        (_, Some(rest)) if after(rest, &["to"]).is_some() => Request::Remember(sentence),
+        (_, Some(rest)) => Request::Remember(rest),
+        _ => return None,
+    };
+    let (Request::Remember(rest) | Request::Resolve(rest)) = request else { return None };
+    let first = rest
+        .split_inclusive(['。', '！', '\n'])
+        .flat_map(|piece| piece.split_inclusive(". "))
+        .next()
+        .unwrap_or(sentence)
+        .trim_end();
+    let is_question = first.contains("? ")
+        || first.contains('？')
+        || first.ends_with(['?', '吗', '嗎', '呢'])
+        || sentence.ends_with('?') && rest.len() < 2;
+    let is_labelled = sentence[..sentence.len() - rest.len()].contains([':', '：']);
+    let is_other = matches!(request, Request::Remember(_))
+        && (text::words(rest).nth(1).is_none()
+            || (!is_labelled && phrase::matches(NOT_A_REQUEST, &phrase::normalize(text::head(rest, 40)))));
+    (!is_question && !is_other).then_some(request)
+}
+
+/// What follows one of `openings`, if the text starts with that as a whole word.
+fn after<'a>(text: &'a str, openings: &[&str]) -> Option<&'a str> {
+    openings.iter().find_map(|opening| {
+        let rest = text
+            .get(..opening.len())
+            .filter(|start| start.eq_ignore_ascii_case(opening))
+            .map(|_| &text[opening.len()..])?;
+        let is_whole = !opening.ends_with(|last: char| last.is_ascii_alphabetic())
+            || rest.is_empty()
+            || rest.starts_with([' ', ':', ',', '：', '，', '\n']);
+        // "Remember this is for a hospital" needs its "this".
+        let is_subject = opening.ends_with("this") && rest.starts_with(' ');
+        (is_whole && !is_subject).then(|| rest.trim_start_matches([' ', ':', ',', '：', '，', '\n']))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_is_told_from_a_mention() {
+        for (prompt, text) in [
+            ("remember we're using PostgreSQL", "we're using PostgreSQL"),
+            ("Please remember: I prefer tabs\n\nNow fix the build", "I prefer tabs"),
+            ("Remember this is for a hospital", "this is for a hospital"),
+            ("Fix the build. Also remember that CI is slow.", "CI is slow."),
+            ("remember to call the vendor", "remember to call the vendor"),
+            ("remember how to deploy: make ship", "how to deploy: make ship"),
+            ("请记住我们用 SQLite", "我们用 SQLite"),
+            ("别忘了：周五不发布", "周五不发布"),
+        ] {
+            assert_eq!(read(prompt), Some(Request::Remember(text)), "{prompt}");
+        }
+        assert_eq!(
+            [read("Blocker resolved: got the key"), read("阻碍已解决：拿到了")],
+            [Request::Resolve("got the key"), Request::Resolve("拿到了")].map(Some)
+        );
+        for prompt in [
+            "Do you remember what we decided?",
+            "remember the bug from yesterday?",
+            "Remember when we tried Redis",
+            "remember me checkbox is broken",
+            "你记住了吗",
+            "记住我说的话了吗",
+            "记住密码功能坏了",
+            "I can't remember the port",
+            "remembered it",
+            "remember",
+            "is the blocker resolved?",
+            "blocker resolved?",
+            "see remember.rs",
+            "fix this:\n```\nRemember to free it\n```",
+            "> Remember that this is quoted",
+            "undo the last commit",
+            "继续",
+        ] {
+            assert_eq!(read(prompt), None, "{prompt}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! How a new memory stands to those there are: the same, related, or at odds.
+
+use super::{Kind, Memory, classify};
+use crate::text::topic::Topic;
+use crate::text::vocabulary::Choices;
+use crate::text::{self, phrase, vocabulary};
+
+const MOST_RELATED: usize = 3;
+/// How many of the newest decisions a new one is compared with.
+const MOST_COMPARED: usize = 200;
+/// Words that change nothing in what is said. A negation is not among them.
+const LIGHT_WORDS: &str =
+    "a an the we were i im our my are is am will well that please decided chose to 我 们 的 了 请 决 定 使";
+
+/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and `<=`.
+pub fn gist(content: &str) -> u64 {
+    let normal = phrase::normalize(content);
+    let words = text::words(&normal).filter(|word| !LIGHT_WORDS.split(' ').any(|light| light == *word));
+    let signs: String = content.matches(['+', '#', '<', '>', '=', '%']).collect();
+    text::fingerprint(
+        words.map(|word| if word == "using" { "use" } else { vocabulary::stem(word) }).collect::<Vec<_>>().join(" ")
+            + &signs,
+    )
+}
+
+/// `others` are the newest first.
+pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
+    let shared = |other: &Memory| other.tags.iter().filter(|tag| memory.tags.contains(tag)).count();
+    let mut related: Vec<_> = others.filter(|other| shared(other) > 0).collect();
+    related.sort_by_cached_key(|other| std::cmp::Reverse((other.project == memory.project, shared(other))));
+    related.truncate(MOST_RELATED);
+    related
+}
+
+/// The decisions that seem to be about the same matter.
+pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
+    let claim = |memory: &Memory| {
+        let claim = classify::split_reason(&memory.content).0;
+        (Topic::of(claim), Choices::in_text(claim))
+    };
+    let (ours, choices) = claim(memory);
+    let is_rival = |other: &&Memory| {
+        let (theirs, their_choices) = claim(other);
+        let shared = ours.shared_with(&theirs);
+        choices.differs_from(&their_choices)
+            || (shared * 2 >= ours.len().max(theirs.len()) && shared >= ours.len().clamp(1, 2))
+    };
+    let decisions = others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
+    decisions.take(MOST_COMPARED).filter(is_rival).take(MOST_RELATED).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn only_light_words_may_differ() {
+        assert_eq!(gist("We're using SQLite for the jobs."), gist("use sqlite for jobs"));
+        assert_eq!(gist("我们决定使用 SQLite"), gist("用sqlite"));
+        for (one, other) in [
+            ("Use SQLite, not Redis", "Use Redis, not SQLite"),
+            ("Retry", "Do not retry"),
+            ("Port 3000", "Port 3001"),
+            ("Use C++", "Use C#"),
+        ] {
+            assert_ne!(gist(one), gist(other));
+        }
+    }
+}
