@@ -6,7 +6,7 @@ use std::process::Command as Process;
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::brief::receipts;
 use handoff_core::config::Config;
-use handoff_core::memory::actions::Draft;
+use handoff_core::memory::actions::{self, Draft};
 use handoff_core::memory::store::Store;
 use handoff_core::memory::{Memory, promote, sync};
 use handoff_core::project::Project;
@@ -78,6 +78,11 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<String> {
         Some(name) if !here.is(&name.to_lowercase(), None) => Some(Project::named(name)),
         _ => Some(here),
     };
+    let (store, anchor) = std::thread::scope(|scope| {
+        let anchor = scope.spawn(|| actions::anchor(&context.project, context.env.now));
+        (Store::open_to_add(context.env), anchor.join().unwrap_or_default())
+    });
+    let mut store = store?;
     let draft = Draft {
         text: &text,
         kind: arguments.kind,
@@ -85,10 +90,11 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<String> {
         tags: &arguments.tag,
         is_project_open: arguments.project.is_none() && !arguments.global,
         project,
-        folder: Some(&context.project),
+        anchor,
         supersedes: arguments.supersedes.as_deref(),
     };
-    let saved = Store::open_to_write(context.env)?.remember(&draft)?;
+    let saved = store.remember(&draft)?;
+    store.abandon();
     let withdrawn = saved.superseded.iter().map(|old| withdraw(context, old)).collect::<Result<String>>()?;
     Ok(receipts::remembered(&saved, arguments.unasked, context.language) + &withdrawn)
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use handoff_core::brief::receipts;
 use handoff_core::config::Config;
-use handoff_core::memory::store::Store;
+use handoff_core::memory::store::{Care, Store};
 use handoff_core::project::Project;
 use handoff_core::redact::redact;
 use handoff_core::search::query::{self, Filters};
@@ -15,18 +15,24 @@ use crate::args::Search;
 use crate::context::Context;
 
 pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) -> Result<()> {
-    let (store, now) = (open(context)?, context.env.now);
+    let now = context.env.now;
     let since = arguments.since.as_ref().map(|when| query::since(when, now)).transpose()?;
     let filters = Filters { kind: arguments.kind, project: arguments.project.as_deref().map(Project::named), since };
-    let results =
-        search::search(&store, &context.project, &arguments.query.join(" "), &filters, arguments.limit.into())?;
+    let search = |store: &Store<'_>| {
+        search::search(store, &context.project, &arguments.query.join(" "), &filters, arguments.limit.into())
+    };
+    let mut store = Store::open_with(context.env, may_repair(context), Care::Quick)?;
+    let mut results = search(&store)?;
+    if results.is_doubtful {
+        store.check(may_repair(context))?;
+        results = search(&store)?;
+    }
     let text = if arguments.json {
         serde_json::to_string_pretty(&results.hits)?
     } else {
         receipts::results(&results, &store.root, now, context.language)
     };
-    // Freeing ten thousand memories one by one would take a tenth of the command's time.
-    std::mem::forget(store);
+    store.abandon();
     Ok(writeln!(out, "{text}")?)
 }
 
@@ -34,7 +40,7 @@ pub fn show(context: &Context<'_>, id: &str, is_json: bool, out: &mut dyn Write)
     let (mut fields, heading, text) = match search::show(context.env, &context.project, id) {
         Some(text) => (serde_json::json!({ "id": id }), String::new(), text?),
         None => {
-            let store = open(context)?;
+            let store = Store::open(context.env, may_repair(context))?;
             let memory = store.find(id)?;
             let hit = Hit::about(&store, memory);
             let heading = receipts::hit(&hit, &store.root, context.env.now, context.language) + "\n\n";
@@ -45,6 +51,6 @@ pub fn show(context: &Context<'_>, id: &str, is_json: bool, out: &mut dyn Write)
     Ok(if is_json { writeln!(out, "{fields:#}") } else { writeln!(out, "{heading}{}", text.trim_end()) }?)
 }
 
-fn open<'a>(context: &Context<'a>) -> Result<Store<'a>> {
-    Store::open(context.env, Config::load(context.env).is_ok_and(|config| config.is_on_in(&context.project)))
+fn may_repair(context: &Context<'_>) -> bool {
+    Config::load(context.env).is_ok_and(|config| config.is_on_in(&context.project))
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Call;
 use crate::brief::receipts;
 use crate::host::Reply;
-use crate::memory::actions::Draft;
+use crate::memory::actions::{self, Draft};
 use crate::memory::request::{self, Request};
 use crate::memory::store::{Store, undo};
 use crate::memory::{familiar, promote, summaries};
@@ -59,7 +59,7 @@ fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
                 text,
                 project: Some(Project::at(folder)),
                 is_project_open: true,
-                folder: Some(folder),
+                anchor: actions::anchor(folder, env.now),
                 ..Draft::default()
             };
             receipts::remembered(&store.remember(&draft)?, false, language)

@@ -8,11 +8,11 @@ use super::file::{self, Edit};
 use super::store::Store;
 use super::store::undo::Writing;
 use super::{Kind, Memory, Status, classify, similar};
-use crate::git;
 use crate::project::Project;
 use crate::redact::redact;
 use crate::text::topic::Topic;
 use crate::text::{self, time};
+use crate::{Timestamp, git};
 
 const LONGEST_UNITS: usize = 20_000;
 /// A commit that is older is no landmark for what is said today.
@@ -29,8 +29,8 @@ pub struct Draft<'a> {
     pub project: Option<Project>,
     /// Whether the text may name another project, or all of them.
     pub is_project_open: bool,
-    /// Where the user is working, whose latest commit is the landmark for its time.
-    pub folder: Option<&'a Path>,
+    /// See `anchor`.
+    pub anchor: Option<String>,
     pub supersedes: Option<&'a str>,
 }
 
@@ -41,6 +41,12 @@ pub struct Remembered {
     /// Active decisions that it may contradict.
     pub rivals: Vec<Memory>,
     pub total: usize,
+}
+
+/// The latest commit where the user is working, as a landmark for the time of a new memory.
+pub fn anchor(folder: &Path, now: Timestamp) -> Option<String> {
+    git::top_level(folder)?;
+    git::commits(folder, &["-1", &format!("--max-age={}", now - ANCHOR_SECONDS)]).pop()
 }
 
 impl Store<'_> {
@@ -60,7 +66,14 @@ impl Store<'_> {
         };
         let same =
             current().find(|other| other.gist == new.gist && (draft.kind.is_none() || other.kind == new.kind)).cloned();
-        let rivals = similar::rivals(&new, current().filter(|_| same.is_none())).into_iter().cloned().collect();
+        if same.iter().chain(&old).any(|memory| self.is_stale(memory)) {
+            return self.reload().and_then(|()| self.remember(draft));
+        }
+        let rivals = similar::rivals(&new, current().filter(|_| same.is_none()))
+            .into_iter()
+            .filter(|rival| !self.is_stale(rival))
+            .cloned()
+            .collect();
         let mut writings = Vec::new();
         if same.is_none() {
             let related = similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
@@ -187,13 +200,10 @@ impl Store<'_> {
         } else {
             draft.project.clone()
         };
-        let here = draft.folder.filter(|folder| {
-            git::top_level(folder).is_some() && project.as_ref().is_none_or(|project| project.root.is_dir())
-        });
-        let commit =
-            here.and_then(|folder| git::commits(folder, &["-1", &format!("--max-age={}", now - ANCHOR_SECONDS)]).pop());
-        let mut tags: Vec<String> = draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))).collect();
-        tags.extend(classify::tags(content).into_iter().filter(|tag| !draft.tags.contains(tag)));
+        let is_here = project.as_ref().is_none_or(|project| project.root.is_dir());
+        let (given, mut seen) =
+            (draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))), std::collections::HashSet::new());
+        let tags = given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
         Ok(Memory {
             id: uuid::Uuid::new_v4().to_string(),
             kind: draft.kind.unwrap_or(guessed),
@@ -204,7 +214,7 @@ impl Store<'_> {
             repository: project.as_ref().and_then(|project| project.repository.clone()),
             project: project.map(|project| project.name),
             session: self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned),
-            anchor: commit,
+            anchor: draft.anchor.clone().filter(|_| is_here),
             gist: similar::gist(content),
             ..Memory::default()
         })
@@ -223,8 +233,8 @@ impl Store<'_> {
         ) {
             return None;
         }
-        let names: std::collections::BTreeSet<&String> =
-            self.memories().iter().filter_map(|memory| memory.project.as_ref()).collect();
+        let mut names = std::collections::BTreeSet::new();
+        names.extend(self.memories().iter().filter_map(|memory| memory.project.as_ref()));
         let is_named = |name: &&String| {
             let name = text::phrase::normalize(name).replace(' ', "_");
             let patterns =

@@ -1,9 +1,10 @@
 //! Whether a command's error is one that a blocker or a past fix is about.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use memchr::memmem;
 
 use super::store::{self as memories, LOCAL, Store};
 use super::{Kind, Memory, Status};
@@ -22,7 +23,12 @@ fn file(root: &Path) -> PathBuf {
 }
 
 fn words_of(memory: &Memory) -> Option<String> {
-    let whole = || format!("{} {}", memory.text(), text::one_line(text::head(&memory.details, 1_000))).to_lowercase();
+    let whole = || {
+        [&memory.title, &memory.content, text::head(&memory.details, 1_000)]
+            .join(" ")
+            .replace(['\n', '\t'], " ")
+            .to_ascii_lowercase()
+    };
     match (memory.kind, memory.status) {
         (Kind::Blocker, Status::Active | Status::Resolved) => Some(whole()),
         (Kind::Procedure | Kind::Note, Status::Active) => {
@@ -40,10 +46,10 @@ pub(super) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
 
 /// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.
 pub fn matching(env: &Environment, error: &str, folder: &Path, told: &[String]) -> Result<Option<Memory>> {
-    let Some(lines) = store::read_text(&file(&memories::root(env)))? else { return Ok(None) };
+    let Some(lines) = store::read(&file(&memories::root(env)))? else { return Ok(None) };
     let error = Error::of(error);
     let is_candidate = |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
-    if !lines.lines().filter_map(|line| line.split_once('\t')).any(is_candidate) {
+    if !error.likely_lines(&lines).filter_map(|line| line.split_once('\t')).any(is_candidate) {
         return Ok(None);
     }
     // Only the files can say whether it still holds.
@@ -88,13 +94,23 @@ impl Error {
         }
     }
 
+    /// Those with a code or two telling words, found without looking at each line.
+    fn likely_lines<'a>(&self, lines: &'a [u8]) -> impl Iterator<Item = &'a str> {
+        let mut weights: HashMap<usize, usize> = HashMap::new();
+        for token in &self.telling {
+            let places = memmem::find_iter(lines, token.as_bytes());
+            let starts: HashSet<usize> =
+                places.map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1)).collect();
+            starts
+                .into_iter()
+                .for_each(|start| *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token)));
+        }
+        let starts = weights.into_iter().filter(|(_, weight)| *weight >= 2).map(|(start, _)| start);
+        starts.filter_map(|start| str::from_utf8(lines[start..].split(|byte| *byte == b'\n').next()?).ok())
+    }
+
     /// It quotes three words in a row of which two are telling, or has a code and another telling word.
     fn is_in(&self, words: &str) -> bool {
-        if self.telling.iter().filter(|token| words.contains(token.as_str())).take(2).count()
-            < 2.min(self.telling.len()).max(1)
-        {
-            return self.codes.iter().any(|code| code.contains('_') && tokens(words).any(|token| token == code));
-        }
         let theirs: Vec<&str> = tokens(words).collect();
         let shared: Vec<&String> = self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
         let is_quoted = |run: &[String]| {

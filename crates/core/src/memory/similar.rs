@@ -6,8 +6,8 @@ use crate::text::vocabulary::Choices;
 use crate::text::{self, phrase, vocabulary};
 
 const MOST_RELATED: usize = 3;
-/// How many of the newest decisions a new one is compared with.
-const MOST_COMPARED: usize = 200;
+/// How many of the newest memories a new one is compared with.
+const MOST_COMPARED: usize = 100;
 /// Words that change nothing in what is said. A negation is not among them.
 const LIGHT_WORDS: &str =
     "a an the we were i im our my are is am will well that please decided chose to 我 们 的 了 请 决 定 使";
@@ -26,7 +26,7 @@ pub fn gist(content: &str) -> u64 {
 /// `others` are the newest first.
 pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
     let shared = |other: &Memory| other.tags.iter().filter(|tag| memory.tags.contains(tag)).count();
-    let mut related: Vec<_> = others.filter(|other| shared(other) > 0).collect();
+    let mut related: Vec<_> = others.filter(|other| shared(other) > 0).take(MOST_COMPARED).collect();
     related.sort_by_cached_key(|other| std::cmp::Reverse((other.project == memory.project, shared(other))));
     related.truncate(MOST_RELATED);
     related

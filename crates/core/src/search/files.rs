@@ -24,13 +24,19 @@ pub struct File {
     path: PathBuf,
     source: Source,
     project: Option<Project>,
+    is_our_layer: bool,
 }
 
 /// This project's first.
 pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>> {
     let mut files = Vec::new();
     let mut add = |source: Source, project: Option<&Project>, paths: Vec<PathBuf>| {
-        files.extend(paths.into_iter().map(|path| File { path, source, project: project.cloned() }));
+        files.extend(paths.into_iter().map(|path| File {
+            path,
+            source,
+            project: project.cloned(),
+            is_our_layer: false,
+        }));
     };
     let (ours, users): (Vec<_>, Vec<_>) =
         own_memory::rule_files(env, folder).into_iter().partition(|file| file.starts_with(&here.root));
@@ -73,6 +79,8 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
         );
     }
     let mut seen = HashSet::new();
+    let layers: HashSet<PathBuf> = sessions.iter().flat_map(|session| session.state.layers.files()).collect();
+    files.iter_mut().for_each(|file| file.is_our_layer = layers.contains(&file.path));
     files.retain(|file| seen.insert(file.path.clone()) && (file.source == Source::Rule || !file.path.is_symlink()));
     Ok(files)
 }
@@ -136,7 +144,14 @@ impl File {
         let (folded, is_one_subject) = (text.to_ascii_lowercase(), self.source != Source::Session);
         let Some(whole) = coverage(&query.terms, &folded, LEAST_COVERAGE) else { return Ok(Vec::new()) };
         let least = if is_one_subject { f32::MIN_POSITIVE } else { LEAST_COVERAGE };
-        let lines = (1..).zip(text.lines().zip(folded.lines()));
+        // Headings, contents and the steps for recovery are our own words, and the same in every Layer 2.
+        let is_own = |line: &str| {
+            self.is_our_layer
+                && (line.starts_with(['#', '|', '('])
+                    || line.starts_with(|first: char| first.is_ascii_digit())
+                    || (!line.starts_with(['>', '-', '+']) && line.ends_with([':', '：', '.', '。'])))
+        };
+        let lines = (1..).zip(text.lines().zip(folded.lines())).filter(|(_, (line, _))| !is_own(line));
         let mut found: Vec<_> = lines
             .filter_map(|(number, (line, folded))| {
                 Some((coverage(&query.terms, folded, least)?, number, line.to_owned()))

@@ -40,7 +40,9 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
         listed.sort_by_key(|ranked| filters.kind.is_some() && !ranked.memory.is_active());
         return listed;
     }
-    let matched: Vec<(&Memory, Vec<f32>, bool)> = wanted.filter_map(|memory| strengths(memory, query)).collect();
+    let mut folded = String::new();
+    let matched: Vec<(&Memory, Vec<f32>, bool)> =
+        wanted.filter_map(|memory| strengths(memory, query, &mut folded)).collect();
     let weight = |(place, term): (usize, &Term)| {
         let holders = matched.iter().filter(|(_, strengths, _)| strengths[place] > 0.0).count();
         let rarity = (1.0 + memories.len() as f32 / (1 + holders) as f32).ln();
@@ -88,18 +90,21 @@ fn is_tagged(memory: &Memory, term: &Term) -> bool {
 }
 
 /// How well it matches each term, and whether it has the topic in one piece. `None` if it matches none.
-fn strengths<'a>(memory: &'a Memory, query: &Query) -> Option<(&'a Memory, Vec<f32>, bool)> {
-    let fold = |parts: &[&str]| parts.join("\n").to_ascii_lowercase();
-    let (main, details) = (fold(&[&memory.title, &memory.content]), fold(&[&memory.details, &memory.id]));
+fn strengths<'a>(memory: &'a Memory, query: &Query, folded: &mut String) -> Option<(&'a Memory, Vec<f32>, bool)> {
+    folded.clear();
+    folded.extend([&memory.title, "\n", &memory.content, "\n", &memory.details]);
+    folded.make_ascii_lowercase();
+    let (main, details) = folded.split_at(folded.len() - memory.details.len());
     let strength = |term: &Term| {
         let of = |text: &str| [0.0, PARTIAL, SYNONYM, 1.0][term.find(text).0 as usize];
-        match of(&main) {
+        match of(main) {
+            _ if term.word.len() >= 8 && memory.id.starts_with(&term.word) => 1.0,
             own if own >= SYNONYM => own,
-            other => other.max(of(&details) * IN_DETAILS).max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
+            other => other.max(of(details) * IN_DETAILS).max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
         }
     };
     let strengths: Vec<f32> = query.terms.iter().map(strength).collect();
     let is_real =
         |(term, strength): (&Term, &f32)| *strength > 0.0 && (term.word.chars().count() > 1 || !term.is_guess);
-    query.terms.iter().zip(&strengths).any(is_real).then(|| (memory, strengths.clone(), main.contains(&query.topic)))
+    query.terms.iter().zip(&strengths).any(is_real).then(|| (memory, strengths, main.contains(&query.topic)))
 }

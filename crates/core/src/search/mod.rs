@@ -65,16 +65,19 @@ pub struct Results {
     pub hits: Vec<Hit>,
     /// How many memories matched, of which `hits` may hold only some.
     pub memories: usize,
+    /// The store was opened quickly, and a hit's file has changed or no memory matches well. It is then worth a thorough look.
+    pub is_doubtful: bool,
 }
 
 /// `folder` is the project that the user is in, whose hits come first.
 pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, most: usize) -> Result<Results> {
     let here = Project::at(folder);
-    let names: BTreeSet<&str> = store.memories().iter().filter_map(|memory| memory.project.as_deref()).collect();
+    let mut names = BTreeSet::new();
+    names.extend(store.memories().iter().filter_map(|memory| memory.project.as_deref()));
     let query = Query::read(text, flags, &names.into_iter().collect::<Vec<_>>(), store.env.now)?;
     let results = run(store, folder, &here, &query, most)?;
     let guessed = query.filters.kind != flags.kind || query.filters.project != flags.project;
-    if results.hits.is_empty() && guessed && !query.terms.is_empty() {
+    if results.hits.is_empty() && !results.is_doubtful && guessed && !query.terms.is_empty() {
         return run(
             store,
             folder,
@@ -89,6 +92,9 @@ pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, mos
 fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: usize) -> Result<Results> {
     let ranked = memories::rank(store.memories(), query, here);
     let good = ranked.iter().take_while(|ranked| ranked.coverage >= GOOD_COVERAGE).count().min(most);
+    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory)) || (good == 0 && store.is_unchecked()) {
+        return Ok(Results { topic: String::new(), hits: Vec::new(), memories: 0, is_doubtful: true });
+    }
     let hit_of = |ranked: &memories::Ranked<'_>| Hit::of_memory(store, ranked.memory, &query.terms);
     let mut hits: Vec<Hit> = ranked[..good].iter().map(hit_of).collect();
     if hits.len() < most && !query.terms.is_empty() && query.filters.kind.is_none() {
@@ -110,7 +116,7 @@ fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: us
         hits.extend(lines.into_iter().map(|(_, hit)| hit).filter(is_new).take(room));
     }
     hits.extend(ranked[good..].iter().take(most - hits.len()).map(hit_of));
-    Ok(Results { topic: query.topic.clone(), hits, memories: ranked.len() })
+    Ok(Results { topic: query.topic.clone(), hits, memories: ranked.len(), is_doubtful: false })
 }
 
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.

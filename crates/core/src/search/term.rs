@@ -54,8 +54,8 @@ impl Term {
     pub fn find(&self, text: &str) -> (Match, usize) {
         let mut partial = (Match::None, 0);
         for (place, finder) in self.roots.iter().enumerate() {
-            let root = str::from_utf8(finder.needle()).unwrap_or_default();
             for start in finder.find_iter(text.as_bytes()) {
+                let root = &text[start..start + finder.needle().len()];
                 if vocabulary::is_word_at(text.as_bytes(), start, root) {
                     return (if place == 0 { Match::Own } else { Match::Synonym }, start);
                 } else if place == 0 && self.word.len() > 3 && text[start..].starts_with(&self.word) {

@@ -7,7 +7,7 @@ pub mod problems;
 pub mod versioned;
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -60,6 +60,14 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     if is_unchanged { Ok(()) } else { write_through_sibling(path, content, |_| Ok(())) }
 }
 
+/// Like `replace`, for content that is too large to be worth holding.
+pub fn replace_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+    write_through_sibling(path, b"", |file| {
+        let mut writer = BufWriter::with_capacity(128 << 10, file);
+        write(&mut writer).and_then(|()| writer.flush())
+    })
+}
+
 /// Replaces a file that belongs to the user, keeping its symlink and mode, and syncs it to disk.
 pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
@@ -74,7 +82,7 @@ pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
     })
 }
 
-fn write_through_sibling(path: &Path, content: &[u8], finish: impl Fn(&File) -> io::Result<()>) -> Result<()> {
+fn write_through_sibling(path: &Path, content: &[u8], finish: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
         // The prefix keeps a leftover hidden from git, like the layers beside it.
         let mut sibling =

@@ -1,5 +1,7 @@
 //! The terms of the trade in both languages, for tagging a text and for finding it by another name.
 
+use std::sync::LazyLock;
+
 use super::is_cjk;
 
 const TABLE: &str = include_str!("vocabulary.txt");
@@ -36,7 +38,9 @@ impl Concept {
 
     /// `folded` is in lower case.
     pub fn is_in(self, folded: &str) -> bool {
-        self.names().any(|name| find_word(folded, &name).is_some())
+        // Most names fail at their first letters, which needs no copy of them.
+        let may_be_in = |name: &&str| folded.contains(super::head(name.split('_').next().unwrap_or(name), 3));
+        self.names.split(' ').filter(may_be_in).any(|name| find_word(folded, &name.replace('_', " ")).is_some())
     }
 }
 
@@ -46,15 +50,21 @@ pub struct Choices(Vec<(&'static str, &'static str)>);
 
 impl Choices {
     pub fn in_text(text: &str) -> Self {
-        let folded = text.to_lowercase();
-        // A product has no Chinese name, unlike an idea such as a migration.
-        let products =
-            concepts().filter(|concept| concept.names.is_ascii() && !["sql", "orm"].contains(&concept.names));
-        let with_field = products.filter_map(|concept| Some((concept.broader.split(' ').next()?, concept)));
-        let named = with_field.filter(|(field, concept)| {
-            EXCLUSIVE_FIELDS.split(' ').any(|known| known == *field) && concept.is_in(&folded)
+        static PRODUCTS: LazyLock<Vec<(&str, Concept)>> = LazyLock::new(|| {
+            // A product has no Chinese name, unlike an idea such as a migration.
+            let products =
+                concepts().filter(|concept| concept.names.is_ascii() && !["sql", "orm"].contains(&concept.names));
+            let with_field = products.filter_map(|concept| Some((concept.broader.split(' ').next()?, concept)));
+            with_field.filter(|(field, _)| EXCLUSIVE_FIELDS.split(' ').any(|known| known == *field)).collect()
         });
-        Self(named.map(|(field, concept)| (field, concept.names)).collect())
+        let folded = text.to_lowercase();
+        Self(
+            PRODUCTS
+                .iter()
+                .filter(|(_, concept)| concept.is_in(&folded))
+                .map(|(field, concept)| (*field, concept.names))
+                .collect(),
+        )
     }
 
     /// Whether it names a rival to one of `other`'s.

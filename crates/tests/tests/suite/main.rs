@@ -5,6 +5,7 @@ mod commands;
 mod gauge;
 mod handoffs;
 mod layers;
+mod memory;
 mod privacy;
 mod races;
 #[cfg(target_os = "linux")]

@@ -29,7 +29,7 @@ fn all(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Copies the index, unless that was done today or it is damaged, and removes the copies older than 30 days.
+/// Copies the index, unless that was done today, and removes the copies older than 30 days.
 pub fn keep_daily(env: &Environment, root: &Path) -> Result<()> {
     let (folder, index) = (root.join("backups"), root.join("index.json"));
     let today = folder.join(name(&time::day(env.now)));
@@ -43,10 +43,9 @@ pub fn keep_daily(env: &Environment, root: &Path) -> Result<()> {
 }
 
 /// A damaged index may hold an entry that nothing else has, so it is set aside before it is replaced.
-pub fn keep_damaged(root: &Path, may_write: bool) -> Result<()> {
-    let Some(bytes) = store::read(&root.join("index.json"))?.filter(|_| may_write) else { return Ok(()) };
+pub fn keep_damaged(root: &Path) -> Result<()> {
     store::create_private_dir(&root.join("backups"))?;
-    store::replace(&root.join(DAMAGED), &bytes)
+    store::replace(&root.join(DAMAGED), &store::read(&root.join("index.json"))?.unwrap_or_default())
 }
 
 pub fn newest(root: &Path) -> Option<(Header, Vec<Memory>)> {
@@ -61,10 +60,7 @@ pub fn clear(root: &Path, ids: &HashSet<String>) -> Result<()> {
         match index::read(&file).ok().flatten() {
             Some((mut header, mut memories)) => {
                 memories.retain(|memory| !ids.contains(&memory.id));
-                store::replace(
-                    &file,
-                    &index::render(&mut header, &memories, store::modified(&file).unwrap_or_default())?,
-                )?;
+                index::write(&file, &mut header, &memories, store::modified(&file).unwrap_or_default())?;
             }
             None => store::remove(&file)?,
         }

@@ -1,10 +1,13 @@
 //! `index.json`, in the form that the original skill and its hook read and write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use memchr::memmem;
+use serde::{Deserialize, Serialize, Serializer as _};
 use serde_json::{Map, Value, json};
 
 use crate::memory::{Kind, Memory, Status, file, similar};
@@ -21,19 +24,14 @@ const OUR_ENTRY_KEYS: &[&str] = &["id", "type", "content", "timestamp", "tags", 
 pub struct Header(String);
 
 type Lookup<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+pub type Writer = fn(&Path, &mut Header, &[Memory], Timestamp) -> Result<()>;
+type Keys = fn(&Memory) -> &[String];
 
-#[derive(Serialize)]
-struct Index<'a> {
-    #[serde(flatten)]
-    header: &'a Map<String, Value>,
-    last_updated: String,
-    total_memories: usize,
-    memories_by_type: Map<String, Value>,
-    memories: Vec<Entry<'a>>,
-    tags_index: Lookup<'a>,
-    project_index: Lookup<'a>,
-    session_index: Lookup<'a>,
-}
+const LOOKUPS: [(&str, Keys); 3] = [
+    ("tags_index", |memory| &memory.tags),
+    ("project_index", |memory| memory.project.as_slice()),
+    ("session_index", |memory| memory.session.as_slice()),
+];
 
 #[derive(Serialize)]
 struct Entry<'a> {
@@ -101,7 +99,62 @@ fn memory_of(entry: &Value) -> Option<Memory> {
     })
 }
 
-pub fn render(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<Vec<u8>> {
+pub fn write(path: &Path, header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<()> {
+    let opening = opening(header, memories, now)?;
+    store::replace_with(path, |file| {
+        file.write_all(opening.as_bytes())?;
+        serde_json::Serializer::new(&mut *file).collect_seq(memories.iter().map(entry_of))?;
+        for (name, keys) in LOOKUPS {
+            write!(file, ",\"{name}\":")?;
+            serde_json::to_writer(&mut *file, &lookup(memories, keys))?;
+        }
+        file.write_all(b"}")
+    })
+}
+
+/// Like `write`, where the file is ours and lacks only the first of `memories`. Copying the rest takes a third of the time.
+pub fn add_newest(path: &Path, header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<()> {
+    let old = store::read(path)?.unwrap_or_default();
+    let (Some(insertions), opening) = (insertions(&old, &memories[0]), opening(header, memories, now)?) else {
+        return write(path, header, memories, now);
+    };
+    store::replace_with(path, |file| {
+        file.write_all(opening.as_bytes())?;
+        let ends = insertions.iter().skip(1).map(|(place, _)| *place).chain([old.len()]);
+        insertions.iter().zip(ends).try_for_each(|((place, text), end)| {
+            file.write_all(text.as_bytes()).and_then(|()| file.write_all(&old[*place..end]))
+        })
+    })
+}
+
+/// What goes where in the old index, in order. A quotation mark within a string is escaped, so none of these marks is in one.
+fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
+    let after = |within: Range<usize>, mark: &str| {
+        Some(within.start + memmem::find(&old[within], mark.as_bytes())? + mark.len())
+    };
+    let first = after(0..old.len(), "},\"memories\":[{")? - 1;
+    let (mut insertions, mut end) =
+        (vec![(first, format!("[{},", serde_json::to_string(&entry_of(memory)).ok()?))], old.len());
+    for (name, keys) in LOOKUPS.iter().rev() {
+        let (mark, id) = (format!(",\"{name}\":{{"), Value::from(memory.id.as_str()));
+        let start = memmem::rfind(&old[..end], mark.as_bytes())? + mark.len();
+        let mut new_keys = Vec::new();
+        for key in keys(memory).iter().map(|key| Value::from(key.as_str())) {
+            // The first key follows the brace, and each other a list.
+            match after(start - 1..end, &format!("{{{key}:[")).or_else(|| after(start..end, &format!("],{key}:["))) {
+                Some(place) => insertions.push((place, format!("{id},"))),
+                None => new_keys.push(format!("{key}:[{id}]")),
+            }
+        }
+        insertions.push((start, new_keys.join(",") + if new_keys.is_empty() || old[start] == b'}' { "" } else { "," }));
+        end = start;
+    }
+    insertions.sort();
+    Some(insertions)
+}
+
+/// The index up to its list of memories.
+fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<String> {
     let mut fields: Map<String, Value> = serde_json::from_str(&header.0).unwrap_or_default();
     fields.entry("version").or_insert("1.0.0".into());
     // The original installer writes a shell command here.
@@ -111,17 +164,11 @@ pub fn render(header: &mut Header, memories: &[Memory], now: Timestamp) -> Resul
     header.0 = serde_json::to_string(&fields)?;
     let count =
         |kind: Kind| (kind.name().to_owned(), memories.iter().filter(|memory| memory.kind == kind).count().into());
-    let index = Index {
-        header: &fields,
-        last_updated: time::iso(now),
-        total_memories: memories.len(),
-        memories_by_type: Kind::ALL.into_iter().map(count).collect(),
-        memories: memories.iter().map(entry_of).collect(),
-        tags_index: lookup(memories, |memory| &memory.tags),
-        project_index: lookup(memories, |memory| memory.project.as_slice()),
-        session_index: lookup(memories, |memory| memory.session.as_slice()),
-    };
-    Ok(serde_json::to_vec(&index)?)
+    let by_type = Value::Object(Kind::ALL.into_iter().map(count).collect());
+    let (kept, updated, total) = (&header.0[..header.0.len() - 1], time::iso(now), memories.len());
+    Ok(format!(
+        r#"{kept},"last_updated":"{updated}","total_memories":{total},"memories_by_type":{by_type},"memories":"#
+    ))
 }
 
 fn entry_of(memory: &Memory) -> Entry<'_> {
@@ -145,10 +192,40 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
     }
 }
 
-fn lookup(memories: &[Memory], keys: fn(&Memory) -> &[String]) -> Lookup<'_> {
-    let mut lookup = Lookup::new();
+fn lookup(memories: &[Memory], keys: Keys) -> Lookup<'_> {
+    let mut lookup: HashMap<&str, Vec<&str>> = HashMap::new();
     for memory in memories {
         keys(memory).iter().for_each(|key| lookup.entry(key).or_default().push(&memory.id));
     }
-    lookup
+    lookup.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn adding_one_gives_what_writing_all_gives(words in prop::collection::vec(prop::collection::btree_set(r#"a|b|修|tags_index|x"a|,"tags_index":\{"#, 0..3), 1..6)) {
+            let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
+                id: number.to_string(),
+                content: words.iter().cloned().collect(),
+                tags: words.iter().cloned().collect(),
+                project: words.first().cloned(),
+                ..Memory::default()
+            };
+            let (memories, folder) = (words.iter().enumerate().map(memory).collect::<Vec<_>>(), tempfile::tempdir().unwrap());
+            let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
+            write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
+            add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
+            write(&whole, &mut Header::default(), &memories, 0).unwrap();
+            let [added, whole] = [added, whole].map(|path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
+            prop_assert_eq!(added, whole);
+        }
+    }
 }

@@ -2,10 +2,12 @@
 
 mod backups;
 mod index;
+mod load;
 pub mod undo;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -22,7 +24,6 @@ pub(super) const LOCAL: &str = ".local";
 pub(super) const FORGOTTEN: &str = "forgotten";
 /// The name changes whenever `Memory` or the reading of a file does.
 const CACHE: &str = "cache-1";
-const LARGEST_FILE: u64 = 1 << 20;
 const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -33,12 +34,26 @@ pub struct Store<'a> {
     pub env: &'a Environment,
     pub root: PathBuf,
     cached: Cache,
-    lock: Option<Lock>,
+    _lock: Option<Lock>,
+    /// Whether a file may have been changed in place without that being noticed.
+    is_unchecked: bool,
+    is_index_damaged: bool,
+    /// Whether `index.json` is ours, and says just what the memories here said when they were loaded.
+    is_index_current: bool,
+}
+
+/// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    Thorough,
+    /// Notices files that were added, removed or replaced. Before relying on a memory, ask `is_stale`.
+    Quick,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cache {
     index: Stamp,
+    folders: [Stamp; Kind::ALL.len()],
     header: index::Header,
     /// The newest first.
     memories: Vec<Memory>,
@@ -51,33 +66,81 @@ pub fn root(env: &Environment) -> PathBuf {
 impl<'a> Store<'a> {
     /// For reading. If `may_repair` and no writer is at work, what was found to have changed is also written down.
     pub fn open(env: &'a Environment, may_repair: bool) -> Result<Self> {
-        let mut store = Self { env, root: root(env), cached: Cache::default(), lock: None };
-        if !store.root.is_dir() || !store.load()?.is_stale() || !may_repair {
-            return Ok(store);
-        }
-        let repair = || -> Result<Option<Self>> {
-            let Ok(mut locked) = Self::locked(env, Duration::ZERO) else { return Ok(None) };
-            let found = locked.load()?;
-            locked.write_down(found.is_index_wrong).map(|()| Some(Self { lock: None, ..locked }))
+        Self::open_with(env, may_repair, Care::Thorough)
+    }
+
+    pub fn open_with(env: &'a Environment, may_repair: bool, care: Care) -> Result<Self> {
+        let mut store = Self {
+            env,
+            root: root(env),
+            cached: Cache::default(),
+            _lock: None,
+            is_unchecked: false,
+            is_index_damaged: false,
+            is_index_current: false,
         };
-        Ok(problems::or_log(env, repair()).flatten().unwrap_or(store))
+        if store.root.is_dir() {
+            let found = store.load(care)?;
+            store.repair(found, may_repair);
+        }
+        Ok(store)
+    }
+
+    /// Looks at each file after all.
+    pub fn check(&mut self, may_repair: bool) -> Result<()> {
+        self.check_files().map(|found| self.repair(found, may_repair))
+    }
+
+    /// For a command that is about to exit: freeing ten thousand memories would take a tenth of its time.
+    pub fn abandon(self) {
+        std::mem::forget(self.cached);
+    }
+
+    fn repair(&mut self, found: load::Found, may_repair: bool) {
+        let lock = (found.is_stale() && may_repair).then(|| Self::locked(self.env, Duration::ZERO).ok()).flatten();
+        // Every writer replaces the index, so if that is as it was, nothing has been written since it was read.
+        if lock.is_some() && self.cached.index == stamp_of(&self.root.join("index.json")) {
+            problems::or_log(self.env, self.write_down(found.is_index_wrong.then_some(index::write)));
+        }
     }
 
     /// For changing. Other writers wait until it is dropped.
     pub fn open_to_write(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_PATIENCE).and_then(|mut store| store.load().map(|_| store))
+        Self::locked(env, WRITE_PATIENCE).and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+    }
+
+    /// For `remember`, which checks what it relies on.
+    pub fn open_to_add(env: &'a Environment) -> Result<Self> {
+        Self::locked(env, WRITE_PATIENCE).and_then(|mut store| store.load(Care::Quick).map(|_| store))
     }
 
     /// For a hook, which has little time.
     pub fn open_to_write_soon(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, HOOK_PATIENCE).and_then(|mut store| store.load().map(|_| store))
+        Self::locked(env, HOOK_PATIENCE).and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+    }
+
+    pub fn is_unchecked(&self) -> bool {
+        self.is_unchecked
+    }
+
+    pub fn is_stale(&self, memory: &Memory) -> bool {
+        self.is_unchecked
+            && memory.file.as_ref().is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
     }
 
     fn locked(env: &'a Environment, patience: Duration) -> Result<Self> {
         let root = root(env);
         store::create_private_dir(&root.join(LOCAL))?;
         let lock = Lock::acquire(&root.join(LOCAL).join("lock"), patience)?;
-        Ok(Self { env, root, cached: Cache::default(), lock: Some(lock) })
+        Ok(Self {
+            env,
+            root,
+            cached: Cache::default(),
+            _lock: Some(lock),
+            is_unchecked: false,
+            is_index_damaged: false,
+            is_index_current: false,
+        })
     }
 
     /// The newest first.
@@ -150,120 +213,46 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn commit(&mut self) -> Result<()> {
-        self.write_down(true)
+        self.write_down(Some(index::write))
+    }
+
+    /// A quicker `commit`, for when `id` is new and all that has changed.
+    fn commit_new(&mut self, id: &str) -> Result<()> {
+        let can_add = std::mem::take(&mut self.is_index_current) && self.memories()[0].id == id;
+        self.write_down(Some(if can_add { index::add_newest } else { index::write }))
     }
 
     /// Reads the store again, after its files were changed from outside.
     pub(super) fn reload(&mut self) -> Result<()> {
-        self.load()?;
+        self.load(Care::Thorough)?;
         self.commit()
     }
 
-    fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
-        let path = self.root.join("index.json");
-        if is_index_wrong {
-            problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
-            store::replace(&path, &index::render(&mut self.cached.header, &self.cached.memories, self.env.now)?)?;
-            problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
+    fn write_down(&mut self, writer: Option<index::Writer>) -> Result<()> {
+        if std::mem::take(&mut self.is_index_damaged) {
+            backups::keep_damaged(&self.root)?;
         }
-        self.cached.index = stamp_of(&path);
-        familiar::write(&self.root, self.memories())?;
-        store::replace(&self.root.join(LOCAL).join(CACHE), &postcard::to_stdvec(&self.cached)?)
-    }
-
-    fn load(&mut self) -> Result<Found> {
-        let read_cache = || {
-            store::read(&self.root.join(LOCAL).join(CACHE))
-                .ok()
-                .flatten()
-                .and_then(|bytes| postcard::from_bytes::<Cache>(&bytes).ok())
+        let (env, root, path) = (self.env, &self.root, self.root.join("index.json"));
+        let Cache { header, memories, .. } = &mut self.cached;
+        let memories = &*memories;
+        let write_index = |write: index::Writer| -> Result<()> {
+            problems::or_log(env, backups::keep_daily(env, root));
+            write(&path, header, memories, env.now)?;
+            problems::or_log(env, backups::keep_daily(env, root));
+            Ok(())
         };
-        let (cache, files) = std::thread::scope(|scope| {
-            let first_half = scope.spawn(|| list(&self.root, &Kind::ALL[..4]));
-            let (cache, second_half) = (read_cache(), list(&self.root, &Kind::ALL[4..]));
-            (
-                cache,
-                first_half
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                    .and_then(|first| Ok([first, second_half?].concat())),
-            )
-        });
-        let (files, had_cache) = (files?, cache.is_some());
-        self.cached = cache.unwrap_or_default();
-        let is_index_ours = had_cache && self.cached.index == stamp_of(&self.root.join("index.json"));
-        let is_index_sound = is_index_ours || self.take_in_index();
-        let has_changes = self.take_in_files(files, !is_index_ours)?;
-        let is_index_wrong = !is_index_sound || (has_changes.files && had_cache) || has_changes.unlisted;
-        Ok(Found { is_index_wrong, is_cache_wrong: !is_index_ours || has_changes.files })
-    }
-
-    /// Returns false if the index is lost or damaged. Entries without a file then come from the cache or a backup.
-    fn take_in_index(&mut self) -> bool {
-        let sound = index::read(&self.root.join("index.json"))
-            .inspect_err(|_| _ = problems::or_log(self.env, backups::keep_damaged(&self.root, self.lock.is_some())));
-        let (is_sound, mut known) = (matches!(sound, Ok(Some(_))), std::mem::take(&mut self.cached.memories));
-        if let Some((header, entries)) = sound.ok().flatten().or_else(|| backups::newest(&self.root)) {
-            let overruled: HashSet<String> =
-                if is_sound { entries.iter() } else { known.iter() }.map(|memory| memory.id.clone()).collect();
-            let (mut winners, losers) = if is_sound { (entries, known) } else { (known, entries) };
-            winners.extend(losers.into_iter().filter(|memory| !overruled.contains(&memory.id)));
-            (self.cached.header, known) = (header, winners);
-        }
-        self.cached.memories = known;
-        is_sound
-    }
-
-    fn take_in_files(&mut self, files: Vec<Filed>, reads_all: bool) -> Result<Changes> {
-        let filed = || self.memories().iter().filter_map(|memory| memory.file.as_ref());
-        let stamps: HashMap<&str, Stamp> = filed().map(|file| (file.path.as_str(), file.stamp)).collect();
-        if !reads_all
-            && stamps.len() == files.len()
-            && files.iter().all(|file| stamps.get(file.path.as_str()) == Some(&file.stamp))
-        {
-            return Ok(Changes::default());
-        }
-        let (forgotten, mut changes) = (self.forgotten(), Changes { files: !reads_all, unlisted: false });
-        let mut known: HashMap<String, Memory> =
-            self.cached.memories.drain(..).map(|memory| (memory.id.clone(), memory)).collect();
-        let mut memories = Vec::with_capacity(files.len());
-        for file in files {
-            memories.push(match known.remove(id_of(&file.path)) {
-                Some(memory) if !reads_all && memory.file.as_ref() == Some(&file) => memory,
-                before => {
-                    let facts = |memory: &Memory| (memory.status, memory.content.clone());
-                    let (listed, memory) = (before.as_ref().map(facts), self.read_file(file, before)?);
-                    changes.unlisted |=
-                        listed.is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
-                    memory
-                }
-            });
-        }
-        memories.extend(
-            known
-                .into_values()
-                .filter(|memory| !forgotten.contains(&memory.id))
-                .map(|memory| Memory { file: None, ..memory }),
-        );
-        let newest_first = |one: &Memory, other: &Memory| {
-            let order = |memory: &Memory| (memory.at, memory.file.as_ref().map(|file| file.stamp));
-            order(other).cmp(&order(one)).then_with(|| one.id.cmp(&other.id))
-        };
-        memories.sort_by(newest_first);
-        self.cached.memories = memories;
-        Ok(changes)
-    }
-
-    fn read_file(&self, file: Filed, known: Option<Memory>) -> Result<Memory> {
-        let kind = Kind::ALL.into_iter().find(|kind| file.path.starts_with(kind.folder())).unwrap_or_default();
-        let known = known.unwrap_or_else(|| Memory {
-            id: id_of(&file.path).to_owned(),
-            at: (file.stamp.0 / 1_000_000_000) as i64,
-            ..Memory::default()
-        });
-        let text =
-            problems::or_log(self.env, store::read_text(&self.root.join(&file.path))).flatten().unwrap_or_default();
-        Ok(file::read(&text, Memory { kind, file: Some(file), ..known }))
+        let encoded = std::thread::scope(|scope| -> Result<Vec<u8>> {
+            let index = scope.spawn(|| writer.map(write_index).transpose());
+            familiar::write(root, memories)?;
+            let encoded = postcard::to_extend(memories, Vec::with_capacity(memories.len() * 512))?;
+            index.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|_| encoded)
+        })?;
+        (self.cached.index, self.cached.folders) = (stamp_of(&path), folder_stamps(root));
+        // Postcard writes a struct as its fields in a row.
+        let start = postcard::to_stdvec(&(self.cached.index, self.cached.folders, &self.cached.header))?;
+        store::replace_with(&root.join(LOCAL).join(CACHE), |file| {
+            file.write_all(&start).and_then(|()| file.write_all(&encoded))
+        })
     }
 
     fn forgotten(&self) -> HashSet<String> {
@@ -276,42 +265,12 @@ impl<'a> Store<'a> {
     }
 }
 
-struct Found {
-    is_index_wrong: bool,
-    is_cache_wrong: bool,
-}
-
-#[derive(Default)]
-struct Changes {
-    files: bool,
-    /// The index lacks a file, or says something else of it.
-    unlisted: bool,
-}
-
-impl Found {
-    fn is_stale(&self) -> bool {
-        self.is_index_wrong || self.is_cache_wrong
-    }
-}
-
 pub(super) fn id_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path).trim_end_matches(".md")
 }
 
-fn list(root: &Path, kinds: &[Kind]) -> Result<Vec<Filed>> {
-    let mut files = Vec::new();
-    for name in kinds.iter().map(|kind| kind.folder()) {
-        let entries = store::unless_missing(fs::read_dir(root.join(name)))
-            .with_context(|| format!("cannot list {}", root.join(name).display()))?;
-        files.extend(entries.into_iter().flatten().flatten().filter_map(|entry| {
-            let file =
-                entry.file_name().into_string().ok().filter(|file| file.ends_with(".md") && !file.starts_with('.'))?;
-            let metadata =
-                entry.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
-            Some(Filed { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
-        }));
-    }
-    Ok(files)
+fn folder_stamps(root: &Path) -> [Stamp; Kind::ALL.len()] {
+    Kind::ALL.map(|kind| stamp_of(&root.join(kind.folder())))
 }
 
 fn stamp_of(path: &Path) -> Stamp {

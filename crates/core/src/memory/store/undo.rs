@@ -43,7 +43,9 @@ pub fn last(env: &Environment) -> Result<Option<Change>> {
 impl Store<'_> {
     /// Writes the files as one change that can be undone, and returns their memories.
     pub(in crate::memory) fn change(&mut self, writings: Vec<Writing>) -> Result<Vec<Memory>> {
-        let memories = writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
+        let is_one_new = matches!(writings[..], [(_, None, _)]);
+        let memories: Vec<Memory> =
+            writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
         let files = writings
             .into_iter()
             .map(|(path, before, after)| ChangedFile { path, before, after: text::fingerprint(after) })
@@ -51,7 +53,10 @@ impl Store<'_> {
         let session = self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned);
         // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
         let noted = versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
-        store::problems::or_log(self.env, noted.and(self.commit()));
+        store::problems::or_log(
+            self.env,
+            noted.and(if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() }),
+        );
         Ok(memories)
     }
 

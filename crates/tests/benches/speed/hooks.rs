@@ -1,25 +1,26 @@
 //! Times whole hook processes as `hooks.json` runs them, in turn with `/bin/cat` on the same payload.
 
-use std::process::Command;
-use std::time::{Duration, Instant};
-
+use handoff_tests::World;
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{Ran, World};
 use serde_json::{Value, json};
+
+use crate::measure::{medians, peak_megabytes};
+use crate::memory::fill_store;
 
 const RUNS: usize = 500;
 const PAYLOAD_BYTES: usize = 2_048;
 
-fn main() {
+pub fn run() {
     println!("| Hook | Transcript | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|");
     for megabytes in [4, 400] {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
         claude.say("Never push to main.");
+        fill_store(&world);
         fill_transcript(&claude, megabytes << 20);
         for (event, fields) in events() {
             let payload = padded(claude.payload(event, fields));
-            let (hook, cat) = medians(&mut claude.hook(event), &mut world.command("/bin/cat"), &payload);
+            let (hook, cat) = medians(&mut claude.hook(event), &mut world.command("/bin/cat"), &payload, RUNS);
             let (ratio, memory) =
                 (hook.as_secs_f64() / cat.as_secs_f64(), peak_megabytes(&claude.hook(event), &payload));
             println!("| {event} | {megabytes} MB | {hook:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |");
@@ -28,7 +29,7 @@ fn main() {
     }
 }
 
-fn events() -> [(&'static str, Value); 3] {
+fn events() -> [(&'static str, Value); 4] {
     let window = json!({ "context_window_size": 1_000_000 });
     let output = "test queue::retries_after_a_timeout ... ok\n".repeat(32);
     let call = json!({
@@ -37,6 +38,10 @@ fn events() -> [(&'static str, Value); 3] {
     });
     [
         ("PostToolUse", call),
+        (
+            "PostToolUseFailure",
+            json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "error": "Exit code 2\nlink.c:9: error: undefined symbol pay_now" }),
+        ),
         ("UserPromptSubmit", json!({ "prompt": "The totals on the second page differ from the export. ".repeat(8) })),
         ("StatusLine", json!({ "model": { "id": "claude-opus-5-6" }, "context_window": window })),
     ]
@@ -54,22 +59,4 @@ fn fill_transcript(claude: &Simulated<'_>, bytes: usize) {
         claude.append_user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "a line\n".repeat(600) }]));
     let block = format!("{call}\n{result}\n").repeat(100);
     (0..bytes / block.len()).for_each(|_| claude.append_raw(&block));
-}
-
-fn medians(first: &mut Command, second: &mut Command, input: &[u8]) -> (Duration, Duration) {
-    let time = |command: &mut Command| {
-        let start = Instant::now();
-        Ran::with_input(command, input).ok();
-        start.elapsed()
-    };
-    let (mut firsts, mut seconds): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (time(first), time(second))).unzip();
-    (*firsts.select_nth_unstable(RUNS / 2).1, *seconds.select_nth_unstable(RUNS / 2).1)
-}
-
-/// By GNU time, since a child of this process would inherit its peak.
-fn peak_megabytes(command: &Command, input: &[u8]) -> f64 {
-    let mut timed = Command::new("/usr/bin/time");
-    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).env_clear();
-    timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Ran::with_input(&mut timed, input).stderr.trim().parse::<f64>().unwrap() / 1024.0
 }

@@ -1,0 +1,74 @@
+use std::path::PathBuf;
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, assert_has, assert_lacks};
+
+use super::{change_by_hand, everything, found, remember, root};
+
+/// Two machines that share these memories, and their remote.
+fn in_step<const N: usize>(texts: [&str; N]) -> (World, World, PathBuf, [String; N]) {
+    let (first, second) = (World::new(), World::new());
+    let (remote, ids) = (first.root.join("remote.git"), texts.map(|text| remember(&first, text, &[])));
+    first.git(&["init", "--bare", remote.to_str().unwrap()]);
+    [&first, &second].iter().for_each(|world| _ = world.handoff(&["sync", remote.to_str().unwrap()]).ok());
+    (first, second, remote, ids)
+}
+
+/// Syncs until both have everything, and returns what the second was told.
+fn meet(first: &World, second: &World) -> String {
+    let [_, told, _] = [first, second, first].map(|world| world.handoff(&["sync"]).ok());
+    assert_eq!(states(first), states(second));
+    told
+}
+
+fn states(world: &World) -> Vec<String> {
+    let (texts, statuses) =
+        (found(world, &["port", "--type=note"], "text"), found(world, &["port", "--type=note"], "status"));
+    let mut states: Vec<String> =
+        texts.iter().zip(statuses).map(|(text, status)| format!("{text}: {status}")).collect();
+    states.sort();
+    states
+}
+
+#[test]
+fn changes_made_apart_all_survive_and_no_log_leaves() {
+    let (first, second, remote, [shared, forgotten]) = in_step(["Port 1", "Port 2 Zanzibar"]);
+    remember(&first, "Port 3", &[]);
+    remember(&second, "Port 4", &[]);
+    first.handoff(&["archive", &shared]).ok();
+    second.handoff(&["edit", &shared, "Port 11"]).ok();
+    first.handoff(&["forget", &forgotten]).ok();
+    crate::restore::full_session(&first).fire("SessionEnd", serde_json::json!({}));
+    assert_lacks(&meet(&first, &second), &["both sides"]);
+    assert_eq!(states(&second), ["Port 11: archived", "Port 3: active", "Port 4: active"]);
+    assert_lacks(&everything(&second), &["Zanzibar"]);
+    let sent = first.git(&["-C", remote.to_str().unwrap(), "log", "--all", "--name-only", "--format="]);
+    assert!(
+        sent.lines().all(|path| path.starts_with("notes/") || path.starts_with("forgotten/") || path.is_empty()),
+        "{sent}"
+    );
+    assert_eq!(second.handoff(&["sync"]).ok(), "In step. Sent: 0; received: 0.\n");
+}
+
+#[test]
+fn a_true_conflict_keeps_both_versions() {
+    let (first, second, _, [both, half]) = in_step(["Port 1", "Port 2"]);
+    first.handoff(&["edit", &both, "Port 1 east"]).ok();
+    change_by_hand(&second, &both, "Port 1", "Port 1 west");
+    first.handoff(&["forget", &half]).ok();
+    second.handoff(&["edit", &half, "Port 2 north"]).ok();
+    assert_eq!(meet(&first, &second).matches("changed on both sides").count(), 2);
+    assert_eq!(states(&first), ["Port 1 east: active", "Port 1 west: active", "Port 2 north: active"]);
+}
+
+#[test]
+fn a_sync_that_cannot_go_ahead_names_the_cause_and_loses_nothing() {
+    let (first, second, remote, [id]) = in_step(["I prefer port 1"]);
+    assert_has(&Simulated::new(&second).start("startup"), &["I prefer port 1"]);
+    assert_has(&World::new().handoff(&["sync"]).failed(), &["handoff sync URL"]);
+    assert_has(&first.handoff(&["sync", "/no/such/remote"]).failed(), &["cannot reach the remote"]);
+    change_by_hand(&first, &id, "port 1", "port 1 ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae");
+    assert_has(&first.handoff(&["sync"]).failed(), &["seems to hold a secret", &id]);
+    assert_lacks(&first.git(&["-C", remote.to_str().unwrap(), "log", "--all", "-p"]), &["Zx81"]);
+    assert!(root(&first).join(format!("preferences/{id}.md")).exists());
+}

@@ -1,0 +1,83 @@
+use handoff_tests::api::{bash, tool};
+use handoff_tests::host::{Headless, Terminal, isolated};
+use handoff_tests::{World, assert_has, assert_lacks, plugin};
+use serde_json::json;
+
+use super::world;
+use crate::memory::{found, remember};
+
+/// With no leave but what the settings give.
+fn start(world: &World) -> Headless {
+    Headless::bare(world, &["--plugin-dir", plugin::staged().to_str().unwrap()])
+}
+
+#[test]
+fn what_one_session_is_told_a_later_one_in_another_worktree_knows() {
+    isolated(|| {
+        let mut world = world();
+        let terminal = Terminal::start(
+            &world,
+            &["--plugin-dir", plugin::staged().to_str().unwrap(), "--permission-mode", "manual"],
+        );
+        terminal.send("记住：我们决定用 PostgreSQL", []);
+        terminal.wait_for("Total memories: 1");
+        terminal.send("/remember I prefer \"$(short)\" functions", []);
+        terminal.wait_for("Total memories: 2");
+        drop(terminal);
+        world.git(&["worktree", "add", "../second"]);
+        world.project = world.root.join("second");
+
+        let mut claude = start(&world);
+        assert_has(&claude.ask("Hello.").text(), &["我们决定用 PostgreSQL", "I prefer \"$(short)\" functions"]);
+        assert_has(
+            &claude.ask("/recall what did we decide about the database?").latest(),
+            &["1. DECISION: 我们决定用 PostgreSQL"],
+        );
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").restored(), &["我们决定用 PostgreSQL"]);
+    });
+}
+
+#[test]
+fn the_skill_saves_and_searches_without_permission_and_a_known_error_is_pointed_out() {
+    isolated(|| {
+        let world = world();
+        world.handoff(&["setup"]).ok();
+        let mut claude = Headless::bare(
+            &world,
+            &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash(sh fail.sh)"],
+        );
+        world.write("fail.sh", "echo 'KeyError: STRIPE_KEY' >&2; exit 1");
+        let steps = [
+            tool("Skill", json!({ "skill": "auto-handoff:memory" })),
+            bash("handoff remember --unasked --type blocker 'We have no STRIPE_KEY yet'"),
+            bash("handoff search 'any blockers?'"),
+            bash("sh fail.sh"),
+        ];
+        let last = claude.turn("Add payments.", steps).pop().unwrap();
+        assert_has(&last.text(), &["## Look first", "💾 Saved as BLOCKER", "1. BLOCKER: We have no STRIPE_KEY"]);
+        assert_has(&last.latest(), &["This error matches an open blocker"]);
+        assert_has(&claude.ask("undo").latest(), &["Removed BLOCKER"]);
+        assert_eq!(found(&world, &[], "id").len(), 0);
+    });
+}
+
+#[test]
+fn the_next_session_loads_a_promoted_memory_once() {
+    isolated(|| {
+        let world = world();
+        let texts = [
+            ("We queue jobs in SQLite", "--type=decision", None),
+            ("I prefer early returns", "--global", Some("--rule")),
+            ("I prefer short names", "--type=preference", Some("--rule")),
+        ];
+        for (text, flag, how) in texts {
+            let id = remember(&world, text, &[flag]);
+            world.handoff(&["promote", &id].into_iter().chain(how).collect::<Vec<_>>()).ok();
+        }
+        let request = start(&world).ask("Hello.").text();
+        assert_has(&request, &texts.map(|(text, ..)| text));
+        assert_lacks(&request, &["[AUTO-HANDOFF]"]);
+        assert_has(&world.handoff(&["doctor"]).stdout, &["ok      auto-memory"]);
+    });
+}
