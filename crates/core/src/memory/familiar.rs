@@ -39,9 +39,16 @@ fn words_of(memory: &Memory) -> Option<String> {
 }
 
 pub(super) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
-    let lines: String =
-        memories.iter().filter_map(|memory| Some(format!("{}\t{}\n", memory.id, words_of(memory)?))).collect();
+    let lines: String = memories.iter().filter_map(line_of).collect();
     store::replace(&file(root), lines.as_bytes())
+}
+
+pub(super) fn add(root: &Path, memory: &Memory) -> Result<()> {
+    line_of(memory).map_or(Ok(()), |line| store::lines::append(&file(root), |_| Ok(line.into_bytes())))
+}
+
+fn line_of(memory: &Memory) -> Option<String> {
+    Some(format!("{}\t{}\n", memory.id, words_of(memory)?))
 }
 
 /// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.

@@ -11,7 +11,7 @@ use crate::measure::{medians, peak_megabytes};
 
 const MEMORIES: usize = 10_000;
 const SESSIONS: usize = 100;
-const LINES_PER_LOG: usize = 900;
+const LINES_PER_LOG: usize = 1_000;
 const RUNS: usize = 21;
 
 pub fn run() {
@@ -46,7 +46,7 @@ pub fn run() {
     );
     fill_logs(&world);
     for query in ["job_77_123", "compiling module", "部署 zanzibar 报错"] {
-        search(query, "and 90,000 log lines");
+        search(query, "and 100,000 log lines");
     }
 }
 

@@ -5,11 +5,15 @@ use std::fs;
 use handoff_tests::simulated::{SESSION, Simulated};
 use handoff_tests::{World, assert_has, files_below, plugin};
 
+use crate::memory::{self, found};
+
 /// The fixtures have no transcript, so nothing can be rebuilt from one.
 fn world_of(version: &str) -> World {
     let world = World::new();
     let fixture = plugin::repository().join("crates/tests/fixtures").join(version);
-    for (part, place) in [("data", world.data()), ("layers", world.project.join(".claude"))] {
+    for (part, place) in
+        [("data", world.data()), ("layers", world.project.join(".claude")), ("memories", memory::root(&world))]
+    {
         for file in files_below(&fixture.join(part)) {
             let localized = |text: String| {
                 text.replace("{project}", world.project.to_str().unwrap())
@@ -47,6 +51,21 @@ fn version_1_opens_whole() {
     ];
     assert_has(&claude.compact("Work went on."), &kept);
     assert_eq!(world.hook_errors(), errors_before);
+}
+
+#[test]
+fn version_1_memories_open_whole() {
+    let world = world_of("v1");
+    let states = |query: &str| found(&world, &[query], "status");
+    assert_eq!(
+        [states("SQLite"), states("Redis"), states("VPN"), states("结论")].concat(),
+        ["superseded", "active", "resolved", "active"]
+    );
+    assert_eq!(
+        [found(&world, &["SQLite"], "why"), found(&world, &["VPN"], "resolution")].concat(),
+        ["it is one file", "a new profile"]
+    );
+    assert_has(&world.handoff(&["undo"]).ok(), &["Removed PREFERENCE", "我喜欢先看结论 ## Status Archived"]);
 }
 
 #[test]

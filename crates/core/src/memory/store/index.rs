@@ -24,7 +24,6 @@ const OUR_ENTRY_KEYS: &[&str] = &["id", "type", "content", "timestamp", "tags", 
 pub struct Header(String);
 
 type Lookup<'a> = BTreeMap<&'a str, Vec<&'a str>>;
-pub type Writer = fn(&Path, &mut Header, &[Memory], Timestamp) -> Result<()>;
 type Keys = fn(&Memory) -> &[String];
 
 const LOOKUPS: [(&str, Keys); 3] = [

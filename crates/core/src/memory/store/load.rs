@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
-use super::{CACHE, Cache, Care, LOCAL, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
+use super::{Cache, Care, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
 use crate::memory::{Filed, Kind, Memory, file};
 use crate::store::{self, problems};
 
@@ -35,8 +35,7 @@ impl Found {
 
 impl Store<'_> {
     pub(super) fn load(&mut self, care: Care) -> Result<Found> {
-        let bytes = store::read(&self.root.join(LOCAL).join(CACHE)).ok().flatten();
-        let cache = bytes.and_then(|bytes| postcard::from_bytes::<Cache>(&bytes).ok());
+        let cache = Cache::load(&self.root);
         let (had_cache, folders) = (cache.is_some(), folder_stamps(&self.root));
         self.cached = cache.unwrap_or_default();
         let index = stamp_of(&self.root.join("index.json"));
@@ -44,7 +43,6 @@ impl Store<'_> {
         let has_same_files = std::mem::replace(&mut self.cached.folders, folders) == folders;
         self.is_unchecked =
             care == Care::Quick && self.memories().len() > SMALL_STORE && is_index_ours && has_same_files;
-        self.is_index_current = self.is_unchecked;
         if self.is_unchecked {
             return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
         }

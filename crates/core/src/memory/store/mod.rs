@@ -1,19 +1,19 @@
 //! The store. Its Markdown files are the truth; the index and the cache follow them.
 
 mod backups;
+mod cache;
 mod index;
 mod load;
 pub mod undo;
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
 
+use self::cache::Cache;
 use super::{Filed, Kind, Memory, familiar, file};
 use crate::store::{self, Lock, problems};
 use crate::{Environment, text};
@@ -22,8 +22,6 @@ use crate::{Environment, text};
 pub(super) const LOCAL: &str = ".local";
 /// Holds an empty file for each id that must not come back from the index, a backup or another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
-/// The name changes whenever `Memory` or the reading of a file does.
-const CACHE: &str = "cache-1";
 const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -38,8 +36,6 @@ pub struct Store<'a> {
     /// Whether a file may have been changed in place without that being noticed.
     is_unchecked: bool,
     is_index_damaged: bool,
-    /// Whether `index.json` is ours, and says just what the memories here said when they were loaded.
-    is_index_current: bool,
 }
 
 /// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
@@ -48,15 +44,6 @@ pub enum Care {
     Thorough,
     /// Notices files that were added, removed or replaced. Before relying on a memory, ask `is_stale`.
     Quick,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Cache {
-    index: Stamp,
-    folders: [Stamp; Kind::ALL.len()],
-    header: index::Header,
-    /// The newest first.
-    memories: Vec<Memory>,
 }
 
 pub fn root(env: &Environment) -> PathBuf {
@@ -77,7 +64,6 @@ impl<'a> Store<'a> {
             _lock: None,
             is_unchecked: false,
             is_index_damaged: false,
-            is_index_current: false,
         };
         if store.root.is_dir() {
             let found = store.load(care)?;
@@ -100,7 +86,7 @@ impl<'a> Store<'a> {
         let lock = (found.is_stale() && may_repair).then(|| Self::locked(self.env, Duration::ZERO).ok()).flatten();
         // Every writer replaces the index, so if that is as it was, nothing has been written since it was read.
         if lock.is_some() && self.cached.index == stamp_of(&self.root.join("index.json")) {
-            problems::or_log(self.env, self.write_down(found.is_index_wrong.then_some(index::write)));
+            problems::or_log(self.env, self.write_down(found.is_index_wrong));
         }
     }
 
@@ -139,7 +125,6 @@ impl<'a> Store<'a> {
             _lock: Some(lock),
             is_unchecked: false,
             is_index_damaged: false,
-            is_index_current: false,
         })
     }
 
@@ -213,13 +198,19 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn commit(&mut self) -> Result<()> {
-        self.write_down(Some(index::write))
+        self.write_down(true)
     }
 
     /// A quicker `commit`, for when `id` is new and all that has changed.
     fn commit_new(&mut self, id: &str) -> Result<()> {
-        let can_add = std::mem::take(&mut self.is_index_current) && self.memories()[0].id == id;
-        self.write_down(Some(if can_add { index::add_newest } else { index::write }))
+        if !(self.is_unchecked && self.memories()[0].id == id) {
+            return self.commit();
+        }
+        let path = self.root.join("index.json");
+        problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
+        index::add_newest(&path, &mut self.cached.header, &self.cached.memories, self.env.now)?;
+        familiar::add(&self.root, &self.memories()[0])?;
+        self.cached.save_newest(&self.root)
     }
 
     /// Reads the store again, after its files were changed from outside.
@@ -228,31 +219,19 @@ impl<'a> Store<'a> {
         self.commit()
     }
 
-    fn write_down(&mut self, writer: Option<index::Writer>) -> Result<()> {
+    fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
+        let (env, root) = (self.env, &self.root);
         if std::mem::take(&mut self.is_index_damaged) {
-            backups::keep_damaged(&self.root)?;
+            backups::keep_damaged(root)?;
         }
-        let (env, root, path) = (self.env, &self.root, self.root.join("index.json"));
-        let Cache { header, memories, .. } = &mut self.cached;
-        let memories = &*memories;
-        let write_index = |write: index::Writer| -> Result<()> {
+        if is_index_wrong {
+            // The day's copy is of the index as it was, or of the new one if there was none.
             problems::or_log(env, backups::keep_daily(env, root));
-            write(&path, header, memories, env.now)?;
+            index::write(&root.join("index.json"), &mut self.cached.header, &self.cached.memories, env.now)?;
             problems::or_log(env, backups::keep_daily(env, root));
-            Ok(())
-        };
-        let encoded = std::thread::scope(|scope| -> Result<Vec<u8>> {
-            let index = scope.spawn(|| writer.map(write_index).transpose());
-            familiar::write(root, memories)?;
-            let encoded = postcard::to_extend(memories, Vec::with_capacity(memories.len() * 512))?;
-            index.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|_| encoded)
-        })?;
-        (self.cached.index, self.cached.folders) = (stamp_of(&path), folder_stamps(root));
-        // Postcard writes a struct as its fields in a row.
-        let start = postcard::to_stdvec(&(self.cached.index, self.cached.folders, &self.cached.header))?;
-        store::replace_with(&root.join(LOCAL).join(CACHE), |file| {
-            file.write_all(&start).and_then(|()| file.write_all(&encoded))
-        })
+        }
+        familiar::write(root, &self.cached.memories)?;
+        self.cached.save(root)
     }
 
     fn forgotten(&self) -> HashSet<String> {

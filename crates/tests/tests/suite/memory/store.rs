@@ -123,4 +123,10 @@ fn a_large_store_also_notices_a_file_that_was_changed_in_place() {
     assert_eq!(found(&world, &["pelican"], "id"), ["n2000"]);
     change_by_hand(&world, "n2001", "taken", "free");
     assert_has(&world.handoff(&["remember", "Port 2001 is taken"]).ok(), &["Total memories: 2101"]);
+    let added = ["I can't reach the pelican", "I prefer herons"].map(|text| remember(&world, text, &[]));
+    assert_eq!(found(&world, &[], "id")[..2], [&*added[1], &*added[0]]);
+    assert_eq!(
+        (&index(&world)["memories"][1]["id"], &index(&world)["total_memories"]),
+        (&json!(added[0]), &json!(2_103))
+    );
 }
