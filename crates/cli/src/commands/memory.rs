@@ -1,6 +1,7 @@
 //! The subcommands that change long-term memory.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
@@ -25,15 +26,17 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Remember(arguments) => remember(context, &arguments)?,
         MemoryCommand::Edit { id, text } => {
             let memory = if text.is_empty() { in_editor(context, &id)? } else { open()?.edit(&id, &text.join(" "))? };
-            let (line, copies) = (receipts::line(&memory), promote::copies(env, &memory, &context.project));
-            let stale = copies.first().map(|_| {
-                tr!(
-                    language,
-                    "\nIts promoted copy has the old text; run `handoff promote {id}` again.",
-                    "\n提升过的副本仍是旧内容，请再运行 `handoff promote {id}`。"
-                )
+            let line = receipts::line(&memory);
+            let is_rule = |copy: &PathBuf| copy.iter().any(|folder| folder == "rules");
+            let copies = promote::copies(env, &memory, &context.project);
+            let renewed = copies.iter().map(|copy| {
+                promoted(context, &memory, is_rule(copy))
+                    .unwrap_or_else(|error| format!("{}: {error:#}", copy.display()))
             });
-            tr!(language, "✏️ Edited {line}", "✏️ 已修改 {line}") + &stale.unwrap_or_default()
+            std::iter::once(tr!(language, "✏️ Edited {line}", "✏️ 已修改 {line}"))
+                .chain(renewed)
+                .collect::<Vec<_>>()
+                .join("\n")
         }
         MemoryCommand::Resolve { id, fix } => {
             let memory = open()?.resolve(&id, &fix.join(" "))?;
@@ -52,12 +55,14 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
                 "🗑️ Forgot {line}\nIt is gone from the store and its backups. A session's layers may still quote it (`handoff purge`), and so does the history of `handoff sync`.",
                 "🗑️ 已忘记 {line}\n它已从记忆库和备份中删除。会话记录（`handoff purge`）和 `handoff sync` 的历史中可能仍有它。"
             );
-            receipt + &withdraw(context, &memory)?
+            let withdrawn = withdraw(context, &memory)?;
+            promote::clear_set_aside(env, &memory)?;
+            receipt + &withdrawn
         }
         MemoryCommand::Undo => receipts::undone(&open()?.undo()?, language),
         MemoryCommand::Promote { id, rule } => promoted(context, Store::open(env, true)?.find(&id)?, rule)?,
         MemoryCommand::Sync { remote } => {
-            let sync::Synced { sent, received, conflicts } = sync::run(env, remote.as_deref())?;
+            let sync::Synced { sent, received, conflicts, closed } = sync::run(env, remote.as_deref())?;
             let conflicts = conflicts.iter().map(|(ours, theirs)| {
                 tr!(language, "\n⚠️ {ours} was changed on both sides. The other version is kept as {theirs}; archive the one that is wrong.", "\n⚠️ {ours} 在两边都有改动，另一个版本保存为 {theirs}；请归档不对的那一个。")
             });
@@ -66,6 +71,7 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
                 "In step. Sent: {sent}; received: {received}.",
                 "已同步。发送 {sent} 条，接收 {received} 条。"
             ) + &conflicts.collect::<String>()
+                + &closed.iter().map(|memory| withdraw(context, memory)).collect::<Result<String>>()?
         }
     };
     Ok(writeln!(out, "{receipt}")?)
@@ -123,7 +129,13 @@ fn withdraw(context: &Context<'_>, memory: &Memory) -> Result<String> {
     Ok(copies
         .iter()
         .map(|copy| copy.display())
-        .map(|copy| tr!(context.language, "\nRemoved its promoted copy, {copy}", "\n已删除它提升后的副本 {copy}"))
+        .map(|copy| {
+            tr!(
+                context.language,
+                "\nTook its promoted copy, {copy}, out of Claude Code's sight. `handoff promote` writes a new one.",
+                "\n已移走它提升后的副本 {copy}。可用 `handoff promote` 重新生成。"
+            )
+        })
         .collect())
 }
 

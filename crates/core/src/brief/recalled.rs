@@ -1,5 +1,6 @@
 //! The long-term memories that a session is given unasked.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -24,7 +25,10 @@ pub fn recall(env: &Environment, folder: &Path, language: Language) -> Result<Re
     let (project, loaded) = (Project::at(folder), own_memory::loaded_text(env, folder));
     let (wording, here) =
         (Wording::new(&loaded), || store.memories().iter().filter(|memory| memory.applies_to(&project)));
-    let is_loaded = |memory: &Memory| loaded.contains(&promote::mark(memory)) || wording.says(&memory.content);
+    // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
+    let is_listed =
+        |memory: &Memory| loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100));
+    let is_loaded = |memory: &Memory| is_listed(memory) || wording.says(&memory.content);
     let of = |kind: Kind, since: i64| {
         let current = here().filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since);
         let describe = |memory: &Memory| {
@@ -34,7 +38,13 @@ pub fn recall(env: &Environment, folder: &Path, language: Language) -> Result<Re
                 line: format!("- {} ({when}; id {})", text::clip(&memory.text(), 200), memory.short_id()),
             }
         };
-        current.filter(|memory| !is_loaded(memory)).take(MOST_OF_A_KIND).map(describe).collect()
+        // Two machines may each have saved the same thing.
+        let mut seen = HashSet::new();
+        current
+            .filter(|memory| seen.insert(&memory.content) && !is_loaded(memory))
+            .take(MOST_OF_A_KIND)
+            .map(describe)
+            .collect()
     };
     let is_said_again = |closed: &Memory| here().any(|memory| memory.is_active() && memory.content == closed.content);
     Ok(Recalled {

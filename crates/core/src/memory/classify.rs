@@ -17,7 +17,7 @@ const CUES: [(Kind, &[&str]); 6] = [
         Kind::Procedure,
         &[
             "^how to|we|i|do_we|do_i",
-            "^to|for * run|first|then|use",
+            "^to * run|first|then|use",
             "steps|procedure|checklist|workflow to|for|is|are",
             "first * then",
             "如何|怎么|步骤|流程|的方法",
@@ -32,7 +32,7 @@ const CUES: [(Kind, &[&str]); 6] = [
             "^prefer|always|never|dont|do_not|avoid",
             "my preference|style",
             "喜欢|偏好|习惯|倾向|讨厌",
-            "^不要|别|永远|总是|一律",
+            "^不要|别|永远|总是|一律|以后|今后|每次",
         ],
     ),
     (
@@ -54,6 +54,7 @@ const CUES: [(Kind, &[&str]); 6] = [
             "instead_of|rather_than",
             "决定|选择|选用|采用|选型|改用|定为|我们用|我们使用|统一用",
             "^用|使用",
+            "都用|就用|一律用|库用|端用|存用|列用|架用|管理用|部署用|测试用",
         ],
     ),
     (
@@ -72,7 +73,7 @@ pub fn kind(text: &str) -> (Kind, &str) {
     labelled.filter(|(_, rest)| !rest.is_empty()).unwrap_or_else(|| {
         // A reason may mention anything: "we use SQLite because we can't run a server".
         let claim = phrase::normalize(text::head(split_reason(text).0, 600));
-        let claim = phrase::strip_leading("remember|that", &claim);
+        let claim = phrase::strip_leading("remember|dont_forget|do_not_forget|that", &claim);
         (CUES.iter().find(|(_, cues)| phrase::any(cues, claim)).map_or(Kind::Note, |(kind, _)| *kind), text)
     })
 }
@@ -104,7 +105,10 @@ pub fn split_reason(text: &str) -> (&str, &str) {
 }
 
 pub fn steps(text: &str) -> Vec<String> {
-    let listed: Vec<String> = text.lines().filter_map(text::list_item).map(text::one_line).collect();
+    let is_step =
+        |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("```") && !line.ends_with([':', '：']);
+    let lines = text.lines().filter(is_step).map(|line| text::one_line(text::list_item(line).unwrap_or(line)));
+    let listed: Vec<String> = lines.filter(|_| text.contains('\n')).collect();
     let (_, told) = text.split_once(": ").or_else(|| text.split_once('：')).unwrap_or(("", text));
     let marked = [", and then ", ", then ", " then ", "; ", " → ", " -> ", "，然后", "然后", "，再", "；"]
         .iter()
@@ -125,16 +129,29 @@ mod tests {
         let cases = [
             (
                 Kind::Decision,
-                &["We're using PostgreSQL because we can't shard", "我们决定用 SQLite 做队列", "Decision: tabs"][..],
+                &[
+                    "We're using PostgreSQL because we can't shard",
+                    "我们决定用 SQLite 做队列",
+                    "数据库用 MySQL",
+                    "for tests, we use pytest",
+                    "Decision: tabs",
+                ][..],
             ),
             (Kind::Blocker, &["I can't access the staging bucket", "卡在支付宝的公钥上"]),
             (Kind::Context, &["This is for a hospital", "客户要求数据不出境"]),
-            (Kind::Preference, &["I prefer small commits", "我喜欢先看结论"]),
+            (Kind::Preference, &["I prefer small commits", "我喜欢先看结论", "以后都用中文回答"]),
             (Kind::Procedure, &["How to deploy: build, then push", "发布流程：先打 tag，然后跑 CI"]),
-            (Kind::Note, &["remember to call the vendor", "The wiki moved"]),
+            (Kind::Note, &["remember to call the vendor", "Don't forget to tag it", "The wiki moved"]),
         ];
         for (expected, texts) in cases {
             texts.iter().for_each(|text| assert_eq!(kind(text).0, expected, "{text}"));
+        }
+    }
+
+    #[test]
+    fn steps_come_from_a_block_or_a_sentence() {
+        for text in ["how to deploy:\n```sh\nmake build\nmake push\n```", "To deploy: make build, then make push"] {
+            assert_eq!(steps(text), ["make build", "make push"]);
         }
     }
 

@@ -83,6 +83,10 @@ pub fn read(text: &str, known: Memory) -> Memory {
         |section: &&Section<'_>| section.level > 1 && !is_named(section.title, "related_memories|last_updated|status");
     let details: Vec<String> =
         sections.iter().filter(is_detail).map(words_of).filter(|words| !content.contains(words.as_str())).collect();
+    let first_indexed = Some(known.first_indexed.clone())
+        .filter(|words| !words.is_empty() && !text::Wording::new(&text).quotes(words))
+        .unwrap_or_default();
+    let details = [details, vec![first_indexed.clone()]].concat();
     let (date, remark) =
         field("date|created|日期").map_or(("", ""), |date| date.split_once(" (").unwrap_or((date, "")));
     let status = find("status|状态").map(words_of).or(field("status|状态").map(str::to_owned));
@@ -97,7 +101,7 @@ pub fn read(text: &str, known: Memory) -> Memory {
             title.to_owned()
         },
         why: body("why|rationale|原因"),
-        details: text::head(&details.join("\n"), DETAILS_UNITS).to_owned(),
+        details: text::head(details.join("\n").trim(), DETAILS_UNITS).to_owned(),
         at: time::read(date).or_else(|| time::read(&format!("{date} 12:00"))).unwrap_or(known.at),
         tags: field("tags|标签").map_or(known.tags, tags_of),
         project: field("project|项目").map_or(known.project, project_of),
@@ -107,6 +111,7 @@ pub fn read(text: &str, known: Memory) -> Memory {
         resolution: body("resolution|解决方案"),
         gist: similar::gist(&content),
         content,
+        first_indexed,
         ..known
     }
 }

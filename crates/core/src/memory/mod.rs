@@ -37,6 +37,8 @@ pub struct Memory {
     /// The commit that it followed.
     pub anchor: Option<String>,
     pub resolution: String,
+    /// What another tool's index said, where the file says something else.
+    first_indexed: String,
     /// The same for two ways of saying the same thing.
     gist: u64,
     /// Its file, if it has one. The original skill's hook writes entries without.

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::store as memories;
 use super::{Kind, Memory};
 use crate::host::own_memory::{self, INDEX};
 use crate::text::{self, time};
 use crate::{Environment, store};
 
+const SET_ASIDE: &str = "backups/promoted";
 const FILE_LIST: &str = "## 记忆文件列表";
 const UPDATES: &str = "## 最近更新";
 
@@ -45,7 +47,7 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
         "---\nname: {quoted_title}\ndescription: {quoted_gist}\ntype: {kind}\n---\n# {title}\n\n## Why\n{why}\n\n## How to apply\n{}\n",
         memory.content
     );
-    let path = write(&folder, memory, &name, &topic)?;
+    let path = write(env, &folder, memory, &name, &topic)?;
     store::replace_users_file(&folder.join(INDEX), listed.as_bytes()).map(|()| path)
 }
 
@@ -65,6 +67,7 @@ pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<Pat
         format!("\nWhy: {}\n", memory.why)
     };
     write(
+        env,
         &folder,
         memory,
         &file_name(memory),
@@ -84,7 +87,7 @@ pub fn copies(env: &Environment, memory: &Memory, project: &Path) -> Vec<PathBuf
     copies
 }
 
-/// Removes those copies with their lines in MEMORY.md, and returns them.
+/// Sets those copies aside, removes their lines in MEMORY.md, and returns them.
 pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Vec<PathBuf>> {
     let copies = copies(env, memory, project);
     for copy in &copies {
@@ -92,9 +95,22 @@ pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Ve
         if let Some(text) = store::read(&index)?.and_then(|bytes| String::from_utf8(bytes).ok()) {
             store::replace_users_file(&index, without_lines(&text, memory).as_bytes())?;
         }
-        store::remove(copy)?;
+        set_aside(env, copy)?;
     }
     Ok(copies)
+}
+
+/// The user or the model may have added to a copy, so none is simply deleted.
+fn set_aside(env: &Environment, copy: &Path) -> Result<()> {
+    let (folder, content) = (memories::root(env).join(SET_ASIDE), store::read(copy)?.unwrap_or_default());
+    let name = copy.file_name().unwrap_or_default().to_string_lossy();
+    store::create_private_dir(&folder)?;
+    store::replace(&folder.join(format!("{:x}-{name}", text::fingerprint(&content))), &content)?;
+    store::remove(copy)
+}
+
+pub fn clear_set_aside(env: &Environment, memory: &Memory) -> Result<()> {
+    copies_in(&memories::root(env).join(SET_ASIDE), memory).iter().try_for_each(|copy| store::remove(copy))
 }
 
 /// How the name of each of its copies ends.
@@ -119,16 +135,11 @@ fn copies_in(folder: &Path, memory: &Memory) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A copy from before an edit has another name, and is replaced.
-fn write(folder: &Path, memory: &Memory, name: &str, text: &str) -> Result<PathBuf> {
+fn write(env: &Environment, folder: &Path, memory: &Memory, name: &str, text: &str) -> Result<PathBuf> {
     let path = folder.join(name);
+    copies_in(folder, memory).iter().try_for_each(|earlier| set_aside(env, earlier))?;
     store::create_private_dir(folder)?;
-    store::replace(&path, text.as_bytes())?;
-    copies_in(folder, memory)
-        .iter()
-        .filter(|copy| **copy != path)
-        .try_for_each(|copy| store::remove(copy))
-        .map(|()| path)
+    store::replace(&path, text.as_bytes()).map(|()| path)
 }
 
 fn without_lines(index: &str, memory: &Memory) -> String {

@@ -44,7 +44,12 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
     {
         return Some(Request::Undo);
     }
-    let own_words = prompt.split("```").next().filter(|_| prompt.len() <= LONGEST_WITH_ASIDE).unwrap_or_default();
+    let own_words = prompt
+        .split("```")
+        .next()
+        .and_then(|words| words.split("\n\n").next())
+        .filter(|_| prompt.len() <= LONGEST_WITH_ASIDE)
+        .unwrap_or_default();
     let ends = own_words.match_indices(['.', '!', '?', '\n', '。', '！', '？']).map(|(place, mark)| place + mark.len());
     let mut asides = ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
     opening(first_paragraph(prompt)).or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?)))
@@ -62,27 +67,30 @@ fn opening(mut sentence: &str) -> Option<Request<'_>> {
     let sentence = sentence.trim();
     let request = match (after(sentence, RESOLVE_OPENINGS), after(sentence, SAVE_OPENINGS)) {
         (Some(fix), _) => Request::Resolve(fix),
-        // "Remember to call them" is only whole with its verb.
-        (_, Some(rest)) if after(rest, &["to"]).is_some() => Request::Remember(sentence),
+        // "Remember to call them" is only whole with its verb, and what follows it is the task at hand.
+        (_, Some(rest)) if after(rest, &["to"]).is_some() => Request::Remember(first_sentence(sentence)),
         (_, Some(rest)) => Request::Remember(rest),
         _ => return None,
     };
     let (Request::Remember(rest) | Request::Resolve(rest)) = request else { return None };
-    let first = rest
-        .split_inclusive(['。', '！', '\n'])
-        .flat_map(|piece| piece.split_inclusive(". "))
-        .next()
-        .unwrap_or(sentence)
-        .trim_end();
+    let first = first_sentence(if rest.is_empty() { sentence } else { rest });
     let is_question = first.contains("? ")
         || first.contains('？')
         || first.ends_with(['?', '吗', '嗎', '呢'])
         || sentence.ends_with('?') && rest.len() < 2;
-    let is_labelled = sentence[..sentence.len() - rest.len()].contains([':', '：']);
+    let is_labelled = sentence.strip_suffix(rest).unwrap_or_default().contains([':', '：']);
     let is_other = matches!(request, Request::Remember(_))
         && (text::words(rest).nth(1).is_none()
             || (!is_labelled && phrase::matches(NOT_A_REQUEST, &phrase::normalize(text::head(rest, 40)))));
     (!is_question && !is_other).then_some(request)
+}
+
+fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(['。', '！', '\n'])
+        .flat_map(|piece| piece.split_inclusive(". "))
+        .next()
+        .unwrap_or(text)
+        .trim_end()
 }
 
 /// What follows one of `openings`, if the text starts with that as a whole word.
@@ -113,6 +121,7 @@ mod tests {
             ("Remember this is for a hospital", "this is for a hospital"),
             ("Fix the build. Also remember that CI is slow.", "CI is slow."),
             ("remember to call the vendor", "remember to call the vendor"),
+            ("Don't forget to tag it. Then fix the login.", "Don't forget to tag it."),
             ("remember how to deploy: make ship", "how to deploy: make ship"),
             ("请记住我们用 SQLite", "我们用 SQLite"),
             ("别忘了：周五不发布", "周五不发布"),
@@ -140,6 +149,7 @@ mod tests {
             "fix this:\n```\nRemember to free it\n```",
             "> Remember that this is quoted",
             "undo the last commit",
+            "Why does this fail?\n\nerror: stale lockfile.\nRemember to run npm install.",
             "继续",
         ] {
             assert_eq!(read(prompt), None, "{prompt}");

@@ -10,13 +10,17 @@ const MOST_RELATED: usize = 3;
 const MOST_COMPARED: usize = 100;
 /// Words that change nothing in what is said. A negation is not among them.
 const LIGHT_WORDS: &str =
-    "a an the we were i im our my are is am will well that please decided chose to 我 们 的 了 请 决 定 使";
+    "a an the we were i im our my are is am will well that please decided chose 我 们 的 了 请 决 定 使";
 
-/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and `<=`.
+/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and `<=`, and the case of a flag or path.
 pub fn gist(content: &str) -> u64 {
-    let normal = phrase::normalize(content);
+    let normal = phrase::normalize(content).replace("decided to", "");
     let words = text::words(&normal).filter(|word| !LIGHT_WORDS.split(' ').any(|light| light == *word));
-    let signs: String = content.matches(['+', '#', '<', '>', '=', '%']).collect();
+    let exact = content
+        .split_whitespace()
+        .filter(|word| word.starts_with('-') || word.contains('/'))
+        .map(|word| word.trim_end_matches(['.', ',']));
+    let signs: String = content.matches(['+', '#', '<', '>', '=', '%']).chain(exact).collect();
     text::fingerprint(
         words.map(|word| if word == "using" { "use" } else { vocabulary::stem(word) }).collect::<Vec<_>>().join(" ")
             + &signs,
@@ -62,6 +66,7 @@ mod tests {
             ("Retry", "Do not retry"),
             ("Port 3000", "Port 3001"),
             ("Use C++", "Use C#"),
+            ("git branch -d", "git branch -D"),
         ] {
             assert_ne!(gist(one), gist(other));
         }

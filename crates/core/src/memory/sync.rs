@@ -1,13 +1,14 @@
 //! Keeping the store in step through a git remote. Only the memories travel: no index, backup or session summary.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Kind;
 use super::file::{self, Edit, UPDATED};
 use super::store::{self as memories, FORGOTTEN, LOCAL, Store};
+use super::{Kind, Memory};
 use crate::redact::redact;
 use crate::{Environment, store};
 
@@ -34,6 +35,8 @@ pub struct Synced {
     pub received: usize,
     /// For each true conflict, the ids of this machine's version and of the other.
     pub conflicts: Vec<(String, String)>,
+    /// Those that were active here, and were closed or forgotten elsewhere.
+    pub closed: Vec<Memory>,
 }
 
 struct Git<'a>(&'a Path);
@@ -74,10 +77,24 @@ pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
 /// Holds the store's lock, and so must not wait for the network.
 fn merge(env: &Environment, git: &Git<'_>, is_there: bool, synced: &mut Synced) -> Result<()> {
     let mut store = Store::open_to_write(env)?;
-    for memory in store.memories().iter().filter(|memory| memory.file.is_none()).cloned().collect::<Vec<_>>() {
+    // What only the index knows must be in a file to travel.
+    for memory in store
+        .memories()
+        .iter()
+        .filter(|memory| memory.file.is_none() || !memory.is_active())
+        .cloned()
+        .collect::<Vec<_>>()
+    {
         let (path, text) = store.file_of(&memory)?;
-        store.put(&path, &text)?;
+        if file::read(&text, Memory::default()).status != memory.status {
+            let mut edit = Edit::of(&text);
+            edit.set_status(memory.kind, memory.status);
+            store.put(&path, &edit.finish(env.now))?;
+        } else if memory.file.is_none() {
+            store.put(&path, &text)?;
+        }
     }
+    let active: Vec<Memory> = store.memories().iter().filter(|memory| memory.is_active()).cloned().collect();
     store.commit()?;
     git.commit_local()?;
     let before = git.run(&["rev-parse", "HEAD"])?;
@@ -114,6 +131,9 @@ fn merge(env: &Environment, git: &Git<'_>, is_there: bool, synced: &mut Synced) 
     synced.received += changed(&["diff", "--name-only", before.trim(), "HEAD"])?;
     synced.sent = changed(if is_there { &["diff", "--name-only", "FETCH_HEAD", "HEAD"] } else { &["ls-files"] })?;
     store.reload()?;
+    let still_active: HashSet<&String> =
+        store.memories().iter().filter(|memory| memory.is_active()).map(|memory| &memory.id).collect();
+    synced.closed.extend(active.into_iter().filter(|memory| !still_active.contains(&memory.id)));
     store.clear_forgotten()
 }
 

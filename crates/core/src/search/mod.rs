@@ -75,18 +75,21 @@ pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, mos
     let mut names = BTreeSet::new();
     names.extend(store.memories().iter().filter_map(|memory| memory.project.as_deref()));
     let query = Query::read(text, flags, &names.into_iter().collect::<Vec<_>>(), store.env.now)?;
-    let results = run(store, folder, &here, &query, most)?;
-    let guessed = query.filters.kind != flags.kind || query.filters.project != flags.project;
-    if results.hits.is_empty() && !results.is_doubtful && guessed && !query.terms.is_empty() {
-        return run(
-            store,
-            folder,
-            &here,
-            &Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() }),
-            most,
-        );
+    let is_guessed =
+        !query.terms.is_empty() && (query.filters.kind != flags.kind || query.filters.project != flags.project);
+    let literal = Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() });
+    // In "api keys" and "user preferences page", the words that seem to name a project or type are part of the topic.
+    let is_quoted =
+        || store.memories().iter().any(|memory| memory.content.to_ascii_lowercase().contains(&literal.topic));
+    if is_guessed && is_quoted() {
+        return run(store, folder, &here, &literal, most);
     }
-    Ok(results)
+    let results = run(store, folder, &here, &query, most)?;
+    if is_guessed && results.hits.is_empty() && !results.is_doubtful {
+        run(store, folder, &here, &literal, most)
+    } else {
+        Ok(results)
+    }
 }
 
 fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: usize) -> Result<Results> {

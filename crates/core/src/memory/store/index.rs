@@ -15,9 +15,11 @@ use crate::redact::redact;
 use crate::text::time;
 use crate::{Timestamp, store};
 
+const WRITTEN_BY: &str = "written_by";
 const OUR_KEYS: &[&str] =
     &["last_updated", "total_memories", "memories_by_type", "memories", "tags_index", "project_index", "session_index"];
-const OUR_ENTRY_KEYS: &[&str] = &["id", "type", "content", "timestamp", "tags", "project", "status", "context"];
+const OUR_ENTRY_KEYS: &[&str] =
+    &["id", "type", "content", "timestamp", "tags", "project", "status", "context", "first_indexed"];
 
 /// The JSON of the index's fields that are not made from the memories.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,6 +45,8 @@ struct Entry<'a> {
     project: Option<&'a str>,
     status: &'static str,
     context: Value,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    first_indexed: &'a str,
     #[serde(flatten)]
     foreign: Option<Map<String, Value>>,
 }
@@ -51,13 +55,17 @@ struct Entry<'a> {
 pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
     let Some(text) = store::read_text(path)? else { return Ok(None) };
     let mut fields: Map<String, Value> = serde_json::from_str(&text)?;
-    let memories = fields
+    let mut memories: Vec<Memory> = fields
         .get("memories")
         .and_then(Value::as_array)
         .context("it has no list of memories")?
         .iter()
         .filter_map(memory_of)
         .collect();
+    // The original skill words an entry and its file apart. The file will win, and the entry's words must not be lost.
+    if !fields.contains_key(WRITTEN_BY) {
+        memories.iter_mut().for_each(|memory| memory.first_indexed = memory.content.clone());
+    }
     fields.retain(|key, _| !OUR_KEYS.contains(&key.as_str()));
     Ok(Some((Header(Value::Object(fields).to_string()), memories)))
 }
@@ -90,6 +98,7 @@ fn memory_of(entry: &Value) -> Option<Memory> {
             .and_then(|name| if is_hash(&name) { folder().or(Some(name)) } else { Some(name) })
             .and_then(file::project_of),
         session: entry["context"]["conversation_id"].as_str().map(str::to_owned),
+        first_indexed: text("first_indexed").unwrap_or_default().to_owned(),
         gist: similar::gist(&content),
         foreign: (has_more(entry, OUR_ENTRY_KEYS) || has_more(&entry["context"], &["conversation_id"]))
             .then(|| entry.to_string()),
@@ -156,6 +165,7 @@ fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
 fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<String> {
     let mut fields: Map<String, Value> = serde_json::from_str(&header.0).unwrap_or_default();
     fields.entry("version").or_insert("1.0.0".into());
+    fields.insert(WRITTEN_BY.to_owned(), "auto-handoff".into());
     // The original installer writes a shell command here.
     if fields.get("created").and_then(Value::as_str).and_then(time::read).is_none() {
         fields.insert("created".to_owned(), time::iso(memories.last().map_or(now, |oldest| oldest.at)).into());
@@ -187,6 +197,7 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
         project: memory.project.as_deref(),
         status,
         context,
+        first_indexed: if memory.first_indexed == memory.content { "" } else { &memory.first_indexed },
         foreign,
     }
 }

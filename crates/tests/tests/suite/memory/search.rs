@@ -34,6 +34,8 @@ fn plain_language_and_flags_filter_alike() {
     }
     assert_eq!(found(&world, &["what did we decide about the database?"], "id"), [&*new, &*old, &*preference]);
     assert_eq!((found(&world, &["显示偏好"], "id"), hits(&world, &["decision tree"]).len()), (vec![preference], 1));
+    remember(&world, "We decided to prune the tree", &[]);
+    assert_eq!(found(&world, &["decision tree"], "type")[0], "NOTE");
     assert_has(&world.handoff(&["search", "--since", "03/02/2026"]).failed(), &["is not a time"]);
 }
 

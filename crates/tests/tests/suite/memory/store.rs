@@ -12,12 +12,12 @@ fn index(world: &World) -> Value {
 const DECISION: &str = "11111111-1111-4111-8111-111111111111";
 
 /// As the original skill, its hook and its installer leave it.
-fn original_store() -> World {
+pub fn original_store() -> World {
     let world = World::new();
     let memories = json!([
         { "id": "mem_1760000000_42", "type": "blocker", "content": "stuck on the VPN", "created": "2025-10-09T16:53:20+08:00",
           "project": "0cc175b9c0f1b6a831c399e269772661", "git_repo": "/srv/Kiln", "source": "hook" },
-        { "id": DECISION, "type": "DECISION", "content": "Queue jobs in SQLite", "timestamp": "2025-03-02T09:00:00Z", "tags": ["database"],
+        { "id": DECISION, "type": "DECISION", "content": "Queue jobs in SQLite with WAL", "timestamp": "2025-03-02T09:00:00Z", "tags": ["database"],
           "project": "kiln", "status": "archived", "context": { "file": "src/queue.rs", "line": "12", "conversation_id": "s1" } },
     ]);
     world.write(
@@ -45,6 +45,10 @@ fn the_original_skills_store_opens_as_it_is_and_keeps_its_own_fields() {
     world.handoff(&["resolve", "mem_1760000000_42", "new", "profile"]).ok();
     world.handoff(&["edit", DECISION, "Queue jobs in Redis"]).ok();
     let after = index(&world);
+    assert_eq!(
+        (&after["memories"][1]["first_indexed"], hits(&world, &["WAL"]).len()),
+        (&json!("Queue jobs in SQLite with WAL"), 1)
+    );
     assert_eq!(
         [&after["theirs"], &after["memories"][0]["source"], &after["memories"][1]["context"]["line"]],
         [&json!(1), &json!("hook"), &json!("12")]

@@ -72,3 +72,29 @@ fn a_sync_that_cannot_go_ahead_names_the_cause_and_loses_nothing() {
     assert_lacks(&first.git(&["-C", remote.to_str().unwrap(), "log", "--all", "-p"]), &["Zx81"]);
     assert!(root(&first).join(format!("preferences/{id}.md")).exists());
 }
+
+#[test]
+fn what_only_the_index_knows_travels_too() {
+    let (first, (second, _, remote, [])) = (super::store::original_store(), in_step([]));
+    first.handoff(&["sync", remote.to_str().unwrap()]).ok();
+    second.handoff(&["sync"]).ok();
+    assert_eq!(
+        [found(&second, &["pelicans"], "status"), found(&second, &["VPN"], "project")].concat(),
+        ["archived", "kiln"]
+    );
+}
+
+#[test]
+fn a_promoted_copy_follows_an_edit_and_is_set_aside_when_another_machine_closes_the_memory() {
+    let (first, second, _, [id]) = in_step(["I prefer port 1"]);
+    first.handoff(&["promote", &id, "--rule"]).ok();
+    first.handoff(&["edit", &id, "I prefer port 2"]).ok();
+    let copies = || handoff_tests::files_below(&first.project.join(".claude/rules"));
+    assert!(copies().len() == 1 && first.read(&copies()[0]).contains("port 2"));
+    first.write(&copies()[0], "My own addition");
+    second.handoff(&["archive", &id]).ok();
+    [&second, &first].iter().for_each(|world| _ = world.handoff(&["sync"]).ok());
+    assert!(copies().is_empty() && everything(&first).contains("My own addition"));
+    first.handoff(&["forget", &id]).ok();
+    assert_lacks(&everything(&first), &["My own addition"]);
+}
