@@ -65,7 +65,7 @@ pub struct Results {
     pub hits: Vec<Hit>,
     /// How many memories matched, of which `hits` may hold only some.
     pub memories: usize,
-    /// The store was opened quickly, and a hit's file has changed or no memory matches well. It is then worth a thorough look.
+    /// The store was opened quickly, and a file has changed since: a hit's, or any if no memory matches well.
     pub is_doubtful: bool,
 }
 
@@ -95,7 +95,7 @@ pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, mos
 fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: usize) -> Result<Results> {
     let ranked = memories::rank(store.memories(), query, here);
     let good = ranked.iter().take_while(|ranked| ranked.coverage >= GOOD_COVERAGE).count().min(most);
-    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory)) || (good == 0 && store.is_unchecked()) {
+    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory)) || (good == 0 && store.has_stale()) {
         return Ok(Results { topic: String::new(), hits: Vec::new(), memories: 0, is_doubtful: true });
     }
     let hit_of = |ranked: &memories::Ranked<'_>| Hit::of_memory(store, ranked.memory, &query.terms);

@@ -105,8 +105,15 @@ impl<'a> Store<'a> {
         Self::locked(env, HOOK_PATIENCE).and_then(|mut store| store.load(Care::Thorough).map(|_| store))
     }
 
-    pub fn is_unchecked(&self) -> bool {
+    /// Quicker than `check`, since the folders are known to hold the same files.
+    pub fn has_stale(&self) -> bool {
+        let any_stale = |memories: &[Memory]| memories.iter().any(|memory| self.is_stale(memory));
+        let (newer, older) = self.memories().split_at(self.memories().len() / 2);
         self.is_unchecked
+            && std::thread::scope(|scope| {
+                let in_older = scope.spawn(|| any_stale(older));
+                any_stale(newer) | in_older.join().unwrap_or(true)
+            })
     }
 
     pub fn is_stale(&self, memory: &Memory) -> bool {
