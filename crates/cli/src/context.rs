@@ -6,12 +6,14 @@ use anyhow::{Context as _, Result, bail};
 use handoff_core::config::Config;
 use handoff_core::session::Session;
 use handoff_core::text::Language;
+use handoff_core::tracker::Tracker;
 use handoff_core::{Environment, git};
 
 pub struct Context<'a> {
     pub env: &'a Environment,
     pub project: PathBuf,
     pub language: Language,
+    is_hook: bool,
     /// Of all projects, the most recently used first.
     sessions: Vec<Session<'a>>,
 }
@@ -20,13 +22,21 @@ impl<'a> Context<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
         // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend them.
         let language = Config::load(env).unwrap_or_default().language(env);
-        let mut context = Self { env, project: PathBuf::new(), language, sessions: Session::all(env)? };
+        let mut context = Self { env, project: PathBuf::new(), language, is_hook: false, sessions: Session::all(env)? };
         let of_session = context.current().map(|session| session.state.project.clone());
         context.project = match of_session.or_else(|| env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from)) {
             Some(project) => project,
             None => context.project_around(&std::env::current_dir().context("the current folder is gone")?),
         };
         Ok(context)
+    }
+
+    pub fn in_hook(env: &'a Environment) -> Result<Self> {
+        Ok(Self { is_hook: true, ..Self::new(env)? })
+    }
+
+    pub fn tracker(&self) -> Tracker<'_> {
+        Tracker { env: self.env, project: &self.project, language: self.language, may_wait: !self.is_hook }
     }
 
     /// The session that this command was run from, if any.

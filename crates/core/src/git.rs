@@ -12,6 +12,7 @@ use crate::redact::redact;
 use crate::{process, store, text};
 
 const TIME_LIMIT: Duration = Duration::from_millis(500);
+const PATIENT_TIME_LIMIT: Duration = Duration::from_secs(5);
 const EXCLUDE_PATTERN: &str = "**/.claude/auto-handoff-*";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,9 +26,18 @@ pub struct GitState {
 
 /// The output of a git command; `None` if git is missing, fails or takes too long.
 pub fn output(project: &Path, arguments: &[&str]) -> Option<String> {
+    output_within(project, arguments, TIME_LIMIT)
+}
+
+/// For a command of the user's, which can wait longer than a hook.
+pub fn patient_output(project: &Path, arguments: &[&str]) -> Option<String> {
+    output_within(project, arguments, PATIENT_TIME_LIMIT)
+}
+
+fn output_within(project: &Path, arguments: &[&str], limit: Duration) -> Option<String> {
     let mut git = Command::new("git");
     git.current_dir(project).env("GIT_OPTIONAL_LOCKS", "0").args(["-c", "core.fsmonitor=false"]).args(arguments);
-    let finished = process::run(&mut git, b"", TIME_LIMIT).ok()?;
+    let finished = process::run(&mut git, b"", limit).ok()?;
     finished.status.success().then_some(finished.stdout)
 }
 
@@ -55,9 +65,17 @@ pub fn state(project: &Path) -> Option<GitState> {
     Some(state)
 }
 
+/// The short hash of the commit that is checked out.
+pub fn head(project: &Path) -> Option<String> {
+    top_level(project)?;
+    Some(text::head(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim(), 7).to_owned())
+}
+
 /// Short hashes with their subjects, the latest first. `selection` is for `git log`.
 pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
-    let log = output(project, &[&["log", "--no-show-signature", "--format=%h %s"], selection, &["--"]].concat());
+    let end_of_revisions: &[&str] = if selection.contains(&"--") { &[] } else { &["--"] };
+    let log =
+        output(project, &[&["log", "--no-show-signature", "--format=%h %s"], selection, end_of_revisions].concat());
     redact(&log.unwrap_or_default()).lines().map(|line| text::clip(line, 120)).collect()
 }
 

@@ -14,8 +14,10 @@ pub mod redact;
 pub mod search;
 pub mod session;
 pub mod store;
+pub mod task;
 pub mod text;
 mod tokens;
+pub mod tracker;
 pub mod writer;
 
 pub use environment::{Environment, Timestamp};

@@ -10,6 +10,8 @@ pub struct Project {
     pub name: String,
     /// `owner/name`, which tells two projects of one name apart.
     pub repository: Option<String>,
+    /// Where its origin is served.
+    pub host: Option<String>,
     /// The main checkout, which worktrees share.
     pub root: PathBuf,
 }
@@ -24,7 +26,7 @@ impl Project {
             .as_deref()
             .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
             .map_or_else(|| folder_name(&root), str::to_owned);
-        Self { name, repository: origin.as_deref().and_then(address), root }
+        Self { name, repository: origin.as_deref().and_then(address), host: origin.as_deref().and_then(host), root }
     }
 
     /// A project that the user names, wherever it is.
@@ -67,6 +69,11 @@ fn address(url: &str) -> Option<String> {
     let mut parts = url.rsplit(['/', ':']);
     let (name, owner) = (parts.next()?, parts.next()?);
     (!is_local).then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)))
+}
+
+fn host(url: &str) -> Option<String> {
+    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
+    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_owned))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! What the tests and the benchmark stand on. Every process gets a cleared environment and a throw-away home.
 
 pub mod api;
+#[cfg(unix)]
+pub mod github;
 pub mod host;
 pub mod plugin;
 pub mod simulated;

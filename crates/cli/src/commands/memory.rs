@@ -11,6 +11,7 @@ use handoff_core::memory::actions::{self, Draft};
 use handoff_core::memory::store::Store;
 use handoff_core::memory::{Memory, promote, sync};
 use handoff_core::project::Project;
+use handoff_core::tracker::records;
 use handoff_core::{store, tr};
 
 use crate::args::{MemoryCommand, Remember};
@@ -21,6 +22,8 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     if !matches!(command, MemoryCommand::Forget { .. } | MemoryCommand::Undo) {
         Config::load(env)?.ensure_on_in(&context.project)?;
     }
+    let may_concern_a_task =
+        !matches!(command, MemoryCommand::Remember(Remember { supersedes: None, .. }) | MemoryCommand::Promote { .. });
     let open = || Store::open_to_write(env);
     let receipt = match command {
         MemoryCommand::Remember(arguments) => remember(context, &arguments)?,
@@ -74,6 +77,9 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
                 + &closed.iter().map(|memory| withdraw(context, memory)).collect::<Result<String>>()?
         }
     };
+    if may_concern_a_task {
+        records::reflect_in(env, &context.project, language);
+    }
     Ok(writeln!(out, "{receipt}")?)
 }
 
@@ -98,6 +104,7 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<String> {
         project,
         anchor,
         supersedes: arguments.supersedes.as_deref(),
+        id: None,
     };
     let saved = store.remember(&draft)?;
     store.abandon();

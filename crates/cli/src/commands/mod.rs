@@ -9,6 +9,7 @@ mod save;
 mod search;
 pub mod slash;
 mod status;
+mod task;
 
 use std::io::Write;
 use std::time::Duration;
@@ -16,7 +17,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_core::store::problems;
-use handoff_core::{Environment, writer};
+use handoff_core::writer;
+use serde_json::Value;
 
 use crate::args::{Args, Command};
 use crate::context::Context;
@@ -25,8 +27,8 @@ use crate::install;
 /// How long a command reads a transcript that the hooks have not caught up on.
 const READING_TIME: Duration = Duration::from_secs(8);
 
-pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<()> {
-    let context = &Context::new(env)?;
+pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    let env = context.env;
     match command {
         Command::Demo { zh } => demo::run(context, zh, out),
         Command::Status { json } => status::run(context, json, out),
@@ -35,7 +37,10 @@ pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<(
         }
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save { name } => save::run(context, &name.join(" "), out),
-        Command::Resume { name, json } => resume::run(context, name.as_deref(), json, out),
+        Command::Resume(arguments) => resume::run(context, &arguments, out),
+        Command::Board { json } => task::board(context, json, out),
+        Command::Task(command) => task::run(context, *command, out),
+        Command::Plans { name, update_index, json } => task::plans(context, name.as_deref(), update_index, json, out),
         Command::Search(arguments) => search::search(context, &arguments, out),
         Command::Show { id, json } => search::show(context, &id, json, out),
         Command::Memory(command) => memory::run(context, command, out),
@@ -52,4 +57,13 @@ pub fn run(command: Command, env: &Environment, out: &mut dyn Write) -> Result<(
             Ok(out.write_all(&script)?)
         }
     }
+}
+
+/// `result` has its text for people under `text`.
+fn print(result: &Value, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    match is_json {
+        true => writeln!(out, "{result:#}"),
+        false => writeln!(out, "{}", result["text"].as_str().unwrap_or_default()),
+    }?;
+    Ok(())
 }

@@ -13,7 +13,7 @@ use handoff_core::text::strip_ansi;
 use handoff_core::tr;
 
 use super::{READING_TIME, resume};
-use crate::args::{Args, Command, DEFAULT_HITS, MemoryCommand, Remember, Search};
+use crate::args::{Args, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
 use crate::context::Context;
 
 /// A failure is shown to the user, since the model could only guess at what the command should have done.
@@ -26,6 +26,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         "handoff" => hand_off(env, payload, arguments),
         "handoff-resume" => take_up(env, payload, arguments),
         "handoff-status" => answer(env, "status", arguments),
+        "handoff-board" => answer(env, "board", arguments),
         "handoff-config" => answer(env, "config", arguments),
         "handoff-mode" => answer(env, "mode", arguments),
         "handoff-setup" => answer(env, "setup", arguments),
@@ -49,7 +50,7 @@ fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply>
     let words = arguments.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
     let mut printed = Vec::new();
     match Args::try_parse_from(["handoff", subcommand].into_iter().chain(words)) {
-        Ok(args) => super::run(args.command, env, &mut printed)?,
+        Ok(args) => super::run(args.command, &Context::in_hook(env)?, &mut printed)?,
         Err(usage) => printed = usage.to_string().into_bytes(),
     }
     Ok(Reply::CommandAnswer(strip_ansi(String::from_utf8_lossy(&printed).trim_end()).into_owned()))
@@ -58,7 +59,7 @@ fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply>
 /// The user and the model both get what the command prints.
 fn tell(env: &Environment, command: Command) -> Result<Reply> {
     let mut printed = Vec::new();
-    super::run(command, env, &mut printed)?;
+    super::run(command, &Context::in_hook(env)?, &mut printed)?;
     let printed = String::from_utf8_lossy(&printed).trim_end().to_owned();
     Ok(Reply::with_command(format!("[AUTO-HANDOFF]\n{printed}"), printed))
 }
@@ -85,8 +86,24 @@ fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
 
 fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     session(env, payload)?;
-    let context = Context::new(env)?;
-    let resumed = resume::resumed(&context, Some(name), payload.cwd.as_deref().unwrap_or(&context.project))?;
+    let context = Context::in_hook(env)?;
+    if let Ok(number) = name.strip_prefix(['#', '＃']).unwrap_or_default().parse::<u64>() {
+        let text = tr!(
+            context.language,
+            "[AUTO-HANDOFF] A hook does not wait for GitHub. Run `handoff resume '#{number}'`, and go by what it prints.",
+            "[AUTO-HANDOFF] 钩子不会等待 GitHub。请运行 `handoff resume '#{number}'`，以其输出为准。"
+        );
+        return Ok(Reply::with_command(text.clone(), text));
+    }
+    // A path may have spaces, so only the answer to a question is read as flags.
+    let with_flags = name
+        .contains("--")
+        .then(|| Args::try_parse_from(["handoff".into(), "resume".into()].into_iter().chain(shlex::split(name)?)).ok());
+    let arguments = match with_flags.flatten().map(|args| args.command) {
+        Some(Command::Resume(arguments)) => arguments,
+        _ => Resume { name: Some(name.to_owned()), ..Resume::default() },
+    };
+    let resumed = resume::resumed(&context, &arguments, payload.cwd.as_deref().unwrap_or(&context.project))?;
     let text = resumed["text"].as_str().unwrap_or_default();
     Ok(Reply::with_command(text.to_owned(), text.lines().next().unwrap_or_default().to_owned()))
 }

@@ -19,6 +19,11 @@ pub const ALLOW_RULES: &[&str] = &[
     "Bash(handoff remember:*)",
     "Bash(handoff resolve:*)",
     "Bash(handoff archive:*)",
+    "Bash(handoff board:*)",
+    "Bash(handoff plans:*)",
+    "Bash(handoff task new:*)",
+    "Bash(handoff task update:*)",
+    "Bash(handoff task checkpoint --local:*)",
 ];
 
 pub fn status_command(fields: &Fields) -> Option<&str> {

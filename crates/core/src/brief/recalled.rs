@@ -1,23 +1,64 @@
-//! The long-term memories that a session is given unasked.
+//! The long-term memories and the open tasks that a session is given unasked.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::Environment;
 use crate::host::own_memory;
 use crate::memory::store::Store;
 use crate::memory::{Kind, Memory, promote};
 use crate::project::Project;
+use crate::redact::redact;
 use crate::session::record::{Recalled, Remembered};
-use crate::text::{self, Language, Wording, time};
+use crate::store::problems;
+use crate::task::Task;
+use crate::task::desk::{self, Desk};
+use crate::text::{self, Language, Wording, code_span, time};
+use crate::{Environment, tr};
 
 const DECISION_SECONDS: i64 = 7 * 86_400;
 /// More than any budget has room for.
 const MOST_OF_A_KIND: usize = 40;
+const OTHER_TASKS: usize = 3;
 
-pub fn recall(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
+pub fn recall(env: &Environment, folder: &Path, language: Language) -> Recalled {
+    let tasks = problems::or_log(env, tasks(env, folder, language)).unwrap_or_default();
+    Recalled { tasks, ..problems::or_log(env, memories(env, folder, language)).unwrap_or_default() }
+}
+
+/// In quotation marks and short, since the board may have come with a clone.
+fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<String>> {
+    if !desk::exists_in(folder) {
+        return Ok(Vec::new());
+    }
+    let desk = Desk::read(env, folder, language)?;
+    let Some(active) = desk.active() else { return Ok(Vec::new()) };
+    let quoted = |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
+    let name = |task: &Task| {
+        task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default() + &quoted(task.title(), 80)
+    };
+    let (title, path) = (name(active), code_span(&text::clip(&redact(&active.shown_path()), 200)));
+    let (done, total) = (active.file.done_steps().count(), active.file.steps.len());
+    let next = active.next_action().map_or("-".to_owned(), |next| quoted(&next, 200));
+    let mut lines = vec![tr!(
+        language,
+        "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
+        "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
+    )];
+    let others = desk.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
+    let (count, names) = (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
+    lines.extend((count > 0).then(|| {
+        tr!(
+            language,
+            "- Other open tasks ({count}; see `handoff board`): {names}",
+            "- 其他进行中的任务（{count} 个，见 `handoff board`）：{names}"
+        )
+    }));
+    Ok(lines)
+}
+
+pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
     let store = Store::open(env, true)?;
     if store.memories().is_empty() {
         return Ok(Recalled::default());
@@ -57,5 +98,6 @@ pub fn recall(env: &Environment, folder: &Path, language: Language) -> Result<Re
             .filter(|memory| !is_said_again(memory))
             .map(|memory| memory.content.clone())
             .collect(),
+        tasks: Vec::new(),
     })
 }

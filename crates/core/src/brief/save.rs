@@ -35,7 +35,7 @@ pub fn commit(session: &mut Session<'_>, config: &Config, open: &OpenRecord) -> 
 
 pub fn with_memories(session: &Session<'_>, config: &Config, record: Record) -> Record {
     let recalled = recalled::recall(session.env, &session.state.project, config.language(session.env));
-    Record { recalled: problems::or_log(session.env, recalled).unwrap_or_default(), ..record }
+    Record { recalled, ..record }
 }
 
 fn write(session: &mut Session<'_>, config: &Config, record: &Record) -> Result<()> {

@@ -40,7 +40,7 @@ impl Drift {
         };
         let has_remote = git::output(project, &["remote"]).is_some_and(|remotes| !remotes.is_empty());
         let unpushed =
-            git::output(project, &["rev-list", "--count", "HEAD", "--not", "--remotes"]).filter(|_| has_remote);
+            has_remote.then(|| git::output(project, &["rev-list", "--count", "HEAD", "--not", "--remotes"])).flatten();
         Some(Self {
             saved_branch: baseline.branch.map(|branch| text::clip(branch, 120)),
             missing_commit,

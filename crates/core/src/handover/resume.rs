@@ -17,16 +17,41 @@ use crate::session::record::written::Subject;
 use crate::session::{Ending, OpenRecord, Session};
 use crate::store::problems;
 use crate::text::{self, Language, block_quote, code_span, markdown, time};
-use crate::tr;
+use crate::{Timestamp, tr};
 
 /// What is left of the cap is for the slash command's closing instruction.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
 const SHORT_SECTION_UNITS: usize = 700;
+/// With no saved time to count from, the commits of so long are shown.
+const RECENT_SECONDS: i64 = 7 * 86_400;
 
 pub struct Resumption {
     pub text: String,
     pub drift: Option<Drift>,
     pub next_step: Option<String>,
+}
+
+/// What the board and the plans add.
+#[derive(Default)]
+pub struct Lead<'a> {
+    /// Markdown sections.
+    pub text: &'a str,
+    pub next_step: Option<&'a str>,
+    /// When that step was recorded, unless work has gone on since.
+    pub current_as_of: Option<Timestamp>,
+}
+
+/// For a project that has a task or a plan, and no session or document.
+pub fn without_saved(search: &Search<'_, '_>, language: Language, lead: &Lead<'_>) -> Resumption {
+    let since = lead.current_as_of.unwrap_or(search.env.now - RECENT_SECONDS);
+    let drift = Drift::since(Baseline { at: since, branch: None, commit: None }, search.project);
+    let opening = tr!(
+        language,
+        "[AUTO-HANDOFF resume] Resuming from the project's board and plans.",
+        "[AUTO-HANDOFF 续接] 从项目的看板和计划继续。"
+    );
+    let lines = [vec![opening], lead_and_next(language, lead, drift.as_ref(), lead.next_step)].concat();
+    Resumption { text: lines.join("\n"), drift, next_step: lead.next_step.map(str::to_owned) }
 }
 
 /// Composes the text. If a session asks, that session also takes over the rules and decisions.
@@ -36,6 +61,7 @@ pub fn resume<'a>(
     saved: &Saved<'a>,
     others: &[Saved<'_>],
     current: Option<&Session<'_>>,
+    lead: &Lead<'_>,
 ) -> Resumption {
     let say = Describer { language: config.language(search.env), project: search.project };
     let (baseline, next_step) = match &saved.content {
@@ -48,7 +74,15 @@ pub fn resume<'a>(
         ),
     };
     let drift = Drift::since(baseline, search.project);
-    let head = head(search, say.language, saved, drift.as_ref(), next_step.as_deref(), others);
+    let is_document_later = matches!(saved.content, Content::Document(..)) && lead.current_as_of < Some(saved.at);
+    let of_board = lead.next_step.map(str::to_owned);
+    let next_step = if lead.current_as_of.is_some() && !is_document_later {
+        of_board.or(next_step)
+    } else {
+        next_step.or(of_board)
+    };
+    let middle = lead_and_next(say.language, lead, drift.as_ref(), next_step.as_deref());
+    let head = head(search, say.language, saved, middle, others);
     let room = BUDGET.minus(Size::of(&head));
     let body = match &saved.content {
         Content::Document(document, author) => quoted(document, author.is_some(), say.language, room),
@@ -93,8 +127,7 @@ fn head<'a>(
     search: &Search<'a, '_>,
     language: Language,
     saved: &Saved<'a>,
-    drift: Option<&Drift>,
-    next_step: Option<&str>,
+    middle: Vec<String>,
     others: &[Saved<'_>],
 ) -> String {
     let ago = |saved: &Saved<'_>| time::relative(saved.at, search.env.now, language);
@@ -105,12 +138,7 @@ fn head<'a>(
         "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
     )];
     lines.extend(warnings(search, language, saved));
-    if let Some(drift) = drift {
-        lines.push(tr!(language, "\n## Git since then", "\n## 此后的 Git 变化"));
-        lines.extend(drift.lines(language));
-    }
-    lines.push(tr!(language, "\n## Next step", "\n## 接下来做什么"));
-    lines.push(next_step.unwrap_or(language.pick("None is stated.", "没有写明。")).to_owned());
+    lines.extend(middle);
     lines.extend(others.first().map(|_| tr!(language, "\n## Other choices", "\n## 其他可选项")));
     let choice = |other: &Saved<'_>| {
         format!("- {} ({}) {}", code_span(&text::clip(&other.name(search.project), 200)), ago(other), other.title())
@@ -124,6 +152,19 @@ fn head<'a>(
         )
     }));
     lines.join("\n")
+}
+
+fn lead_and_next(language: Language, lead: &Lead<'_>, drift: Option<&Drift>, next_step: Option<&str>) -> Vec<String> {
+    let mut lines: Vec<String> = lead.text.lines().map(str::to_owned).collect();
+    if let Some(drift) = drift {
+        lines.push(tr!(language, "\n## Git since then", "\n## 此后的 Git 变化"));
+        lines.extend(drift.lines(language));
+    }
+    lines.push(tr!(language, "\n## Next step", "\n## 接下来做什么"));
+    lines.push(next_step.unwrap_or(language.pick("None is stated.", "没有写明。")).to_owned());
+    let other = lead.next_step.filter(|other| Some(*other) != next_step);
+    lines.extend(other.map(|other| tr!(language, "By the board or the plan: {other}", "按看板或计划：{other}")));
+    lines
 }
 
 fn source(saved: &Saved<'_>, language: Language) -> String {

@@ -87,7 +87,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Those of this worktree, whichever of its folders they were started in. The latest to work comes first.
-    pub(super) fn sessions(&self) -> Result<Vec<Session<'a>>> {
+    pub(crate) fn sessions(&self) -> Result<Vec<Session<'a>>> {
         let worktree = git::top_level(self.project).filter(|top| *top != self.env.home);
         let mut sessions = Session::all(self.env)?;
         sessions.retain(|session| {
@@ -211,6 +211,11 @@ impl Saved<'_> {
             Content::Document(document, _) => document.title(),
             Content::Session(_, record) | Content::Log(_, record) => record.conversation.subject().unwrap_or_default(),
         }
+    }
+
+    pub fn edited_files(&self) -> Vec<String> {
+        let (Content::Session(_, record) | Content::Log(_, record)) = &self.content else { return Vec::new() };
+        record.work.changed.iter().map(|file| file.path.clone()).collect()
     }
 
     /// One question that was asked and answered must not hide the work before it.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::resume::resume;
+use super::resume::{Lead, resume};
 use super::saved::{Content, Search};
 use crate::brief::compose::{Item, Section, Size, compose};
 use crate::brief::recalled;
@@ -11,7 +11,6 @@ use crate::host::CONTEXT_CAP_UNITS;
 use crate::session::describe::Describer;
 use crate::session::record::Remembered;
 use crate::session::{Ending, Session};
-use crate::store::problems;
 use crate::text::{self, code_span, time};
 use crate::tr;
 
@@ -43,7 +42,7 @@ pub fn after_clear<'a>(
     // If work went on after the document, the session's record has all of that and the rest.
     let later = search.later_state_of(&saved);
     let others = if later.is_some() { std::slice::from_ref(&saved) } else { &[] };
-    let text = resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current)).text;
+    let text = resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current), &Lead::default()).text;
     let with_memories = format!("{text}\n\n{}", compose_brief(search, config, Vec::new(), Vec::new()));
     Ok(Some(if text::units(&with_memories) <= CONTEXT_CAP_UNITS { with_memories.trim_end().to_owned() } else { text }))
 }
@@ -88,10 +87,10 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
 
 fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, tasks: Vec<String>) -> String {
     let language = config.language(search.env);
-    let recalled =
-        problems::or_log(search.env, recalled::recall(search.env, search.project, language)).unwrap_or_default();
+    let recalled = recalled::recall(search.env, search.project, language);
     let lines = |memories: Vec<Remembered>| memories.into_iter().map(|memory| memory.line).collect();
-    let lists: [(_, _, Vec<String>); 4] = [
+    let lists: [(_, _, Vec<String>); 5] = [
+        ("Task board", "任务看板", recalled.tasks),
         ("Active blockers", "未解决的阻碍", lines(recalled.blockers)),
         ("Decided this week", "本周的决策", lines(recalled.decisions)),
         ("The user's preferences", "用户偏好", lines(recalled.preferences)),
@@ -108,7 +107,7 @@ fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, t
     let head = [vec![opening], facts].concat().join("\n");
     let sections = lists.map(|(english, chinese, lines)| {
         let items = lines.into_iter().enumerate().map(|(place, line)| Item::new(place, line)).collect();
-        Section { heading: language.pick(english, chinese), items, share: 25, ..Section::default() }
+        Section { heading: language.pick(english, chinese), items, share: 20, ..Section::default() }
     });
     format!("{head}\n{}", compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text).trim_end().to_owned()
 }

@@ -68,6 +68,7 @@ fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
             let id = store.blocker_meant(fix, &Project::at(folder))?.id.clone();
             let memory = store.resolve(&id, fix)?;
             promote::withdraw(env, &memory, folder)?;
+            crate::tracker::records::reflect_in(env, folder, language);
             receipts::resolved(&memory, env.now, language)
         }
         Request::Undo => receipts::undone(&store.undo()?, language),

@@ -58,6 +58,11 @@ impl Step {
             && self.family().split([' ', ':', '-', '_', '.', '/']).any(is_check_word)
     }
 
+    pub fn is_test(&self) -> bool {
+        self.is_check()
+            && ["test", "jest", "spec", "phpunit", "tox", "e2e"].iter().any(|word| self.family().contains(word))
+    }
+
     /// What is worth knowing of it for another time. Of a command that posts something, that is its name alone.
     pub fn reusable_text(&self) -> Option<String> {
         let has = |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));

@@ -32,6 +32,8 @@ pub struct Draft<'a> {
     /// See `anchor`.
     pub anchor: Option<String>,
     pub supersedes: Option<&'a str>,
+    /// For a record that must get the same id on every machine.
+    pub id: Option<String>,
 }
 
 pub struct Remembered {
@@ -205,7 +207,7 @@ impl Store<'_> {
             (draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))), std::collections::HashSet::new());
         let tags = given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
         Ok(Memory {
-            id: uuid::Uuid::new_v4().to_string(),
+            id: draft.id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
             kind: draft.kind.unwrap_or(guessed),
             content: content.to_owned(),
             why: draft.why.map_or(Ok(classify::split_reason(content).1.to_owned()), storable)?,

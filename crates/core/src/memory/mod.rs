@@ -96,6 +96,11 @@ impl Memory {
         })
     }
 
+    /// Whether remembering `text` would give this memory.
+    pub fn says(&self, text: &str) -> bool {
+        self.text() == text || self.gist == similar::gist(classify::kind(crate::redact::redact(text).trim()).1)
+    }
+
     /// What resolved it, without the line that gives the time.
     pub fn fix(&self) -> &str {
         self.resolution.rsplit_once("Resolved: ").map_or(self.resolution.as_str(), |(fix, _)| fix).trim()

@@ -148,6 +148,14 @@ fn settle(env: &Environment, git: &Git<'_>, path: &str) -> Result<Option<(String
     {
         return store::replace(&here, joined.as_bytes()).map(|()| None);
     }
+    // Two clones of a project each made the record of one task's decision or blocker.
+    if let (None, Some(ours), Some(theirs)) = (&base, &ours, &theirs) {
+        let [own, other] = [ours, theirs].map(|text| file::read(text, Memory::default()));
+        if own.content == other.content {
+            return store::replace(&here, if other.is_active() && !own.is_active() { ours } else { theirs }.as_bytes())
+                .map(|()| None);
+        }
+    }
     // If one side forgot what the other changed, the change lives on under a new id.
     let (kept, moved) = if ours.is_some() && theirs.is_some() { (ours, theirs) } else { (None, ours.or(theirs)) };
     let (copy, mut edit) = (uuid::Uuid::new_v4().to_string(), Edit::of(&moved.unwrap_or_default()));

@@ -10,9 +10,13 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use lock::Lock;
+
+/// Keeps a leftover hidden from git, like the layers beside it.
+const SIBLING_PREFIX: &str = "auto-handoff-tmp-";
+const LONGEST_USERS_TEXT: u64 = 2 << 20;
 
 /// The file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -22,6 +26,21 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 /// The text of a file that a user may have saved, without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// The exact text of a user's file that may be written back, for which nothing in it may be guessed at.
+pub fn read_users_text(path: &Path) -> Result<Option<String>> {
+    let shown = path.display();
+    let Ok(file) = fs::metadata(path) else { return read(path).map(|_| None) };
+    ensure!(file.is_file(), "{shown} is not a plain file; move it away");
+    ensure!(file.len() <= LONGEST_USERS_TEXT, "{shown} is over {} MB; split it", LONGEST_USERS_TEXT >> 20);
+    let text = read(path)?.map(String::from_utf8).transpose().ok();
+    text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))
+}
+
+/// Whether a writer that was killed left it.
+pub fn is_leftover(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
 }
 
 pub fn remove(path: &Path) -> Result<()> {
@@ -84,9 +103,7 @@ pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
 
 fn write_through_sibling(path: &Path, content: &[u8], finish: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
-        // The prefix keeps a leftover hidden from git, like the layers beside it.
-        let mut sibling =
-            tempfile::Builder::new().prefix("auto-handoff-tmp-").tempfile_in(path.parent().unwrap_or(path))?;
+        let mut sibling = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(path.parent().unwrap_or(path))?;
         sibling.write_all(content)?;
         finish(sibling.as_file())?;
         sibling.persist(path)?;
@@ -98,7 +115,7 @@ fn write_through_sibling(path: &Path, content: &[u8], finish: impl FnOnce(&File)
 /// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.
 pub fn create_numbered(folder: &Path, stem: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
     let create = || -> io::Result<PathBuf> {
-        let mut file = tempfile::Builder::new().prefix("auto-handoff-tmp-").tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(folder)?;
         file.write_all(content)?;
         file.as_file().sync_all()?;
         let (mut path, mut number) = (folder.join(format!("{stem}.{extension}")), 1);

@@ -10,18 +10,49 @@ pub struct Section<'a> {
     pub lines: Vec<&'a str>,
 }
 
+/// Tells code from prose, given each line in turn.
+#[derive(Default)]
+pub struct Fences {
+    /// Of each open block: its mark, the length of its fence, and whether it holds Markdown.
+    open: Vec<(char, usize, bool)>,
+}
+
+impl Fences {
+    /// A fence counts as code. Models nest blocks in a Markdown block without lengthening its fence.
+    pub fn is_code(&mut self, line: &str) -> bool {
+        let line = line.trim();
+        let Some(mark) = line.chars().next().filter(|_| line.starts_with("```") || line.starts_with("~~~")) else {
+            return !self.open.is_empty();
+        };
+        let rest = line.trim_start_matches(mark);
+        let (length, kind) = (line.len() - rest.len(), rest.trim());
+        let block = (mark, length, matches!(kind, "markdown" | "md"));
+        match self.open.last() {
+            None if kind.contains('`') => return false,
+            None => self.open.push(block),
+            Some(&(open, least, _)) if open != mark || length < least => {}
+            Some(_) if kind.is_empty() => _ = self.open.pop(),
+            Some(&(.., is_markdown)) => self.open.extend(is_markdown.then_some(block)),
+        }
+        true
+    }
+}
+
+/// The level and title of a line that is a heading.
+pub fn heading(line: &str) -> Option<(usize, &str)> {
+    let level = line.len() - line.trim_start_matches('#').len();
+    ((1..=6).contains(&level) && line[level..].starts_with(' '))
+        .then(|| (level, line[level..].trim_matches([' ', '*'])))
+}
+
 /// Splits at every heading that is not in a code block.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut sections, mut fence) = (vec![Section { level: 0, title: "", lines: Vec::new() }], None);
+    let (mut sections, mut fences) = (vec![Section { level: 0, title: "", lines: Vec::new() }], Fences::default());
     for line in text.lines().map(str::trim_end) {
-        let opening = ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark));
-        let level = line.len() - line.trim_start_matches('#').len();
-        if fence.is_none() && (1..=6).contains(&level) && line[level..].starts_with(' ') {
-            sections.push(Section { level, title: line[level..].trim_matches([' ', '*']), lines: Vec::new() });
-            continue;
+        match (fences.is_code(line), heading(line)) {
+            (false, Some((level, title))) => sections.push(Section { level, title, lines: Vec::new() }),
+            _ => sections.last_mut().into_iter().for_each(|section| section.lines.push(line)),
         }
-        fence = if fence == opening { None } else { fence.or(opening) };
-        sections.last_mut().into_iter().for_each(|section| section.lines.push(line));
     }
     sections
 }

@@ -1,9 +1,11 @@
 //! Measuring, cutting and comparing text in English and Chinese.
 
 mod cut;
+pub mod inline;
 mod language;
 pub mod markdown;
 pub mod phrase;
+pub mod sheet;
 pub mod time;
 pub mod topic;
 pub mod vocabulary;
@@ -54,6 +56,12 @@ pub fn list_item(line: &str) -> Option<&str> {
         _ => return None,
     };
     markers.iter().find_map(|marker| rest.strip_prefix(marker)).map(str::trim)
+}
+
+/// Of a list item with a checkbox: whether that is ticked, and its text.
+pub fn checkbox(line: &str) -> Option<(bool, &str)> {
+    let (mark, text) = list_item(line)?.strip_prefix('[')?.split_once(']')?;
+    matches!(mark, " " | "x" | "X").then(|| (mark != " ", text.trim()))
 }
 
 /// Whether `text` is empty, or only says that there is nothing to say.

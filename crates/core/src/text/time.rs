@@ -18,6 +18,10 @@ pub fn day(moment: Timestamp) -> String {
     local(moment, "%Y-%m-%d")
 }
 
+pub fn date(moment: Timestamp) -> Option<NaiveDate> {
+    Some(DateTime::from_timestamp(moment, 0)?.with_timezone(&Local).date_naive())
+}
+
 pub fn iso(moment: Timestamp) -> String {
     DateTime::from_timestamp(moment, 0).unwrap_or_default().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }

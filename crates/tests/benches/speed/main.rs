@@ -3,8 +3,14 @@
 mod hooks;
 mod measure;
 mod memory;
+mod tasks;
 
+/// `cargo bench -- hooks` prints one of them.
 fn main() {
-    hooks::run();
-    memory::run();
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let tables: [(&str, fn()); 3] = [("hooks", hooks::run), ("memory", memory::run), ("tasks", tasks::run)];
+    tables
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+        .for_each(|(_, run)| run());
 }

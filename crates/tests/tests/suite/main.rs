@@ -14,3 +14,4 @@ mod restore;
 mod resume;
 mod speakers;
 mod stored_formats;
+mod tasks;

@@ -106,7 +106,11 @@ impl Note<'_> {
     fn open_tasks(&self) -> Vec<Item> {
         let mut tasks: Vec<_> = self.record.work.open_tasks().enumerate().collect();
         tasks.sort_by_key(|(_, task)| task.status != "in_progress");
-        tasks.into_iter().map(|(place, task)| Item::new(place, self.say.task(task))).collect()
+        let (on_board, mut items) = (&self.record.recalled.tasks, Vec::new());
+        items.extend(on_board.first().map(|active| Item::new(0, active.clone())));
+        items.extend(tasks.into_iter().map(|(place, task)| Item::new(place + 1, self.say.task(task))));
+        items.extend(on_board.iter().skip(1).map(|others| Item::new(usize::MAX, others.clone())));
+        items
     }
 
     fn plan(&self) -> Vec<Item> {

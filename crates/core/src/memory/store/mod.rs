@@ -241,7 +241,7 @@ impl<'a> Store<'a> {
         self.cached.save(root)
     }
 
-    fn forgotten(&self) -> HashSet<String> {
+    pub fn forgotten(&self) -> HashSet<String> {
         fs::read_dir(self.root.join(FORGOTTEN))
             .into_iter()
             .flatten()

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timestamp;
 use crate::host::shell::{Step, working_steps};
 use crate::host::tool::{Detail, ToolCall, ToolKind};
 
@@ -18,6 +19,15 @@ pub struct Commands {
     /// The latest last, as in `recipes`.
     pub failures: Vec<Failure>,
     pub recipes: Vec<Recipe>,
+    pub last_test: Option<TestRun>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TestRun {
+    pub command: String,
+    /// `None` if it passed.
+    pub error: Option<String>,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,12 +66,15 @@ impl Commands {
         recipes
     }
 
-    pub(super) fn note(&mut self, call: &ToolCall) {
+    pub(super) fn note(&mut self, call: &ToolCall, at: Timestamp) {
         self.calls += 1;
         if call.kind() != ToolKind::Shell || call.detail == Some(Detail::Unfinished) {
             return;
         }
         let steps = working_steps(call.command());
+        if steps.iter().any(Step::is_test) {
+            self.last_test = Some(TestRun { command: call.command().to_owned(), error: call.error.clone(), at });
+        }
         match &call.error {
             _ if steps.is_empty() => {}
             Some(error) => self.note_failure(call.command(), error, &steps),

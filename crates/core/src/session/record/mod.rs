@@ -52,7 +52,7 @@ pub struct Summary {
     source: Source,
 }
 
-/// What long-term memory holds at this moment. It is looked up for each text, and never stored here.
+/// What long-term memory and the board hold at this moment. It is looked up for each text, and never stored here.
 #[derive(Clone, Debug, Default)]
 pub struct Recalled {
     /// The newest first, as in the other two.
@@ -61,6 +61,8 @@ pub struct Recalled {
     pub preferences: Vec<Remembered>,
     /// The words of those that were resolved, superseded or archived.
     pub closed: Vec<String>,
+    /// The board's active task with its next action, and then the other open ones, as list items.
+    pub tasks: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -150,7 +152,7 @@ impl Record {
     pub(super) fn note_prompt(&mut self, text: &str, route: Route, at: Timestamp) {
         match speech::read(text) {
             Some(Speech::Plan(plan)) if route != Route::Queued => {
-                self.work.approve(plan, None, self.conversation.count())
+                self.work.approve(plan, None, self.conversation.count(), at)
             }
             Some(speech) => self.conversation.hear(speech, route, at),
             None => {}
@@ -158,21 +160,21 @@ impl Record {
     }
 
     pub(super) fn note_call(&mut self, call: &ToolCall, at: Timestamp) {
-        self.commands.note(call);
+        self.commands.note(call, at);
         match &call.detail {
             Some(Detail::Unfinished) => {}
             _ if call.error.is_some() => {}
             Some(Detail::Answers(answers)) => {
                 answers.iter().for_each(|answer| self.conversation.hear_answer(answer, at))
             }
-            _ => self.work.note(call, self.conversation.count()),
+            _ => self.work.note(call, self.conversation.count(), at),
         }
     }
 
     /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
     pub(super) fn note_subagent_call(&mut self, call: &ToolCall) {
         if call.kind() == ToolKind::Edit && call.error.is_none() && call.detail != Some(Detail::Unfinished) {
-            self.work.note(call, self.conversation.count());
+            self.work.note_edit(call, self.conversation.count());
         }
     }
 

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timestamp;
 use crate::host::tool::{Detail, Task, ToolCall, ToolKind};
 
 const MOST_READS: usize = 40;
+const MOST_EARLIER_PLANS: usize = 4;
 const DIFFS_PER_FILE: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -14,6 +16,7 @@ pub struct Work {
     pub changed: Vec<ChangedFile>,
     pub read: Vec<String>,
     pub plan: Option<Plan>,
+    pub earlier_plans: Vec<Plan>,
     todos: Vec<Task>,
     tasks: Vec<Task>,
 }
@@ -34,6 +37,8 @@ pub struct Plan {
     pub text: String,
     pub path: Option<String>,
     pub after: u32,
+    #[serde(default)]
+    pub at: Timestamp,
 }
 
 impl Work {
@@ -51,11 +56,11 @@ impl Work {
     }
 
     /// Takes in a call that succeeded after the message numbered `after`.
-    pub(super) fn note(&mut self, call: &ToolCall, after: u32) {
+    pub(super) fn note(&mut self, call: &ToolCall, after: u32, at: Timestamp) {
         match (&call.detail, call.kind()) {
             (Some(Detail::Todos(todos)), _) => self.todos.clone_from(todos),
             (Some(Detail::Task(task)), _) => self.note_task(task, call.tool == "TaskCreate"),
-            (Some(Detail::Plan { text, path }), _) => self.approve(text.clone(), path.clone(), after),
+            (Some(Detail::Plan { text, path }), _) => self.approve(text.clone(), path.clone(), after, at),
             (_, ToolKind::Edit) => self.note_edit(call, after),
             (_, ToolKind::Read) => {
                 self.read.retain(|path| *path != call.input);
@@ -73,13 +78,14 @@ impl Work {
         self.changed.splice(..0, files);
     }
 
-    pub(super) fn approve(&mut self, text: String, path: Option<String>, after: u32) {
+    pub(super) fn approve(&mut self, text: String, path: Option<String>, after: u32, at: Timestamp) {
         if !text.is_empty() || path.is_some() {
-            self.plan = Some(Plan { text, path, after });
+            self.earlier_plans.extend(self.plan.replace(Plan { text, path, after, at }));
+            self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MOST_EARLIER_PLANS));
         }
     }
 
-    fn note_edit(&mut self, call: &ToolCall, after: u32) {
+    pub(super) fn note_edit(&mut self, call: &ToolCall, after: u32) {
         let place = self.changed.iter().rposition(|file| file.path == call.input);
         let mut file = place.map(|place| self.changed.remove(place)).unwrap_or_default();
         file.diffs.drain(..file.diffs.len().saturating_sub(DIFFS_PER_FILE - 1));

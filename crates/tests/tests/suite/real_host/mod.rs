@@ -6,6 +6,7 @@ mod marketplace;
 mod memory;
 mod save_point;
 mod slash;
+mod tasks;
 mod writer;
 
 use handoff_tests::World;

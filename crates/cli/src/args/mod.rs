@@ -1,10 +1,18 @@
 //! The command line. The comments here are the text of `--help`.
 
+pub mod task;
+
 use clap::{Parser, Subcommand};
 use handoff_core::memory::Kind;
+use handoff_core::task::integrity::Side;
 
 #[derive(Parser)]
-#[command(name = "handoff", version, about = "Keeps a Claude Code session's rules and work through every compaction")]
+#[command(
+    name = "handoff",
+    version,
+    args_override_self = true,
+    about = "Keeps a Claude Code session's rules and work through every compaction"
+)]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
@@ -50,11 +58,24 @@ pub enum Command {
         /// Its title, and part of its file name
         name: Vec<String>,
     },
-    /// Show the newest saved state, what has changed since, and the next step
-    Resume {
-        /// A handoff document, part of its name, or the start of a session's id
-        #[arg(value_name = "PATH|SESSION")]
+    /// Show the task, what is really done, what has changed since it was saved, and the next step
+    Resume(Resume),
+    /// Show the task board
+    Board {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make, change, save or archive a task on the board
+    #[command(subcommand)]
+    Task(Box<task::TaskCommand>),
+    /// List the plans, with what the evidence says of each step
+    Plans {
+        /// One plan: its path, or a part of its name or title
         name: Option<String>,
+        /// Add the missing plans to .plan/plan_index.md
+        #[arg(long)]
+        update_index: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -144,6 +165,25 @@ pub enum MemoryCommand {
         #[arg(value_name = "URL")]
         remote: Option<String>,
     },
+}
+
+#[derive(clap::Args, Default)]
+pub struct Resume {
+    /// A handoff document or part of its name, the start of a session's id, a task, or '#7' to rebuild one from its Issue
+    #[arg(value_name = "PATH|SESSION|TASK|#ISSUE")]
+    pub name: Option<String>,
+    /// A task: its Issue number, its file or a part of its title
+    #[arg(long)]
+    pub task: Option<String>,
+    /// Which to believe if the task's file and its checkpoint disagree
+    #[arg(long = "use", value_name = "SIDE", value_parser = task::side())]
+    pub side: Option<Side>,
+    /// Do not ask GitHub
+    #[arg(long)]
+    pub local: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(clap::Args, Default)]

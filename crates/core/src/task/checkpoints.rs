@@ -1,0 +1,153 @@
+//! `.checkpoint`: the active task at its top level, and every open one under `active_tasks`.
+
+use anyhow::{Result, ensure};
+use serde_json::{Map, Value, json};
+
+use super::file::{issue_number, step_id};
+use super::{FOLDER, Task};
+use crate::Timestamp;
+use crate::store::json;
+use crate::text::{Language, time};
+
+pub const PATH: &str = ".checkpoint";
+const FORMAT: u64 = 1;
+const TASKS: &str = "active_tasks";
+const OF_ONE_TASK: [&str; 8] = ["issue", "file", "phase", "completed", "next", "next_action", "git_ref", "timestamp"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoints {
+    fields: Map<String, Value>,
+    /// What the file held, until something is changed.
+    unchanged: Option<String>,
+    /// Its text, if that is no JSON object. It is kept as a backup at the next save.
+    pub unreadable: Option<String>,
+}
+
+/// What was recorded of one task. Other tools record less.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    pub phase: Option<String>,
+    /// Without `CP-`.
+    pub completed: Option<Vec<String>>,
+    pub next_action: Option<String>,
+    pub git_ref: Option<String>,
+    pub at: Option<Timestamp>,
+}
+
+impl Checkpoints {
+    pub fn read(text: Option<String>) -> Result<Self> {
+        let Some(text) = text.filter(|text| !text.trim().is_empty()) else { return Ok(Self::default()) };
+        let Ok(fields) = json::decode::<Map<String, Value>>(text.as_bytes()) else {
+            return Ok(Self { unreadable: Some(text), ..Self::default() });
+        };
+        let is_known = fields.get("format").and_then(Value::as_u64).is_none_or(|format| format <= FORMAT);
+        ensure!(is_known, "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin");
+        Ok(Self { fields, unchanged: Some(text), unreadable: None })
+    }
+
+    /// `None` if there is nothing to write.
+    pub fn text(&self) -> Option<String> {
+        let is_new = self.unchanged.is_none() && !self.fields.is_empty();
+        is_new.then(|| format!("{:#}\n", Value::from(self.fields.clone())))
+    }
+
+    pub fn unreadable_notice(language: Language) -> String {
+        crate::tr!(
+            language,
+            "{FOLDER}/{PATH} is not JSON, so it is not used. The next save keeps it as {PATH}.bak.",
+            "{FOLDER}/{PATH} 不是 JSON，因此未使用。下次存档时会保留为 {PATH}.bak。"
+        )
+    }
+
+    /// Which of `tasks` was saved last.
+    pub fn active(&self, tasks: &[Task]) -> Option<usize> {
+        self.entries().find_map(|entry| tasks.iter().position(|task| is_of(entry, task)))
+    }
+
+    pub fn of(&self, task: &Task) -> Option<Checkpoint> {
+        let entry = self.entries().find(|entry| is_of(entry, task))?;
+        let text = |entry: &Map<String, Value>, key: &str| entry.get(key)?.as_str().map(str::to_owned);
+        // Another tool's list has one commit and one time for all its tasks.
+        let shared = if entry.contains_key("timestamp") { entry } else { &self.fields };
+        let id = |item: &Value| item.as_str().map_or_else(|| item.to_string(), |id| step_id(id).to_owned());
+        Some(Checkpoint {
+            phase: text(entry, "phase"),
+            completed: entry.get("completed").and_then(Value::as_array).map(|items| items.iter().map(id).collect()),
+            next_action: text(entry, "next_action"),
+            git_ref: text(shared, "git_ref"),
+            at: text(shared, "timestamp").and_then(|at| time::read(&at)),
+        })
+    }
+
+    pub fn record(&mut self, task: &Task, git_ref: Option<&str>, at: Timestamp, makes_active: bool) {
+        let was_active = is_of(&self.fields, task);
+        let mut entries = self.take_entries();
+        let place = entries.iter().position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
+        let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
+        let values = [
+            json!(task.issue()),
+            json!(task.path),
+            json!(task.phase),
+            task.file.done_steps().map(|step| format!("CP-{}", step.id)).collect(),
+            json!(task.file.open_step().map(|step| format!("CP-{}: {}", step.id, step.text))),
+            json!(task.next_action()),
+            json!(git_ref),
+            json!(time::iso(at)),
+        ];
+        OF_ONE_TASK.into_iter().zip(values).for_each(|(key, value)| entry[key] = value);
+        entries.insert(if makes_active || was_active { 0 } else { place.unwrap_or(entries.len()) }, entry);
+        self.put_entries(entries);
+    }
+
+    pub fn remove(&mut self, task: &Task) {
+        if self.of(task).is_some() {
+            let mut entries = self.take_entries();
+            entries.retain(|entry| !entry.as_object().is_some_and(|entry| is_of(entry, task)));
+            self.put_entries(entries);
+        }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Map<String, Value>> {
+        let listed = self.fields.get(TASKS).and_then(Value::as_array).into_iter().flatten();
+        std::iter::once(&self.fields).chain(listed.filter_map(Value::as_object))
+    }
+
+    /// Each complete in itself, with the top level's task first: another tool may have changed only that.
+    fn take_entries(&mut self) -> Vec<Value> {
+        let mut entries = self.fields.get(TASKS).and_then(Value::as_array).cloned().unwrap_or_default();
+        let top: Map<_, _> =
+            OF_ONE_TASK.iter().filter_map(|&key| Some((key.to_owned(), self.fields.get(key)?.clone()))).collect();
+        for entry in
+            entries.iter_mut().filter_map(Value::as_object_mut).filter(|entry| !entry.contains_key("timestamp"))
+        {
+            entry.extend(
+                ["git_ref", "timestamp"].iter().filter_map(|&key| Some((key.to_owned(), top.get(key)?.clone()))),
+            );
+        }
+        if let Some(key) = ["file", "issue"].into_iter().find(|key| top.get(*key).is_some_and(|value| !value.is_null()))
+        {
+            let place = entries.iter().position(|entry| entry[key] == top[key]);
+            let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
+            top.into_iter().for_each(|(key, value)| entry[key] = value);
+            entries.insert(0, entry);
+        }
+        entries
+    }
+
+    fn put_entries(&mut self, entries: Vec<Value>) {
+        for key in OF_ONE_TASK {
+            self.fields.insert(key.to_owned(), entries.first().map(|active| active[key].clone()).unwrap_or_default());
+        }
+        self.fields.insert("format".to_owned(), FORMAT.into());
+        self.fields.insert(TASKS.to_owned(), entries.into());
+        self.unchanged = None;
+    }
+}
+
+fn is_of(entry: &Map<String, Value>, task: &Task) -> bool {
+    let file = entry.get("file").and_then(Value::as_str);
+    let issue = entry.get("issue").and_then(|issue| issue.as_u64().or_else(|| issue_number(issue.as_str()?)));
+    // Our own entries go by file alone, since two tasks may share a number.
+    let may_go_by_issue = file.is_none() || !entry.contains_key("next_action");
+    file.is_some_and(|file| file.ends_with(&task.path)) || (may_go_by_issue && issue.is_some() && issue == task.issue())
+}

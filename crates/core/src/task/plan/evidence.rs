@@ -1,0 +1,187 @@
+//! Looking at the project for what each step of a plan should have left behind.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::history::{Commit, History};
+use super::outline::{Role, Step};
+use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
+use super::{Plan, Progress, StepProgress};
+use crate::redact::redact;
+use crate::session::record::commands::TestRun;
+use crate::store;
+use crate::text::{self, phrase};
+
+/// A title of fewer words could be in any commit's subject.
+const TELLING_WORDS: usize = 3;
+
+pub struct Assessor<'a> {
+    pub project: &'a Path,
+    pub history: &'a History,
+    pub last_test: Option<&'a TestRun>,
+}
+
+/// What is looked up once for all the steps of a plan.
+struct Since<'a> {
+    changed: Option<HashSet<String>>,
+    /// With their subjects normalized.
+    commits: Vec<(String, &'a Commit)>,
+    /// The text of each named file that is new or changed.
+    code: HashMap<String, String>,
+}
+
+impl Assessor<'_> {
+    pub fn assess(&self, plan: &Plan) -> Progress {
+        let mut outline = plan.outline();
+        let mut since = Since {
+            changed: self.history.changed_since(plan, self.project),
+            commits: self.history.commits_since(plan).iter().map(|commit| (gist(&commit.subject), commit)).collect(),
+            code: HashMap::new(),
+        };
+        for step in &mut outline.steps {
+            step.files =
+                step.files.iter().filter_map(|(path, role)| Some((self.inside(path, &since)?, *role))).collect();
+            step.files.retain(|(path, _)| *path != plan.name);
+        }
+        let all_files = outline.steps.iter().flat_map(|step| &step.files);
+        for (path, role) in all_files.clone() {
+            if self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled)
+                && !since.code.contains_key(path)
+            {
+                since.code.insert(
+                    path.clone(),
+                    store::read_users_text(&self.project.join(path)).ok().flatten().unwrap_or_default(),
+                );
+            }
+        }
+        let is_shared = |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
+        let mut found: Vec<Evidence> =
+            outline.steps.iter().map(|step| self.evidence(step, plan, &since, &is_shared)).collect();
+        // Where boxes are kept up, an empty one means something; and so does a name that is in no file, if none is there.
+        let are_boxes_kept = found.iter().any(|evidence| evidence.ticked > 0);
+        let is_untouched = since.code.is_empty()
+            && found.iter().flat_map(|evidence| &evidence.files).any(|file| file.state == FileState::Missing);
+        let step = |(step, evidence): (&Step, Evidence)| {
+            let is_likely_open = (are_boxes_kept && evidence.boxes > 0) || (is_untouched && !step.names.is_empty());
+            StepProgress { title: step.title.clone(), status: evidence.verdict(is_likely_open), evidence }
+        };
+        let steps: Vec<StepProgress> = outline.steps.iter().zip(found.drain(..)).map(step).collect();
+        let status = Verdict::of_all(&steps.iter().map(|step| step.status).collect::<Vec<_>>());
+        Progress { name: plan.name.clone(), title: plan.title.clone(), goal: outline.goal, status, steps }
+    }
+
+    fn evidence(&self, step: &Step, plan: &Plan, since: &Since<'_>, is_shared: &dyn Fn(&str) -> bool) -> Evidence {
+        let file = |(path, role): &(String, Role)| {
+            Some(FileEvidence {
+                state: self.state(path, *role, plan, since)?,
+                is_committed: self.history.uncommitted.as_ref().is_some_and(|uncommitted| !uncommitted.contains(path)),
+                is_shared: is_shared(path) && *role != Role::Create,
+                path: path.clone(),
+            })
+        };
+        let files: Vec<FileEvidence> = step.files.iter().filter_map(file).collect();
+        let is_own = |path: &String| files.is_empty() || files.iter().any(|file| file.path == *path);
+        let holder = |name: &String| {
+            since.code.iter().filter(|(path, code)| is_own(path) && has_word(code, name)).map(|(path, _)| path).min()
+        };
+        let (names_found, names_missing): (Vec<String>, Vec<String>) =
+            step.names.iter().cloned().partition(|name| holder(name).is_some());
+        let places: Vec<&String> =
+            files.iter().map(|file| &file.path).chain(names_found.iter().filter_map(holder)).collect();
+        let with_subject =
+            |subject: &String| since.commits.iter().find(|(own, _)| *own == gist(subject)).map(|(_, commit)| *commit);
+        let planned: Vec<&Commit> = step.subjects.iter().filter_map(with_subject).collect();
+        let title = gist(&step.title);
+        let is_telling = text::words(&title).count() >= TELLING_WORDS;
+        let alike =
+            since.commits.iter().find(|(subject, _)| is_telling && subject.contains(&title)).map(|(_, commit)| *commit);
+        let others = step
+            .hashes
+            .iter()
+            .filter_map(|hash| self.history.find(hash))
+            .filter(|commit| since.commits.iter().any(|(_, own)| own.hash == commit.hash));
+        let commits = if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
+        let shown = |commit: &&Commit| format!("{} {}", &commit.hash[..7], text::clip(&redact(&commit.subject), 100));
+        Evidence {
+            ticked: step.ticked,
+            boxes: step.boxes,
+            commits: commits.iter().map(shown).collect(),
+            commits_to_come: if planned.is_empty() { 0 } else { step.subjects.len() - planned.len() },
+            test: self.test(&places, plan),
+            is_committed: self
+                .history
+                .uncommitted
+                .as_ref()
+                .is_some_and(|uncommitted| places.iter().all(|path| !uncommitted.contains(*path))),
+            files,
+            names_found,
+            names_missing,
+        }
+    }
+
+    /// From the project's root. A bare name may mean a file in any folder.
+    fn inside(&self, path: &str, since: &Since<'_>) -> Option<String> {
+        let relative =
+            if Path::new(path).has_root() { Path::new(path).strip_prefix(self.project).ok()?.to_str()? } else { path };
+        let is_it = |changed: &&String| changed.strip_suffix(relative).is_some_and(|folder| folder.ends_with('/'));
+        let elsewhere =
+            since.changed.iter().flatten().filter(is_it).min().filter(|_| !self.project.join(relative).exists());
+        Some(elsewhere.map_or(relative, String::as_str).trim_end_matches('/').to_owned())
+    }
+
+    /// `None` if it says nothing of the step.
+    fn state(&self, path: &str, role: Role, plan: &Plan, since: &Since<'_>) -> Option<FileState> {
+        let Ok(file) = self.project.join(path).symlink_metadata() else {
+            return match role {
+                Role::Delete => Some(FileState::Deleted),
+                // A bare name may be that of an unchanged file in some folder.
+                Role::Mention => None,
+                Role::Modify if !path.contains('/') => None,
+                _ => Some(FileState::Missing),
+            };
+        };
+        let is_changed = match &since.changed {
+            Some(changed) => changed
+                .iter()
+                .any(|changed| changed.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))),
+            None => store::modified(&self.project.join(path)) > Some(plan.at),
+        };
+        let may_be_empty = path.ends_with("__init__.py") || path.ends_with("keep");
+        Some(match role {
+            Role::Delete => FileState::Unchanged,
+            Role::Create | Role::Test if file.len() == 0 && !may_be_empty => FileState::Empty,
+            Role::Create => FileState::Exists,
+            _ if is_changed => FileState::Changed,
+            Role::Mention => return None,
+            _ => FileState::Unchanged,
+        })
+    }
+
+    /// A run speaks for a step if it came after the last change to its files, and against it if its error names one.
+    fn test(&self, places: &[&String], plan: &Plan) -> Option<TestResult> {
+        let run = self.last_test.filter(|run| run.at >= self.history.time_of(plan) && !places.is_empty())?;
+        let names_one = |text: &str| places.iter().any(|path| text.contains(path.rsplit('/').next().unwrap_or(path)));
+        let is_fresh = places
+            .iter()
+            .all(|path| store::modified(&self.project.join(path)).is_some_and(|changed| changed <= run.at));
+        let is_of_other_files = run.command.split(' ').any(|word| {
+            word.contains('/') && word.contains('.') && !word.contains("...") && !word.starts_with(['.', '/'])
+        });
+        match &run.error {
+            Some(error) => (names_one(error) || names_one(&run.command)).then_some(TestResult::Failed),
+            None => (is_fresh && (names_one(&run.command) || !is_of_other_files)).then_some(TestResult::Passed),
+        }
+    }
+}
+
+/// A subject without its `feat(scope):` and its `(#12)`.
+fn gist(subject: &str) -> String {
+    let text = subject.split_once(": ").filter(|(kind, _)| !kind.contains(' ')).map_or(subject, |(_, text)| text);
+    phrase::normalize(text.rsplit_once(" (#").map_or(text, |(text, _)| text))
+}
+
+fn has_word(code: &str, name: &str) -> bool {
+    let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    code.match_indices(name)
+        .any(|(start, _)| !code[..start].ends_with(is_letter) && !code[start + name.len()..].starts_with(is_letter))
+}

@@ -1,0 +1,115 @@
+//! What git knows of the plans, and of the commits since. Two walks of the log serve for all of them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::{FOLDERS, Plan};
+use crate::{Timestamp, git};
+
+const MOST_COMMITS: &str = "-50000";
+const DAY_SECONDS: i64 = 86_400;
+
+#[derive(Default)]
+pub struct History {
+    /// The latest first.
+    commits: Vec<Commit>,
+    /// By a plan's path: the commit that added it, and the files that this also modified.
+    arrivals: HashMap<String, (String, Vec<String>)>,
+    /// `None` outside a repository.
+    pub(super) uncommitted: Option<HashSet<String>>,
+}
+
+pub(super) struct Commit {
+    pub hash: String,
+    pub at: Timestamp,
+    pub subject: String,
+}
+
+impl History {
+    /// Empty outside a repository.
+    pub fn read(project: &Path) -> Self {
+        if git::top_level(project).is_none() {
+            return Self::default();
+        }
+        let (commits, arrivals) = std::thread::scope(|scope| {
+            let arrivals = scope.spawn(|| arrivals(project));
+            (commits(project), arrivals.join().unwrap_or_default())
+        });
+        let untracked = names(project, &["ls-files", "--others", "--exclude-standard", "-z"]);
+        let uncommitted = untracked.map(|untracked| &untracked | &changed_since(project, "HEAD").unwrap_or_default());
+        Self { commits, arrivals, uncommitted }
+    }
+
+    /// When it was written. A clone gives every file a new time, so git is asked first.
+    pub fn time_of(&self, plan: &Plan) -> Timestamp {
+        let known = self.arrival(plan).map_or(plan.at, |place| self.commits[place].at);
+        plan.dated.filter(|dated| dated + DAY_SECONDS <= known).unwrap_or(known)
+    }
+
+    /// Those that may have carried it out.
+    pub(super) fn commits_since(&self, plan: &Plan) -> &[Commit] {
+        let since = self.time_of(plan);
+        let by_time = self.commits.iter().rposition(|commit| commit.at >= since);
+        &self.commits[..by_time.max(self.arrival(plan)).map_or(0, |oldest| oldest + 1)]
+    }
+
+    pub(super) fn find(&self, hash: &str) -> Option<&Commit> {
+        self.commits.iter().find(|commit| commit.hash.starts_with(hash))
+    }
+
+    /// The files that differ from what they were when it was written. `None` if git does not know that state.
+    pub(super) fn changed_since(&self, plan: &Plan, project: &Path) -> Option<HashSet<String>> {
+        let (base, with_it) = match self.arrivals.get(&plan.name) {
+            Some((commit, modified)) => (commit, &modified[..]),
+            None => {
+                let before = |moment: Timestamp| self.commits.iter().find(|commit| commit.at <= moment);
+                (&before(self.time_of(plan)).or(before(plan.at))?.hash, &[][..])
+            }
+        };
+        let mut changed = changed_since(project, base)?;
+        changed.extend(with_it.iter().chain(self.uncommitted.iter().flatten()).cloned());
+        Some(changed)
+    }
+
+    fn arrival(&self, plan: &Plan) -> Option<usize> {
+        let (hash, _) = self.arrivals.get(&plan.name)?;
+        self.commits.iter().position(|commit| commit.hash == *hash)
+    }
+}
+
+fn log(project: &Path, arguments: &[&str]) -> String {
+    git::patient_output(project, &[&["log", "--no-show-signature", MOST_COMMITS], arguments].concat())
+        .unwrap_or_default()
+}
+
+fn commits(project: &Path) -> Vec<Commit> {
+    let commit = |line: &str| {
+        let (hash, rest) = line.split_once(' ')?;
+        let (at, subject) = rest.split_once(' ')?;
+        Some(Commit { hash: hash.to_owned(), at: at.parse().ok()?, subject: subject.to_owned() })
+    };
+    log(project, &["--format=%H %ct %s"]).lines().filter_map(commit).collect()
+}
+
+fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
+    let options = ["--format=%x01%H", "--name-status", "--no-renames", "--full-diff", "--relative", "-z", "--"];
+    let mut arrivals = HashMap::new();
+    for entry in log(project, &[&options[..], &FOLDERS].concat()).split('\u{1}') {
+        let fields: Vec<&str> = entry.split('\0').map(|field| field.trim_start_matches('\n')).collect();
+        let with = |status: &'static str| {
+            fields[1..].chunks_exact(2).filter(move |pair| pair[0] == status).map(|pair| pair[1].to_owned())
+        };
+        for plan in with("A").filter(|path| FOLDERS.iter().any(|folder| path.starts_with(folder))) {
+            arrivals.insert(plan, (fields[0].to_owned(), with("M").collect()));
+        }
+    }
+    arrivals
+}
+
+fn changed_since(project: &Path, commit: &str) -> Option<HashSet<String>> {
+    names(project, &["diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--"])
+}
+
+fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
+    Some(git::patient_output(project, arguments)?.split_terminator('\0').map(str::to_owned).collect())
+}

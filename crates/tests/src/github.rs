@@ -1,0 +1,170 @@
+//! A GitHub for the real `gh` to talk to, on a Unix socket. It follows the REST documentation for Issues.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use serde_json::{Value, json};
+use tiny_http::{Header, Request, Response, Server};
+
+use crate::World;
+use crate::simulated::merged;
+
+pub const HOST: &str = "github.localhost";
+const LONGEST_BODY: usize = 65_536;
+
+pub struct GitHub {
+    state: Arc<Mutex<State>>,
+    server: Arc<Server>,
+    folder: tempfile::TempDir,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// Number 1 first.
+    pub issues: Vec<Value>,
+    /// Each with its `issue`.
+    pub comments: Vec<Value>,
+    /// As `METHOD path body`.
+    pub requests: Vec<String>,
+    pub faults: Vec<Fault>,
+    /// Seconds that its clock is ahead.
+    pub ahead: i64,
+}
+
+/// Meets the next request that starts with `request`.
+#[derive(Default)]
+pub struct Fault {
+    pub request: &'static str,
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    /// The request takes effect, and only its answer is lost.
+    pub is_after_effect: bool,
+}
+
+impl GitHub {
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (server, state) =
+            (Arc::new(Server::http_unix(&folder.path().join("socket")).unwrap()), Arc::<Mutex<State>>::default());
+        let (listener, shared) = (server.clone(), state.clone());
+        std::thread::spawn(move || {
+            listener.incoming_requests().for_each(|request| shared.lock().unwrap().serve(request))
+        });
+        Self { state, server, folder }
+    }
+
+    /// Gives the project its origin there, and logs `gh` in as `dev`.
+    pub fn connect(&self, world: World) -> World {
+        let settings = format!("http_unix_socket: {}\n", self.folder.path().join("socket").display());
+        world.write(world.home.join(".config/gh/config.yml"), settings);
+        world.write(world.home.join(".config/gh/hosts.yml"), format!("{HOST}:\n  user: dev\n  oauth_token: made-up\n"));
+        world.git(&["config", "remote.origin.url", &format!("https://{HOST}/acme/kiln.git")]);
+        world
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub fn body(&self, number: usize) -> String {
+        self.state().issues[number - 1]["body"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn comments(&self) -> Vec<String> {
+        self.state().comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+    }
+}
+
+impl Drop for GitHub {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+impl State {
+    /// `fields` replace those of an Issue that `dev` has just opened.
+    pub fn open(&mut self, fields: Value) -> Value {
+        let issue = json!({ "number": self.issues.len() + 1, "title": "", "state": "open", "updated_at": self.now() });
+        self.issues.push(merged(merged(self.post("dev", "OWNER", Value::Null), issue), fields));
+        self.issues.last().unwrap().clone()
+    }
+
+    pub fn edit(&mut self, number: usize, fields: Value) -> Value {
+        self.issues[number - 1] =
+            merged(merged(self.issues[number - 1].clone(), fields), json!({ "updated_at": self.now() }));
+        self.issues[number - 1].clone()
+    }
+
+    pub fn comment(&mut self, number: usize, login: &str, association: &str, body: &str) -> Value {
+        self.edit(number, json!({}));
+        self.comments.push(merged(self.post(login, association, body.into()), json!({ "issue": number })));
+        self.comments.last().unwrap().clone()
+    }
+
+    fn post(&self, login: &str, association: &str, body: Value) -> Value {
+        let id = 1_000 + self.issues.len() + self.comments.len();
+        json!({ "id": id, "body": body, "user": { "login": login }, "author_association": association, "created_at": self.now() })
+    }
+
+    fn now(&self) -> String {
+        (chrono::Utc::now() + chrono::TimeDelta::seconds(self.ahead)).to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    }
+
+    fn serve(&mut self, mut request: Request) {
+        let body = std::io::read_to_string(request.as_reader()).unwrap();
+        let (method, url) = (request.method().to_string(), request.url().replace("/repos/acme/kiln/", ""));
+        let line = format!("{method} {url} {body}");
+        let fault =
+            self.faults.iter().position(|fault| line.starts_with(fault.request)).map(|place| self.faults.remove(place));
+        self.requests.push(line);
+        let takes_effect = fault.as_ref().is_none_or(|fault| fault.is_after_effect);
+        let answer = takes_effect.then(|| self.answer(&method, &url, serde_json::from_str(&body).unwrap_or_default()));
+        let (status, answer) =
+            fault.as_ref().map(|fault| (fault.status, json!({ "message": "Refused" }))).or(answer).unwrap();
+        let mut response = Response::from_string(if status == 204 { String::new() } else { answer.to_string() })
+            .with_status_code(status);
+        for (name, value) in
+            fault.into_iter().flat_map(|fault| fault.headers).chain([("Content-Type", "application/json".into())])
+        {
+            response.add_header(Header::from_bytes(name, value).unwrap());
+        }
+        _ = request.respond(response);
+    }
+
+    fn answer(&mut self, method: &str, url: &str, fields: Value) -> (u16, Value) {
+        let (path, query) = url.split_once('?').unwrap_or((url, ""));
+        let parameter = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let count = |name: &str, default: usize| parameter(name).map_or(default, |value| value.parse().unwrap());
+        let size = count("per_page", 30).min(100);
+        let page =
+            |items: Vec<&Value>| items.into_iter().skip((count("page", 1) - 1) * size).take(size).cloned().collect();
+        let parts: Vec<&str> = path.trim_start_matches('/').split('/').collect();
+        let number = parts
+            .get(1)
+            .and_then(|number| number.parse().ok())
+            .filter(|number| (1..=self.issues.len()).contains(number));
+        match (method, &parts[..], number) {
+            _ if fields["body"].as_str().is_some_and(|body| body.chars().count() > LONGEST_BODY) => {
+                (422, json!({ "message": "Validation Failed" }))
+            }
+            ("GET", ["user"], _) => (200, json!({ "login": "dev" })),
+            ("GET", ["collaborators", "teammate"], _) => (204, Value::Null),
+            ("GET", ["issues"], _) => {
+                let fits = |issue: &&Value| {
+                    issue["state"] == parameter("state").unwrap_or("open")
+                        && parameter("creator").is_none_or(|login| issue["user"]["login"] == login)
+                };
+                (200, page(self.issues.iter().rev().filter(fits).collect()))
+            }
+            ("POST", ["issues"], _) => (201, self.open(fields)),
+            ("GET", ["issues", _], Some(number)) => (200, self.issues[number - 1].clone()),
+            ("PATCH", ["issues", _], Some(number)) => (200, self.edit(number, fields)),
+            ("GET", ["issues", _, "comments"], Some(number)) => {
+                (200, page(self.comments.iter().filter(|comment| comment["issue"] == number).collect()))
+            }
+            ("POST", ["issues", _, "comments"], Some(number)) => {
+                (201, self.comment(number, "dev", "OWNER", fields["body"].as_str().unwrap()))
+            }
+            _ => (404, json!({ "message": "Not Found" })),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A task's decisions and blockers, and their records in long-term memory.
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, assert_has, assert_lacks};
+use serde_json::json;
+
+use super::*;
+use crate::memory::{found, remember};
+
+fn blocked() -> World {
+    let world = with_task(World::new());
+    task(&world, "update|--blocker|No access to the bucket|--decision|Write row by row");
+    world
+}
+
+fn blockers(world: &World, field: &str) -> Vec<String> {
+    found(world, &["--type", "blocker"], field)
+}
+
+#[test]
+fn a_blocker_that_is_resolved_anywhere_is_resolved_everywhere() {
+    let ways: [fn(&World); 4] = [
+        |world| _ = task(world, "update|--unblock|bucket"),
+        |world| _ = world.handoff(&["resolve", &blockers(world, "id")[0]]).ok(),
+        |world| _ = Simulated::new(world).say("blocker resolved: we have the bucket now"),
+        |world| {
+            edit_file(world, "No access to the bucket", "none");
+            task(world, "checkpoint");
+        },
+    ];
+    for resolve in ways {
+        let world = blocked();
+        resolve(&world);
+        assert_has(&file_text(&world), &["- Blocker: none\n"]);
+        assert_eq!(blockers(&world, "status"), ["resolved"]);
+        task(&world, "update|--blocker|No access to the bucket");
+        assert_eq!(
+            (&tasks(&world)[0]["blockers"], blockers(&world, "id").len()),
+            (&json!(["No access to the bucket"]), 2)
+        );
+    }
+}
+
+#[test]
+fn a_decision_follows_its_record_and_the_record_its_line() {
+    let world = blocked();
+    let id = found(&world, &["--type", "decision"], "id").remove(0);
+    world.handoff(&["edit", &id, "Write in batches"]).ok();
+    assert_eq!(tasks(&world)[0]["decisions"], json!(["Write in batches"]));
+    edit_file(&world, "in batches", "in large batches");
+    task(&world, "checkpoint");
+    assert_eq!(found(&world, &["--type", "decision"], "text"), ["Write in large batches"]);
+    let successor = remember(&world, "Stream through a pipe", &["--type", "decision", "--supersedes", &id]);
+    assert_eq!(tasks(&world)[0]["decisions"], json!(["Stream through a pipe"]));
+    world.handoff(&["forget", &successor]).ok();
+    assert_lacks(&file_text(&world), &["pipe"]);
+}
+
+#[test]
+fn what_is_remembered_already_is_not_saved_twice() {
+    let world = with_task(World::new());
+    let id = remember(&world, "I can't reach the VPN", &[]);
+    task(&world, "update|--blocker|I can't reach the VPN");
+    task(&world, "checkpoint");
+    assert_eq!(blockers(&world, "id"), [id]);
+    task(&world, "update|--unblock");
+    assert_eq!(blockers(&world, "status"), ["resolved"]);
+}
+
+#[test]
+fn two_machines_that_made_the_same_record_keep_one() {
+    let (here, there) = (blocked(), blocked());
+    let remote = here.root.join("memories.git");
+    here.git(&["init", "--bare", remote.to_str().unwrap()]);
+    task(&here, "update|--unblock");
+    for world in [&here, &there] {
+        assert_lacks(&world.handoff(&["sync", remote.to_str().unwrap()]).ok(), &["both sides"]);
+    }
+    assert_eq!((blockers(&there, "status"), &tasks(&there)[0]["blockers"]), (vec!["resolved".to_owned()], &json!([])));
+}
