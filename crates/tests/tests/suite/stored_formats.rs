@@ -1,6 +1,7 @@
 //! What each release stored must open in every later one. A fixture is never edited: a new format gets a new folder.
 
 use std::fs;
+use std::path::PathBuf;
 
 use handoff_tests::simulated::{SESSION, Simulated};
 use handoff_tests::{World, assert_has, files_below, plugin};
@@ -8,13 +9,17 @@ use handoff_tests::{World, assert_has, files_below, plugin};
 use crate::memory::{self, found};
 
 /// The fixtures have no transcript, so nothing can be rebuilt from one.
-fn world_of(version: &str) -> World {
+fn world_of(version: &str, parts: &[&str]) -> World {
     let world = World::new();
     let fixture = plugin::repository().join("crates/tests/fixtures").join(version);
-    for (part, place) in
-        [("data", world.data()), ("layers", world.project.join(".claude")), ("memories", memory::root(&world))]
-    {
-        for file in files_below(&fixture.join(part)) {
+    for (part, place) in [
+        ("data", world.data()),
+        ("layers", world.project.join(".claude")),
+        ("memories", memory::root(&world)),
+        ("board", world.project.join(".working-memory")),
+        ("board-state", board_state(&world)),
+    ] {
+        for file in files_below(&fixture.join(part)).into_iter().filter(|_| parts.contains(&part)) {
             let localized = |text: String| {
                 text.replace("{project}", world.project.to_str().unwrap())
                     .replace("{config}", world.config.to_str().unwrap())
@@ -28,9 +33,34 @@ fn world_of(version: &str) -> World {
     world
 }
 
+/// The folder is named after the project's path.
+fn board_state(world: &World) -> PathBuf {
+    let hash = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    world
+        .data()
+        .join(format!("boards/{:016x}", world.project.to_str().unwrap().bytes().fold(0xcbf2_9ce4_8422_2325, hash)))
+}
+
+#[cfg(unix)]
+#[test]
+fn version_1_of_a_board_and_its_issue_opens_whole() {
+    let github = handoff_tests::github::GitHub::start();
+    let body = fs::read_to_string(plugin::repository().join("crates/tests/fixtures/v1/issue.md")).unwrap();
+    github.state().open(serde_json::json!({ "title": "Export CSV", "body": body }));
+    let kept = ["✅ CP-1 Fix the columns", "Decision: Write row by row", "Blocker: No data"];
+    assert_has(&github.connect(World::new().in_git()).handoff(&["resume", "#1"]).ok(), &kept);
+    // The file is one step ahead of the Issue. That step is unsent, and consent was given.
+    let world = github.connect(world_of("v1", &["data", "board", "board-state"]).in_git());
+    assert_has(&world.handoff(&["resume"]).ok(), &[&kept[..], &["Source: local", "✅ CP-2"]].concat());
+    world.handoff(&["task", "new", "Another"]).ok();
+    world.handoff(&["task", "checkpoint"]).ok();
+    assert_has(&github.comments()[0], &["CP-2 done"]);
+    assert_eq!(world.hook_errors(), world_of("v1", &["data"]).hook_errors());
+}
+
 #[test]
 fn version_1_opens_whole() {
-    let world = world_of("v1");
+    let world = world_of("v1", &["data", "layers", "memories"]);
     let (errors_before, claude) = (world.hook_errors(), Simulated::new(&world));
     let status = world.handoff(&["status", "--json"]).json();
     assert_eq!((&status["settings"]["threshold"], &status["settings"]["writer"]), (&"180k".into(), &false.into()));
@@ -55,7 +85,7 @@ fn version_1_opens_whole() {
 
 #[test]
 fn version_1_memories_open_whole() {
-    let world = world_of("v1");
+    let world = world_of("v1", &["data", "layers", "memories"]);
     let states = |query: &str| found(&world, &[query], "status");
     assert_eq!(
         [states("SQLite"), states("Redis"), states("VPN"), states("结论")].concat(),
@@ -73,7 +103,7 @@ fn a_newer_releases_files_are_left_as_they_are() {
     for name in
         ["config.json".to_owned(), format!("sessions/{SESSION}/state.json"), format!("sessions/{SESSION}/record.json")]
     {
-        let world = world_of("v1");
+        let world = world_of("v1", &["data", "layers", "memories"]);
         let newer = r#"{"version": 99, "data": []}"#;
         let file = world.write(world.data().join(name), newer);
         Simulated::new(&world).compact("Work went on.");

@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::history::{Commit, History};
+use super::history::{Commit, History, gist};
 use super::outline::{Role, Step};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
 use super::{Plan, Progress, StepProgress};
 use crate::redact::redact;
 use crate::session::record::commands::TestRun;
-use crate::store;
-use crate::text::{self, phrase};
+use crate::{store, text};
 
 /// A title of fewer words could be in any commit's subject.
 const TELLING_WORDS: usize = 3;
@@ -24,8 +23,7 @@ pub struct Assessor<'a> {
 /// What is looked up once for all the steps of a plan.
 struct Since<'a> {
     changed: Option<HashSet<String>>,
-    /// With their subjects normalized.
-    commits: Vec<(String, &'a Commit)>,
+    commits: &'a [Commit],
     /// The text of each named file that is new or changed.
     code: HashMap<String, String>,
 }
@@ -35,7 +33,7 @@ impl Assessor<'_> {
         let mut outline = plan.outline();
         let mut since = Since {
             changed: self.history.changed_since(plan, self.project),
-            commits: self.history.commits_since(plan).iter().map(|commit| (gist(&commit.subject), commit)).collect(),
+            commits: self.history.commits_since(plan),
             code: HashMap::new(),
         };
         for step in &mut outline.steps {
@@ -88,18 +86,12 @@ impl Assessor<'_> {
             step.names.iter().cloned().partition(|name| holder(name).is_some());
         let places: Vec<&String> =
             files.iter().map(|file| &file.path).chain(names_found.iter().filter_map(holder)).collect();
-        let with_subject =
-            |subject: &String| since.commits.iter().find(|(own, _)| *own == gist(subject)).map(|(_, commit)| *commit);
-        let planned: Vec<&Commit> = step.subjects.iter().filter_map(with_subject).collect();
-        let title = gist(&step.title);
-        let is_telling = text::words(&title).count() >= TELLING_WORDS;
-        let alike =
-            since.commits.iter().find(|(subject, _)| is_telling && subject.contains(&title)).map(|(_, commit)| *commit);
-        let others = step
-            .hashes
-            .iter()
-            .filter_map(|hash| self.history.find(hash))
-            .filter(|commit| since.commits.iter().any(|(_, own)| own.hash == commit.hash));
+        let with_gist = |gist: String| since.commits.iter().find(|commit| commit.gist == gist);
+        let planned: Vec<&Commit> = step.subjects.iter().map(|subject| gist(subject)).filter_map(with_gist).collect();
+        let title = Some(gist(&step.title)).filter(|title| text::words(title).count() >= TELLING_WORDS);
+        let alike = title.and_then(|title| since.commits.iter().find(|commit| commit.gist.contains(&title)));
+        let others =
+            step.hashes.iter().filter_map(|hash| since.commits.iter().find(|commit| commit.hash.starts_with(hash)));
         let commits = if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
         let shown = |commit: &&Commit| format!("{} {}", &commit.hash[..7], text::clip(&redact(&commit.subject), 100));
         Evidence {
@@ -172,12 +164,6 @@ impl Assessor<'_> {
             None => (is_fresh && (names_one(&run.command) || !is_of_other_files)).then_some(TestResult::Passed),
         }
     }
-}
-
-/// A subject without its `feat(scope):` and its `(#12)`.
-fn gist(subject: &str) -> String {
-    let text = subject.split_once(": ").filter(|(kind, _)| !kind.contains(' ')).map_or(subject, |(_, text)| text);
-    phrase::normalize(text.rsplit_once(" (#").map_or(text, |(text, _)| text))
 }
 
 fn has_word(code: &str, name: &str) -> bool {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::{FOLDERS, Plan};
+use crate::text::phrase;
 use crate::{Timestamp, git};
 
 const MOST_COMMITS: &str = "-50000";
@@ -23,6 +24,8 @@ pub(super) struct Commit {
     pub hash: String,
     pub at: Timestamp,
     pub subject: String,
+    /// Of its subject.
+    pub gist: String,
 }
 
 impl History {
@@ -31,12 +34,10 @@ impl History {
         if git::top_level(project).is_none() {
             return Self::default();
         }
-        let (commits, arrivals) = std::thread::scope(|scope| {
+        let ((commits, uncommitted), arrivals) = std::thread::scope(|scope| {
             let arrivals = scope.spawn(|| arrivals(project));
-            (commits(project), arrivals.join().unwrap_or_default())
+            ((commits(project), uncommitted(project)), arrivals.join().unwrap_or_default())
         });
-        let untracked = names(project, &["ls-files", "--others", "--exclude-standard", "-z"]);
-        let uncommitted = untracked.map(|untracked| &untracked | &changed_since(project, "HEAD").unwrap_or_default());
         Self { commits, arrivals, uncommitted }
     }
 
@@ -51,10 +52,6 @@ impl History {
         let since = self.time_of(plan);
         let by_time = self.commits.iter().rposition(|commit| commit.at >= since);
         &self.commits[..by_time.max(self.arrival(plan)).map_or(0, |oldest| oldest + 1)]
-    }
-
-    pub(super) fn find(&self, hash: &str) -> Option<&Commit> {
-        self.commits.iter().find(|commit| commit.hash.starts_with(hash))
     }
 
     /// The files that differ from what they were when it was written. `None` if git does not know that state.
@@ -86,7 +83,7 @@ fn commits(project: &Path) -> Vec<Commit> {
     let commit = |line: &str| {
         let (hash, rest) = line.split_once(' ')?;
         let (at, subject) = rest.split_once(' ')?;
-        Some(Commit { hash: hash.to_owned(), at: at.parse().ok()?, subject: subject.to_owned() })
+        Some(Commit { hash: hash.to_owned(), at: at.parse().ok()?, subject: subject.to_owned(), gist: gist(subject) })
     };
     log(project, &["--format=%H %ct %s"]).lines().filter_map(commit).collect()
 }
@@ -106,10 +103,21 @@ fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
     arrivals
 }
 
+fn uncommitted(project: &Path) -> Option<HashSet<String>> {
+    let untracked = names(project, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+    Some(&untracked | &changed_since(project, "HEAD").unwrap_or_default())
+}
+
 fn changed_since(project: &Path, commit: &str) -> Option<HashSet<String>> {
     names(project, &["diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--"])
 }
 
 fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
     Some(git::patient_output(project, arguments)?.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// A subject without its `feat(scope):` and its `(#12)`.
+pub(super) fn gist(subject: &str) -> String {
+    let text = subject.split_once(": ").filter(|(kind, _)| !kind.contains(' ')).map_or(subject, |(_, text)| text);
+    phrase::normalize(text.rsplit_once(" (#").map_or(text, |(text, _)| text))
 }

@@ -17,7 +17,7 @@ pub(super) struct Findings<'a> {
     pub resumed: Option<&'a Resumed>,
     pub plan: Option<&'a Progress>,
     pub survey: &'a Survey,
-    pub edited: &'a [String],
+    pub edited: Option<&'a [String]>,
 }
 
 impl Findings<'_> {
@@ -63,15 +63,16 @@ impl Findings<'_> {
                 )
                 .find(|next| !is_done(next))
         });
-        let planned = self.plan.and_then(|plan| {
-            let ((number, step), name) = (plan.next()?, code_span(&plan.name));
-            let (title, status) = (&step.title, step.status.name(language));
-            Some(tr!(
-                language,
-                "Step {number} of {name}: {title} ({status})",
-                "{name} 的第 {number} 步：{title}（{status}）"
-            ))
-        });
+        let planned =
+            self.plan.filter(|plan| plan.status != Verdict::Unknown || self.edited.is_none()).and_then(|plan| {
+                let ((number, step), name) = (plan.next()?, code_span(&plan.name));
+                let (title, status) = (&step.title, step.status.name(language));
+                Some(tr!(
+                    language,
+                    "Step {number} of {name}: {title} ({status})",
+                    "{name} 的第 {number} 步：{title}（{status}）"
+                ))
+            });
         stated.or(planned).map(|next| text::clip(&crate::redact::redact(&next), 400))
     }
 
@@ -79,7 +80,12 @@ impl Findings<'_> {
         let (project, Some(saved)) = (self.tracker.project, self.resumed.and_then(|resumed| resumed.at)) else {
             return Vec::new();
         };
-        let inside = self.edited.iter().rev().filter_map(|path| std::path::Path::new(path).strip_prefix(project).ok());
+        let inside = self
+            .edited
+            .unwrap_or_default()
+            .iter()
+            .rev()
+            .filter_map(|path| std::path::Path::new(path).strip_prefix(project).ok());
         let later = inside.filter(|path| {
             !path.starts_with(crate::task::FOLDER) && store::modified(&project.join(path)) > Some(saved)
         });

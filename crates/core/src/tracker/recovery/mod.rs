@@ -69,7 +69,7 @@ impl Tracker<'_> {
             resumed: resumed.as_ref(),
             plan: plan.as_ref(),
             survey: &survey,
-            edited: edited.unwrap_or_default(),
+            edited,
         };
         let (disagreements, next_step) = (findings.all(), findings.next_step());
         let notices = [desk.notices.clone(), survey.problems.clone()].concat();

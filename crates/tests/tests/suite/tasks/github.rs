@@ -95,6 +95,18 @@ fn a_round_trip_between_two_clones_loses_nothing() {
 }
 
 #[test]
+fn a_board_that_came_with_the_clone_is_joined_with_a_newer_issue() {
+    let (github, first) = backed_up();
+    commit(&first, "Keep the board");
+    task(&first, "checkpoint|--done|1|--next|Write rows()");
+    let second = World::new();
+    second.git(&["clone", first.project.to_str().unwrap(), "."]);
+    let second = github.connect(second);
+    task(&second, "update|--step|Write the docs");
+    assert_has(&second.handoff(&["resume"]).ok(), &["Next: Write rows()", "✅ CP-1", "CP-4 Write the docs"]);
+}
+
+#[test]
 fn a_write_that_another_clone_overwrote_is_not_lost() {
     let (github, first) = backed_up();
     let (second, before) = (clone_of(&github), github.body(1));
