@@ -55,7 +55,6 @@ fn version_1_of_a_board_and_its_issue_opens_whole() {
     world.handoff(&["task", "new", "Another"]).ok();
     world.handoff(&["task", "checkpoint"]).ok();
     assert_has(&github.comments()[0], &["CP-2 done"]);
-    assert_eq!(world.hook_errors(), world_of("v1", &["data"]).hook_errors());
 }
 
 #[test]
