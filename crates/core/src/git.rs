@@ -99,13 +99,22 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     store::replace_users_file(&exclude, &content)
 }
 
-/// The folder that all worktrees share, found without the cost of starting git.
-pub fn common_dir(project: &Path) -> Option<PathBuf> {
+/// What `HEAD` says, which names the branch.
+pub fn checked_out(project: &Path) -> Option<String> {
+    Some(fs::read_to_string(own_dir(project)?.join("HEAD")).ok()?.trim().to_owned())
+}
+
+fn own_dir(project: &Path) -> Option<PathBuf> {
     let top = top_level(project)?;
-    let own = match fs::read_to_string(top.join(".git")) {
+    Some(match fs::read_to_string(top.join(".git")) {
         Ok(pointer) => top.join(pointer.strip_prefix("gitdir:")?.trim()),
         Err(_) => top.join(".git"),
-    };
+    })
+}
+
+/// The folder that all worktrees share, found without the cost of starting git.
+pub fn common_dir(project: &Path) -> Option<PathBuf> {
+    let own = own_dir(project)?;
     let common = fs::read_to_string(own.join("commondir")).map_or_else(|_| own.clone(), |path| own.join(path.trim()));
     common.join("HEAD").is_file().then_some(common)
 }

@@ -4,6 +4,7 @@ pub mod api;
 #[cfg(unix)]
 pub mod github;
 pub mod host;
+pub mod long_session;
 pub mod plugin;
 pub mod simulated;
 mod world;

@@ -25,6 +25,8 @@ pub struct Section {
     pub lead: String,
     /// The most wanted first.
     pub items: Vec<Item>,
+    /// How many more there are, which count as left out.
+    pub unlisted: usize,
     /// Of the budget, in percent.
     pub share: usize,
     /// Who gets unused room: the lowest first.
@@ -94,8 +96,9 @@ pub fn compose(sections: &[Section], budget: Size, comfortable: usize, blank: Op
     for choice in &mut ranked {
         free = free.minus(choice.grow(free));
     }
-    let left_out =
-        choices.iter().map(|choice| (choice.section.noun, choice.shown.iter().filter(|shown| shown.is_none()).count()));
+    let left_out = choices.iter().map(|choice| {
+        (choice.section.noun, choice.shown.iter().filter(|shown| shown.is_none()).count() + choice.section.unlisted)
+    });
     Composed {
         text: choices
             .chunk_by(|first, second| first.section.heading == second.section.heading)
@@ -188,7 +191,7 @@ mod tests {
     fn section(heading: &'static str, rank: u8, texts: Vec<String>) -> Section {
         let item = |(place, text): (usize, String)| Item { fuller: Some(text.repeat(3)), ..Item::new(place, text) };
         let items = texts.into_iter().enumerate().map(item).collect();
-        Section { heading, lead: "Lead:".into(), items, share: 30, rank, is_inline: false, noun: heading }
+        Section { heading, lead: "Lead:".into(), items, share: 30, rank, noun: heading, ..Section::default() }
     }
 
     #[test]

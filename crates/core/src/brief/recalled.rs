@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::host::own_memory;
-use crate::memory::store::Store;
+use crate::memory::store::{Care, Store};
 use crate::memory::{Kind, Memory, promote};
 use crate::project::Project;
 use crate::redact::redact;
@@ -59,9 +59,23 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
 }
 
 pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
-    let store = Store::open(env, true)?;
+    let mut store = Store::open_with(env, true, Care::Quick)?;
+    let has_stale = std::cell::Cell::new(false);
+    let mut recalled =
+        from_store(&store, folder, language, &|memory| has_stale.set(has_stale.get() || store.is_stale(memory)));
+    if has_stale.get() {
+        store.check(true)?;
+        recalled = from_store(&store, folder, language, &|_| {});
+    }
+    store.abandon();
+    Ok(recalled)
+}
+
+/// `uses` is shown each memory that the result rests on.
+fn from_store(store: &Store<'_>, folder: &Path, language: Language, uses: &dyn Fn(&Memory)) -> Recalled {
+    let env = store.env;
     if store.memories().is_empty() {
-        return Ok(Recalled::default());
+        return Recalled::default();
     }
     let (project, loaded) = (Project::at(folder), own_memory::loaded_text(env, folder));
     let (wording, here) =
@@ -84,20 +98,22 @@ pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<
         current
             .filter(|memory| seen.insert(&memory.content) && !is_loaded(memory))
             .take(MOST_OF_A_KIND)
+            .inspect(|memory| uses(memory))
             .map(describe)
             .collect()
     };
     let is_said_again = |closed: &Memory| here().any(|memory| memory.is_active() && memory.content == closed.content);
-    Ok(Recalled {
+    Recalled {
         blockers: of(Kind::Blocker, 0),
         decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
         preferences: of(Kind::Preference, 0),
         closed: here()
             .filter(|memory| !memory.is_active())
             .take(MOST_OF_A_KIND)
+            .inspect(|memory| uses(memory))
             .filter(|memory| !is_said_again(memory))
             .map(|memory| memory.content.clone())
             .collect(),
         tasks: Vec::new(),
-    })
+    }
 }

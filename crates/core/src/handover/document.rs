@@ -83,10 +83,10 @@ pub fn add_notes(
 
     let mut open = OpenRecord::load(session, deadline)?;
     open.catch_up(session, deadline);
-    let place = open.current().place();
+    let place = open.place();
     open.record_mut().file_notes(&Notebook::read(&reply), place, session.env.now);
     session.change(|state| state.handoff.iter_mut().for_each(|handoff| handoff.place = place));
-    save::commit(session, config, &open).written.map(|()| Some(path))
+    save::commit(session, config, open).written.map(|()| Some(path))
 }
 
 /// A cloned repository could link either folder to anywhere.

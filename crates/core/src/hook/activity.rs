@@ -82,7 +82,7 @@ pub(super) fn stopped(call: &mut Call<'_>) -> Result<Reply> {
     record.catch_up(&call.session, deadline);
     problems::or_log(call.session.env, record.save(&call.session));
     if is_exit {
-        memory::summarize(call, &record.current())?;
+        memory::summarize(call, &record.take_current())?;
     }
     Ok(reply)
 }

@@ -58,7 +58,7 @@ pub(super) fn summary_written(call: &mut Call<'_>) -> Result<Reply> {
     let mut open = OpenRecord::load(&call.session, call.deadline)?;
     open.catch_up(&call.session, call.deadline);
     problems::or_log(call.session.env, open.save(&call.session));
-    let mut record = save::with_memories(&call.session, &call.config, open.current());
+    let mut record = save::with_memories(&call.session, &call.config, open.take_current());
     record.file_summary(summary.clone(), call.session.env.now, Source::Hook);
     call.prepare(&record, Some(&summary)).map(|()| Reply::Nothing)
 }
@@ -69,14 +69,21 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Reply> {
         return store::remove(&mark).map(|()| Reply::Nothing);
     }
     let env = call.session.env;
+    let state = &call.session.state;
+    let sizes = || (state.transcript.as_deref().map_or(0, store::size), store::size(&state.layers.journal()));
+    // With no work since the last restore, its text still holds.
+    let is_prepared =
+        call.is_open() || state.last_restore.is_some_and(|last| (last.transcript_bytes, last.journal_bytes) == sizes());
     let prepared =
-        call.is_open().then(|| problems::or_log(env, store::read_text(&call.prepared_file()))).flatten().flatten();
+        is_prepared.then(|| problems::or_log(env, store::read_text(&call.prepared_file()))).flatten().flatten();
     let text = match prepared {
         Some(text) => text,
         None => {
             let saved = save::save_layers(&mut call.session, &call.config, call.deadline)?;
             problems::or_log(env, saved.written);
-            call.restored(&saved.record, None)
+            let text = call.restored(&saved.record, None);
+            problems::or_log(env, store::replace(&call.prepared_file(), text.as_bytes()));
+            text
         }
     };
     let state = &call.session.state;
@@ -108,7 +115,7 @@ pub(super) fn finish(call: &mut Call<'_>) -> Result<Reply> {
     let summary = summary::body(call.payload.compact_summary.as_deref().context("the hook's input has no summary")?);
     let mut open = OpenRecord::load(&call.session, call.deadline)?;
     open.record_mut().file_summary(summary, call.session.env.now, Source::Hook);
-    save::commit(&mut call.session, &call.config, &open).written.map(|()| Reply::Nothing)
+    save::commit(&mut call.session, &call.config, open).written.map(|()| Reply::Nothing)
 }
 
 impl Call<'_> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Payload, diagnosis, shell, speech, tool_output};
-use crate::redact::{is_secret_file, redact};
+use crate::redact::{self, is_secret_file, redact};
 use crate::text;
 
 const INPUT_UNITS: (usize, usize) = (220, 80);
@@ -116,7 +116,7 @@ impl ToolCall {
             (ToolKind::Edit, _, Some(path)) => {
                 (call.input, call.output) = (clean(path), cut(&change(input), OUTPUT_UNITS))
             }
-            _ => call.input = cut(&redact(&tool_output::of_content(input)), INPUT_UNITS),
+            _ => call.input = cut(&redact::ends(&tool_output::of_content(input)), INPUT_UNITS),
         }
         if input["glob"].as_str().is_some_and(is_secret_file) {
             WITHHELD.clone_into(&mut call.output);
@@ -153,10 +153,15 @@ impl ToolCall {
 
     pub fn finish(mut self, outcome: &Outcome<'_>) -> Self {
         let is_withheld = self.output == WITHHELD;
-        let streams: Vec<String> =
-            outcome.streams.iter().filter(|stream| !stream.trim().is_empty()).map(|stream| clean(stream)).collect();
-        let first = streams.first().map_or("", String::as_str);
         let is_shell = self.kind() == ToolKind::Shell;
+        let has_failed = outcome.is_error
+            || (is_shell
+                && shell::working_steps(self.command()).iter().any(shell::Step::is_check)
+                && outcome.streams.iter().any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream))));
+        let kept = |stream: &String| if has_failed { clean(stream) } else { redact::ends(&text::strip_ansi(stream)) };
+        let streams: Vec<String> =
+            outcome.streams.iter().filter(|stream| !stream.trim().is_empty()).map(kept).collect();
+        let first = streams.first().map_or("", String::as_str);
         let is_unfinished = match outcome.is_error {
             true => {
                 speech::is_refusal(first)
@@ -166,11 +171,7 @@ impl ToolCall {
             }
             false => outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string(),
         };
-        let failed_in_pipe = || {
-            shell::working_steps(self.command()).iter().any(shell::Step::is_check)
-                && streams.iter().any(|stream| diagnosis::shows_failure(stream))
-        };
-        if outcome.is_error || (is_shell && failed_in_pipe()) {
+        if has_failed {
             self.error =
                 Some(if is_withheld { WITHHELD.to_owned() } else { diagnosis::lines_that_matter(&streams.join("\n")) });
         }
@@ -232,8 +233,9 @@ fn change(input: &Value) -> String {
     if input["edits"].is_array() {
         return items(&input["edits"]).map(change).collect::<Vec<_>>().join("\n");
     }
+    let whole_file = redact::ends(&text::strip_ansi(input["content"].as_str().unwrap_or_default()));
     let (old, new) =
-        (field(input, "old_string"), ["new_string", "content", "new_source"].map(|key| field(input, key)).concat());
+        (field(input, "old_string"), [field(input, "new_string"), whole_file, field(input, "new_source")].concat());
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();

@@ -44,7 +44,7 @@ pub(super) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
 }
 
 pub(super) fn add(root: &Path, memory: &Memory) -> Result<()> {
-    line_of(memory).map_or(Ok(()), |line| store::lines::append(&file(root), |_| Ok(line.into_bytes())))
+    line_of(memory).map_or(Ok(()), |line| store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop))
 }
 
 fn line_of(memory: &Memory) -> Option<String> {

@@ -39,12 +39,33 @@ const CHINESE_LABELS: &[(&str, Label)] = &[
     ("金鑰", Label::Key),
     ("令牌", Label::Key),
 ];
+const SCHEMES: [&str; 2] = ["bearer", "basic"];
+const OTHER_LABELS: [&str; 4] = ["user", "Pwd", "key", "sig"];
+/// For each letter, a bit for each that follows it at the end of a label.
+const ENDINGS: [u32; 32] = {
+    let (lists, mut endings, mut list, mut place) =
+        ([PASSWORD_ENDINGS, KEY_ENDINGS, &SCHEMES, &OTHER_LABELS], [0; 32], 0, 0);
+    while list < lists.len() {
+        if let [.., before, last] = *lists[list][place].as_bytes() {
+            endings[(before & 31) as usize] |= 1 << (last & 31);
+        }
+        (list, place) = if place + 1 < lists[list].len() { (list, place + 1) } else { (list + 1, 0) };
+    }
+    endings
+};
 const LONGEST_VALUE: usize = 8_192;
+
+/// Most words are ruled out by their last two letters.
+#[inline]
+pub fn may_be_label(word: &[u8]) -> bool {
+    let [.., before, last] = *word else { return word == b"u" };
+    ENDINGS[usize::from(before & 31)] >> (last & 31) & 1 == 1
+}
 
 pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let name = &text[word.clone()];
     let before = word.start.checked_sub(1).map(|index| text.as_bytes()[index]);
-    if ["bearer", "basic"].iter().any(|scheme| name.eq_ignore_ascii_case(scheme)) {
+    if SCHEMES.iter().any(|scheme| name.eq_ignore_ascii_case(scheme)) {
         let value = value_at(text, word.end + text[word.end..].starts_with(' ').then_some(1)?).0;
         return (value.len() >= 12 && is_generated(&text[value.clone()])).then_some(value);
     }

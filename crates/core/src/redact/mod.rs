@@ -13,12 +13,31 @@ use std::ops::Range;
 pub use files::is_secret_file;
 
 const MARK: &str = "[REDACTED]";
+const END_BYTES: usize = 1_500;
+
+/// The bytes that `inspect` has a case for, and those of words. A table is the quickest test in the innermost loop.
+const MAY_ANNOUNCE: [bool; 256] = table(b"<-:\\\xe4\xe5\xe6\xe7\xe8\xe9");
+const IN_WORD: [bool; 256] = table(b"_-");
+
+/// Letters, digits and `others`.
+const fn table(others: &[u8]) -> [bool; 256] {
+    let (mut table, mut place) = ([false; 256], 0);
+    while place < 256 + others.len() {
+        match place.checked_sub(256) {
+            None => table[place] = (place as u8).is_ascii_alphanumeric(),
+            Some(other) => table[others[other] as usize] = true,
+        }
+        place += 1;
+    }
+    table
+}
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     let mut clean = String::new();
     let (mut copied, mut position) = (0, 0);
     while position < text.len() {
-        let (secret, next) = inspect(text, position);
+        position += run_length(&text.as_bytes()[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
+        let Some((secret, next)) = (position < text.len()).then(|| inspect(text, position)) else { break };
         position = next;
         if let Some(secret) = secret {
             clean.push_str(&text[copied..secret.start]);
@@ -29,7 +48,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
 }
 
+/// For a text of which only the first and last few hundred characters are kept. Its middle lines may be left out.
+pub fn ends(text: &str) -> String {
+    let bytes = text.as_bytes();
+    // Only a block runs over more than one line.
+    let has_block = || {
+        memchr::memmem::find(bytes, b"-----BEGIN").is_some()
+            || memchr::memchr_iter(b'<', bytes).any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
+    };
+    let head_end = bytes.get(END_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest)).map(|end| END_BYTES + end);
+    let tail_start = memchr::memrchr(b'\n', &bytes[..bytes.len().saturating_sub(END_BYTES)]);
+    match head_end.zip(tail_start).filter(|(head_end, tail_start)| head_end < tail_start && !has_block()) {
+        Some((head_end, tail_start)) => [&redact(&text[..head_end]), "\n…", &redact(&text[tail_start..])].concat(),
+        None => redact(text).into_owned(),
+    }
+}
+
 /// The secret that is announced at `start`, if any, and where to look next.
+#[inline]
 fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
     let bytes = text.as_bytes();
     match bytes[start] {
@@ -40,7 +76,9 @@ fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
         byte if byte.is_ascii_alphanumeric() => {
             let end = start + run_length(&bytes[start..], is_word_byte);
-            (prefixed::find(text, start..end).or_else(|| labelled::after_word(text, start..end)), end)
+            let labelled =
+                || labelled::may_be_label(&bytes[start..end]).then(|| labelled::after_word(text, start..end))?;
+            (prefixed::find(text, start..end).or_else(labelled), end)
         }
         0xe4..=0xe9 => (labelled::after_chinese_label(text, start), start + 3),
         _ => (None, start + 1),
@@ -73,7 +111,7 @@ fn key_block(text: &str, start: usize) -> Option<Range<usize>> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+    IN_WORD[usize::from(byte)]
 }
 
 fn run_length(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {

@@ -22,19 +22,40 @@ const PREFIXES: &[(&str, usize)] = &[
 ];
 const SHORTEST_KEY: usize = 16;
 
+/// Rules most words out by their first three bytes.
+static OPENINGS: [bool; 4_096] = {
+    let (mut openings, mut place) = ([false; 4_096], 0);
+    while place < PREFIXES.len() {
+        openings[opening(PREFIXES[place].0.as_bytes())] = true;
+        place += 1;
+    }
+    openings
+};
+
+const fn opening(word: &[u8]) -> usize {
+    let [first, second, third, ..] = *word else { return 0 };
+    (first as usize * 961 + second as usize * 31 + third as usize) % 4_096
+}
+
 /// The key that starts with `word`.
+#[inline]
 pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[word.start..];
-    if word.len() < SHORTEST_KEY && rest.get(word.len()) != Some(&b'.') {
+    if (word.len() < SHORTEST_KEY && rest.get(word.len()) != Some(&b'.')) || !OPENINGS[opening(rest)] {
         return None;
     }
+    with_prefix(rest).map(|length| word.start..word.start + length)
+}
+
+/// The length of the key that `rest` starts with.
+fn with_prefix(rest: &[u8]) -> Option<usize> {
     PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]).find_map(|(prefix, least)| {
         let body = rest.strip_prefix(prefix.as_bytes())?;
         let is_dotted = prefix.contains('.') || *prefix == "eyJ";
         let belongs =
             |byte| is_word_byte(byte) || (byte == b'.' && is_dotted) || (byte == b'/' && prefix.contains('/'));
         let body = &body[..run_length(body, belongs)];
-        (body.len() >= *least && !reads_as_words(body)).then(|| word.start..word.start + prefix.len() + body.len())
+        (body.len() >= *least && !reads_as_words(body)).then_some(prefix.len() + body.len())
     })
 }
 

@@ -9,26 +9,30 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::record::written::Place;
 use super::record::{Record, Source};
 use super::seen::{Seen, SeenMark};
 use super::{Session, journal};
 use crate::Timestamp;
 use crate::host::speech;
-use crate::host::tool::{Outcome, ToolCall, ToolKind};
+use crate::host::tool::{Outcome, ToolCall};
 use crate::host::transcript::{self, Event, Route};
 use crate::store::versioned::{self, Versioned};
-use crate::store::{Lock, json, lines, problems};
+use crate::store::{Lock, lines, problems};
 
 /// The transcript lags by a few entries. One that is this far behind is not being written.
 const MOST_HELD: usize = 200;
+/// About two full contexts.
+const SKIMMED_BYTES: u64 = 8 << 20;
+const COPIED_AT_ONCE: usize = 2_000;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Stored {
     record: Record,
     transcript_offset: u64,
+    transcript_mark: Option<u64>,
     journal_offset: u64,
     seen: SeenMark,
     /// Calls in the transcript whose result has not come.
@@ -50,8 +54,8 @@ pub struct OpenRecord {
     stored: Stored,
     /// Without it the record can be read and brought up to date, but not saved.
     lock: Option<Lock>,
-    /// Whether time ran out before the end of the transcript.
-    is_behind: bool,
+    /// If time ran out before the end of the transcript: the same with only that end added. It is never saved.
+    skimmed: Option<Stored>,
 }
 
 /// What one pass over the transcript needs beside the record.
@@ -68,15 +72,15 @@ impl OpenRecord {
         let lock = Lock::acquire(&session.folder.join("record.lock"), patience.max(Duration::from_millis(50)));
         let lock = problems::or_log(session.env, lock);
         let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
-        Ok(Self { stored, lock, is_behind: false })
+        Ok(Self { stored, lock, skimmed: None })
     }
 
     /// The record as of now, for a reader that writes nothing and waits for no lock.
     pub fn peek(session: &Session<'_>, deadline: Instant) -> Result<Record> {
         let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
-        let mut open = Self { stored, lock: None, is_behind: false };
+        let mut open = Self { stored, lock: None, skimmed: None };
         open.catch_up(session, deadline);
-        Ok(open.current())
+        Ok(open.take_current())
     }
 
     /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest goes on.
@@ -86,32 +90,29 @@ impl OpenRecord {
         // Claude Code removes old transcripts, so a missing one is a fault only to a hook that is to record it.
         let is_wanted = |path: &&Path| self.lock.is_some() || path.exists();
         let transcript = session.state.transcript.as_deref().filter(is_wanted).map(|path| {
-            lines::open(path)?.with_context(|| format!("the transcript {} does not exist", path.display()))
+            let opened =
+                lines::open(path)?.with_context(|| format!("the transcript {} does not exist", path.display()))?;
+            Ok((path, opened))
         });
-        let seen = Seen::new(session.folder.join("seen.bin"), self.stored.seen);
-        let mut pass = Pass { seen, copied: HashSet::new(), unlogged: Vec::new() };
-        let entries = journal::read_from(&session.state.layers.journal(), &mut self.stored.journal_offset);
-        for entry in problems::or_log(env, entries).unwrap_or_default() {
-            match entry.agent {
-                _ if entry.is_late => _ = pass.copied.insert(entry.call.id),
-                Some(_) => self.stored.record.note_subagent_call(&entry.call),
-                None => self.stored.ahead.push_back(entry),
-            }
+        let mut pass = self.stored.pass(session);
+        self.stored.read_journal(session, &mut pass);
+        if let Some((path, opened)) = transcript.and_then(|opened| problems::or_log(env, opened)) {
+            problems::or_log(env, self.read_transcript(session, path, opened, &mut pass, deadline));
         }
-        if let Some((file, length)) = transcript.and_then(|opened| problems::or_log(env, opened)) {
-            problems::or_log(env, self.read_transcript(file, length, &mut pass, env.now, deadline));
-        }
-        while !self.is_behind && self.stored.ahead.len() > MOST_HELD {
+        while self.skimmed.is_none() && self.stored.ahead.len() > MOST_HELD {
             let Some(entry) = self.stored.ahead.pop_front() else { break };
             self.stored.record.note_entry(&entry);
             push_bounded(&mut self.stored.taken, entry);
         }
         if self.lock.is_some() {
-            if !pass.unlogged.is_empty() {
-                problems::or_log(env, session.log(&pass.unlogged));
-            }
+            self.copy_to_journal(session, &mut pass);
             self.stored.seen = problems::or_log(env, pass.seen.save()).unwrap_or(self.stored.seen);
         }
+    }
+
+    /// Whether what is changed in it can be saved.
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
     }
 
     pub fn record_mut(&mut self) -> &mut Record {
@@ -128,47 +129,106 @@ impl OpenRecord {
         self.save(session)
     }
 
-    /// The record with everything that the hooks have seen since.
-    pub fn current(&self) -> Record {
-        let mut record = self.stored.record.clone();
-        let is_running = |entry: &&journal::Entry| self.stored.running.iter().any(|call| call.id == entry.call.id);
-        for entry in self.stored.passed.iter().filter(is_running).chain(&self.stored.ahead) {
-            record.note_entry(entry);
-        }
-        record.is_incomplete = self.is_behind;
-        record
+    /// The record with everything that the hooks have seen since. The lock is kept, but nothing is left to save.
+    pub fn take_current(&mut self) -> Record {
+        let (is_incomplete, sealed_files) = (self.skimmed.is_some(), self.stored.record.sealed_files);
+        let own = std::mem::take(&mut self.stored);
+        let Stored { mut record, running, passed, ahead, .. } = match self.skimmed.take() {
+            Some(skimmed) => skimmed.with_additions_of(own.record),
+            None => own,
+        };
+        let is_running = |entry: &&journal::Entry| running.iter().any(|call| call.id == entry.call.id);
+        passed.iter().filter(is_running).chain(&ahead).for_each(|entry| record.note_entry(entry));
+        Record { is_incomplete, sealed_files, ..record }
+    }
+
+    /// How far the work has come.
+    pub fn place(&self) -> Place {
+        Self { stored: self.stored.clone(), lock: None, skimmed: self.skimmed.clone() }.take_current().place()
     }
 
     fn read_transcript(
         &mut self,
-        file: std::fs::File,
-        length: u64,
+        session: &Session<'_>,
+        path: &Path,
+        (file, length): (std::fs::File, u64),
         pass: &mut Pass,
-        now: Timestamp,
         deadline: Instant,
     ) -> Result<()> {
-        let offset = self.stored.transcript_offset;
-        let is_same_file = offset == 0 || (offset <= length && lines::read_range(&file, offset - 1..offset)? == b"\n");
-        let mut reader = lines::Forward::new(file, if is_same_file { offset } else { 0 }..length)?;
-        let mut first_fault = None;
-        while let Some(line) = reader.next_line().context("cannot read the transcript")? {
-            match transcript::decode(line) {
-                Ok(Some(entry)) => self.stored.take(entry, pass, now),
-                Ok(None) => {}
-                Err(error) => _ = first_fault.get_or_insert((self.stored.transcript_offset, error)),
+        let (offset, now, mut first_fault) = (self.stored.transcript_offset, session.env.now, None);
+        // A transcript that was replaced is read from its start, where the lines that are known are passed over.
+        let is_same_file =
+            offset <= length && self.stored.transcript_mark.is_none_or(|mark| mark_at(&file, offset) == Some(mark));
+        self.stored.transcript_offset = if is_same_file { offset } else { 0 };
+        let mut is_late = false;
+        let outcome = transcript::read(path, self.stored.transcript_offset..length, |block| {
+            block.entries.into_iter().for_each(|entry| self.stored.take(entry, pass, now));
+            self.stored.transcript_offset = block.end.unwrap_or(self.stored.transcript_offset);
+            first_fault = first_fault.take().or(block.fault);
+            if pass.unlogged.len() > COPIED_AT_ONCE {
+                self.copy_to_journal(session, pass);
             }
-            self.stored.transcript_offset = reader.offset;
-            if reader.offset < length && Instant::now() > deadline {
-                self.is_behind = true;
-                break;
-            }
+            is_late = length - self.stored.transcript_offset > SKIMMED_BYTES && Instant::now() > deadline;
+            !is_late
+        });
+        self.stored.transcript_mark = mark_at(&file, self.stored.transcript_offset);
+        outcome.context("cannot read the transcript")?;
+        if is_late {
+            let (mut skimmed, mut pass) = (self.stored.clone(), self.stored.pass(session));
+            transcript::read(path, length - SKIMMED_BYTES..length, |block| {
+                block.entries.into_iter().for_each(|entry| skimmed.take(entry, &mut pass, now));
+                true
+            })?;
+            self.skimmed = Some(skimmed);
         }
         first_fault
             .map_or(Ok(()), |(offset, error)| Err(anyhow!("skipped the transcript's line at byte {offset}: {error}")))
     }
+
+    /// What only the transcript had goes into Layer 3, and is not read back from there.
+    fn copy_to_journal(&mut self, session: &Session<'_>, pass: &mut Pass) {
+        let entries = std::mem::take(&mut pass.unlogged);
+        let written =
+            (self.lock.is_some() && !entries.is_empty()).then(|| problems::or_log(session.env, session.log(&entries)));
+        if let Some(bytes) = written.flatten().filter(|bytes| bytes.start == self.stored.journal_offset) {
+            self.stored.journal_offset = bytes.end;
+        }
+    }
+}
+
+/// Tells the file from another of the same length, by what stands before `offset`.
+fn mark_at(file: &std::fs::File, offset: u64) -> Option<u64> {
+    lines::read_range(file, offset.saturating_sub(1_024)..offset).ok().map(crate::text::fingerprint)
 }
 
 impl Stored {
+    fn pass(&self, session: &Session<'_>) -> Pass {
+        Pass {
+            seen: Seen::new(session.folder.join("seen.bin"), self.seen),
+            copied: HashSet::new(),
+            unlogged: Vec::new(),
+        }
+    }
+
+    fn read_journal(&mut self, session: &Session<'_>, pass: &mut Pass) {
+        let entries = journal::read_from(&session.state.layers.journal(), &mut self.journal_offset);
+        for entry in problems::or_log(session.env, entries).unwrap_or_default() {
+            match entry.agent {
+                _ if entry.is_late => _ = pass.copied.insert(entry.call.id),
+                Some(_) => self.record.note_subagent_call(&entry.call),
+                None => self.ahead.push_back(entry),
+            }
+        }
+    }
+
+    /// With what was done to the saved record after this was copied from it.
+    fn with_additions_of(mut self, saved: Record) -> Self {
+        let sealed = self.record.summaries.iter_mut().zip(&saved.summaries).filter(|(_, saved)| saved.text.is_empty());
+        sealed.for_each(|(summary, _)| summary.text.clear());
+        (self.record.git, self.record.written) = (saved.git, saved.written);
+        self
+    }
+
     fn take(&mut self, entry: transcript::Entry, pass: &mut Pass, now: Timestamp) {
         if entry.id.as_ref().is_some_and(|id| !pass.seen.insert(id, entry.at)) {
             return;
@@ -188,10 +248,6 @@ impl Stored {
                     if let Some(reason) = speech::reason_for_refusal(&text).filter(|_| is_error) {
                         self.record.conversation.hear_refusal(&speech::storable(reason), &call.tool, at);
                     }
-                    // A file's content is large, and `text` has what is needed of it.
-                    let data = data.filter(|_| call.kind() != ToolKind::Read);
-                    let data: Value =
-                        data.and_then(|data| json::decode(data.get().as_bytes()).ok()).unwrap_or_default();
                     self.take_call(call.finish(&Outcome { streams: vec![text], data: &data, is_error }), at, pass);
                 }
                 Event::Boundary => self.record.note_boundary(),

@@ -194,8 +194,8 @@ impl Describer<'_> {
         );
         let unread = tr!(
             self.language,
-            "Part of this very long transcript has not been read yet, so later messages may have changed what stands here.",
-            "对话记录很长，尚有一部分未读完，之后的消息可能已改变这里的内容。"
+            "The middle of this very long transcript has not been read yet. Messages there may have changed what stands here.",
+            "对话记录很长，中间还有一部分未读，那里的消息可能已改变这里的内容。"
         );
         let resumed = record.resumed_from.iter().map(|Resumed { path, title }| {
             let path = code_span(&path.to_string_lossy());

@@ -56,7 +56,7 @@ impl Entry {
     }
 }
 
-pub(super) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<()> {
+pub(super) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<std::ops::Range<u64>> {
     lines::append(path, |is_empty| {
         let mut bytes = Vec::new();
         for entry in entries {

@@ -130,7 +130,7 @@ impl<'a> Session<'a> {
     }
 
     /// Appends to Layer 3.
-    pub fn log(&self, entries: &[journal::Entry]) -> Result<()> {
+    pub fn log(&self, entries: &[journal::Entry]) -> Result<std::ops::Range<u64>> {
         self.state.layers.ensure_folder()?;
         journal::append(&self.state.layers.journal(), &self.id, entries)
     }

@@ -13,9 +13,9 @@ pub const LONGEST_LINE: u64 = 64 << 20;
 const CHUNK: u64 = 16 << 10;
 const LOCK_PATIENCE: Duration = Duration::from_millis(250);
 
-/// Appends the whole lines that `render` makes; it is told whether the file is empty.
-pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Result<()> {
-    let write = || -> Result<()> {
+/// Appends the whole lines that `render` makes; it is told whether the file is empty. Returns where they went.
+pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Result<Range<u64>> {
+    let write = || -> Result<_> {
         let mut file = super::append_options().open(path)?;
         // A lock that is never released must not cost the entry: one appending write is safe without it.
         super::lock::wait_for(&file, LOCK_PATIENCE);
@@ -24,7 +24,9 @@ pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Resu
         if length > 0 && read_range(&file, length - 1..length)? != b"\n" {
             lines.insert(0, b'\n');
         }
-        Ok(file.write_all(&lines)?)
+        file.write_all(&lines)?;
+        let end = file.stream_position()?;
+        Ok(end.saturating_sub(lines.len() as u64)..end)
     };
     write().with_context(|| format!("cannot append to {}", path.display()))
 }
@@ -50,6 +52,8 @@ pub fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 pub struct Forward {
     reader: BufReader<io::Take<File>>,
     line: Vec<u8>,
+    /// How much of the buffer the last line was, if it was not copied.
+    lent: usize,
     /// Where the next line starts.
     pub offset: u64,
 }
@@ -58,23 +62,40 @@ impl Forward {
     pub fn new(mut file: File, range: Range<u64>) -> io::Result<Self> {
         file.seek(SeekFrom::Start(range.start))?;
         let reader = BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));
-        Ok(Self { reader, line: Vec::new(), offset: range.start })
+        Ok(Self { reader, line: Vec::new(), lent: 0, offset: range.start })
     }
 
     /// `None` at the end, and at a last line that is still being written. An overlong line comes back empty.
     pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
+        self.reader.consume(std::mem::take(&mut self.lent));
+        self.line.clear();
         let mut length = 0;
         loop {
-            self.line.clear();
-            match (&mut self.reader).take(LONGEST_LINE).read_until(b'\n', &mut self.line)? {
-                0 => return Ok(None),
-                read => length += read as u64,
+            let buffered = self.reader.fill_buf()?;
+            let end = memchr::memchr(b'\n', buffered).map(|newline| newline + 1);
+            let piece = end.unwrap_or(buffered.len());
+            if length == 0 && end.is_some() {
+                (self.offset, self.lent) = (self.offset + piece as u64, piece);
+                return Ok(Some(&self.reader.buffer()[..piece]));
             }
-            if self.line.ends_with(b"\n") {
+            length += piece as u64;
+            if length <= LONGEST_LINE {
+                self.line.extend_from_slice(&buffered[..piece]);
+            }
+            self.reader.consume(piece);
+            if end.is_some() {
                 self.offset += length;
                 return Ok(Some(if length > LONGEST_LINE { &[] } else { &self.line }));
+            } else if piece == 0 {
+                return Ok(None);
             }
         }
+    }
+
+    /// Moves past the end of the present line, or to `limit` if that comes first.
+    pub fn skip_line(&mut self, limit: u64) -> io::Result<()> {
+        self.offset += (&mut self.reader).take(limit - self.offset).skip_until(b'\n')? as u64;
+        Ok(())
     }
 }
 

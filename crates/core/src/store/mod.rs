@@ -35,7 +35,10 @@ pub fn read_users_text(path: &Path) -> Result<Option<String>> {
     ensure!(file.is_file(), "{shown} is not a plain file; move it away");
     ensure!(file.len() <= LONGEST_USERS_TEXT, "{shown} is over {} MB; split it", LONGEST_USERS_TEXT >> 20);
     let text = read(path)?.map(String::from_utf8).transpose().ok();
-    text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))
+    let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
+    let has_known_line_ends = text.as_ref().is_none_or(|text| text.contains('\n') || !text.contains('\r'));
+    ensure!(has_known_line_ends, "the lines of {shown} end in CR alone; save it with LF or CRLF");
+    Ok(text)
 }
 
 /// Whether a writer that was killed left it.

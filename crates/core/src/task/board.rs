@@ -133,6 +133,12 @@ impl Board {
             self.set_next(row, &task.next_action().unwrap_or_default(), now);
         }
         self.set_date(row, now);
+        if let Some(old) = row.path.as_ref().filter(|old| **old != task.path) {
+            let (cell, target) = (self.sheet.cell(line, columns.task), |path: &str| {
+                Link { title: String::new(), target: path.to_owned() }.markdown()[3..].to_owned()
+            });
+            self.sheet.set_cell(line, columns.task, &cell.replacen(&target(old), &target(&task.path), 1));
+        }
         if let Some(number) = task.issue().filter(|number| row.issue != Some(*number)) {
             let cell = self.sheet.cell(line, columns.task);
             match (columns.issue, row.issue) {

@@ -12,6 +12,8 @@ use crate::text::{Language, time};
 pub const PATH: &str = ".checkpoint";
 const FORMAT: u64 = 1;
 const TASKS: &str = "active_tasks";
+/// The next action as the board words it, where that differs.
+const ON_BOARD: &str = "next_on_board";
 const OF_ONE_TASK: [&str; 8] = ["issue", "file", "phase", "completed", "next", "next_action", "git_ref", "timestamp"];
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +32,7 @@ pub struct Checkpoint {
     /// Without `CP-`.
     pub completed: Option<Vec<String>>,
     pub next_action: Option<String>,
+    pub next_on_board: Option<String>,
     pub git_ref: Option<String>,
     pub at: Option<Timestamp>,
 }
@@ -74,12 +77,24 @@ impl Checkpoints {
             phase: text(entry, "phase"),
             completed: entry.get("completed").and_then(Value::as_array).map(|items| items.iter().map(id).collect()),
             next_action: text(entry, "next_action"),
+            next_on_board: self
+                .entries()
+                .filter(|entry| is_of(entry, task))
+                .find_map(|entry| text(entry, ON_BOARD))
+                .or(text(entry, "next_action")),
             git_ref: text(shared, "git_ref"),
             at: text(shared, "timestamp").and_then(|at| time::read(&at)),
         })
     }
 
-    pub fn record(&mut self, task: &Task, git_ref: Option<&str>, at: Timestamp, makes_active: bool) {
+    pub fn record(
+        &mut self,
+        task: &Task,
+        on_board: Option<String>,
+        git_ref: Option<&str>,
+        at: Timestamp,
+        makes_active: bool,
+    ) {
         let was_active = is_of(&self.fields, task);
         let mut entries = self.take_entries();
         let place = entries.iter().position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
@@ -95,6 +110,10 @@ impl Checkpoints {
             json!(time::iso(at)),
         ];
         OF_ONE_TASK.into_iter().zip(values).for_each(|(key, value)| entry[key] = value);
+        match on_board.filter(|next| *next != task.next_action().unwrap_or_default()) {
+            Some(next) => entry[ON_BOARD] = next.into(),
+            None => _ = entry.as_object_mut().map(|entry| entry.shift_remove(ON_BOARD)),
+        }
         entries.insert(if makes_active || was_active { 0 } else { place.unwrap_or(entries.len()) }, entry);
         self.put_entries(entries);
     }

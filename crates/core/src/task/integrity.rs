@@ -91,15 +91,21 @@ impl Desk<'_> {
         if row.is_to_rebuild() {
             self.board.set_status(row, &task.status);
         }
-        let Some(next) = task.file.next().filter(|next| *next != row.next && !row.next.is_empty()) else {
+        let Some(next) = &task.next_action().filter(|next| *next != row.next && !row.next.is_empty()) else {
             return Ok(());
         };
-        let (saved, updated) =
-            (self.checkpoints.of(task).and_then(|checkpoint| checkpoint.next_action), task.file.updated());
+        let (saved, updated) = (self.checkpoints.of(task).unwrap_or_default(), task.file.updated());
+        let has_changed = |was: Option<String>, is: &String| was.map(|was| was != *is);
+        let changes = has_changed(saved.next_on_board, &row.next).zip(has_changed(saved.next_action, next));
         let days = updated.and_then(|updated| row.day_near(updated).zip(time::date(updated)));
         let is_row_later = days.filter(|(of_row, of_file)| of_row != of_file).map(|(of_row, of_file)| of_row > of_file);
         let label = task.label();
-        match if saved.as_ref() == Some(&row.next) { Some(false) } else { is_row_later } {
+        let does_row_win = match changes {
+            Some((false, false)) => None,
+            Some((of_row, of_file)) if of_row != of_file => Some(of_row),
+            _ => is_row_later.filter(|_| task.file.next().is_some()),
+        };
+        match does_row_win {
             Some(false) => {
                 self.board.set_next(row, next, updated.unwrap_or(self.env.now));
                 let old = &row.next;

@@ -31,6 +31,15 @@ pub fn join(later: &Task, earlier: &Task, base: Option<&Task>) -> Task {
 }
 
 fn join_steps(joined: &mut TaskFile, other: &TaskFile, base: Option<&TaskFile>) {
+    let has = |file: &TaskFile, text: &str| file.steps.iter().any(|step| step.text == text);
+    for old in base.iter().flat_map(|base| &base.steps).filter(|old| !has(other, &old.text)) {
+        let Some(own) = joined.steps.iter().find(|own| own.text == old.text).cloned() else { continue };
+        match other.steps.iter().find(|new| new.id == old.id && base.is_some_and(|base| !has(base, &new.text))) {
+            Some(new) => joined.reword_step(&own, &new.text),
+            None if own.mark == old.mark => joined.remove_step(&own),
+            None => {}
+        }
+    }
     for step in &other.steps {
         let with_text = |file: &TaskFile| file.steps.iter().find(|own| own.text == step.text).cloned();
         let old: Option<Step> = base.and_then(with_text);

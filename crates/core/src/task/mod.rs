@@ -90,7 +90,11 @@ impl Mark {
     pub fn read(cell: &str) -> Option<Self> {
         let spellings = [
             (Self::NotStarted, "⬜☐🔲📋", "^not_started|todo|to_do|pending|backlog|未开始|待启动|待办|未完成"),
-            (Self::InProgress, "🔄⏳⌛🚧▶🟡", "^in_progress|doing|wip|active|started|进行中"),
+            (
+                Self::InProgress,
+                "🔄⏳⌛🚧▶🟡",
+                "^in_progress|doing|wip|active|started|partly|partial|half|进行中|部分完成|完成一半|完成中|完成部分",
+            ),
             (Self::Done, "✅✔✓☑", "^done|complete|completed|finished|x|完成|已完成"),
             (Self::Paused, "⏸🔴⛔", "^paused|on_hold|blocked|暂停|已暂停|阻塞"),
             (Self::Cancelled, "❌🚫✖", "^cancelled|canceled|dropped|取消|已取消"),

@@ -5,17 +5,19 @@ use std::borrow::Cow;
 const CUT_MARK: &str = "...[truncated]...";
 
 pub fn units(text: &str) -> usize {
-    text.chars().map(char::len_utf16).sum()
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
 }
 
 /// The longest start of `text` that has at most `limit` units.
 pub fn head(text: &str, limit: usize) -> &str {
-    &text[..bytes_within(text.chars(), limit)]
+    let plain = text.get(..limit.min(text.len())).filter(|start| start.len() == text.len() || start.is_ascii());
+    plain.unwrap_or_else(|| &text[..bytes_within(text.chars(), limit)])
 }
 
 /// The longest end of `text` that has at most `limit` units.
 pub fn tail(text: &str, limit: usize) -> &str {
-    &text[text.len() - bytes_within(text.chars().rev(), limit)..]
+    let plain = text.get(text.len().saturating_sub(limit)..).filter(|end| end.len() == text.len() || end.is_ascii());
+    plain.unwrap_or_else(|| &text[text.len() - bytes_within(text.chars().rev(), limit)..])
 }
 
 fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
@@ -56,7 +58,9 @@ pub fn one_line(text: &str) -> String {
 
 /// Removes a terminal's colour and cursor codes.
 pub fn strip_ansi(text: &str) -> Cow<'_, str> {
-    let Some((plain, coded)) = text.split_once("\x1b[") else { return text.into() };
+    let Some((plain, coded)) = memchr::memchr(0x1b, text.as_bytes()).and_then(|_| text.split_once("\x1b[")) else {
+        return text.into();
+    };
     let after_code = |piece: &'_ str| piece.find(|character| ('@'..='~').contains(&character)).map_or(0, |end| end + 1);
     coded.split("\x1b[").fold(plain.to_owned(), |plain, piece| plain + &piece[after_code(piece)..]).into()
 }

@@ -41,8 +41,8 @@ impl Fences {
 /// The level and title of a line that is a heading.
 pub fn heading(line: &str) -> Option<(usize, &str)> {
     let level = line.len() - line.trim_start_matches('#').len();
-    ((1..=6).contains(&level) && line[level..].starts_with(' '))
-        .then(|| (level, line[level..].trim_matches([' ', '*'])))
+    ((1..=6).contains(&level) && line[level..].starts_with(char::is_whitespace))
+        .then(|| (level, line[level..].trim().trim_matches([' ', '*'])))
 }
 
 /// Splits at every heading that is not in a code block.

@@ -25,7 +25,12 @@ pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
 
 /// `text` as a Markdown quotation, so that its own headings and fences cannot pass for ours.
 pub fn block_quote(text: &str) -> String {
-    text.lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    let mut quoted = String::with_capacity(text.len() + text.len() / 8);
+    for line in text.lines().map(str::trim_end) {
+        quoted.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]);
+    }
+    quoted.pop();
+    quoted
 }
 
 /// `text` as one span of Markdown code, whatever backticks it holds.

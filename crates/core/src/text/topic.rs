@@ -1,6 +1,7 @@
 //! What a sentence is about, in terms that compare across English and Chinese.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,22 @@ const GLOSSARY: &[&str] = &[
     "indent indentation 缩进",
 ];
 
+static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| ENGLISH_FILLER.split(' ').collect());
+/// By the stem of each synonym.
+static TERMS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let synonyms = |row: &&'static str| row.split(' ').map(stem).zip(row.split(' ').take(1).cycle());
+    GLOSSARY.iter().rev().flat_map(synonyms).collect()
+});
+/// By their first character, the longest first.
+static CHINESE_WORDS: LazyLock<HashMap<char, Vec<&str>>> = LazyLock::new(|| {
+    let mut words: Vec<&str> = GLOSSARY.iter().chain([&CHINESE_FILLER]).flat_map(|row| row.split(' ')).collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    words.into_iter().fold(HashMap::new(), |mut sorted, word| {
+        sorted.entry(word.chars().next().unwrap_or_default()).or_default().push(word);
+        sorted
+    })
+});
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topic(BTreeSet<String>);
 
@@ -55,9 +72,9 @@ impl Topic {
         let normal = phrase::normalize(sentence);
         let mut terms = BTreeSet::new();
         for word in normal.split(|character| character == ' ' || is_cjk(character)) {
-            if word.len() > 1 && !ENGLISH_FILLER.split(' ').any(|filler| filler == word) {
+            if word.len() > 1 && !FILLERS.contains(word) {
                 let stem = stem(word);
-                terms.insert(glossary_term(|synonym| self::stem(synonym) == stem).unwrap_or(stem).to_owned());
+                terms.insert(TERMS.get(stem).copied().unwrap_or(stem).to_owned());
             }
         }
         // A file such as `a.py` has no word that counts, so it counts whole.
@@ -86,10 +103,6 @@ impl Topic {
     }
 }
 
-fn glossary_term(is_wanted: impl Fn(&str) -> bool) -> Option<&'static str> {
-    GLOSSARY.iter().find(|row| row.split(' ').any(&is_wanted))?.split(' ').next()
-}
-
 fn stem(word: &str) -> &str {
     let stem =
         ["ing", "ed", "es", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
@@ -104,9 +117,8 @@ fn stem(word: &str) -> &str {
 fn add_chinese_terms(mut run: &str, terms: &mut BTreeSet<String>) {
     let mut previous: Option<char> = None;
     while let Some(character) = run.chars().next() {
-        let known = GLOSSARY.iter().chain([&CHINESE_FILLER]).flat_map(|row| row.split(' '));
-        if let Some(word) = known.filter(|word| run.starts_with(word)).max_by_key(|word| word.len()) {
-            terms.extend(glossary_term(|synonym| synonym == word).map(str::to_owned));
+        if let Some(word) = CHINESE_WORDS.get(&character).into_iter().flatten().find(|word| run.starts_with(**word)) {
+            terms.extend(TERMS.get(word).map(|&term| term.to_owned()));
             (run, previous) = (&run[word.len()..], None);
         } else {
             terms.extend(previous.map(|previous| String::from_iter([previous, character])));

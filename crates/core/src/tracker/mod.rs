@@ -132,6 +132,8 @@ impl<'a> Tracker<'a> {
             (if is_local { self.open_offline() } else { self.open() }, head.join().unwrap_or_default())
         });
         let mut desk = desk?;
+        let goes_on = matches!(order.changes.status, Some(Mark::NotStarted | Mark::InProgress | Mark::Paused));
+        order.task.iter().filter(|_| goes_on).try_for_each(|name| desk.reopen(name))?;
         let (overview, mut task) = (overview::brief(&desk), desk.choose(order.task.as_deref())?);
         desk.settle_disagreement(&mut task, order.side)?;
         let drift = desk.drift(&task, head.as_deref());
@@ -150,6 +152,17 @@ impl<'a> Tracker<'a> {
         let before = task.clone();
         order.changes.apply(task)?;
         ensure!(order.notes.iter().all(|(_, note)| !text::says_nothing(note)), "an analysis or insight needs its text");
+        let has_finished_one = task.file.done_steps().count() > before.file.done_steps().count();
+        if has_finished_one
+            && order.changes.next.is_none()
+            && task.file.next().is_some_and(|next| before.file.next() == Some(next))
+        {
+            desk.notices.push(tr!(
+                self.language,
+                "The next action is as it was. If that is done too, give --next.",
+                "下一动作没有变；如果它也已完成，请用 --next 更新。"
+            ));
+        }
         desk.save(task, baseline, self.env.now, true)?;
         records::file(desk, task, &before);
         let write = |(block, note): &(Block, String)| {

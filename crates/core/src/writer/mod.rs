@@ -113,7 +113,7 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<()> {
     open.catch_up(&session, deadline);
     open.record_mut().file_notes(&notebook, place, env.now);
     open.save_or_fail(&session)?;
-    problems::or_log(env, save::commit(&mut session, &config, &open).written);
+    problems::or_log(env, save::commit(&mut session, &config, open).written);
     Ok(())
 }
 

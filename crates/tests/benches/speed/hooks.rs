@@ -1,32 +1,64 @@
 //! Times whole hook processes as `hooks.json` runs them, in turn with `/bin/cat` on the same payload.
 
-use handoff_tests::World;
+use std::time::{Duration, Instant};
+
 use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, long_session};
 use serde_json::{Value, json};
 
-use crate::measure::{medians, peak_megabytes};
+use crate::measure::{peak_megabytes, prepared_medians};
 use crate::memory::fill_store;
 
 const RUNS: usize = 500;
+const COMPACTIONS: usize = 51;
 const PAYLOAD_BYTES: usize = 2_048;
 
 pub fn run() {
+    let mut first_readings = Vec::new();
     println!("| Hook | Transcript | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|");
     for megabytes in [4, 400] {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
         claude.say("Never push to main.");
         fill_store(&world);
-        fill_transcript(&claude, megabytes << 20);
-        for (event, fields) in events() {
+        let (calls, compactions) = long_session::append(&claude, megabytes << 20);
+        let (time, memory) = first_reading(&world, &claude);
+        let speed = megabytes as f64 * 1.048_576 / time.as_secs_f64();
+        first_readings.push(format!(
+            "| {megabytes} MB | {calls} | {compactions} | {time:.0?} | {speed:.0} MB/s | {memory:.0} MB |"
+        ));
+        let row = |name: &str, event: &str, fields: Value, runs: usize, before: &dyn Fn()| {
             let payload = padded(claude.payload(event, fields));
-            let (hook, cat) = medians(&mut claude.hook(event), &mut world.command("/bin/cat"), &payload, RUNS);
+            let (hook, cat) =
+                prepared_medians(before, &mut claude.hook(event), &mut world.command("/bin/cat"), &payload, runs);
+            before();
             let (ratio, memory) =
                 (hook.as_secs_f64() / cat.as_secs_f64(), peak_megabytes(&claude.hook(event), &payload));
-            println!("| {event} | {megabytes} MB | {hook:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |");
-        }
+            println!("| {name} | {megabytes} MB | {hook:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |");
+        };
+        row("PreCompact", "PreCompact", json!({ "trigger": "manual" }), COMPACTIONS, &|| _ = claude.bash("make", "ok"));
+        let compact = || _ = claude.fire("PreCompact", json!({ "trigger": "manual" }));
+        row("Restore", "SessionStart", json!({ "source": "compact" }), COMPACTIONS, &compact);
+        events().into_iter().for_each(|(event, fields)| row(event, event, fields, RUNS, &|| {}));
         assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
     }
+    println!(
+        "\n| Transcript | Tool calls | Compactions | First reading | Speed | Peak memory |\n|---|---|---|---|---|---|"
+    );
+    println!("{}", first_readings.join("\n"));
+}
+
+/// A whole PreCompact that knows nothing of the session. The median of three.
+fn first_reading(world: &World, claude: &Simulated<'_>) -> (Duration, f64) {
+    let payload = claude.payload("PreCompact", json!({ "trigger": "manual" })).to_string();
+    let mut runs = [(); 3].map(|()| {
+        world.handoff(&["purge", "--project"]).ok();
+        let start = Instant::now();
+        let memory = peak_megabytes(&claude.hook("PreCompact"), payload.as_bytes());
+        (start.elapsed(), memory)
+    });
+    runs.sort_by_key(|(time, _)| *time);
+    runs[1]
 }
 
 fn events() -> [(&'static str, Value); 4] {
@@ -50,13 +82,4 @@ fn events() -> [(&'static str, Value); 4] {
 fn padded(mut payload: Value) -> Vec<u8> {
     payload["unused"] = "x".repeat(PAYLOAD_BYTES.saturating_sub(payload.to_string().len())).into();
     payload.to_string().into_bytes()
-}
-
-fn fill_transcript(claude: &Simulated<'_>, bytes: usize) {
-    let call =
-        claude.append_assistant(json!({ "type": "text", "text": "Reading on." }), json!({ "input_tokens": 90_000 }));
-    let result =
-        claude.append_user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "a line\n".repeat(600) }]));
-    let block = format!("{call}\n{result}\n").repeat(100);
-    (0..bytes / block.len()).for_each(|_| claude.append_raw(&block));
 }

@@ -7,12 +7,24 @@ use handoff_tests::Ran;
 
 /// The two run in turn, so that both meet the same load.
 pub fn medians(first: &mut Command, second: &mut Command, input: &[u8], runs: usize) -> (Duration, Duration) {
+    prepared_medians(&|| {}, first, second, input, runs)
+}
+
+/// `before` is done ahead of each pair, and is not timed.
+pub fn prepared_medians(
+    before: &dyn Fn(),
+    first: &mut Command,
+    second: &mut Command,
+    input: &[u8],
+    runs: usize,
+) -> (Duration, Duration) {
     let time = |command: &mut Command| {
         let start = Instant::now();
         Ran::with_input(command, input).ok();
         start.elapsed()
     };
-    let (mut firsts, mut seconds): (Vec<_>, Vec<_>) = (0..runs).map(|_| (time(first), time(second))).unzip();
+    let (mut firsts, mut seconds): (Vec<_>, Vec<_>) =
+        (0..runs).inspect(|_| before()).map(|_| (time(first), time(second))).unzip();
     (*firsts.select_nth_unstable(runs / 2).1, *seconds.select_nth_unstable(runs / 2).1)
 }
 

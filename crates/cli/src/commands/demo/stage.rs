@@ -95,7 +95,7 @@ impl Stage {
     fn write(&self, role: &str, content: Value, tokens: u64) -> Result<()> {
         let message = json!({ "role": role, "content": content, "usage": { "input_tokens": tokens } });
         let line = json!({ "type": role, "uuid": Uuid::new_v4().to_string(), "message": message });
-        lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes()))
+        lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes())).map(drop)
     }
 
     fn transcript(&self) -> PathBuf {

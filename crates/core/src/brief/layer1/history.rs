@@ -7,27 +7,30 @@ use crate::session::record::conversation::{Kind, Message};
 use crate::text;
 
 const LATEST: usize = 8;
+/// No more would fit in the lines of the budget.
+const MOST_OFFERED: usize = 200;
 /// A long message opens with its subject and often ends with the request.
 const EXCERPT_UNITS: (usize, usize) = (320, 80);
 const FULLER_UNITS: (usize, usize) = (2_000, 600);
 
 impl Note<'_> {
     /// The first message says what the session is for, and the latest what is being done. Then come those
-    /// that may hold a rule, and then the rest from the newest back.
-    pub(super) fn history(&self) -> Vec<Item> {
+    /// that may hold a rule, and then the rest from the newest back. Also gives how many were not looked at.
+    pub(super) fn history(&self) -> (Vec<Item>, usize) {
         let mut messages = self.record.conversation.history();
         let first = messages.next();
         let latest: Vec<_> = messages.by_ref().rev().take(LATEST).collect();
         let (hinted, rest): (Vec<_>, Vec<_>) =
             messages.partition(|message| self.record.conversation.rules.is_hinted(message.number));
         let mut shown: Vec<&Message> = Vec::new();
-        for message in first.into_iter().chain(latest).chain(from_both_ends(hinted)).chain(rest.into_iter().rev()) {
+        let mut wanted = first.into_iter().chain(latest).chain(from_both_ends(hinted)).chain(rest.into_iter().rev());
+        while let Some(message) = (shown.len() < MOST_OFFERED).then(|| wanted.next()).flatten() {
             let is_repeat = shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
             if !is_repeat && self.is_news(message) {
                 shown.push(message);
             }
         }
-        shown.into_iter().map(|message| self.history_item(message)).collect()
+        (shown.into_iter().map(|message| self.history_item(message)).collect(), wanted.count())
     }
 
     fn is_news(&self, message: &Message) -> bool {

@@ -74,8 +74,9 @@ impl Note<'_> {
         );
         let head = [vec![opening.to_owned(), guide], self.say.gaps(self.record)].concat().join("\n");
         let sections = self.sections();
-        let all_left_out =
-            |section: &Section| (!section.items.is_empty()).then_some((section.noun, section.items.len()));
+        let all_left_out = |section: &Section| {
+            (!section.items.is_empty()).then_some((section.noun, section.items.len() + section.unlisted))
+        };
         let worst = Composed {
             text: String::new(),
             left_out: sections.iter().filter_map(all_left_out).collect(),

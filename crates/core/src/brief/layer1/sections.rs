@@ -34,7 +34,7 @@ impl Note<'_> {
             (("Still open:", "尚未完成："), ("Failed, and not seen to pass since:", "失败后未见通过："));
         let (changed, worked) = (("Files changed:", "修改过的文件："), ("Commands that worked:", "可用的命令："));
         let (references, read) = (("Code references", "关键代码引用"), ("Read lately:", "最近读过："));
-        let recalled = &self.record.recalled;
+        let (recalled, (history, unlisted)) = (&self.record.recalled, self.history());
         let noted_state = in_order(self.current_notes(|written| &written.state));
         let git = in_order(self.record.git.iter().map(|git| self.say.git(git)));
         vec![
@@ -64,7 +64,10 @@ impl Note<'_> {
                 ("preferences", "偏好"),
                 self.remembered(&recalled.preferences),
             ),
-            self.section(4, 9, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), self.history()),
+            Section {
+                unlisted,
+                ..self.section(4, 9, ("What the user said", "用户消息"), history_lead, ("messages", "消息"), history)
+            },
             inline(self.section(
                 5,
                 10,
@@ -82,7 +85,7 @@ impl Note<'_> {
     fn section(&self, rank: u8, share: usize, heading: Words, lead: Words, noun: Words, items: Vec<Item>) -> Section {
         let [heading, lead, noun] =
             [heading, lead, noun].map(|(english, chinese)| self.say.language.pick(english, chinese));
-        Section { heading, lead: lead.to_owned(), items, share, rank, is_inline: false, noun }
+        Section { heading, lead: lead.to_owned(), items, share, rank, noun, ..Section::default() }
     }
 
     /// Always restored, since a summary that seems to have a rule may have turned it round.

@@ -2,14 +2,16 @@
 
 mod cache;
 mod delivery;
+mod reader;
+mod response;
 mod usage;
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 pub use cache::cache_expiry;
 pub use delivery::{Delivery, delivery};
+pub use reader::read;
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
 use super::tool::ToolCall;
@@ -34,7 +36,7 @@ pub enum Event {
     Prompt { text: String, route: Route },
     Reply(String),
     ToolUse(ToolCall),
-    ToolResult { id: String, text: String, is_error: bool, data: Option<Box<RawValue>> },
+    ToolResult { id: String, text: String, is_error: bool, data: Value },
     Boundary,
     Summary(String),
 }
@@ -70,11 +72,18 @@ struct Line {
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     origin: Value,
-    message: Value,
+    message: Message,
     attachment: Option<Attachment>,
     operation: Option<String>,
     content: Value,
-    tool_use_result: Option<Box<RawValue>>,
+    tool_use_result: response::Response,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    model: Value,
+    content: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -130,16 +139,16 @@ impl Line {
     }
 
     fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.message["content"].as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+        self.message.content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
     }
 
     fn assistant_events(&self) -> Vec<Event> {
         let text_of = |block: &Value, key: &str| block[key].as_str().unwrap_or_default().to_owned();
-        let reply = match self.message["content"].as_str() {
+        let reply = match self.message.content.as_str() {
             Some(text) => text.to_owned(),
             None => self.blocks("text").map(|block| text_of(block, "text")).collect::<Vec<_>>().join("\n"),
         };
-        let is_real = !reply.trim().is_empty() && self.message["model"] != "<synthetic>";
+        let is_real = !reply.trim().is_empty() && self.message.model != "<synthetic>";
         let calls = self
             .blocks("tool_use")
             .map(|block| ToolCall::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"]));
@@ -147,8 +156,8 @@ impl Line {
     }
 
     fn user_events(&mut self) -> Vec<Event> {
-        let mut data = self.tool_use_result.take();
-        let content = &self.message["content"];
+        let mut data = self.tool_use_result.0.take();
+        let content = &self.message.content;
         if self.is_compact_summary == Some(true) {
             return vec![Event::Summary(summary::body(&tool_output::of_content(content)))];
         }

@@ -1,14 +1,16 @@
 //! Layer 2: the whole record as a document, with numbered files for what its budget cannot hold.
 
+mod sealed;
 mod sections;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::Layers;
+pub use self::sealed::seal;
 use super::describe::Describer;
 use super::record::Record;
+use super::{Layers, Session};
 use crate::config::Threshold;
 use crate::text::{self, Language};
 use crate::{Tokens, store, tr};
@@ -30,13 +32,15 @@ pub fn budget(threshold: Threshold, window: Tokens) -> Tokens {
     threshold.tokens(window).share(BUDGET_PERCENT).clamp(Tokens(10_000), Tokens(500_000))
 }
 
-pub fn write(record: &Record, layers: &Layers, describer: Describer<'_>, budget: Tokens) -> Result<()> {
+pub fn write(record: &Record, session: &Session<'_>, describer: Describer<'_>, budget: Tokens) -> Result<()> {
+    let layers = &session.state.layers;
+    sealed::put_in_place(record.sealed_files, &session.folder, layers)?;
     let (main, overflow) = render(record, layers, describer, budget);
-    for (number, content) in (1..).zip(&overflow) {
+    for (number, content) in (record.sealed_files + 1..).zip(&overflow) {
         store::replace(&layers.overflow(number), content.as_bytes())?;
     }
     store::replace(&layers.full(), main.as_bytes())?;
-    let stale: Vec<_> = layers.overflow_files(overflow.len() + 1).collect();
+    let stale: Vec<_> = layers.overflow_files(record.sealed_files + overflow.len() + 1).collect();
     stale.iter().rev().try_for_each(|file| store::remove(file))
 }
 
@@ -46,10 +50,11 @@ fn render(record: &Record, layers: &Layers, describer: Describer<'_>, budget: To
     let room = budget.0 as usize - FRAME_BYTES;
     let mut parts = sections::all(record, layers, describer);
     let moved = move_excess(&mut parts, room);
-    let overflow = overflow_files(&parts, &moved, room, language);
-    let (first, last) = (file_name(&layers.overflow(1)), file_name(&layers.overflow(overflow.len())));
+    let overflow = overflow_files(&parts, &moved, room, record.sealed_files, language);
+    let files = record.sealed_files + overflow.len();
+    let (first, last) = (file_name(&layers.overflow(1)), file_name(&layers.overflow(files)));
     let mut notes = describer.gaps(record);
-    match overflow.len() {
+    match files {
         0 => {}
         1 => notes.push(tr!(language, "The rest is in {first}, beside this file.", "其余内容在同目录的 {first}。")),
         _ => notes.push(tr!(
@@ -97,17 +102,23 @@ fn move_excess(parts: &mut [Part], room: usize) -> Vec<Vec<String>> {
 }
 
 /// Summaries and messages come first, oldest first, so that the early files seldom change.
-fn overflow_files(parts: &[Part], moved: &[Vec<String>], room: usize, language: Language) -> Vec<String> {
+fn overflow_files(
+    parts: &[Part],
+    moved: &[Vec<String>],
+    room: usize,
+    earlier_files: usize,
+    language: Language,
+) -> Vec<String> {
     let mut files: Vec<String> = Vec::new();
     for (part, blocks) in parts.iter().zip(moved).rev() {
         for (place, block) in blocks.iter().enumerate() {
             let needs_file = files.last().is_none_or(|file| file.len() + block.len() > room);
             if needs_file {
-                let number = files.len() + 1;
+                let number = earlier_files + files.len() + 1;
                 files.push(tr!(language, "# Session memory, further detail {number}\n", "# 会话记忆（续 {number}）\n"));
             }
             let heading = if needs_file || place == 0 { format!("\n## {}\n", part.title) } else { String::new() };
-            files.last_mut().into_iter().for_each(|file| file.push_str(&format!("{heading}\n{block}\n")));
+            files.last_mut().into_iter().for_each(|file| file.extend([&*heading, "\n", block, "\n"]));
         }
     }
     files

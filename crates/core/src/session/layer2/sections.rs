@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use super::Part;
 use crate::session::Layers;
 use crate::session::describe::Describer;
-use crate::session::record::Record;
 use crate::session::record::conversation::{Kind as MessageKind, Message};
 use crate::session::record::notes::Kind;
 use crate::session::record::work::ChangedFile;
-use crate::text::{self, block_quote, code_block, time};
+use crate::session::record::{Record, Summary};
+use crate::text::{self, Language, block_quote, code_block, time};
 use crate::tr;
 
 /// The place of the user's messages among the parts.
 pub const MESSAGES: usize = 8;
+const SUMMARIES: (&str, &str) = ("Summaries", "历次摘要");
 const FILES_WITH_CODE: usize = 30;
 
 struct Writer<'a> {
@@ -37,7 +38,7 @@ pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
             "用户消息",
             record.conversation.messages.iter().map(|message| writer.message(message)).collect(),
         ),
-        ("Summaries", "历次摘要", writer.summaries()),
+        (SUMMARIES.0, SUMMARIES.1, summaries(&record.summaries, say.language)),
     ];
     let part = |(place, (english, chinese, blocks)): (usize, (_, _, Vec<String>))| Part {
         title: say.language.pick(english, chinese).to_owned(),
@@ -252,12 +253,17 @@ impl Writer<'_> {
         let (number, time, occasion) = (message.number, time::absolute(message.at), self.say.occasion(message, 400));
         format!("#{number}, {time}{occasion}{mark}\n{}{sequels}", block_quote(&message.text))
     }
+}
 
-    fn summaries(&self) -> Vec<String> {
-        let summaries = (1..).zip(&self.record.summaries).map(|(number, summary)| {
-            let (time, quoted) = (time::absolute(summary.at), block_quote(&summary.text));
-            tr!(self.say.language, "### Summary {number}, {time}\n{quoted}", "### 摘要 {number}，{time}\n{quoted}")
-        });
-        summaries.collect()
-    }
+pub fn summaries_title(language: Language) -> &'static str {
+    language.pick(SUMMARIES.0, SUMMARIES.1)
+}
+
+/// Without those that are sealed.
+pub fn summaries(summaries: &[Summary], language: Language) -> Vec<String> {
+    let blocks = (1..).zip(summaries).filter(|(_, summary)| !summary.text.is_empty()).map(|(number, summary)| {
+        let (time, quoted) = (time::absolute(summary.at), block_quote(&summary.text));
+        tr!(language, "### Summary {number}, {time}\n{quoted}", "### 摘要 {number}，{time}\n{quoted}")
+    });
+    blocks.collect()
 }

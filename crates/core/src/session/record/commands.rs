@@ -118,5 +118,7 @@ impl Commands {
 }
 
 fn is_covered(suspect: &str, steps: &[Step]) -> bool {
-    working_steps(suspect).iter().all(|failed| steps.iter().any(|step| step.vouches_for(failed)))
+    // Reading a command is slow, and there may be two hundred to compare with each new one.
+    steps.iter().any(|step| suspect.contains(step.program()))
+        && working_steps(suspect).iter().all(|failed| steps.iter().any(|step| step.vouches_for(failed)))
 }

@@ -23,6 +23,9 @@ use notes::Notes;
 use work::Work;
 use written::{Notebook, Place, Subject, Written};
 
+/// The transcript may still bring its own copy of so many of the latest.
+pub const OPEN_SUMMARIES: usize = 3;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
@@ -31,6 +34,8 @@ pub struct Record {
     pub commands: Commands,
     pub notes: Notes,
     pub summaries: Vec<Summary>,
+    /// How many of Layer 2's numbered files hold the summaries whose text is empty here.
+    pub sealed_files: usize,
     pub written: Vec<Written>,
     /// As of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
@@ -189,7 +194,7 @@ impl Record {
             known.source == Source::Hook
                 && (known.text == text || (source == Source::Transcript && Wording::new(&text).says(&known.text)))
         };
-        if let Some(known) = self.summaries.iter_mut().rev().take(3).find(is_same) {
+        if let Some(known) = self.summaries.iter_mut().rev().take(OPEN_SUMMARIES).find(is_same) {
             known.source = source;
         } else if !text.is_empty() {
             self.notes.take_from(&text, self.summaries.len() as u32 + 1, &mut self.conversation);

@@ -156,7 +156,7 @@ impl Rules {
         {
             return;
         }
-        let is_ban = Sentence::new(&quote.text).has(|cues| cues.bans);
+        let is_ban = Sentence::new(&quote.text).has(|cues| &cues.bans);
         let mut rule = [self.issue(Topic::of(&quote.text), quote, true, is_ban)];
         for remark in later.flat_map(|(message, text)| remarks(message, text)) {
             attach(&mut rule, &remark);

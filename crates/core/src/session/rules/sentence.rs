@@ -1,7 +1,8 @@
 //! The sentences that a user wrote in their own voice, without what they pasted or quoted.
 
 use super::cues::{CHINESE, Cues, ENGLISH};
-use crate::text::{self, phrase};
+use crate::text;
+use crate::text::phrase::{self, Phrases};
 
 const LONGEST_SENTENCE_UNITS: usize = 1_200;
 const LOG_LEVELS: &[&str] = &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
@@ -10,12 +11,13 @@ pub struct Sentence<'a> {
     pub text: &'a str,
     /// The line that introduces the list, if this is a list item.
     pub heading: Option<&'a str>,
+    pub normal: String,
     whole: String,
     clauses: Vec<String>,
     languages: Vec<&'static Cues>,
 }
 
-type Table = fn(&Cues) -> &'static [&'static str];
+type Table = fn(&Cues) -> &Phrases;
 
 impl<'a> Sentence<'a> {
     pub fn new(text: &'a str) -> Self {
@@ -32,18 +34,25 @@ impl<'a> Sentence<'a> {
         };
         let clauses =
             marked.split([',', ';', ':', '(', '—', '–', '，', '；', '：', '（']).map(without_lead_in).collect();
-        Self { text, heading: None, whole: without_lead_in(&voice), clauses, languages }
+        Self {
+            text,
+            heading: None,
+            normal: phrase::normalize(text),
+            whole: without_lead_in(&voice),
+            clauses,
+            languages,
+        }
     }
 
     /// Whether the sentence, or a clause of it, has a phrase of the table.
     pub fn has(&self, table: Table) -> bool {
-        self.matches(table, &phrase::normalize(self.text))
-            || self.clauses.iter().any(|clause| self.matches(table, clause))
+        self.matches(table, &self.normal)
+            || self.clauses.iter().any(|clause| *clause != self.normal && self.matches(table, clause))
     }
 
     /// Like `has`, passing over clauses that only look the part.
     pub fn asserts(&self, table: Table) -> bool {
-        let is_lookalike = |clause: &String| self.matches(|cues| cues.lookalikes, clause);
+        let is_lookalike = |clause: &String| self.matches(|cues| &cues.lookalikes, clause);
         self.clauses.iter().any(|clause| self.matches(table, clause) && !is_lookalike(clause))
             || (self.clauses.len() > 1
                 && self.matches(table, &self.whole)
@@ -56,11 +65,11 @@ impl<'a> Sentence<'a> {
             &self.whole,
         );
         (opens_as_one || self.text.ends_with(['?', '？']) || self.whole.ends_with('吗'))
-            && !self.has(|cues| cues.polite)
+            && !self.has(|cues| &cues.polite)
     }
 
     fn matches(&self, table: Table, text: &str) -> bool {
-        self.languages.iter().any(|cues| phrase::any(table(cues), text))
+        self.languages.iter().any(|cues| table(cues).is_in(text))
     }
 }
 

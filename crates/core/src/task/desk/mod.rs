@@ -179,19 +179,24 @@ impl<'a> Desk<'a> {
 
     /// Those that `name` fits best: as an Issue number, a file, a title or a part of one.
     pub fn named(&self, name: &str) -> Vec<&Task> {
+        Self::named_among(&self.tasks, name)
+    }
+
+    fn named_among<'t>(tasks: &'t [Task], name: &str) -> Vec<&'t Task> {
         let (name, number) = (name.trim().to_lowercase(), name.trim().trim_start_matches('#').parse::<u64>().ok());
         let fit = |task: &Task| {
             let (path, title) = (task.path.to_lowercase(), task.title().to_lowercase());
             match number {
-                Some(number) => usize::from(task.issue() == Some(number)),
+                Some(number) if task.issue() == Some(number) => 3,
+                Some(_) => usize::from(title.split(' ').any(|word| word == name)),
                 None if name.ends_with(&path) || title == name => 2,
                 None => usize::from(
                     !name.is_empty() && (title.contains(&name) || task.name().to_lowercase().contains(&name)),
                 ),
             }
         };
-        let best = self.tasks.iter().map(fit).max().unwrap_or(0).max(1);
-        self.tasks.iter().filter(|task| fit(task) == best).collect()
+        let best = tasks.iter().map(fit).max().unwrap_or(0).max(1);
+        tasks.iter().filter(|task| fit(task) == best).collect()
     }
 
     pub fn choose(&self, name: Option<&str>) -> Result<Task> {
@@ -209,6 +214,18 @@ impl<'a> Desk<'a> {
         };
         match (&fitting[..], name) {
             ([task], _) => Ok((*task).clone()),
+            ([], Some(name))
+                if self
+                    .listing()
+                    .iter()
+                    .any(|(row, task)| task.is_none() && row.label().to_lowercase().contains(&name.to_lowercase())) =>
+            {
+                bail!(tr!(
+                    language,
+                    "the file of {name:?} is lost; `handoff resume` tries its Issue, `handoff task new` makes it again, or delete its row in board.md{unreadable}",
+                    "{name:?} 的任务文件已丢失；可用 `handoff resume` 从 Issue 重建、用 `handoff task new` 重新创建，或删除 board.md 中的那一行{unreadable}"
+                ))
+            }
             ([], Some(name)) => bail!(tr!(
                 language,
                 "no open task fits {name:?}; `handoff board` lists them{unreadable}",

@@ -66,7 +66,7 @@ impl Desk<'_> {
             return Ok(());
         }
         let (commit, at) = (self.baseline(task), self.saved_at(task).unwrap_or(self.env.now));
-        self.checkpoints.record(task, commit.as_deref(), at, true);
+        self.checkpoints.record(task, self.row_of(task).map(|row| row.next), commit.as_deref(), at, true);
         self.write_lists()
     }
 
@@ -91,7 +91,8 @@ impl Desk<'_> {
             None => self.board.add(Block::Open, task, at),
         }
         self.tasks.iter_mut().filter(|known| known.path == task.path).for_each(|known| known.clone_from(task));
-        self.checkpoints.record(task, git_ref, at, makes_active);
+        let on_board = self.row_of(task).map(|row| row.next);
+        self.checkpoints.record(task, on_board, git_ref, at, makes_active);
         self.write_lists()
     }
 
@@ -106,6 +107,17 @@ impl Desk<'_> {
         self.checkpoints.remove(task);
         self.list_archived(&archived, self.env.now)?;
         self.write_lists().map(|()| archived)
+    }
+
+    /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of those.
+    pub fn reopen(&mut self, name: &str) -> Result<()> {
+        let archived = if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
+        let [task] = Self::named_among(&archived, name)[..] else { return Ok(()) };
+        let path = self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
+        self.folder.rename(&task.path, &path)?;
+        let rows = self.board.rows(Block::Archived);
+        self.board.remove(&rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>());
+        self.save(&mut Task { path, ..task.clone() }, None, self.env.now, true)
     }
 
     /// Older rows go, unless the row is all that is left of its task.

@@ -192,6 +192,19 @@ impl TaskFile {
         }
     }
 
+    pub fn reword_step(&mut self, step: &Step, text: &str) {
+        let line = self.sheet.line(step.line);
+        let after_box = line.find(']').map_or(0, |end| end + 1)..line.len();
+        match step.status_column {
+            Some(_) => self.edit(|sheet| sheet.set_cell(step.line, Some(1), &escape(text))),
+            None => self.edit(|sheet| sheet.replace(step.line, after_box, &format!(" {}", escape(text)))),
+        }
+    }
+
+    pub fn remove_step(&mut self, step: &Step) {
+        self.edit(|sheet| sheet.remove(step.line));
+    }
+
     /// It gets `id` if that is free, or else the next number.
     pub fn add_step(&mut self, id: Option<&str>, text: &str, mark: Mark) {
         let highest = self.steps.iter().filter_map(|step| leading_number(&step.id)).max().unwrap_or(0);

@@ -3,16 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use super::code::{Code, Presence};
 use super::history::{Commit, History, gist};
 use super::outline::{Role, Step};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
 use super::{Plan, Progress, StepProgress};
 use crate::redact::redact;
 use crate::session::record::commands::TestRun;
-use crate::{store, text};
+use crate::store;
+use crate::text::{self, phrase};
 
 /// A title of fewer words could be in any commit's subject.
 const TELLING_WORDS: usize = 3;
+const UNFINISHED: &str = "wip|todo|later|broken|revert|draft|plan|start|begin|part|partial|not|待办|未完成|回滚|计划";
 
 pub struct Assessor<'a> {
     pub project: &'a Path,
@@ -24,8 +27,8 @@ pub struct Assessor<'a> {
 struct Since<'a> {
     changed: Option<HashSet<String>>,
     commits: &'a [Commit],
-    /// The text of each named file that is new or changed.
-    code: HashMap<String, String>,
+    /// Of each named file, if the plan names any function or type.
+    code: HashMap<String, Code>,
 }
 
 impl Assessor<'_> {
@@ -42,23 +45,19 @@ impl Assessor<'_> {
             step.files.retain(|(path, _)| *path != plan.name);
         }
         let all_files = outline.steps.iter().flat_map(|step| &step.files);
-        for (path, role) in all_files.clone() {
-            if self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled)
-                && !since.code.contains_key(path)
-            {
-                since.code.insert(
-                    path.clone(),
-                    store::read_users_text(&self.project.join(path)).ok().flatten().unwrap_or_default(),
-                );
-            }
+        let has_names = outline.steps.iter().any(|step| !step.names.is_empty());
+        for (path, role) in all_files.clone().filter(|_| has_names) {
+            let is_changed = self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled);
+            let base = self.history.base(plan).filter(|_| *role != Role::Create);
+            since.code.entry(path.clone()).or_insert_with(|| Code::read(self.project, path, is_changed, base));
         }
         let is_shared = |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
         let mut found: Vec<Evidence> =
             outline.steps.iter().map(|step| self.evidence(step, plan, &since, &is_shared)).collect();
         // Where boxes are kept up, an empty one means something; and so does a name that is in no file, if none is there.
         let are_boxes_kept = found.iter().any(|evidence| evidence.ticked > 0);
-        let is_untouched = since.code.is_empty()
-            && found.iter().flat_map(|evidence| &evidence.files).any(|file| file.state == FileState::Missing);
+        let states = || found.iter().flat_map(|evidence| &evidence.files).map(|file| file.state);
+        let is_untouched = !states().any(FileState::is_fulfilled) && states().any(|state| state == FileState::Missing);
         let step = |(step, evidence): (&Step, Evidence)| {
             let is_likely_open = (are_boxes_kept && evidence.boxes > 0) || (is_untouched && !step.names.is_empty());
             StepProgress { title: step.title.clone(), status: evidence.verdict(is_likely_open), evidence }
@@ -79,17 +78,35 @@ impl Assessor<'_> {
         };
         let files: Vec<FileEvidence> = step.files.iter().filter_map(file).collect();
         let is_own = |path: &String| files.is_empty() || files.iter().any(|file| file.path == *path);
-        let holder = |name: &String| {
-            since.code.iter().filter(|(path, code)| is_own(path) && has_word(code, name)).map(|(path, _)| path).min()
+        let presence = |name: &str| {
+            since.code.iter().filter(|(path, _)| is_own(path)).map(|(path, code)| (code.presence(name), path)).max()
         };
-        let (names_found, names_missing): (Vec<String>, Vec<String>) =
-            step.names.iter().cloned().partition(|name| holder(name).is_some());
-        let places: Vec<&String> =
-            files.iter().map(|file| &file.path).chain(names_found.iter().filter_map(holder)).collect();
-        let with_gist = |gist: String| since.commits.iter().find(|commit| commit.gist == gist);
+        let with = |wanted| {
+            step.names
+                .iter()
+                .filter(|name| presence(name).map_or(Presence::Absent, |(found, _)| found) == wanted)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let (names_found, names_missing) = (with(Presence::New), with(Presence::Absent));
+        let holders = names_found.iter().filter_map(|name| Some(presence(name)?.1));
+        let places: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
+        let with_gist = |gist: String| {
+            let reverts = |commit: &Commit| commit.subject.starts_with("Revert ") && commit.gist.ends_with(&gist);
+            since
+                .commits
+                .iter()
+                .find(|commit| commit.gist == gist || reverts(commit))
+                .filter(|commit| commit.gist == gist)
+        };
         let planned: Vec<&Commit> = step.subjects.iter().map(|subject| gist(subject)).filter_map(with_gist).collect();
         let title = Some(gist(&step.title)).filter(|title| text::words(title).count() >= TELLING_WORDS);
-        let alike = title.and_then(|title| since.commits.iter().find(|commit| commit.gist.contains(&title)));
+        let alike = title.and_then(|title| {
+            let is_final = |commit: &&Commit| {
+                !phrase::matches(UNFINISHED, &phrase::normalize(&commit.subject).replacen(&title, "", 1))
+            };
+            since.commits.iter().find(|commit| commit.gist.contains(&title)).filter(is_final)
+        });
         let others =
             step.hashes.iter().filter_map(|hash| since.commits.iter().find(|commit| commit.hash.starts_with(hash)));
         let commits = if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
@@ -164,10 +181,4 @@ impl Assessor<'_> {
             None => (is_fresh && (names_one(&run.command) || !is_of_other_files)).then_some(TestResult::Passed),
         }
     }
-}
-
-fn has_word(code: &str, name: &str) -> bool {
-    let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    code.match_indices(name)
-        .any(|(start, _)| !code[..start].ends_with(is_letter) && !code[start + name.len()..].starts_with(is_letter))
 }

@@ -56,16 +56,18 @@ impl History {
 
     /// The files that differ from what they were when it was written. `None` if git does not know that state.
     pub(super) fn changed_since(&self, plan: &Plan, project: &Path) -> Option<HashSet<String>> {
-        let (base, with_it) = match self.arrivals.get(&plan.name) {
-            Some((commit, modified)) => (commit, &modified[..]),
-            None => {
-                let before = |moment: Timestamp| self.commits.iter().find(|commit| commit.at <= moment);
-                (&before(self.time_of(plan)).or(before(plan.at))?.hash, &[][..])
-            }
-        };
-        let mut changed = changed_since(project, base)?;
+        let mut changed = changed_since(project, self.base(plan)?)?;
+        let with_it = self.arrivals.get(&plan.name).map_or(&[][..], |(_, modified)| modified);
         changed.extend(with_it.iter().chain(self.uncommitted.iter().flatten()).cloned());
         Some(changed)
+    }
+
+    /// The commit that changes are counted from.
+    pub(super) fn base(&self, plan: &Plan) -> Option<&str> {
+        let before =
+            |moment: Timestamp| self.commits.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash);
+        let added_in = self.arrivals.get(&plan.name).map(|(commit, _)| commit);
+        added_in.or_else(|| before(self.time_of(plan)).or(before(plan.at))).map(String::as_str)
     }
 
     fn arrival(&self, plan: &Plan) -> Option<usize> {
@@ -89,16 +91,24 @@ fn commits(project: &Path) -> Vec<Commit> {
 }
 
 fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
-    let options = ["--format=%x01%H", "--name-status", "--no-renames", "--full-diff", "--relative", "-z", "--"];
-    let mut arrivals = HashMap::new();
-    for entry in log(project, &[&options[..], &FOLDERS].concat()).split('\u{1}') {
-        let fields: Vec<&str> = entry.split('\0').map(|field| field.trim_start_matches('\n')).collect();
-        let with = |status: &'static str| {
-            fields[1..].chunks_exact(2).filter(move |pair| pair[0] == status).map(|pair| pair[1].to_owned())
-        };
-        for plan in with("A").filter(|path| FOLDERS.iter().any(|folder| path.starts_with(folder))) {
-            arrivals.insert(plan, (fields[0].to_owned(), with("M").collect()));
+    let options = ["--format=%x01%H", "--name-status", "-M", "--full-diff", "--relative", "-z", "--"];
+    let (log, mut arrivals, mut later_names) =
+        (log(project, &[&options[..], &FOLDERS].concat()), HashMap::new(), HashMap::new());
+    let is_plan = |path: &str| FOLDERS.iter().any(|folder| path.starts_with(folder));
+    for entry in log.split('\u{1}') {
+        let mut fields = entry.split('\0').map(|field| field.trim_start_matches('\n'));
+        let (hash, mut added, mut modified) = (fields.next().unwrap_or_default(), Vec::new(), Vec::new());
+        while let Some((status, path)) = fields.next().zip(fields.next()) {
+            let renamed = status.starts_with('R').then(|| fields.next()).flatten();
+            let name: &str = later_names.get(renamed.unwrap_or(path)).copied().or(renamed).unwrap_or(path);
+            match status {
+                "M" => modified.push(path.to_owned()),
+                _ if renamed.is_some() && is_plan(path) => _ = later_names.insert(path, name),
+                _ if status != "D" && is_plan(name) => added.push(name),
+                _ => {}
+            }
         }
+        arrivals.extend(added.into_iter().map(|name| (name.to_owned(), (hash.to_owned(), modified.clone()))));
     }
     arrivals
 }

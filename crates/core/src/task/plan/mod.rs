@@ -1,5 +1,6 @@
 //! Plans, and how far the evidence says that each has been carried out.
 
+mod code;
 mod evidence;
 mod history;
 pub mod index;

@@ -118,7 +118,9 @@ impl Step {
         let title = title.or(text::list_item(first)).unwrap_or(first);
         let (mut step, mut mentions, mut fences) = (Self::default(), Vec::new(), Fences::default());
         step.title = text::clip(&without_number(&title.replace("**", "")).replace('✅', ""), 200);
-        step.names.extend(inline::code_spans(title).filter_map(name_in_span));
+        let takes_away =
+            phrase::matches(&format!("^{DELETES}|drop|rename|移除|重命名"), &phrase::normalize(&step.title));
+        step.names.extend(inline::code_spans(title).filter(|_| !takes_away).filter_map(name_in_span));
         if title.contains('✅') || title.starts_with("~~") {
             (step.ticked, step.boxes) = (1, 1);
         }
@@ -167,12 +169,14 @@ fn labelled_role(line: &str) -> Option<Role> {
 /// By the word just before it: "create `a.rs`" says that the file is new, "create a test in `a.rs`" does not.
 fn role_in_sentence(line: &str, path: &str) -> Role {
     let before = phrase::normalize(line.split(path).next().unwrap_or_default());
-    let roles =
-        [(CREATES, Role::Create), ("add|添加", Role::Create), (DELETES, Role::Delete), (MODIFIES, Role::Modify)];
-    roles
-        .into_iter()
-        .find(|(words, _)| phrase::matches(&format!("{words} $"), &before))
-        .map_or(Role::Mention, |(_, role)| role)
+    let ends_in = |words: &str| phrase::matches(&format!("{words} $"), &before);
+    let is_moved_there = phrase::matches(&format!("move|rename * {} to $", EXTENSIONS.replace(' ', "|")), &before);
+    match () {
+        () if ends_in(CREATES) || ends_in("add|添加") || is_moved_there => Role::Create,
+        () if ends_in(DELETES) || ends_in("move|rename") => Role::Delete,
+        () if ends_in(MODIFIES) => Role::Modify,
+        () => Role::Mention,
+    }
 }
 
 /// Without line numbers. In a list of files, a span of code is a path whatever its ending.

@@ -98,7 +98,8 @@ impl Evidence {
         // Code is seldom written just as planned, so a third of its names may differ.
         let has_names = self.names_missing.len() * 2 <= self.names_found.len();
         let has_begun = own > 0 || self.ticked > 0 || !self.commits.is_empty() || !self.names_found.is_empty();
-        let is_claimed = self.is_ticked() || (!self.commits.is_empty() && self.commits_to_come == 0);
+        let is_claimed = self.is_ticked()
+            || (!self.commits.is_empty() && self.commits_to_come == 0 && (lacking == 0 || lacking < self.files.len()));
         // A file that has merely changed may have done so for any reason.
         let is_telling = count(|file| matches!(file.state, FileState::Exists | FileState::Deleted)) > 0
             || !self.names_found.is_empty();

@@ -18,7 +18,8 @@ pub fn take_in(desk: &mut Desk<'_>, task: &mut Task, reading: &Reading) -> Resul
     let source = match joined(desk, task, reading)? {
         None => Source::Local,
         Some((mut joined, source)) => {
-            if task.path.starts_with("archive/") {
+            // Another clone may have finished it without knowing of the work here.
+            if task.path.starts_with("archive/") || (source == Source::Both && joined.is_finished()) {
                 (joined.phase, joined.status) = (task.phase.clone(), task.status.clone());
             }
             let commit = joined.file.in_footer("git").map(str::to_owned);

@@ -176,3 +176,14 @@ fn a_link_that_came_with_a_clone_is_not_written_through() {
     assert_has(&world.handoff(&["task", "new", "A"]).failed(), &["symbolic link"]);
     assert_eq!(world.read(outside), "mine");
 }
+
+#[test]
+fn a_row_that_is_edited_a_file_that_is_renamed_and_a_task_that_is_reopened() {
+    let world = with_task(World::new());
+    world.write(BOARD, world.read(BOARD).replace("| Fix the columns |", "| Ask design |"));
+    assert_has(&task(&world, "checkpoint"), &["Next: Ask design"]);
+    std::fs::rename(&files(&world, ".md")[0], world.project.join(".working-memory/ongoing/renamed.md")).unwrap();
+    task(&world, "archive");
+    assert_has(&task(&world, "update|csv|--status|doing"), &["Updated Export CSV | planning 🔄"]);
+    assert_eq!(world.read(BOARD).matches("renamed.md").count(), 1);
+}

@@ -107,6 +107,17 @@ fn a_board_that_came_with_the_clone_is_joined_with_a_newer_issue() {
 }
 
 #[test]
+fn a_step_that_one_clone_rewords_or_deletes_stays_so() {
+    let (github, first) = backed_up();
+    let second = clone_of(&github);
+    second.handoff(&["resume", "#1"]).ok();
+    edit_file(&first, "Stream rows | ⬜ |\n| 3 | Add the button", "Stream all rows");
+    task(&first, "checkpoint");
+    task(&second, "checkpoint|--github|on|--done|2");
+    assert_has(&file_text(&second), &["| 2 | Stream all rows | ✅ |\n\n"]);
+}
+
+#[test]
 fn a_write_that_another_clone_overwrote_is_not_lost() {
     let (github, first) = backed_up();
     let (second, before) = (clone_of(&github), github.body(1));

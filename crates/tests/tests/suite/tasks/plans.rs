@@ -175,3 +175,26 @@ fn with_only_a_plan_resume_gives_its_first_open_step() {
     let next = half_done().handoff(&["resume", "--json"]).json()["next_step"].take();
     assert_eq!(next, format!("Step 3 of `{PATH}`: Add the route (partly done)"));
 }
+
+#[test]
+fn a_mention_a_revert_a_comment_or_an_old_name_is_no_proof() {
+    let world = World::new().in_git();
+    let steps = [
+        "Add a rate limit",
+        "Retry with `git commit -m 'Add retry'`",
+        "Make `export()` in a.py stream",
+        "Add `parse()` to b.py",
+        "Move c.py to d.py",
+    ];
+    world.write(".plan/one.md", steps.map(|step| format!("- [ ] {step}\n")).concat());
+    ["a.py", "b.py", "c.py"].iter().for_each(|path| _ = world.write(path, "def export(): ...\n"));
+    ["Plan", "TODO: add a rate limit later", "Add retry", "Revert \"Add retry\""]
+        .iter()
+        .for_each(|subject| commit(&world, subject));
+    ["a.py", "b.py"].iter().for_each(|path| _ = world.write(path, "def export(): ...\n# TODO parse\n"));
+    world.git(&["mv", "c.py", "d.py"]);
+    commit(&world, "Work");
+    world.git(&["mv", ".plan/one.md", ".plan/two.md"]);
+    commit(&world, "Rename the plan");
+    assert_eq!(verdicts(&world), ["unknown", "unknown", "partly_done", "partly_done", "done"]);
+}

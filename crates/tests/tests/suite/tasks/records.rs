@@ -78,3 +78,29 @@ fn two_machines_that_made_the_same_record_keep_one() {
     }
     assert_eq!((blockers(&there, "status"), &tasks(&there)[0]["blockers"]), (vec!["resolved".to_owned()], &json!([])));
 }
+
+#[test]
+fn another_branch_and_another_task_keep_their_blockers() {
+    let world = with_task(World::new().in_git());
+    commit(&world, "Keep the board");
+    world.git(&["checkout", "-b", "feature"]);
+    task(&world, "checkpoint|--blocker|CI is red");
+    commit(&world, "Blocked");
+    world.git(&["checkout", "main"]);
+    task(&world, "checkpoint");
+    world.git(&["checkout", "--force", "feature"]);
+    task(&world, "new|Another|--blocker|CI is red");
+    assert_has(&task(&world, "update|--unblock"), &["still holds for Export CSV"]);
+    assert_eq!(tasks(&world)[0]["blockers"], json!(["CI is red"]));
+}
+
+#[test]
+fn by_hand_a_blocker_comes_back_and_a_decision_is_corrected() {
+    let world = blocked();
+    task(&world, "update|--unblock");
+    edit_file(&world, "Blocker: none", "Blocker: No access to the bucket");
+    edit_file(&world, "row by row", "it all at once");
+    task(&world, "checkpoint");
+    assert_eq!(tasks(&world)[0]["blockers"], json!(["No access to the bucket"]));
+    assert_eq!([found(&world, &["row"], "status"), found(&world, &["once"], "status")], [["archived"], ["active"]]);
+}

@@ -1,12 +1,13 @@
 use super::Cues;
+use crate::text::phrase::Phrases;
 
-pub const ENGLISH: Cues = Cues {
+pub static ENGLISH: Cues = Cues {
     lead_ins: "please|pls|plz|kindly|and|but|also|so|ok|okay|oh|hey|then|just|now|yes|yeah|btw|by_the_way|again|plus|claude|\
         actually|first|finally|lastly|important|note|note_that|remember|remember_to|remember_that|keep_in_mind|\
         keep_in_mind_that|be_sure_to|make_sure_to|make_sure_you|make_sure_that_you|be_careful_to|try_to|lets|let_us|\
         i_want_you_to|i_need_you_to|id_like_you_to|i_expect_you_to|i_told_you_to|can_you|could_you|would_you|for_now|\
         seriously|absolutely|definitely|really",
-    lasting: &[
+    lasting: Phrases::new(&[
         "from_now_on|from_here_on|from_this_point|from_today|going_forward|moving_forward|henceforth|at_all_times|at_all_costs",
         "^in future|the_future * always|never|dont|do_not|please|use|ask|run|make_sure",
         "for|throughout|during the|this rest|remainder|whole|entire|duration * session|project|conversation|chat|work|day|task",
@@ -37,8 +38,8 @@ pub const ENGLISH: Cues = Cues {
         "is|are the|our convention|rule|policy|norm here|in|for|$",
         "^ever|period|full_stop $",
         "^nobody|no_one * here|repo|project|team",
-    ],
-    binding: &[
+    ]),
+    binding: Phrases::new(&[
         "^dont|do_not|not_to|avoid|refrain_from|stay_away_from|stay_out_of|keep_away_from|keep_out_of|steer_clear|no_more|hold_off",
         "^stop|quit ~ing",
         "^no ~ing|~s|force|new|direct|more|unsafe|global|inline|any|third|external|emoji|orm|magic|sudo|unwrap|raw|extra|hard",
@@ -101,8 +102,8 @@ pub const ENGLISH: Cues = Cues {
         "^agree that",
         "^cap|limit * at|to",
         "^stay on|off|within|inside|in",
-    ],
-    lookalikes: &[
+    ]),
+    lookalikes: Phrases::new(&[
         "^never mind|seen|heard|saw|got|had|knew|thought|been|said|~ed|ran|again_did",
         "^always ~ed|fails|returns|crashes|shows|gets|throws|hangs|happens|times|the|a|an|null|empty|true|false|zero|has|is",
         "^dont|do_not worry|know|think|see|understand|mind|care|bother|get_it|get_me|get_why|remember|recall|have|need|hesitate|forget|feel|believe|like|panic|stop|sweat|really|even|seem|quite",
@@ -116,20 +117,22 @@ pub const ENGLISH: Cues = Cues {
         "^whenever|every_time|each_time i|we hit|click|open|press|run|try|save|load|start",
         "^no idea|clue|luck|rush|way|wait|problem|need|change|difference|output|error",
         "^all * ~ed $",
-    ],
-    one_off: &["this_time|this_once|for_this_one|for_this_commit|for_this_run|for_this_step|this_turn|in_this_reply"],
-    polite: &[
+    ]),
+    one_off: Phrases::new(&[
+        "this_time|this_once|for_this_one|for_this_commit|for_this_run|for_this_step|this_turn|in_this_reply",
+    ]),
+    polite: Phrases::new(&[
         "can|could|would|will you always|never|stop|not|avoid|only|please|keep|make_sure|refrain|ask|check_with",
         "from_now_on|going_forward",
-    ],
-    headings: &[
+    ]),
+    headings: Phrases::new(&[
         "rule|rules|constraints|conventions|guidelines|policies|preferences|restrictions|keep_in_mind|things_to_remember",
         "^never|always|dont|do_not|donts $",
-    ],
-    bans: &[
+    ]),
+    bans: Phrases::new(&[
         "never|dont|not|no|avoid|stop|off_limits|hands_off|forbidden|banned|prohibited|leave|frozen|without|away|mustnt|shouldnt|read_only",
-    ],
-    lifts: &[
+    ]),
+    lifts: Phrases::new(&[
         "you|we can|may|are_free_to|are_allowed_to|dont_have_to|dont_need_to|do_not_have_to|do_not_need_to|neednt !not|never|only|$",
         "youre free|allowed|welcome|cleared|ok|good",
         "feel_free|no_longer|anymore|any_more|any_longer|no_need|never_mind|nevermind|changed_my_mind|change_of_plan|change_of_plans|on_second_thought|after_all|fair_game|green_light",
@@ -138,8 +141,8 @@ pub const ENGLISH: Cues = Cues {
         "i|im allow|permit|authorize|authorise|lift|lifting|dropping|withdraw|retract|revoke|take_back|take_that_back|take_it_back|ok_with|okay_with|fine_with|dont_mind|dont_care",
         "lifted|revoked|rescinded|waived|permission|doesnt_apply|does_not_apply|that_rule|the_rule|rule_about|restriction|ban|freeze",
         "can|may be|now",
-    ],
-    hints: &[
+    ]),
+    hints: Phrases::new(&[
         "always|never|only|every|each|all|any|anything|everything|whenever|everywhere|throughout|ever|nobody",
         "should|shouldnt|must|has_to|have_to|need_to_be|needs_to_be|supposed_to|rather|prefer|instead_of",
         "convention|conventions|style|policy|standard|habit|limit|budget|minimum|maximum|max|at_most|at_least|frozen|legal|compliance",
@@ -148,8 +151,8 @@ pub const ENGLISH: Cues = Cues {
         "^we|were|our|im|i_am use|are|have|still|support|a|on|using|learning|dont|cant|target",
         "go|goes|belong|belongs|live|lives|stay|stays in|through|under|to|on",
         "^use|write|keep|put|name|sign|pin|prefix|wrap|explain|dont|do_not|no|not",
-    ],
-    changes: &[
+    ]),
+    changes: Phrases::new(&[
         "we|ive|weve|i|team switched|moved|migrated|dropped|retired|bumped|upgraded|relaxed|raised|lowered|voted|got_rid_of",
         "^switched|moved|migrated|dropped|bumped|upgraded|relax|nvm|back_to",
         "got|was|is|has_been|are|were raised|lowered|dropped|relaxed|retired|deprecated|dead|over|gone_now|back_on|lifted|removed_now",
@@ -161,16 +164,16 @@ pub const ENGLISH: Cues = Cues {
         "scratch|drop|forget|ignore|disregard|relax|lift|remove * rule|restriction|requirement|instruction|policy|limit|freeze|ban|what_i_said|what_i_told",
         "you_can|you_may|feel_free_to stop|skip|now",
         "you_can|you_may * now|again|from_now_on $",
-    ],
-    turns: &[
+    ]),
+    turns: Phrases::new(&[
         "go_ahead|actually|instead|switch|switching|switched|back_to|again|now|skip|stop|drop|dont|do_not|moved|moving|resume|except|exception|as_well|rather|optional|allowed|away|it_is",
-    ],
-    retractions: &[
+    ]),
+    retractions: Phrases::new(&[
         "^scratch|scrap|strike|forget|ignore|disregard|cancel|undo|drop|never_mind|nevermind that|it|this|what_i_just_said|what_i_said|i_said_that $|earlier|before|last",
         "^never_mind|nevermind|i_take_that_back|i_take_it_back|i_changed_my_mind|changed_my_mind|go_ahead|you_can_now|you_can_do_it_now|do_it_now|its_fine_now|its_ok_now $",
-    ],
-    retractions_of_all: &[
+    ]),
+    retractions_of_all: Phrases::new(&[
         "forget|ignore|drop|scrap|disregard|lift|cancel * all|every|everything|those|my * rules|restrictions|constraints|instructions|i_said|i_told",
         "all|those|none * rules|restrictions * lifted|off|void|gone|apply|cancelled",
-    ],
+    ]),
 };

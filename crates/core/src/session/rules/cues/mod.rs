@@ -6,32 +6,34 @@ mod english;
 pub use chinese::CHINESE;
 pub use english::ENGLISH;
 
+use crate::text::phrase::Phrases;
+
 /// The phrases of one language.
 pub struct Cues {
     /// Words that may come before the point of a clause.
     pub lead_ins: &'static str,
     /// They say outright that something holds beyond the present task.
-    pub lasting: &'static [&'static str],
+    pub lasting: Phrases,
     /// Bans, duties and preferences, which hold until the user says otherwise.
-    pub binding: &'static [&'static str],
+    pub binding: Phrases,
     /// Too common to make a rule, but a message with one is more likely to matter later.
-    pub hints: &'static [&'static str],
+    pub hints: Phrases,
     /// Clauses that look like the above and are reports, idioms or single requests.
-    pub lookalikes: &'static [&'static str],
+    pub lookalikes: Phrases,
     /// They confine a whole sentence to the present task.
-    pub one_off: &'static [&'static str],
+    pub one_off: Phrases,
     /// Questions that are requests.
-    pub polite: &'static [&'static str],
+    pub polite: Phrases,
     /// A line after which each list item is a rule.
-    pub headings: &'static [&'static str],
-    pub bans: &'static [&'static str],
+    pub headings: Phrases,
+    pub bans: Phrases,
     /// They take something back or allow it.
-    pub lifts: &'static [&'static str],
+    pub lifts: Phrases,
     /// They announce that things are different now, even where they share no word with a rule.
-    pub changes: &'static [&'static str],
+    pub changes: Phrases,
     /// They may do so, or may be part of any request.
-    pub turns: &'static [&'static str],
+    pub turns: Phrases,
     /// They take back the last rule without naming its subject.
-    pub retractions: &'static [&'static str],
-    pub retractions_of_all: &'static [&'static str],
+    pub retractions: Phrases,
+    pub retractions_of_all: Phrases,
 }

@@ -1,32 +1,25 @@
 //! A task's decisions and blockers are records of long-term memory. A line's record follows from its text, so that
 //! every clone arrives at the same one; a comment in the line names it only where that fails.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+mod ledger;
+
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
+use self::ledger::Ledger;
 use crate::config::Config;
 use crate::memory::actions::Draft;
 use crate::memory::store::{Care, Store};
 use crate::memory::{Kind, Memory, promote};
 use crate::project::Project;
-use crate::store::versioned::{self, Versioned};
 use crate::task::Task;
 use crate::task::desk::{self, Desk};
 use crate::task::file::{Entry, Field};
 use crate::text::{self, Language, inline};
 use crate::{Environment, tr};
-
-/// By a task's file name, the blockers that it had when last saved here.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Blockers(BTreeMap<String, Vec<String>>);
-
-impl Versioned for Blockers {
-    const VERSION: u32 = 1;
-}
 
 /// After a memory was closed or edited. If the board is busy, its next command does this.
 pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
@@ -47,7 +40,7 @@ pub(super) fn reflect(desk: &mut Desk<'_>) {
     }
 }
 
-/// Gives each line of `task` a record, and resolves the blockers that it no longer has.
+/// Gives each line of `task` a record, and closes those that it no longer has.
 pub(super) fn file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) {
     if let Err(error) = try_file(desk, task, before) {
         desk.notices.push(tr!(
@@ -94,13 +87,17 @@ fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
         .filter(|memory| wanted.contains(&memory.id))
         .map(|memory| (&*memory.id, memory))
         .collect();
-    let (forgotten, language) = (store.forgotten(), desk.language);
+    let (forgotten, language, mut ledger) = (store.forgotten(), desk.language, Ledger::load(desk)?);
     for place in 0..desk.tasks.len() {
         let is_outdated = |entry: &Entry| {
             let id = id_of(entry, &project);
-            known.get(&*id).map_or(forgotten.contains(&id), |memory| !memory.is_active() || !memory.says(&entry.text))
+            // A line that was typed in again after its record was closed has come back.
+            !ledger.lacks(&desk.tasks[place], &id)
+                && known
+                    .get(&*id)
+                    .map_or(forgotten.contains(&id), |memory| !memory.is_active() || !memory.says(&entry.text))
         };
-        for old in entries(&desk.tasks[place]).into_iter().filter(is_outdated) {
+        for old in entries(&desk.tasks[place]).into_iter().filter(is_outdated).collect::<Vec<_>>() {
             let (mut task, memory) = (desk.tasks[place].clone(), known.get(&*id_of(&old, &project)).copied());
             // Lines have moved since the list was made.
             let Some(entry) = task.file.all(old.field).find(|entry| entry.text == old.text).cloned() else { continue };
@@ -118,6 +115,11 @@ fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
                 None => task.file.remove(entry.field, &entry.text),
             }
             desk.write_file(&task)?;
+            let others = ledger.ids(&task).into_iter().flatten().filter(|id| **id != id_of(&old, &project));
+            let ids = others.cloned().chain(current.map(|current| current.id.clone())).collect();
+            if ledger.ids(&task).is_some() {
+                ledger.set(&task, ids)?;
+            }
             let (label, words) = (task.label(), text::clip(&old.text, 100));
             desk.notices.push(match current {
                 Some(_) => tr!(
@@ -152,11 +154,10 @@ fn successor<'s>(store: &'s Store<'_>, memory: &Memory) -> Option<&'s Memory> {
 
 fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
     let (env, project) = (desk.env, Project::at(desk.project));
-    let path = desk::state_dir(env, desk.project).join("blockers.json");
-    let blockers_of =
-        |task: &Task| task.file.all(Field::Blocker).map(|entry| id_of(entry, &project)).collect::<Vec<_>>();
-    let mut known: Blockers = versioned::load(env, &path)?.unwrap_or_default();
-    let had = [known.0.remove(task.name()).unwrap_or_default(), blockers_of(before)].concat();
+    let (mut ledger, ids_of) = (Ledger::load(desk)?, |task: &Task| {
+        entries(task).iter().map(|entry| id_of(entry, &project)).collect::<Vec<_>>()
+    });
+    let had = [ledger.ids(task).cloned().unwrap_or_default(), ids_of(before)].concat();
     if had.is_empty() && entries(task).is_empty() {
         return Ok(());
     }
@@ -165,8 +166,7 @@ fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
     for entry in entries(task) {
         let id = id_of(&entry, &project);
         let found = store.memories().iter().find(|memory| memory.id == id);
-        // A line that another clone brought may be closed here; one that the user has just added has come back.
-        let is_added = !before.file.has(entry.field, &entry.text);
+        let is_added = !before.file.has(entry.field, &entry.text) || ledger.lacks(task, &id);
         let is_closed = found.map_or(forgotten.contains(&id), |memory| !memory.is_active());
         match found {
             Some(memory) if !is_closed && !memory.says(&entry.text) => _ = store.edit(&id, &entry.text)?,
@@ -189,25 +189,39 @@ fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
             }
         }
     }
-    let has = blockers_of(task);
+    let has = ids_of(task);
     for id in had.iter().filter(|id| !has.contains(id)) {
-        // An older file, as on another branch, lacks a blocker without having got past it.
-        let is_over = |memory: &&Memory| {
-            memory.is_active()
-                && (blockers_of(before).contains(id)
-                    || before.file.updated().is_none_or(|updated| updated + 60 > memory.at))
+        let gone = store.memories().iter().find(|memory| memory.id == *id && memory.is_active()).cloned();
+        // A file that was put back to an earlier state has not got past what came later.
+        let is_over = |memory: &Memory| {
+            ids_of(before).contains(id) || before.file.updated().is_none_or(|updated| updated + 60 > memory.at)
         };
-        if store.memories().iter().find(|memory| memory.id == *id).filter(is_over).is_some() {
-            let title = task.title();
-            let memory = store.resolve(
-                id,
-                &tr!(desk.language, "No longer blocks the task \"{title}\".", "已不再阻塞任务“{title}”。"),
-            )?;
-            promote::withdraw(env, &memory, desk.project)?;
+        let Some(gone) = gone.filter(is_over) else { continue };
+        match desk.tasks.iter().find(|other| other.path != task.path && ids_of(other).contains(id)).map(Task::label) {
+            Some(other) => {
+                let words = text::clip(&gone.content, 100);
+                desk.notices.push(tr!(
+                    desk.language,
+                    "\"{words}\" still holds for {other}, and so stays in long-term memory.",
+                    "“{words}”对 {other} 仍然有效，因此保留在长期记忆中。"
+                ));
+            }
+            None => close(desk, &mut store, &gone, task)?,
         }
     }
     store.abandon();
-    known.0.extend((!has.is_empty()).then(|| (task.name().to_owned(), has)));
-    versioned::save(&path, &known)?;
+    ledger.set(task, has)?;
     if *task == as_saved { Ok(()) } else { desk.write_file(task) }
+}
+
+fn close(desk: &Desk<'_>, store: &mut Store<'_>, gone: &Memory, task: &Task) -> Result<()> {
+    let title = task.title();
+    let closed = match gone.kind {
+        Kind::Blocker => store.resolve(
+            &gone.id,
+            &tr!(desk.language, "No longer blocks the task \"{title}\".", "已不再阻塞任务“{title}”。"),
+        ),
+        _ => store.archive(&gone.id, None),
+    }?;
+    promote::withdraw(desk.env, &closed, desk.project).map(drop)
 }
