@@ -1,12 +1,13 @@
 //! The long-term memories and the open tasks that a session is given unasked.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::host::own_memory;
-use crate::memory::store::{Care, Store};
+use crate::memory::store::Store;
 use crate::memory::{Kind, Memory, promote};
 use crate::project::Project;
 use crate::redact::redact;
@@ -59,16 +60,10 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
 }
 
 pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
-    let mut store = Store::open_with(env, true, Care::Quick)?;
-    let has_stale = std::cell::Cell::new(false);
-    let mut recalled =
+    let (store, has_stale) = (Store::open_recent(env)?, Cell::new(false));
+    let recalled =
         from_store(&store, folder, language, &|memory| has_stale.set(has_stale.get() || store.is_stale(memory)));
-    if has_stale.get() {
-        store.check(true)?;
-        recalled = from_store(&store, folder, language, &|_| {});
-    }
-    store.abandon();
-    Ok(recalled)
+    Ok(if has_stale.get() { from_store(&Store::open(env, true)?, folder, language, &|_| {}) } else { recalled })
 }
 
 /// `uses` is shown each memory that the result rests on.

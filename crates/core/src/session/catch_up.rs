@@ -16,7 +16,7 @@ use super::seen::{Seen, SeenMark};
 use super::{Session, journal};
 use crate::Timestamp;
 use crate::host::speech;
-use crate::host::tool::{Outcome, ToolCall};
+use crate::host::tool::ToolCall;
 use crate::host::transcript::{self, Event, Route};
 use crate::store::versioned::{self, Versioned};
 use crate::store::{Lock, lines, problems};
@@ -242,13 +242,14 @@ impl Stored {
                 Event::Prompt { text, route } => self.take_prompt(text, route, entry.id.as_deref(), at, pass),
                 Event::Reply(text) => self.record.conversation.note_reply(&text),
                 Event::ToolUse(call) => push_bounded(&mut self.running, call),
-                Event::ToolResult { id, text, is_error, data } => {
-                    let place = self.running.iter().position(|call| call.id == id);
+                Event::ToolResult(result) => {
+                    let place = self.running.iter().position(|call| call.id == result.id);
                     let Some(call) = place.and_then(|place| self.running.remove(place)) else { continue };
-                    if let Some(reason) = speech::reason_for_refusal(&text).filter(|_| is_error) {
-                        self.record.conversation.hear_refusal(&speech::storable(reason), &call.tool, at);
-                    }
-                    self.take_call(call.finish(&Outcome { streams: vec![text], data: &data, is_error }), at, pass);
+                    self.take_call(result.finish(call), at, pass);
+                }
+                Event::Finished(call, refusal) => {
+                    self.running.retain(|running| running.id != call.id);
+                    self.take_call((call, refusal), at, pass);
                 }
                 Event::Boundary => self.record.note_boundary(),
                 Event::Summary(text) => self.record.file_summary(text, at, Source::Transcript),
@@ -278,7 +279,8 @@ impl Stored {
         self.record.note_prompt(&text, route, at);
     }
 
-    fn take_call(&mut self, mut call: ToolCall, at: Timestamp, pass: &mut Pass) {
+    fn take_call(&mut self, (mut call, refusal): (ToolCall, Option<String>), at: Timestamp, pass: &mut Pass) {
+        refusal.iter().for_each(|reason| self.record.conversation.hear_refusal(reason, &call.tool, at));
         match self.confirm(|entry| entry.call.id == call.id && entry.prompt().is_none()) {
             Logged::AndTaken => return,
             // The hook saw the end of output that the transcript only previews.

@@ -1,13 +1,15 @@
 //! Times as people read them.
 
-use chrono::{DateTime, FixedOffset, Local, NaiveDate};
+use chrono::{DateTime, FixedOffset, Local, NaiveDate, Timelike};
 
 use super::Language;
 use crate::{Timestamp, tr};
 
 /// Local time with its offset, to the minute.
 pub fn absolute(moment: Timestamp) -> String {
-    local(moment, "%Y-%m-%d %H:%M %:z")
+    // Layer 2 has one for each message, and reading a format string takes longer than the rest of that.
+    let time = DateTime::from_timestamp(moment, 0).unwrap_or_default().with_timezone(&Local);
+    format!("{} {:02}:{:02} {}", time.date_naive(), time.hour(), time.minute(), time.offset())
 }
 
 pub fn to_the_second(moment: Timestamp) -> String {

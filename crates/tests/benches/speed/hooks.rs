@@ -25,7 +25,7 @@ pub fn run() {
         let (time, memory) = first_reading(&world, &claude);
         let speed = megabytes as f64 * 1.048_576 / time.as_secs_f64();
         first_readings.push(format!(
-            "| {megabytes} MB | {calls} | {compactions} | {time:.0?} | {speed:.0} MB/s | {memory:.0} MB |"
+            "| {megabytes} MB | {calls} | {compactions} | {time:.2?} | {speed:.0} MB/s | {memory:.0} MB |"
         ));
         let row = |name: &str, event: &str, fields: Value, runs: usize, before: &dyn Fn()| {
             let payload = padded(claude.payload(event, fields));

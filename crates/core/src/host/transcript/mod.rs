@@ -14,7 +14,7 @@ pub use delivery::{Delivery, delivery};
 pub use reader::read;
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
-use super::tool::ToolCall;
+use super::tool::{Outcome, ToolCall};
 use super::{speech, summary, tool_output};
 use crate::store::json;
 use crate::{Timestamp, text};
@@ -33,12 +33,33 @@ pub struct Entry {
 /// Prompts and summaries are redacted. Replies and results are not, since most are never stored.
 #[derive(Debug)]
 pub enum Event {
-    Prompt { text: String, route: Route },
+    Prompt {
+        text: String,
+        route: Route,
+    },
     Reply(String),
     ToolUse(ToolCall),
-    ToolResult { id: String, text: String, is_error: bool, data: Value },
+    ToolResult(ToolResult),
+    /// A call together with its result, and the reason that the user gave if they refused it.
+    Finished(ToolCall, Option<String>),
     Boundary,
     Summary(String),
+}
+
+#[derive(Debug)]
+pub struct ToolResult {
+    pub id: String,
+    text: String,
+    is_error: bool,
+    data: Value,
+}
+
+impl ToolResult {
+    /// The two parts of `Event::Finished`.
+    pub fn finish(self, call: ToolCall) -> (ToolCall, Option<String>) {
+        let refusal = self.is_error.then(|| speech::reason_for_refusal(&self.text).map(speech::storable)).flatten();
+        (call.finish(&Outcome { streams: vec![self.text], data: &self.data, is_error: self.is_error }), refusal)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -161,11 +182,13 @@ impl Line {
         if self.is_compact_summary == Some(true) {
             return vec![Event::Summary(summary::body(&tool_output::of_content(content)))];
         }
-        let result = |block: &Value| Event::ToolResult {
-            id: block["tool_use_id"].as_str().unwrap_or_default().to_owned(),
-            text: tool_output::of_content(&block["content"]),
-            is_error: block["is_error"] == true,
-            data: data.take(),
+        let result = |block: &Value| {
+            Event::ToolResult(ToolResult {
+                id: block["tool_use_id"].as_str().unwrap_or_default().to_owned(),
+                text: tool_output::of_content(&block["content"]),
+                is_error: block["is_error"] == true,
+                data: data.take(),
+            })
         };
         let mut events: Vec<Event> = self.blocks("tool_result").map(result).collect();
         let route = match events.is_empty() {

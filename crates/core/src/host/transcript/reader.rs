@@ -11,6 +11,7 @@ use crate::store::lines;
 const BLOCK_BYTES: u64 = 1 << 20;
 /// Each thread holds a line, which may be 64 MB long.
 const MOST_THREADS: usize = 4;
+const CLOSE_BY: usize = 16;
 
 /// The lines that begin in one block of the file.
 #[derive(Default)]
@@ -56,7 +57,7 @@ fn block(path: &Path, range: Range<u64>, length: u64) -> io::Result<Block> {
         let start = reader.offset;
         let Some(line) = reader.next_line()? else { break };
         match decode(line) {
-            Ok(entry) => block.entries.extend(entry),
+            Ok(entry) => entry.into_iter().for_each(|entry| block.add(entry)),
             Err(error) => _ = block.fault.get_or_insert((start, error)),
         }
         block.end = Some(reader.offset);
@@ -65,6 +66,26 @@ fn block(path: &Path, range: Range<u64>, length: u64) -> io::Result<Block> {
     let replies = block.entries.iter_mut().rev().filter(|entry| entry.events.iter().any(is_reply)).skip(1);
     replies.for_each(|entry| entry.events.retain(|event| !is_reply(event)));
     Ok(block)
+}
+
+impl Block {
+    /// A result is joined with its call here if that is close by, so that its bulk never leaves this thread.
+    fn add(&mut self, mut entry: Entry) {
+        let join = |event: Event| {
+            let Event::ToolResult(result) = event else { return event };
+            let is_its_call = |event: &Event| matches!(event, Event::ToolUse(call) if call.id == result.id);
+            let mut earlier = self.entries.iter_mut().rev().take(CLOSE_BY).map(|entry| &mut entry.events);
+            match earlier.find_map(|events| events.iter().position(is_its_call).map(|place| events.remove(place))) {
+                Some(Event::ToolUse(call)) => {
+                    let (call, refusal) = result.finish(call);
+                    Event::Finished(call, refusal)
+                }
+                _ => Event::ToolResult(result),
+            }
+        };
+        entry.events = entry.events.into_iter().map(join).collect();
+        self.entries.push(entry);
+    }
 }
 
 fn is_reply(event: &Event) -> bool {

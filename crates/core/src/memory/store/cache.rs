@@ -1,5 +1,6 @@
 //! The memories as they were last read, in a form that loads quickly. It can be deleted at any time.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -7,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::index::Header;
+use super::load::SMALL_STORE;
 use super::{LOCAL, Stamp, folder_stamps, stamp_of};
 use crate::memory::{Kind, Memory};
 use crate::store;
@@ -14,6 +16,9 @@ use crate::store;
 /// The number changes whenever `Memory` or the reading of a file does.
 const WHOLE: &str = "cache-1";
 const ADDED: &str = "cache-1-added";
+const RECENT: &str = "cache-1-recent";
+/// For each project, type and status. A session is given fewer.
+const MOST_RECENT: usize = 60;
 const MOST_ADDED: usize = 200;
 
 type Folders = [Stamp; Kind::ALL.len()];
@@ -50,7 +55,18 @@ fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 impl Cache {
     pub fn load(root: &Path) -> Option<Self> {
-        let (stamp, mut cache) = (stamp_of(&path(root, WHOLE)), read::<Self>(&path(root, WHOLE))?);
+        Self::load_from(root, WHOLE)
+    }
+
+    /// Only the newest of each sort, if the store is large and has had no file added or replaced since.
+    pub fn load_recent(root: &Path) -> Option<Self> {
+        let is_current =
+            |cache: &Self| (cache.index, cache.folders) == (stamp_of(&root.join("index.json")), folder_stamps(root));
+        Self::load_from(root, RECENT).filter(is_current)
+    }
+
+    fn load_from(root: &Path, name: &str) -> Option<Self> {
+        let (stamp, mut cache) = (stamp_of(&path(root, WHOLE)), read::<Self>(&path(root, name))?);
         if let Some(added) = read::<Added>(&path(root, ADDED)).filter(|added| added.whole == stamp) {
             (cache.index, cache.folders, cache.added) = (added.index, added.folders, added.memories.len());
             cache.memories.splice(..0, added.memories);
@@ -61,7 +77,22 @@ impl Cache {
     pub fn save(&mut self, root: &Path) -> Result<()> {
         (self.index, self.folders, self.added) = (stamp_of(&root.join("index.json")), folder_stamps(root), 0);
         store::remove(&path(root, ADDED))?;
-        store::replace(&path(root, WHOLE), &postcard::to_stdvec(self)?)
+        store::remove(&path(root, RECENT))?;
+        store::replace(&path(root, WHOLE), &postcard::to_stdvec(self)?)?;
+        if self.memories.len() <= SMALL_STORE {
+            return Ok(());
+        }
+        let mut counts = HashMap::new();
+        let recent = self.memories.iter().filter(|memory| {
+            let count = counts
+                .entry((&memory.project, &memory.repository, memory.kind.name(), memory.is_active()))
+                .or_insert(0);
+            *count += 1;
+            *count <= MOST_RECENT
+        });
+        let recent =
+            Self { index: self.index, folders: self.folders, memories: recent.cloned().collect(), ..Self::default() };
+        store::replace(&path(root, RECENT), &postcard::to_stdvec(&recent)?)
     }
 
     /// For when the first memory is new, and the rest are as they were loaded.

@@ -13,7 +13,7 @@ use crate::store::{self, problems};
 
 const LARGEST_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.
-const SMALL_STORE: usize = 2_000;
+pub(super) const SMALL_STORE: usize = 2_000;
 
 pub struct Found {
     pub is_index_wrong: bool,

@@ -72,6 +72,12 @@ impl<'a> Store<'a> {
         Ok(store)
     }
 
+    /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
+    pub fn open_recent(env: &'a Environment) -> Result<Self> {
+        let Some(cached) = Cache::load_recent(&root(env)) else { return Self::open(env, true) };
+        Ok(Self { env, root: root(env), cached, _lock: None, is_unchecked: true, is_index_damaged: false })
+    }
+
     /// Looks at each file after all.
     pub fn check(&mut self, may_repair: bool) -> Result<()> {
         self.check_files().map(|found| self.repair(found, may_repair))
