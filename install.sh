@@ -36,14 +36,17 @@ stage() {
     fail "there is no release archive for this machine, and no cargo. Install Rust from https://rustup.rs and run this again."
   fi
   mkdir -p "$destination/bin"
-  for part in .claude-plugin commands hooks skills install.sh LICENSE; do
+  for part in .claude-plugin commands hooks skills install.sh install.ps1 LICENSE; do
     rm -rf "${destination:?}/$part"
     cp -R "$source/$part" "$destination/$part"
   done
   for file in "$binaries"/handoff*; do
     # A running binary cannot be written to, but it can be replaced.
-    [[ $file == *.d ]] || { cp "$file" "$destination/bin/.new" && mv "$destination/bin/.new" "$destination/bin/${file##*/}"; }
+    [[ $file == *.d || $file == *.pdb ]] || { cp "$file" "$destination/bin/.new" && mv "$destination/bin/.new" "$destination/bin/${file##*/}"; }
   done
+  if [[ -e $binaries/handoff.exe ]]; then
+    sed 's|\(/bin/handoff[a-z-]*\)"|\1.exe"|' "$source/hooks/hooks.json" >"$destination/hooks/hooks.json"
+  fi
 }
 
 # Staging replaces folders with common names, so it must not be aimed at anything but an earlier stage.

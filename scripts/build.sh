@@ -13,6 +13,8 @@ if [[ $host == *-linux-* ]] &&
   echo 'fn main() {}' | rustc "${static_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
   export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
 fi
+# So that Windows needs no Visual C++ runtime.
+[[ $host != *-windows-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
 
 # Naming the target keeps those flags away from the compiler's own plugins.
 cargo build --release --locked --target "$host" --target-dir "$target_dir" -p handoff -p handoff-hooks >&2

@@ -7,7 +7,11 @@
 set -eu
 root=$(cd "${0%/*}/.." && pwd)
 version=$(sed -n 's/.*"version": *"\([^"]*\)".*/\1/p' "$root/.claude-plugin/plugin.json")
-archive=auto-handoff-$version-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed s/arm64/aarch64/).tar.gz
+system=$(uname -s | tr '[:upper:]' '[:lower:]' | sed 's/^m.*_nt.*/windows/')
+machine=$(uname -m | sed s/arm64/aarch64/)
+# Git Bash on Arm may itself be emulated, so the compiler is asked what it builds for.
+[ "${1:-}" != pack ] || machine=$(rustc -vV | sed -n 's/^host: \([^-]*\).*/\1/p')
+archive=auto-handoff-$version-$system-$machine.tar.gz
 
 checksum() {
   if command -v sha256sum >/dev/null; then sha256sum "$1"; else shasum -a 256 "$1"; fi

@@ -22,6 +22,8 @@ impl Environment {
         let home = std::env::home_dir().context("cannot find the home folder; set HOME")?;
         let variables =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        // Windows has `Path`, and its names have no case.
+        let variables = variables.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
         Ok(Self::new(home, variables, chrono::Utc::now().timestamp()))
     }
 

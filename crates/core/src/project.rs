@@ -18,7 +18,7 @@ pub struct Project {
 
 impl Project {
     pub fn at(folder: &Path) -> Self {
-        let shared = git::common_dir(folder).and_then(|shared| shared.canonicalize().ok());
+        let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
         let main = shared.as_ref().filter(|shared| shared.ends_with(".git")).and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
         let origin = shared.and_then(|shared| origin(&store::read_text(&shared.join("config")).ok()??));

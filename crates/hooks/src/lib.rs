@@ -33,7 +33,7 @@ pub fn run_status_line(previous: Option<String>) {
     let (hook, event) = (Hook::StatusLine, Hook::StatusLine.name());
     with_guards(event, hook.time_limit(), |env, input| {
         let (payload, bytes) = report(env, event, input)?;
-        let theirs = previous.and_then(|command| report(env, event, hook::status_line::theirs(&command, &bytes)));
+        let theirs = previous.and_then(|command| report(env, event, hook::status_line::theirs(env, &command, &bytes)));
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
         let ours = report(env, event, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
         Some(theirs.into_iter().chain(ours).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"))

@@ -47,13 +47,14 @@ pub fn allows(fields: &Fields, rule: &str) -> bool {
     rules.is_some_and(|rules| rules.contains(&rule.into()))
 }
 
-pub fn add(fields: &mut Fields, status_program: &Path) -> Result<()> {
+pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()> {
     let words = our_words(fields);
     if words.is_some() || !has_our_status_line(fields) {
         let theirs = words.map_or_else(|| status_command(fields).map(str::to_owned), |words| words.get(2).cloned());
-        let program = status_program.to_string_lossy();
-        let after = theirs.iter().filter(|command| !command.trim().is_empty()).flat_map(|command| ["--after", command]);
-        let command = shlex::try_join([program.as_ref()].into_iter().chain(after))?;
+        let mut command = program_word(status_program, home)?;
+        if let Some(theirs) = theirs.filter(|command| !command.trim().is_empty()) {
+            command += &format!(" --after {}", shlex::try_quote(&theirs)?);
+        }
         let line = child(fields, "statusLine")?;
         line.insert("type".to_owned(), "command".into());
         line.insert("command".to_owned(), command.into());
@@ -62,6 +63,15 @@ pub fn add(fields: &mut Fields, status_program: &Path) -> Result<()> {
     let rules = child(fields, "permissions")?.entry("allow").or_insert_with(|| json!([]));
     rules.as_array_mut().context("\"permissions.allow\" is not a list")?.extend(missing);
     Ok(())
+}
+
+/// On Windows it may go to Git Bash or to PowerShell. Both run a bare path with `/` and `~`, and only one a quoted path.
+fn program_word(program: &Path, home: &Path) -> Result<String> {
+    let short = program.strip_prefix(home).map_or(program.to_owned(), |rest| Path::new("~").join(rest));
+    match short.to_string_lossy().replace('\\', "/") {
+        bare if cfg!(windows) && !bare.contains([' ', '\'', '(', '&', '$']) => Ok(bare),
+        _ => Ok(shlex::try_quote(&program.to_string_lossy())?.into_owned()),
+    }
 }
 
 /// A rule that `before` has too was the user's own.

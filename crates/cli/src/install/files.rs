@@ -52,24 +52,46 @@ pub fn copy_programs(env: &Environment) -> Result<()> {
     Ok(())
 }
 
-/// Returns false if another program has the name.
+/// Returns false if another program has the name. Links need a privilege on Windows, which gets a copy.
 pub fn make_link(env: &Environment) -> Result<bool> {
     let (link, target) = (link(env), program(env, "handoff"));
-    if link.symlink_metadata().is_ok() {
-        return Ok(is_linked(env));
+    if link.symlink_metadata().is_ok() && !is_linked(env) {
+        return Ok(false);
     }
-    let make = || {
+    let make = || -> Result<()> {
         fs::create_dir_all(env.home.join(".local/bin"))?;
         #[cfg(unix)]
-        return std::os::unix::fs::symlink(&target, &link);
+        return if is_linked(env) { Ok(()) } else { Ok(std::os::unix::fs::symlink(&target, &link)?) };
         #[cfg(windows)]
-        return fs::hard_link(&target, &link);
+        return store::replace(&copy_mark(env), b"").and_then(|()| copy(&target, &link));
     };
     make().map(|()| true).with_context(|| format!("cannot create {}", link.display()))
 }
 
 pub fn is_linked(env: &Environment) -> bool {
-    fs::read_link(link(env)).is_ok_and(|target| target == program(env, "handoff"))
+    fs::read_link(link(env)).is_ok_and(|target| target == program(env, "handoff")) || copy_mark(env).exists()
+}
+
+pub fn remove_link(env: &Environment) -> Result<()> {
+    move_if_running(&program(env, "handoff"));
+    if !is_linked(env) {
+        return Ok(());
+    }
+    move_if_running(&link(env));
+    store::remove(&link(env))
+}
+
+/// Says that the program at the link's place is our copy.
+fn copy_mark(env: &Environment) -> PathBuf {
+    programs_dir(env).join("copied")
+}
+
+/// Windows neither removes nor replaces a program that runs, but lets it be moved.
+fn move_if_running(program: &Path) {
+    if cfg!(windows) && fs::remove_file(program).is_err() {
+        let name = format!("auto-handoff-{}-{}", std::process::id(), program.file_name().unwrap_or_default().display());
+        _ = fs::rename(program, std::env::temp_dir().join(name));
+    }
 }
 
 /// File by file, so that a session that is running never finds a hook missing.
@@ -92,6 +114,8 @@ fn mirror(source: &Path, destination: &Path) -> Result<()> {
 /// A running program cannot be written to, but it can be replaced.
 fn copy(source: &Path, destination: &Path) -> Result<()> {
     let sibling = destination.with_extension(format!("new-{}", std::process::id()));
-    let copied = fs::copy(source, &sibling).and_then(|_| fs::rename(&sibling, destination));
+    let copied = fs::copy(source, &sibling)
+        .inspect(|_| move_if_running(destination))
+        .and_then(|_| fs::rename(&sibling, destination));
     copied.with_context(|| format!("cannot copy {} to {}", source.display(), destination.display()))
 }

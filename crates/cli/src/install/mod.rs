@@ -47,9 +47,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     entries::remove(&mut fields, &SettingsFile::read(settings.backup_path())?.fields);
     settings.restore(fields)?;
     unregistered?;
-    if files::is_linked(env) {
-        store::remove(&files::link(env))?;
-    }
+    files::remove_link(env)?;
     [files::plugin_dir(env), files::programs_dir(env), files::fetched_dir(env)]
         .iter()
         .try_for_each(|folder| store::remove_dir(folder))?;
@@ -94,7 +92,7 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     let (env, language) = (context.env, context.language);
     let (path, backup, link) = (settings.path.display(), settings.backup_path(), files::link(env));
     let mut fields = settings.fields.clone();
-    entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM))
+    entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM), &env.home)
         .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
     files::copy_programs(env)?;
     settings.save(&fields)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::{Environment, store};
+use handoff_core::{Environment, process, store};
 use serde_json::Value;
 
 const NAME: &str = "auto-handoff";
@@ -62,8 +62,12 @@ fn list(env: &Environment, file: &str) -> Value {
 
 fn claude(env: &Environment, arguments: &[&str]) -> Result<()> {
     // In a project's folder it would also change that project's settings.
-    let output =
-        Command::new("claude").arg("plugin").args(arguments).current_dir(&env.config_dir).stdin(Stdio::null()).output();
+    let output = Command::new(process::claude(env))
+        .arg("plugin")
+        .args(arguments)
+        .current_dir(&env.config_dir)
+        .stdin(Stdio::null())
+        .output();
     let output = output.context("cannot start `claude`; install Claude Code, or put it on PATH, and run this again")?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     ensure!(output.status.success(), "`claude plugin {}` failed: {}", arguments.join(" "), said.trim());

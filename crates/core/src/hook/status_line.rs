@@ -1,7 +1,6 @@
 //! The status line. It is told the true usage and window, and passes them on to the hooks.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -32,7 +31,7 @@ pub(super) fn reply(env: &Environment, payload: &Payload, config: &Config, proje
 }
 
 /// The output of the status line that the user had before ours, given the same input.
-pub fn theirs(command: &str, input: &[u8]) -> Result<String> {
-    let finished = process::run(Command::new("sh").args(["-c", command]), input, THEIR_TIME_LIMIT)?;
+pub fn theirs(env: &Environment, command: &str, input: &[u8]) -> Result<String> {
+    let finished = process::run(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
     Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{run_length, starts_ignoring_case};
+use super::{placed, run_length, starts_ignoring_case};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Label {
@@ -26,6 +26,7 @@ const KEY_ENDINGS: &[&str] = &[
     "credential",
     "credentials",
     "_auth",
+    "key-data",
     "signature",
     "cookie",
 ];
@@ -40,7 +41,7 @@ const CHINESE_LABELS: &[(&str, Label)] = &[
     ("令牌", Label::Key),
 ];
 const SCHEMES: [&str; 2] = ["bearer", "basic"];
-const OTHER_LABELS: [&str; 4] = ["user", "Pwd", "key", "sig"];
+const OTHER_LABELS: [&str; 6] = ["user", "Pwd", "key", "sig", "auth", "identified"];
 /// For each letter, a bit for each that follows it at the end of a label.
 const ENDINGS: [u32; 32] = {
     let (lists, mut endings, mut list, mut place) =
@@ -72,18 +73,26 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     if before == Some(b'-') && matches!(name, "u" | "user") {
         return login_password(text, word.end);
     }
+    if let Some(value) =
+        matches!(name, "IDENTIFIED" | "identified" | "PASSWORD").then(|| placed::in_sql(text, word.end)).flatten()
+    {
+        return Some(value);
+    }
     let ends_with = |ending: &&str| {
         name.len() >= ending.len() && starts_ignoring_case(&name.as_bytes()[name.len() - ending.len()..], ending)
     };
     let label = if PASSWORD_ENDINGS.iter().any(ends_with) || name == "Pwd" {
         Label::Password
-    } else if KEY_ENDINGS.iter().any(ends_with) || name.eq_ignore_ascii_case("key") || name == "sig" {
+    } else if KEY_ENDINGS.iter().any(ends_with) || name.eq_ignore_ascii_case("key") || matches!(name, "sig" | "auth") {
         Label::Key
     } else {
         return None;
     };
+    if before == Some(b'<') && name != "key" {
+        return placed::element(text, word.end);
+    }
     // Most things that are called a key are not secret, so these need a longer value.
-    let least = if name.eq_ignore_ascii_case("key") { 20 } else { 0 };
+    let least = if name.eq_ignore_ascii_case("key") || name == "auth" { 20 } else { 0 };
     labelled_value(text, word.end, label, before == Some(b'-')).filter(|value| value.len() >= least)
 }
 
@@ -136,7 +145,7 @@ fn labelled_value(text: &str, label_end: usize, label: Label, space_suffices: bo
 }
 
 /// The value that starts at `start`, without its quotes, and whether it had any.
-fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
+pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
     let bytes = &text.as_bytes()[start..text.len().min(start + LONGEST_VALUE)];
     let escape = usize::from(bytes.first() == Some(&b'\\'));
     if let Some(&quote @ (b'"' | b'\'' | b'`')) = bytes.get(escape) {
@@ -154,7 +163,7 @@ fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
     (start..start + text[start..start + length].trim_end_matches(['.', ')', '}']).len(), false)
 }
 
-fn is_generated(value: &str) -> bool {
+pub fn is_generated(value: &str) -> bool {
     let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
     (has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)) || value.ends_with('=')
 }
@@ -171,7 +180,7 @@ fn is_member_path(value: &str) -> bool {
 }
 
 /// A variable, path, flag or placeholder that stands for a secret.
-fn is_reference(value: &str) -> bool {
+pub fn is_reference(value: &str) -> bool {
     let is_variable =
         value.strip_prefix('$').is_some_and(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
     is_variable

@@ -4,7 +4,10 @@
 //! than all its other work. Only ASCII letters join words, so a key inside Chinese text is found.
 
 mod files;
+#[cfg(test)]
+mod kinds;
 mod labelled;
+mod placed;
 mod prefixed;
 
 use std::borrow::Cow;
@@ -71,7 +74,13 @@ fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
     match bytes[start] {
         b'<' => (private_block(text, start), start + 1),
         b'-' if bytes[start..].starts_with(b"-----BEGIN") => (key_block(text, start), start + 10),
-        b':' => (labelled::url_password(text, start), start + 1),
+        b':' => {
+            let finders = [labelled::url_password, placed::url_key, placed::bot_token, placed::cookies];
+            (finders.iter().find_map(|find| find(text, start)), start + 1)
+        }
+        b'p' if bytes[..start].ends_with(b" -") && placed::after_p_flag(text, start).is_some() => {
+            (placed::after_p_flag(text, start), start + 1)
+        }
         // In JSON or a shell string, `\n` ends a word although `n` is a letter.
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
         byte if byte.is_ascii_alphanumeric() => {

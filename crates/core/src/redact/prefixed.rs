@@ -12,7 +12,7 @@ const PREFIXES: &[(&str, usize)] = &[
     ("glpat-", 16), ("glrt-", 16), ("gldt-", 16), ("glptt-", 16), ("ATATT", 24), ("ATBB", 24),
     ("AKIA", 16), ("ASIA", 16), ("LTAI", 12), ("AKID", 28), ("AIza", 30), ("ya29.", 20), ("GOCSPX-", 20),
     ("xoxb-", 16), ("xoxp-", 16), ("xoxa-", 16), ("xoxr-", 16), ("xoxs-", 16), ("xapp-", 16),
-    ("npm_", 30), ("pypi-", 40), ("rubygems_", 30), ("dckr_pat_", 20), ("hf_", 30), ("r8_", 30), ("gsk_", 30),
+    ("re_", 32), ("cio", 32), ("npm_", 30), ("pypi-", 40), ("rubygems_", 30), ("dckr_pat_", 20), ("hf_", 30), ("r8_", 30), ("gsk_", 30),
     ("xai-", 30), ("pplx-", 30), ("nvapi-", 30), ("tvly-", 24), ("lsv2_", 30), ("SG.", 30), ("key-", 32), ("xkeysib-", 30),
     ("dop_v1_", 30), ("doo_v1_", 30), ("shpat_", 24), ("shpss_", 24), ("sq0atp-", 20), ("sq0csp-", 20), ("lin_api_", 24),
     ("ntn_", 30), ("secret_", 40), ("figd_", 24), ("PMAK-", 24), ("dapi", 32), ("dp.pt.", 24), ("hvs.", 24),

@@ -26,12 +26,6 @@ impl Layers {
     pub(super) fn claim_in_project(project: &Path, session: &str) -> Result<Self> {
         let folder = project.join(".claude");
         Self::named(&folder, "").ensure_folder()?;
-        let is_inside = folder.canonicalize()?.starts_with(project.canonicalize()?);
-        ensure!(
-            is_inside,
-            "{} links out of the project, so the layers are kept with the session's state",
-            folder.display()
-        );
         git::hide_layers(project)?;
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
         for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
@@ -44,7 +38,7 @@ impl Layers {
     }
 
     fn claim(&self, session: &str) -> std::io::Result<bool> {
-        if journal::owner(&self.journal()).as_deref() == Some(session) {
+        if is_private(&self.journal()) && journal::owner(&self.journal()).as_deref() == Some(session) {
             return Ok(true);
         }
         if [self.digest(), self.full()].iter().any(|file| file.symlink_metadata().is_ok()) {
@@ -59,7 +53,7 @@ impl Layers {
     /// Brings `.claude` back after a `git clean`, but never a project that was deleted.
     pub fn ensure_folder(&self) -> Result<()> {
         if self.folder.is_dir() {
-            return Ok(());
+            return ensure_inside(&self.folder);
         }
         match fs::create_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => Ok(()),
@@ -102,4 +96,20 @@ impl Layers {
         let fixed = [self.digest(), self.full(), self.journal()];
         fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()
     }
+}
+
+/// A clone or a checkout may have made `.claude` a link.
+pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
+    let project = folder.parent().unwrap_or(folder);
+    let is_inside = !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
+    ensure!(is_inside, "{} links out of the project, so no layer is kept there", folder.display());
+    Ok(())
+}
+
+/// Git gives the files that it checks out no such mode.
+fn is_private(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.symlink_metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
+    #[cfg(not(unix))]
+    path.is_file()
 }

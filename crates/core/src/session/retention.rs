@@ -21,6 +21,9 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
 /// The layers in a project, also those whose session is no longer known.
 pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
     let folder = project.join(".claude");
+    if super::layers::ensure_inside(&folder).is_err() {
+        return Ok(Vec::new());
+    }
     let entries =
         store::unless_missing(fs::read_dir(&folder)).with_context(|| format!("cannot list {}", folder.display()))?;
     let is_layer = |entry: &fs::DirEntry| {

@@ -78,7 +78,7 @@ pub fn ask(session: &Session<'_>, prompt: &str, limit: Duration) -> (Result<Stri
 
 fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
     // The session's own binary, since an update may have put another release on PATH.
-    let mut command = Command::new(launch.program.clone().unwrap_or("claude".into()));
+    let mut command = Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
     command.args(launch.repeat(PREFIX_FLAGS)).args(OWN_FLAGS.split(' ')).args(["--resume", &session.id]);
     command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
     command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);

@@ -4,7 +4,6 @@ mod fork;
 mod prompt;
 
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -58,7 +57,7 @@ pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     });
     // If the claim could not be stored, every later hook would start another.
     if is_ours && Session::find(env, &session.id)?.is_some_and(|stored| stored.state.writer.has_run_in_window) {
-        process::detach(Command::new(Path::new(root).join("bin/handoff")).args(["writer", &session.id]))?;
+        process::detach(&Path::new(root).join("bin/handoff"), &["writer", &session.id])?;
     }
     Ok(())
 }

@@ -22,6 +22,8 @@ pub fn run() {
         claude.say("Never push to main.");
         fill_store(&world);
         let (calls, compactions) = long_session::append(&claude, megabytes << 20);
+        // Otherwise the system would be writing it out while the hooks are timed.
+        std::fs::File::open(&claude.transcript).unwrap().sync_all().unwrap();
         let (time, memory) = first_reading(&world, &claude);
         let speed = megabytes as f64 * 1.048_576 / time.as_secs_f64();
         first_readings.push(format!(

@@ -22,7 +22,7 @@ const REINSTALL: &str = "run install.sh again";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
-    let mut findings = vec![host_version()];
+    let mut findings = vec![host_version(env)];
     let mut readable = Vec::new();
     for path in settings::files(env, &context.project) {
         match SettingsFile::read(path.clone()) {
@@ -38,9 +38,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-fn host_version() -> Finding {
+fn host_version(env: &Environment) -> Finding {
     let (check, oldest) = (Check("Claude Code"), OLDEST_HOST.map(|part| part.to_string()).join("."));
-    let said = process::run(Command::new("claude").arg("--version"), b"", Duration::from_secs(10));
+    let said = process::run(Command::new(process::claude(env)).arg("--version"), b"", Duration::from_secs(10));
     let version = said.ok().and_then(|said| said.stdout.split_whitespace().next().map(str::to_owned));
     let Some(version) = version else {
         return check.note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
@@ -114,7 +114,7 @@ fn status_line(env: &Environment, files: &[SettingsFile]) -> Finding {
         return check.note("it is not set up", RUN_SETUP);
     };
     let program = entries::our_words(&file.fields).map(|words| words[0].clone());
-    match program.as_ref().and_then(|program| fault_of(Path::new(program))) {
+    match program.as_ref().and_then(|program| fault_of(&env.home.join(program.trim_start_matches("~/")))) {
         Some(fault) => check.problem(format!("{} {fault}", program.unwrap_or_default()), RUN_SETUP),
         None if entries::has_our_status_line(&file.fields) => check.ok("it is set up"),
         None if file.path == settings::user_file(env) => check.note("only your own is shown", RUN_SETUP),

@@ -43,7 +43,7 @@ pub fn seal(record: &mut Record, folder: &Path, say: Describer<'_>, budget: Toke
 pub(super) fn put_in_place(count: usize, folder: &Path, layers: &Layers) -> Result<()> {
     for (original, layer) in (1..=count).map(|number| (original(folder, number), layers.overflow(number))) {
         let size = store::size(&layer);
-        if size == 0 || size < store::size(&original) || store::modified(&layer) < store::modified(&original) {
+        if size == 0 || size != store::size(&original) {
             store::replace(&layer, &store::read(&original)?.unwrap_or_default())?;
         }
     }

@@ -23,13 +23,13 @@ fn log_call(claude: &Simulated<'_>, number: usize) -> String {
 #[test]
 fn parallel_first_calls_of_several_sessions_all_land_whole() {
     let world = World::new().in_git();
-    let id = |number: usize| format!("session{}", number % 4);
-    at_once(48, |number| log_call(&Simulated::with_id(&world, &id(number)), number));
-    for session in 0..4 {
+    let id = |number: usize| format!("session{}", number % 8);
+    at_once(64, |number| log_call(&Simulated::with_id(&world, &id(number)), number));
+    for session in 0..8 {
         let log = world.read(world.layer(3, &id(session)));
         let inputs: HashSet<Value> =
             log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["input"].take()).collect();
-        assert_eq!(inputs, (session..48).step_by(4).map(|number| json!(format!("job {number}"))).collect());
+        assert_eq!(inputs, (session..64).step_by(8).map(|number| json!(format!("job {number}"))).collect());
     }
     assert_eq!(world.read(".git/info/exclude").matches("auto-handoff").count(), 1);
 }

@@ -8,6 +8,8 @@ use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, assert_has};
 use serde_json::json;
 
+use super::with_a_rule;
+
 const EVENTS: &[&str] = &[
     "SessionStart",
     "UserPromptSubmit",
@@ -19,13 +21,6 @@ const EVENTS: &[&str] = &[
     "Stop",
     "StatusLine",
 ];
-
-fn with_a_rule(world: &World) -> Simulated<'_> {
-    let claude = Simulated::new(world);
-    claude.say("Never push to main.");
-    claude.reply("Noted.");
-    claude
-}
 
 #[test]
 fn broken_input_is_logged_for_doctor() {
@@ -76,22 +71,6 @@ fn corrupt_settings_are_not_taken_for_on() {
     assert_has(&world.handoff(&["config", "80%"]).failed(), &["config.json is not a JSON object"]);
     assert_has(&world.handoff(&["doctor"]).failed(), &["PROBLEM configuration"]);
     assert_eq!((world.read(settings).as_str(), world.project.join(".claude").exists()), ("{\"enabled\": fal", false));
-}
-
-#[test]
-fn any_one_file_of_ours_can_be_cut_short() {
-    for name in ["state.json", "record.json", "seen.bin", "restore.md", ".jsonl", "full.md"] {
-        let world = World::new();
-        let claude = with_a_rule(&world);
-        claude.compact("DECISION: Queue jobs in SQLite");
-        let file = world.our_files().into_iter().find(|file| file.to_string_lossy().ends_with(name)).unwrap();
-        let content = fs::read(&file).unwrap();
-        fs::write(&file, &content[..content.len() / 2]).unwrap();
-        claude.say("Go on with the export.");
-        let restored = claude.compact("Work went on.");
-        assert_has(&restored, &["Queue jobs in SQLite", "#2 \"Go on with the export.\""]);
-        assert_eq!(restored.matches("Never push to main.").count(), 1, "{name}: {restored}");
-    }
 }
 
 #[test]

@@ -1,0 +1,74 @@
+name: Build
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - if: runner.os == 'Linux'
+        # The tests put Claude Code in a network namespace, which Ubuntu forbids by default.
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && .ci/run
+      - if: runner.os == 'macOS'
+        # The tests of GitHub backup find gh only among the system's own programs.
+        run: cargo test --locked -- --skip github --skip its_issue
+      - if: runner.os == 'Windows'
+        run: cargo test --locked -p handoff-core -p handoff-hooks -p handoff
+
+  archive:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: sh scripts/release.sh pack dist
+      - name: Play the demo through the archive's hooks
+        run: tar -xzf dist/*.tar.gz && auto-handoff/bin/handoff demo
+      - if: runner.os == 'Windows'
+        name: Install from the archive, and remove it again
+        shell: pwsh
+        run: |
+          $PSNativeCommandUseErrorActionPreference = $true
+          npm install --global @anthropic-ai/claude-code@2.1.358
+          ./auto-handoff/install.ps1
+          & "$HOME/.local/bin/handoff.exe" doctor
+          & "$HOME/.local/bin/handoff.exe" uninstall
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: dist/*
+          if-no-files-found: error
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: [test, archive]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - name: Check that the tag is the archives' version
+        run: sha256sum --check auto-handoff-"${GITHUB_REF_NAME#v}"-*.sha256
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes auto-handoff-*
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,12 @@
+#![no_main]
+
+use handoff_core::search::query::{self, Filters, Query};
+use handoff_core::text::time;
+
+const NOW: i64 = 1_790_000_000;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    _ = Query::read(text, &Filters::default(), &["kiln", "商城"], NOW);
+    _ = query::since(text, NOW);
+    time::read(text).map(time::absolute);
+});
