@@ -93,7 +93,8 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
     // Most things that are called a key are not secret, so these need a longer value.
     let least = if name.eq_ignore_ascii_case("key") || name == "auth" { 20 } else { 0 };
-    labelled_value(text, word.end, label, before == Some(b'-')).filter(|value| value.len() >= least)
+    let is_flag = before == Some(b'-') && text[word.end..].starts_with(' ');
+    labelled_value(text, word.end, label, is_flag).filter(|value| value.len() >= least)
 }
 
 pub fn after_chinese_label(text: &str, start: usize) -> Option<Range<usize>> {
@@ -131,7 +132,11 @@ fn labelled_value(text: &str, label_end: usize, label: Label, space_suffices: bo
     let value = &text[range.clone()];
     // `A=b` as in a shell or a URL: unlike `a = b` in source code, the right side is never a variable.
     let is_literal = is_quoted || !separator.is_ascii() || (separator == "=" && rest.len() == value_text.len() + 1);
-    let is_code = !is_quoted && (value.contains(['(', '<', '[', '{']) || value.contains("::") || is_member_path(value));
+    let is_code = !is_quoted
+        && (value.contains(['(', '<', '[', '{'])
+            || value.contains("::")
+            || is_member_path(value)
+            || is_number_type(value));
     let is_secret = match label {
         Label::Password => {
             value.len() >= 4
@@ -177,6 +182,12 @@ fn is_member_path(value: &str) -> bool {
     let is_name = |part: &str| part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     value.split_once('.').is_some_and(|(first, _)| !first.contains(|character: char| character.is_ascii_digit()))
         && value.split('.').all(is_name)
+}
+
+/// `Uint8Array` and `Bytes32` mix letters and digits as a key does.
+fn is_number_type(value: &str) -> bool {
+    let letters: String = value.chars().filter(|letter| !letter.is_ascii_digit()).collect();
+    ["UintArray", "IntArray", "Bytes", "BaseString", "BaseUrl"].contains(&&*letters)
 }
 
 /// A variable, path, flag or placeholder that stands for a secret.

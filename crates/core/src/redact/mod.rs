@@ -175,6 +175,7 @@ mod tests {
             "the password is required; 密码是必填的; Basic authentication; PWD=/home/dev/a1",
             "https://example.com:8080/a@b ssh://git@example.com/repo git push -u origin HEAD:main",
             "-----BEGIN CERTIFICATE-----",
+            "privateKey: Uint8Array; git\\-credentials\\-a1b2c3d4e5; mysql -p shop; mkdir -p a1b2; <key>Label</key>",
         ] {
             assert_eq!(redact(text), text);
         }
