@@ -46,7 +46,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
-        if self.env.var("CLAUDE_CODE_SESSION_ID").is_some() { self.current() } else { self.sessions_here().next() }
+        if self.env.var("CLAUDE_CODE_SESSION_ID").is_some() {
+            self.current()
+        } else {
+            self.sessions_here().find(|session| !session.state.is_imported)
+        }
     }
 
     pub fn all_sessions(&self) -> &[Session<'a>] {

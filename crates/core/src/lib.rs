@@ -1,5 +1,6 @@
 //! The record of a Claude Code session, and the text that is restored from it. Nothing here prints.
 
+pub mod audit;
 pub mod brief;
 pub mod config;
 mod environment;

@@ -5,6 +5,7 @@ pub mod api;
 pub mod github;
 pub mod host;
 pub mod long_session;
+pub mod node;
 pub mod plugin;
 pub mod simulated;
 mod world;

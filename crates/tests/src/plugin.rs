@@ -82,7 +82,7 @@ pub fn work_dir() -> PathBuf {
     folder
 }
 
-fn lock(name: &str) -> File {
+pub(crate) fn lock(name: &str) -> File {
     let file = File::create(work_dir().join(format!("{name}.lock"))).unwrap();
     file.lock().unwrap();
     file

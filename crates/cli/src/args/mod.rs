@@ -2,6 +2,8 @@
 
 pub mod task;
 
+use std::path::PathBuf;
+
 use clap::{Parser, Subcommand};
 use handoff_core::memory::Kind;
 use handoff_core::task::integrity::Side;
@@ -92,6 +94,16 @@ pub enum Command {
     },
     #[command(flatten)]
     Memory(MemoryCommand),
+    /// Show what each past compaction dropped, and what auto-handoff would have put back. It needs no installation
+    Audit(Audit),
+    /// Write one HTML page on a session, and on the project's memories, board and plans
+    Report(Report),
+    /// Serve search, memory and the board to another agent, over standard input and output
+    Mcp {
+        /// The project's folder, for a client that does not start the server there
+        #[arg(long, value_name = "FOLDER")]
+        project: Option<PathBuf>,
+    },
     /// Remove the layers of one session, or of the whole project
     Purge {
         /// The session's id, or its first characters. Inside Claude Code the default is the current session
@@ -165,6 +177,40 @@ pub enum MemoryCommand {
         #[arg(value_name = "URL")]
         remote: Option<String>,
     },
+}
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Claude Code's .jsonl files. The default is those of this project
+    #[arg(value_name = "TRANSCRIPT", conflicts_with = "all")]
+    pub transcripts: Vec<PathBuf>,
+    /// Those of every project
+    #[arg(long)]
+    pub all: bool,
+    /// Also make these sessions searchable, redacted
+    #[arg(long)]
+    pub import: bool,
+    /// List more of what was dropped, and print Layer 1 itself
+    #[arg(long)]
+    pub verbose: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// One of Claude Code's .jsonl files. The default is this project's latest
+    pub transcript: Option<PathBuf>,
+    /// Where to write the page. The default is report.html, beside the settings
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Open it in a browser
+    #[arg(long)]
+    pub open: bool,
+    /// Report on the bundled session
+    #[arg(long, conflicts_with = "transcript")]
+    pub demo: bool,
 }
 
 #[derive(clap::Args, Default)]

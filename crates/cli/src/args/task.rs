@@ -129,11 +129,15 @@ pub enum IssueChoice {
 }
 
 pub fn side() -> impl TypedValueParser<Value = Side> {
-    PossibleValuesParser::new(["file", "checkpoint", "manual"]).map(|word| match &*word {
+    PossibleValuesParser::new(["file", "checkpoint", "manual"]).map(|word| side_named(&word))
+}
+
+pub fn side_named(word: &str) -> Side {
+    match word {
         "file" => Side::File,
         "checkpoint" => Side::Checkpoint,
         _ => Side::Manual,
-    })
+    }
 }
 
 fn switch(word: &str) -> Result<bool, &'static str> {

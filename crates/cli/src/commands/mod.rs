@@ -1,9 +1,12 @@
 //! One file for each verb.
 
+mod audit;
 pub mod config;
 mod demo;
+mod mcp;
 mod memory;
 mod purge;
+mod report;
 mod resume;
 mod save;
 mod search;
@@ -45,6 +48,9 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Show { id, json } => search::show(context, &id, json, out),
         Command::Memory(command) => memory::run(context, command, out),
         Command::Writer { session } => writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error)),
+        Command::Audit(arguments) => audit::run(context, &arguments, out),
+        Command::Report(arguments) => report::run(context, &arguments, out),
+        Command::Mcp { project } => mcp::run(context, project.as_deref()),
         Command::Purge { session, project } => purge::run(context, session.as_deref(), project, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup => install::setup(context, out),

@@ -17,6 +17,8 @@ pub fn run(context: &Context<'_>, session: Option<&str>, is_project: bool, out: 
             vec![context.current().context("name a session, or give --project for all of this project's sessions")?]
         }
     };
+    // It may quote any of them.
+    store::remove(&super::report::default_path(context.env))?;
     let mut removed = Vec::new();
     for session in sessions {
         summaries::remove(context.env, &session.id)?;

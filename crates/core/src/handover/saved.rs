@@ -90,6 +90,7 @@ impl<'a> Search<'a, '_> {
     pub(crate) fn sessions(&self) -> Result<Vec<Session<'a>>> {
         let worktree = git::top_level(self.project).filter(|top| *top != self.env.home);
         let mut sessions = Session::all(self.env)?;
+        sessions.retain(|session| !session.state.is_imported);
         sessions.retain(|session| {
             let project = &session.state.project;
             project == self.project

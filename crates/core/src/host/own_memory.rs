@@ -12,7 +12,7 @@ use crate::{Environment, store, text};
 pub const INDEX: &str = "MEMORY.md";
 pub const INDEX_LINES: usize = 200;
 pub const INDEX_UNITS: usize = 25_000;
-const SLUG_UNITS: usize = 200;
+pub(super) const SLUG_UNITS: usize = 200;
 const DEEPEST_RULE: usize = 4;
 
 /// A project's auto-memory folder. `None` if that is turned off, or has a name that only Claude Code can make.
@@ -38,7 +38,7 @@ pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     fs::read_dir(projects).ok()?.flatten().find(is_it).map(|entry| entry.path().join("memory"))
 }
 
-fn slug(path: &Path) -> String {
+pub(super) fn slug(path: &Path) -> String {
     let units = path.to_string_lossy().encode_utf16().collect::<Vec<_>>();
     units
         .into_iter()

@@ -18,7 +18,7 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub(super) fn named(folder: &Path, id: &str) -> Self {
+    pub(crate) fn named(folder: &Path, id: &str) -> Self {
         Self { folder: folder.to_owned(), id: id.to_owned() }
     }
 

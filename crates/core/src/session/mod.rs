@@ -7,6 +7,7 @@ pub mod journal;
 pub mod layer2;
 mod layers;
 pub mod record;
+pub mod replay;
 pub mod retention;
 pub mod rules;
 mod seen;
@@ -61,9 +62,21 @@ impl<'a> Session<'a> {
             Self::find(env, id)?.filter(|session| session.state.project == project || session.state.project.is_dir());
         let mut session = known.map_or_else(|| Self::begin(env, id, project), Ok)?;
         if let Some(transcript) = payload.transcript_path.as_ref().filter(|_| payload.subagent().is_none()) {
-            session.change(|state| state.transcript = Some(transcript.clone()));
+            session.change(|state| (state.transcript, state.is_imported) = (Some(transcript.clone()), false));
         }
         Ok(session)
+    }
+
+    /// One that is known from its transcript alone, unless the hooks know it too.
+    pub fn imported(env: &'a Environment, id: &str, project: &Path, transcript: &Path) -> Result<Self> {
+        if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
+            return Ok(known);
+        }
+        let (folder, project, transcript) = (folder_of(env, id)?, project.to_owned(), Some(transcript.to_owned()));
+        let layers = Layers::named(&folder, text::head(id, 8));
+        let state = State { project, layers, transcript, is_closed: true, is_imported: true, ..State::default() };
+        store::create_private_dir(&folder)?;
+        versioned::save(&folder.join("state.json"), &state).map(|()| Self { env, id: id.to_owned(), folder, state })
     }
 
     /// Also gives a new home to a session whose project was moved or removed.

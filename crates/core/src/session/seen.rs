@@ -16,6 +16,7 @@ pub struct SeenMark {
     latest: Timestamp,
 }
 
+#[derive(Default)]
 pub struct Seen {
     path: PathBuf,
     mark: SeenMark,

@@ -38,6 +38,8 @@ pub struct State {
     pub told: Vec<String>,
     /// Set by SessionEnd, which a crash never reaches, and cleared when the session is resumed.
     pub is_closed: bool,
+    /// It is there to be searched, and is never taken for the latest.
+    pub is_imported: bool,
 }
 
 impl State {

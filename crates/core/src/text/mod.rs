@@ -13,7 +13,7 @@ mod wording;
 
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
-pub use wording::{Wording, is_cjk, words};
+pub use wording::{Phrase, Wording, is_cjk, words};
 
 /// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {

@@ -45,18 +45,43 @@ impl Wording {
 
     /// Whether the words of `text` stand here in one piece.
     pub fn quotes(&self, text: &str) -> bool {
-        let wanted = sequence(text);
-        !wanted.is_empty() && self.sequence.windows(wanted.len()).any(|run| run == wanted)
+        self.has_exactly(&sequence(text))
     }
 
     /// Whether `text` stands here, allowing a long one a corrected typo or two.
     pub fn says(&self, text: &str) -> bool {
-        let wanted = sequence(text);
+        self.has(&Phrase::new(text))
+    }
+
+    pub fn has(&self, Phrase(wanted): &Phrase) -> bool {
         if wanted.len() < EXACT_BELOW {
-            return self.quotes(text);
+            return self.has_exactly(wanted);
         }
-        let missing = wanted.windows(RUN).filter(|run| !self.runs.contains(*run)).count();
-        missing * 10 <= wanted.len()
+        wanted.windows(RUN).filter(|run| !self.runs.contains(*run)).nth(wanted.len() / 10).is_none()
+    }
+
+    /// A long text is often quoted only as far as it takes to know it.
+    pub fn has_opening_of(&self, Phrase(wanted): &Phrase) -> bool {
+        wanted.get(..EXACT_BELOW).is_some_and(|opening| self.has_exactly(opening))
+    }
+
+    fn has_exactly(&self, wanted: &[u64]) -> bool {
+        let may_be_here = !wanted.is_empty() && wanted.windows(RUN).all(|run| self.runs.contains(run));
+        may_be_here && self.sequence.windows(wanted.len()).any(|run| run[0] == wanted[0] && run == wanted)
+    }
+}
+
+/// A text prepared for being looked for many times.
+pub struct Phrase(Vec<u64>);
+
+impl Phrase {
+    pub fn new(text: &str) -> Self {
+        Self(sequence(text))
+    }
+
+    /// The same for two with the same words.
+    pub fn fingerprint(&self) -> u64 {
+        self.0.iter().fold(0, |hash, word| hash.rotate_left(7).wrapping_add(*word))
     }
 }
 

@@ -84,6 +84,12 @@ impl Tracker<'_> {
         )
     }
 
+    /// Of the newest plans.
+    pub fn progress(&self, most: usize) -> Result<Vec<Progress>> {
+        let survey = self.survey(LISTED_SESSIONS, None)?;
+        Ok(survey.plans.iter().take(most).map(|plan| self.assess(&survey, plan)).collect())
+    }
+
     /// Adds the plan's goal and steps to `changes`, marked as the evidence has them. Returns its title.
     pub fn take_plan(&self, name: &str, changes: &mut Changes) -> Result<String> {
         let survey = self.survey(LISTED_SESSIONS, Some(name))?;

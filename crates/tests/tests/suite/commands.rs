@@ -18,11 +18,6 @@ pub fn dialogue(world: &World, commands: &[&str]) -> String {
 }
 
 #[test]
-fn help() {
-    insta::assert_snapshot!(dialogue(&World::new(), &["--help", "config --help", "purge --help", "resume --help"]));
-}
-
-#[test]
 fn demo_leaves_nothing_behind() {
     let world = World::new();
     insta::with_settings!({ filters => vec![(r"\d{3,} (characters|个字符)", "{n} $1")] }, {

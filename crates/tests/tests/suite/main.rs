@@ -1,14 +1,18 @@
 //! One binary for all tests of the staged plugin. Those in `real_host` run Claude Code itself.
 
+mod audit;
 mod commands;
+mod docs;
 mod faults;
 mod gauge;
 mod handoffs;
 mod layers;
+mod mcp;
 mod memory;
 mod privacy;
 #[cfg(target_os = "linux")]
 mod real_host;
+mod report;
 mod restore;
 mod resume;
 mod speakers;

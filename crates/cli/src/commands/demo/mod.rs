@@ -4,14 +4,17 @@ mod script;
 mod stage;
 
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::Parser;
 use handoff_core::host::Reply;
 use handoff_core::session::record::Record;
 use handoff_core::text::{self, Language, Wording, block_quote};
 use handoff_core::tr;
 
+use crate::args::Args;
 use crate::context::Context;
 use crate::style;
 use script::{Script, Step};
@@ -57,6 +60,21 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
         "丢失的 {lost} 项找回了 {back} 项，共 {size} 个字符，没有调用模型。"
     );
     Ok(writeln!(out, "{}\n\n{}", block_quote(&restored), style::good(&verdict))?)
+}
+
+/// Gives `look` the bundled session's project and transcript, as they are some time after its compaction.
+pub fn played<T>(context: &Context<'_>, look: impl FnOnce(&Context<'_>, Option<&Path>) -> Result<T>) -> Result<T> {
+    let (script, stage) = (Script::bundled(context.language)?, Stage::new(context.language, context.env.now)?);
+    script.steps.iter().try_for_each(|step| stage.play(step).map(drop))?;
+    stage.compact(&script.summary)?;
+    script.afterwards.iter().try_for_each(|step| stage.play(step).map(drop))?;
+    let mut staged = Context::new(&stage.env)?;
+    staged.project.clone_from(&stage.project);
+    for words in script.commands {
+        let command = Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command;
+        super::run(command, &staged, &mut std::io::sink())?;
+    }
+    look(&staged, Some(&stage.transcript()))
 }
 
 fn describe(step: &Step, language: Language) -> String {

@@ -9,6 +9,9 @@ use serde_json::Value;
 pub struct Script {
     pub steps: Vec<Step>,
     pub summary: String,
+    /// These two are only for the report.
+    pub afterwards: Vec<Step>,
+    pub commands: Vec<Vec<String>>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Claude Code's part in the demo: it writes the transcript and calls the hooks, in a folder that is thrown away.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use handoff_core::host::Reply;
 use handoff_core::session::record::Record;
 use handoff_core::session::{OpenRecord, Session};
 use handoff_core::store::lines;
-use handoff_core::text::Language;
+use handoff_core::text::{Language, time};
 use handoff_core::{Environment, store};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -20,8 +21,10 @@ use super::script::{Call, Step};
 const SESSION: &str = "demo";
 
 pub struct Stage {
-    env: Environment,
+    pub env: Environment,
     pub project: PathBuf,
+    /// The time of the transcript's last line.
+    clock: Cell<i64>,
     _folder: TempDir,
 }
 
@@ -33,7 +36,12 @@ impl Stage {
         store::create_private_dir(&project.join(".git"))?;
         store::replace(&project.join(".git/HEAD"), b"")?;
         let locale = ("LANG".to_owned(), language.pick("en", "zh").to_owned());
-        Ok(Self { env: Environment::new(folder.path().to_owned(), [locale], now), project, _folder: folder })
+        Ok(Self {
+            env: Environment::new(folder.path().to_owned(), [locale], now),
+            project,
+            clock: Cell::new(now - 3 * 3_600),
+            _folder: folder,
+        })
     }
 
     /// Returns what the hooks answered.
@@ -66,6 +74,7 @@ impl Stage {
         self.fire(Hook::SubagentStop, json!({ "agent_type": "", "last_assistant_message": summary }))?;
         let restored = self.fire(Hook::SessionStart, json!({ "source": "compact" }))?;
         self.fire(Hook::PostCompact, json!({ "compact_summary": summary }))?;
+        self.append(json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }))?;
         Ok(if let Reply::SessionContext(text) = restored { text } else { String::new() })
     }
 
@@ -94,11 +103,17 @@ impl Stage {
 
     fn write(&self, role: &str, content: Value, tokens: u64) -> Result<()> {
         let message = json!({ "role": role, "content": content, "usage": { "input_tokens": tokens } });
-        let line = json!({ "type": role, "uuid": Uuid::new_v4().to_string(), "message": message });
+        self.append(json!({ "type": role, "message": message }))
+    }
+
+    fn append(&self, mut line: Value) -> Result<()> {
+        self.clock.set(self.clock.get() + 240);
+        (line["uuid"], line["timestamp"]) = (Uuid::new_v4().to_string().into(), time::iso(self.clock.get()).into());
+        line["cwd"] = json!(self.project);
         lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes())).map(drop)
     }
 
-    fn transcript(&self) -> PathBuf {
+    pub fn transcript(&self) -> PathBuf {
         self.env.home.join("transcript.jsonl")
     }
 }

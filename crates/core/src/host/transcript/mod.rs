@@ -1,7 +1,9 @@
 //! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
 
 mod cache;
+mod curve;
 mod delivery;
+mod files;
 mod reader;
 mod response;
 mod usage;
@@ -10,7 +12,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use cache::cache_expiry;
+pub use curve::{Curve, Point, curve};
 pub use delivery::{Delivery, delivery};
+pub use files::{project_of, transcripts};
 pub use reader::read;
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 

@@ -69,20 +69,23 @@ impl ApiUsage {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Line {
+pub(super) struct Line {
     #[serde(rename = "type")]
-    kind: String,
+    pub kind: String,
     subtype: Option<String>,
-    is_sidechain: Option<bool>,
-    message: Message,
+    pub uuid: Option<String>,
+    pub timestamp: Value,
+    pub is_sidechain: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub message: Message,
     compact_metadata: Value,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message {
-    model: Option<String>,
-    usage: Option<ApiUsage>,
+pub(super) struct Message {
+    pub model: Option<String>,
+    pub usage: Option<ApiUsage>,
 }
 
 /// The usage now. `mark` is moved forward when that will spare the next call a long search.

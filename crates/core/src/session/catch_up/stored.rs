@@ -40,6 +40,7 @@ impl Versioned for Stored {
 }
 
 /// What one pass over the transcript needs beside the record.
+#[derive(Default)]
 pub struct Pass {
     pub seen: Seen,
     /// The ids that were copied into Layer 3 before.

@@ -3,6 +3,7 @@
 mod compaction;
 mod install;
 mod marketplace;
+mod mcp;
 mod memory;
 mod save_point;
 mod slash;

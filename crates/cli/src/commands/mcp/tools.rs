@@ -1,0 +1,137 @@
+//! The tools, each of which is a command of ours.
+
+use anyhow::{Context as _, Result, bail};
+use handoff_core::memory::Kind;
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
+
+/// Those of every tool.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Arguments {
+    query: Option<String>,
+    id: Option<String>,
+    text: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    project: Option<String>,
+    since: Option<String>,
+    limit: Option<u16>,
+    why: Option<String>,
+    global: Option<bool>,
+    supersedes: Option<String>,
+    fix: Option<String>,
+    task: Option<String>,
+    #[serde(rename = "use")]
+    side: Option<String>,
+}
+
+pub fn all() -> Vec<Tool> {
+    let text = |description: &str| json!({ "type": "string", "description": description });
+    let kind = |description: &str| json!({ "type": "string", "enum": Kind::ALL.map(|kind| kind.name().to_lowercase()), "description": description });
+    vec![
+        tool(
+            "search",
+            "Search the user's long-term memory, handoff notes and earlier coding sessions, in English or Chinese. Use it before you choose a \
+             library or design, when an error seems familiar, or when asked what was decided. Follow what is active; other hits are history.",
+            json!({
+                "query": text("Words or a question. Leave it out to list the newest memories."),
+                "type": kind("Only memories of this type."),
+                "project": text("Only this project, by name."),
+                "since": text("today, week, month, 3d or a date."),
+                "limit": { "type": "integer", "minimum": 1, "maximum": 100, "description": "The most hits; 10 unless given." },
+            }),
+            &[],
+        ),
+        tool(
+            "show",
+            "Open one hit of `search` in full.",
+            json!({ "id": text("The hit's id, or the name of its file.") }),
+            &["id"],
+        ),
+        tool(
+            "remember",
+            "Save a decision, blocker, preference or procedure for every later session. Save only what the user said or agreed to, and no guess, secret or passing state.",
+            json!({
+                "text": text("One statement that makes sense alone."),
+                "type": kind("Worked out from the text unless given."),
+                "why": text("The reason for it."),
+                "global": { "type": "boolean", "description": "True if it holds for all projects." },
+                "supersedes": text("The id of a memory that it replaces."),
+            }),
+            &["text"],
+        ),
+        tool(
+            "resolve",
+            "Close a blocker that is over, in memory and on the task board.",
+            json!({ "id": text("From `search`."), "fix": text("What fixed it.") }),
+            &["id"],
+        ),
+        tool(
+            "resume",
+            "Get the state of earlier work in this project: the task, what is really done, what has changed in git, and the next step. Use it when the user asks to go on.",
+            json!({
+                "task": text("A task's Issue number or a part of its title, if not the latest."),
+                "use": { "type": "string", "enum": ["file", "checkpoint"], "description": "The user's answer, after a call said that the two disagree." },
+            }),
+            &[],
+        ),
+        tool("board", "List this project's open tasks, each with its phase, blockers and next action.", json!({}), &[]),
+    ]
+}
+
+fn tool(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Tool {
+    let schema = JsonObject::from_iter([
+        ("type".into(), "object".into()),
+        ("properties".into(), properties),
+        ("required".into(), required.into()),
+    ]);
+    let hints = ToolAnnotations::new()
+        .read_only(["search", "show"].contains(&name))
+        .destructive(false)
+        .open_world(name == "resume" || name == "board");
+    Tool::new(name, description, schema).with_annotations(hints)
+}
+
+pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
+    let given: Arguments =
+        serde_json::from_value(arguments.into()).context("the arguments do not fit the tool's schema")?;
+    let needed = |value: Option<String>, name: &str| value.with_context(|| format!("give `{name}`"));
+    let kind = given
+        .kind
+        .map(|word| Kind::read(&word).with_context(|| format!("{word:?} is no type of memory")))
+        .transpose()?;
+    Ok(match name {
+        "search" => Command::Search(Search {
+            query: given.query.into_iter().collect(),
+            kind,
+            project: given.project,
+            since: given.since,
+            limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
+            json: false,
+        }),
+        "show" => Command::Show { id: needed(given.id, "id")?, json: false },
+        "remember" => Command::Memory(MemoryCommand::Remember(Remember {
+            text: vec![needed(given.text, "text")?],
+            kind,
+            why: given.why,
+            global: given.global.unwrap_or_default(),
+            supersedes: given.supersedes,
+            ..Remember::default()
+        })),
+        "resolve" => Command::Memory(MemoryCommand::Resolve {
+            id: needed(given.id, "id")?,
+            fix: given.fix.into_iter().collect(),
+        }),
+        "resume" => Command::Resume(Resume {
+            task: given.task,
+            side: given.side.as_deref().map(crate::args::task::side_named),
+            ..Resume::default()
+        }),
+        "board" => Command::Board { json: false },
+        _ => bail!("there is no tool {name:?}"),
+    })
+}

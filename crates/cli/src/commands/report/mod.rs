@@ -1,0 +1,58 @@
+//! `handoff report`.
+
+mod chart;
+mod page;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use askama::Template;
+use handoff_core::host::transcript;
+use handoff_core::{Environment, store, tr};
+
+use self::page::Page;
+use super::demo;
+use crate::args::Report;
+use crate::context::Context;
+
+/// Each report replaces the one before.
+pub fn default_path(env: &Environment) -> PathBuf {
+    env.data_dir().join("report.html")
+}
+
+pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Result<()> {
+    let html = match &arguments.transcript {
+        _ if arguments.demo => demo::played(context, render)?,
+        Some(transcript) => {
+            let mut own = Context::new(context.env)?;
+            own.project = transcript::project_of(transcript).filter(|project| project.is_dir()).unwrap_or(own.project);
+            render(&own, Some(transcript))?
+        }
+        None => render(context, latest_transcript(context).as_deref())?,
+    };
+    let path = match &arguments.output {
+        Some(path) => std::path::absolute(path).context("give --output the path of a file")?,
+        None => store::create_private_dir(&context.env.data_dir()).map(|()| default_path(context.env))?,
+    };
+    let is_device = path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+    if is_device {
+        return Ok(std::fs::write(&path, html)?);
+    }
+    store::replace_users_file(&path, html.as_bytes())?;
+    let shown = path.display();
+    writeln!(out, "{}", tr!(context.language, "Wrote {shown}", "已写入 {shown}"))?;
+    if arguments.open {
+        open::that_detached(&path).with_context(|| format!("no browser could be started; open {shown} yourself"))?;
+    }
+    Ok(())
+}
+
+fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
+    let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
+    own.filter(|path| path.is_file()).or_else(|| transcript::transcripts(context.env, Some(&context.project)).pop())
+}
+
+fn render(context: &Context<'_>, transcript: Option<&Path>) -> Result<String> {
+    Ok(Page::of(context, transcript)?.render()?)
+}

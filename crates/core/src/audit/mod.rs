@@ -1,0 +1,148 @@
+//! What each past compaction of a session dropped, and what Layer 1 would have put back.
+
+mod import;
+mod judge;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+pub use self::import::import;
+use self::judge::Judge;
+use crate::host::transcript;
+use crate::session::describe::Describer;
+use crate::session::record::Record;
+use crate::session::{Layers, replay};
+use crate::text::{self, Language};
+use crate::{Environment, Timestamp};
+
+/// Its fields are those of `audit --json`.
+#[derive(Serialize)]
+pub struct Audit {
+    pub transcript: PathBuf,
+    pub session: String,
+    pub project: PathBuf,
+    pub title: String,
+    pub messages: usize,
+    pub tool_calls: u64,
+    /// Whether lines were passed over that are no JSON.
+    pub has_damaged_lines: bool,
+    pub compactions: Vec<Compaction>,
+}
+
+#[derive(Serialize)]
+pub struct Compaction {
+    pub timestamp: Timestamp,
+    pub messages: Counts,
+    pub files: Counts,
+    pub tasks: Counts,
+    /// The latest of each kind and fate. The counts are of all.
+    pub items: Vec<Item>,
+    pub summary: String,
+    pub restored: String,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    pub kept: usize,
+    pub restored: usize,
+    pub left_out: usize,
+}
+
+#[derive(Serialize)]
+pub struct Item {
+    pub kind: Kind,
+    pub fate: Fate,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Message,
+    File,
+    Task,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    /// The summary has it.
+    Kept,
+    /// The summary dropped it, and Layer 1 has it.
+    Restored,
+    /// Only Layer 2 has it.
+    LeftOut,
+}
+
+/// Also returns the record at the session's end. `advanced` gets the bytes read so far.
+pub fn audit(env: &Environment, path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<(Audit, Record)> {
+    let (session, project) = (session_of(path), transcript::project_of(path).unwrap_or_default());
+    let layers = Layers::named(&project.join(".claude"), text::head(&session, 8));
+    let (mut judge, mut compactions) = (Judge::new(&layers, Describer { language, project: &project }), Vec::new());
+    let (record, faults) = replay::replay(path, env.now, |record| compactions.extend(judge.latest(record)), advanced)?;
+    let shown = path.display();
+    ensure!(
+        faults == 0 || !record.is_empty(),
+        "{shown} is not a Claude Code transcript; give a .jsonl file, unpacked, from Claude Code's `projects` folder"
+    );
+    let (title, messages) = (record.conversation.subject().unwrap_or_default(), record.conversation.history().count());
+    let tool_calls = record.commands.calls;
+    Ok((
+        Audit {
+            transcript: path.to_owned(),
+            session,
+            project,
+            title,
+            messages,
+            tool_calls,
+            has_damaged_lines: faults > 0,
+            compactions,
+        },
+        record,
+    ))
+}
+
+/// A transcript is named after its session. A copy may have any name.
+fn session_of(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_plain = stem.len() <= 64 && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if is_plain && !stem.is_empty() { stem.into_owned() } else { format!("{:016x}", text::fingerprint(&*stem)) }
+}
+
+impl Compaction {
+    pub fn total(&self) -> Counts {
+        [self.messages, self.files, self.tasks].into_iter().sum()
+    }
+}
+
+impl Counts {
+    pub fn dropped(self) -> usize {
+        self.restored + self.left_out
+    }
+
+    pub fn all(self) -> usize {
+        self.kept + self.dropped()
+    }
+
+    pub fn of(self, fate: Fate) -> usize {
+        [self.kept, self.restored, self.left_out][fate as usize]
+    }
+}
+
+impl std::iter::Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        counts.fold(Self::default(), |sum, more| Self {
+            kept: sum.kept + more.kept,
+            restored: sum.restored + more.restored,
+            left_out: sum.left_out + more.left_out,
+        })
+    }
+}
+
+impl Kind {
+    pub fn name(self, language: Language) -> &'static str {
+        language.pick(["message", "file", "task"][self as usize], ["消息", "文件", "任务"][self as usize])
+    }
+}

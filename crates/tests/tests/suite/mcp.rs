@@ -1,0 +1,58 @@
+//! `handoff mcp`, with the official SDK's client.
+
+use handoff_tests::{Ran, World, assert_has, assert_lacks, node, plugin};
+use serde_json::{Value, json};
+
+use crate::audit::SECRET;
+use crate::memory::found;
+use crate::tasks::{task, with_task};
+
+/// The client starts the server in the home folder, as a desktop application does.
+fn session(world: &World, calls: &Value) -> Value {
+    let mut client = node::script(world, "client.mjs");
+    client
+        .arg(calls.to_string())
+        .arg(plugin::staged().join("bin/handoff"))
+        .args(["mcp", "--project"])
+        .arg(&world.project);
+    Ran::of(&mut client).json()
+}
+
+#[test]
+fn each_tool_does_what_its_command_does() {
+    let world = with_task(World::new());
+    task(&world, "update|--blocker|No data");
+    let id = found(&world, &[], "id").remove(0);
+    let calls = json!([
+        ["remember", { "text": format!("--global 我们决定用 Redis, {SECRET}"), "type": "decision", "why": "It is there" }],
+        ["search", { "query": "redis", "limit": 1 }],
+        ["show", { "id": id }],
+        ["resolve", { "id": id, "fix": "A sample came" }],
+        ["board", {}],
+        ["resume", {}],
+    ]);
+    let session = session(&world, &calls);
+    let texts: Vec<&str> = session["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|result| result["content"][0]["text"].as_str().unwrap())
+        .collect();
+    let wanted =
+        ["Saved to: decisions/", "Project: my 项目", "No data", "A sample came", "▶ Export CSV", "Resumed Export CSV"];
+    texts.iter().zip(wanted).for_each(|(text, wanted)| assert_has(text, &[wanted]));
+    assert_lacks(texts[4], &["No data"]);
+    assert_lacks(&session.to_string(), &[SECRET, "\"isError\":true"]);
+    insta::assert_snapshot!(format!("{:#}", session["tools"]));
+}
+
+#[test]
+fn a_wrong_call_is_answered_with_its_cause_and_the_server_goes_on() {
+    let calls = json!([["show", {}], ["show", { "id": "nothing" }], ["search", { "limit": "many" }], ["forget", {}], ["search"]]);
+    let results = session(&World::new(), &calls)["results"].take();
+    for (place, cause) in ["give `id`", "there is no memory", "do not fit", "no tool"].into_iter().enumerate() {
+        assert_eq!(results[place]["isError"], true);
+        assert_has(&results[place].to_string(), &[cause]);
+    }
+    assert_eq!(results[4]["isError"], false);
+}
