@@ -49,14 +49,9 @@ fn it_shows_what_each_summary_dropped_and_changes_nothing() {
     let world = World::new();
     past_session(&world, "first", "my 项目", "Add an export");
     let before = files_below(&world.root);
-    insta::assert_snapshot!(
-        world
-            .steady(&world.handoff(&["audit"]).ok())
-            .lines()
-            .filter(|line| !line.starts_with("{config}"))
-            .collect::<Vec<_>>()
-            .join("\n")
-    );
+    insta::with_settings!({ filters => vec![(r"\d+ characters", "{n} characters"), (r"projects/[^/]*", "projects/{folder}")] }, {
+        insta::assert_snapshot!(world.steady(&world.handoff(&["audit"]).ok()));
+    });
     let audit = world.handoff(&["audit", "--json"]).json();
     assert_eq!(audit[0]["compactions"][0]["files"], json!({ "kept": 1, "restored": 1, "left_out": 0 }));
     assert_has(audit[0]["compactions"][1]["restored"].as_str().unwrap(), &["永远不要推送到 main", "make zanzibar"]);

@@ -38,8 +38,14 @@ fn each_tool_does_what_its_command_does() {
         .iter()
         .map(|result| result["content"][0]["text"].as_str().unwrap())
         .collect();
-    let wanted =
-        ["Saved to: decisions/", "Project: my 项目", "No data", "A sample came", "▶ Export CSV", "Resumed Export CSV"];
+    let wanted = [
+        "Saved to: decisions/",
+        "Project: my 项目",
+        "No data",
+        "Blocker resolved: No data",
+        "▶ Export CSV",
+        "Resumed Export CSV",
+    ];
     texts.iter().zip(wanted).for_each(|(text, wanted)| assert_has(text, &[wanted]));
     assert_lacks(texts[4], &["No data"]);
     assert_lacks(&session.to_string(), &[SECRET, "\"isError\":true"]);
