@@ -107,11 +107,14 @@ pub enum Command {
     /// Remove the layers of one session, or of the whole project
     Purge {
         /// The session's id, or its first characters. Inside Claude Code the default is the current session
-        #[arg(conflicts_with = "project")]
+        #[arg(conflicts_with_all = ["project", "imported"])]
         session: Option<String>,
         /// Remove the layers of every session of this project
         #[arg(long)]
         project: bool,
+        /// Remove every session that `audit --import` made searchable
+        #[arg(long, conflicts_with = "project")]
+        imported: bool,
     },
     /// Check the installation, and show what has gone wrong in the hooks
     Doctor {
@@ -202,7 +205,7 @@ pub struct Audit {
 pub struct Report {
     /// One of Claude Code's .jsonl files. The default is this project's latest
     pub transcript: Option<PathBuf>,
-    /// Where to write the page. The default is report.html, beside the settings
+    /// Where to write the page, or - to print it. The default is report.html, beside the settings
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Open it in a browser

@@ -31,7 +31,7 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     for file in &files {
         let start = bar.position();
         let outcome =
-            audit::audit(env, file, language, |bytes| bar.set_position(start + bytes)).and_then(|(audit, record)| {
+            audit::audit(file, language, |bytes| bar.set_position(start + bytes)).and_then(|(audit, record)| {
                 let wanted = config.iter().filter(move |_| !record.is_empty());
                 imported +=
                     wanted.map(|config| audit::import(env, config, &audit).map(usize::from)).sum::<Result<usize>>()?;
@@ -64,16 +64,14 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
 
 fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {
     if !arguments.transcripts.is_empty() {
-        return Ok(arguments.transcripts.clone());
+        let mut seen = std::collections::HashSet::new();
+        return Ok(arguments.transcripts.iter().filter(|file| seen.insert(*file)).cloned().collect());
     }
     let files = transcript::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
     let (folder, project) = (context.env.config_dir.join("projects"), context.project.display());
-    let which = if arguments.all { String::new() } else { format!(" of {project}") };
-    ensure!(
-        !files.is_empty(),
-        "{} has no transcript{which}; give --all for every project, or a transcript's path",
-        folder.display()
-    );
+    let (which, way) =
+        if arguments.all { (String::new(), "") } else { (format!(" of {project}"), "--all for every project, or ") };
+    ensure!(!files.is_empty(), "{} has no transcript{which}; give {way}a transcript's path", folder.display());
     Ok(files)
 }
 
@@ -93,7 +91,10 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
         }));
     }
     for (number, compaction) in (1..).zip(&audit.compactions) {
-        let (at, size) = (time::absolute(compaction.timestamp), text::units(&compaction.restored));
+        let (at, size) = (
+            compaction.timestamp.map_or(language.pick("time unknown", "时间未知").to_owned(), time::absolute),
+            text::units(&compaction.restored),
+        );
         lines.push(tr!(
             language,
             "\n  Compaction {number}, {at}. Layer 1 would have added {size} characters.",
@@ -127,14 +128,14 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
 
 fn closing(transcripts: usize, totals: &[Counts], imported: Option<usize>, language: Language) -> String {
     let (compactions, total) = (totals.len(), totals.iter().copied().sum::<Counts>());
-    let (all, dropped, restored) = (total.all(), total.dropped(), total.restored);
+    let (all, dropped, restored, rest) = (total.all(), total.dropped(), total.restored, total.left_out);
     let mut lines = vec![tr!(
         language,
         "Transcripts read: {transcripts}. Compactions: {compactions}.",
         "已读 {transcripts} 份对话记录，共 {compactions} 次压缩。"
     )];
     if compactions > 0 {
-        lines.push(style::heading(&tr!(language, "The summaries dropped {dropped} of {all} items. Layer 1 would have put back {restored} (↩); the rest (✗) stays in Layer 2.", "摘要丢掉了 {all} 项中的 {dropped} 项。第 1 层可找回 {restored} 项（↩），其余（✗）留在第 2 层。")));
+        lines.push(style::heading(&tr!(language, "The summaries dropped {dropped} of {all} items. Layer 1 would have put back {restored} (↩), and left {rest} (✗) to Layer 2.", "摘要丢掉了 {all} 项中的 {dropped} 项。第 1 层可找回 {restored} 项（↩），另有 {rest} 项（✗）留在第 2 层。")));
         lines.push(tr!(
             language,
             "This matches on wording, so what a summary says in other words counts as dropped. --verbose shows more, and Layer 1 itself.",

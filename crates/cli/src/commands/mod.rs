@@ -51,7 +51,9 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),
-        Command::Purge { session, project } => purge::run(context, session.as_deref(), project, out),
+        Command::Purge { session, project, imported } => {
+            purge::run(context, session.as_deref(), project, imported, out)
+        }
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup => install::setup(context, out),
         Command::Install => install::install(context, out),

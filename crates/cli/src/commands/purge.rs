@@ -9,9 +9,16 @@ use handoff_core::{store, tr};
 
 use crate::context::Context;
 
-pub fn run(context: &Context<'_>, session: Option<&str>, is_project: bool, out: &mut dyn Write) -> Result<()> {
+pub fn run(
+    context: &Context<'_>,
+    session: Option<&str>,
+    is_project: bool,
+    is_imported: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let sessions = match session {
         _ if is_project => context.sessions_here().collect(),
+        _ if is_imported => context.all_sessions().iter().filter(|session| session.state.is_imported).collect(),
         Some(start) => vec![context.session_named(start)?],
         None => {
             vec![context.current().context("name a session, or give --project for all of this project's sessions")?]

@@ -46,10 +46,13 @@ impl<'a> Judge<'a> {
             Some((if is_rule_back { Fate::Restored } else { fate }, message.text.as_str()))
         });
         let messages = tally(Kind::Message, messages, &mut items);
-        // The summary is given the benefit of a bare file name.
         let paths: Vec<String> = record.work.changed.iter().rev().map(|file| say.path(&file.path)).collect();
+        let mut namesakes = HashMap::<&str, usize>::new();
+        paths.iter().for_each(|path| *namesakes.entry(ending(path, 1)).or_default() += 1);
+        // The summary is given the benefit of a bare name, unless two files have it.
         let files = paths.iter().map(|path| {
-            (fate(&|wording| wording.quotes(path.rsplit(['/', '\\']).next().unwrap_or(path))), path.as_str())
+            let name = ending(path, if namesakes[ending(path, 1)] > 1 { 2 } else { 1 });
+            (fate(&|wording| wording.quotes(name)), path.as_str())
         });
         let files = tally(Kind::File, files, &mut items);
         let open: Vec<&str> = record.work.open_tasks().map(|task| task.subject.as_str()).collect();
@@ -59,7 +62,7 @@ impl<'a> Judge<'a> {
             &mut items,
         );
         Some(Compaction {
-            timestamp: summary.at,
+            timestamp: Some(summary.at).filter(|at| *at > 0),
             messages,
             files,
             tasks,
@@ -68,6 +71,10 @@ impl<'a> Judge<'a> {
             restored,
         })
     }
+}
+
+fn ending(path: &str, parts: usize) -> &str {
+    path.rmatch_indices(['/', '\\']).nth(parts - 1).map_or(path, |(place, _)| &path[place + 1..])
 }
 
 fn phrase_of(message: &Message) -> Option<Phrase> {

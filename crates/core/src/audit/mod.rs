@@ -10,12 +10,12 @@ use serde::Serialize;
 
 pub use self::import::import;
 use self::judge::Judge;
+use crate::Timestamp;
 use crate::host::transcript;
 use crate::session::describe::Describer;
 use crate::session::record::Record;
 use crate::session::{Layers, replay};
 use crate::text::{self, Language};
-use crate::{Environment, Timestamp};
 
 /// Its fields are those of `audit --json`.
 #[derive(Serialize)]
@@ -33,7 +33,9 @@ pub struct Audit {
 
 #[derive(Serialize)]
 pub struct Compaction {
-    pub timestamp: Timestamp,
+    /// `None` if the transcript gives none.
+    #[serde(serialize_with = "as_iso")]
+    pub timestamp: Option<Timestamp>,
     pub messages: Counts,
     pub files: Counts,
     pub tasks: Counts,
@@ -77,11 +79,11 @@ pub enum Fate {
 }
 
 /// Also returns the record at the session's end. `advanced` gets the bytes read so far.
-pub fn audit(env: &Environment, path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<(Audit, Record)> {
-    let (session, project) = (session_of(path), transcript::project_of(path).unwrap_or_default());
+pub fn audit(path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<(Audit, Record)> {
+    let (session, project) = (transcript::session_of(path), transcript::project_of(path).unwrap_or_default());
     let layers = Layers::named(&project.join(".claude"), text::head(&session, 8));
     let (mut judge, mut compactions) = (Judge::new(&layers, Describer { language, project: &project }), Vec::new());
-    let (record, faults) = replay::replay(path, env.now, |record| compactions.extend(judge.latest(record)), advanced)?;
+    let (record, faults) = replay::replay(path, |record| compactions.extend(judge.latest(record)), advanced)?;
     let shown = path.display();
     ensure!(
         faults == 0 || !record.is_empty(),
@@ -104,14 +106,16 @@ pub fn audit(env: &Environment, path: &Path, language: Language, advanced: impl 
     ))
 }
 
-/// A transcript is named after its session. A copy may have any name.
-fn session_of(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let is_plain = stem.len() <= 64 && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if is_plain && !stem.is_empty() { stem.into_owned() } else { format!("{:016x}", text::fingerprint(&*stem)) }
+fn as_iso<S: serde::Serializer>(moment: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+    moment.map(text::time::iso).serialize(serializer)
 }
 
 impl Compaction {
+    /// Empty if it is not known.
+    pub fn time(&self) -> String {
+        self.timestamp.map(text::time::absolute).unwrap_or_default()
+    }
+
     pub fn total(&self) -> Counts {
         [self.messages, self.files, self.tasks].into_iter().sum()
     }

@@ -77,7 +77,8 @@ fn is_verdict(line: &str) -> bool {
     };
     VERDICT_OPENINGS.iter().any(|opening| line.starts_with(opening))
         || line.contains(": error TS")
-        || [" failed", " failing"].iter().any(|word| line.match_indices(word).any(counts_failures))
+        || (line.contains(" fail")
+            && [" failed", " failing"].iter().any(|word| line.match_indices(word).any(counts_failures)))
 }
 
 fn is_cause(line: &str) -> bool {

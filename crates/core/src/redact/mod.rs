@@ -16,7 +16,8 @@ use std::ops::Range;
 pub use files::is_secret_file;
 
 const MARK: &str = "[REDACTED]";
-const END_BYTES: usize = 1_500;
+/// A little more than Layer 3 keeps.
+const END_UNITS: usize = 500;
 
 /// The bytes that `inspect` has a case for, and those of words. A table is the quickest test in the innermost loop.
 const MAY_ANNOUNCE: [bool; 256] = table(b"<-:\\\xe4\xe5\xe6\xe7\xe8\xe9");
@@ -59,8 +60,9 @@ pub fn ends(text: &str) -> String {
         memchr::memmem::find(bytes, b"-----BEGIN").is_some()
             || memchr::memchr_iter(b'<', bytes).any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
     };
-    let head_end = bytes.get(END_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest)).map(|end| END_BYTES + end);
-    let tail_start = memchr::memrchr(b'\n', &bytes[..bytes.len().saturating_sub(END_BYTES)]);
+    let (head, tail) = (crate::text::head(text, END_UNITS).len(), crate::text::tail(text, END_UNITS).len());
+    let head_end = memchr::memchr(b'\n', &bytes[head..]).map(|end| head + end);
+    let tail_start = memchr::memrchr(b'\n', &bytes[..bytes.len() - tail]);
     match head_end.zip(tail_start).filter(|(head_end, tail_start)| head_end < tail_start && !has_block()) {
         Some((head_end, tail_start)) => [&redact(&text[..head_end]), "\n…", &redact(&text[tail_start..])].concat(),
         None => redact(text).into_owned(),
@@ -145,6 +147,7 @@ mod tests {
             ("password: \"{}\"", "correct horse battery"),
             ("the password is {} for now", "Tr0ub4dor&3"),
             ("数据库密码是{}，请保密", "s3cretpw"),
+            ("plans/2026-12-01-old_{}.md", &key),
             ("密码：{}", "opensesame"),
             ("{\"apiKey\": \"{}\"}", "9f8a7b6c5d4e3f2a"),
             ("{\\\"client_secret\\\":\\\"{}\\\"}", "9f8a7b6c5d4e3f2a"),

@@ -21,6 +21,8 @@ const PREFIXES: &[(&str, usize)] = &[
     ("hooks.slack.com/services/", 20), ("discord.com/api/webhooks/", 30), ("open.feishu.cn/open-apis/bot/v2/hook/", 20),
 ];
 const SHORTEST_KEY: usize = 16;
+/// Each try may read the rest of the word.
+const MOST_TRIED: usize = 8;
 
 /// Rules most words out by their first three bytes.
 static OPENINGS: [bool; 4_096] = {
@@ -37,14 +39,22 @@ const fn opening(word: &[u8]) -> usize {
     (first as usize * 961 + second as usize * 31 + third as usize) % 4_096
 }
 
-/// The key that starts with `word`.
+/// The key that `word` starts with, or has after a hyphen or an underscore.
 #[inline]
 pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    let rest = &text.as_bytes()[word.start..];
-    if (word.len() < SHORTEST_KEY && rest.get(word.len()) != Some(&b'.')) || !OPENINGS[opening(rest)] {
+    let bytes = text.as_bytes();
+    if word.len() < SHORTEST_KEY && bytes.get(word.end) != Some(&b'.') {
         return None;
     }
-    with_prefix(rest).map(|length| word.start..word.start + length)
+    // In the middle of a name, a prefix that is an ordinary word is only that.
+    let is_inner_start = |start: usize| {
+        matches!(bytes[start - 1], b'-' | b'_')
+            && !["key-", "secret_", "re_"].iter().any(|plain| bytes[start..].starts_with(plain.as_bytes()))
+    };
+    let starts = word
+        .clone()
+        .filter(|start| (*start == word.start || is_inner_start(*start)) && OPENINGS[opening(&bytes[*start..])]);
+    starts.take(MOST_TRIED).find_map(|start| Some(start..start + with_prefix(&bytes[start..])?))
 }
 
 /// The length of the key that `rest` starts with.

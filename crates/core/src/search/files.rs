@@ -1,4 +1,4 @@
-//! Everything else that is searched, line by line: Claude Code's own memory, handoff documents and the layers.
+//! Everything else that is searched, line by line: Claude Code's own memory, tasks, plans, handoff documents and the layers.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::redact::redact;
 use crate::session::{Session, journal, retention};
 use crate::store::{self, json, lines};
-use crate::{Environment, Timestamp, text};
+use crate::{Environment, Timestamp, task, text};
 
 /// A line must match this much of the query.
 const LEAST_COVERAGE: f32 = 0.7;
@@ -65,6 +65,15 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
             Source::AutoMemory,
             Some(&project),
             own_memory::folder(env, folder).iter().flat_map(|folder| own_memory::markdown_below(folder)).collect(),
+        );
+        let notes = own_memory::markdown_below(&folder.join(task::FOLDER))
+            .into_iter()
+            .filter(|file| !file.ends_with("board.md"));
+        add(Source::Task, Some(&project), notes.collect());
+        add(
+            Source::Plan,
+            Some(&project),
+            task::plan::FOLDERS.iter().flat_map(|plans| own_memory::markdown_below(&folder.join(plans))).collect(),
         );
         add(Source::Handoff, Some(&project), own_memory::markdown_below(&folder.join(".claude/handoffs")));
         add(Source::Session, Some(&project), ending_in("md"));

@@ -33,6 +33,8 @@ pub enum Source {
     Memory,
     AutoMemory,
     Rule,
+    Task,
+    Plan,
     Handoff,
     Session,
     Log,
@@ -173,7 +175,7 @@ impl Hit {
 
 impl Source {
     pub fn name(self) -> &'static str {
-        ["memory", "auto-memory", "rule", "handoff", "session", "log"][self as usize]
+        ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"][self as usize]
     }
 }
 

@@ -6,15 +6,13 @@ use anyhow::{Context, Result};
 
 use super::catch_up::{Pass, Stored};
 use super::record::Record;
-use crate::Timestamp;
 use crate::host::transcript;
 use crate::store::lines;
 
 /// `compacted` gets the record each time that it has taken in a summary, and `advanced` the bytes read so far.
-/// Also returns how many stretches of the file had a line that is no JSON.
+/// Also returns how many stretches of the file had a line that is no JSON. A missing time is 0.
 pub fn replay(
     path: &Path,
-    now: Timestamp,
     mut compacted: impl FnMut(&Record),
     mut advanced: impl FnMut(u64),
 ) -> Result<(Record, usize)> {
@@ -23,7 +21,7 @@ pub fn replay(
     let outcome = transcript::read(path, 0..length, |block| {
         for entry in block.entries {
             let count = stored.record.summaries.len();
-            stored.take(entry, &mut pass, now);
+            stored.take(entry, &mut pass, 0);
             if stored.record.summaries.len() > count {
                 compacted(&stored.record);
             }

@@ -103,6 +103,26 @@ fn an_import_is_searchable_redacted_repeatable_and_never_the_latest_session() {
     assert_lacks(&world.stored(), &[SECRET]);
     assert_eq!(fs::read_dir(&world.project).unwrap().count(), 0);
     world.handoff(&["resume"]).failed();
-    world.handoff(&["purge", "--project"]).ok();
+    world.handoff(&["purge", "--imported"]).ok();
     assert_eq!(found(&world, &["zanzibar"], "id").len(), 0);
+}
+
+#[test]
+fn namesakes_are_told_apart_and_no_time_is_made_up() {
+    let world = World::new();
+    for folder in ["one", "two"] {
+        let write = |id: &str| json!({ "type": "tool_use", "id": id, "name": "Write", "input": { "file_path": format!("{id}/mod.rs") } });
+        let results = ["a", "b"].map(|id| json!({ "type": "tool_result", "tool_use_id": id }));
+        let lines = [
+            json!({ "type": "assistant", "gitBranch": SECRET, "message": { "content": [write("a"), write("b")] } }),
+            json!({ "type": "user", "message": { "content": results } }),
+            json!({ "type": "user", "isCompactSummary": true, "message": { "content": "I wrote a/mod.rs." } }),
+        ];
+        world.write(format!("{folder}/s.jsonl"), lines.map(|line| format!("{line}\n")).concat());
+    }
+    let audits = world.handoff(&["audit", "--json", "--import", "one/s.jsonl", "two/s.jsonl"]).json();
+    assert_ne!(audits[0]["session"], audits[1]["session"]);
+    let compaction = &audits[0]["compactions"][0];
+    assert_eq!((&compaction["files"]["restored"], &compaction["timestamp"]), (&json!(1), &json!(null)));
+    assert_lacks(&world.stored(), &[SECRET]);
 }

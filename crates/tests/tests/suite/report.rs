@@ -66,6 +66,17 @@ fn the_page_has_no_secret_and_no_other_project_and_goes_with_a_purge() {
 }
 
 #[test]
+fn only_a_page_is_written_over() {
+    let world = World::new();
+    let transcript = past_session(&world, "first", "elsewhere", "Add an export");
+    let (path, before) = (transcript.to_str().unwrap(), world.read(&transcript));
+    assert_has(&world.handoff(&["report", path, "-o", path]).failed(), &["was left alone"]);
+    assert_eq!(world.read(&transcript), before);
+    (0..2).for_each(|_| _ = world.handoff(&["report", path, "-o", "new/page.html"]).ok());
+    assert_has(&world.handoff(&["report", path, "-o", "-"]).ok(), &["<!doctype html>", "The session is of elsewhere"]);
+}
+
+#[test]
 fn an_empty_project_and_the_demo_have_a_page_in_both_languages() {
     for (language, empty) in [("en", "no transcript yet"), ("zh", "还没有对话记录")] {
         let world = World::new().with("LANG", language);

@@ -71,5 +71,5 @@ fn answer(project: PathBuf, request: CallToolRequestParams) -> Result<String> {
     let (mut context, mut printed) = (Context::new(&env)?, Vec::new());
     context.project = project;
     super::run(command, &context, &mut printed)?;
-    Ok(strip_ansi(String::from_utf8_lossy(&printed).trim_end()).into_owned())
+    Ok(strip_ansi(String::from_utf8_lossy(&printed).trim_end()).replace("`handoff show ID`", "`show`"))
 }

@@ -1,6 +1,6 @@
 //! The tools, each of which is a command of ours.
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, ensure};
 use handoff_core::memory::Kind;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 
 use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
 
+const ID: &str = "What follows 🔗 in a hit of `search`.";
+
 /// Those of every tool.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 struct Arguments {
     query: Option<String>,
     id: Option<String>,
@@ -46,12 +48,7 @@ pub fn all() -> Vec<Tool> {
             }),
             &[],
         ),
-        tool(
-            "show",
-            "Open one hit of `search` in full.",
-            json!({ "id": text("The hit's id, or the name of its file.") }),
-            &["id"],
-        ),
+        tool("show", "Open one hit of `search` in full.", json!({ "id": text(ID) }), &["id"]),
         tool(
             "remember",
             "Save a decision, blocker, preference or procedure for every later session. Save only what the user said or agreed to, and no guess, secret or passing state.",
@@ -60,14 +57,14 @@ pub fn all() -> Vec<Tool> {
                 "type": kind("Worked out from the text unless given."),
                 "why": text("The reason for it."),
                 "global": { "type": "boolean", "description": "True if it holds for all projects." },
-                "supersedes": text("The id of a memory that it replaces."),
+                "supersedes": text("A memory that it replaces, by what follows 🔗 in its hit."),
             }),
             &["text"],
         ),
         tool(
             "resolve",
             "Close a blocker that is over, in memory and on the task board.",
-            json!({ "id": text("From `search`."), "fix": text("What fixed it.") }),
+            json!({ "id": text(ID), "fix": text("What fixed it.") }),
             &["id"],
         ),
         tool(
@@ -97,6 +94,12 @@ fn tool(name: &'static str, description: &'static str, properties: Value, requir
 }
 
 pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
+    let tool =
+        all().into_iter().find(|tool| tool.name == name).with_context(|| format!("there is no tool {name:?}"))?;
+    let known: Vec<&String> =
+        tool.input_schema["properties"].as_object().into_iter().flat_map(JsonObject::keys).collect();
+    let unknown = arguments.keys().find(|key| !known.contains(key));
+    ensure!(unknown.is_none(), "{name} has no argument {:?}, only {known:?}", unknown.map_or("", String::as_str));
     let given: Arguments =
         serde_json::from_value(arguments.into()).context("the arguments do not fit the tool's schema")?;
     let needed = |value: Option<String>, name: &str| value.with_context(|| format!("give `{name}`"));
@@ -131,7 +134,6 @@ pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
             side: given.side.as_deref().map(crate::args::task::side_named),
             ..Resume::default()
         }),
-        "board" => Command::Board { json: false },
-        _ => bail!("there is no tool {name:?}"),
+        _ => Command::Board { json: false },
     })
 }

@@ -6,7 +6,7 @@ mod page;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use askama::Template;
 use handoff_core::host::transcript;
 use handoff_core::{Environment, store, tr};
@@ -32,20 +32,32 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
         None => render(context, latest_transcript(context).as_deref())?,
     };
     let path = match &arguments.output {
-        Some(path) => std::path::absolute(path).context("give --output the path of a file")?,
-        None => store::create_private_dir(&context.env.data_dir()).map(|()| default_path(context.env))?,
+        Some(path) if ["-", "/dev/stdout"].map(Path::new).contains(&path.as_path()) => {
+            return Ok(out.write_all(html.as_bytes())?);
+        }
+        Some(path) => writable(path)?,
+        None => default_path(context.env),
     };
-    let is_device = path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-    if is_device {
-        return Ok(std::fs::write(&path, html)?);
-    }
+    path.parent().into_iter().try_for_each(store::create_private_dir)?;
     store::replace_users_file(&path, html.as_bytes())?;
     let shown = path.display();
     writeln!(out, "{}", tr!(context.language, "Wrote {shown}", "已写入 {shown}"))?;
     if arguments.open {
-        open::that_detached(&path).with_context(|| format!("no browser could be started; open {shown} yourself"))?;
+        open::that_detached(&path)
+            .ok()
+            .with_context(|| format!("no browser could be started; open {shown} yourself"))?;
     }
     Ok(())
+}
+
+/// A slip of the hand must not cost a transcript or a note.
+fn writable(path: &Path) -> Result<PathBuf> {
+    let (shown, text) = (path.display(), path.to_string_lossy());
+    let is_page =
+        path.extension().is_some_and(|ending| ["html", "htm"].iter().any(|known| ending.eq_ignore_ascii_case(known)));
+    let is_free = path.metadata().map_or(!text.ends_with('/'), |file| file.is_file() && (is_page || file.len() == 0));
+    ensure!(is_free, "{shown} is no HTML file, and was left alone; give --output a name such as report.html");
+    std::path::absolute(path).context("give --output the path of a file")
 }
 
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {

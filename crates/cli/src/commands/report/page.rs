@@ -20,7 +20,7 @@ use handoff_core::task::file::Field;
 use handoff_core::task::plan::Progress;
 use handoff_core::task::{Mark, Task};
 use handoff_core::text::{self, Language, time};
-use handoff_core::{Environment, Timestamp};
+use handoff_core::{Environment, Timestamp, tr};
 
 use super::chart::Chart;
 use crate::context::Context;
@@ -62,6 +62,17 @@ impl<'a> Page<'a> {
         let desk = Desk::read(env, &context.project, language).map_err(&mut told).ok();
         let plans = context.tracker().progress(MOST_PLANS).map_err(&mut told).unwrap_or_default();
         notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
+        let is_foreign = |session: &&SessionPart| {
+            !session.folder().is_empty() && !session.audit.project.starts_with(&context.project)
+        };
+        notices.extend(session.iter().filter(is_foreign).map(|session| {
+            let (there, here) = (session.folder(), &project.name);
+            tr!(
+                language,
+                "The session is of {there}, which is not on this machine. The memories, board and plans are those of {here}.",
+                "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。"
+            )
+        }));
         let mut here = store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));
         let memories = here.by_ref().take(MOST_MEMORIES).cloned().collect();
         let older_memories = here.count();
@@ -84,10 +95,6 @@ impl<'a> Page<'a> {
 
     fn safe(&self, text: &str) -> String {
         text::strip_ansi(&redact(text::head(text, 20_000))).into_owned()
-    }
-
-    fn time(&self, moment: &Timestamp) -> String {
-        time::absolute(*moment)
     }
 
     fn day(&self, moment: &Timestamp) -> String {
@@ -140,7 +147,7 @@ impl<'a> Page<'a> {
 
 impl SessionPart {
     fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let ((audit, record), curve) = (audit::audit(env, path, language, |_| {})?, transcript::curve(path)?);
+        let ((audit, record), curve) = (audit::audit(path, language, |_| {})?, transcript::curve(path)?);
         let gauge = gauge(env, &audit, &curve)?;
         Ok(Self { chart: Chart::of(&curve.points, audit.compactions.len(), &gauge, language), audit, record })
     }

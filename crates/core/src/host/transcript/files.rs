@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::Environment;
 use crate::host::own_memory::{SLUG_UNITS, slug};
 use crate::store::{self, json, lines};
+use crate::{Environment, text};
 
 /// Bookkeeping lines come first, and have no folder.
 const OPENING_BYTES: u64 = 8 << 20;
@@ -29,11 +29,28 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
 
 /// The folder that its session was started in.
 pub fn project_of(transcript: &Path) -> Option<PathBuf> {
+    first_stated(transcript, "cwd").map(PathBuf::from)
+}
+
+/// A transcript is named after its session, and may open with lines of an earlier one. A copy may have any name.
+pub fn session_of(transcript: &Path) -> String {
+    let stem = transcript.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let is_id = |id: &String| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok();
+    let of_place = || {
+        format!(
+            "{:016x}",
+            text::fingerprint(transcript.canonicalize().unwrap_or_default().as_os_str().as_encoded_bytes())
+        )
+    };
+    Some(stem).filter(is_id).or_else(|| first_stated(transcript, "sessionId").filter(is_id)).unwrap_or_else(of_place)
+}
+
+fn first_stated(transcript: &Path, key: &str) -> Option<String> {
     let (file, length) = lines::open(transcript).ok()??;
     let mut reader = lines::Forward::new(file, 0..length.min(OPENING_BYTES)).ok()?;
     while let Some(line) = reader.next_line().ok()? {
-        if let Some(folder) = json::decode::<Value>(line).unwrap_or_default()["cwd"].as_str() {
-            return Some(folder.into());
+        if let Some(value) = json::decode::<Value>(line).unwrap_or_default()[key].as_str() {
+            return Some(value.to_owned());
         }
     }
     None

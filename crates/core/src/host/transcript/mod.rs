@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use cache::cache_expiry;
 pub use curve::{Curve, Point, curve};
 pub use delivery::{Delivery, delivery};
-pub use files::{project_of, transcripts};
+pub use files::{project_of, session_of, transcripts};
 pub use reader::read;
 pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
@@ -142,7 +142,8 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     let queue_id =
         || Some(format!("{}-{}-{:x}", line.operation.as_ref()?, time?, text::fingerprint(line.content.to_string())));
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
-    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch: line.git_branch, events }))
+    let branch = line.git_branch.as_ref().map(|branch| crate::redact::redact(branch).into_owned());
+    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
 }
 
 fn time_of(timestamp: &Value) -> Option<Timestamp> {

@@ -148,7 +148,10 @@ impl Stored {
             Logged::AndTaken => return,
             // The hook saw the end of output that the transcript only previews.
             Logged::Yes(entry) => call.error = entry.call.error.or(call.error),
-            Logged::No => pass.copy(journal::Entry::of_call(at, call.clone())),
+            Logged::No => {
+                self.record.note_call(&call, at);
+                return pass.copy(journal::Entry::of_call(at, call));
+            }
         }
         self.record.note_call(&call, at);
     }

@@ -198,3 +198,9 @@ fn a_mention_a_revert_a_comment_or_an_old_name_is_no_proof() {
     commit(&world, "Rename the plan");
     assert_eq!(verdicts(&world), ["unknown", "unknown", "partly_done", "partly_done", "done"]);
 }
+
+#[test]
+fn search_covers_tasks_and_plans() {
+    let world = with_task(planned());
+    assert_eq!(crate::memory::found(&world, &["button"], "source"), ["task", "plan"]);
+}
