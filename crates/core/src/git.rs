@@ -13,7 +13,7 @@ use crate::{process, store, text};
 
 const TIME_LIMIT: Duration = Duration::from_millis(500);
 const PATIENT_TIME_LIMIT: Duration = Duration::from_secs(5);
-const EXCLUDE_PATTERN: &str = "**/.claude/auto-handoff-*";
+const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GitState {
@@ -85,7 +85,7 @@ pub fn hide_layers(project: &Path) -> Result<()> {
         // `git init && git add -A` would otherwise commit them before any hook could step in.
         let ignore = project.join(".claude/.gitignore");
         let is_taken = ignore.symlink_metadata().is_ok();
-        return if is_taken { Ok(()) } else { store::replace(&ignore, b"/auto-handoff-*\n/.gitignore\n") };
+        return if is_taken { Ok(()) } else { store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n") };
     };
     let info = repository.join("info");
     let exclude = info.join("exclude");

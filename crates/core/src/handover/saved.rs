@@ -123,6 +123,7 @@ impl<'a> Search<'a, '_> {
             })
             .chain(loose)
             .map(|entry| entry.path())
+            .filter(|path| !store::is_leftover(path))
             .collect()
     }
 

@@ -46,6 +46,12 @@ pub fn is_leftover(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
 }
 
+/// For a folder in which nobody else is writing.
+pub fn remove_leftovers(folder: &Path) -> Result<()> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|file| is_leftover(file)).try_for_each(|file| remove(&file))
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     unless_missing(fs::remove_file(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
 }

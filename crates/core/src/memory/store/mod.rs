@@ -207,6 +207,9 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn clear_forgotten(&self) -> Result<()> {
+        // What a killed writer left may quote it.
+        let folders = Kind::ALL.map(Kind::folder).into_iter().chain(["", LOCAL, "backups"]);
+        folders.map(|folder| self.root.join(folder)).try_for_each(|folder| store::remove_leftovers(&folder))?;
         backups::clear(&self.root, &self.forgotten())
     }
 

@@ -59,8 +59,7 @@ impl Index {
         let mut index =
             Self::read(project)?.unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
         ensure!(!index.0.has_merge_conflict(), "{PATH} has git's conflict marks (<<<<<<<); finish that merge first");
-        let files = fs::read_dir(project.join(FOLDERS[0])).into_iter().flatten().flatten().map(|entry| entry.path());
-        files.filter(|file| store::is_leftover(file)).try_for_each(|file| store::remove(&file))?;
+        store::remove_leftovers(&project.join(FOLDERS[0]))?;
         let lacking = index.lacking(plans);
         if lacking.is_empty() {
             return Ok(Vec::new());

@@ -102,5 +102,8 @@ fn by_hand_a_blocker_comes_back_and_a_decision_is_corrected() {
     edit_file(&world, "row by row", "it all at once");
     task(&world, "checkpoint");
     assert_eq!(tasks(&world)[0]["blockers"], json!(["No access to the bucket"]));
-    assert_eq!([found(&world, &["row", "--type=decision"], "status"), found(&world, &["once"], "status")], [["archived"], ["active"]]);
+    assert_eq!(
+        [found(&world, &["row", "--type=decision"], "status"), found(&world, &["once"], "status")],
+        [["archived"], ["active"]]
+    );
 }
