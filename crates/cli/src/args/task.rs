@@ -48,7 +48,7 @@ pub enum TaskCommand {
         /// Also close its Issue
         #[arg(long, conflicts_with = "local")]
         close: bool,
-        /// Send nothing
+        /// Send nothing this time
         #[arg(long)]
         local: bool,
         /// Print JSON

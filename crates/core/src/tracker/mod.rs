@@ -20,7 +20,7 @@ use crate::task::changes::{Changes, storable};
 use crate::task::desk::{self, Desk};
 use crate::task::file::Field;
 use crate::task::integrity::Side;
-use crate::task::{Mark, Question, Task};
+use crate::task::{Mark, Question, Task, remote};
 use crate::text::{self, Language};
 use crate::{Environment, git, tr};
 
@@ -177,6 +177,7 @@ impl<'a> Tracker<'a> {
             return Ok(());
         }
         *task = desk.archive(task, task.mark().filter(|mark| *mark == Mark::Cancelled).unwrap_or(Mark::Done))?;
+        task.issue().into_iter().try_for_each(|_| remote::send_later(desk, task))?;
         desk.notices.extend(task.file.all(Field::Blocker).map(|blocker| text::clip(&blocker.text, 100)).map(|blocker| {
             tr!(
                 self.language,

@@ -230,6 +230,13 @@ impl<'a> Remote<'a> {
     }
 }
 
+/// An archived task has no later checkpoint of its own, so that of any other tells its Issue.
+pub fn send_later(desk: &Desk<'_>, task: &Task) -> Result<()> {
+    let mut unsent = Unsent::load(desk)?;
+    unsent.0.entry(task.path.clone()).or_default();
+    unsent.save(desk)
+}
+
 /// Before a task that came with a clone is first changed: what it was is the base of a later merge.
 pub(super) fn keep_ancestor(desk: &Desk<'_>, task: &Task) -> Result<()> {
     match task.issue() {

@@ -21,7 +21,7 @@ pub fn clone_of_this(world: &World) -> PathBuf {
     let entries = fs::read_dir(plugin::repository()).unwrap().map(|entry| entry.unwrap());
     let sources = entries.filter(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
     Ran::of(world.command("cp").arg("-R").args(sources.map(|entry| entry.path())).arg(&clone)).ok();
-    for arguments in [&["init"][..], &["add", "--all"], &["commit", "-m", "Release"]] {
+    for arguments in [&["init"][..], &["add", "--all"], &["commit", "-m", "Release"], &["clean", "-fdX"]] {
         world.git(&[&["-C", clone.to_str().unwrap()], arguments].concat());
     }
     clone

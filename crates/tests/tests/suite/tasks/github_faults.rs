@@ -109,3 +109,13 @@ fn no_hook_asks_github() {
     assert_has(&slash("handoff-board", ""), &["to rebuild"]);
     assert_eq!(github.state().requests, [""; 0]);
 }
+
+#[test]
+fn a_task_that_was_finished_locally_is_reported_with_the_next_checkpoint() {
+    let (github, world) = backed_up();
+    task(&world, "update|--status|cancelled");
+    assert_has(&github.body(1), &["Status: ⬜"]);
+    task(&world, "new|Another");
+    task(&world, "checkpoint");
+    assert_has(&github.body(1), &["Status: ❌ done"]);
+}
