@@ -161,11 +161,17 @@ pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
             return (start + escape + 1..start + escape + 1 + length, true);
         }
     }
-    let run = &bytes[..run_length(bytes, |byte| byte.is_ascii_graphic() && !b"\"'`,;\\".contains(&byte))];
-    let starts_parameter =
-        |index: usize| run[index] == b'&' && run[index..].iter().take(40).any(|byte| b"=".contains(byte));
-    let length = (0..run.len()).find(|&index| starts_parameter(index)).unwrap_or(run.len());
+    let starts_parameter = |index: usize| {
+        bytes[index] == b'&'
+            && bytes[index..].iter().take(40).take_while(|byte| is_in_value(**byte)).any(|byte| *byte == b'=')
+    };
+    let length =
+        (0..bytes.len()).find(|&index| !is_in_value(bytes[index]) || starts_parameter(index)).unwrap_or(bytes.len());
     (start..start + text[start..start + length].trim_end_matches(['.', ')', '}']).len(), false)
+}
+
+fn is_in_value(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !b"\"'`,;\\".contains(&byte)
 }
 
 pub fn is_generated(value: &str) -> bool {

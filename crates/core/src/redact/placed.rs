@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::labelled::{is_generated, is_reference, value_at};
 use super::{is_word_byte, run_length};
 
+const LONGEST_HEADER_UNITS: usize = 4_096;
+
 /// The value of `mysql -pVALUE` or `sshpass -p VALUE`, given the place of that `p`.
 pub fn after_p_flag(text: &str, flag: usize) -> Option<Range<usize>> {
     let command = crate::text::tail(text[..flag].strip_suffix(" -")?, 200).rsplit(['\n', '|', ';', '&']).next()?;
@@ -28,6 +30,8 @@ pub fn bot_token(text: &str, colon: usize) -> Option<Range<usize>> {
 pub fn cookies(text: &str, colon: usize) -> Option<Range<usize>> {
     let name = text.as_bytes()[..colon].last_chunk::<6>()?;
     let rest = text[colon..].strip_prefix(": ").filter(|_| name.eq_ignore_ascii_case(b"cookie"))?;
+    let first_name = run_length(rest.as_bytes(), |byte| is_word_byte(byte) || byte == b'.');
+    let rest = crate::text::head(Some(rest).filter(|_| rest[first_name..].starts_with('='))?, LONGEST_HEADER_UNITS);
     let value = &rest[..run_length(rest.as_bytes(), |byte| !b"\n\r\"'\\`".contains(&byte))];
     let is_secret = |cookie: &str| {
         cookie

@@ -89,6 +89,14 @@ fn a_broken_transcript_line_costs_only_itself() {
 }
 
 #[test]
+fn megabytes_of_labels_without_a_secret_are_logged() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    ["cookie: ", "key=&"].iter().for_each(|label| _ = claude.bash("make", &label.repeat(600_000)));
+    assert_eq!((claude.layer(3).lines().count(), world.hook_errors()), (2, String::new()));
+}
+
+#[test]
 fn a_session_id_is_never_a_path() {
     let world = World::new();
     Simulated::new(&world).fire("UserPromptSubmit", json!({ "session_id": "../../escape", "prompt": "hello" }));
