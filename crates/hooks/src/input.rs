@@ -9,8 +9,8 @@ use handoff_core::store::json;
 /// An Edit's payload holds the whole file, and a Read's a whole image.
 const LARGEST_INPUT: usize = 128 << 20;
 
-/// The payload, with the bytes that it came as.
-pub fn read() -> Result<(Payload, Vec<u8>)> {
+/// The payload, with the bytes that it came as. `advanced` is called for each piece.
+pub fn read(advanced: impl Fn()) -> Result<(Payload, Vec<u8>)> {
     let mut stdin = BufReader::with_capacity(64 << 10, std::io::stdin().lock());
     let (mut bytes, mut scanner) = (Vec::new(), Scanner::default());
     loop {
@@ -18,6 +18,7 @@ pub fn read() -> Result<(Payload, Vec<u8>)> {
         let (length, end) = (chunk.len(), scanner.end_in(chunk));
         bytes.extend_from_slice(&chunk[..end.unwrap_or(length)]);
         stdin.consume(length);
+        advanced();
         ensure!(bytes.len() <= LARGEST_INPUT, "the input is larger than {} MB", LARGEST_INPUT >> 20);
         if length == 0 || end.is_some() {
             ensure!(!bytes.trim_ascii().is_empty(), "the input is empty");

@@ -5,7 +5,7 @@ mod input;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 pub use handoff_core::hook::Hook;
@@ -13,8 +13,14 @@ use handoff_core::host::{Payload, Reply};
 use handoff_core::store::problems;
 use handoff_core::{Environment, hook};
 
-/// Claude Code writes the input at once. A pipe that is still silent after this will stay so.
+/// Claude Code writes the input at once. A pipe that is silent for so long will stay so.
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+struct Input {
+    has_advanced: AtomicBool,
+    is_complete: AtomicBool,
+}
 
 pub fn run(hook: Hook) {
     serve(hook.name(), hook.time_limit(), |env, payload| hook.run(env, payload));
@@ -48,9 +54,9 @@ fn with_guards(
     let Ok(env) = Environment::from_process().map(Arc::new) else { return };
     let for_panic = Arc::clone(&env);
     std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, event, &panic.to_string())));
-    let has_input = start_watchdog(Arc::clone(&env), event, limit);
-    let input = input::read();
-    has_input.store(true, Ordering::Relaxed);
+    let watched = start_watchdog(Arc::clone(&env), event, limit);
+    let input = input::read(|| watched.has_advanced.store(true, Ordering::Relaxed));
+    watched.is_complete.store(true, Ordering::Relaxed);
     if let Some(output) = answer(&env, input) {
         // If Claude Code has stopped listening, there is nobody to tell.
         _ = std::io::stdout().write_all(format!("{output}\n").as_bytes());
@@ -58,19 +64,21 @@ fn with_guards(
 }
 
 /// Ends the process when it is late, be it stuck on a pipe, a lock or a dead network drive.
-fn start_watchdog(env: Arc<Environment>, event: &'static str, limit: Duration) -> Arc<AtomicBool> {
-    let has_input = Arc::new(AtomicBool::new(false));
-    let shared = Arc::clone(&has_input);
+fn start_watchdog(env: Arc<Environment>, event: &'static str, limit: Duration) -> Arc<Input> {
+    let (input, deadline) = (Arc::new(Input::default()), Instant::now() + limit);
+    let shared = Arc::clone(&input);
     let watch = move || {
-        std::thread::sleep(INPUT_PATIENCE);
-        if !shared.load(Ordering::Relaxed) {
-            give_up(&env, event, "no complete input came within a second");
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            std::thread::sleep(left.min(INPUT_PATIENCE));
+            // On a busy machine, megabytes take longer than that, and are still coming.
+            if !shared.is_complete.load(Ordering::Relaxed) && !shared.has_advanced.swap(false, Ordering::Relaxed) {
+                give_up(&env, event, "no complete input came, and none for a second");
+            }
         }
-        std::thread::sleep(limit.saturating_sub(INPUT_PATIENCE));
         give_up(&env, event, &format!("gave up after {limit:?}"));
     };
     _ = std::thread::Builder::new().spawn(watch);
-    has_input
+    input
 }
 
 fn give_up(env: &Environment, event: &'static str, cause: &str) -> ! {

@@ -36,8 +36,12 @@ pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Resu
             "{shown} 中没有可恢复的内容；请给出交接文档的路径，或用 /handoff 写一份{notices}"
         )
     );
-    let lead =
-        Lead { text: &recovery.text, next_step: recovery.next_step.as_deref(), current_as_of: recovery.current_as_of };
+    let lead = Lead {
+        text: &recovery.text,
+        next_step: recovery.next_step.as_deref(),
+        current_as_of: recovery.current_as_of,
+        baseline: recovery.baseline.as_deref(),
+    };
     let resumed = match choices.split_first() {
         Some((saved, others)) => resume::resume(&search, &Config::load(env)?, saved, others, context.current(), &lead),
         None => resume::without_saved(&search, language, &lead),

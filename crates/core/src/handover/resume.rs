@@ -39,12 +39,15 @@ pub struct Lead<'a> {
     pub next_step: Option<&'a str>,
     /// When that step was recorded, unless work has gone on since.
     pub current_as_of: Option<Timestamp>,
+    /// The commit of the task's checkpoint.
+    pub baseline: Option<&'a str>,
 }
 
 /// For a project that has a task or a plan, and no session or document.
 pub fn without_saved(search: &Search<'_, '_>, language: Language, lead: &Lead<'_>) -> Resumption {
     let since = lead.current_as_of.unwrap_or(search.env.now - RECENT_SECONDS);
-    let drift = Drift::since(Baseline { at: since, branch: None, commit: None }, search.project);
+    let drift =
+        Drift::since(Baseline { at: since, branch: None, commit: lead.baseline.map(str::to_owned) }, search.project);
     let opening = tr!(
         language,
         "[AUTO-HANDOFF resume] Resuming from the project's board and plans.",

@@ -41,6 +41,7 @@ pub struct Recovery {
     pub next_step: Option<String>,
     /// When the task was saved, if its next action is not known to be overtaken.
     pub current_as_of: Option<Timestamp>,
+    pub baseline: Option<String>,
 }
 
 struct Resumed {
@@ -82,12 +83,13 @@ impl Tracker<'_> {
             .as_ref()
             .filter(|_| findings.edited_since().is_empty())
             .map(|resumed| resumed.at.unwrap_or_default());
+        let baseline = resumed.as_ref().and_then(|resumed| desk.baseline(&resumed.task));
         let task = resumed.map(|resumed| {
             let mut task = overview::describe(&resumed.task, true);
             task["source"] = serde_json::json!(resumed.source);
             task
         });
-        Ok(Recovery { text, task, plan, disagreements, notices, next_step, current_as_of })
+        Ok(Recovery { text, task, plan, disagreements, notices, next_step, current_as_of, baseline })
     }
 
     fn resume_task(&self, wish: &Wish<'_>, is_fresh_clone: bool) -> Result<(Desk<'_>, Option<Resumed>)> {
