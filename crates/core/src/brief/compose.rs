@@ -49,6 +49,11 @@ struct Choice<'a> {
     shown: Vec<Option<&'a str>>,
 }
 
+/// The first are wanted most, and shown first.
+pub fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
+    texts.enumerate().map(|(place, text)| Item::new(place, text)).collect()
+}
+
 impl Size {
     pub fn of(text: &str) -> Self {
         Self { units: text::units(text) + 1, lines: text.split('\n').count() }

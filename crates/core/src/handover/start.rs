@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::resume::{Lead, resume};
 use super::saved::{Content, Search};
-use crate::brief::compose::{Item, Section, Size, compose};
+use crate::brief::compose::{Section, Size, compose, in_order};
 use crate::brief::recalled;
 use crate::config::Config;
 use crate::host::CONTEXT_CAP_UNITS;
@@ -106,7 +106,7 @@ fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, t
     );
     let head = [vec![opening], facts].concat().join("\n");
     let sections = lists.map(|(english, chinese, lines)| {
-        let items = lines.into_iter().enumerate().map(|(place, line)| Item::new(place, line)).collect();
+        let items = in_order(lines.into_iter());
         Section { heading: language.pick(english, chinese), items, share: 20, ..Section::default() }
     });
     format!("{head}\n{}", compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text).trim_end().to_owned()

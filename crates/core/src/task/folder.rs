@@ -133,8 +133,8 @@ impl Folder {
     pub fn remove_leftovers(&self) -> Result<()> {
         let below =
             ["ongoing", "archive", "analysis", "aha-moments"].map(|path| self.files_below(path).unwrap_or_default());
-        let on_top = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        let files = below.iter().flatten().map(|path| self.0.join(path)).chain(on_top);
-        files.filter(|file| store::is_leftover(file)).try_for_each(|file| store::remove(&file))
+        let files = below.iter().flatten().map(|path| self.0.join(path));
+        files.filter(|file| store::is_leftover(file)).try_for_each(|file| store::remove(&file))?;
+        store::remove_leftovers(&self.0)
     }
 }

@@ -81,9 +81,7 @@ impl<'a> Tracker<'a> {
 
     /// Leaves the baseline and the Issue as they are.
     pub fn update(&self, order: &Order) -> Result<Outcome> {
-        let mut saved = self.save(order, false, false)?;
-        self.archive_if_finished(&mut saved.desk, &mut saved.task)?;
-        self.finish(saved, ("Updated", "已更新"), None)
+        self.finish(self.save(order, false, false)?, ("Updated", "已更新"), None)
     }
 
     pub fn checkpoint(&self, order: &Order, backup: Backup) -> Result<Outcome> {

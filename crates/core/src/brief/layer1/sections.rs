@@ -1,7 +1,7 @@
 //! What Layer 1 says of rules and work, and the share of the room that each part is sure of.
 
 use super::Note;
-use crate::brief::compose::{Item, Section};
+use crate::brief::compose::{Item, Section, in_order};
 use crate::session::record::Remembered;
 use crate::session::record::commands::Failure;
 use crate::session::record::notes::Kind;
@@ -238,10 +238,6 @@ fn outline(plan: &str) -> Vec<&str> {
 fn prose(reply: &str) -> String {
     let outside_code = reply.split("```").step_by(2).flat_map(str::lines);
     outside_code.filter(|line| !line.starts_with('|') && !line.contains("───")).collect::<Vec<_>>().join("\n")
-}
-
-fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
-    texts.enumerate().map(|(place, text)| Item::new(place, text)).collect()
 }
 
 /// The newest are wanted most, and shown last.

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use memchr::memmem;
 
+use super::is_request_log;
 use super::usage::Line;
 use crate::store::{json, lines};
 use crate::{Timestamp, Tokens, text};
@@ -32,8 +33,7 @@ pub fn curve(transcript: &Path) -> Result<Curve> {
         (lines::Forward::new(file, 0..length)?, Curve::default(), HashSet::new(), 0);
     let telling = ["\"input_tokens\"", "\"isCompactSummary\""].map(memmem::Finder::new);
     while let Some(bytes) = reader.next_line()? {
-        let is_wanted =
-            !bytes.starts_with(br#"{"type":"api-request"#) && telling.iter().any(|word| word.find(bytes).is_some());
+        let is_wanted = !is_request_log(bytes) && telling.iter().any(|word| word.find(bytes).is_some());
         let Some(Ok(line)) = is_wanted.then(|| json::decode::<Line>(bytes)) else { continue };
         if line.is_sidechain == Some(true) || line.uuid.is_some_and(|id| !seen.insert(text::fingerprint(id))) {
             continue;

@@ -126,10 +126,14 @@ fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<V
     Value::deserialize(deserializer).map(Some)
 }
 
+/// These lines repeat whole requests, and are most of a 2.1.358 transcript.
+fn is_request_log(line: &[u8]) -> bool {
+    line.starts_with(br#"{"type":"api-request"#)
+}
+
 /// `None` for bookkeeping and for a subagent's lines.
 pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
-    // These repeat whole requests, and are most of a 2.1.358 transcript.
-    if bytes.starts_with(br#"{"type":"api-request"#) || bytes.trim_ascii().is_empty() {
+    if is_request_log(bytes) || bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
     let mut line: Line = json::decode(bytes)?;

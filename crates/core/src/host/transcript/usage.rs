@@ -9,6 +9,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::is_request_log;
 use crate::Tokens;
 use crate::store::{json, lines};
 
@@ -107,7 +108,7 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
         };
         let head = lines::read_range(file, range.start..range.end.min(range.start + LINE_HEAD_BYTES))?;
         let mentions = |word: &str| memmem::find(&head, word.as_bytes()).is_some();
-        if head.starts_with(br#"{"type":"api-request"#) {
+        if is_request_log(&head) {
             continue;
         }
         if mentions("\"assistant\"") || mentions("\"compact_boundary\"") {

@@ -1,7 +1,7 @@
 //! The text of a recovery, within its share of what one resume may say.
 
 use super::disagreements::Findings;
-use crate::brief::compose::{Item, Section, Size, compose};
+use crate::brief::compose::{Item, Section, Size, compose, in_order};
 use crate::brief::recalled;
 use crate::redact::redact;
 use crate::task::file::Field;
@@ -38,10 +38,6 @@ pub(super) fn write(findings: &Findings<'_>, overview: &str, notices: &[String],
     );
     text::strip_ansi(&redact(&if composed.left_out.is_empty() { composed.text } else { composed.text + &note }))
         .into_owned()
-}
-
-fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
-    texts.enumerate().map(|(place, text)| Item::new(place, text)).collect()
 }
 
 /// What is open is chosen before what is done, and all are shown in their order.
