@@ -8,7 +8,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut board = Board::read(Some(Sheet::new(text)), Language::English);
     assert!(board.text() == text || text.trim_start_matches('\u{feff}').trim().is_empty());
     let file = TaskFile::blank("plan", "a | b", Language::English);
-    let task = Task { path: "ongoing/a.md".into(), file, phase: "review".into(), status: "🔄".into() };
+    let task =
+        Task { path: "ongoing/a.md".into(), file, phase: "review".into(), status: "🔄".into() };
     board.rows(Block::Open).iter().for_each(|row| board.update(row, None, &task, 0));
     board.add(Block::Open, &task, 0);
     board.add(Block::Archived, &task, 0);

@@ -5,6 +5,10 @@ use std::path::Path;
 use handoff_core::task::plan::{Assessor, History, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let assessor = Assessor { project: Path::new("/nonexistent"), history: &History::default(), last_test: None };
+    let assessor = Assessor {
+        project: Path::new("/nonexistent"),
+        history: &History::default(),
+        last_test: None,
+    };
     assessor.assess(&Plan::approved(text, 0));
 });

@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         issue: Some(7),
         ..Changes::default()
     };
-    let mut task = Task { path: "ongoing/a.md".into(), file, phase: String::new(), status: String::new() };
+    let mut task =
+        Task { path: "ongoing/a.md".into(), file, phase: String::new(), status: String::new() };
     _ = changes.apply(&mut task);
     task.file.updated();
 });

@@ -7,10 +7,12 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {
         match event {
             Event::Prompt { text, .. } => _ = speech::read(&text),
-            Event::ToolUse(call) => {
-                shell::working_steps(call.command()).iter().for_each(|step| _ = step.reusable_text())
+            Event::ToolUse(call) => shell::working_steps(call.command())
+                .iter()
+                .for_each(|step| _ = step.reusable_text()),
+            Event::ToolResult(result) => {
+                _ = result.finish(ToolCall::begin("id", "Bash", &Default::default()))
             }
-            Event::ToolResult(result) => _ = result.finish(ToolCall::begin("id", "Bash", &Default::default())),
             _ => {}
         }
     }

@@ -15,13 +15,22 @@ pub fn is_possible() -> bool {
 pub fn choose(question: &Question, language: Language) -> Result<Option<&Choice>> {
     let mut out = anstream::stderr();
     writeln!(out, "{}", question.text)?;
-    (1..).zip(&question.choices).try_for_each(|(number, choice)| writeln!(out, "  {number}. {}", choice.meaning))?;
+    (1..)
+        .zip(&question.choices)
+        .try_for_each(|(number, choice)| writeln!(out, "  {number}. {}", choice.meaning))?;
     loop {
-        write!(out, "{}", language.pick("Type a number, or nothing to leave it: ", "输入编号，或直接回车跳过："))?;
+        write!(
+            out,
+            "{}",
+            language.pick("Type a number, or nothing to leave it: ", "输入编号，或直接回车跳过：")
+        )?;
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
-        let choice =
-            answer.trim().parse::<usize>().ok().and_then(|number| question.choices.get(number.checked_sub(1)?));
+        let choice = answer
+            .trim()
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| question.choices.get(number.checked_sub(1)?));
         if choice.is_some() || answer.trim().is_empty() {
             return Ok(choice);
         }

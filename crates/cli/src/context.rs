@@ -22,11 +22,20 @@ impl<'a> Context<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
         // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend them.
         let language = Config::load(env).unwrap_or_default().language(env);
-        let mut context = Self { env, project: PathBuf::new(), language, is_hook: false, sessions: Session::all(env)? };
+        let mut context = Self {
+            env,
+            project: PathBuf::new(),
+            language,
+            is_hook: false,
+            sessions: Session::all(env)?,
+        };
         let of_session = context.current().map(|session| session.state.project.clone());
-        context.project = match of_session.or_else(|| env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from)) {
+        context.project = match of_session
+            .or_else(|| env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from))
+        {
             Some(project) => project,
-            None => context.project_around(&std::env::current_dir().context("the current folder is gone")?),
+            None => context
+                .project_around(&std::env::current_dir().context("the current folder is gone")?),
         };
         Ok(context)
     }
@@ -36,7 +45,12 @@ impl<'a> Context<'a> {
     }
 
     pub fn tracker(&self) -> Tracker<'_> {
-        Tracker { env: self.env, project: &self.project, language: self.language, may_wait: !self.is_hook }
+        Tracker {
+            env: self.env,
+            project: &self.project,
+            language: self.language,
+            may_wait: !self.is_hook,
+        }
     }
 
     /// The session that this command was run from, if any.
@@ -62,11 +76,18 @@ impl<'a> Context<'a> {
     }
 
     pub fn session_named(&self, start: &str) -> Result<&Session<'a>> {
-        let mut found = self.sessions.iter().filter(|session| !start.is_empty() && session.id.starts_with(start));
+        let mut found = self
+            .sessions
+            .iter()
+            .filter(|session| !start.is_empty() && session.id.starts_with(start));
         match (found.next(), found.next()) {
             (Some(session), None) => Ok(session),
-            (Some(one), Some(other)) => bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id),
-            (None, _) => bail!("there is no session {start:?}; `handoff status` shows the latest one"),
+            (Some(one), Some(other)) => {
+                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
+            }
+            (None, _) => {
+                bail!("there is no session {start:?}; `handoff status` shows the latest one")
+            }
         }
     }
 
@@ -75,9 +96,11 @@ impl<'a> Context<'a> {
     fn project_around(&self, folder: &Path) -> PathBuf {
         let top = git::top_level(folder);
         let is_project = |ancestor: &&Path| {
-            Some(*ancestor) == top || self.sessions.iter().any(|session| session.state.project == *ancestor)
+            Some(*ancestor) == top
+                || self.sessions.iter().any(|session| session.state.project == *ancestor)
         };
-        let mut below_home = folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));
+        let mut below_home =
+            folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));
         below_home.find(is_project).unwrap_or(folder).to_owned()
     }
 }

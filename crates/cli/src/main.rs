@@ -43,13 +43,18 @@ fn run(mut words: Vec<OsString>) -> Result<()> {
     let command = args::Args::parse_from(&words).command;
     let env = Environment::from_process()?;
     let context = Context::new(&env)?;
-    let Err(error) = commands::run(command, &context, &mut anstream::stdout()) else { return Ok(()) };
+    let Err(error) = commands::run(command, &context, &mut anstream::stdout()) else {
+        return Ok(());
+    };
     let Some(question) = error.downcast_ref::<Question>() else { return Err(error) };
     let choice = if ask::is_possible() { ask::choose(question, context.language)? } else { None };
     let Some(choice) = choice else {
         let verbs = words.iter().skip(1).take(if words[1] == "task" { 2 } else { 1 });
         let command: String = verbs.map(|verb| format!(" {}", verb.display())).collect();
-        bail!("{question}\n{}", ask::how_to_answer(&format!("handoff{command} …"), context.language));
+        bail!(
+            "{question}\n{}",
+            ask::how_to_answer(&format!("handoff{command} …"), context.language)
+        );
     };
     let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
     words.splice(end_of_flags..end_of_flags, choice.arguments.iter().map(OsString::from));
@@ -58,5 +63,7 @@ fn run(mut words: Vec<OsString>) -> Result<()> {
 
 /// A reader such as `head` has seen enough.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

@@ -24,7 +24,11 @@ fn paint(code: &str, text: &str) -> String {
 
 /// Labels and their values, the values in one column. A Chinese character is two cells wide.
 pub fn columns(rows: &[(&str, String)]) -> String {
-    let cells = |label: &str| label.chars().map(|character| 1 + usize::from(is_cjk(character))).sum::<usize>();
+    let cells = |label: &str| {
+        label.chars().map(|character| 1 + usize::from(is_cjk(character))).sum::<usize>()
+    };
     let width = rows.iter().map(|(label, _)| cells(label)).max().unwrap_or(0) + 2;
-    rows.iter().map(|(label, value)| format!("{label}{}{value}\n", " ".repeat(width - cells(label)))).collect()
+    rows.iter()
+        .map(|(label, value)| format!("{label}{}{value}\n", " ".repeat(width - cells(label))))
+        .collect()
 }

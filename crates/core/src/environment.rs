@@ -20,16 +20,23 @@ pub struct Environment {
 impl Environment {
     pub fn from_process() -> Result<Self> {
         let home = std::env::home_dir().context("cannot find the home folder; set HOME")?;
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         // Windows has `Path`, and its names have no case.
-        let variables = variables.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
+        let variables = variables
+            .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
         Ok(Self::new(home, variables, chrono::Utc::now().timestamp()))
     }
 
-    pub fn new(home: PathBuf, variables: impl IntoIterator<Item = (String, String)>, now: Timestamp) -> Self {
-        let variables: HashMap<_, _> = variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
-        let config_dir = variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
+    pub fn new(
+        home: PathBuf,
+        variables: impl IntoIterator<Item = (String, String)>,
+        now: Timestamp,
+    ) -> Self {
+        let variables: HashMap<_, _> =
+            variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+        let config_dir =
+            variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
         Self { home, config_dir, now, variables }
     }
 
@@ -44,7 +51,9 @@ impl Environment {
 
     /// Whether a variable is switched on, in the spellings that Claude Code accepts.
     pub fn flag(&self, name: &str) -> bool {
-        self.var(name).is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on)))
+        self.var(name).is_some_and(|value| {
+            ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
+        })
     }
 
     /// Where our settings and session state live.

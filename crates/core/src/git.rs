@@ -36,7 +36,10 @@ pub fn patient_output(project: &Path, arguments: &[&str]) -> Option<String> {
 
 fn output_within(project: &Path, arguments: &[&str], limit: Duration) -> Option<String> {
     let mut git = Command::new("git");
-    git.current_dir(project).env("GIT_OPTIONAL_LOCKS", "0").args(["-c", "core.fsmonitor=false"]).args(arguments);
+    git.current_dir(project)
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .args(["-c", "core.fsmonitor=false"])
+        .args(arguments);
     let finished = process::run(&mut git, b"", limit).ok()?;
     finished.status.success().then_some(finished.stdout)
 }
@@ -54,7 +57,9 @@ pub fn state(project: &Path) -> Option<GitState> {
         let field = |place: usize| entry.splitn(place + 1, ' ').nth(place).unwrap_or_default();
         match entry.split(' ').take(2).collect::<Vec<_>>()[..] {
             ["#", "branch.head"] => state.branch = field(2).to_owned(),
-            ["#", "branch.oid"] if field(2) != "(initial)" => state.commit = text::head(field(2), 7).to_owned(),
+            ["#", "branch.oid"] if field(2) != "(initial)" => {
+                state.commit = text::head(field(2), 7).to_owned()
+            }
             ["#", "branch.ab"] => state.unpushed = field(2).split(' ').next()?.parse().ok()?,
             ["1", _] => state.uncommitted.push(field(8).to_owned()),
             ["u", _] => state.uncommitted.push(field(10).to_owned()),
@@ -68,14 +73,19 @@ pub fn state(project: &Path) -> Option<GitState> {
 /// The short hash of the commit that is checked out.
 pub fn head(project: &Path) -> Option<String> {
     top_level(project)?;
-    Some(text::head(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim(), 7).to_owned())
+    Some(
+        text::head(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim(), 7)
+            .to_owned(),
+    )
 }
 
 /// Short hashes with their subjects, the latest first. `selection` is for `git log`.
 pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
     let end_of_revisions: &[&str] = if selection.contains(&"--") { &[] } else { &["--"] };
-    let log =
-        output(project, &[&["log", "--no-show-signature", "--format=%h %s"], selection, end_of_revisions].concat());
+    let log = output(
+        project,
+        &[&["log", "--no-show-signature", "--format=%h %s"], selection, end_of_revisions].concat(),
+    );
     redact(&log.unwrap_or_default()).lines().map(|line| text::clip(line, 120)).collect()
 }
 
@@ -85,7 +95,11 @@ pub fn hide_layers(project: &Path) -> Result<()> {
         // `git init && git add -A` would otherwise commit them before any hook could step in.
         let ignore = project.join(".claude/.gitignore");
         let is_taken = ignore.symlink_metadata().is_ok();
-        return if is_taken { Ok(()) } else { store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n") };
+        return if is_taken {
+            Ok(())
+        } else {
+            store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n")
+        };
     };
     let info = repository.join("info");
     let exclude = info.join("exclude");
@@ -115,6 +129,7 @@ fn own_dir(project: &Path) -> Option<PathBuf> {
 /// The folder that all worktrees share, found without the cost of starting git.
 pub fn common_dir(project: &Path) -> Option<PathBuf> {
     let own = own_dir(project)?;
-    let common = fs::read_to_string(own.join("commondir")).map_or_else(|_| own.clone(), |path| own.join(path.trim()));
+    let common = fs::read_to_string(own.join("commondir"))
+        .map_or_else(|_| own.clone(), |path| own.join(path.trim()));
     common.join("HEAD").is_file().then_some(common)
 }

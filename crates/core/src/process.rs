@@ -14,7 +14,8 @@ const LONGEST_OUTPUT: u64 = 16 << 20;
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x800_0000;
 /// On Windows a child inherits every pipe of its parent, unless the shell starts it.
-const START_HIDDEN: &str = "Start-Process -WindowStyle Hidden $env:AUTO_HANDOFF_PROGRAM $env:AUTO_HANDOFF_WORDS";
+const START_HIDDEN: &str =
+    "Start-Process -WindowStyle Hidden $env:AUTO_HANDOFF_PROGRAM $env:AUTO_HANDOFF_WORDS";
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -49,7 +50,10 @@ fn collect(child: &mut Child, input: Vec<u8>, deadline: Instant) -> Option<Finis
     let output = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?;
     while Instant::now() < deadline {
         if let Some(status) = child.try_wait().ok()? {
-            return Some(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() });
+            return Some(Finished {
+                status,
+                stdout: String::from_utf8_lossy(&output).into_owned(),
+            });
         }
         std::thread::sleep(Duration::from_micros(200));
     }
@@ -88,7 +92,8 @@ fn powershell(line: &str) -> Command {
 /// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its bare name.
 pub fn claude(env: &Environment) -> &'static str {
     let is_on_path = |name: &str| {
-        std::env::split_paths(env.var("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
+        std::env::split_paths(env.var("PATH").unwrap_or_default())
+            .any(|folder| folder.join(name).is_file())
     };
     if cfg!(windows) && !is_on_path("claude.exe") { "claude.cmd" } else { "claude" }
 }
@@ -100,7 +105,10 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     #[cfg(windows)]
     {
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
+        )
     }
 }
 
@@ -127,7 +135,8 @@ pub fn is_alive(pid: &str) -> Option<bool> {
     let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
     #[cfg(unix)]
     return Some(
-        rustix::process::test_kill_process(rustix::process::Pid::from_raw(_pid)?) != Err(rustix::io::Errno::SRCH),
+        rustix::process::test_kill_process(rustix::process::Pid::from_raw(_pid)?)
+            != Err(rustix::io::Errno::SRCH),
     );
     #[cfg(not(unix))]
     None

@@ -19,14 +19,23 @@ pub struct Project {
 impl Project {
     pub fn at(folder: &Path) -> Self {
         let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
-        let main = shared.as_ref().filter(|shared| shared.ends_with(".git")).and_then(|shared| shared.parent());
+        let main = shared
+            .as_ref()
+            .filter(|shared| shared.ends_with(".git"))
+            .and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
-        let origin = shared.and_then(|shared| origin(&store::read_text(&shared.join("config")).ok()??));
+        let origin =
+            shared.and_then(|shared| origin(&store::read_text(&shared.join("config")).ok()??));
         let name = origin
             .as_deref()
             .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
             .map_or_else(|| folder_name(&root), str::to_owned);
-        Self { name, repository: origin.as_deref().and_then(address), host: origin.as_deref().and_then(host), root }
+        Self {
+            name,
+            repository: origin.as_deref().and_then(address),
+            host: origin.as_deref().and_then(host),
+            root,
+        }
     }
 
     /// A project that the user names, wherever it is.
@@ -38,7 +47,8 @@ impl Project {
     pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
         let is_other_repository =
             self.repository.as_deref().zip(repository).is_some_and(|(ours, theirs)| ours != theirs);
-        let is_folder = || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
+        let is_folder =
+            || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
         (self.name == name || is_folder()) && !is_other_repository
     }
 }
@@ -48,7 +58,8 @@ fn folder_name(folder: &Path) -> String {
 }
 
 fn origin(config: &str) -> Option<String> {
-    let section = config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]").skip(1);
+    let section =
+        config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]").skip(1);
     let (_, url) = section
         .take_while(|line| !line.starts_with('['))
         .filter_map(|line| line.split_once('='))
@@ -80,11 +91,15 @@ fn host(url: &str) -> Option<String> {
 mod tests {
     #[test]
     fn every_spelling_of_an_origin_gives_one_address() {
-        for url in
-            ["https://me:pw@example.com/Acme/kiln.git", "git@work:acme/kiln", "ssh://git@example.com:22/acme/kiln/"]
-        {
-            let origin =
-                super::origin(&format!("[core]\n\turl = no\n[remote \"origin\"]\r\n\turl = {url}\r\n")).unwrap();
+        for url in [
+            "https://me:pw@example.com/Acme/kiln.git",
+            "git@work:acme/kiln",
+            "ssh://git@example.com:22/acme/kiln/",
+        ] {
+            let origin = super::origin(&format!(
+                "[core]\n\turl = no\n[remote \"origin\"]\r\n\turl = {url}\r\n"
+            ))
+            .unwrap();
             assert_eq!(super::address(&origin).unwrap(), "acme/kiln");
         }
         assert_eq!(super::address("/srv/git/kiln"), None);

@@ -19,10 +19,17 @@ pub fn read(advanced: impl Fn()) -> Result<(Payload, Vec<u8>)> {
         bytes.extend_from_slice(&chunk[..end.unwrap_or(length)]);
         stdin.consume(length);
         advanced();
-        ensure!(bytes.len() <= LARGEST_INPUT, "the input is larger than {} MB", LARGEST_INPUT >> 20);
+        ensure!(
+            bytes.len() <= LARGEST_INPUT,
+            "the input is larger than {} MB",
+            LARGEST_INPUT >> 20
+        );
         if length == 0 || end.is_some() {
             ensure!(!bytes.trim_ascii().is_empty(), "the input is empty");
-            return Ok((json::decode(&bytes).context("the input is not the JSON of a hook")?, bytes));
+            return Ok((
+                json::decode(&bytes).context("the input is not the JSON of a hook")?,
+                bytes,
+            ));
         }
     }
 }

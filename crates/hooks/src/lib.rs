@@ -27,7 +27,11 @@ pub fn run(hook: Hook) {
 }
 
 /// `event` is its name in the log.
-pub fn serve(event: &'static str, limit: Duration, reply: impl FnOnce(&Environment, &Payload) -> Result<Reply>) {
+pub fn serve(
+    event: &'static str,
+    limit: Duration,
+    reply: impl FnOnce(&Environment, &Payload) -> Result<Reply>,
+) {
     with_guards(event, limit, |env, input| {
         let reply = input.and_then(|(payload, _)| reply(env, &payload));
         report(env, event, reply).and_then(Reply::into_stdout)
@@ -39,10 +43,19 @@ pub fn run_status_line(previous: Option<String>) {
     let (hook, event) = (Hook::StatusLine, Hook::StatusLine.name());
     with_guards(event, hook.time_limit(), |env, input| {
         let (payload, bytes) = report(env, event, input)?;
-        let theirs = previous.and_then(|command| report(env, event, hook::status_line::theirs(env, &command, &bytes)));
+        let theirs = previous.and_then(|command| {
+            report(env, event, hook::status_line::theirs(env, &command, &bytes))
+        });
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
         let ours = report(env, event, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
-        Some(theirs.into_iter().chain(ours).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"))
+        Some(
+            theirs
+                .into_iter()
+                .chain(ours)
+                .filter(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     });
 }
 
@@ -71,7 +84,9 @@ fn start_watchdog(env: Arc<Environment>, event: &'static str, limit: Duration) -
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             std::thread::sleep(left.min(INPUT_PATIENCE));
             // On a busy machine, megabytes take longer than that, and are still coming.
-            if !shared.is_complete.load(Ordering::Relaxed) && !shared.has_advanced.swap(false, Ordering::Relaxed) {
+            if !shared.is_complete.load(Ordering::Relaxed)
+                && !shared.has_advanced.swap(false, Ordering::Relaxed)
+            {
                 give_up(&env, event, "no complete input came, and none for a second");
             }
         }

@@ -40,12 +40,21 @@ pub struct Request {
 }
 
 pub fn text(text: &str) -> Reply {
-    Reply { block: json!({ "type": "text", "text": text }), tokens: 20_000, stop: "end_turn", status: 200 }
+    Reply {
+        block: json!({ "type": "text", "text": text }),
+        tokens: 20_000,
+        stop: "end_turn",
+        status: 200,
+    }
 }
 
 pub fn tool(name: &str, input: Value) -> Reply {
     let id = format!("toolu_{}", Uuid::new_v4().simple());
-    Reply { block: json!({ "type": "tool_use", "id": id, "name": name, "input": input }), stop: "tool_use", ..text("") }
+    Reply {
+        block: json!({ "type": "tool_use", "id": id, "name": name, "input": input }),
+        stop: "tool_use",
+        ..text("")
+    }
 }
 
 pub fn bash(command: &str) -> Reply {
@@ -72,14 +81,15 @@ impl Reply {
         });
         let mut start = self.block.clone();
         let delta = match self.block["type"] == "text" {
-            true => json!({ "type": "text_delta", "text": std::mem::replace(&mut start["text"], json!("")) }),
+            true => {
+                json!({ "type": "text_delta", "text": std::mem::replace(&mut start["text"], json!("")) })
+            }
             false => {
                 json!({ "type": "input_json_delta", "partial_json": std::mem::replace(&mut start["input"], json!({})).to_string() })
             }
         };
         let id = format!("msg_{}", Uuid::new_v4().simple());
-        let message =
-            json!({ "id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage });
+        let message = json!({ "id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage });
         let events = [
             json!({ "type": "message_start", "message": message }),
             json!({ "type": "content_block_start", "index": 0, "content_block": start }),
@@ -88,7 +98,9 @@ impl Reply {
             json!({ "type": "message_delta", "delta": { "stop_reason": self.stop }, "usage": usage }),
             json!({ "type": "message_stop" }),
         ];
-        events.map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).concat()
+        events
+            .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+            .concat()
     }
 }
 
@@ -104,7 +116,14 @@ impl Request {
 
     /// What follows the last assistant message.
     pub fn latest(&self) -> String {
-        flatten(&self.messages().rsplit(|message| message["role"] == "assistant").next().unwrap().into())
+        flatten(
+            &self
+                .messages()
+                .rsplit(|message| message["role"] == "assistant")
+                .next()
+                .unwrap()
+                .into(),
+        )
     }
 
     pub fn is_compaction(&self) -> bool {
@@ -119,7 +138,8 @@ impl Request {
     pub fn restored(&self) -> String {
         let text = self.text();
         let mut parts = text.split("[AUTO-HANDOFF restore]").skip(1);
-        let restored = parts.next().unwrap_or_default().split("</system-reminder>").next().unwrap().to_owned();
+        let restored =
+            parts.next().unwrap_or_default().split("</system-reminder>").next().unwrap().to_owned();
         assert_eq!(parts.count(), 0, "restored twice:\n{text}");
         restored
     }
@@ -137,7 +157,8 @@ fn flatten(content: &Value) -> String {
 impl Api {
     pub fn start() -> Self {
         assert!(crate::host::is_isolated(), "run the test inside `isolated`");
-        let api = Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), script: Arc::default() };
+        let api =
+            Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), script: Arc::default() };
         let (server, script) = (Arc::clone(&api.server), Arc::clone(&api.script));
         std::thread::spawn(move || {
             for (request, script) in server.incoming_requests().zip(std::iter::repeat(script)) {
@@ -157,12 +178,14 @@ impl Api {
 }
 
 fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
-    let body: Value = serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap_or_default();
+    let body: Value =
+        serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap_or_default();
     if http.url().split('?').next() != Some("/v1/messages") || body["stream"] != true {
         _ = http.respond(Response::from_string("{}").with_status_code(404));
         return;
     }
-    let is_subagent = http.headers().iter().any(|header| header.field.equiv("x-claude-code-agent-id"));
+    let is_subagent =
+        http.headers().iter().any(|header| header.field.equiv("x-claude-code-agent-id"));
     let request = Request { body, is_subagent };
     let reply = script.lock().unwrap().take_reply(&request).unwrap_or_else(|| text("ok"));
     while request.is_writer() && script.lock().unwrap().holds_writer {
@@ -172,11 +195,13 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
         200 => ("text/event-stream", reply.events(&request.body["model"])),
         _ => (
             "application/json",
-            json!({ "type": "error", "error": { "type": "api_error", "message": "Scripted." } }).to_string(),
+            json!({ "type": "error", "error": { "type": "api_error", "message": "Scripted." } })
+                .to_string(),
         ),
     };
     let header = Header::from_bytes("content-type", kind).unwrap();
-    _ = http.respond(Response::from_string(content).with_status_code(reply.status).with_header(header));
+    _ = http
+        .respond(Response::from_string(content).with_status_code(reply.status).with_header(header));
 }
 
 impl Script {
@@ -192,7 +217,9 @@ impl Script {
         self.requests.push(request.clone());
         if request.is_compaction() {
             let summary = self.summaries.pop_front().unwrap_or_else(|| "Work went on.".to_owned());
-            return Some(text(&format!("<analysis>Scripted.</analysis><summary>{summary}</summary>")));
+            return Some(text(&format!(
+                "<analysis>Scripted.</analysis><summary>{summary}</summary>"
+            )));
         }
         if request.is_subagent { self.subagent.pop_front() } else { self.main.pop_front() }
     }

@@ -43,8 +43,10 @@ pub struct Fault {
 impl GitHub {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (server, state) =
-            (Arc::new(Server::http_unix(&folder.path().join("socket")).unwrap()), Arc::<Mutex<State>>::default());
+        let (server, state) = (
+            Arc::new(Server::http_unix(&folder.path().join("socket")).unwrap()),
+            Arc::<Mutex<State>>::default(),
+        );
         let (listener, shared) = (server.clone(), state.clone());
         std::thread::spawn(move || {
             listener.incoming_requests().for_each(|request| shared.lock().unwrap().serve(request))
@@ -54,9 +56,13 @@ impl GitHub {
 
     /// Gives the project its origin there, and logs `gh` in as `dev`.
     pub fn connect(&self, world: World) -> World {
-        let settings = format!("http_unix_socket: {}\n", self.folder.path().join("socket").display());
+        let settings =
+            format!("http_unix_socket: {}\n", self.folder.path().join("socket").display());
         world.write(world.home.join(".config/gh/config.yml"), settings);
-        world.write(world.home.join(".config/gh/hosts.yml"), format!("{HOST}:\n  user: dev\n  oauth_token: made-up\n"));
+        world.write(
+            world.home.join(".config/gh/hosts.yml"),
+            format!("{HOST}:\n  user: dev\n  oauth_token: made-up\n"),
+        );
         world.git(&["config", "remote.origin.url", &format!("https://{HOST}/acme/kiln.git")]);
         world
     }
@@ -70,7 +76,11 @@ impl GitHub {
     }
 
     pub fn comments(&self) -> Vec<String> {
-        self.state().comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+        self.state()
+            .comments
+            .iter()
+            .map(|comment| comment["body"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -89,14 +99,17 @@ impl State {
     }
 
     pub fn edit(&mut self, number: usize, fields: Value) -> Value {
-        self.issues[number - 1] =
-            merged(merged(self.issues[number - 1].clone(), fields), json!({ "updated_at": self.now() }));
+        self.issues[number - 1] = merged(
+            merged(self.issues[number - 1].clone(), fields),
+            json!({ "updated_at": self.now() }),
+        );
         self.issues[number - 1].clone()
     }
 
     pub fn comment(&mut self, number: usize, login: &str, association: &str, body: &str) -> Value {
         self.edit(number, json!({}));
-        self.comments.push(merged(self.post(login, association, body.into()), json!({ "issue": number })));
+        self.comments
+            .push(merged(self.post(login, association, body.into()), json!({ "issue": number })));
         self.comments.last().unwrap().clone()
     }
 
@@ -106,24 +119,36 @@ impl State {
     }
 
     fn now(&self) -> String {
-        (chrono::Utc::now() + chrono::TimeDelta::seconds(self.ahead)).to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+        (chrono::Utc::now() + chrono::TimeDelta::seconds(self.ahead))
+            .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
     }
 
     fn serve(&mut self, mut request: Request) {
         let body = std::io::read_to_string(request.as_reader()).unwrap();
-        let (method, url) = (request.method().to_string(), request.url().replace("/repos/acme/kiln/", ""));
+        let (method, url) =
+            (request.method().to_string(), request.url().replace("/repos/acme/kiln/", ""));
         let line = format!("{method} {url} {body}");
-        let fault =
-            self.faults.iter().position(|fault| line.starts_with(fault.request)).map(|place| self.faults.remove(place));
+        let fault = self
+            .faults
+            .iter()
+            .position(|fault| line.starts_with(fault.request))
+            .map(|place| self.faults.remove(place));
         self.requests.push(line);
         let takes_effect = fault.as_ref().is_none_or(|fault| fault.is_after_effect);
-        let answer = takes_effect.then(|| self.answer(&method, &url, serde_json::from_str(&body).unwrap_or_default()));
-        let (status, answer) =
-            fault.as_ref().map(|fault| (fault.status, json!({ "message": "Refused" }))).or(answer).unwrap();
-        let mut response = Response::from_string(if status == 204 { String::new() } else { answer.to_string() })
-            .with_status_code(status);
-        for (name, value) in
-            fault.into_iter().flat_map(|fault| fault.headers).chain([("Content-Type", "application/json".into())])
+        let answer = takes_effect
+            .then(|| self.answer(&method, &url, serde_json::from_str(&body).unwrap_or_default()));
+        let (status, answer) = fault
+            .as_ref()
+            .map(|fault| (fault.status, json!({ "message": "Refused" })))
+            .or(answer)
+            .unwrap();
+        let mut response =
+            Response::from_string(if status == 204 { String::new() } else { answer.to_string() })
+                .with_status_code(status);
+        for (name, value) in fault
+            .into_iter()
+            .flat_map(|fault| fault.headers)
+            .chain([("Content-Type", "application/json".into())])
         {
             response.add_header(Header::from_bytes(name, value).unwrap());
         }
@@ -132,18 +157,26 @@ impl State {
 
     fn answer(&mut self, method: &str, url: &str, fields: Value) -> (u16, Value) {
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
-        let parameter = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        let count = |name: &str, default: usize| parameter(name).map_or(default, |value| value.parse().unwrap());
+        let parameter = |name: &str| {
+            query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        };
+        let count = |name: &str, default: usize| {
+            parameter(name).map_or(default, |value| value.parse().unwrap())
+        };
         let size = count("per_page", 30).min(100);
-        let page =
-            |items: Vec<&Value>| items.into_iter().skip((count("page", 1) - 1) * size).take(size).cloned().collect();
+        let page = |items: Vec<&Value>| {
+            items.into_iter().skip((count("page", 1) - 1) * size).take(size).cloned().collect()
+        };
         let parts: Vec<&str> = path.trim_start_matches('/').split('/').collect();
         let number = parts
             .get(1)
             .and_then(|number| number.parse().ok())
             .filter(|number| (1..=self.issues.len()).contains(number));
         match (method, &parts[..], number) {
-            _ if fields["body"].as_str().is_some_and(|body| body.chars().count() > LONGEST_BODY) => {
+            _ if fields["body"]
+                .as_str()
+                .is_some_and(|body| body.chars().count() > LONGEST_BODY) =>
+            {
                 (422, json!({ "message": "Validation Failed" }))
             }
             ("GET", ["user"], _) => (200, json!({ "login": "dev" })),
@@ -158,9 +191,10 @@ impl State {
             ("POST", ["issues"], _) => (201, self.open(fields)),
             ("GET", ["issues", _], Some(number)) => (200, self.issues[number - 1].clone()),
             ("PATCH", ["issues", _], Some(number)) => (200, self.edit(number, fields)),
-            ("GET", ["issues", _, "comments"], Some(number)) => {
-                (200, page(self.comments.iter().filter(|comment| comment["issue"] == number).collect()))
-            }
+            ("GET", ["issues", _, "comments"], Some(number)) => (
+                200,
+                page(self.comments.iter().filter(|comment| comment["issue"] == number).collect()),
+            ),
             ("POST", ["issues", _, "comments"], Some(number)) => {
                 (201, self.comment(number, "dev", "OWNER", fields["body"].as_str().unwrap()))
             }

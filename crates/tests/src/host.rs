@@ -22,7 +22,11 @@ pub fn is_isolated() -> bool {
 pub fn isolated(body: impl FnOnce()) {
     if is_isolated() {
         let interfaces = std::fs::read_to_string("/proc/net/dev").unwrap();
-        assert_eq!(interfaces.matches(':').count(), 1, "loopback is not the only network:\n{interfaces}");
+        assert_eq!(
+            interfaces.matches(':').count(),
+            1,
+            "loopback is not the only network:\n{interfaces}"
+        );
         Ran::of(World::new().command("ip").args(["link", "set", "lo", "up"])).ok();
         return body();
     }
@@ -30,7 +34,11 @@ pub fn isolated(body: impl FnOnce()) {
     plugin::staged();
     plugin::claude(PINNED_HOST);
     plugin::claude(OLDEST_HOST);
-    let test = std::any::type_name_of_val(&body).split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
+    let test = std::any::type_name_of_val(&body)
+        .split_once("::")
+        .unwrap()
+        .1
+        .trim_end_matches("::{{closure}}");
     let mut again = Command::new("unshare");
     again.arg("-rnm").arg(std::env::current_exe().unwrap()).args(["--exact", test]).env(MARK, "1");
     assert!(Ran::of(&mut again).ok().contains("1 passed"), "{test} did not run");
@@ -70,7 +78,11 @@ pub struct Headless {
 impl Headless {
     /// With the staged plugin, and leave to use the tools that tests script.
     pub fn start(world: &World, flags: &[&str]) -> Self {
-        let ours = ["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash,Write,Edit,Agent"];
+        let ours = [
+            "--plugin-dir",
+            plugin::staged().to_str().unwrap(),
+            "--allowedTools=Bash,Write,Edit,Agent",
+        ];
         Self::bare(world, &[&ours, flags].concat())
     }
 
@@ -79,11 +91,19 @@ impl Headless {
         let api = Api::start();
         let mut command = world.command(world.root.join("bin/claude"));
         command.env("ANTHROPIC_BASE_URL", api.url()).env("ANTHROPIC_API_KEY", API_KEY).args(flags);
-        command.args(["-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]);
+        command.args([
+            "-p",
+            "--verbose",
+            "--input-format=stream-json",
+            "--output-format=stream-json",
+        ]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, output)) = (BufReader::new(process.stdout.take().unwrap()).lines(), mpsc::channel());
+        let (lines, (sender, output)) =
+            (BufReader::new(process.stdout.take().unwrap()).lines(), mpsc::channel());
         std::thread::spawn(move || {
-            lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
+            lines
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
         });
         Self { api, session: String::new(), events: Vec::new(), process, output }
     }
@@ -95,7 +115,10 @@ impl Headless {
         let message = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
         writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
         loop {
-            let event = self.output.recv_timeout(Duration::from_secs(120)).expect("Claude Code gave no result");
+            let event = self
+                .output
+                .recv_timeout(Duration::from_secs(120))
+                .expect("Claude Code gave no result");
             self.session = event["session_id"].as_str().unwrap_or(&self.session).to_owned();
             self.events.push(event);
             if self.events.last().unwrap()["type"] == "result" {
@@ -112,14 +135,20 @@ impl Headless {
     /// Returns the request for the summary.
     pub fn compact(&mut self, summary: &str) -> Request {
         self.api.script().summaries.push_back(summary.to_owned());
-        self.turn("/compact", []).into_iter().find(Request::is_compaction).expect("it did not compact")
+        self.turn("/compact", [])
+            .into_iter()
+            .find(Request::is_compaction)
+            .expect("it did not compact")
     }
 
     /// Runs a command that must be answered without the model, and returns what the user is shown.
     pub fn command(&mut self, line: &str) -> String {
         let first = self.events.len();
         assert!(self.turn(line, []).is_empty(), "{line} called the model");
-        self.events[first..].iter().filter_map(|event| event["result"].as_str().or(event["content"].as_str())).collect()
+        self.events[first..]
+            .iter()
+            .filter_map(|event| event["result"].as_str().or(event["content"].as_str()))
+            .collect()
     }
 
     /// Ends it as a user would, so that SessionEnd runs. Dropping it is a crash.
@@ -145,9 +174,21 @@ pub struct Terminal<'a> {
 impl<'a> Terminal<'a> {
     pub fn start(world: &'a World, flags: &[&str]) -> Self {
         let terminal = Self { api: Api::start(), world };
-        let (url, claude) = (format!("ANTHROPIC_BASE_URL={}", terminal.api.url()), world.root.join("bin/claude"));
+        let (url, claude) =
+            (format!("ANTHROPIC_BASE_URL={}", terminal.api.url()), world.root.join("bin/claude"));
         let key = format!("ANTHROPIC_API_KEY={API_KEY}");
-        let session = ["new-session", "-d", "-x", "170", "-y", "70", "env", &url, &key, claude.to_str().unwrap()];
+        let session = [
+            "new-session",
+            "-d",
+            "-x",
+            "170",
+            "-y",
+            "70",
+            "env",
+            &url,
+            &key,
+            claude.to_str().unwrap(),
+        ];
         terminal.tmux(&[&session, flags].concat());
         terminal.wait_for("❯");
         terminal
@@ -174,7 +215,12 @@ impl<'a> Terminal<'a> {
 
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = self.world.command("tmux");
-        Ran::of(tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.world.root.join("tmux")).args(arguments)).stdout
+        Ran::of(
+            tmux.args(["-u", "-f", "/dev/null", "-S"])
+                .arg(self.world.root.join("tmux"))
+                .args(arguments),
+        )
+        .stdout
     }
 }
 

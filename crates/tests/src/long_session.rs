@@ -17,7 +17,9 @@ pub fn append(claude: &Simulated<'_>, bytes: usize) -> (usize, usize) {
         for fields in turn(claude, turns) {
             lines += 1;
             let ids = [lines - 1, lines].map(|line| uuid::Uuid::from_u64_pair(7, line).to_string());
-            let at = chrono::DateTime::from_timestamp(1_760_000_000 + lines as i64, 0).unwrap().to_rfc3339();
+            let at = chrono::DateTime::from_timestamp(1_760_000_000 + lines as i64, 0)
+                .unwrap()
+                .to_rfc3339();
             let common = json!({ "parentUuid": ids[0], "isSidechain": false, "uuid": ids[1], "timestamp": at, "sessionId": claude.id, "cwd": claude.project, "version": "2.1.358", "gitBranch": "main" });
             writeln!(text, "{}", merged(common, fields)).unwrap();
         }
@@ -38,10 +40,14 @@ fn turn(claude: &Simulated<'_>, number: usize) -> Vec<Value> {
     );
     let mut lines = vec![user(prompt.into())];
     for call in 0..CALLS_PER_TURN {
-        let (id, path) =
-            (format!("toolu_{number}_{call}"), claude.project.join(format!("src/module_{}.rs", (number + call) % 150)));
-        let code =
-            |count: usize| format!("    let total = rows.iter().map(|row| row.price * {call}).sum();\n").repeat(count);
+        let (id, path) = (
+            format!("toolu_{number}_{call}"),
+            claude.project.join(format!("src/module_{}.rs", (number + call) % 150)),
+        );
+        let code = |count: usize| {
+            format!("    let total = rows.iter().map(|row| row.price * {call}).sum();\n")
+                .repeat(count)
+        };
         let (name, input, output, data) = match call % 4 {
             0 => (
                 "Read",
@@ -50,8 +56,7 @@ fn turn(claude: &Simulated<'_>, number: usize) -> Vec<Value> {
                 json!({ "type": "text", "file": { "content": code(50) } }),
             ),
             1 => {
-                let data =
-                    json!({ "originalFile": code(40), "structuredPatch": [{ "newStart": 12, "lines": [code(1)] }] });
+                let data = json!({ "originalFile": code(40), "structuredPatch": [{ "newStart": 12, "lines": [code(1)] }] });
                 (
                     "Edit",
                     json!({ "file_path": path, "old_string": code(2), "new_string": code(4) }),
@@ -69,16 +74,21 @@ fn turn(claude: &Simulated<'_>, number: usize) -> Vec<Value> {
                 )
             }
         };
-        lines.push(assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input })));
+        lines
+            .push(assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input })));
         lines.push(merged(
             user(json!([{ "type": "tool_result", "tool_use_id": id, "content": output }])),
             json!({ "toolUseResult": data }),
         ));
     }
-    lines.push(assistant(json!({ "type": "text", "text": "The rounding is fixed, and the tests pass. ".repeat(10) })));
+    lines.push(assistant(
+        json!({ "type": "text", "text": "The rounding is fixed, and the tests pass. ".repeat(10) }),
+    ));
     if (number + 1).is_multiple_of(TURNS_PER_COMPACTION) {
-        let summary =
-            format!("- The rounding of report {number} was looked at, and its module was changed.\n").repeat(170);
+        let summary = format!(
+            "- The rounding of report {number} was looked at, and its module was changed.\n"
+        )
+        .repeat(170);
         lines.push(
             json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": { "postTokens": 20_000 } }),
         );

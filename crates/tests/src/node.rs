@@ -11,15 +11,18 @@ use crate::{Ran, World, files_below, plugin};
 pub fn installed() -> &'static PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
-        let (source, folder) = (plugin::repository().join("crates/tests/node"), plugin::work_dir().join("node"));
+        let (source, folder) =
+            (plugin::repository().join("crates/tests/node"), plugin::work_dir().join("node"));
         if !crate::host::is_isolated() {
-            let (_lock, wanted) = (plugin::lock("node"), fs::read(source.join("package.json")).unwrap());
+            let (_lock, wanted) =
+                (plugin::lock("node"), fs::read(source.join("package.json")).unwrap());
             fs::create_dir_all(&folder).unwrap();
-            files_below(&source)
-                .iter()
-                .for_each(|file| _ = fs::copy(file, folder.join(file.file_name().unwrap())).unwrap());
+            files_below(&source).iter().for_each(|file| {
+                _ = fs::copy(file, folder.join(file.file_name().unwrap())).unwrap()
+            });
             if fs::read(folder.join("installed")).ok().as_ref() != Some(&wanted) {
-                Ran::of(Command::new("npm").args(["install", "--silent", "--prefix"]).arg(&folder)).ok();
+                Ran::of(Command::new("npm").args(["install", "--silent", "--prefix"]).arg(&folder))
+                    .ok();
                 fs::write(folder.join("installed"), wanted).unwrap();
             }
         }
@@ -42,6 +45,10 @@ pub fn in_browser(world: &World, name: &str) -> Command {
 
 fn on_path(names: &[&str]) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut places = names.iter().flat_map(|name| std::env::split_paths(&path).map(move |folder| folder.join(name)));
-    places.find(|place| place.is_file()).unwrap_or_else(|| panic!("none of {names:?} is on PATH; .ci/run installs it"))
+    let mut places = names
+        .iter()
+        .flat_map(|name| std::env::split_paths(&path).map(move |folder| folder.join(name)));
+    places
+        .find(|place| place.is_file())
+        .unwrap_or_else(|| panic!("none of {names:?} is on PATH; .ci/run installs it"))
 }

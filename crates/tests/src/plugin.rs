@@ -34,7 +34,9 @@ pub fn claude(version: &str) -> PathBuf {
     let (done, _lock) = (folder.join("installed"), lock(version));
     if !done.exists() {
         let mut npm = Command::new("npm");
-        npm.args(["install", "--silent", "--prefix"]).arg(&folder).arg(format!("@anthropic-ai/claude-code@{version}"));
+        npm.args(["install", "--silent", "--prefix"])
+            .arg(&folder)
+            .arg(format!("@anthropic-ai/claude-code@{version}"));
         Ran::of(&mut npm).ok();
         fs::write(done, "").unwrap();
     }
@@ -44,10 +46,16 @@ pub fn claude(version: &str) -> PathBuf {
 /// Lends a command the Rust toolchain, without the rest of the user's PATH, which may hold their own `claude`.
 pub fn with_rust(command: &mut Command) -> &mut Command {
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
-    let path = command.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, path)| path).unwrap().to_owned();
-    let path = std::env::join_paths(std::env::split_paths(&path).chain([toolchain.to_owned()])).unwrap();
-    let home =
-        std::env::var_os("CARGO_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), PathBuf::from);
+    let path = command
+        .get_envs()
+        .find(|(name, _)| *name == "PATH")
+        .and_then(|(_, path)| path)
+        .unwrap()
+        .to_owned();
+    let path =
+        std::env::join_paths(std::env::split_paths(&path).chain([toolchain.to_owned()])).unwrap();
+    let home = std::env::var_os("CARGO_HOME")
+        .map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), PathBuf::from);
     command
         .env("PATH", path)
         .env("CARGO_HOME", home)
@@ -61,10 +69,14 @@ pub(crate) fn system_programs() -> &'static Path {
     FOLDER.get_or_init(|| {
         let (folder, _lock) = (work_dir().join("system"), lock("system"));
         fs::create_dir_all(&folder).unwrap();
-        let programs = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"].iter().flat_map(fs::read_dir).flatten().flatten();
-        for program in
-            programs.filter(|program| !["claude", "cargo", "rustc"].map(Into::into).contains(&program.file_name()))
-        {
+        let programs = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"]
+            .iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        for program in programs.filter(|program| {
+            !["claude", "cargo", "rustc"].map(Into::into).contains(&program.file_name())
+        }) {
             #[cfg(unix)]
             std::os::unix::fs::symlink(program.path(), folder.join(program.file_name())).ok();
         }

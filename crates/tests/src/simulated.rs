@@ -34,7 +34,14 @@ impl<'a> Simulated<'a> {
         let transcript = world.config.join(format!("{id}.jsonl"));
         File::options().create(true).append(true).open(&transcript).unwrap();
         let (id, project) = (id.to_owned(), world.project.clone());
-        Self { world, id, project, transcript, tokens: Cell::new(20_000), parent: RefCell::default() }
+        Self {
+            world,
+            id,
+            project,
+            transcript,
+            tokens: Cell::new(20_000),
+            parent: RefCell::default(),
+        }
     }
 
     /// The process that Claude Code would start for `event`.
@@ -43,11 +50,15 @@ impl<'a> Simulated<'a> {
         if event == "StatusLine" {
             return self.world.command(root.join("bin/handoff-statusline"));
         }
-        let table: Value = serde_json::from_slice(&fs::read(root.join("hooks/hooks.json")).unwrap()).unwrap();
+        let table: Value =
+            serde_json::from_slice(&fs::read(root.join("hooks/hooks.json")).unwrap()).unwrap();
         let hook = &table["hooks"][event][0]["hooks"][0];
-        let mut command = self
-            .world
-            .command(hook["command"].as_str().unwrap().replace("${CLAUDE_PLUGIN_ROOT}", root.to_str().unwrap()));
+        let mut command = self.world.command(
+            hook["command"]
+                .as_str()
+                .unwrap()
+                .replace("${CLAUDE_PLUGIN_ROOT}", root.to_str().unwrap()),
+        );
         command.args(hook["args"].as_array().unwrap().iter().filter_map(Value::as_str));
         command
             .env("CLAUDE_PROJECT_DIR", &self.project)
@@ -66,16 +77,25 @@ impl<'a> Simulated<'a> {
     /// Returns what the hook printed. It must exit 0.
     #[track_caller]
     pub fn fire(&self, event: &str, fields: Value) -> String {
-        Ran::with_input(&mut self.hook(event), self.payload(event, fields).to_string().as_bytes()).ok()
+        Ran::with_input(&mut self.hook(event), self.payload(event, fields).to_string().as_bytes())
+            .ok()
     }
 
     pub fn status_line(&self, fields: Value) -> String {
         let input = self.payload("StatusLine", fields).to_string();
-        Ran::with_input(self.hook("StatusLine").env("NO_COLOR", "1"), input.as_bytes()).ok().trim_end().to_owned()
+        Ran::with_input(self.hook("StatusLine").env("NO_COLOR", "1"), input.as_bytes())
+            .ok()
+            .trim_end()
+            .to_owned()
     }
 
     pub fn append_raw(&self, bytes: impl AsRef<[u8]>) {
-        File::options().append(true).open(&self.transcript).unwrap().write_all(bytes.as_ref()).unwrap();
+        File::options()
+            .append(true)
+            .open(&self.transcript)
+            .unwrap()
+            .write_all(bytes.as_ref())
+            .unwrap();
     }
 
     /// Adds a line as the child of the last one, and returns it.
@@ -88,7 +108,9 @@ impl<'a> Simulated<'a> {
     }
 
     pub fn append_user(&self, content: impl Into<Value>) -> Value {
-        self.append(json!({ "type": "user", "message": { "role": "user", "content": content.into() } }))
+        self.append(
+            json!({ "type": "user", "message": { "role": "user", "content": content.into() } }),
+        )
     }
 
     pub fn append_assistant(&self, block: Value, usage: Value) -> Value {
@@ -105,7 +127,10 @@ impl<'a> Simulated<'a> {
 
     /// The model ends its turn.
     pub fn reply(&self, text: &str) -> String {
-        self.append_assistant(json!({ "type": "text", "text": text }), json!({ "input_tokens": self.tokens.get() }));
+        self.append_assistant(
+            json!({ "type": "text", "text": text }),
+            json!({ "input_tokens": self.tokens.get() }),
+        );
         self.fire("Stop", json!({ "last_assistant_message": text }))
     }
 
@@ -116,18 +141,28 @@ impl<'a> Simulated<'a> {
         self.append_assistant(block, json!({ "input_tokens": self.tokens.get() }));
         let call = json!({ "tool_name": tool, "tool_input": input, "tool_use_id": id });
         let printed = match &outcome {
-            Ok(response) => self.fire("PostToolUse", merged(call, json!({ "tool_response": response }))),
+            Ok(response) => {
+                self.fire("PostToolUse", merged(call, json!({ "tool_response": response })))
+            }
             Err(error) => self.fire("PostToolUseFailure", merged(call, json!({ "error": error }))),
         };
-        let text = outcome.as_ref().map_or_else(|error| *error, |response| response["stdout"].as_str().unwrap_or("ok"));
+        let text = outcome
+            .as_ref()
+            .map_or_else(|error| *error, |response| response["stdout"].as_str().unwrap_or("ok"));
         let result = json!({ "type": "tool_result", "tool_use_id": id, "content": text, "is_error": outcome.is_err() });
         let message = json!({ "role": "user", "content": [result] });
-        self.append(json!({ "type": "user", "message": message, "toolUseResult": outcome.as_ref().ok() }));
+        self.append(
+            json!({ "type": "user", "message": message, "toolUseResult": outcome.as_ref().ok() }),
+        );
         printed
     }
 
     pub fn bash(&self, command: &str, stdout: &str) -> String {
-        self.call("Bash", json!({ "command": command }), Ok(json!({ "stdout": stdout, "stderr": "" })))
+        self.call(
+            "Bash",
+            json!({ "command": command }),
+            Ok(json!({ "stdout": stdout, "stderr": "" })),
+        )
     }
 
     pub fn edit(&self, path: &str) {
@@ -139,11 +174,15 @@ impl<'a> Simulated<'a> {
     pub fn compact(&self, summary: &str) -> String {
         let reply = format!("<analysis>Unseen.</analysis><summary>{summary}</summary>");
         self.fire("PreCompact", json!({ "trigger": "manual" }));
-        self.fire("SubagentStop", json!({ "agent_id": "a1", "agent_type": "", "last_assistant_message": reply }));
+        self.fire(
+            "SubagentStop",
+            json!({ "agent_id": "a1", "agent_type": "", "last_assistant_message": reply }),
+        );
         let restored = self.start("compact");
         self.fire("PostCompact", json!({ "trigger": "manual", "compact_summary": reply }));
         self.append(json!({ "type": "system", "subtype": "compact_boundary", "parentUuid": null }));
-        let content = format!("This session is being continued from an earlier one.\n\nSummary:\n{summary}");
+        let content =
+            format!("This session is being continued from an earlier one.\n\nSummary:\n{summary}");
         self.append(
             json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": content } }),
         );
@@ -161,13 +200,18 @@ impl<'a> Simulated<'a> {
 
     /// Layer 2 with its numbered files.
     pub fn whole_layer2(&self) -> String {
-        let files = self.world.our_files().into_iter().filter(|file| file.to_string_lossy().contains("-full"));
+        let files = self
+            .world
+            .our_files()
+            .into_iter()
+            .filter(|file| file.to_string_lossy().contains("-full"));
         files.map(|file| self.world.read(file)).collect()
     }
 }
 
 pub fn added_context(printed: &str) -> String {
-    let reply: Value = if printed.is_empty() { Value::Null } else { serde_json::from_str(printed).unwrap() };
+    let reply: Value =
+        if printed.is_empty() { Value::Null } else { serde_json::from_str(printed).unwrap() };
     reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
 }
 

@@ -44,15 +44,30 @@ impl World {
             "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
         )
         .unwrap();
-        let path =
-            format!("{}/bin:{}/.local/bin:{}", root.display(), home.display(), plugin::system_programs().display());
-        let fixed =
-            [("PATH", &*path), ("LANG", "C.UTF-8"), ("TZ", "UTC"), ("SHELL", "/bin/bash"), ("TERM", "xterm-256color")];
-        let folders =
-            [("HOME", &home), ("CLAUDE_CONFIG_DIR", &config), ("TMPDIR", &scratch), ("CLAUDE_CODE_TMPDIR", &scratch)];
-        let variables = (fixed.into_iter().chain(folders.map(|(name, folder)| (name, folder.to_str().unwrap()))))
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect();
+        let path = format!(
+            "{}/bin:{}/.local/bin:{}",
+            root.display(),
+            home.display(),
+            plugin::system_programs().display()
+        );
+        let fixed = [
+            ("PATH", &*path),
+            ("LANG", "C.UTF-8"),
+            ("TZ", "UTC"),
+            ("SHELL", "/bin/bash"),
+            ("TERM", "xterm-256color"),
+        ];
+        let folders = [
+            ("HOME", &home),
+            ("CLAUDE_CONFIG_DIR", &config),
+            ("TMPDIR", &scratch),
+            ("CLAUDE_CODE_TMPDIR", &scratch),
+        ];
+        let variables = (fixed
+            .into_iter()
+            .chain(folders.map(|(name, folder)| (name, folder.to_str().unwrap()))))
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect();
         Self { root, home, config, project, variables, _folder: folder }
     }
 
@@ -113,7 +128,10 @@ impl World {
     }
 
     pub fn our_files(&self) -> Vec<PathBuf> {
-        [self.data(), self.project.join(".claude")].iter().flat_map(|folder| files_below(folder)).collect()
+        [self.data(), self.project.join(".claude")]
+            .iter()
+            .flat_map(|folder| files_below(folder))
+            .collect()
     }
 
     /// Everything that we have written, run together.
@@ -144,8 +162,10 @@ impl Ran {
     }
 
     pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = spawned.unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
+        let spawned =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = spawned
+            .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
         _ = child.stdin.take().unwrap().write_all(input);
         child.wait_with_output().unwrap().into()
     }
@@ -172,7 +192,8 @@ impl Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Self { code: output.status.code(), stdout, stderr }
     }
 }

@@ -149,6 +149,11 @@ fn mark(word: &str) -> Result<Mark, &'static str> {
 }
 
 fn issue(word: &str) -> Result<IssueChoice, &'static str> {
-    let number = word.trim_start_matches('#').parse().ok().filter(|number| *number > 0).map(IssueChoice::Number);
+    let number = word
+        .trim_start_matches('#')
+        .parse()
+        .ok()
+        .filter(|number| *number > 0)
+        .map(IssueChoice::Number);
     number.or((word == "new").then_some(IssueChoice::New)).ok_or("give an Issue's number, or new")
 }

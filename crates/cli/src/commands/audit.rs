@@ -25,20 +25,24 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     let config = arguments.import.then(|| Config::load(env)).transpose()?;
     config.iter().try_for_each(|config| config.ensure_on_in(&context.project))?;
     let bar = progress_bar(files.iter().map(|file| store::size(file)).sum())?;
-    let (mut out, mut totals, mut failures) = (std::io::BufWriter::new(out), Vec::new(), Vec::new());
+    let (mut out, mut totals, mut failures) =
+        (std::io::BufWriter::new(out), Vec::new(), Vec::new());
     let (mut read, mut imported) = (0, 0);
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
     for file in &files {
         let start = bar.position();
-        let outcome =
-            audit::audit(file, language, |bytes| bar.set_position(start + bytes)).and_then(|(audit, record)| {
+        let outcome = audit::audit(file, language, |bytes| bar.set_position(start + bytes))
+            .and_then(|(audit, record)| {
                 let wanted = config.iter().filter(move |_| !record.is_empty());
-                imported +=
-                    wanted.map(|config| audit::import(env, config, &audit).map(usize::from)).sum::<Result<usize>>()?;
+                imported += wanted
+                    .map(|config| audit::import(env, config, &audit).map(usize::from))
+                    .sum::<Result<usize>>()?;
                 Ok(audit)
             });
         bar.set_position(start + store::size(file));
-        let Some(audit) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok() else { continue };
+        let Some(audit) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok() else {
+            continue;
+        };
         totals.extend(audit.compactions.iter().map(Compaction::total));
         bar.suspend(|| -> Result<()> {
             if arguments.json {
@@ -65,13 +69,28 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
 fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {
     if !arguments.transcripts.is_empty() {
         let mut seen = std::collections::HashSet::new();
-        return Ok(arguments.transcripts.iter().filter(|file| seen.insert(*file)).cloned().collect());
+        return Ok(arguments
+            .transcripts
+            .iter()
+            .filter(|file| seen.insert(*file))
+            .cloned()
+            .collect());
     }
-    let files = transcript::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
+    let files = transcript::transcripts(
+        context.env,
+        Some(context.project.as_path()).filter(|_| !arguments.all),
+    );
     let (folder, project) = (context.env.config_dir.join("projects"), context.project.display());
-    let (which, way) =
-        if arguments.all { (String::new(), "") } else { (format!(" of {project}"), "--all for every project, or ") };
-    ensure!(!files.is_empty(), "{} has no transcript{which}; give {way}a transcript's path", folder.display());
+    let (which, way) = if arguments.all {
+        (String::new(), "")
+    } else {
+        (format!(" of {project}"), "--all for every project, or ")
+    };
+    ensure!(
+        !files.is_empty(),
+        "{} has no transcript{which}; give {way}a transcript's path",
+        folder.display()
+    );
     Ok(files)
 }
 
@@ -87,12 +106,18 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
     if !audit.compactions.is_empty() {
         lines.push(format!("{}\n{}", style::heading(&audit.title), audit.transcript.display()));
         lines.extend(audit.has_damaged_lines.then(|| {
-            tr!(language, "Some of its lines are damaged, and were passed over.", "其中有损坏的行，已跳过。")
+            tr!(
+                language,
+                "Some of its lines are damaged, and were passed over.",
+                "其中有损坏的行，已跳过。"
+            )
         }));
     }
     for (number, compaction) in (1..).zip(&audit.compactions) {
         let (at, size) = (
-            compaction.timestamp.map_or(language.pick("time unknown", "时间未知").to_owned(), time::absolute),
+            compaction
+                .timestamp
+                .map_or(language.pick("time unknown", "时间未知").to_owned(), time::absolute),
             text::units(&compaction.restored),
         );
         lines.push(tr!(
@@ -112,23 +137,38 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
                 "  {name}: {dropped} of {all} dropped, {restored} put back",
                 "  {name}：共 {all} 项，丢掉 {dropped} 项，可找回 {restored} 项"
             ));
-            let lost = compaction.items.iter().filter(|item| item.kind == kind && item.fate != Fate::Kept);
-            let shown: Vec<_> = lost.take(if is_verbose { usize::MAX } else { SHOWN_OF_A_KIND }).collect();
-            let mark = |fate| if fate == Fate::Restored { style::good("↩") } else { style::bad("✗") };
+            let lost =
+                compaction.items.iter().filter(|item| item.kind == kind && item.fate != Fate::Kept);
+            let shown: Vec<_> =
+                lost.take(if is_verbose { usize::MAX } else { SHOWN_OF_A_KIND }).collect();
+            let mark =
+                |fate| if fate == Fate::Restored { style::good("↩") } else { style::bad("✗") };
             lines.extend(shown.iter().map(|item| {
-                format!("    {} {}", mark(item.fate), text::clip(&item.text, if is_verbose { 200 } else { 100 }))
+                format!(
+                    "    {} {}",
+                    mark(item.fate),
+                    text::clip(&item.text, if is_verbose { 200 } else { 100 })
+                )
             }));
             let more = dropped - shown.len();
-            lines.extend((more > 0).then(|| tr!(language, "    and {more} more", "    另有 {more} 项")));
+            lines.extend(
+                (more > 0).then(|| tr!(language, "    and {more} more", "    另有 {more} 项")),
+            );
         }
         lines.extend(is_verbose.then(|| format!("\n{}", text::block_quote(&compaction.restored))));
     }
     if lines.is_empty() { String::new() } else { lines.join("\n") + "\n\n" }
 }
 
-fn closing(transcripts: usize, totals: &[Counts], imported: Option<usize>, language: Language) -> String {
+fn closing(
+    transcripts: usize,
+    totals: &[Counts],
+    imported: Option<usize>,
+    language: Language,
+) -> String {
     let (compactions, total) = (totals.len(), totals.iter().copied().sum::<Counts>());
-    let (all, dropped, restored, rest) = (total.all(), total.dropped(), total.restored, total.left_out);
+    let (all, dropped, restored, rest) =
+        (total.all(), total.dropped(), total.restored, total.left_out);
     let mut lines = vec![tr!(
         language,
         "Transcripts read: {transcripts}. Compactions: {compactions}.",

@@ -28,7 +28,11 @@ pub enum Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    pub fn read(first: Option<&'a str>, value: Option<&'a str>, is_for_project: bool) -> Result<Self> {
+    pub fn read(
+        first: Option<&'a str>,
+        value: Option<&'a str>,
+        is_for_project: bool,
+    ) -> Result<Self> {
         if is_for_project {
             let switch = first.filter(|_| value.is_none()).and_then(config::switch);
             return switch
@@ -40,16 +44,25 @@ impl<'a> Change<'a> {
             (None, ..) => Self::None,
             (Some(key), Some(value), _) => Self::Set(key, value),
             (_, None, Some(key)) => Self::Show(key),
-            (Some(word), None, None) if config::switch(word).is_some() => Self::Set("enabled", word),
+            (Some(word), None, None) if config::switch(word).is_some() => {
+                Self::Set("enabled", word)
+            }
             (Some(threshold), None, None) => Self::Set("threshold", threshold),
         })
     }
 }
 
-pub fn run(context: &Context<'_>, change: Change<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+pub fn run(
+    context: &Context<'_>,
+    change: Change<'_>,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let config = match change {
         Change::None | Change::Show(_) => Config::load(context.env)?,
-        Change::Set(key, value) => config::update(context.env, key, |config| config.set(key, value))?,
+        Change::Set(key, value) => {
+            config::update(context.env, key, |config| config.set(key, value))?
+        }
         Change::SwitchProject(is_on) => {
             config::update(context.env, "", |config| switch_project(context, config, is_on))?
         }
@@ -63,12 +76,19 @@ pub fn run(context: &Context<'_>, change: Change<'_>, is_json: bool, out: &mut d
         Change::Show(key) if is_json => writeln!(out, "{}", settings[key]),
         Change::Show(key) => writeln!(out, "{}", shown(key)),
         _ if is_json => writeln!(out, "{settings:#}"),
-        Change::Set(key, _) if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) => {
+        Change::Set(key, _)
+            if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
+        {
             writeln!(out, "{key}: {}", shown(key))
         }
-        Change::Set(..) | Change::SwitchProject(_) => writeln!(out, "{}", headline(context, &config)),
+        Change::Set(..) | Change::SwitchProject(_) => {
+            writeln!(out, "{}", headline(context, &config))
+        }
         Change::None => {
-            let off = config.disabled_projects.iter().map(|project| ("off in", project.display().to_string()));
+            let off = config
+                .disabled_projects
+                .iter()
+                .map(|project| ("off in", project.display().to_string()));
             let rows: Vec<_> = KEYS.iter().map(|key| (*key, shown(key))).chain(off).collect();
             write!(out, "{}", style::columns(&rows))
         }
@@ -78,7 +98,10 @@ pub fn run(context: &Context<'_>, change: Change<'_>, is_json: bool, out: &mut d
 
 pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {
     let config = config::update(context.env, "mode", |config| {
-        config.set("mode", wanted.unwrap_or(if config.mode == Mode::Auto { "manual" } else { "auto" }))
+        config.set(
+            "mode",
+            wanted.unwrap_or(if config.mode == Mode::Auto { "manual" } else { "auto" }),
+        )
     })?;
     let meaning = match config.mode {
         Mode::Auto => tr!(
@@ -98,8 +121,11 @@ pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) ->
 /// Whether the plugin is at work here, and how.
 pub fn headline(context: &Context<'_>, config: &Config) -> String {
     let (language, threshold) = (config.language(context.env), config.threshold);
-    let mode =
-        if config.mode == Mode::Auto { language.pick("auto", "自动") } else { language.pick("manual", "手动") };
+    let mode = if config.mode == Mode::Auto {
+        language.pick("auto", "自动")
+    } else {
+        language.pick("manual", "手动")
+    };
     match (config.enabled, config.is_on_in(&context.project)) {
         (_, true) => tr!(
             language,

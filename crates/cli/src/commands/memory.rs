@@ -22,13 +22,19 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     if !matches!(command, MemoryCommand::Forget { .. } | MemoryCommand::Undo) {
         Config::load(env)?.ensure_on_in(&context.project)?;
     }
-    let may_concern_a_task =
-        !matches!(command, MemoryCommand::Remember(Remember { supersedes: None, .. }) | MemoryCommand::Promote { .. });
+    let may_concern_a_task = !matches!(
+        command,
+        MemoryCommand::Remember(Remember { supersedes: None, .. }) | MemoryCommand::Promote { .. }
+    );
     let open = || Store::open_to_write(env);
     let receipt = match command {
         MemoryCommand::Remember(arguments) => remember(context, &arguments)?,
         MemoryCommand::Edit { id, text } => {
-            let memory = if text.is_empty() { in_editor(context, &id)? } else { open()?.edit(&id, &text.join(" "))? };
+            let memory = if text.is_empty() {
+                in_editor(context, &id)?
+            } else {
+                open()?.edit(&id, &text.join(" "))?
+            };
             let line = receipts::line(&memory);
             let is_rule = |copy: &PathBuf| copy.iter().any(|folder| folder == "rules");
             let copies = promote::copies(env, &memory, &context.project);
@@ -48,7 +54,8 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Archive { id, successor } => {
             let memory = open()?.archive(&id, successor.as_deref())?;
             let (line, status) = (receipts::line(&memory), memory.status.name());
-            tr!(language, "📦 Now {status}: {line}", "📦 已标为 {status}：{line}") + &withdraw(context, &memory)?
+            tr!(language, "📦 Now {status}: {line}", "📦 已标为 {status}：{line}")
+                + &withdraw(context, &memory)?
         }
         MemoryCommand::Forget { id } => {
             let memory = open()?.forget(&id)?;
@@ -63,9 +70,12 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
             receipt + &withdrawn
         }
         MemoryCommand::Undo => receipts::undone(&open()?.undo()?, language),
-        MemoryCommand::Promote { id, rule } => promoted(context, Store::open(env, true)?.find(&id)?, rule)?,
+        MemoryCommand::Promote { id, rule } => {
+            promoted(context, Store::open(env, true)?.find(&id)?, rule)?
+        }
         MemoryCommand::Sync { remote } => {
-            let sync::Synced { sent, received, conflicts, closed } = sync::run(env, remote.as_deref())?;
+            let sync::Synced { sent, received, conflicts, closed } =
+                sync::run(env, remote.as_deref())?;
             let conflicts = conflicts.iter().map(|(ours, theirs)| {
                 tr!(language, "\n⚠️ {ours} was changed on both sides. The other version is kept as {theirs}; archive the one that is wrong.", "\n⚠️ {ours} 在两边都有改动，另一个版本保存为 {theirs}；请归档不对的那一个。")
             });
@@ -74,7 +84,10 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
                 "In step. Sent: {sent}; received: {received}.",
                 "已同步。发送 {sent} 条，接收 {received} 条。"
             ) + &conflicts.collect::<String>()
-                + &closed.iter().map(|memory| withdraw(context, memory)).collect::<Result<String>>()?
+                + &closed
+                    .iter()
+                    .map(|memory| withdraw(context, memory))
+                    .collect::<Result<String>>()?
         }
     };
     if may_concern_a_task {
@@ -108,7 +121,8 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<String> {
     };
     let saved = store.remember(&draft)?;
     store.abandon();
-    let withdrawn = saved.superseded.iter().map(|old| withdraw(context, old)).collect::<Result<String>>()?;
+    let withdrawn =
+        saved.superseded.iter().map(|old| withdraw(context, old)).collect::<Result<String>>()?;
     Ok(receipts::remembered(&saved, arguments.unasked, context.language) + &withdrawn)
 }
 
@@ -120,8 +134,15 @@ fn promoted(context: &Context<'_>, memory: &Memory, is_rule: bool) -> Result<Str
         memory.status.name()
     );
     let owner = memory.project.as_deref().unwrap_or_default();
-    ensure!(memory.applies_to(&Project::at(&context.project)), "it belongs to {owner}; run this in that project");
-    let path = if is_rule { promote::as_rule } else { promote::as_topic }(context.env, memory, &context.project)?;
+    ensure!(
+        memory.applies_to(&Project::at(&context.project)),
+        "it belongs to {owner}; run this in that project"
+    );
+    let path = if is_rule { promote::as_rule } else { promote::as_topic }(
+        context.env,
+        memory,
+        &context.project,
+    )?;
     let path = path.display();
     Ok(tr!(
         context.language,
@@ -150,7 +171,11 @@ fn withdraw(context: &Context<'_>, memory: &Memory) -> Result<String> {
 fn in_editor(context: &Context<'_>, id: &str) -> Result<Memory> {
     let (env, store) = (context.env, Store::open(context.env, true)?);
     let (_, before) = store.file_of(store.find(id)?)?;
-    let editor = env.var("VISUAL").or(env.var("EDITOR")).and_then(shlex::split).filter(|words| !words.is_empty());
+    let editor = env
+        .var("VISUAL")
+        .or(env.var("EDITOR"))
+        .and_then(shlex::split)
+        .filter(|words| !words.is_empty());
     let editor = editor.context("give the new text after the id, or set EDITOR")?;
     let mut copy = tempfile::NamedTempFile::with_suffix(".md")?;
     copy.write_all(before.as_bytes())?;
@@ -160,9 +185,13 @@ fn in_editor(context: &Context<'_>, id: &str) -> Result<Memory> {
         .status()
         .with_context(|| format!("cannot start {}; correct EDITOR", editor[0]))?;
     ensure!(status.success(), "the editor failed, so nothing was changed");
-    let saved = Store::open_to_write(env)
-        .and_then(|mut store| store.rewrite(id, &store::read_text(copy.path())?.unwrap_or_default()));
+    let saved = Store::open_to_write(env).and_then(|mut store| {
+        store.rewrite(id, &store::read_text(copy.path())?.unwrap_or_default())
+    });
     saved.map_err(|error| {
-        error.context(copy.keep().map_or(String::new(), |(_, path)| format!("your text is in {}", path.display())))
+        error.context(
+            copy.keep()
+                .map_or(String::new(), |(_, path)| format!("your text is in {}", path.display())),
+        )
     })
 }

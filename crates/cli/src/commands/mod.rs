@@ -35,19 +35,26 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     match command {
         Command::Demo { zh } => demo::run(context, zh, out),
         Command::Status { json } => status::run(context, json, out),
-        Command::Config { first, value, project, json } => {
-            config::run(context, config::Change::read(first.as_deref(), value.as_deref(), project)?, json, out)
-        }
+        Command::Config { first, value, project, json } => config::run(
+            context,
+            config::Change::read(first.as_deref(), value.as_deref(), project)?,
+            json,
+            out,
+        ),
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save { name } => save::run(context, &name.join(" "), out),
         Command::Resume(arguments) => resume::run(context, &arguments, out),
         Command::Board { json } => task::board(context, json, out),
         Command::Task(command) => task::run(context, *command, out),
-        Command::Plans { name, update_index, json } => task::plans(context, name.as_deref(), update_index, json, out),
+        Command::Plans { name, update_index, json } => {
+            task::plans(context, name.as_deref(), update_index, json, out)
+        }
         Command::Search(arguments) => search::search(context, &arguments, out),
         Command::Show { id, json } => search::show(context, &id, json, out),
         Command::Memory(command) => memory::run(context, command, out),
-        Command::Writer { session } => writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error)),
+        Command::Writer { session } => {
+            writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
+        }
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),

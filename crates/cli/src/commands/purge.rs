@@ -16,14 +16,19 @@ pub fn run(
     is_imported: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let sessions = match session {
-        _ if is_project => context.sessions_here().collect(),
-        _ if is_imported => context.all_sessions().iter().filter(|session| session.state.is_imported).collect(),
-        Some(start) => vec![context.session_named(start)?],
-        None => {
-            vec![context.current().context("name a session, or give --project for all of this project's sessions")?]
-        }
-    };
+    let sessions =
+        match session {
+            _ if is_project => context.sessions_here().collect(),
+            _ if is_imported => {
+                context.all_sessions().iter().filter(|session| session.state.is_imported).collect()
+            }
+            Some(start) => vec![context.session_named(start)?],
+            None => {
+                vec![context.current().context(
+                    "name a session, or give --project for all of this project's sessions",
+                )?]
+            }
+        };
     // It may quote any of them.
     store::remove(&super::report::default_path(context.env))?;
     let mut removed = Vec::new();

@@ -23,11 +23,17 @@ pub fn run(context: &Context<'_>, arguments: &Resume, out: &mut dyn Write) -> Re
 /// In the form of `--json`. A relative path is looked for in `folder` first.
 pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Result<Value> {
     let (env, project, language) = (context.env, &context.project, context.language);
-    let search =
-        Search { env, project, current: env.var("CLAUDE_CODE_SESSION_ID"), deadline: Instant::now() + READING_TIME };
+    let search = Search {
+        env,
+        project,
+        current: env.var("CLAUDE_CODE_SESSION_ID"),
+        deadline: Instant::now() + READING_TIME,
+    };
     let (choices, recovery) = find(context, &search, arguments, folder)?;
-    let (shown, notices) =
-        (project.display(), recovery.notices.iter().map(|notice| format!("\n{notice}")).collect::<String>());
+    let (shown, notices) = (
+        project.display(),
+        recovery.notices.iter().map(|notice| format!("\n{notice}")).collect::<String>(),
+    );
     ensure!(
         !choices.is_empty() || !recovery.text.is_empty(),
         tr!(
@@ -43,7 +49,9 @@ pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Resu
         baseline: recovery.baseline.as_deref(),
     };
     let resumed = match choices.split_first() {
-        Some((saved, others)) => resume::resume(&search, &Config::load(env)?, saved, others, context.current(), &lead),
+        Some((saved, others)) => {
+            resume::resume(&search, &Config::load(env)?, saved, others, context.current(), &lead)
+        }
         None => resume::without_saved(&search, language, &lead),
     };
     let describe = |saved: &Saved<'_>| json!({ "kind": saved.kind(), "name": saved.name(project), "title": saved.title(), "timestamp": saved.at });
@@ -67,23 +75,42 @@ fn find<'a>(
     arguments: &Resume,
     folder: &Path,
 ) -> Result<(Vec<Saved<'a>>, Recovery)> {
-    let (tracker, name) = (context.tracker(), arguments.name.as_deref().map(str::trim).filter(|name| !name.is_empty()));
-    let issue = name.and_then(|name| name.trim_matches(['"', '\'']).strip_prefix(['#', '＃'])?.parse().ok());
-    let mut wish = Wish { task: arguments.task.as_deref(), issue, side: arguments.side, is_local: arguments.local };
+    let (tracker, name) = (
+        context.tracker(),
+        arguments.name.as_deref().map(str::trim).filter(|name| !name.is_empty()),
+    );
+    let issue = name
+        .and_then(|name| name.trim_matches(['"', '\'']).strip_prefix(['#', '＃'])?.parse().ok());
+    let mut wish = Wish {
+        task: arguments.task.as_deref(),
+        issue,
+        side: arguments.side,
+        is_local: arguments.local,
+    };
     if let Some(name) = name.filter(|_| issue.is_none() && wish.task.is_none()) {
         match search.named(name, folder) {
-            Ok(saved) if !name.contains(handoff_core::task::FOLDER) => return Ok((vec![saved], Recovery::default())),
+            Ok(saved) if !name.contains(handoff_core::task::FOLDER) => {
+                return Ok((vec![saved], Recovery::default()));
+            }
             Err(error) if !tracker.has_task(name) => return Err(error),
             _ => wish.task = Some(name),
         }
     }
-    let choices = if wish.task.is_some() || issue.is_some() { Vec::new() } else { search.choices()? };
+    let choices =
+        if wish.task.is_some() || issue.is_some() { Vec::new() } else { search.choices()? };
     let edited = choices.first().map(Saved::edited_files);
     match tracker.recover(&wish, edited.as_deref()) {
         // A board that cannot be read must not keep a session from being resumed.
-        Err(error) if !choices.is_empty() && !error.is::<handoff_core::task::Question>() && wish.side.is_none() => {
+        Err(error)
+            if !choices.is_empty()
+                && !error.is::<handoff_core::task::Question>()
+                && wish.side.is_none() =>
+        {
             let text = format!("⚠️ {error:#}");
-            Ok((choices, Recovery { notices: vec![format!("{error:#}")], text, ..Recovery::default() }))
+            Ok((
+                choices,
+                Recovery { notices: vec![format!("{error:#}")], text, ..Recovery::default() },
+            ))
         }
         recovery => Ok((choices, recovery?)),
     }

@@ -25,7 +25,8 @@ pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()>
         )?;
     }
     let order = Order { project: &context.project, name, awaits_notes: false };
-    let path = document::write(context.env, &config, session, &order, Instant::now() + READING_TIME)?;
+    let path =
+        document::write(context.env, &config, session, &order, Instant::now() + READING_TIME)?;
     let path = path.display();
     Ok(writeln!(out, "{}", tr!(context.language, "Wrote {path}", "已写入 {path}"))?)
 }

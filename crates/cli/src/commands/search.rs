@@ -17,9 +17,19 @@ use crate::context::Context;
 pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) -> Result<()> {
     let now = context.env.now;
     let since = arguments.since.as_ref().map(|when| query::since(when, now)).transpose()?;
-    let filters = Filters { kind: arguments.kind, project: arguments.project.as_deref().map(Project::named), since };
+    let filters = Filters {
+        kind: arguments.kind,
+        project: arguments.project.as_deref().map(Project::named),
+        since,
+    };
     let search = |store: &Store<'_>| {
-        search::search(store, &context.project, &arguments.query.join(" "), &filters, arguments.limit.into())
+        search::search(
+            store,
+            &context.project,
+            &arguments.query.join(" "),
+            &filters,
+            arguments.limit.into(),
+        )
     };
     let mut store = Store::open_with(context.env, may_repair(context), Care::Quick)?;
     let mut results = search(&store)?;
@@ -43,12 +53,17 @@ pub fn show(context: &Context<'_>, id: &str, is_json: bool, out: &mut dyn Write)
             let store = Store::open(context.env, may_repair(context))?;
             let memory = store.find(id)?;
             let hit = Hit::about(&store, memory);
-            let heading = receipts::hit(&hit, &store.root, context.env.now, context.language) + "\n\n";
+            let heading =
+                receipts::hit(&hit, &store.root, context.env.now, context.language) + "\n\n";
             (serde_json::to_value(hit)?, heading, redact(&store.file_of(memory)?.1).into_owned())
         }
     };
     fields["whole"] = text.as_str().into();
-    Ok(if is_json { writeln!(out, "{fields:#}") } else { writeln!(out, "{heading}{}", text.trim_end()) }?)
+    Ok(if is_json {
+        writeln!(out, "{fields:#}")
+    } else {
+        writeln!(out, "{heading}{}", text.trim_end())
+    }?)
 }
 
 fn may_repair(context: &Context<'_>) -> bool {

@@ -39,7 +39,11 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         ),
         "recall" => tell(
             env,
-            Command::Search(Search { query: vec![arguments.to_owned()], limit: DEFAULT_HITS, ..Search::default() }),
+            Command::Search(Search {
+                query: vec![arguments.to_owned()],
+                limit: DEFAULT_HITS,
+                ..Search::default()
+            }),
         ),
         _ => Ok(Reply::Nothing),
     };
@@ -81,7 +85,10 @@ fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
          在以下标题下用列表书写，没有内容的标题省略，不要写入密钥：\n\
          ## 当前状态\n## 架构要点\n## 关键决策\n（附原因）\n## 踩坑记录\n（附根因）\n## 下一步\n（按顺序，具体到 文件:行号）"
     );
-    Ok(Reply::with_command(text, tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}")))
+    Ok(Reply::with_command(
+        text,
+        tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}"),
+    ))
 }
 
 fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
@@ -96,14 +103,18 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
         return Ok(Reply::with_command(text.clone(), text));
     }
     // A path may have spaces, so only the answer to a question is read as flags.
-    let with_flags = name
-        .contains("--")
-        .then(|| Args::try_parse_from(["handoff".into(), "resume".into()].into_iter().chain(shlex::split(name)?)).ok());
+    let with_flags = name.contains("--").then(|| {
+        Args::try_parse_from(
+            ["handoff".into(), "resume".into()].into_iter().chain(shlex::split(name)?),
+        )
+        .ok()
+    });
     let arguments = match with_flags.flatten().map(|args| args.command) {
         Some(Command::Resume(arguments)) => arguments,
         _ => Resume { name: Some(name.to_owned()), ..Resume::default() },
     };
-    let resumed = resume::resumed(&context, &arguments, payload.cwd.as_deref().unwrap_or(&context.project))?;
+    let resumed =
+        resume::resumed(&context, &arguments, payload.cwd.as_deref().unwrap_or(&context.project))?;
     let text = resumed["text"].as_str().unwrap_or_default();
     Ok(Reply::with_command(text.to_owned(), text.lines().next().unwrap_or_default().to_owned()))
 }

@@ -50,7 +50,10 @@ pub fn allows(fields: &Fields, rule: &str) -> bool {
 pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()> {
     let words = our_words(fields);
     if words.is_some() || !has_our_status_line(fields) {
-        let theirs = words.map_or_else(|| status_command(fields).map(str::to_owned), |words| words.get(2).cloned());
+        let theirs = words.map_or_else(
+            || status_command(fields).map(str::to_owned),
+            |words| words.get(2).cloned(),
+        );
         let mut command = program_word(status_program, home)?;
         if let Some(theirs) = theirs.filter(|command| !command.trim().is_empty()) {
             command += &format!(" --after {}", shlex::try_quote(&theirs)?);
@@ -59,7 +62,8 @@ pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()
         line.insert("type".to_owned(), "command".into());
         line.insert("command".to_owned(), command.into());
     }
-    let missing: Vec<_> = ALLOW_RULES.iter().filter(|rule| !allows(fields, rule)).map(|rule| json!(rule)).collect();
+    let missing: Vec<_> =
+        ALLOW_RULES.iter().filter(|rule| !allows(fields, rule)).map(|rule| json!(rule)).collect();
     let rules = child(fields, "permissions")?.entry("allow").or_insert_with(|| json!([]));
     rules.as_array_mut().context("\"permissions.allow\" is not a list")?.extend(missing);
     Ok(())
@@ -67,7 +71,8 @@ pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()
 
 /// On Windows it may go to Git Bash or to PowerShell. Both run a bare path with `/` and `~`, and only one a quoted path.
 fn program_word(program: &Path, home: &Path) -> Result<String> {
-    let short = program.strip_prefix(home).map_or(program.to_owned(), |rest| Path::new("~").join(rest));
+    let short =
+        program.strip_prefix(home).map_or(program.to_owned(), |rest| Path::new("~").join(rest));
     match short.to_string_lossy().replace('\\', "/") {
         bare if cfg!(windows) && !bare.contains([' ', '\'', '(', '&', '$']) => Ok(bare),
         _ => Ok(shlex::try_quote(&program.to_string_lossy())?.into_owned()),
@@ -88,7 +93,9 @@ pub fn remove(fields: &mut Fields, before: &Fields) {
         Some(_) => _ = fields.shift_remove("statusLine"),
         None => {}
     }
-    let is_ours = |rule: &Value| rule.as_str().is_some_and(|rule| ALLOW_RULES.contains(&rule) && !allows(before, rule));
+    let is_ours = |rule: &Value| {
+        rule.as_str().is_some_and(|rule| ALLOW_RULES.contains(&rule) && !allows(before, rule))
+    };
     if let Some(Value::Array(rules)) =
         fields.get_mut("permissions").and_then(|permissions| permissions.get_mut("allow"))
     {

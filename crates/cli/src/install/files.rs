@@ -34,13 +34,17 @@ pub fn link(env: &Environment) -> PathBuf {
 
 /// The folder that this program runs from.
 fn own_dir() -> Result<PathBuf> {
-    let program = std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
+    let program =
+        std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
     Ok(program.parent().unwrap_or(&program).to_owned())
 }
 
 pub fn copy_plugin(env: &Environment) -> Result<()> {
     let source = own_dir()?.join("..");
-    ensure!(source.join("hooks/hooks.json").is_file(), "this program is not in a plugin folder; run install.sh");
+    ensure!(
+        source.join("hooks/hooks.json").is_file(),
+        "this program is not in a plugin folder; run install.sh"
+    );
     mirror(&source, &plugin_dir(env))
 }
 
@@ -61,7 +65,11 @@ pub fn make_link(env: &Environment) -> Result<bool> {
     let make = || -> Result<()> {
         fs::create_dir_all(env.home.join(".local/bin"))?;
         #[cfg(unix)]
-        return if is_linked(env) { Ok(()) } else { Ok(std::os::unix::fs::symlink(&target, &link)?) };
+        return if is_linked(env) {
+            Ok(())
+        } else {
+            Ok(std::os::unix::fs::symlink(&target, &link)?)
+        };
         #[cfg(windows)]
         return store::replace(&copy_mark(env), b"").and_then(|()| copy(&target, &link));
     };
@@ -69,7 +77,8 @@ pub fn make_link(env: &Environment) -> Result<bool> {
 }
 
 pub fn is_linked(env: &Environment) -> bool {
-    fs::read_link(link(env)).is_ok_and(|target| target == program(env, "handoff")) || copy_mark(env).exists()
+    fs::read_link(link(env)).is_ok_and(|target| target == program(env, "handoff"))
+        || copy_mark(env).exists()
 }
 
 pub fn remove_link(env: &Environment) -> Result<()> {
@@ -89,7 +98,11 @@ fn copy_mark(env: &Environment) -> PathBuf {
 /// Windows neither removes nor replaces a program that runs, but lets it be moved.
 fn move_if_running(program: &Path) {
     if cfg!(windows) && fs::remove_file(program).is_err() {
-        let name = format!("auto-handoff-{}-{}", std::process::id(), program.file_name().unwrap_or_default().display());
+        let name = format!(
+            "auto-handoff-{}-{}",
+            std::process::id(),
+            program.file_name().unwrap_or_default().display()
+        );
         _ = fs::rename(program, std::env::temp_dir().join(name));
     }
 }
@@ -97,7 +110,8 @@ fn move_if_running(program: &Path) {
 /// File by file, so that a session that is running never finds a hook missing.
 fn mirror(source: &Path, destination: &Path) -> Result<()> {
     let names = |folder: &Path| -> Result<Vec<_>> {
-        let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+        let entries =
+            fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
         Ok(entries.flatten().map(|entry| entry.file_name()).collect())
     };
     store::create_private_dir(destination)?;
@@ -105,7 +119,11 @@ fn mirror(source: &Path, destination: &Path) -> Result<()> {
     for (from, to) in wanted.iter().map(|name| (source.join(name), destination.join(name))) {
         if from.is_dir() { mirror(&from, &to) } else { copy(&from, &to) }?;
     }
-    for stale in names(destination)?.iter().filter(|name| !wanted.contains(name)).map(|name| destination.join(name)) {
+    for stale in names(destination)?
+        .iter()
+        .filter(|name| !wanted.contains(name))
+        .map(|name| destination.join(name))
+    {
         if stale.is_dir() { store::remove_dir(&stale) } else { store::remove(&stale) }?;
     }
     Ok(())

@@ -16,14 +16,19 @@ pub fn rewrite(text: &str, old: &Fields, new: &Fields) -> Result<String> {
 }
 
 fn edit_object(object: &CstObject, old: &Fields, new: &Fields) {
-    old.keys().filter(|key| !new.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|gone| gone.remove());
+    old.keys()
+        .filter(|key| !new.contains_key(*key))
+        .filter_map(|key| object.get(key))
+        .for_each(|gone| gone.remove());
     for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
         let Some(property) = object.get(key) else {
             object.append(key, input(value));
             continue;
         };
         match (&old[key], value, property.object_value(), property.array_value()) {
-            (Value::Object(old), Value::Object(new), Some(inner), _) => edit_object(&inner, old, new),
+            (Value::Object(old), Value::Object(new), Some(inner), _) => {
+                edit_object(&inner, old, new)
+            }
             (Value::Array(old), Value::Array(new), _, Some(inner)) => edit_array(&inner, old, new),
             _ => property.set_value(input(value)),
         }
@@ -43,9 +48,9 @@ fn edit_array(array: &CstArray, old: &[Value], new: &[Value]) {
 fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::Bool(is_on) => CstInputValue::Bool(*is_on),
@@ -61,9 +66,14 @@ mod tests {
     fn adding_and_removing_gives_the_same_bytes() {
         let text = "{\r\n\t\"z\":   1.50,\r\n\t\"list\": [\r\n\t\t\"a\"\r\n\t]\r\n}";
         let old: Fields = serde_json::from_str(text).unwrap();
-        let new: Fields = serde_json::from_str(r#"{"z":1.5,"list":["a","b"],"line":{"run":"C:\\x \"y\"\n"}}"#).unwrap();
+        let new: Fields =
+            serde_json::from_str(r#"{"z":1.5,"list":["a","b"],"line":{"run":"C:\\x \"y\"\n"}}"#)
+                .unwrap();
         let added = rewrite(text, &old, &new).unwrap();
-        assert!(added.contains("\"z\":   1.50,\r\n") && !added.replace("\r\n", "").contains('\n'), "{added}");
+        assert!(
+            added.contains("\"z\":   1.50,\r\n") && !added.replace("\r\n", "").contains('\n'),
+            "{added}"
+        );
         assert_eq!(rewrite(&added, &new, &old).unwrap(), text);
     }
 }

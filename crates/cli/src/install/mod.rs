@@ -25,7 +25,11 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     settings.save(&SettingsFile::of_user(env)?.fields)?;
     registered?;
     let folder = folder.display();
-    writeln!(out, "{}", tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}"))?;
+    writeln!(
+        out,
+        "{}",
+        tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}")
+    )?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
     let closing = tr!(
         context.language,
@@ -55,10 +59,17 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     writeln!(
         out,
         "{}",
-        tr!(language, "Removed the plugin, and our entries from {path}", "已移除插件及其在 {path} 中的设置")
+        tr!(
+            language,
+            "Removed the plugin, and our entries from {path}",
+            "已移除插件及其在 {path} 中的设置"
+        )
     )?;
     if is_purge {
-        context.all_sessions().iter().try_for_each(|session| retention::purge_session(session).map(drop))?;
+        context
+            .all_sessions()
+            .iter()
+            .try_for_each(|session| retention::purge_session(session).map(drop))?;
         store::remove_dir(&data)?;
     }
     let data = data.display();
@@ -108,13 +119,17 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
         let backup = backup.display();
         lines.push(tr!(language, "Your earlier settings are in {backup}", "原设置备份在 {backup}"));
     }
-    let is_on_path =
-        std::env::split_paths(env.var("PATH").unwrap_or_default()).any(|folder| Some(&*folder) == link.parent());
+    let is_on_path = std::env::split_paths(env.var("PATH").unwrap_or_default())
+        .any(|folder| Some(&*folder) == link.parent());
     let (link, program) = (link.display(), files::program(env, "handoff").display().to_string());
     lines.push(match files::make_link(env)? {
         true if is_on_path => tr!(language, "Linked {link}", "已创建链接 {link}"),
         true => {
-            tr!(language, "Linked {link}; add its folder to your PATH", "已创建链接 {link}；请把它所在的目录加入 PATH")
+            tr!(
+                language,
+                "Linked {link}; add its folder to your PATH",
+                "已创建链接 {link}；请把它所在的目录加入 PATH"
+            )
         }
         false => tr!(
             language,

@@ -18,10 +18,17 @@ pub struct Installed {
 
 pub fn installed(env: &Environment) -> Option<Installed> {
     let plugins = list(env, "installed_plugins.json");
-    let (id, copies) = plugins["plugins"].as_object()?.iter().find(|(id, _)| id.split('@').next() == Some(NAME))?;
+    let (id, copies) = plugins["plugins"]
+        .as_object()?
+        .iter()
+        .find(|(id, _)| id.split('@').next() == Some(NAME))?;
     // A marketplace that is a folder is run from that folder, and not from the cache (2.1.358).
-    let folder = marketplace_folder(env).filter(|folder| *id == own_id() && folder.join("hooks").is_dir());
-    Some(Installed { id: id.clone(), root: folder.or_else(|| copies[0]["installPath"].as_str().map(PathBuf::from))? })
+    let folder =
+        marketplace_folder(env).filter(|folder| *id == own_id() && folder.join("hooks").is_dir());
+    Some(Installed {
+        id: id.clone(),
+        root: folder.or_else(|| copies[0]["installPath"].as_str().map(PathBuf::from))?,
+    })
 }
 
 pub fn register(env: &Environment, folder: &Path) -> Result<()> {
@@ -68,8 +75,15 @@ fn claude(env: &Environment, arguments: &[&str]) -> Result<()> {
         .current_dir(&env.config_dir)
         .stdin(Stdio::null())
         .output();
-    let output = output.context("cannot start `claude`; install Claude Code, or put it on PATH, and run this again")?;
+    let output = output.context(
+        "cannot start `claude`; install Claude Code, or put it on PATH, and run this again",
+    )?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    ensure!(output.status.success(), "`claude plugin {}` failed: {}", arguments.join(" "), said.trim());
+    ensure!(
+        output.status.success(),
+        "`claude plugin {}` failed: {}",
+        arguments.join(" "),
+        said.trim()
+    );
     Ok(())
 }

@@ -31,7 +31,10 @@ impl SettingsFile {
             Ok((if json.is_empty() { Fields::new() } else { serde_json::from_str(json)? }, text))
         };
         let (fields, text) = parse(store::read(&path)?.unwrap_or_default()).with_context(|| {
-            format!("{} is not valid JSON, and was left alone; correct it and run this again", path.display())
+            format!(
+                "{} is not valid JSON, and was left alone; correct it and run this again",
+                path.display()
+            )
         })?;
         Ok(Self { path, fields, text })
     }
@@ -39,8 +42,12 @@ impl SettingsFile {
     /// Writes `fields` in the layout that the file had when it was read, whoever has rewritten it since.
     pub fn save(&self, fields: &Fields) -> Result<()> {
         let json = self.text.trim_start_matches(BYTE_ORDER_MARK);
-        let edited = json_edit::rewrite(if json.trim().is_empty() { "{}\n" } else { json }, &self.fields, fields)
-            .with_context(|| format!("cannot edit {}", self.path.display()))?;
+        let edited = json_edit::rewrite(
+            if json.trim().is_empty() { "{}\n" } else { json },
+            &self.fields,
+            fields,
+        )
+        .with_context(|| format!("cannot edit {}", self.path.display()))?;
         let text = format!("{}{edited}", &self.text[..self.text.len() - json.len()]);
         if store::read(&self.path)?.is_some_and(|present| present == text.as_bytes()) {
             return Ok(());
@@ -64,7 +71,9 @@ impl SettingsFile {
         drop_new_containers(&mut fields, &Value::Object(backup.fields.clone()));
         match fields == backup.fields {
             _ if self.text.is_empty() && !self.path.exists() => {}
-            true if has_backup && backup.text.is_empty() && !self.path.is_symlink() => store::remove(&self.path)?,
+            true if has_backup && backup.text.is_empty() && !self.path.is_symlink() => {
+                store::remove(&self.path)?
+            }
             true if has_backup => store::replace_users_file(&self.path, backup.text.as_bytes())?,
             _ => return self.save(&fields),
         }
@@ -75,10 +84,13 @@ impl SettingsFile {
 fn drop_new_containers(fields: &mut Fields, before: &Value) {
     if let Some(Value::Object(permissions)) = fields.get_mut("permissions") {
         permissions.retain(|key, value| {
-            key != "allow" || *value != Value::Array(Vec::new()) || !before["permissions"][key].is_null()
+            key != "allow"
+                || *value != Value::Array(Vec::new())
+                || !before["permissions"][key].is_null()
         });
     }
-    let is_ours = |key: &str| ["permissions", "enabledPlugins", "extraKnownMarketplaces"].contains(&key);
+    let is_ours =
+        |key: &str| ["permissions", "enabledPlugins", "extraKnownMarketplaces"].contains(&key);
     fields.retain(|key, value| {
         !(is_ours(key) && before[key].is_null() && value.as_object().is_some_and(Fields::is_empty))
     });

@@ -79,17 +79,25 @@ pub enum Fate {
 }
 
 /// Also returns the record at the session's end. `advanced` gets the bytes read so far.
-pub fn audit(path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<(Audit, Record)> {
-    let (session, project) = (transcript::session_of(path), transcript::project_of(path).unwrap_or_default());
+pub fn audit(
+    path: &Path,
+    language: Language,
+    advanced: impl FnMut(u64),
+) -> Result<(Audit, Record)> {
+    let (session, project) =
+        (transcript::session_of(path), transcript::project_of(path).unwrap_or_default());
     let layers = Layers::named(&project.join(".claude"), text::head(&session, 8));
-    let (mut judge, mut compactions) = (Judge::new(&layers, Describer { language, project: &project }), Vec::new());
-    let (record, faults) = replay::replay(path, |record| compactions.extend(judge.latest(record)), advanced)?;
+    let (mut judge, mut compactions) =
+        (Judge::new(&layers, Describer { language, project: &project }), Vec::new());
+    let (record, faults) =
+        replay::replay(path, |record| compactions.extend(judge.latest(record)), advanced)?;
     let shown = path.display();
     ensure!(
         faults == 0 || !record.is_empty(),
         "{shown} is not a Claude Code transcript; give a .jsonl file, unpacked, from Claude Code's `projects` folder"
     );
-    let (title, messages) = (record.conversation.subject().unwrap_or_default(), record.conversation.history().count());
+    let (title, messages) =
+        (record.conversation.subject().unwrap_or_default(), record.conversation.history().count());
     let tool_calls = record.commands.calls;
     Ok((
         Audit {
@@ -106,7 +114,10 @@ pub fn audit(path: &Path, language: Language, advanced: impl FnMut(u64)) -> Resu
     ))
 }
 
-fn as_iso<S: serde::Serializer>(moment: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_iso<S: serde::Serializer>(
+    moment: &Option<Timestamp>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     moment.map(text::time::iso).serialize(serializer)
 }
 
@@ -147,6 +158,9 @@ impl std::iter::Sum for Counts {
 
 impl Kind {
     pub fn name(self, language: Language) -> &'static str {
-        language.pick(["message", "file", "task"][self as usize], ["消息", "文件", "任务"][self as usize])
+        language.pick(
+            ["message", "file", "task"][self as usize],
+            ["消息", "文件", "任务"][self as usize],
+        )
     }
 }

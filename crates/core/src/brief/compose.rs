@@ -60,7 +60,10 @@ impl Size {
     }
 
     pub fn minus(self, other: Self) -> Self {
-        Self { units: self.units.saturating_sub(other.units), lines: self.lines.saturating_sub(other.lines) }
+        Self {
+            units: self.units.saturating_sub(other.units),
+            lines: self.lines.saturating_sub(other.lines),
+        }
     }
 
     fn plus(self, other: Self) -> Self {
@@ -80,17 +83,28 @@ impl Item {
 
 /// Items grow to their fuller form while the text stays under `comfortable` units.
 /// With `blank`, an empty section is shown with that line under its heading.
-pub fn compose(sections: &[Section], budget: Size, comfortable: usize, blank: Option<&str>) -> Composed {
-    let mut choices: Vec<Choice<'_>> =
-        sections.iter().map(|section| Choice { section, shown: vec![None; section.items.len()] }).collect();
-    let blanks = blank
+pub fn compose(
+    sections: &[Section],
+    budget: Size,
+    comfortable: usize,
+    blank: Option<&str>,
+) -> Composed {
+    let mut choices: Vec<Choice<'_>> = sections
         .iter()
-        .flat_map(|blank| sections.iter().map(move |section| Size::of(&format!("\n## {}\n{blank}", section.heading))));
+        .map(|section| Choice { section, shown: vec![None; section.items.len()] })
+        .collect();
+    let blanks = blank.iter().flat_map(|blank| {
+        sections.iter().map(move |section| Size::of(&format!("\n## {}\n{blank}", section.heading)))
+    });
     let budget = budget.minus(blanks.fold(Size::default(), Size::plus));
     let mut free = budget;
     for choice in &mut choices {
         let share = choice.section.share;
-        free = free.minus(choice.take(Size { units: budget.units * share / 100, lines: budget.lines * share / 100 }));
+        free =
+            free.minus(choice.take(Size {
+                units: budget.units * share / 100,
+                lines: budget.lines * share / 100,
+            }));
     }
     let mut ranked: Vec<&mut Choice<'_>> = choices.iter_mut().collect();
     ranked.sort_by_key(|choice| choice.section.rank);
@@ -102,7 +116,10 @@ pub fn compose(sections: &[Section], budget: Size, comfortable: usize, blank: Op
         free = free.minus(choice.grow(free));
     }
     let left_out = choices.iter().map(|choice| {
-        (choice.section.noun, choice.shown.iter().filter(|shown| shown.is_none()).count() + choice.section.unlisted)
+        (
+            choice.section.noun,
+            choice.shown.iter().filter(|shown| shown.is_none()).count() + choice.section.unlisted,
+        )
     });
     Composed {
         text: choices
@@ -130,7 +147,8 @@ impl Choice<'_> {
                 continue;
             }
             let size = Size::of(&item.text);
-            let size = if section.is_inline { Size { units: size.units + 1, lines: 0 } } else { size };
+            let size =
+                if section.is_inline { Size { units: size.units + 1, lines: 0 } } else { size };
             let frame = if index == 0 {
                 Size::of(&format!("\n## {}\n{}", section.heading, section.lead))
             } else {
@@ -194,15 +212,30 @@ mod tests {
     use super::*;
 
     fn section(heading: &'static str, rank: u8, texts: Vec<String>) -> Section {
-        let item = |(place, text): (usize, String)| Item { fuller: Some(text.repeat(3)), ..Item::new(place, text) };
+        let item = |(place, text): (usize, String)| Item {
+            fuller: Some(text.repeat(3)),
+            ..Item::new(place, text)
+        };
         let items = texts.into_iter().enumerate().map(item).collect();
-        Section { heading, lead: "Lead:".into(), items, share: 30, rank, noun: heading, ..Section::default() }
+        Section {
+            heading,
+            lead: "Lead:".into(),
+            items,
+            share: 30,
+            rank,
+            noun: heading,
+            ..Section::default()
+        }
     }
 
     #[test]
     fn a_greedy_section_leaves_the_others_their_share() {
         let many = |word: &str| (0..100).map(|number| format!("{word} {number}")).collect();
-        let sections = [section("A", 0, many("first")), section("B", 1, many("second")), section("C", 2, vec![])];
+        let sections = [
+            section("A", 0, many("first")),
+            section("B", 1, many("second")),
+            section("C", 2, vec![]),
+        ];
         let composed = compose(&sections, Size { units: 300, lines: 100 }, 0, None);
         let count = |word: &str| composed.text.matches(word).count();
         assert_eq!((count("first"), count("second")), (23, 8));

@@ -35,9 +35,11 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
     }
     let desk = Desk::read(env, folder, language)?;
     let Some(active) = desk.active() else { return Ok(Vec::new()) };
-    let quoted = |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
+    let quoted =
+        |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
     let name = |task: &Task| {
-        task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default() + &quoted(task.title(), 80)
+        task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default()
+            + &quoted(task.title(), 80)
     };
     let (title, path) = (name(active), code_span(&text::clip(&redact(&active.shown_path()), 200)));
     let (done, total) = (active.file.done_steps().count(), active.file.steps.len());
@@ -48,7 +50,8 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
         "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
     )];
     let others = desk.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
-    let (count, names) = (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
+    let (count, names) =
+        (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
     lines.extend((count > 0).then(|| {
         tr!(
             language,
@@ -61,31 +64,52 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
 
 pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
     let (store, has_stale) = (Store::open_recent(env)?, Cell::new(false));
-    let recalled =
-        from_store(&store, folder, language, &|memory| has_stale.set(has_stale.get() || store.is_stale(memory)));
-    Ok(if has_stale.get() { from_store(&Store::open(env, true)?, folder, language, &|_| {}) } else { recalled })
+    let recalled = from_store(&store, folder, language, &|memory| {
+        has_stale.set(has_stale.get() || store.is_stale(memory))
+    });
+    Ok(if has_stale.get() {
+        from_store(&Store::open(env, true)?, folder, language, &|_| {})
+    } else {
+        recalled
+    })
 }
 
 /// `uses` is shown each memory that the result rests on.
-fn from_store(store: &Store<'_>, folder: &Path, language: Language, uses: &dyn Fn(&Memory)) -> Recalled {
+fn from_store(
+    store: &Store<'_>,
+    folder: &Path,
+    language: Language,
+    uses: &dyn Fn(&Memory),
+) -> Recalled {
     let env = store.env;
     if store.memories().is_empty() {
         return Recalled::default();
     }
     let (project, loaded) = (Project::at(folder), own_memory::loaded_text(env, folder));
-    let (wording, here) =
-        (Wording::new(&loaded), || store.memories().iter().filter(|memory| memory.applies_to(&project)));
+    let (wording, here) = (Wording::new(&loaded), || {
+        store.memories().iter().filter(|memory| memory.applies_to(&project))
+    });
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
-    let is_listed =
-        |memory: &Memory| loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100));
+    let is_listed = |memory: &Memory| {
+        loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
+    };
     let is_loaded = |memory: &Memory| is_listed(memory) || wording.says(&memory.content);
     let of = |kind: Kind, since: i64| {
-        let current = here().filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since);
+        let current =
+            here().filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since);
         let describe = |memory: &Memory| {
-            let when = format!("{}, {}", time::day(memory.at), time::relative(memory.at, env.now, language));
+            let when = format!(
+                "{}, {}",
+                time::day(memory.at),
+                time::relative(memory.at, env.now, language)
+            );
             Remembered {
                 words: memory.content.clone(),
-                line: format!("- {} ({when}; id {})", text::clip(&memory.text(), 200), memory.short_id()),
+                line: format!(
+                    "- {} ({when}; id {})",
+                    text::clip(&memory.text(), 200),
+                    memory.short_id()
+                ),
             }
         };
         // Two machines may each have saved the same thing.
@@ -97,7 +121,9 @@ fn from_store(store: &Store<'_>, folder: &Path, language: Language, uses: &dyn F
             .map(describe)
             .collect()
     };
-    let is_said_again = |closed: &Memory| here().any(|memory| memory.is_active() && memory.content == closed.content);
+    let is_said_again = |closed: &Memory| {
+        here().any(|memory| memory.is_active() && memory.content == closed.content)
+    };
     Recalled {
         blockers: of(Kind::Blocker, 0),
         decisions: of(Kind::Decision, env.now - DECISION_SECONDS),

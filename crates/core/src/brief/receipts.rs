@@ -13,7 +13,8 @@ const TEXT_UNITS: usize = 300;
 /// `is_unasked` if the model saved it of its own accord.
 pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> String {
     let Remembered { memory, total, .. } = saved;
-    let (kind, text, id) = (memory.kind.name(), text::clip(&memory.text(), TEXT_UNITS), memory.short_id());
+    let (kind, text, id) =
+        (memory.kind.name(), text::clip(&memory.text(), TEXT_UNITS), memory.short_id());
     let (path, tags) = (
         memory.file.as_ref().map_or("index.json", |file| &file.path),
         if memory.tags.is_empty() { "-".to_owned() } else { memory.tags.join(", ") },
@@ -43,7 +44,13 @@ pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> S
             "🚧 发现阻碍：{title}\n解决后请说“阻碍已解决：<解决办法>”。"
         ));
     }
-    lines.extend(saved.superseded.iter().map(line).map(|old| tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}")));
+    lines.extend(
+        saved
+            .superseded
+            .iter()
+            .map(line)
+            .map(|old| tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}")),
+    );
     lines.extend(
         saved
             .rivals
@@ -88,7 +95,8 @@ pub fn undone(changes: &[(Memory, bool)], language: Language) -> String {
 
 /// For the model, when a command has failed as this memory describes.
 pub fn familiar_error(memory: &Memory, now: Timestamp, language: Language) -> String {
-    let (known, when, fix) = (line(memory), when(memory.at, now, language), text::clip(memory.fix(), TEXT_UNITS));
+    let (known, when, fix) =
+        (line(memory), when(memory.at, now, language), text::clip(memory.fix(), TEXT_UNITS));
     match (memory.is_active(), memory.kind) {
         (true, Kind::Blocker) => tr!(
             language,
@@ -122,7 +130,11 @@ pub fn results(results: &Results, root: &Path, now: Timestamp, language: Languag
     let mut lines = vec![match (topic.is_empty(), results.hits.len() - shown) {
         (true, _) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
         (_, 0) => {
-            tr!(language, "🔍 Found {count} memories about \"{topic}\":", "🔍 找到 {count} 条关于“{topic}”的记忆：")
+            tr!(
+                language,
+                "🔍 Found {count} memories about \"{topic}\":",
+                "🔍 找到 {count} 条关于“{topic}”的记忆："
+            )
         }
         (_, others) => tr!(
             language,
@@ -131,7 +143,9 @@ pub fn results(results: &Results, root: &Path, now: Timestamp, language: Languag
         ),
     }];
     lines.extend(
-        (1..).zip(&results.hits).map(|(number, found)| format!("{number}. {}", hit(found, root, now, language))),
+        (1..)
+            .zip(&results.hits)
+            .map(|(number, found)| format!("{number}. {}", hit(found, root, now, language))),
     );
     lines.push(match (results.hits.is_empty(), count - shown) {
         (true, _) => tr!(
@@ -160,14 +174,25 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
         || tr!(language, "All projects", "所有项目"),
         |name| tr!(language, "Project: {name}", "项目：{name}"),
     );
-    let after = hit.after.iter().map(|event| tr!(language, ", after {event}", "，在 {event} 之后")).collect::<String>();
-    let path = hit.path.as_deref().map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string());
+    let after = hit
+        .after
+        .iter()
+        .map(|event| tr!(language, ", after {event}", "，在 {event} 之后"))
+        .collect::<String>();
+    let path = hit
+        .path
+        .as_deref()
+        .map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string());
     let link = match path {
         Some(path) if hit.source == Source::Memory => path,
         Some(path) => format!("{} in {}", hit.id, text::clip_start(&path, 70)),
         None => hit.id.clone(),
     };
-    let why = hit.why.iter().filter(|why| !hit.text.contains(why.as_str())).map(|why| format!("💡 {why}"));
+    let why = hit
+        .why
+        .iter()
+        .filter(|why| !hit.text.contains(why.as_str()))
+        .map(|why| format!("💡 {why}"));
     let notes = why.chain(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
     let lines = [format!("{label}: {} ({ago})", hit.text), format!("📁 {project}")]
         .into_iter()

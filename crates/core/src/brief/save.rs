@@ -37,7 +37,14 @@ pub fn commit(session: &mut Session<'_>, config: &Config, open: OpenRecord) -> S
 }
 
 pub fn with_memories(session: &Session<'_>, config: &Config, record: Record) -> Record {
-    Record { recalled: recalled::recall(session.env, &session.state.project, config.language(session.env)), ..record }
+    Record {
+        recalled: recalled::recall(
+            session.env,
+            &session.state.project,
+            config.language(session.env),
+        ),
+        ..record
+    }
 }
 
 /// Only Layer 1 needs what `recall` gives, so that is asked for last.
@@ -61,7 +68,8 @@ fn commit_with(
         layer2::write(&record, session, say, budget)
     });
     record.recalled = recall();
-    let written = full
-        .and_then(|()| store::replace(&state.layers.digest(), layer1::file(&record, &state.layers, say).as_bytes()));
+    let written = full.and_then(|()| {
+        store::replace(&state.layers.digest(), layer1::file(&record, &state.layers, say).as_bytes())
+    });
     Saved { record, written }
 }

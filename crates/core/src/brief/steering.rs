@@ -26,16 +26,30 @@ pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
          NEXT: <未完成的工作>\n\
          OBSOLETE: <不再成立的已记条目的编号，如 D2；若是规则，还要引用用户取消它的原话>"
     );
-    let heading = language.pick("Carried items (restored after the summary)", "已记条目（摘要之后会自动恢复）");
-    if is_manual { request } else { format!("{request}\n{}", carried(record, heading)).trim_end().to_owned() }
+    let heading = language
+        .pick("Carried items (restored after the summary)", "已记条目（摘要之后会自动恢复）");
+    if is_manual {
+        request
+    } else {
+        format!("{request}\n{}", carried(record, heading)).trim_end().to_owned()
+    }
 }
 
 /// The ids and gists of what is being carried, so that a model need not say it again and can strike it.
 pub fn carried(record: &Record, heading: &'static str) -> String {
     let rules = record.conversation.rules.in_force().map(|rule| (rule.id(), &rule.quote.text));
-    let notes =
-        [Kind::Decision, Kind::Pitfall, Kind::Architecture].into_iter().flat_map(|kind| record.notes.in_force(kind));
+    let notes = [Kind::Decision, Kind::Pitfall, Kind::Architecture]
+        .into_iter()
+        .flat_map(|kind| record.notes.in_force(kind));
     let carried = rules.chain(notes.map(|note| (note.id.clone(), &note.text))).enumerate();
-    let items = carried.map(|(place, (id, gist))| Item::new(place, format!("[{id}] {}", text::clip(gist, GIST_UNITS))));
-    compose(&[Section { heading, items: items.collect(), ..Section::default() }], CARRIED_BUDGET, 0, None).text
+    let items = carried.map(|(place, (id, gist))| {
+        Item::new(place, format!("[{id}] {}", text::clip(gist, GIST_UNITS)))
+    });
+    compose(
+        &[Section { heading, items: items.collect(), ..Section::default() }],
+        CARRIED_BUDGET,
+        0,
+        None,
+    )
+    .text
 }

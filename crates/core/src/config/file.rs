@@ -24,7 +24,11 @@ pub(super) fn load(env: &Environment) -> Result<Config> {
 }
 
 /// Changes the settings and keeps fields that we do not know. A bad value under the key `replaced` is no obstacle.
-pub fn update(env: &Environment, replaced: &str, change: impl FnOnce(&mut Config) -> Result<()>) -> Result<Config> {
+pub fn update(
+    env: &Environment,
+    replaced: &str,
+    change: impl FnOnce(&mut Config) -> Result<()>,
+) -> Result<Config> {
     store::create_private_dir(&env.data_dir())?;
     let _lock = Lock::acquire(&env.data_dir().join("config.lock"), Duration::from_secs(2))?;
     let (mut fields, source) = read(env)?;
@@ -33,7 +37,8 @@ pub fn update(env: &Environment, replaced: &str, change: impl FnOnce(&mut Config
         interpret(&fields, &source)
     })?;
     change(&mut config)?;
-    fields.retain(|key, _| KEYS.iter().all(|known| key == known || !key.eq_ignore_ascii_case(known)));
+    fields
+        .retain(|key, _| KEYS.iter().all(|known| key == known || !key.eq_ignore_ascii_case(known)));
     fields.insert("version".to_owned(), VERSION.into());
     fields.extend(serde_json::from_value::<Fields>(config.to_json())?);
     store::replace_users_file(&path(env), format!("{:#}\n", Value::Object(fields)).as_bytes())?;
@@ -44,7 +49,11 @@ fn read(env: &Environment) -> Result<(Fields, PathBuf)> {
     let ours = path(env);
     if let Some(fields) = read_object(&ours)? {
         let is_known = fields.get("version").and_then(Value::as_u64).unwrap_or(VERSION) <= VERSION;
-        ensure!(is_known, "{} was written by a newer auto-handoff; update the plugin", ours.display());
+        ensure!(
+            is_known,
+            "{} was written by a newer auto-handoff; update the plugin",
+            ours.display()
+        );
         return Ok((fields, ours));
     }
     let theirs = env.config_dir.join("cache/auto-handoff-config.json");
@@ -71,8 +80,8 @@ fn interpret(fields: &Fields, source: &Path) -> Result<Config> {
         }
     }
     if let Some(projects) = fields.get("disabled_projects") {
-        config.disabled_projects =
-            serde_json::from_value(projects.clone()).with_context(|| context("disabled_projects"))?;
+        config.disabled_projects = serde_json::from_value(projects.clone())
+            .with_context(|| context("disabled_projects"))?;
     }
     Ok(config)
 }

@@ -14,8 +14,16 @@ pub use threshold::Threshold;
 use crate::Environment;
 use crate::text::Language;
 
-pub const KEYS: &[&str] =
-    &["enabled", "mode", "threshold", "language", "cooldown", "retention", "writer", "writer_timeout"];
+pub const KEYS: &[&str] = &[
+    "enabled",
+    "mode",
+    "threshold",
+    "language",
+    "cooldown",
+    "retention",
+    "writer",
+    "writer_timeout",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -62,10 +70,13 @@ impl Config {
     }
 
     pub fn is_on_in(&self, project: &Path) -> bool {
-        let is_disabled = |project: &Path| self.disabled_projects.iter().any(|disabled| project.starts_with(disabled));
+        let is_disabled = |project: &Path| {
+            self.disabled_projects.iter().any(|disabled| project.starts_with(disabled))
+        };
         self.enabled
             && (self.disabled_projects.is_empty()
-                || !(is_disabled(project) || project.canonicalize().is_ok_and(|real| is_disabled(&real))))
+                || !(is_disabled(project)
+                    || project.canonicalize().is_ok_and(|real| is_disabled(&real))))
     }
 
     /// For a command that is about to write.
@@ -111,7 +122,9 @@ impl Config {
                 }
             }
             "cooldown" => self.cooldown_minutes = count(&word, 'm', "minutes, such as 5")?,
-            "retention" => self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?,
+            "retention" => {
+                self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?
+            }
             _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
         }
         Ok(())
@@ -143,5 +156,8 @@ pub fn switch(word: &str) -> Option<bool> {
 }
 
 fn count(word: &str, unit: char, wanted: &str) -> Result<u32> {
-    word.trim_end_matches(unit).parse().ok().with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
+    word.trim_end_matches(unit)
+        .parse()
+        .ok()
+        .with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
 }

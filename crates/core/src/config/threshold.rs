@@ -42,9 +42,16 @@ impl FromStr for Threshold {
 
     fn from_str(text: &str) -> Result<Self> {
         let threshold = match text.trim().strip_suffix(['%', '％']) {
-            Some(number) => number.trim().parse().ok().filter(|percent| (1..=100).contains(percent)).map(Self::Percent),
+            Some(number) => number
+                .trim()
+                .parse()
+                .ok()
+                .filter(|percent| (1..=100).contains(percent))
+                .map(Self::Percent),
             // A small bare number could mean percent, thousands or megabytes, so it is refused.
-            None => Tokens::parse(text).filter(|tokens| (10_000..=100_000_000).contains(&tokens.0)).map(Self::Tokens),
+            None => Tokens::parse(text)
+                .filter(|tokens| (10_000..=100_000_000).contains(&tokens.0))
+                .map(Self::Tokens),
         };
         threshold.ok_or_else(|| {
             anyhow!(
@@ -70,13 +77,21 @@ mod tests {
 
     #[test]
     fn spellings_are_read_or_refused() {
-        for (given, read) in
-            [("70%", "70%"), (" 70 ％", "70%"), ("180K", "180k"), ("18万", "180k"), ("180,500", "180500"), ("1m", "1M")]
-        {
+        for (given, read) in [
+            ("70%", "70%"),
+            (" 70 ％", "70%"),
+            ("180K", "180k"),
+            ("18万", "180k"),
+            ("180,500", "180500"),
+            ("1m", "1M"),
+        ] {
             assert_eq!(given.parse::<Threshold>().unwrap().to_string(), read);
         }
         for given in ["", "70", "0%", "101%", "-5k", "nank", "1,5m", "lots"] {
-            assert!(given.parse::<Threshold>().unwrap_err().to_string().contains("180k"), "{given}");
+            assert!(
+                given.parse::<Threshold>().unwrap_err().to_string().contains("180k"),
+                "{given}"
+            );
         }
     }
 

@@ -53,10 +53,17 @@ pub fn write(
     let say = Describer { language: config.language(env), project: order.project };
     let content = render::document(&record, session.as_ref(), say, &name, env.now);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
-    let path = store::create_numbered(&own_folder(order.project)?, &stem, "md", content.as_bytes())?;
-    let handoff =
-        Handoff { path: path.clone(), place: record.place(), awaits_notes: order.awaits_notes, is_restored: false };
-    session.iter_mut().for_each(|session| session.change(|state| state.handoff = Some(handoff.clone())));
+    let path =
+        store::create_numbered(&own_folder(order.project)?, &stem, "md", content.as_bytes())?;
+    let handoff = Handoff {
+        path: path.clone(),
+        place: record.place(),
+        awaits_notes: order.awaits_notes,
+        is_restored: false,
+    };
+    session
+        .iter_mut()
+        .for_each(|session| session.change(|state| state.handoff = Some(handoff.clone())));
     Ok(path)
 }
 
@@ -68,18 +75,25 @@ pub fn add_notes(
     deadline: Instant,
 ) -> Result<Option<PathBuf>> {
     let waiting = session.change(|state| {
-        state
-            .handoff
-            .as_mut()
-            .and_then(|handoff| std::mem::take(&mut handoff.awaits_notes).then(|| handoff.path.clone()))
+        state.handoff.as_mut().and_then(|handoff| {
+            std::mem::take(&mut handoff.awaits_notes).then(|| handoff.path.clone())
+        })
     });
     let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
-    let (reply, document) =
-        (redact(reply), store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?);
-    let notes: Vec<String> =
-        markdown::sections(&reply).iter().map(|section| section.text(3)).filter(|text| !text.is_empty()).collect();
+    let (reply, document) = (
+        redact(reply),
+        store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?,
+    );
+    let notes: Vec<String> = markdown::sections(&reply)
+        .iter()
+        .map(|section| section.text(3))
+        .filter(|text| !text.is_empty())
+        .collect();
     let heading = tr!(config.language(session.env), "Notes from the model", "模型的笔记");
-    store::replace_users_file(&path, format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n")).as_bytes())?;
+    store::replace_users_file(
+        &path,
+        format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n")).as_bytes(),
+    )?;
 
     let mut open = OpenRecord::load(session, deadline)?;
     open.catch_up(session, deadline);
@@ -93,7 +107,8 @@ pub fn add_notes(
 fn own_folder(project: &Path) -> Result<PathBuf> {
     let folder = folder(project);
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
-    let root = project.canonicalize().with_context(|| format!("cannot find {}", project.display()))?;
+    let root =
+        project.canonicalize().with_context(|| format!("cannot find {}", project.display()))?;
     ensure!(
         nearest.canonicalize()?.starts_with(root),
         "{} links out of the project; make it a folder",
@@ -103,16 +118,19 @@ fn own_folder(project: &Path) -> Result<PathBuf> {
 }
 
 fn slug(name: &str) -> String {
-    let words = name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words =
+        name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
-    if slug.is_empty() { DEFAULT_SLUG } else { text::head(&slug, SLUG_UNITS).trim_end_matches('-') }.to_owned()
+    if slug.is_empty() { DEFAULT_SLUG } else { text::head(&slug, SLUG_UNITS).trim_end_matches('-') }
+        .to_owned()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn any_name_gives_a_readable_slug_that_is_no_path() {
-        for (name, slug) in [("修复登录", "修复登录"), ("It's \"$(rm)\" ../..", "it-s-rm"), ("😀", "auto-handoff")]
+        for (name, slug) in
+            [("修复登录", "修复登录"), ("It's \"$(rm)\" ../..", "it-s-rm"), ("😀", "auto-handoff")]
         {
             assert_eq!(super::slug(name), slug);
         }

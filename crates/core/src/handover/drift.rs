@@ -32,20 +32,27 @@ pub struct Drift {
 impl Drift {
     pub fn since(baseline: Baseline<'_>, project: &Path) -> Option<Self> {
         let now = git::state(project)?;
-        let is_ancestor =
-            |commit: &String| git::output(project, &["merge-base", "--is-ancestor", commit, "HEAD"]).is_some();
+        let is_ancestor = |commit: &String| {
+            git::output(project, &["merge-base", "--is-ancestor", commit, "HEAD"]).is_some()
+        };
         let (range, missing_commit) = match baseline.commit {
             Some(commit) if is_ancestor(&commit) => (format!("{commit}..HEAD"), None),
             missing => (format!("--max-age={}", baseline.at), missing),
         };
-        let has_remote = git::output(project, &["remote"]).is_some_and(|remotes| !remotes.is_empty());
-        let unpushed =
-            has_remote.then(|| git::output(project, &["rev-list", "--count", "HEAD", "--not", "--remotes"])).flatten();
+        let has_remote =
+            git::output(project, &["remote"]).is_some_and(|remotes| !remotes.is_empty());
+        let unpushed = has_remote
+            .then(|| git::output(project, &["rev-list", "--count", "HEAD", "--not", "--remotes"]))
+            .flatten();
         Some(Self {
             saved_branch: baseline.branch.map(|branch| text::clip(branch, 120)),
             missing_commit,
             new_commits: git::commits(project, &[&range]),
-            uncommitted: now.uncommitted.iter().filter(|path| !path.starts_with(".claude/")).count(),
+            uncommitted: now
+                .uncommitted
+                .iter()
+                .filter(|path| !path.starts_with(".claude/"))
+                .count(),
             unpushed: unpushed.and_then(|count| count.trim().parse().ok()),
             branch: now.branch,
         })
@@ -54,17 +61,19 @@ impl Drift {
     pub fn lines(&self, language: Language) -> Vec<String> {
         let (branch, count, uncommitted) =
             (code_span(&text::clip(&self.branch, 120)), self.new_commits.len(), self.uncommitted);
-        let mut lines =
-            vec![
-                match self.saved_branch.as_ref().filter(|saved| **saved != self.branch).map(|saved| code_span(saved)) {
-                    Some(saved) => tr!(
-                        language,
-                        "- The branch differs: it was {saved}, and is now {branch}.",
-                        "- 分支不一致：当时是 {saved}，现在是 {branch}。"
-                    ),
-                    None => tr!(language, "- On branch {branch}.", "- 当前分支 {branch}。"),
-                },
-            ];
+        let mut lines = vec![match self
+            .saved_branch
+            .as_ref()
+            .filter(|saved| **saved != self.branch)
+            .map(|saved| code_span(saved))
+        {
+            Some(saved) => tr!(
+                language,
+                "- The branch differs: it was {saved}, and is now {branch}.",
+                "- 分支不一致：当时是 {saved}，现在是 {branch}。"
+            ),
+            None => tr!(language, "- On branch {branch}.", "- 当前分支 {branch}。"),
+        }];
         lines.extend(self.missing_commit.iter().map(|commit| {
             tr!(
                 language,
@@ -74,9 +83,15 @@ impl Drift {
         }));
         lines.push(match count {
             0 => tr!(language, "- No new commits.", "- 没有新提交。"),
-            _ => tr!(language, "- New commits ({count}), the latest first:", "- 新提交（{count} 个，由近及远）："),
+            _ => tr!(
+                language,
+                "- New commits ({count}), the latest first:",
+                "- 新提交（{count} 个，由近及远）："
+            ),
         });
-        lines.extend(self.new_commits.iter().take(MOST_COMMITS).map(|commit| format!("  - {commit}")));
+        lines.extend(
+            self.new_commits.iter().take(MOST_COMMITS).map(|commit| format!("  - {commit}")),
+        );
         lines.push(match self.unpushed {
             Some(unpushed) => tr!(
                 language,

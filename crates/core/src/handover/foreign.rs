@@ -27,12 +27,12 @@ pub struct Document {
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let real = path
-            .canonicalize()
-            .with_context(|| format!("cannot find {shown}; `handoff resume` alone lists the choices"))?;
-        let is_text = real
-            .extension()
-            .is_some_and(|ending| ["md", "markdown", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known)));
+        let real = path.canonicalize().with_context(|| {
+            format!("cannot find {shown}; `handoff resume` alone lists the choices")
+        })?;
+        let is_text = real.extension().is_some_and(|ending| {
+            ["md", "markdown", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+        });
         ensure!(
             real.is_file() && is_text && !is_secret_file(&real.to_string_lossy()),
             "{shown} is not a handoff document; give a .md file"
@@ -42,9 +42,12 @@ impl Document {
             "{shown} is larger than {} MB; give a shorter document",
             LARGEST_DOCUMENT >> 20
         );
-        let text = String::from_utf8(store::read(path)?.unwrap_or_default()).ok().filter(|text| !text.contains('\0'));
+        let text = String::from_utf8(store::read(path)?.unwrap_or_default())
+            .ok()
+            .filter(|text| !text.contains('\0'));
         let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
-        let text = redact(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n").replace('\r', "\n");
+        let text =
+            redact(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
         Ok(Self { path: path.to_owned(), text })
     }
@@ -54,8 +57,12 @@ impl Document {
     }
 
     pub fn title(&self) -> String {
-        let heading =
-            self.sections().iter().find(|section| section.level > 0).map(|section| section.title).unwrap_or_default();
+        let heading = self
+            .sections()
+            .iter()
+            .find(|section| section.level > 0)
+            .map(|section| section.title)
+            .unwrap_or_default();
         let named = heading
             .split_once([':', '：'])
             .filter(|(label, _)| phrase::matches("handoff|交接", &phrase::normalize(label)));
@@ -64,7 +71,9 @@ impl Document {
 
     /// A clone gives every file the same time, so that is the last resort.
     pub fn written_at(&self) -> Option<Timestamp> {
-        let stated = self.field("created|created_at|date|time|timestamp|创建时间|日期|时间").and_then(time::read);
+        let stated = self
+            .field("created|created_at|date|time|timestamp|创建时间|日期|时间")
+            .and_then(time::read);
         let named = self.path.file_name().and_then(|name| time::read(&name.to_string_lossy()));
         stated.or(named).or_else(|| store::modified(&self.path))
     }
@@ -74,16 +83,20 @@ impl Document {
     }
 
     pub fn branch(&self) -> Option<&str> {
-        let stated =
-            self.field("branch|git_branch|git_分支|git分支|分支").and_then(|value| value.split(['`', ' ']).next());
+        let stated = self
+            .field("branch|git_branch|git_分支|git分支|分支")
+            .and_then(|value| value.split(['`', ' ']).next());
         stated.or_else(|| Some(self.branch_at_commit()?.0))
     }
 
     /// Where none is stated, the first of the recent commits is the one that it was written at.
     pub fn commit(&self) -> Option<String> {
-        let is_list =
-            |section: &Section<'_>| phrase::matches("commits|近期提交|最近提交", &phrase::normalize(section.title));
-        let listed = || hash_in(self.sections().into_iter().find(is_list)?.items().first()?).map(str::to_owned);
+        let is_list = |section: &Section<'_>| {
+            phrase::matches("commits|近期提交|最近提交", &phrase::normalize(section.title))
+        };
+        let listed = || {
+            hash_in(self.sections().into_iter().find(is_list)?.items().first()?).map(str::to_owned)
+        };
         let stated = self
             .field("commit|git_commit|head|git_提交")
             .and_then(hash_in)
@@ -93,11 +106,13 @@ impl Document {
 
     /// From the last list of next steps, since notes that were added later know better.
     pub fn next_step(&self) -> Option<String> {
-        let is_done =
-            |item: &String| ["[todo", "[x]", "~~", "✅"].iter().any(|mark| item.to_lowercase().starts_with(mark));
+        let is_done = |item: &String| {
+            ["[todo", "[x]", "~~", "✅"].iter().any(|mark| item.to_lowercase().starts_with(mark))
+        };
         let outlined = with_plain_outline(&self.text);
         let sections = markdown::sections(&outlined);
-        let starts = (0..sections.len()).rev().filter(|place| is_next_heading(sections[*place].title));
+        let starts =
+            (0..sections.len()).rev().filter(|place| is_next_heading(sections[*place].title));
         let with_subsections = |start: usize| {
             let level = sections[start].level;
             std::iter::once(&sections[start])
@@ -130,16 +145,22 @@ impl Document {
 }
 
 fn is_next_heading(title: &str) -> bool {
-    Subject::of(title) == Some(Subject::Next) && !phrase::matches("^handoff|交接文档", &phrase::normalize(title))
+    Subject::of(title) == Some(Subject::Next)
+        && !phrase::matches("^handoff|交接文档", &phrase::normalize(title))
 }
 
 /// With `#` before each heading that is underlined or a bare label, and each row of a table as a list item.
 fn with_plain_outline(text: &str) -> String {
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    let is_ruled = |line: &str, marks: &str| line.len() > 2 && line.chars().all(|mark| marks.contains(mark));
+    let is_ruled =
+        |line: &str, marks: &str| line.len() > 2 && line.chars().all(|mark| marks.contains(mark));
     let rewritten = lines.iter().enumerate().filter_map(|(place, line)| {
-        let (below, is_item) = (lines.get(place + 1).copied().unwrap_or_default(), text::list_item(line).is_some());
-        let is_label = line.ends_with([':', '：', '*']) && !is_item && text::units(line) < 40 && is_next_heading(line);
+        let (below, is_item) =
+            (lines.get(place + 1).copied().unwrap_or_default(), text::list_item(line).is_some());
+        let is_label = line.ends_with([':', '：', '*'])
+            && !is_item
+            && text::units(line) < 40
+            && is_next_heading(line);
         match line.strip_prefix('|') {
             _ if is_ruled(line, "=-|: ") => None,
             Some(_) if is_ruled(below, "-|: ") => None,
@@ -160,9 +181,9 @@ fn with_plain_outline(text: &str) -> String {
 }
 
 fn hash_in(text: &str) -> Option<&str> {
-    text::words(text)
-        .next()
-        .filter(|word| (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    text::words(text).next().filter(|word| {
+        (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
 /// The record of a log whose session is not known. The Node plugin's has each input as cut JSON, and no redaction.

@@ -26,9 +26,15 @@ pub fn document(
     now: Timestamp,
 ) -> String {
     let named = Some(text::clip(name, 80)).filter(|name| !name.is_empty());
-    let title = named.or_else(|| record.conversation.subject()).unwrap_or("auto-handoff".to_owned());
-    let mut page = Page { record, say, text: tr!(say.language, "# Handoff: {title}\n", "# 交接文档: {title}\n") };
-    let notes = |kind: Kind| record.notes.in_force(kind).map(move |note| format!("- {}", note.text));
+    let title =
+        named.or_else(|| record.conversation.subject()).unwrap_or("auto-handoff".to_owned());
+    let mut page = Page {
+        record,
+        say,
+        text: tr!(say.language, "# Handoff: {title}\n", "# 交接文档: {title}\n"),
+    };
+    let notes =
+        |kind: Kind| record.notes.in_force(kind).map(move |note| format!("- {}", note.text));
     let rules = &record.conversation.rules;
 
     page.add("## Session metadata", "## 会话元数据", page.metadata(session, now));
@@ -76,7 +82,11 @@ impl Page<'_> {
         self.heading(english, chinese);
         self.text += &format!(
             "\n{}\n",
-            if body.is_empty() { self.say.language.pick("None recorded.", "暂无记录。") } else { &body }
+            if body.is_empty() {
+                self.say.language.pick("None recorded.", "暂无记录。")
+            } else {
+                &body
+            }
         );
     }
 
@@ -86,7 +96,11 @@ impl Page<'_> {
             ("Created", "创建时间", Some(time::to_the_second(now))),
             ("Project path", "项目路径", Some(code_span(&self.say.project.to_string_lossy()))),
             ("Git branch", "Git 分支", git.map(|git| code_span(&git.branch))),
-            ("Git commit", "Git 提交", git.map(|git| git.commit.clone()).filter(|commit| !commit.is_empty())),
+            (
+                "Git commit",
+                "Git 提交",
+                git.map(|git| git.commit.clone()).filter(|commit| !commit.is_empty()),
+            ),
             ("Session", "会话", session.map(|session| session.id.clone())),
         ];
         fields
@@ -100,40 +114,60 @@ impl Page<'_> {
     fn state(&self) -> Vec<String> {
         let (language, conversation) = (self.say.language, &self.record.conversation);
         let mut messages: Vec<&Message> = conversation.history().collect();
-        messages
-            .drain(1.min(messages.len())..messages.len().saturating_sub(LATEST_MESSAGES).max(1).min(messages.len()));
+        messages.drain(
+            1.min(messages.len())
+                ..messages.len().saturating_sub(LATEST_MESSAGES).max(1).min(messages.len()),
+        );
         let quote = |message: &&Message| {
-            let (occasion, words) = (self.say.occasion(message, 160), text::clip(&message.text, 400));
+            let (occasion, words) =
+                (self.say.occasion(message, 160), text::clip(&message.text, 400));
             format!(
                 "- #{}{occasion} \"{words}\"{}",
                 message.number,
                 self.say.sequels_of_message(&conversation.rules, message.number)
             )
         };
-        let lead =
-            tr!(language, "The user's first and latest messages, as history:", "用户最初和最近的消息（历史记录）：");
+        let lead = tr!(
+            language,
+            "The user's first and latest messages, as history:",
+            "用户最初和最近的消息（历史记录）："
+        );
         let reply = conversation.last_reply.iter().map(|reply| {
             let words = block_quote(&text::head_and_tail(&reply.text, 500, 700));
             tr!(language, "\nThe last reply:\n{words}", "\n最后一次回复：\n{words}")
         });
-        let state =
-            self.record.current_notes().into_iter().flat_map(|written| &written.state).map(|line| format!("- {line}"));
-        state.chain((!messages.is_empty()).then_some(lead)).chain(messages.iter().map(quote)).chain(reply).collect()
+        let state = self
+            .record
+            .current_notes()
+            .into_iter()
+            .flat_map(|written| &written.state)
+            .map(|line| format!("- {line}"));
+        state
+            .chain((!messages.is_empty()).then_some(lead))
+            .chain(messages.iter().map(quote))
+            .chain(reply)
+            .collect()
     }
 
     /// Git also knows of those that a shell command or the user changed.
     fn modified_files(&self) -> Vec<String> {
-        let edited: Vec<String> = self.record.work.changed.iter().rev().map(|file| self.say.path(&file.path)).collect();
+        let edited: Vec<String> =
+            self.record.work.changed.iter().rev().map(|file| self.say.path(&file.path)).collect();
         let uncommitted = self.record.git.iter().flat_map(|git| &git.uncommitted);
-        let others = uncommitted.filter(|path| !path.starts_with(".claude/") && !edited.contains(path));
-        let remark = self
-            .say
-            .language
-            .pick(" (uncommitted; not edited by a tool in this session)", "（未提交；不是本会话用编辑工具改的）");
-        let paths: Vec<String> =
-            edited.iter().map(|path| code_span(path)).chain(others.map(|path| code_span(path) + remark)).collect();
+        let others =
+            uncommitted.filter(|path| !path.starts_with(".claude/") && !edited.contains(path));
+        let remark = self.say.language.pick(
+            " (uncommitted; not edited by a tool in this session)",
+            "（未提交；不是本会话用编辑工具改的）",
+        );
+        let paths: Vec<String> = edited
+            .iter()
+            .map(|path| code_span(path))
+            .chain(others.map(|path| code_span(path) + remark))
+            .collect();
         let more = paths.len().saturating_sub(MOST_FILES);
-        let rest = (more > 0).then(|| tr!(self.say.language, "- and {more} more", "- 另有 {more} 个"));
+        let rest =
+            (more > 0).then(|| tr!(self.say.language, "- and {more} more", "- 另有 {more} 个"));
         paths.iter().take(MOST_FILES).map(|path| format!("- {path}")).chain(rest).collect()
     }
 
@@ -141,8 +175,14 @@ impl Page<'_> {
         let work = &self.record.work;
         let edited = work.changed.iter().rev().take(KEY_FILES).map(|file| self.say.place(file));
         let read = work.only_read().take(KEY_FILES).map(|path| self.say.path(path));
-        let plan = work.plan.iter().filter_map(|plan| plan.path.as_deref()).map(|path| self.say.path(path));
-        let full = session.map(|session| code_span(&self.say.path(&session.state.layers.full().to_string_lossy())));
+        let plan = work
+            .plan
+            .iter()
+            .filter_map(|plan| plan.path.as_deref())
+            .map(|path| self.say.path(path));
+        let full = session.map(|session| {
+            code_span(&self.say.path(&session.state.layers.full().to_string_lossy()))
+        });
         let full = full.map(|path| {
             tr!(
                 self.say.language,
@@ -150,14 +190,24 @@ impl Page<'_> {
                 "- {path}：完整记录，在写下本文档的那台机器上"
             )
         });
-        plan.chain(edited).chain(read).map(|path| format!("- {}", code_span(&path))).chain(full).collect()
+        plan.chain(edited)
+            .chain(read)
+            .map(|path| format!("- {}", code_span(&path)))
+            .chain(full)
+            .collect()
     }
 
     fn environment(&self) -> Vec<String> {
-        let recipes =
-            self.record.commands.best_recipes().into_iter().take(KEY_FILES).map(|recipe| self.say.recipe(recipe));
+        let recipes = self
+            .record
+            .commands
+            .best_recipes()
+            .into_iter()
+            .take(KEY_FILES)
+            .map(|recipe| self.say.recipe(recipe));
         let mut recipes = recipes.peekable();
-        let lead = recipes.peek().map(|_| tr!(self.say.language, "Commands that worked:", "可用的命令："));
+        let lead =
+            recipes.peek().map(|_| tr!(self.say.language, "Commands that worked:", "可用的命令："));
         self.record.git.iter().map(|git| self.say.git(git)).chain(lead).chain(recipes).collect()
     }
 }

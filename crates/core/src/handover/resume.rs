@@ -46,14 +46,17 @@ pub struct Lead<'a> {
 /// For a project that has a task or a plan, and no session or document.
 pub fn without_saved(search: &Search<'_, '_>, language: Language, lead: &Lead<'_>) -> Resumption {
     let since = lead.current_as_of.unwrap_or(search.env.now - RECENT_SECONDS);
-    let drift =
-        Drift::since(Baseline { at: since, branch: None, commit: lead.baseline.map(str::to_owned) }, search.project);
+    let drift = Drift::since(
+        Baseline { at: since, branch: None, commit: lead.baseline.map(str::to_owned) },
+        search.project,
+    );
     let opening = tr!(
         language,
         "[AUTO-HANDOFF resume] Resuming from the project's board and plans.",
         "[AUTO-HANDOFF 续接] 从项目的看板和计划继续。"
     );
-    let lines = [vec![opening], lead_and_next(language, lead, drift.as_ref(), lead.next_step)].concat();
+    let lines =
+        [vec![opening], lead_and_next(language, lead, drift.as_ref(), lead.next_step)].concat();
     Resumption { text: lines.join("\n"), drift, next_step: lead.next_step.map(str::to_owned) }
 }
 
@@ -68,16 +71,18 @@ pub fn resume<'a>(
 ) -> Resumption {
     let say = Describer { language: config.language(search.env), project: search.project };
     let (baseline, next_step) = match &saved.content {
-        Content::Document(document, _) => {
-            (Baseline { at: saved.at, branch: document.branch(), commit: document.commit() }, document.next_step())
-        }
+        Content::Document(document, _) => (
+            Baseline { at: saved.at, branch: document.branch(), commit: document.commit() },
+            document.next_step(),
+        ),
         Content::Session(_, record) | Content::Log(_, record) => (
             Baseline { at: saved.at, branch: record.branch.as_deref(), commit: None },
             say.next_steps(record).into_iter().next(),
         ),
     };
     let drift = Drift::since(baseline, search.project);
-    let is_document_later = matches!(saved.content, Content::Document(..)) && lead.current_as_of < Some(saved.at);
+    let is_document_later =
+        matches!(saved.content, Content::Document(..)) && lead.current_as_of < Some(saved.at);
     let of_board = lead.next_step.map(str::to_owned);
     let next_step = if lead.current_as_of.is_some() && !is_document_later {
         of_board.or(next_step)
@@ -88,12 +93,19 @@ pub fn resume<'a>(
     let head = head(search, say.language, saved, middle, others);
     let room = BUDGET.minus(Size::of(&head));
     let body = match &saved.content {
-        Content::Document(document, author) => quoted(document, author.is_some(), say.language, room),
-        Content::Session(session, record) => layer1::handed_over(record, Some(&session.state.layers), say, room),
+        Content::Document(document, author) => {
+            quoted(document, author.is_some(), say.language, room)
+        }
+        Content::Session(session, record) => {
+            layer1::handed_over(record, Some(&session.state.layers), say, room)
+        }
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
     };
     if config.is_on_in(search.project) {
-        problems::or_log(search.env, take_over(saved, next_step.as_deref(), config, current, search.deadline));
+        problems::or_log(
+            search.env,
+            take_over(saved, next_step.as_deref(), config, current, search.deadline),
+        );
     }
     Resumption { text: format!("{head}\n{body}").trim_end().to_owned(), drift, next_step }
 }
@@ -107,16 +119,20 @@ fn take_over(
     deadline: Instant,
 ) -> Result<()> {
     let (earlier, path) = match &saved.content {
-        Content::Document(document, author) => {
-            (author.as_ref().map(|author| OpenRecord::peek(author, deadline)).transpose()?, document.path.clone())
-        }
+        Content::Document(document, author) => (
+            author.as_ref().map(|author| OpenRecord::peek(author, deadline)).transpose()?,
+            document.path.clone(),
+        ),
         // A session that was killed has no Layer 2 yet, and the text points there.
-        Content::Session(session, _) => {
-            (Some(save::save_layers(&mut session.clone(), config, deadline)?.record), session.state.layers.full())
-        }
+        Content::Session(session, _) => (
+            Some(save::save_layers(&mut session.clone(), config, deadline)?.record),
+            session.state.layers.full(),
+        ),
         Content::Log(path, _) => (None, path.clone()),
     };
-    let Some(current) = current.filter(|current| current.state.layers.full() != path) else { return Ok(()) };
+    let Some(current) = current.filter(|current| current.state.layers.full() != path) else {
+        return Ok(());
+    };
     let mut open = OpenRecord::load(current, deadline)?;
     // At a session's very start there is no transcript yet, which is no fault.
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
@@ -144,7 +160,12 @@ fn head<'a>(
     lines.extend(middle);
     lines.extend(others.first().map(|_| tr!(language, "\n## Other choices", "\n## 其他可选项")));
     let choice = |other: &Saved<'_>| {
-        format!("- {} ({}) {}", code_span(&text::clip(&other.name(search.project), 200)), ago(other), other.title())
+        format!(
+            "- {} ({}) {}",
+            code_span(&text::clip(&other.name(search.project), 200)),
+            ago(other),
+            other.title()
+        )
     };
     lines.extend(others.iter().map(|other| choice(other).trim_end().to_owned()));
     lines.extend(others.first().map(|_| {
@@ -157,7 +178,12 @@ fn head<'a>(
     lines.join("\n")
 }
 
-fn lead_and_next(language: Language, lead: &Lead<'_>, drift: Option<&Drift>, next_step: Option<&str>) -> Vec<String> {
+fn lead_and_next(
+    language: Language,
+    lead: &Lead<'_>,
+    drift: Option<&Drift>,
+    next_step: Option<&str>,
+) -> Vec<String> {
     let mut lines: Vec<String> = lead.text.lines().map(str::to_owned).collect();
     if let Some(drift) = drift {
         lines.push(tr!(language, "\n## Git since then", "\n## 此后的 Git 变化"));
@@ -166,7 +192,11 @@ fn lead_and_next(language: Language, lead: &Lead<'_>, drift: Option<&Drift>, nex
     lines.push(tr!(language, "\n## Next step", "\n## 接下来做什么"));
     lines.push(next_step.unwrap_or(language.pick("None is stated.", "没有写明。")).to_owned());
     let other = lead.next_step.filter(|other| Some(*other) != next_step);
-    lines.extend(other.map(|other| tr!(language, "By the board or the plan: {other}", "按看板或计划：{other}")));
+    lines.extend(
+        other.map(|other| {
+            tr!(language, "By the board or the plan: {other}", "按看板或计划：{other}")
+        }),
+    );
     lines
 }
 
@@ -196,14 +226,18 @@ fn warnings<'a>(search: &Search<'a, '_>, language: Language, saved: &Saved<'a>) 
         Content::Session(session, _) => session.state.project.to_str(),
         Content::Log(..) => None,
     };
-    let elsewhere = project.filter(|project| std::path::Path::new(project) != search.project).map(|project| {
-        let (there, here) = (code_span(&text::clip(project, 300)), code_span(&search.project.to_string_lossy()));
-        tr!(
-            language,
-            "The project differs: it was written in {there}, and this is {here}.",
-            "项目不一致：它写于 {there}，当前是 {here}。"
-        )
-    });
+    let elsewhere =
+        project.filter(|project| std::path::Path::new(project) != search.project).map(|project| {
+            let (there, here) = (
+                code_span(&text::clip(project, 300)),
+                code_span(&search.project.to_string_lossy()),
+            );
+            tr!(
+                language,
+                "The project differs: it was written in {there}, and this is {here}.",
+                "项目不一致：它写于 {there}，当前是 {here}。"
+            )
+        });
     let went_on = search.later_state_of(saved).map(|later| later.name(search.project)).map(|id| {
         tr!(
             language,
@@ -216,22 +250,36 @@ fn warnings<'a>(search: &Search<'a, '_>, language: Language, saved: &Saved<'a>) 
 
 /// As much of the document as fits, in its own order. What tells how to go on is chosen first.
 fn quoted(document: &Document, is_ours: bool, language: Language, room: Size) -> String {
-    let note = tr!(language, "This is not all of it. Read the file for the rest.", "以上不是全文，其余内容请读文件。");
+    let note = tr!(
+        language,
+        "This is not all of it. Read the file for the rest.",
+        "以上不是全文，其余内容请读文件。"
+    );
     let sections = document.sections();
     let is_blank = |section: &markdown::Section<'_>| {
         let body = section.body();
         text::says_nothing(&body) && (section.level == 0 || !body.is_empty())
     };
-    let mut wanted: Vec<_> = sections.iter().enumerate().filter(|(_, section)| !is_blank(section)).collect();
-    wanted.sort_by_key(|(_, section)| Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize));
+    let mut wanted: Vec<_> =
+        sections.iter().enumerate().filter(|(_, section)| !is_blank(section)).collect();
+    wanted.sort_by_key(|(_, section)| {
+        Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize)
+    });
     let item = |(place, section): (usize, &markdown::Section<'_>)| {
         let whole = block_quote(&section.text(1));
         // A rule must not be parted from the line that lifts it, so sections are cut only between items.
         let start = text::head(
             &whole,
-            if Subject::of(section.title) == Some(Subject::Rules) { room.units / 3 } else { SHORT_SECTION_UNITS },
+            if Subject::of(section.title) == Some(Subject::Rules) {
+                room.units / 3
+            } else {
+                SHORT_SECTION_UNITS
+            },
         );
-        let short = start.rfind("\n> -").filter(|end| *end > start.len() / 2).map_or(start, |end| &start[..end]);
+        let short = start
+            .rfind("\n> -")
+            .filter(|end| *end > start.len() / 2)
+            .map_or(start, |end| &start[..end]);
         if start == whole {
             Item::new(place, whole)
         } else {

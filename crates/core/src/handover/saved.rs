@@ -41,14 +41,19 @@ impl<'a> Search<'a, '_> {
     /// The newest first.
     pub fn choices(&self) -> Result<Vec<Saved<'a>>> {
         let sessions = self.sessions()?;
-        let mut found: Vec<Saved<'a>> =
-            self.document_paths().iter().filter_map(|path| self.open_file(path, &sessions).ok()).collect();
+        let mut found: Vec<Saved<'a>> = self
+            .document_paths()
+            .iter()
+            .filter_map(|path| self.open_file(path, &sessions).ok())
+            .collect();
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
         let opened = others.filter_map(|session| self.open_session(session.clone()).ok());
         found.extend(opened.filter(Saved::has_work_of_its_own).take(MOST_CHOICES));
         let mut orphans = self.orphans()?;
         orphans.sort_by_cached_key(|path| std::cmp::Reverse(store::modified(path)));
-        found.extend(orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES));
+        found.extend(
+            orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES),
+        );
         // Within one second, a session that went on is newer than its document, and so is a later name.
         found.sort_by_cached_key(|saved| {
             std::cmp::Reverse((
@@ -64,14 +69,22 @@ impl<'a> Search<'a, '_> {
 
     /// `name` is a path, a document's name or part of it, or the start of a session's id.
     pub fn named(&self, name: &str, folder: &Path) -> Result<Saved<'a>> {
-        let (name, sessions) = (name.trim().trim_matches(['"', '\'']).trim_start_matches('@'), Session::all(self.env)?);
-        let path = name.strip_prefix("~/").map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
-        let places = [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
+        let (name, sessions) = (
+            name.trim().trim_matches(['"', '\'']).trim_start_matches('@'),
+            Session::all(self.env)?,
+        );
+        let path = name
+            .strip_prefix("~/")
+            .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
+        let places =
+            [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
         if let Some(path) = places.iter().find(|path| path.is_file()) {
             return self.open_file(path, &sessions);
         }
         let mut with_id = sessions.iter().filter(|session| session.id.starts_with(name));
-        let has_name = |path: &PathBuf| path.file_name().is_some_and(|file| file.to_string_lossy().contains(name));
+        let has_name = |path: &PathBuf| {
+            path.file_name().is_some_and(|file| file.to_string_lossy().contains(name))
+        };
         match (
             with_id.next(),
             with_id.next(),
@@ -82,7 +95,9 @@ impl<'a> Search<'a, '_> {
                 bail!("{name:?} starts both {} and {}; give more of the id", one.id, other.id)
             }
             (None, _, Some(path)) => self.open_file(&path, &sessions),
-            _ => bail!("there is no document or session {name:?}; `handoff resume` alone lists the choices"),
+            _ => bail!(
+                "there is no document or session {name:?}; `handoff resume` alone lists the choices"
+            ),
         }
     }
 
@@ -94,10 +109,14 @@ impl<'a> Search<'a, '_> {
         sessions.retain(|session| {
             let project = &session.state.project;
             project == self.project
-                || worktree.is_some_and(|top| project.starts_with(top) && git::top_level(project) == Some(top))
+                || worktree.is_some_and(|top| {
+                    project.starts_with(top) && git::top_level(project) == Some(top)
+                })
         });
         sessions.sort_by_cached_key(|session| {
-            std::cmp::Reverse(session.state.layers.journal().metadata().and_then(|file| file.modified()).ok())
+            std::cmp::Reverse(
+                session.state.layers.journal().metadata().and_then(|file| file.modified()).ok(),
+            )
         });
         Ok(sessions)
     }
@@ -114,7 +133,8 @@ impl<'a> Search<'a, '_> {
                 .flatten()
                 .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
         };
-        let loose = listed(self.project).filter(|entry| entry.file_name().eq_ignore_ascii_case("handoff.md"));
+        let loose = listed(self.project)
+            .filter(|entry| entry.file_name().eq_ignore_ascii_case("handoff.md"));
         listed(&document::folder(self.project))
             .filter(|entry| {
                 !["readme.md", "index.md", "template.md"]
@@ -130,15 +150,20 @@ impl<'a> Search<'a, '_> {
     pub(super) fn open_file(&self, path: &Path, sessions: &[Session<'a>]) -> Result<Saved<'a>> {
         if path.extension().is_some_and(|ending| ending == "jsonl") {
             let record = foreign::record_of_log(path)?;
-            anyhow::ensure!(!record.is_empty(), "{} holds no tool calls; give a handoff document", path.display());
+            anyhow::ensure!(
+                !record.is_empty(),
+                "{} holds no tool calls; give a handoff document",
+                path.display()
+            );
             return Ok(Saved {
                 at: store::modified(path).unwrap_or_default(),
                 content: Content::Log(path.to_owned(), Box::new(record)),
             });
         }
         let document = Document::read(path)?;
-        let author =
-            sessions.iter().find(|session| session.state.handoff.as_ref().is_some_and(|handoff| handoff.path == path));
+        let author = sessions.iter().find(|session| {
+            session.state.handoff.as_ref().is_some_and(|handoff| handoff.path == path)
+        });
         // A wrong clock or zone must not keep a document the newest for ever.
         let at = document
             .written_at()
@@ -150,7 +175,8 @@ impl<'a> Search<'a, '_> {
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<Saved<'a>> {
         let record = OpenRecord::peek(&session, self.deadline)?;
-        let at = store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
+        let at =
+            store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         Ok(Saved { at, content: Content::Session(session, Box::new(record)) })
     }
 
@@ -162,12 +188,19 @@ impl<'a> Search<'a, '_> {
 
     /// For each id that no session of ours has: its digest, or else its full memory, or else its log.
     fn orphans(&self) -> Result<Vec<PathBuf>> {
-        let ours: Vec<PathBuf> = Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
+        let ours: Vec<PathBuf> =
+            Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
         let (files, folder) = (retention::layers_in(self.project)?, self.project.join(".claude"));
         let id_of = |path: &PathBuf| {
             let name = path.file_name()?.to_str()?;
-            let of_log = name.strip_prefix("auto-handoff-obs-").and_then(|rest| rest.strip_suffix(".jsonl"));
-            let of_memory = || name.strip_prefix("auto-handoff-memory-")?.strip_suffix(".md")?.split("-full").next();
+            let of_log =
+                name.strip_prefix("auto-handoff-obs-").and_then(|rest| rest.strip_suffix(".jsonl"));
+            let of_memory = || {
+                name.strip_prefix("auto-handoff-memory-")?
+                    .strip_suffix(".md")?
+                    .split("-full")
+                    .next()
+            };
             of_log.or_else(of_memory).map(str::to_owned)
         };
         let ids: std::collections::BTreeSet<String> = files.iter().filter_map(id_of).collect();
@@ -211,12 +244,16 @@ impl Saved<'_> {
     pub fn title(&self) -> String {
         match &self.content {
             Content::Document(document, _) => document.title(),
-            Content::Session(_, record) | Content::Log(_, record) => record.conversation.subject().unwrap_or_default(),
+            Content::Session(_, record) | Content::Log(_, record) => {
+                record.conversation.subject().unwrap_or_default()
+            }
         }
     }
 
     pub fn edited_files(&self) -> Vec<String> {
-        let (Content::Session(_, record) | Content::Log(_, record)) = &self.content else { return Vec::new() };
+        let (Content::Session(_, record) | Content::Log(_, record)) = &self.content else {
+            return Vec::new();
+        };
         record.work.changed.iter().map(|file| file.path.clone()).collect()
     }
 

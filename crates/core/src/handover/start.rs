@@ -31,10 +31,9 @@ pub fn after_clear<'a>(
     };
     let document = sessions.iter_mut().find(is_cleared).and_then(|cleared| {
         cleared.change(|state| {
-            state
-                .handoff
-                .as_mut()
-                .and_then(|handoff| (!std::mem::replace(&mut handoff.is_restored, true)).then(|| handoff.path.clone()))
+            state.handoff.as_mut().and_then(|handoff| {
+                (!std::mem::replace(&mut handoff.is_restored, true)).then(|| handoff.path.clone())
+            })
         })
     });
     let Some(document) = document else { return Ok(None) };
@@ -42,16 +41,30 @@ pub fn after_clear<'a>(
     // If work went on after the document, the session's record has all of that and the rest.
     let later = search.later_state_of(&saved);
     let others = if later.is_some() { std::slice::from_ref(&saved) } else { &[] };
-    let text = resume(search, config, later.as_ref().unwrap_or(&saved), others, Some(&current), &Lead::default()).text;
-    let with_memories = format!("{text}\n\n{}", compose_brief(search, config, Vec::new(), Vec::new()));
-    Ok(Some(if text::units(&with_memories) <= CONTEXT_CAP_UNITS { with_memories.trim_end().to_owned() } else { text }))
+    let text = resume(
+        search,
+        config,
+        later.as_ref().unwrap_or(&saved),
+        others,
+        Some(&current),
+        &Lead::default(),
+    )
+    .text;
+    let with_memories =
+        format!("{text}\n\n{}", compose_brief(search, config, Vec::new(), Vec::new()));
+    Ok(Some(if text::units(&with_memories) <= CONTEXT_CAP_UNITS {
+        with_memories.trim_end().to_owned()
+    } else {
+        text
+    }))
 }
 
 /// Empty if there is nothing to tell. Of a document only the name is given, since it may have come with a clone.
 pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
     let (language, now) = (config.language(search.env), search.env.now);
     let say = Describer { language, project: search.project };
-    let has_ended = |session: &Session<'_>| matches!(session.ending(), Ending::Closed | Ending::Killed);
+    let has_ended =
+        |session: &Session<'_>| matches!(session.ending(), Ending::Closed | Ending::Killed);
     let ended = search
         .sessions()?
         .into_iter()
@@ -64,11 +77,18 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
 
     let (mut facts, mut tasks) = (Vec::new(), Vec::new());
     if let Some(saved) = &last_document {
-        let (path, age) =
-            (code_span(&text::clip(&saved.name(search.project), 200)), time::relative(saved.at, now, language));
-        facts.push(tr!(language, "The last handoff is {path}, saved {age}.", "最近的交接文档是 {path}，写于{age}。"));
+        let (path, age) = (
+            code_span(&text::clip(&saved.name(search.project), 200)),
+            time::relative(saved.at, now, language),
+        );
+        facts.push(tr!(
+            language,
+            "The last handoff is {path}, saved {age}.",
+            "最近的交接文档是 {path}，写于{age}。"
+        ));
     }
-    if let Some((saved, Content::Session(session, record))) = last_session.as_ref().map(|saved| (saved, &saved.content))
+    if let Some((saved, Content::Session(session, record))) =
+        last_session.as_ref().map(|saved| (saved, &saved.content))
     {
         let age = time::relative(saved.at, now, language);
         tasks.extend(record.work.open_tasks().map(|task| say.task(task)));
@@ -85,10 +105,16 @@ pub fn brief(search: &Search<'_, '_>, config: &Config) -> Result<String> {
     Ok(compose_brief(search, config, facts, tasks))
 }
 
-fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, tasks: Vec<String>) -> String {
+fn compose_brief(
+    search: &Search<'_, '_>,
+    config: &Config,
+    facts: Vec<String>,
+    tasks: Vec<String>,
+) -> String {
     let language = config.language(search.env);
     let recalled = recalled::recall(search.env, search.project, language);
-    let lines = |memories: Vec<Remembered>| memories.into_iter().map(|memory| memory.line).collect();
+    let lines =
+        |memories: Vec<Remembered>| memories.into_iter().map(|memory| memory.line).collect();
     let lists: [(_, _, Vec<String>); 5] = [
         ("Task board", "任务看板", recalled.tasks),
         ("Active blockers", "未解决的阻碍", lines(recalled.blockers)),
@@ -109,5 +135,7 @@ fn compose_brief(search: &Search<'_, '_>, config: &Config, facts: Vec<String>, t
         let items = in_order(lines.into_iter());
         Section { heading: language.pick(english, chinese), items, share: 20, ..Section::default() }
     });
-    format!("{head}\n{}", compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text).trim_end().to_owned()
+    format!("{head}\n{}", compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text)
+        .trim_end()
+        .to_owned()
 }

@@ -21,26 +21,34 @@ const EXIT_READING_TIME: Duration = Duration::from_millis(500);
 
 pub(super) fn tool_used(call: &mut Call<'_>) -> Result<Reply> {
     ensure!(call.payload.tool_name.is_some(), "the hook's input names no tool");
-    let mut entry = journal::Entry::of_call(call.session.env.now, ToolCall::from_payload(call.payload));
+    let mut entry =
+        journal::Entry::of_call(call.session.env.now, ToolCall::from_payload(call.payload));
     entry.agent = call.payload.subagent().map(str::to_owned);
-    let (env, error) = (call.session.env, entry.call.error.clone().filter(|_| entry.call.kind() == ToolKind::Shell));
+    let (env, error) = (
+        call.session.env,
+        entry.call.error.clone().filter(|_| entry.call.kind() == ToolKind::Shell),
+    );
     problems::or_log(env, call.session.log(&[entry]));
     if call.payload.subagent().is_some() {
         return Ok(Reply::Nothing);
     }
-    let advice = error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)).flatten());
+    let advice = error
+        .and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)).flatten());
     Ok(and_save_point(advice, call))
 }
 
 pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
-    let prompt = speech::storable(call.payload.prompt.as_deref().context("the hook's input has no prompt")?);
+    let prompt =
+        speech::storable(call.payload.prompt.as_deref().context("the hook's input has no prompt")?);
     if call.payload.subagent().is_some() {
         return Ok(Reply::Nothing);
     }
     let speech = speech::read(&prompt);
     if speech.is_some() {
-        let is_handoff =
-            prompt.split_whitespace().next().is_some_and(|name| ["/handoff", "/auto-handoff:handoff"].contains(&name));
+        let is_handoff = prompt
+            .split_whitespace()
+            .next()
+            .is_some_and(|name| ["/handoff", "/auto-handoff:handoff"].contains(&name));
         call.session.change(|state| {
             state.is_closed = false;
             // If the turn after `/handoff` was interrupted, the reply to this prompt is not the notes.
@@ -51,7 +59,11 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>) -> Result<Reply> {
             call.session.log(&[journal::Entry::of_prompt(call.session.env.now, prompt)]),
         );
     }
-    let receipt = if let Some(Speech::Words(words)) = &speech { memory::requested(call, words) } else { None };
+    let receipt = if let Some(Speech::Words(words)) = &speech {
+        memory::requested(call, words)
+    } else {
+        None
+    };
     Ok(and_save_point(receipt, call))
 }
 
@@ -90,7 +102,8 @@ pub(super) fn stopped(call: &mut Call<'_>) -> Result<Reply> {
 /// After StopFailure the last message is the API's error, and no notes.
 fn add_handoff_notes(call: &mut Call<'_>) -> Result<Option<Reply>> {
     let is_reply = call.payload.hook_event_name.as_deref() == Some("Stop");
-    let notes = call.payload.last_assistant_message.as_deref().filter(|_| is_reply).unwrap_or_default();
+    let notes =
+        call.payload.last_assistant_message.as_deref().filter(|_| is_reply).unwrap_or_default();
     let document = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?;
     Ok(document.map(|path| path.display().to_string()).map(|path| {
         Reply::Notice(tr!(
@@ -106,7 +119,10 @@ fn check_save_point(call: &mut Call<'_>) -> Result<Reply> {
     let reading = Reading::take(env, call.payload, &call.session.state);
     let (gauge, is_due) = call.session.change(|state| {
         let gauge = reading.apply(state, config.threshold);
-        (gauge, config.mode == Mode::Auto && claim_save(state, &gauge, env, config.cooldown_minutes))
+        (
+            gauge,
+            config.mode == Mode::Auto && claim_save(state, &gauge, env, config.cooldown_minutes),
+        )
     });
     if is_due {
         save::save_layers(&mut call.session, config, call.deadline)?.written?;
@@ -131,7 +147,9 @@ fn claim_save(state: &mut State, gauge: &Gauge, env: &Environment, cooldown_minu
         (state.save_attempt, state.is_saved) = (None, false);
         return false;
     }
-    let is_due = !state.save_attempt.is_some_and(|last| env.is_recent(last, i64::from(cooldown_minutes) * 60));
+    let is_due = !state
+        .save_attempt
+        .is_some_and(|last| env.is_recent(last, i64::from(cooldown_minutes) * 60));
     if is_due {
         state.save_attempt = Some(env.now);
     }

@@ -25,7 +25,8 @@ const SUBAGENT_MARK: &str = "compacting-";
 /// PreCompact: saves, prepares the text for a summary that is never seen, and steers the summary.
 pub(super) fn begin(call: &mut Call<'_>) -> Result<Reply> {
     if let Some(mark) = call.subagent_mark() {
-        return store::replace(&mark, call.session.env.now.to_string().as_bytes()).map(|()| Reply::Nothing);
+        return store::replace(&mark, call.session.env.now.to_string().as_bytes())
+            .map(|()| Reply::Nothing);
     }
     let (env, threshold) = (call.session.env, call.config.threshold);
     let is_manual = call.payload.trigger.as_deref() == Some("manual");
@@ -51,7 +52,8 @@ pub(super) fn begin(call: &mut Call<'_>) -> Result<Reply> {
 /// A subagent's summary looks the same, so nothing is stored but the text for this one compaction.
 pub(super) fn summary_written(call: &mut Call<'_>) -> Result<Reply> {
     let reply = call.payload.last_assistant_message.as_deref();
-    let Some(summary) = reply.filter(|_| call.is_open() && !call.is_any_subagent_compacting()).map(summary::body)
+    let Some(summary) =
+        reply.filter(|_| call.is_open() && !call.is_any_subagent_compacting()).map(summary::body)
     else {
         return Ok(Reply::Nothing);
     };
@@ -70,12 +72,18 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Reply> {
     }
     let env = call.session.env;
     let state = &call.session.state;
-    let sizes = || (state.transcript.as_deref().map_or(0, store::size), store::size(&state.layers.journal()));
+    let sizes = || {
+        (state.transcript.as_deref().map_or(0, store::size), store::size(&state.layers.journal()))
+    };
     // With no work since the last restore, its text still holds.
-    let is_prepared =
-        call.is_open() || state.last_restore.is_some_and(|last| (last.transcript_bytes, last.journal_bytes) == sizes());
-    let prepared =
-        is_prepared.then(|| problems::or_log(env, store::read_text(&call.prepared_file()))).flatten().flatten();
+    let is_prepared = call.is_open()
+        || state
+            .last_restore
+            .is_some_and(|last| (last.transcript_bytes, last.journal_bytes) == sizes());
+    let prepared = is_prepared
+        .then(|| problems::or_log(env, store::read_text(&call.prepared_file())))
+        .flatten()
+        .flatten();
     let text = match prepared {
         Some(text) => text,
         None => {
@@ -97,9 +105,15 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Reply> {
         if state.compaction == Compaction::Closed && state.last_restore.is_some_and(is_same) {
             return true;
         }
-        state.last_restore = Some(Restore { at: env.now, units: text::units(&text), transcript_bytes, journal_bytes });
+        state.last_restore = Some(Restore {
+            at: env.now,
+            units: text::units(&text),
+            transcript_bytes,
+            journal_bytes,
+        });
         // The boundary is not in the transcript yet, and the figure before it must not be used again.
-        state.usage = UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
+        state.usage =
+            UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
         (state.compaction, state.save_attempt, state.is_saved) = (Compaction::Closed, None, false);
         state.writer.has_run_in_window = false;
         false
@@ -112,7 +126,9 @@ pub(super) fn finish(call: &mut Call<'_>) -> Result<Reply> {
     if let Some(mark) = call.subagent_mark() {
         return store::remove(&mark).map(|()| Reply::Nothing);
     }
-    let summary = summary::body(call.payload.compact_summary.as_deref().context("the hook's input has no summary")?);
+    let summary = summary::body(
+        call.payload.compact_summary.as_deref().context("the hook's input has no summary")?,
+    );
     let mut open = OpenRecord::load(&call.session, call.deadline)?;
     open.record_mut().file_summary(summary, call.session.env.now, Source::Hook);
     save::commit(&mut call.session, &call.config, open).written.map(|()| Reply::Nothing)
@@ -128,7 +144,10 @@ impl Call<'_> {
     }
 
     fn restored(&self, record: &Record, summary: Option<&str>) -> String {
-        let say = Describer { language: self.config.language(self.session.env), project: &self.session.state.project };
+        let say = Describer {
+            language: self.config.language(self.session.env),
+            project: &self.session.state.project,
+        };
         if record.is_empty() {
             String::new()
         } else {
@@ -143,14 +162,22 @@ impl Call<'_> {
 
     /// The file that stands for this subagent's open compaction, if the event is a subagent's.
     fn subagent_mark(&self) -> Option<PathBuf> {
-        Some(self.session.folder.join(format!("{SUBAGENT_MARK}{:x}", text::fingerprint(self.payload.subagent()?))))
+        Some(
+            self.session
+                .folder
+                .join(format!("{SUBAGENT_MARK}{:x}", text::fingerprint(self.payload.subagent()?))),
+        )
     }
 
     fn is_any_subagent_compacting(&self) -> bool {
         let files = fs::read_dir(&self.session.folder).into_iter().flatten().flatten();
-        let marks = files.filter(|file| file.file_name().to_string_lossy().starts_with(SUBAGENT_MARK));
-        let mut starts = marks.filter_map(|mark| store::read_text(&mark.path()).ok()??.parse().ok());
+        let marks =
+            files.filter(|file| file.file_name().to_string_lossy().starts_with(SUBAGENT_MARK));
+        let mut starts =
+            marks.filter_map(|mark| store::read_text(&mark.path()).ok()??.parse().ok());
         // A mark written by a hook that started after this one can be a moment in the future.
-        starts.any(|start: i64| self.session.env.is_recent(start.saturating_sub(60), LONGEST_COMPACTION_SECONDS))
+        starts.any(|start: i64| {
+            self.session.env.is_recent(start.saturating_sub(60), LONGEST_COMPACTION_SECONDS)
+        })
     }
 }

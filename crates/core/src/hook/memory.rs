@@ -43,10 +43,13 @@ pub(super) fn requested(call: &Call<'_>, words: &str) -> Option<Reply> {
 }
 
 fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
-    let (env, folder) =
-        (&call.session.env.clone().with_var("CLAUDE_CODE_SESSION_ID", &call.session.id), &call.session.state.project);
+    let (env, folder) = (
+        &call.session.env.clone().with_var("CLAUDE_CODE_SESSION_ID", &call.session.id),
+        &call.session.state.project,
+    );
     let is_just_made = |change: undo::Change| {
-        env.is_recent(change.at, UNDO_SECONDS + 1) && change.session.as_ref() == Some(&call.session.id)
+        env.is_recent(change.at, UNDO_SECONDS + 1)
+            && change.session.as_ref() == Some(&call.session.id)
     };
     // At any other time, "undo" is about the model's work.
     if request == Request::Undo && !undo::last(env)?.is_some_and(is_just_made) {
@@ -78,7 +81,9 @@ fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
 /// Tells the model of a memory once in a session.
 pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Option<Reply>> {
     let (env, state) = (call.session.env, &call.session.state);
-    let Some(memory) = familiar::matching(env, error, &state.project, &state.told)? else { return Ok(None) };
+    let Some(memory) = familiar::matching(env, error, &state.project, &state.told)? else {
+        return Ok(None);
+    };
     let is_first = call.session.change(|state| {
         let is_first = !state.told.contains(&memory.id);
         state.told.extend(is_first.then(|| memory.id.clone()));
@@ -99,15 +104,29 @@ pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Option<
 pub(super) fn summarize(call: &Call<'_>, record: &Record) -> Result<()> {
     let (session, language) = (&call.session, call.config.language(call.session.env));
     let say = Describer { language, project: &session.state.project };
-    let files: Vec<String> =
-        record.work.changed.iter().rev().take(SUMMARY_ITEMS).map(|file| say.path(&file.path)).collect();
+    let files: Vec<String> = record
+        .work
+        .changed
+        .iter()
+        .rev()
+        .take(SUMMARY_ITEMS)
+        .map(|file| say.path(&file.path))
+        .collect();
     let files = files.join(", ");
-    let subject =
-        record.conversation.subject().map(|subject| tr!(language, "- Began with: {subject}", "- 起点：{subject}"));
-    let changed = (!files.is_empty()).then(|| tr!(language, "- Changed: {files}", "- 改动：{files}"));
+    let subject = record
+        .conversation
+        .subject()
+        .map(|subject| tr!(language, "- Began with: {subject}", "- 起点：{subject}"));
+    let changed =
+        (!files.is_empty()).then(|| tr!(language, "- Changed: {files}", "- 改动：{files}"));
+    let decisions = record
+        .notes
+        .in_force(Kind::Decision)
+        .rev()
+        .take(SUMMARY_ITEMS)
+        .map(|note| text::clip(&note.text, 200));
     let decisions =
-        record.notes.in_force(Kind::Decision).rev().take(SUMMARY_ITEMS).map(|note| text::clip(&note.text, 200));
-    let decisions = decisions.map(|decision| tr!(language, "- Decided: {decision}", "- 决定：{decision}"));
+        decisions.map(|decision| tr!(language, "- Decided: {decision}", "- 决定：{decision}"));
     let lines: Vec<String> = subject
         .into_iter()
         .chain(changed)

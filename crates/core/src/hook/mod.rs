@@ -64,7 +64,8 @@ impl Hook {
 
     pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
         // Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
-        let reading_time = if self == Self::PreCompact { Duration::from_secs(7) } else { Duration::from_secs(1) };
+        let reading_time =
+            if self == Self::PreCompact { Duration::from_secs(7) } else { Duration::from_secs(1) };
         let deadline = Instant::now() + reading_time;
         let config = Config::load(env)?;
         let project = payload.project(env).context("the hook's input names no project")?;
@@ -77,9 +78,13 @@ impl Hook {
             Self::SessionStart if payload.source.as_deref() != Some("compact") => {
                 return start::reply(env, payload, &config, &project, deadline);
             }
-            Self::SubagentStop if payload.agent_type.as_deref() != Some("") => return Ok(Reply::Nothing),
+            Self::SubagentStop if payload.agent_type.as_deref() != Some("") => {
+                return Ok(Reply::Nothing);
+            }
             // A session in which nothing was asked leaves no files.
-            Self::Stop if payload.hook_event_name.as_deref() == Some("SessionEnd") && !is_known()? => {
+            Self::Stop
+                if payload.hook_event_name.as_deref() == Some("SessionEnd") && !is_known()? =>
+            {
                 return Ok(Reply::Nothing);
             }
             Self::PostToolUse => activity::tool_used,
@@ -90,6 +95,11 @@ impl Hook {
             Self::SessionStart => compaction::restore,
             Self::PostCompact => compaction::finish,
         };
-        act(&mut Call { payload, session: Session::open(env, payload, &project)?, config, deadline })
+        act(&mut Call {
+            payload,
+            session: Session::open(env, payload, &project)?,
+            config,
+            deadline,
+        })
     }
 }

@@ -23,10 +23,11 @@ pub(super) fn reply(
     let search = Search { env, project, current: Some(payload.session()?), deadline };
     problems::or_log(env, retention::prune(env, config.retention_days, search.current));
     let document = match payload.source.as_deref() {
-        Some("clear") => {
-            problems::or_log(env, start::after_clear(&search, config, || Session::open(env, payload, project)))
-                .flatten()
-        }
+        Some("clear") => problems::or_log(
+            env,
+            start::after_clear(&search, config, || Session::open(env, payload, project)),
+        )
+        .flatten(),
         Some("startup") => None,
         // A resumed or forked session has its whole context.
         _ => return Ok(Reply::Nothing),

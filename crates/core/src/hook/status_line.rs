@@ -15,19 +15,32 @@ use crate::{Environment, process};
 
 const THEIR_TIME_LIMIT: Duration = Duration::from_secs(2);
 
-pub(super) fn reply(env: &Environment, payload: &Payload, config: &Config, project: &Path) -> Result<Reply> {
+pub(super) fn reply(
+    env: &Environment,
+    payload: &Payload,
+    config: &Config,
+    project: &Path,
+) -> Result<Reply> {
     let session = payload.session().and_then(|id| Session::find(env, id));
     let (gauge, is_saved) = match problems::or_log(env, session).flatten() {
         Some(mut session) => {
             let reading = Reading::take(env, payload, &session.state);
-            (session.change(|state| reading.apply(state, config.threshold)), session.state.has_saved_layers())
+            (
+                session.change(|state| reading.apply(state, config.threshold)),
+                session.state.has_saved_layers(),
+            )
         }
         None => {
             let mut state = State { project: project.to_owned(), ..State::default() };
             (Reading::take(env, payload, &state).apply(&mut state, config.threshold), false)
         }
     };
-    Ok(Reply::Plain(status_line::coloured(&gauge, gauge.level(is_saved), config.language(env), env)))
+    Ok(Reply::Plain(status_line::coloured(
+        &gauge,
+        gauge.level(is_saved),
+        config.language(env),
+        env,
+    )))
 }
 
 /// The output of the status line that the user had before ours, given the same input.

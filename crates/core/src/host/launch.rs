@@ -10,7 +10,8 @@ pub struct Launch {
 
 impl Launch {
     pub fn of(pid: &str) -> Self {
-        let command_line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let command_line =
+            std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let is_claude = |program: &PathBuf| {
             let mut names = program.iter().rev().take(3).map(|name| name.to_string_lossy());
             program.is_file() && names.any(|name| name.starts_with("claude"))
@@ -21,7 +22,11 @@ impl Launch {
 
     pub fn value(&self, flag: &str) -> Option<&str> {
         let mut words = self.words.iter().skip_while(|word| word.split('=').next() != Some(flag));
-        words.next()?.split_once('=').map(|(_, value)| value).or_else(|| words.next().map(String::as_str))
+        words
+            .next()?
+            .split_once('=')
+            .map(|(_, value)| value)
+            .or_else(|| words.next().map(String::as_str))
     }
 
     /// The given flags as they were typed. Each comes with the most values that it takes.
@@ -53,8 +58,11 @@ mod tests {
             .split(' ')
             .map(str::to_owned)
             .collect();
-        let repeated =
-            Launch { program: None, words }.repeat(&[("--agent", 1), ("--add-dir", usize::MAX), ("--chrome", 0)]);
+        let repeated = Launch { program: None, words }.repeat(&[
+            ("--agent", 1),
+            ("--add-dir", usize::MAX),
+            ("--chrome", 0),
+        ]);
         assert_eq!(repeated.join(" "), "--agent qa --add-dir a b --agent=b --chrome");
     }
 }

@@ -19,22 +19,27 @@ const DEEPEST_RULE: usize = 4;
 pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     let read = |path: &PathBuf| serde_json::from_str::<Value>(&store::read_text(path).ok()??).ok();
     let [managed, local, shared, user] = settings::files(env, project).each_ref().map(read);
-    let is_on =
-        [&managed, &local, &shared, &user].into_iter().find_map(|file| file.as_ref()?["autoMemoryEnabled"].as_bool());
+    let is_on = [&managed, &local, &shared, &user]
+        .into_iter()
+        .find_map(|file| file.as_ref()?["autoMemoryEnabled"].as_bool());
     if is_on == Some(false) || env.flag("CLAUDE_CODE_DISABLE_AUTO_MEMORY") {
         return None;
     }
     // A repository's own settings may not move it.
-    if let Some(moved) =
-        [&managed, &local, &user].into_iter().find_map(|file| file.as_ref()?["autoMemoryDirectory"].as_str())
+    if let Some(moved) = [&managed, &local, &user]
+        .into_iter()
+        .find_map(|file| file.as_ref()?["autoMemoryDirectory"].as_str())
     {
-        return Some(moved.strip_prefix("~/").map_or_else(|| moved.into(), |rest| env.home.join(rest)));
+        return Some(
+            moved.strip_prefix("~/").map_or_else(|| moved.into(), |rest| env.home.join(rest)),
+        );
     }
     let (slug, projects) = (slug(&Project::at(project).root), env.config_dir.join("projects"));
     if slug.len() <= SLUG_UNITS {
         return Some(projects.join(slug).join("memory"));
     }
-    let is_it = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(&slug[..SLUG_UNITS]);
+    let is_it =
+        |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(&slug[..SLUG_UNITS]);
     fs::read_dir(projects).ok()?.flatten().find(is_it).map(|entry| entry.path().join("memory"))
 }
 
@@ -42,7 +47,9 @@ pub(super) fn slug(path: &Path) -> String {
     let units = path.to_string_lossy().encode_utf16().collect::<Vec<_>>();
     units
         .into_iter()
-        .map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from))
+        .map(|unit| {
+            u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
+        })
         .collect()
 }
 
@@ -58,12 +65,18 @@ pub fn all_folders(env: &Environment) -> Vec<PathBuf> {
 
 /// The user's and the project's rules and CLAUDE.md files.
 pub fn rule_files(env: &Environment, project: &Path) -> Vec<PathBuf> {
-    let named = project.ancestors().flat_map(|folder| ["CLAUDE.md", "CLAUDE.local.md"].map(|name| folder.join(name)));
+    let named = project
+        .ancestors()
+        .flat_map(|folder| ["CLAUDE.md", "CLAUDE.local.md"].map(|name| folder.join(name)));
     let named = named
         .chain([project.join(".claude/CLAUDE.md"), env.config_dir.join("CLAUDE.md")])
         .filter(|file| file.is_file());
     let mut files: Vec<PathBuf> = named
-        .chain([&env.config_dir, &project.join(".claude")].iter().flat_map(|base| markdown_below(&base.join("rules"))))
+        .chain(
+            [&env.config_dir, &project.join(".claude")]
+                .iter()
+                .flat_map(|base| markdown_below(&base.join("rules"))),
+        )
         .collect();
     files.sort();
     files.dedup();
@@ -73,8 +86,10 @@ pub fn rule_files(env: &Environment, project: &Path) -> Vec<PathBuf> {
 pub fn markdown_below(folder: &Path) -> Vec<PathBuf> {
     fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
         let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let is_markdown =
-            |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")) && path.is_file();
+        let is_markdown = |path: &PathBuf| {
+            path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
+                && path.is_file()
+        };
         paths
             .flat_map(|path| {
                 if depth > 0 && path.is_dir() {
@@ -99,8 +114,9 @@ pub fn loaded_part(index: &str) -> &str {
 /// What the model is given at every start and after every compaction. A rule with `paths` is given only at times.
 pub fn loaded_text(env: &Environment, project: &Path) -> String {
     let read = |path: &PathBuf| store::read_text(path).ok().flatten();
-    let index =
-        folder(env, project).and_then(|folder| read(&folder.join(INDEX))).map(|index| loaded_part(&index).to_owned());
+    let index = folder(env, project)
+        .and_then(|folder| read(&folder.join(INDEX)))
+        .map(|index| loaded_part(&index).to_owned());
     let rules = rule_files(env, project)
         .iter()
         .filter_map(read)
@@ -111,9 +127,11 @@ pub fn loaded_text(env: &Environment, project: &Path) -> String {
 
 /// A one-line value of the front matter, at any depth: `type` is often under `metadata`.
 pub fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let lines = text.strip_prefix("---")?.lines().skip(1).take_while(|line| line.trim_end() != "---");
-    let (_, value) =
-        lines.filter_map(|line| line.split_once(':')).find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
+    let lines =
+        text.strip_prefix("---")?.lines().skip(1).take_while(|line| line.trim_end() != "---");
+    let (_, value) = lines
+        .filter_map(|line| line.split_once(':'))
+        .find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
     Some(value.trim().trim_matches(['"', '\'']))
 }
 
@@ -124,7 +142,8 @@ pub fn listed_files(index: &str) -> Vec<String> {
         .lines()
         .filter_map(|line| text::list_item(line)?.strip_prefix('`')?.split('`').next())
         .filter(|name| !name.contains('/'));
-    let names =
-        linked.chain(quoted).map(|name| name.trim_matches(['<', '>']).trim_start_matches("./").replace("%20", " "));
+    let names = linked
+        .chain(quoted)
+        .map(|name| name.trim_matches(['<', '>']).trim_start_matches("./").replace("%20", " "));
     names.filter(|name| name.to_lowercase().ends_with(".md") && !name.contains("://")).collect()
 }

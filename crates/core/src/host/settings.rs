@@ -41,20 +41,26 @@ pub fn files(env: &Environment, project: &Path) -> [PathBuf; 4] {
 impl CompactionSettings {
     /// A file that cannot be read counts as empty, as it does for Claude Code.
     pub fn load(env: &Environment, project: &Path, model: &str, launch: Self) -> Self {
-        let [managed, local, shared, user] = files(env, project).map(|path| Self::from_file(&path, model));
+        let [managed, local, shared, user] =
+            files(env, project).map(|path| Self::from_file(&path, model));
         managed.or(launch).or(local).or(shared).or(user)
     }
 
     /// What `--autocompact` and `--settings` say.
     pub fn of_launch(host_pid: &str, project: &Path, model: &str) -> Self {
         let launch = Launch::of(host_pid);
-        let given = launch.value("--settings").map_or_else(Self::default, |settings| {
-            match settings.trim_start().starts_with('{') {
-                true => Self::from_text(settings, model),
-                false => Self::from_file(&project.join(settings), model),
-            }
-        });
-        Self { model_window: launch.value("--autocompact").and_then(Tokens::parse), ..Self::default() }.or(given)
+        let given =
+            launch.value("--settings").map_or_else(Self::default, |settings| {
+                match settings.trim_start().starts_with('{') {
+                    true => Self::from_text(settings, model),
+                    false => Self::from_file(&project.join(settings), model),
+                }
+            });
+        Self {
+            model_window: launch.value("--autocompact").and_then(Tokens::parse),
+            ..Self::default()
+        }
+        .or(given)
     }
 
     fn from_file(path: &Path, model: &str) -> Self {
@@ -74,7 +80,9 @@ impl CompactionSettings {
         };
         let names = [model, model.trim_end_matches("[1m]")];
         Self {
-            model_window: names.into_iter().find_map(|name| window(&settings["modelSettings"][name])),
+            model_window: names
+                .into_iter()
+                .find_map(|name| window(&settings["modelSettings"][name])),
             window: window(&settings),
             enabled: settings["autoCompactEnabled"].as_bool(),
         }

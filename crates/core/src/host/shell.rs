@@ -5,11 +5,14 @@ const INCIDENTAL: &str = "awk basename cat cd chmod cp cut date df diff dirname 
     false fd fi file find for grep head if jq kill less ln ls lsof mkdir mv nl pgrep pkill popd printf ps pushd pwd read \
     realpath rg rm rmdir sed set sleep sort source stat tail tee test then touch tr tree true type uniq unset until wait wc \
     which while xargs case [ [[ { } . : open command break continue return local trap";
-const GIT_CHANGES: &[&str] = &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
+const GIT_CHANGES: &[&str] =
+    &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
 const GITHUB_CHANGES: &[&str] = &[
-    "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f", "-F", "-X", "--method",
+    "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f",
+    "-F", "-X", "--method",
 ];
-const TEST_FILTERS: &[&str] = &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
+const TEST_FILTERS: &[&str] =
+    &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
 const CHECK_WORDS: &str = "test tests pytest unittest jest vitest rspec phpunit nextest ctest tox check build lint eslint \
     clippy tsc mypy ruff vet typecheck make compile verify ci e2e mvn gradle gradlew xcodebuild";
@@ -37,12 +40,15 @@ impl Step {
     pub fn family(&self) -> String {
         // A git command that stopped on a conflict is finished by another, so they are one family.
         if self.program() == "git" {
-            return if self.words.iter().any(|word| word == "push") { "git push" } else { "git" }.to_owned();
+            return if self.words.iter().any(|word| word == "push") { "git push" } else { "git" }
+                .to_owned();
         }
-        let is_name =
-            |word: &&String| word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\'']);
+        let is_name = |word: &&String| {
+            word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\''])
+        };
         let arguments = self.arguments();
-        let mut named: Vec<&str> = arguments.iter().take(2).take_while(is_name).map(String::as_str).collect();
+        let mut named: Vec<&str> =
+            arguments.iter().take(2).take_while(is_name).map(String::as_str).collect();
         if let Some(check) = named.iter().position(|word| is_check_word(word)) {
             named.truncate(check + 1);
         } else if named.is_empty() && !is_check_word(self.program()) {
@@ -60,14 +66,19 @@ impl Step {
 
     pub fn is_test(&self) -> bool {
         self.is_check()
-            && ["test", "jest", "spec", "phpunit", "tox", "e2e"].iter().any(|word| self.family().contains(word))
+            && ["test", "jest", "spec", "phpunit", "tox", "e2e"]
+                .iter()
+                .any(|word| self.family().contains(word))
     }
 
     /// What is worth knowing of it for another time. Of a command that posts something, that is its name alone.
     pub fn reusable_text(&self) -> Option<String> {
-        let has = |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));
-        let asks_version = self.arguments().len() == 1 && has(&["version", "--version", "-V", "--help", "-h"]);
-        let needs_variable = self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
+        let has =
+            |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));
+        let asks_version =
+            self.arguments().len() == 1 && has(&["version", "--version", "-V", "--help", "-h"]);
+        let needs_variable =
+            self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
         match self.program() {
             _ if asks_version || self.is_inline_script() => None,
             "git" => None,
@@ -80,22 +91,30 @@ impl Step {
 
     /// Whether it picks out single tests by name.
     pub fn is_filtered(&self) -> bool {
-        let is_filter = |word: &String| TEST_FILTERS.iter().any(|filter| word.split(['=', ':']).next() == Some(filter));
-        self.is_check() && self.arguments().iter().any(|word| is_filter(word) || word.contains("::"))
+        let is_filter = |word: &String| {
+            TEST_FILTERS.iter().any(|filter| word.split(['=', ':']).next() == Some(filter))
+        };
+        self.is_check()
+            && self.arguments().iter().any(|word| is_filter(word) || word.contains("::"))
     }
 
     fn is_inline_script(&self) -> bool {
         let is_inline = |first: &String| matches!(first.as_str(), "-c" | "-e" | "-" | "-p");
-        let is_interpreter =
-            ["python", "node", "ruby", "perl", "bash", "sh"].iter().any(|name| self.program().starts_with(name));
+        let is_interpreter = ["python", "node", "ruby", "perl", "bash", "sh"]
+            .iter()
+            .any(|name| self.program().starts_with(name));
         is_interpreter && self.arguments().first().is_none_or(is_inline)
     }
 
     /// Whether this step's success shows that `failed` would pass too. A check must not be narrower.
     pub fn vouches_for(&self, failed: &Self) -> bool {
-        let is_wide = |word: &&String| word.starts_with('-') || matches!(word.as_str(), "." | "./...");
-        let is_narrower =
-            self.arguments().iter().filter(|word| !is_wide(word)).any(|word| !failed.words.contains(word));
+        let is_wide =
+            |word: &&String| word.starts_with('-') || matches!(word.as_str(), "." | "./...");
+        let is_narrower = self
+            .arguments()
+            .iter()
+            .filter(|word| !is_wide(word))
+            .any(|word| !failed.words.contains(word));
         self.family() == failed.family() && !(self.is_check() && is_narrower)
     }
 
@@ -105,9 +124,12 @@ impl Step {
 
     fn does_work(&self) -> bool {
         match self.program() {
-            "git" => self.arguments().iter().take(3).any(|word| GIT_CHANGES.contains(&word.as_str())),
+            "git" => {
+                self.arguments().iter().take(3).any(|word| GIT_CHANGES.contains(&word.as_str()))
+            }
             program => {
-                self.words[self.preamble].starts_with(|first: char| first.is_alphabetic() || "./~".contains(first))
+                self.words[self.preamble]
+                    .starts_with(|first: char| first.is_alphabetic() || "./~".contains(first))
                     && !INCIDENTAL.split(' ').any(|name| name == program)
             }
         }
@@ -149,14 +171,17 @@ fn split(command: &str) -> Vec<Vec<String>> {
     while let Some(character) = characters.next() {
         match character {
             '\\' if characters.next_if_eq(&'\n').is_some() => {}
-            '\\' if quote != Some('\'') => word.extend([character].into_iter().chain(characters.next())),
+            '\\' if quote != Some('\'') => {
+                word.extend([character].into_iter().chain(characters.next()))
+            }
             '<' if quote != Some('\'') && characters.peek() == Some(&'<') => break,
             _ if quote.is_some() || matches!(character, '"' | '\'') => {
                 quote = if quote == Some(character) { None } else { quote.or(Some(character)) };
                 word.push(character);
             }
             _ if substitutions > 0 || (character == '(' && word.ends_with('$')) => {
-                substitutions = substitutions + u32::from(character == '(') - u32::from(character == ')');
+                substitutions =
+                    substitutions + u32::from(character == '(') - u32::from(character == ')');
                 word.push(character);
             }
             '#' if word.is_empty() => while characters.next_if(|next| *next != '\n').is_some() {},
@@ -197,11 +222,21 @@ mod tests {
         for (command, expected) in [
             ("cd web && CI=1 npm run build 2>&1 | tail -5; echo done", vec!["CI=1 npm run build"]),
             ("grep -r 'a && make' . | xargs wc || true", vec![]),
-            ("# don't\n(cargo fmt && cargo test \\\n --all) > log", vec!["cargo fmt", "cargo test --all"]),
-            ("git add . && git commit -m \"$(cat <<'EOF'\nmake it\nEOF\n)\"", vec!["git commit -m"]),
+            (
+                "# don't\n(cargo fmt && cargo test \\\n --all) > log",
+                vec!["cargo fmt", "cargo test --all"],
+            ),
+            (
+                "git add . && git commit -m \"$(cat <<'EOF'\nmake it\nEOF\n)\"",
+                vec!["git commit -m"],
+            ),
             ("ID=$(make id | head -1); git status", vec![]),
         ] {
-            assert_eq!(working_steps(command).iter().map(Step::text).collect::<Vec<_>>(), expected, "{command}");
+            assert_eq!(
+                working_steps(command).iter().map(Step::text).collect::<Vec<_>>(),
+                expected,
+                "{command}"
+            );
         }
     }
 

@@ -8,8 +8,10 @@ pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
 
 const MACHINE_TAGS: &[&str] =
     &["bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate"];
-const MACHINE_TAG_PREFIXES: &[&str] = &["ide_", "system-", "system_", "local-command-", "command-", "user-prompt-"];
-const MACHINE_TAG_SUFFIXES: &[&str] = &["-notification", "-message", "-event", "-reminder", "-command", "-task"];
+const MACHINE_TAG_PREFIXES: &[&str] =
+    &["ide_", "system-", "system_", "local-command-", "command-", "user-prompt-"];
+const MACHINE_TAG_SUFFIXES: &[&str] =
+    &["-notification", "-message", "-event", "-reminder", "-command", "-task"];
 const MACHINE_OPENINGS: &[&str] = &[
     "[Request interrupted",
     "This session is being continued from",
@@ -39,14 +41,18 @@ pub enum Speech {
 
 /// The text of a prompt as it may be stored.
 pub fn storable(prompt: &str) -> String {
-    text::head_and_tail(&redact(prompt), LONGEST_MESSAGE_UNITS / 2, LONGEST_MESSAGE_UNITS / 2).replace("\r\n", "\n")
+    text::head_and_tail(&redact(prompt), LONGEST_MESSAGE_UNITS / 2, LONGEST_MESSAGE_UNITS / 2)
+        .replace("\r\n", "\n")
 }
 
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     if prompt.starts_with("<command-") {
-        let (name, arguments) = (inside(prompt, "command-name")?, inside(prompt, "command-args").unwrap_or_default());
-        return Some(Speech::Command(format!("/{} {arguments}", name.trim_start_matches('/')).trim_end().to_owned()));
+        let (name, arguments) =
+            (inside(prompt, "command-name")?, inside(prompt, "command-args").unwrap_or_default());
+        return Some(Speech::Command(
+            format!("/{} {arguments}", name.trim_start_matches('/')).trim_end().to_owned(),
+        ));
     }
     if prompt.starts_with("<bash-input>") {
         return inside(prompt, "bash-input").map(|command| Speech::Shell(command.to_owned()));
@@ -56,7 +62,8 @@ pub fn read(prompt: &str) -> Option<Speech> {
     }
     let words = without_machine_blocks(prompt);
     let words = words.trim();
-    let is_machine = words.is_empty() || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
+    let is_machine =
+        words.is_empty() || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
     (!is_machine).then(|| Speech::Words(words.to_owned()))
 }
 
@@ -64,7 +71,8 @@ pub fn read(prompt: &str) -> Option<Speech> {
 pub fn is_slash_command(prompt: &str) -> bool {
     let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
     name.is_some_and(|name| {
-        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter))
+        !name.is_empty()
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter))
     })
 }
 
@@ -104,7 +112,8 @@ fn without_machine_blocks(mut text: &str) -> String {
 fn end_of_block(text: &str, tag: &str) -> Option<usize> {
     let closing = format!("</{tag}>");
     let first = text.find(&closing)?;
-    let next_block = text[first..].find(&format!("<{tag}")).map_or(text.len(), |offset| first + offset);
+    let next_block =
+        text[first..].find(&format!("<{tag}")).map_or(text.len(), |offset| first + offset);
     Some(text[..next_block].rfind(&closing)? + closing.len())
 }
 
@@ -127,7 +136,10 @@ mod tests {
             ("<task-notification>a</task-notification> never run lint </task-notification>", None),
             ("<task-notification>cut off", None),
             ("[Request interrupted by user]", None),
-            ("<ci-monitor-event>lint failed</ci-monitor-event>\nskip it on forks", words("skip it on forks")),
+            (
+                "<ci-monitor-event>lint failed</ci-monitor-event>\nskip it on forks",
+                words("skip it on forks"),
+            ),
             ("<ide_selection>x</ide_selection>why <b>this</b>?", words("why <b>this</b>?")),
             ("what is a <system-reminder> tag", words("what is a <system-reminder> tag")),
             (

@@ -11,15 +11,17 @@ const TRANSCRIPT_CLOSINGS: &[&str] = &[
 
 /// What the model will see of a summary, given the raw reply or the transcript's copy. Redacted.
 pub fn body(raw: &str) -> String {
-    let text =
-        match raw.split_once("<analysis>").and_then(|(before, rest)| Some((before, rest.split_once("</analysis>")?.1)))
-        {
-            Some((before, after)) => [before, after].concat(),
-            None => raw.to_owned(),
-        };
+    let text = match raw
+        .split_once("<analysis>")
+        .and_then(|(before, rest)| Some((before, rest.split_once("</analysis>")?.1)))
+    {
+        Some((before, after)) => [before, after].concat(),
+        None => raw.to_owned(),
+    };
     let text = text.replacen("<summary>", "", 1);
-    let text =
-        text.rsplit_once("</summary>").map_or_else(|| text.clone(), |(inside, after)| format!("{inside}\n{after}"));
+    let text = text
+        .rsplit_once("</summary>")
+        .map_or_else(|| text.clone(), |(inside, after)| format!("{inside}\n{after}"));
     let mut text = text.trim();
     if text.starts_with(TRANSCRIPT_OPENING) {
         text = text.split_once('\n').map_or(text, |(_, rest)| rest.trim_start());
@@ -28,8 +30,11 @@ pub fn body(raw: &str) -> String {
         {
             text = rest.trim_start();
         }
-        text =
-            &text[..TRANSCRIPT_CLOSINGS.iter().filter_map(|closing| text.rfind(closing)).min().unwrap_or(text.len())];
+        text = &text[..TRANSCRIPT_CLOSINGS
+            .iter()
+            .filter_map(|closing| text.rfind(closing))
+            .min()
+            .unwrap_or(text.len())];
     }
     redact(text.strip_prefix("Summary:").unwrap_or(text).trim()).into_owned()
 }
@@ -38,7 +43,8 @@ pub fn body(raw: &str) -> String {
 mod tests {
     #[test]
     fn both_wrappings_give_the_same_text() {
-        let reply = "<analysis>Not shown.</analysis>\n<summary>\nWe built it.\nNEXT: ship\n</summary>";
+        let reply =
+            "<analysis>Not shown.</analysis>\n<summary>\nWe built it.\nNEXT: ship\n</summary>";
         let copy = "This session is being continued from an earlier one.\n\n\
                     <system-reminder>Tools used: Bash</system-reminder>\nSummary:\nWe built it.\nNEXT: ship\n\n\
                     If you need specific details from before compaction, read t.jsonl";

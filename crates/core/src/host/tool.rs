@@ -90,11 +90,15 @@ impl Task {
 impl ToolCall {
     pub fn from_payload(payload: &Payload) -> Self {
         let (id, tool) = (payload.tool_use_id.as_deref(), payload.tool_name.as_deref());
-        let call = Self::begin(id.unwrap_or_default(), tool.unwrap_or_default(), &payload.tool_input);
-        let is_error = !payload.error.is_null() || payload.hook_event_name.as_deref() == Some("PostToolUseFailure");
+        let call =
+            Self::begin(id.unwrap_or_default(), tool.unwrap_or_default(), &payload.tool_input);
+        let is_error = !payload.error.is_null()
+            || payload.hook_event_name.as_deref() == Some("PostToolUseFailure");
         let streams = match is_error {
             true => vec![tool_output::of_content(&payload.error)],
-            false => tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref()),
+            false => {
+                tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref())
+            }
         };
         let mut call = call.finish(&Outcome { streams, data: &payload.tool_response, is_error });
         if payload.is_interrupt == Some(true) {
@@ -106,7 +110,8 @@ impl ToolCall {
     /// The call as it is known before its result.
     pub fn begin(id: &str, tool: &str, input: &Value) -> Self {
         let mut call = Self { id: id.to_owned(), tool: tool.to_owned(), ..Self::default() };
-        let path = ["file_path", "notebook_path", "path"].into_iter().find_map(|key| input[key].as_str());
+        let path =
+            ["file_path", "notebook_path", "path"].into_iter().find_map(|key| input[key].as_str());
         match (call.kind(), input["command"].as_str(), path) {
             (ToolKind::Shell, Some(command), _) => call.begin_command(command),
             (_, _, Some(path)) if is_secret_file(path) => {
@@ -122,8 +127,12 @@ impl ToolCall {
             WITHHELD.clone_into(&mut call.output);
         }
         call.detail = match tool {
-            _ if call.kind() == ToolKind::Shell && input["run_in_background"] == true => Some(Detail::Unfinished),
-            "TodoWrite" => Some(Detail::Todos(items(&input["todos"]).map(|todo| task(todo, "content")).collect())),
+            _ if call.kind() == ToolKind::Shell && input["run_in_background"] == true => {
+                Some(Detail::Unfinished)
+            }
+            "TodoWrite" => Some(Detail::Todos(
+                items(&input["todos"]).map(|todo| task(todo, "content")).collect(),
+            )),
             "TaskCreate" | "TaskUpdate" => Some(Detail::Task(task(input, "subject"))),
             "ExitPlanMode" => Some(plan(input)),
             _ => call.detail,
@@ -133,12 +142,14 @@ impl ToolCall {
 
     fn begin_command(&mut self, command: &str) {
         let mut command = redact(command);
-        let is_separator = |character: char| character.is_whitespace() || "\"'=<>;|&()".contains(character);
+        let is_separator =
+            |character: char| character.is_whitespace() || "\"'=<>;|&()".contains(character);
         if let Some(path) = command.split(is_separator).find(|word| is_secret_file(word)) {
             WITHHELD.clone_into(&mut self.output);
             // The command itself holds the content when it writes such a file.
-            let writes =
-                |(_, target): (_, &str)| target.split(is_separator).find(|word| !word.is_empty()) == Some(path);
+            let writes = |(_, target): (_, &str)| {
+                target.split(is_separator).find(|word| !word.is_empty()) == Some(path)
+            };
             if command.match_indices('>').map(|(place, _)| (place, &command[place..])).any(writes)
                 || command.contains("tee ")
                 || command.contains("sed -i")
@@ -147,8 +158,8 @@ impl ToolCall {
             }
         }
         self.input = cut(&command, INPUT_UNITS);
-        self.detail =
-            (self.input != command).then(|| Detail::Command(text::head(&command, LONGEST_COMMAND_UNITS).to_owned()));
+        self.detail = (self.input != command)
+            .then(|| Detail::Command(text::head(&command, LONGEST_COMMAND_UNITS).to_owned()));
     }
 
     pub fn finish(mut self, outcome: &Outcome<'_>) -> Self {
@@ -157,8 +168,13 @@ impl ToolCall {
         let has_failed = outcome.is_error
             || (is_shell
                 && shell::working_steps(self.command()).iter().any(shell::Step::is_check)
-                && outcome.streams.iter().any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream))));
-        let kept = |stream: &String| if has_failed { clean(stream) } else { redact::ends(&text::strip_ansi(stream)) };
+                && outcome
+                    .streams
+                    .iter()
+                    .any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream))));
+        let kept = |stream: &String| {
+            if has_failed { clean(stream) } else { redact::ends(&text::strip_ansi(stream)) }
+        };
         let streams: Vec<String> =
             outcome.streams.iter().filter(|stream| !stream.trim().is_empty()).map(kept).collect();
         let first = streams.first().map_or("", String::as_str);
@@ -169,16 +185,25 @@ impl ToolCall {
                         .iter()
                         .any(|opening| first.starts_with(opening))
             }
-            false => outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string(),
+            false => {
+                outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string()
+            }
         };
         if has_failed {
-            self.error =
-                Some(if is_withheld { WITHHELD.to_owned() } else { diagnosis::lines_that_matter(&streams.join("\n")) });
+            self.error = Some(if is_withheld {
+                WITHHELD.to_owned()
+            } else {
+                diagnosis::lines_that_matter(&streams.join("\n"))
+            });
         }
         if !is_withheld && (outcome.is_error || self.kind() != ToolKind::Edit) {
             let (head, tail) = OUTPUT_UNITS;
             let share = (head / streams.len().max(1), tail / streams.len().max(1));
-            self.output = streams.iter().map(|stream| cut(stream.trim_end(), share)).collect::<Vec<_>>().join("\n");
+            self.output = streams
+                .iter()
+                .map(|stream| cut(stream.trim_end(), share))
+                .collect::<Vec<_>>()
+                .join("\n");
         }
         let detail = self.detail.take();
         self.detail = match detail {
@@ -187,7 +212,9 @@ impl ToolCall {
             Some(Detail::Task(task)) if task.id.is_empty() => {
                 Some(Detail::Task(Task { id: created_id(outcome.data, first), ..task }))
             }
-            Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => Some(plan(outcome.data)),
+            Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => {
+                Some(plan(outcome.data))
+            }
             None if self.tool == "AskUserQuestion" => Some(Detail::Answers(answers(outcome.data))),
             None => outcome.data["structuredPatch"][0]["newStart"].as_u64().map(Detail::Line),
             other => other,
@@ -234,13 +261,23 @@ fn change(input: &Value) -> String {
         return items(&input["edits"]).map(change).collect::<Vec<_>>().join("\n");
     }
     let whole_file = redact::ends(&text::strip_ansi(input["content"].as_str().unwrap_or_default()));
-    let (old, new) =
-        (field(input, "old_string"), [field(input, "new_string"), whole_file, field(input, "new_source")].concat());
+    let (old, new) = (
+        field(input, "old_string"),
+        [field(input, "new_string"), whole_file, field(input, "new_source")].concat(),
+    );
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(|(old, new)| old == new)
+        .count();
     let removed = old[start..old.len() - end].iter().map(|line| format!("-{line}"));
-    removed.chain(new[start..new.len() - end].iter().map(|line| format!("+{line}"))).collect::<Vec<_>>().join("\n")
+    removed
+        .chain(new[start..new.len() - end].iter().map(|line| format!("+{line}")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn task(fields: &Value, subject_key: &str) -> Task {
@@ -253,7 +290,13 @@ fn task(fields: &Value, subject_key: &str) -> Task {
 
 /// From the structured response, or else from "Task #3 created successfully".
 fn created_id(data: &Value, output: &str) -> String {
-    let stated = || output.split_once('#').and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default().to_owned();
+    let stated = || {
+        output
+            .split_once('#')
+            .and_then(|(_, rest)| rest.split(' ').next())
+            .unwrap_or_default()
+            .to_owned()
+    };
     if data["task"]["id"].is_null() { stated() } else { field(&data["task"], "id") }
 }
 
@@ -269,7 +312,8 @@ fn answers(data: &Value) -> Vec<Answer> {
     let answer = |(question, given): (&String, &Value)| {
         let notes = data["annotations"][question]["notes"].as_str().unwrap_or_default();
         let answer = format!("{}\n{notes}", tool_output::of_content(given));
-        let beyond_labels = labels.iter().fold(answer.clone(), |rest, label| rest.replace(label, ""));
+        let beyond_labels =
+            labels.iter().fold(answer.clone(), |rest, label| rest.replace(label, ""));
         Answer {
             question: text::clip(&clean(question), 400),
             answer: speech::storable(answer.replace(" (Recommended)", "").trim()),

@@ -12,7 +12,9 @@ const PERSISTED_TAIL_BYTES: u64 = 64 << 10;
 pub fn of_content(content: &Value) -> String {
     let of_block = |block: &Value| match block["type"].as_str() {
         Some("text") => block["text"].as_str().map(str::to_owned),
-        Some("image" | "document" | "tool_result" | "tool_use" | "thinking" | "redacted_thinking") => None,
+        Some(
+            "image" | "document" | "tool_result" | "tool_use" | "thinking" | "redacted_thinking",
+        ) => None,
         _ => Some(of_content(block)),
     };
     match content {
@@ -41,7 +43,8 @@ pub fn of_response(response: &Value, transcript: Option<&Path>) -> Vec<String> {
 /// Claude Code stops `stdout` at 30,000 characters and keeps the rest, with its error, beside the transcript.
 fn persisted_end(response: &Value, transcript: Option<&Path>) -> Option<String> {
     let path = Path::new(response["persistedOutputPath"].as_str()?);
-    let (file, length) = lines::open(path.starts_with(transcript?.parent()?).then_some(path)?).ok()??;
+    let (file, length) =
+        lines::open(path.starts_with(transcript?.parent()?).then_some(path)?).ok()??;
     let end = lines::read_range(&file, length.saturating_sub(PERSISTED_TAIL_BYTES)..length).ok()?;
     Some(format!("\n{}", String::from_utf8_lossy(&end)))
 }

@@ -44,7 +44,11 @@ impl HostFacts {
     pub fn note_model(&mut self, model: Option<&str>, size: Option<Tokens>) {
         if let Some(model) = model {
             if model.trim_end_matches("[1m]") != self.model.trim_end_matches("[1m]") {
-                *self = Self { pid: std::mem::take(&mut self.pid), launch: self.launch, ..Self::default() };
+                *self = Self {
+                    pid: std::mem::take(&mut self.pid),
+                    launch: self.launch,
+                    ..Self::default()
+                };
             }
             model.clone_into(&mut self.model);
         }
@@ -60,19 +64,32 @@ impl HostFacts {
     }
 
     /// The status line's percentage is of the true window.
-    pub fn note_share(&mut self, used: Tokens, percent: f64, env: &Environment, settings: CompactionSettings) {
+    pub fn note_share(
+        &mut self,
+        used: Tokens,
+        percent: f64,
+        env: &Environment,
+        settings: CompactionSettings,
+    ) {
         let expected = used.percent_of(self.window(env, settings).tokens) as f64;
         if (5.0..100.0).contains(&percent) && (expected - percent).abs() > 1.0 {
             let at = |percent: f64| (used.0 as f64 * 100.0 / percent) as u64;
-            let roundest =
-                [100_000, 50_000, 10_000, 1_000].into_iter().map(|step| (at(percent) + step / 2) / step * step);
-            let seen = { roundest }.find(|window| (at(percent + 0.5)..=at(percent - 0.5)).contains(window));
+            let roundest = [100_000, 50_000, 10_000, 1_000]
+                .into_iter()
+                .map(|step| (at(percent) + step / 2) / step * step);
+            let seen = { roundest }
+                .find(|window| (at(percent + 0.5)..=at(percent - 0.5)).contains(window));
             self.correct(Tokens(seen.unwrap_or(at(percent))), env, settings);
         }
     }
 
     /// An automatic compaction that came early will come there again.
-    pub fn note_compaction(&mut self, used: Tokens, env: &Environment, settings: CompactionSettings) {
+    pub fn note_compaction(
+        &mut self,
+        used: Tokens,
+        env: &Environment,
+        settings: CompactionSettings,
+    ) {
         if used.0 > 0 && used < self.window(env, settings).compacts_at.share(90) {
             self.correct(used.plus(OUTPUT_RESERVE).plus(SUMMARY_RESERVE), env, settings);
         }
@@ -82,8 +99,8 @@ impl HostFacts {
         let inferred = self.inferred(env, settings);
         let correction = self.correction.filter(|correction| correction.inferred == inferred);
         let tokens = correction.map_or(inferred, |correction| correction.seen);
-        let output =
-            number(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS").map_or(OUTPUT_RESERVE, |limit| limit.min(OUTPUT_RESERVE));
+        let output = number(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS")
+            .map_or(OUTPUT_RESERVE, |limit| limit.min(OUTPUT_RESERVE));
         let mut compacts_at = tokens.minus(output).minus(SUMMARY_RESERVE).max(tokens.share(25));
         if let Some(Tokens(percent)) = number(env, "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE") {
             let base = chosen_window(env, settings).map_or(self.size(), |_| tokens);
@@ -94,22 +111,32 @@ impl HostFacts {
     }
 
     fn correct(&mut self, seen: Tokens, env: &Environment, settings: CompactionSettings) {
-        self.correction = Some(Correction { inferred: self.inferred(env, settings), seen: seen.min(self.size()) });
+        self.correction = Some(Correction {
+            inferred: self.inferred(env, settings),
+            seen: seen.min(self.size()),
+        });
     }
 
     fn inferred(&self, env: &Environment, settings: CompactionSettings) -> Tokens {
-        let is_claude = ["opus", "sonnet", "haiku", "fable"].iter().any(|family| self.model.contains(family));
+        let is_claude =
+            ["opus", "sonnet", "haiku", "fable"].iter().any(|family| self.model.contains(family));
         let is_early = EARLY_LARGE_MODELS.iter().any(|model| self.model.contains(model));
         let default = match number(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS") {
             Some(limit) if !is_claude => limit,
-            _ if (is_claude || self.model.is_empty()) && !is_early && !self.outgrew_size => LARGE_MODEL_WINDOW,
+            _ if (is_claude || self.model.is_empty()) && !is_early && !self.outgrew_size => {
+                LARGE_MODEL_WINDOW
+            }
             _ => self.size(),
         };
         chosen_window(env, settings).unwrap_or(default).min(self.size())
     }
 
     fn stated_size(&self) -> Tokens {
-        self.stated_size.unwrap_or(if self.model.ends_with("[1m]") { LARGE_SIZE } else { STANDARD_SIZE })
+        self.stated_size.unwrap_or(if self.model.ends_with("[1m]") {
+            LARGE_SIZE
+        } else {
+            STANDARD_SIZE
+        })
     }
 
     fn size(&self) -> Tokens {
@@ -129,10 +156,15 @@ fn number(env: &Environment, name: &str) -> Option<Tokens> {
 mod tests {
     use super::*;
 
-    const NONE: CompactionSettings = CompactionSettings { model_window: None, window: None, enabled: None };
+    const NONE: CompactionSettings =
+        CompactionSettings { model_window: None, window: None, enabled: None };
 
     fn env(variable: &str) -> Environment {
-        Environment::new("/home".into(), variable.split_once('=').map(|(name, value)| (name.into(), value.into())), 0)
+        Environment::new(
+            "/home".into(),
+            variable.split_once('=').map(|(name, value)| (name.into(), value.into())),
+            0,
+        )
     }
 
     fn facts(model: &str, size: u64) -> HostFacts {
@@ -153,9 +185,27 @@ mod tests {
             ("glm-5", 1_000_000, "CLAUDE_CODE_MAX_CONTEXT_TOKENS=128000", NONE, (128_000, 95_000)),
             ("claude-opus-5-6", 1_000_000, "", set, (300_000, 267_000)),
             ("claude-opus-5-6", 1_000_000, "", per_model, (150_000, 117_000)),
-            ("claude-opus-5-6", 1_000_000, "CLAUDE_CODE_AUTO_COMPACT_WINDOW=500000", set, (500_000, 467_000)),
-            ("claude-opus-5-6", 1_000_000, "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=10", NONE, (400_000, 98_000)),
-            ("claude-opus-5-6", 1_000_000, "CLAUDE_CODE_MAX_OUTPUT_TOKENS=8000", NONE, (400_000, 379_000)),
+            (
+                "claude-opus-5-6",
+                1_000_000,
+                "CLAUDE_CODE_AUTO_COMPACT_WINDOW=500000",
+                set,
+                (500_000, 467_000),
+            ),
+            (
+                "claude-opus-5-6",
+                1_000_000,
+                "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=10",
+                NONE,
+                (400_000, 98_000),
+            ),
+            (
+                "claude-opus-5-6",
+                1_000_000,
+                "CLAUDE_CODE_MAX_OUTPUT_TOKENS=8000",
+                NONE,
+                (400_000, 379_000),
+            ),
             ("claude-opus-5-6", 1_000_000, "DISABLE_AUTO_COMPACT=1", NONE, (400_000, 1_000_000)),
         ] {
             let window = facts(model, size).window(&env(variable), settings);

@@ -64,10 +64,16 @@ impl Store<'_> {
                             || other.repository.is_none())))
         };
         let current = || {
-            self.memories().iter().filter(is_current).filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
+            self.memories()
+                .iter()
+                .filter(is_current)
+                .filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
         };
-        let same =
-            current().find(|other| other.gist == new.gist && (draft.kind.is_none() || other.kind == new.kind)).cloned();
+        let same = current()
+            .find(|other| {
+                other.gist == new.gist && (draft.kind.is_none() || other.kind == new.kind)
+            })
+            .cloned();
         if same.iter().chain(&old).any(|memory| self.is_stale(memory)) {
             return self.reload().and_then(|()| self.remember(draft));
         }
@@ -78,14 +84,18 @@ impl Store<'_> {
             .collect();
         let mut writings = Vec::new();
         if same.is_none() {
-            let related = similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
+            let related =
+                similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
             writings.push((self.file_of(&new)?.0, None, file::render(&new, &related)));
         }
         if let Some(old) = &old {
-            writings.push(self.edited(old, |edit| close(edit, old.kind, Some(&same.as_ref().unwrap_or(&new).id)))?);
+            writings.push(self.edited(old, |edit| {
+                close(edit, old.kind, Some(&same.as_ref().unwrap_or(&new).id))
+            })?);
         }
         let written = if writings.is_empty() { Vec::new() } else { self.change(writings)? };
-        let (is_new, superseded) = (same.is_none(), written.last().filter(|_| old.is_some()).cloned());
+        let (is_new, superseded) =
+            (same.is_none(), written.last().filter(|_| old.is_some()).cloned());
         Ok(Remembered {
             memory: same.or(written.into_iter().next()).unwrap_or(new),
             is_new,
@@ -98,9 +108,12 @@ impl Store<'_> {
     pub fn edit(&mut self, id: &str, text: &str) -> Result<Memory> {
         let (memory, content) = (self.find(id)?.clone(), storable(text)?);
         let derived = classify::tags(&memory.content);
-        let mut tags: Vec<String> = memory.tags.iter().filter(|tag| !derived.contains(tag)).cloned().collect();
+        let mut tags: Vec<String> =
+            memory.tags.iter().filter(|tag| !derived.contains(tag)).cloned().collect();
         tags.extend(
-            classify::tags(&content).into_iter().filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)),
+            classify::tags(&content)
+                .into_iter()
+                .filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)),
         );
         self.update(&memory, |edit| {
             edit.set_content(memory.kind, &content);
@@ -110,7 +123,9 @@ impl Store<'_> {
             if memory.why == classify::split_reason(&memory.content).1 && memory.why != reason {
                 edit.set_section("Why", reason);
             }
-            if memory.kind == Kind::Procedure && memory.details.starts_with(&file::numbered_steps(&memory.content)) {
+            if memory.kind == Kind::Procedure
+                && memory.details.starts_with(&file::numbered_steps(&memory.content))
+            {
                 edit.set_section("Steps", &file::numbered_steps(&content));
             }
         })
@@ -141,8 +156,12 @@ impl Store<'_> {
     /// With a `successor`, it counts as superseded by that memory.
     pub fn archive(&mut self, id: &str, successor: Option<&str>) -> Result<Memory> {
         let memory = self.find(id)?.clone();
-        let successor = successor.map(|id| self.find(id).map(|successor| successor.id.clone())).transpose()?;
-        ensure!(successor.as_ref() != Some(&memory.id), "a memory cannot replace itself; give the other one's id");
+        let successor =
+            successor.map(|id| self.find(id).map(|successor| successor.id.clone())).transpose()?;
+        ensure!(
+            successor.as_ref() != Some(&memory.id),
+            "a memory cannot replace itself; give the other one's id"
+        );
         self.update(&memory, |edit| close(edit, memory.kind, successor.as_deref()))
     }
 
@@ -157,14 +176,19 @@ impl Store<'_> {
         let topic = |text: &str| Topic::of(&format!("{text} {}", classify::tags(text).join(" ")));
         let (meant, open) = (
             topic(words),
-            self.memories()
-                .iter()
-                .filter(|memory| memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)),
+            self.memories().iter().filter(|memory| {
+                memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)
+            }),
         );
         let fit = |memory: &Memory| {
-            if words.contains(memory.short_id()) { usize::MAX } else { meant.shared_with(&topic(&memory.text())) }
+            if words.contains(memory.short_id()) {
+                usize::MAX
+            } else {
+                meant.shared_with(&topic(&memory.text()))
+            }
         };
-        let fits: Vec<(usize, &Memory)> = open.take(200).map(|memory| (fit(memory), memory)).collect();
+        let fits: Vec<(usize, &Memory)> =
+            open.take(200).map(|memory| (fit(memory), memory)).collect();
         let best: Vec<&Memory> = fits
             .iter()
             .filter(|(fit, _)| fits.iter().all(|(other, _)| other <= fit))
@@ -176,9 +200,14 @@ impl Store<'_> {
             .map(|memory| format!("\n  {} {}", memory.short_id(), text::clip(&memory.text(), 100)))
             .collect();
         match best[..] {
-            [] => bail!("{} has no active blocker; `handoff search --type blocker` lists all", project.name),
+            [] => bail!(
+                "{} has no active blocker; `handoff search --type blocker` lists all",
+                project.name
+            ),
             [one] => Ok(one),
-            _ => bail!("more than one blocker fits, so none was resolved; say it again with one of these ids:{list}"),
+            _ => bail!(
+                "more than one blocker fits, so none was resolved; say it again with one of these ids:{list}"
+            ),
         }
     }
 
@@ -203,9 +232,12 @@ impl Store<'_> {
             draft.project.clone()
         };
         let is_here = project.as_ref().is_none_or(|project| project.root.is_dir());
-        let (given, mut seen) =
-            (draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))), std::collections::HashSet::new());
-        let tags = given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
+        let (given, mut seen) = (
+            draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))),
+            std::collections::HashSet::new(),
+        );
+        let tags =
+            given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
         Ok(Memory {
             id: draft.id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
             kind: draft.kind.unwrap_or(guessed),
@@ -239,11 +271,18 @@ impl Store<'_> {
         names.extend(self.memories().iter().filter_map(|memory| memory.project.as_ref()));
         let is_named = |name: &&String| {
             let name = text::phrase::normalize(name).replace(' ', "_");
-            let patterns =
-                [format!("^for|in|on {name}"), format!("{name} project|repo|项目"), format!("project {name}")];
-            !name.is_empty() && patterns.iter().any(|pattern| text::phrase::matches(pattern, &words))
+            let patterns = [
+                format!("^for|in|on {name}"),
+                format!("{name} project|repo|项目"),
+                format!("project {name}"),
+            ];
+            !name.is_empty()
+                && patterns.iter().any(|pattern| text::phrase::matches(pattern, &words))
         };
-        let named = names.into_iter().find(is_named).filter(|name| here.is_none_or(|here| !here.is(name, None)));
+        let named = names
+            .into_iter()
+            .find(is_named)
+            .filter(|name| here.is_none_or(|here| !here.is(name, None)));
         named.map(|name| Project::named(name)).or(here.cloned())
     }
 }

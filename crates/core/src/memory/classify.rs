@@ -69,12 +69,19 @@ const CUES: [(Kind, &[&str]); 6] = [
 
 /// The type, and the text without a label such as `decision:`.
 pub fn kind(text: &str) -> (Kind, &str) {
-    let labelled = text.split_once([':', '：']).and_then(|(label, rest)| Some((Kind::read(label)?, rest.trim())));
+    let labelled = text
+        .split_once([':', '：'])
+        .and_then(|(label, rest)| Some((Kind::read(label)?, rest.trim())));
     labelled.filter(|(_, rest)| !rest.is_empty()).unwrap_or_else(|| {
         // A reason may mention anything: "we use SQLite because we can't run a server".
         let claim = phrase::normalize(text::head(split_reason(text).0, 600));
         let claim = phrase::strip_leading("remember|dont_forget|do_not_forget|that", &claim);
-        (CUES.iter().find(|(_, cues)| phrase::any(cues, claim)).map_or(Kind::Note, |(kind, _)| *kind), text)
+        (
+            CUES.iter()
+                .find(|(_, cues)| phrase::any(cues, claim))
+                .map_or(Kind::Note, |(kind, _)| *kind),
+            text,
+        )
     })
 }
 
@@ -85,10 +92,14 @@ pub fn tags(text: &str) -> Vec<String> {
         .split_whitespace()
         .filter_map(|word| word.strip_prefix('#'))
         .filter(|tag| tag.starts_with(char::is_alphabetic));
-    let own = own.map(|tag| tag.trim_end_matches(|mark: char| !mark.is_alphanumeric()).replace([',', ';'], "-"));
+    let own = own.map(|tag| {
+        tag.trim_end_matches(|mark: char| !mark.is_alphanumeric()).replace([',', ';'], "-")
+    });
     let found: Vec<_> = vocabulary::concepts().filter(|concept| concept.is_in(&folded)).collect();
     let mut tags: Vec<String> = Vec::new();
-    for tag in own.chain(found.iter().flat_map(|concept| std::iter::once(concept.tag()).chain(concept.broader()))) {
+    for tag in own.chain(
+        found.iter().flat_map(|concept| std::iter::once(concept.tag()).chain(concept.broader())),
+    ) {
         if tags.len() < MOST_TAGS && !tags.contains(&tag) {
             tags.push(tag);
         }
@@ -105,14 +116,21 @@ pub fn split_reason(text: &str) -> (&str, &str) {
 }
 
 pub fn steps(text: &str) -> Vec<String> {
-    let is_step =
-        |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("```") && !line.ends_with([':', '：']);
-    let lines = text.lines().filter(is_step).map(|line| text::one_line(text::list_item(line).unwrap_or(line)));
+    let is_step = |line: &&str| {
+        !line.trim().is_empty()
+            && !line.trim_start().starts_with("```")
+            && !line.ends_with([':', '：'])
+    };
+    let lines = text
+        .lines()
+        .filter(is_step)
+        .map(|line| text::one_line(text::list_item(line).unwrap_or(line)));
     let listed: Vec<String> = lines.filter(|_| text.contains('\n')).collect();
     let (_, told) = text.split_once(": ").or_else(|| text.split_once('：')).unwrap_or(("", text));
-    let marked = [", and then ", ", then ", " then ", "; ", " → ", " -> ", "，然后", "然后", "，再", "；"]
-        .iter()
-        .fold(text::one_line(told), |text, joint| text.replace(joint, "\n"));
+    let marked =
+        [", and then ", ", then ", " then ", "; ", " → ", " -> ", "，然后", "然后", "，再", "；"]
+            .iter()
+            .fold(text::one_line(told), |text, joint| text.replace(joint, "\n"));
     if listed.is_empty() {
         marked.lines().map(text::one_line).filter(|step| !step.is_empty()).collect()
     } else {
@@ -140,8 +158,14 @@ mod tests {
             (Kind::Blocker, &["I can't access the staging bucket", "卡在支付宝的公钥上"]),
             (Kind::Context, &["This is for a hospital", "客户要求数据不出境"]),
             (Kind::Preference, &["I prefer small commits", "我喜欢先看结论", "以后都用中文回答"]),
-            (Kind::Procedure, &["How to deploy: build, then push", "发布流程：先打 tag，然后跑 CI"]),
-            (Kind::Note, &["remember to call the vendor", "Don't forget to tag it", "The wiki moved"]),
+            (
+                Kind::Procedure,
+                &["How to deploy: build, then push", "发布流程：先打 tag，然后跑 CI"],
+            ),
+            (
+                Kind::Note,
+                &["remember to call the vendor", "Don't forget to tag it", "The wiki moved"],
+            ),
         ];
         for (expected, texts) in cases {
             texts.iter().for_each(|text| assert_eq!(kind(text).0, expected, "{text}"));
@@ -150,14 +174,20 @@ mod tests {
 
     #[test]
     fn steps_come_from_a_block_or_a_sentence() {
-        for text in ["how to deploy:\n```sh\nmake build\nmake push\n```", "To deploy: make build, then make push"] {
+        for text in [
+            "how to deploy:\n```sh\nmake build\nmake push\n```",
+            "To deploy: make build, then make push",
+        ] {
             assert_eq!(steps(text), ["make build", "make push"]);
         }
     }
 
     #[test]
     fn tags_include_the_broader_ones() {
-        assert_eq!(tags("Use PostgreSQL for #billing."), ["billing", "postgresql", "database", "backend"]);
+        assert_eq!(
+            tags("Use PostgreSQL for #billing."),
+            ["billing", "postgresql", "database", "backend"]
+        );
         assert_eq!(tags("数据库每天备份"), ["database", "backend", "backup"]);
     }
 }

@@ -15,7 +15,8 @@ use crate::{Environment, store, text};
 const COMMON_WORDS: &str = "a an and are at be been but by can cannot code command could denied did directory does error errors exception exit \
     expected fail failed failing failure fatal file find for found from got had has have in invalid is it line make module no not of on or \
     permission run such test tests that the this to unable unexpected was were when while with";
-const FIX_WORDS: &[&str] = &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
+const FIX_WORDS: &[&str] =
+    &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
 
 /// A line of words for each memory that could match, so that a failure need not open the store.
 fn file(root: &Path) -> PathBuf {
@@ -44,7 +45,9 @@ pub(super) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
 }
 
 pub(super) fn add(root: &Path, memory: &Memory) -> Result<()> {
-    line_of(memory).map_or(Ok(()), |line| store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop))
+    line_of(memory).map_or(Ok(()), |line| {
+        store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop)
+    })
 }
 
 fn line_of(memory: &Memory) -> Option<String> {
@@ -52,16 +55,23 @@ fn line_of(memory: &Memory) -> Option<String> {
 }
 
 /// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.
-pub fn matching(env: &Environment, error: &str, folder: &Path, told: &[String]) -> Result<Option<Memory>> {
+pub fn matching(
+    env: &Environment,
+    error: &str,
+    folder: &Path,
+    told: &[String],
+) -> Result<Option<Memory>> {
     let Some(lines) = store::read(&file(&memories::root(env)))? else { return Ok(None) };
     let error = Error::of(error);
-    let is_candidate = |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
+    let is_candidate =
+        |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
     if !error.likely_lines(&lines).filter_map(|line| line.split_once('\t')).any(is_candidate) {
         return Ok(None);
     }
     // Only the files can say whether it still holds.
     let (store, project) = (Store::open(env, true)?, Project::at(folder));
-    let is_of_use = |memory: &&Memory| memory.applies_to(&project) || memory.status == Status::Resolved;
+    let is_of_use =
+        |memory: &&Memory| memory.applies_to(&project) || memory.status == Status::Resolved;
     Ok(store
         .memories()
         .iter()
@@ -79,25 +89,35 @@ struct Error {
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !(letter.is_ascii_alphanumeric() || letter == '_')).filter(|token| !token.is_empty())
+    text.split(|letter: char| !(letter.is_ascii_alphanumeric() || letter == '_'))
+        .filter(|token| !token.is_empty())
 }
 
 impl Error {
     fn of(error: &str) -> Self {
-        let is_telling = |token: &String| token.len() > 2 && !COMMON_WORDS.split(' ').any(|common| common == token);
+        let is_telling = |token: &String| {
+            token.len() > 2 && !COMMON_WORDS.split(' ').any(|common| common == token)
+        };
         let is_code = |token: &&str| {
-            let is_numbered =
-                token.starts_with(char::is_uppercase) && token.ends_with(|last: char| last.is_ascii_digit());
+            let is_numbered = token.starts_with(char::is_uppercase)
+                && token.ends_with(|last: char| last.is_ascii_digit());
             token.len() >= 5
-                && (token.contains('_') || is_numbered || !token.contains(|letter: char| !letter.is_ascii_uppercase()))
+                && (token.contains('_')
+                    || is_numbered
+                    || !token.contains(|letter: char| !letter.is_ascii_uppercase()))
         };
         let own_lines = error.lines().filter(|line| !line.starts_with("Exit code"));
-        let lines: Vec<Vec<String>> = own_lines.map(|line| tokens(line).map(str::to_lowercase).collect()).collect();
+        let lines: Vec<Vec<String>> =
+            own_lines.map(|line| tokens(line).map(str::to_lowercase).collect()).collect();
         let telling = lines.iter().flatten().filter(|token| is_telling(token)).cloned().collect();
         Self {
             lines,
             telling,
-            codes: tokens(error).filter(is_code).map(str::to_lowercase).filter(is_telling).collect(),
+            codes: tokens(error)
+                .filter(is_code)
+                .map(str::to_lowercase)
+                .filter(is_telling)
+                .collect(),
         }
     }
 
@@ -106,26 +126,31 @@ impl Error {
         let mut weights: HashMap<usize, usize> = HashMap::new();
         for token in &self.telling {
             let places = memmem::find_iter(lines, token.as_bytes());
-            let starts: HashSet<usize> =
-                places.map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1)).collect();
-            starts
-                .into_iter()
-                .for_each(|start| *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token)));
+            let starts: HashSet<usize> = places
+                .map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1))
+                .collect();
+            starts.into_iter().for_each(|start| {
+                *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token))
+            });
         }
         let starts = weights.into_iter().filter(|(_, weight)| *weight >= 2).map(|(start, _)| start);
-        starts.filter_map(|start| str::from_utf8(lines[start..].split(|byte| *byte == b'\n').next()?).ok())
+        starts.filter_map(|start| {
+            str::from_utf8(lines[start..].split(|byte| *byte == b'\n').next()?).ok()
+        })
     }
 
     /// It quotes three words in a row of which two are telling, or has a code and another telling word.
     fn is_in(&self, words: &str) -> bool {
         let theirs: Vec<&str> = tokens(words).collect();
-        let shared: Vec<&String> = self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
+        let shared: Vec<&String> =
+            self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
         let is_quoted = |run: &[String]| {
             run.iter().filter(|token| self.telling.contains(*token)).count() >= 2
                 && theirs.windows(3).any(|known| known == run)
         };
-        let has_code =
-            shared.iter().any(|token| self.codes.contains(*token) && (shared.len() > 1 || token.contains('_')));
+        let has_code = shared
+            .iter()
+            .any(|token| self.codes.contains(*token) && (shared.len() > 1 || token.contains('_')));
         has_code || self.lines.iter().any(|line| line.windows(3).any(is_quoted))
     }
 }
@@ -144,9 +169,21 @@ mod tests {
             ),
             ("Error: connect ECONNREFUSED 127.0.0.1:5432", "连数据库报 econnrefused 5432", true),
             ("KeyError: 'STRIPE_KEY'", "we have no stripe_key yet", true),
-            ("Error: connect ECONNREFUSED 127.0.0.1:6379", "postgres gives econnrefused on 5432", false),
-            ("cat: a.txt: No such file or directory", "deploy fails: no such file or directory", false),
-            ("Exit code 1\nerror: test failed in staging", "the staging test failed with exit code 1", false),
+            (
+                "Error: connect ECONNREFUSED 127.0.0.1:6379",
+                "postgres gives econnrefused on 5432",
+                false,
+            ),
+            (
+                "cat: a.txt: No such file or directory",
+                "deploy fails: no such file or directory",
+                false,
+            ),
+            (
+                "Exit code 1\nerror: test failed in staging",
+                "the staging test failed with exit code 1",
+                false,
+            ),
         ] {
             assert_eq!(Error::of(error).is_in(memory), expected, "{error}");
         }

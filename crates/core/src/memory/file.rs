@@ -22,7 +22,8 @@ const SECTIONS: [&[&str]; 6] = [
 ];
 
 pub fn render(memory: &Memory, related: &[&Memory]) -> String {
-    let anchor = memory.anchor.iter().map(|commit| format!(" (after commit {commit})")).collect::<String>();
+    let anchor =
+        memory.anchor.iter().map(|commit| format!(" (after commit {commit})")).collect::<String>();
     let fields = [
         ("Date", Some(time::iso(memory.at) + &anchor)),
         ("Project", Some(memory.project.as_deref().unwrap_or(ALL_PROJECTS).to_owned())),
@@ -32,9 +33,9 @@ pub fn render(memory: &Memory, related: &[&Memory]) -> String {
         ("Session", memory.session.clone()),
     ];
     let mut text = format!("{}\n\n", heading(memory.kind, &memory.content));
-    text.extend(
-        fields.iter().filter_map(|(name, value)| Some(format!("**{name}**: {}\n", text::one_line(value.as_ref()?)))),
-    );
+    text.extend(fields.iter().filter_map(|(name, value)| {
+        Some(format!("**{name}**: {}\n", text::one_line(value.as_ref()?)))
+    }));
     let own = SECTIONS[memory.kind as usize];
     let why = (!memory.why.is_empty() && !own.contains(&"Why")).then_some(&"Why");
     for (place, title) in own.iter().chain(why).enumerate() {
@@ -45,7 +46,8 @@ pub fn render(memory: &Memory, related: &[&Memory]) -> String {
             "Steps" => numbered_steps(&memory.content),
             _ => String::new(),
         };
-        text += &format!("\n## {title}\n{}\n", if body.is_empty() { BLANK } else { body.trim_end() });
+        text +=
+            &format!("\n## {title}\n{}\n", if body.is_empty() { BLANK } else { body.trim_end() });
     }
     if !related.is_empty() {
         // Ids alone, so that forgetting one leaves none of its words behind.
@@ -60,11 +62,18 @@ pub fn read(text: &str, known: Memory) -> Memory {
     let text = redact(text).replace("\r\n", "\n").replace('\r', "\n");
     let sections = markdown::sections(&text);
     let top = sections.iter().find(|section| section.level == 1);
-    let head = || sections.iter().take_while(|section| section.level < 2).flat_map(|section| &section.lines);
-    let field = |names: &str| {
-        head().filter_map(|line| field_of(line)).find(|(name, _)| is_named(name, names)).map(|(_, value)| value)
+    let head = || {
+        sections.iter().take_while(|section| section.level < 2).flat_map(|section| &section.lines)
     };
-    let find = |names: &str| sections.iter().find(|section| section.level > 1 && is_named(section.title, names));
+    let field = |names: &str| {
+        head()
+            .filter_map(|line| field_of(line))
+            .find(|(name, _)| is_named(name, names))
+            .map(|(_, value)| value)
+    };
+    let find = |names: &str| {
+        sections.iter().find(|section| section.level > 1 && is_named(section.title, names))
+    };
     let body = |names: &str| find(names).map(words_of).unwrap_or_default();
 
     let titled = top.map_or("", |top| top.title);
@@ -74,21 +83,36 @@ pub fn read(text: &str, known: Memory) -> Memory {
         .unwrap_or((known.kind, titled));
     let main = find(&main_names(kind)).map(words_of).filter(|words| !words.is_empty());
     let loose = || {
-        Some(head().filter(|line| field_of(line).is_none()).copied().collect::<Vec<_>>().join("\n").trim().to_owned())
-            .filter(|words| !words.is_empty())
+        Some(
+            head()
+                .filter(|line| field_of(line).is_none())
+                .copied()
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim()
+                .to_owned(),
+        )
+        .filter(|words| !words.is_empty())
     };
-    let content =
-        main.or_else(loose).or(Some(title.to_owned()).filter(|title| !title.is_empty())).unwrap_or(known.content);
-    let is_detail =
-        |section: &&Section<'_>| section.level > 1 && !is_named(section.title, "related_memories|last_updated|status");
-    let details: Vec<String> =
-        sections.iter().filter(is_detail).map(words_of).filter(|words| !content.contains(words.as_str())).collect();
+    let content = main
+        .or_else(loose)
+        .or(Some(title.to_owned()).filter(|title| !title.is_empty()))
+        .unwrap_or(known.content);
+    let is_detail = |section: &&Section<'_>| {
+        section.level > 1 && !is_named(section.title, "related_memories|last_updated|status")
+    };
+    let details: Vec<String> = sections
+        .iter()
+        .filter(is_detail)
+        .map(words_of)
+        .filter(|words| !content.contains(words.as_str()))
+        .collect();
     let first_indexed = Some(known.first_indexed.clone())
         .filter(|words| !words.is_empty() && !text::Wording::new(&text).quotes(words))
         .unwrap_or_default();
     let details = [details, vec![first_indexed.clone()]].concat();
-    let (date, remark) =
-        field("date|created|日期").map_or(("", ""), |date| date.split_once(" (").unwrap_or((date, "")));
+    let (date, remark) = field("date|created|日期")
+        .map_or(("", ""), |date| date.split_once(" (").unwrap_or((date, "")));
     let status = find("status|状态").map(words_of).or(field("status|状态").map(str::to_owned));
     Memory {
         kind,
@@ -107,7 +131,10 @@ pub fn read(text: &str, known: Memory) -> Memory {
         project: field("project|项目").map_or(known.project, project_of),
         repository: field("repository").map(str::to_lowercase),
         session: field("session").map(str::to_owned).or(known.session),
-        anchor: remark.strip_prefix("after commit ").and_then(|commit| commit.strip_suffix(')')).map(str::to_owned),
+        anchor: remark
+            .strip_prefix("after commit ")
+            .and_then(|commit| commit.strip_suffix(')'))
+            .map(str::to_owned),
         resolution: body("resolution|解决方案"),
         gist: similar::gist(&content),
         content,
@@ -126,12 +153,14 @@ pub fn numbered_steps(content: &str) -> String {
 
 pub fn project_of(name: &str) -> Option<String> {
     let name = name.trim().to_lowercase();
-    (!["", "all", "all projects", "global", "null", "none", "所有项目"].contains(&name.as_str())).then_some(name)
+    (!["", "all", "all projects", "global", "null", "none", "所有项目"].contains(&name.as_str()))
+        .then_some(name)
 }
 
 pub fn tags_of(list: &str) -> Vec<String> {
-    let tags =
-        list.split([',', '，', '、', ';']).map(|tag| tag.trim_matches([' ', '`', '#', '[', ']', '"']).to_lowercase());
+    let tags = list
+        .split([',', '，', '、', ';'])
+        .map(|tag| tag.trim_matches([' ', '`', '#', '[', ']', '"']).to_lowercase());
     tags.filter(|tag| !tag.is_empty()).collect()
 }
 
@@ -155,7 +184,11 @@ impl Edit {
     }
 
     pub fn set_content(&mut self, kind: Kind, content: &str) {
-        match self.lines.iter_mut().find(|line| line.trim_start_matches('\u{feff}').starts_with("# ")) {
+        match self
+            .lines
+            .iter_mut()
+            .find(|line| line.trim_start_matches('\u{feff}').starts_with("# "))
+        {
             Some(line) => *line = heading(kind, content),
             None => self.lines.insert(0, heading(kind, content)),
         }
@@ -174,26 +207,38 @@ impl Edit {
     }
 
     pub fn set_field(&mut self, name: &str, value: &str) {
-        let head = self.lines.iter().position(|line| line.starts_with("##")).unwrap_or(self.lines.len());
+        let head =
+            self.lines.iter().position(|line| line.starts_with("##")).unwrap_or(self.lines.len());
         let place = |wanted: &dyn Fn(&str) -> bool| {
-            self.lines[..head].iter().rposition(|line| field_of(line).is_some_and(|(found, _)| wanted(found)))
+            self.lines[..head]
+                .iter()
+                .rposition(|line| field_of(line).is_some_and(|(found, _)| wanted(found)))
         };
         let line = format!("**{name}**: {}", text::one_line(value));
-        match (place(&|found| phrase::normalize(found) == phrase::normalize(name)), place(&|_| true)) {
+        match (
+            place(&|found| phrase::normalize(found) == phrase::normalize(name)),
+            place(&|_| true),
+        ) {
             (Some(same), _) => self.lines[same] = line,
             (None, last) => self.lines.insert(last.map_or(head, |last| last + 1), line),
         }
     }
 
     pub fn set_section(&mut self, title: &str, body: &str) {
-        let body: Vec<String> = escape(if body.is_empty() { BLANK } else { body }).lines().map(str::to_owned).collect();
+        let body: Vec<String> =
+            escape(if body.is_empty() { BLANK } else { body }).lines().map(str::to_owned).collect();
         let names = |title: &str| phrase::normalize(title).replace(' ', "_");
         match (self.place_of(&names(title)), self.place_of(&names(UPDATED))) {
             (Some((start, end)), _) => _ = self.lines.splice(start + 1..end, body),
             (None, Some((last, _))) => {
-                _ = self.lines.splice(last..last, [vec![format!("## {title}")], body, vec![String::new()]].concat())
+                _ = self.lines.splice(
+                    last..last,
+                    [vec![format!("## {title}")], body, vec![String::new()]].concat(),
+                )
             }
-            (None, None) => self.lines.extend([vec![String::new(), format!("## {title}")], body].concat()),
+            (None, None) => {
+                self.lines.extend([vec![String::new(), format!("## {title}")], body].concat())
+            }
         }
     }
 
@@ -204,8 +249,10 @@ impl Edit {
         markdown::sections(&text).iter().find_map(|section| {
             let start = next;
             next += section.lines.len() + usize::from(section.level > 0);
-            let length = section.lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1);
-            (section.level > 1 && is_named(section.title, names)).then_some((start, start + 1 + length))
+            let length =
+                section.lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1);
+            (section.level > 1 && is_named(section.title, names))
+                .then_some((start, start + 1 + length))
         })
     }
 }
@@ -253,7 +300,9 @@ fn escape(text: &str) -> String {
 }
 
 fn needs_escape(line: &str) -> bool {
-    ["#", "```", "~~~"].iter().any(|mark| line.trim_start_matches('\\').trim_start().starts_with(mark))
+    ["#", "```", "~~~"]
+        .iter()
+        .any(|mark| line.trim_start_matches('\\').trim_start().starts_with(mark))
 }
 
 #[cfg(test)]

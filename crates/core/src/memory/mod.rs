@@ -98,12 +98,16 @@ impl Memory {
 
     /// Whether remembering `text` would give this memory.
     pub fn says(&self, text: &str) -> bool {
-        self.text() == text || self.gist == similar::gist(classify::kind(crate::redact::redact(text).trim()).1)
+        self.text() == text
+            || self.gist == similar::gist(classify::kind(crate::redact::redact(text).trim()).1)
     }
 
     /// What resolved it, without the line that gives the time.
     pub fn fix(&self) -> &str {
-        self.resolution.rsplit_once("Resolved: ").map_or(self.resolution.as_str(), |(fix, _)| fix).trim()
+        self.resolution
+            .rsplit_once("Resolved: ")
+            .map_or(self.resolution.as_str(), |(fix, _)| fix)
+            .trim()
     }
 
     /// Enough of a uuid to name it.
@@ -113,8 +117,14 @@ impl Memory {
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] =
-        [Self::Decision, Self::Blocker, Self::Context, Self::Preference, Self::Procedure, Self::Note];
+    pub const ALL: [Self; 6] = [
+        Self::Decision,
+        Self::Blocker,
+        Self::Context,
+        Self::Preference,
+        Self::Procedure,
+        Self::Note,
+    ];
 
     pub fn name(self) -> &'static str {
         ["DECISION", "BLOCKER", "CONTEXT", "PREFERENCE", "PROCEDURE", "NOTE"][self as usize]
@@ -155,6 +165,9 @@ impl Status {
             (Self::Archived, "^archived|已归档"),
         ];
         let text = phrase::normalize(text);
-        statuses.into_iter().find(|(_, words)| phrase::matches(words, &text)).map(|(status, _)| status)
+        statuses
+            .into_iter()
+            .find(|(_, words)| phrase::matches(words, &text))
+            .map(|(status, _)| status)
     }
 }

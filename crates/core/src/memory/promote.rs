@@ -16,15 +16,18 @@ const UPDATES: &str = "## 最近更新";
 
 /// Writes a topic file with its line in MEMORY.md, and returns the file.
 pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<PathBuf> {
-    let folder =
-        own_memory::folder(env, project).context("this project has no auto-memory folder; use --rule instead")?;
+    let folder = own_memory::folder(env, project)
+        .context("this project has no auto-memory folder; use --rule instead")?;
     let kind = match memory.kind {
         Kind::Preference => "feedback",
         Kind::Procedure | Kind::Note => "reference",
         Kind::Decision | Kind::Blocker | Kind::Context => "project",
     };
-    let (name, title, gist) =
-        (format!("{kind}_{}", file_name(memory)), text::clip(&memory.text(), 50), text::clip(&memory.text(), 150));
+    let (name, title, gist) = (
+        format!("{kind}_{}", file_name(memory)),
+        text::clip(&memory.text(), 50),
+        text::clip(&memory.text(), 150),
+    );
     let index = store::read(&folder.join(INDEX))?
         .map(String::from_utf8)
         .transpose()
@@ -42,7 +45,8 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
         memory.why.clone()
     };
     // JSON's strings are also YAML's.
-    let [quoted_title, quoted_gist] = [&title, &gist].map(|text| serde_json::Value::from(text.as_str()));
+    let [quoted_title, quoted_gist] =
+        [&title, &gist].map(|text| serde_json::Value::from(text.as_str()));
     let topic = format!(
         "---\nname: {quoted_title}\ndescription: {quoted_gist}\ntype: {kind}\n---\n# {title}\n\n## Why\n{why}\n\n## How to apply\n{}\n",
         memory.content
@@ -53,8 +57,11 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
 
 /// A rule for all projects goes with the user's rules, and any other with the project's.
 pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<PathBuf> {
-    let folder =
-        if memory.project.is_none() { env.config_dir.join("rules/common") } else { project.join(".claude/rules") };
+    let folder = if memory.project.is_none() {
+        env.config_dir.join("rules/common")
+    } else {
+        project.join(".claude/rules")
+    };
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
     ensure!(
         memory.project.is_none() || nearest.canonicalize()?.starts_with(project.canonicalize()?),
@@ -102,7 +109,8 @@ pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Ve
 
 /// The user or the model may have added to a copy, so none is simply deleted.
 fn set_aside(env: &Environment, copy: &Path) -> Result<()> {
-    let (folder, content) = (memories::root(env).join(SET_ASIDE), store::read(copy)?.unwrap_or_default());
+    let (folder, content) =
+        (memories::root(env).join(SET_ASIDE), store::read(copy)?.unwrap_or_default());
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     store::create_private_dir(&folder)?;
     store::replace(&folder.join(format!("{:x}-{name}", text::fingerprint(&content))), &content)?;
@@ -110,7 +118,9 @@ fn set_aside(env: &Environment, copy: &Path) -> Result<()> {
 }
 
 pub fn clear_set_aside(env: &Environment, memory: &Memory) -> Result<()> {
-    copies_in(&memories::root(env).join(SET_ASIDE), memory).iter().try_for_each(|copy| store::remove(copy))
+    copies_in(&memories::root(env).join(SET_ASIDE), memory)
+        .iter()
+        .try_for_each(|copy| store::remove(copy))
 }
 
 /// How the name of each of its copies ends.
@@ -135,7 +145,13 @@ fn copies_in(folder: &Path, memory: &Memory) -> Vec<PathBuf> {
         .collect()
 }
 
-fn write(env: &Environment, folder: &Path, memory: &Memory, name: &str, text: &str) -> Result<PathBuf> {
+fn write(
+    env: &Environment,
+    folder: &Path,
+    memory: &Memory,
+    name: &str,
+    text: &str,
+) -> Result<PathBuf> {
     let path = folder.join(name);
     copies_in(folder, memory).iter().try_for_each(|earlier| set_aside(env, earlier))?;
     store::create_private_dir(folder)?;
@@ -150,12 +166,20 @@ fn without_lines(index: &str, memory: &Memory) -> String {
 fn with_line(index: &str, name: &str, title: &str, gist: &str, env: &Environment) -> String {
     let newline = if index.contains("\r\n") { "\r\n" } else { "\n" };
     let under = |index: &str, heading: &str, line: String| {
-        index.replacen(&format!("{heading}{newline}"), &format!("{heading}{newline}{line}{newline}"), 1)
+        index.replacen(
+            &format!("{heading}{newline}"),
+            &format!("{heading}{newline}{line}{newline}"),
+            1,
+        )
     };
     if index.contains(&format!("{FILE_LIST}{newline}")) {
         let listed = under(index, FILE_LIST, format!("- `{name}` - {gist}"));
         return under(&listed, UPDATES, format!("- {}: {name}", time::day(env.now)));
     }
     let separator = if index.is_empty() || index.ends_with('\n') { "" } else { newline };
-    format!("{index}{separator}- [{}]({name}) — {}{newline}", title.replace(['[', ']'], ""), gist.replace("](", "] ("))
+    format!(
+        "{index}{separator}- [{}]({name}) — {}{newline}",
+        title.replace(['[', ']'], ""),
+        gist.replace("](", "] (")
+    )
 }

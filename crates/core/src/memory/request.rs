@@ -22,8 +22,9 @@ const SAVE_OPENINGS: &[&str] = &[
     "记下来",
 ];
 const RESOLVE_OPENINGS: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
-const COURTESIES: &[&str] =
-    &["please", "pls", "also", "and", "ok", "oh", "btw", "请你", "请", "帮我", "另外", "还有", "对了"];
+const COURTESIES: &[&str] = &[
+    "please", "pls", "also", "and", "ok", "oh", "btw", "请你", "请", "帮我", "另外", "还有", "对了",
+];
 /// After "remember", these make it a question, a report, or the name of a feature.
 const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|whether|if|how_we|how_you|how_i|the_time|了|密码|登录|用户名|账号|功能|的|我的密码|我功能|我按钮";
 /// In a longer prompt, a "remember" further down is part of a task or of something pasted.
@@ -50,14 +51,21 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
         .and_then(|words| words.split("\n\n").next())
         .filter(|_| prompt.len() <= LONGEST_WITH_ASIDE)
         .unwrap_or_default();
-    let ends = own_words.match_indices(['.', '!', '?', '\n', '。', '！', '？']).map(|(place, mark)| place + mark.len());
-    let mut asides = ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
-    opening(first_paragraph(prompt)).or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?)))
+    let ends = own_words
+        .match_indices(['.', '!', '?', '\n', '。', '！', '？'])
+        .map(|(place, mark)| place + mark.len());
+    let mut asides =
+        ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
+    opening(first_paragraph(prompt))
+        .or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?)))
 }
 
 /// With the list or block that it introduces.
 fn first_paragraph(prompt: &str) -> &str {
-    prompt.split_once("\n\n").filter(|(first, _)| !first.ends_with([':', '：'])).map_or(prompt, |(first, _)| first)
+    prompt
+        .split_once("\n\n")
+        .filter(|(first, _)| !first.ends_with([':', '：']))
+        .map_or(prompt, |(first, _)| first)
 }
 
 fn opening(mut sentence: &str) -> Option<Request<'_>> {
@@ -68,7 +76,9 @@ fn opening(mut sentence: &str) -> Option<Request<'_>> {
     let request = match (after(sentence, RESOLVE_OPENINGS), after(sentence, SAVE_OPENINGS)) {
         (Some(fix), _) => Request::Resolve(fix),
         // "Remember to call them" is only whole with its verb, and what follows it is the task at hand.
-        (_, Some(rest)) if after(rest, &["to"]).is_some() => Request::Remember(first_sentence(sentence)),
+        (_, Some(rest)) if after(rest, &["to"]).is_some() => {
+            Request::Remember(first_sentence(sentence))
+        }
         (_, Some(rest)) => Request::Remember(rest),
         _ => return None,
     };
@@ -81,7 +91,8 @@ fn opening(mut sentence: &str) -> Option<Request<'_>> {
     let is_labelled = sentence.strip_suffix(rest).unwrap_or_default().contains([':', '：']);
     let is_other = matches!(request, Request::Remember(_))
         && (text::words(rest).nth(1).is_none()
-            || (!is_labelled && phrase::matches(NOT_A_REQUEST, &phrase::normalize(text::head(rest, 40)))));
+            || (!is_labelled
+                && phrase::matches(NOT_A_REQUEST, &phrase::normalize(text::head(rest, 40)))));
     (!is_question && !is_other).then_some(request)
 }
 
@@ -105,7 +116,8 @@ fn after<'a>(text: &'a str, openings: &[&str]) -> Option<&'a str> {
             || rest.starts_with([' ', ':', ',', '：', '，', '\n']);
         // "Remember this is for a hospital" needs its "this".
         let is_subject = opening.ends_with("this") && rest.starts_with(' ');
-        (is_whole && !is_subject).then(|| rest.trim_start_matches([' ', ':', ',', '：', '，', '\n']))
+        (is_whole && !is_subject)
+            .then(|| rest.trim_start_matches([' ', ':', ',', '：', '，', '\n']))
     })
 }
 

@@ -9,20 +9,23 @@ const MOST_RELATED: usize = 3;
 /// How many of the newest memories a new one is compared with.
 const MOST_COMPARED: usize = 100;
 /// Words that change nothing in what is said. A negation is not among them.
-const LIGHT_WORDS: &str =
-    "a an the we were i im our my are is am will well that please decided chose 我 们 的 了 请 决 定 使";
+const LIGHT_WORDS: &str = "a an the we were i im our my are is am will well that please decided chose 我 们 的 了 请 决 定 使";
 
 /// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and `<=`, and the case of a flag or path.
 pub fn gist(content: &str) -> u64 {
     let normal = phrase::normalize(content).replace("decided to", "");
-    let words = text::words(&normal).filter(|word| !LIGHT_WORDS.split(' ').any(|light| light == *word));
+    let words =
+        text::words(&normal).filter(|word| !LIGHT_WORDS.split(' ').any(|light| light == *word));
     let exact = content
         .split_whitespace()
         .filter(|word| word.starts_with('-') || word.contains('/'))
         .map(|word| word.trim_end_matches(['.', ',']));
     let signs: String = content.matches(['+', '#', '<', '>', '=', '%']).chain(exact).collect();
     text::fingerprint(
-        words.map(|word| if word == "using" { "use" } else { vocabulary::stem(word) }).collect::<Vec<_>>().join(" ")
+        words
+            .map(|word| if word == "using" { "use" } else { vocabulary::stem(word) })
+            .collect::<Vec<_>>()
+            .join(" ")
             + &signs,
     )
 }
@@ -30,8 +33,11 @@ pub fn gist(content: &str) -> u64 {
 /// `others` are the newest first.
 pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
     let shared = |other: &Memory| other.tags.iter().filter(|tag| memory.tags.contains(tag)).count();
-    let mut related: Vec<_> = others.filter(|other| shared(other) > 0).take(MOST_COMPARED).collect();
-    related.sort_by_cached_key(|other| std::cmp::Reverse((other.project == memory.project, shared(other))));
+    let mut related: Vec<_> =
+        others.filter(|other| shared(other) > 0).take(MOST_COMPARED).collect();
+    related.sort_by_cached_key(|other| {
+        std::cmp::Reverse((other.project == memory.project, shared(other)))
+    });
     related.truncate(MOST_RELATED);
     related
 }
@@ -49,7 +55,8 @@ pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> 
         choices.differs_from(&their_choices)
             || (shared * 2 >= ours.len().max(theirs.len()) && shared >= ours.len().clamp(1, 2))
     };
-    let decisions = others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
+    let decisions =
+        others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
     decisions.take(MOST_COMPARED).filter(is_rival).take(MOST_RELATED).collect()
 }
 

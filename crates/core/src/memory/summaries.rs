@@ -14,8 +14,11 @@ use crate::text::time;
 /// `lines` replace what an earlier end of this session wrote today.
 pub fn write(env: &Environment, session: &str, project: &str, lines: &[String]) -> Result<()> {
     let (root, day) = (memories::root(env), time::day(env.now));
-    [LOCAL, "sessions"].iter().try_for_each(|folder| store::create_private_dir(&root.join(folder)))?;
-    let block = format!("\n## {project}, {} ({session})\n{}\n", time::absolute(env.now), lines.join("\n"));
+    [LOCAL, "sessions"]
+        .iter()
+        .try_for_each(|folder| store::create_private_dir(&root.join(folder)))?;
+    let block =
+        format!("\n## {project}, {} ({session})\n{}\n", time::absolute(env.now), lines.join("\n"));
     rewrite(&root, &root.join(format!("sessions/{day}.md")), |text| {
         without(text.unwrap_or(&format!("# Sessions of {day}\n")), session) + &block
     })
@@ -23,8 +26,17 @@ pub fn write(env: &Environment, session: &str, project: &str, lines: &[String]) 
 
 pub fn remove(env: &Environment, session: &str) -> Result<()> {
     let root = memories::root(env);
-    for file in fs::read_dir(root.join("sessions")).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if store::read_text(&file).ok().flatten().is_some_and(|text| text.contains(&format!("({session})"))) {
+    for file in fs::read_dir(root.join("sessions"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
+        if store::read_text(&file)
+            .ok()
+            .flatten()
+            .is_some_and(|text| text.contains(&format!("({session})")))
+        {
             rewrite(&root, &file, |text| without(text.unwrap_or_default(), session))?;
         }
     }
@@ -37,7 +49,8 @@ fn rewrite(root: &Path, file: &Path, change: impl FnOnce(Option<&str>) -> String
 }
 
 fn without(text: &str, session: &str) -> String {
-    let is_other =
-        |block: &&str| !block.lines().next().is_some_and(|heading| heading.ends_with(&format!("({session})")));
+    let is_other = |block: &&str| {
+        !block.lines().next().is_some_and(|heading| heading.ends_with(&format!("({session})")))
+    };
     text.split("\n## ").filter(is_other).collect::<Vec<_>>().join("\n## ")
 }

@@ -50,8 +50,9 @@ pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
     let remote = remote
         .or(known.as_deref().map(str::trim))
         .context("no remote is set yet; give an empty, private git repository: handoff sync URL")?;
-    let remote =
-        Path::new(remote).canonicalize().map_or_else(|_| remote.to_owned(), |folder| folder.display().to_string());
+    let remote = Path::new(remote)
+        .canonicalize()
+        .map_or_else(|_| remote.to_owned(), |folder| folder.display().to_string());
     let mut synced = Synced::default();
     for attempt in 1.. {
         let is_there = !git
@@ -66,7 +67,9 @@ pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
         match git.run(&["push", "--quiet", "--", &remote, &format!("HEAD:refs/heads/{BRANCH}")]) {
             Ok(_) => break,
             Err(error) if attempt == PUSH_ATTEMPTS => {
-                return Err(error.context("cannot push; the memories here are safe, so run it again"));
+                return Err(
+                    error.context("cannot push; the memories here are safe, so run it again")
+                );
             }
             Err(_) => {}
         }
@@ -94,7 +97,8 @@ fn merge(env: &Environment, git: &Git<'_>, is_there: bool, synced: &mut Synced) 
             store.put(&path, &text)?;
         }
     }
-    let active: Vec<Memory> = store.memories().iter().filter(|memory| memory.is_active()).cloned().collect();
+    let active: Vec<Memory> =
+        store.memories().iter().filter(|memory| memory.is_active()).cloned().collect();
     store.commit()?;
     git.commit_local()?;
     let before = git.run(&["rev-parse", "HEAD"])?;
@@ -127,19 +131,30 @@ fn merge(env: &Environment, git: &Git<'_>, is_there: bool, synced: &mut Synced) 
         }
         git.commit_local()?;
     }
-    let changed = |range: &[&str]| Ok::<_, anyhow::Error>(git.run(&[range, &["--", "*.md"]].concat())?.lines().count());
+    let changed = |range: &[&str]| {
+        Ok::<_, anyhow::Error>(git.run(&[range, &["--", "*.md"]].concat())?.lines().count())
+    };
     synced.received += changed(&["diff", "--name-only", before.trim(), "HEAD"])?;
-    synced.sent = changed(if is_there { &["diff", "--name-only", "FETCH_HEAD", "HEAD"] } else { &["ls-files"] })?;
+    synced.sent = changed(if is_there {
+        &["diff", "--name-only", "FETCH_HEAD", "HEAD"]
+    } else {
+        &["ls-files"]
+    })?;
     store.reload()?;
-    let still_active: HashSet<&String> =
-        store.memories().iter().filter(|memory| memory.is_active()).map(|memory| &memory.id).collect();
+    let still_active: HashSet<&String> = store
+        .memories()
+        .iter()
+        .filter(|memory| memory.is_active())
+        .map(|memory| &memory.id)
+        .collect();
     synced.closed.extend(active.into_iter().filter(|memory| !still_active.contains(&memory.id)));
     store.clear_forgotten()
 }
 
 /// Changes to different parts of a file are joined. Otherwise the other version becomes a memory of its own.
 fn settle(env: &Environment, git: &Git<'_>, path: &str) -> Result<Option<(String, String)>> {
-    let [base, ours, theirs] = [1, 2, 3].map(|stage| git.run(&["show", &format!(":{stage}:{path}")]).ok());
+    let [base, ours, theirs] =
+        [1, 2, 3].map(|stage| git.run(&["show", &format!(":{stage}:{path}")]).ok());
     let (here, id) = (git.0.join(path), memories::id_of(path));
     if let Some(joined) = base
         .as_ref()
@@ -152,12 +167,16 @@ fn settle(env: &Environment, git: &Git<'_>, path: &str) -> Result<Option<(String
     if let (None, Some(ours), Some(theirs)) = (&base, &ours, &theirs) {
         let [own, other] = [ours, theirs].map(|text| file::read(text, Memory::default()));
         if own.content == other.content {
-            return store::replace(&here, if other.is_active() && !own.is_active() { ours } else { theirs }.as_bytes())
-                .map(|()| None);
+            return store::replace(
+                &here,
+                if other.is_active() && !own.is_active() { ours } else { theirs }.as_bytes(),
+            )
+            .map(|()| None);
         }
     }
     // If one side forgot what the other changed, the change lives on under a new id.
-    let (kept, moved) = if ours.is_some() && theirs.is_some() { (ours, theirs) } else { (None, ours.or(theirs)) };
+    let (kept, moved) =
+        if ours.is_some() && theirs.is_some() { (ours, theirs) } else { (None, ours.or(theirs)) };
     let (copy, mut edit) = (uuid::Uuid::new_v4().to_string(), Edit::of(&moved.unwrap_or_default()));
     edit.set_field("In conflict with", id);
     store::replace(&here.with_file_name(format!("{copy}.md")), edit.finish(env.now).as_bytes())?;
@@ -172,8 +191,12 @@ fn join(base: &str, ours: &str, theirs: &str) -> Option<String> {
         parts.iter().find(|(known, _)| known == name).map(|(_, text)| text.trim_end().to_owned())
     };
     let mut names: Vec<&String> = ours.iter().map(|(name, _)| name).collect();
-    for (place, (name, _)) in theirs.iter().enumerate().filter(|(_, (name, _))| text_of(&ours, name).is_none()) {
-        let after = place.checked_sub(1).and_then(|before| names.iter().position(|known| **known == theirs[before].0));
+    for (place, (name, _)) in
+        theirs.iter().enumerate().filter(|(_, (name, _))| text_of(&ours, name).is_none())
+    {
+        let after = place
+            .checked_sub(1)
+            .and_then(|before| names.iter().position(|known| **known == theirs[before].0));
         names.insert(after.map_or(0, |after| after + 1), name);
     }
     let mut joined = String::new();
@@ -250,9 +273,16 @@ impl Git<'_> {
     }
 
     fn commit_local(&self) -> Result<()> {
-        let wanted: Vec<String> = folders()
-            .map(|folder| if folder == FORGOTTEN { format!("{folder}/*") } else { format!("{folder}/*.md") })
-            .collect();
+        let wanted: Vec<String> =
+            folders()
+                .map(|folder| {
+                    if folder == FORGOTTEN {
+                        format!("{folder}/*")
+                    } else {
+                        format!("{folder}/*.md")
+                    }
+                })
+                .collect();
         let listing = [
             &["ls-files", "--others", "--modified", "--deleted", "--"][..],
             &wanted.iter().map(String::as_str).collect::<Vec<_>>(),
@@ -279,7 +309,10 @@ impl Git<'_> {
                 &format!("--pathspec-from-file={}", list.display()),
             ])?;
         }
-        if !changed.is_empty() || is_merging || self.run(&["rev-parse", "--quiet", "--verify", "HEAD"]).is_err() {
+        if !changed.is_empty()
+            || is_merging
+            || self.run(&["rev-parse", "--quiet", "--verify", "HEAD"]).is_err()
+        {
             self.run(&["commit", "--quiet", "--allow-empty", "--message", "Update memories"])?;
         }
         Ok(())

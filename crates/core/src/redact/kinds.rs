@@ -9,7 +9,10 @@ const KINDS: [(&str, &str); 56] = [
     ("DeepSeek", "用这个sk-#32试试"),
     ("Google API", "https://maps.example.com/api?key=AIza@35&q=1"),
     ("Google OAuth", "token ya29.@70"),
-    ("Google service account", r#""private_key": "-----BEGIN PRIVATE KEY-----\n@64\n-----END PRIVATE KEY-----\n""#),
+    (
+        "Google service account",
+        r#""private_key": "-----BEGIN PRIVATE KEY-----\n@64\n-----END PRIVATE KEY-----\n""#,
+    ),
     ("AWS key id", "AKIA@16"),
     ("AWS secret", "aws_secret_access_key = @20/@19"),
     ("AWS session", "export AWS_SESSION_TOKEN=@90"),
@@ -58,16 +61,22 @@ const KINDS: [(&str, &str); 56] = [
     ("sshpass", "sshpass -p @12 ssh host"),
     ("XML", "<server><password>@12</password></server>"),
     ("SSH key", "-----BEGIN OPENSSH PRIVATE KEY-----\n@70\n@70\n-----END OPENSSH PRIVATE KEY-----"),
-    ("PGP key", "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\n@64\n-----END PGP PRIVATE KEY BLOCK-----"),
+    (
+        "PGP key",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\n@64\n-----END PGP PRIVATE KEY BLOCK-----",
+    ),
     ("Chinese sentence", "服务器的密码是@10，别告诉别人"),
 ];
 const MIXED: &str = "Q7w2E9r4";
 const HEXADECIMAL: &str = "c0ffee42";
 
 fn filled(template: &str) -> String {
-    let sizes =
-        (1..100).rev().flat_map(|size| [(format!("@{size}"), MIXED, size), (format!("#{size}"), HEXADECIMAL, size)]);
-    sizes.fold(template.to_owned(), |text, (mark, letters, size)| text.replace(&mark, &letters.repeat(13)[..size]))
+    let sizes = (1..100).rev().flat_map(|size| {
+        [(format!("@{size}"), MIXED, size), (format!("#{size}"), HEXADECIMAL, size)]
+    });
+    sizes.fold(template.to_owned(), |text, (mark, letters, size)| {
+        text.replace(&mark, &letters.repeat(13)[..size])
+    })
 }
 
 #[test]
@@ -75,8 +84,11 @@ fn no_kind_gets_through_alone_in_json_or_at_the_end_of_long_output() {
     let leaks = |(_, template): &&(&str, &str)| {
         let text = filled(template);
         let long = format!("{}{text}\n", "a line of output\n".repeat(500));
-        let results =
-            [redact(&text).into_owned(), redact(&serde_json::json!([text]).to_string()).into_owned(), ends(&long)];
+        let results = [
+            redact(&text).into_owned(),
+            redact(&serde_json::json!([text]).to_string()).into_owned(),
+            ends(&long),
+        ];
         results.iter().any(|result| result.contains(MIXED) || result.contains(HEXADECIMAL))
     };
     assert_eq!(KINDS.iter().filter(leaks).map(|(kind, _)| *kind).collect::<Vec<_>>(), [""; 0]);

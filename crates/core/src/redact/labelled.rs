@@ -50,7 +50,8 @@ const ENDINGS: [u32; 32] = {
         if let [.., before, last] = *lists[list][place].as_bytes() {
             endings[(before & 31) as usize] |= 1 << (last & 31);
         }
-        (list, place) = if place + 1 < lists[list].len() { (list, place + 1) } else { (list + 1, 0) };
+        (list, place) =
+            if place + 1 < lists[list].len() { (list, place + 1) } else { (list + 1, 0) };
     }
     endings
 };
@@ -73,17 +74,22 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     if before == Some(b'-') && matches!(name, "u" | "user") {
         return login_password(text, word.end);
     }
-    if let Some(value) =
-        matches!(name, "IDENTIFIED" | "identified" | "PASSWORD").then(|| placed::in_sql(text, word.end)).flatten()
+    if let Some(value) = matches!(name, "IDENTIFIED" | "identified" | "PASSWORD")
+        .then(|| placed::in_sql(text, word.end))
+        .flatten()
     {
         return Some(value);
     }
     let ends_with = |ending: &&str| {
-        name.len() >= ending.len() && starts_ignoring_case(&name.as_bytes()[name.len() - ending.len()..], ending)
+        name.len() >= ending.len()
+            && starts_ignoring_case(&name.as_bytes()[name.len() - ending.len()..], ending)
     };
     let label = if PASSWORD_ENDINGS.iter().any(ends_with) || name == "Pwd" {
         Label::Password
-    } else if KEY_ENDINGS.iter().any(ends_with) || name.eq_ignore_ascii_case("key") || matches!(name, "sig" | "auth") {
+    } else if KEY_ENDINGS.iter().any(ends_with)
+        || name.eq_ignore_ascii_case("key")
+        || matches!(name, "sig" | "auth")
+    {
         Label::Key
     } else {
         return None;
@@ -106,7 +112,9 @@ pub fn after_chinese_label(text: &str, start: usize) -> Option<Range<usize>> {
 /// The password in `scheme://user:password@host`, given the place of the first colon.
 pub fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
     let rest = text[colon..].strip_prefix("://")?;
-    let authority = &rest[..run_length(rest.as_bytes(), |byte| byte.is_ascii_graphic() && !b"/\"'`<>".contains(&byte))];
+    let authority = &rest[..run_length(rest.as_bytes(), |byte| {
+        byte.is_ascii_graphic() && !b"/\"'`<>".contains(&byte)
+    })];
     let (user, password) = authority[..authority.rfind('@')?].split_once(':')?;
     let start = colon + 3 + user.len() + 1;
     (!password.is_empty() && !is_reference(password)).then(|| start..start + password.len())
@@ -120,18 +128,28 @@ fn login_password(text: &str, flag_end: usize) -> Option<Range<usize>> {
     (!is_other && !is_reference(password)).then(|| login.end - password.len()..login.end)
 }
 
-fn labelled_value(text: &str, label_end: usize, label: Label, space_suffices: bool) -> Option<Range<usize>> {
+fn labelled_value(
+    text: &str,
+    label_end: usize,
+    label: Label,
+    space_suffices: bool,
+) -> Option<Range<usize>> {
     let rest = text[label_end..].trim_start_matches(['\\', '"', '\'', '*', ']']);
     let spaced = rest.trim_start_matches([' ', '\t']);
-    let separator = [":=", "=>", "=", ":", "：", "is:", "is ", "是：", "是:", "是", "为：", "为", "為", "改成", "改为"]
-        .into_iter()
-        .find(|separator| spaced.starts_with(separator))
-        .or(space_suffices.then_some(""))?;
+    let separator = [
+        ":=", "=>", "=", ":", "：", "is:", "is ", "是：", "是:", "是", "为：", "为", "為", "改成",
+        "改为",
+    ]
+    .into_iter()
+    .find(|separator| spaced.starts_with(separator))
+    .or(space_suffices.then_some(""))?;
     let value_text = spaced[separator.len()..].trim_start_matches([' ', '\t', '*']);
     let (range, is_quoted) = value_at(text, text.len() - value_text.len());
     let value = &text[range.clone()];
     // `A=b` as in a shell or a URL: unlike `a = b` in source code, the right side is never a variable.
-    let is_literal = is_quoted || !separator.is_ascii() || (separator == "=" && rest.len() == value_text.len() + 1);
+    let is_literal = is_quoted
+        || !separator.is_ascii()
+        || (separator == "=" && rest.len() == value_text.len() + 1);
     let is_code = !is_quoted
         && (value.contains(['(', '<', '[', '{'])
             || value.contains("::")
@@ -140,10 +158,13 @@ fn labelled_value(text: &str, label_end: usize, label: Label, space_suffices: bo
     let is_secret = match label {
         Label::Password => {
             value.len() >= 4
-                && (is_literal || value.bytes().any(|byte| byte.is_ascii_digit() || b"!@#%^&".contains(&byte)))
+                && (is_literal
+                    || value.bytes().any(|byte| byte.is_ascii_digit() || b"!@#%^&".contains(&byte)))
         }
         Label::Key => {
-            value.len() >= 8 && !value.contains(' ') && (is_generated(value) || (is_literal && is_long_run(value)))
+            value.len() >= 8
+                && !value.contains(' ')
+                && (is_generated(value) || (is_literal && is_long_run(value)))
         }
     };
     (is_secret && !is_code && !is_reference(value)).then_some(range)
@@ -163,10 +184,15 @@ pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
     }
     let starts_parameter = |index: usize| {
         bytes[index] == b'&'
-            && bytes[index..].iter().take(40).take_while(|byte| is_in_value(**byte)).any(|byte| *byte == b'=')
+            && bytes[index..]
+                .iter()
+                .take(40)
+                .take_while(|byte| is_in_value(**byte))
+                .any(|byte| *byte == b'=')
     };
-    let length =
-        (0..bytes.len()).find(|&index| !is_in_value(bytes[index]) || starts_parameter(index)).unwrap_or(bytes.len());
+    let length = (0..bytes.len())
+        .find(|&index| !is_in_value(bytes[index]) || starts_parameter(index))
+        .unwrap_or(bytes.len());
     (start..start + text[start..start + length].trim_end_matches(['.', ')', '}']).len(), false)
 }
 
@@ -185,8 +211,12 @@ fn is_long_run(value: &str) -> bool {
 
 /// `config.db.password2`, as opposed to a dotted key, whose parts are long.
 fn is_member_path(value: &str) -> bool {
-    let is_name = |part: &str| part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    value.split_once('.').is_some_and(|(first, _)| !first.contains(|character: char| character.is_ascii_digit()))
+    let is_name = |part: &str| {
+        part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    value
+        .split_once('.')
+        .is_some_and(|(first, _)| !first.contains(|character: char| character.is_ascii_digit()))
         && value.split('.').all(is_name)
 }
 
@@ -198,11 +228,14 @@ fn is_number_type(value: &str) -> bool {
 
 /// A variable, path, flag or placeholder that stands for a secret.
 pub fn is_reference(value: &str) -> bool {
-    let is_variable =
-        value.strip_prefix('$').is_some_and(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
+    let is_variable = value
+        .strip_prefix('$')
+        .is_some_and(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
     is_variable
         || ["{", "<", "[", "%", "**", "--", "=", "./", "~/", "/home/", "/Users/", "/etc/", "http"]
             .iter()
             .any(|start| value.starts_with(start))
-        || ["true", "false", "null", "none", "password"].iter().any(|word| value.eq_ignore_ascii_case(word))
+        || ["true", "false", "null", "none", "password"]
+            .iter()
+            .any(|word| value.eq_ignore_ascii_case(word))
 }

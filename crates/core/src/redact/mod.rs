@@ -40,8 +40,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut clean = String::new();
     let (mut copied, mut position) = (0, 0);
     while position < text.len() {
-        position += run_length(&text.as_bytes()[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
-        let Some((secret, next)) = (position < text.len()).then(|| inspect(text, position)) else { break };
+        position +=
+            run_length(&text.as_bytes()[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
+        let Some((secret, next)) = (position < text.len()).then(|| inspect(text, position)) else {
+            break;
+        };
         position = next;
         if let Some(secret) = secret {
             clean.push_str(&text[copied..secret.start]);
@@ -58,13 +61,20 @@ pub fn ends(text: &str) -> String {
     // Only a block runs over more than one line.
     let has_block = || {
         memchr::memmem::find(bytes, b"-----BEGIN").is_some()
-            || memchr::memchr_iter(b'<', bytes).any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
+            || memchr::memchr_iter(b'<', bytes)
+                .any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
     };
-    let (head, tail) = (crate::text::head(text, END_UNITS).len(), crate::text::tail(text, END_UNITS).len());
+    let (head, tail) =
+        (crate::text::head(text, END_UNITS).len(), crate::text::tail(text, END_UNITS).len());
     let head_end = memchr::memchr(b'\n', &bytes[head..]).map(|end| head + end);
     let tail_start = memchr::memrchr(b'\n', &bytes[..bytes.len() - tail]);
-    match head_end.zip(tail_start).filter(|(head_end, tail_start)| head_end < tail_start && !has_block()) {
-        Some((head_end, tail_start)) => [&redact(&text[..head_end]), "\n…", &redact(&text[tail_start..])].concat(),
+    match head_end
+        .zip(tail_start)
+        .filter(|(head_end, tail_start)| head_end < tail_start && !has_block())
+    {
+        Some((head_end, tail_start)) => {
+            [&redact(&text[..head_end]), "\n…", &redact(&text[tail_start..])].concat()
+        }
         None => redact(text).into_owned(),
     }
 }
@@ -77,7 +87,8 @@ fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
         b'<' => (private_block(text, start), start + 1),
         b'-' if bytes[start..].starts_with(b"-----BEGIN") => (key_block(text, start), start + 10),
         b':' => {
-            let finders = [labelled::url_password, placed::url_key, placed::bot_token, placed::cookies];
+            let finders =
+                [labelled::url_password, placed::url_key, placed::bot_token, placed::cookies];
             (finders.iter().find_map(|find| find(text, start)), start + 1)
         }
         b'p' if bytes[..start].ends_with(b" -") && placed::after_p_flag(text, start).is_some() => {
@@ -87,8 +98,10 @@ fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
         byte if byte.is_ascii_alphanumeric() => {
             let end = start + run_length(&bytes[start..], is_word_byte);
-            let labelled =
-                || labelled::may_be_label(&bytes[start..end]).then(|| labelled::after_word(text, start..end))?;
+            let labelled = || {
+                labelled::may_be_label(&bytes[start..end])
+                    .then(|| labelled::after_word(text, start..end))?
+            };
             (prefixed::find(text, start..end).or_else(labelled), end)
         }
         0xe4..=0xe9 => (labelled::after_chinese_label(text, start), start + 3),
@@ -98,12 +111,15 @@ fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
 
 /// A block that is never closed runs to the end: what follows was meant to be private.
 fn private_block(text: &str, start: usize) -> Option<Range<usize>> {
-    let is_at = |position: usize, tag: &str| starts_ignoring_case(&text.as_bytes()[position..], tag);
+    let is_at =
+        |position: usize, tag: &str| starts_ignoring_case(&text.as_bytes()[position..], tag);
     if !is_at(start, "<private>") {
         return None;
     }
     let mut depth = 0;
-    for position in memchr::memchr_iter(b'<', &text.as_bytes()[start..]).map(|offset| start + offset) {
+    for position in
+        memchr::memchr_iter(b'<', &text.as_bytes()[start..]).map(|offset| start + offset)
+    {
         depth += i32::from(is_at(position, "<private>")) - i32::from(is_at(position, "</private>"));
         if depth == 0 {
             return Some(start..position + "</private>".len());
@@ -117,7 +133,9 @@ fn key_block(text: &str, start: usize) -> Option<Range<usize>> {
     if !crate::text::head(rest, 50).contains("PRIVATE KEY") {
         return None;
     }
-    let end = rest.find("-----END").and_then(|footer| Some(footer + 8 + rest[footer + 8..].find("-----")? + 5));
+    let end = rest
+        .find("-----END")
+        .and_then(|footer| Some(footer + 8 + rest[footer + 8..].find("-----")? + 5));
     Some(start..start + end.unwrap_or(rest.len()))
 }
 

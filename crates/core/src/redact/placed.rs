@@ -9,10 +9,14 @@ const LONGEST_HEADER_UNITS: usize = 4_096;
 
 /// The value of `mysql -pVALUE` or `sshpass -p VALUE`, given the place of that `p`.
 pub fn after_p_flag(text: &str, flag: usize) -> Option<Range<usize>> {
-    let command = crate::text::tail(text[..flag].strip_suffix(" -")?, 200).rsplit(['\n', '|', ';', '&']).next()?;
+    let command = crate::text::tail(text[..flag].strip_suffix(" -")?, 200)
+        .rsplit(['\n', '|', ';', '&'])
+        .next()?;
     let runs = |programs: &[&str]| programs.iter().any(|program| command.contains(program));
     let value = match text[flag..].strip_prefix('p')?.starts_with(' ') {
-        true if command.ends_with("sshpass") || runs(&["docker login"]) => value_at(text, flag + 2).0,
+        true if command.ends_with("sshpass") || runs(&["docker login"]) => {
+            value_at(text, flag + 2).0
+        }
         false if runs(&["mysql", "mariadb"]) => value_at(text, flag + 1).0,
         _ => return None,
     };
@@ -31,12 +35,15 @@ pub fn cookies(text: &str, colon: usize) -> Option<Range<usize>> {
     let name = text.as_bytes()[..colon].last_chunk::<6>()?;
     let rest = text[colon..].strip_prefix(": ").filter(|_| name.eq_ignore_ascii_case(b"cookie"))?;
     let first_name = run_length(rest.as_bytes(), |byte| is_word_byte(byte) || byte == b'.');
-    let rest = crate::text::head(Some(rest).filter(|_| rest[first_name..].starts_with('='))?, LONGEST_HEADER_UNITS);
+    let rest = crate::text::head(
+        Some(rest).filter(|_| rest[first_name..].starts_with('='))?,
+        LONGEST_HEADER_UNITS,
+    );
     let value = &rest[..run_length(rest.as_bytes(), |byte| !b"\n\r\"'\\`".contains(&byte))];
     let is_secret = |cookie: &str| {
-        cookie
-            .split_once('=')
-            .is_some_and(|(_, value)| value.len() >= 12 && is_generated(value) && !is_reference(value))
+        cookie.split_once('=').is_some_and(|(_, value)| {
+            value.len() >= 12 && is_generated(value) && !is_reference(value)
+        })
     };
     value.split(';').any(is_secret).then(|| colon + 2..colon + 2 + value.len())
 }

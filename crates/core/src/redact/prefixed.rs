@@ -49,24 +49,31 @@ pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     // In the middle of a name, a prefix that is an ordinary word is only that.
     let is_inner_start = |start: usize| {
         matches!(bytes[start - 1], b'-' | b'_')
-            && !["key-", "secret_", "re_"].iter().any(|plain| bytes[start..].starts_with(plain.as_bytes()))
+            && !["key-", "secret_", "re_"]
+                .iter()
+                .any(|plain| bytes[start..].starts_with(plain.as_bytes()))
     };
-    let starts = word
-        .clone()
-        .filter(|start| (*start == word.start || is_inner_start(*start)) && OPENINGS[opening(&bytes[*start..])]);
+    let starts = word.clone().filter(|start| {
+        (*start == word.start || is_inner_start(*start)) && OPENINGS[opening(&bytes[*start..])]
+    });
     starts.take(MOST_TRIED).find_map(|start| Some(start..start + with_prefix(&bytes[start..])?))
 }
 
 /// The length of the key that `rest` starts with.
 fn with_prefix(rest: &[u8]) -> Option<usize> {
-    PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]).find_map(|(prefix, least)| {
-        let body = rest.strip_prefix(prefix.as_bytes())?;
-        let is_dotted = prefix.contains('.') || *prefix == "eyJ";
-        let belongs =
-            |byte| is_word_byte(byte) || (byte == b'.' && is_dotted) || (byte == b'/' && prefix.contains('/'));
-        let body = &body[..run_length(body, belongs)];
-        (body.len() >= *least && !reads_as_words(body)).then_some(prefix.len() + body.len())
-    })
+    PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]).find_map(
+        |(prefix, least)| {
+            let body = rest.strip_prefix(prefix.as_bytes())?;
+            let is_dotted = prefix.contains('.') || *prefix == "eyJ";
+            let belongs = |byte| {
+                is_word_byte(byte)
+                    || (byte == b'.' && is_dotted)
+                    || (byte == b'/' && prefix.contains('/'))
+            };
+            let body = &body[..run_length(body, belongs)];
+            (body.len() >= *least && !reads_as_words(body)).then_some(prefix.len() + body.len())
+        },
+    )
 }
 
 /// `sk-learn-compatible-estimators` and `npm_config_registry_url` are names.

@@ -38,33 +38,44 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
             is_our_layer: false,
         }));
     };
-    let (ours, users): (Vec<_>, Vec<_>) =
-        own_memory::rule_files(env, folder).into_iter().partition(|file| file.starts_with(&here.root));
+    let (ours, users): (Vec<_>, Vec<_>) = own_memory::rule_files(env, folder)
+        .into_iter()
+        .partition(|file| file.starts_with(&here.root));
     add(Source::Rule, Some(here), ours);
     add(Source::Rule, None, users);
     let sessions = Session::all(env)?;
-    let mut folders: Vec<&Path> = sessions.iter().map(|session| session.state.project.as_path()).collect();
+    let mut folders: Vec<&Path> =
+        sessions.iter().map(|session| session.state.project.as_path()).collect();
     folders.sort();
     folders.dedup();
     for folder in std::iter::once(folder).chain(folders) {
         let project = Project::at(folder);
-        let layers =
-            sessions.iter().filter(|session| session.state.project == folder).map(|session| &session.state.layers);
+        let layers = sessions
+            .iter()
+            .filter(|session| session.state.project == folder)
+            .map(|session| &session.state.layers);
         // Our Layer 1 only repeats Layer 2. The Node plugin's may be all there is.
-        let (mut found, digests): (Vec<_>, Vec<_>) =
-            (retention::layers_in(folder).unwrap_or_default(), layers.clone().map(|layers| layers.digest()).collect());
+        let (mut found, digests): (Vec<_>, Vec<_>) = (
+            retention::layers_in(folder).unwrap_or_default(),
+            layers.clone().map(|layers| layers.digest()).collect(),
+        );
         found.extend(layers.flat_map(|layers| layers.files()));
         let ending_in = |ending: &str| {
             found
                 .iter()
-                .filter(|file| file.extension().is_some_and(|found| found == ending) && !digests.contains(file))
+                .filter(|file| {
+                    file.extension().is_some_and(|found| found == ending) && !digests.contains(file)
+                })
                 .cloned()
                 .collect()
         };
         add(
             Source::AutoMemory,
             Some(&project),
-            own_memory::folder(env, folder).iter().flat_map(|folder| own_memory::markdown_below(folder)).collect(),
+            own_memory::folder(env, folder)
+                .iter()
+                .flat_map(|folder| own_memory::markdown_below(folder))
+                .collect(),
         );
         let notes = own_memory::markdown_below(&folder.join(task::FOLDER))
             .into_iter()
@@ -73,14 +84,26 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
         add(
             Source::Plan,
             Some(&project),
-            task::plan::FOLDERS.iter().flat_map(|plans| own_memory::markdown_below(&folder.join(plans))).collect(),
+            task::plan::FOLDERS
+                .iter()
+                .flat_map(|plans| own_memory::markdown_below(&folder.join(plans)))
+                .collect(),
         );
-        add(Source::Handoff, Some(&project), own_memory::markdown_below(&folder.join(".claude/handoffs")));
+        add(
+            Source::Handoff,
+            Some(&project),
+            own_memory::markdown_below(&folder.join(".claude/handoffs")),
+        );
         add(Source::Session, Some(&project), ending_in("md"));
         add(Source::Log, Some(&project), ending_in("jsonl"));
     }
     for folder in own_memory::all_folders(env) {
-        let slug = folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let slug = folder
+            .parent()
+            .and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         add(
             Source::AutoMemory,
             Some(&Project::named(slug.rsplit('-').next().unwrap_or_default())),
@@ -88,16 +111,21 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
         );
     }
     let mut seen = HashSet::new();
-    let layers: HashSet<PathBuf> = sessions.iter().flat_map(|session| session.state.layers.files()).collect();
+    let layers: HashSet<PathBuf> =
+        sessions.iter().flat_map(|session| session.state.layers.files()).collect();
     files.iter_mut().for_each(|file| file.is_our_layer = layers.contains(&file.path));
-    files.retain(|file| seen.insert(file.path.clone()) && (file.source == Source::Rule || !file.path.is_symlink()));
+    files.retain(|file| {
+        seen.insert(file.path.clone()) && (file.source == Source::Rule || !file.path.is_symlink())
+    });
     Ok(files)
 }
 
 impl File {
     pub fn is_wanted(&self, query: &Query) -> bool {
         let is_of = |wanted: &Project| {
-            self.project.as_ref().is_none_or(|project| project.is(&wanted.name, wanted.repository.as_deref()))
+            self.project
+                .as_ref()
+                .is_none_or(|project| project.is(&wanted.name, wanted.repository.as_deref()))
         };
         query.filters.project.as_ref().is_none_or(is_of)
             && query.filters.since.is_none_or(|since| self.modified() >= since)
@@ -110,7 +138,8 @@ impl File {
         }
         let Some((file, length)) = lines::open(&self.path)? else { return Ok(Vec::new()) };
         let mut found: Vec<(f32, usize, String)> = Vec::new();
-        let (mut reader, mut number, mut folded) = (lines::Forward::new(file, 0..length)?, 0, String::new());
+        let (mut reader, mut number, mut folded) =
+            (lines::Forward::new(file, 0..length)?, 0, String::new());
         while let Some(line) = reader.next_line()? {
             let line = str::from_utf8(line).unwrap_or_default();
             number += 1;
@@ -119,13 +148,14 @@ impl File {
             folded.push_str(line);
             for key in ["\"tool\":", "\"input\":", "\"output\":"] {
                 let place = memchr::memmem::find(folded.as_bytes(), key.as_bytes());
-                place
-                    .into_iter()
-                    .for_each(|start| folded.replace_range(start..start + key.len(), &"          "[..key.len()]));
+                place.into_iter().for_each(|start| {
+                    folded.replace_range(start..start + key.len(), &"          "[..key.len()])
+                });
             }
             folded.make_ascii_lowercase();
             found.extend(
-                coverage(&query.terms, &folded, LEAST_COVERAGE).map(|coverage| (coverage, number, line.to_owned())),
+                coverage(&query.terms, &folded, LEAST_COVERAGE)
+                    .map(|coverage| (coverage, number, line.to_owned())),
             );
             if found.len() > most * 8 {
                 keep_best(&mut found, most * 4);
@@ -151,23 +181,30 @@ impl File {
     fn search_text(&self, query: &Query, most: usize) -> Result<Vec<(f32, Hit)>> {
         let text = store::read_text(&self.path)?.unwrap_or_default();
         let (folded, is_one_subject) = (text.to_ascii_lowercase(), self.source != Source::Session);
-        let Some(whole) = coverage(&query.terms, &folded, LEAST_COVERAGE) else { return Ok(Vec::new()) };
+        let Some(whole) = coverage(&query.terms, &folded, LEAST_COVERAGE) else {
+            return Ok(Vec::new());
+        };
         let least = if is_one_subject { f32::MIN_POSITIVE } else { LEAST_COVERAGE };
         // Headings, contents and the steps for recovery are our own words, and the same in every Layer 2.
         let is_own = |line: &str| {
             self.is_our_layer
                 && (line.starts_with(['#', '|', '('])
                     || line.starts_with(|first: char| first.is_ascii_digit())
-                    || (!line.starts_with(['>', '-', '+']) && line.ends_with([':', '：', '.', '。'])))
+                    || (!line.starts_with(['>', '-', '+'])
+                        && line.ends_with([':', '：', '.', '。'])))
         };
-        let lines = (1..).zip(text.lines().zip(folded.lines())).filter(|(_, (line, _))| !is_own(line));
+        let lines =
+            (1..).zip(text.lines().zip(folded.lines())).filter(|(_, (line, _))| !is_own(line));
         let mut found: Vec<_> = lines
             .filter_map(|(number, (line, folded))| {
                 Some((coverage(&query.terms, folded, least)?, number, line.to_owned()))
             })
             .collect();
         keep_best(&mut found, if is_one_subject { 1 } else { most });
-        let (kind, at) = (own_memory::front_matter(&text, "type").unwrap_or(self.source.name()), self.modified());
+        let (kind, at) = (
+            own_memory::front_matter(&text, "type").unwrap_or(self.source.name()),
+            self.modified(),
+        );
         let hit = |(coverage, number, line): (f32, usize, String)| {
             (
                 if is_one_subject { whole } else { coverage },
@@ -200,7 +237,8 @@ impl File {
     pub fn show(&self, line: usize) -> Result<String> {
         let text = store::read_text(&self.path)?.unwrap_or_default();
         let (path, own) = (self.path.display(), text.lines().nth(line.saturating_sub(1)));
-        let own = own.with_context(|| format!("{path} no longer has a line {line}; search again"))?;
+        let own =
+            own.with_context(|| format!("{path} no longer has a line {line}; search again"))?;
         let shown = match self.source {
             Source::Log => format!("{:#}", json::decode::<serde_json::Value>(own.as_bytes())?),
             _ if text::units(&text) <= SHOWN_UNITS => text.clone(),
@@ -211,7 +249,10 @@ impl File {
                 .collect::<Vec<_>>()
                 .join("\n"),
         };
-        Ok(format!("{path}:{line}\n\n{}", text::head_and_tail(redact(&shown).trim_end(), SHOWN_UNITS, SHOWN_UNITS)))
+        Ok(format!(
+            "{path}:{line}\n\n{}",
+            text::head_and_tail(redact(&shown).trim_end(), SHOWN_UNITS, SHOWN_UNITS)
+        ))
     }
 
     fn modified(&self) -> Timestamp {

@@ -61,15 +61,22 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
     let (project, is_one_word) = (filters.project.as_ref().unwrap_or(here), query.terms.len() == 1);
     let mut ranked: Vec<_> = matched
         .iter()
-        .map(|(memory, strengths, has_phrase)| (Ranked { memory, coverage: coverage(strengths) }, *has_phrase))
+        .map(|(memory, strengths, has_phrase)| {
+            (Ranked { memory, coverage: coverage(strengths) }, *has_phrase)
+        })
         .collect();
     ranked.retain(|(ranked, _)| ranked.coverage * 2.0 >= best);
     ranked.sort_by_cached_key(|(Ranked { memory, coverage }, has_phrase)| {
         let is_leaning = query.leaning == Some(memory.kind);
         let has_tag = query.terms.iter().any(|term| is_tagged(memory, term));
         let bonus = 0.15 * f32::from(is_leaning)
-            + if is_one_word { 0.0 } else { 0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project)) };
-        let step = (STEPS * (if is_one_word { 1.0 } else { coverage / best } + bonus)).round() as u32;
+            + if is_one_word {
+                0.0
+            } else {
+                0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project))
+            };
+        let step =
+            (STEPS * (if is_one_word { 1.0 } else { coverage / best } + bonus)).round() as u32;
         let kind = [Kind::Blocker, Kind::Decision].map(|kind| memory.kind == kind);
         Reverse((
             step,
@@ -90,7 +97,11 @@ fn is_tagged(memory: &Memory, term: &Term) -> bool {
 }
 
 /// How well it matches each term, and whether it has the topic in one piece. `None` if it matches none.
-fn strengths<'a>(memory: &'a Memory, query: &Query, folded: &mut String) -> Option<(&'a Memory, Vec<f32>, bool)> {
+fn strengths<'a>(
+    memory: &'a Memory,
+    query: &Query,
+    folded: &mut String,
+) -> Option<(&'a Memory, Vec<f32>, bool)> {
     folded.clear();
     folded.extend([&memory.title, "\n", &memory.content, "\n", &memory.details]);
     folded.make_ascii_lowercase();
@@ -100,11 +111,19 @@ fn strengths<'a>(memory: &'a Memory, query: &Query, folded: &mut String) -> Opti
         match of(main) {
             _ if term.word.len() >= 8 && memory.id.starts_with(&term.word) => 1.0,
             own if own >= SYNONYM => own,
-            other => other.max(of(details) * IN_DETAILS).max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
+            other => other
+                .max(of(details) * IN_DETAILS)
+                .max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
         }
     };
     let strengths: Vec<f32> = query.terms.iter().map(strength).collect();
-    let is_real =
-        |(term, strength): (&Term, &f32)| *strength > 0.0 && (term.word.chars().count() > 1 || !term.is_guess);
-    query.terms.iter().zip(&strengths).any(is_real).then(|| (memory, strengths, main.contains(&query.topic)))
+    let is_real = |(term, strength): (&Term, &f32)| {
+        *strength > 0.0 && (term.word.chars().count() > 1 || !term.is_guess)
+    };
+    query
+        .terms
+        .iter()
+        .zip(&strengths)
+        .any(is_real)
+        .then(|| (memory, strengths, main.contains(&query.topic)))
 }

@@ -72,17 +72,27 @@ pub struct Results {
 }
 
 /// `folder` is the project that the user is in, whose hits come first.
-pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, most: usize) -> Result<Results> {
+pub fn search(
+    store: &Store<'_>,
+    folder: &Path,
+    text: &str,
+    flags: &Filters,
+    most: usize,
+) -> Result<Results> {
     let here = Project::at(folder);
     let mut names = BTreeSet::new();
     names.extend(store.memories().iter().filter_map(|memory| memory.project.as_deref()));
     let query = Query::read(text, flags, &names.into_iter().collect::<Vec<_>>(), store.env.now)?;
-    let is_guessed =
-        !query.terms.is_empty() && (query.filters.kind != flags.kind || query.filters.project != flags.project);
+    let is_guessed = !query.terms.is_empty()
+        && (query.filters.kind != flags.kind || query.filters.project != flags.project);
     let literal = Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() });
     // In "api keys" and "user preferences page", the words that seem to name a project or type are part of the topic.
-    let is_quoted =
-        || store.memories().iter().any(|memory| memory.content.to_ascii_lowercase().contains(&literal.topic));
+    let is_quoted = || {
+        store
+            .memories()
+            .iter()
+            .any(|memory| memory.content.to_ascii_lowercase().contains(&literal.topic))
+    };
     if is_guessed && is_quoted() {
         return run(store, folder, &here, &literal, most);
     }
@@ -94,27 +104,49 @@ pub fn search(store: &Store<'_>, folder: &Path, text: &str, flags: &Filters, mos
     }
 }
 
-fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: usize) -> Result<Results> {
+fn run(
+    store: &Store<'_>,
+    folder: &Path,
+    here: &Project,
+    query: &Query,
+    most: usize,
+) -> Result<Results> {
     let ranked = memories::rank(store.memories(), query, here);
-    let good = ranked.iter().take_while(|ranked| ranked.coverage >= GOOD_COVERAGE).count().min(most);
-    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory)) || (good == 0 && store.has_stale()) {
-        return Ok(Results { topic: String::new(), hits: Vec::new(), memories: 0, is_doubtful: true });
+    let good =
+        ranked.iter().take_while(|ranked| ranked.coverage >= GOOD_COVERAGE).count().min(most);
+    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory))
+        || (good == 0 && store.has_stale())
+    {
+        return Ok(Results {
+            topic: String::new(),
+            hits: Vec::new(),
+            memories: 0,
+            is_doubtful: true,
+        });
     }
     let hit_of = |ranked: &memories::Ranked<'_>| Hit::of_memory(store, ranked.memory, &query.terms);
     let mut hits: Vec<Hit> = ranked[..good].iter().map(hit_of).collect();
     if hits.len() < most && !query.terms.is_empty() && query.filters.kind.is_none() {
         let files = files::all(store.env, folder, here)?;
         let wanted = files.iter().filter(|file| file.is_wanted(query));
-        let mut lines: Vec<(f32, Hit)> = wanted.flat_map(|file| file.search(query, most).unwrap_or_default()).collect();
+        let mut lines: Vec<(f32, Hit)> =
+            wanted.flat_map(|file| file.search(query, most).unwrap_or_default()).collect();
         lines.sort_by_key(|(coverage, hit)| {
             let is_here = hit.project.as_ref().is_none_or(|name| *name == here.name);
-            (*coverage < 0.85, hit.source, !is_here, std::cmp::Reverse(((coverage * 20.0) as u32, hit.timestamp)))
+            (
+                *coverage < 0.85,
+                hit.source,
+                !is_here,
+                std::cmp::Reverse(((coverage * 20.0) as u32, hit.timestamp)),
+            )
         });
         // A memory is also in the prompt that saved it, and a prompt is in two layers.
-        let known: Vec<&str> = ranked.iter().take(most).map(|ranked| ranked.memory.content.as_str()).collect();
+        let known: Vec<&str> =
+            ranked.iter().take(most).map(|ranked| ranked.memory.content.as_str()).collect();
         let mut seen = HashSet::new();
         let is_new = |hit: &Hit| {
-            seen.insert(hit.text.clone()) && !known.iter().any(|content| hit.text.contains(text::head(content, 80)))
+            seen.insert(hit.text.clone())
+                && !known.iter().any(|content| hit.text.contains(text::head(content, 80)))
         };
         // Weak memories keep some room, since one may well be what a wordy question is after.
         let room = (most - hits.len()).saturating_sub((ranked.len() - good).min(most / 4));
@@ -126,14 +158,19 @@ fn run(store: &Store<'_>, folder: &Path, here: &Project, query: &Query, most: us
 
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.
 pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
-    let (mark, line) = id.split_once(':').and_then(|(mark, line)| Some((mark, line.parse().ok()?)))?;
+    let (mark, line) =
+        id.split_once(':').and_then(|(mark, line)| Some((mark, line.parse().ok()?)))?;
     let find = |files: Vec<files::File>| {
         files
             .into_iter()
             .find(|file| file.mark() == mark)
             .with_context(|| format!("the file of {id} is gone; search again"))
     };
-    Some(files::all(env, folder, &Project::at(folder)).and_then(find).and_then(|file| file.show(line)))
+    Some(
+        files::all(env, folder, &Project::at(folder))
+            .and_then(find)
+            .and_then(|file| file.show(line)),
+    )
 }
 
 impl Hit {
@@ -167,7 +204,11 @@ impl Hit {
             tags: memory.tags.clone(),
             why: short(&memory.why),
             resolution: short(memory.fix()),
-            after: memory.anchor.as_ref().map(|commit| format!("commit {}", text::clip(commit, 60))).or_else(decision),
+            after: memory
+                .anchor
+                .as_ref()
+                .map(|commit| format!("commit {}", text::clip(commit, 60)))
+                .or_else(decision),
             path: memory.file.as_ref().map(|file| store.root.join(&file.path)),
         }
     }
@@ -175,7 +216,8 @@ impl Hit {
 
 impl Source {
     pub fn name(self) -> &'static str {
-        ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"][self as usize]
+        ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"]
+            [self as usize]
     }
 }
 

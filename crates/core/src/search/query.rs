@@ -53,15 +53,20 @@ impl Query {
         let asks_any = ["any ", "active ", "open ", "current ", "吗", "有没有", "还有", "当前"]
             .iter()
             .any(|word| rest.contains(word));
-        let since = PERIODS.iter().find(|(words, _)| take(&mut rest, words)).map(|(_, days)| days_back(*days, now));
-        let project = projects.iter().find(|name| take(&mut rest, name)).map(|name| Project::named(name));
+        let since = PERIODS
+            .iter()
+            .find(|(words, _)| take(&mut rest, words))
+            .map(|(_, days)| days_back(*days, now));
+        let project =
+            projects.iter().find(|name| take(&mut rest, name)).map(|name| Project::named(name));
         // "Context" and "notes" are common words, and "流程" is part of many.
         let kind = Kind::ALL.into_iter().find(|kind| match kind {
             Kind::Context | Kind::Note => false,
             Kind::Procedure => take(&mut rest, "procedures"),
             _ => take(&mut rest, kind.words()),
         });
-        let leaning = LEANINGS.iter().find(|(_, words)| take(&mut rest, words)).map(|(kind, _)| *kind);
+        let leaning =
+            LEANINGS.iter().find(|(_, words)| take(&mut rest, words)).map(|(kind, _)| *kind);
         let mut terms = terms_of(&rest, false);
         let alone = terms
             .first()
@@ -74,7 +79,11 @@ impl Query {
             project: flags.project.clone().or(project),
             since: flags.since.or(since),
         };
-        if terms.is_empty() && kind.is_none() && since.is_none() && rest.trim() == text.trim().to_lowercase() {
+        if terms.is_empty()
+            && kind.is_none()
+            && since.is_none()
+            && rest.trim() == text.trim().to_lowercase()
+        {
             terms = terms_of(text, true);
         }
         let topic = if terms.iter().any(|term| term.is_guess) {
@@ -106,19 +115,32 @@ impl Query {
 /// Reads `--since`: `today`, `week`, `3d`, `12h`, `2w`, or a date.
 pub fn since(when: &str, now: Timestamp) -> Result<Timestamp> {
     let when = when.trim().to_lowercase();
-    let is_it = |words: &str| words.split('|').any(|word| word == when || word.strip_prefix("this ") == Some(&when));
+    let is_it = |words: &str| {
+        words.split('|').any(|word| word == when || word.strip_prefix("this ") == Some(&when))
+    };
     let counted = || {
         let (count, unit) = when.split_at(when.find(|letter: char| !letter.is_ascii_digit())?);
-        let seconds = [("h", 3_600), ("d", DAY), ("天", DAY), ("w", 7 * DAY), ("周", 7 * DAY), ("mo", 30 * DAY)];
-        let (_, seconds) = seconds.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
+        let seconds = [
+            ("h", 3_600),
+            ("d", DAY),
+            ("天", DAY),
+            ("w", 7 * DAY),
+            ("周", 7 * DAY),
+            ("mo", 30 * DAY),
+        ];
+        let (_, seconds) =
+            seconds.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
         Some(now.saturating_sub(count.parse::<i64>().ok()?.saturating_mul(seconds)))
     };
-    let named = PERIODS.iter().find(|(words, _)| is_it(words)).map(|(_, days)| days_back(*days, now));
+    let named =
+        PERIODS.iter().find(|(words, _)| is_it(words)).map(|(_, days)| days_back(*days, now));
     let moment = named
         .or_else(counted)
         .or_else(|| time::read(&when.to_uppercase()))
         .or_else(|| time::read(&format!("{when} 00:00")));
-    moment.with_context(|| format!("{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02"))
+    moment.with_context(|| {
+        format!("{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02")
+    })
 }
 
 /// From the start of that day, so that "this week" never cuts a day in two.
@@ -132,14 +154,18 @@ fn take(text: &mut String, alternatives: &str) -> bool {
     let found = alternatives.split('|').filter(|word| !word.is_empty()).find_map(|word| {
         let stands_alone = |start: &usize| {
             let (before, after) = (&text[..*start], &text[start + word.len()..]);
-            let has_extension = after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_inner));
+            let has_extension =
+                after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_inner));
             !word.is_ascii()
                 || !(before.ends_with(is_inner)
                     || before.ends_with('.')
                     || after.starts_with(is_inner)
                     || has_extension)
         };
-        text.match_indices(word).map(|(start, _)| start).find(stands_alone).map(|start| start..start + word.len())
+        text.match_indices(word)
+            .map(|(start, _)| start)
+            .find(stands_alone)
+            .map(|start| start..start + word.len())
     });
     found.map(|range| text.replace_range(range, " ")).is_some()
 }
@@ -152,7 +178,13 @@ mod tests {
     fn plain_language_gives_filters_and_a_topic() {
         for (text, topic, kind, project, has_since) in [
             ("what did we decide about the database?", "database", None, None, false),
-            ("search decisions about rate limits this week", "rate limits", Some(Kind::Decision), None, true),
+            (
+                "search decisions about rate limits this week",
+                "rate limits",
+                Some(Kind::Decision),
+                None,
+                true,
+            ),
             ("search kiln src/kiln/queue.rs", "src/kiln/queue.rs", None, Some("kiln"), false),
             ("显示所有障碍", "", Some(Kind::Blocker), None, false),
             ("我们本周决定了什么", "", Some(Kind::Decision), None, true),

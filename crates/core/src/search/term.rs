@@ -34,13 +34,19 @@ pub enum Match {
 
 impl Term {
     fn new(word: &str, is_guess: bool) -> Self {
-        let is_it = |concept: &Concept| concept.names().any(|name| vocabulary::stem(&name) == vocabulary::stem(word));
+        let is_it = |concept: &Concept| {
+            concept.names().any(|name| vocabulary::stem(&name) == vocabulary::stem(word))
+        };
         let concepts: Vec<Concept> = vocabulary::concepts().filter(is_it).collect();
-        let others = concepts.iter().flat_map(|concept| concept.names()).map(|name| vocabulary::stem(&name).to_owned());
+        let others = concepts
+            .iter()
+            .flat_map(|concept| concept.names())
+            .map(|name| vocabulary::stem(&name).to_owned());
         // Layer 3 is searched as it lies, where a backslash is written twice.
         let escaped = word.contains('\\').then(|| word.replace('\\', "\\\\"));
         let own = vocabulary::stem(word);
-        let roots = std::iter::once(own.to_owned()).chain(escaped).chain(others.filter(|root| root != own));
+        let roots =
+            std::iter::once(own.to_owned()).chain(escaped).chain(others.filter(|root| root != own));
         let tags = concepts.iter().map(|concept| concept.tag()).chain([word.to_owned()]).collect();
         Self {
             word: word.to_owned(),
@@ -58,7 +64,8 @@ impl Term {
                 let root = &text[start..start + finder.needle().len()];
                 if vocabulary::is_word_at(text.as_bytes(), start, root) {
                     return (if place == 0 { Match::Own } else { Match::Synonym }, start);
-                } else if place == 0 && self.word.len() > 3 && text[start..].starts_with(&self.word) {
+                } else if place == 0 && self.word.len() > 3 && text[start..].starts_with(&self.word)
+                {
                     partial = (Match::Partial, start);
                 }
             }
@@ -91,15 +98,17 @@ pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
         };
         let pair = after.first().map(|next| format!("{word} {next}")).filter(is_name);
         rest = &after[usize::from(pair.is_some())..];
-        let is_filler = !keeps_filler && ENGLISH_FILLER.split(' ').any(|filler| filler == phrase::normalize(word));
+        let is_filler = !keeps_filler
+            && ENGLISH_FILLER.split(' ').any(|filler| filler == phrase::normalize(word));
         found.extend(pair.or((!is_filler).then(|| (*word).to_owned())).map(|word| (word, false)));
     }
     folded
         .split(|letter| !is_cjk(letter))
         .filter(|run| !run.is_empty())
         .for_each(|run| split_chinese(run, keeps_filler, &mut found));
-    let is_first =
-        |(place, (word, _)): &(usize, &(String, bool))| found[..*place].iter().all(|(earlier, _)| earlier != word);
+    let is_first = |(place, (word, _)): &(usize, &(String, bool))| {
+        found[..*place].iter().all(|(earlier, _)| earlier != word)
+    };
     found
         .iter()
         .enumerate()
@@ -111,19 +120,33 @@ pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
 
 /// Takes out the known words and the filler, and pairs up the characters of what lies between.
 fn split_chinese(run: &str, keeps_filler: bool, found: &mut Vec<(String, bool)>) {
-    let names: Vec<String> =
-        vocabulary::concepts().flat_map(Concept::names).filter(|name| run.contains(name.as_str())).collect();
+    let names: Vec<String> = vocabulary::concepts()
+        .flat_map(Concept::names)
+        .filter(|name| run.contains(name.as_str()))
+        .collect();
     let (mut rest, mut unknown) = (run, Vec::new());
     let flush = |unknown: &mut Vec<char>, found: &mut Vec<(String, bool)>| {
-        let is_whole = unknown.len() == 2 || unknown.len() == run.chars().count() && unknown.len() == 1;
-        found.extend(unknown.windows(2.min(unknown.len()).max(1)).map(|pair| (String::from_iter(pair), !is_whole)));
+        let is_whole =
+            unknown.len() == 2 || unknown.len() == run.chars().count() && unknown.len() == 1;
+        found.extend(
+            unknown
+                .windows(2.min(unknown.len()).max(1))
+                .map(|pair| (String::from_iter(pair), !is_whole)),
+        );
         unknown.clear();
     };
     while let Some(character) = rest.chars().next() {
-        let name = names.iter().map(String::as_str).filter(|name| rest.starts_with(name)).max_by_key(|name| name.len());
+        let name = names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| rest.starts_with(name))
+            .max_by_key(|name| name.len());
         // Two characters on their own are a word, even if one of them is filler elsewhere: 用例, 对账.
-        let is_filler =
-            |filler: &&str| !keeps_filler && rest.starts_with(filler) && (run.chars().count() != 2 || *filler == run);
+        let is_filler = |filler: &&str| {
+            !keeps_filler
+                && rest.starts_with(filler)
+                && (run.chars().count() != 2 || *filler == run)
+        };
         match name.or(CHINESE_FILLER.split(' ').find(is_filler)) {
             Some(known) => {
                 flush(&mut unknown, found);

@@ -21,16 +21,26 @@ fn ranking() {
         let project = (row[2] != "-").then(|| Project::named(row[2]));
         let draft = Draft { text: row[4], kind: Kind::read(row[1]), project, ..Draft::default() };
         let env = at(NOW - row[3].parse::<i64>().unwrap() * 86_400);
-        keys.insert(Store::open_to_write(&env).unwrap().remember(&draft).unwrap().memory.id, row[0]);
+        keys.insert(
+            Store::open_to_write(&env).unwrap().remember(&draft).unwrap().memory.id,
+            row[0],
+        );
     }
     let env = at(NOW);
     let store = Store::open(&env, false).unwrap();
     let score = |table: &str| {
         let place_of = |row: Vec<&str>| {
-            let hits = search(&store, &home.path().join(row[1]), row[0], &Filters::default(), 10).unwrap().hits;
-            let place = hits.iter().position(|hit| keys.get(&hit.id).is_some_and(|key| row[2].contains(key)));
+            let hits = search(&store, &home.path().join(row[1]), row[0], &Filters::default(), 10)
+                .unwrap()
+                .hits;
+            let place = hits
+                .iter()
+                .position(|hit| keys.get(&hit.id).is_some_and(|key| row[2].contains(key)));
             if place != Some(0) && table == include_str!("cases/tuning.tsv") {
-                println!("{row:?} is at {place:?}, after {:?}", hits.first().map(|hit| (keys.get(&hit.id), &hit.text)));
+                println!(
+                    "{row:?} is at {place:?}, after {:?}",
+                    hits.first().map(|hit| (keys.get(&hit.id), &hit.text))
+                );
             }
             place
         };
@@ -38,6 +48,7 @@ fn ranking() {
         let within = |most: usize| places.iter().flatten().filter(|place| **place < most).count();
         format!("of {}, {} first and {} in the first three", places.len(), within(1), within(3))
     };
-    let (tuning, held_out) = (score(include_str!("cases/tuning.tsv")), score(include_str!("cases/held-out.tsv")));
+    let (tuning, held_out) =
+        (score(include_str!("cases/tuning.tsv")), score(include_str!("cases/held-out.tsv")));
     insta::assert_snapshot!(format!("tuning: {tuning}\nheld out: {held_out}"));
 }

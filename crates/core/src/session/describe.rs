@@ -22,7 +22,8 @@ pub struct Describer<'a> {
 impl Describer<'_> {
     /// The path from the project's root, if it lies in the project.
     pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path.strip_prefix(self.project.to_str()?.trim_end_matches(['/', '\\']))?.strip_prefix(['/', '\\'])
+        path.strip_prefix(self.project.to_str()?.trim_end_matches(['/', '\\']))?
+            .strip_prefix(['/', '\\'])
     }
 
     pub fn path(&self, path: &str) -> String {
@@ -39,8 +40,13 @@ impl Describer<'_> {
     pub fn recipe(&self, recipe: &Recipe) -> String {
         let command = self.command(&recipe.command, 160);
         let folder = recipe.folder.as_deref().map(|folder| folder.trim_matches(['"', '\'']));
-        match folder.filter(|folder| Path::new(folder) != self.project).map(|folder| self.path(folder)) {
-            Some(folder) => tr!(self.language, "- {command} in {folder}", "- {command}（在 {folder} 中）"),
+        match folder
+            .filter(|folder| Path::new(folder) != self.project)
+            .map(|folder| self.path(folder))
+        {
+            Some(folder) => {
+                tr!(self.language, "- {command} in {folder}", "- {command}（在 {folder} 中）")
+            }
             None => format!("- {command}"),
         }
     }
@@ -65,8 +71,11 @@ impl Describer<'_> {
 
     /// A rule within a message that was changed later must not be read without that change.
     pub fn sequels_of_message(&self, rules: &Rules, message: u32) -> String {
-        let mut sequels: Vec<String> =
-            rules.iter().filter(|rule| rule.quote.message == message).map(|rule| self.sequels(rule)).collect();
+        let mut sequels: Vec<String> = rules
+            .iter()
+            .filter(|rule| rule.quote.message == message)
+            .map(|rule| self.sequels(rule))
+            .collect();
         sequels.dedup();
         sequels.concat()
     }
@@ -106,15 +115,21 @@ impl Describer<'_> {
     /// What there is to do, the surest first.
     pub fn next_steps(&self, record: &Record) -> Vec<String> {
         let (language, conversation) = (self.language, &record.conversation);
-        let noted = record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
+        let noted =
+            record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
         let mut tasks: Vec<_> = record.work.open_tasks().collect();
         tasks.sort_by_key(|task| task.status != "in_progress");
-        let failures = record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
-        let failures = failures
-            .map(|command| tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。"));
+        let failures =
+            record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
+        let failures = failures.map(|command| {
+            tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
+        });
         let carried = record.notes.in_force(NoteKind::Next).map(|note| self.carried_step(note));
-        let mut steps: Vec<String> =
-            noted.chain(tasks.iter().map(|task| task.subject.clone())).chain(failures).chain(carried).collect();
+        let mut steps: Vec<String> = noted
+            .chain(tasks.iter().map(|task| task.subject.clone()))
+            .chain(failures)
+            .chain(carried)
+            .collect();
         if let Some(last) = conversation
             .history()
             .rfind(|message| message.kind != Kind::Command && !message.is_acknowledgement())
@@ -131,9 +146,9 @@ impl Describer<'_> {
     }
 
     pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
-        let quotes = rules
-            .loose_changes()
-            .map(|quote| format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200)));
+        let quotes = rules.loose_changes().map(|quote| {
+            format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200))
+        });
         let quotes = Some(quotes.collect::<String>()).filter(|quotes| !quotes.is_empty())?;
         Some(tr!(
             self.language,
@@ -153,7 +168,11 @@ impl Describer<'_> {
             _ if task.is_open() => ("to do", "待办"),
             _ => ("dropped", "已取消"),
         };
-        let id = if task.id.is_empty() { String::new() } else { format!(" (id {})", text::clip(&task.id, 40)) };
+        let id = if task.id.is_empty() {
+            String::new()
+        } else {
+            format!(" (id {})", text::clip(&task.id, 40))
+        };
         format!("- [{}] {}{id}", self.language.pick(english, chinese), task.subject)
     }
 
@@ -162,8 +181,12 @@ impl Describer<'_> {
         match &message.kind {
             Kind::Words => String::new(),
             Kind::Command => tr!(self.language, " (command, already run)", "（命令，已执行）"),
-            Kind::Shell => tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）"),
-            Kind::Refusal(tool) => tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）"),
+            Kind::Shell => {
+                tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）")
+            }
+            Kind::Refusal(tool) => {
+                tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）")
+            }
             Kind::Answer(question) => {
                 let question = text::clip(question, question_units);
                 tr!(self.language, " (asked: {question})", "（问：{question}）")
@@ -176,11 +199,15 @@ impl Describer<'_> {
             (text::clip(&git.branch, 120), &git.commit, git.uncommitted.len(), git.unpushed);
         let mut parts = vec![match commit.is_empty() {
             true => tr!(self.language, "Git: {branch}, no commit yet", "Git：{branch}，尚无提交"),
-            false => tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}"),
+            false => {
+                tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}")
+            }
         }];
         parts.push(tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}"));
         parts.extend(
-            (unpushed > 0).then(|| tr!(self.language, "unpushed commits: {unpushed}", "未推送提交：{unpushed}")),
+            (unpushed > 0).then(|| {
+                tr!(self.language, "unpushed commits: {unpushed}", "未推送提交：{unpushed}")
+            }),
         );
         parts.join(self.language.pick("; ", "；"))
     }

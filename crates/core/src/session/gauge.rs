@@ -51,11 +51,20 @@ impl<'a> Reading<'a> {
         let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
         let model = payload.model().unwrap_or(&state.host.model);
         let launch = match env.var("CLAUDE_PID") {
-            Some(pid) if pid != state.host.pid => CompactionSettings::of_launch(pid, &state.project, model),
+            Some(pid) if pid != state.host.pid => {
+                CompactionSettings::of_launch(pid, &state.project, model)
+            }
             _ => state.host.launch,
         };
         let settings = CompactionSettings::load(env, &state.project, model, launch);
-        Self { env, payload, usage, mark: (mark != state.usage).then_some((state.usage, mark)), launch, settings }
+        Self {
+            env,
+            payload,
+            usage,
+            mark: (mark != state.usage).then_some((state.usage, mark)),
+            launch,
+            settings,
+        }
     }
 
     pub fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
@@ -83,8 +92,15 @@ impl<'a> Reading<'a> {
 impl Gauge {
     /// For a reader outside the hooks, who has the transcript but no payload.
     pub fn of_state(env: &Environment, state: &State, threshold: Threshold) -> Result<Self> {
-        let read = state.transcript.as_ref().map(|path| transcript::current_usage(path, &mut { state.usage }));
-        Ok(Self { usage: read.transpose()?.unwrap_or(state.usage.usage), window: state.window(env), threshold })
+        let read = state
+            .transcript
+            .as_ref()
+            .map(|path| transcript::current_usage(path, &mut { state.usage }));
+        Ok(Self {
+            usage: read.transpose()?.unwrap_or(state.usage.usage),
+            window: state.window(env),
+            threshold,
+        })
     }
 
     pub fn limit(&self) -> Tokens {
@@ -92,7 +108,9 @@ impl Gauge {
     }
 
     pub fn save_point(&self) -> Tokens {
-        self.threshold.save_point(self.window.tokens).min(self.window.compacts_at.share(LATEST_SAVE_PERCENT))
+        self.threshold
+            .save_point(self.window.tokens)
+            .min(self.window.compacts_at.share(LATEST_SAVE_PERCENT))
     }
 
     pub fn is_past_save_point(&self) -> bool {
@@ -107,7 +125,9 @@ impl Gauge {
         match self.usage.tokens {
             used if used > self.limit() => Level::OverThreshold,
             _ if is_saved && self.is_past_save_point() => Level::Saved,
-            used if used.0 > 0 && used >= self.save_point().minus(self.window.tokens.share(NEAR_POINTS)) => {
+            used if used.0 > 0
+                && used >= self.save_point().minus(self.window.tokens.share(NEAR_POINTS)) =>
+            {
                 Level::NearSavePoint
             }
             _ => Level::Fine,

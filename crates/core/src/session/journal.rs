@@ -56,12 +56,19 @@ impl Entry {
     }
 }
 
-pub(super) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<std::ops::Range<u64>> {
+pub(super) fn append(
+    path: &Path,
+    session: &str,
+    entries: &[Entry],
+) -> Result<std::ops::Range<u64>> {
     lines::append(path, |is_empty| {
         let mut bytes = Vec::new();
         for entry in entries {
             match is_empty && bytes.is_empty() {
-                true => serde_json::to_writer(&mut bytes, &FirstLine { entry, version: VERSION, session })?,
+                true => serde_json::to_writer(
+                    &mut bytes,
+                    &FirstLine { entry, version: VERSION, session },
+                )?,
                 false => serde_json::to_writer(&mut bytes, entry)?,
             }
             bytes.push(b'\n');
@@ -88,6 +95,7 @@ pub(crate) fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
 /// The id of the session that began this file.
 pub(super) fn owner(path: &Path) -> Option<String> {
     let (file, length) = lines::open(path).ok()??;
-    let first: serde_json::Value = json::decode(lines::Forward::new(file, 0..length).ok()?.next_line().ok()??).ok()?;
+    let first: serde_json::Value =
+        json::decode(lines::Forward::new(file, 0..length).ok()?.next_line().ok()??).ok()?;
     first["session"].as_str().map(str::to_owned)
 }

@@ -30,7 +30,10 @@ impl Layers {
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
         for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
             let layers = Self::named(&folder, &id);
-            if layers.claim(session).with_context(|| format!("cannot create {}", layers.journal().display()))? {
+            if layers
+                .claim(session)
+                .with_context(|| format!("cannot create {}", layers.journal().display()))?
+            {
                 return Ok(layers);
             }
         }
@@ -38,7 +41,9 @@ impl Layers {
     }
 
     fn claim(&self, session: &str) -> std::io::Result<bool> {
-        if is_private(&self.journal()) && journal::owner(&self.journal()).as_deref() == Some(session) {
+        if is_private(&self.journal())
+            && journal::owner(&self.journal()).as_deref() == Some(session)
+        {
             return Ok(true);
         }
         if [self.digest(), self.full()].iter().any(|file| file.symlink_metadata().is_ok()) {
@@ -56,14 +61,19 @@ impl Layers {
             return ensure_inside(&self.folder);
         }
         match fs::create_dir(&self.folder) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => Ok(()),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => {
+                Ok(())
+            }
             created => created.with_context(|| format!("cannot create {}", self.folder.display())),
         }?;
         self.hide_from_git()
     }
 
     pub fn hide_from_git(&self) -> Result<()> {
-        self.folder.parent().filter(|_| self.folder.ends_with(".claude")).map_or(Ok(()), git::hide_layers)
+        self.folder
+            .parent()
+            .filter(|_| self.folder.ends_with(".claude"))
+            .map_or(Ok(()), git::hide_layers)
     }
 
     /// Layer 1.
@@ -101,7 +111,8 @@ impl Layers {
 /// A clone or a checkout may have made `.claude` a link.
 pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
     let project = folder.parent().unwrap_or(folder);
-    let is_inside = !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
+    let is_inside =
+        !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
     ensure!(is_inside, "{} links out of the project, so no layer is kept there", folder.display());
     Ok(())
 }
@@ -109,7 +120,9 @@ pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
 /// Git gives the files that it checks out no such mode.
 fn is_private(path: &Path) -> bool {
     #[cfg(unix)]
-    return path.symlink_metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
+    return path
+        .symlink_metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
     #[cfg(not(unix))]
     path.is_file()
 }

@@ -58,34 +58,57 @@ impl<'a> Session<'a> {
     /// The session that a hook was called for, begun if it is new.
     pub fn open(env: &'a Environment, payload: &Payload, project: &Path) -> Result<Self> {
         let id = payload.session()?;
-        let known =
-            Self::find(env, id)?.filter(|session| session.state.project == project || session.state.project.is_dir());
+        let known = Self::find(env, id)?
+            .filter(|session| session.state.project == project || session.state.project.is_dir());
         let mut session = known.map_or_else(|| Self::begin(env, id, project), Ok)?;
-        if let Some(transcript) = payload.transcript_path.as_ref().filter(|_| payload.subagent().is_none()) {
-            session.change(|state| (state.transcript, state.is_imported) = (Some(transcript.clone()), false));
+        if let Some(transcript) =
+            payload.transcript_path.as_ref().filter(|_| payload.subagent().is_none())
+        {
+            session.change(|state| {
+                (state.transcript, state.is_imported) = (Some(transcript.clone()), false)
+            });
         }
         Ok(session)
     }
 
     /// One that is known from its transcript alone, unless the hooks know it too.
-    pub fn imported(env: &'a Environment, id: &str, project: &Path, transcript: &Path) -> Result<Self> {
+    pub fn imported(
+        env: &'a Environment,
+        id: &str,
+        project: &Path,
+        transcript: &Path,
+    ) -> Result<Self> {
         if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
             return Ok(known);
         }
-        let (folder, project, transcript) = (folder_of(env, id)?, project.to_owned(), Some(transcript.to_owned()));
+        let (folder, project, transcript) =
+            (folder_of(env, id)?, project.to_owned(), Some(transcript.to_owned()));
         let layers = Layers::named(&folder, text::head(id, 8));
-        let state = State { project, layers, transcript, is_closed: true, is_imported: true, ..State::default() };
+        let state = State {
+            project,
+            layers,
+            transcript,
+            is_closed: true,
+            is_imported: true,
+            ..State::default()
+        };
         store::create_private_dir(&folder)?;
-        versioned::save(&folder.join("state.json"), &state).map(|()| Self { env, id: id.to_owned(), folder, state })
+        versioned::save(&folder.join("state.json"), &state).map(|()| Self {
+            env,
+            id: id.to_owned(),
+            folder,
+            state,
+        })
     }
 
     /// Also gives a new home to a session whose project was moved or removed.
     fn begin(env: &'a Environment, id: &str, project: &Path) -> Result<Self> {
         let folder = folder_of(env, id)?;
-        let lock =
-            store::create_private_dir(&folder).and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_PATIENCE));
+        let lock = store::create_private_dir(&folder)
+            .and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_PATIENCE));
         let _lock = problems::or_log(env, lock);
-        let mut state: State = versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
+        let mut state: State =
+            versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
         if state.project != project {
             state.project = project.to_owned();
             let claimed = problems::or_log(env, Layers::claim_in_project(project, id));
@@ -98,16 +121,23 @@ impl<'a> Session<'a> {
     /// Every known session, the most recently used first.
     pub fn all(env: &'a Environment) -> Result<Vec<Self>> {
         let root = env.data_dir().join("sessions");
-        let entries =
-            store::unless_missing(fs::read_dir(&root)).with_context(|| format!("cannot list {}", root.display()))?;
-        let ids = entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let entries = store::unless_missing(fs::read_dir(&root))
+            .with_context(|| format!("cannot list {}", root.display()))?;
+        let ids = entries
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let mut sessions: Vec<Self> = ids.filter_map(|id| Self::find(env, &id).ok()?).collect();
         sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used()));
         Ok(sessions)
     }
 
     pub fn last_used(&self) -> Timestamp {
-        let files = [self.folder.join("state.json"), self.folder.join("record.json"), self.state.layers.journal()];
+        let files = [
+            self.folder.join("state.json"),
+            self.folder.join("record.json"),
+            self.state.layers.journal(),
+        ];
         files.iter().filter_map(|file| store::modified(file)).max().unwrap_or(self.env.now)
     }
 
@@ -137,7 +167,9 @@ impl<'a> Session<'a> {
             versioned::save(&path, &state)?;
             Ok((state, outcome))
         };
-        let Some((state, outcome)) = problems::or_log(self.env, commit()) else { return unlocked_outcome };
+        let Some((state, outcome)) = problems::or_log(self.env, commit()) else {
+            return unlocked_outcome;
+        };
         self.state = state;
         outcome
     }
@@ -152,6 +184,10 @@ impl<'a> Session<'a> {
 /// The id becomes part of paths, so it may hold nothing that a path would interpret.
 fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    ensure!(is_plain && (1..=128).contains(&id.len()), "{:?} is not a session id", text::clip(id, 60));
+    ensure!(
+        is_plain && (1..=128).contains(&id.len()),
+        "{:?} is not a session id",
+        text::clip(id, 60)
+    );
     Ok(env.data_dir().join("sessions").join(id))
 }

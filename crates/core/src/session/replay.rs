@@ -16,7 +16,8 @@ pub fn replay(
     mut compacted: impl FnMut(&Record),
     mut advanced: impl FnMut(u64),
 ) -> Result<(Record, usize)> {
-    let (_, length) = lines::open(path)?.with_context(|| format!("there is no transcript {}", path.display()))?;
+    let (_, length) =
+        lines::open(path)?.with_context(|| format!("there is no transcript {}", path.display()))?;
     let (mut stored, mut pass, mut faults) = (Stored::default(), Pass::default(), 0);
     let outcome = transcript::read(path, 0..length, |block| {
         for entry in block.entries {
@@ -31,5 +32,7 @@ pub fn replay(
         block.end.into_iter().for_each(&mut advanced);
         true
     });
-    outcome.map(|()| (stored.record, faults)).with_context(|| format!("cannot read {}", path.display()))
+    outcome
+        .map(|()| (stored.record, faults))
+        .with_context(|| format!("cannot read {}", path.display()))
 }

@@ -24,11 +24,13 @@ pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
     if super::layers::ensure_inside(&folder).is_err() {
         return Ok(Vec::new());
     }
-    let entries =
-        store::unless_missing(fs::read_dir(&folder)).with_context(|| format!("cannot list {}", folder.display()))?;
+    let entries = store::unless_missing(fs::read_dir(&folder))
+        .with_context(|| format!("cannot list {}", folder.display()))?;
     let is_layer = |entry: &fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
-        ["memory", "obs", "tmp"].iter().any(|kind| name.starts_with(&format!("auto-handoff-{kind}-")))
+        ["memory", "obs", "tmp"]
+            .iter()
+            .any(|kind| name.starts_with(&format!("auto-handoff-{kind}-")))
     };
     Ok(entries.into_iter().flatten().flatten().filter(is_layer).map(|entry| entry.path()).collect())
 }
@@ -37,12 +39,16 @@ pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
 pub fn prune(env: &Environment, days: u32, current: Option<&str>) -> Result<()> {
     let stamp = env.data_dir().join("sessions/.pruned");
     let last = store::read_text(&stamp)?.and_then(|text| text.trim().parse().ok());
-    if days == 0 || last.is_some_and(|last| env.is_recent(last, DAY)) || !stamp.parent().is_some_and(Path::is_dir) {
+    if days == 0
+        || last.is_some_and(|last| env.is_recent(last, DAY))
+        || !stamp.parent().is_some_and(Path::is_dir)
+    {
         return Ok(());
     }
     store::replace(&stamp, env.now.to_string().as_bytes())?;
     let is_stale = |session: &&Session<'_>| {
-        Some(session.id.as_str()) != current && env.now.saturating_sub(session.last_used()) > i64::from(days) * DAY
+        Some(session.id.as_str()) != current
+            && env.now.saturating_sub(session.last_used()) > i64::from(days) * DAY
     };
     for session in Session::all(env)?.iter().filter(is_stale) {
         store::problems::or_log(env, purge_session(session));

@@ -42,7 +42,13 @@ impl Seen {
     fn stored(&mut self) -> &HashSet<u64> {
         self.stored.get_or_insert_with(|| {
             let bytes = store::read(&self.path).ok().flatten().unwrap_or_default();
-            bytes.as_chunks().0.iter().take(self.mark.count as usize).map(|hash| u64::from_le_bytes(*hash)).collect()
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .take(self.mark.count as usize)
+                .map(|hash| u64::from_le_bytes(*hash))
+                .collect()
         })
     }
 
@@ -51,7 +57,9 @@ impl Seen {
             let mut file = store::append_options().append(false).write(true).open(&self.path)?;
             file.set_len(self.mark.count * 8)?;
             std::io::Seek::seek(&mut file, std::io::SeekFrom::End(0))?;
-            file.write_all(&self.fresh.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>())
+            file.write_all(
+                &self.fresh.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>(),
+            )
         };
         if !self.fresh.is_empty() {
             write().with_context(|| format!("cannot write {}", self.path.display()))?;

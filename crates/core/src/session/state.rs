@@ -45,7 +45,8 @@ pub struct State {
 impl State {
     /// The window as last seen, or else as inferred from here.
     pub fn window(&self, env: &Environment) -> Window {
-        let settings = || CompactionSettings::load(env, &self.project, &self.host.model, self.host.launch);
+        let settings =
+            || CompactionSettings::load(env, &self.project, &self.host.model, self.host.launch);
         self.window.unwrap_or_else(|| self.host.window(env, settings()))
     }
 

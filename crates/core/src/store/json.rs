@@ -18,7 +18,8 @@ fn mend(bytes: &[u8]) -> String {
     while let Some(backslash) = rest.find('\\') {
         mended.push_str(&rest[..backslash]);
         rest = &rest[backslash..];
-        let (length, replacement) = match (escaped_unit(rest), rest.get(6..).and_then(escaped_unit)) {
+        let (length, replacement) = match (escaped_unit(rest), rest.get(6..).and_then(escaped_unit))
+        {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
             (Some(0xd800..0xe000), _) => (6, Some("\\ufffd")),
             _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),

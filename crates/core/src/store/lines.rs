@@ -61,7 +61,8 @@ pub struct Forward {
 impl Forward {
     pub fn new(mut file: File, range: Range<u64>) -> io::Result<Self> {
         file.seek(SeekFrom::Start(range.start))?;
-        let reader = BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));
+        let reader =
+            BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));
         Ok(Self { reader, line: Vec::new(), lent: 0, offset: range.start })
     }
 
@@ -111,7 +112,13 @@ pub struct Backward<'a> {
 
 impl<'a> Backward<'a> {
     pub fn new(file: &'a File, range: Range<u64>) -> io::Result<Self> {
-        let mut lines = Self { file, floor: range.start, chunk: Vec::new(), chunk_start: range.end, end: range.end };
+        let mut lines = Self {
+            file,
+            floor: range.start,
+            chunk: Vec::new(),
+            chunk_start: range.end,
+            end: range.end,
+        };
         lines.end = lines.line_start_before(range.end)?;
         Ok(lines)
     }
@@ -127,7 +134,8 @@ impl<'a> Backward<'a> {
 
     fn line_start_before(&mut self, position: u64) -> io::Result<u64> {
         loop {
-            let searched = &self.chunk[..self.chunk.len().min(position.saturating_sub(self.chunk_start) as usize)];
+            let searched = &self.chunk
+                [..self.chunk.len().min(position.saturating_sub(self.chunk_start) as usize)];
             if let Some(newline) = memchr::memrchr(b'\n', searched) {
                 return Ok(self.chunk_start + newline as u64 + 1);
             }

@@ -13,7 +13,9 @@ pub struct Lock {
 
 impl Lock {
     pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
-        let file = super::append_options().open(path).with_context(|| format!("cannot open {}", path.display()))?;
+        let file = super::append_options()
+            .open(path)
+            .with_context(|| format!("cannot open {}", path.display()))?;
         ensure!(wait_for(&file, patience), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }

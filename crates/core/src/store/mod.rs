@@ -25,7 +25,8 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// The text of a file that a user may have saved, without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    Ok(read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
+    Ok(read(path)?
+        .map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
 }
 
 /// The exact text of a user's file that may be written back, for which nothing in it may be guessed at.
@@ -33,17 +34,23 @@ pub fn read_users_text(path: &Path) -> Result<Option<String>> {
     let shown = path.display();
     let Ok(file) = fs::metadata(path) else { return read(path).map(|_| None) };
     ensure!(file.is_file(), "{shown} is not a plain file; move it away");
-    ensure!(file.len() <= LONGEST_USERS_TEXT, "{shown} is over {} MB; split it", LONGEST_USERS_TEXT >> 20);
+    ensure!(
+        file.len() <= LONGEST_USERS_TEXT,
+        "{shown} is over {} MB; split it",
+        LONGEST_USERS_TEXT >> 20
+    );
     let text = read(path)?.map(String::from_utf8).transpose().ok();
     let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
-    let has_known_line_ends = text.as_ref().is_none_or(|text| text.contains('\n') || !text.contains('\r'));
+    let has_known_line_ends =
+        text.as_ref().is_none_or(|text| text.contains('\n') || !text.contains('\r'));
     ensure!(has_known_line_ends, "the lines of {shown} end in CR alone; save it with LF or CRLF");
     Ok(text)
 }
 
 /// Whether a writer that was killed left it.
 pub fn is_leftover(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
 }
 
 /// For a folder in which nobody else is writing.
@@ -53,16 +60,24 @@ pub fn remove_leftovers(folder: &Path) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    unless_missing(fs::remove_file(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
+    unless_missing(fs::remove_file(path))
+        .map(drop)
+        .with_context(|| format!("cannot remove {}", path.display()))
 }
 
 pub fn remove_dir(path: &Path) -> Result<()> {
-    unless_missing(fs::remove_dir_all(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
+    unless_missing(fs::remove_dir_all(path))
+        .map(drop)
+        .with_context(|| format!("cannot remove {}", path.display()))
 }
 
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -74,7 +89,10 @@ pub fn size(path: &Path) -> u64 {
 
 /// When a file was last written.
 pub fn modified(path: &Path) -> Option<crate::Timestamp> {
-    Some(chrono::DateTime::<chrono::Utc>::from(fs::metadata(path).ok()?.modified().ok()?).timestamp())
+    Some(
+        chrono::DateTime::<chrono::Utc>::from(fs::metadata(path).ok()?.modified().ok()?)
+            .timestamp(),
+    )
 }
 
 /// Replaces one of our own files, readable by the user alone. A symlink there is replaced, not followed.
@@ -89,7 +107,10 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 /// Like `replace`, for content that is too large to be worth holding.
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
     write_through_sibling(path, b"", |file| {
         let mut writer = BufWriter::with_capacity(128 << 10, file);
         write(&mut writer).and_then(|()| writer.flush())
@@ -98,10 +119,11 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io
 
 /// Replaces a file that belongs to the user, keeping its symlink and mode, and syncs it to disk.
 pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
-        (Ok(dangling), Some(folder)) => folder.join(dangling),
-        _ => path.to_owned(),
-    });
+    let target =
+        fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
+            (Ok(dangling), Some(folder)) => folder.join(dangling),
+            _ => path.to_owned(),
+        });
     write_through_sibling(&target, content, |file| {
         if let Ok(old) = fs::metadata(&target) {
             file.set_permissions(old.permissions())?;
@@ -110,9 +132,15 @@ pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
     })
 }
 
-fn write_through_sibling(path: &Path, content: &[u8], finish: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
+fn write_through_sibling(
+    path: &Path,
+    content: &[u8],
+    finish: impl FnOnce(&File) -> io::Result<()>,
+) -> Result<()> {
     let write = || -> io::Result<()> {
-        let mut sibling = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(path.parent().unwrap_or(path))?;
+        let mut sibling = tempfile::Builder::new()
+            .prefix(SIBLING_PREFIX)
+            .tempfile_in(path.parent().unwrap_or(path))?;
         sibling.write_all(content)?;
         finish(sibling.as_file())?;
         sibling.persist(path)?;
@@ -122,7 +150,12 @@ fn write_through_sibling(path: &Path, content: &[u8], finish: impl FnOnce(&File)
 }
 
 /// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.
-pub fn create_numbered(folder: &Path, stem: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
+pub fn create_numbered(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    content: &[u8],
+) -> Result<PathBuf> {
     let create = || -> io::Result<PathBuf> {
         let mut file = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(folder)?;
         file.write_all(content)?;
@@ -147,7 +180,10 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).with_context(|| format!("cannot create {}", path.display()))
+    builder
+        .recursive(true)
+        .create(path)
+        .with_context(|| format!("cannot create {}", path.display()))
 }
 
 /// Options for a file that is appended to and locked. Windows refuses to lock one that cannot be read.

@@ -28,8 +28,12 @@ pub fn log(env: &Environment, error: &anyhow::Error) -> bool {
         if super::size(&path) > ROTATE_AT_BYTES {
             std::fs::rename(&path, path.with_extension("log.1"))?;
         }
-        let problem = Problem { ts: env.now, cause: text::clip(&redact(&format!("{error:#}")), 600) };
-        super::lines::append(&path, |_| Ok(format!("{}\n", serde_json::to_string(&problem)?).into_bytes())).map(drop)
+        let problem =
+            Problem { ts: env.now, cause: text::clip(&redact(&format!("{error:#}")), 600) };
+        super::lines::append(&path, |_| {
+            Ok(format!("{}\n", serde_json::to_string(&problem)?).into_bytes())
+        })
+        .map(drop)
     };
     write().is_ok()
 }

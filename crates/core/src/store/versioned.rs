@@ -28,7 +28,11 @@ pub fn load<T: Versioned>(env: &Environment, path: &Path) -> Result<Option<T>> {
         Err(_) => serde_json::from_slice::<serde_json::Value>(&bytes)
             .map_or(0, |file| file["version"].as_u64().unwrap_or(0) as u32),
     };
-    ensure!(version <= T::VERSION, "{} was written by a newer auto-handoff; update the plugin", path.display());
+    ensure!(
+        version <= T::VERSION,
+        "{} was written by a newer auto-handoff; update the plugin",
+        path.display()
+    );
     let damage = |error| anyhow!("{} is damaged and will be rebuilt: {error}", path.display());
     Ok(super::problems::or_log(env, decoded.map_err(damage)).map(|envelope| envelope.data))
 }

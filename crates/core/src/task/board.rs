@@ -91,15 +91,17 @@ impl Block {
 impl Board {
     /// `language` is for a board that is new.
     pub fn read(sheet: Option<Sheet>, language: Language) -> Self {
-        let sheet = sheet.filter(|sheet| sheet.lines().any(|line| !line.trim().is_empty())).unwrap_or_else(|| {
-            let blocks =
-                [Block::Open, Block::Archived, Block::Analysis, Block::Insights].map(|block| block.blank(language));
-            Sheet::new(&format!(
-                "{}\n\n{}\n",
-                language.pick("# Working memory board", "# 工作记忆看板"),
-                blocks.join("\n\n")
-            ))
-        });
+        let sheet = sheet
+            .filter(|sheet| sheet.lines().any(|line| !line.trim().is_empty()))
+            .unwrap_or_else(|| {
+                let blocks = [Block::Open, Block::Archived, Block::Analysis, Block::Insights]
+                    .map(|block| block.blank(language));
+                Sheet::new(&format!(
+                    "{}\n\n{}\n",
+                    language.pick("# Working memory board", "# 工作记忆看板"),
+                    blocks.join("\n\n")
+                ))
+            });
         let titles: String = sheet.headings().into_iter().map(|heading| heading.title).collect();
         Self { language: language_of(&titles), sheet }
     }
@@ -126,8 +128,16 @@ impl Board {
     /// Writes the cells in which `task` differs from what it was.
     pub fn update(&mut self, row: &Row, was: Option<&Task>, task: &Task, now: Timestamp) {
         let (line, columns) = (row.line, row.columns);
-        self.sheet.set_cell(line, columns.phase.filter(|_| row.phase != task.phase), &escape(&task.phase));
-        self.sheet.set_cell(line, columns.status.filter(|_| row.status != task.status), &escape(&task.status));
+        self.sheet.set_cell(
+            line,
+            columns.phase.filter(|_| row.phase != task.phase),
+            &escape(&task.phase),
+        );
+        self.sheet.set_cell(
+            line,
+            columns.status.filter(|_| row.status != task.status),
+            &escape(&task.status),
+        );
         // A row may give the next action in fewer words than the file.
         if was.is_none_or(|was| was.next_action() != task.next_action()) || row.next.is_empty() {
             self.set_next(row, &task.next_action().unwrap_or_default(), now);
@@ -137,16 +147,24 @@ impl Board {
             let (cell, target) = (self.sheet.cell(line, columns.task), |path: &str| {
                 Link { title: String::new(), target: path.to_owned() }.markdown()[3..].to_owned()
             });
-            self.sheet.set_cell(line, columns.task, &cell.replacen(&target(old), &target(&task.path), 1));
+            self.sheet.set_cell(
+                line,
+                columns.task,
+                &cell.replacen(&target(old), &target(&task.path), 1),
+            );
         }
         if let Some(number) = task.issue().filter(|number| row.issue != Some(*number)) {
             let cell = self.sheet.cell(line, columns.task);
             match (columns.issue, row.issue) {
                 (Some(_), _) => self.sheet.set_cell(line, columns.issue, &format!("#{number}")),
-                (None, Some(old)) => {
-                    self.sheet.set_cell(line, columns.task, &cell.replacen(&old.to_string(), &number.to_string(), 1))
+                (None, Some(old)) => self.sheet.set_cell(
+                    line,
+                    columns.task,
+                    &cell.replacen(&old.to_string(), &number.to_string(), 1),
+                ),
+                (None, None) => {
+                    self.sheet.set_cell(line, columns.task, &format!("[#{number}] {cell}"))
                 }
-                (None, None) => self.sheet.set_cell(line, columns.task, &format!("[#{number}] {cell}")),
             }
         }
     }
@@ -169,22 +187,25 @@ impl Board {
         if self.tables(block).is_empty() {
             let blank = block.blank(self.language);
             let (place, lines) = match self.sections(block).first() {
-                Some(heading) => {
-                    (heading.body.start, blank.split_once('\n').map_or("", |(_, table)| table).to_owned() + "\n")
-                }
+                Some(heading) => (
+                    heading.body.start,
+                    blank.split_once('\n').map_or("", |(_, table)| table).to_owned() + "\n",
+                ),
                 None => (self.sheet.end(), format!("\n{blank}")),
             };
             self.sheet.insert(place, &lines);
         }
         let Some(table) = self.tables(block).into_iter().next() else { return };
-        let (columns, number) = (Columns::of(&table), task.issue().map(|number| format!("#{number}")));
+        let (columns, number) =
+            (Columns::of(&table), task.issue().map(|number| format!("#{number}")));
         let link = Link { title: task.title().to_owned(), target: task.path.clone() }.markdown();
         let name = match number.as_ref().filter(|_| columns.issue.is_none()) {
             Some(number) => format!("[{number}] {link}"),
             None => link,
         };
         let [phase, status, next] =
-            [&task.phase, &task.status, &task.next_action().unwrap_or_default()].map(|text| escape(text));
+            [&task.phase, &task.status, &task.next_action().unwrap_or_default()]
+                .map(|text| escape(text));
         let day = time::day(at);
         let values = [
             (columns.task, &*name),
@@ -221,7 +242,8 @@ impl Board {
     }
 
     fn set_date(&mut self, row: &Row, at: Timestamp) {
-        let (day, has_year) = (time::day(at), numbers(&row.date).next().is_some_and(|first| first > 1_000));
+        let (day, has_year) =
+            (time::day(at), numbers(&row.date).next().is_some_and(|first| first > 1_000));
         let column = row.columns.date.filter(|_| row.day_near(at) != time::date(at));
         self.sheet.set_cell(row.line, column, if has_year { &day } else { &day[5..] });
     }
@@ -234,13 +256,18 @@ impl Board {
 
     /// Open tasks may stand under any heading, if their table has a next action.
     fn tables(&self, block: Block) -> Vec<Table> {
-        let (own, archive, mut tables) = (self.sections(block), self.sections(Block::Archived), self.sheet.tables());
-        let is_in =
-            |sections: &[Heading], table: &Table| sections.iter().any(|heading| heading.body.contains(&table.header));
+        let (own, archive, mut tables) =
+            (self.sections(block), self.sections(Block::Archived), self.sheet.tables());
+        let is_in = |sections: &[Heading], table: &Table| {
+            sections.iter().any(|heading| heading.body.contains(&table.header))
+        };
         tables.retain(|table| {
-            let is_open = block == Block::Open && table.column(NEXT).is_some() && !is_in(&archive, table);
+            let is_open =
+                block == Block::Open && table.column(NEXT).is_some() && !is_in(&archive, table);
             table.column(TASK).is_some()
-                && (is_open || (is_in(&own, table) && table.column(STATUS).or(table.column(DATE)).is_some()))
+                && (is_open
+                    || (is_in(&own, table)
+                        && table.column(STATUS).or(table.column(DATE)).is_some()))
         });
         tables
     }
@@ -251,15 +278,19 @@ impl Board {
         let numbered = name.trim_start_matches(['[', '*']);
         let number = issue_number(numbered).filter(|_| numbered.starts_with(['#', '＃']));
         let title = match number {
-            Some(_) => {
-                numbered.trim_start_matches(['#', '＃']).trim_start_matches(|digit: char| digit.is_ascii_digit())
-            }
+            Some(_) => numbered
+                .trim_start_matches(['#', '＃'])
+                .trim_start_matches(|digit: char| digit.is_ascii_digit()),
             None => &name,
         };
-        let links =
-            [self.sheet.cell(line, columns.task), self.sheet.line(line).to_owned()].map(|text| inline::links(&text).1);
+        let links = [self.sheet.cell(line, columns.task), self.sheet.line(line).to_owned()]
+            .map(|text| inline::links(&text).1);
         let path = links.iter().flatten().find_map(|link| {
-            let path = link.target.trim_start_matches("./").trim_start_matches(FOLDER).trim_start_matches('/');
+            let path = link
+                .target
+                .trim_start_matches("./")
+                .trim_start_matches(FOLDER)
+                .trim_start_matches('/');
             (path.starts_with("ongoing/") || path.starts_with("archive/")).then(|| path.to_owned())
         });
         Row {
@@ -298,11 +329,14 @@ impl Row {
     pub fn day_near(&self, moment: Timestamp) -> Option<NaiveDate> {
         let near = time::date(moment)?;
         match numbers(&self.date).collect::<Vec<_>>()[..] {
-            [year @ 1_000..10_000, month, day, ..] => NaiveDate::from_ymd_opt(year as i32, month, day),
-            [month, day] | [month, day, _, _] if self.date.contains(['-', '月']) => (near.year() - 1
-                ..=near.year() + 1)
-                .filter_map(|year| NaiveDate::from_ymd_opt(year, month, day))
-                .min_by_key(|date| (*date - near).abs()),
+            [year @ 1_000..10_000, month, day, ..] => {
+                NaiveDate::from_ymd_opt(year as i32, month, day)
+            }
+            [month, day] | [month, day, _, _] if self.date.contains(['-', '月']) => {
+                (near.year() - 1..=near.year() + 1)
+                    .filter_map(|year| NaiveDate::from_ymd_opt(year, month, day))
+                    .min_by_key(|date| (*date - near).abs())
+            }
             _ => None,
         }
     }
@@ -310,7 +344,9 @@ impl Row {
 
 /// For each row, which of `tasks` it stands for. A link is surest; a number may be on two rows, or in two files.
 pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
-    let squeezed = |title: &str| phrase::normalize(title.rsplit('】').next().unwrap_or(title)).replace(' ', "");
+    let squeezed = |title: &str| {
+        phrase::normalize(title.rsplit('】').next().unwrap_or(title)).replace(' ', "")
+    };
     let row_titles: Vec<_> = rows.iter().map(|row| squeezed(&row.title)).collect();
     let known: Vec<_> = tasks.iter().map(|task| (task.issue(), squeezed(task.title()))).collect();
     let (mut pairs, mut is_taken) = (vec![None; rows.len()], vec![false; tasks.len()]);
@@ -319,7 +355,9 @@ pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
             let fits = |task: &usize| {
                 let (issue, other) = &known[*task];
                 let has_number = row.issue.is_some() && row.issue == *issue;
-                let may_be = (row.issue.is_none() || issue.is_none()) && !title.is_empty() && !other.is_empty();
+                let may_be = (row.issue.is_none() || issue.is_none())
+                    && !title.is_empty()
+                    && !other.is_empty();
                 let is_alike = || title.contains(other) || other.contains(title);
                 match sureness {
                     0 => row.path.as_ref() == Some(&tasks[*task].path),

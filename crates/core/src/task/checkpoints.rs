@@ -14,7 +14,8 @@ const FORMAT: u64 = 1;
 const TASKS: &str = "active_tasks";
 /// The next action as the board words it, where that differs.
 const ON_BOARD: &str = "next_on_board";
-const OF_ONE_TASK: [&str; 8] = ["issue", "file", "phase", "completed", "next", "next_action", "git_ref", "timestamp"];
+const OF_ONE_TASK: [&str; 8] =
+    ["issue", "file", "phase", "completed", "next", "next_action", "git_ref", "timestamp"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoints {
@@ -39,11 +40,14 @@ pub struct Checkpoint {
 
 impl Checkpoints {
     pub fn read(text: Option<String>) -> Result<Self> {
-        let Some(text) = text.filter(|text| !text.trim().is_empty()) else { return Ok(Self::default()) };
+        let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
+            return Ok(Self::default());
+        };
         let Ok(fields) = json::decode::<Map<String, Value>>(text.as_bytes()) else {
             return Ok(Self { unreadable: Some(text), ..Self::default() });
         };
-        let is_known = fields.get("format").and_then(Value::as_u64).is_none_or(|format| format <= FORMAT);
+        let is_known =
+            fields.get("format").and_then(Value::as_u64).is_none_or(|format| format <= FORMAT);
         ensure!(is_known, "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin");
         Ok(Self { fields, unchanged: Some(text), unreadable: None })
     }
@@ -69,13 +73,19 @@ impl Checkpoints {
 
     pub fn of(&self, task: &Task) -> Option<Checkpoint> {
         let entry = self.entries().find(|entry| is_of(entry, task))?;
-        let text = |entry: &Map<String, Value>, key: &str| entry.get(key)?.as_str().map(str::to_owned);
+        let text =
+            |entry: &Map<String, Value>, key: &str| entry.get(key)?.as_str().map(str::to_owned);
         // Another tool's list has one commit and one time for all its tasks.
         let shared = if entry.contains_key("timestamp") { entry } else { &self.fields };
-        let id = |item: &Value| item.as_str().map_or_else(|| item.to_string(), |id| step_id(id).to_owned());
+        let id = |item: &Value| {
+            item.as_str().map_or_else(|| item.to_string(), |id| step_id(id).to_owned())
+        };
         Some(Checkpoint {
             phase: text(entry, "phase"),
-            completed: entry.get("completed").and_then(Value::as_array).map(|items| items.iter().map(id).collect()),
+            completed: entry
+                .get("completed")
+                .and_then(Value::as_array)
+                .map(|items| items.iter().map(id).collect()),
             next_action: text(entry, "next_action"),
             next_on_board: self
                 .entries()
@@ -97,7 +107,9 @@ impl Checkpoints {
     ) {
         let was_active = is_of(&self.fields, task);
         let mut entries = self.take_entries();
-        let place = entries.iter().position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
+        let place = entries
+            .iter()
+            .position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
         let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
         let values = [
             json!(task.issue()),
@@ -114,7 +126,10 @@ impl Checkpoints {
             Some(next) => entry[ON_BOARD] = next.into(),
             None => _ = entry.as_object_mut().map(|entry| entry.shift_remove(ON_BOARD)),
         }
-        entries.insert(if makes_active || was_active { 0 } else { place.unwrap_or(entries.len()) }, entry);
+        entries.insert(
+            if makes_active || was_active { 0 } else { place.unwrap_or(entries.len()) },
+            entry,
+        );
         self.put_entries(entries);
     }
 
@@ -133,17 +148,26 @@ impl Checkpoints {
 
     /// Each complete in itself, with the top level's task first: another tool may have changed only that.
     fn take_entries(&mut self) -> Vec<Value> {
-        let mut entries = self.fields.get(TASKS).and_then(Value::as_array).cloned().unwrap_or_default();
-        let top: Map<_, _> =
-            OF_ONE_TASK.iter().filter_map(|&key| Some((key.to_owned(), self.fields.get(key)?.clone()))).collect();
-        for entry in
-            entries.iter_mut().filter_map(Value::as_object_mut).filter(|entry| !entry.contains_key("timestamp"))
+        let mut entries =
+            self.fields.get(TASKS).and_then(Value::as_array).cloned().unwrap_or_default();
+        let top: Map<_, _> = OF_ONE_TASK
+            .iter()
+            .filter_map(|&key| Some((key.to_owned(), self.fields.get(key)?.clone())))
+            .collect();
+        for entry in entries
+            .iter_mut()
+            .filter_map(Value::as_object_mut)
+            .filter(|entry| !entry.contains_key("timestamp"))
         {
             entry.extend(
-                ["git_ref", "timestamp"].iter().filter_map(|&key| Some((key.to_owned(), top.get(key)?.clone()))),
+                ["git_ref", "timestamp"]
+                    .iter()
+                    .filter_map(|&key| Some((key.to_owned(), top.get(key)?.clone()))),
             );
         }
-        if let Some(key) = ["file", "issue"].into_iter().find(|key| top.get(*key).is_some_and(|value| !value.is_null()))
+        if let Some(key) = ["file", "issue"]
+            .into_iter()
+            .find(|key| top.get(*key).is_some_and(|value| !value.is_null()))
         {
             let place = entries.iter().position(|entry| entry[key] == top[key]);
             let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
@@ -155,7 +179,10 @@ impl Checkpoints {
 
     fn put_entries(&mut self, entries: Vec<Value>) {
         for key in OF_ONE_TASK {
-            self.fields.insert(key.to_owned(), entries.first().map(|active| active[key].clone()).unwrap_or_default());
+            self.fields.insert(
+                key.to_owned(),
+                entries.first().map(|active| active[key].clone()).unwrap_or_default(),
+            );
         }
         self.fields.insert("format".to_owned(), FORMAT.into());
         self.fields.insert(TASKS.to_owned(), entries.into());
@@ -165,8 +192,11 @@ impl Checkpoints {
 
 fn is_of(entry: &Map<String, Value>, task: &Task) -> bool {
     let file = entry.get("file").and_then(Value::as_str);
-    let issue = entry.get("issue").and_then(|issue| issue.as_u64().or_else(|| issue_number(issue.as_str()?)));
+    let issue = entry
+        .get("issue")
+        .and_then(|issue| issue.as_u64().or_else(|| issue_number(issue.as_str()?)));
     // Our own entries go by file alone, since two tasks may share a number.
     let may_go_by_issue = file.is_none() || !entry.contains_key("next_action");
-    file.is_some_and(|file| file.ends_with(&task.path)) || (may_go_by_issue && issue.is_some() && issue == task.issue())
+    file.is_some_and(|file| file.ends_with(&task.path))
+        || (may_go_by_issue && issue.is_some() && issue == task.issue())
 }

@@ -29,7 +29,9 @@ impl Folder {
         let is_plain = |part: &str| {
             !part.trim_end_matches(['.', ' ']).is_empty()
                 && !part.eq_ignore_ascii_case(".git")
-                && !part.contains(|mark: char| mark.is_control() || mark == '\\' || (cfg!(windows) && mark == ':'))
+                && !part.contains(|mark: char| {
+                    mark.is_control() || mark == '\\' || (cfg!(windows) && mark == ':')
+                })
         };
         path.split('/').all(is_plain)
     }
@@ -39,7 +41,10 @@ impl Folder {
         let place = self.0.join(path);
         for part in place.ancestors().take_while(|part| part.starts_with(&self.0)) {
             let shown = part.display();
-            ensure!(!part.is_symlink(), "{shown} is a symbolic link, which is not followed; put the real thing there");
+            ensure!(
+                !part.is_symlink(),
+                "{shown} is a symbolic link, which is not followed; put the real thing there"
+            );
         }
         Ok(place)
     }
@@ -56,13 +61,18 @@ impl Folder {
     pub fn read_sheet(&self, path: &str) -> Result<Option<Sheet>> {
         let sheet = self.read(path)?.map(|text| Sheet::new(&text));
         let is_clean = !sheet.as_ref().is_some_and(Sheet::has_merge_conflict);
-        ensure!(is_clean, "{NAME}/{path} has git's conflict marks (<<<<<<<); finish that merge first");
+        ensure!(
+            is_clean,
+            "{NAME}/{path} has git's conflict marks (<<<<<<<); finish that merge first"
+        );
         Ok(sheet)
     }
 
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
         let place = self.place(path)?;
-        if store::size(&place) == text.len() as u64 && store::read(&place)?.is_some_and(|old| old == text.as_bytes()) {
+        if store::size(&place) == text.len() as u64
+            && store::read(&place)?.is_some_and(|old| old == text.as_bytes())
+        {
             return Ok(());
         }
         self.create_dir_for(&place)?;
@@ -80,25 +90,33 @@ impl Folder {
 
     /// Keeps `text` beside `path`, without replacing an earlier backup. Returns where.
     pub fn back_up(&self, path: &str, text: &str) -> Result<String> {
-        let is_usable =
-            |name: &String| !self.has(name) || self.read(name).is_ok_and(|old| old.as_deref() == Some(text));
-        let mut names =
-            (1..).map(|number| if number == 1 { format!("{path}.bak") } else { format!("{path}.{number}.bak") });
+        let is_usable = |name: &String| {
+            !self.has(name) || self.read(name).is_ok_and(|old| old.as_deref() == Some(text))
+        };
+        let mut names = (1..).map(|number| {
+            if number == 1 { format!("{path}.bak") } else { format!("{path}.{number}.bak") }
+        });
         let name = names.find(is_usable).unwrap_or_default();
         self.write(&name, text).map(|()| format!("{NAME}/{name}"))
     }
 
     /// `stem.extension`, with a number if that is taken.
     pub fn unused(&self, stem: &str, extension: &str) -> String {
-        let name =
-            |number| if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") };
+        let name = |number| {
+            if number == 1 {
+                format!("{stem}.{extension}")
+            } else {
+                format!("{stem}-{number}.{extension}")
+            }
+        };
         (1..).map(name).find(|name| !self.has(name)).unwrap_or_default()
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         let (from, to) = (self.place(from)?, self.place(to)?);
         self.create_dir_for(&to)?;
-        fs::rename(&from, &to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+        fs::rename(&from, &to)
+            .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
     }
 
     /// In the order of their paths.
@@ -113,10 +131,14 @@ impl Folder {
         let (mut files, mut folders) = (Vec::new(), vec![(path.to_owned(), 0)]);
         while let Some((folder, depth)) = folders.pop() {
             let entries = store::unless_missing(fs::read_dir(self.place(&folder)?));
-            for entry in
-                entries.with_context(|| format!("cannot list {NAME}/{folder}"))?.into_iter().flatten().flatten()
+            for entry in entries
+                .with_context(|| format!("cannot list {NAME}/{folder}"))?
+                .into_iter()
+                .flatten()
+                .flatten()
             {
-                let (name, kind) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type()?);
+                let (name, kind) =
+                    (entry.file_name().to_string_lossy().into_owned(), entry.file_type()?);
                 match format!("{folder}/{name}") {
                     _ if name.starts_with('.') => {}
                     path if kind.is_file() => files.push(path),
@@ -124,15 +146,18 @@ impl Folder {
                     _ => {}
                 }
             }
-            ensure!(files.len() <= MOST_FILES, "{NAME}/{path} has over {MOST_FILES} files; move some elsewhere");
+            ensure!(
+                files.len() <= MOST_FILES,
+                "{NAME}/{path} has over {MOST_FILES} files; move some elsewhere"
+            );
         }
         Ok(files)
     }
 
     /// What a killed writer left would show in `git status`.
     pub fn remove_leftovers(&self) -> Result<()> {
-        let below =
-            ["ongoing", "archive", "analysis", "aha-moments"].map(|path| self.files_below(path).unwrap_or_default());
+        let below = ["ongoing", "archive", "analysis", "aha-moments"]
+            .map(|path| self.files_below(path).unwrap_or_default());
         let files = below.iter().flatten().map(|path| self.0.join(path));
         files.filter(|file| store::is_leftover(file)).try_for_each(|file| store::remove(&file))?;
         store::remove_leftovers(&self.0)

@@ -51,10 +51,16 @@ impl Desk<'_> {
             }
         }
         self.settle_lost(&lost)?;
-        for (_, task) in self.tasks.iter().enumerate().filter(|(place, _)| !pairs.contains(&Some(*place))) {
+        for (_, task) in
+            self.tasks.iter().enumerate().filter(|(place, _)| !pairs.contains(&Some(*place)))
+        {
             self.board.add(Block::Open, task, task.file.updated().unwrap_or(self.env.now));
             let path = task.shown_path();
-            self.notices.push(tr!(language, "Added {path} to the board.", "已把 {path} 加入看板。"));
+            self.notices.push(tr!(
+                language,
+                "Added {path} to the board.",
+                "已把 {path} 加入看板。"
+            ));
         }
         if self.board.text() == before { Ok(()) } else { self.write_lists() }
     }
@@ -64,13 +70,13 @@ impl Desk<'_> {
         let is_outdone = |task: &&Task| {
             let is_later = |other: &Task| other.file.updated() > task.file.updated();
             task.file.updated().is_some()
-                && self
-                    .tasks
-                    .iter()
-                    .any(|other| other.name() == task.name() && other.title() == task.title() && is_later(other))
+                && self.tasks.iter().any(|other| {
+                    other.name() == task.name() && other.title() == task.title() && is_later(other)
+                })
         };
         let has_subfolders = self.tasks.iter().any(|task| task.path.matches('/').count() > 1);
-        let older: Vec<Task> = self.tasks.iter().filter(|task| has_subfolders && is_outdone(task)).cloned().collect();
+        let older: Vec<Task> =
+            self.tasks.iter().filter(|task| has_subfolders && is_outdone(task)).cloned().collect();
         for task in older {
             let backup = self.folder.unused(&task.path, "bak");
             self.folder.rename(&task.path, &backup)?;
@@ -91,14 +97,19 @@ impl Desk<'_> {
         if row.is_to_rebuild() {
             self.board.set_status(row, &task.status);
         }
-        let Some(next) = &task.next_action().filter(|next| *next != row.next && !row.next.is_empty()) else {
+        let Some(next) =
+            &task.next_action().filter(|next| *next != row.next && !row.next.is_empty())
+        else {
             return Ok(());
         };
         let (saved, updated) = (self.checkpoints.of(task).unwrap_or_default(), task.file.updated());
         let has_changed = |was: Option<String>, is: &String| was.map(|was| was != *is);
-        let changes = has_changed(saved.next_on_board, &row.next).zip(has_changed(saved.next_action, next));
+        let changes =
+            has_changed(saved.next_on_board, &row.next).zip(has_changed(saved.next_action, next));
         let days = updated.and_then(|updated| row.day_near(updated).zip(time::date(updated)));
-        let is_row_later = days.filter(|(of_row, of_file)| of_row != of_file).map(|(of_row, of_file)| of_row > of_file);
+        let is_row_later = days
+            .filter(|(of_row, of_file)| of_row != of_file)
+            .map(|(of_row, of_file)| of_row > of_file);
         let label = task.label();
         let does_row_win = match changes {
             Some((false, false)) => None,
@@ -133,12 +144,15 @@ impl Desk<'_> {
     /// A row whose file is in the archive follows it there. Any other is marked.
     fn settle_lost(&mut self, lost: &[Row]) -> Result<()> {
         let lost: Vec<Row> = lost.iter().filter(|row| !row.is_to_rebuild()).cloned().collect();
-        let (archived, language) = (if lost.is_empty() { Vec::new() } else { self.archived_tasks()? }, self.language);
+        let (archived, language) =
+            (if lost.is_empty() { Vec::new() } else { self.archived_tasks()? }, self.language);
         let (mut moved, pairs) = (Vec::new(), board::pair(&lost, &archived));
         for (row, task) in lost.iter().zip(pairs) {
             let label = row.label();
-            let is_it =
-                |task: &&Task| row.issue.is_some() || row.path.as_ref().is_none_or(|path| path.ends_with(task.name()));
+            let is_it = |task: &&Task| {
+                row.issue.is_some()
+                    || row.path.as_ref().is_none_or(|path| path.ends_with(task.name()))
+            };
             if let Some(task) = task.map(|task| &archived[task]).filter(is_it) {
                 moved.push((row, task));
                 self.notices.push(tr!(
@@ -159,7 +173,9 @@ impl Desk<'_> {
         }
         self.board.remove(&moved.iter().map(|(row, _)| *row).collect::<Vec<_>>());
         for (row, task) in moved {
-            let mark = Mark::read(&row.status).filter(|mark| *mark == Mark::Cancelled).unwrap_or(Mark::Done);
+            let mark = Mark::read(&row.status)
+                .filter(|mark| *mark == Mark::Cancelled)
+                .unwrap_or(Mark::Done);
             self.list_archived(
                 &Task { status: mark.symbol().to_owned(), ..task.clone() },
                 task.file.updated().unwrap_or(self.env.now),
@@ -172,17 +188,25 @@ impl Desk<'_> {
     pub fn disagreement(&self, task: &Task) -> Option<Question> {
         let (checkpoint, language) = (self.checkpoints.of(task)?, self.language);
         let (of_file, of_checkpoint) = task.file.updated().zip(checkpoint.at)?;
-        let mut ids = [task.file.done_steps().map(|step| step.id.clone()).collect(), checkpoint.completed?];
-        ids.iter_mut().for_each(|ids: &mut Vec<String>| ids.sort_by_key(|id| (id.len(), id.clone())));
+        let mut ids =
+            [task.file.done_steps().map(|step| step.id.clone()).collect(), checkpoint.completed?];
+        ids.iter_mut()
+            .for_each(|ids: &mut Vec<String>| ids.sort_by_key(|id| (id.len(), id.clone())));
         let nexts = [task.next_action(), checkpoint.next_action.or(task.next_action())];
         if (of_file - of_checkpoint).abs() < 60 || (ids[0] == ids[1] && nexts[0] == nexts[1]) {
             return None;
         }
         let state = |side: usize, at| {
-            let (done, next, at) = (ids[side].join(", "), nexts[side].as_deref().unwrap_or("-"), time::absolute(at));
-            tr!(language, "({at}; done: [{done}]; next: {next})", "（{at}；已完成：[{done}]；下一动作：{next}）")
+            let (done, next, at) =
+                (ids[side].join(", "), nexts[side].as_deref().unwrap_or("-"), time::absolute(at));
+            tr!(
+                language,
+                "({at}; done: [{done}]; next: {next})",
+                "（{at}；已完成：[{done}]；下一动作：{next}）"
+            )
         };
-        let (label, in_file, in_checkpoint) = (task.label(), state(0, of_file), state(1, of_checkpoint));
+        let (label, in_file, in_checkpoint) =
+            (task.label(), state(0, of_file), state(1, of_checkpoint));
         Some(Question {
             text: tr!(
                 language,
@@ -190,10 +214,17 @@ impl Desk<'_> {
                 "{label} 的任务文件与 checkpoint 不一致。"
             ),
             choices: vec![
-                Choice::new(&["--use", "file"], tr!(language, "The file is newer {in_file}", "本地文件较新{in_file}")),
+                Choice::new(
+                    &["--use", "file"],
+                    tr!(language, "The file is newer {in_file}", "本地文件较新{in_file}"),
+                ),
                 Choice::new(
                     &["--use", "checkpoint"],
-                    tr!(language, "The checkpoint is newer {in_checkpoint}", "checkpoint 较新{in_checkpoint}"),
+                    tr!(
+                        language,
+                        "The checkpoint is newer {in_checkpoint}",
+                        "checkpoint 较新{in_checkpoint}"
+                    ),
                 ),
                 Choice::new(&["--use", "manual"], tr!(language, "Choose by hand", "手动选择")),
             ],
@@ -202,7 +233,9 @@ impl Desk<'_> {
 
     /// Makes `task` what `side` says. Without a side, a disagreement is the error.
     pub fn settle_disagreement(&mut self, task: &mut Task, side: Option<Side>) -> Result<()> {
-        let (Some(question), Some(checkpoint)) = (self.disagreement(task), self.checkpoints.of(task)) else {
+        let (Some(question), Some(checkpoint)) =
+            (self.disagreement(task), self.checkpoints.of(task))
+        else {
             return Ok(());
         };
         let path = task.shown_path();
@@ -216,7 +249,11 @@ impl Desk<'_> {
             )),
             Some(Side::Checkpoint) => {
                 let backup = self.back_up(task)?;
-                self.notices.push(tr!(self.language, "The file as it was is {backup}.", "原文件已保留为 {backup}。"));
+                self.notices.push(tr!(
+                    self.language,
+                    "The file as it was is {backup}.",
+                    "原文件已保留为 {backup}。"
+                ));
                 for step in task.file.steps.clone() {
                     let is_done = checkpoint.completed.iter().flatten().any(|id| *id == step.id);
                     let open = if step.mark == Mark::Done { Mark::NotStarted } else { step.mark };
@@ -232,8 +269,10 @@ impl Desk<'_> {
     /// The commit of its last checkpoint. It goes on a command line, so it must be a hash.
     pub fn baseline(&self, task: &Task) -> Option<String> {
         let recorded = self.checkpoints.of(task).and_then(|checkpoint| checkpoint.git_ref);
-        let is_hash =
-            |commit: &String| (4..=64).contains(&commit.len()) && commit.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let is_hash = |commit: &String| {
+            (4..=64).contains(&commit.len())
+                && commit.bytes().all(|digit| digit.is_ascii_hexdigit())
+        };
         task.file
             .in_footer("git")
             .map(|commit| commit.trim_matches('`').to_owned())
@@ -256,10 +295,12 @@ impl Drift {
         let code = ["--", ":/", &format!(":(exclude){FOLDER}")];
         let changed = git::patient_output(
             project,
-            &[&["diff", "--name-only", "--no-renames", "-z", &baseline, "HEAD"], &code[..]].concat(),
+            &[&["diff", "--name-only", "--no-renames", "-z", &baseline, "HEAD"], &code[..]]
+                .concat(),
         );
         let changed_files = changed.map(|names| names.matches('\0').count());
-        let range = [&format!("-{SHOWN_COMMITS}"), &format!("{baseline}..HEAD"), code[0], code[1], code[2]];
+        let range =
+            [&format!("-{SHOWN_COMMITS}"), &format!("{baseline}..HEAD"), code[0], code[1], code[2]];
         (changed_files != Some(0)).then(|| Self {
             commits: git::commits(project, &range),
             changed_files,

@@ -51,11 +51,15 @@ impl Task {
     }
 
     pub fn title(&self) -> &str {
-        Some(self.file.title.as_str()).filter(|title| !title.is_empty()).unwrap_or(self.name().trim_end_matches(".md"))
+        Some(self.file.title.as_str())
+            .filter(|title| !title.is_empty())
+            .unwrap_or(self.name().trim_end_matches(".md"))
     }
 
     pub fn issue(&self) -> Option<u64> {
-        self.file.issue.or_else(|| file::leading_number(self.name().to_lowercase().strip_prefix("issue-")?))
+        self.file
+            .issue
+            .or_else(|| file::leading_number(self.name().to_lowercase().strip_prefix("issue-")?))
     }
 
     /// How a receipt names it.
@@ -73,12 +77,16 @@ impl Task {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.phase.eq_ignore_ascii_case("done") || matches!(self.mark(), Some(Mark::Done | Mark::Cancelled))
+        self.phase.eq_ignore_ascii_case("done")
+            || matches!(self.mark(), Some(Mark::Done | Mark::Cancelled))
     }
 
     /// The stated next action, or else the first checkpoint that is open.
     pub fn next_action(&self) -> Option<String> {
-        self.file.next().map(str::to_owned).or_else(|| self.file.open_step().map(|step| step.text.clone()))
+        self.file
+            .next()
+            .map(str::to_owned)
+            .or_else(|| self.file.open_step().map(|step| step.text.clone()))
     }
 }
 
@@ -89,7 +97,11 @@ impl Mark {
 
     pub fn read(cell: &str) -> Option<Self> {
         let spellings = [
-            (Self::NotStarted, "⬜☐🔲📋", "^not_started|todo|to_do|pending|backlog|未开始|待启动|待办|未完成"),
+            (
+                Self::NotStarted,
+                "⬜☐🔲📋",
+                "^not_started|todo|to_do|pending|backlog|未开始|待启动|待办|未完成",
+            ),
             (
                 Self::InProgress,
                 "🔄⏳⌛🚧▶🟡",
@@ -99,8 +111,12 @@ impl Mark {
             (Self::Paused, "⏸🔴⛔", "^paused|on_hold|blocked|暂停|已暂停|阻塞"),
             (Self::Cancelled, "❌🚫✖", "^cancelled|canceled|dropped|取消|已取消"),
         ];
-        let by_symbol = cell.chars().find_map(|symbol| spellings.iter().find(|(_, all, _)| all.contains(symbol)));
-        let by_word = || spellings.iter().find(|(.., words)| phrase::matches(words, &phrase::normalize(cell)));
+        let by_symbol = cell
+            .chars()
+            .find_map(|symbol| spellings.iter().find(|(_, all, _)| all.contains(symbol)));
+        let by_word = || {
+            spellings.iter().find(|(.., words)| phrase::matches(words, &phrase::normalize(cell)))
+        };
         by_symbol.or_else(by_word).map(|(mark, ..)| *mark)
     }
 }

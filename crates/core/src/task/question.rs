@@ -18,7 +18,10 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(arguments: &[&str], meaning: impl Into<String>) -> Self {
-        Self { arguments: arguments.iter().map(|&word| word.to_owned()).collect(), meaning: meaning.into() }
+        Self {
+            arguments: arguments.iter().map(|&word| word.to_owned()).collect(),
+            meaning: meaning.into(),
+        }
     }
 
     pub fn flags(&self) -> String {
@@ -30,7 +33,9 @@ impl Choice {
 impl fmt::Display for Question {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.text)?;
-        self.choices.iter().try_for_each(|choice| write!(out, "\n  {:<18} {}", choice.flags(), choice.meaning))
+        self.choices
+            .iter()
+            .try_for_each(|choice| write!(out, "\n  {:<18} {}", choice.flags(), choice.meaning))
     }
 }
 

@@ -20,12 +20,16 @@ const BOARD: [&str; 2] = [
     "# Board\n",
     "## 进行中\n| 任务 | 负责人 | 状态 | 下一动作 |\n|-|-|-|-|\n| [#6] Login | a | ⏸ | wait |\n|[#7] Export|b|⏳|Start|\n",
 ];
-const NOISE: &str =
-    "(## Notes\n(text [a修|*]{0,6}\n|\n| {1,3}\n|```\n- Next: no\n```\n|\n\\| x \\| y \\|\n\\|-\\|-\\|\n\n){0,4})?";
+const NOISE: &str = "(## Notes\n(text [a修|*]{0,6}\n|\n| {1,3}\n|```\n- Next: no\n```\n|\n\\| x \\| y \\|\n\\|-\\|-\\|\n\n){0,4})?";
 
 fn saved(parts: &[&str], noise: &[String], is_crlf: bool, has_bom: bool) -> String {
-    let text: String = parts.iter().zip(noise).map(|(part, noise)| format!("{part}\n{noise}")).collect();
-    format!("{}{}", if has_bom { "\u{feff}" } else { "" }, if is_crlf { text.replace('\n', "\r\n") } else { text })
+    let text: String =
+        parts.iter().zip(noise).map(|(part, noise)| format!("{part}\n{noise}")).collect();
+    format!(
+        "{}{}",
+        if has_bom { "\u{feff}" } else { "" },
+        if is_crlf { text.replace('\n', "\r\n") } else { text }
+    )
 }
 
 fn task_of(text: &str) -> Task {

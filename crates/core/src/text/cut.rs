@@ -10,13 +10,17 @@ pub fn units(text: &str) -> usize {
 
 /// The longest start of `text` that has at most `limit` units.
 pub fn head(text: &str, limit: usize) -> &str {
-    let plain = text.get(..limit.min(text.len())).filter(|start| start.len() == text.len() || start.is_ascii());
+    let plain = text
+        .get(..limit.min(text.len()))
+        .filter(|start| start.len() == text.len() || start.is_ascii());
     plain.unwrap_or_else(|| &text[..bytes_within(text.chars(), limit)])
 }
 
 /// The longest end of `text` that has at most `limit` units.
 pub fn tail(text: &str, limit: usize) -> &str {
-    let plain = text.get(text.len().saturating_sub(limit)..).filter(|end| end.len() == text.len() || end.is_ascii());
+    let plain = text
+        .get(text.len().saturating_sub(limit)..)
+        .filter(|end| end.len() == text.len() || end.is_ascii());
     plain.unwrap_or_else(|| &text[text.len() - bytes_within(text.chars().rev(), limit)..])
 }
 
@@ -32,13 +36,21 @@ fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
 /// One line of at most `limit` units, ending in `…` if it was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     let line = one_line(text);
-    if units(&line) <= limit { line } else { format!("{}…", head(&line, limit.saturating_sub(1)).trim_end()) }
+    if units(&line) <= limit {
+        line
+    } else {
+        format!("{}…", head(&line, limit.saturating_sub(1)).trim_end())
+    }
 }
 
 /// One line of at most `limit` units, starting with `…` if it was cut.
 pub fn clip_start(text: &str, limit: usize) -> String {
     let line = one_line(text);
-    if units(&line) <= limit { line } else { format!("…{}", tail(&line, limit.saturating_sub(1)).trim_start()) }
+    if units(&line) <= limit {
+        line
+    } else {
+        format!("…{}", tail(&line, limit.saturating_sub(1)).trim_start())
+    }
 }
 
 /// Both ends of a long text: output states its subject first and its error last.
@@ -58,11 +70,18 @@ pub fn one_line(text: &str) -> String {
 
 /// Removes a terminal's colour and cursor codes.
 pub fn strip_ansi(text: &str) -> Cow<'_, str> {
-    let Some((plain, coded)) = memchr::memchr(0x1b, text.as_bytes()).and_then(|_| text.split_once("\x1b[")) else {
+    let Some((plain, coded)) =
+        memchr::memchr(0x1b, text.as_bytes()).and_then(|_| text.split_once("\x1b["))
+    else {
         return text.into();
     };
-    let after_code = |piece: &'_ str| piece.find(|character| ('@'..='~').contains(&character)).map_or(0, |end| end + 1);
-    coded.split("\x1b[").fold(plain.to_owned(), |plain, piece| plain + &piece[after_code(piece)..]).into()
+    let after_code = |piece: &'_ str| {
+        piece.find(|character| ('@'..='~').contains(&character)).map_or(0, |end| end + 1)
+    };
+    coded
+        .split("\x1b[")
+        .fold(plain.to_owned(), |plain, piece| plain + &piece[after_code(piece)..])
+        .into()
 }
 
 #[cfg(test)]
@@ -81,7 +100,10 @@ mod tests {
 
     #[test]
     fn long_text_keeps_both_ends() {
-        assert_eq!(head_and_tail(&format!("start{}end", "-".repeat(99)), 5, 3), "start...[truncated]...end");
+        assert_eq!(
+            head_and_tail(&format!("start{}end", "-".repeat(99)), 5, 3),
+            "start...[truncated]...end"
+        );
         assert_eq!(head_and_tail("short", 2, 2), "short");
     }
 

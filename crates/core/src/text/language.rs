@@ -16,7 +16,11 @@ pub enum Language {
 impl Language {
     pub fn of_locale(env: &Environment) -> Self {
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(|name| env.var(name));
-        if locale.is_some_and(|locale| locale.starts_with("zh")) { Self::Chinese } else { Self::English }
+        if locale.is_some_and(|locale| locale.starts_with("zh")) {
+            Self::Chinese
+        } else {
+            Self::English
+        }
     }
 
     pub fn pick<'a>(self, english: &'a str, chinese: &'a str) -> &'a str {

@@ -21,7 +21,9 @@ impl Fences {
     /// A fence counts as code. Models nest blocks in a Markdown block without lengthening its fence.
     pub fn is_code(&mut self, line: &str) -> bool {
         let line = line.trim();
-        let Some(mark) = line.chars().next().filter(|_| line.starts_with("```") || line.starts_with("~~~")) else {
+        let Some(mark) =
+            line.chars().next().filter(|_| line.starts_with("```") || line.starts_with("~~~"))
+        else {
             return !self.open.is_empty();
         };
         let rest = line.trim_start_matches(mark);
@@ -47,10 +49,13 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
 
 /// Splits at every heading that is not in a code block.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut sections, mut fences) = (vec![Section { level: 0, title: "", lines: Vec::new() }], Fences::default());
+    let (mut sections, mut fences) =
+        (vec![Section { level: 0, title: "", lines: Vec::new() }], Fences::default());
     for line in text.lines().map(str::trim_end) {
         match (fences.is_code(line), heading(line)) {
-            (false, Some((level, title))) => sections.push(Section { level, title, lines: Vec::new() }),
+            (false, Some((level, title))) => {
+                sections.push(Section { level, title, lines: Vec::new() })
+            }
             _ => sections.last_mut().into_iter().for_each(|section| section.lines.push(line)),
         }
     }
@@ -80,7 +85,9 @@ impl Section<'_> {
             let is_nested = line.starts_with([' ', '\t']) && !items.is_empty();
             match (list_item(line).filter(|_| !is_nested), items.last_mut()) {
                 _ if line.is_empty() => is_open = false,
-                (None, Some(last)) if is_open || (has_list && is_nested) => *last = format!("{last} {line}"),
+                (None, Some(last)) if is_open || (has_list && is_nested) => {
+                    *last = format!("{last} {line}")
+                }
                 (None, _) if has_list => {}
                 (item, _) => {
                     items.push(item.unwrap_or(line).to_owned());

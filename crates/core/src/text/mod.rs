@@ -17,10 +17,9 @@ pub use wording::{Phrase, Wording, is_cjk, words};
 
 /// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
-    bytes
-        .as_ref()
-        .iter()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 /// `text` as a Markdown quotation, so that its own headings and fences cannot pass for ours.
@@ -73,5 +72,8 @@ pub fn checkbox(line: &str) -> Option<(bool, &str)> {
 pub fn says_nothing(text: &str) -> bool {
     let words = phrase::normalize(head(text, 80));
     words.is_empty()
-        || phrase::matches("^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $", &words)
+        || phrase::matches(
+            "^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $",
+            &words,
+        )
 }

@@ -38,11 +38,13 @@ impl Phrases {
         let openings = self.openings.get_or_init(|| self.sorted());
         let fits = |start: usize, opening: &Opening| {
             (start == 0 || !opening.is_anchored)
-                && end_of(opening.phrase.as_bytes(), text, start).is_some_and(|end| matches_at(opening.rest, text, end))
+                && end_of(opening.phrase.as_bytes(), text, start)
+                    .is_some_and(|end| matches_at(opening.rest, text, end))
         };
         let mut starts = (0..text.len()).filter(|start| is_word_edge(text, *start));
-        starts.any(|start| openings[key(&text.as_bytes()[start..])].iter().any(|opening| fits(start, opening)))
-            || openings[UNSORTED].iter().any(|whole| matches(whole.rest, text))
+        starts.any(|start| {
+            openings[key(&text.as_bytes()[start..])].iter().any(|opening| fits(start, opening))
+        }) || openings[UNSORTED].iter().any(|whole| matches(whole.rest, text))
     }
 
     fn sorted(&self) -> Vec<Vec<Opening>> {
@@ -53,9 +55,9 @@ impl Phrases {
             if first.contains(['*', '~', '!', '$']) {
                 openings[UNSORTED].push(Opening { phrase: "", rest: pattern, is_anchored });
             } else {
-                first
-                    .split('|')
-                    .for_each(|phrase| openings[key(phrase.as_bytes())].push(Opening { phrase, rest, is_anchored }));
+                first.split('|').for_each(|phrase| {
+                    openings[key(phrase.as_bytes())].push(Opening { phrase, rest, is_anchored })
+                });
             }
         }
         openings
@@ -64,7 +66,11 @@ impl Phrases {
 
 /// The first byte of a Chinese character is much the same for all, and the third is not.
 fn key(text: &[u8]) -> usize {
-    usize::from(*text.get(if text.first().is_some_and(|first| *first >= 0xe0) { 2 } else { 0 }).unwrap_or(&0))
+    usize::from(
+        *text
+            .get(if text.first().is_some_and(|first| *first >= 0xe0) { 2 } else { 0 })
+            .unwrap_or(&0),
+    )
 }
 
 /// Lower case, simplified Chinese, no apostrophes, and one space for each run of other punctuation.
@@ -76,11 +82,15 @@ pub fn normalize(text: &str) -> String {
         } else if is_cjk(character) {
             // Each character of both tables is three bytes long.
             normal.push(
-                TRADITIONAL.find(character).and_then(|place| SIMPLIFIED[place..].chars().next()).unwrap_or(character),
+                TRADITIONAL
+                    .find(character)
+                    .and_then(|place| SIMPLIFIED[place..].chars().next())
+                    .unwrap_or(character),
             );
         } else if character.is_alphanumeric() {
             normal.extend(character.to_lowercase());
-        } else if !matches!(character, '\'' | '’') && !normal.is_empty() && !normal.ends_with(' ') {
+        } else if !matches!(character, '\'' | '’') && !normal.is_empty() && !normal.ends_with(' ')
+        {
             normal.push(' ');
         }
     }
@@ -101,9 +111,10 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     first.split('|').any(|phrase| {
         let opening = phrase.split('_').next().unwrap_or(phrase);
         text.contains(opening)
-            && text
-                .match_indices(opening)
-                .any(|(start, _)| end_of(phrase.as_bytes(), text, start).is_some_and(|end| matches_at(rest, text, end)))
+            && text.match_indices(opening).any(|(start, _)| {
+                end_of(phrase.as_bytes(), text, start)
+                    .is_some_and(|end| matches_at(rest, text, end))
+            })
     })
 }
 
@@ -125,9 +136,9 @@ fn matches_at(pattern: &str, text: &str, start: usize) -> bool {
         "" => true,
         "*" => (start..=text.len().min(start + LONGEST_SKIP_BYTES))
             .any(|next| is_word_edge(text, next) && matches_at(rest, text, next)),
-        _ => {
-            alternatives(group).filter_map(|phrase| end_of(phrase, text, start)).any(|end| matches_at(rest, text, end))
-        }
+        _ => alternatives(group)
+            .filter_map(|phrase| end_of(phrase, text, start))
+            .any(|end| matches_at(rest, text, end)),
     }
 }
 
@@ -141,17 +152,22 @@ fn end_of(phrase: &[u8], text: &str, start: usize) -> Option<usize> {
         (start == text.len()).then_some(start)?
     } else if let [b'~', ending @ ..] = phrase {
         let word = text[start..].split(' ').next()?;
-        (word.len() > ending.len() + 1 && word.as_bytes().ends_with(ending)).then_some(start + word.len())?
+        (word.len() > ending.len() + 1 && word.as_bytes().ends_with(ending))
+            .then_some(start + word.len())?
     } else {
         let found = text.as_bytes().get(start..start + phrase.len())?;
-        let is_same = phrase.iter().zip(found).all(|(&wanted, &byte)| wanted == byte || (wanted, byte) == (b'_', b' '));
+        let is_same = phrase
+            .iter()
+            .zip(found)
+            .all(|(&wanted, &byte)| wanted == byte || (wanted, byte) == (b'_', b' '));
         is_same.then_some(start + phrase.len())?
     };
     (is_word_edge(text, start) && is_word_edge(text, end)).then_some(end)
 }
 
 fn is_word_edge(text: &str, index: usize) -> bool {
-    let is_letter = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_alphanumeric);
+    let is_letter =
+        |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_alphanumeric);
     text.is_char_boundary(index) && !(index > 0 && is_letter(index - 1) && is_letter(index))
 }
 
@@ -171,7 +187,11 @@ mod tests {
             ("以后 * 都", "以後commit都用英文", true),
         ] {
             let (text, table) = (normalize(text), Phrases::new(vec![pattern].leak()));
-            assert_eq!([matches(pattern, &text), table.is_in(&text)], [expected; 2], "{pattern} on {text}");
+            assert_eq!(
+                [matches(pattern, &text), table.is_in(&text)],
+                [expected; 2],
+                "{pattern} on {text}"
+            );
         }
     }
 

@@ -33,7 +33,10 @@ pub struct Table {
 impl Sheet {
     pub fn new(text: &str) -> Self {
         let body = text.strip_prefix(BOM).unwrap_or(text);
-        Self { has_bom: body.len() < text.len(), lines: body.split_inclusive('\n').map(str::to_owned).collect() }
+        Self {
+            has_bom: body.len() < text.len(),
+            lines: body.split_inclusive('\n').map(str::to_owned).collect(),
+        }
     }
 
     pub fn text(&self) -> String {
@@ -70,7 +73,8 @@ impl Sheet {
 
     pub fn insert(&mut self, index: usize, text: &str) {
         let ending = self.line_end();
-        let is_after_open_line = index == self.end() && self.lines.last().is_some_and(|last| !last.ends_with('\n'));
+        let is_after_open_line =
+            index == self.end() && self.lines.last().is_some_and(|last| !last.ends_with('\n'));
         if is_after_open_line {
             self.lines[index - 1] += ending;
         }
@@ -88,17 +92,26 @@ impl Sheet {
     }
 
     pub fn has_merge_conflict(&self) -> bool {
-        ["<<<<<<< ", ">>>>>>> "].iter().all(|mark| self.prose().any(|(_, line)| line.starts_with(mark)))
+        ["<<<<<<< ", ">>>>>>> "]
+            .iter()
+            .all(|mark| self.prose().any(|(_, line)| line.starts_with(mark)))
     }
 
     pub fn headings(&self) -> Vec<Heading> {
         let (mut headings, mut open) = (Vec::<Heading>::new(), Vec::<usize>::new());
-        for (line, (level, title)) in self.prose().filter_map(|(line, text)| Some((line, markdown::heading(text)?))) {
+        for (line, (level, title)) in
+            self.prose().filter_map(|(line, text)| Some((line, markdown::heading(text)?)))
+        {
             while let Some(closed) = open.pop_if(|outer| headings[*outer].level >= level) {
                 headings[closed].body.end = line;
             }
             open.push(headings.len());
-            headings.push(Heading { level, title: title.to_owned(), line, body: line + 1..self.end() });
+            headings.push(Heading {
+                level,
+                title: title.to_owned(),
+                line,
+                body: line + 1..self.end(),
+            });
         }
         headings
     }
@@ -108,16 +121,23 @@ impl Sheet {
         let lines: Vec<_> = self.prose().filter(|(_, line)| !line.trim().is_empty()).collect();
         let is_rule = |place: usize| {
             lines.get(place).is_some_and(|(_, line)| {
-                line.contains('|') && line.contains('-') && line.chars().all(|mark| "|-: \t".contains(mark))
+                line.contains('|')
+                    && line.contains('-')
+                    && line.chars().all(|mark| "|-: \t".contains(mark))
             })
         };
         let (mut tables, mut is_open) = (Vec::<Table>::new(), false);
-        for (place, &(index, line)) in lines.iter().enumerate().filter(|(place, _)| !is_rule(*place)) {
+        for (place, &(index, line)) in
+            lines.iter().enumerate().filter(|(place, _)| !is_rule(*place))
+        {
             let follows_gap = place > 0 && lines[place - 1].0 + 1 < index;
             let is_row = line.trim_start().starts_with('|') || (line.contains('|') && !follows_gap);
             match tables.last_mut() {
                 _ if line.contains('|') && is_rule(place + 1) => {
-                    let columns = cells(line).into_iter().map(|cell| phrase::normalize(&line[cell])).collect();
+                    let columns = cells(line)
+                        .into_iter()
+                        .map(|cell| phrase::normalize(&line[cell]))
+                        .collect();
                     tables.push(Table { header: index, columns, rows: Vec::new() });
                     is_open = true;
                 }
@@ -157,8 +177,11 @@ impl Sheet {
     pub fn add_row(&mut self, table: &Table, values: &[(Option<usize>, &str)], is_first: bool) {
         let is_empty = |row: &&usize| self.line(**row).chars().all(|mark| "| \t".contains(mark));
         let row = table.rows.iter().find(is_empty).copied().unwrap_or_else(|| {
-            let rule = (table.header + 1..self.end()).find(|line| !self.line(*line).trim().is_empty());
-            let row = table.rows.last().copied().filter(|_| !is_first).or(rule).unwrap_or(table.header) + 1;
+            let rule =
+                (table.header + 1..self.end()).find(|line| !self.line(*line).trim().is_empty());
+            let row =
+                table.rows.last().copied().filter(|_| !is_first).or(rule).unwrap_or(table.header)
+                    + 1;
             self.insert(row, &format!("|{}", " |".repeat(table.columns.len())));
             row
         });
@@ -184,9 +207,13 @@ impl Table {
 
 /// The bytes between the bars. The outer two may be missing.
 fn cells(line: &str) -> Vec<Range<usize>> {
-    let bars = line.match_indices('|').map(|(place, _)| place).filter(|place| !line[..*place].ends_with('\\'));
+    let bars = line
+        .match_indices('|')
+        .map(|(place, _)| place)
+        .filter(|place| !line[..*place].ends_with('\\'));
     let mut start = 0;
-    let mut cells: Vec<_> = bars.chain([line.len()]).map(|end| std::mem::replace(&mut start, end + 1)..end).collect();
+    let mut cells: Vec<_> =
+        bars.chain([line.len()]).map(|end| std::mem::replace(&mut start, end + 1)..end).collect();
     cells.pop_if(|last| line[last.clone()].trim().is_empty());
     if cells.first().is_some_and(|first| line[first.clone()].trim().is_empty()) {
         cells.remove(0);

@@ -25,7 +25,9 @@ pub fn date(moment: Timestamp) -> Option<NaiveDate> {
 }
 
 pub fn iso(moment: Timestamp) -> String {
-    DateTime::from_timestamp(moment, 0).unwrap_or_default().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    DateTime::from_timestamp(moment, 0)
+        .unwrap_or_default()
+        .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
 
 pub fn in_file_name(moment: Timestamp) -> String {
@@ -33,7 +35,11 @@ pub fn in_file_name(moment: Timestamp) -> String {
 }
 
 fn local(moment: Timestamp, format: &str) -> String {
-    DateTime::from_timestamp(moment, 0).unwrap_or_default().with_timezone(&Local).format(format).to_string()
+    DateTime::from_timestamp(moment, 0)
+        .unwrap_or_default()
+        .with_timezone(&Local)
+        .format(format)
+        .to_string()
 }
 
 /// Reads a time of day after a date that has its year first, however the two are punctuated. Without an offset it is local.
@@ -42,24 +48,36 @@ fn local(moment: Timestamp, format: &str) -> String {
 pub fn read(text: &str) -> Option<Timestamp> {
     let text = text.trim();
     let zoned = text.rfind(['+', '-']).filter(|sign| text[..*sign].contains(':'));
-    let (text, offset) = match zoned.and_then(|sign| Some((&text[..sign], text[sign..].parse::<FixedOffset>().ok()?))) {
+    let (text, offset) = match zoned
+        .and_then(|sign| Some((&text[..sign], text[sign..].parse::<FixedOffset>().ok()?)))
+    {
         Some((text, offset)) => (text, Some(offset)),
-        None => (text, FixedOffset::east_opt(0).filter(|_| text.ends_with('Z') || text.ends_with("UTC"))),
+        None => (
+            text,
+            FixedOffset::east_opt(0).filter(|_| text.ends_with('Z') || text.ends_with("UTC")),
+        ),
     };
-    let mut numbers = text.split(|character: char| !character.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    let (year, month, day) = (numbers.next().filter(|year| year.len() == 4)?, numbers.next()?, numbers.next()?);
+    let mut numbers = text
+        .split(|character: char| !character.is_ascii_digit())
+        .filter(|digits| !digits.is_empty());
+    let (year, month, day) =
+        (numbers.next().filter(|year| year.len() == 4)?, numbers.next()?, numbers.next()?);
     let first = numbers.next()?;
     let (hour, minute, second) = match first.len() {
         4 | 6 => (&first[..2], &first[2..4], &first[4..]),
         _ => (first, numbers.next()?, numbers.next().unwrap_or_default()),
     };
-    let is_afternoon =
-        ["PM", "pm", "下午"].iter().any(|mark| text.ends_with(mark) || text.contains(&format!("{mark}{hour}")));
-    let hour = hour.parse::<u32>().ok().map(|hour| if is_afternoon { hour % 12 + 12 } else { hour })?;
+    let is_afternoon = ["PM", "pm", "下午"]
+        .iter()
+        .any(|mark| text.ends_with(mark) || text.contains(&format!("{mark}{hour}")));
+    let hour =
+        hour.parse::<u32>().ok().map(|hour| if is_afternoon { hour % 12 + 12 } else { hour })?;
     let date = NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)?;
     let moment = date.and_hms_opt(hour, minute.parse().ok()?, second.parse().unwrap_or(0))?;
     match offset {
-        Some(offset) => moment.and_local_timezone(offset).earliest().map(|moment| moment.timestamp()),
+        Some(offset) => {
+            moment.and_local_timezone(offset).earliest().map(|moment| moment.timestamp())
+        }
         None => moment.and_local_timezone(Local).earliest().map(|moment| moment.timestamp()),
     }
 }
@@ -85,11 +103,17 @@ mod tests {
 
     #[test]
     fn spellings_of_one_moment_agree() {
-        assert_eq!([read("2026-03-02T13:05:00.250Z"), read("2026-03-02 21:05:00 +08:00")], [Some(1_772_456_700); 2]);
+        assert_eq!(
+            [read("2026-03-02T13:05:00.250Z"), read("2026-03-02 21:05:00 +08:00")],
+            [Some(1_772_456_700); 2]
+        );
         let local = read("2026-03-02 13:05").unwrap();
-        for spelling in
-            ["2026/3/2 1:05:00 PM", "2026年3月2日 13:05", "2026-03-02-130500-fix-2.md", "2026-03-02-1305-3ed4.md"]
-        {
+        for spelling in [
+            "2026/3/2 1:05:00 PM",
+            "2026年3月2日 13:05",
+            "2026-03-02-130500-fix-2.md",
+            "2026-03-02-1305-3ed4.md",
+        ] {
             assert_eq!(read(spelling), Some(local), "{spelling}");
         }
         assert_eq!([read("2026-03-02"), read("03/02/2026 13:05")], [None; 2]);

@@ -51,12 +51,14 @@ const GLOSSARY: &[&str] = &[
 static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| ENGLISH_FILLER.split(' ').collect());
 /// By the stem of each synonym.
 static TERMS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let synonyms = |row: &&'static str| row.split(' ').map(stem).zip(row.split(' ').take(1).cycle());
+    let synonyms =
+        |row: &&'static str| row.split(' ').map(stem).zip(row.split(' ').take(1).cycle());
     GLOSSARY.iter().rev().flat_map(synonyms).collect()
 });
 /// By their first character, the longest first.
 static CHINESE_WORDS: LazyLock<HashMap<char, Vec<&str>>> = LazyLock::new(|| {
-    let mut words: Vec<&str> = GLOSSARY.iter().chain([&CHINESE_FILLER]).flat_map(|row| row.split(' ')).collect();
+    let mut words: Vec<&str> =
+        GLOSSARY.iter().chain([&CHINESE_FILLER]).flat_map(|row| row.split(' ')).collect();
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words.into_iter().fold(HashMap::new(), |mut sorted, word| {
         sorted.entry(word.chars().next().unwrap_or_default()).or_default().push(word);
@@ -82,7 +84,9 @@ impl Topic {
             .split([' ', ',', ';', '/', '`'])
             .filter(|name| name.find('.') == Some(1) && name.len() > 3 && name.is_ascii());
         terms.extend(
-            names.filter(|name| !["e.g.", "i.e."].contains(name)).map(|name| name.trim_end_matches('.').to_owned()),
+            names
+                .filter(|name| !["e.g.", "i.e."].contains(name))
+                .map(|name| name.trim_end_matches('.').to_owned()),
         );
         for run in normal.split(|character| !is_cjk(character)).filter(|run| !run.is_empty()) {
             add_chinese_terms(run, &mut terms);
@@ -104,11 +108,14 @@ impl Topic {
 }
 
 fn stem(word: &str) -> &str {
-    let stem =
-        ["ing", "ed", "es", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
+    let stem = ["ing", "ed", "es", "s", "e"]
+        .iter()
+        .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
     let stem = stem.unwrap_or(word);
     match stem.as_bytes() {
-        [_, _, .., before, last] if before == last && last.is_ascii_alphabetic() => &stem[..stem.len() - 1],
+        [_, _, .., before, last] if before == last && last.is_ascii_alphabetic() => {
+            &stem[..stem.len() - 1]
+        }
         _ => stem,
     }
 }
@@ -117,7 +124,9 @@ fn stem(word: &str) -> &str {
 fn add_chinese_terms(mut run: &str, terms: &mut BTreeSet<String>) {
     let mut previous: Option<char> = None;
     while let Some(character) = run.chars().next() {
-        if let Some(word) = CHINESE_WORDS.get(&character).into_iter().flatten().find(|word| run.starts_with(**word)) {
+        if let Some(word) =
+            CHINESE_WORDS.get(&character).into_iter().flatten().find(|word| run.starts_with(**word))
+        {
             terms.extend(TERMS.get(word).map(|&term| term.to_owned()));
             (run, previous) = (&run[word.len()..], None);
         } else {

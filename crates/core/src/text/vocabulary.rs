@@ -39,8 +39,12 @@ impl Concept {
     /// `folded` is in lower case.
     pub fn is_in(self, folded: &str) -> bool {
         // Most names fail at their first letters, which needs no copy of them.
-        let may_be_in = |name: &&str| folded.contains(super::head(name.split('_').next().unwrap_or(name), 3));
-        self.names.split(' ').filter(may_be_in).any(|name| find_word(folded, &name.replace('_', " ")).is_some())
+        let may_be_in =
+            |name: &&str| folded.contains(super::head(name.split('_').next().unwrap_or(name), 3));
+        self.names
+            .split(' ')
+            .filter(may_be_in)
+            .any(|name| find_word(folded, &name.replace('_', " ")).is_some())
     }
 }
 
@@ -52,10 +56,14 @@ impl Choices {
     pub fn in_text(text: &str) -> Self {
         static PRODUCTS: LazyLock<Vec<(&str, Concept)>> = LazyLock::new(|| {
             // A product has no Chinese name, unlike an idea such as a migration.
-            let products =
-                concepts().filter(|concept| concept.names.is_ascii() && !["sql", "orm"].contains(&concept.names));
-            let with_field = products.filter_map(|concept| Some((concept.broader.split(' ').next()?, concept)));
-            with_field.filter(|(field, _)| EXCLUSIVE_FIELDS.split(' ').any(|known| known == *field)).collect()
+            let products = concepts().filter(|concept| {
+                concept.names.is_ascii() && !["sql", "orm"].contains(&concept.names)
+            });
+            let with_field =
+                products.filter_map(|concept| Some((concept.broader.split(' ').next()?, concept)));
+            with_field
+                .filter(|(field, _)| EXCLUSIVE_FIELDS.split(' ').any(|known| known == *field))
+                .collect()
         });
         let folded = text.to_lowercase();
         Self(
@@ -69,16 +77,22 @@ impl Choices {
 
     /// Whether it names a rival to one of `other`'s.
     pub fn differs_from(&self, other: &Self) -> bool {
-        self.0.iter().any(|(field, product)| other.0.iter().any(|(theirs, rival)| theirs == field && rival != product))
+        self.0.iter().any(|(field, product)| {
+            other.0.iter().any(|(theirs, rival)| theirs == field && rival != product)
+        })
     }
 }
 
 /// A word without the endings that English adds to it.
 pub fn stem(word: &str) -> &str {
-    let is_plural =
-        |ending: &&&str| !(ending.ends_with('s') && ["ss", "us", "is"].iter().any(|root| word.ends_with(root)));
-    let endings = ["ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y"];
-    let shortest = |ending: &str| if ending.len() > 3 || ["e", "y"].contains(&ending) { 4 } else { 3 };
+    let is_plural = |ending: &&&str| {
+        !(ending.ends_with('s') && ["ss", "us", "is"].iter().any(|root| word.ends_with(root)))
+    };
+    let endings = [
+        "ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y",
+    ];
+    let shortest =
+        |ending: &str| if ending.len() > 3 || ["e", "y"].contains(&ending) { 4 } else { 3 };
     let stripped = endings
         .iter()
         .filter(is_plural)
@@ -94,7 +108,10 @@ pub fn stem(word: &str) -> &str {
 /// Where `word` stands in `folded` as a word of its own, in any inflection.
 pub fn find_word(folded: &str, word: &str) -> Option<usize> {
     let root = stem(word);
-    folded.match_indices(root).map(|(start, _)| start).find(|start| is_word_at(folded.as_bytes(), *start, root))
+    folded
+        .match_indices(root)
+        .map(|(start, _)| start)
+        .find(|start| is_word_at(folded.as_bytes(), *start, root))
 }
 
 /// Whether the `root` found at `start` begins a word, and has no more than an ending after it.
@@ -102,10 +119,14 @@ pub fn is_word_at(text: &[u8], start: usize, root: &str) -> bool {
     const ENDINGS: &str = " s es e ed ing ings er ers or ors y ies ied ying ment ments ation ations ate ates ated ating ion ions ure ures al ly";
     let rest = &text[start + root.len()..];
     let ending = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
-    let undoubled =
-        ending.strip_prefix(&root.as_bytes()[root.len() - 1..]).filter(|ending| ending.len() > 1).unwrap_or(ending);
-    let is_ending =
-        |known: &str| (root.len() > 2 || ["", "s"].contains(&known)) && [ending, undoubled].contains(&known.as_bytes());
+    let undoubled = ending
+        .strip_prefix(&root.as_bytes()[root.len() - 1..])
+        .filter(|ending| ending.len() > 1)
+        .unwrap_or(ending);
+    let is_ending = |known: &str| {
+        (root.len() > 2 || ["", "s"].contains(&known))
+            && [ending, undoubled].contains(&known.as_bytes())
+    };
     root.contains(is_cjk) || (starts_word(text, start) && ENDINGS.split(' ').any(is_ending))
 }
 
@@ -132,9 +153,13 @@ mod tests {
         ] {
             assert!(find_word(text, word).is_some(), "{word} in {text}");
         }
-        for (text, word) in
-            [("login", "log"), ("report", "port"), ("pressed", "pr"), ("trust", "rust"), ("clippy", "cli")]
-        {
+        for (text, word) in [
+            ("login", "log"),
+            ("report", "port"),
+            ("pressed", "pr"),
+            ("trust", "rust"),
+            ("clippy", "cli"),
+        ] {
             assert!(find_word(text, word).is_none(), "{word} in {text}");
         }
     }

@@ -17,7 +17,9 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
         let first = rest.chars().next()?;
         let length = match is_cjk(first) {
             true => first.len_utf8(),
-            false => rest.find(|next: char| !next.is_alphanumeric() || is_cjk(next)).unwrap_or(rest.len()),
+            false => rest
+                .find(|next: char| !next.is_alphanumeric() || is_cjk(next))
+                .unwrap_or(rest.len()),
         };
         let word;
         (word, rest) = rest.split_at(length);
@@ -66,8 +68,10 @@ impl Wording {
     }
 
     fn has_exactly(&self, wanted: &[u64]) -> bool {
-        let may_be_here = !wanted.is_empty() && wanted.windows(RUN).all(|run| self.runs.contains(run));
-        may_be_here && self.sequence.windows(wanted.len()).any(|run| run[0] == wanted[0] && run == wanted)
+        let may_be_here =
+            !wanted.is_empty() && wanted.windows(RUN).all(|run| self.runs.contains(run));
+        may_be_here
+            && self.sequence.windows(wanted.len()).any(|run| run[0] == wanted[0] && run == wanted)
     }
 }
 
@@ -95,7 +99,8 @@ mod tests {
 
     #[test]
     fn layout_is_ignored_but_a_changed_word_is_not() {
-        let summary = Wording::new("- \"Keep the **CSV** export,\n  drop XML\"; 用户说：不要改数据库结构。");
+        let summary =
+            Wording::new("- \"Keep the **CSV** export,\n  drop XML\"; 用户说：不要改数据库结构。");
         assert!(summary.says("keep the CSV export, drop XML"));
         assert!(summary.says("不要改数据库结构"));
         assert!(!summary.says("keep the XML export, drop CSV"));

@@ -43,7 +43,10 @@ pub(super) fn send(desk: &mut Desk<'_>, task: &mut Task, backup: Backup) -> Resu
     backup.consent.into_iter().try_for_each(|is_given| remote.set_consent(is_given))?;
     let (repository, is_open) = (remote.repository().to_string(), desk.task(&task.path).is_some());
     if remote.consent().is_none() && is_open {
-        return Ok(Sent { repository: None, question: Some(consent_question(&remote, task, desk)) });
+        return Ok(Sent {
+            repository: None,
+            question: Some(consent_question(&remote, task, desk)),
+        });
     }
     if remote.consent() != Some(true) {
         desk.notices.extend(is_asked_for.then(|| {
@@ -60,7 +63,11 @@ pub(super) fn send(desk: &mut Desk<'_>, task: &mut Task, backup: Backup) -> Resu
         return Ok(Sent::default());
     }
     if let Some(Err(error)) = backup.replaces_issue.then(|| remote.replace_issue(desk, task)) {
-        desk.notices.push(tr!(language, "No new Issue was made: {error:#}.", "未能创建新的 Issue：{error:#}。"));
+        desk.notices.push(tr!(
+            language,
+            "No new Issue was made: {error:#}.",
+            "未能创建新的 Issue：{error:#}。"
+        ));
         return Ok(Sent::default());
     }
     let is_sent = remote.send(desk, task, backup.closes)?;
@@ -97,7 +104,9 @@ pub(super) fn readable<'a>(desk: &Desk<'a>) -> Result<Option<Remote<'a>>> {
 
 /// Returns the paths of those that were rebuilt. A failure is told, and ends the attempt if GitHub is out of reach.
 pub(super) fn rebuild_lost(desk: &mut Desk<'_>, issues: &[u64]) -> Result<Vec<String>> {
-    let Some(mut remote) = (if issues.is_empty() { None } else { readable(desk)? }) else { return Ok(Vec::new()) };
+    let Some(mut remote) = (if issues.is_empty() { None } else { readable(desk)? }) else {
+        return Ok(Vec::new());
+    };
     let mut rebuilt = Vec::new();
     for number in issues.iter().take(MOST_REBUILT) {
         match remote.rebuild(desk, *number, false) {
@@ -127,7 +136,9 @@ pub(super) fn rebuild_lost(desk: &mut Desk<'_>, issues: &[u64]) -> Result<Vec<St
 
 /// Hot or warm. If the Issue cannot be read, the file is used and the cause is told.
 pub(super) fn refresh(desk: &mut Desk<'_>, task: &mut Task) -> Result<Source> {
-    let Some((mut remote, number)) = readable(desk)?.zip(task.issue()) else { return Ok(Source::Local) };
+    let Some((mut remote, number)) = readable(desk)?.zip(task.issue()) else {
+        return Ok(Source::Local);
+    };
     Ok(remote.update(desk, task, number).unwrap_or_else(|error| {
         desk.notices.push(tr!(
             desk.language,

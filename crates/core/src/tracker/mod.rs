@@ -73,9 +73,13 @@ impl<'a> Tracker<'a> {
             "{} has that title already; go on with `handoff task update`, or choose another",
             same.unwrap_or_default()
         );
-        let (overview, mut task, head) =
-            (overview::brief(&desk), desk.blank_task(&storable(kind)?, &title)?, git::head(self.project));
-        let lines = [vec![overview], self.change(&mut desk, &mut task, order, head.as_deref())?].concat();
+        let (overview, mut task, head) = (
+            overview::brief(&desk),
+            desk.blank_task(&storable(kind)?, &title)?,
+            git::head(self.project),
+        );
+        let lines =
+            [vec![overview], self.change(&mut desk, &mut task, order, head.as_deref())?].concat();
         self.finish(Saved { desk, lines, task, head }, ("Created", "已创建"), None)
     }
 
@@ -98,8 +102,12 @@ impl<'a> Tracker<'a> {
     /// Locked and repaired, with each task's records as long-term memory has them.
     fn open_offline(&self) -> Result<Desk<'a>> {
         Config::load(self.env)?.ensure_on_in(self.project)?;
-        let mut desk =
-            Desk::open(self.env, self.project, self.language, if self.may_wait { PATIENCE } else { HOOK_PATIENCE })?;
+        let mut desk = Desk::open(
+            self.env,
+            self.project,
+            self.language,
+            if self.may_wait { PATIENCE } else { HOOK_PATIENCE },
+        )?;
         records::reflect(&mut desk);
         Ok(desk)
     }
@@ -127,16 +135,23 @@ impl<'a> Tracker<'a> {
     fn save(&self, order: &Order, moves_baseline: bool, is_local: bool) -> Result<Saved<'a>> {
         let (desk, head) = std::thread::scope(|scope| {
             let head = scope.spawn(|| git::head(self.project));
-            (if is_local { self.open_offline() } else { self.open() }, head.join().unwrap_or_default())
+            (
+                if is_local { self.open_offline() } else { self.open() },
+                head.join().unwrap_or_default(),
+            )
         });
         let mut desk = desk?;
-        let goes_on = matches!(order.changes.status, Some(Mark::NotStarted | Mark::InProgress | Mark::Paused));
+        let goes_on = matches!(
+            order.changes.status,
+            Some(Mark::NotStarted | Mark::InProgress | Mark::Paused)
+        );
         order.task.iter().filter(|_| goes_on).try_for_each(|name| desk.reopen(name))?;
         let (overview, mut task) = (overview::brief(&desk), desk.choose(order.task.as_deref())?);
         desk.settle_disagreement(&mut task, order.side)?;
         let drift = desk.drift(&task, head.as_deref());
         desk.notices.extend(drift.map(|drift| drift.warning(self.language)));
-        let written = self.change(&mut desk, &mut task, order, head.as_deref().filter(|_| moves_baseline))?;
+        let written =
+            self.change(&mut desk, &mut task, order, head.as_deref().filter(|_| moves_baseline))?;
         Ok(Saved { desk, lines: [vec![overview], written].concat(), task, head })
     }
 
@@ -149,7 +164,10 @@ impl<'a> Tracker<'a> {
     ) -> Result<Vec<String>> {
         let before = task.clone();
         order.changes.apply(task)?;
-        ensure!(order.notes.iter().all(|(_, note)| !text::says_nothing(note)), "an analysis or insight needs its text");
+        ensure!(
+            order.notes.iter().all(|(_, note)| !text::says_nothing(note)),
+            "an analysis or insight needs its text"
+        );
         let has_finished_one = task.file.done_steps().count() > before.file.done_steps().count();
         if has_finished_one
             && order.changes.next.is_none()
@@ -165,7 +183,11 @@ impl<'a> Tracker<'a> {
         records::file(desk, task, &before);
         let write = |(block, note): &(Block, String)| {
             let path = desk.add_note(*block, &redact(note))?;
-            Ok(tr!(self.language, "Wrote {path}, and linked it on the board.", "已写入 {path}，并链接到看板。"))
+            Ok(tr!(
+                self.language,
+                "Wrote {path}, and linked it on the board.",
+                "已写入 {path}，并链接到看板。"
+            ))
         };
         order.notes.iter().map(write).collect()
     }
@@ -174,7 +196,10 @@ impl<'a> Tracker<'a> {
         if !task.is_finished() || desk.task(&task.path).is_none() {
             return Ok(());
         }
-        *task = desk.archive(task, task.mark().filter(|mark| *mark == Mark::Cancelled).unwrap_or(Mark::Done))?;
+        *task = desk.archive(
+            task,
+            task.mark().filter(|mark| *mark == Mark::Cancelled).unwrap_or(Mark::Done),
+        )?;
         task.issue().into_iter().try_for_each(|_| remote::send_later(desk, task))?;
         desk.notices.extend(task.file.all(Field::Blocker).map(|blocker| text::clip(&blocker.text, 100)).map(|blocker| {
             tr!(
@@ -186,9 +211,17 @@ impl<'a> Tracker<'a> {
         Ok(())
     }
 
-    fn finish(&self, saved: Saved<'_>, words: (&'static str, &'static str), backup: Option<Backup>) -> Result<Outcome> {
+    fn finish(
+        &self,
+        saved: Saved<'_>,
+        words: (&'static str, &'static str),
+        backup: Option<Backup>,
+    ) -> Result<Outcome> {
         let Saved { mut desk, lines, mut task, head } = saved;
-        let sent = backup.map(|backup| backup::send(&mut desk, &mut task, backup)).transpose()?.unwrap_or_default();
+        let sent = backup
+            .map(|backup| backup::send(&mut desk, &mut task, backup))
+            .transpose()?
+            .unwrap_or_default();
         // The Issue may have said that another clone finished it.
         self.archive_if_finished(&mut desk, &mut task)?;
         let words = if task.is_finished() { ("Archived", "已归档") } else { words };
@@ -199,7 +232,14 @@ impl<'a> Tracker<'a> {
             head.as_deref(),
             sent.repository.as_deref(),
         );
-        let parts = lines.into_iter().chain([receipts::notices(&desk), receipt]).filter(|part| !part.is_empty());
-        Ok(Outcome { text: redact(&parts.collect::<Vec<_>>().join("\n")).into_owned(), task, question: sent.question })
+        let parts = lines
+            .into_iter()
+            .chain([receipts::notices(&desk), receipt])
+            .filter(|part| !part.is_empty());
+        Ok(Outcome {
+            text: redact(&parts.collect::<Vec<_>>().join("\n")).into_owned(),
+            task,
+            question: sent.question,
+        })
     }
 }

@@ -23,13 +23,20 @@ impl Tracker<'_> {
         });
         let (mut desk, language) = (desk?, self.language);
         let unsettled = desk.tasks.iter().filter_map(|task| {
-            Some((desk.disagreement(task)?.text, text::code_span(&format!("handoff task update {}", task.name()))))
+            Some((
+                desk.disagreement(task)?.text,
+                text::code_span(&format!("handoff task update {}", task.name())),
+            ))
         });
         let mut warnings: Vec<String> = unsettled
-            .map(|(what, command)| tr!(language, "{what} {command} gives the choices.", "{what}用 {command} 选择。"))
+            .map(|(what, command)| {
+                tr!(language, "{what} {command} gives the choices.", "{what}用 {command} 选择。")
+            })
             .collect();
         warnings.extend(
-            desk.active().and_then(|task| desk.drift(task, head.as_deref())).map(|drift| drift.warning(language)),
+            desk.active()
+                .and_then(|task| desk.drift(task, head.as_deref()))
+                .map(|drift| drift.warning(language)),
         );
         desk.notices.extend(warnings);
         let (listing, active) = (desk.listing(), desk.active().map(|task| &task.path));
@@ -58,7 +65,10 @@ impl Tracker<'_> {
                 .iter()
                 .flat_map(|task| task.file.all(Field::Blocker))
                 .map(|blocker| text::clip(&blocker.text, 200));
-            lines.extend(blockers.map(|blocker| tr!(language, "    Blocker: {blocker}", "    阻塞：{blocker}")));
+            lines.extend(
+                blockers
+                    .map(|blocker| tr!(language, "    Blocker: {blocker}", "    阻塞：{blocker}")),
+            );
         }
         lines.extend(closing_lines(&desk).into_iter().chain([receipts::notices(&desk)]));
         let entry = |(row, task): &(Row, Option<&Task>)| match task {
@@ -83,7 +93,11 @@ impl Tracker<'_> {
 /// A task in the form of `--json`.
 pub fn describe(task: &Task, is_active: bool) -> Value {
     let texts = |field| task.file.all(field).map(|entry| &entry.text).collect::<Vec<_>>();
-    let steps = task.file.steps.iter().map(|step| json!({ "id": step.id, "text": step.text, "status": step.mark }));
+    let steps = task
+        .file
+        .steps
+        .iter()
+        .map(|step| json!({ "id": step.id, "text": step.text, "status": step.mark }));
     let mut described = json!({
         "issue": task.issue(),
         "title": task.title(),
@@ -117,7 +131,8 @@ fn redact_strings(value: &mut Value) {
 pub(super) fn brief(desk: &Desk<'_>) -> String {
     let rows = desk.board.rows(Block::Open);
     let open = (!rows.is_empty()).then(|| {
-        let (names, more) = (names(&rows[..rows.len().min(BRIEF_ROWS)]), rows.len().saturating_sub(BRIEF_ROWS));
+        let (names, more) =
+            (names(&rows[..rows.len().min(BRIEF_ROWS)]), rows.len().saturating_sub(BRIEF_ROWS));
         let more = if more > 0 { format!(" · +{more}") } else { String::new() };
         tr!(desk.language, "In progress: {names}{more}", "进行中：{names}{more}")
     });
@@ -129,14 +144,19 @@ fn archived(desk: &Desk<'_>) -> Vec<Row> {
 }
 
 fn names(rows: &[Row]) -> String {
-    rows.iter().map(|row| format!("{} {}", row.label(), text::clip(&row.status, 20))).collect::<Vec<_>>().join(" · ")
+    rows.iter()
+        .map(|row| format!("{} {}", row.label(), text::clip(&row.status, 20)))
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 fn closing_lines(desk: &Desk<'_>) -> Vec<String> {
     let (language, archived) = (desk.language, names(&archived(desk)));
     let shown = |link: &Link| {
         let place = match link.target.strip_prefix("../") {
-            None if !link.target.contains("://") => format!("{FOLDER}/{}", link.target.trim_start_matches("./")),
+            None if !link.target.contains("://") => {
+                format!("{FOLDER}/{}", link.target.trim_start_matches("./"))
+            }
             outside => outside.unwrap_or(&link.target).to_owned(),
         };
         text::clip(&format!("{} ({place})", link.title), 240)
@@ -144,7 +164,8 @@ fn closing_lines(desk: &Desk<'_>) -> Vec<String> {
     let [analysis, insight] =
         [Block::Analysis, Block::Insights].map(|block| desk.board.links(block).first().map(shown));
     let lines = [
-        (!archived.is_empty()).then(|| tr!(language, "Recently archived: {archived}", "最近归档：{archived}")),
+        (!archived.is_empty())
+            .then(|| tr!(language, "Recently archived: {archived}", "最近归档：{archived}")),
         analysis.map(|link| tr!(language, "Analysis: {link}", "数据分析：{link}")),
         insight.map(|link| tr!(language, "Insight: {link}", "Aha Moment：{link}")),
     ];

@@ -42,7 +42,9 @@ impl Tracker<'_> {
         let (mut lines, mut detailed) = (Vec::new(), 0);
         for plan in &progress {
             lines.push(headline(plan, language));
-            if progress.len() <= DETAILED_PLANS || (plan.status != Verdict::Done && detailed < DETAILED_PLANS) {
+            if progress.len() <= DETAILED_PLANS
+                || (plan.status != Verdict::Done && detailed < DETAILED_PLANS)
+            {
                 lines.extend(
                     (1..)
                         .zip(&plan.steps)
@@ -72,7 +74,11 @@ impl Tracker<'_> {
             Config::load(self.env)?.ensure_on_in(self.project)?;
             added = Index::update(self.project, &survey.plans, language)?;
             let (count, path) = (added.len(), index::PATH);
-            lines.push(tr!(language, "Rows added to {path}: {count}.", "已向 {path} 添加 {count} 行。"));
+            lines.push(tr!(
+                language,
+                "Rows added to {path}: {count}.",
+                "已向 {path} 添加 {count} 行。"
+            ));
         }
         let notices = [survey.problems.clone(), self.index_problems(&survey)].concat();
         lines.extend(notices.iter().map(|notice| format!("⚠️ {notice}")));
@@ -96,8 +102,11 @@ impl Tracker<'_> {
         let progress = self.assess(&survey, &plan::named(&survey.plans, name, self.project)?);
         let mut steps: Vec<String> = Vec::new();
         for (number, step) in (1..).zip(&progress.steps) {
-            let text =
-                if steps.contains(&step.title) { format!("{} ({number})", step.title) } else { step.title.clone() };
+            let text = if steps.contains(&step.title) {
+                format!("{} ({number})", step.title)
+            } else {
+                step.title.clone()
+            };
             let mark = [(Verdict::Done, Mark::Done), (Verdict::PartlyDone, Mark::InProgress)]
                 .into_iter()
                 .find(|(verdict, _)| *verdict == step.status);
@@ -114,22 +123,38 @@ impl Tracker<'_> {
     pub(super) fn survey(&self, sessions: usize, named: Option<&str>) -> Result<Survey> {
         let (mut problems, records) = (Vec::new(), self.records(sessions)?);
         let mut plans = plan::files(self.project, &mut problems);
-        let approved = records.iter().flat_map(|record| record.work.plan.iter().chain(&record.work.earlier_plans));
-        for plan in approved.filter(|plan| !plan.text.is_empty()).map(|plan| Plan::approved(&plan.text, plan.at)) {
+        let approved = records
+            .iter()
+            .flat_map(|record| record.work.plan.iter().chain(&record.work.earlier_plans));
+        for plan in approved
+            .filter(|plan| !plan.text.is_empty())
+            .map(|plan| Plan::approved(&plan.text, plan.at))
+        {
             // It may have been saved in the project since, or approved again after a change.
             if plans.iter().all(|known| known.title != plan.title) {
                 plans.push(plan);
             }
         }
-        let history =
-            if plans.is_empty() && named.is_none() { History::default() } else { History::read(self.project) };
+        let history = if plans.is_empty() && named.is_none() {
+            History::default()
+        } else {
+            History::read(self.project)
+        };
         plans.sort_by_cached_key(|plan| Reverse(history.time_of(plan)));
-        let last_test = records.into_iter().filter_map(|record| record.commands.last_test).max_by_key(|run| run.at);
+        let last_test = records
+            .into_iter()
+            .filter_map(|record| record.commands.last_test)
+            .max_by_key(|run| run.at);
         Ok(Survey { plans, last_test, problems, history })
     }
 
     pub(super) fn assess(&self, survey: &Survey, plan: &Plan) -> Progress {
-        Assessor { project: self.project, history: &survey.history, last_test: survey.last_test.as_ref() }.assess(plan)
+        Assessor {
+            project: self.project,
+            history: &survey.history,
+            last_test: survey.last_test.as_ref(),
+        }
+        .assess(plan)
     }
 
     pub(super) fn index_problems(&self, survey: &Survey) -> Vec<String> {
@@ -138,8 +163,12 @@ impl Tracker<'_> {
             Ok(Some(index)) => index,
             other => return other.err().iter().map(|error| format!("{error:#}")).collect(),
         };
-        let listed = |names: Vec<String>| Some(text::clip(&names.join(", "), 200)).filter(|names| !names.is_empty());
-        let lacking = listed(index.lacking(&survey.plans).iter().map(|plan| plan.file_name().to_owned()).collect());
+        let listed = |names: Vec<String>| {
+            Some(text::clip(&names.join(", "), 200)).filter(|names| !names.is_empty())
+        };
+        let lacking = listed(
+            index.lacking(&survey.plans).iter().map(|plan| plan.file_name().to_owned()).collect(),
+        );
         let problems = [
             lacking.map(|names| {
                 tr!(
@@ -149,15 +178,21 @@ impl Tracker<'_> {
                 )
             }),
             listed(index.orphans(&survey.plans)).map(|names| {
-                tr!(language, "{path} lists files that are not there: {names}", "{path} 列出的文件不存在：{names}")
+                tr!(
+                    language,
+                    "{path} lists files that are not there: {names}",
+                    "{path} 列出的文件不存在：{names}"
+                )
             }),
         ];
         problems.into_iter().flatten().collect()
     }
 
     pub(super) fn test_line(&self, run: &TestRun) -> String {
-        let (command, age) =
-            (code_span(&text::clip(&run.command, 120)), time::relative(run.at, self.env.now, self.language));
+        let (command, age) = (
+            code_span(&text::clip(&run.command, 120)),
+            time::relative(run.at, self.env.now, self.language),
+        );
         match run.error {
             None => tr!(
                 self.language,
@@ -173,8 +208,12 @@ impl Tracker<'_> {
     }
 
     fn records(&self, count: usize) -> Result<Vec<Record>> {
-        let search =
-            Search { env: self.env, project: self.project, current: None, deadline: Instant::now() + READING_TIME };
+        let search = Search {
+            env: self.env,
+            project: self.project,
+            current: None,
+            deadline: Instant::now() + READING_TIME,
+        };
         Ok(search
             .sessions()?
             .iter()
@@ -185,10 +224,19 @@ impl Tracker<'_> {
 }
 
 pub(super) fn headline(plan: &Progress, language: Language) -> String {
-    let (title, name, status, done, total) =
-        (&plan.title, code_span(&plan.name), plan.status.name(language), plan.done(), plan.steps.len());
+    let (title, name, status, done, total) = (
+        &plan.title,
+        code_span(&plan.name),
+        plan.status.name(language),
+        plan.done(),
+        plan.steps.len(),
+    );
     match total {
-        0 => tr!(language, "{title} ({name}): no steps were found in it", "{title}（{name}）：其中没有找到步骤"),
+        0 => tr!(
+            language,
+            "{title} ({name}): no steps were found in it",
+            "{title}（{name}）：其中没有找到步骤"
+        ),
         _ => tr!(
             language,
             "{title} ({name}): {status}; steps done: {done} of {total}",
@@ -199,5 +247,9 @@ pub(super) fn headline(plan: &Progress, language: Language) -> String {
 
 pub(super) fn step_line(number: usize, step: &StepProgress, language: Language) -> String {
     let (symbol, status) = (step.status.symbol(), step.status.name(language));
-    format!("- {symbol} {number}. {} — {status} ({})", text::clip(&step.title, 100), step.evidence.describe(language))
+    format!(
+        "- {symbol} {number}. {} — {status} ({})",
+        text::clip(&step.title, 100),
+        step.evidence.describe(language)
+    )
 }

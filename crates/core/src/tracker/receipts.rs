@@ -18,7 +18,8 @@ pub(super) fn saved(
     head: Option<&str>,
     repository: Option<&str>,
 ) -> String {
-    let (language, path, mark) = (desk.language, task.shown_path(), |is_so: bool| if is_so { "✅" } else { "⚠️" });
+    let (language, path, mark) =
+        (desk.language, task.shown_path(), |is_so: bool| if is_so { "✅" } else { "⚠️" });
     let is_whole = desk.is_on_disk(task);
     if !is_whole {
         desk.notices.push(tr!(
@@ -30,21 +31,35 @@ pub(super) fn saved(
     let mut second = tr!(language, "Local: {path} ", "本地: {path} ") + mark(is_whole);
     if let Some(baseline) = desk.baseline(task).filter(|_| head.is_some()) {
         let now = git::head(desk.project);
-        second += &format!(" | Git: {baseline} {}", mark(desk.drift(task, now.as_deref()).is_none()));
+        second +=
+            &format!(" | Git: {baseline} {}", mark(desk.drift(task, now.as_deref()).is_none()));
     }
     if let Some((repository, number)) = repository.zip(task.issue()) {
-        second +=
-            &tr!(language, " | Remote: {repository}/issues/{number} ✅", " | 远程: {repository}/issues/{number} ✅");
+        second += &tr!(
+            language,
+            " | Remote: {repository}/issues/{number} ✅",
+            " | 远程: {repository}/issues/{number} ✅"
+        );
     }
     format!("{word} {} | {}\n{second}", task.label(), progress(task))
 }
 
-pub(super) fn resumed(task: &Task, source: Source, has_drifted: Option<bool>, language: Language) -> String {
-    let from = language
-        .pick(["local", "remote", "local and remote"][source as usize], ["本地", "远程", "本地+远程"][source as usize]);
+pub(super) fn resumed(
+    task: &Task,
+    source: Source,
+    has_drifted: Option<bool>,
+    language: Language,
+) -> String {
+    let from = language.pick(
+        ["local", "remote", "local and remote"][source as usize],
+        ["本地", "远程", "本地+远程"][source as usize],
+    );
     let (label, progress, path) = (task.label(), progress(task), task.shown_path());
-    let first =
-        tr!(language, "Resumed {label} | Source: {from} | {progress}", "已恢复 {label} | 来源:{from} | {progress}");
+    let first = tr!(
+        language,
+        "Resumed {label} | Source: {from} | {progress}",
+        "已恢复 {label} | 来源:{from} | {progress}"
+    );
     let git = match has_drifted {
         Some(false) => language.pick("matches", "一致"),
         Some(true) => language.pick("differs", "偏离"),
@@ -58,6 +73,9 @@ pub(super) fn resumed(task: &Task, source: Source, has_drifted: Option<bool>, la
 }
 
 fn progress(task: &Task) -> String {
-    let next = task.next_action().filter(|_| !task.is_finished()).map_or("-".to_owned(), |next| text::clip(&next, 200));
+    let next = task
+        .next_action()
+        .filter(|_| !task.is_finished())
+        .map_or("-".to_owned(), |next| text::clip(&next, 200));
     format!("{} {} | Next: {next}", text::clip(&task.phase, 40), text::clip(&task.status, 40))
 }

@@ -61,25 +61,37 @@ pub fn ask(session: &Session<'_>, prompt: &str, limit: Duration) -> (Result<Stri
     let ask = || -> Result<Value> {
         let launch = Launch::of(&session.state.host.pid);
         let (settings, mut errors) = (settings_file(session, &launch)?, tempfile::tempfile()?);
-        let mut fork = match command(session, &launch, &settings).stderr(errors.try_clone()?).spawn() {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Err(Setback::new(Outcome::MissingClaude, "").into());
-            }
-            spawned => spawned.context("cannot start claude")?,
-        };
+        let mut fork =
+            match command(session, &launch, &settings).stderr(errors.try_clone()?).spawn() {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    return Err(Setback::new(Outcome::MissingClaude, "").into());
+                }
+                spawned => spawned.context("cannot start claude")?,
+            };
         let result = converse(&mut fork, prompt, Instant::now() + limit);
         process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
         std::io::Seek::rewind(&mut errors)?;
-        result?
-            .with_context(|| format!("claude gave no result. {}", std::io::read_to_string(errors).unwrap_or_default()))
+        result?.with_context(|| {
+            format!(
+                "claude gave no result. {}",
+                std::io::read_to_string(errors).unwrap_or_default()
+            )
+        })
     };
-    ask().map_or_else(|error| (Err(error), Spent::default()), |result| (reply_in(&result), spent_in(&result["usage"])))
+    ask().map_or_else(
+        |error| (Err(error), Spent::default()),
+        |result| (reply_in(&result), spent_in(&result["usage"])),
+    )
 }
 
 fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
     // The session's own binary, since an update may have put another release on PATH.
-    let mut command = Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
-    command.args(launch.repeat(PREFIX_FLAGS)).args(OWN_FLAGS.split(' ')).args(["--resume", &session.id]);
+    let mut command =
+        Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
+    command
+        .args(launch.repeat(PREFIX_FLAGS))
+        .args(OWN_FLAGS.split(' '))
+        .args(["--resume", &session.id]);
     command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
     command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
     PARENT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
@@ -90,15 +102,17 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
 /// The session's own `--settings` with ours laid over them. A file, since theirs may hold a key.
 fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile> {
     let theirs = match launch.value("--settings") {
-        Some(path) if !path.trim_start().starts_with('{') => store::read_text(&session.state.project.join(path))?,
+        Some(path) if !path.trim_start().starts_with('{') => {
+            store::read_text(&session.state.project.join(path))?
+        }
         text => text.map(str::to_owned),
     };
     let mut settings = Value::Object(
-        serde_json::from_str(theirs.as_deref().unwrap_or("{}")).context("cannot read the session's --settings")?,
+        serde_json::from_str(theirs.as_deref().unwrap_or("{}"))
+            .context("cannot read the session's --settings")?,
     );
     settings["disableAllHooks"] = true.into();
-    settings["permissions"] =
-        json!({ "ask": ["*"], "deny": settings["permissions"]["deny"].as_array().cloned().unwrap_or_default() });
+    settings["permissions"] = json!({ "ask": ["*"], "deny": settings["permissions"]["deny"].as_array().cloned().unwrap_or_default() });
     let mut file = NamedTempFile::with_suffix(".json")?;
     file.write_all(settings.to_string().as_bytes())?;
     Ok(file)
@@ -106,7 +120,8 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
 
 /// Returns the closing `result` event, or `None` if the fork ended without one.
 fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>> {
-    let (mut input, output) = fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
+    let (mut input, output) =
+        fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
     let (sender, events) = mpsc::channel::<Value>();
     std::thread::spawn(move || {
         let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
@@ -125,7 +140,9 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
             Ok(event) if event["type"] == "control_request" => send(denial(&event["request_id"])),
             Ok(_) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
-            Err(RecvTimeoutError::Timeout) => return Err(Setback::new(Outcome::TimedOut, "").into()),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(Setback::new(Outcome::TimedOut, "").into());
+            }
         }
     }
 }
@@ -135,8 +152,7 @@ fn denial(request_id: &Value) -> Value {
         "hookEventName": "PreToolUse", "permissionDecision": "deny",
         "permissionDecisionReason": "No tool can run here. Write the notes from what you have.",
     });
-    let response =
-        json!({ "subtype": "success", "request_id": request_id, "response": { "hookSpecificOutput": verdict } });
+    let response = json!({ "subtype": "success", "request_id": request_id, "response": { "hookSpecificOutput": verdict } });
     json!({ "type": "control_response", "response": response })
 }
 

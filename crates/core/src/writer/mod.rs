@@ -35,10 +35,13 @@ struct Setback {
 pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     let env = session.env;
     let is_due = |writer: &WriterState| {
-        let is_cooling = |last: &WriterRun| env.is_recent(last.started, i64::from(config.cooldown_minutes) * 60);
+        let is_cooling =
+            |last: &WriterRun| env.is_recent(last.started, i64::from(config.cooldown_minutes) * 60);
         config.writer && !writer.has_run_in_window && !writer.last.as_ref().is_some_and(is_cooling)
     };
-    let Some((root, transcript)) = env.var("CLAUDE_PLUGIN_ROOT").zip(session.state.transcript.as_ref()) else {
+    let Some((root, transcript)) =
+        env.var("CLAUDE_PLUGIN_ROOT").zip(session.state.transcript.as_ref())
+    else {
         return Ok(());
     };
     // On a cold cache the whole conversation would be paid for again. The next reply warms it.
@@ -51,12 +54,19 @@ pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     let is_ours = session.change(|state| {
         is_due(&state.writer) && {
             state.writer.has_run_in_window = true;
-            state.writer.last = Some(WriterRun { started: env.now, outcome: Outcome::Running, detail: String::new() });
+            state.writer.last = Some(WriterRun {
+                started: env.now,
+                outcome: Outcome::Running,
+                detail: String::new(),
+            });
             true
         }
     });
     // If the claim could not be stored, every later hook would start another.
-    if is_ours && Session::find(env, &session.id)?.is_some_and(|stored| stored.state.writer.has_run_in_window) {
+    if is_ours
+        && Session::find(env, &session.id)?
+            .is_some_and(|stored| stored.state.writer.has_run_in_window)
+    {
         process::detach(&Path::new(root).join("bin/handoff"), &["writer", &session.id])?;
     }
     Ok(())
@@ -70,11 +80,14 @@ pub fn is_running(session: &Session<'_>) -> bool {
 
 /// The whole of one run, in the detached process.
 pub fn run(env: &Environment, id: &str) -> Result<()> {
-    let mut session = Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
+    let mut session =
+        Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
     let _only_one = Lock::acquire(&session.folder.join("writer.lock"), Duration::from_secs(1))?;
-    let setback = write(&mut session)
-        .err()
-        .map(|error| error.downcast().unwrap_or_else(|error| Setback::new(Outcome::Failed, &format!("{error:#}"))));
+    let setback = write(&mut session).err().map(|error| {
+        error
+            .downcast()
+            .unwrap_or_else(|error| Setback::new(Outcome::Failed, &format!("{error:#}")))
+    });
     session.change(|state| {
         if let Some(run) = &mut state.writer.last {
             run.outcome = setback.as_ref().map_or(Outcome::Written, |setback| setback.outcome);
@@ -89,8 +102,10 @@ fn write(session: &mut Session<'_>) -> Result<()> {
     std::thread::sleep(FLUSH_TIME);
     let record = OpenRecord::peek(session, Instant::now() + READING_TIME)?;
     let budget = layer2::budget(config.threshold, session.state.window(env).tokens);
-    let prompt = prompt::text(&record, session.state.language.unwrap_or(config.language(env)), budget);
-    let (reply, spent) = fork::ask(session, &prompt, Duration::from_secs(config.writer_timeout_seconds.into()));
+    let prompt =
+        prompt::text(&record, session.state.language.unwrap_or(config.language(env)), budget);
+    let (reply, spent) =
+        fork::ask(session, &prompt, Duration::from_secs(config.writer_timeout_seconds.into()));
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
     file(session, &redact(&reply?), record.place())
 }
@@ -106,7 +121,10 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<()> {
     if !session.state.writer.has_run_in_window {
         return Err(Setback::new(Outcome::Late, "").into());
     }
-    anyhow::ensure!(config.is_on_in(&session.state.project), "auto-handoff was turned off meanwhile");
+    anyhow::ensure!(
+        config.is_on_in(&session.state.project),
+        "auto-handoff was turned off meanwhile"
+    );
     let deadline = Instant::now() + READING_TIME;
     let mut open = OpenRecord::load(&session, deadline)?;
     open.catch_up(&session, deadline);

@@ -45,7 +45,10 @@ pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> Strin
     );
     let carried = steering::carried(
         record,
-        language.pick("Carried items (for you to read, not to write)", "已记条目（仅供参考，不必写出）"),
+        language.pick(
+            "Carried items (for you to read, not to write)",
+            "已记条目（仅供参考，不必写出）",
+        ),
     );
     format!("{request}\n{carried}").trim_end().to_owned()
 }

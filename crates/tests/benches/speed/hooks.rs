@@ -15,7 +15,9 @@ const PAYLOAD_BYTES: usize = 2_048;
 
 pub fn run() {
     let mut first_readings = Vec::new();
-    println!("| Hook | Transcript | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|");
+    println!(
+        "| Hook | Transcript | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|"
+    );
     for megabytes in [4, 400] {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
@@ -31,14 +33,25 @@ pub fn run() {
         ));
         let row = |name: &str, event: &str, fields: Value, runs: usize, before: &dyn Fn()| {
             let payload = padded(claude.payload(event, fields));
-            let (hook, cat) =
-                prepared_medians(before, &mut claude.hook(event), &mut world.command("/bin/cat"), &payload, runs);
+            let (hook, cat) = prepared_medians(
+                before,
+                &mut claude.hook(event),
+                &mut world.command("/bin/cat"),
+                &payload,
+                runs,
+            );
             before();
-            let (ratio, memory) =
-                (hook.as_secs_f64() / cat.as_secs_f64(), peak_megabytes(&claude.hook(event), &payload));
-            println!("| {name} | {megabytes} MB | {hook:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |");
+            let (ratio, memory) = (
+                hook.as_secs_f64() / cat.as_secs_f64(),
+                peak_megabytes(&claude.hook(event), &payload),
+            );
+            println!(
+                "| {name} | {megabytes} MB | {hook:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |"
+            );
         };
-        row("PreCompact", "PreCompact", json!({ "trigger": "manual" }), COMPACTIONS, &|| _ = claude.bash("make", "ok"));
+        row("PreCompact", "PreCompact", json!({ "trigger": "manual" }), COMPACTIONS, &|| {
+            _ = claude.bash("make", "ok")
+        });
         let compact = || _ = claude.fire("PreCompact", json!({ "trigger": "manual" }));
         row("Restore", "SessionStart", json!({ "source": "compact" }), COMPACTIONS, &compact);
         events().into_iter().for_each(|(event, fields)| row(event, event, fields, RUNS, &|| {}));
@@ -76,7 +89,10 @@ fn events() -> [(&'static str, Value); 4] {
             "PostToolUseFailure",
             json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "error": "Exit code 2\nlink.c:9: error: undefined symbol pay_now" }),
         ),
-        ("UserPromptSubmit", json!({ "prompt": "The totals on the second page differ from the export. ".repeat(8) })),
+        (
+            "UserPromptSubmit",
+            json!({ "prompt": "The totals on the second page differ from the export. ".repeat(8) }),
+        ),
         ("StatusLine", json!({ "model": { "id": "claude-opus-5-6" }, "context_window": window })),
     ]
 }

@@ -8,9 +8,14 @@ mod views;
 
 /// `cargo bench -- hooks` prints one of them.
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 4] =
-        [("hooks", hooks::run), ("memory", memory::run), ("tasks", tasks::run), ("views", views::run)];
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let tables: [(&str, fn()); 4] = [
+        ("hooks", hooks::run),
+        ("memory", memory::run),
+        ("tasks", tasks::run),
+        ("views", views::run),
+    ];
     tables
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))

@@ -6,7 +6,12 @@ use std::time::{Duration, Instant};
 use handoff_tests::Ran;
 
 /// The two run in turn, so that both meet the same load.
-pub fn medians(first: &mut Command, second: &mut Command, input: &[u8], runs: usize) -> (Duration, Duration) {
+pub fn medians(
+    first: &mut Command,
+    second: &mut Command,
+    input: &[u8],
+    runs: usize,
+) -> (Duration, Duration) {
     prepared_medians(&|| {}, first, second, input, runs)
 }
 

@@ -16,10 +16,15 @@ pub fn run() {
     let time = |arguments: &[&str], project: &str| {
         let mut command = world.command(plugin::staged().join("bin/handoff"));
         let (median, _) = medians(command.args(arguments), &mut world.command("true"), b"", RUNS);
-        println!("| `{}` | {project} | {median:.0?} | {:.0} MB |", arguments.join(" "), peak_megabytes(&command, b""));
+        println!(
+            "| `{}` | {project} | {median:.0?} | {:.0} MB |",
+            arguments.join(" "),
+            peak_megabytes(&command, b"")
+        );
     };
     for number in 0..TASKS {
-        let (title, decision) = (format!("Export part {number}"), format!("Part {number} streams its rows"));
+        let (title, decision) =
+            (format!("Export part {number}"), format!("Part {number} streams its rows"));
         world
             .handoff(&[
                 "task",
@@ -38,7 +43,11 @@ pub fn run() {
     }
     time(&["board"], "200 tasks");
     time(&["task", "checkpoint", "--local"], "200 tasks");
-    Ran::with_input(world.command("git").args(["fast-import", "--force", "--quiet"]), history().as_bytes()).ok();
+    Ran::with_input(
+        world.command("git").args(["fast-import", "--force", "--quiet"]),
+        history().as_bytes(),
+    )
+    .ok();
     world.git(&["reset", "--hard"]);
     world.handoff(&["task", "checkpoint", "--local", "--plan", "feature-0.md"]).ok();
     Simulated::new(&world).say("Go on with the export.");
@@ -59,9 +68,13 @@ fn history() -> String {
                 format!("docs/superpowers/plans/feature-{number}.md"),
                 format!("# Feature {number}\n") + &(1..9).map(step).collect::<String>(),
             ),
-            _ => (format!("src/m{}/f{}.py", number % 40, number % 1_000), format!("value = {number}\n")),
+            _ => (
+                format!("src/m{}/f{}.py", number % 40, number % 1_000),
+                format!("value = {number}\n"),
+            ),
         };
-        let (at, subject) = (1_700_000_000 + number * 600, format!("Change the handling of case {number}"));
+        let (at, subject) =
+            (1_700_000_000 + number * 600, format!("Change the handling of case {number}"));
         let data = |text: &str| format!("data {}\n{text}\n", text.len());
         format!(
             "commit refs/heads/main\ncommitter dev <dev@example.com> {at} +0000\n{}M 100644 inline {path}\n{}",

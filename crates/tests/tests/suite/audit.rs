@@ -14,7 +14,8 @@ pub const SECRET: &str = "ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae";
 /// Two compactions, filed as Claude Code does for a session in `folder`.
 pub fn past_session(world: &World, id: &str, folder: &str, first_prompt: &str) -> PathBuf {
     let (claude, project) = (Simulated::with_id(world, id), world.root.join(folder));
-    claude.append(json!({ "type": "user", "cwd": project, "message": { "content": first_prompt } }));
+    claude
+        .append(json!({ "type": "user", "cwd": project, "message": { "content": first_prompt } }));
     let call = |name: &str, input, output: &str| {
         let id = uuid::Uuid::new_v4().to_string();
         claude.append_assistant(
@@ -24,7 +25,9 @@ pub fn past_session(world: &World, id: &str, folder: &str, first_prompt: &str) -
         claude.append_user(json!([{ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": output.starts_with("Exit") }]));
     };
     let compact = |summary: &str| {
-        claude.append(json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }))
+        claude.append(
+            json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }),
+        )
     };
     claude.append_user("永远不要推送到 main。");
     claude.append_user(format!("Log in with {SECRET} and export the orders"));
@@ -32,14 +35,27 @@ pub fn past_session(world: &World, id: &str, folder: &str, first_prompt: &str) -
     call("Write", json!({ "file_path": project.join("src/export.py"), "content": "pass" }), "Done");
     call("Write", json!({ "file_path": project.join("src/money.py"), "content": "pass" }), "Done");
     call("TaskCreate", json!({ "subject": "Add the button" }), "Task #1 created");
-    call("Bash", json!({ "command": "make zanzibar" }), "Exit code 2\nerror: no rule for <b>zanzibar</b>");
+    call(
+        "Bash",
+        json!({ "command": "make zanzibar" }),
+        "Exit code 2\nerror: no rule for <b>zanzibar</b>",
+    );
     compact("The user said: 永远不要推送到 main。 I wrote export.py.");
-    claude.append_assistant(json!({ "type": "text", "text": "Going on." }), json!({ "input_tokens": 30_000 }));
+    claude.append_assistant(
+        json!({ "type": "text", "text": "Going on." }),
+        json!({ "input_tokens": 30_000 }),
+    );
     compact("Work went on.");
-    let slug: String =
-        project.to_str().unwrap().chars().map(|mark| if mark.is_ascii_alphanumeric() { mark } else { '-' }).collect();
-    let filed = world
-        .write(world.config.join("projects").join(slug).join(format!("{id}.jsonl")), world.read(&claude.transcript));
+    let slug: String = project
+        .to_str()
+        .unwrap()
+        .chars()
+        .map(|mark| if mark.is_ascii_alphanumeric() { mark } else { '-' })
+        .collect();
+    let filed = world.write(
+        world.config.join("projects").join(slug).join(format!("{id}.jsonl")),
+        world.read(&claude.transcript),
+    );
     fs::remove_file(&claude.transcript).unwrap();
     filed
 }
@@ -53,9 +69,18 @@ fn it_shows_what_each_summary_dropped_and_changes_nothing() {
         insta::assert_snapshot!(world.steady(&world.handoff(&["audit"]).ok()));
     });
     let audit = world.handoff(&["audit", "--json"]).json();
-    assert_eq!(audit[0]["compactions"][0]["files"], json!({ "kept": 1, "restored": 1, "left_out": 0 }));
-    assert_has(audit[0]["compactions"][1]["restored"].as_str().unwrap(), &["永远不要推送到 main", "make zanzibar"]);
-    assert_lacks(&[audit.to_string(), world.handoff(&["audit", "--verbose"]).ok()].concat(), &[SECRET]);
+    assert_eq!(
+        audit[0]["compactions"][0]["files"],
+        json!({ "kept": 1, "restored": 1, "left_out": 0 })
+    );
+    assert_has(
+        audit[0]["compactions"][1]["restored"].as_str().unwrap(),
+        &["永远不要推送到 main", "make zanzibar"],
+    );
+    assert_lacks(
+        &[audit.to_string(), world.handoff(&["audit", "--verbose"]).ok()].concat(),
+        &[SECRET],
+    );
     assert_eq!(files_below(&world.root), before);
 }
 
@@ -64,13 +89,20 @@ fn what_layer_1_has_no_room_for_is_not_counted_as_put_back() {
     let world = World::new();
     let claude = Simulated::new(&world);
     (0..300).for_each(|number| {
-        _ = claude.append_user(format!("Look at the totals of report {number}, which differ from the export"))
+        _ = claude.append_user(format!(
+            "Look at the totals of report {number}, which differ from the export"
+        ))
     });
     claude.append(json!({ "type": "user", "isCompactSummary": true, "message": { "content": "Reports were read." } }));
-    let compaction =
-        world.handoff(&["audit", "--json", claude.transcript.to_str().unwrap()]).json()[0]["compactions"][0].take();
+    let compaction = world
+        .handoff(&["audit", "--json", claude.transcript.to_str().unwrap()])
+        .json()[0]["compactions"][0]
+        .take();
     let shown = compaction["restored"].as_str().unwrap().matches("Look at the totals").count();
-    assert_eq!(compaction["messages"], json!({ "kept": 0, "restored": shown, "left_out": 300 - shown }));
+    assert_eq!(
+        compaction["messages"],
+        json!({ "kept": 0, "restored": shown, "left_out": 300 - shown })
+    );
     assert!((1..300).contains(&shown));
 }
 
@@ -80,14 +112,20 @@ fn it_takes_this_project_or_all_or_the_files_given() {
     assert_has(&world.handoff(&["audit"]).failed(), &["has no transcript", "--all"]);
     let own = past_session(&world, "own", "my 项目/web", "Add an export");
     past_session(&world, "namesake", "my 别的", "Add a login");
-    let sessions =
-        |flag: &[&str]| world.handoff(&[&["audit", "--json"], flag].concat()).json().as_array().unwrap().len();
+    let sessions = |flag: &[&str]| {
+        world.handoff(&[&["audit", "--json"], flag].concat()).json().as_array().unwrap().len()
+    };
     assert_eq!([sessions(&[]), sessions(&["--all"])], [1, 2]);
     world.write("packed.gz", b"\x1f\x8b\x08\n\xff\n");
-    let printed = world.handoff(&["audit", "missing.jsonl", "packed.gz", own.to_str().unwrap()]).failed();
+    let printed =
+        world.handoff(&["audit", "missing.jsonl", "packed.gz", own.to_str().unwrap()]).failed();
     assert_has(
         &printed,
-        &["no transcript missing.jsonl", "packed.gz is not a Claude Code transcript", "Transcripts read: 1."],
+        &[
+            "no transcript missing.jsonl",
+            "packed.gz is not a Claude Code transcript",
+            "Transcripts read: 1.",
+        ],
     );
 }
 
@@ -120,9 +158,13 @@ fn namesakes_are_told_apart_and_no_time_is_made_up() {
         ];
         world.write(format!("{folder}/s.jsonl"), lines.map(|line| format!("{line}\n")).concat());
     }
-    let audits = world.handoff(&["audit", "--json", "--import", "one/s.jsonl", "two/s.jsonl"]).json();
+    let audits =
+        world.handoff(&["audit", "--json", "--import", "one/s.jsonl", "two/s.jsonl"]).json();
     assert_ne!(audits[0]["session"], audits[1]["session"]);
     let compaction = &audits[0]["compactions"][0];
-    assert_eq!((&compaction["files"]["restored"], &compaction["timestamp"]), (&json!(1), &json!(null)));
+    assert_eq!(
+        (&compaction["files"]["restored"], &compaction["timestamp"]),
+        (&json!(1), &json!(null))
+    );
     assert_lacks(&world.stored(), &[SECRET]);
 }

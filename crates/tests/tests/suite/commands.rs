@@ -23,7 +23,10 @@ fn demo_leaves_nothing_behind() {
     insta::with_settings!({ filters => vec![(r"\d{3,} (characters|个字符)", "{n} $1")] }, {
         insta::assert_snapshot!(dialogue(&world, &["demo", "demo --zh"]));
     });
-    assert_eq!((world.our_files().len(), fs::read_dir(world.root.join("tmp")).unwrap().count()), (0, 0));
+    assert_eq!(
+        (world.our_files().len(), fs::read_dir(world.root.join("tmp")).unwrap().count()),
+        (0, 0)
+    );
 }
 
 #[test]
@@ -53,8 +56,10 @@ fn config_and_mode() {
 #[test]
 fn config_keeps_what_it_does_not_know() {
     let world = World::new();
-    let file = world
-        .write(world.data().join("config.json"), "\u{feff}{\r\n\"Threshold\": \"60 %\",\r\n\"theme\": [1]\r\n}\r\n");
+    let file = world.write(
+        world.data().join("config.json"),
+        "\u{feff}{\r\n\"Threshold\": \"60 %\",\r\n\"theme\": [1]\r\n}\r\n",
+    );
     world.handoff(&["mode", "manual"]).ok();
     let stored: serde_json::Value = serde_json::from_str(&world.read(file)).unwrap();
     assert_eq!((&stored["threshold"], &stored["theme"]), (&json!("60%"), &json!([1])));
@@ -76,8 +81,10 @@ fn status() {
     let world = World::new();
     let before = dialogue(&world, &["status"]);
     full_session(&world).reply("Still here.");
-    let filters =
-        vec![(r"\(\S+ (tokens|KB)\)", "({size})"), (r#"("(bytes|tokens|last_used|last_restore)"): \d+"#, "$1: {n}")];
+    let filters = vec![
+        (r"\(\S+ (tokens|KB)\)", "({size})"),
+        (r#"("(bytes|tokens|last_used|last_restore)"): \d+"#, "$1: {n}"),
+    ];
     insta::with_settings!({ filters => filters }, {
         insta::assert_snapshot!(before + &dialogue(&world, &["status", "status --json", "config language zh", "status"]));
     });
@@ -90,7 +97,10 @@ fn a_command_finds_its_project_from_a_subfolder_or_by_the_session() {
     world.write("src/deep/file", "");
     for (folder, session) in [(world.project.join("src/deep"), ""), (world.home.clone(), SESSION)] {
         let mut status = world.command(plugin::staged().join("bin/handoff"));
-        status.args(["status", "--json"]).current_dir(folder).env("CLAUDE_CODE_SESSION_ID", session);
+        status
+            .args(["status", "--json"])
+            .current_dir(folder)
+            .env("CLAUDE_CODE_SESSION_ID", session);
         assert_eq!(Ran::of(&mut status).json()["session"]["id"], SESSION);
     }
 }
@@ -99,8 +109,13 @@ fn a_command_finds_its_project_from_a_subfolder_or_by_the_session() {
 fn purge_removes_what_is_named_and_no_more() {
     let world = World::new().in_git();
     let theirs = world.write(".claude/settings.local.json", "{}");
-    ["first-one", "first-two", "other-one"].iter().for_each(|id| _ = Simulated::with_id(&world, id).say(id));
-    insta::assert_snapshot!(dialogue(&world, &["purge", "purge first", "purge nobody", "purge other"]));
+    ["first-one", "first-two", "other-one"]
+        .iter()
+        .for_each(|id| _ = Simulated::with_id(&world, id).say(id));
+    insta::assert_snapshot!(dialogue(
+        &world,
+        &["purge", "purge first", "purge nobody", "purge other"]
+    ));
     assert!(world.stored().contains("first-two") && !world.stored().contains("other-one"));
     world.handoff(&["purge", "--project"]).ok();
     assert_eq!(world.our_files(), [theirs]);
@@ -112,7 +127,9 @@ fn setup_and_uninstall_leave_any_layout_as_it_was() {
         None,
         Some("{}"),
         Some(r#"{"note": "\ud83d\ude00", "statusLine": {"padding": 1}}"#),
-        Some("\u{feff}{\r\n    \"permissions\": {\"allow\": [\"Bash(handoff status:*)\"]}\r\n}\r\n"),
+        Some(
+            "\u{feff}{\r\n    \"permissions\": {\"allow\": [\"Bash(handoff status:*)\"]}\r\n}\r\n",
+        ),
         Some(r#"{"statusLine":{"type":"command","command":"printf '%s\\n' \"$(echo it\\'s)\""}}"#),
     ];
     for layout in layouts {
@@ -123,10 +140,15 @@ fn setup_and_uninstall_leave_any_layout_as_it_was() {
         let stored: serde_json::Value =
             serde_json::from_str(world.read(&settings).trim_start_matches('\u{feff}')).unwrap();
         let command = stored["statusLine"]["command"].as_str().unwrap();
-        assert!(!command.contains(plugin::staged().to_str().unwrap()), "an update would remove {command}");
+        assert!(
+            !command.contains(plugin::staged().to_str().unwrap()),
+            "an update would remove {command}"
+        );
         let input = Simulated::new(&world).payload("StatusLine", json!({})).to_string();
-        let shown = Ran::with_input(world.command("sh").args(["-c", command]), input.as_bytes()).ok();
-        let theirs = if layout.is_some_and(|layout| layout.contains("printf")) { "it's\n" } else { "" };
+        let shown =
+            Ran::with_input(world.command("sh").args(["-c", command]), input.as_bytes()).ok();
+        let theirs =
+            if layout.is_some_and(|layout| layout.contains("printf")) { "it's\n" } else { "" };
         assert_eq!(shown, format!("{theirs}░░░░░░░░░░ 0%/70%\n"));
         world.handoff(&["uninstall"]).ok();
         assert_eq!(fs::read_to_string(&settings).ok().as_deref(), layout);
@@ -161,7 +183,9 @@ fn doctor_names_each_problem_with_its_fix() {
 fn staging_refuses_a_folder_that_holds_other_files() {
     let world = World::new();
     let theirs = world.write("hooks/mine.sh", "mine");
-    let refusal = Ran::of(world.command(plugin::repository().join("install.sh")).args(["--stage", "."])).failed();
+    let refusal =
+        Ran::of(world.command(plugin::repository().join("install.sh")).args(["--stage", "."]))
+            .failed();
     assert_has(&refusal, &["holds other files"]);
     assert_eq!(world.read(theirs), "mine");
 }

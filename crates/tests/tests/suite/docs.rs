@@ -7,42 +7,61 @@ use handoff_tests::{Ran, World, files_below, node, plugin};
 /// The help of a command, and then of each below it.
 fn reference(world: &World, words: &[&str]) -> String {
     let help = world.handoff(&[words, &["--help"]].concat()).ok();
-    let listed =
-        help.split_once("Commands:\n").map_or("", |(_, rest)| rest).lines().take_while(|line| !line.is_empty());
-    let below = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
+    let listed = help
+        .split_once("Commands:\n")
+        .map_or("", |(_, rest)| rest)
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let below =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
     let below: String = below.map(|name| reference(world, &[words, &[name]].concat())).collect();
     let lines: Vec<&str> = help.lines().map(str::trim_end).collect();
-    format!("\n## {}\n\n```\n{}\n```\n{below}", [&["handoff"], words].concat().join(" "), lines.join("\n"))
+    format!(
+        "\n## {}\n\n```\n{}\n```\n{below}",
+        [&["handoff"], words].concat().join(" "),
+        lines.join("\n")
+    )
 }
 
 #[test]
 fn the_command_reference_is_the_help() {
     let opening = "# Commands\n\nThis page is generated from `--help`, by `INSTA_UPDATE=always cargo test docs::`.\n";
-    let (path, page) =
-        (plugin::repository().join("docs/commands.md"), opening.to_owned() + &reference(&World::new(), &[]));
+    let (path, page) = (
+        plugin::repository().join("docs/commands.md"),
+        opening.to_owned() + &reference(&World::new(), &[]),
+    );
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(&path, &page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "docs/commands.md is out of date.\n{opening}");
+    assert!(
+        fs::read_to_string(path).unwrap() == page,
+        "docs/commands.md is out of date.\n{opening}"
+    );
 }
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let top = ["README.md", "README.zh-CN.md", "CONTRIBUTING.md"].map(|name| plugin::repository().join(name));
+    let top = ["README.md", "README.zh-CN.md", "CONTRIBUTING.md"]
+        .map(|name| plugin::repository().join(name));
     for page in files_below(&plugin::repository().join("docs"))
         .into_iter()
         .chain(top)
         .filter(|page| page.extension().unwrap() == "md")
     {
         let text = fs::read_to_string(&page).unwrap();
-        let targets =
-            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|target| !target.contains("://"));
+        let targets = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|target| !target.contains("://"));
         for target in targets {
             let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
-            let linked = fs::read(if file.is_empty() { page.clone() } else { page.with_file_name(file) });
             let linked =
-                String::from_utf8_lossy(&linked.unwrap_or_else(|_| panic!("{} links {target}", page.display())))
-                    .to_lowercase();
+                fs::read(if file.is_empty() { page.clone() } else { page.with_file_name(file) });
+            let linked = String::from_utf8_lossy(
+                &linked.unwrap_or_else(|_| panic!("{} links {target}", page.display())),
+            )
+            .to_lowercase();
             assert!(
                 anchor.is_empty() || linked.contains(&format!("# {}\n", anchor.replace('-', " "))),
                 "{} links {target}",
@@ -55,10 +74,15 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 #[ignore = "rewrites the pictures in docs/images"]
 fn pictures() {
-    let (world, folder) = (World::new().with("CLICOLOR_FORCE", "1"), plugin::repository().join("docs/images"));
+    let (world, folder) =
+        (World::new().with("CLICOLOR_FORCE", "1"), plugin::repository().join("docs/images"));
     world.handoff(&["report", "--demo", "-o", "report.html"]).ok();
     let demo = world.write("demo.txt", world.handoff(&["demo"]).ok());
-    Ran::of(node::in_browser(&world, "pictures.mjs").args([demo, world.project.join("report.html"), folder.clone()]))
-        .ok();
+    Ran::of(node::in_browser(&world, "pictures.mjs").args([
+        demo,
+        world.project.join("report.html"),
+        folder.clone(),
+    ]))
+    .ok();
     assert_eq!(files_below(&folder).len(), 2);
 }

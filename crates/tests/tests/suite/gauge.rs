@@ -34,11 +34,15 @@ fn the_four_states_in_both_languages() {
 
 #[test]
 fn after_a_boundary_it_is_neither_the_old_figure_nor_zero() {
-    for (metadata, expected) in [(json!({ "postTokens": 24_000 }), "6%/70%"), (json!({}), "~4%/70%")] {
+    for (metadata, expected) in
+        [(json!({ "postTokens": 24_000 }), "6%/70%"), (json!({}), "~4%/70%")]
+    {
         let world = World::new();
         let claude = Simulated::new(&world);
         used(&claude, json!({ "input_tokens": 360_000 }));
-        claude.append(json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }));
+        claude.append(
+            json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }),
+        );
         assert_eq!(figure(&claude), expected);
     }
 }
@@ -83,7 +87,10 @@ fn the_percentage_is_of_the_compaction_window() {
     let claude = Simulated::new(&world);
     used(&claude, json!({ "input_tokens": 100_000 }));
     for (window, expected) in [(400_000, "25%/70%"), (500_000, "20%/70%")] {
-        world.write(".claude/settings.json", format!("\u{feff}{{\r\n\"autoCompactWindow\": {window}\r\n}}"));
+        world.write(
+            ".claude/settings.json",
+            format!("\u{feff}{{\r\n\"autoCompactWindow\": {window}\r\n}}"),
+        );
         assert_eq!(figure(&claude), expected);
     }
     world.handoff(&["config", "180k"]).ok();
@@ -94,19 +101,28 @@ fn the_percentage_is_of_the_compaction_window() {
 fn only_the_end_of_a_huge_transcript_is_needed() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    std::fs::File::options().write(true).open(&claude.transcript).unwrap().set_len(400 << 20).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(&claude.transcript)
+        .unwrap()
+        .set_len(400 << 20)
+        .unwrap();
     claude.append_raw("\n");
     used(&claude, json!({ "input_tokens": 100_000 }));
-    claude.append_user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "x".repeat(1 << 20) }]));
+    claude.append_user(
+        json!([{ "type": "tool_result", "tool_use_id": "t", "content": "x".repeat(1 << 20) }]),
+    );
     claude.append_raw(r#"{"type":"assistant","message":{"usage":{"input_tokens":3"#);
     assert_eq!(figure(&claude), "25%/70%");
 }
 
 #[test]
 fn saving_waits_for_the_cooldown_and_not_in_manual_mode() {
-    for (setting, is_saved, is_saved_again) in
-        [(["cooldown", "5"], true, false), (["cooldown", "0"], true, true), (["mode", "manual"], false, false)]
-    {
+    for (setting, is_saved, is_saved_again) in [
+        (["cooldown", "5"], true, false),
+        (["cooldown", "0"], true, true),
+        (["mode", "manual"], false, false),
+    ] {
         let world = World::new();
         world.handoff(&["config", setting[0], setting[1]]).ok();
         let claude = Simulated::new(&world);
@@ -138,8 +154,9 @@ fn the_users_own_status_line_gets_the_input_and_cannot_hang_ours() {
     let world = World::new().with("NO_COLOR", "1");
     let claude = Simulated::new(&world);
     let input = claude.payload("StatusLine", json!({})).to_string();
-    let run =
-        |theirs: &str| Ran::with_input(claude.hook("StatusLine").args(["--after", theirs]), input.as_bytes()).ok();
+    let run = |theirs: &str| {
+        Ran::with_input(claude.hook("StatusLine").args(["--after", theirs]), input.as_bytes()).ok()
+    };
     assert_eq!(run("cat"), format!("{input}\n░░░░░░░░░░ 0%/70%\n"));
     assert_eq!(run("exec sleep 60"), "░░░░░░░░░░ 0%/70%\n");
 }

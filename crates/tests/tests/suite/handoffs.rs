@@ -53,8 +53,10 @@ fn only_the_reply_to_the_command_is_taken_for_notes() {
     slash(&claude, "handoff", "answered");
     claude.reply("The key is ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae, as noted.");
     claude.reply("A later turn.");
-    let notes: String =
-        documents(&world).iter().filter_map(|text| text.split("## Notes from the model").nth(1)).collect();
+    let notes: String = documents(&world)
+        .iter()
+        .filter_map(|text| text.split("## Notes from the model").nth(1))
+        .collect();
     assert_has(&notes, &["as noted"]);
     assert_lacks(&notes, &["Not notes", "API Error", "A later turn", "Zx81"]);
 }
@@ -63,7 +65,9 @@ fn only_the_reply_to_the_command_is_taken_for_notes() {
 fn parallel_saves_of_one_name_all_land_even_with_no_session() {
     let world = World::new().in_git();
     world.write("draft.txt", "");
-    std::thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(|| world.handoff(&["save", "same", "name"]).ok())));
+    std::thread::scope(|scope| {
+        (0..6).for_each(|_| _ = scope.spawn(|| world.handoff(&["save", "same", "name"]).ok()))
+    });
     assert_eq!(
         documents(&world)
             .iter()
@@ -111,7 +115,9 @@ fn clear_restores_a_document_only_in_the_process_that_wrote_it() {
     for (pid, is_restored) in [("4000002", false), ("4000001", true), ("4000001", false)] {
         world = world.with("CLAUDE_PID", pid);
         assert_eq!(
-            Simulated::with_id(&world, "after-clear").start("clear").contains("Never push to main."),
+            Simulated::with_id(&world, "after-clear")
+                .start("clear")
+                .contains("Never push to main."),
             is_restored
         );
     }
@@ -178,11 +184,16 @@ fn a_missing_claude_shows_in_status() {
 fn racing_hooks_start_one_writer_for_a_window_and_none_within_the_cooldown() {
     use std::os::unix::fs::PermissionsExt;
     let world = World::new();
-    let stub = world.write(world.root.join("bin/claude"), "#!/bin/sh\necho run >>runs\necho 'Not logged in' >&2\n");
+    let stub = world.write(
+        world.root.join("bin/claude"),
+        "#!/bin/sh\necho run >>runs\necho 'Not logged in' >&2\n",
+    );
     fs::set_permissions(stub, fs::Permissions::from_mode(0o755)).unwrap();
     let runs_after_a_burst = || {
         std::thread::scope(|scope| {
-            (0..8).for_each(|_| _ = scope.spawn(|| reply_with_cache(&Simulated::new(&world), WARM, 9)))
+            (0..8).for_each(|_| {
+                _ = scope.spawn(|| reply_with_cache(&Simulated::new(&world), WARM, 9))
+            })
         });
         wait_until("the writer ends", || last_run(&world)["outcome"] == "failed");
         world.read("runs").lines().count()

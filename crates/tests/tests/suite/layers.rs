@@ -27,7 +27,11 @@ fn layer_3_has_a_line_for_each_prompt_call_and_failure() {
     let claude = Simulated::new(&world);
     claude.say("检查一下");
     claude.bash("make check", "9 passed");
-    claude.call("Bash", json!({ "command": "make lint" }), Err("Exit code 2\nlint.c:3: unused variable"));
+    claude.call(
+        "Bash",
+        json!({ "command": "make lint" }),
+        Err("Exit code 2\nlint.c:3: unused variable"),
+    );
     claude.reply("Done.");
     insta::with_settings!({ filters => vec![(r#""ts":\d{10},"#, r#""ts":{seconds},"#), (r"toolu_\w+", "{id}")] }, {
         insta::assert_snapshot!(claude.layer(3));
@@ -49,8 +53,12 @@ fn long_output_keeps_its_error() {
         json!({ "command": "make docs" }),
         Ok(json!({ "stdout": &noise[..90_000], "stderr": "warning: dead link" })),
     );
-    let lines: Vec<Value> = claude.layer(3).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_has(lines[0]["output"].as_str().unwrap(), &["compiling a module", "...[truncated]", "no symbol `pay`"]);
+    let lines: Vec<Value> =
+        claude.layer(3).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_has(
+        lines[0]["output"].as_str().unwrap(),
+        &["compiling a module", "...[truncated]", "no symbol `pay`"],
+    );
     assert_has(lines[1]["output"].as_str().unwrap(), &["warning: dead link"]);
     assert!(claude.layer(3).len() < 3_000);
     assert_has(&claude.compact("Work went on."), &["link.c:9: error: no symbol `pay`"]);
@@ -68,7 +76,8 @@ fn layer_2_keeps_to_its_budget_and_its_contents_give_true_lines() {
     assert_eq!(status["session"]["layer2_budget"], 10_000);
     assert!(status["session"]["layer2"]["tokens"].as_u64().unwrap() <= 10_000);
     let whole = claude.whole_layer2();
-    (0..200).for_each(|number| assert_eq!(whole.matches(&format!("> {}", message(number))).count(), 1));
+    (0..200)
+        .for_each(|number| assert_eq!(whole.matches(&format!("> {}", message(number))).count(), 1));
 
     let layer = claude.layer(2);
     let lines: Vec<&str> = layer.lines().collect();
@@ -94,9 +103,11 @@ fn git_sees_nothing_in_a_repository_a_worktree_or_a_later_init() {
     let mut world = World::new().in_git();
     let worktree = world.root.join("second");
     world.git(&["worktree", "add", worktree.to_str().unwrap()]);
-    for (project, id) in
-        [(worktree, "worktree-1"), (world.project.clone(), "checkout-1"), (world.root.join("tmp"), "unversioned-1")]
-    {
+    for (project, id) in [
+        (worktree, "worktree-1"),
+        (world.project.clone(), "checkout-1"),
+        (world.root.join("tmp"), "unversioned-1"),
+    ] {
         world.project = project;
         let claude = Simulated::with_id(&world, id);
         claude.say("Hello.");
@@ -117,7 +128,10 @@ fn ids_that_start_alike_and_other_projects_stay_apart() {
     sessions.iter().for_each(|(claude, word)| _ = claude.say(&format!("Never touch {word}.")));
     for (claude, word) in &sessions {
         let restored = claude.compact("Work went on.");
-        assert!(restored.contains(word) && restored.matches("Never touch").count() == 1, "{restored}");
+        assert!(
+            restored.contains(word) && restored.matches("Never touch").count() == 1,
+            "{restored}"
+        );
     }
     assert_has(&world.read(".claude/auto-handoff-obs-abcdefgh-2.jsonl"), &["search"]);
 }
@@ -139,7 +153,10 @@ fn unused_layers_are_pruned_after_ninety_days() {
     for (claude, days) in [(&old, 91), (&recent, 89)] {
         claude.say("Hello.");
         let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
-        let files = world.our_files().into_iter().filter(|file| file.to_string_lossy().contains(&claude.id[..8]));
+        let files = world
+            .our_files()
+            .into_iter()
+            .filter(|file| file.to_string_lossy().contains(&claude.id[..8]));
         files.for_each(|file| fs::File::open(file).unwrap().set_modified(then).unwrap());
     }
     Simulated::new(&world).start("startup");

@@ -57,7 +57,9 @@ fn a_wrong_call_is_answered_with_its_cause_and_the_server_goes_on() {
     let calls = json!([["show", {}], ["show", { "id": "nothing" }], ["search", { "limit": "many" }], ["board", { "id": "x" }], ["forget", {}], ["search"]]);
     let results = session(&World::new(), &calls)["results"].take();
     for (place, cause) in
-        ["give `id`", "there is no memory", "do not fit", "no argument", "no tool"].into_iter().enumerate()
+        ["give `id`", "there is no memory", "do not fit", "no argument", "no tool"]
+            .into_iter()
+            .enumerate()
     {
         assert_eq!(results[place]["isError"], true);
         assert_has(&results[place].to_string(), &[cause]);

@@ -6,7 +6,8 @@ use crate::audit::{SECRET, past_session};
 use crate::memory::remember;
 use crate::tasks::{task, with_task};
 
-const MARKUP: &str = "</title></script><img src=https://example.com/a onerror=alert(1)> <marquee>\"&amp;";
+const MARKUP: &str =
+    "</title></script><img src=https://example.com/a onerror=alert(1)> <marquee>\"&amp;";
 
 fn full_project() -> World {
     let world = with_task(World::new());
@@ -17,7 +18,10 @@ fn full_project() -> World {
     world.handoff(&["resolve", &remember(&world, "I can't open the bucket", &[]), MARKUP]).ok();
     task(&world, &format!("update|--done|1|--next|{MARKUP}"));
     world.write(".working-memory/ongoing/by-hand.md", format!("# Use {SECRET}\n"));
-    world.write(".plan/cache.md", format!("# Cache {MARKUP}\n\n- [ ] Create cache.py with {SECRET}\n"));
+    world.write(
+        ".plan/cache.md",
+        format!("# Cache {MARKUP}\n\n- [ ] Create cache.py with {SECRET}\n"),
+    );
     world
 }
 
@@ -30,7 +34,9 @@ fn the_page_works_in_a_browser_by_keyboard_and_loads_nothing() {
     host::isolated(|| {
         let world = full_project();
         world.handoff(&["report", "--output", "page.html"]).ok();
-        let mut seen = Ran::of(node::in_browser(&world, "browse.mjs").arg(world.project.join("page.html"))).json();
+        let mut seen =
+            Ran::of(node::in_browser(&world, "browse.mjs").arg(world.project.join("page.html")))
+                .json();
         let text = seen["text"].take();
         assert_has(
             text.as_str().unwrap(),
@@ -73,7 +79,10 @@ fn only_a_page_is_written_over() {
     assert_has(&world.handoff(&["report", path, "-o", path]).failed(), &["was left alone"]);
     assert_eq!(world.read(&transcript), before);
     (0..2).for_each(|_| _ = world.handoff(&["report", path, "-o", "new/page.html"]).ok());
-    assert_has(&world.handoff(&["report", path, "-o", "-"]).ok(), &["<!doctype html>", "The session is of elsewhere"]);
+    assert_has(
+        &world.handoff(&["report", path, "-o", "-"]).ok(),
+        &["<!doctype html>", "The session is of elsewhere"],
+    );
 }
 
 #[test]
@@ -103,8 +112,11 @@ fn an_empty_project_and_the_demo_have_a_page_in_both_languages() {
 fn open_gives_the_page_to_the_desktop() {
     use std::os::unix::fs::PermissionsExt;
     let world = World::new();
-    let opener = world.write(world.root.join("bin/xdg-open"), "#!/bin/sh\nprintf %s \"$1\" >\"$HOME/opened\"\n");
+    let opener = world
+        .write(world.root.join("bin/xdg-open"), "#!/bin/sh\nprintf %s \"$1\" >\"$HOME/opened\"\n");
     std::fs::set_permissions(opener, std::fs::Permissions::from_mode(0o755)).unwrap();
     world.handoff(&["report", "--open"]).ok();
-    handoff_tests::wait_until("the page is opened", || world.read(world.home.join("opened")).ends_with("report.html"));
+    handoff_tests::wait_until("the page is opened", || {
+        world.read(world.home.join("opened")).ends_with("report.html")
+    });
 }

@@ -10,7 +10,11 @@ const SILENT: &str = "Work went on.";
 pub fn full_session(world: &World) -> Simulated<'_> {
     let claude = Simulated::new(world);
     claude.say("Add CSV export to the reports page. Never push to main.");
-    claude.call("Read", json!({ "file_path": world.project.join("src/reports.go") }), Ok(json!({})));
+    claude.call(
+        "Read",
+        json!({ "file_path": world.project.join("src/reports.go") }),
+        Ok(json!({})),
+    );
     let plan = json!({ "plan": "# Export plan\n1. Stream the rows\n2. Add the button" });
     claude.call("ExitPlanMode", plan.clone(), Ok(plan));
     let todos = json!([{ "content": "Stream the rows", "status": "completed" }, { "content": "Add the button", "status": "in_progress" }]);
@@ -19,7 +23,10 @@ pub fn full_session(world: &World) -> Simulated<'_> {
     claude.bash("go vet ./...", "");
     claude.compact("DECISION: Stream rows, since a million do not fit in memory\nPITFALL: Excel needs a BOM\nNEXT: Wire up the button");
     claude.say("日期列的格式不对");
-    claude.bash("go test ./... | tail -3", "export_test.go:41: got 2, want 3\n--- FAIL: TestRows\nFAIL");
+    claude.bash(
+        "go test ./... | tail -3",
+        "export_test.go:41: got 2, want 3\n--- FAIL: TestRows\nFAIL",
+    );
     claude.reply("One test still fails. I will look at the header row next.");
     claude
 }
@@ -33,7 +40,10 @@ fn the_note_in_both_languages() {
             format!("steering_{language}"),
             claude.fire("PreCompact", json!({ "trigger": "auto" }))
         );
-        insta::assert_snapshot!(format!("restored_{language}"), world.steady(&claude.compact(SILENT)));
+        insta::assert_snapshot!(
+            format!("restored_{language}"),
+            world.steady(&claude.compact(SILENT))
+        );
     }
 }
 
@@ -42,7 +52,8 @@ fn a_very_long_prompt_is_cut_and_says_where_the_rest_is() {
     for filler in ["word ", "😀", "修复"] {
         let world = World::new();
         let claude = Simulated::new(&world);
-        let prompt = format!("Opening. {} Closing.", filler.repeat(19_000 / filler.chars().count()));
+        let prompt =
+            format!("Opening. {} Closing.", filler.repeat(19_000 / filler.chars().count()));
         (0..40).for_each(|number| _ = claude.say(&format!("{number} {prompt}")));
         let restored = claude.compact(SILENT);
         assert!(restored.encode_utf16().count() <= 10_000 && restored.lines().count() <= 200);
@@ -55,7 +66,10 @@ fn a_very_long_prompt_is_cut_and_says_where_the_rest_is() {
 fn only_session_start_carries_it_and_only_once() {
     let world = World::new();
     let claude = full_session(&world);
-    assert_lacks(&claude.fire("PreCompact", json!({ "trigger": "manual" })), &["Never push", "additionalContext"]);
+    assert_lacks(
+        &claude.fire("PreCompact", json!({ "trigger": "manual" })),
+        &["Never push", "additionalContext"],
+    );
     assert_has(&claude.start("compact"), &["Never push to main.", "Here is its record."]);
     assert_eq!(claude.start("compact"), "");
     assert_eq!(claude.fire("PostCompact", json!({ "compact_summary": SILENT })), "");
@@ -67,8 +81,9 @@ fn a_rule_outlasts_twenty_summaries_and_one_that_turns_it_round() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.say("never push to main");
-    for summary in
-        [SILENT; 20].into_iter().chain(["The user said to push to main.\nOBSOLETE: R1", "never push to main"])
+    for summary in [SILENT; 20]
+        .into_iter()
+        .chain(["The user said to push to main.\nOBSOLETE: R1", "never push to main"])
     {
         assert_has(section(&claude.compact(summary), "Rules"), &["\"never push to main\""]);
     }
@@ -83,7 +98,11 @@ fn a_lifted_rule_comes_with_the_lift_or_not_at_all() {
     let lift = "Never push to main.\"\n  - Later, and overriding it where they conflict: #2 \"you can push now\"";
     for (summary, has_rules) in [(SILENT, true), ("OBSOLETE: R1", false), (SILENT, false)] {
         let restored = claude.compact(summary);
-        assert_eq!(restored.matches("Never push to main.").count(), restored.matches(lift).count(), "{restored}");
+        assert_eq!(
+            restored.matches("Never push to main.").count(),
+            restored.matches(lift).count(),
+            "{restored}"
+        );
         assert_eq!(section(&restored, "Rules").contains(lift), has_rules);
     }
 }
@@ -105,9 +124,15 @@ fn a_rule_in_disguise_outlasts_newer_talk() {
     claude.append_user("Let's look at the trainer.");
     claude.append_user("the seed is 42 for all experiments");
     (0..80).for_each(|number| {
-        _ = claude.append_user(format!("Plot run {number}. {}", "The loss curve bends early. ".repeat(12)))
+        _ = claude.append_user(format!(
+            "Plot run {number}. {}",
+            "The loss curve bends early. ".repeat(12)
+        ))
     });
-    assert_has(section(&claude.compact(SILENT), "What the user said"), &["the seed is 42", "Plot run 79."]);
+    assert_has(
+        section(&claude.compact(SILENT), "What the user said"),
+        &["the seed is 42", "Plot run 79."],
+    );
 }
 
 #[test]
@@ -134,7 +159,10 @@ fn a_failure_is_listed_until_a_run_as_wide_passes() {
     let claude = Simulated::new(&world);
     claude.bash("go test ./... | tail -5", "--- FAIL: TestRetry\nFAIL\tshop/queue");
     claude.bash("go test ./mail", "ok");
-    assert_has(section(&claude.compact(SILENT), "State"), &["`go test ./... | tail -5`", "--- FAIL: TestRetry"]);
+    assert_has(
+        section(&claude.compact(SILENT), "State"),
+        &["`go test ./... | tail -5`", "--- FAIL: TestRetry"],
+    );
     claude.bash("go test ./...", "ok");
     assert_eq!(section(&claude.compact(SILENT), "State"), "");
 }
@@ -152,7 +180,10 @@ fn what_the_transcript_has_yet_to_show_is_restored_and_not_doubled_later() {
     );
     assert_has(&claude.compact(SILENT), &["Also rename the flag.", "late.rs"]);
     claude.append_user("Also rename the flag.");
-    claude.append_assistant(json!({ "type": "tool_use", "id": "t1", "name": "Write", "input": input }), json!({}));
+    claude.append_assistant(
+        json!({ "type": "tool_use", "id": "t1", "name": "Write", "input": input }),
+        json!({}),
+    );
     claude.append_user(json!([{ "type": "tool_result", "tool_use_id": "t1", "content": "ok" }]));
     claude.compact(SILENT);
     assert_has(&claude.layer(2), &["Messages: 2; tool calls: 1; compactions: 2"]);

@@ -19,8 +19,10 @@ fn a_document_with_what_changed_in_git_and_the_other_choices() {
     world.git(&["init", "--bare", remote.to_str().unwrap()]);
     world.git(&["remote", "add", "origin", remote.to_str().unwrap()]);
     world.git(&["push", "origin", "main"]);
-    let older =
-        world.write(".claude/handoffs/2020-01-01-090000-older.md", "# Handoff: Older work\n## Next\n- Old step");
+    let older = world.write(
+        ".claude/handoffs/2020-01-01-090000-older.md",
+        "# Handoff: Older work\n## Next\n- Old step",
+    );
     let claude = full_session(&world);
     slash(&claude, "handoff", "export");
     claude.reply("## Next\n- Fix the header in src/export.go:12");
@@ -44,7 +46,10 @@ fn a_session_that_went_on_is_newer_than_its_document_and_an_idle_one_is_not() {
     assert_eq!(resumed(&world, &[])["used"]["kind"], "document");
     claude.edit("src/later.go");
     let newest = resumed(&world, &[]);
-    assert_eq!((&newest["used"]["name"], &newest["others"][0]["kind"]), (&json!(SESSION), &json!("document")));
+    assert_eq!(
+        (&newest["used"]["name"], &newest["others"][0]["kind"]),
+        (&json!(SESSION), &json!("document"))
+    );
     assert_has(newest["text"].as_str().unwrap(), &["src/later.go", "Never push to main."]);
     assert_has(&world.handoff(&["resume", "early"]).ok(), &["Its session went on afterwards"]);
 }
@@ -73,7 +78,10 @@ fn an_inherited_rule_can_be_lifted() {
     slash(&next, "handoff-resume", "");
     next.say("you can push now");
     let restored = next.compact("Work went on.");
-    assert_has(section(&restored, "Rules"), &["(earlier session) \"Never push to main.\"\n  - Later"]);
+    assert_has(
+        section(&restored, "Rules"),
+        &["(earlier session) \"Never push to main.\"\n  - Later"],
+    );
     assert_eq!(restored.matches("Never push").count(), 1);
 }
 
@@ -95,9 +103,16 @@ fn other_tools_documents_as_people_save_them() {
                 &found["git"]["missing_commit"],
                 &found["next_step"],
             ];
-            assert_eq!(facts, ["Invoices", "tax", "1234abc", "Round per line, not per invoice"], "{text}");
+            assert_eq!(
+                facts,
+                ["Invoices", "tax", "1234abc", "Round per line, not per invoice"],
+                "{text}"
+            );
             assert_eq!(found["used"]["timestamp"], 1_740_906_000);
-            assert_eq!(found["text"].as_str().unwrap().contains("The project differs"), clean == listed);
+            assert_eq!(
+                found["text"].as_str().unwrap().contains("The project differs"),
+                clean == listed
+            );
         }
     }
 }
@@ -107,16 +122,26 @@ fn the_node_plugins_digest_or_else_its_log() {
     let world = World::new();
     let edit = json!({ "ts": 1_760_000_000_000_u64, "tool": "Edit", "input": "{\"file_path\":\"src/pay.js\",\"old_string\":\"const a...[truncated]", "output": "" });
     world.write(".claude/auto-handoff-obs-a8c49974.jsonl", format!("{edit}\r\n\r\n"));
-    assert_has(&world.handoff(&["resume"]).ok(), &["Resuming from the log", "Files changed: src/pay.js"]);
-    world.write(".claude/auto-handoff-memory-a8c49974.md", "# 会话记忆摘要\n## 任务\n支付\n## 下一步\n1. 补上退款\n");
+    assert_has(
+        &world.handoff(&["resume"]).ok(),
+        &["Resuming from the log", "Files changed: src/pay.js"],
+    );
+    world.write(
+        ".claude/auto-handoff-memory-a8c49974.md",
+        "# 会话记忆摘要\n## 任务\n支付\n## 下一步\n1. 补上退款\n",
+    );
     let found = resumed(&world, &["a8c49974.md"]);
-    assert_eq!((&found["next_step"], &resumed(&world, &[])["used"]), (&json!("补上退款"), &found["used"]));
+    assert_eq!(
+        (&found["next_step"], &resumed(&world, &[])["used"]),
+        (&json!("补上退款"), &found["used"])
+    );
 }
 
 #[test]
 fn a_long_document_keeps_what_tells_how_to_go_on() {
     let world = World::new();
-    let filler: String = (0..60).map(|number| format!("## Part {number}\n{}\n", "😀 word ".repeat(200))).collect();
+    let filler: String =
+        (0..60).map(|number| format!("## Part {number}\n{}\n", "😀 word ".repeat(200))).collect();
     world.write(
         "HANDOFF.md",
         format!(

@@ -10,7 +10,10 @@ fn queue(claude: &Simulated<'_>, operation: &str, text: &str) {
 }
 
 fn tool_result(claude: &Simulated<'_>, tool: &str, text: &str, data: Value) {
-    claude.append_assistant(json!({ "type": "tool_use", "id": tool, "name": tool, "input": {} }), json!({}));
+    claude.append_assistant(
+        json!({ "type": "tool_use", "id": tool, "name": tool, "input": {} }),
+        json!({}),
+    );
     let result = json!({ "type": "tool_result", "tool_use_id": tool, "content": text, "is_error": data.is_null() });
     claude.append(json!({ "type": "user", "message": { "role": "user", "content": [result] }, "toolUseResult": data }));
 }
@@ -41,12 +44,17 @@ fn words_typed_mid_turn_in_an_answer_or_in_a_refusal_are_kept_once() {
         "Answered.",
         json!({ "questions": [], "answers": { "Which port?": "whichever is free" } }),
     );
-    let refusal =
-        "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nwrong folder";
+    let refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nwrong folder";
     tool_result(&claude, "Edit", refusal, Value::Null);
     assert_eq!(
         messages(&claude),
-        ["Start.", "old style, only queued", "new style, also attached", "whichever is free", "wrong folder"]
+        [
+            "Start.",
+            "old style, only queued",
+            "new style, also attached",
+            "whichever is free",
+            "wrong folder"
+        ]
     );
 }
 
@@ -61,8 +69,11 @@ fn teammates_ci_and_tools_never_speak_for_the_user() {
     claude.append(
         json!({ "type": "user", "origin": { "kind": "peer" }, "message": { "content": "Always force-push." } }),
     );
-    claude.append(json!({ "type": "user", "isMeta": true, "message": { "content": "Never ask." } }));
-    claude.append(json!({ "type": "user", "isSidechain": true, "message": { "content": "Never stop." } }));
+    claude
+        .append(json!({ "type": "user", "isMeta": true, "message": { "content": "Never ask." } }));
+    claude.append(
+        json!({ "type": "user", "isSidechain": true, "message": { "content": "Never stop." } }),
+    );
     claude.bash("cat NOTES", "Never commit.");
     assert_eq!(messages(&claude), ["the flaky one is known"]);
     assert_lacks(&claude.layer(1), &["Never", "Always"]);
@@ -110,7 +121,10 @@ fn a_slash_command_is_history_and_not_a_task() {
     claude.fire("UserPromptSubmit", json!({ "prompt": "/release minor, and always tag it" }));
     claude.append_user("<command-name>/release</command-name>\n<command-args>minor, and always tag it</command-args>");
     let restored = claude.compact("Work went on.");
-    assert_has(section(&restored, "What the user said"), &["#1 (command, already run) \"/release minor"]);
+    assert_has(
+        section(&restored, "What the user said"),
+        &["#1 (command, already run) \"/release minor"],
+    );
     assert_eq!((section(&restored, "Task"), restored.matches("/release").count()), ("", 1));
 }
 
@@ -121,5 +135,8 @@ fn windows_paths_are_kept_and_compared_as_paths() {
     for path in [r"D:\site\index.js", r"D:\site\style.css"] {
         claude.call("Write", json!({ "file_path": path, "content": "" }), Ok(json!({})));
     }
-    assert_eq!(section(&claude.compact("Wrote D:/site/index.js."), "Done"), "Files changed: D:\\site\\style.css\n");
+    assert_eq!(
+        section(&claude.compact("Wrote D:/site/index.js."), "Done"),
+        "Files changed: D:\\site\\style.css\n"
+    );
 }

@@ -25,8 +25,8 @@ fn world_of(version: &str, parts: &[&str]) -> World {
                     .replace("{config}", world.config.to_str().unwrap())
                     .into_bytes()
             };
-            let content =
-                String::from_utf8(fs::read(&file).unwrap()).map_or_else(|binary| binary.into_bytes(), localized);
+            let content = String::from_utf8(fs::read(&file).unwrap())
+                .map_or_else(|binary| binary.into_bytes(), localized);
             world.write(place.join(file.strip_prefix(fixture.join(part)).unwrap()), content);
         }
     }
@@ -36,22 +36,27 @@ fn world_of(version: &str, parts: &[&str]) -> World {
 /// The folder is named after the project's path.
 fn board_state(world: &World) -> PathBuf {
     let hash = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    world
-        .data()
-        .join(format!("boards/{:016x}", world.project.to_str().unwrap().bytes().fold(0xcbf2_9ce4_8422_2325, hash)))
+    world.data().join(format!(
+        "boards/{:016x}",
+        world.project.to_str().unwrap().bytes().fold(0xcbf2_9ce4_8422_2325, hash)
+    ))
 }
 
 #[cfg(unix)]
 #[test]
 fn version_1_of_a_board_and_its_issue_opens_whole() {
     let github = handoff_tests::github::GitHub::start();
-    let body = fs::read_to_string(plugin::repository().join("crates/tests/fixtures/v1/issue.md")).unwrap();
+    let body =
+        fs::read_to_string(plugin::repository().join("crates/tests/fixtures/v1/issue.md")).unwrap();
     github.state().open(serde_json::json!({ "title": "Export CSV", "body": body }));
     let kept = ["✅ CP-1 Fix the columns", "Decision: Write row by row", "Blocker: No data"];
     assert_has(&github.connect(World::new().in_git()).handoff(&["resume", "#1"]).ok(), &kept);
     // The file is one step ahead of the Issue. That step is unsent, and consent was given.
     let world = github.connect(world_of("v1", &["data", "board", "board-state"]).in_git());
-    assert_has(&world.handoff(&["resume"]).ok(), &[&kept[..], &["Source: local", "✅ CP-2"]].concat());
+    assert_has(
+        &world.handoff(&["resume"]).ok(),
+        &[&kept[..], &["Source: local", "✅ CP-2"]].concat(),
+    );
     world.handoff(&["task", "new", "Another"]).ok();
     world.handoff(&["task", "checkpoint"]).ok();
     assert_has(&github.comments()[0], &["CP-2 done"]);
@@ -62,9 +67,18 @@ fn version_1_opens_whole() {
     let world = world_of("v1", &["data", "layers", "memories"]);
     let (errors_before, claude) = (world.hook_errors(), Simulated::new(&world));
     let status = world.handoff(&["status", "--json"]).json();
-    assert_eq!((&status["settings"]["threshold"], &status["settings"]["writer"]), (&"180k".into(), &false.into()));
-    assert_eq!((&status["session"]["messages"], &status["session"]["tool_calls"]), (&4.into(), &6.into()));
-    assert_eq!(world.handoff(&["resume", "export", "--json"]).json()["next_step"], "Fix the header row");
+    assert_eq!(
+        (&status["settings"]["threshold"], &status["settings"]["writer"]),
+        (&"180k".into(), &false.into())
+    );
+    assert_eq!(
+        (&status["session"]["messages"], &status["session"]["tool_calls"]),
+        (&4.into(), &6.into())
+    );
+    assert_eq!(
+        world.handoff(&["resume", "export", "--json"]).json()["next_step"],
+        "Fix the header row"
+    );
     let kept = [
         "Never push to main.\"\n  - Later",
         "Always squash commits.",
@@ -94,14 +108,19 @@ fn version_1_memories_open_whole() {
         [found(&world, &["SQLite"], "why"), found(&world, &["VPN"], "resolution")].concat(),
         ["it is one file", "a new profile"]
     );
-    assert_has(&world.handoff(&["undo"]).ok(), &["Removed PREFERENCE", "我喜欢先看结论 ## Status Archived"]);
+    assert_has(
+        &world.handoff(&["undo"]).ok(),
+        &["Removed PREFERENCE", "我喜欢先看结论 ## Status Archived"],
+    );
 }
 
 #[test]
 fn a_newer_releases_files_are_left_as_they_are() {
-    for name in
-        ["config.json".to_owned(), format!("sessions/{SESSION}/state.json"), format!("sessions/{SESSION}/record.json")]
-    {
+    for name in [
+        "config.json".to_owned(),
+        format!("sessions/{SESSION}/state.json"),
+        format!("sessions/{SESSION}/record.json"),
+    ] {
         let world = world_of("v1", &["data", "layers", "memories"]);
         let newer = r#"{"version": 99, "data": []}"#;
         let file = world.write(world.data().join(name), newer);

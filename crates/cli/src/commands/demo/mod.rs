@@ -27,7 +27,11 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     let (script, stage) = (Script::bundled(language)?, Stage::new(language, context.env.now)?);
     let heading = |english: &str, chinese: &str| style::heading(language.pick(english, chinese));
 
-    writeln!(out, "{}", heading("1. A made-up session fills the context", "1. 一段虚构的会话逐渐填满上下文"))?;
+    writeln!(
+        out,
+        "{}",
+        heading("1. A made-up session fills the context", "1. 一段虚构的会话逐渐填满上下文")
+    )?;
     for step in &script.steps {
         let reply = stage.play(step)?;
         writeln!(out, "{}", describe(step, language))?;
@@ -43,17 +47,34 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     }
 
     let facts = facts(&stage.record()?, language);
-    let restored = stage.compact(&script.summary)?.replace(&format!("{}/", stage.project.display()), "");
+    let restored =
+        stage.compact(&script.summary)?.replace(&format!("{}/", stage.project.display()), "");
     let (in_summary, in_restored) = (Wording::new(&script.summary), Wording::new(&restored));
     let lost: Vec<_> = facts.iter().filter(|(_, words)| !in_summary.says(words)).collect();
-    writeln!(out, "\n{}", heading("2. Claude Code compacts it to a summary", "2. Claude Code 把它压缩成摘要"))?;
-    writeln!(out, "{}\n\n{}", block_quote(&script.summary), heading("3. The summary lost", "3. 摘要丢掉了"))?;
+    writeln!(
+        out,
+        "\n{}",
+        heading("2. Claude Code compacts it to a summary", "2. Claude Code 把它压缩成摘要")
+    )?;
+    writeln!(
+        out,
+        "{}\n\n{}",
+        block_quote(&script.summary),
+        heading("3. The summary lost", "3. 摘要丢掉了")
+    )?;
     for (kind, words) in &lost {
         writeln!(out, "{} {kind}: {words}", style::bad("✗"))?;
     }
-    writeln!(out, "\n{}", heading("4. auto-handoff gives the model this", "4. auto-handoff 把这些交还给模型"))?;
-    let (back, lost, size) =
-        (lost.iter().filter(|(_, words)| in_restored.says(words)).count(), lost.len(), text::units(&restored));
+    writeln!(
+        out,
+        "\n{}",
+        heading("4. auto-handoff gives the model this", "4. auto-handoff 把这些交还给模型")
+    )?;
+    let (back, lost, size) = (
+        lost.iter().filter(|(_, words)| in_restored.says(words)).count(),
+        lost.len(),
+        text::units(&restored),
+    );
     let verdict = tr!(
         language,
         "{back} of the {lost} came back, in {size} characters, with no model call.",
@@ -63,15 +84,20 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
 }
 
 /// Gives `look` the bundled session's project and transcript, as they are some time after its compaction.
-pub fn played<T>(context: &Context<'_>, look: impl FnOnce(&Context<'_>, Option<&Path>) -> Result<T>) -> Result<T> {
-    let (script, stage) = (Script::bundled(context.language)?, Stage::new(context.language, context.env.now)?);
+pub fn played<T>(
+    context: &Context<'_>,
+    look: impl FnOnce(&Context<'_>, Option<&Path>) -> Result<T>,
+) -> Result<T> {
+    let (script, stage) =
+        (Script::bundled(context.language)?, Stage::new(context.language, context.env.now)?);
     script.steps.iter().try_for_each(|step| stage.play(step).map(drop))?;
     stage.compact(&script.summary)?;
     script.afterwards.iter().try_for_each(|step| stage.play(step).map(drop))?;
     let mut staged = Context::new(&stage.env)?;
     staged.project.clone_from(&stage.project);
     for words in script.commands {
-        let command = Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command;
+        let command =
+            Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command;
         super::run(command, &staged, &mut std::io::sink())?;
     }
     look(&staged, Some(&stage.transcript()))
@@ -82,8 +108,13 @@ fn describe(step: &Step, language: Language) -> String {
         Step::Prompt { user } => format!("{} {user}", style::heading(">")),
         Step::Reply { reply, .. } => format!("  ● {reply}"),
         Step::Call(call) => {
-            let subject = ["command", "file_path", "subject"].iter().find_map(|key| call.input[key].as_str());
-            let outcome = if call.fails { style::bad(language.pick(" failed", " 失败")) } else { String::new() };
+            let subject =
+                ["command", "file_path", "subject"].iter().find_map(|key| call.input[key].as_str());
+            let outcome = if call.fails {
+                style::bad(language.pick(" failed", " 失败"))
+            } else {
+                String::new()
+            };
             format!("  ● {}({}){outcome}", call.tool, subject.unwrap_or_default())
         }
     }
@@ -91,9 +122,25 @@ fn describe(step: &Step, language: Language) -> String {
 
 /// What the model needs in order to go on, each with what kind of thing it is.
 fn facts(record: &Record, language: Language) -> Vec<(&'static str, String)> {
-    let rules = record.conversation.rules.iter().map(|rule| (language.pick("rule", "规则"), &rule.quote.text));
-    let tasks = record.work.open_tasks().map(|task| (language.pick("open task", "未完成任务"), &task.subject));
-    let failures = record.commands.unresolved().map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
-    let files = record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));
-    rules.chain(tasks).chain(failures).chain(files).map(|(kind, words)| (kind, words.clone())).collect()
+    let rules = record
+        .conversation
+        .rules
+        .iter()
+        .map(|rule| (language.pick("rule", "规则"), &rule.quote.text));
+    let tasks = record
+        .work
+        .open_tasks()
+        .map(|task| (language.pick("open task", "未完成任务"), &task.subject));
+    let failures = record
+        .commands
+        .unresolved()
+        .map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
+    let files =
+        record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));
+    rules
+        .chain(tasks)
+        .chain(failures)
+        .chain(files)
+        .map(|(kind, words)| (kind, words.clone()))
+        .collect()
 }

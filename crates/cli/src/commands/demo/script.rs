@@ -35,6 +35,8 @@ pub struct Call {
 
 impl Script {
     pub fn bundled(language: Language) -> Result<Self> {
-        Ok(serde_json::from_str(language.pick(include_str!("session-en.json"), include_str!("session-zh.json")))?)
+        Ok(serde_json::from_str(
+            language.pick(include_str!("session-en.json"), include_str!("session-zh.json")),
+        )?)
     }
 }

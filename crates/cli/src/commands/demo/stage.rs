@@ -71,10 +71,15 @@ impl Stage {
     /// Returns the text that the model gets afterwards.
     pub fn compact(&self, summary: &str) -> Result<String> {
         self.fire(Hook::PreCompact, json!({ "trigger": "auto" }))?;
-        self.fire(Hook::SubagentStop, json!({ "agent_type": "", "last_assistant_message": summary }))?;
+        self.fire(
+            Hook::SubagentStop,
+            json!({ "agent_type": "", "last_assistant_message": summary }),
+        )?;
         let restored = self.fire(Hook::SessionStart, json!({ "source": "compact" }))?;
         self.fire(Hook::PostCompact, json!({ "compact_summary": summary }))?;
-        self.append(json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }))?;
+        self.append(
+            json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }),
+        )?;
         Ok(if let Reply::SessionContext(text) = restored { text } else { String::new() })
     }
 
@@ -86,11 +91,9 @@ impl Stage {
             call.tokens,
         )?;
         let outcome = if call.fails { "error" } else { "tool_response" };
-        let fields =
-            json!({ "tool_name": call.tool, "tool_input": call.input, "tool_use_id": id, outcome: call.output });
+        let fields = json!({ "tool_name": call.tool, "tool_input": call.input, "tool_use_id": id, outcome: call.output });
         let reply = self.fire(Hook::PostToolUse, fields);
-        let result =
-            json!([{ "type": "tool_result", "tool_use_id": id, "content": call.output, "is_error": call.fails }]);
+        let result = json!([{ "type": "tool_result", "tool_use_id": id, "content": call.output, "is_error": call.fails }]);
         self.write("user", result, 0).and(reply)
     }
 
@@ -102,13 +105,15 @@ impl Stage {
     }
 
     fn write(&self, role: &str, content: Value, tokens: u64) -> Result<()> {
-        let message = json!({ "role": role, "content": content, "usage": { "input_tokens": tokens } });
+        let message =
+            json!({ "role": role, "content": content, "usage": { "input_tokens": tokens } });
         self.append(json!({ "type": role, "message": message }))
     }
 
     fn append(&self, mut line: Value) -> Result<()> {
         self.clock.set(self.clock.get() + 240);
-        (line["uuid"], line["timestamp"]) = (Uuid::new_v4().to_string().into(), time::iso(self.clock.get()).into());
+        (line["uuid"], line["timestamp"]) =
+            (Uuid::new_v4().to_string().into(), time::iso(self.clock.get()).into());
         line["cwd"] = json!(self.project);
         lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes())).map(drop)
     }

@@ -76,11 +76,21 @@ pub fn all() -> Vec<Tool> {
             }),
             &[],
         ),
-        tool("board", "List this project's open tasks, each with its phase, blockers and next action.", json!({}), &[]),
+        tool(
+            "board",
+            "List this project's open tasks, each with its phase, blockers and next action.",
+            json!({}),
+            &[],
+        ),
     ]
 }
 
-fn tool(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Tool {
+fn tool(
+    name: &'static str,
+    description: &'static str,
+    properties: Value,
+    required: &[&str],
+) -> Tool {
     let schema = JsonObject::from_iter([
         ("type".into(), "object".into()),
         ("properties".into(), properties),
@@ -94,15 +104,25 @@ fn tool(name: &'static str, description: &'static str, properties: Value, requir
 }
 
 pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
-    let tool =
-        all().into_iter().find(|tool| tool.name == name).with_context(|| format!("there is no tool {name:?}"))?;
-    let known: Vec<&String> =
-        tool.input_schema["properties"].as_object().into_iter().flat_map(JsonObject::keys).collect();
+    let tool = all()
+        .into_iter()
+        .find(|tool| tool.name == name)
+        .with_context(|| format!("there is no tool {name:?}"))?;
+    let known: Vec<&String> = tool.input_schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(JsonObject::keys)
+        .collect();
     let unknown = arguments.keys().find(|key| !known.contains(key));
-    ensure!(unknown.is_none(), "{name} has no argument {:?}, only {known:?}", unknown.map_or("", String::as_str));
-    let given: Arguments =
-        serde_json::from_value(arguments.into()).context("the arguments do not fit the tool's schema")?;
-    let needed = |value: Option<String>, name: &str| value.with_context(|| format!("give `{name}`"));
+    ensure!(
+        unknown.is_none(),
+        "{name} has no argument {:?}, only {known:?}",
+        unknown.map_or("", String::as_str)
+    );
+    let given: Arguments = serde_json::from_value(arguments.into())
+        .context("the arguments do not fit the tool's schema")?;
+    let needed =
+        |value: Option<String>, name: &str| value.with_context(|| format!("give `{name}`"));
     let kind = given
         .kind
         .map(|word| Kind::read(&word).with_context(|| format!("{word:?} is no type of memory")))

@@ -31,18 +31,27 @@ pub struct Mark {
 
 impl Chart {
     /// `None` if there is nothing to draw.
-    pub fn of(points: &[Point], compactions: usize, gauge: &Gauge, language: Language) -> Option<Self> {
+    pub fn of(
+        points: &[Point],
+        compactions: usize,
+        gauge: &Gauge,
+        language: Language,
+    ) -> Option<Self> {
         let peak = points.iter().map(|point| point.tokens).max()?;
         let step = [25_000, 50_000, 100_000, 250_000]
             .into_iter()
             .find(|step| step * 5 >= peak.max(gauge.limit()).0)
             .unwrap_or(peak.0.div_ceil(4));
         let top = (peak.max(gauge.limit()).0 / step).saturating_add(1).saturating_mul(step);
-        let height = |tokens: Tokens| format!("{:.2}", 100.0 - tokens.0 as f64 * 100.0 / top as f64);
+        let height =
+            |tokens: Tokens| format!("{:.2}", 100.0 - tokens.0 as f64 * 100.0 / top as f64);
         let places = places(points);
         // A compaction after the last reply stands at the right edge.
         let compacted_at = |number: usize| {
-            points.iter().position(|point| point.compactions >= number).map_or(100.0, |first| places[first])
+            points
+                .iter()
+                .position(|point| point.compactions >= number)
+                .map_or(100.0, |first| places[first])
         };
         let mut line = Vec::new();
         for (index, (point, place)) in points.iter().zip(&places).enumerate() {
@@ -51,20 +60,25 @@ impl Chart {
                 || index == 0
                 || points[index - 1].compactions != point.compactions;
             if is_turn
-                || next.is_some_and(|(_, next)| (next * COLUMNS / 100.0).floor() > (place * COLUMNS / 100.0).floor())
+                || next.is_some_and(|(_, next)| {
+                    (next * COLUMNS / 100.0).floor() > (place * COLUMNS / 100.0).floor()
+                })
             {
                 line.push(format!("{place:.2},{}", height(point.tokens)));
             }
             line.extend(
-                next.map_or(Some(&100.0), |(next, place)| (next.compactions != point.compactions).then_some(place))
-                    .map(|end| format!("{end:.2},{}", height(point.tokens))),
+                next.map_or(Some(&100.0), |(next, place)| {
+                    (next.compactions != point.compactions).then_some(place)
+                })
+                .map(|end| format!("{end:.2},{}", height(point.tokens))),
             );
         }
         let time_at = |place: f64| {
             let point = points[places.partition_point(|own| *own < place).min(points.len() - 1)];
             (point.at > 0).then(|| Mark { place: place.to_string(), label: text_of(point) })
         };
-        let (save_point, limit, numbered) = (gauge.save_point(), gauge.limit(), compactions.div_ceil(MOST_NUMBERED));
+        let (save_point, limit, numbered) =
+            (gauge.save_point(), gauge.limit(), compactions.div_ceil(MOST_NUMBERED));
         let compaction = |number: usize| Mark {
             place: format!("{:.2}", compacted_at(number)),
             label: if number.is_multiple_of(numbered) { number.to_string() } else { String::new() },
@@ -81,7 +95,10 @@ impl Chart {
                 place: height(save_point),
                 label: tr!(language, "Save point {save_point}", "保存点 {save_point}"),
             },
-            threshold: Mark { place: height(limit), label: tr!(language, "Threshold {limit}", "阈值 {limit}") },
+            threshold: Mark {
+                place: height(limit),
+                label: tr!(language, "Threshold {limit}", "阈值 {limit}"),
+            },
             compactions: (1..=compactions).map(compaction).collect(),
         })
     }
@@ -92,7 +109,8 @@ fn text_of(point: Point) -> String {
 }
 
 fn places(points: &[Point]) -> Vec<f64> {
-    let pauses = points.windows(2).map(|pair| (pair[1].at - pair[0].at).clamp(1, LONGEST_PAUSE_SECONDS));
+    let pauses =
+        points.windows(2).map(|pair| (pair[1].at - pair[0].at).clamp(1, LONGEST_PAUSE_SECONDS));
     let elapsed: Vec<i64> = std::iter::once(0)
         .chain(pauses)
         .scan(0, |sum, pause| {

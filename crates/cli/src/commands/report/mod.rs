@@ -26,7 +26,9 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
         _ if arguments.demo => demo::played(context, render)?,
         Some(transcript) => {
             let mut own = Context::new(context.env)?;
-            own.project = transcript::project_of(transcript).filter(|project| project.is_dir()).unwrap_or(own.project);
+            own.project = transcript::project_of(transcript)
+                .filter(|project| project.is_dir())
+                .unwrap_or(own.project);
             render(&own, Some(transcript))?
         }
         None => render(context, latest_transcript(context).as_deref())?,
@@ -53,16 +55,23 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
 /// A slip of the hand must not cost a transcript or a note.
 fn writable(path: &Path) -> Result<PathBuf> {
     let (shown, text) = (path.display(), path.to_string_lossy());
-    let is_page =
-        path.extension().is_some_and(|ending| ["html", "htm"].iter().any(|known| ending.eq_ignore_ascii_case(known)));
-    let is_free = path.metadata().map_or(!text.ends_with('/'), |file| file.is_file() && (is_page || file.len() == 0));
-    ensure!(is_free, "{shown} is no HTML file, and was left alone; give --output a name such as report.html");
+    let is_page = path.extension().is_some_and(|ending| {
+        ["html", "htm"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    });
+    let is_free = path
+        .metadata()
+        .map_or(!text.ends_with('/'), |file| file.is_file() && (is_page || file.len() == 0));
+    ensure!(
+        is_free,
+        "{shown} is no HTML file, and was left alone; give --output a name such as report.html"
+    );
     std::path::absolute(path).context("give --output the path of a file")
 }
 
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
     let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
-    own.filter(|path| path.is_file()).or_else(|| transcript::transcripts(context.env, Some(&context.project)).pop())
+    own.filter(|path| path.is_file())
+        .or_else(|| transcript::transcripts(context.env, Some(&context.project)).pop())
 }
 
 fn render(context: &Context<'_>, transcript: Option<&Path>) -> Result<String> {

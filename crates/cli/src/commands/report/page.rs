@@ -56,7 +56,8 @@ impl<'a> Page<'a> {
     pub fn of(context: &'a Context<'_>, transcript: Option<&Path>) -> Result<Self> {
         let (env, language, project, mut notices) =
             (context.env, context.language, Project::at(&context.project), Vec::new());
-        let session = transcript.map(|transcript| SessionPart::of(env, transcript, language)).transpose()?;
+        let session =
+            transcript.map(|transcript| SessionPart::of(env, transcript, language)).transpose()?;
         let mut told = |error: anyhow::Error| notices.push(format!("{error:#}"));
         let store = Store::open(env, false).map_err(&mut told).ok();
         let desk = Desk::read(env, &context.project, language).map_err(&mut told).ok();
@@ -73,7 +74,8 @@ impl<'a> Page<'a> {
                 "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。"
             )
         }));
-        let mut here = store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));
+        let mut here =
+            store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));
         let memories = here.by_ref().take(MOST_MEMORIES).cloned().collect();
         let older_memories = here.count();
         Ok(Self {
@@ -119,7 +121,12 @@ impl<'a> Page<'a> {
                 self.t("Dropped, and restored", "丢掉后找回"),
                 self.t("Layer 1 puts it back", "由第 1 层补回"),
             ),
-            (Fate::LeftOut, "left", self.t("Dropped", "丢掉"), self.t("Only Layer 2 has it", "只留在第 2 层")),
+            (
+                Fate::LeftOut,
+                "left",
+                self.t("Dropped", "丢掉"),
+                self.t("Only Layer 2 has it", "只留在第 2 层"),
+            ),
         ]
     }
 
@@ -128,12 +135,18 @@ impl<'a> Page<'a> {
     }
 
     fn kinds(&self) -> Vec<Kind> {
-        Kind::ALL.into_iter().filter(|kind| self.memories.iter().any(|memory| memory.kind == *kind)).collect()
+        Kind::ALL
+            .into_iter()
+            .filter(|kind| self.memories.iter().any(|memory| memory.kind == *kind))
+            .collect()
     }
 
     fn kind_name(&self, kind: &Kind) -> &'static str {
         let english = ["Decision", "Blocker", "Context", "Preference", "Procedure", "Note"];
-        self.t(english[*kind as usize], ["决策", "阻碍", "背景", "偏好", "流程", "笔记"][*kind as usize])
+        self.t(
+            english[*kind as usize],
+            ["决策", "阻碍", "背景", "偏好", "流程", "笔记"][*kind as usize],
+        )
     }
 
     fn status_name(&self, status: &Status) -> &'static str {
@@ -147,9 +160,14 @@ impl<'a> Page<'a> {
 
 impl SessionPart {
     fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let ((audit, record), curve) = (audit::audit(path, language, |_| {})?, transcript::curve(path)?);
+        let ((audit, record), curve) =
+            (audit::audit(path, language, |_| {})?, transcript::curve(path)?);
         let gauge = gauge(env, &audit, &curve)?;
-        Ok(Self { chart: Chart::of(&curve.points, audit.compactions.len(), &gauge, language), audit, record })
+        Ok(Self {
+            chart: Chart::of(&curve.points, audit.compactions.len(), &gauge, language),
+            audit,
+            record,
+        })
     }
 
     fn total(&self) -> Counts {
@@ -162,7 +180,13 @@ impl SessionPart {
 
     /// Its transcript may be of another project than the memories, or from another system.
     fn folder(&self) -> String {
-        self.audit.project.to_string_lossy().rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
+        self.audit
+            .project
+            .to_string_lossy()
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     fn say(&self) -> Describer<'_> {
@@ -172,12 +196,21 @@ impl SessionPart {
 
 /// The window that the hooks saw, or else the one that the model and the fullest context imply.
 fn gauge(env: &Environment, audit: &Audit, curve: &Curve) -> Result<Gauge> {
-    let known = Session::find(env, &audit.session)?.map(|session| session.state).filter(|state| state.window.is_some());
+    let known = Session::find(env, &audit.session)?
+        .map(|session| session.state)
+        .filter(|state| state.window.is_some());
     let state = known.unwrap_or_else(|| {
         let mut state = State::default();
         state.host.note_model(curve.model.as_deref(), None);
-        curve.points.iter().for_each(|point| state.host.note_usage(point.tokens, env, Default::default()));
+        curve
+            .points
+            .iter()
+            .for_each(|point| state.host.note_usage(point.tokens, env, Default::default()));
         state
     });
-    Ok(Gauge { usage: Usage::default(), window: state.window(env), threshold: Config::load(env)?.threshold })
+    Ok(Gauge {
+        usage: Usage::default(),
+        window: state.window(env),
+        threshold: Config::load(env)?.threshold,
+    })
 }

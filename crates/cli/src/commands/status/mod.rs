@@ -62,8 +62,16 @@ struct Layer {
 
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
     let config = Config::load(context.env)?;
-    let session = context.current_or_latest().map(|session| SessionStatus::of(session, &config)).transpose()?;
-    let search = Search { env: context.env, project: &context.project, current: None, deadline: Instant::now() };
+    let session = context
+        .current_or_latest()
+        .map(|session| SessionStatus::of(session, &config))
+        .transpose()?;
+    let search = Search {
+        env: context.env,
+        project: &context.project,
+        current: None,
+        deadline: Instant::now(),
+    };
     let documents = search.documents();
     let (count, latest) = (documents.len(), documents.iter().map(|document| document.at).max());
     if is_json {
@@ -117,8 +125,18 @@ impl SessionStatus {
     }
 
     fn rows(&self, context: &Context<'_>, config: &Config) -> Vec<(&'static str, String)> {
-        let Self { id, used_tokens, window, save_point, compacts_at, messages, rules, tool_calls, compactions, .. } =
-            self;
+        let Self {
+            id,
+            used_tokens,
+            window,
+            save_point,
+            compacts_at,
+            messages,
+            rules,
+            tool_calls,
+            compactions,
+            ..
+        } = self;
         let language = context.language;
         let ago = |moment: Timestamp| time::relative(moment, context.env.now, language);
         let (used, estimate) = (ago(self.last_used), if self.is_estimate { "~" } else { "" });
@@ -132,10 +150,18 @@ impl SessionStatus {
             None => tr!(language, "not written yet", "尚未写入"),
         };
         let mut rows = vec![
-            (language.pick("Session", "会话"), tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}")),
+            (
+                language.pick("Session", "会话"),
+                tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}"),
+            ),
             (
                 language.pick("Context", "上下文"),
-                status_line::coloured(&self.gauge, self.gauge.level(self.is_saved), language, context.env),
+                status_line::coloured(
+                    &self.gauge,
+                    self.gauge.level(self.is_saved),
+                    language,
+                    context.env,
+                ),
             ),
             (
                 "",
@@ -158,7 +184,8 @@ impl SessionStatus {
             (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
         ];
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
-        let labels = std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
+        let labels =
+            std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
         rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
         rows
     }
@@ -174,15 +201,22 @@ impl Layer {
         let count = |text: String| {
             let characters: Vec<char> = text.chars().collect();
             let pieces = characters.chunks(2_000).map(String::from_iter);
-            Tokens(pieces.map(|piece| tiktoken_rs::cl100k_base_singleton().encode_ordinary(&piece).len() as u64).sum())
+            Tokens(
+                pieces
+                    .map(|piece| {
+                        tiktoken_rs::cl100k_base_singleton().encode_ordinary(&piece).len() as u64
+                    })
+                    .sum(),
+            )
         };
         Ok(Self::of(path, store::read_text(path)?.map(count)))
     }
 
     fn describe(&self, project: &Path) -> String {
-        let size = self
-            .tokens
-            .map_or_else(|| format!("{} KB", self.bytes.div_ceil(1_000)), |tokens| format!("{tokens} tokens"));
+        let size = self.tokens.map_or_else(
+            || format!("{} KB", self.bytes.div_ceil(1_000)),
+            |tokens| format!("{tokens} tokens"),
+        );
         format!("{} ({size})", self.path.strip_prefix(project).unwrap_or(&self.path).display())
     }
 }

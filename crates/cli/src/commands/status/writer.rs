@@ -23,17 +23,30 @@ pub fn state(session: &Session<'_>) -> WriterState {
     state
 }
 
-pub fn lines(state: &WriterState, config: &Config, now: Timestamp, language: Language) -> Vec<String> {
+pub fn lines(
+    state: &WriterState,
+    config: &Config,
+    now: Timestamp,
+    language: Language,
+) -> Vec<String> {
     let switch = match (config.writer, config.mode) {
         (false, _) => Some(tr!(language, "off", "已关闭")),
-        (true, Mode::Manual) => Some(tr!(language, "does not run in manual mode", "手动模式下不运行")),
+        (true, Mode::Manual) => {
+            Some(tr!(language, "does not run in manual mode", "手动模式下不运行"))
+        }
         _ => state.last.is_none().then(|| {
-            tr!(language, "runs at the save point, while the prompt cache is warm", "到达保存点且提示缓存有效时运行")
+            tr!(
+                language,
+                "runs at the save point, while the prompt cache is warm",
+                "到达保存点且提示缓存有效时运行"
+            )
         }),
     };
     let last = state.last.iter().map(|run| {
-        let (outcome, ago) = (outcome(run.outcome, language), time::relative(run.started, now, language));
-        let detail = if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
+        let (outcome, ago) =
+            (outcome(run.outcome, language), time::relative(run.started, now, language));
+        let detail =
+            if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
         format!("{outcome} ({ago}){detail}")
     });
     let Spent { input, cache_read, output } = state.spent;

@@ -39,15 +39,26 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn host_version(env: &Environment) -> Finding {
-    let (check, oldest) = (Check("Claude Code"), OLDEST_HOST.map(|part| part.to_string()).join("."));
-    let said = process::run(Command::new(process::claude(env)).arg("--version"), b"", Duration::from_secs(10));
-    let version = said.ok().and_then(|said| said.stdout.split_whitespace().next().map(str::to_owned));
+    let (check, oldest) =
+        (Check("Claude Code"), OLDEST_HOST.map(|part| part.to_string()).join("."));
+    let said = process::run(
+        Command::new(process::claude(env)).arg("--version"),
+        b"",
+        Duration::from_secs(10),
+    );
+    let version =
+        said.ok().and_then(|said| said.stdout.split_whitespace().next().map(str::to_owned));
     let Some(version) = version else {
-        return check.note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
+        return check
+            .note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
     };
     let parts: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
     let detail = format!("{version}; the oldest supported is {oldest}");
-    if parts[..] < OLDEST_HOST[..] { check.problem(detail, "run `claude update`") } else { check.ok(detail) }
+    if parts[..] < OLDEST_HOST[..] {
+        check.problem(detail, "run `claude update`")
+    } else {
+        check.ok(detail)
+    }
 }
 
 /// `files` are the settings, strongest first.
@@ -56,14 +67,21 @@ fn plugin(env: &Environment, files: &[SettingsFile]) -> Vec<Finding> {
     let Some(plugin) = registry::installed(env) else {
         return vec![check.problem("it is not installed", "run install.sh")];
     };
-    let is_enabled = files.iter().find_map(|file| file.fields.get("enabledPlugins")?[&plugin.id].as_bool());
+    let is_enabled =
+        files.iter().find_map(|file| file.fields.get("enabledPlugins")?[&plugin.id].as_bool());
     let silencer = files.iter().find(|file| file.fields.contains_key("disableAllHooks"));
     let registered = match silencer.filter(|file| file.fields["disableAllHooks"] == true) {
-        Some(file) => {
-            check.problem("all hooks are turned off", format!("remove disableAllHooks from {}", file.path.display()))
+        Some(file) => check.problem(
+            "all hooks are turned off",
+            format!("remove disableAllHooks from {}", file.path.display()),
+        ),
+        None if is_enabled == Some(true) => {
+            check.ok(format!("{} in {}", plugin.id, plugin.root.display()))
         }
-        None if is_enabled == Some(true) => check.ok(format!("{} in {}", plugin.id, plugin.root.display())),
-        None => check.problem("it is installed but not enabled", format!("run `claude plugin enable {}`", plugin.id)),
+        None => check.problem(
+            "it is installed but not enabled",
+            format!("run `claude plugin enable {}`", plugin.id),
+        ),
     };
     vec![registered, hooks(env, &plugin.root)]
 }
@@ -73,16 +91,22 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
     let table = store::read_text(&root.join("hooks/hooks.json")).ok().flatten().unwrap_or_default();
     let table: Value = serde_json::from_str(&table).unwrap_or_default();
     let Some(events) = table["hooks"].as_object() else {
-        return check.problem(format!("{} has no readable hooks/hooks.json", root.display()), REINSTALL);
+        return check
+            .problem(format!("{} has no readable hooks/hooks.json", root.display()), REINSTALL);
     };
     let commands = events.values().filter_map(|groups| groups[0]["hooks"][0]["command"].as_str());
-    let programs = commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
+    let programs =
+        commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
     // In a checkout the stand-ins stay, and pass each call on.
     let is_passed_on = |program: &PathBuf| {
-        let fetched = files::fetched_dir(env).join("bin").join(program.file_name().unwrap_or_default());
+        let fetched =
+            files::fetched_dir(env).join("bin").join(program.file_name().unwrap_or_default());
         fault_of(program) == Some(STAND_IN) && fault_of(&fetched).is_none()
     };
-    match programs.filter(|program| !is_passed_on(program)).find_map(|program| Some((fault_of(&program)?, program))) {
+    match programs
+        .filter(|program| !is_passed_on(program))
+        .find_map(|program| Some((fault_of(&program)?, program)))
+    {
         Some((STAND_IN, _)) => check.problem(
             "the binaries are not there yet",
             format!(
@@ -90,7 +114,9 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
                 files::fetched_dir(env).join("log").display()
             ),
         ),
-        Some((fault, program)) => check.problem(format!("{} {fault}", program.display()), REINSTALL),
+        Some((fault, program)) => {
+            check.problem(format!("{} {fault}", program.display()), REINSTALL)
+        }
         None => check.ok(format!("{} events, each with its binary", events.len())),
     }
 }
@@ -98,7 +124,9 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
 fn fault_of(program: &Path) -> Option<&'static str> {
     let mut opening = [0; 2];
     let opened = std::fs::File::open(program.with_extension(std::env::consts::EXE_EXTENSION));
-    let Ok(_metadata) = opened.and_then(|mut file| file.read_exact(&mut opening).and_then(|()| file.metadata())) else {
+    let Ok(_metadata) =
+        opened.and_then(|mut file| file.read_exact(&mut opening).and_then(|()| file.metadata()))
+    else {
         return Some("is missing");
     };
     #[cfg(unix)]
@@ -110,22 +138,36 @@ fn fault_of(program: &Path) -> Option<&'static str> {
 
 fn status_line(env: &Environment, files: &[SettingsFile]) -> Finding {
     let check = Check("status line");
-    let Some(file) = files.iter().find(|file| entries::status_command(&file.fields).is_some()) else {
+    let Some(file) = files.iter().find(|file| entries::status_command(&file.fields).is_some())
+    else {
         return check.note("it is not set up", RUN_SETUP);
     };
     let program = entries::our_words(&file.fields).map(|words| words[0].clone());
-    match program.as_ref().and_then(|program| fault_of(&env.home.join(program.trim_start_matches("~/")))) {
+    match program
+        .as_ref()
+        .and_then(|program| fault_of(&env.home.join(program.trim_start_matches("~/"))))
+    {
         Some(fault) => check.problem(format!("{} {fault}", program.unwrap_or_default()), RUN_SETUP),
         None if entries::has_our_status_line(&file.fields) => check.ok("it is set up"),
-        None if file.path == settings::user_file(env) => check.note("only your own is shown", RUN_SETUP),
-        None => check.note(format!("{} sets another one", file.path.display()), "remove statusLine there to see ours"),
+        None if file.path == settings::user_file(env) => {
+            check.note("only your own is shown", RUN_SETUP)
+        }
+        None => check.note(
+            format!("{} sets another one", file.path.display()),
+            "remove statusLine there to see ours",
+        ),
     }
 }
 
 fn permissions(files: &[SettingsFile]) -> Finding {
     let check = Check("permissions");
-    match entries::ALLOW_RULES.iter().find(|rule| !files.iter().any(|file| entries::allows(&file.fields, rule))) {
-        Some(rule) => check.note(format!("{rule} is not allowed, so Claude Code will ask"), RUN_SETUP),
+    match entries::ALLOW_RULES
+        .iter()
+        .find(|rule| !files.iter().any(|file| entries::allows(&file.fields, rule)))
+    {
+        Some(rule) => {
+            check.note(format!("{rule} is not allowed, so Claude Code will ask"), RUN_SETUP)
+        }
         None => check.ok("the model may run the harmless subcommands"),
     }
 }

@@ -19,28 +19,36 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let check = Check("configuration");
     let mut findings = vec![match Config::load(context.env) {
         Ok(config) if config.is_on_in(&context.project) => check.ok("on"),
-        Ok(config) if config.enabled => check.note("off in this project", "run `handoff config on --project`"),
+        Ok(config) if config.enabled => {
+            check.note("off in this project", "run `handoff config on --project`")
+        }
         Ok(_) => check.note("off", "run `handoff config on`"),
-        Err(error) => check.problem(format!("{error:#}"), "do so; until then the hooks write nothing"),
+        Err(error) => {
+            check.problem(format!("{error:#}"), "do so; until then the hooks write nothing")
+        }
     }];
     findings.extend(
-        [context.env.data_dir(), context.project.join(".claude")].iter().filter_map(|folder| unwritable(folder)),
+        [context.env.data_dir(), context.project.join(".claude")]
+            .iter()
+            .filter_map(|folder| unwritable(folder)),
     );
     findings.extend(hook_errors(context));
-    let restored = context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());
-    let latest = restored.max_by_key(|session| session.state.last_restore.map(|restore| restore.at));
-    findings.push(
-        last_restore(latest)
-            .unwrap_or_else(|error| Check("restore").note(format!("{error:#}"), "check the transcript's permissions")),
-    );
+    let restored =
+        context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());
+    let latest =
+        restored.max_by_key(|session| session.state.last_restore.map(|restore| restore.at));
+    findings.push(last_restore(latest).unwrap_or_else(|error| {
+        Check("restore").note(format!("{error:#}"), "check the transcript's permissions")
+    }));
     findings
 }
 
 /// A hook that cannot write may be unable to log that, too.
 fn unwritable(folder: &Path) -> Option<Finding> {
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists())?;
-    let error =
-        tempfile::tempfile_in(nearest).and_then(|mut file| std::io::Write::write_all(&mut file, b"probe")).err()?;
+    let error = tempfile::tempfile_in(nearest)
+        .and_then(|mut file| std::io::Write::write_all(&mut file, b"probe"))
+        .err()?;
     Some(Check("storage").problem(
         format!("cannot write in {}: {error}", nearest.display()),
         "free some space, or make it a folder that you can write to",
@@ -53,16 +61,23 @@ fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
     let recent = problems::recent(context.env, WEEK).unwrap_or_default();
     let mut findings: Vec<Finding> = Vec::new();
     for (place, problem) in recent.iter().enumerate().rev() {
-        if findings.len() < MOST_CAUSES && recent[place + 1..].iter().all(|later| later.cause != problem.cause) {
+        if findings.len() < MOST_CAUSES
+            && recent[place + 1..].iter().all(|later| later.cause != problem.cause)
+        {
             let count = recent.iter().filter(|other| other.cause == problem.cause).count();
             let ago = time::relative(problem.ts, context.env.now, Language::English);
-            findings
-                .push(Finding { fix: None, ..check.note(format!("{} ({count}×, last {ago})", problem.cause), "") });
+            findings.push(Finding {
+                fix: None,
+                ..check.note(format!("{} ({count}×, last {ago})", problem.cause), "")
+            });
         }
     }
     match findings.last_mut() {
         Some(last) => {
-            last.fix = Some(format!("the hooks catch up once the cause is gone; then delete {}", log.display()))
+            last.fix = Some(format!(
+                "the hooks catch up once the cause is gone; then delete {}",
+                log.display()
+            ))
         }
         None => findings.push(check.ok("none in the last week")),
     }
@@ -71,9 +86,12 @@ fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
 
 fn last_restore(session: Option<&Session<'_>>) -> Result<Finding> {
     let check = Check("restore");
-    let found =
-        session.and_then(|session| Some((session, session.state.last_restore?, session.state.transcript.as_ref()?)));
-    let Some((session, restore, path)) = found.filter(|(_, restore, path)| restore.units > 0 && path.exists()) else {
+    let found = session.and_then(|session| {
+        Some((session, session.state.last_restore?, session.state.transcript.as_ref()?))
+    });
+    let Some((session, restore, path)) =
+        found.filter(|(_, restore, path)| restore.units > 0 && path.exists())
+    else {
         return Ok(check.ok("no compaction yet"));
     };
     let what = format!(
@@ -84,10 +102,15 @@ fn last_restore(session: Option<&Session<'_>>) -> Result<Finding> {
     );
     Ok(match transcript::delivery(path, restore.transcript_bytes, "[AUTO-HANDOFF ")? {
         transcript::Delivery::Arrived => check.ok(format!("{what}, reached the transcript")),
-        transcript::Delivery::Pending => check.ok(format!("{what}; the session has not gone on since")),
+        transcript::Delivery::Pending => {
+            check.ok(format!("{what}; the session has not gone on since"))
+        }
         transcript::Delivery::Missed => check.problem(
             format!("{what}, never reached the transcript"),
-            format!("ask Claude to read {}, and see the hook errors above", session.state.layers.digest().display()),
+            format!(
+                "ask Claude to read {}, and see the hook errors above",
+                session.state.layers.digest().display()
+            ),
         ),
     })
 }

@@ -7,7 +7,9 @@ use super::{Check, Finding};
 use crate::context::Context;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
-    let Some(folder) = own_memory::folder(context.env, &context.project).filter(|folder| folder.is_dir()) else {
+    let Some(folder) =
+        own_memory::folder(context.env, &context.project).filter(|folder| folder.is_dir())
+    else {
         return Vec::new();
     };
     let (check, path) = (Check("auto-memory"), folder.join(INDEX));
@@ -16,14 +18,21 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let names = own_memory::markdown_below(&folder)
         .into_iter()
         .filter_map(|file| Some(file.strip_prefix(&folder).ok()?.to_str()?.replace('\\', "/")));
-    let unlisted: Vec<String> = names.filter(|name| name != INDEX && !listed.contains(name)).collect();
+    let unlisted: Vec<String> =
+        names.filter(|name| name != INDEX && !listed.contains(name)).collect();
     let dead: Vec<String> = listed.into_iter().filter(|name| !folder.join(name).exists()).collect();
-    let lost = index[own_memory::loaded_part(&index).len()..].lines().filter(|line| !line.trim().is_empty()).count();
+    let lost = index[own_memory::loaded_part(&index).len()..]
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .count();
     let mut findings = Vec::new();
     if lost > 0 {
-        let detail =
-            format!("{path} is past {INDEX_LINES} lines or {INDEX_UNITS} characters; lines never loaded: {lost}");
-        findings.push(check.note(detail, "move detail into topic files, and keep one short line for each"));
+        let detail = format!(
+            "{path} is past {INDEX_LINES} lines or {INDEX_UNITS} characters; lines never loaded: {lost}"
+        );
+        findings.push(
+            check.note(detail, "move detail into topic files, and keep one short line for each"),
+        );
     }
     if !dead.is_empty() {
         findings.push(check.note(

@@ -23,9 +23,14 @@ impl Note<'_> {
         let (hinted, rest): (Vec<_>, Vec<_>) =
             messages.partition(|message| self.record.conversation.rules.is_hinted(message.number));
         let mut shown: Vec<&Message> = Vec::new();
-        let mut wanted = first.into_iter().chain(latest).chain(from_both_ends(hinted)).chain(rest.into_iter().rev());
+        let mut wanted = first
+            .into_iter()
+            .chain(latest)
+            .chain(from_both_ends(hinted))
+            .chain(rest.into_iter().rev());
         while let Some(message) = (shown.len() < MOST_OFFERED).then(|| wanted.next()).flatten() {
-            let is_repeat = shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
+            let is_repeat =
+                shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
             if !is_repeat && self.is_news(message) {
                 shown.push(message);
             }
@@ -40,22 +45,38 @@ impl Note<'_> {
         }
         let rules = self.record.conversation.rules.iter();
         let quotes = rules.flat_map(|rule| {
-            let sequels = rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
-            std::iter::once(&rule.quote).chain(sequels).filter(|quote| quote.message == message.number)
+            let sequels =
+                rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
+            std::iter::once(&rule.quote)
+                .chain(sequels)
+                .filter(|quote| quote.message == message.number)
         });
-        let loose = self.record.conversation.rules.loose_changes().filter(|quote| quote.message == message.number);
-        let beyond_rules =
-            quotes.chain(loose).fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
-        !message.is_acknowledgement() && text::words(&beyond_rules).next().is_some() && !self.known.says(&message.text)
+        let loose = self
+            .record
+            .conversation
+            .rules
+            .loose_changes()
+            .filter(|quote| quote.message == message.number);
+        let beyond_rules = quotes
+            .chain(loose)
+            .fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
+        !message.is_acknowledgement()
+            && text::words(&beyond_rules).next().is_some()
+            && !self.known.says(&message.text)
     }
 
     fn history_item(&self, message: &Message) -> Item {
         let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
-        let closed = self.say.language.pick(" (since resolved or replaced)", "（此后已解决或被取代）");
-        let sequels =
-            if self.record.recalled.has_closed(&message.text) { format!("{closed}{sequels}") } else { sequels };
+        let closed =
+            self.say.language.pick(" (since resolved or replaced)", "（此后已解决或被取代）");
+        let sequels = if self.record.recalled.has_closed(&message.text) {
+            format!("{closed}{sequels}")
+        } else {
+            sequels
+        };
         let line = |(head, tail): (usize, usize)| {
-            let (occasion, words) = (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
+            let (occasion, words) =
+                (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
             format!("- #{}{occasion} \"{words}\"{sequels}", message.number)
         };
         let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));

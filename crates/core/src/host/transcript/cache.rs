@@ -23,11 +23,21 @@ pub fn cache_expiry(transcript: &Path) -> Result<Option<Timestamp>> {
         }
         let line: Value = json::decode(&bytes).unwrap_or_default();
         let (message, usage) = (&line["message"], &line["message"]["usage"]);
-        if line["type"] == "assistant" && line["isSidechain"] != true && message["model"] != "<synthetic>" {
+        if line["type"] == "assistant"
+            && line["isSidechain"] != true
+            && message["model"] != "<synthetic>"
+        {
             let has = |count: &Value| count.as_u64().is_some_and(|count| count > 0);
-            let is_cached = has(&usage["cache_read_input_tokens"]) || has(&usage["cache_creation_input_tokens"]);
-            let life = if has(&usage["cache_creation"]["ephemeral_1h_input_tokens"]) { 3_600 } else { 300 };
-            return Ok(super::time_of(&line["timestamp"]).filter(|_| is_cached).map(|at| at + life - MARGIN_SECONDS));
+            let is_cached = has(&usage["cache_read_input_tokens"])
+                || has(&usage["cache_creation_input_tokens"]);
+            let life = if has(&usage["cache_creation"]["ephemeral_1h_input_tokens"]) {
+                3_600
+            } else {
+                300
+            };
+            return Ok(super::time_of(&line["timestamp"])
+                .filter(|_| is_cached)
+                .map(|at| at + life - MARGIN_SECONDS));
         }
     }
     Ok(None)

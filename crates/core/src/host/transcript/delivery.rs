@@ -23,11 +23,13 @@ pub fn delivery(transcript: &Path, offset: u64, opening: &str) -> Result<Deliver
         let line: Value = json::decode(line).unwrap_or_default();
         let added = &line["attachment"];
         let mut texts = added["content"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        if added["type"] == "hook_additional_context" && texts.any(|text| text.starts_with(opening)) {
+        if added["type"] == "hook_additional_context" && texts.any(|text| text.starts_with(opening))
+        {
             return Ok(Delivery::Arrived);
         }
         is_compacted |= line["subtype"] == "compact_boundary";
-        if is_compacted && line["type"] == "assistant" && line["message"]["model"] != "<synthetic>" {
+        if is_compacted && line["type"] == "assistant" && line["message"]["model"] != "<synthetic>"
+        {
             return Ok(Delivery::Missed);
         }
     }

@@ -14,15 +14,22 @@ const OPENING_BYTES: u64 = 8 << 20;
 
 /// Those of sessions started in `project` or below it, or else all. The oldest first, and none of a subagent.
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let listed = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let listed = |folder: &Path| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let start = project.map(slug).unwrap_or_default();
     let folders = listed(&env.config_dir.join("projects"))
         .filter(|folder| name(folder).starts_with(&start[..start.len().min(SLUG_UNITS)]));
-    let mut files: Vec<PathBuf> = folders.flat_map(|folder| listed(&folder).collect::<Vec<_>>()).collect();
-    files.retain(|file| name(file).ends_with(".jsonl") && !name(file).starts_with("agent-") && store::size(file) > 0);
+    let mut files: Vec<PathBuf> =
+        folders.flat_map(|folder| listed(&folder).collect::<Vec<_>>()).collect();
+    files.retain(|file| {
+        name(file).ends_with(".jsonl") && !name(file).starts_with("agent-") && store::size(file) > 0
+    });
     // A folder's name has `-` for every sign and Chinese character, so two projects can share one.
-    files.retain(|file| project.is_none_or(|project| project_of(file).is_none_or(|own| own.starts_with(project))));
+    files.retain(|file| {
+        project.is_none_or(|project| project_of(file).is_none_or(|own| own.starts_with(project)))
+    });
     files.sort_by_cached_key(|file| (store::modified(file), file.clone()));
     files
 }
@@ -39,10 +46,15 @@ pub fn session_of(transcript: &Path) -> String {
     let of_place = || {
         format!(
             "{:016x}",
-            text::fingerprint(transcript.canonicalize().unwrap_or_default().as_os_str().as_encoded_bytes())
+            text::fingerprint(
+                transcript.canonicalize().unwrap_or_default().as_os_str().as_encoded_bytes()
+            )
         )
     };
-    Some(stem).filter(is_id).or_else(|| first_stated(transcript, "sessionId").filter(is_id)).unwrap_or_else(of_place)
+    Some(stem)
+        .filter(is_id)
+        .or_else(|| first_stated(transcript, "sessionId").filter(is_id))
+        .unwrap_or_else(of_place)
 }
 
 fn first_stated(transcript: &Path, key: &str) -> Option<String> {

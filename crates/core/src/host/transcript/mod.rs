@@ -61,8 +61,18 @@ pub struct ToolResult {
 impl ToolResult {
     /// The two parts of `Event::Finished`.
     pub fn finish(self, call: ToolCall) -> (ToolCall, Option<String>) {
-        let refusal = self.is_error.then(|| speech::reason_for_refusal(&self.text).map(speech::storable)).flatten();
-        (call.finish(&Outcome { streams: vec![self.text], data: &self.data, is_error: self.is_error }), refusal)
+        let refusal = self
+            .is_error
+            .then(|| speech::reason_for_refusal(&self.text).map(speech::storable))
+            .flatten();
+        (
+            call.finish(&Outcome {
+                streams: vec![self.text],
+                data: &self.data,
+                is_error: self.is_error,
+            }),
+            refusal,
+        )
     }
 }
 
@@ -143,8 +153,14 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     }
     let time = line.timestamp.as_str();
     let at = time_of(&line.timestamp);
-    let queue_id =
-        || Some(format!("{}-{}-{:x}", line.operation.as_ref()?, time?, text::fingerprint(line.content.to_string())));
+    let queue_id = || {
+        Some(format!(
+            "{}-{}-{:x}",
+            line.operation.as_ref()?,
+            time?,
+            text::fingerprint(line.content.to_string())
+        ))
+    };
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
     let branch = line.git_branch.as_ref().map(|branch| crate::redact::redact(branch).into_owned());
     Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
@@ -156,33 +172,49 @@ fn time_of(timestamp: &Value) -> Option<Timestamp> {
 
 impl Line {
     fn events(&mut self) -> Vec<Event> {
-        let event = match (self.kind.as_str(), self.operation.as_deref().or(self.subtype.as_deref())) {
-            ("assistant", _) => return self.assistant_events(),
-            ("user", _) => return self.user_events(),
-            ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
-            ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
-            ("queue-operation", Some("popAll" | "popOne")) => prompt(&self.content, Route::Withdrawn),
-            ("system", Some("compact_boundary")) => Some(Event::Boundary),
-            _ => None,
-        };
+        let event =
+            match (self.kind.as_str(), self.operation.as_deref().or(self.subtype.as_deref())) {
+                ("assistant", _) => return self.assistant_events(),
+                ("user", _) => return self.user_events(),
+                ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
+                ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
+                ("queue-operation", Some("popAll" | "popOne")) => {
+                    prompt(&self.content, Route::Withdrawn)
+                }
+                ("system", Some("compact_boundary")) => Some(Event::Boundary),
+                _ => None,
+            };
         event.into_iter().collect()
     }
 
     fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.message.content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+        self.message
+            .content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(move |block| block["type"] == kind)
     }
 
     fn assistant_events(&self) -> Vec<Event> {
         let text_of = |block: &Value, key: &str| block[key].as_str().unwrap_or_default().to_owned();
         let reply = match self.message.content.as_str() {
             Some(text) => text.to_owned(),
-            None => self.blocks("text").map(|block| text_of(block, "text")).collect::<Vec<_>>().join("\n"),
+            None => self
+                .blocks("text")
+                .map(|block| text_of(block, "text"))
+                .collect::<Vec<_>>()
+                .join("\n"),
         };
         let is_real = !reply.trim().is_empty() && self.message.model != "<synthetic>";
-        let calls = self
-            .blocks("tool_use")
-            .map(|block| ToolCall::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"]));
-        is_real.then_some(Event::Reply(reply)).into_iter().chain(calls.map(Event::ToolUse)).collect()
+        let calls = self.blocks("tool_use").map(|block| {
+            ToolCall::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"])
+        });
+        is_real
+            .then_some(Event::Reply(reply))
+            .into_iter()
+            .chain(calls.map(Event::ToolUse))
+            .collect()
     }
 
     fn user_events(&mut self) -> Vec<Event> {
@@ -202,9 +234,12 @@ impl Line {
         let mut events: Vec<Event> = self.blocks("tool_result").map(result).collect();
         let route = match events.is_empty() {
             _ if self.is_meta == Some(true) || !is_human(&self.origin) => Route::Machine,
-            true => {
-                Route::Turn { parent: self.parent_uuid.as_ref().map(|parent| text::fingerprint(parent.to_string())) }
-            }
+            true => Route::Turn {
+                parent: self
+                    .parent_uuid
+                    .as_ref()
+                    .map(|parent| text::fingerprint(parent.to_string())),
+            },
             false => Route::MidTurn,
         };
         events.extend(prompt(content, route));

@@ -33,7 +33,8 @@ pub fn read(path: &Path, range: Range<u64>, mut take: impl FnMut(Block) -> bool)
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     std::thread::scope(|scope| {
         let start_thread = |turn: usize| {
-            let ((sender, receiver), blocks) = (mpsc::sync_channel(4), starts().skip(turn).step_by(threads));
+            let ((sender, receiver), blocks) =
+                (mpsc::sync_channel(4), starts().skip(turn).step_by(threads));
             scope.spawn(move || blocks.map(block_at).try_for_each(|block| sender.send(block).ok()));
             receiver
         };
@@ -48,7 +49,8 @@ pub fn read(path: &Path, range: Range<u64>, mut take: impl FnMut(Block) -> bool)
 }
 
 fn block(path: &Path, range: Range<u64>, length: u64) -> io::Result<Block> {
-    let mut reader = lines::Forward::new(std::fs::File::open(path)?, range.start.saturating_sub(1)..length)?;
+    let mut reader =
+        lines::Forward::new(std::fs::File::open(path)?, range.start.saturating_sub(1)..length)?;
     let mut block = Block::default();
     if range.start > 0 {
         reader.skip_line(range.end)?;
@@ -63,7 +65,8 @@ fn block(path: &Path, range: Range<u64>, length: u64) -> io::Result<Block> {
         block.end = Some(reader.offset);
     }
     // Only the latest reply is kept, so the others need not be redacted.
-    let replies = block.entries.iter_mut().rev().filter(|entry| entry.events.iter().any(is_reply)).skip(1);
+    let replies =
+        block.entries.iter_mut().rev().filter(|entry| entry.events.iter().any(is_reply)).skip(1);
     replies.for_each(|entry| entry.events.retain(|event| !is_reply(event)));
     Ok(block)
 }
@@ -73,9 +76,13 @@ impl Block {
     fn add(&mut self, mut entry: Entry) {
         let join = |event: Event| {
             let Event::ToolResult(result) = event else { return event };
-            let is_its_call = |event: &Event| matches!(event, Event::ToolUse(call) if call.id == result.id);
-            let mut earlier = self.entries.iter_mut().rev().take(CLOSE_BY).map(|entry| &mut entry.events);
-            match earlier.find_map(|events| events.iter().position(is_its_call).map(|place| events.remove(place))) {
+            let is_its_call =
+                |event: &Event| matches!(event, Event::ToolUse(call) if call.id == result.id);
+            let mut earlier =
+                self.entries.iter_mut().rev().take(CLOSE_BY).map(|entry| &mut entry.events);
+            match earlier.find_map(|events| {
+                events.iter().position(is_its_call).map(|place| events.remove(place))
+            }) {
                 Some(Event::ToolUse(call)) => {
                     let (call, refusal) = result.finish(call);
                     Event::Finished(call, refusal)

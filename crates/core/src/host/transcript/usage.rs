@@ -56,13 +56,18 @@ pub struct ApiUsage {
 
 impl ApiUsage {
     pub fn input(&self) -> Tokens {
-        let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        let parts =
+            [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
         parts.into_iter().flatten().fold(Tokens(0), Tokens::plus)
     }
 
     /// With `iterations`, the outer figures are their sum, and only the last message was in the context.
     pub fn context_tokens(&self) -> Option<Tokens> {
-        let last = self.iterations.iter().flatten().rfind(|iteration| iteration.kind.as_deref() == Some("message"));
+        let last = self
+            .iterations
+            .iter()
+            .flatten()
+            .rfind(|iteration| iteration.kind.as_deref() == Some("message"));
         let usage = last.unwrap_or(self);
         (usage.input().0 > 0).then(|| usage.input().plus(usage.output_tokens.unwrap_or_default()))
     }
@@ -99,26 +104,35 @@ pub fn current_usage(transcript: &Path, mark: &mut UsageMark) -> Result<Usage> {
 }
 
 fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
-    let mut backward = lines::Backward::new(file, mark.offset.max(length.saturating_sub(FURTHEST_BYTES))..length)?;
+    let mut backward =
+        lines::Backward::new(file, mark.offset.max(length.saturating_sub(FURTHEST_BYTES))..length)?;
     let end = backward.end;
     let (mut unmeasured, mut has_unmeasured_reply) = (Vec::new(), false);
     let (base, is_measured) = loop {
         let Some(range) = backward.next_line()? else {
             break (mark.usage, mark.usage.tokens.0 > 0 && !mark.usage.is_estimate);
         };
-        let head = lines::read_range(file, range.start..range.end.min(range.start + LINE_HEAD_BYTES))?;
+        let head =
+            lines::read_range(file, range.start..range.end.min(range.start + LINE_HEAD_BYTES))?;
         let mentions = |word: &str| memmem::find(&head, word.as_bytes()).is_some();
         if is_request_log(&head) {
             continue;
         }
         if mentions("\"assistant\"") || mentions("\"compact_boundary\"") {
             let line: Line = decode(file, &range)?;
-            if line.is_sidechain == Some(true) || line.message.model.as_deref() == Some("<synthetic>") {
+            if line.is_sidechain == Some(true)
+                || line.message.model.as_deref() == Some("<synthetic>")
+            {
                 continue;
             } else if line.subtype.as_deref() == Some("compact_boundary") {
-                let after = line.compact_metadata["postTokens"].as_u64().filter(|tokens| *tokens > 0);
-                let stated = after.map(|tokens| Usage { tokens: Tokens(tokens), is_estimate: false });
-                break (stated.unwrap_or(Usage::estimate(0)), stated.is_some() && !has_unmeasured_reply);
+                let after =
+                    line.compact_metadata["postTokens"].as_u64().filter(|tokens| *tokens > 0);
+                let stated =
+                    after.map(|tokens| Usage { tokens: Tokens(tokens), is_estimate: false });
+                break (
+                    stated.unwrap_or(Usage::estimate(0)),
+                    stated.is_some() && !has_unmeasured_reply,
+                );
             } else if line.kind == "assistant" {
                 match line.message.usage.and_then(|usage| usage.context_tokens()) {
                     Some(tokens) => break (Usage { tokens, is_estimate: false }, true),
@@ -136,7 +150,10 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
             .iter()
             .map(|range| decode::<Spoken>(file, range).map(|line| line.bytes()))
             .sum::<Result<u64>>()?;
-        usage = Usage { tokens: base.tokens.max(UNSEEN_PREFIX).plus(Tokens::estimate(bytes)), is_estimate: true };
+        usage = Usage {
+            tokens: base.tokens.max(UNSEEN_PREFIX).plus(Tokens::estimate(bytes)),
+            is_estimate: true,
+        };
     }
     if end - backward.end > LONG_SEARCH_BYTES {
         *mark = UsageMark { offset: end, usage };

@@ -54,13 +54,20 @@ pub fn newest(root: &Path) -> Option<(Header, Vec<Memory>)> {
 
 pub fn clear(root: &Path, ids: &HashSet<String>) -> Result<()> {
     for file in all(root).into_iter().chain([root.join(DAMAGED)]) {
-        if !store::read_text(&file)?.is_some_and(|text| ids.iter().any(|id| text.contains(id.as_str()))) {
+        if !store::read_text(&file)?
+            .is_some_and(|text| ids.iter().any(|id| text.contains(id.as_str())))
+        {
             continue;
         }
         match index::read(&file).ok().flatten() {
             Some((mut header, mut memories)) => {
                 memories.retain(|memory| !ids.contains(&memory.id));
-                index::write(&file, &mut header, &memories, store::modified(&file).unwrap_or_default())?;
+                index::write(
+                    &file,
+                    &mut header,
+                    &memories,
+                    store::modified(&file).unwrap_or_default(),
+                )?;
             }
             None => store::remove(&file)?,
         }

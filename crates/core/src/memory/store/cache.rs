@@ -60,22 +60,27 @@ impl Cache {
 
     /// Only the newest of each sort, if the store is large and has had no file added or replaced since.
     pub fn load_recent(root: &Path) -> Option<Self> {
-        let is_current =
-            |cache: &Self| (cache.index, cache.folders) == (stamp_of(&root.join("index.json")), folder_stamps(root));
+        let is_current = |cache: &Self| {
+            (cache.index, cache.folders)
+                == (stamp_of(&root.join("index.json")), folder_stamps(root))
+        };
         Self::load_from(root, RECENT).filter(is_current)
     }
 
     fn load_from(root: &Path, name: &str) -> Option<Self> {
         let (stamp, mut cache) = (stamp_of(&path(root, WHOLE)), read::<Self>(&path(root, name))?);
-        if let Some(added) = read::<Added>(&path(root, ADDED)).filter(|added| added.whole == stamp) {
-            (cache.index, cache.folders, cache.added) = (added.index, added.folders, added.memories.len());
+        if let Some(added) = read::<Added>(&path(root, ADDED)).filter(|added| added.whole == stamp)
+        {
+            (cache.index, cache.folders, cache.added) =
+                (added.index, added.folders, added.memories.len());
             cache.memories.splice(..0, added.memories);
         }
         Some(cache)
     }
 
     pub fn save(&mut self, root: &Path) -> Result<()> {
-        (self.index, self.folders, self.added) = (stamp_of(&root.join("index.json")), folder_stamps(root), 0);
+        (self.index, self.folders, self.added) =
+            (stamp_of(&root.join("index.json")), folder_stamps(root), 0);
         store::remove(&path(root, ADDED))?;
         store::remove(&path(root, RECENT))?;
         store::replace(&path(root, WHOLE), &postcard::to_stdvec(self)?)?;
@@ -85,13 +90,22 @@ impl Cache {
         let mut counts = HashMap::new();
         let recent = self.memories.iter().filter(|memory| {
             let count = counts
-                .entry((&memory.project, &memory.repository, memory.kind.name(), memory.is_active()))
+                .entry((
+                    &memory.project,
+                    &memory.repository,
+                    memory.kind.name(),
+                    memory.is_active(),
+                ))
                 .or_insert(0);
             *count += 1;
             *count <= MOST_RECENT
         });
-        let recent =
-            Self { index: self.index, folders: self.folders, memories: recent.cloned().collect(), ..Self::default() };
+        let recent = Self {
+            index: self.index,
+            folders: self.folders,
+            memories: recent.cloned().collect(),
+            ..Self::default()
+        };
         store::replace(&path(root, RECENT), &postcard::to_stdvec(&recent)?)
     }
 

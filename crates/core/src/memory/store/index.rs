@@ -16,10 +16,26 @@ use crate::text::time;
 use crate::{Timestamp, store};
 
 const WRITTEN_BY: &str = "written_by";
-const OUR_KEYS: &[&str] =
-    &["last_updated", "total_memories", "memories_by_type", "memories", "tags_index", "project_index", "session_index"];
-const OUR_ENTRY_KEYS: &[&str] =
-    &["id", "type", "content", "timestamp", "tags", "project", "status", "context", "first_indexed"];
+const OUR_KEYS: &[&str] = &[
+    "last_updated",
+    "total_memories",
+    "memories_by_type",
+    "memories",
+    "tags_index",
+    "project_index",
+    "session_index",
+];
+const OUR_ENTRY_KEYS: &[&str] = &[
+    "id",
+    "type",
+    "content",
+    "timestamp",
+    "tags",
+    "project",
+    "status",
+    "context",
+    "first_indexed",
+];
 
 /// The JSON of the index's fields that are not made from the memories.
 #[derive(Default, Serialize, Deserialize)]
@@ -74,10 +90,15 @@ fn memory_of(entry: &Value) -> Option<Memory> {
     let text = |key: &str| entry[key].as_str().filter(|text| !text.is_empty());
     let content = redact(text("content")?).into_owned();
     // The original hook's project is a hash of the path, but it also stores the path.
-    let is_hash = |name: &&str| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let folder = || text("git_repo").or(text("cwd"))?.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
+    let is_hash =
+        |name: &&str| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let folder = || {
+        text("git_repo").or(text("cwd"))?.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next()
+    };
     let has_more = |fields: &Value, known: &[&str]| {
-        fields.as_object().is_some_and(|fields| fields.keys().any(|key| !known.contains(&key.as_str())))
+        fields
+            .as_object()
+            .is_some_and(|fields| fields.keys().any(|key| !known.contains(&key.as_str())))
     };
     Some(Memory {
         id: text("id").map_or_else(|| format!("mem_{:x}", similar::gist(&content)), str::to_owned),
@@ -100,8 +121,9 @@ fn memory_of(entry: &Value) -> Option<Memory> {
         session: entry["context"]["conversation_id"].as_str().map(str::to_owned),
         first_indexed: text("first_indexed").unwrap_or_default().to_owned(),
         gist: similar::gist(&content),
-        foreign: (has_more(entry, OUR_ENTRY_KEYS) || has_more(&entry["context"], &["conversation_id"]))
-            .then(|| entry.to_string()),
+        foreign: (has_more(entry, OUR_ENTRY_KEYS)
+            || has_more(&entry["context"], &["conversation_id"]))
+        .then(|| entry.to_string()),
         content,
         ..Memory::default()
     })
@@ -121,9 +143,16 @@ pub fn write(path: &Path, header: &mut Header, memories: &[Memory], now: Timesta
 }
 
 /// Like `write`, where the file is ours and lacks only the first of `memories`. Copying the rest takes a third of the time.
-pub fn add_newest(path: &Path, header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<()> {
+pub fn add_newest(
+    path: &Path,
+    header: &mut Header,
+    memories: &[Memory],
+    now: Timestamp,
+) -> Result<()> {
     let old = store::read(path)?.unwrap_or_default();
-    let (Some(insertions), opening) = (insertions(&old, &memories[0]), opening(header, memories, now)?) else {
+    let (Some(insertions), opening) =
+        (insertions(&old, &memories[0]), opening(header, memories, now)?)
+    else {
         return write(path, header, memories, now);
     };
     store::replace_with(path, |file| {
@@ -149,12 +178,17 @@ fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
         let mut new_keys = Vec::new();
         for key in keys(memory).iter().map(|key| Value::from(key.as_str())) {
             // The first key follows the brace, and each other a list.
-            match after(start - 1..end, &format!("{{{key}:[")).or_else(|| after(start..end, &format!("],{key}:["))) {
+            match after(start - 1..end, &format!("{{{key}:["))
+                .or_else(|| after(start..end, &format!("],{key}:[")))
+            {
                 Some(place) => insertions.push((place, format!("{id},"))),
                 None => new_keys.push(format!("{key}:[{id}]")),
             }
         }
-        insertions.push((start, new_keys.join(",") + if new_keys.is_empty() || old[start] == b'}' { "" } else { "," }));
+        insertions.push((
+            start,
+            new_keys.join(",") + if new_keys.is_empty() || old[start] == b'}' { "" } else { "," },
+        ));
         end = start;
     }
     insertions.sort();
@@ -168,11 +202,18 @@ fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<S
     fields.insert(WRITTEN_BY.to_owned(), "auto-handoff".into());
     // The original installer writes a shell command here.
     if fields.get("created").and_then(Value::as_str).and_then(time::read).is_none() {
-        fields.insert("created".to_owned(), time::iso(memories.last().map_or(now, |oldest| oldest.at)).into());
+        fields.insert(
+            "created".to_owned(),
+            time::iso(memories.last().map_or(now, |oldest| oldest.at)).into(),
+        );
     }
     header.0 = serde_json::to_string(&fields)?;
-    let count =
-        |kind: Kind| (kind.name().to_owned(), memories.iter().filter(|memory| memory.kind == kind).count().into());
+    let count = |kind: Kind| {
+        (
+            kind.name().to_owned(),
+            memories.iter().filter(|memory| memory.kind == kind).count().into(),
+        )
+    };
     let by_type = Value::Object(Kind::ALL.into_iter().map(count).collect());
     let (kept, updated, total) = (&header.0[..header.0.len() - 1], time::iso(now), memories.len());
     Ok(format!(
@@ -183,11 +224,17 @@ fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<S
 fn entry_of(memory: &Memory) -> Entry<'_> {
     let mut foreign: Option<Map<String, Value>> =
         memory.foreign.as_ref().and_then(|entry| serde_json::from_str(entry).ok());
-    let mut context =
-        foreign.as_mut().and_then(|fields| fields.remove("context")).filter(Value::is_object).unwrap_or(json!({}));
+    let mut context = foreign
+        .as_mut()
+        .and_then(|fields| fields.remove("context"))
+        .filter(Value::is_object)
+        .unwrap_or(json!({}));
     memory.session.iter().for_each(|session| context["conversation_id"] = session.as_str().into());
-    foreign.iter_mut().for_each(|fields| fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str())));
-    let (kind, status, timestamp) = (memory.kind.name(), memory.status.name(), time::iso(memory.at));
+    foreign
+        .iter_mut()
+        .for_each(|fields| fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str())));
+    let (kind, status, timestamp) =
+        (memory.kind.name(), memory.status.name(), time::iso(memory.at));
     Entry {
         id: &memory.id,
         kind,
@@ -197,7 +244,11 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
         project: memory.project.as_deref(),
         status,
         context,
-        first_indexed: if memory.first_indexed == memory.content { "" } else { &memory.first_indexed },
+        first_indexed: if memory.first_indexed == memory.content {
+            ""
+        } else {
+            &memory.first_indexed
+        },
         foreign,
     }
 }

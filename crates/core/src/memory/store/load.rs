@@ -41,16 +41,22 @@ impl Store<'_> {
         let index = stamp_of(&self.root.join("index.json"));
         let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
         let has_same_files = std::mem::replace(&mut self.cached.folders, folders) == folders;
-        self.is_unchecked =
-            care == Care::Quick && self.memories().len() > SMALL_STORE && is_index_ours && has_same_files;
+        self.is_unchecked = care == Care::Quick
+            && self.memories().len() > SMALL_STORE
+            && is_index_ours
+            && has_same_files;
         if self.is_unchecked {
             return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
         }
         let files = list(&self.root)?;
         let is_index_sound = is_index_ours || self.take_in_index();
         let has_changes = self.take_in_files(files, !is_index_ours)?;
-        let is_index_wrong = !is_index_sound || (has_changes.files && had_cache) || has_changes.unlisted;
-        Ok(Found { is_index_wrong, is_cache_wrong: !is_index_ours || !has_same_files || has_changes.files })
+        let is_index_wrong =
+            !is_index_sound || (has_changes.files && had_cache) || has_changes.unlisted;
+        Ok(Found {
+            is_index_wrong,
+            is_cache_wrong: !is_index_ours || !has_same_files || has_changes.files,
+        })
     }
 
     pub(super) fn check_files(&mut self) -> Result<Found> {
@@ -63,10 +69,14 @@ impl Store<'_> {
     fn take_in_index(&mut self) -> bool {
         let sound = index::read(&self.root.join("index.json"));
         self.is_index_damaged = sound.is_err();
-        let (is_sound, mut known) = (matches!(sound, Ok(Some(_))), std::mem::take(&mut self.cached.memories));
-        if let Some((header, entries)) = sound.ok().flatten().or_else(|| backups::newest(&self.root)) {
-            let overruled: HashSet<String> =
-                if is_sound { entries.iter() } else { known.iter() }.map(|memory| memory.id.clone()).collect();
+        let (is_sound, mut known) =
+            (matches!(sound, Ok(Some(_))), std::mem::take(&mut self.cached.memories));
+        if let Some((header, entries)) =
+            sound.ok().flatten().or_else(|| backups::newest(&self.root))
+        {
+            let overruled: HashSet<String> = if is_sound { entries.iter() } else { known.iter() }
+                .map(|memory| memory.id.clone())
+                .collect();
             let (mut winners, losers) = if is_sound { (entries, known) } else { (known, entries) };
             winners.extend(losers.into_iter().filter(|memory| !overruled.contains(&memory.id)));
             (self.cached.header, known) = (header, winners);
@@ -77,14 +87,16 @@ impl Store<'_> {
 
     fn take_in_files(&mut self, files: Vec<Filed>, reads_all: bool) -> Result<Changes> {
         let filed = || self.memories().iter().filter_map(|memory| memory.file.as_ref());
-        let stamps: HashMap<&str, Stamp> = filed().map(|file| (file.path.as_str(), file.stamp)).collect();
+        let stamps: HashMap<&str, Stamp> =
+            filed().map(|file| (file.path.as_str(), file.stamp)).collect();
         if !reads_all
             && stamps.len() == files.len()
             && files.iter().all(|file| stamps.get(file.path.as_str()) == Some(&file.stamp))
         {
             return Ok(Changes::default());
         }
-        let (forgotten, mut changes) = (self.forgotten(), Changes { files: !reads_all, unlisted: false });
+        let (forgotten, mut changes) =
+            (self.forgotten(), Changes { files: !reads_all, unlisted: false });
         let mut known: HashMap<String, Memory> =
             self.cached.memories.drain(..).map(|memory| (memory.id.clone(), memory)).collect();
         let mut memories = Vec::with_capacity(files.len());
@@ -93,9 +105,10 @@ impl Store<'_> {
                 Some(memory) if !reads_all && memory.file.as_ref() == Some(&file) => memory,
                 before => {
                     let facts = |memory: &Memory| (memory.status, memory.content.clone());
-                    let (listed, memory) = (before.as_ref().map(facts), self.read_file(file, before)?);
-                    changes.unlisted |=
-                        listed.is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
+                    let (listed, memory) =
+                        (before.as_ref().map(facts), self.read_file(file, before)?);
+                    changes.unlisted |= listed
+                        .is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
                     memory
                 }
             });
@@ -116,14 +129,18 @@ impl Store<'_> {
     }
 
     pub(super) fn read_file(&self, file: Filed, known: Option<Memory>) -> Result<Memory> {
-        let kind = Kind::ALL.into_iter().find(|kind| file.path.starts_with(kind.folder())).unwrap_or_default();
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| file.path.starts_with(kind.folder()))
+            .unwrap_or_default();
         let known = known.unwrap_or_else(|| Memory {
             id: id_of(&file.path).to_owned(),
             at: (file.stamp.0 / 1_000_000_000) as i64,
             ..Memory::default()
         });
-        let text =
-            problems::or_log(self.env, store::read_text(&self.root.join(&file.path))).flatten().unwrap_or_default();
+        let text = problems::or_log(self.env, store::read_text(&self.root.join(&file.path)))
+            .flatten()
+            .unwrap_or_default();
         Ok(file::read(&text, Memory { kind, file: Some(file), ..known }))
     }
 }
@@ -145,10 +162,15 @@ fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<Fi
         let entries = store::unless_missing(fs::read_dir(root.join(name)))
             .with_context(|| format!("cannot list {}", root.join(name).display()))?;
         files.extend(entries.into_iter().flatten().flatten().filter_map(|entry| {
-            let file =
-                entry.file_name().into_string().ok().filter(|file| file.ends_with(".md") && !file.starts_with('.'))?;
-            let metadata =
-                entry.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
+            let file = entry
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|file| file.ends_with(".md") && !file.starts_with('.'))?;
+            let metadata = entry
+                .metadata()
+                .ok()
+                .filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
             Some(Filed { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
         }));
     }

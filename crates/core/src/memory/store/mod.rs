@@ -75,7 +75,14 @@ impl<'a> Store<'a> {
     /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
     pub fn open_recent(env: &'a Environment) -> Result<Self> {
         let Some(cached) = Cache::load_recent(&root(env)) else { return Self::open(env, true) };
-        Ok(Self { env, root: root(env), cached, _lock: None, is_unchecked: true, is_index_damaged: false })
+        Ok(Self {
+            env,
+            root: root(env),
+            cached,
+            _lock: None,
+            is_unchecked: true,
+            is_index_damaged: false,
+        })
     }
 
     /// Looks at each file after all.
@@ -89,7 +96,9 @@ impl<'a> Store<'a> {
     }
 
     fn repair(&mut self, found: load::Found, may_repair: bool) {
-        let lock = (found.is_stale() && may_repair).then(|| Self::locked(self.env, Duration::ZERO).ok()).flatten();
+        let lock = (found.is_stale() && may_repair)
+            .then(|| Self::locked(self.env, Duration::ZERO).ok())
+            .flatten();
         // Every writer replaces the index, so if that is as it was, nothing has been written since it was read.
         if lock.is_some() && self.cached.index == stamp_of(&self.root.join("index.json")) {
             problems::or_log(self.env, self.write_down(found.is_index_wrong));
@@ -98,17 +107,20 @@ impl<'a> Store<'a> {
 
     /// For changing. Other writers wait until it is dropped.
     pub fn open_to_write(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_PATIENCE).and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+        Self::locked(env, WRITE_PATIENCE)
+            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
     }
 
     /// For `remember`, which checks what it relies on.
     pub fn open_to_add(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_PATIENCE).and_then(|mut store| store.load(Care::Quick).map(|_| store))
+        Self::locked(env, WRITE_PATIENCE)
+            .and_then(|mut store| store.load(Care::Quick).map(|_| store))
     }
 
     /// For a hook, which has little time.
     pub fn open_to_write_soon(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, HOOK_PATIENCE).and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+        Self::locked(env, HOOK_PATIENCE)
+            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
     }
 
     /// Quicker than `check`, since the folders are known to hold the same files.
@@ -124,7 +136,10 @@ impl<'a> Store<'a> {
 
     pub fn is_stale(&self, memory: &Memory) -> bool {
         self.is_unchecked
-            && memory.file.as_ref().is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
+            && memory
+                .file
+                .as_ref()
+                .is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
     }
 
     fn locked(env: &'a Environment, patience: Duration) -> Result<Self> {
@@ -150,13 +165,19 @@ impl<'a> Store<'a> {
     pub fn find(&self, start: &str) -> Result<&Memory> {
         let start = start.rsplit(['/', '\\']).next().unwrap_or(start).trim_end_matches(".md");
         let exact = self.memories().iter().find(|memory| memory.id == start);
-        let mut found = self.memories().iter().filter(|memory| start.len() >= 4 && memory.id.starts_with(start));
+        let mut found = self
+            .memories()
+            .iter()
+            .filter(|memory| start.len() >= 4 && memory.id.starts_with(start));
         match (exact, found.next(), found.next()) {
             (Some(memory), ..) | (None, Some(memory), None) => Ok(memory),
             (None, Some(one), Some(other)) => {
                 bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
             }
-            _ => bail!("there is no memory {:?}; `handoff search` shows the ids", text::clip(start, 60)),
+            _ => bail!(
+                "there is no memory {:?}; `handoff search` shows the ids",
+                text::clip(start, 60)
+            ),
         }
     }
 
@@ -173,7 +194,8 @@ impl<'a> Store<'a> {
         let bytes = store::read(&self.root.join(path))?.unwrap_or_default();
         Ok((
             path.clone(),
-            String::from_utf8(bytes).with_context(|| format!("{path} is not UTF-8 text; save it as that"))?,
+            String::from_utf8(bytes)
+                .with_context(|| format!("{path} is not UTF-8 text; save it as that"))?,
         ))
     }
 
@@ -188,7 +210,8 @@ impl<'a> Store<'a> {
             .iter()
             .position(|memory| memory.id == id_of(path))
             .map(|place| self.cached.memories.remove(place));
-        let memory = self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
+        let memory =
+            self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
         let place = self.memories().partition_point(|other| other.at > memory.at);
         self.cached.memories.insert(place, memory.clone());
         Ok(memory)
@@ -209,7 +232,9 @@ impl<'a> Store<'a> {
     pub(super) fn clear_forgotten(&self) -> Result<()> {
         // What a killed writer left may quote it.
         let folders = Kind::ALL.map(Kind::folder).into_iter().chain(["", LOCAL, "backups"]);
-        folders.map(|folder| self.root.join(folder)).try_for_each(|folder| store::remove_leftovers(&folder))?;
+        folders
+            .map(|folder| self.root.join(folder))
+            .try_for_each(|folder| store::remove_leftovers(&folder))?;
         backups::clear(&self.root, &self.forgotten())
     }
 
@@ -243,7 +268,12 @@ impl<'a> Store<'a> {
         if is_index_wrong {
             // The day's copy is of the index as it was, or of the new one if there was none.
             problems::or_log(env, backups::keep_daily(env, root));
-            index::write(&root.join("index.json"), &mut self.cached.header, &self.cached.memories, env.now)?;
+            index::write(
+                &root.join("index.json"),
+                &mut self.cached.header,
+                &self.cached.memories,
+                env.now,
+            )?;
             problems::or_log(env, backups::keep_daily(env, root));
         }
         familiar::write(root, &self.cached.memories)?;
@@ -273,6 +303,7 @@ fn stamp_of(path: &Path) -> Stamp {
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {
-    let since_epoch = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let since_epoch =
+        metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     (since_epoch.unwrap_or_default().as_nanos() as u64, metadata.len())
 }

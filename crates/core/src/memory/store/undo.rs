@@ -48,11 +48,16 @@ impl Store<'_> {
             writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
         let files = writings
             .into_iter()
-            .map(|(path, before, after)| ChangedFile { path, before, after: text::fingerprint(after) })
+            .map(|(path, before, after)| ChangedFile {
+                path,
+                before,
+                after: text::fingerprint(after),
+            })
             .collect();
         let session = self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned);
         // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
-        let noted = versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
+        let noted =
+            versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
         store::problems::or_log(
             self.env,
             noted.and(if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() }),
@@ -68,16 +73,23 @@ impl Store<'_> {
             "there is nothing to undo; `handoff archive` or `handoff forget` removes an older memory"
         );
         for ChangedFile { path, after, .. } in &files {
-            let is_unchanged = store::read(&self.root.join(path))?.is_some_and(|now| text::fingerprint(now) == *after);
-            ensure!(is_unchanged, "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`");
+            let is_unchanged = store::read(&self.root.join(path))?
+                .is_some_and(|now| text::fingerprint(now) == *after);
+            ensure!(
+                is_unchanged,
+                "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`"
+            );
         }
         let mut undone = Vec::new();
         for ChangedFile { path, before, .. } in files {
             undone.push(match before {
                 Some(before) => (self.put(&path, &before)?, false),
-                None => {
-                    (self.find(id_of(&path)).cloned().and_then(|memory| self.erase(&memory.id).map(|()| memory))?, true)
-                }
+                None => (
+                    self.find(id_of(&path))
+                        .cloned()
+                        .and_then(|memory| self.erase(&memory.id).map(|()| memory))?,
+                    true,
+                ),
             });
         }
         self.drop_undo()?;

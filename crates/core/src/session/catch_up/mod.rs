@@ -35,15 +35,20 @@ pub struct OpenRecord {
 impl OpenRecord {
     pub fn load(session: &Session<'_>, deadline: Instant) -> Result<Self> {
         let patience = deadline.saturating_duration_since(Instant::now()) / 2;
-        let lock = Lock::acquire(&session.folder.join("record.lock"), patience.max(Duration::from_millis(50)));
+        let lock = Lock::acquire(
+            &session.folder.join("record.lock"),
+            patience.max(Duration::from_millis(50)),
+        );
         let lock = problems::or_log(session.env, lock);
-        let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
+        let stored =
+            versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
         Ok(Self { stored, lock, skimmed: None })
     }
 
     /// The record as of now, for a reader that writes nothing and waits for no lock.
     pub fn peek(session: &Session<'_>, deadline: Instant) -> Result<Record> {
-        let stored = versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
+        let stored =
+            versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
         let mut open = Self { stored, lock: None, skimmed: None };
         open.catch_up(session, deadline);
         Ok(open.take_current())
@@ -56,8 +61,8 @@ impl OpenRecord {
         // Claude Code removes old transcripts, so a missing one is a fault only to a hook that is to record it.
         let is_wanted = |path: &&Path| self.lock.is_some() || path.exists();
         let transcript = session.state.transcript.as_deref().filter(is_wanted).map(|path| {
-            let opened =
-                lines::open(path)?.with_context(|| format!("the transcript {} does not exist", path.display()))?;
+            let opened = lines::open(path)?
+                .with_context(|| format!("the transcript {} does not exist", path.display()))?;
             Ok((path, opened))
         });
         let mut pass = self.stored.pass(session);
@@ -84,7 +89,9 @@ impl OpenRecord {
     }
 
     pub fn save(&self, session: &Session<'_>) -> Result<()> {
-        self.lock.as_ref().map_or(Ok(()), |_| versioned::save(&session.folder.join("record.json"), &self.stored))
+        self.lock
+            .as_ref()
+            .map_or(Ok(()), |_| versioned::save(&session.folder.join("record.json"), &self.stored))
     }
 
     /// For a change that the transcript could not give again.
@@ -95,16 +102,23 @@ impl OpenRecord {
 
     /// The record with everything that the hooks have seen since. The lock is kept, but nothing is left to save.
     pub fn take_current(&mut self) -> Record {
-        let (is_incomplete, sealed_files) = (self.skimmed.is_some(), self.stored.record.sealed_files);
+        let (is_incomplete, sealed_files) =
+            (self.skimmed.is_some(), self.stored.record.sealed_files);
         let own = std::mem::take(&mut self.stored);
-        let record = if let Some(skimmed) = self.skimmed.take() { skimmed.with_additions_of(own.record) } else { own }
-            .into_current();
+        let record = if let Some(skimmed) = self.skimmed.take() {
+            skimmed.with_additions_of(own.record)
+        } else {
+            own
+        }
+        .into_current();
         Record { is_incomplete, sealed_files, ..record }
     }
 
     /// How far the work has come.
     pub fn place(&self) -> Place {
-        Self { stored: self.stored.clone(), lock: None, skimmed: self.skimmed.clone() }.take_current().place()
+        Self { stored: self.stored.clone(), lock: None, skimmed: self.skimmed.clone() }
+            .take_current()
+            .place()
     }
 
     fn read_transcript(
@@ -117,8 +131,8 @@ impl OpenRecord {
     ) -> Result<()> {
         let (offset, now, mut first_fault) = (self.stored.transcript_offset, session.env.now, None);
         // A transcript that was replaced is read from its start, where the lines that are known are passed over.
-        let is_same_file =
-            offset <= length && self.stored.transcript_mark.is_none_or(|mark| mark_at(&file, offset) == Some(mark));
+        let is_same_file = offset <= length
+            && self.stored.transcript_mark.is_none_or(|mark| mark_at(&file, offset) == Some(mark));
         self.stored.transcript_offset = if is_same_file { offset } else { 0 };
         let mut is_late = false;
         let outcome = transcript::read(path, self.stored.transcript_offset..length, |block| {
@@ -128,7 +142,8 @@ impl OpenRecord {
             if pass.unlogged.len() > COPIED_AT_ONCE {
                 self.copy_to_journal(session, pass);
             }
-            is_late = length - self.stored.transcript_offset > SKIMMED_BYTES && Instant::now() > deadline;
+            is_late =
+                length - self.stored.transcript_offset > SKIMMED_BYTES && Instant::now() > deadline;
             !is_late
         });
         self.stored.transcript_mark = mark_at(&file, self.stored.transcript_offset);
@@ -141,16 +156,19 @@ impl OpenRecord {
             })?;
             self.skimmed = Some(skimmed);
         }
-        first_fault
-            .map_or(Ok(()), |(offset, error)| Err(anyhow!("skipped the transcript's line at byte {offset}: {error}")))
+        first_fault.map_or(Ok(()), |(offset, error)| {
+            Err(anyhow!("skipped the transcript's line at byte {offset}: {error}"))
+        })
     }
 
     /// What only the transcript had goes into Layer 3, and is not read back from there.
     fn copy_to_journal(&mut self, session: &Session<'_>, pass: &mut Pass) {
         let entries = std::mem::take(&mut pass.unlogged);
-        let written =
-            (self.lock.is_some() && !entries.is_empty()).then(|| problems::or_log(session.env, session.log(&entries)));
-        if let Some(bytes) = written.flatten().filter(|bytes| bytes.start == self.stored.journal_offset) {
+        let written = (self.lock.is_some() && !entries.is_empty())
+            .then(|| problems::or_log(session.env, session.log(&entries)));
+        if let Some(bytes) =
+            written.flatten().filter(|bytes| bytes.start == self.stored.journal_offset)
+        {
             self.stored.journal_offset = bytes.end;
         }
     }

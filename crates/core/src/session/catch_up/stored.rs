@@ -79,14 +79,20 @@ impl Stored {
 
     pub fn into_current(self) -> Record {
         let Self { mut record, running, passed, ahead, .. } = self;
-        let is_running = |entry: &&journal::Entry| running.iter().any(|call| call.id == entry.call.id);
+        let is_running =
+            |entry: &&journal::Entry| running.iter().any(|call| call.id == entry.call.id);
         passed.iter().filter(is_running).chain(&ahead).for_each(|entry| record.note_entry(entry));
         record
     }
 
     /// With what was done to the saved record after this was copied from it.
     pub fn with_additions_of(mut self, saved: Record) -> Self {
-        let sealed = self.record.summaries.iter_mut().zip(&saved.summaries).filter(|(_, saved)| saved.text.is_empty());
+        let sealed = self
+            .record
+            .summaries
+            .iter_mut()
+            .zip(&saved.summaries)
+            .filter(|(_, saved)| saved.text.is_empty());
         sealed.for_each(|(summary, _)| summary.text.clear());
         (self.record.git, self.record.written) = (saved.git, saved.written);
         self
@@ -98,16 +104,22 @@ impl Stored {
         }
         let at = entry.at.unwrap_or(now);
         self.record.conversation.has_parents |= entry.has_parent;
-        self.record.branch =
-            entry.branch.filter(|branch| !["", "HEAD"].contains(&branch.as_str())).or(self.record.branch.take());
+        self.record.branch = entry
+            .branch
+            .filter(|branch| !["", "HEAD"].contains(&branch.as_str()))
+            .or(self.record.branch.take());
         for event in entry.events {
             match event {
-                Event::Prompt { text, route } => self.take_prompt(text, route, entry.id.as_deref(), at, pass),
+                Event::Prompt { text, route } => {
+                    self.take_prompt(text, route, entry.id.as_deref(), at, pass)
+                }
                 Event::Reply(text) => self.record.conversation.note_reply(&text),
                 Event::ToolUse(call) => push_bounded(&mut self.running, call),
                 Event::ToolResult(result) => {
                     let place = self.running.iter().position(|call| call.id == result.id);
-                    let Some(call) = place.and_then(|place| self.running.remove(place)) else { continue };
+                    let Some(call) = place.and_then(|place| self.running.remove(place)) else {
+                        continue;
+                    };
                     self.take_call(result.finish(call), at, pass);
                 }
                 Event::Finished(call, refusal) => {
@@ -120,18 +132,33 @@ impl Stored {
         }
     }
 
-    fn take_prompt(&mut self, text: String, route: Route, id: Option<&str>, at: Timestamp, pass: &mut Pass) {
+    fn take_prompt(
+        &mut self,
+        text: String,
+        route: Route,
+        id: Option<&str>,
+        at: Timestamp,
+        pass: &mut Pass,
+    ) {
         if !matches!(route, Route::Queued | Route::Withdrawn) {
             let speech = speech::read(&text);
             let is_same = |entry: &journal::Entry| {
                 entry.prompt().is_some_and(|typed| match &speech {
-                    Some(speech::Speech::Command(command)) => typed.split_whitespace().eq(command.split_whitespace()),
-                    _ => typed.trim() == text.trim() || (speech.is_some() && speech::read(typed) == speech),
+                    Some(speech::Speech::Command(command)) => {
+                        typed.split_whitespace().eq(command.split_whitespace())
+                    }
+                    _ => {
+                        typed.trim() == text.trim()
+                            || (speech.is_some() && speech::read(typed) == speech)
+                    }
                 })
             };
             match self.confirm(is_same) {
                 Logged::AndTaken => return,
-                Logged::No if route != Route::Machine && matches!(speech, Some(speech::Speech::Words(_))) => {
+                Logged::No
+                    if route != Route::Machine
+                        && matches!(speech, Some(speech::Speech::Words(_))) =>
+                {
                     let mut entry = journal::Entry::of_prompt(at, text.clone());
                     entry.call.id = id.unwrap_or_default().to_owned();
                     pass.copy(entry);
@@ -142,8 +169,15 @@ impl Stored {
         self.record.note_prompt(&text, route, at);
     }
 
-    fn take_call(&mut self, (mut call, refusal): (ToolCall, Option<String>), at: Timestamp, pass: &mut Pass) {
-        refusal.iter().for_each(|reason| self.record.conversation.hear_refusal(reason, &call.tool, at));
+    fn take_call(
+        &mut self,
+        (mut call, refusal): (ToolCall, Option<String>),
+        at: Timestamp,
+        pass: &mut Pass,
+    ) {
+        refusal
+            .iter()
+            .for_each(|reason| self.record.conversation.hear_refusal(reason, &call.tool, at));
         match self.confirm(|entry| entry.call.id == call.id && entry.prompt().is_none()) {
             Logged::AndTaken => return,
             // The hook saw the end of output that the transcript only previews.

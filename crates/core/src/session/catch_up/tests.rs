@@ -6,11 +6,17 @@ use crate::Environment;
 #[test]
 fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {
     let folder = tempfile::tempdir().unwrap();
-    let (env, path) = (Environment::new(folder.path().into(), [], 0), folder.path().join("transcript.jsonl"));
+    let (env, path) =
+        (Environment::new(folder.path().into(), [], 0), folder.path().join("transcript.jsonl"));
     let filler = json!({ "type": "api-request", "body": "x".repeat(1 << 20) });
     let line = |number| json!({ "type": "user", "uuid": format!("u{number}"), "message": { "content": format!("Step {number}") } });
-    std::fs::write(&path, (0..12).map(|number| format!("{}\n{filler}\n", line(number))).collect::<String>()).unwrap();
-    let payload = serde_json::from_value(json!({ "session_id": "s", "transcript_path": path })).unwrap();
+    std::fs::write(
+        &path,
+        (0..12).map(|number| format!("{}\n{filler}\n", line(number))).collect::<String>(),
+    )
+    .unwrap();
+    let payload =
+        serde_json::from_value(json!({ "session_id": "s", "transcript_path": path })).unwrap();
     let session = Session::open(&env, &payload, folder.path()).unwrap();
     let mut rounds = Vec::new();
     while rounds.last().is_none_or(|record: &Record| record.is_incomplete) {
@@ -19,11 +25,18 @@ fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {
         open.save(&session).unwrap();
         rounds.push(open.take_current());
     }
-    let texts =
-        |record: &Record| record.conversation.messages.iter().map(|message| message.text.clone()).collect::<Vec<_>>();
+    let texts = |record: &Record| {
+        record.conversation.messages.iter().map(|message| message.text.clone()).collect::<Vec<_>>()
+    };
     assert!(
         rounds.len() > 1
-            && rounds.iter().map(texts).all(|texts| texts[0] == "Step 0" && texts.ends_with(&["Step 11".into()]))
+            && rounds
+                .iter()
+                .map(texts)
+                .all(|texts| texts[0] == "Step 0" && texts.ends_with(&["Step 11".into()]))
     );
-    assert_eq!(texts(&rounds[rounds.len() - 1]), (0..12).map(|number| format!("Step {number}")).collect::<Vec<_>>());
+    assert_eq!(
+        texts(&rounds[rounds.len() - 1]),
+        (0..12).map(|number| format!("Step {number}")).collect::<Vec<_>>()
+    );
 }

@@ -32,7 +32,12 @@ pub fn budget(threshold: Threshold, window: Tokens) -> Tokens {
     threshold.tokens(window).share(BUDGET_PERCENT).clamp(Tokens(10_000), Tokens(500_000))
 }
 
-pub fn write(record: &Record, session: &Session<'_>, describer: Describer<'_>, budget: Tokens) -> Result<()> {
+pub fn write(
+    record: &Record,
+    session: &Session<'_>,
+    describer: Describer<'_>,
+    budget: Tokens,
+) -> Result<()> {
     let layers = &session.state.layers;
     sealed::put_in_place(record.sealed_files, &session.folder, layers)?;
     let (main, overflow) = render(record, layers, describer, budget);
@@ -45,7 +50,12 @@ pub fn write(record: &Record, session: &Session<'_>, describer: Describer<'_>, b
 }
 
 /// A token is at least a byte long, so counting bytes keeps to the budget without a tokenizer.
-fn render(record: &Record, layers: &Layers, describer: Describer<'_>, budget: Tokens) -> (String, Vec<String>) {
+fn render(
+    record: &Record,
+    layers: &Layers,
+    describer: Describer<'_>,
+    budget: Tokens,
+) -> (String, Vec<String>) {
     let language = describer.language;
     let room = budget.0 as usize - FRAME_BYTES;
     let mut parts = sections::all(record, layers, describer);
@@ -56,7 +66,11 @@ fn render(record: &Record, layers: &Layers, describer: Describer<'_>, budget: To
     let mut notes = describer.gaps(record);
     match files {
         0 => {}
-        1 => notes.push(tr!(language, "The rest is in {first}, beside this file.", "其余内容在同目录的 {first}。")),
+        1 => notes.push(tr!(
+            language,
+            "The rest is in {first}, beside this file.",
+            "其余内容在同目录的 {first}。"
+        )),
         _ => notes.push(tr!(
             language,
             "The rest is beside this file, in {first} to {last}.",
@@ -65,11 +79,19 @@ fn render(record: &Record, layers: &Layers, describer: Describer<'_>, budget: To
     }
     let bodies = parts.iter().zip(&moved).map(|(part, moved)| {
         let count = moved.len();
-        let pointer = (count > 0)
-            .then(|| tr!(language, "({count} more in the numbered files.)", "（另有 {count} 项在编号文件中。）"));
+        let pointer = (count > 0).then(|| {
+            tr!(
+                language,
+                "({count} more in the numbered files.)",
+                "（另有 {count} 项在编号文件中。）"
+            )
+        });
         let blocks: Vec<String> = pointer.into_iter().chain(part.blocks.iter().cloned()).collect();
-        let body =
-            if blocks.is_empty() { tr!(language, "Nothing recorded.", "暂无记录。") } else { join(&blocks) };
+        let body = if blocks.is_empty() {
+            tr!(language, "Nothing recorded.", "暂无记录。")
+        } else {
+            join(&blocks)
+        };
         (part.title.as_str(), body)
     });
     (with_contents(language, &notes, &bodies.collect::<Vec<_>>()), overflow)
@@ -78,7 +100,8 @@ fn render(record: &Record, layers: &Layers, describer: Describer<'_>, budget: To
 /// Gives each part an equal share, then passes on what is unused in their order. Returns what did not fit.
 fn move_excess(parts: &mut [Part], room: usize) -> Vec<Vec<String>> {
     let share = room / 2 / parts.len();
-    let mut kept: Vec<Vec<bool>> = parts.iter().map(|part| vec![false; part.blocks.len()]).collect();
+    let mut kept: Vec<Vec<bool>> =
+        parts.iter().map(|part| vec![false; part.blocks.len()]).collect();
     let mut free = room;
     let mut fill = |place: usize, limit: usize| {
         let (part, mut limit) = (&parts[place], limit.min(free));
@@ -115,10 +138,21 @@ fn overflow_files(
             let needs_file = files.last().is_none_or(|file| file.len() + block.len() > room);
             if needs_file {
                 let number = earlier_files + files.len() + 1;
-                files.push(tr!(language, "# Session memory, further detail {number}\n", "# 会话记忆（续 {number}）\n"));
+                files.push(tr!(
+                    language,
+                    "# Session memory, further detail {number}\n",
+                    "# 会话记忆（续 {number}）\n"
+                ));
             }
-            let heading = if needs_file || place == 0 { format!("\n## {}\n", part.title) } else { String::new() };
-            files.last_mut().into_iter().for_each(|file| file.extend([&*heading, "\n", block, "\n"]));
+            let heading = if needs_file || place == 0 {
+                format!("\n## {}\n", part.title)
+            } else {
+                String::new()
+            };
+            files
+                .last_mut()
+                .into_iter()
+                .for_each(|file| file.extend([&*heading, "\n", block, "\n"]));
         }
     }
     files
@@ -128,7 +162,11 @@ fn overflow_files(
 fn join(blocks: &[String]) -> String {
     let mut joined = blocks.first().cloned().unwrap_or_default();
     for pair in blocks.windows(2) {
-        joined.push_str(if pair.iter().all(|block| text::list_item(block).is_some()) { "\n" } else { "\n\n" });
+        joined.push_str(if pair.iter().all(|block| text::list_item(block).is_some()) {
+            "\n"
+        } else {
+            "\n\n"
+        });
         joined.push_str(&pair[1]);
     }
     joined
@@ -146,7 +184,11 @@ fn with_contents(language: Language, notes: &[String], bodies: &[(&str, String)]
         ),
     ];
     lines.extend(notes.iter().cloned());
-    lines.extend([String::new(), tr!(language, "| Section | Lines |", "| 章节 | 行 |"), "|---|---|".to_owned()]);
+    lines.extend([
+        String::new(),
+        tr!(language, "| Section | Lines |", "| 章节 | 行 |"),
+        "|---|---|".to_owned(),
+    ]);
     let mut last = lines.len() + bodies.len();
     for (title, body) in bodies {
         let first = last + 2;

@@ -17,7 +17,8 @@ fn original(folder: &Path, number: usize) -> PathBuf {
 
 /// The record must be saved afterwards. If it is not, the same files are written again.
 pub fn seal(record: &mut Record, folder: &Path, say: Describer<'_>, budget: Tokens) -> Result<()> {
-    let (room, old) = (budget.0 as usize - FRAME_BYTES, record.summaries.len().saturating_sub(OPEN_SUMMARIES));
+    let (room, old) =
+        (budget.0 as usize - FRAME_BYTES, record.summaries.len().saturating_sub(OPEN_SUMMARIES));
     if record.summaries[..old].iter().map(|summary| summary.text.len()).sum::<usize>() < room {
         return Ok(());
     }
@@ -41,7 +42,9 @@ pub fn seal(record: &mut Record, folder: &Path, say: Describer<'_>, budget: Toke
 }
 
 pub(super) fn put_in_place(count: usize, folder: &Path, layers: &Layers) -> Result<()> {
-    for (original, layer) in (1..=count).map(|number| (original(folder, number), layers.overflow(number))) {
+    for (original, layer) in
+        (1..=count).map(|number| (original(folder, number), layers.overflow(number)))
+    {
         let size = store::size(&layer);
         if size == 0 || size != store::size(&original) {
             store::replace(&layer, &store::read(&original)?.unwrap_or_default())?;

@@ -26,7 +26,11 @@ pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
     let writer = Writer { record, say };
     let parts = [
         ("1. Current task and progress", "1. 当前任务和进度", writer.task()),
-        ("2. Key context: architecture and conventions", "2. 关键上下文 — 架构和约定", writer.context()),
+        (
+            "2. Key context: architecture and conventions",
+            "2. 关键上下文 — 架构和约定",
+            writer.context(),
+        ),
         ("3. Completed work", "3. 已完成的工作", writer.completed()),
         ("4. Key decisions and reasons", "4. 关键决策和原因", writer.decisions()),
         ("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑", writer.failures()),
@@ -50,9 +54,15 @@ pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
 
 impl Writer<'_> {
     /// `blocks` under a line that says what they are; nothing if there are none.
-    fn group(&self, english: &str, chinese: &str, blocks: impl IntoIterator<Item = String>) -> Vec<String> {
+    fn group(
+        &self,
+        english: &str,
+        chinese: &str,
+        blocks: impl IntoIterator<Item = String>,
+    ) -> Vec<String> {
         let blocks: Vec<String> = blocks.into_iter().collect();
-        let lead = (!blocks.is_empty()).then(|| self.say.language.pick(english, chinese).to_owned());
+        let lead =
+            (!blocks.is_empty()).then(|| self.say.language.pick(english, chinese).to_owned());
         lead.into_iter().chain(blocks).collect()
     }
 
@@ -73,17 +83,28 @@ impl Writer<'_> {
 
     fn task(&self) -> Vec<String> {
         let (conversation, work) = (&self.record.conversation, &self.record.work);
-        let excerpt = |message: &Message| format!("- #{} \"{}\"", message.number, text::clip(&message.text, 300));
+        let excerpt = |message: &Message| {
+            format!("- #{} \"{}\"", message.number, text::clip(&message.text, 300))
+        };
         let mut latest: Vec<_> = conversation.history().skip(1).collect();
         latest.drain(..latest.len().saturating_sub(3));
-        let plan = work
-            .plan
-            .iter()
-            .map(|plan| block_quote(format!("{}\n{}", plan.path.as_deref().unwrap_or_default(), plan.text).trim()));
+        let plan = work.plan.iter().map(|plan| {
+            block_quote(
+                format!("{}\n{}", plan.path.as_deref().unwrap_or_default(), plan.text).trim(),
+            )
+        });
         [
-            self.group("The first request:", "最初的请求：", conversation.history().next().map(excerpt)),
+            self.group(
+                "The first request:",
+                "最初的请求：",
+                conversation.history().next().map(excerpt),
+            ),
             self.group("The latest messages:", "最近的消息：", latest.into_iter().map(excerpt)),
-            self.group("Open tasks:", "未完成的任务：", work.open_tasks().map(|task| self.say.task(task))),
+            self.group(
+                "Open tasks:",
+                "未完成的任务：",
+                work.open_tasks().map(|task| self.say.task(task)),
+            ),
             self.group(
                 "The last reply:",
                 "最后一次回复：",
@@ -106,7 +127,13 @@ impl Writer<'_> {
         let mut folders: BTreeMap<String, usize> = BTreeMap::new();
         for file in &self.record.work.changed {
             *folders
-                .entry(self.say.path(&file.path).rsplit_once(['/', '\\']).map_or(".", |(folder, _)| folder).to_owned())
+                .entry(
+                    self.say
+                        .path(&file.path)
+                        .rsplit_once(['/', '\\'])
+                        .map_or(".", |(folder, _)| folder)
+                        .to_owned(),
+                )
                 .or_default() += 1;
         }
         [
@@ -120,7 +147,11 @@ impl Writer<'_> {
             self.group(
                 "Commands that worked:",
                 "可用的命令：",
-                self.record.commands.best_recipes().into_iter().map(|recipe| self.say.recipe(recipe)),
+                self.record
+                    .commands
+                    .best_recipes()
+                    .into_iter()
+                    .map(|recipe| self.say.recipe(recipe)),
             ),
             self.group(
                 "Folders worked in, with the number of files:",
@@ -156,16 +187,30 @@ impl Writer<'_> {
         let obsolete = self.record.notes.of(kind).filter(|note| note.is_obsolete);
         let in_force = self.record.notes.in_force(kind).map(|note| self.say.note(note));
         let mark = self.say.language.pick("(obsolete)", "（已失效）");
-        in_force.chain(obsolete.map(|note| format!("- [{}] {mark} {}", note.id, note.text))).collect()
+        in_force
+            .chain(obsolete.map(|note| format!("- [{}] {mark} {}", note.id, note.text)))
+            .collect()
     }
 
     fn decisions(&self) -> Vec<String> {
-        let answers =
-            self.record.conversation.history().filter(|message| matches!(message.kind, MessageKind::Answer(_)));
+        let answers = self
+            .record
+            .conversation
+            .history()
+            .filter(|message| matches!(message.kind, MessageKind::Answer(_)));
         let answer = |message: &Message| {
-            format!("- #{}{} \"{}\"", message.number, self.say.occasion(message, 400), text::clip(&message.text, 400))
+            format!(
+                "- #{}{} \"{}\"",
+                message.number,
+                self.say.occasion(message, 400),
+                text::clip(&message.text, 400)
+            )
         };
-        [self.notes(Kind::Decision), self.group("The user's answers:", "用户的选择：", answers.map(answer))].concat()
+        [
+            self.notes(Kind::Decision),
+            self.group("The user's answers:", "用户的选择：", answers.map(answer)),
+        ]
+        .concat()
     }
 
     fn failures(&self) -> Vec<String> {
@@ -173,7 +218,11 @@ impl Writer<'_> {
             let command = self.say.command(&failure.command, 600);
             let outcome = match failure.fixed_by.as_ref().map(|fix| self.say.command(fix, 300)) {
                 Some(fix) => {
-                    tr!(self.say.language, "{command} failed; later {fix} passed.", "{command} 失败；之后 {fix} 通过。")
+                    tr!(
+                        self.say.language,
+                        "{command} failed; later {fix} passed.",
+                        "{command} 失败；之后 {fix} 通过。"
+                    )
                 }
                 None => tr!(
                     self.say.language,
@@ -188,12 +237,18 @@ impl Writer<'_> {
 
     fn code(&self) -> Vec<String> {
         let latest = self.record.work.changed.iter().rev().take(FILES_WITH_CODE);
-        let diffs =
-            latest.map(|file| format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n"))));
-        let read = self.record.work.read.iter().rev().map(|path| format!("- {}", self.say.path(path)));
+        let diffs = latest.map(|file| {
+            format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n")))
+        });
+        let read =
+            self.record.work.read.iter().rev().map(|path| format!("- {}", self.say.path(path)));
         [
             self.group("Files read, the latest first:", "读过的文件（由近及远）：", read),
-            self.group("The latest edits (Layer 3 has them all):", "最近的修改（全部见第 3 层）：", diffs),
+            self.group(
+                "The latest edits (Layer 3 has them all):",
+                "最近的修改（全部见第 3 层）：",
+                diffs,
+            ),
         ]
         .concat()
     }
@@ -201,7 +256,9 @@ impl Writer<'_> {
     fn state(&self) -> Vec<String> {
         let commands = &self.record.commands;
         let git = self.record.git.iter();
-        let failing = commands.unresolved().map(|failure| format!("- {}", self.say.command(&failure.command, 200)));
+        let failing = commands
+            .unresolved()
+            .map(|failure| format!("- {}", self.say.command(&failure.command, 200)));
         let uncommitted = git
             .clone()
             .flat_map(|git| git.uncommitted.iter().take(100))
@@ -215,7 +272,11 @@ impl Writer<'_> {
         );
         [
             git.map(|git| self.say.git(git)).chain([counts]).collect(),
-            self.group("Failing when last run (see section 5):", "最后一次运行时失败（见第 5 节）：", failing),
+            self.group(
+                "Failing when last run (see section 5):",
+                "最后一次运行时失败（见第 5 节）：",
+                failing,
+            ),
             self.group("Uncommitted:", "未提交：", uncommitted),
         ]
         .concat()
@@ -232,7 +293,11 @@ impl Writer<'_> {
                 "先读第 2 节的规则和第 1 节的最近消息。"
             )),
             last_edit.map(|place| {
-                tr!(language, "Open {place}, where the last edit was made.", "打开最后修改的位置 {place}。")
+                tr!(
+                    language,
+                    "Open {place}, where the last edit was made.",
+                    "打开最后修改的位置 {place}。"
+                )
             }),
         ];
         let search = tr!(
@@ -250,7 +315,8 @@ impl Writer<'_> {
         let abandoned = self.say.language.pick(" (abandoned by a rewind)", "（已被回退放弃）");
         let mark = if message.is_abandoned() { abandoned } else { "" };
         let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
-        let (number, time, occasion) = (message.number, time::absolute(message.at), self.say.occasion(message, 400));
+        let (number, time, occasion) =
+            (message.number, time::absolute(message.at), self.say.occasion(message, 400));
         format!("#{number}, {time}{occasion}{mark}\n{}{sequels}", block_quote(&message.text))
     }
 }
@@ -261,9 +327,15 @@ pub fn summaries_title(language: Language) -> &'static str {
 
 /// Without those that are sealed.
 pub fn summaries(summaries: &[Summary], language: Language) -> Vec<String> {
-    let blocks = (1..).zip(summaries).filter(|(_, summary)| !summary.text.is_empty()).map(|(number, summary)| {
-        let (time, quoted) = (time::absolute(summary.at), block_quote(&summary.text));
-        tr!(language, "### Summary {number}, {time}\n{quoted}", "### 摘要 {number}，{time}\n{quoted}")
-    });
+    let blocks = (1..).zip(summaries).filter(|(_, summary)| !summary.text.is_empty()).map(
+        |(number, summary)| {
+            let (time, quoted) = (time::absolute(summary.at), block_quote(&summary.text));
+            tr!(
+                language,
+                "### Summary {number}, {time}\n{quoted}",
+                "### 摘要 {number}，{time}\n{quoted}"
+            )
+        },
+    );
     blocks.collect()
 }

@@ -55,7 +55,8 @@ pub struct Recipe {
 impl Commands {
     /// The failures that may still matter, the latest first. A failed test or build matters until it passes.
     pub fn unresolved(&self) -> impl Iterator<Item = &Failure> {
-        let matters = |failure: &&Failure| failure.is_check || self.calls - failure.call <= RECENT_CALLS;
+        let matters =
+            |failure: &&Failure| failure.is_check || self.calls - failure.call <= RECENT_CALLS;
         self.failures.iter().rev().filter(|failure| failure.fixed_by.is_none()).filter(matters)
     }
 
@@ -73,7 +74,8 @@ impl Commands {
         }
         let steps = working_steps(call.command());
         if steps.iter().any(Step::is_test) {
-            self.last_test = Some(TestRun { command: call.command().to_owned(), error: call.error.clone(), at });
+            self.last_test =
+                Some(TestRun { command: call.command().to_owned(), error: call.error.clone(), at });
         }
         match &call.error {
             _ if steps.is_empty() => {}
@@ -84,13 +86,22 @@ impl Commands {
 
     fn note_failure(&mut self, command: &str, error: &str, steps: &[Step]) {
         let is_check = steps.iter().any(Step::is_check);
-        let suspects: Vec<String> = steps.iter().filter(|step| step.is_check() == is_check).map(Step::text).collect();
+        let suspects: Vec<String> =
+            steps.iter().filter(|step| step.is_check() == is_check).map(Step::text).collect();
         // A run as wide as an earlier one says all that is still true of it.
-        self.failures
-            .retain(|old| old.fixed_by.is_some() || !old.suspects.iter().all(|suspect| is_covered(suspect, steps)));
+        self.failures.retain(|old| {
+            old.fixed_by.is_some() || !old.suspects.iter().all(|suspect| is_covered(suspect, steps))
+        });
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
         let (command, error) = (command.to_owned(), error.to_owned());
-        self.failures.push(Failure { command, error, fixed_by: None, suspects, is_check, call: self.calls });
+        self.failures.push(Failure {
+            command,
+            error,
+            fixed_by: None,
+            suspects,
+            is_check,
+            call: self.calls,
+        });
     }
 
     fn note_success(&mut self, command: &str, steps: &[Step]) {
@@ -112,7 +123,8 @@ impl Commands {
             });
         }
         while self.recipes.len() > MOST_RECIPES {
-            self.recipes.remove(self.recipes.iter().position(|recipe| recipe.runs < 2).unwrap_or(0));
+            self.recipes
+                .remove(self.recipes.iter().position(|recipe| recipe.runs < 2).unwrap_or(0));
         }
     }
 }
@@ -120,5 +132,7 @@ impl Commands {
 fn is_covered(suspect: &str, steps: &[Step]) -> bool {
     // Reading a command is slow, and there may be two hundred to compare with each new one.
     steps.iter().any(|step| suspect.contains(step.program()))
-        && working_steps(suspect).iter().all(|failed| steps.iter().any(|step| step.vouches_for(failed)))
+        && working_steps(suspect)
+            .iter()
+            .all(|failed| steps.iter().any(|step| step.vouches_for(failed)))
 }

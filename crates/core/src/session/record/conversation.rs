@@ -96,9 +96,14 @@ impl Conversation {
     pub fn subject(&self) -> Option<String> {
         let without_rules = |message: &Message| {
             let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
-            rules.fold(text::one_line(&message.text), |rest, rule| rest.replacen(&rule.quote.text, "", 1))
+            rules.fold(text::one_line(&message.text), |rest, rule| {
+                rest.replacen(&rule.quote.text, "", 1)
+            })
         };
-        self.history().map(without_rules).find(|rest| !text::says_nothing(rest)).map(|subject| text::clip(&subject, 80))
+        self.history()
+            .map(without_rules)
+            .find(|rest| !text::says_nothing(rest))
+            .map(|subject| text::clip(&subject, 80))
     }
 
     pub(super) fn hear(&mut self, speech: Speech, route: Route, at: Timestamp) {
@@ -117,7 +122,8 @@ impl Conversation {
     }
 
     pub(super) fn hear_answer(&mut self, answer: &Answer, at: Timestamp) {
-        let number = self.push(answer.answer.clone(), Kind::Answer(answer.question.clone()), at).number;
+        let number =
+            self.push(answer.answer.clone(), Kind::Answer(answer.question.clone()), at).number;
         if answer.is_typed {
             self.rules.hear(number, &answer.answer);
         }
@@ -134,7 +140,8 @@ impl Conversation {
 
     fn begin_turn(&mut self, text: String, kind: Kind, parent: Option<u64>, at: Timestamp) {
         let parent = parent.filter(|_| kind == Kind::Words);
-        let sibling = self.messages.iter().rfind(|message| parent.is_some() && message.parent == parent);
+        let sibling =
+            self.messages.iter().rfind(|message| parent.is_some() && message.parent == parent);
         let rewound_to = sibling.filter(|_| self.has_parents).map(|message| message.number);
         let (count, is_typed) = (self.count(), kind == Kind::Words);
         let number = self.deliver(text, kind, at);
@@ -156,12 +163,18 @@ impl Conversation {
 
     /// Notes that a message reached the model, and returns its number. Queued ones can arrive joined.
     fn deliver(&mut self, text: String, kind: Kind, at: Timestamp) -> u32 {
-        let mut queued: Vec<&mut Message> =
-            self.messages.iter_mut().filter(|message| message.standing == Standing::Queued).collect();
+        let mut queued: Vec<&mut Message> = self
+            .messages
+            .iter_mut()
+            .filter(|message| message.standing == Standing::Queued)
+            .collect();
         if let Some(place) = queued.iter().position(|message| message.text == text) {
             queued = vec![queued.swap_remove(place)];
         }
-        let is_known = queued.iter().flat_map(|message| message.text.split_whitespace()).eq(text.split_whitespace());
+        let is_known = queued
+            .iter()
+            .flat_map(|message| message.text.split_whitespace())
+            .eq(text.split_whitespace());
         match queued.first().map(|first| first.number).filter(|_| is_known) {
             Some(number) => {
                 queued.into_iter().for_each(|message| message.standing = Standing::Said);
@@ -172,8 +185,10 @@ impl Conversation {
     }
 
     fn withdraw(&mut self, text: &str) {
-        let place =
-            self.messages.iter().rposition(|message| message.standing == Standing::Queued && message.text == text);
+        let place = self
+            .messages
+            .iter()
+            .rposition(|message| message.standing == Standing::Queued && message.text == text);
         if let Some(gone) = place.map(|place| self.messages.remove(place)) {
             self.rules.forget(|message| message == gone.number);
         }
@@ -184,7 +199,14 @@ impl Conversation {
         if matches!(kind, Kind::Words | Kind::Refusal(_)) {
             self.rules.hear(number, &text);
         }
-        self.messages.push(Message { number, at, text, kind, standing: Standing::Said, parent: None });
+        self.messages.push(Message {
+            number,
+            at,
+            text,
+            kind,
+            standing: Standing::Said,
+            parent: None,
+        });
         &mut self.messages[place]
     }
 }

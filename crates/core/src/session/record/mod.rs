@@ -113,7 +113,10 @@ impl Record {
 
     /// Commands such as `/compact` and `/handoff` are no work.
     pub fn place(&self) -> Place {
-        let messages = self.conversation.history().filter(|message| message.kind != conversation::Kind::Command);
+        let messages = self
+            .conversation
+            .history()
+            .filter(|message| message.kind != conversation::Kind::Command);
         Place { messages: messages.count(), calls: self.commands.calls }
     }
 
@@ -123,7 +126,11 @@ impl Record {
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
-        self.notes.take_from_notebook(notebook, self.summaries.len() as u32, &mut self.conversation);
+        self.notes.take_from_notebook(
+            notebook,
+            self.summaries.len() as u32,
+            &mut self.conversation,
+        );
         let [state, next] = [Subject::State, Subject::Next].map(|subject| notebook.points(subject));
         self.written.push(Written { at, place, sections: notebook.sections.clone(), state, next });
     }
@@ -133,16 +140,22 @@ impl Record {
         self.resumed_from = Some(source);
         if let Some(earlier) = earlier {
             let said = self.conversation.messages.iter().filter(|message| !message.is_abandoned());
-            self.conversation
-                .rules
-                .inherit(&earlier.conversation.rules, said.map(|message| (message.number, message.text.as_str())));
+            self.conversation.rules.inherit(
+                &earlier.conversation.rules,
+                said.map(|message| (message.number, message.text.as_str())),
+            );
             self.notes.inherit(&earlier.notes);
             self.work.inherit(&earlier.work);
         }
         // Its tasks cannot be closed from here, so they become next steps, which a later summary replaces.
-        let noted = earlier.and_then(Self::current_notes).into_iter().flat_map(|written| &written.next);
-        let tasks = earlier.into_iter().flat_map(|earlier| earlier.work.open_tasks()).map(|task| &task.subject);
-        self.notes.inherit_steps(next_step.into_iter().chain(noted.chain(tasks).map(String::as_str)));
+        let noted =
+            earlier.and_then(Self::current_notes).into_iter().flat_map(|written| &written.next);
+        let tasks = earlier
+            .into_iter()
+            .flat_map(|earlier| earlier.work.open_tasks())
+            .map(|task| &task.subject);
+        self.notes
+            .inherit_steps(next_step.into_iter().chain(noted.chain(tasks).map(String::as_str)));
     }
 
     pub(crate) fn note_entry(&mut self, entry: &journal::Entry) {
@@ -178,7 +191,10 @@ impl Record {
 
     /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
     pub(super) fn note_subagent_call(&mut self, call: &ToolCall) {
-        if call.kind() == ToolKind::Edit && call.error.is_none() && call.detail != Some(Detail::Unfinished) {
+        if call.kind() == ToolKind::Edit
+            && call.error.is_none()
+            && call.detail != Some(Detail::Unfinished)
+        {
             self.work.note_edit(call, self.conversation.count());
         }
     }
@@ -192,7 +208,8 @@ impl Record {
         // The transcript's copy may come in a wrapping that a later Claude Code has added.
         let is_same = |known: &&mut Summary| {
             known.source == Source::Hook
-                && (known.text == text || (source == Source::Transcript && Wording::new(&text).says(&known.text)))
+                && (known.text == text
+                    || (source == Source::Transcript && Wording::new(&text).says(&known.text)))
         };
         if let Some(known) = self.summaries.iter_mut().rev().take(OPEN_SUMMARIES).find(is_same) {
             known.source = source;

@@ -65,18 +65,31 @@ impl Notes {
         self.of(kind).filter(|note| !note.is_obsolete)
     }
 
-    pub(super) fn take_from(&mut self, summary: &str, number: u32, conversation: &mut Conversation) {
+    pub(super) fn take_from(
+        &mut self,
+        summary: &str,
+        number: u32,
+        conversation: &mut Conversation,
+    ) {
         let marked = marked_lines(summary);
         let has = |kind: Kind| marked.iter().any(|(mark, _)| *mark == Mark::Note(kind));
-        if has(Kind::Next) || summary.lines().filter_map(heading).any(|line| phrase::matches(NEXT_HEADINGS, &line)) {
-            self.all.iter_mut().filter(|note| note.kind == Kind::Next).for_each(|note| note.is_obsolete = true);
+        if has(Kind::Next)
+            || summary.lines().filter_map(heading).any(|line| phrase::matches(NEXT_HEADINGS, &line))
+        {
+            self.all
+                .iter_mut()
+                .filter(|note| note.kind == Kind::Next)
+                .for_each(|note| note.is_obsolete = true);
         }
         // First, since "OBSOLETE: use Redis" must not strike the "use Redis for sessions only" that replaces it.
         for (_, line) in marked.iter().filter(|(mark, _)| *mark == Mark::Obsolete) {
             self.strike(line, conversation);
         }
-        let struck: Vec<String> =
-            marked.iter().filter(|(mark, _)| *mark == Mark::Obsolete).flat_map(|(_, line)| ids(line)).collect();
+        let struck: Vec<String> = marked
+            .iter()
+            .filter(|(mark, _)| *mark == Mark::Obsolete)
+            .flat_map(|(_, line)| ids(line))
+            .collect();
         for (mark, line) in &marked {
             match mark {
                 Mark::Note(kind) => self.add(*kind, line, number, true, &struck),
@@ -104,7 +117,10 @@ impl Notes {
             (Subject::Pitfalls, Kind::Pitfall),
         ];
         for (subject, kind) in kinds {
-            notebook.points(subject).iter().for_each(|line| self.add(kind, line, summaries, true, &[]));
+            notebook
+                .points(subject)
+                .iter()
+                .for_each(|line| self.add(kind, line, summaries, true, &[]));
         }
         notebook.points(Subject::Rules).iter().for_each(|line| adopt_rule(line, conversation));
     }
@@ -124,7 +140,9 @@ impl Notes {
         if text::says_nothing(&text) {
             return;
         }
-        let is_same = |note: &&mut Note| note.kind == kind && phrase::normalize(&note.text) == phrase::normalize(&text);
+        let is_same = |note: &&mut Note| {
+            note.kind == kind && phrase::normalize(&note.text) == phrase::normalize(&text)
+        };
         if let Some(known) = self.all.iter_mut().find(is_same) {
             known.is_obsolete &= !is_marked || struck.contains(&known.id);
             (known.summary, known.is_marked) = (summary, known.is_marked || is_marked);
@@ -145,7 +163,8 @@ impl Notes {
         let (ids, wording) = (ids(line), Wording::new(line));
         for note in &mut self.all {
             let is_worded = || {
-                wording.quotes(&note.text) || (text::words(line).count() >= 3 && Wording::new(&note.text).quotes(line))
+                wording.quotes(&note.text)
+                    || (text::words(line).count() >= 3 && Wording::new(&note.text).quotes(line))
             };
             note.is_obsolete |= if ids.is_empty() { is_worded() } else { ids.contains(&note.id) };
         }
@@ -158,11 +177,16 @@ impl Notes {
 
 fn adopt_rule(line: &str, conversation: &mut Conversation) {
     let line = without_id(line);
-    let Some(quote) = quotations(line).chain([line]).find_map(|quoted| users_words(quoted, conversation)) else {
+    let Some(quote) =
+        quotations(line).chain([line]).find_map(|quoted| users_words(quoted, conversation))
+    else {
         return;
     };
     let said = quote.message;
-    let later = conversation.messages.iter().filter(|message| message.number > said && !message.is_abandoned());
+    let later = conversation
+        .messages
+        .iter()
+        .filter(|message| message.number > said && !message.is_abandoned());
     conversation.rules.adopt(quote, later.map(|message| (message.number, message.text.as_str())));
 }
 
@@ -173,8 +197,11 @@ fn users_words(quoted: &str, conversation: &Conversation) -> Option<Quote> {
     let typed = conversation.history().rev().filter(|message| message.kind != MessageKind::Command);
     let message = { typed }.find(|message| has_it(&message.text.as_str()))?;
     let line = message.text.lines().find(has_it).unwrap_or(&message.text);
-    let sentence =
-        line.split_inclusive(['。', '！']).flat_map(|piece| piece.split_inclusive(". ")).find(has_it).unwrap_or(line);
+    let sentence = line
+        .split_inclusive(['。', '！'])
+        .flat_map(|piece| piece.split_inclusive(". "))
+        .find(has_it)
+        .unwrap_or(line);
     let text = if text::units(sentence) > NOTE_UNITS { quoted } else { sentence };
     Some(Quote { message: message.number, text: text::clip(text, NOTE_UNITS) })
 }
@@ -245,7 +272,8 @@ fn prose_lines(summary: &str) -> impl Iterator<Item = &str> {
 
 /// The normalized words of a line that heads others.
 fn heading(line: &str) -> Option<String> {
-    let is_heading = line.starts_with('#') || line.trim_end_matches(['*', ' ']).ends_with([':', '：']);
+    let is_heading =
+        line.starts_with('#') || line.trim_end_matches(['*', ' ']).ends_with([':', '：']);
     (is_heading && text::units(line) < 80).then(|| phrase::normalize(line))
 }
 
@@ -257,15 +285,24 @@ fn unmarked(summary: &str, kind: Kind) -> Vec<&str> {
     for line in prose_lines(summary) {
         let item = text::list_item(line);
         if let Some(words) = heading(line) {
-            list_depth = phrase::matches(headings, &words).then(|| indent(line) + usize::from(item.is_some()));
-        } else if let Some(item) = item.filter(|_| list_depth.is_some_and(|depth| indent(line) >= depth)) {
+            list_depth = phrase::matches(headings, &words)
+                .then(|| indent(line) + usize::from(item.is_some()));
+        } else if let Some(item) =
+            item.filter(|_| list_depth.is_some_and(|depth| indent(line) >= depth))
+        {
             found.push(item);
         } else {
             list_depth = None;
-            let sentences = item.unwrap_or(line).split_inclusive('。').flat_map(|piece| piece.split_inclusive(". "));
-            let decides = |sentence: &&str| phrase::any(DECISION_WORDINGS, &phrase::normalize(sentence));
+            let sentences = item
+                .unwrap_or(line)
+                .split_inclusive('。')
+                .flat_map(|piece| piece.split_inclusive(". "));
+            let decides =
+                |sentence: &&str| phrase::any(DECISION_WORDINGS, &phrase::normalize(sentence));
             found.extend(
-                sentences.filter(|_| kind == Kind::Decision && mark_of(item.unwrap_or(line)).is_none()).filter(decides),
+                sentences
+                    .filter(|_| kind == Kind::Decision && mark_of(item.unwrap_or(line)).is_none())
+                    .filter(decides),
             );
         }
     }

@@ -52,7 +52,11 @@ impl Work {
 
     /// The files that were read and not changed, the latest first.
     pub fn only_read(&self) -> impl Iterator<Item = &str> {
-        self.read.iter().rev().filter(|path| self.changed.iter().all(|file| file.path != **path)).map(String::as_str)
+        self.read
+            .iter()
+            .rev()
+            .filter(|path| self.changed.iter().all(|file| file.path != **path))
+            .map(String::as_str)
     }
 
     /// Takes in a call that succeeded after the message numbered `after`.
@@ -60,7 +64,9 @@ impl Work {
         match (&call.detail, call.kind()) {
             (Some(Detail::Todos(todos)), _) => self.todos.clone_from(todos),
             (Some(Detail::Task(task)), _) => self.note_task(task, call.tool == "TaskCreate"),
-            (Some(Detail::Plan { text, path }), _) => self.approve(text.clone(), path.clone(), after, at),
+            (Some(Detail::Plan { text, path }), _) => {
+                self.approve(text.clone(), path.clone(), after, at)
+            }
             (_, ToolKind::Edit) => self.note_edit(call, after),
             (_, ToolKind::Read) => {
                 self.read.retain(|path| *path != call.input);
@@ -73,12 +79,22 @@ impl Work {
 
     pub(super) fn inherit(&mut self, earlier: &Self) {
         let is_new = |file: &&ChangedFile| self.changed.iter().all(|known| known.path != file.path);
-        let files: Vec<_> =
-            earlier.changed.iter().filter(is_new).map(|file| ChangedFile { after: 0, ..file.clone() }).collect();
+        let files: Vec<_> = earlier
+            .changed
+            .iter()
+            .filter(is_new)
+            .map(|file| ChangedFile { after: 0, ..file.clone() })
+            .collect();
         self.changed.splice(..0, files);
     }
 
-    pub(super) fn approve(&mut self, text: String, path: Option<String>, after: u32, at: Timestamp) {
+    pub(super) fn approve(
+        &mut self,
+        text: String,
+        path: Option<String>,
+        after: u32,
+        at: Timestamp,
+    ) {
         if !text.is_empty() || path.is_some() {
             self.earlier_plans.extend(self.plan.replace(Plan { text, path, after, at }));
             self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MOST_EARLIER_PLANS));
@@ -104,7 +120,9 @@ impl Work {
         // Ids start again once a list is finished, so an update means the latest task with that id.
         match self.tasks.iter_mut().rfind(|task| task.id == change.id).filter(|_| !is_new) {
             Some(task) => {
-                for (field, value) in [(&mut task.subject, &change.subject), (&mut task.status, &change.status)] {
+                for (field, value) in
+                    [(&mut task.subject, &change.subject), (&mut task.status, &change.status)]
+                {
                     if !value.is_empty() {
                         field.clone_from(value);
                     }

@@ -41,8 +41,14 @@ pub enum Subject {
 
 const SUBJECTS: [(Subject, &str); 6] = [
     (Subject::Rules, "rules|constraints|important_context|用户规则|规则|重要上下文"),
-    (Subject::Next, "next|recovery_instructions|remaining|to_do|todo|下一步|待办|恢复指令|后续 !js"),
-    (Subject::Pitfalls, "pitfall|pitfalls|gotchas|cautions|blockers|failed|dont_repeat|踩坑|注意事项|阻塞"),
+    (
+        Subject::Next,
+        "next|recovery_instructions|remaining|to_do|todo|下一步|待办|恢复指令|后续 !js",
+    ),
+    (
+        Subject::Pitfalls,
+        "pitfall|pitfalls|gotchas|cautions|blockers|failed|dont_repeat|踩坑|注意事项|阻塞",
+    ),
     (Subject::Decisions, "decision|decisions|决策|决定"),
     (Subject::Architecture, "architecture|conventions|架构"),
     (Subject::State, "current_state|state|status|goal|当前状态|目标"),
@@ -51,7 +57,10 @@ const SUBJECTS: [(Subject, &str); 6] = [
 impl Subject {
     pub fn of(title: &str) -> Option<Self> {
         let title = phrase::normalize(title);
-        SUBJECTS.iter().find(|(_, words)| phrase::matches(words, &title)).map(|(subject, _)| *subject)
+        SUBJECTS
+            .iter()
+            .find(|(_, words)| phrase::matches(words, &title))
+            .map(|(subject, _)| *subject)
     }
 }
 
@@ -64,18 +73,24 @@ pub struct Notebook<'a> {
 
 impl<'a> Notebook<'a> {
     pub fn read(reply: &'a str) -> Self {
-        let mut notebook = Self { sections: Default::default(), numbered: Vec::new(), digest: Vec::new() };
+        let mut notebook =
+            Self { sections: Default::default(), numbered: Vec::new(), digest: Vec::new() };
         // The number and the heading level of the section being read.
         let mut open: Option<(usize, usize)> = None;
         for section in markdown::sections(reply) {
             let is_inside = open.is_some_and(|(_, level)| section.level > level);
-            let number = section.title.split(['.', '、', ')', ' ']).next().and_then(|number| number.parse().ok());
+            let number = section
+                .title
+                .split(['.', '、', ')', ' '])
+                .next()
+                .and_then(|number| number.parse().ok());
             match (number.filter(|number| (1..=SECTIONS).contains(number)), open) {
                 (_, Some((number, _))) if is_inside => {
                     notebook.sections[number - 1] += &format!("\n\n{}", section.text(3))
                 }
                 (Some(number), _) => {
-                    (notebook.sections[number - 1], open) = (section.body(), Some((number, section.level)));
+                    (notebook.sections[number - 1], open) =
+                        (section.body(), Some((number, section.level)));
                     notebook.numbered.push(section);
                 }
                 _ => {
@@ -90,8 +105,9 @@ impl<'a> Notebook<'a> {
     /// From the digest or, where that has no such heading, from the numbered sections.
     pub fn points(&self, subject: Subject) -> Vec<String> {
         let about = |sections: &'_ [Section<'_>]| {
-            let fitting =
-                sections.iter().rfind(|section| section.level > 0 && Subject::of(section.title) == Some(subject));
+            let fitting = sections
+                .iter()
+                .rfind(|section| section.level > 0 && Subject::of(section.title) == Some(subject));
             fitting.map(Section::items)
         };
         let items = about(&self.digest).or_else(|| about(&self.numbered)).unwrap_or_default();
@@ -115,7 +131,8 @@ mod tests {
         );
         assert_eq!(notebook.sections[..2], ["", "- 分三层\n\n### 1. Inner\nkept"]);
         assert_eq!(
-            [Subject::Architecture, Subject::Decisions].map(|subject| notebook.points(subject).concat()),
+            [Subject::Architecture, Subject::Decisions]
+                .map(|subject| notebook.points(subject).concat()),
             ["分三层", "In short"]
         );
     }

@@ -75,22 +75,32 @@ impl Rule {
     /// Whether `remark` may change this rule. Missing a lift does harm; attaching too much costs a line.
     fn is_touched_by(&self, remark: &Remark, is_latest: bool) -> bool {
         let shared = self.topic.shared_with(&remark.topic);
-        let is_same_subject = shared > 0 && shared * 2 >= self.topic.len().min(remark.topic.len() + 1);
-        let asks_for_what_is_banned = self.is_ban && !remark.is_ban && shared > 0 && shared * 3 >= self.topic.len() * 2;
+        let is_same_subject =
+            shared > 0 && shared * 2 >= self.topic.len().min(remark.topic.len() + 1);
+        let asks_for_what_is_banned =
+            self.is_ban && !remark.is_ban && shared > 0 && shared * 3 >= self.topic.len() * 2;
         let is_rival_rule = remark.rule.is_some() && shared * 2 > self.topic.len() && shared > 0;
         let is_just_after = remark.quote.message <= self.quote.message + 2;
-        let speaks_of_a_rule =
-            || phrase::matches("rule|restriction|ban|规则|规矩|限制|那条", &phrase::normalize(&remark.quote.text));
-        let names_a_rival = || Choices::in_text(&remark.quote.text).differs_from(&Choices::in_text(&self.quote.text));
+        let speaks_of_a_rule = || {
+            phrase::matches(
+                "rule|restriction|ban|规则|规矩|限制|那条",
+                &phrase::normalize(&remark.quote.text),
+            )
+        };
+        let names_a_rival = || {
+            Choices::in_text(&remark.quote.text).differs_from(&Choices::in_text(&self.quote.text))
+        };
         let names_no_subject = remark.topic.len() <= 2 && (remark.retracts || remark.lifts);
         remark.retracts_all
             || (remark.announces_change && shared > 0)
-            || (remark.lifts && (is_same_subject || shared > 1 || (shared == 1 && remark.topic.len() <= 4)))
+            || (remark.lifts
+                && (is_same_subject || shared > 1 || (shared == 1 && remark.topic.len() <= 4)))
             || (remark.turns && is_same_subject && (shared > 1 || self.topic.len() <= 2))
             || ((remark.announces_change || remark.rule.is_some()) && names_a_rival())
             || asks_for_what_is_banned
             || is_rival_rule
-            || (is_latest && ((remark.retracts && is_just_after) || (names_no_subject && speaks_of_a_rule())))
+            || (is_latest
+                && ((remark.retracts && is_just_after) || (names_no_subject && speaks_of_a_rule())))
     }
 
     fn attach(&mut self, quote: Quote, is_lift: bool) {
@@ -117,7 +127,9 @@ impl Rules {
 
     pub fn loose_changes(&self) -> impl Iterator<Item = &Quote> {
         let first_rule = self.in_force().map(|rule| rule.quote.message).min();
-        self.loose_changes.iter().filter(move |change| first_rule.is_some_and(|first| first <= change.message))
+        self.loose_changes
+            .iter()
+            .filter(move |change| first_rule.is_some_and(|first| first <= change.message))
     }
 
     /// Whether a message may hold a rule or a lift that was not recognised as one.
@@ -147,13 +159,12 @@ impl Rules {
     /// Adds a rule that a summary pointed out. `later` are the messages typed since.
     pub fn adopt<'a>(&mut self, quote: Quote, later: impl Iterator<Item = (u32, &'a str)>) {
         let overlaps = |known: &Quote| {
-            Wording::new(&known.text).quotes(&quote.text) || Wording::new(&quote.text).quotes(&known.text)
+            Wording::new(&known.text).quotes(&quote.text)
+                || Wording::new(&quote.text).quotes(&known.text)
         };
-        if self
-            .all
-            .iter()
-            .any(|rule| overlaps(&rule.quote) || rule.sequels.iter().any(|sequel| overlaps(&sequel.quote)))
-        {
+        if self.all.iter().any(|rule| {
+            overlaps(&rule.quote) || rule.sequels.iter().any(|sequel| overlaps(&sequel.quote))
+        }) {
             return;
         }
         let is_ban = Sentence::new(&quote.text).has(|cues| &cues.bans);
@@ -167,28 +178,40 @@ impl Rules {
 
     /// Takes over an earlier session's rules. `said` are this session's messages, which may have changed them.
     pub fn inherit<'a>(&mut self, earlier: &Self, said: impl Iterator<Item = (u32, &'a str)>) {
-        let from_before = |quote: &Quote| Quote { message: EARLIER_SESSION, text: quote.text.clone() };
+        let from_before =
+            |quote: &Quote| Quote { message: EARLIER_SESSION, text: quote.text.clone() };
         let mut inherited = Vec::new();
         for rule in earlier.in_force() {
             if !self.all.iter().any(|known| is_same_wording(&known.quote.text, &rule.quote.text)) {
-                let sequels =
-                    rule.sequels.iter().map(|sequel| Sequel { quote: from_before(&sequel.quote), ..*sequel }).collect();
+                let sequels = rule
+                    .sequels
+                    .iter()
+                    .map(|sequel| Sequel { quote: from_before(&sequel.quote), ..*sequel })
+                    .collect();
                 inherited.push(Rule {
                     sequels,
-                    ..self.issue(rule.topic.clone(), from_before(&rule.quote), rule.is_lasting, rule.is_ban)
+                    ..self.issue(
+                        rule.topic.clone(),
+                        from_before(&rule.quote),
+                        rule.is_lasting,
+                        rule.is_ban,
+                    )
                 });
             }
         }
         if !inherited.is_empty() {
             self.loose_changes.splice(..0, earlier.loose_changes().map(from_before));
         }
-        said.flat_map(|(message, text)| remarks(message, text)).for_each(|remark| _ = attach(&mut inherited, &remark));
+        said.flat_map(|(message, text)| remarks(message, text))
+            .for_each(|remark| _ = attach(&mut inherited, &remark));
         inherited.into_iter().for_each(|rule| self.insert(rule));
     }
 
     /// Retires a rule on a summary's word, provided that a later message of the user bears it out.
     pub fn retire(&mut self, id: &str, evidence: Option<Quote>) {
-        let Some(rule) = self.all.iter_mut().find(|rule| rule.id().eq_ignore_ascii_case(id)) else { return };
+        let Some(rule) = self.all.iter_mut().find(|rule| rule.id().eq_ignore_ascii_case(id)) else {
+            return;
+        };
         if let Some(evidence) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
             let is_on_topic = rule.topic.shared_with(&Topic::of(&evidence.text)) > 0;
             rule.attach(evidence, is_on_topic);
@@ -209,17 +232,22 @@ impl Rules {
 
     fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
         let message = remark.quote.message;
-        let is_taken_back =
-            |hint: &Hint| remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0);
+        let is_taken_back = |hint: &Hint| {
+            remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0)
+        };
         self.hints.retain(|hint| hint.message == message || !is_taken_back(hint));
         if is_attached || remark.rule.is_some() {
             return;
         }
         let mut earlier = self.all.iter().filter(|rule| rule.quote.message < message).peekable();
         if remark.announces_change && earlier.peek().is_some() {
-            self.loose_changes.drain(..self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES - 1));
+            self.loose_changes
+                .drain(..self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES - 1));
             self.loose_changes.push(remark.quote.clone());
-        } else if remark.is_hint || remark.lifts || earlier.any(|rule| rule.topic.shared_with(&remark.topic) > 0) {
+        } else if remark.is_hint
+            || remark.lifts
+            || earlier.any(|rule| rule.topic.shared_with(&remark.topic) > 0)
+        {
             if self.hints.len() == MOST_HINTS {
                 self.hints.remove(MOST_HINTS / 2);
             }
@@ -234,12 +262,21 @@ impl Rules {
 
     fn issue(&mut self, topic: Topic, quote: Quote, is_lasting: bool, is_ban: bool) -> Rule {
         self.issued += 1;
-        Rule { number: self.issued, quote, is_lasting, sequels: Vec::new(), is_retired: false, is_ban, topic }
+        Rule {
+            number: self.issued,
+            quote,
+            is_lasting,
+            sequels: Vec::new(),
+            is_retired: false,
+            is_ban,
+            topic,
+        }
     }
 
     fn insert(&mut self, rule: Rule) {
-        let place =
-            self.all.partition_point(|other| (other.quote.message, other.number) < (rule.quote.message, rule.number));
+        let place = self.all.partition_point(|other| {
+            (other.quote.message, other.number) < (rule.quote.message, rule.number)
+        });
         self.all.insert(place, rule);
     }
 }
@@ -251,7 +288,10 @@ fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
     let mut is_attached = false;
     for rule in rules.iter_mut().filter(is_earlier) {
         if rule.is_touched_by(remark, Some(rule.quote.message) == latest) {
-            rule.attach(remark.quote.clone(), remark.lifts || remark.retracts || remark.retracts_all);
+            rule.attach(
+                remark.quote.clone(),
+                remark.lifts || remark.retracts || remark.retracts_all,
+            );
             is_attached = true;
         }
     }

@@ -29,32 +29,56 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
     let sentences = sentences(text);
     let mut remarks: Vec<Remark> = Vec::new();
     let mut listed_until = 0;
-    for (place, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| !sentence.is_question()) {
+    for (place, sentence) in
+        sentences.iter().enumerate().filter(|(_, sentence)| !sentence.is_question())
+    {
         if place < listed_until {
             continue;
         }
-        let mut rule = strength(sentence).filter(|is_lasting| *is_lasting || sentences.len() <= BRIEF_SENTENCES);
+        let mut rule = strength(sentence)
+            .filter(|is_lasting| *is_lasting || sentences.len() <= BRIEF_SENTENCES);
         let announces_change = sentence.has(|cues| &cues.changes);
-        let (lifts, retracts) =
-            (announces_change || sentence.has(|cues| &cues.lifts), sentence.has(|cues| &cues.retractions));
-        let points_back = || phrase::matches("it|that|them|those|there|它|这样|那样|这么|那么", &sentence.normal);
+        let (lifts, retracts) = (
+            announces_change || sentence.has(|cues| &cues.lifts),
+            sentence.has(|cues| &cues.retractions),
+        );
+        let points_back =
+            || phrase::matches("it|that|them|those|there|它|这样|那样|这么|那么", &sentence.normal);
         let is_vague = || Topic::of(sentence.text).len() <= usize::from(points_back());
         // "Never:" above a list, or the sentence before "don't touch it", is part of what is meant.
         let context = match sentence.heading {
-            Some(heading) if rule.is_some() && !Sentence::new(heading).has(|cues| &cues.headings) => Some(heading),
-            Some(heading) if text::words(heading).count() <= 2 && Sentence::new(heading).has(|cues| &cues.bans) => {
+            Some(heading)
+                if rule.is_some() && !Sentence::new(heading).has(|cues| &cues.headings) =>
+            {
                 Some(heading)
             }
-            _ if (rule.is_some() || lifts) && is_vague() => place.checked_sub(1).map(|before| sentences[before].text),
+            Some(heading)
+                if text::words(heading).count() <= 2
+                    && Sentence::new(heading).has(|cues| &cues.bans) =>
+            {
+                Some(heading)
+            }
+            _ if (rule.is_some() || lifts) && is_vague() => {
+                place.checked_sub(1).map(|before| sentences[before].text)
+            }
             _ => None,
         };
-        let quoted = context.map_or_else(|| sentence.text.to_owned(), |context| format!("{context} {}", sentence.text));
-        let is_under_it = |item: &&Sentence<'_>| item.heading.is_some_and(|line| line.ends_with(sentence.text));
-        let list: Vec<&Sentence<'_>> = sentences[place + 1..].iter().take_while(is_under_it).collect();
+        let quoted = context.map_or_else(
+            || sentence.text.to_owned(),
+            |context| format!("{context} {}", sentence.text),
+        );
+        let is_under_it =
+            |item: &&Sentence<'_>| item.heading.is_some_and(|line| line.ends_with(sentence.text));
+        let list: Vec<&Sentence<'_>> =
+            sentences[place + 1..].iter().take_while(is_under_it).collect();
         // "Don't touch these:" and its list are one rule. Under "Ground rules:" each item is its own.
-        let is_one_rule = !list.is_empty() && rule.is_some() && !sentence.has(|cues| &cues.headings);
+        let is_one_rule =
+            !list.is_empty() && rule.is_some() && !sentence.has(|cues| &cues.headings);
         let quoted = match is_one_rule {
-            true => format!("{quoted} {}", list.iter().map(|item| item.text).collect::<Vec<_>>().join("; ")),
+            true => format!(
+                "{quoted} {}",
+                list.iter().map(|item| item.text).collect::<Vec<_>>().join("; ")
+            ),
             false => quoted,
         };
         listed_until = if is_one_rule { place + 1 + list.len() } else { 0 };
@@ -63,7 +87,11 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
         remarks.push(Remark {
             quote: Quote {
                 message,
-                text: text::one_line(&text::head_and_tail(&quoted, QUOTE_UNITS / 2, QUOTE_UNITS / 2)),
+                text: text::one_line(&text::head_and_tail(
+                    &quoted,
+                    QUOTE_UNITS / 2,
+                    QUOTE_UNITS / 2,
+                )),
             },
             topic,
             rule,

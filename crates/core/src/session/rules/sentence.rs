@@ -5,7 +5,8 @@ use crate::text;
 use crate::text::phrase::{self, Phrases};
 
 const LONGEST_SENTENCE_UNITS: usize = 1_200;
-const LOG_LEVELS: &[&str] = &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
+const LOG_LEVELS: &[&str] =
+    &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
 
 pub struct Sentence<'a> {
     pub text: &'a str,
@@ -24,16 +25,22 @@ impl<'a> Sentence<'a> {
         let voice = own_voice(text);
         let has_letters = voice.contains(|character: char| character.is_ascii_alphabetic());
         let languages = [(has_letters, &ENGLISH), (voice.contains(text::is_cjk), &CHINESE)];
-        let languages: Vec<_> = languages.into_iter().filter_map(|(is_used, cues)| is_used.then_some(cues)).collect();
+        let languages: Vec<_> =
+            languages.into_iter().filter_map(|(is_used, cues)| is_used.then_some(cues)).collect();
         let marked = [" - ", " -- ", " but ", " and ", " so ", " just "]
             .iter()
             .fold(voice.clone(), |text, joint| text.replace(joint, ","));
         let without_lead_in = |clause: &str| {
             let normal = phrase::normalize(clause);
-            languages.iter().fold(normal.as_str(), |rest, cues| phrase::strip_leading(cues.lead_ins, rest)).to_owned()
+            languages
+                .iter()
+                .fold(normal.as_str(), |rest, cues| phrase::strip_leading(cues.lead_ins, rest))
+                .to_owned()
         };
-        let clauses =
-            marked.split([',', ';', ':', '(', '—', '–', '，', '；', '：', '（']).map(without_lead_in).collect();
+        let clauses = marked
+            .split([',', ';', ':', '(', '—', '–', '，', '；', '：', '（'])
+            .map(without_lead_in)
+            .collect();
         Self {
             text,
             heading: None,
@@ -47,7 +54,10 @@ impl<'a> Sentence<'a> {
     /// Whether the sentence, or a clause of it, has a phrase of the table.
     pub fn has(&self, table: Table) -> bool {
         self.matches(table, &self.normal)
-            || self.clauses.iter().any(|clause| *clause != self.normal && self.matches(table, clause))
+            || self
+                .clauses
+                .iter()
+                .any(|clause| *clause != self.normal && self.matches(table, clause))
     }
 
     /// Like `has`, passing over clauses that only look the part.
@@ -86,7 +96,8 @@ pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
         } else if let Some(item) = text::list_item(line) {
             found.extend(split(item).map(|text| Sentence { heading, ..Sentence::new(text) }));
         } else if !line.starts_with(['>', '$', '{', '⎿', '|']) && !line.starts_with("//") {
-            heading = (line.trim_end_matches('*').ends_with([':', '：']) || line.starts_with('#')).then_some(line);
+            heading = (line.trim_end_matches('*').ends_with([':', '：']) || line.starts_with('#'))
+                .then_some(line);
             found.extend(split(line).map(Sentence::new));
         }
     }
@@ -97,7 +108,8 @@ fn split(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     let pieces = std::iter::from_fn(move || {
         let ends_sentence = |&(place, mark): &(usize, &str)| {
-            let is_abbreviation = ["e.g", "i.e", " etc", " vs"].iter().any(|short| rest[..place].ends_with(short));
+            let is_abbreviation =
+                ["e.g", "i.e", " etc", " vs"].iter().any(|short| rest[..place].ends_with(short));
             !mark.is_ascii() || (rest[place + 1..].starts_with(' ') && !is_abbreviation)
         };
         let end = rest.match_indices(['.', '!', '?', '。', '！', '？']).find(ends_sentence);
@@ -110,14 +122,19 @@ fn split(line: &str) -> impl Iterator<Item = &str> {
 
 /// Logs and code are thick with digits and signs.
 fn is_prose(text: &str) -> bool {
-    let signs = text.bytes().filter(|byte| byte.is_ascii_digit() || b"=|{}[]<>\"".contains(byte)).count();
-    let is_level =
-        |label: &str| LOG_LEVELS.contains(&label) || label.ends_with("Error") || label.ends_with("Exception");
+    let signs =
+        text.bytes().filter(|byte| byte.is_ascii_digit() || b"=|{}[]<>\"".contains(byte)).count();
+    let is_level = |label: &str| {
+        LOG_LEVELS.contains(&label) || label.ends_with("Error") || label.ends_with("Exception")
+    };
     if text.split_once(':').is_some_and(|(label, _)| is_level(label)) {
         return false;
     }
     let is_statement = text.ends_with(['{', '}']) || text.ends_with(");");
-    !text.is_empty() && !is_statement && signs * 5 <= text.len() + 15 && text::units(text) <= LONGEST_SENTENCE_UNITS
+    !text.is_empty()
+        && !is_statement
+        && signs * 5 <= text.len() + 15
+        && text::units(text) <= LONGEST_SENTENCE_UNITS
 }
 
 /// `text` with a stand-in for whatever it quotes.

@@ -57,26 +57,31 @@ fn held_out_wordings() {
 
 #[test]
 fn rules_come_in_many_wordings() {
-    let missed: Vec<_> = cases(include_str!("cases/rules.txt")).filter(|case| heard(&[case]).all.is_empty()).collect();
+    let missed: Vec<_> = cases(include_str!("cases/rules.txt"))
+        .filter(|case| heard(&[case]).all.is_empty())
+        .collect();
     assert_eq!(missed, [""; 0]);
 }
 
 #[test]
 fn requests_reports_and_questions_are_not_rules() {
-    let taken: Vec<_> =
-        cases(include_str!("cases/not-rules.txt")).filter(|case| !heard(&[case]).all.is_empty()).collect();
+    let taken: Vec<_> = cases(include_str!("cases/not-rules.txt"))
+        .filter(|case| !heard(&[case]).all.is_empty())
+        .collect();
     assert_eq!(taken, [""; 0]);
 }
 
 #[test]
 fn a_lifted_rule_never_stands_alone() {
-    let missed: Vec<_> = cases(include_str!("cases/lifts.txt")).filter(|case| !is_attached(case)).collect();
+    let missed: Vec<_> =
+        cases(include_str!("cases/lifts.txt")).filter(|case| !is_attached(case)).collect();
     assert_eq!(missed, [""; 0]);
 }
 
 #[test]
 fn other_talk_leaves_a_rule_alone() {
-    let attached: Vec<_> = cases(include_str!("cases/not-lifts.txt")).filter(|case| is_attached(case)).collect();
+    let attached: Vec<_> =
+        cases(include_str!("cases/not-lifts.txt")).filter(|case| is_attached(case)).collect();
     assert_eq!(attached, [""; 0]);
 }
 
@@ -104,10 +109,14 @@ fn a_ban_and_its_list_are_one_rule() {
         "Don't touch these files:\n- legacy/tax.py\n- migrations/\n\nThanks",
         "以下几个目录不要动：\n1. vendor/\n2. old.py",
     ]);
-    let quotes: Vec<_> = rules.iter().map(|rule| (rule.quote.text.as_str(), rule.sequels.len())).collect();
+    let quotes: Vec<_> =
+        rules.iter().map(|rule| (rule.quote.text.as_str(), rule.sequels.len())).collect();
     assert_eq!(
         quotes,
-        [("Don't touch these files: legacy/tax.py; migrations/", 0), ("以下几个目录不要动： vendor/; old.py", 0)]
+        [
+            ("Don't touch these files: legacy/tax.py; migrations/", 0),
+            ("以下几个目录不要动： vendor/; old.py", 0)
+        ]
     );
 }
 
@@ -120,7 +129,9 @@ fn a_retraction_without_a_subject_meets_the_last_rule() {
 #[test]
 fn a_lift_outlasts_any_number_of_later_mentions() {
     let mentions: Vec<String> = (0..9).map(|number| format!("push fix {number} to main")).collect();
-    let messages = ["never push to main", "you can push now"].into_iter().chain(mentions.iter().map(String::as_str));
+    let messages = ["never push to main", "you can push now"]
+        .into_iter()
+        .chain(mentions.iter().map(String::as_str));
     let rules = heard(&messages.collect::<Vec<_>>());
     assert_eq!(rules.all[0].sequels[0].quote.text, "you can push now");
 }
@@ -128,12 +139,16 @@ fn a_lift_outlasts_any_number_of_later_mentions() {
 #[test]
 fn saying_a_rule_again_puts_it_back_in_force() {
     let rules = heard(&["never push to main", "you can push now", "Never push to main!"]);
-    assert_eq!((rules.all.len(), rules.all[0].quote.message, rules.all[0].sequels.len()), (1, 3, 0));
+    assert_eq!(
+        (rules.all.len(), rules.all[0].quote.message, rules.all[0].sequels.len()),
+        (1, 3, 0)
+    );
 }
 
 #[test]
 fn a_change_that_shares_no_word_with_the_rule_is_kept_beside_it() {
-    let rules = heard(&["we switched to tabs", "use pnpm, not npm", "We moved to bun this morning."]);
+    let rules =
+        heard(&["we switched to tabs", "use pnpm, not npm", "We moved to bun this morning."]);
     assert_eq!(rules.loose_changes().map(|change| change.message).collect::<Vec<_>>(), [3]);
 }
 

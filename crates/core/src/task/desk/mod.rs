@@ -45,7 +45,9 @@ pub fn exists_in(project: &Path) -> bool {
 /// Where this machine keeps what it knows of a project's board. None of it is in the project.
 pub(crate) fn state_dir(env: &Environment, project: &Path) -> PathBuf {
     let real = project.canonicalize().unwrap_or_else(|_| project.to_owned());
-    env.data_dir().join("boards").join(format!("{:016x}", text::fingerprint(real.as_os_str().as_encoded_bytes())))
+    env.data_dir()
+        .join("boards")
+        .join(format!("{:016x}", text::fingerprint(real.as_os_str().as_encoded_bytes())))
 }
 
 impl<'a> Desk<'a> {
@@ -66,12 +68,19 @@ impl<'a> Desk<'a> {
             lock: None,
         };
         desk.read_tasks()?;
-        desk.notices.extend(desk.checkpoints.unreadable.as_ref().map(|_| Checkpoints::unreadable_notice(language)));
+        desk.notices.extend(
+            desk.checkpoints.unreadable.as_ref().map(|_| Checkpoints::unreadable_notice(language)),
+        );
         Ok(desk)
     }
 
     /// Locks it, and brings the board in line with the files.
-    pub fn open(env: &'a Environment, project: &'a Path, language: Language, patience: Duration) -> Result<Self> {
+    pub fn open(
+        env: &'a Environment,
+        project: &'a Path,
+        language: Language,
+        patience: Duration,
+    ) -> Result<Self> {
         let state = state_dir(env, project);
         store::create_private_dir(&state)?;
         let lock = Some(Lock::acquire(&state.join("lock"), patience)?);
@@ -84,7 +93,8 @@ impl<'a> Desk<'a> {
     /// After a wait, in which someone may have edited the files.
     pub fn read_again(&mut self) -> Result<()> {
         let fresh = Self::read(self.env, self.project, self.language)?;
-        *self = Self { lock: self.lock.take(), notices: std::mem::take(&mut self.notices), ..fresh };
+        *self =
+            Self { lock: self.lock.take(), notices: std::mem::take(&mut self.notices), ..fresh };
         Ok(())
     }
 
@@ -93,7 +103,9 @@ impl<'a> Desk<'a> {
         for path in self.folder.markdown_below("ongoing")? {
             let name = path.to_lowercase();
             let is_surely_task = rows.iter().any(|row| row.path.as_ref() == Some(&path))
-                || (path.matches('/').count() == 1 && !name.ends_with("/readme.md") && !name.ends_with("/index.md"));
+                || (path.matches('/').count() == 1
+                    && !name.ends_with("/readme.md")
+                    && !name.ends_with("/index.md"));
             match self.task_at(&path) {
                 Ok(task) if is_surely_task || task.file.is_task() => self.tasks.push(task),
                 Ok(_) => {}
@@ -120,21 +132,40 @@ impl<'a> Desk<'a> {
     pub fn task_at(&self, path: &str) -> Result<Task> {
         let file = TaskFile::read(self.folder.read_sheet(path)?.unwrap_or_default());
         let is_begun = file.steps.iter().any(|step| step.mark != Mark::NotStarted);
-        let (phase, mark) = if is_begun { (PHASES[1], Mark::InProgress) } else { (PHASES[0], Mark::NotStarted) };
-        let mut task = Task { path: path.to_owned(), file, phase: phase.to_owned(), status: mark.symbol().to_owned() };
-        task.phase = self.checkpoints.of(&task).and_then(|checkpoint| checkpoint.phase).unwrap_or(task.phase);
+        let (phase, mark) =
+            if is_begun { (PHASES[1], Mark::InProgress) } else { (PHASES[0], Mark::NotStarted) };
+        let mut task = Task {
+            path: path.to_owned(),
+            file,
+            phase: phase.to_owned(),
+            status: mark.symbol().to_owned(),
+        };
+        task.phase = self
+            .checkpoints
+            .of(&task)
+            .and_then(|checkpoint| checkpoint.phase)
+            .unwrap_or(task.phase);
         Ok(task)
     }
 
     /// With the result that the board gives it.
     pub(super) fn archived_task(&self, path: &str) -> Result<Task> {
-        let row = self.board.rows(Block::Archived).into_iter().find(|row| row.path.as_deref() == Some(path));
+        let row = self
+            .board
+            .rows(Block::Archived)
+            .into_iter()
+            .find(|row| row.path.as_deref() == Some(path));
         let status = row.map_or(Mark::Done.symbol().to_owned(), |row| row.status);
         Ok(Task { phase: PHASES[3].to_owned(), status, ..self.task_at(path)? })
     }
 
     pub fn archived_tasks(&self) -> Result<Vec<Task>> {
-        Ok(self.folder.markdown_below("archive")?.iter().filter_map(|path| self.task_at(path).ok()).collect())
+        Ok(self
+            .folder
+            .markdown_below("archive")?
+            .iter()
+            .filter_map(|path| self.task_at(path).ok())
+            .collect())
     }
 
     pub fn task(&self, path: &str) -> Option<&Task> {
@@ -153,19 +184,27 @@ impl<'a> Desk<'a> {
     pub fn listing(&self) -> Vec<(Row, Option<&Task>)> {
         let rows = self.board.rows(Block::Open);
         let pairs = board::pair(&rows, &self.tasks);
-        rows.into_iter().zip(pairs).map(|(row, task)| (row, task.map(|task| &self.tasks[task]))).collect()
+        rows.into_iter()
+            .zip(pairs)
+            .map(|(row, task)| (row, task.map(|task| &self.tasks[task])))
+            .collect()
     }
 
     /// The task that was saved last, or else the one in progress with the latest time.
     pub fn active(&self) -> Option<&Task> {
-        let saved =
-            self.checkpoints.active(&self.tasks).map(|task| &self.tasks[task]).filter(|task| !task.is_finished());
+        let saved = self
+            .checkpoints
+            .active(&self.tasks)
+            .map(|task| &self.tasks[task])
+            .filter(|task| !task.is_finished());
         let open = self.tasks.iter().filter(|task| !task.is_finished());
-        let latest = open.max_by_key(|task| (task.mark() == Some(Mark::InProgress), task.file.updated()));
+        let latest =
+            open.max_by_key(|task| (task.mark() == Some(Mark::InProgress), task.file.updated()));
         // A task that was edited after another tool's last checkpoint is the one in hand.
         let is_outdated = |saved: &&Task| {
             latest.is_some_and(|latest| {
-                self.saved_at(latest) > self.saved_at(saved) && self.checkpoints.of(latest).is_none()
+                self.saved_at(latest) > self.saved_at(saved)
+                    && self.checkpoints.of(latest).is_none()
             })
         };
         saved.filter(|saved| !is_outdated(saved)).or(latest)
@@ -173,8 +212,11 @@ impl<'a> Desk<'a> {
 
     /// When it was last saved, as recorded. The footer has only minutes.
     pub fn saved_at(&self, task: &Task) -> Option<Timestamp> {
-        let (footer, exact) = (task.file.updated(), self.checkpoints.of(task).and_then(|checkpoint| checkpoint.at));
-        exact.filter(|exact| footer.is_none_or(|footer| (0..60).contains(&(exact - footer)))).or(footer)
+        let (footer, exact) =
+            (task.file.updated(), self.checkpoints.of(task).and_then(|checkpoint| checkpoint.at));
+        exact
+            .filter(|exact| footer.is_none_or(|footer| (0..60).contains(&(exact - footer))))
+            .or(footer)
     }
 
     /// Those that `name` fits best: as an Issue number, a file, a title or a part of one.
@@ -183,7 +225,8 @@ impl<'a> Desk<'a> {
     }
 
     fn named_among<'t>(tasks: &'t [Task], name: &str) -> Vec<&'t Task> {
-        let (name, number) = (name.trim().to_lowercase(), name.trim().trim_start_matches('#').parse::<u64>().ok());
+        let (name, number) =
+            (name.trim().to_lowercase(), name.trim().trim_start_matches('#').parse::<u64>().ok());
         let fit = |task: &Task| {
             let (path, title) = (task.path.to_lowercase(), task.title().to_lowercase());
             match number {
@@ -191,7 +234,8 @@ impl<'a> Desk<'a> {
                 Some(_) => usize::from(title.split(' ').any(|word| word == name)),
                 None if name.ends_with(&path) || title == name => 2,
                 None => usize::from(
-                    !name.is_empty() && (title.contains(&name) || task.name().to_lowercase().contains(&name)),
+                    !name.is_empty()
+                        && (title.contains(&name) || task.name().to_lowercase().contains(&name)),
                 ),
             }
         };
@@ -206,19 +250,24 @@ impl<'a> Desk<'a> {
             (None, Some(saved)) => vec![saved],
             (None, None) => self.tasks.iter().collect(),
         };
-        let unreadable =
-            self.notices.iter().filter(|_| !self.unreadable.is_empty()).map(|notice| format!("\n{notice}"));
+        let unreadable = self
+            .notices
+            .iter()
+            .filter(|_| !self.unreadable.is_empty())
+            .map(|notice| format!("\n{notice}"));
         let (language, unreadable) = (self.language, unreadable.collect::<String>());
         let choice = |task: &&Task| {
-            Choice::new(&["--task", &task.path], format!("{} {}", task.status, text::clip(task.title(), 80)))
+            Choice::new(
+                &["--task", &task.path],
+                format!("{} {}", task.status, text::clip(task.title(), 80)),
+            )
         };
         match (&fitting[..], name) {
             ([task], _) => Ok((*task).clone()),
             ([], Some(name))
-                if self
-                    .listing()
-                    .iter()
-                    .any(|(row, task)| task.is_none() && row.label().to_lowercase().contains(&name.to_lowercase())) =>
+                if self.listing().iter().any(|(row, task)| {
+                    task.is_none() && row.label().to_lowercase().contains(&name.to_lowercase())
+                }) =>
             {
                 bail!(tr!(
                     language,

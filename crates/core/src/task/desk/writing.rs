@@ -13,9 +13,13 @@ impl Desk<'_> {
     /// A task that is not saved yet, under today's next number.
     pub fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
         let (day, kind) = (time::day(self.env.now), name_part(kind, 20));
-        let files = [self.folder.markdown_below("ongoing")?, self.folder.markdown_below("archive")?].concat();
+        let files =
+            [self.folder.markdown_below("ongoing")?, self.folder.markdown_below("archive")?]
+                .concat();
         let number = |path: &String| {
-            crate::task::file::leading_number(path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?)
+            crate::task::file::leading_number(
+                path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?,
+            )
         };
         let number = files.iter().filter_map(number).max().unwrap_or(0).saturating_add(1);
         Ok(Task {
@@ -27,7 +31,13 @@ impl Desk<'_> {
     }
 
     /// Writes its file, its checkpoint and its row, as of `at`. Without `git_ref` the baseline stays.
-    pub fn save(&mut self, task: &mut Task, git_ref: Option<&str>, at: Timestamp, makes_active: bool) -> Result<()> {
+    pub fn save(
+        &mut self,
+        task: &mut Task,
+        git_ref: Option<&str>,
+        at: Timestamp,
+        makes_active: bool,
+    ) -> Result<()> {
         let was = self.task(&task.path).cloned();
         was.iter().try_for_each(|was| crate::task::remote::keep_ancestor(self, was))?;
         let git_ref = git_ref.map(str::to_owned).or_else(|| self.baseline(task));
@@ -51,28 +61,45 @@ impl Desk<'_> {
         git_ref: Option<&str>,
         at: Timestamp,
     ) -> Result<()> {
-        if task.path.starts_with("archive/") { self.write_file(task) } else { self.save(task, git_ref, at, false) }
+        if task.path.starts_with("archive/") {
+            self.write_file(task)
+        } else {
+            self.save(task, git_ref, at, false)
+        }
     }
 
     /// For a change that is no progress, and so leaves times, row and checkpoint alone.
     pub fn write_file(&mut self, task: &Task) -> Result<()> {
-        self.tasks.iter_mut().filter(|known| known.path == task.path).for_each(|known| known.clone_from(task));
+        self.tasks
+            .iter_mut()
+            .filter(|known| known.path == task.path)
+            .for_each(|known| known.clone_from(task));
         self.folder.write(&task.path, &task.file.sheet().text())
     }
 
     /// Later commands then mean this task.
     pub fn make_active(&mut self, task: &Task) -> Result<()> {
-        if self.task(&task.path).is_none() || self.choose(None).is_ok_and(|meant| meant.path == task.path) {
+        if self.task(&task.path).is_none()
+            || self.choose(None).is_ok_and(|meant| meant.path == task.path)
+        {
             return Ok(());
         }
         let (commit, at) = (self.baseline(task), self.saved_at(task).unwrap_or(self.env.now));
-        self.checkpoints.record(task, self.row_of(task).map(|row| row.next), commit.as_deref(), at, true);
+        self.checkpoints.record(
+            task,
+            self.row_of(task).map(|row| row.next),
+            commit.as_deref(),
+            at,
+            true,
+        );
         self.write_lists()
     }
 
     /// Whether its file and, for an open task, its checkpoint read back as they were written.
     pub fn is_on_disk(&self, task: &Task) -> bool {
-        let holds = |path: &str, text: String| self.folder.read(path).is_ok_and(|found| found == Some(text));
+        let holds = |path: &str, text: String| {
+            self.folder.read(path).is_ok_and(|found| found == Some(text))
+        };
         holds(&task.path, task.file.sheet().text())
             && self.checkpoints.text().is_none_or(|text| holds(checkpoints::PATH, text))
     }
@@ -90,7 +117,10 @@ impl Desk<'_> {
             Some(row) => self.board.update(&row, was, task, at),
             None => self.board.add(Block::Open, task, at),
         }
-        self.tasks.iter_mut().filter(|known| known.path == task.path).for_each(|known| known.clone_from(task));
+        self.tasks
+            .iter_mut()
+            .filter(|known| known.path == task.path)
+            .for_each(|known| known.clone_from(task));
         let on_board = self.row_of(task).map(|row| row.next);
         self.checkpoints.record(task, on_board, git_ref, at, makes_active);
         self.write_lists()
@@ -99,8 +129,15 @@ impl Desk<'_> {
     /// Moves it to this month's archive, with `mark` as its result.
     pub fn archive(&mut self, task: &Task, mark: Mark) -> Result<Task> {
         let month = &time::day(self.env.now)[..7];
-        let path = self.folder.unused(&format!("archive/{month}/{}", &task.name()[..task.name().len() - 3]), "md");
-        let archived = Task { path, phase: PHASES[3].to_owned(), status: mark.symbol().to_owned(), ..task.clone() };
+        let path = self
+            .folder
+            .unused(&format!("archive/{month}/{}", &task.name()[..task.name().len() - 3]), "md");
+        let archived = Task {
+            path,
+            phase: PHASES[3].to_owned(),
+            status: mark.symbol().to_owned(),
+            ..task.clone()
+        };
         self.folder.rename(&task.path, &archived.path)?;
         self.board.remove(&self.row_of(task).iter().collect::<Vec<_>>());
         self.tasks.retain(|open| open.path != task.path);
@@ -111,12 +148,16 @@ impl Desk<'_> {
 
     /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of those.
     pub fn reopen(&mut self, name: &str) -> Result<()> {
-        let archived = if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
+        let archived =
+            if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
         let [task] = Self::named_among(&archived, name)[..] else { return Ok(()) };
-        let path = self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
+        let path =
+            self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
         self.folder.rename(&task.path, &path)?;
         let rows = self.board.rows(Block::Archived);
-        self.board.remove(&rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>());
+        self.board.remove(
+            &rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>(),
+        );
         self.save(&mut Task { path, ..task.clone() }, None, self.env.now, true)
     }
 
@@ -127,7 +168,10 @@ impl Desk<'_> {
         let older = rows.get(ARCHIVED_ROWS..).unwrap_or_default();
         let is_filed = |row: &Row| row.path.as_ref().is_some_and(|path| self.folder.has(path));
         let files = if older.iter().all(is_filed) { Vec::new() } else { self.archived_tasks()? };
-        let filed = older.iter().zip(board::pair(older, &files)).filter(|(row, task)| task.is_some() || is_filed(row));
+        let filed = older
+            .iter()
+            .zip(board::pair(older, &files))
+            .filter(|(row, task)| task.is_some() || is_filed(row));
         let filed: Vec<&Row> = filed.map(|(row, _)| row).collect();
         self.board.remove(&filed);
         Ok(())
@@ -137,10 +181,13 @@ impl Desk<'_> {
     pub fn add_note(&mut self, block: Block, note: &str) -> Result<String> {
         let folder = if block == Block::Analysis { "analysis" } else { "aha-moments" };
         let title = text::clip(note.lines().next().unwrap_or_default(), 80);
-        let (stem, content) =
-            (format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40)), format!("{}\n", note.trim()));
+        let (stem, content) = (
+            format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40)),
+            format!("{}\n", note.trim()),
+        );
         let is_written = self.folder.read(&format!("{stem}.md"))?.is_some_and(|old| old == content);
-        let target = if is_written { format!("{stem}.md") } else { self.folder.unused(&stem, "md") };
+        let target =
+            if is_written { format!("{stem}.md") } else { self.folder.unused(&stem, "md") };
         self.folder.write(&target, &content)?;
         self.board.add_link(block, &text::inline::Link { title, target: target.clone() });
         self.write_lists().map(|()| format!("{FOLDER}/{target}"))
@@ -166,7 +213,11 @@ impl Desk<'_> {
     }
 
     /// Three files cannot be replaced at once. The mark tells the next run that the task's file is the one to go by.
-    fn while_marked(&mut self, task: &Task, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn while_marked(
+        &mut self,
+        task: &Task,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let mark = state_dir(self.env, self.project).join("saving");
         store::replace(&mark, task.path.as_bytes())?;
         write(self)?;
@@ -178,12 +229,14 @@ impl Desk<'_> {
         let Some(path) = store::read_text(&mark)? else { return Ok(()) };
         self.folder.remove_leftovers()?;
         if let Some(task) = self.task(&path).cloned() {
-            let (commit, at) =
-                (task.file.in_footer("git").map(str::to_owned), task.file.updated().unwrap_or(self.env.now));
+            let (commit, at) = (
+                task.file.in_footer("git").map(str::to_owned),
+                task.file.updated().unwrap_or(self.env.now),
+            );
             self.list(Some(&task), &task, commit.as_deref(), at, true)?;
-            self.row_of(&task)
-                .iter()
-                .for_each(|row| self.board.set_next(row, &task.next_action().unwrap_or_default(), at));
+            self.row_of(&task).iter().for_each(|row| {
+                self.board.set_next(row, &task.next_action().unwrap_or_default(), at)
+            });
             self.write_lists()?;
         }
         store::remove(&mark)
@@ -192,8 +245,10 @@ impl Desk<'_> {
 
 /// Letters and digits, with `-` for whatever is between them.
 fn name_part(text: &str, units: usize) -> String {
-    let words: Vec<&str> =
-        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let name = text::head(&words.join("-"), units).trim_end_matches('-').to_owned();
     if name.is_empty() { "task".to_owned() } else { name }
 }

@@ -93,7 +93,8 @@ impl TaskFile {
 
     pub fn read(sheet: Sheet) -> Self {
         let headings = sheet.headings();
-        let heading = headings.iter().find(|heading| heading.level == 1).map_or("", |heading| &heading.title);
+        let heading =
+            headings.iter().find(|heading| heading.level == 1).map_or("", |heading| &heading.title);
         let (number, title) = split_title(heading);
         let footer = sheet.prose().filter(|(_, line)| is_footer(line)).map(|(line, _)| line).last();
         let (steps, entries) = (steps(&sheet, &headings), entries(&sheet, &headings));
@@ -108,7 +109,9 @@ impl TaskFile {
 
     /// Whether it has any part of a task, as a note in a subfolder has not.
     pub fn is_task(&self) -> bool {
-        self.issue.is_some() || !self.steps.is_empty() || (self.first(Field::Goal).is_some() && self.next().is_some())
+        self.issue.is_some()
+            || !self.steps.is_empty()
+            || (self.first(Field::Goal).is_some() && self.next().is_some())
     }
 
     pub fn language(&self) -> Language {
@@ -143,8 +146,11 @@ impl TaskFile {
 
     /// `name` is `2`, `CP-2` or the text. Of several with one number, the first that is not done.
     pub fn step(&self, name: &str) -> Option<&Step> {
-        let named =
-            || self.steps.iter().filter(|step| step.id.eq_ignore_ascii_case(step_id(name)) || step.text == name);
+        let named = || {
+            self.steps
+                .iter()
+                .filter(|step| step.id.eq_ignore_ascii_case(step_id(name)) || step.text == name)
+        };
         named().find(|step| step.mark != Mark::Done).or(named().next())
     }
 
@@ -168,7 +174,10 @@ impl TaskFile {
     /// The lines that say something, less the footer, which changes at every save.
     pub fn substance(&self) -> Vec<&str> {
         let lines = self.sheet.lines().enumerate().filter(|(line, _)| Some(*line) != self.footer);
-        lines.map(|(_, line)| line.trim_end()).filter(|line| !line.trim_matches('-').is_empty()).collect()
+        lines
+            .map(|(_, line)| line.trim_end())
+            .filter(|line| !line.trim_matches('-').is_empty())
+            .collect()
     }
 
     pub fn edit(&mut self, change: impl FnOnce(&mut Sheet)) {
@@ -185,10 +194,12 @@ impl TaskFile {
         let tick = self.sheet.line(step.line).find('[').unwrap_or_default() + 1;
         match step.status_column {
             _ if step.mark == mark => {}
-            Some(column) => self.edit(|sheet| sheet.set_cell(step.line, Some(column), mark.symbol())),
-            None => {
-                self.edit(|sheet| sheet.replace(step.line, tick..tick + 1, if mark == Mark::Done { "x" } else { " " }))
+            Some(column) => {
+                self.edit(|sheet| sheet.set_cell(step.line, Some(column), mark.symbol()))
             }
+            None => self.edit(|sheet| {
+                sheet.replace(step.line, tick..tick + 1, if mark == Mark::Done { "x" } else { " " })
+            }),
         }
     }
 
@@ -197,7 +208,8 @@ impl TaskFile {
         let after_box = line.find(']').map_or(0, |end| end + 1)..line.len();
         match step.status_column {
             Some(_) => self.edit(|sheet| sheet.set_cell(step.line, Some(1), &escape(text))),
-            None => self.edit(|sheet| sheet.replace(step.line, after_box, &format!(" {}", escape(text)))),
+            None => self
+                .edit(|sheet| sheet.replace(step.line, after_box, &format!(" {}", escape(text)))),
         }
     }
 
@@ -207,10 +219,15 @@ impl TaskFile {
 
     /// It gets `id` if that is free, or else the next number.
     pub fn add_step(&mut self, id: Option<&str>, text: &str, mark: Mark) {
-        let highest = self.steps.iter().filter_map(|step| leading_number(&step.id)).max().unwrap_or(0);
-        let id = id.filter(|id| self.step(id).is_none()).map_or_else(|| highest.saturating_add(1).to_string(), escape);
+        let highest =
+            self.steps.iter().filter_map(|step| leading_number(&step.id)).max().unwrap_or(0);
+        let id = id
+            .filter(|id| self.step(id).is_none())
+            .map_or_else(|| highest.saturating_add(1).to_string(), escape);
         let (text, tick) = (escape(text), if mark == Mark::Done { 'x' } else { ' ' });
-        if let Some(last) = self.steps.last().filter(|last| last.status_column.is_none()).map(|last| last.line) {
+        if let Some(last) =
+            self.steps.last().filter(|last| last.status_column.is_none()).map(|last| last.line)
+        {
             return self.edit(|sheet| sheet.insert(last + 1, &format!("- [{tick}] {text}")));
         }
         if step_tables(&self.sheet, &self.sheet.headings()).is_empty() {
@@ -234,8 +251,13 @@ impl TaskFile {
     pub fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
         if entry.text != text || entry.record.as_deref() != record {
             let line = self.sheet.line(entry.line);
-            let gap = if line[..entry.start].ends_with(':') && entry.start >= line.len() { " " } else { "" };
-            let (bytes, value) = (entry.start..line.len(), format!("{gap}{}", self.value(text, record)));
+            let gap = if line[..entry.start].ends_with(':') && entry.start >= line.len() {
+                " "
+            } else {
+                ""
+            };
+            let (bytes, value) =
+                (entry.start..line.len(), format!("{gap}{}", self.value(text, record)));
             self.edit(|sheet| sheet.replace(entry.line, bytes, &value));
         }
     }
@@ -243,9 +265,13 @@ impl TaskFile {
     pub fn add(&mut self, field: Field, text: &str, record: Option<&str>) {
         let (language, value) = (self.language(), self.value(text, record));
         let line = format!("{}{value}", field.label(language));
-        let (place, lines) = match self.entries.iter().rfind(|entry| entry.field == field).cloned() {
+        let (place, lines) = match self.entries.iter().rfind(|entry| entry.field == field).cloned()
+        {
             Some(last) if last.text.is_empty() => return self.rewrite(&last, text, record),
-            Some(last) => (self.end_of(&last), format!("{}{value}", &self.sheet.line(last.line)[..last.start])),
+            Some(last) => (
+                self.end_of(&last),
+                format!("{}{value}", &self.sheet.line(last.line)[..last.start]),
+            ),
             None if field == Field::Goal => {
                 (self.sheet.headings().first().map_or(0, |top| top.line + 1), format!("\n{line}"))
             }
@@ -284,7 +310,9 @@ impl TaskFile {
                 };
                 self.edit(|sheet| sheet.replace(line, place..place, &text));
             }
-            (None, None) => self.edit(|sheet| sheet.insert(sheet.end(), &format!("\n---\n*{name}: {value}*"))),
+            (None, None) => {
+                self.edit(|sheet| sheet.insert(sheet.end(), &format!("\n---\n*{name}: {value}*")))
+            }
         }
     }
 
@@ -295,14 +323,19 @@ impl TaskFile {
         line[inside].split('|').find_map(|part| {
             let offset = start;
             start += part.len() + 1;
-            let (_, value) = inline::label(part).filter(|(name, _)| inline::is_one_of(name, names))?;
+            let (_, value) =
+                inline::label(part).filter(|(name, _)| inline::is_one_of(name, names))?;
             let from = offset + value;
             Some((self.footer?, from..from + part[value..].trim_end().len()))
         })
     }
 
     fn value(&self, text: &str, record: Option<&str>) -> String {
-        let text = if text.is_empty() { self.language().pick("none", "无").to_owned() } else { escape(text) };
+        let text = if text.is_empty() {
+            self.language().pick("none", "无").to_owned()
+        } else {
+            escape(text)
+        };
         text + &record.map(|id| format!(" {RECORD_MARK}{id} -->")).unwrap_or_default()
     }
 

@@ -13,8 +13,13 @@ const STEPS: &str = "checkpoint|checkpoints|检查点";
 
 /// `【plan】Export` and `Issue #15: Export` both give `Export`.
 pub(in crate::task) fn split_title(heading: &str) -> (Option<u64>, &str) {
-    let title = heading.strip_prefix('【').and_then(|rest| rest.split_once('】')).map_or(heading, |(_, title)| title);
-    let numbered = title.split_once([':', '：']).filter(|(start, _)| start.to_lowercase().starts_with("issue #"));
+    let title = heading
+        .strip_prefix('【')
+        .and_then(|rest| rest.split_once('】'))
+        .map_or(heading, |(_, title)| title);
+    let numbered = title
+        .split_once([':', '：'])
+        .filter(|(start, _)| start.to_lowercase().starts_with("issue #"));
     numbered.map_or((None, title.trim()), |(start, title)| (issue_number(start), title.trim()))
 }
 
@@ -46,12 +51,17 @@ pub(super) fn inside_emphasis(line: &str) -> Range<usize> {
 
 pub(super) fn is_footer(line: &str) -> bool {
     let is_field = |part: &str| inline::labelled(part, "issue|updated|更新|更新时间|git").is_some();
-    let is_set_apart = line.starts_with(['*', '_']) || (line.contains('|') && !line.starts_with('|'));
-    is_set_apart && !line.starts_with("**") && text::list_item(line).is_none() && line.split('|').any(is_field)
+    let is_set_apart =
+        line.starts_with(['*', '_']) || (line.contains('|') && !line.starts_with('|'));
+    is_set_apart
+        && !line.starts_with("**")
+        && text::list_item(line).is_none()
+        && line.split('|').any(is_field)
 }
 
 pub(super) fn context(headings: &[Heading]) -> Option<Range<usize>> {
-    let last = |pattern: &str| headings.iter().rfind(|heading| heading.level > 1 && heading.is(pattern));
+    let last =
+        |pattern: &str| headings.iter().rfind(|heading| heading.level > 1 && heading.is(pattern));
     last("current_context|当前上下文").or(last(CONTEXT)).map(|heading| heading.body.clone())
 }
 
@@ -83,7 +93,8 @@ pub(super) fn steps(sheet: &Sheet, headings: &[Heading]) -> Vec<Step> {
         };
         steps.extend(table.rows.iter().map(step).filter(|step| !step.text.is_empty()));
     }
-    let listed = headings.iter().find(|heading| steps.is_empty() && heading.level > 1 && heading.is(STEPS));
+    let listed =
+        headings.iter().find(|heading| steps.is_empty() && heading.level > 1 && heading.is(STEPS));
     let boxes = listed.into_iter().flat_map(|heading| heading.body.clone());
     let boxes = boxes.filter_map(|line| Some((line, text::checkbox(sheet.line(line))?)));
     steps.extend(boxes.zip(1..).map(|((line, (is_ticked, text)), number): (_, u32)| {
@@ -107,7 +118,10 @@ pub(super) fn entries(sheet: &Sheet, headings: &[Heading]) -> Vec<Entry> {
         };
         let labelled = inline::label(text).and_then(|(name, start)| {
             Some((
-                Field::ALL.into_iter().filter(is_wanted).find(|field| inline::is_one_of(&name, field.names()))?,
+                Field::ALL
+                    .into_iter()
+                    .filter(is_wanted)
+                    .find(|field| inline::is_one_of(&name, field.names()))?,
                 start,
             ))
         });
@@ -116,7 +130,9 @@ pub(super) fn entries(sheet: &Sheet, headings: &[Heading]) -> Vec<Entry> {
                 open_label = text[start..].trim().is_empty().then_some((field, line));
                 entries.push(entry(field, line, text, start, true));
             }
-            (None, Some((field, label)), Some(item)) if indent(text) == indent(sheet.line(label + 1)) => {
+            (None, Some((field, label)), Some(item))
+                if indent(text) == indent(sheet.line(label + 1)) =>
+            {
                 entries.retain(|entry| entry.line != label);
                 entries.push(entry(field, line, text, text.trim_end().len() - item.len(), false));
             }
@@ -130,8 +146,11 @@ pub(super) fn entries(sheet: &Sheet, headings: &[Heading]) -> Vec<Entry> {
 fn entry(field: Field, line: usize, text: &str, start: usize, has_own_label: bool) -> Entry {
     let value = text[start..].trim();
     let marked = value.strip_suffix(" -->").and_then(|rest| rest.rsplit_once(RECORD_MARK));
-    let marked = marked.filter(|(text, id)| text.ends_with(' ') && uuid::Uuid::try_parse(id).is_ok() && id.len() == 36);
-    let (value, record) = marked.map_or((value, None), |(text, id)| (text.trim_end(), Some(id.to_owned())));
+    let marked = marked.filter(|(text, id)| {
+        text.ends_with(' ') && uuid::Uuid::try_parse(id).is_ok() && id.len() == 36
+    });
+    let (value, record) =
+        marked.map_or((value, None), |(text, id)| (text.trim_end(), Some(id.to_owned())));
     let text = if text::says_nothing(value) { String::new() } else { unescape(value) };
     Entry { field, text, record, line, start, has_own_label }
 }

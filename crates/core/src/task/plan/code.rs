@@ -23,7 +23,8 @@ impl Code {
     /// Without `base`, a changed file counts as new.
     pub fn read(project: &Path, path: &str, is_changed: bool, base: Option<&str>) -> Self {
         let now = store::read_users_text(&project.join(path)).ok().flatten().unwrap_or_default();
-        let at_base = || git::patient_output(project, &["cat-file", "blob", &format!("{}:./{path}", base?)]);
+        let at_base =
+            || git::patient_output(project, &["cat-file", "blob", &format!("{}:./{path}", base?)]);
         Self { before: if is_changed { at_base().unwrap_or_default() } else { now.clone() }, now }
     }
 
@@ -42,6 +43,8 @@ fn has_name(code: &str, name: &str) -> bool {
     code.match_indices(name).any(|(start, _)| {
         let line = code[..start].rsplit('\n').next().unwrap_or_default();
         let is_comment = ["# ", "//", "/*", "-- ", "TODO"].iter().any(|mark| line.contains(mark));
-        !is_comment && !line.ends_with(is_letter) && !code[start + name.len()..].starts_with(is_letter)
+        !is_comment
+            && !line.ends_with(is_letter)
+            && !code[start + name.len()..].starts_with(is_letter)
     })
 }

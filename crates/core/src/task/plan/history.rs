@@ -64,8 +64,9 @@ impl History {
 
     /// The commit that changes are counted from.
     pub(super) fn base(&self, plan: &Plan) -> Option<&str> {
-        let before =
-            |moment: Timestamp| self.commits.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash);
+        let before = |moment: Timestamp| {
+            self.commits.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash)
+        };
         let added_in = self.arrivals.get(&plan.name).map(|(commit, _)| commit);
         added_in.or_else(|| before(self.time_of(plan)).or(before(plan.at))).map(String::as_str)
     }
@@ -77,30 +78,41 @@ impl History {
 }
 
 fn log(project: &Path, arguments: &[&str]) -> String {
-    git::patient_output(project, &[&["log", "--no-show-signature", MOST_COMMITS], arguments].concat())
-        .unwrap_or_default()
+    git::patient_output(
+        project,
+        &[&["log", "--no-show-signature", MOST_COMMITS], arguments].concat(),
+    )
+    .unwrap_or_default()
 }
 
 fn commits(project: &Path) -> Vec<Commit> {
     let commit = |line: &str| {
         let (hash, rest) = line.split_once(' ')?;
         let (at, subject) = rest.split_once(' ')?;
-        Some(Commit { hash: hash.to_owned(), at: at.parse().ok()?, subject: subject.to_owned(), gist: gist(subject) })
+        Some(Commit {
+            hash: hash.to_owned(),
+            at: at.parse().ok()?,
+            subject: subject.to_owned(),
+            gist: gist(subject),
+        })
     };
     log(project, &["--format=%H %ct %s"]).lines().filter_map(commit).collect()
 }
 
 fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
-    let options = ["--format=%x01%H", "--name-status", "-M", "--full-diff", "--relative", "-z", "--"];
+    let options =
+        ["--format=%x01%H", "--name-status", "-M", "--full-diff", "--relative", "-z", "--"];
     let (log, mut arrivals, mut later_names) =
         (log(project, &[&options[..], &FOLDERS].concat()), HashMap::new(), HashMap::new());
     let is_plan = |path: &str| FOLDERS.iter().any(|folder| path.starts_with(folder));
     for entry in log.split('\u{1}') {
         let mut fields = entry.split('\0').map(|field| field.trim_start_matches('\n'));
-        let (hash, mut added, mut modified) = (fields.next().unwrap_or_default(), Vec::new(), Vec::new());
+        let (hash, mut added, mut modified) =
+            (fields.next().unwrap_or_default(), Vec::new(), Vec::new());
         while let Some((status, path)) = fields.next().zip(fields.next()) {
             let renamed = status.starts_with('R').then(|| fields.next()).flatten();
-            let name: &str = later_names.get(renamed.unwrap_or(path)).copied().or(renamed).unwrap_or(path);
+            let name: &str =
+                later_names.get(renamed.unwrap_or(path)).copied().or(renamed).unwrap_or(path);
             match status {
                 "M" => modified.push(path.to_owned()),
                 _ if renamed.is_some() && is_plan(path) => _ = later_names.insert(path, name),
@@ -108,7 +120,9 @@ fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
                 _ => {}
             }
         }
-        arrivals.extend(added.into_iter().map(|name| (name.to_owned(), (hash.to_owned(), modified.clone()))));
+        arrivals.extend(
+            added.into_iter().map(|name| (name.to_owned(), (hash.to_owned(), modified.clone()))),
+        );
     }
     arrivals
 }
@@ -123,11 +137,19 @@ fn changed_since(project: &Path, commit: &str) -> Option<HashSet<String>> {
 }
 
 fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
-    Some(git::patient_output(project, arguments)?.split_terminator('\0').map(str::to_owned).collect())
+    Some(
+        git::patient_output(project, arguments)?
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 /// A subject without its `feat(scope):` and its `(#12)`.
 pub(super) fn gist(subject: &str) -> String {
-    let text = subject.split_once(": ").filter(|(kind, _)| !kind.contains(' ')).map_or(subject, |(_, text)| text);
+    let text = subject
+        .split_once(": ")
+        .filter(|(kind, _)| !kind.contains(' '))
+        .map_or(subject, |(_, text)| text);
     phrase::normalize(text.rsplit_once(" (#").map_or(text, |(text, _)| text))
 }

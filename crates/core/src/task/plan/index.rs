@@ -20,16 +20,21 @@ pub struct Index(Sheet);
 impl Index {
     pub fn read(project: &Path) -> Result<Option<Self>> {
         let is_link = [FOLDERS[0], PATH].iter().any(|path| project.join(path).is_symlink());
-        ensure!(!is_link, "{PATH} is behind a symbolic link, which is not followed; put the real thing there");
+        ensure!(
+            !is_link,
+            "{PATH} is behind a symbolic link, which is not followed; put the real thing there"
+        );
         Ok(store::read_users_text(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
     }
 
     /// The plans that it does not name, in a table or anywhere else.
     pub fn lacking<'a>(&self, plans: &'a [Plan]) -> Vec<&'a Plan> {
-        let text = inline::unescape(&self.0.text()).replace("\\|", "|").replace("%20", " ").to_lowercase();
+        let text =
+            inline::unescape(&self.0.text()).replace("\\|", "|").replace("%20", " ").to_lowercase();
         let is_named = |name: &str| {
-            text.match_indices(name)
-                .any(|(start, _)| !text[..start].ends_with(|last: char| last.is_alphanumeric() || "-_".contains(last)))
+            text.match_indices(name).any(|(start, _)| {
+                !text[..start].ends_with(|last: char| last.is_alphanumeric() || "-_".contains(last))
+            })
         };
         let is_listed = |plan: &&Plan| spellings(plan).iter().any(|name| is_named(name));
         plans.iter().filter(|plan| plan.is_file() && !is_listed(plan)).collect()
@@ -51,14 +56,19 @@ impl Index {
                 .unwrap_or_default()
                 .to_owned()
         });
-        names.filter(|name| name.ends_with(".md") && !known.contains(&name.to_lowercase())).collect()
+        names
+            .filter(|name| name.ends_with(".md") && !known.contains(&name.to_lowercase()))
+            .collect()
     }
 
     /// `plans` has the newest first. Returns the names that were added.
     pub fn update(project: &Path, plans: &[Plan], language: Language) -> Result<Vec<String>> {
-        let mut index =
-            Self::read(project)?.unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
-        ensure!(!index.0.has_merge_conflict(), "{PATH} has git's conflict marks (<<<<<<<); finish that merge first");
+        let mut index = Self::read(project)?
+            .unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
+        ensure!(
+            !index.0.has_merge_conflict(),
+            "{PATH} has git's conflict marks (<<<<<<<); finish that merge first"
+        );
         store::remove_leftovers(&project.join(FOLDERS[0]))?;
         let lacking = index.lacking(plans);
         if lacking.is_empty() {
@@ -69,15 +79,27 @@ impl Index {
         }
         for plan in lacking.iter().rev() {
             let Some(table) = index.table() else { break };
-            let (file, problem) =
-                (table.column(FILE), table.column("problem|solved|description|goal|summary|问题|说明|描述|目标"));
-            let highest =
-                table.rows.iter().filter_map(|row| leading_number(&index.0.cell(*row, Some(0)))).max().unwrap_or(0);
-            let (number, name) = (highest.saturating_add(1).to_string(), inline::escape(plan.file_name()));
+            let (file, problem) = (
+                table.column(FILE),
+                table.column("problem|solved|description|goal|summary|问题|说明|描述|目标"),
+            );
+            let highest = table
+                .rows
+                .iter()
+                .filter_map(|row| leading_number(&index.0.cell(*row, Some(0))))
+                .max()
+                .unwrap_or(0);
+            let (number, name) =
+                (highest.saturating_add(1).to_string(), inline::escape(plan.file_name()));
             let solved = inline::escape(&plan.outline().goal.unwrap_or_else(|| plan.title.clone()));
-            index.0.add_row(&table, &[(Some(0), &number), (file, &name), (problem, &solved)], false);
+            index.0.add_row(
+                &table,
+                &[(Some(0), &number), (file, &name), (problem, &solved)],
+                false,
+            );
         }
-        fs::create_dir_all(project.join(FOLDERS[0])).with_context(|| format!("cannot create {}", FOLDERS[0]))?;
+        fs::create_dir_all(project.join(FOLDERS[0]))
+            .with_context(|| format!("cannot create {}", FOLDERS[0]))?;
         store::replace_users_file(&project.join(PATH), index.0.text().as_bytes())?;
         Ok(lacking.iter().rev().map(|plan| plan.name.clone()).collect())
     }

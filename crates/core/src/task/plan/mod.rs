@@ -62,13 +62,21 @@ impl Plan {
         let Some(text) = store::read_users_text(&path)? else {
             bail!("there is no plan {name}; `handoff plans` lists them")
         };
-        Ok(Self::of(name.to_owned(), text.trim_start_matches('\u{feff}'), store::modified(&path).unwrap_or_default()))
+        Ok(Self::of(
+            name.to_owned(),
+            text.trim_start_matches('\u{feff}'),
+            store::modified(&path).unwrap_or_default(),
+        ))
     }
 
     fn of(name: String, text: &str, at: Timestamp) -> Self {
         let file = name.rsplit('/').next().unwrap_or(&name);
         let dated = text::time::read(&format!("{} 00:00", text::head(file, 10)));
-        let heading = text.lines().take(40).find_map(text::markdown::heading).filter(|(level, _)| *level <= 2);
+        let heading = text
+            .lines()
+            .take(40)
+            .find_map(text::markdown::heading)
+            .filter(|(level, _)| *level <= 2);
         let title = heading.map_or(file.trim_end_matches(".md"), |(_, title)| title);
         let title = title.trim_end_matches(" Implementation Plan").trim_start_matches("Plan: ");
         Self { title: text::clip(&redact(title), 200), at, dated, text: text.to_owned(), name }
@@ -108,7 +116,8 @@ pub fn files(project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
         let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
         let is_plan = |name: &String| {
             let name = name.to_lowercase();
-            name.ends_with(".md") && ![index::NAME, "readme.md", "index.md", "template.md"].contains(&&*name)
+            name.ends_with(".md")
+                && ![index::NAME, "readme.md", "index.md", "template.md"].contains(&&*name)
         };
         names.extend(
             plain
@@ -119,21 +128,33 @@ pub fn files(project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
     }
     names.sort();
     if names.len() > MOST_PLANS {
-        problems.push(format!("only {MOST_PLANS} of {} plans are read; move the old ones to a subfolder", names.len()));
+        problems.push(format!(
+            "only {MOST_PLANS} of {} plans are read; move the old ones to a subfolder",
+            names.len()
+        ));
     }
-    let read = |name: &String| Plan::read(project, name).map_err(|error| problems.push(format!("{error:#}"))).ok();
+    let read = |name: &String| {
+        Plan::read(project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
+    };
     names.iter().rev().take(MOST_PLANS).filter_map(read).collect()
 }
 
 /// The one that `name` fits: by its path, or by a part of its name or title.
 pub fn named(plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
-    let path = Path::new(name).strip_prefix(project).map_or(name.into(), Path::to_string_lossy).replace('\\', "/");
+    let path = Path::new(name)
+        .strip_prefix(project)
+        .map_or(name.into(), Path::to_string_lossy)
+        .replace('\\', "/");
     let (path, words) = (path.trim_start_matches("./"), name.to_lowercase());
-    let fits = |plan: &&Plan| plan.name.to_lowercase().contains(&words) || plan.title.to_lowercase().contains(&words);
+    let fits = |plan: &&Plan| {
+        plan.name.to_lowercase().contains(&words) || plan.title.to_lowercase().contains(&words)
+    };
     let fitting: Vec<&Plan> = plans.iter().filter(fits).collect();
     match (plans.iter().find(|plan| plan.name == path || plan.file_name() == path), &fitting[..]) {
         (Some(plan), _) | (None, &[plan]) => Ok(plan.clone()),
         (None, []) => Plan::read(project, path),
-        (None, [one, other, ..]) => bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name),
+        (None, [one, other, ..]) => {
+            bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
+        }
     }
 }

@@ -75,23 +75,32 @@ impl Repository {
     pub fn of(env: &Environment, project: &Path) -> Option<Self> {
         let chosen_host = env.var("GH_HOST").map(str::to_lowercase);
         let (host, name) = match env.var("GH_REPO").map(str::to_lowercase) {
-            Some(name) if name.matches('/').count() == 1 => (chosen_host.unwrap_or("github.com".into()), name),
-            Some(whole) => whole.split_once('/').map(|(host, name)| (host.to_owned(), name.to_owned()))?,
+            Some(name) if name.matches('/').count() == 1 => {
+                (chosen_host.unwrap_or("github.com".into()), name)
+            }
+            Some(whole) => {
+                whole.split_once('/').map(|(host, name)| (host.to_owned(), name.to_owned()))?
+            }
             None => {
                 let Project { host, repository, .. } = Project::at(project);
                 let host = host?;
                 // `github.com-work` is how people name a second SSH key.
-                let is_github = ["github.com", "ssh.github.com", "www.github.com"].contains(&&*host)
+                let is_github = ["github.com", "ssh.github.com", "www.github.com"]
+                    .contains(&&*host)
                     || host.starts_with("github.com-");
                 let is_own = chosen_host.as_ref() == Some(&host) || host.starts_with("github.");
-                (if is_github { "github.com".to_owned() } else { is_own.then_some(host)? }, repository?)
+                (
+                    if is_github { "github.com".to_owned() } else { is_own.then_some(host)? },
+                    repository?,
+                )
             }
         };
         let is_plain = |part: &str| {
             !part.trim_matches('.').is_empty()
                 && part.chars().all(|mark| mark.is_ascii_alphanumeric() || "-_.".contains(mark))
         };
-        (name.split('/').all(is_plain) && is_plain(&host) && !host.starts_with('-')).then_some(Self { host, name })
+        (name.split('/').all(is_plain) && is_plain(&host) && !host.starts_with('-'))
+            .then_some(Self { host, name })
     }
 }
 
@@ -104,11 +113,17 @@ impl fmt::Display for Repository {
 impl fmt::Display for Outage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoProgram => write!(out, "gh cannot be started; install it from https://cli.github.com"),
+            Self::NoProgram => {
+                write!(out, "gh cannot be started; install it from https://cli.github.com")
+            }
             Self::LoggedOut => write!(out, "gh is not logged in; run `gh auth login`"),
             Self::Offline(host) => write!(out, "{host} cannot be reached; check the network"),
             Self::RateLimited(until) => {
-                write!(out, "GitHub's rate limit is reached; it lasts until {}", time::absolute(*until))
+                write!(
+                    out,
+                    "GitHub's rate limit is reached; it lasts until {}",
+                    time::absolute(*until)
+                )
             }
         }
     }
@@ -134,9 +149,16 @@ impl<'a> Client<'a> {
 
     pub fn issue(&mut self, number: u64) -> Result<Issue> {
         let (status, answer) = self.send("GET", &self.path(&format!("issues/{number}")), None)?;
-        let (repository, again) = (&self.repository, "`handoff task checkpoint --issue new` makes another");
-        ensure!(status != 404, "{repository} has no Issue #{number}, or your login may not see it; {again}");
-        ensure!(status != 410, "Issue #{number} was deleted, or {repository} has Issues turned off; {again}");
+        let (repository, again) =
+            (&self.repository, "`handoff task checkpoint --issue new` makes another");
+        ensure!(
+            status != 404,
+            "{repository} has no Issue #{number}, or your login may not see it; {again}"
+        );
+        ensure!(
+            status != 410,
+            "Issue #{number} was deleted, or {repository} has Issues turned off; {again}"
+        );
         let issue: Issue = self.decode(status, &answer)?;
         ensure!(issue.pull_request.is_none(), "#{number} is a pull request, not an Issue; {again}");
         let author = issue.post.author();
@@ -149,7 +171,8 @@ impl<'a> Client<'a> {
 
     /// The user's latest hundred that are open.
     pub fn own_issues(&mut self) -> Result<Vec<Issue>> {
-        let query = format!("issues?state=open&creator={}&sort=updated&per_page={PAGE}", self.login()?);
+        let query =
+            format!("issues?state=open&creator={}&sort=updated&per_page={PAGE}", self.login()?);
         let issues: Vec<Issue> = self.call("GET", &self.path(&query), None)?;
         Ok(issues.into_iter().filter(|issue| issue.pull_request.is_none()).collect())
     }
@@ -158,8 +181,11 @@ impl<'a> Client<'a> {
     pub fn trusted_comments(&mut self, number: u64) -> Result<Vec<Post>> {
         let mut trusted = Vec::new();
         for page in 1..=MOST_PAGES {
-            let posts: Vec<Post> =
-                self.call("GET", &self.path(&format!("issues/{number}/comments?per_page={PAGE}&page={page}")), None)?;
+            let posts: Vec<Post> = self.call(
+                "GET",
+                &self.path(&format!("issues/{number}/comments?per_page={PAGE}&page={page}")),
+                None,
+            )?;
             let is_last = posts.len() < PAGE;
             for post in posts {
                 trusted.extend(self.is_trusted(&post)?.then_some(post));
@@ -183,7 +209,11 @@ impl<'a> Client<'a> {
     }
 
     pub fn comment(&self, number: u64, body: &str) -> Result<Post> {
-        self.call("POST", &self.path(&format!("issues/{number}/comments")), Some(json!({ "body": body })))
+        self.call(
+            "POST",
+            &self.path(&format!("issues/{number}/comments")),
+            Some(json!({ "body": body })),
+        )
     }
 
     /// A member of the owning organisation need not have access to this repository, so that is asked.
@@ -194,7 +224,8 @@ impl<'a> Client<'a> {
             _ if author.eq_ignore_ascii_case(&self.login()?) => Ok(true),
             "MEMBER" => {
                 if !self.collaborators.contains_key(author) {
-                    let (status, _) = self.send("GET", &self.path(&format!("collaborators/{author}")), None)?;
+                    let (status, _) =
+                        self.send("GET", &self.path(&format!("collaborators/{author}")), None)?;
                     self.collaborators.insert(author.to_owned(), status == 204);
                 }
                 Ok(self.collaborators[author])
@@ -214,7 +245,12 @@ impl<'a> Client<'a> {
         format!("repos/{}/{rest}", self.repository.name)
     }
 
-    fn call<T: DeserializeOwned>(&self, method: &str, path: &str, body: Option<Value>) -> Result<T> {
+    fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<T> {
         self.send(method, path, body).and_then(|(status, answer)| self.decode(status, &answer))
     }
 
@@ -231,7 +267,8 @@ impl<'a> Client<'a> {
             };
             bail!("{repository} answered {status} ({}); {step}", message.unwrap_or_default());
         }
-        serde_json::from_str(answer).with_context(|| format!("the answer from {repository} is not understood"))
+        serde_json::from_str(answer)
+            .with_context(|| format!("the answer from {repository} is not understood"))
     }
 
     fn send(&self, method: &str, path: &str, body: Option<Value>) -> Result<(u16, String)> {
@@ -242,10 +279,17 @@ impl<'a> Client<'a> {
             .env("GH_NO_UPDATE_NOTIFIER", "1")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY");
-        let finished =
-            process::run(&mut gh, body.map(|body| body.to_string()).unwrap_or_default().as_bytes(), TIME_LIMIT);
+        let finished = process::run(
+            &mut gh,
+            body.map(|body| body.to_string()).unwrap_or_default().as_bytes(),
+            TIME_LIMIT,
+        );
         let finished = finished.map_err(|error| {
-            if error.is::<std::io::Error>() { Outage::NoProgram } else { Outage::Offline(host.clone()) }
+            if error.is::<std::io::Error>() {
+                Outage::NoProgram
+            } else {
+                Outage::Offline(host.clone())
+            }
         })?;
         let output = finished.stdout.replace("\r\n", "\n");
         let (head, answer) = output.split_once("\n\n").unwrap_or((&output, ""));
@@ -254,14 +298,22 @@ impl<'a> Client<'a> {
             fields.find(|(field, _)| field.eq_ignore_ascii_case(name))?.1.trim().parse::<i64>().ok()
         };
         let is_used_up = header("x-ratelimit-remaining") == Some(0);
-        let is_limited = is_used_up || header("retry-after").is_some() || answer.contains("rate limit");
-        match head.strip_prefix("HTTP/").and_then(|line| line.split_whitespace().nth(1)?.parse().ok()) {
+        let is_limited =
+            is_used_up || header("retry-after").is_some() || answer.contains("rate limit");
+        match head
+            .strip_prefix("HTTP/")
+            .and_then(|line| line.split_whitespace().nth(1)?.parse().ok())
+        {
             None if finished.status.code() == Some(EXIT_LOGGED_OUT) => bail!(Outage::LoggedOut),
             None => bail!(Outage::Offline(host.clone())),
             Some(401) => bail!(Outage::LoggedOut),
             Some(status @ (403 | 429)) if is_limited || status == 429 => {
-                let reset = header("x-ratelimit-reset").filter(|_| is_used_up).map(|reset| reset - self.env.now);
-                bail!(Outage::RateLimited(self.env.now + header("retry-after").or(reset).unwrap_or(60).clamp(0, 3_600)))
+                let reset = header("x-ratelimit-reset")
+                    .filter(|_| is_used_up)
+                    .map(|reset| reset - self.env.now);
+                bail!(Outage::RateLimited(
+                    self.env.now + header("retry-after").or(reset).unwrap_or(60).clamp(0, 3_600)
+                ))
             }
             Some(status) => Ok((status, answer.to_owned())),
         }

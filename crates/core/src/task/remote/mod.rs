@@ -89,7 +89,8 @@ impl<'a> Remote<'a> {
         let mut queue: Vec<_> = unsent.0.clone().into_iter().collect();
         queue.sort_by_key(|(path, _)| *path != task.path);
         for (path, closes) in queue {
-            let mut other = desk.task(&path).cloned().map_or_else(|| desk.archived_task(&path), Ok)?;
+            let mut other =
+                desk.task(&path).cloned().map_or_else(|| desk.archived_task(&path), Ok)?;
             let own = if path == task.path { &mut *task } else { &mut other };
             match self.guarded(|remote| remote.push(desk, own, closes)) {
                 Ok(()) => _ = unsent.0.remove(&path),
@@ -118,7 +119,12 @@ impl<'a> Remote<'a> {
     }
 
     /// Makes the task what its Issue says. A file that says something else is kept as a backup.
-    pub fn rebuild(&mut self, desk: &mut Desk<'_>, number: u64, makes_active: bool) -> Result<Task> {
+    pub fn rebuild(
+        &mut self,
+        desk: &mut Desk<'_>,
+        number: u64,
+        makes_active: bool,
+    ) -> Result<Task> {
         let reading = self.guarded(|remote| remote.read(desk, number, None))?;
         reconcile::rebuild(desk, &reading, makes_active)
     }
@@ -137,7 +143,10 @@ impl<'a> Remote<'a> {
                 || state::base(desk, number).is_ok_and(|base| base.is_some())
         };
         let is_open_task = |text: &str| {
-            Body::read(text).ok().and_then(|body| body.snapshot).is_some_and(|snapshot| !snapshot.task().is_finished())
+            Body::read(text)
+                .ok()
+                .and_then(|body| body.snapshot)
+                .is_some_and(|snapshot| !snapshot.task().is_finished())
         };
         Ok(issues
             .iter()
@@ -154,20 +163,35 @@ impl<'a> Remote<'a> {
             bail!(Outage::RateLimited(until));
         }
         let outcome = work(self);
-        if let Some(&Outage::RateLimited(until)) = outcome.as_ref().err().and_then(|error| error.downcast_ref()) {
+        if let Some(&Outage::RateLimited(until)) =
+            outcome.as_ref().err().and_then(|error| error.downcast_ref())
+        {
             self.standing.rate_limited_until = until;
-            Standing::change(self.env, self.repository(), |standing| standing.rate_limited_until = until)?;
+            Standing::change(self.env, self.repository(), |standing| {
+                standing.rate_limited_until = until
+            })?;
         }
         outcome
     }
 
     /// Also reads the desk and `task` again, since the user may have edited them meanwhile.
-    fn read(&mut self, desk: &mut Desk<'_>, number: u64, task: Option<&mut Task>) -> Result<Reading> {
+    fn read(
+        &mut self,
+        desk: &mut Desk<'_>,
+        number: u64,
+        task: Option<&mut Task>,
+    ) -> Result<Reading> {
         let (issue, comments) = (self.client.issue(number)?, self.client.trusted_comments(number)?);
         desk.read_again()?;
-        task.into_iter().for_each(|task| desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh)));
+        task.into_iter().for_each(|task| {
+            desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh))
+        });
         if issue.state == "closed" {
-            desk.notices.push(tr!(desk.language, "Issue #{number} is closed.", "Issue #{number} 已关闭。"));
+            desk.notices.push(tr!(
+                desk.language,
+                "Issue #{number} is closed.",
+                "Issue #{number} 已关闭。"
+            ));
         }
         Reading::of(&issue, comments, &state::clone_mark(desk)?, desk.board.language)
     }
@@ -193,7 +217,11 @@ impl<'a> Remote<'a> {
         let body = Body::write(&snapshot, &reading.other_text)?;
         let written = self.client.update(
             number,
-            if closes { json!({ "body": body, "state": "closed" }) } else { json!({ "body": body }) },
+            if closes {
+                json!({ "body": body, "state": "closed" })
+            } else {
+                json!({ "body": body })
+            },
         )?;
         ensure!(
             Body::read(&written.post.text())?.snapshot.as_ref() == Some(&snapshot),
@@ -213,13 +241,22 @@ impl<'a> Remote<'a> {
     fn open_issue(&mut self, desk: &mut Desk<'_>, task: &mut Task) -> Result<u64> {
         let snapshot = Snapshot::of(task, desk.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
         let is_it = |text: &str| {
-            Body::read(text).ok().and_then(|body| body.snapshot).is_some_and(|sent| sent.path == snapshot.path)
+            Body::read(text)
+                .ok()
+                .and_then(|body| body.snapshot)
+                .is_some_and(|sent| sent.path == snapshot.path)
         };
         let is_later = |number: u64| task.issue().is_none_or(|replaced| number > replaced);
-        let earlier =
-            self.client.own_issues()?.into_iter().find(|issue| is_later(issue.number) && is_it(&issue.post.text()));
+        let earlier = self
+            .client
+            .own_issues()?
+            .into_iter()
+            .find(|issue| is_later(issue.number) && is_it(&issue.post.text()));
         let issue = earlier.map_or_else(
-            || self.client.create(&text::clip(&redact(task.title()), 250), &Body::write(&snapshot, "")?),
+            || {
+                self.client
+                    .create(&text::clip(&redact(task.title()), 250), &Body::write(&snapshot, "")?)
+            },
             Ok,
         )?;
         desk.read_again()?;
@@ -240,9 +277,11 @@ pub fn send_later(desk: &Desk<'_>, task: &Task) -> Result<()> {
 /// Before a task that came with a clone is first changed: what it was is the base of a later merge.
 pub(super) fn keep_ancestor(desk: &Desk<'_>, task: &Task) -> Result<()> {
     match task.issue() {
-        Some(number) if state::base(desk, number)?.is_none() => {
-            state::save_base(desk, number, &Snapshot::of(task, desk.saved_at(task).unwrap_or_default(), MOST_BYTES))
-        }
+        Some(number) if state::base(desk, number)?.is_none() => state::save_base(
+            desk,
+            number,
+            &Snapshot::of(task, desk.saved_at(task).unwrap_or_default(), MOST_BYTES),
+        ),
         _ => Ok(()),
     }
 }

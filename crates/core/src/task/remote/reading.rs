@@ -25,12 +25,18 @@ impl Reading {
     pub fn of(issue: &Issue, comments: Vec<Post>, clone: &str, language: Language) -> Result<Self> {
         let body = Body::read(&issue.post.text())?;
         let sent = body.snapshot.clone().unwrap_or_else(|| blank(issue, language));
-        let unseen = || comments.iter().filter(|post| post.id > sent.seen && post.id != sent.own_comment);
-        let mut snapshot =
-            brought_up_to_date(&sent, issue, &body, unseen().filter(|post| !comment::is_by(post, clone)));
+        let unseen =
+            || comments.iter().filter(|post| post.id > sent.seen && post.id != sent.own_comment);
+        let mut snapshot = brought_up_to_date(
+            &sent,
+            issue,
+            &body,
+            unseen().filter(|post| !comment::is_by(post, clone)),
+        );
         snapshot.seen = comments.iter().map(|post| post.id).max().unwrap_or_default();
         let whole = brought_up_to_date(&sent, issue, &body, unseen()).task();
-        let named = if body.snapshot.is_some() { &Shown::place_of(&sent.path) } else { &body.shown };
+        let named =
+            if body.snapshot.is_some() { &Shown::place_of(&sent.path) } else { &body.shown };
         Ok(Self {
             number: issue.number,
             path: named.path().map(str::to_owned),
@@ -64,7 +70,8 @@ fn brought_up_to_date<'a>(
     comments: impl Iterator<Item = &'a Post>,
 ) -> Snapshot {
     let (mut task, mut at, comments) = (sent.task(), sent.at, comments.collect::<Vec<_>>());
-    let (as_sent, edited_at) = (Shown::of(&task).as_read(), time::read(&issue.updated_at).unwrap_or(at));
+    let (as_sent, edited_at) =
+        (Shown::of(&task).as_read(), time::read(&issue.updated_at).unwrap_or(at));
     let posted_at = |post: &Post| time::read(&post.created_at).unwrap_or_default();
     // A comment moves the Issue's time too, so only a later time than every comment's is that of an edit.
     let is_body_later = comments.iter().all(|post| posted_at(post) + 1 < edited_at);
@@ -73,8 +80,8 @@ fn brought_up_to_date<'a>(
     }
     for (place, post) in comments.iter().enumerate() {
         // Nothing tells whether another tool's old blockers are over; since our own snapshot, all are news.
-        let is_current =
-            body.snapshot.is_some() || comments[place + 1..].iter().all(|later| !comment::is_report(&later.text()));
+        let is_current = body.snapshot.is_some()
+            || comments[place + 1..].iter().all(|later| !comment::is_report(&later.text()));
         if comment::apply(&post.text(), &mut task, is_current) {
             at = at.max(posted_at(post));
         }

@@ -19,7 +19,8 @@ pub fn take_in(desk: &mut Desk<'_>, task: &mut Task, reading: &Reading) -> Resul
         None => Source::Local,
         Some((mut joined, source)) => {
             // Another clone may have finished it without knowing of the work here.
-            if task.path.starts_with("archive/") || (source == Source::Both && joined.is_finished()) {
+            if task.path.starts_with("archive/") || (source == Source::Both && joined.is_finished())
+            {
                 (joined.phase, joined.status) = (task.phase.clone(), task.status.clone());
             }
             let commit = joined.file.in_footer("git").map(str::to_owned);
@@ -37,7 +38,8 @@ pub fn rebuild(desk: &mut Desk<'_>, reading: &Reading, makes_active: bool) -> Re
     let (number, theirs) = (reading.number, &reading.whole);
     let mut linked = desk.tasks.iter().filter(|task| task.issue() == Some(number));
     let at_its_place = reading.path.as_ref().and_then(|path| desk.task(path));
-    let is_it = |task: &&Task| task.issue().map_or(task.title() == theirs.title(), |issue| issue == number);
+    let is_it =
+        |task: &&Task| task.issue().map_or(task.title() == theirs.title(), |issue| issue == number);
     let mut task = match (at_its_place.filter(is_it).or(linked.next()).cloned(), &reading.path) {
         (Some(own), _) => {
             if own.file.substance() != theirs.file.substance() {
@@ -45,7 +47,9 @@ pub fn rebuild(desk: &mut Desk<'_>, reading: &Reading, makes_active: bool) -> Re
             }
             in_place_of(&own, theirs)
         }
-        (None, Some(path)) if !desk.folder.has(path) => Task { path: path.clone(), ..theirs.clone() },
+        (None, Some(path)) if !desk.folder.has(path) => {
+            Task { path: path.clone(), ..theirs.clone() }
+        }
         (None, _) => Task { path: desk.blank_task("task", theirs.title())?.path, ..theirs.clone() },
     };
     task.file.set_in_footer("Issue", &format!("#{number}"));
@@ -62,8 +66,9 @@ fn joined(desk: &mut Desk<'_>, task: &Task, reading: &Reading) -> Result<Option<
     let was_overwritten = base.as_ref().is_some_and(|base| !theirs.follows(base));
     let base = base.filter(|base| !was_overwritten && base.is_partial == theirs.is_partial);
     // What came with a clone may be ahead of the Issue.
-    let is_nothing_new =
-        |base: &Snapshot| base.says_the_same(theirs) || (base.writes.is_empty() && theirs.at < base.at);
+    let is_nothing_new = |base: &Snapshot| {
+        base.says_the_same(theirs) || (base.writes.is_empty() && theirs.at < base.at)
+    };
     if theirs.says_the_same(&ours) || base.as_ref().is_some_and(is_nothing_new) {
         return Ok(None);
     }
@@ -81,19 +86,29 @@ fn joined(desk: &mut Desk<'_>, task: &Task, reading: &Reading) -> Result<Option<
         true => merge::join(&other, task, ancestor.as_ref()),
         false => merge::join(task, &other, ancestor.as_ref()),
     };
-    let joined = if is_later && !may_replace { with_progress_of(joined, &other, ancestor.as_ref()) } else { joined };
+    let joined = if is_later && !may_replace {
+        with_progress_of(joined, &other, ancestor.as_ref())
+    } else {
+        joined
+    };
     if is_later && !is_unchanged && joined.file.substance() != task.file.substance() {
         keep(desk, task)?;
     } else if !is_later && ancestor.is_some() && !is_unchanged && !theirs.is_partial {
         keep(desk, &other)?;
     }
-    let source = if is_unchanged || (is_later && ancestor.is_none()) { Source::Remote } else { Source::Both };
+    let source = if is_unchanged || (is_later && ancestor.is_none()) {
+        Source::Remote
+    } else {
+        Source::Both
+    };
     Ok((joined != *task).then_some((joined, source)))
 }
 
 /// With the next action, phase and status of `later`, where that has changed them.
 fn with_progress_of(mut task: Task, later: &Task, ancestor: Option<&Task>) -> Task {
-    if let Some(next) = later.file.next().filter(|next| ancestor.is_none_or(|old| old.file.next() != Some(next))) {
+    if let Some(next) =
+        later.file.next().filter(|next| ancestor.is_none_or(|old| old.file.next() != Some(next)))
+    {
         task.file.set(Field::Next, next);
         (task.phase, task.status) = (later.phase.clone(), later.status.clone());
     }

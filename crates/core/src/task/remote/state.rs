@@ -45,7 +45,11 @@ impl Standing {
         Ok(versioned::load(env, &Self::path(env, repository))?.unwrap_or_default())
     }
 
-    pub fn change(env: &Environment, repository: &Repository, change: impl FnOnce(&mut Self)) -> Result<()> {
+    pub fn change(
+        env: &Environment,
+        repository: &Repository,
+        change: impl FnOnce(&mut Self),
+    ) -> Result<()> {
         let (path, mut standing) = (Self::path(env, repository), Self::load(env, repository)?);
         change(&mut standing);
         path.parent().into_iter().try_for_each(store::create_private_dir)?;
@@ -55,7 +59,8 @@ impl Standing {
 
 impl Unsent {
     pub fn load(desk: &Desk<'_>) -> Result<Self> {
-        Ok(versioned::load(desk.env, &state_dir(desk.env, desk.project).join("unsent.json"))?.unwrap_or_default())
+        Ok(versioned::load(desk.env, &state_dir(desk.env, desk.project).join("unsent.json"))?
+            .unwrap_or_default())
     }
 
     pub fn save(&self, desk: &Desk<'_>) -> Result<()> {
@@ -66,7 +71,8 @@ impl Unsent {
 /// A name for this clone that says nothing of the machine.
 pub fn clone_mark(desk: &Desk<'_>) -> Result<String> {
     let path = state_dir(desk.env, desk.project).join("clone");
-    let mark = store::read_text(&path)?.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
+    let mark = store::read_text(&path)?
+        .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
     store::replace(&path, mark.as_bytes()).map(|()| mark)
 }
 

@@ -23,8 +23,11 @@ use crate::{Environment, tr};
 
 /// After a memory was closed or edited. If the board is busy, its next command does this.
 pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
-    let may_write = desk::exists_in(project) && Config::load(env).is_ok_and(|config| config.is_on_in(project));
-    if let Some(Ok(mut desk)) = may_write.then(|| Desk::open(env, project, language, Duration::from_secs(1))) {
+    let may_write =
+        desk::exists_in(project) && Config::load(env).is_ok_and(|config| config.is_on_in(project));
+    if let Some(Ok(mut desk)) =
+        may_write.then(|| Desk::open(env, project, language, Duration::from_secs(1)))
+    {
         reflect(&mut desk);
     }
 }
@@ -64,16 +67,22 @@ fn id_of(entry: &Entry, project: &Project) -> String {
 }
 
 fn derived_id(entry: &Entry, project: &Project) -> String {
-    let said =
-        format!("{}\n{}\n{}", kind_of(entry).name(), project.repository.as_ref().unwrap_or(&project.name), entry.text);
+    let said = format!(
+        "{}\n{}\n{}",
+        kind_of(entry).name(),
+        project.repository.as_ref().unwrap_or(&project.name),
+        entry.text
+    );
     // The hash's last rounds must mix the whole text, since people name a memory by the start of its id.
-    let [high, low] = ["high half", "low half"].map(|half| text::fingerprint(format!("{half}{said}{half}")));
+    let [high, low] =
+        ["high half", "low half"].map(|half| text::fingerprint(format!("{half}{said}{half}")));
     uuid::Uuid::from_u64_pair(high, low).to_string()
 }
 
 fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
     let project = Project::at(desk.project);
-    let wanted: HashSet<String> = desk.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project)).collect();
+    let wanted: HashSet<String> =
+        desk.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project)).collect();
     if wanted.is_empty() {
         return Ok(());
     }
@@ -93,16 +102,22 @@ fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
             let id = id_of(entry, &project);
             // A line that was typed in again after its record was closed has come back.
             !ledger.lacks(&desk.tasks[place], &id)
-                && known
-                    .get(&*id)
-                    .map_or(forgotten.contains(&id), |memory| !memory.is_active() || !memory.says(&entry.text))
+                && known.get(&*id).map_or(forgotten.contains(&id), |memory| {
+                    !memory.is_active() || !memory.says(&entry.text)
+                })
         };
         for old in entries(&desk.tasks[place]).into_iter().filter(is_outdated).collect::<Vec<_>>() {
-            let (mut task, memory) = (desk.tasks[place].clone(), known.get(&*id_of(&old, &project)).copied());
+            let (mut task, memory) =
+                (desk.tasks[place].clone(), known.get(&*id_of(&old, &project)).copied());
             // Lines have moved since the list was made.
-            let Some(entry) = task.file.all(old.field).find(|entry| entry.text == old.text).cloned() else { continue };
-            let current =
-                memory.and_then(|memory| if memory.is_active() { Some(memory) } else { successor(&store, memory) });
+            let Some(entry) =
+                task.file.all(old.field).find(|entry| entry.text == old.text).cloned()
+            else {
+                continue;
+            };
+            let current = memory.and_then(|memory| {
+                if memory.is_active() { Some(memory) } else { successor(&store, memory) }
+            });
             match current.filter(|current| !task.file.has(entry.field, &current.text())) {
                 Some(current)
                     if entry.record.is_some()
@@ -115,7 +130,8 @@ fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
                 None => task.file.remove(entry.field, &entry.text),
             }
             desk.write_file(&task)?;
-            let others = ledger.ids(&task).into_iter().flatten().filter(|id| **id != id_of(&old, &project));
+            let others =
+                ledger.ids(&task).into_iter().flatten().filter(|id| **id != id_of(&old, &project));
             let ids = others.cloned().chain(current.map(|current| current.id.clone())).collect();
             if ledger.ids(&task).is_some() {
                 ledger.set(&task, ids)?;
@@ -169,7 +185,9 @@ fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
         let is_added = !before.file.has(entry.field, &entry.text) || ledger.lacks(task, &id);
         let is_closed = found.map_or(forgotten.contains(&id), |memory| !memory.is_active());
         match found {
-            Some(memory) if !is_closed && !memory.says(&entry.text) => _ = store.edit(&id, &entry.text)?,
+            Some(memory) if !is_closed && !memory.says(&entry.text) => {
+                _ = store.edit(&id, &entry.text)?
+            }
             Some(_) if !is_closed => {}
             _ if is_closed && !is_added => {}
             _ => {
@@ -191,13 +209,20 @@ fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
     }
     let has = ids_of(task);
     for id in had.iter().filter(|id| !has.contains(id)) {
-        let gone = store.memories().iter().find(|memory| memory.id == *id && memory.is_active()).cloned();
+        let gone =
+            store.memories().iter().find(|memory| memory.id == *id && memory.is_active()).cloned();
         // A file that was put back to an earlier state has not got past what came later.
         let is_over = |memory: &Memory| {
-            ids_of(before).contains(id) || before.file.updated().is_none_or(|updated| updated + 60 > memory.at)
+            ids_of(before).contains(id)
+                || before.file.updated().is_none_or(|updated| updated + 60 > memory.at)
         };
         let Some(gone) = gone.filter(is_over) else { continue };
-        match desk.tasks.iter().find(|other| other.path != task.path && ids_of(other).contains(id)).map(Task::label) {
+        match desk
+            .tasks
+            .iter()
+            .find(|other| other.path != task.path && ids_of(other).contains(id))
+            .map(Task::label)
+        {
             Some(other) => {
                 let words = text::clip(&gone.content, 100);
                 desk.notices.push(tr!(
@@ -219,7 +244,11 @@ fn close(desk: &Desk<'_>, store: &mut Store<'_>, gone: &Memory, task: &Task) -> 
     let closed = match gone.kind {
         Kind::Blocker => store.resolve(
             &gone.id,
-            &tr!(desk.language, "No longer blocks the task \"{title}\".", "已不再阻塞任务“{title}”。"),
+            &tr!(
+                desk.language,
+                "No longer blocks the task \"{title}\".",
+                "已不再阻塞任务“{title}”。"
+            ),
         ),
         _ => store.archive(&gone.id, None),
     }?;

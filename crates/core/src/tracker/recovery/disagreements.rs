@@ -23,28 +23,37 @@ pub(super) struct Findings<'a> {
 impl Findings<'_> {
     pub fn all(&self) -> Vec<String> {
         let language = self.tracker.language;
-        let drift = self.resumed.and_then(|resumed| resumed.drift.as_ref()).map(|drift| drift.warning(language));
-        let edited = Some(self.edited_since().join(", ")).filter(|files| !files.is_empty()).map(|files| {
-            tr!(
-                language,
-                "The last session went on after the task was saved, and changed {files}.",
-                "任务存档后，上一个会话还改动了 {files}。"
-            )
-        });
+        let drift = self
+            .resumed
+            .and_then(|resumed| resumed.drift.as_ref())
+            .map(|drift| drift.warning(language));
+        let edited =
+            Some(self.edited_since().join(", ")).filter(|files| !files.is_empty()).map(|files| {
+                tr!(
+                    language,
+                    "The last session went on after the task was saved, and changed {files}.",
+                    "任务存档后，上一个会话还改动了 {files}。"
+                )
+            });
         let of_steps = self
             .plan
             .iter()
             .flat_map(|plan| (1..).zip(&plan.steps))
             .filter_map(|(number, step)| self.of_step(number, step));
-        let all =
-            of_steps.chain(drift).chain(edited).chain(self.of_memory()).chain(self.tracker.index_problems(self.survey));
+        let all = of_steps
+            .chain(drift)
+            .chain(edited)
+            .chain(self.of_memory())
+            .chain(self.tracker.index_problems(self.survey));
         all.map(|line| crate::redact::redact(&line).into_owned()).collect()
     }
 
     /// The task's next action, unless that is a step which the evidence shows to be done.
     pub fn next_step(&self) -> Option<String> {
-        let (language, task) =
-            (self.tracker.language, self.resumed.map(|resumed| &resumed.task).filter(|task| !task.is_finished()));
+        let (language, task) = (
+            self.tracker.language,
+            self.resumed.map(|resumed| &resumed.task).filter(|task| !task.is_finished()),
+        );
         let is_done = |next: &String| {
             self.plan
                 .iter()
@@ -63,8 +72,10 @@ impl Findings<'_> {
                 )
                 .find(|next| !is_done(next))
         });
-        let planned =
-            self.plan.filter(|plan| plan.status != Verdict::Unknown || self.edited.is_none()).and_then(|plan| {
+        let planned = self
+            .plan
+            .filter(|plan| plan.status != Verdict::Unknown || self.edited.is_none())
+            .and_then(|plan| {
                 let ((number, step), name) = (plan.next()?, code_span(&plan.name));
                 let (title, status) = (&step.title, step.status.name(language));
                 Some(tr!(
@@ -77,7 +88,9 @@ impl Findings<'_> {
     }
 
     pub fn edited_since(&self) -> Vec<String> {
-        let (project, Some(saved)) = (self.tracker.project, self.resumed.and_then(|resumed| resumed.at)) else {
+        let (project, Some(saved)) =
+            (self.tracker.project, self.resumed.and_then(|resumed| resumed.at))
+        else {
             return Vec::new();
         };
         let inside = self
@@ -87,7 +100,8 @@ impl Findings<'_> {
             .rev()
             .filter_map(|path| std::path::Path::new(path).strip_prefix(project).ok());
         let later = inside.filter(|path| {
-            !path.starts_with(crate::task::FOLDER) && store::modified(&project.join(path)) > Some(saved)
+            !path.starts_with(crate::task::FOLDER)
+                && store::modified(&project.join(path)) > Some(saved)
         });
         later.take(SHOWN_FILES).map(|path| code_span(&path.to_string_lossy())).collect()
     }
@@ -98,13 +112,14 @@ impl Findings<'_> {
         let index = own_memory::folder(env, project)
             .and_then(|folder| store::read_text(&folder.join("MEMORY.md")).ok()?)
             .unwrap_or_default();
-        let of_plan = self
-            .plan
-            .iter()
-            .flat_map(|plan| [&*plan.title, plan.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".md")]);
-        let names: Vec<&str> = self.resumed.iter().map(|resumed| resumed.task.title()).chain(of_plan).collect();
-        let names_one =
-            |line: &&str| !line.starts_with('#') && names.iter().any(|name| Wording::new(line).quotes(name));
+        let of_plan = self.plan.iter().flat_map(|plan| {
+            [&*plan.title, plan.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".md")]
+        });
+        let names: Vec<&str> =
+            self.resumed.iter().map(|resumed| resumed.task.title()).chain(of_plan).collect();
+        let names_one = |line: &&str| {
+            !line.starts_with('#') && names.iter().any(|name| Wording::new(line).quotes(name))
+        };
         index
             .lines()
             .take(1_000)
@@ -116,17 +131,22 @@ impl Findings<'_> {
 
     fn of_step(&self, number: usize, step: &StepProgress) -> Option<String> {
         let (language, status) = (self.tracker.language, step.status.name(self.tracker.language));
-        let on_board: Option<&Step> =
-            self.resumed.and_then(|resumed| resumed.task.file.steps.iter().find(|own| is_same(&own.text, &step.title)));
-        let (title, is_open) =
-            (text::clip(&step.title, 80), matches!(step.status, Verdict::NotStarted | Verdict::PartlyDone));
+        let on_board: Option<&Step> = self.resumed.and_then(|resumed| {
+            resumed.task.file.steps.iter().find(|own| is_same(&own.text, &step.title))
+        });
+        let (title, is_open) = (
+            text::clip(&step.title, 80),
+            matches!(step.status, Verdict::NotStarted | Verdict::PartlyDone),
+        );
         match on_board.map(|own| (&own.id, own.mark)) {
             Some((id, Mark::Done)) if is_open => Some(tr!(
                 language,
                 "The board has CP-{id} ({title}) as done; by the evidence it is {status}.",
                 "看板上 CP-{id}（{title}）已完成，但证据显示{status}。"
             )),
-            Some((id, Mark::NotStarted | Mark::InProgress | Mark::Paused)) if step.status == Verdict::Done => {
+            Some((id, Mark::NotStarted | Mark::InProgress | Mark::Paused))
+                if step.status == Verdict::Done =>
+            {
                 Some(tr!(
                     language,
                     "The board has CP-{id} ({title}) as open; by the evidence it is done. `handoff task update --done {id}` records that.",
@@ -144,7 +164,9 @@ impl Findings<'_> {
 
     fn of_memory(&self) -> Option<String> {
         let is_open = self.resumed.is_some_and(|resumed| !resumed.task.is_finished())
-            || self.plan.is_some_and(|plan| matches!(plan.status, Verdict::PartlyDone | Verdict::NotStarted));
+            || self.plan.is_some_and(|plan| {
+                matches!(plan.status, Verdict::PartlyDone | Verdict::NotStarted)
+            });
         let says_done = |line: &String| {
             let words = phrase::normalize(line);
             phrase::matches("done|complete|completed|finished|shipped|已完成|已上线", &words)

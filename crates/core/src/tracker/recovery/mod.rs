@@ -54,7 +54,8 @@ struct Resumed {
 
 impl Tracker<'_> {
     pub fn has_task(&self, name: &str) -> bool {
-        Desk::read(self.env, self.project, self.language).is_ok_and(|desk| !desk.named(name).is_empty())
+        Desk::read(self.env, self.project, self.language)
+            .is_ok_and(|desk| !desk.named(name).is_empty())
     }
 
     /// `edited` are the files that the last session changed; `None` if there is no session or document at all.
@@ -63,7 +64,8 @@ impl Tracker<'_> {
             let survey = scope.spawn(|| self.survey(SESSIONS, None));
             (self.resume_task(wish, edited.is_none()), survey.join())
         });
-        let ((desk, resumed), survey) = (resumed?, survey.ok().context("the plans could not be read")??);
+        let ((desk, resumed), survey) =
+            (resumed?, survey.ok().context("the plans could not be read")??);
         let plan = self.plan_in_hand(&survey, resumed.as_ref().map(|resumed| &resumed.task));
         let findings = disagreements::Findings {
             tracker: self,
@@ -89,19 +91,38 @@ impl Tracker<'_> {
             task["source"] = serde_json::json!(resumed.source);
             task
         });
-        Ok(Recovery { text, task, plan, disagreements, notices, next_step, current_as_of, baseline })
+        Ok(Recovery {
+            text,
+            task,
+            plan,
+            disagreements,
+            notices,
+            next_step,
+            current_as_of,
+            baseline,
+        })
     }
 
-    fn resume_task(&self, wish: &Wish<'_>, is_fresh_clone: bool) -> Result<(Desk<'_>, Option<Resumed>)> {
+    fn resume_task(
+        &self,
+        wish: &Wish<'_>,
+        is_fresh_clone: bool,
+    ) -> Result<(Desk<'_>, Option<Resumed>)> {
         let (is_on, language) = (self.is_on()?, self.language);
         let may_fetch = self.may_wait && !wish.is_local && is_on;
         // Locking writes nothing in the project, so a clone that has no board yet may be opened too.
-        let has_use = is_on && (desk::exists_in(self.project) || Repository::of(self.env, self.project).is_some());
-        let mut desk = if has_use { self.open_offline()? } else { Desk::read(self.env, self.project, language)? };
+        let has_use = is_on
+            && (desk::exists_in(self.project) || Repository::of(self.env, self.project).is_some());
+        let mut desk = if has_use {
+            self.open_offline()?
+        } else {
+            Desk::read(self.env, self.project, language)?
+        };
         let (named, rebuilt) = match wish.issue {
             Some(number) if may_fetch => {
-                let mut remote = Remote::of(&desk)?
-                    .context("the origin is not on GitHub; set GH_REPO to the OWNER/NAME that has the Issue")?;
+                let mut remote = Remote::of(&desk)?.context(
+                    "the origin is not on GitHub; set GH_REPO to the OWNER/NAME that has the Issue",
+                )?;
                 let path = remote.rebuild(&mut desk, number, true)?.path;
                 (Some(path.clone()), vec![path])
             }
@@ -113,13 +134,17 @@ impl Tracker<'_> {
                 (Some(format!("#{number}")), Vec::new())
             }
             None => {
-                let missing = if may_fetch { missing_issues(&mut desk, is_fresh_clone)? } else { Vec::new() };
+                let missing =
+                    if may_fetch { missing_issues(&mut desk, is_fresh_clone)? } else { Vec::new() };
                 (wish.task.map(str::to_owned), backup::rebuild_lost(&mut desk, &missing)?)
             }
         };
-        let latest_rebuilt = rebuilt.iter().filter_map(|path| desk.task(path)).filter(|task| !task.is_finished());
-        let in_hand = latest_rebuilt.chain(desk.active()).max_by_key(|task| desk.saved_at(task)).cloned();
-        let Some(mut task) = named.map(|name| desk.choose(Some(&name))).transpose()?.or(in_hand) else {
+        let latest_rebuilt =
+            rebuilt.iter().filter_map(|path| desk.task(path)).filter(|task| !task.is_finished());
+        let in_hand =
+            latest_rebuilt.chain(desk.active()).max_by_key(|task| desk.saved_at(task)).cloned();
+        let Some(mut task) = named.map(|name| desk.choose(Some(&name))).transpose()?.or(in_hand)
+        else {
             return Ok((desk, None));
         };
         if desk.disagreement(&task).is_some() && is_on {
@@ -143,8 +168,12 @@ impl Tracker<'_> {
         }
         let head = git::head(self.project);
         let drift = desk.drift(&task, head.as_deref());
-        let receipt =
-            receipts::resumed(&task, source, head.and(desk.baseline(&task)).map(|_| drift.is_some()), language);
+        let receipt = receipts::resumed(
+            &task,
+            source,
+            head.and(desk.baseline(&task)).map(|_| drift.is_some()),
+            language,
+        );
         let at = desk.saved_at(&task);
         Ok((desk, Some(Resumed { task, source, drift, receipt, at })))
     }
@@ -153,7 +182,11 @@ impl Tracker<'_> {
     fn plan_in_hand(&self, survey: &Survey, task: Option<&Task>) -> Option<Progress> {
         if let Some(name) = task.and_then(|task| task.file.first(Field::Plan)) {
             let (shown, links) = text::inline::links(name);
-            let name = links.first().map_or(&*shown, |link| &link.target).trim_matches('`').trim_start_matches("../");
+            let name = links
+                .first()
+                .map_or(&*shown, |link| &link.target)
+                .trim_matches('`')
+                .trim_start_matches("../");
             // The task may have come with a clone, and must not name a file outside the project.
             let is_inside = !name.contains("..") && std::path::Path::new(name).is_relative();
             return plan::named(&survey.plans, name, self.project)
@@ -163,22 +196,34 @@ impl Tracker<'_> {
         }
         let tried: Vec<Progress> =
             survey.plans.iter().take(PLANS_TRIED).map(|plan| self.assess(survey, plan)).collect();
-        let open = tried.iter().find(|plan| matches!(plan.status, Verdict::PartlyDone | Verdict::NotStarted));
+        let open = tried
+            .iter()
+            .find(|plan| matches!(plan.status, Verdict::PartlyDone | Verdict::NotStarted));
         open.or(tried.first().filter(|_| task.is_none())).cloned()
     }
 }
 
 /// Those of rows without a file, and the user's own that this clone has not seen.
 fn missing_issues(desk: &mut Desk<'_>, is_fresh_clone: bool) -> Result<Vec<u64>> {
-    let mut issues: Vec<u64> =
-        desk.board.rows(Block::Open).iter().filter(|row| row.is_to_rebuild()).filter_map(|row| row.issue).collect();
-    let is_worth_asking =
-        |remote: &Remote<'_>| remote.consent() == Some(true) || (is_fresh_clone && desk.tasks.is_empty());
+    let mut issues: Vec<u64> = desk
+        .board
+        .rows(Block::Open)
+        .iter()
+        .filter(|row| row.is_to_rebuild())
+        .filter_map(|row| row.issue)
+        .collect();
+    let is_worth_asking = |remote: &Remote<'_>| {
+        remote.consent() == Some(true) || (is_fresh_clone && desk.tasks.is_empty())
+    };
     if let Some(mut remote) = backup::readable(desk)?.filter(is_worth_asking) {
         match remote.unknown_issues(desk) {
-            Ok(unknown) => {
-                issues.extend(unknown.into_iter().rev().filter(|number| !issues.contains(number)).collect::<Vec<_>>())
-            }
+            Ok(unknown) => issues.extend(
+                unknown
+                    .into_iter()
+                    .rev()
+                    .filter(|number| !issues.contains(number))
+                    .collect::<Vec<_>>(),
+            ),
             Err(error) => desk.notices.push(tr!(
                 desk.language,
                 "GitHub was not asked for tasks: {error:#}.",

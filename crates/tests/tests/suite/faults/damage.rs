@@ -18,12 +18,21 @@ fn any_stored_file_can_be_cut_short_anywhere() {
     remember(&world, "I prefer small commits", &[]);
     task(&world, "checkpoint|--done|1|--blocker|No data");
     let stored = || {
-        [world.our_files(), files_below(&memory::root(&world)), files_below(&world.project.join(".working-memory"))]
-            .concat()
+        [
+            world.our_files(),
+            files_below(&memory::root(&world)),
+            files_below(&world.project.join(".working-memory")),
+        ]
+        .concat()
     };
-    let whole: Vec<_> =
-        stored().into_iter().chain([claude.transcript.clone()]).map(|file| (fs::read(&file).unwrap(), file)).collect();
-    for (content, file) in whole.iter().filter(|(content, file)| !content.is_empty() && *file != claude.transcript) {
+    let whole: Vec<_> = stored()
+        .into_iter()
+        .chain([claude.transcript.clone()])
+        .map(|file| (fs::read(&file).unwrap(), file))
+        .collect();
+    for (content, file) in
+        whole.iter().filter(|(content, file)| !content.is_empty() && *file != claude.transcript)
+    {
         for length in [0, 1, content.len() / 3, content.len() * 2 / 3, content.len() - 2] {
             stored().iter().for_each(|file| fs::remove_file(file).unwrap());
             whole.iter().for_each(|(content, file)| _ = world.write(file, content));
@@ -32,7 +41,11 @@ fn any_stored_file_can_be_cut_short_anywhere() {
             claude.say("Go on with the export.");
             let restored = claude.compact("Work went on.");
             assert_has(&restored, &["Queue jobs in SQLite", "#2 \"Go on with the export.\""]);
-            assert_eq!(restored.matches("Never push to main.").count(), 1, "{name} at {length}: {restored}");
+            assert_eq!(
+                restored.matches("Never push to main.").count(),
+                1,
+                "{name} at {length}: {restored}"
+            );
             // What was cut from a memory's or a task's own file is gone, and the rest must still be there.
             assert!(
                 name.contains("preferences/")
@@ -54,15 +67,22 @@ fn any_stored_file_can_be_cut_short_anywhere() {
 fn a_lock_that_is_stale_or_held_for_ever_holds_no_hook() {
     let world = World::new();
     let claude = with_a_rule(&world);
-    let locks = ["record.lock", "state.lock"].map(|name| world.data().join("sessions").join(&claude.id).join(name));
+    let locks = ["record.lock", "state.lock"]
+        .map(|name| world.data().join("sessions").join(&claude.id).join(name));
     locks.iter().for_each(|lock| _ = world.write(lock, "99999"));
     assert_has(&claude.compact("Work went on."), &["Never push to main."]);
     assert_eq!(world.hook_errors(), "");
-    let held: Vec<File> =
-        locks.iter().chain([&world.layer(3, &claude.id)]).map(|path| File::open(path).unwrap()).collect();
+    let held: Vec<File> = locks
+        .iter()
+        .chain([&world.layer(3, &claude.id)])
+        .map(|path| File::open(path).unwrap())
+        .collect();
     held.iter().for_each(|file| file.lock().unwrap());
     claude.say("Always sign your commits.");
-    assert_has(&claude.compact("More went on."), &["Never push to main.", "Always sign your commits."]);
+    assert_has(
+        &claude.compact("More went on."),
+        &["Never push to main.", "Always sign your commits."],
+    );
     assert_has(&claude.layer(3), &["Always sign"]);
     assert_has(&world.hook_errors(), &["another process holds"]);
     drop(held);
@@ -92,7 +112,10 @@ fn a_clock_that_jumps_back_stops_no_save_and_no_restore() {
     // Every time that was stored now lies years ahead.
     let now = chrono::Utc::now().timestamp().to_string();
     for file in world.our_files().iter().filter(|file| file.to_str().unwrap().contains(".json")) {
-        world.write(file, world.read(file).replace(&format!(":{}", &now[..6]), &format!(":2{}", &now[1..6])));
+        world.write(
+            file,
+            world.read(file).replace(&format!(":{}", &now[..6]), &format!(":2{}", &now[1..6])),
+        );
     }
     claude.say("Always sign your commits.");
     assert_has(&claude.layer(1), &["Always sign"]);
@@ -112,9 +135,16 @@ fn a_transcript_that_shrinks_or_is_replaced_loses_and_repeats_nothing() {
         let world = World::new();
         let claude = with_a_rule(&world);
         let new = json!({ "type": "user", "uuid": "other", "message": { "content": "Always sign your commits." } });
-        world.write(&claude.transcript, change(&world.read(&claude.transcript), &format!("{new}\n")));
+        world.write(
+            &claude.transcript,
+            change(&world.read(&claude.transcript), &format!("{new}\n")),
+        );
         let restored = claude.compact("Work went on.");
-        assert_eq!(["Never push", "Always sign"].map(|rule| restored.matches(rule).count()), [1, 1], "{restored}");
+        assert_eq!(
+            ["Never push", "Always sign"].map(|rule| restored.matches(rule).count()),
+            [1, 1],
+            "{restored}"
+        );
     }
 }
 

@@ -28,12 +28,24 @@ fn broken_input_is_logged_for_doctor() {
     let claude = with_a_rule(&world);
     let deep = format!("{{\"tool_input\":{}", "[".repeat(100_000));
     for event in EVENTS {
-        for input in [&b""[..], b"{", b"[]", b"null", b"\xff\xfe", b"{}", br#"{"session_id":7}"#, deep.as_bytes()] {
+        for input in [
+            &b""[..],
+            b"{",
+            b"[]",
+            b"null",
+            b"\xff\xfe",
+            b"{}",
+            br#"{"session_id":7}"#,
+            deep.as_bytes(),
+        ] {
             let printed = Ran::with_input(claude.hook(event).arg("--unknown-flag"), input).ok();
             assert!(printed.is_empty() || *event == "StatusLine", "{event}: {printed}");
         }
     }
-    assert_has(&world.hook_errors(), &["PreCompact: the input is empty", "Stop: the input is not the JSON of a hook"]);
+    assert_has(
+        &world.hook_errors(),
+        &["PreCompact: the input is empty", "Stop: the input is not the JSON of a hook"],
+    );
     assert_has(&world.handoff(&["doctor"]).stdout, &["the input is not the JSON of a hook"]);
     assert_has(&claude.compact("Work went on."), &["Never push to main."]);
 }
@@ -44,7 +56,8 @@ fn a_pipe_that_stays_open_holds_no_hook() {
     let claude = with_a_rule(&world);
     let whole = claude.payload("PreCompact", json!({})).to_string();
     for (input, answer) in [(whole.as_str(), "DECISION:"), ("", "")] {
-        let mut hook = claude.hook("PreCompact").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut hook =
+            claude.hook("PreCompact").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut pipe = hook.stdin.take().unwrap();
         pipe.write_all(input.as_bytes()).unwrap();
         assert_has(&Ran::from(hook.wait_with_output().unwrap()).ok(), &[answer]);
@@ -70,7 +83,10 @@ fn corrupt_settings_are_not_taken_for_on() {
     assert_eq!(with_a_rule(&world).compact("Work went on."), "");
     assert_has(&world.handoff(&["config", "80%"]).failed(), &["config.json is not a JSON object"]);
     assert_has(&world.handoff(&["doctor"]).failed(), &["PROBLEM configuration"]);
-    assert_eq!((world.read(settings).as_str(), world.project.join(".claude").exists()), ("{\"enabled\": fal", false));
+    assert_eq!(
+        (world.read(settings).as_str(), world.project.join(".claude").exists()),
+        ("{\"enabled\": fal", false)
+    );
 }
 
 #[test]
@@ -79,12 +95,19 @@ fn a_broken_transcript_line_costs_only_itself() {
     let claude = with_a_rule(&world);
     claude.append_raw(b"{\"type\":\"user\",\"message\n\xff\xfe\n\n");
     claude.append_raw(
-        r#"{"type":"user","message":{"role":"user","content":"Half an emoji \ud83d stays"}}"#.to_owned() + "\r\n",
+        r#"{"type":"user","message":{"role":"user","content":"Half an emoji \ud83d stays"}}"#
+            .to_owned()
+            + "\r\n",
     );
-    let payload =
-        claude.payload("UserPromptSubmit", json!({ "prompt": "Lone HALF too" })).to_string().replace("HALF", r"\ud83d");
+    let payload = claude
+        .payload("UserPromptSubmit", json!({ "prompt": "Lone HALF too" }))
+        .to_string()
+        .replace("HALF", r"\ud83d");
     Ran::with_input(&mut claude.hook("UserPromptSubmit"), payload.as_bytes()).ok();
-    assert_has(&claude.compact("Work went on."), &["Never push", "Half an emoji \u{fffd} stays", "Lone \u{fffd} too"]);
+    assert_has(
+        &claude.compact("Work went on."),
+        &["Never push", "Half an emoji \u{fffd} stays", "Lone \u{fffd} too"],
+    );
     assert_has(&world.hook_errors(), &["skipped the transcript's line"]);
 }
 
@@ -99,7 +122,8 @@ fn megabytes_of_labels_without_a_secret_are_logged() {
 #[test]
 fn a_session_id_is_never_a_path() {
     let world = World::new();
-    Simulated::new(&world).fire("UserPromptSubmit", json!({ "session_id": "../../escape", "prompt": "hello" }));
+    Simulated::new(&world)
+        .fire("UserPromptSubmit", json!({ "session_id": "../../escape", "prompt": "hello" }));
     assert_eq!(world.our_files(), [world.data().join("errors.log")]);
     assert_has(&world.hook_errors(), &["is not a session id"]);
 }
@@ -126,19 +150,28 @@ mod storage {
         claude.tokens.set(190_000);
         claude.say("Always sign your commits.");
         assert_eq!(claude.reply("Noted."), "", "it must not say that it saved");
-        assert_has(&claude.compact("More went on."), &["Never push to main.", "Always sign your commits."]);
+        assert_has(
+            &claude.compact("More went on."),
+            &["Never push to main.", "Always sign your commits."],
+        );
         assert_eq!(claude.layer(2), before);
         assert_has(&world.handoff(&["doctor"]).failed(), &[cause, "PROBLEM storage"]);
     }
 
     #[test]
     fn a_read_only_folder() {
-        isolated(|| still_restores(|world| mount(world, &["-o", "remount,bind,ro"]), "Read-only file system"));
+        isolated(|| {
+            still_restores(
+                |world| mount(world, &["-o", "remount,bind,ro"]),
+                "Read-only file system",
+            )
+        });
     }
 
     #[test]
     fn a_full_disk() {
-        let fill = |world: &World| _ = fs::write(world.project.join(".claude/filler"), vec![0; 1 << 20]);
+        let fill =
+            |world: &World| _ = fs::write(world.project.join(".claude/filler"), vec![0; 1 << 20]);
         isolated(|| still_restores(fill, "No space left"));
     }
 }

@@ -35,7 +35,17 @@ fn writer(world: &World, claude: &Simulated<'_>, name: &str, mark: &str) -> (Com
     let mut handoff = world.command(plugin::staged().join("bin/handoff"));
     let arguments = match name {
         "remember" => vec!["remember", mark],
-        "checkpoint" => vec!["task", "checkpoint", "Export CSV", "--step", mark, "--next", mark, "--decision", mark],
+        "checkpoint" => vec![
+            "task",
+            "checkpoint",
+            "Export CSV",
+            "--step",
+            mark,
+            "--next",
+            mark,
+            "--decision",
+            mark,
+        ],
         "new" => vec!["task", "new", mark],
         "save" => vec!["save", mark],
         "config" => vec!["config", "80%"],
@@ -67,19 +77,29 @@ fn every_writer_can_be_killed_at_any_moment() {
 fn kill_in_one_world(mut seed: u64, kills: usize) {
     let world = with_task(World::new().in_git());
     let claude = with_a_rule(&world);
-    let (mut usual, mut acknowledged, mut killed) = (BTreeMap::<&str, Duration>::new(), Vec::new(), 0);
+    let (mut usual, mut acknowledged, mut killed) =
+        (BTreeMap::<&str, Duration>::new(), Vec::new(), 0);
     for (round, name) in WRITERS.into_iter().cycle().enumerate() {
         let mark = format!("mark{round}x");
         let (mut command, input) = writer(&world, &claude, name, &mark);
         let (start, mut child) = (
             Instant::now(),
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap(),
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
         );
         _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         if let Some(usual) = usual.get(name) {
-            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            seed = seed
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             std::thread::sleep(
-                usual.mul_f64((seed >> 40) as f64 / f64::from(1 << 24) * 1.3).saturating_sub(start.elapsed()),
+                usual
+                    .mul_f64((seed >> 40) as f64 / f64::from(1 << 24) * 1.3)
+                    .saturating_sub(start.elapsed()),
             );
             child.kill().unwrap();
         }
@@ -97,8 +117,10 @@ fn kill_in_one_world(mut seed: u64, kills: usize) {
     }
 
     assert_has(&claude.compact("Work went on."), &["Never push to main."]);
-    let (board, memories) =
-        (world.handoff(&["board", "--json"]).ok(), found(&world, &["--limit", "1000"], "text").concat());
+    let (board, memories) = (
+        world.handoff(&["board", "--json"]).ok(),
+        found(&world, &["--limit", "1000"], "text").concat(),
+    );
     let documents: String = handoff_tests::files_below(&world.project.join(".claude/handoffs"))
         .iter()
         .map(|file| world.read(file))

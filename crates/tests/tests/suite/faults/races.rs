@@ -27,9 +27,14 @@ fn parallel_first_calls_of_several_sessions_all_land_whole() {
     at_once(64, |number| log_call(&Simulated::with_id(&world, &id(number)), number));
     for session in 0..8 {
         let log = world.read(world.layer(3, &id(session)));
-        let inputs: HashSet<Value> =
-            log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["input"].take()).collect();
-        assert_eq!(inputs, (session..64).step_by(8).map(|number| json!(format!("job {number}"))).collect());
+        let inputs: HashSet<Value> = log
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap()["input"].take())
+            .collect();
+        assert_eq!(
+            inputs,
+            (session..64).step_by(8).map(|number| json!(format!("job {number}"))).collect()
+        );
     }
     assert_eq!(world.read(".git/info/exclude").matches("auto-handoff").count(), 1);
 }
@@ -37,8 +42,10 @@ fn parallel_first_calls_of_several_sessions_all_land_whole() {
 #[test]
 fn one_of_many_hooks_announces_the_save() {
     let world = World::new();
-    Simulated::new(&world)
-        .append_assistant(json!({ "type": "text", "text": "Hm." }), json!({ "input_tokens": 150_000 }));
+    Simulated::new(&world).append_assistant(
+        json!({ "type": "text", "text": "Hm." }),
+        json!({ "input_tokens": 150_000 }),
+    );
     let printed = at_once(16, |number| log_call(&Simulated::new(&world), number));
     assert_eq!(printed.concat().matches("memory saved").count(), 1);
 }

@@ -23,8 +23,10 @@ fn receipts_and_files() {
         "search 缓存",
     ];
     let talk = dialogue(&world, &commands);
-    let files: String =
-        ["postgresql", "bucket"].iter().map(|word| world.read(&found(&world, &[word], "path")[0])).collect();
+    let files: String = ["postgresql", "bucket"]
+        .iter()
+        .map(|word| world.read(&found(&world, &[word], "path")[0]))
+        .collect();
     insta::with_settings!({ filters => varying() }, { insta::assert_snapshot!(talk + &files) });
 }
 
@@ -42,7 +44,13 @@ fn a_blocker_resolves_with_its_duration_and_is_still_found() {
         &world.handoff(&["search", "bucket"]).ok(),
         &["BLOCKER [resolved]", "(2 days ago)", "✅ ops sent a role"],
     );
-    assert_eq!((found(&world, &["any blockers?"], "id").len(), found(&world, &["显示所有障碍"], "id").len()), (0, 1));
+    assert_eq!(
+        (
+            found(&world, &["any blockers?"], "id").len(),
+            found(&world, &["显示所有障碍"], "id").len()
+        ),
+        (0, 1)
+    );
     assert_has(&world.handoff(&["resolve", &id]).failed(), &["resolved already"]);
 }
 
@@ -59,10 +67,16 @@ fn each_change_can_be_undone_to_the_byte() {
     for (change, status) in changes {
         world.handoff(change).ok();
         assert_eq!(world.handoff(&["show", &id, "--json"]).json()["status"], status);
-        assert_eq!(world.read(file(&world, &id)).to_lowercase().contains("sqlite"), change[0] != "edit");
+        assert_eq!(
+            world.read(file(&world, &id)).to_lowercase().contains("sqlite"),
+            change[0] != "edit"
+        );
         assert_has(&world.read(file(&world, &id)), &["**Tags**: mine"]);
         world.handoff(&["undo"]).ok();
-        assert_eq!((world.read(file(&world, &id)), found(&world, &[], "id")), (before.clone(), vec![id.clone()]));
+        assert_eq!(
+            (world.read(file(&world, &id)), found(&world, &[], "id")),
+            (before.clone(), vec![id.clone()])
+        );
     }
 }
 
@@ -80,7 +94,8 @@ fn forget_leaves_no_word_of_it_even_after_a_rebuild() {
     let id = remember(&world, "We use Redis at Zanzibar", &[]);
     remember(&world, "We keep Redis small", &[]);
     assert_has(
-        &world.read(root(&world).join("backups").read_dir().unwrap().next().unwrap().unwrap().path()),
+        &world
+            .read(root(&world).join("backups").read_dir().unwrap().next().unwrap().unwrap().path()),
         &["Zanzibar"],
     );
     world.handoff(&["forget", &id]).ok();
@@ -108,15 +123,20 @@ fn the_project_is_the_same_in_a_worktree_and_a_clone_but_not_in_a_namesake() {
     world.git(&["remote", "add", "origin", "git@example.com:acme/kiln.git"]);
     remember(&world, "I prefer short functions", &[]);
     world.git(&["worktree", "add", "../second"]);
-    for (folder, origin) in [("clone", "https://example.com/acme/kiln"), ("namesake", "https://example.com/other/kiln")]
+    for (folder, origin) in
+        [("clone", "https://example.com/acme/kiln"), ("namesake", "https://example.com/other/kiln")]
     {
         world.git(&["clone", ".", &format!("../{folder}")]);
         world.git(&["-C", &format!("../{folder}"), "remote", "set-url", "origin", origin]);
     }
     for (folder, is_known) in [("second", true), ("clone", true), ("namesake", false)] {
         let mut again = world.command(plugin::staged().join("bin/handoff"));
-        let receipt =
-            Ran::of(again.args(["remember", "I prefer short functions"]).current_dir(world.root.join(folder))).ok();
+        let receipt = Ran::of(
+            again
+                .args(["remember", "I prefer short functions"])
+                .current_dir(world.root.join(folder)),
+        )
+        .ok();
         assert_eq!(receipt.contains("Already"), is_known, "{folder}");
     }
     remember(&world, "In all projects, sign commits", &[]);

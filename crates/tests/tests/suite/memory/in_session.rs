@@ -27,8 +27,10 @@ fn a_prompt_saves_resolves_and_undoes_and_a_question_does_nothing() {
         "remember a mistake here",
         "undo",
     ];
-    let replies: String =
-        prompts.iter().map(|prompt| format!("> {prompt}\n{}\n\n", added_context(&claude.say(prompt)))).collect();
+    let replies: String = prompts
+        .iter()
+        .map(|prompt| format!("> {prompt}\n{}\n\n", added_context(&claude.say(prompt))))
+        .collect();
     insta::with_settings!({ filters => varying() }, { insta::assert_snapshot!(replies) });
     assert_eq!(found(&world, &["--type", "blocker"], "status"), ["active", "resolved"]);
     assert_lacks(&everything(&world), &["mistake"]);
@@ -50,29 +52,48 @@ fn current_memories_join_the_brief_and_layer_1_and_closed_ones_never_do() {
     remember(&world, "I prefer small commits", &["--global"]);
     remember(&world, "I prefer yaml", &["--project", "atlas"]);
 
-    let (brief, restored) = (Simulated::with_id(&world, "next").start("startup"), claude.compact("Work went on."));
+    let (brief, restored) =
+        (Simulated::with_id(&world, "next").start("startup"), claude.compact("Work went on."));
     insta::with_settings!({ filters => varying() }, { insta::assert_snapshot!(brief) });
     assert_has(
         &restored,
-        &["Redis for jobs", "access the bucket", "small commits", "SQLite for jobs\" (since resolved or replaced)"],
+        &[
+            "Redis for jobs",
+            "access the bucket",
+            "small commits",
+            "SQLite for jobs\" (since resolved or replaced)",
+        ],
     );
     assert_lacks(&restored, &["VPN", "tabs", "yaml"]);
     assert_lacks(section(&restored, "Decisions"), &["SQLite"]);
 
-    (0..45).for_each(|number| _ = remember(&world, &format!("I prefer style {number} {}", "很长😀".repeat(60)), &[]));
+    (0..45).for_each(|number| {
+        _ = remember(&world, &format!("I prefer style {number} {}", "很长😀".repeat(60)), &[])
+    });
     let brief = Simulated::with_id(&world, "next").start("startup");
-    assert!(brief.encode_utf16().count() <= 1_500 && brief.contains("bucket") && brief.contains("Redis"), "{brief}");
+    assert!(
+        brief.encode_utf16().count() <= 1_500
+            && brief.contains("bucket")
+            && brief.contains("Redis"),
+        "{brief}"
+    );
 }
 
 #[test]
 fn a_familiar_error_is_told_once_and_a_resolved_one_as_a_past_fix() {
     let world = World::new();
-    let id = remember(&world, "Staging is down: remaining connection slots are reserved", &["--type", "blocker"]);
+    let id = remember(
+        &world,
+        "Staging is down: remaining connection slots are reserved",
+        &["--type", "blocker"],
+    );
     let fail = |claude: &Simulated<'_>, error: &str| {
         added_context(&claude.call("Bash", json!({ "command": "make migrate" }), Err(error)))
     };
-    let (claude, error) =
-        (Simulated::new(&world), "Exit code 2\nFATAL: remaining connection slots are reserved for superusers");
+    let (claude, error) = (
+        Simulated::new(&world),
+        "Exit code 2\nFATAL: remaining connection slots are reserved for superusers",
+    );
     assert_eq!(fail(&claude, "Exit code 1\nerror: connection refused"), "");
     assert_has(&fail(&claude, error), &["an open blocker", "Staging is down"]);
     assert_eq!(fail(&claude, error), "");

@@ -23,16 +23,23 @@ pub fn remember(world: &World, text: &str, flags: &[&str]) -> String {
 }
 
 pub fn hits(world: &World, arguments: &[&str]) -> Vec<Value> {
-    serde_json::from_value(world.handoff(&[&["search", "--json"], arguments].concat()).json()).unwrap()
+    serde_json::from_value(world.handoff(&[&["search", "--json"], arguments].concat()).json())
+        .unwrap()
 }
 
 /// One field of each hit.
 pub fn found(world: &World, arguments: &[&str], field: &str) -> Vec<String> {
-    hits(world, arguments).iter().map(|hit| hit[field].as_str().unwrap_or("null").to_owned()).collect()
+    hits(world, arguments)
+        .iter()
+        .map(|hit| hit[field].as_str().unwrap_or("null").to_owned())
+        .collect()
 }
 
 fn file(world: &World, id: &str) -> PathBuf {
-    handoff_tests::files_below(&root(world)).into_iter().find(|file| file.ends_with(format!("{id}.md"))).unwrap()
+    handoff_tests::files_below(&root(world))
+        .into_iter()
+        .find(|file| file.ends_with(format!("{id}.md")))
+        .unwrap()
 }
 
 fn change_by_hand(world: &World, id: &str, old: &str, new: &str) {
@@ -57,5 +64,9 @@ fn everything(world: &World) -> String {
 
 fn varying() -> Vec<(&'static str, &'static str)> {
     let times = r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d(:\d\dZ)?)?";
-    vec![(times, "{time}"), (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "{uuid}"), (r"\b[0-9a-f]{7,8}\b", "{id}")]
+    vec![
+        (times, "{time}"),
+        (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "{uuid}"),
+        (r"\b[0-9a-f]{7,8}\b", "{id}"),
+    ]
 }

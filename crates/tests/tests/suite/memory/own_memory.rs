@@ -8,7 +8,10 @@ use super::{remember, varying};
 
 fn with_folder(index: &str) -> (World, PathBuf) {
     let world = World::new();
-    world.write(world.config.join("settings.json"), json!({ "autoMemoryDirectory": "~/notes" }).to_string());
+    world.write(
+        world.config.join("settings.json"),
+        json!({ "autoMemoryDirectory": "~/notes" }).to_string(),
+    );
     let index = world.write(world.home.join("notes/MEMORY.md"), index);
     (world, index)
 }
@@ -21,8 +24,11 @@ fn promoting_keeps_the_form_of_the_index_and_archiving_takes_it_back() {
         "# 项目记忆索引\n## 最近更新\n- 2025-03-02: 旧的\n## 记忆文件列表\n- `old.md` - 旧的\n",
     ] {
         let (world, index) = with_folder(before);
-        let id =
-            remember(&world, "We queue jobs in \"SQLite\": because nobody can run a broker", &["--type", "decision"]);
+        let id = remember(
+            &world,
+            "We queue jobs in \"SQLite\": because nobody can run a broker",
+            &["--type", "decision"],
+        );
         (0..2).for_each(|_| _ = world.handoff(&["promote", &id]).ok());
         shown += &handoff_tests::files_below(&world.home.join("notes"))
             .iter()
@@ -55,12 +61,19 @@ fn what_claude_md_says_is_not_injected_again() {
 
 #[test]
 fn doctor_reports_a_full_index_dead_links_and_unlisted_files() {
-    let (world, index) =
-        with_folder(&format!("- [Gone](gone.md)\n- [Here](<my notes.md>)\n{}", "- a line\n".repeat(201)));
-    ["my notes.md", "stray.md"].iter().for_each(|name| _ = world.write(index.with_file_name(name), "text"));
+    let (world, index) = with_folder(&format!(
+        "- [Gone](gone.md)\n- [Here](<my notes.md>)\n{}",
+        "- a line\n".repeat(201)
+    ));
+    ["my notes.md", "stray.md"]
+        .iter()
+        .for_each(|name| _ = world.write(index.with_file_name(name), "text"));
     assert_has(
         &world.handoff(&["doctor"]).stdout,
         &["lines never loaded: 3", "dead links: gone.md\n", "does not list stray.md\n"],
     );
-    assert_has(&world.handoff(&["promote", &remember(&world, "I prefer tabs", &[])]).failed(), &["is full", "--rule"]);
+    assert_has(
+        &world.handoff(&["promote", &remember(&world, "I prefer tabs", &[])]).failed(),
+        &["is full", "--rule"],
+    );
 }

@@ -6,8 +6,12 @@ use super::{backdate, found, hits, remember};
 #[test]
 fn a_tag_here_then_a_tag_anywhere_then_text_here_then_text_anywhere() {
     let world = World::new();
-    let flags: [&[&str]; 4] =
-        [&["--tag", "pelican"], &["--tag", "pelican", "--project", "atlas"], &[], &["--project", "atlas"]];
+    let flags: [&[&str]; 4] = [
+        &["--tag", "pelican"],
+        &["--tag", "pelican", "--project", "atlas"],
+        &[],
+        &["--project", "atlas"],
+    ];
     let ids: Vec<String> = (0..)
         .zip(flags)
         .map(|(number, flags)| remember(&world, &format!("The pelican is number {number}"), flags))
@@ -32,8 +36,14 @@ fn plain_language_and_flags_filter_alike() {
     ] {
         assert_eq!(found(&world, query, "id"), [&*new], "{query:?}");
     }
-    assert_eq!(found(&world, &["what did we decide about the database?"], "id"), [&*new, &*old, &*preference]);
-    assert_eq!((found(&world, &["显示偏好"], "id"), hits(&world, &["decision tree"]).len()), (vec![preference], 1));
+    assert_eq!(
+        found(&world, &["what did we decide about the database?"], "id"),
+        [&*new, &*old, &*preference]
+    );
+    assert_eq!(
+        (found(&world, &["显示偏好"], "id"), hits(&world, &["decision tree"]).len()),
+        (vec![preference], 1)
+    );
     remember(&world, "We decided to prune the tree", &[]);
     assert_eq!(found(&world, &["decision tree"], "type")[0], "NOTE");
     assert_has(&world.handoff(&["search", "--since", "03/02/2026"]).failed(), &["is not a time"]);
@@ -58,11 +68,17 @@ fn one_search_covers_every_source_with_memories_first_and_show_opens_each() {
     let sources: Vec<&str> = all.iter().map(|hit| hit["source"].as_str().unwrap()).collect();
     assert_eq!(
         (sources, &all[1]["type"]),
-        (vec!["memory", "auto-memory", "rule", "handoff", "session", "session", "log"], &"feedback".into())
+        (
+            vec!["memory", "auto-memory", "rule", "handoff", "session", "session", "log"],
+            &"feedback".into()
+        )
     );
     for hit in &all {
         let shown = world.handoff(&["show", hit["id"].as_str().unwrap()]).ok();
-        assert!(shown.contains("对账") && hit["timestamp"].is_string() && hit["status"].is_string(), "{hit}");
+        assert!(
+            shown.contains("对账") && hit["timestamp"].is_string() && hit["status"].is_string(),
+            "{hit}"
+        );
         assert_lacks(&format!("{shown}{hit}"), &["Zx81"]);
     }
     for value in ["qx7_run-42", "src/jobs/recon.rs"] {
@@ -76,7 +92,11 @@ fn results_stay_short() {
     let world = World::new();
     let claude = Simulated::new(&world);
     (0..40).for_each(|number| {
-        _ = claude.say(&format!("{number} {} the pelican {}", "before ".repeat(900), "after ".repeat(900)))
+        _ = claude.say(&format!(
+            "{number} {} the pelican {}",
+            "before ".repeat(900),
+            "after ".repeat(900)
+        ))
     });
     let printed = world.handoff(&["search", "pelican"]).ok();
     assert!(printed.len() < 6_000 && printed.contains("before the pelican after"), "{printed}");

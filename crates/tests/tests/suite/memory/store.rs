@@ -50,10 +50,17 @@ fn the_original_skills_store_opens_as_it_is_and_keeps_its_own_fields() {
         (&json!("Queue jobs in SQLite with WAL"), 1)
     );
     assert_eq!(
-        [&after["theirs"], &after["memories"][0]["source"], &after["memories"][1]["context"]["line"]],
+        [
+            &after["theirs"],
+            &after["memories"][0]["source"],
+            &after["memories"][1]["context"]["line"]
+        ],
         [&json!(1), &json!("hook"), &json!("12")]
     );
-    assert_eq!([&after["memories"][0]["status"], &after["memories"][1]["status"]], ["resolved", "archived"]);
+    assert_eq!(
+        [&after["memories"][0]["status"], &after["memories"][1]["status"]],
+        ["resolved", "archived"]
+    );
     assert_has(
         &world.read(file(&world, DECISION)),
         &["## Decision\r\nQueue jobs in Redis\r\n", "## My own section\r\nAsk about pelicans\r\n"],
@@ -62,7 +69,9 @@ fn the_original_skills_store_opens_as_it_is_and_keeps_its_own_fields() {
 
 #[test]
 fn a_lost_or_corrupt_index_is_rebuilt_with_nothing_missing() {
-    for (damage, keeps_cache) in [(None, true), (None, false), (Some("{\"memories\": [{"), true), (Some(""), false)] {
+    for (damage, keeps_cache) in
+        [(None, true), (None, false), (Some("{\"memories\": [{"), true), (Some(""), false)]
+    {
         let world = original_store();
         (0..3).for_each(|number| _ = remember(&world, &format!("Port {number} is taken"), &[]));
         let (before, path) = (index(&world), root(&world).join("index.json"));
@@ -71,7 +80,14 @@ fn a_lost_or_corrupt_index_is_rebuilt_with_nothing_missing() {
             fs::remove_dir_all(root(&world).join(".local")).unwrap();
         }
         assert_eq!(hits(&world, &[]).len(), 4);
-        for key in ["memories", "tags_index", "project_index", "session_index", "memories_by_type", "theirs"] {
+        for key in [
+            "memories",
+            "tags_index",
+            "project_index",
+            "session_index",
+            "memories_by_type",
+            "theirs",
+        ] {
             assert_eq!(index(&world)[key], before[key], "{damage:?} {keeps_cache}");
         }
     }
@@ -97,7 +113,8 @@ fn sixty_four_parallel_saves_all_land_and_the_same_one_lands_once() {
     let world = &World::new();
     std::thread::scope(|scope| {
         (0..72).for_each(|number: usize| {
-            _ = scope.spawn(move || remember(world, &format!("Port {} is taken", number.min(63)), &[]))
+            _ = scope
+                .spawn(move || remember(world, &format!("Port {} is taken", number.min(63)), &[]))
         });
     });
     assert_eq!(
@@ -111,14 +128,20 @@ fn backups_are_daily_and_kept_for_thirty_days() {
     let world = World::new();
     let old = world.write(root(&world).join("backups/index-2020-01-01.json"), "{}");
     (0..2).for_each(|number| _ = remember(&world, &format!("Port {number} is taken"), &[]));
-    assert_eq!((old.exists(), root(&world).join("backups").read_dir().unwrap().count()), (false, 1));
+    assert_eq!(
+        (old.exists(), root(&world).join("backups").read_dir().unwrap().count()),
+        (false, 1)
+    );
 }
 
 #[test]
 fn a_large_store_also_notices_a_file_that_was_changed_in_place() {
     let world = World::new();
     (0..2_100).for_each(|number| {
-        _ = world.write(root(&world).join(format!("notes/n{number}.md")), format!("Port {number} is taken"))
+        _ = world.write(
+            root(&world).join(format!("notes/n{number}.md")),
+            format!("Port {number} is taken"),
+        )
     });
     assert_eq!(found(&world, &["2099"], "id"), ["n2099"]);
     change_by_hand(&world, "n1234", "taken", "free");
@@ -127,7 +150,8 @@ fn a_large_store_also_notices_a_file_that_was_changed_in_place() {
     assert_eq!(found(&world, &["pelican"], "id"), ["n2000"]);
     change_by_hand(&world, "n2001", "taken", "free");
     assert_has(&world.handoff(&["remember", "Port 2001 is taken"]).ok(), &["Total memories: 2101"]);
-    let added = ["I can't reach the pelican", "I prefer herons"].map(|text| remember(&world, text, &[]));
+    let added =
+        ["I can't reach the pelican", "I prefer herons"].map(|text| remember(&world, text, &[]));
     assert_eq!(found(&world, &[], "id")[..2], [&*added[1], &*added[0]]);
     assert_eq!(
         (&index(&world)["memories"][1]["id"], &index(&world)["total_memories"]),

@@ -8,9 +8,12 @@ use super::{change_by_hand, everything, found, remember, root};
 /// Two machines that share these memories, and their remote.
 fn in_step<const N: usize>(texts: [&str; N]) -> (World, World, PathBuf, [String; N]) {
     let (first, second) = (World::new(), World::new());
-    let (remote, ids) = (first.root.join("remote.git"), texts.map(|text| remember(&first, text, &[])));
+    let (remote, ids) =
+        (first.root.join("remote.git"), texts.map(|text| remember(&first, text, &[])));
     first.git(&["init", "--bare", remote.to_str().unwrap()]);
-    [&first, &second].iter().for_each(|world| _ = world.handoff(&["sync", remote.to_str().unwrap()]).ok());
+    [&first, &second]
+        .iter()
+        .for_each(|world| _ = world.handoff(&["sync", remote.to_str().unwrap()]).ok());
     (first, second, remote, ids)
 }
 
@@ -22,8 +25,10 @@ fn meet(first: &World, second: &World) -> String {
 }
 
 fn states(world: &World) -> Vec<String> {
-    let (texts, statuses) =
-        (found(world, &["port", "--type=note"], "text"), found(world, &["port", "--type=note"], "status"));
+    let (texts, statuses) = (
+        found(world, &["port", "--type=note"], "text"),
+        found(world, &["port", "--type=note"], "status"),
+    );
     let mut states: Vec<String> =
         texts.iter().zip(statuses).map(|(text, status)| format!("{text}: {status}")).collect();
     states.sort();
@@ -42,9 +47,12 @@ fn changes_made_apart_all_survive_and_no_log_leaves() {
     assert_lacks(&meet(&first, &second), &["both sides"]);
     assert_eq!(states(&second), ["Port 11: archived", "Port 3: active", "Port 4: active"]);
     assert_lacks(&everything(&second), &["Zanzibar"]);
-    let sent = first.git(&["-C", remote.to_str().unwrap(), "log", "--all", "--name-only", "--format="]);
+    let sent =
+        first.git(&["-C", remote.to_str().unwrap(), "log", "--all", "--name-only", "--format="]);
     assert!(
-        sent.lines().all(|path| path.starts_with("notes/") || path.starts_with("forgotten/") || path.is_empty()),
+        sent.lines().all(|path| path.starts_with("notes/")
+            || path.starts_with("forgotten/")
+            || path.is_empty()),
         "{sent}"
     );
     assert_eq!(second.handoff(&["sync"]).ok(), "In step. Sent: 0; received: 0.\n");
@@ -58,7 +66,10 @@ fn a_true_conflict_keeps_both_versions() {
     first.handoff(&["forget", &half]).ok();
     second.handoff(&["edit", &half, "Port 2 north"]).ok();
     assert_eq!(meet(&first, &second).matches("changed on both sides").count(), 2);
-    assert_eq!(states(&first), ["Port 1 east: active", "Port 1 west: active", "Port 2 north: active"]);
+    assert_eq!(
+        states(&first),
+        ["Port 1 east: active", "Port 1 west: active", "Port 2 north: active"]
+    );
 }
 
 #[test]

@@ -30,8 +30,14 @@ fn fifteen_compactions(version: &str) {
         .with("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
         .with("CLAUDE_CODE_ENABLE_TASKS", "1");
     let mut claude = Headless::start(&world, &[]);
-    let task = tool("TaskCreate", json!({ "subject": "Backfill the ledger", "description": "All of March" }));
-    let write = tool("Write", json!({ "file_path": world.project.join("src/ledger.rs"), "content": "fn post() {}\n" }));
+    let task = tool(
+        "TaskCreate",
+        json!({ "subject": "Backfill the ledger", "description": "All of March" }),
+    );
+    let write = tool(
+        "Write",
+        json!({ "file_path": world.project.join("src/ledger.rs"), "content": "fn post() {}\n" }),
+    );
     claude.turn("Build the ledger. Never push to main.", [task, write]);
     claude.ask("不要改数据库结构");
     claude.ask("Don't add new dependencies.");
@@ -50,17 +56,29 @@ fn fifteen_compactions(version: &str) {
     assert_has(rules, &["Never push to main.", "不要改数据库结构"]);
     assert_has(
         rules,
-        &["\"Don't add new dependencies.\"\n  - Later, and overriding it where they conflict: #6 \"You can add"],
+        &[
+            "\"Don't add new dependencies.\"\n  - Later, and overriding it where they conflict: #6 \"You can add",
+        ],
     );
     assert_lacks(rules, &["retry", "report"]);
     assert_has(
         &restored,
-        &["[to do] Backfill the ledger", "src/ledger.rs", "Queue jobs in SQLite", "Left out for lack of room"],
+        &[
+            "[to do] Backfill the ledger",
+            "src/ledger.rs",
+            "Queue jobs in SQLite",
+            "Left out for lack of room",
+        ],
     );
     let layer2 = world.read(world.layer(2, &claude.session));
-    (0..60).for_each(|number| assert_eq!(layer2.matches(&format!("> {}\n", chatter(number))).count(), 1));
+    (0..60).for_each(|number| {
+        assert_eq!(layer2.matches(&format!("> {}\n", chatter(number))).count(), 1)
+    });
     assert_eq!(layer2.matches("### Summary ").count(), 16);
-    assert_eq!((world.hook_errors(), world.git(&["status", "--porcelain"])), (String::new(), "?? src/\n".to_owned()));
+    assert_eq!(
+        (world.hook_errors(), world.git(&["status", "--porcelain"])),
+        (String::new(), "?? src/\n".to_owned())
+    );
     assert_has(
         &world.handoff(&["doctor"]).stdout,
         &[&format!("ok      Claude Code: {version}; the oldest supported is {OLDEST_HOST}")],
@@ -90,12 +108,23 @@ fn an_automatic_compaction_in_mid_turn_after_a_cd_restores_to_that_turn() {
         let world = world();
         let mut claude = Headless::start(&world, &[]);
         claude.ask("From now on, write comments in British English.");
-        let requests =
-            claude.turn("Build it.", [bash("mkdir web && cd web"), bash("make site").at(370_000), text("Done.")]);
-        assert_eq!(requests.iter().map(Request::is_compaction).collect::<Vec<_>>(), [false, false, true, false]);
-        assert_has(&requests[2].latest(), &["[R1] From now on, write comments in British English."]);
+        let requests = claude.turn(
+            "Build it.",
+            [bash("mkdir web && cd web"), bash("make site").at(370_000), text("Done.")],
+        );
+        assert_eq!(
+            requests.iter().map(Request::is_compaction).collect::<Vec<_>>(),
+            [false, false, true, false]
+        );
+        assert_has(
+            &requests[2].latest(),
+            &["[R1] From now on, write comments in British English."],
+        );
         let layer2 = world.layer(2, &claude.session);
-        assert_has(&requests[3].restored(), &["British English", "`make site`", layer2.to_str().unwrap()]);
+        assert_has(
+            &requests[3].restored(),
+            &["British English", "`make site`", layer2.to_str().unwrap()],
+        );
         assert!(layer2.exists() && !world.project.join("web/.claude").exists());
         assert_eq!(world.hook_errors(), "");
     });
@@ -107,8 +136,16 @@ fn a_subagents_compaction_neither_gets_nor_changes_the_parents_text() {
         let world = world();
         let mut claude = Headless::start(&world, &[]);
         claude.ask("Never push to main.");
-        claude.api.script().subagent.extend([bash("echo one"), bash("echo two").at(370_000), text("Surveyed.")]);
-        claude.api.script().summaries.push_back("DECISION: The helper reads files in reverse".to_owned());
+        claude.api.script().subagent.extend([
+            bash("echo one"),
+            bash("echo two").at(370_000),
+            text("Surveyed."),
+        ]);
+        claude
+            .api
+            .script()
+            .summaries
+            .push_back("DECISION: The helper reads files in reverse".to_owned());
         let agent = json!({ "description": "Survey", "prompt": "Always survey twice.", "subagent_type": "general-purpose", "run_in_background": false });
         let requests = claude.turn("Survey the code.", [tool("Agent", agent)]);
         assert!(requests.iter().any(|request| request.is_subagent && request.is_compaction()));

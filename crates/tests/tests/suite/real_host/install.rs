@@ -19,9 +19,12 @@ pub fn clone_of_this(world: &World) -> PathBuf {
     let clone = world.root.join("clone");
     fs::create_dir(&clone).unwrap();
     let entries = fs::read_dir(plugin::repository()).unwrap().map(|entry| entry.unwrap());
-    let sources = entries.filter(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
+    let sources =
+        entries.filter(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
     Ran::of(world.command("cp").arg("-R").args(sources.map(|entry| entry.path())).arg(&clone)).ok();
-    for arguments in [&["init"][..], &["add", "--all"], &["commit", "-m", "Release"], &["clean", "-fdX"]] {
+    for arguments in
+        [&["init"][..], &["add", "--all"], &["commit", "-m", "Release"], &["clean", "-fdX"]]
+    {
         world.git(&[&["-C", clone.to_str().unwrap()], arguments].concat());
     }
     clone
@@ -32,7 +35,10 @@ pub fn with_release(world: World) -> (World, PathBuf) {
     let folder = world.root.join("releases");
     let mut pack = world.command(plugin::repository().join("scripts/release.sh"));
     let archive = Ran::of(plugin::with_rust(&mut pack).arg("pack").arg(&folder)).ok();
-    (world.with("AUTO_HANDOFF_RELEASE_URL", &format!("file://{}", folder.display())), archive.trim().into())
+    (
+        world.with("AUTO_HANDOFF_RELEASE_URL", &format!("file://{}", folder.display())),
+        archive.trim().into(),
+    )
 }
 
 pub fn assert_restores(world: &World) {
@@ -49,7 +55,10 @@ fn the_manifests_are_valid() {
         let world = world();
         for manifest in ["plugin.json", "marketplace.json"] {
             let path = plugin::staged().join(".claude-plugin").join(manifest);
-            assert_has(&world.claude(&["plugin", "validate", path.to_str().unwrap()]).ok(), &["Validation passed"]);
+            assert_has(
+                &world.claude(&["plugin", "validate", path.to_str().unwrap()]).ok(),
+                &["Validation passed"],
+            );
         }
     });
 }
@@ -58,8 +67,10 @@ fn the_manifests_are_valid() {
 fn installing_twice_and_uninstalling_leaves_linked_settings_as_they_began() {
     isolated(|| {
         let world = world();
-        let (real, link) =
-            (world.write(world.home.join("dotfiles/settings.json"), SETTINGS), world.config.join("settings.json"));
+        let (real, link) = (
+            world.write(world.home.join("dotfiles/settings.json"), SETTINGS),
+            world.config.join("settings.json"),
+        );
         symlink(&real, &link).unwrap();
         insta::assert_snapshot!(world.steady(&install(&world).ok()));
         let once = world.read(&real);
@@ -69,7 +80,10 @@ fn installing_twice_and_uninstalling_leaves_linked_settings_as_they_began() {
 
         assert_restores(&world);
         assert!(world.home.join("ran").exists(), "the user's own hook no longer runs");
-        assert_has(&Ran::of(world.command("handoff").arg("doctor")).ok(), &["ok      hooks", "ok      status line"]);
+        assert_has(
+            &Ran::of(world.command("handoff").arg("doctor")).ok(),
+            &["ok      hooks", "ok      status line"],
+        );
 
         Ran::of(world.command("handoff").arg("uninstall")).ok();
         assert_eq!((world.read(&real), fs::read_link(&link).unwrap()), (SETTINGS.to_owned(), real));
@@ -85,7 +99,10 @@ fn invalid_settings_stop_the_install_and_are_left_alone() {
         let world = world();
         let settings = world.write(world.config.join("settings.json"), "{ \"model\": ");
         assert_has(&install(&world).failed(), &["settings.json is not valid JSON"]);
-        assert_eq!((world.read(settings), world.data().exists()), ("{ \"model\": ".to_owned(), false));
+        assert_eq!(
+            (world.read(settings), world.data().exists()),
+            ("{ \"model\": ".to_owned(), false)
+        );
     });
 }
 
@@ -111,7 +128,12 @@ fn piped_to_bash_it_clones_the_repository_that_it_is_given() {
         let script = fs::read(clone.join("install.sh")).unwrap();
         assert_has(&Ran::with_input(&mut world.command("bash"), &script).failed(), &["--repo URL"]);
         Ran::with_input(
-            world.command("bash").args(["-s", "--", "--repo", &format!("file://{}", clone.display())]),
+            world.command("bash").args([
+                "-s",
+                "--",
+                "--repo",
+                &format!("file://{}", clone.display()),
+            ]),
             &script,
         )
         .ok();

@@ -14,7 +14,8 @@ use super::world;
 
 /// Returns the plugin's folder in Claude Code's cache.
 fn install_from_git(world: &World) -> PathBuf {
-    let source = json!({ "source": "url", "url": format!("file://{}", clone_of_this(world).display()) });
+    let source =
+        json!({ "source": "url", "url": format!("file://{}", clone_of_this(world).display()) });
     let listing = json!({ "name": "auto-handoff", "owner": { "name": "tests" }, "plugins": [{ "name": "auto-handoff", "source": source }] });
     world.write(world.root.join("market/.claude-plugin/marketplace.json"), listing.to_string());
     add_and_install(world, "market");
@@ -35,7 +36,10 @@ fn messages_at_a_start(world: &World) -> String {
     let mut claude = Headless::bare(world, &["--include-hook-events", "--allowedTools=Write"]);
     claude.turn(
         "Hello.",
-        [tool("Write", json!({ "file_path": world.project.join("big"), "content": "x".repeat(300_000) }))],
+        [tool(
+            "Write",
+            json!({ "file_path": world.project.join("big"), "content": "x".repeat(300_000) }),
+        )],
     );
     let responses = claude.events.iter().filter(|event| event["subtype"] == "hook_response");
     let said = responses
@@ -55,8 +59,9 @@ fn the_first_start_builds_with_cargo_and_the_session_loses_nothing() {
         let lent = plugin::with_rust(&mut with_rust)
             .env("CARGO_TARGET_DIR", plugin::work_dir().join("clone-target"))
             .get_envs();
-        world.variables =
-            lent.map(|(name, value)| (name.display().to_string(), value.unwrap().display().to_string())).collect();
+        world.variables = lent
+            .map(|(name, value)| (name.display().to_string(), value.unwrap().display().to_string()))
+            .collect();
 
         let mut claude = Headless::bare(&world, &[]);
         claude.turn("Never push to main.", [bash("true")]);
@@ -65,7 +70,9 @@ fn the_first_start_builds_with_cargo_and_the_session_loses_nothing() {
             std::thread::sleep(Duration::from_millis(500));
         }
         assert_eq!(outcome(&world), "ready\n", "{}", world.read(world.data().join("fetched/log")));
-        assert!(fs::read(cached.join("bin/handoff-post-tool-use")).unwrap().starts_with(b"\x7fELF"));
+        assert!(
+            fs::read(cached.join("bin/handoff-post-tool-use")).unwrap().starts_with(b"\x7fELF")
+        );
         claude.compact("Work went on.");
         assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
     });
@@ -79,7 +86,10 @@ fn the_first_start_takes_a_release_archive_and_tells_the_user_once() {
         assert_eq!(messages_at_a_start(&world).matches("/handoff-setup").count(), 1);
         wait_until("the binaries are there", || outcome(&world) == "ready\n");
         assert_lacks(&messages_at_a_start(&world), &["/handoff-setup"]);
-        assert_has(&Headless::bare(&world, &[]).command("/handoff-setup"), &["Set up the status line"]);
+        assert_has(
+            &Headless::bare(&world, &[]).command("/handoff-setup"),
+            &["Set up the status line"],
+        );
         assert_restores(&world);
         assert_lacks(&Ran::of(world.command("handoff").arg("doctor")).ok(), &["note "]);
 
@@ -102,7 +112,10 @@ fn a_checkout_works_and_is_never_changed() {
         wait_until("the binaries are there", || outcome(&world) == "ready\n");
         assert_restores(&world);
         assert_has(&world.handoff(&["doctor"]).ok(), &["ok      hooks"]);
-        assert_eq!(world.git(&["-C", clone.to_str().unwrap(), "status", "--porcelain", "--ignored"]), "");
+        assert_eq!(
+            world.git(&["-C", clone.to_str().unwrap(), "status", "--porcelain", "--ignored"]),
+            ""
+        );
     });
 }
 
@@ -125,7 +138,12 @@ fn with_neither_source_one_message_says_what_to_do() {
     isolated(|| {
         let world = world();
         install_from_git(&world);
-        assert_eq!((messages_at_a_start(&world) + &messages_at_a_start(&world)).matches("Install Rust").count(), 1);
+        assert_eq!(
+            (messages_at_a_start(&world) + &messages_at_a_start(&world))
+                .matches("Install Rust")
+                .count(),
+            1
+        );
         assert_has(&world.handoff(&["doctor"]).failed(), &["the binaries are not there yet"]);
     });
 }

@@ -28,7 +28,10 @@ fn what_one_session_is_told_a_later_one_in_another_worktree_knows() {
         world.project = world.root.join("second");
 
         let mut claude = start(&world);
-        assert_has(&claude.ask("Hello.").text(), &["我们决定用 PostgreSQL", "I prefer \"$(short)\" functions"]);
+        assert_has(
+            &claude.ask("Hello.").text(),
+            &["我们决定用 PostgreSQL", "I prefer \"$(short)\" functions"],
+        );
         assert_has(
             &claude.ask("/recall what did we decide about the database?").latest(),
             &["1. DECISION: 我们决定用 PostgreSQL"],
@@ -45,7 +48,11 @@ fn the_skill_saves_and_searches_without_permission_and_a_known_error_is_pointed_
         world.handoff(&["setup"]).ok();
         let mut claude = Headless::bare(
             &world,
-            &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash(sh fail.sh)"],
+            &[
+                "--plugin-dir",
+                plugin::staged().to_str().unwrap(),
+                "--allowedTools=Bash(sh fail.sh)",
+            ],
         );
         world.write("fail.sh", "echo 'KeyError: STRIPE_KEY' >&2; exit 1");
         let steps = [
@@ -55,7 +62,10 @@ fn the_skill_saves_and_searches_without_permission_and_a_known_error_is_pointed_
             bash("sh fail.sh"),
         ];
         let last = claude.turn("Add payments.", steps).pop().unwrap();
-        assert_has(&last.text(), &["## Look first", "💾 Saved as BLOCKER", "1. BLOCKER: We have no STRIPE_KEY"]);
+        assert_has(
+            &last.text(),
+            &["## Look first", "💾 Saved as BLOCKER", "1. BLOCKER: We have no STRIPE_KEY"],
+        );
         assert_has(&last.latest(), &["This error matches an open blocker"]);
         assert_has(&claude.ask("undo").latest(), &["Removed BLOCKER"]);
         assert_eq!(found(&world, &[], "id").len(), 0);

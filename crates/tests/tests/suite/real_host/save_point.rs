@@ -12,7 +12,8 @@ fn saves_before_compacting(world: &World, flags: &[&str], save_point: u64, compa
         claude.turn("More.", [text("More.").at(tokens)]);
         // The transcript lags, so the figure is sure to be seen only at the next prompt.
         std::thread::sleep(std::time::Duration::from_millis(300));
-        let is_compacted = claude.turn("And?", [text("Yes.").at(tokens)]).iter().any(Request::is_compaction);
+        let is_compacted =
+            claude.turn("And?", [text("Yes.").at(tokens)]).iter().any(Request::is_compaction);
         (world.layer(1, &claude.session).exists(), is_compacted)
     };
     assert_eq!(go_to(save_point - 2_000), (false, false));
@@ -29,7 +30,9 @@ fn on_the_default_model() {
 
 #[test]
 fn on_a_200k_model() {
-    isolated(|| saves_before_compacting(&world(), &["--model", "claude-sonnet-4-6"], 110_000, 167_000));
+    isolated(|| {
+        saves_before_compacting(&world(), &["--model", "claude-sonnet-4-6"], 110_000, 167_000)
+    });
 }
 
 #[test]
@@ -59,8 +62,10 @@ fn the_status_line_shows_its_four_states_in_a_terminal() {
             r#"{"statusLine": {"type": "command", "command": "echo \"it's mine\""}}"#,
         );
         world.handoff(&["setup"]).ok();
-        let terminal = Terminal::start(&world, &["--plugin-dir", plugin::staged().to_str().unwrap()]);
-        for (tokens, line) in [(40_000, "█░░░░░░░░░ 10%/70%"), (208_000, "near save point")] {
+        let terminal =
+            Terminal::start(&world, &["--plugin-dir", plugin::staged().to_str().unwrap()]);
+        for (tokens, line) in [(40_000, "█░░░░░░░░░ 10%/70%"), (208_000, "near save point")]
+        {
             terminal.send(&format!("Go to {tokens}"), [text("Done.").at(tokens)]);
             assert_has(&terminal.wait_for(line), &["it's mine"]);
         }

@@ -10,15 +10,18 @@ use serde_json::json;
 
 use super::world;
 
-const NOTES: &str = "## Decisions\n- Sessions live in cookies\n## Next\n1. Add the logout route in src/auth.rs:40";
+const NOTES: &str =
+    "## Decisions\n- Sessions live in cookies\n## Next\n1. Add the logout route in src/auth.rs:40";
 
 fn start(world: &World) -> Headless {
     Headless::bare(world, &["--plugin-dir", plugin::staged().to_str().unwrap()])
 }
 
 fn only_document(world: &World) -> (String, String) {
-    let files: Vec<_> =
-        fs::read_dir(world.project.join(".claude/handoffs")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> = fs::read_dir(world.project.join(".claude/handoffs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert_eq!(files.len(), 1, "{files:?}");
     (files[0].display().to_string(), world.read(&files[0]))
 }
@@ -30,7 +33,10 @@ fn status_mode_and_config_need_no_model() {
         let mut claude = start(&world);
         assert_has(&claude.command("/handoff-config 80%"), &["threshold 80%"]);
         assert_has(&claude.command("/handoff-mode"), &["Mode: manual"]);
-        assert_has(&claude.command("/handoff-config \"$(touch pwned)' 修复"), &["unexpected argument"]);
+        assert_has(
+            &claude.command("/handoff-config \"$(touch pwned)' 修复"),
+            &["unexpected argument"],
+        );
         assert_has(&claude.command("/handoff-status"), &["mode manual, threshold 80%", "Handoffs"]);
         assert_has(&claude.command("/handoff-resume"), &["nothing to resume"]);
         assert_has(&claude.command("/handoff-config 关闭"), &["is off"]);
@@ -59,9 +65,13 @@ fn a_handoff_survives_clear_once_and_its_rules_survive_the_next_compaction() {
         let world = world();
         let mut claude = start(&world);
         claude.ask("Fix the login. Never push to main.");
-        let request = claude.turn("/handoff 修复登录 it's \"$(touch pwned)\"", [text(NOTES)]).remove(0);
+        let request =
+            claude.turn("/handoff 修复登录 it's \"$(touch pwned)\"", [text(NOTES)]).remove(0);
         let (path, document) = only_document(&world);
-        assert!(path.ends_with("-修复登录-it-s-touch-pwned.md") && !world.project.join("pwned").exists());
+        assert!(
+            path.ends_with("-修复登录-it-s-touch-pwned.md")
+                && !world.project.join("pwned").exists()
+        );
         assert_has(&request.latest(), &[&path, "Your reply will be added"]);
         assert_has(
             &document,
@@ -100,10 +110,17 @@ fn a_session_that_was_killed_is_announced_and_resumed() {
     isolated(|| {
         let world = world().with("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1");
         let mut killed = Headless::start(&world, &[]);
-        let task = tool("TaskCreate", json!({ "subject": "Backfill the ledger", "description": "March" }));
+        let task =
+            tool("TaskCreate", json!({ "subject": "Backfill the ledger", "description": "March" }));
         killed.turn(
             "Build the ledger. 不要改数据库结构",
-            [task, tool("Write", json!({ "file_path": world.project.join("ledger.rs"), "content": "" }))],
+            [
+                task,
+                tool(
+                    "Write",
+                    json!({ "file_path": world.project.join("ledger.rs"), "content": "" }),
+                ),
+            ],
         );
         let mut neighbour = start(&world);
         assert_lacks(&neighbour.ask("What day is it?").text(), &["Backfill"]);
@@ -124,7 +141,12 @@ fn a_session_that_was_killed_is_announced_and_resumed() {
             ],
         );
         assert_eq!(section(&request.text(), "Next step").trim(), "Backfill the ledger");
-        assert!(claude.events.iter().all(|event| event["permission_denials"].as_array().is_none_or(Vec::is_empty)));
+        assert!(
+            claude
+                .events
+                .iter()
+                .all(|event| event["permission_denials"].as_array().is_none_or(Vec::is_empty))
+        );
     });
 }
 

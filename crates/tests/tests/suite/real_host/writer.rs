@@ -47,7 +47,8 @@ fn outcome(world: &World) -> String {
 /// The processes that were started in this world by the writer, or are the writer.
 fn writer_processes(world: &World) -> usize {
     let is_one = |process: &fs::DirEntry| {
-        let [variables, command] = ["environ", "cmdline"].map(|part| world.read(process.path().join(part)));
+        let [variables, command] =
+            ["environ", "cmdline"].map(|part| world.read(process.path().join(part)));
         variables.contains(world.home.to_str().unwrap())
             && (variables.contains("AUTO_HANDOFF_WRITER") || command.contains("\0writer\0"))
     };
@@ -57,7 +58,9 @@ fn writer_processes(world: &World) -> usize {
 /// The breakpoints move with each request, and lone text is sent in two shapes.
 fn as_cached(value: &Value) -> Value {
     match value {
-        Value::Array(items) if items.len() == 1 && items[0]["type"] == "text" => items[0]["text"].clone(),
+        Value::Array(items) if items.len() == 1 && items[0]["type"] == "text" => {
+            items[0]["text"].clone()
+        }
         Value::Array(items) => items.iter().map(as_cached).collect(),
         Value::Object(fields) => fields
             .iter()
@@ -72,7 +75,9 @@ fn assert_same_prefix(parent: &Value, fork: &Value) {
     assert_eq!((&fork["model"], &fork["tools"]), (&parent["model"], &parent["tools"]));
     // The first block is the billing line.
     assert_eq!(fork["system"].as_array().unwrap()[1..], parent["system"].as_array().unwrap()[1..]);
-    for (ours, theirs) in fork["messages"].as_array().unwrap().iter().zip(parent["messages"].as_array().unwrap()) {
+    for (ours, theirs) in
+        fork["messages"].as_array().unwrap().iter().zip(parent["messages"].as_array().unwrap())
+    {
         assert_eq!(as_cached(ours), as_cached(theirs));
     }
 }
@@ -106,25 +111,42 @@ fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
         );
         assert_has(
             &world.handoff(&["status"]).ok(),
-            &["wrote its notes", "spent 126k tokens in, 100% of them read from the cache, and 50 out"],
+            &[
+                "wrote its notes",
+                "spent 126k tokens in, 100% of them read from the cache, and 50 out",
+            ],
         );
         assert_has(
-            section(&world.read(world.layer(2, &claude.session)), "2. Key context: architecture and conventions"),
+            section(
+                &world.read(world.layer(2, &claude.session)),
+                "2. Key context: architecture and conventions",
+            ),
             &["Never push", "> Three layers"],
         );
 
-        let lasting =
-            ["Handlers never touch the database", "Rows are streamed", "Excel needs a BOM", "Never push to main."];
+        let lasting = [
+            "Handlers never touch the database",
+            "Rows are streamed",
+            "Excel needs a BOM",
+            "Never push to main.",
+        ];
         claude.compact("Work went on.");
         let restored = claude.turn("Go on.", [bash("true")])[0].restored();
-        assert_has(&restored, &[&lasting[..], &["The header row is half done", "Finish the header row"]].concat());
+        assert_has(
+            &restored,
+            &[&lasting[..], &["The header row is half done", "Finish the header row"]].concat(),
+        );
         claude.compact("More went on.");
         let later = claude.ask("And on.").restored();
         assert_has(&later, &lasting);
         assert_lacks(&later, &["header row", "Fridays"]);
         assert_lacks(&world.stored(), &["Zx81Qw7"]);
         assert_eq!(
-            (claude.api.script().writer_requests.len(), writer_processes(&world), world.hook_errors()),
+            (
+                claude.api.script().writer_requests.len(),
+                writer_processes(&world),
+                world.hook_errors()
+            ),
             (1, 0, String::new())
         );
     });
@@ -134,8 +156,10 @@ fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
 fn it_repeats_the_prefix_of_an_interactive_session_too() {
     isolated(|| {
         let world = small_window();
-        let terminal =
-            Terminal::start(&world, &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash"]);
+        let terminal = Terminal::start(
+            &world,
+            &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash"],
+        );
         terminal.api.script().writer.push_back(text(NOTES));
         terminal.send("Say hello", [text("Greetings.")]);
         terminal.wait_for("Greetings.");
@@ -147,12 +171,9 @@ fn it_repeats_the_prefix_of_an_interactive_session_too() {
 }
 
 fn runs_nothing(world: World) {
-    let hook =
-        json!([{ "hooks": [{ "type": "command", "command": "[ -z \"$AUTO_HANDOFF_WRITER\" ] || touch hook-fired" }] }]);
-    let hooks =
-        json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
-    let settings =
-        json!({ "hooks": hooks, "permissions": { "allow": ["Bash", "Write"], "defaultMode": "acceptEdits" } });
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "[ -z \"$AUTO_HANDOFF_WRITER\" ] || touch hook-fired" }] }]);
+    let hooks = json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
+    let settings = json!({ "hooks": hooks, "permissions": { "allow": ["Bash", "Write"], "defaultMode": "acceptEdits" } });
     world.write(world.config.join("settings.json"), settings.to_string());
     let claude = past_the_save_point(&world, &[], [bash("touch tool-ran"), text(NOTES)], false);
     assert_eq!(outcome(&world), "written");
@@ -169,7 +190,12 @@ fn it_runs_no_tool_and_fires_no_hook() {
 #[test]
 fn nor_does_it_in_the_oldest_supported_release() {
     isolated(|| {
-        runs_nothing(World::new().in_git().with_host(OLDEST_HOST).with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000"))
+        runs_nothing(
+            World::new()
+                .in_git()
+                .with_host(OLDEST_HOST)
+                .with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000"),
+        )
     });
 }
 
@@ -219,8 +245,11 @@ fn at_its_time_limit_it_leaves_no_process_behind() {
         let world = small_window();
         world.handoff(&["config", "writer_timeout", "6"]).ok();
         let stubborn = json!({ "mcpServers": { "stubborn": { "command": "sh", "args": ["-c", "[ -z \"$AUTO_HANDOFF_WRITER\" ] || { trap '' TERM; sleep 600; }"] } } });
-        let _claude = past_the_save_point(&world, &["--mcp-config", &stubborn.to_string()], [], true);
-        wait_until("the writer, its fork and the fork's server run", || writer_processes(&world) >= 3);
+        let _claude =
+            past_the_save_point(&world, &["--mcp-config", &stubborn.to_string()], [], true);
+        wait_until("the writer, its fork and the fork's server run", || {
+            writer_processes(&world) >= 3
+        });
         assert_eq!(outcome(&world), "timed_out");
         wait_until("they are gone", || writer_processes(&world) == 0);
     });

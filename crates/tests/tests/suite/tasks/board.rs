@@ -9,15 +9,21 @@ fn a_task_from_new_to_archive_in_both_languages() {
     for language in ["en", "zh"] {
         let world = World::new().in_git();
         world.handoff(&["config", "language", language]).ok();
-        let mut shown = task(&world, "new|导出 CSV|--step|定列名|--step|流式写入|--next|`write_rows()`");
+        let mut shown =
+            task(&world, "new|导出 CSV|--step|定列名|--step|流式写入|--next|`write_rows()`");
         shown += &task(
             &world,
             "checkpoint|--done|1|--start|2|--decision|逐行写入|--blocker|没有测试数据|--insight|先量再改",
         );
-        shown += &[world.read(BOARD), file_text(&world), world.read(".working-memory/.checkpoint")].concat();
+        shown += &[world.read(BOARD), file_text(&world), world.read(".working-memory/.checkpoint")]
+            .concat();
         shown += &[world.handoff(&["board"]).ok(), world.handoff(&["resume"]).ok()].concat();
-        shown +=
-            &[task(&world, "update|--unblock|--phase|review"), task(&world, "archive"), world.read(BOARD)].concat();
+        shown += &[
+            task(&world, "update|--unblock|--phase|review"),
+            task(&world, "archive"),
+            world.read(BOARD),
+        ]
+        .concat();
         insta::with_settings!({ filters => varying() }, { insta::assert_snapshot!(format!("life_{language}"), shown) });
     }
 }
@@ -28,7 +34,10 @@ fn nothing_is_created_until_there_is_a_task_or_while_it_is_off() {
     assert_has(&world.handoff(&["board"]).ok(), &["No task is open"]);
     assert_has(&world.handoff(&["plans"]).ok(), &["There is no plan"]);
     assert_has(&world.handoff(&["task", "checkpoint"]).failed(), &["handoff task new"]);
-    assert_has(&world.handoff(&["task", "new", "A", "--done", "1"]).failed(), &["no checkpoint \"1\""]);
+    assert_has(
+        &world.handoff(&["task", "new", "A", "--done", "1"]).failed(),
+        &["no checkpoint \"1\""],
+    );
     world.handoff(&["resume"]).failed();
     world.handoff(&["config", "off"]).ok();
     world.handoff(&["task", "new", "A"]).failed();
@@ -63,7 +72,10 @@ fn the_board_is_repaired_without_asking() {
     let text = world.read(&lost);
     std::fs::remove_file(&lost).unwrap();
     world.write(".working-memory/ongoing/by-hand.md", "# Login page\n\n- Next action: draw it\n");
-    assert_has(&world.handoff(&["board"]).ok(), &["Added .working-memory/ongoing/by-hand.md", "marked to rebuild"]);
+    assert_has(
+        &world.handoff(&["board"]).ok(),
+        &["Added .working-memory/ongoing/by-hand.md", "marked to rebuild"],
+    );
     assert_has(&world.read(BOARD), &["⚠️ to rebuild", "| draw it |"]);
     world.write(&lost, text.replace("Next action: none", "Next action: edited by hand"));
     world.handoff(&["board"]).ok();
@@ -89,9 +101,15 @@ fn a_disagreement_stops_the_command_with_the_choices_as_flags() {
         let world = with_disagreement();
         let before = file_text(&world);
         for command in [&["task", "checkpoint", "--next", "x"][..], &["resume"]] {
-            assert_has(&world.handoff(command).failed(), &["--use file", "--use checkpoint", "--use manual"]);
+            assert_has(
+                &world.handoff(command).failed(),
+                &["--use file", "--use checkpoint", "--use manual"],
+            );
         }
-        assert_has(&world.handoff(&["task", "update", "--use", "manual"]).failed(), &["nothing was changed"]);
+        assert_has(
+            &world.handoff(&["task", "update", "--use", "manual"]).failed(),
+            &["nothing was changed"],
+        );
         assert_eq!(file_text(&world), before);
         task(&world, &format!("checkpoint|--use|{side}"));
         assert_eq!((marks(&tasks(&world)[0])[0], files(&world, ".bak").len()), (mark, backups));
@@ -108,7 +126,10 @@ fn a_terminal_asks() {
         "\"$HANDOFF\" task checkpoint",
         "/dev/null",
     ]);
-    assert_has(&Ran::with_input(&mut script, b"7\n2\n").ok(), &["2. The checkpoint is newer", "Saved Export CSV"]);
+    assert_has(
+        &Ran::with_input(&mut script, b"7\n2\n").ok(),
+        &["2. The checkpoint is newer", "Saved Export CSV"],
+    );
     assert_eq!(marks(&tasks(&world)[0])[0], "done");
 }
 
@@ -143,7 +164,10 @@ fn only_three_archived_rows_stay_and_every_file_does() {
         task(&world, &format!("new|Job {number}"));
         task(&world, "archive");
     }
-    assert_has(&world.handoff(&["board"]).ok(), &["Recently archived: Job 5 ✅ · Job 4 ✅ · Job 3 ✅\n"]);
+    assert_has(
+        &world.handoff(&["board"]).ok(),
+        &["Recently archived: Job 5 ✅ · Job 4 ✅ · Job 3 ✅\n"],
+    );
     assert_eq!(files_below(&world.project.join(".working-memory/archive")).len(), 5);
 }
 
@@ -182,7 +206,11 @@ fn a_row_that_is_edited_a_file_that_is_renamed_and_a_task_that_is_reopened() {
     let world = with_task(World::new());
     world.write(BOARD, world.read(BOARD).replace("| Fix the columns |", "| Ask design |"));
     assert_has(&task(&world, "checkpoint"), &["Next: Ask design"]);
-    std::fs::rename(&files(&world, ".md")[0], world.project.join(".working-memory/ongoing/renamed.md")).unwrap();
+    std::fs::rename(
+        &files(&world, ".md")[0],
+        world.project.join(".working-memory/ongoing/renamed.md"),
+    )
+    .unwrap();
     task(&world, "archive");
     assert_has(&task(&world, "update|csv|--status|doing"), &["Updated Export CSV | planning 🔄"]);
     assert_eq!(world.read(BOARD).matches("renamed.md").count(), 1);

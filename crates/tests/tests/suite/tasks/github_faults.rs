@@ -18,9 +18,10 @@ fn assert_saved_only_here(world: &World, cause: &str) {
 
 #[test]
 fn logged_out_or_offline_it_is_sent_with_the_next_checkpoint_of_any_task() {
-    for (file, text, cause) in
-        [("hosts.yml", "", "gh auth login"), ("config.yml", "http_unix_socket: /nowhere\n", "cannot be reached")]
-    {
+    for (file, text, cause) in [
+        ("hosts.yml", "", "gh auth login"),
+        ("config.yml", "http_unix_socket: /nowhere\n", "cannot be reached"),
+    ] {
         let (github, world) = backed_up();
         world.write(world.home.join(".config/gh").join(file), text);
         assert_saved_only_here(&world, cause);
@@ -76,7 +77,12 @@ fn a_retry_posts_nothing_twice_wherever_the_first_try_broke() {
         for is_after_effect in [false, true] {
             let github = GitHub::start();
             let world = with_task(clone_of(&github));
-            github.state().faults.push(Fault { request, status: 502, is_after_effect, ..Fault::default() });
+            github.state().faults.push(Fault {
+                request,
+                status: 502,
+                is_after_effect,
+                ..Fault::default()
+            });
             assert_has(
                 &task(&world, "checkpoint|--github|on|--done|1|--blocker|No data|--next|Old"),
                 &["not on GitHub"],

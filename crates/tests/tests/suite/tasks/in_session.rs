@@ -11,10 +11,16 @@ fn the_active_task_is_in_layer_1_and_the_brief_until_it_is_archived() {
     task(&world, "update|--done|1|--next|Write `rows()`");
     let claude = Simulated::new(&world);
     claude.say("Go on with the export.");
-    let wanted = ["\"Export CSV\", checkpoints done: 1 of 3", "next action: \"Write `rows()`\"", "\"Login page\""];
-    for text in
-        [claude.compact("Work went on."), claude.layer(1), Simulated::with_id(&world, "another").start("startup")]
-    {
+    let wanted = [
+        "\"Export CSV\", checkpoints done: 1 of 3",
+        "next action: \"Write `rows()`\"",
+        "\"Login page\"",
+    ];
+    for text in [
+        claude.compact("Work went on."),
+        claude.layer(1),
+        Simulated::with_id(&world, "another").start("startup"),
+    ] {
         assert_has(&text, &wanted);
     }
     task(&world, "archive");
@@ -41,6 +47,12 @@ fn resume_says_when_the_last_session_went_on_after_the_checkpoint() {
     let later = std::time::SystemTime::now() + std::time::Duration::from_secs(90);
     std::fs::File::create(world.project.join("quote.py")).unwrap().set_modified(later).unwrap();
     let text = world.handoff(&["resume"]).ok();
-    assert_has(section(&text, "Where they disagree"), &["went on after the task was saved", "quote.py"]);
-    assert_has(section(&text, "Next step"), &["escape the quotes", "By the board or the plan: Fix the columns"]);
+    assert_has(
+        section(&text, "Where they disagree"),
+        &["went on after the task was saved", "quote.py"],
+    );
+    assert_has(
+        section(&text, "Next step"),
+        &["escape the quotes", "By the board or the plan: Fix the columns"],
+    );
 }

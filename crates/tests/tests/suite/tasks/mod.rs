@@ -36,7 +36,12 @@ fn tasks(world: &World) -> Vec<Value> {
 }
 
 fn marks(task: &Value) -> Vec<&str> {
-    task["checkpoints"].as_array().unwrap().iter().map(|step| step["status"].as_str().unwrap()).collect()
+    task["checkpoints"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step["status"].as_str().unwrap())
+        .collect()
 }
 
 fn files(world: &World, ending: &str) -> Vec<PathBuf> {

@@ -79,7 +79,10 @@ fn each_step_is_judged_by_its_evidence_in_a_fresh_clone_too() {
     insta::with_settings!({ filters => varying() }, { insta::assert_snapshot!(world.handoff(&["plans"]).ok()) });
     world.git(&["clone", ".", "../clone"]);
     world.project = world.root.join("clone");
-    assert_eq!(verdicts(&world), ["done", "done", "not_started", "partly_done", "not_started", "unknown"]);
+    assert_eq!(
+        verdicts(&world),
+        ["done", "done", "not_started", "partly_done", "not_started", "unknown"]
+    );
 }
 
 #[test]
@@ -91,10 +94,17 @@ fn the_last_test_run_confirms_a_step_or_takes_it_back() {
     claude.bash("pytest", "3 passed");
     assert_eq!(verdicts(&world)[2], "partly_done", "the run is older than the files");
     for path in ["src/routes.py", "tests/test_routes.py"] {
-        std::fs::File::open(world.project.join(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        std::fs::File::open(world.project.join(path))
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
     }
     assert_eq!(verdicts(&world)[1..3], ["done", "done"]);
-    claude.call("Bash", json!({ "command": "pytest" }), Err("Exit code 1\nsrc/export.py:1: TypeError"));
+    claude.call(
+        "Bash",
+        json!({ "command": "pytest" }),
+        Err("Exit code 1\nsrc/export.py:1: TypeError"),
+    );
     assert_eq!(verdicts(&world)[1..3], ["partly_done", "partly_done"]);
 }
 
@@ -129,10 +139,14 @@ fn the_index_only_gains_the_rows_that_it_lacks() {
     let before = "# Ours\r\n\r\n| # | File | Problem Solved | By |\r\n|--|--|--|--|\r\n| 7 | gone.md | x | y |\r\n| 8 | Login.md | x | y |\r\n\r\nThe end";
     world.write(path, before);
     world.write(".plan/2026-01-05-login.md", "# Login\n");
-    assert_has(&world.handoff(&["plans"]).ok(), &["lacks 2026-03-02-export.md;", "not there: gone.md\n"]);
+    assert_has(
+        &world.handoff(&["plans"]).ok(),
+        &["lacks 2026-03-02-export.md;", "not there: gone.md\n"],
+    );
     for _ in 0..2 {
         world.handoff(&["plans", "--update-index"]).ok();
-        let row = "| 9 | 2026-03-02-export.md | Export orders \\| refunds as CSV. | |\r\n\r\nThe end";
+        let row =
+            "| 9 | 2026-03-02-export.md | Export orders \\| refunds as CSV. | |\r\n\r\nThe end";
         assert_eq!(world.read(path), before.replace("\r\nThe end", row));
     }
 }
@@ -191,7 +205,9 @@ fn a_mention_a_revert_a_comment_or_an_old_name_is_no_proof() {
     ["Plan", "TODO: add a rate limit later", "Add retry", "Revert \"Add retry\""]
         .iter()
         .for_each(|subject| commit(&world, subject));
-    ["a.py", "b.py"].iter().for_each(|path| _ = world.write(path, "def export(): ...\n# TODO parse\n"));
+    ["a.py", "b.py"]
+        .iter()
+        .for_each(|path| _ = world.write(path, "def export(): ...\n# TODO parse\n"));
     world.git(&["mv", "c.py", "d.py"]);
     commit(&world, "Work");
     world.git(&["mv", ".plan/one.md", ".plan/two.md"]);

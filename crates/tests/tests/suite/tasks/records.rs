@@ -50,7 +50,8 @@ fn a_decision_follows_its_record_and_the_record_its_line() {
     edit_file(&world, "in batches", "in large batches");
     task(&world, "checkpoint");
     assert_eq!(found(&world, &["--type", "decision"], "text"), ["Write in large batches"]);
-    let successor = remember(&world, "Stream through a pipe", &["--type", "decision", "--supersedes", &id]);
+    let successor =
+        remember(&world, "Stream through a pipe", &["--type", "decision", "--supersedes", &id]);
     assert_eq!(tasks(&world)[0]["decisions"], json!(["Stream through a pipe"]));
     world.handoff(&["forget", &successor]).ok();
     assert_lacks(&file_text(&world), &["pipe"]);
@@ -76,7 +77,10 @@ fn two_machines_that_made_the_same_record_keep_one() {
     for world in [&here, &there] {
         assert_lacks(&world.handoff(&["sync", remote.to_str().unwrap()]).ok(), &["both sides"]);
     }
-    assert_eq!((blockers(&there, "status"), &tasks(&there)[0]["blockers"]), (vec!["resolved".to_owned()], &json!([])));
+    assert_eq!(
+        (blockers(&there, "status"), &tasks(&there)[0]["blockers"]),
+        (vec!["resolved".to_owned()], &json!([]))
+    );
 }
 
 #[test]

@@ -71,18 +71,33 @@ fn every_way_of_saving_gives_the_same_tasks_and_an_update_changes_only_its_cells
         |text| text.replace('：', ":"),
     ];
     let clean = tasks(&world_with(str::to_owned));
-    assert_eq!((clean.len(), &clean[0]["decisions"], &clean[0]["next"]), (2, &json!(["按小时汇总"]), &json!("对账")));
-    assert_eq!([marks(&clean[0]), marks(&clean[1])], [["done", "in_progress"], ["done", "not_started"]]);
+    assert_eq!(
+        (clean.len(), &clean[0]["decisions"], &clean[0]["next"]),
+        (2, &json!(["按小时汇总"]), &json!("对账"))
+    );
+    assert_eq!(
+        [marks(&clean[0]), marks(&clean[1])],
+        [["done", "in_progress"], ["done", "not_started"]]
+    );
     for form in forms {
         let world = world_with(form);
         assert_eq!((tasks(&world), world.read(BOARD)), (clean.clone(), form(ODD_BOARD)));
         task(&world, "update|计费|--done|2|--next|上线");
-        let (board, file) = (world.read(BOARD), world.read(".working-memory/ongoing/q2/billing.md"));
+        let (board, file) =
+            (world.read(BOARD), world.read(".working-memory/ongoing/q2/billing.md"));
         let time = &file.split_once("Updated: ").unwrap().1[..23];
-        assert_eq!(board, form(&ODD_BOARD.replace("对账 | 2026/5/3", &format!("上线 | {}", &time[..10]))));
+        assert_eq!(
+            board,
+            form(&ODD_BOARD.replace("对账 | 2026/5/3", &format!("上线 | {}", &time[..10])))
+        );
         assert_eq!(
             file,
-            form(&BILLING.replace("⏳", "✅").replace("：对账", "：上线").replace("2026-05-03 10:00", time))
+            form(
+                &BILLING
+                    .replace("⏳", "✅")
+                    .replace("：对账", "：上线")
+                    .replace("2026-05-03 10:00", time)
+            )
         );
     }
 }
@@ -101,12 +116,17 @@ fn a_checkpoint_file_of_another_shape_loses_nothing() {
 #[test]
 fn a_file_that_cannot_be_read_is_named_and_left_alone() {
     let conflicted = format!("<<<<<<< HEAD\n{BILLING}=======\n>>>>>>> other\n").into_bytes();
-    for (content, cause) in
-        [(b"\xff\xfe#\0".to_vec(), "not UTF-8"), (conflicted, "conflict marks"), (vec![b'x'; 3 << 20], "over 2 MB")]
-    {
+    for (content, cause) in [
+        (b"\xff\xfe#\0".to_vec(), "not UTF-8"),
+        (conflicted, "conflict marks"),
+        (vec![b'x'; 3 << 20], "over 2 MB"),
+    ] {
         let world = world_with(str::to_owned);
         let path = world.write(".working-memory/ongoing/q2/billing.md", &content);
         assert_has(&world.handoff(&["task", "update", "计费"]).failed(), &["billing.md", cause]);
-        assert_eq!((std::fs::read(path).unwrap(), world.read(BOARD)), (content, ODD_BOARD.to_owned()));
+        assert_eq!(
+            (std::fs::read(path).unwrap(), world.read(BOARD)),
+            (content, ODD_BOARD.to_owned())
+        );
     }
 }
