@@ -1,8 +1,10 @@
 #![no_main]
 
-use handoff_core::task::board::{Block, Board};
-use handoff_core::task::{Task, file::TaskFile};
-use handoff_core::text::{Language, sheet::Sheet};
+use handoff_core::internal::board::Task;
+use handoff_core::internal::board::file::TaskFile;
+use handoff_core::internal::board::table::{Block, Board};
+use handoff_core::text::Language;
+use handoff_core::text::sheet::Sheet;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut board = Board::read(Some(Sheet::new(text)), Language::English);

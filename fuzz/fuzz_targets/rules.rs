@@ -1,7 +1,7 @@
 #![no_main]
 
-use handoff_core::memory::{classify, request};
-use handoff_core::session::rules::Rules;
+use handoff_core::internal::memory::{classify, request};
+use handoff_core::internal::session::rules::Rules;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = Rules::default();

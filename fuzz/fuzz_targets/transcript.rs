@@ -1,7 +1,9 @@
 #![no_main]
 
-use handoff_core::host::transcript::{self, Event};
-use handoff_core::host::{shell, speech, tool::ToolCall};
+use handoff_core::internal::host::claude::tool::ToolCall;
+use handoff_core::internal::host::claude::transcript::Event;
+use handoff_core::internal::host::claude::{speech, transcript};
+use handoff_core::internal::shell::steps as shell;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {

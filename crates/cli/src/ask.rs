@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::Result;
-use handoff_core::task::{Choice, Question};
+use handoff_core::internal::board::{Choice, Question};
 use handoff_core::text::Language;
 use handoff_core::tr;
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use handoff_core::config::Config;
-use handoff_core::session::Session;
+use handoff_core::internal::board::commands::Tracker;
+use handoff_core::internal::session::Session;
 use handoff_core::text::Language;
-use handoff_core::tracker::Tracker;
 use handoff_core::{Environment, git};
 
 pub struct Context<'a> {

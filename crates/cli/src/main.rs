@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Parser;
 use handoff_core::Environment;
-use handoff_core::task::Question;
+use handoff_core::internal::board::Question;
 
 use crate::context::Context;
 

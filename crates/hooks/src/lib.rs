@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-pub use handoff_core::hook::Hook;
-use handoff_core::host::{Payload, Reply};
+use handoff_core::Environment;
+use handoff_core::internal::hook;
+pub use handoff_core::internal::hook::Hook;
+use handoff_core::internal::host::claude::{Payload, Reply};
 use handoff_core::store::problems;
-use handoff_core::{Environment, hook};
 
 /// Claude Code writes the input at once. A pipe that is silent for so long will stay so.
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);

@@ -5,8 +5,8 @@ pub mod task;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use handoff_core::memory::Kind;
-use handoff_core::task::integrity::Side;
+use handoff_core::internal::board::integrity::Side;
+use handoff_core::internal::memory::Kind;
 
 #[derive(Parser)]
 #[command(

@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use handoff_core::config;
-use handoff_core::task::Mark;
-use handoff_core::task::integrity::Side;
+use handoff_core::internal::board::Mark;
+use handoff_core::internal::board::integrity::Side;
 
 #[derive(Subcommand)]
 pub enum TaskCommand {

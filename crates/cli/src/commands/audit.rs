@@ -4,16 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use handoff_core::audit::{self, Audit, Compaction, Counts, Fate};
 use handoff_core::config::Config;
-use handoff_core::host::transcript;
-use handoff_core::text::{self, Language, time};
-use handoff_core::{store, tr};
+use handoff_core::internal::audit;
+use handoff_core::internal::audit::{Audit, Compaction, Counts, Fate};
+use handoff_core::internal::host::claude::transcript;
+use handoff_core::text::{Language, time};
+use handoff_core::{store, text, tr};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::args;
 use crate::context::Context;
-use crate::style;
+use crate::{args, style};
 
 /// Less is read before a bar could be seen.
 const LONG_RUN_BYTES: u64 = 64 << 20;
@@ -176,11 +176,7 @@ fn closing(
     )];
     if compactions > 0 {
         lines.push(style::heading(&tr!(language, "The summaries dropped {dropped} of {all} items. Layer 1 would have put back {restored} (↩), and left {rest} (✗) to Layer 2.", "摘要丢掉了 {all} 项中的 {dropped} 项。第 1 层可找回 {restored} 项（↩），另有 {rest} 项（✗）留在第 2 层。")));
-        lines.push(tr!(
-            language,
-            "This matches on wording, so what a summary says in other words counts as dropped. --verbose shows more, and Layer 1 itself.",
-            "这是按字面比对的，摘要换了说法的内容也算作丢掉。加 --verbose 可看到更多条目和第 1 层原文。"
-        ));
+        lines.push(tr!(language, "This matches on wording, so what a summary says in other words counts as dropped. --verbose shows more, and Layer 1 itself.", "这是按字面比对的，摘要换了说法的内容也算作丢掉。加 --verbose 可看到更多条目和第 1 层原文。"));
     }
     lines.push(match imported {
         Some(count) => tr!(

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::config::{self, Config, KEYS, Mode};
-use handoff_core::tr;
+use handoff_core::config::{Config, KEYS, Mode};
+use handoff_core::{config, tr};
 use serde_json::Value;
 
 use crate::context::Context;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::brief::receipts;
 use handoff_core::config::Config;
-use handoff_core::memory::actions::{self, Draft};
-use handoff_core::memory::store::Store;
-use handoff_core::memory::{Memory, promote, sync};
+use handoff_core::internal::board::records;
+use handoff_core::internal::host::claude::promote;
+use handoff_core::internal::memory::actions::Draft;
+use handoff_core::internal::memory::store::Store;
+use handoff_core::internal::memory::{Memory, actions, sync};
+use handoff_core::internal::render::receipts;
 use handoff_core::project::Project;
-use handoff_core::tracker::records;
 use handoff_core::{store, tr};
 
 use crate::args::{MemoryCommand, Remember};
@@ -76,9 +77,7 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Sync { remote } => {
             let sync::Synced { sent, received, conflicts, closed } =
                 sync::run(env, remote.as_deref())?;
-            let conflicts = conflicts.iter().map(|(ours, theirs)| {
-                tr!(language, "\n⚠️ {ours} was changed on both sides. The other version is kept as {theirs}; archive the one that is wrong.", "\n⚠️ {ours} 在两边都有改动，另一个版本保存为 {theirs}；请归档不对的那一个。")
-            });
+            let conflicts = conflicts.iter().map(|(ours, theirs)| tr!(language, "\n⚠️ {ours} was changed on both sides. The other version is kept as {theirs}; archive the one that is wrong.", "\n⚠️ {ours} 在两边都有改动，另一个版本保存为 {theirs}；请归档不对的那一个。"));
             tr!(
                 language,
                 "In step. Sent: {sent}; received: {received}.",
@@ -154,17 +153,7 @@ fn promoted(context: &Context<'_>, memory: &Memory, is_rule: bool) -> Result<Str
 /// Claude Code would go on loading a promoted copy as current.
 fn withdraw(context: &Context<'_>, memory: &Memory) -> Result<String> {
     let copies = promote::withdraw(context.env, memory, &context.project)?;
-    Ok(copies
-        .iter()
-        .map(|copy| copy.display())
-        .map(|copy| {
-            tr!(
-                context.language,
-                "\nTook its promoted copy, {copy}, out of Claude Code's sight. `handoff promote` writes a new one.",
-                "\n已移走它提升后的副本 {copy}。可用 `handoff promote` 重新生成。"
-            )
-        })
-        .collect())
+    Ok(copies.iter().map(|copy| copy.display()).map(|copy| tr!(context.language, "\nTook its promoted copy, {copy}, out of Claude Code's sight. `handoff promote` writes a new one.", "\n已移走它提升后的副本 {copy}。可用 `handoff promote` 重新生成。")).collect())
 }
 
 /// The editor gets a copy, so that the store is not locked meanwhile and the change can be undone.

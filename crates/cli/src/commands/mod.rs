@@ -19,8 +19,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::CommandFactory;
+use handoff_core::internal::writer;
 use handoff_core::store::problems;
-use handoff_core::writer;
 use serde_json::Value;
 
 use crate::args::{Args, Command};

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::memory::summaries;
-use handoff_core::session::retention;
+use handoff_core::internal::memory::summaries;
+use handoff_core::internal::session::retention;
 use handoff_core::{store, tr};
 
 use crate::context::Context;

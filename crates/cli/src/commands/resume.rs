@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use handoff_core::config::Config;
-use handoff_core::handover::resume::{self, Lead};
-use handoff_core::handover::saved::{Saved, Search};
+use handoff_core::internal::resume::recovery::{Recovery, Wish};
+use handoff_core::internal::resume::resumption;
+use handoff_core::internal::resume::resumption::Lead;
+use handoff_core::internal::resume::saved::{Saved, Search};
 use handoff_core::tr;
-use handoff_core::tracker::recovery::{Recovery, Wish};
 use serde_json::{Value, json};
 
 use super::{READING_TIME, print};
@@ -49,10 +50,15 @@ pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Resu
         baseline: recovery.baseline.as_deref(),
     };
     let resumed = match choices.split_first() {
-        Some((saved, others)) => {
-            resume::resume(&search, &Config::load(env)?, saved, others, context.current(), &lead)
-        }
-        None => resume::without_saved(&search, language, &lead),
+        Some((saved, others)) => resumption::resume(
+            &search,
+            &Config::load(env)?,
+            saved,
+            others,
+            context.current(),
+            &lead,
+        ),
+        None => resumption::without_saved(&search, language, &lead),
     };
     let describe = |saved: &Saved<'_>| json!({ "kind": saved.kind(), "name": saved.name(project), "title": saved.title(), "timestamp": saved.at });
     Ok(json!({
@@ -89,7 +95,7 @@ fn find<'a>(
     };
     if let Some(name) = name.filter(|_| issue.is_none() && wish.task.is_none()) {
         match search.named(name, folder) {
-            Ok(saved) if !name.contains(handoff_core::task::FOLDER) => {
+            Ok(saved) if !name.contains(handoff_core::internal::board::FOLDER) => {
                 return Ok((vec![saved], Recovery::default()));
             }
             Err(error) if !tracker.has_task(name) => return Err(error),
@@ -103,7 +109,7 @@ fn find<'a>(
         // A board that cannot be read must not keep a session from being resumed.
         Err(error)
             if !choices.is_empty()
-                && !error.is::<handoff_core::task::Question>()
+                && !error.is::<handoff_core::internal::board::Question>()
                 && wish.side.is_none() =>
         {
             let text = format!("⚠️ {error:#}");

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use handoff_core::config::Config;
-use handoff_core::handover::document::{self, Order};
+use handoff_core::internal::resume::document;
+use handoff_core::internal::resume::document::Order;
 use handoff_core::tr;
 
 use super::READING_TIME;

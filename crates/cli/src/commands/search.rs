@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use anyhow::Result;
-use handoff_core::brief::receipts;
 use handoff_core::config::Config;
-use handoff_core::memory::store::{Care, Store};
+use handoff_core::internal::memory::store::{Care, Store};
+use handoff_core::internal::render::receipts;
+use handoff_core::internal::search;
+use handoff_core::internal::search::query::Filters;
+use handoff_core::internal::search::{Hit, query};
 use handoff_core::project::Project;
 use handoff_core::redact::redact;
-use handoff_core::search::query::{self, Filters};
-use handoff_core::search::{self, Hit};
 
 use crate::args::Search;
 use crate::context::Context;

@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
-use handoff_core::Environment;
 use handoff_core::config::Config;
-use handoff_core::handover::document::{self, Order};
-use handoff_core::host::{Payload, Reply};
-use handoff_core::session::Session;
+use handoff_core::internal::host::claude::{Payload, Reply};
+use handoff_core::internal::resume::document;
+use handoff_core::internal::resume::document::Order;
+use handoff_core::internal::session::Session;
 use handoff_core::text::strip_ansi;
-use handoff_core::tr;
+use handoff_core::{Environment, tr};
 
 use super::{READING_TIME, resume};
 use crate::args::{Args, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};

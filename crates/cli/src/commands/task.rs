@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use handoff_core::task::Mark;
-use handoff_core::task::board::Block;
-use handoff_core::task::changes::Changes;
-use handoff_core::tracker::{Backup, Order, Outcome, overview};
+use handoff_core::internal::board::Mark;
+use handoff_core::internal::board::changes::Changes;
+use handoff_core::internal::board::commands::{Backup, Order, Outcome, overview};
+use handoff_core::internal::board::table::Block;
 use serde_json::json;
 
 use super::print;

@@ -10,11 +10,11 @@ mod settings_file;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::session::retention;
+use handoff_core::internal::session::retention;
 use handoff_core::{Environment, store, tr};
+use settings_file::SettingsFile;
 
 use crate::context::Context;
-use settings_file::SettingsFile;
 
 pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let (env, folder) = (context.env, files::plugin_dir(context.env));

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use handoff_core::host::settings;
+use handoff_core::internal::host::claude::settings;
 use handoff_core::{Environment, store};
 use serde_json::Value;
 
-use super::json_edit::{self, Fields};
+use super::json_edit::{
+    Fields, {self},
+};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

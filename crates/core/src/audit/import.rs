@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::Audit;
 use crate::Environment;
-use crate::brief::save;
 use crate::config::Config;
-use crate::session::Session;
+use crate::internal::save;
+use crate::internal::session::Session;
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Compaction, Counts, Fate, Item, Kind};
-use crate::brief::layer1;
-use crate::session::Layers;
-use crate::session::describe::Describer;
-use crate::session::record::Record;
-use crate::session::record::conversation::Message;
-use crate::text::{self, Phrase, Wording};
+use crate::internal::render::describe::Describer;
+use crate::internal::render::layer1;
+use crate::internal::session::Layers;
+use crate::internal::session::record::Record;
+use crate::internal::session::record::conversation::Message;
+use crate::text;
+use crate::text::{Phrase, Wording};
 
 const MOST_LISTED: usize = 40;
 const SHOWN_UNITS: usize = 200;

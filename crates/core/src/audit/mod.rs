@@ -10,12 +10,12 @@ use serde::Serialize;
 
 pub use self::import::import;
 use self::judge::Judge;
-use crate::Timestamp;
-use crate::host::transcript;
-use crate::session::describe::Describer;
-use crate::session::record::Record;
-use crate::session::{Layers, replay};
-use crate::text::{self, Language};
+use crate::internal::host::claude::transcript;
+use crate::internal::render::describe::Describer;
+use crate::internal::session::record::Record;
+use crate::internal::session::{Layers, replay};
+use crate::text::Language;
+use crate::{Timestamp, text};
 
 /// Its fields are those of `audit --json`.
 #[derive(Serialize)]

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
 use super::{Config, KEYS, Threshold};
-use crate::store::{self, Lock};
-use crate::{Environment, Tokens};
+use crate::store::Lock;
+use crate::{Environment, Tokens, store};
 
 const VERSION: u64 = 1;
 

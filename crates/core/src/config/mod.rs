@@ -6,9 +6,8 @@ mod threshold;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
-
 pub use file::{path, update};
+use serde_json::{Value, json};
 pub use threshold::Threshold;
 
 use crate::Environment;

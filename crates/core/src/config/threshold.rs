@@ -53,11 +53,7 @@ impl FromStr for Threshold {
                 .filter(|tokens| (10_000..=100_000_000).contains(&tokens.0))
                 .map(Self::Tokens),
         };
-        threshold.ok_or_else(|| {
-            anyhow!(
-                "{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"
-            )
-        })
+        threshold.ok_or_else(|| anyhow!("{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"))
     }
 }
 

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::{Call, memory};
-use crate::brief::save;
 use crate::config::Mode;
-use crate::handover::document;
-use crate::host::Reply;
-use crate::host::speech::{self, Speech};
-use crate::host::tool::{ToolCall, ToolKind};
-use crate::session::gauge::{Gauge, Reading};
-use crate::session::{OpenRecord, State, journal};
+use crate::internal::host::claude::speech::Speech;
+use crate::internal::host::claude::tool::{ToolCall, ToolKind};
+use crate::internal::host::claude::{Reply, speech};
+use crate::internal::resume::document;
+use crate::internal::session::gauge::{Gauge, Reading};
+use crate::internal::session::{OpenRecord, State, journal};
+use crate::internal::{save, writer};
 use crate::store::problems;
-use crate::{Environment, tr, writer};
+use crate::{Environment, tr};
 
 /// Claude Code cancels SessionEnd hooks after about 1.5 seconds.
 const EXIT_READING_TIME: Duration = Duration::from_millis(500);
@@ -105,13 +105,9 @@ fn add_handoff_notes(call: &mut Call<'_>) -> Result<Option<Reply>> {
     let notes =
         call.payload.last_assistant_message.as_deref().filter(|_| is_reply).unwrap_or_default();
     let document = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?;
-    Ok(document.map(|path| path.display().to_string()).map(|path| {
-        Reply::Notice(tr!(
-            call.config.language(call.session.env),
-            "[AUTO-HANDOFF] The notes are in {path}. After /clear the work goes on from there; in a new session, use /handoff-resume.",
-            "[AUTO-HANDOFF] 笔记已写入 {path}。/clear 之后会从这里继续；在新会话中请用 /handoff-resume。"
-        ))
-    }))
+    Ok(document
+        .map(|path| path.display().to_string())
+        .map(|path| Reply::Notice(tr!(call.config.language(call.session.env), "[AUTO-HANDOFF] The notes are in {path}. After /clear the work goes on from there; in a new session, use /handoff-resume.", "[AUTO-HANDOFF] 笔记已写入 {path}。/clear 之后会从这里继续；在新会话中请用 /handoff-resume。"))))
 }
 
 fn check_save_point(call: &mut Call<'_>) -> Result<Reply> {

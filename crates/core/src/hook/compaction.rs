@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Call;
-use crate::brief::{layer1, save, steering};
-use crate::host::transcript::{Usage, UsageMark};
-use crate::host::{Reply, summary};
-use crate::session::describe::Describer;
-use crate::session::gauge::Reading;
-use crate::session::record::{Record, Source};
-use crate::session::{Compaction, OpenRecord, Restore};
-use crate::store::{self, problems};
-use crate::text;
+use crate::internal::host::claude::transcript::{Usage, UsageMark};
+use crate::internal::host::claude::{Reply, summary};
+use crate::internal::render::describe::Describer;
+use crate::internal::render::{layer1, steering};
+use crate::internal::save;
+use crate::internal::session::gauge::Reading;
+use crate::internal::session::record::{Record, Source};
+use crate::internal::session::{Compaction, OpenRecord, Restore};
+use crate::store::problems;
+use crate::{store, text};
 
 /// A compaction that has been open for longer was cancelled or failed.
 const LONGEST_COMPACTION_SECONDS: i64 = 20 * 60;

@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::brief::receipts;
-use crate::host::Reply;
-use crate::memory::actions::{self, Draft};
-use crate::memory::request::{self, Request};
-use crate::memory::store::{Store, undo};
-use crate::memory::{familiar, promote, summaries};
+use crate::internal::host::claude::{Reply, promote};
+use crate::internal::memory::actions::Draft;
+use crate::internal::memory::request::Request;
+use crate::internal::memory::store::{Store, undo};
+use crate::internal::memory::{actions, familiar, request, summaries};
+use crate::internal::render::describe::Describer;
+use crate::internal::render::receipts;
+use crate::internal::session::record::Record;
+use crate::internal::session::record::notes::Kind;
 use crate::project::Project;
-use crate::session::describe::Describer;
-use crate::session::record::Record;
-use crate::session::record::notes::Kind;
 use crate::{text, tr};
 
 const UNDO_SECONDS: i64 = 30;
@@ -71,7 +71,7 @@ fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
             let id = store.blocker_meant(fix, &Project::at(folder))?.id.clone();
             let memory = store.resolve(&id, fix)?;
             promote::withdraw(env, &memory, folder)?;
-            crate::tracker::records::reflect_in(env, folder, language);
+            crate::internal::board::records::reflect_in(env, folder, language);
             receipts::resolved(&memory, env.now, language)
         }
         Request::Undo => receipts::undone(&store.undo()?, language),

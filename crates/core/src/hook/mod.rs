@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::Environment;
 use crate::config::Config;
-use crate::host::{Payload, Reply};
-use crate::session::Session;
-use crate::{Environment, writer};
+use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::session::Session;
+use crate::internal::writer;
 
 /// There is one binary for each.
 #[derive(Clone, Copy, Debug, PartialEq)]

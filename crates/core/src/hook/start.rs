@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use crate::Environment;
 use crate::config::Config;
-use crate::handover::saved::Search;
-use crate::handover::start;
-use crate::host::{Payload, Reply};
-use crate::session::{Session, retention};
+use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::resume::saved::Search;
+use crate::internal::resume::start;
+use crate::internal::session::{Session, retention};
 use crate::store::problems;
 
 pub(super) fn reply(

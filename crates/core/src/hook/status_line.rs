@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::brief::status_line;
 use crate::config::Config;
-use crate::host::{Payload, Reply};
-use crate::session::gauge::Reading;
-use crate::session::{Session, State};
+use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::render::status_line;
+use crate::internal::session::gauge::Reading;
+use crate::internal::session::{Session, State};
 use crate::store::problems;
 use crate::{Environment, process};
 

@@ -1,18 +1,3 @@
-//! What Claude Code sends, writes and accepts. Its quirks stop here.
+//! The agents. A host turns what its agent sends or stores into events, and our replies back.
 
-mod diagnosis;
-pub mod launch;
-pub mod own_memory;
-mod payload;
-mod reply;
-pub mod settings;
-pub mod shell;
-pub mod speech;
-pub mod summary;
-pub mod tool;
-mod tool_output;
-pub mod transcript;
-pub mod window;
-
-pub use payload::Payload;
-pub use reply::{CONTEXT_CAP_UNITS, Reply};
+pub mod claude;

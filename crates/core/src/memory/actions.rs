@@ -4,15 +4,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::file::{self, Edit};
+use super::file::Edit;
 use super::store::Store;
 use super::store::undo::Writing;
-use super::{Kind, Memory, Status, classify, similar};
+use super::{Kind, Memory, Status, classify, file, similar};
 use crate::project::Project;
 use crate::redact::redact;
+use crate::text::time;
 use crate::text::topic::Topic;
-use crate::text::{self, time};
-use crate::{Timestamp, git};
+use crate::{Timestamp, git, text};
 
 const LONGEST_UNITS: usize = 20_000;
 /// A commit that is older is no landmark for what is said today.

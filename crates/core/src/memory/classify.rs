@@ -1,7 +1,8 @@
 //! What a text to be remembered gives away: its type, tags, reason and steps.
 
 use super::Kind;
-use crate::text::{self, phrase, vocabulary};
+use crate::text;
+use crate::text::{phrase, vocabulary};
 
 const MOST_TAGS: usize = 20;
 /// In order: the first type with a matching phrase wins.

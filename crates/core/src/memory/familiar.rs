@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use memchr::memmem;
 
-use super::store::{self as memories, LOCAL, Store};
+use super::store::{
+    LOCAL, Store, {self as memories},
+};
 use super::{Kind, Memory, Status};
 use crate::project::Project;
 use crate::{Environment, store, text};

@@ -1,10 +1,10 @@
 //! A memory's Markdown file: writing a new one, reading any, and changing only the lines that are meant.
 
 use super::{Kind, Memory, Status, similar};
-use crate::Timestamp;
 use crate::redact::redact;
-use crate::text::markdown::{self, Section};
-use crate::text::{self, phrase, time};
+use crate::text::markdown::Section;
+use crate::text::{markdown, phrase, time};
+use crate::{Timestamp, text};
 
 const TITLE_UNITS: usize = 80;
 const DETAILS_UNITS: usize = 8_000;

@@ -4,7 +4,6 @@ pub mod actions;
 pub mod classify;
 pub mod familiar;
 mod file;
-pub mod promote;
 pub mod request;
 mod similar;
 pub mod store;
@@ -13,9 +12,9 @@ pub mod sync;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
 use crate::project::Project;
-use crate::text::{self, phrase};
+use crate::text::phrase;
+use crate::{Timestamp, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {

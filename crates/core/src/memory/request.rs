@@ -1,6 +1,7 @@
 //! What a prompt asks of memory in so many words. This runs on every prompt, and most ask nothing.
 
-use crate::text::{self, phrase};
+use crate::text;
+use crate::text::phrase;
 
 const SAVE_OPENINGS: &[&str] = &[
     "remember this",

@@ -1,9 +1,10 @@
 //! How a new memory stands to those there are: the same, related, or at odds.
 
 use super::{Kind, Memory, classify};
+use crate::text;
 use crate::text::topic::Topic;
 use crate::text::vocabulary::Choices;
-use crate::text::{self, phrase, vocabulary};
+use crate::text::{phrase, vocabulary};
 
 const MOST_RELATED: usize = 3;
 /// How many of the newest memories a new one is compared with.

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::store::{self as memories, LOCAL};
-use crate::Environment;
-use crate::store::{self, Lock};
+use super::store::{
+    LOCAL, {self as memories},
+};
+use crate::store::Lock;
 use crate::text::time;
+use crate::{Environment, store};
 
 /// `lines` replace what an earlier end of this session wrote today.
 pub fn write(env: &Environment, session: &str, project: &str, lines: &[String]) -> Result<()> {

@@ -6,9 +6,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::file::{self, Edit, UPDATED};
-use super::store::{self as memories, FORGOTTEN, LOCAL, Store};
-use super::{Kind, Memory};
+use super::file::{Edit, UPDATED};
+use super::store::{
+    FORGOTTEN, LOCAL, Store, {self as memories},
+};
+use super::{Kind, Memory, file};
 use crate::redact::redact;
 use crate::{Environment, store};
 

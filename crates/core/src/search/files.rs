@@ -8,12 +8,13 @@ use anyhow::{Context, Result};
 use super::query::Query;
 use super::term::{Match, Term};
 use super::{Hit, Source};
-use crate::host::own_memory;
+use crate::internal::board;
+use crate::internal::host::claude::own_memory;
+use crate::internal::session::{Session, journal, retention};
 use crate::project::Project;
 use crate::redact::redact;
-use crate::session::{Session, journal, retention};
-use crate::store::{self, json, lines};
-use crate::{Environment, Timestamp, task, text};
+use crate::store::{json, lines};
+use crate::{Environment, Timestamp, store, text};
 
 /// A line must match this much of the query.
 const LEAST_COVERAGE: f32 = 0.7;
@@ -77,14 +78,14 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
                 .flat_map(|folder| own_memory::markdown_below(folder))
                 .collect(),
         );
-        let notes = own_memory::markdown_below(&folder.join(task::FOLDER))
+        let notes = own_memory::markdown_below(&folder.join(board::FOLDER))
             .into_iter()
             .filter(|file| !file.ends_with("board.md"));
         add(Source::Task, Some(&project), notes.collect());
         add(
             Source::Plan,
             Some(&project),
-            task::plan::FOLDERS
+            board::plan::FOLDERS
                 .iter()
                 .flat_map(|plans| own_memory::markdown_below(&folder.join(plans)))
                 .collect(),

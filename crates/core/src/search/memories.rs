@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::query::Query;
 use super::term::Term;
-use crate::memory::{Kind, Memory, Status};
+use crate::internal::memory::{Kind, Memory, Status};
 use crate::project::Project;
 
 /// What a match counts for, of a term's weight.

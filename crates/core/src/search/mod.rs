@@ -11,15 +11,15 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::Serialize;
-
-use crate::memory::store::Store;
-use crate::memory::{Kind, Memory};
-use crate::project::Project;
-use crate::text::{self, time};
-use crate::{Environment, Timestamp};
 use query::{Filters, Query};
+use serde::Serialize;
 use term::{Match, Term};
+
+use crate::internal::memory::store::Store;
+use crate::internal::memory::{Kind, Memory};
+use crate::project::Project;
+use crate::text::time;
+use crate::{Environment, Timestamp, text};
 
 const SNIPPET_UNITS: usize = 240;
 /// A memory that matches less of the query comes after the lines that match nearly all of it.

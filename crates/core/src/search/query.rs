@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, ensure};
 
 use super::term::{Term, terms_of};
-use crate::Timestamp;
-use crate::memory::Kind;
+use crate::internal::memory::Kind;
 use crate::project::Project;
-use crate::text::{self, time};
+use crate::text::time;
+use crate::{Timestamp, text};
 
 const LONGEST_UNITS: usize = 1_000;
 const DAY: i64 = 86_400;

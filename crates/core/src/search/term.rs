@@ -2,8 +2,8 @@
 
 use memchr::memmem::Finder;
 
-use crate::text::vocabulary::{self, Concept};
-use crate::text::{is_cjk, phrase};
+use crate::text::vocabulary::Concept;
+use crate::text::{is_cjk, phrase, vocabulary};
 
 const MOST_TERMS: usize = 24;
 const ENGLISH_FILLER: &str = "a about again all an and any anything are as at be been by can could did do does find for from get go had has have how i \

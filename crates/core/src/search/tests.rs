@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::*;
-use crate::memory::actions::Draft;
+use crate::internal::memory::actions::Draft;
 
 const NOW: Timestamp = 1_800_000_000;
 

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::State;
 use crate::config::Threshold;
-use crate::host::Payload;
-use crate::host::settings::CompactionSettings;
-use crate::host::transcript::{self, Usage, UsageMark};
-use crate::host::window::Window;
+use crate::internal::host::claude::settings::CompactionSettings;
+use crate::internal::host::claude::transcript::{Usage, UsageMark};
+use crate::internal::host::claude::window::Window;
+use crate::internal::host::claude::{Payload, transcript};
 use crate::store::problems;
 use crate::{Environment, Tokens};
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::host::tool::ToolCall;
+use crate::internal::host::claude::tool::ToolCall;
 use crate::store::{json, lines};
 
 const VERSION: u32 = 1;

@@ -1,10 +1,8 @@
 //! One session: its state, its record, and the layers written from that record.
 
 mod catch_up;
-pub mod describe;
 pub mod gauge;
 pub mod journal;
-pub mod layer2;
 mod layers;
 pub mod record;
 pub mod replay;
@@ -19,14 +17,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-
 pub use catch_up::OpenRecord;
 pub use layers::Layers;
 pub use state::{Compaction, Handoff, Restore, State};
 
-use crate::host::Payload;
-use crate::store::{self, Lock, problems, versioned};
-use crate::{Environment, Timestamp, process, text};
+use crate::internal::host::claude::Payload;
+use crate::store::{Lock, problems, versioned};
+use crate::{Environment, Timestamp, process, store, text};
 
 const STATE_PATIENCE: Duration = Duration::from_millis(500);
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::catch_up::{Pass, Stored};
 use super::record::Record;
-use crate::host::transcript;
+use crate::internal::host::claude::transcript;
 use crate::store::lines;
 
 /// `compacted` gets the record each time that it has taken in a summary, and `advanced` the bytes read so far.

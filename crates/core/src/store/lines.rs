@@ -1,7 +1,9 @@
 //! Files of lines that only grow: appending to them, and reading them from either end.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{
+    BufRead, BufReader, Read, Seek, SeekFrom, Write, {self},
+};
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;

@@ -6,12 +6,15 @@ mod lock;
 pub mod problems;
 pub mod versioned;
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
+use std::fs::{
+    File, OpenOptions, {self},
+};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
 pub use lock::Lock;
 
 /// Keeps a leftover hidden from git, like the layers beside it.

@@ -6,7 +6,9 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{
+    RecvTimeoutError, {self},
+};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -14,11 +16,11 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::{MARK, Setback};
-use crate::host::launch::Launch;
-use crate::session::Session;
-use crate::session::writer_state::{Outcome, Spent};
-use crate::store::{self, json};
-use crate::{Tokens, process};
+use crate::internal::host::claude::launch::Launch;
+use crate::internal::session::Session;
+use crate::internal::session::writer_state::{Outcome, Spent};
+use crate::store::json;
+use crate::{Tokens, process, store};
 
 const MANY: usize = usize::MAX;
 /// The flags that shape the tools and the system prompt.

@@ -1,20 +1,20 @@
 //! The background writer: a fork of the session that writes down what only a model can know.
 
 mod fork;
-mod prompt;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::brief::save;
 use crate::config::Config;
-use crate::host::transcript;
+use crate::internal::host::claude::transcript;
+use crate::internal::render::{layer2, writer_prompt};
+use crate::internal::save;
+use crate::internal::session::record::written::{Notebook, Place, SECTIONS};
+use crate::internal::session::writer_state::{Outcome, WriterRun, WriterState};
+use crate::internal::session::{OpenRecord, Session};
 use crate::redact::redact;
-use crate::session::record::written::{Notebook, Place, SECTIONS};
-use crate::session::writer_state::{Outcome, WriterRun, WriterState};
-use crate::session::{OpenRecord, Session, layer2};
 use crate::store::{Lock, problems};
 use crate::{Environment, process, text};
 
@@ -102,8 +102,11 @@ fn write(session: &mut Session<'_>) -> Result<()> {
     std::thread::sleep(FLUSH_TIME);
     let record = OpenRecord::peek(session, Instant::now() + READING_TIME)?;
     let budget = layer2::budget(config.threshold, session.state.window(env).tokens);
-    let prompt =
-        prompt::text(&record, session.state.language.unwrap_or(config.language(env)), budget);
+    let prompt = writer_prompt::text(
+        &record,
+        session.state.language.unwrap_or(config.language(env)),
+        budget,
+    );
     let (reply, spent) =
         fork::ask(session, &prompt, Duration::from_secs(config.writer_timeout_seconds.into()));
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));

@@ -9,16 +9,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use handoff_core::host::Reply;
-use handoff_core::session::record::Record;
-use handoff_core::text::{self, Language, Wording, block_quote};
-use handoff_core::tr;
+use handoff_core::internal::host::claude::Reply;
+use handoff_core::internal::session::record::Record;
+use handoff_core::text::{Language, Wording, block_quote};
+use handoff_core::{text, tr};
+use script::{Script, Step};
+use stage::Stage;
 
 use crate::args::Args;
 use crate::context::Context;
 use crate::style;
-use script::{Script, Step};
-use stage::Stage;
 
 const PAUSE: Duration = Duration::from_millis(250);
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use handoff_core::hook::Hook;
-use handoff_core::host::Reply;
-use handoff_core::session::record::Record;
-use handoff_core::session::{OpenRecord, Session};
+use handoff_core::internal::hook::Hook;
+use handoff_core::internal::host::claude::Reply;
+use handoff_core::internal::session::record::Record;
+use handoff_core::internal::session::{OpenRecord, Session};
 use handoff_core::store::lines;
 use handoff_core::text::{Language, time};
 use handoff_core::{Environment, store};

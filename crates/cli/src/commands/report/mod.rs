@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
-use handoff_core::host::transcript;
+use handoff_core::internal::host::claude::transcript;
 use handoff_core::{Environment, store, tr};
 
 use self::page::Page;

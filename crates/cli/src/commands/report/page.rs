@@ -4,23 +4,25 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
-use handoff_core::audit::{self, Audit, Compaction, Counts, Fate, Item};
 use handoff_core::config::Config;
-use handoff_core::host::transcript::{self, Curve, Usage};
-use handoff_core::memory::store::Store;
-use handoff_core::memory::{Kind, Memory, Status};
+use handoff_core::internal::audit;
+use handoff_core::internal::audit::{Audit, Compaction, Counts, Fate, Item};
+use handoff_core::internal::board::desk::Desk;
+use handoff_core::internal::board::file::Field;
+use handoff_core::internal::board::plan::Progress;
+use handoff_core::internal::board::{Mark, Task};
+use handoff_core::internal::host::claude::transcript;
+use handoff_core::internal::host::claude::transcript::{Curve, Usage};
+use handoff_core::internal::memory::store::Store;
+use handoff_core::internal::memory::{Kind, Memory, Status};
+use handoff_core::internal::render::describe::Describer;
+use handoff_core::internal::session::gauge::Gauge;
+use handoff_core::internal::session::record::Record;
+use handoff_core::internal::session::{Session, State};
 use handoff_core::project::Project;
 use handoff_core::redact::redact;
-use handoff_core::session::describe::Describer;
-use handoff_core::session::gauge::Gauge;
-use handoff_core::session::record::Record;
-use handoff_core::session::{Session, State};
-use handoff_core::task::desk::Desk;
-use handoff_core::task::file::Field;
-use handoff_core::task::plan::Progress;
-use handoff_core::task::{Mark, Task};
-use handoff_core::text::{self, Language, time};
-use handoff_core::{Environment, Timestamp, tr};
+use handoff_core::text::{Language, time};
+use handoff_core::{Environment, Timestamp, text, tr};
 
 use super::chart::Chart;
 use crate::context::Context;
@@ -68,11 +70,7 @@ impl<'a> Page<'a> {
         };
         notices.extend(session.iter().filter(is_foreign).map(|session| {
             let (there, here) = (session.folder(), &project.name);
-            tr!(
-                language,
-                "The session is of {there}, which is not on this machine. The memories, board and plans are those of {here}.",
-                "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。"
-            )
+            tr!(language, "The session is of {there}, which is not on this machine. The memories, board and plans are those of {here}.", "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。")
         }));
         let mut here =
             store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));

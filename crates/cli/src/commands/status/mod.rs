@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use handoff_core::brief::status_line;
 use handoff_core::config::Config;
-use handoff_core::handover::saved::Search;
-use handoff_core::session::gauge::Gauge;
-use handoff_core::session::writer_state::WriterState;
-use handoff_core::session::{OpenRecord, Session, layer2};
+use handoff_core::internal::render::{layer2, status_line};
+use handoff_core::internal::resume::saved::Search;
+use handoff_core::internal::session::gauge::Gauge;
+use handoff_core::internal::session::writer_state::WriterState;
+use handoff_core::internal::session::{OpenRecord, Session};
 use handoff_core::text::time;
 use handoff_core::{Timestamp, Tokens, store, tr};
 use serde::Serialize;

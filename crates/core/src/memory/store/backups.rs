@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::index::{self, Header};
-use crate::memory::Memory;
+use super::index;
+use super::index::Header;
+use crate::internal::memory::Memory;
 use crate::text::time;
 use crate::{Environment, store};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::index::Header;
 use super::load::SMALL_STORE;
 use super::{LOCAL, Stamp, folder_stamps, stamp_of};
-use crate::memory::{Kind, Memory};
+use crate::internal::memory::{Kind, Memory};
 use crate::store;
 
 /// The number changes whenever `Memory` or the reading of a file does.

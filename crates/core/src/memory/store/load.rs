@@ -8,8 +8,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 
 use super::{Cache, Care, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
-use crate::memory::{Filed, Kind, Memory, file};
-use crate::store::{self, problems};
+use crate::internal::memory::{Filed, Kind, Memory, file};
+use crate::store;
+use crate::store::problems;
 
 const LARGEST_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.

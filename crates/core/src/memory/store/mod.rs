@@ -15,8 +15,8 @@ use anyhow::{Context, Result, bail};
 
 use self::cache::Cache;
 use super::{Filed, Kind, Memory, familiar, file};
-use crate::store::{self, Lock, problems};
-use crate::{Environment, text};
+use crate::store::{Lock, problems};
+use crate::{Environment, store, text};
 
 /// Holds what can be made again, and never leaves the machine.
 pub(super) const LOCAL: &str = ".local";

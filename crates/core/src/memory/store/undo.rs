@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{LOCAL, Store, id_of};
-use crate::memory::Memory;
-use crate::store::versioned::{self, Versioned};
+use crate::internal::memory::Memory;
+use crate::store::versioned;
+use crate::store::versioned::Versioned;
 use crate::{Environment, Timestamp, store, text};
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +31,7 @@ impl Versioned for Change {
 }
 
 /// A file's path, what it held, and what it is to hold.
-pub(in crate::memory) type Writing = (String, Option<String>, String);
+pub(crate) type Writing = (String, Option<String>, String);
 
 fn file(root: &Path) -> PathBuf {
     root.join(LOCAL).join("undo.json")
@@ -42,7 +43,7 @@ pub fn last(env: &Environment) -> Result<Option<Change>> {
 
 impl Store<'_> {
     /// Writes the files as one change that can be undone, and returns their memories.
-    pub(in crate::memory) fn change(&mut self, writings: Vec<Writing>) -> Result<Vec<Memory>> {
+    pub(crate) fn change(&mut self, writings: Vec<Writing>) -> Result<Vec<Memory>> {
         let is_one_new = matches!(writings[..], [(_, None, _)]);
         let memories: Vec<Memory> =
             writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
@@ -96,7 +97,7 @@ impl Store<'_> {
         self.commit().map(|()| undone)
     }
 
-    pub(in crate::memory) fn drop_undo(&self) -> Result<()> {
+    pub(crate) fn drop_undo(&self) -> Result<()> {
         store::remove(&file(&self.root))
     }
 }

@@ -16,7 +16,7 @@ pub(super) use self::stored::{Pass, Stored};
 use super::Session;
 use super::record::Record;
 use super::record::written::Place;
-use crate::host::transcript;
+use crate::internal::host::claude::transcript;
 use crate::store::{Lock, lines, problems, versioned};
 
 /// About two full contexts.

@@ -5,12 +5,12 @@ use std::collections::{HashSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::host::speech;
-use crate::host::tool::ToolCall;
-use crate::host::transcript::{self, Event, Route};
-use crate::session::record::{Record, Source};
-use crate::session::seen::{Seen, SeenMark};
-use crate::session::{Session, journal};
+use crate::internal::host::claude::tool::ToolCall;
+use crate::internal::host::claude::transcript::{Event, Route};
+use crate::internal::host::claude::{speech, transcript};
+use crate::internal::session::record::{Record, Source};
+use crate::internal::session::seen::{Seen, SeenMark};
+use crate::internal::session::{Session, journal};
 use crate::store::problems;
 use crate::store::versioned::Versioned;
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::host::shell::{Step, working_steps};
-use crate::host::tool::{Detail, ToolCall, ToolKind};
+use crate::internal::host::claude::tool::{Detail, ToolCall, ToolKind};
+use crate::internal::shell::steps::{Step, working_steps};
 
 const MOST_FAILURES: usize = 200;
 const MOST_RECIPES: usize = 60;

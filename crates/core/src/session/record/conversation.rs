@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
-use crate::host::speech::{self, Speech};
-use crate::host::tool::Answer;
-use crate::host::transcript::Route;
+use crate::internal::host::claude::speech;
+use crate::internal::host::claude::speech::Speech;
+use crate::internal::host::claude::tool::Answer;
+use crate::internal::host::claude::transcript::Route;
+use crate::internal::session::rules::Rules;
 use crate::redact::redact;
-use crate::session::rules::Rules;
-use crate::text::{self, phrase};
+use crate::text::phrase;
+use crate::{Timestamp, text};
 
 const REPLY_UNITS: usize = 2_000;
 /// Without the question before them, these tell nothing.
@@ -129,11 +130,11 @@ impl Conversation {
         }
     }
 
-    pub(in crate::session) fn hear_refusal(&mut self, reason: &str, tool: &str, at: Timestamp) {
+    pub(crate) fn hear_refusal(&mut self, reason: &str, tool: &str, at: Timestamp) {
         self.push(reason.to_owned(), Kind::Refusal(tool.to_owned()), at);
     }
 
-    pub(in crate::session) fn note_reply(&mut self, reply: &str) {
+    pub(crate) fn note_reply(&mut self, reply: &str) {
         let text = text::head_and_tail(redact(reply).trim(), REPLY_UNITS, REPLY_UNITS);
         self.last_reply = Some(Reply { text, after: self.count() });
     }

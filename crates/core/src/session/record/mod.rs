@@ -8,20 +8,21 @@ pub mod written;
 
 use std::path::PathBuf;
 
+use commands::Commands;
+use conversation::Conversation;
+use notes::Notes;
 use serde::{Deserialize, Serialize};
+use work::Work;
+use written::{Notebook, Place, Subject, Written};
 
 use super::journal;
 use crate::Timestamp;
 use crate::git::GitState;
-use crate::host::speech::{self, Speech};
-use crate::host::tool::{Detail, ToolCall, ToolKind};
-use crate::host::transcript::Route;
+use crate::internal::host::claude::speech;
+use crate::internal::host::claude::speech::Speech;
+use crate::internal::host::claude::tool::{Detail, ToolCall, ToolKind};
+use crate::internal::host::claude::transcript::Route;
 use crate::text::Wording;
-use commands::Commands;
-use conversation::Conversation;
-use notes::Notes;
-use work::Work;
-use written::{Notebook, Place, Subject, Written};
 
 /// The transcript may still bring its own copy of so many of the latest.
 pub const OPEN_SUMMARIES: usize = 3;

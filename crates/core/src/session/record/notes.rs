@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::{Conversation, Kind as MessageKind};
 use super::written::{Notebook, Subject};
-use crate::session::rules::Quote;
-use crate::text::{self, Wording, phrase};
+use crate::internal::session::rules::Quote;
+use crate::text;
+use crate::text::{Wording, phrase};
 
 const NOTE_UNITS: usize = 500;
 /// How many notes of a kind are taken from a summary that marks none.

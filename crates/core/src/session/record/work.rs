@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::host::tool::{Detail, Task, ToolCall, ToolKind};
+use crate::internal::host::claude::tool::{Detail, Task, ToolCall, ToolKind};
 
 const MOST_READS: usize = 40;
 const MOST_EARLIER_PLANS: usize = 4;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
-use crate::text::markdown::{self, Section};
-use crate::text::{self, phrase};
+use crate::text::markdown::Section;
+use crate::text::{markdown, phrase};
+use crate::{Timestamp, text};
 
 pub const SECTIONS: usize = 8;
 const MOST_ITEMS: usize = 12;

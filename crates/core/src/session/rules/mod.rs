@@ -9,13 +9,14 @@ mod sentence;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
-
-use crate::text::topic::Topic;
-use crate::text::vocabulary::Choices;
-use crate::text::{self, Wording, phrase};
 use remark::{Remark, remarks};
 use sentence::Sentence;
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+use crate::text::topic::Topic;
+use crate::text::vocabulary::Choices;
+use crate::text::{Wording, phrase};
 
 pub const EARLIER_SESSION: u32 = 0;
 const MOST_SEQUELS: usize = 3;

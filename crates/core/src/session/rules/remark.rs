@@ -2,8 +2,9 @@
 
 use super::Quote;
 use super::sentence::{Sentence, sentences};
+use crate::text;
+use crate::text::phrase;
 use crate::text::topic::Topic;
-use crate::text::{self, phrase};
 
 const QUOTE_UNITS: usize = 600;
 /// In a message of more sentences than this, a plain "don't" is part of the task's description.

@@ -2,7 +2,8 @@
 
 use super::cues::{CHINESE, Cues, ENGLISH};
 use crate::text;
-use crate::text::phrase::{self, Phrases};
+use crate::text::phrase;
+use crate::text::phrase::Phrases;
 
 const LONGEST_SENTENCE_UNITS: usize = 1_200;
 const LOG_LEVELS: &[&str] =

@@ -1,0 +1,302 @@
+//! An Issue's body: five lines for people, and the whole task in an HTML comment.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::internal::board::file::{Field, TaskFile};
+use crate::internal::board::folder::Folder;
+use crate::internal::board::{FOLDER, Mark, Task};
+use crate::redact::redact;
+use crate::text::inline;
+use crate::text::sheet::Sheet;
+use crate::{Timestamp, text};
+
+/// GitHub's limit is 65,536 characters. Bytes are counted, which is never less.
+pub const MOST_BYTES: usize = 65_536;
+const VERSION: u32 = 1;
+const OPENING: &str = "<!-- auto-handoff task ";
+const LINE_UNITS: usize = 300;
+const LABELS: [&str; 4] = ["Status", "Next", "Local", "Git"];
+/// After `@`, it keeps a name in the user's text from notifying anyone.
+const NO_MENTION: &str = "@\u{200b}";
+
+/// A task as it travels, and as it was when last in step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub version: u32,
+    /// How often each clone has written it. GitHub has no conditional write, so an overwritten one shows only here.
+    pub writes: BTreeMap<String, u64>,
+    pub at: Timestamp,
+    /// The latest comment that it takes account of.
+    pub seen: u64,
+    /// The comment that was posted with it, which may follow others that it has not seen.
+    pub own_comment: u64,
+    /// Only its three blocks fitted, or it was pieced together from what people can see.
+    pub is_partial: bool,
+    pub path: String,
+    pub phase: String,
+    pub status: String,
+    pub text: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Body {
+    pub shown: Shown,
+    pub snapshot: Option<Snapshot>,
+    /// What people have written there, which is kept.
+    pub other_text: String,
+}
+
+/// The five lines, as plain text.
+#[derive(Debug, Default, PartialEq)]
+pub struct Shown {
+    pub goal: Option<String>,
+    pub status: Option<String>,
+    pub next: Option<String>,
+    pub local: Option<String>,
+    pub git: Option<String>,
+}
+
+impl Snapshot {
+    /// Redacted, and cut down if a body could not hold it.
+    pub fn of(task: &Task, at: Timestamp, room: usize) -> Self {
+        let [path, phase, status] =
+            [&task.path, &task.phase, &task.status].map(|text| redact(text).into_owned());
+        let mut file = task.file.clone();
+        // An Issue knows its own number, and the task may not have had it when it was sent.
+        file.set_in_footer("Issue", "-");
+        let with_text = |file: &TaskFile| {
+            redact(&file.sheet().lines().map(|line| format!("{line}\n")).collect::<String>())
+                .into_owned()
+        };
+        let mut snapshot = Self {
+            version: VERSION,
+            at,
+            path,
+            phase,
+            status,
+            text: with_text(&file),
+            ..Self::default()
+        };
+        for units in [usize::MAX, 200, 40] {
+            if snapshot.comment().len() + 8 * LINE_UNITS * 3 > room {
+                (snapshot.text, snapshot.is_partial) =
+                    (with_text(&three_blocks(&file, units)), true);
+            }
+        }
+        snapshot
+    }
+
+    pub fn task(&self) -> Task {
+        let file = TaskFile::read(Sheet::new(&self.text));
+        Task {
+            path: self.path.clone(),
+            file,
+            phase: self.phase.clone(),
+            status: self.status.clone(),
+        }
+    }
+
+    /// Whether the two differ in nothing but times and commits.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let (one, another) = (self.task(), other.task());
+        (one.phase, &one.status, one.file.substance())
+            == (another.phase, &another.status, another.file.substance())
+    }
+
+    /// Whether it was made from `earlier`, or from something that was.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        earlier.writes.iter().all(|(clone, count)| self.writes.get(clone) >= Some(count))
+    }
+
+    /// Percent-escapes keep out what would end the comment, and `\u`, which `gh` rewrites in what it receives.
+    fn comment(&self) -> String {
+        let json = serde_json::to_string(self).unwrap_or_default();
+        let escapes = [("%", "%25"), (">", "%3E"), ("--", "-%2D"), ("\\u", "%5Cu")];
+        format!(
+            "{OPENING}{} -->",
+            escapes.iter().fold(json, |json, (mark, escape)| json.replace(mark, escape))
+        )
+    }
+}
+
+fn three_blocks(file: &TaskFile, units: usize) -> TaskFile {
+    let mut short = TaskFile::blank("task", &text::clip(&file.title, LINE_UNITS), file.language());
+    file.steps
+        .iter()
+        .for_each(|step| short.add_step(Some(&step.id), &text::clip(&step.text, units), step.mark));
+    for field in [Field::Goal, Field::Next, Field::Plan] {
+        short.set(field, &text::clip(file.first(field).unwrap_or_default(), units.max(LINE_UNITS)));
+    }
+    for entry in file.all(Field::Decision).chain(file.all(Field::Blocker)) {
+        short.add(entry.field, &text::clip(&entry.text, units), entry.record.as_deref());
+    }
+    for (name, value) in ["Issue", "Updated", "Git"]
+        .into_iter()
+        .filter_map(|name| Some((name, file.in_footer(&name.to_lowercase())?)))
+    {
+        short.set_in_footer(name, value);
+    }
+    short
+}
+
+impl Shown {
+    pub fn of(task: &Task) -> Self {
+        let line = |text: &str| Some(text::clip(text, LINE_UNITS));
+        Self {
+            goal: line(task.file.first(Field::Goal).unwrap_or(task.title())),
+            status: line(&format!("{} {}", task.status, task.phase)),
+            next: line(task.next_action().as_deref().unwrap_or("-")),
+            local: line(&task.shown_path()),
+            git: line(task.file.in_footer("git").unwrap_or("-")),
+        }
+    }
+
+    pub fn place_of(path: &str) -> Self {
+        Self { local: Some(format!("{FOLDER}/{path}")), ..Self::default() }
+    }
+
+    /// As they come back from an Issue.
+    pub fn as_read(&self) -> Self {
+        Body::read(&self.lines()).unwrap_or_default().shown
+    }
+
+    pub fn lines(&self) -> String {
+        let values = [&self.status, &self.next, &self.local, &self.git]
+            .map(|value| inert(value.as_deref().unwrap_or_default()));
+        let goal = inert(self.goal.as_deref().unwrap_or_default());
+        let opens_block = goal
+            .starts_with(|first: char| first.is_ascii_punctuation() && !"\\`".contains(first))
+            || goal.starts_with("```");
+        let labelled =
+            LABELS.iter().zip(values).map(|(label, value)| format!("\n{label}: {value}"));
+        format!(
+            "{}{goal}{}",
+            if opens_block { "\u{200b}" } else { "" },
+            labelled.collect::<String>()
+        )
+    }
+
+    /// Gives `task` what differs from `before`. Returns whether anything did.
+    pub fn apply(&self, before: &Self, task: &mut Task) -> bool {
+        let changed = |new: &Option<String>, old: &Option<String>| {
+            new.clone().filter(|_| new != old).filter(|text| text != "-")
+        };
+        let (was, git) = (task.clone(), changed(&self.git, &before.git));
+        changed(&self.goal, &before.goal).iter().for_each(|goal| task.file.set(Field::Goal, goal));
+        changed(&self.next, &before.next).iter().for_each(|next| task.file.set(Field::Next, next));
+        git.iter()
+            .filter(|git| git.chars().all(|digit| digit.is_ascii_hexdigit()))
+            .for_each(|git| task.file.set_in_footer("Git", git));
+        changed(&self.status, &before.status).iter().for_each(|status| set_progress(task, status));
+        *task != was
+    }
+
+    /// Where the task's file goes, if `Local:` names a place among the open tasks.
+    pub fn path(&self) -> Option<&str> {
+        let path =
+            self.local.as_deref()?.trim_matches('`').strip_prefix(FOLDER)?.strip_prefix('/')?;
+        let is_portable = !path.contains([':', '*', '?', '"', '<', '>', '|'])
+            && path.len() < 250
+            && !path.contains("/.");
+        (Folder::is_inside(path)
+            && is_portable
+            && path.starts_with("ongoing/")
+            && path.ends_with(".md")
+            && path.matches('/').count() < 4)
+            .then_some(path)
+    }
+}
+
+/// From `🔄 implementation`, in either order.
+pub fn set_progress(task: &mut Task, status: &str) {
+    Mark::read(status).iter().for_each(|mark| mark.symbol().clone_into(&mut task.status));
+    let phase = status.trim_matches(|mark: char| !mark.is_alphanumeric());
+    if !phase.is_empty() {
+        task.phase = text::clip(phase, 40);
+    }
+}
+
+/// `text` as it can stand in an Issue without becoming HTML, a link or a mention.
+pub fn inert(text: &str) -> String {
+    inline::outside_code(&inline::escape(text), |piece| piece.replace('@', NO_MENTION))
+}
+
+pub fn plain(markdown: &str) -> String {
+    text::one_line(&inline::unescape(&markdown.replace('\u{200b}', "")))
+}
+
+impl Body {
+    pub fn read(text: &str) -> Result<Self> {
+        let mut lines: Vec<&str> = text.lines().collect();
+        let hidden = lines
+            .iter()
+            .position(|line| line.starts_with(OPENING))
+            .map(|place| lines.remove(place));
+        let json =
+            hidden.and_then(|line| line.trim_end().strip_prefix(OPENING)?.strip_suffix(" -->"));
+        let json = json.map(|json| percent_encoding::percent_decode_str(json).decode_utf8_lossy());
+        let json = json.as_deref();
+        let version = json.and_then(|json| {
+            serde_json::from_str::<serde_json::Value>(json).ok()?["version"].as_u64()
+        });
+        ensure!(
+            version.is_none_or(|version| version <= VERSION.into()),
+            "the Issue was written by a newer auto-handoff; update the plugin"
+        );
+        let snapshot = json.and_then(|json| serde_json::from_str(json).ok());
+        let place = |label: &str, from: usize| {
+            (from..lines.len())
+                .find(|place| inline::labelled(lines[*place], &label.to_lowercase()).is_some())
+        };
+        // A goal may itself begin with "Status:", so ours is the last such line before "Local:".
+        let is_status = |place: &usize| inline::labelled(lines[*place], "status").is_some();
+        let first = place("Next", 1).and_then(|next| (0..next).rfind(is_status));
+        let Some(first) =
+            first.filter(|first| hidden.is_some() || place("Local", *first).is_some())
+        else {
+            return Ok(Self {
+                snapshot,
+                other_text: lines.join("\n").trim().to_owned(),
+                ..Self::default()
+            });
+        };
+        let places = LABELS.map(|label| place(label, first));
+        let goal = (0..first).rfind(|place| !lines[*place].trim().is_empty());
+        let [status, next, local, git] =
+            places.map(|place| Some(plain(&lines[place?][inline::label(lines[place?])?.1..])));
+        let shown = Shown { goal: goal.map(|goal| plain(lines[goal])), status, next, local, git };
+        let others = lines
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| !places.contains(&Some(*place)) && goal != Some(*place));
+        Ok(Self {
+            shown,
+            snapshot,
+            other_text: others
+                .map(|(_, line)| *line)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim()
+                .to_owned(),
+        })
+    }
+
+    pub fn write(snapshot: &Snapshot, other_text: &str) -> Result<String> {
+        let body = format!(
+            "{}\n\n{}\n\n{}",
+            Shown::of(&snapshot.task()).lines(),
+            snapshot.comment(),
+            redact(other_text)
+        );
+        let body = body.trim_end().to_owned();
+        ensure!(
+            body.chars().count() <= MOST_BYTES,
+            "it does not fit in an Issue's {MOST_BYTES} characters; split the task, or shorten the Issue's other text"
+        );
+        Ok(body)
+    }
+}

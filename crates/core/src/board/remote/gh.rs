@@ -1,0 +1,321 @@
+//! GitHub's REST API for Issues, through the user's own `gh` and login.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::project::Project;
+use crate::text::time;
+use crate::{Environment, Timestamp, process, text};
+
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const PAGE: usize = 100;
+const MOST_PAGES: usize = 50;
+const EXIT_LOGGED_OUT: i32 = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    pub host: String,
+    /// `owner/name`.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Issue {
+    pub number: u64,
+    pub title: String,
+    pub state: String,
+    pub updated_at: String,
+    pull_request: Option<Value>,
+    #[serde(flatten)]
+    pub post: Post,
+}
+
+/// An Issue's own text, or a comment.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Post {
+    pub id: u64,
+    body: Option<String>,
+    pub created_at: String,
+    user: Option<User>,
+    #[serde(default)]
+    author_association: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct User {
+    login: String,
+}
+
+/// A failure that every other call would meet too.
+#[derive(Debug)]
+pub enum Outage {
+    NoProgram,
+    LoggedOut,
+    Offline(String),
+    RateLimited(Timestamp),
+}
+
+pub struct Client<'a> {
+    env: &'a Environment,
+    pub repository: Repository,
+    login: Option<String>,
+    collaborators: HashMap<String, bool>,
+}
+
+impl Repository {
+    /// `GH_REPO`, as for `gh` itself, or else the origin if that is on GitHub.
+    pub fn of(env: &Environment, project: &Path) -> Option<Self> {
+        let chosen_host = env.var("GH_HOST").map(str::to_lowercase);
+        let (host, name) = match env.var("GH_REPO").map(str::to_lowercase) {
+            Some(name) if name.matches('/').count() == 1 => {
+                (chosen_host.unwrap_or("github.com".into()), name)
+            }
+            Some(whole) => {
+                whole.split_once('/').map(|(host, name)| (host.to_owned(), name.to_owned()))?
+            }
+            None => {
+                let Project { host, repository, .. } = Project::at(project);
+                let host = host?;
+                // `github.com-work` is how people name a second SSH key.
+                let is_github = ["github.com", "ssh.github.com", "www.github.com"]
+                    .contains(&&*host)
+                    || host.starts_with("github.com-");
+                let is_own = chosen_host.as_ref() == Some(&host) || host.starts_with("github.");
+                (
+                    if is_github { "github.com".to_owned() } else { is_own.then_some(host)? },
+                    repository?,
+                )
+            }
+        };
+        let is_plain = |part: &str| {
+            !part.trim_matches('.').is_empty()
+                && part.chars().all(|mark| mark.is_ascii_alphanumeric() || "-_.".contains(mark))
+        };
+        (name.split('/').all(is_plain) && is_plain(&host) && !host.starts_with('-'))
+            .then_some(Self { host, name })
+    }
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.host, self.name)
+    }
+}
+
+impl fmt::Display for Outage {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoProgram => {
+                write!(out, "gh cannot be started; install it from https://cli.github.com")
+            }
+            Self::LoggedOut => write!(out, "gh is not logged in; run `gh auth login`"),
+            Self::Offline(host) => write!(out, "{host} cannot be reached; check the network"),
+            Self::RateLimited(until) => {
+                write!(
+                    out,
+                    "GitHub's rate limit is reached; it lasts until {}",
+                    time::absolute(*until)
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for Outage {}
+
+impl Post {
+    /// The web page saves CRLF.
+    pub fn text(&self) -> String {
+        self.body.as_deref().unwrap_or_default().replace("\r\n", "\n")
+    }
+
+    pub fn author(&self) -> &str {
+        self.user.as_ref().map_or("ghost", |user| &user.login)
+    }
+}
+
+impl<'a> Client<'a> {
+    pub fn new(env: &'a Environment, repository: Repository) -> Self {
+        Self { env, repository, login: None, collaborators: HashMap::new() }
+    }
+
+    pub fn issue(&mut self, number: u64) -> Result<Issue> {
+        let (status, answer) = self.send("GET", &self.path(&format!("issues/{number}")), None)?;
+        let (repository, again) =
+            (&self.repository, "`handoff task checkpoint --issue new` makes another");
+        ensure!(
+            status != 404,
+            "{repository} has no Issue #{number}, or your login may not see it; {again}"
+        );
+        ensure!(
+            status != 410,
+            "Issue #{number} was deleted, or {repository} has Issues turned off; {again}"
+        );
+        let issue: Issue = self.decode(status, &answer)?;
+        ensure!(issue.pull_request.is_none(), "#{number} is a pull request, not an Issue; {again}");
+        let author = issue.post.author();
+        ensure!(
+            self.is_trusted(&issue.post)?,
+            "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {again}"
+        );
+        Ok(issue)
+    }
+
+    /// The user's latest hundred that are open.
+    pub fn own_issues(&mut self) -> Result<Vec<Issue>> {
+        let query =
+            format!("issues?state=open&creator={}&sort=updated&per_page={PAGE}", self.login()?);
+        let issues: Vec<Issue> = self.call("GET", &self.path(&query), None)?;
+        Ok(issues.into_iter().filter(|issue| issue.pull_request.is_none()).collect())
+    }
+
+    /// Those of the user and of collaborators, the oldest first.
+    pub fn trusted_comments(&mut self, number: u64) -> Result<Vec<Post>> {
+        let mut trusted = Vec::new();
+        for page in 1..=MOST_PAGES {
+            let posts: Vec<Post> = self.call(
+                "GET",
+                &self.path(&format!("issues/{number}/comments?per_page={PAGE}&page={page}")),
+                None,
+            )?;
+            let is_last = posts.len() < PAGE;
+            for post in posts {
+                trusted.extend(self.is_trusted(&post)?.then_some(post));
+            }
+            if is_last {
+                return Ok(trusted);
+            }
+        }
+        bail!(
+            "Issue #{number} has over {} comments; `handoff task checkpoint --issue new` makes another",
+            PAGE * MOST_PAGES
+        )
+    }
+
+    pub fn create(&self, title: &str, body: &str) -> Result<Issue> {
+        self.call("POST", &self.path("issues"), Some(json!({ "title": title, "body": body })))
+    }
+
+    pub fn update(&self, number: u64, fields: Value) -> Result<Issue> {
+        self.call("PATCH", &self.path(&format!("issues/{number}")), Some(fields))
+    }
+
+    pub fn comment(&self, number: u64, body: &str) -> Result<Post> {
+        self.call(
+            "POST",
+            &self.path(&format!("issues/{number}/comments")),
+            Some(json!({ "body": body })),
+        )
+    }
+
+    /// A member of the owning organisation need not have access to this repository, so that is asked.
+    fn is_trusted(&mut self, post: &Post) -> Result<bool> {
+        let author = post.author();
+        match post.author_association.as_str() {
+            "OWNER" | "COLLABORATOR" => Ok(true),
+            _ if author.eq_ignore_ascii_case(&self.login()?) => Ok(true),
+            "MEMBER" => {
+                if !self.collaborators.contains_key(author) {
+                    let (status, _) =
+                        self.send("GET", &self.path(&format!("collaborators/{author}")), None)?;
+                    self.collaborators.insert(author.to_owned(), status == 204);
+                }
+                Ok(self.collaborators[author])
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn login(&mut self) -> Result<String> {
+        if self.login.is_none() {
+            self.login = Some(self.call::<User>("GET", "user", None)?.login);
+        }
+        Ok(self.login.clone().unwrap_or_default())
+    }
+
+    fn path(&self, rest: &str) -> String {
+        format!("repos/{}/{rest}", self.repository.name)
+    }
+
+    fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<T> {
+        self.send(method, path, body).and_then(|(status, answer)| self.decode(status, &answer))
+    }
+
+    fn decode<T: DeserializeOwned>(&self, status: u16, answer: &str) -> Result<T> {
+        let repository = &self.repository;
+        if !(200..300).contains(&status) {
+            let message = serde_json::from_str::<Value>(answer).unwrap_or_default()["message"]
+                .as_str()
+                .map(|text| text::clip(text, 200));
+            let step = if status < 500 {
+                "check that your login may write Issues there, with `gh auth status`"
+            } else {
+                "try again later"
+            };
+            bail!("{repository} answered {status} ({}); {step}", message.unwrap_or_default());
+        }
+        serde_json::from_str(answer)
+            .with_context(|| format!("the answer from {repository} is not understood"))
+    }
+
+    fn send(&self, method: &str, path: &str, body: Option<Value>) -> Result<(u16, String)> {
+        let (mut gh, host) = (Command::new("gh"), &self.repository.host);
+        gh.args(["api", "--include", "--hostname", host, "--method", method, path])
+            .args(body.iter().flat_map(|_| ["--input", "-"]));
+        gh.env("NO_COLOR", "1")
+            .env("GH_NO_UPDATE_NOTIFIER", "1")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("GH_FORCE_TTY");
+        let finished = process::run(
+            &mut gh,
+            body.map(|body| body.to_string()).unwrap_or_default().as_bytes(),
+            TIME_LIMIT,
+        );
+        let finished = finished.map_err(|error| {
+            if error.is::<std::io::Error>() {
+                Outage::NoProgram
+            } else {
+                Outage::Offline(host.clone())
+            }
+        })?;
+        let output = finished.stdout.replace("\r\n", "\n");
+        let (head, answer) = output.split_once("\n\n").unwrap_or((&output, ""));
+        let header = |name: &str| {
+            let mut fields = head.lines().filter_map(|line| line.split_once(':'));
+            fields.find(|(field, _)| field.eq_ignore_ascii_case(name))?.1.trim().parse::<i64>().ok()
+        };
+        let is_used_up = header("x-ratelimit-remaining") == Some(0);
+        let is_limited =
+            is_used_up || header("retry-after").is_some() || answer.contains("rate limit");
+        match head
+            .strip_prefix("HTTP/")
+            .and_then(|line| line.split_whitespace().nth(1)?.parse().ok())
+        {
+            None if finished.status.code() == Some(EXIT_LOGGED_OUT) => bail!(Outage::LoggedOut),
+            None => bail!(Outage::Offline(host.clone())),
+            Some(401) => bail!(Outage::LoggedOut),
+            Some(status @ (403 | 429)) if is_limited || status == 429 => {
+                let reset = header("x-ratelimit-reset")
+                    .filter(|_| is_used_up)
+                    .map(|reset| reset - self.env.now);
+                bail!(Outage::RateLimited(
+                    self.env.now + header("retry-after").or(reset).unwrap_or(60).clamp(0, 3_600)
+                ))
+            }
+            Some(status) => Ok((status, answer.to_owned())),
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Backing tasks up in GitHub Issues, and taking them from there. The local save always comes first.
+
+mod body;
+mod comment;
+mod gh;
+mod reading;
+mod reconcile;
+mod state;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
+
+use self::body::{Body, MOST_BYTES, Shown, Snapshot};
+pub use self::gh::Repository;
+use self::gh::{Client, Outage};
+use self::reading::Reading;
+use self::reconcile::take_in;
+use self::state::{Standing, Unsent};
+use super::Task;
+use super::desk::Desk;
+use crate::redact::redact;
+use crate::{Environment, text, tr};
+
+pub struct Remote<'a> {
+    env: &'a Environment,
+    client: Client<'a>,
+    standing: Standing,
+}
+
+/// Where a resumed task came from.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Local,
+    Remote,
+    Both,
+}
+
+impl<'a> Remote<'a> {
+    /// `None` if the project is not on GitHub.
+    pub fn of(desk: &Desk<'a>) -> Result<Option<Self>> {
+        let Some(repository) = Repository::of(desk.env, desk.project) else { return Ok(None) };
+        Ok(Some(Self {
+            env: desk.env,
+            standing: Standing::load(desk.env, &repository)?,
+            client: Client::new(desk.env, repository),
+        }))
+    }
+
+    /// Whether every other request would fail too.
+    pub fn is_outage(error: &anyhow::Error) -> bool {
+        error.is::<Outage>()
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.client.repository
+    }
+
+    /// Whether tasks may be posted there. `None` until the user has said.
+    pub fn consent(&self) -> Option<bool> {
+        self.standing.consent
+    }
+
+    pub fn set_consent(&mut self, is_given: bool) -> Result<()> {
+        self.standing.consent = Some(is_given);
+        Standing::change(self.env, self.repository(), |standing| standing.consent = Some(is_given))
+    }
+
+    /// All that a first post of `task` would hold.
+    pub fn preview(&self, task: &Task) -> String {
+        let snapshot = Snapshot::of(task, self.env.now, MOST_BYTES);
+        let comment = comment::write(&snapshot.task(), None, &[], "")
+            .and_then(|text| Some(format!("\n\n{}", text.rsplit_once("\n\n")?.0)));
+        format!(
+            "{}\n\n{}{}",
+            Shown::of(&snapshot.task()).lines(),
+            snapshot.text.trim_end(),
+            comment.unwrap_or_default()
+        )
+    }
+
+    /// Sends `task`, and then those that could not be sent before. What fails is told, and sent next time.
+    /// Returns whether its Issue is up to date.
+    pub fn send(&mut self, desk: &mut Desk<'_>, task: &mut Task, closes: bool) -> Result<bool> {
+        let (mut unsent, language) = (Unsent::load(desk)?, desk.language);
+        unsent.0.retain(|path, _| desk.folder.has(path));
+        *unsent.0.entry(task.path.clone()).or_default() |= closes;
+        unsent.save(desk)?;
+        let mut queue: Vec<_> = unsent.0.clone().into_iter().collect();
+        queue.sort_by_key(|(path, _)| *path != task.path);
+        for (path, closes) in queue {
+            let mut other =
+                desk.task(&path).cloned().map_or_else(|| desk.archived_task(&path), Ok)?;
+            let own = if path == task.path { &mut *task } else { &mut other };
+            match self.guarded(|remote| remote.push(desk, own, closes)) {
+                Ok(()) => _ = unsent.0.remove(&path),
+                Err(error) => {
+                    let label = own.label();
+                    desk.notices.push(tr!(language, "{label} is saved here, but not on GitHub: {error:#}. The next checkpoint tries again.", "{label} 已存到本地，但未同步到 GitHub：{error:#}。下次存档时会重试。"));
+                    if Self::is_outage(&error) {
+                        break;
+                    }
+                }
+            }
+        }
+        unsent.save(desk).map(|()| !unsent.0.contains_key(&task.path))
+    }
+
+    /// Brings in what the Issue has and `task` lacks.
+    pub fn update(&mut self, desk: &mut Desk<'_>, task: &mut Task, number: u64) -> Result<Source> {
+        self.guarded(|remote| {
+            let reading = remote.read(desk, number, Some(task))?;
+            take_in(desk, task, &reading)
+        })
+    }
+
+    /// Makes the task what its Issue says. A file that says something else is kept as a backup.
+    pub fn rebuild(
+        &mut self,
+        desk: &mut Desk<'_>,
+        number: u64,
+        makes_active: bool,
+    ) -> Result<Task> {
+        let reading = self.guarded(|remote| remote.read(desk, number, None))?;
+        reconcile::rebuild(desk, &reading, makes_active)
+    }
+
+    /// Gives `task` another Issue than the one that it has.
+    pub fn replace_issue(&mut self, desk: &mut Desk<'_>, task: &mut Task) -> Result<()> {
+        self.guarded(|remote| remote.open_issue(desk, task)).map(drop)
+    }
+
+    /// The user's open Issues that hold an unfinished task which this clone has never had, the latest last.
+    pub fn unknown_issues(&mut self, desk: &Desk<'_>) -> Result<Vec<u64>> {
+        let issues = self.guarded(|remote| remote.client.own_issues())?;
+        let archived = desk.archived_tasks()?;
+        let is_known = |number: u64| {
+            desk.tasks.iter().chain(&archived).any(|task| task.issue() == Some(number))
+                || state::base(desk, number).is_ok_and(|base| base.is_some())
+        };
+        let is_open_task = |text: &str| {
+            Body::read(text)
+                .ok()
+                .and_then(|body| body.snapshot)
+                .is_some_and(|snapshot| !snapshot.task().is_finished())
+        };
+        Ok(issues
+            .iter()
+            .rev()
+            .filter(|issue| is_open_task(&issue.post.text()) && !is_known(issue.number))
+            .map(|issue| issue.number)
+            .collect())
+    }
+
+    /// GitHub asks that nothing be sent while a rate limit lasts.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let until = self.standing.rate_limited_until;
+        if (1..=3_600).contains(&(until - self.env.now)) {
+            bail!(Outage::RateLimited(until));
+        }
+        let outcome = work(self);
+        if let Some(&Outage::RateLimited(until)) =
+            outcome.as_ref().err().and_then(|error| error.downcast_ref())
+        {
+            self.standing.rate_limited_until = until;
+            Standing::change(self.env, self.repository(), |standing| {
+                standing.rate_limited_until = until
+            })?;
+        }
+        outcome
+    }
+
+    /// Also reads the desk and `task` again, since the user may have edited them meanwhile.
+    fn read(
+        &mut self,
+        desk: &mut Desk<'_>,
+        number: u64,
+        task: Option<&mut Task>,
+    ) -> Result<Reading> {
+        let (issue, comments) = (self.client.issue(number)?, self.client.trusted_comments(number)?);
+        desk.read_again()?;
+        task.into_iter().for_each(|task| {
+            desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh))
+        });
+        if issue.state == "closed" {
+            desk.notices.push(tr!(
+                desk.language,
+                "Issue #{number} is closed.",
+                "Issue #{number} 已关闭。"
+            ));
+        }
+        Reading::of(&issue, comments, &state::clone_mark(desk)?, desk.board.language)
+    }
+
+    /// The comment goes first: once the body is written, nothing would show that it is missing.
+    fn push(&mut self, desk: &mut Desk<'_>, task: &mut Task, closes: bool) -> Result<()> {
+        let number = task.issue().map_or_else(|| self.open_issue(desk, task), Ok)?;
+        let (base, reading) = (state::base(desk, number)?, self.read(desk, number, Some(task))?);
+        take_in(desk, task, &reading)?;
+        let room = MOST_BYTES.saturating_sub(reading.other_text.len());
+        let mut snapshot = Snapshot::of(task, desk.saved_at(task).unwrap_or(self.env.now), room);
+        let told = base.filter(|base| !base.writes.is_empty()).map(|base| base.task());
+        let clone = state::clone_mark(desk)?;
+        let comment = comment::write(&snapshot.task(), told.as_ref(), &reading.comments, &clone);
+        // A body that cannot be written must fail before the comment is posted.
+        Body::write(&snapshot, &reading.other_text)?;
+        let posted = comment.map(|comment| self.client.comment(number, &comment)).transpose()?;
+        snapshot.seen = reading.snapshot.seen;
+        snapshot.writes = reading.snapshot.writes;
+        let count = snapshot.writes.entry(clone).or_default();
+        *count = count.saturating_add(1);
+        snapshot.own_comment = posted.map(|post| post.id).unwrap_or_default();
+        let body = Body::write(&snapshot, &reading.other_text)?;
+        let written = self.client.update(
+            number,
+            if closes {
+                json!({ "body": body, "state": "closed" })
+            } else {
+                json!({ "body": body })
+            },
+        )?;
+        ensure!(
+            Body::read(&written.post.text())?.snapshot.as_ref() == Some(&snapshot),
+            "Issue #{number} did not take the new text, and may have moved; `handoff task checkpoint --issue new` makes another"
+        );
+        if snapshot.is_partial {
+            desk.notices.push(tr!(desk.language, "The task's file is too long for an Issue, which has only its goal, checkpoints and context.", "任务文件超出 Issue 的长度上限，Issue 中只有目标、Checkpoint 和当前上下文。"));
+        }
+        state::save_base(desk, number, &snapshot)
+    }
+
+    /// An earlier try may have made the Issue and lost the answer, and so may another clone.
+    fn open_issue(&mut self, desk: &mut Desk<'_>, task: &mut Task) -> Result<u64> {
+        let snapshot = Snapshot::of(task, desk.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
+        let is_it = |text: &str| {
+            Body::read(text)
+                .ok()
+                .and_then(|body| body.snapshot)
+                .is_some_and(|sent| sent.path == snapshot.path)
+        };
+        let is_later = |number: u64| task.issue().is_none_or(|replaced| number > replaced);
+        let earlier = self
+            .client
+            .own_issues()?
+            .into_iter()
+            .find(|issue| is_later(issue.number) && is_it(&issue.post.text()));
+        let issue = earlier.map_or_else(
+            || {
+                self.client
+                    .create(&text::clip(&redact(task.title()), 250), &Body::write(&snapshot, "")?)
+            },
+            Ok,
+        )?;
+        desk.read_again()?;
+        desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh));
+        task.file.set_in_footer("Issue", &format!("#{}", issue.number));
+        desk.save_anywhere(task, None, snapshot.at)?;
+        Ok(issue.number)
+    }
+}
+
+/// An archived task has no later checkpoint of its own, so that of any other tells its Issue.
+pub fn send_later(desk: &Desk<'_>, task: &Task) -> Result<()> {
+    let mut unsent = Unsent::load(desk)?;
+    unsent.0.entry(task.path.clone()).or_default();
+    unsent.save(desk)
+}
+
+/// Before a task that came with a clone is first changed: what it was is the base of a later merge.
+pub(super) fn keep_ancestor(desk: &Desk<'_>, task: &Task) -> Result<()> {
+    match task.issue() {
+        Some(number) if state::base(desk, number)?.is_none() => state::save_base(
+            desk,
+            number,
+            &Snapshot::of(task, desk.saved_at(task).unwrap_or_default(), MOST_BYTES),
+        ),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,91 @@
+//! What this machine knows of a repository and of each Issue. It is kept outside the project, where no clone can plant it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::body::Snapshot;
+use super::gh::Repository;
+use crate::internal::board::desk::{Desk, state_dir};
+use crate::store::versioned;
+use crate::store::versioned::Versioned;
+use crate::{Environment, Timestamp, store};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    /// `None` until the user has been asked.
+    pub consent: Option<bool>,
+    pub rate_limited_until: Timestamp,
+}
+
+/// The paths of tasks that are still to be sent, with whether the Issue is then closed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unsent(pub BTreeMap<String, bool>);
+
+impl Versioned for Standing {
+    const VERSION: u32 = 1;
+}
+
+impl Versioned for Unsent {
+    const VERSION: u32 = 1;
+}
+
+impl Versioned for Snapshot {
+    const VERSION: u32 = 1;
+}
+
+impl Standing {
+    fn path(env: &Environment, repository: &Repository) -> PathBuf {
+        env.data_dir().join("github").join(format!("{repository}.json"))
+    }
+
+    pub fn load(env: &Environment, repository: &Repository) -> Result<Self> {
+        Ok(versioned::load(env, &Self::path(env, repository))?.unwrap_or_default())
+    }
+
+    pub fn change(
+        env: &Environment,
+        repository: &Repository,
+        change: impl FnOnce(&mut Self),
+    ) -> Result<()> {
+        let (path, mut standing) = (Self::path(env, repository), Self::load(env, repository)?);
+        change(&mut standing);
+        path.parent().into_iter().try_for_each(store::create_private_dir)?;
+        versioned::save(&path, &standing)
+    }
+}
+
+impl Unsent {
+    pub fn load(desk: &Desk<'_>) -> Result<Self> {
+        Ok(versioned::load(desk.env, &state_dir(desk.env, desk.project).join("unsent.json"))?
+            .unwrap_or_default())
+    }
+
+    pub fn save(&self, desk: &Desk<'_>) -> Result<()> {
+        versioned::save(&state_dir(desk.env, desk.project).join("unsent.json"), self)
+    }
+}
+
+/// A name for this clone that says nothing of the machine.
+pub fn clone_mark(desk: &Desk<'_>) -> Result<String> {
+    let path = state_dir(desk.env, desk.project).join("clone");
+    let mark = store::read_text(&path)?
+        .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
+    store::replace(&path, mark.as_bytes()).map(|()| mark)
+}
+
+fn base_path(desk: &Desk<'_>, issue: u64) -> PathBuf {
+    state_dir(desk.env, desk.project).join(format!("issue-{issue}.json"))
+}
+
+/// The last version that both this clone and the Issue had.
+pub fn base(desk: &Desk<'_>, issue: u64) -> Result<Option<Snapshot>> {
+    versioned::load(desk.env, &base_path(desk, issue))
+}
+
+pub fn save_base(desk: &Desk<'_>, issue: u64, base: &Snapshot) -> Result<()> {
+    versioned::save(&base_path(desk, issue), base)
+}

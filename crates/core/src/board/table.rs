@@ -1,0 +1,381 @@
+//! `board.md`: the rows of open and archived tasks, and the links to analyses and insights.
+
+use chrono::{Datelike, NaiveDate};
+
+use super::file::issue_number;
+use super::{FOLDER, Task, language_of};
+use crate::text::inline::{Link, escape};
+use crate::text::sheet::{Heading, Sheet, Table};
+use crate::text::{Language, inline, phrase, time};
+use crate::{Timestamp, text};
+
+pub const PATH: &str = "board.md";
+const TO_REBUILD: [&str; 2] = ["⚠️ to rebuild", "⚠️ 待重建"];
+const TASK: &str = "task|title|name|任务|标题|名称";
+const PHASE: &str = "phase|stage|阶段";
+const STATUS: &str = "status|state|result|outcome|状态|结果";
+const NEXT: &str = "next|下一";
+const DATE: &str = "updated|update|date|更新|日期|时间";
+const ISSUE: &str = "^issue $";
+
+#[derive(Clone, Debug)]
+pub struct Board {
+    sheet: Sheet,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Block {
+    Open,
+    Archived,
+    Analysis,
+    Insights,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Row {
+    pub issue: Option<u64>,
+    pub title: String,
+    /// The file that it links, from `.working-memory/`.
+    #[serde(skip)]
+    pub path: Option<String>,
+    #[serde(skip)]
+    pub phase: String,
+    pub status: String,
+    #[serde(skip)]
+    pub next: String,
+    pub date: String,
+    #[serde(skip)]
+    line: usize,
+    #[serde(skip)]
+    columns: Columns,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Columns {
+    task: Option<usize>,
+    issue: Option<usize>,
+    phase: Option<usize>,
+    status: Option<usize>,
+    next: Option<usize>,
+    date: Option<usize>,
+}
+
+impl Block {
+    fn headings(self) -> &'static str {
+        [
+            "in_progress|ongoing|active|current|open|doing|进行中|当前任务",
+            "archived|completed|finished|done|最近归档|最近完成|已完成|已归档",
+            "analysis|analyses|analytics|数据分析|数据洞察",
+            "aha|insight|insights|顿悟",
+        ][self as usize]
+    }
+
+    fn blank(self, language: Language) -> &'static str {
+        let english = [
+            "## In progress\n\n| Task | Phase | Status | Next action | Updated |\n|---|---|---|---|---|",
+            "## Recently archived\n\n| Task | Result | Date |\n|---|---|---|",
+            "## Analysis",
+            "## Aha Moments",
+        ];
+        let chinese = [
+            "## 进行中\n\n| 任务 | 阶段 | 状态 | 下一动作 | 更新 |\n|---|---|---|---|---|",
+            "## 最近归档\n\n| 任务 | 结果 | 日期 |\n|---|---|---|",
+            "## 数据分析",
+            "## Aha Moments",
+        ];
+        language.pick(english[self as usize], chinese[self as usize])
+    }
+}
+
+impl Board {
+    /// `language` is for a board that is new.
+    pub fn read(sheet: Option<Sheet>, language: Language) -> Self {
+        let sheet = sheet
+            .filter(|sheet| sheet.lines().any(|line| !line.trim().is_empty()))
+            .unwrap_or_else(|| {
+                let blocks = [Block::Open, Block::Archived, Block::Analysis, Block::Insights]
+                    .map(|block| block.blank(language));
+                Sheet::new(&format!(
+                    "{}\n\n{}\n",
+                    language.pick("# Working memory board", "# 工作记忆看板"),
+                    blocks.join("\n\n")
+                ))
+            });
+        let titles: String = sheet.headings().into_iter().map(|heading| heading.title).collect();
+        Self { language: language_of(&titles), sheet }
+    }
+
+    pub fn text(&self) -> String {
+        self.sheet.text()
+    }
+
+    pub fn rows(&self, block: Block) -> Vec<Row> {
+        let tables = self.tables(block);
+        let rows = tables.iter().flat_map(|table| {
+            let columns = Columns::of(table);
+            table.rows.iter().map(move |line| self.row(*line, columns))
+        });
+        rows.filter(|row| row.issue.is_some() || !text::says_nothing(&row.title)).collect()
+    }
+
+    /// In the board's order, which has the newest first.
+    pub fn links(&self, block: Block) -> Vec<Link> {
+        let lines = self.sections(block).into_iter().flat_map(|heading| heading.body);
+        lines.flat_map(|line| inline::links(self.sheet.line(line)).1).collect()
+    }
+
+    /// Writes the cells in which `task` differs from what it was.
+    pub fn update(&mut self, row: &Row, was: Option<&Task>, task: &Task, now: Timestamp) {
+        let (line, columns) = (row.line, row.columns);
+        self.sheet.set_cell(
+            line,
+            columns.phase.filter(|_| row.phase != task.phase),
+            &escape(&task.phase),
+        );
+        self.sheet.set_cell(
+            line,
+            columns.status.filter(|_| row.status != task.status),
+            &escape(&task.status),
+        );
+        // A row may give the next action in fewer words than the file.
+        if was.is_none_or(|was| was.next_action() != task.next_action()) || row.next.is_empty() {
+            self.set_next(row, &task.next_action().unwrap_or_default(), now);
+        }
+        self.set_date(row, now);
+        if let Some(old) = row.path.as_ref().filter(|old| **old != task.path) {
+            let (cell, target) = (self.sheet.cell(line, columns.task), |path: &str| {
+                Link { title: String::new(), target: path.to_owned() }.markdown()[3..].to_owned()
+            });
+            self.sheet.set_cell(
+                line,
+                columns.task,
+                &cell.replacen(&target(old), &target(&task.path), 1),
+            );
+        }
+        if let Some(number) = task.issue().filter(|number| row.issue != Some(*number)) {
+            let cell = self.sheet.cell(line, columns.task);
+            match (columns.issue, row.issue) {
+                (Some(_), _) => self.sheet.set_cell(line, columns.issue, &format!("#{number}")),
+                (None, Some(old)) => self.sheet.set_cell(
+                    line,
+                    columns.task,
+                    &cell.replacen(&old.to_string(), &number.to_string(), 1),
+                ),
+                (None, None) => {
+                    self.sheet.set_cell(line, columns.task, &format!("[#{number}] {cell}"))
+                }
+            }
+        }
+    }
+
+    pub fn set_next(&mut self, row: &Row, next: &str, at: Timestamp) {
+        self.sheet.set_cell(row.line, row.columns.next.filter(|_| row.next != next), &escape(next));
+        self.set_date(row, at);
+    }
+
+    pub fn set_status(&mut self, row: &Row, status: &str) {
+        self.sheet.set_cell(row.line, row.columns.status, status);
+    }
+
+    pub fn mark_to_rebuild(&mut self, row: &Row) {
+        self.set_status(row, self.language.pick(TO_REBUILD[0], TO_REBUILD[1]));
+    }
+
+    /// An open task goes last, an archived one first.
+    pub fn add(&mut self, block: Block, task: &Task, at: Timestamp) {
+        if self.tables(block).is_empty() {
+            let blank = block.blank(self.language);
+            let (place, lines) = match self.sections(block).first() {
+                Some(heading) => (
+                    heading.body.start,
+                    blank.split_once('\n').map_or("", |(_, table)| table).to_owned() + "\n",
+                ),
+                None => (self.sheet.end(), format!("\n{blank}")),
+            };
+            self.sheet.insert(place, &lines);
+        }
+        let Some(table) = self.tables(block).into_iter().next() else { return };
+        let (columns, number) =
+            (Columns::of(&table), task.issue().map(|number| format!("#{number}")));
+        let link = Link { title: task.title().to_owned(), target: task.path.clone() }.markdown();
+        let name = match number.as_ref().filter(|_| columns.issue.is_none()) {
+            Some(number) => format!("[{number}] {link}"),
+            None => link,
+        };
+        let [phase, status, next] =
+            [&task.phase, &task.status, &task.next_action().unwrap_or_default()]
+                .map(|text| escape(text));
+        let day = time::day(at);
+        let values = [
+            (columns.task, &*name),
+            (columns.issue, number.as_deref().unwrap_or_default()),
+            (columns.phase, &phase),
+            (columns.status, &status),
+            (columns.next, &next),
+            (columns.date, &day[5..]),
+        ];
+        self.sheet.add_row(&table, &values, block == Block::Archived);
+    }
+
+    /// Rows that were read before this are out of date afterwards.
+    pub fn remove(&mut self, rows: &[&Row]) {
+        let mut lines: Vec<usize> = rows.iter().map(|row| row.line).collect();
+        lines.sort_unstable();
+        lines.into_iter().rev().for_each(|line| self.sheet.remove(line));
+    }
+
+    pub fn add_link(&mut self, block: Block, link: &Link) {
+        if self.links(block).contains(link) {
+            return;
+        }
+        if self.sections(block).is_empty() {
+            self.sheet.insert(self.sheet.end(), &format!("\n{}", block.blank(self.language)));
+        }
+        let Some(Heading { body, .. }) = self.sections(block).into_iter().next() else { return };
+        let first = body.clone().find(|line| !self.sheet.line(*line).trim().is_empty());
+        let item = format!("- {}", link.markdown());
+        match first.filter(|line| self.sheet.line(*line).starts_with("- [")) {
+            Some(first) => self.sheet.insert(first, &item),
+            None => self.sheet.insert(body.start, &format!("\n{item}")),
+        }
+    }
+
+    fn set_date(&mut self, row: &Row, at: Timestamp) {
+        let (day, has_year) =
+            (time::day(at), numbers(&row.date).next().is_some_and(|first| first > 1_000));
+        let column = row.columns.date.filter(|_| row.day_near(at) != time::date(at));
+        self.sheet.set_cell(row.line, column, if has_year { &day } else { &day[5..] });
+    }
+
+    fn sections(&self, block: Block) -> Vec<Heading> {
+        let mut headings = self.sheet.headings();
+        headings.retain(|heading| heading.level > 1 && heading.is(block.headings()));
+        headings
+    }
+
+    /// Open tasks may stand under any heading, if their table has a next action.
+    fn tables(&self, block: Block) -> Vec<Table> {
+        let (own, archive, mut tables) =
+            (self.sections(block), self.sections(Block::Archived), self.sheet.tables());
+        let is_in = |sections: &[Heading], table: &Table| {
+            sections.iter().any(|heading| heading.body.contains(&table.header))
+        };
+        tables.retain(|table| {
+            let is_open =
+                block == Block::Open && table.column(NEXT).is_some() && !is_in(&archive, table);
+            table.column(TASK).is_some()
+                && (is_open
+                    || (is_in(&own, table)
+                        && table.column(STATUS).or(table.column(DATE)).is_some()))
+        });
+        tables
+    }
+
+    fn row(&self, line: usize, columns: Columns) -> Row {
+        let plain = |column| inline::unescape(&self.sheet.cell(line, column));
+        let (name, _) = inline::links(&self.sheet.cell(line, columns.task));
+        let numbered = name.trim_start_matches(['[', '*']);
+        let number = issue_number(numbered).filter(|_| numbered.starts_with(['#', '＃']));
+        let title = match number {
+            Some(_) => numbered
+                .trim_start_matches(['#', '＃'])
+                .trim_start_matches(|digit: char| digit.is_ascii_digit()),
+            None => &name,
+        };
+        let links = [self.sheet.cell(line, columns.task), self.sheet.line(line).to_owned()]
+            .map(|text| inline::links(&text).1);
+        let path = links.iter().flatten().find_map(|link| {
+            let path = link
+                .target
+                .trim_start_matches("./")
+                .trim_start_matches(FOLDER)
+                .trim_start_matches('/');
+            (path.starts_with("ongoing/") || path.starts_with("archive/")).then(|| path.to_owned())
+        });
+        Row {
+            issue: number.or_else(|| issue_number(&plain(columns.issue))),
+            title: title.trim_start_matches([']', ':', '：', '*']).trim().to_owned(),
+            path,
+            phase: plain(columns.phase),
+            status: plain(columns.status),
+            next: plain(columns.next),
+            date: plain(columns.date),
+            line,
+            columns,
+        }
+    }
+}
+
+impl Columns {
+    fn of(table: &Table) -> Self {
+        let [task, issue, phase, status, next, date] =
+            [TASK, ISSUE, PHASE, STATUS, NEXT, DATE].map(|names| table.column(names));
+        Self { task, issue, phase, status, next, date }
+    }
+}
+
+impl Row {
+    pub fn is_to_rebuild(&self) -> bool {
+        TO_REBUILD.iter().any(|mark| self.status.contains(mark.trim_start_matches("⚠️ ")))
+    }
+
+    pub fn label(&self) -> String {
+        let number = self.issue.map(|number| format!("#{number} ")).unwrap_or_default();
+        format!("{number}{}", text::clip(&self.title, 80)).trim_end().to_owned()
+    }
+
+    /// Its date, in the year that puts it nearest to `moment`. `4/8` could be read two ways, and gives `None`.
+    pub fn day_near(&self, moment: Timestamp) -> Option<NaiveDate> {
+        let near = time::date(moment)?;
+        match numbers(&self.date).collect::<Vec<_>>()[..] {
+            [year @ 1_000..10_000, month, day, ..] => {
+                NaiveDate::from_ymd_opt(year as i32, month, day)
+            }
+            [month, day] | [month, day, _, _] if self.date.contains(['-', '月']) => {
+                (near.year() - 1..=near.year() + 1)
+                    .filter_map(|year| NaiveDate::from_ymd_opt(year, month, day))
+                    .min_by_key(|date| (*date - near).abs())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// For each row, which of `tasks` it stands for. A link is surest; a number may be on two rows, or in two files.
+pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
+    let squeezed = |title: &str| {
+        phrase::normalize(title.rsplit('】').next().unwrap_or(title)).replace(' ', "")
+    };
+    let row_titles: Vec<_> = rows.iter().map(|row| squeezed(&row.title)).collect();
+    let known: Vec<_> = tasks.iter().map(|task| (task.issue(), squeezed(task.title()))).collect();
+    let (mut pairs, mut is_taken) = (vec![None; rows.len()], vec![false; tasks.len()]);
+    for sureness in 0..5 {
+        for (place, (row, title)) in rows.iter().zip(&row_titles).enumerate() {
+            let fits = |task: &usize| {
+                let (issue, other) = &known[*task];
+                let has_number = row.issue.is_some() && row.issue == *issue;
+                let may_be = (row.issue.is_none() || issue.is_none())
+                    && !title.is_empty()
+                    && !other.is_empty();
+                let is_alike = || title.contains(other) || other.contains(title);
+                match sureness {
+                    0 => row.path.as_ref() == Some(&tasks[*task].path),
+                    1 => has_number && is_alike(),
+                    2 => has_number,
+                    3 => may_be && title == other,
+                    _ => may_be && row.path.is_none() && is_alike(),
+                }
+            };
+            if pairs[place].is_none() {
+                pairs[place] = (0..tasks.len()).filter(|task| !is_taken[*task]).find(fits);
+                pairs[place].into_iter().for_each(|task| is_taken[task] = true);
+            }
+        }
+    }
+    pairs
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = u32> {
+    text.split(|digit: char| !digit.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+}

@@ -1,0 +1,3 @@
+//! What past compactions dropped.
+
+pub use crate::internal::audit::{Audit, Compaction, Counts, Fate, Item, Kind, audit, import};

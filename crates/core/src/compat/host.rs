@@ -1,0 +1,51 @@
+//! What Claude Code sends, writes and accepts.
+
+pub use crate::internal::host::claude::{CONTEXT_CAP_UNITS, Payload, Reply};
+
+pub mod launch {
+    pub use crate::internal::host::claude::launch::Launch;
+}
+
+pub mod own_memory {
+    pub use crate::internal::host::claude::own_memory::{
+        INDEX, INDEX_LINES, INDEX_UNITS, all_folders, folder, front_matter, listed_files,
+        loaded_part, loaded_text, markdown_below, rule_files,
+    };
+}
+
+pub mod settings {
+    pub use crate::internal::host::claude::settings::{CompactionSettings, files, user_file};
+}
+
+pub mod shell {
+    pub use crate::internal::shell::steps::{Step, working_steps};
+}
+
+pub mod speech {
+    pub use crate::internal::host::claude::speech::{
+        LONGEST_MESSAGE_UNITS, Speech, is_refusal, is_slash_command, read, reason_for_refusal,
+        storable,
+    };
+}
+
+pub mod summary {
+    pub use crate::internal::host::claude::summary::body;
+}
+
+pub mod tool {
+    pub use crate::internal::host::claude::tool::{
+        Answer, Detail, Outcome, Task, ToolCall, ToolKind,
+    };
+}
+
+pub mod transcript {
+    pub use crate::internal::host::claude::transcript::{
+        ApiUsage, Curve, Delivery, Entry, Event, Point, Route, ToolResult, Usage, UsageMark,
+        cache_expiry, current_usage, curve, decode, delivery, project_of, read, session_of,
+        transcripts,
+    };
+}
+
+pub mod window {
+    pub use crate::internal::host::claude::window::{HostFacts, Window};
+}

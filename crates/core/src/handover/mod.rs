@@ -1,9 +1,0 @@
-//! Handing work to a later session: documents, the choice of what to resume, and the brief at a start.
-
-pub mod document;
-mod drift;
-mod foreign;
-mod render;
-pub mod resume;
-pub mod saved;
-pub mod start;

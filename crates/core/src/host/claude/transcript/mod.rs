@@ -1,0 +1,269 @@
+//! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
+
+mod cache;
+mod curve;
+mod delivery;
+mod files;
+mod reader;
+mod response;
+mod usage;
+
+pub use cache::cache_expiry;
+pub use curve::{Curve, Point, curve};
+pub use delivery::{Delivery, delivery};
+pub use files::{project_of, session_of, transcripts};
+pub use reader::read;
+use serde::Deserialize;
+use serde_json::Value;
+pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
+
+use super::tool::{Outcome, ToolCall};
+use super::{speech, summary, tool_output};
+use crate::store::json;
+use crate::{Timestamp, text};
+
+/// One line of the main conversation.
+#[derive(Debug)]
+pub struct Entry {
+    /// The same when a resume writes the line again.
+    pub id: Option<String>,
+    pub at: Option<Timestamp>,
+    pub has_parent: bool,
+    pub branch: Option<String>,
+    pub events: Vec<Event>,
+}
+
+/// Prompts and summaries are redacted. Replies and results are not, since most are never stored.
+#[derive(Debug)]
+pub enum Event {
+    Prompt {
+        text: String,
+        route: Route,
+    },
+    Reply(String),
+    ToolUse(ToolCall),
+    ToolResult(ToolResult),
+    /// A call together with its result, and the reason that the user gave if they refused it.
+    Finished(ToolCall, Option<String>),
+    Boundary,
+    Summary(String),
+}
+
+#[derive(Debug)]
+pub struct ToolResult {
+    pub id: String,
+    text: String,
+    is_error: bool,
+    data: Value,
+}
+
+impl ToolResult {
+    /// The two parts of `Event::Finished`.
+    pub fn finish(self, call: ToolCall) -> (ToolCall, Option<String>) {
+        let refusal = self
+            .is_error
+            .then(|| speech::reason_for_refusal(&self.text).map(speech::storable))
+            .flatten();
+        (
+            call.finish(&Outcome {
+                streams: vec![self.text],
+                data: &self.data,
+                is_error: self.is_error,
+            }),
+            refusal,
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    /// It opened a turn. A later prompt with the same parent marks a rewind.
+    Turn {
+        parent: Option<u64>,
+    },
+    MidTurn,
+    /// Typed while the model worked. Older versions write no other trace of a message given mid-turn.
+    Queued,
+    /// Taken back out of the queue, to be edited.
+    Withdrawn,
+    /// Filed under the user's name, but not typed by anyone.
+    Machine,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: Option<String>,
+    uuid: Option<String>,
+    /// Null for the first prompt. If the field is absent, nothing is known of the parent.
+    #[serde(deserialize_with = "present")]
+    parent_uuid: Option<Value>,
+    timestamp: Value,
+    git_branch: Option<String>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    origin: Value,
+    message: Message,
+    attachment: Option<Attachment>,
+    operation: Option<String>,
+    content: Value,
+    tool_use_result: response::Response,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    model: Value,
+    content: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attachment {
+    #[serde(rename = "type")]
+    kind: String,
+    prompt: Value,
+    command_mode: Option<String>,
+    origin: Value,
+    is_meta: Option<bool>,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// These lines repeat whole requests, and are most of a 2.1.358 transcript.
+fn is_request_log(line: &[u8]) -> bool {
+    line.starts_with(br#"{"type":"api-request"#)
+}
+
+/// `None` for bookkeeping and for a subagent's lines.
+pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
+    if is_request_log(bytes) || bytes.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let mut line: Line = json::decode(bytes)?;
+    let events = if line.is_sidechain == Some(true) { Vec::new() } else { line.events() };
+    if events.is_empty() {
+        return Ok(None);
+    }
+    let time = line.timestamp.as_str();
+    let at = time_of(&line.timestamp);
+    let queue_id = || {
+        Some(format!(
+            "{}-{}-{:x}",
+            line.operation.as_ref()?,
+            time?,
+            text::fingerprint(line.content.to_string())
+        ))
+    };
+    let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
+    let branch = line.git_branch.as_ref().map(|branch| crate::redact::redact(branch).into_owned());
+    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
+}
+
+fn time_of(timestamp: &Value) -> Option<Timestamp> {
+    chrono::DateTime::parse_from_rfc3339(timestamp.as_str()?).ok().map(|time| time.timestamp())
+}
+
+impl Line {
+    fn events(&mut self) -> Vec<Event> {
+        let event =
+            match (self.kind.as_str(), self.operation.as_deref().or(self.subtype.as_deref())) {
+                ("assistant", _) => return self.assistant_events(),
+                ("user", _) => return self.user_events(),
+                ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
+                ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
+                ("queue-operation", Some("popAll" | "popOne")) => {
+                    prompt(&self.content, Route::Withdrawn)
+                }
+                ("system", Some("compact_boundary")) => Some(Event::Boundary),
+                _ => None,
+            };
+        event.into_iter().collect()
+    }
+
+    fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.message
+            .content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(move |block| block["type"] == kind)
+    }
+
+    fn assistant_events(&self) -> Vec<Event> {
+        let text_of = |block: &Value, key: &str| block[key].as_str().unwrap_or_default().to_owned();
+        let reply = match self.message.content.as_str() {
+            Some(text) => text.to_owned(),
+            None => self
+                .blocks("text")
+                .map(|block| text_of(block, "text"))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        };
+        let is_real = !reply.trim().is_empty() && self.message.model != "<synthetic>";
+        let calls = self.blocks("tool_use").map(|block| {
+            ToolCall::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"])
+        });
+        is_real
+            .then_some(Event::Reply(reply))
+            .into_iter()
+            .chain(calls.map(Event::ToolUse))
+            .collect()
+    }
+
+    fn user_events(&mut self) -> Vec<Event> {
+        let mut data = self.tool_use_result.0.take();
+        let content = &self.message.content;
+        if self.is_compact_summary == Some(true) {
+            return vec![Event::Summary(summary::body(&tool_output::of_content(content)))];
+        }
+        let result = |block: &Value| {
+            Event::ToolResult(ToolResult {
+                id: block["tool_use_id"].as_str().unwrap_or_default().to_owned(),
+                text: tool_output::of_content(&block["content"]),
+                is_error: block["is_error"] == true,
+                data: data.take(),
+            })
+        };
+        let mut events: Vec<Event> = self.blocks("tool_result").map(result).collect();
+        let route = match events.is_empty() {
+            _ if self.is_meta == Some(true) || !is_human(&self.origin) => Route::Machine,
+            true => Route::Turn {
+                parent: self
+                    .parent_uuid
+                    .as_ref()
+                    .map(|parent| text::fingerprint(parent.to_string())),
+            },
+            false => Route::MidTurn,
+        };
+        events.extend(prompt(content, route));
+        events
+    }
+}
+
+impl Attachment {
+    fn prompt(&self) -> Option<Event> {
+        let is_typed = is_human(&self.origin)
+            && self.is_meta != Some(true)
+            && self.command_mode.as_deref().is_none_or(|mode| mode == "prompt");
+        prompt(
+            (self.kind == "queued_command").then_some(&self.prompt)?,
+            if is_typed { Route::MidTurn } else { Route::Machine },
+        )
+    }
+}
+
+/// Older versions state no origin, so there the text alone decides.
+fn is_human(origin: &Value) -> bool {
+    origin["kind"].as_str().is_none_or(|kind| kind == "human")
+}
+
+fn prompt(content: &Value, route: Route) -> Option<Event> {
+    let text = speech::storable(&tool_output::of_content(content));
+    (!text.trim().is_empty()).then_some(Event::Prompt { text, route })
+}

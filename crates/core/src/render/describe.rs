@@ -1,0 +1,240 @@
+//! How the parts of a record are worded, in the layers and in handoff documents alike.
+
+use std::path::Path;
+
+use crate::git::GitState;
+use crate::internal::host::claude::tool::Task;
+use crate::internal::session::record::commands::{Failure, Recipe};
+use crate::internal::session::record::conversation::{Kind, Message};
+use crate::internal::session::record::notes::{Kind as NoteKind, Note};
+use crate::internal::session::record::work::ChangedFile;
+use crate::internal::session::record::{Record, Resumed};
+use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
+use crate::text::{Language, code_span};
+use crate::{text, tr};
+
+#[derive(Clone, Copy)]
+pub struct Describer<'a> {
+    pub language: Language,
+    pub project: &'a Path,
+}
+
+impl Describer<'_> {
+    /// The path from the project's root, if it lies in the project.
+    pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_prefix(self.project.to_str()?.trim_end_matches(['/', '\\']))?
+            .strip_prefix(['/', '\\'])
+    }
+
+    pub fn path(&self, path: &str) -> String {
+        text::clip_start(self.inside(path).unwrap_or(path), 300)
+    }
+
+    /// A command on one line, with paths in the project made short.
+    pub fn command(&self, command: &str, units: usize) -> String {
+        let root = self.project.display().to_string();
+        let command = command.strip_prefix(&format!("cd {root} && ")).unwrap_or(command);
+        code_span(&text::clip(&command.replace(&format!(" {root}/"), " "), units))
+    }
+
+    pub fn recipe(&self, recipe: &Recipe) -> String {
+        let command = self.command(&recipe.command, 160);
+        let folder = recipe.folder.as_deref().map(|folder| folder.trim_matches(['"', '\'']));
+        match folder
+            .filter(|folder| Path::new(folder) != self.project)
+            .map(|folder| self.path(folder))
+        {
+            Some(folder) => {
+                tr!(self.language, "- {command} in {folder}", "- {command}（在 {folder} 中）")
+            }
+            None => format!("- {command}"),
+        }
+    }
+
+    /// A rule with the later messages that bear on it. The two are never shown apart.
+    pub fn rule(&self, rule: &Rule) -> String {
+        let (id, message, words) = (rule.id(), self.origin(&rule.quote), &rule.quote.text);
+        format!("- [{id}] {message} \"{words}\"{}", self.sequels(rule))
+    }
+
+    pub fn sequels(&self, rule: &Rule) -> String {
+        let lines = rule.sequels.iter().map(|sequel| {
+            let (message, words) = (self.origin(&sequel.quote), &sequel.quote.text);
+            tr!(
+                self.language,
+                "\n  - Later, and overriding it where they conflict: {message} \"{words}\"",
+                "\n  - 之后又说（冲突时以此为准）：{message} \"{words}\""
+            )
+        });
+        lines.collect()
+    }
+
+    /// A rule within a message that was changed later must not be read without that change.
+    pub fn sequels_of_message(&self, rules: &Rules, message: u32) -> String {
+        let mut sequels: Vec<String> = rules
+            .iter()
+            .filter(|rule| rule.quote.message == message)
+            .map(|rule| self.sequels(rule))
+            .collect();
+        sequels.dedup();
+        sequels.concat()
+    }
+
+    fn origin(&self, quote: &Quote) -> String {
+        match quote.message {
+            EARLIER_SESSION => tr!(self.language, "(earlier session)", "（之前的会话）"),
+            number => format!("#{number}"),
+        }
+    }
+
+    pub fn failure(&self, failure: &Failure) -> String {
+        let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
+        format!("- {}{}", self.command(&failure.command, 200), lines.collect::<String>())
+    }
+
+    /// A changed file, with the line of its latest edit.
+    pub fn place(&self, file: &ChangedFile) -> String {
+        self.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
+    }
+
+    pub fn carried_step(&self, Note { text, summary, .. }: &Note) -> String {
+        match summary {
+            0 => tr!(
+                self.language,
+                "Handed over, and perhaps done since: {text}",
+                "交接时的下一步（可能已完成）：{text}"
+            ),
+            _ => tr!(
+                self.language,
+                "As of compaction {summary}, and perhaps done since: {text}",
+                "第 {summary} 次压缩时的下一步（可能已完成）：{text}"
+            ),
+        }
+    }
+
+    /// What there is to do, the surest first.
+    pub fn next_steps(&self, record: &Record) -> Vec<String> {
+        let (language, conversation) = (self.language, &record.conversation);
+        let noted =
+            record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
+        let mut tasks: Vec<_> = record.work.open_tasks().collect();
+        tasks.sort_by_key(|task| task.status != "in_progress");
+        let failures =
+            record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
+        let failures = failures.map(|command| {
+            tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
+        });
+        let carried = record.notes.in_force(NoteKind::Next).map(|note| self.carried_step(note));
+        let mut steps: Vec<String> = noted
+            .chain(tasks.iter().map(|task| task.subject.clone()))
+            .chain(failures)
+            .chain(carried)
+            .collect();
+        if let Some(last) = conversation
+            .history()
+            .rfind(|message| message.kind != Kind::Command && !message.is_acknowledgement())
+            .filter(|_| steps.is_empty())
+        {
+            let words = text::clip(&last.text, 300);
+            steps.push(tr!(
+                language,
+                "Check whether the user's last request was dealt with: \"{words}\"",
+                "确认用户的最后一个请求是否已处理完：\"{words}\""
+            ));
+        }
+        steps
+    }
+
+    pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
+        let quotes = rules.loose_changes().map(|quote| {
+            format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200))
+        });
+        let quotes = Some(quotes.collect::<String>()).filter(|quotes| !quotes.is_empty())?;
+        Some(tr!(
+            self.language,
+            "Said since, and overriding an earlier rule if it is about that rule:{quotes}",
+            "之后还说过（若针对更早的某条规则，以此为准）：{quotes}"
+        ))
+    }
+
+    pub fn note(&self, note: &Note) -> String {
+        format!("- [{}] {}", note.id, note.text)
+    }
+
+    pub fn task(&self, task: &Task) -> String {
+        let (english, chinese) = match task.status.as_str() {
+            "in_progress" => ("in progress", "进行中"),
+            "completed" => ("done", "已完成"),
+            _ if task.is_open() => ("to do", "待办"),
+            _ => ("dropped", "已取消"),
+        };
+        let id = if task.id.is_empty() {
+            String::new()
+        } else {
+            format!(" (id {})", text::clip(&task.id, 40))
+        };
+        format!("- [{}] {}{id}", self.language.pick(english, chinese), task.subject)
+    }
+
+    /// How a message came to be said, if it was not simply typed.
+    pub fn occasion(&self, message: &Message, question_units: usize) -> String {
+        match &message.kind {
+            Kind::Words => String::new(),
+            Kind::Command => tr!(self.language, " (command, already run)", "（命令，已执行）"),
+            Kind::Shell => {
+                tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）")
+            }
+            Kind::Refusal(tool) => {
+                tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）")
+            }
+            Kind::Answer(question) => {
+                let question = text::clip(question, question_units);
+                tr!(self.language, " (asked: {question})", "（问：{question}）")
+            }
+        }
+    }
+
+    pub fn git(&self, git: &GitState) -> String {
+        let (branch, commit, changed, unpushed) =
+            (text::clip(&git.branch, 120), &git.commit, git.uncommitted.len(), git.unpushed);
+        let mut parts = vec![match commit.is_empty() {
+            true => tr!(self.language, "Git: {branch}, no commit yet", "Git：{branch}，尚无提交"),
+            false => {
+                tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}")
+            }
+        }];
+        parts.push(tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}"));
+        parts.extend(
+            (unpushed > 0).then(|| {
+                tr!(self.language, "unpushed commits: {unpushed}", "未推送提交：{unpushed}")
+            }),
+        );
+        parts.join(self.language.pick("; ", "；"))
+    }
+
+    /// What the record is known to lack.
+    pub fn gaps(&self, record: &Record) -> Vec<String> {
+        let beginning = tr!(
+            self.language,
+            "The transcript starts at a compaction: what came before it is known only from that summary.",
+            "对话记录从一次压缩开始：更早的内容只见于那次摘要。"
+        );
+        let unread = tr!(
+            self.language,
+            "The middle of this very long transcript has not been read yet. Messages there may have changed what stands here.",
+            "对话记录很长，中间还有一部分未读，那里的消息可能已改变这里的内容。"
+        );
+        let resumed = record.resumed_from.iter().map(|Resumed { path, title }| {
+            let path = code_span(&path.to_string_lossy());
+            tr!(
+                self.language,
+                "This session took over earlier work, \"{title}\". The detail is in {path}.",
+                "本会话接续了之前的工作“{title}”，详情见 {path}。"
+            )
+        });
+        resumed
+            .chain(record.lacks_beginning.then_some(beginning))
+            .chain(record.is_incomplete.then_some(unread))
+            .collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! The user's messages that neither the summary nor the rules already give.
+
+use super::Note;
+use super::sections::from_both_ends;
+use crate::internal::render::compose::Item;
+use crate::internal::session::record::conversation::{Kind, Message};
+use crate::text;
+
+const LATEST: usize = 8;
+/// No more would fit in the lines of the budget.
+const MOST_OFFERED: usize = 200;
+/// A long message opens with its subject and often ends with the request.
+const EXCERPT_UNITS: (usize, usize) = (320, 80);
+const FULLER_UNITS: (usize, usize) = (2_000, 600);
+
+impl Note<'_> {
+    /// The first message says what the session is for, and the latest what is being done. Then come those
+    /// that may hold a rule, and then the rest from the newest back. Also gives how many were not looked at.
+    pub(super) fn history(&self) -> (Vec<Item>, usize) {
+        let mut messages = self.record.conversation.history();
+        let first = messages.next();
+        let latest: Vec<_> = messages.by_ref().rev().take(LATEST).collect();
+        let (hinted, rest): (Vec<_>, Vec<_>) =
+            messages.partition(|message| self.record.conversation.rules.is_hinted(message.number));
+        let mut shown: Vec<&Message> = Vec::new();
+        let mut wanted = first
+            .into_iter()
+            .chain(latest)
+            .chain(from_both_ends(hinted))
+            .chain(rest.into_iter().rev());
+        while let Some(message) = (shown.len() < MOST_OFFERED).then(|| wanted.next()).flatten() {
+            let is_repeat =
+                shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
+            if !is_repeat && self.is_news(message) {
+                shown.push(message);
+            }
+        }
+        (shown.into_iter().map(|message| self.history_item(message)).collect(), wanted.count())
+    }
+
+    fn is_news(&self, message: &Message) -> bool {
+        if let Kind::Answer(question) = &message.kind {
+            return !(self.known.says(&message.text)
+                && (text::words(&message.text).nth(3).is_some() || self.known.says(question)));
+        }
+        let rules = self.record.conversation.rules.iter();
+        let quotes = rules.flat_map(|rule| {
+            let sequels =
+                rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
+            std::iter::once(&rule.quote)
+                .chain(sequels)
+                .filter(|quote| quote.message == message.number)
+        });
+        let loose = self
+            .record
+            .conversation
+            .rules
+            .loose_changes()
+            .filter(|quote| quote.message == message.number);
+        let beyond_rules = quotes
+            .chain(loose)
+            .fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
+        !message.is_acknowledgement()
+            && text::words(&beyond_rules).next().is_some()
+            && !self.known.says(&message.text)
+    }
+
+    fn history_item(&self, message: &Message) -> Item {
+        let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
+        let closed =
+            self.say.language.pick(" (since resolved or replaced)", "（此后已解决或被取代）");
+        let sequels = if self.record.recalled.has_closed(&message.text) {
+            format!("{closed}{sequels}")
+        } else {
+            sequels
+        };
+        let line = |(head, tail): (usize, usize)| {
+            let (occasion, words) =
+                (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
+            format!("- #{}{occasion} \"{words}\"{sequels}", message.number)
+        };
+        let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));
+        Item { fuller: (fuller != text).then_some(fuller), text, place: message.number as usize }
+    }
+}
+
+/// Both ends of a long text, on one line.
+pub(super) fn excerpt(text: &str, head_units: usize, tail_units: usize) -> String {
+    let line = text::one_line(text);
+    let (head, tail) = (text::head(&line, head_units), text::tail(&line, tail_units));
+    if head.len() + tail.len() + 40 >= line.len() {
+        line
+    } else {
+        format!("{} […] {}", head.trim_end(), tail.trim_start())
+    }
+}

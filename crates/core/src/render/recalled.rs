@@ -1,0 +1,140 @@
+//! The long-term memories and the open tasks that a session is given unasked.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::internal::board::desk::Desk;
+use crate::internal::board::{Task, desk};
+use crate::internal::host::claude::{own_memory, promote};
+use crate::internal::memory::store::Store;
+use crate::internal::memory::{Kind, Memory};
+use crate::internal::session::record::{Recalled, Remembered};
+use crate::project::Project;
+use crate::redact::redact;
+use crate::store::problems;
+use crate::text::{Language, Wording, code_span, time};
+use crate::{Environment, text, tr};
+
+const DECISION_SECONDS: i64 = 7 * 86_400;
+/// More than any budget has room for.
+const MOST_OF_A_KIND: usize = 40;
+const OTHER_TASKS: usize = 3;
+
+pub fn recall(env: &Environment, folder: &Path, language: Language) -> Recalled {
+    let tasks = problems::or_log(env, tasks(env, folder, language)).unwrap_or_default();
+    Recalled { tasks, ..problems::or_log(env, memories(env, folder, language)).unwrap_or_default() }
+}
+
+/// In quotation marks and short, since the board may have come with a clone.
+fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<String>> {
+    if !desk::exists_in(folder) {
+        return Ok(Vec::new());
+    }
+    let desk = Desk::read(env, folder, language)?;
+    let Some(active) = desk.active() else { return Ok(Vec::new()) };
+    let quoted =
+        |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
+    let name = |task: &Task| {
+        task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default()
+            + &quoted(task.title(), 80)
+    };
+    let (title, path) = (name(active), code_span(&text::clip(&redact(&active.shown_path()), 200)));
+    let (done, total) = (active.file.done_steps().count(), active.file.steps.len());
+    let next = active.next_action().map_or("-".to_owned(), |next| quoted(&next, 200));
+    let mut lines = vec![tr!(
+        language,
+        "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
+        "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
+    )];
+    let others = desk.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
+    let (count, names) =
+        (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
+    lines.extend((count > 0).then(|| {
+        tr!(
+            language,
+            "- Other open tasks ({count}; see `handoff board`): {names}",
+            "- 其他进行中的任务（{count} 个，见 `handoff board`）：{names}"
+        )
+    }));
+    Ok(lines)
+}
+
+pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
+    let (store, has_stale) = (Store::open_recent(env)?, Cell::new(false));
+    let recalled = from_store(&store, folder, language, &|memory| {
+        has_stale.set(has_stale.get() || store.is_stale(memory))
+    });
+    Ok(if has_stale.get() {
+        from_store(&Store::open(env, true)?, folder, language, &|_| {})
+    } else {
+        recalled
+    })
+}
+
+/// `uses` is shown each memory that the result rests on.
+fn from_store(
+    store: &Store<'_>,
+    folder: &Path,
+    language: Language,
+    uses: &dyn Fn(&Memory),
+) -> Recalled {
+    let env = store.env;
+    if store.memories().is_empty() {
+        return Recalled::default();
+    }
+    let (project, loaded) = (Project::at(folder), own_memory::loaded_text(env, folder));
+    let (wording, here) = (Wording::new(&loaded), || {
+        store.memories().iter().filter(|memory| memory.applies_to(&project))
+    });
+    // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
+    let is_listed = |memory: &Memory| {
+        loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
+    };
+    let is_loaded = |memory: &Memory| is_listed(memory) || wording.says(&memory.content);
+    let of = |kind: Kind, since: i64| {
+        let current =
+            here().filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since);
+        let describe = |memory: &Memory| {
+            let when = format!(
+                "{}, {}",
+                time::day(memory.at),
+                time::relative(memory.at, env.now, language)
+            );
+            Remembered {
+                words: memory.content.clone(),
+                line: format!(
+                    "- {} ({when}; id {})",
+                    text::clip(&memory.text(), 200),
+                    memory.short_id()
+                ),
+            }
+        };
+        // Two machines may each have saved the same thing.
+        let mut seen = HashSet::new();
+        current
+            .filter(|memory| seen.insert(&memory.content) && !is_loaded(memory))
+            .take(MOST_OF_A_KIND)
+            .inspect(|memory| uses(memory))
+            .map(describe)
+            .collect()
+    };
+    let is_said_again = |closed: &Memory| {
+        here().any(|memory| memory.is_active() && memory.content == closed.content)
+    };
+    Recalled {
+        blockers: of(Kind::Blocker, 0),
+        decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
+        preferences: of(Kind::Preference, 0),
+        closed: here()
+            .filter(|memory| !memory.is_active())
+            .take(MOST_OF_A_KIND)
+            .inspect(|memory| uses(memory))
+            .filter(|memory| !is_said_again(memory))
+            .map(|memory| memory.content.clone())
+            .collect(),
+        tasks: Vec::new(),
+    }
+}

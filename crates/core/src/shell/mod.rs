@@ -1,0 +1,4 @@
+//! Shell commands: what one did, and what its output says went wrong.
+
+pub mod diagnosis;
+pub mod steps;
