@@ -55,12 +55,12 @@ impl<'a> Context<'a> {
 
     /// The session that this command was run from, if any.
     pub fn current(&self) -> Option<&Session<'a>> {
-        let id = self.env.var("CLAUDE_CODE_SESSION_ID")?;
+        let id = self.env.session_id()?;
         self.sessions.iter().find(|session| session.id == id)
     }
 
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
-        if self.env.var("CLAUDE_CODE_SESSION_ID").is_some() {
+        if self.env.session_id().is_some() {
             self.current()
         } else {
             self.sessions_here().find(|session| !session.state.is_imported)

@@ -15,6 +15,7 @@ pub struct Environment {
     pub config_dir: PathBuf,
     pub now: Timestamp,
     variables: HashMap<String, String>,
+    session: Option<String>,
 }
 
 impl Environment {
@@ -37,7 +38,7 @@ impl Environment {
             variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
         let config_dir =
             variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
-        Self { home, config_dir, now, variables }
+        Self { home, config_dir, now, variables, session: None }
     }
 
     pub fn with_var(mut self, name: &str, value: &str) -> Self {
@@ -47,6 +48,20 @@ impl Environment {
 
     pub fn var(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
+    }
+
+    /// Internal: names the session that this process acts for, as a hook's input gives it.
+    #[doc(hidden)]
+    pub fn with_session(mut self, id: &str) -> Self {
+        self.session = Some(id.to_owned());
+        self
+    }
+
+    /// Internal: the session that this process acts for. A command that the agent runs has no
+    /// input to learn it from, and goes by the variable that the agent sets.
+    #[doc(hidden)]
+    pub fn session_id(&self) -> Option<&str> {
+        self.session.as_deref().or_else(|| self.var("CLAUDE_CODE_SESSION_ID"))
     }
 
     /// Whether a variable is switched on, in the spellings that Claude Code accepts.
@@ -61,8 +76,27 @@ impl Environment {
         self.config_dir.join("auto-handoff")
     }
 
+    /// Where long-term memory lives. The folder is ours, and is the same for every agent.
+    pub(crate) fn memory_dir(&self) -> PathBuf {
+        self.home.join(".claude-memories")
+    }
+
     /// Whether `moment` lies less than `seconds` back. After the clock has jumped back, nothing is recent.
     pub fn is_recent(&self, moment: Timestamp, seconds: i64) -> bool {
         (0..seconds).contains(&self.now.saturating_sub(moment))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_named_session_comes_before_the_agents_variable() {
+        let env = Environment::new("/home".into(), [], 0);
+        assert_eq!(env.session_id(), None);
+        let env = env.with_var("CLAUDE_CODE_SESSION_ID", "of the agent");
+        assert_eq!(env.session_id(), Some("of the agent"));
+        assert_eq!(env.with_session("named").session_id(), Some("named"));
     }
 }

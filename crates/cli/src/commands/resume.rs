@@ -24,12 +24,8 @@ pub fn run(context: &Context<'_>, arguments: &Resume, out: &mut dyn Write) -> Re
 /// In the form of `--json`. A relative path is looked for in `folder` first.
 pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Result<Value> {
     let (env, project, language) = (context.env, &context.project, context.language);
-    let search = Search {
-        env,
-        project,
-        current: env.var("CLAUDE_CODE_SESSION_ID"),
-        deadline: Instant::now() + READING_TIME,
-    };
+    let search =
+        Search { env, project, current: env.session_id(), deadline: Instant::now() + READING_TIME };
     let (choices, recovery) = find(context, &search, arguments, folder)?;
     let (shown, notices) = (
         project.display(),

@@ -20,7 +20,7 @@ use crate::context::Context;
 pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     let name = payload.command_name.as_deref().context("the hook's input names no command")?;
     // Older releases of Claude Code give hooks the session's id only in the payload.
-    let env = &env.clone().with_var("CLAUDE_CODE_SESSION_ID", payload.session()?);
+    let env = &env.clone().with_session(payload.session()?);
     let arguments = payload.command_args.as_deref().unwrap_or_default().trim();
     let reply = match name.strip_prefix("auto-handoff:").unwrap_or_default() {
         "handoff" => hand_off(env, payload, arguments),

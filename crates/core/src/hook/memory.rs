@@ -43,10 +43,8 @@ pub(super) fn requested(call: &Call<'_>, words: &str) -> Option<Reply> {
 }
 
 fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
-    let (env, folder) = (
-        &call.session.env.clone().with_var("CLAUDE_CODE_SESSION_ID", &call.session.id),
-        &call.session.state.project,
-    );
+    let (env, folder) =
+        (&call.session.env.clone().with_session(&call.session.id), &call.session.state.project);
     let is_just_made = |change: undo::Change| {
         env.is_recent(change.at, UNDO_SECONDS + 1)
             && change.session.as_ref() == Some(&call.session.id)

@@ -247,7 +247,7 @@ impl Store<'_> {
             tags,
             repository: project.as_ref().and_then(|project| project.repository.clone()),
             project: project.map(|project| project.name),
-            session: self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned),
+            session: self.env.session_id().map(str::to_owned),
             anchor: draft.anchor.clone().filter(|_| is_here),
             gist: similar::gist(content),
             ..Memory::default()

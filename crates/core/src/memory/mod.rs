@@ -1,4 +1,4 @@
-//! Typed long-term memory, kept in `~/.claude-memories/` for every project and session.
+//! Typed long-term memory, kept in one folder for every project and session.
 
 pub mod actions;
 pub mod classify;

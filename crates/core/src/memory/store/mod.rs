@@ -47,7 +47,7 @@ pub enum Care {
 }
 
 pub fn root(env: &Environment) -> PathBuf {
-    env.home.join(".claude-memories")
+    env.memory_dir()
 }
 
 impl<'a> Store<'a> {

@@ -55,7 +55,7 @@ impl Store<'_> {
                 after: text::fingerprint(after),
             })
             .collect();
-        let session = self.env.var("CLAUDE_CODE_SESSION_ID").map(str::to_owned);
+        let session = self.env.session_id().map(str::to_owned);
         // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
         let noted =
             versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
