@@ -231,6 +231,34 @@ impl Rules {
         }
     }
 
+    /// The messages for which `is_hinted` holds, each once.
+    #[doc(hidden)]
+    pub fn hinted_messages(&self) -> impl Iterator<Item = u32> {
+        self.hints.chunk_by(|one, next| one.message == next.message).map(|hints| hints[0].message)
+    }
+
+    /// Works out every topic again, for a record that was stored by a release with other stems.
+    /// `text_of` gives a message by its number. A hint whose message is gone keeps its topic.
+    #[doc(hidden)]
+    pub fn refresh_topics<'a>(&mut self, text_of: impl Fn(u32) -> Option<&'a str>) {
+        for rule in &mut self.all {
+            rule.topic = Topic::of(&rule.quote.text);
+        }
+        for hints in self.hints.chunk_by_mut(|one, next| one.message == next.message) {
+            let message = hints[0].message;
+            let sentences = remarks(message, text_of(message).unwrap_or_default());
+            for hint in hints {
+                // A hint does not keep its sentence, but most words have the stem that they had.
+                let closest = sentences.iter().max_by_key(|sentence| {
+                    (sentence.topic.shared_with(&hint.topic), sentence.is_hint)
+                });
+                if let Some(sentence) = closest {
+                    hint.topic = sentence.topic.clone();
+                }
+            }
+        }
+    }
+
     fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
         let message = remark.quote.message;
         let is_taken_back = |hint: &Hint| {

@@ -168,3 +168,17 @@ fn a_summary_alone_retires_nothing() {
     rules.retire("r1", None);
     assert!(rules.all[0].is_retired);
 }
+
+#[test]
+fn topics_stored_with_other_stems_are_worked_out_again() {
+    let said = ["never touch the invoices", "Hello. The seed is 42 for all experiments. Thanks."];
+    let mut stored = serde_json::to_value(heard(&said)).unwrap();
+    stored["all"][0]["topic"] = serde_json::json!(["old-stem"]);
+    stored["hints"][0]["topic"] = serde_json::json!(["42", "old-stem"]);
+    let mut rules: Rules = serde_json::from_value(stored).unwrap();
+
+    rules.refresh_topics(|message| said.get(message as usize - 1).copied());
+
+    assert_eq!(rules.hinted_messages().collect::<Vec<_>>(), [2]);
+    assert_eq!(serde_json::to_value(rules).unwrap(), serde_json::to_value(heard(&said)).unwrap());
+}
