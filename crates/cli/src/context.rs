@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use handoff_core::config::Config;
 use handoff_core::internal::board::commands::Tracker;
+use handoff_core::internal::memory_service::MemoryService;
 use handoff_core::internal::session::Session;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};
@@ -51,6 +52,10 @@ impl<'a> Context<'a> {
             language: self.language,
             may_wait: !self.is_hook,
         }
+    }
+
+    pub fn memory(&self) -> MemoryService<'_> {
+        MemoryService::new(self.env, &self.project, self.language)
     }
 
     /// The session that this command was run from, if any.

@@ -22,6 +22,7 @@ mod layered {
     pub mod hook;
 
     pub mod audit;
+    pub mod memory_service;
     pub mod resume;
     pub mod writer;
 

@@ -3,77 +3,36 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::internal::host::claude::{Reply, promote};
-use crate::internal::memory::actions::Draft;
-use crate::internal::memory::request::Request;
-use crate::internal::memory::store::{Store, undo};
-use crate::internal::memory::{actions, familiar, request, summaries};
+use crate::internal::host::claude::Reply;
+use crate::internal::memory::{familiar, request, summaries};
+use crate::internal::memory_service::MemoryService;
 use crate::internal::render::describe::Describer;
-use crate::internal::render::receipts;
+use crate::internal::render::{memories, receipts};
 use crate::internal::session::record::Record;
 use crate::internal::session::record::notes::Kind;
 use crate::project::Project;
 use crate::{text, tr};
 
-const UNDO_SECONDS: i64 = 30;
 const SUMMARY_ITEMS: usize = 10;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(super) fn requested(call: &Call<'_>, words: &str) -> Option<Reply> {
-    let language = call.config.language(call.session.env);
-    let (notice, text) = match carry_out(call, request::read(words)?).transpose()? {
-        Ok(receipt) => {
-            let text = tr!(
-                language,
-                "[AUTO-HANDOFF] This is done in long-term memory, and the user has seen it. Do not do it again.\n{receipt}",
-                "[AUTO-HANDOFF] 长期记忆中已完成以下操作，用户已看到，不要重复。\n{receipt}"
-            );
+    let request = request::read(words)?;
+    let env = call.session.env.clone().with_session(&call.session.id);
+    let language = call.config.language(&env);
+    let service = MemoryService::for_prompt(&env, &call.session.state.project, language);
+    let (notice, text) = match service.carry_out(request).transpose()? {
+        Ok(outcome) => {
+            let receipt = memories::effect(&outcome.effect, env.now, language);
+            let text = memories::already_done(&receipt, language);
             (receipt, text)
         }
         Err(error) => {
-            let failure = tr!(
-                language,
-                "[AUTO-HANDOFF] Long-term memory was not changed: {error:#}",
-                "[AUTO-HANDOFF] 长期记忆没有改动：{error:#}"
-            );
+            let failure = memories::not_changed(&error, language);
             (failure.clone(), failure)
         }
     };
     Some(Reply::Context { event: "UserPromptSubmit", text, notice: Some(notice) })
-}
-
-fn carry_out(call: &Call<'_>, request: Request<'_>) -> Result<Option<String>> {
-    let (env, folder) =
-        (&call.session.env.clone().with_session(&call.session.id), &call.session.state.project);
-    let is_just_made = |change: undo::Change| {
-        env.is_recent(change.at, UNDO_SECONDS + 1)
-            && change.session.as_ref() == Some(&call.session.id)
-    };
-    // At any other time, "undo" is about the model's work.
-    if request == Request::Undo && !undo::last(env)?.is_some_and(is_just_made) {
-        return Ok(None);
-    }
-    let (language, mut store) = (call.config.language(env), Store::open_to_write_soon(env)?);
-    Ok(Some(match request {
-        Request::Remember(text) => {
-            let draft = Draft {
-                text,
-                project: Some(Project::at(folder)),
-                is_project_open: true,
-                anchor: actions::anchor(folder, env.now),
-                ..Draft::default()
-            };
-            receipts::remembered(&store.remember(&draft)?, false, language)
-        }
-        Request::Resolve(fix) => {
-            let id = store.blocker_meant(fix, &Project::at(folder))?.id.clone();
-            let memory = store.resolve(&id, fix)?;
-            promote::withdraw(env, &memory, folder)?;
-            crate::internal::board::records::reflect_in(env, folder, language);
-            receipts::resolved(&memory, env.now, language)
-        }
-        Request::Undo => receipts::undone(&store.undo()?, language),
-    }))
 }
 
 /// Tells the model of a memory once in a session.

@@ -4,6 +4,7 @@ pub mod actions;
 pub mod classify;
 pub mod familiar;
 mod file;
+pub mod outcome;
 pub mod request;
 mod similar;
 pub mod store;

@@ -5,6 +5,7 @@ pub mod describe;
 pub(crate) mod document;
 pub mod layer1;
 pub mod layer2;
+pub mod memories;
 pub(crate) mod recalled;
 pub mod receipts;
 pub mod status_line;

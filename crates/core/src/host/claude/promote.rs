@@ -23,11 +23,9 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
         Kind::Procedure | Kind::Note => "reference",
         Kind::Decision | Kind::Blocker | Kind::Context => "project",
     };
-    let (name, title, gist) = (
-        format!("{kind}_{}", file_name(memory)),
-        text::clip(&memory.text(), 50),
-        text::clip(&memory.text(), 150),
-    );
+    let name = format!("{kind}_{}", file_name(memory));
+    let title = text::clip(&memory.text(), 50);
+    let gist = text::clip(&memory.text(), 150);
     let index = store::read(&folder.join(INDEX))?
         .map(String::from_utf8)
         .transpose()
@@ -94,6 +92,11 @@ pub fn copies(env: &Environment, memory: &Memory, project: &Path) -> Vec<PathBuf
     copies
 }
 
+/// Whether one of those copies was written by `as_rule`.
+pub(crate) fn is_rule(copy: &Path) -> bool {
+    copy.iter().any(|folder| folder == "rules")
+}
+
 /// Sets those copies aside, removes their lines in MEMORY.md, and returns them.
 pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Vec<PathBuf>> {
     let copies = copies(env, memory, project);
@@ -109,8 +112,8 @@ pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Ve
 
 /// The user or the model may have added to a copy, so none is simply deleted.
 fn set_aside(env: &Environment, copy: &Path) -> Result<()> {
-    let (folder, content) =
-        (memories::root(env).join(SET_ASIDE), store::read(copy)?.unwrap_or_default());
+    let folder = memories::root(env).join(SET_ASIDE);
+    let content = store::read(copy)?.unwrap_or_default();
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     store::create_private_dir(&folder)?;
     store::replace(&folder.join(format!("{:x}-{name}", text::fingerprint(&content))), &content)?;

@@ -1,0 +1,279 @@
+//! Long-term memory as the prompt hook, the command line and MCP all use it.
+//!
+//! A memory may also stand in a task on the board, and in a copy that the agent loads by itself.
+//! Each change here keeps all three in step.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::Environment;
+use crate::config::Config;
+use crate::internal::board::records;
+use crate::internal::host::claude::promote;
+use crate::internal::memory::actions::Draft;
+use crate::internal::memory::outcome::{Effect, Outcome, Renewal};
+use crate::internal::memory::request::Request;
+use crate::internal::memory::store::{Care, Store, undo};
+use crate::internal::memory::{Kind, Memory, actions, sync};
+use crate::internal::render::memories::Shown;
+use crate::internal::search;
+use crate::internal::search::query::Filters;
+use crate::internal::search::{Hit, Results};
+use crate::project::Project;
+use crate::redact::redact;
+use crate::text::Language;
+
+/// For so long after a change, a prompt that says "undo" is about that change.
+const UNDO_SECONDS: i64 = 30;
+
+#[non_exhaustive]
+pub struct MemoryService<'a> {
+    env: &'a Environment,
+    project: &'a Path,
+    language: Language,
+    /// False while a prompt is held up, when there is little time to wait for another writer.
+    may_wait: bool,
+}
+
+/// Something to remember. What is not given is worked out from the text.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct NewMemory<'a> {
+    pub text: &'a str,
+    pub kind: Option<Kind>,
+    pub why: Option<&'a str>,
+    pub tags: &'a [String],
+    pub scope: Scope<'a>,
+    /// The id of the memory that it replaces.
+    pub supersedes: Option<&'a str>,
+    /// Whether the model saves it of its own accord.
+    pub is_unasked: bool,
+}
+
+/// Which projects a new memory holds for.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Scope<'a> {
+    /// The present project, unless the text names another or all of them.
+    #[default]
+    FromText,
+    Project(&'a str),
+    Global,
+}
+
+impl<'a> NewMemory<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl<'a> MemoryService<'a> {
+    pub fn new(env: &'a Environment, project: &'a Path, language: Language) -> Self {
+        Self { env, project, language, may_wait: true }
+    }
+
+    pub(crate) fn for_prompt(env: &'a Environment, project: &'a Path, language: Language) -> Self {
+        Self { may_wait: false, ..Self::new(env, project, language) }
+    }
+
+    /// Does what a prompt asks. Returns `None` for an "undo" that is about the model's work.
+    pub(crate) fn carry_out(&self, request: Request<'_>) -> Result<Option<Outcome>> {
+        let outcome = match request {
+            Request::Remember(text) => self.remember(&NewMemory::new(text))?,
+            Request::Resolve(fix) => self.resolve_described(fix)?,
+            Request::Undo if self.has_just_changed()? => self.undo()?,
+            Request::Undo => return Ok(None),
+        };
+        Ok(Some(outcome))
+    }
+
+    pub fn remember(&self, new: &NewMemory<'_>) -> Result<Outcome> {
+        self.ensure_on()?;
+        let here = Project::at(self.project);
+        let project = match new.scope {
+            Scope::Global => None,
+            Scope::Project(name) if !here.is(&name.to_lowercase(), None) => {
+                Some(Project::named(name))
+            }
+            Scope::Project(_) | Scope::FromText => Some(here),
+        };
+        // Asking git takes about as long as opening a large store.
+        let (store, anchor) = std::thread::scope(|scope| {
+            let anchor = scope.spawn(|| actions::anchor(self.project, self.env.now));
+            let store = if self.may_wait { Store::open_to_add(self.env) } else { self.lock() };
+            (store, anchor.join().unwrap_or_default())
+        });
+        let mut store = store?;
+        let saved = store.remember(&Draft {
+            text: new.text,
+            kind: new.kind,
+            why: new.why,
+            tags: new.tags,
+            project,
+            is_project_open: new.scope == Scope::FromText,
+            anchor,
+            supersedes: new.supersedes,
+            id: None,
+        })?;
+        store.abandon();
+        self.spread(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
+    }
+
+    pub fn edit(&self, id: &str, text: &str) -> Result<Outcome> {
+        self.ensure_on()?;
+        let memory = self.lock()?.edit(id, text)?;
+        self.spread_edit(memory)
+    }
+
+    /// A memory's whole file, to be edited and given to `rewrite`.
+    pub fn file_to_edit(&self, id: &str) -> Result<String> {
+        self.ensure_on()?;
+        let store = Store::open(self.env, true)?;
+        let (_, text) = store.file_of(store.find(id)?)?;
+        Ok(text)
+    }
+
+    pub fn rewrite(&self, id: &str, file: &str) -> Result<Outcome> {
+        self.ensure_on()?;
+        let memory = self.lock()?.rewrite(id, file)?;
+        self.spread_edit(memory)
+    }
+
+    pub fn resolve(&self, id: &str, fix: &str) -> Result<Outcome> {
+        self.ensure_on()?;
+        let memory = self.lock()?.resolve(id, fix)?;
+        self.spread(Effect::Resolved(memory))
+    }
+
+    /// Resolves the one blocker that the words of its fix can be about.
+    fn resolve_described(&self, fix: &str) -> Result<Outcome> {
+        self.ensure_on()?;
+        let mut store = self.lock()?;
+        let id = store.blocker_meant(fix, &Project::at(self.project))?.id.clone();
+        let memory = store.resolve(&id, fix)?;
+        drop(store);
+        self.spread(Effect::Resolved(memory))
+    }
+
+    pub fn archive(&self, id: &str, successor: Option<&str>) -> Result<Outcome> {
+        self.ensure_on()?;
+        let memory = self.lock()?.archive(id, successor)?;
+        self.spread(Effect::Archived(memory))
+    }
+
+    /// Like `undo`, this works while we are turned off, so that a user can always remove things.
+    pub fn forget(&self, id: &str) -> Result<Outcome> {
+        let memory = self.lock()?.forget(id)?;
+        let outcome = self.spread(Effect::Forgotten(memory.clone()))?;
+        promote::clear_set_aside(self.env, &memory)?;
+        Ok(outcome)
+    }
+
+    pub fn undo(&self) -> Result<Outcome> {
+        let changes = self.lock()?.undo()?;
+        self.spread(Effect::Undone(changes))
+    }
+
+    /// Copies a memory into the agent's own memory, or into its rules.
+    pub fn promote(&self, id: &str, as_rule: bool) -> Result<Outcome> {
+        self.ensure_on()?;
+        let store = Store::open(self.env, true)?;
+        let path = self.write_copy(store.find(id)?, as_rule)?;
+        self.spread(Effect::Promoted(path))
+    }
+
+    pub fn sync(&self, remote: Option<&str>) -> Result<Outcome> {
+        self.ensure_on()?;
+        self.spread(Effect::Synced(sync::run(self.env, remote)?))
+    }
+
+    pub fn search(&self, text: &str, filters: &Filters, most: usize) -> Result<Results> {
+        let may_repair = self.is_on();
+        let mut store = Store::open_with(self.env, may_repair, Care::Quick)?;
+        let mut results = search::search(&store, self.project, text, filters, most)?;
+        if results.is_doubtful {
+            store.check(may_repair)?;
+            results = search::search(&store, self.project, text, filters, most)?;
+        }
+        store.abandon();
+        Ok(results)
+    }
+
+    /// Opens a hit of `search`.
+    pub fn show(&self, id: &str) -> Result<Shown> {
+        if let Some(excerpt) = search::show(self.env, self.project, id) {
+            return Ok(Shown::Excerpt { id: id.to_owned(), whole: excerpt? });
+        }
+        let store = Store::open(self.env, self.is_on())?;
+        let memory = store.find(id)?;
+        let (_, file) = store.file_of(memory)?;
+        let hit = Box::new(Hit::about(&store, memory));
+        Ok(Shown::Memory { hit, whole: redact(&file).into_owned() })
+    }
+
+    /// Carries a change in the store over to the promoted copies and to the board.
+    fn spread(&self, effect: Effect) -> Result<Outcome> {
+        let mut withdrawn = Vec::new();
+        for memory in effect.closed() {
+            withdrawn.extend(promote::withdraw(self.env, memory, self.project)?);
+        }
+        if effect.may_concern_a_task() {
+            records::reflect_in(self.env, self.project, self.language);
+        }
+        Ok(Outcome { effect, withdrawn })
+    }
+
+    /// The edit is saved by now, so a copy that cannot be renewed is reported and is no failure.
+    fn spread_edit(&self, memory: Memory) -> Result<Outcome> {
+        let mut renewals = Vec::new();
+        for copy in promote::copies(self.env, &memory, self.project) {
+            renewals.push(match self.write_copy(&memory, promote::is_rule(&copy)) {
+                Ok(path) => Renewal::Written(path),
+                Err(error) => Renewal::Failed { copy, error },
+            });
+        }
+        self.spread(Effect::Edited { memory, renewals })
+    }
+
+    fn write_copy(&self, memory: &Memory, as_rule: bool) -> Result<PathBuf> {
+        ensure!(
+            memory.is_active(),
+            "{} is {}, and Claude Code would take it for current",
+            memory.short_id(),
+            memory.status.name()
+        );
+        ensure!(
+            memory.applies_to(&Project::at(self.project)),
+            "it belongs to {}; run this in that project",
+            memory.project.as_deref().unwrap_or_default()
+        );
+        if as_rule {
+            promote::as_rule(self.env, memory, self.project)
+        } else {
+            promote::as_topic(self.env, memory, self.project)
+        }
+    }
+
+    fn has_just_changed(&self) -> Result<bool> {
+        let Some(change) = undo::last(self.env)? else { return Ok(false) };
+        let is_of_this_session = change.session.as_deref() == self.env.session_id();
+        Ok(is_of_this_session && self.env.is_recent(change.at, UNDO_SECONDS + 1))
+    }
+
+    fn lock(&self) -> Result<Store<'a>> {
+        if self.may_wait {
+            Store::open_to_write(self.env)
+        } else {
+            Store::open_to_write_soon(self.env)
+        }
+    }
+
+    fn ensure_on(&self) -> Result<()> {
+        Config::load(self.env)?.ensure_on_in(self.project)
+    }
+
+    fn is_on(&self) -> bool {
+        self.ensure_on().is_ok()
+    }
+}

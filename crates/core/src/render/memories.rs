@@ -1,0 +1,128 @@
+//! What the user is told after a request to long-term memory.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::receipts;
+use crate::internal::memory::outcome::{Effect, Outcome, Renewal};
+use crate::internal::memory::sync::Synced;
+use crate::internal::search::Hit;
+use crate::text::Language;
+use crate::{Timestamp, tr};
+
+/// A hit in full. Its fields are those of `show --json`.
+#[derive(Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Shown {
+    Memory {
+        #[serde(flatten)]
+        hit: Box<Hit>,
+        whole: String,
+    },
+    /// From any other source, such as a document or a session.
+    Excerpt { id: String, whole: String },
+}
+
+/// `root` is the store's folder.
+pub fn shown(shown: &Shown, root: &Path, now: Timestamp, language: Language) -> String {
+    match shown {
+        Shown::Memory { hit, whole } => {
+            format!("{}\n\n{}", receipts::hit(hit, root, now, language), whole.trim_end())
+        }
+        Shown::Excerpt { whole, .. } => whole.trim_end().to_owned(),
+    }
+}
+
+pub fn outcome(outcome: &Outcome, now: Timestamp, language: Language) -> String {
+    let mut lines = vec![effect(&outcome.effect, now, language)];
+    for copy in &outcome.withdrawn {
+        let copy = copy.display();
+        lines.push(tr!(
+            language,
+            "Took its promoted copy, {copy}, out of Claude Code's sight. `handoff promote` writes a new one.",
+            "已移走它提升后的副本 {copy}。可用 `handoff promote` 重新生成。"
+        ));
+    }
+    lines.join("\n")
+}
+
+pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
+    match effect {
+        Effect::Remembered { saved, is_unasked } => {
+            receipts::remembered(saved, *is_unasked, language)
+        }
+        Effect::Edited { memory, renewals } => {
+            let line = receipts::line(memory);
+            let mut lines = vec![tr!(language, "✏️ Edited {line}", "✏️ 已修改 {line}")];
+            for renewal in renewals {
+                lines.push(match renewal {
+                    Renewal::Written(path) => promoted(path, language),
+                    Renewal::Failed { copy, error } => format!("{}: {error:#}", copy.display()),
+                });
+            }
+            lines.join("\n")
+        }
+        Effect::Resolved(memory) => receipts::resolved(memory, now, language),
+        Effect::Archived(memory) => {
+            let line = receipts::line(memory);
+            let status = memory.status.name();
+            tr!(language, "📦 Now {status}: {line}", "📦 已标为 {status}：{line}")
+        }
+        Effect::Forgotten(memory) => {
+            let line = receipts::line(memory);
+            tr!(
+                language,
+                "🗑️ Forgot {line}\nIt is gone from the store and its backups. A session's layers may still quote it (`handoff purge`), and so does the history of `handoff sync`.",
+                "🗑️ 已忘记 {line}\n它已从记忆库和备份中删除。会话记录（`handoff purge`）和 `handoff sync` 的历史中可能仍有它。"
+            )
+        }
+        Effect::Undone(changes) => receipts::undone(changes, language),
+        Effect::Promoted(path) => promoted(path, language),
+        Effect::Synced(sync) => synced(sync, language),
+    }
+}
+
+/// For the model, which would otherwise carry out the request in the prompt a second time.
+pub(crate) fn already_done(receipt: &str, language: Language) -> String {
+    tr!(
+        language,
+        "[AUTO-HANDOFF] This is done in long-term memory, and the user has seen it. Do not do it again.\n{receipt}",
+        "[AUTO-HANDOFF] 长期记忆中已完成以下操作，用户已看到，不要重复。\n{receipt}"
+    )
+}
+
+pub(crate) fn not_changed(error: &anyhow::Error, language: Language) -> String {
+    tr!(
+        language,
+        "[AUTO-HANDOFF] Long-term memory was not changed: {error:#}",
+        "[AUTO-HANDOFF] 长期记忆没有改动：{error:#}"
+    )
+}
+
+fn promoted(path: &Path, language: Language) -> String {
+    let path = path.display();
+    tr!(
+        language,
+        "Wrote {path}. Claude Code has it from the next session on.",
+        "已写入 {path}，从下一个会话起 Claude Code 会自动加载。"
+    )
+}
+
+fn synced(synced: &Synced, language: Language) -> String {
+    let Synced { sent, received, .. } = synced;
+    let mut lines = vec![tr!(
+        language,
+        "In step. Sent: {sent}; received: {received}.",
+        "已同步。发送 {sent} 条，接收 {received} 条。"
+    )];
+    for (ours, theirs) in &synced.conflicts {
+        lines.push(tr!(
+            language,
+            "⚠️ {ours} was changed on both sides. The other version is kept as {theirs}; archive the one that is wrong.",
+            "⚠️ {ours} 在两边都有改动，另一个版本保存为 {theirs}；请归档不对的那一个。"
+        ));
+    }
+    lines.join("\n")
+}
