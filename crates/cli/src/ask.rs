@@ -2,45 +2,53 @@
 
 use std::io::{IsTerminal, Write, stderr, stdin};
 
-use anyhow::Result;
-use handoff_core::internal::board::{Choice, Question};
+use anyhow::{Result, bail};
+use handoff_core::internal::board::question::{Answer, Question};
+use handoff_core::internal::render::questions;
+use handoff_core::internal::render::questions::Prompt;
 use handoff_core::text::Language;
-use handoff_core::tr;
 
-pub fn is_possible() -> bool {
-    stdin().is_terminal() && stderr().is_terminal()
+use crate::context::{Caller, Context};
+
+pub fn is_possible(context: &Context<'_>) -> bool {
+    context.caller == Caller::CommandLine && stdin().is_terminal() && stderr().is_terminal()
+}
+
+/// For a question without whose answer `command` cannot go on. If nobody gives one, the command
+/// fails with the flags that would.
+pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Result<Answer> {
+    let language = context.language;
+    let prompt = questions::prompt(question, language);
+    if is_possible(context)
+        && let Some(answer) = choose(&prompt, language)?
+    {
+        return Ok(answer);
+    }
+    if context.caller != Caller::CommandLine {
+        bail!("{prompt}");
+    }
+    bail!("{prompt}\n{}", questions::how_to_answer(&format!("handoff {command} …"), language))
 }
 
 /// `None` if the user leaves it open.
-pub fn choose(question: &Question, language: Language) -> Result<Option<&Choice>> {
+pub fn choose(prompt: &Prompt, language: Language) -> Result<Option<Answer>> {
     let mut out = anstream::stderr();
-    writeln!(out, "{}", question.text)?;
-    (1..)
-        .zip(&question.choices)
-        .try_for_each(|(number, choice)| writeln!(out, "  {number}. {}", choice.meaning))?;
+    writeln!(out, "{}", prompt.text)?;
+    for (number, choice) in (1..).zip(&prompt.choices) {
+        writeln!(out, "  {number}. {}", choice.meaning)?;
+    }
+    let request =
+        language.pick("Type a number, or nothing to leave it: ", "输入编号，或直接回车跳过：");
     loop {
-        write!(
-            out,
-            "{}",
-            language.pick("Type a number, or nothing to leave it: ", "输入编号，或直接回车跳过：")
-        )?;
-        let mut answer = String::new();
-        stdin().read_line(&mut answer)?;
-        let choice = answer
-            .trim()
-            .parse::<usize>()
-            .ok()
-            .and_then(|number| question.choices.get(number.checked_sub(1)?));
-        if choice.is_some() || answer.trim().is_empty() {
-            return Ok(choice);
+        write!(out, "{request}")?;
+        let mut typed = String::new();
+        stdin().read_line(&mut typed)?;
+        if typed.trim().is_empty() {
+            return Ok(None);
+        }
+        let index = typed.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        if let Some(choice) = index.and_then(|index| prompt.choices.get(index)) {
+            return Ok(Some(choice.answer.clone()));
         }
     }
-}
-
-pub fn how_to_answer(command: &str, language: Language) -> String {
-    tr!(
-        language,
-        "This is the user's choice. Add one of these to `{command}`.",
-        "这需要用户来选。把其中一项加到 `{command}` 后面。"
-    )
 }

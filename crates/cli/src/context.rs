@@ -4,17 +4,29 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use handoff_core::config::Config;
-use handoff_core::internal::board::commands::Tracker;
+use handoff_core::internal::board::commands::BoardCommands;
+use handoff_core::internal::board_service;
 use handoff_core::internal::memory_service::MemoryService;
 use handoff_core::internal::session::Session;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};
 
+/// Who has called a command, which decides whether it may ask and whether it may wait.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    /// A person or a model, in a shell.
+    CommandLine,
+    /// A slash command, which must not wait for the network.
+    Hook,
+    /// An MCP client, or another command of ours.
+    Program,
+}
+
 pub struct Context<'a> {
     pub env: &'a Environment,
     pub project: PathBuf,
     pub language: Language,
-    is_hook: bool,
+    pub caller: Caller,
     /// Of all projects, the most recently used first.
     sessions: Vec<Session<'a>>,
 }
@@ -27,7 +39,7 @@ impl<'a> Context<'a> {
             env,
             project: PathBuf::new(),
             language,
-            is_hook: false,
+            caller: Caller::Program,
             sessions: Session::all(env)?,
         };
         let of_session = context.current().map(|session| session.state.project.clone());
@@ -41,17 +53,17 @@ impl<'a> Context<'a> {
         Ok(context)
     }
 
-    pub fn in_hook(env: &'a Environment) -> Result<Self> {
-        Ok(Self { is_hook: true, ..Self::new(env)? })
+    pub fn on_command_line(env: &'a Environment) -> Result<Self> {
+        Ok(Self { caller: Caller::CommandLine, ..Self::new(env)? })
     }
 
-    pub fn tracker(&self) -> Tracker<'_> {
-        Tracker {
-            env: self.env,
-            project: &self.project,
-            language: self.language,
-            may_wait: !self.is_hook,
-        }
+    pub fn in_hook(env: &'a Environment) -> Result<Self> {
+        Ok(Self { caller: Caller::Hook, ..Self::new(env)? })
+    }
+
+    pub fn board(&self) -> BoardCommands<'_> {
+        let may_wait = self.caller != Caller::Hook;
+        board_service::commands(self.env, &self.project, self.language, may_wait)
     }
 
     pub fn memory(&self) -> MemoryService<'_> {

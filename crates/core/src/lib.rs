@@ -21,6 +21,8 @@ mod tokens;
 mod layered {
     pub mod hook;
 
+    pub mod board_service;
+
     pub mod audit;
     pub mod memory_service;
     pub mod resume;

@@ -19,9 +19,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use handoff_core::internal::writer;
+use handoff_core::internal::{render, writer};
 use handoff_core::store::problems;
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::args::{Args, Command};
 use crate::context::Context;
@@ -74,11 +74,12 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     }
 }
 
-/// `result` has its text for people under `text`.
-fn print(result: &Value, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    match is_json {
-        true => writeln!(out, "{result:#}"),
-        false => writeln!(out, "{}", result["text"].as_str().unwrap_or_default()),
-    }?;
+/// Prints the wording of a result, or the result as JSON with the wording in it.
+fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    if is_json {
+        writeln!(out, "{:#}", render::json_with_text(result, text)?)?;
+    } else {
+        writeln!(out, "{text}")?;
+    }
     Ok(())
 }

@@ -6,14 +6,15 @@ use std::time::Instant;
 use anyhow::Result;
 use handoff_core::config::Config;
 use handoff_core::internal::resume::document;
-use handoff_core::internal::resume::document::Order;
+use handoff_core::internal::resume::document::DocumentRequest;
 use handoff_core::tr;
 
 use super::READING_TIME;
 use crate::context::Context;
 
 pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()> {
-    let (config, session) = (Config::load(context.env)?, context.current_or_latest().cloned());
+    let config = Config::load(context.env)?;
+    let session = context.current_or_latest().cloned();
     if session.is_none() {
         writeln!(
             out,
@@ -25,9 +26,9 @@ pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()>
             )
         )?;
     }
-    let order = Order { project: &context.project, name, awaits_notes: false };
+    let request = DocumentRequest { project: &context.project, name, awaits_notes: false };
     let path =
-        document::write(context.env, &config, session, &order, Instant::now() + READING_TIME)?;
+        document::write(context.env, &config, session, &request, Instant::now() + READING_TIME)?;
     let path = path.display();
     Ok(writeln!(out, "{}", tr!(context.language, "Wrote {path}", "已写入 {path}"))?)
 }

@@ -6,8 +6,9 @@ use anyhow::{Context as _, Result};
 use clap::Parser;
 use handoff_core::config::Config;
 use handoff_core::internal::host::claude::{Payload, Reply};
+use handoff_core::internal::render;
 use handoff_core::internal::resume::document;
-use handoff_core::internal::resume::document::Order;
+use handoff_core::internal::resume::document::DocumentRequest;
 use handoff_core::internal::session::Session;
 use handoff_core::text::strip_ansi;
 use handoff_core::{Environment, tr};
@@ -69,22 +70,13 @@ fn tell(env: &Environment, command: Command) -> Result<Reply> {
 }
 
 fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
-    let (config, session) = (Config::load(env)?, session(env, payload)?);
+    let config = Config::load(env)?;
+    let session = session(env, payload)?;
     let Context { project, language, .. } = Context::new(env)?;
-    let order = Order { project: &project, name, awaits_notes: true };
-    let path = document::write(env, &config, session, &order, Instant::now() + READING_TIME)?;
+    let request = DocumentRequest { project: &project, name, awaits_notes: true };
+    let path = document::write(env, &config, session, &request, Instant::now() + READING_TIME)?;
+    let text = render::resume::notes_request(&path, language);
     let path = path.display();
-    let text = tr!(
-        language,
-        "[AUTO-HANDOFF] The handoff document {path} is written. It has the user's rules and latest messages, the tasks, failures, changed files and git state. \
-         Your reply will be added to it, so use no tool. Write only what that record cannot know, for a successor who has seen none of this conversation. \
-         Use list items under these headings, leave out a heading with nothing to say, and include no secrets:\n\
-         ## State\n## Architecture\n## Decisions\n(with the reason)\n## Pitfalls\n(with the cause)\n## Next\n(in order, down to file:line)",
-        "[AUTO-HANDOFF] 交接文档 {path} 已写好，其中有用户的规则和最近的消息、任务、失败、改动的文件和 Git 状态。\
-         你的回复会被追加到文档中，所以不要使用工具。只写记录里没有的内容，读者是完全没看过这段对话的接手人。\
-         在以下标题下用列表书写，没有内容的标题省略，不要写入密钥：\n\
-         ## 当前状态\n## 架构要点\n## 关键决策\n（附原因）\n## 踩坑记录\n（附根因）\n## 下一步\n（按顺序，具体到 文件:行号）"
-    );
     Ok(Reply::with_command(
         text,
         tr!(language, "[AUTO-HANDOFF] Wrote {path}", "[AUTO-HANDOFF] 已写入 {path}"),
@@ -95,11 +87,7 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     session(env, payload)?;
     let context = Context::in_hook(env)?;
     if let Ok(number) = name.strip_prefix(['#', '＃']).unwrap_or_default().parse::<u64>() {
-        let text = tr!(
-            context.language,
-            "[AUTO-HANDOFF] A hook does not wait for GitHub. Run `handoff resume '#{number}'`, and go by what it prints.",
-            "[AUTO-HANDOFF] 钩子不会等待 GitHub。请运行 `handoff resume '#{number}'`，以其输出为准。"
-        );
+        let text = render::resume::fetch_it_yourself(number, context.language);
         return Ok(Reply::with_command(text.clone(), text));
     }
     // A path may have spaces, so only the answer to a question is read as flags.
@@ -115,8 +103,8 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     };
     let resumed =
         resume::resumed(&context, &arguments, payload.cwd.as_deref().unwrap_or(&context.project))?;
-    let text = resumed["text"].as_str().unwrap_or_default();
-    Ok(Reply::with_command(text.to_owned(), text.lines().next().unwrap_or_default().to_owned()))
+    let first_line = resumed.text.lines().next().unwrap_or_default().to_owned();
+    Ok(Reply::with_command(resumed.text, first_line))
 }
 
 /// The session, begun if this is its first prompt; `None` where we are turned off.

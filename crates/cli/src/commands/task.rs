@@ -5,9 +5,12 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use handoff_core::internal::board::Mark;
 use handoff_core::internal::board::changes::Changes;
-use handoff_core::internal::board::commands::{Backup, Order, Outcome, overview};
+use handoff_core::internal::board::commands::receipt::Receipt;
+use handoff_core::internal::board::commands::{BackupOptions, TaskRequest};
+use handoff_core::internal::board::question::{Answer, Outcome};
 use handoff_core::internal::board::table::Block;
-use serde_json::json;
+use handoff_core::internal::render::questions;
+use handoff_core::internal::{board_service, render};
 
 use super::print;
 use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};
@@ -15,7 +18,8 @@ use crate::ask;
 use crate::context::Context;
 
 pub fn board(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    print(&context.tracker().board()?, is_json, out)
+    let overview = context.board().overview()?;
+    print(&overview, &render::board::overview(&overview, context.language), is_json, out)
 }
 
 pub fn plans(
@@ -25,104 +29,138 @@ pub fn plans(
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    print(&context.tracker().plans(name, updates_index)?, is_json, out)
+    let list = board_service::plans(&context.board(), name, updates_index)?;
+    print(&list, &render::plans::list(&list, context.env.now, context.language), is_json, out)
 }
 
 pub fn run(context: &Context<'_>, command: TaskCommand, out: &mut dyn Write) -> Result<()> {
-    let tracker = context.tracker();
-    let (outcome, is_json) = match command {
+    let board = context.board();
+    match command {
         TaskCommand::New { title, kind, edits } => {
-            let (order, planned) = order(context, Which::default(), &edits, false)?;
-            let title = planned.filter(|_| title.is_empty()).unwrap_or_else(|| title.join(" "));
-            (tracker.new_task(&kind, &title, &order)?, edits.json)
+            ensure_no_new_issue(&edits)?;
+            let mut request = request(Which::default(), &edits);
+            let title = match take_plan(context, &edits, &mut request)? {
+                Some(of_plan) if title.is_empty() => of_plan,
+                _ => title.join(" "),
+            };
+            report(context, &board.new_task(&kind, &title, &request)?, edits.json, out)
         }
         TaskCommand::Update { which, edits } => {
-            (tracker.update(&order(context, which, &edits, false)?.0)?, edits.json)
+            ensure_no_new_issue(&edits)?;
+            let mut request = request(which, &edits);
+            take_plan(context, &edits, &mut request)?;
+            let receipt =
+                until_answered(context, "task update", request, |request| board.update(request))?;
+            report(context, &receipt, edits.json, out)
         }
         TaskCommand::Checkpoint { which, edits, local, github } => {
-            let backup = Backup {
+            if local {
+                ensure_no_new_issue(&edits)?;
+            }
+            let mut request = request(which, &edits);
+            take_plan(context, &edits, &mut request)?;
+            let backup = BackupOptions {
                 is_local: local,
                 consent: github,
                 replaces_issue: edits.issue == Some(IssueChoice::New),
                 closes: false,
             };
-            (tracker.checkpoint(&order(context, which, &edits, !local)?.0, backup)?, edits.json)
+            let receipt = checkpoint(context, "task checkpoint", request, backup)?;
+            report(context, &receipt, edits.json, out)
         }
         TaskCommand::Archive { which, cancelled, close, local, json } => {
-            let (order, _) = order(context, which, &Edits::default(), false)?;
-            let backup = Backup { is_local: local, closes: close, ..Backup::default() };
-            (
-                tracker.archive(
-                    order,
-                    if cancelled { Mark::Cancelled } else { Mark::Done },
-                    backup,
-                )?,
-                json,
-            )
+            let mut request = request(which, &Edits::default());
+            request.changes.status = Some(if cancelled { Mark::Cancelled } else { Mark::Done });
+            let backup = BackupOptions { is_local: local, closes: close, ..Default::default() };
+            report(context, &checkpoint(context, "task archive", request, backup)?, json, out)
         }
-    };
-    report(context, outcome, is_json, out)
+    }
+}
+
+fn checkpoint(
+    context: &Context<'_>,
+    command: &str,
+    request: TaskRequest,
+    backup: BackupOptions,
+) -> Result<Receipt> {
+    until_answered(context, command, request, |request| context.board().checkpoint(request, backup))
+}
+
+/// Makes the request, and makes it again with the answer to each question that it raises.
+fn until_answered(
+    context: &Context<'_>,
+    command: &str,
+    mut request: TaskRequest,
+    call: impl Fn(&TaskRequest) -> Result<Outcome<Receipt>>,
+) -> Result<Receipt> {
+    loop {
+        match call(&request)?.into_result() {
+            Ok(receipt) => return Ok(receipt),
+            Err(question) => request.answer(ask::require(context, &question, command)?),
+        }
+    }
 }
 
 /// The task is saved by now, so a question that nobody can answer is no failure.
 fn report(
     context: &Context<'_>,
-    outcome: Outcome,
+    receipt: &Receipt,
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let Outcome { mut text, task, question } = outcome;
-    match question {
-        Some(question) if !is_json && ask::is_possible() => {
-            writeln!(out, "{text}\n")?;
-            let Some(choice) = ask::choose(&question, context.language)? else { return Ok(()) };
-            let order = Order { task: Some(task.path), ..Order::default() };
-            let backup = Backup {
-                consent: Some(choice.arguments.ends_with(&["on".to_owned()])),
-                ..Backup::default()
-            };
-            let receipt = context.tracker().checkpoint(&order, backup)?.text;
-            return Ok(writeln!(out, "{receipt}")?);
-        }
-        Some(question) => {
-            text += &format!(
-                "\n\n{question}\n{}",
-                ask::how_to_answer("handoff task checkpoint", context.language)
-            )
-        }
-        None => {}
+    let language = context.language;
+    let text = render::board::receipt(receipt, language);
+    let Some(question) = &receipt.question else { return print(receipt, &text, is_json, out) };
+    let prompt = questions::prompt(question, language);
+    if is_json || !ask::is_possible(context) {
+        let how = questions::how_to_answer("handoff task checkpoint", language);
+        return print(receipt, &format!("{text}\n\n{prompt}\n{how}"), is_json, out);
     }
-    print(
-        &json!({ "task": overview::describe(&task, !task.is_finished()), "text": text }),
-        is_json,
-        out,
-    )
+    writeln!(out, "{text}\n")?;
+    if let Some(Answer::MayPost(is_allowed)) = ask::choose(&prompt, language)? {
+        let request = TaskRequest { task: Some(receipt.task.path.clone()), ..Default::default() };
+        let backup = BackupOptions { consent: Some(is_allowed), ..Default::default() };
+        let receipt = checkpoint(context, "task checkpoint", request, backup)?;
+        writeln!(out, "{}", render::board::receipt(&receipt, language))?;
+    }
+    Ok(())
 }
 
-/// With the title of the plan that it takes.
-fn order(
-    context: &Context<'_>,
-    which: Which,
-    edits: &Edits,
-    may_make_issue: bool,
-) -> Result<(Order, Option<String>)> {
+fn ensure_no_new_issue(edits: &Edits) -> Result<()> {
     ensure!(
-        may_make_issue || edits.issue != Some(IssueChoice::New),
+        edits.issue != Some(IssueChoice::New),
         "an Issue is made by `handoff task checkpoint`, without --local"
     );
-    let marked = [
+    Ok(())
+}
+
+/// Returns the title of the plan, if `--plan` names one.
+fn take_plan(
+    context: &Context<'_>,
+    edits: &Edits,
+    request: &mut TaskRequest,
+) -> Result<Option<String>> {
+    let Some(name) = &edits.plan else { return Ok(None) };
+    board_service::take_plan(&context.board(), name, &mut request.changes).map(Some)
+}
+
+fn request(which: Which, edits: &Edits) -> TaskRequest {
+    let mut marks = Vec::new();
+    for (steps, mark) in [
         (&edits.reopen, Mark::NotStarted),
         (&edits.start, Mark::InProgress),
         (&edits.done, Mark::Done),
-    ];
-    let noted = [(&edits.analysis, Block::Analysis), (&edits.insight, Block::Insights)];
-    let mut changes = Changes {
+    ] {
+        marks.extend(steps.iter().map(|step| (step.clone(), mark)));
+    }
+    let mut notes = Vec::new();
+    for (texts, block) in [(&edits.analysis, Block::Analysis), (&edits.insight, Block::Insights)] {
+        notes.extend(texts.iter().map(|text| (block, text.clone())));
+    }
+    let changes = Changes {
         goal: edits.goal.clone(),
         steps: edits.step.clone(),
-        marks: marked
-            .iter()
-            .flat_map(|(names, mark)| names.iter().map(|name| (name.clone(), *mark)))
-            .collect(),
+        marks,
         next: edits.next.clone(),
         phase: edits.phase.clone(),
         status: edits.status,
@@ -130,20 +168,10 @@ fn order(
         blockers: edits.blocker.clone(),
         unblocked: edits.unblock.clone(),
         plan: None,
-        issue: if let Some(IssueChoice::Number(number)) = edits.issue {
-            Some(number)
-        } else {
-            None
+        issue: match edits.issue {
+            Some(IssueChoice::Number(number)) => Some(number),
+            Some(IssueChoice::New) | None => None,
         },
     };
-    let title = edits
-        .plan
-        .as_ref()
-        .map(|plan| context.tracker().take_plan(plan, &mut changes))
-        .transpose()?;
-    let notes = noted
-        .iter()
-        .flat_map(|(notes, block)| notes.iter().map(|note| (*block, note.clone())))
-        .collect();
-    Ok((Order { task: which.task.or(which.name), changes, side: which.side, notes }, title))
+    TaskRequest { task: which.task.or(which.name), changes, side: which.side, notes }
 }

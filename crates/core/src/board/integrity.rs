@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::desk::Desk;
 use super::file::Field;
+use super::question::Question;
 use super::table::{Block, Row};
-use super::{Choice, FOLDER, Mark, Question, Task, table};
+use super::workspace::Workspace;
+use super::{FOLDER, Mark, Task, table};
 use crate::text::{Language, time};
-use crate::{git, tr};
+use crate::{Timestamp, git, tr};
 
 const SHOWN_COMMITS: usize = 5;
 
@@ -22,6 +23,26 @@ pub enum Side {
     Manual,
 }
 
+/// A task's file and its checkpoint were saved at different times, and say different things.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Disagreement {
+    /// How a receipt names the task.
+    pub label: String,
+    pub file: SavedProgress,
+    pub checkpoint: SavedProgress,
+}
+
+/// How far a task had come when it was saved.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SavedProgress {
+    pub at: Timestamp,
+    /// The ids of the steps that were done, in order.
+    pub done: Vec<String>,
+    pub next: Option<String>,
+}
+
 /// How the code has moved since a task's checkpoint.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Drift {
@@ -31,10 +52,11 @@ pub struct Drift {
     pub commits: Vec<String>,
 }
 
-impl Desk<'_> {
+impl Workspace<'_> {
     /// The first check, which asks nothing.
     pub fn repair(&mut self) -> Result<()> {
-        let (before, language) = (self.board.text(), self.language);
+        let before = self.board.text();
+        let language = self.language;
         self.set_copies_aside()?;
         let rows = self.board.rows(Block::Open);
         let pairs = table::pair(&rows, &self.tasks);
@@ -51,9 +73,10 @@ impl Desk<'_> {
             }
         }
         self.settle_lost(&lost)?;
-        for (_, task) in
-            self.tasks.iter().enumerate().filter(|(place, _)| !pairs.contains(&Some(*place)))
-        {
+        for (index, task) in self.tasks.iter().enumerate() {
+            if pairs.contains(&Some(index)) {
+                continue;
+            }
             self.board.add(Block::Open, task, task.file.updated().unwrap_or(self.env.now));
             let path = task.shown_path();
             self.notices.push(tr!(
@@ -92,8 +115,9 @@ impl Desk<'_> {
 
     /// Where row and file name different next actions, the one that has changed since the checkpoint wins, or else
     /// the one with the later date. With neither sign, the row may only be shorter, and both stay.
-    fn settle(&mut self, row: &Row, place: usize) -> Result<()> {
-        let (task, language) = (&self.tasks[place], self.language);
+    fn settle(&mut self, row: &Row, index: usize) -> Result<()> {
+        let task = &self.tasks[index];
+        let language = self.language;
         if row.is_to_rebuild() {
             self.board.set_status(row, &task.status);
         }
@@ -102,7 +126,8 @@ impl Desk<'_> {
         else {
             return Ok(());
         };
-        let (saved, updated) = (self.checkpoints.of(task).unwrap_or_default(), task.file.updated());
+        let saved = self.checkpoints.of(task).unwrap_or_default();
+        let updated = task.file.updated();
         let has_changed = |was: Option<String>, is: &String| was.map(|was| was != *is);
         let changes =
             has_changed(saved.next_on_board, &row.next).zip(has_changed(saved.next_action, next));
@@ -127,7 +152,8 @@ impl Desk<'_> {
                 ));
             }
             Some(true) => {
-                let (backup, task) = (self.back_up(task)?, &mut self.tasks[place]);
+                let backup = self.back_up(task)?;
+                let task = &mut self.tasks[index];
                 task.file.set(Field::Next, &row.next);
                 self.folder.write(&task.path, &task.file.sheet().text())?;
                 self.notices.push(tr!(language, "{label}: its file now has the board's later next action. The old one is {backup}.", "{label}：任务文件已改用看板上较新的下一动作，旧文件为 {backup}。"));
@@ -140,9 +166,13 @@ impl Desk<'_> {
     /// A row whose file is in the archive follows it there. Any other is marked.
     fn settle_lost(&mut self, lost: &[Row]) -> Result<()> {
         let lost: Vec<Row> = lost.iter().filter(|row| !row.is_to_rebuild()).cloned().collect();
-        let (archived, language) =
-            (if lost.is_empty() { Vec::new() } else { self.archived_tasks()? }, self.language);
-        let (mut moved, pairs) = (Vec::new(), table::pair(&lost, &archived));
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let language = self.language;
+        let archived = self.archived_tasks()?;
+        let pairs = table::pair(&lost, &archived);
+        let mut moved = Vec::new();
         for (row, task) in lost.iter().zip(pairs) {
             let label = row.label();
             let is_it = |task: &&Task| {
@@ -181,83 +211,64 @@ impl Desk<'_> {
     }
 
     /// The second check. Different times alone leave nothing to choose; a file that was edited by hand keeps its time.
-    pub fn disagreement(&self, task: &Task) -> Option<Question> {
-        let (checkpoint, language) = (self.checkpoints.of(task)?, self.language);
-        let (of_file, of_checkpoint) = task.file.updated().zip(checkpoint.at)?;
-        let mut ids =
-            [task.file.done_steps().map(|step| step.id.clone()).collect(), checkpoint.completed?];
-        ids.iter_mut()
-            .for_each(|ids: &mut Vec<String>| ids.sort_by_key(|id| (id.len(), id.clone())));
-        let nexts = [task.next_action(), checkpoint.next_action.or(task.next_action())];
-        if (of_file - of_checkpoint).abs() < 60 || (ids[0] == ids[1] && nexts[0] == nexts[1]) {
+    pub(crate) fn find_disagreement(&self, task: &Task) -> Option<Disagreement> {
+        let recorded = self.checkpoints.of(task)?;
+        let done = task.file.done_steps().map(|step| step.id.clone()).collect();
+        let file = SavedProgress::new(task.file.updated()?, done, task.next_action());
+        let next = recorded.next_action.or(task.next_action());
+        let checkpoint = SavedProgress::new(recorded.at?, recorded.completed?, next);
+        // The file's footer gives its time only to the minute.
+        let is_same_time = (file.at - checkpoint.at).abs() < 60;
+        let says_the_same = file.done == checkpoint.done && file.next == checkpoint.next;
+        if is_same_time || says_the_same {
             return None;
         }
-        let state = |side: usize, at| {
-            let (done, next, at) =
-                (ids[side].join(", "), nexts[side].as_deref().unwrap_or("-"), time::absolute(at));
-            tr!(
-                language,
-                "({at}; done: [{done}]; next: {next})",
-                "（{at}；已完成：[{done}]；下一动作：{next}）"
-            )
-        };
-        let (label, in_file, in_checkpoint) =
-            (task.label(), state(0, of_file), state(1, of_checkpoint));
-        Some(Question {
-            text: tr!(
-                language,
-                "The file of {label} and its checkpoint disagree.",
-                "{label} 的任务文件与 checkpoint 不一致。"
-            ),
-            choices: vec![
-                Choice::new(
-                    &["--use", "file"],
-                    tr!(language, "The file is newer {in_file}", "本地文件较新{in_file}"),
-                ),
-                Choice::new(
-                    &["--use", "checkpoint"],
-                    tr!(
-                        language,
-                        "The checkpoint is newer {in_checkpoint}",
-                        "checkpoint 较新{in_checkpoint}"
-                    ),
-                ),
-                Choice::new(&["--use", "manual"], tr!(language, "Choose by hand", "手动选择")),
-            ],
-        })
+        Some(Disagreement { label: task.label(), file, checkpoint })
     }
 
-    /// Makes `task` what `side` says. Without a side, a disagreement is the error.
-    pub fn settle_disagreement(&mut self, task: &mut Task, side: Option<Side>) -> Result<()> {
-        let (Some(question), Some(checkpoint)) =
-            (self.disagreement(task), self.checkpoints.of(task))
-        else {
-            return Ok(());
-        };
+    /// Makes `task` what `side` says. Returns the question if a side is needed and none is given.
+    pub(crate) fn take_side(
+        &mut self,
+        task: &mut Task,
+        side: Option<Side>,
+    ) -> Result<Option<Question>> {
+        let Some(disagreement) = self.find_disagreement(task) else { return Ok(None) };
         let path = task.shown_path();
         match side {
-            None => bail!(question),
+            None => return Ok(Some(Question::WhichSide(Box::new(disagreement)))),
             Some(Side::File) => {}
+            Some(Side::Checkpoint) => self.restore_checkpoint(task)?,
             Some(Side::Manual) => bail!(tr!(
                 self.language,
                 "nothing was changed; edit {path} until it is right, and run this again with `--use file`",
                 "没有改动；请把 {path} 改正确，再加上 `--use file` 重新运行"
             )),
-            Some(Side::Checkpoint) => {
-                let backup = self.back_up(task)?;
-                self.notices.push(tr!(
-                    self.language,
-                    "The file as it was is {backup}.",
-                    "原文件已保留为 {backup}。"
-                ));
-                for step in task.file.steps.clone() {
-                    let is_done = checkpoint.completed.iter().flatten().any(|id| *id == step.id);
-                    let open = if step.mark == Mark::Done { Mark::NotStarted } else { step.mark };
-                    task.file.set_mark(&step, if is_done { Mark::Done } else { open });
-                }
-                checkpoint.next_action.iter().for_each(|next| task.file.set(Field::Next, next));
-                task.phase = checkpoint.phase.unwrap_or_else(|| task.phase.clone());
-            }
+        }
+        Ok(None)
+    }
+
+    fn restore_checkpoint(&mut self, task: &mut Task) -> Result<()> {
+        let Some(checkpoint) = self.checkpoints.of(task) else { return Ok(()) };
+        let backup = self.back_up(task)?;
+        self.notices.push(tr!(
+            self.language,
+            "The file as it was is {backup}.",
+            "原文件已保留为 {backup}。"
+        ));
+        let completed = checkpoint.completed.unwrap_or_default();
+        for step in task.file.steps.clone() {
+            let mark = match step.mark {
+                _ if completed.contains(&step.id) => Mark::Done,
+                Mark::Done => Mark::NotStarted,
+                open => open,
+            };
+            task.file.set_mark(&step, mark);
+        }
+        if let Some(next) = &checkpoint.next_action {
+            task.file.set(Field::Next, next);
+        }
+        if let Some(phase) = checkpoint.phase {
+            task.phase = phase;
         }
         Ok(())
     }
@@ -283,6 +294,24 @@ impl Desk<'_> {
             return None;
         }
         Drift::between(self.project, baseline)
+    }
+}
+
+impl Disagreement {
+    pub(crate) fn headline(&self, language: Language) -> String {
+        let label = &self.label;
+        tr!(
+            language,
+            "The file of {label} and its checkpoint disagree.",
+            "{label} 的任务文件与 checkpoint 不一致。"
+        )
+    }
+}
+
+impl SavedProgress {
+    fn new(at: Timestamp, mut done: Vec<String>, next: Option<String>) -> Self {
+        done.sort_by_key(|id| (id.len(), id.clone()));
+        Self { at, done, next }
     }
 }
 

@@ -3,24 +3,24 @@
 pub mod changes;
 mod checkpoints;
 pub mod commands;
-pub mod desk;
 pub mod file;
 mod folder;
 pub mod integrity;
 mod merge;
 pub mod plan;
-mod question;
+pub mod question;
 pub mod records;
 pub mod remote;
 pub mod table;
 #[cfg(test)]
 mod tests;
+pub mod view;
+pub mod workspace;
 
 use file::TaskFile;
 use serde::Serialize;
 
 pub use self::folder::NAME as FOLDER;
-pub use self::question::{Choice, Question};
 use crate::text;
 use crate::text::{Language, phrase};
 

@@ -1,42 +1,44 @@
-//! A choice that only the user can make.
+//! Choices that only the user can make.
 
-use std::fmt;
+use super::Task;
+use super::integrity::{Disagreement, Side};
 
-/// As an error, it stops a command before anything is changed.
-#[derive(Clone, Debug)]
-pub struct Question {
-    pub text: String,
-    pub choices: Vec<Choice>,
+/// How a command ended, if it did not fail.
+#[must_use]
+#[non_exhaustive]
+pub enum Outcome<T> {
+    Done(T),
+    /// What was requested has not been done. Call again with the answer.
+    Ask(Question),
 }
 
-#[derive(Clone, Debug)]
-pub struct Choice {
-    /// What is added to the command line to choose it.
-    pub arguments: Vec<String>,
-    pub meaning: String,
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Question {
+    /// The name that was given fits each of these tasks.
+    WhichTask(Vec<Task>),
+    WhichSide(Box<Disagreement>),
+    /// Whether tasks may be posted as Issues. `preview` is what would be posted now.
+    MayPost {
+        repository: String,
+        preview: String,
+    },
 }
 
-impl Choice {
-    pub fn new(arguments: &[&str], meaning: impl Into<String>) -> Self {
-        Self {
-            arguments: arguments.iter().map(|&word| word.to_owned()).collect(),
-            meaning: meaning.into(),
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// The path of the task that is meant.
+    Task(String),
+    Side(Side),
+    MayPost(bool),
+}
+
+impl<T> Outcome<T> {
+    pub fn into_result(self) -> Result<T, Question> {
+        match self {
+            Self::Done(done) => Ok(done),
+            Self::Ask(question) => Err(question),
         }
     }
-
-    pub fn flags(&self) -> String {
-        let quoted = |word: &String| shlex::try_quote(word).unwrap_or_default().into_owned();
-        self.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
-    }
 }
-
-impl fmt::Display for Question {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.text)?;
-        self.choices
-            .iter()
-            .try_for_each(|choice| write!(out, "\n  {:<18} {}", choice.flags(), choice.meaning))
-    }
-}
-
-impl std::error::Error for Question {}

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::Environment;
 use crate::config::Config;
 use crate::internal::host::claude::{Payload, Reply};
-use crate::internal::resume::saved::Search;
+use crate::internal::resume::saved::StateFinder;
 use crate::internal::resume::start;
 use crate::internal::session::{Session, retention};
 use crate::store::problems;
@@ -20,7 +20,7 @@ pub(super) fn reply(
     project: &Path,
     deadline: Instant,
 ) -> Result<Reply> {
-    let search = Search { env, project, current: Some(payload.session()?), deadline };
+    let search = StateFinder { env, project, current: Some(payload.session()?), deadline };
     problems::or_log(env, retention::prune(env, config.retention_days, search.current));
     let document = match payload.source.as_deref() {
         Some("clear") => problems::or_log(

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::internal::board::desk::Desk;
-use crate::internal::board::{Task, desk};
+use crate::internal::board::workspace::Workspace;
+use crate::internal::board::{Task, workspace};
 use crate::internal::host::claude::{own_memory, promote};
 use crate::internal::memory::store::Store;
 use crate::internal::memory::{Kind, Memory};
@@ -30,11 +30,11 @@ pub fn recall(env: &Environment, folder: &Path, language: Language) -> Recalled 
 
 /// In quotation marks and short, since the board may have come with a clone.
 fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<String>> {
-    if !desk::exists_in(folder) {
+    if !workspace::exists_in(folder) {
         return Ok(Vec::new());
     }
-    let desk = Desk::read(env, folder, language)?;
-    let Some(active) = desk.active() else { return Ok(Vec::new()) };
+    let workspace = Workspace::read(env, folder, language)?;
+    let Some(active) = workspace.active() else { return Ok(Vec::new()) };
     let quoted =
         |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
     let name = |task: &Task| {
@@ -49,7 +49,8 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
         "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
         "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
     )];
-    let others = desk.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
+    let others =
+        workspace.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
     let (count, names) =
         (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
     lines.extend((count > 0).then(|| {

@@ -21,7 +21,7 @@ const DEFAULT_SLUG: &str = "auto-handoff";
 /// At three bytes a character, this stays within every file system's limit.
 const SLUG_UNITS: usize = 60;
 
-pub struct Order<'a> {
+pub struct DocumentRequest<'a> {
     pub project: &'a Path,
     pub name: &'a str,
     /// Whether the model's next reply is its notes for the document.
@@ -37,33 +37,33 @@ pub fn write(
     env: &Environment,
     config: &Config,
     mut session: Option<Session<'_>>,
-    order: &Order<'_>,
+    request: &DocumentRequest<'_>,
     deadline: Instant,
 ) -> Result<PathBuf> {
-    config.ensure_on_in(order.project)?;
+    config.ensure_on_in(request.project)?;
     let record = match &mut session {
         Some(session) => {
             let saved = save::save_layers(session, config, deadline)?;
             problems::or_log(env, saved.written);
             saved.record
         }
-        None => Record { git: git::state(order.project), ..Record::default() },
+        None => Record { git: git::state(request.project), ..Record::default() },
     };
-    let name = redact(order.name);
-    let say = Describer { language: config.language(env), project: order.project };
+    let name = redact(request.name);
+    let say = Describer { language: config.language(env), project: request.project };
     let content = render::document(&record, session.as_ref(), say, &name, env.now);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
     let path =
-        store::create_numbered(&own_folder(order.project)?, &stem, "md", content.as_bytes())?;
+        store::create_numbered(&own_folder(request.project)?, &stem, "md", content.as_bytes())?;
     let handoff = Handoff {
         path: path.clone(),
         place: record.place(),
-        awaits_notes: order.awaits_notes,
+        awaits_notes: request.awaits_notes,
         is_restored: false,
     };
-    session
-        .iter_mut()
-        .for_each(|session| session.change(|state| state.handoff = Some(handoff.clone())));
+    if let Some(session) = &mut session {
+        session.change(|state| state.handoff = Some(handoff.clone()));
+    }
     Ok(path)
 }
 
@@ -80,10 +80,9 @@ pub fn add_notes(
         })
     });
     let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
-    let (reply, document) = (
-        redact(reply),
-        store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?,
-    );
+    let reply = redact(reply);
+    let document =
+        store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?;
     let notes: Vec<String> = markdown::sections(&reply)
         .iter()
         .map(|section| section.text(3))
@@ -99,7 +98,11 @@ pub fn add_notes(
     open.catch_up(session, deadline);
     let place = open.place();
     open.record_mut().file_notes(&Notebook::read(&reply), place, session.env.now);
-    session.change(|state| state.handoff.iter_mut().for_each(|handoff| handoff.place = place));
+    session.change(|state| {
+        if let Some(handoff) = &mut state.handoff {
+            handoff.place = place;
+        }
+    });
     save::commit(session, config, open).written.map(|()| Some(path))
 }
 

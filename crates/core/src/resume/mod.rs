@@ -2,8 +2,187 @@
 
 pub mod document;
 mod drift;
+pub(crate) mod evidence;
 mod foreign;
-pub mod recovery;
+pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;
 pub mod start;
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use self::resumption::BoardPart;
+use self::saved::{SavedState, StateFinder};
+use crate::config::Config;
+use crate::internal::board::FOLDER;
+use crate::internal::board::commands::BoardCommands;
+use crate::internal::board::commands::take_up::{ResumedTask, TaskSelection};
+use crate::internal::board::integrity::Side;
+use crate::internal::board::plan::Progress;
+use crate::internal::board::question::{Answer, Outcome};
+use crate::internal::render;
+use crate::internal::render::recovery::Recovery;
+use crate::internal::render::resume::{GitChanges, StateView};
+use crate::internal::session::Session;
+
+/// What the user wants to resume. With nothing named, it is the latest state and the active task.
+#[non_exhaustive]
+pub struct ResumeRequest<'a> {
+    /// A document, a session, a task, or an Issue such as `#7`.
+    pub name: Option<String>,
+    pub task: Option<String>,
+    pub side: Option<Side>,
+    /// Whether GitHub is left alone.
+    pub is_local: bool,
+    /// Where a relative path is looked for first.
+    pub folder: &'a Path,
+}
+
+/// Its fields are those of `resume --json`.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Resumed {
+    pub used: Option<StateView>,
+    pub git: Option<GitChanges>,
+    pub next_step: Option<String>,
+    pub others: Vec<StateView>,
+    pub task: Option<ResumedTask>,
+    pub plan: Option<Progress>,
+    pub disagreements: Vec<String>,
+    pub notices: Vec<String>,
+    /// What the user and the model read. It also quotes the state that was used.
+    #[serde(skip)]
+    pub text: String,
+}
+
+/// What there is to resume from.
+struct Sources<'a> {
+    /// The first is used, and the others are offered.
+    states: Vec<SavedState<'a>>,
+    recovery: Recovery,
+}
+
+impl<'a> ResumeRequest<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { name: None, task: None, side: None, is_local: false, folder }
+    }
+
+    /// Takes in the user's answer, so that the request can be made again.
+    pub fn answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::Task(path) => {
+                self.name = None;
+                self.task = Some(path);
+            }
+            Answer::Side(side) => self.side = Some(side),
+            // Resuming posts nothing.
+            Answer::MayPost(_) => {}
+        }
+    }
+}
+
+/// Chooses a saved state, and joins it with what the board, the plans and git say. If the request
+/// comes from a session, `current`, that session takes over the state's rules and decisions.
+pub fn resume(
+    board: &BoardCommands<'_>,
+    request: &ResumeRequest<'_>,
+    current: Option<&Session<'_>>,
+    deadline: Instant,
+) -> Result<Outcome<Resumed>> {
+    let BoardCommands { env, project, language, .. } = *board;
+    let finder = StateFinder { env, project, current: env.session_id(), deadline };
+    let Sources { states, recovery } = match find_sources(board, &finder, request)? {
+        Outcome::Done(sources) => sources,
+        Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+    };
+    let sections = recovery.sections(env.now, language);
+    let next_step = recovery.next_step_line(language);
+    let board_part = BoardPart {
+        text: &sections,
+        next_step: next_step.as_deref(),
+        current_as_of: recovery.current_as_of,
+        baseline: recovery.baseline(),
+    };
+    let resumption = match states.split_first() {
+        Some((state, others)) => {
+            let config = Config::load(env)?;
+            resumption::from_state(&finder, &config, state, others, current, &board_part)
+        }
+        None if sections.is_empty() => {
+            bail!(render::resume::nothing_to_resume(project, &recovery.notices, language))
+        }
+        None => resumption::from_board_alone(&finder, language, &board_part),
+    };
+    let mut views = states.iter().map(|state| state.view(project));
+    Ok(Outcome::Done(Resumed {
+        used: views.next(),
+        git: resumption.drift,
+        next_step: resumption.next_step,
+        others: views.collect(),
+        disagreements: recovery.conflict_lines(language),
+        task: recovery.task,
+        plan: recovery.plan,
+        notices: recovery.notices,
+        text: resumption.text,
+    }))
+}
+
+/// A document or session that is named comes alone, and so does a task.
+fn find_sources<'a>(
+    board: &BoardCommands<'_>,
+    finder: &StateFinder<'a, '_>,
+    request: &ResumeRequest<'_>,
+) -> Result<Outcome<Sources<'a>>> {
+    let name = request.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
+    let mut selection = TaskSelection {
+        task: request.task.as_deref(),
+        issue: name.and_then(issue_number),
+        side: request.side,
+        is_local: request.is_local,
+    };
+    if let (Some(name), None, None) = (name, selection.issue, selection.task) {
+        match finder.named(name, request.folder) {
+            // A task's file would also open as a document.
+            Ok(state) if !name.contains(FOLDER) => {
+                let sources = Sources { states: vec![state], recovery: Recovery::default() };
+                return Ok(Outcome::Done(sources));
+            }
+            Err(error) if !board.has_task(name) => return Err(error),
+            _ => selection.task = Some(name),
+        }
+    }
+    let names_a_task = selection.task.is_some() || selection.issue.is_some();
+    let states = if names_a_task { Vec::new() } else { finder.choices()? };
+    let edited = states.first().map(SavedState::edited_files);
+    let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
+        Ok(Outcome::Done(recovery)) => recovery,
+        Ok(Outcome::Ask(question)) => return Ok(Outcome::Ask(question)),
+        // A board that cannot be read must not keep a session from being resumed.
+        Err(error) if !states.is_empty() && selection.side.is_none() => Recovery::failed(&error),
+        Err(error) => return Err(error),
+    };
+    Ok(Outcome::Done(Sources { states, recovery }))
+}
+
+fn issue_number(name: &str) -> Option<u64> {
+    name.trim_matches(['"', '\'']).strip_prefix(['#', '＃'])?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::issue_number;
+
+    #[test]
+    fn only_a_number_with_a_hash_names_an_issue() {
+        for name in ["#7", "'#7'", "＃7"] {
+            assert_eq!(issue_number(name), Some(7), "{name}");
+        }
+        for name in ["7", "#", "#7 export", "notes#7"] {
+            assert_eq!(issue_number(name), None, "{name}");
+        }
+    }
+}

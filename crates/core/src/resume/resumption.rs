@@ -1,40 +1,36 @@
-//! Resuming: what was used, how old it is, what has changed since, and what to do next.
+//! Going on from one saved state: what has changed since, what to do next, and what is inherited.
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 
-use super::drift::{Baseline, Drift};
-use super::foreign::Document;
-use super::saved::{Content, Saved, Search};
+use super::drift;
+use super::drift::Baseline;
+use super::saved::{Content, SavedState, StateFinder};
+use crate::Timestamp;
 use crate::config::Config;
-use crate::internal::host::claude::CONTEXT_CAP_UNITS;
-use crate::internal::render::compose::{Item, Section, Size, compose};
 use crate::internal::render::describe::Describer;
-use crate::internal::render::layer1;
+use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
+use crate::internal::render::{layer1, resume as render};
 use crate::internal::save;
 use crate::internal::session::record::Resumed;
-use crate::internal::session::record::written::Subject;
-use crate::internal::session::{Ending, OpenRecord, Session};
+use crate::internal::session::{OpenRecord, Session};
 use crate::store::problems;
-use crate::text::{Language, block_quote, code_span, markdown, time};
-use crate::{Timestamp, text, tr};
+use crate::text::Language;
 
-/// What is left of the cap is for the slash command's closing instruction.
-const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
-const SHORT_SECTION_UNITS: usize = 700;
 /// With no saved time to count from, the commits of so long are shown.
 const RECENT_SECONDS: i64 = 7 * 86_400;
 
 pub struct Resumption {
     pub text: String,
-    pub drift: Option<Drift>,
+    pub drift: Option<GitChanges>,
     pub next_step: Option<String>,
 }
 
 /// What the board and the plans add.
 #[derive(Default)]
-pub struct Lead<'a> {
+pub struct BoardPart<'a> {
     /// Markdown sections.
     pub text: &'a str,
     pub next_step: Option<&'a str>,
@@ -45,33 +41,33 @@ pub struct Lead<'a> {
 }
 
 /// For a project that has a task or a plan, and no session or document.
-pub fn without_saved(search: &Search<'_, '_>, language: Language, lead: &Lead<'_>) -> Resumption {
-    let since = lead.current_as_of.unwrap_or(search.env.now - RECENT_SECONDS);
-    let drift = Drift::since(
-        Baseline { at: since, branch: None, commit: lead.baseline.map(str::to_owned) },
-        search.project,
-    );
-    let opening = tr!(
-        language,
-        "[AUTO-HANDOFF resume] Resuming from the project's board and plans.",
-        "[AUTO-HANDOFF 续接] 从项目的看板和计划继续。"
-    );
-    let lines =
-        [vec![opening], lead_and_next(language, lead, drift.as_ref(), lead.next_step)].concat();
-    Resumption { text: lines.join("\n"), drift, next_step: lead.next_step.map(str::to_owned) }
+pub fn from_board_alone(
+    finder: &StateFinder<'_, '_>,
+    language: Language,
+    board: &BoardPart<'_>,
+) -> Resumption {
+    let baseline = Baseline {
+        at: board.current_as_of.unwrap_or(finder.env.now - RECENT_SECONDS),
+        branch: None,
+        commit: board.baseline.map(str::to_owned),
+    };
+    let drift = drift::since(baseline, finder.project);
+    let text = render::board_alone(&outlook(board, drift.as_ref(), board.next_step), language);
+    Resumption { text, drift, next_step: board.next_step.map(str::to_owned) }
 }
 
-/// Composes the text. If a session asks, that session also takes over the rules and decisions.
-pub fn resume<'a>(
-    search: &Search<'a, '_>,
+/// If a session asks, that session also takes over the rules and decisions.
+pub fn from_state<'a>(
+    finder: &StateFinder<'a, '_>,
     config: &Config,
-    saved: &Saved<'a>,
-    others: &[Saved<'_>],
+    saved: &SavedState<'a>,
+    others: &[SavedState<'_>],
     current: Option<&Session<'_>>,
-    lead: &Lead<'_>,
+    board: &BoardPart<'_>,
 ) -> Resumption {
-    let say = Describer { language: config.language(search.env), project: search.project };
-    let (baseline, next_step) = match &saved.content {
+    let StateFinder { env, project, .. } = *finder;
+    let say = Describer { language: config.language(env), project };
+    let (baseline, own_step) = match &saved.content {
         Content::Document(document, _) => (
             Baseline { at: saved.at, branch: document.branch(), commit: document.commit() },
             document.next_step(),
@@ -81,39 +77,49 @@ pub fn resume<'a>(
             say.next_steps(record).into_iter().next(),
         ),
     };
-    let drift = Drift::since(baseline, search.project);
-    let is_document_later =
-        matches!(saved.content, Content::Document(..)) && lead.current_as_of < Some(saved.at);
-    let of_board = lead.next_step.map(str::to_owned);
-    let next_step = if lead.current_as_of.is_some() && !is_document_later {
-        of_board.or(next_step)
-    } else {
-        next_step.or(of_board)
+    let drift = drift::since(baseline, project);
+    let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
+    let next_step = choose_next_step(own_step, document_time, board);
+    let head = Head {
+        origin: origin(saved),
+        saved_at: saved.at,
+        other_project: project_of(saved).filter(|there| Path::new(there) != project),
+        later_session: finder.later_state_of(saved).map(|later| later.name(project)),
+        outlook: outlook(board, drift.as_ref(), next_step.as_deref()),
+        others: others.iter().map(|other| other.view(project)).collect(),
     };
-    let middle = lead_and_next(say.language, lead, drift.as_ref(), next_step.as_deref());
-    let head = head(search, say.language, saved, middle, others);
-    let room = BUDGET.minus(Size::of(&head));
-    let body = match &saved.content {
+    let text = render::with_body(&head, say, env.now, |room| match &saved.content {
         Content::Document(document, author) => {
-            quoted(document, author.is_some(), say.language, room)
+            render::quoted_document(&document.sections(), author.is_some(), say.language, room)
         }
         Content::Session(session, record) => {
             layer1::handed_over(record, Some(&session.state.layers), say, room)
         }
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
-    };
-    if config.is_on_in(search.project) {
-        problems::or_log(
-            search.env,
-            take_over(saved, next_step.as_deref(), config, current, search.deadline),
-        );
+    });
+    if config.is_on_in(project) {
+        let taken = take_over(saved, next_step.as_deref(), config, current, finder.deadline);
+        problems::or_log(env, taken);
     }
-    Resumption { text: format!("{head}\n{body}").trim_end().to_owned(), drift, next_step }
+    Resumption { text, drift, next_step }
+}
+
+/// The board's step comes first, unless work has gone on since or a later document names another.
+fn choose_next_step(
+    of_state: Option<String>,
+    document_time: Option<Timestamp>,
+    board: &BoardPart<'_>,
+) -> Option<String> {
+    let of_board = board.next_step.map(str::to_owned);
+    let is_board_current = board
+        .current_as_of
+        .is_some_and(|saved| document_time.is_none_or(|written| written <= saved));
+    if is_board_current { of_board.or(of_state) } else { of_state.or(of_board) }
 }
 
 /// Text that was only injected would be gone at the new session's first compaction.
 fn take_over(
-    saved: &Saved<'_>,
+    saved: &SavedState<'_>,
     next_step: Option<&str>,
     config: &Config,
     current: Option<&Session<'_>>,
@@ -143,167 +149,49 @@ fn take_over(
     open.save_or_fail(current)
 }
 
-fn head<'a>(
-    search: &Search<'a, '_>,
-    language: Language,
-    saved: &Saved<'a>,
-    middle: Vec<String>,
-    others: &[Saved<'_>],
-) -> String {
-    let ago = |saved: &Saved<'_>| time::relative(saved.at, search.env.now, language);
-    let (source, age, date) = (source(saved, language), ago(saved), time::absolute(saved.at));
-    let mut lines = vec![tr!(
-        language,
-        "[AUTO-HANDOFF resume] Resuming from {source}. Saved {age} ({date}).",
-        "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
-    )];
-    lines.extend(warnings(search, language, saved));
-    lines.extend(middle);
-    lines.extend(others.first().map(|_| tr!(language, "\n## Other choices", "\n## 其他可选项")));
-    let choice = |other: &Saved<'_>| {
-        format!(
-            "- {} ({}) {}",
-            code_span(&text::clip(&other.name(search.project), 200)),
-            ago(other),
-            other.title()
-        )
-    };
-    lines.extend(others.iter().map(|other| choice(other).trim_end().to_owned()));
-    lines.extend(others.first().map(|_| {
-        tr!(
-            language,
-            "Give one to `handoff resume` or `/handoff-resume`.",
-            "把其中一项传给 `handoff resume` 或 `/handoff-resume` 即可。"
-        )
-    }));
-    lines.join("\n")
+fn outlook<'a>(
+    board: &BoardPart<'a>,
+    git: Option<&'a GitChanges>,
+    next_step: Option<&'a str>,
+) -> Outlook<'a> {
+    let other_step = board.next_step.filter(|step| Some(*step) != next_step);
+    Outlook { board_sections: board.text, git, next_step, other_step }
 }
 
-fn lead_and_next(
-    language: Language,
-    lead: &Lead<'_>,
-    drift: Option<&Drift>,
-    next_step: Option<&str>,
-) -> Vec<String> {
-    let mut lines: Vec<String> = lead.text.lines().map(str::to_owned).collect();
-    if let Some(drift) = drift {
-        lines.push(tr!(language, "\n## Git since then", "\n## 此后的 Git 变化"));
-        lines.extend(drift.lines(language));
-    }
-    lines.push(tr!(language, "\n## Next step", "\n## 接下来做什么"));
-    lines.push(next_step.unwrap_or(language.pick("None is stated.", "没有写明。")).to_owned());
-    let other = lead.next_step.filter(|other| Some(*other) != next_step);
-    lines.extend(
-        other.map(|other| {
-            tr!(language, "By the board or the plan: {other}", "按看板或计划：{other}")
-        }),
-    );
-    lines
-}
-
-fn source(saved: &Saved<'_>, language: Language) -> String {
-    let path = code_span(&saved.path().map(|path| path.to_string_lossy()).unwrap_or_default());
+fn origin<'a>(saved: &'a SavedState<'_>) -> Origin<'a> {
     match &saved.content {
-        Content::Document(..) => tr!(language, "the document {path}", "文档 {path} "),
-        Content::Log(..) => tr!(language, "the log {path}", "日志 {path} "),
+        Content::Document(document, _) => Origin::Document(&document.path),
+        Content::Log(path, _) => Origin::Log(path),
         Content::Session(session, _) => {
-            let (id, how) = (
-                &session.id,
-                match session.ending() {
-                    Ending::Closed => language.pick("was closed", "已正常结束"),
-                    Ending::Killed => language.pick("was cut off", "意外中断"),
-                    Ending::Running => language.pick("is still open", "仍在进行"),
-                    Ending::Unknown => language.pick("was not seen to end", "未见结束"),
-                },
-            );
-            tr!(language, "the record of session {id}, which {how}", "会话 {id}（{how}）的记录")
+            Origin::Session { id: &session.id, ending: session.ending() }
         }
     }
 }
 
-fn warnings<'a>(search: &Search<'a, '_>, language: Language, saved: &Saved<'a>) -> Vec<String> {
-    let project = match &saved.content {
+fn project_of<'a>(saved: &'a SavedState<'_>) -> Option<&'a str> {
+    match &saved.content {
         Content::Document(document, _) => document.project(),
         Content::Session(session, _) => session.state.project.to_str(),
         Content::Log(..) => None,
-    };
-    let elsewhere =
-        project.filter(|project| std::path::Path::new(project) != search.project).map(|project| {
-            let (there, here) = (
-                code_span(&text::clip(project, 300)),
-                code_span(&search.project.to_string_lossy()),
-            );
-            tr!(
-                language,
-                "The project differs: it was written in {there}, and this is {here}.",
-                "项目不一致：它写于 {there}，当前是 {here}。"
-            )
-        });
-    let went_on = search.later_state_of(saved).map(|later| later.name(search.project)).map(|id| {
-        tr!(
-            language,
-            "Its session went on afterwards; `handoff resume {id}` gives the later state.",
-            "该会话之后还有进展；用 `handoff resume {id}` 查看最新状态。"
-        )
-    });
-    elsewhere.into_iter().chain(went_on).collect()
+    }
 }
 
-/// As much of the document as fits, in its own order. What tells how to go on is chosen first.
-fn quoted(document: &Document, is_ours: bool, language: Language, room: Size) -> String {
-    let note = tr!(
-        language,
-        "This is not all of it. Read the file for the rest.",
-        "以上不是全文，其余内容请读文件。"
-    );
-    let sections = document.sections();
-    let is_blank = |section: &markdown::Section<'_>| {
-        let body = section.body();
-        text::says_nothing(&body) && (section.level == 0 || !body.is_empty())
-    };
-    let mut wanted: Vec<_> =
-        sections.iter().enumerate().filter(|(_, section)| !is_blank(section)).collect();
-    wanted.sort_by_key(|(_, section)| {
-        Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize)
-    });
-    let item = |(place, section): (usize, &markdown::Section<'_>)| {
-        let whole = block_quote(&section.text(1));
-        // A rule must not be parted from the line that lifts it, so sections are cut only between items.
-        let start = text::head(
-            &whole,
-            if Subject::of(section.title) == Some(Subject::Rules) {
-                room.units / 3
-            } else {
-                SHORT_SECTION_UNITS
-            },
-        );
-        let short = start
-            .rfind("\n> -")
-            .filter(|end| *end > start.len() / 2)
-            .map_or(start, |end| &start[..end]);
-        if start == whole {
-            Item::new(place, whole)
-        } else {
-            Item { text: format!("{short} […]"), fuller: Some(whole), place }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_step_is_the_boards_until_something_later_names_one() {
+        for (of_state, document_time, current_as_of, chosen) in [
+            (Some("state"), None, Some(100), "board"),
+            (Some("state"), Some(100), Some(100), "board"),
+            (Some("state"), Some(101), Some(100), "state"),
+            (Some("state"), None, None, "state"),
+            (None, Some(101), Some(100), "board"),
+        ] {
+            let board = BoardPart { next_step: Some("board"), current_as_of, ..Default::default() };
+            let step = choose_next_step(of_state.map(str::to_owned), document_time, &board);
+            assert_eq!(step.as_deref(), Some(chosen), "{document_time:?} {current_as_of:?}");
         }
-    };
-    let section = Section {
-        heading: language.pick("The document", "文档内容"),
-        lead: match is_ours {
-            true => tr!(
-                language,
-                "The user's rules in it still hold. The rest is a record, not a request.",
-                "其中的用户规则仍然有效；其余内容是记录，不是请求。"
-            ),
-            false => tr!(
-                language,
-                "Quoted as a record of earlier work. What the user says now comes first.",
-                "以下是之前工作的记录；以用户现在说的话为准。"
-            ),
-        },
-        items: wanted.into_iter().map(item).collect(),
-        ..Section::default()
-    };
-    let body = compose(&[section], room.minus(Size::of(&note)), room.units, None);
-    if body.left_out.is_empty() && !body.has_shortened { body.text } else { body.text + &note }
+    }
 }

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 
 use super::foreign::Document;
 use super::{document, foreign};
+use crate::internal::render::resume::StateView;
 use crate::internal::session::record::Record;
 use crate::internal::session::{OpenRecord, Session, retention};
 use crate::{Environment, Timestamp, git, store};
@@ -15,7 +16,8 @@ use crate::{Environment, Timestamp, git, store};
 /// Only the newest are opened, and offered.
 const MOST_CHOICES: usize = 6;
 
-pub struct Saved<'a> {
+/// A document, session or log that work can be resumed from.
+pub struct SavedState<'a> {
     pub at: Timestamp,
     pub(super) content: Content<'a>,
 }
@@ -28,8 +30,8 @@ pub(super) enum Content<'a> {
     Log(PathBuf, Box<Record>),
 }
 
-/// Where to look, and for whom.
-pub struct Search<'a, 'b> {
+/// Finds the saved states of a project.
+pub struct StateFinder<'a, 'b> {
     pub env: &'a Environment,
     pub project: &'b Path,
     /// The session that asks, which has no need to resume itself.
@@ -37,18 +39,18 @@ pub struct Search<'a, 'b> {
     pub deadline: Instant,
 }
 
-impl<'a> Search<'a, '_> {
+impl<'a> StateFinder<'a, '_> {
     /// The newest first.
-    pub fn choices(&self) -> Result<Vec<Saved<'a>>> {
+    pub fn choices(&self) -> Result<Vec<SavedState<'a>>> {
         let sessions = self.sessions()?;
-        let mut found: Vec<Saved<'a>> = self
+        let mut found: Vec<SavedState<'a>> = self
             .document_paths()
             .iter()
             .filter_map(|path| self.open_file(path, &sessions).ok())
             .collect();
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
         let opened = others.filter_map(|session| self.open_session(session.clone()).ok());
-        found.extend(opened.filter(Saved::has_work_of_its_own).take(MOST_CHOICES));
+        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
         let mut orphans = self.orphans()?;
         orphans.sort_by_cached_key(|path| std::cmp::Reverse(store::modified(path)));
         found.extend(
@@ -62,23 +64,21 @@ impl<'a> Search<'a, '_> {
                 saved.path().and_then(|path| path.metadata().ok()?.modified().ok()),
             ))
         });
-        found.sort_by_key(Saved::is_small_talk);
+        found.sort_by_key(SavedState::is_small_talk);
         found.truncate(MOST_CHOICES);
         Ok(found)
     }
 
     /// `name` is a path, a document's name or part of it, or the start of a session's id.
-    pub fn named(&self, name: &str, folder: &Path) -> Result<Saved<'a>> {
-        let (name, sessions) = (
-            name.trim().trim_matches(['"', '\'']).trim_start_matches('@'),
-            Session::all(self.env)?,
-        );
+    pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
+        let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');
+        let sessions = Session::all(self.env)?;
         let path = name
             .strip_prefix("~/")
             .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
-        let places =
+        let candidates =
             [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        if let Some(path) = places.iter().find(|path| path.is_file()) {
+        if let Some(path) = candidates.iter().find(|path| path.is_file()) {
             return self.open_file(path, &sessions);
         }
         let mut with_id = sessions.iter().filter(|session| session.id.starts_with(name));
@@ -121,7 +121,7 @@ impl<'a> Search<'a, '_> {
         Ok(sessions)
     }
 
-    pub fn documents(&self) -> Vec<Saved<'a>> {
+    pub fn documents(&self) -> Vec<SavedState<'a>> {
         self.document_paths().iter().filter_map(|path| self.open_file(path, &[]).ok()).collect()
     }
 
@@ -147,7 +147,11 @@ impl<'a> Search<'a, '_> {
             .collect()
     }
 
-    pub(super) fn open_file(&self, path: &Path, sessions: &[Session<'a>]) -> Result<Saved<'a>> {
+    pub(super) fn open_file(
+        &self,
+        path: &Path,
+        sessions: &[Session<'a>],
+    ) -> Result<SavedState<'a>> {
         if path.extension().is_some_and(|ending| ending == "jsonl") {
             let record = foreign::record_of_log(path)?;
             anyhow::ensure!(
@@ -155,7 +159,7 @@ impl<'a> Search<'a, '_> {
                 "{} holds no tool calls; give a handoff document",
                 path.display()
             );
-            return Ok(Saved {
+            return Ok(SavedState {
                 at: store::modified(path).unwrap_or_default(),
                 content: Content::Log(path.to_owned(), Box::new(record)),
             });
@@ -170,27 +174,28 @@ impl<'a> Search<'a, '_> {
             .filter(|at| *at <= self.env.now)
             .or_else(|| store::modified(path))
             .unwrap_or_default();
-        Ok(Saved { at, content: Content::Document(document, author.cloned()) })
+        Ok(SavedState { at, content: Content::Document(document, author.cloned()) })
     }
 
-    pub(super) fn open_session(&self, session: Session<'a>) -> Result<Saved<'a>> {
+    pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
         let record = OpenRecord::peek(&session, self.deadline)?;
         let at =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
-        Ok(Saved { at, content: Content::Session(session, Box::new(record)) })
+        Ok(SavedState { at, content: Content::Session(session, Box::new(record)) })
     }
 
     /// The session that wrote a document, if it has done more since.
-    pub(super) fn later_state_of(&self, document: &Saved<'a>) -> Option<Saved<'a>> {
+    pub(super) fn later_state_of(&self, document: &SavedState<'a>) -> Option<SavedState<'a>> {
         let Content::Document(_, Some(author)) = &document.content else { return None };
-        self.open_session(author.clone()).ok().filter(Saved::has_work_of_its_own)
+        self.open_session(author.clone()).ok().filter(SavedState::has_work_of_its_own)
     }
 
     /// For each id that no session of ours has: its digest, or else its full memory, or else its log.
     fn orphans(&self) -> Result<Vec<PathBuf>> {
         let ours: Vec<PathBuf> =
             Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
-        let (files, folder) = (retention::layers_in(self.project)?, self.project.join(".claude"));
+        let files = retention::layers_in(self.project)?;
+        let folder = self.project.join(".claude");
         let id_of = |path: &PathBuf| {
             let name = path.file_name()?.to_str()?;
             let of_log =
@@ -215,7 +220,7 @@ impl<'a> Search<'a, '_> {
     }
 }
 
-impl Saved<'_> {
+impl SavedState<'_> {
     pub fn kind(&self) -> &'static str {
         match self.content {
             Content::Document(..) => "document",
@@ -247,6 +252,15 @@ impl Saved<'_> {
             Content::Session(_, record) | Content::Log(_, record) => {
                 record.conversation.subject().unwrap_or_default()
             }
+        }
+    }
+
+    pub(super) fn view(&self, project: &Path) -> StateView {
+        StateView {
+            kind: self.kind(),
+            name: self.name(project),
+            title: self.title(),
+            timestamp: self.at,
         }
     }
 

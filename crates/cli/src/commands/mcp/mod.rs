@@ -74,12 +74,11 @@ impl ServerHandler for Server {
 
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
 fn answer(project: PathBuf, request: CallToolRequestParams) -> Result<String> {
-    let (command, env) = (
-        tools::command(&request.name, request.arguments.unwrap_or_default())?,
-        Environment::from_process()?,
-    );
-    let (mut context, mut printed) = (Context::new(&env)?, Vec::new());
+    let command = tools::command(&request.name, request.arguments.unwrap_or_default())?;
+    let env = Environment::from_process()?;
+    let mut context = Context::new(&env)?;
     context.project = project;
+    let mut printed = Vec::new();
     super::run(command, &context, &mut printed)?;
     Ok(strip_ansi(String::from_utf8_lossy(&printed).trim_end())
         .replace("`handoff show ID`", "`show`"))

@@ -7,10 +7,11 @@ use askama::Template;
 use handoff_core::config::Config;
 use handoff_core::internal::audit;
 use handoff_core::internal::audit::{Audit, Compaction, Counts, Fate, Item};
-use handoff_core::internal::board::desk::Desk;
 use handoff_core::internal::board::file::Field;
 use handoff_core::internal::board::plan::Progress;
+use handoff_core::internal::board::workspace::Workspace;
 use handoff_core::internal::board::{Mark, Task};
+use handoff_core::internal::board_service;
 use handoff_core::internal::host::claude::transcript;
 use handoff_core::internal::host::claude::transcript::{Curve, Usage};
 use handoff_core::internal::memory::store::Store;
@@ -43,7 +44,7 @@ pub struct Page<'a> {
     memories: Vec<Memory>,
     older_memories: usize,
     /// `None` if it could not be read, which `notices` then says.
-    desk: Option<Desk<'a>>,
+    desk: Option<Workspace<'a>>,
     plans: Vec<Progress>,
     notices: Vec<String>,
 }
@@ -62,8 +63,10 @@ impl<'a> Page<'a> {
             transcript.map(|transcript| SessionPart::of(env, transcript, language)).transpose()?;
         let mut told = |error: anyhow::Error| notices.push(format!("{error:#}"));
         let store = Store::open(env, false).map_err(&mut told).ok();
-        let desk = Desk::read(env, &context.project, language).map_err(&mut told).ok();
-        let plans = context.tracker().progress(MOST_PLANS).map_err(&mut told).unwrap_or_default();
+        let desk = Workspace::read(env, &context.project, language).map_err(&mut told).ok();
+        let plans = board_service::progress(&context.board(), MOST_PLANS)
+            .map_err(&mut told)
+            .unwrap_or_default();
         notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
         let is_foreign = |session: &&SessionPart| {
             !session.folder().is_empty() && !session.audit.project.starts_with(&context.project)

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use handoff_core::config::Config;
 use handoff_core::internal::render::{layer2, status_line};
-use handoff_core::internal::resume::saved::Search;
+use handoff_core::internal::resume::saved::StateFinder;
 use handoff_core::internal::session::gauge::Gauge;
 use handoff_core::internal::session::writer_state::WriterState;
 use handoff_core::internal::session::{OpenRecord, Session};
@@ -66,7 +66,7 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
         .current_or_latest()
         .map(|session| SessionStatus::of(session, &config))
         .transpose()?;
-    let search = Search {
+    let search = StateFinder {
         env: context.env,
         project: &context.project,
         current: None,

@@ -5,6 +5,7 @@ mod evidence;
 mod history;
 pub mod index;
 mod outline;
+pub(crate) mod survey;
 mod verdict;
 
 use std::fs;

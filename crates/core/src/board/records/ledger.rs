@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::git;
-use crate::internal::board::desk::Desk;
-use crate::internal::board::{Task, desk};
+use crate::internal::board::workspace::Workspace;
+use crate::internal::board::{Task, workspace};
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
 
@@ -27,10 +27,10 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn load(desk: &Desk<'_>) -> Result<Self> {
-        let path = desk::state_dir(desk.env, desk.project).join("records.json");
-        let stored = versioned::load(desk.env, &path)?.unwrap_or_default();
-        Ok(Self { path, branch: git::checked_out(desk.project).unwrap_or_default(), stored })
+    pub fn load(workspace: &Workspace<'_>) -> Result<Self> {
+        let path = workspace::state_dir(workspace.env, workspace.project).join("records.json");
+        let stored = versioned::load(workspace.env, &path)?.unwrap_or_default();
+        Ok(Self { path, branch: git::checked_out(workspace.project).unwrap_or_default(), stored })
     }
 
     pub fn ids(&self, task: &Task) -> Option<&Vec<String>> {

@@ -11,10 +11,9 @@ use anyhow::Result;
 
 use self::ledger::Ledger;
 use crate::config::Config;
-use crate::internal::board::desk::Desk;
 use crate::internal::board::file::{Entry, Field};
-use crate::internal::board::{Task, desk};
-use crate::internal::host::claude::promote;
+use crate::internal::board::workspace::Workspace;
+use crate::internal::board::{Task, workspace};
 use crate::internal::memory::actions::Draft;
 use crate::internal::memory::store::{Care, Store};
 use crate::internal::memory::{Kind, Memory};
@@ -22,35 +21,27 @@ use crate::project::Project;
 use crate::text::{Language, inline};
 use crate::{Environment, text, tr};
 
+/// A task's footer gives its time only to the minute.
+const FOOTER_PRECISION_SECONDS: i64 = 60;
+
 /// After a memory was closed or edited. If the board is busy, its next command does this.
 pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
-    let may_write =
-        desk::exists_in(project) && Config::load(env).is_ok_and(|config| config.is_on_in(project));
-    if let Some(Ok(mut desk)) =
-        may_write.then(|| Desk::open(env, project, language, Duration::from_secs(1)))
+    let may_write = workspace::exists_in(project)
+        && Config::load(env).is_ok_and(|config| config.is_on_in(project));
+    if may_write
+        && let Ok(mut workspace) = Workspace::open(env, project, language, Duration::from_secs(1))
     {
-        reflect(&mut desk);
+        reflect(&mut workspace);
     }
 }
 
 /// Gives each open task what has happened to its records. Trouble with the store does not stop the board.
-pub(crate) fn reflect(desk: &mut Desk<'_>) {
-    if let Err(error) = try_reflect(desk) {
-        desk.notices.push(tr!(
-            desk.language,
+pub(crate) fn reflect(workspace: &mut Workspace<'_>) {
+    if let Err(error) = try_reflect(workspace) {
+        workspace.notices.push(tr!(
+            workspace.language,
             "Long-term memory was not read: {error:#}",
             "未能读取长期记忆：{error:#}"
-        ));
-    }
-}
-
-/// Gives each line of `task` a record, and closes those that it no longer has.
-pub(crate) fn file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) {
-    if let Err(error) = try_file(desk, task, before) {
-        desk.notices.push(tr!(
-            desk.language,
-            "Long-term memory was not changed: {error:#}",
-            "长期记忆没有改动：{error:#}"
         ));
     }
 }
@@ -80,14 +71,14 @@ fn derived_id(entry: &Entry, project: &Project) -> String {
     uuid::Uuid::from_u64_pair(high, low).to_string()
 }
 
-fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
-    let project = Project::at(desk.project);
+fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
+    let project = Project::at(workspace.project);
     let wanted: HashSet<String> =
-        desk.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project)).collect();
+        workspace.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project)).collect();
     if wanted.is_empty() {
         return Ok(());
     }
-    let mut store = Store::open_with(desk.env, true, Care::Quick)?;
+    let mut store = Store::open_with(workspace.env, true, Care::Quick)?;
     if store.memories().iter().any(|memory| wanted.contains(&memory.id) && store.is_stale(memory)) {
         store.check(true)?;
     }
@@ -97,70 +88,98 @@ fn try_reflect(desk: &mut Desk<'_>) -> Result<()> {
         .filter(|memory| wanted.contains(&memory.id))
         .map(|memory| (&*memory.id, memory))
         .collect();
-    let (forgotten, language, mut ledger) = (store.forgotten(), desk.language, Ledger::load(desk)?);
-    for place in 0..desk.tasks.len() {
-        let is_outdated = |entry: &Entry| {
-            let id = id_of(entry, &project);
-            // A line that was typed in again after its record was closed has come back.
-            !ledger.lacks(&desk.tasks[place], &id)
-                && known.get(&*id).map_or(forgotten.contains(&id), |memory| {
-                    !memory.is_active() || !memory.says(&entry.text)
-                })
-        };
-        for old in entries(&desk.tasks[place]).into_iter().filter(is_outdated).collect::<Vec<_>>() {
-            let (mut task, memory) =
-                (desk.tasks[place].clone(), known.get(&*id_of(&old, &project)).copied());
-            // Lines have moved since the list was made.
-            let Some(entry) =
-                task.file.all(old.field).find(|entry| entry.text == old.text).cloned()
-            else {
-                continue;
+    let forgotten = store.forgotten();
+    let mut ledger = Ledger::load(workspace)?;
+    for index in 0..workspace.tasks.len() {
+        let mut outdated = Vec::new();
+        for entry in entries(&workspace.tasks[index]) {
+            let id = id_of(&entry, &project);
+            let memory = known.get(&*id).copied();
+            let has_changed = match memory {
+                Some(memory) => !memory.is_active() || !memory.says(&entry.text),
+                None => forgotten.contains(&id),
             };
-            let current = memory.and_then(|memory| {
-                if memory.is_active() { Some(memory) } else { successor(&store, memory) }
-            });
-            match current.filter(|current| !task.file.has(entry.field, &current.text())) {
-                Some(current)
-                    if entry.record.is_some()
-                        && memory.is_some_and(Memory::is_active)
-                        && is_edited_later(desk, &task, current, &store) =>
-                {
-                    continue;
-                }
-                Some(current) => task.file.rewrite(&entry, &current.text(), Some(&current.id)),
-                None => task.file.remove(entry.field, &entry.text),
+            // A line that was typed in again after its record was closed has come back.
+            if has_changed && !ledger.lacks(&workspace.tasks[index], &id) {
+                outdated.push(OutdatedLine { entry, id, memory });
             }
-            desk.write_file(&task)?;
-            let others =
-                ledger.ids(&task).into_iter().flatten().filter(|id| **id != id_of(&old, &project));
-            let ids = others.cloned().chain(current.map(|current| current.id.clone())).collect();
-            if ledger.ids(&task).is_some() {
-                ledger.set(&task, ids)?;
-            }
-            let (label, words) = (task.label(), text::clip(&old.text, 100));
-            desk.notices.push(match current {
-                Some(_) => tr!(
-                    language,
-                    "{label}: \"{words}\" now reads as it does in long-term memory.",
-                    "{label}：“{words}”已按长期记忆更新。"
-                ),
-                None => tr!(
-                    language,
-                    "{label}: \"{words}\" is closed in long-term memory, and has left the task.",
-                    "{label}：“{words}”在长期记忆中已关闭，已从任务中移除。"
-                ),
-            });
+        }
+        for line in outdated {
+            let task = workspace.tasks[index].clone();
+            reflect_line(workspace, task, &line, &store, &mut ledger)?;
         }
     }
     store.abandon();
     Ok(())
 }
 
+/// A line of a task whose record was edited, closed or forgotten.
+struct OutdatedLine<'a> {
+    entry: Entry,
+    id: String,
+    /// `None` if it was forgotten.
+    memory: Option<&'a Memory>,
+}
+
+/// Rewords the line as its record or that record's successor has it, or else removes it.
+fn reflect_line(
+    workspace: &mut Workspace<'_>,
+    mut task: Task,
+    line: &OutdatedLine<'_>,
+    store: &Store<'_>,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    // The line is looked up again, since an earlier removal may have moved it.
+    let found = task.file.all(line.entry.field).find(|entry| entry.text == line.entry.text);
+    let Some(entry) = found.cloned() else { return Ok(()) };
+    let current = match line.memory {
+        Some(memory) if memory.is_active() => Some(memory),
+        Some(closed) => successor(store, closed),
+        None => None,
+    };
+    match current {
+        Some(current) if !task.file.has(entry.field, &current.text()) => {
+            let names_this_record = entry.record.is_some() && current.id == line.id;
+            if names_this_record && is_edited_later(workspace, &task, current, store) {
+                return Ok(());
+            }
+            task.file.rewrite(&entry, &current.text(), Some(&current.id));
+        }
+        _ => task.file.remove(entry.field, &entry.text),
+    }
+    workspace.write_file(&task)?;
+    if let Some(mut ids) = ledger.ids(&task).cloned() {
+        ids.retain(|id| *id != line.id);
+        ids.extend(current.map(|current| current.id.clone()));
+        ledger.set(&task, ids)?;
+    }
+    let label = task.label();
+    let words = text::clip(&entry.text, 100);
+    workspace.notices.push(match current {
+        Some(_) => tr!(
+            workspace.language,
+            "{label}: \"{words}\" now reads as it does in long-term memory.",
+            "{label}：“{words}”已按长期记忆更新。"
+        ),
+        None => tr!(
+            workspace.language,
+            "{label}: \"{words}\" is closed in long-term memory, and has left the task.",
+            "{label}：“{words}”在长期记忆中已关闭，已从任务中移除。"
+        ),
+    });
+    Ok(())
+}
+
 /// Whether it is the line that was reworded, and not its record. The next save then carries that over.
-fn is_edited_later(desk: &Desk<'_>, task: &Task, memory: &Memory, store: &Store<'_>) -> bool {
+fn is_edited_later(
+    workspace: &Workspace<'_>,
+    task: &Task,
+    memory: &Memory,
+    store: &Store<'_>,
+) -> bool {
     let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
     let of_record = memory.file.as_ref().and_then(|file| written(&store.root.join(&file.path)));
-    written(&desk.project.join(task.shown_path())) > of_record
+    written(&workspace.project.join(task.shown_path())) > of_record
 }
 
 fn successor<'s>(store: &'s Store<'_>, memory: &Memory) -> Option<&'s Memory> {
@@ -169,89 +188,103 @@ fn successor<'s>(store: &'s Store<'_>, memory: &Memory) -> Option<&'s Memory> {
     store.find(id).ok().filter(|successor| successor.is_active() && successor.kind == memory.kind)
 }
 
-fn try_file(desk: &mut Desk<'_>, task: &mut Task, before: &Task) -> Result<()> {
-    let (env, project) = (desk.env, Project::at(desk.project));
-    let (mut ledger, ids_of) = (Ledger::load(desk)?, |task: &Task| {
-        entries(task).iter().map(|entry| id_of(entry, &project)).collect::<Vec<_>>()
-    });
-    let had = [ledger.ids(task).cloned().unwrap_or_default(), ids_of(before)].concat();
-    if had.is_empty() && entries(task).is_empty() {
+/// Gives each line of `task` a record, and closes the records of the lines that it no longer has.
+pub(crate) fn file(
+    workspace: &mut Workspace<'_>,
+    task: &mut Task,
+    before: &Task,
+    on_closed: &dyn Fn(&Memory) -> Result<()>,
+) -> Result<()> {
+    let project = Project::at(workspace.project);
+    let ids_of = |task: &Task| -> Vec<String> {
+        entries(task).iter().map(|entry| id_of(entry, &project)).collect()
+    };
+    let mut ledger = Ledger::load(workspace)?;
+    let ids_before = ids_of(before);
+    let earlier_ids = [ledger.ids(task).cloned().unwrap_or_default(), ids_before.clone()].concat();
+    if earlier_ids.is_empty() && entries(task).is_empty() {
         return Ok(());
     }
-    let (mut store, as_saved) = (Store::open_to_add(env)?, task.clone());
-    let forgotten = store.forgotten();
-    for entry in entries(task) {
-        let id = id_of(&entry, &project);
-        let found = store.memories().iter().find(|memory| memory.id == id);
-        let is_added = !before.file.has(entry.field, &entry.text) || ledger.lacks(task, &id);
-        let is_closed = found.map_or(forgotten.contains(&id), |memory| !memory.is_active());
-        match found {
-            Some(memory) if !is_closed && !memory.says(&entry.text) => {
-                _ = store.edit(&id, &entry.text)?
-            }
-            Some(_) if !is_closed => {}
-            _ if is_closed && !is_added => {}
-            _ => {
-                let draft = Draft {
-                    text: &entry.text,
-                    kind: Some(kind_of(&entry)),
-                    project: Some(project.clone()),
-                    id: (!is_closed).then(|| id.clone()),
-                    ..Draft::default()
-                };
-                let record = store.remember(&draft)?.memory.id;
-                task.file.rewrite(
-                    &entry,
-                    &entry.text,
-                    if record == id { entry.record.as_deref() } else { Some(&record) },
-                );
-            }
-        }
-    }
-    let has = ids_of(task);
-    for id in had.iter().filter(|id| !has.contains(id)) {
-        let gone =
-            store.memories().iter().find(|memory| memory.id == *id && memory.is_active()).cloned();
+    let mut store = Store::open_to_add(workspace.env)?;
+    let as_saved = task.clone();
+    record_lines(&mut store, task, before, &ledger, &project)?;
+    let ids = ids_of(task);
+    for id in earlier_ids.iter().filter(|id| !ids.contains(id)) {
+        let found = store.memories().iter().find(|memory| memory.id == *id && memory.is_active());
+        let Some(memory) = found.cloned() else { continue };
         // A file that was put back to an earlier state has not got past what came later.
-        let is_over = |memory: &Memory| {
-            ids_of(before).contains(id)
-                || before.file.updated().is_none_or(|updated| updated + 60 > memory.at)
-        };
-        let Some(gone) = gone.filter(is_over) else { continue };
-        match desk
-            .tasks
-            .iter()
-            .find(|other| other.path != task.path && ids_of(other).contains(id))
-            .map(Task::label)
-        {
-            Some(other) => {
-                let words = text::clip(&gone.content, 100);
-                desk.notices.push(tr!(
-                    desk.language,
-                    "\"{words}\" still holds for {other}, and so stays in long-term memory.",
-                    "“{words}”对 {other} 仍然有效，因此保留在长期记忆中。"
-                ));
-            }
-            None => close(desk, &mut store, &gone, task)?,
+        let is_newer_than_file = before
+            .file
+            .updated()
+            .is_some_and(|updated| memory.at >= updated + FOOTER_PRECISION_SECONDS);
+        if is_newer_than_file && !ids_before.contains(id) {
+            continue;
+        }
+        let mut others = workspace.tasks.iter().filter(|other| other.path != task.path);
+        if let Some(other) = others.find(|other| ids_of(other).contains(id)).map(Task::label) {
+            let words = text::clip(&memory.content, 100);
+            workspace.notices.push(tr!(
+                workspace.language,
+                "\"{words}\" still holds for {other}, and so stays in long-term memory.",
+                "“{words}”对 {other} 仍然有效，因此保留在长期记忆中。"
+            ));
+        } else {
+            on_closed(&close(&mut store, &memory, task, workspace.language)?)?;
         }
     }
     store.abandon();
-    ledger.set(task, has)?;
-    if *task == as_saved { Ok(()) } else { desk.write_file(task) }
+    ledger.set(task, ids)?;
+    if *task == as_saved { Ok(()) } else { workspace.write_file(task) }
 }
 
-fn close(desk: &Desk<'_>, store: &mut Store<'_>, gone: &Memory, task: &Task) -> Result<()> {
+/// Makes a record for each new line, and carries a reworded line over to its record.
+fn record_lines(
+    store: &mut Store<'_>,
+    task: &mut Task,
+    before: &Task,
+    ledger: &Ledger,
+    project: &Project,
+) -> Result<()> {
+    let forgotten = store.forgotten();
+    for entry in entries(task) {
+        let id = id_of(&entry, project);
+        let found = store.memories().iter().find(|memory| memory.id == id);
+        if let Some(memory) = found.filter(|memory| memory.is_active()) {
+            if !memory.says(&entry.text) {
+                store.edit(&id, &entry.text)?;
+            }
+            continue;
+        }
+        let is_closed = found.is_some() || forgotten.contains(&id);
+        let is_added = !before.file.has(entry.field, &entry.text) || ledger.lacks(task, &id);
+        if is_closed && !is_added {
+            continue;
+        }
+        // What comes back after it was closed gets a new id, which its line must then name.
+        let draft = Draft {
+            text: &entry.text,
+            kind: Some(kind_of(&entry)),
+            project: Some(project.clone()),
+            id: (!is_closed).then(|| id.clone()),
+            ..Draft::default()
+        };
+        let record = store.remember(&draft)?.memory.id;
+        let named = if record == id { entry.record.as_deref() } else { Some(record.as_str()) };
+        task.file.rewrite(&entry, &entry.text, named);
+    }
+    Ok(())
+}
+
+fn close(
+    store: &mut Store<'_>,
+    memory: &Memory,
+    task: &Task,
+    language: Language,
+) -> Result<Memory> {
+    if memory.kind != Kind::Blocker {
+        return store.archive(&memory.id, None);
+    }
     let title = task.title();
-    let closed = match gone.kind {
-        Kind::Blocker => store.resolve(
-            &gone.id,
-            &tr!(
-                desk.language,
-                "No longer blocks the task \"{title}\".",
-                "已不再阻塞任务“{title}”。"
-            ),
-        ),
-        _ => store.archive(&gone.id, None),
-    }?;
-    promote::withdraw(desk.env, &closed, desk.project).map(drop)
+    let fix = tr!(language, "No longer blocks the task \"{title}\".", "已不再阻塞任务“{title}”。");
+    store.resolve(&memory.id, &fix)
 }

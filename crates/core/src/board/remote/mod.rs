@@ -17,7 +17,7 @@ use self::reading::Reading;
 use self::reconcile::take_in;
 use self::state::{Standing, Unsent};
 use super::Task;
-use super::desk::Desk;
+use super::workspace::Workspace;
 use crate::redact::redact;
 use crate::{Environment, text, tr};
 
@@ -38,12 +38,14 @@ pub enum Source {
 
 impl<'a> Remote<'a> {
     /// `None` if the project is not on GitHub.
-    pub fn of(desk: &Desk<'a>) -> Result<Option<Self>> {
-        let Some(repository) = Repository::of(desk.env, desk.project) else { return Ok(None) };
+    pub fn of(workspace: &Workspace<'a>) -> Result<Option<Self>> {
+        let Some(repository) = Repository::of(workspace.env, workspace.project) else {
+            return Ok(None);
+        };
         Ok(Some(Self {
-            env: desk.env,
-            standing: Standing::load(desk.env, &repository)?,
-            client: Client::new(desk.env, repository),
+            env: workspace.env,
+            standing: Standing::load(workspace.env, &repository)?,
+            client: Client::new(workspace.env, repository),
         }))
     }
 
@@ -81,62 +83,74 @@ impl<'a> Remote<'a> {
 
     /// Sends `task`, and then those that could not be sent before. What fails is told, and sent next time.
     /// Returns whether its Issue is up to date.
-    pub fn send(&mut self, desk: &mut Desk<'_>, task: &mut Task, closes: bool) -> Result<bool> {
-        let (mut unsent, language) = (Unsent::load(desk)?, desk.language);
-        unsent.0.retain(|path, _| desk.folder.has(path));
+    pub fn send(
+        &mut self,
+        workspace: &mut Workspace<'_>,
+        task: &mut Task,
+        closes: bool,
+    ) -> Result<bool> {
+        let (mut unsent, language) = (Unsent::load(workspace)?, workspace.language);
+        unsent.0.retain(|path, _| workspace.folder.has(path));
         *unsent.0.entry(task.path.clone()).or_default() |= closes;
-        unsent.save(desk)?;
+        unsent.save(workspace)?;
         let mut queue: Vec<_> = unsent.0.clone().into_iter().collect();
         queue.sort_by_key(|(path, _)| *path != task.path);
         for (path, closes) in queue {
-            let mut other =
-                desk.task(&path).cloned().map_or_else(|| desk.archived_task(&path), Ok)?;
+            let mut other = workspace
+                .task(&path)
+                .cloned()
+                .map_or_else(|| workspace.archived_task(&path), Ok)?;
             let own = if path == task.path { &mut *task } else { &mut other };
-            match self.guarded(|remote| remote.push(desk, own, closes)) {
+            match self.guarded(|remote| remote.push(workspace, own, closes)) {
                 Ok(()) => _ = unsent.0.remove(&path),
                 Err(error) => {
                     let label = own.label();
-                    desk.notices.push(tr!(language, "{label} is saved here, but not on GitHub: {error:#}. The next checkpoint tries again.", "{label} 已存到本地，但未同步到 GitHub：{error:#}。下次存档时会重试。"));
+                    workspace.notices.push(tr!(language, "{label} is saved here, but not on GitHub: {error:#}. The next checkpoint tries again.", "{label} 已存到本地，但未同步到 GitHub：{error:#}。下次存档时会重试。"));
                     if Self::is_outage(&error) {
                         break;
                     }
                 }
             }
         }
-        unsent.save(desk).map(|()| !unsent.0.contains_key(&task.path))
+        unsent.save(workspace).map(|()| !unsent.0.contains_key(&task.path))
     }
 
     /// Brings in what the Issue has and `task` lacks.
-    pub fn update(&mut self, desk: &mut Desk<'_>, task: &mut Task, number: u64) -> Result<Source> {
+    pub fn update(
+        &mut self,
+        workspace: &mut Workspace<'_>,
+        task: &mut Task,
+        number: u64,
+    ) -> Result<Source> {
         self.guarded(|remote| {
-            let reading = remote.read(desk, number, Some(task))?;
-            take_in(desk, task, &reading)
+            let reading = remote.read(workspace, number, Some(task))?;
+            take_in(workspace, task, &reading)
         })
     }
 
     /// Makes the task what its Issue says. A file that says something else is kept as a backup.
     pub fn rebuild(
         &mut self,
-        desk: &mut Desk<'_>,
+        workspace: &mut Workspace<'_>,
         number: u64,
         makes_active: bool,
     ) -> Result<Task> {
-        let reading = self.guarded(|remote| remote.read(desk, number, None))?;
-        reconcile::rebuild(desk, &reading, makes_active)
+        let reading = self.guarded(|remote| remote.read(workspace, number, None))?;
+        reconcile::rebuild(workspace, &reading, makes_active)
     }
 
     /// Gives `task` another Issue than the one that it has.
-    pub fn replace_issue(&mut self, desk: &mut Desk<'_>, task: &mut Task) -> Result<()> {
-        self.guarded(|remote| remote.open_issue(desk, task)).map(drop)
+    pub fn replace_issue(&mut self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<()> {
+        self.guarded(|remote| remote.open_issue(workspace, task)).map(drop)
     }
 
     /// The user's open Issues that hold an unfinished task which this clone has never had, the latest last.
-    pub fn unknown_issues(&mut self, desk: &Desk<'_>) -> Result<Vec<u64>> {
+    pub fn unknown_issues(&mut self, workspace: &Workspace<'_>) -> Result<Vec<u64>> {
         let issues = self.guarded(|remote| remote.client.own_issues())?;
-        let archived = desk.archived_tasks()?;
+        let archived = workspace.archived_tasks()?;
         let is_known = |number: u64| {
-            desk.tasks.iter().chain(&archived).any(|task| task.issue() == Some(number))
-                || state::base(desk, number).is_ok_and(|base| base.is_some())
+            workspace.tasks.iter().chain(&archived).any(|task| task.issue() == Some(number))
+                || state::base(workspace, number).is_ok_and(|base| base.is_some())
         };
         let is_open_task = |text: &str| {
             Body::read(text)
@@ -170,37 +184,39 @@ impl<'a> Remote<'a> {
         outcome
     }
 
-    /// Also reads the desk and `task` again, since the user may have edited them meanwhile.
+    /// Also reads the workspace and `task` again, since the user may have edited them meanwhile.
     fn read(
         &mut self,
-        desk: &mut Desk<'_>,
+        workspace: &mut Workspace<'_>,
         number: u64,
         task: Option<&mut Task>,
     ) -> Result<Reading> {
         let (issue, comments) = (self.client.issue(number)?, self.client.trusted_comments(number)?);
-        desk.read_again()?;
+        workspace.read_again()?;
         task.into_iter().for_each(|task| {
-            desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh))
+            workspace.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh))
         });
         if issue.state == "closed" {
-            desk.notices.push(tr!(
-                desk.language,
+            workspace.notices.push(tr!(
+                workspace.language,
                 "Issue #{number} is closed.",
                 "Issue #{number} 已关闭。"
             ));
         }
-        Reading::of(&issue, comments, &state::clone_mark(desk)?, desk.board.language)
+        Reading::of(&issue, comments, &state::clone_mark(workspace)?, workspace.board.language)
     }
 
     /// The comment goes first: once the body is written, nothing would show that it is missing.
-    fn push(&mut self, desk: &mut Desk<'_>, task: &mut Task, closes: bool) -> Result<()> {
-        let number = task.issue().map_or_else(|| self.open_issue(desk, task), Ok)?;
-        let (base, reading) = (state::base(desk, number)?, self.read(desk, number, Some(task))?);
-        take_in(desk, task, &reading)?;
+    fn push(&mut self, workspace: &mut Workspace<'_>, task: &mut Task, closes: bool) -> Result<()> {
+        let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
+        let (base, reading) =
+            (state::base(workspace, number)?, self.read(workspace, number, Some(task))?);
+        take_in(workspace, task, &reading)?;
         let room = MOST_BYTES.saturating_sub(reading.other_text.len());
-        let mut snapshot = Snapshot::of(task, desk.saved_at(task).unwrap_or(self.env.now), room);
+        let mut snapshot =
+            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), room);
         let told = base.filter(|base| !base.writes.is_empty()).map(|base| base.task());
-        let clone = state::clone_mark(desk)?;
+        let clone = state::clone_mark(workspace)?;
         let comment = comment::write(&snapshot.task(), told.as_ref(), &reading.comments, &clone);
         // A body that cannot be written must fail before the comment is posted.
         Body::write(&snapshot, &reading.other_text)?;
@@ -224,14 +240,15 @@ impl<'a> Remote<'a> {
             "Issue #{number} did not take the new text, and may have moved; `handoff task checkpoint --issue new` makes another"
         );
         if snapshot.is_partial {
-            desk.notices.push(tr!(desk.language, "The task's file is too long for an Issue, which has only its goal, checkpoints and context.", "任务文件超出 Issue 的长度上限，Issue 中只有目标、Checkpoint 和当前上下文。"));
+            workspace.notices.push(tr!(workspace.language, "The task's file is too long for an Issue, which has only its goal, checkpoints and context.", "任务文件超出 Issue 的长度上限，Issue 中只有目标、Checkpoint 和当前上下文。"));
         }
-        state::save_base(desk, number, &snapshot)
+        state::save_base(workspace, number, &snapshot)
     }
 
     /// An earlier try may have made the Issue and lost the answer, and so may another clone.
-    fn open_issue(&mut self, desk: &mut Desk<'_>, task: &mut Task) -> Result<u64> {
-        let snapshot = Snapshot::of(task, desk.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
+    fn open_issue(&mut self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<u64> {
+        let snapshot =
+            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
         let is_it = |text: &str| {
             Body::read(text)
                 .ok()
@@ -251,28 +268,28 @@ impl<'a> Remote<'a> {
             },
             Ok,
         )?;
-        desk.read_again()?;
-        desk.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh));
+        workspace.read_again()?;
+        workspace.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh));
         task.file.set_in_footer("Issue", &format!("#{}", issue.number));
-        desk.save_anywhere(task, None, snapshot.at)?;
+        workspace.save_anywhere(task, None, snapshot.at)?;
         Ok(issue.number)
     }
 }
 
 /// An archived task has no later checkpoint of its own, so that of any other tells its Issue.
-pub fn send_later(desk: &Desk<'_>, task: &Task) -> Result<()> {
-    let mut unsent = Unsent::load(desk)?;
+pub fn send_later(workspace: &Workspace<'_>, task: &Task) -> Result<()> {
+    let mut unsent = Unsent::load(workspace)?;
     unsent.0.entry(task.path.clone()).or_default();
-    unsent.save(desk)
+    unsent.save(workspace)
 }
 
 /// Before a task that came with a clone is first changed: what it was is the base of a later merge.
-pub(super) fn keep_ancestor(desk: &Desk<'_>, task: &Task) -> Result<()> {
+pub(super) fn keep_ancestor(workspace: &Workspace<'_>, task: &Task) -> Result<()> {
     match task.issue() {
-        Some(number) if state::base(desk, number)?.is_none() => state::save_base(
-            desk,
+        Some(number) if state::base(workspace, number)?.is_none() => state::save_base(
+            workspace,
             number,
-            &Snapshot::of(task, desk.saved_at(task).unwrap_or_default(), MOST_BYTES),
+            &Snapshot::of(task, workspace.saved_at(task).unwrap_or_default(), MOST_BYTES),
         ),
         _ => Ok(()),
     }

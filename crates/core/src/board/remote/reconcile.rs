@@ -5,16 +5,20 @@ use anyhow::Result;
 use super::body::{MOST_BYTES, Snapshot};
 use super::reading::Reading;
 use super::{Source, state};
-use crate::internal::board::desk::Desk;
 use crate::internal::board::file::{Field, TaskFile};
+use crate::internal::board::workspace::Workspace;
 use crate::internal::board::{Task, merge};
 use crate::redact::redact;
 use crate::tr;
 
 /// Content decides first, against the last version that both had. The recorded times only settle a true conflict.
-pub fn take_in(desk: &mut Desk<'_>, task: &mut Task, reading: &Reading) -> Result<Source> {
+pub fn take_in(
+    workspace: &mut Workspace<'_>,
+    task: &mut Task,
+    reading: &Reading,
+) -> Result<Source> {
     let (number, theirs) = (reading.number, &reading.snapshot);
-    let source = match joined(desk, task, reading)? {
+    let source = match joined(workspace, task, reading)? {
         None => Source::Local,
         Some((mut joined, source)) => {
             // Another clone may have finished it without knowing of the work here.
@@ -23,45 +27,55 @@ pub fn take_in(desk: &mut Desk<'_>, task: &mut Task, reading: &Reading) -> Resul
                 (joined.phase, joined.status) = (task.phase.clone(), task.status.clone());
             }
             let commit = joined.file.in_footer("git").map(str::to_owned);
-            let at = theirs.at.max(desk.saved_at(task).unwrap_or_default());
+            let at = theirs.at.max(workspace.saved_at(task).unwrap_or_default());
             *task = joined;
             task.file.set_in_footer("Issue", &format!("#{number}"));
-            desk.save_anywhere(task, commit.as_deref(), at)?;
+            workspace.save_anywhere(task, commit.as_deref(), at)?;
             source
         }
     };
-    state::save_base(desk, number, theirs).map(|()| source)
+    state::save_base(workspace, number, theirs).map(|()| source)
 }
 
-pub fn rebuild(desk: &mut Desk<'_>, reading: &Reading, makes_active: bool) -> Result<Task> {
+pub fn rebuild(
+    workspace: &mut Workspace<'_>,
+    reading: &Reading,
+    makes_active: bool,
+) -> Result<Task> {
     let (number, theirs) = (reading.number, &reading.whole);
-    let mut linked = desk.tasks.iter().filter(|task| task.issue() == Some(number));
-    let at_its_place = reading.path.as_ref().and_then(|path| desk.task(path));
+    let mut linked = workspace.tasks.iter().filter(|task| task.issue() == Some(number));
+    let at_its_place = reading.path.as_ref().and_then(|path| workspace.task(path));
     let is_it =
         |task: &&Task| task.issue().map_or(task.title() == theirs.title(), |issue| issue == number);
     let mut task = match (at_its_place.filter(is_it).or(linked.next()).cloned(), &reading.path) {
         (Some(own), _) => {
             if own.file.substance() != theirs.file.substance() {
-                keep(desk, &own)?;
+                keep(workspace, &own)?;
             }
             in_place_of(&own, theirs)
         }
-        (None, Some(path)) if !desk.folder.has(path) => {
+        (None, Some(path)) if !workspace.folder.has(path) => {
             Task { path: path.clone(), ..theirs.clone() }
         }
-        (None, _) => Task { path: desk.blank_task("task", theirs.title())?.path, ..theirs.clone() },
+        (None, _) => {
+            Task { path: workspace.blank_task("task", theirs.title())?.path, ..theirs.clone() }
+        }
     };
     task.file.set_in_footer("Issue", &format!("#{number}"));
     let commit = task.file.in_footer("git").map(str::to_owned);
-    desk.save(&mut task, commit.as_deref(), reading.snapshot.at, makes_active)?;
-    state::save_base(desk, number, &reading.snapshot).map(|()| task)
+    workspace.save(&mut task, commit.as_deref(), reading.snapshot.at, makes_active)?;
+    state::save_base(workspace, number, &reading.snapshot).map(|()| task)
 }
 
 /// `None` if the Issue has nothing new.
-fn joined(desk: &mut Desk<'_>, task: &Task, reading: &Reading) -> Result<Option<(Task, Source)>> {
-    let (theirs, at) = (&reading.snapshot, desk.saved_at(task).unwrap_or_default());
+fn joined(
+    workspace: &mut Workspace<'_>,
+    task: &Task,
+    reading: &Reading,
+) -> Result<Option<(Task, Source)>> {
+    let (theirs, at) = (&reading.snapshot, workspace.saved_at(task).unwrap_or_default());
     let ours = Snapshot::of(task, at, MOST_BYTES.saturating_sub(reading.other_text.len()));
-    let base = state::base(desk, reading.number)?;
+    let base = state::base(workspace, reading.number)?;
     let was_overwritten = base.as_ref().is_some_and(|base| !theirs.follows(base));
     let base = base.filter(|base| !was_overwritten && base.is_partial == theirs.is_partial);
     // What came with a clone may be ahead of the Issue.
@@ -91,9 +105,9 @@ fn joined(desk: &mut Desk<'_>, task: &Task, reading: &Reading) -> Result<Option<
         joined
     };
     if is_later && !is_unchanged && joined.file.substance() != task.file.substance() {
-        keep(desk, task)?;
+        keep(workspace, task)?;
     } else if !is_later && ancestor.is_some() && !is_unchanged && !theirs.is_partial {
-        keep(desk, &other)?;
+        keep(workspace, &other)?;
     }
     let source = if is_unchanged || (is_later && ancestor.is_none()) {
         Source::Remote
@@ -120,13 +134,13 @@ fn in_place_of(own: &Task, theirs: &Task) -> Task {
     Task { path: own.path.clone(), file, ..theirs.clone() }
 }
 
-fn keep(desk: &mut Desk<'_>, loser: &Task) -> Result<()> {
-    let backup = desk.back_up(loser)?;
+fn keep(workspace: &mut Workspace<'_>, loser: &Task) -> Result<()> {
+    let backup = workspace.back_up(loser)?;
     let notice = tr!(
-        desk.language,
+        workspace.language,
         "The file and the Issue differed. The version that gave way is {backup}.",
         "任务文件与 Issue 不一致，被取代的版本已保留为 {backup}。"
     );
-    desk.notices.push(notice);
+    workspace.notices.push(notice);
     Ok(())
 }

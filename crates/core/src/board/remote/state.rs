@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::Snapshot;
 use super::gh::Repository;
-use crate::internal::board::desk::{Desk, state_dir};
+use crate::internal::board::workspace::{Workspace, state_dir};
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
 use crate::{Environment, Timestamp, store};
@@ -59,33 +59,36 @@ impl Standing {
 }
 
 impl Unsent {
-    pub fn load(desk: &Desk<'_>) -> Result<Self> {
-        Ok(versioned::load(desk.env, &state_dir(desk.env, desk.project).join("unsent.json"))?
-            .unwrap_or_default())
+    pub fn load(workspace: &Workspace<'_>) -> Result<Self> {
+        Ok(versioned::load(
+            workspace.env,
+            &state_dir(workspace.env, workspace.project).join("unsent.json"),
+        )?
+        .unwrap_or_default())
     }
 
-    pub fn save(&self, desk: &Desk<'_>) -> Result<()> {
-        versioned::save(&state_dir(desk.env, desk.project).join("unsent.json"), self)
+    pub fn save(&self, workspace: &Workspace<'_>) -> Result<()> {
+        versioned::save(&state_dir(workspace.env, workspace.project).join("unsent.json"), self)
     }
 }
 
 /// A name for this clone that says nothing of the machine.
-pub fn clone_mark(desk: &Desk<'_>) -> Result<String> {
-    let path = state_dir(desk.env, desk.project).join("clone");
+pub fn clone_mark(workspace: &Workspace<'_>) -> Result<String> {
+    let path = state_dir(workspace.env, workspace.project).join("clone");
     let mark = store::read_text(&path)?
         .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
     store::replace(&path, mark.as_bytes()).map(|()| mark)
 }
 
-fn base_path(desk: &Desk<'_>, issue: u64) -> PathBuf {
-    state_dir(desk.env, desk.project).join(format!("issue-{issue}.json"))
+fn base_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
+    state_dir(workspace.env, workspace.project).join(format!("issue-{issue}.json"))
 }
 
 /// The last version that both this clone and the Issue had.
-pub fn base(desk: &Desk<'_>, issue: u64) -> Result<Option<Snapshot>> {
-    versioned::load(desk.env, &base_path(desk, issue))
+pub fn base(workspace: &Workspace<'_>, issue: u64) -> Result<Option<Snapshot>> {
+    versioned::load(workspace.env, &base_path(workspace, issue))
 }
 
-pub fn save_base(desk: &Desk<'_>, issue: u64, base: &Snapshot) -> Result<()> {
-    versioned::save(&base_path(desk, issue), base)
+pub fn save_base(workspace: &Workspace<'_>, issue: u64, base: &Snapshot) -> Result<()> {
+    versioned::save(&base_path(workspace, issue), base)
 }

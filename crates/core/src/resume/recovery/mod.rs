@@ -1,235 +1,189 @@
 //! The part of `handoff resume` that comes from the board, the plans and memory.
 
-mod disagreements;
-mod sections;
+mod conflicts;
+#[cfg(test)]
+mod tests;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use std::path::Path;
 
-use crate::internal::board::commands::plans::Survey;
-use crate::internal::board::commands::{Tracker, backup, overview, receipts};
-use crate::internal::board::desk::Desk;
+use anyhow::{Context, Result};
+
+use super::evidence;
+use crate::internal::board::commands::BoardCommands;
+use crate::internal::board::commands::plans::LastTest;
+use crate::internal::board::commands::take_up::{TakenUp, TaskSelection};
 use crate::internal::board::file::Field;
-use crate::internal::board::integrity::{Drift, Side};
+use crate::internal::board::plan::survey::Survey;
 use crate::internal::board::plan::{Progress, Verdict};
-use crate::internal::board::remote::{Remote, Repository, Source};
-use crate::internal::board::table::Block;
-use crate::internal::board::{Task, desk, plan, records};
-use crate::{Timestamp, git, text, tr};
+use crate::internal::board::question::Outcome;
+use crate::internal::board::{FOLDER, Mark, Task};
+use crate::internal::host::claude::own_memory;
+use crate::internal::render::recalled;
+use crate::internal::render::recovery::{Conflict, NextStep, Recovery};
+use crate::text::{Wording, phrase};
+use crate::{Timestamp, store, text};
 
+/// The latest sessions, so many of them, are asked for their plans and test runs.
 const SESSIONS: usize = 3;
 /// Of the newest plans, so many are looked at for one that is still open.
 const PLANS_TRIED: usize = 3;
+const SHOWN_FILES: usize = 5;
+const INDEX_LINES_READ: usize = 1_000;
+const INDEX_LINES_SHOWN: usize = 3;
 
-#[derive(Default)]
-pub struct Wish<'a> {
-    pub task: Option<&'a str>,
-    /// Rebuilds the task from this Issue, whatever its file says.
-    pub issue: Option<u64>,
-    pub side: Option<Side>,
-    pub is_local: bool,
-}
-
-#[derive(Default)]
-pub struct Recovery {
-    /// Markdown sections; empty if there is neither a task nor a plan.
-    pub text: String,
-    pub task: Option<Value>,
-    pub plan: Option<Progress>,
-    pub disagreements: Vec<String>,
-    pub notices: Vec<String>,
-    pub next_step: Option<String>,
-    /// When the task was saved, if its next action is not known to be overtaken.
-    pub current_as_of: Option<Timestamp>,
-    pub baseline: Option<String>,
-}
-
-struct Resumed {
-    task: Task,
-    source: Source,
-    drift: Option<Drift>,
-    receipt: String,
-    at: Option<Timestamp>,
-}
-
-impl Tracker<'_> {
-    pub fn has_task(&self, name: &str) -> bool {
-        Desk::read(self.env, self.project, self.language)
-            .is_ok_and(|desk| !desk.named(name).is_empty())
-    }
-
-    /// `edited` are the files that the last session changed; `None` if there is no session or document at all.
-    pub fn recover(&self, wish: &Wish<'_>, edited: Option<&[String]>) -> Result<Recovery> {
-        let (resumed, survey) = std::thread::scope(|scope| {
-            let survey = scope.spawn(|| self.survey(SESSIONS, None));
-            (self.resume_task(wish, edited.is_none()), survey.join())
+/// `edited` are the files that the last session changed; `None` if there is no session or document at all.
+pub fn recover(
+    board: &BoardCommands<'_>,
+    selection: &TaskSelection<'_>,
+    edited: Option<&[String]>,
+) -> Result<Outcome<Recovery>> {
+    let BoardCommands { env, project, language, .. } = *board;
+    let has_history = edited.is_some();
+    let (taken_up, survey) = std::thread::scope(|scope| {
+        let survey = scope.spawn(|| {
+            evidence::read(env, project, SESSIONS).map(|found| Survey::of(project, found, None))
         });
-        let ((desk, resumed), survey) =
-            (resumed?, survey.ok().context("the plans could not be read")??);
-        let plan = self.plan_in_hand(&survey, resumed.as_ref().map(|resumed| &resumed.task));
-        let findings = disagreements::Findings {
-            tracker: self,
-            resumed: resumed.as_ref(),
-            plan: plan.as_ref(),
-            survey: &survey,
-            edited,
-        };
-        let (disagreements, next_step) = (findings.all(), findings.next_step());
-        let notices = [desk.notices.clone(), survey.problems.clone()].concat();
-        let text = if resumed.is_some() || plan.is_some() {
-            sections::write(&findings, &overview::brief(&desk), &notices, &disagreements)
-        } else {
-            String::new()
-        };
-        let current_as_of = resumed
-            .as_ref()
-            .filter(|_| findings.edited_since().is_empty())
-            .map(|resumed| resumed.at.unwrap_or_default());
-        let baseline = resumed.as_ref().and_then(|resumed| desk.baseline(&resumed.task));
-        let task = resumed.map(|resumed| {
-            let mut task = overview::describe(&resumed.task, true);
-            task["source"] = serde_json::json!(resumed.source);
-            task
-        });
-        Ok(Recovery {
-            text,
-            task,
-            plan,
-            disagreements,
-            notices,
-            next_step,
-            current_as_of,
-            baseline,
-        })
-    }
-
-    fn resume_task(
-        &self,
-        wish: &Wish<'_>,
-        is_fresh_clone: bool,
-    ) -> Result<(Desk<'_>, Option<Resumed>)> {
-        let (is_on, language) = (self.is_on()?, self.language);
-        let may_fetch = self.may_wait && !wish.is_local && is_on;
-        // Locking writes nothing in the project, so a clone that has no board yet may be opened too.
-        let has_use = is_on
-            && (desk::exists_in(self.project) || Repository::of(self.env, self.project).is_some());
-        let mut desk = if has_use {
-            self.open_offline()?
-        } else {
-            Desk::read(self.env, self.project, language)?
-        };
-        let (named, rebuilt) = match wish.issue {
-            Some(number) if may_fetch => {
-                let mut remote = Remote::of(&desk)?.context(
-                    "the origin is not on GitHub; set GH_REPO to the OWNER/NAME that has the Issue",
-                )?;
-                let path = remote.rebuild(&mut desk, number, true)?.path;
-                (Some(path.clone()), vec![path])
-            }
-            Some(number) => {
-                ensure!(
-                    !desk.named(&format!("#{number}")).is_empty(),
-                    "no task here has Issue #{number}; `handoff resume '#{number}'` in a terminal fetches it"
-                );
-                (Some(format!("#{number}")), Vec::new())
-            }
-            None => {
-                let missing =
-                    if may_fetch { missing_issues(&mut desk, is_fresh_clone)? } else { Vec::new() };
-                (wish.task.map(str::to_owned), backup::rebuild_lost(&mut desk, &missing)?)
-            }
-        };
-        let latest_rebuilt =
-            rebuilt.iter().filter_map(|path| desk.task(path)).filter(|task| !task.is_finished());
-        let in_hand =
-            latest_rebuilt.chain(desk.active()).max_by_key(|task| desk.saved_at(task)).cloned();
-        let Some(mut task) = named.map(|name| desk.choose(Some(&name))).transpose()?.or(in_hand)
-        else {
-            return Ok((desk, None));
-        };
-        if desk.disagreement(&task).is_some() && is_on {
-            desk.settle_disagreement(&mut task, wish.side)?;
-            desk.save(&mut task, None, self.env.now, true)?;
-        }
-        let source = match rebuilt.contains(&task.path) {
-            true => Source::Remote,
-            false if may_fetch => backup::refresh(&mut desk, &mut task)?,
-            false => Source::Local,
-        };
-        if source != Source::Local {
-            let as_fetched = task.clone();
-            records::file(&mut desk, &mut task, &as_fetched);
-            records::reflect(&mut desk);
-            task = desk.task(&task.path).cloned().unwrap_or(task);
-            self.archive_if_finished(&mut desk, &mut task)?;
-        }
-        if is_on {
-            desk.make_active(&task)?;
-        }
-        let head = git::head(self.project);
-        let drift = desk.drift(&task, head.as_deref());
-        let receipt = receipts::resumed(
-            &task,
-            source,
-            head.and(desk.baseline(&task)).map(|_| drift.is_some()),
-            language,
-        );
-        let at = desk.saved_at(&task);
-        Ok((desk, Some(Resumed { task, source, drift, receipt, at })))
-    }
-
-    /// The task's own plan, or else the newest that is not done.
-    fn plan_in_hand(&self, survey: &Survey, task: Option<&Task>) -> Option<Progress> {
-        if let Some(name) = task.and_then(|task| task.file.first(Field::Plan)) {
-            let (shown, links) = text::inline::links(name);
-            let name = links
-                .first()
-                .map_or(&*shown, |link| &link.target)
-                .trim_matches('`')
-                .trim_start_matches("../");
-            // The task may have come with a clone, and must not name a file outside the project.
-            let is_inside = !name.contains("..") && std::path::Path::new(name).is_relative();
-            return plan::named(&survey.plans, name, self.project)
-                .ok()
-                .filter(|_| is_inside)
-                .map(|plan| self.assess(survey, &plan));
-        }
-        let tried: Vec<Progress> =
-            survey.plans.iter().take(PLANS_TRIED).map(|plan| self.assess(survey, plan)).collect();
-        let open = tried
-            .iter()
-            .find(|plan| matches!(plan.status, Verdict::PartlyDone | Verdict::NotStarted));
-        open.or(tried.first().filter(|_| task.is_none())).cloned()
-    }
-}
-
-/// Those of rows without a file, and the user's own that this clone has not seen.
-fn missing_issues(desk: &mut Desk<'_>, is_fresh_clone: bool) -> Result<Vec<u64>> {
-    let mut issues: Vec<u64> = desk
-        .board
-        .rows(Block::Open)
-        .iter()
-        .filter(|row| row.is_to_rebuild())
-        .filter_map(|row| row.issue)
-        .collect();
-    let is_worth_asking = |remote: &Remote<'_>| {
-        remote.consent() == Some(true) || (is_fresh_clone && desk.tasks.is_empty())
+        (board.take_up(selection, !has_history), survey.join())
+    });
+    let TakenUp { summary, mut notices, task: resumed } = match taken_up? {
+        Outcome::Done(taken_up) => taken_up,
+        Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
     };
-    if let Some(mut remote) = backup::readable(desk)?.filter(is_worth_asking) {
-        match remote.unknown_issues(desk) {
-            Ok(unknown) => issues.extend(
-                unknown
-                    .into_iter()
-                    .rev()
-                    .filter(|number| !issues.contains(number))
-                    .collect::<Vec<_>>(),
-            ),
-            Err(error) => desk.notices.push(tr!(
-                desk.language,
-                "GitHub was not asked for tasks: {error:#}.",
-                "未能从 GitHub 查找任务：{error:#}。"
-            )),
+    let survey = survey.ok().context("the plans could not be read")??;
+    notices.extend_from_slice(&survey.problems);
+    let task = resumed.as_ref().map(|resumed| &resumed.task);
+    let plan = plan_in_hand(&survey, task);
+
+    let saved_at = resumed.as_ref().and_then(|resumed| resumed.saved_at);
+    let edited_later = match saved_at {
+        Some(saved_at) => edited_since(saved_at, edited.unwrap_or_default(), project),
+        None => Vec::new(),
+    };
+    let is_task_current = task.is_some() && edited_later.is_empty();
+    let index = own_memory::folder(env, project)
+        .and_then(|folder| store::read_text(&folder.join(own_memory::INDEX)).ok()?);
+    let index_lines = lines_about(&index.unwrap_or_default(), task, plan.as_ref());
+
+    let mut conflicts = conflicts::of_steps(task, plan.as_ref());
+    if let Some(drift) = resumed.as_ref().and_then(|resumed| resumed.drift.clone()) {
+        conflicts.push(Conflict::CodeHasMoved(drift));
+    }
+    if !edited_later.is_empty() {
+        conflicts.push(Conflict::EditedSince(edited_later));
+    }
+    conflicts.extend(conflicts::with_memory(task, plan.as_ref(), &index_lines));
+    conflicts.extend(survey.index_problems(language).into_iter().map(Conflict::PlanIndex));
+
+    let recalled = if task.is_some() || plan.is_some() {
+        recalled::memories(env, project, language).unwrap_or_default()
+    } else {
+        Default::default()
+    };
+    Ok(Outcome::Done(Recovery {
+        next_step: next_step(task, plan.as_ref(), has_history),
+        current_as_of: is_task_current.then(|| saved_at.unwrap_or_default()),
+        last_test: LastTest::of(&survey),
+        summary,
+        task: resumed,
+        plan,
+        index_lines,
+        recalled,
+        conflicts,
+        notices,
+        has_failed: false,
+    }))
+}
+
+/// The task's own plan, or else the newest that is not done.
+fn plan_in_hand(survey: &Survey<'_>, task: Option<&Task>) -> Option<Progress> {
+    if let Some(line) = task.and_then(|task| task.file.first(Field::Plan)) {
+        return survey.assess_named(&plan_name(line)?).ok();
+    }
+    let newest = survey.assess_newest(PLANS_TRIED);
+    match newest.iter().find(|plan| is_open(plan.status)) {
+        Some(open) => Some(open.clone()),
+        // Beside a task that names no plan, one that is done would only mislead.
+        None if task.is_some() => None,
+        None => newest.into_iter().next(),
+    }
+}
+
+/// The plan that a line of a task names or links. The task may have come with a clone, so a path
+/// outside the project gives `None`.
+fn plan_name(line: &str) -> Option<String> {
+    let (shown, links) = text::inline::links(line);
+    let name = links.first().map_or(&*shown, |link| &link.target);
+    let name = name.trim_matches('`').trim_start_matches("../");
+    let is_inside = !name.contains("..") && Path::new(name).is_relative();
+    is_inside.then(|| name.to_owned())
+}
+
+/// The task's next action, unless the evidence shows that to be done; or else the plan's next step.
+fn next_step(task: Option<&Task>, plan: Option<&Progress>, has_history: bool) -> Option<NextStep> {
+    let planned_steps = plan.map_or(&[][..], |plan| &plan.steps);
+    let is_done = |action: &str| {
+        planned_steps
+            .iter()
+            .any(|step| step.status == Verdict::Done && is_same(action, &step.title))
+    };
+    if let Some(task) = task.filter(|task| !task.is_finished()) {
+        let open_steps = task
+            .file
+            .steps
+            .iter()
+            .filter(|step| matches!(step.mark, Mark::NotStarted | Mark::InProgress))
+            .map(|step| step.text.clone());
+        let mut actions = task.next_action().into_iter().chain(open_steps);
+        if let Some(action) = actions.find(|action| !is_done(action)) {
+            return Some(NextStep::OfTask(action));
         }
     }
-    Ok(issues)
+    // A session or document knows better than a plan of which nothing can be checked.
+    let plan = plan.filter(|plan| plan.status != Verdict::Unknown || !has_history)?;
+    let (number, step) = plan.next()?;
+    Some(NextStep::OfPlan {
+        plan: plan.name.clone(),
+        number,
+        title: step.title.clone(),
+        verdict: step.status,
+    })
+}
+
+/// Those of `edited` that are the project's code and have changed since, the latest first.
+fn edited_since(saved_at: Timestamp, edited: &[String], project: &Path) -> Vec<String> {
+    edited
+        .iter()
+        .rev()
+        .filter_map(|path| Path::new(path).strip_prefix(project).ok())
+        .filter(|path| !path.starts_with(FOLDER))
+        .filter(|path| store::modified(&project.join(path)) > Some(saved_at))
+        .take(SHOWN_FILES)
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect()
+}
+
+/// The lines of the agent's `MEMORY.md` that name the task or the plan.
+fn lines_about(index: &str, task: Option<&Task>, plan: Option<&Progress>) -> Vec<String> {
+    let mut names: Vec<&str> = task.map(Task::title).into_iter().collect();
+    if let Some(plan) = plan {
+        names.push(&plan.title);
+        names.push(plan.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".md"));
+    }
+    index
+        .lines()
+        .take(INDEX_LINES_READ)
+        .filter(|line| !line.starts_with('#'))
+        .filter(|line| names.iter().any(|name| Wording::new(line).quotes(name)))
+        .take(INDEX_LINES_SHOWN)
+        .map(|line| text::clip(text::list_item(line).unwrap_or(line), 200))
+        .collect()
+}
+
+/// Whether the evidence shows that work is left, which an unknown verdict does not.
+fn is_open(verdict: Verdict) -> bool {
+    matches!(verdict, Verdict::NotStarted | Verdict::PartlyDone)
+}
+
+fn is_same(one: &str, other: &str) -> bool {
+    phrase::normalize(one) == phrase::normalize(other)
 }

@@ -5,13 +5,14 @@ mod writing;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
 use super::checkpoints::Checkpoints;
 use super::file::TaskFile;
 use super::folder::Folder;
+use super::question::{Outcome, Question};
 use super::table::{Block, Board, Row};
-use super::{Choice, Mark, PHASES, Question, Task, checkpoints, table};
+use super::{Mark, PHASES, Task, checkpoints, table};
 use crate::store::Lock;
 use crate::text::Language;
 use crate::{Environment, Timestamp, store, text, tr};
@@ -19,7 +20,8 @@ use crate::{Environment, Timestamp, store, text, tr};
 pub const ARCHIVED_ROWS: usize = 3;
 const MOST_CHOICES: usize = 12;
 
-pub struct Desk<'a> {
+/// What `.working-memory/` holds: `board.md`, the tasks' files and `.checkpoint`.
+pub struct Workspace<'a> {
     pub env: &'a Environment,
     pub project: &'a Path,
     /// Of messages. Files keep their own.
@@ -50,11 +52,11 @@ pub(crate) fn state_dir(env: &Environment, project: &Path) -> PathBuf {
         .join(format!("{:016x}", text::fingerprint(real.as_os_str().as_encoded_bytes())))
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Workspace<'a> {
     /// Only for looking.
     pub fn read(env: &'a Environment, project: &'a Path, language: Language) -> Result<Self> {
         let folder = Folder::of(project);
-        let mut desk = Self {
+        let mut workspace = Self {
             env,
             project,
             language,
@@ -67,11 +69,11 @@ impl<'a> Desk<'a> {
             unreadable: Vec::new(),
             lock: None,
         };
-        desk.read_tasks()?;
-        desk.notices.extend(
-            desk.checkpoints.unreadable.as_ref().map(|_| Checkpoints::unreadable_notice(language)),
-        );
-        Ok(desk)
+        workspace.read_tasks()?;
+        if workspace.checkpoints.unreadable.is_some() {
+            workspace.notices.push(Checkpoints::unreadable_notice(language));
+        }
+        Ok(workspace)
     }
 
     /// Locks it, and brings the board in line with the files.
@@ -84,10 +86,10 @@ impl<'a> Desk<'a> {
         let state = state_dir(env, project);
         store::create_private_dir(&state)?;
         let lock = Some(Lock::acquire(&state.join("lock"), patience)?);
-        let mut desk = Self { lock, ..Self::read(env, project, language)? };
-        desk.finish_interrupted_save()?;
-        desk.repair()?;
-        Ok(desk)
+        let mut workspace = Self { lock, ..Self::read(env, project, language)? };
+        workspace.finish_interrupted_save()?;
+        workspace.repair()?;
+        Ok(workspace)
     }
 
     /// After a wait, in which someone may have edited the files.
@@ -117,11 +119,12 @@ impl<'a> Desk<'a> {
         }
         for (row, task) in rows.iter().zip(table::pair(&rows, &self.tasks)) {
             let Some(task) = task.map(|task| &mut self.tasks[task]) else { continue };
-            for (field, cell) in [(&mut task.phase, &row.phase), (&mut task.status, &row.status)] {
-                let is_our_mark = cell == &row.status && row.is_to_rebuild();
-                if !cell.is_empty() && !is_our_mark {
-                    field.clone_from(cell);
-                }
+            if !row.phase.is_empty() {
+                task.phase.clone_from(&row.phase);
+            }
+            // "To rebuild" is our own mark on a row, and no status of its task.
+            if !row.status.is_empty() && !row.is_to_rebuild() {
+                task.status.clone_from(&row.status);
             }
             task.file.issue = task.issue().or(row.issue);
         }
@@ -174,10 +177,10 @@ impl<'a> Desk<'a> {
 
     pub fn row_of(&self, task: &Task) -> Option<Row> {
         let rows = self.board.rows(Block::Open);
-        let place = table::pair(&rows, &self.tasks)
+        let index = table::pair(&rows, &self.tasks)
             .iter()
             .position(|paired| paired.is_some_and(|other| self.tasks[other].path == task.path))?;
-        rows.into_iter().nth(place)
+        rows.into_iter().nth(index)
     }
 
     /// The rows of open tasks, each with its task unless the file is lost.
@@ -212,8 +215,8 @@ impl<'a> Desk<'a> {
 
     /// When it was last saved, as recorded. The footer has only minutes.
     pub fn saved_at(&self, task: &Task) -> Option<Timestamp> {
-        let (footer, exact) =
-            (task.file.updated(), self.checkpoints.of(task).and_then(|checkpoint| checkpoint.at));
+        let footer = task.file.updated();
+        let exact = self.checkpoints.of(task).and_then(|checkpoint| checkpoint.at);
         exact
             .filter(|exact| footer.is_none_or(|footer| (0..60).contains(&(exact - footer))))
             .or(footer)
@@ -225,70 +228,89 @@ impl<'a> Desk<'a> {
     }
 
     fn named_among<'t>(tasks: &'t [Task], name: &str) -> Vec<&'t Task> {
-        let (name, number) =
-            (name.trim().to_lowercase(), name.trim().trim_start_matches('#').parse::<u64>().ok());
-        let fit = |task: &Task| {
-            let (path, title) = (task.path.to_lowercase(), task.title().to_lowercase());
-            match number {
-                Some(number) if task.issue() == Some(number) => 3,
-                Some(_) => usize::from(title.split(' ').any(|word| word == name)),
-                None if name.ends_with(&path) || title == name => 2,
-                None => usize::from(
-                    !name.is_empty()
-                        && (title.contains(&name) || task.name().to_lowercase().contains(&name)),
-                ),
-            }
+        let name = name.trim().to_lowercase();
+        let Some(best) = tasks.iter().filter_map(|task| Fit::of(task, &name)).max() else {
+            return Vec::new();
         };
-        let best = tasks.iter().map(fit).max().unwrap_or(0).max(1);
-        tasks.iter().filter(|task| fit(task) == best).collect()
+        tasks.iter().filter(|task| Fit::of(task, &name) == Some(best)).collect()
     }
 
-    pub fn choose(&self, name: Option<&str>) -> Result<Task> {
-        let saved = self.checkpoints.active(&self.tasks).map(|task| &self.tasks[task]);
-        let fitting = match (name, saved.filter(|saved| self.active() == Some(saved))) {
+    /// The task that `name` means. Without a name, that is the one saved last, or the only one.
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<Outcome<Task>> {
+        let saved_last = self.checkpoints.active(&self.tasks).map(|index| &self.tasks[index]);
+        let fitting = match (name, saved_last) {
             (Some(name), _) => self.named(name),
-            (None, Some(saved)) => vec![saved],
-            (None, None) => self.tasks.iter().collect(),
+            (None, Some(task)) if self.active() == Some(task) => vec![task],
+            (None, _) => self.tasks.iter().collect(),
         };
-        let unreadable = self
-            .notices
-            .iter()
-            .filter(|_| !self.unreadable.is_empty())
-            .map(|notice| format!("\n{notice}"));
-        let (language, unreadable) = (self.language, unreadable.collect::<String>());
-        let choice = |task: &&Task| {
-            Choice::new(
-                &["--task", &task.path],
-                format!("{} {}", task.status, text::clip(task.title(), 80)),
-            )
-        };
-        match (&fitting[..], name) {
-            ([task], _) => Ok((*task).clone()),
-            ([], Some(name))
-                if self.listing().iter().any(|(row, task)| {
-                    task.is_none() && row.label().to_lowercase().contains(&name.to_lowercase())
-                }) =>
-            {
-                bail!(tr!(
-                    language,
-                    "the file of {name:?} is lost; `handoff resume` tries its Issue, `handoff task new` makes it again, or delete its row in board.md{unreadable}",
-                    "{name:?} 的任务文件已丢失；可用 `handoff resume` 从 Issue 重建、用 `handoff task new` 重新创建，或删除 board.md 中的那一行{unreadable}"
-                ))
+        match fitting[..] {
+            [] => Err(self.no_such_task(name)),
+            [task] => Ok(Outcome::Done(task.clone())),
+            _ => {
+                let offered = fitting.into_iter().take(MOST_CHOICES).cloned().collect();
+                Ok(Outcome::Ask(Question::WhichTask(offered)))
             }
-            ([], Some(name)) => bail!(tr!(
-                language,
-                "no open task fits {name:?}; `handoff board` lists them{unreadable}",
-                "没有与 {name:?} 相符的进行中任务；用 `handoff board` 查看{unreadable}"
-            )),
-            ([], None) => bail!(tr!(
-                language,
-                "there is no open task; make one with `handoff task new TITLE`{unreadable}",
-                "没有进行中的任务；用 `handoff task new 标题` 创建{unreadable}"
-            )),
-            _ => bail!(Question {
-                text: tr!(language, "Which task is meant?", "指的是哪个任务？"),
-                choices: fitting.iter().take(MOST_CHOICES).map(choice).collect()
-            }),
         }
+    }
+
+    fn no_such_task(&self, name: Option<&str>) -> anyhow::Error {
+        let mut message = match name {
+            Some(name) if self.has_row_without_file(name) => tr!(
+                self.language,
+                "the file of {name:?} is lost; `handoff resume` tries its Issue, `handoff task new` makes it again, or delete its row in board.md",
+                "{name:?} 的任务文件已丢失；可用 `handoff resume` 从 Issue 重建、用 `handoff task new` 重新创建，或删除 board.md 中的那一行"
+            ),
+            Some(name) => tr!(
+                self.language,
+                "no open task fits {name:?}; `handoff board` lists them",
+                "没有与 {name:?} 相符的进行中任务；用 `handoff board` 查看"
+            ),
+            None => tr!(
+                self.language,
+                "there is no open task; make one with `handoff task new TITLE`",
+                "没有进行中的任务；用 `handoff task new 标题` 创建"
+            ),
+        };
+        // The task may be in a file that could not be read, and the notices say why.
+        if !self.unreadable.is_empty() {
+            for notice in &self.notices {
+                message += &format!("\n{notice}");
+            }
+        }
+        anyhow!(message)
+    }
+
+    fn has_row_without_file(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.listing()
+            .iter()
+            .any(|(row, task)| task.is_none() && row.label().to_lowercase().contains(&name))
+    }
+}
+
+/// How well a name fits a task, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Part,
+    Whole,
+    Issue,
+}
+
+impl Fit {
+    /// `name` is in lower case.
+    fn of(task: &Task, name: &str) -> Option<Self> {
+        let title = task.title().to_lowercase();
+        if let Ok(number) = name.trim_start_matches('#').parse::<u64>() {
+            if task.issue() == Some(number) {
+                return Some(Self::Issue);
+            }
+            // A number must be a whole word of the title, since every file's name has a date.
+            return title.split(' ').any(|word| word == name).then_some(Self::Part);
+        }
+        if name.ends_with(&task.path.to_lowercase()) || title == name {
+            return Some(Self::Whole);
+        }
+        let is_part = title.contains(name) || task.name().to_lowercase().contains(name);
+        (is_part && !name.is_empty()).then_some(Self::Part)
     }
 }

@@ -2,24 +2,24 @@
 
 use anyhow::Result;
 
-use super::{ARCHIVED_ROWS, Desk, state_dir};
+use super::{ARCHIVED_ROWS, Workspace, state_dir};
 use crate::internal::board::file::TaskFile;
+use crate::internal::board::question::Outcome;
 use crate::internal::board::table::{Block, Row};
-use crate::internal::board::{FOLDER, Mark, PHASES, Task, checkpoints, table};
+use crate::internal::board::{FOLDER, Mark, PHASES, Task, checkpoints, file, remote, table};
 use crate::text::time;
 use crate::{Timestamp, store, text};
 
-impl Desk<'_> {
+impl Workspace<'_> {
     /// A task that is not saved yet, under today's next number.
     pub fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
-        let (day, kind) = (time::day(self.env.now), name_part(kind, 20));
+        let day = time::day(self.env.now);
+        let kind = name_part(kind, 20);
         let files =
             [self.folder.markdown_below("ongoing")?, self.folder.markdown_below("archive")?]
                 .concat();
         let number = |path: &String| {
-            crate::internal::board::file::leading_number(
-                path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?,
-            )
+            file::leading_number(path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?)
         };
         let number = files.iter().filter_map(number).max().unwrap_or(0).saturating_add(1);
         Ok(Task {
@@ -39,18 +39,21 @@ impl Desk<'_> {
         makes_active: bool,
     ) -> Result<()> {
         let was = self.task(&task.path).cloned();
-        was.iter().try_for_each(|was| crate::internal::board::remote::keep_ancestor(self, was))?;
+        if let Some(was) = &was {
+            remote::keep_ancestor(self, was)?;
+        }
         let git_ref = git_ref.map(str::to_owned).or_else(|| self.baseline(task));
         let issue = task.issue().or(was.as_ref().and_then(Task::issue));
         task.file.set_in_footer("Updated", &time::absolute(at));
-        git_ref.iter().for_each(|commit| task.file.set_in_footer("Git", commit));
-        issue
-            .filter(|_| task.file.issue.is_none())
-            .iter()
-            .for_each(|number| task.file.set_in_footer("Issue", &format!("#{number}")));
-        self.while_marked(task, |desk| {
-            desk.folder.write(&task.path, &task.file.sheet().text())?;
-            desk.list(was.as_ref(), task, git_ref.as_deref(), at, makes_active)
+        if let Some(commit) = &git_ref {
+            task.file.set_in_footer("Git", commit);
+        }
+        if let (Some(number), None) = (issue, task.file.issue) {
+            task.file.set_in_footer("Issue", &format!("#{number}"));
+        }
+        self.while_marked(task, |workspace| {
+            workspace.folder.write(&task.path, &task.file.sheet().text())?;
+            workspace.list(was.as_ref(), task, git_ref.as_deref(), at, makes_active)
         })
     }
 
@@ -70,21 +73,25 @@ impl Desk<'_> {
 
     /// For a change that is no progress, and so leaves times, row and checkpoint alone.
     pub fn write_file(&mut self, task: &Task) -> Result<()> {
-        self.tasks
-            .iter_mut()
-            .filter(|known| known.path == task.path)
-            .for_each(|known| known.clone_from(task));
+        self.replace_loaded(task);
         self.folder.write(&task.path, &task.file.sheet().text())
+    }
+
+    fn replace_loaded(&mut self, task: &Task) {
+        if let Some(loaded) = self.tasks.iter_mut().find(|loaded| loaded.path == task.path) {
+            loaded.clone_from(task);
+        }
     }
 
     /// Later commands then mean this task.
     pub fn make_active(&mut self, task: &Task) -> Result<()> {
-        if self.task(&task.path).is_none()
-            || self.choose(None).is_ok_and(|meant| meant.path == task.path)
-        {
+        let is_meant_already =
+            matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);
+        if is_meant_already || self.task(&task.path).is_none() {
             return Ok(());
         }
-        let (commit, at) = (self.baseline(task), self.saved_at(task).unwrap_or(self.env.now));
+        let commit = self.baseline(task);
+        let at = self.saved_at(task).unwrap_or(self.env.now);
         self.checkpoints.record(
             task,
             self.row_of(task).map(|row| row.next),
@@ -112,15 +119,14 @@ impl Desk<'_> {
         at: Timestamp,
         makes_active: bool,
     ) -> Result<()> {
-        self.tasks.extend(was.is_none().then(|| task.clone()));
+        if was.is_none() {
+            self.tasks.push(task.clone());
+        }
         match self.row_of(task) {
             Some(row) => self.board.update(&row, was, task, at),
             None => self.board.add(Block::Open, task, at),
         }
-        self.tasks
-            .iter_mut()
-            .filter(|known| known.path == task.path)
-            .for_each(|known| known.clone_from(task));
+        self.replace_loaded(task);
         let on_board = self.row_of(task).map(|row| row.next);
         self.checkpoints.record(task, on_board, git_ref, at, makes_active);
         self.write_lists()
@@ -181,10 +187,8 @@ impl Desk<'_> {
     pub fn add_note(&mut self, block: Block, note: &str) -> Result<String> {
         let folder = if block == Block::Analysis { "analysis" } else { "aha-moments" };
         let title = text::clip(note.lines().next().unwrap_or_default(), 80);
-        let (stem, content) = (
-            format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40)),
-            format!("{}\n", note.trim()),
-        );
+        let stem = format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40));
+        let content = format!("{}\n", note.trim());
         let is_written = self.folder.read(&format!("{stem}.md"))?.is_some_and(|old| old == content);
         let target =
             if is_written { format!("{stem}.md") } else { self.folder.unused(&stem, "md") };
@@ -205,9 +209,9 @@ impl Desk<'_> {
             self.folder.write(checkpoints::PATH, &text)?;
         }
         if !self.folder.has(table::PATH) {
-            ["ongoing", "archive", "analysis", "aha-moments"]
-                .iter()
-                .try_for_each(|folder| self.folder.create_dir(folder))?;
+            for folder in ["ongoing", "archive", "analysis", "aha-moments"] {
+                self.folder.create_dir(folder)?;
+            }
         }
         self.folder.write(table::PATH, &self.board.text())
     }
@@ -229,14 +233,12 @@ impl Desk<'_> {
         let Some(path) = store::read_text(&mark)? else { return Ok(()) };
         self.folder.remove_leftovers()?;
         if let Some(task) = self.task(&path).cloned() {
-            let (commit, at) = (
-                task.file.in_footer("git").map(str::to_owned),
-                task.file.updated().unwrap_or(self.env.now),
-            );
+            let commit = task.file.in_footer("git").map(str::to_owned);
+            let at = task.file.updated().unwrap_or(self.env.now);
             self.list(Some(&task), &task, commit.as_deref(), at, true)?;
-            self.row_of(&task).iter().for_each(|row| {
-                self.board.set_next(row, &task.next_action().unwrap_or_default(), at)
-            });
+            if let Some(row) = self.row_of(&task) {
+                self.board.set_next(&row, &task.next_action().unwrap_or_default(), at);
+            }
             self.write_lists()?;
         }
         store::remove(&mark)

@@ -1,0 +1,94 @@
+//! All the plans of a project and of its sessions, with what they are judged by.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::index::Index;
+use super::{Assessor, History, Plan, Progress, index};
+use crate::internal::session::record::commands::TestRun;
+use crate::text::Language;
+use crate::{text, tr};
+
+/// What the project's sessions know that its files do not.
+#[derive(Default)]
+pub(crate) struct SessionEvidence {
+    /// The plans that the user approved in a session. Of two with one title, the first is used.
+    pub approved: Vec<Plan>,
+    pub last_test: Option<TestRun>,
+}
+
+pub(crate) struct Survey<'a> {
+    project: &'a Path,
+    /// The newest first.
+    pub plans: Vec<Plan>,
+    pub last_test: Option<TestRun>,
+    /// Why a plan could not be read.
+    pub problems: Vec<String>,
+    history: History,
+}
+
+impl<'a> Survey<'a> {
+    /// Git is left alone unless there is a plan, or one is `named` that may lie elsewhere.
+    pub fn of(project: &'a Path, sessions: SessionEvidence, named: Option<&str>) -> Self {
+        let mut problems = Vec::new();
+        let mut plans = super::files(project, &mut problems);
+        for plan in sessions.approved {
+            // It may have been saved in the project since, or approved again after a change.
+            if plans.iter().all(|known| known.title != plan.title) {
+                plans.push(plan);
+            }
+        }
+        let history = if plans.is_empty() && named.is_none() {
+            History::default()
+        } else {
+            History::read(project)
+        };
+        plans.sort_by_cached_key(|plan| Reverse(history.time_of(plan)));
+        Self { project, plans, last_test: sessions.last_test, problems, history }
+    }
+
+    pub fn assess(&self, plan: &Plan) -> Progress {
+        let last_test = self.last_test.as_ref();
+        Assessor { project: self.project, history: &self.history, last_test }.assess(plan)
+    }
+
+    pub fn assess_named(&self, name: &str) -> Result<Progress> {
+        Ok(self.assess(&super::named(&self.plans, name, self.project)?))
+    }
+
+    pub fn assess_newest(&self, most: usize) -> Vec<Progress> {
+        self.plans.iter().take(most).map(|plan| self.assess(plan)).collect()
+    }
+
+    /// Where the index of plans and the files differ.
+    pub fn index_problems(&self, language: Language) -> Vec<String> {
+        let index = match Index::read(self.project) {
+            Ok(Some(index)) => index,
+            Ok(None) => return Vec::new(),
+            Err(error) => return vec![format!("{error:#}")],
+        };
+        let path = index::PATH;
+        let mut problems = Vec::new();
+        let lacking = index.lacking(&self.plans);
+        if !lacking.is_empty() {
+            let names: Vec<&str> = lacking.iter().map(|plan| plan.file_name()).collect();
+            let names = text::clip(&names.join(", "), 200);
+            problems.push(tr!(
+                language,
+                "{path} lacks {names}; `handoff plans --update-index` mends that.",
+                "{path} 缺少 {names}；可用 `handoff plans --update-index` 补上。"
+            ));
+        }
+        let names = text::clip(&index.orphans(&self.plans).join(", "), 200);
+        if !names.is_empty() {
+            problems.push(tr!(
+                language,
+                "{path} lists files that are not there: {names}",
+                "{path} 列出的文件不存在：{names}"
+            ));
+        }
+        problems
+    }
+}

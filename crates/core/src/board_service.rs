@@ -1,0 +1,54 @@
+//! The board's commands, given what they need of the agent and of the project's sessions. The
+//! board itself knows neither.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::Environment;
+use crate::internal::board::changes::Changes;
+use crate::internal::board::commands::plans::PlanList;
+use crate::internal::board::commands::{BoardCommands, plans};
+use crate::internal::board::plan::Progress;
+use crate::internal::board::plan::survey::Survey;
+use crate::internal::host::claude::promote;
+use crate::internal::resume::evidence;
+use crate::text::Language;
+
+/// The latest sessions, so many of them, are asked for their plans and test runs.
+const SESSIONS: usize = 30;
+
+/// `may_wait` is false in a hook, which must not wait for the network.
+pub fn commands<'a>(
+    env: &'a Environment,
+    project: &'a Path,
+    language: Language,
+    may_wait: bool,
+) -> BoardCommands<'a> {
+    BoardCommands { env, project, language, may_wait, withdraw_copies: promote::withdraw }
+}
+
+/// Every plan, or only the one that `name` fits, held against the evidence.
+pub fn plans(
+    board: &BoardCommands<'_>,
+    name: Option<&str>,
+    updates_index: bool,
+) -> Result<PlanList> {
+    board.plans(&survey(board, name)?, name, updates_index)
+}
+
+/// Of the newest plans.
+pub fn progress(board: &BoardCommands<'_>, most: usize) -> Result<Vec<Progress>> {
+    Ok(survey(board, None)?.assess_newest(most))
+}
+
+/// Adds the plan's goal and steps to `changes`, and returns its title.
+pub fn take_plan(board: &BoardCommands<'_>, name: &str, changes: &mut Changes) -> Result<String> {
+    let plan = survey(board, Some(name))?.assess_named(name)?;
+    plans::add_to_changes(&plan, changes);
+    Ok(plan.title)
+}
+
+fn survey<'a>(board: &BoardCommands<'a>, named: Option<&str>) -> Result<Survey<'a>> {
+    Ok(Survey::of(board.project, evidence::read(board.env, board.project, SESSIONS)?, named))
+}
