@@ -152,3 +152,30 @@ pub mod recovery {
         pub baseline: Option<String>,
     }
 }
+
+#[cfg(test)]
+#[allow(deprecated)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_is_still_an_error_that_can_be_downcast() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Environment::new(home.path().to_owned(), [], 1_772_000_000);
+        let tracker = Tracker {
+            env: &env,
+            project: home.path(),
+            language: Language::English,
+            may_wait: false,
+        };
+        let paths = ["Export rows", "Export columns"]
+            .map(|title| tracker.new_task("plan", title, &Order::default()).unwrap().task.path);
+        let order = Order { task: Some("export".into()), ..Order::default() };
+        let wish = Wish { task: Some("export"), ..Wish::default() };
+        for error in [tracker.update(&order).err(), tracker.recover(&wish, None).err()] {
+            let question: Question = error.unwrap().downcast().unwrap();
+            assert_eq!(question.choices[1].arguments, ["--task", &paths[1]]);
+            assert!(question.to_string().starts_with("Which task is meant?\n  --task "));
+        }
+    }
+}

@@ -111,3 +111,15 @@ fn by_hand_a_blocker_comes_back_and_a_decision_is_corrected() {
         [["archived"], ["active"]]
     );
 }
+
+#[test]
+fn an_undo_in_a_prompt_reaches_the_task_at_once() {
+    let world = blocked().with("CLAUDE_CODE_SESSION_ID", "rewording");
+    let id = found(&world, &["--type", "decision"], "id").remove(0);
+    let claude = Simulated::with_id(&world, "rewording");
+    claude.say("Reword that decision.");
+    world.handoff(&["edit", &id, "Write in batches"]).ok();
+    assert_has(&file_text(&world), &["Write in batches"]);
+    claude.say("undo");
+    assert_has(&file_text(&world), &["Write row by row"]);
+}
