@@ -120,7 +120,8 @@ pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) ->
 
 /// Whether the plugin is at work here, and how.
 pub fn headline(context: &Context<'_>, config: &Config) -> String {
-    let (language, threshold) = (config.language(context.env), config.threshold);
+    let language = config.language(context.env);
+    let threshold = config.threshold;
     let mode = if config.mode == Mode::Auto {
         language.pick("auto", "自动")
     } else {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::file::Field;
-use super::{Mark, PHASES, Task};
+use super::{IMPLEMENTATION, Mark, PLANNING, Task};
 use crate::redact::redact;
 use crate::text;
 use crate::text::phrase;
@@ -38,8 +38,8 @@ pub fn storable(text: &str) -> Result<String> {
 
 impl Changes {
     pub fn apply(&self, task: &mut Task) -> Result<()> {
-        let (issue, open_before) =
-            (self.issue.or(task.issue()), task.file.open_step().map(|step| step.text.clone()));
+        let issue = self.issue.or(task.issue());
+        let open_before = task.file.open_step().map(|step| step.text.clone());
         for text in &self.steps {
             let text = storable(text)?;
             if !text.is_empty() && task.file.steps.iter().all(|step| step.text != text) {
@@ -70,10 +70,13 @@ impl Changes {
         for (field, text) in
             [(Field::Goal, &self.goal), (Field::Next, &self.next), (Field::Plan, &self.plan)]
         {
-            text.iter()
-                .try_for_each(|text| storable(text).map(|text| task.file.set(field, &text)))?;
+            if let Some(text) = text {
+                task.file.set(field, &storable(text)?);
+            }
         }
-        self.unblocked.iter().try_for_each(|words| unblock(task, words))?;
+        for words in &self.unblocked {
+            unblock(task, words)?;
+        }
         for (field, texts) in [(Field::Decision, &self.decisions), (Field::Blocker, &self.blockers)]
         {
             for text in texts.iter().map(|text| storable(text)).collect::<Result<Vec<_>>>()? {
@@ -82,9 +85,9 @@ impl Changes {
                 }
             }
         }
-        self.issue
-            .iter()
-            .for_each(|number| task.file.set_in_footer("Issue", &format!("#{number}")));
+        if let Some(number) = self.issue {
+            task.file.set_in_footer("Issue", &format!("#{number}"));
+        }
         task.file.issue = issue;
         self.set_progress(task)
     }
@@ -94,8 +97,8 @@ impl Changes {
             self.marks.iter().any(|(_, mark)| matches!(mark, Mark::InProgress | Mark::Done));
         let begun =
             (has_begun && task.mark() == Some(Mark::NotStarted)).then_some(Mark::InProgress);
-        if begun.is_some() && task.phase == PHASES[0] {
-            PHASES[1].clone_into(&mut task.phase);
+        if begun.is_some() && task.phase == PLANNING {
+            IMPLEMENTATION.clone_into(&mut task.phase);
         }
         if let Some(phase) = &self.phase {
             task.phase = storable(phase)?.to_lowercase();

@@ -107,10 +107,10 @@ impl Checkpoints {
     ) {
         let was_active = is_of(&self.fields, task);
         let mut entries = self.take_entries();
-        let place = entries
+        let index = entries
             .iter()
             .position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
-        let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
+        let mut entry = index.map_or_else(|| json!({}), |index| entries.remove(index));
         let values = [
             json!(task.issue()),
             json!(task.path),
@@ -121,13 +121,15 @@ impl Checkpoints {
             json!(git_ref),
             json!(time::iso(at)),
         ];
-        OF_ONE_TASK.into_iter().zip(values).for_each(|(key, value)| entry[key] = value);
+        for (key, value) in OF_ONE_TASK.into_iter().zip(values) {
+            entry[key] = value;
+        }
         match on_board.filter(|next| *next != task.next_action().unwrap_or_default()) {
             Some(next) => entry[ON_BOARD] = next.into(),
             None => _ = entry.as_object_mut().map(|entry| entry.shift_remove(ON_BOARD)),
         }
         entries.insert(
-            if makes_active || was_active { 0 } else { place.unwrap_or(entries.len()) },
+            if makes_active || was_active { 0 } else { index.unwrap_or(entries.len()) },
             entry,
         );
         self.put_entries(entries);
@@ -169,9 +171,11 @@ impl Checkpoints {
             .into_iter()
             .find(|key| top.get(*key).is_some_and(|value| !value.is_null()))
         {
-            let place = entries.iter().position(|entry| entry[key] == top[key]);
-            let mut entry = place.map_or_else(|| json!({}), |place| entries.remove(place));
-            top.into_iter().for_each(|(key, value)| entry[key] = value);
+            let index = entries.iter().position(|entry| entry[key] == top[key]);
+            let mut entry = index.map_or_else(|| json!({}), |index| entries.remove(index));
+            for (key, value) in top {
+                entry[key] = value;
+            }
             entries.insert(0, entry);
         }
         entries

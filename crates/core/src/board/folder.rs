@@ -36,17 +36,17 @@ impl Folder {
         path.split('/').all(is_plain)
     }
 
-    fn place(&self, path: &str) -> Result<PathBuf> {
+    fn full_path(&self, path: &str) -> Result<PathBuf> {
         ensure!(Self::is_inside(path), "{path:?} is not a place in {NAME}/");
-        let place = self.0.join(path);
-        for part in place.ancestors().take_while(|part| part.starts_with(&self.0)) {
+        let full_path = self.0.join(path);
+        for part in full_path.ancestors().take_while(|part| part.starts_with(&self.0)) {
             let shown = part.display();
             ensure!(
                 !part.is_symlink(),
                 "{shown} is a symbolic link, which is not followed; put the real thing there"
             );
         }
-        Ok(place)
+        Ok(full_path)
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -54,7 +54,7 @@ impl Folder {
     }
 
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        store::read_users_text(&self.place(path)?)
+        store::read_users_text(&self.full_path(path)?)
     }
 
     /// A file that git has left half merged would be misread, and made worse by an edit.
@@ -69,18 +69,18 @@ impl Folder {
     }
 
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
-        let place = self.place(path)?;
-        if store::size(&place) == text.len() as u64
-            && store::read(&place)?.is_some_and(|old| old == text.as_bytes())
+        let full_path = self.full_path(path)?;
+        if store::size(&full_path) == text.len() as u64
+            && store::read(&full_path)?.is_some_and(|old| old == text.as_bytes())
         {
             return Ok(());
         }
-        self.create_dir_for(&place)?;
-        store::replace_users_file(&place, text.as_bytes())
+        self.create_dir_for(&full_path)?;
+        store::replace_users_file(&full_path, text.as_bytes())
     }
 
     pub fn create_dir(&self, path: &str) -> Result<()> {
-        self.create_dir_for(&self.place(path)?.join("file"))
+        self.create_dir_for(&self.full_path(path)?.join("file"))
     }
 
     fn create_dir_for(&self, file: &Path) -> Result<()> {
@@ -113,7 +113,8 @@ impl Folder {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        let (from, to) = (self.place(from)?, self.place(to)?);
+        let from = self.full_path(from)?;
+        let to = self.full_path(to)?;
         self.create_dir_for(&to)?;
         fs::rename(&from, &to)
             .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
@@ -128,17 +129,18 @@ impl Folder {
     }
 
     fn files_below(&self, path: &str) -> Result<Vec<String>> {
-        let (mut files, mut folders) = (Vec::new(), vec![(path.to_owned(), 0)]);
+        let mut files = Vec::new();
+        let mut folders = vec![(path.to_owned(), 0)];
         while let Some((folder, depth)) = folders.pop() {
-            let entries = store::unless_missing(fs::read_dir(self.place(&folder)?));
+            let entries = store::unless_missing(fs::read_dir(self.full_path(&folder)?));
             for entry in entries
                 .with_context(|| format!("cannot list {NAME}/{folder}"))?
                 .into_iter()
                 .flatten()
                 .flatten()
             {
-                let (name, kind) =
-                    (entry.file_name().to_string_lossy().into_owned(), entry.file_type()?);
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let kind = entry.file_type()?;
                 match format!("{folder}/{name}") {
                     _ if name.starts_with('.') => {}
                     path if kind.is_file() => files.push(path),
@@ -159,7 +161,9 @@ impl Folder {
         let below = ["ongoing", "archive", "analysis", "aha-moments"]
             .map(|path| self.files_below(path).unwrap_or_default());
         let files = below.iter().flatten().map(|path| self.0.join(path));
-        files.filter(|file| store::is_leftover(file)).try_for_each(|file| store::remove(&file))?;
+        for file in files.filter(|file| store::is_leftover(file)) {
+            store::remove(&file)?;
+        }
         store::remove_leftovers(&self.0)
     }
 }

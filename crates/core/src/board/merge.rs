@@ -87,12 +87,12 @@ fn join_other_lines(joined: &mut TaskFile, other: &TaskFile, base: &TaskFile) {
     let lines: Vec<&str> = other.sheet().lines().collect();
     let known: HashSet<&str> = base.sheet().lines().collect();
     let is_plain = |line: &str| line.chars().all(|mark| !mark.is_alphanumeric());
-    let is_new = |place: usize| {
-        !other.is_understood(place) && (is_plain(lines[place]) || !known.contains(lines[place]))
+    let is_new = |index: usize| {
+        !other.is_understood(index) && (is_plain(lines[index]) || !known.contains(lines[index]))
     };
-    let places: Vec<usize> = (0..other.end()).collect();
+    let indices: Vec<usize> = (0..other.end()).collect();
     for run in
-        places.chunk_by(|one, next| is_new(*one) == is_new(*next)).filter(|run| is_new(run[0]))
+        indices.chunk_by(|one, next| is_new(*one) == is_new(*next)).filter(|run| is_new(run[0]))
     {
         let added = &lines[run[0]..=run[run.len() - 1]];
         if added.iter().all(|line| is_plain(line) || joined.sheet().lines().any(|own| own == *line))
@@ -104,7 +104,7 @@ fn join_other_lines(joined: &mut TaskFile, other: &TaskFile, base: &TaskFile) {
             .and_then(|before| joined.sheet().lines().position(|own| own == lines[before]));
         let is_section =
             added.iter().find(|line| !is_plain(line)).is_some_and(|line| line.starts_with('#'));
-        let place = followed.filter(|_| !is_section).map_or(joined.end(), |line| line + 1);
-        joined.edit(|sheet| sheet.insert(place, added.join("\n").trim_end()));
+        let index = followed.filter(|_| !is_section).map_or(joined.end(), |line| line + 1);
+        joined.edit(|sheet| sheet.insert(index, added.join("\n").trim_end()));
     }
 }

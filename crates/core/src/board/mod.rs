@@ -7,6 +7,7 @@ pub mod file;
 mod folder;
 pub mod integrity;
 mod merge;
+mod pairing;
 pub mod plan;
 pub mod question;
 pub mod records;
@@ -24,7 +25,10 @@ pub use self::folder::NAME as FOLDER;
 use crate::text;
 use crate::text::{Language, phrase};
 
-pub const PHASES: [&str; 4] = ["planning", "implementation", "review", "done"];
+pub const PHASES: [&str; 4] = [PLANNING, IMPLEMENTATION, "review", DONE];
+const PLANNING: &str = "planning";
+const IMPLEMENTATION: &str = "implementation";
+const DONE: &str = "done";
 
 /// A task's file, with what only the board says of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +84,7 @@ impl Task {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.phase.eq_ignore_ascii_case("done")
+        self.phase.eq_ignore_ascii_case(DONE)
             || matches!(self.mark(), Some(Mark::Done | Mark::Cancelled))
     }
 
@@ -95,7 +99,13 @@ impl Task {
 
 impl Mark {
     pub fn symbol(self) -> &'static str {
-        ["⬜", "🔄", "✅", "⏸️", "❌"][self as usize]
+        match self {
+            Self::NotStarted => "⬜",
+            Self::InProgress => "🔄",
+            Self::Done => "✅",
+            Self::Paused => "⏸️",
+            Self::Cancelled => "❌",
+        }
     }
 
     pub fn read(cell: &str) -> Option<Self> {

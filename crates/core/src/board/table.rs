@@ -3,10 +3,11 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::file::issue_number;
+pub use super::pairing::pair;
 use super::{FOLDER, Task, language_of};
 use crate::text::inline::{Link, escape};
 use crate::text::sheet::{Heading, Sheet, Table};
-use crate::text::{Language, inline, phrase, time};
+use crate::text::{Language, inline, time};
 use crate::{Timestamp, text};
 
 pub const PATH: &str = "board.md";
@@ -63,28 +64,27 @@ struct Columns {
 
 impl Block {
     fn headings(self) -> &'static str {
-        [
-            "in_progress|ongoing|active|current|open|doing|进行中|当前任务",
-            "archived|completed|finished|done|最近归档|最近完成|已完成|已归档",
-            "analysis|analyses|analytics|数据分析|数据洞察",
-            "aha|insight|insights|顿悟",
-        ][self as usize]
+        match self {
+            Self::Open => "in_progress|ongoing|active|current|open|doing|进行中|当前任务",
+            Self::Archived => "archived|completed|finished|done|最近归档|最近完成|已完成|已归档",
+            Self::Analysis => "analysis|analyses|analytics|数据分析|数据洞察",
+            Self::Insights => "aha|insight|insights|顿悟",
+        }
     }
 
     fn blank(self, language: Language) -> &'static str {
-        let english = [
-            "## In progress\n\n| Task | Phase | Status | Next action | Updated |\n|---|---|---|---|---|",
-            "## Recently archived\n\n| Task | Result | Date |\n|---|---|---|",
-            "## Analysis",
-            "## Aha Moments",
-        ];
-        let chinese = [
-            "## 进行中\n\n| 任务 | 阶段 | 状态 | 下一动作 | 更新 |\n|---|---|---|---|---|",
-            "## 最近归档\n\n| 任务 | 结果 | 日期 |\n|---|---|---|",
-            "## 数据分析",
-            "## Aha Moments",
-        ];
-        language.pick(english[self as usize], chinese[self as usize])
+        match self {
+            Self::Open => language.pick(
+                "## In progress\n\n| Task | Phase | Status | Next action | Updated |\n|---|---|---|---|---|",
+                "## 进行中\n\n| 任务 | 阶段 | 状态 | 下一动作 | 更新 |\n|---|---|---|---|---|",
+            ),
+            Self::Archived => language.pick(
+                "## Recently archived\n\n| Task | Result | Date |\n|---|---|---|",
+                "## 最近归档\n\n| 任务 | 结果 | 日期 |\n|---|---|---|",
+            ),
+            Self::Analysis => language.pick("## Analysis", "## 数据分析"),
+            Self::Insights => "## Aha Moments",
+        }
     }
 }
 
@@ -127,46 +127,40 @@ impl Board {
 
     /// Writes the cells in which `task` differs from what it was.
     pub fn update(&mut self, row: &Row, was: Option<&Task>, task: &Task, now: Timestamp) {
-        let (line, columns) = (row.line, row.columns);
-        self.sheet.set_cell(
-            line,
-            columns.phase.filter(|_| row.phase != task.phase),
-            &escape(&task.phase),
-        );
-        self.sheet.set_cell(
-            line,
-            columns.status.filter(|_| row.status != task.status),
-            &escape(&task.status),
-        );
+        if row.phase != task.phase {
+            self.sheet.set_cell(row.line, row.columns.phase, &escape(&task.phase));
+        }
+        if row.status != task.status {
+            self.set_status(row, &escape(&task.status));
+        }
         // A row may give the next action in fewer words than the file.
         if was.is_none_or(|was| was.next_action() != task.next_action()) || row.next.is_empty() {
             self.set_next(row, &task.next_action().unwrap_or_default(), now);
         }
         self.set_date(row, now);
         if let Some(old) = row.path.as_ref().filter(|old| **old != task.path) {
-            let (cell, target) = (self.sheet.cell(line, columns.task), |path: &str| {
-                Link { title: String::new(), target: path.to_owned() }.markdown()[3..].to_owned()
-            });
-            self.sheet.set_cell(
-                line,
-                columns.task,
-                &cell.replacen(&target(old), &target(&task.path), 1),
-            );
+            self.replace_in_name(row, &written_target(old), &written_target(&task.path));
         }
         if let Some(number) = task.issue().filter(|number| row.issue != Some(*number)) {
-            let cell = self.sheet.cell(line, columns.task);
-            match (columns.issue, row.issue) {
-                (Some(_), _) => self.sheet.set_cell(line, columns.issue, &format!("#{number}")),
-                (None, Some(old)) => self.sheet.set_cell(
-                    line,
-                    columns.task,
-                    &cell.replacen(&old.to_string(), &number.to_string(), 1),
-                ),
-                (None, None) => {
-                    self.sheet.set_cell(line, columns.task, &format!("[#{number}] {cell}"))
-                }
-            }
+            self.set_issue(row, number);
         }
+    }
+
+    /// In its own column if the table has one, and otherwise in front of the task's name.
+    fn set_issue(&mut self, row: &Row, number: u64) {
+        if row.columns.issue.is_some() {
+            self.sheet.set_cell(row.line, row.columns.issue, &format!("#{number}"));
+        } else if let Some(old) = row.issue {
+            self.replace_in_name(row, &old.to_string(), &number.to_string());
+        } else {
+            let name = self.sheet.cell(row.line, row.columns.task);
+            self.sheet.set_cell(row.line, row.columns.task, &format!("[#{number}] {name}"));
+        }
+    }
+
+    fn replace_in_name(&mut self, row: &Row, old: &str, new: &str) {
+        let name = self.sheet.cell(row.line, row.columns.task);
+        self.sheet.set_cell(row.line, row.columns.task, &name.replacen(old, new, 1));
     }
 
     pub fn set_next(&mut self, row: &Row, next: &str, at: Timestamp) {
@@ -186,18 +180,18 @@ impl Board {
     pub fn add(&mut self, block: Block, task: &Task, at: Timestamp) {
         if self.tables(block).is_empty() {
             let blank = block.blank(self.language);
-            let (place, lines) = match self.sections(block).first() {
+            let (at_line, lines) = match self.sections(block).first() {
                 Some(heading) => (
                     heading.body.start,
                     blank.split_once('\n').map_or("", |(_, table)| table).to_owned() + "\n",
                 ),
                 None => (self.sheet.end(), format!("\n{blank}")),
             };
-            self.sheet.insert(place, &lines);
+            self.sheet.insert(at_line, &lines);
         }
         let Some(table) = self.tables(block).into_iter().next() else { return };
-        let (columns, number) =
-            (Columns::of(&table), task.issue().map(|number| format!("#{number}")));
+        let columns = Columns::of(&table);
+        let number = task.issue().map(|number| format!("#{number}"));
         let link = Link { title: task.title().to_owned(), target: task.path.clone() }.markdown();
         let name = match number.as_ref().filter(|_| columns.issue.is_none()) {
             Some(number) => format!("[{number}] {link}"),
@@ -213,7 +207,7 @@ impl Board {
             (columns.phase, &phase),
             (columns.status, &status),
             (columns.next, &next),
-            (columns.date, &day[5..]),
+            (columns.date, without_year(&day)),
         ];
         self.sheet.add_row(&table, &values, block == Block::Archived);
     }
@@ -222,7 +216,9 @@ impl Board {
     pub fn remove(&mut self, rows: &[&Row]) {
         let mut lines: Vec<usize> = rows.iter().map(|row| row.line).collect();
         lines.sort_unstable();
-        lines.into_iter().rev().for_each(|line| self.sheet.remove(line));
+        for line in lines.into_iter().rev() {
+            self.sheet.remove(line);
+        }
     }
 
     pub fn add_link(&mut self, block: Block, link: &Link) {
@@ -242,10 +238,10 @@ impl Board {
     }
 
     fn set_date(&mut self, row: &Row, at: Timestamp) {
-        let (day, has_year) =
-            (time::day(at), numbers(&row.date).next().is_some_and(|first| first > 1_000));
+        let day = time::day(at);
+        let has_year = numbers(&row.date).next().is_some_and(|first| first > 1_000);
         let column = row.columns.date.filter(|_| row.day_near(at) != time::date(at));
-        self.sheet.set_cell(row.line, column, if has_year { &day } else { &day[5..] });
+        self.sheet.set_cell(row.line, column, if has_year { &day } else { without_year(&day) });
     }
 
     fn sections(&self, block: Block) -> Vec<Heading> {
@@ -256,18 +252,18 @@ impl Board {
 
     /// Open tasks may stand under any heading, if their table has a next action.
     fn tables(&self, block: Block) -> Vec<Table> {
-        let (own, archive, mut tables) =
-            (self.sections(block), self.sections(Block::Archived), self.sheet.tables());
+        let own = self.sections(block);
+        let archive = self.sections(Block::Archived);
+        let mut tables = self.sheet.tables();
         let is_in = |sections: &[Heading], table: &Table| {
             sections.iter().any(|heading| heading.body.contains(&table.header))
         };
         tables.retain(|table| {
             let is_open =
                 block == Block::Open && table.column(NEXT).is_some() && !is_in(&archive, table);
-            table.column(TASK).is_some()
-                && (is_open
-                    || (is_in(&own, table)
-                        && table.column(STATUS).or(table.column(DATE)).is_some()))
+            let has_progress = table.column(STATUS).or(table.column(DATE)).is_some();
+            let is_in_block = is_in(&own, table) && has_progress;
+            table.column(TASK).is_some() && (is_open || is_in_block)
         });
         tables
     }
@@ -342,38 +338,14 @@ impl Row {
     }
 }
 
-/// For each row, which of `tasks` it stands for. A link is surest; a number may be on two rows, or in two files.
-pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
-    let squeezed = |title: &str| {
-        phrase::normalize(title.rsplit('】').next().unwrap_or(title)).replace(' ', "")
-    };
-    let row_titles: Vec<_> = rows.iter().map(|row| squeezed(&row.title)).collect();
-    let known: Vec<_> = tasks.iter().map(|task| (task.issue(), squeezed(task.title()))).collect();
-    let (mut pairs, mut is_taken) = (vec![None; rows.len()], vec![false; tasks.len()]);
-    for sureness in 0..5 {
-        for (place, (row, title)) in rows.iter().zip(&row_titles).enumerate() {
-            let fits = |task: &usize| {
-                let (issue, other) = &known[*task];
-                let has_number = row.issue.is_some() && row.issue == *issue;
-                let may_be = (row.issue.is_none() || issue.is_none())
-                    && !title.is_empty()
-                    && !other.is_empty();
-                let is_alike = || title.contains(other) || other.contains(title);
-                match sureness {
-                    0 => row.path.as_ref() == Some(&tasks[*task].path),
-                    1 => has_number && is_alike(),
-                    2 => has_number,
-                    3 => may_be && title == other,
-                    _ => may_be && row.path.is_none() && is_alike(),
-                }
-            };
-            if pairs[place].is_none() {
-                pairs[place] = (0..tasks.len()).filter(|task| !is_taken[*task]).find(fits);
-                pairs[place].into_iter().for_each(|task| is_taken[task] = true);
-            }
-        }
-    }
-    pairs
+/// A path as it stands in a link, from after the opening bracket.
+fn written_target(path: &str) -> String {
+    let link = Link { title: String::new(), target: path.to_owned() }.markdown();
+    link["[](".len()..].to_owned()
+}
+
+fn without_year(day: &str) -> &str {
+    &day["YYYY-".len()..]
 }
 
 fn numbers(text: &str) -> impl Iterator<Item = u32> {

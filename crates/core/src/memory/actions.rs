@@ -56,12 +56,7 @@ impl Store<'_> {
         let new = self.memory_of(draft)?;
         let old = draft.supersedes.map(|id| self.find(id).cloned()).transpose()?;
         let is_current = |other: &&Memory| {
-            other.is_active()
-                && (other.project.is_none()
-                    || (other.project == new.project
-                        && (other.repository == new.repository
-                            || new.repository.is_none()
-                            || other.repository.is_none())))
+            other.is_active() && (other.project.is_none() || is_of_same_project(other, &new))
         };
         let current = || {
             self.memories()
@@ -94,8 +89,8 @@ impl Store<'_> {
             })?);
         }
         let written = if writings.is_empty() { Vec::new() } else { self.change(writings)? };
-        let (is_new, superseded) =
-            (same.is_none(), written.last().filter(|_| old.is_some()).cloned());
+        let is_new = same.is_none();
+        let superseded = written.last().filter(|_| old.is_some()).cloned();
         Ok(Remembered {
             memory: same.or(written.into_iter().next()).unwrap_or(new),
             is_new,
@@ -106,7 +101,8 @@ impl Store<'_> {
     }
 
     pub fn edit(&mut self, id: &str, text: &str) -> Result<Memory> {
-        let (memory, content) = (self.find(id)?.clone(), storable(text)?);
+        let memory = self.find(id)?.clone();
+        let content = storable(text)?;
         let derived = classify::tags(&memory.content);
         let mut tags: Vec<String> =
             memory.tags.iter().filter(|tag| !derived.contains(tag)).cloned().collect();
@@ -174,12 +170,10 @@ impl Store<'_> {
     /// The one active blocker that `words` can be about. If there are several, the error lists them.
     pub fn blocker_meant(&self, words: &str, project: &Project) -> Result<&Memory> {
         let topic = |text: &str| Topic::of(&format!("{text} {}", classify::tags(text).join(" ")));
-        let (meant, open) = (
-            topic(words),
-            self.memories().iter().filter(|memory| {
-                memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)
-            }),
-        );
+        let meant = topic(words);
+        let open = self.memories().iter().filter(|memory| {
+            memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)
+        });
         let fit = |memory: &Memory| {
             if words.contains(memory.short_id()) {
                 usize::MAX
@@ -224,7 +218,8 @@ impl Store<'_> {
     }
 
     fn memory_of(&self, draft: &Draft<'_>) -> Result<Memory> {
-        let (text, now) = (storable(draft.text)?, self.env.now);
+        let text = storable(draft.text)?;
+        let now = self.env.now;
         let (guessed, content) = classify::kind(&text);
         let project = if draft.is_project_open {
             self.project_meant(content, draft.project.as_ref())
@@ -232,10 +227,8 @@ impl Store<'_> {
             draft.project.clone()
         };
         let is_here = project.as_ref().is_none_or(|project| project.root.is_dir());
-        let (given, mut seen) = (
-            draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags))),
-            std::collections::HashSet::new(),
-        );
+        let given = draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags)));
+        let mut seen = std::collections::HashSet::new();
         let tags =
             given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
         Ok(Memory {
@@ -287,9 +280,17 @@ impl Store<'_> {
     }
 }
 
+/// Two projects may share a name, and are told apart where both name their repository.
+fn is_of_same_project(one: &Memory, other: &Memory) -> bool {
+    let repositories = one.repository.as_ref().zip(other.repository.as_ref());
+    one.project == other.project && repositories.is_none_or(|(one, other)| one == other)
+}
+
 fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
     edit.set_status(kind, if successor.is_some() { Status::Superseded } else { Status::Archived });
-    successor.into_iter().for_each(|id| edit.set_field("Superseded by", id));
+    if let Some(id) = successor {
+        edit.set_field("Superseded by", id);
+    }
 }
 
 fn storable(text: &str) -> Result<String> {

@@ -54,7 +54,7 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
         .unwrap_or_default();
     let ends = own_words
         .match_indices(['.', '!', '?', '\n', '。', '！', '？'])
-        .map(|(place, mark)| place + mark.len());
+        .map(|(offset, mark)| offset + mark.len());
     let mut asides =
         ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
     opening(first_paragraph(prompt))

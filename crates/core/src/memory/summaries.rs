@@ -15,7 +15,8 @@ use crate::{Environment, store};
 
 /// `lines` replace what an earlier end of this session wrote today.
 pub fn write(env: &Environment, session: &str, project: &str, lines: &[String]) -> Result<()> {
-    let (root, day) = (memories::root(env), time::day(env.now));
+    let root = memories::root(env);
+    let day = time::day(env.now);
     [LOCAL, "sessions"]
         .iter()
         .try_for_each(|folder| store::create_private_dir(&root.join(folder)))?;

@@ -41,8 +41,10 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
         task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default()
             + &quoted(task.title(), 80)
     };
-    let (title, path) = (name(active), code_span(&text::clip(&redact(&active.shown_path()), 200)));
-    let (done, total) = (active.file.done_steps().count(), active.file.steps.len());
+    let title = name(active);
+    let path = code_span(&text::clip(&redact(&active.shown_path()), 200));
+    let done = active.file.done_steps().count();
+    let total = active.file.steps.len();
     let next = active.next_action().map_or("-".to_owned(), |next| quoted(&next, 200));
     let mut lines = vec![tr!(
         language,
@@ -51,8 +53,8 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
     )];
     let others =
         workspace.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
-    let (count, names) =
-        (others.clone().count(), others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", "));
+    let count = others.clone().count();
+    let names = others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", ");
     lines.extend((count > 0).then(|| {
         tr!(
             language,
@@ -64,7 +66,8 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
 }
 
 pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<Recalled> {
-    let (store, has_stale) = (Store::open_recent(env)?, Cell::new(false));
+    let store = Store::open_recent(env)?;
+    let has_stale = Cell::new(false);
     let recalled = from_store(&store, folder, language, &|memory| {
         has_stale.set(has_stale.get() || store.is_stale(memory))
     });
@@ -86,10 +89,10 @@ fn from_store(
     if store.memories().is_empty() {
         return Recalled::default();
     }
-    let (project, loaded) = (Project::at(folder), own_memory::loaded_text(env, folder));
-    let (wording, here) = (Wording::new(&loaded), || {
-        store.memories().iter().filter(|memory| memory.applies_to(&project))
-    });
+    let project = Project::at(folder);
+    let loaded = own_memory::loaded_text(env, folder);
+    let wording = Wording::new(&loaded);
+    let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
     let is_listed = |memory: &Memory| {
         loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))

@@ -13,12 +13,11 @@ const TEXT_UNITS: usize = 300;
 /// `is_unasked` if the model saved it of its own accord.
 pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> String {
     let Remembered { memory, total, .. } = saved;
-    let (kind, text, id) =
-        (memory.kind.name(), text::clip(&memory.text(), TEXT_UNITS), memory.short_id());
-    let (path, tags) = (
-        memory.file.as_ref().map_or("index.json", |file| &file.path),
-        if memory.tags.is_empty() { "-".to_owned() } else { memory.tags.join(", ") },
-    );
+    let kind = memory.kind.name();
+    let text = text::clip(&memory.text(), TEXT_UNITS);
+    let id = memory.short_id();
+    let path = memory.file.as_ref().map_or("index.json", |file| &file.path);
+    let tags = if memory.tags.is_empty() { "-".to_owned() } else { memory.tags.join(", ") };
     let mut lines = vec![match (saved.is_new, is_unasked) {
         (false, _) => tr!(
             language,
@@ -69,8 +68,10 @@ pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> S
 }
 
 pub fn resolved(memory: &Memory, now: Timestamp, language: Language) -> String {
-    let (title, hours) = (text::clip(&memory.text(), 80), (now - memory.at).max(0) / 3_600);
-    let (days, hours) = (hours / 24, hours % 24);
+    let title = text::clip(&memory.text(), 80);
+    let hours = (now - memory.at).max(0) / 3_600;
+    let days = hours / 24;
+    let hours = hours % 24;
     match memory.kind {
         Kind::Blocker => tr!(
             language,
@@ -95,8 +96,9 @@ pub fn undone(changes: &[(Memory, bool)], language: Language) -> String {
 
 /// For the model, when a command has failed as this memory describes.
 pub fn familiar_error(memory: &Memory, now: Timestamp, language: Language) -> String {
-    let (known, when, fix) =
-        (line(memory), when(memory.at, now, language), text::clip(memory.fix(), TEXT_UNITS));
+    let known = line(memory);
+    let when = when(memory.at, now, language);
+    let fix = text::clip(memory.fix(), TEXT_UNITS);
     match (memory.is_active(), memory.kind) {
         (true, Kind::Blocker) => tr!(
             language,
@@ -125,7 +127,8 @@ pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
 }
 
 pub fn results(results: &Results, root: &Path, now: Timestamp, language: Language) -> String {
-    let (topic, count) = (text::clip(&results.topic, 80), results.memories);
+    let topic = text::clip(&results.topic, 80);
+    let count = results.memories;
     let shown = results.hits.iter().filter(|hit| hit.source == Source::Memory).count();
     let mut lines = vec![match (topic.is_empty(), results.hits.len() - shown) {
         (true, _) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
@@ -164,7 +167,8 @@ pub fn results(results: &Results, root: &Path, now: Timestamp, language: Languag
 }
 
 pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String {
-    let (ago, date) = (time::relative(hit.timestamp, now, language), time::absolute(hit.timestamp));
+    let ago = time::relative(hit.timestamp, now, language);
+    let date = time::absolute(hit.timestamp);
     let label = match hit.source {
         Source::Memory if hit.status == "active" => hit.kind.clone(),
         Source::Memory => format!("{} [{}]", hit.kind, hit.status),

@@ -130,9 +130,7 @@ impl BoardCommands<'_> {
     fn settle_fetched(&self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<()> {
         self.file_records(workspace, task, &task.clone());
         records::reflect(workspace);
-        if let Some(reflected) = workspace.task(&task.path) {
-            task.clone_from(reflected);
-        }
+        workspace.reload(task);
         self.archive_if_finished(workspace, task)
     }
 }

@@ -64,28 +64,34 @@ impl Field {
     const ALL: [Self; 5] = [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
 
     pub fn names(self) -> &'static str {
-        [
-            "goal|one_line_goal|objective|一句话目标|目标",
-            "decision|decisions|决策|决定",
-            "blocker|blockers|blocked|阻塞|阻塞项|阻碍",
-            "next|next_action|next_step|下一动作|下一步|下一步动作",
-            "plan|计划",
-        ][self as usize]
+        match self {
+            Self::Goal => "goal|one_line_goal|objective|一句话目标|目标",
+            Self::Decision => "decision|decisions|决策|决定",
+            Self::Blocker => "blocker|blockers|blocked|阻塞|阻塞项|阻碍",
+            Self::Next => "next|next_action|next_step|下一动作|下一步|下一步动作",
+            Self::Plan => "plan|计划",
+        }
     }
 
     /// The start of its line.
     pub fn label(self, language: Language) -> &'static str {
-        let english = ["> Goal: ", "- Decision: ", "- Blocker: ", "- Next action: ", "- Plan: "];
-        let chinese = ["> 一句话目标：", "- 决策：", "- 阻塞：", "- 下一动作：", "- 计划："];
-        language.pick(english[self as usize], chinese[self as usize])
+        match self {
+            Self::Goal => language.pick("> Goal: ", "> 一句话目标："),
+            Self::Decision => language.pick("- Decision: ", "- 决策："),
+            Self::Blocker => language.pick("- Blocker: ", "- 阻塞："),
+            Self::Next => language.pick("- Next action: ", "- 下一动作："),
+            Self::Plan => language.pick("- Plan: ", "- 计划："),
+        }
     }
 }
 
 impl TaskFile {
     pub fn blank(kind: &str, title: &str, language: Language) -> Self {
-        let (title, none) = (escape(title), language.pick("none", "无"));
+        let title = escape(title);
+        let none = language.pick("none", "无");
         let [goal, decision, blocker, next, _] = Field::ALL.map(|field| field.label(language));
-        let (steps, context) = (steps_block(language), context_heading(language));
+        let steps = steps_block(language);
+        let context = context_heading(language);
         Self::read(Sheet::new(&format!(
             "# 【{kind}】{title}\n\n{goal}{title}\n\n{steps}\n\n{context}\n\n{decision}{none}\n{blocker}{none}\n{next}{none}\n"
         )))
@@ -97,7 +103,8 @@ impl TaskFile {
             headings.iter().find(|heading| heading.level == 1).map_or("", |heading| &heading.title);
         let (number, title) = split_title(heading);
         let footer = sheet.prose().filter(|(_, line)| is_footer(line)).map(|(line, _)| line).last();
-        let (steps, entries) = (steps(&sheet, &headings), entries(&sheet, &headings));
+        let steps = steps(&sheet, &headings);
+        let entries = entries(&sheet, &headings);
         let mut file = Self { title: unescape(title), steps, entries, footer, issue: None, sheet };
         file.issue = file.in_footer("issue").and_then(issue_number).or(number);
         file
@@ -224,14 +231,16 @@ impl TaskFile {
         let id = id
             .filter(|id| self.step(id).is_none())
             .map_or_else(|| highest.saturating_add(1).to_string(), escape);
-        let (text, tick) = (escape(text), if mark == Mark::Done { 'x' } else { ' ' });
+        let text = escape(text);
+        let tick = if mark == Mark::Done { 'x' } else { ' ' };
         if let Some(last) =
             self.steps.last().filter(|last| last.status_column.is_none()).map(|last| last.line)
         {
             return self.edit(|sheet| sheet.insert(last + 1, &format!("- [{tick}] {text}")));
         }
         if step_tables(&self.sheet, &self.sheet.headings()).is_empty() {
-            let (end, block) = (self.end(), steps_block(self.language()));
+            let end = self.end();
+            let block = steps_block(self.language());
             self.edit(|sheet| sheet.insert(end, &format!("\n{block}")));
         }
         let Some(table) = step_tables(&self.sheet, &self.sheet.headings()).pop() else { return };
@@ -256,34 +265,36 @@ impl TaskFile {
             } else {
                 ""
             };
-            let (bytes, value) =
-                (entry.start..line.len(), format!("{gap}{}", self.value(text, record)));
+            let bytes = entry.start..line.len();
+            let value = format!("{gap}{}", self.value(text, record));
             self.edit(|sheet| sheet.replace(entry.line, bytes, &value));
         }
     }
 
     pub fn add(&mut self, field: Field, text: &str, record: Option<&str>) {
-        let (language, value) = (self.language(), self.value(text, record));
+        let language = self.language();
+        let value = self.value(text, record);
         let line = format!("{}{value}", field.label(language));
-        let (place, lines) = match self.entries.iter().rfind(|entry| entry.field == field).cloned()
-        {
-            Some(last) if last.text.is_empty() => return self.rewrite(&last, text, record),
-            Some(last) => (
-                self.end_of(&last),
-                format!("{}{value}", &self.sheet.line(last.line)[..last.start]),
-            ),
-            None if field == Field::Goal => {
-                (self.sheet.headings().first().map_or(0, |top| top.line + 1), format!("\n{line}"))
-            }
-            None => match context(&self.sheet.headings()) {
-                Some(lines) => (self.sheet.end_of_text(lines).min(self.end()), line),
-                None if self.entries.iter().any(|entry| entry.field != Field::Goal) => {
-                    (self.entries.last().map_or(0, |last| self.end_of(last)), line)
-                }
-                None => (self.end(), format!("\n{}\n\n{line}", context_heading(language))),
-            },
-        };
-        self.edit(|sheet| sheet.insert(place, &lines));
+        let (at_line, lines) =
+            match self.entries.iter().rfind(|entry| entry.field == field).cloned() {
+                Some(last) if last.text.is_empty() => return self.rewrite(&last, text, record),
+                Some(last) => (
+                    self.end_of(&last),
+                    format!("{}{value}", &self.sheet.line(last.line)[..last.start]),
+                ),
+                None if field == Field::Goal => (
+                    self.sheet.headings().first().map_or(0, |top| top.line + 1),
+                    format!("\n{line}"),
+                ),
+                None => match context(&self.sheet.headings()) {
+                    Some(lines) => (self.sheet.end_of_text(lines).min(self.end()), line),
+                    None if self.entries.iter().any(|entry| entry.field != Field::Goal) => {
+                        (self.entries.last().map_or(0, |last| self.end_of(last)), line)
+                    }
+                    None => (self.end(), format!("\n{}\n\n{line}", context_heading(language))),
+                },
+            };
+        self.edit(|sheet| sheet.insert(at_line, &lines));
     }
 
     pub fn remove(&mut self, field: Field, text: &str) {
@@ -304,11 +315,11 @@ impl TaskFile {
             (Some((line, bytes)), _) => self.edit(|sheet| sheet.replace(line, bytes, value)),
             (None, Some(line)) => {
                 let inside = inside_emphasis(self.sheet.line(line));
-                let (place, text) = match name {
+                let (offset, text) = match name {
                     "Issue" => (inside.start, format!("{name}: {value} | ")),
                     _ => (inside.end, format!(" | {name}: {value}")),
                 };
-                self.edit(|sheet| sheet.replace(line, place..place, &text));
+                self.edit(|sheet| sheet.replace(line, offset..offset, &text));
             }
             (None, None) => {
                 self.edit(|sheet| sheet.insert(sheet.end(), &format!("\n---\n*{name}: {value}*")))

@@ -106,7 +106,8 @@ pub(super) fn steps(sheet: &Sheet, headings: &[Heading]) -> Vec<Step> {
 }
 
 pub(super) fn entries(sheet: &Sheet, headings: &[Heading]) -> Vec<Entry> {
-    let (context, mut entries) = (context(headings), Vec::<Entry>::new());
+    let context = context(headings);
+    let mut entries = Vec::<Entry>::new();
     let mut open_label: Option<(Field, usize)> = None;
     for (line, text) in sheet.prose() {
         let is_wanted = |field: &Field| match field {

@@ -131,9 +131,10 @@ impl Assessor<'_> {
                 .cloned()
                 .collect::<Vec<_>>()
         };
-        let (names_found, names_missing) = (with(Presence::New), with(Presence::Absent));
+        let names_found = with(Presence::New);
+        let names_missing = with(Presence::Absent);
         let holders = names_found.iter().filter_map(|name| Some(presence(name)?.1));
-        let places: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
+        let paths: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
         let with_gist = |gist: String| {
             let reverts = |commit: &Commit| {
                 commit.subject.starts_with("Revert ") && commit.gist.ends_with(&gist)
@@ -175,12 +176,12 @@ impl Assessor<'_> {
             } else {
                 step.subjects.len() - planned.len()
             },
-            test: self.test(&places, plan),
+            test: self.test(&paths, plan),
             is_committed: self
                 .history
                 .uncommitted
                 .as_ref()
-                .is_some_and(|uncommitted| places.iter().all(|path| !uncommitted.contains(*path))),
+                .is_some_and(|uncommitted| paths.iter().all(|path| !uncommitted.contains(*path))),
             files,
             names_found,
             names_missing,
@@ -238,14 +239,14 @@ impl Assessor<'_> {
     }
 
     /// A run speaks for a step if it came after the last change to its files, and against it if its error names one.
-    fn test(&self, places: &[&String], plan: &Plan) -> Option<TestResult> {
+    fn test(&self, paths: &[&String], plan: &Plan) -> Option<TestResult> {
         let run = self
             .last_test
-            .filter(|run| run.at >= self.history.time_of(plan) && !places.is_empty())?;
+            .filter(|run| run.at >= self.history.time_of(plan) && !paths.is_empty())?;
         let names_one = |text: &str| {
-            places.iter().any(|path| text.contains(path.rsplit('/').next().unwrap_or(path)))
+            paths.iter().any(|path| text.contains(path.rsplit('/').next().unwrap_or(path)))
         };
-        let is_fresh = places.iter().all(|path| {
+        let is_fresh = paths.iter().all(|path| {
             store::modified(&self.project.join(path)).is_some_and(|changed| changed <= run.at)
         });
         let is_of_other_files = run.command.split(' ').any(|word| {

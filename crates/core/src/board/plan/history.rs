@@ -43,7 +43,7 @@ impl History {
 
     /// When it was written. A clone gives every file a new time, so git is asked first.
     pub fn time_of(&self, plan: &Plan) -> Timestamp {
-        let known = self.arrival(plan).map_or(plan.at, |place| self.commits[place].at);
+        let known = self.arrival(plan).map_or(plan.at, |index| self.commits[index].at);
         plan.dated.filter(|dated| dated + DAY_SECONDS <= known).unwrap_or(known)
     }
 
@@ -102,13 +102,15 @@ fn commits(project: &Path) -> Vec<Commit> {
 fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
     let options =
         ["--format=%x01%H", "--name-status", "-M", "--full-diff", "--relative", "-z", "--"];
-    let (log, mut arrivals, mut later_names) =
-        (log(project, &[&options[..], &FOLDERS].concat()), HashMap::new(), HashMap::new());
+    let log = log(project, &[&options[..], &FOLDERS].concat());
+    let mut arrivals = HashMap::new();
+    let mut later_names = HashMap::new();
     let is_plan = |path: &str| FOLDERS.iter().any(|folder| path.starts_with(folder));
     for entry in log.split('\u{1}') {
         let mut fields = entry.split('\0').map(|field| field.trim_start_matches('\n'));
-        let (hash, mut added, mut modified) =
-            (fields.next().unwrap_or_default(), Vec::new(), Vec::new());
+        let hash = fields.next().unwrap_or_default();
+        let mut added = Vec::new();
+        let mut modified = Vec::new();
         while let Some((status, path)) = fields.next().zip(fields.next()) {
             let renamed = status.starts_with('R').then(|| fields.next()).flatten();
             let name: &str =

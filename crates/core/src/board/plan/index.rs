@@ -79,18 +79,17 @@ impl Index {
         }
         for plan in lacking.iter().rev() {
             let Some(table) = index.table() else { break };
-            let (file, problem) = (
-                table.column(FILE),
-                table.column("problem|solved|description|goal|summary|问题|说明|描述|目标"),
-            );
+            let file = table.column(FILE);
+            let problem =
+                table.column("problem|solved|description|goal|summary|问题|说明|描述|目标");
             let highest = table
                 .rows
                 .iter()
                 .filter_map(|row| leading_number(&index.0.cell(*row, Some(0))))
                 .max()
                 .unwrap_or(0);
-            let (number, name) =
-                (highest.saturating_add(1).to_string(), inline::escape(plan.file_name()));
+            let number = highest.saturating_add(1).to_string();
+            let name = inline::escape(plan.file_name());
             let solved = inline::escape(&plan.outline().goal.unwrap_or_else(|| plan.title.clone()));
             index.0.add_row(
                 &table,

@@ -146,7 +146,8 @@ pub fn named(plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
         .strip_prefix(project)
         .map_or(name.into(), Path::to_string_lossy)
         .replace('\\', "/");
-    let (path, words) = (path.trim_start_matches("./"), name.to_lowercase());
+    let path = path.trim_start_matches("./");
+    let words = name.to_lowercase();
     let fits = |plan: &&Plan| {
         plan.name.to_lowercase().contains(&words) || plan.title.to_lowercase().contains(&words)
     };

@@ -116,13 +116,18 @@ fn is_called(title: &str, words: &str) -> bool {
 
 /// The outermost list items that `is_step` accepts, each up to the next or to a heading.
 fn items(sheet: &Sheet, is_step: impl Fn(usize, &str) -> bool) -> Vec<Range<usize>> {
-    let (mut items, mut is_open) = (Vec::<Range<usize>>::new(), false);
+    let mut items = Vec::<Range<usize>>::new();
+    let mut is_open = false;
     for (line, text) in sheet.prose() {
         let starts_step =
             !text.starts_with("  ") && !text.starts_with('\t') && is_step(line, text.trim_start());
         if starts_step || text::markdown::heading(text).is_some() {
-            items.last_mut().filter(|_| is_open).into_iter().for_each(|last| last.end = line);
-            items.extend(starts_step.then(|| line..sheet.end()));
+            if is_open && let Some(last) = items.last_mut() {
+                last.end = line;
+            }
+            if starts_step {
+                items.push(line..sheet.end());
+            }
             is_open = starts_step;
         }
     }
@@ -136,7 +141,9 @@ impl Step {
             .map(|(_, title)| title)
             .or(text::checkbox(first).map(|(_, text)| text));
         let title = title.or(text::list_item(first)).unwrap_or(first);
-        let (mut step, mut mentions, mut fences) = (Self::default(), Vec::new(), Fences::default());
+        let mut step = Self::default();
+        let mut mentions = Vec::new();
+        let mut fences = Fences::default();
         step.title = text::clip(&without_number(&title.replace("**", "")).replace('✅', ""), 200);
         let takes_away = phrase::matches(
             &format!("^{DELETES}|drop|rename|移除|重命名"),
@@ -145,7 +152,8 @@ impl Step {
         step.names
             .extend(inline::code_spans(title).filter(|_| !takes_away).filter_map(name_in_span));
         if title.contains('✅') || title.starts_with("~~") {
-            (step.ticked, step.boxes) = (1, 1);
+            step.ticked = 1;
+            step.boxes = 1;
         }
         for line in lines.map(|line| sheet.line(line)) {
             step.subjects.extend(commit_subject(line));
@@ -154,7 +162,8 @@ impl Step {
                 continue;
             }
             if let Some((is_ticked, _)) = text::checkbox(line).filter(|_| !title.contains('✅')) {
-                (step.ticked, step.boxes) = (step.ticked + usize::from(is_ticked), step.boxes + 1);
+                step.ticked += usize::from(is_ticked);
+                step.boxes += 1;
             }
             step.hashes.extend(text::words(line).filter(|word| is_hash(word)).map(str::to_owned));
             match labelled_role(line) {
@@ -207,21 +216,24 @@ fn role_in_sentence(line: &str, path: &str) -> Role {
     let ends_in = |words: &str| phrase::matches(&format!("{words} $"), &before);
     let is_moved_there =
         phrase::matches(&format!("move|rename * {} to $", EXTENSIONS.replace(' ', "|")), &before);
-    match () {
-        () if ends_in(CREATES) || ends_in("add|添加") || is_moved_there => Role::Create,
-        () if ends_in(DELETES) || ends_in("move|rename") => Role::Delete,
-        () if ends_in(MODIFIES) => Role::Modify,
-        () => Role::Mention,
+    if ends_in(CREATES) || ends_in("add|添加") || is_moved_there {
+        Role::Create
+    } else if ends_in(DELETES) || ends_in("move|rename") {
+        Role::Delete
+    } else if ends_in(MODIFIES) {
+        Role::Modify
+    } else {
+        Role::Mention
     }
 }
 
 /// Without line numbers. In a list of files, a span of code is a path whatever its ending.
 fn paths(line: &str, is_listed: bool) -> impl Iterator<Item = &str> {
     let is_part = |mark: char| mark.is_ascii_alphanumeric() || "/._-:@[]+~".contains(mark);
-    let pieces = line.split('`').enumerate().flat_map(move |(place, piece)| {
-        let is_span = place % 2 == 1 && !piece.contains(' ');
+    let pieces = line.split('`').enumerate().flat_map(move |(index, piece)| {
+        let is_span = index % 2 == 1 && !piece.contains(' ');
         let words = piece.split(move |mark: char| !is_span && !is_part(mark));
-        words.map(move |word| (word, is_span && is_listed && place == 1))
+        words.map(move |word| (word, is_span && is_listed && index == 1))
     });
     pieces
         .filter(|(word, _)| !word.contains("://") && !word.contains(['*', '<', '{', '$', '(']))
@@ -231,11 +243,9 @@ fn paths(line: &str, is_listed: bool) -> impl Iterator<Item = &str> {
             let has_ending = path.rsplit_once('.').is_some_and(|(stem, ending)| {
                 !stem.is_empty() && EXTENSIONS.split(' ').any(|known| known == ending)
             });
-            ((has_ending || is_surely_path)
-                && !path.is_empty()
-                && !path.starts_with('~')
-                && !path.split('/').any(|part| part == ".."))
-            .then_some(path)
+            let is_path = !path.is_empty() && (has_ending || is_surely_path);
+            let leaves_project = path.starts_with('~') || path.split('/').any(|part| part == "..");
+            (is_path && !leaves_project).then_some(path)
         })
 }
 

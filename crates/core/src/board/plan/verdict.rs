@@ -61,14 +61,21 @@ pub enum TestResult {
 
 impl Verdict {
     pub fn name(self, language: Language) -> &'static str {
-        language.pick(
-            ["done", "partly done", "not started", "unknown"][self as usize],
-            ["已完成", "部分完成", "未开始", "未知"][self as usize],
-        )
+        match self {
+            Self::Done => language.pick("done", "已完成"),
+            Self::PartlyDone => language.pick("partly done", "部分完成"),
+            Self::NotStarted => language.pick("not started", "未开始"),
+            Self::Unknown => language.pick("unknown", "未知"),
+        }
     }
 
     pub fn symbol(self) -> &'static str {
-        ["✅", "🔄", "⬜", "❔"][self as usize]
+        match self {
+            Self::Done => "✅",
+            Self::PartlyDone => "🔄",
+            Self::NotStarted => "⬜",
+            Self::Unknown => "❔",
+        }
     }
 
     pub(super) fn of_all(steps: &[Self]) -> Self {
@@ -93,19 +100,16 @@ impl Evidence {
     pub(super) fn verdict(&self, is_likely_open: bool) -> Verdict {
         let count =
             |is_it: fn(&FileEvidence) -> bool| self.files.iter().filter(|file| is_it(file)).count();
-        let (own, lacking) = (
-            count(|file| file.state.is_fulfilled() && !file.is_shared),
-            count(|file| !file.state.is_fulfilled()),
-        );
+        let own = count(|file| file.state.is_fulfilled() && !file.is_shared);
+        let lacking = count(|file| !file.state.is_fulfilled());
         let absent = count(|file| matches!(file.state, FileState::Missing | FileState::Empty));
         // Code is seldom written just as planned, so a third of its names may differ.
         let has_names = self.names_missing.len() * 2 <= self.names_found.len();
         let has_begun =
             own > 0 || self.ticked > 0 || !self.commits.is_empty() || !self.names_found.is_empty();
-        let is_claimed = self.is_ticked()
-            || (!self.commits.is_empty()
-                && self.commits_to_come == 0
-                && (lacking == 0 || lacking < self.files.len()));
+        let has_all_commits = !self.commits.is_empty() && self.commits_to_come == 0;
+        let lacks_every_file = lacking > 0 && lacking == self.files.len();
+        let is_claimed = self.is_ticked() || (has_all_commits && !lacks_every_file);
         // A file that has merely changed may have done so for any reason.
         let is_telling = count(|file| matches!(file.state, FileState::Exists | FileState::Deleted))
             > 0
@@ -113,22 +117,19 @@ impl Evidence {
         let is_confirmed =
             (is_telling && self.is_committed) || self.test == Some(TestResult::Passed);
         let is_left_open = (1..self.boxes).contains(&self.ticked) || self.commits_to_come > 0;
-        match () {
-            () if has_begun && self.test == Some(TestResult::Failed) => Verdict::PartlyDone,
-            () if is_claimed && absent == 0 => Verdict::Done,
-            () if has_begun && lacking == 0 && has_names && is_confirmed && !is_left_open => {
-                Verdict::Done
-            }
-            () if has_begun || count(|file| file.state == FileState::Empty) > 0 => {
-                Verdict::PartlyDone
-            }
-            () if lacking > 0
-                || is_likely_open
-                || (!self.files.is_empty() && !self.names_missing.is_empty()) =>
-            {
-                Verdict::NotStarted
-            }
-            () => Verdict::Unknown,
+        let is_complete = lacking == 0 && has_names && !is_left_open;
+        let is_proven = has_begun && is_complete && is_confirmed;
+        let lacks_names = !self.files.is_empty() && !self.names_missing.is_empty();
+        if has_begun && self.test == Some(TestResult::Failed) {
+            Verdict::PartlyDone
+        } else if is_proven || (is_claimed && absent == 0) {
+            Verdict::Done
+        } else if has_begun || count(|file| file.state == FileState::Empty) > 0 {
+            Verdict::PartlyDone
+        } else if lacking > 0 || lacks_names || is_likely_open {
+            Verdict::NotStarted
+        } else {
+            Verdict::Unknown
         }
     }
 
@@ -137,7 +138,9 @@ impl Evidence {
     }
 
     pub fn describe(&self, language: Language) -> String {
-        let (ticked, boxes, to_come) = (self.ticked, self.boxes, self.commits_to_come);
+        let ticked = self.ticked;
+        let boxes = self.boxes;
+        let to_come = self.commits_to_come;
         let mut parts = Vec::new();
         parts.extend(
             (boxes > 0)
@@ -181,23 +184,20 @@ impl Evidence {
 
 impl FileEvidence {
     fn describe(&self, language: Language) -> String {
-        let english =
-            ["exists", "has changed", "is gone", "is empty", "is missing", "is unchanged"];
-        let chinese = ["已存在", "已改动", "已删除", "为空", "不存在", "未改动"];
-        let mut text = format!(
-            "{} {}",
-            code_span(&self.path),
-            language.pick(english[self.state as usize], chinese[self.state as usize])
-        );
-        for (holds, english, chinese) in [
-            (!self.is_committed, ", uncommitted", "，未提交"),
-            (self.is_shared, ", perhaps for another step", "，也可能属于其他步骤"),
-        ] {
-            text += if holds && self.state.is_fulfilled() {
-                language.pick(english, chinese)
-            } else {
-                ""
-            };
+        let state = match self.state {
+            FileState::Exists => language.pick("exists", "已存在"),
+            FileState::Changed => language.pick("has changed", "已改动"),
+            FileState::Deleted => language.pick("is gone", "已删除"),
+            FileState::Empty => language.pick("is empty", "为空"),
+            FileState::Missing => language.pick("is missing", "不存在"),
+            FileState::Unchanged => language.pick("is unchanged", "未改动"),
+        };
+        let mut text = format!("{} {state}", code_span(&self.path));
+        if self.state.is_fulfilled() && !self.is_committed {
+            text += language.pick(", uncommitted", "，未提交");
+        }
+        if self.state.is_fulfilled() && self.is_shared {
+            text += language.pick(", perhaps for another step", "，也可能属于其他步骤");
         }
         text
     }

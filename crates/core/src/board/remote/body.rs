@@ -83,8 +83,8 @@ impl Snapshot {
         };
         for units in [usize::MAX, 200, 40] {
             if snapshot.comment().len() + 8 * LINE_UNITS * 3 > room {
-                (snapshot.text, snapshot.is_partial) =
-                    (with_text(&three_blocks(&file, units)), true);
+                snapshot.text = with_text(&three_blocks(&file, units));
+                snapshot.is_partial = true;
             }
         }
         snapshot
@@ -102,7 +102,8 @@ impl Snapshot {
 
     /// Whether the two differ in nothing but times and commits.
     pub fn says_the_same(&self, other: &Self) -> bool {
-        let (one, another) = (self.task(), other.task());
+        let one = self.task();
+        let another = other.task();
         (one.phase, &one.status, one.file.substance())
             == (another.phase, &another.status, another.file.substance())
     }
@@ -125,9 +126,9 @@ impl Snapshot {
 
 fn three_blocks(file: &TaskFile, units: usize) -> TaskFile {
     let mut short = TaskFile::blank("task", &text::clip(&file.title, LINE_UNITS), file.language());
-    file.steps
-        .iter()
-        .for_each(|step| short.add_step(Some(&step.id), &text::clip(&step.text, units), step.mark));
+    for step in &file.steps {
+        short.add_step(Some(&step.id), &text::clip(&step.text, units), step.mark);
+    }
     for field in [Field::Goal, Field::Next, Field::Plan] {
         short.set(field, &text::clip(file.first(field).unwrap_or_default(), units.max(LINE_UNITS)));
     }
@@ -155,7 +156,7 @@ impl Shown {
         }
     }
 
-    pub fn place_of(path: &str) -> Self {
+    pub fn with_path(path: &str) -> Self {
         Self { local: Some(format!("{FOLDER}/{path}")), ..Self::default() }
     }
 
@@ -185,13 +186,21 @@ impl Shown {
         let changed = |new: &Option<String>, old: &Option<String>| {
             new.clone().filter(|_| new != old).filter(|text| text != "-")
         };
-        let (was, git) = (task.clone(), changed(&self.git, &before.git));
-        changed(&self.goal, &before.goal).iter().for_each(|goal| task.file.set(Field::Goal, goal));
-        changed(&self.next, &before.next).iter().for_each(|next| task.file.set(Field::Next, next));
-        git.iter()
-            .filter(|git| git.chars().all(|digit| digit.is_ascii_hexdigit()))
-            .for_each(|git| task.file.set_in_footer("Git", git));
-        changed(&self.status, &before.status).iter().for_each(|status| set_progress(task, status));
+        let was = task.clone();
+        if let Some(goal) = changed(&self.goal, &before.goal) {
+            task.file.set(Field::Goal, &goal);
+        }
+        if let Some(next) = changed(&self.next, &before.next) {
+            task.file.set(Field::Next, &next);
+        }
+        if let Some(commit) = changed(&self.git, &before.git)
+            && commit.chars().all(|digit| digit.is_ascii_hexdigit())
+        {
+            task.file.set_in_footer("Git", &commit);
+        }
+        if let Some(status) = changed(&self.status, &before.status) {
+            set_progress(task, &status);
+        }
         *task != was
     }
 
@@ -199,21 +208,19 @@ impl Shown {
     pub fn path(&self) -> Option<&str> {
         let path =
             self.local.as_deref()?.trim_matches('`').strip_prefix(FOLDER)?.strip_prefix('/')?;
-        let is_portable = !path.contains([':', '*', '?', '"', '<', '>', '|'])
-            && path.len() < 250
-            && !path.contains("/.");
-        (Folder::is_inside(path)
-            && is_portable
-            && path.starts_with("ongoing/")
-            && path.ends_with(".md")
-            && path.matches('/').count() < 4)
-            .then_some(path)
+        let is_portable = !path.contains([':', '*', '?', '"', '<', '>', '|']) && path.len() < 250;
+        let is_open_task = path.starts_with("ongoing/") && path.ends_with(".md");
+        // A file that is hidden or lies too deep would not be found again.
+        let would_be_listed = !path.contains("/.") && path.matches('/').count() < 4;
+        (Folder::is_inside(path) && is_portable && is_open_task && would_be_listed).then_some(path)
     }
 }
 
 /// From `🔄 implementation`, in either order.
 pub fn set_progress(task: &mut Task, status: &str) {
-    Mark::read(status).iter().for_each(|mark| mark.symbol().clone_into(&mut task.status));
+    if let Some(mark) = Mark::read(status) {
+        mark.symbol().clone_into(&mut task.status);
+    }
     let phase = status.trim_matches(|mark: char| !mark.is_alphanumeric());
     if !phase.is_empty() {
         task.phase = text::clip(phase, 40);
@@ -235,7 +242,7 @@ impl Body {
         let hidden = lines
             .iter()
             .position(|line| line.starts_with(OPENING))
-            .map(|place| lines.remove(place));
+            .map(|index| lines.remove(index));
         let json =
             hidden.and_then(|line| line.trim_end().strip_prefix(OPENING)?.strip_suffix(" -->"));
         let json = json.map(|json| percent_encoding::percent_decode_str(json).decode_utf8_lossy());
@@ -248,15 +255,15 @@ impl Body {
             "the Issue was written by a newer auto-handoff; update the plugin"
         );
         let snapshot = json.and_then(|json| serde_json::from_str(json).ok());
-        let place = |label: &str, from: usize| {
+        let line_of = |label: &str, from: usize| {
             (from..lines.len())
-                .find(|place| inline::labelled(lines[*place], &label.to_lowercase()).is_some())
+                .find(|index| inline::labelled(lines[*index], &label.to_lowercase()).is_some())
         };
         // A goal may itself begin with "Status:", so ours is the last such line before "Local:".
-        let is_status = |place: &usize| inline::labelled(lines[*place], "status").is_some();
-        let first = place("Next", 1).and_then(|next| (0..next).rfind(is_status));
+        let is_status = |index: &usize| inline::labelled(lines[*index], "status").is_some();
+        let first = line_of("Next", 1).and_then(|next| (0..next).rfind(is_status));
         let Some(first) =
-            first.filter(|first| hidden.is_some() || place("Local", *first).is_some())
+            first.filter(|first| hidden.is_some() || line_of("Local", *first).is_some())
         else {
             return Ok(Self {
                 snapshot,
@@ -264,15 +271,15 @@ impl Body {
                 ..Self::default()
             });
         };
-        let places = LABELS.map(|label| place(label, first));
-        let goal = (0..first).rfind(|place| !lines[*place].trim().is_empty());
-        let [status, next, local, git] =
-            places.map(|place| Some(plain(&lines[place?][inline::label(lines[place?])?.1..])));
+        let labelled_lines = LABELS.map(|label| line_of(label, first));
+        let goal = (0..first).rfind(|index| !lines[*index].trim().is_empty());
+        let [status, next, local, git] = labelled_lines
+            .map(|index| Some(plain(&lines[index?][inline::label(lines[index?])?.1..])));
         let shown = Shown { goal: goal.map(|goal| plain(lines[goal])), status, next, local, git };
         let others = lines
             .iter()
             .enumerate()
-            .filter(|(place, _)| !places.contains(&Some(*place)) && goal != Some(*place));
+            .filter(|(index, _)| !labelled_lines.contains(&Some(*index)) && goal != Some(*index));
         Ok(Self {
             shown,
             snapshot,

@@ -25,8 +25,8 @@ fn points(task: &Task) -> Vec<Point<'_>> {
         line,
         mark: format!("{:08x}", text::fingerprint(format!("{kind} {text}")) as u32),
     };
-    let (shown, language) =
-        (|text: &str| inert(&text::clip(text, POINT_UNITS)), task.file.language());
+    let shown = |text: &str| inert(&text::clip(text, POINT_UNITS));
+    let language = task.file.language();
     let steps = task.file.done_steps().map(|step| {
         point(Some(step.id.as_str()), &step.id, &step.text, format!("- {} ✅", shown(&step.text)))
     });
@@ -45,17 +45,14 @@ fn points(task: &Task) -> Vec<Point<'_>> {
 
 /// `None` if `task` has no key point that is new since `base` and in none of the comments. `clone` signs it.
 pub fn write(task: &Task, base: Option<&Task>, comments: &[Post], clone: &str) -> Option<String> {
-    let mut told = task.file.clone();
-    told.done_steps()
-        .cloned()
-        .collect::<Vec<_>>()
-        .iter()
-        .for_each(|step| told.set_mark(step, Mark::NotStarted));
-    let mut told = Task { file: told, ..task.clone() };
-    comments
-        .iter()
-        .filter(|post| !is_ours(post))
-        .for_each(|post| _ = apply(&post.text(), &mut told, false));
+    // The task with only those steps done that other people's comments have reported.
+    let mut told = task.clone();
+    for step in task.file.done_steps() {
+        told.file.set_mark(step, Mark::NotStarted);
+    }
+    for post in comments.iter().filter(|post| !is_ours(post)) {
+        apply(&post.text(), &mut told, false);
+    }
     let texts: Vec<String> = comments.iter().map(Post::text).collect();
     let old: Vec<String> = base
         .into_iter()
@@ -78,12 +75,10 @@ pub fn write(task: &Task, base: Option<&Task>, comments: &[Post], clone: &str) -
         .take_while(fits)
         .collect();
     let (steps, others): (Vec<_>, Vec<_>) = new.iter().partition(|point| point.step.is_some());
-    let (ids, progress) = (
-        steps
-            .iter()
-            .map(|point| format!("CP-{}", inert(text::head(point.step.unwrap_or_default(), 10)))),
-        inert(&format!("{} {}", task.phase, task.status)),
-    );
+    let ids = steps
+        .iter()
+        .map(|point| format!("CP-{}", inert(text::head(point.step.unwrap_or_default(), 10))));
+    let progress = inert(&format!("{} {}", task.phase, task.status));
     let ids = ids.collect::<Vec<_>>().join(", ");
     let mut lines = vec![if steps.is_empty() {
         progress
@@ -123,7 +118,8 @@ pub fn is_by(post: &Post, clone: &str) -> bool {
 ///
 /// Unless it `is_latest`, its next action, phase and blockers may be out of date, and only its progress is taken.
 pub fn apply(comment: &str, task: &mut Task, is_latest: bool) -> bool {
-    let (was, sheet) = (task.clone(), text::sheet::Sheet::new(comment));
+    let was = task.clone();
+    let sheet = text::sheet::Sheet::new(comment);
     let lines: Vec<&str> = sheet
         .prose()
         .map(|(_, line)| line.trim())
@@ -145,8 +141,8 @@ pub fn apply(comment: &str, task: &mut Task, is_latest: bool) -> bool {
         .iter()
         .filter_map(|line| Some(plain(text::list_item(line)?.strip_suffix('✅')?)))
         .collect();
-    for (place, id) in ids.iter().enumerate() {
-        let stated = if items.len() == ids.len() { items[place].clone() } else { items.join("; ") };
+    for (index, id) in ids.iter().enumerate() {
+        let stated = if items.len() == ids.len() { items[index].clone() } else { items.join("; ") };
         // Two clones may have given one number to different checkpoints.
         match task
             .file
@@ -163,10 +159,12 @@ pub fn apply(comment: &str, task: &mut Task, is_latest: bool) -> bool {
             ),
         }
     }
-    progress
-        .filter(|_| reports_done && is_latest)
-        .into_iter()
-        .for_each(|status| body::set_progress(task, status));
+    if reports_done
+        && is_latest
+        && let Some(status) = progress
+    {
+        body::set_progress(task, status);
+    }
     for line in lines {
         let value = |field: Field| {
             inline::labelled(line, field.names())

@@ -89,7 +89,8 @@ impl<'a> Remote<'a> {
         task: &mut Task,
         closes: bool,
     ) -> Result<bool> {
-        let (mut unsent, language) = (Unsent::load(workspace)?, workspace.language);
+        let mut unsent = Unsent::load(workspace)?;
+        let language = workspace.language;
         unsent.0.retain(|path, _| workspace.folder.has(path));
         *unsent.0.entry(task.path.clone()).or_default() |= closes;
         unsent.save(workspace)?;
@@ -191,11 +192,12 @@ impl<'a> Remote<'a> {
         number: u64,
         task: Option<&mut Task>,
     ) -> Result<Reading> {
-        let (issue, comments) = (self.client.issue(number)?, self.client.trusted_comments(number)?);
+        let issue = self.client.issue(number)?;
+        let comments = self.client.trusted_comments(number)?;
         workspace.read_again()?;
-        task.into_iter().for_each(|task| {
-            workspace.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh))
-        });
+        if let Some(task) = task {
+            workspace.reload(task);
+        }
         if issue.state == "closed" {
             workspace.notices.push(tr!(
                 workspace.language,
@@ -209,8 +211,8 @@ impl<'a> Remote<'a> {
     /// The comment goes first: once the body is written, nothing would show that it is missing.
     fn push(&mut self, workspace: &mut Workspace<'_>, task: &mut Task, closes: bool) -> Result<()> {
         let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
-        let (base, reading) =
-            (state::base(workspace, number)?, self.read(workspace, number, Some(task))?);
+        let base = state::base(workspace, number)?;
+        let reading = self.read(workspace, number, Some(task))?;
         take_in(workspace, task, &reading)?;
         let room = MOST_BYTES.saturating_sub(reading.other_text.len());
         let mut snapshot =
@@ -269,7 +271,7 @@ impl<'a> Remote<'a> {
             Ok,
         )?;
         workspace.read_again()?;
-        workspace.task(&task.path).into_iter().for_each(|fresh| task.clone_from(fresh));
+        workspace.reload(task);
         task.file.set_in_footer("Issue", &format!("#{}", issue.number));
         workspace.save_anywhere(task, None, snapshot.at)?;
         Ok(issue.number)

@@ -6,7 +6,7 @@ use super::body::{Body, Shown, Snapshot};
 use super::comment;
 use super::gh::{Issue, Post};
 use crate::internal::board::file::TaskFile;
-use crate::internal::board::{Mark, PHASES, Task};
+use crate::internal::board::{Mark, PLANNING, Task};
 use crate::text;
 use crate::text::{Language, time};
 
@@ -37,7 +37,7 @@ impl Reading {
         snapshot.seen = comments.iter().map(|post| post.id).max().unwrap_or_default();
         let whole = brought_up_to_date(&sent, issue, &body, unseen()).task();
         let named =
-            if body.snapshot.is_some() { &Shown::place_of(&sent.path) } else { &body.shown };
+            if body.snapshot.is_some() { &Shown::with_path(&sent.path) } else { &body.shown };
         Ok(Self {
             number: issue.number,
             path: named.path().map(str::to_owned),
@@ -55,7 +55,7 @@ fn blank(issue: &Issue, language: Language) -> Snapshot {
     let task = Task {
         path: String::new(),
         file: TaskFile::blank("task", &text::clip(title, 200), language),
-        phase: PHASES[0].to_owned(),
+        phase: PLANNING.to_owned(),
         status: Mark::NotStarted.symbol().to_owned(),
     };
     Snapshot {
@@ -70,19 +70,21 @@ fn brought_up_to_date<'a>(
     body: &Body,
     comments: impl Iterator<Item = &'a Post>,
 ) -> Snapshot {
-    let (mut task, mut at, comments) = (sent.task(), sent.at, comments.collect::<Vec<_>>());
-    let (as_sent, edited_at) =
-        (Shown::of(&task).as_read(), time::read(&issue.updated_at).unwrap_or(at));
+    let mut task = sent.task();
+    let mut at = sent.at;
+    let comments = comments.collect::<Vec<_>>();
+    let as_sent = Shown::of(&task).as_read();
+    let edited_at = time::read(&issue.updated_at).unwrap_or(at);
     let posted_at = |post: &Post| time::read(&post.created_at).unwrap_or_default();
     // A comment moves the Issue's time too, so only a later time than every comment's is that of an edit.
     let is_body_later = comments.iter().all(|post| posted_at(post) + 1 < edited_at);
     if !is_body_later && body.shown.apply(&as_sent, &mut task) {
         at = at.max(edited_at);
     }
-    for (place, post) in comments.iter().enumerate() {
+    for (index, post) in comments.iter().enumerate() {
         // Nothing tells whether another tool's old blockers are over; since our own snapshot, all are news.
         let is_current = body.snapshot.is_some()
-            || comments[place + 1..].iter().all(|later| !comment::is_report(&later.text()));
+            || comments[index + 1..].iter().all(|later| !comment::is_report(&later.text()));
         if comment::apply(&post.text(), &mut task, is_current) {
             at = at.max(posted_at(post));
         }

@@ -17,7 +17,8 @@ pub fn take_in(
     task: &mut Task,
     reading: &Reading,
 ) -> Result<Source> {
-    let (number, theirs) = (reading.number, &reading.snapshot);
+    let number = reading.number;
+    let theirs = &reading.snapshot;
     let source = match joined(workspace, task, reading)? {
         None => Source::Local,
         Some((mut joined, source)) => {
@@ -42,7 +43,8 @@ pub fn rebuild(
     reading: &Reading,
     makes_active: bool,
 ) -> Result<Task> {
-    let (number, theirs) = (reading.number, &reading.whole);
+    let number = reading.number;
+    let theirs = &reading.whole;
     let mut linked = workspace.tasks.iter().filter(|task| task.issue() == Some(number));
     let at_its_place = reading.path.as_ref().and_then(|path| workspace.task(path));
     let is_it =
@@ -73,7 +75,8 @@ fn joined(
     task: &Task,
     reading: &Reading,
 ) -> Result<Option<(Task, Source)>> {
-    let (theirs, at) = (&reading.snapshot, workspace.saved_at(task).unwrap_or_default());
+    let theirs = &reading.snapshot;
+    let at = workspace.saved_at(task).unwrap_or_default();
     let ours = Snapshot::of(task, at, MOST_BYTES.saturating_sub(reading.other_text.len()));
     let base = state::base(workspace, reading.number)?;
     let was_overwritten = base.as_ref().is_some_and(|base| !theirs.follows(base));
@@ -85,7 +88,8 @@ fn joined(
     if theirs.says_the_same(&ours) || base.as_ref().is_some_and(is_nothing_new) {
         return Ok(None);
     }
-    let (other, text) = (in_place_of(task, &theirs.task()), task.file.sheet().text());
+    let other = in_place_of(task, &theirs.task());
+    let text = task.file.sheet().text();
     // Redacted text and a cut-down copy must not replace the real thing.
     let may_replace = !theirs.is_partial && !ours.is_partial && redact(&text) == text;
     let is_unchanged = base.as_ref().is_some_and(|base| base.says_the_same(&ours));
@@ -94,7 +98,8 @@ fn joined(
     }
     // Against an empty task, all that either side has counts as added.
     let empty = was_overwritten.then(|| Task { file: TaskFile::default(), ..task.clone() });
-    let (ancestor, is_later) = (base.as_ref().map(Snapshot::task).or(empty), theirs.at > at);
+    let ancestor = base.as_ref().map(Snapshot::task).or(empty);
+    let is_later = theirs.at > at;
     let joined = match may_replace && is_later {
         true => merge::join(&other, task, ancestor.as_ref()),
         false => merge::join(task, &other, ancestor.as_ref()),

@@ -51,9 +51,12 @@ impl Standing {
         repository: &Repository,
         change: impl FnOnce(&mut Self),
     ) -> Result<()> {
-        let (path, mut standing) = (Self::path(env, repository), Self::load(env, repository)?);
+        let path = Self::path(env, repository);
+        let mut standing = Self::load(env, repository)?;
         change(&mut standing);
-        path.parent().into_iter().try_for_each(store::create_private_dir)?;
+        if let Some(folder) = path.parent() {
+            store::create_private_dir(folder)?;
+        }
         versioned::save(&path, &standing)
     }
 }

@@ -12,7 +12,7 @@ use super::file::TaskFile;
 use super::folder::Folder;
 use super::question::{Outcome, Question};
 use super::table::{Block, Board, Row};
-use super::{Mark, PHASES, Task, checkpoints, table};
+use super::{DONE, IMPLEMENTATION, Mark, PLANNING, Task, checkpoints, table};
 use crate::store::Lock;
 use crate::text::Language;
 use crate::{Environment, Timestamp, store, text, tr};
@@ -135,8 +135,11 @@ impl<'a> Workspace<'a> {
     pub fn task_at(&self, path: &str) -> Result<Task> {
         let file = TaskFile::read(self.folder.read_sheet(path)?.unwrap_or_default());
         let is_begun = file.steps.iter().any(|step| step.mark != Mark::NotStarted);
-        let (phase, mark) =
-            if is_begun { (PHASES[1], Mark::InProgress) } else { (PHASES[0], Mark::NotStarted) };
+        let (phase, mark) = if is_begun {
+            (IMPLEMENTATION, Mark::InProgress)
+        } else {
+            (PLANNING, Mark::NotStarted)
+        };
         let mut task = Task {
             path: path.to_owned(),
             file,
@@ -159,7 +162,7 @@ impl<'a> Workspace<'a> {
             .into_iter()
             .find(|row| row.path.as_deref() == Some(path));
         let status = row.map_or(Mark::Done.symbol().to_owned(), |row| row.status);
-        Ok(Task { phase: PHASES[3].to_owned(), status, ..self.task_at(path)? })
+        Ok(Task { phase: DONE.to_owned(), status, ..self.task_at(path)? })
     }
 
     pub fn archived_tasks(&self) -> Result<Vec<Task>> {
@@ -173,6 +176,13 @@ impl<'a> Workspace<'a> {
 
     pub fn task(&self, path: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.path == path)
+    }
+
+    /// Makes a copy of an open task what the task now is.
+    pub(super) fn reload(&self, task: &mut Task) {
+        if let Some(fresh) = self.task(&task.path) {
+            task.clone_from(fresh);
+        }
     }
 
     pub fn row_of(&self, task: &Task) -> Option<Row> {

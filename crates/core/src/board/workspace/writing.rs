@@ -6,7 +6,9 @@ use super::{ARCHIVED_ROWS, Workspace, state_dir};
 use crate::internal::board::file::TaskFile;
 use crate::internal::board::question::Outcome;
 use crate::internal::board::table::{Block, Row};
-use crate::internal::board::{FOLDER, Mark, PHASES, Task, checkpoints, file, remote, table};
+use crate::internal::board::{
+    DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, remote, table,
+};
 use crate::text::time;
 use crate::{Timestamp, store, text};
 
@@ -25,7 +27,7 @@ impl Workspace<'_> {
         Ok(Task {
             path: format!("ongoing/{day}-{number:02}_【{kind}】{}.md", name_part(title, 50)),
             file: TaskFile::blank(&kind, title, self.board.language),
-            phase: PHASES[0].to_owned(),
+            phase: PLANNING.to_owned(),
             status: Mark::NotStarted.symbol().to_owned(),
         })
     }
@@ -138,12 +140,8 @@ impl Workspace<'_> {
         let path = self
             .folder
             .unused(&format!("archive/{month}/{}", &task.name()[..task.name().len() - 3]), "md");
-        let archived = Task {
-            path,
-            phase: PHASES[3].to_owned(),
-            status: mark.symbol().to_owned(),
-            ..task.clone()
-        };
+        let archived =
+            Task { path, phase: DONE.to_owned(), status: mark.symbol().to_owned(), ..task.clone() };
         self.folder.rename(&task.path, &archived.path)?;
         self.board.remove(&self.row_of(task).iter().collect::<Vec<_>>());
         self.tasks.retain(|open| open.path != task.path);

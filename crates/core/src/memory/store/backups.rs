@@ -32,7 +32,8 @@ fn all(root: &Path) -> Vec<PathBuf> {
 
 /// Copies the index, unless that was done today, and removes the copies older than 30 days.
 pub fn keep_daily(env: &Environment, root: &Path) -> Result<()> {
-    let (folder, index) = (root.join("backups"), root.join("index.json"));
+    let folder = root.join("backups");
+    let index = root.join("index.json");
     let today = folder.join(name(&time::day(env.now)));
     if today.exists() || !matches!(index::read(&index), Ok(Some(_))) {
         return Ok(());

@@ -80,7 +80,9 @@ pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
         .collect();
     // The original skill words an entry and its file apart. The file will win, and the entry's words must not be lost.
     if !fields.contains_key(WRITTEN_BY) {
-        memories.iter_mut().for_each(|memory| memory.first_indexed = memory.content.clone());
+        for memory in &mut memories {
+            memory.first_indexed = memory.content.clone();
+        }
     }
     fields.retain(|key, _| !OUR_KEYS.contains(&key.as_str()));
     Ok(Some((Header(Value::Object(fields).to_string()), memories)))
@@ -157,9 +159,9 @@ pub fn add_newest(
     };
     store::replace_with(path, |file| {
         file.write_all(opening.as_bytes())?;
-        let ends = insertions.iter().skip(1).map(|(place, _)| *place).chain([old.len()]);
-        insertions.iter().zip(ends).try_for_each(|((place, text), end)| {
-            file.write_all(text.as_bytes()).and_then(|()| file.write_all(&old[*place..end]))
+        let ends = insertions.iter().skip(1).map(|(offset, _)| *offset).chain([old.len()]);
+        insertions.iter().zip(ends).try_for_each(|((offset, text), end)| {
+            file.write_all(text.as_bytes()).and_then(|()| file.write_all(&old[*offset..end]))
         })
     })
 }
@@ -170,10 +172,12 @@ fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
         Some(within.start + memmem::find(&old[within], mark.as_bytes())? + mark.len())
     };
     let first = after(0..old.len(), "},\"memories\":[{")? - 1;
-    let (mut insertions, mut end) =
-        (vec![(first, format!("[{},", serde_json::to_string(&entry_of(memory)).ok()?))], old.len());
+    let mut insertions =
+        vec![(first, format!("[{},", serde_json::to_string(&entry_of(memory)).ok()?))];
+    let mut end = old.len();
     for (name, keys) in LOOKUPS.iter().rev() {
-        let (mark, id) = (format!(",\"{name}\":{{"), Value::from(memory.id.as_str()));
+        let mark = format!(",\"{name}\":{{");
+        let id = Value::from(memory.id.as_str());
         let start = memmem::rfind(&old[..end], mark.as_bytes())? + mark.len();
         let mut new_keys = Vec::new();
         for key in keys(memory).iter().map(|key| Value::from(key.as_str())) {
@@ -181,7 +185,7 @@ fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
             match after(start - 1..end, &format!("{{{key}:["))
                 .or_else(|| after(start..end, &format!("],{key}:[")))
             {
-                Some(place) => insertions.push((place, format!("{id},"))),
+                Some(offset) => insertions.push((offset, format!("{id},"))),
                 None => new_keys.push(format!("{key}:[{id}]")),
             }
         }
@@ -215,7 +219,9 @@ fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<S
         )
     };
     let by_type = Value::Object(Kind::ALL.into_iter().map(count).collect());
-    let (kept, updated, total) = (&header.0[..header.0.len() - 1], time::iso(now), memories.len());
+    let kept = &header.0[..header.0.len() - 1];
+    let updated = time::iso(now);
+    let total = memories.len();
     Ok(format!(
         r#"{kept},"last_updated":"{updated}","total_memories":{total},"memories_by_type":{by_type},"memories":"#
     ))
@@ -229,12 +235,15 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
         .and_then(|fields| fields.remove("context"))
         .filter(Value::is_object)
         .unwrap_or(json!({}));
-    memory.session.iter().for_each(|session| context["conversation_id"] = session.as_str().into());
-    foreign
-        .iter_mut()
-        .for_each(|fields| fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str())));
-    let (kind, status, timestamp) =
-        (memory.kind.name(), memory.status.name(), time::iso(memory.at));
+    if let Some(session) = &memory.session {
+        context["conversation_id"] = session.as_str().into();
+    }
+    if let Some(fields) = &mut foreign {
+        fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str()));
+    }
+    let kind = memory.kind.name();
+    let status = memory.status.name();
+    let timestamp = time::iso(memory.at);
     Entry {
         id: &memory.id,
         kind,
@@ -256,7 +265,9 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
 fn lookup(memories: &[Memory], keys: Keys) -> Lookup<'_> {
     let mut lookup: HashMap<&str, Vec<&str>> = HashMap::new();
     for memory in memories {
-        keys(memory).iter().for_each(|key| lookup.entry(key).or_default().push(&memory.id));
+        for key in keys(memory) {
+            lookup.entry(key).or_default().push(&memory.id);
+        }
     }
     lookup.into_iter().collect()
 }
@@ -269,24 +280,25 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+            #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
-        #[test]
-        fn adding_one_gives_what_writing_all_gives(words in prop::collection::vec(prop::collection::btree_set(r#"a|b|修|tags_index|x"a|,"tags_index":\{"#, 0..3), 1..6)) {
-            let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
-                id: number.to_string(),
-                content: words.iter().cloned().collect(),
-                tags: words.iter().cloned().collect(),
-                project: words.first().cloned(),
-                ..Memory::default()
-            };
-            let (memories, folder) = (words.iter().enumerate().map(memory).collect::<Vec<_>>(), tempfile::tempdir().unwrap());
-            let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
-            write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
-            add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
-            write(&whole, &mut Header::default(), &memories, 0).unwrap();
-            let [added, whole] = [added, whole].map(|path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
-            prop_assert_eq!(added, whole);
+            #[test]
+            fn adding_one_gives_what_writing_all_gives(words in prop::collection::vec(prop::collection::btree_set(r#"a|b|修|tags_index|x"a|,"tags_index":\{"#, 0..3), 1..6)) {
+                let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
+                    id: number.to_string(),
+                    content: words.iter().cloned().collect(),
+                    tags: words.iter().cloned().collect(),
+                    project: words.first().cloned(),
+                    ..Memory::default()
+                };
+                let memories = words.iter().enumerate().map(memory).collect::<Vec<_>>();
+    let folder = tempfile::tempdir().unwrap();
+                let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
+                write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
+                add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
+                write(&whole, &mut Header::default(), &memories, 0).unwrap();
+                let [added, whole] = [added, whole].map(|path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
+                prop_assert_eq!(added, whole);
+            }
         }
-    }
 }

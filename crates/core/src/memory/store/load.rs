@@ -37,7 +37,8 @@ impl Found {
 impl Store<'_> {
     pub(super) fn load(&mut self, care: Care) -> Result<Found> {
         let cache = Cache::load(&self.root);
-        let (had_cache, folders) = (cache.is_some(), folder_stamps(&self.root));
+        let had_cache = cache.is_some();
+        let folders = folder_stamps(&self.root);
         self.cached = cache.unwrap_or_default();
         let index = stamp_of(&self.root.join("index.json"));
         let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
@@ -70,8 +71,8 @@ impl Store<'_> {
     fn take_in_index(&mut self) -> bool {
         let sound = index::read(&self.root.join("index.json"));
         self.is_index_damaged = sound.is_err();
-        let (is_sound, mut known) =
-            (matches!(sound, Ok(Some(_))), std::mem::take(&mut self.cached.memories));
+        let is_sound = matches!(sound, Ok(Some(_)));
+        let mut known = std::mem::take(&mut self.cached.memories);
         if let Some((header, entries)) =
             sound.ok().flatten().or_else(|| backups::newest(&self.root))
         {
@@ -96,8 +97,8 @@ impl Store<'_> {
         {
             return Ok(Changes::default());
         }
-        let (forgotten, mut changes) =
-            (self.forgotten(), Changes { files: !reads_all, unlisted: false });
+        let forgotten = self.forgotten();
+        let mut changes = Changes { files: !reads_all, unlisted: false };
         let mut known: HashMap<String, Memory> =
             self.cached.memories.drain(..).map(|memory| (memory.id.clone(), memory)).collect();
         let mut memories = Vec::with_capacity(files.len());
@@ -106,8 +107,8 @@ impl Store<'_> {
                 Some(memory) if !reads_all && memory.file.as_ref() == Some(&file) => memory,
                 before => {
                     let facts = |memory: &Memory| (memory.status, memory.content.clone());
-                    let (listed, memory) =
-                        (before.as_ref().map(facts), self.read_file(file, before)?);
+                    let listed = before.as_ref().map(facts);
+                    let memory = self.read_file(file, before)?;
                     changes.unlisted |= listed
                         .is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
                     memory
@@ -151,7 +152,8 @@ fn list(root: &Path) -> Result<Vec<Filed>> {
     let kinds = Mutex::new(Kind::ALL.into_iter());
     let some = || list_folders(root, std::iter::from_fn(|| kinds.lock().ok()?.next()));
     std::thread::scope(|scope| {
-        let (theirs, mut ours) = (scope.spawn(some), some()?);
+        let theirs = scope.spawn(some);
+        let mut ours = some()?;
         ours.extend(theirs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
         Ok(ours)
     })

@@ -209,11 +209,11 @@ impl<'a> Store<'a> {
             .memories
             .iter()
             .position(|memory| memory.id == id_of(path))
-            .map(|place| self.cached.memories.remove(place));
+            .map(|index| self.cached.memories.remove(index));
         let memory =
             self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
-        let place = self.memories().partition_point(|other| other.at > memory.at);
-        self.cached.memories.insert(place, memory.clone());
+        let index = self.memories().partition_point(|other| other.at > memory.at);
+        self.cached.memories.insert(index, memory.clone());
         Ok(memory)
     }
 
@@ -223,7 +223,9 @@ impl<'a> Store<'a> {
         let (path, _) = self.file_of(&Memory { file: None, ..memory.clone() })?;
         store::create_private_dir(&self.root.join(FORGOTTEN))?;
         store::replace(&self.root.join(FORGOTTEN).join(id_of(&path)), b"")?;
-        memory.file.iter().try_for_each(|file| store::remove(&self.root.join(&file.path)))?;
+        if let Some(file) = &memory.file {
+            store::remove(&self.root.join(&file.path))?;
+        }
         self.cached.memories.retain(|other| other.id != memory.id);
         self.commit()?;
         self.clear_forgotten()
@@ -261,7 +263,8 @@ impl<'a> Store<'a> {
     }
 
     fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
-        let (env, root) = (self.env, &self.root);
+        let env = self.env;
+        let root = &self.root;
         if std::mem::take(&mut self.is_index_damaged) {
             backups::keep_damaged(root)?;
         }
