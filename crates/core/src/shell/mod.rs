@@ -1,4 +1,5 @@
 //! Shell commands: what one did, and what its output says went wrong.
 
 pub mod diagnosis;
+pub mod script;
 pub mod steps;

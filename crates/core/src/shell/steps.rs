@@ -1,12 +1,11 @@
-//! Enough of a shell command's shape to tell what it did, and when a later one repeats it.
+//! What a shell command did, and whether a later one repeats it.
 
-/// Programs that look around, move files or steer the shell. How they end says nothing of the project.
-const INCIDENTAL: &str = "awk basename cat cd chmod cp cut date df diff dirname do done du echo elif else env esac exit export \
-    false fd fi file find for grep head if jq kill less ln ls lsof mkdir mv nl pgrep pkill popd printf ps pushd pwd read \
-    realpath rg rm rmdir sed set sleep sort source stat tail tee test then touch tr tree true type uniq unset until wait wc \
-    which while xargs case [ [[ { } . : open command break continue return local trap";
+use super::script::{self, Word};
+
 const GIT_CHANGES: &[&str] =
     &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
+/// Git's own options, such as `-C folder`, may stand before its subcommand.
+const GIT_SUBCOMMAND_WITHIN: usize = 3;
 const GITHUB_CHANGES: &[&str] = &[
     "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f",
     "-F", "-X", "--method",
@@ -14,10 +13,29 @@ const GITHUB_CHANGES: &[&str] = &[
 const TEST_FILTERS: &[&str] =
     &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
-const CHECK_WORDS: &str = "test tests pytest unittest jest vitest rspec phpunit nextest ctest tox check build lint eslint \
-    clippy tsc mypy ruff vet typecheck make compile verify ci e2e mvn gradle gradlew xcodebuild";
+const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bash", "sh"];
+const MOST_SUBCOMMANDS: usize = 2;
+#[rustfmt::skip]
+const CHECK_WORDS: &[&str] = &[
+    "test", "tests", "pytest", "unittest", "jest", "vitest", "rspec", "phpunit", "nextest", "ctest",
+    "tox", "check", "build", "lint", "eslint", "clippy", "tsc", "mypy", "ruff", "vet", "typecheck",
+    "make", "compile", "verify", "ci", "e2e", "mvn", "gradle", "gradlew", "xcodebuild",
+];
+const TEST_WORDS: &[&str] = &["test", "jest", "spec", "phpunit", "tox", "e2e"];
+/// Programs that look around, move files or steer the shell. How they end says nothing of the
+/// project. Reserved words are among them because they may follow `time`.
+#[rustfmt::skip]
+const INCIDENTAL: &[&str] = &[
+    ".", "awk", "basename", "break", "case", "cat", "chmod", "command", "continue", "cp", "cut",
+    "date", "df", "diff", "dirname", "du", "echo", "env", "exit", "export", "false", "fd", "file",
+    "find", "for", "grep", "head", "if", "jq", "kill", "less", "ln", "local", "ls", "lsof", "mkdir",
+    "mv", "nl", "open", "pgrep", "pkill", "popd", "printf", "ps", "pushd", "pwd", "read",
+    "realpath", "return", "rg", "rm", "rmdir", "sed", "set", "sleep", "sort", "source", "stat",
+    "tail", "tee", "test", "touch", "tr", "trap", "tree", "true", "type", "uniq", "unset", "until",
+    "wait", "wc", "which", "while", "xargs",
+];
 
-/// One command of a chain, without the pipes and redirections that follow it.
+/// One command of a chain, without its redirections and the pipes that follow it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     words: Vec<String>,
@@ -27,35 +45,68 @@ pub struct Step {
     pub folder: Option<String>,
 }
 
+/// The steps of `command` that do more than look around.
+pub fn working_steps(command: &str) -> Vec<Step> {
+    let mut folder = None;
+    let mut steps = Vec::new();
+    for command in script::read(command).commands {
+        // These only filter another command's output, or supply its arguments.
+        if command.reads_pipe || command.is_substituted {
+            continue;
+        }
+        // A here-document is a long message, which is not worth keeping with the step.
+        let length = command.words.iter().take_while(|word| !word.holds_here_document).count();
+        let words = &command.words[..length];
+        let preamble = words.iter().take_while(|word| is_preamble(word.text)).count();
+        let Some((program, arguments)) = words[preamble..].split_first() else { continue };
+        if file_name(program.text) == "cd" {
+            folder = arguments.first().map(on_one_line);
+        } else if does_work(program.text, arguments) {
+            let words = words.iter().map(on_one_line).collect();
+            steps.push(Step { words, preamble, folder: folder.clone() });
+        }
+    }
+    steps
+}
+
 impl Step {
     pub fn text(&self) -> String {
         self.words.join(" ")
     }
 
     pub fn program(&self) -> &str {
-        self.words[self.preamble].rsplit(['/', '\\']).next().unwrap_or_default()
+        file_name(&self.words[self.preamble])
     }
 
-    /// The program with its subcommands or script: `cargo test`, `npm run build`, `python3 tools/gen.py`.
+    /// The program with its subcommands or script: `cargo test`, `npm run build`,
+    /// `python3 tools/gen.py`.
     pub fn family(&self) -> String {
         // A git command that stopped on a conflict is finished by another, so they are one family.
         if self.program() == "git" {
-            return if self.words.iter().any(|word| word == "push") { "git push" } else { "git" }
-                .to_owned();
+            return if self.has_any(&["push"]) { "git push" } else { "git" }.to_owned();
         }
-        let is_name = |word: &&String| {
-            word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\''])
-        };
+        let mut family = self.program().to_owned();
+        for argument in self.arguments().iter().take(self.family_arguments()) {
+            family.push(' ');
+            family.push_str(argument);
+        }
+        family
+    }
+
+    /// How many of the first arguments say what is run, and not what it is run on.
+    fn family_arguments(&self) -> usize {
         let arguments = self.arguments();
-        let mut named: Vec<&str> =
-            arguments.iter().take(2).take_while(is_name).map(String::as_str).collect();
-        if let Some(check) = named.iter().position(|word| is_check_word(word)) {
-            named.truncate(check + 1);
-        } else if named.is_empty() && !is_check_word(self.program()) {
-            let length = if arguments.first().is_some_and(|first| first == "-m") { 2 } else { 1 };
-            named.extend(arguments.iter().take(length).map(String::as_str));
+        let subcommands = arguments.iter().take(MOST_SUBCOMMANDS).take_while(|word| is_name(word));
+        let count = subcommands.count();
+        if let Some(check) = arguments[..count].iter().position(|word| is_check_word(word)) {
+            check + 1
+        } else if count > 0 || is_check_word(self.program()) {
+            count
+        } else if arguments.first().is_some_and(|first| first == "-m") {
+            2
+        } else {
+            1
         }
-        [&[self.program()], &named[..]].concat().join(" ")
     }
 
     /// Whether it tests, builds or lints.
@@ -65,148 +116,92 @@ impl Step {
     }
 
     pub fn is_test(&self) -> bool {
-        self.is_check()
-            && ["test", "jest", "spec", "phpunit", "tox", "e2e"]
-                .iter()
-                .any(|word| self.family().contains(word))
-    }
-
-    /// What is worth knowing of it for another time. Of a command that posts something, that is its name alone.
-    pub fn reusable_text(&self) -> Option<String> {
-        let has =
-            |wanted: &[&str]| self.arguments().iter().any(|word| wanted.contains(&word.as_str()));
-        let asks_version =
-            self.arguments().len() == 1 && has(&["version", "--version", "-V", "--help", "-h"]);
-        let needs_variable =
-            self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
-        match self.program() {
-            _ if asks_version || self.is_inline_script() => None,
-            "git" => None,
-            program if needs_variable || (program == "gh" && has(GITHUB_CHANGES)) => {
-                Some(format!("{} …", self.family()))
-            }
-            _ => Some(self.text()),
-        }
+        let family = self.family();
+        TEST_WORDS.iter().any(|word| family.contains(word)) && self.is_check()
     }
 
     /// Whether it picks out single tests by name.
     pub fn is_filtered(&self) -> bool {
         let is_filter = |word: &String| {
-            TEST_FILTERS.iter().any(|filter| word.split(['=', ':']).next() == Some(filter))
+            let option = word.split(['=', ':']).next().unwrap_or_default();
+            TEST_FILTERS.contains(&option) || word.contains("::")
         };
-        self.is_check()
-            && self.arguments().iter().any(|word| is_filter(word) || word.contains("::"))
+        self.arguments().iter().any(is_filter) && self.is_check()
+    }
+
+    /// What is worth knowing of it for another time. Of a command that posts something, that is
+    /// its name alone.
+    pub fn reusable_text(&self) -> Option<String> {
+        let asks_version = self.arguments().len() == 1
+            && self.has_any(&["version", "--version", "-V", "--help", "-h"]);
+        if asks_version || self.is_inline_script() || self.program() == "git" {
+            return None;
+        }
+        let needs_variable =
+            self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
+        let posts = self.program() == "gh" && self.has_any(GITHUB_CHANGES);
+        Some(if needs_variable || posts { format!("{} …", self.family()) } else { self.text() })
+    }
+
+    /// Whether this step's success shows that `failed` would pass too. A check must not be
+    /// narrower.
+    pub fn vouches_for(&self, failed: &Self) -> bool {
+        let narrows = |word: &String| {
+            let is_wide = word.starts_with('-') || matches!(word.as_str(), "." | "./...");
+            !is_wide && !failed.words.contains(word)
+        };
+        let is_narrower = self.arguments().iter().any(narrows);
+        self.family() == failed.family() && !(is_narrower && self.is_check())
     }
 
     fn is_inline_script(&self) -> bool {
         let is_inline = |first: &String| matches!(first.as_str(), "-c" | "-e" | "-" | "-p");
-        let is_interpreter = ["python", "node", "ruby", "perl", "bash", "sh"]
-            .iter()
-            .any(|name| self.program().starts_with(name));
+        let is_interpreter = INTERPRETERS.iter().any(|name| self.program().starts_with(name));
         is_interpreter && self.arguments().first().is_none_or(is_inline)
     }
 
-    /// Whether this step's success shows that `failed` would pass too. A check must not be narrower.
-    pub fn vouches_for(&self, failed: &Self) -> bool {
-        let is_wide =
-            |word: &&String| word.starts_with('-') || matches!(word.as_str(), "." | "./...");
-        let is_narrower = self
-            .arguments()
-            .iter()
-            .filter(|word| !is_wide(word))
-            .any(|word| !failed.words.contains(word));
-        self.family() == failed.family() && !(self.is_check() && is_narrower)
+    fn has_any(&self, wanted: &[&str]) -> bool {
+        self.arguments().iter().any(|word| wanted.contains(&word.as_str()))
     }
 
     fn arguments(&self) -> &[String] {
         &self.words[self.preamble + 1..]
     }
+}
 
-    fn does_work(&self) -> bool {
-        match self.program() {
-            "git" => {
-                self.arguments().iter().take(3).any(|word| GIT_CHANGES.contains(&word.as_str()))
-            }
-            program => {
-                self.words[self.preamble]
-                    .starts_with(|first: char| first.is_alphabetic() || "./~".contains(first))
-                    && !INCIDENTAL.split(' ').any(|name| name == program)
-            }
-        }
+fn does_work(program: &str, arguments: &[Word<'_>]) -> bool {
+    if file_name(program) == "git" {
+        let mut first_words = arguments.iter().take(GIT_SUBCOMMAND_WITHIN);
+        return first_words.any(|word| GIT_CHANGES.contains(&word.text));
     }
+    let is_name_or_path =
+        program.starts_with(|first: char| first.is_alphabetic() || "./~".contains(first));
+    is_name_or_path && !INCIDENTAL.contains(&file_name(program))
+}
+
+/// A launcher, an assignment, or a number such as the seconds after `timeout`.
+fn is_preamble(word: &str) -> bool {
+    LAUNCHERS.contains(&word)
+        || word.contains('=')
+        || word.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// Whether `word` could be a subcommand, and is no option, path or string.
+fn is_name(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\''])
 }
 
 fn is_check_word(word: &str) -> bool {
-    CHECK_WORDS.split(' ').any(|check| check == word)
+    CHECK_WORDS.contains(&word)
 }
 
-/// The steps of `command` that do more than look around.
-pub fn working_steps(command: &str) -> Vec<Step> {
-    let mut folder = None;
-    let mut steps = Vec::new();
-    for words in split(command) {
-        let is_preamble = |word: &&String| {
-            LAUNCHERS.contains(&word.as_str())
-                || word.contains('=')
-                || word.starts_with(|first: char| first.is_ascii_digit())
-        };
-        let preamble = words.iter().take_while(is_preamble).count();
-        let step = Step { words, preamble, folder: folder.clone() };
-        if preamble == step.words.len() {
-            continue;
-        } else if step.program() == "cd" {
-            folder = step.arguments().first().cloned();
-        } else if step.does_work() {
-            steps.push(step);
-        }
-    }
-    steps
+fn file_name(program: &str) -> &str {
+    program.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-/// The words of each command in a chain. A here-document ends the reading, since its lines are data.
-fn split(command: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
-    let (mut quote, mut substitutions, mut is_piped) = (None, 0_u32, false);
-    let mut characters = command.chars().chain(['\n']).peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' if characters.next_if_eq(&'\n').is_some() => {}
-            '\\' if quote != Some('\'') => {
-                word.extend([character].into_iter().chain(characters.next()))
-            }
-            '<' if quote != Some('\'') && characters.peek() == Some(&'<') => break,
-            _ if quote.is_some() || matches!(character, '"' | '\'') => {
-                quote = if quote == Some(character) { None } else { quote.or(Some(character)) };
-                word.push(character);
-            }
-            _ if substitutions > 0 || (character == '(' && word.ends_with('$')) => {
-                substitutions =
-                    substitutions + u32::from(character == '(') - u32::from(character == ')');
-                word.push(character);
-            }
-            '#' if word.is_empty() => while characters.next_if(|next| *next != '\n').is_some() {},
-            '>' | '<' => {
-                if word.parse::<u8>().is_ok() {
-                    word.clear();
-                }
-                characters.next_if_eq(&'&');
-                is_piped = true;
-            }
-            ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' => {
-                let finished = std::mem::take(&mut word);
-                words.extend((!finished.is_empty() && !is_piped).then_some(finished));
-                if character == '|' && characters.next_if_eq(&'|').is_none() {
-                    is_piped = true;
-                } else if !matches!(character, ' ' | '\t' | '\r') {
-                    commands.push(std::mem::take(&mut words));
-                    is_piped = false;
-                }
-            }
-            _ => word.push(character),
-        }
-    }
-    commands.push(words);
-    commands
+/// Without the line ends that a backslash continues.
+fn on_one_line(word: &Word<'_>) -> String {
+    if word.text.contains('\n') { word.text.replace("\\\n", "") } else { word.text.to_owned() }
 }
 
 #[cfg(test)]
@@ -230,6 +225,9 @@ mod tests {
                 "git add . && git commit -m \"$(cat <<'EOF'\nmake it\nEOF\n)\"",
                 vec!["git commit -m"],
             ),
+            ("cat > a.py <<'EOF'\nmake\nEOF\npytest a.py", vec!["pytest a.py"]),
+            ("for n in 1 2; do if go vet; then go test; fi; done", vec!["go vet", "go test"]),
+            ("npm test && git commit -m \"cut sho", vec!["npm test", "git commit -m"]),
             ("ID=$(make id | head -1); git status", vec![]),
         ] {
             assert_eq!(
@@ -238,6 +236,18 @@ mod tests {
                 "{command}"
             );
         }
+    }
+
+    #[test]
+    fn a_step_knows_its_folder_family_and_purpose() {
+        let test = step("cd web && RUST_LOG=1 timeout 60 cargo test --all queue::retry");
+        assert_eq!(test.folder.as_deref(), Some("web"));
+        assert_eq!(test.family(), "cargo test");
+        assert!(test.is_test() && test.is_filtered());
+        let build = step("npm run build:web");
+        assert!(build.is_check() && !build.is_test());
+        assert_eq!(step("python3 -m http.server 80").family(), "python3 -m http.server");
+        assert!(!step("gh run view test").is_check());
     }
 
     #[test]

@@ -1,0 +1,60 @@
+//! The text that `<<WORD` gives to a command.
+
+use super::{Reader, Reading, Unreadable, Until, Word};
+
+pub(super) struct HereDocument {
+    delimiter: String,
+    /// After `<<-`, the delimiter may be indented with tabs.
+    strips_tabs: bool,
+    /// Substitutions in the text are run, unless the delimiter is quoted.
+    is_expanded: bool,
+}
+
+impl HereDocument {
+    pub(super) fn new(operator: &str, delimiter: Word<'_>) -> Self {
+        Self {
+            delimiter: delimiter.unquoted().unwrap_or_default(),
+            strips_tabs: operator == "<<-",
+            is_expanded: !delimiter.text.contains(['\'', '"', '\\']),
+        }
+    }
+
+    /// If `line` ends the text: how many of its bytes belong to the here-document.
+    fn closing_length(&self, line: &[u8], until: Until) -> Option<usize> {
+        let tabs = line.iter().take_while(|byte| self.strips_tabs && **byte == b'\t').count();
+        match line[tabs..].strip_prefix(self.delimiter.as_bytes())? {
+            [] | [b'\r'] => Some(line.len()),
+            // Bash lets the bracket that closes a substitution follow the delimiter.
+            [b')', ..] if until == Until::ClosingBracket => Some(tabs + self.delimiter.len()),
+            _ => None,
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// Reads from the start of its first line to the end of its delimiter's line.
+    pub(super) fn here_document(&mut self, document: &HereDocument, until: Until) -> Reading {
+        let start = self.offset;
+        let closing_length = loop {
+            if let Some(length) = document.closing_length(self.line(), until) {
+                break length;
+            }
+            self.offset += self.line().len();
+            if !self.skip_any(&["\n"]) {
+                return Err(Unreadable);
+            }
+        };
+        if document.is_expanded {
+            let end = std::mem::replace(&mut self.offset, start);
+            self.part(end, |reader| {
+                while !reader.rest().is_empty() {
+                    reader.expansion_or_byte()?;
+                }
+                Ok(())
+            });
+        }
+        self.offset += closing_length;
+        self.skip_any(&["\n"]);
+        Ok(())
+    }
+}

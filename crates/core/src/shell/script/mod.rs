@@ -1,0 +1,298 @@
+//! The simple commands of a shell script, wherever they stand: in a chain, a loop, a subshell or a
+//! substitution, or after a here-document. What is quoted, and a here-document's text, are data.
+//!
+//! This reads once from left to right, builds no tree and checks no grammar, so a script that was
+//! cut short, or is PowerShell, still gives the commands that can be made out.
+//!
+//! The parsers on crates.io are too slow for a hook that reads a transcript. For 100,000 real
+//! commands, brush-parser 0.4 took 1.2 s and tree-sitter-bash 0.25 took 4.1 s, where the budget is
+//! 0.5 s. brush-parser also did not finish on 24 opening brackets, and overflowed the stack on
+//! deep substitutions.
+
+mod here_document;
+mod word;
+
+use here_document::HereDocument;
+pub use word::Word;
+
+/// Substitutions and expansions that nest deeper end the reading. This bounds the stack, and how
+/// often a byte is looked at.
+const DEEPEST_NESTING: usize = 32;
+/// How far to look for the `))` that tells `((a + b))` from `((a); b)`.
+const LONGEST_ARITHMETIC_BYTES: usize = 256;
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Script<'a> {
+    /// In the order in which they end, so a substitution comes before the command that holds it.
+    pub commands: Vec<SimpleCommand<'a>>,
+    /// Whether a quote, substitution or here-document was left open, or nested too deeply. There
+    /// may then be more commands than are listed.
+    pub is_partial: bool,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SimpleCommand<'a> {
+    /// Its assignments, program and arguments, without its redirections. Never empty.
+    pub words: Vec<Word<'a>>,
+    /// Whether it follows a `|`.
+    pub reads_pipe: bool,
+    /// Whether it stands in `$(…)`, backticks or `<(…)`.
+    pub is_substituted: bool,
+}
+
+pub fn read(text: &str) -> Script<'_> {
+    let mut reader =
+        Reader { text, offset: 0, depth: 0, here_documents_seen: 0, script: Script::default() };
+    if reader.list(Until::End).is_err() {
+        reader.script.is_partial = true;
+    }
+    reader.script
+}
+
+struct Reader<'a> {
+    /// It is shortened while an inner part, such as a here-document, is being read.
+    text: &'a str,
+    offset: usize,
+    depth: usize,
+    here_documents_seen: usize,
+    script: Script<'a>,
+}
+
+/// The text ended inside something, or is nested too deeply.
+struct Unreadable;
+
+type Reading<T = ()> = Result<T, Unreadable>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Until {
+    End,
+    ClosingBracket,
+}
+
+/// What the next words are.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Expected {
+    #[default]
+    Command,
+    /// The `x in a b` after `for`.
+    LoopHead,
+    /// The `$x in` after `case`.
+    CaseHead,
+    /// The `a|b)` before a branch of a `case`.
+    Pattern,
+    /// The inside of `[[ … ]]`.
+    Condition,
+    FunctionName,
+}
+
+/// The state of reading the script, or one substitution in it.
+#[derive(Default)]
+struct List<'a> {
+    command: SimpleCommand<'a>,
+    expected: Expected,
+    open_subshells: usize,
+    /// Those whose text starts on the next line.
+    here_documents: Vec<HereDocument>,
+}
+
+impl<'a> List<'a> {
+    /// A reserved word is one only where a command would start.
+    fn take(&mut self, word: Word<'a>) {
+        self.expected = match (self.expected, word.text) {
+            (Expected::Command, text) if self.command.words.is_empty() => match text {
+                "if" | "then" | "elif" | "else" | "fi" | "while" | "until" | "do" | "done"
+                | "esac" | "!" | "{" | "}" => Expected::Command,
+                "for" | "select" => Expected::LoopHead,
+                "case" => Expected::CaseHead,
+                "[[" => Expected::Condition,
+                "function" => Expected::FunctionName,
+                _ => return self.command.words.push(word),
+            },
+            (Expected::Command, _) => return self.command.words.push(word),
+            (Expected::CaseHead, "in") => Expected::Pattern,
+            (Expected::LoopHead, "do")
+            | (Expected::Pattern, "esac")
+            | (Expected::Condition, "]]")
+            | (Expected::FunctionName, _) => Expected::Command,
+            (unchanged, _) => unchanged,
+        };
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn list(&mut self, until: Until) -> Reading {
+        let mut list = List::default();
+        let result = self.commands(&mut list, until);
+        // The words before an unfinished one still say which program ran.
+        self.end_command(&mut list);
+        self.script.is_partial |= !list.here_documents.is_empty();
+        result
+    }
+
+    fn commands(&mut self, list: &mut List<'a>, until: Until) -> Reading {
+        loop {
+            self.skip_blanks();
+            match (list.expected, self.rest()) {
+                (_, []) if until == Until::End => return Ok(()),
+                (_, []) => return Err(Unreadable),
+                (_, [b'#', ..]) => self.offset += self.line().len(),
+                (_, [b'\n', ..]) => self.end_line(list, until)?,
+                (_, [b'<' | b'>', b'(', ..]) => list.take(self.word()?),
+                (Expected::Condition, [b'&' | b'|' | b'(' | b')' | b'<' | b'>', ..])
+                | (Expected::Pattern, [b'|' | b'(', ..]) => self.offset += 1,
+                (Expected::Pattern, [b')', ..]) => {
+                    self.offset += 1;
+                    list.expected = Expected::Command;
+                }
+                (_, [b')', ..]) => {
+                    self.offset += 1;
+                    if list.open_subshells == 0 && until == Until::ClosingBracket {
+                        return Ok(());
+                    }
+                    list.open_subshells = list.open_subshells.saturating_sub(1);
+                    self.end_command(list);
+                }
+                (_, [b'(', ..]) => self.opening_bracket(list)?,
+                (_, [b'<' | b'>', ..] | [b'&', b'>', ..] | [b'0'..=b'9', b'<' | b'>', ..]) => {
+                    self.redirection(list)?;
+                }
+                (_, [b';' | b'&' | b'|', ..]) => self.separator(list),
+                _ => list.take(self.word()?),
+            }
+        }
+    }
+
+    fn separator(&mut self, list: &mut List<'a>) {
+        self.end_command(list);
+        list.expected = Expected::Command;
+        if self.skip_any(&[";;&", ";;", ";&"]) {
+            list.expected = Expected::Pattern;
+        } else if !self.skip_any(&["&&", "||", ";", "&"]) {
+            list.command.reads_pipe = self.skip_any(&["|&", "|"]);
+        }
+    }
+
+    fn end_line(&mut self, list: &mut List<'a>, until: Until) -> Reading {
+        self.offset += 1;
+        // A line that ends in `|` is continued by the next.
+        if !list.command.words.is_empty() {
+            self.end_command(list);
+        }
+        if list.expected == Expected::LoopHead {
+            list.expected = Expected::Command;
+        }
+        for document in std::mem::take(&mut list.here_documents) {
+            self.here_document(&document, until)?;
+        }
+        Ok(())
+    }
+
+    fn end_command(&mut self, list: &mut List<'a>) {
+        let mut command = std::mem::take(&mut list.command);
+        // PowerShell closes a block without a `;` before the brace.
+        command.words.pop_if(|last| last.text == "}");
+        if !command.words.is_empty() {
+            command.is_substituted = self.depth > 0;
+            self.script.commands.push(command);
+        }
+    }
+
+    fn opening_bracket(&mut self, list: &mut List<'a>) -> Reading {
+        if self.is_at_arithmetic() {
+            return self.bracketed(b'(', b')');
+        }
+        self.offset += 1;
+        self.skip_blanks();
+        if self.skip_any(&[")"]) {
+            // `name()` defines a function, and does not run it.
+            list.command.words.pop();
+        } else {
+            list.open_subshells += 1;
+        }
+        self.end_command(list);
+        Ok(())
+    }
+
+    fn is_at_arithmetic(&self) -> bool {
+        let Some(inside) = self.rest().strip_prefix(b"((") else { return false };
+        let mut open = 0_usize;
+        for pair in inside.windows(2).take(LONGEST_ARITHMETIC_BYTES) {
+            match pair {
+                [b')', next] if open == 0 => return *next == b')',
+                [b')', _] => open -= 1,
+                [b'(', _] => open += 1,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn redirection(&mut self, list: &mut List<'a>) -> Reading {
+        if self.rest().first().is_some_and(u8::is_ascii_digit) {
+            self.offset += 1;
+        }
+        let start = self.offset;
+        self.skip_any(&["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"]);
+        let operator = &self.text[start..self.offset];
+        self.skip_blanks();
+        let target = self.word()?;
+        if matches!(operator, "<<" | "<<-") {
+            list.here_documents.push(HereDocument::new(operator, target));
+            self.here_documents_seen += 1;
+        }
+        Ok(())
+    }
+
+    /// Reads something that may hold more of its kind.
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Reading) -> Reading {
+        if self.depth == DEEPEST_NESTING {
+            return Err(Unreadable);
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads an inner part whose `end` is known, so that a fault in it does not hide what follows.
+    fn part(&mut self, end: usize, read: impl FnOnce(&mut Self) -> Reading) {
+        let whole = self.text;
+        self.text = &whole[..end];
+        self.script.is_partial |= self.nested(read).is_err();
+        self.text = whole;
+        self.offset = end;
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.offset..]
+    }
+
+    /// What is left of the present line, without its `\n`.
+    fn line(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())]
+    }
+
+    /// Skips the first of `choices` that the rest starts with, and returns whether there was one.
+    fn skip_any(&mut self, choices: &[&str]) -> bool {
+        let found = choices.iter().find(|choice| self.rest().starts_with(choice.as_bytes()));
+        self.offset += found.map_or(0, |choice| choice.len());
+        found.is_some()
+    }
+
+    fn skip_blanks(&mut self) {
+        loop {
+            self.offset += match self.rest() {
+                [b' ' | b'\t' | b'\r', ..] => 1,
+                [b'\\', b'\n', ..] => 2,
+                [b'\\', b'\r', b'\n', ..] => 3,
+                _ => return,
+            };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,133 @@
+//! One word of a command, with its quotes, expansions and substitutions.
+
+use super::{Reader, Reading, Unreadable, Until};
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Word<'a> {
+    /// As it is written, with its quotes.
+    pub text: &'a str,
+    /// As in `"$(cat <<EOF … EOF)"`, the usual way to pass a long message.
+    pub holds_here_document: bool,
+}
+
+impl Word<'_> {
+    /// What the program is given, with nothing expanded. `None` if a quote is left open.
+    pub fn unquoted(&self) -> Option<String> {
+        shlex::split(self.text).map(|parts| parts.join(" "))
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn word(&mut self) -> Reading<Word<'a>> {
+        let start = self.offset;
+        let here_documents_before = self.here_documents_seen;
+        loop {
+            match self.rest() {
+                [b'<' | b'>', b'(', ..] => self.substitution()?,
+                // An array such as `a=(b c)`, or a pattern such as `@(b|c)`.
+                [b'=' | b'@' | b'?' | b'*' | b'+', b'(', ..] => {
+                    self.offset += 1;
+                    self.bracketed(b'(', b')')?;
+                }
+                [] | [b' ' | b'\t' | b'\r' | b'\n', ..] => break,
+                [b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>', ..] => break,
+                _ => self.piece()?,
+            }
+        }
+        Ok(Word {
+            text: &self.text[start..self.offset],
+            holds_here_document: self.here_documents_seen > here_documents_before,
+        })
+    }
+
+    /// From the `open` that the rest starts with to the `close` that matches it.
+    pub(super) fn bracketed(&mut self, open: u8, close: u8) -> Reading {
+        self.nested(|reader| {
+            let mut unclosed = 0_usize;
+            loop {
+                let byte = *reader.rest().first().ok_or(Unreadable)?;
+                reader.piece()?;
+                if byte == open {
+                    unclosed += 1;
+                } else if byte == close {
+                    unclosed -= 1;
+                }
+                if unclosed == 0 {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
+    /// A quoted string, or else whatever may stand inside double quotes.
+    fn piece(&mut self) -> Reading {
+        match self.rest() {
+            [b'\'', inside @ ..] => {
+                self.offset += memchr::memchr(b'\'', inside).ok_or(Unreadable)? + "''".len();
+            }
+            [b'$', b'\'', inside @ ..] => {
+                self.offset += find_unescaped(b'\'', inside).ok_or(Unreadable)? + "$''".len();
+            }
+            [b'"', ..] => {
+                self.offset += 1;
+                while *self.rest().first().ok_or(Unreadable)? != b'"' {
+                    self.expansion_or_byte()?;
+                }
+                self.offset += 1;
+            }
+            _ => self.expansion_or_byte()?,
+        }
+        Ok(())
+    }
+
+    /// The rest must not be empty.
+    pub(super) fn expansion_or_byte(&mut self) -> Reading {
+        match self.rest() {
+            [b'\\', _, ..] | [b'$', b'$', ..] => self.offset += 2,
+            [b'$', b'(', ..] => return self.arithmetic_or_substitution(),
+            [b'$', b'{', ..] => {
+                self.offset += 1;
+                return self.bracketed(b'{', b'}');
+            }
+            [b'`', ..] => self.backticks(),
+            _ => self.offset += 1,
+        }
+        Ok(())
+    }
+
+    fn arithmetic_or_substitution(&mut self) -> Reading {
+        self.offset += 1;
+        if self.is_at_arithmetic() {
+            return self.bracketed(b'(', b')');
+        }
+        self.offset -= 1;
+        self.substitution()
+    }
+
+    /// `$(…)`, `<(…)` or `>(…)`.
+    fn substitution(&mut self) -> Reading {
+        self.offset += "$(".len();
+        self.nested(|reader| reader.list(Until::ClosingBracket))
+    }
+
+    /// A backtick without a partner is passed over, since PowerShell escapes with it.
+    fn backticks(&mut self) {
+        self.offset += 1;
+        match find_unescaped(b'`', self.rest()) {
+            Some(length) => {
+                self.part(self.offset + length, |reader| reader.list(Until::End));
+                self.offset += 1;
+            }
+            None => self.script.is_partial = true,
+        }
+    }
+}
+
+fn find_unescaped(wanted: u8, bytes: &[u8]) -> Option<usize> {
+    let mut offset = 0;
+    while *bytes.get(offset)? != wanted {
+        offset += if bytes[offset] == b'\\' { 2 } else { 1 };
+    }
+    Some(offset)
+}
