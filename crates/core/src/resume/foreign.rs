@@ -11,12 +11,16 @@ use crate::internal::session::record::Record;
 use crate::internal::session::record::written::Subject;
 use crate::redact::{is_secret_file, redact};
 use crate::text::markdown::Section;
+use crate::text::sheet::Sheet;
 use crate::text::{markdown, phrase, time};
 use crate::{Timestamp, store, text};
 
 const LARGEST_DOCUMENT: u64 = 4 << 20;
 /// What a document says of itself, it says at the top.
 const HEAD_LINES: usize = 40;
+const TITLE_UNITS: usize = 80;
+const STEP_UNITS: usize = 600;
+const LABEL_UNITS: usize = 40;
 
 pub struct Document {
     pub path: PathBuf,
@@ -66,7 +70,7 @@ impl Document {
         let named = heading
             .split_once([':', '：'])
             .filter(|(label, _)| phrase::matches("handoff|交接", &phrase::normalize(label)));
-        text::clip(named.map_or(heading, |(_, name)| name), 80)
+        text::clip(named.map_or(heading, |(_, name)| name), TITLE_UNITS)
     }
 
     /// A clone gives every file the same time, so that is the last resort.
@@ -86,43 +90,39 @@ impl Document {
         let stated = self
             .field("branch|git_branch|git_分支|git分支|分支")
             .and_then(|value| value.split(['`', ' ']).next());
-        stated.or_else(|| Some(self.branch_at_commit()?.0))
+        stated.or_else(|| self.branch_at_commit().map(|(branch, _)| branch))
     }
 
     /// Where none is stated, the first of the recent commits is the one that it was written at.
     pub fn commit(&self) -> Option<String> {
-        let is_list = |section: &Section<'_>| {
+        let stated = self.field("commit|git_commit|head|git_提交").and_then(hash_in);
+        let beside_branch = || self.branch_at_commit().map(|(_, commit)| commit);
+        stated.or_else(beside_branch).map(str::to_owned).or_else(|| self.first_listed_commit())
+    }
+
+    fn first_listed_commit(&self) -> Option<String> {
+        let list = self.sections().into_iter().find(|section| {
             phrase::matches("commits|近期提交|最近提交", &phrase::normalize(section.title))
-        };
-        let listed = || {
-            hash_in(self.sections().into_iter().find(is_list)?.items().first()?).map(str::to_owned)
-        };
-        let stated = self
-            .field("commit|git_commit|head|git_提交")
-            .and_then(hash_in)
-            .or_else(|| Some(self.branch_at_commit()?.1));
-        stated.map(str::to_owned).or_else(listed)
+        })?;
+        hash_in(list.items().first()?).map(str::to_owned)
     }
 
     /// From the last list of next steps, since notes that were added later know better.
     pub fn next_step(&self) -> Option<String> {
-        let is_done = |item: &String| {
-            ["[todo", "[x]", "~~", "✅"].iter().any(|mark| item.to_lowercase().starts_with(mark))
-        };
         let outlined = with_plain_outline(&self.text);
         let sections = markdown::sections(&outlined);
-        let starts =
-            (0..sections.len()).rev().filter(|place| is_next_heading(sections[*place].title));
-        let with_subsections = |start: usize| {
-            let level = sections[start].level;
-            std::iter::once(&sections[start])
-                .chain(sections[start + 1..].iter().take_while(move |inner| inner.level > level))
-        };
-        let step = starts
-            .flat_map(with_subsections)
-            .flat_map(Section::items)
-            .find(|item| !is_done(item) && !text::says_nothing(item));
-        step.map(|step| text::clip(step.trim_start_matches("[ ]"), 600))
+        for (index, section) in sections.iter().enumerate().rev() {
+            if !is_next_heading(section.title) {
+                continue;
+            }
+            let subsections =
+                sections[index + 1..].iter().take_while(|inner| inner.level > section.level);
+            let mut items = std::iter::once(section).chain(subsections).flat_map(Section::items);
+            if let Some(step) = items.find(|item| is_open_step(item)) {
+                return Some(text::clip(step.trim_start_matches("[ ]"), STEP_UNITS));
+            }
+        }
+        None
     }
 
     /// The value of a line such as `- **Branch**: main` or `| Branch | main |`.
@@ -144,40 +144,63 @@ impl Document {
     }
 }
 
+/// An item with `[todo` is a template's placeholder that was never filled in.
+fn is_open_step(item: &str) -> bool {
+    let lowercase = item.to_lowercase();
+    let is_closed = ["[todo", "[x]", "~~", "✅"].iter().any(|mark| lowercase.starts_with(mark));
+    !is_closed && !text::says_nothing(item)
+}
+
 fn is_next_heading(title: &str) -> bool {
     Subject::of(title) == Some(Subject::Next)
         && !phrase::matches("^handoff|交接文档", &phrase::normalize(title))
 }
 
-/// With `#` before each heading that is underlined or a bare label, and each row of a table as a list item.
+/// With `#` before each heading that is underlined or a bare label, and each row of a table as a
+/// list item.
 fn with_plain_outline(text: &str) -> String {
-    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    let is_ruled =
-        |line: &str, marks: &str| line.len() > 2 && line.chars().all(|mark| marks.contains(mark));
-    let rewritten = lines.iter().enumerate().filter_map(|(place, line)| {
-        let (below, is_item) =
-            (lines.get(place + 1).copied().unwrap_or_default(), text::list_item(line).is_some());
-        let is_label = line.ends_with([':', '：', '*'])
-            && !is_item
-            && text::units(line) < 40
-            && is_next_heading(line);
-        match line.strip_prefix('|') {
-            _ if is_ruled(line, "=-|: ") => None,
-            Some(_) if is_ruled(below, "-|: ") => None,
-            Some(row) => Some(format!(
-                "- {}",
-                row.split('|')
-                    .map(str::trim)
-                    .filter(|cell| cell.contains(char::is_alphabetic))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )),
-            None if line.starts_with('#') || line.is_empty() => Some((*line).to_owned()),
-            None if is_ruled(below, "=-") && !is_item => Some(format!("## {line}")),
-            None => Some(if is_label { format!("###### {line}") } else { (*line).to_owned() }),
+    let sheet = Sheet::new(text);
+    // `None` leaves a line out.
+    let mut lines: Vec<Option<String>> = sheet.lines().map(|line| Some(line.to_owned())).collect();
+    for (index, line) in sheet.prose() {
+        let line = line.trim_end();
+        if is_rule(line) {
+            lines[index] = None;
+        } else if line.starts_with('|') {
+            lines[index] = Some(row_as_item(line));
+        } else if is_next_label(line) {
+            lines[index] = Some(format!("###### {line}"));
         }
-    });
-    rewritten.collect::<Vec<_>>().join("\n")
+    }
+    for table in sheet.tables() {
+        lines[table.header] = None;
+        for row in table.rows {
+            lines[row] = Some(row_as_item(sheet.line(row)));
+        }
+    }
+    for heading in sheet.outline().headings.iter().filter(|heading| heading.is_underlined) {
+        lines[heading.line] = Some(format!("## {}", sheet.line(heading.line)));
+        lines[heading.line + 1] = None;
+    }
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+/// `---`, `===`, or the line below a table's header.
+fn is_rule(line: &str) -> bool {
+    line.len() > 2 && line.chars().all(|mark| "=-|: ".contains(mark))
+}
+
+/// A line such as `**Next steps:**`.
+fn is_next_label(line: &str) -> bool {
+    let is_plain = !line.starts_with('#') && text::list_item(line).is_none();
+    let looks_like_label = line.ends_with([':', '：', '*']) && text::units(line) < LABEL_UNITS;
+    is_plain && looks_like_label && is_next_heading(line)
+}
+
+/// Cells without a word, such as the row's number, are left out.
+fn row_as_item(row: &str) -> String {
+    let cells = row.split('|').map(str::trim).filter(|cell| cell.contains(char::is_alphabetic));
+    format!("- {}", cells.collect::<Vec<_>>().join(", "))
 }
 
 fn hash_in(text: &str) -> Option<&str> {
@@ -215,6 +238,8 @@ mod tests {
             "Next steps:\nShip it",
             "Next steps\n----------\n* Ship it",
             "## 下一步\n| # | Step |\n|---|---|\n| 1 | Ship it |",
+            "## Next steps\nNo. | Step\n---|---\n1 | Ship it",
+            "## Next steps\n- Ship it\n\n```\nNext steps:\n- Sample\n```",
         ] {
             assert_eq!(
                 super::Document { path: "".into(), text: text.to_owned() }.next_step().as_deref(),

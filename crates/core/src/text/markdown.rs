@@ -1,6 +1,9 @@
-//! The outline of a Markdown text that a model or another tool wrote.
+//! The sections of a Markdown text that a model or another tool wrote.
 
+use super::outline::Outline;
 use super::{list_item, one_line};
+
+const DEEPEST_HEADING: usize = 6;
 
 #[derive(Debug, PartialEq)]
 pub struct Section<'a> {
@@ -10,56 +13,34 @@ pub struct Section<'a> {
     pub lines: Vec<&'a str>,
 }
 
-/// Tells code from prose, given each line in turn.
-#[derive(Default)]
-pub struct Fences {
-    /// Of each open block: its mark, the length of its fence, and whether it holds Markdown.
-    open: Vec<(char, usize, bool)>,
-}
-
-impl Fences {
-    /// A fence counts as code. Models nest blocks in a Markdown block without lengthening its fence.
-    pub fn is_code(&mut self, line: &str) -> bool {
-        let line = line.trim();
-        let Some(mark) =
-            line.chars().next().filter(|_| line.starts_with("```") || line.starts_with("~~~"))
-        else {
-            return !self.open.is_empty();
-        };
-        let rest = line.trim_start_matches(mark);
-        let (length, kind) = (line.len() - rest.len(), rest.trim());
-        let block = (mark, length, matches!(kind, "markdown" | "md"));
-        match self.open.last() {
-            None if kind.contains('`') => return false,
-            None => self.open.push(block),
-            Some(&(open, least, _)) if open != mark || length < least => {}
-            Some(_) if kind.is_empty() => _ = self.open.pop(),
-            Some(&(.., is_markdown)) => self.open.extend(is_markdown.then_some(block)),
-        }
-        true
-    }
-}
-
-/// The level and title of a line that is a heading.
-pub fn heading(line: &str) -> Option<(usize, &str)> {
-    let level = line.len() - line.trim_start_matches('#').len();
-    ((1..=6).contains(&level) && line[level..].starts_with(char::is_whitespace))
-        .then(|| (level, line[level..].trim().trim_matches([' ', '*'])))
-}
-
-/// Splits at every heading that is not in a code block.
+/// Splits at every `#` heading that is not in a code block.
+///
+/// An underlined line starts no section, because `---` below a line of text is mostly meant as a
+/// rule, and a memory may hold any text.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut sections, mut fences) =
-        (vec![Section { level: 0, title: "", lines: Vec::new() }], Fences::default());
-    for line in text.lines().map(str::trim_end) {
-        match (fences.is_code(line), heading(line)) {
-            (false, Some((level, title))) => {
-                sections.push(Section { level, title, lines: Vec::new() })
-            }
-            _ => sections.last_mut().into_iter().for_each(|section| section.lines.push(line)),
-        }
+    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    let mut sections = Vec::new();
+    let mut open = Section { level: 0, title: "", lines: Vec::new() };
+    let mut body_start = 0;
+    for found in Outline::of(lines.iter().copied()).headings {
+        let Some((level, title)) = heading(lines[found.line]) else { continue };
+        open.lines = lines[body_start..found.line].to_vec();
+        sections.push(open);
+        open = Section { level, title, lines: Vec::new() };
+        body_start = found.line + 1;
     }
+    open.lines = lines[body_start..].to_vec();
+    sections.push(open);
     sections
+}
+
+/// The level and title of a line that starts like a heading.
+pub fn heading(line: &str) -> Option<(usize, &str)> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    let is_heading =
+        (1..=DEEPEST_HEADING).contains(&level) && title.starts_with(char::is_whitespace);
+    is_heading.then(|| (level, title.trim().trim_matches([' ', '*'])))
 }
 
 impl Section<'_> {
@@ -69,33 +50,85 @@ impl Section<'_> {
 
     /// With its heading, at `level` or deeper.
     pub fn text(&self, level: usize) -> String {
-        let heading = if self.level == 0 {
-            String::new()
-        } else {
-            format!("{} {}", "#".repeat(self.level.max(level)), self.title)
-        };
-        format!("{heading}\n{}", self.body()).trim_matches('\n').to_owned()
+        if self.level == 0 {
+            return self.body();
+        }
+        let marks = "#".repeat(self.level.max(level));
+        format!("{marks} {}\n{}", self.title, self.body()).trim_matches('\n').to_owned()
     }
 
-    /// The outermost list items, each on one line with what hangs under it. Without a list, the paragraphs.
+    /// The outermost list items, each on one line with what hangs under it. Without a list, the
+    /// paragraphs. People also mark items with `•` and `1、`, which CommonMark does not know.
     pub fn items(&self) -> Vec<String> {
         let has_list = self.lines.iter().any(|line| list_item(line).is_some());
-        let (mut items, mut is_open) = (Vec::<String>::new(), false);
+        let mut items: Vec<String> = Vec::new();
+        let mut is_item_open = false;
         for line in &self.lines {
+            if line.is_empty() {
+                is_item_open = false;
+                continue;
+            }
             let is_nested = line.starts_with([' ', '\t']) && !items.is_empty();
-            match (list_item(line).filter(|_| !is_nested), items.last_mut()) {
-                _ if line.is_empty() => is_open = false,
-                (None, Some(last)) if is_open || (has_list && is_nested) => {
-                    *last = format!("{last} {line}")
-                }
-                (None, _) if has_list => {}
-                (item, _) => {
-                    items.push(item.unwrap_or(line).to_owned());
-                    is_open = true;
-                }
+            let new_item = list_item(line).filter(|_| !is_nested);
+            let continues_item = new_item.is_none() && (is_item_open || (has_list && is_nested));
+            if continues_item && let Some(item) = items.last_mut() {
+                item.push(' ');
+                item.push_str(line);
+            } else if new_item.is_some() || !has_list {
+                items.push(new_item.unwrap_or(line).to_owned());
+                is_item_open = true;
             }
         }
         items.iter().map(|item| one_line(item)).collect()
+    }
+}
+
+/// Pairs the fences of code blocks, given each line in turn.
+///
+/// Unlike CommonMark, it lets a `markdown` block hold other blocks with fences as long as its own,
+/// which is how models write them.
+#[derive(Default)]
+pub struct Fences {
+    /// The outermost first.
+    open: Vec<Fence>,
+}
+
+struct Fence {
+    mark: char,
+    length: usize,
+    holds_markdown: bool,
+}
+
+impl Fences {
+    /// A fence counts as code.
+    pub fn is_code(&mut self, line: &str) -> bool {
+        let line = line.trim_start();
+        let mark = match line.as_bytes() {
+            [b'`', b'`', b'`', ..] => '`',
+            [b'~', b'~', b'~', ..] => '~',
+            _ => return !self.open.is_empty(),
+        };
+        let after_marks = line.trim_start_matches(mark);
+        let language = after_marks.trim();
+        let fence = Fence {
+            mark,
+            length: line.len() - after_marks.len(),
+            holds_markdown: matches!(language, "markdown" | "md"),
+        };
+        match self.open.last() {
+            // This is a code span at the start of a line.
+            None if language.contains('`') => return false,
+            None => self.open.push(fence),
+            Some(open) if open.mark != fence.mark || fence.length < open.length => {}
+            Some(_) if language.is_empty() => _ = self.open.pop(),
+            Some(open) if open.holds_markdown => self.open.push(fence),
+            Some(_) => {}
+        }
+        true
+    }
+
+    pub(super) fn is_in_markdown(&self) -> bool {
+        self.open.first().is_some_and(|fence| fence.holds_markdown)
     }
 }
 
@@ -103,15 +136,29 @@ impl Section<'_> {
 mod tests {
     use super::*;
 
+    fn titles(text: &str) -> Vec<&str> {
+        sections(text).iter().map(|section| section.title).collect()
+    }
+
     #[test]
     fn a_comment_in_code_is_no_heading_and_an_item_keeps_its_lines() {
-        let found = sections(
-            "Intro\r\n## **Next**\r\nIn order:\n\n1. Ship it,\n   today\n   - then rest\n2. Tell\n\n```sh\n# build\n```\n",
-        );
-        assert_eq!(found.iter().map(|section| section.title).collect::<Vec<_>>(), ["", "Next"]);
-        assert_eq!(
-            (found[0].items(), found[1].items()),
-            (vec!["Intro".into()], vec!["Ship it, today - then rest".into(), "Tell".into()])
-        );
+        let text = "Intro\r\n## **Next**\r\nIn order:\n\n1. Ship it,\n   today\n   - then rest\n\
+            2. Tell\n\n```sh\n# build\n```\n";
+        assert_eq!(titles(text), ["", "Next"]);
+        assert_eq!(sections(text)[0].items(), ["Intro"]);
+        assert_eq!(sections(text)[1].items(), ["Ship it, today - then rest", "Tell"]);
+    }
+
+    #[test]
+    fn a_rule_below_a_line_starts_no_section() {
+        assert_eq!(titles("# A\ntext\n---\nmore\n===\n## B"), ["", "A", "B"]);
+    }
+
+    #[test]
+    fn a_markdown_block_ends_at_its_own_fence() {
+        let mut fences = Fences::default();
+        let lines = ["```md", "```sh", "```", "inside", "```", "outside", "```a``` span"];
+        let expected = [true, true, true, true, true, false, false];
+        assert_eq!(lines.map(|line| fences.is_code(line)), expected);
     }
 }

@@ -4,6 +4,7 @@ mod cut;
 pub mod inline;
 mod language;
 pub mod markdown;
+pub(crate) mod outline;
 pub mod phrase;
 pub mod sheet;
 pub mod time;
