@@ -14,6 +14,11 @@ use crate::{process, store, text};
 const TIME_LIMIT: Duration = Duration::from_millis(500);
 const PATIENT_TIME_LIMIT: Duration = Duration::from_secs(5);
 const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";
+const SHORT_HASH_UNITS: usize = 7;
+const COMMIT_LINE_UNITS: usize = 120;
+/// In a line of `git status`, these states, modes and hashes stand between its kind and its path.
+const FIELDS_OF_A_CHANGE: usize = 7;
+const FIELDS_OF_A_CONFLICT: usize = 9;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GitState {
@@ -52,41 +57,59 @@ pub fn top_level(folder: &Path) -> Option<&Path> {
 pub fn state(project: &Path) -> Option<GitState> {
     top_level(project)?;
     let status = output(project, &["status", "--porcelain=v2", "--branch", "--no-renames", "-z"])?;
+    Some(read_status(&redact(&status)))
+}
+
+/// Reads the output of `git status --porcelain=v2 --branch -z`.
+fn read_status(status: &str) -> GitState {
     let mut state = GitState::default();
-    for entry in redact(&status).split('\0') {
-        let field = |place: usize| entry.splitn(place + 1, ' ').nth(place).unwrap_or_default();
-        match entry.split(' ').take(2).collect::<Vec<_>>()[..] {
-            ["#", "branch.head"] => state.branch = field(2).to_owned(),
-            ["#", "branch.oid"] if field(2) != "(initial)" => {
-                state.commit = text::head(field(2), 7).to_owned()
-            }
-            ["#", "branch.ab"] => state.unpushed = field(2).split(' ').next()?.parse().ok()?,
-            ["1", _] => state.uncommitted.push(field(8).to_owned()),
-            ["u", _] => state.uncommitted.push(field(10).to_owned()),
-            ["?", _] => state.uncommitted.push(field(1).to_owned()),
-            _ => {}
+    for entry in status.split('\0') {
+        if let Some(branch) = entry.strip_prefix("# branch.head ") {
+            state.branch = branch.to_owned();
+        } else if let Some(commit) = entry.strip_prefix("# branch.oid ") {
+            state.commit = if commit == "(initial)" { String::new() } else { short_hash(commit) };
+        } else if let Some(counts) = entry.strip_prefix("# branch.ab +") {
+            let ahead = counts.split(' ').next().unwrap_or_default();
+            state.unpushed = ahead.parse().unwrap_or_default();
+        } else if let Some(path) = changed_path(entry) {
+            state.uncommitted.push(path.to_owned());
         }
     }
-    Some(state)
+    state
+}
+
+/// The path is an entry's last field, and may hold spaces.
+fn changed_path(entry: &str) -> Option<&str> {
+    let (kind, fields) = entry.split_once(' ')?;
+    let fields_before_path = match kind {
+        "?" => 0,
+        "1" => FIELDS_OF_A_CHANGE,
+        "u" => FIELDS_OF_A_CONFLICT,
+        _ => return None,
+    };
+    fields.splitn(fields_before_path + 1, ' ').nth(fields_before_path)
+}
+
+fn short_hash(hash: &str) -> String {
+    text::head(hash, SHORT_HASH_UNITS).to_owned()
 }
 
 /// The short hash of the commit that is checked out.
 pub fn head(project: &Path) -> Option<String> {
     top_level(project)?;
-    Some(
-        text::head(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim(), 7)
-            .to_owned(),
-    )
+    Some(short_hash(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim()))
 }
 
 /// Short hashes with their subjects, the latest first. `selection` is for `git log`.
 pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
-    let end_of_revisions: &[&str] = if selection.contains(&"--") { &[] } else { &["--"] };
-    let log = output(
-        project,
-        &[&["log", "--no-show-signature", "--format=%h %s"], selection, end_of_revisions].concat(),
-    );
-    redact(&log.unwrap_or_default()).lines().map(|line| text::clip(line, 120)).collect()
+    let mut arguments = vec!["log", "--no-show-signature", "--format=%h %s"];
+    arguments.extend(selection);
+    // Without this, a file with the name of a revision would make it ambiguous.
+    if !selection.contains(&"--") {
+        arguments.push("--");
+    }
+    let log = output(project, &arguments).unwrap_or_default();
+    redact(&log).lines().map(|line| text::clip(line, COMMIT_LINE_UNITS)).collect()
 }
 
 /// Keeps the layers in `project` out of `git status` and `git add`.
@@ -94,12 +117,10 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     let Some(repository) = common_dir(project) else {
         // `git init && git add -A` would otherwise commit them before any hook could step in.
         let ignore = project.join(".claude/.gitignore");
-        let is_taken = ignore.symlink_metadata().is_ok();
-        return if is_taken {
-            Ok(())
-        } else {
-            store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n")
-        };
+        if ignore.symlink_metadata().is_err() {
+            store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n")?;
+        }
+        return Ok(());
     };
     let info = repository.join("info");
     let exclude = info.join("exclude");
@@ -132,4 +153,29 @@ pub fn common_dir(project: &Path) -> Option<PathBuf> {
     let common = fs::read_to_string(own.join("commondir"))
         .map_or_else(|_| own.clone(), |path| own.join(path.trim()));
     common.join("HEAD").is_file().then_some(common)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_gives_the_branch_and_every_changed_path() {
+        let entries = [
+            "# branch.oid 936d147aabbcc",
+            "# branch.head feature/x",
+            "# branch.ab +2 -1",
+            "1 .M N... 100644 100644 100644 aaa aaa src/a b.rs",
+            "u UU N... 100644 100644 100644 100644 aaa bbb ccc both.rs",
+            "? new file",
+        ];
+        let expected = GitState {
+            branch: "feature/x".into(),
+            commit: "936d147".into(),
+            unpushed: 2,
+            uncommitted: vec!["src/a b.rs".into(), "both.rs".into(), "new file".into()],
+        };
+        assert_eq!(read_status(&entries.join("\0")), expected);
+        assert_eq!(read_status("# branch.oid (initial)\0"), GitState::default());
+    }
 }
