@@ -8,9 +8,15 @@ pub mod launch {
 
 pub mod own_memory {
     pub use crate::internal::host::claude::own_memory::{
-        INDEX, INDEX_LINES, INDEX_UNITS, all_folders, folder, front_matter, listed_files,
-        loaded_part, loaded_text, markdown_below, rule_files,
+        INDEX, INDEX_LINES, INDEX_UNITS, all_folders, folder, listed_files, loaded_part,
+        loaded_text, markdown_below, rule_files,
     };
+
+    /// A one-line value of the front matter, at any depth: `type` is often under `metadata`.
+    #[deprecated(note = "it reads lines, and not YAML")]
+    pub fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+        crate::internal::host::claude::front_matter::value_as_written(text, key)
+    }
 }
 
 pub mod settings {

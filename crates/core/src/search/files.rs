@@ -202,10 +202,8 @@ impl File {
             })
             .collect();
         keep_best(&mut found, if is_one_subject { 1 } else { most });
-        let (kind, at) = (
-            own_memory::front_matter(&text, "type").unwrap_or(self.source.name()),
-            self.modified(),
-        );
+        let stated = crate::internal::host::claude::front_matter::value(&text, "type");
+        let (kind, at) = (stated.as_deref().unwrap_or(self.source.name()), self.modified());
         let hit = |(coverage, number, line): (f32, usize, String)| {
             (
                 if is_one_subject { whole } else { coverage },

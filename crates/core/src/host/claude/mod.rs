@@ -1,5 +1,6 @@
 //! What Claude Code sends, writes and accepts. Its quirks stop here.
 
+pub mod front_matter;
 pub mod launch;
 pub mod own_memory;
 mod payload;

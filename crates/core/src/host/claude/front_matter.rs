@@ -1,0 +1,70 @@
+//! The YAML between `---` lines at the top of an auto-memory or a rule.
+
+use serde_json::Value;
+
+/// The value of `key`, at any depth: `type` is often under `metadata`. Of a value that is not text,
+/// such as a list of paths, it only tells that there is one.
+pub fn value(text: &str, key: &str) -> Option<String> {
+    let block = block(text)?;
+    // Most files lack the key, and a hook need not start the parser for those.
+    if !block.to_ascii_lowercase().contains(&key.to_ascii_lowercase()) {
+        return None;
+    }
+    match serde_saphyr::from_str::<Value>(block) {
+        Ok(yaml) => Some(find(&yaml, key)?.as_str().unwrap_or_default().to_owned()),
+        // An unquoted colon in a description, or `paths: **/*.ts`, is easily written and is no YAML.
+        Err(_) => value_as_written(text, key).map(str::to_owned),
+    }
+}
+
+/// The rest of the line that starts with `key:`, without its quotes.
+pub fn value_as_written<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let mut entries = block(text)?.lines().filter_map(|line| line.split_once(':'));
+    let (_, value) = entries.find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
+    Some(value.trim().trim_matches(['"', '\'']))
+}
+
+fn block(text: &str) -> Option<&str> {
+    let (_, rest) = text.strip_prefix("---")?.split_once('\n')?;
+    let lines = rest.split_inclusive('\n').take_while(|line| line.trim_end() != "---");
+    Some(&rest[..lines.map(str::len).sum()])
+}
+
+/// An outer entry is preferred to a nested one.
+fn find<'a>(yaml: &'a Value, key: &str) -> Option<&'a Value> {
+    let entries = yaml.as_object()?;
+    match entries.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)) {
+        Some((_, value)) => Some(value),
+        None => entries.values().find_map(|inner| find(inner, key)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_found_in_any_form_of_yaml_and_beside_a_mistake() {
+        for block in [
+            "type: feedback",
+            "Type: 'feedback' # set by hand\r",
+            "metadata: \n  type: feedback",
+            "metadata: { type: feedback }",
+            "description: |\n  type: not this\ntype: feedback",
+            "description: Rule: ask first\ntype: \"feedback\"",
+        ] {
+            let text = format!("---\n{block}\n---\ntype: body");
+            assert_eq!(value(&text, "type").as_deref(), Some("feedback"), "{block}");
+        }
+    }
+
+    #[test]
+    fn paths_are_seen_however_they_are_listed() {
+        for paths in ["[\"src/**\"]", "\n  - \"src/**\"", "**/*.ts", &"[".repeat(5_000)] {
+            assert!(value(&format!("---\npaths: {paths}\n---\n"), "paths").is_some());
+        }
+        for text in ["paths: a", "---\n---\npaths: a", "---\nname: paths\n---\n"] {
+            assert_eq!(value(text, "paths"), None, "{text}");
+        }
+    }
+}
