@@ -7,12 +7,17 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+#[cfg(unix)]
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
+// process_control 5.2 is not used, because it panics when the child is stopped by a signal, and
+// waits without a limit for a pipe that a grandchild holds.
+use wait_timeout::ChildExt;
 
 use crate::Environment;
 
 const LONGEST_OUTPUT: u64 = 16 << 20;
-#[cfg(windows)]
-const CREATE_NO_WINDOW: u32 = 0x800_0000;
+/// How long a group has to clean up, once it has been asked to end.
+const CLEANUP_TIME: Duration = Duration::from_secs(2);
 /// On Windows a child inherits every pipe of its parent, unless the shell starts it.
 const START_HIDDEN: &str =
     "Start-Process -WindowStyle Hidden $env:AUTO_HANDOFF_PROGRAM $env:AUTO_HANDOFF_WORDS";
@@ -22,58 +27,60 @@ pub struct Finished {
     pub stdout: String,
 }
 
-/// Gives `input` to `command` and collects its output. Past `limit` it is killed.
+/// Gives `input` to `command` and collects its output. Past `limit` it is killed, together with
+/// every program that it has started.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
     let program = command.get_program().to_string_lossy().into_owned();
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+    own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
-    let Some(finished) = collect(&mut child, input.to_vec(), Instant::now() + limit) else {
-        _ = child.kill();
-        _ = child.wait();
+    let Some(finished) = collect(&mut child, input, limit) else {
+        kill_group(&mut child);
         bail!("{program} did not finish within {limit:?}");
     };
     Ok(finished)
 }
 
-fn collect(child: &mut Child, input: Vec<u8>, deadline: Instant) -> Option<Finished> {
-    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take())?;
+/// `None` if the output has not ended, or the child has not, within `limit`.
+fn collect(child: &mut Child, input: &[u8], limit: Duration) -> Option<Finished> {
+    let started = Instant::now();
+    let mut stdin = child.stdin.take()?;
+    let stdout = child.stdout.take()?;
+    if input.is_empty() {
+        drop(stdin);
+    } else {
+        let input = input.to_vec();
+        // A program is free not to read its input.
+        std::thread::spawn(move || _ = stdin.write_all(&input));
+    }
     let (sender, receiver) = mpsc::channel();
-    // A program is free not to read its input.
-    std::thread::spawn(move || _ = stdin.write_all(&input));
     std::thread::spawn(move || {
         let mut output = Vec::new();
         _ = stdout.take(LONGEST_OUTPUT).read_to_end(&mut output);
         _ = sender.send(output);
     });
-    let output = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?;
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait().ok()? {
-            return Some(Finished {
-                status,
-                stdout: String::from_utf8_lossy(&output).into_owned(),
-            });
-        }
-        std::thread::sleep(Duration::from_micros(200));
-    }
-    None
+    let output = receiver.recv_timeout(limit).ok()?;
+    let status = child.wait_timeout(limit.saturating_sub(started.elapsed())).ok()??;
+    Some(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
 }
 
-/// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would wait for.
+/// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would
+/// wait for.
 pub fn detach(program: &Path, plain_words: &[&str]) -> Result<()> {
-    let mut command = if cfg!(windows) { powershell(START_HIDDEN) } else { Command::new(program) };
-    match cfg!(windows) {
-        true => command
-            .env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"))
-            .env("AUTO_HANDOFF_WORDS", plain_words.join(" ")),
-        false => command.args(plain_words),
-    };
+    let mut command;
+    if cfg!(windows) {
+        command = powershell(START_HIDDEN);
+        command.env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"));
+        command.env("AUTO_HANDOFF_WORDS", plain_words.join(" "));
+    } else {
+        command = Command::new(program);
+        command.args(plain_words);
+    }
     own_group(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))
 }
 
-/// `line` in the shell that Claude Code would give it to. On Windows that is Git Bash if it is there, or PowerShell.
+/// `line` in the shell that Claude Code would give it to. On Windows that is Git Bash if it is
+/// there, or PowerShell.
 pub fn shell(env: &Environment, line: &str) -> Command {
     if cfg!(windows) && env.var("MSYSTEM").is_none() {
         return powershell(line);
@@ -89,7 +96,8 @@ fn powershell(line: &str) -> Command {
     powershell
 }
 
-/// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its bare name.
+/// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its
+/// bare name.
 pub fn claude(env: &Environment) -> &'static str {
     let is_on_path = |name: &str| {
         std::env::split_paths(env.var("PATH").unwrap_or_default())
@@ -98,13 +106,15 @@ pub fn claude(env: &Environment) -> &'static str {
     if cfg!(windows) && !is_on_path("claude.exe") { "claude.cmd" } else { "claude" }
 }
 
-/// Keeps a program and its children out of reach of the user's Ctrl-C, and within reach of `end_group`.
+/// Keeps a program and its children out of reach of the user's Ctrl-C, and within reach of
+/// `end_group`.
 pub fn own_group(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     return std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
     {
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x800_0000;
         std::os::windows::process::CommandExt::creation_flags(
             command,
             CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
@@ -112,19 +122,33 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     }
 }
 
-/// Gives `leader` some time to end by itself and then some to clean up, and kills what is left of its group.
+/// Gives `leader` some time to end by itself and then some to clean up, and kills what is left of
+/// its group.
 pub fn end_group(leader: &mut Child, patience: Duration) {
-    let wait = |leader: &mut Child, patience: Duration| {
-        let deadline = Instant::now() + patience;
-        while matches!(leader.try_wait(), Ok(None)) && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    };
-    wait(leader, patience);
+    // `wait_timeout` would close the leader's input, which is for the caller to decide.
+    let stdin = leader.stdin.take();
+    _ = leader.wait_timeout(patience);
     #[cfg(unix)]
-    for signal in [rustix::process::Signal::TERM, rustix::process::Signal::KILL] {
-        _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(leader), signal);
-        wait(leader, Duration::from_secs(2));
+    {
+        _ = kill_process_group(Pid::from_child(leader), Signal::TERM);
+        _ = leader.wait_timeout(CLEANUP_TIME);
+    }
+    kill_group(leader);
+    drop(stdin);
+}
+
+fn kill_group(leader: &mut Child) {
+    #[cfg(unix)]
+    let _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
+    // Windows has no signal for a group, but finds the children of a process that still runs.
+    #[cfg(windows)]
+    if let Ok(None) = leader.try_wait() {
+        let mut taskkill = Command::new("taskkill");
+        taskkill.args(["/T", "/F", "/PID", &leader.id().to_string()]);
+        own_group(&mut taskkill).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        if let Ok(mut taskkill) = taskkill.spawn() {
+            _ = taskkill.wait_timeout(CLEANUP_TIME);
+        }
     }
     _ = leader.kill();
     _ = leader.wait();
@@ -134,10 +158,51 @@ pub fn end_group(leader: &mut Child, patience: Duration) {
 pub fn is_alive(pid: &str) -> Option<bool> {
     let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
     #[cfg(unix)]
-    return Some(
-        rustix::process::test_kill_process(rustix::process::Pid::from_raw(_pid)?)
-            != Err(rustix::io::Errno::SRCH),
-    );
+    return Some(test_kill_process(Pid::from_raw(_pid)?) != Err(rustix::io::Errno::SRCH));
     #[cfg(not(unix))]
     None
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    const AMPLE: Duration = Duration::from_secs(60);
+    const SHORT: Duration = Duration::from_millis(200);
+
+    fn sh(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn input_output_and_status_pass_through() {
+        let input = "line\n".repeat(100_000);
+        let finished = run(&mut sh("cat; exit 3"), input.as_bytes(), AMPLE).unwrap();
+        assert_eq!(finished.status.code(), Some(3));
+        assert_eq!(finished.stdout, input);
+        assert_eq!(run(&mut sh("cat"), b"", AMPLE).unwrap().stdout, "");
+    }
+
+    #[test]
+    fn a_child_that_does_not_finish_is_an_error() {
+        for script in ["sleep 600", "sleep 600 &", "exec >&-; sleep 600", "kill -STOP $$"] {
+            let error = run(&mut sh(script), b"", SHORT).err().unwrap();
+            assert!(error.to_string().contains("did not finish"), "{script}");
+        }
+    }
+
+    #[test]
+    fn no_grandchild_is_left() {
+        let mut command = sh("sleep 600 & echo started; wait");
+        let mut leader = own_group(&mut command).stdout(Stdio::piped()).spawn().unwrap();
+        let mut stdout = leader.stdout.take().unwrap();
+        stdout.read_exact(&mut [0; 8]).unwrap();
+        kill_group(&mut leader);
+        // The pipe ends only when the last program that holds it has.
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(stdout.read(&mut [0]).unwrap()));
+        assert_eq!(receiver.recv_timeout(AMPLE), Ok(0));
+    }
 }
