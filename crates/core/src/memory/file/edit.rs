@@ -18,6 +18,11 @@ pub struct Edit {
 
 impl Edit {
     pub fn of(text: &str) -> Self {
+        // `read` takes a lone carriage return for a line end, and a sheet does not.
+        let has_only_carriage_returns = !text.contains('\n');
+        if has_only_carriage_returns {
+            return Self { sheet: Sheet::new(&text.replace('\r', "\n")) };
+        }
         Self { sheet: Sheet::new(text) }
     }
 
@@ -126,6 +131,7 @@ mod tests {
         for (text, expected) in [
             ("# a\n**Tags**: b\n\n## c\n", "# a\n**Tags**: b\n**Status**: Archived\n\n## c\n"),
             ("# a\n**状态**: Active\n", "# a\n**Status**: Archived\n"),
+            ("# a\r## Status\rActive\r", "# a\n## Status\nArchived\n"),
             ("# a\n## 状态\nActive\n", "# a\n## 状态\nArchived\n"),
         ] {
             let archive = |edit: &mut Edit| edit.set_status(Kind::Note, Status::Archived);

@@ -4,9 +4,9 @@
 //! This reads once from left to right, builds no tree and checks no grammar, so a script that was
 //! cut short, or is PowerShell, still gives the commands that can be made out.
 //!
-//! The parsers on crates.io are too slow for a hook that reads a transcript. For 100,000 real
-//! commands, brush-parser 0.4 took 1.2 s and tree-sitter-bash 0.25 took 4.1 s, where the budget is
-//! 0.5 s. brush-parser also did not finish on 24 opening brackets, and overflowed the stack on
+//! The parser libraries are too slow for a hook that reads a transcript. Per 100,000 real commands,
+//! brush-parser 0.4 took 1.2 s and tree-sitter-bash 0.25 took 4.1 s, where the budget is 0.5 s.
+//! brush-parser also had not finished 24 opening brackets after 4 s, and overflowed the stack on
 //! deep substitutions.
 
 mod here_document;
