@@ -4,6 +4,8 @@ use crate::text;
 
 const MOST_LINES: usize = 6;
 const LINE_UNITS: usize = 200;
+/// From each end. Searching all of a log of megabytes would use up a hook's time on a busy machine.
+const SEARCHED_LINES: usize = 20_000;
 /// How test runners and compilers open a line when the whole run has failed.
 const VERDICT_OPENINGS: &[&str] = &[
     "FAIL",
@@ -58,11 +60,12 @@ pub fn shows_failure(output: &str) -> bool {
 pub fn lines_that_matter(output: &str) -> String {
     let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
     let exit = lines().next().filter(|line| line.starts_with("Exit code"));
-    let body = || lines().skip(usize::from(exit.is_some()));
+    let body = || lines().skip(usize::from(exit.is_some())).take(SEARCHED_LINES);
+    let from_the_end = lines().rev().take(SEARCHED_LINES);
     let mut chosen: Vec<&str> = body().filter(|line| is_cause(line)).take(MOST_LINES - 2).collect();
     let ending = if chosen.is_empty() { 3 } else { 2 };
     let mut last: Vec<&str> =
-        lines().rev().filter(|line| chosen.is_empty() || is_cause(line)).take(ending).collect();
+        from_the_end.filter(|line| chosen.is_empty() || is_cause(line)).take(ending).collect();
     last.retain(|line| Some(*line) != exit && !chosen.contains(line));
     chosen.extend(last.into_iter().rev());
     chosen.dedup();
