@@ -24,8 +24,42 @@ is_staged() {
   [[ -e $1/bin/handoff-statusline && ! -e $1/Cargo.toml ]]
 }
 
+# Usage: place TARGET COMMAND... The command writes the file that it is given last.
+# A running program cannot be written to, but it can be replaced.
+place() {
+  local target=$1
+  shift
+  rm -f "$target.new"
+  "$@" "$target.new"
+  chmod 755 "$target.new"
+  mv -f "$target.new" "$target"
+}
+
+link_or_copy() {
+  ln "$1" "$2" 2>/dev/null || cp "$1" "$2"
+}
+
+write_forwarder() {
+  # shellcheck disable=SC2016 # The forwarder expands it, not this script.
+  printf '#!/bin/sh\nexec "${0%%/*}/handoff-hook" %s\n' "$1" >"$2"
+}
+
+# Each event once had a program of its own, which a session that was started before an update still
+# calls. Scripts keep the plugin small even where links are turned into copies. A tool call is too
+# frequent to pass through a shell, and Windows runs no scripts, so those names are links.
+stage_released_names() {
+  local bin=$1 exe=$2 event
+  for event in session-start user-prompt-submit post-tool-use pre-compact subagent-stop post-compact stop; do
+    if [[ $event == post-tool-use || -n $exe ]]; then
+      place "$bin/handoff-$event$exe" link_or_copy "$bin/handoff-hook$exe"
+    else
+      place "$bin/handoff-$event" write_forwarder $event
+    fi
+  done
+}
+
 stage() {
-  local source=$1 destination=$2 binaries part file
+  local source=$1 destination=$2 binaries part program exe=""
   if is_staged "$source"; then
     binaries=$source/bin
   elif command -v cargo >/dev/null; then
@@ -40,11 +74,12 @@ stage() {
     rm -rf "${destination:?}/$part"
     cp -R "$source/$part" "$destination/$part"
   done
-  for file in "$binaries"/handoff*; do
-    # A running binary cannot be written to, but it can be replaced.
-    [[ $file == *.d || $file == *.pdb ]] || { cp "$file" "$destination/bin/.new" && mv "$destination/bin/.new" "$destination/bin/${file##*/}"; }
+  [[ ! -e $binaries/handoff.exe ]] || exe=.exe
+  for program in handoff handoff-hook handoff-statusline; do
+    place "$destination/bin/$program$exe" cp "$binaries/$program$exe"
   done
-  if [[ -e $binaries/handoff.exe ]]; then
+  stage_released_names "$destination/bin" "$exe"
+  if [[ -n $exe ]]; then
     sed 's|\(/bin/handoff[a-z-]*\)"|\1.exe"|' "$source/hooks/hooks.json" >"$destination/hooks/hooks.json"
   fi
 }

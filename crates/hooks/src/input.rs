@@ -9,29 +9,32 @@ use handoff_core::store::json;
 /// An Edit's payload holds the whole file, and a Read's a whole image.
 const LARGEST_INPUT: usize = 128 << 20;
 
-/// The payload, with the bytes that it came as. `advanced` is called for each piece.
-pub fn read(advanced: impl Fn()) -> Result<(Payload, Vec<u8>)> {
+/// The bytes of the object. After each piece, `progress` is told how many there are so far.
+pub fn read(progress: impl Fn(usize)) -> Result<Vec<u8>> {
     let mut stdin = BufReader::with_capacity(64 << 10, std::io::stdin().lock());
-    let (mut bytes, mut scanner) = (Vec::new(), Scanner::default());
+    let mut bytes = Vec::new();
+    let mut scanner = Scanner::default();
     loop {
         let chunk = stdin.fill_buf().context("cannot read the input")?;
-        let (length, end) = (chunk.len(), scanner.end_in(chunk));
+        let length = chunk.len();
+        let end = scanner.end_in(chunk);
         bytes.extend_from_slice(&chunk[..end.unwrap_or(length)]);
         stdin.consume(length);
-        advanced();
+        progress(bytes.len());
         ensure!(
             bytes.len() <= LARGEST_INPUT,
             "the input is larger than {} MB",
             LARGEST_INPUT >> 20
         );
         if length == 0 || end.is_some() {
-            ensure!(!bytes.trim_ascii().is_empty(), "the input is empty");
-            return Ok((
-                json::decode(&bytes).context("the input is not the JSON of a hook")?,
-                bytes,
-            ));
+            return Ok(bytes);
         }
     }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Payload> {
+    ensure!(!bytes.trim_ascii().is_empty(), "the input is empty");
+    json::decode(bytes).context("the input is not the JSON of a hook")
 }
 
 /// Finds where the object closes, so that it is decoded once however many reads it takes.
@@ -44,13 +47,13 @@ struct Scanner {
 
 impl Scanner {
     fn end_in(&mut self, chunk: &[u8]) -> Option<usize> {
-        for (place, byte) in chunk.iter().enumerate() {
+        for (index, byte) in chunk.iter().enumerate() {
             match byte {
                 _ if self.is_escaped => self.is_escaped = false,
                 b'\\' => self.is_escaped = true,
                 b'"' => self.is_in_string = !self.is_in_string,
                 b'{' if !self.is_in_string => self.depth += 1,
-                b'}' if !self.is_in_string && self.depth <= 1 => return Some(place + 1),
+                b'}' if !self.is_in_string && self.depth <= 1 => return Some(index + 1),
                 b'}' if !self.is_in_string => self.depth -= 1,
                 _ => {}
             }

@@ -1,11 +1,11 @@
-//! What every hook binary does around its event: read the input, keep to a deadline, and exit 0.
+//! What every hook does around its event: read the input, keep to a deadline, and exit 0.
 
 mod input;
+mod watchdog;
 
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use handoff_core::Environment;
@@ -13,15 +13,6 @@ use handoff_core::internal::hook;
 pub use handoff_core::internal::hook::Hook;
 use handoff_core::internal::host::claude::{Payload, Reply};
 use handoff_core::store::problems;
-
-/// Claude Code writes the input at once. A pipe that is silent for so long will stay so.
-const INPUT_PATIENCE: Duration = Duration::from_secs(1);
-
-#[derive(Default)]
-struct Input {
-    has_advanced: AtomicBool,
-    is_complete: AtomicBool,
-}
 
 pub fn run(hook: Hook) {
     serve(hook.name(), hook.time_limit(), |env, payload| hook.run(env, payload));
@@ -41,22 +32,18 @@ pub fn serve(
 
 /// `previous` is the command of the status line that the user already had. Its output comes first.
 pub fn run_status_line(previous: Option<String>) {
-    let (hook, event) = (Hook::StatusLine, Hook::StatusLine.name());
-    with_guards(event, hook.time_limit(), |env, input| {
+    let event = Hook::StatusLine.name();
+    with_guards(event, Hook::StatusLine.time_limit(), |env, input| {
         let (payload, bytes) = report(env, event, input)?;
         let theirs = previous.and_then(|command| {
             report(env, event, hook::status_line::theirs(env, &command, &bytes))
         });
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
-        let ours = report(env, event, hook.run(env, &payload)).unwrap_or_else(broken).into_stdout();
-        Some(
-            theirs
-                .into_iter()
-                .chain(ours)
-                .filter(|line| !line.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let reply =
+            report(env, event, hook::status_line::run(env, &payload)).unwrap_or_else(broken);
+        let lines: Vec<String> =
+            theirs.into_iter().chain(reply.into_stdout()).filter(|line| !line.is_empty()).collect();
+        Some(lines.join("\n"))
     });
 }
 
@@ -68,33 +55,16 @@ fn with_guards(
     let Ok(env) = Environment::from_process().map(Arc::new) else { return };
     let for_panic = Arc::clone(&env);
     std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, event, &panic.to_string())));
-    let watched = start_watchdog(Arc::clone(&env), event, limit);
-    let input = input::read(|| watched.has_advanced.store(true, Ordering::Relaxed));
-    watched.is_complete.store(true, Ordering::Relaxed);
+    let for_watchdog = Arc::clone(&env);
+    let progress = watchdog::start(limit, move |cause| give_up(&for_watchdog, event, cause));
+    let bytes = input::read(|bytes| progress.reach(bytes));
+    // Decoding megabytes takes a while on a busy machine, and must not be taken for a silent pipe.
+    progress.finish();
+    let input = bytes.and_then(|bytes| Ok((input::decode(&bytes)?, bytes)));
     if let Some(output) = answer(&env, input) {
         // If Claude Code has stopped listening, there is nobody to tell.
         _ = std::io::stdout().write_all(format!("{output}\n").as_bytes());
     }
-}
-
-/// Ends the process when it is late, be it stuck on a pipe, a lock or a dead network drive.
-fn start_watchdog(env: Arc<Environment>, event: &'static str, limit: Duration) -> Arc<Input> {
-    let (input, deadline) = (Arc::new(Input::default()), Instant::now() + limit);
-    let shared = Arc::clone(&input);
-    let watch = move || {
-        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            std::thread::sleep(left.min(INPUT_PATIENCE));
-            // On a busy machine, megabytes take longer than that, and are still coming.
-            if !shared.is_complete.load(Ordering::Relaxed)
-                && !shared.has_advanced.swap(false, Ordering::Relaxed)
-            {
-                give_up(&env, event, "no complete input came, and none for a second");
-            }
-        }
-        give_up(&env, event, &format!("gave up after {limit:?}"));
-    };
-    _ = std::thread::Builder::new().spawn(watch);
-    input
 }
 
 fn give_up(env: &Environment, event: &'static str, cause: &str) -> ! {

@@ -3,17 +3,28 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::config::Config;
 use crate::internal::host::claude::{Payload, Reply};
 use crate::internal::render::status_line;
 use crate::internal::session::gauge::Reading;
 use crate::internal::session::{Session, State};
+use crate::internal::writer;
 use crate::store::problems;
 use crate::{Environment, process};
 
 const THEIR_TIME_LIMIT: Duration = Duration::from_secs(2);
+
+/// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
+pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
+    let config = Config::load(env)?;
+    let project = payload.project(env).context("the hook's input names no project")?;
+    if !config.is_on_in(&project) || env.flag(writer::MARK) {
+        return Ok(Reply::Nothing);
+    }
+    reply(env, payload, &config, &project)
+}
 
 pub(super) fn reply(
     env: &Environment,

@@ -16,5 +16,6 @@ mod report;
 mod restore;
 mod resume;
 mod speakers;
+mod staging;
 mod stored_formats;
 mod tasks;

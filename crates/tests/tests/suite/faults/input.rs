@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::Stdio;
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{Ran, World, assert_has};
+use handoff_tests::{Ran, World, assert_has, assert_lacks};
 use serde_json::json;
 
 use super::with_a_rule;
@@ -55,14 +55,15 @@ fn a_pipe_that_stays_open_holds_no_hook() {
     let world = World::new();
     let claude = with_a_rule(&world);
     let whole = claude.payload("PreCompact", json!({})).to_string();
-    for (input, answer) in [(whole.as_str(), "DECISION:"), ("", "")] {
+    for (input, answer) in [(whole.as_str(), "DECISION:"), ("", ""), (&whole[..20], "")] {
         let mut hook =
             claude.hook("PreCompact").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut pipe = hook.stdin.take().unwrap();
         pipe.write_all(input.as_bytes()).unwrap();
         assert_has(&Ran::from(hook.wait_with_output().unwrap()).ok(), &[answer]);
     }
-    assert_eq!(world.hook_errors().matches("no complete input came").count(), 1);
+    assert_has(&world.hook_errors(), &["PreCompact: no complete input came"]);
+    assert_lacks(&world.hook_errors(), &["gave up after"]);
 }
 
 #[test]

@@ -1,3 +1,0 @@
-fn main() {
-    handoff_hooks::run(handoff_hooks::Hook::PreCompact);
-}
