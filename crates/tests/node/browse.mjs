@@ -4,6 +4,8 @@ import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({ executablePath: process.argv[2] });
 const page = await browser.newPage();
+// On a busy machine a step can take longer than the default of 30 seconds.
+page.setDefaultTimeout(300_000);
 const seen = { requests: [], problems: [] };
 page.on("request", (request) => request.isNavigationRequest() || seen.requests.push(request.url()));
 page.on("pageerror", (error) => seen.problems.push(error.message));

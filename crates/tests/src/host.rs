@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::{Api, Reply, Request};
 use crate::plugin::{self, OLDEST_HOST, PINNED_HOST};
-use crate::{Ran, World, wait_until};
+use crate::{PATIENCE, Ran, World, files_below, wait_until};
 
 const MARK: &str = "HANDOFF_TEST_ISOLATED";
 const API_KEY: &str = "sk-ant-made-up-key-for-the-scripted-api";
@@ -57,6 +57,14 @@ impl World {
         });
         self.write(self.config.join(".claude.json"), state.to_string());
         self.with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    }
+
+    /// Claude Code writes its transcript a little after it has ended a turn.
+    pub fn wait_for_transcript(&self, text: &str) {
+        wait_until(&format!("the transcript has {text}"), || {
+            let transcripts = files_below(&self.config.join("projects"));
+            transcripts.iter().any(|transcript| self.read(transcript).contains(text))
+        });
     }
 
     pub fn claude(&self, arguments: &[&str]) -> Ran {
@@ -115,10 +123,7 @@ impl Headless {
         let message = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
         writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
         loop {
-            let event = self
-                .output
-                .recv_timeout(Duration::from_secs(120))
-                .expect("Claude Code gave no result");
+            let event = self.output.recv_timeout(PATIENCE).expect("Claude Code gave no result");
             self.session = event["session_id"].as_str().unwrap_or(&self.session).to_owned();
             self.events.push(event);
             if self.events.last().unwrap()["type"] == "result" {
@@ -197,10 +202,22 @@ impl<'a> Terminal<'a> {
     pub fn send(&self, line: &str, replies: impl IntoIterator<Item = Reply>) {
         self.api.script().main.extend(replies);
         self.tmux(&["send-keys", "-l", "--", line]);
-        self.wait_for(line);
-        // An Enter that comes sooner is taken for part of a paste.
-        std::thread::sleep(Duration::from_millis(500));
-        self.tmux(&["send-keys", "Enter"]);
+        wait_until(&format!("{line} is typed"), || self.typed().contains(line));
+        // An Enter that follows the text closely is taken for part of a paste, and sends nothing.
+        wait_until(&format!("{line} is sent"), || {
+            std::thread::sleep(Duration::from_millis(500));
+            let is_sent = !self.typed().contains(line);
+            if !is_sent {
+                self.tmux(&["send-keys", "Enter"]);
+            }
+            is_sent
+        });
+    }
+
+    /// The first line of the input box, which is the last line with a prompt sign.
+    fn typed(&self) -> String {
+        let screen = self.tmux(&["capture-pane", "-p", "-J"]);
+        screen.lines().rfind(|line| line.starts_with('❯')).unwrap_or_default().to_owned()
     }
 
     /// Returns the screen that shows `text`.

@@ -14,10 +14,14 @@ use std::time::{Duration, Instant};
 
 pub use world::{Ran, World, files_below};
 
-/// Waits for something that another process does. The limit only keeps a failing test from hanging.
+/// How long a test waits for an event. It only keeps a failing test from hanging, so it is far more
+/// than a busy machine needs.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Waits for something that another process does.
 #[track_caller]
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let deadline = Instant::now() + PATIENCE;
     while !is_so() {
         assert!(Instant::now() < deadline, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(50));

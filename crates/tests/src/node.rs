@@ -17,9 +17,9 @@ pub fn installed() -> &'static PathBuf {
             let (_lock, wanted) =
                 (plugin::lock("node"), fs::read(source.join("package.json")).unwrap());
             fs::create_dir_all(&folder).unwrap();
-            files_below(&source).iter().for_each(|file| {
-                _ = fs::copy(file, folder.join(file.file_name().unwrap())).unwrap()
-            });
+            for file in files_below(&source) {
+                fs::copy(&file, folder.join(file.file_name().unwrap())).unwrap();
+            }
             if fs::read(folder.join("installed")).ok().as_ref() != Some(&wanted) {
                 Ran::of(Command::new("npm").args(["install", "--silent", "--prefix"]).arg(&folder))
                     .ok();
@@ -50,5 +50,5 @@ fn on_path(names: &[&str]) -> PathBuf {
         .flat_map(|name| std::env::split_paths(&path).map(move |folder| folder.join(name)));
     places
         .find(|place| place.is_file())
-        .unwrap_or_else(|| panic!("none of {names:?} is on PATH; .ci/run installs it"))
+        .unwrap_or_else(|| panic!("none of {names:?} is on PATH; scripts/test.sh installs it"))
 }

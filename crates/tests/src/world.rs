@@ -112,6 +112,15 @@ impl World {
         path
     }
 
+    /// Puts a shell script on this world's PATH.
+    #[cfg(unix)]
+    pub fn add_script(&self, name: &str, commands: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        let script =
+            self.write(self.root.join("bin").join(name), format!("#!/bin/sh\n{commands}\n"));
+        fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     /// Empty if there is no such file. A relative path is in the project.
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         String::from_utf8_lossy(&fs::read(self.project.join(path)).unwrap_or_default()).into_owned()

@@ -1,7 +1,7 @@
 //! Installing through `claude plugin`, where git brings no binaries.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use handoff_tests::api::{bash, tool};
@@ -29,6 +29,22 @@ fn add_and_install(world: &World, folder: &str) {
 
 fn outcome(world: &World) -> String {
     world.read(world.data().join(concat!("fetched/attempt-", env!("CARGO_PKG_VERSION"))))
+}
+
+/// The other tests run the optimized programs. This build need not be optimized, nor give way to them.
+fn build_quickly(world: &World) {
+    let profile = "[profile.release]\nopt-level = 0\npackage.handoff-core.opt-level = 0\n";
+    world.write(world.root.join(".cargo/config.toml"), profile);
+    world.add_script("nice", r#"exec "$@""#);
+}
+
+/// No limit suits every machine, so this waits for as long as the process that builds is alive.
+fn wait_for_the_build(world: &World) {
+    let builder = || fs::read_link(world.data().join("fetched/lock")).ok();
+    wait_until("the build begins", || builder().is_some() || !outcome(world).is_empty());
+    while builder().is_some_and(|pid| Path::new("/proc").join(pid).join("cwd").exists()) {
+        std::thread::sleep(Duration::from_millis(200));
+    }
 }
 
 /// What the user is shown of our hooks in one short session. None may fail.
@@ -63,16 +79,14 @@ fn the_first_start_builds_with_cargo_and_the_session_loses_nothing() {
             .map(|(name, value)| (name.display().to_string(), value.unwrap().display().to_string()))
             .collect();
 
+        build_quickly(&world);
+
         let mut claude = Headless::bare(&world, &[]);
         claude.turn("Never push to main.", [bash("true")]);
         assert_has(&claude.command("/handoff-status"), &["in the background"]);
-        for _ in (0..1_800).take_while(|_| outcome(&world).is_empty()) {
-            std::thread::sleep(Duration::from_millis(500));
-        }
+        wait_for_the_build(&world);
         assert_eq!(outcome(&world), "ready\n", "{}", world.read(world.data().join("fetched/log")));
-        assert!(
-            fs::read(cached.join("bin/handoff-post-tool-use")).unwrap().starts_with(b"\x7fELF")
-        );
+        assert!(fs::read(cached.join("bin/handoff-hook")).unwrap().starts_with(b"\x7fELF"));
         claude.compact("Work went on.");
         assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
     });

@@ -9,9 +9,10 @@ fn saves_before_compacting(world: &World, flags: &[&str], save_point: u64, compa
     let mut claude = Headless::start(world, flags);
     claude.ask("Never push to main.");
     let mut go_to = |tokens: u64| {
-        claude.turn("More.", [text("More.").at(tokens)]);
+        let reply = format!("Now at {tokens}.");
+        claude.turn("More.", [text(&reply).at(tokens)]);
         // The transcript lags, so the figure is sure to be seen only at the next prompt.
-        std::thread::sleep(std::time::Duration::from_millis(300));
+        world.wait_for_transcript(&reply);
         let is_compacted =
             claude.turn("And?", [text("Yes.").at(tokens)]).iter().any(Request::is_compaction);
         (world.layer(1, &claude.session).exists(), is_compacted)

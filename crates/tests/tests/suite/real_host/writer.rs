@@ -18,6 +18,14 @@ fn writer(world: &World) -> Value {
     world.handoff(&["status", "--json"]).json()["session"]["writer"].take()
 }
 
+/// The hook after a call takes the usage from the transcript, which lags. So this call ends only
+/// once it finds itself there.
+fn call_past_the_save_point(world: &World) -> Reply {
+    let wait = r#"until grep -rqs '"command":"await-own-call"' "$CLAUDE_CONFIG_DIR/projects"; do sleep 0.1; done"#;
+    world.add_script("await-own-call", wait);
+    bash("await-own-call").at(125_000)
+}
+
 /// Takes a new session past the save point, where the writer will be given `replies`.
 fn past_the_save_point(
     world: &World,
@@ -29,7 +37,7 @@ fn past_the_save_point(
     claude.api.script().writer.extend(replies);
     claude.api.script().holds_writer = is_held;
     claude.ask("Never push to main.");
-    claude.turn("Build the export.", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
+    claude.turn("Build the export.", [call_past_the_save_point(world), text("Built.").at(125_000)]);
     claude
 }
 
@@ -156,14 +164,19 @@ fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
 fn it_repeats_the_prefix_of_an_interactive_session_too() {
     isolated(|| {
         let world = small_window();
+        // An interactive session starts in auto mode, which ignores a rule as wide as `Bash`.
         let terminal = Terminal::start(
             &world,
-            &["--plugin-dir", plugin::staged().to_str().unwrap(), "--allowedTools=Bash"],
+            &[
+                "--plugin-dir",
+                plugin::staged().to_str().unwrap(),
+                "--allowedTools=Bash(await-own-call)",
+            ],
         );
         terminal.api.script().writer.push_back(text(NOTES));
         terminal.send("Say hello", [text("Greetings.")]);
         terminal.wait_for("Greetings.");
-        terminal.send("Build it", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
+        terminal.send("Build it", [call_past_the_save_point(&world), text("Built.").at(125_000)]);
         assert_eq!(outcome(&world), "written");
         let script = terminal.api.script();
         assert_same_prefix(&script.requests.last().unwrap().body, &script.writer_requests[0].body);
@@ -239,18 +252,24 @@ fn a_reply_after_the_compaction_is_dropped_and_the_session_never_waited() {
     });
 }
 
+/// Returns false, having shown nothing, if the time was up before the fork had started its server.
+fn ends_a_stubborn_server(limit_seconds: u32) -> bool {
+    let world = small_window();
+    world.handoff(&["config", "writer_timeout", &limit_seconds.to_string()]).ok();
+    let server =
+        r#"[ -z "$AUTO_HANDOFF_WRITER" ] || { trap '' TERM; touch "$HOME/started"; sleep 3600; }"#;
+    let servers =
+        json!({ "mcpServers": { "stubborn": { "command": "sh", "args": ["-c", server] } } });
+    let _claude = past_the_save_point(&world, &["--mcp-config", &servers.to_string()], [], true);
+    assert_eq!(outcome(&world), "timed_out");
+    wait_until("the writer, its fork and the fork's server are gone", || {
+        writer_processes(&world) == 0
+    });
+    world.home.join("started").exists()
+}
+
 #[test]
 fn at_its_time_limit_it_leaves_no_process_behind() {
-    isolated(|| {
-        let world = small_window();
-        world.handoff(&["config", "writer_timeout", "6"]).ok();
-        let stubborn = json!({ "mcpServers": { "stubborn": { "command": "sh", "args": ["-c", "[ -z \"$AUTO_HANDOFF_WRITER\" ] || { trap '' TERM; sleep 600; }"] } } });
-        let _claude =
-            past_the_save_point(&world, &["--mcp-config", &stubborn.to_string()], [], true);
-        wait_until("the writer, its fork and the fork's server run", || {
-            writer_processes(&world) >= 3
-        });
-        assert_eq!(outcome(&world), "timed_out");
-        wait_until("they are gone", || writer_processes(&world) == 0);
-    });
+    // A busy machine needs one of the longer limits to get as far as the server.
+    isolated(|| assert!([6, 24, 96].into_iter().any(ends_a_stubborn_server)));
 }
