@@ -13,13 +13,23 @@ use super::{markdown, phrase};
 
 const BOM: &str = "\u{feff}";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {
     has_bom: bool,
     /// With their line ends.
     lines: Vec<String>,
-    /// Parsed on first use, and again after an edit.
-    outline: Box<OnceLock<Outline>>,
+    outline: CachedOutline,
+}
+
+/// Parsed on first use, and again after an edit.
+#[derive(Clone, Debug, Default)]
+struct CachedOutline(Box<OnceLock<Outline>>);
+
+/// It follows from the lines, so it makes no difference between two sheets.
+impl PartialEq for CachedOutline {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -31,19 +41,13 @@ pub struct Heading {
     pub body: Range<usize>,
 }
 
-impl PartialEq for Sheet {
-    fn eq(&self, other: &Self) -> bool {
-        self.has_bom == other.has_bom && self.lines == other.lines
-    }
-}
-
 impl Sheet {
     pub fn new(text: &str) -> Self {
         let body = text.strip_prefix(BOM).unwrap_or(text);
         Self {
             has_bom: text.starts_with(BOM),
             lines: body.split_inclusive('\n').map(str::to_owned).collect(),
-            outline: Box::default(),
+            outline: CachedOutline::default(),
         }
     }
 
@@ -55,7 +59,7 @@ impl Sheet {
     /// `text` with this sheet's kind of line end and its byte-order mark.
     pub fn in_same_form(&self, text: &str) -> Self {
         let lines = text.lines().map(|line| format!("{line}{}", self.line_end())).collect();
-        Self { has_bom: self.has_bom, lines, outline: Box::default() }
+        Self { has_bom: self.has_bom, lines, outline: CachedOutline::default() }
     }
 
     /// The number of lines.
@@ -137,11 +141,11 @@ impl Sheet {
     }
 
     pub(crate) fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::of(self.lines()))
+        self.outline.0.get_or_init(|| Outline::of(self.lines()))
     }
 
     fn lines_to_edit(&mut self) -> &mut Vec<String> {
-        self.outline.take();
+        self.outline.0.take();
         &mut self.lines
     }
 
