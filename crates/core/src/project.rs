@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{git, store};
 
+/// Where the layers are in a project, whichever agent the session is with.
+pub(crate) const LAYERS_FOLDER: &str = ".claude";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
     /// In lower case: the repository's name at its origin, or else the main checkout's folder.

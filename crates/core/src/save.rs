@@ -1,10 +1,12 @@
-//! Writing Layers 1 and 2 from the record.
+//! Saving a session: its record, and Layers 1 and 2, which are written from it.
 
 use std::time::Instant;
 
 use anyhow::Result;
 
 use crate::config::Config;
+use crate::internal::host;
+use crate::internal::host::claude::window;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{layer1, layer2, recalled};
 use crate::internal::session::record::{Recalled, Record};
@@ -12,39 +14,55 @@ use crate::internal::session::{OpenRecord, Session};
 use crate::store::problems;
 use crate::{git, store};
 
+#[non_exhaustive]
 pub struct Saved {
     pub record: Record,
-    /// A full disk must not keep the record from being restored.
+    /// Whether the layers were written. A full disk must not keep the record from being restored.
     pub written: Result<()>,
 }
 
+/// Brings the record up to date first.
 pub fn save_layers(session: &mut Session<'_>, config: &Config, deadline: Instant) -> Result<Saved> {
-    let (env, project) = (session.env, session.state.project.clone());
-    std::thread::scope(|scope| {
-        let recalled = scope.spawn(|| recalled::recall(env, &project, config.language(env)));
-        let git = scope.spawn(|| git::state(&project));
-        let mut open = OpenRecord::load(session, deadline)?;
-        open.catch_up(session, deadline);
-        open.record_mut().git = git.join().unwrap_or_default();
-        Ok(commit_with(session, config, open, || recalled.join().unwrap_or_default()))
-    })
+    catch_up_and_save(session, config, deadline, false)
 }
 
-/// Stores the record and writes the layers, under the record's lock.
+/// The same for a session that is over. Its transcript may be pruned, so its spare is renewed too.
+pub fn save_for_good(
+    session: &mut Session<'_>,
+    config: &Config,
+    deadline: Instant,
+) -> Result<Saved> {
+    catch_up_and_save(session, config, deadline, true)
+}
+
+/// Stores the record as it is and writes the layers, under the record's lock.
 pub fn commit(session: &mut Session<'_>, config: &Config, open: OpenRecord) -> Saved {
-    let (env, project) = (session.env, session.state.project.clone());
+    let env = session.env;
+    let project = session.state.project.clone();
     commit_with(session, config, open, || recalled::recall(env, &project, config.language(env)))
 }
 
 pub fn with_memories(session: &Session<'_>, config: &Config, record: Record) -> Record {
-    Record {
-        recalled: recalled::recall(
-            session.env,
-            &session.state.project,
-            config.language(session.env),
-        ),
-        ..record
-    }
+    let language = config.language(session.env);
+    Record { recalled: recalled::recall(session.env, &session.state.project, language), ..record }
+}
+
+fn catch_up_and_save(
+    session: &mut Session<'_>,
+    config: &Config,
+    deadline: Instant,
+    renews_spare: bool,
+) -> Result<Saved> {
+    let env = session.env;
+    let project = session.state.project.clone();
+    std::thread::scope(|scope| {
+        let recalled = scope.spawn(|| recalled::recall(env, &project, config.language(env)));
+        let git = scope.spawn(|| git::state(&project));
+        let mut open = host::open_record(session, deadline)?;
+        open.record_mut().git = git.join().unwrap_or_default();
+        open.record_mut().needs_spare |= renews_spare;
+        Ok(commit_with(session, config, open, || recalled.join().unwrap_or_default()))
+    })
 }
 
 /// Only Layer 1 needs what `recall` gives, so that is asked for last.
@@ -54,21 +72,19 @@ fn commit_with(
     mut open: OpenRecord,
     recall: impl FnOnce() -> Recalled,
 ) -> Saved {
-    let (env, wanted) = (session.env, config.language(session.env));
-    let language = session.change(|state| *state.language.get_or_insert(wanted));
-    let (state, say) = (&session.state, Describer { language, project: &session.state.project });
-    let budget = layer2::budget(config.threshold, state.window(env).tokens);
-    if open.is_locked() {
-        problems::or_log(env, layer2::seal(open.record_mut(), &session.folder, say, budget));
-    }
+    let env = session.env;
+    let language = session.change(|state| *state.language.get_or_insert(config.language(env)));
+    let state = &session.state;
+    let say = Describer { language, project: &state.project };
+    let budget = layer2::budget(config.threshold, window::of_state(env, state).tokens);
     problems::or_log(env, open.save(session));
     let mut record = open.take_current();
-    let full = state.layers.ensure_folder().and_then(|()| {
+    let layer2 = state.layers.ensure_folder().and_then(|()| {
         problems::or_log(env, state.layers.hide_from_git());
         layer2::write(&record, session, say, budget)
     });
     record.recalled = recall();
-    let written = full.and_then(|()| {
+    let written = layer2.and_then(|()| {
         store::replace(&state.layers.digest(), layer1::file(&record, &state.layers, say).as_bytes())
     });
     Saved { record, written }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use handoff_core::config::Config;
 use handoff_core::internal::audit;
-use handoff_core::internal::audit::{Audit, Compaction, Counts, Fate};
-use handoff_core::internal::host::claude::transcript;
+use handoff_core::internal::audit::{Audited, Compaction, Counts, Fate};
+use handoff_core::internal::host;
 use handoff_core::text::{Language, time};
 use handoff_core::{store, text, tr};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -31,25 +31,25 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
     for file in &files {
         let start = bar.position();
-        let outcome = audit::audit(file, language, |bytes| bar.set_position(start + bytes))
-            .and_then(|(audit, record)| {
-                let wanted = config.iter().filter(move |_| !record.is_empty());
-                imported += wanted
-                    .map(|config| audit::import(env, config, &audit).map(usize::from))
-                    .sum::<Result<usize>>()?;
-                Ok(audit)
-            });
+        let outcome = audit::audit(file, language, |bytes| bar.set_position(start + bytes));
+        let outcome = outcome.and_then(|audited| {
+            if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
+                imported += usize::from(audit::import(env, config, &audited.audit)?);
+            }
+            Ok(audited)
+        });
         bar.set_position(start + store::size(file));
-        let Some(audit) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok() else {
+        let Some(audited) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok()
+        else {
             continue;
         };
-        totals.extend(audit.compactions.iter().map(Compaction::total));
+        totals.extend(audited.audit.compactions.iter().map(Compaction::total));
         bar.suspend(|| -> Result<()> {
             if arguments.json {
                 write!(out, "{}", if read == 0 { "" } else { "," })?;
-                serde_json::to_writer_pretty(&mut out, &audit).map_err(std::io::Error::from)?;
+                serde_json::to_writer_pretty(&mut out, &audited).map_err(std::io::Error::from)?;
             } else {
-                write!(out, "{}", describe(&audit, arguments.verbose, language))?;
+                write!(out, "{}", describe(&audited, arguments.verbose, language))?;
             }
             Ok(out.flush()?)
         })?;
@@ -76,11 +76,11 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
             .cloned()
             .collect());
     }
-    let files = transcript::transcripts(
-        context.env,
-        Some(context.project.as_path()).filter(|_| !arguments.all),
-    );
-    let (folder, project) = (context.env.config_dir.join("projects"), context.project.display());
+    let files =
+        host::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
+    let folders: Vec<_> =
+        host::folders(context.env).iter().map(|folder| folder.display().to_string()).collect();
+    let project = context.project.display();
     let (which, way) = if arguments.all {
         (String::new(), "")
     } else {
@@ -88,8 +88,8 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
     };
     ensure!(
         !files.is_empty(),
-        "{} has no transcript{which}; give {way}a transcript's path",
-        folder.display()
+        "there is no transcript{which} in {}; give {way}a transcript's path",
+        folders.join(" or ")
     );
     Ok(files)
 }
@@ -101,7 +101,8 @@ fn progress_bar(bytes: u64) -> Result<ProgressBar> {
 }
 
 /// Empty for a session that was never compacted.
-fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
+fn describe(audited: &Audited, is_verbose: bool, language: Language) -> String {
+    let audit = &audited.audit;
     let mut lines = Vec::new();
     if !audit.compactions.is_empty() {
         lines.push(format!("{}\n{}", style::heading(&audit.title), audit.transcript.display()));
@@ -125,10 +126,17 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
             "\n  Compaction {number}, {at}. Layer 1 would have added {size} characters.",
             "\n  第 {number} 次压缩，{at}。第 1 层会补充 {size} 个字符。"
         ));
+        if audited.encrypted_summaries.contains(&number) {
+            lines.push(format!("  {}", encrypted_summary(language)));
+        }
         let kinds = [
-            (audit::Kind::Message, compaction.messages, language.pick("Your messages", "你的消息")),
-            (audit::Kind::File, compaction.files, language.pick("Changed files", "修改的文件")),
-            (audit::Kind::Task, compaction.tasks, language.pick("Open tasks", "未完成任务")),
+            (
+                audit::ItemKind::Message,
+                compaction.messages,
+                language.pick("Your messages", "你的消息"),
+            ),
+            (audit::ItemKind::File, compaction.files, language.pick("Changed files", "修改的文件")),
+            (audit::ItemKind::Task, compaction.tasks, language.pick("Open tasks", "未完成任务")),
         ];
         for (kind, counts, name) in kinds.into_iter().filter(|(_, counts, _)| counts.all() > 0) {
             let (all, dropped, restored) = (counts.all(), counts.dropped(), counts.restored);
@@ -158,6 +166,14 @@ fn describe(audit: &Audit, is_verbose: bool, language: Language) -> String {
         lines.extend(is_verbose.then(|| format!("\n{}", text::block_quote(&compaction.restored))));
     }
     if lines.is_empty() { String::new() } else { lines.join("\n") + "\n\n" }
+}
+
+pub fn encrypted_summary(language: Language) -> String {
+    tr!(
+        language,
+        "Codex stored the summary encrypted, so only the messages that it kept word for word count as kept.",
+        "Codex 保存的摘要是加密的，因此只有它逐字保留的消息算作保留。"
+    )
 }
 
 fn closing(

@@ -5,7 +5,8 @@ use std::time::Instant;
 use anyhow::{Context as _, Result};
 use clap::Parser;
 use handoff_core::config::Config;
-use handoff_core::internal::host::claude::{Payload, Reply};
+use handoff_core::internal::host::claude::{Hook, Input, Payload, Reply};
+use handoff_core::internal::host::hook_input::open_session;
 use handoff_core::internal::render;
 use handoff_core::internal::resume::document;
 use handoff_core::internal::resume::document::DocumentRequest;
@@ -110,5 +111,8 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
 /// The session, begun if this is its first prompt; `None` where we are turned off.
 fn session<'a>(env: &'a Environment, payload: &Payload) -> Result<Option<Session<'a>>> {
     let project = payload.project(env).context("the hook's input names no project")?;
-    Config::load(env)?.is_on_in(&project).then(|| Session::open(env, payload, &project)).transpose()
+    Config::load(env)?
+        .is_on_in(&project)
+        .then(|| open_session(env, &Input::new(env, Hook::UserPromptSubmit, payload), &project))
+        .transpose()
 }

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::Audit;
 use crate::Environment;
 use crate::config::Config;
-use crate::internal::save;
 use crate::internal::session::Session;
+use crate::internal::{host, save};
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -20,21 +20,20 @@ pub fn import(env: &Environment, config: &Config, audit: &Audit) -> Result<bool>
     }
     let transcript =
         std::path::absolute(&audit.transcript).context("the current folder is gone")?;
-    let mut session = Session::imported(env, &audit.session, &audit.project, &transcript)?;
-    let saved = save::save_layers(&mut session, config, Instant::now() + READING_TIME)?;
+    let agent = host::of_transcript(&transcript).agent();
+    let mut session =
+        Session::of_transcript(env, agent, &audit.session, &audit.project, &transcript)?;
+    let saved = save::save_for_good(&mut session, config, Instant::now() + READING_TIME)?;
     saved.written?;
     // Search gives a line of Layer 2 the time of its file.
-    let ended = saved.record.conversation.messages.last().filter(|_| session.state.is_imported);
-    if let Some(ended) = ended.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0)) {
-        let backdate =
-            |file| std::fs::File::options().write(true).open(file)?.set_modified(ended.into());
-        session
-            .state
-            .layers
-            .files()
-            .iter()
-            .try_for_each(backdate)
-            .context("cannot set the time of its layers")?;
+    let last = saved.record.conversation.messages().next_back();
+    let ended = last.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0));
+    if let Some(ended) = ended.filter(|_| session.state.is_imported) {
+        for layer in session.state.layers.files() {
+            let file = std::fs::File::options().write(true).open(layer);
+            file.and_then(|file| file.set_modified(ended.into()))
+                .context("cannot set the time of its layers")?;
+        }
     }
     Ok(true)
 }

@@ -10,14 +10,16 @@ use serde::Serialize;
 
 pub use self::import::import;
 use self::judge::Judge;
-use crate::internal::host::claude::transcript;
+use crate::internal::host;
 use crate::internal::render::describe::Describer;
+use crate::internal::session::Layers;
+use crate::internal::session::event::Compacted;
 use crate::internal::session::record::Record;
-use crate::internal::session::{Layers, replay};
+use crate::internal::session::replay::{self, Replayed};
+use crate::project::LAYERS_FOLDER;
 use crate::text::Language;
 use crate::{Timestamp, text};
 
-/// Its fields are those of `audit --json`.
 #[derive(Serialize)]
 pub struct Audit {
     pub transcript: PathBuf,
@@ -54,14 +56,14 @@ pub struct Counts {
 
 #[derive(Serialize)]
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub fate: Fate,
     pub text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ItemKind {
     Message,
     File,
     Task,
@@ -78,40 +80,54 @@ pub enum Fate {
     LeftOut,
 }
 
-/// Also returns the record at the session's end. `advanced` gets the bytes read so far.
-pub fn audit(
-    path: &Path,
-    language: Language,
-    advanced: impl FnMut(u64),
-) -> Result<(Audit, Record)> {
-    let (session, project) =
-        (transcript::session_of(path), transcript::project_of(path).unwrap_or_default());
-    let layers = Layers::named(&project.join(".claude"), text::head(&session, 8));
-    let (mut judge, mut compactions) =
-        (Judge::new(&layers, Describer { language, project: &project }), Vec::new());
-    let (record, faults) =
-        replay::replay(path, |record| compactions.extend(judge.latest(record)), advanced)?;
-    let shown = path.display();
+/// An audit, with what it was made from. Its fields are those of `audit --json`.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Audited {
+    pub agent: &'static str,
+    #[serde(flatten)]
+    pub audit: Audit,
+    /// The numbers of the compactions whose summary cannot be read. For those, only what the agent
+    /// kept word for word counts as kept.
+    pub encrypted_summaries: Vec<usize>,
+    /// As it was at the session's end.
+    #[serde(skip)]
+    pub record: Record,
+}
+
+/// Of any agent's transcript. `advanced` gets the bytes read so far.
+pub fn audit(path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<Audited> {
+    let host = host::of_transcript(path);
+    let session = host.session_of(path);
+    let project = host.project_of(path).unwrap_or_default();
+    let layers = Layers::named(&project.join(LAYERS_FOLDER), text::head(&session, 8));
+    let mut judge = Judge::new(&layers, Describer { language, project: &project });
+    let mut compactions = Vec::new();
+    let mut encrypted_summaries = Vec::new();
+    let judge_one = |record: &Record, compacted: &Compacted| {
+        compactions.push(judge.judge(record, compacted));
+        if compacted.summary.is_none() {
+            encrypted_summaries.push(compactions.len());
+        }
+    };
+    let Replayed { record, damaged_blocks } = replay::replay(host, path, judge_one, advanced)?;
     ensure!(
-        faults == 0 || !record.is_empty(),
-        "{shown} is not a Claude Code transcript; give a .jsonl file, unpacked, from Claude Code's `projects` folder"
+        damaged_blocks == 0 || !record.is_empty(),
+        "{} is not a Claude Code transcript, nor one of Codex; give a .jsonl file, unpacked, from \
+         Claude Code's `projects` folder or Codex's `sessions` folder",
+        path.display()
     );
-    let (title, messages) =
-        (record.conversation.subject().unwrap_or_default(), record.conversation.history().count());
-    let tool_calls = record.commands.calls;
-    Ok((
-        Audit {
-            transcript: path.to_owned(),
-            session,
-            project,
-            title,
-            messages,
-            tool_calls,
-            has_damaged_lines: faults > 0,
-            compactions,
-        },
-        record,
-    ))
+    let audit = Audit {
+        transcript: path.to_owned(),
+        session,
+        project,
+        title: record.conversation.subject().unwrap_or_default(),
+        messages: record.conversation.counts().history,
+        tool_calls: record.commands.calls,
+        has_damaged_lines: damaged_blocks > 0,
+        compactions,
+    };
+    Ok(Audited { agent: host.agent(), audit, encrypted_summaries, record })
 }
 
 fn as_iso<S: serde::Serializer>(
@@ -156,7 +172,7 @@ impl std::iter::Sum for Counts {
     }
 }
 
-impl Kind {
+impl ItemKind {
     pub fn name(self, language: Language) -> &'static str {
         language.pick(
             ["message", "file", "task"][self as usize],

@@ -1,138 +1,119 @@
-//! One compaction, in the order of its events (Claude Code 2.1.358).
+//! One compaction, in the order of its events.
 
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Call;
-use crate::internal::host::claude::transcript::{Usage, UsageMark};
-use crate::internal::host::claude::{Reply, summary};
+use crate::internal::host::hook_input::Response;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{layer1, steering};
-use crate::internal::save;
-use crate::internal::session::gauge::Reading;
-use crate::internal::session::record::{Record, Source};
-use crate::internal::session::{Compaction, OpenRecord, Restore};
+use crate::internal::session::gauge::{Usage, UsageMark};
+use crate::internal::session::record::{Record, SummarySource};
+use crate::internal::session::{Compaction, OpenRecord, Restore, State};
+use crate::internal::{host, save};
 use crate::store::problems;
-use crate::{store, text};
+use crate::{Environment, Timestamp, store, text};
 
 /// A compaction that has been open for longer was cancelled or failed.
 const LONGEST_COMPACTION_SECONDS: i64 = 20 * 60;
 /// A plugin that is loaded twice gets each event twice, at once.
 const REPEAT_SECONDS: i64 = 5;
+/// A mark written by a hook that started after this one can be a moment in the future.
+const MARK_LEAD_SECONDS: i64 = 60;
 const SUBAGENT_MARK: &str = "compacting-";
 
-/// PreCompact: saves, prepares the text for a summary that is never seen, and steers the summary.
-pub(super) fn begin(call: &mut Call<'_>) -> Result<Reply> {
+/// Saves, prepares the text for a summary that is never seen, and steers the summary.
+pub(super) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
+    let env = call.session.env;
     if let Some(mark) = call.subagent_mark() {
-        return store::replace(&mark, call.session.env.now.to_string().as_bytes())
-            .map(|()| Reply::Nothing);
+        store::replace(&mark, env.now.to_string().as_bytes())?;
+        return Ok(Response::default());
     }
-    let (env, threshold) = (call.session.env, call.config.threshold);
-    let is_manual = call.payload.trigger.as_deref() == Some("manual");
-    let reading = Reading::take(env, call.payload, &call.session.state);
+    let measurement = call.input.measure(&call.session.state);
     problems::or_log(env, store::remove(&call.prepared_file()));
     call.session.change(|state| {
-        reading.apply(state, threshold);
-        if !is_manual && !reading.usage.is_estimate {
-            state.host.note_compaction(reading.usage.tokens, env, reading.settings);
-        }
+        measurement.apply(state, call.config.threshold);
         state.compaction = Compaction::OpenSince(env.now);
     });
     let saved = save::save_layers(&mut call.session, &call.config, call.deadline)?;
     if problems::or_log(env, saved.written).is_some() {
         call.session.change(|state| state.is_saved = true);
     }
-    problems::or_log(env, call.prepare(&saved.record, None));
-    Ok(Reply::Plain(steering::text(&saved.record, call.config.language(env), is_manual)))
+    call.prepare(&saved.record, None);
+    Ok(Response::tell_model(steering::text(&saved.record, call.config.language(env), is_manual)))
 }
 
-/// SubagentStop with no agent type: the only sight of the summary before the restore.
-///
-/// A subagent's summary looks the same, so nothing is stored but the text for this one compaction.
-pub(super) fn summary_written(call: &mut Call<'_>) -> Result<Reply> {
-    let reply = call.payload.last_assistant_message.as_deref();
-    let Some(summary) =
-        reply.filter(|_| call.is_open() && !call.is_any_subagent_compacting()).map(summary::body)
-    else {
-        return Ok(Reply::Nothing);
-    };
-    let mut open = OpenRecord::load(&call.session, call.deadline)?;
-    open.catch_up(&call.session, call.deadline);
-    problems::or_log(call.session.env, open.save(&call.session));
+/// The only sight of the summary before the restore. A subagent's summary looks the same, so
+/// nothing is stored but the text for this one compaction.
+pub(super) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> Result<Response> {
+    let env = call.session.env;
+    let is_ours = is_open(&call.session.state, env) && !call.is_any_subagent_compacting();
+    let Some(summary) = summary.filter(|_| is_ours) else { return Ok(Response::default()) };
+    let mut open = host::open_record(&call.session, call.deadline)?;
+    problems::or_log(env, open.save(&call.session));
     let mut record = save::with_memories(&call.session, &call.config, open.take_current());
-    record.file_summary(summary.clone(), call.session.env.now, Source::Hook);
-    call.prepare(&record, Some(&summary)).map(|()| Reply::Nothing)
+    record.file_summary(summary.clone(), env.now, SummarySource::Hook);
+    call.prepare(&record, Some(&summary));
+    Ok(Response::default())
 }
 
-/// SessionStart after a compaction: the one event whose text reaches the model.
-pub(super) fn restore(call: &mut Call<'_>) -> Result<Reply> {
+/// The one event of a compaction whose text reaches the model.
+pub(super) fn restore(call: &mut Call<'_>) -> Result<Response> {
     if let Some(mark) = call.subagent_mark() {
-        return store::remove(&mark).map(|()| Reply::Nothing);
+        return store::remove(&mark).map(|()| Response::default());
     }
     let env = call.session.env;
-    let state = &call.session.state;
-    let sizes = || {
-        (state.transcript.as_deref().map_or(0, store::size), store::size(&state.layers.journal()))
-    };
-    // With no work since the last restore, its text still holds.
-    let is_prepared = call.is_open()
-        || state
-            .last_restore
-            .is_some_and(|last| (last.transcript_bytes, last.journal_bytes) == sizes());
-    let prepared = is_prepared
-        .then(|| problems::or_log(env, store::read_text(&call.prepared_file())))
-        .flatten()
-        .flatten();
-    let text = match prepared {
+    let text = match call.prepared_text() {
         Some(text) => text,
         None => {
             let saved = save::save_layers(&mut call.session, &call.config, call.deadline)?;
             problems::or_log(env, saved.written);
-            let text = call.restored(&saved.record, None);
-            problems::or_log(env, store::replace(&call.prepared_file(), text.as_bytes()));
-            text
+            call.prepare(&saved.record, None)
         }
     };
-    let state = &call.session.state;
-    let (transcript_bytes, journal_bytes) =
-        (state.transcript.as_deref().map_or(0, store::size), store::size(&state.layers.journal()));
-    let is_repeat = call.session.change(|state| {
-        let is_same = |last: Restore| {
-            env.is_recent(last.at, REPEAT_SECONDS)
-                && (last.transcript_bytes, last.journal_bytes) == (transcript_bytes, journal_bytes)
-        };
-        if state.compaction == Compaction::Closed && state.last_restore.is_some_and(is_same) {
-            return true;
-        }
-        state.last_restore = Some(Restore {
-            at: env.now,
-            units: text::units(&text),
-            transcript_bytes,
-            journal_bytes,
-        });
-        // The boundary is not in the transcript yet, and the figure before it must not be used again.
-        state.usage =
-            UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
-        (state.compaction, state.save_attempt, state.is_saved) = (Compaction::Closed, None, false);
-        state.writer.has_run_in_window = false;
-        false
-    });
-    Ok(if is_repeat || text.is_empty() { Reply::Nothing } else { Reply::SessionContext(text) })
+    let restore = Restore { units: text::units(&text), ..call.restore_now() };
+    let is_first = call.session.change(|state| claim_restore(state, restore, &text, env));
+    Ok(if is_first { Response::tell_model(text) } else { Response::default() })
 }
 
-/// PostCompact: the summary that the host really used goes into the record.
-pub(super) fn finish(call: &mut Call<'_>) -> Result<Reply> {
+/// The summary that the agent really used goes into the record.
+pub(super) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
     if let Some(mark) = call.subagent_mark() {
-        return store::remove(&mark).map(|()| Reply::Nothing);
+        return store::remove(&mark).map(|()| Response::default());
     }
-    let summary = summary::body(
-        call.payload.compact_summary.as_deref().context("the hook's input has no summary")?,
-    );
-    let mut open = OpenRecord::load(&call.session, call.deadline)?;
-    open.record_mut().file_summary(summary, call.session.env.now, Source::Hook);
-    save::commit(&mut call.session, &call.config, open).written.map(|()| Reply::Nothing)
+    let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
+    open.record_mut().file_summary(summary, call.session.env.now, SummarySource::Hook);
+    save::commit(&mut call.session, &call.config, open).written?;
+    Ok(Response::default())
+}
+
+/// Closes the compaction, and returns false if this restore has just been given.
+fn claim_restore(state: &mut State, restore: Restore, text: &str, env: &Environment) -> bool {
+    let is_repeat =
+        |last: Restore| env.is_recent(last.at, REPEAT_SECONDS) && is_same_work(last, restore);
+    if state.compaction == Compaction::Closed && state.last_restore.is_some_and(is_repeat) {
+        return false;
+    }
+    state.last_restore = Some(restore);
+    // The boundary is not in the transcript yet, and the figure before it must not be used again.
+    state.usage =
+        UsageMark { offset: restore.transcript_bytes, usage: Usage::estimate(text.len() as u64) };
+    state.compaction = Compaction::Closed;
+    state.save_attempt = None;
+    state.is_saved = false;
+    state.writer.has_run_in_window = false;
+    true
+}
+
+fn is_same_work(one: Restore, other: Restore) -> bool {
+    one.transcript_bytes == other.transcript_bytes && one.journal_bytes == other.journal_bytes
+}
+
+fn is_open(state: &State, env: &Environment) -> bool {
+    let Compaction::OpenSince(start) = state.compaction else { return false };
+    env.is_recent(start, LONGEST_COMPACTION_SECONDS)
 }
 
 impl Call<'_> {
@@ -140,34 +121,40 @@ impl Call<'_> {
         self.session.folder.join("restore.md")
     }
 
-    fn prepare(&self, record: &Record, summary: Option<&str>) -> Result<()> {
-        store::replace(&self.prepared_file(), self.restored(record, summary).as_bytes())
-    }
-
-    fn restored(&self, record: &Record, summary: Option<&str>) -> String {
-        let say = Describer {
-            language: self.config.language(self.session.env),
-            project: &self.session.state.project,
+    /// Writes the text that the restore is to give, and returns it.
+    fn prepare(&self, record: &Record, summary: Option<&str>) -> String {
+        let (env, state) = (self.session.env, &self.session.state);
+        let say = Describer { language: self.config.language(env), project: &state.project };
+        let text = match record.is_empty() {
+            true => String::new(),
+            false => layer1::restored(record, &state.layers, say, summary),
         };
-        if record.is_empty() {
-            String::new()
-        } else {
-            layer1::restored(record, &self.session.state.layers, say, summary)
-        }
+        problems::or_log(env, store::replace(&self.prepared_file(), text.as_bytes()));
+        text
     }
 
-    fn is_open(&self) -> bool {
-        let Compaction::OpenSince(start) = self.session.state.compaction else { return false };
-        self.session.env.is_recent(start, LONGEST_COMPACTION_SECONDS)
+    /// With no work since the last restore, its text still holds.
+    fn prepared_text(&self) -> Option<String> {
+        let (env, state) = (self.session.env, &self.session.state);
+        let is_current = is_open(state, env)
+            || state.last_restore.is_some_and(|last| is_same_work(last, self.restore_now()));
+        is_current.then(|| problems::or_log(env, store::read_text(&self.prepared_file()))?)?
+    }
+
+    fn restore_now(&self) -> Restore {
+        let state = &self.session.state;
+        Restore {
+            at: self.session.env.now,
+            units: 0,
+            transcript_bytes: state.transcript.as_deref().map_or(0, store::size),
+            journal_bytes: store::size(&state.layers.journal()),
+        }
     }
 
     /// The file that stands for this subagent's open compaction, if the event is a subagent's.
     fn subagent_mark(&self) -> Option<PathBuf> {
-        Some(
-            self.session
-                .folder
-                .join(format!("{SUBAGENT_MARK}{:x}", text::fingerprint(self.payload.subagent()?))),
-        )
+        let subagent = text::fingerprint(self.input.subagent()?);
+        Some(self.session.folder.join(format!("{SUBAGENT_MARK}{subagent:x}")))
     }
 
     fn is_any_subagent_compacting(&self) -> bool {
@@ -176,9 +163,35 @@ impl Call<'_> {
             files.filter(|file| file.file_name().to_string_lossy().starts_with(SUBAGENT_MARK));
         let mut starts =
             marks.filter_map(|mark| store::read_text(&mark.path()).ok()??.parse().ok());
-        // A mark written by a hook that started after this one can be a moment in the future.
-        starts.any(|start: i64| {
-            self.session.env.is_recent(start.saturating_sub(60), LONGEST_COMPACTION_SECONDS)
+        starts.any(|start: Timestamp| {
+            let start = start.saturating_sub(MARK_LEAD_SECONDS);
+            self.session.env.is_recent(start, LONGEST_COMPACTION_SECONDS)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_restore_is_given_once_for_each_compaction() {
+        let mut state = State { compaction: Compaction::OpenSince(0), ..State::default() };
+        let claim = |state: &mut State, now: Timestamp, transcript_bytes: u64| {
+            let restore = Restore { at: now, units: 4, transcript_bytes, journal_bytes: 9 };
+            claim_restore(state, restore, "Text", &Environment::new("/home".into(), [], now))
+        };
+        assert!(claim(&mut state, 10, 100));
+        assert!(!claim(&mut state, 10, 100), "a plugin that is loaded twice");
+        assert!(claim(&mut state, 11, 200), "a compaction whose start was missed");
+        state.compaction = Compaction::OpenSince(11);
+        assert!(claim(&mut state, 11, 200), "a second compaction at once");
+    }
+
+    #[test]
+    fn a_compaction_that_never_ended_lapses() {
+        let state = State { compaction: Compaction::OpenSince(0), ..State::default() };
+        let is_open_at = |now| is_open(&state, &Environment::new("/home".into(), [], now));
+        assert_eq!([is_open_at(60), is_open_at(3_600)], [true, false]);
     }
 }

@@ -3,26 +3,27 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::internal::host::claude::Reply;
+use crate::internal::host::hook_input::Response;
 use crate::internal::memory::{familiar, request, summaries};
 use crate::internal::memory_service::MemoryService;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{memories, receipts};
 use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::Kind;
+use crate::internal::session::record::notes::NoteKind;
 use crate::project::Project;
 use crate::{text, tr};
 
 const SUMMARY_ITEMS: usize = 10;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
-pub(super) fn requested(call: &Call<'_>, words: &str) -> Option<Reply> {
-    let request = request::read(words)?;
+pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {
+    let Some(request) = request::read(words) else { return Response::default() };
     let env = call.session.env.clone().with_session(&call.session.id);
     let language = call.config.language(&env);
     let service = MemoryService::for_prompt(&env, &call.session.state.project, language);
-    let (notice, text) = match service.carry_out(request).transpose()? {
-        Ok(outcome) => {
+    let (notice, text) = match service.carry_out(request) {
+        Ok(None) => return Response::default(),
+        Ok(Some(outcome)) => {
             let receipt = memories::effect(&outcome.effect, env.now, language);
             let text = memories::already_done(&receipt, language);
             (receipt, text)
@@ -32,30 +33,22 @@ pub(super) fn requested(call: &Call<'_>, words: &str) -> Option<Reply> {
             (failure.clone(), failure)
         }
     };
-    Some(Reply::Context { event: "UserPromptSubmit", text, notice: Some(notice) })
+    Response { for_model: Some(text), for_user: Some(notice) }
 }
 
 /// Tells the model of a memory once in a session.
-pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Option<Reply>> {
+pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Response> {
     let (env, state) = (call.session.env, &call.session.state);
     let Some(memory) = familiar::matching(env, error, &state.project, &state.told)? else {
-        return Ok(None);
+        return Ok(Response::default());
     };
     let is_first = call.session.change(|state| {
         let is_first = !state.told.contains(&memory.id);
         state.told.extend(is_first.then(|| memory.id.clone()));
         is_first
     });
-    let event = if call.payload.hook_event_name.as_deref() == Some("PostToolUseFailure") {
-        "PostToolUseFailure"
-    } else {
-        "PostToolUse"
-    };
-    Ok(is_first.then(|| Reply::Context {
-        event,
-        text: receipts::familiar_error(&memory, env.now, call.config.language(env)),
-        notice: None,
-    }))
+    let advice = || receipts::familiar_error(&memory, env.now, call.config.language(env));
+    Ok(Response { for_model: is_first.then(advice), for_user: None })
 }
 
 pub(super) fn summarize(call: &Call<'_>, record: &Record) -> Result<()> {
@@ -78,7 +71,7 @@ pub(super) fn summarize(call: &Call<'_>, record: &Record) -> Result<()> {
         (!files.is_empty()).then(|| tr!(language, "- Changed: {files}", "- 改动：{files}"));
     let decisions = record
         .notes
-        .in_force(Kind::Decision)
+        .in_force(NoteKind::Decision)
         .rev()
         .take(SUMMARY_ITEMS)
         .map(|note| text::clip(&note.text, 200));

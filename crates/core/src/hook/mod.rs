@@ -1,39 +1,34 @@
-//! What is done at each of Claude Code's events. The binaries only read the input and print the reply.
+//! What is done at each event: decode, decide, commit, reply. The host decodes and words the reply,
+//! so the rest is the same for any agent.
 
 mod activity;
 mod compaction;
 mod memory;
+mod save_point;
 mod start;
 pub mod status_line;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::Environment;
 use crate::config::Config;
-use crate::internal::host::claude::{Payload, Reply};
+pub use crate::internal::host::claude::Hook;
+use crate::internal::host::claude::{self, Payload, Reply, fork};
+use crate::internal::host::hook_input::{HookEvent, HookInput, Response, open_session};
 use crate::internal::session::Session;
-use crate::internal::writer;
 
-/// There is one binary for each.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hook {
-    /// Also PostToolUseFailure.
-    PostToolUse,
-    UserPromptSubmit,
-    PreCompact,
-    SubagentStop,
-    SessionStart,
-    PostCompact,
-    /// Also StopFailure and SessionEnd.
-    Stop,
-    StatusLine,
-}
+/// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
+const COMPACTION_READING_TIME: Duration = Duration::from_secs(7);
+const READING_TIME: Duration = Duration::from_secs(1);
+/// Claude Code cancels SessionEnd hooks after about 1.5 seconds.
+const EXIT_READING_TIME: Duration = Duration::from_millis(500);
 
-/// One call of a hook.
+/// One call of a hook, in a session that is recorded.
 struct Call<'a> {
-    payload: &'a Payload,
+    input: &'a dyn HookInput,
     config: Config,
     session: Session<'a>,
     /// When to stop reading the transcript and answer with what there is.
@@ -41,66 +36,53 @@ struct Call<'a> {
 }
 
 impl Hook {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::PostToolUse => "PostToolUse",
-            Self::UserPromptSubmit => "UserPromptSubmit",
-            Self::PreCompact => "PreCompact",
-            Self::SubagentStop => "SubagentStop",
-            Self::SessionStart => "SessionStart",
-            Self::PostCompact => "PostCompact",
-            Self::Stop => "Stop",
-            Self::StatusLine => "StatusLine",
-        }
-    }
-
-    /// How long it may take. Each is under the timeout in `hooks/hooks.json`.
-    pub fn time_limit(self) -> Duration {
-        Duration::from_millis(match self {
-            Self::PreCompact => 9_000,
-            Self::PostToolUse | Self::SubagentStop | Self::PostCompact | Self::Stop => 4_500,
-            Self::UserPromptSubmit | Self::SessionStart | Self::StatusLine => 2_700,
-        })
-    }
-
+    /// Answers one of Claude Code's payloads.
     pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
-        // Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
-        let reading_time =
-            if self == Self::PreCompact { Duration::from_secs(7) } else { Duration::from_secs(1) };
-        let deadline = Instant::now() + reading_time;
-        let config = Config::load(env)?;
-        let project = payload.project(env).context("the hook's input names no project")?;
-        if !config.is_on_in(&project) || env.flag(writer::MARK) {
-            return Ok(Reply::Nothing);
+        let input = claude::Input::new(env, self, payload);
+        Ok(input.reply(respond(env, &input)?))
+    }
+}
+
+/// The settings and the project, unless we are turned off there.
+fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, PathBuf)>> {
+    let config = Config::load(env)?;
+    let project = input.project()?;
+    Ok((config.is_on_in(&project) && !env.flag(fork::MARK)).then_some((config, project)))
+}
+
+fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
+    let started = Instant::now();
+    let Some((config, project)) = where_on(env, input)? else { return Ok(Response::default()) };
+    let Some(event) = input.event()? else { return Ok(Response::default()) };
+    let deadline = started + reading_time(&event);
+    let call = || -> Result<Call<'_>> {
+        let session = open_session(env, input, &project)?;
+        Ok(Call { input, config: config.clone(), session, deadline })
+    };
+    match event {
+        HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
+        HookEvent::SessionBegan { follows_clear } => {
+            start::respond(env, input, &config, &project, follows_clear, deadline)
         }
-        let is_known = || Ok::<_, anyhow::Error>(Session::find(env, payload.session()?)?.is_some());
-        let act: fn(&mut Call<'_>) -> Result<Reply> = match self {
-            Self::StatusLine => return status_line::reply(env, payload, &config, &project),
-            Self::SessionStart if payload.source.as_deref() != Some("compact") => {
-                return start::reply(env, payload, &config, &project, deadline);
-            }
-            Self::SubagentStop if payload.agent_type.as_deref() != Some("") => {
-                return Ok(Reply::Nothing);
-            }
-            // A session in which nothing was asked leaves no files.
-            Self::Stop
-                if payload.hook_event_name.as_deref() == Some("SessionEnd") && !is_known()? =>
-            {
-                return Ok(Reply::Nothing);
-            }
-            Self::PostToolUse => activity::tool_used,
-            Self::UserPromptSubmit => activity::prompt_submitted,
-            Self::Stop => activity::stopped,
-            Self::PreCompact => compaction::begin,
-            Self::SubagentStop => compaction::summary_written,
-            Self::SessionStart => compaction::restore,
-            Self::PostCompact => compaction::finish,
-        };
-        act(&mut Call {
-            payload,
-            session: Session::open(env, payload, &project)?,
-            config,
-            deadline,
-        })
+        HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
+        HookEvent::CallEnded(tool_call) => activity::call_ended(&mut call()?, tool_call),
+        HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
+        // A session in which nothing was asked leaves no files.
+        HookEvent::SessionEnded if Session::find(env, input.session_id()?)?.is_none() => {
+            Ok(Response::default())
+        }
+        HookEvent::SessionEnded => activity::session_ended(&mut call()?),
+        HookEvent::CompactionBegan { is_manual } => compaction::begin(&mut call()?, is_manual),
+        HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
+        HookEvent::ContextReplaced => compaction::restore(&mut call()?),
+        HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
+    }
+}
+
+fn reading_time(event: &HookEvent) -> Duration {
+    match event {
+        HookEvent::CompactionBegan { .. } => COMPACTION_READING_TIME,
+        HookEvent::SessionEnded => EXIT_READING_TIME,
+        _ => READING_TIME,
     }
 }

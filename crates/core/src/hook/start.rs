@@ -1,4 +1,4 @@
-//! SessionStart, other than after a compaction.
+//! The start of a session with a fresh context.
 
 use std::path::Path;
 use std::time::Instant;
@@ -7,31 +7,27 @@ use anyhow::Result;
 
 use crate::Environment;
 use crate::config::Config;
-use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::host::hook_input::{HookInput, Response, open_session};
 use crate::internal::resume::saved::StateFinder;
 use crate::internal::resume::start;
-use crate::internal::session::{Session, retention};
+use crate::internal::session::retention;
 use crate::store::problems;
 
-pub(super) fn reply(
+pub(super) fn respond(
     env: &Environment,
-    payload: &Payload,
+    input: &dyn HookInput,
     config: &Config,
     project: &Path,
+    follows_clear: bool,
     deadline: Instant,
-) -> Result<Reply> {
-    let search = StateFinder { env, project, current: Some(payload.session()?), deadline };
+) -> Result<Response> {
+    let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
     problems::or_log(env, retention::prune(env, config.retention_days, search.current));
-    let document = match payload.source.as_deref() {
-        Some("clear") => problems::or_log(
-            env,
-            start::after_clear(&search, config, || Session::open(env, payload, project)),
-        )
-        .flatten(),
-        Some("startup") => None,
-        // A resumed or forked session has its whole context.
-        _ => return Ok(Reply::Nothing),
-    };
-    let text = document.map_or_else(|| start::brief(&search, config), Ok)?;
-    Ok(if text.is_empty() { Reply::Nothing } else { Reply::SessionContext(text) })
+    if follows_clear {
+        let document = start::after_clear(&search, config, || open_session(env, input, project));
+        if let Some(text) = problems::or_log(env, document).flatten() {
+            return Ok(Response::tell_model(text));
+        }
+    }
+    Ok(Response::tell_model(start::brief(&search, config)?))
 }

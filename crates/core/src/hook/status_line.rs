@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::config::Config;
-use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::host::claude::{self, Hook, Payload, Reply};
+use crate::internal::host::hook_input::{HookInput, Response};
 use crate::internal::render::status_line;
-use crate::internal::session::gauge::Reading;
+
 use crate::internal::session::{Session, State};
-use crate::internal::writer;
 use crate::store::problems;
 use crate::{Environment, process};
 
@@ -18,40 +18,31 @@ const THEIR_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
 pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
-    let config = Config::load(env)?;
-    let project = payload.project(env).context("the hook's input names no project")?;
-    if !config.is_on_in(&project) || env.flag(writer::MARK) {
-        return Ok(Reply::Nothing);
-    }
-    reply(env, payload, &config, &project)
+    let input = claude::Input::new(env, Hook::StatusLine, payload);
+    let Some((config, project)) = super::where_on(env, &input)? else { return Ok(Reply::Nothing) };
+    Ok(input.reply(respond(env, &input, &config, &project)))
 }
 
-pub(super) fn reply(
+pub(super) fn respond(
     env: &Environment,
-    payload: &Payload,
+    input: &dyn HookInput,
     config: &Config,
     project: &Path,
-) -> Result<Reply> {
-    let session = payload.session().and_then(|id| Session::find(env, id));
+) -> Response {
+    let session = input.session_id().and_then(|id| Session::find(env, id));
     let (gauge, is_saved) = match problems::or_log(env, session).flatten() {
         Some(mut session) => {
-            let reading = Reading::take(env, payload, &session.state);
-            (
-                session.change(|state| reading.apply(state, config.threshold)),
-                session.state.has_saved_layers(),
-            )
+            let measurement = input.measure(&session.state);
+            let gauge = session.change(|state| measurement.apply(state, config.threshold));
+            (gauge, session.state.has_saved_layers())
         }
         None => {
             let mut state = State { project: project.to_owned(), ..State::default() };
-            (Reading::take(env, payload, &state).apply(&mut state, config.threshold), false)
+            (input.measure(&state).apply(&mut state, config.threshold), false)
         }
     };
-    Ok(Reply::Plain(status_line::coloured(
-        &gauge,
-        gauge.level(is_saved),
-        config.language(env),
-        env,
-    )))
+    let language = config.language(env);
+    Response::tell_user(status_line::coloured(&gauge, gauge.level(is_saved), language, env))
 }
 
 /// The output of the status line that the user had before ours, given the same input.

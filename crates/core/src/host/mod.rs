@@ -1,3 +1,123 @@
 //! The agents. A host turns what its agent sends or stores into events, and our replies back.
+//!
+//! Every host is a `Host`, which reads the agent's files. One whose agent calls our hooks also has
+//! a `hook_input::HookInput`.
 
+mod blocks;
+mod calls;
 pub mod claude;
+pub mod codex;
+pub mod hook_input;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::internal::session::event::EventSource;
+use crate::internal::session::gauge::Window;
+use crate::internal::session::record::Record;
+use crate::internal::session::{OpenRecord, Session};
+use crate::store::{json, lines};
+use crate::{Environment, Timestamp, Tokens, store, text};
+
+/// Bookkeeping lines come first, and do not say whose transcript it is.
+const OPENING_BYTES: u64 = 8 << 20;
+
+/// Claude Code is last, since its transcripts have no header to know them by.
+const ALL: [&dyn Host; 2] = [&codex::Codex, &claude::ClaudeCode];
+
+pub trait Host: EventSource {
+    /// The agent's name, as people know it.
+    fn title(&self) -> &'static str;
+
+    /// Whether a file is to be read as one of this agent's transcripts.
+    fn claims(&self, transcript: &Path) -> bool;
+
+    /// Where the agent keeps its transcripts.
+    fn folder(&self, env: &Environment) -> PathBuf;
+
+    /// Those of sessions started in `project` or below it, or else all. None is of a subagent.
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf>;
+
+    fn session_of(&self, transcript: &Path) -> String;
+
+    /// The folder that its session was started in.
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf>;
+
+    /// How full the context was at each reply, and the window that this implies.
+    fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)>;
+}
+
+#[derive(Debug, Default)]
+pub struct Curve {
+    pub points: Vec<Point>,
+    /// The latest.
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    /// That of the point before, if its line has none.
+    pub at: Timestamp,
+    pub tokens: Tokens,
+    /// How many compactions came before it.
+    pub compactions: usize,
+}
+
+/// A session that names no agent is from a release that knew only Claude Code.
+pub fn of(session: &Session<'_>) -> &'static dyn Host {
+    let agent = session.state.host.agent.as_deref();
+    ALL.into_iter().find(|host| Some(host.agent()) == agent).unwrap_or(&claude::ClaudeCode)
+}
+
+pub fn of_transcript(transcript: &Path) -> &'static dyn Host {
+    ALL.into_iter().find(|host| host.claims(transcript)).unwrap_or(&claude::ClaudeCode)
+}
+
+/// Every agent's, the oldest first.
+pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+    let mut files: Vec<_> = ALL.iter().flat_map(|host| host.transcripts(env, project)).collect();
+    files.sort_by_cached_key(|file| (store::modified(file), file.clone()));
+    files
+}
+
+/// Where `transcripts` looks.
+pub fn folders(env: &Environment) -> Vec<PathBuf> {
+    ALL.iter().rev().map(|host| host.folder(env)).collect()
+}
+
+/// The session's record, locked and brought up to date from its agent's transcript.
+pub fn open_record(session: &Session<'_>, deadline: Instant) -> Result<OpenRecord> {
+    let mut open = OpenRecord::load(session, of(session), deadline)?;
+    open.catch_up(session, deadline);
+    Ok(open)
+}
+
+/// The same for a reader that writes nothing and waits for no lock.
+pub fn peek_record(session: &Session<'_>, deadline: Instant) -> Result<Record> {
+    OpenRecord::peek(session, of(session), deadline)
+}
+
+/// The first answer that `look` gives for one of a transcript's opening lines.
+fn find_in_opening<T>(transcript: &Path, look: impl Fn(Value) -> Option<T>) -> Option<T> {
+    let (file, length) = lines::open(transcript).ok()??;
+    let mut reader = lines::Forward::new(file, 0..length.min(OPENING_BYTES)).ok()?;
+    while let Some(line) = reader.next_line().ok()? {
+        if let Some(found) = json::decode(line).ok().and_then(&look) {
+            return Some(found);
+        }
+    }
+    None
+}
+
+/// A session id for a transcript that states none.
+fn id_of_path(transcript: &Path) -> String {
+    let path = transcript.canonicalize().unwrap_or_default();
+    format!("{:016x}", text::fingerprint(path.as_os_str().as_encoded_bytes()))
+}
+
+fn time_of(timestamp: &Value) -> Option<Timestamp> {
+    chrono::DateTime::parse_from_rfc3339(timestamp.as_str()?).ok().map(|time| time.timestamp())
+}

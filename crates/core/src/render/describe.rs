@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::git::GitState;
-use crate::internal::host::claude::tool::Task;
+use crate::internal::session::call::Task;
 use crate::internal::session::record::commands::{Failure, Recipe};
-use crate::internal::session::record::conversation::{Kind, Message};
-use crate::internal::session::record::notes::{Kind as NoteKind, Note};
+use crate::internal::session::record::exchange::{Message, MessageKind};
+use crate::internal::session::record::notes::{Note, NoteKind};
 use crate::internal::session::record::work::ChangedFile;
 use crate::internal::session::record::{Record, Resumed};
 use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
@@ -113,7 +113,7 @@ impl Describer<'_> {
     }
 
     /// What there is to do, the surest first.
-    pub fn next_steps(&self, record: &Record) -> Vec<String> {
+    pub(crate) fn steps_ahead(&self, record: &Record) -> Vec<String> {
         let (language, conversation) = (self.language, &record.conversation);
         let noted =
             record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
@@ -132,7 +132,7 @@ impl Describer<'_> {
             .collect();
         if let Some(last) = conversation
             .history()
-            .rfind(|message| message.kind != Kind::Command && !message.is_acknowledgement())
+            .rfind(|message| message.kind != MessageKind::Command && !message.is_acknowledgement())
             .filter(|_| steps.is_empty())
         {
             let words = text::clip(&last.text, 300);
@@ -179,15 +179,17 @@ impl Describer<'_> {
     /// How a message came to be said, if it was not simply typed.
     pub fn occasion(&self, message: &Message, question_units: usize) -> String {
         match &message.kind {
-            Kind::Words => String::new(),
-            Kind::Command => tr!(self.language, " (command, already run)", "（命令，已执行）"),
-            Kind::Shell => {
+            MessageKind::Words => String::new(),
+            MessageKind::Command => {
+                tr!(self.language, " (command, already run)", "（命令，已执行）")
+            }
+            MessageKind::Shell => {
                 tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）")
             }
-            Kind::Refusal(tool) => {
+            MessageKind::Refusal(tool) => {
                 tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）")
             }
-            Kind::Answer(question) => {
+            MessageKind::Answer(question) => {
                 let question = text::clip(question, question_units);
                 tr!(self.language, " (asked: {question})", "（问：{question}）")
             }
@@ -213,7 +215,7 @@ impl Describer<'_> {
     }
 
     /// What the record is known to lack.
-    pub fn gaps(&self, record: &Record) -> Vec<String> {
+    pub(crate) fn known_gaps(&self, record: &Record) -> Vec<String> {
         let beginning = tr!(
             self.language,
             "The transcript starts at a compaction: what came before it is known only from that summary.",

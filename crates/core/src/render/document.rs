@@ -3,8 +3,8 @@
 use crate::internal::render::describe::Describer;
 use crate::internal::session::Session;
 use crate::internal::session::record::Record;
-use crate::internal::session::record::conversation::Message;
-use crate::internal::session::record::notes::Kind;
+use crate::internal::session::record::exchange::Message;
+use crate::internal::session::record::notes::NoteKind;
 use crate::text::{block_quote, code_span, time};
 use crate::{Timestamp, git, text, tr};
 
@@ -34,7 +34,7 @@ pub fn document(
         text: tr!(say.language, "# Handoff: {title}\n", "# 交接文档: {title}\n"),
     };
     let notes =
-        |kind: Kind| record.notes.in_force(kind).map(move |note| format!("- {}", note.text));
+        |kind: NoteKind| record.notes.in_force(kind).map(move |note| format!("- {}", note.text));
     let rules = &record.conversation.rules;
 
     page.add("## Session metadata", "## 会话元数据", page.metadata(session, now));
@@ -45,7 +45,7 @@ pub fn document(
     );
     page.add("## Current state summary", "## 当前状态摘要", page.state());
     let context = rules.in_force().map(|rule| say.rule(rule)).chain(say.loose_changes(rules));
-    page.add("## Important context", "## 重要上下文", context.chain(notes(Kind::Architecture)));
+    page.add("## Important context", "## 重要上下文", context.chain(notes(NoteKind::Architecture)));
     page.heading("## Completed work", "## 已完成的工作");
     page.add(
         "### Completed tasks",
@@ -53,12 +53,12 @@ pub fn document(
         record.work.tasks().filter(|task| !task.is_open()).map(|task| say.task(task)),
     );
     page.add("### Modified files", "### 修改的文件", page.modified_files());
-    page.add("### Decisions made", "### 做出的决策", notes(Kind::Decision));
+    page.add("### Decisions made", "### 做出的决策", notes(NoteKind::Decision));
     page.heading("## Pending work", "## 待办工作");
     page.add(
         "### Next steps (by priority)",
         "### 下一步（按优先级）",
-        (1..).zip(say.next_steps(record)).map(|(number, step)| format!("{number}. {step}")),
+        (1..).zip(say.steps_ahead(record)).map(|(number, step)| format!("{number}. {step}")),
     );
     page.add(
         "### Blockers and open problems",
@@ -67,7 +67,7 @@ pub fn document(
     );
     page.heading("## Recovery guide", "## 恢复指引");
     page.add("### Key files", "### 关键文件", page.key_files(session));
-    page.add("### Cautions", "### 注意事项", notes(Kind::Pitfall));
+    page.add("### Cautions", "### 注意事项", notes(NoteKind::Pitfall));
     page.add("### Environment", "### 环境状态", page.environment());
     page.text
 }

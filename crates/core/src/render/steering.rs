@@ -2,7 +2,7 @@
 
 use super::compose::{Item, Section, Size, compose};
 use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::Kind;
+use crate::internal::session::record::notes::NoteKind;
 use crate::text::Language;
 use crate::{text, tr};
 
@@ -38,7 +38,7 @@ pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
 /// The ids and gists of what is being carried, so that a model need not say it again and can strike it.
 pub fn carried(record: &Record, heading: &'static str) -> String {
     let rules = record.conversation.rules.in_force().map(|rule| (rule.id(), &rule.quote.text));
-    let notes = [Kind::Decision, Kind::Pitfall, Kind::Architecture]
+    let notes = [NoteKind::Decision, NoteKind::Pitfall, NoteKind::Architecture]
         .into_iter()
         .flat_map(|kind| record.notes.in_force(kind));
     let carried = rules.chain(notes.map(|note| (note.id.clone(), &note.text))).enumerate();

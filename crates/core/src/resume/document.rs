@@ -6,12 +6,13 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
+use crate::internal::host;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::document as render;
 use crate::internal::save;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::written::Notebook;
-use crate::internal::session::{Handoff, OpenRecord, Session};
+use crate::internal::session::{Handoff, Session};
 use crate::redact::redact;
 use crate::store::problems;
 use crate::text::{markdown, time};
@@ -94,8 +95,7 @@ pub fn add_notes(
         format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n")).as_bytes(),
     )?;
 
-    let mut open = OpenRecord::load(session, deadline)?;
-    open.catch_up(session, deadline);
+    let mut open = host::open_record(session, deadline)?;
     let place = open.place();
     open.record_mut().file_notes(&Notebook::read(&reply), place, session.env.now);
     session.change(|state| {

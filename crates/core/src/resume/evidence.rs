@@ -9,7 +9,7 @@ use super::saved::StateFinder;
 use crate::Environment;
 use crate::internal::board::plan::Plan;
 use crate::internal::board::plan::survey::SessionEvidence;
-use crate::internal::session::OpenRecord;
+use crate::internal::host;
 
 const READING_TIME: Duration = Duration::from_secs(3);
 
@@ -20,7 +20,7 @@ pub(crate) fn read(env: &Environment, project: &Path, sessions: usize) -> Result
     let mut approved = Vec::new();
     let mut test_runs = Vec::new();
     for session in finder.sessions()?.iter().take(sessions) {
-        let Ok(record) = OpenRecord::peek(session, deadline) else { continue };
+        let Ok(record) = host::peek_record(session, deadline) else { continue };
         for plan in record.work.plan.iter().chain(&record.work.earlier_plans) {
             if !plan.text.is_empty() {
                 approved.push(Plan::approved(&plan.text, plan.at));

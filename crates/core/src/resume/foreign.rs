@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::internal::host::claude::tool::ToolCall;
+use crate::internal::host::claude::{ClaudeCode, tool};
 use crate::internal::session::journal;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::written::Subject;
@@ -218,10 +218,10 @@ pub fn record_of_log(path: &Path) -> Result<Record> {
             .strip_suffix("...[truncated]")
             .map_or_else(|| input.clone(), |cut| format!("{}\"}}", cut.trim_end_matches('\\')));
         match serde_json::from_str::<Value>(&mended).ok().filter(Value::is_object) {
-            Some(input) => entry.call = ToolCall::begin("", &entry.call.tool, &input),
+            Some(input) => entry.call = tool::begin("", &entry.call.tool, &input),
             None => entry.call.input = redact(&mended).into_owned(),
         }
-        record.note_entry(&entry);
+        record.note_entry(&entry, &ClaudeCode);
     }
     Ok(record)
 }

@@ -10,6 +10,7 @@ use super::drift::Baseline;
 use super::saved::{Content, SavedState, StateFinder};
 use crate::Timestamp;
 use crate::config::Config;
+use crate::internal::host;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
 use crate::internal::render::{layer1, resume as render};
@@ -74,7 +75,7 @@ pub fn from_state<'a>(
         ),
         Content::Session(_, record) | Content::Log(_, record) => (
             Baseline { at: saved.at, branch: record.branch.as_deref(), commit: None },
-            say.next_steps(record).into_iter().next(),
+            say.steps_ahead(record).into_iter().next(),
         ),
     };
     let drift = drift::since(baseline, project);
@@ -127,7 +128,7 @@ fn take_over(
 ) -> Result<()> {
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => (
-            author.as_ref().map(|author| OpenRecord::peek(author, deadline)).transpose()?,
+            author.as_ref().map(|author| host::peek_record(author, deadline)).transpose()?,
             document.path.clone(),
         ),
         // A session that was killed has no Layer 2 yet, and the text points there.
@@ -140,7 +141,7 @@ fn take_over(
     let Some(current) = current.filter(|current| current.state.layers.full() != path) else {
         return Ok(());
     };
-    let mut open = OpenRecord::load(current, deadline)?;
+    let mut open = OpenRecord::load(current, host::of(current), deadline)?;
     // At a session's very start there is no transcript yet, which is no fault.
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
         open.catch_up(current, deadline);

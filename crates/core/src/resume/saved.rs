@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 
 use super::foreign::Document;
 use super::{document, foreign};
+use crate::internal::host;
 use crate::internal::render::resume::StateView;
 use crate::internal::session::record::Record;
-use crate::internal::session::{OpenRecord, Session, retention};
+use crate::internal::session::{Session, retention};
 use crate::{Environment, Timestamp, git, store};
 
 /// Only the newest are opened, and offered.
@@ -178,7 +179,7 @@ impl<'a> StateFinder<'a, '_> {
     }
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
-        let record = OpenRecord::peek(&session, self.deadline)?;
+        let record = host::peek_record(&session, self.deadline)?;
         let at =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         Ok(SavedState { at, content: Content::Session(session, Box::new(record)) })

@@ -1,4 +1,5 @@
-//! Everything else that is searched, line by line: Claude Code's own memory, tasks, plans, handoff documents and the layers.
+//! Everything else that is searched, line by line: Claude Code's own memory, tasks, plans, handoff
+//! documents, and each session's record and layers.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::query::Query;
 use super::term::{Match, Term};
-use super::{Hit, Source};
+use super::{Hit, Source, exchanges};
 use crate::internal::board;
 use crate::internal::host::claude::own_memory;
 use crate::internal::session::{Session, journal, retention};
@@ -21,15 +22,17 @@ const LEAST_COVERAGE: f32 = 0.7;
 const LINES_AROUND: usize = 12;
 const SHOWN_UNITS: usize = 6_000;
 
-pub struct File {
+pub struct File<'a> {
     path: PathBuf,
     source: Source,
     project: Option<Project>,
     is_our_layer: bool,
+    /// Set if this is that session's record.
+    record_of: Option<Session<'a>>,
 }
 
 /// This project's first.
-pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>> {
+pub fn all<'a>(env: &'a Environment, folder: &Path, here: &Project) -> Result<Vec<File<'a>>> {
     let mut files = Vec::new();
     let mut add = |source: Source, project: Option<&Project>, paths: Vec<PathBuf>| {
         files.extend(paths.into_iter().map(|path| File {
@@ -37,6 +40,7 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
             source,
             project: project.cloned(),
             is_our_layer: false,
+            record_of: None,
         }));
     };
     let (ours, users): (Vec<_>, Vec<_>) = own_memory::rule_files(env, folder)
@@ -118,10 +122,17 @@ pub fn all(env: &Environment, folder: &Path, here: &Project) -> Result<Vec<File>
     files.retain(|file| {
         seen.insert(file.path.clone()) && (file.source == Source::Rule || !file.path.is_symlink())
     });
+    files.extend(sessions.into_iter().map(|session| File {
+        path: session.record_file(),
+        source: Source::Session,
+        project: Some(Project::at(&session.state.project)),
+        is_our_layer: true,
+        record_of: Some(session),
+    }));
     Ok(files)
 }
 
-impl File {
+impl File<'_> {
     pub fn is_wanted(&self, query: &Query) -> bool {
         let is_of = |wanted: &Project| {
             self.project
@@ -179,8 +190,16 @@ impl File {
         Ok(found.into_iter().filter_map(hit).collect())
     }
 
+    /// With the time of each line, if that is known.
+    fn text(&self) -> Result<(String, Vec<Timestamp>)> {
+        match &self.record_of {
+            Some(session) => exchanges::text(session),
+            None => Ok((store::read_text(&self.path)?.unwrap_or_default(), Vec::new())),
+        }
+    }
+
     fn search_text(&self, query: &Query, most: usize) -> Result<Vec<(f32, Hit)>> {
-        let text = store::read_text(&self.path)?.unwrap_or_default();
+        let (text, times) = self.text()?;
         let (folded, is_one_subject) = (text.to_ascii_lowercase(), self.source != Source::Session);
         let Some(whole) = coverage(&query.terms, &folded, LEAST_COVERAGE) else {
             return Ok(Vec::new());
@@ -194,8 +213,13 @@ impl File {
                     || (!line.starts_with(['>', '-', '+'])
                         && line.ends_with([':', '：', '.', '。'])))
         };
-        let lines =
-            (1..).zip(text.lines().zip(folded.lines())).filter(|(_, (line, _))| !is_own(line));
+        let is_in_time = |number: usize| {
+            times
+                .get(number - 1)
+                .is_none_or(|at| query.filters.since.is_none_or(|since| *at >= since))
+        };
+        let lines = (1..).zip(text.lines().zip(folded.lines()));
+        let lines = lines.filter(|(number, (line, _))| !is_own(line) && is_in_time(*number));
         let mut found: Vec<_> = lines
             .filter_map(|(number, (line, folded))| {
                 Some((coverage(&query.terms, folded, least)?, number, line.to_owned()))
@@ -205,6 +229,7 @@ impl File {
         let stated = crate::internal::host::claude::front_matter::value(&text, "type");
         let (kind, at) = (stated.as_deref().unwrap_or(self.source.name()), self.modified());
         let hit = |(coverage, number, line): (f32, usize, String)| {
+            let at = times.get(number - 1).copied().unwrap_or(at);
             (
                 if is_one_subject { whole } else { coverage },
                 self.hit(number, line.trim_start_matches(['>', '-', '#', ' ']), at, kind, query),
@@ -234,7 +259,7 @@ impl File {
 
     /// The line of a log, or what stands around a line of any other file.
     pub fn show(&self, line: usize) -> Result<String> {
-        let text = store::read_text(&self.path)?.unwrap_or_default();
+        let (text, _) = self.text()?;
         let (path, own) = (self.path.display(), text.lines().nth(line.saturating_sub(1)));
         let own =
             own.with_context(|| format!("{path} no longer has a line {line}; search again"))?;
@@ -255,7 +280,10 @@ impl File {
     }
 
     fn modified(&self) -> Timestamp {
-        store::modified(&self.path).unwrap_or_default()
+        match &self.record_of {
+            Some(session) => session.last_used(),
+            None => store::modified(&self.path).unwrap_or_default(),
+        }
     }
 }
 

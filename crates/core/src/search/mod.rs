@@ -1,5 +1,6 @@
 //! One query and one ranking over memories, Claude Code's own memory, handoff documents and every session's layers.
 
+mod exchanges;
 mod files;
 mod memories;
 pub mod query;
@@ -157,10 +158,10 @@ fn run(
 }
 
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.
-pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
+pub fn show<'a>(env: &'a Environment, folder: &Path, id: &str) -> Option<Result<String>> {
     let (mark, line) =
         id.split_once(':').and_then(|(mark, line)| Some((mark, line.parse().ok()?)))?;
-    let find = |files: Vec<files::File>| {
+    let find = |files: Vec<files::File<'a>>| {
         files
             .into_iter()
             .find(|file| file.mark() == mark)

@@ -1,19 +1,15 @@
 //! How full the context is, against the points at which we save and the host compacts.
 
-use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::State;
+use crate::Tokens;
 use crate::config::Threshold;
-use crate::internal::host::claude::settings::CompactionSettings;
-use crate::internal::host::claude::transcript::{Usage, UsageMark};
-use crate::internal::host::claude::window::Window;
-use crate::internal::host::claude::{Payload, transcript};
-use crate::store::problems;
-use crate::{Environment, Tokens};
 
 /// One large tool result must not carry the context from below the save point into a compaction.
 const LATEST_SAVE_PERCENT: u64 = 90;
 const NEAR_POINTS: u64 = 5;
+/// The system prompt and tool definitions, which no transcript line holds.
+pub(crate) const UNSEEN_PREFIX: Tokens = Tokens(15_000);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gauge {
@@ -30,79 +26,65 @@ pub enum Level {
     OverThreshold,
 }
 
-/// What one event shows of the context, to be applied to the session's state.
-pub struct Reading<'a> {
-    env: &'a Environment,
-    payload: &'a Payload,
-    pub usage: Usage,
-    mark: Option<(UsageMark, UsageMark)>,
-    launch: CompactionSettings,
-    pub settings: CompactionSettings,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub tokens: Tokens,
+    pub is_estimate: bool,
 }
 
-impl<'a> Reading<'a> {
-    pub fn take(env: &'a Environment, payload: &'a Payload, state: &State) -> Self {
-        let mut mark = state.usage;
-        let from_transcript = || {
-            let path = payload.transcript_path.as_ref().or(state.transcript.as_ref())?;
-            problems::or_log(env, transcript::current_usage(path, &mut mark))
-        };
-        let stated = payload.used_tokens().map(|tokens| Usage { tokens, is_estimate: false });
-        let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
-        let model = payload.model().unwrap_or(&state.host.model);
-        let launch = match env.var("CLAUDE_PID") {
-            Some(pid) if pid != state.host.pid => {
-                CompactionSettings::of_launch(pid, &state.project, model)
-            }
-            _ => state.host.launch,
-        };
-        let settings = CompactionSettings::load(env, &state.project, model, launch);
-        Self {
-            env,
-            payload,
-            usage,
-            mark: (mark != state.usage).then_some((state.usage, mark)),
-            launch,
-            settings,
-        }
+impl Usage {
+    /// For a context that holds nothing but `bytes` of text.
+    pub fn estimate(bytes: u64) -> Self {
+        Self { tokens: UNSEEN_PREFIX.plus(Tokens::estimate(bytes)), is_estimate: true }
     }
+}
 
-    pub fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
-        if let Some(pid) = self.env.var("CLAUDE_PID") {
-            pid.clone_into(&mut state.host.pid);
-            state.host.launch = self.launch;
-        }
-        // A compaction may have moved the mark since it was read.
-        if let Some((_, moved)) = self.mark.filter(|(read, _)| *read == state.usage) {
-            state.usage = moved;
-        }
-        state.host.note_model(self.payload.model(), self.payload.context_size());
-        if !self.usage.is_estimate {
-            state.host.note_usage(self.usage.tokens, self.env, self.settings);
-        }
-        if let Some((used, percent)) = self.payload.stated_share() {
-            state.host.note_share(used, percent, self.env, self.settings);
-        }
-        let window = state.host.window(self.env, self.settings);
-        state.window = Some(window);
-        Gauge { usage: self.usage, window, threshold }
-    }
+/// The usage as of a place in the transcript. Nothing before it is read again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UsageMark {
+    pub offset: u64,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// What a percentage is of.
+    pub tokens: Tokens,
+    pub compacts_at: Tokens,
+}
+
+/// What a session has shown of its agent so far. The host works the window out from it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HostFacts {
+    /// `None` until a hook names it, which those of format version 1 did not.
+    pub(crate) agent: Option<String>,
+    pub pid: String,
+    pub launch: CompactionSettings,
+    pub model: String,
+    pub(crate) stated_size: Option<Tokens>,
+    /// Set once the context has held more than its stated size.
+    pub(crate) outgrew_size: bool,
+    pub(crate) correction: Option<Correction>,
+}
+
+/// A window that was seen to differ from the inferred one. It lapses when the inference changes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Correction {
+    pub inferred: Tokens,
+    pub seen: Tokens,
+}
+
+/// What the user has set of when the agent compacts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompactionSettings {
+    /// The window that is set for one model. It beats `window`.
+    pub model_window: Option<Tokens>,
+    pub window: Option<Tokens>,
+    pub enabled: Option<bool>,
 }
 
 impl Gauge {
-    /// For a reader outside the hooks, who has the transcript but no payload.
-    pub fn of_state(env: &Environment, state: &State, threshold: Threshold) -> Result<Self> {
-        let read = state
-            .transcript
-            .as_ref()
-            .map(|path| transcript::current_usage(path, &mut { state.usage }));
-        Ok(Self {
-            usage: read.transpose()?.unwrap_or(state.usage.usage),
-            window: state.window(env),
-            threshold,
-        })
-    }
-
     pub fn limit(&self) -> Tokens {
         self.threshold.tokens(self.window.tokens)
     }

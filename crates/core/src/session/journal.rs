@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::call::ToolCall;
 use crate::Timestamp;
-use crate::internal::host::claude::tool::ToolCall;
 use crate::store::{json, lines};
 
 const VERSION: u32 = 1;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::journal;
+use crate::project::LAYERS_FOLDER;
 use crate::{git, store, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,7 +25,7 @@ impl Layers {
 
     /// Takes the shortest file id that is free. A file that came with the repository is never taken for ours.
     pub(super) fn claim_in_project(project: &Path, session: &str) -> Result<Self> {
-        let folder = project.join(".claude");
+        let folder = project.join(LAYERS_FOLDER);
         Self::named(&folder, "").ensure_folder()?;
         git::hide_layers(project)?;
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
@@ -55,7 +56,7 @@ impl Layers {
         }
     }
 
-    /// Brings `.claude` back after a `git clean`, but never a project that was deleted.
+    /// Brings the folder back after a `git clean`, but never a project that was deleted.
     pub fn ensure_folder(&self) -> Result<()> {
         if self.folder.is_dir() {
             return ensure_inside(&self.folder);
@@ -72,7 +73,7 @@ impl Layers {
     pub fn hide_from_git(&self) -> Result<()> {
         self.folder
             .parent()
-            .filter(|_| self.folder.ends_with(".claude"))
+            .filter(|_| self.folder.ends_with(LAYERS_FOLDER))
             .map_or(Ok(()), git::hide_layers)
     }
 
@@ -108,7 +109,7 @@ impl Layers {
     }
 }
 
-/// A clone or a checkout may have made `.claude` a link.
+/// A clone or a checkout may have made the folder a link.
 pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
     let project = folder.parent().unwrap_or(folder);
     let is_inside =

@@ -1,6 +1,8 @@
-//! One session: its state, its record, and the layers written from that record.
+//! One session: its state, its record, and where its layers are. It knows no agent.
 
+pub mod call;
 mod catch_up;
+pub mod event;
 pub mod gauge;
 pub mod journal;
 mod layers;
@@ -21,7 +23,7 @@ pub use catch_up::OpenRecord;
 pub use layers::Layers;
 pub use state::{Compaction, Handoff, Restore, State};
 
-use crate::internal::host::claude::Payload;
+use self::gauge::HostFacts;
 use crate::store::{Lock, problems, versioned};
 use crate::{Environment, Timestamp, process, store, text};
 
@@ -53,24 +55,27 @@ impl<'a> Session<'a> {
     }
 
     /// The session that a hook was called for, begun if it is new.
-    pub fn open(env: &'a Environment, payload: &Payload, project: &Path) -> Result<Self> {
-        let id = payload.session()?;
-        let known = Self::find(env, id)?
-            .filter(|session| session.state.project == project || session.state.project.is_dir());
-        let mut session = known.map_or_else(|| Self::begin(env, id, project), Ok)?;
-        if let Some(transcript) =
-            payload.transcript_path.as_ref().filter(|_| payload.subagent().is_none())
-        {
-            session.change(|state| {
-                (state.transcript, state.is_imported) = (Some(transcript.clone()), false)
-            });
-        }
-        Ok(session)
+    pub(crate) fn find_or_begin(env: &'a Environment, id: &str, project: &Path) -> Result<Self> {
+        let has_project =
+            |session: &Self| session.state.project == project || session.state.project.is_dir();
+        Self::find(env, id)?.filter(has_project).map_or_else(|| Self::begin(env, id, project), Ok)
+    }
+
+    /// Notes which agent's hooks serve it, and where that agent writes its transcript.
+    pub(crate) fn follow(&mut self, agent: &str, transcript: Option<&Path>) {
+        self.change(|state| {
+            state.host.agent = Some(agent.to_owned());
+            if let Some(transcript) = transcript {
+                state.transcript = Some(transcript.to_owned());
+                state.is_imported = false;
+            }
+        });
     }
 
     /// One that is known from its transcript alone, unless the hooks know it too.
-    pub fn imported(
+    pub(crate) fn of_transcript(
         env: &'a Environment,
+        agent: &str,
         id: &str,
         project: &Path,
         transcript: &Path,
@@ -78,24 +83,19 @@ impl<'a> Session<'a> {
         if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
             return Ok(known);
         }
-        let (folder, project, transcript) =
-            (folder_of(env, id)?, project.to_owned(), Some(transcript.to_owned()));
-        let layers = Layers::named(&folder, text::head(id, 8));
+        let folder = folder_of(env, id)?;
         let state = State {
-            project,
-            layers,
-            transcript,
+            project: project.to_owned(),
+            layers: Layers::named(&folder, text::head(id, 8)),
+            transcript: Some(transcript.to_owned()),
+            host: HostFacts { agent: Some(agent.to_owned()), ..HostFacts::default() },
             is_closed: true,
             is_imported: true,
             ..State::default()
         };
         store::create_private_dir(&folder)?;
-        versioned::save(&folder.join("state.json"), &state).map(|()| Self {
-            env,
-            id: id.to_owned(),
-            folder,
-            state,
-        })
+        versioned::save(&folder.join("state.json"), &state)?;
+        Ok(Self { env, id: id.to_owned(), folder, state })
     }
 
     /// Also gives a new home to a session whose project was moved or removed.
@@ -129,12 +129,13 @@ impl<'a> Session<'a> {
         Ok(sessions)
     }
 
+    pub(crate) fn record_file(&self) -> PathBuf {
+        catch_up::file::path(&self.folder)
+    }
+
     pub fn last_used(&self) -> Timestamp {
-        let files = [
-            self.folder.join("state.json"),
-            self.folder.join("record.json"),
-            self.state.layers.journal(),
-        ];
+        let files =
+            [self.folder.join("state.json"), self.record_file(), self.state.layers.journal()];
         files.iter().filter_map(|file| store::modified(file)).max().unwrap_or(self.env.now)
     }
 

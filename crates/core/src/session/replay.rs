@@ -4,35 +4,61 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::catch_up::{Pass, Stored};
+use super::catch_up::{Pass, Tracked};
+use super::event::{Compacted, Event, EventSource};
 use super::record::Record;
-use crate::internal::host::claude::transcript;
+use super::seen::Seen;
 use crate::store::lines;
 
-/// `compacted` gets the record each time that it has taken in a summary, and `advanced` the bytes read so far.
-/// Also returns how many stretches of the file had a line that is no JSON. A missing time is 0.
+#[non_exhaustive]
+pub struct Replayed {
+    /// It has every message. Nothing can be sealed here, so it has no replies or calls.
+    pub record: Record,
+    /// How many blocks of the file had a line that is no JSON.
+    pub damaged_blocks: usize,
+}
+
+/// `compacted` gets the record after each compaction, and `advanced` the bytes read so far. A line
+/// that states no time gets 0.
 pub fn replay(
+    source: &dyn EventSource,
     path: &Path,
-    mut compacted: impl FnMut(&Record),
+    mut compacted: impl FnMut(&Record, &Compacted),
     mut advanced: impl FnMut(u64),
-) -> Result<(Record, usize)> {
+) -> Result<Replayed> {
+    let shown = path.display();
     let (_, length) =
-        lines::open(path)?.with_context(|| format!("there is no transcript {}", path.display()))?;
-    let (mut stored, mut pass, mut faults) = (Stored::default(), Pass::default(), 0);
-    let outcome = transcript::read(path, 0..length, |block| {
+        lines::open(path)?.with_context(|| format!("there is no transcript {shown}"))?;
+    let mut tracked = Tracked::<Record>::default();
+    source.agent().clone_into(&mut tracked.record.conversation.agent);
+    let mut pass = Pass::new(source, Seen::default(), 0);
+    let mut damaged_blocks = 0;
+    let outcome = source.read(path, 0..length, &mut |block| {
+        let exchanges_before = tracked.record.conversation.exchanges.len();
         for entry in block.entries {
-            let count = stored.record.summaries.len();
-            stored.take(entry, &mut pass, 0);
-            if stored.record.summaries.len() > count {
-                compacted(&stored.record);
+            let compactions_before = tracked.record.summaries.len();
+            let compaction = entry.events.iter().find_map(|event| match event {
+                Event::Compacted(compaction) => Some(compaction.clone()),
+                _ => None,
+            });
+            tracked.take(entry, &mut pass);
+            if let Some(compaction) = compaction
+                && tracked.record.summaries.len() > compactions_before
+            {
+                compacted(&tracked.record, &compaction);
             }
         }
+        let exchanges = tracked.record.conversation.exchanges.iter_mut();
+        for exchange in exchanges.skip(exchanges_before.saturating_sub(1)) {
+            exchange.steps = Vec::new();
+        }
         pass.unlogged.clear();
-        faults += usize::from(block.fault.is_some());
-        block.end.into_iter().for_each(&mut advanced);
+        damaged_blocks += usize::from(block.fault.is_some());
+        if let Some(end) = block.end {
+            advanced(end);
+        }
         true
     });
-    outcome
-        .map(|()| (stored.record, faults))
-        .with_context(|| format!("cannot read {}", path.display()))
+    outcome.with_context(|| format!("cannot read {shown}"))?;
+    Ok(Replayed { record: tracked.record, damaged_blocks })
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Session;
+use crate::project::LAYERS_FOLDER;
 use crate::{Environment, store};
 
 const DAY: i64 = 86_400;
@@ -20,7 +21,7 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
 
 /// The layers in a project, also those whose session is no longer known.
 pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
-    let folder = project.join(".claude");
+    let folder = project.join(LAYERS_FOLDER);
     if super::layers::ensure_inside(&folder).is_err() {
         return Ok(Vec::new());
     }

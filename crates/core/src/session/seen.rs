@@ -1,69 +1,129 @@
 //! The transcript lines that were read already. A resume can write old ones again.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Timestamp, store, text};
+use crate::store::{self, lines};
+use crate::{Timestamp, text};
 
-/// How much of the file the record vouches for. What a killed process wrote beyond that does not count.
+const HASH_BYTES: u64 = 8;
+/// Looking through the whole file is some fifty times quicker than making a set of it.
+const SCANS_BEFORE_SET: usize = 32;
+
+/// How much of the file the record vouches for. What a killed process wrote beyond that does not
+/// count.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SeenMark {
     count: u64,
+    /// The time of the latest line. A later one is new without a look at the file.
     latest: Timestamp,
+    /// How many lines were read before the first that had that time.
+    #[serde(default)]
+    before_latest: u64,
 }
 
 #[derive(Default)]
 pub struct Seen {
     path: PathBuf,
+    /// As it was when this pass began.
+    saved: SeenMark,
     mark: SeenMark,
-    /// Read only when a line is old enough to be among them, so that a long session costs no more.
-    stored: Option<HashSet<u64>>,
+    /// The saved lines from `before_latest` on, and all of them. Each is read when first needed.
+    of_latest_time: Option<Hashes>,
+    all: Option<Hashes>,
     fresh: HashSet<u64>,
-    latest: Timestamp,
+    fresh_in_order: Vec<u8>,
+}
+
+struct Hashes {
+    bytes: Vec<u8>,
+    scans: usize,
+    set: Option<HashSet<u64>>,
 }
 
 impl Seen {
     pub fn new(path: PathBuf, mark: SeenMark) -> Self {
-        Self { path, mark, stored: None, fresh: HashSet::new(), latest: mark.latest }
+        Self { path, saved: mark, mark, ..Self::default() }
     }
 
     /// Notes a line, and returns whether it is new.
     pub fn insert(&mut self, id: &str, at: Option<Timestamp>) -> bool {
         let hash = text::fingerprint(id);
-        let may_be_stored = at.is_none_or(|at| at <= self.mark.latest);
-        self.latest = self.latest.max(at.unwrap_or_default());
-        !(may_be_stored && self.stored().contains(&hash)) && self.fresh.insert(hash)
-    }
-
-    fn stored(&mut self) -> &HashSet<u64> {
-        self.stored.get_or_insert_with(|| {
-            let bytes = store::read(&self.path).ok().flatten().unwrap_or_default();
-            bytes
-                .as_chunks()
-                .0
-                .iter()
-                .take(self.mark.count as usize)
-                .map(|hash| u64::from_le_bytes(*hash))
-                .collect()
-        })
+        if self.is_saved(hash, at) || !self.fresh.insert(hash) {
+            return false;
+        }
+        if let Some(at) = at.filter(|at| *at > self.mark.latest) {
+            self.mark.latest = at;
+            self.mark.before_latest = self.mark.count;
+        }
+        self.mark.count += 1;
+        self.fresh_in_order.extend(hash.to_le_bytes());
+        true
     }
 
     pub fn save(&self) -> Result<SeenMark> {
         let write = || -> std::io::Result<()> {
             let mut file = store::append_options().append(false).write(true).open(&self.path)?;
-            file.set_len(self.mark.count * 8)?;
-            std::io::Seek::seek(&mut file, std::io::SeekFrom::End(0))?;
-            file.write_all(
-                &self.fresh.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>(),
-            )
+            file.set_len(self.saved.count * HASH_BYTES)?;
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(&self.fresh_in_order)
         };
         if !self.fresh.is_empty() {
             write().with_context(|| format!("cannot write {}", self.path.display()))?;
         }
-        Ok(SeenMark { count: self.mark.count + self.fresh.len() as u64, latest: self.latest })
+        Ok(self.mark)
+    }
+
+    fn is_saved(&mut self, hash: u64, at: Option<Timestamp>) -> bool {
+        let (hashes, first) = match at {
+            Some(at) if at > self.saved.latest => return false,
+            Some(at) if at == self.saved.latest => {
+                (&mut self.of_latest_time, self.saved.before_latest)
+            }
+            _ => (&mut self.all, 0),
+        };
+        let read = || {
+            let (file, length) = lines::open(&self.path).ok()??;
+            let end = length.min(self.saved.count * HASH_BYTES);
+            lines::read_range(&file, first * HASH_BYTES..end).ok()
+        };
+        let load = || Hashes { bytes: read().unwrap_or_default(), scans: 0, set: None };
+        hashes.get_or_insert_with(load).contains(hash)
+    }
+}
+
+impl Hashes {
+    fn contains(&mut self, wanted: u64) -> bool {
+        let mut hashes = self.bytes.as_chunks().0.iter().map(|hash| u64::from_le_bytes(*hash));
+        self.scans += 1;
+        if self.scans <= SCANS_BEFORE_SET {
+            return hashes.any(|hash| hash == wanted);
+        }
+        self.set.get_or_insert_with(|| hashes.collect()).contains(&wanted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_new_once_whatever_its_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("seen.bin");
+        let times = [Some(5), None, Some(9), Some(7), Some(9)];
+        let lines: Vec<_> = (0..100).map(|index| (index.to_string(), times[index % 5])).collect();
+        let mut mark = SeenMark::default();
+        for known in [0, 3, 60] {
+            let mut seen = Seen::new(path.clone(), mark);
+            let upto = if known == 0 { 3 } else { (known * 20).min(100) };
+            let new = lines[..upto].iter().filter(|(id, at)| seen.insert(id, *at)).count();
+            assert_eq!(new, upto - known);
+            mark = seen.save().unwrap();
+        }
     }
 }

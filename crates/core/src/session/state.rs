@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
+use super::gauge::{HostFacts, UsageMark, Window};
 use super::record::written::Place;
 use super::writer_state::WriterState;
-use crate::internal::host::claude::settings::CompactionSettings;
-use crate::internal::host::claude::transcript::UsageMark;
-use crate::internal::host::claude::window::{HostFacts, Window};
+use crate::Timestamp;
 use crate::store::versioned::Versioned;
 use crate::text::Language;
-use crate::{Environment, Timestamp};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,20 +34,13 @@ pub struct State {
     pub handoff: Option<Handoff>,
     /// The memories that the model has been told match an error.
     pub told: Vec<String>,
-    /// Set by SessionEnd, which a crash never reaches, and cleared when the session is resumed.
+    /// Set when the agent ends it, which a crash never does, and cleared when it is resumed.
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.
     pub is_imported: bool,
 }
 
 impl State {
-    /// The window as last seen, or else as inferred from here.
-    pub fn window(&self, env: &Environment) -> Window {
-        let settings =
-            || CompactionSettings::load(env, &self.project, &self.host.model, self.host.launch);
-        self.window.unwrap_or_else(|| self.host.window(env, settings()))
-    }
-
     pub fn has_saved_layers(&self) -> bool {
         self.is_saved && self.layers.digest().is_file() && self.layers.full().is_file()
     }

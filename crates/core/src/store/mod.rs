@@ -109,6 +109,11 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     if is_unchanged { Ok(()) } else { write_through_sibling(path, content, |_| Ok(())) }
 }
 
+/// Like `replace`, for content that exists nowhere else, and so must outlast a power cut.
+pub(crate) fn replace_and_sync(path: &Path, content: &[u8]) -> Result<()> {
+    write_through_sibling(path, content, File::sync_all)
+}
+
 /// Like `replace`, for content that is too large to be worth holding.
 pub fn replace_with(
     path: &Path,

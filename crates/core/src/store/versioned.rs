@@ -13,9 +13,9 @@ pub trait Versioned: Serialize + DeserializeOwned {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Envelope<T> {
-    version: u32,
-    data: T,
+pub(crate) struct Envelope<T> {
+    pub version: u32,
+    pub data: T,
 }
 
 /// `None` if the file is missing or damaged; damage is logged. A newer release's file is an error,

@@ -1,72 +1,40 @@
 //! The background writer: a fork of the session that writes down what only a model can know.
 
-mod fork;
-
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::config::Config;
-use crate::internal::host::claude::transcript;
+use crate::internal::host::claude::fork::{self, NoNotes};
+use crate::internal::host::claude::{transcript, window};
 use crate::internal::render::{layer2, writer_prompt};
-use crate::internal::save;
+use crate::internal::session::Session;
 use crate::internal::session::record::written::{Notebook, Place, SECTIONS};
 use crate::internal::session::writer_state::{Outcome, WriterRun, WriterState};
-use crate::internal::session::{OpenRecord, Session};
+use crate::internal::{host, save};
 use crate::redact::redact;
 use crate::store::{Lock, problems};
-use crate::{Environment, process, text};
+use crate::{Environment, process};
 
-/// Set for the fork and all that it starts. Where it is set, our hooks do nothing.
-pub const MARK: &str = "AUTO_HANDOFF_WRITER";
 /// The transcript lags the hook that started us by up to 150 ms.
 const FLUSH_TIME: Duration = Duration::from_millis(300);
 const READING_TIME: Duration = Duration::from_secs(20);
 
-/// Why no notes came of a run.
-#[derive(Debug)]
-struct Setback {
-    outcome: Outcome,
-    detail: String,
-}
-
 /// For a session past its save point. Starts `handoff writer` and does not wait for it.
 pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     let env = session.env;
-    let is_due = |writer: &WriterState| {
-        let is_cooling =
-            |last: &WriterRun| env.is_recent(last.started, i64::from(config.cooldown_minutes) * 60);
-        config.writer && !writer.has_run_in_window && !writer.last.as_ref().is_some_and(is_cooling)
-    };
-    let Some((root, transcript)) =
-        env.var("CLAUDE_PLUGIN_ROOT").zip(session.state.transcript.as_ref())
-    else {
-        return Ok(());
-    };
-    // On a cold cache the whole conversation would be paid for again. The next reply warms it.
-    if !is_due(&session.state.writer)
-        || transcript::cache_expiry(transcript)?.is_none_or(|expiry| expiry <= env.now)
+    let Some(root) = env.var("CLAUDE_PLUGIN_ROOT") else { return Ok(()) };
+    if !is_due(&session.state.writer, config, env)
+        || !is_cache_warm(session)?
         || is_running(session)
     {
         return Ok(());
     }
-    let is_ours = session.change(|state| {
-        is_due(&state.writer) && {
-            state.writer.has_run_in_window = true;
-            state.writer.last = Some(WriterRun {
-                started: env.now,
-                outcome: Outcome::Running,
-                detail: String::new(),
-            });
-            true
-        }
-    });
+    let is_ours = session.change(|state| claim_run(&mut state.writer, config, env));
     // If the claim could not be stored, every later hook would start another.
-    if is_ours
-        && Session::find(env, &session.id)?
-            .is_some_and(|stored| stored.state.writer.has_run_in_window)
-    {
+    let is_claimed = |stored: Session<'_>| stored.state.writer.has_run_in_window;
+    if is_ours && Session::find(env, &session.id)?.is_some_and(is_claimed) {
         process::detach(&Path::new(root).join("bin/handoff"), &["writer", &session.id])?;
     }
     Ok(())
@@ -74,7 +42,7 @@ pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
 
 /// The lock dies with its holder, so this is true of a writer that was killed, too.
 pub fn is_running(session: &Session<'_>) -> bool {
-    let lock = session.folder.join("writer.lock");
+    let lock = lock_file(session);
     lock.exists() && Lock::acquire(&lock, Duration::ZERO).is_err()
 }
 
@@ -82,71 +50,106 @@ pub fn is_running(session: &Session<'_>) -> bool {
 pub fn run(env: &Environment, id: &str) -> Result<()> {
     let mut session =
         Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
-    let _only_one = Lock::acquire(&session.folder.join("writer.lock"), Duration::from_secs(1))?;
-    let setback = write(&mut session).err().map(|error| {
-        error
-            .downcast()
-            .unwrap_or_else(|error| Setback::new(Outcome::Failed, &format!("{error:#}")))
-    });
+    let _only_one = Lock::acquire(&lock_file(&session), Duration::from_secs(1))?;
+    let NoNotes { outcome, detail } =
+        write(&mut session).err().unwrap_or_else(|| NoNotes::new(Outcome::Written, ""));
     session.change(|state| {
         if let Some(run) = &mut state.writer.last {
-            run.outcome = setback.as_ref().map_or(Outcome::Written, |setback| setback.outcome);
-            run.detail = setback.as_ref().map(|setback| setback.detail.clone()).unwrap_or_default();
+            run.outcome = outcome;
+            run.detail.clone_from(&detail);
         }
     });
     Ok(())
 }
 
-fn write(session: &mut Session<'_>) -> Result<()> {
-    let (env, config) = (session.env, Config::load(session.env)?);
+fn is_due(writer: &WriterState, config: &Config, env: &Environment) -> bool {
+    let cooldown = i64::from(config.cooldown_minutes) * 60;
+    let is_cooling = writer.last.as_ref().is_some_and(|last| env.is_recent(last.started, cooldown));
+    config.writer && !writer.has_run_in_window && !is_cooling
+}
+
+/// Whether this hook is the one to start it.
+fn claim_run(writer: &mut WriterState, config: &Config, env: &Environment) -> bool {
+    if !is_due(writer, config, env) {
+        return false;
+    }
+    writer.has_run_in_window = true;
+    writer.last =
+        Some(WriterRun { started: env.now, outcome: Outcome::Running, detail: String::new() });
+    true
+}
+
+/// On a cold cache the whole conversation would be paid for again. The next reply warms it.
+fn is_cache_warm(session: &Session<'_>) -> Result<bool> {
+    let Some(path) = &session.state.transcript else { return Ok(false) };
+    Ok(transcript::cache_expiry(path)?.is_some_and(|expiry| expiry > session.env.now))
+}
+
+fn lock_file(session: &Session<'_>) -> PathBuf {
+    session.folder.join("writer.lock")
+}
+
+fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
+    let env = session.env;
+    let config = Config::load(env)?;
     std::thread::sleep(FLUSH_TIME);
-    let record = OpenRecord::peek(session, Instant::now() + READING_TIME)?;
-    let budget = layer2::budget(config.threshold, session.state.window(env).tokens);
-    let prompt = writer_prompt::text(
-        &record,
-        session.state.language.unwrap_or(config.language(env)),
-        budget,
-    );
-    let (reply, spent) =
-        fork::ask(session, &prompt, Duration::from_secs(config.writer_timeout_seconds.into()));
+    let record = host::peek_record(session, Instant::now() + READING_TIME)?;
+    let budget = layer2::budget(config.threshold, window::of_state(env, &session.state).tokens);
+    let language = session.state.language.unwrap_or(config.language(env));
+    let prompt = writer_prompt::text(&record, language, budget);
+    let limit = Duration::from_secs(config.writer_timeout_seconds.into());
+    let (reply, spent) = fork::ask(session, &prompt, limit);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
     file(session, &redact(&reply?), record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.
-fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<()> {
-    let (env, notebook) = (session.env, Notebook::read(reply));
-    if notebook.sections.iter().filter(|section| !section.is_empty()).count() * 2 < SECTIONS {
-        return Err(Setback::new(Outcome::Malformed, reply).into());
+fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes> {
+    let env = session.env;
+    let notebook = Notebook::read(reply);
+    if !has_enough_sections(&notebook) {
+        return Err(NoNotes::new(Outcome::Malformed, reply));
     }
-    let (mut session, config) =
-        (Session::find(env, &session.id)?.context("the session was purged")?, Config::load(env)?);
+    let mut session = Session::find(env, &session.id)?.context("the session was purged")?;
     if !session.state.writer.has_run_in_window {
-        return Err(Setback::new(Outcome::Late, "").into());
+        return Err(NoNotes::new(Outcome::Late, ""));
     }
-    anyhow::ensure!(
-        config.is_on_in(&session.state.project),
-        "auto-handoff was turned off meanwhile"
-    );
-    let deadline = Instant::now() + READING_TIME;
-    let mut open = OpenRecord::load(&session, deadline)?;
-    open.catch_up(&session, deadline);
+    let config = Config::load(env)?;
+    if !config.is_on_in(&session.state.project) {
+        return Err(anyhow!("auto-handoff was turned off meanwhile").into());
+    }
+    let mut open = host::open_record(&session, Instant::now() + READING_TIME)?;
     open.record_mut().file_notes(&notebook, place, env.now);
     open.save_or_fail(&session)?;
     problems::or_log(env, save::commit(&mut session, &config, open).written);
     Ok(())
 }
 
-impl Setback {
-    fn new(outcome: Outcome, detail: &str) -> Self {
-        Self { outcome, detail: text::clip(&redact(detail), 160) }
-    }
+/// With fewer than half, the model did something other than what it was asked.
+fn has_enough_sections(notebook: &Notebook<'_>) -> bool {
+    notebook.sections.iter().filter(|section| !section.is_empty()).count() * 2 >= SECTIONS
 }
 
-impl std::fmt::Display for Setback {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:?}: {}", self.outcome, self.detail)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_runs_once_between_two_compactions_and_not_within_the_cooldown() {
+        let claim = |writer: &mut WriterState, now| {
+            claim_run(writer, &Config::default(), &Environment::new("/home".into(), [], now))
+        };
+        let mut writer = WriterState::default();
+        assert_eq!([claim(&mut writer, 0), claim(&mut writer, 9_000)], [true, false]);
+        writer.has_run_in_window = false;
+        assert_eq!([claim(&mut writer, 299), claim(&mut writer, 300)], [false, true]);
+    }
+
+    #[test]
+    fn a_reply_needs_half_of_the_sections() {
+        let reply =
+            |count| (1..=count).map(|n| format!("## {n}. Part\nText\n")).collect::<String>();
+        let is_enough = |count| has_enough_sections(&Notebook::read(&reply(count)));
+        assert_eq!([is_enough(3), is_enough(4)], [false, true]);
     }
 }
-
-impl std::error::Error for Setback {}

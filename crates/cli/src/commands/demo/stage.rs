@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_core::internal::hook::Hook;
+use handoff_core::internal::host;
 use handoff_core::internal::host::claude::Reply;
+use handoff_core::internal::session::Session;
 use handoff_core::internal::session::record::Record;
-use handoff_core::internal::session::{OpenRecord, Session};
 use handoff_core::store::lines;
 use handoff_core::text::{Language, time};
 use handoff_core::{Environment, store};
@@ -65,7 +66,7 @@ impl Stage {
 
     pub fn record(&self) -> Result<Record> {
         let session = Session::find(&self.env, SESSION)?.context("the demo left no session")?;
-        OpenRecord::peek(&session, Instant::now() + Duration::from_secs(5))
+        host::peek_record(&session, Instant::now() + Duration::from_secs(5))
     }
 
     /// Returns the text that the model gets afterwards.

@@ -1,6 +1,6 @@
 //! The chart of context use, in percent of its width and height, so that its labels keep their size on any screen.
 
-use handoff_core::internal::host::claude::transcript::Point;
+use handoff_core::internal::host::Point;
 use handoff_core::internal::session::gauge::Gauge;
 use handoff_core::text::{Language, time};
 use handoff_core::{Tokens, tr};

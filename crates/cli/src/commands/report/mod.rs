@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
-use handoff_core::internal::host::claude::transcript;
+use handoff_core::internal::host;
 use handoff_core::{Environment, store, tr};
 
 use self::page::Page;
@@ -26,7 +26,8 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
         _ if arguments.demo => demo::played(context, render)?,
         Some(transcript) => {
             let mut own = Context::new(context.env)?;
-            own.project = transcript::project_of(transcript)
+            own.project = host::of_transcript(transcript)
+                .project_of(transcript)
                 .filter(|project| project.is_dir())
                 .unwrap_or(own.project);
             render(&own, Some(transcript))?
@@ -71,7 +72,7 @@ fn writable(path: &Path) -> Result<PathBuf> {
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
     let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
     own.filter(|path| path.is_file())
-        .or_else(|| transcript::transcripts(context.env, Some(&context.project)).pop())
+        .or_else(|| host::transcripts(context.env, Some(&context.project)).pop())
 }
 
 fn render(context: &Context<'_>, transcript: Option<&Path>) -> Result<String> {

@@ -6,26 +6,26 @@ use anyhow::Result;
 use askama::Template;
 use handoff_core::config::Config;
 use handoff_core::internal::audit;
-use handoff_core::internal::audit::{Audit, Compaction, Counts, Fate, Item};
+use handoff_core::internal::audit::{Audit, Audited, Compaction, Counts, Fate, Item};
 use handoff_core::internal::board::file::Field;
 use handoff_core::internal::board::plan::Progress;
 use handoff_core::internal::board::workspace::Workspace;
 use handoff_core::internal::board::{Mark, Task};
 use handoff_core::internal::board_service;
-use handoff_core::internal::host::claude::transcript;
-use handoff_core::internal::host::claude::transcript::{Curve, Usage};
+use handoff_core::internal::host;
 use handoff_core::internal::memory::store::Store;
 use handoff_core::internal::memory::{Kind, Memory, Status};
 use handoff_core::internal::render::describe::Describer;
-use handoff_core::internal::session::gauge::Gauge;
+use handoff_core::internal::session::Session;
+use handoff_core::internal::session::gauge::{Gauge, Usage};
 use handoff_core::internal::session::record::Record;
-use handoff_core::internal::session::{Session, State};
 use handoff_core::project::Project;
 use handoff_core::redact::redact;
 use handoff_core::text::{Language, time};
 use handoff_core::{Environment, Timestamp, text, tr};
 
 use super::chart::Chart;
+use crate::commands::audit as audit_text;
 use crate::context::Context;
 
 const MOST_MEMORIES: usize = 2_000;
@@ -53,6 +53,7 @@ struct SessionPart {
     audit: Audit,
     record: Record,
     chart: Option<Chart>,
+    has_encrypted_summary: bool,
 }
 
 impl<'a> Page<'a> {
@@ -68,6 +69,9 @@ impl<'a> Page<'a> {
             .map_err(&mut told)
             .unwrap_or_default();
         notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
+        if session.as_ref().is_some_and(|session| session.has_encrypted_summary) {
+            notices.push(audit_text::encrypted_summary(language));
+        }
         let is_foreign = |session: &&SessionPart| {
             !session.folder().is_empty() && !session.audit.project.starts_with(&context.project)
         };
@@ -161,14 +165,18 @@ impl<'a> Page<'a> {
 
 impl SessionPart {
     fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let ((audit, record), curve) =
-            (audit::audit(path, language, |_| {})?, transcript::curve(path)?);
-        let gauge = gauge(env, &audit, &curve)?;
-        Ok(Self {
-            chart: Chart::of(&curve.points, audit.compactions.len(), &gauge, language),
-            audit,
-            record,
-        })
+        let Audited { audit, record, encrypted_summaries, .. } =
+            audit::audit(path, language, |_| {})?;
+        let (curve, implied) = host::of_transcript(path).usage_history(env, path)?;
+        let seen_by_hooks =
+            Session::find(env, &audit.session)?.and_then(|known| known.state.window);
+        let gauge = Gauge {
+            usage: Usage::default(),
+            window: seen_by_hooks.unwrap_or(implied),
+            threshold: Config::load(env)?.threshold,
+        };
+        let chart = Chart::of(&curve.points, audit.compactions.len(), &gauge, language);
+        Ok(Self { audit, record, chart, has_encrypted_summary: !encrypted_summaries.is_empty() })
     }
 
     fn total(&self) -> Counts {
@@ -193,25 +201,4 @@ impl SessionPart {
     fn say(&self) -> Describer<'_> {
         Describer { language: Language::English, project: &self.audit.project }
     }
-}
-
-/// The window that the hooks saw, or else the one that the model and the fullest context imply.
-fn gauge(env: &Environment, audit: &Audit, curve: &Curve) -> Result<Gauge> {
-    let known = Session::find(env, &audit.session)?
-        .map(|session| session.state)
-        .filter(|state| state.window.is_some());
-    let state = known.unwrap_or_else(|| {
-        let mut state = State::default();
-        state.host.note_model(curve.model.as_deref(), None);
-        curve
-            .points
-            .iter()
-            .for_each(|point| state.host.note_usage(point.tokens, env, Default::default()));
-        state
-    });
-    Ok(Gauge {
-        usage: Usage::default(),
-        window: state.window(env),
-        threshold: Config::load(env)?.threshold,
-    })
 }

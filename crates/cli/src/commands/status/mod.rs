@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_core::config::Config;
+use handoff_core::internal::host::{self, claude};
 use handoff_core::internal::render::{layer2, status_line};
 use handoff_core::internal::resume::saved::StateFinder;
+use handoff_core::internal::session::Session;
 use handoff_core::internal::session::gauge::Gauge;
 use handoff_core::internal::session::writer_state::WriterState;
-use handoff_core::internal::session::{OpenRecord, Session};
 use handoff_core::text::time;
 use handoff_core::{Timestamp, Tokens, store, tr};
 use serde::Serialize;
@@ -96,8 +97,8 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
 impl SessionStatus {
     fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
         let (state, layers) = (&session.state, &session.state.layers);
-        let gauge = Gauge::of_state(session.env, state, config.threshold)?;
-        let record = OpenRecord::peek(session, Instant::now() + READING_TIME)?;
+        let gauge = claude::gauge_of(session.env, state, config.threshold)?;
+        let record = host::peek_record(session, Instant::now() + READING_TIME)?;
         Ok(Self {
             id: session.id.clone(),
             last_used: session.last_used(),
@@ -110,7 +111,7 @@ impl SessionStatus {
             threshold: gauge.limit(),
             compacts_at: gauge.window.compacts_at,
             is_saved: state.has_saved_layers(),
-            messages: record.conversation.messages.len(),
+            messages: record.conversation.counts().messages,
             rules: record.conversation.rules.in_force().count(),
             tool_calls: record.commands.calls,
             compactions: record.summaries.len(),

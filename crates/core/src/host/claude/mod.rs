@@ -1,10 +1,13 @@
 //! What Claude Code sends, writes and accepts. Its quirks stop here.
 
+pub mod fork;
 pub mod front_matter;
+mod hooks;
 pub mod launch;
 pub mod own_memory;
 mod payload;
 pub mod promote;
+mod reading;
 mod reply;
 pub mod settings;
 pub mod speech;
@@ -14,5 +17,87 @@ mod tool_output;
 pub mod transcript;
 pub mod window;
 
-pub use payload::Payload;
-pub use reply::{CONTEXT_CAP_UNITS, Reply};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub use self::hooks::{Hook, Input};
+pub use self::payload::Payload;
+pub use self::reading::{Reading, gauge_of};
+pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
+use super::blocks::BlockReader;
+use super::{Curve, Host};
+use crate::Environment;
+use crate::internal::session::State;
+use crate::internal::session::call::{CallKind, ToolCall};
+use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use crate::internal::session::gauge::{CompactionSettings, Window};
+
+#[non_exhaustive]
+pub struct ClaudeCode;
+
+impl EventSource for ClaudeCode {
+    fn agent(&self) -> &'static str {
+        "claude"
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()> {
+        BlockReader { source: self, decode: transcript::decode, path }.read(bytes, take)
+    }
+
+    fn speech(&self, prompt: &str) -> Option<Speech> {
+        speech::read(prompt)
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind {
+        tool::kind_of(tool)
+    }
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall {
+        tool::finish_with_result(call, result)
+    }
+}
+
+impl Host for ClaudeCode {
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn claims(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn folder(&self, env: &Environment) -> PathBuf {
+        env.config_dir.join("projects")
+    }
+
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+        transcript::transcripts(env, project)
+    }
+
+    fn session_of(&self, transcript: &Path) -> String {
+        transcript::session_of(transcript)
+    }
+
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
+        transcript::project_of(transcript)
+    }
+
+    /// A transcript states no window, so it is inferred from the model and the fullest context.
+    fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+        let curve = transcript::curve(transcript)?;
+        let mut state = State::default();
+        state.host.note_model(curve.model.as_deref(), None);
+        for point in &curve.points {
+            state.host.note_usage(point.tokens, env, CompactionSettings::default());
+        }
+        Ok((curve, window::of_state(env, &state)))
+    }
+}

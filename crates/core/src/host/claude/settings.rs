@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::launch::Launch;
+use crate::internal::session::gauge::CompactionSettings;
 use crate::{Environment, Tokens, store};
 
 const MANAGED_FILE: &str = if cfg!(target_os = "macos") {
@@ -15,14 +15,6 @@ const MANAGED_FILE: &str = if cfg!(target_os = "macos") {
 } else {
     "/etc/claude-code/managed-settings.json"
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CompactionSettings {
-    /// What `/autocompact` writes for one model. It beats `window`.
-    pub model_window: Option<Tokens>,
-    pub window: Option<Tokens>,
-    pub enabled: Option<bool>,
-}
 
 pub fn user_file(env: &Environment) -> PathBuf {
     env.config_dir.join("settings.json")

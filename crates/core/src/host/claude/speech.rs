@@ -1,10 +1,7 @@
 //! What a person typed, out of the many things that Claude Code files under the user's name.
 
-use crate::redact::redact;
+use crate::internal::session::event::Speech;
 use crate::text;
-
-/// A longer message keeps its two ends.
-pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
 
 const MACHINE_TAGS: &[&str] =
     &["bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate"];
@@ -29,22 +26,6 @@ const MACHINE_OPENINGS: &[&str] = &[
 /// Claude Code opens a fresh context with this after a plan is approved. The model wrote the plan.
 const PLAN_OPENING: &str = "Implement the following plan:";
 
-#[derive(Debug, PartialEq)]
-pub enum Speech {
-    Words(String),
-    /// A slash command with its arguments.
-    Command(String),
-    /// A shell command run with `!`.
-    Shell(String),
-    Plan(String),
-}
-
-/// The text of a prompt as it may be stored.
-pub fn storable(prompt: &str) -> String {
-    text::head_and_tail(&redact(prompt), LONGEST_MESSAGE_UNITS / 2, LONGEST_MESSAGE_UNITS / 2)
-        .replace("\r\n", "\n")
-}
-
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     if prompt.starts_with("<command-") {
@@ -65,15 +46,6 @@ pub fn read(prompt: &str) -> Option<Speech> {
     let is_machine =
         words.is_empty() || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
     (!is_machine).then(|| Speech::Words(words.to_owned()))
-}
-
-/// Whether a prompt, as typed, is a slash command and not a path.
-pub fn is_slash_command(prompt: &str) -> bool {
-    let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
-    name.is_some_and(|name| {
-        !name.is_empty()
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter))
-    })
 }
 
 /// The reason that the user typed when refusing a tool call.

@@ -1,79 +1,17 @@
-//! A tool call, redacted and cut to what the record needs. A hook and the transcript give the same one.
+//! Claude Code's tools: what kind each is, and what the record needs of its input and response.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Payload, speech, tool_output};
-use crate::internal::shell::{diagnosis, steps};
-use crate::redact::{is_secret_file, redact};
-use crate::{redact, text};
+use crate::internal::host::calls::{self, Input, clean};
+use crate::internal::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::internal::session::event::{CallResult, EndedCall, storable};
+use crate::redact::{self, is_secret_file};
+use crate::text;
 
-const INPUT_UNITS: (usize, usize) = (220, 80);
-const OUTPUT_UNITS: (usize, usize) = (400, 400);
-const LONGEST_COMMAND_UNITS: usize = 2_000;
 const LONGEST_PLAN_UNITS: usize = 20_000;
-const WITHHELD: &str = "[not logged: secret file]";
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ToolCall {
-    pub tool: String,
-    /// The command or the path, if the tool takes one, and otherwise all its arguments.
-    pub input: String,
-    /// For an edit, the change that it made.
-    pub output: String,
-    /// The lines that matter, if the call failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<Detail>,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub id: String,
-}
-
-/// What the record needs whole.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Detail {
-    /// A command that is too long for `input`.
-    Command(String),
-    /// Where an edit starts.
-    Line(u64),
-    /// The whole list, which replaces the one before.
-    Todos(Vec<Task>),
-    /// A new task, or the changed fields of one.
-    Task(Task),
-    Plan {
-        text: String,
-        path: Option<String>,
-    },
-    Answers(Vec<Answer>),
-    /// Refused, interrupted or left running: it neither passed nor failed.
-    Unfinished,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Task {
-    pub id: String,
-    pub subject: String,
-    pub status: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Answer {
-    pub question: String,
-    pub answer: String,
-    /// False if the user only picked among options that the model wrote.
-    pub is_typed: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ToolKind {
-    Shell,
-    Read,
-    Edit,
-    Other,
-}
+/// An error that opens so says that the tool never ran, or was stopped.
+const UNFINISHED_OPENINGS: [&str; 3] = ["<tool_use_error>", "PreToolUse:", "[Request interrupted"];
 
 /// How a call ended. `data` is the structured response, where there is one.
 pub struct Outcome<'a> {
@@ -82,170 +20,100 @@ pub struct Outcome<'a> {
     pub is_error: bool,
 }
 
-impl Task {
-    pub fn is_open(&self) -> bool {
-        !["completed", "deleted", "cancelled"].contains(&self.status.as_str())
+pub fn kind_of(tool: &str) -> CallKind {
+    match tool {
+        "Bash" | "PowerShell" => CallKind::Shell,
+        "Read" => CallKind::Read,
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => CallKind::Edit,
+        "TaskCreate" => CallKind::NewTask,
+        "TaskUpdate" | "TodoWrite" => CallKind::TaskChange,
+        "ExitPlanMode" => CallKind::Plan,
+        "AskUserQuestion" => CallKind::Question,
+        "Agent" | "Task" => CallKind::Subagent,
+        _ => CallKind::Other,
     }
 }
 
-impl ToolCall {
-    pub fn from_payload(payload: &Payload) -> Self {
-        let (id, tool) = (payload.tool_use_id.as_deref(), payload.tool_name.as_deref());
-        let call =
-            Self::begin(id.unwrap_or_default(), tool.unwrap_or_default(), &payload.tool_input);
-        let is_error = !payload.error.is_null()
-            || payload.hook_event_name.as_deref() == Some("PostToolUseFailure");
-        let streams = match is_error {
-            true => vec![tool_output::of_content(&payload.error)],
-            false => {
-                tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref())
-            }
-        };
-        let mut call = call.finish(&Outcome { streams, data: &payload.tool_response, is_error });
-        if payload.is_interrupt == Some(true) {
-            call.detail = Some(Detail::Unfinished);
+pub fn of_payload(payload: &Payload) -> ToolCall {
+    let id = payload.tool_use_id.as_deref().unwrap_or_default();
+    let tool = payload.tool_name.as_deref().unwrap_or_default();
+    let is_error = !payload.error.is_null()
+        || payload.hook_event_name.as_deref() == Some("PostToolUseFailure");
+    let streams = match is_error {
+        true => vec![tool_output::of_content(&payload.error)],
+        false => {
+            tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref())
         }
-        call
+    };
+    let outcome = Outcome { streams, data: &payload.tool_response, is_error };
+    let mut call = finish(begin(id, tool, &payload.tool_input), &outcome);
+    if payload.is_interrupt == Some(true) {
+        call.detail = Some(Detail::Unfinished);
     }
-
-    /// The call as it is known before its result.
-    pub fn begin(id: &str, tool: &str, input: &Value) -> Self {
-        let mut call = Self { id: id.to_owned(), tool: tool.to_owned(), ..Self::default() };
-        let path =
-            ["file_path", "notebook_path", "path"].into_iter().find_map(|key| input[key].as_str());
-        match (call.kind(), input["command"].as_str(), path) {
-            (ToolKind::Shell, Some(command), _) => call.begin_command(command),
-            (_, _, Some(path)) if is_secret_file(path) => {
-                (call.input, call.output) = (clean(path), WITHHELD.to_owned())
-            }
-            (ToolKind::Read, _, Some(path)) => call.input = clean(path),
-            (ToolKind::Edit, _, Some(path)) => {
-                (call.input, call.output) = (clean(path), cut(&change(input), OUTPUT_UNITS))
-            }
-            _ => call.input = cut(&redact::ends(&tool_output::of_content(input)), INPUT_UNITS),
-        }
-        if input["glob"].as_str().is_some_and(is_secret_file) {
-            WITHHELD.clone_into(&mut call.output);
-        }
-        call.detail = match tool {
-            _ if call.kind() == ToolKind::Shell && input["run_in_background"] == true => {
-                Some(Detail::Unfinished)
-            }
-            "TodoWrite" => Some(Detail::Todos(
-                items(&input["todos"]).map(|todo| task(todo, "content")).collect(),
-            )),
-            "TaskCreate" | "TaskUpdate" => Some(Detail::Task(task(input, "subject"))),
-            "ExitPlanMode" => Some(plan(input)),
-            _ => call.detail,
-        };
-        call
-    }
-
-    fn begin_command(&mut self, command: &str) {
-        let mut command = redact(command);
-        let is_separator =
-            |character: char| character.is_whitespace() || "\"'=<>;|&()".contains(character);
-        if let Some(path) = command.split(is_separator).find(|word| is_secret_file(word)) {
-            WITHHELD.clone_into(&mut self.output);
-            // The command itself holds the content when it writes such a file.
-            let writes = |(_, target): (_, &str)| {
-                target.split(is_separator).find(|word| !word.is_empty()) == Some(path)
-            };
-            if command.match_indices('>').map(|(place, _)| (place, &command[place..])).any(writes)
-                || command.contains("tee ")
-                || command.contains("sed -i")
-            {
-                command = format!("# writes {path}").into();
-            }
-        }
-        self.input = cut(&command, INPUT_UNITS);
-        self.detail = (self.input != command)
-            .then(|| Detail::Command(text::head(&command, LONGEST_COMMAND_UNITS).to_owned()));
-    }
-
-    pub fn finish(mut self, outcome: &Outcome<'_>) -> Self {
-        let is_withheld = self.output == WITHHELD;
-        let is_shell = self.kind() == ToolKind::Shell;
-        let has_failed = outcome.is_error
-            || (is_shell
-                && steps::working_steps(self.command()).iter().any(steps::Step::is_check)
-                && outcome
-                    .streams
-                    .iter()
-                    .any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream))));
-        let kept = |stream: &String| {
-            if has_failed { clean(stream) } else { redact::ends(&text::strip_ansi(stream)) }
-        };
-        let streams: Vec<String> =
-            outcome.streams.iter().filter(|stream| !stream.trim().is_empty()).map(kept).collect();
-        let first = streams.first().map_or("", String::as_str);
-        let is_unfinished = match outcome.is_error {
-            true => {
-                speech::is_refusal(first)
-                    || ["<tool_use_error>", "PreToolUse:", "[Request interrupted"]
-                        .iter()
-                        .any(|opening| first.starts_with(opening))
-            }
-            false => {
-                outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string()
-            }
-        };
-        if has_failed {
-            self.error = Some(if is_withheld {
-                WITHHELD.to_owned()
-            } else {
-                diagnosis::lines_that_matter(&streams.join("\n"))
-            });
-        }
-        if !is_withheld && (outcome.is_error || self.kind() != ToolKind::Edit) {
-            let (head, tail) = OUTPUT_UNITS;
-            let share = (head / streams.len().max(1), tail / streams.len().max(1));
-            self.output = streams
-                .iter()
-                .map(|stream| cut(stream.trim_end(), share))
-                .collect::<Vec<_>>()
-                .join("\n");
-        }
-        let detail = self.detail.take();
-        self.detail = match detail {
-            _ if is_unfinished => Some(Detail::Unfinished),
-            _ if outcome.is_error && !is_shell => None,
-            Some(Detail::Task(task)) if task.id.is_empty() => {
-                Some(Detail::Task(Task { id: created_id(outcome.data, first), ..task }))
-            }
-            Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => {
-                Some(plan(outcome.data))
-            }
-            None if self.tool == "AskUserQuestion" => Some(Detail::Answers(answers(outcome.data))),
-            None => outcome.data["structuredPatch"][0]["newStart"].as_u64().map(Detail::Line),
-            other => other,
-        };
-        self
-    }
-
-    pub fn kind(&self) -> ToolKind {
-        match self.tool.as_str() {
-            "Bash" | "PowerShell" => ToolKind::Shell,
-            "Read" => ToolKind::Read,
-            "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => ToolKind::Edit,
-            _ => ToolKind::Other,
-        }
-    }
-
-    pub fn command(&self) -> &str {
-        match &self.detail {
-            Some(Detail::Command(whole)) => whole,
-            _ => &self.input,
-        }
-    }
+    call
 }
 
-fn clean(text: &str) -> String {
-    redact(&text::strip_ansi(text)).into_owned()
+/// The call as it is known before its result.
+pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
+    let kind = kind_of(tool);
+    let path = ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str());
+    let mut call = match (kind, input["command"].as_str(), path) {
+        (CallKind::Shell, Some(command), _) => calls::begin(id, tool, Input::Command(command)),
+        (CallKind::Edit, _, Some(path)) => {
+            calls::begin(id, tool, Input::Edit { path, change: change(input) })
+        }
+        (_, _, Some(path)) if kind == CallKind::Read || is_secret_file(path) => {
+            calls::begin(id, tool, Input::Path(path))
+        }
+        _ => calls::begin(id, tool, Input::Arguments(&tool_output::of_content(input))),
+    };
+    if input["glob"].as_str().is_some_and(is_secret_file) {
+        calls::withhold_output(&mut call);
+    }
+    call.detail = match kind {
+        CallKind::Shell if input["run_in_background"] == true => Some(Detail::Unfinished),
+        CallKind::TaskChange if tool == "TodoWrite" => {
+            Some(Detail::Todos(items(&input["todos"]).map(|todo| task(todo, "content")).collect()))
+        }
+        CallKind::NewTask | CallKind::TaskChange => Some(Detail::Task(task(input, "subject"))),
+        CallKind::Plan => Some(plan(input)),
+        _ => call.detail,
+    };
+    call
 }
 
-fn cut(text: &str, (head, tail): (usize, usize)) -> String {
-    text::head_and_tail(text, head, tail)
+pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
+    let kind = kind_of(&call.tool);
+    calls::end(&mut call, kind, &outcome.streams, outcome.is_error);
+    call.detail = match call.detail.take() {
+        _ if is_unfinished(outcome) => Some(Detail::Unfinished),
+        _ if outcome.is_error && kind != CallKind::Shell => None,
+        Some(Detail::Task(task)) if task.id.is_empty() => {
+            Some(Detail::Task(Task { id: created_id(outcome.data, &call.output), ..task }))
+        }
+        Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => Some(plan(outcome.data)),
+        None if kind == CallKind::Question => Some(Detail::Answers(answers(outcome.data))),
+        None => outcome.data["structuredPatch"][0]["newStart"].as_u64().map(Detail::Line),
+        other => other,
+    };
+    call
+}
+
+/// With a result as the transcript has it.
+pub fn finish_with_result(call: ToolCall, result: &CallResult) -> EndedCall {
+    let refusal = speech::reason_for_refusal(&result.text).filter(|_| result.is_error);
+    let streams = vec![result.text.clone()];
+    let outcome = Outcome { streams, data: &result.data, is_error: result.is_error };
+    EndedCall { call: finish(call, &outcome), refusal: refusal.map(storable) }
+}
+
+fn is_unfinished(outcome: &Outcome<'_>) -> bool {
+    if !outcome.is_error {
+        return outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string();
+    }
+    let error = outcome.streams.first().map_or("", String::as_str);
+    speech::is_refusal(error)
+        || UNFINISHED_OPENINGS.iter().any(|opening| error.starts_with(opening))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -317,7 +185,7 @@ fn answers(data: &Value) -> Vec<Answer> {
             labels.iter().fold(answer.clone(), |rest, label| rest.replace(label, ""));
         Answer {
             question: text::clip(&clean(question), 400),
-            answer: speech::storable(answer.replace(" (Recommended)", "").trim()),
+            answer: storable(answer.replace(" (Recommended)", "").trim()),
             is_typed: text::words(&beyond_labels).next().is_some(),
         }
     };

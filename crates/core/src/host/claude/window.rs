@@ -1,8 +1,7 @@
 //! When Claude Code compacts. Nothing states it, so it is inferred (2.1.358) and corrected by what is seen.
 
-use serde::{Deserialize, Serialize};
-
-use super::settings::CompactionSettings;
+use crate::internal::session::State;
+use crate::internal::session::gauge::{CompactionSettings, Correction, HostFacts, Window};
 use crate::{Environment, Tokens};
 
 const STANDARD_SIZE: Tokens = Tokens(200_000);
@@ -13,38 +12,12 @@ const SUMMARY_RESERVE: Tokens = Tokens(13_000);
 /// With `[1m]`, these use all of it. Later models compact at `LARGE_MODEL_WINDOW`.
 const EARLY_LARGE_MODELS: &[&str] = &["sonnet-4", "opus-4-6"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Window {
-    /// What a percentage is of.
-    pub tokens: Tokens,
-    pub compacts_at: Tokens,
-}
-
-/// What a session has shown of its host so far.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct HostFacts {
-    pub pid: String,
-    pub launch: CompactionSettings,
-    pub model: String,
-    stated_size: Option<Tokens>,
-    /// Set once the context has held more than its stated size.
-    outgrew_size: bool,
-    correction: Option<Correction>,
-}
-
-/// A window that was seen to differ from the inferred one. It lapses when the inference changes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Correction {
-    inferred: Tokens,
-    seen: Tokens,
-}
-
 impl HostFacts {
     pub fn note_model(&mut self, model: Option<&str>, size: Option<Tokens>) {
         if let Some(model) = model {
             if model.trim_end_matches("[1m]") != self.model.trim_end_matches("[1m]") {
                 *self = Self {
+                    agent: self.agent.take(),
                     pid: std::mem::take(&mut self.pid),
                     launch: self.launch,
                     ..Self::default()
@@ -142,6 +115,14 @@ impl HostFacts {
     fn size(&self) -> Tokens {
         if self.outgrew_size { self.stated_size().max(LARGE_SIZE) } else { self.stated_size() }
     }
+}
+
+/// As the hooks last saw it, or else as inferred from here.
+pub fn of_state(env: &Environment, state: &State) -> Window {
+    state.window.unwrap_or_else(|| {
+        let facts = &state.host;
+        facts.window(env, CompactionSettings::load(env, &state.project, &facts.model, facts.launch))
+    })
 }
 
 fn chosen_window(env: &Environment, settings: CompactionSettings) -> Option<Tokens> {

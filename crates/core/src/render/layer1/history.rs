@@ -3,7 +3,7 @@
 use super::Note;
 use super::sections::from_both_ends;
 use crate::internal::render::compose::Item;
-use crate::internal::session::record::conversation::{Kind, Message};
+use crate::internal::session::record::exchange::{Message, MessageKind};
 use crate::text;
 
 const LATEST: usize = 8;
@@ -35,11 +35,14 @@ impl Note<'_> {
                 shown.push(message);
             }
         }
-        (shown.into_iter().map(|message| self.history_item(message)).collect(), wanted.count())
+        (
+            shown.into_iter().map(|message| self.history_item(message)).collect(),
+            wanted.count() + self.record.conversation.history_out_of_reach(),
+        )
     }
 
     fn is_news(&self, message: &Message) -> bool {
-        if let Kind::Answer(question) = &message.kind {
+        if let MessageKind::Answer(question) = &message.kind {
             return !(self.known.says(&message.text)
                 && (text::words(&message.text).nth(3).is_some() || self.known.says(question)));
         }

@@ -100,7 +100,7 @@ impl Note<'_> {
             "后说的话优先于先说的。#3 这类编号按顺序标出用户的消息；只有这些消息代表用户。"
         );
         let head =
-            [vec![opening.to_owned(), guide], self.say.gaps(self.record)].concat().join("\n");
+            [vec![opening.to_owned(), guide], self.say.known_gaps(self.record)].concat().join("\n");
         let sections = self.sections();
         let all_left_out = |section: &Section| {
             (!section.items.is_empty())

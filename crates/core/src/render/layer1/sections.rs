@@ -4,7 +4,7 @@ use super::Note;
 use crate::internal::render::compose::{Item, Section, in_order};
 use crate::internal::session::record::Remembered;
 use crate::internal::session::record::commands::Failure;
-use crate::internal::session::record::notes::Kind;
+use crate::internal::session::record::notes::NoteKind;
 use crate::internal::session::record::work::Plan;
 use crate::internal::session::record::written::Written;
 use crate::text::{Wording, code_span};
@@ -75,7 +75,7 @@ impl Note<'_> {
                 ("Decisions", "关键决策"),
                 none,
                 ("decisions", "决策"),
-                self.notes(Kind::Decision),
+                self.notes(NoteKind::Decision),
             ),
             self.section(
                 3,
@@ -83,7 +83,7 @@ impl Note<'_> {
                 ("Pitfalls", "踩坑记录"),
                 none,
                 ("pitfalls", "踩坑"),
-                self.notes(Kind::Pitfall),
+                self.notes(NoteKind::Pitfall),
             ),
             self.section(
                 3,
@@ -118,7 +118,7 @@ impl Note<'_> {
                 project,
                 none,
                 ("architecture", "架构"),
-                self.notes(Kind::Architecture),
+                self.notes(NoteKind::Architecture),
             ),
             self.section(5, 5, project, worked, ("commands", "命令"), self.recipes()),
             inline(self.section(
@@ -225,7 +225,7 @@ impl Note<'_> {
     fn next_steps(&self) -> Vec<Item> {
         let (language, conversation) = (self.say.language, &self.record.conversation);
         let steps =
-            self.record.notes.in_force(Kind::Next).filter(|note| !self.known.says(&note.text));
+            self.record.notes.in_force(NoteKind::Next).filter(|note| !self.known.says(&note.text));
         let steps = steps.map(|note| format!("- [{}] {}", note.id, self.say.carried_step(note)));
         // The reply to `/handoff` is its notes, which are shown under their own headings.
         let is_notes = |reply: &str| {
@@ -255,7 +255,7 @@ impl Note<'_> {
         lines.filter(|line| !self.known.says(line)).map(|line| format!("- {line}"))
     }
 
-    fn notes(&self, kind: Kind) -> Vec<Item> {
+    fn notes(&self, kind: NoteKind) -> Vec<Item> {
         let missing = self
             .record
             .notes

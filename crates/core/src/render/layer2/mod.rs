@@ -1,13 +1,13 @@
-//! Layer 2: the whole record as a document, with numbered files for what its budget cannot hold.
+//! Layer 2: the whole record as a document, with numbered pages for what is sealed and for what
+//! its budget cannot hold.
 
-mod sealed;
+mod chronicle;
+mod pages;
 mod sections;
-
-use std::path::Path;
 
 use anyhow::Result;
 
-pub use self::sealed::seal;
+use self::chronicle::Chronicle;
 use super::describe::Describer;
 use crate::config::Threshold;
 use crate::internal::session::record::Record;
@@ -18,6 +18,8 @@ use crate::{Tokens, store, text, tr};
 const BUDGET_PERCENT: u64 = 40;
 /// Kept free for the title, the contents and the headings.
 const FRAME_BYTES: usize = 2_500;
+/// The blank line after a block.
+const GAP_BYTES: usize = 2;
 
 /// One `##` section.
 struct Part {
@@ -32,91 +34,82 @@ pub fn budget(threshold: Threshold, window: Tokens) -> Tokens {
     threshold.tokens(window).share(BUDGET_PERCENT).clamp(Tokens(10_000), Tokens(500_000))
 }
 
+/// A token is at least a byte long, so counting bytes keeps to the budget without a tokenizer.
 pub fn write(
     record: &Record,
     session: &Session<'_>,
-    describer: Describer<'_>,
+    say: Describer<'_>,
     budget: Tokens,
 ) -> Result<()> {
     let layers = &session.state.layers;
-    sealed::put_in_place(record.sealed_files, &session.folder, layers)?;
-    let (main, overflow) = render(record, layers, describer, budget);
-    for (number, content) in (record.sealed_files + 1..).zip(&overflow) {
+    let chronicle = Chronicle::new(record, say);
+    pages::write(record, session, &chronicle)?;
+
+    let mut parts = sections::all(record, layers, say);
+    let conversation = parts.len();
+    parts.push(chronicle.conversation(&record.conversation.exchanges));
+    parts.push(chronicle.summaries(&record.open_summaries()));
+    let room = (budget.0 as usize).saturating_sub(FRAME_BYTES);
+    let moved = move_excess(&mut parts, conversation, room);
+    let first_free = record.sealed.count() + 1;
+    let overflow = overflow_pages(&parts, &moved, room, first_free, say.language);
+    for (number, content) in (first_free..).zip(&overflow) {
         store::replace(&layers.overflow(number), content.as_bytes())?;
     }
-    store::replace(&layers.full(), main.as_bytes())?;
-    let stale: Vec<_> = layers.overflow_files(record.sealed_files + overflow.len() + 1).collect();
+    let pages = record.sealed.count() + overflow.len();
+    let mut remarks = say.known_gaps(record);
+    remarks.extend(where_the_rest_is(layers, pages, say.language));
+    let bodies =
+        parts.iter().zip(&moved).map(|(part, moved)| body(part, moved.len(), say.language));
+    let titled: Vec<_> = parts.iter().map(|part| part.title.as_str()).zip(bodies).collect();
+    store::replace(&layers.full(), with_contents(say.language, &remarks, &titled).as_bytes())?;
+    let stale: Vec<_> = layers.overflow_files(pages + 1).collect();
     stale.iter().rev().try_for_each(|file| store::remove(file))
 }
 
-/// A token is at least a byte long, so counting bytes keeps to the budget without a tokenizer.
-fn render(
-    record: &Record,
-    layers: &Layers,
-    describer: Describer<'_>,
-    budget: Tokens,
-) -> (String, Vec<String>) {
-    let language = describer.language;
-    let room = budget.0 as usize - FRAME_BYTES;
-    let mut parts = sections::all(record, layers, describer);
-    let moved = move_excess(&mut parts, room);
-    let overflow = overflow_files(&parts, &moved, room, record.sealed_files, language);
-    let files = record.sealed_files + overflow.len();
-    let (first, last) = (file_name(&layers.overflow(1)), file_name(&layers.overflow(files)));
-    let mut notes = describer.gaps(record);
-    match files {
-        0 => {}
-        1 => notes.push(tr!(
+fn where_the_rest_is(layers: &Layers, pages: usize, language: Language) -> Option<String> {
+    let [first, last] = [1, pages].map(|number| layers.overflow(number));
+    let (first, last) = (first.file_name()?.display(), last.file_name()?.display());
+    match pages {
+        0 => None,
+        1 => Some(tr!(
             language,
             "The rest is in {first}, beside this file.",
             "其余内容在同目录的 {first}。"
         )),
-        _ => notes.push(tr!(
+        _ => Some(tr!(
             language,
             "The rest is beside this file, in {first} to {last}.",
             "其余内容在同目录的 {first} 至 {last}。"
         )),
     }
-    let bodies = parts.iter().zip(&moved).map(|(part, moved)| {
-        let count = moved.len();
-        let pointer = (count > 0).then(|| {
-            tr!(
-                language,
-                "({count} more in the numbered files.)",
-                "（另有 {count} 项在编号文件中。）"
-            )
-        });
-        let blocks: Vec<String> = pointer.into_iter().chain(part.blocks.iter().cloned()).collect();
-        let body = if blocks.is_empty() {
-            tr!(language, "Nothing recorded.", "暂无记录。")
-        } else {
-            join(&blocks)
-        };
-        (part.title.as_str(), body)
-    });
-    (with_contents(language, &notes, &bodies.collect::<Vec<_>>()), overflow)
 }
 
-/// Gives each part an equal share, then passes on what is unused in their order. Returns what did not fit.
-fn move_excess(parts: &mut [Part], room: usize) -> Vec<Vec<String>> {
+fn body(part: &Part, moved: usize, language: Language) -> String {
+    let pointer =
+        tr!(language, "({moved} more in the numbered files.)", "（另有 {moved} 项在编号文件中。）");
+    match (moved, part.blocks.is_empty()) {
+        (0, true) => tr!(language, "Nothing recorded.", "暂无记录。"),
+        (0, false) => join(&part.blocks),
+        (_, true) => pointer,
+        (_, false) => format!("{pointer}\n\n{}", join(&part.blocks)),
+    }
+}
+
+/// Shares out half of the room equally. The rest goes first to the part at the index `favoured`,
+/// and then to the others in their order. Returns the blocks of each that did not fit.
+fn move_excess(parts: &mut [Part], favoured: usize, room: usize) -> Vec<Vec<String>> {
     let share = room / 2 / parts.len();
+    let offers = (0..parts.len())
+        .map(|index| (index, share))
+        .chain([(favoured, room)])
+        .chain((0..parts.len()).map(|index| (index, room)));
     let mut kept: Vec<Vec<bool>> =
         parts.iter().map(|part| vec![false; part.blocks.len()]).collect();
     let mut free = room;
-    let mut fill = |place: usize, limit: usize| {
-        let (part, mut limit) = (&parts[place], limit.min(free));
-        for step in 0..part.blocks.len() {
-            let index = if part.is_chronicle { part.blocks.len() - 1 - step } else { step };
-            let size = part.blocks[index].len() + 2;
-            if !kept[place][index] && size <= limit {
-                (kept[place][index], limit, free) = (true, limit - size, free - size);
-            }
-        }
-    };
-    (0..parts.len()).for_each(|place| fill(place, share));
-    // The user's messages exist nowhere else in order, so they come before the detail of the sections.
-    fill(sections::MESSAGES, room);
-    (0..parts.len()).for_each(|place| fill(place, room));
+    for (index, offer) in offers {
+        free -= parts[index].keep_within(offer.min(free), &mut kept[index]);
+    }
     let split = |(part, kept): (&mut Part, Vec<bool>)| {
         let mut kept = kept.into_iter();
         part.blocks.extract_if(.., |_| kept.next() == Some(false)).collect()
@@ -124,38 +117,49 @@ fn move_excess(parts: &mut [Part], room: usize) -> Vec<Vec<String>> {
     parts.iter_mut().zip(kept).map(split).collect()
 }
 
-/// Summaries and messages come first, oldest first, so that the early files seldom change.
-fn overflow_files(
+impl Part {
+    /// Marks more of its blocks as kept, and returns how many bytes they take.
+    fn keep_within(&self, room: usize, kept: &mut [bool]) -> usize {
+        let mut used = 0;
+        for turn in 0..self.blocks.len() {
+            let index = if self.is_chronicle { self.blocks.len() - 1 - turn } else { turn };
+            let size = self.blocks[index].len() + GAP_BYTES;
+            if !kept[index] && used + size <= room {
+                kept[index] = true;
+                used += size;
+            }
+        }
+        used
+    }
+}
+
+/// Summaries and the conversation come first, oldest first, so that the early pages seldom change.
+fn overflow_pages(
     parts: &[Part],
     moved: &[Vec<String>],
     room: usize,
-    earlier_files: usize,
+    first_number: usize,
     language: Language,
 ) -> Vec<String> {
-    let mut files: Vec<String> = Vec::new();
+    let mut pages: Vec<String> = Vec::new();
     for (part, blocks) in parts.iter().zip(moved).rev() {
-        for (place, block) in blocks.iter().enumerate() {
-            let needs_file = files.last().is_none_or(|file| file.len() + block.len() > room);
-            if needs_file {
-                let number = earlier_files + files.len() + 1;
-                files.push(tr!(
-                    language,
-                    "# Session memory, further detail {number}\n",
-                    "# 会话记忆（续 {number}）\n"
-                ));
+        for (index, block) in blocks.iter().enumerate() {
+            let needs_page = pages.last().is_none_or(|page| page.len() + block.len() > room);
+            if needs_page {
+                pages.push(page_title(first_number + pages.len(), language));
             }
-            let heading = if needs_file || place == 0 {
-                format!("\n## {}\n", part.title)
-            } else {
-                String::new()
-            };
-            files
-                .last_mut()
-                .into_iter()
-                .for_each(|file| file.extend([&*heading, "\n", block, "\n"]));
+            let Some(page) = pages.last_mut() else { continue };
+            if needs_page || index == 0 {
+                page.extend(["\n## ", &part.title, "\n"]);
+            }
+            page.extend(["\n", block, "\n"]);
         }
     }
-    files
+    pages
+}
+
+fn page_title(number: usize, language: Language) -> String {
+    tr!(language, "# Session memory, further detail {number}\n", "# 会话记忆（续 {number}）\n")
 }
 
 /// List items follow each other directly; other blocks get a blank line.
@@ -197,8 +201,4 @@ fn with_contents(language: Language, notes: &[String], bodies: &[(&str, String)]
     }
     lines.extend(bodies.iter().map(|(title, body)| format!("\n## {title}\n\n{body}")));
     lines.join("\n") + "\n"
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -1,58 +1,47 @@
-//! What goes into each section of Layer 2.
+//! What goes into each of Layer 2's eight numbered sections.
 
 use std::collections::BTreeMap;
 
 use super::Part;
 use crate::internal::render::describe::Describer;
 use crate::internal::session::Layers;
-use crate::internal::session::record::conversation::{Kind as MessageKind, Message};
-use crate::internal::session::record::notes::Kind;
-use crate::internal::session::record::work::ChangedFile;
-use crate::internal::session::record::{Record, Summary};
-use crate::text::{Language, block_quote, code_block, time};
-use crate::{text, tr};
+use crate::internal::session::record::Record;
+use crate::internal::session::record::exchange::{Message, MessageKind};
+use crate::internal::session::record::notes::NoteKind;
+use crate::internal::session::record::work::{ChangedFile, FILES_WITH_DIFFS};
+use crate::text::{self, block_quote, code_block, time};
+use crate::tr;
 
-/// The place of the user's messages among the parts.
-pub const MESSAGES: usize = 8;
-const SUMMARIES: (&str, &str) = ("Summaries", "历次摘要");
-const FILES_WITH_CODE: usize = 30;
-
-struct Writer<'a> {
+struct Sections<'a> {
     record: &'a Record,
     say: Describer<'a>,
 }
 
 pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
-    let writer = Writer { record, say };
+    let sections = Sections { record, say };
     let parts = [
-        ("1. Current task and progress", "1. 当前任务和进度", writer.task()),
+        ("1. Current task and progress", "1. 当前任务和进度", sections.task()),
         (
             "2. Key context: architecture and conventions",
             "2. 关键上下文 — 架构和约定",
-            writer.context(),
+            sections.context(),
         ),
-        ("3. Completed work", "3. 已完成的工作", writer.completed()),
-        ("4. Key decisions and reasons", "4. 关键决策和原因", writer.decisions()),
-        ("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑", writer.failures()),
-        ("6. Key code and interfaces", "6. 关键代码片段和接口", writer.code()),
-        ("7. Current state", "7. 当前状态", writer.state()),
-        ("8. Recovery instructions", "8. 恢复指令", writer.recovery(layers)),
-        (
-            "The user's messages",
-            "用户消息",
-            record.conversation.messages.iter().map(|message| writer.message(message)).collect(),
-        ),
-        (SUMMARIES.0, SUMMARIES.1, summaries(&record.summaries, say.language)),
+        ("3. Completed work", "3. 已完成的工作", sections.completed()),
+        ("4. Key decisions and reasons", "4. 关键决策和原因", sections.decisions()),
+        ("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑", sections.failures()),
+        ("6. Key code and interfaces", "6. 关键代码片段和接口", sections.code()),
+        ("7. Current state", "7. 当前状态", sections.state()),
+        ("8. Recovery instructions", "8. 恢复指令", sections.recovery(layers)),
     ];
-    let part = |(place, (english, chinese, blocks)): (usize, (_, _, Vec<String>))| Part {
+    let part = |(index, (english, chinese, blocks)): (usize, (_, _, Vec<String>))| Part {
         title: say.language.pick(english, chinese).to_owned(),
-        blocks: blocks.into_iter().chain(writer.written(place)).collect(),
-        is_chronicle: place >= MESSAGES,
+        blocks: blocks.into_iter().chain(sections.written(index)).collect(),
+        is_chronicle: false,
     };
     parts.into_iter().enumerate().map(part).collect()
 }
 
-impl Writer<'_> {
+impl Sections<'_> {
     /// `blocks` under a line that says what they are; nothing if there are none.
     fn group(
         &self,
@@ -137,7 +126,7 @@ impl Writer<'_> {
                 "用户规则：",
                 rules(false).chain(self.say.loose_changes(&self.record.conversation.rules)),
             ),
-            self.notes(Kind::Architecture),
+            self.notes(NoteKind::Architecture),
             self.group("Rules that the user has lifted:", "用户已取消的规则：", rules(true)),
             self.group(
                 "Commands that worked:",
@@ -178,7 +167,7 @@ impl Writer<'_> {
         .concat()
     }
 
-    fn notes(&self, kind: Kind) -> Vec<String> {
+    fn notes(&self, kind: NoteKind) -> Vec<String> {
         let obsolete = self.record.notes.of(kind).filter(|note| note.is_obsolete);
         let in_force = self.record.notes.in_force(kind).map(|note| self.say.note(note));
         let mark = self.say.language.pick("(obsolete)", "（已失效）");
@@ -202,7 +191,7 @@ impl Writer<'_> {
             )
         };
         [
-            self.notes(Kind::Decision),
+            self.notes(NoteKind::Decision),
             self.group("The user's answers:", "用户的选择：", answers.map(answer)),
         ]
         .concat()
@@ -227,11 +216,11 @@ impl Writer<'_> {
             };
             format!("{outcome}\n{}", code_block("text", &failure.error))
         });
-        self.notes(Kind::Pitfall).into_iter().chain(failures).collect()
+        self.notes(NoteKind::Pitfall).into_iter().chain(failures).collect()
     }
 
     fn code(&self) -> Vec<String> {
-        let latest = self.record.work.changed.iter().rev().take(FILES_WITH_CODE);
+        let latest = self.record.work.changed.iter().rev().take(FILES_WITH_DIFFS);
         let diffs = latest.map(|file| {
             format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n")))
         });
@@ -258,8 +247,11 @@ impl Writer<'_> {
             .clone()
             .flat_map(|git| git.uncommitted.iter().take(100))
             .map(|path| format!("- {}", self.say.path(path)));
-        let (messages, calls, compactions) =
-            (self.record.conversation.messages.len(), commands.calls, self.record.summaries.len());
+        let (messages, calls, compactions) = (
+            self.record.conversation.counts().messages,
+            commands.calls,
+            self.record.summaries.len(),
+        );
         let counts = tr!(
             self.say.language,
             "Messages: {messages}; tool calls: {calls}; compactions: {compactions}",
@@ -301,36 +293,8 @@ impl Writer<'_> {
             "任何调用的输入和输出，可在 {journal} 中搜索。"
         );
         (1..)
-            .zip(steps.into_iter().flatten().chain(self.say.next_steps(record)).chain([search]))
+            .zip(steps.into_iter().flatten().chain(self.say.steps_ahead(record)).chain([search]))
             .map(|(number, step)| format!("{number}. {step}"))
             .collect()
     }
-
-    fn message(&self, message: &Message) -> String {
-        let abandoned = self.say.language.pick(" (abandoned by a rewind)", "（已被回退放弃）");
-        let mark = if message.is_abandoned() { abandoned } else { "" };
-        let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
-        let (number, time, occasion) =
-            (message.number, time::absolute(message.at), self.say.occasion(message, 400));
-        format!("#{number}, {time}{occasion}{mark}\n{}{sequels}", block_quote(&message.text))
-    }
-}
-
-pub fn summaries_title(language: Language) -> &'static str {
-    language.pick(SUMMARIES.0, SUMMARIES.1)
-}
-
-/// Without those that are sealed.
-pub fn summaries(summaries: &[Summary], language: Language) -> Vec<String> {
-    let blocks = (1..).zip(summaries).filter(|(_, summary)| !summary.text.is_empty()).map(
-        |(number, summary)| {
-            let (time, quoted) = (time::absolute(summary.at), block_quote(&summary.text));
-            tr!(
-                language,
-                "### Summary {number}, {time}\n{quoted}",
-                "### 摘要 {number}，{time}\n{quoted}"
-            )
-        },
-    );
-    blocks.collect()
 }

@@ -3,79 +3,115 @@
 //! The transcript is the authority on what happened and in which order, but it lags the hooks. So
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
-mod stored;
+pub(super) mod file;
 #[cfg(test)]
 mod tests;
+mod tracked;
 
+use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
-pub(super) use self::stored::{Pass, Stored};
-use super::Session;
+use self::file::Origin;
+pub(super) use self::tracked::{Pass, Tracked};
+use super::event::EventSource;
 use super::record::Record;
 use super::record::written::Place;
-use crate::internal::host::claude::transcript;
-use crate::store::{Lock, lines, problems, versioned};
+use super::seen::Seen;
+use super::{Ending, Session, journal};
+use crate::store::{Lock, lines, problems};
+use crate::text;
 
 /// About two full contexts.
 const SKIMMED_BYTES: u64 = 8 << 20;
-const COPIED_AT_ONCE: usize = 2_000;
+/// In a long reading, so many entries are held before they go to Layer 3 and the record is sealed.
+const HELD_ENTRIES: usize = 2_000;
+const SHORTEST_LOCK_PATIENCE: Duration = Duration::from_millis(50);
+const MARKED_BYTES: u64 = 1_024;
 
 /// A session's record, locked for as long as this lives.
 pub struct OpenRecord {
-    stored: Stored,
+    source: &'static dyn EventSource,
+    tracked: Tracked,
     /// Without it the record can be read and brought up to date, but not saved.
     lock: Option<Lock>,
-    /// If time ran out before the end of the transcript: the same with only that end added. It is never saved.
-    skimmed: Option<Stored>,
+    /// If time ran out before the end of the transcript: the same with only that end added. It is
+    /// never saved.
+    skimmed: Option<Tracked>,
+    /// How many sealed files it had when it was last on disk.
+    saved_files: usize,
+}
+
+struct Transcript<'a> {
+    path: &'a Path,
+    file: File,
+    length: u64,
 }
 
 impl OpenRecord {
-    pub fn load(session: &Session<'_>, deadline: Instant) -> Result<Self> {
+    pub fn load(
+        session: &Session<'_>,
+        source: &'static dyn EventSource,
+        deadline: Instant,
+    ) -> Result<Self> {
         let patience = deadline.saturating_duration_since(Instant::now()) / 2;
-        let lock = Lock::acquire(
-            &session.folder.join("record.lock"),
-            patience.max(Duration::from_millis(50)),
-        );
-        let lock = problems::or_log(session.env, lock);
-        let stored =
-            versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
-        Ok(Self { stored, lock, skimmed: None })
+        let path = session.folder.join("record.lock");
+        let lock = Lock::acquire(&path, patience.max(SHORTEST_LOCK_PATIENCE));
+        Self::with_lock(session, source, problems::or_log(session.env, lock))
     }
 
     /// The record as of now, for a reader that writes nothing and waits for no lock.
-    pub fn peek(session: &Session<'_>, deadline: Instant) -> Result<Record> {
-        let stored =
-            versioned::load(session.env, &session.folder.join("record.json"))?.unwrap_or_default();
-        let mut open = Self { stored, lock: None, skimmed: None };
+    pub fn peek(
+        session: &Session<'_>,
+        source: &'static dyn EventSource,
+        deadline: Instant,
+    ) -> Result<Record> {
+        let mut open = Self::with_lock(session, source, None)?;
         open.catch_up(session, deadline);
         Ok(open.take_current())
     }
 
-    /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest goes on.
+    fn with_lock(
+        session: &Session<'_>,
+        source: &'static dyn EventSource,
+        lock: Option<Lock>,
+    ) -> Result<Self> {
+        let (tracked, origin) = file::load(session.env, &session.folder, source.agent())?;
+        // A running session may keep an earlier release's hooks, which do not name the agent and
+        // would refuse a migrated record.
+        let is_still_in_use = origin == Origin::Version1
+            && session.state.host.agent.is_none()
+            && session.ending() == Ending::Running;
+        let lock = lock.filter(|_| !is_still_in_use);
+        let saved_files = tracked.record.sealed.count();
+        Ok(Self { source, tracked, lock, skimmed: None, saved_files })
+    }
+
+    /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest
+    /// goes on.
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
         let env = session.env;
-        // The length is taken first: every hook for those lines has then written to Layer 3.
-        // Claude Code removes old transcripts, so a missing one is a fault only to a hook that is to record it.
-        let is_wanted = |path: &&Path| self.lock.is_some() || path.exists();
-        let transcript = session.state.transcript.as_deref().filter(is_wanted).map(|path| {
-            let opened = lines::open(path)?
-                .with_context(|| format!("the transcript {} does not exist", path.display()))?;
-            Ok((path, opened))
-        });
-        let mut pass = self.stored.pass(session);
-        self.stored.read_journal(session, &mut pass);
-        if let Some((path, opened)) = transcript.and_then(|opened| problems::or_log(env, opened)) {
-            problems::or_log(env, self.read_transcript(session, path, opened, &mut pass, deadline));
+        // Its length is taken first: every hook for those lines has then written to Layer 3.
+        let transcript = problems::or_log(env, self.open_transcript(session)).flatten();
+        let mut pass = self.pass(session);
+        let offset = &mut self.tracked.cursors.journal_offset;
+        let logged = journal::read_from(&session.state.layers.journal(), offset);
+        for entry in problems::or_log(env, logged).unwrap_or_default() {
+            self.tracked.take_logged(entry, &mut pass);
+        }
+        if let Some(transcript) = &transcript {
+            problems::or_log(env, self.read(session, transcript, &mut pass, deadline));
         }
         if self.skimmed.is_none() {
-            self.stored.take_overdue();
+            self.tracked.take_overdue(self.source);
         }
-        if self.lock.is_some() {
-            self.copy_to_journal(session, &mut pass);
-            self.stored.seen = problems::or_log(env, pass.seen.save()).unwrap_or(self.stored.seen);
+        self.write_out(session, &mut pass);
+        if self.is_locked()
+            && let Some(mark) = problems::or_log(env, pass.seen.save())
+        {
+            self.tracked.cursors.seen = mark;
         }
     }
 
@@ -85,96 +121,143 @@ impl OpenRecord {
     }
 
     pub fn record_mut(&mut self) -> &mut Record {
-        &mut self.stored.record
+        &mut self.tracked.record
     }
 
-    pub fn save(&self, session: &Session<'_>) -> Result<()> {
-        self.lock
-            .as_ref()
-            .map_or(Ok(()), |_| versioned::save(&session.folder.join("record.json"), &self.stored))
+    pub fn save(&mut self, session: &Session<'_>) -> Result<()> {
+        if !self.is_locked() {
+            return Ok(());
+        }
+        self.seal(session);
+        file::save(&session.folder, &self.tracked, self.saved_files)?;
+        self.tracked.record.needs_spare = false;
+        self.saved_files = self.tracked.record.sealed.count();
+        Ok(())
     }
 
     /// For a change that the transcript could not give again.
-    pub fn save_or_fail(&self, session: &Session<'_>) -> Result<()> {
+    pub fn save_or_fail(&mut self, session: &Session<'_>) -> Result<()> {
         self.lock.as_ref().context("another process holds the session's record")?;
         self.save(session)
     }
 
-    /// The record with everything that the hooks have seen since. The lock is kept, but nothing is left to save.
+    /// The record with everything that the hooks have seen since. The lock is kept, but nothing is
+    /// left to save.
     pub fn take_current(&mut self) -> Record {
-        let (is_incomplete, sealed_files) =
-            (self.skimmed.is_some(), self.stored.record.sealed_files);
-        let own = std::mem::take(&mut self.stored);
-        let record = if let Some(skimmed) = self.skimmed.take() {
-            skimmed.with_additions_of(own.record)
-        } else {
-            own
-        }
-        .into_current();
-        Record { is_incomplete, sealed_files, ..record }
+        let own = std::mem::take(&mut self.tracked);
+        let Some(skimmed) = self.skimmed.take() else { return own.into_current(self.source) };
+        // These were added to the saved record after the skimmed one was copied from it.
+        let Record { git, written, .. } = own.record;
+        Record { git, written, is_incomplete: true, ..skimmed.into_current(self.source) }
     }
 
     /// How far the work has come.
     pub fn place(&self) -> Place {
-        Self { stored: self.stored.clone(), lock: None, skimmed: self.skimmed.clone() }
-            .take_current()
-            .place()
+        self.skimmed.as_ref().unwrap_or(&self.tracked).clone().into_current(self.source).place()
     }
 
-    fn read_transcript(
+    fn pass(&self, session: &Session<'_>) -> Pass<'static> {
+        let seen = Seen::new(session.folder.join("seen.bin"), self.tracked.cursors.seen);
+        Pass::new(self.source, seen, session.env.now)
+    }
+
+    fn open_transcript<'s>(&self, session: &'s Session<'_>) -> Result<Option<Transcript<'s>>> {
+        let Some(path) = session.state.transcript.as_deref() else { return Ok(None) };
+        match lines::open(path)? {
+            Some((file, length)) => Ok(Some(Transcript { path, file, length })),
+            // Agents remove old transcripts, so a missing one is a fault only while it is recorded.
+            None if !self.is_locked() || session.state.is_closed => Ok(None),
+            None => Err(anyhow!("the transcript {} does not exist", path.display())),
+        }
+    }
+
+    fn read(
         &mut self,
         session: &Session<'_>,
-        path: &Path,
-        (file, length): (std::fs::File, u64),
-        pass: &mut Pass,
+        transcript: &Transcript<'_>,
+        pass: &mut Pass<'_>,
         deadline: Instant,
     ) -> Result<()> {
-        let (offset, now, mut first_fault) = (self.stored.transcript_offset, session.env.now, None);
-        // A transcript that was replaced is read from its start, where the lines that are known are passed over.
-        let is_same_file = offset <= length
-            && self.stored.transcript_mark.is_none_or(|mark| mark_at(&file, offset) == Some(mark));
-        self.stored.transcript_offset = if is_same_file { offset } else { 0 };
+        let Transcript { path, length, .. } = *transcript;
+        let cursors = &self.tracked.cursors;
+        // One that was replaced is read from its start, where the known lines are passed over.
+        let is_same_file = transcript.continues(cursors.transcript_offset, cursors.transcript_mark);
+        let mut offset = if is_same_file { cursors.transcript_offset } else { 0 };
+        let mut first_fault = None;
         let mut is_late = false;
-        let outcome = transcript::read(path, self.stored.transcript_offset..length, |block| {
-            block.entries.into_iter().for_each(|entry| self.stored.take(entry, pass, now));
-            self.stored.transcript_offset = block.end.unwrap_or(self.stored.transcript_offset);
-            first_fault = first_fault.take().or(block.fault);
-            if pass.unlogged.len() > COPIED_AT_ONCE {
-                self.copy_to_journal(session, pass);
+        let outcome = self.source.read(path, offset..length, &mut |block| {
+            for entry in block.entries {
+                self.tracked.take(entry, pass);
             }
-            is_late =
-                length - self.stored.transcript_offset > SKIMMED_BYTES && Instant::now() > deadline;
+            offset = block.end.unwrap_or(offset);
+            first_fault = first_fault.take().or(block.fault);
+            if pass.unlogged.len() > HELD_ENTRIES {
+                self.write_out(session, pass);
+            }
+            is_late = length - offset > SKIMMED_BYTES && Instant::now() > deadline;
             !is_late
         });
-        self.stored.transcript_mark = mark_at(&file, self.stored.transcript_offset);
+        self.tracked.cursors.transcript_offset = offset;
+        self.tracked.cursors.transcript_mark = transcript.mark_at(offset);
         outcome.context("cannot read the transcript")?;
         if is_late {
-            let (mut skimmed, mut pass) = (self.stored.clone(), self.stored.pass(session));
-            transcript::read(path, length - SKIMMED_BYTES..length, |block| {
-                block.entries.into_iter().for_each(|entry| skimmed.take(entry, &mut pass, now));
-                true
-            })?;
-            self.skimmed = Some(skimmed);
+            self.skim(session, transcript)?;
         }
-        first_fault.map_or(Ok(()), |(offset, error)| {
-            Err(anyhow!("skipped the transcript's line at byte {offset}: {error}"))
-        })
+        match first_fault {
+            Some((at, error)) => {
+                Err(anyhow!("skipped the transcript's line at byte {at}: {error}"))
+            }
+            None => Ok(()),
+        }
     }
 
-    /// What only the transcript had goes into Layer 3, and is not read back from there.
-    fn copy_to_journal(&mut self, session: &Session<'_>, pass: &mut Pass) {
+    fn skim(&mut self, session: &Session<'_>, transcript: &Transcript<'_>) -> Result<()> {
+        // Sealed first, so that the copy names the same files as the record that is saved.
+        self.seal(session);
+        let mut skimmed = self.tracked.clone();
+        let mut pass = self.pass(session);
+        let end = transcript.length - SKIMMED_BYTES..transcript.length;
+        self.source.read(transcript.path, end, &mut |block| {
+            for entry in block.entries {
+                skimmed.take(entry, &mut pass);
+            }
+            true
+        })?;
+        self.skimmed = Some(skimmed);
+        Ok(())
+    }
+
+    /// Seals what is old, and copies into Layer 3 what only the transcript had.
+    fn write_out(&mut self, session: &Session<'_>, pass: &mut Pass<'_>) {
+        self.seal(session);
         let entries = std::mem::take(&mut pass.unlogged);
-        let written = (self.lock.is_some() && !entries.is_empty())
-            .then(|| problems::or_log(session.env, session.log(&entries)));
-        if let Some(bytes) =
-            written.flatten().filter(|bytes| bytes.start == self.stored.journal_offset)
+        if !self.is_locked() || entries.is_empty() {
+            return;
+        }
+        let offset = &mut self.tracked.cursors.journal_offset;
+        // Unless a hook wrote in between, our own lines need not be read back.
+        if let Some(bytes) = problems::or_log(session.env, session.log(&entries))
+            && bytes.start == *offset
         {
-            self.stored.journal_offset = bytes.end;
+            *offset = bytes.end;
+        }
+    }
+
+    fn seal(&mut self, session: &Session<'_>) {
+        if self.is_locked() && self.skimmed.is_none() {
+            problems::or_log(session.env, self.tracked.record.seal(&session.folder));
         }
     }
 }
 
-/// Tells the file from another of the same length, by what stands before `offset`.
-fn mark_at(file: &std::fs::File, offset: u64) -> Option<u64> {
-    lines::read_range(file, offset.saturating_sub(1_024)..offset).ok().map(crate::text::fingerprint)
+impl Transcript<'_> {
+    /// Tells the file from another of the same length, by what stands before `offset`.
+    fn mark_at(&self, offset: u64) -> Option<u64> {
+        let before = offset.saturating_sub(MARKED_BYTES)..offset;
+        lines::read_range(&self.file, before).ok().map(text::fingerprint)
+    }
+
+    fn continues(&self, offset: u64, mark: Option<u64>) -> bool {
+        offset <= self.length && mark.is_none_or(|mark| self.mark_at(offset) == Some(mark))
+    }
 }

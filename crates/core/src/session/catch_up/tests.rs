@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::Environment;
+use crate::internal::host::claude::ClaudeCode;
 
 #[test]
 fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {
@@ -15,18 +16,17 @@ fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {
         (0..12).map(|number| format!("{}\n{filler}\n", line(number))).collect::<String>(),
     )
     .unwrap();
-    let payload =
-        serde_json::from_value(json!({ "session_id": "s", "transcript_path": path })).unwrap();
-    let session = Session::open(&env, &payload, folder.path()).unwrap();
+    let mut session = Session::find_or_begin(&env, "s", folder.path()).unwrap();
+    session.follow("test", Some(&path));
     let mut rounds = Vec::new();
     while rounds.last().is_none_or(|record: &Record| record.is_incomplete) {
-        let mut open = OpenRecord::load(&session, Instant::now()).unwrap();
+        let mut open = OpenRecord::load(&session, &ClaudeCode, Instant::now()).unwrap();
         open.catch_up(&session, Instant::now());
         open.save(&session).unwrap();
         rounds.push(open.take_current());
     }
     let texts = |record: &Record| {
-        record.conversation.messages.iter().map(|message| message.text.clone()).collect::<Vec<_>>()
+        record.conversation.messages().map(|message| message.text.clone()).collect::<Vec<_>>()
     };
     assert!(
         rounds.len() > 1

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::internal::host::claude::tool::{Detail, ToolCall, ToolKind};
+use crate::internal::session::call::{CallKind, ToolCall};
 use crate::internal::shell::steps::{Step, working_steps};
 
 const MOST_FAILURES: usize = 200;
@@ -67,9 +67,9 @@ impl Commands {
         recipes
     }
 
-    pub(super) fn note(&mut self, call: &ToolCall, at: Timestamp) {
+    pub(super) fn note(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
         self.calls += 1;
-        if call.kind() != ToolKind::Shell || call.detail == Some(Detail::Unfinished) {
+        if kind != CallKind::Shell || call.is_unfinished() {
             return;
         }
         let steps = working_steps(call.command());

@@ -1,27 +1,32 @@
-//! What has happened in a session, in the form that the layers are written from. All of it is redacted.
+//! What has happened in a session, in the form that the layers are written from. All of it is
+//! redacted.
 
 pub mod commands;
 pub mod conversation;
+pub mod exchange;
 pub mod notes;
+pub mod recalled;
+pub mod sealed;
 pub mod work;
 pub mod written;
 
 use std::path::PathBuf;
 
-use commands::Commands;
-use conversation::Conversation;
-use notes::Notes;
 use serde::{Deserialize, Serialize};
-use work::Work;
-use written::{Notebook, Place, Subject, Written};
 
+use self::commands::Commands;
+use self::conversation::Conversation;
+use self::exchange::{Call, MessageKind, Step};
+use self::notes::Notes;
+pub use self::recalled::{Recalled, Remembered};
+use self::sealed::SealedFiles;
+use self::work::Work;
+use self::written::{Notebook, Place, Subject, Written};
+use super::call::{CallKind, Detail, ToolCall};
+use super::event::{EventSource, Route, Speech, is_slash_command};
 use super::journal;
 use crate::Timestamp;
 use crate::git::GitState;
-use crate::internal::host::claude::speech;
-use crate::internal::host::claude::speech::Speech;
-use crate::internal::host::claude::tool::{Detail, ToolCall, ToolKind};
-use crate::internal::host::claude::transcript::Route;
 use crate::text::Wording;
 
 /// The transcript may still bring its own copy of so many of the latest.
@@ -29,15 +34,17 @@ pub const OPEN_SUMMARIES: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Record {
     pub conversation: Conversation,
     pub work: Work,
     pub commands: Commands,
     pub notes: Notes,
+    /// One for each compaction.
     pub summaries: Vec<Summary>,
-    /// How many of Layer 2's numbered files hold the summaries whose text is empty here.
-    pub sealed_files: usize,
+    /// The latest of what a model wrote when we asked it to.
     pub written: Vec<Written>,
+    pub sealed: SealedFiles,
     /// As of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
     pub branch: Option<String>,
@@ -49,43 +56,20 @@ pub struct Record {
     /// Part of the transcript has not been read yet.
     #[serde(skip)]
     pub is_incomplete: bool,
+    /// Since it was loaded, it has taken in something that may exist nowhere else.
+    #[serde(skip)]
+    pub(crate) needs_spare: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub at: Timestamp,
+    /// Empty once it is sealed, and if the agent does not show it.
     pub text: String,
-    source: Source,
-}
-
-/// What long-term memory and the board hold at this moment. It is looked up for each text, and never stored here.
-#[derive(Clone, Debug, Default)]
-pub struct Recalled {
-    /// The newest first, as in the other two.
-    pub blockers: Vec<Remembered>,
-    pub decisions: Vec<Remembered>,
-    pub preferences: Vec<Remembered>,
-    /// The words of those that were resolved, superseded or archived.
-    pub closed: Vec<String>,
-    /// The board's active task with its next action, and then the other open ones, as list items.
-    pub tasks: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Remembered {
-    pub words: String,
-    /// As a list item, with its time and id.
-    pub line: String,
-}
-
-impl Recalled {
-    /// Whether `text` states a memory that no longer holds.
-    pub fn has_closed(&self, text: &str) -> bool {
-        !self.closed.is_empty() && {
-            let wording = Wording::new(text);
-            self.closed.iter().any(|words| wording.quotes(words))
-        }
-    }
+    source: SummarySource,
+    /// The number of the message that it followed.
+    #[serde(default)]
+    after: u32,
 }
 
 /// The work that a session took over.
@@ -99,26 +83,19 @@ pub struct Resumed {
 /// Where a summary was last seen. A hook gets it first, and the transcript has it later.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum SummarySource {
     Hook,
     Transcript,
 }
 
 impl Record {
     pub fn is_empty(&self) -> bool {
-        self.conversation.messages.is_empty()
-            && self.commands.calls == 0
-            && self.summaries.is_empty()
-            && self.resumed_from.is_none()
+        !self.has_begun() && self.summaries.is_empty() && self.resumed_from.is_none()
     }
 
-    /// Commands such as `/compact` and `/handoff` are no work.
+    /// How far the work has come.
     pub fn place(&self) -> Place {
-        let messages = self
-            .conversation
-            .history()
-            .filter(|message| message.kind != conversation::Kind::Command);
-        Place { messages: messages.count(), calls: self.commands.calls }
+        Place { messages: self.conversation.counts().requests, calls: self.commands.calls }
     }
 
     /// The model's latest notes, unless work has gone on since.
@@ -127,96 +104,122 @@ impl Record {
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
-        self.notes.take_from_notebook(
-            notebook,
-            self.summaries.len() as u32,
-            &mut self.conversation,
-        );
-        let [state, next] = [Subject::State, Subject::Next].map(|subject| notebook.points(subject));
-        self.written.push(Written { at, place, sections: notebook.sections.clone(), state, next });
-    }
-
-    /// `earlier` is the record of the session that this one resumes, if that is known here.
-    pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
-        self.resumed_from = Some(source);
-        if let Some(earlier) = earlier {
-            let said = self.conversation.messages.iter().filter(|message| !message.is_abandoned());
-            self.conversation.rules.inherit(
-                &earlier.conversation.rules,
-                said.map(|message| (message.number, message.text.as_str())),
-            );
-            self.notes.inherit(&earlier.notes);
-            self.work.inherit(&earlier.work);
-        }
-        // Its tasks cannot be closed from here, so they become next steps, which a later summary replaces.
-        let noted =
-            earlier.and_then(Self::current_notes).into_iter().flat_map(|written| &written.next);
-        let tasks = earlier
-            .into_iter()
-            .flat_map(|earlier| earlier.work.open_tasks())
-            .map(|task| &task.subject);
-        self.notes
-            .inherit_steps(next_step.into_iter().chain(noted.chain(tasks).map(String::as_str)));
-    }
-
-    pub(crate) fn note_entry(&mut self, entry: &journal::Entry) {
-        match entry.prompt() {
-            // Whether it is a command at all is known once the transcript has it.
-            Some(prompt) if speech::is_slash_command(prompt.trim_start()) => {}
-            Some(prompt) => self.note_prompt(prompt, Route::MidTurn, entry.at()),
-            None => self.note_call(&entry.call, entry.at()),
-        }
-    }
-
-    pub(super) fn note_prompt(&mut self, text: &str, route: Route, at: Timestamp) {
-        match speech::read(text) {
-            Some(Speech::Plan(plan)) if route != Route::Queued => {
-                self.work.approve(plan, None, self.conversation.count(), at)
-            }
-            Some(speech) => self.conversation.hear(speech, route, at),
-            None => {}
-        }
-    }
-
-    pub(super) fn note_call(&mut self, call: &ToolCall, at: Timestamp) {
-        self.commands.note(call, at);
-        match &call.detail {
-            Some(Detail::Unfinished) => {}
-            _ if call.error.is_some() => {}
-            Some(Detail::Answers(answers)) => {
-                answers.iter().for_each(|answer| self.conversation.hear_answer(answer, at))
-            }
-            _ => self.work.note(call, self.conversation.count(), at),
-        }
-    }
-
-    /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
-    pub(super) fn note_subagent_call(&mut self, call: &ToolCall) {
-        if call.kind() == ToolKind::Edit
-            && call.error.is_none()
-            && call.detail != Some(Detail::Unfinished)
-        {
-            self.work.note_edit(call, self.conversation.count());
-        }
-    }
-
-    pub(super) fn note_boundary(&mut self) {
-        self.lacks_beginning |= self.conversation.messages.is_empty() && self.commands.calls == 0;
+        let summaries = self.summaries.len() as u32;
+        self.notes.take_from_notebook(notebook, summaries, &mut self.conversation);
+        self.written.push(Written {
+            at,
+            place,
+            sections: notebook.sections.clone(),
+            state: notebook.points(Subject::State),
+            next: notebook.points(Subject::Next),
+        });
+        self.needs_spare = true;
     }
 
     /// Keeps a summary, once, and takes its notes.
-    pub fn file_summary(&mut self, text: String, at: Timestamp, source: Source) {
-        // The transcript's copy may come in a wrapping that a later Claude Code has added.
+    pub fn file_summary(&mut self, text: String, at: Timestamp, source: SummarySource) {
         let is_same = |known: &&mut Summary| {
-            known.source == Source::Hook
-                && (known.text == text
-                    || (source == Source::Transcript && Wording::new(&text).says(&known.text)))
+            // The transcript's copy may come in a wrapping that the agent has added.
+            let is_wrapped =
+                || source == SummarySource::Transcript && Wording::new(&text).says(&known.text);
+            known.source == SummarySource::Hook && (known.text == text || is_wrapped())
         };
         if let Some(known) = self.summaries.iter_mut().rev().take(OPEN_SUMMARIES).find(is_same) {
             known.source = source;
         } else if !text.is_empty() {
             self.notes.take_from(&text, self.summaries.len() as u32 + 1, &mut self.conversation);
-            self.summaries.push(Summary { at, text, source });
+            self.push_summary(text, at, source);
         }
+    }
+
+    /// `earlier` is the record of the session that this one resumes, if that is known here.
+    pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
+        self.resumed_from = Some(source);
+        self.needs_spare = true;
+        let mut steps = Vec::from_iter(next_step);
+        if let Some(earlier) = earlier {
+            let mut rules = std::mem::take(&mut self.conversation.rules);
+            let said = self.conversation.messages().filter(|message| !message.is_abandoned());
+            let said = said.map(|message| (message.number, message.text.as_str()));
+            rules.inherit(&earlier.conversation.rules, said);
+            self.conversation.rules = rules;
+            self.notes.inherit(&earlier.notes);
+            self.work.inherit(&earlier.work);
+            if let Some(written) = earlier.current_notes() {
+                steps.extend(written.next.iter().map(String::as_str));
+            }
+            // Its tasks cannot be closed from here, so they become next steps, which a later
+            // summary replaces.
+            steps.extend(earlier.work.open_tasks().map(|task| task.subject.as_str()));
+        }
+        self.notes.inherit_steps(steps.into_iter());
+    }
+
+    /// Takes in a line of Layer 3.
+    pub(crate) fn note_entry(&mut self, entry: &journal::Entry, source: &dyn EventSource) {
+        match entry.prompt() {
+            // Whether it is a command at all is known once the transcript has it.
+            Some(prompt) if is_slash_command(prompt.trim_start()) => {}
+            Some(prompt) => {
+                if let Some(speech) = source.speech(prompt) {
+                    self.note_speech(speech, Route::MidTurn, entry.at());
+                }
+            }
+            None => self.note_call(&entry.call, source.kind_of(&entry.call.tool), entry.at()),
+        }
+    }
+
+    pub(super) fn note_speech(&mut self, speech: Speech, route: Route, at: Timestamp) {
+        let (text, kind) = match speech {
+            Speech::Plan(plan) if route != Route::Queued => {
+                return self.work.approve(plan, None, self.conversation.count(), at);
+            }
+            Speech::Words(text) | Speech::Plan(text) => (text, MessageKind::Words),
+            Speech::Command(text) => (text, MessageKind::Command),
+            Speech::Shell(text) => (text, MessageKind::Shell),
+        };
+        self.conversation.hear(text, kind, route, at);
+    }
+
+    pub(super) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
+        self.conversation.add_step(Step::Call(Call::of(call, kind, at)));
+        self.commands.note(call, kind, at);
+        match &call.detail {
+            _ if !call.has_succeeded() => {}
+            Some(Detail::Answers(answers)) => {
+                for answer in answers {
+                    self.conversation.hear_answer(answer, at);
+                }
+            }
+            _ => self.work.note(call, kind, self.conversation.count(), at),
+        }
+    }
+
+    /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
+    pub(super) fn note_subagent_call(&mut self, call: &ToolCall, kind: CallKind) {
+        if kind == CallKind::Edit && call.has_succeeded() {
+            self.work.note_edit(call, self.conversation.count());
+        }
+    }
+
+    pub(super) fn note_boundary(&mut self) {
+        self.lacks_beginning |= !self.has_begun();
+    }
+
+    /// A compaction counts even if its summary cannot be read.
+    pub(super) fn note_compaction(&mut self, summary: Option<String>, at: Timestamp) {
+        match summary {
+            Some(text) => self.file_summary(text, at, SummarySource::Transcript),
+            None => self.push_summary(String::new(), at, SummarySource::Transcript),
+        }
+    }
+
+    fn push_summary(&mut self, text: String, at: Timestamp, source: SummarySource) {
+        self.summaries.push(Summary { at, text, source, after: self.conversation.count() });
+        self.needs_spare = true;
+    }
+
+    fn has_begun(&self) -> bool {
+        self.conversation.count() > 0 || self.commands.calls > 0
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::conversation::{Conversation, Kind as MessageKind};
+use super::conversation::Conversation;
+use super::exchange::MessageKind;
 use super::written::{Notebook, Subject};
 use crate::internal::session::rules::Quote;
 use crate::text;
@@ -32,7 +33,7 @@ pub struct Notes {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Note {
     pub id: String,
-    pub kind: Kind,
+    pub kind: NoteKind,
     pub text: String,
     /// The number of the summary that last stated it; 0 if it is older than any.
     pub summary: u32,
@@ -43,7 +44,7 @@ pub struct Note {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum NoteKind {
     Architecture,
     Decision,
     Pitfall,
@@ -52,17 +53,17 @@ pub enum Kind {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mark {
-    Note(Kind),
+    Note(NoteKind),
     Rule,
     Obsolete,
 }
 
 impl Notes {
-    pub fn of(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Note> {
+    pub fn of(&self, kind: NoteKind) -> impl DoubleEndedIterator<Item = &Note> {
         self.all.iter().filter(move |note| note.kind == kind)
     }
 
-    pub fn in_force(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Note> {
+    pub fn in_force(&self, kind: NoteKind) -> impl DoubleEndedIterator<Item = &Note> {
         self.of(kind).filter(|note| !note.is_obsolete)
     }
 
@@ -73,13 +74,13 @@ impl Notes {
         conversation: &mut Conversation,
     ) {
         let marked = marked_lines(summary);
-        let has = |kind: Kind| marked.iter().any(|(mark, _)| *mark == Mark::Note(kind));
-        if has(Kind::Next)
+        let has = |kind: NoteKind| marked.iter().any(|(mark, _)| *mark == Mark::Note(kind));
+        if has(NoteKind::Next)
             || summary.lines().filter_map(heading).any(|line| phrase::matches(NEXT_HEADINGS, &line))
         {
             self.all
                 .iter_mut()
-                .filter(|note| note.kind == Kind::Next)
+                .filter(|note| note.kind == NoteKind::Next)
                 .for_each(|note| note.is_obsolete = true);
         }
         // First, since "OBSOLETE: use Redis" must not strike the "use Redis for sessions only" that replaces it.
@@ -98,7 +99,7 @@ impl Notes {
                 Mark::Obsolete => {}
             }
         }
-        for kind in [Kind::Decision, Kind::Pitfall].into_iter().filter(|kind| !has(*kind)) {
+        for kind in [NoteKind::Decision, NoteKind::Pitfall].into_iter().filter(|kind| !has(*kind)) {
             unmarked(summary, kind)
                 .into_iter()
                 .take(MOST_UNMARKED)
@@ -113,9 +114,9 @@ impl Notes {
         conversation: &mut Conversation,
     ) {
         let kinds = [
-            (Subject::Architecture, Kind::Architecture),
-            (Subject::Decisions, Kind::Decision),
-            (Subject::Pitfalls, Kind::Pitfall),
+            (Subject::Architecture, NoteKind::Architecture),
+            (Subject::Decisions, NoteKind::Decision),
+            (Subject::Pitfalls, NoteKind::Pitfall),
         ];
         for (subject, kind) in kinds {
             notebook
@@ -127,33 +128,42 @@ impl Notes {
     }
 
     pub(super) fn inherit_steps<'a>(&mut self, steps: impl Iterator<Item = &'a str>) {
-        steps.for_each(|step| self.add(Kind::Next, step, 0, true, &[]));
+        steps.for_each(|step| self.add(NoteKind::Next, step, 0, true, &[]));
     }
 
     pub(super) fn inherit(&mut self, earlier: &Self) {
-        for note in earlier.all.iter().filter(|note| !note.is_obsolete && note.kind != Kind::Next) {
+        for note in
+            earlier.all.iter().filter(|note| !note.is_obsolete && note.kind != NoteKind::Next)
+        {
             self.add(note.kind, &note.text, 0, note.is_marked, &[]);
         }
     }
 
-    fn add(&mut self, kind: Kind, line: &str, summary: u32, is_marked: bool, struck: &[String]) {
+    fn add(
+        &mut self,
+        kind: NoteKind,
+        line: &str,
+        summary: u32,
+        is_marked: bool,
+        struck: &[String],
+    ) {
         let text = text::clip(without_id(line), NOTE_UNITS);
         if text::says_nothing(&text) {
             return;
         }
-        let is_same = |note: &&mut Note| {
-            note.kind == kind && phrase::normalize(&note.text) == phrase::normalize(&text)
-        };
+        let words = phrase::normalize(&text);
+        let is_same =
+            |note: &&mut Note| note.kind == kind && phrase::normalize(&note.text) == words;
         if let Some(known) = self.all.iter_mut().find(is_same) {
             known.is_obsolete &= !is_marked || struck.contains(&known.id);
             (known.summary, known.is_marked) = (summary, known.is_marked || is_marked);
             return;
         }
         let letter = match kind {
-            Kind::Architecture => 'A',
-            Kind::Decision => 'D',
-            Kind::Pitfall => 'P',
-            Kind::Next => 'N',
+            NoteKind::Architecture => 'A',
+            NoteKind::Decision => 'D',
+            NoteKind::Pitfall => 'P',
+            NoteKind::Next => 'N',
         };
         let id = format!("{letter}{}", self.of(kind).count() + 1);
         self.all.push(Note { id, kind, text, summary, is_obsolete: false, is_marked });
@@ -183,12 +193,12 @@ fn adopt_rule(line: &str, conversation: &mut Conversation) {
     else {
         return;
     };
+    let mut rules = std::mem::take(&mut conversation.rules);
     let said = quote.message;
-    let later = conversation
-        .messages
-        .iter()
-        .filter(|message| message.number > said && !message.is_abandoned());
-    conversation.rules.adopt(quote, later.map(|message| (message.number, message.text.as_str())));
+    let later =
+        conversation.messages().filter(|message| message.number > said && !message.is_abandoned());
+    rules.adopt(quote, later.map(|message| (message.number, message.text.as_str())));
+    conversation.rules = rules;
 }
 
 /// The user's own sentence around `quoted`: a part of one could say the opposite of the whole.
@@ -249,9 +259,9 @@ fn mark_of(line: &str) -> Option<(Mark, &str)> {
     let is_decoration = |character: char| "*_`# ".contains(character);
     let (label, rest) = line.split_once([':', '：'])?;
     let mark = match label.trim_matches(is_decoration) {
-        "DECISION" | "Decision" | "决策" | "决定" => Mark::Note(Kind::Decision),
-        "PITFALL" | "Pitfall" | "踩坑" => Mark::Note(Kind::Pitfall),
-        "NEXT" => Mark::Note(Kind::Next),
+        "DECISION" | "Decision" | "决策" | "决定" => Mark::Note(NoteKind::Decision),
+        "PITFALL" | "Pitfall" | "踩坑" => Mark::Note(NoteKind::Pitfall),
+        "NEXT" => Mark::Note(NoteKind::Next),
         "RULE" | "Rule" | "规则" => Mark::Rule,
         "OBSOLETE" | "Obsolete" => Mark::Obsolete,
         _ => return None,
@@ -279,8 +289,8 @@ fn heading(line: &str) -> Option<String> {
 }
 
 /// What a summary that ignored the steering lists under a fitting heading, or words as a decision.
-fn unmarked(summary: &str, kind: Kind) -> Vec<&str> {
-    let headings = if kind == Kind::Decision { DECISION_HEADINGS } else { PITFALL_HEADINGS };
+fn unmarked(summary: &str, kind: NoteKind) -> Vec<&str> {
+    let headings = if kind == NoteKind::Decision { DECISION_HEADINGS } else { PITFALL_HEADINGS };
     let indent = |line: &str| line.len() - line.trim_start().len();
     let (mut found, mut list_depth) = (Vec::new(), None);
     for line in prose_lines(summary) {
@@ -302,7 +312,9 @@ fn unmarked(summary: &str, kind: Kind) -> Vec<&str> {
                 |sentence: &&str| phrase::any(DECISION_WORDINGS, &phrase::normalize(sentence));
             found.extend(
                 sentences
-                    .filter(|_| kind == Kind::Decision && mark_of(item.unwrap_or(line)).is_none())
+                    .filter(|_| {
+                        kind == NoteKind::Decision && mark_of(item.unwrap_or(line)).is_none()
+                    })
                     .filter(decides),
             );
         }

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::internal::host::claude::tool::{Detail, Task, ToolCall, ToolKind};
+use crate::internal::session::call::{CallKind, Detail, Task, ToolCall};
 
 const MOST_READS: usize = 40;
 const MOST_EARLIER_PLANS: usize = 4;
 const DIFFS_PER_FILE: usize = 3;
+/// Only so many of the latest files keep their diffs, which would otherwise be most of a record.
+pub(crate) const FILES_WITH_DIFFS: usize = 30;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,7 +30,7 @@ pub struct ChangedFile {
     /// Where the latest edit starts, and the message that it followed.
     pub line: Option<u64>,
     pub after: u32,
-    /// The latest few. Layer 3 has them all.
+    /// The latest few, if the file is among the latest. Layer 3 has them all.
     pub diffs: Vec<String>,
 }
 
@@ -60,15 +62,15 @@ impl Work {
     }
 
     /// Takes in a call that succeeded after the message numbered `after`.
-    pub(super) fn note(&mut self, call: &ToolCall, after: u32, at: Timestamp) {
-        match (&call.detail, call.kind()) {
+    pub(super) fn note(&mut self, call: &ToolCall, kind: CallKind, after: u32, at: Timestamp) {
+        match (&call.detail, kind) {
             (Some(Detail::Todos(todos)), _) => self.todos.clone_from(todos),
-            (Some(Detail::Task(task)), _) => self.note_task(task, call.tool == "TaskCreate"),
+            (Some(Detail::Task(task)), _) => self.note_task(task, kind == CallKind::NewTask),
             (Some(Detail::Plan { text, path }), _) => {
                 self.approve(text.clone(), path.clone(), after, at)
             }
-            (_, ToolKind::Edit) => self.note_edit(call, after),
-            (_, ToolKind::Read) => {
+            (_, CallKind::Edit) => self.note_edit(call, after),
+            (_, CallKind::Read) => {
                 self.read.retain(|path| *path != call.input);
                 self.read.push(call.input.clone());
                 self.read.drain(..self.read.len().saturating_sub(MOST_READS));
@@ -114,6 +116,9 @@ impl Work {
             after,
             diffs: file.diffs,
         });
+        if let Some(older) = self.changed.iter_mut().rev().nth(FILES_WITH_DIFFS) {
+            older.diffs = Vec::new();
+        }
     }
 
     fn note_task(&mut self, change: &Task, is_new: bool) {

@@ -54,6 +54,12 @@ const SUBJECTS: [(Subject, &str); 6] = [
     (Subject::State, "current_state|state|status|goal|当前状态|目标"),
 ];
 
+impl Written {
+    pub(super) fn bytes(&self) -> usize {
+        self.sections.iter().chain(&self.state).chain(&self.next).map(String::len).sum()
+    }
+}
+
 impl Subject {
     pub fn of(title: &str) -> Option<Self> {
         let title = phrase::normalize(title);

@@ -232,15 +232,13 @@ impl Rules {
     }
 
     /// The messages for which `is_hinted` holds, each once.
-    #[doc(hidden)]
-    pub fn hinted_messages(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn hinted_messages(&self) -> impl Iterator<Item = u32> {
         self.hints.chunk_by(|one, next| one.message == next.message).map(|hints| hints[0].message)
     }
 
     /// Works out every topic again, for a record that was stored by a release with other stems.
     /// `text_of` gives a message by its number. A hint whose message is gone keeps its topic.
-    #[doc(hidden)]
-    pub fn refresh_topics<'a>(&mut self, text_of: impl Fn(u32) -> Option<&'a str>) {
+    pub(crate) fn refresh_topics<'a>(&mut self, text_of: impl Fn(u32) -> Option<&'a str>) {
         for rule in &mut self.all {
             rule.topic = Topic::of(&rule.quote.text);
         }

@@ -8,24 +8,9 @@ use memchr::memmem;
 
 use super::is_request_log;
 use super::usage::Line;
+use crate::internal::host::{Curve, Point};
 use crate::store::{json, lines};
-use crate::{Timestamp, Tokens, text};
-
-#[derive(Debug, Default)]
-pub struct Curve {
-    pub points: Vec<Point>,
-    /// The latest.
-    pub model: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Point {
-    /// That of the point before, if its line has none.
-    pub at: Timestamp,
-    pub tokens: Tokens,
-    /// How many compactions came before it.
-    pub compactions: usize,
-}
+use crate::text;
 
 pub fn curve(transcript: &Path) -> Result<Curve> {
     let Some((file, length)) = lines::open(transcript)? else { return Ok(Curve::default()) };

@@ -3,14 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::internal::host::claude::own_memory::{SLUG_UNITS, slug};
-use crate::store::{json, lines};
-use crate::{Environment, store, text};
 
-/// Bookkeeping lines come first, and have no folder.
-const OPENING_BYTES: u64 = 8 << 20;
+use crate::internal::host::{find_in_opening, id_of_path};
+use crate::{Environment, store};
 
 /// Those of sessions started in `project` or below it, or else all. The oldest first, and none of a subagent.
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
@@ -43,27 +39,12 @@ pub fn project_of(transcript: &Path) -> Option<PathBuf> {
 pub fn session_of(transcript: &Path) -> String {
     let stem = transcript.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let is_id = |id: &String| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok();
-    let of_place = || {
-        format!(
-            "{:016x}",
-            text::fingerprint(
-                transcript.canonicalize().unwrap_or_default().as_os_str().as_encoded_bytes()
-            )
-        )
-    };
     Some(stem)
         .filter(is_id)
         .or_else(|| first_stated(transcript, "sessionId").filter(is_id))
-        .unwrap_or_else(of_place)
+        .unwrap_or_else(|| id_of_path(transcript))
 }
 
 fn first_stated(transcript: &Path, key: &str) -> Option<String> {
-    let (file, length) = lines::open(transcript).ok()??;
-    let mut reader = lines::Forward::new(file, 0..length.min(OPENING_BYTES)).ok()?;
-    while let Some(line) = reader.next_line().ok()? {
-        if let Some(value) = json::decode::<Value>(line).unwrap_or_default()[key].as_str() {
-            return Some(value.to_owned());
-        }
-    }
-    None
+    find_in_opening(transcript, |line| line[key].as_str().map(str::to_owned))
 }

@@ -4,91 +4,22 @@ mod cache;
 mod curve;
 mod delivery;
 mod files;
-mod reader;
 mod response;
 mod usage;
 
-pub use cache::cache_expiry;
-pub use curve::{Curve, Point, curve};
-pub use delivery::{Delivery, delivery};
-pub use files::{project_of, session_of, transcripts};
-pub use reader::read;
 use serde::Deserialize;
 use serde_json::Value;
-pub use usage::{ApiUsage, Usage, UsageMark, current_usage};
 
-use super::tool::{Outcome, ToolCall};
-use super::{speech, summary, tool_output};
+pub use self::cache::cache_expiry;
+pub use self::curve::curve;
+pub use self::delivery::{Delivery, delivery};
+pub use self::files::{project_of, session_of, transcripts};
+pub use self::usage::{ApiUsage, current_usage};
+use super::{summary, tool, tool_output};
+use crate::internal::host::time_of;
+use crate::internal::session::event::{CallResult, Compacted, Entry, Event, Route};
 use crate::store::json;
-use crate::{Timestamp, text};
-
-/// One line of the main conversation.
-#[derive(Debug)]
-pub struct Entry {
-    /// The same when a resume writes the line again.
-    pub id: Option<String>,
-    pub at: Option<Timestamp>,
-    pub has_parent: bool,
-    pub branch: Option<String>,
-    pub events: Vec<Event>,
-}
-
-/// Prompts and summaries are redacted. Replies and results are not, since most are never stored.
-#[derive(Debug)]
-pub enum Event {
-    Prompt {
-        text: String,
-        route: Route,
-    },
-    Reply(String),
-    ToolUse(ToolCall),
-    ToolResult(ToolResult),
-    /// A call together with its result, and the reason that the user gave if they refused it.
-    Finished(ToolCall, Option<String>),
-    Boundary,
-    Summary(String),
-}
-
-#[derive(Debug)]
-pub struct ToolResult {
-    pub id: String,
-    text: String,
-    is_error: bool,
-    data: Value,
-}
-
-impl ToolResult {
-    /// The two parts of `Event::Finished`.
-    pub fn finish(self, call: ToolCall) -> (ToolCall, Option<String>) {
-        let refusal = self
-            .is_error
-            .then(|| speech::reason_for_refusal(&self.text).map(speech::storable))
-            .flatten();
-        (
-            call.finish(&Outcome {
-                streams: vec![self.text],
-                data: &self.data,
-                is_error: self.is_error,
-            }),
-            refusal,
-        )
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Route {
-    /// It opened a turn. A later prompt with the same parent marks a rewind.
-    Turn {
-        parent: Option<u64>,
-    },
-    MidTurn,
-    /// Typed while the model worked. Older versions write no other trace of a message given mid-turn.
-    Queued,
-    /// Taken back out of the queue, to be edited.
-    Withdrawn,
-    /// Filed under the user's name, but not typed by anyone.
-    Machine,
-}
+use crate::text;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -165,10 +96,6 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
 }
 
-fn time_of(timestamp: &Value) -> Option<Timestamp> {
-    chrono::DateTime::parse_from_rfc3339(timestamp.as_str()?).ok().map(|time| time.timestamp())
-}
-
 impl Line {
     fn events(&mut self) -> Vec<Event> {
         let event =
@@ -205,25 +132,23 @@ impl Line {
                 .collect::<Vec<_>>()
                 .join("\n"),
         };
-        let is_real = !reply.trim().is_empty() && self.message.model != "<synthetic>";
+        // Claude Code writes the API's errors as replies of this model.
+        let reply = Event::reply(&reply).filter(|_| self.message.model != "<synthetic>");
         let calls = self.blocks("tool_use").map(|block| {
-            ToolCall::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"])
+            tool::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"])
         });
-        is_real
-            .then_some(Event::Reply(reply))
-            .into_iter()
-            .chain(calls.map(Event::ToolUse))
-            .collect()
+        reply.into_iter().chain(calls.map(Event::CallBegan)).collect()
     }
 
     fn user_events(&mut self) -> Vec<Event> {
         let mut data = self.tool_use_result.0.take();
         let content = &self.message.content;
         if self.is_compact_summary == Some(true) {
-            return vec![Event::Summary(summary::body(&tool_output::of_content(content)))];
+            let summary = Some(summary::body(&tool_output::of_content(content)));
+            return vec![Event::Compacted(Compacted { summary, kept: Vec::new() })];
         }
         let result = |block: &Value| {
-            Event::ToolResult(ToolResult {
+            Event::CallResult(CallResult {
                 id: block["tool_use_id"].as_str().unwrap_or_default().to_owned(),
                 text: tool_output::of_content(&block["content"]),
                 is_error: block["is_error"] == true,
@@ -264,6 +189,5 @@ fn is_human(origin: &Value) -> bool {
 }
 
 fn prompt(content: &Value, route: Route) -> Option<Event> {
-    let text = speech::storable(&tool_output::of_content(content));
-    (!text.trim().is_empty()).then_some(Event::Prompt { text, route })
+    Event::prompt(&tool_output::of_content(content), route)
 }

@@ -6,41 +6,20 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::is_request_log;
 use crate::Tokens;
+use crate::internal::session::gauge::{UNSEEN_PREFIX, Usage, UsageMark};
 use crate::store::{json, lines};
 
-/// The system prompt and tool definitions, which no transcript line holds.
-const UNSEEN_PREFIX: Tokens = Tokens(15_000);
 /// A line says what it is within its first bytes.
 const LINE_HEAD_BYTES: u64 = 4_096;
 /// No context holds more text than this, so an older figure would be of no use.
 const FURTHEST_BYTES: u64 = 32 << 20;
 /// A search that went further back than this is worth remembering.
 const LONG_SEARCH_BYTES: u64 = 128 << 10;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    pub tokens: Tokens,
-    pub is_estimate: bool,
-}
-
-impl Usage {
-    /// For a context that holds nothing but `bytes` of text.
-    pub fn estimate(bytes: u64) -> Self {
-        Self { tokens: UNSEEN_PREFIX.plus(Tokens::estimate(bytes)), is_estimate: true }
-    }
-}
-
-/// The usage as of a place in the transcript. Nothing before it is read again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct UsageMark {
-    pub offset: u64,
-    pub usage: Usage,
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]

@@ -15,13 +15,15 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::{MARK, Setback};
-use crate::internal::host::claude::launch::Launch;
+use super::launch::Launch;
 use crate::internal::session::Session;
 use crate::internal::session::writer_state::{Outcome, Spent};
+use crate::redact::redact;
 use crate::store::json;
-use crate::{Tokens, process, store};
+use crate::{Tokens, process, store, text};
 
+/// Set for the fork and all that it starts. Where it is set, our hooks do nothing.
+pub const MARK: &str = "AUTO_HANDOFF_WRITER";
 const MANY: usize = usize::MAX;
 /// The flags that shape the tools and the system prompt.
 const PREFIX_FLAGS: &[(&str, usize)] = &[
@@ -58,32 +60,54 @@ const PARENT_VARIABLES: &[&str] = &[
 ];
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
+/// Why no notes came of a run.
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NoNotes {
+    pub outcome: Outcome,
+    pub detail: String,
+}
+
+impl NoNotes {
+    pub fn new(outcome: Outcome, detail: &str) -> Self {
+        Self { outcome, detail: text::clip(&redact(detail), 160) }
+    }
+}
+
+impl From<anyhow::Error> for NoNotes {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(Outcome::Failed, &format!("{error:#}"))
+    }
+}
+
 /// The reply, and what was spent on it even if it is of no use.
-pub fn ask(session: &Session<'_>, prompt: &str, limit: Duration) -> (Result<String>, Spent) {
-    let ask = || -> Result<Value> {
-        let launch = Launch::of(&session.state.host.pid);
-        let (settings, mut errors) = (settings_file(session, &launch)?, tempfile::tempfile()?);
-        let mut fork =
-            match command(session, &launch, &settings).stderr(errors.try_clone()?).spawn() {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    return Err(Setback::new(Outcome::MissingClaude, "").into());
-                }
-                spawned => spawned.context("cannot start claude")?,
-            };
-        let result = converse(&mut fork, prompt, Instant::now() + limit);
-        process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
-        std::io::Seek::rewind(&mut errors)?;
-        result?.with_context(|| {
-            format!(
-                "claude gave no result. {}",
-                std::io::read_to_string(errors).unwrap_or_default()
-            )
-        })
+pub fn ask(
+    session: &Session<'_>,
+    prompt: &str,
+    limit: Duration,
+) -> (Result<String, NoNotes>, Spent) {
+    match run(session, prompt, limit) {
+        Ok(result) => (reply_in(&result), spent_in(&result["usage"])),
+        Err(cause) => (Err(cause), Spent::default()),
+    }
+}
+
+/// Returns the fork's closing `result` event.
+fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, NoNotes> {
+    let launch = Launch::of(&session.state.host.pid);
+    let settings = settings_file(session, &launch)?;
+    let errors = NamedTempFile::new().context("cannot create a temporary file")?;
+    let stderr = errors.reopen().context("cannot open a temporary file")?;
+    let mut fork = match command(session, &launch, &settings).stderr(stderr).spawn() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(NoNotes::new(Outcome::MissingClaude, ""));
+        }
+        spawned => spawned.context("cannot start claude")?,
     };
-    ask().map_or_else(
-        |error| (Err(error), Spent::default()),
-        |result| (reply_in(&result), spent_in(&result["usage"])),
-    )
+    let result = converse(&mut fork, prompt, Instant::now() + limit);
+    process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
+    let errors = std::io::read_to_string(errors).unwrap_or_default();
+    Ok(result?.with_context(|| format!("claude gave no result. {errors}"))?)
 }
 
 fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
@@ -96,7 +120,9 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
         .args(["--resume", &session.id]);
     command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
     command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
-    PARENT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    for name in PARENT_VARIABLES {
+        command.env_remove(name);
+    }
     process::own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
     command
 }
@@ -121,7 +147,7 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
 }
 
 /// Returns the closing `result` event, or `None` if the fork ended without one.
-fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>> {
+fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>, NoNotes> {
     let (mut input, output) =
         fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
     let (sender, events) = mpsc::channel::<Value>();
@@ -143,7 +169,7 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
             Ok(_) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
             Err(RecvTimeoutError::Timeout) => {
-                return Err(Setback::new(Outcome::TimedOut, "").into());
+                return Err(NoNotes::new(Outcome::TimedOut, ""));
             }
         }
     }
@@ -158,7 +184,7 @@ fn denial(request_id: &Value) -> Value {
     json!({ "type": "control_response", "response": response })
 }
 
-fn reply_in(result: &Value) -> Result<String> {
+fn reply_in(result: &Value) -> Result<String, NoNotes> {
     let text = result["result"].as_str().unwrap_or_default();
     let outcome = match result["api_error_status"].as_u64() {
         Some(429 | 529) => Outcome::RateLimited,
@@ -167,7 +193,7 @@ fn reply_in(result: &Value) -> Result<String> {
         _ if result["is_error"] == true => Outcome::Failed,
         _ => return Ok(text.to_owned()),
     };
-    Err(Setback::new(outcome, result["errors"][0].as_str().unwrap_or(text)).into())
+    Err(NoNotes::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
 }
 
 fn spent_in(usage: &Value) -> Spent {
@@ -177,5 +203,23 @@ fn spent_in(usage: &Value) -> Spent {
         input: count("input_tokens").plus(count("cache_creation_input_tokens")).plus(cache_read),
         cache_read,
         output: count("output_tokens"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_gives_its_reply_or_the_cause() {
+        assert_eq!(reply_in(&json!({ "result": "Notes" })), Ok("Notes".to_owned()));
+        for (result, expected) in [
+            (json!({ "is_error": true, "api_error_status": 529 }), Outcome::RateLimited),
+            (json!({ "stop_reason": "refusal" }), Outcome::Refused),
+            (json!({ "is_error": true, "subtype": "error_max_turns" }), Outcome::Malformed),
+            (json!({ "is_error": true }), Outcome::Failed),
+        ] {
+            assert_eq!(reply_in(&result).unwrap_err().outcome, expected);
+        }
     }
 }

@@ -20,7 +20,8 @@ pub mod own_memory {
 }
 
 pub mod settings {
-    pub use crate::internal::host::claude::settings::{CompactionSettings, files, user_file};
+    pub use crate::internal::host::claude::settings::{files, user_file};
+    pub use crate::internal::session::gauge::CompactionSettings;
 }
 
 pub mod shell {
@@ -28,9 +29,9 @@ pub mod shell {
 }
 
 pub mod speech {
-    pub use crate::internal::host::claude::speech::{
-        LONGEST_MESSAGE_UNITS, Speech, is_refusal, is_slash_command, read, reason_for_refusal,
-        storable,
+    pub use crate::internal::host::claude::speech::{is_refusal, read, reason_for_refusal};
+    pub use crate::internal::session::event::{
+        LONGEST_MESSAGE_UNITS, Speech, is_slash_command, storable,
     };
 }
 
@@ -38,20 +39,9 @@ pub mod summary {
     pub use crate::internal::host::claude::summary::body;
 }
 
-pub mod tool {
-    pub use crate::internal::host::claude::tool::{
-        Answer, Detail, Outcome, Task, ToolCall, ToolKind,
-    };
-}
-
-pub mod transcript {
-    pub use crate::internal::host::claude::transcript::{
-        ApiUsage, Curve, Delivery, Entry, Event, Point, Route, ToolResult, Usage, UsageMark,
-        cache_expiry, current_usage, curve, decode, delivery, project_of, read, session_of,
-        transcripts,
-    };
-}
+pub mod tool;
+pub mod transcript;
 
 pub mod window {
-    pub use crate::internal::host::claude::window::{HostFacts, Window};
+    pub use crate::internal::session::gauge::{HostFacts, Window};
 }

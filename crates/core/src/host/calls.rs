@@ -1,0 +1,146 @@
+//! Making any agent's tool call fit to be stored: redacted before it is cut, and with nothing of a
+//! secret file but its path.
+
+use std::borrow::Cow;
+
+use crate::internal::session::call::{CallKind, Detail, ToolCall};
+use crate::internal::shell::diagnosis;
+use crate::internal::shell::steps::{Step, working_steps};
+use crate::redact::{self, is_secret_file, redact};
+use crate::text;
+
+const INPUT_HEAD_UNITS: usize = 220;
+const INPUT_TAIL_UNITS: usize = 80;
+/// Of each end of the output.
+const OUTPUT_UNITS: usize = 400;
+const LONGEST_COMMAND_UNITS: usize = 2_000;
+const WITHHELD: &str = "[not logged: secret file]";
+
+/// What a call was given.
+pub enum Input<'a> {
+    Command(&'a str),
+    /// A file that is read.
+    Path(&'a str),
+    /// `change` is redacted already.
+    Edit {
+        path: &'a str,
+        change: String,
+    },
+    Arguments(&'a str),
+}
+
+/// The call as it is known before its result.
+pub fn begin(id: &str, tool: &str, input: Input<'_>) -> ToolCall {
+    let mut call = ToolCall { id: id.to_owned(), tool: tool.to_owned(), ..ToolCall::default() };
+    match input {
+        Input::Command(command) => set_command(&mut call, command),
+        Input::Path(path) | Input::Edit { path, .. } if is_secret_file(path) => {
+            call.input = clean(path);
+            withhold_output(&mut call);
+        }
+        Input::Path(path) => call.input = clean(path),
+        Input::Edit { path, change } => {
+            call.input = clean(path);
+            call.output = text::head_and_tail(&change, OUTPUT_UNITS, OUTPUT_UNITS);
+        }
+        Input::Arguments(arguments) => call.input = cut_input(&redact::ends(arguments)),
+    }
+    call
+}
+
+pub fn withhold_output(call: &mut ToolCall) {
+    WITHHELD.clone_into(&mut call.output);
+}
+
+/// Gives a call its output and, if it failed, the lines that say why. The streams are cut one by
+/// one, so that none crowds out another.
+pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bool) {
+    let has_failed = is_error || (kind == CallKind::Shell && is_failed_check(call, streams));
+    if call.output == WITHHELD {
+        call.error = has_failed.then(|| WITHHELD.to_owned());
+        return;
+    }
+    let redacted = |stream: &String| match has_failed {
+        true => clean(stream),
+        false => redact::ends(&text::strip_ansi(stream)),
+    };
+    let streams: Vec<String> =
+        streams.iter().filter(|stream| !stream.trim().is_empty()).map(redacted).collect();
+    if has_failed {
+        call.error = Some(diagnosis::lines_that_matter(&streams.join("\n")));
+    }
+    // An edit that worked keeps its change as its output.
+    if is_error || kind != CallKind::Edit {
+        let share = OUTPUT_UNITS / streams.len().max(1);
+        let cut = |stream: &String| text::head_and_tail(stream.trim_end(), share, share);
+        call.output = streams.iter().map(cut).collect::<Vec<_>>().join("\n");
+    }
+}
+
+/// Redacted, and without a terminal's codes.
+pub fn clean(text: &str) -> String {
+    redact(&text::strip_ansi(text)).into_owned()
+}
+
+/// A check's exit code is lost in a pipe. Most output shows no failure, which spares parsing the
+/// command.
+fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
+    streams.iter().any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream)))
+        && working_steps(call.command()).iter().any(Step::is_check)
+}
+
+fn set_command(call: &mut ToolCall, command: &str) {
+    let mut command = redact(command);
+    if let Some(path) = command.split(is_separator).find(|word| is_secret_file(word)) {
+        withhold_output(call);
+        // The command itself holds the content when it writes such a file.
+        if may_write(&command, path) {
+            command = Cow::Owned(format!("# writes {path}"));
+        }
+    }
+    call.input = cut_input(&command);
+    if call.input != command {
+        call.detail = Some(Detail::Command(text::head(&command, LONGEST_COMMAND_UNITS).to_owned()));
+    }
+}
+
+fn may_write(command: &str, path: &str) -> bool {
+    let is_target =
+        |after: &str| after.split(is_separator).find(|word| !word.is_empty()) == Some(path);
+    command.match_indices('>').any(|(offset, _)| is_target(&command[offset..]))
+        || command.contains("tee ")
+        || command.contains("sed -i")
+}
+
+fn is_separator(character: char) -> bool {
+    character.is_whitespace() || "\"'=<>;|&()".contains(character)
+}
+
+fn cut_input(input: &str) -> String {
+    text::head_and_tail(input, INPUT_HEAD_UNITS, INPUT_TAIL_UNITS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ran(command: &str, output: &str) -> ToolCall {
+        let mut call = begin("1", "shell", Input::Command(command));
+        end(&mut call, CallKind::Shell, &[output.to_owned()], false);
+        call
+    }
+
+    #[test]
+    fn a_failure_that_a_pipe_hides_counts_only_for_a_check() {
+        assert_eq!(ran("go test ./... | tail", "FAIL\tshop").error.as_deref(), Some("FAIL shop"));
+        assert_eq!(ran("cat old.log", "FAIL\tshop").error, None);
+    }
+
+    #[test]
+    fn of_a_secret_file_only_the_path_is_kept() {
+        assert_eq!(ran("cat .env", "COLOUR=teal").output, WITHHELD);
+        assert_eq!(ran("echo COLOUR=teal > .env", "").input, "# writes .env");
+        let edit = begin("1", "edit", Input::Edit { path: "/p/.env", change: "+A=b".to_owned() });
+        assert_eq!([edit.input, edit.output], ["/p/.env", WITHHELD]);
+    }
+}

@@ -1,0 +1,200 @@
+//! Claude Code's hooks: what each payload means, and the form that an answer to it takes (2.1.358).
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{ClaudeCode, Payload, Reading, Reply, summary, tool};
+use crate::Environment;
+use crate::internal::host::Host;
+use crate::internal::host::hook_input::{HookEvent, HookInput, Measurement, Response};
+use crate::internal::session::State;
+use crate::internal::session::event::storable;
+
+/// There is a program name for each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    /// Also PostToolUseFailure.
+    PostToolUse,
+    UserPromptSubmit,
+    PreCompact,
+    SubagentStop,
+    SessionStart,
+    PostCompact,
+    /// Also StopFailure and SessionEnd.
+    Stop,
+    StatusLine,
+}
+
+#[non_exhaustive]
+pub struct Input<'a> {
+    env: &'a Environment,
+    hook: Hook,
+    payload: &'a Payload,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PostToolUse => "PostToolUse",
+            Self::UserPromptSubmit => "UserPromptSubmit",
+            Self::PreCompact => "PreCompact",
+            Self::SubagentStop => "SubagentStop",
+            Self::SessionStart => "SessionStart",
+            Self::PostCompact => "PostCompact",
+            Self::Stop => "Stop",
+            Self::StatusLine => "StatusLine",
+        }
+    }
+
+    /// How long it may take. Each is under the timeout in `hooks/hooks.json`.
+    pub fn time_limit(self) -> Duration {
+        Duration::from_millis(match self {
+            Self::PreCompact => 9_000,
+            Self::PostToolUse | Self::SubagentStop | Self::PostCompact | Self::Stop => 4_500,
+            Self::UserPromptSubmit | Self::SessionStart | Self::StatusLine => 2_700,
+        })
+    }
+}
+
+impl<'a> Input<'a> {
+    pub fn new(env: &'a Environment, hook: Hook, payload: &'a Payload) -> Self {
+        Self { env, hook, payload }
+    }
+
+    pub fn reply(&self, response: Response) -> Reply {
+        let Response { for_model, for_user } = response;
+        let Some(text) = for_model else {
+            let form = if self.hook == Hook::StatusLine { Reply::Plain } else { Reply::Notice };
+            return for_user.map_or(Reply::Nothing, form);
+        };
+        match self.hook {
+            Hook::PreCompact => Reply::Plain(text),
+            Hook::SessionStart => Reply::SessionContext(text),
+            // Claude Code drops an answer that names another event than the one it sent.
+            _ if self.is("PostToolUseFailure") => {
+                Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
+            }
+            hook => Reply::Context { event: hook.name(), text, notice: for_user },
+        }
+    }
+
+    fn is(&self, event: &str) -> bool {
+        self.payload.hook_event_name.as_deref() == Some(event)
+    }
+
+    fn is_manual_compaction(&self) -> bool {
+        self.payload.trigger.as_deref() == Some("manual")
+    }
+}
+
+impl HookInput for Input<'_> {
+    fn host(&self) -> &'static dyn Host {
+        &ClaudeCode
+    }
+
+    fn project(&self) -> Result<PathBuf> {
+        self.payload.project(self.env).context("the hook's input names no project")
+    }
+
+    fn session_id(&self) -> Result<&str> {
+        self.payload.session()
+    }
+
+    fn transcript(&self) -> Option<&Path> {
+        self.payload.transcript_path.as_deref()
+    }
+
+    fn subagent(&self) -> Option<&str> {
+        self.payload.subagent()
+    }
+
+    fn event(&self) -> Result<Option<HookEvent>> {
+        let payload = self.payload;
+        Ok(Some(match self.hook {
+            Hook::SessionStart => match payload.source.as_deref() {
+                Some("compact") => HookEvent::ContextReplaced,
+                Some("startup") => HookEvent::SessionBegan { follows_clear: false },
+                Some("clear") => HookEvent::SessionBegan { follows_clear: true },
+                // A resumed or forked session has its whole context.
+                _ => return Ok(None),
+            },
+            Hook::UserPromptSubmit => {
+                let prompt = payload.prompt.as_deref().context("the hook's input has no prompt")?;
+                HookEvent::PromptSubmitted(storable(prompt))
+            }
+            Hook::PostToolUse => {
+                ensure!(payload.tool_name.is_some(), "the hook's input names no tool");
+                HookEvent::CallEnded(tool::of_payload(payload))
+            }
+            Hook::Stop if self.is("SessionEnd") => HookEvent::SessionEnded,
+            // After StopFailure the last message is the API's error.
+            Hook::Stop => HookEvent::TurnEnded {
+                reply: payload.last_assistant_message.clone().filter(|_| self.is("Stop")),
+            },
+            Hook::PreCompact => {
+                HookEvent::CompactionBegan { is_manual: self.is_manual_compaction() }
+            }
+            // The summary is written by a subagent that has no type.
+            Hook::SubagentStop if payload.agent_type.as_deref() == Some("") => {
+                let reply = payload.last_assistant_message.as_deref();
+                HookEvent::SummaryWritten(reply.map(summary::body))
+            }
+            Hook::SubagentStop => return Ok(None),
+            Hook::PostCompact => {
+                let reply = payload.compact_summary.as_deref();
+                let reply = reply.or(payload.subagent().map(|_| ""));
+                let reply = reply.context("the hook's input has no summary")?;
+                HookEvent::CompactionEnded(summary::body(reply))
+            }
+            Hook::StatusLine => HookEvent::StatusWanted,
+        }))
+    }
+
+    fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
+        let mut reading = Reading::take(self.env, self.payload, state);
+        reading.is_at_compaction = self.hook == Hook::PreCompact && !self.is_manual_compaction();
+        Box::new(reading)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn with_input<T>(hook: Hook, payload: Value, look: impl Fn(&Input<'_>) -> T) -> T {
+        let env = Environment::new("/home".into(), [], 0);
+        look(&Input::new(&env, hook, &serde_json::from_value(payload).unwrap()))
+    }
+
+    #[test]
+    fn a_payload_becomes_one_event_or_none() {
+        let failed = json!({ "hook_event_name": "StopFailure", "last_assistant_message": "429" });
+        for (hook, payload, expected) in [
+            (Hook::SessionStart, json!({ "source": "compact" }), "Some(ContextReplaced)"),
+            (Hook::SessionStart, json!({ "source": "fork" }), "None"),
+            (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),
+            (Hook::SubagentStop, json!({ "agent_type": "" }), "Some(SummaryWritten(None))"),
+            (Hook::Stop, json!({ "hook_event_name": "SessionEnd" }), "Some(SessionEnded)"),
+            (Hook::Stop, failed, "Some(TurnEnded { reply: None })"),
+        ] {
+            let event = with_input(hook, payload, |input| input.event().unwrap());
+            assert_eq!(format!("{event:?}"), expected);
+        }
+    }
+
+    #[test]
+    fn an_answer_takes_the_form_of_its_event() {
+        let reply = |hook, payload| {
+            with_input(hook, payload, |input| input.reply(Response::tell_model("Hi".to_owned())))
+        };
+        assert_eq!(reply(Hook::PreCompact, json!({})), Reply::Plain("Hi".to_owned()));
+        assert_eq!(
+            reply(Hook::PostToolUse, json!({ "hook_event_name": "PostToolUseFailure" })),
+            Reply::Context { event: "PostToolUseFailure", text: "Hi".to_owned(), notice: None }
+        );
+    }
+}

@@ -1,0 +1,94 @@
+//! What one payload shows of how full the context is, and of when Claude Code will compact.
+
+use anyhow::Result;
+
+use super::{Payload, transcript, window};
+use crate::Environment;
+use crate::config::Threshold;
+use crate::internal::host::hook_input::Measurement;
+use crate::internal::session::State;
+use crate::internal::session::gauge::{CompactionSettings, Gauge, Usage, UsageMark};
+use crate::store::problems;
+
+/// What one event shows of the context, to be applied to the session's state.
+pub struct Reading<'a> {
+    env: &'a Environment,
+    payload: &'a Payload,
+    pub usage: Usage,
+    /// The mark as it was read, and as the search of the transcript left it.
+    mark_before: UsageMark,
+    mark_after: UsageMark,
+    launch: CompactionSettings,
+    pub settings: CompactionSettings,
+    /// Whether Claude Code is compacting of its own accord, which shows where it does so.
+    pub(super) is_at_compaction: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub fn take(env: &'a Environment, payload: &'a Payload, state: &State) -> Self {
+        let mut mark = state.usage;
+        let from_transcript = || {
+            let path = payload.transcript_path.as_ref().or(state.transcript.as_ref())?;
+            problems::or_log(env, transcript::current_usage(path, &mut mark))
+        };
+        let stated = payload.used_tokens().map(|tokens| Usage { tokens, is_estimate: false });
+        let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
+        let model = payload.model().unwrap_or(&state.host.model);
+        let launch = match env.var("CLAUDE_PID") {
+            Some(pid) if pid != state.host.pid => {
+                CompactionSettings::of_launch(pid, &state.project, model)
+            }
+            _ => state.host.launch,
+        };
+        Self {
+            env,
+            payload,
+            usage,
+            mark_before: state.usage,
+            mark_after: mark,
+            launch,
+            settings: CompactionSettings::load(env, &state.project, model, launch),
+            is_at_compaction: false,
+        }
+    }
+
+    pub fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
+        if let Some(pid) = self.env.var("CLAUDE_PID") {
+            pid.clone_into(&mut state.host.pid);
+            state.host.launch = self.launch;
+        }
+        // A compaction may have moved the mark since it was read.
+        if state.usage == self.mark_before {
+            state.usage = self.mark_after;
+        }
+        state.host.note_model(self.payload.model(), self.payload.context_size());
+        if !self.usage.is_estimate {
+            state.host.note_usage(self.usage.tokens, self.env, self.settings);
+        }
+        if let Some((used, percent)) = self.payload.stated_share() {
+            state.host.note_share(used, percent, self.env, self.settings);
+        }
+        let window = state.host.window(self.env, self.settings);
+        state.window = Some(window);
+        if self.is_at_compaction && !self.usage.is_estimate {
+            state.host.note_compaction(self.usage.tokens, self.env, self.settings);
+        }
+        Gauge { usage: self.usage, window, threshold }
+    }
+}
+
+impl Measurement for Reading<'_> {
+    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
+        Reading::apply(self, state, threshold)
+    }
+}
+
+/// For a reader outside the hooks, who has the transcript but no payload.
+pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
+    let mut mark = state.usage;
+    let usage = match &state.transcript {
+        Some(path) => transcript::current_usage(path, &mut mark)?,
+        None => mark.usage,
+    };
+    Ok(Gauge { usage, window: window::of_state(env, state), threshold })
+}

@@ -1,0 +1,101 @@
+//! What Codex stores of its sessions, from 0.118 to 0.177.
+
+mod files;
+mod rollout;
+mod script;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::blocks::BlockReader;
+use super::{Curve, Host, claude, id_of_path};
+use crate::Environment;
+use crate::internal::session::call::{CallKind, ToolCall};
+use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use crate::internal::session::gauge::Window;
+
+/// Codex's editor extensions put the open files and the selection before this.
+const REQUEST_HEADING: &str = "## My request for Codex:";
+/// `/import` replays a Claude Code session as text, with Claude Code's own lines as the user's.
+const IMPORTED_OPENINGS: [&str; 5] = [
+    "This session is being continued from",
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<task-notification>",
+];
+
+#[non_exhaustive]
+pub struct Codex;
+
+impl EventSource for Codex {
+    fn agent(&self) -> &'static str {
+        "codex"
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()> {
+        BlockReader { source: self, decode: rollout::decode, path }.read(bytes, take)
+    }
+
+    fn speech(&self, prompt: &str) -> Option<Speech> {
+        let prompt = prompt.trim();
+        if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
+            return claude::speech::read(prompt);
+        }
+        let from_editor = prompt.split_once(REQUEST_HEADING).filter(|_| prompt.starts_with("# "));
+        let words = from_editor.map_or(prompt, |(_, request)| request.trim());
+        (!words.is_empty()).then(|| Speech::Words(words.to_owned()))
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind {
+        tool::kind_of(tool)
+    }
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall {
+        tool::finish(call, result).into()
+    }
+}
+
+impl Host for Codex {
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn claims(&self, transcript: &Path) -> bool {
+        files::header(transcript).is_some()
+    }
+
+    fn folder(&self, env: &Environment) -> PathBuf {
+        files::home(env).join("sessions")
+    }
+
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+        files::transcripts(env, project)
+    }
+
+    fn session_of(&self, transcript: &Path) -> String {
+        let stated = files::header(transcript).and_then(|header| header.id);
+        stated
+            .filter(|id| uuid::Uuid::try_parse(id).is_ok())
+            .unwrap_or_else(|| id_of_path(transcript))
+    }
+
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
+        files::header(transcript)?.cwd
+    }
+
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+        files::usage_history(transcript)
+    }
+}

@@ -1,0 +1,107 @@
+//! What a hook is told and what it answers, in terms that fit any agent.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Host;
+use crate::Environment;
+use crate::config::Threshold;
+use crate::internal::session::call::ToolCall;
+use crate::internal::session::gauge::Gauge;
+use crate::internal::session::{Session, State};
+
+/// One payload that an agent has sent to a hook.
+pub trait HookInput {
+    fn host(&self) -> &'static dyn Host;
+
+    fn project(&self) -> Result<PathBuf>;
+
+    fn session_id(&self) -> Result<&str>;
+
+    fn transcript(&self) -> Option<&Path>;
+
+    /// The subagent that it is about. Subagents carry their parent's session id.
+    fn subagent(&self) -> Option<&str>;
+
+    /// `None` if it is of no concern to us. It is asked for only where we are turned on.
+    fn event(&self) -> Result<Option<HookEvent>>;
+
+    /// Does the slow part of finding how full the context is, so that no lock is held for it.
+    fn measure(&self, state: &State) -> Box<dyn Measurement + '_>;
+}
+
+pub trait Measurement {
+    /// Gives the state what was learned of the agent's window, and returns where the context stands.
+    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge;
+}
+
+/// Every text in it is redacted, except the reply of `TurnEnded`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum HookEvent {
+    SessionBegan {
+        /// Whether the user has just cleared the session before it, in the same process.
+        follows_clear: bool,
+    },
+    PromptSubmitted(String),
+    CallEnded(ToolCall),
+    TurnEnded {
+        /// `None` if the turn ended in an error.
+        reply: Option<String>,
+    },
+    SessionEnded,
+    CompactionBegan {
+        is_manual: bool,
+    },
+    /// A summary has been written, but not yet used. It may be a subagent's.
+    SummaryWritten(Option<String>),
+    /// The summary is now the context, and text can be added to it.
+    ContextReplaced,
+    /// With the summary that was really used.
+    CompactionEnded(String),
+    StatusWanted,
+}
+
+/// What we answer. The host puts it in the form that its agent takes at that event.
+#[derive(Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Response {
+    /// At `CompactionBegan`, this is for the model that writes the summary.
+    pub for_model: Option<String>,
+    pub for_user: Option<String>,
+}
+
+impl Response {
+    /// Nothing, if `text` is empty.
+    pub fn tell_model(text: String) -> Self {
+        Self { for_model: Some(text).filter(|text| !text.is_empty()), for_user: None }
+    }
+
+    pub fn tell_user(text: String) -> Self {
+        Self { for_model: None, for_user: Some(text) }
+    }
+
+    /// A hook answers once, so two things to say are joined.
+    pub fn and(self, other: Self) -> Self {
+        let join = |first: Option<String>, second: Option<String>| {
+            first.into_iter().chain(second).reduce(|first, second| format!("{first}\n{second}"))
+        };
+        Self {
+            for_model: join(self.for_model, other.for_model),
+            for_user: join(self.for_user, other.for_user),
+        }
+    }
+}
+
+/// The session that a hook was called for, begun if it is new.
+pub fn open_session<'a>(
+    env: &'a Environment,
+    input: &dyn HookInput,
+    project: &Path,
+) -> Result<Session<'a>> {
+    let mut session = Session::find_or_begin(env, input.session_id()?, project)?;
+    let transcript = input.transcript().filter(|_| input.subagent().is_none());
+    session.follow(input.host().agent(), transcript);
+    Ok(session)
+}

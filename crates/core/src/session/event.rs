@@ -1,0 +1,163 @@
+//! What happens in a session, in terms that fit any agent, and the trait by which a host supplies it.
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::call::{CallKind, ToolCall};
+use crate::redact::redact;
+use crate::{Timestamp, text};
+
+/// A longer message or reply keeps its two ends.
+pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
+
+/// All that the record needs to know about an agent. Each host implements it.
+pub trait EventSource: Sync {
+    /// The agent's name, as it is stored.
+    fn agent(&self) -> &'static str;
+
+    /// Gives `take` the blocks of a stretch of a transcript in order, until that returns false.
+    fn read(
+        &self,
+        transcript: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()>;
+
+    /// What a person typed in a prompt. `None` if all of it is the agent's own text.
+    fn speech(&self, prompt: &str) -> Option<Speech>;
+
+    fn kind_of(&self, tool: &str) -> CallKind;
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;
+}
+
+/// The lines that begin in one block of a transcript.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Block {
+    pub entries: Vec<Entry>,
+    /// Where the last complete line ends.
+    pub end: Option<u64>,
+    /// The first line that is no JSON, with its offset.
+    pub fault: Option<(u64, serde_json::Error)>,
+}
+
+/// One line of the main conversation.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The same when a resume writes the line again.
+    pub id: Option<String>,
+    pub at: Option<Timestamp>,
+    /// Whether it names the line before it.
+    pub has_parent: bool,
+    pub branch: Option<String>,
+    pub events: Vec<Event>,
+}
+
+/// Every text in it is redacted, except a `CallResult`, which is never stored.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Text that reached the model under the user's name. `EventSource::speech` says who wrote it.
+    Prompt {
+        text: String,
+        route: Route,
+    },
+    Reply(String),
+    CallBegan(ToolCall),
+    CallResult(CallResult),
+    CallEnded(EndedCall),
+    /// What came before this is no longer in the context.
+    Boundary,
+    Compacted(Compacted),
+}
+
+/// How a call ended, in its agent's own words, which only its host reads.
+#[derive(Debug, Default)]
+pub struct CallResult {
+    pub id: String,
+    pub(crate) text: String,
+    pub(crate) is_error: bool,
+    /// The structured response, where there is one.
+    pub(crate) data: Value,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct EndedCall {
+    pub call: ToolCall,
+    /// The reason that the user gave, if they refused the call.
+    pub refusal: Option<String>,
+}
+
+/// What a compaction left in the context.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compacted {
+    /// `None` if the agent stores it in a form that only its server can read.
+    pub summary: Option<String>,
+    /// The messages that the agent itself kept word for word.
+    pub kept: Vec<String>,
+}
+
+/// How a prompt came to the model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    /// It opened a turn. A later prompt with the same parent marks a rewind.
+    Turn {
+        parent: Option<u64>,
+    },
+    MidTurn,
+    /// Typed while the model worked. That may be the only trace of a message given mid-turn.
+    Queued,
+    /// Taken back out of the queue, to be edited.
+    Withdrawn,
+    /// Filed under the user's name, but not typed by anyone.
+    Machine,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Speech {
+    Words(String),
+    /// A slash command with its arguments.
+    Command(String),
+    /// A shell command that the user ran.
+    Shell(String),
+    /// A plan that the model wrote and the user approved.
+    Plan(String),
+}
+
+impl Event {
+    /// `None` if there is nothing in it.
+    pub(crate) fn prompt(text: &str, route: Route) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Prompt { text: storable(text), route })
+    }
+
+    /// `None` if there is nothing in it.
+    pub(crate) fn reply(text: &str) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Reply(storable(text.trim())))
+    }
+}
+
+impl From<ToolCall> for EndedCall {
+    fn from(call: ToolCall) -> Self {
+        Self { call, refusal: None }
+    }
+}
+
+/// A prompt or reply as it may be stored.
+pub fn storable(prompt: &str) -> String {
+    let half = LONGEST_MESSAGE_UNITS / 2;
+    text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
+}
+
+/// Whether a prompt, as typed, is a slash command and not a path.
+pub fn is_slash_command(prompt: &str) -> bool {
+    let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_:".contains(letter);
+    name.is_some_and(|name| !name.is_empty() && name.chars().all(is_plain))
+}

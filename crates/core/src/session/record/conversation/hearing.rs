@@ -1,0 +1,124 @@
+//! Taking in what the user types: a message may be queued, taken back, given again or rewound.
+
+use std::ops::Range;
+
+use super::Conversation;
+use crate::Timestamp;
+use crate::internal::session::call::Answer;
+use crate::internal::session::event::{Route, is_slash_command};
+use crate::internal::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+
+/// A queue is emptied at the next turn, so a queued message is among so many of the latest.
+const LONGEST_QUEUE: usize = 100;
+/// A rewind stays within one context, which holds fewer messages than this.
+pub(super) const FURTHEST_REWIND: usize = 1_000;
+
+impl Conversation {
+    pub(crate) fn hear(&mut self, text: String, kind: MessageKind, route: Route, at: Timestamp) {
+        match route {
+            Route::Machine | Route::Withdrawn => self.withdraw(&text),
+            Route::Queued if is_slash_command(&text) || kind != MessageKind::Words => {}
+            Route::Queued => _ = self.push(text, kind, Standing::Queued, at),
+            Route::MidTurn => _ = self.deliver(text, kind, at),
+            Route::Turn { parent } => self.begin_turn(text, kind, parent, at),
+        }
+    }
+
+    pub(crate) fn hear_answer(&mut self, answer: &Answer, at: Timestamp) {
+        let kind = MessageKind::Answer(answer.question.clone());
+        let number = self.push(answer.answer.clone(), kind, Standing::Said, at);
+        if answer.is_typed {
+            self.rules.hear(number, &answer.answer);
+        }
+    }
+
+    pub(crate) fn hear_refusal(&mut self, reason: String, tool: &str, at: Timestamp) {
+        self.push(reason, MessageKind::Refusal(tool.to_owned()), Standing::Said, at);
+    }
+
+    fn begin_turn(&mut self, text: String, kind: MessageKind, parent: Option<u64>, at: Timestamp) {
+        let is_typed = kind == MessageKind::Words;
+        let parent = parent.filter(|_| is_typed);
+        let rewound_to = parent.and_then(|parent| self.message_after(parent));
+        let latest_before = self.count();
+        let number = self.deliver(text, kind, at);
+        // A turn that skips the queue shows the queue to be empty: the rest was given mid-turn.
+        let has_skipped_queue = is_typed && number > latest_before;
+        for message in self.messages_mut().rev().take(LONGEST_QUEUE) {
+            if message.number == number {
+                message.parent = parent;
+            } else if has_skipped_queue && message.standing == Standing::Queued {
+                message.standing = Standing::Said;
+            }
+        }
+        if let Some(first) = rewound_to {
+            self.abandon(first..number);
+        }
+    }
+
+    /// The number of the message that followed this line of the transcript before.
+    fn message_after(&self, parent: u64) -> Option<u32> {
+        let mut latest = self.messages().rev().take(FURTHEST_REWIND);
+        let sibling = latest.find(|message| message.parent == Some(parent))?;
+        self.has_parents.then_some(sibling.number)
+    }
+
+    fn abandon(&mut self, numbers: Range<u32>) {
+        let since = self.messages_mut().rev().take_while(|message| message.number >= numbers.start);
+        for message in since.filter(|message| numbers.contains(&message.number)) {
+            message.standing = Standing::Abandoned;
+        }
+        self.rules.forget(|message| numbers.contains(&message));
+        self.last_reply.take_if(|reply| reply.after >= numbers.start);
+        if self.earlier.last().is_some_and(|sealed| sealed.number >= numbers.start) {
+            self.rewound.push(numbers);
+        }
+    }
+
+    /// Notes that a message reached the model, and returns its number. Queued ones can arrive
+    /// joined.
+    fn deliver(&mut self, text: String, kind: MessageKind, at: Timestamp) -> u32 {
+        let latest = self.messages_mut().rev().take(LONGEST_QUEUE);
+        let mut queued: Vec<&mut Message> =
+            latest.filter(|message| message.standing == Standing::Queued).collect();
+        queued.reverse();
+        if let Some(index) = queued.iter().position(|message| message.text == text) {
+            queued = vec![queued.swap_remove(index)];
+        }
+        let queued_words = queued.iter().flat_map(|message| message.text.split_whitespace());
+        if queued.is_empty() || !queued_words.eq(text.split_whitespace()) {
+            return self.push(text, kind, Standing::Said, at);
+        }
+        for message in &mut queued {
+            message.standing = Standing::Said;
+        }
+        queued[0].number
+    }
+
+    fn withdraw(&mut self, text: &str) {
+        let is_it =
+            |message: &Message| message.standing == Standing::Queued && message.text == text;
+        let mut latest = self.exchanges.iter().enumerate().rev().take(LONGEST_QUEUE);
+        let found = latest.find(|(_, exchange)| exchange.message.as_ref().is_some_and(is_it));
+        let Some((index, _)) = found else { return };
+        let later = self.exchanges.split_off(index + 1);
+        let gone = self.exchanges.remove(index);
+        // What the model did meanwhile was for the message before.
+        for step in gone.steps {
+            self.add_step(step);
+        }
+        self.exchanges.extend(later);
+        self.rules.forget(|message| message == gone.number);
+    }
+
+    /// Opens a new exchange, and returns its number.
+    fn push(&mut self, text: String, kind: MessageKind, standing: Standing, at: Timestamp) -> u32 {
+        let number = self.count() + 1;
+        if matches!(kind, MessageKind::Words | MessageKind::Refusal(_)) {
+            self.rules.hear(number, &text);
+        }
+        let message = Message { number, at, text, kind, standing, parent: None };
+        self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
+        number
+    }
+}

@@ -1,0 +1,101 @@
+//! Giving up old exchanges to be sealed, and keeping at hand the few messages that are still needed.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::hearing::FURTHEST_REWIND;
+use super::{Conversation, Counts};
+use crate::internal::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+use crate::text;
+
+/// They say what the session is for.
+const FIRST_KEPT: usize = 5;
+/// More than a restore has lines for.
+const LATEST_KEPT: usize = 120;
+/// Of the answers and the messages that may hold a rule, so many from each end of the session.
+const TELLING_KEPT: usize = 40;
+/// Of a long message's start and end, in its copy.
+const COPY_UNITS: (usize, usize) = (6_000, 2_000);
+
+impl Conversation {
+    /// Takes the oldest exchanges out, until they reach `bytes`. The last may be only the start of
+    /// one.
+    pub(crate) fn take_oldest(&mut self, bytes: usize) -> Vec<Exchange> {
+        let mut left = bytes;
+        let mut whole = 0;
+        while let Some(size) = self.exchanges.get(whole).map(Exchange::bytes) {
+            if size > left {
+                break;
+            }
+            left -= size;
+            whole += 1;
+        }
+        let mut taken: Vec<Exchange> = self.exchanges.drain(..whole).collect();
+        if let Some(next) = self.exchanges.first_mut().filter(|_| left > 0) {
+            taken.push(next.split_off_start(left));
+            if next.steps.is_empty() {
+                self.exchanges.remove(0);
+            }
+        }
+        for message in taken.iter().filter_map(|exchange| exchange.message.as_ref()) {
+            let text = text::head_and_tail(&message.text, COPY_UNITS.0, COPY_UNITS.1);
+            self.earlier.push(Message { text, ..message.clone() });
+        }
+        taken
+    }
+
+    /// Lets go of the copies that nothing needs any more. The messages after `compacted_at` are
+    /// still in the context, so the user can rewind to one and the next summary can quote one.
+    pub(crate) fn thin_out(&mut self, compacted_at: u32) {
+        let in_context = (self.count().saturating_sub(compacted_at) as usize).min(FURTHEST_REWIND);
+        let open = self.exchanges.iter().filter(|exchange| exchange.message.is_some()).count();
+        let latest = in_context.max(LATEST_KEPT).saturating_sub(open).max(1);
+        let older = &self.earlier[..self.earlier.len().saturating_sub(latest)];
+        let Some(last_of_older) = older.last().map(|message| message.number) else { return };
+
+        let hinted: HashSet<u32> = self.rules.hinted_messages().collect();
+        let history = || older.iter().filter(|message| message.is_history());
+        let telling = || {
+            history().filter(|message| {
+                hinted.contains(&message.number) || matches!(message.kind, MessageKind::Answer(_))
+            })
+        };
+        let ends = telling().take(TELLING_KEPT).chain(telling().rev().take(TELLING_KEPT));
+        let wanted: HashSet<u32> =
+            history().take(FIRST_KEPT).chain(ends).map(|message| message.number).collect();
+        self.earlier.retain(|message| {
+            let stays = message.number > last_of_older || wanted.contains(&message.number);
+            if !stays {
+                self.out_of_reach.add(message);
+            }
+            stays
+        });
+    }
+
+    /// The rewinds that happened after their messages were sealed.
+    pub(crate) fn rewound(&self) -> &[Range<u32>] {
+        &self.rewound
+    }
+
+    /// Gives a sealed exchange what has happened to its message since.
+    pub(crate) fn bring_up_to_date(&self, sealed: &mut Exchange) {
+        let is_rewound = self.rewound.iter().any(|numbers| numbers.contains(&sealed.number));
+        if let Some(message) = sealed.message.as_mut().filter(|_| is_rewound) {
+            message.standing = Standing::Abandoned;
+        }
+    }
+
+    /// Takes back all that was sealed, joining the parts of each exchange that was split.
+    pub(crate) fn put_back(&mut self, sealed: Vec<Exchange>) {
+        let open = std::mem::take(&mut self.exchanges);
+        for exchange in sealed.into_iter().chain(open) {
+            match self.exchanges.last_mut() {
+                Some(start) if exchange.message.is_none() => start.steps.extend(exchange.steps),
+                _ => self.exchanges.push(exchange),
+            }
+        }
+        self.earlier.clear();
+        self.rewound.clear();
+        self.out_of_reach = Counts::default();
+    }
+}
