@@ -154,7 +154,9 @@ pub mod retention {
 }
 
 pub mod rules {
-    pub use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules, Sequel};
+    pub use crate::internal::session::rules::{
+        EARLIER_SESSION, FollowUp as Sequel, Quote, Rule, Rules,
+    };
 }
 
 pub mod writer_state {

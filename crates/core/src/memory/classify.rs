@@ -2,7 +2,8 @@
 
 use super::Kind;
 use crate::text;
-use crate::text::{phrase, vocabulary};
+use crate::text::lexicon::synonyms;
+use crate::text::phrase;
 
 const MOST_TAGS: usize = 20;
 /// In order: the first type with a matching phrase wins.
@@ -96,11 +97,13 @@ pub fn tags(text: &str) -> Vec<String> {
     let own = own.map(|tag| {
         tag.trim_end_matches(|mark: char| !mark.is_alphanumeric()).replace([',', ';'], "-")
     });
-    let found: Vec<_> = vocabulary::concepts().filter(|concept| concept.is_in(&folded)).collect();
+    let mut found: Vec<String> = own.collect();
+    for concept in synonyms::concepts_in(&folded) {
+        found.push(concept.tag());
+        found.extend(concept.broader());
+    }
     let mut tags: Vec<String> = Vec::new();
-    for tag in own.chain(
-        found.iter().flat_map(|concept| std::iter::once(concept.tag()).chain(concept.broader())),
-    ) {
+    for tag in found {
         if tags.len() < MOST_TAGS && !tags.contains(&tag) {
             tags.push(tag);
         }
@@ -169,7 +172,9 @@ mod tests {
             ),
         ];
         for (expected, texts) in cases {
-            texts.iter().for_each(|text| assert_eq!(kind(text).0, expected, "{text}"));
+            for text in texts {
+                assert_eq!(kind(text).0, expected, "{text}");
+            }
         }
     }
 

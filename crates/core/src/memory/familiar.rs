@@ -11,12 +11,13 @@ use super::store::{
 };
 use super::{Kind, Memory, Status};
 use crate::project::Project;
+use crate::text::lexicon::stop_words::{Class, StopWords};
+use crate::text::lexicon::{self, Grain};
 use crate::{Environment, store, text};
 
 /// Any error may have these, so they tell none from another.
-const COMMON_WORDS: &str = "a an and are at be been but by can cannot code command could denied did directory does error errors exception exit \
-    expected fail failed failing failure fatal file find for found from got had has have in invalid is it line make module no not of on or \
-    permission run such test tests that the this to unable unexpected was were when while with";
+const COMMON_WORDS: StopWords =
+    StopWords(&[Class::Light, Class::Grammar, Class::Negation, Class::Error]);
 const FIX_WORDS: &[&str] =
     &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
 
@@ -90,16 +91,14 @@ struct Error {
     codes: HashSet<String>,
 }
 
+/// Programs word their errors in English, so a memory is matched by the English that it quotes.
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !(letter.is_ascii_alphanumeric() || letter == '_'))
-        .filter(|token| !token.is_empty())
+    lexicon::tokens(text, Grain::Identifier).filter(|token| token.is_ascii())
 }
 
 impl Error {
     fn of(error: &str) -> Self {
-        let is_telling = |token: &String| {
-            token.len() > 2 && !COMMON_WORDS.split(' ').any(|common| common == token)
-        };
+        let is_telling = |token: &String| token.len() > 2 && !COMMON_WORDS.contains(token);
         let is_code = |token: &&str| {
             let is_numbered = token.starts_with(char::is_uppercase)
                 && token.ends_with(|last: char| last.is_ascii_digit());
@@ -131,9 +130,9 @@ impl Error {
             let starts: HashSet<usize> = places
                 .map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1))
                 .collect();
-            starts.into_iter().for_each(|start| {
-                *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token))
-            });
+            for start in starts {
+                *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token));
+            }
         }
         let starts = weights.into_iter().filter(|(_, weight)| *weight >= 2).map(|(start, _)| start);
         starts.filter_map(|start| {

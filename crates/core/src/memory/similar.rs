@@ -1,34 +1,40 @@
 //! How a new memory stands to those there are: the same, related, or at odds.
 
 use super::{Kind, Memory, classify};
-use crate::text;
+use crate::text::lexicon::chinese::{self, Piece};
+use crate::text::lexicon::stop_words::{Class, StopWords};
+use crate::text::lexicon::synonyms::Names;
+use crate::text::lexicon::{Choices, Grain, stem, tokens};
 use crate::text::topic::Topic;
-use crate::text::vocabulary::Choices;
-use crate::text::{phrase, vocabulary};
+use crate::text::{self, phrase};
 
 const MOST_RELATED: usize = 3;
 /// How many of the newest memories a new one is compared with.
 const MOST_COMPARED: usize = 100;
 /// Words that change nothing in what is said. A negation is not among them.
-const LIGHT_WORDS: &str = "a an the we were i im our my are is am will well that please decided chose 我 们 的 了 请 决 定 使";
+const IGNORED: StopWords = StopWords(&[Class::Light, Class::Announcing]);
 
-/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and `<=`, and the case of a flag or path.
+/// A hash that is the same for two texts that say the same.
+///
+/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and
+/// `<=`, and the case of a flag or path. The cache stores it, so a change here needs a new cache name.
 pub fn gist(content: &str) -> u64 {
     let normal = phrase::normalize(content).replace("decided to", "");
-    let words =
-        text::words(&normal).filter(|word| !LIGHT_WORDS.split(' ').any(|light| light == *word));
-    let exact = content
-        .split_whitespace()
-        .filter(|word| word.starts_with('-') || word.contains('/'))
-        .map(|word| word.trim_end_matches(['.', ',']));
-    let signs: String = content.matches(['+', '#', '<', '>', '=', '%']).chain(exact).collect();
-    text::fingerprint(
-        words
-            .map(|word| if word == "using" { "use" } else { vocabulary::stem(word) })
-            .collect::<Vec<_>>()
-            .join(" ")
-            + &signs,
-    )
+    let mut gist = String::with_capacity(content.len());
+    for token in tokens(&normal, Grain::Word) {
+        if token.starts_with(text::is_cjk) {
+            gist.extend(chinese::pieces(token, Names::Exact, IGNORED).map(Piece::text));
+        } else if !IGNORED.contains(token) {
+            gist.extend([" ", &stem(token), " "]);
+        }
+    }
+    gist.extend(content.matches(['+', '#', '<', '>', '=', '%']));
+    for word in content.split_whitespace() {
+        if word.starts_with('-') || word.contains('/') {
+            gist.push_str(word.trim_end_matches(['.', ',']));
+        }
+    }
+    text::fingerprint(gist)
 }
 
 /// `others` are the newest first.
@@ -73,6 +79,7 @@ mod tests {
             ("Use SQLite, not Redis", "Use Redis, not SQLite"),
             ("Retry", "Do not retry"),
             ("Port 3000", "Port 3001"),
+            ("定时清理", "时清理"),
             ("Use C++", "Use C#"),
             ("git branch -d", "git branch -D"),
         ] {

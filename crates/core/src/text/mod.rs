@@ -3,18 +3,21 @@
 mod cut;
 pub mod inline;
 mod language;
+pub(crate) mod lexicon;
 pub mod markdown;
 pub(crate) mod outline;
 pub mod phrase;
 pub mod sheet;
 pub mod time;
 pub mod topic;
+#[path = "../compat/vocabulary.rs"]
 pub mod vocabulary;
 mod wording;
 
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
-pub use wording::{Phrase, Wording, is_cjk, words};
+pub use lexicon::{is_cjk, words};
+pub use wording::{Phrase, Wording};
 
 /// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {

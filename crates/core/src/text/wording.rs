@@ -2,30 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::fingerprint;
-
-/// Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-pub fn is_cjk(character: char) -> bool {
-    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
-}
-
-/// The words of `text`, without punctuation.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|character: char| !character.is_alphanumeric());
-        let first = rest.chars().next()?;
-        let length = match is_cjk(first) {
-            true => first.len_utf8(),
-            false => rest
-                .find(|next: char| !next.is_alphanumeric() || is_cjk(next))
-                .unwrap_or(rest.len()),
-        };
-        let word;
-        (word, rest) = rest.split_at(length);
-        Some(word)
-    })
-}
+use super::{fingerprint, words};
 
 /// A text prepared for many comparisons. Case, spacing and punctuation are ignored.
 #[derive(Default)]

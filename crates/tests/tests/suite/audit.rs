@@ -69,6 +69,8 @@ fn it_shows_what_each_summary_dropped_and_changes_nothing() {
         insta::assert_snapshot!(world.steady(&world.handoff(&["audit"]).ok()));
     });
     let audit = world.handoff(&["audit", "--json"]).json();
+    // This holds whatever the snapshot says: all that a summary dropped is put back.
+    assert_has(&world.handoff(&["audit"]).ok(), &["put back 10 (↩), and left 0 (✗)"]);
     assert_eq!(
         audit[0]["compactions"][0]["files"],
         json!({ "kept": 1, "restored": 1, "left_out": 0 })

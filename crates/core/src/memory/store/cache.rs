@@ -13,10 +13,12 @@ use super::{LOCAL, Stamp, folder_stamps, stamp_of};
 use crate::internal::memory::{Kind, Memory};
 use crate::store;
 
-/// The number changes whenever `Memory` or the reading of a file does.
-const WHOLE: &str = "cache-1";
-const ADDED: &str = "cache-1-added";
-const RECENT: &str = "cache-1-recent";
+/// The number changes whenever `Memory`, its gist or the reading of a file does.
+const WHOLE: &str = "cache-2";
+const ADDED: &str = "cache-2-added";
+const RECENT: &str = "cache-2-recent";
+/// The files of earlier releases. They are never read, and would keep a forgotten memory's text.
+const OUTDATED: [&str; 3] = ["cache-1", "cache-1-added", "cache-1-recent"];
 /// For each project, type and status. A session is given fewer.
 const MOST_RECENT: usize = 60;
 const MOST_ADDED: usize = 200;
@@ -81,8 +83,9 @@ impl Cache {
     pub fn save(&mut self, root: &Path) -> Result<()> {
         (self.index, self.folders, self.added) =
             (stamp_of(&root.join("index.json")), folder_stamps(root), 0);
-        store::remove(&path(root, ADDED))?;
-        store::remove(&path(root, RECENT))?;
+        for name in [ADDED, RECENT].into_iter().chain(OUTDATED) {
+            store::remove(&path(root, name))?;
+        }
         store::replace(&path(root, WHOLE), &postcard::to_stdvec(self)?)?;
         if self.memories.len() <= SMALL_STORE {
             return Ok(());
@@ -123,5 +126,30 @@ impl Cache {
             memories: self.memories[..self.added].to_vec(),
         };
         store::replace(&path(root, ADDED), &postcard::to_stdvec(&added)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Environment;
+    use crate::internal::memory::actions::Draft;
+    use crate::internal::memory::store::Store;
+
+    #[test]
+    fn forgetting_removes_the_caches_of_earlier_releases() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Environment::new(home.path().to_owned(), [], 1_800_000_000);
+        let mut store = Store::open_to_write(&env).unwrap();
+        let draft = Draft { text: "The launch is in May", ..Draft::default() };
+        let id = store.remember(&draft).unwrap().memory.id;
+        let outdated = OUTDATED.map(|name| path(&store.root, name));
+        for file in &outdated {
+            std::fs::write(file, draft.text).unwrap();
+        }
+
+        store.forget(&id).unwrap();
+
+        assert_eq!(outdated.map(|file| file.exists()), [false; 3]);
     }
 }

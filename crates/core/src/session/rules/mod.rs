@@ -2,31 +2,38 @@
 //!
 //! Wording cannot prove that a rule was lifted, so no rule is dropped on wording alone. A message
 //! that may change one is attached to it, and the model reads both.
+//!
+//! A message is split into sentences (`sentence`), each of which is weighed against the `cues`
+//! (`remark`). `list` finds the rules that it may bear on, and `reason` decides whether it does.
 
 mod cues;
+#[cfg(test)]
+mod held_out;
+mod list;
+mod reason;
 mod remark;
+mod rule;
 mod sentence;
 #[cfg(test)]
 mod tests;
 
-use remark::{Remark, remarks};
-use sentence::Sentence;
+use list::RuleList;
+use remark::{Reach, Remark, remarks};
+pub use rule::{FollowUp, Quote, Rule};
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use crate::text::Wording;
 use crate::text::topic::Topic;
-use crate::text::vocabulary::Choices;
-use crate::text::{Wording, phrase};
 
 pub const EARLIER_SESSION: u32 = 0;
-const MOST_SEQUELS: usize = 3;
 const MOST_LOOSE_CHANGES: usize = 6;
 const MOST_HINTS: usize = 400;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rules {
-    all: Vec<Rule>,
+    all: RuleList,
+    /// The number of the newest rule. A number is never given twice.
     issued: u32,
     /// Changes announced after some rule, in words that tie them to none: "we moved to bun".
     loose_changes: Vec<Quote>,
@@ -40,83 +47,6 @@ struct Hint {
     topic: Topic,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rule {
-    number: u32,
-    pub quote: Quote,
-    /// Whether its wording says that it outlasts the task at hand.
-    pub is_lasting: bool,
-    /// Later messages that may change or lift it, in order.
-    pub sequels: Vec<Sequel>,
-    /// Set when a summary confirms that a sequel lifted it.
-    pub is_retired: bool,
-    is_ban: bool,
-    topic: Topic,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Quote {
-    /// The number of the user's message, or `EARLIER_SESSION`.
-    pub message: u32,
-    pub text: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sequel {
-    pub quote: Quote,
-    /// Whether it is worded as taking something back.
-    is_lift: bool,
-}
-
-impl Rule {
-    pub fn id(&self) -> String {
-        format!("R{}", self.number)
-    }
-
-    /// Whether `remark` may change this rule. Missing a lift does harm; attaching too much costs a line.
-    fn is_touched_by(&self, remark: &Remark, is_latest: bool) -> bool {
-        let shared = self.topic.shared_with(&remark.topic);
-        let is_same_subject =
-            shared > 0 && shared * 2 >= self.topic.len().min(remark.topic.len() + 1);
-        let asks_for_what_is_banned =
-            self.is_ban && !remark.is_ban && shared > 0 && shared * 3 >= self.topic.len() * 2;
-        let is_rival_rule = remark.rule.is_some() && shared * 2 > self.topic.len() && shared > 0;
-        let is_just_after = remark.quote.message <= self.quote.message + 2;
-        let speaks_of_a_rule = || {
-            phrase::matches(
-                "rule|restriction|ban|规则|规矩|限制|那条",
-                &phrase::normalize(&remark.quote.text),
-            )
-        };
-        let names_a_rival = || {
-            Choices::in_text(&remark.quote.text).differs_from(&Choices::in_text(&self.quote.text))
-        };
-        let names_no_subject = remark.topic.len() <= 2 && (remark.retracts || remark.lifts);
-        remark.retracts_all
-            || (remark.announces_change && shared > 0)
-            || (remark.lifts
-                && (is_same_subject || shared > 1 || (shared == 1 && remark.topic.len() <= 4)))
-            || (remark.turns && is_same_subject && (shared > 1 || self.topic.len() <= 2))
-            || ((remark.announces_change || remark.rule.is_some()) && names_a_rival())
-            || asks_for_what_is_banned
-            || is_rival_rule
-            || (is_latest
-                && ((remark.retracts && is_just_after) || (names_no_subject && speaks_of_a_rule())))
-    }
-
-    fn attach(&mut self, quote: Quote, is_lift: bool) {
-        self.sequels.retain(|sequel| sequel.quote.text != quote.text);
-        let place = self.sequels.partition_point(|sequel| sequel.quote.message <= quote.message);
-        self.sequels.insert(place, Sequel { quote, is_lift });
-        if self.sequels.len() > MOST_SEQUELS {
-            // The first lift stays whatever follows, so the one to go is the oldest of the others.
-            let first_lift = self.sequels.iter().position(|sequel| sequel.is_lift);
-            let passing = self.sequels[..MOST_SEQUELS].iter().position(|sequel| !sequel.is_lift);
-            self.sequels.remove(passing.unwrap_or(usize::from(first_lift == Some(0))));
-        }
-    }
-}
-
 impl Rules {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Rule> {
         self.all.iter()
@@ -127,7 +57,7 @@ impl Rules {
     }
 
     pub fn loose_changes(&self) -> impl Iterator<Item = &Quote> {
-        let first_rule = self.in_force().map(|rule| rule.quote.message).min();
+        let first_rule = self.in_force().next().map(|rule| rule.quote.message);
         self.loose_changes
             .iter()
             .filter(move |change| first_rule.is_some_and(|first| first <= change.message))
@@ -138,74 +68,56 @@ impl Rules {
         self.hints.iter().any(|hint| hint.message == message)
     }
 
+    /// The messages for which `is_hinted` holds, each once.
+    pub(crate) fn hinted_messages(&self) -> impl Iterator<Item = u32> {
+        self.hints.chunk_by(|one, next| one.message == next.message).map(|hints| hints[0].message)
+    }
+
     /// Takes in one message that the user typed.
     pub fn hear(&mut self, message: u32, text: &str) {
         for remark in remarks(message, text) {
-            let repeats = |rule: &Rule| is_same_wording(&rule.quote.text, &remark.quote.text);
-            // Saying a rule again puts it back in force, and last in line.
-            let repeated = self.all.iter().position(repeats).map(|place| self.all.remove(place));
-            let lifted_something = attach(&mut self.all, &remark);
-            self.note_doubts(&remark, lifted_something);
-            match (repeated, remark.rule) {
-                (Some(rule), _) if rule.sequels.is_empty() => self.insert(rule),
-                (Some(rule), _) => self.add(remark, rule.is_lasting),
-                (None, Some(is_lasting)) if !(lifted_something && remark.lifts && !is_lasting) => {
-                    self.add(remark, is_lasting)
-                }
-                _ => {}
-            }
+            self.hear_remark(remark);
         }
     }
 
     /// Adds a rule that a summary pointed out. `later` are the messages typed since.
     pub fn adopt<'a>(&mut self, quote: Quote, later: impl Iterator<Item = (u32, &'a str)>) {
-        let overlaps = |known: &Quote| {
-            Wording::new(&known.text).quotes(&quote.text)
-                || Wording::new(&quote.text).quotes(&known.text)
-        };
-        if self.all.iter().any(|rule| {
-            overlaps(&rule.quote) || rule.sequels.iter().any(|sequel| overlaps(&sequel.quote))
-        }) {
+        if self.has_overlapping_quote(&quote.text) {
             return;
         }
-        let is_ban = Sentence::new(&quote.text).has(|cues| &cues.bans);
-        let mut rule = [self.issue(Topic::of(&quote.text), quote, true, is_ban)];
-        for remark in later.flat_map(|(message, text)| remarks(message, text)) {
-            attach(&mut rule, &remark);
-        }
-        let [rule] = rule;
-        self.insert(rule);
+        let rule = Rule {
+            number: self.next_number(),
+            is_lasting: true,
+            sequels: Vec::new(),
+            is_retired: false,
+            is_ban: remark::is_ban(&quote.text),
+            topic: Topic::of(&quote.text),
+            quote,
+        };
+        self.add_from_the_past(vec![rule], later);
     }
 
     /// Takes over an earlier session's rules. `said` are this session's messages, which may have changed them.
     pub fn inherit<'a>(&mut self, earlier: &Self, said: impl Iterator<Item = (u32, &'a str)>) {
-        let from_before =
-            |quote: &Quote| Quote { message: EARLIER_SESSION, text: quote.text.clone() };
         let mut inherited = Vec::new();
         for rule in earlier.in_force() {
-            if !self.all.iter().any(|known| is_same_wording(&known.quote.text, &rule.quote.text)) {
-                let sequels = rule
-                    .sequels
-                    .iter()
-                    .map(|sequel| Sequel { quote: from_before(&sequel.quote), ..*sequel })
-                    .collect();
-                inherited.push(Rule {
-                    sequels,
-                    ..self.issue(
-                        rule.topic.clone(),
-                        from_before(&rule.quote),
-                        rule.is_lasting,
-                        rule.is_ban,
-                    )
-                });
+            if self.all.has_wording(&rule.quote.text) {
+                continue;
             }
+            let mut rule = Rule { number: self.next_number(), ..rule.clone() };
+            rule.quote.message = EARLIER_SESSION;
+            for follow_up in &mut rule.sequels {
+                follow_up.quote.message = EARLIER_SESSION;
+            }
+            inherited.push(rule);
         }
-        if !inherited.is_empty() {
-            self.loose_changes.splice(..0, earlier.loose_changes().map(from_before));
+        if inherited.is_empty() {
+            return;
         }
-        said.flat_map(|(message, text)| remarks(message, text))
-            .for_each(|remark| _ = attach(&mut inherited, &remark));
-        inherited.into_iter().for_each(|rule| self.insert(rule));
+        let changes = earlier.loose_changes().cloned();
+        let changes = changes.map(|change| Quote { message: EARLIER_SESSION, ..change });
+        self.loose_changes.splice(..0, changes);
+        self.add_from_the_past(inherited, said);
     }
 
     /// Retires a rule on a summary's word, provided that a later message of the user bears it out.
@@ -213,35 +125,29 @@ impl Rules {
         let Some(rule) = self.all.iter_mut().find(|rule| rule.id().eq_ignore_ascii_case(id)) else {
             return;
         };
-        if let Some(evidence) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
-            let is_on_topic = rule.topic.shared_with(&Topic::of(&evidence.text)) > 0;
-            rule.attach(evidence, is_on_topic);
+        if let Some(quote) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
+            let is_on_topic = rule.topic.shared_with(&Topic::of(&quote.text)) > 0;
+            rule.attach(FollowUp { quote, is_lift: is_on_topic });
         }
-        rule.is_retired = rule.sequels.iter().any(|sequel| sequel.is_lift);
+        rule.is_retired = rule.sequels.iter().any(|follow_up| follow_up.is_lift);
     }
 
     /// Undoes what the messages for which `is_gone` holds laid down or lifted.
     pub fn forget(&mut self, is_gone: impl Fn(u32) -> bool) {
-        self.all.retain(|rule| !is_gone(rule.quote.message));
+        self.all.remove_messages(&is_gone);
         self.loose_changes.retain(|change| !is_gone(change.message));
         self.hints.retain(|hint| !is_gone(hint.message));
-        for rule in &mut self.all {
-            rule.sequels.retain(|sequel| !is_gone(sequel.quote.message));
+        for rule in self.all.iter_mut() {
+            rule.sequels.retain(|follow_up| !is_gone(follow_up.quote.message));
             rule.is_retired &= !rule.sequels.is_empty();
         }
-    }
-
-    /// The messages for which `is_hinted` holds, each once.
-    pub(crate) fn hinted_messages(&self) -> impl Iterator<Item = u32> {
-        self.hints.chunk_by(|one, next| one.message == next.message).map(|hints| hints[0].message)
     }
 
     /// Works out every topic again, for a record that was stored by a release with other stems.
     /// `text_of` gives a message by its number. A hint whose message is gone keeps its topic.
     pub(crate) fn refresh_topics<'a>(&mut self, text_of: impl Fn(u32) -> Option<&'a str>) {
-        for rule in &mut self.all {
-            rule.topic = Topic::of(&rule.quote.text);
-        }
+        let rules = std::mem::take(&mut self.all).into_rules();
+        self.all = rules.map(|rule| Rule { topic: Topic::of(&rule.quote.text), ..rule }).collect();
         for hints in self.hints.chunk_by_mut(|one, next| one.message == next.message) {
             let message = hints[0].message;
             let sentences = remarks(message, text_of(message).unwrap_or_default());
@@ -257,74 +163,91 @@ impl Rules {
         }
     }
 
-    fn note_doubts(&mut self, remark: &Remark, is_attached: bool) {
-        let message = remark.quote.message;
-        let is_taken_back = |hint: &Hint| {
-            remark.retracts_all || (remark.lifts && hint.topic.shared_with(&remark.topic) > 0)
-        };
-        self.hints.retain(|hint| hint.message == message || !is_taken_back(hint));
-        if is_attached || remark.rule.is_some() {
-            return;
+    fn hear_remark(&mut self, remark: Remark) {
+        // A rule that is said again is set aside first, so that it does not become its own follow-up.
+        let repeated = self.all.take_wording(&remark.quote.text);
+        let is_attached = self.all.attach(&remark);
+        self.drop_hints_taken_back_by(&remark);
+        if !is_attached && remark.rule.is_none() {
+            self.keep_if_doubtful(&remark);
         }
-        let mut earlier = self.all.iter().filter(|rule| rule.quote.message < message).peekable();
-        if remark.announces_change && earlier.peek().is_some() {
-            self.loose_changes
-                .drain(..self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES - 1));
+        let only_lifts = is_attached && remark.lifts;
+        match (repeated, remark.rule) {
+            (Some(rule), _) if rule.sequels.is_empty() => self.all.insert(rule),
+            // It may have been lifted in between, so it starts afresh, and last in line.
+            (Some(rule), _) => self.add(remark, rule.is_lasting),
+            (None, Some(Reach::Lasting)) => self.add(remark, true),
+            (None, Some(Reach::Unstated)) if !only_lifts => self.add(remark, false),
+            (None, _) => {}
+        }
+    }
+
+    fn drop_hints_taken_back_by(&mut self, remark: &Remark) {
+        let is_beside_it = |hint: &Hint| hint.message == remark.quote.message;
+        if remark.retracts_all {
+            self.hints.retain(is_beside_it);
+        } else if remark.lifts {
+            self.hints
+                .retain(|hint| is_beside_it(hint) || hint.topic.shared_with(&remark.topic) == 0);
+        }
+    }
+
+    /// Notes a sentence that is neither a rule nor attached to one, if it may matter all the same.
+    fn keep_if_doubtful(&mut self, remark: &Remark) {
+        let message = remark.quote.message;
+        if remark.announces_change && self.all.has_rule_before(message) {
             self.loose_changes.push(remark.quote.clone());
-        } else if remark.is_hint
-            || remark.lifts
-            || earlier.any(|rule| rule.topic.shared_with(&remark.topic) > 0)
-        {
+            let surplus = self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES);
+            self.loose_changes.drain(..surplus);
+        } else if remark.is_hint || remark.lifts || self.all.shares_term_with(remark) {
             if self.hints.len() == MOST_HINTS {
+                // The start of a session and its latest messages matter more than its middle.
                 self.hints.remove(MOST_HINTS / 2);
             }
             self.hints.push(Hint { message, topic: remark.topic.clone() });
         }
     }
 
-    fn add(&mut self, remark: Remark, is_lasting: bool) {
-        let rule = self.issue(remark.topic, remark.quote, is_lasting, remark.is_ban);
-        self.insert(rule);
+    /// Whether a rule or a follow-up quotes `text`, or is quoted by it.
+    fn has_overlapping_quote(&self, text: &str) -> bool {
+        let wording = Wording::new(text);
+        let overlaps =
+            |known: &Quote| wording.quotes(&known.text) || Wording::new(&known.text).quotes(text);
+        self.all.iter().any(|rule| {
+            overlaps(&rule.quote) || rule.sequels.iter().any(|follow_up| overlaps(&follow_up.quote))
+        })
     }
 
-    fn issue(&mut self, topic: Topic, quote: Quote, is_lasting: bool, is_ban: bool) -> Rule {
-        self.issued += 1;
-        Rule {
-            number: self.issued,
-            quote,
+    fn add(&mut self, remark: Remark, is_lasting: bool) {
+        let rule = Rule {
+            number: self.next_number(),
+            quote: remark.quote,
             is_lasting,
             sequels: Vec::new(),
             is_retired: false,
-            is_ban,
-            topic,
+            is_ban: remark.is_ban,
+            topic: remark.topic,
+        };
+        self.all.insert(rule);
+    }
+
+    /// Adds rules that were not here when the `later` messages were heard, with what those say of them.
+    fn add_from_the_past<'a>(
+        &mut self,
+        rules: Vec<Rule>,
+        later: impl Iterator<Item = (u32, &'a str)>,
+    ) {
+        let mut rules = RuleList::from_iter(rules);
+        for remark in later.flat_map(|(message, text)| remarks(message, text)) {
+            rules.attach(&remark);
+        }
+        for rule in rules.into_rules() {
+            self.all.insert(rule);
         }
     }
 
-    fn insert(&mut self, rule: Rule) {
-        let place = self.all.partition_point(|other| {
-            (other.quote.message, other.number) < (rule.quote.message, rule.number)
-        });
-        self.all.insert(place, rule);
+    fn next_number(&mut self) -> u32 {
+        self.issued += 1;
+        self.issued
     }
-}
-
-/// Returns whether `remark` was attached to any of `rules`.
-fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
-    let is_earlier = |rule: &&mut Rule| rule.quote.message < remark.quote.message;
-    let latest = rules.iter_mut().filter(is_earlier).map(|rule| rule.quote.message).max();
-    let mut is_attached = false;
-    for rule in rules.iter_mut().filter(is_earlier) {
-        if rule.is_touched_by(remark, Some(rule.quote.message) == latest) {
-            rule.attach(
-                remark.quote.clone(),
-                remark.lifts || remark.retracts || remark.retracts_all,
-            );
-            is_attached = true;
-        }
-    }
-    is_attached
-}
-
-fn is_same_wording(first: &str, second: &str) -> bool {
-    text::words(first).map(str::to_lowercase).eq(text::words(second).map(str::to_lowercase))
 }

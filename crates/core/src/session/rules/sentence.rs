@@ -8,13 +8,24 @@ use crate::text::phrase::Phrases;
 const LONGEST_SENTENCE_UNITS: usize = 1_200;
 const LOG_LEVELS: &[&str] =
     &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
+/// What opens a block of pasted text, and what closes it.
+const FENCES: [(&str, &str); 3] = [("```", "```"), ("~~~", "~~~"), ("<pasted", "</pasted")];
+/// How a quotation, a command, output, a table or a comment in code begins.
+const PASTED_LINE_STARTS: [&str; 6] = [">", "$", "{", "⎿", "|", "//"];
+const CLAUSE_JOINTS: [&str; 6] = [" - ", " -- ", " but ", " and ", " so ", " just "];
+const CLAUSE_MARKS: [char; 10] = [',', ';', ':', '(', '—', '–', '，', '；', '：', '（'];
+const SENTENCE_MARKS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
+const ABBREVIATIONS: [&str; 4] = ["e.g", "i.e", " etc", " vs"];
 
 pub struct Sentence<'a> {
     pub text: &'a str,
     /// The line that introduces the list, if this is a list item.
     pub heading: Option<&'a str>,
+    /// As `phrase::normalize` leaves it.
     pub normal: String,
+    /// The same without what it quotes, and without a lead-in such as "please".
     whole: String,
+    /// Each in the form of `whole`.
     clauses: Vec<String>,
     languages: Vec<&'static Cues>,
 }
@@ -24,13 +35,19 @@ type Table = fn(&Cues) -> &Phrases;
 impl<'a> Sentence<'a> {
     pub fn new(text: &'a str) -> Self {
         let voice = own_voice(text);
-        let has_letters = voice.contains(|character: char| character.is_ascii_alphabetic());
-        let languages = [(has_letters, &ENGLISH), (voice.contains(text::is_cjk), &CHINESE)];
-        let languages: Vec<_> =
-            languages.into_iter().filter_map(|(is_used, cues)| is_used.then_some(cues)).collect();
-        let marked = [" - ", " -- ", " but ", " and ", " so ", " just "]
-            .iter()
-            .fold(voice.clone(), |text, joint| text.replace(joint, ","));
+        let mut languages = Vec::new();
+        if voice.contains(|character: char| character.is_ascii_alphabetic()) {
+            languages.push(&ENGLISH);
+        }
+        if voice.contains(text::is_cjk) {
+            languages.push(&CHINESE);
+        }
+        let mut marked = voice.clone();
+        for joint in CLAUSE_JOINTS {
+            if marked.contains(joint) {
+                marked = marked.replace(joint, ",");
+            }
+        }
         let without_lead_in = |clause: &str| {
             let normal = phrase::normalize(clause);
             languages
@@ -38,10 +55,7 @@ impl<'a> Sentence<'a> {
                 .fold(normal.as_str(), |rest, cues| phrase::strip_leading(cues.lead_ins, rest))
                 .to_owned()
         };
-        let clauses = marked
-            .split([',', ';', ':', '(', '—', '–', '，', '；', '：', '（'])
-            .map(without_lead_in)
-            .collect();
+        let clauses = marked.split(CLAUSE_MARKS).map(without_lead_in).collect();
         Self {
             text,
             heading: None,
@@ -64,10 +78,13 @@ impl<'a> Sentence<'a> {
     /// Like `has`, passing over clauses that only look the part.
     pub fn asserts(&self, table: Table) -> bool {
         let is_lookalike = |clause: &String| self.matches(|cues| &cues.lookalikes, clause);
-        self.clauses.iter().any(|clause| self.matches(table, clause) && !is_lookalike(clause))
-            || (self.clauses.len() > 1
-                && self.matches(table, &self.whole)
-                && !self.clauses.iter().chain([&self.whole]).any(is_lookalike))
+        if self.clauses.iter().any(|clause| self.matches(table, clause) && !is_lookalike(clause)) {
+            return true;
+        }
+        // A phrase may also reach across clauses.
+        self.clauses.len() > 1
+            && self.matches(table, &self.whole)
+            && !self.clauses.iter().chain([&self.whole]).any(is_lookalike)
     }
 
     pub fn is_question(&self) -> bool {
@@ -75,8 +92,8 @@ impl<'a> Sentence<'a> {
             "^why|what|how|where|which|who|is|does|did|should_i|should_we|do_we|do_you|为什么|为啥|怎么|是不是|是否 !ever",
             &self.whole,
         );
-        (opens_as_one || self.text.ends_with(['?', '？']) || self.whole.ends_with('吗'))
-            && !self.has(|cues| &cues.polite)
+        let ends_as_one = self.text.ends_with(['?', '？']) || self.whole.ends_with('吗');
+        (opens_as_one || ends_as_one) && !self.has(|cues| &cues.polite)
     }
 
     fn matches(&self, table: Table, text: &str) -> bool {
@@ -85,40 +102,50 @@ impl<'a> Sentence<'a> {
 }
 
 pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
-    let (mut found, mut heading, mut closing) = (Vec::new(), None, None);
+    let mut found = Vec::new();
+    let mut heading = None;
+    let mut awaited_fence = None;
     for line in message.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if let Some(end) = closing {
-            closing = (!line.contains(end)).then_some(end);
-        } else if let Some((_, end)) = [("```", "```"), ("~~~", "~~~"), ("<pasted", "</pasted")]
-            .into_iter()
-            .find(|(start, _)| line.starts_with(start))
-        {
-            closing = (!line[3..].contains(end)).then_some(end);
+        if let Some(closing) = awaited_fence {
+            awaited_fence = (!line.contains(closing)).then_some(closing);
+        } else if let Some((rest, closing)) = after_opening_fence(line) {
+            awaited_fence = (!rest.contains(closing)).then_some(closing);
         } else if let Some(item) = text::list_item(line) {
             found.extend(split(item).map(|text| Sentence { heading, ..Sentence::new(text) }));
-        } else if !line.starts_with(['>', '$', '{', '⎿', '|']) && !line.starts_with("//") {
-            heading = (line.trim_end_matches('*').ends_with([':', '：']) || line.starts_with('#'))
-                .then_some(line);
+        } else if !PASTED_LINE_STARTS.iter().any(|start| line.starts_with(start)) {
+            let ends_in_colon = line.trim_end_matches('*').ends_with([':', '：']);
+            heading = (ends_in_colon || line.starts_with('#')).then_some(line);
             found.extend(split(line).map(Sentence::new));
         }
     }
     found
 }
 
+/// If `line` opens a block of pasted text: the rest of it, and what will close the block.
+fn after_opening_fence(line: &str) -> Option<(&str, &'static str)> {
+    FENCES.into_iter().find_map(|(opening, closing)| Some((line.strip_prefix(opening)?, closing)))
+}
+
 fn split(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     let pieces = std::iter::from_fn(move || {
-        let ends_sentence = |&(place, mark): &(usize, &str)| {
-            let is_abbreviation =
-                ["e.g", "i.e", " etc", " vs"].iter().any(|short| rest[..place].ends_with(short));
-            !mark.is_ascii() || (rest[place + 1..].starts_with(' ') && !is_abbreviation)
-        };
-        let end = rest.match_indices(['.', '!', '?', '。', '！', '？']).find(ends_sentence);
         let piece;
-        (piece, rest) = rest.split_at(end.map_or(rest.len(), |(place, mark)| place + mark.len()));
+        (piece, rest) = rest.split_at(first_sentence_length(rest));
         (!piece.is_empty()).then_some(piece.trim())
     });
     pieces.filter(|piece| is_prose(piece))
+}
+
+fn first_sentence_length(text: &str) -> usize {
+    for (offset, mark) in text.match_indices(SENTENCE_MARKS) {
+        let end = offset + mark.len();
+        let is_abbreviation = ABBREVIATIONS.iter().any(|short| text[..offset].ends_with(short));
+        // A Chinese mark always ends a sentence. A full stop may be part of `main.rs` or "e.g.".
+        if !mark.is_ascii() || (text[end..].starts_with(' ') && !is_abbreviation) {
+            return end;
+        }
+    }
+    text.len()
 }
 
 /// Logs and code are thick with digits and signs.
@@ -132,10 +159,10 @@ fn is_prose(text: &str) -> bool {
         return false;
     }
     let is_statement = text.ends_with(['{', '}']) || text.ends_with(");");
-    !text.is_empty()
-        && !is_statement
-        && signs * 5 <= text.len() + 15
-        && text::units(text) <= LONGEST_SENTENCE_UNITS
+    // A sign in every five bytes is allowed, and three more so that a short sentence may have a number.
+    let has_few_signs = signs <= text.len() / 5 + 3;
+    let has_sentence_length = (1..=LONGEST_SENTENCE_UNITS).contains(&text::units(text));
+    !is_statement && has_few_signs && has_sentence_length
 }
 
 /// `text` with a stand-in for whatever it quotes.

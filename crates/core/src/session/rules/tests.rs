@@ -2,7 +2,10 @@
 
 use super::*;
 
-fn heard(messages: &[&str]) -> Rules {
+/// The number that `heard_apart` gives to the second message.
+pub const LATER_MESSAGE: u32 = 5;
+
+pub fn heard(messages: &[&str]) -> Rules {
     let mut rules = Rules::default();
     for (number, message) in (1..).zip(messages) {
         rules.hear(number, message);
@@ -10,55 +13,31 @@ fn heard(messages: &[&str]) -> Rules {
     rules
 }
 
-fn cases(table: &str) -> impl Iterator<Item = &str> {
+pub fn cases(table: &str) -> impl Iterator<Item = &str> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// Hears `rule => later`, with the second well after the first. `None` if the first is not taken for a rule.
-fn heard_apart(case: &str) -> Option<Rules> {
+pub fn heard_apart(case: &str) -> Option<Rules> {
     let (rule, later) = case.split_once(" => ").unwrap();
     let rules = heard(&[rule, "look at the invoice page", "thanks", "继续", later]);
-    (rules.all.first()?.quote.message == 1).then_some(rules)
+    let is_rule = rules.iter().next()?.quote.message == 1;
+    is_rule.then_some(rules)
+}
+
+fn first(rules: &Rules) -> &Rule {
+    rules.iter().next().unwrap()
 }
 
 fn is_attached(case: &str) -> bool {
-    !heard_apart(case).unwrap_or_else(|| panic!("not a rule: {case}")).all[0].sequels.is_empty()
-}
-
-/// The figures in docs/recall.md. The model that wrote these cases had not seen the cues, and the cues
-/// are not tuned on them: to mend a miss, first get a new set.
-#[test]
-fn held_out_wordings() {
-    let of_messages = |table: &str| {
-        let all: Vec<Rules> = cases(table).map(|case| heard(&[case])).collect();
-        let (rules, others): (Vec<_>, Vec<_>) = all.iter().partition(|rules| !rules.all.is_empty());
-        (all.len(), rules.len(), others.iter().filter(|rules| rules.is_hinted(1)).count())
-    };
-    let of_pairs = |table: &str| {
-        let all: Vec<Rules> = cases(table).filter_map(heard_apart).collect();
-        let is_shown = |rules: &&Rules| {
-            rules.loose_changes().next().is_some()
-                || rules.iter().any(|rule| rule.quote.message == 5 || !rule.sequels.is_empty())
-        };
-        let (shown, others): (Vec<_>, Vec<_>) = all.iter().partition(is_shown);
-        (all.len(), shown.len(), others.iter().filter(|rules| rules.is_hinted(5)).count())
-    };
-    let figures = [
-        ("rules", of_messages(include_str!("cases/held-out/rules.txt"))),
-        ("not rules", of_messages(include_str!("cases/held-out/not-rules.txt"))),
-        ("lifts", of_pairs(include_str!("cases/held-out/lifts.txt"))),
-        ("not lifts", of_pairs(include_str!("cases/held-out/not-lifts.txt"))),
-    ];
-    let lines = figures.map(|(kind, (all, shown, hinted))| {
-        format!("{kind}: of {all}, {shown} under Rules and {hinted} favoured in the history")
-    });
-    insta::assert_snapshot!(lines.join("\n"));
+    let rules = heard_apart(case).unwrap_or_else(|| panic!("not a rule: {case}"));
+    !first(&rules).sequels.is_empty()
 }
 
 #[test]
 fn rules_come_in_many_wordings() {
     let missed: Vec<_> = cases(include_str!("cases/rules.txt"))
-        .filter(|case| heard(&[case]).all.is_empty())
+        .filter(|case| heard(&[case]).iter().next().is_none())
         .collect();
     assert_eq!(missed, [""; 0]);
 }
@@ -66,7 +45,7 @@ fn rules_come_in_many_wordings() {
 #[test]
 fn requests_reports_and_questions_are_not_rules() {
     let taken: Vec<_> = cases(include_str!("cases/not-rules.txt"))
-        .filter(|case| !heard(&[case]).all.is_empty())
+        .filter(|case| heard(&[case]).iter().next().is_some())
         .collect();
     assert_eq!(taken, [""; 0]);
 }
@@ -133,14 +112,14 @@ fn a_lift_outlasts_any_number_of_later_mentions() {
         .into_iter()
         .chain(mentions.iter().map(String::as_str));
     let rules = heard(&messages.collect::<Vec<_>>());
-    assert_eq!(rules.all[0].sequels[0].quote.text, "you can push now");
+    assert_eq!(first(&rules).sequels[0].quote.text, "you can push now");
 }
 
 #[test]
 fn saying_a_rule_again_puts_it_back_in_force() {
     let rules = heard(&["never push to main", "you can push now", "Never push to main!"]);
     assert_eq!(
-        (rules.all.len(), rules.all[0].quote.message, rules.all[0].sequels.len()),
+        (rules.iter().count(), first(&rules).quote.message, first(&rules).sequels.len()),
         (1, 3, 0)
     );
 }
@@ -163,10 +142,10 @@ fn a_rule_in_disguise_is_a_hint_until_it_is_taken_back() {
 fn a_summary_alone_retires_nothing() {
     let mut rules = heard(&["never push to main"]);
     rules.retire("R1", None);
-    assert!(!rules.all[0].is_retired);
+    assert!(!first(&rules).is_retired);
     rules.hear(2, "you can push now");
     rules.retire("r1", None);
-    assert!(rules.all[0].is_retired);
+    assert!(first(&rules).is_retired);
 }
 
 #[test]
@@ -181,4 +160,24 @@ fn topics_stored_with_other_stems_are_worked_out_again() {
 
     assert_eq!(rules.hinted_messages().collect::<Vec<_>>(), [2]);
     assert_eq!(serde_json::to_value(rules).unwrap(), serde_json::to_value(heard(&said)).unwrap());
+}
+
+/// Each hook loads the record anew, while an audit hears a whole session in one go.
+#[test]
+fn storing_the_rules_between_messages_changes_nothing() {
+    let lifts = cases(include_str!("cases/lifts.txt")).flat_map(|case| case.split(" => "));
+    let messages = cases(include_str!("cases/rules.txt")).chain(lifts);
+    let mut kept = Rules::default();
+    let mut stored = serde_json::to_string(&kept).unwrap();
+    for (number, message) in (1..).zip(messages) {
+        let mut loaded: Rules = serde_json::from_str(&stored).unwrap();
+        for rules in [&mut kept, &mut loaded] {
+            rules.hear(number, message);
+            if number % 10 == 0 {
+                rules.forget(|message| message == number - 3);
+            }
+        }
+        stored = serde_json::to_string(&loaded).unwrap();
+        assert_eq!(serde_json::to_string(&kept).unwrap(), stored, "{message}");
+    }
 }

@@ -86,7 +86,7 @@ pub static CHINESE: Cues = Cues {
         "也能|也可以|也行|都能|都可以|就可以 $|动|用|改|了",
         "现在|以后|今后|往后 可以|能|直接|改用",
     ]),
-    turns: Phrases::new(&[
+    changes_of_course: Phrases::new(&[
         "改用|改成|改为|换成|换回|改回|还是|算了|其实|现在|恢复|跳过|直接|例外|不要|别",
     ]),
     retractions: Phrases::new(&[

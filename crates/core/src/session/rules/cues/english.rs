@@ -165,7 +165,7 @@ pub static ENGLISH: Cues = Cues {
         "you_can|you_may|feel_free_to stop|skip|now",
         "you_can|you_may * now|again|from_now_on $",
     ]),
-    turns: Phrases::new(&[
+    changes_of_course: Phrases::new(&[
         "go_ahead|actually|instead|switch|switching|switched|back_to|again|now|skip|stop|drop|dont|do_not|moved|moving|resume|except|exception|as_well|rather|optional|allowed|away|it_is",
     ]),
     retractions: Phrases::new(&[

@@ -31,8 +31,8 @@ pub struct Cues {
     pub lifts: Phrases,
     /// They announce that things are different now, even where they share no word with a rule.
     pub changes: Phrases,
-    /// They may do so, or may be part of any request.
-    pub turns: Phrases,
+    /// Words such as "actually", which may announce a change or be part of any request.
+    pub changes_of_course: Phrases,
     /// They take back the last rule without naming its subject.
     pub retractions: Phrases,
     pub retractions_of_all: Phrases,

@@ -1,0 +1,16 @@
+//! All that is known about words: the one tokenizer, stemmer, stop list, synonym table and Chinese
+//! segmenter. Rules, memories and search all use these, so they agree on which words are the same.
+//!
+//! A hook may use any of it, so a table is only split and sorted at its first use, never stemmed.
+
+pub mod chinese;
+mod choices;
+mod dictionary;
+pub mod inflection;
+pub mod stop_words;
+pub mod synonyms;
+mod tokenizer;
+
+pub use choices::Choices;
+pub use inflection::{starts_word, stem};
+pub use tokenizer::{Grain, is_cjk, tokens, words};

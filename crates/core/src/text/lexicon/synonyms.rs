@@ -1,0 +1,175 @@
+//! The terms of the trade, each with its names in both languages. `synonyms.txt` is the table.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use super::dictionary::Dictionary;
+use super::{inflection, is_cjk};
+
+static TABLE: LazyLock<Table> = LazyLock::new(Table::read);
+
+struct Table {
+    rows: Vec<Concept>,
+    names: Dictionary<Name>,
+}
+
+#[derive(Clone, Copy)]
+struct Name {
+    row: u16,
+    /// It has other meanings too, so it counts only when two sentences are compared.
+    is_loose: bool,
+}
+
+/// Which names count as known words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Names {
+    Exact,
+    AlsoLoose,
+}
+
+/// One thing, under all its names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Concept {
+    names: &'static str,
+    loose_names: &'static str,
+    broader: &'static str,
+}
+
+impl Table {
+    fn read() -> Self {
+        let lines = include_str!("synonyms.txt").lines();
+        let rows: Vec<Concept> =
+            lines.filter(|line| !line.starts_with('#')).map(Concept::read).collect();
+        let names = (0..).zip(&rows).flat_map(|(row, concept)| {
+            let exact = list(concept.names).map(move |name| (name, Name { row, is_loose: false }));
+            exact.chain(
+                list(concept.loose_names).map(move |name| (name, Name { row, is_loose: true })),
+            )
+        });
+        Self { names: Dictionary::new(names), rows }
+    }
+
+    fn concept(&self, row: u16) -> Concept {
+        self.rows[usize::from(row)]
+    }
+}
+
+impl Concept {
+    fn read(row: &'static str) -> Self {
+        let (all_names, broader) = row.split_once('>').unwrap_or((row, ""));
+        let (names, loose_names) = all_names.split_once('~').unwrap_or((all_names, ""));
+        Self { names, loose_names, broader }
+    }
+
+    pub fn names(self) -> impl Iterator<Item = String> {
+        list(self.names).map(str::to_owned)
+    }
+
+    pub fn tag(self) -> String {
+        self.first_name().replace(' ', "-")
+    }
+
+    /// The nearest first.
+    pub fn broader(self) -> impl Iterator<Item = String> {
+        list(self.broader).map(str::to_owned)
+    }
+
+    pub(super) fn first_name(self) -> &'static str {
+        list(self.names).chain(list(self.loose_names)).next().unwrap_or_default()
+    }
+
+    pub(super) fn nearest_broader(self) -> Option<&'static str> {
+        list(self.broader).next()
+    }
+
+    pub(super) fn has_chinese_name(self) -> bool {
+        !self.names.is_ascii()
+    }
+}
+
+fn list(items: &'static str) -> impl Iterator<Item = &'static str> {
+    items.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
+}
+
+/// All that can be a tag.
+pub fn concepts() -> impl Iterator<Item = Concept> {
+    TABLE.rows.iter().copied().filter(|concept| !concept.names.is_empty())
+}
+
+/// Those that have `name`, in any of its forms.
+pub fn concepts_named(name: &str) -> impl Iterator<Item = Concept> {
+    let rows: BTreeSet<u16> =
+        named(name).filter(|name| !name.is_loose).map(|name| name.row).collect();
+    rows.into_iter().map(|row| TABLE.concept(row))
+}
+
+/// The name that stands for `name` and all its synonyms, loose ones included.
+pub fn first_name(name: &str) -> Option<&'static str> {
+    named(name).next().map(|name| TABLE.concept(name.row).first_name())
+}
+
+/// Those that a text in lower case names, in the order of the table.
+pub fn concepts_in(text: &str) -> Vec<Concept> {
+    let mut rows = BTreeSet::new();
+    for (start, character) in text.char_indices() {
+        let is_first_letter =
+            character.is_ascii_alphabetic() && inflection::starts_word(text.as_bytes(), start);
+        if !is_first_letter && !is_cjk(character) {
+            continue;
+        }
+        for entry in TABLE.names.candidates(&text[start..]) {
+            if !entry.meaning.is_loose && inflection::stands_at(entry.word, text.as_bytes(), start)
+            {
+                rows.insert(entry.meaning.row);
+            }
+        }
+    }
+    rows.into_iter().map(|row| TABLE.concept(row)).collect()
+}
+
+/// The longest name that a run of Chinese starts with.
+pub(super) fn longest_at(run: &str, wanted: Names) -> Option<&str> {
+    let entries = TABLE.names.candidates(run);
+    let names = entries
+        .filter(|entry| wanted == Names::AlsoLoose || !entry.meaning.is_loose)
+        .map(|entry| entry.word);
+    names.filter(|name| run.starts_with(name)).max_by_key(|name| name.len())
+}
+
+fn named(name: &str) -> impl Iterator<Item = Name> {
+    let entries = TABLE.names.candidates(name);
+    entries.filter(move |entry| inflection::is_same(entry.word, name)).map(|entry| entry.meaning)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tags_in(text: &str) -> Vec<String> {
+        concepts_in(text).into_iter().map(Concept::tag).collect()
+    }
+
+    #[test]
+    fn every_name_leads_to_its_concept() {
+        for concept in concepts() {
+            for name in concept.names() {
+                assert!(concepts_named(&name).any(|found| found == concept), "{name}");
+                assert!(concepts_in(&format!("用{name}。")).contains(&concept), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_name_is_found_in_any_form() {
+        assert_eq!(tags_in("migrating the db, 限流"), ["database", "migration", "rate-limit"]);
+        assert_eq!(tags_in("an important local product contains custom access"), [""; 0]);
+    }
+
+    #[test]
+    fn a_loose_name_is_a_synonym_and_no_tag() {
+        assert_eq!(first_name("libraries"), Some("dependency"));
+        assert_eq!(first_name("主干"), Some("main"));
+        assert_eq!(tags_in("the main libraries"), [""; 0]);
+        assert_eq!(concepts_named("library").count(), 0);
+    }
+}
