@@ -13,6 +13,8 @@ if [[ $host == *-linux-* ]] &&
   echo 'fn main() {}' | rustc "${static_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
   export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
 fi
+# A panic aborts, so the tables for unwinding the stack are never read. Other systems require them.
+[[ $host != *-linux-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"
 # So that Windows needs no Visual C++ runtime.
 [[ $host != *-windows-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
 
