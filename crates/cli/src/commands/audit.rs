@@ -88,7 +88,7 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
     };
     ensure!(
         !files.is_empty(),
-        "there is no transcript{which} in {}; give {way}a transcript's path",
+        "{} has no transcript{which}; give {way}a transcript's path",
         folders.join(" or ")
     );
     Ok(files)

@@ -122,7 +122,7 @@ pub mod record {
 
     pub mod written {
         pub use crate::internal::session::record::written::{
-            Notebook, Place, SECTIONS, Subject, Written,
+            Notebook, Place, SECTIONS, Subject, WrittenNotes as Written,
         };
     }
 }

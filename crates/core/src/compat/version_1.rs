@@ -11,7 +11,7 @@ use crate::internal::session::record::conversation::Reply;
 use crate::internal::session::record::exchange::Message;
 use crate::internal::session::record::notes::Notes;
 use crate::internal::session::record::work::Work;
-use crate::internal::session::record::written::{Notebook, Place, Written};
+use crate::internal::session::record::written::{Notebook, Place, WrittenNotes};
 use crate::internal::session::record::{Recalled, Resumed, Summary, SummarySource};
 use crate::internal::session::rules::Rules;
 
@@ -25,7 +25,7 @@ pub struct Record {
     pub summaries: Vec<Summary>,
     /// How many of Layer 2's numbered files hold the summaries whose text is empty here.
     pub sealed_files: usize,
-    pub written: Vec<Written>,
+    pub written: Vec<WrittenNotes>,
     pub git: Option<GitState>,
     pub branch: Option<String>,
     pub resumed_from: Option<Resumed>,
@@ -108,7 +108,7 @@ impl Record {
         self.to_current().place()
     }
 
-    pub fn current_notes(&self) -> Option<&Written> {
+    pub fn current_notes(&self) -> Option<&WrittenNotes> {
         self.to_current().current_notes().and(self.written.last())
     }
 

@@ -15,7 +15,7 @@ pub struct Item {
     /// A longer form, for when there is room to spare.
     pub fuller: Option<String>,
     /// Items are shown in this order, whichever were chosen.
-    pub place: usize,
+    pub order: usize,
 }
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ struct Choice<'a> {
 
 /// The first are wanted most, and shown first.
 pub fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
-    texts.enumerate().map(|(place, text)| Item::new(place, text)).collect()
+    texts.enumerate().map(|(order, text)| Item::new(order, text)).collect()
 }
 
 impl Size {
@@ -75,9 +75,15 @@ impl Size {
     }
 }
 
+impl Section {
+    pub fn new(heading: &'static str, items: Vec<Item>) -> Self {
+        Self { heading, items, ..Self::default() }
+    }
+}
+
 impl Item {
-    pub fn new(place: usize, text: String) -> Self {
-        Self { text, fuller: None, place }
+    pub fn new(order: usize, text: String) -> Self {
+        Self { text, fuller: None, order }
     }
 }
 
@@ -190,9 +196,9 @@ impl Choice<'_> {
             .items
             .iter()
             .zip(&self.shown)
-            .filter_map(|(item, shown)| Some((item.place, (*shown)?)))
+            .filter_map(|(item, shown)| Some((item.order, (*shown)?)))
             .collect();
-        shown.sort_by_key(|(place, _)| *place);
+        shown.sort_by_key(|(order, _)| *order);
         let texts: Vec<&str> = shown.into_iter().map(|(_, text)| text).collect();
         let lead = &self.section.lead;
         match () {
@@ -212,9 +218,9 @@ mod tests {
     use super::*;
 
     fn section(heading: &'static str, rank: u8, texts: Vec<String>) -> Section {
-        let item = |(place, text): (usize, String)| Item {
+        let item = |(order, text): (usize, String)| Item {
             fuller: Some(text.repeat(3)),
-            ..Item::new(place, text)
+            ..Item::new(order, text)
         };
         let items = texts.into_iter().enumerate().map(item).collect();
         Section {

@@ -42,8 +42,8 @@ pub fn carried(record: &Record, heading: &'static str) -> String {
         .into_iter()
         .flat_map(|kind| record.notes.in_force(kind));
     let carried = rules.chain(notes.map(|note| (note.id.clone(), &note.text))).enumerate();
-    let items = carried.map(|(place, (id, gist))| {
-        Item::new(place, format!("[{id}] {}", text::clip(gist, GIST_UNITS)))
+    let items = carried.map(|(order, (id, gist))| {
+        Item::new(order, format!("[{id}] {}", text::clip(gist, GIST_UNITS)))
     });
     compose(
         &[Section { heading, items: items.collect(), ..Section::default() }],

@@ -18,7 +18,7 @@ pub struct WriterState {
 pub struct WriterRun {
     pub started: Timestamp,
     pub outcome: Outcome,
-    /// What Claude Code or the system said of a failure.
+    /// What the agent or the system said of a failure.
     pub detail: String,
 }
 
@@ -31,6 +31,7 @@ pub enum Outcome {
     RateLimited,
     Refused,
     Malformed,
+    /// The agent's program was not found. The name is released, and is stored.
     MissingClaude,
     /// The reply came after the compaction that it was meant for.
     Late,

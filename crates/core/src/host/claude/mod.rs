@@ -12,6 +12,8 @@ mod reply;
 pub mod settings;
 pub mod speech;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 pub mod tool;
 mod tool_output;
 pub mod transcript;

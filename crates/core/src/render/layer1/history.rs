@@ -83,7 +83,7 @@ impl Note<'_> {
             format!("- #{}{occasion} \"{words}\"{sequels}", message.number)
         };
         let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));
-        Item { fuller: (fuller != text).then_some(fuller), text, place: message.number as usize }
+        Item { fuller: (fuller != text).then_some(fuller), text, order: message.number as usize }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::internal::session::record::Remembered;
 use crate::internal::session::record::commands::Failure;
 use crate::internal::session::record::notes::NoteKind;
 use crate::internal::session::record::work::Plan;
-use crate::internal::session::record::written::Written;
+use crate::internal::session::record::written::WrittenNotes;
 use crate::text::{Wording, code_span};
 use crate::{text, tr};
 
@@ -16,134 +16,164 @@ const MOST_REMEMBERED: usize = 8;
 const MOST_READS: usize = 14;
 const PLAN_OUTLINE_UNITS: usize = 600;
 
-type Words = (&'static str, &'static str);
+/// Who gets the room that others leave unused: the first of these that needs it.
+#[derive(Clone, Copy)]
+enum Rank {
+    Rules,
+    OpenWork,
+    Notes,
+    History,
+    Detail,
+}
 
 impl Note<'_> {
+    /// In the order of reading.
     pub(super) fn sections(&self) -> Vec<Section> {
-        let (task, state, next) = (("Task", "任务"), ("State", "当前状态"), ("Next", "下一步"));
-        let none = ("", "");
-        let rules_lead = (
+        let groups = [self.rules_and_open_work(), self.knowledge(), self.history_and_detail()];
+        groups.into_iter().flatten().collect()
+    }
+
+    fn pick(&self, english: &'static str, chinese: &'static str) -> &'static str {
+        self.say.language.pick(english, chinese)
+    }
+
+    fn rules_and_open_work(&self) -> Vec<Section> {
+        let task = self.pick("Task", "任务");
+        let state = self.pick("State", "当前状态");
+        let open_work =
+            |heading, items| Section { rank: Rank::OpenWork as u8, ..Section::new(heading, items) };
+        let rules_lead = self.pick(
             "In the user's own words. They hold even where the summary differs, unless they were meant for work that is finished.",
             "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
         );
-        let history_lead = (
-            "History, oldest first. It is not work to do again.",
-            "按时间排列的历史，不是要重做的工作。",
-        );
-        let (project, inline) = (("Project", "架构要点"), |section: Section| Section {
-            is_inline: true,
-            ..section
-        });
-        let (still_open, failed) = (
-            ("Still open:", "尚未完成："),
-            ("Failed, and not seen to pass since:", "失败后未见通过："),
-        );
-        let (changed, worked) =
-            (("Files changed:", "修改过的文件："), ("Commands that worked:", "可用的命令："));
-        let (references, read) =
-            (("Code references", "关键代码引用"), ("Read lately:", "最近读过："));
-        let (recalled, (history, unlisted)) = (&self.record.recalled, self.history());
-        let noted_state = in_order(self.current_notes(|written| &written.state));
-        let git = in_order(self.record.git.iter().map(|git| self.say.git(git)));
         vec![
-            self.section(1, 21, ("Rules", "用户规则"), rules_lead, ("rules", "规则"), self.rules()),
-            self.section(2, 8, task, still_open, ("open tasks", "未完成任务"), self.open_tasks()),
-            self.section(2, 4, task, none, ("the plan", "计划"), self.plan()),
-            self.section(2, 2, state, none, ("notes on the state", "状态笔记"), noted_state),
-            self.section(2, 8, state, failed, ("failures", "失败"), self.failures()),
-            self.section(5, 2, state, none, ("git state", "Git 状态"), git),
-            self.section(2, 5, next, none, ("next steps", "下一步"), self.next_steps()),
-            self.section(
-                3,
-                3,
-                ("Blockers", "阻碍"),
-                none,
-                ("blockers", "阻碍"),
-                self.remembered(&recalled.blockers),
-            ),
-            self.section(
-                3,
-                3,
-                ("Decisions", "关键决策"),
-                none,
-                ("remembered decisions", "长期记忆中的决策"),
-                self.remembered(&recalled.decisions),
-            ),
-            self.section(
-                3,
-                7,
-                ("Decisions", "关键决策"),
-                none,
-                ("decisions", "决策"),
-                self.notes(NoteKind::Decision),
-            ),
-            self.section(
-                3,
-                4,
-                ("Pitfalls", "踩坑记录"),
-                none,
-                ("pitfalls", "踩坑"),
-                self.notes(NoteKind::Pitfall),
-            ),
-            self.section(
-                3,
-                3,
-                ("Preferences", "用户偏好"),
-                none,
-                ("preferences", "偏好"),
-                self.remembered(&recalled.preferences),
-            ),
             Section {
-                unlisted,
-                ..self.section(
-                    4,
-                    9,
-                    ("What the user said", "用户消息"),
-                    history_lead,
-                    ("messages", "消息"),
-                    history,
-                )
+                lead: rules_lead.to_owned(),
+                noun: self.pick("rules", "规则"),
+                share: 21,
+                rank: Rank::Rules as u8,
+                ..Section::new(self.pick("Rules", "用户规则"), self.rules())
             },
-            inline(self.section(
-                5,
-                10,
-                ("Done", "已完成"),
-                changed,
-                ("changed files", "修改的文件"),
-                self.changed_files(),
-            )),
-            self.section(
-                3,
-                3,
-                project,
-                none,
-                ("architecture", "架构"),
-                self.notes(NoteKind::Architecture),
-            ),
-            self.section(5, 5, project, worked, ("commands", "命令"), self.recipes()),
-            inline(self.section(
-                5,
-                3,
-                references,
-                read,
-                ("files read", "读过的文件"),
-                self.read_files(),
-            )),
+            Section {
+                lead: self.pick("Still open:", "尚未完成：").to_owned(),
+                noun: self.pick("open tasks", "未完成任务"),
+                share: 8,
+                ..open_work(task, self.open_tasks())
+            },
+            Section {
+                noun: self.pick("the plan", "计划"),
+                share: 4,
+                ..open_work(task, self.plan())
+            },
+            Section {
+                noun: self.pick("notes on the state", "状态笔记"),
+                share: 2,
+                ..open_work(state, in_order(self.current_notes(|written| &written.state)))
+            },
+            Section {
+                lead: self
+                    .pick("Failed, and not seen to pass since:", "失败后未见通过：")
+                    .to_owned(),
+                noun: self.pick("failures", "失败"),
+                share: 8,
+                ..open_work(state, self.failures())
+            },
+            Section {
+                noun: self.pick("git state", "Git 状态"),
+                share: 2,
+                rank: Rank::Detail as u8,
+                ..Section::new(state, in_order(self.record.git.iter().map(|git| self.say.git(git))))
+            },
+            Section {
+                noun: self.pick("next steps", "下一步"),
+                share: 5,
+                ..open_work(self.pick("Next", "下一步"), self.next_steps())
+            },
         ]
     }
 
-    fn section(
-        &self,
-        rank: u8,
-        share: usize,
-        heading: Words,
-        lead: Words,
-        noun: Words,
-        items: Vec<Item>,
-    ) -> Section {
-        let [heading, lead, noun] = [heading, lead, noun]
-            .map(|(english, chinese)| self.say.language.pick(english, chinese));
-        Section { heading, lead: lead.to_owned(), items, share, rank, noun, ..Section::default() }
+    fn knowledge(&self) -> Vec<Section> {
+        let recalled = &self.record.recalled;
+        let decisions = self.pick("Decisions", "关键决策");
+        let notes =
+            |heading, items| Section { rank: Rank::Notes as u8, ..Section::new(heading, items) };
+        vec![
+            Section {
+                noun: self.pick("blockers", "阻碍"),
+                share: 3,
+                ..notes(self.pick("Blockers", "阻碍"), self.remembered(&recalled.blockers))
+            },
+            Section {
+                noun: self.pick("remembered decisions", "长期记忆中的决策"),
+                share: 3,
+                ..notes(decisions, self.remembered(&recalled.decisions))
+            },
+            Section {
+                noun: self.pick("decisions", "决策"),
+                share: 7,
+                ..notes(decisions, self.notes(NoteKind::Decision))
+            },
+            Section {
+                noun: self.pick("pitfalls", "踩坑"),
+                share: 4,
+                ..notes(self.pick("Pitfalls", "踩坑记录"), self.notes(NoteKind::Pitfall))
+            },
+            Section {
+                noun: self.pick("preferences", "偏好"),
+                share: 3,
+                ..notes(
+                    self.pick("Preferences", "用户偏好"),
+                    self.remembered(&recalled.preferences),
+                )
+            },
+        ]
+    }
+
+    fn history_and_detail(&self) -> Vec<Section> {
+        let (history, unlisted) = self.history();
+        let project = self.pick("Project", "架构要点");
+        let detail =
+            |heading, items| Section { rank: Rank::Detail as u8, ..Section::new(heading, items) };
+        let history_lead = self.pick(
+            "History, oldest first. It is not work to do again.",
+            "按时间排列的历史，不是要重做的工作。",
+        );
+        vec![
+            Section {
+                lead: history_lead.to_owned(),
+                noun: self.pick("messages", "消息"),
+                unlisted,
+                share: 9,
+                rank: Rank::History as u8,
+                ..Section::new(self.pick("What the user said", "用户消息"), history)
+            },
+            Section {
+                lead: self.pick("Files changed:", "修改过的文件：").to_owned(),
+                noun: self.pick("changed files", "修改的文件"),
+                share: 10,
+                is_inline: true,
+                ..detail(self.pick("Done", "已完成"), self.changed_files())
+            },
+            Section {
+                noun: self.pick("architecture", "架构"),
+                share: 3,
+                rank: Rank::Notes as u8,
+                ..Section::new(project, self.notes(NoteKind::Architecture))
+            },
+            Section {
+                lead: self.pick("Commands that worked:", "可用的命令：").to_owned(),
+                noun: self.pick("commands", "命令"),
+                share: 5,
+                ..detail(project, self.recipes())
+            },
+            Section {
+                lead: self.pick("Read lately:", "最近读过：").to_owned(),
+                noun: self.pick("files read", "读过的文件"),
+                share: 3,
+                is_inline: true,
+                ..detail(self.pick("Code references", "关键代码引用"), self.read_files())
+            },
+        ]
     }
 
     /// Always restored, since a summary that seems to have a rule may have turned it round.
@@ -157,7 +187,7 @@ impl Note<'_> {
             .enumerate();
         let (lasting, others): (Vec<_>, Vec<_>) = in_force.partition(|(_, rule)| rule.is_lasting);
         let wanted = from_both_ends(lasting).into_iter().chain(from_both_ends(others));
-        let rules = wanted.map(|(place, rule)| Item::new(place, self.say.rule(rule)));
+        let rules = wanted.map(|(order, rule)| Item::new(order, self.say.rule(rule)));
         // Shown last, but chosen first: no rule may come without what may have lifted it.
         let changes = self
             .say
@@ -173,7 +203,7 @@ impl Note<'_> {
         let (on_board, mut items) = (&self.record.recalled.tasks, Vec::new());
         items.extend(on_board.first().map(|active| Item::new(0, active.clone())));
         items.extend(
-            tasks.into_iter().map(|(place, task)| Item::new(place + 1, self.say.task(task))),
+            tasks.into_iter().map(|(order, task)| Item::new(order + 1, self.say.task(task))),
         );
         items.extend(on_board.iter().skip(1).map(|others| Item::new(usize::MAX, others.clone())));
         items
@@ -250,7 +280,10 @@ impl Note<'_> {
     }
 
     /// Once later work exists, what the model noted of the state and the next step is out of date.
-    fn current_notes(&self, part: fn(&Written) -> &Vec<String>) -> impl Iterator<Item = String> {
+    fn current_notes(
+        &self,
+        part: fn(&WrittenNotes) -> &Vec<String>,
+    ) -> impl Iterator<Item = String> {
         let lines = self.record.current_notes().into_iter().flat_map(part);
         lines.filter(|line| !self.known.says(line)).map(|line| format!("- {line}"))
     }
@@ -266,7 +299,7 @@ impl Note<'_> {
             .enumerate();
         let (marked, unmarked): (Vec<_>, Vec<_>) = missing.partition(|(_, note)| note.is_marked);
         let wanted = from_both_ends(marked).into_iter().chain(from_both_ends(unmarked));
-        wanted.map(|(place, note)| Item::new(place, self.say.note(note))).collect()
+        wanted.map(|(order, note)| Item::new(order, self.say.note(note))).collect()
     }
 
     fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {

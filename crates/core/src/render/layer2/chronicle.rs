@@ -8,7 +8,7 @@ use crate::internal::render::describe::Describer;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::exchange::{Call, Exchange, Message, Step};
 use crate::internal::session::record::sealed::NumberedSummary;
-use crate::internal::session::record::written::Written;
+use crate::internal::session::record::written::WrittenNotes;
 use crate::text::{self, Language, block_quote, time};
 use crate::tr;
 
@@ -74,8 +74,8 @@ impl<'a> Chronicle<'a> {
     }
 
     /// What a model wrote for the eight sections, once it has written them anew.
-    pub fn earlier_notes(&self, written: &[Written]) -> Part {
-        let block = |written: &Written| {
+    pub fn earlier_notes(&self, written: &[WrittenNotes]) -> Part {
+        let block = |written: &WrittenNotes| {
             let sections = written.sections.iter().filter(|section| !text::says_nothing(section));
             let lines: Vec<&str> =
                 sections.chain(&written.state).chain(&written.next).map(String::as_str).collect();

@@ -4,8 +4,7 @@
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
 pub(super) mod file;
-#[cfg(test)]
-mod tests;
+
 mod tracked;
 
 use std::fs::File;

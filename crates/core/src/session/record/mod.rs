@@ -21,7 +21,7 @@ use self::notes::Notes;
 pub use self::recalled::{Recalled, Remembered};
 use self::sealed::SealedFiles;
 use self::work::Work;
-use self::written::{Notebook, Place, Subject, Written};
+use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
 use super::event::{EventSource, Route, Speech, is_slash_command};
 use super::journal;
@@ -43,7 +43,7 @@ pub struct Record {
     /// One for each compaction.
     pub summaries: Vec<Summary>,
     /// The latest of what a model wrote when we asked it to.
-    pub written: Vec<Written>,
+    pub written: Vec<WrittenNotes>,
     pub sealed: SealedFiles,
     /// As of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
@@ -99,14 +99,14 @@ impl Record {
     }
 
     /// The model's latest notes, unless work has gone on since.
-    pub fn current_notes(&self) -> Option<&Written> {
+    pub fn current_notes(&self) -> Option<&WrittenNotes> {
         self.written.last().filter(|written| written.place == self.place())
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
         let summaries = self.summaries.len() as u32;
         self.notes.take_from_notebook(notebook, summaries, &mut self.conversation);
-        self.written.push(Written {
+        self.written.push(WrittenNotes {
             at,
             place,
             sections: notebook.sections.clone(),

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::Exchange;
-use super::written::Written;
+use super::written::WrittenNotes;
 use super::{OPEN_SUMMARIES, Record};
 use crate::Timestamp;
 use crate::store::{self, json};
@@ -36,7 +36,7 @@ pub struct SealedFiles {
 pub struct Sealed {
     pub exchanges: Vec<Exchange>,
     pub summaries: Vec<NumberedSummary>,
-    pub written: Vec<Written>,
+    pub written: Vec<WrittenNotes>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ enum Line {
     Version(u32),
     Exchange(Exchange),
     Summary(NumberedSummary),
-    Written(Box<Written>),
+    Written(Box<WrittenNotes>),
 }
 
 impl SealedFiles {
@@ -160,7 +160,7 @@ impl Record {
         let written = self.written.iter().rev().skip(1);
         exchanges.saturating_sub(OPEN_BYTES)
             + summaries.map(|summary| summary.text.len()).sum::<usize>()
-            + written.map(Written::bytes).sum::<usize>()
+            + written.map(WrittenNotes::bytes).sum::<usize>()
     }
 
     /// Also returns how many bytes that was.

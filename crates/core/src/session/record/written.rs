@@ -18,7 +18,7 @@ pub struct Place {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Written {
+pub struct WrittenNotes {
     pub at: Timestamp,
     pub place: Place,
     /// Its part of each section of Layer 2.
@@ -54,7 +54,7 @@ const SUBJECTS: [(Subject, &str); 6] = [
     (Subject::State, "current_state|state|status|goal|当前状态|目标"),
 ];
 
-impl Written {
+impl WrittenNotes {
     pub(super) fn bytes(&self) -> usize {
         self.sections.iter().chain(&self.state).chain(&self.next).map(String::len).sum()
     }

@@ -1,8 +1,11 @@
+use std::time::Instant;
+
 use serde_json::json;
 
-use super::*;
+use super::ClaudeCode;
 use crate::Environment;
-use crate::internal::host::claude::ClaudeCode;
+use crate::internal::session::record::Record;
+use crate::internal::session::{OpenRecord, Session};
 
 #[test]
 fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {
