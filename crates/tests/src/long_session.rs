@@ -13,20 +13,45 @@ const TURNS_PER_COMPACTION: usize = 28;
 pub fn append(claude: &Simulated<'_>, bytes: usize) -> (usize, usize) {
     let (mut written, mut turns, mut lines) = (0, 0, 0);
     while written < bytes {
-        let mut text = String::new();
-        for fields in turn(claude, turns) {
-            lines += 1;
-            let ids = [lines - 1, lines].map(|line| uuid::Uuid::from_u64_pair(7, line).to_string());
-            let at = chrono::DateTime::from_timestamp(1_760_000_000 + lines as i64, 0)
-                .unwrap()
-                .to_rfc3339();
-            let common = json!({ "parentUuid": ids[0], "isSidechain": false, "uuid": ids[1], "timestamp": at, "sessionId": claude.id, "cwd": claude.project, "version": "2.1.358", "gitBranch": "main" });
-            writeln!(text, "{}", merged(common, fields)).unwrap();
-        }
-        claude.append_raw(&text);
-        (written, turns) = (written + text.len(), turns + 1);
+        written += append_lines(claude, turn(claude, turns), &mut lines);
+        turns += 1;
     }
     (turns * CALLS_PER_TURN, turns / TURNS_PER_COMPACTION)
+}
+
+/// Appends so many messages, each with a reply. One in a hundred lays down a rule.
+pub fn append_talk(claude: &Simulated<'_>, messages: usize) {
+    let mut lines = 0;
+    for number in 0..messages {
+        let message = match number % 100 {
+            99 => format!("Never edit legacy{number}.sql by hand."),
+            _ => format!("Please look at the rounding in report {number}, then run the tests."),
+        };
+        let reply = json!([{ "type": "text", "text": format!("Report {number} adds up now.") }]);
+        let said = vec![
+            json!({ "type": "user", "message": { "role": "user", "content": message } }),
+            json!({ "type": "assistant", "message": { "role": "assistant", "content": reply } }),
+        ];
+        append_lines(claude, said, &mut lines);
+    }
+}
+
+/// Gives each line the fields that all have, counting them in `lines`. Returns the bytes written.
+fn append_lines(claude: &Simulated<'_>, own_fields: Vec<Value>, lines: &mut u64) -> usize {
+    let mut text = String::new();
+    for fields in own_fields {
+        *lines += 1;
+        let [parent, id] =
+            [*lines - 1, *lines].map(|line| uuid::Uuid::from_u64_pair(7, line).to_string());
+        let at = chrono::DateTime::from_timestamp(1_760_000_000 + *lines as i64, 0).unwrap();
+        let common = json!({
+            "parentUuid": parent, "isSidechain": false, "uuid": id, "timestamp": at.to_rfc3339(),
+            "sessionId": claude.id, "cwd": claude.project, "version": "2.1.358", "gitBranch": "main",
+        });
+        writeln!(text, "{}", merged(common, fields)).unwrap();
+    }
+    claude.append_raw(&text);
+    text.len()
 }
 
 fn turn(claude: &Simulated<'_>, number: usize) -> Vec<Value> {

@@ -61,6 +61,30 @@ pub fn run() {
         "\n| Transcript | Tool calls | Compactions | First reading | Speed | Peak memory |\n|---|---|---|---|---|---|"
     );
     println!("{}", first_readings.join("\n"));
+    many_messages();
+}
+
+/// Sessions of nothing but talk, which were never compacted.
+fn many_messages() {
+    println!("\n| Messages | First reading | PreCompact | `cat` | Ratio |\n|---|---|---|---|---|");
+    for messages in [5_000, 50_000] {
+        let world = World::new().in_git();
+        let claude = Simulated::new(&world);
+        claude.say("Never push to main.");
+        long_session::append_talk(&claude, messages);
+        let (first, _) = first_reading(&world, &claude);
+        let payload = padded(claude.payload("PreCompact", json!({ "trigger": "manual" })));
+        let (hook, cat) = prepared_medians(
+            &|| _ = claude.bash("make", "ok"),
+            &mut claude.hook("PreCompact"),
+            &mut world.command("/bin/cat"),
+            &payload,
+            COMPACTIONS,
+        );
+        let ratio = hook.as_secs_f64() / cat.as_secs_f64();
+        println!("| {messages} | {first:.2?} | {hook:.2?} | {cat:.2?} | {ratio:.2} |");
+        assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
+    }
 }
 
 /// A whole PreCompact that knows nothing of the session. The median of three.

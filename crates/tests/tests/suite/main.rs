@@ -1,6 +1,8 @@
 //! One binary for all tests of the staged plugin. Those in `real_host` run Claude Code itself.
 
+mod architecture;
 mod audit;
+mod codex;
 mod commands;
 mod docs;
 mod faults;
@@ -12,6 +14,7 @@ mod memory;
 mod privacy;
 #[cfg(target_os = "linux")]
 mod real_host;
+mod record;
 mod report;
 mod restore;
 mod resume;

@@ -21,8 +21,10 @@ fn tool_result(claude: &Simulated<'_>, tool: &str, text: &str, data: Value) {
 fn messages(claude: &Simulated<'_>) -> Vec<String> {
     claude.compact("Work went on.");
     let layer = claude.layer(2);
-    section(&layer, "The user's messages")
-        .lines()
+    section(&layer, "The conversation")
+        .split("\n\n")
+        .filter(|block| block.trim_start().starts_with('#'))
+        .flat_map(str::lines)
         .filter_map(|line| line.strip_prefix("> "))
         .map(str::to_owned)
         .collect()

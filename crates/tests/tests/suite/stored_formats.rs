@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use handoff_tests::simulated::{SESSION, Simulated};
-use handoff_tests::{World, assert_has, files_below, plugin};
+use handoff_tests::{Ran, World, assert_has, files_below, plugin};
+use serde_json::{Value, json};
 
 use crate::memory::{self, found};
 
@@ -48,7 +49,7 @@ fn version_1_of_a_board_and_its_issue_opens_whole() {
     let github = handoff_tests::github::GitHub::start();
     let body =
         fs::read_to_string(plugin::repository().join("crates/tests/fixtures/v1/issue.md")).unwrap();
-    github.state().open(serde_json::json!({ "title": "Export CSV", "body": body }));
+    github.state().open(json!({ "title": "Export CSV", "body": body }));
     let kept = ["✅ CP-1 Fix the columns", "Decision: Write row by row", "Blocker: No data"];
     assert_has(&github.connect(World::new().in_git()).handoff(&["resume", "#1"]).ok(), &kept);
     // The file is one step ahead of the Issue. That step is unsent, and consent was given.
@@ -94,6 +95,77 @@ fn version_1_opens_whole() {
     ];
     assert_has(&claude.compact("Work went on."), &kept);
     assert_eq!(world.hook_errors(), errors_before);
+}
+
+fn stored_version(world: &World) -> Value {
+    let record = world.read(world.data().join(format!("sessions/{SESSION}/record.json")));
+    serde_json::from_str::<Value>(&record).unwrap()["version"].clone()
+}
+
+/// Each of these fixtures is a session that resumed another, was compacted six times, and has
+/// sealed files and a model's notes.
+fn assert_resumed_session_is_whole(world: &World, claude: &Simulated<'_>) {
+    let kept = ["Never rename the invoices table.", "Round ledger 1 half up", "trailing comma"];
+    assert_has(&claude.compact("Work went on."), &[&kept[..], &["orders is in use"]].concat());
+    let layer2 = claude.whole_layer2();
+    for number in 1..=6 {
+        for text in [format!("> Check ledger {number}."), format!("> Summary of ledger {number}.")]
+        {
+            assert_eq!(layer2.matches(&text).count(), 1, "{text}");
+        }
+    }
+    assert_has(&layer2, &["> Looking at the refunds."]);
+    assert_eq!(world.hook_errors(), "");
+}
+
+#[test]
+fn version_1_is_migrated_with_what_no_transcript_has() {
+    let world = world_of("v1-resumed", &["data"]);
+    let claude = Simulated::new(&world);
+    claude.say("Go on.");
+    claude.reply("The refunds add up.");
+    assert_eq!(stored_version(&world), 2);
+    assert_resumed_session_is_whole(&world, &claude);
+    assert_has(&claude.layer(2), &["> The refunds add up."]);
+}
+
+#[test]
+fn a_migrated_record_survives_damage_at_once() {
+    let world = world_of("v1-resumed", &["data"]);
+    let claude = Simulated::new(&world);
+    claude.reply("Going on.");
+    world.write(world.data().join(format!("sessions/{SESSION}/record.json")), "{\"vers");
+    assert_has(&claude.compact("Work went on."), &["Never rename the invoices", "trailing comma"]);
+}
+
+/// A plugin from a marketplace is updated in a new folder, and a running session keeps the old one.
+#[test]
+fn a_record_is_not_migrated_under_the_earlier_hooks_of_a_running_session() {
+    let world = world_of("v1-resumed", &["data"]);
+    let state = world.data().join(format!("sessions/{SESSION}/state.json"));
+    let running = format!(r#""pid":"{}""#, std::process::id());
+    world.write(&state, world.read(&state).replace(r#""pid":"""#, &running));
+    assert_has(&world.handoff(&["resume", SESSION]).ok(), &["Never rename the invoices table."]);
+    world.handoff(&["save"]).ok();
+    assert_eq!(stored_version(&world), 1);
+
+    let claude = Simulated::new(&world);
+    let stop = claude.payload("Stop", json!({})).to_string();
+    let mut hook = claude.hook("Stop");
+    Ran::with_input(hook.env("CLAUDE_PID", std::process::id().to_string()), stop.as_bytes()).ok();
+    assert_eq!(stored_version(&world), 2);
+    assert_resumed_session_is_whole(&world, &claude);
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let world = world_of("v2", &["data"]);
+    let claude = Simulated::new(&world);
+    assert_resumed_session_is_whole(&world, &claude);
+    assert_has(
+        &claude.whole_layer2(),
+        &["> Shall I drop the orders table?", "> Ledger 1 balances."],
+    );
 }
 
 #[test]
