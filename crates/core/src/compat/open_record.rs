@@ -85,3 +85,45 @@ impl OpenRecord {
         open
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::compat::session::record::Source;
+
+    #[test]
+    fn a_sealed_record_is_lent_whole_and_a_change_to_it_loses_no_reply() {
+        let folder = tempfile::tempdir().unwrap();
+        let env = Environment::new(folder.path().into(), [], 0);
+        let transcript = folder.path().join("transcript.jsonl");
+        let exchange = |number: usize| {
+            let said =
+                json!({ "type": "user", "message": { "content": format!("Step {number}") } });
+            let reply =
+                json!({ "type": "assistant", "message": { "content": "Done. ".repeat(200) } });
+            format!("{said}\n{reply}\n")
+        };
+        std::fs::write(&transcript, (0..300).map(exchange).collect::<String>()).unwrap();
+        let session = Session::imported(&env, "s", folder.path(), &transcript).unwrap();
+        let deadline = Instant::now() + Duration::from_secs(600);
+
+        let mut open = OpenRecord::load(&session, deadline).unwrap();
+        open.catch_up(&session, deadline);
+        assert_eq!(open.record_mut().conversation.messages.len(), 300);
+        open.record_mut().file_summary("DECISION: Use tabs".to_owned(), 0, Source::Hook);
+        open.save_or_fail(&session).unwrap();
+        open.save(&session).unwrap();
+        drop(open);
+
+        let released = OpenRecord::peek(&session, deadline).unwrap();
+        assert_eq!((released.conversation.history().count(), released.summaries.len()), (300, 1));
+        let mut record = host::peek_record(&session, deadline).unwrap();
+        assert!(record.sealed.count() > 1);
+        record.unseal(&session.folder).unwrap();
+        assert!(record.conversation.exchanges.iter().all(|exchange| exchange.steps.len() == 1));
+    }
+}

@@ -7,13 +7,10 @@ use crate::internal::host::hook_input::Response;
 use crate::internal::memory::{familiar, request, summaries};
 use crate::internal::memory_service::MemoryService;
 use crate::internal::render::describe::Describer;
-use crate::internal::render::{memories, receipts};
+use crate::internal::render::{memories, receipts, session_summary};
 use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::NoteKind;
-use crate::project::Project;
-use crate::{text, tr};
 
-const SUMMARY_ITEMS: usize = 10;
+use crate::project::Project;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {
@@ -51,40 +48,14 @@ pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Respons
     Ok(Response { for_model: is_first.then(advice), for_user: None })
 }
 
+/// Adds the session to the day's summaries, if it did any work.
 pub(super) fn summarize(call: &Call<'_>, record: &Record) -> Result<()> {
-    let (session, language) = (&call.session, call.config.language(call.session.env));
-    let say = Describer { language, project: &session.state.project };
-    let files: Vec<String> = record
-        .work
-        .changed
-        .iter()
-        .rev()
-        .take(SUMMARY_ITEMS)
-        .map(|file| say.path(&file.path))
-        .collect();
-    let files = files.join(", ");
-    let subject = record
-        .conversation
-        .subject()
-        .map(|subject| tr!(language, "- Began with: {subject}", "- 起点：{subject}"));
-    let changed =
-        (!files.is_empty()).then(|| tr!(language, "- Changed: {files}", "- 改动：{files}"));
-    let decisions = record
-        .notes
-        .in_force(NoteKind::Decision)
-        .rev()
-        .take(SUMMARY_ITEMS)
-        .map(|note| text::clip(&note.text, 200));
-    let decisions =
-        decisions.map(|decision| tr!(language, "- Decided: {decision}", "- 决定：{decision}"));
-    let lines: Vec<String> = subject
-        .into_iter()
-        .chain(changed)
-        .chain(decisions)
-        .chain(record.work.open_tasks().take(SUMMARY_ITEMS).map(|task| say.task(task)))
-        .collect();
+    let session = &call.session;
+    let project = &session.state.project;
+    let say = Describer { language: call.config.language(session.env), project };
+    let lines = session_summary::lines(record, say);
     if record.commands.calls == 0 || lines.is_empty() {
         return Ok(());
     }
-    summaries::write(session.env, &session.id, &Project::at(say.project).name, &lines)
+    summaries::write(session.env, &session.id, &Project::at(project).name, &lines)
 }

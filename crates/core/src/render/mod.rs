@@ -14,6 +14,7 @@ pub(crate) mod recalled;
 pub mod receipts;
 pub(crate) mod recovery;
 pub mod resume;
+pub(crate) mod session_summary;
 pub(crate) mod start;
 pub mod status_line;
 pub mod steering;

@@ -77,7 +77,7 @@ pub enum Event {
 }
 
 /// How a call ended, in its agent's own words, which only its host reads.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct CallResult {
     pub id: String,
     pub(crate) text: String,
@@ -143,6 +143,7 @@ impl Event {
     }
 }
 
+#[doc(hidden)]
 impl From<ToolCall> for EndedCall {
     fn from(call: ToolCall) -> Self {
         Self { call, refusal: None }

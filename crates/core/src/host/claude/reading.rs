@@ -77,6 +77,7 @@ impl<'a> Reading<'a> {
     }
 }
 
+#[doc(hidden)]
 impl Measurement for Reading<'_> {
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
         Reading::apply(self, state, threshold)
