@@ -14,6 +14,9 @@ const TEST_FILTERS: &[&str] =
     &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
 const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bash", "sh"];
+/// Programs whose own options may stand before or between their subcommands: `npm run -s test`.
+const RUNNERS: &[&str] =
+    &["npm", "pnpm", "yarn", "bun", "npx", "deno", "cargo", "uv", "poetry", "just"];
 const MOST_SUBCOMMANDS: usize = 2;
 #[rustfmt::skip]
 const CHECK_WORDS: &[&str] = &[
@@ -85,24 +88,39 @@ impl Step {
         if self.program() == "git" {
             return if self.has_any(&["push"]) { "git push" } else { "git" }.to_owned();
         }
+        let arguments = self.arguments_without_runner_options();
         let mut family = self.program().to_owned();
-        for argument in self.arguments().iter().take(self.family_arguments()) {
+        for argument in arguments.iter().take(self.family_length(&arguments)) {
             family.push(' ');
             family.push_str(argument);
         }
         family
     }
 
+    /// An option goes with the path after it. A name after it may be a subcommand, and stays.
+    fn arguments_without_runner_options(&self) -> Vec<&str> {
+        let arguments = self.arguments().iter().map(String::as_str);
+        if !RUNNERS.contains(&self.program()) {
+            return arguments.collect();
+        }
+        let before = std::iter::once("").chain(arguments.clone());
+        let is_kept = |(word, before): &(&str, &str)| {
+            !word.starts_with('-') && (is_name(word) || !before.starts_with('-'))
+        };
+        let own = arguments.take_while(|word| *word != "--");
+        own.zip(before).filter(is_kept).map(|(word, _)| word).collect()
+    }
+
     /// How many of the first arguments say what is run, and not what it is run on.
-    fn family_arguments(&self) -> usize {
-        let arguments = self.arguments();
-        let subcommands = arguments.iter().take(MOST_SUBCOMMANDS).take_while(|word| is_name(word));
-        let count = subcommands.count();
-        if let Some(check) = arguments[..count].iter().position(|word| is_check_word(word)) {
+    fn family_length(&self, arguments: &[&str]) -> usize {
+        // One more, for an option's value: `pnpm --filter web run test`.
+        let reach = MOST_SUBCOMMANDS + usize::from(RUNNERS.contains(&self.program()));
+        let names = arguments.iter().take(reach).take_while(|word| is_name(word)).count();
+        if let Some(check) = arguments[..names].iter().position(|word| is_check_word(word)) {
             check + 1
-        } else if count > 0 || is_check_word(self.program()) {
-            count
-        } else if arguments.first().is_some_and(|first| first == "-m") {
+        } else if names > 0 || is_check_word(self.program()) {
+            names.min(MOST_SUBCOMMANDS)
+        } else if arguments.first() == Some(&"-m") {
             2
         } else {
             1
@@ -271,6 +289,12 @@ mod tests {
             ("cargo test retry", "cargo test", false),
             ("pytest -q", "pytest tests/test_a.py", true),
             ("cargo build", "cargo test", false),
+            ("pnpm -s lint", "pnpm -s test", false),
+            ("npm run -s lint", "npm run -s test", false),
+            ("npm run test", "npm run -s test", true),
+            ("pnpm -C apps/web lint", "pnpm -C apps/web test", false),
+            ("pnpm -C apps/api test", "pnpm -C apps/web test", false),
+            ("pnpm --filter web run lint", "pnpm --filter web run test", false),
             ("git commit -m x", "git merge topic", true),
             ("git commit -m x", "git push", false),
             ("git push origin HEAD", "git push", true),
