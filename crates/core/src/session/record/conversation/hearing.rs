@@ -37,6 +37,7 @@ impl Conversation {
     }
 
     fn begin_turn(&mut self, text: String, kind: MessageKind, parent: Option<u64>, at: Timestamp) {
+        self.withdraw_if_ahead_of_history(at);
         let is_typed = kind == MessageKind::Words;
         let parent = parent.filter(|_| is_typed);
         let rewound_to = parent.and_then(|parent| self.message_after(parent));
@@ -53,6 +54,15 @@ impl Conversation {
         }
         if let Some(first) = rewound_to {
             self.abandon(first..number);
+        }
+    }
+
+    /// A forked session queues its new message first, and only then copies the history. That
+    /// message comes again in its place.
+    fn withdraw_if_ahead_of_history(&mut self, at: Timestamp) {
+        let only = self.messages().next().filter(|_| self.count() == 1);
+        if let Some(text) = only.filter(|only| only.at > at).map(|only| only.text.clone()) {
+            self.withdraw(&text);
         }
     }
 

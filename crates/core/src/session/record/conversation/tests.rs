@@ -101,3 +101,17 @@ fn a_rewind_reaches_a_sealed_message_that_is_still_in_the_context() {
     let messages = sealed.iter().filter_map(|exchange| exchange.message.as_ref());
     assert_eq!(messages.filter(|message| message.is_abandoned()).count(), 251);
 }
+
+#[test]
+fn a_forks_message_follows_the_history_that_is_copied_after_it() {
+    let mut conversation = Conversation::default();
+    for (text, route, at) in [
+        ("Now fix it", Route::Queued, 900),
+        ("Review the site", turn(1), 100),
+        ("Now fix it", turn(2), 900),
+    ] {
+        conversation.hear(text.to_owned(), MessageKind::Words, route, at);
+    }
+    assert_eq!(outline(&conversation.exchanges), ["Review the site", "Now fix it"]);
+    assert_eq!(conversation.count(), 2);
+}
