@@ -71,11 +71,11 @@ impl Describer<'_> {
 
     /// A rule within a message that was changed later must not be read without that change.
     pub fn sequels_of_message(&self, rules: &Rules, message: u32) -> String {
-        let mut sequels: Vec<String> = rules
-            .iter()
-            .filter(|rule| rule.quote.message == message)
-            .map(|rule| self.sequels(rule))
-            .collect();
+        self.sequels_of_all(rules.iter().filter(|rule| rule.quote.message == message))
+    }
+
+    pub(crate) fn sequels_of_all<'r>(&self, rules: impl Iterator<Item = &'r Rule>) -> String {
+        let mut sequels: Vec<String> = rules.map(|rule| self.sequels(rule)).collect();
         sequels.dedup();
         sequels.concat()
     }

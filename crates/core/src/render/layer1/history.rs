@@ -1,17 +1,43 @@
 //! The user's messages that neither the summary nor the rules already give.
 
-use super::Note;
+use std::collections::{HashMap, HashSet};
+
 use super::sections::from_both_ends;
+use super::{MOST_OFFERED, Note};
 use crate::internal::render::compose::Item;
 use crate::internal::session::record::exchange::{Message, MessageKind};
+use crate::internal::session::rules::{Rule, Rules};
 use crate::text;
 
 const LATEST: usize = 8;
-/// No more would fit in the lines of the budget.
-const MOST_OFFERED: usize = 200;
+
 /// A long message opens with its subject and often ends with the request.
 const EXCERPT_UNITS: (usize, usize) = (320, 80);
 const FULLER_UNITS: (usize, usize) = (2_000, 600);
+
+/// What the rules have made of one message.
+#[derive(Default)]
+struct Uses<'a> {
+    /// Those that it laid down.
+    rules: Vec<&'a Rule>,
+    /// Its sentences that are shown with the rules.
+    quotes: Vec<&'a str>,
+}
+
+fn uses_by_message(rules: &Rules) -> HashMap<u32, Uses<'_>> {
+    let mut uses = HashMap::<u32, Uses<'_>>::new();
+    for rule in rules.iter() {
+        uses.entry(rule.quote.message).or_default().rules.push(rule);
+    }
+    let quotes = rules.iter().flat_map(|rule| {
+        let sequels = rule.sequels.iter().filter(|_| !rule.is_retired);
+        std::iter::once(&rule.quote).chain(sequels.map(|sequel| &sequel.quote))
+    });
+    for quote in quotes.chain(rules.loose_changes()) {
+        uses.entry(quote.message).or_default().quotes.push(&quote.text);
+    }
+    uses
+}
 
 impl Note<'_> {
     /// The first message says what the session is for, and the latest what is being done. Then come those
@@ -20,8 +46,14 @@ impl Note<'_> {
         let mut messages = self.record.conversation.history();
         let first = messages.next();
         let latest: Vec<_> = messages.by_ref().rev().take(LATEST).collect();
+        let rules = &self.record.conversation.rules;
+        let hinted: HashSet<u32> = rules.hinted_messages().collect();
         let (hinted, rest): (Vec<_>, Vec<_>) =
-            messages.partition(|message| self.record.conversation.rules.is_hinted(message.number));
+            messages.partition(|message| hinted.contains(&message.number));
+        let uses = uses_by_message(rules);
+        let unused = Uses::default();
+        let uses_of = |message: &Message| uses.get(&message.number).unwrap_or(&unused);
+        let mut texts = HashSet::new();
         let mut shown: Vec<&Message> = Vec::new();
         let mut wanted = first
             .into_iter()
@@ -29,47 +61,35 @@ impl Note<'_> {
             .chain(from_both_ends(hinted))
             .chain(rest.into_iter().rev());
         while let Some(message) = (shown.len() < MOST_OFFERED).then(|| wanted.next()).flatten() {
-            let is_repeat =
-                shown.iter().any(|other| other.text == message.text && other.kind == message.kind);
-            if !is_repeat && self.is_news(message) {
+            let is_repeat = texts.contains(&message.text)
+                && shown
+                    .iter()
+                    .any(|other| other.text == message.text && other.kind == message.kind);
+            if !is_repeat && self.is_news(message, uses_of(message)) {
+                texts.insert(&message.text);
                 shown.push(message);
             }
         }
         (
-            shown.into_iter().map(|message| self.history_item(message)).collect(),
+            shown.into_iter().map(|message| self.history_item(message, uses_of(message))).collect(),
             wanted.count() + self.record.conversation.history_out_of_reach(),
         )
     }
 
-    fn is_news(&self, message: &Message) -> bool {
+    fn is_news(&self, message: &Message, uses: &Uses<'_>) -> bool {
         if let MessageKind::Answer(question) = &message.kind {
             return !(self.known.says(&message.text)
                 && (text::words(&message.text).nth(3).is_some() || self.known.says(question)));
         }
-        let rules = self.record.conversation.rules.iter();
-        let quotes = rules.flat_map(|rule| {
-            let sequels =
-                rule.sequels.iter().filter(|_| !rule.is_retired).map(|sequel| &sequel.quote);
-            std::iter::once(&rule.quote)
-                .chain(sequels)
-                .filter(|quote| quote.message == message.number)
-        });
-        let loose = self
-            .record
-            .conversation
-            .rules
-            .loose_changes()
-            .filter(|quote| quote.message == message.number);
-        let beyond_rules = quotes
-            .chain(loose)
-            .fold(text::one_line(&message.text), |rest, quote| rest.replacen(&quote.text, "", 1));
+        let without = |rest: String, quote: &&str| rest.replacen(quote, "", 1);
+        let beyond_rules = uses.quotes.iter().fold(text::one_line(&message.text), without);
         !message.is_acknowledgement()
             && text::words(&beyond_rules).next().is_some()
             && !self.known.says(&message.text)
     }
 
-    fn history_item(&self, message: &Message) -> Item {
-        let sequels = self.say.sequels_of_message(&self.record.conversation.rules, message.number);
+    fn history_item(&self, message: &Message, uses: &Uses<'_>) -> Item {
+        let sequels = self.say.sequels_of_all(uses.rules.iter().copied());
         let closed =
             self.say.language.pick(" (since resolved or replaced)", "（此后已解决或被取代）");
         let sequels = if self.record.recalled.has_closed(&message.text) {

@@ -12,6 +12,8 @@ use crate::text::{Wording, code_span};
 use crate::tr;
 
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS, lines: 200 };
+/// Of one section's items. No more would fit in the lines of the budget.
+const MOST_OFFERED: usize = BUDGET.lines;
 /// Restored text stays in the context, so long messages are given in full only up to here.
 const COMFORTABLE_UNITS: usize = 3_400;
 

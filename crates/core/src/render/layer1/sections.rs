@@ -1,6 +1,6 @@
 //! What Layer 1 says of rules and work, and the share of the room that each part is sure of.
 
-use super::Note;
+use super::{MOST_OFFERED, Note};
 use crate::internal::render::compose::{Item, Section, in_order};
 use crate::internal::session::record::Remembered;
 use crate::internal::session::record::commands::Failure;
@@ -42,6 +42,7 @@ impl Note<'_> {
         let state = self.pick("State", "当前状态");
         let open_work =
             |heading, items| Section { rank: Rank::OpenWork as u8, ..Section::new(heading, items) };
+        let (rules, unlisted) = self.rules();
         let rules_lead = self.pick(
             "In the user's own words. They hold even where the summary differs, unless they were meant for work that is finished.",
             "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
@@ -50,9 +51,10 @@ impl Note<'_> {
             Section {
                 lead: rules_lead.to_owned(),
                 noun: self.pick("rules", "规则"),
+                unlisted,
                 share: 21,
                 rank: Rank::Rules as u8,
-                ..Section::new(self.pick("Rules", "用户规则"), self.rules())
+                ..Section::new(self.pick("Rules", "用户规则"), rules)
             },
             Section {
                 lead: self.pick("Still open:", "尚未完成：").to_owned(),
@@ -177,7 +179,8 @@ impl Note<'_> {
     }
 
     /// Always restored, since a summary that seems to have a rule may have turned it round.
-    fn rules(&self) -> Vec<Item> {
+    /// Also gives how many were not looked at.
+    fn rules(&self) -> (Vec<Item>, usize) {
         let in_force = self
             .record
             .conversation
@@ -186,14 +189,16 @@ impl Note<'_> {
             .filter(|rule| !self.record.recalled.has_closed(&rule.quote.text))
             .enumerate();
         let (lasting, others): (Vec<_>, Vec<_>) = in_force.partition(|(_, rule)| rule.is_lasting);
+        let unlisted = (lasting.len() + others.len()).saturating_sub(MOST_OFFERED);
         let wanted = from_both_ends(lasting).into_iter().chain(from_both_ends(others));
-        let rules = wanted.map(|(order, rule)| Item::new(order, self.say.rule(rule)));
+        let rules =
+            wanted.take(MOST_OFFERED).map(|(order, rule)| Item::new(order, self.say.rule(rule)));
         // Shown last, but chosen first: no rule may come without what may have lifted it.
         let changes = self
             .say
             .loose_changes(&self.record.conversation.rules)
             .map(|text| Item::new(usize::MAX, text));
-        changes.into_iter().chain(rules).collect()
+        (changes.into_iter().chain(rules).collect(), unlisted)
     }
 
     /// Also always restored: a summary may name a task without saying that it is open.

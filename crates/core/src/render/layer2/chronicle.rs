@@ -42,8 +42,8 @@ impl<'a> Chronicle<'a> {
         let rewound: Vec<_> = rewound
             .filter(|gone| gone.start <= *numbers.end() && gone.end > *numbers.start())
             .collect();
-        let later: Vec<_> = self.later_words.range(numbers.clone()).collect();
-        format!("{numbers:?} {rewound:?} {later:?}")
+        let later = self.later_words.range(numbers.clone()).map(|(_, words)| words.as_str());
+        format!("{numbers:?} {rewound:?} {}", later.collect::<String>())
     }
 
     pub fn conversation(&self, exchanges: &[Exchange]) -> Part {
