@@ -105,7 +105,8 @@ fn describe(audited: &Audited, is_verbose: bool, language: Language) -> String {
     let audit = &audited.audit;
     let mut lines = Vec::new();
     if !audit.compactions.is_empty() {
-        lines.push(format!("{}\n{}", style::heading(&audit.title), audit.transcript.display()));
+        lines.extend((!audit.title.is_empty()).then(|| style::heading(&audit.title)));
+        lines.push(audit.transcript.display().to_string());
         lines.extend(audit.has_damaged_lines.then(|| {
             tr!(
                 language,
@@ -171,8 +172,8 @@ fn describe(audited: &Audited, is_verbose: bool, language: Language) -> String {
 pub fn encrypted_summary(language: Language) -> String {
     tr!(
         language,
-        "Codex stored the summary encrypted, so only the messages that it kept word for word count as kept.",
-        "Codex 保存的摘要是加密的，因此只有它逐字保留的消息算作保留。"
+        "Codex stored the summary encrypted, so an item counts as kept only if it is in the messages that Codex kept beside it.",
+        "Codex 保存的摘要是加密的，因此只有出现在它另外保留的消息里的内容才算作保留。"
     )
 }
 

@@ -119,7 +119,12 @@ impl<'a> Page<'a> {
     /// Each with its class, its heading and what it means.
     fn fates(&self) -> [(Fate, &'static str, &'static str, &'static str); 3] {
         [
-            (Fate::Kept, "kept", self.t("Kept", "保留"), self.t("The summary has it", "摘要里有")),
+            (
+                Fate::Kept,
+                "kept",
+                self.t("Kept", "保留"),
+                self.t("Still in the context", "仍在上下文中"),
+            ),
             (
                 Fate::Restored,
                 "restored",
