@@ -27,6 +27,7 @@ use self::gauge::HostFacts;
 use crate::store::{Lock, problems, versioned};
 use crate::{Environment, Timestamp, process, store, text};
 
+const SPARE_STATE: &str = "state.spare.json";
 const STATE_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -50,7 +51,10 @@ impl<'a> Session<'a> {
     /// A session that is known already.
     pub fn find(env: &'a Environment, id: &str) -> Result<Option<Self>> {
         let folder = folder_of(env, id)?;
-        let state = versioned::load(env, &folder.join("state.json"))?;
+        let state = match versioned::load(env, &folder.join("state.json"))? {
+            None => versioned::load(env, &folder.join(SPARE_STATE))?,
+            state => state,
+        };
         Ok(state.map(|state| Self { env, id: id.to_owned(), folder, state }))
     }
 
@@ -127,6 +131,25 @@ impl<'a> Session<'a> {
         let mut sessions: Vec<Self> = ids.filter_map(|id| Self::find(env, &id).ok()?).collect();
         sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used()));
         Ok(sessions)
+    }
+
+    /// A session that has ended gets no hook that could make its state again, and without one its
+    /// record would not be found. The spare holds only what seldom changes.
+    fn save_spare_state(&self) -> Result<()> {
+        let spare = State {
+            project: self.state.project.clone(),
+            layers: self.state.layers.clone(),
+            transcript: self.state.transcript.clone(),
+            language: self.state.language,
+            host: HostFacts { agent: self.state.host.agent.clone(), ..HostFacts::default() },
+            is_imported: self.state.is_imported,
+            ..State::default()
+        };
+        let path = self.folder.join(SPARE_STATE);
+        if versioned::load(self.env, &path)?.as_ref() == Some(&spare) {
+            return Ok(());
+        }
+        versioned::save(&path, &spare)
     }
 
     pub(crate) fn record_file(&self) -> PathBuf {

@@ -153,3 +153,56 @@ fn notes_and_inherited_rules_survive_damage_to_any_file_with_no_transcript_left(
     }
     assert_has(&world.hook_errors(), &["record.json is damaged"]);
 }
+
+/// A session that has ended with sealed files, and whose transcript is gone.
+fn ended_with_no_transcript(world: &World) -> Simulated<'_> {
+    let claude = Simulated::new(world);
+    claude.say("Why is the import slow?");
+    claude.reply("The zanzibar index is missing.");
+    talk_at_length(&claude, "invoice");
+    claude.compact("Work went on.");
+    claude.fire("SessionEnd", json!({}));
+    fs::write(&claude.transcript, "").unwrap();
+    claude
+}
+
+#[test]
+fn an_ended_session_is_found_without_its_state() {
+    let world = World::new();
+    let claude = ended_with_no_transcript(&world);
+    fs::remove_dir_all(claude.project.join(".claude")).unwrap();
+    fs::write(folder(&claude).join("state.json"), "").unwrap();
+    assert_eq!(found(&world, &["zanzibar index"], "text"), ["The zanzibar index is missing."]);
+    assert_has(&world.hook_errors(), &["state.json is damaged"]);
+}
+
+#[test]
+fn a_record_that_starts_afresh_sets_its_old_files_aside() {
+    let world = World::new();
+    let claude = ended_with_no_transcript(&world);
+    for name in ["record.json", "record.spare.json"] {
+        fs::write(folder(&claude).join(name), "").unwrap();
+    }
+    talk_at_length(&claude, "receipt");
+    claude.compact("Work went on.");
+    let aside = files_below(&folder(&claude)).into_iter();
+    let aside = aside.filter(|file| file.to_string_lossy().contains("set-aside-"));
+    let kept: String = aside.map(|file| world.read(file)).collect();
+    assert_has(&kept, &["\"The zanzibar index is missing.\"", "> The invoice 199 is fine."]);
+    assert_has(&world.hook_errors(), &["its old files are in"]);
+}
+
+#[test]
+fn a_damaged_sealed_file_never_replaces_its_page_and_a_gap_is_marked() {
+    let world = World::new();
+    let claude = ended_with_no_transcript(&world);
+    let page = claude.project.join(".claude/auto-handoff-memory-5e551011-full-1.md");
+    fs::write(folder(&claude).join("sealed-1.jsonl"), "garbage").unwrap();
+    fs::remove_file(folder(&claude).join("pages.json")).unwrap();
+    claude.compact("Work went on.");
+    assert_has(&world.read(&page), &["The zanzibar index is missing."]);
+    fs::remove_file(&page).unwrap();
+    claude.compact("More work went on.");
+    assert_has(&world.read(&page), &["This page has gaps"]);
+    assert_has(&world.hook_errors(), &["sealed-1.jsonl is damaged"]);
+}

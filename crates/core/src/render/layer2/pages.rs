@@ -5,13 +5,14 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::chronicle::Chronicle;
 use super::{join, page_title};
 use crate::internal::session::Session;
 use crate::internal::session::record::Record;
+use crate::store::problems;
 use crate::store::versioned::{self, Versioned};
 use crate::{store, text};
 
@@ -47,23 +48,37 @@ pub(super) fn write(
             remarks: text::fingerprint(remarks.unwrap_or_default()),
         };
         if before.0.get(number - 1) != Some(&page) {
-            let content = render(record, &session.folder, number, chronicle)?;
-            store::replace(&file, content.as_bytes())?;
-            page.bytes = content.len() as u64;
+            let (content, is_damaged) = render(record, &session.folder, number, chronicle)?;
+            if is_damaged {
+                let source = record.sealed.path(&session.folder, number);
+                let (source, file) = (source.display(), file.display());
+                problems::log(
+                    session.env,
+                    &anyhow!("{source} is damaged, so {file} may lack messages"),
+                );
+            }
+            // The page may then be the last copy of what was lost.
+            if !(is_damaged && page.bytes > 0) {
+                store::replace(&file, content.as_bytes())?;
+                page.bytes = content.len() as u64;
+            }
         }
         after.0.push(page);
     }
     if after == before { Ok(()) } else { versioned::save(&path, &after) }
 }
 
+/// Also says whether the sealed file is damaged.
 fn render(
     record: &Record,
     folder: &Path,
     number: usize,
     chronicle: &Chronicle<'_>,
-) -> Result<String> {
+) -> Result<(String, bool)> {
     if !record.sealed.readable().contains(&number) {
-        return Ok(store::read_text(&record.sealed.path(folder, number))?.unwrap_or_default());
+        let page = store::read_text(&record.sealed.path(folder, number))?.unwrap_or_default();
+        let is_damaged = page.is_empty();
+        return Ok((page, is_damaged));
     }
     let sealed = record.read_sealed(folder, number)?;
     let parts = [
@@ -71,9 +86,16 @@ fn render(
         chronicle.summaries(&sealed.summaries),
         chronicle.earlier_notes(&sealed.written),
     ];
-    let mut page = page_title(number, chronicle.language());
+    let language = chronicle.language();
+    let mut page = page_title(number, language);
+    if sealed.is_damaged {
+        page += language.pick(
+            "\nThis page has gaps: the record's file for it is damaged. Layer 3 may still have the user's messages and the calls.\n",
+            "\n本页有缺失：对应的记录文件已损坏。用户消息和工具调用可能仍在第 3 层。\n",
+        );
+    }
     for part in parts.iter().filter(|part| !part.blocks.is_empty()) {
         page += &format!("\n## {}\n\n{}\n", part.title, join(&part.blocks));
     }
-    Ok(page)
+    Ok((page, sealed.is_damaged))
 }

@@ -4,7 +4,7 @@
 //! whenever the record takes in such a thing, a spare copy is synced to disk first. A record that
 //! is damaged or gone is replaced by the spare, and catches up from there.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,6 +13,7 @@ use serde::Deserialize;
 use super::tracked::Tracked;
 use crate::Environment;
 use crate::compat::version_1;
+use crate::internal::session::Session;
 use crate::internal::session::record::Record;
 use crate::store::versioned::{Envelope, Versioned};
 use crate::store::{self, problems};
@@ -26,6 +27,8 @@ impl Versioned for Tracked {
 pub enum Origin {
     Current,
     Version1,
+    /// There was a record, but no copy of it can be read.
+    Lost,
     Nothing,
 }
 
@@ -45,6 +48,7 @@ fn spare_path(folder: &Path) -> PathBuf {
 
 /// Damage is logged. A newer release's file is an error, so that it is never overwritten.
 pub fn load(env: &Environment, folder: &Path, agent: &str) -> Result<(Tracked, Origin)> {
+    let mut origin = Origin::Nothing;
     for (path, remedy) in
         [(path(folder), "its spare or the transcript"), (spare_path(folder), "the transcript")]
     {
@@ -54,6 +58,7 @@ pub fn load(env: &Environment, folder: &Path, agent: &str) -> Result<(Tracked, O
                 return Ok((*tracked, origin));
             }
             Content::Damaged(error) => {
+                origin = Origin::Lost;
                 let path = path.display();
                 problems::log(env, &anyhow!("{path} is damaged, so {remedy} is used: {error}"));
             }
@@ -62,7 +67,32 @@ pub fn load(env: &Environment, folder: &Path, agent: &str) -> Result<(Tracked, O
     }
     let mut tracked = Tracked::<Record>::default();
     agent.clone_into(&mut tracked.record.conversation.agent);
-    Ok((tracked, Origin::Nothing))
+    Ok((tracked, origin))
+}
+
+/// A record that starts afresh would write over the sealed files and Layer 2, which may hold the
+/// last copy of something. So they are copied to a folder that nothing writes to.
+pub fn set_aside(session: &Session<'_>) -> Result<()> {
+    let sealed = |number: usize| {
+        let names = ["jsonl", "md"].map(|extension| format!("sealed-{number}.{extension}"));
+        names.into_iter().map(|name| session.folder.join(name)).find(|file| file.is_file())
+    };
+    let layers = &session.state.layers;
+    let layer2 = [layers.full()].into_iter().chain(layers.overflow_files(1));
+    let files: Vec<_> =
+        (1..).map_while(sealed).chain(layer2.filter(|file| file.is_file())).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
+    let aside = session.folder.join(format!("set-aside-{}", session.env.now));
+    store::create_private_dir(&aside)?;
+    for file in &files {
+        let copy = aside.join(file.file_name().unwrap_or_default());
+        fs::copy(file, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+    }
+    let notice = anyhow!("the record starts afresh; its old files are in {}", aside.display());
+    problems::log(session.env, &notice);
+    Ok(())
 }
 
 /// The sealed files up to `synced_files` are known to be on the disk already.

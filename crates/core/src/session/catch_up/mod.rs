@@ -84,6 +84,9 @@ impl OpenRecord {
             && session.state.host.agent.is_none()
             && session.ending() == Ending::Running;
         let lock = lock.filter(|_| !is_still_in_use);
+        if lock.is_some() && origin == Origin::Lost {
+            problems::or_log(session.env, file::set_aside(session));
+        }
         let saved_files = tracked.record.sealed.count();
         Ok(Self { source, tracked, lock, skimmed: None, saved_files })
     }
@@ -129,7 +132,9 @@ impl OpenRecord {
         }
         self.seal(session);
         file::save(&session.folder, &self.tracked, self.saved_files)?;
-        self.tracked.record.needs_spare = false;
+        if std::mem::take(&mut self.tracked.record.needs_spare) {
+            problems::or_log(session.env, session.save_spare_state());
+        }
         self.saved_files = self.tracked.record.sealed.count();
         Ok(())
     }

@@ -37,6 +37,8 @@ pub struct Sealed {
     pub exchanges: Vec<Exchange>,
     pub summaries: Vec<NumberedSummary>,
     pub written: Vec<WrittenNotes>,
+    /// Part of the file, or all of it, could not be read.
+    pub is_damaged: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,8 +106,12 @@ impl Record {
     pub fn read_sealed(&self, folder: &Path, number: usize) -> Result<Sealed> {
         let path = self.sealed.path(folder, number);
         let bytes = store::read(&path)?.unwrap_or_default();
-        let mut sealed = Sealed::default();
-        for line in bytes.split(|byte| *byte == b'\n').filter_map(|line| json::decode(line).ok()) {
+        let mut sealed = Sealed { is_damaged: bytes.is_empty(), ..Sealed::default() };
+        for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
+            let Ok(line) = json::decode(line) else {
+                sealed.is_damaged = true;
+                continue;
+            };
             match line {
                 Line::Version(version) => ensure!(
                     version <= VERSION,
@@ -120,6 +126,8 @@ impl Record {
                 Line::Written(written) => sealed.written.push(*written),
             }
         }
+        let last = sealed.exchanges.last().map(|exchange| &exchange.number);
+        sealed.is_damaged |= last != self.sealed.exchanges_in(number).map(RangeInclusive::end);
         Ok(sealed)
     }
 
@@ -260,6 +268,8 @@ mod tests {
         let path = record.sealed.path(folder.path(), last);
         let bytes = std::fs::read(&path).unwrap();
         std::fs::write(&path, &bytes[..bytes.len() - 10]).unwrap();
-        assert_eq!(record.read_sealed(folder.path(), last).unwrap().exchanges.len(), before - 1);
+        let after = record.read_sealed(folder.path(), last).unwrap();
+        assert_eq!((after.exchanges.len(), after.is_damaged), (before - 1, true));
+        assert!(!record.read_sealed(folder.path(), 1).unwrap().is_damaged);
     }
 }
