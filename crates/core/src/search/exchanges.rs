@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use crate::Timestamp;
 use crate::internal::host;
-use crate::internal::session::Session;
 use crate::internal::session::record::exchange::Step;
+use crate::internal::session::{OpenRecord, Session};
 use crate::text::block_quote;
 
 /// For the part of a transcript that the hooks have not caught up on.
@@ -16,7 +16,8 @@ const READING_TIME: Duration = Duration::from_millis(200);
 /// All that both speakers said, in order, and the time of each line. Each message and reply is
 /// quoted under a line that names its speaker.
 pub fn text(session: &Session<'_>) -> Result<(String, Vec<Timestamp>)> {
-    let mut record = host::peek_record(session, Instant::now() + READING_TIME)?;
+    let deadline = Instant::now() + READING_TIME;
+    let mut record = OpenRecord::peek_at_transcript(session, host::of(session), deadline)?;
     record.unseal(&session.folder)?;
     let mut all = String::new();
     let mut times = Vec::new();
