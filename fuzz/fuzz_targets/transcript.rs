@@ -1,19 +1,21 @@
 #![no_main]
 
-use handoff_core::internal::host::claude::tool::ToolCall;
-use handoff_core::internal::host::claude::transcript::Event;
-use handoff_core::internal::host::claude::{speech, transcript};
+use handoff_core::internal::host::claude::{speech, tool, transcript};
+use handoff_core::internal::session::event::Event;
 use handoff_core::internal::shell::steps as shell;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {
         match event {
             Event::Prompt { text, .. } => _ = speech::read(&text),
-            Event::ToolUse(call) => shell::working_steps(call.command())
+            Event::CallBegan(call) => shell::working_steps(call.command())
                 .iter()
                 .for_each(|step| _ = step.reusable_text()),
-            Event::ToolResult(result) => {
-                _ = result.finish(ToolCall::begin("id", "Bash", &Default::default()))
+            Event::CallResult(result) => {
+                _ = tool::finish_with_result(
+                    tool::begin("id", "Bash", &Default::default()),
+                    &result,
+                )
             }
             _ => {}
         }
