@@ -125,6 +125,13 @@ impl RuleList {
         self.remove(position)
     }
 
+    /// `id` is as `Rule::id` gives it, in either case.
+    pub fn take(&mut self, id: &str) -> Option<Rule> {
+        let number: u32 = id.strip_prefix(['R', 'r'])?.parse().ok()?;
+        let position = *self.rules.keys().find(|position| position.number == number)?;
+        self.remove(position)
+    }
+
     pub fn has_rule_before(&self, message: u32) -> bool {
         self.latest_message_before(message).is_some()
     }

@@ -17,6 +17,8 @@ mod sentence;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use list::RuleList;
 use remark::{Reach, Remark, remarks};
 pub use rule::{FollowUp, Quote, Rule};
@@ -85,23 +87,18 @@ impl Rules {
         if self.has_overlapping_quote(&quote.text) {
             return;
         }
-        let rule = Rule {
-            number: self.next_number(),
-            is_lasting: true,
-            sequels: Vec::new(),
-            is_retired: false,
-            is_ban: remark::is_ban(&quote.text),
-            topic: Topic::of(&quote.text),
-            quote,
-        };
+        let (topic, is_ban) = (Topic::of(&quote.text), remark::is_ban(&quote.text));
+        let rule = Rule { is_adopted: true, ..Rule::new(self.next_number(), quote, topic, is_ban) };
         self.add_from_the_past(vec![rule], later);
     }
 
     /// Takes over an earlier session's rules. `said` are this session's messages, which may have changed them.
     pub fn inherit<'a>(&mut self, earlier: &Self, said: impl Iterator<Item = (u32, &'a str)>) {
         let mut inherited = Vec::new();
+        let edited: HashSet<String> =
+            self.all.iter().filter_map(|rule| rule.first_wording.clone()).collect();
         for rule in earlier.in_force() {
-            if self.all.has_wording(&rule.quote.text) {
+            if self.all.has_wording(&rule.quote.text) || edited.contains(rule.as_typed()) {
                 continue;
             }
             let mut rule = Rule { number: self.next_number(), ..rule.clone() };
@@ -129,7 +126,25 @@ impl Rules {
             let is_on_topic = rule.topic.shared_with(&Topic::of(&quote.text)) > 0;
             rule.attach(FollowUp { quote, is_lift: is_on_topic });
         }
-        rule.is_retired = rule.sequels.iter().any(|follow_up| follow_up.is_lift);
+        rule.is_retired = rule.is_dropped || rule.sequels.iter().any(|follow_up| follow_up.is_lift);
+    }
+
+    /// Retires a rule at the user's own command. Only the user can lay it down again, by typing
+    /// it. Returns whether there is such a rule.
+    pub fn drop_for_good(&mut self, id: &str) -> bool {
+        let Some(rule) = self.all.take(id) else { return false };
+        self.all.insert(Rule { is_dropped: true, is_retired: true, ..rule });
+        true
+    }
+
+    /// Gives a rule the user's new words, which settle whatever was said of it before. Returns
+    /// whether there is such a rule.
+    pub fn reword(&mut self, id: &str, text: &str) -> bool {
+        let Some(old) = self.all.take(id) else { return false };
+        let quote = Quote { message: old.quote.message, text: text.to_owned() };
+        let rule = Rule::new(old.number, quote, Topic::of(text), remark::is_ban(text));
+        self.all.insert(Rule { first_wording: Some(old.as_typed().to_owned()), ..rule });
+        true
     }
 
     /// Undoes what the messages for which `is_gone` holds laid down or lifted.
@@ -139,7 +154,7 @@ impl Rules {
         self.hints.retain(|hint| !is_gone(hint.message));
         for rule in self.all.iter_mut() {
             rule.sequels.retain(|follow_up| !is_gone(follow_up.quote.message));
-            rule.is_retired &= !rule.sequels.is_empty();
+            rule.is_retired &= rule.is_dropped || !rule.sequels.is_empty();
         }
     }
 
@@ -173,7 +188,7 @@ impl Rules {
         }
         let only_lifts = is_attached && remark.lifts;
         match (repeated, remark.rule) {
-            (Some(rule), _) if rule.sequels.is_empty() => self.all.insert(rule),
+            (Some(rule), _) if rule.sequels.is_empty() && !rule.is_dropped => self.all.insert(rule),
             // It may have been lifted in between, so it starts afresh, and last in line.
             (Some(rule), _) => self.add(remark, rule.is_lasting),
             (None, Some(Reach::Lasting)) => self.add(remark, true),
@@ -211,24 +226,17 @@ impl Rules {
     /// Whether a rule or a follow-up quotes `text`, or is quoted by it.
     fn has_overlapping_quote(&self, text: &str) -> bool {
         let wording = Wording::new(text);
-        let overlaps =
-            |known: &Quote| wording.quotes(&known.text) || Wording::new(&known.text).quotes(text);
+        let overlaps = |known: &str| wording.quotes(known) || Wording::new(known).quotes(text);
         self.all.iter().any(|rule| {
-            overlaps(&rule.quote) || rule.sequels.iter().any(|follow_up| overlaps(&follow_up.quote))
+            overlaps(&rule.quote.text)
+                || rule.first_wording.as_deref().is_some_and(overlaps)
+                || rule.sequels.iter().any(|follow_up| overlaps(&follow_up.quote.text))
         })
     }
 
     fn add(&mut self, remark: Remark, is_lasting: bool) {
-        let rule = Rule {
-            number: self.next_number(),
-            quote: remark.quote,
-            is_lasting,
-            sequels: Vec::new(),
-            is_retired: false,
-            is_ban: remark.is_ban,
-            topic: remark.topic,
-        };
-        self.all.insert(rule);
+        let rule = Rule::new(self.next_number(), remark.quote, remark.topic, remark.is_ban);
+        self.all.insert(Rule { is_lasting, ..rule });
     }
 
     /// Adds rules that were not here when the `later` messages were heard, with what those say of them.

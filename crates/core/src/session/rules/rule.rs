@@ -1,5 +1,7 @@
 //! One rule, with the later messages that bear on it.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::topic::Topic;
@@ -18,6 +20,14 @@ pub struct Rule {
     pub is_retired: bool,
     pub(super) is_ban: bool,
     pub(super) topic: Topic,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(super) is_adopted: bool,
+    /// Set when the user drops it. It is kept, retired, so that no summary can bring it back.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(super) is_dropped: bool,
+    /// The words that it had before the user edited it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) first_wording: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +46,33 @@ pub struct FollowUp {
 }
 
 impl Rule {
+    pub(super) fn new(number: u32, quote: Quote, topic: Topic, is_ban: bool) -> Self {
+        Self {
+            number,
+            quote,
+            is_lasting: true,
+            sequels: Vec::new(),
+            is_retired: false,
+            is_ban,
+            topic,
+            is_adopted: false,
+            is_dropped: false,
+            first_wording: None,
+        }
+    }
+
     pub fn id(&self) -> String {
         format!("R{}", self.number)
+    }
+
+    /// Whether a model's `RULE:` line made it a rule, and not its wording.
+    pub fn is_adopted(&self) -> bool {
+        self.is_adopted
+    }
+
+    /// Its words as they stand in the user's message, whatever edit came later.
+    pub fn as_typed(&self) -> &str {
+        self.first_wording.as_ref().unwrap_or(&self.quote.text)
     }
 
     pub(super) fn attach(&mut self, follow_up: FollowUp) {

@@ -148,6 +148,41 @@ fn a_summary_alone_retires_nothing() {
     assert!(first(&rules).is_retired);
 }
 
+fn adopt(rules: &mut Rules, message: u32, text: &str) {
+    rules.adopt(Quote { message, text: text.to_owned() }, std::iter::empty());
+}
+
+fn in_force(rules: &Rules) -> Vec<&str> {
+    rules.in_force().map(|rule| rule.quote.text.as_str()).collect()
+}
+
+#[test]
+fn only_the_user_brings_back_a_rule_that_they_dropped() {
+    let earlier = heard(&["never push to main"]);
+    let mut rules = earlier.clone();
+    assert!(rules.drop_for_good("r1") && !rules.drop_for_good("R2"));
+    adopt(&mut rules, 1, "never push to main");
+    rules.retire("R1", None);
+    rules.forget(|message| message == 2);
+    rules.inherit(&earlier, std::iter::empty());
+    assert_eq!(in_force(&rules), [""; 0]);
+    rules.hear(3, "Never push to main!");
+    assert_eq!(in_force(&rules), ["Never push to main!"]);
+}
+
+#[test]
+fn an_edit_keeps_the_id_and_shuts_out_the_old_words() {
+    let earlier = heard(&["always use tabs"]);
+    let mut rules = earlier.clone();
+    assert!(rules.reword("R1", "indent by two") && rules.reword("R1", "indent by four"));
+    adopt(&mut rules, 1, "always use tabs");
+    rules.inherit(&earlier, std::iter::empty());
+    adopt(&mut rules, 2, "the seed is 42");
+    assert_eq!(in_force(&rules), ["indent by four", "the seed is 42"]);
+    let sources: Vec<_> = rules.iter().map(|rule| (rule.id(), rule.is_adopted())).collect();
+    assert_eq!(sources, [("R1".to_owned(), false), ("R2".to_owned(), true)]);
+}
+
 #[test]
 fn topics_stored_with_other_stems_are_worked_out_again() {
     let said = ["never touch the invoices", "Hello. The seed is 42 for all experiments. Thanks."];
