@@ -21,7 +21,7 @@ pub mod promote {
 }
 
 pub mod request {
-    pub use crate::internal::memory::request::{Request, read};
+    pub use crate::internal::session::memory_request::{Request, read};
 }
 
 pub mod store {

@@ -4,17 +4,18 @@ use anyhow::Result;
 
 use super::Call;
 use crate::internal::host::hook_input::Response;
-use crate::internal::memory::{familiar, request, summaries};
+use crate::internal::memory::{familiar, summaries};
 use crate::internal::memory_service::MemoryService;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{memories, receipts, session_summary};
+use crate::internal::session::memory_request;
 use crate::internal::session::record::Record;
 
 use crate::project::Project;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {
-    let Some(request) = request::read(words) else { return Response::default() };
+    let Some(request) = memory_request::read(words) else { return Response::default() };
     let env = call.session.env.clone().with_session(&call.session.id);
     let language = call.config.language(&env);
     let service = MemoryService::for_prompt(&env, &call.session.state.project, language);

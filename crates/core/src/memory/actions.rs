@@ -10,10 +10,13 @@ use super::store::undo::Writing;
 use super::{Kind, Memory, Status, classify, file, similar};
 use crate::project::Project;
 use crate::redact::redact;
-use crate::text::time;
 use crate::text::topic::Topic;
+use crate::text::{phrase, time};
 use crate::{Timestamp, git, text};
 
+/// Words in which any blocker is said to be over.
+const ALL_IS_WELL: &str = "it|its|is|all|now|good|done|fixed|solved|sorted|works|working|thanks|\
+    已经|已|都|好了|可以了|搞定|解决|修好|了";
 const LONGEST_UNITS: usize = 20_000;
 /// A commit that is older is no landmark for what is said today.
 const ANCHOR_SECONDS: i64 = 3 * 86_400;
@@ -167,10 +170,12 @@ impl Store<'_> {
         self.erase(&memory.id).map(|()| memory)
     }
 
-    /// The one active blocker that `words` can be about. If there are several, the error lists them.
+    /// The one active blocker that `words` can be about. If that is in doubt, the error lists them.
     pub fn blocker_meant(&self, words: &str, project: &Project) -> Result<&Memory> {
         let topic = |text: &str| Topic::of(&format!("{text} {}", classify::tags(text).join(" ")));
-        let meant = topic(words);
+        let subject = phrase::normalize(words);
+        let subject = phrase::strip_leading(ALL_IS_WELL, &subject);
+        let meant = topic(subject);
         let open = self.memories().iter().filter(|memory| {
             memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)
         });
@@ -198,7 +203,10 @@ impl Store<'_> {
                 "{} has no active blocker; `handoff search --type blocker` lists all",
                 project.name
             ),
-            [one] => Ok(one),
+            [one] if meant.is_empty() || fit(one) > 0 => Ok(one),
+            [_] => bail!(
+                "the fix names nothing of the one active blocker, so it was not resolved; if it is the one, say it again with its id:{list}"
+            ),
             _ => bail!(
                 "more than one blocker fits, so none was resolved; say it again with one of these ids:{list}"
             ),

@@ -5,7 +5,6 @@ pub mod classify;
 pub mod familiar;
 mod file;
 pub mod outcome;
-pub mod request;
 mod similar;
 pub mod store;
 pub mod summaries;

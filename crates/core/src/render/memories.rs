@@ -88,8 +88,8 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
 pub(crate) fn already_done(receipt: &str, language: Language) -> String {
     tr!(
         language,
-        "[AUTO-HANDOFF] This is done in long-term memory, and the user has seen it. Do not do it again.\n{receipt}",
-        "[AUTO-HANDOFF] 长期记忆中已完成以下操作，用户已看到，不要重复。\n{receipt}"
+        "[AUTO-HANDOFF] Long-term memory is already updated, and the user has seen this receipt. Whatever else the message asks for is still to be done.\n{receipt}",
+        "[AUTO-HANDOFF] 长期记忆已更新，用户已看到下面的回执。消息里的其他要求仍需照做。\n{receipt}"
     )
 }
 

@@ -6,6 +6,7 @@ pub mod event;
 pub mod gauge;
 pub mod journal;
 mod layers;
+pub mod memory_request;
 pub mod record;
 pub mod replay;
 pub mod retention;

@@ -96,6 +96,12 @@ impl RuleList {
         self.rules.values_mut()
     }
 
+    /// With the same demand as `iter_mut`.
+    pub fn of_message_mut(&mut self, message: u32) -> impl Iterator<Item = &mut Rule> {
+        let positions = Position::start_of(message)..=Position { message, number: u32::MAX };
+        self.rules.range_mut(positions).map(|(_, rule)| rule)
+    }
+
     pub fn into_rules(self) -> impl Iterator<Item = Rule> {
         self.rules.into_values()
     }

@@ -6,10 +6,12 @@
 //! A message is split into sentences (`sentence`), each of which is weighed against the `cues`
 //! (`remark`). `list` finds the rules that it may bear on, and `reason` decides whether it does.
 
+mod adoption;
 mod cues;
 #[cfg(test)]
 mod held_out;
 mod list;
+mod quotation;
 mod reason;
 mod remark;
 mod rule;
@@ -24,11 +26,13 @@ use remark::{Reach, Remark, remarks};
 pub use rule::{FollowUp, Quote, Rule};
 use serde::{Deserialize, Serialize};
 
-use crate::text::Wording;
+use super::memory_request::{self, Request};
 use crate::text::topic::Topic;
+use crate::text::{self, Wording};
 
 pub const EARLIER_SESSION: u32 = 0;
 const MOST_LOOSE_CHANGES: usize = 6;
+const REMEMBERED_UNITS: usize = 2_000;
 const MOST_HINTS: usize = 400;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +44,12 @@ pub struct Rules {
     /// Changes announced after some rule, in words that tie them to none: "we moved to bun".
     loose_changes: Vec<Quote>,
     hints: Vec<Hint>,
+    /// What the latest message asked long-term memory to keep.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    just_remembered: Option<Quote>,
+    /// What was to be remembered, and then undone. No summary makes a rule of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    undone: Vec<Quote>,
 }
 
 /// A sentence that may be a rule or a lift in disguise, and that nothing since seems to have taken back.
@@ -80,16 +90,14 @@ impl Rules {
         for remark in remarks(message, text) {
             self.hear_remark(remark);
         }
-    }
-
-    /// Adds a rule that a summary pointed out. `later` are the messages typed since.
-    pub fn adopt<'a>(&mut self, quote: Quote, later: impl Iterator<Item = (u32, &'a str)>) {
-        if self.has_overlapping_quote(&quote.text) {
-            return;
+        match (memory_request::read(text), self.just_remembered.take()) {
+            (Some(Request::Remember(words)), _) => {
+                let text = text::clip(words, REMEMBERED_UNITS);
+                self.just_remembered = Some(Quote { message, text });
+            }
+            (Some(Request::Undo), Some(remembered)) => self.undo(remembered),
+            _ => {}
         }
-        let (topic, is_ban) = (Topic::of(&quote.text), remark::is_ban(&quote.text));
-        let rule = Rule { is_adopted: true, ..Rule::new(self.next_number(), quote, topic, is_ban) };
-        self.add_from_the_past(vec![rule], later);
     }
 
     /// Takes over an earlier session's rules. `said` are this session's messages, which may have changed them.
@@ -152,6 +160,8 @@ impl Rules {
         self.all.remove_messages(&is_gone);
         self.loose_changes.retain(|change| !is_gone(change.message));
         self.hints.retain(|hint| !is_gone(hint.message));
+        self.just_remembered.take_if(|remembered| is_gone(remembered.message));
+        self.undone.retain(|undone| !is_gone(undone.message));
         for rule in self.all.iter_mut() {
             rule.sequels.retain(|follow_up| !is_gone(follow_up.quote.message));
             rule.is_retired &= rule.is_dropped || !rule.sequels.is_empty();
@@ -176,6 +186,23 @@ impl Rules {
                 }
             }
         }
+    }
+
+    /// Drops the rules that were only stated as part of a memory.
+    fn undo(&mut self, remembered: Quote) {
+        let wording = Wording::new(&remembered.text);
+        let is_of_it = |rule: &Rule| {
+            let saved = match memory_request::read(&rule.quote.text) {
+                Some(Request::Remember(words)) => words,
+                _ => &rule.quote.text,
+            };
+            wording.quotes(saved)
+        };
+        for rule in self.all.of_message_mut(remembered.message).filter(|rule| is_of_it(rule)) {
+            (rule.is_dropped, rule.is_retired) = (true, true);
+        }
+        self.hints.retain(|hint| hint.message != remembered.message);
+        self.undone.push(remembered);
     }
 
     fn hear_remark(&mut self, remark: Remark) {
@@ -221,17 +248,6 @@ impl Rules {
             }
             self.hints.push(Hint { message, topic: remark.topic.clone() });
         }
-    }
-
-    /// Whether a rule or a follow-up quotes `text`, or is quoted by it.
-    fn has_overlapping_quote(&self, text: &str) -> bool {
-        let wording = Wording::new(text);
-        let overlaps = |known: &str| wording.quotes(known) || Wording::new(known).quotes(text);
-        self.all.iter().any(|rule| {
-            overlaps(&rule.quote.text)
-                || rule.first_wording.as_deref().is_some_and(overlaps)
-                || rule.sequels.iter().any(|follow_up| overlaps(&follow_up.quote.text))
-        })
     }
 
     fn add(&mut self, remark: Remark, is_lasting: bool) {

@@ -28,6 +28,8 @@ pub struct Rule {
     /// The words that it had before the user edited it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) first_wording: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) gloss: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,7 @@ impl Rule {
             is_adopted: false,
             is_dropped: false,
             first_wording: None,
+            gloss: None,
         }
     }
 
@@ -73,6 +76,15 @@ impl Rule {
     /// Its words as they stand in the user's message, whatever edit came later.
     pub fn as_typed(&self) -> &str {
         self.first_wording.as_ref().unwrap_or(&self.quote.text)
+    }
+
+    /// What a model said that its words mean. It has no authority of its own.
+    pub fn gloss(&self) -> Option<&str> {
+        self.gloss.as_deref()
+    }
+
+    pub(super) fn is_settled_by_user(&self) -> bool {
+        self.is_dropped || self.first_wording.is_some()
     }
 
     pub(super) fn attach(&mut self, follow_up: FollowUp) {

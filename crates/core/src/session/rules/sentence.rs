@@ -136,6 +136,20 @@ fn split(line: &str) -> impl Iterator<Item = &str> {
     pieces.filter(|piece| is_prose(piece))
 }
 
+/// The offset at which each sentence or line of `text` ends.
+pub fn sentence_ends(text: &str) -> Vec<usize> {
+    let mut ends = Vec::new();
+    let mut end = 0;
+    for line in text.split_inclusive('\n') {
+        let line_end = end + line.len();
+        while end < line_end {
+            end += first_sentence_length(&text[end..line_end]);
+            ends.push(end);
+        }
+    }
+    ends
+}
+
 fn first_sentence_length(text: &str) -> usize {
     for (offset, mark) in text.match_indices(SENTENCE_MARKS) {
         let end = offset + mark.len();

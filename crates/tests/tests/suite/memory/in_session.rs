@@ -39,6 +39,31 @@ fn a_prompt_saves_resolves_and_undoes_and_a_question_does_nothing() {
 }
 
 #[test]
+fn the_only_blocker_is_not_closed_by_the_fix_of_something_else() {
+    for fix in ["blocker resolved: we have the signing key", "blocker resolved: all good now"] {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        let id = remember(&world, "I can't get the signing key", &[]);
+        let reply = added_context(&claude.say("blocker resolved: the proxy was rebooted"));
+        assert_has(&reply, &["not resolved", &id[..8]]);
+        assert_eq!(found(&world, &["--type", "blocker"], "status"), ["active"]);
+        claude.say(fix);
+        assert_eq!(found(&world, &["--type", "blocker"], "status"), ["resolved"]);
+    }
+}
+
+#[test]
+fn a_memory_that_was_undone_is_no_rule() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Never push to main. Remember: always deploy from the laptop");
+    claude.say("undo");
+    let restored = claude.compact("RULE: \"always deploy from the laptop\"");
+    assert_has(section(&restored, "Rules"), &["Never push to main."]);
+    assert_lacks(section(&restored, "Rules"), &["laptop"]);
+}
+
+#[test]
 fn current_memories_join_the_brief_and_layer_1_and_closed_ones_never_do() {
     let world = World::new();
     let claude = Simulated::new(&world);

@@ -7,20 +7,25 @@ const SAVE_OPENINGS: &[&str] = &[
     "remember this",
     "remember that",
     "remember",
-    "don't forget that",
-    "don't forget",
-    "don’t forget",
-    "dont forget",
-    "do not forget",
     "save this:",
     "记住",
     "記住",
-    "别忘了",
-    "別忘了",
     "保存这个：",
     "保存这个:",
     "记一下",
     "记下来",
+];
+/// These mostly remind the model of a step in the task at hand.
+const REMINDER_OPENINGS: &[&str] =
+    &["don't forget", "don’t forget", "dont forget", "do not forget", "别忘了", "別忘了"];
+/// A reminder is worth keeping if it says that it outlasts the task.
+const OUTLASTS_THE_TASK: &str = "always|never|every|whenever|from_now_on|in_future|in_the_future|\
+    going_forward|以后|今后|每次|永远|始终|一律";
+/// So is one that states a fact, as a subject or a verb like these shows.
+const STATES_A_FACT: &[&str] = &[
+    "^that|we|were|i|im|our|my|我们|咱们|我",
+    "is|are|isnt|arent|has|uses|needs|requires|runs|lives|must|cant|cannot",
+    "是|必须|不能|只能",
 ];
 const RESOLVE_OPENINGS: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
 const COURTESIES: &[&str] = &[
@@ -57,8 +62,8 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
         .map(|(offset, mark)| offset + mark.len());
     let mut asides =
         ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
-    opening(first_paragraph(prompt))
-        .or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?)))
+    opening(first_paragraph(prompt), false)
+        .or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?, true)))
 }
 
 /// With the list or block that it introduces.
@@ -69,32 +74,43 @@ fn first_paragraph(prompt: &str) -> &str {
         .map_or(prompt, |(first, _)| first)
 }
 
-fn opening(mut sentence: &str) -> Option<Request<'_>> {
+/// `is_aside` if other sentences of the prompt come before it.
+fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     while let Some(rest) = after(sentence.trim_start(), COURTESIES) {
         sentence = rest;
     }
     let sentence = sentence.trim();
-    let request = match (after(sentence, RESOLVE_OPENINGS), after(sentence, SAVE_OPENINGS)) {
-        (Some(fix), _) => Request::Resolve(fix),
-        // "Remember to call them" is only whole with its verb, and what follows it is the task at hand.
-        (_, Some(rest)) if after(rest, &["to"]).is_some() => {
-            Request::Remember(first_sentence(sentence))
-        }
-        (_, Some(rest)) => Request::Remember(rest),
-        _ => return None,
-    };
-    let (Request::Remember(rest) | Request::Resolve(rest)) = request else { return None };
+    if let Some(fix) = after(sentence, RESOLVE_OPENINGS) {
+        return (!is_question(sentence, fix)).then_some(Request::Resolve(fix));
+    }
+    let reminder = after(sentence, REMINDER_OPENINGS);
+    let rest = reminder.or_else(|| after(sentence, SAVE_OPENINGS))?;
+    if is_question(sentence, rest) || text::words(rest).nth(1).is_none() {
+        return None;
+    }
+    let lead = sentence.strip_suffix(rest).unwrap_or_default();
+    if lead.contains([':', '：']) {
+        return Some(Request::Remember(rest));
+    }
+    let words = phrase::normalize(text::head(first_sentence(rest), LONGEST_WITH_ASIDE));
+    let is_lasting = phrase::matches(OUTLASTS_THE_TASK, &words);
+    if after(rest, &["to"]).is_some() {
+        // "Remember to" is only whole with its verb, and what follows it is the task at hand.
+        return is_lasting.then(|| Request::Remember(first_sentence(sentence)));
+    }
+    let is_fact = lead.trim_end().ends_with("that") || phrase::any(STATES_A_FACT, &words);
+    let is_passing = (reminder.is_some() || is_aside) && !is_lasting && !is_fact;
+    let is_request = !is_passing && !phrase::matches(NOT_A_REQUEST, &words);
+    is_request.then(|| Request::Remember(after(rest, &["that"]).unwrap_or(rest)))
+}
+
+/// `rest` is what follows the opening words of `sentence`.
+fn is_question(sentence: &str, rest: &str) -> bool {
     let first = first_sentence(if rest.is_empty() { sentence } else { rest });
-    let is_question = first.contains("? ")
+    first.contains("? ")
         || first.contains('？')
         || first.ends_with(['?', '吗', '嗎', '呢'])
-        || sentence.ends_with('?') && rest.len() < 2;
-    let is_labelled = sentence.strip_suffix(rest).unwrap_or_default().contains([':', '：']);
-    let is_other = matches!(request, Request::Remember(_))
-        && (text::words(rest).nth(1).is_none()
-            || (!is_labelled
-                && phrase::matches(NOT_A_REQUEST, &phrase::normalize(text::head(rest, 40)))));
-    (!is_question && !is_other).then_some(request)
+        || sentence.ends_with('?') && rest.len() < 2
 }
 
 fn first_sentence(text: &str) -> &str {
@@ -127,14 +143,32 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_reminder_for_the_task_at_hand_is_not_saved() {
+        for prompt in [
+            "Add the flag. Don't forget the help text below it.",
+            "Add the flag. Remember the help text.",
+            "Remember to unlock the mutex here.",
+            "dont forget to branch off main",
+            "Don't forget to check that the file is closed",
+            "别忘了更新文档",
+            "改一下标题。记住跑一下测试",
+            "记住了，接着做",
+        ] {
+            assert_eq!(read(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
     fn a_request_is_told_from_a_mention() {
         for (prompt, text) in [
             ("remember we're using PostgreSQL", "we're using PostgreSQL"),
             ("Please remember: I prefer tabs\n\nNow fix the build", "I prefer tabs"),
             ("Remember this is for a hospital", "this is for a hospital"),
             ("Fix the build. Also remember that CI is slow.", "CI is slow."),
-            ("remember to call the vendor", "remember to call the vendor"),
-            ("Don't forget to tag it. Then fix the login.", "Don't forget to tag it."),
+            ("Don't forget to tag every release. Go on.", "Don't forget to tag every release."),
+            ("Don't forget that the wiki moved", "the wiki moved"),
+            ("Go on. Don't forget staging is read-only.", "staging is read-only."),
+            ("别忘了我们用 SQLite", "我们用 SQLite"),
             ("remember how to deploy: make ship", "how to deploy: make ship"),
             ("请记住我们用 SQLite", "我们用 SQLite"),
             ("别忘了：周五不发布", "周五不发布"),
