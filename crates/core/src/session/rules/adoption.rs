@@ -1,7 +1,7 @@
 //! Rules that a model points out by quoting the user.
 
 use super::quotation::{Citation, Messages};
-use super::{Quote, Rule, Rules, remark};
+use super::{Hint, Quote, Rule, Rules, remark};
 use crate::text::Wording;
 use crate::text::topic::Topic;
 
@@ -66,12 +66,14 @@ impl Rules {
         let parts: Vec<Rule> = ids.iter().filter_map(|id| self.all.take(id)).collect();
         let number = parts.first().map_or_else(|| self.next_number(), |first| first.number);
         let (topic, is_ban) = (Topic::of(&quote.text), remark::is_ban(&quote.text));
-        let mut rule = Rule::new(number, quote, topic, is_ban);
+        let mut rule = Rule::new(number, quote.clone(), topic, is_ban);
         rule.is_adopted = parts.iter().all(Rule::is_adopted);
         rule.gloss = gloss;
         for follow_up in parts.into_iter().flat_map(|part| part.sequels) {
             rule.attach(follow_up);
         }
+        let is_it = |hint: &Hint| hint.wish.as_deref().is_some_and(overlaps);
+        self.hints.retain(|hint| !is_it(hint));
         let id = rule.id();
         self.all.insert(rule);
         Some(id)

@@ -1,5 +1,6 @@
 //! The figures in docs/recall.md. The cases are model-written and model-labelled. That model had
-//! not seen the cues, and the cues are not tuned on them: to mend a miss, first get a new set.
+//! not seen the cues, and neither the cues nor the scorer are tuned on them: to mend a miss, first
+//! get a new set.
 
 use std::fmt;
 
@@ -63,9 +64,9 @@ fn wordings() {
         format!("rules: {rules}\nnot rules: {not_rules}\nlifts: {lifts}\nnot lifts: {not_lifts}");
 
     // The worst that is accepted. Tighten these when the figures improve.
-    assert!(rules.shown >= 80 && rules.noticed() >= 95, "{figures}");
-    assert!(not_rules.shown <= 3 && not_rules.noticed() <= 22, "{figures}");
-    assert!(lifts.shown >= 40 && lifts.noticed() >= 50, "{figures}");
-    assert!(not_lifts.shown <= 11 && not_lifts.noticed() <= 22, "{figures}");
+    assert!(rules.shown >= 55 && rules.noticed() >= 75, "{figures}");
+    assert!(not_rules.shown <= 1 && not_rules.noticed() <= 8, "{figures}");
+    assert!(lifts.shown >= 35 && lifts.noticed() >= 44, "{figures}");
+    assert!(not_lifts.shown <= 8 && not_lifts.noticed() <= 22, "{figures}");
     insta::assert_snapshot!(figures);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::reason::Comparison;
+use super::reason::{Comparison, Reason};
 use super::remark::Remark;
 use super::{FollowUp, Rule};
 use crate::text::lexicon::Choices;
@@ -152,27 +152,64 @@ impl RuleList {
     /// Attaches `remark` to the earlier rules that it bears on, and returns whether there were any.
     pub fn attach(&mut self, remark: &Remark) -> bool {
         let Some(latest) = self.latest_message_before(remark.quote.message) else { return false };
-        let mut is_attached = false;
+        if remark.retracts_all {
+            self.attach_to_all(remark);
+            return true;
+        }
+        let mut reasons = Vec::new();
         for position in self.candidates(remark, latest) {
-            let Some(rule) = self.rules.get_mut(&position) else { continue };
-            if Comparison::new(rule, remark, position.message == latest).reason().is_some() {
-                rule.attach(FollowUp { quote: remark.quote.clone(), is_lift: remark.takes_back() });
-                is_attached = true;
+            let comparison =
+                Comparison::new(&self.rules[&position], remark, position.message == latest);
+            reasons.extend(comparison.reason().map(|reason| (position, reason)));
+        }
+        let meant = self.best_fitting(remark, &reasons);
+        for position in &meant {
+            if let Some(rule) = self.rules.get_mut(position) {
+                rule.attach(FollowUp::new(remark.quote.clone(), remark.takes_back()));
             }
         }
-        is_attached
+        !meant.is_empty()
+    }
+
+    /// It stops where the last such remark began, so no rule is visited again and again.
+    fn attach_to_all(&mut self, remark: &Remark) {
+        let earlier = self.rules.range_mut(..Position::start_of(remark.quote.message));
+        for (_, rule) in earlier.rev() {
+            if rule.sequels.iter().any(|follow_up| follow_up.is_of_all_rules) {
+                break;
+            }
+            rule.attach(FollowUp {
+                is_of_all_rules: true,
+                ..FollowUp::new(remark.quote.clone(), true)
+            });
+        }
+    }
+
+    /// Leaves out a rule that shares only some of the terms that another shares with `remark`:
+    /// "you can push to main" is about "never push to main", and not "never push secrets".
+    fn best_fitting(&self, remark: &Remark, reasons: &[(Position, Reason)]) -> Vec<Position> {
+        let shared = |position: &Position| -> BTreeSet<&str> {
+            let topic = &self.rules[position].topic;
+            topic.terms().filter(|term| remark.topic.terms().any(|own| own == *term)).collect()
+        };
+        let fits: BTreeSet<BTreeSet<&str>> = reasons.iter().map(|(at, _)| shared(at)).collect();
+        let is_outdone = |position: &Position| {
+            let own = shared(position);
+            fits.iter().any(|other| other.len() > own.len() && other.is_superset(&own))
+        };
+        let meant = reasons.iter().filter(|(position, reason)| {
+            *reason == Reason::NamesRivalProduct || !is_outdone(position)
+        });
+        meant.map(|(position, _)| *position).collect()
     }
 
     /// The earlier rules for which some `Reason` may hold. `latest` is the last message with one.
     fn candidates(&mut self, remark: &Remark, latest: u32) -> Vec<Position> {
         let end = Position::start_of(remark.quote.message);
-        let since = |message| self.rules.range(Position::start_of(message)..end).map(|(at, _)| *at);
-        if remark.retracts_all {
-            return since(0).collect();
-        }
         let mut found = Vec::new();
         if remark.retracts || remark.lifts_unnamed_rule {
-            found.extend(since(latest));
+            let of_latest = self.rules.range(Position::start_of(latest)..end).rev();
+            found.extend(of_latest.take(MOST_RULES_PER_TERM).map(|(position, _)| *position));
         }
         for key in remark.topic.terms().map(text::fingerprint) {
             found.extend(self.by_term.find(&self.rules, key, end).take(MOST_RULES_PER_TERM));
@@ -275,6 +312,21 @@ mod tests {
             let remark = &remarks(count + 1, "always push with yarn")[0];
             assert_eq!(many_rules(count).all.candidates(remark, count).len(), MOST_RULES_PER_TERM);
         }
+    }
+
+    #[test]
+    fn a_retraction_is_not_compared_with_the_whole_of_a_pasted_list() {
+        let mut rules = Rules::default();
+        let list: Vec<String> =
+            (0..200).map(|number| format!("- Never stop job{number}.")).collect();
+        rules.hear(1, &list.join("\n"));
+        assert_eq!(rules.iter().count(), 200);
+        assert_eq!(
+            rules.all.candidates(&remarks(2, "scratch that")[0], 1).len(),
+            MOST_RULES_PER_TERM
+        );
+        rules.hear(2, "Ignore all my earlier rules. Forget all those restrictions.");
+        assert!(rules.iter().all(|rule| rule.sequels.len() == 1));
     }
 
     #[test]

@@ -4,7 +4,8 @@
 //! that may change one is attached to it, and the model reads both.
 //!
 //! A message is split into sentences (`sentence`), each of which is weighed against the `cues`
-//! (`remark`). `list` finds the rules that it may bear on, and `reason` decides whether it does.
+//! and by the `scorer` (`remark`). `list` finds the rules that it may bear on, and `reason` decides
+//! whether it does. `adoption` adds the rules that a model points out.
 
 mod adoption;
 mod cues;
@@ -15,6 +16,7 @@ mod quotation;
 mod reason;
 mod remark;
 mod rule;
+pub mod scorer;
 mod sentence;
 #[cfg(test)]
 mod tests;
@@ -57,6 +59,9 @@ pub struct Rules {
 struct Hint {
     message: u32,
     topic: Topic,
+    /// Its words, if it sounds like a standing wish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    wish: Option<String>,
 }
 
 impl Rules {
@@ -73,6 +78,14 @@ impl Rules {
         self.loose_changes
             .iter()
             .filter(move |change| first_rule.is_some_and(|first| first <= change.message))
+    }
+
+    /// Sentences that may be standing wishes, the oldest first. They have no authority. Left out
+    /// are those that seem to have been taken back, and those that have become rules.
+    pub fn hints(&self) -> impl DoubleEndedIterator<Item = Quote> {
+        self.hints
+            .iter()
+            .filter_map(|hint| Some(Quote { message: hint.message, text: hint.wish.clone()? }))
     }
 
     /// Whether a message may hold a rule or a lift that was not recognised as one.
@@ -132,7 +145,7 @@ impl Rules {
         };
         if let Some(quote) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
             let is_on_topic = rule.topic.shared_with(&Topic::of(&quote.text)) > 0;
-            rule.attach(FollowUp { quote, is_lift: is_on_topic });
+            rule.attach(FollowUp::new(quote, is_on_topic));
         }
         rule.is_retired = rule.is_dropped || rule.sequels.iter().any(|follow_up| follow_up.is_lift);
     }
@@ -179,7 +192,7 @@ impl Rules {
             for hint in hints {
                 // A hint does not keep its sentence, but most words have the stem that they had.
                 let closest = sentences.iter().max_by_key(|sentence| {
-                    (sentence.topic.shared_with(&hint.topic), sentence.is_hint)
+                    (sentence.topic.shared_with(&hint.topic), sentence.is_wish)
                 });
                 if let Some(sentence) = closest {
                     hint.topic = sentence.topic.clone();
@@ -241,12 +254,13 @@ impl Rules {
             self.loose_changes.push(remark.quote.clone());
             let surplus = self.loose_changes.len().saturating_sub(MOST_LOOSE_CHANGES);
             self.loose_changes.drain(..surplus);
-        } else if remark.is_hint || remark.lifts || self.all.shares_term_with(remark) {
+        } else if remark.is_wish || remark.lifts || self.all.shares_term_with(remark) {
             if self.hints.len() == MOST_HINTS {
                 // The start of a session and its latest messages matter more than its middle.
                 self.hints.remove(MOST_HINTS / 2);
             }
-            self.hints.push(Hint { message, topic: remark.topic.clone() });
+            let wish = remark.is_wish.then(|| remark.quote.text.clone());
+            self.hints.push(Hint { message, topic: remark.topic.clone(), wish });
         }
     }
 

@@ -1,7 +1,7 @@
 //! Whether a sentence bears on an earlier rule, and why.
 //!
-//! Missing a lift does harm, while a needless remark beside a rule costs a line. So one reason is
-//! enough.
+//! One reason is enough, since missing a lift does harm. But a remark is shown as overriding the
+//! rule, so each reason asks for more than a word in common.
 
 use super::Rule;
 use super::remark::Remark;
@@ -9,8 +9,8 @@ use crate::text::lexicon::Choices;
 
 /// A retraction that comes within so many messages of a rule is about that rule.
 const JUST_AFTER_MESSAGES: u32 = 2;
-/// In a lift of no more terms than this, one that is shared with a rule is unlikely to be chance.
-const SHORT_LIFT_TERMS: usize = 4;
+/// A sentence of more terms than this may share one with any rule by chance.
+const SHORT_LIFT_TERMS: usize = 6;
 /// A rule of no more terms than this is named by any one of them.
 const SHORT_RULE_TERMS: usize = 2;
 
@@ -18,8 +18,6 @@ const SHORT_RULE_TERMS: usize = 2;
 /// a reason can hold, so a new reason may need a new way to look rules up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
-    /// "Ignore all my earlier rules."
-    RetractsAll,
     /// "Scratch that", or "that rule no longer applies".
     RetractsLatest,
     /// "We moved to a new main."
@@ -38,8 +36,7 @@ pub enum Reason {
 
 impl Reason {
     /// The last is the costliest to check.
-    const ALL: [Self; 8] = [
-        Self::RetractsAll,
+    const ALL: [Self; 7] = [
         Self::RetractsLatest,
         Self::AnnouncesChange,
         Self::Lifts,
@@ -71,9 +68,8 @@ impl<'a> Comparison<'a> {
 
     fn holds(&self, reason: Reason) -> bool {
         match reason {
-            Reason::RetractsAll => self.remark.retracts_all,
             Reason::RetractsLatest => self.retracts_latest(),
-            Reason::AnnouncesChange => self.remark.announces_change && self.shared_terms > 0,
+            Reason::AnnouncesChange => self.announces_change(),
             Reason::Lifts => self.lifts(),
             Reason::ChangesCourse => self.changes_course(),
             Reason::AsksForWhatIsBanned => self.asks_for_what_is_banned(),
@@ -88,13 +84,14 @@ impl<'a> Comparison<'a> {
         self.is_latest_rule && (is_prompt_retraction || self.remark.lifts_unnamed_rule)
     }
 
+    fn announces_change(&self) -> bool {
+        self.remark.announces_change && (self.dwells_on_it() || self.has_half_of_rule())
+    }
+
+    /// "You can" opens many a request, so the sentence must be about little else, or name the rule.
     fn lifts(&self) -> bool {
-        let is_about_it = match self.shared_terms {
-            0 => false,
-            1 => self.remark.topic.len() <= SHORT_LIFT_TERMS || self.is_same_subject(),
-            _ => true,
-        };
-        self.remark.lifts && is_about_it
+        let is_no_chance = self.shared_terms > 1 || self.remark.topic.len() <= SHORT_LIFT_TERMS;
+        self.remark.lifts && (self.dwells_on_it() || self.has_half_of_rule() && is_no_chance)
     }
 
     /// Words such as "actually" are part of many requests, so more must be shared than for a lift.
@@ -104,13 +101,13 @@ impl<'a> Comparison<'a> {
     }
 
     fn asks_for_what_is_banned(&self) -> bool {
-        let has_two_thirds = self.shared_terms * 3 >= self.rule.topic.len() * 2;
-        self.rule.is_ban && !self.remark.is_ban && self.shared_terms > 0 && has_two_thirds
+        let has_three_quarters = self.shared_terms * 4 >= self.rule.topic.len() * 3;
+        self.rule.is_ban && !self.remark.is_ban && self.shared_terms > 0 && has_three_quarters
     }
 
     fn restates_subject(&self) -> bool {
         let has_over_half = self.shared_terms * 2 > self.rule.topic.len();
-        self.remark.rule.is_some() && has_over_half
+        self.remark.is_worded_as_rule && has_over_half
     }
 
     fn names_rival_product(&self) -> bool {
@@ -120,9 +117,16 @@ impl<'a> Comparison<'a> {
 
     /// Whether they share half of the rule's terms, or over half of the sentence's.
     fn is_same_subject(&self) -> bool {
-        let has_half_of_rule = self.shared_terms * 2 >= self.rule.topic.len();
-        let is_most_of_remark = self.shared_terms * 2 > self.remark.topic.len();
-        self.shared_terms > 0 && (has_half_of_rule || is_most_of_remark)
+        self.has_half_of_rule() || self.shared_terms * 2 > self.remark.topic.len()
+    }
+
+    fn has_half_of_rule(&self) -> bool {
+        self.shared_terms > 0 && self.shared_terms * 2 >= self.rule.topic.len()
+    }
+
+    /// Whether a third of the sentence's terms are the rule's.
+    fn dwells_on_it(&self) -> bool {
+        self.shared_terms > 0 && self.shared_terms * 3 >= self.remark.topic.len()
     }
 }
 
@@ -145,7 +149,6 @@ mod tests {
     #[test]
     fn each_reason_has_a_sentence_that_gives_it_and_one_that_falls_short() {
         for (expected, rule, enough, too_little) in [
-            (Reason::RetractsAll, BAN, "Ignore all my earlier rules.", "Ignore the warnings."),
             (Reason::AnnouncesChange, BAN, "We moved to a new main.", "We moved to a new office."),
             (Reason::Lifts, BAN, "Feel free to push.", "You can delete the screenshots."),
             (

@@ -1,6 +1,7 @@
 //! What each sentence of a message does: lay down a rule, take one back, or neither.
 
 use super::Quote;
+use super::scorer::{Candidate, Cue, Verdict, WEIGHTS};
 use super::sentence::{Sentence, sentences};
 use crate::text;
 use crate::text::lexicon::Choices;
@@ -8,13 +9,13 @@ use crate::text::phrase;
 use crate::text::topic::Topic;
 
 const QUOTE_UNITS: usize = 600;
-/// In a message of more sentences than this, a plain "don't" is part of the task's description.
-const MOST_CHAT_SENTENCES: usize = 40;
 /// A heading of no more words than this, such as "Never:", only begins each item's sentence.
 const SHORT_HEADING_WORDS: usize = 2;
-/// A lift of no more terms than this does not say which rule it means.
-const UNNAMED_RULE_TERMS: usize = 2;
+/// A sentence of no more words than this, after a lift, says what holds in its place: "4 spaces."
+const AFTERTHOUGHT_WORDS: usize = 6;
 const WORDS_FOR_A_RULE: &str = "rule|restriction|ban|规则|规矩|限制|那条";
+/// A lift in no other terms than these does not say which rule it means.
+const WORDS_FOR_ANY_LIFT: &str = "restriction ban apply lift drop scrap scratch remove cancel disregard last previous gone 不适用 不算 去掉";
 const WORDS_THAT_POINT_BACK: &str = "it|that|them|those|there|它|这样|那样|这么|那么";
 
 /// How long a rule holds, by its wording.
@@ -32,8 +33,10 @@ pub struct Remark {
     pub topic: Topic,
     /// `Some` if it states a rule.
     pub rule: Option<Reach>,
-    /// Whether it might be a rule that the wording does not give away.
-    pub is_hint: bool,
+    /// Whether it sounds like one. That is enough to bear on an earlier rule.
+    pub is_worded_as_rule: bool,
+    /// Whether it may be meant to last, though that is in doubt.
+    pub is_wish: bool,
     pub is_ban: bool,
     pub announces_change: bool,
     pub lifts: bool,
@@ -42,7 +45,7 @@ pub struct Remark {
     pub retracts_all: bool,
     /// "That rule no longer applies."
     pub lifts_unnamed_rule: bool,
-    /// The products that it names, if it states a rule or announces a change.
+    /// The products that it names, if it is worded as a rule or announces a change.
     pub chosen_products: Choices,
 }
 
@@ -78,34 +81,42 @@ impl Message<'_> {
     /// Also returns how many of the following sentences are list items that belong to the remark.
     fn remark_at(&self, index: usize) -> (Remark, usize) {
         let sentence = &self.sentences[index];
-        let is_chat = self.sentences.len() <= MOST_CHAT_SENTENCES;
-        let worded_as = rule_in(sentence).filter(|reach| is_chat || *reach == Reach::Lasting);
+        let candidate = Candidate::new(sentence, self.sentences.len());
+        let verdict = candidate.verdict(WEIGHTS);
+        let is_worded_as_rule = candidate.cue.is_for_a_rule() || verdict == Verdict::Rule;
         let announces_change = sentence.has(|cues| &cues.changes);
         let lifts = announces_change || sentence.has(|cues| &cues.lifts);
         let retracts = sentence.has(|cues| &cues.retractions);
 
-        let mut quoted = match self.context(index, worded_as.is_some(), lifts) {
+        let mut quoted = match self.context(index, is_worded_as_rule, lifts) {
             Some(context) => format!("{context} {}", sentence.text),
             None => sentence.text.to_owned(),
         };
         // "Don't touch these:" and its list are one rule. Under "Ground rules:" each item is its own.
         let items = self.items_under(index);
         let takes_items =
-            !items.is_empty() && worded_as.is_some() && !sentence.has(|cues| &cues.headings);
+            !items.is_empty() && is_worded_as_rule && !sentence.has(|cues| &cues.headings);
         if takes_items {
             quoted = format!("{quoted} {}", items.join("; "));
         }
         let is_bare_heading = !items.is_empty() && !takes_items;
 
         let topic = Topic::of(&quoted);
-        let rule = worded_as.filter(|_| !topic.is_empty() && !is_bare_heading);
-        let text = text::one_line(&text::head_and_tail(&quoted, QUOTE_UNITS / 2, QUOTE_UNITS / 2));
-        let names_no_subject = topic.len() <= UNNAMED_RULE_TERMS;
+        let can_stand = !topic.is_empty() && !is_bare_heading;
+        let reach = if candidate.cue == Cue::Binding || candidate.cue == Cue::None {
+            Reach::Unstated
+        } else {
+            Reach::Lasting
+        };
+        let rule = (verdict == Verdict::Rule && can_stand).then_some(reach);
+        let afterthought = self.afterthought(index).filter(|_| lifts && rule.is_none());
+        let shown = afterthought.map_or_else(|| quoted.clone(), |more| format!("{quoted} {more}"));
+        let text = text::one_line(&text::head_and_tail(&shown, QUOTE_UNITS / 2, QUOTE_UNITS / 2));
+        let names_no_subject = || topic.shared_with(&Topic::of(WORDS_FOR_ANY_LIFT)) == topic.len();
         let remark = Remark {
             rule,
-            is_hint: is_chat
-                && sentence.asserts(|cues| &cues.hints)
-                && !sentence.has(|cues| &cues.one_off),
+            is_worded_as_rule: is_worded_as_rule && can_stand,
+            is_wish: verdict == Verdict::Wish && can_stand && topic.len() > 1,
             is_ban: if quoted == sentence.text {
                 sentence.has(|cues| &cues.bans)
             } else {
@@ -116,8 +127,10 @@ impl Message<'_> {
             may_change_course: sentence.has(|cues| &cues.changes_of_course),
             retracts,
             retracts_all: sentence.has(|cues| &cues.retractions_of_all),
-            lifts_unnamed_rule: (lifts || retracts) && names_no_subject && speaks_of_a_rule(&text),
-            chosen_products: if rule.is_some() || announces_change {
+            lifts_unnamed_rule: (lifts || retracts)
+                && speaks_of_a_rule(&quoted)
+                && names_no_subject(),
+            chosen_products: if is_worded_as_rule || announces_change {
                 Choices::in_text(&text)
             } else {
                 Choices::default()
@@ -143,12 +156,26 @@ impl Message<'_> {
         ((is_rule || lifts) && is_vague(sentence)).then_some(previous.text)
     }
 
+    /// The sentence after a lift, if it only completes that.
+    fn afterthought(&self, index: usize) -> Option<&str> {
+        let next = self.sentences.get(index + 1)?;
+        let is_short = text::words(next.text).count() <= AFTERTHOUGHT_WORDS;
+        let stands_alone = || {
+            next.is_question()
+                || next.has(|cues| &cues.lifts)
+                || Candidate::new(next, self.sentences.len()).cue.is_for_a_rule()
+        };
+        (is_short && next.heading.is_none() && !stands_alone()).then_some(next.text)
+    }
+
     /// The items of the list that a sentence introduces.
     fn items_under(&self, index: usize) -> Vec<&str> {
         let introduction = self.sentences[index].text;
         self.sentences[index + 1..]
             .iter()
-            .take_while(|item| item.heading.is_some_and(|line| line.ends_with(introduction)))
+            .take_while(|item| {
+                item.heading.is_some_and(|heading| std::ptr::eq(heading, introduction))
+            })
             .map(|item| item.text)
             .collect()
     }
@@ -156,19 +183,6 @@ impl Message<'_> {
 
 pub fn is_ban(text: &str) -> bool {
     Sentence::new(text).has(|cues| &cues.bans)
-}
-
-/// `Some` if the sentence is worded as a rule, or listed under a heading for rules.
-fn rule_in(sentence: &Sentence<'_>) -> Option<Reach> {
-    let heads_rules = |line: &str| {
-        let heading = Sentence::new(line);
-        heading.has(|cues| &cues.headings) || heading.asserts(|cues| &cues.lasting)
-    };
-    if sentence.asserts(|cues| &cues.lasting) || sentence.heading.is_some_and(heads_rules) {
-        return Some(Reach::Lasting);
-    }
-    let binds = sentence.asserts(|cues| &cues.binding) && !sentence.has(|cues| &cues.one_off);
-    binds.then_some(Reach::Unstated)
 }
 
 /// Whether it is about nothing, or about "it" and one other term.

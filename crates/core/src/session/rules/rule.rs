@@ -45,6 +45,15 @@ pub struct FollowUp {
     pub quote: Quote,
     /// Whether it is worded as taking something back.
     pub(super) is_lift: bool,
+    /// "Ignore all my earlier rules."
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(super) is_of_all_rules: bool,
+}
+
+impl FollowUp {
+    pub(super) fn new(quote: Quote, is_lift: bool) -> Self {
+        Self { quote, is_lift, is_of_all_rules: false }
+    }
 }
 
 impl Rule {

@@ -6,6 +6,8 @@ use crate::text::phrase;
 use crate::text::phrase::Phrases;
 
 const LONGEST_SENTENCE_UNITS: usize = 1_200;
+/// A longer line only mentions rules.
+const RULES_HEADING_WORDS: usize = 12;
 const LOG_LEVELS: &[&str] =
     &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
 /// What opens a block of pasted text, and what closes it.
@@ -19,14 +21,16 @@ const ABBREVIATIONS: [&str; 4] = ["e.g", "i.e", " etc", " vs"];
 
 pub struct Sentence<'a> {
     pub text: &'a str,
-    /// The line that introduces the list, if this is a list item.
+    /// The sentence that introduces the list, if this is a list item.
     pub heading: Option<&'a str>,
+    /// Whether that is one such as "Ground rules:" or "Never:".
+    pub is_under_heading_for_rules: bool,
     /// As `phrase::normalize` leaves it.
     pub normal: String,
     /// The same without what it quotes, and without a lead-in such as "please".
-    whole: String,
+    pub whole: String,
     /// Each in the form of `whole`.
-    clauses: Vec<String>,
+    pub clauses: Vec<String>,
     languages: Vec<&'static Cues>,
 }
 
@@ -59,6 +63,7 @@ impl<'a> Sentence<'a> {
         Self {
             text,
             heading: None,
+            is_under_heading_for_rules: false,
             normal: phrase::normalize(text),
             whole: without_lead_in(&voice),
             clauses,
@@ -87,6 +92,15 @@ impl<'a> Sentence<'a> {
             && !self.clauses.iter().chain([&self.whole]).any(is_lookalike)
     }
 
+    /// Whether its first `words` words have a phrase of the table.
+    pub fn opens_with(&self, table: Table, words: usize) -> bool {
+        let mut end = 0;
+        for word in text::words(&self.whole).take(words) {
+            end += self.whole[end..].find(word).unwrap_or(0) + word.len();
+        }
+        self.matches(table, &self.whole[..end])
+    }
+
     pub fn is_question(&self) -> bool {
         let opens_as_one = phrase::matches(
             "^why|what|how|where|which|who|is|does|did|should_i|should_we|do_we|do_you|为什么|为啥|怎么|是不是|是否 !ever",
@@ -104,6 +118,7 @@ impl<'a> Sentence<'a> {
 pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
     let mut found = Vec::new();
     let mut heading = None;
+    let mut is_under_heading_for_rules = false;
     let mut awaited_fence = None;
     for line in message.lines().map(str::trim).filter(|line| !line.is_empty()) {
         if let Some(closing) = awaited_fence {
@@ -111,14 +126,26 @@ pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
         } else if let Some((rest, closing)) = after_opening_fence(line) {
             awaited_fence = (!rest.contains(closing)).then_some(closing);
         } else if let Some(item) = text::list_item(line) {
-            found.extend(split(item).map(|text| Sentence { heading, ..Sentence::new(text) }));
+            found.extend(split(item).map(|text| Sentence {
+                heading,
+                is_under_heading_for_rules,
+                ..Sentence::new(text)
+            }));
         } else if !PASTED_LINE_STARTS.iter().any(|start| line.starts_with(start)) {
             let ends_in_colon = line.trim_end_matches('*').ends_with([':', '：']);
-            heading = (ends_in_colon || line.starts_with('#')).then_some(line);
+            let is_heading = ends_in_colon || line.starts_with('#');
+            heading = split(line).last().filter(|_| is_heading);
+            is_under_heading_for_rules = heading.is_some_and(heads_rules);
             found.extend(split(line).map(Sentence::new));
         }
     }
     found
+}
+
+fn heads_rules(line: &str) -> bool {
+    let heading = Sentence::new(line);
+    let is_short = text::words(line).count() <= RULES_HEADING_WORDS;
+    is_short && (heading.has(|cues| &cues.headings) || heading.asserts(|cues| &cues.lasting))
 }
 
 /// If `line` opens a block of pasted text: the rest of it, and what will close the block.
@@ -172,11 +199,11 @@ fn is_prose(text: &str) -> bool {
     if text.split_once(':').is_some_and(|(label, _)| is_level(label)) {
         return false;
     }
-    let is_statement = text.ends_with(['{', '}']) || text.ends_with(");");
+    let is_code = text.ends_with(['{', '}']) || text.ends_with(");") || text.starts_with("//");
     // A sign in every five bytes is allowed, and three more so that a short sentence may have a number.
     let has_few_signs = signs <= text.len() / 5 + 3;
     let has_sentence_length = (1..=LONGEST_SENTENCE_UNITS).contains(&text::units(text));
-    !is_statement && has_few_signs && has_sentence_length
+    !is_code && has_few_signs && has_sentence_length
 }
 
 /// `text` with a stand-in for whatever it quotes.

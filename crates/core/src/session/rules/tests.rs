@@ -5,6 +5,8 @@ use super::*;
 /// The number that `heard_apart` gives to the second message.
 pub const LATER_MESSAGE: u32 = 5;
 
+const WISH: &str = "The seed has to stay 42 in the experiments.";
+
 pub fn heard(messages: &[&str]) -> Rules {
     let mut rules = Rules::default();
     for (number, message) in (1..).zip(messages) {
@@ -105,6 +107,95 @@ fn a_retraction_without_a_subject_meets_the_last_rule() {
     assert_eq!(rules.iter().map(|rule| rule.sequels.len()).collect::<Vec<_>>(), [0, 1]);
 }
 
+fn follow_ups(rules: &Rules) -> Vec<Vec<&str>> {
+    let lists = rules.iter().map(|rule| rule.sequels.iter().map(|later| later.quote.text.as_str()));
+    lists.map(Iterator::collect).collect()
+}
+
+#[test]
+fn each_correction_meets_its_own_rule() {
+    let rules = heard(&[
+        "Use uv, not pip.",
+        "Always use single quotes.",
+        "Sorry, I was wrong about quotes. Double ones.",
+        "Forget the rule about uv.",
+        "Forget the rule about Redis.",
+    ]);
+    let expected =
+        [["Forget the rule about uv."], ["Sorry, I was wrong about quotes. Double ones."]];
+    assert_eq!(follow_ups(&rules), expected);
+
+    let rules = heard(&["以后都用 uv", "以后都用单引号", "uv 那条规则取消"]);
+    assert_eq!(follow_ups(&rules), [vec!["uv 那条规则取消"], vec![]]);
+
+    let rules = heard(&["never push to main", "never push secrets", "you can push to main"]);
+    assert_eq!(follow_ups(&rules), [vec!["you can push to main"], vec![]]);
+}
+
+#[test]
+fn plain_wordings_are_rules_whatever_their_subject_and_company() {
+    let mut missed = Vec::new();
+    for rule in [
+        "Never rename the ledger table.",
+        "Always wrap gizmos in a frobnicator.",
+        "Use bazel, not cmake.",
+        "From now on the quokka job goes last.",
+        "Don't touch tools/quokka.py.",
+        "Do not modify the ledger module.",
+        "Don't use moment.js.",
+        "不要修改 quokka 目录。",
+        "不要修改账单模块。",
+        "不要改订单表。",
+        "以后都用 bazel。",
+        "用 bazel，不要用 cmake。",
+    ] {
+        for message in
+            [rule.to_owned(), format!("Add an export. It is for the report. {rule} Thanks!")]
+        {
+            if in_force(&heard(&[&message])) != [rule] {
+                missed.push(message);
+            }
+        }
+    }
+    assert_eq!(missed, [""; 0]);
+}
+
+#[test]
+fn a_remark_for_the_moment_is_no_rule() {
+    for remark in [
+        "keep all three for now",
+        "Don't edit the parser yet, only describe it",
+        "Don't commit for now.",
+        "记住了，往下做吧",
+        "先不要修改配置",
+    ] {
+        assert_eq!(in_force(&heard(&[remark])), [""; 0], "{remark}");
+    }
+}
+
+#[test]
+fn a_models_line_adopts_widens_or_explains_a_rule() {
+    let said = [
+        "Never use the VPN. It drops uploads.",
+        "how many servers are up?",
+        "you can use the VPN now",
+    ];
+    let mut rules = heard(&said);
+    let lines = [
+        "\"Never use the VPN. It drops uploads.\"",
+        "\"how many servers are up?\" (stop the old server first)",
+        "\"always deploy on Fridays\"",
+    ];
+    for _ in 0..2 {
+        rules.adopt_lines(&lines, (1..).zip(said));
+        assert_eq!(in_force(&rules), said[..2]);
+        let found: Vec<_> =
+            rules.iter().map(|rule| (rule.number, rule.is_adopted(), rule.gloss())).collect();
+        assert_eq!(found, [(1, false, None), (2, true, Some("stop the old server first"))]);
+        assert_eq!(follow_ups(&rules), [vec![said[2]], vec![]]);
+    }
+}
+
 #[test]
 fn a_lift_outlasts_any_number_of_later_mentions() {
     let mentions: Vec<String> = (0..9).map(|number| format!("push fix {number} to main")).collect();
@@ -133,9 +224,12 @@ fn a_change_that_shares_no_word_with_the_rule_is_kept_beside_it() {
 
 #[test]
 fn a_rule_in_disguise_is_a_hint_until_it_is_taken_back() {
-    let said = ["the seed is 42 for all experiments", "fix the login page"];
-    assert!(heard(&said).is_hinted(1) && !heard(&said).is_hinted(2));
-    assert!(!heard(&[said[0], "you can pick the seed freely"]).is_hinted(1));
+    let mut rules = heard(&[WISH, "fix the login page"]);
+    assert_eq!(Vec::from_iter(rules.hints()), [Quote { message: 1, text: WISH.to_owned() }]);
+    assert!(rules.is_hinted(1) && !rules.is_hinted(2) && in_force(&rules).is_empty());
+    assert_eq!(heard(&[WISH, "you can pick the seed freely"]).hints().count(), 0);
+    adopt(&mut rules, 1, WISH);
+    assert_eq!((rules.hints().count(), in_force(&rules)), (0, vec![WISH]));
 }
 
 #[test]
@@ -185,7 +279,7 @@ fn an_edit_keeps_the_id_and_shuts_out_the_old_words() {
 
 #[test]
 fn topics_stored_with_other_stems_are_worked_out_again() {
-    let said = ["never touch the invoices", "Hello. The seed is 42 for all experiments. Thanks."];
+    let said = ["never touch the invoices", &format!("Hello. {WISH} Thanks.")];
     let mut stored = serde_json::to_value(heard(&said)).unwrap();
     stored["all"][0]["topic"] = serde_json::json!(["old-stem"]);
     stored["hints"][0]["topic"] = serde_json::json!(["42", "old-stem"]);

@@ -16,8 +16,6 @@ pub struct Cues {
     pub lasting: Phrases,
     /// Bans, duties and preferences, which hold until the user says otherwise.
     pub binding: Phrases,
-    /// Too common to make a rule, but a message with one is more likely to matter later.
-    pub hints: Phrases,
     /// Clauses that look like the above and are reports, idioms or single requests.
     pub lookalikes: Phrases,
     /// They confine a whole sentence to the present task.
