@@ -1,6 +1,6 @@
 //! Saving a session: its record, and Layers 1 and 2, which are written from it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 
@@ -59,10 +59,31 @@ fn catch_up_and_save(
         let recalled = scope.spawn(|| recalled::recall(env, &project, config.language(env)));
         let git = scope.spawn(|| git::state(&project));
         let mut open = host::open_record(session, deadline)?;
+        add_files_from_git(session, open.record_mut());
         open.record_mut().git = git.join().unwrap_or_default();
         open.record_mut().needs_spare |= renews_spare;
         Ok(commit_with(session, config, open, || recalled.join().unwrap_or_default()))
     })
+}
+
+/// A script or another tool can change files that no call names.
+fn add_files_from_git(session: &Session<'_>, record: &mut Record) {
+    let project = &session.state.project;
+    if record.work.may_have_unseen_changes()
+        && let Some(start) = start_of(session, record)
+        && let Some(changes) = git::changes::since(project, start)
+    {
+        record.work.take_from_git(&project.to_string_lossy(), &changes);
+    }
+}
+
+/// When the transcript was created or the first message came, whichever is later.
+fn start_of(session: &Session<'_>, record: &Record) -> Option<SystemTime> {
+    let transcript = session.state.transcript.as_ref();
+    let created = transcript.and_then(|path| path.metadata().ok()?.created().ok());
+    let first = record.conversation.messages().next();
+    let seconds = first.and_then(|message| u64::try_from(message.at).ok());
+    created.max(seconds.and_then(|seconds| UNIX_EPOCH.checked_add(Duration::from_secs(seconds))))
 }
 
 /// Only Layer 1 needs what `recall` gives, so that is asked for last.

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use crate::internal::session::call::{CallKind, Detail, ToolCall};
+use crate::internal::shell::condense::condense;
 use crate::internal::shell::diagnosis;
 use crate::internal::shell::steps::{Step, working_steps};
 use crate::redact::{self, is_secret_file, redact};
@@ -85,8 +86,15 @@ pub fn clean(text: &str) -> String {
 /// A check's exit code is lost in a pipe. Most output shows no failure, which spares parsing the
 /// command.
 fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
-    streams.iter().any(|stream| diagnosis::shows_failure(&text::strip_ansi(stream)))
-        && working_steps(call.command()).iter().any(Step::is_check)
+    let shows =
+        |sign: fn(&str) -> bool| streams.iter().any(|stream| sign(&text::strip_ansi(stream)));
+    let has_check = |is_meant: fn(&Step) -> bool| {
+        working_steps(call.command()).iter().any(|step| step.is_check() && is_meant(step))
+    };
+    (shows(diagnosis::shows_failure) && has_check(|_| true))
+        || (shows(diagnosis::shows_obstacle)
+            && !shows(|output| diagnosis::shows_success(text::tail(output, OUTPUT_UNITS)))
+            && has_check(|step| !step.setting.decides_exit))
 }
 
 fn set_command(call: &mut ToolCall, command: &str) {
@@ -100,7 +108,7 @@ fn set_command(call: &mut ToolCall, command: &str) {
     }
     call.input = cut_input(&command);
     if call.input != command {
-        call.detail = Some(Detail::Command(text::head(&command, LONGEST_COMMAND_UNITS).to_owned()));
+        call.detail = Some(Detail::Command(condense(&command, LONGEST_COMMAND_UNITS)));
     }
 }
 

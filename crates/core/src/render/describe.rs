@@ -4,12 +4,11 @@ use std::path::Path;
 
 use crate::git::GitState;
 use crate::internal::session::call::Task;
-use crate::internal::session::record::commands::{Failure, Recipe};
 use crate::internal::session::record::exchange::{Message, MessageKind};
 use crate::internal::session::record::notes::{Note, NoteKind};
-use crate::internal::session::record::work::ChangedFile;
 use crate::internal::session::record::{Record, Resumed};
 use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
+use crate::internal::shell::folder;
 use crate::text::{Language, code_span};
 use crate::{text, tr};
 
@@ -22,33 +21,13 @@ pub struct Describer<'a> {
 impl Describer<'_> {
     /// The path from the project's root, if it lies in the project.
     pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path.strip_prefix(self.project.to_str()?.trim_end_matches(['/', '\\']))?
-            .strip_prefix(['/', '\\'])
+        let root = self.project.to_str()?.trim_end_matches(['/', '\\']);
+        let (start, rest) = path.split_at_checked(root.len())?;
+        rest.strip_prefix(['/', '\\']).filter(|_| folder::is_same(start, root))
     }
 
     pub fn path(&self, path: &str) -> String {
         text::clip_start(self.inside(path).unwrap_or(path), 300)
-    }
-
-    /// A command on one line, with paths in the project made short.
-    pub fn command(&self, command: &str, units: usize) -> String {
-        let root = self.project.display().to_string();
-        let command = command.strip_prefix(&format!("cd {root} && ")).unwrap_or(command);
-        code_span(&text::clip(&command.replace(&format!(" {root}/"), " "), units))
-    }
-
-    pub fn recipe(&self, recipe: &Recipe) -> String {
-        let command = self.command(&recipe.command, 160);
-        let folder = recipe.folder.as_deref().map(|folder| folder.trim_matches(['"', '\'']));
-        match folder
-            .filter(|folder| Path::new(folder) != self.project)
-            .map(|folder| self.path(folder))
-        {
-            Some(folder) => {
-                tr!(self.language, "- {command} in {folder}", "- {command}（在 {folder} 中）")
-            }
-            None => format!("- {command}"),
-        }
     }
 
     /// A rule with the later messages that bear on it. The two are never shown apart.
@@ -87,16 +66,6 @@ impl Describer<'_> {
         }
     }
 
-    pub fn failure(&self, failure: &Failure) -> String {
-        let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
-        format!("- {}{}", self.command(&failure.command, 200), lines.collect::<String>())
-    }
-
-    /// A changed file, with the line of its latest edit.
-    pub fn place(&self, file: &ChangedFile) -> String {
-        self.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
-    }
-
     pub fn carried_step(&self, Note { text, summary, .. }: &Note) -> String {
         match summary {
             0 => tr!(
@@ -120,7 +89,7 @@ impl Describer<'_> {
         let mut tasks: Vec<_> = record.work.open_tasks().collect();
         tasks.sort_by_key(|task| task.status != "in_progress");
         let failures =
-            record.commands.unresolved().take(3).map(|failure| self.command(&failure.command, 200));
+            record.commands.unresolved().take(3).map(|failure| self.failed_command(failure));
         let failures = failures.map(|command| {
             tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
         });

@@ -18,6 +18,7 @@ pub(crate) mod session_summary;
 pub(crate) mod start;
 pub mod status_line;
 pub mod steering;
+mod work;
 pub(crate) mod writer_prompt;
 
 /// What `--json` prints: the fields of `result`, and then its wording under `text`.

@@ -55,6 +55,8 @@ pub struct Entry {
     /// Whether it names the line before it.
     pub has_parent: bool,
     pub branch: Option<String>,
+    /// Where the shell is after it.
+    pub folder: Option<String>,
     pub events: Vec<Event>,
 }
 

@@ -6,6 +6,8 @@ const MOST_LINES: usize = 6;
 const LINE_UNITS: usize = 200;
 /// From each end. Searching all of a log of megabytes would use up a hook's time on a busy machine.
 const SEARCHED_LINES: usize = 20_000;
+/// A command that cannot start says so in its last lines.
+const OBSTACLE_UNITS: usize = 600;
 /// How test runners and compilers open a line when the whole run has failed.
 const VERDICT_OPENINGS: &[&str] = &[
     "FAIL",
@@ -24,6 +26,11 @@ const VERDICT_OPENINGS: &[&str] = &[
     "[INFO] BUILD FAILURE",
     "ELIFECYCLE",
     "panic: ",
+    "make[1]: ***",
+    "Failed!",
+    "not ok ",
+    "ERR_PNPM_",
+    "error Command failed",
 ];
 const CAUSE_WORDS: &[&str] = &[
     "error",
@@ -51,6 +58,169 @@ const CAUSE_WORDS: &[&str] = &[
 const SUCCESS_OPENINGS: &[&str] =
     &["=== RUN", "--- PASS", "PASS", "ok ", "✓", "✔", "Compiling", "Checking", "test result: ok"];
 
+/// How they say that all went well. Lower case.
+const SUCCESS_PHRASES: &[&str] = &[
+    " passed",
+    " passing",
+    "passed!",
+    "succeeded",
+    "success",
+    "0 issues",
+    "no issues",
+    " 0 failures",
+];
+/// What a run says when it has tested nothing. Lower case.
+const EMPTY_RUN_PHRASES: &[&str] =
+    &["no tests ran", "ran 0 tests", "no tests to run", "no tests found", "no test files found"];
+/// Lower case. The first that a line has counts.
+const OBSTACLES: &[(&str, Obstacle)] = &[
+    ("command not found", Obstacle::Program),
+    ("is not recognized as", Obstacle::Program),
+    ("未找到命令", Obstacle::Program),
+    ("不是内部或外部命令", Obstacle::Program),
+    ("unknown flag", Obstacle::Option),
+    ("unknown shorthand flag", Obstacle::Option),
+    ("unknown option", Obstacle::Option),
+    ("no such option", Obstacle::Option),
+    ("invalid option", Obstacle::Option),
+    ("illegal option", Obstacle::Option),
+    ("unrecognized option", Obstacle::Option),
+    ("unrecognized argument", Obstacle::Option),
+    ("unexpected argument", Obstacle::Option),
+    ("flag provided but not defined", Obstacle::Option),
+    ("missing script", Obstacle::Place),
+    ("\" not found", Obstacle::Place),
+    ("no rule to make target", Obstacle::Place),
+    ("no makefile found", Obstacle::Place),
+    ("could not find `cargo.toml`", Obstacle::Place),
+    ("go.mod file not found", Obstacle::Place),
+    ("does not contain main module", Obstacle::Place),
+    ("cannot find main module", Obstacle::Place),
+    ("could not read package.json", Obstacle::Place),
+    ("no package.json", Obstacle::Place),
+    ("no configuration file provided", Obstacle::Place),
+    ("specify a project or solution file", Obstacle::Place),
+    ("not a git repository", Obstacle::Place),
+    ("no tests found", Obstacle::Place),
+    ("no test files found", Obstacle::Place),
+    ("file or directory not found", Obstacle::Place),
+    ("can't open file", Obstacle::Place),
+    ("no module named", Obstacle::Environment),
+    ("cannot find module", Obstacle::Environment),
+    ("externally-managed-environment", Obstacle::Environment),
+];
+/// How a shell opens a complaint of its own.
+const SHELL_NAMES: &[&str] = &["bash:", "zsh:", "sh:", "(eval):", "cd:", "env:"];
+
+/// Why a command could not start on its work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    /// The program is not there, or may not be run.
+    Program,
+    /// It does not know an option.
+    Option,
+    /// What it was to work on is not in that folder.
+    Place,
+    /// A library is missing.
+    Environment,
+}
+
+/// The first line that says why a command could not start. A run that counts its failed tests did
+/// start, whatever those tests print.
+pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
+    let reports_tests = |line: &str| {
+        let line = line.trim_start();
+        line.starts_with("FAIL") || line.starts_with("--- FAIL") || counts_failures(line)
+    };
+    if error.lines().any(reports_tests) {
+        return None;
+    }
+    error.lines().find_map(|line| Some((obstacle_in(line)?, line.trim())))
+}
+
+/// Whether the end of a check's output says that it never started.
+pub fn shows_obstacle(output: &str) -> bool {
+    obstacle(text::tail(output, OBSTACLE_UNITS)).is_some()
+}
+
+pub fn shows_success(output: &str) -> bool {
+    output.lines().map(str::trim).any(|line| {
+        let lower = line.to_lowercase();
+        matches!(line, "OK" | "ok" | "PASS")
+            || ["ok ", "ok\t", "OK (", "Finished "].iter().any(|opening| line.starts_with(opening))
+            || (SUCCESS_PHRASES.iter().any(|phrase| lower.contains(phrase))
+                && !lower.contains("unsuccess"))
+    })
+}
+
+/// Whether a run of tests says that there were none to run.
+pub fn shows_empty_run(output: &str) -> bool {
+    let says_none = |line: &str| {
+        let lower = line.to_lowercase();
+        EMPTY_RUN_PHRASES.iter().any(|phrase| lower.contains(phrase))
+            || lower.contains("ok. 0 passed")
+    };
+    // One package among several may have none.
+    let has_run_some = |line: &str| {
+        !says_none(line)
+            && !matches!(line.trim(), "OK" | "PASS")
+            && shows_success(line)
+            && !line.contains("Finished ")
+    };
+    output.lines().any(says_none) && !output.lines().any(has_run_some)
+}
+
+/// Whether any line may be about something going wrong.
+pub fn shows_trouble(output: &str) -> bool {
+    output.lines().map(str::trim).any(|line| {
+        let is_zero_count = ["0 Error", "0 error"].iter().any(|zero| line.starts_with(zero));
+        let is_warning = line.to_lowercase().contains("warning");
+        (is_cause(line) && !is_zero_count && !is_warning) || is_failing_exit(line)
+    })
+}
+
+/// Whether the output counts exactly one failed test.
+pub fn shows_one_failure(output: &str) -> bool {
+    let counts_one = |line: &str| {
+        let counts = format!(" {line}");
+        line == "FAILED (failures=1)"
+            || line == "FAILED (errors=1)"
+            || (counts.contains(" 1 failed") && !line.contains("error"))
+    };
+    output.lines().any(counts_one)
+}
+
+/// The line that best says why a command failed.
+pub fn main_cause(error: &str) -> Option<&str> {
+    let lines = || error.lines().filter(|line| !line.starts_with("Exit code"));
+    let stated = || lines().find(|line| is_cause(line) && !is_verdict(line));
+    obstacle(error).map(|(_, line)| line).or_else(stated).or_else(|| lines().next())
+}
+
+fn obstacle_in(line: &str) -> Option<Obstacle> {
+    let lower = line.trim().to_lowercase();
+    if let Some((_, obstacle)) = OBSTACLES.iter().find(|(phrase, _)| lower.contains(phrase)) {
+        return Some(*obstacle);
+    }
+    let speaker = lower.split(' ').next().unwrap_or_default().rsplit('/').next()?;
+    if !SHELL_NAMES.iter().any(|name| speaker.starts_with(name)) {
+        return None;
+    }
+    if lower.contains("no such file") || lower.contains("can't cd") {
+        return Some(Obstacle::Place);
+    }
+    (lower.ends_with("not found") || lower.contains("permission denied"))
+        .then_some(Obstacle::Program)
+}
+
+/// What `echo "exit=$?"` prints after a failure.
+fn is_failing_exit(line: &str) -> bool {
+    let label = line.trim_end_matches(|last: char| last.is_ascii_digit());
+    let is_failing = line[label.len()..].parse::<u8>().is_ok_and(|code| code > 0);
+    let label = label.to_lowercase();
+    is_failing && (label.contains("exit") || label.starts_with("rc") || label.starts_with("status"))
+}
+
 /// Whether a check failed although its exit code, lost in a pipe, was 0.
 pub fn shows_failure(output: &str) -> bool {
     output.lines().any(is_verdict)
@@ -76,19 +246,18 @@ pub fn lines_that_matter(output: &str) -> String {
 
 fn is_verdict(line: &str) -> bool {
     let line = line.trim_start();
-    let counts_failures = |(place, _): (usize, &str)| {
-        let count = line[..place]
-            .rsplit([' ', '=', ','])
-            .next()
-            .and_then(|count| count.parse::<u32>().ok());
-        count.is_some_and(|count| count > 0)
-    };
     VERDICT_OPENINGS.iter().any(|opening| line.starts_with(opening))
         || line.contains(": error TS")
-        || (line.contains(" fail")
-            && [" failed", " failing"]
-                .iter()
-                .any(|word| line.match_indices(word).any(counts_failures)))
+        || counts_failures(line)
+}
+
+fn counts_failures(line: &str) -> bool {
+    let follows_count = |(offset, _): (usize, &str)| {
+        let count = line[..offset].rsplit([' ', '=', ',']).next();
+        count.and_then(|count| count.parse::<u32>().ok()).is_some_and(|count| count > 0)
+    };
+    line.contains(" fail")
+        && [" failed", " failing"].iter().any(|word| line.match_indices(word).any(follows_count))
 }
 
 fn is_cause(line: &str) -> bool {
@@ -104,6 +273,7 @@ fn is_cause(line: &str) -> bool {
         && !is_prose
         && (names_source_line
             || is_verdict(line)
+            || OBSTACLES.iter().any(|(phrase, _)| lower.contains(phrase))
             || CAUSE_WORDS.iter().any(|word| lower.contains(word)))
 }
 

@@ -1,5 +1,12 @@
 //! Shell commands: what one did, and what its output says went wrong.
 
+pub(crate) mod chain;
+pub(crate) mod condense;
+pub(crate) mod coverage;
 pub mod diagnosis;
+pub(crate) mod folder;
+pub(crate) mod invocation;
+pub(crate) mod outcome;
 pub mod script;
 pub mod steps;
+pub(crate) mod writes;

@@ -1,11 +1,14 @@
-//! What a shell command did, and whether a later one repeats it.
+//! One step of a shell command, and what kind of work it is.
 
-use super::script::{self, Word};
+use super::chain::{self, Setting};
+use super::{coverage, folder};
 
 const GIT_CHANGES: &[&str] =
     &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
 /// Git's own options, such as `-C folder`, may stand before its subcommand.
 const GIT_SUBCOMMAND_WITHIN: usize = 3;
+/// `add` is among them because it is repeated with each try at a commit.
+const GIT_LOOKS: &[&str] = &["status", "diff", "log", "show", "rev-parse", "ls-files", "add"];
 const GITHUB_CHANGES: &[&str] = &[
     "create", "comment", "close", "reopen", "merge", "edit", "review", "ready", "delete", "-f",
     "-F", "-X", "--method",
@@ -13,10 +16,27 @@ const GITHUB_CHANGES: &[&str] = &[
 const TEST_FILTERS: &[&str] =
     &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
 const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
-const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bash", "sh"];
+pub(super) const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bash", "sh"];
 /// Programs whose own options may stand before or between their subcommands: `npm run -s test`.
 const RUNNERS: &[&str] =
     &["npm", "pnpm", "yarn", "bun", "npx", "deno", "cargo", "uv", "poetry", "just"];
+pub(super) const PACKAGE_VERBS: &[&str] = &[
+    "install",
+    "i",
+    "add",
+    "uninstall",
+    "remove",
+    "update",
+    "upgrade",
+    "show",
+    "list",
+    "ls",
+    "why",
+    "view",
+    "info",
+];
+/// These mean the same in the next shell.
+const LASTING_VARIABLES: &[&str] = &["$HOME", "$PATH", "$PWD", "$(pwd)", "$(nproc)"];
 const MOST_SUBCOMMANDS: usize = 2;
 #[rustfmt::skip]
 const CHECK_WORDS: &[&str] = &[
@@ -29,47 +49,34 @@ const TEST_WORDS: &[&str] = &["test", "jest", "spec", "phpunit", "tox", "e2e"];
 /// project. Reserved words are among them because they may follow `time`.
 #[rustfmt::skip]
 const INCIDENTAL: &[&str] = &[
-    ".", "awk", "basename", "break", "case", "cat", "chmod", "command", "continue", "cp", "cut",
-    "date", "df", "diff", "dirname", "du", "echo", "env", "exit", "export", "false", "fd", "file",
+    ".", "awk", "basename", "break", "case", "cat", "cd", "chmod", "command", "continue", "cp",
+    "cut", "date", "df", "diff", "dirname", "du", "echo", "env", "exit", "export", "false", "fd", "file",
     "find", "for", "grep", "head", "if", "jq", "kill", "less", "ln", "local", "ls", "lsof", "mkdir",
     "mv", "nl", "open", "pgrep", "pkill", "popd", "printf", "ps", "pushd", "pwd", "read",
     "realpath", "return", "rg", "rm", "rmdir", "sed", "set", "sleep", "sort", "source", "stat",
     "tail", "tee", "test", "touch", "tr", "trap", "tree", "true", "type", "uniq", "unset", "until",
     "wait", "wc", "which", "while", "xargs",
 ];
+/// Those of them after which a command may end otherwise.
+const INCIDENTAL_CHANGES: &[&str] = &[
+    "chmod", "cp", "kill", "ln", "mkdir", "mv", "open", "pkill", "rm", "rmdir", "sleep", "touch",
+    "xargs",
+];
 
 /// One command of a chain, without its redirections and the pipes that follow it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    words: Vec<String>,
+    pub(super) words: Vec<String>,
     /// How many of the first words only prepare the program: `RUST_LOG=1 timeout 60`.
-    preamble: usize,
-    /// Where an earlier `cd` of the chain went.
+    pub(super) preamble: usize,
+    /// Where an earlier `cd` of the chain went, or else where the chain began, if that is known.
     pub folder: Option<String>,
+    pub(crate) setting: Setting,
 }
 
 /// The steps of `command` that do more than look around.
 pub fn working_steps(command: &str) -> Vec<Step> {
-    let mut folder = None;
-    let mut steps = Vec::new();
-    for command in script::read(command).commands {
-        // These only filter another command's output, or supply its arguments.
-        if command.reads_pipe || command.is_substituted {
-            continue;
-        }
-        // A here-document is a long message, which is not worth keeping with the step.
-        let length = command.words.iter().take_while(|word| !word.holds_here_document).count();
-        let words = &command.words[..length];
-        let preamble = words.iter().take_while(|word| is_preamble(word.text)).count();
-        let Some((program, arguments)) = words[preamble..].split_first() else { continue };
-        if file_name(program.text) == "cd" {
-            folder = arguments.first().map(on_one_line);
-        } else if does_work(program.text, arguments) {
-            let words = words.iter().map(on_one_line).collect();
-            steps.push(Step { words, preamble, folder: folder.clone() });
-        }
-    }
-    steps
+    chain::read(command, None).into_iter().filter(Step::does_work).collect()
 }
 
 impl Step {
@@ -129,8 +136,11 @@ impl Step {
 
     /// Whether it tests, builds or lints.
     pub fn is_check(&self) -> bool {
+        let family = self.family();
+        // `pip install pytest` runs no test.
+        let names = family.split(' ').take_while(|name| !PACKAGE_VERBS.contains(name));
         !matches!(self.program(), "git" | "gh")
-            && self.family().split([' ', ':', '-', '_', '.', '/']).any(is_check_word)
+            && names.flat_map(|name| name.split([':', '-', '_', '.', '/'])).any(is_check_word)
     }
 
     pub fn is_test(&self) -> bool {
@@ -157,19 +167,88 @@ impl Step {
         }
         let needs_variable =
             self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
-        let posts = self.program() == "gh" && self.has_any(GITHUB_CHANGES);
-        Some(if needs_variable || posts { format!("{} …", self.family()) } else { self.text() })
+        Some(if needs_variable || self.posts() {
+            format!("{} …", self.family())
+        } else {
+            self.text()
+        })
     }
 
     /// Whether this step's success shows that `failed` would pass too. A check must not be
     /// narrower.
     pub fn vouches_for(&self, failed: &Self) -> bool {
-        let narrows = |word: &String| {
-            let is_wide = word.starts_with('-') || matches!(word.as_str(), "." | "./...");
-            !is_wide && !failed.words.contains(word)
-        };
-        let is_narrower = self.arguments().iter().any(narrows);
-        self.family() == failed.family() && !(is_narrower && self.is_check())
+        coverage::covers(self, failed, "")
+    }
+
+    /// Whether it does more than look around, filter another command's output or supply its
+    /// arguments.
+    pub(crate) fn does_work(&self) -> bool {
+        if self.setting.serves_another {
+            return false;
+        }
+        if self.program() == "git" {
+            let mut first_words = self.arguments().iter().take(GIT_SUBCOMMAND_WITHIN);
+            return first_words.any(|word| GIT_CHANGES.contains(&word.as_str()));
+        }
+        let is_name_or_path = self.words[self.preamble]
+            .starts_with(|first: char| first.is_alphabetic() || "./~".contains(first));
+        is_name_or_path && !INCIDENTAL.contains(&self.program())
+    }
+
+    /// Whether it changes something on GitHub.
+    pub(crate) fn posts(&self) -> bool {
+        self.program() == "gh" && self.has_any(GITHUB_CHANGES)
+    }
+
+    /// Whether it surely leaves the project and the machine as they were, redirections aside.
+    pub(crate) fn only_looks(&self) -> bool {
+        match self.program() {
+            "git" => self.arguments().first().is_some_and(|first| GIT_LOOKS.contains(&&**first)),
+            "sed" => self.has_any(&["-n"]),
+            program => INCIDENTAL.contains(&program) && !INCIDENTAL_CHANGES.contains(&program),
+        }
+    }
+
+    /// Up to the first word that is a message, a script or a variable.
+    pub(crate) fn text_before_long_word(&self) -> String {
+        let words = self.words.iter().take_while(|word| !word.contains(['\n', '…', '$', '`']));
+        words.map(String::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    /// With what was exported or sourced before it, and with its redirections.
+    pub(crate) fn text_in_setting(&self) -> String {
+        let mut text = self.setting.preparations.clone();
+        text.push(self.text());
+        let redirections = self.setting.redirections.iter().filter(|(operator, target)| {
+            !operator.contains("<<")
+                && !operator.ends_with('&')
+                && (target != "/dev/null" || operator == "<")
+        });
+        let redirections = redirections.map(|(operator, target)| format!(" {operator} {target}"));
+        text.join(" && ") + &redirections.collect::<String>()
+    }
+
+    /// The same, if typing that in its folder would run it again just as it ran.
+    pub(crate) fn whole_text(&self) -> Option<String> {
+        let text = self.text_in_setting();
+        let without_lasting =
+            LASTING_VARIABLES.iter().fold(text.clone(), |rest, name| rest.replace(name, ""));
+        let is_whole = !self.setting.lacks_part
+            && !without_lasting.contains(['$', '`', '\n', '…'])
+            && self.folder.as_deref().is_none_or(folder::is_literal);
+        is_whole.then_some(text)
+    }
+
+    /// Its words from the program on, as the program gets them.
+    pub(crate) fn unquoted_words(&self) -> Vec<String> {
+        self.words[self.preamble..].iter().map(|word| unquoted(word)).collect()
+    }
+
+    /// What it is started with, beside its arguments: variables, sourced files and `sudo`.
+    pub(crate) fn environment(&self) -> Vec<&str> {
+        let own = self.words[..self.preamble].iter();
+        let own = own.filter(|word| word.contains('=') || *word == "sudo");
+        self.setting.preparations.iter().chain(own).map(String::as_str).collect()
     }
 
     fn is_inline_script(&self) -> bool {
@@ -182,44 +261,35 @@ impl Step {
         self.arguments().iter().any(|word| wanted.contains(&word.as_str()))
     }
 
-    fn arguments(&self) -> &[String] {
+    pub(super) fn arguments(&self) -> &[String] {
         &self.words[self.preamble + 1..]
     }
 }
 
-fn does_work(program: &str, arguments: &[Word<'_>]) -> bool {
-    if file_name(program) == "git" {
-        let mut first_words = arguments.iter().take(GIT_SUBCOMMAND_WITHIN);
-        return first_words.any(|word| GIT_CHANGES.contains(&word.text));
-    }
-    let is_name_or_path =
-        program.starts_with(|first: char| first.is_alphabetic() || "./~".contains(first));
-    is_name_or_path && !INCIDENTAL.contains(&file_name(program))
-}
-
 /// A launcher, an assignment, or a number such as the seconds after `timeout`.
-fn is_preamble(word: &str) -> bool {
+pub(super) fn is_preamble(word: &str) -> bool {
     LAUNCHERS.contains(&word)
         || word.contains('=')
         || word.starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// Whether `word` could be a subcommand, and is no option, path or string.
-fn is_name(word: &str) -> bool {
+pub(super) fn is_name(word: &str) -> bool {
     word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\''])
 }
 
-fn is_check_word(word: &str) -> bool {
+pub(super) fn is_check_word(word: &str) -> bool {
     CHECK_WORDS.contains(&word)
 }
 
-fn file_name(program: &str) -> &str {
+pub(super) fn file_name(program: &str) -> &str {
     program.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-/// Without the line ends that a backslash continues.
-fn on_one_line(word: &Word<'_>) -> String {
-    if word.text.contains('\n') { word.text.replace("\\\n", "") } else { word.text.to_owned() }
+/// A backslash outside quotes is kept, since it is mostly part of a Windows path.
+pub(super) fn unquoted(word: &str) -> String {
+    let parts = word.contains(['"', '\'']).then(|| shlex::split(word)).flatten();
+    parts.map_or_else(|| word.replace("\\ ", " "), |parts| parts.join(" "))
 }
 
 #[cfg(test)]
@@ -295,7 +365,7 @@ mod tests {
             ("pnpm -C apps/web lint", "pnpm -C apps/web test", false),
             ("pnpm -C apps/api test", "pnpm -C apps/web test", false),
             ("pnpm --filter web run lint", "pnpm --filter web run test", false),
-            ("git commit -m x", "git merge topic", true),
+            ("git commit -m x", "git merge topic", false),
             ("git commit -m x", "git push", false),
             ("git push origin HEAD", "git push", true),
         ] {

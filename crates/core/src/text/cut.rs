@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-const CUT_MARK: &str = "...[truncated]...";
+pub(crate) const CUT_MARK: &str = "...[truncated]...";
 
 pub fn units(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }

@@ -14,6 +14,7 @@ pub mod topic;
 pub mod vocabulary;
 mod wording;
 
+pub(crate) use cut::CUT_MARK;
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
 pub use lexicon::{is_cjk, words};

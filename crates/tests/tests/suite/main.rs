@@ -22,3 +22,4 @@ mod speakers;
 mod staging;
 mod stored_formats;
 mod tasks;
+mod work;

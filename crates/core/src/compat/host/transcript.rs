@@ -76,7 +76,7 @@ impl ToolResult {
     }
 }
 
-fn entry_of(event::Entry { id, at, has_parent, branch, events }: event::Entry) -> Entry {
+fn entry_of(event::Entry { id, at, has_parent, branch, events, .. }: event::Entry) -> Entry {
     Entry { id, at, has_parent, branch, events: events.into_iter().map(event_of).collect() }
 }
 

@@ -11,7 +11,8 @@ use crate::text;
 
 const LONGEST_PLAN_UNITS: usize = 20_000;
 /// An error that opens so says that the tool never ran, or was stopped.
-const UNFINISHED_OPENINGS: [&str; 3] = ["<tool_use_error>", "PreToolUse:", "[Request interrupted"];
+const UNFINISHED_OPENINGS: [&str; 4] =
+    ["<tool_use_error>", "PreToolUse:", "Hook PreToolUse:", "[Request interrupted"];
 
 /// How a call ended. `data` is the structured response, where there is one.
 pub struct Outcome<'a> {
@@ -180,7 +181,11 @@ fn answers(data: &Value) -> Vec<Answer> {
     labels.sort_by_key(|label| std::cmp::Reverse(label.len()));
     let answer = |(question, given): (&String, &Value)| {
         let notes = data["annotations"][question]["notes"].as_str().unwrap_or_default();
-        let answer = format!("{}\n{notes}", tool_output::of_content(given));
+        let given = tool_output::of_content(given);
+        // What the user types in place of an option comes as the answer and as its note.
+        let is_repeat =
+            given.trim() == notes.trim() || given.trim().ends_with(&format!(", {}", notes.trim()));
+        let answer = if is_repeat { given } else { format!("{given}\n{notes}") };
         let beyond_labels =
             labels.iter().fold(answer.clone(), |rest, label| rest.replace(label, ""));
         Answer {
@@ -190,4 +195,23 @@ fn answers(data: &Value) -> Vec<Answer> {
         }
     };
     data["answers"].as_object().into_iter().flatten().map(answer).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_typed_answer_is_kept_once_and_a_note_on_a_choice_beside_it() {
+        for (given, note, expected) in [
+            ("Any free port", "Any free port", "Any free port"),
+            ("8080, or any free one", "or any free one", "8080, or any free one"),
+            ("8080", "only in tests", "8080\nonly in tests"),
+        ] {
+            let data = json!({ "answers": { "Port?": given }, "annotations": { "Port?": { "notes": note } } });
+            assert_eq!(answers(&data)[0].answer, expected);
+        }
+    }
 }

@@ -157,6 +157,12 @@ impl Note<'_> {
                 ..detail(self.pick("Done", "已完成"), self.changed_files())
             },
             Section {
+                lead: self.pick("Made in this session:", "本会话创建的：").to_owned(),
+                noun: self.pick("things made", "创建的内容"),
+                share: 1,
+                ..detail(self.pick("Done", "已完成"), self.made())
+            },
+            Section {
                 noun: self.pick("architecture", "架构"),
                 share: 3,
                 rank: Rank::Notes as u8,
@@ -167,6 +173,12 @@ impl Note<'_> {
                 noun: self.pick("commands", "命令"),
                 share: 5,
                 ..detail(project, self.recipes())
+            },
+            Section {
+                lead: self.pick("Dead ends:", "走不通的命令：").to_owned(),
+                noun: self.pick("dead ends", "走不通的命令"),
+                share: 1,
+                ..detail(project, self.corrections())
             },
             Section {
                 lead: self.pick("Read lately:", "最近读过：").to_owned(),
@@ -330,7 +342,18 @@ impl Note<'_> {
             });
         }
         paths.sort_by_key(|path| self.say.inside(path).is_none());
-        self.missing_paths(paths.into_iter())
+        paths.retain(|path| !self.known.names_path(&self.say.path(path)));
+        in_order(paths.iter().map(|path| self.say.changed_file(&self.record.work, path)))
+    }
+
+    fn made(&self) -> Vec<Item> {
+        let missing =
+            self.record.made.iter().rev().filter(|made| !self.known.names_path(made.key()));
+        newest_first(missing.map(|made| self.say.made(made)))
+    }
+
+    fn corrections(&self) -> Vec<Item> {
+        newest_first(self.record.corrections.iter().rev().map(|known| self.say.correction(known)))
     }
 
     fn read_files(&self) -> Vec<Item> {

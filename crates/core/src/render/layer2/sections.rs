@@ -149,6 +149,9 @@ impl Sections<'_> {
     fn completed(&self) -> Vec<String> {
         let change = |file: &ChangedFile| {
             let (place, edits, after) = (self.say.place(file), file.edits, file.after);
+            if edits == 0 {
+                return format!("- {place}");
+            }
             tr!(
                 self.say.language,
                 "- {place} (edits: {edits}, the last after #{after})",
@@ -161,6 +164,11 @@ impl Sections<'_> {
                 "Files changed, the latest first:",
                 "修改的文件（由近及远）：",
                 self.record.work.changed.iter().rev().map(change),
+            ),
+            self.group(
+                "Made in this session:",
+                "本会话创建的：",
+                self.record.made.iter().map(|made| self.say.made(made)),
             ),
             self.group("Closed tasks:", "已结束的任务：", closed.map(|task| self.say.task(task))),
         ]
@@ -216,11 +224,19 @@ impl Sections<'_> {
             };
             format!("{outcome}\n{}", code_block("text", &failure.error))
         });
-        self.notes(NoteKind::Pitfall).into_iter().chain(failures).collect()
+        let corrections = self.record.corrections.iter().map(|known| self.say.correction(known));
+        self.notes(NoteKind::Pitfall).into_iter().chain(corrections).chain(failures).collect()
     }
 
     fn code(&self) -> Vec<String> {
-        let latest = self.record.work.changed.iter().rev().take(FILES_WITH_DIFFS);
+        let latest = self
+            .record
+            .work
+            .changed
+            .iter()
+            .rev()
+            .take(FILES_WITH_DIFFS)
+            .filter(|file| !file.diffs.is_empty());
         let diffs = latest.map(|file| {
             format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n")))
         });

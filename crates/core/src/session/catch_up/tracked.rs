@@ -123,6 +123,9 @@ impl Tracked {
                 Event::Compacted(compacted) => self.record.note_compaction(compacted.summary, at),
             }
         }
+        if entry.folder.is_some() {
+            self.record.folder = entry.folder;
+        }
     }
 
     fn take_prompt(

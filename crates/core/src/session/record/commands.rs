@@ -2,14 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::recipes;
+pub use super::recipes::Recipe;
+use super::shell_run::{ShellRun, read_stored, stored};
 use crate::Timestamp;
-use crate::internal::session::call::{CallKind, ToolCall};
-use crate::internal::shell::steps::{Step, working_steps};
+use crate::internal::shell::invocation::{Form, Invocation};
+use crate::internal::shell::steps::Step;
+use crate::internal::shell::{coverage, diagnosis};
 
 const MOST_FAILURES: usize = 200;
-const MOST_RECIPES: usize = 60;
 /// Most failures are mended by another command than the one that failed. After this many calls, assume so.
 const RECENT_CALLS: u64 = 50;
+/// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
+const RECENT_CALLS_OF_A_PROBE: u64 = 3;
+const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,103 +42,141 @@ pub struct Failure {
     pub error: String,
     /// The command that passed afterwards.
     pub fixed_by: Option<String>,
-    /// The steps that may be at fault and have not passed since.
+    /// The steps that may be at fault and have not passed since, each with its folder.
     suspects: Vec<String>,
     is_check: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_probe: bool,
     call: u64,
-}
-
-/// A command that worked.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Recipe {
-    pub command: String,
-    pub folder: Option<String>,
-    pub family: String,
-    pub runs: u32,
-    pub is_check: bool,
 }
 
 impl Commands {
     /// The failures that may still matter, the latest first. A failed test or build matters until it passes.
     pub fn unresolved(&self) -> impl Iterator<Item = &Failure> {
-        let matters =
-            |failure: &&Failure| failure.is_check || self.calls - failure.call <= RECENT_CALLS;
+        let matters = |failure: &&Failure| {
+            let recent = if failure.is_probe { RECENT_CALLS_OF_A_PROBE } else { RECENT_CALLS };
+            failure.is_check || self.calls.saturating_sub(failure.call) <= recent
+        };
         self.failures.iter().rev().filter(|failure| failure.fixed_by.is_none()).filter(matters)
     }
 
-    /// The most useful first: checks and what was run again and again, then the latest.
+    /// The most useful first: checks, servers and what was run again and again, then the latest.
+    /// One that has failed since is left out until it passes again.
     pub fn best_recipes(&self) -> Vec<&Recipe> {
+        let failing: Vec<Step> = self.unresolved().flat_map(Failure::steps).collect();
+        let is_failing = |recipe: &Recipe| {
+            let is_same = |step: &Step| step.text_in_setting() == recipe.command;
+            failing.iter().any(|step| step.folder == recipe.folder && is_same(step))
+        };
         let mut recipes: Vec<&Recipe> = self.recipes.iter().rev().collect();
-        recipes.sort_by_key(|recipe| !recipe.is_check && recipe.runs < 2);
+        recipes.retain(|recipe| recipe.is_worth_telling() && !is_failing(recipe));
+        recipes
+            .sort_by_key(|recipe| !recipe.is_check && !recipe.is_left_running() && recipe.runs < 2);
         recipes
     }
 
-    pub(super) fn note(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
-        self.calls += 1;
-        if kind != CallKind::Shell || call.is_unfinished() {
-            return;
-        }
-        let steps = working_steps(call.command());
-        if steps.iter().any(Step::is_test) {
+    pub(super) fn note(&mut self, run: &ShellRun<'_>, at: Timestamp) {
+        let (passed, suspects) = (run.passed(), run.suspects());
+        let (command, error) = (run.call.command(), &run.call.error);
+        if passed.iter().chain(&suspects).any(|step| runs_tests(step)) {
             self.last_test =
-                Some(TestRun { command: call.command().to_owned(), error: call.error.clone(), at });
+                Some(TestRun { command: command.to_owned(), error: error.clone(), at });
         }
-        match &call.error {
-            _ if steps.is_empty() => {}
-            Some(error) => self.note_failure(call.command(), error, &steps),
-            None => self.note_success(call.command(), &steps),
+        if let Some(error) = error.as_deref().filter(|_| !suspects.is_empty()) {
+            self.note_failure(command, error, &suspects);
         }
+        if !passed.is_empty() {
+            self.note_success(command, &passed);
+        }
+        recipes::note(&mut self.recipes, run, &passed);
     }
 
-    fn note_failure(&mut self, command: &str, error: &str, steps: &[Step]) {
-        let is_check = steps.iter().any(Step::is_check);
-        let suspects: Vec<String> =
-            steps.iter().filter(|step| step.is_check() == is_check).map(Step::text).collect();
+    fn note_failure(&mut self, command: &str, error: &str, suspects: &[&Step]) {
+        let has_started = diagnosis::obstacle(error).is_none();
         // A run as wide as an earlier one says all that is still true of it.
+        let attempts = Attempt::all(suspects);
         self.failures.retain(|old| {
-            old.fixed_by.is_some() || !old.suspects.iter().all(|suspect| is_covered(suspect, steps))
+            let is_repeated =
+                || old.suspects.iter().all(|suspect| old.is_covered(suspect, &attempts));
+            old.fixed_by.is_some() || (!has_started && old.has_started()) || !is_repeated()
         });
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
-        let (command, error) = (command.to_owned(), error.to_owned());
+        let is_probe = |attempt: &Attempt<'_>| {
+            let only_looks = PROBES.contains(&attempt.step.program()) && !attempt.step.posts();
+            only_looks || attempt.invocation.form == Form::Inline
+        };
         self.failures.push(Failure {
-            command,
-            error,
+            command: command.to_owned(),
+            error: error.to_owned(),
             fixed_by: None,
-            suspects,
-            is_check,
+            suspects: suspects.iter().map(|step| stored(step)).collect(),
+            is_check: has_started && suspects.iter().any(|step| step.is_check()),
+            is_probe: attempts.iter().all(is_probe),
             call: self.calls,
         });
     }
 
-    fn note_success(&mut self, command: &str, steps: &[Step]) {
+    fn note_success(&mut self, command: &str, passed: &[&Step]) {
+        let attempts = Attempt::all(passed);
         for failure in self.failures.iter_mut().filter(|failure| failure.fixed_by.is_none()) {
-            failure.suspects.retain(|suspect| !is_covered(suspect, steps));
-            failure.fixed_by = failure.suspects.is_empty().then(|| command.to_owned());
-        }
-        for (step, text) in steps.iter().filter_map(|step| Some((step, step.reusable_text()?))) {
-            // A run of one test must not push out the command that runs them all.
-            let family = step.family() + if step.is_filtered() { " (filtered)" } else { "" };
-            let place = self.recipes.iter().position(|recipe| recipe.family == family);
-            let runs = place.map_or(0, |place| self.recipes.remove(place).runs) + 1;
-            self.recipes.push(Recipe {
-                command: text,
-                folder: step.folder.clone(),
-                family,
-                runs,
-                is_check: step.is_check(),
-            });
-        }
-        while self.recipes.len() > MOST_RECIPES {
-            self.recipes
-                .remove(self.recipes.iter().position(|recipe| recipe.runs < 2).unwrap_or(0));
+            let mut suspects = std::mem::take(&mut failure.suspects);
+            suspects.retain(|suspect| !failure.is_covered(suspect, &attempts));
+            failure.fixed_by = suspects.is_empty().then(|| command.to_owned());
+            failure.suspects = suspects;
         }
     }
 }
 
-fn is_covered(suspect: &str, steps: &[Step]) -> bool {
-    // Reading a command is slow, and there may be two hundred to compare with each new one.
-    steps.iter().any(|step| suspect.contains(step.program()))
-        && working_steps(suspect)
-            .iter()
-            .all(|failed| steps.iter().any(|step| step.vouches_for(failed)))
+impl Failure {
+    /// The steps that may be at fault and have not passed since.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = Step> {
+        self.suspects.iter().filter_map(|suspect| read_stored(suspect))
+    }
+
+    fn has_started(&self) -> bool {
+        diagnosis::obstacle(&self.error).is_none()
+    }
+
+    /// What could not start is covered by any form of it.
+    fn is_covered(&self, suspect: &str, attempts: &[Attempt<'_>]) -> bool {
+        // Reading a command is slow, and there may be two hundred to compare with each new one.
+        let mut alike =
+            attempts.iter().filter(|attempt| suspect.contains(attempt.telling_word())).peekable();
+        let Some(failed) = alike.peek().and_then(|_| read_stored(suspect)) else { return false };
+        alike.any(|attempt| {
+            let is_another_form = || {
+                attempt.invocation.form != Form::Inline
+                    && !coverage::runs_nothing(&attempt.invocation)
+                    && attempt.invocation.action == Invocation::of(&failed).action
+                    && !self.has_started()
+            };
+            coverage::covers(attempt.step, &failed, &self.error) || is_another_form()
+        })
+    }
+}
+
+/// A step of the latest command, as it is compared with each open failure.
+struct Attempt<'s> {
+    step: &'s Step,
+    invocation: Invocation,
+}
+
+impl<'s> Attempt<'s> {
+    fn all(steps: &[&'s Step]) -> Vec<Self> {
+        steps.iter().map(|step| Self { step, invocation: Invocation::of(step) }).collect()
+    }
+
+    /// A word that every command which this one may cover has in it.
+    fn telling_word(&self) -> &str {
+        let action = &self.invocation.action;
+        if action.starts_with("git ") {
+            "git"
+        } else {
+            action.rsplit(' ').next().unwrap_or_default()
+        }
+    }
+}
+
+fn runs_tests(step: &Step) -> bool {
+    step.is_test() && !coverage::runs_nothing(&Invocation::of(step))
 }

@@ -3,12 +3,19 @@
 
 pub mod commands;
 pub mod conversation;
+pub mod corrections;
 pub mod exchange;
+pub mod made;
 pub mod notes;
 pub mod recalled;
+mod recipes;
 pub mod sealed;
+mod shell_run;
 pub mod work;
 pub mod written;
+
+#[cfg(test)]
+mod calls_tests;
 
 use std::path::PathBuf;
 
@@ -16,10 +23,13 @@ use serde::{Deserialize, Serialize};
 
 use self::commands::Commands;
 use self::conversation::Conversation;
+use self::corrections::Corrections;
 use self::exchange::{Call, MessageKind, Step};
+use self::made::MadeList;
 use self::notes::Notes;
 pub use self::recalled::{Recalled, Remembered};
 use self::sealed::SealedFiles;
+use self::shell_run::ShellRun;
 use self::work::Work;
 use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
@@ -39,6 +49,10 @@ pub struct Record {
     pub conversation: Conversation,
     pub work: Work,
     pub commands: Commands,
+    pub corrections: Corrections,
+    pub made: MadeList,
+    /// Where the shell is, as the transcript last stated it.
+    pub folder: Option<String>,
     pub notes: Notes,
     /// One for each compaction.
     pub summaries: Vec<Summary>,
@@ -145,6 +159,7 @@ impl Record {
             self.conversation.rules = rules;
             self.notes.inherit(&earlier.notes);
             self.work.inherit(&earlier.work);
+            self.made.inherit(&earlier.made);
             if let Some(written) = earlier.current_notes() {
                 steps.extend(written.next.iter().map(String::as_str));
             }
@@ -183,7 +198,14 @@ impl Record {
 
     pub(super) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
         self.conversation.add_step(Step::Call(Call::of(call, kind, at)));
-        self.commands.note(call, kind, at);
+        self.commands.calls += 1;
+        match kind {
+            CallKind::Shell => self.note_command(call, at),
+            CallKind::Edit | CallKind::Subagent => self.corrections.note_change(),
+            CallKind::Other if call.has_succeeded() => self.made.note_tool(call),
+            _ => {}
+        }
+        self.work.note_kind(kind);
         match &call.detail {
             _ if !call.has_succeeded() => {}
             Some(Detail::Answers(answers)) => {
@@ -195,10 +217,26 @@ impl Record {
         }
     }
 
-    /// What a subagent reads, tries and plans is its own affair, but its edits stay in the project.
+    fn note_command(&mut self, call: &ToolCall, at: Timestamp) {
+        let run = ShellRun::of(call, self.folder.as_deref());
+        let writes_files = self.work.note_command(&run, self.conversation.count());
+        self.commands.note(&run, at);
+        self.corrections.note(&run, self.commands.calls, writes_files);
+        for worktree in self.made.note_command(&run) {
+            recipes::forget_folder(&mut self.commands.recipes, &worktree);
+        }
+    }
+
+    /// What a subagent reads, tries and plans is its own affair, but what it edits and makes stays.
     pub(super) fn note_subagent_call(&mut self, call: &ToolCall, kind: CallKind) {
-        if kind == CallKind::Edit && call.has_succeeded() {
-            self.work.note_edit(call, self.conversation.count());
+        match kind {
+            CallKind::Shell => {
+                _ = self.made.note_command(&ShellRun::of(call, self.folder.as_deref()))
+            }
+            _ if !call.has_succeeded() => {}
+            CallKind::Edit => self.work.note_edit(call, self.conversation.count()),
+            CallKind::Other => self.made.note_tool(call),
+            _ => {}
         }
     }
 

@@ -1,9 +1,15 @@
 //! The files that were changed and read, and the work that was planned.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 
+use super::shell_run::ShellRun;
 use crate::Timestamp;
+use crate::git::changes::Change;
 use crate::internal::session::call::{CallKind, Detail, Task, ToolCall};
+use crate::internal::shell::folder;
+use crate::internal::shell::writes::{self, Write};
 
 const MOST_READS: usize = 40;
 const MOST_EARLIER_PLANS: usize = 4;
@@ -21,11 +27,20 @@ pub struct Work {
     pub earlier_plans: Vec<Plan>,
     todos: Vec<Task>,
     tasks: Vec<Task>,
+    /// For an edited file that has moved, by its new path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    former_names: BTreeMap<String, String>,
+    /// The changed files that only git has named. Each save asks again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    named_by_git: Vec<String>,
+    /// Whether a call may have changed files that it does not name.
+    may_have_unseen_changes: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangedFile {
     pub path: String,
+    /// By an editing tool. None, if a command changed it.
     pub edits: u32,
     /// Where the latest edit starts, and the message that it followed.
     pub line: Option<u64>,
@@ -59,6 +74,97 @@ impl Work {
             .rev()
             .filter(|path| self.changed.iter().all(|file| file.path != **path))
             .map(String::as_str)
+    }
+
+    pub(crate) fn former_name(&self, path: &str) -> Option<&str> {
+        self.former_names.get(path).map(String::as_str)
+    }
+
+    pub(crate) fn may_have_unseen_changes(&self) -> bool {
+        self.may_have_unseen_changes
+    }
+
+    /// Replaces what git said before. Its files count as the oldest, since less is known of them.
+    pub(crate) fn take_from_git(&mut self, project: &str, changes: &[Change]) {
+        let earlier: HashSet<String> = self.named_by_git.drain(..).collect();
+        self.changed.retain(|file| file.edits > 0 || !earlier.contains(&file.path));
+        for change in changes {
+            if let Some(from) = &change.moved_from {
+                self.note_move(from, &change.path);
+            }
+        }
+        let whole = |file: &ChangedFile| folder::resolve(Some(project), &file.path);
+        let mut known: HashSet<String> = self.changed.iter().map(whole).collect();
+        let paths = changes.iter().map(|change| change.path.clone());
+        self.named_by_git = paths.filter(|path| known.insert(path.clone())).collect();
+        let files = self.named_by_git.iter().rev().cloned();
+        self.changed.splice(..0, files.map(|path| ChangedFile { path, ..ChangedFile::default() }));
+    }
+
+    pub(super) fn note_kind(&mut self, kind: CallKind) {
+        self.may_have_unseen_changes |=
+            matches!(kind, CallKind::Shell | CallKind::Subagent | CallKind::Other);
+    }
+
+    /// Returns whether the command wrote or moved a file.
+    pub(super) fn note_command(&mut self, run: &ShellRun<'_>, after: u32) -> bool {
+        let mut has_written = false;
+        for step in run.steps.iter().filter(|step| run.has_reached(step)) {
+            for write in writes::of(step, run.start.as_deref()) {
+                has_written = true;
+                match write {
+                    _ if run.is_blamed(step) => {}
+                    Write::File(path) => self.note_write(path, after),
+                    Write::Move { from, to } => {
+                        let is_file = to.rsplit('/').next().is_some_and(|name| name.contains('.'));
+                        if !self.note_move(&from, &to) && is_file {
+                            self.note_write(to, after);
+                        }
+                    }
+                }
+            }
+        }
+        has_written
+    }
+
+    fn note_write(&mut self, path: String, after: u32) {
+        let file = self.take_file(&path).unwrap_or(ChangedFile { path, ..ChangedFile::default() });
+        self.push_file(ChangedFile { line: None, after, ..file });
+    }
+
+    /// Of a file or a whole folder. Returns whether a changed file has moved.
+    fn note_move(&mut self, from: &str, to: &str) -> bool {
+        let moved = |file: &ChangedFile| {
+            let (start, rest) = file.path.split_at_checked(from.len())?;
+            let is_below = rest.is_empty() || rest.starts_with(['/', '\\']);
+            (is_below && folder::is_same(start, from))
+                .then(|| (file.path.clone(), format!("{to}{rest}")))
+        };
+        let moves: Vec<(String, String)> = self.changed.iter().filter_map(moved).collect();
+        for (old, new) in &moves {
+            let Some(file) = self.take_file(old) else { continue };
+            let former = self.former_names.remove(old).unwrap_or_else(|| old.clone());
+            if file.edits > 0 && former != *new {
+                self.former_names.insert(new.clone(), former);
+            }
+            // A file that is written through a temporary one keeps its own history.
+            let file = self.take_file(new).unwrap_or(file);
+            self.push_file(ChangedFile { path: new.clone(), ..file });
+        }
+        !moves.is_empty()
+    }
+
+    fn take_file(&mut self, path: &str) -> Option<ChangedFile> {
+        self.named_by_git.retain(|named| !folder::is_same(named, path));
+        let index = self.changed.iter().rposition(|file| folder::is_same(&file.path, path))?;
+        Some(self.changed.remove(index))
+    }
+
+    fn push_file(&mut self, file: ChangedFile) {
+        self.changed.push(file);
+        if let Some(older) = self.changed.iter_mut().rev().nth(FILES_WITH_DIFFS) {
+            older.diffs = Vec::new();
+        }
     }
 
     /// Takes in a call that succeeded after the message numbered `after`.
@@ -104,21 +210,17 @@ impl Work {
     }
 
     pub(super) fn note_edit(&mut self, call: &ToolCall, after: u32) {
-        let place = self.changed.iter().rposition(|file| file.path == call.input);
-        let mut file = place.map(|place| self.changed.remove(place)).unwrap_or_default();
+        let mut file = self.take_file(&call.input).unwrap_or_default();
         file.diffs.drain(..file.diffs.len().saturating_sub(DIFFS_PER_FILE - 1));
         file.diffs.push(call.output.clone());
         let line = if let Some(Detail::Line(line)) = call.detail { Some(line) } else { None };
-        self.changed.push(ChangedFile {
+        self.push_file(ChangedFile {
             path: call.input.clone(),
             edits: file.edits + 1,
             line,
             after,
             diffs: file.diffs,
         });
-        if let Some(older) = self.changed.iter_mut().rev().nth(FILES_WITH_DIFFS) {
-            older.diffs = Vec::new();
-        }
     }
 
     fn note_task(&mut self, change: &Task, is_new: bool) {

@@ -44,6 +44,7 @@ impl Reader<'_> {
                 return Err(Unreadable);
             }
         };
+        self.script.bulk.push(start..self.offset);
         if document.is_expanded {
             let end = std::mem::replace(&mut self.offset, start);
             self.part(end, |reader| {

@@ -12,6 +12,8 @@
 mod here_document;
 mod word;
 
+use std::ops::Range;
+
 use here_document::HereDocument;
 pub use word::Word;
 
@@ -20,6 +22,8 @@ pub use word::Word;
 const DEEPEST_NESTING: usize = 32;
 /// How far to look for the `))` that tells `((a + b))` from `((a); b)`.
 const LONGEST_ARITHMETIC_BYTES: usize = 256;
+/// A longer word is a message or a program, and no name.
+const LONG_WORD_BYTES: usize = 300;
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -29,6 +33,10 @@ pub struct Script<'a> {
     /// Whether a quote, substitution or here-document was left open, or nested too deeply. There
     /// may then be more commands than are listed.
     pub is_partial: bool,
+    /// Whether a subshell, block or loop is piped as a whole.
+    pub pipes_group: bool,
+    /// Where the texts of here-documents and the long words stand. One may hold another.
+    pub bulk: Vec<Range<usize>>,
 }
 
 #[derive(Debug, Default)]
@@ -40,6 +48,34 @@ pub struct SimpleCommand<'a> {
     pub reads_pipe: bool,
     /// Whether it stands in `$(…)`, backticks or `<(…)`.
     pub is_substituted: bool,
+    pub redirections: Vec<Redirection<'a>>,
+    /// What joins it to the next command.
+    pub link: Link,
+    /// Whether it stands in a loop, an `if` or a `case`, or after `!`.
+    pub is_controlled: bool,
+    /// How many subshells begin just before it, and end just after it.
+    pub opened_subshells: usize,
+    pub closed_subshells: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Redirection<'a> {
+    /// With its number, as in `2>`.
+    pub operator: &'a str,
+    pub target: Word<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Link {
+    /// A `;`, a line's end, or nothing.
+    #[default]
+    Sequence,
+    And,
+    Or,
+    Pipe,
+    Background,
 }
 
 pub fn read(text: &str) -> Script<'_> {
@@ -93,6 +129,10 @@ struct List<'a> {
     command: SimpleCommand<'a>,
     expected: Expected,
     open_subshells: usize,
+    /// Loops, `if`s and `case`s.
+    open_controls: usize,
+    /// The index of its latest command in the script.
+    latest: Option<usize>,
     /// Those whose text starts on the next line.
     here_documents: Vec<HereDocument>,
 }
@@ -100,6 +140,18 @@ struct List<'a> {
 impl<'a> List<'a> {
     /// A reserved word is one only where a command would start.
     fn take(&mut self, word: Word<'a>) {
+        if self.command.words.is_empty() {
+            match (self.expected, word.text) {
+                (Expected::Command, "if" | "while" | "until" | "for" | "select" | "case") => {
+                    self.open_controls += 1;
+                }
+                (Expected::Command, "fi" | "done") | (_, "esac") => {
+                    self.open_controls = self.open_controls.saturating_sub(1);
+                }
+                (Expected::Command, "!") => self.command.is_controlled = true,
+                _ => {}
+            }
+        }
         self.expected = match (self.expected, word.text) {
             (Expected::Command, text) if self.command.words.is_empty() => match text {
                 "if" | "then" | "elif" | "else" | "fi" | "while" | "until" | "do" | "done"
@@ -153,6 +205,9 @@ impl<'a> Reader<'a> {
                     }
                     list.open_subshells = list.open_subshells.saturating_sub(1);
                     self.end_command(list);
+                    if let Some(latest) = list.latest {
+                        self.script.commands[latest].closed_subshells += 1;
+                    }
                 }
                 (_, [b'(', ..]) => self.opening_bracket(list)?,
                 (_, [b'<' | b'>', ..] | [b'&', b'>', ..] | [b'0'..=b'9', b'<' | b'>', ..]) => {
@@ -165,12 +220,25 @@ impl<'a> Reader<'a> {
     }
 
     fn separator(&mut self, list: &mut List<'a>) {
+        let follows_group = list.command.words.is_empty();
         self.end_command(list);
         list.expected = Expected::Command;
+        let link = match self.rest() {
+            [b'&', b'&', ..] => Link::And,
+            [b'|', b'|', ..] => Link::Or,
+            [b'|', ..] => Link::Pipe,
+            [b'&', ..] => Link::Background,
+            _ => Link::Sequence,
+        };
         if self.skip_any(&[";;&", ";;", ";&"]) {
             list.expected = Expected::Pattern;
-        } else if !self.skip_any(&["&&", "||", ";", "&"]) {
-            list.command.reads_pipe = self.skip_any(&["|&", "|"]);
+        } else {
+            self.skip_any(&["&&", "||", "|&", "|", ";", "&"]);
+        }
+        list.command.reads_pipe = link == Link::Pipe;
+        self.script.pipes_group |= follows_group && link == Link::Pipe;
+        if let Some(latest) = list.latest {
+            self.script.commands[latest].link = link;
         }
     }
 
@@ -195,6 +263,8 @@ impl<'a> Reader<'a> {
         command.words.pop_if(|last| last.text == "}");
         if !command.words.is_empty() {
             command.is_substituted = self.depth > 0;
+            command.is_controlled |= list.open_controls > 0;
+            list.latest = Some(self.script.commands.len());
             self.script.commands.push(command);
         }
     }
@@ -208,10 +278,14 @@ impl<'a> Reader<'a> {
         if self.skip_any(&[")"]) {
             // `name()` defines a function, and does not run it.
             list.command.words.pop();
+            self.end_command(list);
         } else {
             list.open_subshells += 1;
+            if !list.command.words.is_empty() {
+                self.end_command(list);
+            }
+            list.command.opened_subshells += 1;
         }
-        self.end_command(list);
         Ok(())
     }
 
@@ -230,14 +304,17 @@ impl<'a> Reader<'a> {
     }
 
     fn redirection(&mut self, list: &mut List<'a>) -> Reading {
+        let start_with_number = self.offset;
         if self.rest().first().is_some_and(u8::is_ascii_digit) {
             self.offset += 1;
         }
         let start = self.offset;
         self.skip_any(&["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"]);
         let operator = &self.text[start..self.offset];
+        let with_number = &self.text[start_with_number..self.offset];
         self.skip_blanks();
         let target = self.word()?;
+        list.command.redirections.push(Redirection { operator: with_number, target });
         if matches!(operator, "<<" | "<<-") {
             list.here_documents.push(HereDocument::new(operator, target));
             self.here_documents_seen += 1;

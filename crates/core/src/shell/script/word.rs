@@ -1,6 +1,6 @@
 //! One word of a command, with its quotes, expansions and substitutions.
 
-use super::{Reader, Reading, Unreadable, Until};
+use super::{LONG_WORD_BYTES, Reader, Reading, Unreadable, Until};
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -34,6 +34,9 @@ impl<'a> Reader<'a> {
                 [b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>', ..] => break,
                 _ => self.piece()?,
             }
+        }
+        if self.offset - start > LONG_WORD_BYTES {
+            self.script.bulk.push(start..self.offset);
         }
         Ok(Word {
             text: &self.text[start..self.offset],

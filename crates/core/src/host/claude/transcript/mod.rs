@@ -33,6 +33,7 @@ struct Line {
     parent_uuid: Option<Value>,
     timestamp: Value,
     git_branch: Option<String>,
+    cwd: Option<String>,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
@@ -93,7 +94,15 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     };
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
     let branch = line.git_branch.as_ref().map(|branch| crate::redact::redact(branch).into_owned());
-    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
+    let folder = line.cwd.as_ref().map(|folder| crate::redact::redact(folder).into_owned());
+    Ok(Some(Entry {
+        id: line.uuid.clone().or_else(queue_id),
+        at,
+        has_parent,
+        branch,
+        folder,
+        events,
+    }))
 }
 
 impl Line {

@@ -1,5 +1,7 @@
 //! What we ask of git, and how we keep our files out of it.
 
+pub(crate) mod changes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

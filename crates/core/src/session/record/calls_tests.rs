@@ -1,0 +1,243 @@
+//! What the record takes from tool calls, as the model then reads it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Record;
+use crate::internal::host::claude::tool::{self, Outcome};
+use crate::internal::render::describe::Describer;
+use crate::text::Language;
+
+struct Session(Record);
+
+fn say() -> Describer<'static> {
+    Describer { language: Language::English, project: Path::new("/p") }
+}
+
+impl Session {
+    fn new() -> Self {
+        Self(Record { folder: Some("/p".to_owned()), ..Record::default() })
+    }
+
+    /// Output that opens with an exit code is an error.
+    fn of(commands: &[(&str, &str)]) -> Self {
+        let mut session = Self::new();
+        for (command, output) in commands {
+            match *command {
+                "EDIT" => session.call("Edit", json!({ "file_path": output }), ""),
+                _ => session.call("Bash", json!({ "command": command }), output),
+            }
+        }
+        session
+    }
+
+    fn call(&mut self, name: &str, input: Value, output: &str) {
+        let is_error = output.starts_with("Exit code");
+        let outcome = Outcome { streams: vec![output.to_owned()], data: &Value::Null, is_error };
+        let call = tool::finish(tool::begin("1", name, &input), &outcome);
+        self.0.note_call(&call, tool::kind_of(name), 0);
+        // Each hook loads the record anew.
+        self.0 = serde_json::from_value(json!(self.0)).unwrap();
+    }
+
+    fn failing(&self) -> Vec<String> {
+        self.0.commands.unresolved().map(|failure| say().failed_command(failure)).collect()
+    }
+
+    fn recipes(&self) -> Vec<String> {
+        self.0.commands.best_recipes().iter().map(|recipe| say().recipe(recipe)).collect()
+    }
+
+    fn corrections(&self) -> Vec<String> {
+        self.0.corrections.iter().map(|correction| say().correction(correction)).collect()
+    }
+
+    fn made(&self) -> Vec<String> {
+        self.0.made.iter().map(|made| say().made(made)).collect()
+    }
+
+    fn files(&self) -> Vec<String> {
+        let work = &self.0.work;
+        work.changed.iter().map(|file| say().changed_file(work, &file.path)).collect()
+    }
+}
+
+const RED: &str = "Exit code 1\nFAILED tests/b.py::test_b\n2 failed";
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn a_failure_outlasts_every_run_that_does_not_cover_it() {
+    let mut session = Session::of(&[
+        ("pytest tests/a.py tests/b.py", RED),
+        ("pytest tests/a.py", "3 passed"),
+        ("pytest --collect-only", "9 tests collected"),
+        ("pytest | head -2", "collected 9 items\ntests/a.py ..."),
+        ("cd docs && pytest", "1 passed"),
+        ("pytest > log; echo done", "done"),
+    ]);
+    assert_eq!(session.failing(), ["`pytest tests/a.py tests/b.py`"]);
+    session.call("Bash", json!({ "command": "python -m pytest tests | tail -1" }), "9 passed");
+    assert_eq!(session.failing(), NOTHING);
+    let fix = session.0.commands.failures[0].fixed_by.as_deref();
+    assert_eq!(fix, Some("python -m pytest tests | tail -1"));
+}
+
+#[test]
+fn what_could_not_start_is_cleared_by_any_form_and_hides_no_real_failure() {
+    let missing = ("pytest", "Exit code 127\nbash: pytest: command not found");
+    let narrower = ("cd api && uv run pytest tests/a.py", "3 passed");
+    assert_eq!(Session::of(&[missing, narrower]).failing(), NOTHING);
+    let real = ("uv run pytest", RED);
+    assert_eq!(Session::of(&[real, missing, narrower]).failing(), ["`uv run pytest`"]);
+}
+
+#[test]
+fn a_test_is_seen_after_a_long_here_document_and_in_a_loop() {
+    let written = format!("cat > a.py <<'E'\n{}E\npytest a.py | tail", "x = 1\n".repeat(900));
+    let looped = "for p in a b; do go test ./$p; done";
+    let session = Session::of(&[(&written, "1 failed"), (looped, "FAIL\tshop/a\nok  \tshop/b")]);
+    assert_eq!(session.failing(), [format!("`{looped}`"), "`pytest a.py`".to_owned()]);
+}
+
+#[test]
+fn a_command_is_said_to_have_worked_whole_or_not_at_all() {
+    let mut session = Session::of(&[
+        ("npx playwright test 2>&1 | tail -3", "Error: No tests found"),
+        ("cd e2e && npx playwright test 2>&1 | tail -3", "4 passed"),
+        ("source .venv/bin/activate && DB=test pytest -q", "9 passed"),
+        ("source .venv/bin/activate && DB=test pytest -q -k one", "1 passed"),
+        ("npm run seed < rows.json", ""),
+        ("make lint; echo \"exit $?\"", "exit 2"),
+        ("for p in a b; do cargo build -p $p; done", ""),
+        ("gh api repos/a/b/pulls; git log -3; curl -s localhost; pip install pytest", ""),
+        ("python3 tools/once.py", ""),
+    ]);
+    session.0.folder = Some("/p/web".to_owned());
+    session.call("Bash", json!({ "command": "PORT=81 pnpm dev", "run_in_background": true }), "");
+    assert_eq!(
+        session.recipes(),
+        [
+            "- `PORT=81 pnpm dev` in web (started in the background; not checked)",
+            "- `source .venv/bin/activate && DB=test pytest -q`",
+            "- `npx playwright test` in e2e",
+            "- `npm run seed < rows.json`",
+        ]
+    );
+}
+
+#[test]
+fn a_command_that_fails_now_is_not_offered_as_working() {
+    let runs = [("pytest", "9 passed"), ("pytest", RED), ("pytest", "9 passed")];
+    assert_eq!(Session::of(&runs[..2]).recipes(), NOTHING);
+    assert_eq!(Session::of(&runs).recipes(), ["- `pytest`"]);
+}
+
+#[test]
+fn a_dead_end_comes_with_the_form_that_worked() {
+    let session = Session::of(&[
+        ("python tools/gen.py", "Exit code 127\nzsh: command not found: python"),
+        ("which python3", "/usr/bin/python3"),
+        ("python3 tools/gen.py", ""),
+        ("gh pr view 7 && gh pr diff 7 --stat", "Exit code 1\nunknown flag: --stat"),
+        ("gh pr diff 7 --name-only", "a.rs"),
+        ("npm test", "Exit code 1\nnpm error Missing script: \"test\""),
+        ("cd web && npm test", "4 passing"),
+        ("go test ./db", "Exit code 1\ndb_test.go:9: connection refused\nFAIL"),
+        ("DB_PORT=5433 go test ./db", "ok"),
+        ("git commit -m \"$(cat <<E\nAdd\nE\n)\"", "Exit code 128\nerror: gpg failed to sign"),
+        ("git commit --no-gpg-sign -m \"$(cat <<E\nAdd\nE\n)\"", "[main 1a2b3c4] Add"),
+    ]);
+    insta::assert_snapshot!("dead_ends", session.corrections().join("\n"));
+}
+
+#[test]
+fn a_failure_that_something_else_mended_is_no_dead_end() {
+    let missing = ("pytest", "Exit code 127\nbash: pytest: command not found");
+    let rejected = ("git push", "Exit code 1\n! [rejected] main (fetch first)");
+    for commands in [
+        &[("pytest", RED), ("EDIT", "/p/a.py"), ("CI=1 pytest", "9 passed")][..],
+        &[("pytest", RED), ("sed -i s/a/b/ a.py && CI=1 pytest", "9 passed")],
+        &[("pytest", RED), ("docker compose up -d", ""), ("CI=1 pytest", "9 passed")],
+        &[("pytest", RED), ("pytest -x", "9 passed")],
+        &[("pytest", RED), ("CI=1 pytest tests/a.py", "9 passed")],
+        &[("pytest", RED), ("UPDATE_SNAPSHOTS=1 pytest", "9 passed")],
+        &[missing, ("pip install pytest", ""), ("pytest -q", "9 passed")],
+        &[missing, ("uv run pytest", "9 passed"), ("pytest", "9 passed")],
+        &[rejected, ("git push --force", "")],
+        &[rejected, ("git pull", ""), ("git push origin HEAD", "")],
+    ] {
+        assert_eq!(Session::of(commands).corrections(), NOTHING, "{commands:?}");
+    }
+}
+
+#[test]
+fn what_was_made_is_listed_with_its_title() {
+    let body = "word ".repeat(900);
+    let mut session = Session::of(&[
+        ("git checkout -b export && false", "Exit code 1\nSwitched to a new branch 'export'"),
+        ("git worktree add ../p-fix -b fix origin/main", ""),
+        ("git tag -a v1.0 -m First && git tag v1.1", ""),
+        ("gh release create v1.1 --title Second", "https://example.com/a/b/releases/tag/v1.1"),
+        (
+            &format!("gh pr create --body '{body}' --title 'Add export'"),
+            "Warning: 1 uncommitted change\nhttps://example.com/a/b/pull/12",
+        ),
+    ]);
+    let long_reply = json!({ "identifier": "ENG-7", "title": "Slow rows", "text": body });
+    session.call("mcp__tracker__create_issue", json!({}), &long_reply.to_string());
+    session.call(
+        "mcp__github__issue_write",
+        json!({ "method": "create", "title": "慢查询" }),
+        r#"{"id":"99","url":"https://example.com/a/b/issues/13"}"#,
+    );
+    insta::assert_snapshot!("made", session.made().join("\n"));
+    let keys: Vec<&str> = session.0.made.iter().map(|made| made.key()).collect();
+    assert_eq!(keys, ["export", "p-fix", "v1.0", "v1.1", "12", "ENG-7", "13"]);
+}
+
+#[test]
+fn what_was_only_seen_failed_or_was_deleted_is_not_listed() {
+    let address = "https://example.com/a/b/pull/12";
+    let mut session = Session::of(&[
+        ("gh pr view --json url -q .url", address),
+        ("gh pr create --fill", &format!("Exit code 1\na pull request already exists:\n{address}")),
+        ("git checkout -b old", "Exit code 128\nfatal: a branch named 'old' already exists"),
+        ("git checkout theirs", "Switched to a new branch 'theirs'"),
+        ("git tag -l 'v*'; git branch --contains abc", "v1"),
+        ("git switch -c try && git worktree add ../try-2", ""),
+        ("cd ../try-2 && make test", ""),
+        ("git branch -D try && git worktree remove /try-2", ""),
+    ]);
+    session.call("mcp__github__create_issue_comment", json!({}), r#"{"number":4}"#);
+    session.call("mcp__github__issue_write", json!({ "method": "update" }), r#"{"number":4}"#);
+    assert_eq!(session.made(), NOTHING);
+    assert_eq!(session.recipes(), NOTHING);
+}
+
+#[test]
+fn the_lists_keep_only_the_latest() {
+    let mut session = Session::new();
+    for number in 0..50 {
+        let mut run =
+            |command: String, output| session.call("Bash", json!({ "command": command }), output);
+        run(format!("git branch b{number}"), "");
+        run(format!("python s{number}.py"), "Exit code 127\nbash: python: command not found");
+        run(format!("python3 s{number}.py"), "");
+    }
+    assert_eq!((session.made().len(), session.corrections().len()), (40, 20));
+    assert_eq!(session.made()[39], "- Branch `b49`");
+}
+
+#[test]
+fn files_that_commands_write_are_listed_and_a_moved_one_has_its_new_name() {
+    let session = Session::of(&[
+        ("EDIT", "/p/old/a.rs"),
+        ("cd src && sed -i s/a/b/ b.rs && make test", "Exit code 2\nmake: *** Error 1"),
+        ("make && echo x > never.txt", "Exit code 2\nmake: *** Error 1"),
+        ("sed -i s/a/b/ none.rs", "Exit code 2\nsed: can't read none.rs"),
+        ("jq . c.json > c.new && mv c.new c.json", ""),
+        ("git mv old new", ""),
+    ]);
+    assert_eq!(session.files(), ["src/b.rs", "c.json", "new/a.rs (was old/a.rs)"]);
+}

@@ -1,0 +1,97 @@
+//! What a restore says of the session's files, commands and last words.
+
+use std::fs;
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, assert_has, assert_lacks, section, wait_until};
+use serde_json::json;
+
+const SILENT: &str = "Work went on.";
+
+/// File times are coarse, so two writes in a row may have the same one.
+fn let_the_file_clock_move(world: &World) {
+    let now =
+        || fs::metadata(world.write(world.root.join("clock"), "x")).unwrap().modified().unwrap();
+    let before = now();
+    wait_until("the file clock has moved", || now() > before);
+}
+
+#[test]
+fn git_names_what_a_script_changed_but_not_what_was_dirty_before() {
+    let world = World::new();
+    world.git(&["init", "--quiet"]);
+    for name in ["by_script.rs", "committed.rs", "dirty.rs", "dirty_and_touched.rs", "old.rs"] {
+        world.write(name, name);
+    }
+    world.git(&["add", "."]);
+    world.git(&["commit", "--quiet", "-m", "First"]);
+    for name in ["dirty.rs", "dirty_and_touched.rs", "stray.txt"] {
+        world.write(name, "before");
+    }
+    let claude = Simulated::new(&world);
+    let_the_file_clock_move(&world);
+    claude.say("Run the codemod.");
+    claude.edit("old.rs");
+    claude.bash("./codemod.sh", "");
+    for name in ["by_script.rs", "committed.rs", "dirty_and_touched.rs", "new dir/生成.rs"] {
+        world.write(name, "after");
+    }
+    world.git(&["commit", "--quiet", "-m", "Second", "committed.rs"]);
+    world.git(&["mv", "old.rs", "renamed.rs"]);
+    let listed = |restored: String| section(&restored, "Done").to_owned();
+    let files = listed(claude.compact(SILENT));
+    let new = ["by_script.rs", "committed.rs", "dirty_and_touched.rs", "new dir/生成.rs"];
+    assert_has(&files, &new);
+    assert_has(&files, &["renamed.rs (was old.rs)"]);
+    assert_lacks(&files, &["dirty.rs", "stray.txt", "auto-handoff"]);
+
+    world.git(&["checkout", "by_script.rs"]);
+    assert_lacks(&listed(claude.compact(SILENT)), &["by_script.rs"]);
+}
+
+#[test]
+fn a_command_has_the_folder_that_an_earlier_one_went_to() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.append(json!({ "type": "user", "cwd": world.project.join("web"), "message": { "content": "Test it." } }));
+    claude.bash("npm test", "4 passing");
+    assert_has(&claude.compact(SILENT), &["`npm test` in web"]);
+}
+
+#[test]
+fn ids_and_dead_ends_come_back() {
+    for (locale, expected) in [
+        (
+            "C.UTF-8",
+            ["Pull request 12 \"Export\"", "`python gen.py` failed", "`python3 gen.py` worked"],
+        ),
+        (
+            "zh_CN.UTF-8",
+            ["拉取请求 12 \"Export\"", "`python gen.py` 失败", "`python3 gen.py` 可用"],
+        ),
+    ] {
+        let world = World::new().with("LANG", locale);
+        let claude = Simulated::new(&world);
+        let missing = "Exit code 127\nbash: python: command not found";
+        claude.call("Bash", json!({ "command": "python gen.py" }), Err(missing));
+        claude.bash("python3 gen.py", "");
+        claude.bash("gh pr create --title Export", "https://example.com/a/b/pull/12");
+        assert_has(&claude.compact(SILENT), &expected);
+    }
+}
+
+#[test]
+fn the_last_words_of_a_long_turn_are_its_last_reply() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Go through the list.");
+    for number in 1..=300 {
+        let text = format!("Item {number} is finished. {}", "More on it. ".repeat(20));
+        claude.append_assistant(json!({ "type": "text", "text": text }), json!({}));
+    }
+    claude
+        .append_assistant(json!({ "type": "text", "text": "Only the index is left." }), json!({}));
+    let restored = claude.compact(SILENT);
+    assert_has(&restored, &["Only the index is left."]);
+    assert_lacks(&restored, &["Item 1 is finished"]);
+}
