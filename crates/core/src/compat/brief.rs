@@ -42,6 +42,6 @@ pub mod steering {
     }
 
     pub fn carried(record: &Record, heading: &'static str) -> String {
-        steering::carried(&record.to_current(), heading)
+        steering::gists(&record.to_current(), heading, steering::FULL_LISTING)
     }
 }

@@ -18,4 +18,5 @@ pub mod session;
 pub mod task;
 pub mod tracker;
 pub(crate) mod version_1;
+mod version_1_notes;
 pub mod writer;

@@ -113,7 +113,7 @@ pub mod record {
     }
 
     pub mod notes {
-        pub use crate::internal::session::record::notes::{Note, NoteKind as Kind, Notes};
+        pub use crate::compat::version_1_notes::{Kind, Note, Notes};
     }
 
     pub mod work {

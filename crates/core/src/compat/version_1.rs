@@ -3,13 +3,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::version_1_notes::Notes;
 use crate::Timestamp;
 use crate::git::GitState;
 use crate::internal::session::record as current;
 use crate::internal::session::record::commands::Commands;
 use crate::internal::session::record::conversation::Reply;
 use crate::internal::session::record::exchange::Message;
-use crate::internal::session::record::notes::Notes;
 use crate::internal::session::record::work::Work;
 use crate::internal::session::record::written::{Notebook, Place, WrittenNotes};
 use crate::internal::session::record::{Recalled, Resumed, Summary, SummarySource};
@@ -55,7 +55,7 @@ impl Record {
             conversation: Conversation { messages, rules, last_reply, has_parents },
             work: record.work,
             commands: record.commands,
-            notes: record.notes,
+            notes: Notes::from_current(record.notes),
             summaries: record.summaries,
             sealed_files: record.sealed.markdown,
             written: record.written,
@@ -73,7 +73,7 @@ impl Record {
         self.conversation.write_into(&mut record.conversation);
         record.work = self.work;
         record.commands = self.commands;
-        record.notes = self.notes;
+        record.notes = self.notes.into_current();
         record.summaries = self.summaries;
         record.sealed.markdown = self.sealed_files;
         record.written = self.written;

@@ -54,7 +54,7 @@ pub(super) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
     let mut open = host::open_record(&call.session, call.deadline)?;
     problems::or_log(env, open.save(&call.session));
     let mut record = save::with_memories(&call.session, &call.config, open.take_current());
-    record.file_summary(summary.clone(), env.now, SummarySource::Hook);
+    call.take_in(&mut record, summary.clone());
     call.prepare(&record, Some(&summary));
     Ok(Response::default())
 }
@@ -84,7 +84,7 @@ pub(super) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
         return store::remove(&mark).map(|()| Response::default());
     }
     let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
-    open.record_mut().file_summary(summary, call.session.env.now, SummarySource::Hook);
+    call.take_in(open.record_mut(), summary);
     save::commit(&mut call.session, &call.config, open).written?;
     Ok(Response::default())
 }
@@ -119,6 +119,14 @@ fn is_open(state: &State, env: &Environment) -> bool {
 impl Call<'_> {
     fn prepared_file(&self) -> PathBuf {
         self.session.folder.join("restore.md")
+    }
+
+    /// Files a summary, and chooses the excerpts that go with it.
+    fn take_in(&self, record: &mut Record, summary: String) {
+        let env = self.session.env;
+        record.file_summary(summary, env.now, SummarySource::Hook);
+        let sealed = problems::or_log(env, record.latest_sealed(&self.session.folder));
+        record.glean(&sealed.unwrap_or_default());
     }
 
     /// Writes the text that the restore is to give, and returns it.

@@ -16,6 +16,8 @@ pub struct Item {
     pub fuller: Option<String>,
     /// Items are shown in this order, whichever were chosen.
     pub order: usize,
+    /// Among sections of one rank, unused room goes to the item with the lowest first.
+    pub turn: usize,
 }
 
 #[derive(Default)]
@@ -46,7 +48,8 @@ pub struct Composed {
 
 struct Choice<'a> {
     section: &'a Section,
-    shown: Vec<Option<&'a str>>,
+    /// The texts of its first items.
+    shown: Vec<&'a str>,
 }
 
 /// The first are wanted most, and shown first.
@@ -83,7 +86,7 @@ impl Section {
 
 impl Item {
     pub fn new(order: usize, text: String) -> Self {
-        Self { text, fuller: None, order }
+        Self { text, fuller: None, order, turn: 0 }
     }
 }
 
@@ -95,10 +98,8 @@ pub fn compose(
     comfortable: usize,
     blank: Option<&str>,
 ) -> Composed {
-    let mut choices: Vec<Choice<'_>> = sections
-        .iter()
-        .map(|section| Choice { section, shown: vec![None; section.items.len()] })
-        .collect();
+    let mut choices: Vec<Choice<'_>> =
+        sections.iter().map(|section| Choice { section, shown: Vec::new() }).collect();
     let blanks = blank.iter().flat_map(|blank| {
         sections.iter().map(move |section| Size::of(&format!("\n## {}\n{blank}", section.heading)))
     });
@@ -114,8 +115,8 @@ pub fn compose(
     }
     let mut ranked: Vec<&mut Choice<'_>> = choices.iter_mut().collect();
     ranked.sort_by_key(|choice| choice.section.rank);
-    for choice in &mut ranked {
-        free = free.minus(choice.take(free));
+    for equals in ranked.chunk_by_mut(|one, next| one.section.rank == next.section.rank) {
+        free = take_in_turn(equals, free);
     }
     free.units = free.units.saturating_sub(budget.units.saturating_sub(comfortable));
     for choice in &mut ranked {
@@ -124,7 +125,7 @@ pub fn compose(
     let left_out = choices.iter().map(|choice| {
         (
             choice.section.noun,
-            choice.shown.iter().filter(|shown| shown.is_none()).count() + choice.section.unlisted,
+            choice.section.items.len() - choice.shown.len() + choice.section.unlisted,
         )
     });
     Composed {
@@ -137,6 +138,18 @@ pub fn compose(
     }
 }
 
+/// Returns the room that is left.
+fn take_in_turn(choices: &mut [&mut Choice<'_>], mut free: Size) -> Size {
+    let mut wanting: Vec<_> = choices.iter_mut().collect();
+    while let Some(index) = (0..wanting.len()).min_by_key(|index| wanting[*index].next_turn()) {
+        match wanting[index].take_next(free) {
+            Some(used) => free = free.minus(used),
+            None => _ = wanting.remove(index),
+        }
+    }
+    free
+}
+
 fn render(group: &[Choice<'_>], blank: Option<&str>) -> String {
     let body: String = group.iter().map(Choice::body).collect();
     let body = if body.is_empty() { blank.map(|blank| format!("{blank}\n")) } else { Some(body) };
@@ -144,39 +157,43 @@ fn render(group: &[Choice<'_>], blank: Option<&str>) -> String {
 }
 
 impl Choice<'_> {
-    /// Takes items in order for as long as they fit, and returns the room used.
+    /// Takes items in order for as long as they fit, and returns the room used. Stopping, and not
+    /// passing on to smaller items, leaves no gaps in a history.
     fn take(&mut self, room: Size) -> Size {
-        let section = self.section;
         let mut used = Size::default();
-        for (index, item) in section.items.iter().enumerate() {
-            if self.shown[index].is_some() {
-                continue;
-            }
-            let size = Size::of(&item.text);
-            let size =
-                if section.is_inline { Size { units: size.units + 1, lines: 0 } } else { size };
-            let frame = if index == 0 {
-                Size::of(&format!("\n## {}\n{}", section.heading, section.lead))
-            } else {
-                Size::default()
-            };
-            // Stopping, and not passing on to smaller items, leaves no gaps in a history.
-            if !room.holds(used.plus(frame).plus(size)) {
-                break;
-            }
-            used = used.plus(frame).plus(size);
-            self.shown[index] = Some(&item.text);
+        while let Some(size) = self.take_next(room.minus(used)) {
+            used = used.plus(size);
         }
         used
+    }
+
+    fn take_next(&mut self, room: Size) -> Option<Size> {
+        let section = self.section;
+        let item = section.items.get(self.shown.len())?;
+        let mut size = Size::of(&item.text);
+        if section.is_inline {
+            size = Size { units: size.units + 1, lines: 0 };
+        }
+        if self.shown.is_empty() {
+            size = size.plus(Size::of(&format!("\n## {}\n{}", section.heading, section.lead)));
+        }
+        room.holds(size).then(|| {
+            self.shown.push(&item.text);
+            size
+        })
+    }
+
+    fn next_turn(&self) -> Option<usize> {
+        self.section.items.get(self.shown.len()).map(|item| item.turn)
     }
 
     fn grow(&mut self, room: Size) -> Size {
         let mut used = Size::default();
         for (item, shown) in self.section.items.iter().zip(&mut self.shown) {
-            let Some((fuller, short)) = item.fuller.as_deref().zip(*shown) else { continue };
-            let grown = used.plus(Size::of(fuller).minus(Size::of(short)));
+            let Some(fuller) = item.fuller.as_deref() else { continue };
+            let grown = used.plus(Size::of(fuller).minus(Size::of(shown)));
             if room.holds(grown) {
-                (used, *shown) = (grown, Some(fuller));
+                (used, *shown) = (grown, fuller);
             }
         }
         used
@@ -187,7 +204,7 @@ impl Choice<'_> {
             .items
             .iter()
             .zip(&self.shown)
-            .any(|(item, shown)| item.fuller.is_some() && *shown == Some(&item.text))
+            .any(|(item, shown)| item.fuller.is_some() && *shown == item.text)
     }
 
     fn body(&self) -> String {
@@ -196,7 +213,7 @@ impl Choice<'_> {
             .items
             .iter()
             .zip(&self.shown)
-            .filter_map(|(item, shown)| Some((item.order, (*shown)?)))
+            .map(|(item, shown)| (item.order, *shown))
             .collect();
         shown.sort_by_key(|(order, _)| *order);
         let texts: Vec<&str> = shown.into_iter().map(|(_, text)| text).collect();

@@ -5,7 +5,8 @@ use std::path::Path;
 use crate::git::GitState;
 use crate::internal::session::call::Task;
 use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::{Note, NoteKind};
+use crate::internal::session::record::notes::NoteKind;
+use crate::internal::session::record::question::Question;
 use crate::internal::session::record::{Record, Resumed};
 use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
 use crate::internal::shell::folder;
@@ -33,7 +34,10 @@ impl Describer<'_> {
     /// A rule with the later messages that bear on it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
         let (id, message, words) = (rule.id(), self.origin(&rule.quote), &rule.quote.text);
-        format!("- [{id}] {message} \"{words}\"{}", self.sequels(rule))
+        let gloss = rule.gloss().map(|gloss| {
+            tr!(self.language, " (a model's reading: {gloss})", "（模型的理解：{gloss}）")
+        });
+        format!("- [{id}] {message} \"{words}\"{}{}", gloss.unwrap_or_default(), self.sequels(rule))
     }
 
     pub fn sequels(&self, rule: &Rule) -> String {
@@ -66,21 +70,6 @@ impl Describer<'_> {
         }
     }
 
-    pub fn carried_step(&self, Note { text, summary, .. }: &Note) -> String {
-        match summary {
-            0 => tr!(
-                self.language,
-                "Handed over, and perhaps done since: {text}",
-                "交接时的下一步（可能已完成）：{text}"
-            ),
-            _ => tr!(
-                self.language,
-                "As of compaction {summary}, and perhaps done since: {text}",
-                "第 {summary} 次压缩时的下一步（可能已完成）：{text}"
-            ),
-        }
-    }
-
     /// What there is to do, the surest first.
     pub(crate) fn steps_ahead(&self, record: &Record) -> Vec<String> {
         let (language, conversation) = (self.language, &record.conversation);
@@ -93,7 +82,7 @@ impl Describer<'_> {
         let failures = failures.map(|command| {
             tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
         });
-        let carried = record.notes.in_force(NoteKind::Next).map(|note| self.carried_step(note));
+        let carried = record.notes.in_force(NoteKind::Open).map(|note| self.open_work(note));
         let mut steps: Vec<String> = noted
             .chain(tasks.iter().map(|task| task.subject.clone()))
             .chain(failures)
@@ -126,10 +115,6 @@ impl Describer<'_> {
         ))
     }
 
-    pub fn note(&self, note: &Note) -> String {
-        format!("- [{}] {}", note.id, note.text)
-    }
-
     pub fn task(&self, task: &Task) -> String {
         let (english, chinese) = match task.status.as_str() {
             "in_progress" => ("in progress", "进行中"),
@@ -148,7 +133,11 @@ impl Describer<'_> {
     /// How a message came to be said, if it was not simply typed.
     pub fn occasion(&self, message: &Message, question_units: usize) -> String {
         match &message.kind {
-            MessageKind::Words => String::new(),
+            MessageKind::Words => message
+                .answers
+                .as_deref()
+                .map(|question| self.question(question))
+                .unwrap_or_default(),
             MessageKind::Command => {
                 tr!(self.language, " (command, already run)", "（命令，已执行）")
             }
@@ -163,6 +152,15 @@ impl Describer<'_> {
                 tr!(self.language, " (asked: {question})", "（问：{question}）")
             }
         }
+    }
+
+    /// The options say more than the question that offered them.
+    fn question(&self, Question { asked, picked }: &Question) -> String {
+        if picked.is_empty() {
+            return tr!(self.language, " (asked: {asked})", "（问：{asked}）");
+        }
+        let picked = picked.join(" | ");
+        tr!(self.language, " (on your options: {picked})", "（针对你给出的选项：{picked}）")
     }
 
     pub fn git(&self, git: &GitState) -> String {

@@ -45,7 +45,11 @@ pub fn document(
     );
     page.add("## Current state summary", "## 当前状态摘要", page.state());
     let context = rules.in_force().map(|rule| say.rule(rule)).chain(say.loose_changes(rules));
-    page.add("## Important context", "## 重要上下文", context.chain(notes(NoteKind::Architecture)));
+    page.add(
+        "## Important context",
+        "## 重要上下文",
+        context.chain(notes(NoteKind::Finding)).chain(notes(NoteKind::Value)),
+    );
     page.heading("## Completed work", "## 已完成的工作");
     page.add(
         "### Completed tasks",

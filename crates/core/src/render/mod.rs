@@ -7,6 +7,7 @@ pub(crate) mod document;
 pub mod layer1;
 pub mod layer2;
 pub mod memories;
+mod note;
 pub(crate) mod notices;
 pub mod plans;
 pub mod questions;

@@ -112,17 +112,20 @@ pub fn fetch_it_yourself(number: u64, language: Language) -> String {
 
 /// For the model, after `/handoff`: its reply is added to the document.
 pub fn notes_request(path: &Path, language: Language) -> String {
-    let path = path.display();
+    let (path, lines) = (path.display(), super::note::vocabulary(language));
     tr!(
         language,
         "[AUTO-HANDOFF] The handoff document {path} is written. It has the user's rules and latest messages, the tasks, failures, changed files and git state. \
          Your reply will be added to it, so use no tool. Write only what that record cannot know, for a successor who has seen none of this conversation. \
-         Use list items under these headings, leave out a heading with nothing to say, and include no secrets:\n\
-         ## State\n## Architecture\n## Decisions\n(with the reason)\n## Pitfalls\n(with the cause)\n## Next\n(in order, down to file:line)",
+         Use these headings, leave out what has nothing to say, and include no secrets:\n\
+         ## State\n(list items)\n## Next\n(list items in order, down to file:line)\n\
+         ## Notes\n(what the successor would otherwise redo, get wrong or ask the user again. \
+         One short line for each item, clear by itself, with exact names and values; at most 25)\n{lines}",
         "[AUTO-HANDOFF] 交接文档 {path} 已写好，其中有用户的规则和最近的消息、任务、失败、改动的文件和 Git 状态。\
          你的回复会被追加到文档中，所以不要使用工具。只写记录里没有的内容，读者是完全没看过这段对话的接手人。\
-         在以下标题下用列表书写，没有内容的标题省略，不要写入密钥：\n\
-         ## 当前状态\n## 架构要点\n## 关键决策\n（附原因）\n## 踩坑记录\n（附根因）\n## 下一步\n（按顺序，具体到 文件:行号）"
+         使用以下标题，没有内容的省略，不要写入密钥：\n\
+         ## 当前状态\n（列表）\n## 下一步\n（列表，按顺序，具体到 文件:行号）\n\
+         ## 笔记\n（接手人若不知道就会重做、做错或再次询问用户的内容。每条一行，简短且单独可懂，名称和数值要准确；最多 25 条）\n{lines}"
     )
 }
 

@@ -1,6 +1,6 @@
 //! What the fork is asked for.
 
-use crate::internal::render::steering;
+use crate::internal::render::{note, steering};
 use crate::internal::session::record::Record;
 use crate::text::Language;
 use crate::{Tokens, tr};
@@ -10,6 +10,7 @@ const LONGEST_REPLY: Tokens = Tokens(8_000);
 
 pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> String {
     let tokens = layer2_budget.share(20).min(LONGEST_REPLY).0;
+    let lines = note::vocabulary(language);
     let request = tr!(
         language,
         "[AUTO-HANDOFF writer] This message is from the auto-handoff plugin, not from the user. The conversation will soon be compacted. \
@@ -24,9 +25,9 @@ pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> Strin
          ## 6. Key code and interfaces\n(code blocks)\n\
          ## 7. Current state\n(what works, what is broken, the tests)\n\
          ## 8. Recovery instructions\n(steps, down to file:line)\n\
-         # Digest\n(under each heading, at most six one-line list items that make sense alone; do not repeat a carried item)\n\
-         ## Rules\n(standing instructions that still hold, each in quotation marks in the user's exact words)\n\
-         ## Architecture\n## Decisions\n## Pitfalls\n## State\n## Next",
+         # Digest\n## State\n## Next\n(under each, at most six one-line list items)\n\
+         ## Notes\n(what a colleague taking over would otherwise redo, get wrong or ask the user again. \
+         One short line for each item, clear by itself, with exact names and values; at most 25)\n{lines}",
         "[AUTO-HANDOFF writer] 这条消息来自 auto-handoff 插件，不是用户发的。对话即将被压缩。\
          不要继续手头的工作，也不要调用工具：所有工具都会被拒绝。请写一份笔记，让忘掉其余一切的你也能接着做。\n\n\
          保留真实的代码和报错原文、前因后果、用户的要求和反馈原话，以及每个改动文件的路径和关键内容。\
@@ -39,16 +40,8 @@ pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> Strin
          ## 6. 关键代码片段和接口\n（代码块）\n\
          ## 7. 当前状态\n（哪些可用、哪些有问题、测试情况）\n\
          ## 8. 恢复指令\n（具体到 文件:行号 的步骤）\n\
-         # 会话记忆摘要\n（每个标题下最多六条列表项，每条一行且单独可懂；不要重复已记条目）\n\
-         ## 用户规则\n（仍然有效的长期要求，加引号照抄用户原话）\n\
-         ## 架构要点\n## 关键决策\n## 踩坑记录\n## 当前状态\n## 下一步"
+         # 会话记忆摘要\n## 当前状态\n## 下一步\n（各最多六条列表项，每条一行）\n\
+         ## 笔记\n（接手的同事若不知道就会重做、做错或再次询问用户的内容。每条一行，简短且单独可懂，名称和数值要准确；最多 25 条）\n{lines}"
     );
-    let carried = steering::carried(
-        record,
-        language.pick(
-            "Carried items (for you to read, not to write)",
-            "已记条目（仅供参考，不必写出）",
-        ),
-    );
-    format!("{request}\n{carried}").trim_end().to_owned()
+    request + &steering::carried(record, language, steering::FULL_LISTING)
 }

@@ -8,6 +8,7 @@ pub mod markdown;
 pub(crate) mod outline;
 pub mod phrase;
 pub mod sheet;
+pub(crate) mod terms;
 pub mod time;
 pub mod topic;
 #[path = "../compat/vocabulary.rs"]

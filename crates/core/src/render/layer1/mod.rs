@@ -1,13 +1,18 @@
 //! Layer 1: a colleague's note on the session, as a file and as the text that is restored after a compaction.
 
 mod history;
+mod knowledge;
 mod sections;
+mod work;
+
+use std::cell::OnceCell;
 
 use super::compose::{Composed, Section, Size, compose};
 use crate::internal::host::claude::CONTEXT_CAP_UNITS;
 use crate::internal::render::describe::Describer;
 use crate::internal::session::Layers;
 use crate::internal::session::record::Record;
+use crate::text::terms::Terms;
 use crate::text::{Wording, code_span};
 use crate::tr;
 
@@ -20,11 +25,14 @@ const COMFORTABLE_UNITS: usize = 3_400;
 /// What the model has been given already.
 #[derive(Default)]
 struct Known {
+    /// Whether it has a summary. Talk that is spent is then left out, and not only what does not fit.
+    is_summary: bool,
     text: String,
     wording: Wording,
+    terms: OnceCell<Terms>,
 }
 
-struct Note<'a> {
+struct Digest<'a> {
     record: &'a Record,
     say: Describer<'a>,
     known: Known,
@@ -34,7 +42,7 @@ struct Note<'a> {
 /// The file, which is complete in itself.
 pub fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
     let title = tr!(say.language, "# Session digest", "# 会话记忆摘要");
-    let note = Note { record, say, known: Known::default(), layers: Some(layers) };
+    let note = Digest { record, say, known: Known::default(), layers: Some(layers) };
     note.write(
         &title,
         BUDGET,
@@ -62,9 +70,13 @@ pub fn restored(
             "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下是会话记录。"
         ),
     };
-    let known = summary
-        .map(|summary| Known { text: summary.replace('\\', "/"), wording: Wording::new(summary) });
-    Note { record, say, known: known.unwrap_or_default(), layers: Some(layers) }.write(
+    let known = summary.map(|summary| Known {
+        is_summary: true,
+        text: summary.replace('\\', "/"),
+        wording: Wording::new(summary),
+        terms: OnceCell::new(),
+    });
+    Digest { record, say, known: known.unwrap_or_default(), layers: Some(layers) }.write(
         &opening,
         BUDGET,
         COMFORTABLE_UNITS,
@@ -80,7 +92,7 @@ pub(crate) fn handed_over(
     budget: Size,
 ) -> String {
     let opening = tr!(say.language, "\n# That session's record", "\n# 该会话的记录");
-    Note { record, say, known: Known::default(), layers }.write(
+    Digest { record, say, known: Known::default(), layers }.write(
         &opening,
         budget,
         COMFORTABLE_UNITS,
@@ -88,7 +100,7 @@ pub(crate) fn handed_over(
     )
 }
 
-impl Note<'_> {
+impl Digest<'_> {
     fn write(
         &self,
         opening: &str,
@@ -142,7 +154,7 @@ impl Note<'_> {
         // Absolute, since the model may have changed directory.
         let [full, journal] =
             [layers.full(), layers.journal()].map(|path| code_span(&path.to_string_lossy()));
-        lines.push(tr!(language, "- Layer 2 (every message and summary, diffs, errors; contents at the top): {full}\n- Layer 3 (every tool call; grep it): {journal}\n", "- 第 2 层（全部消息和摘要、改动、报错；开头有目录）：{full}\n- 第 3 层（每次工具调用；用 grep 查）：{journal}\n"));
+        lines.push(tr!(language, "- Layer 2 (every message, reply and summary): {full}\n- Layer 3 (every tool call; grep it): {journal}\n", "- 第 2 层（全部消息、回复和摘要）：{full}\n- 第 3 层（每次工具调用；用 grep 查）：{journal}\n"));
         lines.join("\n")
             + &tr!(
                 language,
@@ -155,6 +167,10 @@ impl Note<'_> {
 impl Known {
     fn says(&self, text: &str) -> bool {
         self.wording.says(text)
+    }
+
+    fn terms(&self) -> &Terms {
+        self.terms.get_or_init(|| Terms::of(&self.text))
     }
 
     /// A bare file name does not count: the model could not open it.

@@ -7,7 +7,7 @@ use crate::internal::render::describe::Describer;
 use crate::internal::session::Layers;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::NoteKind;
+use crate::internal::session::record::notes::{NoteKind, Status};
 use crate::internal::session::record::work::{ChangedFile, FILES_WITH_DIFFS};
 use crate::text::{self, block_quote, code_block, time};
 use crate::tr;
@@ -126,7 +126,8 @@ impl Sections<'_> {
                 "用户规则：",
                 rules(false).chain(self.say.loose_changes(&self.record.conversation.rules)),
             ),
-            self.notes(NoteKind::Architecture),
+            self.notes(NoteKind::Finding),
+            self.notes(NoteKind::Value),
             self.group("Rules that the user has lifted:", "用户已取消的规则：", rules(true)),
             self.group(
                 "Commands that worked:",
@@ -176,8 +177,9 @@ impl Sections<'_> {
     }
 
     fn notes(&self, kind: NoteKind) -> Vec<String> {
-        let obsolete = self.record.notes.of(kind).filter(|note| note.is_obsolete);
-        let in_force = self.record.notes.in_force(kind).map(|note| self.say.note(note));
+        let obsolete = self.record.notes.iter().filter(|note| note.kind == kind);
+        let obsolete = obsolete.filter(|note| note.status == Status::Superseded);
+        let in_force = self.record.notes.in_force(kind).map(|note| self.say.note_line(note));
         let mark = self.say.language.pick("(obsolete)", "（已失效）");
         in_force
             .chain(obsolete.map(|note| format!("- [{}] {mark} {}", note.id, note.text)))

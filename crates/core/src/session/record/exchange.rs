@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::question::Question;
 use crate::Timestamp;
 use crate::internal::session::call::{CallKind, ToolCall};
 use crate::text::{self, phrase};
@@ -32,6 +33,12 @@ pub struct Message {
     pub at: Timestamp,
     pub text: String,
     pub kind: MessageKind,
+    /// What it answers, if the reply before it asked something or offered a choice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Box<Question>>,
+    /// Whether the model went on to call tools, as it does for a request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_acted_on: bool,
     pub(super) standing: Standing,
     /// The line that it followed, if the transcript says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -95,6 +102,12 @@ impl Exchange {
         self.message_bytes() + self.steps.iter().map(Step::bytes).sum::<usize>()
     }
 
+    /// Of the message and the replies.
+    pub(crate) fn talk_bytes(&self) -> usize {
+        let message = self.message.iter().map(|message| message.text.as_str());
+        message.chain(self.steps.iter().filter_map(Step::reply)).map(str::len).sum()
+    }
+
     /// Takes off the message and the steps that first reach `bytes`. The rest stays.
     pub(super) fn split_off_start(&mut self, bytes: usize) -> Self {
         let mut taken = self.message_bytes();
@@ -118,6 +131,12 @@ impl Message {
             && phrase::strip_leading(ACKNOWLEDGEMENTS, &phrase::normalize(&self.text)).is_empty()
     }
 
+    /// Whether it chose among options, in the agent's own dialog or in words.
+    pub(crate) fn is_choice(&self) -> bool {
+        matches!(self.kind, MessageKind::Answer(_))
+            || self.answers.as_ref().is_some_and(|question| !question.picked.is_empty())
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.standing == Standing::Abandoned
     }
@@ -134,6 +153,13 @@ impl Message {
 }
 
 impl Step {
+    pub fn reply(&self) -> Option<&str> {
+        match self {
+            Self::Reply { text, .. } => Some(text),
+            Self::Call(_) => None,
+        }
+    }
+
     fn bytes(&self) -> usize {
         let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
         FRAME_BYTES

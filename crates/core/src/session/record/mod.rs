@@ -7,6 +7,7 @@ pub mod corrections;
 pub mod exchange;
 pub mod made;
 pub mod notes;
+pub mod question;
 pub mod recalled;
 mod recipes;
 pub mod sealed;
@@ -118,8 +119,7 @@ impl Record {
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
-        let summaries = self.summaries.len() as u32;
-        self.notes.take_from_notebook(notebook, summaries, &mut self.conversation);
+        self.take_notes_from_notebook(notebook);
         self.written.push(WrittenNotes {
             at,
             place,
@@ -141,7 +141,7 @@ impl Record {
         if let Some(known) = self.summaries.iter_mut().rev().take(OPEN_SUMMARIES).find(is_same) {
             known.source = source;
         } else if !text.is_empty() {
-            self.notes.take_from(&text, self.summaries.len() as u32 + 1, &mut self.conversation);
+            self.take_notes_from_summary(&text);
             self.push_summary(text, at, source);
         }
     }
@@ -213,6 +213,7 @@ impl Record {
                     self.conversation.hear_answer(answer, at);
                 }
             }
+            Some(Detail::Task(_) | Detail::Todos(_)) => self.note_tasks(call, kind, at),
             _ => self.work.note(call, kind, self.conversation.count(), at),
         }
     }
@@ -224,6 +225,17 @@ impl Record {
         self.corrections.note(&run, self.commands.calls, writes_files);
         for worktree in self.made.note_command(&run) {
             recipes::forget_folder(&mut self.commands.recipes, &worktree);
+        }
+    }
+
+    /// A task that is completed by this call closes the open note that it was for.
+    fn note_tasks(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
+        let open: Vec<String> = self.work.open_tasks().map(|task| task.subject.clone()).collect();
+        self.work.note(call, kind, self.conversation.count(), at);
+        let now = self.moment();
+        let completed = self.work.tasks().filter(|task| task.status == "completed");
+        for task in completed.filter(|task| open.contains(&task.subject)) {
+            self.notes.finish(&task.subject, now);
         }
     }
 

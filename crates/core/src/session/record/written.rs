@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::notes::is_marked;
 use crate::text::markdown::Section;
 use crate::text::{markdown, phrase};
 use crate::{Timestamp, text};
@@ -108,6 +109,10 @@ impl<'a> Notebook<'a> {
         notebook
     }
 
+    pub(super) fn digest_text(&self) -> String {
+        self.digest.iter().map(|section| section.text(1) + "\n").collect()
+    }
+
     /// From the digest or, where that has no such heading, from the numbered sections.
     pub fn points(&self, subject: Subject) -> Vec<String> {
         let about = |sections: &'_ [Section<'_>]| {
@@ -119,7 +124,7 @@ impl<'a> Notebook<'a> {
         let items = about(&self.digest).or_else(|| about(&self.numbered)).unwrap_or_default();
         items
             .iter()
-            .filter(|item| !text::says_nothing(item))
+            .filter(|item| !text::says_nothing(item) && !is_marked(item))
             .take(MOST_ITEMS)
             .map(|item| text::clip(item, ITEM_UNITS))
             .collect()

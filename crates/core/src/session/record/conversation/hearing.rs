@@ -7,6 +7,7 @@ use crate::Timestamp;
 use crate::internal::session::call::Answer;
 use crate::internal::session::event::{Route, is_slash_command};
 use crate::internal::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+use crate::internal::session::record::question::Question;
 
 /// A queue is emptied at the next turn, so a queued message is among so many of the latest.
 const LONGEST_QUEUE: usize = 100;
@@ -127,7 +128,19 @@ impl Conversation {
         if matches!(kind, MessageKind::Words | MessageKind::Refusal(_)) {
             self.rules.hear(number, &text);
         }
-        let message = Message { number, at, text, kind, standing, parent: None };
+        let reply = self.exchanges.last().and_then(|before| before.steps.last()?.reply());
+        let reply = reply.filter(|_| kind == MessageKind::Words && standing == Standing::Said);
+        let answers = reply.and_then(|reply| Question::answered_by(&text, reply)).map(Box::new);
+        let message = Message {
+            number,
+            at,
+            text,
+            kind,
+            answers,
+            was_acted_on: false,
+            standing,
+            parent: None,
+        };
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
         number
     }

@@ -143,7 +143,12 @@ impl Conversation {
 
     pub(super) fn add_step(&mut self, step: Step) {
         match self.exchanges.last_mut() {
-            Some(exchange) => exchange.steps.push(step),
+            Some(exchange) => {
+                if let Some(message) = &mut exchange.message {
+                    message.was_acted_on |= matches!(step, Step::Call(_));
+                }
+                exchange.steps.push(step);
+            }
             None => {
                 let exchange = Exchange::new(self.count(), &self.agent, None);
                 self.exchanges.push(Exchange { steps: vec![step], ..exchange });

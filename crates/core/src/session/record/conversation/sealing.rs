@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::hearing::FURTHEST_REWIND;
 use super::{Conversation, Counts};
-use crate::internal::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+use crate::internal::session::record::exchange::{Exchange, Message, Standing};
 use crate::text;
 
 /// They say what the session is for.
@@ -55,11 +55,8 @@ impl Conversation {
 
         let hinted: HashSet<u32> = self.rules.hinted_messages().collect();
         let history = || older.iter().filter(|message| message.is_history());
-        let telling = || {
-            history().filter(|message| {
-                hinted.contains(&message.number) || matches!(message.kind, MessageKind::Answer(_))
-            })
-        };
+        let telling =
+            || history().filter(|message| hinted.contains(&message.number) || message.is_choice());
         let ends = telling().take(TELLING_KEPT).chain(telling().rev().take(TELLING_KEPT));
         let wanted: HashSet<u32> =
             history().take(FIRST_KEPT).chain(ends).map(|message| message.number).collect();

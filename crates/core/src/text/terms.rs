@@ -1,0 +1,92 @@
+//! The topic of a text as numbers, for comparing thousands of texts within a hook.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::lexicon::{Grain, tokens};
+use super::topic::Topic;
+use super::{fingerprint, phrase};
+
+/// Past so many, the words that were looked up are forgotten.
+const MOST_KNOWN_WORDS: usize = 50_000;
+
+pub type Term = u64;
+
+thread_local! {
+    /// Stemming a word and finding its synonyms costs many times more than remembering it.
+    static KNOWN_WORDS: RefCell<HashMap<String, Vec<Term>>> = RefCell::default();
+}
+
+/// Sorted, and each once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Terms(Vec<Term>);
+
+impl Terms {
+    pub fn of(text: &str) -> Self {
+        KNOWN_WORDS.with_borrow_mut(|known| {
+            if known.len() > MOST_KNOWN_WORDS {
+                known.clear();
+            }
+            let mut terms = Vec::new();
+            for word in tokens(&phrase::normalize(text), Grain::Word) {
+                if let Some(found) = known.get(word) {
+                    terms.extend(found);
+                } else {
+                    let found: Vec<Term> = Topic::of(word).terms().map(fingerprint).collect();
+                    terms.extend(&found);
+                    known.insert(word.to_owned(), found);
+                }
+            }
+            terms.into_iter().collect()
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Term> {
+        self.0.iter().copied()
+    }
+
+    pub fn has(&self, term: Term) -> bool {
+        self.0.binary_search(&term).is_ok()
+    }
+
+    pub fn shared_with(&self, other: &Self) -> usize {
+        let (fewer, more) = if self.len() <= other.len() { (self, other) } else { (other, self) };
+        fewer.iter().filter(|term| more.has(*term)).count()
+    }
+
+    /// Whether `other` has at least so many percent of these.
+    pub fn is_covered_by(&self, other: &Self, percent: usize) -> bool {
+        !self.is_empty() && self.shared_with(other) * 100 >= self.len() * percent
+    }
+}
+
+impl FromIterator<Term> for Terms {
+    fn from_iter<I: IntoIterator<Item = Term>>(terms: I) -> Self {
+        let mut terms = Vec::from_iter(terms);
+        terms.sort_unstable();
+        terms.dedup();
+        Self(terms)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_and_languages_meet_whether_or_not_a_word_is_known() {
+        let english = Terms::of("Caching the databases");
+        assert_eq!(english, Terms::of("数据库的缓存"));
+        assert_eq!(english, Terms::of("Caching the databases"));
+        assert!(english.is_covered_by(&Terms::of("a cache for the parser"), 50));
+        assert!(!english.is_covered_by(&Terms::of("a cache for the parser"), 51));
+    }
+}
