@@ -103,10 +103,9 @@ impl Message<'_> {
 
         let topic = Topic::of(&quoted);
         let can_stand = !topic.is_empty() && !is_bare_heading;
-        let reach = if candidate.cue == Cue::Binding || candidate.cue == Cue::None {
-            Reach::Unstated
-        } else {
-            Reach::Lasting
+        let reach = match candidate.cue {
+            Cue::Lasting | Cue::Plain => Reach::Lasting,
+            _ => Reach::Unstated,
         };
         let rule = (verdict == Verdict::Rule && can_stand).then_some(reach);
         let afterthought = self.afterthought(index).filter(|_| lifts && rule.is_none());

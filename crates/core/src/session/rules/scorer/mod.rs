@@ -46,6 +46,8 @@ pub enum Cue {
     None,
     /// "This time", or "for now".
     OneOff,
+    /// "The seed is 42 for all runs."
+    General,
     /// A ban, duty or preference.
     Binding,
     /// It has words such as "always".
@@ -79,7 +81,7 @@ impl<'a> Candidate<'a> {
             (slot("sentences", "", ""), SHAPE_VALUE * (sentences_in_message as f32).ln()),
         ]);
         let cues: &[&str] = match cue {
-            Cue::None | Cue::OneOff => &[],
+            Cue::None | Cue::OneOff | Cue::General => &[],
             Cue::Binding => &["any", "binding"],
             Cue::Lasting | Cue::Plain => &["any", "lasting"],
         };
@@ -98,6 +100,7 @@ impl<'a> Candidate<'a> {
             Cue::Plain => return Verdict::Rule,
             Cue::OneOff => return Verdict::Talk,
             Cue::Binding | Cue::Lasting => WITH_CUE,
+            Cue::General => Thresholds { wish: f32::MIN, ..WITHOUT_CUE },
             Cue::None => WITHOUT_CUE,
         };
         match self.score(weights) {
@@ -125,6 +128,8 @@ impl Cue {
             Self::OneOff
         } else if sentence.asserts(|cues| &cues.binding) {
             Self::Binding
+        } else if sentence.asserts(|cues| &cues.generalizations) {
+            Self::General
         } else {
             Self::None
         }
