@@ -73,7 +73,8 @@ fn add_files_from_git(session: &Session<'_>, record: &mut Record) {
         && let Some(start) = start_of(session, record)
         && let Some(changes) = git::changes::since(project, start)
     {
-        record.work.take_from_git(&project.to_string_lossy(), &changes);
+        let is_gone = |path: &str| !path.starts_with('~') && !project.join(path).exists();
+        record.work.take_from_git(&project.to_string_lossy(), &changes, is_gone);
     }
 }
 

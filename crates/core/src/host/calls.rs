@@ -83,18 +83,18 @@ pub fn clean(text: &str) -> String {
     redact(&text::strip_ansi(text)).into_owned()
 }
 
-/// A check's exit code is lost in a pipe. Most output shows no failure, which spares parsing the
-/// command.
+/// A check's exit code is lost in a pipe, or to the command after it.
 fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
     let shows =
         |sign: fn(&str) -> bool| streams.iter().any(|stream| sign(&text::strip_ansi(stream)));
-    let has_check = |is_meant: fn(&Step) -> bool| {
-        working_steps(call.command()).iter().any(|step| step.is_check() && is_meant(step))
-    };
-    (shows(diagnosis::shows_failure) && has_check(|_| true))
-        || (shows(diagnosis::shows_obstacle)
+    let checks: Vec<Step> =
+        working_steps(call.command()).into_iter().filter(Step::is_check).collect();
+    let could_not_start = || {
+        checks.iter().any(|step| !step.setting.decides_exit)
+            && shows(diagnosis::shows_obstacle)
             && !shows(|output| diagnosis::shows_success(text::tail(output, OUTPUT_UNITS)))
-            && has_check(|step| !step.setting.decides_exit))
+    };
+    !checks.is_empty() && (shows(diagnosis::shows_failure) || could_not_start())
 }
 
 fn set_command(call: &mut ToolCall, command: &str) {

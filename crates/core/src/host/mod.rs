@@ -91,6 +91,7 @@ pub fn folders(env: &Environment) -> Vec<PathBuf> {
 /// The session's record, locked and brought up to date from its agent's transcript.
 pub fn open_record(session: &Session<'_>, deadline: Instant) -> Result<OpenRecord> {
     let mut open = OpenRecord::load(session, of(session), deadline)?;
+    open.record_mut().folder.get_or_insert_with(|| session.state.project.display().to_string());
     open.catch_up(session, deadline);
     Ok(open)
 }

@@ -66,7 +66,14 @@ impl Describer<'_> {
             }
             _ => self.command_in(command, own.as_deref()),
         };
-        let (failed, worked) = (show(failed, failed_in), show(worked, worked_in));
+        // Git and its kin work the same in every folder of a repository.
+        let (failed, worked) = match failed_in == worked_in {
+            true if ["git ", "gh "].iter().any(|program| worked.starts_with(program)) => {
+                (code_span(failed), code_span(worked))
+            }
+            true => (code_span(failed), show(worked, worked_in)),
+            false => (show(failed, failed_in), show(worked, worked_in)),
+        };
         tr!(
             self.language,
             "- {failed} failed (\"{cause}\"); {worked} worked",

@@ -55,6 +55,7 @@ pub fn covers(passed: &Step, failed: &Step, error: &str) -> bool {
 
 pub fn runs_nothing(invocation: &Invocation) -> bool {
     invocation.has_option(RUNS_NOTHING)
+        || [" version", " help"].iter().any(|ending| invocation.action.ends_with(ending))
         || (invocation.action.starts_with("make") && invocation.has_option(&["-n"]))
 }
 

@@ -89,7 +89,6 @@ const OBSTACLES: &[(&str, Obstacle)] = &[
     ("unexpected argument", Obstacle::Option),
     ("flag provided but not defined", Obstacle::Option),
     ("missing script", Obstacle::Place),
-    ("\" not found", Obstacle::Place),
     ("no rule to make target", Obstacle::Place),
     ("no makefile found", Obstacle::Place),
     ("could not find `cargo.toml`", Obstacle::Place),
@@ -130,7 +129,10 @@ pub enum Obstacle {
 pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
     let reports_tests = |line: &str| {
         let line = line.trim_start();
-        line.starts_with("FAIL") || line.starts_with("--- FAIL") || counts_failures(line)
+        line.starts_with("FAIL")
+            || line.starts_with("--- FAIL")
+            || line.contains(": error TS")
+            || counts_failures(line)
     };
     if error.lines().any(reports_tests) {
         return None;
@@ -201,6 +203,9 @@ fn obstacle_in(line: &str) -> Option<Obstacle> {
     let lower = line.trim().to_lowercase();
     if let Some((_, obstacle)) = OBSTACLES.iter().find(|(phrase, _)| lower.contains(phrase)) {
         return Some(*obstacle);
+    }
+    if lower.contains("command \"") && lower.contains("\" not found") {
+        return Some(Obstacle::Place);
     }
     let speaker = lower.split(' ').next().unwrap_or_default().rsplit('/').next()?;
     if !SHELL_NAMES.iter().any(|name| speaker.starts_with(name)) {

@@ -10,7 +10,9 @@ const SCRATCH_FOLDERS: &[&str] = &["/tmp/", "/dev/", "/private/", "/var/", "/pro
 #[derive(Debug, PartialEq)]
 pub enum Write {
     File(String),
-    /// A file or a folder.
+    /// Of a file or a folder.
+    Removal(String),
+    /// Of a file or a folder.
     Move {
         from: String,
         to: String,
@@ -32,11 +34,12 @@ pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
     let redirected = step.setting.redirections.iter();
     let redirected = redirected.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
     let mut files: Vec<String> = redirected.map(|(_, target)| unquoted(target)).collect();
-    let mut moves = Vec::new();
+    let (mut moves, mut removed) = (Vec::new(), Vec::new());
     let words = || step.unquoted_words().split_off(1);
     match step.program() {
         "sed" | "gsed" | "perl" => files.extend(edited_in_place(&words())),
         "tee" => files.extend(words().into_iter().filter(|word| !word.starts_with('-'))),
+        "rm" => removed = words(),
         "mv" => moves = moved(&words()),
         "git" if step.arguments().first().is_some_and(|first| first == "mv") => {
             moves = moved(&words()[1..]);
@@ -44,11 +47,16 @@ pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
         _ => {}
     }
     let files = files.iter().filter(|file| !file.is_empty()).map(|file| place(file));
+    let removed = removed
+        .iter()
+        .filter(|word| !word.is_empty() && !word.starts_with('-'))
+        .map(|path| place(path));
     let moves = moves.iter().map(|(from, to)| (place(from), place(to)));
     let moves = moves.filter(|(from, to)| folder::is_literal(from) && is_kept(to));
     files
         .filter(is_kept)
         .map(Write::File)
+        .chain(removed.map(Write::Removal))
         .chain(moves.map(|(from, to)| Write::Move { from, to }))
         .collect()
 }
@@ -111,7 +119,7 @@ mod tests {
             let steps = chain::read(command, Some("/p"));
             let shown =
                 steps.iter().flat_map(|step| of(step, Some("/p"))).map(|write| match write {
-                    Write::File(path) => path,
+                    Write::File(path) | Write::Removal(path) => path,
                     Write::Move { from, to } => format!("{from}>{to}"),
                 });
             assert_eq!(shown.collect::<Vec<_>>().join(" "), expected);

@@ -342,7 +342,10 @@ impl Note<'_> {
             });
         }
         paths.sort_by_key(|path| self.say.inside(path).is_none());
-        paths.retain(|path| !self.known.names_path(&self.say.path(path)));
+        let is_named = |path: &str| self.known.names_path(&self.say.path(path));
+        paths.retain(|path| {
+            !is_named(path) || !self.record.work.former_name(path).is_none_or(is_named)
+        });
         in_order(paths.iter().map(|path| self.say.changed_file(&self.record.work, path)))
     }
 

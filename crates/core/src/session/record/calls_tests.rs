@@ -93,6 +93,31 @@ fn what_could_not_start_is_cleared_by_any_form_and_hides_no_real_failure() {
 }
 
 #[test]
+fn a_module_that_one_test_lacks_is_a_failure_like_any_other() {
+    let lacking = ("pytest", "Exit code 2\nE ModuleNotFoundError: No module named 'yaml'");
+    assert_eq!(Session::of(&[lacking, ("pytest tests/a.py", "3 passed")]).failing(), ["`pytest`"]);
+}
+
+#[test]
+fn a_task_that_passes_clears_the_command_that_it_is_known_to_run() {
+    let red = ("go test ./queue -run TestRetry", "Exit code 1\n--- FAIL: TestRetry");
+    let green = ("mise run test | tail -1", "ok  \tshop/web");
+    let known = ("mise run test", "[test] $ go test ./...\nok  \tshop/web");
+    assert_eq!(Session::of(&[known, red, green]).failing(), NOTHING);
+    assert_eq!(Session::of(&[red, green]).failing().len(), 1);
+    let by_npm = ("npm test", "> shop@1.0.0 test\n> vitest run\n4 passed");
+    assert_eq!(Session::of(&[("npx vitest run a.ts", RED), by_npm]).failing(), NOTHING);
+}
+
+#[test]
+fn a_pull_request_stands_for_the_branch_that_was_made_for_it() {
+    let mut session = Session::of(&[("git switch -c export", "")]);
+    session.0.branch = Some("export".to_owned());
+    session.call("Bash", json!({ "command": "gh pr create --fill" }), "https://a.example/b/pull/3");
+    assert_eq!(session.made(), ["- Pull request 3 on branch `export` https://a.example/b/pull/3"]);
+}
+
+#[test]
 fn a_test_is_seen_after_a_long_here_document_and_in_a_loop() {
     let written = format!("cat > a.py <<'E'\n{}E\npytest a.py | tail", "x = 1\n".repeat(900));
     let looped = "for p in a b; do go test ./$p; done";
@@ -237,6 +262,7 @@ fn files_that_commands_write_are_listed_and_a_moved_one_has_its_new_name() {
         ("make && echo x > never.txt", "Exit code 2\nmake: *** Error 1"),
         ("sed -i s/a/b/ none.rs", "Exit code 2\nsed: can't read none.rs"),
         ("jq . c.json > c.new && mv c.new c.json", ""),
+        ("echo x > try.py; python try.py; rm try.py", ""),
         ("git mv old new", ""),
     ]);
     assert_eq!(session.files(), ["src/b.rs", "c.json", "new/a.rs (was old/a.rs)"]);

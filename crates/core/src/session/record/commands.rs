@@ -6,6 +6,7 @@ use super::recipes;
 pub use super::recipes::Recipe;
 use super::shell_run::{ShellRun, read_stored, stored};
 use crate::Timestamp;
+use crate::internal::shell::diagnosis::Obstacle;
 use crate::internal::shell::invocation::{Form, Invocation};
 use crate::internal::shell::steps::Step;
 use crate::internal::shell::{coverage, diagnosis};
@@ -14,7 +15,7 @@ const MOST_FAILURES: usize = 200;
 /// Most failures are mended by another command than the one that failed. After this many calls, assume so.
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
-const RECENT_CALLS_OF_A_PROBE: u64 = 3;
+const RECENT_CALLS_OF_A_PROBE: u64 = 1;
 const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,12 +71,14 @@ impl Commands {
         };
         let mut recipes: Vec<&Recipe> = self.recipes.iter().rev().collect();
         recipes.retain(|recipe| recipe.is_worth_telling() && !is_failing(recipe));
+        recipes::drop_single_tests(&mut recipes);
         recipes
             .sort_by_key(|recipe| !recipe.is_check && !recipe.is_left_running() && recipe.runs < 2);
         recipes
     }
 
-    pub(super) fn note(&mut self, run: &ShellRun<'_>, at: Timestamp) {
+    /// `behind_tasks` are the steps that the run's tasks ran, and that passed with them.
+    pub(super) fn note(&mut self, run: &ShellRun<'_>, behind_tasks: &[Step], at: Timestamp) {
         let (passed, suspects) = (run.passed(), run.suspects());
         let (command, error) = (run.call.command(), &run.call.error);
         if passed.iter().chain(&suspects).any(|step| runs_tests(step)) {
@@ -86,19 +89,20 @@ impl Commands {
             self.note_failure(command, error, &suspects);
         }
         if !passed.is_empty() {
-            self.note_success(command, &passed);
+            let all: Vec<&Step> = passed.iter().copied().chain(behind_tasks).collect();
+            self.note_success(command, &all);
         }
         recipes::note(&mut self.recipes, run, &passed);
     }
 
     fn note_failure(&mut self, command: &str, error: &str, suspects: &[&Step]) {
-        let has_started = diagnosis::obstacle(error).is_none();
+        let has_started = has_started(error, suspects[0]);
         // A run as wide as an earlier one says all that is still true of it.
         let attempts = Attempt::all(suspects);
         self.failures.retain(|old| {
             let is_repeated =
                 || old.suspects.iter().all(|suspect| old.is_covered(suspect, &attempts));
-            old.fixed_by.is_some() || (!has_started && old.has_started()) || !is_repeated()
+            old.fixed_by.is_some() || !is_repeated() || (!has_started && old.has_started())
         });
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
         let is_probe = |attempt: &Attempt<'_>| {
@@ -134,7 +138,7 @@ impl Failure {
     }
 
     fn has_started(&self) -> bool {
-        diagnosis::obstacle(&self.error).is_none()
+        self.steps().next().is_none_or(|step| has_started(&self.error, &step))
     }
 
     /// What could not start is covered by any form of it.
@@ -148,7 +152,7 @@ impl Failure {
                 attempt.invocation.form != Form::Inline
                     && !coverage::runs_nothing(&attempt.invocation)
                     && attempt.invocation.action == Invocation::of(&failed).action
-                    && !self.has_started()
+                    && !has_started(&self.error, &failed)
             };
             coverage::covers(attempt.step, &failed, &self.error) || is_another_form()
         })
@@ -174,6 +178,16 @@ impl<'s> Attempt<'s> {
         } else {
             action.rsplit(' ').next().unwrap_or_default()
         }
+    }
+}
+
+/// A module that is missing may be one that a single test imports, unless it is the tool itself.
+fn has_started(error: &str, step: &Step) -> bool {
+    match diagnosis::obstacle(error) {
+        Some((Obstacle::Environment, line)) => {
+            step.is_check() && !line.contains(&Invocation::of(step).action)
+        }
+        obstacle => obstacle.is_none(),
     }
 }
 

@@ -11,6 +11,7 @@ pub mod recalled;
 mod recipes;
 pub mod sealed;
 mod shell_run;
+mod task_scripts;
 pub mod work;
 pub mod written;
 
@@ -30,6 +31,7 @@ use self::notes::Notes;
 pub use self::recalled::{Recalled, Remembered};
 use self::sealed::SealedFiles;
 use self::shell_run::ShellRun;
+use self::task_scripts::TaskScripts;
 use self::work::Work;
 use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
@@ -51,8 +53,9 @@ pub struct Record {
     pub commands: Commands,
     pub corrections: Corrections,
     pub made: MadeList,
-    /// Where the shell is, as the transcript last stated it.
+    /// Where the shell is: in the project, until the transcript states another folder.
     pub folder: Option<String>,
+    pub(crate) task_scripts: TaskScripts,
     pub notes: Notes,
     /// One for each compaction.
     pub summaries: Vec<Summary>,
@@ -220,9 +223,9 @@ impl Record {
     fn note_command(&mut self, call: &ToolCall, at: Timestamp) {
         let run = ShellRun::of(call, self.folder.as_deref());
         let writes_files = self.work.note_command(&run, self.conversation.count());
-        self.commands.note(&run, at);
+        self.commands.note(&run, &self.task_scripts.note(&run), at);
         self.corrections.note(&run, self.commands.calls, writes_files);
-        for worktree in self.made.note_command(&run) {
+        for worktree in self.made.note_command(&run, self.branch.as_deref()) {
             recipes::forget_folder(&mut self.commands.recipes, &worktree);
         }
     }
@@ -231,7 +234,7 @@ impl Record {
     pub(super) fn note_subagent_call(&mut self, call: &ToolCall, kind: CallKind) {
         match kind {
             CallKind::Shell => {
-                _ = self.made.note_command(&ShellRun::of(call, self.folder.as_deref()))
+                _ = self.made.note_command(&ShellRun::of(call, self.folder.as_deref()), None)
             }
             _ if !call.has_succeeded() => {}
             CallKind::Edit => self.work.note_edit(call, self.conversation.count()),

@@ -99,6 +99,18 @@ pub(super) fn note(recipes: &mut Vec<Recipe>, run: &ShellRun<'_>, passed: &[&Ste
     }
 }
 
+/// Beside a run of all tests, a run of one is worth telling only for what else it needs.
+pub(super) fn drop_single_tests(recipes: &mut Vec<&Recipe>) {
+    let test = |recipe: &Recipe| read_stored(&recipe.command).filter(Step::is_test);
+    if recipes.iter().filter_map(|recipe| test(recipe)).any(|step| !step.is_filtered()) {
+        recipes.retain(|recipe| {
+            let needs_more =
+                |step: &Step| !step.environment().is_empty() || recipe.family.contains(" -");
+            test(recipe).is_none_or(|step| !step.is_filtered() || needs_more(&step))
+        });
+    }
+}
+
 /// Drops the commands of a folder that is gone.
 pub(super) fn forget_folder(recipes: &mut Vec<Recipe>, gone: &str) {
     let is_gone = |path: &String| folder::below(path, gone).is_some();

@@ -85,9 +85,16 @@ impl Work {
     }
 
     /// Replaces what git said before. Its files count as the oldest, since less is known of them.
-    pub(crate) fn take_from_git(&mut self, project: &str, changes: &[Change]) {
+    pub(crate) fn take_from_git(
+        &mut self,
+        project: &str,
+        changes: &[Change],
+        is_gone: impl Fn(&str) -> bool,
+    ) {
         let earlier: HashSet<String> = self.named_by_git.drain(..).collect();
-        self.changed.retain(|file| file.edits > 0 || !earlier.contains(&file.path));
+        self.changed.retain(|file| {
+            file.edits > 0 || !(earlier.contains(&file.path) || is_gone(&file.path))
+        });
         for change in changes {
             if let Some(from) = &change.moved_from {
                 self.note_move(from, &change.path);
@@ -115,6 +122,10 @@ impl Work {
                 match write {
                     _ if run.is_blamed(step) => {}
                     Write::File(path) => self.note_write(path, after),
+                    // A file that a command wrote and another removed was scratch.
+                    Write::Removal(path) => self.changed.retain(|file| {
+                        file.edits > 0 || folder::below(&file.path, &path).is_none()
+                    }),
                     Write::Move { from, to } => {
                         let is_file = to.rsplit('/').next().is_some_and(|name| name.contains('.'));
                         if !self.note_move(&from, &to) && is_file {

@@ -28,7 +28,7 @@ pub struct Made {
     pub title: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
-    /// The branch of a worktree.
+    /// The branch of a worktree or a pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
 }
@@ -93,12 +93,18 @@ impl MadeList {
         self.0.iter()
     }
 
-    /// Returns the worktrees that the command removed.
-    pub(super) fn note_command(&mut self, run: &ShellRun<'_>) -> Vec<String> {
+    /// `branch` is the one that is checked out. Returns the worktrees that the command removed.
+    pub(super) fn note_command(&mut self, run: &ShellRun<'_>, branch: Option<&str>) -> Vec<String> {
+        let is_elsewhere = || run.steps.iter().any(|step| step.folder != run.start);
         let mut removed = Vec::new();
         for change in by_command::changes(run) {
             match change {
-                Change::Add(made) => self.add(made),
+                Change::Add(mut made) => {
+                    if made.kind == MadeKind::PullRequest && !is_elsewhere() {
+                        made.branch = self.take_latest_branch(branch, run.call.command());
+                    }
+                    self.add(made);
+                }
                 Change::Remove(kind, name) => {
                     self.0.retain(|made| made.kind != kind || made.name != name);
                     removed.extend((kind == MadeKind::Worktree).then_some(name));
@@ -135,6 +141,17 @@ impl MadeList {
         self.0.retain(|old| !is_replaced(old));
         self.0.drain(..self.0.len().saturating_sub(MOST_MADE - 1));
         self.0.push(made);
+    }
+
+    /// A pull request stands for the branch that was made for it, unless its command may mean another.
+    fn take_latest_branch(&mut self, checked_out: Option<&str>, command: &str) -> Option<String> {
+        let names_head = ["--head", " -H ", "--source-branch", "git checkout", "git switch"];
+        let is_its_own = |made: &mut Made| {
+            made.kind == MadeKind::Branch
+                && Some(made.name.as_str()) == checked_out
+                && !names_head.iter().any(|word| command.contains(word))
+        };
+        self.0.pop_if(is_its_own).map(|made| made.name)
     }
 
     fn rename_branch(&mut self, from: &str, to: &str) {
