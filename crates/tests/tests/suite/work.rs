@@ -3,7 +3,7 @@
 use std::fs;
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{World, assert_has, assert_lacks, section, wait_until};
+use handoff_tests::{Ran, World, assert_has, assert_lacks, section, wait_until};
 use serde_json::json;
 
 const SILENT: &str = "Work went on.";
@@ -24,7 +24,9 @@ fn git_names_what_a_script_changed_but_not_what_was_dirty_before() {
         world.write(name, name);
     }
     world.git(&["add", "."]);
-    world.git(&["commit", "--quiet", "-m", "First"]);
+    let mut commit = world.command("git");
+    commit.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").args(["commit", "-m", "First"]);
+    Ran::of(&mut commit).ok();
     for name in ["dirty.rs", "dirty_and_touched.rs", "stray.txt"] {
         world.write(name, "before");
     }

@@ -1,5 +1,7 @@
 //! What Claude Code sends, writes and accepts. Its quirks stop here.
 
+#[cfg(test)]
+mod calls_tests;
 pub mod fork;
 pub mod front_matter;
 mod hooks;

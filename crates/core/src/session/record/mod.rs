@@ -15,9 +15,6 @@ mod task_scripts;
 pub mod work;
 pub mod written;
 
-#[cfg(test)]
-mod calls_tests;
-
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::Record;
-use crate::internal::host::claude::tool::{self, Outcome};
+use super::ClaudeCode;
+use super::tool::{self, Outcome};
 use crate::internal::render::describe::Describer;
+use crate::internal::session::journal::Entry;
+use crate::internal::session::record::Record;
 use crate::text::Language;
 
 struct Session(Record);
@@ -36,7 +38,7 @@ impl Session {
         let is_error = output.starts_with("Exit code");
         let outcome = Outcome { streams: vec![output.to_owned()], data: &Value::Null, is_error };
         let call = tool::finish(tool::begin("1", name, &input), &outcome);
-        self.0.note_call(&call, tool::kind_of(name), 0);
+        self.0.note_entry(&Entry::of_call(0, call), &ClaudeCode);
         // Each hook loads the record anew.
         self.0 = serde_json::from_value(json!(self.0)).unwrap();
     }
