@@ -53,6 +53,13 @@ pub fn covers(passed: &Step, failed: &Step, error: &str) -> bool {
     has_targets_as_wide(&wide, &narrow)
 }
 
+/// False if `wide` surely covers no check that is written as `command`. This does not read it.
+pub fn may_share_target(wide: &Invocation, command: &str) -> bool {
+    let mut targets = wide.targets.iter().filter(|word| !is_number(word)).peekable();
+    targets.peek().is_none()
+        || targets.any(|target| target == "." || command.contains(stem(target)))
+}
+
 pub fn runs_nothing(invocation: &Invocation) -> bool {
     invocation.has_option(RUNS_NOTHING)
         || [" version", " help"].iter().any(|ending| invocation.action.ends_with(ending))
@@ -75,7 +82,8 @@ pub fn job(invocation: &Invocation) -> String {
 fn is_in_same_folder(passed: &Step, failed: &Step) -> bool {
     // Where a command began is not always known.
     let is_unplaced = |one: &Step, other: &Step| one.folder.is_none() && !other.setting.has_moved;
-    passed.folder == failed.folder || is_unplaced(failed, passed)
+    let is_unknown = failed.folder.as_deref().is_some_and(|path| !folder::is_literal(path));
+    passed.folder == failed.folder || is_unknown || is_unplaced(failed, passed)
 }
 
 /// For what is no check: the same thing is done to the same things.
@@ -139,9 +147,8 @@ fn keep_failed_target(targets: &mut Vec<String>, error: &str) {
 }
 
 fn has_targets_as_wide(wide: &Invocation, narrow: &Invocation) -> bool {
-    // A number is an option's value, as in `-n 4`.
     let targets = |invocation: &Invocation| -> Vec<String> {
-        let named = invocation.targets.iter().filter(|word| word.parse::<f32>().is_err());
+        let named = invocation.targets.iter().filter(|word| !is_number(word));
         named.cloned().collect()
     };
     let (outer, inner) = (targets(wide), targets(narrow));
@@ -158,10 +165,19 @@ fn has_targets_as_wide(wide: &Invocation, narrow: &Invocation) -> bool {
 
 /// Whether a path, module or test is `whole` or lies in it.
 fn holds(whole: &str, part: &str) -> bool {
-    let [whole, part] = [whole, part].map(|path| path.trim_start_matches("./"));
-    let whole = whole.trim_end_matches("...").trim_end_matches('/');
-    part.strip_prefix(whole)
+    part.trim_start_matches("./")
+        .strip_prefix(stem(whole))
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':']))
+}
+
+/// `./mail/...` gives `mail`.
+fn stem(target: &str) -> &str {
+    target.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')
+}
+
+/// Among targets, a number is an option's value, as in `-n 4`.
+fn is_number(word: &str) -> bool {
+    word.parse::<u32>().is_ok()
 }
 
 #[cfg(test)]

@@ -155,6 +155,11 @@ pub fn shows_success(output: &str) -> bool {
     })
 }
 
+/// Whether a success is reported after the last failure.
+pub fn ends_in_success(output: &str) -> bool {
+    output.lines().rev().take_while(|line| !is_verdict(line)).any(shows_success)
+}
+
 /// Whether a run of tests says that there were none to run.
 pub fn shows_empty_run(output: &str) -> bool {
     let says_none = |line: &str| {

@@ -95,6 +95,13 @@ fn what_could_not_start_is_cleared_by_any_form_and_hides_no_real_failure() {
 }
 
 #[test]
+fn of_a_test_that_one_command_runs_twice_the_second_run_counts() {
+    let twice = "git stash; pytest | tail -1; git stash pop; pytest | tail -1";
+    assert_eq!(Session::of(&[("pytest", RED), (twice, "1 failed\n9 passed")]).failing(), NOTHING);
+    assert_eq!(Session::of(&[(twice, "9 passed\n1 failed")]).failing().len(), 1);
+}
+
+#[test]
 fn a_module_that_one_test_lacks_is_a_failure_like_any_other() {
     let lacking = ("pytest", "Exit code 2\nE ModuleNotFoundError: No module named 'yaml'");
     assert_eq!(Session::of(&[lacking, ("pytest tests/a.py", "3 passed")]).failing(), ["`pytest`"]);

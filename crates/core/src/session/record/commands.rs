@@ -48,6 +48,8 @@ pub struct Failure {
     is_check: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_probe: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    could_not_start: bool,
     call: u64,
 }
 
@@ -82,8 +84,8 @@ impl Commands {
         let (passed, suspects) = (run.passed(), run.suspects());
         let (command, error) = (run.call.command(), &run.call.error);
         if passed.iter().chain(&suspects).any(|step| runs_tests(step)) {
-            self.last_test =
-                Some(TestRun { command: command.to_owned(), error: error.clone(), at });
+            let error = error.clone().filter(|_| !suspects.is_empty());
+            self.last_test = Some(TestRun { command: command.to_owned(), error, at });
         }
         if let Some(error) = error.as_deref().filter(|_| !suspects.is_empty()) {
             self.note_failure(command, error, &suspects);
@@ -96,13 +98,13 @@ impl Commands {
     }
 
     fn note_failure(&mut self, command: &str, error: &str, suspects: &[&Step]) {
-        let has_started = has_started(error, suspects[0]);
+        let could_not_start = !has_started(error, suspects[0]);
         // A run as wide as an earlier one says all that is still true of it.
         let attempts = Attempt::all(suspects);
         self.failures.retain(|old| {
             let is_repeated =
                 || old.suspects.iter().all(|suspect| old.is_covered(suspect, &attempts));
-            old.fixed_by.is_some() || !is_repeated() || (!has_started && old.has_started())
+            old.fixed_by.is_some() || !is_repeated() || (could_not_start && !old.could_not_start)
         });
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
         let is_probe = |attempt: &Attempt<'_>| {
@@ -114,7 +116,8 @@ impl Commands {
             error: error.to_owned(),
             fixed_by: None,
             suspects: suspects.iter().map(|step| stored(step)).collect(),
-            is_check: has_started && suspects.iter().any(|step| step.is_check()),
+            could_not_start,
+            is_check: !could_not_start && suspects.iter().any(|step| step.is_check()),
             is_probe: attempts.iter().all(is_probe),
             call: self.calls,
         });
@@ -137,22 +140,21 @@ impl Failure {
         self.suspects.iter().filter_map(|suspect| read_stored(suspect))
     }
 
-    fn has_started(&self) -> bool {
-        self.steps().next().is_none_or(|step| has_started(&self.error, &step))
-    }
-
     /// What could not start is covered by any form of it.
     fn is_covered(&self, suspect: &str, attempts: &[Attempt<'_>]) -> bool {
         // Reading a command is slow, and there may be two hundred to compare with each new one.
-        let mut alike =
-            attempts.iter().filter(|attempt| suspect.contains(attempt.telling_word())).peekable();
+        let may_cover = |attempt: &&Attempt<'_>| {
+            suspect.contains(attempt.telling_word())
+                && (!self.is_check || coverage::may_share_target(&attempt.invocation, suspect))
+        };
+        let mut alike = attempts.iter().filter(may_cover).peekable();
         let Some(failed) = alike.peek().and_then(|_| read_stored(suspect)) else { return false };
         alike.any(|attempt| {
             let is_another_form = || {
-                attempt.invocation.form != Form::Inline
+                self.could_not_start
+                    && attempt.invocation.form != Form::Inline
                     && !coverage::runs_nothing(&attempt.invocation)
                     && attempt.invocation.action == Invocation::of(&failed).action
-                    && !has_started(&self.error, &failed)
             };
             coverage::covers(attempt.step, &failed, &self.error) || is_another_form()
         })

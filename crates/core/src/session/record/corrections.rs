@@ -102,7 +102,9 @@ impl Corrections {
                 self.waiting.push(waiting);
             } else if let Some(correction) = pair.correction(&waiting) {
                 self.known.retain(|known| {
-                    known.cause != correction.cause || known.failed != correction.failed
+                    let shares_form =
+                        known.failed == correction.failed || known.worked == correction.worked;
+                    known.cause != correction.cause || !shares_form
                 });
                 self.known.drain(..self.known.len().saturating_sub(MOST_CORRECTIONS - 1));
                 self.known.push(correction);

@@ -27,14 +27,28 @@ impl<'a> ShellRun<'a> {
     }
 
     pub fn has_passed(&self, step: &Step) -> bool {
-        self.call.has_succeeded() && outcome::has_passed(step, &self.call.output)
+        (self.call.has_succeeded() && outcome::has_passed(step, &self.call.output))
+            || self.has_recovered(step)
+    }
+
+    /// A check that was run twice, and failed only the first time. That is how a test is shown to
+    /// catch its bug.
+    fn has_recovered(&self, step: &Step) -> bool {
+        let is_again = |other: &&Step| other.folder == step.folder && other.text() == step.text();
+        self.call.error.as_ref().is_some_and(|error| !error.starts_with("Exit code"))
+            && step.is_check()
+            && diagnosis::ends_in_success(&self.call.output)
+            && self.working().filter(is_again).count() > 1
     }
 
     /// The working steps that may have made it fail.
     pub fn suspects(&self) -> Vec<&Step> {
         match &self.call.error {
             Some(error) if !self.call.is_unfinished() => {
-                outcome::suspects(&self.working().collect::<Vec<_>>(), error)
+                let mut suspects = outcome::suspects(&self.working().collect::<Vec<_>>(), error);
+                suspects.retain(|step| !self.has_recovered(step));
+                suspects.dedup_by_key(|step| stored(step));
+                suspects
             }
             _ => Vec::new(),
         }
