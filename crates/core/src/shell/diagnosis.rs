@@ -89,7 +89,6 @@ const OBSTACLES: &[(&str, Obstacle)] = &[
     ("unexpected argument", Obstacle::Option),
     ("flag provided but not defined", Obstacle::Option),
     ("missing script", Obstacle::Place),
-    ("\" not found", Obstacle::Place),
     ("no rule to make target", Obstacle::Place),
     ("no makefile found", Obstacle::Place),
     ("could not find `cargo.toml`", Obstacle::Place),
@@ -130,7 +129,10 @@ pub enum Obstacle {
 pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
     let reports_tests = |line: &str| {
         let line = line.trim_start();
-        line.starts_with("FAIL") || line.starts_with("--- FAIL") || counts_failures(line)
+        line.starts_with("FAIL")
+            || line.starts_with("--- FAIL")
+            || line.contains(": error TS")
+            || counts_failures(line)
     };
     if error.lines().any(reports_tests) {
         return None;
@@ -151,6 +153,11 @@ pub fn shows_success(output: &str) -> bool {
             || (SUCCESS_PHRASES.iter().any(|phrase| lower.contains(phrase))
                 && !lower.contains("unsuccess"))
     })
+}
+
+/// Whether a success is reported after the last failure.
+pub fn ends_in_success(output: &str) -> bool {
+    output.lines().rev().take_while(|line| !is_verdict(line)).any(shows_success)
 }
 
 /// Whether a run of tests says that there were none to run.
@@ -201,6 +208,9 @@ fn obstacle_in(line: &str) -> Option<Obstacle> {
     let lower = line.trim().to_lowercase();
     if let Some((_, obstacle)) = OBSTACLES.iter().find(|(phrase, _)| lower.contains(phrase)) {
         return Some(*obstacle);
+    }
+    if lower.contains("command \"") && lower.contains("\" not found") {
+        return Some(Obstacle::Place);
     }
     let speaker = lower.split(' ').next().unwrap_or_default().rsplit('/').next()?;
     if !SHELL_NAMES.iter().any(|name| speaker.starts_with(name)) {

@@ -6,6 +6,7 @@ use super::recipes;
 pub use super::recipes::Recipe;
 use super::shell_run::{ShellRun, read_stored, stored};
 use crate::Timestamp;
+use crate::internal::shell::diagnosis::Obstacle;
 use crate::internal::shell::invocation::{Form, Invocation};
 use crate::internal::shell::steps::Step;
 use crate::internal::shell::{coverage, diagnosis};
@@ -14,7 +15,7 @@ const MOST_FAILURES: usize = 200;
 /// Most failures are mended by another command than the one that failed. After this many calls, assume so.
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
-const RECENT_CALLS_OF_A_PROBE: u64 = 3;
+const RECENT_CALLS_OF_A_PROBE: u64 = 1;
 const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -47,6 +48,8 @@ pub struct Failure {
     is_check: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_probe: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    could_not_start: bool,
     call: u64,
 }
 
@@ -70,35 +73,38 @@ impl Commands {
         };
         let mut recipes: Vec<&Recipe> = self.recipes.iter().rev().collect();
         recipes.retain(|recipe| recipe.is_worth_telling() && !is_failing(recipe));
+        recipes::drop_single_tests(&mut recipes);
         recipes
             .sort_by_key(|recipe| !recipe.is_check && !recipe.is_left_running() && recipe.runs < 2);
         recipes
     }
 
-    pub(super) fn note(&mut self, run: &ShellRun<'_>, at: Timestamp) {
+    /// `behind_tasks` are the steps that the run's tasks ran, and that passed with them.
+    pub(super) fn note(&mut self, run: &ShellRun<'_>, behind_tasks: &[Step], at: Timestamp) {
         let (passed, suspects) = (run.passed(), run.suspects());
         let (command, error) = (run.call.command(), &run.call.error);
         if passed.iter().chain(&suspects).any(|step| runs_tests(step)) {
-            self.last_test =
-                Some(TestRun { command: command.to_owned(), error: error.clone(), at });
+            let error = error.clone().filter(|_| !suspects.is_empty());
+            self.last_test = Some(TestRun { command: command.to_owned(), error, at });
         }
         if let Some(error) = error.as_deref().filter(|_| !suspects.is_empty()) {
             self.note_failure(command, error, &suspects);
         }
         if !passed.is_empty() {
-            self.note_success(command, &passed);
+            let all: Vec<&Step> = passed.iter().copied().chain(behind_tasks).collect();
+            self.note_success(command, &all);
         }
         recipes::note(&mut self.recipes, run, &passed);
     }
 
     fn note_failure(&mut self, command: &str, error: &str, suspects: &[&Step]) {
-        let has_started = diagnosis::obstacle(error).is_none();
+        let could_not_start = !has_started(error, suspects[0]);
         // A run as wide as an earlier one says all that is still true of it.
         let attempts = Attempt::all(suspects);
         self.failures.retain(|old| {
             let is_repeated =
                 || old.suspects.iter().all(|suspect| old.is_covered(suspect, &attempts));
-            old.fixed_by.is_some() || (!has_started && old.has_started()) || !is_repeated()
+            old.fixed_by.is_some() || !is_repeated() || (could_not_start && !old.could_not_start)
         });
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
         let is_probe = |attempt: &Attempt<'_>| {
@@ -110,7 +116,8 @@ impl Commands {
             error: error.to_owned(),
             fixed_by: None,
             suspects: suspects.iter().map(|step| stored(step)).collect(),
-            is_check: has_started && suspects.iter().any(|step| step.is_check()),
+            could_not_start,
+            is_check: !could_not_start && suspects.iter().any(|step| step.is_check()),
             is_probe: attempts.iter().all(is_probe),
             call: self.calls,
         });
@@ -133,22 +140,21 @@ impl Failure {
         self.suspects.iter().filter_map(|suspect| read_stored(suspect))
     }
 
-    fn has_started(&self) -> bool {
-        diagnosis::obstacle(&self.error).is_none()
-    }
-
     /// What could not start is covered by any form of it.
     fn is_covered(&self, suspect: &str, attempts: &[Attempt<'_>]) -> bool {
         // Reading a command is slow, and there may be two hundred to compare with each new one.
-        let mut alike =
-            attempts.iter().filter(|attempt| suspect.contains(attempt.telling_word())).peekable();
+        let may_cover = |attempt: &&Attempt<'_>| {
+            suspect.contains(attempt.telling_word())
+                && (!self.is_check || coverage::may_share_target(&attempt.invocation, suspect))
+        };
+        let mut alike = attempts.iter().filter(may_cover).peekable();
         let Some(failed) = alike.peek().and_then(|_| read_stored(suspect)) else { return false };
         alike.any(|attempt| {
             let is_another_form = || {
-                attempt.invocation.form != Form::Inline
+                self.could_not_start
+                    && attempt.invocation.form != Form::Inline
                     && !coverage::runs_nothing(&attempt.invocation)
                     && attempt.invocation.action == Invocation::of(&failed).action
-                    && !self.has_started()
             };
             coverage::covers(attempt.step, &failed, &self.error) || is_another_form()
         })
@@ -174,6 +180,16 @@ impl<'s> Attempt<'s> {
         } else {
             action.rsplit(' ').next().unwrap_or_default()
         }
+    }
+}
+
+/// A module that is missing may be one that a single test imports, unless it is the tool itself.
+fn has_started(error: &str, step: &Step) -> bool {
+    match diagnosis::obstacle(error) {
+        Some((Obstacle::Environment, line)) => {
+            step.is_check() && !line.contains(&Invocation::of(step).action)
+        }
+        obstacle => obstacle.is_none(),
     }
 }
 
