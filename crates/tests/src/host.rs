@@ -214,6 +214,28 @@ impl<'a> Terminal<'a> {
         });
     }
 
+    /// Goes back to before the prompt that is so many up in `/rewind`'s list.
+    pub fn rewind(&self, prompts: usize) {
+        let press = |key: &str| {
+            // Keys that follow each other closely are taken for a paste.
+            std::thread::sleep(Duration::from_millis(300));
+            self.tmux(&["send-keys", key]);
+        };
+        self.tmux(&["send-keys", "-l", "/rewind"]);
+        self.wait_for("❯\u{a0}/rewind");
+        press("Enter");
+        self.wait_for("(current)");
+        (0..prompts).for_each(|_| press("Up"));
+        press("Enter");
+        let screen = self.wait_for("Restore conversation");
+        let choice = screen.lines().find(|line| line.contains(". Restore conversation")).unwrap();
+        press(&choice.matches(char::is_numeric).collect::<String>());
+        wait_until("the prompt is offered again", || {
+            !self.tmux(&["capture-pane", "-p", "-J"]).contains("Restore conversation")
+        });
+        press("C-u");
+    }
+
     /// The first line of the input box, which is the last line with a prompt sign.
     fn typed(&self) -> String {
         let screen = self.tmux(&["capture-pane", "-p", "-J"]);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, memory, save_point};
+use super::{Call, compaction, memory, save_point};
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
 use crate::internal::resume::document;
@@ -34,6 +34,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         return Ok(Response::default());
     }
     let env = call.session.env;
+    let restored = problems::or_log(env, compaction::restore_late(call)).unwrap_or_default();
     let speech = call.input.host().speech(&prompt);
     if speech.is_some() {
         let first_word = prompt.split_whitespace().next().unwrap_or_default();
@@ -52,7 +53,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         Some(Speech::Words(words)) => memory::requested(call, words),
         _ => Response::default(),
     };
-    Ok(receipt.and(save_point::check(call)))
+    Ok(restored.and(receipt).and(save_point::check(call)))
 }
 
 /// Catches up, so that a crash loses nothing. After `/handoff`, the reply is its notes.

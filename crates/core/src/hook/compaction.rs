@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -22,6 +23,11 @@ const LONGEST_COMPACTION_SECONDS: i64 = 20 * 60;
 const REPEAT_SECONDS: i64 = 5;
 /// A mark written by a hook that started after this one can be a moment in the future.
 const MARK_LEAD_SECONDS: i64 = 60;
+/// No model writes a summary so fast, unless it runs on the same machine.
+const INSTANT_SECONDS: i64 = 3;
+/// How long a fork's first lines may take to reach its transcript.
+const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
+const POLL: Duration = Duration::from_millis(10);
 const SUBAGENT_MARK: &str = "compacting-";
 
 /// Saves, prepares the text for a summary that is never seen, and steers the summary.
@@ -33,6 +39,11 @@ pub(super) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
     }
     let measurement = call.input.measure(&call.session.state);
     problems::or_log(env, store::remove(&call.prepared_file()));
+    let mark = call.manual_mark();
+    problems::or_log(
+        env,
+        if is_manual { store::replace(&mark, b"") } else { store::remove(&mark) },
+    );
     call.session.change(|state| {
         measurement.apply(state, call.config.threshold);
         state.compaction = Compaction::OpenSince(env.now);
@@ -51,7 +62,14 @@ pub(super) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
     let env = call.session.env;
     let is_ours = is_open(&call.session.state, env) && !call.is_any_subagent_compacting();
     let Some(summary) = summary.filter(|_| is_ours) else { return Ok(Response::default()) };
+    // Only a manual compaction can follow a rewind with no prompt between them to show it.
+    let was_instant = matches!(call.session.state.compaction,
+        Compaction::OpenSince(start) if env.is_recent(start, INSTANT_SECONDS));
+    let last = call.manual_mark().exists().then(|| call.input.last_summarised(was_instant));
     let mut open = host::open_record(&call.session, call.deadline)?;
+    if let Some(last) = last.flatten() {
+        open.note_summarised_up_to(&call.session, &last, call.deadline);
+    }
     problems::or_log(env, open.save(&call.session));
     let mut record = save::with_memories(&call.session, &call.config, open.take_current());
     record.file_summary(summary.clone(), env.now, SummarySource::Hook);
@@ -76,6 +94,30 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Response> {
     let restore = Restore { units: text::units(&text), ..call.restore_now() };
     let is_first = call.session.change(|state| claim_restore(state, restore, &text, env));
     Ok(if is_first { Response::tell_model(text) } else { Response::default() })
+}
+
+/// A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
+/// fork it is. Its restore comes with the next prompt.
+pub(super) fn restore_late(call: &mut Call<'_>) -> Result<Response> {
+    let was_empty = call.session.state.last_restore.is_some_and(|last| last.units == 0);
+    // Of two hooks that race, only one can remove the mark.
+    if !was_empty || fs::remove_file(call.owed_mark()).is_err() {
+        return Ok(Response::default());
+    }
+    let patience = Instant::now() + TRANSCRIPT_PATIENCE;
+    while call.session.forked_at().is_some() && Instant::now() < patience {
+        std::thread::sleep(POLL);
+        host::open_record(&call.session, call.deadline)?.save(&call.session)?;
+    }
+    let saved = save::save_layers(&mut call.session, &call.config, call.deadline)?;
+    problems::or_log(call.session.env, saved.written);
+    let summary = saved.record.summaries.last().map(|summary| summary.text.as_str());
+    let text = call.prepare(&saved.record, summary);
+    let units = text::units(&text);
+    call.session.change(|state| {
+        state.last_restore = state.last_restore.map(|last| Restore { units, ..last });
+    });
+    Ok(Response::tell_model(text))
 }
 
 /// The summary that the agent really used goes into the record.
@@ -121,11 +163,25 @@ impl Call<'_> {
         self.session.folder.join("restore.md")
     }
 
+    /// It is there if the user asked for the latest compaction.
+    fn manual_mark(&self) -> PathBuf {
+        self.session.folder.join("compacted-by-hand")
+    }
+
+    /// It is there if a restore is to come with the next prompt.
+    fn owed_mark(&self) -> PathBuf {
+        self.session.folder.join("restore-owed")
+    }
+
     /// Writes the text that the restore is to give, and returns it.
     fn prepare(&self, record: &Record, summary: Option<&str>) -> String {
         let (env, state) = (self.session.env, &self.session.state);
         let say = Describer { language: self.config.language(env), project: &state.project };
-        let text = match record.is_empty() {
+        let is_unread_fork = record.conversation.count() == 0 && self.session.forked_at().is_some();
+        if is_unread_fork {
+            problems::or_log(env, store::replace(&self.owed_mark(), b""));
+        }
+        let text = match record.is_empty() || is_unread_fork {
             true => String::new(),
             false => layer1::restored(record, &state.layers, say, summary),
         };

@@ -64,6 +64,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::SessionBegan { follows_clear } => {
             start::respond(env, input, &config, &project, follows_clear, deadline)
         }
+        HookEvent::SessionForked => start::forked(&call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
         HookEvent::CallEnded(tool_call) => activity::call_ended(&mut call()?, tool_call),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),

@@ -1,17 +1,29 @@
-//! The start of a session with a fresh context.
+//! The start of a session with a fresh context, or with a copy of another's.
 
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 
+use super::Call;
 use crate::Environment;
 use crate::config::Config;
+use crate::internal::host;
 use crate::internal::host::hook_input::{HookInput, Response, open_session};
 use crate::internal::resume::saved::StateFinder;
 use crate::internal::resume::start;
 use crate::internal::session::retention;
-use crate::store::problems;
+use crate::store::{self, problems};
+
+/// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
+/// as its transcript shows which session that is.
+pub(super) fn forked(call: &Call<'_>) -> Result<Response> {
+    call.session.mark_as_fork()?;
+    if call.session.state.transcript.as_deref().is_some_and(|path| store::size(path) > 0) {
+        host::open_record(&call.session, call.deadline)?.save(&call.session)?;
+    }
+    Ok(Response::default())
+}
 
 pub(super) fn respond(
     env: &Environment,

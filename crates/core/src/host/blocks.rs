@@ -15,6 +15,8 @@ const BLOCK_BYTES: u64 = 1 << 20;
 const MOST_THREADS: usize = 4;
 /// How many entries back a result looks for its call within a block.
 const CLOSE_BY: usize = 16;
+/// The same with the entries that have no events.
+const MOST_LINES_BACK: usize = 256;
 
 pub struct BlockReader<'a> {
     pub source: &'a dyn EventSource,
@@ -87,7 +89,8 @@ impl BlockReader<'_> {
         // Codex may store the end of one call twice, and the first counts.
         let has_ended_it =
             |event: &Event| matches!(event, Event::CallEnded(ended) if ended.call.id == result.id);
-        let close_by = entries.iter_mut().rev().take(CLOSE_BY).map(|entry| &mut entry.events);
+        let latest = entries.iter_mut().rev().take(MOST_LINES_BACK).map(|entry| &mut entry.events);
+        let close_by = latest.filter(|events| !events.is_empty()).take(CLOSE_BY);
         let mut open = close_by.take_while(|events| !events.iter().any(has_ended_it));
         let Some(events) = open.find(|events| events.iter().any(is_its_call)) else {
             return vec![Event::CallResult(result)];

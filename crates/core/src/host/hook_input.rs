@@ -27,6 +27,10 @@ pub trait HookInput {
     /// `None` if it is of no concern to us. It is asked for only where we are turned on.
     fn event(&self) -> Result<Option<HookEvent>>;
 
+    /// The id of the last line that the summary in this payload was written from, if the agent
+    /// says. `was_instant` means that the summary came within moments of being asked for.
+    fn last_summarised(&self, was_instant: bool) -> Option<String>;
+
     /// Does the slow part of finding how full the context is, so that no lock is held for it.
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_>;
 }
@@ -44,6 +48,8 @@ pub enum HookEvent {
         /// Whether the user has just cleared the session before it, in the same process.
         follows_clear: bool,
     },
+    /// It begins with a copy of another session's conversation.
+    SessionForked,
     PromptSubmitted(String),
     CallEnded(ToolCall),
     TurnEnded {

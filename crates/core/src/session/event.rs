@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{CallKind, ToolCall};
@@ -45,7 +46,7 @@ pub struct Block {
     pub fault: Option<(u64, serde_json::Error)>,
 }
 
-/// One line of the main conversation.
+/// One line of the main conversation. One with no events only links others.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Entry {
@@ -54,8 +55,24 @@ pub struct Entry {
     pub at: Option<Timestamp>,
     /// Whether it names the line before it.
     pub has_parent: bool,
+    pub parent: Parent,
     pub branch: Option<String>,
     pub events: Vec<Event>,
+}
+
+/// What a line follows in the conversation, which need not be the line before it in the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Parent {
+    #[default]
+    Unknown,
+    /// It states that it follows no line.
+    Nothing,
+    /// It states that it opens the conversation's first turn, whatever line it names.
+    FirstTurn,
+    /// The line whose id has this fingerprint.
+    Line(u64),
 }
 
 /// Every text in it is redacted, except a `CallResult`, which is never stored.

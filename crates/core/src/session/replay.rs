@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::catch_up::{Pass, Tracked};
+use super::catch_up::{Base, Pass};
 use super::event::{Compacted, Event, EventSource};
 use super::record::Record;
 use super::seen::Seen;
@@ -29,36 +29,48 @@ pub fn replay(
     let shown = path.display();
     let (_, length) =
         lines::open(path)?.with_context(|| format!("there is no transcript {shown}"))?;
-    let mut tracked = Tracked::<Record>::default();
-    source.agent().clone_into(&mut tracked.record.conversation.agent);
-    let mut pass = Pass::new(source, Seen::default(), 0);
-    let mut damaged_blocks = 0;
-    let outcome = source.read(path, 0..length, &mut |block| {
-        let exchanges_before = tracked.record.conversation.exchanges.len();
-        for entry in block.entries {
-            let compactions_before = tracked.record.summaries.len();
-            let compaction = entry.events.iter().find_map(|event| match event {
-                Event::Compacted(compaction) => Some(compaction.clone()),
-                _ => None,
-            });
-            tracked.take(entry, &mut pass);
-            if let Some(compaction) = compaction
-                && tracked.record.summaries.len() > compactions_before
-            {
-                compacted(&tracked.record, &compaction);
+    let mut base = Base::default();
+    source.agent().clone_into(&mut base.tracked.record.conversation.agent);
+    let mut tracked = base.tracked.clone();
+    // A compaction is told of once, and only from a record that holds nothing that was rewound.
+    let mut told_up_to = None;
+    loop {
+        let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
+        let is_first_pass = !pass.is_rereading();
+        let mut damaged_blocks = 0;
+        let outcome = source.read(path, 0..length, &mut |block| {
+            let exchanges_before = tracked.record.conversation.exchanges.len();
+            for entry in block.entries {
+                let compactions_before = tracked.record.summaries.len();
+                let compaction = entry.events.iter().find_map(|event| match event {
+                    Event::Compacted(compaction) => Some(compaction.clone()),
+                    _ => None,
+                });
+                tracked.take(entry, &mut pass);
+                let position = Some(pass.seen.count());
+                if let Some(compaction) = compaction
+                    && tracked.record.summaries.len() > compactions_before
+                    && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
+                {
+                    compacted(&tracked.record, &compaction);
+                    told_up_to = position;
+                }
             }
+            let exchanges = tracked.record.conversation.exchanges.iter_mut();
+            for exchange in exchanges.skip(exchanges_before.saturating_sub(1)) {
+                exchange.steps = Vec::new();
+            }
+            pass.unlogged.clear();
+            damaged_blocks += usize::from(block.fault.is_some());
+            if let Some(end) = block.end.filter(|_| is_first_pass) {
+                advanced(end);
+            }
+            true
+        });
+        outcome.with_context(|| format!("cannot read {shown}"))?;
+        if !is_first_pass || !pass.has_found_rewind {
+            return Ok(Replayed { record: tracked.record, damaged_blocks });
         }
-        let exchanges = tracked.record.conversation.exchanges.iter_mut();
-        for exchange in exchanges.skip(exchanges_before.saturating_sub(1)) {
-            exchange.steps = Vec::new();
-        }
-        pass.unlogged.clear();
-        damaged_blocks += usize::from(block.fault.is_some());
-        if let Some(end) = block.end {
-            advanced(end);
-        }
-        true
-    });
-    outcome.with_context(|| format!("cannot read {shown}"))?;
-    Ok(Replayed { record: tracked.record, damaged_blocks })
+        tracked = base.clone().start_over(&tracked, u64::MAX);
+    }
 }

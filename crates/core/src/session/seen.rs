@@ -1,8 +1,9 @@
-//! The transcript lines that were read already. A resume can write old ones again.
+//! The transcript lines that were read already, in order. A resume can write old ones again, and a
+//! rewind names one to go on from.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::{Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -35,14 +36,21 @@ pub struct Seen {
     /// The saved lines from `before_latest` on, and all of them. Each is read when first needed.
     of_latest_time: Option<Hashes>,
     all: Option<Hashes>,
-    fresh: HashSet<u64>,
+    /// With their positions.
+    fresh: HashMap<u64, u64>,
     fresh_in_order: Vec<u8>,
 }
 
 struct Hashes {
     bytes: Vec<u8>,
     scans: usize,
-    set: Option<HashSet<u64>>,
+    set: Option<HashMap<u64, u64>>,
+}
+
+impl SeenMark {
+    pub fn count(self) -> u64 {
+        self.count
+    }
 }
 
 impl Seen {
@@ -53,9 +61,10 @@ impl Seen {
     /// Notes a line, and returns whether it is new.
     pub fn insert(&mut self, id: &str, at: Option<Timestamp>) -> bool {
         let hash = text::fingerprint(id);
-        if self.is_saved(hash, at) || !self.fresh.insert(hash) {
+        if self.saved_position(hash, at).is_some() || self.fresh.contains_key(&hash) {
             return false;
         }
+        self.fresh.insert(hash, self.mark.count);
         if let Some(at) = at.filter(|at| *at > self.mark.latest) {
             self.mark.latest = at;
             self.mark.before_latest = self.mark.count;
@@ -63,6 +72,29 @@ impl Seen {
         self.mark.count += 1;
         self.fresh_in_order.extend(hash.to_le_bytes());
         true
+    }
+
+    pub fn count(&self) -> u64 {
+        self.mark.count
+    }
+
+    /// How many lines were read before the one whose id has this fingerprint.
+    pub fn position(&mut self, hash: u64) -> Option<u64> {
+        self.fresh.get(&hash).copied().or_else(|| self.saved_position(hash, None))
+    }
+
+    /// Whether another session has saved such a line.
+    pub fn file_has(path: &Path, hash: u64) -> bool {
+        let bytes = store::read(path).ok().flatten().unwrap_or_default();
+        bytes.as_chunks().0.contains(&hash.to_le_bytes())
+    }
+
+    /// Saves all of its lines in another session's file.
+    pub fn save_as(&self, path: &Path) -> Result<SeenMark> {
+        let mut bytes = store::read(&self.path)?.unwrap_or_default();
+        bytes.resize((self.saved.count * HASH_BYTES) as usize, 0);
+        bytes.extend(&self.fresh_in_order);
+        store::replace(path, &bytes).map(|()| self.mark)
     }
 
     pub fn save(&self) -> Result<SeenMark> {
@@ -78,9 +110,9 @@ impl Seen {
         Ok(self.mark)
     }
 
-    fn is_saved(&mut self, hash: u64, at: Option<Timestamp>) -> bool {
+    fn saved_position(&mut self, hash: u64, at: Option<Timestamp>) -> Option<u64> {
         let (hashes, first) = match at {
-            Some(at) if at > self.saved.latest => return false,
+            Some(at) if at > self.saved.latest => return None,
             Some(at) if at == self.saved.latest => {
                 (&mut self.of_latest_time, self.saved.before_latest)
             }
@@ -92,18 +124,19 @@ impl Seen {
             lines::read_range(&file, first * HASH_BYTES..end).ok()
         };
         let load = || Hashes { bytes: read().unwrap_or_default(), scans: 0, set: None };
-        hashes.get_or_insert_with(load).contains(hash)
+        Some(first + hashes.get_or_insert_with(load).index_of(hash)?)
     }
 }
 
 impl Hashes {
-    fn contains(&mut self, wanted: u64) -> bool {
-        let mut hashes = self.bytes.as_chunks().0.iter().map(|hash| u64::from_le_bytes(*hash));
+    fn index_of(&mut self, wanted: u64) -> Option<u64> {
+        let hashes = self.bytes.as_chunks().0.iter().map(|hash| u64::from_le_bytes(*hash));
+        let mut hashes = hashes.zip(0..);
         self.scans += 1;
         if self.scans <= SCANS_BEFORE_SET {
-            return hashes.any(|hash| hash == wanted);
+            return hashes.find(|(hash, _)| *hash == wanted).map(|(_, index)| index);
         }
-        self.set.get_or_insert_with(|| hashes.collect()).contains(&wanted)
+        self.set.get_or_insert_with(|| hashes.collect()).get(&wanted).copied()
     }
 }
 

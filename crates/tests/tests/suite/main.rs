@@ -2,6 +2,7 @@
 
 mod architecture;
 mod audit;
+mod branches;
 mod codex;
 mod commands;
 mod docs;

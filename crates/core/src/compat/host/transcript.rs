@@ -53,7 +53,7 @@ mod unnamed {
 
 #[deprecated(note = "it assumes that the agent is Claude Code")]
 pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
-    Ok(claude::transcript::decode(bytes)?.map(entry_of))
+    Ok(claude::transcript::decode(bytes)?.filter(|entry| !entry.events.is_empty()).map(entry_of))
 }
 
 #[deprecated(note = "it assumes that the agent is Claude Code")]
@@ -63,7 +63,8 @@ pub fn read(
     mut take: impl FnMut(unnamed::Block) -> bool,
 ) -> io::Result<()> {
     ClaudeCode.read(path, range, &mut |event::Block { entries, end, fault }| {
-        take(unnamed::Block { entries: entries.into_iter().map(entry_of).collect(), end, fault })
+        let entries = entries.into_iter().filter(|entry| !entry.events.is_empty());
+        take(unnamed::Block { entries: entries.map(entry_of).collect(), end, fault })
     })
 }
 
@@ -76,7 +77,7 @@ impl ToolResult {
     }
 }
 
-fn entry_of(event::Entry { id, at, has_parent, branch, events }: event::Entry) -> Entry {
+fn entry_of(event::Entry { id, at, has_parent, branch, events, .. }: event::Entry) -> Entry {
     Entry { id, at, has_parent, branch, events: events.into_iter().map(event_of).collect() }
 }
 

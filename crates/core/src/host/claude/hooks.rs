@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{ClaudeCode, Payload, Reading, Reply, summary, tool};
+use super::launch::Launch;
+use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
 use crate::Environment;
 use crate::internal::host::Host;
 use crate::internal::host::hook_input::{HookEvent, HookInput, Measurement, Response};
 use crate::internal::session::State;
 use crate::internal::session::event::storable;
+
+/// Claude Code writes its logs about ten times a second.
+const LONGEST_LAG: Duration = Duration::from_millis(400);
 
 /// There is a program name for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +121,8 @@ impl HookInput for Input<'_> {
                 Some("compact") => HookEvent::ContextReplaced,
                 Some("startup") => HookEvent::SessionBegan { follows_clear: false },
                 Some("clear") => HookEvent::SessionBegan { follows_clear: true },
-                // A resumed or forked session has its whole context.
+                Some("fork") => HookEvent::SessionForked,
+                // A resumed session has its whole context.
                 _ => return Ok(None),
             },
             Hook::UserPromptSubmit => {
@@ -152,6 +157,13 @@ impl HookInput for Input<'_> {
         }))
     }
 
+    fn last_summarised(&self, was_instant: bool) -> Option<String> {
+        let is_running = |pid| Launch::of(pid).program.is_some();
+        let may_lag = was_instant && self.env.var("CLAUDE_PID").is_some_and(is_running);
+        let patience = if may_lag { LONGEST_LAG } else { Duration::ZERO };
+        transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, patience)
+    }
+
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
         let mut reading = Reading::take(self.env, self.payload, state);
         reading.is_at_compaction = self.hook == Hook::PreCompact && !self.is_manual_compaction();
@@ -175,7 +187,8 @@ mod tests {
         let failed = json!({ "hook_event_name": "StopFailure", "last_assistant_message": "429" });
         for (hook, payload, expected) in [
             (Hook::SessionStart, json!({ "source": "compact" }), "Some(ContextReplaced)"),
-            (Hook::SessionStart, json!({ "source": "fork" }), "None"),
+            (Hook::SessionStart, json!({ "source": "fork" }), "Some(SessionForked)"),
+            (Hook::SessionStart, json!({ "source": "resume" }), "None"),
             (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),
             (Hook::SubagentStop, json!({ "agent_type": "" }), "Some(SummaryWritten(None))"),
             (Hook::Stop, json!({ "hook_event_name": "SessionEnd" }), "Some(SessionEnded)"),

@@ -20,6 +20,7 @@ pub struct Payload {
     pub source: Option<String>,
     pub trigger: Option<String>,
     pub prompt: Option<String>,
+    pub(super) prompt_id: Option<String>,
     pub command_name: Option<String>,
     pub command_args: Option<String>,
     pub tool_name: Option<String>,

@@ -48,7 +48,7 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
         return Ok(None);
     }
     let id = line.ordinal.map(|ordinal| format!("{ordinal}-{}", line.timestamp));
-    Ok(Some(Entry { id, at: time_of(&line.timestamp), has_parent: false, branch, events }))
+    Ok(Some(Entry { id, at: time_of(&line.timestamp), branch, events, ..Entry::default() }))
 }
 
 fn of_event(event: &Value) -> Vec<Event> {

@@ -5,21 +5,25 @@
 
 pub(super) mod file;
 
+mod branches;
+mod fork;
+mod rebuild;
 mod tracked;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
 use self::file::Origin;
+pub(super) use self::rebuild::Base;
 pub(super) use self::tracked::{Pass, Tracked};
 use super::event::EventSource;
 use super::record::Record;
 use super::record::written::Place;
 use super::seen::Seen;
-use super::{Ending, Session, journal};
+use super::{Ending, Session};
 use crate::store::{Lock, lines, problems};
 use crate::text;
 
@@ -41,6 +45,10 @@ pub struct OpenRecord {
     skimmed: Option<Tracked>,
     /// How many sealed files it had when it was last on disk.
     saved_files: usize,
+    /// A new base that could not be stored.
+    unsaved_base: Option<Base>,
+    /// Whether it has just read the lines that a fork begins with.
+    has_read_copy: bool,
 }
 
 struct Transcript<'a> {
@@ -84,6 +92,9 @@ impl OpenRecord {
         {
             let mut pass = open.pass(session);
             problems::or_log(session.env, open.read(session, &transcript, &mut pass, deadline));
+            if pass.has_found_rewind {
+                open.reread(session, Some(&transcript), deadline);
+            }
         }
         Ok(open.skimmed.unwrap_or(open.tracked).record)
     }
@@ -104,7 +115,19 @@ impl OpenRecord {
             problems::or_log(session.env, file::set_aside(session));
         }
         let saved_files = tracked.record.sealed.count();
-        Ok(Self { source, tracked, lock, skimmed: None, saved_files })
+        let mut open = Self {
+            source,
+            tracked,
+            lock,
+            skimmed: None,
+            saved_files,
+            unsaved_base: None,
+            has_read_copy: false,
+        };
+        if origin == Origin::Version1 {
+            open.make_base(session);
+        }
+        Ok(open)
     }
 
     /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest
@@ -113,23 +136,17 @@ impl OpenRecord {
         let env = session.env;
         // Its length is taken first: every hook for those lines has then written to Layer 3.
         let transcript = problems::or_log(env, self.open_transcript(session)).flatten();
-        let mut pass = self.pass(session);
-        let offset = &mut self.tracked.cursors.journal_offset;
-        let logged = journal::read_from(&session.state.layers.journal(), offset);
-        for entry in problems::or_log(env, logged).unwrap_or_default() {
-            self.tracked.take_logged(entry, &mut pass);
-        }
-        if let Some(transcript) = &transcript {
-            problems::or_log(env, self.read(session, transcript, &mut pass, deadline));
-        }
-        if self.skimmed.is_none() {
-            self.tracked.take_overdue(self.source);
-        }
-        self.write_out(session, &mut pass);
-        if self.is_locked()
-            && let Some(mark) = problems::or_log(env, pass.seen.save())
+        let cursors = &self.tracked.cursors;
+        let is_first_reading = !cursors.branches.has_begun() && !cursors.has_base;
+        let mut has_found_rewind = self.read_both(session, transcript.as_ref(), deadline);
+        if let Some(transcript) = transcript.as_ref().filter(|_| is_first_reading)
+            && self.go_back_to_parent(session, transcript)
         {
-            self.tracked.cursors.seen = mark;
+            has_found_rewind =
+                self.read_both(session, Some(transcript), rebuild::time_to_reread(deadline));
+        }
+        if has_found_rewind {
+            self.reread(session, transcript.as_ref(), deadline);
         }
     }
 
@@ -147,7 +164,11 @@ impl OpenRecord {
             return Ok(());
         }
         self.seal(session);
+        problems::or_log(session.env, self.log_amendments(session));
         file::save(&session.folder, &self.tracked, self.saved_files)?;
+        if std::mem::take(&mut self.has_read_copy) {
+            problems::or_log(session.env, session.unmark_as_fork());
+        }
         if std::mem::take(&mut self.tracked.record.needs_spare) {
             problems::or_log(session.env, session.save_spare_state());
         }
@@ -176,9 +197,36 @@ impl OpenRecord {
         self.skimmed.as_ref().unwrap_or(&self.tracked).clone().into_current(self.source).place()
     }
 
+    /// One pass over what is new in both sources. Returns whether it found a rewind.
+    fn read_both(
+        &mut self,
+        session: &Session<'_>,
+        transcript: Option<&Transcript<'_>>,
+        deadline: Instant,
+    ) -> bool {
+        let mut pass = self.pass(session);
+        self.tracked.take_journal(session, &mut pass);
+        if let Some(transcript) = transcript {
+            problems::or_log(session.env, self.read(session, transcript, &mut pass, deadline));
+        }
+        if pass.is_rereading() || !self.tracked.cursors.owed.is_empty() {
+            self.tracked.end_rereading(&mut pass, self.skimmed.is_none());
+        }
+        if self.skimmed.is_none() {
+            self.tracked.take_overdue(self.source);
+        }
+        self.write_out(session, &mut pass);
+        if self.is_locked()
+            && let Some(mark) = problems::or_log(session.env, pass.seen.save())
+        {
+            self.tracked.cursors.seen = mark;
+        }
+        pass.has_found_rewind
+    }
+
     fn pass(&self, session: &Session<'_>) -> Pass<'static> {
-        let seen = Seen::new(session.folder.join("seen.bin"), self.tracked.cursors.seen);
-        Pass::new(self.source, seen, session.env.now)
+        let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
+        Pass::new(self.source, seen, session.env.now, &self.tracked.cursors)
     }
 
     fn open_transcript<'s>(&self, session: &'s Session<'_>) -> Result<Option<Transcript<'s>>> {
@@ -187,6 +235,8 @@ impl OpenRecord {
             Some((file, length)) => Ok(Some(Transcript { path, file, length })),
             // Agents remove old transcripts, so a missing one is a fault only while it is recorded.
             None if !self.is_locked() || session.state.is_closed => Ok(None),
+            // A fork's is not written until its first turn or compaction is over.
+            None if session.forked_at().is_some() => Ok(None),
             None => Err(anyhow!("the transcript {} does not exist", path.display())),
         }
     }
@@ -202,7 +252,13 @@ impl OpenRecord {
         let cursors = &self.tracked.cursors;
         // One that was replaced is read from its start, where the known lines are passed over.
         let is_same_file = transcript.continues(cursors.transcript_offset, cursors.transcript_mark);
-        let mut offset = if is_same_file { cursors.transcript_offset } else { 0 };
+        if !is_same_file {
+            (self.tracked.cursors.transcript_offset, self.tracked.cursors.transcript_mark) =
+                (0, None);
+            // It may lack lines that the old one had.
+            self.make_base(session);
+        }
+        let mut offset = self.tracked.cursors.transcript_offset;
         let mut first_fault = None;
         let mut is_late = false;
         let outcome = self.source.read(path, offset..length, &mut |block| {
@@ -236,6 +292,7 @@ impl OpenRecord {
         self.seal(session);
         let mut skimmed = self.tracked.clone();
         let mut pass = self.pass(session);
+        pass.ignore_rewinds();
         let end = transcript.length - SKIMMED_BYTES..transcript.length;
         self.source.read(transcript.path, end, &mut |block| {
             for entry in block.entries {
@@ -268,6 +325,10 @@ impl OpenRecord {
             problems::or_log(session.env, self.tracked.record.seal(&session.folder));
         }
     }
+}
+
+fn seen_path(session: &Session<'_>) -> PathBuf {
+    session.folder.join("seen.bin")
 }
 
 impl Transcript<'_> {

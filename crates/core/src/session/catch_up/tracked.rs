@@ -1,15 +1,21 @@
 //! The record with how far it has read each of its sources, and how one entry of either goes in.
 
 use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
+use super::branches::{Branches, Line, Role};
+use super::rebuild::Placed;
 use crate::internal::session::call::ToolCall;
-use crate::internal::session::event::{EndedCall, Entry, Event, EventSource, Route, Speech};
-use crate::internal::session::journal;
+use crate::internal::session::event::{
+    EndedCall, Entry, Event, EventSource, Parent, Route, Speech,
+};
 use crate::internal::session::record::Record;
 use crate::internal::session::seen::{Seen, SeenMark};
+use crate::internal::session::{Session, journal};
+use crate::store::problems;
+use crate::{Timestamp, text};
 
 /// The transcript lags by a few entries. One that is this far behind is not being written.
 const MOST_HELD: usize = 200;
@@ -31,6 +37,13 @@ pub struct Cursors {
     pub transcript_mark: Option<u64>,
     pub journal_offset: u64,
     pub seen: SeenMark,
+    pub branches: Branches,
+    /// Whether a rereading starts from a stored record, and not from an empty one.
+    pub has_base: bool,
+    /// The amendments that a rereading has yet to make again.
+    pub owed: VecDeque<Placed>,
+    /// A fork queues its new message first, and only then copies its parent's lines.
+    pub awaits_copy: bool,
     /// Calls in the transcript whose result has not come.
     running: VecDeque<ToolCall>,
     /// Entries of Layer 3 that the transcript has yet to reach.
@@ -51,6 +64,15 @@ pub struct Pass<'a> {
     copied: HashSet<String>,
     /// What no hook saw, and is to be copied into Layer 3.
     pub unlogged: Vec<journal::Entry>,
+    /// It has found a rewind, so the record holds what it should not.
+    pub has_found_rewind: bool,
+    /// The stretches of the transcript that were known to be abandoned, the latest first.
+    abandoned: Vec<Range<u64>>,
+    is_rereading: bool,
+    /// Whether the line in hand has been read before, and so is in Layer 3.
+    is_line_logged: bool,
+    /// The subagents' calls that were logged before the entry that was last confirmed.
+    delegated: Vec<journal::Entry>,
 }
 
 /// Whether a hook saw what the transcript now shows.
@@ -62,13 +84,32 @@ enum Logged {
 }
 
 impl Tracked {
-    pub fn take_logged(&mut self, entry: journal::Entry, pass: &mut Pass<'_>) {
-        if entry.is_late {
-            pass.copied.insert(entry.call.id);
-        } else if entry.agent.is_some() {
-            self.record.note_subagent_call(&entry.call, pass.source.kind_of(&entry.call.tool));
-        } else {
-            self.cursors.ahead.push_back(entry);
+    /// Reads what is new in Layer 3.
+    pub fn take_journal(&mut self, session: &Session<'_>, pass: &mut Pass<'_>) {
+        let path = session.state.layers.journal();
+        let logged = journal::read_from(&path, &mut self.cursors.journal_offset);
+        for entry in problems::or_log(session.env, logged).unwrap_or_default() {
+            if entry.is_late {
+                pass.copied.insert(entry.call.id);
+            } else if entry.agent.is_some() && !pass.is_rereading {
+                self.record.note_subagent_call(&entry.call, pass.source.kind_of(&entry.call.tool));
+            } else {
+                // A subagent's calls are in no line, so they share the fate of the next entry.
+                self.cursors.ahead.push_back(entry);
+            }
+        }
+    }
+
+    /// Takes in what a rereading was still waiting to place when the transcript ended.
+    pub fn end_rereading(&mut self, pass: &mut Pass<'_>, is_at_end: bool) {
+        let ahead = std::mem::take(&mut self.cursors.ahead).into_iter();
+        let (delegated, own): (Vec<_>, _) = ahead.partition(|entry| entry.agent.is_some());
+        (pass.delegated, self.cursors.ahead) = (delegated, own.into());
+        if !pass.is_abandoned(pass.seen.count().saturating_sub(1)) {
+            self.take_delegated(pass);
+        }
+        if is_at_end {
+            self.amend_up_to(u64::MAX);
         }
     }
 
@@ -94,10 +135,25 @@ impl Tracked {
     }
 
     pub fn take(&mut self, entry: Entry, pass: &mut Pass<'_>) {
+        self.cursors.awaits_copy &= entry.parent == Parent::Unknown;
+        if self.cursors.awaits_copy && entry.events.iter().all(is_about_queue) {
+            return;
+        }
+        let position = pass.seen.count();
         if entry.id.as_ref().is_some_and(|id| !pass.seen.insert(id, entry.at)) {
             return;
         }
+        self.amend_up_to(position);
         let at = entry.at.unwrap_or(pass.now);
+        if pass.is_abandoned(position) {
+            return self.take_abandoned(entry.events, at, pass);
+        }
+        pass.is_line_logged = position < self.cursors.branches.examined;
+        if let Some(id) = &entry.id {
+            let role = role_of(&entry.events, pass.source);
+            let line = Line { id: text::fingerprint(id), position, parent: entry.parent, role };
+            pass.has_found_rewind |= self.cursors.branches.follow(line, &mut pass.seen);
+        }
         self.record.conversation.has_parents |= entry.has_parent;
         if let Some(branch) = entry.branch.filter(|name| !name.is_empty() && name != "HEAD") {
             self.record.branch = Some(branch);
@@ -125,6 +181,39 @@ impl Tracked {
         }
     }
 
+    fn amend_up_to(&mut self, position: u64) {
+        while self.cursors.owed.front().is_some_and(|placed| placed.position <= position) {
+            if let Some(placed) = self.cursors.owed.pop_front() {
+                self.record.amend_again(placed.amendment);
+            }
+        }
+    }
+
+    fn take_delegated(&mut self, pass: &mut Pass<'_>) {
+        for entry in pass.delegated.drain(..) {
+            self.record.note_subagent_call(&entry.call, pass.source.kind_of(&entry.call.tool));
+        }
+    }
+
+    /// What the hooks saw of it must not be laid over the record either.
+    fn take_abandoned(&mut self, events: Vec<Event>, at: Timestamp, pass: &mut Pass<'_>) {
+        for event in events.into_iter().filter(|event| !is_about_queue(event)) {
+            match event {
+                Event::Prompt { text, route } => {
+                    let speech = pass.source.speech(&text);
+                    self.cursors.confirm_prompt(&text, speech.as_ref(), pass);
+                    if let Some(speech) = speech.filter(|_| route != Route::Machine) {
+                        self.record.note_abandoned(speech, at);
+                    }
+                }
+                Event::CallResult(result) => _ = self.cursors.confirm_call(&result.id, pass),
+                Event::CallEnded(ended) => _ = self.cursors.confirm_call(&ended.call.id, pass),
+                _ => {}
+            }
+        }
+        pass.delegated.clear();
+    }
+
     fn take_prompt(
         &mut self,
         text: String,
@@ -136,15 +225,10 @@ impl Tracked {
         let speech = pass.source.speech(&text);
         let has_reached_model = !matches!(route, Route::Queued | Route::Withdrawn);
         if has_reached_model {
-            let is_same = |typed: &str| match &speech {
-                Some(Speech::Command(command)) => {
-                    typed.split_whitespace().eq(command.split_whitespace())
-                }
-                Some(_) => typed.trim() == text.trim() || pass.source.speech(typed) == speech,
-                None => typed.trim() == text.trim(),
-            };
             let is_typed = route != Route::Machine && matches!(speech, Some(Speech::Words(_)));
-            match self.cursors.confirm(|entry| entry.prompt().is_some_and(is_same)) {
+            let logged = self.cursors.confirm_prompt(&text, speech.as_ref(), pass);
+            self.take_delegated(pass);
+            match logged {
                 Logged::AndTaken => return,
                 Logged::No if is_typed => {
                     let mut entry = journal::Entry::of_prompt(at, text);
@@ -163,7 +247,9 @@ impl Tracked {
         let EndedCall { mut call, refusal } = ended;
         let kind = pass.source.kind_of(&call.tool);
         let tool = call.tool.clone();
-        match self.cursors.confirm(|entry| entry.call.id == call.id && entry.prompt().is_none()) {
+        let logged = self.cursors.confirm_call(&call.id, pass);
+        self.take_delegated(pass);
+        match logged {
             Logged::AndTaken => {}
             Logged::Yes(entry) => {
                 // The hook saw the end of output that the transcript only previews.
@@ -182,22 +268,64 @@ impl Tracked {
 }
 
 impl Cursors {
+    /// Those with which a fork goes on from this point, in files of its own.
+    pub fn for_fork(mut self, seen: SeenMark) -> Self {
+        self.branches.break_off(seen.count());
+        let Self { branches, running, .. } = self;
+        Self { seen, branches, running, has_base: true, awaits_copy: true, ..Self::default() }
+    }
+
     fn stop_running(&mut self, id: &str) -> Option<ToolCall> {
         let index = self.running.iter().position(|call| call.id == id)?;
         self.running.remove(index)
     }
 
-    /// Finds the entry that a hook wrote for what the transcript now shows.
-    fn confirm(&mut self, is_same: impl Fn(&journal::Entry) -> bool) -> Logged {
+    fn confirm_prompt(
+        &mut self,
+        text: &str,
+        speech: Option<&Speech>,
+        pass: &mut Pass<'_>,
+    ) -> Logged {
+        let source = pass.source;
+        let is_same = |typed: &str| match speech {
+            Some(Speech::Command(command)) => {
+                typed.split_whitespace().eq(command.split_whitespace())
+            }
+            Some(_) => typed.trim() == text.trim() || source.speech(typed).as_ref() == speech,
+            None => typed.trim() == text.trim(),
+        };
+        // A rereading has all of Layer 3 ahead, where the same words may stand again much later.
+        let reach = if pass.is_rereading { MOST_HELD } else { usize::MAX };
+        self.confirm(|entry| entry.prompt().is_some_and(is_same), reach, pass)
+    }
+
+    fn confirm_call(&mut self, id: &str, pass: &mut Pass<'_>) -> Logged {
+        let reach =
+            if pass.is_rereading && pass.copied.contains(id) { MOST_HELD } else { usize::MAX };
+        self.confirm(|entry| entry.call.id == id && entry.prompt().is_none(), reach, pass)
+    }
+
+    /// Finds the entry that a hook wrote for what the transcript now shows, among the next `reach`
+    /// that are the session's own.
+    fn confirm(
+        &mut self,
+        is_same: impl Fn(&journal::Entry) -> bool,
+        reach: usize,
+        pass: &mut Pass<'_>,
+    ) -> Logged {
         if let Some(index) = self.taken.iter().position(&is_same) {
             self.taken.remove(index);
             return Logged::AndTaken;
         }
+        let own = self.ahead.iter().enumerate().filter(|(_, entry)| entry.agent.is_none());
         let entry = if let Some(index) = self.passed.iter().position(&is_same) {
             self.passed.remove(index)
-        } else if let Some(index) = self.ahead.iter().position(&is_same) {
+        } else if let Some((index, _)) = own.take(reach).find(|(_, entry)| is_same(entry)) {
             for skipped in self.ahead.drain(..index) {
-                push_bounded(&mut self.passed, skipped);
+                match skipped.agent {
+                    Some(_) => pass.delegated.push(skipped),
+                    None => push_bounded(&mut self.passed, skipped),
+                }
             }
             self.ahead.pop_front()
         } else {
@@ -208,15 +336,61 @@ impl Cursors {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(source: &'a dyn EventSource, seen: Seen, now: Timestamp) -> Self {
-        Self { source, now, seen, copied: HashSet::new(), unlogged: Vec::new() }
+    pub fn new(source: &'a dyn EventSource, seen: Seen, now: Timestamp, cursors: &Cursors) -> Self {
+        Self {
+            source,
+            now,
+            copied: HashSet::new(),
+            unlogged: Vec::new(),
+            has_found_rewind: false,
+            abandoned: cursors.branches.abandoned(),
+            is_rereading: seen.count() < cursors.branches.examined,
+            is_line_logged: false,
+            delegated: Vec::new(),
+            seen,
+        }
+    }
+
+    pub fn is_rereading(&self) -> bool {
+        self.is_rereading
+    }
+
+    /// For a pass that leaves lines out, so that its positions mean nothing.
+    pub fn ignore_rewinds(&mut self) {
+        self.abandoned.clear();
+    }
+
+    fn is_abandoned(&self, position: u64) -> bool {
+        let index = self.abandoned.partition_point(|stretch| stretch.start > position);
+        self.abandoned.get(index).is_some_and(|stretch| stretch.contains(&position))
     }
 
     fn copy(&mut self, mut entry: journal::Entry) {
         entry.is_late = true;
-        if entry.call.id.is_empty() || !self.copied.contains(&entry.call.id) {
+        let is_copied = !entry.call.id.is_empty() && self.copied.contains(&entry.call.id);
+        if !is_copied && !self.is_line_logged {
             self.unlogged.push(entry);
         }
+    }
+}
+
+fn is_about_queue(event: &Event) -> bool {
+    matches!(event, Event::Prompt { route: Route::Queued | Route::Withdrawn, .. })
+}
+
+fn role_of(events: &[Event], source: &dyn EventSource) -> Role {
+    match events.first() {
+        None => Role::Bookkeeping,
+        Some(Event::Prompt { text, route: Route::Turn { .. } }) => match source.speech(text) {
+            Some(Speech::Words(_) | Speech::Plan(_)) => Role::Request,
+            Some(_) => Role::Command,
+            None => Role::Notice,
+        },
+        Some(Event::Prompt { route: Route::Machine, .. }) => Role::Notice,
+        Some(Event::Boundary) => Role::Boundary,
+        Some(Event::Reply(_)) => Role::Reply,
+        Some(Event::CallBegan(_) | Event::CallResult(_) | Event::CallEnded(_)) => Role::Call,
+        Some(_) => Role::Other,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What has happened in a session, in the form that the layers are written from. All of it is
 //! redacted.
 
+pub(crate) mod amendment;
 pub mod commands;
 pub mod conversation;
 pub mod exchange;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use self::amendment::Amendment;
 use self::commands::Commands;
 use self::conversation::Conversation;
 use self::exchange::{Call, MessageKind, Step};
@@ -59,6 +61,9 @@ pub struct Record {
     /// Since it was loaded, it has taken in something that may exist nowhere else.
     #[serde(skip)]
     pub(crate) needs_spare: bool,
+    /// What it has taken in from outside the transcript, since it was loaded.
+    #[serde(skip)]
+    pub(crate) amendments: Vec<Amendment>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,6 +109,7 @@ impl Record {
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
+        self.amendments.push(Amendment::Notes { reply: notebook.reply.to_owned(), place, at });
         let summaries = self.summaries.len() as u32;
         self.notes.take_from_notebook(notebook, summaries, &mut self.conversation);
         self.written.push(WrittenNotes {
@@ -134,6 +140,11 @@ impl Record {
 
     /// `earlier` is the record of the session that this one resumes, if that is known here.
     pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
+        self.amendments.push(Amendment::Inheritance {
+            source: source.clone(),
+            next_step: next_step.map(str::to_owned),
+            earlier: earlier.cloned().map(Box::new),
+        });
         self.resumed_from = Some(source);
         self.needs_spare = true;
         let mut steps = Vec::from_iter(next_step);
@@ -179,6 +190,17 @@ impl Record {
             Speech::Shell(text) => (text, MessageKind::Shell),
         };
         self.conversation.hear(text, kind, route, at);
+    }
+
+    /// Of all that was rewound, only the user's messages are kept, as having been abandoned.
+    pub(super) fn note_abandoned(&mut self, speech: Speech, at: Timestamp) {
+        let (text, kind) = match speech {
+            Speech::Words(text) => (text, MessageKind::Words),
+            Speech::Command(text) => (text, MessageKind::Command),
+            Speech::Shell(text) => (text, MessageKind::Shell),
+            Speech::Plan(_) => return,
+        };
+        self.conversation.hear_abandoned(text, kind, at);
     }
 
     pub(super) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {

@@ -73,6 +73,7 @@ impl Subject {
 /// A redacted reply, cut into the numbered sections and the digest that follows them.
 pub struct Notebook<'a> {
     pub sections: [String; SECTIONS],
+    pub(super) reply: &'a str,
     numbered: Vec<Section<'a>>,
     digest: Vec<Section<'a>>,
 }
@@ -80,7 +81,7 @@ pub struct Notebook<'a> {
 impl<'a> Notebook<'a> {
     pub fn read(reply: &'a str) -> Self {
         let mut notebook =
-            Self { sections: Default::default(), numbered: Vec::new(), digest: Vec::new() };
+            Self { sections: Default::default(), reply, numbered: Vec::new(), digest: Vec::new() };
         // The number and the heading level of the section being read.
         let mut open: Option<(usize, usize)> = None;
         for section in markdown::sections(reply) {

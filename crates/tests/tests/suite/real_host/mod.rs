@@ -1,5 +1,6 @@
 //! Claude Code from npm against a scripted API. The tests assert on the requests that the model receives.
 
+mod branches;
 mod compaction;
 mod install;
 mod marketplace;

@@ -5,6 +5,7 @@ mod curve;
 mod delivery;
 mod files;
 mod response;
+mod summarised;
 mod usage;
 
 use serde::Deserialize;
@@ -14,10 +15,11 @@ pub use self::cache::cache_expiry;
 pub use self::curve::curve;
 pub use self::delivery::{Delivery, delivery};
 pub use self::files::{project_of, session_of, transcripts};
+pub use self::summarised::last_summarised;
 pub use self::usage::{ApiUsage, current_usage};
 use super::{summary, tool, tool_output};
 use crate::internal::host::time_of;
-use crate::internal::session::event::{CallResult, Compacted, Entry, Event, Route};
+use crate::internal::session::event::{CallResult, Compacted, Entry, Event, Parent, Route};
 use crate::store::json;
 use crate::text;
 
@@ -31,6 +33,9 @@ struct Line {
     /// Null for the first prompt. If the field is absent, nothing is known of the parent.
     #[serde(deserialize_with = "present")]
     parent_uuid: Option<Value>,
+    logical_parent_uuid: Value,
+    compact_metadata: Value,
+    turn_position: Value,
     timestamp: Value,
     git_branch: Option<String>,
     is_sidechain: Option<bool>,
@@ -71,15 +76,20 @@ fn is_request_log(line: &[u8]) -> bool {
     line.starts_with(br#"{"type":"api-request"#)
 }
 
-/// `None` for bookkeeping and for a subagent's lines.
+/// `None` for a subagent's lines, and for bookkeeping that no line can name as its parent.
 pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if is_request_log(bytes) || bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
     let mut line: Line = json::decode(bytes)?;
-    let events = if line.is_sidechain == Some(true) { Vec::new() } else { line.events() };
-    if events.is_empty() {
+    if line.is_sidechain == Some(true) {
         return Ok(None);
+    }
+    let (events, parent) = (line.events(), line.parent());
+    if events.is_empty() {
+        let link =
+            || Entry { id: line.uuid, at: time_of(&line.timestamp), parent, ..Entry::default() };
+        return Ok((parent != Parent::Unknown).then(link));
     }
     let time = line.timestamp.as_str();
     let at = time_of(&line.timestamp);
@@ -93,10 +103,41 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     };
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
     let branch = line.git_branch.as_ref().map(|branch| crate::redact::redact(branch).into_owned());
-    Ok(Some(Entry { id: line.uuid.clone().or_else(queue_id), at, has_parent, branch, events }))
+    let id = line.uuid.clone().or_else(queue_id);
+    Ok(Some(Entry { id, at, has_parent, parent, branch, events }))
 }
 
 impl Line {
+    fn parent(&self) -> Parent {
+        // After a rewind to the first prompt, 2.1.358 names the last abandoned line as the parent.
+        let is_first =
+            self.turn_position["turnIndex"] == 1 && self.is_compact_summary != Some(true);
+        match &self.parent_uuid {
+            _ if self.uuid.is_none() => Parent::Unknown,
+            _ if self.subtype.as_deref() == Some("compact_boundary") => {
+                self.last_before_boundary().map_or(Parent::Nothing, line_named)
+            }
+            _ if is_first => Parent::FirstTurn,
+            Some(Value::String(parent)) => line_named(parent),
+            Some(_) => Parent::Nothing,
+            None => Parent::Unknown,
+        }
+    }
+
+    /// The last line that was in the context, where a boundary is sure to name it. An automatic
+    /// compaction follows a prompt, which has shown any rewind already.
+    fn last_before_boundary(&self) -> Option<&str> {
+        let metadata = &self.compact_metadata;
+        let kept = &metadata["preservedSegment"];
+        // "Summarize from here" keeps the early lines, and names the last of those.
+        let keeps_start = kept["anchorUuid"].as_str() == self.uuid.as_deref();
+        if metadata["trigger"] == "auto" || keeps_start {
+            return None;
+        }
+        let is_whole = metadata["messagesSummarized"].is_null();
+        kept["tailUuid"].as_str().or(self.logical_parent_uuid.as_str().filter(|_| is_whole))
+    }
+
     fn events(&mut self) -> Vec<Event> {
         let event =
             match (self.kind.as_str(), self.operation.as_deref().or(self.subtype.as_deref())) {
@@ -181,6 +222,10 @@ impl Attachment {
             if is_typed { Route::MidTurn } else { Route::Machine },
         )
     }
+}
+
+fn line_named(id: &str) -> Parent {
+    Parent::Line(text::fingerprint(id))
 }
 
 /// Older versions state no origin, so there the text alone decides.

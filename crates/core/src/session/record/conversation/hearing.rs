@@ -36,6 +36,25 @@ impl Conversation {
         self.push(reason, MessageKind::Refusal(tool.to_owned()), Standing::Said, at);
     }
 
+    /// Nothing is learned from it. It may have been queued before the point of the rewind.
+    pub(crate) fn hear_abandoned(&mut self, text: String, kind: MessageKind, at: Timestamp) {
+        let latest = self.messages().rev().take(LONGEST_QUEUE);
+        let queued = latest.filter(|message| message.standing == Standing::Queued);
+        let is_part = |part: &String| format!("\n{text}\n").contains(&format!("\n{part}\n"));
+        let parts: Vec<String> = queued.map(|it| it.text.clone()).filter(is_part).collect();
+        for part in parts {
+            self.withdraw(&part);
+        }
+        let number = self.count() + 1;
+        let standing = Standing::Abandoned;
+        let message = Message { number, at, text, kind, standing, parent: None };
+        self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
+        match self.rewound.last_mut() {
+            Some(numbers) if numbers.end == number => numbers.end += 1,
+            _ => self.rewound.push(number..number + 1),
+        }
+    }
+
     fn begin_turn(&mut self, text: String, kind: MessageKind, parent: Option<u64>, at: Timestamp) {
         self.withdraw_if_ahead_of_history(at);
         let is_typed = kind == MessageKind::Words;
@@ -73,6 +92,7 @@ impl Conversation {
         self.has_parents.then_some(sibling.number)
     }
 
+    /// Does what can be done without building the record anew, which some records cannot be.
     fn abandon(&mut self, numbers: Range<u32>) {
         let since = self.messages_mut().rev().take_while(|message| message.number >= numbers.start);
         for message in since.filter(|message| numbers.contains(&message.number)) {

@@ -32,7 +32,7 @@ pub struct Conversation {
     earlier: Vec<Message>,
     /// The other sealed messages.
     out_of_reach: Counts,
-    /// The numbers of sealed messages that the user rewound, since a sealed file never changes.
+    /// The numbers of messages that the user rewound, which may have been sealed before that.
     rewound: Vec<Range<u32>>,
 }
 

@@ -72,7 +72,7 @@ impl Conversation {
         });
     }
 
-    /// The rewinds that happened after their messages were sealed.
+    /// The rewinds that may have happened after their messages were sealed.
     pub(crate) fn rewound(&self) -> &[Range<u32>] {
         &self.rewound
     }
