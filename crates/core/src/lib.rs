@@ -22,6 +22,7 @@ mod layered {
     pub mod hook;
 
     pub mod board_service;
+    pub mod notes_service;
 
     pub mod audit;
     pub mod memory_service;
@@ -30,6 +31,7 @@ mod layered {
 
     pub mod save;
 
+    pub(crate) mod kept;
     pub mod render;
 
     pub mod search;

@@ -200,6 +200,10 @@ impl<'a> MemoryService<'a> {
         Ok(results)
     }
 
+    pub(crate) fn is_active(&self, id: &str) -> bool {
+        Store::open(self.env, false).is_ok_and(|store| store.find(id).is_ok_and(Memory::is_active))
+    }
+
     /// Opens a hit of `search`.
     pub fn show(&self, id: &str) -> Result<Shown> {
         if let Some(excerpt) = search::show(self.env, self.project, id) {

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::internal::host;
 use crate::internal::host::claude::window;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{layer1, layer2, recalled};
 use crate::internal::session::record::{Recalled, Record};
 use crate::internal::session::{OpenRecord, Session};
+use crate::internal::{host, kept};
 use crate::store::problems;
 use crate::{git, store};
 
@@ -42,7 +42,8 @@ pub fn commit(session: &mut Session<'_>, config: &Config, open: OpenRecord) -> S
     commit_with(session, config, open, || recalled::recall(env, &project, config.language(env)))
 }
 
-pub fn with_memories(session: &Session<'_>, config: &Config, record: Record) -> Record {
+pub fn with_memories(session: &Session<'_>, config: &Config, mut record: Record) -> Record {
+    problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
     let language = config.language(session.env);
     Record { recalled: recalled::recall(session.env, &session.state.project, language), ..record }
 }
@@ -101,6 +102,7 @@ fn commit_with(
     let budget = layer2::budget(config.threshold, window::of_state(env, state).tokens);
     problems::or_log(env, open.save(session));
     let mut record = open.take_current();
+    problems::or_log(env, kept::follow_memories(env, &mut record));
     let layer2 = state.layers.ensure_folder().and_then(|()| {
         problems::or_log(env, state.layers.hide_from_git());
         layer2::write(&record, session, say, budget)

@@ -1,5 +1,6 @@
 //! The command line. The comments here are the text of `--help`.
 
+pub mod notes;
 pub mod task;
 
 use std::path::PathBuf;
@@ -62,6 +63,8 @@ pub enum Command {
     },
     /// Show the task, what is really done, what has changed since it was saved, and the next step
     Resume(Resume),
+    /// List the rules and notes that a session carries through its compactions, or change one
+    Notes(notes::Notes),
     /// Show the task board
     Board {
         /// Print JSON
@@ -84,10 +87,13 @@ pub enum Command {
     },
     /// Search memories, Claude Code's own memory and rules, handoffs and every session. With no query, list the newest memories
     Search(Search),
-    /// Open a memory or another hit
+    /// Open a memory, another hit of a search, or a note with the exchange that it comes from
     Show {
-        /// As `search` gives it. For a memory, the first characters are enough
+        /// As `search` or `notes` gives it. For a memory, the first characters are enough
         id: String,
+        /// The session that has the note. The default is the current or latest one
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,

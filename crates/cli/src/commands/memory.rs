@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::internal::memory::outcome::Outcome;
+use handoff_core::internal::memory::outcome::{Effect, Outcome};
 use handoff_core::internal::memory_service::{NewMemory, Scope};
 use handoff_core::internal::render::memories;
 use handoff_core::store;
@@ -25,6 +25,14 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Promote { id, rule } => memory.promote(&id, rule),
         MemoryCommand::Sync { remote } => memory.sync(remote.as_deref()),
     }?;
+    if let Effect::Forgotten(forgotten) = &outcome.effect
+        && let Some(Ok(session)) = forgotten.session.as_ref().map(|id| context.session_named(id))
+    {
+        let dropped = super::notes::service(session)?.drop_kept_as(&forgotten.id);
+        dropped.context(
+            "the memory is deleted, but its session may still carry it; see `handoff notes`",
+        )?;
+    }
     Ok(writeln!(out, "{}", memories::outcome(&outcome, context.env.now, context.language))?)
 }
 

@@ -5,6 +5,7 @@ pub mod config;
 mod demo;
 mod mcp;
 mod memory;
+mod notes;
 mod purge;
 mod report;
 mod resume;
@@ -50,7 +51,10 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
             task::plans(context, name.as_deref(), update_index, json, out)
         }
         Command::Search(arguments) => search::search(context, &arguments, out),
-        Command::Show { id, json } => search::show(context, &id, json, out),
+        Command::Show { id, session, json } => {
+            search::show(context, &id, session.as_deref(), json, out)
+        }
+        Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Memory(command) => memory::run(context, command, out),
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))

@@ -9,6 +9,7 @@ use handoff_core::internal::search::query;
 use handoff_core::internal::search::query::Filters;
 use handoff_core::project::Project;
 
+use super::notes;
 use crate::args::Search;
 use crate::context::Context;
 
@@ -29,8 +30,18 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     Ok(writeln!(out, "{text}")?)
 }
 
-pub fn show(context: &Context<'_>, id: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    let shown = context.memory().show(id)?;
+pub fn show(
+    context: &Context<'_>,
+    id: &str,
+    session: Option<&str>,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    // The start of a memory's id can look like a note's.
+    let shown = match context.memory().show(id) {
+        Err(_) if notes::is_id(id) => return notes::show(context, id, session, is_json, out),
+        shown => shown?,
+    };
     let text = if is_json {
         serde_json::to_string_pretty(&shown)?
     } else {

@@ -28,6 +28,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         "handoff" => hand_off(env, payload, arguments),
         "handoff-resume" => take_up(env, payload, arguments),
         "handoff-status" => answer(env, "status", arguments),
+        "handoff-notes" => review_notes(env, arguments),
         "handoff-board" => answer(env, "board", arguments),
         "handoff-config" => answer(env, "config", arguments),
         "handoff-mode" => answer(env, "mode", arguments),
@@ -54,8 +55,24 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
 
 fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply> {
     let words = arguments.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    answer_words(env, std::iter::once(subcommand).chain(words))
+}
+
+/// The new text of a note is taken as typed, with its quotation marks and dashes.
+fn review_notes(env: &Environment, arguments: &str) -> Result<Reply> {
+    let edit = arguments.strip_prefix("edit ").map(str::trim_start);
+    let Some((id, text)) = edit.and_then(|rest| rest.split_once(char::is_whitespace)) else {
+        return answer(env, "notes", arguments);
+    };
+    let text = text.trim_start();
+    let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let text = inside.filter(|inside| !inside.contains('"')).unwrap_or(text);
+    answer_words(env, ["notes", "edit", id, "--", text].into_iter())
+}
+
+fn answer_words<'w>(env: &Environment, words: impl Iterator<Item = &'w str>) -> Result<Reply> {
     let mut printed = Vec::new();
-    match Args::try_parse_from(["handoff", subcommand].into_iter().chain(words)) {
+    match Args::try_parse_from(std::iter::once("handoff").chain(words)) {
         Ok(args) => super::run(args.command, &Context::in_hook(env)?, &mut printed)?,
         Err(usage) => printed = usage.to_string().into_bytes(),
     }

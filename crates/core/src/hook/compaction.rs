@@ -38,7 +38,7 @@ pub(super) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
         return Ok(Response::default());
     }
     let measurement = call.input.measure(&call.session.state);
-    problems::or_log(env, store::remove(&call.prepared_file()));
+    problems::or_log(env, store::remove(&call.session.prepared_restore()));
     let mark = call.manual_mark();
     problems::or_log(
         env,
@@ -127,7 +127,9 @@ pub(super) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
     }
     let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
     call.take_in(open.record_mut(), summary);
-    save::commit(&mut call.session, &call.config, open).written?;
+    let saved = save::commit(&mut call.session, &call.config, open);
+    problems::or_log(call.session.env, super::memory::close_retired(call, &saved.record));
+    saved.written?;
     Ok(Response::default())
 }
 
@@ -159,10 +161,6 @@ fn is_open(state: &State, env: &Environment) -> bool {
 }
 
 impl Call<'_> {
-    fn prepared_file(&self) -> PathBuf {
-        self.session.folder.join("restore.md")
-    }
-
     /// Files a summary, and chooses the excerpts that go with it.
     fn take_in(&self, record: &mut Record, summary: String) {
         let env = self.session.env;
@@ -193,7 +191,7 @@ impl Call<'_> {
             true => String::new(),
             false => layer1::restored(record, &state.layers, say, summary),
         };
-        problems::or_log(env, store::replace(&self.prepared_file(), text.as_bytes()));
+        problems::or_log(env, store::replace(&self.session.prepared_restore(), text.as_bytes()));
         text
     }
 
@@ -202,7 +200,8 @@ impl Call<'_> {
         let (env, state) = (self.session.env, &self.session.state);
         let is_current = is_open(state, env)
             || state.last_restore.is_some_and(|last| is_same_work(last, self.restore_now()));
-        is_current.then(|| problems::or_log(env, store::read_text(&self.prepared_file()))?)?
+        is_current
+            .then(|| problems::or_log(env, store::read_text(&self.session.prepared_restore()))?)?
     }
 
     fn restore_now(&self) -> Restore {

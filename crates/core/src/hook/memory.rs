@@ -10,7 +10,8 @@ use crate::internal::render::describe::Describer;
 use crate::internal::render::{memories, receipts, session_summary};
 use crate::internal::session::memory_request;
 use crate::internal::session::record::Record;
-
+use crate::internal::session::record::notes::Status;
+use crate::internal::session::record::review::{Entry, RULE_KIND};
 use crate::project::Project;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
@@ -47,6 +48,23 @@ pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Respons
     });
     let advice = || receipts::familiar_error(&memory, env.now, call.config.language(env));
     Ok(Response { for_model: is_first.then(advice), for_user: None })
+}
+
+/// A kept note that the latest summary has retired is retired as a memory too.
+pub(super) fn close_retired(call: &Call<'_>, record: &Record) -> Result<()> {
+    let (env, project) = (call.session.env, &call.session.state.project);
+    let service = MemoryService::for_prompt(env, project, call.config.language(env));
+    let latest = Some(record.summaries.len() as u32);
+    // A rule does not say which summary retired it, but only the user's own words can have.
+    let is_due = |entry: &Entry| {
+        matches!(entry.status, Status::Superseded | Status::Resolved)
+            && (entry.summary == latest || entry.kind == RULE_KIND)
+    };
+    let retired = record.kept_entries().into_iter().filter(is_due);
+    for id in retired.filter_map(|entry| entry.memory).filter(|id| service.is_active(id)) {
+        service.archive(&id, None)?;
+    }
+    Ok(())
 }
 
 /// Adds the session to the day's summaries, if it did any work.

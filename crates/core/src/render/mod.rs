@@ -15,6 +15,7 @@ pub(crate) mod recalled;
 pub mod receipts;
 pub(crate) mod recovery;
 pub mod resume;
+pub mod review;
 pub(crate) mod session_summary;
 pub(crate) mod start;
 pub mod status_line;

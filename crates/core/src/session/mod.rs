@@ -157,6 +157,11 @@ impl<'a> Session<'a> {
         catch_up::file::path(&self.folder)
     }
 
+    /// The text that the next restore is to give.
+    pub(crate) fn prepared_restore(&self) -> PathBuf {
+        self.folder.join("restore.md")
+    }
+
     pub fn last_used(&self) -> Timestamp {
         let files =
             [self.folder.join("state.json"), self.record_file(), self.state.layers.journal()];

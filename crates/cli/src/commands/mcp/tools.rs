@@ -136,7 +136,7 @@ pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
             limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
             json: false,
         }),
-        "show" => Command::Show { id: needed(given.id, "id")?, json: false },
+        "show" => Command::Show { id: needed(given.id, "id")?, session: None, json: false },
         "remember" => Command::Memory(MemoryCommand::Remember(Remember {
             text: vec![needed(given.text, "text")?],
             kind,

@@ -159,6 +159,11 @@ impl OpenRecord {
         &mut self.tracked.record
     }
 
+    /// For a change to something that only the hooks have seen so far.
+    pub(crate) fn take_in_held(&mut self) {
+        self.tracked.take_held(self.source, 0);
+    }
+
     pub fn save(&mut self, session: &Session<'_>) -> Result<()> {
         if !self.is_locked() {
             return Ok(());

@@ -115,8 +115,13 @@ impl Tracked {
 
     /// What the transcript is never going to show is taken from Layer 3.
     pub fn take_overdue(&mut self, source: &dyn EventSource) {
-        let overdue = self.cursors.ahead.len().saturating_sub(MOST_HELD);
-        for entry in self.cursors.ahead.drain(..overdue) {
+        self.take_held(source, MOST_HELD);
+    }
+
+    /// Takes in what only Layer 3 has, less its latest `spared` entries.
+    pub fn take_held(&mut self, source: &dyn EventSource, spared: usize) {
+        let due = self.cursors.ahead.len().saturating_sub(spared);
+        for entry in self.cursors.ahead.drain(..due) {
             self.record.note_entry(&entry, source);
             push_bounded(&mut self.cursors.taken, entry);
         }

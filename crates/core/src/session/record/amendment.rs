@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::review::{Reviewed, Ruling};
 use super::written::{Notebook, Place};
 use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
 use crate::Timestamp;
@@ -21,6 +22,11 @@ pub(crate) enum Amendment {
         source: Resumed,
         next_step: Option<String>,
         earlier: Option<Box<Record>>,
+    },
+    /// The user dropped, edited or kept a rule or a note.
+    Review {
+        reviewed: Reviewed,
+        ruling: Ruling,
     },
     /// One that a hook saw and the transcript does not have yet.
     Summary {
@@ -46,6 +52,7 @@ impl Record {
             Amendment::Inheritance { source, next_step, earlier } => {
                 self.inherit(source, next_step.as_deref(), earlier.as_deref());
             }
+            Amendment::Review { reviewed, ruling } => self.rule_again(reviewed, &ruling),
             Amendment::Summary { text, at } => self.file_summary(text, at, SummarySource::Hook),
         }
         self.amendments.truncate(unsaved);

@@ -164,8 +164,15 @@ impl Rules {
         let Some(old) = self.all.take(id) else { return false };
         let quote = Quote { message: old.quote.message, text: text.to_owned() };
         let rule = Rule::new(old.number, quote, Topic::of(text), remark::is_ban(text));
-        self.all.insert(Rule { first_wording: Some(old.as_typed().to_owned()), ..rule });
+        let first_wording = Some(old.as_typed().to_owned());
+        self.all.insert(Rule { first_wording, memory: old.memory, ..rule });
         true
+    }
+
+    /// Returns whether there is such a rule.
+    pub fn link_to_memory(&mut self, id: &str, memory: &str) -> bool {
+        let rule = self.all.iter_mut().find(|rule| rule.id().eq_ignore_ascii_case(id));
+        rule.map(|rule| rule.memory = Some(memory.to_owned())).is_some()
     }
 
     /// Undoes what the messages for which `is_gone` holds laid down or lifted.

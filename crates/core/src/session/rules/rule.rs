@@ -18,6 +18,9 @@ pub struct Rule {
     pub sequels: Vec<FollowUp>,
     /// Set when a summary confirms that one of those lifted it.
     pub is_retired: bool,
+    /// The id of the long-term memory that it has become.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<String>,
     pub(super) is_ban: bool,
     pub(super) topic: Topic,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -64,6 +67,7 @@ impl Rule {
             is_lasting: true,
             sequels: Vec::new(),
             is_retired: false,
+            memory: None,
             is_ban,
             topic,
             is_adopted: false,
@@ -80,6 +84,10 @@ impl Rule {
     /// Whether a model's `RULE:` line made it a rule, and not its wording.
     pub fn is_adopted(&self) -> bool {
         self.is_adopted
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.is_dropped
     }
 
     /// Its words as they stand in the user's message, whatever edit came later.

@@ -48,7 +48,16 @@ impl Conversation {
         }
         let number = self.count() + 1;
         let standing = Standing::Abandoned;
-        let message = Message { number, at, text, kind, standing, parent: None };
+        let message = Message {
+            number,
+            at,
+            text,
+            kind,
+            standing,
+            parent: None,
+            answers: None,
+            was_acted_on: false,
+        };
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
         match self.rewound.last_mut() {
             Some(numbers) if numbers.end == number => numbers.end += 1,

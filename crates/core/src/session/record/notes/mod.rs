@@ -93,6 +93,19 @@ impl Notes {
         self.get_mut(id).map(|note| note.memory = Some(memory.to_owned())).is_some()
     }
 
+    /// The id that `note` has in a record that was built anew.
+    pub(super) fn find_or_put_back(&mut self, note: Note) -> String {
+        let is_it = |known: &&Note| {
+            known.text == note.text
+                || note.corrected.contains(&known.text)
+                || (known.memory.is_some() && known.memory == note.memory)
+        };
+        if let Some(known) = self.all.iter().rev().find(is_it) {
+            return known.id.clone();
+        }
+        self.push(note.kind.letter(), note)
+    }
+
     /// The note whose old words `line` repeats, after the user dropped or edited it.
     pub(crate) fn struck_as(&self, line: &Statement) -> Option<&Note> {
         let is_own_wording = |note: &Note| {
@@ -170,10 +183,13 @@ impl Notes {
         self.push(letter, new);
     }
 
-    fn push(&mut self, letter: char, mut note: Note) {
+    /// Returns the id that it gets.
+    fn push(&mut self, letter: char, mut note: Note) -> String {
         let numbers = self.all.iter().filter_map(|note| note.id.strip_prefix(letter)?.parse().ok());
-        note.id = format!("{letter}{}", numbers.max().unwrap_or(0_u32) + 1);
+        let id = format!("{letter}{}", numbers.max().unwrap_or(0_u32) + 1);
+        note.id.clone_from(&id);
         self.all.push(note);
+        id
     }
 
     fn retire_where(&mut self, now: Moment, is_meant: impl Fn(&Note) -> bool) {

@@ -88,6 +88,17 @@ impl NoteKind {
         }
     }
 
+    /// As `notes --json` gives it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Decision => "decision",
+            Self::Finding => "finding",
+            Self::Pitfall => "pitfall",
+            Self::Value => "value",
+            Self::Open => "open",
+        }
+    }
+
     pub(super) fn letter(self) -> char {
         char::from(self.label().as_bytes()[0])
     }

@@ -1,0 +1,32 @@
+//! The arguments of `handoff notes`. The comments here are the text of `--help`.
+
+use clap::Subcommand;
+
+#[derive(clap::Args)]
+pub struct Notes {
+    #[command(subcommand)]
+    pub change: Option<Change>,
+    /// The session's id, or its first characters. The default is the current or latest one
+    #[arg(long, value_name = "ID", global = true)]
+    pub session: Option<String>,
+    /// Also list those that were overturned, done or dropped
+    #[arg(long)]
+    pub all: bool,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Change {
+    /// Stop carrying a note, even if a later summary repeats it
+    Drop { id: String },
+    /// Put your own words in place of a note's
+    Edit {
+        id: String,
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Make a note a long-term memory of this project
+    Keep { id: String },
+}

@@ -1,0 +1,149 @@
+//! What the user can do with a session's rules and notes.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::config::Config;
+use crate::internal::memory::Kind;
+use crate::internal::memory::outcome::Effect;
+use crate::internal::memory_service::{MemoryService, NewMemory, Scope};
+use crate::internal::session::Session;
+use crate::internal::session::record::Record;
+use crate::internal::session::record::notes::{NOTE_UNITS, NoteKind};
+use crate::internal::session::record::review::{Entry, RULE_KIND, Ruling};
+use crate::internal::{host, kept, save};
+use crate::redact::redact;
+use crate::{Environment, store, text};
+
+#[non_exhaustive]
+pub struct NotesService<'a> {
+    session: Session<'a>,
+    /// So that a memory names this session as its own, wherever the command is run.
+    env: Environment,
+    config: Config,
+    deadline: Instant,
+}
+
+impl<'a> NotesService<'a> {
+    pub fn new(session: Session<'a>, deadline: Instant) -> Result<Self> {
+        let env = session.env.clone().with_session(&session.id);
+        Ok(Self { config: Config::load(&env)?, session, env, deadline })
+    }
+
+    /// As a restore would see it now.
+    pub fn record(&self) -> Result<Record> {
+        let mut record = host::peek_record(&self.session, self.deadline)?;
+        kept::follow_memories(&self.env, &mut record)?;
+        Ok(record)
+    }
+
+    /// An entry, and the record with all its exchanges.
+    pub fn open(&self, id: &str) -> Result<(Entry, Record)> {
+        let mut record = self.record()?;
+        record.unseal(&self.session.folder)?;
+        Ok((find(&record, id)?, record))
+    }
+
+    /// Like `forget`, this works while we are turned off.
+    pub fn drop(&mut self, id: &str) -> Result<Entry> {
+        self.change(id, |memory, entry| {
+            if let Some(id) = live_memory(memory, entry) {
+                memory.archive(id, None)?;
+            }
+            Ok(Ruling::Drop)
+        })
+    }
+
+    pub fn edit(&mut self, id: &str, text: &str) -> Result<Entry> {
+        self.config.ensure_on_in(&self.session.state.project)?;
+        let text = text::one_line(&redact(text));
+        ensure!(text::words(&text).next().is_some(), "give the new text after the id");
+        ensure!(
+            text::units(&text) <= NOTE_UNITS,
+            "a note holds at most {NOTE_UNITS} characters; shorten it, or use `handoff remember`"
+        );
+        self.change(id, |memory, entry| {
+            if let Some(id) = live_memory(memory, entry) {
+                memory.edit(id, &text)?;
+            }
+            Ok(Ruling::Edit(text.clone()))
+        })
+    }
+
+    pub fn keep(&mut self, id: &str) -> Result<Entry> {
+        let project = crate::project::Project::at(&self.session.state.project).name;
+        self.change(id, |memory, entry| {
+            let id = &entry.id;
+            ensure!(
+                entry.is_active(),
+                "{id} no longer holds; `handoff notes edit {id} TEXT` renews it"
+            );
+            if let Some(known) = live_memory(memory, entry) {
+                return Ok(Ruling::Keep(known.to_owned()));
+            }
+            let mut new = NewMemory::new(&entry.text);
+            (new.kind, new.scope) = (Some(memory_kind(entry)), Scope::Project(&project));
+            let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
+                bail!("{id} was not saved; try `handoff remember`");
+            };
+            Ok(Ruling::Keep(saved.memory.id))
+        })
+    }
+
+    /// For a memory that has been deleted for good.
+    pub fn drop_kept_as(&mut self, memory: &str) -> Result<()> {
+        let kept = self.record()?.kept_entries().into_iter();
+        for entry in kept.filter(|entry| entry.memory.as_deref() == Some(memory)) {
+            self.drop(&entry.id)?;
+        }
+        Ok(())
+    }
+
+    /// Under the record's lock, so that no hook saves over it.
+    fn change(
+        &mut self,
+        id: &str,
+        decide: impl FnOnce(&MemoryService<'_>, &Entry) -> Result<Ruling>,
+    ) -> Result<Entry> {
+        let mut open = host::open_record(&self.session, self.deadline)?;
+        ensure!(
+            open.is_locked(),
+            "the session's record is in use, so nothing was changed; try again"
+        );
+        if find(open.record_mut(), id).is_err() {
+            open.take_in_held();
+        }
+        let mut current = open.record_mut().clone();
+        kept::follow_memories(&self.env, &mut current)?;
+        let entry = find(&current, id)?;
+        let (project, language) = (&self.session.state.project, self.config.language(&self.env));
+        let ruling = decide(&MemoryService::new(&self.env, project, language), &entry)?;
+        current.rule_on(&entry.id, ruling.clone());
+        open.record_mut().rule_on(&entry.id, ruling);
+        open.save_or_fail(&self.session)?;
+        store::remove(&self.session.prepared_restore())?;
+        save::commit(&mut self.session, &self.config, open).written?;
+        find(&current, id)
+    }
+}
+
+fn find(record: &Record, id: &str) -> Result<Entry> {
+    let bare = id.trim_matches(['[', ']']);
+    record.entries().find(|entry| entry.id.eq_ignore_ascii_case(bare)).with_context(|| {
+        format!("this session has no note {:?}; `handoff notes` lists them", text::clip(id, 60))
+    })
+}
+
+fn live_memory<'e>(memory: &MemoryService<'_>, entry: &'e Entry) -> Option<&'e str> {
+    entry.memory.as_deref().filter(|id| memory.is_active(id))
+}
+
+fn memory_kind(entry: &Entry) -> Kind {
+    match entry.kind {
+        RULE_KIND => Kind::Preference,
+        kind if kind == NoteKind::Decision.name() => Kind::Decision,
+        kind if kind == NoteKind::Value.name() => Kind::Context,
+        _ => Kind::Note,
+    }
+}
