@@ -12,6 +12,7 @@ mod handoffs;
 mod layers;
 mod mcp;
 mod memory;
+mod notes;
 mod privacy;
 #[cfg(target_os = "linux")]
 mod real_host;

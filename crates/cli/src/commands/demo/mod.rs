@@ -11,6 +11,7 @@ use anyhow::Result;
 use clap::Parser;
 use handoff_core::internal::host::claude::Reply;
 use handoff_core::internal::session::record::Record;
+use handoff_core::internal::session::record::notes::NoteKind;
 use handoff_core::text::{Language, Wording, block_quote};
 use handoff_core::{text, tr};
 use script::{Script, Step};
@@ -38,7 +39,7 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
         if let Reply::Notice(notice) = reply {
             writeln!(out, "     {notice}")?;
         }
-        if !matches!(step, Step::Prompt { .. }) {
+        if matches!(step, Step::Call(_) | Step::Reply { .. }) {
             writeln!(out, "     {}", stage.status_line()?)?;
         }
         if std::io::stdout().is_terminal() {
@@ -54,7 +55,10 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     writeln!(
         out,
         "\n{}",
-        heading("2. Claude Code compacts it to a summary", "2. Claude Code 把它压缩成摘要")
+        heading(
+            "2. Claude Code compacts it again, to this summary",
+            "2. Claude Code 再次把它压缩成摘要"
+        )
     )?;
     writeln!(
         out,
@@ -107,6 +111,13 @@ fn describe(step: &Step, language: Language) -> String {
     match step {
         Step::Prompt { user } => format!("{} {user}", style::heading(">")),
         Step::Reply { reply, .. } => format!("  ● {reply}"),
+        Step::Compaction { compacted } => {
+            let lead = language.pick(
+                "A first compaction. The model adds the notes that auto-handoff asks for:",
+                "第一次压缩。模型按 auto-handoff 的要求补上笔记：",
+            );
+            format!("{} {lead}\n{}", style::heading("✻"), block_quote(compacted))
+        }
         Step::Call(call) => {
             let subject =
                 ["command", "file_path", "subject"].iter().find_map(|key| call.input[key].as_str());
@@ -137,7 +148,15 @@ fn facts(record: &Record, language: Language) -> Vec<(&'static str, String)> {
         .map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
     let files =
         record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));
+    let notes = [
+        (NoteKind::Finding, language.pick("finding", "发现")),
+        (NoteKind::Pitfall, language.pick("dead end", "走不通的做法")),
+    ];
+    let notes = notes
+        .into_iter()
+        .flat_map(|(kind, name)| record.notes.in_force(kind).map(move |note| (name, &note.text)));
     rules
+        .chain(notes)
         .chain(tasks)
         .chain(failures)
         .chain(files)

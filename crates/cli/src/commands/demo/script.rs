@@ -17,8 +17,17 @@ pub struct Script {
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub enum Step {
-    Prompt { user: String },
-    Reply { reply: String, tokens: u64 },
+    Prompt {
+        user: String,
+    },
+    Reply {
+        reply: String,
+        tokens: u64,
+    },
+    /// An earlier compaction, whose summary ends with the notes that it was asked for.
+    Compaction {
+        compacted: String,
+    },
     Call(Call),
 }
 

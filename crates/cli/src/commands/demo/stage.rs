@@ -56,6 +56,7 @@ impl Stage {
                 self.write("assistant", json!([{ "type": "text", "text": reply }]), *tokens)?;
                 self.fire(Hook::Stop, json!({}))
             }
+            Step::Compaction { compacted } => self.compact(compacted).map(|_| Reply::Nothing),
             Step::Call(call) => self.call(call),
         }
     }

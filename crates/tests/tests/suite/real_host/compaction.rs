@@ -93,12 +93,30 @@ fn a_manual_compaction_is_steered_and_gets_back_only_what_it_dropped() {
         claude.turn("Make the export stream its rows.", [bash("make check")]);
         claude.ask("The dates in column three look wrong to me.");
         let request = claude.compact("The user said: Make the export stream its rows.");
-        assert_has(&request.latest(), &["DECISION: <what was chosen", "OBSOLETE:"]);
+        assert_has(&request.latest(), &["DECISION: <what was chosen"]);
         let restored = claude.ask("Go on.").restored();
         assert_has(&restored, &["The dates in column three look wrong to me.", "`make check`"]);
         assert_lacks(&restored, &["stream its rows"]);
         assert_has(&world.handoff(&["doctor"]).stdout, &["reached the transcript"]);
         assert_lacks(&world.handoff(&["doctor"]).stdout, &["never reached"]);
+    });
+}
+
+#[test]
+fn a_manual_compaction_shows_the_ids_so_that_a_note_can_be_struck() {
+    isolated(|| {
+        let world = world();
+        let mut claude = Headless::start(&world, &[]);
+        claude.ask("Build the cache.");
+        claude.compact(
+            "Work began.\nDECISION: use Redis\nFINDING: Misses come from the locale header",
+        );
+        claude.ask("No, an in-process map is enough.");
+        let request = claude.compact("Work went on.\nOBSOLETE: D1");
+        assert_has(&request.latest(), &["OBSOLETE: <the id", "[D1] use Redis"]);
+        let restored = claude.ask("Go on.").restored();
+        assert_has(&restored, &["Misses come from the locale header"]);
+        assert_lacks(&restored, &["Redis"]);
     });
 }
 

@@ -48,6 +48,29 @@ fn status_mode_and_config_need_no_model() {
 }
 
 #[test]
+fn notes_are_listed_and_corrected_with_no_model_and_the_next_restore_obeys() {
+    isolated(|| {
+        let world = world();
+        let summary =
+            "Work began.\nDECISION: Cache sessions in Redis\nVALUE: The API is on port 3000";
+        let mut claude = start(&world);
+        claude.ask("Build the login.");
+        claude.compact(summary);
+        assert_has(&claude.command("/handoff-notes"), &["D1", "Redis", "V1", "port 3000"]);
+        assert_has(&claude.command("/handoff-notes drop D1"), &["Dropped D1"]);
+        claude.command("/handoff-notes edit V1 Start the API with --port \"4000\"; it's $(free)");
+        claude.ask("Now the logout.");
+        claude.compact(summary);
+        let restored = claude.ask("Go on.").restored();
+        assert_has(
+            &restored,
+            &["--port \"4000\"; it's $(free)", "Disregard the summary's DECISION"],
+        );
+        assert_lacks(&restored, &["Redis", "3000"]);
+    });
+}
+
+#[test]
 fn the_commands_take_effect_in_the_oldest_supported_release() {
     isolated(|| {
         let world = World::new().in_git().with_host(OLDEST_HOST);

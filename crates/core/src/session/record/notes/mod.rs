@@ -9,8 +9,6 @@ mod marks;
 mod note;
 mod passages;
 mod prose;
-#[cfg(test)]
-mod tests;
 
 use std::cell::LazyCell;
 

@@ -1,0 +1,4 @@
+//! The notes that a session carries, from a model's marked lines to the user's corrections.
+
+mod carrying;
+mod review;
