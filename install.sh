@@ -45,12 +45,12 @@ write_forwarder() {
 }
 
 # Each event once had a program of its own, which a session that was started before an update still
-# calls. Scripts keep the plugin small even where links are turned into copies. A tool call is too
-# frequent to pass through a shell, and Windows runs no scripts, so those names are links.
+# calls. Scripts keep the plugin small even where links are turned into copies. Windows runs no
+# scripts, so there those names are links.
 stage_released_names() {
   local bin=$1 exe=$2 event
   for event in session-start user-prompt-submit post-tool-use pre-compact subagent-stop post-compact stop; do
-    if [[ $event == post-tool-use || -n $exe ]]; then
+    if [[ -n $exe ]]; then
       place "$bin/handoff-$event$exe" link_or_copy "$bin/handoff-hook$exe"
     else
       place "$bin/handoff-$event" write_forwarder $event

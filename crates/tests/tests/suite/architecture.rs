@@ -58,7 +58,9 @@ fn the_page_lists_every_module() {
 fn each_module_uses_only_those_below_it() {
     let modules = listed_modules();
     for (index, module) in modules.iter().enumerate().filter(|(_, module)| *module != "compat") {
-        for (file, text) in code_of(module).iter().filter(|(file, _)| !file.ends_with("tests.rs")) {
+        for (file, text) in
+            code_of(module).iter().filter(|(file, _)| !file.to_string_lossy().ends_with("tests.rs"))
+        {
             let is_above = |used: &&str| {
                 modules[..index].iter().any(|above| above.trim_end_matches(".rs") == *used)
             };

@@ -231,7 +231,7 @@ fn a_fork_can_be_rewound_and_forked_without_its_parent() {
     work_to_rewind(&parent);
     copy_lines(&parent, &fork);
     fork.start("fork");
-    world.handoff(&["purge", &parent.id, "--yes"]).ok();
+    world.handoff(&["purge", &parent.id]).ok();
     fork.parent.replace(point);
     fork.say("Never use tabs.");
     fork.compact("Work went on.");

@@ -95,7 +95,7 @@ fn an_empty_project_and_the_demo_have_a_page_in_both_languages() {
         let page = world.read("demo.html");
         let body = page.split_once("<main>").unwrap().1.split_once("<script>").unwrap().0;
         // This holds whatever the snapshot says: all that the summary dropped is restored.
-        assert_has(body, &["<b>4</b> <small>/ 4</small>"]);
+        assert_has(body, &["<b>6</b> <small>/ 6</small>"]);
         let filters = vec![
             (r"<pre>\[AUTO-HANDOFF[^<]*", ""),
             (r"<[^>]*>", " "),

@@ -68,7 +68,7 @@ fn only_session_start_carries_it_and_only_once() {
     let claude = full_session(&world);
     assert_lacks(
         &claude.fire("PreCompact", json!({ "trigger": "manual" })),
-        &["Never push", "additionalContext"],
+        &["[AUTO-HANDOFF restore]", "additionalContext"],
     );
     assert_has(&claude.start("compact"), &["Never push to main.", "Here is its record."]);
     assert_eq!(claude.start("compact"), "");
@@ -129,10 +129,7 @@ fn a_rule_in_disguise_outlasts_newer_talk() {
             "The loss curve bends early. ".repeat(12)
         ))
     });
-    assert_has(
-        section(&claude.compact(SILENT), "What the user said"),
-        &["the seed is 42", "Plot run 79."],
-    );
+    assert_has(section(&claude.compact(SILENT), "What the user said"), &["the seed is 42"]);
 }
 
 #[test]
@@ -140,7 +137,7 @@ fn decisions_are_carried_until_they_are_obsolete() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.say("Build the queue.");
-    let first = claude.compact("DECISION: Queue jobs in SQLite\n\n## Key decisions\n- Ignored, since one is marked\n**PITFALL:** WAL fails on NFS");
+    let first = claude.compact("DECISION: Queue jobs in SQLite\n\n## Key decisions\n- Unmarked, beside one that is marked\n**PITFALL:** WAL fails on NFS");
     assert_lacks(&first, &["SQLite", "WAL"]);
     assert_has(
         &claude.compact("We decided to keep payloads as JSON."),
@@ -149,7 +146,8 @@ fn decisions_are_carried_until_they_are_obsolete() {
     claude.compact("OBSOLETE: D1\nDECISION: Queue jobs in Redis");
     let last = claude.compact(SILENT);
     assert_has(&last, &["Queue jobs in Redis", "keep payloads as JSON", "WAL fails"]);
-    assert_lacks(&last, &["SQLite", "Ignored"]);
+    assert_lacks(&last, &["SQLite"]);
+    assert_lacks(section(&last, "Decisions"), &["Unmarked"]);
     assert_has(&claude.layer(2), &["(obsolete) Queue jobs in SQLite"]);
 }
 

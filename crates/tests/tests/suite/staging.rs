@@ -30,7 +30,7 @@ fn assert_serves(world: &World, hook: &mut std::process::Command, event: &str) {
 }
 
 #[test]
-fn it_is_small_even_where_each_link_becomes_a_copy() {
+fn it_is_small() {
     let size = |file: &Path| fs::metadata(file).unwrap().len();
     let total: u64 = files_below(plugin::staged()).iter().map(|file| size(file)).sum();
     assert!(total <= LARGEST_PLUGIN, "the staged plugin has {total} bytes");
@@ -58,7 +58,7 @@ fn each_entry_of_the_hooks_table_runs_its_own_event() {
 
 #[test]
 fn no_shell_is_on_the_path_of_a_tool_call_or_the_status_line() {
-    for name in ["handoff-hook", "handoff-post-tool-use", "handoff-statusline"] {
+    for name in ["handoff-hook", "handoff-statusline"] {
         let program = fs::read(plugin::staged().join("bin").join(name)).unwrap();
         assert!(!program.starts_with(b"#!"), "{name} is a script");
     }

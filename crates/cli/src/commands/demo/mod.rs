@@ -113,10 +113,11 @@ fn describe(step: &Step, language: Language) -> String {
         Step::Reply { reply, .. } => format!("  ● {reply}"),
         Step::Compaction { compacted } => {
             let lead = language.pick(
-                "A first compaction. The model adds the notes that auto-handoff asks for:",
-                "第一次压缩。模型按 auto-handoff 的要求补上笔记：",
+                "(the model ends its summary with the notes that auto-handoff asks for)",
+                "（模型按 auto-handoff 的要求，在摘要末尾补上笔记）",
             );
-            format!("{} {lead}\n{}", style::heading("✻"), block_quote(compacted))
+            let lines: String = compacted.lines().map(|line| format!("\n     {line}")).collect();
+            format!("{} {lead}{lines}", style::heading("> /compact"))
         }
         Step::Call(call) => {
             let subject =

@@ -56,7 +56,9 @@ impl Stage {
                 self.write("assistant", json!([{ "type": "text", "text": reply }]), *tokens)?;
                 self.fire(Hook::Stop, json!({}))
             }
-            Step::Compaction { compacted } => self.compact(compacted).map(|_| Reply::Nothing),
+            Step::Compaction { compacted } => {
+                self.compact_by("manual", compacted).map(|_| Reply::Nothing)
+            }
             Step::Call(call) => self.call(call),
         }
     }
@@ -72,7 +74,11 @@ impl Stage {
 
     /// Returns the text that the model gets afterwards.
     pub fn compact(&self, summary: &str) -> Result<String> {
-        self.fire(Hook::PreCompact, json!({ "trigger": "auto" }))?;
+        self.compact_by("auto", summary)
+    }
+
+    fn compact_by(&self, trigger: &str, summary: &str) -> Result<String> {
+        self.fire(Hook::PreCompact, json!({ "trigger": trigger }))?;
         self.fire(
             Hook::SubagentStop,
             json!({ "agent_type": "", "last_assistant_message": summary }),

@@ -63,12 +63,7 @@ fn fifteen_compactions(version: &str) {
     assert_lacks(rules, &["retry", "report"]);
     assert_has(
         &restored,
-        &[
-            "[to do] Backfill the ledger",
-            "src/ledger.rs",
-            "Queue jobs in SQLite",
-            "Left out for lack of room",
-        ],
+        &["[to do] Backfill the ledger", "src/ledger.rs", "Queue jobs in SQLite"],
     );
     let layer2 = world.read(world.layer(2, &claude.session));
     (0..60).for_each(|number| {

@@ -115,7 +115,7 @@ fn a_handoff_survives_clear_once_and_its_rules_survive_the_next_compaction() {
             &[
                 "(earlier session) \"Never push to main.\"",
                 "Sessions live in cookies",
-                "Handed over, and perhaps done since: Add the logout route",
+                "perhaps done since:\n- [N1] Add the logout route",
                 &path,
             ],
         );
