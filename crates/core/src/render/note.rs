@@ -28,12 +28,7 @@ impl Describer<'_> {
     pub(crate) fn note_line(&self, note: &Note) -> String {
         let origin = match note.source {
             Source::User => tr!(self.language, "(as the user corrected it) ", "（经用户更正）"),
-            _ if !note.is_excerpt() => String::new(),
-            _ if note.is_from_reply => format!("#{} ", note.after),
-            _ => {
-                let number = note.summary;
-                tr!(self.language, "(summary {number}) ", "（摘要 {number}）")
-            }
+            _ => String::new(),
         };
         format!("- [{}] {origin}{}", note.id, note.text)
     }

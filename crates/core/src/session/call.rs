@@ -59,6 +59,11 @@ pub enum Detail {
         path: Option<String>,
     },
     Answers(Vec<Answer>),
+    /// A subagent that goes on in the background, and is reached by its id.
+    Launch {
+        id: String,
+        title: String,
+    },
     /// Refused, interrupted or left running: it neither passed nor failed.
     Unfinished,
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::catch_up::{Base, Pass};
 use super::event::{Compacted, Event, EventSource};
 use super::record::Record;
-use super::record::exchange::Exchange;
+use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
 use super::seen::Seen;
 use crate::store::lines;
@@ -83,7 +83,8 @@ fn keep_latest_replies(exchanges: &mut [Exchange], emptied: &mut usize) {
             exchange.steps = Vec::new();
             *emptied = (index + 1).max(*emptied);
         } else {
-            exchange.steps.retain(|step| step.reply().is_some());
+            // A failure stays, since it tells that the reply after it is a diagnosis.
+            exchange.steps.retain(|step| !matches!(step, Step::Call(call) if call.error.is_none()));
             talk += exchange.talk_bytes();
         }
     }

@@ -37,7 +37,9 @@ struct Uses<'a> {
 fn uses_by_message(rules: &Rules) -> HashMap<u32, Uses<'_>> {
     let mut uses = HashMap::<u32, Uses<'_>>::new();
     for rule in rules.iter() {
-        uses.entry(rule.quote.message).or_default().rules.push(rule);
+        let uses = uses.entry(rule.quote.message).or_default();
+        uses.rules.push(rule);
+        uses.quotes.extend(rule.is_settled_by_user().then(|| rule.as_typed()));
     }
     let quotes = rules.iter().flat_map(|rule| {
         let sequels = rule.sequels.iter().filter(|_| !rule.is_retired);
@@ -98,7 +100,7 @@ impl Digest<'_> {
         let uses_of = |message: &Message| uses.get(&message.number).unwrap_or(&unused);
         let in_hand = self.request_in_hand().map(|message| message.number);
         let (wanted, out_of_reach) = match self.known.is_summary {
-            true => (self.messages_that_matter(), 0),
+            true => (self.messages_that_matter(&uses), 0),
             false => (self.all_messages(), self.record.conversation.history_out_of_reach()),
         };
         let mut wanted = wanted.into_iter().filter(|message| Some(message.number) != in_hand);
@@ -132,7 +134,7 @@ impl Digest<'_> {
 
     /// A finished request, a question and a pasted log are spent. A choice, a wish, a correction and
     /// a plain statement are not, nor is a message that has had no answer yet.
-    fn messages_that_matter(&self) -> Vec<&Message> {
+    fn messages_that_matter(&self, uses: &HashMap<u32, Uses<'_>>) -> Vec<&Message> {
         let conversation = &self.record.conversation;
         let answered = conversation.last_reply.as_ref().map_or(0, |reply| reply.after);
         let is_waiting = |message: &&Message| message.number > answered && !message.was_acted_on;
@@ -141,7 +143,12 @@ impl Digest<'_> {
             std::iter::from_fn(|| messages.next_if(is_waiting)).take(LATEST).collect();
         let (telling, rest): (Vec<_>, Vec<_>) = messages.partition(self.is_telling());
         wanted.extend(from_both_ends(telling));
-        let remarks = rest.into_iter().filter(|message| is_remark(message));
+        // What outlasts a message with a rule in it is the rule.
+        let has_rule =
+            |message: &Message| uses.get(&message.number).is_some_and(|it| !it.rules.is_empty());
+        let remarks = rest
+            .into_iter()
+            .filter(|message| is_remark(message) && !(message.was_acted_on && has_rule(message)));
         wanted.extend(remarks.filter(|message| !self.known.says(&message.text)).take(MOST_REMARKS));
         wanted
     }
@@ -193,9 +200,13 @@ impl Digest<'_> {
         } else {
             sequels
         };
+        let struck = self.say.language.pick("[since changed by the user]", "[用户此后已更改]");
+        let settled = uses.rules.iter().filter(|rule| rule.is_settled_by_user());
+        let said = settled.fold(text::one_line(&message.text), |said, rule| {
+            said.replace(&text::one_line(rule.as_typed()), struck)
+        });
         let line = |(head, tail): (usize, usize)| {
-            let (occasion, words) =
-                (self.say.occasion(message, 160), excerpt(&message.text, head, tail));
+            let (occasion, words) = (self.say.occasion(message, 160), excerpt(&said, head, tail));
             format!("- #{}{occasion} \"{words}\"{sequels}", message.number)
         };
         let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));

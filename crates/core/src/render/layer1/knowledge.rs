@@ -91,7 +91,23 @@ impl<'a> Digest<'a> {
                 })
             })
         });
-        in_order(struck.take(MOST_RETRACTIONS))
+        let rules = self.record.conversation.rules.iter().filter(|rule| rule.is_settled_by_user());
+        let changed = rules.filter(|rule| self.known.says(rule.as_typed())).map(|rule| {
+            let (id, number) = (rule.id(), rule.quote.message);
+            match rule.is_retired {
+                true => tr!(
+                    language,
+                    "- The summary repeats a rule from #{number} that is not under Rules: the user has struck it.",
+                    "- 摘要重复了 #{number} 中一条未列在“用户规则”下的规则：用户已将其删除。"
+                ),
+                false => tr!(
+                    language,
+                    "- The summary has the old wording of {id}: the user has corrected it as above.",
+                    "- 摘要中是 {id} 的旧说法：用户已更正，以上文为准。"
+                ),
+            }
+        });
+        in_order(changed.chain(struck).take(MOST_RETRACTIONS))
     }
 
     fn lacks(&self, note: &Note) -> bool {
@@ -108,7 +124,13 @@ impl<'a> Digest<'a> {
                 .any(|rule| Wording::new(&rule.quote.text).quotes(words))
         };
         let is_note = |words: &str| {
-            self.record.notes.carried().any(|note| note.memory.is_some() && note.text == words)
+            // The memory of one that this summary retires is closed only after the restore.
+            let latest = self.record.summaries.len() as u32;
+            let mut kept = self.record.notes.iter().filter(|note| note.memory.is_some());
+            kept.any(|note| {
+                (note.is_active() || note.summary == latest)
+                    && Wording::new(&note.text).quotes(words)
+            })
         };
         let missing = memories
             .iter()

@@ -135,8 +135,8 @@ impl Digest<'_> {
                     "按时间排列的历史，不是要重做的工作。",
                 );
         let excerpts = Part::new(("Excerpts", "摘录"), ("excerpts", "摘录"), Rank::Excerpts, 0).led_by(
-            "From your replies and earlier summaries, as said then. Later work may have changed them.",
-            "摘自你之前的回复和摘要，反映的是当时的情况，之后可能已有变化。",
+            "From your own replies and earlier summaries, oldest first. Later work may have changed them.",
+            "按时间摘自你之前的回复和摘要，之后可能已有变化。",
         );
         let files = detail(DONE, ("changed files", "修改的文件"), 10)
             .led_by("Files changed:", "修改过的文件：");

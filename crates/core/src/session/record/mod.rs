@@ -237,6 +237,7 @@ impl Record {
                     self.conversation.hear_answer(answer, at);
                 }
             }
+            Some(Detail::Launch { id, title }) => self.made.note_subagent(id, title),
             Some(Detail::Task(_) | Detail::Todos(_)) => self.note_tasks(call, kind, at),
             _ => self.work.note(call, kind, self.conversation.count(), at),
         }

@@ -10,6 +10,10 @@ use crate::text::{self, is_cjk, phrase};
 
 /// A longer message explains itself.
 const ANSWER_UNITS: usize = 600;
+const OPENING_UNITS: usize = 100;
+const MOST_BARE_WORDS: usize = 8;
+const REPLY_OPENINGS: &str = "^yes|yeah|yep|y|sure|ok|okay|no|nope|nah|both|neither|lets|go|do|please|\
+    好|是|对|可以|行|不|要|别|都|就";
 /// Of the reply's end.
 const READ_UNITS: usize = 8_000;
 /// The question is among so many of the last lines, not counting a list of options after it.
@@ -43,7 +47,13 @@ impl Question {
         if message.len() > 3 * ANSWER_UNITS || text::units(message) > ANSWER_UNITS {
             return None;
         }
-        let labels = labels_in(message);
+        // Further on, a number is part of an explanation or of pasted output.
+        let openings = message.lines().enumerate().map(|(index, line)| match index {
+            0 => text::head(line, OPENING_UNITS),
+            _ if label_of(line).is_some() => text::head(line, 2),
+            _ => "",
+        });
+        let labels = labels_in(&openings.collect::<Vec<_>>().join("\n"));
         let reply = text::tail(reply, READ_UNITS);
         if labels.is_empty() && !reply.contains(['?', '？']) {
             return None;
@@ -59,8 +69,15 @@ impl Question {
         let picked =
             labels.iter().copied().filter(is_offered).filter_map(|label| option(&lines, label));
         let picked: Vec<String> = picked.take(MOST_PICKS).collect();
-        (!asked.is_empty() || !picked.is_empty()).then_some(Self { asked, picked })
+        ((!asked.is_empty() && leans_on_question(message)) || !picked.is_empty())
+            .then_some(Self { asked, picked })
     }
+}
+
+/// Whether it is a yes, a no or a few words, and not a question or request of its own.
+fn leans_on_question(message: &str) -> bool {
+    phrase::matches(REPLY_OPENINGS, &phrase::normalize(text::head(message, OPENING_UNITS)))
+        || (text::words(message).nth(MOST_BARE_WORDS).is_none() && !message.contains(['?', '？']))
 }
 
 fn closing_question(lines: &[&str]) -> Option<String> {

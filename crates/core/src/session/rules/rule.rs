@@ -100,7 +100,8 @@ impl Rule {
         self.gloss.as_deref()
     }
 
-    pub(super) fn is_settled_by_user(&self) -> bool {
+    /// Whether the user has dropped or edited it.
+    pub(crate) fn is_settled_by_user(&self) -> bool {
         self.is_dropped || self.first_wording.is_some()
     }
 

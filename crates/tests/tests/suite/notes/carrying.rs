@@ -81,7 +81,9 @@ fn the_first_of_1500_notes_comes_back_when_the_work_returns_to_it() {
     assert_has(&claude.compact("The PDF is being looked at."), &old[..1]);
     claude.say("用户说收不到验证码");
     assert_has(&claude.compact("正在排查。"), &old[1..]);
-    assert_eq!(world.handoff(&["notes", "--json"]).json().as_array().unwrap().len(), 2 + 99 * 15);
+    let carried = world.handoff(&["notes", "--json"]).json();
+    let by_model = carried.as_array().unwrap().iter().filter(|note| note["source"] == "model");
+    assert_eq!(by_model.count(), 2 + 99 * 15);
 }
 
 #[test]

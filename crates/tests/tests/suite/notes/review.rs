@@ -59,7 +59,10 @@ fn a_drop_and_an_edit_hold_though_later_summaries_repeat_the_old_lines() {
     assert_lacks(&claude.layer(1), &["Redis", "8443", "[R1]"]);
     claude.say("Now the logout.");
     let restored = claude.compact(&format!("{SUMMARY}\nRULE: \"Never push to main.\""));
-    assert_has(&restored, &["Disregard the summary's DECISION line 1", "port 9443"]);
+    assert_has(
+        &restored,
+        &["Disregard the summary's DECISION line 1", "port 9443", "repeats a rule from #1"],
+    );
     claude.compact("DECISION: Sessions are cached in Redis as two servers share them");
     let restored = claude.compact(EMPTY);
     assert_has(&restored, &["[V1] (as the user corrected it) Staging is on port 9443"]);

@@ -1,5 +1,5 @@
 //! What the session made that is known by a name or number: pull requests, Issues, branches, tags,
-//! releases and worktrees.
+//! releases, worktrees and subagents in the background.
 
 mod by_command;
 mod by_tool;
@@ -11,6 +11,7 @@ use crate::internal::session::call::ToolCall;
 use crate::text;
 
 const MOST_MADE: usize = 40;
+const MOST_SUBAGENTS: usize = 5;
 const TITLE_UNITS: usize = 100;
 const LONGEST_NAME_BYTES: usize = 300;
 
@@ -43,6 +44,7 @@ pub enum MadeKind {
     Tag,
     Release,
     Worktree,
+    Subagent,
 }
 
 enum Change {
@@ -121,8 +123,19 @@ impl MadeList {
         }
     }
 
+    pub(super) fn note_subagent(&mut self, id: &str, title: &str) {
+        let subagents =
+            self.0.iter().enumerate().filter(|(_, made)| made.kind == MadeKind::Subagent);
+        if let Some((oldest, _)) = subagents.rev().nth(MOST_SUBAGENTS - 1) {
+            self.0.remove(oldest);
+        }
+        self.add(Made::new(MadeKind::Subagent, id).with_title(Some(title)));
+    }
+
+    /// Another session cannot reach a subagent.
     pub(super) fn inherit(&mut self, earlier: &Self) {
-        for made in std::mem::replace(self, earlier.clone()).0 {
+        let lasting = earlier.iter().filter(|made| made.kind != MadeKind::Subagent);
+        for made in std::mem::replace(&mut self.0, lasting.cloned().collect()) {
             self.add(made);
         }
     }

@@ -18,13 +18,18 @@ use crate::text::terms::{Term, Terms};
 pub const TALK_BYTES: usize = 400 << 10;
 /// Of one reply or message.
 const READ_UNITS: usize = 12_000;
-/// The room for excerpts at the first compaction, what each later one adds, and the most.
-const ROOM_UNITS: (usize, usize, usize) = (3_000, 1_500, 4_500);
-/// The same when the summary has marked lines, which say the best of it already.
-const STEERED_ROOM_UNITS: (usize, usize, usize) = (1_500, 500, 2_000);
+/// The room for excerpts at the first compaction. Later ones have twice as much, since by then the
+/// summaries have dropped much more.
+const ROOM_UNITS: usize = 3_000;
+/// The same beside marked lines: what the two share, and the least and the most of that.
+const SHARED_ROOM_UNITS: (usize, usize, usize) = (3_200, 800, 1_500);
+/// A reply that is shorter only says what the model is about to do.
+const NARRATION_UNITS: usize = 400;
+/// It is added to each passage's length, so that a fragment does not win by being short.
+const READING_COST_UNITS: usize = 30;
 /// What an excerpt takes beside its words.
-const FRAME_UNITS: usize = 20;
-const FEWEST_TERMS: usize = 3;
+const FRAME_UNITS: usize = 9;
+const FEWEST_TERMS: usize = 5;
 /// A passage is known if two lines of the summary have so many percent of its terms.
 const KNOWN_SHARE: usize = 70;
 /// Only so many of the best passages are weighed again after each choice.
@@ -67,9 +72,7 @@ impl Record {
         };
         candidates.extend(of_replies.into_iter().filter(was_taken_up));
 
-        let is_steered = !super::marked_lines(&summary.text).is_empty();
-        let (first, each, most) = if is_steered { STEERED_ROOM_UNITS } else { ROOM_UNITS };
-        let room = most.min(first + each * (self.summaries.len() - 1));
+        let room = room(&summary.text, self.summaries.len());
         self.notes.replace_excerpts(choose(candidates, &mentions, &context, room));
     }
 
@@ -97,7 +100,8 @@ impl Record {
         let rewound = messages.filter(|message| message.is_abandoned());
         let rewound: HashSet<u32> = rewound.map(|message| message.number).collect();
         for exchange in exchanges().rev().filter(|exchange| !rewound.contains(&exchange.number)) {
-            for reply in exchange.steps.iter().rev().filter_map(Step::reply) {
+            for (index, step) in exchange.steps.iter().enumerate().rev() {
+                let Some(reply) = step.reply() else { continue };
                 let reply = text::head(reply, READ_UNITS);
                 let start = candidates.len();
                 candidates.extend(passages::of_reply(reply).iter().filter_map(|passage| {
@@ -106,6 +110,9 @@ impl Record {
                     Candidate::new(note)
                 }));
                 mentions.add_all(&candidates[start..]);
+                if is_narration(&exchange.steps, index) {
+                    candidates.truncate(start);
+                }
                 bytes += reply.len();
                 if bytes > TALK_BYTES {
                     return candidates;
@@ -122,6 +129,24 @@ impl Record {
         }
         candidates
     }
+}
+
+/// Marked lines say the best of it already, and the more there are, the less is left to add.
+fn room(summary: &str, compactions: usize) -> usize {
+    let marked = super::marked_lines(summary);
+    let noted: usize = marked.iter().map(|line| text::units(&line.text)).sum();
+    let (shared, least, most) = SHARED_ROOM_UNITS;
+    let first =
+        if noted == 0 { ROOM_UNITS } else { shared.saturating_sub(noted).clamp(least, most) };
+    first * compactions.min(2)
+}
+
+/// What a model says briefly in the middle of a turn is narration, unless a call has just failed.
+fn is_narration(steps: &[Step], index: usize) -> bool {
+    let mut just_before = steps[..index].iter().rev().take_while(|step| step.reply().is_none());
+    index + 1 < steps.len()
+        && steps[index].reply().is_some_and(|reply| text::units(reply) < NARRATION_UNITS)
+        && !just_before.any(|step| matches!(step, Step::Call(call) if call.error.is_some()))
 }
 
 fn excerpt(passage: &Passage<'_>) -> Note {
@@ -176,7 +201,8 @@ impl Candidate {
             recurrence * if said.has(term) { SAID_WEIGHT } else { 1.0 }
         };
         let weight = if self.note.is_from_reply { 1.0 } else { SUMMARY_WEIGHT };
-        weight * self.terms.iter().map(of_term).sum::<f64>() / (self.units() + FRAME_UNITS) as f64
+        weight * self.terms.iter().map(of_term).sum::<f64>()
+            / (self.units() + READING_COST_UNITS) as f64
     }
 }
 

@@ -47,11 +47,13 @@ pub fn unmarked(summary: &str, kind: NoteKind) -> Vec<&str> {
                 .unwrap_or(line)
                 .split_inclusive('。')
                 .flat_map(|piece| piece.split_inclusive(". "));
+            // A summary lists the user's messages, which may only ask for a decision.
+            let is_quotation = item.unwrap_or(line).trim_start().starts_with(['"', '“', '「']);
             let decides =
                 |sentence: &&str| phrase::any(DECISION_WORDINGS, &phrase::normalize(sentence));
             found.extend(
                 sentences
-                    .filter(|_| kind == NoteKind::Decision && !is_marked(line))
+                    .filter(|_| kind == NoteKind::Decision && !is_marked(line) && !is_quotation)
                     .filter(decides),
             );
         }
