@@ -53,6 +53,11 @@ pub fn run() {
             _ = claude.bash("make", "ok")
         });
         let compact = || _ = claude.fire("PreCompact", json!({ "trigger": "manual" }));
+        let summary =
+            "The ledger was split into modules, and its totals were checked.\n".repeat(200);
+        let written =
+            json!({ "agent_id": "a1", "agent_type": "", "last_assistant_message": summary });
+        row("The summary", "SubagentStop", written, COMPACTIONS, &compact);
         row("Restore", "SessionStart", json!({ "source": "compact" }), COMPACTIONS, &compact);
         events().into_iter().for_each(|(event, fields)| row(event, event, fields, RUNS, &|| {}));
         assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
@@ -62,6 +67,21 @@ pub fn run() {
     );
     println!("{}", first_readings.join("\n"));
     many_messages();
+    pasted_rules();
+}
+
+fn pasted_rules() {
+    println!("\n| Rules in each of two messages | First reading |\n|---|---|");
+    for rules in [200, 2_000] {
+        let world = World::new().in_git();
+        let claude = Simulated::new(&world);
+        for verb in ["edit", "delete"] {
+            let rule = |number| format!("- Never {verb} legacy{number}.sql by hand.\n");
+            claude.append_user((0..rules).map(rule).collect::<String>());
+        }
+        println!("| {rules} | {:.2?} |", first_reading(&world, &claude).0);
+        assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
+    }
 }
 
 /// Sessions of nothing but talk, which were never compacted.
