@@ -54,8 +54,8 @@ pub fn dropped(entry: &Entry, language: Language) -> String {
     let Entry { id, text, .. } = entry;
     tr!(
         language,
-        "Dropped {id}: {text}\nNo summary will bring it back. To take this back, run `handoff notes edit {id} TEXT`.",
-        "已删除 {id}：{text}\n之后的摘要不会再把它带回来。若要恢复，运行 `handoff notes edit {id} 内容`。"
+        "Dropped {id}: {text}\nIt stays dropped if a summary repeats it. To take this back, run `handoff notes edit {id} TEXT`.",
+        "已删除 {id}：{text}\n即使之后的摘要重复它，也不会恢复。若要恢复，运行 `handoff notes edit {id} 内容`。"
     )
 }
 

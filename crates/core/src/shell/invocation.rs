@@ -27,6 +27,7 @@ const PLAIN_TOOLS: &[&str] = &[
     "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "mypy", "pyright",
     "eslint", "tsc", "prettier", "black", "flake8", "gofmt", "shellcheck",
 ];
+const SCRIPT_ENDINGS: &[&str] = &[".sh", ".py", ".js", ".rb", ".pl"];
 const TWO_SUBCOMMANDS: &[&str] = &["gh", "glab", "docker", "podman", "mise", "deno", "nix"];
 /// The subcommands and scripts that start a server.
 const SERVER_WORDS: &[&str] = &[
@@ -173,6 +174,11 @@ impl Invocation {
             {
                 (self.form, action, rest) = (Form::Script, vec![file_name(script)], more);
             }
+        } else if written.contains('/')
+            && SCRIPT_ENDINGS.iter().any(|ending| written.ends_with(ending))
+        {
+            // The same action as when an interpreter is named before it.
+            self.form = Form::Script;
         } else if !PLAIN_TOOLS.contains(&program) {
             if program == "docker-compose" {
                 action = vec!["docker", "compose"];

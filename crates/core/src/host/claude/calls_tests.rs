@@ -90,6 +90,9 @@ fn what_could_not_start_is_cleared_by_any_form_and_hides_no_real_failure() {
     let missing = ("pytest", "Exit code 127\nbash: pytest: command not found");
     let narrower = ("cd api && uv run pytest tests/a.py", "3 passed");
     assert_eq!(Session::of(&[missing, narrower]).failing(), NOTHING);
+    let denied = ("./ship.sh staging", "Exit code 126\nbash: ./ship.sh: Permission denied");
+    let session = Session::of(&[denied, ("bash ship.sh staging", "shipped")]);
+    assert_eq!((session.failing().len(), session.0.corrections.iter().count()), (0, 1));
     let real = ("uv run pytest", RED);
     assert_eq!(Session::of(&[real, missing, narrower]).failing(), ["`uv run pytest`"]);
 }

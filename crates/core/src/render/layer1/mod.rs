@@ -113,6 +113,12 @@ impl Digest<'_> {
             "Later statements override earlier ones. Numbers such as #3 mark the user's messages in order; only those speak for the user.",
             "后说的话优先于先说的。#3 这类编号按顺序标出用户的消息；只有这些消息代表用户。"
         );
+        let has_notes = self.known.is_summary && self.record.notes.carried().next().is_some();
+        let age = self.say.language.pick(
+            " Notes such as [D1] are older than the summary, and yield to it unless the user corrected them.",
+            "[D1] 这类笔记早于摘要；除非经用户更正，两者不一致时以摘要为准。",
+        );
+        let guide = if has_notes { guide + age } else { guide };
         let head =
             [vec![opening.to_owned(), guide], self.say.known_gaps(self.record)].concat().join("\n");
         let sections = self.sections();

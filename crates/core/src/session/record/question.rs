@@ -14,6 +14,9 @@ const OPENING_UNITS: usize = 100;
 const MOST_BARE_WORDS: usize = 8;
 const REPLY_OPENINGS: &str = "^yes|yeah|yep|y|sure|ok|okay|no|nope|nah|both|neither|lets|go|do|please|\
     好|是|对|可以|行|不|要|别|都|就";
+/// A clause that opens so names what is not chosen.
+const REFUSALS: &str = "^not|dont|skip|不要|不选|不用|别";
+const CHINESE_DIGITS: [char; 9] = ['一', '二', '三', '四', '五', '六', '七', '八', '九'];
 /// Of the reply's end.
 const READ_UNITS: usize = 8_000;
 /// The question is among so many of the last lines, not counting a list of options after it.
@@ -24,10 +27,10 @@ const MOST_PICKS: usize = 5;
 const OPTION_NAMES: [&str; 9] =
     ["option", "approach", "alternative", "plan", "方案", "选项", "選項", "方法", "案"];
 const ORDINALS: [&str; 4] = [
-    "the_first $|first_one|first_option|第一个|第一种|the_former|前者",
-    "the_second $|second_one|second_option|第二个|第二种|the_latter|后者",
-    "the_third $|third_one|third_option|第三个|第三种",
-    "the_fourth $|fourth_one|fourth_option|第四个|第四种",
+    "the_first $|first_one|first_option|第一个|第一种|方案一|the_former|前者",
+    "the_second $|second_one|second_option|第二个|第二种|方案二|the_latter|后者",
+    "the_third $|third_one|third_option|第三个|第三种|方案三",
+    "the_fourth $|fourth_one|fourth_option|第四个|第四种|方案四",
 ];
 /// After one of these, a number or "A" is a label. Before a noun it counts things.
 const NO_NOUNS: StopWords = StopWords(&[Class::Light, Class::Grammar, Class::Instructing]);
@@ -53,7 +56,10 @@ impl Question {
             _ if label_of(line).is_some() => text::head(line, 2),
             _ => "",
         });
-        let labels = labels_in(&openings.collect::<Vec<_>>().join("\n"));
+        let clauses = openings.flat_map(|opening| opening.split_inclusive([',', '，', ';', '；']));
+        let wanted =
+            clauses.filter(|clause| !phrase::matches(REFUSALS, &phrase::normalize(clause)));
+        let labels = labels_in(&wanted.collect::<Vec<_>>().join("\n"));
         let reply = text::tail(reply, READ_UNITS);
         if labels.is_empty() && !reply.contains(['?', '？']) {
             return None;
@@ -166,8 +172,10 @@ fn label_of(line: &str) -> Option<char> {
     let line = undecorated(line);
     let named = after_name(line);
     let mut characters = named.unwrap_or(line).trim_start_matches([' ', '(', '（']).chars();
-    let label =
-        characters.next().filter(|first| matches!(first, '1'..='9' | 'A'..='H' | 'a'..='h'))?;
+    let first = characters.next()?;
+    let digit = ('1'..).zip(CHINESE_DIGITS).find(|(_, chinese)| *chinese == first);
+    let label = digit.map_or(first, |(digit, _)| digit);
+    matches!(label, '1'..='9' | 'A'..='H' | 'a'..='h').then_some(())?;
     let rest = characters.as_str().trim_start_matches('*');
     let is_closed = rest.starts_with([')', '）', ':', '：', '、'])
         || [". ", ".*", " — ", " - ", " |"].iter().any(|mark| rest.starts_with(mark))
@@ -216,6 +224,9 @@ mod tests {
             ("the second one", "1. Poll\n2. Push\n\nYour call?", "2. Push"),
             ("go with A", "We could (A) poll, or (B) push. Which?", "(A) poll,"),
             ("就用方案B吧", "方案 A：轮询\n方案 B：推送\n你选哪个？", "方案 B：推送"),
+            ("不要第一个，选第二个", "方案一：轮询\n方案二：推送\n选哪个？", "方案二：推送"),
+            ("方案一吧", "方案一：轮询\n方案二：推送\n选哪个？", "方案一：轮询"),
+            ("not A, go with B", "A) Poll\nB) Push\nWhich?", "B) Push"),
             ("选2吧", "1、轮询\n2、推送\n选哪个？", "2、推送"),
         ] {
             assert_eq!(picked(message, reply), [option], "{message}");

@@ -145,7 +145,8 @@ impl Rules {
         };
         if let Some(quote) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
             let is_on_topic = rule.topic.shared_with(&Topic::of(&quote.text)) > 0;
-            rule.attach(FollowUp::new(quote, is_on_topic));
+            let takes_back = remarks(quote.message, &quote.text).iter().any(Remark::takes_back);
+            rule.attach(FollowUp::new(quote, is_on_topic || takes_back));
         }
         rule.is_retired = rule.is_dropped || rule.sequels.iter().any(|follow_up| follow_up.is_lift);
     }

@@ -242,6 +242,17 @@ fn a_summary_alone_retires_nothing() {
     assert!(first(&rules).is_retired);
 }
 
+#[test]
+fn a_lift_that_a_summary_cites_need_not_share_a_word_with_the_rule() {
+    let (lift, talk) =
+        ("Scrap what I said about the package manager, we're on bun now.", "Thanks, that helps.");
+    let mut rules = heard(&["Always use pnpm, not npm.", "Never push to main.", talk, lift]);
+    rules.retire("R1", Some(Quote { message: 3, text: talk.to_owned() }));
+    assert!(!first(&rules).is_retired);
+    rules.retire("R1", Some(Quote { message: 4, text: lift.to_owned() }));
+    assert!(first(&rules).is_retired);
+}
+
 fn adopt(rules: &mut Rules, message: u32, text: &str) {
     rules.adopt(Quote { message, text: text.to_owned() }, std::iter::empty());
 }

@@ -50,7 +50,7 @@ impl Statement {
             text: text.to_owned(),
             terms: Terms::of(text),
             words: text::words(&normal).map(fingerprint).collect(),
-            names: text::words(&names).map(fingerprint).collect(),
+            names: text::words(&names).map(without_plural).map(fingerprint).collect(),
             negations: text::words(&normal).filter(is_negation).count(),
         }
     }
@@ -86,10 +86,11 @@ impl Statement {
             Likeness::Repeats | Likeness::Rewords => !self.reverses(struck),
             Likeness::Overturns => false,
             Likeness::Differs => {
-                self.negations == struck.negations
-                    && self.shares(struck, ECHOED_SHARE)
+                let is_alike = self.shares(struck, ECHOED_SHARE)
                     && (self.has_names_of(struck) || struck.has_names_of(self))
-                    && !self.fills_the_form_of(struck)
+                    && !self.fills_the_form_of(struck);
+                self.negations == struck.negations
+                    && (is_alike || self.says_of_the_same_names(struck))
                     && !self.has_rival_of(struck)
             }
         }
@@ -108,6 +109,14 @@ impl Statement {
 
     pub fn has_words_of(&self, text: &str) -> bool {
         text::words(&phrase::normalize(text)).map(fingerprint).eq(self.words.iter().copied())
+    }
+
+    /// With the same numbers and names in code, far fewer other words need be the same.
+    fn says_of_the_same_names(&self, other: &Self) -> bool {
+        !other.names.is_empty()
+            && self.has_names_of(other)
+            && other.has_names_of(self)
+            && other.terms.is_covered_by(&self.terms, ECHOED_SHARE)
     }
 
     fn is_part_of(&self, whole: &Self) -> bool {
@@ -144,7 +153,7 @@ impl Statement {
     }
 
     fn has_names_of(&self, other: &Self) -> bool {
-        other.names.iter().all(|name| self.words.contains(name))
+        other.names.iter().all(|name| self.words.contains(name) || self.names.contains(name))
     }
 
     fn has_rival_of(&self, other: &Self) -> bool {
@@ -154,12 +163,20 @@ impl Statement {
     }
 }
 
-/// Numbers, paths, and words with a capital or a sign inside.
+/// "429s" is 429.
+fn without_plural(name: &str) -> &str {
+    name.strip_suffix('s').filter(|number| number.parse::<u32>().is_ok()).unwrap_or(name)
+}
+
+/// Numbers, paths, words with a capital or a sign inside, and letters as in "tenant A".
 fn names_in(text: &str) -> impl Iterator<Item = &str> {
     tokens(text, Grain::Path).filter(|token| {
+        let is_letter = matches!(token.as_bytes(), [b'A'..=b'H' | b'J'..=b'Z'])
+            && token.as_ptr() != text.as_ptr();
         let is_odd = |character: char| character.is_uppercase() || "_./:=".contains(character);
         !token.starts_with(is_cjk)
-            && (token.contains(|character: char| character.is_ascii_digit())
+            && (is_letter
+                || token.contains(|character: char| character.is_ascii_digit())
                 || token.chars().skip(1).any(is_odd))
     })
 }
@@ -200,6 +217,7 @@ mod tests {
             ),
             ("The cache is not cleared on every deploy", "The cache is cleared on every deploy"),
             ("导出任务不写入审计日志", "导出任务写入审计日志"),
+            ("Tenant B uses the bucket acme-exports", "Tenant A uses the bucket acme-exports"),
             ("Use tabs in the Makefile", "Use tabs"),
         ] {
             assert_eq!(likeness(new, known), Likeness::Differs, "{new}");
@@ -223,6 +241,15 @@ mod tests {
         assert!(!echoes("Sessions are cached in Redis on port 6380"));
         assert!(!echoes("Sessions are not cached in Redis on port 6379"));
         assert!(!echoes("Redis needs a password"));
+        for (again, struck) in [
+            ("测试服务跑在 8081 端口", "测试环境端口是 8081"),
+            (
+                "proxy_next_upstream makes nginx retry, so each 429 is seen twice",
+                "Doubled 429s come from nginx retrying via proxy_next_upstream",
+            ),
+        ] {
+            assert!(Statement::new(again).echoes(&Statement::new(struck)), "{again}");
+        }
         let choice = Statement::new("Chose polling over webhooks");
         assert!(!Statement::new("Chose webhooks over polling").echoes(&choice));
     }
