@@ -108,6 +108,8 @@ const OBSTACLES: &[(&str, Obstacle)] = &[
     ("cannot find module", Obstacle::Environment),
     ("externally-managed-environment", Obstacle::Environment),
 ];
+/// These are obstacles only in some places, as when the shell itself says them.
+const SHELL_COMPLAINTS: [&str; 4] = ["not found", "no such file", "can't cd", "permission denied"];
 /// How a shell opens a complaint of its own.
 const SHELL_NAMES: &[&str] = &["bash:", "zsh:", "sh:", "(eval):", "cd:", "env:"];
 
@@ -134,7 +136,10 @@ pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
             || line.contains(": error TS")
             || counts_failures(line)
     };
-    if error.lines().any(reports_tests) {
+    // Most output has none, and one search of the whole is far quicker than one for each line.
+    let lower = error.to_ascii_lowercase();
+    let mut phrases = OBSTACLES.iter().map(|(phrase, _)| phrase).chain(&SHELL_COMPLAINTS);
+    if !phrases.any(|phrase| lower.contains(phrase)) || error.lines().any(reports_tests) {
         return None;
     }
     error.lines().find_map(|line| Some((obstacle_in(line)?, line.trim())))

@@ -50,6 +50,10 @@ impl Question {
         if message.len() > 3 * ANSWER_UNITS || text::units(message) > ANSWER_UNITS {
             return None;
         }
+        let reply = text::tail(reply, READ_UNITS);
+        if !reply.contains(['?', '？', '\n', ')', '）', ':', '：']) {
+            return None;
+        }
         // Further on, a number is part of an explanation or of pasted output.
         let openings = message.lines().enumerate().map(|(index, line)| match index {
             0 => text::head(line, OPENING_UNITS),
@@ -60,7 +64,6 @@ impl Question {
         let wanted =
             clauses.filter(|clause| !phrase::matches(REFUSALS, &phrase::normalize(clause)));
         let labels = labels_in(&wanted.collect::<Vec<_>>().join("\n"));
-        let reply = text::tail(reply, READ_UNITS);
         if labels.is_empty() && !reply.contains(['?', '？']) {
             return None;
         }

@@ -16,6 +16,8 @@ use crate::text::terms::{Term, Terms};
 
 /// So much of the latest talk is read, which is more than a context holds.
 pub const TALK_BYTES: usize = 400 << 10;
+/// What is older than so many earlier summaries lives on only in the excerpts that were chosen.
+const SUMMARIES_READ: usize = 2;
 /// Of one reply or message.
 const READ_UNITS: usize = 12_000;
 /// The room for excerpts at the first compaction. Later ones have twice as much, since by then the
@@ -80,7 +82,10 @@ impl Record {
     fn passages_of_summaries(&self, mentions: &mut Mentions) -> Vec<Candidate> {
         let carried = self.notes.excerpts().cloned();
         let mut candidates: Vec<Candidate> = carried.filter_map(Candidate::new).collect();
-        for (number, summary) in (1..).zip(&self.summaries[..self.summaries.len() - 1]) {
+        let earlier = (1..).zip(&self.summaries[..self.summaries.len() - 1]);
+        for (number, summary) in
+            earlier.skip(self.summaries.len().saturating_sub(SUMMARIES_READ + 1))
+        {
             let start = candidates.len();
             candidates.extend(passages::of_summary(&summary.text).iter().filter_map(|passage| {
                 let mut note = excerpt(passage);
@@ -99,7 +104,10 @@ impl Record {
         let messages = exchanges().filter_map(|exchange| exchange.message.as_ref());
         let rewound = messages.filter(|message| message.is_abandoned());
         let rewound: HashSet<u32> = rewound.map(|message| message.number).collect();
-        for exchange in exchanges().rev().filter(|exchange| !rewound.contains(&exchange.number)) {
+        let horizon =
+            self.summaries.iter().rev().nth(SUMMARIES_READ + 1).map_or(0, |summary| summary.after);
+        let latest = exchanges().rev().take_while(|exchange| exchange.number >= horizon);
+        for exchange in latest.filter(|exchange| !rewound.contains(&exchange.number)) {
             for (index, step) in exchange.steps.iter().enumerate().rev() {
                 let Some(reply) = step.reply() else { continue };
                 let reply = text::head(reply, READ_UNITS);
