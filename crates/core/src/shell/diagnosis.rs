@@ -179,15 +179,15 @@ pub fn shows_empty_run(output: &str) -> bool {
             && shows_success(line)
             && !line.contains("Finished ")
     };
-    output.lines().any(says_none) && !output.lines().any(has_run_some)
+    says_none(output) && !output.lines().any(has_run_some)
 }
 
 /// Whether any line may be about something going wrong.
 pub fn shows_trouble(output: &str) -> bool {
     output.lines().map(str::trim).any(|line| {
         let is_zero_count = ["0 Error", "0 error"].iter().any(|zero| line.starts_with(zero));
-        let is_warning = line.to_lowercase().contains("warning");
-        (is_cause(line) && !is_zero_count && !is_warning) || is_failing_exit(line)
+        let is_warning = || line.to_lowercase().contains("warning");
+        (is_cause(line) && !is_zero_count && !is_warning()) || is_failing_exit(line)
     })
 }
 

@@ -16,6 +16,8 @@ use crate::{text, tr};
 const LATEST: usize = 8;
 /// Of the messages that matter only by their form, so many of the latest are given.
 const MOST_REMARKS: usize = 6;
+/// They are looked for among so many of the latest messages.
+const REMARK_REACH: usize = 200;
 /// A longer message is a brief or a pasted log, and not a remark.
 const REMARK_UNITS: usize = 500;
 /// The summary tells what was chosen if it has so many percent of the option's terms.
@@ -148,6 +150,7 @@ impl Digest<'_> {
             |message: &Message| uses.get(&message.number).is_some_and(|it| !it.rules.is_empty());
         let remarks = rest
             .into_iter()
+            .take(REMARK_REACH)
             .filter(|message| is_remark(message) && !(message.was_acted_on && has_rule(message)));
         wanted.extend(remarks.filter(|message| !self.known.says(&message.text)).take(MOST_REMARKS));
         wanted

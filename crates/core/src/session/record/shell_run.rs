@@ -1,5 +1,7 @@
 //! A shell call, read once for all that the record takes from it.
 
+use std::cell::OnceCell;
+
 use crate::internal::session::call::ToolCall;
 use crate::internal::shell::steps::Step;
 use crate::internal::shell::{chain, diagnosis, folder, outcome};
@@ -9,12 +11,15 @@ pub(super) struct ShellRun<'a> {
     /// Where it began, if that is known.
     pub start: Option<String>,
     pub steps: Vec<Step>,
+    /// For each step. Judging the output is slow, and several parts of the record ask.
+    verdicts: Vec<OnceCell<bool>>,
 }
 
 impl<'a> ShellRun<'a> {
     pub fn of(call: &'a ToolCall, start: Option<&str>) -> Self {
         let steps = chain::read(call.command(), start);
-        Self { call, start: start.map(|start| folder::resolve(None, start)), steps }
+        let verdicts = vec![OnceCell::new(); steps.len()];
+        Self { call, start: start.map(|start| folder::resolve(None, start)), steps, verdicts }
     }
 
     pub fn working(&self) -> impl Iterator<Item = &Step> {
@@ -27,8 +32,12 @@ impl<'a> ShellRun<'a> {
     }
 
     pub fn has_passed(&self, step: &Step) -> bool {
-        (self.call.has_succeeded() && outcome::has_passed(step, &self.call.output))
-            || self.has_recovered(step)
+        let judge = || {
+            (self.call.has_succeeded() && outcome::has_passed(step, &self.call.output))
+                || self.has_recovered(step)
+        };
+        let index = self.steps.iter().position(|own| std::ptr::eq(own, step));
+        index.map_or_else(judge, |index| *self.verdicts[index].get_or_init(judge))
     }
 
     /// A check that was run twice, and failed only the first time. That is how a test is shown to
