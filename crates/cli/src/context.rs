@@ -50,6 +50,9 @@ impl<'a> Context<'a> {
             None => context
                 .project_around(&std::env::current_dir().context("the current folder is gone")?),
         };
+        for session in &mut context.sessions {
+            session.follow_move(&context.project);
+        }
         Ok(context)
     }
 

@@ -42,6 +42,7 @@ mod layered {
     pub mod memory;
     pub mod session;
 
+    pub mod outbound;
     pub mod shell;
 }
 

@@ -122,6 +122,11 @@ pub enum Command {
         #[arg(long, conflicts_with = "project")]
         imported: bool,
     },
+    /// Let values that only look like secrets pass to your sync remote and to GitHub
+    Allow {
+        #[arg(required = true, value_name = "VALUE")]
+        values: Vec<String>,
+    },
     /// Check the installation, and show what has gone wrong in the hooks
     Doctor {
         /// Print JSON

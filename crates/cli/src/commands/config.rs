@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result, ensure};
-use handoff_core::config::{Config, KEYS, Mode};
+use anyhow::{Context as _, Result};
+use handoff_core::config::choice::{self, Choice};
+use handoff_core::config::{Config, KEYS, Mode, opt_out};
 use handoff_core::{config, tr};
 use serde_json::Value;
 
@@ -17,6 +18,7 @@ Examples:
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
+  handoff config layers home      keep new sessions' layers outside the project
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session's layers are removed; 0 is never";
 
@@ -39,7 +41,7 @@ impl<'a> Change<'a> {
                 .map(Self::SwitchProject)
                 .context("--project goes with on or off: handoff config off --project");
         }
-        let key = first.and_then(|first| KEYS.iter().find(|key| key.eq_ignore_ascii_case(first)));
+        let key = first.and_then(|first| all_keys().find(|key| key.eq_ignore_ascii_case(first)));
         Ok(match (first, value, key) {
             (None, ..) => Self::None,
             (Some(key), Some(value), _) => Self::Set(key, value),
@@ -60,14 +62,21 @@ pub fn run(
 ) -> Result<()> {
     let config = match change {
         Change::None | Change::Show(_) => Config::load(context.env)?,
+        Change::Set(key, value) if Choice::named(key).is_some() => {
+            Choice::named(key).map(|choice| choice.store(context.env, value)).transpose()?;
+            Config::load(context.env)?
+        }
         Change::Set(key, value) => {
             config::update(context.env, key, |config| config.set(key, value))?
         }
-        Change::SwitchProject(is_on) => {
-            config::update(context.env, "", |config| switch_project(context, config, is_on))?
-        }
+        Change::SwitchProject(is_on) => config::update(context.env, "", |config| {
+            opt_out::switch(config, &context.project, is_on)
+        })?,
     };
-    let settings = config.to_json();
+    let mut settings = config.to_json();
+    for choice in choice::ALL {
+        settings[choice.key] = choice.load(context.env)?.into();
+    }
     let shown = |key: &str| match &settings[key] {
         Value::Bool(is_on) => if *is_on { "on" } else { "off" }.to_owned(),
         other => other.as_str().map_or_else(|| other.to_string(), str::to_owned),
@@ -77,7 +86,8 @@ pub fn run(
         Change::Show(key) => writeln!(out, "{}", shown(key)),
         _ if is_json => writeln!(out, "{settings:#}"),
         Change::Set(key, _)
-            if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
+            if all_keys().any(|known| known == key)
+                && !["enabled", "mode", "threshold"].contains(&key) =>
         {
             writeln!(out, "{key}: {}", shown(key))
         }
@@ -89,11 +99,15 @@ pub fn run(
                 .disabled_projects
                 .iter()
                 .map(|project| ("off in", project.display().to_string()));
-            let rows: Vec<_> = KEYS.iter().map(|key| (*key, shown(key))).chain(off).collect();
+            let rows: Vec<_> = all_keys().map(|key| (key, shown(key))).chain(off).collect();
             write!(out, "{}", style::columns(&rows))
         }
     }?;
     Ok(())
+}
+
+fn all_keys() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().copied().chain(choice::ALL.map(|choice| choice.key))
 }
 
 pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {
@@ -144,17 +158,4 @@ pub fn headline(context: &Context<'_>, config: &Config) -> String {
             "auto-handoff 在本项目中已关闭。用 `handoff config on --project` 开启。"
         ),
     }
-}
-
-fn switch_project(context: &Context<'_>, config: &mut Config, is_on: bool) -> Result<()> {
-    let project = context.project.canonicalize().unwrap_or_else(|_| context.project.clone());
-    config.disabled_projects.retain(|disabled| *disabled != project);
-    let outer = config.disabled_projects.iter().find(|disabled| project.starts_with(disabled));
-    ensure!(
-        !is_on || outer.is_none(),
-        "it is off in all of {}; run this command there",
-        outer.unwrap_or(&project).display()
-    );
-    config.disabled_projects.extend((!is_on).then_some(project));
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! One file for each verb.
 
+mod allow;
 mod audit;
 pub mod config;
 mod demo;
@@ -65,6 +66,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Purge { session, project, imported } => {
             purge::run(context, session.as_deref(), project, imported, out)
         }
+        Command::Allow { values } => allow::run(context, &values, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup => install::setup(context, out),
         Command::Install => install::install(context, out),

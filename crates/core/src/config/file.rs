@@ -6,11 +6,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
+use super::choice::Choice;
 use super::{Config, KEYS, Threshold};
 use crate::store::Lock;
 use crate::{Environment, Tokens, store};
 
 const VERSION: u64 = 1;
+const PROJECTS_KEY: &str = "disabled_projects";
+/// What people write for `enabled`, each with the value that turns us off.
+const ALIASES: [(&str, bool); 4] =
+    [("enable", false), ("disable", true), ("disabled", true), ("off", true)];
 
 type Fields = Map<String, Value>;
 
@@ -20,7 +25,28 @@ pub fn path(env: &Environment) -> PathBuf {
 
 pub(super) fn load(env: &Environment) -> Result<Config> {
     let (fields, source) = read(env)?;
-    interpret(&fields, &source)
+    interpret(env, &fields, &source)
+}
+
+/// Internal: the keys in the file that mean nothing to us, and so may be misspelled.
+pub fn unknown_keys(env: &Environment) -> Result<Vec<String>> {
+    let is_known = |key: &String| {
+        let mut known = KEYS
+            .iter()
+            .chain(&["version", PROJECTS_KEY])
+            .chain(ALIASES.iter().map(|(alias, _)| alias));
+        known.any(|known| is_key(key, known)) || Choice::named(key).is_some()
+    };
+    let fields = read_object(&path(env))?.unwrap_or_default();
+    Ok(fields.into_iter().map(|(key, _)| key).filter(|key| !is_known(key)).collect())
+}
+
+pub(super) fn stored(env: &Environment, key: &str) -> Result<Option<String>> {
+    Ok(value_of(&read(env)?.0, key).map(|(_, value)| scalar(value)))
+}
+
+pub(super) fn store(env: &Environment, key: &str, value: &str) -> Result<()> {
+    update_with(env, "", |_| Ok(()), Some((key, value))).map(drop)
 }
 
 /// Changes the settings and keeps fields that we do not know. A bad value under the key `replaced` is no obstacle.
@@ -29,16 +55,29 @@ pub fn update(
     replaced: &str,
     change: impl FnOnce(&mut Config) -> Result<()>,
 ) -> Result<Config> {
+    update_with(env, replaced, change, None)
+}
+
+fn update_with(
+    env: &Environment,
+    replaced: &str,
+    change: impl FnOnce(&mut Config) -> Result<()>,
+    choice: Option<(&str, &str)>,
+) -> Result<Config> {
     store::create_private_dir(&env.data_dir())?;
     let _lock = Lock::acquire(&env.data_dir().join("config.lock"), Duration::from_secs(2))?;
     let (mut fields, source) = read(env)?;
-    let mut config = interpret(&fields, &source).or_else(|_| {
+    let mut config = interpret(env, &fields, &source).or_else(|_| {
         fields.retain(|key, _| !key.eq_ignore_ascii_case(replaced));
-        interpret(&fields, &source)
+        interpret(env, &fields, &source)
     })?;
     change(&mut config)?;
-    fields
-        .retain(|key, _| KEYS.iter().all(|known| key == known || !key.eq_ignore_ascii_case(known)));
+    let written = || KEYS.iter().copied().chain([PROJECTS_KEY]).chain(choice.map(|(key, _)| key));
+    fields.retain(|key, _| {
+        written().all(|known| key == known || !is_key(key, known))
+            && ALIASES.iter().all(|(alias, _)| !is_key(key, alias))
+    });
+    fields.extend(choice.map(|(key, value)| (key.to_owned(), value.into())));
     fields.insert("version".to_owned(), VERSION.into());
     fields.extend(serde_json::from_value::<Fields>(config.to_json())?);
     store::replace_users_file(&path(env), format!("{:#}\n", Value::Object(fields)).as_bytes())?;
@@ -69,21 +108,43 @@ fn read_object(path: &Path) -> Result<Option<Fields>> {
     fields.with_context(|| format!("{} is not a JSON object; correct or delete it", path.display()))
 }
 
-fn interpret(fields: &Fields, source: &Path) -> Result<Config> {
+fn interpret(env: &Environment, fields: &Fields, source: &Path) -> Result<Config> {
     let mut config = Config::default();
     let context = |key: &str| format!("correct {key:?} in {}", source.display());
     for known in KEYS {
-        if let Some((key, value)) =
-            fields.iter().find(|(key, value)| key.eq_ignore_ascii_case(known) && !value.is_null())
-        {
-            config.set(key, &scalar(value)).with_context(|| context(key))?;
+        if let Some((key, value)) = value_of(fields, known) {
+            config.set(known, &scalar(value)).with_context(|| context(key))?;
         }
     }
-    if let Some(projects) = fields.get("disabled_projects") {
-        config.disabled_projects = serde_json::from_value(projects.clone())
-            .with_context(|| context("disabled_projects"))?;
+    for (alias, when_off) in ALIASES {
+        let said = value_of(fields, alias).and_then(|(_, value)| super::switch(&scalar(value)));
+        config.enabled &= said != Some(when_off);
+    }
+    if let Some((key, projects)) = value_of(fields, PROJECTS_KEY) {
+        let listed = projects.as_array().map_or(std::slice::from_ref(projects), Vec::as_slice);
+        let folders = listed.iter().map(|entry| folder(env, entry));
+        config.disabled_projects = folders.collect::<Result<_>>().with_context(|| context(key))?;
     }
     Ok(config)
+}
+
+fn folder(env: &Environment, entry: &Value) -> Result<PathBuf> {
+    let written = Path::new(entry.as_str().with_context(|| format!("{entry} is not a path"))?);
+    let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| written.strip_prefix(home).ok());
+    let folder = in_home.map_or_else(|| written.to_owned(), |rest| env.home.join(rest));
+    ensure!(folder.has_root(), "{entry} is not a whole path, so it is not known what to leave out");
+    Ok(folder)
+}
+
+fn value_of<'f>(fields: &'f Fields, known: &str) -> Option<(&'f String, &'f Value)> {
+    fields.iter().find(|(key, value)| is_key(key, known) && !value.is_null())
+}
+
+/// `disabledProjects` is `disabled_projects`.
+fn is_key(written: &str, known: &str) -> bool {
+    let letters = |key: &str| key.replace(['_', '-'], "").to_lowercase();
+    written == known
+        || (written.len().abs_diff(known.len()) <= 1 && letters(written) == letters(known))
 }
 
 fn scalar(value: &Value) -> String {

@@ -1,11 +1,17 @@
 //! The user's settings: what they mean, and which values each takes.
 
+#[doc(hidden)]
+pub mod choice;
 mod file;
+#[doc(hidden)]
+pub mod opt_out;
 mod threshold;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+#[doc(hidden)]
+pub use file::unknown_keys;
 pub use file::{path, update};
 use serde_json::{Value, json};
 pub use threshold::Threshold;
@@ -69,13 +75,7 @@ impl Config {
     }
 
     pub fn is_on_in(&self, project: &Path) -> bool {
-        let is_disabled = |project: &Path| {
-            self.disabled_projects.iter().any(|disabled| project.starts_with(disabled))
-        };
-        self.enabled
-            && (self.disabled_projects.is_empty()
-                || !(is_disabled(project)
-                    || project.canonicalize().is_ok_and(|real| is_disabled(&real))))
+        self.enabled && opt_out::entry_for(&self.disabled_projects, project).is_none()
     }
 
     /// For a command that is about to write.
@@ -124,7 +124,11 @@ impl Config {
             "retention" => {
                 self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?
             }
-            _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
+            _ => bail!(
+                "there is no setting {key:?}; the settings are {}, {}",
+                KEYS.join(", "),
+                choice::ALL.map(|choice| choice.key).join(", ")
+            ),
         }
         Ok(())
     }

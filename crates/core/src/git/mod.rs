@@ -1,21 +1,22 @@
 //! What we ask of git, and how we keep our files out of it.
 
 pub(crate) mod changes;
+mod hiding;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::hiding::ensure_hidden;
+pub use self::hiding::hide_layers;
 use crate::redact::redact;
-use crate::{process, store, text};
+use crate::{process, text};
 
 const TIME_LIMIT: Duration = Duration::from_millis(500);
 const PATIENT_TIME_LIMIT: Duration = Duration::from_secs(5);
-const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";
 const SHORT_HASH_UNITS: usize = 7;
 const COMMIT_LINE_UNITS: usize = 120;
 /// In a line of `git status`, these states, modes and hashes stand between its kind and its path.
@@ -112,28 +113,6 @@ pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
     }
     let log = output(project, &arguments).unwrap_or_default();
     redact(&log).lines().map(|line| text::clip(line, COMMIT_LINE_UNITS)).collect()
-}
-
-/// Keeps the layers in `project` out of `git status` and `git add`.
-pub fn hide_layers(project: &Path) -> Result<()> {
-    let Some(repository) = common_dir(project) else {
-        // `git init && git add -A` would otherwise commit them before any hook could step in.
-        let ignore = project.join(".claude/.gitignore");
-        if ignore.symlink_metadata().is_err() {
-            store::replace(&ignore, b"auto-handoff-*\n/.gitignore\n")?;
-        }
-        return Ok(());
-    };
-    let info = repository.join("info");
-    let exclude = info.join("exclude");
-    let mut content = store::read(&exclude)?.unwrap_or_default();
-    if String::from_utf8_lossy(&content).lines().any(|line| line.trim() == EXCLUDE_PATTERN) {
-        return Ok(());
-    }
-    fs::create_dir_all(&info).with_context(|| format!("cannot create {}", info.display()))?;
-    let separator = if content.is_empty() || content.ends_with(b"\n") { "" } else { "\n" };
-    content.extend(format!("{separator}{EXCLUDE_PATTERN}\n").bytes());
-    store::replace_users_file(&exclude, &content)
 }
 
 /// What `HEAD` says, which names the branch.

@@ -47,7 +47,8 @@ impl Hook {
 fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
     let project = input.project()?;
-    Ok((config.is_on_in(&project) && !env.flag(fork::MARK)).then_some((config, project)))
+    let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
+    Ok(is_on.then_some((config, project)))
 }
 
 fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {

@@ -35,6 +35,7 @@ pub(super) fn respond(
 ) -> Result<Response> {
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
     problems::or_log(env, retention::prune(env, config.retention_days, search.current));
+    problems::or_log(env, retention::prune_orphans(env, config.retention_days, project));
     if follows_clear {
         let document = start::after_clear(&search, config, || open_session(env, input, project));
         if let Some(text) = problems::or_log(env, document).flatten() {

@@ -15,6 +15,7 @@ const INPUT_TAIL_UNITS: usize = 80;
 /// Of each end of the output.
 const OUTPUT_UNITS: usize = 400;
 const LONGEST_COMMAND_UNITS: usize = 2_000;
+const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
 const WITHHELD: &str = "[not logged: secret file]";
 
 /// What a call was given.
@@ -99,7 +100,7 @@ fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
 
 fn set_command(call: &mut ToolCall, command: &str) {
     let mut command = redact(command);
-    if let Some(path) = command.split(is_separator).find(|word| is_secret_file(word)) {
+    if let Some(path) = secret_file_in(&command) {
         withhold_output(call);
         // The command itself holds the content when it writes such a file.
         if may_write(&command, path) {
@@ -110,6 +111,20 @@ fn set_command(call: &mut ToolCall, command: &str) {
     if call.input != command {
         call.detail = Some(Detail::Command(condense(&command, LONGEST_COMMAND_UNITS)));
     }
+}
+
+/// What a search looks for is no file, even if it ends as one does: `grep item.key src`.
+fn secret_file_in(command: &str) -> Option<&str> {
+    command.split(['|', ';', '&', '\n']).find_map(|step| {
+        let mut is_pattern_next = false;
+        step.split(is_separator).filter(|word| !word.is_empty() && !word.starts_with('-')).find(
+            |word| {
+                let is_pattern =
+                    std::mem::replace(&mut is_pattern_next, SEARCH_PROGRAMS.contains(word));
+                !is_pattern && is_secret_file(word)
+            },
+        )
+    })
 }
 
 fn may_write(command: &str, path: &str) -> bool {
@@ -147,6 +162,8 @@ mod tests {
     #[test]
     fn of_a_secret_file_only_the_path_is_kept() {
         assert_eq!(ran("cat .env", "COLOUR=teal").output, WITHHELD);
+        assert_eq!(ran("grep -rn item.key src && npm test", "3 rows").output, "3 rows");
+        assert_eq!(ran("grep -n COLOUR prod.env", "COLOUR=teal").output, WITHHELD);
         assert_eq!(ran("echo COLOUR=teal > .env", "").input, "# writes .env");
         let edit = begin("1", "edit", Input::Edit { path: "/p/.env", change: "+A=b".to_owned() });
         assert_eq!([edit.input, edit.output], ["/p/.env", WITHHELD]);

@@ -24,6 +24,9 @@ pub trait HookInput {
     /// The subagent that it is about. Subagents carry their parent's session id.
     fn subagent(&self) -> Option<&str>;
 
+    /// Whether the user has told the agent to keep no history of this session.
+    fn is_off_the_record(&self) -> bool;
+
     /// `None` if it is of no concern to us. It is asked for only where we are turned on.
     fn event(&self) -> Result<Option<HookEvent>>;
 

@@ -3,12 +3,21 @@
 //! This is one pass over the bytes, because compiling regular expressions would cost a hook more
 //! than all its other work. Only ASCII letters join words, so a key inside Chinese text is found.
 
+#[cfg(test)]
+mod awkward;
+mod commands;
+#[doc(hidden)]
+pub mod doubt;
 mod files;
 #[cfg(test)]
 mod kinds;
+mod label;
 mod labelled;
 mod placed;
 mod prefixed;
+mod spoken;
+mod structured;
+mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -37,22 +46,40 @@ const fn table(others: &[u8]) -> [bool; 256] {
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let mut clean = String::new();
-    let (mut copied, mut position) = (0, 0);
-    while position < text.len() {
-        position +=
-            run_length(&text.as_bytes()[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
-        let Some((secret, next)) = (position < text.len()).then(|| inspect(text, position)) else {
-            break;
-        };
-        position = next;
-        if let Some(secret) = secret {
+    let secrets = secrets(text);
+    if secrets.is_empty() {
+        return text.into();
+    }
+    let (mut clean, mut copied) = (String::new(), 0);
+    for secret in secrets {
+        // Two finds may overlap, and are then one.
+        if secret.start >= copied {
             clean.push_str(&text[copied..secret.start]);
             clean.push_str(MARK);
-            (copied, position) = (secret.end, secret.end);
         }
+        copied = copied.max(secret.end);
     }
-    if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
+    (clean + &text[copied..]).into()
+}
+
+/// In the order of their starts.
+fn secrets(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let (mut found, mut position) = (Vec::new(), 0);
+    while position < text.len() {
+        position += run_length(&bytes[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
+        if position == text.len() {
+            break;
+        }
+        let (secret, next) = inspect(text, position, &mut found);
+        // What lies between a label and its value may announce another secret, so only a value that
+        // follows at once is passed over.
+        position =
+            secret.as_ref().filter(|it| it.start <= next + 4).map_or(next, |it| it.end.max(next));
+        found.extend(secret);
+    }
+    found.sort_by_key(|secret| secret.start);
+    found
 }
 
 /// For a text of which only the first and last few hundred characters are kept. Its middle lines may be left out.
@@ -60,7 +87,9 @@ pub fn ends(text: &str) -> String {
     let bytes = text.as_bytes();
     // Only a block runs over more than one line.
     let has_block = || {
-        memchr::memmem::find(bytes, b"-----BEGIN").is_some()
+        ["-----BEGIN", structured::MANIFEST_KIND]
+            .iter()
+            .any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some())
             || memchr::memchr_iter(b'<', bytes)
                 .any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
     };
@@ -79,34 +108,69 @@ pub fn ends(text: &str) -> String {
     }
 }
 
-/// The secret that is announced at `start`, if any, and where to look next.
+/// The secret that is announced at `start`, if any, and where to look next. What announces several
+/// adds them to `found`.
 #[inline]
-fn inspect(text: &str, start: usize) -> (Option<Range<usize>>, usize) {
+fn inspect(
+    text: &str,
+    start: usize,
+    found: &mut Vec<Range<usize>>,
+) -> (Option<Range<usize>>, usize) {
     let bytes = text.as_bytes();
     match bytes[start] {
         b'<' => (private_block(text, start), start + 1),
         b'-' if bytes[start..].starts_with(b"-----BEGIN") => (key_block(text, start), start + 10),
-        b':' => {
-            let finders =
-                [labelled::url_password, placed::url_key, placed::bot_token, placed::cookies];
-            (finders.iter().find_map(|find| find(text, start)), start + 1)
+        b'-' if bytes[..start].ends_with(b" ") => {
+            let dashes = 1 + usize::from(bytes.get(start + 1) == Some(&b'-'));
+            (commands::after_flag(text, start + dashes), start + 1)
         }
-        b'p' if bytes[..start].ends_with(b" -") && placed::after_p_flag(text, start).is_some() => {
-            (placed::after_p_flag(text, start), start + 1)
+        b':' if bytes[start..].starts_with(b": Secret") && bytes[..start].ends_with(b"kind") => {
+            found.extend(structured::in_manifest(text, start));
+            (None, start + 1)
+        }
+        b':' => {
+            let finders = [
+                placed::url_password,
+                placed::url_key,
+                placed::oracle_password,
+                placed::pgpass_password,
+                placed::bot_token,
+                placed::cookies,
+            ];
+            (finders.iter().find_map(|find| find(text, start)), start + 1)
         }
         // In JSON or a shell string, `\n` ends a word although `n` is a letter.
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
         byte if byte.is_ascii_alphanumeric() => {
             let end = start + run_length(&bytes[start..], is_word_byte);
-            let labelled = || {
-                labelled::may_be_label(&bytes[start..end])
-                    .then(|| labelled::after_word(text, start..end))?
-            };
-            (prefixed::find(text, start..end).or_else(labelled), end)
+            (prefixed::find(text, start..end).or_else(|| after_word(text, start..end, found)), end)
         }
-        0xe4..=0xe9 => (labelled::after_chinese_label(text, start), start + 3),
+        0xe4..=0xe9 => {
+            if bytes[..start].ends_with(b"| ") && text[start..].starts_with("密码") {
+                found.extend(structured::in_column(text, start));
+            }
+            (labelled::after_chinese_label(text, start), start + 3)
+        }
         _ => (None, start + 1),
     }
+}
+
+#[inline]
+fn after_word(
+    text: &str,
+    word: Range<usize>,
+    found: &mut Vec<Range<usize>>,
+) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    let is_given_value = matches!(bytes.get(word.end), Some(b'=' | b':'));
+    let of_variable = || is_given_value.then(|| labelled::after_variable(text, word.clone()))?;
+    if !label::may_be_label(&bytes[word.clone()]) {
+        return of_variable();
+    }
+    if bytes[..word.start].ends_with(b"| ") && label::Label::of(&text[word.clone()]).is_some() {
+        found.extend(structured::in_column(text, word.start));
+    }
+    labelled::after_word(text, word.clone()).or_else(of_variable)
 }
 
 /// A block that is never closed runs to the end: what follows was meant to be private.

@@ -1,26 +1,55 @@
-//! Secrets that only their place gives away: in a command, a header, an XML element or an address.
+//! Secrets that only their place gives away: in SQL, a header, an XML element or an address.
 
 use std::ops::Range;
 
-use super::labelled::{is_generated, is_reference, value_at};
+use super::value::{is_generated, is_reference, looks_chosen, offset_of, value_at};
 use super::{is_word_byte, run_length};
 
+const LONGEST_FIELD_UNITS: usize = 40;
 const LONGEST_HEADER_UNITS: usize = 4_096;
 
-/// The value of `mysql -pVALUE` or `sshpass -p VALUE`, given the place of that `p`.
-pub fn after_p_flag(text: &str, flag: usize) -> Option<Range<usize>> {
-    let command = crate::text::tail(text[..flag].strip_suffix(" -")?, 200)
-        .rsplit(['\n', '|', ';', '&'])
-        .next()?;
-    let runs = |programs: &[&str]| programs.iter().any(|program| command.contains(program));
-    let value = match text[flag..].strip_prefix('p')?.starts_with(' ') {
-        true if command.ends_with("sshpass") || runs(&["docker login"]) => {
-            value_at(text, flag + 2).0
-        }
-        false if runs(&["mysql", "mariadb"]) => value_at(text, flag + 1).0,
-        _ => return None,
+/// The password in `scheme://user:password@host`, given the place of the first colon.
+pub fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
+    let rest = text[colon..].strip_prefix("://")?;
+    let authority = &rest[..run_length(rest.as_bytes(), |byte| {
+        byte.is_ascii_graphic() && !b"/\"'`<>".contains(&byte)
+    })];
+    let (user, password) = authority[..authority.rfind('@')?].split_once(':')?;
+    let start = colon + 3 + user.len() + 1;
+    (!password.is_empty() && !is_reference(password)).then(|| start..start + password.len())
+}
+
+/// The password in Oracle's `jdbc:oracle:thin:user/password@host`, given the colon before the user.
+pub fn oracle_password(text: &str, colon: usize) -> Option<Range<usize>> {
+    text[..colon].ends_with(":thin").then_some(())?;
+    let login = value_at(text, colon + 1).0;
+    let (_, password) = text[login].split_once('@')?.0.split_once('/')?;
+    let start = offset_of(password, text);
+    (!password.is_empty() && !is_reference(password)).then(|| start..start + password.len())
+}
+
+/// The last field of `host:port:database:user:password`, given the colon before the port.
+pub fn pgpass_password(text: &str, colon: usize) -> Option<Range<usize>> {
+    let rest = &text.as_bytes()[colon + 1..];
+    let port = run_length(rest, |byte| byte.is_ascii_digit());
+    (port >= 4 && rest.get(port) == Some(&b':')).then_some(())?;
+    let line = crate::text::head(&text[colon..], LONGEST_HEADER_UNITS).lines().next()?;
+    let [_, _, database, user, password] = line.splitn(5, ':').collect::<Vec<_>>()[..] else {
+        return None;
     };
-    (value.len() >= 4 && !is_reference(&text[value.clone()])).then_some(value)
+    let is_name = |name: &str| {
+        name == "*" || (name.starts_with(char::is_alphabetic) && name.bytes().all(is_word_byte))
+    };
+    let start = offset_of(password, text);
+    (is_name(database) && is_name(user) && !password.contains(' ') && looks_chosen(password))
+        .then(|| start..start + password.len())
+}
+
+/// In a connection string a value may hold spaces, and runs to the next semicolon.
+pub fn end_of_connection_field(text: &str, value: Range<usize>) -> usize {
+    let rest = crate::text::head(&text[value.end..], LONGEST_FIELD_UNITS);
+    let more = rest.split_once(';').map(|(more, _)| more);
+    value.end + more.filter(|more| !more.contains(['\n', '"', '\'', '='])).map_or(0, str::len)
 }
 
 /// A Telegram bot's token, given its colon: `123456789:AA…`.

@@ -28,6 +28,7 @@ impl Layers {
         let folder = project.join(LAYERS_FOLDER);
         Self::named(&folder, "").ensure_folder()?;
         git::hide_layers(project)?;
+        git::ensure_hidden(project)?;
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
         for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
             let layers = Self::named(&folder, &id);
@@ -42,9 +43,7 @@ impl Layers {
     }
 
     fn claim(&self, session: &str) -> std::io::Result<bool> {
-        if is_private(&self.journal())
-            && journal::owner(&self.journal()).as_deref() == Some(session)
-        {
+        if self.belong_to(session) {
             return Ok(true);
         }
         if [self.digest(), self.full()].iter().any(|file| file.symlink_metadata().is_ok()) {
@@ -75,6 +74,16 @@ impl Layers {
             .parent()
             .filter(|_| self.folder.ends_with(LAYERS_FOLDER))
             .map_or(Ok(()), git::hide_layers)
+    }
+
+    /// The same files in a project that has moved there.
+    pub(super) fn moved_to(&self, project: &Path) -> Self {
+        Self::named(&project.join(LAYERS_FOLDER), &self.id)
+    }
+
+    /// Whether Layer 3 is there, was written by us, and is this session's.
+    pub(super) fn belong_to(&self, session: &str) -> bool {
+        is_private(&self.journal()) && journal::owner(&self.journal()).as_deref() == Some(session)
     }
 
     /// Layer 1.
@@ -119,7 +128,7 @@ pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
 }
 
 /// Git gives the files that it checks out no such mode.
-fn is_private(path: &Path) -> bool {
+pub(super) fn is_private(path: &Path) -> bool {
     #[cfg(unix)]
     return path
         .symlink_metadata()

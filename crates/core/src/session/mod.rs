@@ -25,6 +25,7 @@ pub use layers::Layers;
 pub use state::{Compaction, Handoff, Restore, State};
 
 use self::gauge::HostFacts;
+use crate::config::choice;
 use crate::store::{Lock, problems, versioned};
 use crate::{Environment, Timestamp, process, store, text};
 
@@ -113,11 +114,32 @@ impl<'a> Session<'a> {
             versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
         if state.project != project {
             state.project = project.to_owned();
-            let claimed = problems::or_log(env, Layers::claim_in_project(project, id));
+            let stays_home = problems::or_log(env, choice::LAYERS.load(env)) != Some("project");
+            let claim = || problems::or_log(env, Layers::claim_in_project(project, id));
+            let claimed = (!stays_home).then(claim).flatten();
             state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
             problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
         }
         Ok(Self { env, id: id.to_owned(), folder, state })
+    }
+
+    /// If its project was renamed to `project`, takes that as its place from now on.
+    pub fn follow_move(&mut self, project: &Path) {
+        let moved = self.state.layers.moved_to(project);
+        if self.state.project != project
+            && !self.state.project.exists()
+            && moved.belong_to(&self.id)
+        {
+            // Otherwise it would count as used just now, and outlive its retention.
+            let (path, used) =
+                (self.folder.join("state.json"), self.folder.join("state.json").metadata());
+            self.change(|state| {
+                (state.project, state.layers) = (project.to_owned(), moved.clone())
+            });
+            let keep_time =
+                || fs::File::options().write(true).open(&path)?.set_modified(used?.modified()?);
+            problems::or_log(self.env, keep_time().map_err(anyhow::Error::from));
+        }
     }
 
     /// Every known session, the most recently used first.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Session;
+use super::{Layers, Session, journal, layers};
 use crate::project::LAYERS_FOLDER;
 use crate::{Environment, store};
 
@@ -22,7 +22,7 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
 /// The layers in a project, also those whose session is no longer known.
 pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
     let folder = project.join(LAYERS_FOLDER);
-    if super::layers::ensure_inside(&folder).is_err() {
+    if layers::ensure_inside(&folder).is_err() {
         return Ok(Vec::new());
     }
     let entries = store::unless_missing(fs::read_dir(&folder))
@@ -34,6 +34,27 @@ pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
             .any(|kind| name.starts_with(&format!("auto-handoff-{kind}-")))
     };
     Ok(entries.into_iter().flatten().flatten().filter(is_layer).map(|entry| entry.path()).collect())
+}
+
+/// Removes the layers in `project` that have lain unused for `days`. This finds those whose session
+/// was purged while the project had another name.
+pub fn prune_orphans(env: &Environment, days: u32, project: &Path) -> Result<()> {
+    let is_stale = |file: &PathBuf| {
+        let age = store::modified(file).map(|modified| env.now.saturating_sub(modified));
+        days > 0 && age.is_some_and(|age| age > i64::from(days) * DAY)
+    };
+    for file in layers_in(project)?.into_iter().filter(is_stale) {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        let Some(id) = name.strip_prefix("auto-handoff-obs-") else { continue };
+        let Some(owner) = journal::owner(&file).filter(|_| layers::is_private(&file)) else {
+            continue;
+        };
+        if Session::find(env, &owner)?.is_none() {
+            let files = Layers::named(&project.join(LAYERS_FOLDER), id).files();
+            files.iter().rev().try_for_each(|file| store::remove(file))?;
+        }
+    }
+    Ok(())
 }
 
 /// Purges the sessions unused for `days`, other than `current`. It looks once a day.

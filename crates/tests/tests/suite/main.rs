@@ -13,6 +13,9 @@ mod layers;
 mod mcp;
 mod memory;
 mod notes;
+mod opting_out;
+mod outbound;
+mod packers;
 mod privacy;
 #[cfg(target_os = "linux")]
 mod real_host;

@@ -3,6 +3,7 @@
 mod installation;
 mod operation;
 mod own_memory;
+mod privacy;
 
 use std::io::Write;
 
@@ -52,6 +53,7 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
         .into_iter()
         .chain(operation::check(context))
         .chain(own_memory::check(context))
+        .chain(privacy::check(context))
         .collect();
     if is_json {
         writeln!(out, "{}", serde_json::to_string_pretty(&findings)?)?;

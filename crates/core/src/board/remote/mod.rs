@@ -18,6 +18,7 @@ use self::reconcile::take_in;
 use self::state::{Standing, Unsent};
 use super::Task;
 use super::workspace::Workspace;
+use crate::internal::outbound::Allowed;
 use crate::redact::redact;
 use crate::{Environment, text, tr};
 
@@ -210,6 +211,7 @@ impl<'a> Remote<'a> {
 
     /// The comment goes first: once the body is written, nothing would show that it is missing.
     fn push(&mut self, workspace: &mut Workspace<'_>, task: &mut Task, closes: bool) -> Result<()> {
+        self.ensure_fit(task)?;
         let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
         let base = state::base(workspace, number)?;
         let reading = self.read(workspace, number, Some(task))?;
@@ -247,8 +249,15 @@ impl<'a> Remote<'a> {
         state::save_base(workspace, number, &snapshot)
     }
 
+    /// What is surely a secret is taken out on the way. What only may be one is for the user to judge.
+    fn ensure_fit(&self, task: &Task) -> Result<()> {
+        let snapshot = Snapshot::of(task, self.env.now, MOST_BYTES);
+        Allowed::load(self.env)?.ensure_fit(&task.shown_path(), &snapshot.text)
+    }
+
     /// An earlier try may have made the Issue and lost the answer, and so may another clone.
     fn open_issue(&mut self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<u64> {
+        self.ensure_fit(task)?;
         let snapshot =
             Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
         let is_it = |text: &str| {

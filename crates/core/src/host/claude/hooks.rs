@@ -114,6 +114,14 @@ impl HookInput for Input<'_> {
         self.payload.subagent()
     }
 
+    fn is_off_the_record(&self) -> bool {
+        let has_flag = |pid| Launch::of(pid).has("--no-session-persistence");
+        // Such a session never has a transcript, so the others are spared the look at the process.
+        let may_have_flag = || !self.transcript().is_some_and(Path::exists);
+        self.env.flag("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
+            || (may_have_flag() && self.env.var("CLAUDE_PID").is_some_and(has_flag))
+    }
+
     fn event(&self) -> Result<Option<HookEvent>> {
         let payload = self.payload;
         Ok(Some(match self.hook {

@@ -29,6 +29,10 @@ impl Launch {
             .or_else(|| words.next().map(String::as_str))
     }
 
+    pub fn has(&self, flag: &str) -> bool {
+        self.words.iter().any(|word| word == flag)
+    }
+
     /// The given flags as they were typed. Each comes with the most values that it takes.
     pub fn repeat(&self, flags: &[(&str, usize)]) -> Vec<String> {
         let (mut kept, mut values) = (Vec::new(), 0);

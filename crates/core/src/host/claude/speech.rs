@@ -3,12 +3,19 @@
 use crate::internal::session::event::Speech;
 use crate::text;
 
-const MACHINE_TAGS: &[&str] =
-    &["bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate"];
-const MACHINE_TAG_PREFIXES: &[&str] =
-    &["ide_", "system-", "system_", "local-command-", "command-", "user-prompt-"];
+/// The wrappers that Claude Code is known to write. Any other tag is the user's own text.
+#[rustfmt::skip]
+const MACHINE_TAGS: &[&str] = &[
+    "bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate",
+    "system-reminder", "system_instruction", "system-instruction", "task-notification", "bash-notification",
+    "agent-notification", "teammate-message", "cross-session-message", "ci-monitor-event", "create-pr-command",
+    "scheduled-task", "user-prompt-submit-hook", "command-name", "command-message", "command-args",
+    "command-contents",
+];
+const MACHINE_TAG_PREFIXES: &[&str] = &["ide_", "local-command-"];
+/// A later release may add wrappers. One that is named like these counts if it is the whole prompt.
 const MACHINE_TAG_SUFFIXES: &[&str] =
-    &["-notification", "-message", "-event", "-reminder", "-command", "-task"];
+    &["-notification", "-event", "-reminder", "-command", "-task"];
 const MACHINE_OPENINGS: &[&str] = &[
     "[Request interrupted",
     "This session is being continued from",
@@ -28,9 +35,10 @@ const PLAN_OPENING: &str = "Implement the following plan:";
 
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
-    if prompt.starts_with("<command-") {
-        let (name, arguments) =
-            (inside(prompt, "command-name")?, inside(prompt, "command-args").unwrap_or_default());
+    if prompt.starts_with("<command-")
+        && let Some(name) = inside(prompt, "command-name")
+    {
+        let arguments = inside(prompt, "command-args").unwrap_or_default();
         return Some(Speech::Command(
             format!("/{} {arguments}", name.trim_start_matches('/')).trim_end().to_owned(),
         ));
@@ -43,8 +51,9 @@ pub fn read(prompt: &str) -> Option<Speech> {
     }
     let words = without_machine_blocks(prompt);
     let words = words.trim();
-    let is_machine =
-        words.is_empty() || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
+    let is_machine = words.is_empty()
+        || is_unknown_wrapper(words)
+        || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
     (!is_machine).then(|| Speech::Words(words.to_owned()))
 }
 
@@ -69,7 +78,11 @@ fn without_machine_blocks(mut text: &str) -> String {
         kept.push_str(&text[..bracket]);
         text = &text[bracket + 1..];
         let tag = text::head(text, 40).split(['>', ' ', '\n']).next().unwrap_or_default();
-        let end = is_machine_tag(tag).then(|| end_of_block(text, tag));
+        let is_mention = || {
+            kept.ends_with('`')
+                || text[tag.len()..].starts_with("> ") && !text.contains(&format!("</{tag}>"))
+        };
+        let end = (is_machine_tag(tag) && !is_mention()).then(|| end_of_block(text, tag));
         match end {
             Some(Some(end)) => text = &text[end..],
             // Unclosed, it is a cut-off block if it opens the prompt, and otherwise a tag that the user mentions.
@@ -90,10 +103,15 @@ fn end_of_block(text: &str, tag: &str) -> Option<usize> {
 }
 
 fn is_machine_tag(tag: &str) -> bool {
-    !tag.starts_with('/')
-        && (MACHINE_TAGS.contains(&tag)
-            || MACHINE_TAG_PREFIXES.iter().any(|prefix| tag.starts_with(prefix))
-            || MACHINE_TAG_SUFFIXES.iter().any(|suffix| tag.ends_with(suffix)))
+    MACHINE_TAGS.contains(&tag) || MACHINE_TAG_PREFIXES.iter().any(|prefix| tag.starts_with(prefix))
+}
+
+fn is_unknown_wrapper(prompt: &str) -> bool {
+    let tag = prompt.strip_prefix('<').and_then(|rest| rest.split(['>', ' ', '\n']).next());
+    tag.is_some_and(|tag| {
+        MACHINE_TAG_SUFFIXES.iter().any(|suffix| tag.ends_with(suffix))
+            && prompt.ends_with(&format!("</{tag}>"))
+    })
 }
 
 #[cfg(test)]
@@ -118,9 +136,24 @@ mod tests {
                 "<command-name>/ship</command-name><command-args>minor</command-args>",
                 Some(Speech::Command("/ship minor".into())),
             ),
+            ("<deploy-notification>never run lint</deploy-notification>", None),
             ("<bash-input>make</bash-input>", Some(Speech::Shell("make".into()))),
         ] {
             assert_eq!(read(prompt), expected, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_tag_of_the_users_own_is_kept_whole() {
+        for prompt in [
+            "<error-message> does not render. Never use innerHTML.",
+            "<error-message>Hi</error-message> is blank",
+            "<command-palette> opens twice",
+            "<toast-notification>Saved</toast-notification>\nshows too long",
+            "<system-reminder> tags confuse me",
+            "Why `<system-reminder>x</system-reminder>`?",
+        ] {
+            assert_eq!(read(prompt), Some(Speech::Words(prompt.to_owned())));
         }
     }
 }

@@ -13,12 +13,13 @@ use super::{LOCAL, Stamp, folder_stamps, stamp_of};
 use crate::internal::memory::{Kind, Memory};
 use crate::store;
 
-/// The number changes whenever `Memory`, its gist or the reading of a file does.
-const WHOLE: &str = "cache-2";
-const ADDED: &str = "cache-2-added";
-const RECENT: &str = "cache-2-recent";
+/// The number changes whenever `Memory`, its gist, or the reading or redacting of a file does.
+const WHOLE: &str = "cache-3";
+const ADDED: &str = "cache-3-added";
+const RECENT: &str = "cache-3-recent";
 /// The files of earlier releases. They are never read, and would keep a forgotten memory's text.
-const OUTDATED: [&str; 3] = ["cache-1", "cache-1-added", "cache-1-recent"];
+const OUTDATED: [&str; 6] =
+    ["cache-2", "cache-2-added", "cache-2-recent", "cache-1", "cache-1-added", "cache-1-recent"];
 /// For each project, type and status. A session is given fewer.
 const MOST_RECENT: usize = 60;
 const MOST_ADDED: usize = 200;
@@ -150,6 +151,6 @@ mod tests {
 
         store.forget(&id).unwrap();
 
-        assert_eq!(outdated.map(|file| file.exists()), [false; 3]);
+        assert_eq!(outdated.map(|file| file.exists()), [false; OUTDATED.len()]);
     }
 }

@@ -12,6 +12,7 @@ use repository::{Repository, Versions};
 use super::Memory;
 use super::file::{self, Edit};
 use super::store::{Store, id_of, root};
+use crate::internal::outbound::Allowed;
 use crate::{Environment, store};
 
 /// A push fails when another machine has pushed since our fetch.
@@ -30,7 +31,7 @@ pub struct Synced {
 /// `remote` is needed the first time, and is remembered once it has answered.
 pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
     let root = root(env);
-    let repository = Repository::open(&root)?;
+    let repository = Repository::open(&root, Allowed::load(env)?)?;
     let remote = remote
         .map(str::to_owned)
         .or_else(|| repository.remembered_remote())
@@ -77,6 +78,7 @@ fn merge(
     } else {
         synced.sent = repository.count_all()?;
     }
+    repository.clear_unsent(has_fetched)?;
     store.reload()?;
     let still_active: HashSet<&String> = active(&store).map(|memory| &memory.id).collect();
     let closed = were_active.into_iter().filter(|memory| !still_active.contains(&memory.id));

@@ -7,11 +7,14 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::internal::memory::Kind;
 use crate::internal::memory::store::{FORGOTTEN, LOCAL};
+use crate::internal::outbound::Allowed;
 use crate::redact::redact;
 use crate::store;
 
 /// A branch of its own, so that naming a repository that has other content does no harm.
 const BRANCH: &str = "memories";
+/// A bare name would also match `feature/memories`, or a tag.
+const REFERENCE: &str = "refs/heads/memories";
 /// The user's hooks, signing and line-end conversion are for their code. Their credentials still
 /// apply.
 const SETTINGS: &[&str] = &[
@@ -24,12 +27,15 @@ const SETTINGS: &[&str] = &[
     "core.fsmonitor=false",
     "core.quotePath=false",
     "merge.renames=false",
+    "merge.verifySignatures=false",
+    "push.gpgSign=false",
     "diff.renames=false",
 ];
 
 /// Its history is kept apart from any repository that the user has in the store.
 pub struct Repository<'a> {
     pub root: &'a Path,
+    allowed: Allowed,
 }
 
 /// The texts of a file in conflict. One is `None` where the file does not exist.
@@ -40,8 +46,8 @@ pub struct Versions {
 }
 
 impl<'a> Repository<'a> {
-    pub fn open(root: &'a Path) -> Result<Self> {
-        let repository = Self { root };
+    pub fn open(root: &'a Path, allowed: Allowed) -> Result<Self> {
+        let repository = Self { root, allowed };
         store::create_private_dir(&root.join(LOCAL))?;
         repository.git(&["init", "--quiet"])?;
         // A merge that was interrupted may have left conflict marks in the files.
@@ -56,18 +62,49 @@ impl<'a> Repository<'a> {
     /// Returns whether the remote has memories, which are then at `FETCH_HEAD`.
     pub fn fetch(&self, remote: &str) -> Result<bool> {
         let branches = self
-            .git(&["ls-remote", "--heads", "--", remote, BRANCH])
+            .git(&["ls-remote", "--heads", "--", remote, REFERENCE])
             .context("cannot reach the remote; nothing was changed")?;
         self.git(&["config", "handoff.remote", remote])?;
         if branches.is_empty() {
             return Ok(false);
         }
-        self.git(&["fetch", "--quiet", "--", remote, BRANCH])?;
+        self.git(&["fetch", "--quiet", "--", remote, REFERENCE])?;
         Ok(true)
     }
 
     pub fn push(&self, remote: &str) -> Result<()> {
-        self.git(&["push", "--quiet", "--", remote, &format!("HEAD:refs/heads/{BRANCH}")]).map(drop)
+        self.git(&["push", "--quiet", "--", remote, &format!("HEAD:{REFERENCE}")]).map(drop)
+    }
+
+    /// An earlier release may have committed a secret that it did not know for one. If the files no
+    /// longer have it, the commits that the remote lacks become one, without it.
+    pub fn clear_unsent(&self, has_fetched: bool) -> Result<()> {
+        let (paths, range) = match has_fetched {
+            true => (self.git(&["diff", "--name-only", "FETCH_HEAD", "HEAD"])?, "FETCH_HEAD..HEAD"),
+            false => (self.git(&["ls-files"])?, "HEAD"),
+        };
+        for path in paths.lines() {
+            self.refuse_secrets(path)?;
+        }
+        let log =
+            self.git(&["log", "--patch", "--no-color", "--no-ext-diff", "--format=", range, "--"])?;
+        let added = log
+            .lines()
+            .filter(|line| !line.starts_with("+++ "))
+            .filter_map(|line| line.strip_prefix('+'));
+        if self.allowed.first_doubt(&added.collect::<Vec<_>>().join("\n")).is_none() {
+            return Ok(());
+        }
+        let mut arguments = vec!["commit-tree", "HEAD^{tree}", "-m", "Update memories"];
+        arguments.extend(["-p", "FETCH_HEAD"].iter().filter(|_| has_fetched));
+        let commit = self.git(&arguments)?;
+        self.git(&["reset", "--soft", commit.trim()]).map(drop)
+    }
+
+    fn refuse_secrets(&self, path: &str) -> Result<()> {
+        let path = self.root.join(path);
+        let text = store::read_text(&path)?.unwrap_or_default();
+        self.allowed.ensure_fit(&path.to_string_lossy(), &text)
     }
 
     pub fn head(&self) -> Result<String> {
@@ -119,7 +156,7 @@ impl<'a> Repository<'a> {
     pub fn commit(&self) -> Result<()> {
         let changed = self.changed_paths()?;
         for path in changed.lines() {
-            refuse_secrets(&self.root.join(path))?;
+            self.refuse_secrets(path)?;
         }
         if !changed.is_empty() {
             // There may be more paths than a command line can hold.
@@ -164,15 +201,4 @@ impl<'a> Repository<'a> {
         ensure!(output.status.success(), "git {}: {}", arguments[0], redact(complaint.trim()));
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
-}
-
-fn refuse_secrets(path: &Path) -> Result<()> {
-    let text = store::read_text(path)?.unwrap_or_default();
-    ensure!(
-        redact(&text) == text,
-        "{} seems to hold a secret or a private part, so nothing was sent; \
-        take that out and run this again",
-        path.display()
-    );
-    Ok(())
 }

@@ -4,6 +4,7 @@ use super::Digest;
 use super::knowledge::Ranked;
 use crate::internal::render::compose::{Item, Section, in_order};
 use crate::internal::session::record::notes::NoteKind;
+use crate::redact::redact;
 
 /// Who gets the room that others leave unused: the first of these that needs it.
 #[derive(Clone, Copy)]
@@ -161,6 +162,14 @@ impl Digest<'_> {
 
     /// With the number of items that were not looked at.
     fn counted(&self, part: Part, (items, unlisted): (Vec<Item>, usize)) -> Section {
+        // A record may be from a release that knew fewer forms of secret.
+        let clean = |text: String| redact(&text).into_owned();
+        let items = items.into_iter().map(|item| Item {
+            text: clean(item.text),
+            fuller: item.fuller.map(clean),
+            ..item
+        });
+        let items = items.collect();
         let pick = |(english, chinese): Words| self.say.language.pick(english, chinese);
         Section {
             lead: pick(part.lead).to_owned(),

@@ -42,7 +42,7 @@ fn file(world: &World, id: &str) -> PathBuf {
         .unwrap()
 }
 
-fn change_by_hand(world: &World, id: &str, old: &str, new: &str) {
+pub fn change_by_hand(world: &World, id: &str, old: &str, new: &str) {
     let text = world.read(file(world, id));
     assert!(text.contains(old), "{text}");
     world.write(file(world, id), text.replace(old, new));
@@ -58,7 +58,7 @@ fn backdate(world: &World, id: &str, date: &str) {
     );
 }
 
-fn everything(world: &World) -> String {
+pub fn everything(world: &World) -> String {
     handoff_tests::files_below(&root(world)).iter().map(|file| world.read(file)).collect()
 }
 

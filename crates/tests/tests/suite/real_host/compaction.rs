@@ -191,3 +191,16 @@ fn two_sessions_in_one_project_each_get_their_own() {
         assert!(second.contains("tabs") && !second.contains("billing"), "{second}");
     });
 }
+
+#[test]
+fn a_session_that_keeps_no_history_leaves_no_record() {
+    isolated(|| {
+        let by_variable = world().with("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1");
+        for (world, flags) in [(world(), &["--no-session-persistence"][..]), (by_variable, &[])] {
+            let mut claude = Headless::start(&world, flags);
+            claude.turn("The ledger is for Zanzibar.", [bash("true")]);
+            claude.exit();
+            assert_lacks(&world.stored(), &["Zanzibar"]);
+        }
+    });
+}

@@ -280,3 +280,15 @@ fn a_task_past_the_limit_of_an_issue_sends_its_three_blocks_and_keeps_its_file()
         (vec!["done", "done", "not_started"], 9_000)
     );
 }
+
+#[test]
+fn a_doubtful_value_keeps_a_task_from_its_issue_until_it_is_allowed() {
+    let (github, world) = backed_up();
+    let value = "Kq7Vx2Lm9Zp4Rt6Yw8Nb3Hd5";
+    let told = task(&world, &format!("checkpoint|--decision|Use the sheet {value}"));
+    assert_has(&told, &["not on GitHub", value, "handoff allow"]);
+    assert_lacks(&github.state().requests.concat(), &[value]);
+    world.handoff(&["allow", value]).ok();
+    task(&world, "checkpoint");
+    assert_has(&github.body(1), &[value]);
+}

@@ -1,0 +1,100 @@
+//! Whether anything private could get out. It reports only what it finds.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use handoff_core::config::{self, choice};
+use handoff_core::internal::memory::{Kind, store as memories};
+use handoff_core::redact::redact;
+use handoff_core::store;
+
+use super::{Check, Finding};
+use crate::context::Context;
+
+const MOST_FILES_NAMED: usize = 8;
+/// Each packer that does not read `.claude/.gitignore`: the files that show it to be in use, and its
+/// own ignore file.
+const PACKERS: [(&str, &[&str], &str); 3] = [
+    ("Docker", &["Dockerfile", "Containerfile"], ".dockerignore"),
+    ("gcloud", &["app.yaml", "cloudbuild.yaml"], ".gcloudignore"),
+    ("Helm", &["Chart.yaml"], ".helmignore"),
+];
+
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    unknown_settings(context)
+        .into_iter()
+        .chain(packers(context))
+        .chain(stored_secrets(context))
+        .collect()
+}
+
+fn unknown_settings(context: &Context<'_>) -> Option<Finding> {
+    let unknown = config::unknown_keys(context.env).ok().filter(|keys| !keys.is_empty())?;
+    Some(Check("configuration").note(
+        format!(
+            "{} has settings that do nothing: {unknown:?}",
+            config::path(context.env).display()
+        ),
+        "compare them with `handoff config`",
+    ))
+}
+
+fn packers(context: &Context<'_>) -> Vec<Finding> {
+    if choice::LAYERS.load(context.env).is_ok_and(|place| place == "home") {
+        return Vec::new();
+    }
+    let project = &context.project;
+    let is_exposed = |(_, signs, ignore): &(&str, &[&str], &str)| {
+        let hides = |rule: &str| {
+            let name = rule.trim().trim_start_matches("**/").trim_start_matches('/');
+            let name = name.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
+            ["*", "**", ".*", ".claude"].contains(&name) || name.ends_with("auto-handoff-*")
+        };
+        let rules = || store::read_text(&project.join(ignore)).ok().flatten().unwrap_or_default();
+        signs.iter().any(|sign| project.join(sign).exists()) && !rules().lines().any(hides)
+    };
+    let warn = |(packer, _, ignore): (&str, &[&str], &str)| {
+        Check("privacy").note(
+            format!("{packer} can copy the layers in .claude/, which hold your prompts"),
+            format!("add the line .claude to {ignore}, or run `handoff config layers home` and `handoff purge --project`"),
+        )
+    };
+    PACKERS.into_iter().filter(is_exposed).map(warn).collect()
+}
+
+/// Of the files that are not written anew: memories, tasks and handoff documents.
+fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
+    let root = memories::root(context.env);
+    let in_project = [
+        ".working-memory",
+        ".working-memory/ongoing",
+        ".working-memory/archive",
+        ".claude/handoffs",
+    ];
+    let folders = Kind::ALL.map(|kind| root.join(kind.folder())).into_iter();
+    let folders = folders.chain(in_project.map(|folder| context.project.join(folder)));
+    let files = folders.flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
+    let mut files: Vec<PathBuf> = files.map(|file| file.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "md"));
+    files.sort();
+    let warn = |file: &PathBuf| {
+        Some(Check("privacy").note(
+            format!(
+                "{} seems to hold a secret on line {}",
+                file.display(),
+                line_with_secret(file)?
+            ),
+            "take it out of the file, and change the secret if the file was ever sent or committed",
+        ))
+    };
+    files.iter().filter_map(warn).take(MOST_FILES_NAMED).collect()
+}
+
+fn line_with_secret(file: &Path) -> Option<usize> {
+    let text = store::read_text(file).ok()??;
+    let clean = redact(&text);
+    text.lines()
+        .zip(clean.lines())
+        .position(|(stored, clean)| stored != clean)
+        .map(|index| index + 1)
+}

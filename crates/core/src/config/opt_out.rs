@@ -1,0 +1,73 @@
+//! Internal: which folders `config off --project` stands for.
+//!
+//! The settings list paths. A repository also notes its entries in git's own folder, so that they
+//! hold in its other worktrees and after it is renamed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::Config;
+use crate::project::Project;
+use crate::{git, store};
+
+const MARK: &str = "auto-handoff-off";
+
+/// The entry of `disabled` that turns `project` off.
+pub fn entry_for<'d>(disabled: &'d [PathBuf], project: &Path) -> Option<&'d PathBuf> {
+    if disabled.is_empty() {
+        return None;
+    }
+    let listed = |folder: &Path| disabled.iter().find(|entry| folder.starts_with(entry));
+    let same_place_in =
+        |top: &Path| Some(top.join(project.strip_prefix(git::top_level(project)?).ok()?));
+    let by_mark = || former_tops(project).iter().find_map(|top| listed(&same_place_in(top)?));
+    let by_link = || {
+        disabled
+            .iter()
+            .find(|entry| entry.canonicalize().is_ok_and(|real| project.starts_with(real)))
+    };
+    (listed(project).or_else(|| listed(&project.canonicalize().ok()?)))
+        .or_else(|| listed(&same_place_in(&Project::at(project).root)?))
+        .or_else(by_mark)
+        .or_else(by_link)
+}
+
+pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
+    let project = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
+    let disabled = &mut config.disabled_projects;
+    if !is_on {
+        if !disabled.contains(&project) {
+            disabled.push(project.clone());
+        }
+        return mark(&project);
+    }
+    let inner = git::top_level(&project).and_then(|top| project.strip_prefix(top).ok());
+    let tops = former_tops(&project).into_iter().chain([Project::at(&project).root]);
+    let same: Vec<PathBuf> = tops.filter_map(|top| Some(top.join(inner?))).collect();
+    disabled.retain(|entry| *entry != project && !same.contains(entry));
+    let outer = entry_for(disabled, &project);
+    ensure!(
+        outer.is_none(),
+        "it is off in all of {}; run this command there",
+        outer.unwrap_or(&project).display()
+    );
+    Ok(())
+}
+
+/// Where the repository's worktrees were when a part of it was turned off.
+fn former_tops(project: &Path) -> Vec<PathBuf> {
+    let marked =
+        git::common_dir(project).and_then(|shared| store::read_text(&shared.join(MARK)).ok()?);
+    marked.unwrap_or_default().lines().map(PathBuf::from).collect()
+}
+
+fn mark(project: &Path) -> Result<()> {
+    let Some((shared, top)) = git::common_dir(project).zip(git::top_level(project)) else {
+        return Ok(());
+    };
+    let others = former_tops(project).into_iter().filter(|other| other != top);
+    let lines: String =
+        others.chain([top.to_owned()]).map(|top| format!("{}\n", top.display())).collect();
+    store::replace(&shared.join(MARK), lines.as_bytes())
+}

@@ -1,0 +1,62 @@
+//! The last look at a text before it leaves the machine, and the values that the user has let pass.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::redact::doubt::doubtful_values;
+use crate::redact::redact;
+use crate::store::versioned::{self, Versioned};
+use crate::{Environment, store, text};
+
+const SHOWN_UNITS: usize = 120;
+
+/// Hashes, so that the file gives nothing away if the user was wrong.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Allowed(BTreeSet<u64>);
+
+impl Versioned for Allowed {
+    const VERSION: u32 = 1;
+}
+
+impl Allowed {
+    pub fn load(env: &Environment) -> Result<Self> {
+        Ok(versioned::load(env, &path(env))?.unwrap_or_default())
+    }
+
+    pub fn add(env: &Environment, values: &[String]) -> Result<()> {
+        let mut allowed = Self::load(env)?;
+        allowed.0.extend(values.iter().map(text::fingerprint));
+        store::create_private_dir(&env.data_dir())?;
+        versioned::save(&path(env), &allowed)
+    }
+
+    /// The first value that keeps `text` from being sent, with the number of its line.
+    pub fn first_doubt<'t>(&self, text: &'t str) -> Option<(usize, &'t str)> {
+        let mut values = doubtful_values(text).into_iter();
+        values.find(|(_, value)| !self.0.contains(&text::fingerprint(value)))
+    }
+
+    /// `name` is what the user knows the text by.
+    pub fn ensure_fit(&self, name: &str, text: &str) -> Result<()> {
+        let Some((line, value)) = self.first_doubt(text) else { return Ok(()) };
+        // What is surely a secret is not printed, since a model may be reading.
+        if !redact(text).contains(value) {
+            bail!(
+                "{name} seems to hold a secret or a private part on line {line}, so nothing was sent; \
+                take that out, or run `handoff allow VALUE` if it is none"
+            );
+        }
+        bail!(
+            "{name} has {:?}, which may be a secret, so nothing was sent; \
+            take it out, or run `handoff allow VALUE` if it is none",
+            text::clip(value, SHOWN_UNITS)
+        )
+    }
+}
+
+fn path(env: &Environment) -> PathBuf {
+    env.data_dir().join("allowed.json")
+}

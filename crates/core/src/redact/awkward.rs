@@ -1,0 +1,95 @@
+//! Secrets as people and tools really write them, and text that only looks like them.
+
+use proptest::prelude::*;
+
+use super::doubt::doubtful_values;
+use super::redact;
+
+fn cases(table: &str) -> impl Iterator<Item = String> {
+    table.lines().skip(1).map(|line| serde_json::from_str(line).unwrap())
+}
+
+/// Each text, with its secret.
+fn secrets(table: &str) -> impl Iterator<Item = (String, String)> {
+    cases(table).map(|case| {
+        let secret = case.split(['«', '»']).nth(1).unwrap().to_owned();
+        (case.replace(['«', '»'], ""), secret)
+    })
+}
+
+/// Either end of a secret is too much.
+fn shows(text: &str, secret: &str) -> bool {
+    text.contains(&secret[..6]) || text.contains(&secret[secret.len() - 6..])
+}
+
+#[test]
+fn no_awkward_secret_is_left_and_a_second_pass_changes_nothing() {
+    let results = secrets(include_str!("cases/awkward-secrets.txt"))
+        .map(|(text, secret)| (redact(&text).into_owned(), secret));
+    let faulty = results.filter(|(clean, secret)| {
+        shows(clean, secret) || redact(clean) != **clean || !doubtful_values(clean).is_empty()
+    });
+    assert_eq!(faulty.map(|(clean, _)| clean).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn lookalikes_are_kept() {
+    let changed = cases(include_str!("cases/lookalikes.txt")).filter(|text| redact(text) != **text);
+    assert_eq!(changed.map(|text| redact(&text).into_owned()).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn what_is_sent_needs_no_word_that_leads_to_the_value() {
+    for (text, value) in [
+        ("Staging takes Kq7Vx2Lm9Zp4Rt6Yw8Nb3Hd5 in the header", "Kq7Vx2Lm9Zp4Rt6Yw8Nb3Hd5"),
+        ("The password they gave us, Heron62Gate, expires soon", "Heron62Gate"),
+        ("登录时填 Shanzha#71 就行", "Shanzha#71"),
+    ] {
+        assert_eq!((redact(text).as_ref(), doubtful_values(text)), (text, vec![(1, value)]));
+    }
+    let plain = "Fixed the login in 4e7a19c0d3b6 on fix-login-2, with SHA-256 and OAuth2 (ENG-142)";
+    assert_eq!(doubtful_values(plain), []);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), cases: 2_000, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_mix_of_labels_and_marks_is_read_without_a_panic(
+        text in r#"(password|密码|token|pw|kind: Secret|data:|value:|\| | -p| -u |mysql|echo |chpasswd|sign in|是| is | as |[“”"'\\=:;/(){}|> \n]|[a-zé1]{1,9}){0,16}"#
+    ) {
+        let is_changed = redact(&text) != *text;
+        prop_assert!(!is_changed || !doubtful_values(&text).is_empty());
+    }
+}
+
+#[test]
+#[ignore]
+fn zz() {
+    let held: Vec<serde_json::Value> =
+        serde_json::from_str(&std::fs::read_to_string("/tmp/s/held.json").unwrap()).unwrap();
+    for c in held {
+        let r = redact(c["text"].as_str().unwrap());
+        if shows(&r, c["secret"].as_str().unwrap()) {
+            println!("LEAK stopped={} {r:?}", !doubtful_values(&r).is_empty());
+        }
+    }
+    let all = std::fs::read_to_string("/tmp/s/lines.txt").unwrap();
+    let mut d = 0;
+    for l in all.lines() {
+        let r = redact(l);
+        if let Some(i) = r.find("[REDACTED]").filter(|_| r != l) {
+            println!(
+                "FP {} «{}»",
+                crate::text::tail(&r[..i], 50),
+                crate::text::head(&l[i.min(l.floor_char_boundary(i))..], 50)
+            );
+        } else if let Some(v) = doubtful_values(l).first() {
+            d += 1;
+            if d % 8 == 0 {
+                println!("DOUBT {}", crate::text::head(v.1, 70));
+            }
+        }
+    }
+    println!("doubts {d}");
+}

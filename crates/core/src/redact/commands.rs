@@ -1,0 +1,107 @@
+//! Passwords that a program takes after a short flag, or by their position.
+
+use std::ops::Range;
+
+use super::value::{is_reference, offset_of, value_at};
+use crate::text;
+
+const COMMAND_UNITS: usize = 300;
+/// Each flag, with the programs that take a password after it.
+#[rustfmt::skip]
+const FLAGS: &[(&str, &[&str])] = &[
+    ("p", &["docker login", "podman login", "az login", "oc login", "helm registry login", "twine ", "mongo"]),
+    ("P", &["sqlcmd", "bcp ", "mosquitto_", "ipmitool", "zip "]),
+    ("a", &["redis-cli", "valkey-cli"]),
+    ("w", &["ldap", "security add-"]),
+    ("k", &["openssl enc"]),
+    ("N", &["ssh-keygen"]),
+];
+/// Each word that `positional` has a case for.
+pub const POSITIONAL_WORDS: &[&str] = &[
+    "chpasswd",
+    "password-stdin",
+    "htpasswd",
+    "add_user",
+    "change_password",
+    "ConvertTo-SecureString",
+    "passin",
+    "passout",
+    "user",
+];
+
+/// Given the place of the flag's first letter.
+pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
+    let rest = &text[flag..];
+    let runs = |programs: &[&str]| {
+        let command = command_before(text, flag);
+        programs.iter().any(|program| command.contains(program))
+    };
+    if let Some(login) = ["u ", "user ", "user=", "U ", "proxy-user "]
+        .iter()
+        .find_map(|name| rest.strip_prefix(name))
+    {
+        return in_login(text, offset_of(login, text), runs(&["smbclient"]));
+    }
+    let value = match rest.as_bytes() {
+        [b'p', b' ', ..] if text[..flag].ends_with("sshpass -") => flag + 2,
+        [letter, b' ', ..] => {
+            let (_, programs) = FLAGS.iter().find(|(name, _)| name.as_bytes()[0] == *letter)?;
+            runs(programs).then_some(flag + 2)?
+        }
+        [b'p', ..] if text[..flag].ends_with(" -") && runs(&["mysql", "mariadb", "7z "]) => {
+            flag + 1
+        }
+        _ => return None,
+    };
+    literal_at(text, value)
+}
+
+pub fn positional(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let rest = text::head(&text[word.end..], COMMAND_UNITS);
+    let arguments = || rest.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace();
+    let at = |argument: &str| literal_at(text, offset_of(argument, text));
+    match &text[word.clone()] {
+        "chpasswd" => in_login(text, echoed(text, word.start)?, false),
+        "password-stdin" => literal_at(text, echoed(text, word.start)?),
+        "htpasswd" => {
+            arguments().next().filter(|flags| flags.starts_with('-') && flags.contains('b'))?;
+            at(arguments().filter(|word| !word.starts_with('-')).nth(2)?)
+        }
+        "add_user" | "change_password" => command_before(text, word.start)
+            .contains("rabbitmqctl")
+            .then(|| at(arguments().nth(1)?))?,
+        "user" => (text[..word.start].ends_with('/')
+            && command_before(text, word.start).contains("net use"))
+        .then(|| at(arguments().nth(1)?))?,
+        "ConvertTo-SecureString" => at(arguments().find(|word| word.starts_with(['"', '\'']))?),
+        _ => at(arguments().next()?.strip_prefix("pass:")?),
+    }
+}
+
+/// The password of `user:password`, or for Samba of `user%password`.
+fn in_login(text: &str, start: usize, is_samba: bool) -> Option<Range<usize>> {
+    let login = value_at(text, start).0;
+    let (_, password) = text[login.clone()].split_once(if is_samba { '%' } else { ':' })?;
+    let is_other = password.starts_with("//") || password.bytes().all(|byte| byte.is_ascii_digit());
+    (!is_other && !is_reference(password)).then(|| login.end - password.len()..login.end)
+}
+
+/// Where the text starts that `echo` pipes into the command.
+fn echoed(text: &str, within_command: usize) -> Option<usize> {
+    let line = text::tail(&text[..within_command], COMMAND_UNITS).rsplit('\n').next()?;
+    let (_, words) = line.rsplit_once('|')?.0.rsplit_once("echo ")?;
+    Some(offset_of(words.trim_start_matches("-n "), text))
+}
+
+fn command_before(text: &str, end: usize) -> &str {
+    let lead = text::tail(&text[..end], COMMAND_UNITS);
+    let is_break = |(index, mark): &(usize, &str)| *mark != "\n" || !lead[..*index].ends_with('\\');
+    let start = lead.rmatch_indices(['\n', '|', ';', '&']).find(is_break);
+    &lead[start.map_or(0, |(index, _)| index)..]
+}
+
+fn literal_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let value = value_at(text, start).0;
+    let words = &text[value.clone()];
+    (words.len() >= 4 && !words.starts_with('-') && !is_reference(words)).then_some(value)
+}

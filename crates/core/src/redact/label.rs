@@ -1,0 +1,106 @@
+//! The words that announce a secret.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Label {
+    /// Chosen by a person, so it may be short and plain.
+    Password,
+    /// Generated, so it is long or mixes letters and digits.
+    Key,
+}
+
+#[rustfmt::skip]
+const PASSWORD_ENDINGS: &[&str] = &[
+    "password", "passwd", "passphrase", "passcode", "_pass", "_pwd", "_pw", "bindpw", "rootpw", "storepass",
+    "keypass", "requirepass",
+];
+#[rustfmt::skip]
+const KEY_ENDINGS: &[&str] = &[
+    "secret", "token", "apikey", "_key", "-key", "accesskey", "secretkey", "privatekey", "accountkey",
+    "credential", "credentials", "_auth", "key-data", "signature", "cookie", "_salt",
+];
+const PLAIN_KEYS: &[&str] =
+    &["cache_key", "primary_key", "foreign_key", "sort_key", "partition_key"];
+/// These mean other things too, so their value must look like a password.
+const LOOSE_PASSWORDS: &[&str] = &["pw", "pwd", "pass"];
+/// They may follow a label in a variable's name, as in `SECRET_KEY_BASE`.
+#[rustfmt::skip]
+const QUALIFIERS: &[&str] = &[
+    "base", "value", "prod", "production", "staging", "dev", "test", "live", "old", "new", "hex", "b", "v",
+    "",
+];
+pub const CHINESE: &[(&str, Label)] = &[
+    ("密码", Label::Password),
+    ("密碼", Label::Password),
+    ("口令", Label::Password),
+    ("密钥", Label::Key),
+    ("秘钥", Label::Key),
+    ("密鑰", Label::Key),
+    ("金鑰", Label::Key),
+    ("令牌", Label::Key),
+];
+/// The other words that `labelled::after_word` has a case for.
+#[rustfmt::skip]
+const OTHER_WORDS: &[&str] = &[
+    "bearer", "basic", "key", "sig", "auth", "identified", "creds", "login", "in",
+];
+/// For each letter, a bit for each that follows it at the end of a label.
+const ENDINGS: [u32; 32] = {
+    let lists = [
+        PASSWORD_ENDINGS,
+        KEY_ENDINGS,
+        LOOSE_PASSWORDS,
+        OTHER_WORDS,
+        super::commands::POSITIONAL_WORDS,
+    ];
+    let (mut endings, mut list, mut place) = ([0; 32], 0, 0);
+    while list < lists.len() {
+        if let [.., before, last] = *lists[list][place].as_bytes() {
+            endings[(before & 31) as usize] |= 1 << (last & 31);
+        }
+        (list, place) =
+            if place + 1 < lists[list].len() { (list, place + 1) } else { (list + 1, 0) };
+    }
+    endings
+};
+
+/// Most words are ruled out by their last two letters.
+#[inline]
+pub fn may_be_label(word: &[u8]) -> bool {
+    let [.., before, last] = *word else { return false };
+    ENDINGS[usize::from(before & 31)] >> (last & 31) & 1 == 1
+}
+
+impl Label {
+    pub fn of(name: &str) -> Option<Self> {
+        let ends_with = |ending: &&str| {
+            let end = name.as_bytes().get(name.len().wrapping_sub(ending.len())..);
+            end.is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes()))
+        };
+        let is_camel =
+            ["Pass", "Pwd"].iter().any(|ending| name.len() > 4 && name.ends_with(ending));
+        if PASSWORD_ENDINGS.iter().any(ends_with) || is_camel || name == "Pwd" {
+            Some(Self::Password)
+        } else {
+            (KEY_ENDINGS.iter().any(ends_with) && !PLAIN_KEYS.iter().any(ends_with))
+                .then_some(Self::Key)
+        }
+    }
+
+    /// Also of a name whose label is followed by a qualifier or a number.
+    pub fn of_variable(mut name: &str) -> Option<Self> {
+        while let Some((rest, last)) = name.rsplit_once('_') {
+            let last = last.trim_end_matches(|digit: char| digit.is_ascii_digit());
+            if !QUALIFIERS.iter().any(|qualifier| last.eq_ignore_ascii_case(qualifier)) {
+                break;
+            }
+            name = rest;
+        }
+        Self::of(name.trim_end_matches(|digit: char| digit.is_ascii_digit()))
+    }
+}
+
+pub fn is_loose_password(word: &str) -> bool {
+    LOOSE_PASSWORDS.iter().any(|loose| word.eq_ignore_ascii_case(loose))
+        && word != "PWD"
+        && word != "PASS"
+}

@@ -1,0 +1,171 @@
+//! Where a value ends, and whether it looks like a secret or like something that stands for one.
+
+use std::ops::Range;
+
+use super::run_length;
+
+const LONGEST_VALUE: usize = 8_192;
+const WIDE_QUOTES: [(char, char); 5] =
+    [('“', '”'), ('‘', '’'), ('「', '」'), ('『', '』'), ('【', '】')];
+const WIDE_QUOTED_UNITS: usize = 200;
+/// Beside a digit, one of these tells a chosen password from a word.
+const SYMBOLS: &[u8] = b"!@#$%^&*+~";
+/// Without their digits. They are often named beside a password or a key.
+#[rustfmt::skip]
+const TECHNICAL_NAMES: &[&str] = &[
+    "sha", "md", "base", "utf", "aes", "aesgcm", "aescbc", "rsa", "ed", "x", "argon", "argonid", "pbkdf",
+    "hs", "rs", "es", "oauth", "hmacsha", "pkcs", "secpk", "secpr", "uintarray", "intarray", "bytes",
+    "basestring", "baseurl", "fido", "chacha", "uint", "int", "varchar", "tls", "tlsv", "http", "python",
+];
+
+/// The value that starts at `start`, without its quotes, and whether it had any.
+pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
+    if let Some(inside) = quoted_at(text, start) {
+        return (inside, true);
+    }
+    let bytes = bytes_from(text, start);
+    let starts_parameter = |index: usize| {
+        let name = bytes[index..].iter().take(40).take_while(|byte| is_in_value(**byte));
+        bytes[index] == b'&' && name.clone().any(|byte| *byte == b'=')
+    };
+    let length = (0..bytes.len())
+        .find(|&index| !is_in_value(bytes[index]) || starts_parameter(index))
+        .unwrap_or(bytes.len());
+    let mut value = text[start..start + length].trim_end_matches('.');
+    // A bracket that the value did not open belongs to the text around it.
+    while let Some(open) = [("(", ")"), ("{", "}")].iter().find(|(_, close)| value.ends_with(close))
+        && !value.contains(open.0)
+    {
+        value = value[..value.len() - 1].trim_end_matches('.');
+    }
+    (start..start + value.len(), false)
+}
+
+fn quoted_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let bytes = bytes_from(text, start);
+    let escape = usize::from(bytes.first() == Some(&b'\\'));
+    let quote = *bytes.get(escape)?;
+    if !b"\"'`".contains(&quote) {
+        let (open, close) =
+            WIDE_QUOTES.into_iter().find(|(open, _)| text[start..].starts_with(*open))?;
+        let start = start + open.len_utf8();
+        return Some(
+            start..start + crate::text::head(&text[start..], WIDE_QUOTED_UNITS).find(close)?,
+        );
+    }
+    let inside = &bytes[escape + 1..];
+    let mut length = 0;
+    loop {
+        length += run_length(inside.get(length..)?, |byte| ![quote, b'\n', b'\\'].contains(&byte));
+        match inside.get(length..)? {
+            [b'\\', next, ..] if *next == quote && escape == 1 => break,
+            [b'\\', ..] if quote == b'"' => length += 2,
+            [b'\\', ..] => length += 1,
+            [next, ..] if *next == quote => break,
+            _ => return None,
+        }
+    }
+    Some(start + escape + 1..start + escape + 1 + length)
+}
+
+fn bytes_from(text: &str, start: usize) -> &[u8] {
+    &text.as_bytes()[start..text.len().min(start + LONGEST_VALUE)]
+}
+
+pub fn is_in_value(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !b"\"'`,;\\".contains(&byte)
+}
+
+/// The place of `part`, which is a slice of `text`.
+pub fn offset_of(part: &str, text: &str) -> usize {
+    part.as_ptr() as usize - text.as_ptr() as usize
+}
+
+pub fn is_generated(value: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
+    (has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)) || value.ends_with('=')
+}
+
+pub fn is_long_run(value: &str) -> bool {
+    value.split(['_', '-', '.', '/']).any(|part| part.len() >= 20)
+}
+
+/// For a word that only stands near a label. Its own form must then rule out all else.
+pub fn looks_chosen(value: &str) -> bool {
+    let inner = value.trim_matches(['*', '!', '?', ':', '#', '@', '&', '~', '+']);
+    let has = |test: fn(&u8) -> bool| inner.as_bytes().iter().any(test);
+    let is_mixed = has(u8::is_ascii_digit) || has(|byte| SYMBOLS.contains(byte));
+    let letters = inner.bytes().filter(u8::is_ascii_alphabetic).count();
+    inner.len() >= 6
+        && letters >= 2
+        && is_mixed
+        && !inner.starts_with('-')
+        && !(is_reference(inner) || is_code(inner) || is_address(inner) || is_technical(inner))
+}
+
+pub fn is_code(value: &str) -> bool {
+    let is_indexed = value.split_once(['(', '<', '[', '{']).is_some_and(|(name, _)| {
+        // `Fj0rd(Biscuit)7` goes on after its bracket, as no call does.
+        let goes_on = value.ends_with(|last: char| last.is_ascii_alphanumeric())
+            && value.contains([')', '>', ']', '}']);
+        !goes_on || name.contains('.')
+    });
+    is_indexed || value.contains("::") || is_member_path(value)
+}
+
+/// A path, a web or mail address, or a setting with its value.
+fn is_address(value: &str) -> bool {
+    let is_mail = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
+    let is_base64 =
+        value.len() >= 24 && !value.contains(['.', '_', '-']) && !value.starts_with('/');
+    let has_ending = value.rsplit_once('.').is_some_and(|(_, ending)| {
+        let ending = ending.split(':').next().unwrap_or_default();
+        (1..=4).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+    });
+    is_mail
+        || has_ending
+        || (value.contains('/') && !is_base64)
+        || value.trim_end_matches('=').contains(['=', ':'])
+}
+
+/// `SHA-256` and `Uint8Array`, an amount such as `30min`, and a ticket such as `ENG-142`.
+pub fn is_technical(value: &str) -> bool {
+    // As in `base64-encoded`.
+    let name = value.strip_suffix("-encoded").or(value.strip_suffix("-hashed")).unwrap_or(value);
+    let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
+    let unit =
+        value.trim_start_matches(|first: char| first.is_ascii_digit() || "-+.".contains(first));
+    let is_amount = unit.len() < value.len()
+        && unit.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let is_ticket = value.split_once('-').is_some_and(|(project, number)| {
+        project.bytes().all(|byte| byte.is_ascii_uppercase()) && number.parse::<u32>().is_ok()
+    });
+    TECHNICAL_NAMES.contains(&&*letters.to_ascii_lowercase()) || is_amount || is_ticket
+}
+
+/// `config.db.password2`, as opposed to a dotted key, whose parts are long.
+fn is_member_path(value: &str) -> bool {
+    let is_name = |part: &str| {
+        part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    value
+        .split_once('.')
+        .is_some_and(|(first, _)| !first.contains(|character: char| character.is_ascii_digit()))
+        && value.split('.').all(is_name)
+}
+
+/// A variable, path, flag or placeholder that stands for a secret.
+pub fn is_reference(value: &str) -> bool {
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        !name.starts_with(|first: char| first.is_ascii_digit())
+            && (name.starts_with(['(', '{']) || !name.contains(['$', '!', '#']))
+    });
+    is_variable
+        || ["{", "<", "[", "%", "**", "--", "=", "./", "~/", "/home/", "/Users/", "/etc/", "http"]
+            .iter()
+            .any(|start| value.starts_with(start))
+        || value.contains(super::MARK.trim_end_matches(']'))
+        || ["true", "false", "null", "none", "password"]
+            .iter()
+            .any(|word| value.eq_ignore_ascii_case(word))
+}
