@@ -47,6 +47,9 @@ fn what_is_sent_needs_no_word_that_leads_to_the_value() {
     ] {
         assert_eq!((redact(text).as_ref(), doubtful_values(text)), (text, vec![(1, value)]));
     }
+    for (text, secret) in secrets(include_str!("cases/unlabelled-secrets.txt")) {
+        assert_eq!(doubtful_values(&text), [(1, secret.as_str())]);
+    }
     let plain = "Fixed the login in 4e7a19c0d3b6 on fix-login-2, with SHA-256 and OAuth2 (ENG-142)";
     assert_eq!(doubtful_values(plain), []);
 }
@@ -61,35 +64,4 @@ proptest! {
         let is_changed = redact(&text) != *text;
         prop_assert!(!is_changed || !doubtful_values(&text).is_empty());
     }
-}
-
-#[test]
-#[ignore]
-fn zz() {
-    let held: Vec<serde_json::Value> =
-        serde_json::from_str(&std::fs::read_to_string("/tmp/s/held.json").unwrap()).unwrap();
-    for c in held {
-        let r = redact(c["text"].as_str().unwrap());
-        if shows(&r, c["secret"].as_str().unwrap()) {
-            println!("LEAK stopped={} {r:?}", !doubtful_values(&r).is_empty());
-        }
-    }
-    let all = std::fs::read_to_string("/tmp/s/lines.txt").unwrap();
-    let mut d = 0;
-    for l in all.lines() {
-        let r = redact(l);
-        if let Some(i) = r.find("[REDACTED]").filter(|_| r != l) {
-            println!(
-                "FP {} «{}»",
-                crate::text::tail(&r[..i], 50),
-                crate::text::head(&l[i.min(l.floor_char_boundary(i))..], 50)
-            );
-        } else if let Some(v) = doubtful_values(l).first() {
-            d += 1;
-            if d % 8 == 0 {
-                println!("DOUBT {}", crate::text::head(v.1, 70));
-            }
-        }
-    }
-    println!("doubts {d}");
 }

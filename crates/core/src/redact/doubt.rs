@@ -10,7 +10,10 @@ use super::value::{is_in_value, looks_chosen};
 /// A shorter run of letters and digits is an id as often as a key.
 const SHORTEST_UNLABELLED: usize = 20;
 /// They tell of a login without being a password's label.
-const LOGIN_WORDS: &[&str] = &["creds", "login", "pgpass", "账号", "帐号", "登录", "凭据"];
+const LOGIN_WORDS: &[&str] = &[
+    "creds", "login", "log in", "sign in", "unlock", "sudo", "pgpass", "账号", "帐号", "登录",
+    "凭据",
+];
 
 /// Each value that may be a secret, with the number of its line.
 pub fn doubtful_values(text: &str) -> Vec<(usize, &str)> {
@@ -22,12 +25,19 @@ pub fn doubtful_values(text: &str) -> Vec<(usize, &str)> {
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let is_near_label = is_announced || has_label(line);
         let words = line.split(|character: char| !u8::try_from(character).is_ok_and(is_in_value));
-        let words = words.flat_map(|word| word.rsplit(['=', ':']).find(|part| !part.is_empty()));
+        let words = words.flat_map(|word| {
+            word.split(['<', '>'])
+                .filter_map(|part| part.rsplit(['=', ':']).find(|part| !part.is_empty()))
+        });
         let doubtful =
             words.map(|word| word.trim_matches(['.', '(', ')', '*', '[', ']'])).filter(|word| {
-                let is_chosen =
-                    is_near_label && word.len() >= 8 && looks_chosen(word) && !is_id(word);
-                is_chosen || word.split('/').any(is_key)
+                let is_chosen = word.len() >= 8
+                    && looks_chosen(word)
+                    && !is_id(word)
+                    && (is_strong(word) || (is_near_label && !is_name(word)));
+                let is_hexadecimal =
+                    word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+                is_chosen || (is_hexadecimal && has_key_label(line)) || word.split('/').any(is_key)
             });
         let is_new = |word: &&str| {
             found.iter().all(|(_, known)| !known.contains(word) && !word.contains(known))
@@ -50,6 +60,25 @@ fn has_label(line: &str) -> bool {
         .map(|(name, _)| name)
         .chain(LOGIN_WORDS)
         .any(|name| lower.contains(name))
+}
+
+fn has_key_label(line: &str) -> bool {
+    let mut words =
+        line.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+    words.any(|word| word.eq_ignore_ascii_case("key") || Label::of_variable(word).is_some())
+}
+
+/// It has all that a site asks of a password, which little else has.
+fn is_strong(word: &str) -> bool {
+    let tests = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    let inner = word.trim_matches(['!', '@', '#', '*']);
+    tests.iter().all(|test| word.as_bytes().iter().any(test))
+        && inner.contains(['!', '@', '$', '^', '*'])
+}
+
+/// One digit makes no password of `Web3Auth` or `e2e-tests`.
+fn is_name(word: &str) -> bool {
+    word.bytes().filter(u8::is_ascii_digit).count() <= 1 && word.bytes().all(super::is_word_byte)
 }
 
 /// Capitals, small letters and digits in no order.

@@ -11,11 +11,11 @@ pub enum Label {
 #[rustfmt::skip]
 const PASSWORD_ENDINGS: &[&str] = &[
     "password", "passwd", "passphrase", "passcode", "_pass", "_pwd", "_pw", "bindpw", "rootpw", "storepass",
-    "keypass", "requirepass",
+    "keypass", "requirepass", "psk",
 ];
 #[rustfmt::skip]
 const KEY_ENDINGS: &[&str] = &[
-    "secret", "token", "apikey", "_key", "-key", "accesskey", "secretkey", "privatekey", "accountkey",
+    "secret", "token", "apikey", "api_keys", "_key", "-key", "accesskey", "secretkey", "privatekey", "accountkey",
     "credential", "credentials", "_auth", "key-data", "signature", "cookie", "_salt",
 ];
 const PLAIN_KEYS: &[&str] =

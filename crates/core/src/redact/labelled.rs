@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::label::{self, Label};
 use super::value::{
-    is_code, is_generated, is_long_run, is_reference, is_technical, offset_of, value_at,
+    is_code, is_generated, is_long_run, is_reference, is_technical, looks_chosen, offset_of,
+    value_at,
 };
 use super::{commands, placed, spoken, structured};
 
@@ -39,7 +40,9 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         return found;
     }
     if label::is_loose_password(name) && name != "Pwd" {
-        return in_sentence(text, word, Label::Password);
+        let assigned = text[word.end..].starts_with('=').then(|| value_at(text, word.end + 1).0);
+        let assigned = assigned.filter(|value| looks_chosen(&text[value.clone()]));
+        return assigned.or_else(|| in_sentence(text, word, Label::Password));
     }
     let is_bare_key = is("key") || name == "auth";
     let label = Label::of(name).or((is_bare_key || name == "sig").then_some(Label::Key))?;
@@ -52,19 +55,18 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let value =
         labelled_value(text, word.clone(), label, is_flag && text[word.end..].starts_with(' '));
     value
-        .filter(|value| {
-            !is_bare_key
-                || (value.len() >= SHORTEST_BARE_KEY && !opens_with_word(&text[value.clone()]))
-        })
+        .filter(|value| !is_bare_key || value.len() >= SHORTEST_BARE_KEY)
         .or_else(|| (!is_bare_key).then(|| structured::value_of_name(text, word.end, label))?)
         .or_else(|| in_sentence(text, word, label))
+        .filter(|value| !is_bare_key || !opens_with_word(&text[value.clone()]))
 }
 
 /// `linux-cargo-3f9a…` names an entry of a cache.
 fn opens_with_word(value: &str) -> bool {
     let first = value.split_once(['-', ':']).map_or("", |(first, _)| first);
     first.len() >= 4
-        && first.bytes().all(|byte| byte.is_ascii_lowercase())
+        && first.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && first[1..].bytes().all(|byte| byte.is_ascii_lowercase())
         && first.bytes().any(|byte| byte > b'f')
 }
 
@@ -91,12 +93,10 @@ pub fn after_chinese_label(text: &str, start: usize) -> Option<Range<usize>> {
 /// Only if the label is a word of a sentence, and no name in code.
 fn in_sentence(text: &str, word: Range<usize>, label: Label) -> Option<Range<usize>> {
     let (lead, rest) = (&text[..word.start], &text[word.end..]);
-    let is_code = lead.ends_with(['.', '$', '(', '/', '"', '\'', '`', '-'])
-        || rest.trim_start_matches(' ').starts_with(['=', '(', '.', '[', '{', '"', '`'])
-            && !rest.starts_with(" (")
-            && !rest.starts_with(" \"")
-            && !rest.starts_with(" `")
-            && !rest.starts_with(". ");
+    let goes_on_as_code = rest.starts_with(['(', '[', '{', '"', '`'])
+        || rest.trim_start_matches(' ').starts_with(['=', '[', '{'])
+        || (rest.starts_with('.') && !rest.starts_with(". "));
+    let is_code = lead.ends_with(['.', '$', '(', '/', '"', '\'', '`', '-']) || goes_on_as_code;
     let is_name = text[word.clone()].contains(['_', '-']) && !rest.starts_with(' ');
     if is_code || is_name {
         return None;
@@ -120,6 +120,11 @@ fn labelled_value(
     {
         return Some(block);
     }
+    // The first entry of a list.
+    let listed = value_text.strip_prefix('[').map(str::trim_start);
+    let value_text = listed
+        .filter(|entry| label == Label::Key && entry.starts_with(['"', '\'']))
+        .unwrap_or(value_text);
     let (mut range, is_quoted) = value_at(text, offset_of(value_text, text));
     // `A=b` as in a shell or a URL: unlike `a = b` in source code, the right side is never a variable.
     let is_tight = separator == "=" && rest.len() == value_text.len() + 1;

@@ -14,7 +14,7 @@ const REACH_BYTES: usize = 80;
 #[rustfmt::skip]
 const LINKS: &[&str] = &[
     " is", " was", " to", " are", "'s", " now", " be", ":", "：", "->", "→", "=", "＝", "是", "为", "為", "成",
-    "叫", "用",
+    "叫", "用", "了", "(", "（",
 ];
 /// One of these stands just after a value that comes first.
 const BACKWARD_LINKS: &[&str] = &[" as ", " is ", " for the ", "作为", "作為", "当作", "是", "做"];
@@ -30,15 +30,18 @@ pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>>
             return None;
         }
         if rest.starts_with(['\n', '\r']) {
-            return between.ends_with([':', '：']).then(|| alone_on_line(text, position, label))?;
+            let leads_on = between.is_empty() || between.ends_with([':', '：']);
+            return leads_on.then(|| alone_on_line(text, position, label))?;
         }
-        if let Some(suffix) = ["'s ", "** "].iter().find(|suffix| rest.starts_with(**suffix)) {
+        if let Some(suffix) = ["'s ", "** ", "("].iter().find(|suffix| rest.starts_with(**suffix)) {
             position += suffix.len();
             continue;
         }
         let (value, is_quoted) = value_at(text, position);
         let is_linked = between.is_empty() || LINKS.iter().any(|link| between.ends_with(link));
-        if is_linked && let Some(secret) = secret_in(text, &value, is_quoted, label) {
+        // "Pass `a * 2`" is no password, so a phrase needs a word that leads to it.
+        let may_be_phrase = is_quoted && !between.is_empty();
+        if is_linked && let Some(secret) = secret_in(text, &value, may_be_phrase, label) {
             return Some(secret);
         }
         position = value.end.max(position + rest.chars().next()?.len_utf8());
@@ -62,6 +65,7 @@ pub fn before(text: &str, label_start: usize, label: Label) -> Option<Range<usiz
 /// The password of "creds: deploy / X" and "sign in as admin:X".
 pub fn in_pair(text: &str, label_end: usize) -> Option<Range<usize>> {
     let line = text::head(&text[label_end..], REACH_BYTES).lines().next()?;
+    let line = line.split_once(": ").map_or(line, |(_, pair)| pair);
     let line = line.trim_start_matches([':', '：', '是', '为', ' ']);
     let line = ["are ", "as ", "with ", "is "]
         .iter()

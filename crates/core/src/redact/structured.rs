@@ -100,5 +100,8 @@ pub fn in_column(text: &str, heading: usize) -> Vec<Range<usize>> {
 }
 
 fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
+    // In a diff, a line opens with its sign.
+    let unsigned =
+        line.strip_prefix(['+', '-']).filter(|rest| rest.starts_with("  ")).unwrap_or(line);
+    line.len() - unsigned.trim_start().len()
 }

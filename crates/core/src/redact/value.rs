@@ -116,8 +116,10 @@ pub fn is_code(value: &str) -> bool {
 /// A path, a web or mail address, or a setting with its value.
 fn is_address(value: &str) -> bool {
     let is_mail = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
-    let is_base64 =
-        value.len() >= 24 && !value.contains(['.', '_', '-']) && !value.starts_with('/');
+    let is_base64 = value.len() >= 24
+        && value.contains(char::is_uppercase)
+        && !value.contains(['.', '_', '-'])
+        && !value.starts_with('/');
     let has_ending = value.rsplit_once('.').is_some_and(|(_, ending)| {
         let ending = ending.split(':').next().unwrap_or_default();
         (1..=4).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
