@@ -1,11 +1,12 @@
 #![no_main]
 
-use handoff_core::redact::{ends, redact};
+use handoff_core::redact::{doubt, ends, redact};
 
 /// Made up.
 const KEY: &str = "ghp_Q7w2E9r4Q7w2E9r4Q7w2E9r4";
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     ends(text);
+    doubt::doubtful_values(text);
     assert!(!redact(&format!("{text}\n{KEY}\n{text}")).contains(KEY) || text.contains(&KEY[4..]));
 });

@@ -11,6 +11,7 @@ use crate::store;
 
 const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";
 const NEAR_PATTERN: &str = "auto-handoff-*";
+const OWN_IGNORE_FILE: &str = "auto-handoff-*\n/.gitignore\n";
 
 /// Keeps the layers in `project` out of `git status`, `git add` and `npm pack`.
 pub fn hide_layers(project: &Path) -> Result<()> {
@@ -19,7 +20,7 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     let folder = project.join(LAYERS_FOLDER);
     let ignore = folder.join(".gitignore");
     if folder.is_dir() && ignore.symlink_metadata().is_err() {
-        store::replace(&ignore, format!("{NEAR_PATTERN}\n/.gitignore\n").as_bytes())?;
+        store::replace(&ignore, OWN_IGNORE_FILE.as_bytes())?;
     }
     let Some(repository) = common_dir(project) else { return Ok(()) };
     let info = repository.join("info");
@@ -32,6 +33,13 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     let separator = if content.is_empty() || content.ends_with(b"\n") { "" } else { "\n" };
     content.extend(format!("{separator}{EXCLUDE_PATTERN}\n").bytes());
     store::replace_users_file(&exclude, &content)
+}
+
+/// For a project that has no layers left. An ignore file that the user has changed stays.
+pub(crate) fn stop_hiding(project: &Path) -> Result<()> {
+    let ignore = project.join(LAYERS_FOLDER).join(".gitignore");
+    let is_ours = store::read(&ignore)?.is_some_and(|rules| rules == OWN_IGNORE_FILE.as_bytes());
+    if is_ours { store::remove(&ignore) } else { Ok(()) }
 }
 
 /// An ignore file of the user's own is never changed, so it may leave the layers in sight.

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::hiding::ensure_hidden;
 pub use self::hiding::hide_layers;
+pub(crate) use self::hiding::{ensure_hidden, stop_hiding};
 use crate::redact::redact;
 use crate::{process, text};
 
@@ -117,7 +117,14 @@ pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
 
 /// What `HEAD` says, which names the branch.
 pub fn checked_out(project: &Path) -> Option<String> {
-    Some(fs::read_to_string(own_dir(project)?.join("HEAD")).ok()?.trim().to_owned())
+    let head = fs::read_to_string(own_dir(project)?.join("HEAD")).ok()?;
+    // A repository that keeps its references in a reftable has only this placeholder there.
+    if head.trim() != "ref: refs/heads/.invalid" {
+        return Some(head.trim().to_owned());
+    }
+    let branch =
+        output(project, &["symbolic-ref", "--quiet", "HEAD"]).map(|name| format!("ref: {name}"));
+    Some(branch.or_else(|| output(project, &["rev-parse", "HEAD"]))?.trim().to_owned())
 }
 
 fn own_dir(project: &Path) -> Option<PathBuf> {

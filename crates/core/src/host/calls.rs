@@ -14,6 +14,8 @@ const INPUT_HEAD_UNITS: usize = 220;
 const INPUT_TAIL_UNITS: usize = 80;
 /// Of each end of the output.
 const OUTPUT_UNITS: usize = 400;
+/// Of each end of a failed call's output. Redacting all of a huge log would use up a hook's time.
+const SEARCHED_UNITS: usize = 1 << 20;
 const LONGEST_COMMAND_UNITS: usize = 2_000;
 const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
 const WITHHELD: &str = "[not logged: secret file]";
@@ -63,7 +65,7 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
         return;
     }
     let redacted = |stream: &String| match has_failed {
-        true => clean(stream),
+        true => redact::ends_of_length(&text::strip_ansi(stream), SEARCHED_UNITS),
         false => redact::ends(&text::strip_ansi(stream)),
     };
     let streams: Vec<String> =

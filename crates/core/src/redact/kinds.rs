@@ -95,6 +95,12 @@ fn no_kind_gets_through_alone_in_json_or_at_the_end_of_long_output() {
 }
 
 #[test]
+fn nor_does_one_at_either_end_of_a_line_of_megabytes() {
+    let secret = filled("password=@12");
+    assert!(!ends(&format!("{secret} {} {secret}", "word ".repeat(500_000))).contains(MIXED));
+}
+
+#[test]
 fn a_block_hides_the_ends_of_a_long_text_too() {
     let lines = "my salary\n".repeat(900);
     assert!(!ends(&format!("{}<PRIVATE>{lines}", "a line\n".repeat(900))).contains("salary"));

@@ -27,6 +27,7 @@ pub use files::is_secret_file;
 const MARK: &str = "[REDACTED]";
 /// A little more than Layer 3 keeps.
 const END_UNITS: usize = 500;
+const MARGIN_UNITS: usize = 10_000;
 
 /// The bytes that `inspect` has a case for, and those of words. A table is the quickest test in the innermost loop.
 const MAY_ANNOUNCE: [bool; 256] = table(b"<-:\\\xe4\xe5\xe6\xe7\xe8\xe9");
@@ -84,28 +85,33 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
 
 /// For a text of which only the first and last few hundred characters are kept. Its middle lines may be left out.
 pub fn ends(text: &str) -> String {
-    let bytes = text.as_bytes();
-    // Only a block runs over more than one line.
+    ends_of_length(text, END_UNITS)
+}
+
+/// The same where `units` of each end are needed.
+pub(crate) fn ends_of_length(text: &str, units: usize) -> String {
+    // Only a block hides what lies far from the place that announces it.
     let has_block = || {
-        ["-----BEGIN", structured::MANIFEST_KIND]
-            .iter()
-            .any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some())
+        let bytes = text.as_bytes();
+        let has = |mark: &&str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
+        ["-----BEGIN", structured::MANIFEST_KIND].iter().any(has)
             || memchr::memchr_iter(b'<', bytes)
                 .any(|start| starts_ignoring_case(&bytes[start..], "<private>"))
     };
+    // Each end grows to whole lines, or by more than any label and value take.
     let (head, tail) =
-        (crate::text::head(text, END_UNITS).len(), crate::text::tail(text, END_UNITS).len());
-    let head_end = memchr::memchr(b'\n', &bytes[head..]).map(|end| head + end);
-    let tail_start = memchr::memrchr(b'\n', &bytes[..bytes.len() - tail]);
-    match head_end
-        .zip(tail_start)
-        .filter(|(head_end, tail_start)| head_end < tail_start && !has_block())
-    {
-        Some((head_end, tail_start)) => {
-            [&redact(&text[..head_end]), "\n…", &redact(&text[tail_start..])].concat()
-        }
-        None => redact(text).into_owned(),
+        (crate::text::head(text, units).len(), text.len() - crate::text::tail(text, units).len());
+    let after = crate::text::head(&text[head..], MARGIN_UNITS);
+    let before = crate::text::tail(&text[..tail], MARGIN_UNITS);
+    let head_end = head + after.find('\n').unwrap_or(after.len());
+    // A label may stand on the line before its value.
+    let line_start = before.rmatch_indices('\n').nth(1).map_or(0, |(start, _)| start);
+    let tail_start = tail - before.len() + line_start;
+    if head_end >= tail_start || has_block() {
+        return redact(text).into_owned();
     }
+    let joint = if text[tail_start..].starts_with('\n') { "\n…" } else { "\n…\n" };
+    [&redact(&text[..head_end]), joint, &redact(&text[tail_start..])].concat()
 }
 
 /// The secret that is announced at `start`, if any, and where to look next. What announces several

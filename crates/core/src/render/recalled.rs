@@ -119,7 +119,9 @@ fn from_store(
         // Two machines may each have saved the same thing.
         let mut seen = HashSet::new();
         current
-            .filter(|memory| seen.insert(&memory.content) && !is_loaded(memory))
+            .filter(|memory| {
+                !memory.content.is_empty() && seen.insert(&memory.content) && !is_loaded(memory)
+            })
             .take(MOST_OF_A_KIND)
             .inspect(|memory| uses(memory))
             .map(describe)

@@ -46,12 +46,8 @@ impl Document {
             "{shown} is larger than {} MB; give a shorter document",
             LARGEST_DOCUMENT >> 20
         );
-        let text = String::from_utf8(store::read(path)?.unwrap_or_default())
-            .ok()
-            .filter(|text| !text.contains('\0'));
-        let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
-        let text =
-            redact(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n").replace('\r', "\n");
+        let text = store::read_sound_text(path)?.unwrap_or_default();
+        let text = redact(&text).replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
         Ok(Self { path: path.to_owned(), text })
     }

@@ -194,7 +194,7 @@ impl File<'_> {
     fn text(&self) -> Result<(String, Vec<Timestamp>)> {
         match &self.record_of {
             Some(session) => exchanges::text(session),
-            None => Ok((store::read_text(&self.path)?.unwrap_or_default(), Vec::new())),
+            None => Ok((store::read_sound_text(&self.path)?.unwrap_or_default(), Vec::new())),
         }
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Layers, Session, journal, layers};
 use crate::project::LAYERS_FOLDER;
-use crate::{Environment, store};
+use crate::{Environment, git, store};
 
 const DAY: i64 = 86_400;
 
@@ -16,7 +16,18 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
     let files = session.state.layers.files();
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     store::remove_dir(&session.folder)?;
+    let project = &session.state.project;
+    let is_last =
+        || layers::ensure_inside(&project.join(LAYERS_FOLDER)).is_ok() && !has_layers(project);
+    if !files.is_empty() && is_last() {
+        git::stop_hiding(project)?;
+    }
     Ok(files)
+}
+
+fn has_layers(project: &Path) -> bool {
+    let mut entries = fs::read_dir(project.join(LAYERS_FOLDER)).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().starts_with("auto-handoff-"))
 }
 
 /// The layers in a project, also those whose session is no longer known.

@@ -32,6 +32,17 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
         .map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
 }
 
+/// The same for a text that is given to a model, where a wrong letter would mislead. UTF-16 without
+/// a byte-order mark is valid UTF-8, but has zero bytes.
+#[doc(hidden)]
+pub fn read_sound_text(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text =
+        text.with_context(|| format!("{} is not UTF-8 text; save it as that", path.display()))?;
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
 /// The exact text of a user's file that may be written back, for which nothing in it may be guessed at.
 pub fn read_users_text(path: &Path) -> Result<Option<String>> {
     let shown = path.display();

@@ -57,12 +57,65 @@ fn a_wrong_call_is_answered_with_its_cause_and_the_server_goes_on() {
     let calls = json!([["show", {}], ["show", { "id": "nothing" }], ["search", { "limit": "many" }], ["board", { "id": "x" }], ["forget", {}], ["search"]]);
     let results = session(&World::new(), &calls)["results"].take();
     for (place, cause) in
-        ["give `id`", "there is no memory", "do not fit", "no argument", "no tool"]
-            .into_iter()
-            .enumerate()
+        ["give `id`", "there is no memory", "do not fit", "no argument"].into_iter().enumerate()
     {
         assert_eq!(results[place]["isError"], true);
         assert_has(&results[place].to_string(), &[cause]);
     }
+    assert_eq!(results[4]["code"], -32_602);
+    assert_has(&results[4].to_string(), &["no tool"]);
     assert_eq!(results[5]["isError"], false);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_does_not_grow_with_its_searches() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let world = World::new();
+    for number in 0..3_000 {
+        let file = format!(".claude-memories/notes/{number:04}.md");
+        world.write(
+            world.home.join(file),
+            format!("# NOTE: Queue {number} drains through worker {number}\n"),
+        );
+    }
+    let mut command = world.command(plugin::staged().join("bin/handoff"));
+    let mut server =
+        command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut replies) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(
+            input,
+            "{}",
+            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
+        )
+        .unwrap();
+        let reply = replies.next().unwrap().unwrap();
+        if method == "initialize" {
+            writeln!(input, r#"{{"jsonrpc": "2.0", "method": "notifications/initialized"}}"#)
+                .unwrap();
+        }
+        reply
+    };
+    let client = json!({ "name": "test", "version": "1" });
+    ask(
+        "initialize",
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+    );
+    let [few, many] = [20, 80].map(|searches| {
+        for _ in 0..searches {
+            assert_has(
+                &ask("tools/call", json!({ "name": "search", "arguments": { "query": "worker" } })),
+                &["drains"],
+            );
+        }
+        let pages = world.read(format!("/proc/{}/statm", server.id()));
+        pages.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
+    });
+    drop(input);
+    server.wait().unwrap();
+    assert!(many < 2 * few, "{few} pages grew to {many}");
 }

@@ -62,6 +62,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if tools::all().iter().all(|tool| tool.name != request.name) {
+            let message = format!("there is no tool {:?}", request.name);
+            return Err(ErrorData::invalid_params(message, None));
+        }
         let project = self.project.clone();
         let answer = tokio::task::spawn_blocking(move || answer(project, request)).await;
         Ok(match answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {

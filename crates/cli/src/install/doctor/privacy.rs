@@ -1,7 +1,7 @@
 //! Whether anything private could get out. It reports only what it finds.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use handoff_core::config::{self, choice};
 use handoff_core::internal::memory::{Kind, store as memories};
@@ -78,11 +78,17 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
     files.retain(|file| file.extension().is_some_and(|ending| ending == "md"));
     files.sort();
     let warn = |file: &PathBuf| {
+        let text = match store::read_sound_text(file) {
+            Ok(text) => text?,
+            Err(error) => {
+                return Some(Check("files").note(format!("{error:#}"), "until then it is not read"));
+            }
+        };
         Some(Check("privacy").note(
             format!(
                 "{} seems to hold a secret on line {}",
                 file.display(),
-                line_with_secret(file)?
+                line_with_secret(&text)?
             ),
             "take it out of the file, and change the secret if the file was ever sent or committed",
         ))
@@ -90,9 +96,8 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
     files.iter().filter_map(warn).take(MOST_FILES_NAMED).collect()
 }
 
-fn line_with_secret(file: &Path) -> Option<usize> {
-    let text = store::read_text(file).ok()??;
-    let clean = redact(&text);
+fn line_with_secret(text: &str) -> Option<usize> {
+    let clean = redact(text);
     text.lines()
         .zip(clean.lines())
         .position(|(stored, clean)| stored != clean)

@@ -1,6 +1,7 @@
 //! A task's decisions and blockers are records of long-term memory. A line's record follows from its text, so that
 //! every clone arrives at the same one; a comment in the line names it only where that fails.
 
+mod departed;
 mod ledger;
 
 use std::collections::{HashMap, HashSet};
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use self::departed::{Departed, Departure};
 use self::ledger::Ledger;
 use crate::config::Config;
 use crate::internal::board::file::{Entry, Field};
@@ -73,8 +75,11 @@ fn derived_id(entry: &Entry, project: &Project) -> String {
 
 fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
     let project = Project::at(workspace.project);
+    let mut departed = Departed::load(workspace)?;
+    let departures = departed.here(workspace);
+    let listed = workspace.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project));
     let wanted: HashSet<String> =
-        workspace.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project)).collect();
+        listed.chain(departures.iter().map(|it| it.record.clone())).collect();
     if wanted.is_empty() {
         return Ok(());
     }
@@ -106,11 +111,45 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
         }
         for line in outdated {
             let task = workspace.tasks[index].clone();
+            if line
+                .memory
+                .is_some_and(|memory| !memory.is_active() && successor(&store, memory).is_none())
+            {
+                departed.add(workspace, task.name(), &line.id)?;
+            }
             reflect_line(workspace, task, &line, &store, &mut ledger)?;
+        }
+    }
+    for departure in &departures {
+        if let Some(memory) = known.get(&*departure.record).filter(|memory| memory.is_active()) {
+            bring_back(workspace, departure, memory, &project, &mut ledger)?;
+            departed.remove(departure)?;
         }
     }
     store.abandon();
     Ok(())
+}
+
+/// Gives a task the line of a record that is active again.
+fn bring_back(
+    workspace: &mut Workspace<'_>,
+    departure: &Departure,
+    memory: &Memory,
+    project: &Project,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    let field = if memory.kind == Kind::Decision { Field::Decision } else { Field::Blocker };
+    let words = memory.text();
+    let lacks_it = |task: &&Task| task.name() == departure.task && !task.file.has(field, &words);
+    let Some(mut task) = workspace.tasks.iter().find(lacks_it).cloned() else { return Ok(()) };
+    task.file.add(field, &words, None);
+    let added = task.file.all(field).last().cloned();
+    if let Some(entry) = added.filter(|entry| derived_id(entry, project) != memory.id) {
+        task.file.rewrite(&entry, &words, Some(&memory.id));
+    }
+    workspace.write_file(&task)?;
+    let ids = ledger.ids(&task).into_iter().flatten().chain([&memory.id]).cloned().collect();
+    ledger.set(&task, ids)
 }
 
 /// A line of a task whose record was edited, closed or forgotten.

@@ -90,9 +90,11 @@ impl<'a> Store<'a> {
         self.check_files().map(|found| self.repair(found, may_repair))
     }
 
-    /// For a command that is about to exit: freeing ten thousand memories would take a tenth of its time.
+    /// Freeing ten thousand memories would take a tenth of a command's time. A command exits
+    /// without waiting for the thread that does it, and a server goes on and gets its memory back.
     pub fn abandon(self) {
-        std::mem::forget(self.cached);
+        let cached = self.cached;
+        _ = std::thread::Builder::new().spawn(move || drop(cached));
     }
 
     fn repair(&mut self, found: load::Found, may_repair: bool) {

@@ -103,7 +103,7 @@ impl<'a> Repository<'a> {
 
     fn refuse_secrets(&self, path: &str) -> Result<()> {
         let path = self.root.join(path);
-        let text = store::read_text(&path)?.unwrap_or_default();
+        let text = store::read_sound_text(&path)?.unwrap_or_default();
         self.allowed.ensure_fit(&path.to_string_lossy(), &text)
     }
 

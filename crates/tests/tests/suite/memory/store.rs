@@ -158,3 +158,19 @@ fn a_large_store_also_notices_a_file_that_was_changed_in_place() {
         (&json!(added[0]), &json!(2_103))
     );
 }
+
+#[test]
+fn a_file_in_another_encoding_is_named_and_nothing_garbled_is_injected() {
+    let gbk = b"# PREFERENCE: \xce\xd2\xcf\xb2\xbb\xb6 tabs\n".to_vec();
+    let wide: Vec<u8> = "# PREFERENCE: tabs\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in [gbk, [b"\xff\xfe", &wide[..]].concat(), wide] {
+        let world = World::new();
+        world.write(super::root(&world).join("preferences/odd.md"), &content);
+        world.write("HANDOFF.md", &content);
+        let brief = handoff_tests::simulated::Simulated::new(&world).start("startup");
+        handoff_tests::assert_lacks(&brief, &["\u{fffd}", "\0", "tabs", "id odd"]);
+        assert_has(&world.handoff(&["doctor"]).stdout, &["odd.md is not UTF-8"]);
+        let resumed = world.handoff(&["resume"]);
+        assert_has(&(resumed.stdout + &resumed.stderr), &["HANDOFF.md is not UTF-8"]);
+    }
+}

@@ -123,3 +123,36 @@ fn an_undo_in_a_prompt_reaches_the_task_at_once() {
     claude.say("undo");
     assert_has(&file_text(&world), &["Write row by row"]);
 }
+
+#[test]
+fn an_undo_gives_the_task_its_blocker_back() {
+    let world = blocked();
+    let claude = Simulated::new(&world);
+    claude.say("blocker resolved: we have the bucket now");
+    assert_lacks(&file_text(&world), &["No access"]);
+    claude.say("undo");
+    assert_has(&file_text(&world), &["- Blocker: No access to the bucket\n"]);
+    task(&world, "checkpoint");
+    assert_eq!(blockers(&world, "status"), ["active"]);
+    task(&world, "update|--unblock|bucket");
+    assert_eq!(
+        (blockers(&world, "status"), &tasks(&world)[0]["blockers"]),
+        (vec!["resolved".to_owned()], &json!([]))
+    );
+}
+
+#[test]
+fn in_a_reftable_repository_too_another_branch_closes_no_blocker() {
+    let world = World::new();
+    // Git before 2.45 ignores this, and makes an ordinary repository.
+    let world = with_task(world.with("GIT_DEFAULT_REF_FORMAT", "reftable").in_git());
+    let commit =
+        || [&["add", "--all"][..], &["commit", "--message", "Save"]].map(|words| world.git(words));
+    commit();
+    world.git(&["switch", "--create", "side"]);
+    task(&world, "update|--blocker|No access to the bucket");
+    commit();
+    world.git(&["switch", "main"]);
+    task(&world, "checkpoint");
+    assert_eq!(blockers(&world, "status"), ["active"]);
+}
