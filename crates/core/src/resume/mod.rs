@@ -158,13 +158,16 @@ fn find_sources<'a>(
     let names_a_task = selection.task.is_some() || selection.issue.is_some();
     let states = if names_a_task { Vec::new() } else { finder.choices()? };
     let edited = states.first().map(SavedState::edited_files);
-    let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
+    let mut recovery = match recovery::recover(board, &selection, edited.as_deref()) {
         Ok(Outcome::Done(recovery)) => recovery,
         Ok(Outcome::Ask(question)) => return Ok(Outcome::Ask(question)),
         // A board that cannot be read must not keep a session from being resumed.
         Err(error) if !states.is_empty() && selection.side.is_none() => Recovery::failed(&error),
         Err(error) => return Err(error),
     };
+    if !names_a_task {
+        recovery.notices.extend(finder.faults_after(states.first().map_or(0, |state| state.at)));
+    }
     Ok(Outcome::Done(Sources { states, recovery }))
 }
 

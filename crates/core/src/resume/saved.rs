@@ -70,6 +70,14 @@ impl<'a> StateFinder<'a, '_> {
         Ok(found)
     }
 
+    /// Why documents that were written since `moment` are not among the choices.
+    pub(super) fn faults_after(&self, moment: Timestamp) -> Vec<String> {
+        let mut paths = self.document_paths();
+        paths.retain(|path| store::modified(path).is_some_and(|written| written >= moment));
+        let faults = paths.iter().filter_map(|path| Document::read(path).err());
+        faults.take(MOST_CHOICES).map(|error| format!("{error:#}")).collect()
+    }
+
     /// `name` is a path, a document's name or part of it, or the start of a session's id.
     pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
         let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');

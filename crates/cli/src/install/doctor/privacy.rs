@@ -81,7 +81,9 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
         let text = match store::read_sound_text(file) {
             Ok(text) => text?,
             Err(error) => {
-                return Some(Check("files").note(format!("{error:#}"), "until then it is not read"));
+                return Some(
+                    Check("files").note(format!("{error:#}"), "until then it is not read"),
+                );
             }
         };
         Some(Check("privacy").note(
