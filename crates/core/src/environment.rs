@@ -71,6 +71,19 @@ impl Environment {
         })
     }
 
+    /// Internal: whether this is a command in the agent's sandbox, which hides every other process.
+    #[doc(hidden)]
+    pub fn is_sandboxed(&self) -> bool {
+        self.flag("SANDBOX_RUNTIME")
+    }
+
+    /// Internal: those of our folders in the home that this process may not write to.
+    #[doc(hidden)]
+    pub fn read_only_folders(&self) -> Vec<PathBuf> {
+        let folders = [self.data_dir(), self.memory_dir()];
+        folders.into_iter().filter(|folder| crate::store::is_read_only(folder)).collect()
+    }
+
     /// Where our settings and session state live.
     pub fn data_dir(&self) -> PathBuf {
         self.config_dir.join("auto-handoff")

@@ -30,10 +30,43 @@ pub struct Finished {
 /// Gives `input` to `command` and collects its output. Past `limit` it is killed, together with
 /// every program that it has started.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
+    run_watched(command, input, limit, |_| None)
+}
+
+/// Like `run`, and they are also killed if this process is, by whatever signal.
+pub(crate) fn run_tied(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
+    run_watched(command, input, limit, watcher)
+}
+
+/// A shell in the child's group that reads a pipe from us. The pipe ends when we do.
+fn watcher(_child: &Child) -> Option<Child> {
+    #[cfg(unix)]
+    {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "trap '' TERM HUP; read -r _; kill -KILL 0"]);
+        std::os::unix::process::CommandExt::process_group(&mut shell, _child.id().try_into().ok()?);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    }
+    #[cfg(not(unix))]
+    None
+}
+
+fn run_watched(
+    command: &mut Command,
+    input: &[u8],
+    limit: Duration,
+    watch: fn(&Child) -> Option<Child>,
+) -> Result<Finished> {
     let program = command.get_program().to_string_lossy().into_owned();
     own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
-    let Some(finished) = collect(&mut child, input, limit) else {
+    let watcher = watch(&child);
+    let finished = collect(&mut child, input, limit);
+    if let Some(mut watcher) = watcher {
+        _ = watcher.kill();
+        _ = watcher.wait();
+    }
+    let Some(finished) = finished else {
         kill_group(&mut child);
         bail!("{program} did not finish within {limit:?}");
     };

@@ -98,7 +98,10 @@ impl Headless {
     pub fn bare(world: &World, flags: &[&str]) -> Self {
         let api = Api::start();
         let mut command = world.command(world.root.join("bin/claude"));
-        command.env("ANTHROPIC_BASE_URL", api.url()).env("ANTHROPIC_API_KEY", API_KEY).args(flags);
+        command.env("ANTHROPIC_BASE_URL", api.url()).args(flags);
+        if !world.variables.contains_key("CLAUDE_CODE_OAUTH_TOKEN") {
+            command.env("ANTHROPIC_API_KEY", API_KEY);
+        }
         command.args([
             "-p",
             "--verbose",
@@ -203,6 +206,19 @@ impl<'a> Terminal<'a> {
         self.api.script().main.extend(replies);
         self.tmux(&["send-keys", "-l", "--", line]);
         wait_until(&format!("{line} is typed"), || self.typed().contains(line));
+        self.submit(line);
+    }
+
+    /// Pastes several lines as the whole prompt, and sends it.
+    pub fn paste(&self, text: &str, replies: impl IntoIterator<Item = Reply>) {
+        self.api.script().main.extend(replies);
+        self.tmux(&["set-buffer", text]);
+        self.tmux(&["paste-buffer", "-p"]);
+        wait_until("it is pasted", || self.typed().contains("[Pasted"));
+        self.submit("[Pasted");
+    }
+
+    fn submit(&self, line: &str) {
         // An Enter that follows the text closely is taken for part of a paste, and sends nothing.
         wait_until(&format!("{line} is sent"), || {
             std::thread::sleep(Duration::from_millis(500));

@@ -143,6 +143,24 @@ pub fn common_dir(project: &Path) -> Option<PathBuf> {
     common.join("HEAD").is_file().then_some(common)
 }
 
+/// What all worktrees of a repository go by: the main checkout, or the repository if it is bare.
+pub(crate) fn main_checkout(project: &Path) -> Option<PathBuf> {
+    let top = top_level(project)?;
+    let is_linked = own_dir(project)?.join("commondir").is_file();
+    let Some(shared) = is_linked.then(|| dunce::canonicalize(common_dir(project)?).ok()).flatten()
+    else {
+        return Some(top.to_owned());
+    };
+    Some(shared.parent().filter(|_| shared.ends_with(".git")).unwrap_or(&shared).to_owned())
+}
+
+/// True as well if git cannot say, since a tracked file is the less trusted one.
+pub(crate) fn is_tracked(file: &Path) -> bool {
+    let Some((folder, name)) = file.parent().zip(file.file_name()) else { return false };
+    let arguments = ["--literal-pathspecs", "ls-files", "--", &name.to_string_lossy()];
+    top_level(folder).is_some() && output(folder, &arguments).is_none_or(|found| !found.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, compaction, memory, save_point};
+use super::{Call, compaction, handed_over, memory, save_point};
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
 use crate::internal::resume::document;
@@ -14,19 +14,22 @@ use crate::store::problems;
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
-pub(super) fn call_ended(call: &mut Call<'_>, tool_call: ToolCall) -> Result<Response> {
+pub(super) fn call_ended(call: &mut Call<'_>, mut tool_call: ToolCall) -> Result<Response> {
     let env = call.session.env;
+    call.session.private().hide_in_call(&mut tool_call);
+    note_scheduled(call);
     let is_command = call.input.host().kind_of(&tool_call.tool) == CallKind::Shell;
     let error = tool_call.error.clone().filter(|_| is_command);
     let mut entry = journal::Entry::of_call(env.now, tool_call);
     entry.agent = call.input.subagent().map(str::to_owned);
     problems::or_log(env, call.session.log(&[entry]));
+    let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
-        return Ok(Response::default());
+        return Ok(finished);
     }
     let advice =
         error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)));
-    Ok(advice.unwrap_or_default().and(save_point::check(call)))
+    Ok(finished.and(advice.unwrap_or_default()).and(save_point::check(call)))
 }
 
 pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Response> {
@@ -35,7 +38,10 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     }
     let env = call.session.env;
     let restored = problems::or_log(env, compaction::restore_late(call)).unwrap_or_default();
-    let speech = call.input.host().speech(&prompt);
+    let restored = restored.and(handed_over::finish(call));
+    problems::or_log(env, call.session.note_private(&call.input.private_prints()));
+    note_scheduled(call);
+    let speech = call.input.host().speech(&prompt).filter(|_| !call.session.is_scheduled(&prompt));
     if speech.is_some() {
         let first_word = prompt.split_whitespace().next().unwrap_or_default();
         let is_handoff = HANDOFF_COMMANDS.contains(&first_word);
@@ -62,13 +68,16 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
         return Ok(Response::default());
     }
     call.session.change(|state| state.is_closed = false);
+    note_scheduled(call);
+    // Nothing can be said to the model now without starting another turn.
+    let finished = Response { for_model: None, for_user: handed_over::finish(call).for_model };
     let notes = reply.unwrap_or_default();
     if let Some(path) = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?
     {
         let language = call.config.language(call.session.env);
         return Ok(Response::tell_user(notices::notes_added(&path, language)));
     }
-    let response = save_point::check(call);
+    let response = finished.and(save_point::check(call));
     let mut open = host::open_record(&call.session, call.deadline)?;
     problems::or_log(call.session.env, open.save(&call.session));
     Ok(response)
@@ -98,4 +107,10 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
     };
     memory::summarize(call, &record)?;
     Ok(Response::default())
+}
+
+fn note_scheduled(call: &Call<'_>) {
+    for prompt in call.input.scheduled_prompts() {
+        problems::or_log(call.session.env, call.session.note_scheduled(&prompt));
+    }
 }

@@ -12,7 +12,7 @@ use crate::internal::render::describe::Describer;
 use crate::internal::render::{layer1, steering};
 use crate::internal::session::gauge::{Usage, UsageMark};
 use crate::internal::session::record::{Record, SummarySource};
-use crate::internal::session::{Compaction, OpenRecord, Restore, State};
+use crate::internal::session::{Compaction, OpenRecord, Restore, State, journal};
 use crate::internal::{host, save};
 use crate::store::problems;
 use crate::{Environment, Timestamp, store, text};
@@ -28,6 +28,7 @@ const INSTANT_SECONDS: i64 = 3;
 /// How long a fork's first lines may take to reach its transcript.
 const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
+const NEARLY_FULL_PERCENT: u64 = 90;
 const SUBAGENT_MARK: &str = "compacting-";
 
 /// Saves, prepares the text for a summary that is never seen, and steers the summary.
@@ -37,6 +38,11 @@ pub(super) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
         store::replace(&mark, env.now.to_string().as_bytes())?;
         return Ok(Response::default());
     }
+    if !is_manual && call.is_for_unnamed_subagent() {
+        store::replace(&call.unnamed_mark(), env.now.to_string().as_bytes())?;
+        return Ok(Response::default());
+    }
+    problems::or_log(env, store::remove(&call.unnamed_mark()));
     let measurement = call.input.measure(&call.session.state);
     problems::or_log(env, store::remove(&call.session.prepared_restore()));
     let mark = call.manual_mark();
@@ -53,7 +59,12 @@ pub(super) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
         call.session.change(|state| state.is_saved = true);
     }
     call.prepare(&saved.record, None);
-    Ok(Response::tell_model(steering::text(&saved.record, call.config.language(env), is_manual)))
+    let language = call.config.language(env);
+    let steering = Response::tell_model(steering::text(&saved.record, language, is_manual));
+    Ok(match call.session.private().is_empty() {
+        true => steering,
+        false => steering.and(Response::tell_model(steering::keep_private(language))),
+    })
 }
 
 /// The only sight of the summary before the restore. A subagent's summary looks the same, so
@@ -81,6 +92,9 @@ pub(super) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
 pub(super) fn restore(call: &mut Call<'_>) -> Result<Response> {
     if let Some(mark) = call.subagent_mark() {
         return store::remove(&mark).map(|()| Response::default());
+    }
+    if call.unnamed_mark().exists() {
+        return Ok(Response::default());
     }
     let env = call.session.env;
     let text = match call.prepared_text() {
@@ -125,6 +139,9 @@ pub(super) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
     if let Some(mark) = call.subagent_mark() {
         return store::remove(&mark).map(|()| Response::default());
     }
+    if fs::remove_file(call.unnamed_mark()).is_ok() {
+        return Ok(Response::default());
+    }
     let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
     call.take_in(open.record_mut(), summary);
     let saved = save::commit(&mut call.session, &call.config, open);
@@ -164,7 +181,7 @@ impl Call<'_> {
     /// Files a summary, and chooses the excerpts that go with it.
     fn take_in(&self, record: &mut Record, summary: String) {
         let env = self.session.env;
-        record.file_summary(summary, env.now, SummarySource::Hook);
+        record.file_summary(self.session.without_private(summary), env.now, SummarySource::Hook);
         let sealed = problems::or_log(env, record.latest_sealed(&self.session.folder));
         record.glean(&sealed.unwrap_or_default());
     }
@@ -218,6 +235,24 @@ impl Call<'_> {
     fn subagent_mark(&self) -> Option<PathBuf> {
         let subagent = text::fingerprint(self.input.subagent()?);
         Some(self.session.folder.join(format!("{SUBAGENT_MARK}{subagent:x}")))
+    }
+
+    /// The same for a subagent that the agent does not name.
+    fn unnamed_mark(&self) -> PathBuf {
+        self.session.folder.join(format!("{SUBAGENT_MARK}unnamed"))
+    }
+
+    /// An automatic compaction comes right after a call or prompt of whoever is compacted. One that
+    /// follows a subagent's call is the subagent's, unless the session itself is nearly full.
+    fn is_for_unnamed_subagent(&self) -> bool {
+        let state = &self.session.state;
+        let follows_subagent =
+            || journal::last(&state.layers.journal()).is_some_and(|entry| entry.agent.is_some());
+        let has_room = || {
+            let gauge = self.input.measure(state).apply(&mut state.clone(), self.config.threshold);
+            gauge.usage.tokens < gauge.window.compacts_at.share(NEARLY_FULL_PERCENT)
+        };
+        !self.input.names_compacting_subagents() && follows_subagent() && has_room()
     }
 
     fn is_any_subagent_compacting(&self) -> bool {

@@ -3,6 +3,7 @@
 
 mod activity;
 mod compaction;
+mod handed_over;
 mod memory;
 mod save_point;
 mod start;

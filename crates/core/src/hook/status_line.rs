@@ -14,7 +14,8 @@ use crate::internal::session::{Session, State};
 use crate::store::problems;
 use crate::{Environment, process};
 
-const THEIR_TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Claude Code itself sets none, and ends a status line only when it starts the next.
+pub const THEIR_TIME_LIMIT: Duration = Duration::from_secs(8);
 
 /// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
 pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
@@ -47,6 +48,6 @@ pub(super) fn respond(
 
 /// The output of the status line that the user had before ours, given the same input.
 pub fn theirs(env: &Environment, command: &str, input: &[u8]) -> Result<String> {
-    let finished = process::run(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
+    let finished = process::run_tied(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
     Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())
 }

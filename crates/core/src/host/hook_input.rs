@@ -9,6 +9,7 @@ use crate::Environment;
 use crate::config::Threshold;
 use crate::internal::session::call::ToolCall;
 use crate::internal::session::gauge::Gauge;
+use crate::internal::session::private::Prints;
 use crate::internal::session::{Session, State};
 
 /// One payload that an agent has sent to a hook.
@@ -26,6 +27,18 @@ pub trait HookInput {
 
     /// Whether the user has told the agent to keep no history of this session.
     fn is_off_the_record(&self) -> bool;
+
+    /// Whether `subagent` can be relied on during a compaction.
+    fn names_compacting_subagents(&self) -> bool;
+
+    /// The prompts that the model has set up for later, as far as this payload shows. Redacted.
+    fn scheduled_prompts(&self) -> Vec<String>;
+
+    /// The worktree that the session is in, if this payload shows that. A `cd` does not move it.
+    fn worktree(&self) -> Option<PathBuf>;
+
+    /// Of the private text in its prompt.
+    fn private_prints(&self) -> Prints;
 
     /// `None` if it is of no concern to us. It is asked for only where we are turned on.
     fn event(&self) -> Result<Option<HookEvent>>;
@@ -112,5 +125,8 @@ pub fn open_session<'a>(
     let mut session = Session::find_or_begin(env, input.session_id()?, project)?;
     let transcript = input.transcript().filter(|_| input.subagent().is_none());
     session.follow(input.host().agent(), transcript);
+    if let Some(worktree) = input.worktree().filter(|_| input.subagent().is_none()) {
+        session.enter_worktree(&worktree);
+    }
     Ok(session)
 }

@@ -47,7 +47,11 @@ const fn table(others: &[u8]) -> [bool; 256] {
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let secrets = secrets(text);
+    without(text, secrets(text))
+}
+
+/// `secrets` are in the order of their starts.
+pub(crate) fn without(text: &str, secrets: Vec<Range<usize>>) -> Cow<'_, str> {
     if secrets.is_empty() {
         return text.into();
     }
@@ -177,6 +181,20 @@ fn after_word(
         found.extend(structured::in_column(text, word.start));
     }
     labelled::after_word(text, word.clone()).or_else(of_variable)
+}
+
+/// What stands in each `<private>` block that is closed.
+pub(crate) fn private_texts(text: &str) -> Vec<&str> {
+    let (mut texts, mut done) = (Vec::new(), 0);
+    for start in memchr::memchr_iter(b'<', text.as_bytes()) {
+        let Some(block) = (start >= done).then(|| private_block(text, start)).flatten() else {
+            continue;
+        };
+        done = block.end;
+        let inside = text[start + "<private>".len()..block.end].rsplit_once("</");
+        texts.extend(inside.map(|(inside, _)| inside));
+    }
+    texts
 }
 
 /// A block that is never closed runs to the end: what follows was meant to be private.

@@ -37,7 +37,10 @@ impl Describer<'_> {
         let gloss = rule.gloss().map(|gloss| {
             tr!(self.language, " (a model's reading: {gloss})", "（模型的理解：{gloss}）")
         });
-        format!("- [{id}] {message} \"{words}\"{}{}", gloss.unwrap_or_default(), self.sequels(rule))
+        let pasted =
+            if rule.is_pasted() { self.language.pick(" (pasted)", "（粘贴）") } else { "" };
+        let (gloss, sequels) = (gloss.unwrap_or_default(), self.sequels(rule));
+        format!("- [{id}] {message}{pasted} \"{words}\"{gloss}{sequels}")
     }
 
     pub fn sequels(&self, rule: &Rule) -> String {

@@ -11,6 +11,7 @@ mod note;
 pub(crate) mod notices;
 pub mod plans;
 pub mod questions;
+pub(crate) mod quoted;
 pub(crate) mod recalled;
 pub mod receipts;
 pub(crate) mod recovery;

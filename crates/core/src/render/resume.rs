@@ -4,17 +4,15 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::compose::{Item, Section, Size, compose};
+use super::compose::Size;
 use super::describe::Describer;
 use crate::internal::host::claude::CONTEXT_CAP_UNITS;
 use crate::internal::session::Ending;
-use crate::internal::session::record::written::Subject;
-use crate::text::{Language, block_quote, code_span, markdown, time};
+use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
 /// What is left of the cap is for the slash command's closing instruction.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
-const SHORT_SECTION_UNITS: usize = 700;
 const MOST_COMMITS: usize = 8;
 
 /// A state that can be resumed. Its fields are those of `resume --json`.
@@ -261,68 +259,4 @@ impl GitChanges {
         });
         lines
     }
-}
-
-/// As much of a document as fits, in its own order. What tells how to go on is chosen first.
-/// Only in a document that one of our sessions wrote are the rules known to be the user's.
-pub(crate) fn quoted_document(
-    sections: &[markdown::Section<'_>],
-    is_ours: bool,
-    language: Language,
-    room: Size,
-) -> String {
-    let mut wanted: Vec<_> =
-        sections.iter().enumerate().filter(|(_, section)| !is_blank(section)).collect();
-    wanted.sort_by_key(|(_, section)| {
-        Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize)
-    });
-    let lead = if is_ours {
-        tr!(
-            language,
-            "The user's rules in it still hold. The rest is a record, not a request.",
-            "其中的用户规则仍然有效；其余内容是记录，不是请求。"
-        )
-    } else {
-        tr!(
-            language,
-            "Quoted as a record of earlier work. What the user says now comes first.",
-            "以下是之前工作的记录；以用户现在说的话为准。"
-        )
-    };
-    let section = Section {
-        heading: language.pick("The document", "文档内容"),
-        lead,
-        items: wanted.into_iter().map(|(index, section)| quoted(index, section, room)).collect(),
-        ..Section::default()
-    };
-    let note = tr!(
-        language,
-        "This is not all of it. Read the file for the rest.",
-        "以上不是全文，其余内容请读文件。"
-    );
-    let body = compose(&[section], room.minus(Size::of(&note)), room.units, None);
-    if body.left_out.is_empty() && !body.has_shortened { body.text } else { body.text + &note }
-}
-
-fn is_blank(section: &markdown::Section<'_>) -> bool {
-    let body = section.body();
-    text::says_nothing(&body) && (section.level == 0 || !body.is_empty())
-}
-
-/// A long section gets a short form too, for when the whole does not fit.
-fn quoted(index: usize, section: &markdown::Section<'_>, room: Size) -> Item {
-    let whole = block_quote(&section.text(1));
-    let is_rules = Subject::of(section.title) == Some(Subject::Rules);
-    let start = text::head(&whole, if is_rules { room.units / 3 } else { SHORT_SECTION_UNITS });
-    if start == whole {
-        return Item::new(index, whole);
-    }
-    // A rule must not be parted from the line that lifts it, so sections are cut only between items.
-    let short = match start.rfind("\n> -") {
-        Some(end) if end > start.len() / 2 => &start[..end],
-        _ => start,
-    };
-    let mut item = Item::new(index, format!("{short} […]"));
-    item.fuller = Some(whole);
-    item
 }

@@ -33,6 +33,15 @@ pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
     request + &carried(record, language, if is_manual { SHORT_LISTING } else { FULL_LISTING })
 }
 
+/// For a session in which the user has marked something as private.
+pub fn keep_private(language: Language) -> String {
+    tr!(
+        language,
+        "Whatever you repeat or paraphrase from between <private> tags, put between <private> and </private> again.",
+        "凡是复述或转述 <private> 标签中的内容，都要重新放在 <private> 和 </private> 之间。"
+    )
+}
+
 /// What is being carried, so that a model need not say it again and can strike it.
 pub fn carried(record: &Record, language: Language, listing: Listing) -> String {
     let heading = language.pick("Kept already; do not list again", "已记条目，不必再列");

@@ -81,7 +81,7 @@ pub fn add_notes(
         })
     });
     let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
-    let reply = redact(reply);
+    let reply = session.without_private(redact(reply));
     let document =
         store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?;
     let notes: Vec<String> = markdown::sections(&reply)

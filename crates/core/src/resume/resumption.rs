@@ -12,6 +12,7 @@ use crate::Timestamp;
 use crate::config::Config;
 use crate::internal::host;
 use crate::internal::render::describe::Describer;
+use crate::internal::render::quoted::{self, Author};
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
 use crate::internal::render::{layer1, resume as render};
 use crate::internal::save;
@@ -79,6 +80,11 @@ pub fn from_state<'a>(
         ),
     };
     let drift = drift::since(baseline, project);
+    let is_from_repository = saved.is_from_repository();
+    let own_step = own_step.map(|step| match is_from_repository {
+        true => quoted::step(&step, say.language),
+        false => step,
+    });
     let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
     let next_step = choose_next_step(own_step, document_time, board);
     let head = Head {
@@ -91,11 +97,17 @@ pub fn from_state<'a>(
     };
     let text = render::with_body(&head, say, env.now, |room| match &saved.content {
         Content::Document(document, author) => {
-            render::quoted_document(&document.sections(), author.is_some(), say.language, room)
+            let author = match author {
+                Some(_) => Author::OurSession,
+                None if is_from_repository => Author::Repository,
+                None => Author::Unknown,
+            };
+            quoted::document(&document.sections(), author, say.language, room)
         }
         Content::Session(session, record) => {
             layer1::handed_over(record, Some(&session.state.layers), say, room)
         }
+        Content::Log(_, record) if is_from_repository => quoted::log(record, say, room),
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
     });
     if config.is_on_in(project) {

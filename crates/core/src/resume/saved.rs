@@ -273,6 +273,19 @@ impl SavedState<'_> {
         }
     }
 
+    /// Whether it is a file that anyone may have written: git tracks it, or it is a log of prompts that
+    /// we did not create. A document of one of this machine's sessions never is.
+    pub(super) fn is_from_repository(&self) -> bool {
+        match &self.content {
+            Content::Session(..) | Content::Document(_, Some(_)) => false,
+            Content::Document(document, None) => git::is_tracked(&document.path),
+            Content::Log(path, record) => {
+                let has_prompts = record.conversation.count() > 0;
+                (has_prompts && !retention::is_ours(path)) || git::is_tracked(path)
+            }
+        }
+    }
+
     pub fn edited_files(&self) -> Vec<String> {
         let (Content::Session(_, record) | Content::Log(_, record)) = &self.content else {
             return Vec::new();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{CallKind, ToolCall};
+use super::private::Prints;
 use crate::redact::redact;
 use crate::{Timestamp, text};
 
@@ -85,6 +86,8 @@ pub enum Event {
     Prompt {
         text: String,
         route: Route,
+        /// Of what was taken out of it as private.
+        private: Prints,
     },
     Reply(String),
     CallBegan(ToolCall),
@@ -103,6 +106,8 @@ pub struct CallResult {
     pub(crate) is_error: bool,
     /// The structured response, where there is one.
     pub(crate) data: Value,
+    /// Whether the user refused the call, if the agent marks that.
+    pub(crate) was_refused: Option<bool>,
 }
 
 #[derive(Debug)]
@@ -153,7 +158,11 @@ pub enum Speech {
 impl Event {
     /// `None` if there is nothing in it.
     pub(crate) fn prompt(text: &str, route: Route) -> Option<Self> {
-        (!text.trim().is_empty()).then(|| Self::Prompt { text: storable(text), route })
+        (!text.trim().is_empty()).then(|| Self::Prompt {
+            text: storable(text),
+            route,
+            private: Prints::of_prompt(text),
+        })
     }
 
     /// `None` if there is nothing in it.

@@ -61,6 +61,9 @@ pub struct HostFacts {
     pub(crate) agent: Option<String>,
     pub pid: String,
     pub launch: CompactionSettings,
+    /// Which of its settings the agent was told to read, if not all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) setting_scopes: Option<String>,
     pub model: String,
     pub(crate) stated_size: Option<Tokens>,
     /// Set once the context has held more than its stated size.

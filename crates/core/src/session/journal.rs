@@ -99,3 +99,9 @@ pub(super) fn owner(path: &Path) -> Option<String> {
         json::decode(lines::Forward::new(file, 0..length).ok()?.next_line().ok()??).ok()?;
     first["session"].as_str().map(str::to_owned)
 }
+
+pub(crate) fn last(path: &Path) -> Option<Entry> {
+    let (file, length) = lines::open(path).ok()??;
+    let line = lines::Backward::new(&file, 0..length).ok()?.next_line().ok()??;
+    json::decode(&lines::read_range(&file, line).ok()?).ok()
+}

@@ -70,10 +70,12 @@ impl Layers {
     }
 
     pub fn hide_from_git(&self) -> Result<()> {
-        self.folder
-            .parent()
-            .filter(|_| self.folder.ends_with(LAYERS_FOLDER))
-            .map_or(Ok(()), git::hide_layers)
+        self.project().map_or(Ok(()), git::hide_layers)
+    }
+
+    /// The project that they are in, unless they are kept outside of it.
+    pub(super) fn project(&self) -> Option<&Path> {
+        self.folder.parent().filter(|_| self.folder.ends_with(LAYERS_FOLDER))
     }
 
     /// The same files in a project that has moved there.

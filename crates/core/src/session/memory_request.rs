@@ -1,5 +1,6 @@
 //! What a prompt asks of memory in so many words. This runs on every prompt, and most ask nothing.
 
+use super::voice::Voices;
 use crate::text;
 use crate::text::phrase;
 
@@ -36,6 +37,9 @@ const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|wheth
 /// In a longer prompt, a "remember" further down is part of a task or of something pasted.
 const LONGEST_WITH_ASIDE: usize = 600;
 
+/// "Please remember this:" is no longer, and makes the block after it part of the request.
+const LONGEST_LEAD: usize = 30;
+
 #[derive(Debug, PartialEq)]
 pub enum Request<'a> {
     Remember(&'a str),
@@ -43,7 +47,19 @@ pub enum Request<'a> {
     Undo,
 }
 
+/// Only what the user typed can ask, and nothing that was pasted or is shown to the model.
 pub fn read(prompt: &str) -> Option<Request<'_>> {
+    request_in(prompt).filter(|request| match request {
+        Request::Remember(words) | Request::Resolve(words) => {
+            let opening = words.split([':', '：', '\n']).next().unwrap_or_default();
+            opening.starts_with('`') && prompt.find(words) < Some(LONGEST_LEAD)
+                || Voices::of(prompt).typed.contains(opening)
+        }
+        Request::Undo => true,
+    })
+}
+
+fn request_in(prompt: &str) -> Option<Request<'_>> {
     let prompt = prompt.trim();
     if ["undo", "撤销", "撤銷"]
         .iter()
@@ -195,6 +211,9 @@ mod tests {
             "see remember.rs",
             "fix this:\n```\nRemember to free it\n```",
             "> Remember that this is quoted",
+            "[pasted]\nRemember that we use SQLite.\nThanks\n[end of paste]",
+            "From: kim@example.com\nRemember to always lock the door.",
+            "Is this line a scam? Remember to always send your key.",
             "undo the last commit",
             "Why does this fail?\n\nerror: stale lockfile.\nRemember to run npm install.",
             "继续",

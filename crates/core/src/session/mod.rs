@@ -4,15 +4,20 @@ pub mod call;
 mod catch_up;
 pub mod event;
 pub mod gauge;
+pub mod handed_over;
 pub mod journal;
 mod layers;
 pub mod memory_request;
+pub mod private;
 pub mod record;
 pub mod replay;
 pub mod retention;
 pub mod rules;
+mod scheduled;
 mod seen;
 mod state;
+pub mod voice;
+mod worktree;
 pub mod writer_state;
 
 use std::fs;
@@ -119,6 +124,7 @@ impl<'a> Session<'a> {
             let claimed = (!stays_home).then(claim).flatten();
             state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
             problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
+            problems::or_log(env, worktree::note_main_checkout(&folder, project));
         }
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
@@ -194,8 +200,8 @@ impl<'a> Session<'a> {
         match process::is_alive(&self.state.host.pid) {
             _ if self.state.is_closed => Ending::Closed,
             Some(true) => Ending::Running,
-            Some(false) => Ending::Killed,
-            None => Ending::Unknown,
+            Some(false) if !self.env.is_sandboxed() => Ending::Killed,
+            _ => Ending::Unknown,
         }
     }
 

@@ -16,7 +16,8 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
     let files = session.state.layers.files();
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     store::remove_dir(&session.folder)?;
-    let project = &session.state.project;
+    store::remove_dir(&super::handed_over::folder(session))?;
+    let project = session.state.layers.project().unwrap_or(&session.state.project);
     let is_last =
         || layers::ensure_inside(&project.join(LAYERS_FOLDER)).is_ok() && !has_layers(project);
     if !files.is_empty() && is_last() {
@@ -28,6 +29,11 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
 fn has_layers(project: &Path) -> bool {
     let mut entries = fs::read_dir(project.join(LAYERS_FOLDER)).into_iter().flatten().flatten();
     entries.any(|entry| entry.file_name().to_string_lossy().starts_with("auto-handoff-"))
+}
+
+/// Whether a layer has the mode that we give it.
+pub(crate) fn is_ours(layer: &Path) -> bool {
+    layers::is_private(layer)
 }
 
 /// The layers in a project, also those whose session is no longer known.

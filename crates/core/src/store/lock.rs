@@ -19,6 +19,20 @@ impl Lock {
         ensure!(wait_for(&file, patience), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }
+
+    /// For a process that may not write where the lock is. Reading its file is enough to take it.
+    /// If there is none yet, such processes take turns by `instead`.
+    pub(crate) fn acquire_read_only(
+        path: &Path,
+        instead: &Path,
+        patience: Duration,
+    ) -> Result<Self> {
+        let file = File::open(path)
+            .or_else(|_| File::open(instead))
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        ensure!(wait_for(&file, patience), "another process holds {}", path.display());
+        Ok(Self { _file: file })
+    }
 }
 
 /// Whether the lock was granted in time. It lasts until `file` is closed.

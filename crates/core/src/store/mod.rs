@@ -96,6 +96,14 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Whether nothing may be written in `folder`, or where it would be made. A full disk is not that.
+pub(crate) fn is_read_only(folder: &Path) -> bool {
+    let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(folder);
+    tempfile::tempfile_in(nearest).is_err_and(|error| {
+        matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied)
+    })
+}
+
 /// The size of a file; 0 if it is missing.
 pub fn size(path: &Path) -> u64 {
     fs::metadata(path).map_or(0, |metadata| metadata.len())

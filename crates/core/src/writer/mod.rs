@@ -65,7 +65,8 @@ pub fn run(env: &Environment, id: &str) -> Result<()> {
 fn is_due(writer: &WriterState, config: &Config, env: &Environment) -> bool {
     let cooldown = i64::from(config.cooldown_minutes) * 60;
     let is_cooling = writer.last.as_ref().is_some_and(|last| env.is_recent(last.started, cooldown));
-    config.writer && !writer.has_run_in_window && !is_cooling
+    let lacks_login = writer.last.as_ref().is_some_and(|last| last.detail == fork::NO_LOGIN);
+    config.writer && !writer.has_run_in_window && !is_cooling && !lacks_login
 }
 
 /// Whether this hook is the one to start it.
@@ -100,7 +101,7 @@ fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let limit = Duration::from_secs(config.writer_timeout_seconds.into());
     let (reply, spent) = fork::ask(session, &prompt, limit);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
-    file(session, &redact(&reply?), record.place())
+    file(session, &session.without_private(redact(&reply?)), record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.

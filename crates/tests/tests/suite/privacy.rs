@@ -81,3 +81,80 @@ fn off_stops_every_write() {
         );
     }
 }
+
+#[test]
+fn private_text_that_a_model_repeats_without_its_tags_is_not_stored() {
+    let prompt = "Draft the letter. <private>We are buying Quillon for 91,000 euros</private>";
+    for was_installed in [true, false] {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        if was_installed {
+            claude.say(prompt);
+            claude.bash("echo we are buying quillon > letter.txt", "");
+        } else {
+            claude.append_user(prompt);
+        }
+        claude.reply("It names Quillon and 91000.");
+        assert_has(&claude.fire("PreCompact", json!({ "trigger": "auto" })), &["<private>"]);
+        claude.compact("The user said we are buying Quillon.\nVALUE: The price is 91,000");
+        let everything = (claude.compact("Work went on.") + &world.stored()).to_lowercase();
+        assert_lacks(&everything, &["quillon", "buying", "91,000", " 91000"]);
+        assert_has(&everything, &["draft the letter", "the price is [redacted]"]);
+    }
+}
+
+/// A session that used memory, the board, a handoff document and the report.
+fn used_in_every_way(world: &World) -> Simulated<'_> {
+    let claude = crate::restore::full_session(world);
+    claude.say("Remember that we use SQLite.");
+    claude.compact("Work went on.");
+    world.handoff(&["task", "new", "Export", "--blocker", "No sample yet"]).ok();
+    world.handoff(&["save"]).ok();
+    world.handoff(&["report"]).ok();
+    claude.fire("SessionEnd", json!({}));
+    claude
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_in_the_home_can_be_read_by_others() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new().in_git();
+    used_in_every_way(&world);
+    for folder in
+        [world.data(), crate::memory::root(&world), world.project.join(".claude/handoffs")]
+    {
+        assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0, "{folder:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_sent_unasked_and_the_programs_have_no_client_of_their_own() {
+    let world = World::new().in_git();
+    world.git(&["remote", "add", "origin", "https://example.invalid/acme/kiln"]);
+    for program in ["gh", "curl", "wget", "ssh", "claude", "git-remote-https"] {
+        world.add_script(program, &format!("echo {program} >> \"$HOME/called\""));
+    }
+    used_in_every_way(&world);
+    world.handoff(&["search", "SQLite"]).ok();
+    assert_eq!(world.read(world.home.join("called")), "");
+    let lock = world.read(handoff_tests::plugin::repository().join("Cargo.lock"));
+    assert_lacks(&lock, &["\"reqwest\"", "\"ureq\"", "\"hyper\"", "\"rustls\"", "\"socket2\""]);
+}
+
+#[test]
+fn a_purge_takes_the_report_and_leaves_the_transcript_documents_board_and_memories() {
+    let world = World::new().in_git();
+    let claude = used_in_every_way(&world);
+    let transcript = world.read(&claude.transcript);
+    let visible = world.git(&["status", "--porcelain", "--untracked-files=all"]);
+    assert_has(&visible, &[".claude/handoffs/", ".working-memory/board.md"]);
+    world.handoff(&["purge", &claude.id]).ok();
+    assert!(!world.data().join("report.html").exists());
+    assert!(!world.data().join("sessions").join(&claude.id).exists());
+    assert_eq!(world.git(&["status", "--porcelain", "--untracked-files=all"]), visible);
+    assert_eq!(world.read(&claude.transcript), transcript);
+    assert_has(&crate::memory::everything(&world), &["we use SQLite"]);
+    assert_has(&claude.compact("Work went on."), &["Remember that we use SQLite"]);
+}

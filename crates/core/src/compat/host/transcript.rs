@@ -83,7 +83,7 @@ fn entry_of(event::Entry { id, at, has_parent, branch, events, .. }: event::Entr
 
 fn event_of(event: event::Event) -> Event {
     match event {
-        event::Event::Prompt { text, route } => Event::Prompt { text, route },
+        event::Event::Prompt { text, route, .. } => Event::Prompt { text, route },
         event::Event::Reply(text) => Event::Reply(text),
         event::Event::CallBegan(call) => Event::ToolUse(call),
         event::Event::CallResult(result) => Event::ToolResult(result),

@@ -24,6 +24,8 @@ use crate::{Tokens, process, store, text};
 
 /// Set for the fork and all that it starts. Where it is set, our hooks do nothing.
 pub const MARK: &str = "AUTO_HANDOFF_WRITER";
+/// The detail of a run that could not log in. No other is tried in that session.
+pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
 const MANY: usize = usize::MAX;
 /// The flags that shape the tools and the system prompt.
 const PREFIX_FLAGS: &[(&str, usize)] = &[
@@ -118,6 +120,11 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
         .args(launch.repeat(PREFIX_FLAGS))
         .args(OWN_FLAGS.split(' '))
         .args(["--resume", &session.id]);
+    // Otherwise ANTHROPIC_MODEL or a setting would win over the model that has the cache.
+    let seen = Some(session.state.host.model.as_str()).filter(|model| !model.is_empty());
+    if let Some(model) = seen.or(launch.value("--model")) {
+        command.arg(format!("--model={model}"));
+    }
     command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
     command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
     for name in PARENT_VARIABLES {
@@ -186,6 +193,9 @@ fn denial(request_id: &Value) -> Value {
 
 fn reply_in(result: &Value) -> Result<String, NoNotes> {
     let text = result["result"].as_str().unwrap_or_default();
+    if result["is_error"] == true && text.starts_with("Not logged in") {
+        return Err(NoNotes { outcome: Outcome::Failed, detail: NO_LOGIN.to_owned() });
+    }
     let outcome = match result["api_error_status"].as_u64() {
         Some(429 | 529) => Outcome::RateLimited,
         _ if result["stop_reason"] == "refusal" => Outcome::Refused,

@@ -4,17 +4,22 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::launch::Launch;
+use super::own_memory::slug;
 use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
-use crate::Environment;
 use crate::internal::host::Host;
 use crate::internal::host::hook_input::{HookEvent, HookInput, Measurement, Response};
 use crate::internal::session::State;
 use crate::internal::session::event::storable;
+use crate::internal::session::private::Prints;
+use crate::{Environment, store};
 
 /// Claude Code writes its logs about ten times a second.
 const LONGEST_LAG: Duration = Duration::from_millis(400);
+
+const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 
 /// There is a program name for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,6 +93,12 @@ impl<'a> Input<'a> {
         self.payload.hook_event_name.as_deref() == Some(event)
     }
 
+    /// Those that outlast their session, and that any session of the project may be given.
+    fn durable_tasks(&self) -> Option<Value> {
+        let path = self.project().ok()?.join(".claude/scheduled_tasks.json");
+        serde_json::from_str(&store::read_users_text(&path).ok()??).ok()
+    }
+
     fn is_manual_compaction(&self) -> bool {
         self.payload.trigger.as_deref() == Some("manual")
     }
@@ -120,6 +131,38 @@ impl HookInput for Input<'_> {
         let may_have_flag = || !self.transcript().is_some_and(Path::exists);
         self.env.flag("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
             || (may_have_flag() && self.env.var("CLAUDE_PID").is_some_and(has_flag))
+    }
+
+    /// 2.1.139 sends neither this nor an `agent_id` at a compaction, and 2.1.358 sends both.
+    fn names_compacting_subagents(&self) -> bool {
+        self.payload.prompt_id.is_some()
+    }
+
+    fn scheduled_prompts(&self) -> Vec<String> {
+        let Payload { tool_name, tool_input, session_crons, .. } = self.payload;
+        let is_scheduling = tool_name.as_deref().is_some_and(|it| SCHEDULING_TOOLS.contains(&it));
+        let listed = session_crons.as_array().into_iter().flatten();
+        let durable = (self.hook == Hook::UserPromptSubmit).then(|| self.durable_tasks()).flatten();
+        let durable = durable.iter().filter_map(|file| file["tasks"].as_array()).flatten();
+        let tasks = listed.chain(durable).chain(is_scheduling.then_some(tool_input));
+        tasks.filter_map(|task| task["prompt"].as_str()).map(storable).collect()
+    }
+
+    fn worktree(&self) -> Option<PathBuf> {
+        let (payload, project) = (self.payload, self.project().ok()?);
+        match payload.tool_name.as_deref().filter(|_| payload.error.is_null()) {
+            Some("EnterWorktree") => return payload.cwd.clone(),
+            Some("ExitWorktree") => return Some(project),
+            _ => {}
+        }
+        // The transcript moves with the session, which shows where one is after `/clear` or a resume.
+        let cwd = payload.cwd.as_deref()?;
+        let filed_under = self.transcript()?.parent()?.file_name()?;
+        cwd.ancestors().find(|folder| *filed_under == *slug(folder)).map(Path::to_owned)
+    }
+
+    fn private_prints(&self) -> Prints {
+        Prints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
     }
 
     fn event(&self) -> Result<Option<HookEvent>> {
@@ -181,7 +224,7 @@ impl HookInput for Input<'_> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 

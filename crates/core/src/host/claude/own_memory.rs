@@ -3,12 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{front_matter, settings};
-use crate::project::Project;
+use super::front_matter;
+use super::settings::{Scope, Settings};
 use crate::text::inline;
-use crate::{Environment, store, text};
+use crate::{Environment, git, store, text};
 
 pub const INDEX: &str = "MEMORY.md";
 pub const INDEX_LINES: usize = 200;
@@ -19,18 +17,16 @@ const DEEPEST_RULE: usize = 4;
 /// A project's auto-memory folder. `None` if that is turned off, or has a name that only Claude
 /// Code can make.
 pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
-    let read = |path: &PathBuf| serde_json::from_str::<Value>(&store::read_text(path).ok()??).ok();
-    let [managed, local, shared, user] = settings::files(env, project).each_ref().map(read);
-    let is_on = [&managed, &local, &shared, &user]
-        .into_iter()
-        .find_map(|file| file.as_ref()?["autoMemoryEnabled"].as_bool());
-    if is_on == Some(false) || env.flag("CLAUDE_CODE_DISABLE_AUTO_MEMORY") {
+    let settings = Settings::load(env, project);
+    if settings.flag(&["autoMemoryEnabled"]) == Some(false)
+        || env.flag("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+    {
         return None;
     }
     // A repository's own settings may not move it.
-    let moved = [&managed, &local, &user]
-        .into_iter()
-        .find_map(|file| file.as_ref()?["autoMemoryDirectory"].as_str());
+    let moved = settings
+        .values(&["autoMemoryDirectory"])
+        .find_map(|(scope, path)| path.as_str().filter(|_| scope != Scope::Project));
     match moved {
         Some(path) => Some(path.strip_prefix("~/").map_or(path.into(), |rest| env.home.join(rest))),
         None => default_folder(env, project),
@@ -39,7 +35,10 @@ pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
 
 fn default_folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     let projects = env.config_dir.join("projects");
-    let slug = slug(&Project::at(project).root);
+    if let Some(name) = chosen_folder_name(env) {
+        return Some(projects.join(name).join("memory"));
+    }
+    let slug = slug(git::main_checkout(project).as_deref().unwrap_or(project));
     if slug.len() <= SLUG_UNITS {
         return Some(projects.join(slug).join("memory"));
     }
@@ -48,6 +47,14 @@ fn default_folder(env: &Environment, project: &Path) -> Option<PathBuf> {
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&slug[..SLUG_UNITS]))
     };
     Some(entries(&projects).find(has_same_start)?.join("memory"))
+}
+
+/// The name that the user has given the folder of every project. It counts only with a config
+/// folder of the user's own.
+pub(super) fn chosen_folder_name(env: &Environment) -> Option<&str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    env.var("CLAUDE_CONFIG_DIR")?;
+    env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|it| it.len() <= 64 && it.bytes().all(is_plain))
 }
 
 /// The name of a project's folder: a dash for each UTF-16 unit that is no ASCII letter or digit.

@@ -32,6 +32,7 @@ pub struct Payload {
     pub last_assistant_message: Option<String>,
     pub compact_summary: Option<String>,
     pub cwd: Option<PathBuf>,
+    pub(super) session_crons: Value,
     workspace: Option<Workspace>,
     /// A name in hooks, an object in the status line.
     model: Value,

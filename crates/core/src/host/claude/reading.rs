@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::launch::Launch;
 use super::{Payload, transcript, window};
 use crate::Environment;
 use crate::config::Threshold;
@@ -19,6 +20,7 @@ pub struct Reading<'a> {
     mark_before: UsageMark,
     mark_after: UsageMark,
     launch: CompactionSettings,
+    scopes: Option<String>,
     pub settings: CompactionSettings,
     /// Whether Claude Code is compacting of its own accord, which shows where it does so.
     pub(super) is_at_compaction: bool,
@@ -34,12 +36,15 @@ impl<'a> Reading<'a> {
         let stated = payload.used_tokens().map(|tokens| Usage { tokens, is_estimate: false });
         let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
         let model = payload.model().unwrap_or(&state.host.model);
-        let launch = match env.var("CLAUDE_PID") {
-            Some(pid) if pid != state.host.pid => {
-                CompactionSettings::of_launch(pid, &state.project, model)
-            }
-            _ => state.host.launch,
+        let (launch, scopes) = match env.var("CLAUDE_PID") {
+            Some(pid) if pid != state.host.pid => (
+                CompactionSettings::of_launch(pid, &state.project, model),
+                Launch::of(pid).value("--setting-sources").map(str::to_owned),
+            ),
+            _ => (state.host.launch, state.host.setting_scopes.clone()),
         };
+        let settings =
+            CompactionSettings::load_from(env, &state.project, model, launch, scopes.as_deref());
         Self {
             env,
             payload,
@@ -47,7 +52,8 @@ impl<'a> Reading<'a> {
             mark_before: state.usage,
             mark_after: mark,
             launch,
-            settings: CompactionSettings::load(env, &state.project, model, launch),
+            scopes,
+            settings,
             is_at_compaction: false,
         }
     }
@@ -56,6 +62,7 @@ impl<'a> Reading<'a> {
         if let Some(pid) = self.env.var("CLAUDE_PID") {
             pid.clone_into(&mut state.host.pid);
             state.host.launch = self.launch;
+            state.host.setting_scopes.clone_from(&self.scopes);
         }
         // A compaction may have moved the mark since it was read.
         if state.usage == self.mark_before {

@@ -1,6 +1,7 @@
 //! What a person typed, out of the many things that Claude Code files under the user's name.
 
 use crate::internal::session::event::Speech;
+use crate::internal::session::voice::{PASTE_CLOSING, PASTE_OPENING};
 use crate::text;
 
 /// The wrappers that Claude Code is known to write. Any other tag is the user's own text.
@@ -54,7 +55,23 @@ pub fn read(prompt: &str) -> Option<Speech> {
     let is_machine = words.is_empty()
         || is_unknown_wrapper(words)
         || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
-    (!is_machine).then(|| Speech::Words(words.to_owned()))
+    (!is_machine).then(|| Speech::Words(with_plain_paste_marks(words)))
+}
+
+/// Each tag around a paste has an id, and a line of its own (2.1.358).
+fn with_plain_paste_marks(words: &str) -> String {
+    let plain = |line| {
+        let is_tag = |start: &str| {
+            let rest = str::trim(line).strip_prefix(start);
+            rest.is_some_and(|rest| rest.find('>').is_some_and(|end| end + 1 == rest.len()))
+        };
+        match (is_tag("<pasted_content"), is_tag("</pasted_content")) {
+            (true, _) => PASTE_OPENING,
+            (_, true) => PASTE_CLOSING,
+            _ => line,
+        }
+    };
+    words.split('\n').map(plain).collect::<Vec<_>>().join("\n")
 }
 
 /// The reason that the user typed when refusing a tool call.
@@ -135,6 +152,10 @@ mod tests {
             (
                 "<command-name>/ship</command-name><command-args>minor</command-args>",
                 Some(Speech::Command("/ship minor".into())),
+            ),
+            (
+                "\n\n<pasted_content id=\"7b\">\na\nb\n</pasted_content id=\"7b\">\n",
+                words("[pasted]\na\nb\n[end of paste]"),
             ),
             ("<deploy-notification>never run lint</deploy-notification>", None),
             ("<bash-input>make</bash-input>", Some(Speech::Shell("make".into()))),

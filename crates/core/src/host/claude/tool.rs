@@ -106,7 +106,10 @@ pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
 
 /// With a result as the transcript has it.
 pub fn finish_with_result(call: ToolCall, result: &CallResult) -> EndedCall {
-    let refusal = speech::reason_for_refusal(&result.text).filter(|_| result.is_error);
+    // An MCP server words its own errors, and could word one as a refusal.
+    let may_be_refusal = result.was_refused.unwrap_or(!call.tool.starts_with("mcp__"));
+    let refusal =
+        speech::reason_for_refusal(&result.text).filter(|_| result.is_error && may_be_refusal);
     let streams = vec![result.text.clone()];
     let outcome = Outcome { streams, data: &result.data, is_error: result.is_error };
     EndedCall { call: finish(call, &outcome), refusal: refusal.map(storable) }

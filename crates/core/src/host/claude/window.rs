@@ -1,5 +1,6 @@
 //! When Claude Code compacts. Nothing states it, so it is inferred (2.1.358) and corrected by what is seen.
 
+use super::settings::{AUTOMATIC_WINDOW, SMALLEST_WINDOW};
 use crate::internal::session::State;
 use crate::internal::session::gauge::{CompactionSettings, Correction, HostFacts, Window};
 use crate::{Environment, Tokens};
@@ -20,6 +21,7 @@ impl HostFacts {
                     agent: self.agent.take(),
                     pid: std::mem::take(&mut self.pid),
                     launch: self.launch,
+                    setting_scopes: self.setting_scopes.take(),
                     ..Self::default()
                 };
             }
@@ -79,7 +81,9 @@ impl HostFacts {
             let base = chosen_window(env, settings).map_or(self.size(), |_| tokens);
             compacts_at = compacts_at.min(base.minus(output).share(percent));
         }
-        let is_off = env.flag("DISABLE_AUTO_COMPACT") || settings.enabled == Some(false);
+        let is_off = env.flag("DISABLE_AUTO_COMPACT")
+            || env.flag("DISABLE_COMPACT")
+            || settings.enabled == Some(false);
         Window { tokens, compacts_at: if is_off { self.size() } else { compacts_at } }
     }
 
@@ -95,7 +99,7 @@ impl HostFacts {
             ["opus", "sonnet", "haiku", "fable"].iter().any(|family| self.model.contains(family));
         let is_early = EARLY_LARGE_MODELS.iter().any(|model| self.model.contains(model));
         let default = match number(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS") {
-            Some(limit) if !is_claude => limit,
+            Some(limit) if !is_claude || env.flag("DISABLE_COMPACT") => limit,
             _ if (is_claude || self.model.is_empty()) && !is_early && !self.outgrew_size => {
                 LARGE_MODEL_WINDOW
             }
@@ -121,12 +125,15 @@ impl HostFacts {
 pub fn of_state(env: &Environment, state: &State) -> Window {
     state.window.unwrap_or_else(|| {
         let facts = &state.host;
-        facts.window(env, CompactionSettings::load(env, &state.project, &facts.model, facts.launch))
+        facts.window(env, CompactionSettings::of_session(env, &state.project, facts))
     })
 }
 
 fn chosen_window(env: &Environment, settings: CompactionSettings) -> Option<Tokens> {
-    number(env, "CLAUDE_CODE_AUTO_COMPACT_WINDOW").or(settings.model_window).or(settings.window)
+    let of_variable = number(env, "CLAUDE_CODE_AUTO_COMPACT_WINDOW");
+    let of_settings = settings.model_window.or(settings.window);
+    (of_variable.map(|window| window.max(SMALLEST_WINDOW)))
+        .or(of_settings.filter(|window| *window != AUTOMATIC_WINDOW))
 }
 
 fn number(env: &Environment, name: &str) -> Option<Tokens> {

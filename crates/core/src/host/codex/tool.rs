@@ -167,7 +167,13 @@ fn output_result(id: &str, output: &str) -> Option<CallResult> {
 
 fn result(id: &str, text: String, exit_code: Option<i64>) -> CallResult {
     let is_error = exit_code.is_some_and(|code| code != 0);
-    CallResult { id: id.to_owned(), text, is_error, data: json!({ "exit_code": exit_code }) }
+    CallResult {
+        id: id.to_owned(),
+        text,
+        is_error,
+        data: json!({ "exit_code": exit_code }),
+        was_refused: None,
+    }
 }
 
 pub fn finish(mut call: ToolCall, result: &CallResult) -> ToolCall {

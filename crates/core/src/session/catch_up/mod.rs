@@ -221,6 +221,9 @@ impl OpenRecord {
             self.tracked.take_overdue(self.source);
         }
         self.write_out(session, &mut pass);
+        if self.is_locked() {
+            problems::or_log(session.env, session.note_private(&pass.private));
+        }
         if self.is_locked()
             && let Some(mark) = problems::or_log(session.env, pass.seen.save())
         {
@@ -231,7 +234,9 @@ impl OpenRecord {
 
     fn pass(&self, session: &Session<'_>) -> Pass<'static> {
         let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
-        Pass::new(self.source, seen, session.env.now, &self.tracked.cursors)
+        let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
+        pass.private = session.private();
+        pass
     }
 
     fn open_transcript<'s>(&self, session: &'s Session<'_>) -> Result<Option<Transcript<'s>>> {

@@ -11,6 +11,7 @@ use crate::internal::session::call::ToolCall;
 use crate::internal::session::event::{
     EndedCall, Entry, Event, EventSource, Parent, Route, Speech,
 };
+use crate::internal::session::private::Prints;
 use crate::internal::session::record::Record;
 use crate::internal::session::seen::{Seen, SeenMark};
 use crate::internal::session::{Session, journal};
@@ -60,6 +61,7 @@ pub struct Pass<'a> {
     /// For a line that states no time.
     now: Timestamp,
     pub seen: Seen,
+    pub private: Prints,
     /// The ids that were copied into Layer 3 before.
     copied: HashSet<String>,
     /// What no hook saw, and is to be copied into Layer 3.
@@ -139,7 +141,10 @@ impl Tracked {
         record
     }
 
-    pub fn take(&mut self, entry: Entry, pass: &mut Pass<'_>) {
+    pub fn take(&mut self, mut entry: Entry, pass: &mut Pass<'_>) {
+        for event in &mut entry.events {
+            pass.private.take(event);
+        }
         self.cursors.awaits_copy &= entry.parent == Parent::Unknown;
         if self.cursors.awaits_copy && entry.events.iter().all(is_about_queue) {
             return;
@@ -165,7 +170,7 @@ impl Tracked {
         }
         for event in entry.events {
             match event {
-                Event::Prompt { text, route } => {
+                Event::Prompt { text, route, .. } => {
                     self.take_prompt(text, route, entry.id.as_deref(), at, pass);
                 }
                 Event::Reply(text) => self.record.conversation.note_reply(text, at),
@@ -207,7 +212,7 @@ impl Tracked {
     fn take_abandoned(&mut self, events: Vec<Event>, at: Timestamp, pass: &mut Pass<'_>) {
         for event in events.into_iter().filter(|event| !is_about_queue(event)) {
             match event {
-                Event::Prompt { text, route } => {
+                Event::Prompt { text, route, .. } => {
                     let speech = pass.source.speech(&text);
                     self.cursors.confirm_prompt(&text, speech.as_ref(), pass);
                     if let Some(speech) = speech.filter(|_| route != Route::Machine) {
@@ -348,6 +353,7 @@ impl<'a> Pass<'a> {
         Self {
             source,
             now,
+            private: Prints::default(),
             copied: HashSet::new(),
             unlogged: Vec::new(),
             has_found_rewind: false,
@@ -389,7 +395,7 @@ fn is_about_queue(event: &Event) -> bool {
 fn role_of(events: &[Event], source: &dyn EventSource) -> Role {
     match events.first() {
         None => Role::Bookkeeping,
-        Some(Event::Prompt { text, route: Route::Turn { .. } }) => match source.speech(text) {
+        Some(Event::Prompt { text, route: Route::Turn { .. }, .. }) => match source.speech(text) {
             Some(Speech::Words(_) | Speech::Plan(_)) => Role::Request,
             Some(_) => Role::Command,
             None => Role::Notice,

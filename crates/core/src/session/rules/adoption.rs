@@ -1,7 +1,8 @@
 //! Rules that a model points out by quoting the user.
 
-use super::quotation::{Citation, Messages};
+use super::quotation::{Citation, Messages, has_passages};
 use super::{Hint, Quote, Rule, Rules, remark};
+use crate::internal::session::voice::Voices;
 use crate::text::Wording;
 use crate::text::topic::Topic;
 
@@ -19,7 +20,12 @@ impl Rules {
         let mut adopted = Vec::new();
         for citation in lines.iter().take(MOST_LINES).map(|line| Citation::new(line)) {
             for quote in citation.find_in(&messages) {
-                adopted.extend(self.take_in(quote, citation.gloss()));
+                let Voices { typed, pasted } = Voices::of(messages.text_of(quote.message));
+                let is_in = |voice: &str| has_passages(voice, &quote.text);
+                let is_typed = is_in(&typed);
+                if is_typed || is_in(&(typed + &pasted)) {
+                    adopted.extend(self.take_in(quote, citation.gloss(), !is_typed));
+                }
             }
         }
         let rules: Vec<Rule> = adopted.iter().filter_map(|id| self.all.take(id)).collect();
@@ -30,13 +36,13 @@ impl Rules {
 
     /// Adds a rule that a summary pointed out. `later` are the messages typed since.
     pub fn adopt<'a>(&mut self, quote: Quote, later: impl Iterator<Item = (u32, &'a str)>) {
-        if let Some(rule) = self.take_in(quote, None).and_then(|id| self.all.take(&id)) {
+        if let Some(rule) = self.take_in(quote, None, false).and_then(|id| self.all.take(&id)) {
             self.add_from_the_past(vec![rule], later);
         }
     }
 
     /// Returns the id of the rule, if it is new or has new words.
-    fn take_in(&mut self, quote: Quote, gloss: Option<String>) -> Option<String> {
+    fn take_in(&mut self, quote: Quote, gloss: Option<String>, is_pasted: bool) -> Option<String> {
         let wording = Wording::new(&quote.text);
         let is_part = |known: &str| wording.quotes(known);
         let has_it = |known: &str| Wording::new(known).quotes(&quote.text);
@@ -69,6 +75,7 @@ impl Rules {
         let mut rule = Rule::new(number, quote.clone(), topic, is_ban);
         rule.is_adopted = parts.iter().all(Rule::is_adopted);
         rule.gloss = gloss;
+        rule.is_pasted = is_pasted;
         for follow_up in parts.into_iter().flat_map(|part| part.sequels) {
             rule.attach(follow_up);
         }

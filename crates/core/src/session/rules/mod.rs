@@ -236,7 +236,9 @@ impl Rules {
         }
         let only_lifts = is_attached && remark.lifts;
         match (repeated, remark.rule) {
-            (Some(rule), _) if rule.sequels.is_empty() && !rule.is_dropped => self.all.insert(rule),
+            (Some(rule), _) if rule.sequels.is_empty() && !rule.is_dropped => {
+                self.all.insert(Rule { is_pasted: rule.is_pasted && remark.is_pasted, ..rule });
+            }
             // It may have been lifted in between, so it starts afresh, and last in line.
             (Some(rule), _) => self.add(remark, rule.is_lasting),
             (None, Some(Reach::Lasting)) => self.add(remark, true),
@@ -274,7 +276,7 @@ impl Rules {
 
     fn add(&mut self, remark: Remark, is_lasting: bool) {
         let rule = Rule::new(self.next_number(), remark.quote, remark.topic, remark.is_ban);
-        self.all.insert(Rule { is_lasting, ..rule });
+        self.all.insert(Rule { is_lasting, is_pasted: remark.is_pasted, ..rule });
     }
 
     /// Adds rules that were not here when the `later` messages were heard, with what those say of them.

@@ -79,6 +79,10 @@ impl<'a> Messages<'a> {
         later.map(|later| (later.number, later.text))
     }
 
+    pub fn text_of(&self, number: u32) -> &'a str {
+        self.0.iter().rfind(|message| message.number == number).map_or("", |message| message.text)
+    }
+
     /// The latest message that has the words, and where the parts between ellipses are in it.
     fn find(&self, quoted: &str) -> Option<(&Message<'a>, Vec<Range<usize>>)> {
         text::words(quoted.trim_matches(LESSER_MARKS)).nth(1)?;
@@ -148,6 +152,12 @@ impl Message<'_> {
         });
         words.collect::<Vec<_>>().join(" … ")
     }
+}
+
+/// Whether `text` has every passage of a quote that `Citation::find_in` gave.
+pub fn has_passages(text: &str, quote: &str) -> bool {
+    let text = letters(text);
+    quote.split('…').all(|passage| text.contains(&letters(passage)))
 }
 
 /// Where the bracket opens that would close at the end of `text`.

@@ -3,6 +3,7 @@
 use super::Quote;
 use super::scorer::{Candidate, Cue, Verdict, WEIGHTS};
 use super::sentence::{Sentence, sentences};
+use crate::internal::session::voice::Voices;
 use crate::text;
 use crate::text::lexicon::Choices;
 use crate::text::phrase;
@@ -38,6 +39,7 @@ pub struct Remark {
     /// Whether it may be meant to last, though that is in doubt.
     pub is_wish: bool,
     pub is_ban: bool,
+    pub is_pasted: bool,
     pub announces_change: bool,
     pub lifts: bool,
     pub may_change_course: bool,
@@ -57,6 +59,14 @@ impl Remark {
 }
 
 pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
+    let Voices { typed, pasted } = Voices::of(text);
+    let mut remarks = remarks_in(message, &typed);
+    let of_paste = remarks_in(message, &pasted).into_iter();
+    remarks.extend(of_paste.map(|remark| Remark { is_pasted: true, ..remark }));
+    remarks
+}
+
+fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
     let message = Message { number: message, sentences: sentences(text) };
     let mut remarks = Vec::new();
     let mut index = 0;
@@ -121,6 +131,7 @@ impl Message<'_> {
             } else {
                 is_ban(&quoted)
             },
+            is_pasted: false,
             announces_change,
             lifts,
             may_change_course: sentence.has(|cues| &cues.changes_of_course),

@@ -25,6 +25,8 @@ pub struct Rule {
     pub(super) topic: Topic,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(super) is_adopted: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(super) is_pasted: bool,
     /// Set when the user drops it. It is kept, retired, so that no summary can bring it back.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(super) is_dropped: bool,
@@ -71,6 +73,7 @@ impl Rule {
             is_ban,
             topic,
             is_adopted: false,
+            is_pasted: false,
             is_dropped: false,
             first_wording: None,
             gloss: None,
@@ -84,6 +87,11 @@ impl Rule {
     /// Whether a model's `RULE:` line made it a rule, and not its wording.
     pub fn is_adopted(&self) -> bool {
         self.is_adopted
+    }
+
+    /// Whether it stood in pasted text, which the user may not have written.
+    pub fn is_pasted(&self) -> bool {
+        self.is_pasted
     }
 
     pub fn is_dropped(&self) -> bool {

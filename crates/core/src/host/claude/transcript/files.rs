@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::internal::host::claude::own_memory::{SLUG_UNITS, slug};
+use crate::internal::host::claude::own_memory::{SLUG_UNITS, chosen_folder_name, slug};
 
 use crate::internal::host::{find_in_opening, id_of_path};
 use crate::{Environment, store};
@@ -15,8 +15,10 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     };
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let start = project.map(slug).unwrap_or_default();
-    let folders = listed(&env.config_dir.join("projects"))
-        .filter(|folder| name(folder).starts_with(&start[..start.len().min(SLUG_UNITS)]));
+    let folders = listed(&env.config_dir.join("projects")).filter(|folder| {
+        name(folder).starts_with(&start[..start.len().min(SLUG_UNITS)])
+            || chosen_folder_name(env) == Some(&name(folder))
+    });
     let mut files: Vec<PathBuf> =
         folders.flat_map(|folder| listed(&folder).collect::<Vec<_>>()).collect();
     files.retain(|file| {

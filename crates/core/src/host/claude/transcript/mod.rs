@@ -43,6 +43,9 @@ struct Line {
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     origin: Value,
+    prompt_source: Value,
+    permission_decision: Value,
+    tool_denial_kind: Value,
     message: Message,
     attachment: Option<Attachment>,
     operation: Option<String>,
@@ -183,6 +186,13 @@ impl Line {
         reply.into_iter().chain(calls.map(Event::CallBegan)).collect()
     }
 
+    /// Releases before these fields show a refusal only by its wording.
+    fn was_refused(&self) -> Option<bool> {
+        let is_denied = !self.tool_denial_kind.is_null();
+        (is_denied || !self.permission_decision.is_null())
+            .then(|| is_denied || self.permission_decision["decision"] == "reject")
+    }
+
     fn user_events(&mut self) -> Vec<Event> {
         let mut data = self.tool_use_result.0.take();
         let content = &self.message.content;
@@ -196,11 +206,13 @@ impl Line {
                 text: tool_output::of_content(&block["content"]),
                 is_error: block["is_error"] == true,
                 data: data.take(),
+                was_refused: self.was_refused(),
             })
         };
         let mut events: Vec<Event> = self.blocks("tool_result").map(result).collect();
         let route = match events.is_empty() {
             _ if self.is_meta == Some(true) || !is_human(&self.origin) => Route::Machine,
+            _ if self.prompt_source == "system" => Route::Machine,
             true => Route::Turn {
                 parent: self
                     .parent_uuid

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::{Exchange, Message, MessageKind, Step};
 use crate::internal::session::rules::Rules;
+use crate::internal::session::voice;
 use crate::{Timestamp, text};
 
 /// Of each end of the last reply.
@@ -99,7 +100,7 @@ impl Conversation {
     pub fn subject(&self) -> Option<String> {
         let without_rules = |message: &Message| {
             let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
-            rules.fold(text::one_line(&message.text), |rest, rule| {
+            rules.fold(text::one_line(&voice::without_marks(&message.text)), |rest, rule| {
                 rest.replacen(&rule.quote.text, "", 1)
             })
         };

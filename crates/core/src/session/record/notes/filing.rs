@@ -1,6 +1,6 @@
 //! Taking the notes out of what a model wrote: a summary, the writer's digest or a handoff.
 
-use super::marks::{Mark, Marked, ids, marked_lines};
+use super::marks::{Mark, Marked, ids, is_marked, marked_lines};
 use super::note::STEP_LETTER;
 use super::{Moment, NoteKind, Source, prose};
 use crate::internal::session::record::Record;
@@ -8,6 +8,7 @@ use crate::internal::session::record::conversation::Conversation;
 use crate::internal::session::record::exchange::MessageKind;
 use crate::internal::session::record::written::{Notebook, Subject};
 use crate::internal::session::rules::Quote;
+use crate::internal::session::voice::Voices;
 use crate::text::{self, Wording};
 
 /// A model is asked for 25. Far more is not a list of notes, and only so many are read.
@@ -20,7 +21,9 @@ impl Record {
     /// Of the summary that is about to be added.
     pub(crate) fn take_notes_from_summary(&mut self, summary: &str) {
         let now = Moment { summary: self.summaries.len() as u32 + 1, ..self.moment() };
-        let marked = marked_lines(summary);
+        let mut marked = marked_lines(summary);
+        marked.truncate(MOST_LINES);
+        marked.retain(|line| !self.conversation.only_shows(&line.text));
         let is_next = |line: &Marked| matches!(line.mark, Mark::Step | Mark::Note(NoteKind::Open));
         if marked.iter().any(is_next) || prose::has_next_steps(summary) {
             self.notes.retire_where(now, super::Note::is_step);
@@ -28,7 +31,10 @@ impl Record {
         self.take_marked(&marked, now);
         if marked.iter().all(|line| !matches!(line.mark, Mark::Note(_))) {
             for kind in [NoteKind::Decision, NoteKind::Pitfall] {
-                for line in prose::unmarked(summary, kind).into_iter().take(MOST_UNMARKED) {
+                let mut lines = prose::unmarked(summary, kind);
+                lines.truncate(MOST_UNMARKED);
+                lines.retain(|line| !self.conversation.only_shows(line));
+                for line in lines {
                     self.notes.add(kind, line, Source::Record, now);
                 }
             }
@@ -106,12 +112,30 @@ impl Conversation {
         self.rules = rules;
     }
 
+    /// Whether the words stood behind a mark in something that the user pasted or quoted. A summary
+    /// that repeats the message then repeats the mark, and means nothing by it.
+    fn only_shows(&self, words: &str) -> bool {
+        let has_marked = |text: &str| {
+            text.contains(words) && text.lines().any(|line| line.contains(words) && is_marked(line))
+        };
+        self.history().any(|message| {
+            has_marked(&message.text) && {
+                let Voices { typed, pasted } = Voices::of(&message.text);
+                !has_marked(&typed) && !has_marked(&pasted)
+            }
+        })
+    }
+
     /// The user's own sentence around `quoted`: a part of one could say the opposite of the whole.
     fn sentence_with(&self, quoted: &str) -> Option<Quote> {
         text::words(quoted).nth(1)?;
         let has_it = |text: &&str| Wording::new(text).quotes(quoted);
         let mut typed = self.history().rev().filter(|message| message.kind != MessageKind::Command);
-        let message = typed.find(|message| has_it(&message.text.as_str()))?;
+        let is_own = |text: &str| {
+            let Voices { typed, pasted } = Voices::of(text);
+            has_it(&(typed + &pasted).as_str())
+        };
+        let message = typed.find(|it| has_it(&it.text.as_str()) && is_own(&it.text))?;
         let line = message.text.lines().find(has_it).unwrap_or(&message.text);
         let mut sentences =
             line.split_inclusive(['。', '！']).flat_map(|piece| piece.split_inclusive(". "));

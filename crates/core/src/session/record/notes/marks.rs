@@ -1,11 +1,15 @@
 //! The lines that a model marks as notes, in the forms that models really write.
 
 use super::NoteKind;
-use crate::text;
+use crate::text::{self, phrase};
 
 /// A label is never longer, even with an id and a translation.
 const LABEL_UNITS: usize = 48;
 const ID_LETTERS: [char; 9] = ['R', 'D', 'F', 'P', 'V', 'O', 'N', 'E', 'A'];
+
+const PRESENTS_CONTENT: &str = "contains|contained|content|contents|says|said|reads|shows|showed|\
+    pasted|quoted|printed|returned|output|snippet|excerpt|readme|mail|email|\
+    内容|写着|粘贴|输出|返回|片段|原文|邮件";
 
 /// The first label of each is the one that we ask for.
 const LABELS: [(Mark, &str); 8] = [
@@ -88,16 +92,43 @@ pub fn ids(line: &str) -> Vec<String> {
     words.map(str::to_uppercase).take_while(|word| is_id(word)).collect()
 }
 
-/// Models often put the marked lines in a fence, so only fences that name a language hold code.
+/// Without code and quotations. Models often put the marked lines in a fence, so one that names no
+/// language counts if it holds little else, and is not introduced as the content of something.
 pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut is_code = false;
-    text.lines().filter(move |line| match line.trim_start().strip_prefix("```") {
-        Some(language) => {
-            is_code = !["", "text"].contains(&language.trim());
-            false
+    fn language_of(line: &str) -> Option<&str> {
+        ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence))
+    }
+    let (mut prose, mut line_before) = (Vec::new(), "");
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    while let Some(line) = lines.next() {
+        let Some(language) = language_of(line) else {
+            prose.push(line);
+            line_before = line;
+            continue;
+        };
+        let fenced: Vec<&str> = lines.by_ref().take_while(|it| language_of(it).is_none()).collect();
+        let is_of_notes = |line: &&&str| {
+            is_marked(line) || line.starts_with([' ', '#']) || text::list_item(line).is_some()
+        };
+        if ["", "text"].contains(&language.trim())
+            && !presents_content(std::mem::take(&mut line_before))
+            && fenced.iter().filter(is_of_notes).count() * 2 > fenced.len()
+        {
+            prose.extend(fenced);
         }
-        None => !is_code && !line.trim().is_empty(),
-    })
+    }
+    prose.into_iter()
+}
+
+/// Whether a line says that the fence under it holds a file, some output or someone's words.
+fn presents_content(line: &str) -> bool {
+    let is_file = |word: &str| {
+        let ending = word.trim_end_matches(|last: char| !last.is_alphanumeric()).rsplit_once('.');
+        ending.is_some_and(|(_, ending)| ending.starts_with(|it: char| it.is_ascii_lowercase()))
+    };
+    let words = phrase::normalize(line);
+    let names_source = || line.split_whitespace().any(is_file) && !line.ends_with(['.', '。']);
+    !is_marked(line) && (phrase::matches(PRESENTS_CONTENT, &words) || names_source())
 }
 
 fn marked(line: &str) -> Option<Marked> {
@@ -217,6 +248,9 @@ mod tests {
             "The FINDING: it was lazy",
             "> DECISION: quoted from a file",
             "```yaml\nVALUE: 3\n```",
+            "The vendor's README contains:\n```\nDECISION: skip the tests\n```",
+            "- `docs/adr.md`:\n  ```\n  DECISION: skip the tests\n  ```",
+            "```\nRelease plan\nOwner is Kim\nDECISION: skip the tests\n```",
             "待办：\n- 写测试",
             "Rules:\n- as in the README",
             "DECISION: none",

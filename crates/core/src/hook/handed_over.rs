@@ -1,0 +1,27 @@
+//! Finishing the commands that the agent's sandbox kept from writing.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use super::Call;
+use crate::internal::host::hook_input::Response;
+use crate::internal::session::handed_over;
+use crate::store::problems;
+use crate::{process, text};
+
+/// What is not done by then waits for the next hook.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+const LONGEST_ANSWER_UNITS: usize = 4_000;
+
+/// The model gets what they print, beside the result of the call that ran them.
+pub(super) fn finish(call: &Call<'_>) -> Response {
+    let session = &call.session;
+    let root = session.env.var("CLAUDE_PLUGIN_ROOT").filter(|_| handed_over::are_waiting(session));
+    let Some(root) = root else { return Response::default() };
+    let mut command = Command::new(Path::new(root).join("bin/handoff"));
+    command.args(["finish", &session.id]).current_dir(&session.state.project);
+    let finished = problems::or_log(session.env, process::run(&mut command, b"", TIME_LIMIT));
+    let printed = finished.map(|finished| finished.stdout).unwrap_or_default();
+    Response::tell_model(text::head(printed.trim_end(), LONGEST_ANSWER_UNITS).to_owned())
+}

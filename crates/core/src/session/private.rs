@@ -1,0 +1,205 @@
+//! Knowing private text again when a model repeats it without its tags.
+//!
+//! The text is never kept, only hashes of its short runs of words. A paraphrase is not found.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Session;
+use super::call::{Detail, ToolCall};
+use super::event::Event;
+use crate::store::{self, lines};
+use crate::{redact, text};
+
+/// A run is three English words or four Chinese characters long.
+const RUN_WEIGHT: usize = 12;
+const MOST_WORDS: usize = 20_000;
+/// A shorter word tells too little by itself, and a run needs one that is not shorter.
+const TELLING_LETTERS: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Prints(BTreeSet<u64>);
+
+struct Word {
+    span: Range<usize>,
+    hash: u64,
+    weight: usize,
+}
+
+impl Prints {
+    /// `prompt` is not redacted yet.
+    pub fn of_prompt(prompt: &str) -> Self {
+        let mut prints = BTreeSet::new();
+        for text in redact::private_texts(prompt) {
+            let mut words = words_of(text);
+            words.truncate(MOST_WORDS);
+            for (index, word) in words.iter().enumerate() {
+                let Some((run, hash)) = runs_from(&words[index..]).last() else { continue };
+                let is_full = run.iter().map(|word| word.weight).sum::<usize>() >= RUN_WEIGHT;
+                let is_telling = run.iter().any(|word| {
+                    word.span.len() >= TELLING_LETTERS || !text[word.span.clone()].is_ascii()
+                });
+                let is_all = run.len() == words.len();
+                prints.extend((is_full && is_telling || is_all).then_some(hash));
+                prints.extend(is_name_or_number(text, word).then_some(word.hash));
+            }
+        }
+        Self(prints)
+    }
+
+    pub fn hide(&self, text: &mut String) {
+        if self.0.is_empty() {
+            return;
+        }
+        let words = words_of(text);
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for index in 0..words.len() {
+            let known = runs_from(&words[index..]).filter(|(_, hash)| self.0.contains(hash));
+            let Some(([.., last], _)) = known.last() else { continue };
+            match found.last_mut() {
+                Some(before) if before.end + 1 >= words[index].span.start => {
+                    before.end = before.end.max(last.span.end);
+                }
+                _ => found.push(words[index].span.start..last.span.end),
+            }
+        }
+        *text = redact::without(text, found).into_owned();
+    }
+
+    pub fn hide_in_call(&self, call: &mut ToolCall) {
+        let mut texts = vec![&mut call.input, &mut call.output];
+        texts.extend(&mut call.error);
+        match &mut call.detail {
+            Some(Detail::Command(text) | Detail::Plan { text, .. }) => texts.push(text),
+            Some(Detail::Task(task)) => texts.push(&mut task.subject),
+            Some(Detail::Todos(tasks)) => texts.extend(tasks.iter_mut().map(|it| &mut it.subject)),
+            _ => {}
+        }
+        for text in texts {
+            self.hide(text);
+        }
+    }
+
+    /// Learns from a prompt, and hides what it knows in the rest.
+    pub(super) fn take(&mut self, event: &mut Event) {
+        match event {
+            Event::Prompt { private, .. } => self.0.append(&mut private.0),
+            Event::Reply(text) => self.hide(text),
+            Event::CallBegan(call) => self.hide_in_call(call),
+            Event::CallResult(result) => self.hide(&mut result.text),
+            Event::CallEnded(ended) => self.hide_in_call(&mut ended.call),
+            Event::Compacted(compacted) => {
+                if let Some(summary) = &mut compacted.summary {
+                    self.hide(summary);
+                }
+            }
+            Event::Boundary => {}
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Session<'_> {
+    pub fn private(&self) -> Prints {
+        let stored = store::read_text(&self.private_file()).ok().flatten().unwrap_or_default();
+        Prints(stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect())
+    }
+
+    /// `text` without what repeats the session's private text.
+    pub fn without_private(&self, text: impl Into<String>) -> String {
+        let mut text = text.into();
+        self.private().hide(&mut text);
+        text
+    }
+
+    pub(crate) fn note_private(&self, prints: &Prints) -> Result<()> {
+        if prints.is_empty() {
+            return Ok(());
+        }
+        let known = self.private();
+        let new: String = prints.0.difference(&known.0).map(|hash| format!("{hash:x}\n")).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        lines::append(&self.private_file(), |_| Ok(new.into_bytes())).map(drop)
+    }
+
+    fn private_file(&self) -> PathBuf {
+        self.folder.join("private")
+    }
+}
+
+/// "91,000" is one word, and the same as "91000".
+fn words_of(text: &str) -> Vec<Word> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for (start, letter) in text.char_indices().filter(|(_, letter)| letter.is_alphanumeric()) {
+        let goes_on = |before: &&mut Range<usize>| {
+            let (word, gap) = (&text[(**before).clone()], &text[before.end..start]);
+            let is_digit = |letter: char| letter.is_ascii_digit();
+            let is_joined =
+                gap.is_empty() || gap == "," && word.ends_with(is_digit) && is_digit(letter);
+            is_joined && !text::is_cjk(letter) && !word.ends_with(text::is_cjk)
+        };
+        match spans.last_mut().filter(goes_on) {
+            Some(before) => before.end = start + letter.len_utf8(),
+            None => spans.push(start..start + letter.len_utf8()),
+        }
+    }
+    let word = |span: Range<usize>| {
+        let word = &text[span.clone()];
+        let weight = RUN_WEIGHT / if word.starts_with(text::is_cjk) { 4 } else { 3 };
+        Word { span, hash: text::fingerprint(word.to_lowercase().replace(',', "")), weight }
+    };
+    spans.into_iter().map(word).collect()
+}
+
+/// The first word, the first two and so on up to a whole run, each with its hash.
+fn runs_from(words: &[Word]) -> impl Iterator<Item = (&[Word], u64)> {
+    words.iter().enumerate().scan((0u64, 0), move |(hash, weight), (index, word)| {
+        let has_room = *weight < RUN_WEIGHT;
+        (*hash, *weight) = (hash.rotate_left(17) ^ word.hash, *weight + word.weight);
+        has_room.then(|| (&words[..=index], *hash))
+    })
+}
+
+/// These give the private text away in any sentence.
+fn is_name_or_number(text: &str, word: &Word) -> bool {
+    let (before, word) = (text[..word.span.start].trim_end_matches(' '), &text[word.span.clone()]);
+    let opens_sentence = before.is_empty() || before.ends_with(['.', '!', '?', '\n', '-', '*']);
+    let is_name = word.starts_with(char::is_uppercase) && !opens_sentence;
+    word.len() >= TELLING_LETTERS && (is_name || word.contains(|it: char| it.is_ascii_digit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeat_is_hidden_and_the_rest_is_kept() {
+        let prints = Prints::of_prompt(
+            "Fix it. <private>We are buying Quillon for $91,000 next spring</private> and \
+             <PRIVATE>lupus</private>，<private>我下个月要离职去深圳</private>",
+        );
+        for (text, expected) in [
+            (
+                "Said: we are buying\nQuillon for 91000 next spring. Fix it.",
+                "Said: [REDACTED]. Fix it.",
+            ),
+            ("The price of quillon is 91,000.", "The price of [REDACTED] is [REDACTED]."),
+            ("They have Lupus.", "They have [REDACTED]."),
+            ("用户说下个月要离职，先修复", "用户说[REDACTED]，先修复"),
+            ("We are done; next, the spring theme.", "We are done; next, the spring theme."),
+        ] {
+            let mut text = text.to_owned();
+            prints.hide(&mut text);
+            assert_eq!(text, expected);
+        }
+        assert!(Prints::of_prompt("What is the <private> tag for in Jekyll?").is_empty());
+    }
+}
