@@ -39,7 +39,7 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     let command = args::Args::parse().command;
     let env = Environment::from_process()?;
-    commands::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
+    commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
 }
 
 /// A reader such as `head` has seen enough.

@@ -2,10 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use crate::{git, store};
 
 /// Where the layers are in a project, whichever agent the session is with.
 pub(crate) const LAYERS_FOLDER: &str = ".claude";
+
+/// In git's own folder.
+const NAME_FILE: &str = "auto-handoff-name";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
@@ -27,12 +32,15 @@ impl Project {
             .filter(|shared| shared.ends_with(".git"))
             .and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
-        let origin =
-            shared.and_then(|shared| origin(&store::read_text(&shared.join("config")).ok()??));
+        let in_git = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
+        let origin = in_git("config").and_then(|config| origin(&config));
+        let first_name = || in_git(NAME_FILE).filter(|name| !name.trim().is_empty());
         let name = origin
             .as_deref()
             .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
-            .map_or_else(|| folder_name(&root), str::to_owned);
+            .map(str::to_owned)
+            .or_else(|| first_name().map(|name| name.trim().to_lowercase()))
+            .unwrap_or_else(|| folder_name(&root));
         Self {
             name,
             repository: origin.as_deref().and_then(address),
@@ -48,21 +56,74 @@ impl Project {
 
     /// The folder's name counts too, since a project may get its origin later.
     pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
-        let is_other_repository =
-            self.repository.as_deref().zip(repository).is_some_and(|(ours, theirs)| ours != theirs);
         let is_folder =
             || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
-        (self.name == name || is_folder()) && !is_other_repository
+        let is_only_named = self.root.as_os_str().is_empty();
+        match repository.filter(|_| !is_only_named) {
+            None => self.name == name || is_folder(),
+            Some(folder) if self.root == Path::new(folder) => true,
+            Some(folder) if is_folder_address(folder) => {
+                self.name == name && self.may_be_in(Path::new(folder))
+            }
+            Some(theirs) => match &self.repository {
+                Some(ours) => ours == theirs && (self.name == name || is_folder()),
+                None => self.name == name && local_origin(&self.root).is_some(),
+            },
+        }
     }
+
+    /// What a memory keeps to tell this project from another of its name: `owner/name`, or else the
+    /// folder. A clone of a folder has neither, and goes by its name.
+    pub(crate) fn address(&self) -> Option<String> {
+        let is_alone = || self.root.is_absolute() && local_origin(&self.root).is_none();
+        let folder = || self.root.to_str().filter(|_| is_alone()).map(str::to_owned);
+        self.repository.clone().or_else(folder)
+    }
+
+    /// Notes the name of a repository that has no origin, so that its memories outlast a rename.
+    pub(crate) fn keep_name(&self) -> Result<()> {
+        let shared = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten();
+        let path = shared.map(|shared| shared.join(NAME_FILE));
+        match path.filter(|path| self.repository.is_none() && !path.exists()) {
+            Some(path) => store::replace(&path, self.name.as_bytes()),
+            None => Ok(()),
+        }
+    }
+
+    /// A folder that is not there was renamed, or is on another machine, so only the name can tell.
+    fn may_be_in(&self, folder: &Path) -> bool {
+        let is_same_origin =
+            || self.repository.is_some() && Self::at(folder).repository == self.repository;
+        let real = |path: &Path| path.canonicalize().ok();
+        let main = |path: &Path| real(&git::main_checkout(path).unwrap_or(path.to_owned()));
+        !folder.is_dir()
+            || main(folder) == main(&self.root)
+            || local_origin(&self.root).is_some()
+            || is_same_origin()
+    }
+}
+
+/// Whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
+pub(crate) fn is_folder_address(address: &str) -> bool {
+    address.starts_with('/') || address.contains('\\')
+}
+
+/// The origin of a repository that was cloned from a folder.
+fn local_origin(root: &Path) -> Option<String> {
+    let config = store::read_text(&git::common_dir(root)?.join("config")).ok()??;
+    origin(&config).filter(|origin| address(origin).is_none())
 }
 
 fn folder_name(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// The remote named origin, or else the only one.
 fn origin(config: &str) -> Option<String> {
-    let section =
-        config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]").skip(1);
+    let lines = config.lines().map(str::trim);
+    let remotes: Vec<&str> = lines.clone().filter(|line| line.starts_with("[remote \"")).collect();
+    let heading = if let [only] = remotes[..] { only } else { "[remote \"origin\"]" };
+    let section = lines.skip_while(|line| *line != heading).skip(1);
     let (_, url) = section
         .take_while(|line| !line.starts_with('['))
         .filter_map(|line| line.split_once('='))
@@ -70,6 +131,7 @@ fn origin(config: &str) -> Option<String> {
     Some(
         url.trim()
             .trim_matches('"')
+            .trim_end_matches("/.")
             .trim_end_matches('/')
             .trim_end_matches(".git")
             .trim_end_matches('/')

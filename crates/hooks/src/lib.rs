@@ -33,14 +33,17 @@ pub fn serve(
 /// `previous` is the command of the status line that the user already had. Its output comes first.
 pub fn run_status_line(previous: Option<String>) {
     let event = Hook::StatusLine.name();
-    with_guards(event, Hook::StatusLine.time_limit(), |env, input| {
+    let limit = Hook::StatusLine.time_limit()
+        + hook::status_line::THEIR_TIME_LIMIT * u32::from(previous.is_some());
+    with_guards(event, limit, |env, input| {
         let (payload, bytes) = report(env, event, input)?;
-        let theirs = previous.and_then(|command| {
-            report(env, event, hook::status_line::theirs(env, &command, &bytes))
-        });
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
         let reply =
             report(env, event, hook::status_line::run(env, &payload)).unwrap_or_else(broken);
+        // Ours comes first, so that the hooks learn the window even if this run is cut short.
+        let theirs = previous.and_then(|command| {
+            report(env, event, hook::status_line::theirs(env, &command, &bytes))
+        });
         let lines: Vec<String> =
             theirs.into_iter().chain(reply.into_stdout()).filter(|line| !line.is_empty()).collect();
         Some(lines.join("\n"))

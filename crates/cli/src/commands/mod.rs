@@ -10,6 +10,7 @@ mod notes;
 mod purge;
 mod report;
 mod resume;
+pub mod sandboxed;
 mod save;
 mod search;
 pub mod slash;
@@ -60,6 +61,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
         }
+        Command::Finish { session } => sandboxed::finish(env, &session, out),
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),

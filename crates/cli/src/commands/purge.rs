@@ -18,7 +18,9 @@ pub fn run(
 ) -> Result<()> {
     let sessions =
         match session {
-            _ if is_project => context.sessions_here().collect(),
+            _ if is_project => {
+                context.all_sessions().iter().filter(|it| it.is_of(&context.project)).collect()
+            }
             _ if is_imported => {
                 context.all_sessions().iter().filter(|session| session.state.is_imported).collect()
             }

@@ -4,7 +4,7 @@ pub mod doctor;
 mod entries;
 mod files;
 mod json_edit;
-mod registry;
+pub mod registry;
 mod settings_file;
 
 use std::io::Write;
@@ -31,6 +31,9 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
         tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}")
     )?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
+    if let Some((fault, fix)) = registry::standing(env, &context.project).fault() {
+        writeln!(out, "It will not run here yet, because {fault}: {fix}.")?;
+    }
     let closing = tr!(
         context.language,
         "Restart Claude Code to begin. `handoff demo` shows what it does, and `handoff doctor` checks it.",

@@ -10,6 +10,7 @@ use super::store::undo::Writing;
 use super::{Kind, Memory, Status, classify, file, similar};
 use crate::project::Project;
 use crate::redact::redact;
+use crate::store::problems;
 use crate::text::topic::Topic;
 use crate::text::{phrase, time};
 use crate::{Timestamp, git, text};
@@ -57,9 +58,17 @@ pub fn anchor(folder: &Path, now: Timestamp) -> Option<String> {
 impl Store<'_> {
     pub fn remember(&mut self, draft: &Draft<'_>) -> Result<Remembered> {
         let new = self.memory_of(draft)?;
+        let here = draft.project.as_ref().filter(|here| new.project.as_ref() == Some(&here.name));
+        if let Some(here) = here {
+            problems::or_log(self.env, here.keep_name());
+        }
         let old = draft.supersedes.map(|id| self.find(id).cloned()).transpose()?;
         let is_current = |other: &&Memory| {
-            other.is_active() && (other.project.is_none() || is_of_same_project(other, &new))
+            let is_of_same_project = || match here {
+                Some(here) => other.is_of(here),
+                None => other.project == new.project,
+            };
+            other.is_active() && (other.project.is_none() || is_of_same_project())
         };
         let current = || {
             self.memories()
@@ -82,6 +91,7 @@ impl Store<'_> {
             .collect();
         let mut writings = Vec::new();
         if same.is_none() {
+            self.note_folder(&new)?;
             let related =
                 similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
             writings.push((self.file_of(&new)?.0, None, file::render(&new, &related)));
@@ -246,7 +256,7 @@ impl Store<'_> {
             why: draft.why.map_or(Ok(classify::split_reason(content).1.to_owned()), storable)?,
             at: now,
             tags,
-            repository: project.as_ref().and_then(|project| project.repository.clone()),
+            repository: project.as_ref().and_then(Project::address),
             project: project.map(|project| project.name),
             session: self.env.session_id().map(str::to_owned),
             anchor: draft.anchor.clone().filter(|_| is_here),
@@ -286,12 +296,6 @@ impl Store<'_> {
             .filter(|name| here.is_none_or(|here| !here.is(name, None)));
         named.map(|name| Project::named(name)).or(here.cloned())
     }
-}
-
-/// Two projects may share a name, and are told apart where both name their repository.
-fn is_of_same_project(one: &Memory, other: &Memory) -> bool {
-    let repositories = one.repository.as_ref().zip(other.repository.as_ref());
-    one.project == other.project && repositories.is_none_or(|(one, other)| one == other)
 }
 
 fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {

@@ -54,11 +54,10 @@ pub fn all<'a>(env: &'a Environment, folder: &Path, here: &Project) -> Result<Ve
     folders.sort();
     folders.dedup();
     for folder in std::iter::once(folder).chain(folders) {
-        let project = Project::at(folder);
-        let layers = sessions
-            .iter()
-            .filter(|session| session.state.project == folder)
-            .map(|session| &session.state.layers);
+        let here = sessions.iter().filter(|session| session.state.project == folder);
+        let existing = here.clone().next().map(Session::existing_project);
+        let project = Project::at(existing.as_deref().unwrap_or(folder));
+        let layers = here.map(|session| &session.state.layers);
         // Our Layer 1 only repeats Layer 2. The Node plugin's may be all there is.
         let (mut found, digests): (Vec<_>, Vec<_>) = (
             retention::layers_in(folder).unwrap_or_default(),
@@ -125,7 +124,7 @@ pub fn all<'a>(env: &'a Environment, folder: &Path, here: &Project) -> Result<Ve
     files.extend(sessions.into_iter().map(|session| File {
         path: session.record_file(),
         source: Source::Session,
-        project: Some(Project::at(&session.state.project)),
+        project: Some(Project::at(&session.existing_project())),
         is_our_layer: true,
         record_of: Some(session),
     }));

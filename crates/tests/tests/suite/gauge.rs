@@ -160,3 +160,21 @@ fn the_users_own_status_line_gets_the_input_and_cannot_hang_ours() {
     assert_eq!(run("cat"), format!("{input}\n░░░░░░░░░░ 0%/70%\n"));
     assert_eq!(run("exec sleep 60"), "░░░░░░░░░░ 0%/70%\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn nothing_of_the_users_status_line_outlives_ours() {
+    use std::io::Write;
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let mut command = claude.hook("StatusLine");
+    command.args(["--after", "sleep 600 & sleep 0.2; echo $! > pid; wait"]);
+    let mut ours = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let input = claude.payload("StatusLine", json!({})).to_string();
+    ours.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    handoff_tests::wait_until("theirs has begun", || world.read("pid").ends_with('\n'));
+    ours.kill().unwrap();
+    ours.wait().unwrap();
+    let command_line = format!("/proc/{}/cmdline", world.read("pid").trim());
+    handoff_tests::wait_until("theirs has ended", || world.read(&command_line).is_empty());
+}

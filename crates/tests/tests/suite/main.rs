@@ -17,6 +17,7 @@ mod opting_out;
 mod outbound;
 mod packers;
 mod privacy;
+mod projects;
 #[cfg(target_os = "linux")]
 mod real_host;
 mod record;

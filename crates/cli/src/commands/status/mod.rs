@@ -21,6 +21,7 @@ use serde_json::json;
 
 use super::config::headline;
 use crate::context::Context;
+use crate::install::registry;
 use crate::style;
 
 const READING_TIME: Duration = Duration::from_secs(1);
@@ -75,8 +76,12 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
     };
     let documents = search.documents();
     let (count, latest) = (documents.len(), documents.iter().map(|document| document.at).max());
+    // A session that asks has our hooks, whatever the list of plugins says.
+    let standing =
+        context.current().is_none().then(|| registry::standing(context.env, &context.project));
+    let fault = standing.and_then(|standing| standing.fault());
     if is_json {
-        let is_on = config.is_on_in(&context.project);
+        let is_on = config.is_on_in(&context.project) && fault.is_none();
         let status = json!({ "settings": config.to_json(), "project": context.project, "is_on": is_on, "session": session, "documents": { "count": count, "latest": latest } });
         return Ok(writeln!(out, "{status:#}")?);
     }
@@ -91,7 +96,15 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
         None => tr!(language, "none", "暂无"),
     };
     rows.push((language.pick("Handoffs", "交接文档"), documents));
-    Ok(write!(out, "{}\n{}", style::heading(&headline(context, &config)), style::columns(&rows))?)
+    let headline = match fault {
+        Some((fault, fix)) => tr!(
+            language,
+            "auto-handoff does not run in Claude Code here, because {fault}: {fix}.",
+            "auto-handoff 在此处的 Claude Code 中不会运行（{fault}）：{fix}。"
+        ),
+        None => headline(context, &config),
+    };
+    Ok(write!(out, "{}\n{}", style::heading(&headline), style::columns(&rows))?)
 }
 
 impl SessionStatus {

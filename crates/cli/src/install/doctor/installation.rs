@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Check, Finding};
 use crate::context::Context;
+use crate::install::registry::Standing;
 use crate::install::settings_file::SettingsFile;
 use crate::install::{entries, files, registry};
 
@@ -24,7 +25,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
     let mut findings = vec![host_version(env)];
     let mut readable = Vec::new();
-    for path in settings::files(env, &context.project) {
+    for (_, path) in settings::sources(env, &context.project) {
         match SettingsFile::read(path.clone()) {
             Ok(file) => readable.push(file),
             Err(error) => findings.push(Check("settings").problem(
@@ -33,7 +34,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             )),
         }
     }
-    findings.extend(plugin(env, &readable));
+    findings.extend(plugin(env, &context.project));
     findings.extend([status_line(env, &readable), permissions(&readable), link(env)]);
     findings
 }
@@ -61,29 +62,18 @@ fn host_version(env: &Environment) -> Finding {
     }
 }
 
-/// `files` are the settings, strongest first.
-fn plugin(env: &Environment, files: &[SettingsFile]) -> Vec<Finding> {
-    let check = Check("plugin");
-    let Some(plugin) = registry::installed(env) else {
-        return vec![check.problem("it is not installed", "run install.sh")];
+fn plugin(env: &Environment, project: &Path) -> Vec<Finding> {
+    let (check, standing) = (Check("plugin"), registry::standing(env, project));
+    let plugin = match &standing {
+        Standing::Running(it) | Standing::Disabled(it) | Standing::Silenced(it, _) => Some(it),
+        Standing::NotInstalled | Standing::OnlyFor(_) => None,
     };
-    let is_enabled =
-        files.iter().find_map(|file| file.fields.get("enabledPlugins")?[&plugin.id].as_bool());
-    let silencer = files.iter().find(|file| file.fields.contains_key("disableAllHooks"));
-    let registered = match silencer.filter(|file| file.fields["disableAllHooks"] == true) {
-        Some(file) => check.problem(
-            "all hooks are turned off",
-            format!("remove disableAllHooks from {}", file.path.display()),
-        ),
-        None if is_enabled == Some(true) => {
-            check.ok(format!("{} in {}", plugin.id, plugin.root.display()))
-        }
-        None => check.problem(
-            "it is installed but not enabled",
-            format!("run `claude plugin enable {}`", plugin.id),
-        ),
+    let registered = match (standing.fault(), plugin) {
+        (Some((fault, fix)), _) => check.problem(fault, fix),
+        (None, Some(plugin)) => check.ok(format!("{} in {}", plugin.id, plugin.root.display())),
+        (None, None) => check.problem("it is not installed", "run install.sh"),
     };
-    vec![registered, hooks(env, &plugin.root)]
+    std::iter::once(registered).chain(plugin.map(|plugin| hooks(env, &plugin.root))).collect()
 }
 
 fn hooks(env: &Environment, root: &Path) -> Finding {

@@ -27,11 +27,16 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             check.problem(format!("{error:#}"), "do so; until then the hooks write nothing")
         }
     }];
-    findings.extend(
-        [context.env.data_dir(), context.project.join(".claude")]
-            .iter()
-            .filter_map(|folder| unwritable(folder)),
-    );
+    // The hooks run outside the sandbox, so what cannot be written from it says nothing of them.
+    if context.env.is_sandboxed() {
+        findings.push(Check("storage").note(
+            "it cannot be checked from Claude Code's sandbox",
+            "run `handoff doctor` in your own terminal",
+        ));
+    } else {
+        let folders = [context.env.data_dir(), context.project.join(".claude")];
+        findings.extend(folders.iter().filter_map(|folder| unwritable(folder)));
+    }
     findings.extend(hook_errors(context));
     let restored =
         context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());

@@ -84,8 +84,12 @@ impl<'a> Workspace<'a> {
         patience: Duration,
     ) -> Result<Self> {
         let state = state_dir(env, project);
-        store::create_private_dir(&state)?;
-        let lock = Some(Lock::acquire(&state.join("lock"), patience)?);
+        let lock = Some(if store::is_read_only(&state) {
+            Lock::acquire_read_only(&state.join("lock"), project, patience)?
+        } else {
+            store::create_private_dir(&state)?;
+            Lock::acquire(&state.join("lock"), patience)?
+        });
         let mut workspace = Self { lock, ..Self::read(env, project, language)? };
         workspace.finish_interrupted_save()?;
         workspace.repair()?;

@@ -12,6 +12,7 @@ pub use join::join;
 pub use read::{project_of, read, tags_of};
 
 use super::{Kind, Memory, Status};
+use crate::project::is_folder_address;
 use crate::text::{self, inline, phrase, time};
 
 const TITLE_UNITS: usize = 80;
@@ -59,7 +60,7 @@ fn head(memory: &Memory) -> String {
     let fields = [
         ("Date", Some(date)),
         ("Project", Some(memory.project.as_deref().unwrap_or(ALL_PROJECTS).to_owned())),
-        ("Repository", memory.repository.clone()),
+        ("Repository", memory.repository.clone().filter(|address| !is_folder_address(address))),
         ("Tags", Some(memory.tags.join(", "))),
         // A blocker has a section for its status.
         ("Status", (memory.kind != Kind::Blocker).then(|| status_label(memory.status))),

@@ -143,7 +143,11 @@ impl Store<'_> {
         let text = problems::or_log(self.env, store::read_sound_text(&self.root.join(&file.path)))
             .flatten()
             .unwrap_or_default();
-        Ok(file::read(&text, Memory { kind, file: Some(file), ..known }))
+        let mut memory = file::read(&text, Memory { kind, file: Some(file), ..known });
+        if memory.repository.is_none() && memory.project.is_some() {
+            memory.repository = self.folder_of(&memory);
+        }
+        Ok(memory)
     }
 }
 

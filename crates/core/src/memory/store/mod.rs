@@ -2,6 +2,7 @@
 
 mod backups;
 mod cache;
+mod folders;
 mod index;
 mod load;
 pub mod undo;
@@ -18,7 +19,7 @@ use super::{Filed, Kind, Memory, familiar, file};
 use crate::store::{Lock, problems};
 use crate::{Environment, store, text};
 
-/// Holds what can be made again, and never leaves the machine.
+/// Holds the caches and what is known only of this machine, and never leaves it.
 pub(super) const LOCAL: &str = ".local";
 /// Holds an empty file for each id that must not come back from the index, a backup or another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
@@ -228,6 +229,7 @@ impl<'a> Store<'a> {
         if let Some(file) = &memory.file {
             store::remove(&self.root.join(&file.path))?;
         }
+        store::remove(&self.folder_note(&memory.id))?;
         self.cached.memories.retain(|other| other.id != memory.id);
         self.commit()?;
         self.clear_forgotten()

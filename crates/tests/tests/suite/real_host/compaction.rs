@@ -145,31 +145,40 @@ fn an_automatic_compaction_in_mid_turn_after_a_cd_restores_to_that_turn() {
 
 #[test]
 fn a_subagents_compaction_neither_gets_nor_changes_the_parents_text() {
-    isolated(|| {
-        let world = world();
-        let mut claude = Headless::start(&world, &[]);
-        claude.ask("Never push to main.");
-        claude.api.script().subagent.extend([
-            bash("echo one"),
-            bash("echo two").at(370_000),
-            text("Surveyed."),
-        ]);
-        claude
-            .api
-            .script()
-            .summaries
-            .push_back("DECISION: The helper reads files in reverse".to_owned());
-        let agent = json!({ "description": "Survey", "prompt": "Always survey twice.", "subagent_type": "general-purpose", "run_in_background": false });
-        let requests = claude.turn("Survey the code.", [tool("Agent", agent)]);
-        assert!(requests.iter().any(|request| request.is_subagent && request.is_compaction()));
-        requests.iter().for_each(|request| assert_lacks(&request.text(), &["AUTO-HANDOFF"]));
+    isolated(|| a_subagent_compacts(&world()));
+}
 
-        claude.compact("The user said: Survey the code.");
-        let restored = claude.ask("Go on.").restored();
-        assert_has(&restored, &["Never push to main."]);
-        assert_lacks(&restored, &["in reverse", "survey twice", "Survey the code"]);
-        assert_eq!(world.read(world.layer(2, &claude.session)).matches("### Summary ").count(), 1);
+#[test]
+fn nor_does_it_in_the_oldest_supported_release_which_does_not_name_the_subagent() {
+    isolated(|| {
+        let world = World::new().in_git().with_host(OLDEST_HOST);
+        a_subagent_compacts(&world.with("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1"));
     });
+}
+
+fn a_subagent_compacts(world: &World) {
+    let mut claude = Headless::start(world, &[]);
+    claude.ask("Never push to main.");
+    claude.api.script().subagent.extend([
+        bash("echo one"),
+        bash("echo two").at(370_000),
+        text("Surveyed."),
+    ]);
+    claude
+        .api
+        .script()
+        .summaries
+        .push_back("DECISION: The helper reads files in reverse".to_owned());
+    let agent = json!({ "description": "Survey", "prompt": "Always survey twice.", "subagent_type": "general-purpose", "run_in_background": false });
+    let requests = claude.turn("Survey the code.", [tool("Agent", agent)]);
+    assert!(requests.iter().any(|request| request.is_subagent && request.is_compaction()));
+    requests.iter().for_each(|request| assert_lacks(&request.text(), &["AUTO-HANDOFF"]));
+
+    claude.compact("The user said: Survey the code.");
+    let restored = claude.ask("Go on.").restored();
+    assert_has(&restored, &["Never push to main."]);
+    assert_lacks(&restored, &["in reverse", "survey twice", "Survey the code"]);
+    assert_eq!(world.read(world.layer(2, &claude.session)).matches("### Summary ").count(), 1);
 }
 
 #[test]

@@ -141,3 +141,34 @@ fn piped_to_bash_it_clones_the_repository_that_it_is_given() {
         assert_restores(&world);
     });
 }
+
+#[test]
+fn a_copy_for_one_project_in_a_moved_cache_is_seen_disabled_and_removed() {
+    isolated(|| {
+        let world = world();
+        let cache = world.root.join("plugin cache");
+        let mut world = world.with("CLAUDE_CODE_PLUGIN_CACHE_DIR", cache.to_str().unwrap());
+        let id = "auto-handoff@auto-handoff";
+        world.claude(&["plugin", "marketplace", "add", plugin::staged().to_str().unwrap()]).ok();
+        world.claude(&["plugin", "install", id, "--scope", "project"]).ok();
+        assert_has(&world.handoff(&["doctor"]).ok(), &["ok      plugin", "ok      hooks"]);
+        assert_restores(&world);
+
+        let project = std::mem::replace(&mut world.project, world.root.join("tmp"));
+        assert_has(&world.handoff(&["status"]).ok(), &["installed only for"]);
+        world.project = project;
+        world.claude(&["plugin", "disable", id]).ok();
+        assert_has(&world.handoff(&["status"]).ok(), &["does not run", "claude plugin enable"]);
+        assert_eq!(world.handoff(&["status", "--json"]).json()["is_on"], false);
+        assert_has(&world.handoff(&["doctor"]).failed(), &["installed but not enabled"]);
+        assert_has(&install(&world).ok(), &["It will not run here yet"]);
+        world.claude(&["plugin", "enable", id, "--scope", "project"]).ok();
+        assert_has(&world.handoff(&["status"]).ok(), &["auto-handoff is on"]);
+
+        world.claude(&["plugin", "install", id, "--scope", "local"]).ok();
+        world.handoff(&["uninstall"]).ok();
+        let left =
+            world.claude(&["plugin", "list"]).ok() + &world.read(".claude/settings.local.json");
+        assert!(!left.contains("auto-handoff"), "{left}");
+    });
+}

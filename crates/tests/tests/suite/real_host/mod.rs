@@ -6,9 +6,13 @@ mod install;
 mod marketplace;
 mod mcp;
 mod memory;
+mod sandbox;
 mod save_point;
+mod settings;
 mod slash;
+mod speakers;
 mod tasks;
+mod worktrees;
 mod writer;
 
 use handoff_tests::World;

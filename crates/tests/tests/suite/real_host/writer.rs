@@ -273,3 +273,31 @@ fn at_its_time_limit_it_leaves_no_process_behind() {
     // A busy machine needs one of the longer limits to get as far as the server.
     isolated(|| assert!([6, 24, 96].into_iter().any(ends_a_stubborn_server)));
 }
+
+#[test]
+fn it_asks_the_sessions_model_and_not_that_of_the_environment() {
+    isolated(|| {
+        let world = world().with("ANTHROPIC_MODEL", "claude-haiku-4-5");
+        let claude =
+            past_the_save_point(&world, &["--model", "claude-sonnet-4-6"], [text(NOTES)], false);
+        assert_eq!(outcome(&world), "written");
+        assert_eq!(claude.api.script().writer_requests[0].body["model"], "claude-sonnet-4-6");
+    });
+}
+
+#[test]
+fn without_a_login_that_hooks_are_given_it_says_so_and_is_not_tried_again() {
+    isolated(|| {
+        let world = small_window().with("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token");
+        world.handoff(&["config", "cooldown", "0"]).ok();
+        let mut claude = past_the_save_point(&world, &[], [], false);
+        assert_eq!(outcome(&world), "failed");
+        let status = world.handoff(&["status"]).ok();
+        assert_eq!(status.matches("CLAUDE_CODE_OAUTH_TOKEN; run /login").count(), 1, "{status}");
+        claude.compact("Work went on.");
+        claude.ask("Go on.");
+        claude.turn("More.", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
+        assert_eq!(writer(&world)["has_run_in_window"], false);
+        assert_lacks(&world.stored(), &["made-up-token"]);
+    });
+}

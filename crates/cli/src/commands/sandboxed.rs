@@ -1,0 +1,137 @@
+//! Commands in a read-only home, as in Claude Code's sandbox.
+//!
+//! What only reads is run as usual. A harmless write is handed to the session's next hook, which
+//! runs outside the sandbox. Any other says what to allow.
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result, bail};
+use clap::Parser;
+use handoff_core::internal::session::handed_over;
+use handoff_core::store::problems;
+use handoff_core::{Environment, tr};
+
+use super::resume;
+use crate::args::task::TaskCommand;
+use crate::args::{Args, Command, MemoryCommand};
+use crate::context::Context;
+
+/// What a command needs of the home folder.
+#[derive(PartialEq)]
+enum Need {
+    Nothing,
+    /// It destroys nothing and stays on this machine, so a hook may run it.
+    HarmlessWrite,
+    /// It writes in the project, and a hook then brings long-term memory in line.
+    Records,
+    /// A hook then gives the session the rules that it takes over.
+    Inheritance,
+    Write,
+}
+
+fn need_of(command: &Command) -> Need {
+    match command {
+        Command::Save { .. }
+        | Command::Memory(
+            MemoryCommand::Remember(_)
+            | MemoryCommand::Resolve { .. }
+            | MemoryCommand::Archive { .. },
+        ) => Need::HarmlessWrite,
+        Command::Resume(_) => Need::Inheritance,
+        Command::Task(command) => match **command {
+            TaskCommand::Checkpoint { github: Some(_), .. } => Need::Write,
+            _ => Need::Records,
+        },
+        Command::Config { first: Some(_), .. }
+        | Command::Notes(crate::args::notes::Notes { change: Some(_), .. })
+        | Command::Mode { .. }
+        | Command::Memory(_)
+        | Command::Purge { .. }
+        | Command::Allow { .. }
+        | Command::Setup
+        | Command::Install
+        | Command::Uninstall { .. } => Need::Write,
+        _ => Need::Nothing,
+    }
+}
+
+/// Runs a command of the command line, wherever that is.
+pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    let (env, need) = (context.env, need_of(&command));
+    if need == Need::Nothing || env.read_only_folders().is_empty() {
+        return super::run(command, context, out).map_err(|error| explained(env, error));
+    }
+    match (need, command, context.current()) {
+        (Need::Inheritance, Command::Resume(arguments), session) => {
+            let resumed = resume::resumed(context, &arguments, &std::env::current_dir()?)?;
+            if let Some((session, used)) = session.zip(resumed.used.as_ref()) {
+                handed_over::add(session, &["resume", "--", &used.name].map(str::to_owned))?;
+            }
+            super::print(&resumed, &resumed.text, arguments.json, out)
+        }
+        (Need::Records, command, session) => {
+            super::run(command, context, out).map_err(|error| explained(env, error))?;
+            session.map_or(Ok(()), |session| handed_over::add(session, &["board".to_owned()]))
+        }
+        (Need::HarmlessWrite, _, Some(session)) => {
+            let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+            handed_over::add(session, &words.collect::<Vec<_>>())?;
+            let notice = tr!(
+                context.language,
+                "This shell cannot write to the home folder, so auto-handoff's hook finishes this when the call ends, and reports the result. Do not run it again.",
+                "当前 shell 不能写主目录，这一步会在本次调用结束后由 auto-handoff 的钩子完成并报告结果。不必重试。"
+            );
+            Ok(writeln!(out, "{notice}")?)
+        }
+        _ => bail!("nothing was changed, because {}", what_to_allow(env)),
+    }
+}
+
+/// `handoff finish`, which a hook runs.
+pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
+    let env = env.clone().with_session(id);
+    let context = Context::in_hook(&env)?;
+    let session = context.current().with_context(|| format!("there is no session {id}"))?;
+    let finished = handed_over::take_each(session, |words| {
+        let mut printed = Vec::new();
+        if let Err(error) = words.and_then(|words| carry_out(&context, words, &mut printed)) {
+            problems::log(&env, &error);
+            printed = format!("It failed: {error:#}\n").into_bytes();
+        }
+        if !printed.is_empty() {
+            writeln!(out, "[AUTO-HANDOFF] The result of a command from the sandbox:")?;
+        }
+        Ok(out.write_all(&printed)?)
+    });
+    finished.inspect_err(|error| _ = problems::log(&env, error))
+}
+
+fn carry_out(context: &Context<'_>, words: Vec<String>, out: &mut dyn Write) -> Result<()> {
+    match Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command {
+        Command::Board { .. } => context.board().file_all_records(),
+        Command::Resume(arguments) => {
+            resume::resumed(context, &arguments, &context.project).map(drop)
+        }
+        command if need_of(&command) == Need::HarmlessWrite => super::run(command, context, out),
+        _ => bail!("a hook does not run this command; run it in your own terminal"),
+    }
+}
+
+fn explained(env: &Environment, error: anyhow::Error) -> anyhow::Error {
+    let is_refused = |cause: &std::io::Error| {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(cause.kind(), ReadOnlyFilesystem | PermissionDenied)
+    };
+    let was_refused = error.chain().filter_map(|cause| cause.downcast_ref()).any(is_refused);
+    match was_refused && !env.read_only_folders().is_empty() {
+        true => anyhow::anyhow!("{error:#}; {}", what_to_allow(env)),
+        false => error,
+    }
+}
+
+pub fn what_to_allow(env: &Environment) -> String {
+    let folders = serde_json::json!(env.read_only_folders());
+    format!(
+        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in Claude Code's sandbox, add those paths to sandbox.filesystem.allowWrite in its settings"
+    )
+}
