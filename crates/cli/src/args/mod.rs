@@ -100,7 +100,7 @@ pub enum Command {
     },
     #[command(flatten)]
     Memory(MemoryCommand),
-    /// Show what each past compaction dropped, and what auto-handoff would have put back. It needs no installation
+    /// Show what each past compaction dropped, and what auto-handoff restored or would have. It needs no installation
     Audit(Audit),
     /// Write one HTML page on a session, and on the project's memories, board and plans
     Report(Report),
@@ -204,7 +204,7 @@ pub struct Audit {
     /// Also make these sessions searchable, redacted
     #[arg(long)]
     pub import: bool,
-    /// List more of what was dropped, and print Layer 1 itself
+    /// List more of what was dropped, and print each restore
     #[arg(long)]
     pub verbose: bool,
     /// Print JSON

@@ -1,135 +1,146 @@
-//! Holding the record against one summary, and against the text that would have followed it.
+//! Holding the record against one summary, and against the restore that followed it or would have.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use super::{Compaction, Counts, Fate, Item, ItemKind};
+use super::matching::{Part, Split, Texts};
+use super::outcome::WorstOutcomes;
+use super::{ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals};
+use crate::internal::host::Aftermath;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::layer1;
 use crate::internal::session::Layers;
 use crate::internal::session::event::Compacted;
 use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::Message;
 use crate::text;
-use crate::text::{Phrase, Wording};
+use crate::text::Wording;
 
-const MOST_LISTED: usize = 40;
-const SHOWN_UNITS: usize = 200;
+/// A task is known by so much of its subject.
+const SUBJECT_UNITS: usize = 150;
 
 pub struct Judge<'a> {
     layers: &'a Layers,
     say: Describer<'a>,
-    /// By its time and number. `None` for a bare "yes". Each compaction asks for every earlier message again.
-    phrases: HashMap<(i64, u32), Option<Phrase>>,
+    most_listed: usize,
+    /// By time and number. `None` for a bare "yes". Each compaction asks for every earlier message again.
+    messages: HashMap<(i64, u32), Option<Split>>,
+    worst: WorstOutcomes,
+}
+
+struct Fact {
+    /// Tells it from the others of its kind, at every compaction.
+    key: u64,
+    text: Rc<str>,
+    outcome: Outcome,
+    part: Option<Part>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(layers: &'a Layers, say: Describer<'a>) -> Self {
-        Self { layers, say, phrases: HashMap::new() }
+    pub fn new(layers: &'a Layers, say: Describer<'a>, most_listed: usize) -> Self {
+        Self { layers, say, most_listed, messages: HashMap::new(), worst: WorstOutcomes::default() }
     }
 
-    /// Of the compaction that `record` has just taken in.
-    pub fn judge(&mut self, record: &Record, compacted: &Compacted) -> Compaction {
+    pub fn totals(&self) -> Totals {
+        self.worst.totals()
+    }
+
+    /// Of the compaction that `record` has just taken in, whose summary is the file's `place`th.
+    pub fn judge(
+        &mut self,
+        record: &Record,
+        compacted: &Compacted,
+        aftermath: Aftermath,
+        place: usize,
+    ) -> JudgedCompaction {
         let summary = compacted.summary.clone().unwrap_or_default();
-        let context =
-            compacted.kept.iter().fold(summary.clone(), |text, kept| text + "\n\n" + kept);
-        let restored = layer1::restored(record, self.layers, self.say, Some(&context));
-        let texts = Texts { context: Wording::new(&context), restored: Wording::new(&restored) };
-        let mut items = Vec::new();
-        Compaction {
+        let joined = |text: String, kept: &String| text + "\n\n" + kept;
+        // A hook is not shown the lines that are carried over, so it composes without them.
+        let known = compacted.kept.iter().fold(summary.clone(), joined);
+        let is_injected = aftermath.injected.is_some();
+        let restore = aftermath
+            .injected
+            .unwrap_or_else(|| layer1::restored(record, self.layers, self.say, Some(&known)));
+        let context = aftermath.kept.iter().fold(known, joined);
+        let texts = Texts { context: Wording::new(&context), restore: Wording::new(&restore) };
+        let facts =
+            [self.messages(record, &texts), self.files(record, &texts), tasks(record, &texts)];
+        let mut compaction = JudgedCompaction {
             timestamp: record.summaries.last().map(|summary| summary.at).filter(|at| *at > 0),
-            messages: self.messages(record, &texts, &mut items),
-            files: self.files(record, &texts, &mut items),
-            tasks: tasks(record, &texts, &mut items),
-            items,
+            place,
+            tallies: Default::default(),
+            items: Vec::new(),
+            is_summary_encrypted: compacted.summary.is_none(),
             summary,
-            restored,
+            restore,
+            is_injected,
+        };
+        for (kind, facts) in ItemKind::ALL.into_iter().zip(facts) {
+            self.enter(kind, facts, &mut compaction);
         }
+        compaction
     }
 
-    fn messages(&mut self, record: &Record, texts: &Texts, items: &mut Vec<Item>) -> Counts {
-        let rules = record.conversation.rules.in_force();
-        let restored_rules = rules.filter(|rule| texts.restored.quotes(&rule.quote.text));
-        let with_restored_rule: HashSet<u32> =
-            restored_rules.map(|rule| rule.quote.message).collect();
+    /// `facts` has the latest first, and the compaction lists them the oldest first.
+    fn enter(&mut self, kind: ItemKind, facts: Vec<Fact>, compaction: &mut JudgedCompaction) {
+        let (mut tally, start) = (Tally::default(), compaction.items.len());
+        for Fact { key, text, outcome, part } in facts {
+            tally.count(outcome);
+            self.worst.note(key ^ kind as u64, outcome, compaction.is_injected);
+            if tally.of(outcome) <= self.most_listed {
+                compaction.items.push(JudgedItem { kind, outcome, text, part });
+            }
+        }
+        compaction.items[start..].reverse();
+        compaction.tallies[kind as usize] = tally;
+    }
+
+    fn messages(&mut self, record: &Record, texts: &Texts) -> Vec<Fact> {
+        let mut rules = HashMap::<u32, Vec<Outcome>>::new();
+        for rule in record.conversation.rules.in_force() {
+            let outcome = texts.outcome(|text| text.quotes(&rule.quote.text));
+            rules.entry(rule.quote.message).or_default().push(outcome);
+        }
         let mut seen = HashSet::new();
-        let fates = record.conversation.history().rev().filter_map(|message| {
-            let key = (message.at, message.number);
-            let phrase = self.phrases.entry(key).or_insert_with(|| phrase_of(message));
-            let phrase = phrase.as_ref().filter(|phrase| seen.insert(phrase.fingerprint()))?;
-            let fate = match texts.fate(|text| text.has(phrase) || text.has_opening_of(phrase)) {
-                Fate::LeftOut if with_restored_rule.contains(&message.number) => Fate::Restored,
-                fate => fate,
-            };
-            Some((fate, message.text.as_str()))
+        let facts = record.conversation.history().rev().filter_map(|message| {
+            let split = self.messages.entry((message.at, message.number)).or_insert_with(|| {
+                (!message.is_acknowledgement()).then(|| Split::new(&message.text))?
+            });
+            let split = split.as_ref().filter(|split| seen.insert(split.fingerprint))?;
+            let (outcome, part) =
+                split.judge(texts, rules.get(&message.number).map_or(&[], Vec::as_slice));
+            Some(Fact { key: split.fingerprint, text: Rc::clone(&split.text), outcome, part })
         });
-        tally(ItemKind::Message, fates, items)
+        facts.collect()
     }
 
     /// The summary is given the benefit of a bare name, unless two files have it.
-    fn files(&self, record: &Record, texts: &Texts, items: &mut Vec<Item>) -> Counts {
+    fn files(&self, record: &Record, texts: &Texts) -> Vec<Fact> {
         let changed = record.work.changed.iter().rev();
         let paths: Vec<String> = changed.map(|file| self.say.path(&file.path)).collect();
         let mut namesakes = HashMap::<&str, usize>::new();
         for path in &paths {
             *namesakes.entry(ending(path, 1)).or_default() += 1;
         }
-        let fates = paths.iter().map(|path| {
+        let facts = paths.iter().map(|path| {
             let name = ending(path, if namesakes[ending(path, 1)] > 1 { 2 } else { 1 });
-            (texts.fate(|text| text.quotes(name)), path.as_str())
+            let outcome = texts.outcome(|text| text.quotes(name));
+            Fact { key: text::fingerprint(path), text: path.as_str().into(), outcome, part: None }
         });
-        tally(ItemKind::File, fates, items)
+        facts.collect()
     }
 }
 
-/// What the model had after a compaction, and what we would have added.
-struct Texts {
-    context: Wording,
-    restored: Wording,
-}
-
-impl Texts {
-    fn fate(&self, has_it: impl Fn(&Wording) -> bool) -> Fate {
-        if has_it(&self.context) {
-            Fate::Kept
-        } else if has_it(&self.restored) {
-            Fate::Restored
-        } else {
-            Fate::LeftOut
-        }
-    }
-}
-
-fn tasks(record: &Record, texts: &Texts, items: &mut Vec<Item>) -> Counts {
-    let open: Vec<&str> = record.work.open_tasks().map(|task| task.subject.as_str()).collect();
-    let fate = |subject: &str| texts.fate(|text| text.says(text::head(subject, 150)));
-    tally(ItemKind::Task, open.into_iter().rev().map(|subject| (fate(subject), subject)), items)
+fn tasks(record: &Record, texts: &Texts) -> Vec<Fact> {
+    let open: Vec<_> = record.work.open_tasks().collect();
+    let facts = open.into_iter().rev().map(|task| Fact {
+        key: text::fingerprint(format!("{} {}", task.id, task.subject)),
+        text: task.subject.as_str().into(),
+        outcome: texts.outcome(|text| text.says(text::head(&task.subject, SUBJECT_UNITS))),
+        part: None,
+    });
+    facts.collect()
 }
 
 fn ending(path: &str, parts: usize) -> &str {
     path.rmatch_indices(['/', '\\']).nth(parts - 1).map_or(path, |(place, _)| &path[place + 1..])
-}
-
-fn phrase_of(message: &Message) -> Option<Phrase> {
-    (!message.is_acknowledgement()).then(|| Phrase::new(&message.text))
-}
-
-/// `facts` has the latest first, and `items` gets them the oldest first.
-fn tally<'t>(
-    kind: ItemKind,
-    facts: impl Iterator<Item = (Fate, &'t str)>,
-    items: &mut Vec<Item>,
-) -> Counts {
-    let (mut counts, start) = ([0; 3], items.len());
-    for (fate, text) in facts {
-        counts[fate as usize] += 1;
-        if counts[fate as usize] <= MOST_LISTED {
-            items.push(Item {
-                kind,
-                fate,
-                text: text::clip(text::head(text, 4 * SHOWN_UNITS), SHOWN_UNITS),
-            });
-        }
-    }
-    items[start..].reverse();
-    Counts { kept: counts[0], restored: counts[1], left_out: counts[2] }
 }

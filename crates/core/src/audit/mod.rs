@@ -1,182 +1,139 @@
-//! What each past compaction of a session dropped, and what Layer 1 would have put back.
+//! What each past compaction of a session dropped, and what was restored or would have been.
 
 mod import;
 mod judge;
+mod matching;
+mod outcome;
+mod outline;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 
 pub use self::import::import;
 use self::judge::Judge;
-use crate::internal::host;
+pub use self::matching::Part;
+pub use self::outcome::{Outcome, Tally, Totals};
+pub use self::outline::{Audit, Compaction, Counts, Fate, Item, ItemKind};
+use crate::internal::host::{self, Aftermath};
 use crate::internal::render::describe::Describer;
+use crate::internal::render::layer1;
 use crate::internal::session::Layers;
 use crate::internal::session::event::Compacted;
 use crate::internal::session::record::Record;
-use crate::internal::session::replay::{self, Replayed};
+use crate::internal::session::replay;
 use crate::project::LAYERS_FOLDER;
 use crate::text::Language;
 use crate::{Timestamp, text};
 
-#[derive(Serialize)]
-pub struct Audit {
+/// How many items of each kind and outcome a compaction lists, unless more are asked for.
+pub const USUALLY_LISTED: usize = 40;
+
+#[non_exhaustive]
+pub struct Audited {
+    pub agent: &'static str,
     pub transcript: PathBuf,
     pub session: String,
     pub project: PathBuf,
     pub title: String,
-    pub messages: usize,
-    pub tool_calls: u64,
-    /// Whether lines were passed over that are no JSON.
-    pub has_damaged_lines: bool,
-    pub compactions: Vec<Compaction>,
-}
-
-#[derive(Serialize)]
-pub struct Compaction {
-    /// `None` if the transcript gives none.
-    #[serde(serialize_with = "as_iso")]
-    pub timestamp: Option<Timestamp>,
-    pub messages: Counts,
-    pub files: Counts,
-    pub tasks: Counts,
-    /// The latest of each kind and fate. The counts are of all.
-    pub items: Vec<Item>,
-    pub summary: String,
-    pub restored: String,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Counts {
-    pub kept: usize,
-    pub restored: usize,
-    pub left_out: usize,
-}
-
-#[derive(Serialize)]
-pub struct Item {
-    pub kind: ItemKind,
-    pub fate: Fate,
-    pub text: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ItemKind {
-    Message,
-    File,
-    Task,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fate {
-    /// The summary has it.
-    Kept,
-    /// The summary dropped it, and Layer 1 has it.
-    Restored,
-    /// Only Layer 2 has it.
-    LeftOut,
-}
-
-/// An audit, with what it was made from. Its fields are those of `audit --json`.
-#[derive(Serialize)]
-#[non_exhaustive]
-pub struct Audited {
-    pub agent: &'static str,
-    #[serde(flatten)]
-    pub audit: Audit,
-    /// The numbers of the compactions whose summary cannot be read. For those, only what the agent
-    /// kept word for word counts as kept.
-    pub encrypted_summaries: Vec<usize>,
+    pub gaps: Gaps,
+    pub compactions: Vec<JudgedCompaction>,
+    pub totals: Totals,
     /// As it was at the session's end.
-    #[serde(skip)]
     pub record: Record,
 }
 
+/// What the transcript lacks of its session.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Gaps {
+    /// It opens at a compaction, or in the middle of the conversation.
+    pub lacks_beginning: bool,
+    /// Lines were passed over that are no JSON.
+    pub has_damaged_lines: bool,
+    /// Its last line is cut off, or still being written.
+    pub has_unfinished_line: bool,
+}
+
+#[non_exhaustive]
+pub struct JudgedCompaction {
+    /// `None` if the transcript gives none.
+    pub timestamp: Option<Timestamp>,
+    /// Among all the file's summaries, from 1. Some of those may have been rewound.
+    pub place: usize,
+    /// In the order of `ItemKind::ALL`.
+    pub tallies: [Tally; 3],
+    /// The latest of each kind and outcome. The tallies are of all.
+    pub items: Vec<JudgedItem>,
+    pub summary: String,
+    /// Then only what the agent kept word for word counts as kept.
+    pub is_summary_encrypted: bool,
+    pub restore: String,
+    /// Whether `restore` is the transcript's own. If not, it is what would have been restored.
+    pub is_injected: bool,
+}
+
+#[non_exhaustive]
+pub struct JudgedItem {
+    pub kind: ItemKind,
+    pub outcome: Outcome,
+    /// Whole, and shared by the compactions that list it.
+    pub text: Rc<str>,
+    /// Of one that is there only in part.
+    pub part: Option<Part>,
+}
+
 /// Of any agent's transcript. `advanced` gets the bytes read so far.
-pub fn audit(path: &Path, language: Language, advanced: impl FnMut(u64)) -> Result<Audited> {
+pub fn audit(
+    path: &Path,
+    language: Language,
+    most_listed: usize,
+    advanced: impl FnMut(u64),
+) -> Result<Audited> {
     let host = host::of_transcript(path);
     let session = host.session_of(path);
     let project = host.project_of(path).unwrap_or_default();
     let layers = Layers::named(&project.join(LAYERS_FOLDER), text::head(&session, 8));
-    let mut judge = Judge::new(&layers, Describer { language, project: &project });
-    let mut compactions = Vec::new();
-    let mut encrypted_summaries = Vec::new();
-    let judge_one = |record: &Record, compacted: &Compacted| {
-        compactions.push(judge.judge(record, compacted));
-        if compacted.summary.is_none() {
-            encrypted_summaries.push(compactions.len());
-        }
+    let mut judge = Judge::new(&layers, Describer { language, project: &project }, most_listed);
+    let mut aftermaths = host.aftermaths(path, &layer1::RESTORE_MARKS)?;
+    let mut compactions = Vec::<JudgedCompaction>::new();
+    let mut opens_at_summary = false;
+    let judge_one = |record: &Record, compacted: &Compacted, line: Option<&str>| {
+        opens_at_summary |= record.conversation.count() == 0 && record.commands.calls == 0;
+        let passed = compactions.last().map_or(0, |last| last.place);
+        let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
+        compactions.push(judge.judge(record, compacted, aftermath, place));
     };
-    let Replayed { record, damaged_blocks } = replay::replay(host, path, judge_one, advanced)?;
+    let replayed = replay::replay(host, path, judge_one, advanced)?;
+    let record = replayed.record;
     ensure!(
-        damaged_blocks == 0 || !record.is_empty(),
+        replayed.damaged_blocks == 0 || !record.is_empty(),
         "{} is not a Claude Code transcript, nor one of Codex; give a .jsonl file, unpacked, from \
          Claude Code's `projects` folder or Codex's `sessions` folder",
         path.display()
     );
-    let audit = Audit {
-        transcript: path.to_owned(),
-        session,
-        project,
-        title: record.conversation.subject().unwrap_or_default(),
-        messages: record.conversation.counts().history,
-        tool_calls: record.commands.calls,
-        has_damaged_lines: damaged_blocks > 0,
-        compactions,
+    let gaps = Gaps {
+        lacks_beginning: record.lacks_beginning || opens_at_summary || replayed.opens_midway,
+        has_damaged_lines: replayed.damaged_blocks > 0,
+        has_unfinished_line: replayed.has_unfinished_line,
     };
-    Ok(Audited { agent: host.agent(), audit, encrypted_summaries, record })
+    let (title, totals) = (record.conversation.subject().unwrap_or_default(), judge.totals());
+    let (agent, transcript) = (host.agent(), path.to_owned());
+    Ok(Audited { agent, transcript, session, project, title, gaps, compactions, totals, record })
 }
 
-fn as_iso<S: serde::Serializer>(
-    moment: &Option<Timestamp>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    moment.map(text::time::iso).serialize(serializer)
-}
-
-impl Compaction {
-    /// Empty if it is not known.
-    pub fn time(&self) -> String {
-        self.timestamp.map(text::time::absolute).unwrap_or_default()
-    }
-
-    pub fn total(&self) -> Counts {
-        [self.messages, self.files, self.tasks].into_iter().sum()
+/// That of the summary in `line`, with its place. It comes after the first `passed`.
+fn take_aftermath(all: &mut [Aftermath], passed: usize, line: Option<&str>) -> (usize, Aftermath) {
+    let mut later = (1..).zip(all).skip(passed);
+    match later.find(|(_, aftermath)| aftermath.summary_line.as_deref() == line) {
+        Some((place, aftermath)) => (place, std::mem::take(aftermath)),
+        None => (passed + 1, Aftermath::default()),
     }
 }
 
-impl Counts {
-    pub fn dropped(self) -> usize {
-        self.restored + self.left_out
-    }
-
-    pub fn all(self) -> usize {
-        self.kept + self.dropped()
-    }
-
-    pub fn of(self, fate: Fate) -> usize {
-        [self.kept, self.restored, self.left_out][fate as usize]
-    }
-}
-
-impl std::iter::Sum for Counts {
-    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
-        counts.fold(Self::default(), |sum, more| Self {
-            kept: sum.kept + more.kept,
-            restored: sum.restored + more.restored,
-            left_out: sum.left_out + more.left_out,
-        })
-    }
-}
-
-impl ItemKind {
-    pub fn name(self, language: Language) -> &'static str {
-        language.pick(
-            ["message", "file", "task"][self as usize],
-            ["消息", "文件", "任务"][self as usize],
-        )
+impl JudgedCompaction {
+    pub fn total(&self) -> Tally {
+        self.tallies.into_iter().fold(Tally::default(), Tally::plus)
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::version_1::Record;
+use crate::internal::audit::USUALLY_LISTED;
 pub use crate::internal::audit::{Audit, Compaction, Counts, Fate, Item, ItemKind as Kind, import};
 use crate::text::Language;
 
@@ -15,6 +16,6 @@ pub fn audit(
     language: Language,
     advanced: impl FnMut(u64),
 ) -> Result<(Audit, Record)> {
-    let audited = crate::internal::audit::audit(path, language, advanced)?;
-    Ok((audited.audit, Record::of(audited.record)))
+    let audited = crate::internal::audit::audit(path, language, USUALLY_LISTED, advanced)?;
+    Ok((audited.outline(), Record::of(audited.record)))
 }

@@ -142,7 +142,7 @@ pub mod replay {
         let replayed = replay::replay(
             &ClaudeCode,
             path,
-            |record, _| compacted(&Record::of(record.clone())),
+            |record, _, _| compacted(&Record::of(record.clone())),
             advanced,
         )?;
         Ok((Record::of(replayed.record), replayed.damaged_blocks))

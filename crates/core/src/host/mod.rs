@@ -48,6 +48,23 @@ pub trait Host: EventSource {
 
     /// How full the context was at each reply, and the window that this implies.
     fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)>;
+
+    /// One for each summary, in order. What a hook added is ours if it has one of `openings`. An
+    /// agent that runs no hooks, and says in the summary's event what it kept, has none.
+    fn aftermaths(&self, _transcript: &Path, _openings: &[&str]) -> Result<Vec<Aftermath>> {
+        Ok(Vec::new())
+    }
+}
+
+/// What a transcript shows to have been in the context beside one summary. All of it is redacted.
+#[derive(Debug, Default)]
+pub struct Aftermath {
+    /// The id of the summary's line.
+    pub summary_line: Option<String>,
+    /// The words of the earlier lines that the agent carried over.
+    pub kept: Vec<String>,
+    /// Our restore, if one reached the context.
+    pub injected: Option<String>,
 }
 
 #[derive(Debug, Default)]

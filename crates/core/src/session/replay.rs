@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::catch_up::{Base, Pass};
-use super::event::{Compacted, Event, EventSource};
+use super::event::{Compacted, Event, EventSource, Parent};
 use super::record::Record;
 use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
@@ -19,14 +19,17 @@ pub struct Replayed {
     pub record: Record,
     /// How many blocks of the file had a line that is no JSON.
     pub damaged_blocks: usize,
+    /// Whether its first line follows one that the file does not have.
+    pub opens_midway: bool,
+    pub has_unfinished_line: bool,
 }
 
-/// `compacted` gets the record after each compaction, and `advanced` the bytes read so far. A line
-/// that states no time gets 0.
+/// `compacted` gets the record after each compaction, with the id of the summary's line, and
+/// `advanced` the bytes read so far. A line that states no time gets 0.
 pub fn replay(
     source: &dyn EventSource,
     path: &Path,
-    mut compacted: impl FnMut(&Record, &Compacted),
+    mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     mut advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
     let shown = path.display();
@@ -37,6 +40,7 @@ pub fn replay(
     let mut tracked = base.tracked.clone();
     // A compaction is told of once, and only from a record that holds nothing that was rewound.
     let mut told_up_to = None;
+    let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
     loop {
         let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
         let is_first_pass = !pass.is_rereading();
@@ -45,17 +49,20 @@ pub fn replay(
             for entry in block.entries {
                 let compactions_before = tracked.record.summaries.len();
                 let compaction = entry.events.iter().find_map(|event| match event {
-                    Event::Compacted(compaction) => Some(compaction.clone()),
+                    Event::Compacted(compaction) => Some((compaction.clone(), entry.id.clone())),
                     _ => None,
                 });
+                if first_parent == Parent::Unknown {
+                    first_parent = entry.parent;
+                }
                 tracked.take(entry, &mut pass);
                 let position = Some(pass.seen.count());
-                if let Some(compaction) = compaction
+                if let Some((compaction, line)) = compaction
                     && tracked.record.summaries.len() > compactions_before
                     && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
                 {
                     tracked.record.glean(&[]);
-                    compacted(&tracked.record, &compaction);
+                    compacted(&tracked.record, &compaction, line.as_deref());
                     told_up_to = position;
                 }
             }
@@ -63,13 +70,19 @@ pub fn replay(
             pass.unlogged.clear();
             damaged_blocks += usize::from(block.fault.is_some());
             if let Some(end) = block.end.filter(|_| is_first_pass) {
+                read_up_to = end;
                 advanced(end);
             }
             true
         });
         outcome.with_context(|| format!("cannot read {shown}"))?;
         if !is_first_pass || !pass.has_found_rewind {
-            return Ok(Replayed { record: tracked.record, damaged_blocks });
+            return Ok(Replayed {
+                record: tracked.record,
+                damaged_blocks,
+                opens_midway: matches!(first_parent, Parent::Line(_)),
+                has_unfinished_line: read_up_to < length,
+            });
         }
         tracked = base.clone().start_over(&tracked, u64::MAX);
     }

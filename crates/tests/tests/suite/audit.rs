@@ -69,8 +69,10 @@ fn it_shows_what_each_summary_dropped_and_changes_nothing() {
         insta::assert_snapshot!(world.steady(&world.handoff(&["audit"]).ok()));
     });
     let audit = world.handoff(&["audit", "--json"]).json();
-    // This holds whatever the snapshot says: all that a summary dropped is put back.
-    assert_has(&world.handoff(&["audit"]).ok(), &["put back 10 (↩), and left 0 (✗)"]);
+    // This holds whatever the snapshot says: all that a summary dropped would be put back.
+    let outcomes =
+        json!({ "kept": 0, "restored": 6, "partly_restored": 0, "partly_kept": 0, "left_out": 0 });
+    assert_eq!(audit[0]["outcomes"], outcomes);
     assert_eq!(
         audit[0]["compactions"][0]["files"],
         json!({ "kept": 1, "restored": 1, "left_out": 0 })

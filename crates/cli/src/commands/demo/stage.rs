@@ -88,7 +88,10 @@ impl Stage {
         self.append(
             json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }),
         )?;
-        Ok(if let Reply::SessionContext(text) = restored { text } else { String::new() })
+        let Reply::SessionContext(text) = restored else { return Ok(String::new()) };
+        let added = json!({ "type": "hook_additional_context", "content": [text] });
+        self.append(json!({ "type": "attachment", "attachment": added }))?;
+        Ok(text)
     }
 
     fn call(&self, call: &Call) -> Result<Reply> {

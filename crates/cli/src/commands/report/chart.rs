@@ -1,48 +1,55 @@
 //! The chart of context use, in percent of its width and height, so that its labels keep their size on any screen.
 
+use handoff_core::Tokens;
 use handoff_core::internal::host::Point;
 use handoff_core::internal::session::gauge::Gauge;
-use handoff_core::text::{Language, time};
-use handoff_core::{Tokens, tr};
+use handoff_core::text::time;
 
 /// A longer pause is drawn as this long, or one night would flatten the days around it.
 const LONGEST_PAUSE_SECONDS: i64 = 600;
 /// More than a screen has pixels for.
 const COLUMNS: f64 = 1_500.0;
-const MOST_NUMBERED: usize = 16;
+const MOST_NUMBERED: usize = 12;
+const GRID_PERCENT: u64 = 25;
+const MOST_GRID_STEPS: u64 = 5;
 
 pub struct Chart {
     /// For a `polyline`.
     pub line: String,
-    pub peak: Tokens,
-    pub grid: Vec<Mark>,
+    pub grid: Vec<Level>,
     pub times: Vec<Mark>,
-    pub save_point: Mark,
-    pub threshold: Mark,
+    pub peak: Level,
+    pub window: Level,
+    pub save_point: Level,
+    pub threshold: Level,
     /// Labelled with their numbers.
     pub compactions: Vec<Mark>,
 }
 
 pub struct Mark {
-    /// From the left, or from the top.
+    /// From the left.
     pub place: String,
     pub label: String,
 }
 
+pub struct Level {
+    /// From the top.
+    pub place: String,
+    pub tokens: Tokens,
+    /// Of the window.
+    pub percent: u64,
+}
+
 impl Chart {
-    /// `None` if there is nothing to draw.
-    pub fn of(
-        points: &[Point],
-        compactions: usize,
-        gauge: &Gauge,
-        language: Language,
-    ) -> Option<Self> {
+    /// `None` if there is nothing to draw. `compactions` are their places among the file's summaries.
+    pub fn of(points: &[Point], compactions: &[usize], gauge: &Gauge) -> Option<Self> {
         let peak = points.iter().map(|point| point.tokens).max()?;
-        let step = [25_000, 50_000, 100_000, 250_000]
-            .into_iter()
-            .find(|step| step * 5 >= peak.max(gauge.limit()).0)
-            .unwrap_or(peak.0.div_ceil(4));
-        let top = (peak.max(gauge.limit()).0 / step).saturating_add(1).saturating_mul(step);
+        let window = gauge.window.tokens.max(Tokens(1));
+        // The window may have been larger earlier in the session, so the peak can be above it.
+        let highest = peak.0.saturating_mul(100).div_ceil(window.0).max(100);
+        let step = GRID_PERCENT * highest.div_ceil(MOST_GRID_STEPS * GRID_PERCENT);
+        let steps = highest.div_ceil(step);
+        let top = window.share(steps * step).max(peak).0;
         let height =
             |tokens: Tokens| format!("{:.2}", 100.0 - tokens.0 as f64 * 100.0 / top as f64);
         let places = places(points);
@@ -77,29 +84,25 @@ impl Chart {
             let point = points[places.partition_point(|own| *own < place).min(points.len() - 1)];
             (point.at > 0).then(|| Mark { place: place.to_string(), label: text_of(point) })
         };
-        let (save_point, limit, numbered) =
-            (gauge.save_point(), gauge.limit(), compactions.div_ceil(MOST_NUMBERED));
-        let compaction = |number: usize| Mark {
-            place: format!("{:.2}", compacted_at(number)),
+        let numbered = compactions.len().div_ceil(MOST_NUMBERED);
+        let compaction = |(number, place): (usize, &usize)| Mark {
+            place: format!("{:.2}", compacted_at(*place)),
             label: if number.is_multiple_of(numbered) { number.to_string() } else { String::new() },
+        };
+        let level = |tokens: Tokens| Level {
+            place: height(tokens),
+            tokens,
+            percent: tokens.percent_of(window),
         };
         Some(Self {
             line: line.join(" "),
-            peak,
-            grid: (0..=top / step)
-                .map(|line| Tokens(line * step))
-                .map(|tokens| Mark { place: height(tokens), label: tokens.to_string() })
-                .collect(),
+            grid: (0..=steps).map(|line| level(window.share(line * step))).collect(),
             times: [0.0, 50.0, 100.0].into_iter().filter_map(time_at).collect(),
-            save_point: Mark {
-                place: height(save_point),
-                label: tr!(language, "Save point {save_point}", "保存点 {save_point}"),
-            },
-            threshold: Mark {
-                place: height(limit),
-                label: tr!(language, "Threshold {limit}", "阈值 {limit}"),
-            },
-            compactions: (1..=compactions).map(compaction).collect(),
+            peak: level(peak),
+            window: level(window),
+            save_point: level(gauge.save_point()),
+            threshold: level(gauge.limit()),
+            compactions: (1..).zip(compactions).map(compaction).collect(),
         })
     }
 }

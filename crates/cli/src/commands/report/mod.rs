@@ -1,7 +1,10 @@
 //! `handoff report`.
 
 mod chart;
+mod compaction;
 mod page;
+mod rows;
+mod session;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -23,7 +26,9 @@ pub fn default_path(env: &Environment) -> PathBuf {
 
 pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Result<()> {
     let html = match &arguments.transcript {
-        _ if arguments.demo => demo::played(context, render)?,
+        _ if arguments.demo => demo::played(context, |staged, transcript| {
+            Ok(Page::of(staged, transcript)?.marked_as_demo().render()?)
+        })?,
         Some(transcript) => {
             let mut own = Context::new(context.env)?;
             own.project = host::of_transcript(transcript)

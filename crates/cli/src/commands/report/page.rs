@@ -4,35 +4,25 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
-use handoff_core::config::Config;
-use handoff_core::internal::audit;
-use handoff_core::internal::audit::{Audit, Audited, Compaction, Counts, Fate, Item};
 use handoff_core::internal::board::file::Field;
 use handoff_core::internal::board::plan::Progress;
 use handoff_core::internal::board::workspace::Workspace;
-use handoff_core::internal::board::{Mark, Task};
+use handoff_core::internal::board::{Mark, PHASES, Task};
 use handoff_core::internal::board_service;
-use handoff_core::internal::host;
 use handoff_core::internal::memory::store::Store;
 use handoff_core::internal::memory::{Kind, Memory, Status};
-use handoff_core::internal::render::describe::Describer;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::gauge::{Gauge, Usage};
-use handoff_core::internal::session::record::Record;
 use handoff_core::project::Project;
 use handoff_core::redact::redact;
 use handoff_core::text::{Language, time};
-use handoff_core::{Environment, Timestamp, text, tr};
+use handoff_core::{Timestamp, text, tr};
 
-use super::chart::Chart;
-use crate::commands::audit as audit_text;
+use super::rows::{LONGEST_TEXT_UNITS, cut_notice};
+use super::session::SessionPart;
+use crate::commands::audit::words;
 use crate::context::Context;
 
 const MOST_MEMORIES: usize = 2_000;
-const MOST_FILES: usize = 500;
 const MOST_PLANS: usize = 20;
-/// Earlier compactions show only their counts.
-const MOST_DETAILED: usize = 30;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -46,34 +36,30 @@ pub struct Page<'a> {
     /// `None` if it could not be read, which `notices` then says.
     desk: Option<Workspace<'a>>,
     plans: Vec<Progress>,
+    has_older_plans: bool,
     notices: Vec<String>,
-}
-
-struct SessionPart {
-    audit: Audit,
-    record: Record,
-    chart: Option<Chart>,
-    has_encrypted_summary: bool,
 }
 
 impl<'a> Page<'a> {
     pub fn of(context: &'a Context<'_>, transcript: Option<&Path>) -> Result<Self> {
-        let (env, language, project, mut notices) =
-            (context.env, context.language, Project::at(&context.project), Vec::new());
+        let (env, language, project) =
+            (context.env, context.language, Project::at(&context.project));
         let session =
             transcript.map(|transcript| SessionPart::of(env, transcript, language)).transpose()?;
+        let gaps = session.iter().flat_map(|session| words::gaps(session.audited.gaps, language));
+        let mut notices: Vec<String> = gaps.collect();
         let mut told = |error: anyhow::Error| notices.push(format!("{error:#}"));
         let store = Store::open(env, false).map_err(&mut told).ok();
         let desk = Workspace::read(env, &context.project, language).map_err(&mut told).ok();
-        let plans = board_service::progress(&context.board(), MOST_PLANS)
+        // One more than is shown tells whether there are more.
+        let mut plans = board_service::progress(&context.board(), MOST_PLANS + 1)
             .map_err(&mut told)
             .unwrap_or_default();
+        let has_older_plans = plans.len() > MOST_PLANS;
+        plans.truncate(MOST_PLANS);
         notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
-        if session.as_ref().is_some_and(|session| session.has_encrypted_summary) {
-            notices.push(audit_text::encrypted_summary(language));
-        }
         let is_foreign = |session: &&SessionPart| {
-            !session.folder().is_empty() && !session.audit.project.starts_with(&context.project)
+            !session.folder().is_empty() && !session.audited.project.starts_with(&context.project)
         };
         notices.extend(session.iter().filter(is_foreign).map(|session| {
             let (there, here) = (session.folder(), &project.name);
@@ -92,8 +78,18 @@ impl<'a> Page<'a> {
             older_memories,
             desk,
             plans,
+            has_older_plans,
             notices,
         })
+    }
+
+    pub fn marked_as_demo(mut self) -> Self {
+        let notice = self.t(
+            "This is a made-up session, played through the plugin's real hooks.",
+            "这是一段虚构的会话，由插件真实的钩子处理。",
+        );
+        self.notices.insert(0, notice.to_owned());
+        self
     }
 
     fn t(&self, english: &'static str, chinese: &'static str) -> &'static str {
@@ -101,7 +97,9 @@ impl<'a> Page<'a> {
     }
 
     fn safe(&self, text: &str) -> String {
-        text::strip_ansi(&redact(text::head(text, 20_000))).into_owned()
+        let shown = text::head(text, LONGEST_TEXT_UNITS);
+        let cut = cut_notice(&text[shown.len()..], self.language);
+        text::strip_ansi(&redact(shown)).into_owned() + &cut
     }
 
     fn day(&self, moment: &Timestamp) -> String {
@@ -111,37 +109,9 @@ impl<'a> Page<'a> {
     fn title(&self) -> &str {
         self.session
             .as_ref()
-            .map(|session| &session.audit.title)
+            .map(|session| &session.audited.title)
             .filter(|title| !title.is_empty())
             .unwrap_or(&self.project)
-    }
-
-    /// Each with its class, its heading and what it means.
-    fn fates(&self) -> [(Fate, &'static str, &'static str, &'static str); 3] {
-        [
-            (
-                Fate::Kept,
-                "kept",
-                self.t("Kept", "保留"),
-                self.t("Still in the context", "仍在上下文中"),
-            ),
-            (
-                Fate::Restored,
-                "restored",
-                self.t("Dropped, and restored", "丢掉后找回"),
-                self.t("Layer 1 puts it back", "由第 1 层补回"),
-            ),
-            (
-                Fate::LeftOut,
-                "left",
-                self.t("Dropped", "丢掉"),
-                self.t("Only Layer 2 has it", "只留在第 2 层"),
-            ),
-        ]
-    }
-
-    fn items<'c>(&self, compaction: &'c Compaction, fate: &Fate) -> Vec<&'c Item> {
-        compaction.items.iter().filter(|item| item.fate == *fate).collect()
     }
 
     fn kinds(&self) -> Vec<Kind> {
@@ -163,47 +133,50 @@ impl<'a> Page<'a> {
         self.t(status.name(), ["有效", "已解决", "已取代", "已归档"][*status as usize])
     }
 
+    fn older_memories_notice(&self) -> String {
+        let (shown, older) = (self.memories.len(), self.older_memories);
+        tr!(
+            self.language,
+            "Only the newest {shown} are listed and searched here. `handoff search` also finds the {older} older ones.",
+            "这里只列出并搜索最新的 {shown} 条。更早的 {older} 条可用 `handoff search` 查找。"
+        )
+    }
+
+    fn older_plans_notice(&self) -> String {
+        tr!(
+            self.language,
+            "Only the newest {MOST_PLANS} plans are shown. `handoff plans` lists them all.",
+            "只显示最新的 {MOST_PLANS} 个计划。`handoff plans` 可列出全部。"
+        )
+    }
+
     fn tasks(&self) -> &[Task] {
         self.desk.as_ref().map_or(&[], |desk| &desk.tasks)
     }
-}
 
-impl SessionPart {
-    fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let Audited { audit, record, encrypted_summaries, .. } =
-            audit::audit(path, language, |_| {})?;
-        let (curve, implied) = host::of_transcript(path).usage_history(env, path)?;
-        let seen_by_hooks =
-            Session::find(env, &audit.session)?.and_then(|known| known.state.window);
-        let gauge = Gauge {
-            usage: Usage::default(),
-            window: seen_by_hooks.unwrap_or(implied),
-            threshold: Config::load(env)?.threshold,
-        };
-        let chart = Chart::of(&curve.points, audit.compactions.len(), &gauge, language);
-        Ok(Self { audit, record, chart, has_encrypted_summary: !encrypted_summaries.is_empty() })
+    /// A phase of the user's own stays in their words.
+    fn phase_name(&self, task: &Task) -> String {
+        let mut names = PHASES.into_iter().zip(["规划", "实现", "评审", "完成"]);
+        match names
+            .find(|(own, chinese)| own.eq_ignore_ascii_case(&task.phase) || *chinese == task.phase)
+        {
+            Some((english, chinese)) => self.t(english, chinese).to_owned(),
+            None => self.safe(&task.phase),
+        }
     }
 
-    fn total(&self) -> Counts {
-        self.audit.compactions.iter().map(Compaction::total).sum()
+    /// So does a status that is none of our marks.
+    fn task_status(&self, task: &Task) -> String {
+        task.mark().map_or_else(|| self.safe(&task.status), |mark| self.mark_name(&mark).to_owned())
     }
 
-    fn is_detailed(&self, number: &usize) -> bool {
-        number + MOST_DETAILED > self.audit.compactions.len()
-    }
-
-    /// Its transcript may be of another project than the memories, or from another system.
-    fn folder(&self) -> String {
-        self.audit
-            .project
-            .to_string_lossy()
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    }
-
-    fn say(&self) -> Describer<'_> {
-        Describer { language: Language::English, project: &self.audit.project }
+    fn mark_name(&self, mark: &Mark) -> &'static str {
+        match mark {
+            Mark::NotStarted => self.t("not started", "未开始"),
+            Mark::InProgress => self.t("in progress", "进行中"),
+            Mark::Done => self.t("done", "已完成"),
+            Mark::Paused => self.t("paused", "已暂停"),
+            Mark::Cancelled => self.t("cancelled", "已取消"),
+        }
     }
 }

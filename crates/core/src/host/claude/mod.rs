@@ -32,7 +32,7 @@ pub use self::payload::Payload;
 pub use self::reading::{Reading, gauge_of};
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
 use super::blocks::BlockReader;
-use super::{Curve, Host};
+use super::{Aftermath, Curve, Host};
 use crate::Environment;
 use crate::internal::session::State;
 use crate::internal::session::call::{CallKind, ToolCall};
@@ -92,6 +92,10 @@ impl Host for ClaudeCode {
 
     fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
         transcript::project_of(transcript)
+    }
+
+    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+        transcript::aftermaths(transcript, openings)
     }
 
     /// A transcript states no window, so it is inferred from the model and the fullest context.

@@ -16,6 +16,8 @@ use crate::text::terms::Terms;
 use crate::text::{Wording, code_span};
 use crate::tr;
 
+/// How a restore opens, in each language and every release. An audit finds it in a transcript by this.
+pub const RESTORE_MARKS: [&str; 2] = ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]"];
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS, lines: 200 };
 /// Of one section's items. No more would fit in the lines of the budget.
 const MOST_OFFERED: usize = BUDGET.lines;

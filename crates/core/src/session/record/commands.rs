@@ -11,7 +11,7 @@ use crate::internal::shell::invocation::{Form, Invocation};
 use crate::internal::shell::steps::Step;
 use crate::internal::shell::{coverage, diagnosis};
 
-const MOST_FAILURES: usize = 200;
+pub const MOST_FAILURES: usize = 200;
 /// Most failures are mended by another command than the one that failed. After this many calls, assume so.
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.

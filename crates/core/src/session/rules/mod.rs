@@ -26,6 +26,7 @@ use std::collections::HashSet;
 use list::RuleList;
 use remark::{Reach, Remark, remarks};
 pub use rule::{FollowUp, Quote, Rule};
+pub(crate) use sentence::sentence_ends;
 use serde::{Deserialize, Serialize};
 
 use super::memory_request::{self, Request};

@@ -48,7 +48,7 @@ pub fn change_by_hand(world: &World, id: &str, old: &str, new: &str) {
     world.write(file(world, id), text.replace(old, new));
 }
 
-fn backdate(world: &World, id: &str, date: &str) {
+pub fn backdate(world: &World, id: &str, date: &str) {
     let text = world.read(file(world, id));
     change_by_hand(
         world,

@@ -6,6 +6,7 @@ mod install;
 mod marketplace;
 mod mcp;
 mod memory;
+mod report;
 mod save_point;
 mod slash;
 mod tasks;

@@ -1,5 +1,6 @@
 //! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
 
+mod aftermath;
 mod cache;
 mod curve;
 mod delivery;
@@ -11,6 +12,7 @@ mod usage;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::aftermath::aftermaths;
 pub use self::cache::cache_expiry;
 pub use self::curve::curve;
 pub use self::delivery::{Delivery, delivery};

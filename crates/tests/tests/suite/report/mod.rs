@@ -1,5 +1,9 @@
 //! `handoff report`, read as text and used in a browser.
 
+mod parts;
+mod restores;
+
+use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks};
 
 use crate::audit::{SECRET, past_session};
@@ -8,6 +12,30 @@ use crate::tasks::{task, with_task};
 
 const MARKUP: &str =
     "</title></script><img src=https://example.com/a onerror=alert(1)> <marquee>\"&amp;";
+
+fn page_of(claude: &Simulated<'_>) -> String {
+    claude.world.handoff(&["report", claude.transcript.to_str().unwrap(), "--output", "-"]).ok()
+}
+
+/// The page's body without its tags, on one line.
+pub fn read_as_text(page: &str) -> String {
+    let body = page.split_once("<main>").unwrap().1.split_once("<script>").unwrap().0;
+    let pieces = body.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    unescaped(&pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "))
+}
+
+/// The text of each restore on the page.
+pub fn restores_in(page: &str) -> Vec<String> {
+    let starts = page.split("<pre class=\"restore\">").skip(1);
+    starts.map(|rest| unescaped(rest.split_once("</pre>").unwrap().0)).collect()
+}
+
+fn unescaped(html: &str) -> String {
+    let signs = ['"', '\'', '<', '>', '&'].into_iter();
+    signs.fold(html.to_owned(), |text, sign| {
+        text.replace(&format!("&#{};", sign as u32), &sign.to_string())
+    })
+}
 
 fn full_project() -> World {
     let world = with_task(World::new());
@@ -59,6 +87,69 @@ fn the_page_works_in_a_browser_by_keyboard_and_loads_nothing() {
     });
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_phone_every_row_opens_and_the_search_agrees_with_its_box() {
+    use handoff_tests::{Ran, host, node};
+    use serde_json::json;
+    node::installed();
+    host::isolated(|| {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        claude.say(&format!("{}THE END", "The totals differ from the export. ".repeat(20)));
+        for number in 0..12 {
+            claude.edit(&format!("src/{}/file{number}.py", "deep".repeat(20)));
+        }
+        claude.compact("Work went on.");
+        let (redis, twelve) = ("我们决定用 Redis 做缓存", "We decided on 12 workers");
+        for text in [redis, twelve, "I prefer 512 MB, since 2025-12-12"] {
+            let id = remember(&world, text, &[]);
+            crate::memory::backdate(&world, &id, "2025-12-12 12:12");
+        }
+        let page = world.write("page.html", page_of(&claude));
+        let searches = ["Redis缓存", "ＲＥＤＩＳ，缓存", "12", "2025-12 workers"];
+        let seen = Ran::of(node::in_browser(&world, "find.mjs").arg(page).args(searches)).json();
+        let expected = json!({
+            "found": { "Redis缓存": [redis], "ＲＥＤＩＳ，缓存": [redis], "12": [twelve], "2025-12 workers": [twelve] },
+            "files": [5, 12], "showsEnd": [false, true], "scrolling": 0, "width": 360,
+            "afterBack": ["Redis缓存", [redis]],
+        });
+        assert_eq!(seen, expected);
+    });
+}
+
+#[test]
+fn the_chart_gives_the_window_and_percentages_and_explains_its_terms() {
+    let world = World::new();
+    past_session(&world, "first", "my 项目", "Add an export");
+    assert_has(
+        &read_as_text(&world.handoff(&["report", "-o", "-"]).ok()),
+        &[
+            "0% 25% 50k 50% 100k 75% 150k 100% 200k",
+            "at most 150k (75%)",
+            "Window 200k (100%) The room",
+            "Estimated from the transcript.",
+            "Save point 110k (55%) Where",
+            "Threshold 140k (70%) The warning",
+            "That is a compaction.",
+            "That is the restore.",
+        ],
+    );
+}
+
+#[test]
+fn a_paused_task_is_marked_and_its_phase_is_in_the_pages_language() {
+    for (language, phase, expected) in [
+        ("en", "review", ["phase: review", "Export CSV paused"]),
+        ("zh", "review", ["阶段：评审", "Export CSV 已暂停"]),
+        ("zh", "planning", ["阶段：规划", "Export CSV 已暂停"]),
+    ] {
+        let world = with_task(World::new().with("LANG", language));
+        task(&world, &format!("update|--phase|{phase}|--status|paused"));
+        assert_has(&read_as_text(&world.handoff(&["report", "-o", "-"]).ok()), &expected);
+    }
+}
+
 #[test]
 fn the_page_has_no_secret_and_no_other_project_and_goes_with_a_purge() {
     let world = full_project();
@@ -87,17 +178,21 @@ fn only_a_page_is_written_over() {
 
 #[test]
 fn an_empty_project_and_the_demo_have_a_page_in_both_languages() {
-    for (language, empty) in [("en", "no transcript yet"), ("zh", "还没有对话记录")] {
+    for (language, empty, none_missed) in
+        [("en", "no transcript yet", "Not at all: 0"), ("zh", "还没有对话记录", "完全没有：0")]
+    {
         let world = World::new().with("LANG", language);
         world.handoff(&["report", "-o", "empty.html"]).ok();
         assert_has(&world.read("empty.html"), &[empty]);
         world.handoff(&["report", "--demo", "-o", "demo.html"]).ok();
         let page = world.read("demo.html");
         let body = page.split_once("<main>").unwrap().1.split_once("<script>").unwrap().0;
-        // This holds whatever the snapshot says: all that the summary dropped is restored.
-        assert_has(body, &["<b>6</b> <small>/ 6</small>"]);
+        // This holds whatever the snapshot says: the demo's restores are real, and miss nothing wholly.
+        assert_has(body, &[none_missed]);
+        assert_lacks(body, &["ould have", "本可"]);
         let filters = vec![
-            (r"<pre>\[AUTO-HANDOFF[^<]*", ""),
+            (r#"<pre class="restore">[^<]*"#, ""),
+            (r"\d+ (characters|个字符)", "{n} $1"),
             (r"<[^>]*>", " "),
             (r"(20\d\d-)?\d\d-\d\d( \d\d:\d\d)?", "{time}"),
             (r"\b[0-9a-f]{8}\b", "{id}"),

@@ -1,0 +1,109 @@
+//! `handoff audit`.
+
+mod json;
+mod printed;
+pub mod words;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use handoff_core::config::Config;
+use handoff_core::internal::audit::{self, Totals, USUALLY_LISTED};
+use handoff_core::internal::host;
+use handoff_core::store;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::args;
+use crate::context::Context;
+
+/// Less is read before a bar could be seen.
+const LONG_RUN_BYTES: u64 = 64 << 20;
+
+/// Each transcript is printed when it has been read, so that only one is held at a time.
+pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) -> Result<()> {
+    let (env, language, files) = (context.env, context.language, chosen(context, arguments)?);
+    let config = arguments.import.then(|| Config::load(env)).transpose()?;
+    config.iter().try_for_each(|config| config.ensure_on_in(&context.project))?;
+    let bar = progress_bar(files.iter().map(|file| store::size(file)).sum())?;
+    let (mut out, mut totals, mut failures) =
+        (std::io::BufWriter::new(out), Totals::default(), Vec::new());
+    let (mut read, mut compactions, mut imported) = (0, 0, 0);
+    write!(out, "{}", if arguments.json { "[" } else { "" })?;
+    for file in &files {
+        let start = bar.position();
+        let outcome =
+            audit::audit(file, language, USUALLY_LISTED, |bytes| bar.set_position(start + bytes));
+        let outcome = outcome.and_then(|audited| {
+            if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
+                imported += usize::from(audit::import(env, config, &audited.outline())?);
+            }
+            Ok(audited)
+        });
+        bar.set_position(start + store::size(file));
+        let Some(audited) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok()
+        else {
+            continue;
+        };
+        totals = totals.plus(audited.totals);
+        compactions += audited.compactions.len();
+        bar.suspend(|| -> Result<()> {
+            if arguments.json {
+                write!(out, "{}", if read == 0 { "" } else { "," })?;
+                serde_json::to_writer_pretty(&mut out, &json::of(&audited)?)
+                    .map_err(std::io::Error::from)?;
+            } else {
+                write!(out, "{}", printed::session(&audited, arguments.verbose, language))?;
+            }
+            Ok(out.flush()?)
+        })?;
+        read += 1;
+    }
+    bar.finish_and_clear();
+    match arguments.json {
+        true => writeln!(out, "]"),
+        false if read == 0 => Ok(()),
+        false => writeln!(
+            out,
+            "{}",
+            printed::closing(read, compactions, totals, config.map(|_| imported), language)
+        ),
+    }?;
+    out.flush()?;
+    ensure!(failures.is_empty(), failures.join("\n"));
+    Ok(())
+}
+
+fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {
+    if !arguments.transcripts.is_empty() {
+        let mut seen = std::collections::HashSet::new();
+        return Ok(arguments
+            .transcripts
+            .iter()
+            .filter(|file| seen.insert(*file))
+            .cloned()
+            .collect());
+    }
+    let files =
+        host::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
+    let folders: Vec<_> =
+        host::folders(context.env).iter().map(|folder| folder.display().to_string()).collect();
+    let project = context.project.display();
+    let (which, way) = if arguments.all {
+        (String::new(), "")
+    } else {
+        (format!(" of {project}"), "--all for every project, or ")
+    };
+    ensure!(
+        !files.is_empty(),
+        "{} has no transcript{which}; give {way}a transcript's path",
+        folders.join(" or ")
+    );
+    Ok(files)
+}
+
+/// It draws only on a terminal.
+fn progress_bar(bytes: u64) -> Result<ProgressBar> {
+    let bar = if bytes < LONG_RUN_BYTES { ProgressBar::hidden() } else { ProgressBar::new(bytes) };
+    Ok(bar.with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?))
+}

@@ -1,0 +1,164 @@
+//! The audit as a person reads it in a terminal.
+
+use handoff_core::internal::audit::{
+    Audited, ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals,
+};
+use handoff_core::text::Language;
+use handoff_core::{text, tr};
+
+use super::words;
+use crate::style;
+
+const SHOWN_OF_A_KIND: usize = 5;
+
+/// Empty for a whole transcript that has no compaction.
+pub fn session(audited: &Audited, is_verbose: bool, language: Language) -> String {
+    let gaps = words::gaps(audited.gaps, language);
+    if audited.compactions.is_empty() && gaps.is_empty() {
+        return String::new();
+    }
+    let mut lines =
+        Vec::from_iter((!audited.title.is_empty()).then(|| style::heading(&audited.title)));
+    lines.push(audited.transcript.display().to_string());
+    lines.extend(gaps);
+    for (number, compaction) in (1..).zip(&audited.compactions) {
+        let (at, restore) =
+            (words::time_of(compaction, language), words::restore(compaction, language));
+        lines.push(tr!(
+            language,
+            "\n  Compaction {number}, {at}.\n  {restore}",
+            "\n  第 {number} 次压缩，{at}。\n  {restore}"
+        ));
+        if compaction.is_summary_encrypted {
+            lines.push(format!("  {}", words::encrypted_summary(language)));
+        }
+        for kind in ItemKind::ALL {
+            lines.extend(of_kind(compaction, kind, is_verbose, language));
+        }
+        lines.extend(is_verbose.then(|| format!("\n{}", text::block_quote(&compaction.restore))));
+    }
+    lines.join("\n") + "\n\n"
+}
+
+fn of_kind(
+    compaction: &JudgedCompaction,
+    kind: ItemKind,
+    is_verbose: bool,
+    language: Language,
+) -> Vec<String> {
+    let tally = compaction.tallies[kind as usize];
+    let (name, all, dropped) = (words::plural_of(kind, language), tally.all(), tally.dropped());
+    if dropped == 0 {
+        let line =
+            tr!(language, "  {name}: {all} of {all} kept", "  {name}：共 {all} 项，全部保留");
+        return Vec::from_iter((all > 0).then_some(line));
+    }
+    let restored = restored(tally, compaction.is_injected, language);
+    let mut lines = vec![tr!(
+        language,
+        "  {name}: {dropped} of {all} dropped; {restored}",
+        "  {name}：共 {all} 项，丢掉 {dropped} 项；{restored}"
+    )];
+    let lost =
+        compaction.items.iter().filter(|item| item.kind == kind && item.outcome != Outcome::Kept);
+    let lost: Vec<_> = lost.collect();
+    let first = if is_verbose { 0 } else { lost.len().saturating_sub(SHOWN_OF_A_KIND) };
+    let earlier = dropped - lost[first..].len();
+    lines.extend(lost[first..].iter().map(|item| line_of(item, is_verbose, language)));
+    lines.extend(
+        (earlier > 0).then(|| tr!(language, "    and {earlier} more", "    另有 {earlier} 项")),
+    );
+    lines
+}
+
+fn line_of(item: &JudgedItem, is_verbose: bool, language: Language) -> String {
+    let mark = match item.outcome {
+        Outcome::Restored => style::good("↩"),
+        Outcome::PartlyRestored | Outcome::PartlyKept => "◐".to_owned(),
+        Outcome::Kept | Outcome::LeftOut => style::bad("✗"),
+    };
+    let share = item.part.as_ref().map(|part| words::share(part, language));
+    let share = share.map(|share| match item.outcome {
+        Outcome::PartlyKept => tr!(language, " (partly kept: {share})", "（部分保留：{share}）"),
+        _ => tr!(language, " (partly: {share})", "（部分：{share}）"),
+    });
+    let words = text::clip(&item.text, if is_verbose { 200 } else { 100 });
+    format!("    {mark} {words}{}", share.unwrap_or_default())
+}
+
+fn restored(tally: Tally, is_injected: bool, language: Language) -> String {
+    let (whole, partly) = (tally.of(Outcome::Restored), tally.of(Outcome::PartlyRestored));
+    let wholly = match is_injected {
+        true => tr!(language, "restored {whole}", "已恢复 {whole} 项"),
+        false => tr!(language, "would have restored {whole}", "本可恢复 {whole} 项"),
+    };
+    match partly {
+        0 => wholly,
+        _ => {
+            tr!(language, "{wholly}, and {partly} partly", "{wholly}，另有 {partly} 项只恢复一部分")
+        }
+    }
+}
+
+pub fn closing(
+    transcripts: usize,
+    compactions: usize,
+    totals: Totals,
+    imported: Option<usize>,
+    language: Language,
+) -> String {
+    let mut lines = vec![tr!(
+        language,
+        "Transcripts read: {transcripts}. Compactions: {compactions}.",
+        "已读 {transcripts} 份对话记录，共 {compactions} 次压缩。"
+    )];
+    if compactions > 0 {
+        lines.extend(verdict(totals, language).iter().map(|line| style::heading(line)));
+        lines.push(tr!(
+            language,
+            "A restore is the text that auto-handoff gives the model after a summary. With it the model has all of an item (↩), a part (◐) or none (✗).\n\
+             This matches on wording, so what a summary says in other words counts as dropped. --verbose shows more, and each restore.",
+            "“恢复”是 auto-handoff 在摘要之后交给模型的文字。加上它，模型能看到某一项的全部（↩）、一部分（◐），或完全看不到（✗）。\n\
+             这是按字面比对的，摘要换了说法的内容也算作丢掉。加 --verbose 可看到更多条目和每次恢复的原文。"
+        ));
+    }
+    lines.push(match imported {
+        Some(count) => tr!(
+            language,
+            "Sessions that `handoff search` now covers, redacted: {count}.",
+            "已导入 {count} 个会话（已脱敏），可用 `handoff search` 搜索。"
+        ),
+        None => tr!(
+            language,
+            "Nothing was changed. --import makes these sessions searchable.",
+            "没有改动任何文件。加 --import 可让这些会话能被搜索。"
+        ),
+    });
+    lines.join("\n")
+}
+
+/// What happened is never added to what would have.
+fn verdict(totals: Totals, language: Language) -> Vec<String> {
+    let (all, dropped) = (totals.all.all(), totals.all.dropped());
+    let mut lines = vec![tr!(
+        language,
+        "The summaries dropped {dropped} of {all} items, wholly or in part. An item counts once in its session.",
+        "摘要丢掉了 {all} 项中的 {dropped} 项（全部或部分）。同一会话中的每一项只计一次。"
+    )];
+    for (tally, is_injected) in [(totals.injected, true), (totals.worked_out, false)] {
+        let (dropped, restored) = (tally.dropped(), restored(tally, is_injected, language));
+        lines.extend((dropped > 0).then(|| match is_injected {
+            true => tr!(
+                language,
+                "Of the {dropped} dropped where auto-handoff ran, it {restored}.",
+                "auto-handoff 运行时丢掉 {dropped} 项，{restored}。"
+            ),
+            false => tr!(
+                language,
+                "Of the {dropped} dropped without auto-handoff, it {restored}.",
+                "没有 auto-handoff 时丢掉 {dropped} 项，{restored}。"
+            ),
+        }));
+    }
+    lines
+}

@@ -1,0 +1,116 @@
+//! A list that shows its first rows and opens to the rest, and a row that opens to its whole text.
+//! Nothing scrolls inside the page, where a phone would give no sign of it.
+
+use std::ops::Range;
+
+use askama::Template;
+use handoff_core::text::{self, Language};
+use handoff_core::tr;
+
+pub const LONGEST_TEXT_UNITS: usize = 20_000;
+const SHOWN_ROWS: usize = 5;
+const PREVIEW_UNITS: usize = 200;
+const PREVIEW_LINES: usize = 5;
+
+#[derive(Template)]
+#[template(path = "rows.html")]
+pub struct Rows {
+    shown: Vec<Row>,
+    folded: Vec<Row>,
+    /// What opens the folded ones.
+    more: String,
+    /// Empty unless there are more than the page holds.
+    notice: String,
+}
+
+#[derive(Template)]
+#[template(path = "row.html")]
+pub struct Row {
+    language: Language,
+    /// Its class and its words.
+    tag: Option<(&'static str, &'static str)>,
+    is_code: bool,
+    /// What stands for a long text until it is opened.
+    preview: Option<String>,
+    pieces: Vec<Piece>,
+    output: String,
+    note: String,
+}
+
+struct Piece {
+    text: String,
+    is_marked: bool,
+}
+
+impl Rows {
+    /// `rows` are the latest of `all`, the latest first.
+    pub fn new(mut rows: Vec<Row>, all: usize, language: Language) -> Self {
+        let listed = rows.len();
+        // A fold for one row would take as much room as the row.
+        let folded = rows.split_off(if listed > SHOWN_ROWS + 1 { SHOWN_ROWS } else { listed });
+        let (more, unlisted) = (folded.len(), all.saturating_sub(listed));
+        let notice = (unlisted > 0).then(|| {
+            tr!(
+                language,
+                "Only the latest {listed} of {all} are listed; {unlisted} more are not on this page.",
+                "共 {all} 项，只列出最近的 {listed} 项；另有 {unlisted} 项不在本页。"
+            )
+        });
+        Self {
+            shown: rows,
+            folded,
+            more: tr!(language, "Show {more} more", "再显示 {more} 项"),
+            notice: notice.unwrap_or_default(),
+        }
+    }
+}
+
+impl Row {
+    /// `marked` are stretches of `whole` to highlight, in order. At most `units` of it are given.
+    pub fn new(whole: &str, marked: &[Range<usize>], units: usize, language: Language) -> Self {
+        let shown = text::head(whole, units);
+        let piece = |bytes: Range<usize>, is_marked| Piece {
+            text: text::strip_ansi(shown.get(bytes).unwrap_or_default()).into_owned(),
+            is_marked,
+        };
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for stretch in marked.iter().filter(|stretch| stretch.end <= shown.len()) {
+            pieces.extend([piece(end..stretch.start, false), piece(stretch.clone(), true)]);
+            end = stretch.end;
+        }
+        pieces.push(piece(end..shown.len(), false));
+        pieces.push(Piece { text: cut_notice(&whole[shown.len()..], language), is_marked: false });
+        let is_long = text::units(shown) > PREVIEW_UNITS || shown.lines().count() > PREVIEW_LINES;
+        let preview = is_long.then(|| text::clip(&text::strip_ansi(shown), PREVIEW_UNITS));
+        let (output, note) = (String::new(), String::new());
+        Self { language, tag: None, is_code: false, preview, pieces, output, note }
+    }
+
+    pub fn of_code(code: &str, language: Language) -> Self {
+        Self { is_code: true, ..Self::new(code, &[], LONGEST_TEXT_UNITS, language) }
+    }
+
+    pub fn with_tag(self, class: &'static str, words: &'static str) -> Self {
+        Self { tag: Some((class, words)), ..self }
+    }
+
+    pub fn with_output(self, output: &str) -> Self {
+        Self { output: output.to_owned(), ..self }
+    }
+
+    pub fn with_note(self, note: String) -> Self {
+        Self { note, ..self }
+    }
+}
+
+/// What stands for the `rest` of a text that is cut. Empty if there is none.
+pub fn cut_notice(rest: &str, language: Language) -> String {
+    match text::units(rest) {
+        0 => String::new(),
+        units => tr!(
+            language,
+            "… [{units} more characters are not on this page]",
+            "……［另有 {units} 个字符不在本页］"
+        ),
+    }
+}

@@ -1,0 +1,108 @@
+//! What can become of an item at a compaction, and counting that.
+
+use std::collections::HashMap;
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// All of it is in the summary, or in what the agent carried over itself.
+    Kept,
+    /// The restore has all that those lack.
+    Restored,
+    /// The restore has some of what they lack.
+    PartlyRestored,
+    /// They have some of it, and the restore adds nothing.
+    PartlyKept,
+    LeftOut,
+}
+
+/// How many items had each outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally([usize; 5]);
+
+/// Each item of a session once, by the worst that became of it, however many compactions it met.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Totals {
+    pub all: Tally,
+    /// Over the compactions that were followed by a restore.
+    pub injected: Tally,
+    /// Over the others, whose restore is only worked out.
+    pub worked_out: Tally,
+}
+
+/// For each item, its worst outcome without a real restore, and with one.
+#[derive(Default)]
+pub(super) struct WorstOutcomes(HashMap<u64, [Option<Outcome>; 2]>);
+
+impl Outcome {
+    pub const ALL: [Self; 5] =
+        [Self::Kept, Self::Restored, Self::PartlyRestored, Self::PartlyKept, Self::LeftOut];
+
+    pub fn name(self) -> &'static str {
+        ["kept", "restored", "partly_restored", "partly_kept", "left_out"][self as usize]
+    }
+}
+
+impl Tally {
+    pub fn of(self, outcome: Outcome) -> usize {
+        self.0[outcome as usize]
+    }
+
+    pub fn all(self) -> usize {
+        self.0.iter().sum()
+    }
+
+    /// Wholly or in part.
+    pub fn dropped(self) -> usize {
+        self.all() - self.of(Outcome::Kept)
+    }
+
+    /// Those of which the restore has nothing that was dropped.
+    pub fn not_restored(self) -> usize {
+        self.of(Outcome::PartlyKept) + self.of(Outcome::LeftOut)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] + other.0[index]))
+    }
+
+    pub(super) fn count(&mut self, outcome: Outcome) {
+        self.0[outcome as usize] += 1;
+    }
+}
+
+impl FromIterator<Outcome> for Tally {
+    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+        let mut tally = Self::default();
+        for outcome in outcomes {
+            tally.count(outcome);
+        }
+        tally
+    }
+}
+
+impl Totals {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            all: self.all.plus(other.all),
+            injected: self.injected.plus(other.injected),
+            worked_out: self.worked_out.plus(other.worked_out),
+        }
+    }
+}
+
+impl WorstOutcomes {
+    pub fn note(&mut self, item: u64, outcome: Outcome, is_injected: bool) {
+        let worst = &mut self.0.entry(item).or_default()[usize::from(is_injected)];
+        *worst = (*worst).max(Some(outcome));
+    }
+
+    pub fn totals(&self) -> Totals {
+        let items = || self.0.values().copied();
+        Totals {
+            all: items().filter_map(|[worked_out, injected]| worked_out.max(injected)).collect(),
+            injected: items().filter_map(|[_, injected]| injected).collect(),
+            worked_out: items().filter_map(|[worked_out, _]| worked_out).collect(),
+        }
+    }
+}
