@@ -8,7 +8,7 @@ const colours = { 32: "#56cf95", "38;5;208": "#ff9f43", 36: "#5fd7e7", 31: "#ff8
 const bars = new Map([...readFileSync(demo, "utf8").matchAll(/\x1b\[([\d;]+)m([█░][^\x1b]*)/g)].map(([, code, bar]) => [code, bar]));
 const lines = [...bars].map(([code, bar]) => `<div style="color:${colours[code]}">${bar}</div>`).join("");
 const browser = await chromium.launch({ executablePath });
-const page = await browser.newPage({ viewport: { width: 1100, height: 1240 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1100, height: 1840 }, deviceScaleFactor: 1.5 });
 await page.setContent(`<main style="width:max-content;padding:14px 22px;background:#16181d;font:16px/1.8 'DejaVu Sans Mono',monospace">${lines}</main>`);
 await page.locator("main").screenshot({ path: `${folder}/status-line.png` });
 await page.goto(pathToFileURL(report).href);

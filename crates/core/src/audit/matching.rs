@@ -57,8 +57,9 @@ impl Split {
     pub fn new(message: &str) -> Option<Self> {
         let (mut sentences, mut start) = (Vec::new(), 0);
         for end in sentence_ends(message) {
-            let bytes = std::mem::replace(&mut start, end)..end;
-            let piece = message[bytes.clone()].trim();
+            let piece = message[std::mem::replace(&mut start, end)..end].trim_start();
+            let (first, piece) = (end - piece.len(), piece.trim_end());
+            let bytes = first..first + piece.len();
             let words = text::list_item(piece).unwrap_or(piece);
             let count = text::words(words).take(TELLING_WORDS).count();
             let is_list_number = end < message.len() && is_numbering(piece);

@@ -19,8 +19,8 @@ pub fn gaps(gaps: Gaps, language: Language) -> Vec<String> {
         ),
         (
             gaps.has_unfinished_line,
-            "This transcript's last line is cut off or still being written, and was passed over.",
-            "这份对话记录的最后一行不完整或仍在写入，已跳过。",
+            "This transcript's last line has no line break, as if it were cut off or still being written, and was passed over.",
+            "这份对话记录的最后一行没有换行符，可能被截断或仍在写入，已跳过。",
         ),
     ];
     let applying = notices.into_iter().filter(|(applies, ..)| *applies);

@@ -97,8 +97,8 @@ impl<'a> CompactionPart<'a> {
             (Outcome::Kept, _) => (
                 self.t("Kept", "保留"),
                 self.t(
-                    "In the summary, or in the messages that the agent carried over itself.",
-                    "在摘要里，或在智能体自己留下的消息里。",
+                    "In the summary, or in the few messages that stayed beside it.",
+                    "在摘要里，或在随摘要留下的几条消息里。",
                 ),
             ),
             (Outcome::Restored, true) => (

@@ -31,10 +31,20 @@ pub struct Row {
     tag: Option<(&'static str, &'static str)>,
     is_code: bool,
     /// What stands for a long text until it is opened.
-    preview: Option<String>,
-    pieces: Vec<Piece>,
+    preview: Option<Passage>,
+    whole: Passage,
     output: String,
     note: String,
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = "{% for piece in pieces %}{% if piece.is_marked %}<mark>{{ piece.text }}</mark>\
+              {% else %}{{ piece.text }}{% endif %}{% endfor %}"
+)]
+struct Passage {
+    pieces: Vec<Piece>,
 }
 
 struct Piece {
@@ -69,21 +79,18 @@ impl Row {
     /// `marked` are stretches of `whole` to highlight, in order. At most `units` of it are given.
     pub fn new(whole: &str, marked: &[Range<usize>], units: usize, language: Language) -> Self {
         let shown = text::head(whole, units);
-        let piece = |bytes: Range<usize>, is_marked| Piece {
-            text: text::strip_ansi(shown.get(bytes).unwrap_or_default()).into_owned(),
-            is_marked,
-        };
-        let (mut pieces, mut end) = (Vec::new(), 0);
-        for stretch in marked.iter().filter(|stretch| stretch.end <= shown.len()) {
-            pieces.extend([piece(end..stretch.start, false), piece(stretch.clone(), true)]);
-            end = stretch.end;
+        let start = text::head(shown, PREVIEW_UNITS);
+        let is_long = start.len() < shown.len() || shown.lines().count() > PREVIEW_LINES;
+        let ellipsis = if start.len() < shown.len() { "…" } else { "" };
+        Self {
+            language,
+            tag: None,
+            is_code: false,
+            preview: is_long.then(|| Passage::new(start, marked, ellipsis.to_owned())),
+            whole: Passage::new(shown, marked, cut_notice(&whole[shown.len()..], language)),
+            output: String::new(),
+            note: String::new(),
         }
-        pieces.push(piece(end..shown.len(), false));
-        pieces.push(Piece { text: cut_notice(&whole[shown.len()..], language), is_marked: false });
-        let is_long = text::units(shown) > PREVIEW_UNITS || shown.lines().count() > PREVIEW_LINES;
-        let preview = is_long.then(|| text::clip(&text::strip_ansi(shown), PREVIEW_UNITS));
-        let (output, note) = (String::new(), String::new());
-        Self { language, tag: None, is_code: false, preview, pieces, output, note }
     }
 
     pub fn of_code(code: &str, language: Language) -> Self {
@@ -100,6 +107,24 @@ impl Row {
 
     pub fn with_note(self, note: String) -> Self {
         Self { note, ..self }
+    }
+}
+
+impl Passage {
+    /// `marked` may reach past the end of `words`.
+    fn new(words: &str, marked: &[Range<usize>], ending: String) -> Self {
+        let piece = |bytes: Range<usize>, is_marked| Piece {
+            text: text::strip_ansi(words.get(bytes).unwrap_or_default()).into_owned(),
+            is_marked,
+        };
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for stretch in marked.iter().take_while(|stretch| stretch.start < words.len()) {
+            pieces.push(piece(end..stretch.start, false));
+            end = stretch.end.min(words.len());
+            pieces.push(piece(stretch.start..end, true));
+        }
+        pieces.extend([piece(end..words.len(), false), Piece { text: ending, is_marked: false }]);
+        Self { pieces }
     }
 }
 

@@ -116,12 +116,12 @@ impl SessionPart {
         (without > 0).then(|| match restores {
             0 => tr!(
                 self.language,
-                "Nothing was restored in this session: auto-handoff was off, not installed or did not answer. This page works out what it would have restored.",
-                "这个会话里没有发生过恢复：auto-handoff 当时未开启、未安装或没有响应。本页推算的是它本可恢复的内容。"
+                "The transcript shows no restore: auto-handoff was off, not installed or did not answer. This page works out what it would have restored.",
+                "对话记录中没有恢复：auto-handoff 当时未开启、未安装或没有响应。本页推算的是它本可恢复的内容。"
             ),
             _ => tr!(
                 self.language,
-                "Nothing was restored at {without} of the {all} compactions: auto-handoff was off, not installed or did not answer. For those, this page works out what it would have restored.",
+                "The transcript shows no restore at {without} of the {all} compactions: auto-handoff was off, not installed or did not answer. For those, this page works out what it would have restored.",
                 "{all} 次压缩中有 {without} 次没有恢复：auto-handoff 当时未开启、未安装或没有响应。对于这几次，本页推算的是它本可恢复的内容。"
             ),
         })

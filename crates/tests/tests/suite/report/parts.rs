@@ -7,7 +7,8 @@ use serde_json::json;
 use super::restores::summarise;
 use super::{page_of, read_as_text};
 
-const NOTICES: [&str; 3] = ["starts in the middle", "lines are damaged", "last line is cut off"];
+const NOTICES: [&str; 3] =
+    ["starts in the middle", "lines are damaged", "last line has no line break"];
 
 fn call(claude: &Simulated<'_>, id: &str, tool: &str, input: serde_json::Value, output: &str) {
     let block = json!({ "type": "tool_use", "id": id, "name": tool, "input": input });
@@ -65,6 +66,10 @@ fn each_list_or_text_that_is_cut_says_so() {
     for number in 0..21 {
         world.write(format!(".plan/{number}.md"), format!("# Plan {number}\n\n- [ ] Begin\n"));
     }
+    for number in 0..2_003 {
+        let note = crate::memory::root(&world).join(format!("notes/{number}.md"));
+        world.write(note, format!("Locker {number} is in the cellar.\n"));
+    }
     let page = read_as_text(&page_of(&claude));
     assert_has(
         &page,
@@ -73,6 +78,7 @@ fn each_list_or_text_that_is_cut_says_so() {
             "Only the latest 200 are counted",
             "Only the last 30 compactions",
             "Only the newest 20 plans",
+            "Only the newest 2000 are listed and searched here",
             "[999 more characters are not on this page]",
         ],
     );

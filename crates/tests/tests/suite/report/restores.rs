@@ -159,7 +159,7 @@ fn one_sentence_of_three_is_partly_restored_or_partly_kept() {
     assert_eq!(compaction["items"][0]["outcome"], "partly_restored");
     assert_has(
         &page_of(&claude),
-        &["Partly restored 1", "Partly kept 1", "<mark> Never push to main.</mark> Start with"],
+        &["Partly restored 1", "Partly kept 1", ". <mark>Never push to main.</mark> Start with"],
     );
 }
 
