@@ -6,6 +6,7 @@ mod install;
 mod marketplace;
 mod mcp;
 mod memory;
+mod report;
 mod sandbox;
 mod save_point;
 mod settings;
