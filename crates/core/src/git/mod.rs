@@ -1,5 +1,6 @@
 //! What we ask of git, and how we keep our files out of it.
 
+pub(crate) mod batch;
 pub(crate) mod changes;
 mod hiding;
 

@@ -34,8 +34,7 @@ pub(super) fn respond(
     deadline: Instant,
 ) -> Result<Response> {
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
-    problems::or_log(env, retention::prune(env, config.retention_days, search.current));
-    problems::or_log(env, retention::prune_orphans(env, config.retention_days, project));
+    retention::prune_briefly(env, config.retention_days, search.current, project);
     if follows_clear {
         let document = start::after_clear(&search, config, || open_session(env, input, project));
         if let Some(text) = problems::or_log(env, document).flatten() {

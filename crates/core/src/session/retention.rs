@@ -2,14 +2,17 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::{Layers, Session, journal, layers};
 use crate::project::LAYERS_FOLDER;
-use crate::{Environment, git, store};
+use crate::{Environment, Timestamp, git, store};
 
 const DAY: i64 = 86_400;
+/// A start has three seconds, and its brief is still to be written.
+const TIME_AT_A_START: Duration = Duration::from_millis(600);
 
 /// Removes a session's layers and state, and returns the layers that there were.
 pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
@@ -49,12 +52,17 @@ pub fn layers_in(project: &Path) -> Result<Vec<PathBuf>> {
 
 /// Removes the layers in `project` that have lain unused for `days`. This finds those whose session
 /// was purged while the project had another name.
-pub fn prune_orphans(env: &Environment, days: u32, project: &Path) -> Result<()> {
+fn prune_orphans(
+    env: &Environment,
+    days: u32,
+    project: &Path,
+    has_time: impl Fn() -> bool,
+) -> Result<()> {
     let is_stale = |file: &PathBuf| {
         let age = store::modified(file).map(|modified| env.now.saturating_sub(modified));
         days > 0 && age.is_some_and(|age| age > i64::from(days) * DAY)
     };
-    for file in layers_in(project)?.into_iter().filter(is_stale) {
+    for file in layers_in(project)?.into_iter().take_while(|_| has_time()).filter(is_stale) {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let Some(id) = name.strip_prefix("auto-handoff-obs-") else { continue };
         let Some(owner) = journal::owner(&file).filter(|_| layers::is_private(&file)) else {
@@ -70,21 +78,69 @@ pub fn prune_orphans(env: &Environment, days: u32, project: &Path) -> Result<()>
 
 /// Purges the sessions unused for `days`, other than `current`. It looks once a day.
 pub fn prune(env: &Environment, days: u32, current: Option<&str>) -> Result<()> {
-    let stamp = env.data_dir().join("sessions/.pruned");
+    prune_while(env, days, current, || true)
+}
+
+/// What a session's start can spare for both kinds of pruning. The next start goes on with the rest.
+pub(crate) fn prune_briefly(env: &Environment, days: u32, current: Option<&str>, project: &Path) {
+    let started = Instant::now();
+    let has_time = || started.elapsed() < TIME_AT_A_START;
+    store::problems::or_log(env, prune_while(env, days, current, has_time));
+    store::problems::or_log(env, prune_orphans(env, days, project, has_time));
+}
+
+/// `has_time` is asked after each purge, so every call gets further than the last.
+fn prune_while(
+    env: &Environment,
+    days: u32,
+    current: Option<&str>,
+    has_time: impl Fn() -> bool,
+) -> Result<()> {
+    let root = env.data_dir().join("sessions");
+    let stamp = root.join(".pruned");
     let last = store::read_text(&stamp)?.and_then(|text| text.trim().parse().ok());
-    if days == 0
-        || last.is_some_and(|last| env.is_recent(last, DAY))
-        || !stamp.parent().is_some_and(Path::is_dir)
-    {
+    if days == 0 || last.is_some_and(|last| env.is_recent(last, DAY)) || !root.is_dir() {
         return Ok(());
     }
+    // Written first, so that a drive which hangs costs one start a day and not each.
     store::replace(&stamp, env.now.to_string().as_bytes())?;
-    let is_stale = |session: &&Session<'_>| {
-        Some(session.id.as_str()) != current
-            && env.now.saturating_sub(session.last_used()) > i64::from(days) * DAY
-    };
-    for session in Session::all(env)?.iter().filter(is_stale) {
-        store::problems::or_log(env, purge_session(session));
+    let is_old = |used: Timestamp| env.now.saturating_sub(used) > i64::from(days) * DAY;
+    let entries = fs::read_dir(&root).with_context(|| format!("cannot list {}", root.display()))?;
+    for entry in entries.flatten() {
+        let Ok(id) = entry.file_name().into_string() else { continue };
+        // Most sessions are seen to be recent without being read.
+        let may_be_old = store::modified(&entry.path().join("state.json")).is_none_or(is_old);
+        if Some(&*id) == current || !may_be_old {
+            continue;
+        }
+        let session = Session::find(env, &id).ok().flatten();
+        let Some(session) = session.filter(|session| is_old(session.last_used())) else { continue };
+        if store::problems::or_log(env, purge_session(&session)).is_some() && !has_time() {
+            return store::remove(&stamp);
+        }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pruning_that_runs_out_of_time_goes_on_at_the_next_start() {
+        let home = tempfile::tempdir().unwrap();
+        let in_2100 = Environment::new(home.path().to_owned(), [], 4_102_444_800);
+        for id in ["a", "b", "c", "current"] {
+            Session::of_transcript(&in_2100, "agent", id, home.path(), home.path()).unwrap();
+        }
+        let left = [(); 4].map(|()| {
+            prune_while(&in_2100, 90, Some("current"), || false).unwrap();
+            Session::all(&in_2100).unwrap().len()
+        });
+        assert_eq!(left, [3, 2, 1, 1]);
+
+        // It has finished, and so rests for a day.
+        prune(&in_2100, 90, None).unwrap();
+        assert_eq!(Session::all(&in_2100).unwrap().len(), 1);
+    }
 }

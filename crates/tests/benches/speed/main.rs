@@ -1,5 +1,6 @@
 //! The tables in docs/performance.md.
 
+mod growth;
 mod hooks;
 mod measure;
 mod memory;
@@ -10,7 +11,8 @@ mod views;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 4] = [
+    let tables: [(&str, fn()); 5] = [
+        ("growth", growth::run),
         ("hooks", hooks::run),
         ("memory", memory::run),
         ("tasks", tasks::run),

@@ -45,7 +45,7 @@ pub fn run() {
     time(&["task", "checkpoint", "--local"], "200 tasks");
     Ran::with_input(
         world.command("git").args(["fast-import", "--force", "--quiet"]),
-        history().as_bytes(),
+        history(PLANS, COMMITS).as_bytes(),
     )
     .ok();
     world.git(&["reset", "--hard"]);
@@ -56,14 +56,14 @@ pub fn run() {
 }
 
 /// The plans are spread over it, so that the task's own, the oldest, has every commit after it.
-fn history() -> String {
+pub fn history(plans: usize, commits: usize) -> String {
     let commit = |number: usize| {
         let step = |step| {
             format!(
                 "### Task {step}: Build part {step}\n- Modify: `src/m{step}/f{step}.py`\n- [ ] `git commit -m \"Part {step}\"`\n"
             )
         };
-        let (path, content) = match number % (COMMITS / PLANS) {
+        let (path, content) = match number % (commits / plans) {
             0 => (
                 format!("docs/superpowers/plans/feature-{number}.md"),
                 format!("# Feature {number}\n") + &(1..9).map(step).collect::<String>(),
@@ -82,5 +82,5 @@ fn history() -> String {
             data(&content)
         )
     };
-    (0..COMMITS).map(commit).collect()
+    (0..commits).map(commit).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{git, store};
+use crate::store;
 
 /// A file that a plan names.
 pub struct Code {
@@ -20,12 +20,10 @@ pub enum Presence {
 }
 
 impl Code {
-    /// Without `base`, a changed file counts as new.
-    pub fn read(project: &Path, path: &str, is_changed: bool, base: Option<&str>) -> Self {
+    /// `before` is `None` for a file that has not changed.
+    pub fn read(project: &Path, path: &str, before: Option<String>) -> Self {
         let now = store::read_users_text(&project.join(path)).ok().flatten().unwrap_or_default();
-        let at_base =
-            || git::patient_output(project, &["cat-file", "blob", &format!("{}:./{path}", base?)]);
-        Self { before: if is_changed { at_base().unwrap_or_default() } else { now.clone() }, now }
+        Self { before: before.unwrap_or_else(|| now.clone()), now }
     }
 
     pub fn presence(&self, name: &str) -> Presence {

@@ -3,16 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use super::changes::{Changed, Timeline};
 use super::code::{Code, Presence};
-use super::history::{Commit, History, gist};
-use super::outline::{Role, Step};
+use super::commits::{Commit, Latest, gist};
+use super::history::History;
+use super::outline::{Outline, Role, Step};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
 use super::{Plan, Progress, StepProgress};
+use crate::git::batch;
 use crate::internal::session::record::commands::TestRun;
 use crate::redact::redact;
 use crate::text::phrase;
 use crate::{store, text};
 
+/// Their files are held together.
+const PLANS_AT_ONCE: usize = 25;
 /// A title of fewer words could be in any commit's subject.
 const TELLING_WORDS: usize = 3;
 const UNFINISHED: &str =
@@ -26,17 +31,67 @@ pub struct Assessor<'a> {
 
 /// What is looked up once for all the steps of a plan.
 struct Since<'a> {
-    changed: Option<HashSet<String>>,
-    commits: &'a [Commit],
+    changed: Option<Changed<'a>>,
+    commits: Latest<'a>,
     /// Of each named file, if the plan names any function or type.
     code: HashMap<String, Code>,
 }
 
+/// A plan whose files have been found, and whose code is still to be read.
+struct Begun<'a> {
+    plan: &'a Plan,
+    outline: Outline,
+    since: Since<'a>,
+    /// The files in which its names are looked for.
+    sources: Vec<(String, Before)>,
+}
+
+/// What a file was when the plan was written.
+enum Before {
+    Same,
+    /// It is new, or git does not know that state.
+    Nothing,
+    /// As `COMMIT:PATH`.
+    InGit(String),
+}
+
 impl Assessor<'_> {
     pub fn assess(&self, plan: &Plan) -> Progress {
+        self.assess_all(std::slice::from_ref(plan)).remove(0)
+    }
+
+    /// Git is asked about many plans at once.
+    pub(super) fn assess_all(&self, plans: &[Plan]) -> Vec<Progress> {
+        let timeline = self.history.timeline(plans, self.project);
+        let mut assessed = Vec::new();
+        for some in plans.chunks(PLANS_AT_ONCE) {
+            let begun: Vec<Begun<'_>> =
+                some.iter().map(|plan| self.begin(plan, &timeline)).collect();
+            let in_git = begun.iter().flat_map(|it| &it.sources).filter_map(|(_, was)| match was {
+                Before::InGit(name) => Some(name.clone()),
+                Before::Same | Before::Nothing => None,
+            });
+            let mut texts = batch::texts(self.project, &in_git.collect::<Vec<_>>()).into_iter();
+            for Begun { plan, outline, mut since, sources } in begun {
+                for (path, before) in sources {
+                    let before = match before {
+                        Before::Same => None,
+                        Before::Nothing => Some(String::new()),
+                        Before::InGit(_) => texts.next(),
+                    };
+                    let code = Code::read(self.project, &path, before);
+                    since.code.insert(path, code);
+                }
+                assessed.push(self.judge(plan, outline, &since));
+            }
+        }
+        assessed
+    }
+
+    fn begin<'p>(&'p self, plan: &'p Plan, timeline: &'p Timeline) -> Begun<'p> {
         let mut outline = plan.outline();
-        let mut since = Since {
-            changed: self.history.changed_since(plan, self.project),
+        let since = Since {
+            changed: self.history.changed_since(plan, timeline),
             commits: self.history.commits_since(plan),
             code: HashMap::new(),
         };
@@ -48,24 +103,33 @@ impl Assessor<'_> {
                 .collect();
             step.files.retain(|(path, _)| *path != plan.name);
         }
-        let all_files = outline.steps.iter().flat_map(|step| &step.files);
         let has_names = outline.steps.iter().any(|step| !step.names.is_empty());
-        for (path, role) in all_files.clone().filter(|_| has_names) {
+        let base = self.history.base(plan);
+        let mut seen = HashSet::new();
+        let source = |(path, role): &(String, Role)| {
             let is_changed =
                 self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled);
-            let base = self.history.base(plan).filter(|_| *role != Role::Create);
-            since
-                .code
-                .entry(path.clone())
-                .or_insert_with(|| Code::read(self.project, path, is_changed, base));
-        }
+            // Git stops at a path that leaves the repository, and would answer for no other.
+            let is_inside = !path.split('/').any(|part| part == "..");
+            let before = match base.filter(|_| *role != Role::Create && is_inside) {
+                _ if !is_changed => Before::Same,
+                Some(base) => Before::InGit(format!("{base}:./{path}")),
+                None => Before::Nothing,
+            };
+            (path.clone(), before)
+        };
+        let files = outline.steps.iter().flat_map(|step| &step.files);
+        let sources =
+            files.filter(|(path, _)| has_names && seen.insert(path.clone())).map(source).collect();
+        Begun { plan, outline, since, sources }
+    }
+
+    fn judge(&self, plan: &Plan, outline: Outline, since: &Since<'_>) -> Progress {
+        let all_files = outline.steps.iter().flat_map(|step| &step.files);
         let is_shared =
             |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
-        let mut found: Vec<Evidence> = outline
-            .steps
-            .iter()
-            .map(|step| self.evidence(step, plan, &since, &is_shared))
-            .collect();
+        let mut found: Vec<Evidence> =
+            outline.steps.iter().map(|step| self.evidence(step, plan, since, &is_shared)).collect();
         // Where boxes are kept up, an empty one means something; and so does a name that is in no file, if none is there.
         let are_boxes_kept = found.iter().any(|evidence| evidence.ticked > 0);
         let states = || found.iter().flat_map(|evidence| &evidence.files).map(|file| file.state);
@@ -135,18 +199,11 @@ impl Assessor<'_> {
         let names_missing = with(Presence::Absent);
         let holders = names_found.iter().filter_map(|name| Some(presence(name)?.1));
         let paths: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
-        let with_gist = |gist: String| {
-            let reverts = |commit: &Commit| {
-                commit.subject.starts_with("Revert ") && commit.gist.ends_with(&gist)
-            };
-            since
-                .commits
-                .iter()
-                .find(|commit| commit.gist == gist || reverts(commit))
-                .filter(|commit| commit.gist == gist)
-        };
-        let planned: Vec<&Commit> =
-            step.subjects.iter().map(|subject| gist(subject)).filter_map(with_gist).collect();
+        let planned: Vec<&Commit> = step
+            .subjects
+            .iter()
+            .filter_map(|subject| since.commits.with_gist(&gist(subject)))
+            .collect();
         let title =
             Some(gist(&step.title)).filter(|title| text::words(title).count() >= TELLING_WORDS);
         let alike = title.and_then(|title| {
@@ -156,12 +213,9 @@ impl Assessor<'_> {
                     &phrase::normalize(&commit.subject).replacen(&title, "", 1),
                 )
             };
-            since.commits.iter().find(|commit| commit.gist.contains(&title)).filter(is_final)
+            since.commits.containing(&title).filter(is_final)
         });
-        let others = step
-            .hashes
-            .iter()
-            .filter_map(|hash| since.commits.iter().find(|commit| commit.hash.starts_with(hash)));
+        let others = step.hashes.iter().filter_map(|hash| since.commits.with_hash(hash));
         let commits =
             if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
         let shown = |commit: &&Commit| {
@@ -195,17 +249,12 @@ impl Assessor<'_> {
         } else {
             path
         };
-        let is_it = |changed: &&String| {
-            changed.strip_suffix(relative).is_some_and(|folder| folder.ends_with('/'))
-        };
         let elsewhere = since
             .changed
-            .iter()
-            .flatten()
-            .filter(is_it)
-            .min()
+            .as_ref()
+            .and_then(|changed| changed.in_some_folder(relative))
             .filter(|_| !self.project.join(relative).exists());
-        Some(elsewhere.map_or(relative, String::as_str).trim_end_matches('/').to_owned())
+        Some(elsewhere.unwrap_or(relative).trim_end_matches('/').to_owned())
     }
 
     /// `None` if it says nothing of the step.
@@ -220,11 +269,7 @@ impl Assessor<'_> {
             };
         };
         let is_changed = match &since.changed {
-            Some(changed) => changed.iter().any(|changed| {
-                changed
-                    .strip_prefix(path)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            }),
+            Some(changed) => changed.has(path),
             None => store::modified(&self.project.join(path)) > Some(plan.at),
         };
         let may_be_empty = path.ends_with("__init__.py") || path.ends_with("keep");

@@ -1,10 +1,12 @@
 //! What git knows of the plans, and of the commits since. Two walks of the log serve for all of them.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use super::changes::{Changed, Timeline};
+use super::commits::{Commits, Latest};
 use super::{FOLDERS, Plan};
-use crate::text::phrase;
 use crate::{Timestamp, git};
 
 const MOST_COMMITS: &str = "-50000";
@@ -12,20 +14,11 @@ const DAY_SECONDS: i64 = 86_400;
 
 #[derive(Default)]
 pub struct History {
-    /// The latest first.
-    commits: Vec<Commit>,
+    commits: Commits,
     /// By a plan's path: the commit that added it, and the files that this also modified.
     arrivals: HashMap<String, (String, Vec<String>)>,
     /// `None` outside a repository.
     pub(super) uncommitted: Option<HashSet<String>>,
-}
-
-pub(super) struct Commit {
-    pub hash: String,
-    pub at: Timestamp,
-    pub subject: String,
-    /// Of its subject.
-    pub gist: String,
 }
 
 impl History {
@@ -36,36 +29,58 @@ impl History {
         }
         let ((commits, uncommitted), arrivals) = std::thread::scope(|scope| {
             let arrivals = scope.spawn(|| arrivals(project));
-            ((commits(project), uncommitted(project)), arrivals.join().unwrap_or_default())
+            (
+                (Commits::read(&log(project, &["--format=%H %ct %s"])), uncommitted(project)),
+                arrivals.join().unwrap_or_default(),
+            )
         });
         Self { commits, arrivals, uncommitted }
     }
 
     /// When it was written. A clone gives every file a new time, so git is asked first.
     pub fn time_of(&self, plan: &Plan) -> Timestamp {
-        let known = self.arrival(plan).map_or(plan.at, |index| self.commits[index].at);
+        let known = self.arrival(plan).map_or(plan.at, |index| self.commits.all[index].at);
         plan.dated.filter(|dated| dated + DAY_SECONDS <= known).unwrap_or(known)
     }
 
     /// Those that may have carried it out.
-    pub(super) fn commits_since(&self, plan: &Plan) -> &[Commit] {
+    pub(super) fn commits_since(&self, plan: &Plan) -> Latest<'_> {
         let since = self.time_of(plan);
-        let by_time = self.commits.iter().rposition(|commit| commit.at >= since);
-        &self.commits[..by_time.max(self.arrival(plan)).map_or(0, |oldest| oldest + 1)]
+        let by_time = self.commits.all.iter().rposition(|commit| commit.at >= since);
+        let count = by_time.max(self.arrival(plan)).map_or(0, |oldest| oldest + 1);
+        Latest { commits: &self.commits, count }
+    }
+
+    /// How the files have changed since each of `plans` was written.
+    pub(super) fn timeline(&self, plans: &[Plan], project: &Path) -> Timeline {
+        let mut bases: Vec<&str> = plans.iter().filter_map(|plan| self.base(plan)).collect();
+        bases.sort_by_key(|base| (Reverse(self.commits.place_of(base)), *base));
+        bases.dedup();
+        let Some(head) = self.commits.all.first().filter(|_| !bases.is_empty()) else {
+            return Timeline::default();
+        };
+        Timeline::read(
+            project,
+            &bases,
+            &head.hash,
+            self.uncommitted.as_ref().unwrap_or(&HashSet::new()),
+        )
     }
 
     /// The files that differ from what they were when it was written. `None` if git does not know that state.
-    pub(super) fn changed_since(&self, plan: &Plan, project: &Path) -> Option<HashSet<String>> {
-        let mut changed = changed_since(project, self.base(plan)?)?;
+    pub(super) fn changed_since<'a>(
+        &'a self,
+        plan: &Plan,
+        timeline: &'a Timeline,
+    ) -> Option<Changed<'a>> {
         let with_it = self.arrivals.get(&plan.name).map_or(&[][..], |(_, modified)| modified);
-        changed.extend(with_it.iter().chain(self.uncommitted.iter().flatten()).cloned());
-        Some(changed)
+        timeline.since(self.base(plan)?, with_it)
     }
 
     /// The commit that changes are counted from.
     pub(super) fn base(&self, plan: &Plan) -> Option<&str> {
         let before = |moment: Timestamp| {
-            self.commits.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash)
+            self.commits.all.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash)
         };
         let added_in = self.arrivals.get(&plan.name).map(|(commit, _)| commit);
         added_in.or_else(|| before(self.time_of(plan)).or(before(plan.at))).map(String::as_str)
@@ -73,7 +88,7 @@ impl History {
 
     fn arrival(&self, plan: &Plan) -> Option<usize> {
         let (hash, _) = self.arrivals.get(&plan.name)?;
-        self.commits.iter().position(|commit| commit.hash == *hash)
+        self.commits.place_of(hash)
     }
 }
 
@@ -83,20 +98,6 @@ fn log(project: &Path, arguments: &[&str]) -> String {
         &[&["log", "--no-show-signature", MOST_COMMITS], arguments].concat(),
     )
     .unwrap_or_default()
-}
-
-fn commits(project: &Path) -> Vec<Commit> {
-    let commit = |line: &str| {
-        let (hash, rest) = line.split_once(' ')?;
-        let (at, subject) = rest.split_once(' ')?;
-        Some(Commit {
-            hash: hash.to_owned(),
-            at: at.parse().ok()?,
-            subject: subject.to_owned(),
-            gist: gist(subject),
-        })
-    };
-    log(project, &["--format=%H %ct %s"]).lines().filter_map(commit).collect()
 }
 
 fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
@@ -131,11 +132,8 @@ fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
 
 fn uncommitted(project: &Path) -> Option<HashSet<String>> {
     let untracked = names(project, &["ls-files", "--others", "--exclude-standard", "-z"])?;
-    Some(&untracked | &changed_since(project, "HEAD").unwrap_or_default())
-}
-
-fn changed_since(project: &Path, commit: &str) -> Option<HashSet<String>> {
-    names(project, &["diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--"])
+    let changed = ["diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--"];
+    Some(&untracked | &names(project, &changed).unwrap_or_default())
 }
 
 fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
@@ -145,13 +143,4 @@ fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
             .map(str::to_owned)
             .collect(),
     )
-}
-
-/// A subject without its `feat(scope):` and its `(#12)`.
-pub(super) fn gist(subject: &str) -> String {
-    let text = subject
-        .split_once(": ")
-        .filter(|(kind, _)| !kind.contains(' '))
-        .map_or(subject, |(_, text)| text);
-    phrase::normalize(text.rsplit_once(" (#").map_or(text, |(text, _)| text))
 }

@@ -1,6 +1,8 @@
 //! Plans, and how far the evidence says that each has been carried out.
 
+mod changes;
 mod code;
+mod commits;
 mod evidence;
 mod history;
 pub mod index;

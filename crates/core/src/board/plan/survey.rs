@@ -50,8 +50,15 @@ impl<'a> Survey<'a> {
     }
 
     pub fn assess(&self, plan: &Plan) -> Progress {
-        let last_test = self.last_test.as_ref();
-        Assessor { project: self.project, history: &self.history, last_test }.assess(plan)
+        self.assessor().assess(plan)
+    }
+
+    fn assessor(&self) -> Assessor<'_> {
+        Assessor {
+            project: self.project,
+            history: &self.history,
+            last_test: self.last_test.as_ref(),
+        }
     }
 
     pub fn assess_named(&self, name: &str) -> Result<Progress> {
@@ -59,7 +66,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn assess_newest(&self, most: usize) -> Vec<Progress> {
-        self.plans.iter().take(most).map(|plan| self.assess(plan)).collect()
+        self.assessor().assess_all(&self.plans[..most.min(self.plans.len())])
     }
 
     /// Where the index of plans and the files differ.

@@ -5,6 +5,7 @@ mod calls_tests;
 pub mod fork;
 pub mod front_matter;
 mod hooks;
+mod large_response;
 pub mod launch;
 pub mod own_memory;
 mod payload;

@@ -26,6 +26,7 @@ pub struct Payload {
     pub tool_name: Option<String>,
     pub tool_use_id: Option<String>,
     pub tool_input: Value,
+    #[serde(deserialize_with = "super::large_response::decode")]
     pub tool_response: Value,
     pub error: Value,
     pub is_interrupt: Option<bool>,

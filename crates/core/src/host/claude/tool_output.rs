@@ -10,18 +10,22 @@ const PERSISTED_TAIL_BYTES: u64 = 64 << 10;
 
 /// The text of message content: a string, or a list of blocks.
 pub fn of_content(content: &Value) -> String {
-    let of_block = |block: &Value| match block["type"].as_str() {
-        Some("text") => block["text"].as_str().map(str::to_owned),
-        Some(
-            "image" | "document" | "tool_result" | "tool_use" | "thinking" | "redacted_thinking",
-        ) => None,
-        _ => Some(of_content(block)),
-    };
     match content {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(blocks) => blocks.iter().filter_map(of_block).collect::<Vec<_>>().join("\n"),
         other => other.to_string(),
+    }
+}
+
+/// `None` for one that has no text to keep.
+pub(super) fn of_block(block: &Value) -> Option<String> {
+    match block["type"].as_str() {
+        Some("text") => block["text"].as_str().map(str::to_owned),
+        Some(
+            "image" | "document" | "tool_result" | "tool_use" | "thinking" | "redacted_thinking",
+        ) => None,
+        _ => Some(of_content(block)),
     }
 }
 
