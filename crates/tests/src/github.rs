@@ -9,6 +9,8 @@ use crate::World;
 use crate::simulated::merged;
 
 pub const HOST: &str = "github.localhost";
+const NAME: &str = "acme/kiln";
+const ID: u64 = 7;
 const LONGEST_BODY: usize = 65_536;
 
 pub struct GitHub {
@@ -28,6 +30,12 @@ pub struct State {
     pub faults: Vec<Fault>,
     /// Seconds that its clock is ahead.
     pub ahead: i64,
+    /// What `acme/kiln` has been renamed to.
+    pub renamed_to: Option<&'static str>,
+    /// Whether another repository has taken the name.
+    pub is_replaced: bool,
+    /// Issue 1 is now the Issue of this number in `acme/elsewhere`.
+    pub transferred_as: Option<u64>,
 }
 
 /// Meets the next request that starts with `request`.
@@ -125,8 +133,17 @@ impl State {
 
     fn serve(&mut self, mut request: Request) {
         let body = std::io::read_to_string(request.as_reader()).unwrap();
-        let (method, url) =
-            (request.method().to_string(), request.url().replace("/repos/acme/kiln/", ""));
+        let method = request.method().to_string();
+        if let Some(path) = self.redirect(request.url()) {
+            // A client may repeat a request as a GET after 301, so a write gets 307.
+            let status = if method == "GET" { 301 } else { 307 };
+            let location = Header::from_bytes("Location", format!("http://api.{HOST}{path}"));
+            let moved =
+                Response::from_string(json!({ "message": "Moved Permanently" }).to_string());
+            _ = request.respond(moved.with_status_code(status).with_header(location.unwrap()));
+            return;
+        }
+        let url = self.within_repository(request.url()).unwrap_or(request.url()).to_owned();
         let line = format!("{method} {url} {body}");
         let fault = self
             .faults
@@ -155,6 +172,31 @@ impl State {
         _ = request.respond(response);
     }
 
+    fn name(&self) -> &'static str {
+        self.renamed_to.unwrap_or(NAME)
+    }
+
+    /// What follows the repository's name or id.
+    fn within_repository<'a>(&self, url: &'a str) -> Option<&'a str> {
+        let roots = [format!("/repos/{}", self.name()), format!("/repositories/{ID}")];
+        Some(roots.iter().find_map(|root| url.strip_prefix(root))?.trim_start_matches('/'))
+    }
+
+    fn redirect(&self, url: &str) -> Option<String> {
+        let rest = url.strip_prefix(&format!("/repos/{NAME}"))?;
+        match (self.transferred_as, rest.strip_prefix("/issues/1")) {
+            (Some(number), Some(end)) => {
+                Some(format!("/repos/acme/elsewhere/issues/{number}{end}"))
+            }
+            _ => self.renamed_to.map(|_| format!("/repositories/{ID}{rest}")),
+        }
+    }
+
+    fn as_served(&self, number: usize, repository: &str) -> Value {
+        let url = format!("http://api.{HOST}/repos/{repository}");
+        merged(self.issues[number - 1].clone(), json!({ "repository_url": url }))
+    }
+
     fn answer(&mut self, method: &str, url: &str, fields: Value) -> (u16, Value) {
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
         let parameter = |name: &str| {
@@ -179,6 +221,18 @@ impl State {
             {
                 (422, json!({ "message": "Validation Failed" }))
             }
+            ("GET", [""], _) => {
+                (200, json!({ "id": ID + u64::from(self.is_replaced), "full_name": self.name() }))
+            }
+            ("GET", ["repos", "acme", "elsewhere", "issues", _], _) => {
+                let number = json!({ "number": self.transferred_as });
+                (200, merged(self.as_served(1, "acme/elsewhere"), number))
+            }
+            ("POST", ["issues", _, "comments"], Some(number))
+                if self.issues[number - 1]["locked"] == true =>
+            {
+                (403, json!({ "message": "Unable to create comment because issue is locked." }))
+            }
             ("GET", ["user"], _) => (200, json!({ "login": "dev" })),
             ("GET", ["collaborators", "teammate"], _) => (204, Value::Null),
             ("GET", ["issues"], _) => {
@@ -189,7 +243,7 @@ impl State {
                 (200, page(self.issues.iter().rev().filter(fits).collect()))
             }
             ("POST", ["issues"], _) => (201, self.open(fields)),
-            ("GET", ["issues", _], Some(number)) => (200, self.issues[number - 1].clone()),
+            ("GET", ["issues", _], Some(number)) => (200, self.as_served(number, self.name())),
             ("PATCH", ["issues", _], Some(number)) => (200, self.edit(number, fields)),
             ("GET", ["issues", _, "comments"], Some(number)) => (
                 200,

@@ -38,12 +38,18 @@ impl BoardCommands<'_> {
     ) -> Result<Sent> {
         let language = self.language;
         let is_asked_for = backup.consent == Some(true) || backup.replaces_issue || backup.closes;
-        let Some(mut remote) = Remote::of(workspace)?.filter(|_| !backup.is_local) else {
-            if is_asked_for {
+        if backup.is_local {
+            return Ok(Sent::default());
+        }
+        let Some(mut remote) = Remote::of(workspace)? else {
+            // A task that has an Issue is expected to reach it.
+            if (is_asked_for || task.issue().is_some())
+                && let Some(cause) = Remote::why_none(workspace)
+            {
                 workspace.notices.push(tr!(
                     language,
-                    "Nothing was sent, since the origin is not on GitHub; GH_REPO can name a repository.",
-                    "未发送：origin 不在 GitHub 上；可用 GH_REPO 指定仓库。"
+                    "Nothing was sent: {cause}.",
+                    "未发送：{cause}。"
                 ));
             }
             return Ok(Sent::default());
@@ -84,7 +90,8 @@ impl BoardCommands<'_> {
         let is_sent = remote.send(workspace, task, backup.closes)?;
         // Sending also takes in what others have added to the Issue.
         self.file_records(workspace, task, &task.clone());
-        Ok(Sent { repository: is_sent.then_some(repository), question: None })
+        let repository = is_sent.then(|| remote.current_repository().to_string());
+        Ok(Sent { repository, question: None })
     }
 }
 
@@ -128,9 +135,8 @@ pub(super) fn rebuild_lost(workspace: &mut Workspace<'_>, issues: &[u64]) -> Res
 
 /// Brings in what the task's Issue has. If that cannot be read, the file is used and the cause is told.
 pub(super) fn refresh(workspace: &mut Workspace<'_>, task: &mut Task) -> Result<Source> {
-    let Some((mut remote, number)) = readable(workspace)?.zip(task.issue()) else {
-        return Ok(Source::Local);
-    };
+    let Some(number) = task.issue() else { return Ok(Source::Local) };
+    let Some(mut remote) = readable(workspace)? else { return Ok(Source::Local) };
     Ok(remote.update(workspace, task, number).unwrap_or_else(|error| {
         workspace.notices.push(tr!(
             workspace.language,

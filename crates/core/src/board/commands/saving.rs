@@ -11,7 +11,7 @@ use crate::internal::board::question::{Answer, Outcome};
 use crate::internal::board::table::Block;
 use crate::internal::board::view::Summary;
 use crate::internal::board::workspace::Workspace;
-use crate::internal::board::{Mark, Task};
+use crate::internal::board::{Mark, Task, remote};
 use crate::redact::redact;
 use crate::{git, text, tr};
 
@@ -139,6 +139,9 @@ impl<'a> BoardCommands<'a> {
                 "The next action is as it was. If that is done too, give --next.",
                 "下一动作没有变；如果它也已完成，请用 --next 更新。"
             ));
+        }
+        if let Some(number) = request.changes.issue {
+            remote::unbind_issue(workspace, number)?;
         }
         workspace.save(task, baseline, self.env.now, true)?;
         self.file_records(workspace, task, &before);

@@ -65,9 +65,8 @@ impl BoardCommands<'_> {
         let mut rebuilt = Vec::new();
         match selection.issue {
             Some(number) if may_fetch => {
-                let mut remote = Remote::of(&workspace)?.context(
-                    "the origin is not on GitHub; set GH_REPO to the OWNER/NAME that has the Issue",
-                )?;
+                let mut remote = Remote::of(&workspace)?
+                    .with_context(|| Remote::why_none(&workspace).unwrap_or_default())?;
                 let path = remote.rebuild(&mut workspace, number, true)?.path;
                 name = Some(path.clone());
                 rebuilt.push(path);

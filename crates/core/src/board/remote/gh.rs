@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::project::Project;
+use super::Repository;
+use super::identity::owner;
 use crate::text::time;
 use crate::{Environment, Timestamp, process, text};
 
@@ -20,11 +20,12 @@ const PAGE: usize = 100;
 const MOST_PAGES: usize = 50;
 const EXIT_LOGGED_OUT: i32 = 4;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Repository {
-    pub host: String,
+/// What GitHub knows a repository as today. Its id outlasts a rename.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub id: u64,
     /// `owner/name`.
-    pub name: String,
+    pub full_name: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -33,6 +34,9 @@ pub struct Issue {
     pub title: String,
     pub state: String,
     pub updated_at: String,
+    #[serde(default)]
+    locked: bool,
+    repository_url: Option<String>,
     pull_request: Option<Value>,
     #[serde(flatten)]
     pub post: Post,
@@ -63,52 +67,37 @@ pub enum Outage {
     RateLimited(Timestamp),
 }
 
+/// A write was refused because the Issue is locked.
+#[derive(Debug)]
+pub struct Locked;
+
+/// One answer of GitHub's.
+struct Answer {
+    status: u16,
+    location: Option<String>,
+    body: String,
+}
+
 pub struct Client<'a> {
     env: &'a Environment,
     pub repository: Repository,
     login: Option<String>,
     collaborators: HashMap<String, bool>,
+    pub known_identity: Option<Identity>,
+    /// Of the Issue that was read last.
+    is_locked: bool,
 }
 
-impl Repository {
-    /// `GH_REPO`, as for `gh` itself, or else the origin if that is on GitHub.
-    pub fn of(env: &Environment, project: &Path) -> Option<Self> {
-        let chosen_host = env.var("GH_HOST").map(str::to_lowercase);
-        let (host, name) = match env.var("GH_REPO").map(str::to_lowercase) {
-            Some(name) if name.matches('/').count() == 1 => {
-                (chosen_host.unwrap_or("github.com".into()), name)
-            }
-            Some(whole) => {
-                whole.split_once('/').map(|(host, name)| (host.to_owned(), name.to_owned()))?
-            }
-            None => {
-                let Project { host, repository, .. } = Project::at(project);
-                let host = host?;
-                // `github.com-work` is how people name a second SSH key.
-                let is_github = ["github.com", "ssh.github.com", "www.github.com"]
-                    .contains(&&*host)
-                    || host.starts_with("github.com-");
-                let is_own = chosen_host.as_ref() == Some(&host) || host.starts_with("github.");
-                (
-                    if is_github { "github.com".to_owned() } else { is_own.then_some(host)? },
-                    repository?,
-                )
-            }
-        };
-        let is_plain = |part: &str| {
-            !part.trim_matches('.').is_empty()
-                && part.chars().all(|mark| mark.is_ascii_alphanumeric() || "-_.".contains(mark))
-        };
-        (name.split('/').all(is_plain) && is_plain(&host) && !host.starts_with('-'))
-            .then_some(Self { host, name })
-    }
-}
-
-impl fmt::Display for Repository {
+impl fmt::Display for Locked {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", self.host, self.name)
+        write!(
+            out,
+            "its Issue is locked against your login; have it unlocked, or `handoff task checkpoint --issue new` makes another"
+        )
     }
 }
+
+impl std::error::Error for Locked {}
 
 impl fmt::Display for Outage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -144,22 +133,49 @@ impl Post {
 
 impl<'a> Client<'a> {
     pub fn new(env: &'a Environment, repository: Repository) -> Self {
-        Self { env, repository, login: None, collaborators: HashMap::new() }
+        Self {
+            env,
+            repository,
+            login: None,
+            collaborators: HashMap::new(),
+            known_identity: None,
+            is_locked: false,
+        }
+    }
+
+    /// `None` if the login may not see the repository, which the next request then says.
+    pub fn identity(&mut self) -> Result<Option<Identity>> {
+        if self.known_identity.is_none() {
+            let (status, answer) =
+                self.send("GET", &format!("repos/{}", self.repository.name), None)?;
+            if status != 404 {
+                self.known_identity = Some(self.decode(status, &answer)?);
+            }
+        }
+        Ok(self.known_identity.clone())
     }
 
     pub fn issue(&mut self, number: u64) -> Result<Issue> {
+        self.is_locked = false;
         let (status, answer) = self.send("GET", &self.path(&format!("issues/{number}")), None)?;
         let (repository, again) =
-            (&self.repository, "`handoff task checkpoint --issue new` makes another");
+            (self.repository.clone(), "`handoff task checkpoint --issue new` makes another");
         ensure!(
             status != 404,
-            "{repository} has no Issue #{number}, or your login may not see it; {again}"
+            "{repository} has no Issue #{number}, or it is where your login may not see it; {again}"
         );
         ensure!(
             status != 410,
             "Issue #{number} was deleted, or {repository} has Issues turned off; {again}"
         );
         let issue: Issue = self.decode(status, &answer)?;
+        if let Some(there) = self.transferred_to(&issue, number)? {
+            let new = issue.number;
+            bail!(
+                "Issue #{number} was transferred to {there}#{new}; {again} here, and with GH_REPO={there}, `--issue {new}` follows it"
+            );
+        }
+        self.is_locked = issue.locked;
         ensure!(issue.pull_request.is_none(), "#{number} is a pull request, not an Issue; {again}");
         let author = issue.post.author();
         ensure!(
@@ -167,6 +183,16 @@ impl<'a> Client<'a> {
             "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {again}"
         );
         Ok(issue)
+    }
+
+    /// `gh` follows a redirect on reading, so only the answer shows that it is from another repository.
+    fn transferred_to(&mut self, issue: &Issue, asked_for: u64) -> Result<Option<String>> {
+        let url = issue.repository_url.as_deref().unwrap_or_default();
+        let there = url.split_once("/repos/").map_or(&*self.repository.name, |(_, name)| name);
+        let there = text::clip(there, 140);
+        let is_elsewhere = !there.eq_ignore_ascii_case(&self.repository.name)
+            && self.identity()?.is_some_and(|own| !own.full_name.eq_ignore_ascii_case(&there));
+        Ok((is_elsewhere || issue.number != asked_for).then_some(there))
     }
 
     /// The user's latest hundred that are open.
@@ -200,7 +226,8 @@ impl<'a> Client<'a> {
         )
     }
 
-    pub fn create(&self, title: &str, body: &str) -> Result<Issue> {
+    pub fn create(&mut self, title: &str, body: &str) -> Result<Issue> {
+        self.is_locked = false;
         self.call("POST", &self.path("issues"), Some(json!({ "title": title, "body": body })))
     }
 
@@ -260,18 +287,55 @@ impl<'a> Client<'a> {
             let message = serde_json::from_str::<Value>(answer).unwrap_or_default()["message"]
                 .as_str()
                 .map(|text| text::clip(text, 200));
-            let step = if status < 500 {
-                "check that your login may write Issues there, with `gh auth status`"
-            } else {
-                "try again later"
+            let message = message.unwrap_or_default();
+            let step = match status {
+                300..400 => {
+                    "it or the Issue has moved; correct the remote with `git remote set-url`, or `handoff task checkpoint --issue new` makes another Issue"
+                }
+                403 if message.contains("archived") => {
+                    "unarchive it, or set GH_REPO to another repository"
+                }
+                403 if self.is_locked || message.contains("is locked") => bail!(Locked),
+                410 => "turn its Issues on, or set GH_REPO to another repository",
+                ..500 => "check that your login may write Issues there, with `gh auth status`",
+                _ => "try again later",
             };
-            bail!("{repository} answered {status} ({}); {step}", message.unwrap_or_default());
+            bail!("{repository} answered {status} ({message}); {step}");
         }
         serde_json::from_str(answer)
             .with_context(|| format!("the answer from {repository} is not understood"))
     }
 
+    /// `gh` cannot send its input twice, so the redirect of a write to a renamed repository is left to us.
     fn send(&self, method: &str, path: &str, body: Option<Value>) -> Result<(u16, String)> {
+        let mut answer = self.send_once(method, path, body.as_ref())?;
+        let location = answer.location.as_deref().filter(|_| matches!(answer.status, 307 | 308));
+        if let Some(moved) = location.and_then(|location| self.in_same_repository(location, path)) {
+            answer = self.send_once(method, &moved, body.as_ref())?;
+        }
+        Ok((answer.status, answer.body))
+    }
+
+    /// The path of `location`, if it is `path` under another name of this repository. The host stays ours.
+    fn in_same_repository(&self, location: &str, path: &str) -> Option<String> {
+        let rest = path.strip_prefix(&self.path(""))?;
+        let base = location.strip_suffix(rest)?.strip_suffix('/')?;
+        let known = self.known_identity.as_ref();
+        if let Some((_, id)) = base.rsplit_once("/repositories/") {
+            let id: u64 = id.parse().ok()?;
+            return known
+                .is_none_or(|own| own.id == id)
+                .then(|| format!("repositories/{id}/{rest}"));
+        }
+        let (_, name) = base.split_once("/repos/")?;
+        let is_same = match known {
+            Some(own) => own.full_name.eq_ignore_ascii_case(name),
+            None => owner(name).eq_ignore_ascii_case(owner(&self.repository.name)),
+        };
+        is_same.then(|| format!("repos/{name}/{rest}"))
+    }
+
+    fn send_once(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Answer> {
         let (mut gh, host) = (Command::new("gh"), &self.repository.host);
         gh.args(["api", "--include", "--hostname", host, "--method", method, path])
             .args(body.iter().flat_map(|_| ["--input", "-"]));
@@ -293,10 +357,11 @@ impl<'a> Client<'a> {
         })?;
         let output = finished.stdout.replace("\r\n", "\n");
         let (head, answer) = output.split_once("\n\n").unwrap_or((&output, ""));
-        let header = |name: &str| {
+        let field = |name: &str| {
             let mut fields = head.lines().filter_map(|line| line.split_once(':'));
-            fields.find(|(field, _)| field.eq_ignore_ascii_case(name))?.1.trim().parse::<i64>().ok()
+            Some(fields.find(|(field, _)| field.eq_ignore_ascii_case(name))?.1.trim())
         };
+        let header = |name: &str| field(name)?.parse::<i64>().ok();
         let is_used_up = header("x-ratelimit-remaining") == Some(0);
         let is_limited =
             is_used_up || header("retry-after").is_some() || answer.contains("rate limit");
@@ -315,7 +380,11 @@ impl<'a> Client<'a> {
                     self.env.now + header("retry-after").or(reset).unwrap_or(60).clamp(0, 3_600)
                 ))
             }
-            Some(status) => Ok((status, answer.to_owned())),
+            Some(status) => Ok(Answer {
+                status,
+                location: field("location").map(str::to_owned),
+                body: answer.to_owned(),
+            }),
         }
     }
 }

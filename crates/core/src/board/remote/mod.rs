@@ -1,8 +1,10 @@
 //! Backing tasks up in GitHub Issues, and taking them from there. The local save always comes first.
 
+mod address;
 mod body;
 mod comment;
 mod gh;
+mod identity;
 mod reading;
 mod reconcile;
 mod state;
@@ -10,11 +12,12 @@ mod state;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
+pub use self::address::Repository;
 use self::body::{Body, MOST_BYTES, Shown, Snapshot};
-pub use self::gh::Repository;
-use self::gh::{Client, Outage};
+use self::gh::{Client, Locked, Outage};
 use self::reading::Reading;
 use self::reconcile::take_in;
+pub(super) use self::state::unbind_issue;
 use self::state::{Standing, Unsent};
 use super::Task;
 use super::workspace::Workspace;
@@ -26,6 +29,10 @@ pub struct Remote<'a> {
     env: &'a Environment,
     client: Client<'a>,
     standing: Standing,
+    /// Whether the user has said yes in this very command, to the repository as it is now.
+    is_consent_fresh: bool,
+    /// Whether the repository was found to be one that the consent covers.
+    is_confirmed: bool,
 }
 
 /// Where a resumed task came from.
@@ -47,6 +54,8 @@ impl<'a> Remote<'a> {
             env: workspace.env,
             standing: Standing::load(workspace.env, &repository)?,
             client: Client::new(workspace.env, repository),
+            is_consent_fresh: false,
+            is_confirmed: false,
         }))
     }
 
@@ -59,14 +68,30 @@ impl<'a> Remote<'a> {
         &self.client.repository
     }
 
+    /// Under the name that it has today, if GitHub has been asked.
+    pub(crate) fn current_repository(&self) -> Repository {
+        let Repository { host, name } = self.repository().clone();
+        let known = self.client.known_identity.as_ref().map(|found| found.full_name.to_lowercase());
+        Repository { host, name: known.unwrap_or(name) }
+    }
+
+    /// Why `of` gives `None`, and what to do about it.
+    pub(crate) fn why_none(workspace: &Workspace<'_>) -> Option<String> {
+        let cause = Repository::find(workspace.env, workspace.project).err()?;
+        Some(cause.explain(workspace.language))
+    }
+
     /// Whether tasks may be posted there. `None` until the user has said.
     pub fn consent(&self) -> Option<bool> {
         self.standing.consent
     }
 
     pub fn set_consent(&mut self, is_given: bool) -> Result<()> {
-        self.standing.consent = Some(is_given);
-        Standing::change(self.env, self.repository(), |standing| standing.consent = Some(is_given))
+        let set =
+            |standing: &mut Standing| (standing.consent, standing.allowed) = (Some(is_given), None);
+        set(&mut self.standing);
+        self.is_consent_fresh = is_given;
+        Standing::change(self.env, self.repository(), set)
     }
 
     /// All that a first post of `task` would hold.
@@ -194,6 +219,11 @@ impl<'a> Remote<'a> {
         task: Option<&mut Task>,
     ) -> Result<Reading> {
         let issue = self.client.issue(number)?;
+        self.ensure_same_repository()?;
+        match task {
+            Some(_) => self.ensure_same_issue(workspace, &issue)?,
+            None => state::bind_issue(workspace, number, issue.post.id)?,
+        }
         let comments = self.client.trusted_comments(number)?;
         workspace.read_again()?;
         if let Some(task) = task {
@@ -215,6 +245,7 @@ impl<'a> Remote<'a> {
         let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
         let base = state::base(workspace, number)?;
         let reading = self.read(workspace, number, Some(task))?;
+        self.ensure_may_post(workspace)?;
         take_in(workspace, task, &reading)?;
         let room = MOST_BYTES.saturating_sub(reading.other_text.len());
         let mut snapshot =
@@ -224,7 +255,11 @@ impl<'a> Remote<'a> {
         let comment = comment::write(&snapshot.task(), told.as_ref(), &reading.comments, &clone);
         // A body that cannot be written must fail before the comment is posted.
         Body::write(&snapshot, &reading.other_text)?;
-        let posted = comment.map(|comment| self.client.comment(number, &comment)).transpose()?;
+        // The author of a locked Issue may still edit its body, which has the whole task.
+        let (posted, is_locked) = match comment.map(|text| self.client.comment(number, &text)) {
+            Some(Err(error)) if error.is::<Locked>() => (None, true),
+            posted => (posted.transpose()?, false),
+        };
         snapshot.seen = reading.snapshot.seen;
         snapshot.writes = reading.snapshot.writes;
         let count = snapshot.writes.entry(clone).or_default();
@@ -243,6 +278,13 @@ impl<'a> Remote<'a> {
             Body::read(&written.post.text())?.snapshot.as_ref() == Some(&snapshot),
             "Issue #{number} did not take the new text, and may have moved; `handoff task checkpoint --issue new` makes another"
         );
+        if is_locked {
+            workspace.notices.push(tr!(
+                workspace.language,
+                "Issue #{number} is locked, so it got no comment. Its body has the whole task.",
+                "Issue #{number} 已锁定，因此没有添加评论。正文中有完整的任务。"
+            ));
+        }
         if snapshot.is_partial {
             workspace.notices.push(tr!(workspace.language, "The task's file is too long for an Issue, which has only its goal, checkpoints and context.", "任务文件超出 Issue 的长度上限，Issue 中只有目标、Checkpoint 和当前上下文。"));
         }
@@ -272,6 +314,7 @@ impl<'a> Remote<'a> {
             .own_issues()?
             .into_iter()
             .find(|issue| is_later(issue.number) && is_it(&issue.post.text()));
+        self.ensure_may_post(workspace)?;
         let issue = earlier.map_or_else(
             || {
                 self.client
@@ -283,6 +326,7 @@ impl<'a> Remote<'a> {
         workspace.reload(task);
         task.file.set_in_footer("Issue", &format!("#{}", issue.number));
         workspace.save_anywhere(task, None, snapshot.at)?;
+        state::bind_issue(workspace, issue.number, issue.post.id)?;
         Ok(issue.number)
     }
 }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Repository;
 use super::body::Snapshot;
-use super::gh::Repository;
+use super::gh::Identity;
 use crate::internal::board::workspace::{Workspace, state_dir};
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
@@ -18,6 +19,8 @@ use crate::{Environment, Timestamp, store};
 pub struct Standing {
     /// `None` until the user has been asked.
     pub consent: Option<bool>,
+    /// The repository that had this name when posts were last made with that consent.
+    pub allowed: Option<Identity>,
     pub rate_limited_until: Timestamp,
 }
 
@@ -85,6 +88,28 @@ pub fn clone_mark(workspace: &Workspace<'_>) -> Result<String> {
 
 fn base_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
     state_dir(workspace.env, workspace.project).join(format!("issue-{issue}.json"))
+}
+
+fn id_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
+    base_path(workspace, issue).with_extension("id")
+}
+
+/// GitHub's own id of the Issue that this number has meant here.
+pub fn issue_id(workspace: &Workspace<'_>, issue: u64) -> Result<Option<u64>> {
+    Ok(store::read_text(&id_path(workspace, issue))?.and_then(|id| id.trim().parse().ok()))
+}
+
+/// If the number has meant another Issue, what was known of that one is forgotten.
+pub fn bind_issue(workspace: &Workspace<'_>, issue: u64, id: u64) -> Result<()> {
+    if issue_id(workspace, issue)?.is_some_and(|old| old != id) {
+        store::remove(&base_path(workspace, issue))?;
+    }
+    store::replace(&id_path(workspace, issue), id.to_string().as_bytes())
+}
+
+/// The user has named the Issue, so it is the right one whatever the number meant before.
+pub fn unbind_issue(workspace: &Workspace<'_>, issue: u64) -> Result<()> {
+    store::remove(&id_path(workspace, issue))
 }
 
 /// The last version that both this clone and the Issue had.

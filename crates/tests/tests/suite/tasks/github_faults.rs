@@ -9,7 +9,7 @@ use super::github::{backed_up, clone_of};
 use super::*;
 
 #[track_caller]
-fn assert_saved_only_here(world: &World, cause: &str) {
+pub fn assert_saved_only_here(world: &World, cause: &str) {
     let receipt = task(world, "checkpoint|--done|1");
     assert_has(&receipt, &["saved here, but not on GitHub", cause]);
     assert_lacks(&receipt, &["Remote:"]);
