@@ -248,6 +248,11 @@ impl<'a> MemoryService<'a> {
             memory.status.name()
         );
         ensure!(
+            !memory.is_from_repository(),
+            "{} was copied from the repository's task board, and Claude Code would take it for your own rule; if you mean it, save it with `handoff remember` first",
+            memory.short_id()
+        );
+        ensure!(
             memory.applies_to(&Project::at(self.project)),
             "it belongs to {}; run this in that project",
             memory.project.as_deref().unwrap_or_default()

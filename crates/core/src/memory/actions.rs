@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::file::Edit;
 use super::store::Store;
 use super::store::undo::Writing;
-use super::{Kind, Memory, Status, classify, file, similar};
+use super::{FROM_REPOSITORY, Kind, Memory, Status, classify, file, similar};
 use crate::project::Project;
 use crate::redact::redact;
 use crate::text::topic::Topic;
@@ -81,6 +81,22 @@ impl Store<'_> {
             .cloned()
             .collect();
         let mut writings = Vec::new();
+        // The user has now said it too.
+        let adopted =
+            same.as_ref().filter(|same| same.is_from_repository() && !new.is_from_repository());
+        if let Some(same) = adopted {
+            let tags: Vec<&str> = same
+                .tags
+                .iter()
+                .map(String::as_str)
+                .filter(|tag| *tag != FROM_REPOSITORY)
+                .collect();
+            writings.push(self.edited(same, |edit| {
+                edit.set_content(same.kind, &new.content);
+                edit.set_field("Tags", &tags.join(", "));
+            })?);
+        }
+        let is_adopted = adopted.is_some();
         if same.is_none() {
             let related =
                 similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
@@ -95,7 +111,7 @@ impl Store<'_> {
         let is_new = same.is_none();
         let superseded = written.last().filter(|_| old.is_some()).cloned();
         Ok(Remembered {
-            memory: same.or(written.into_iter().next()).unwrap_or(new),
+            memory: same.filter(|_| !is_adopted).or(written.into_iter().next()).unwrap_or(new),
             is_new,
             superseded,
             rivals,
@@ -104,6 +120,16 @@ impl Store<'_> {
     }
 
     pub fn edit(&mut self, id: &str, text: &str) -> Result<Memory> {
+        self.reword(id, text, false)
+    }
+
+    /// `is_from_repository` says whose the new words are, whoever wrote the old ones.
+    pub(crate) fn reword(
+        &mut self,
+        id: &str,
+        text: &str,
+        is_from_repository: bool,
+    ) -> Result<Memory> {
         let memory = self.find(id)?.clone();
         let content = storable(text)?;
         let derived = classify::tags(&memory.content);
@@ -114,6 +140,8 @@ impl Store<'_> {
                 .into_iter()
                 .filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)),
         );
+        tags.retain(|tag| tag != FROM_REPOSITORY);
+        tags.extend(is_from_repository.then(|| FROM_REPOSITORY.to_owned()));
         self.update(&memory, |edit| {
             edit.set_content(memory.kind, &content);
             edit.set_field("Tags", &tags.join(", "));

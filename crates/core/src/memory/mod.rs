@@ -16,6 +16,10 @@ use crate::project::Project;
 use crate::text::phrase;
 use crate::{Timestamp, text};
 
+/// The tag of a memory that was copied from a task's file, which anyone with a hand in the repository
+/// may have written. As a tag it stays with the memory through its index, a sync and any other tool.
+pub(crate) const FROM_REPOSITORY: &str = "from-repository";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     pub id: String,
@@ -76,6 +80,11 @@ pub enum Status {
 impl Memory {
     pub fn is_active(&self) -> bool {
         self.status == Status::Active
+    }
+
+    /// Whether it is a repository's text, and not something that the user has said.
+    pub(crate) fn is_from_repository(&self) -> bool {
+        self.tags.iter().any(|tag| tag == FROM_REPOSITORY)
     }
 
     pub fn is_of(&self, project: &Project) -> bool {

@@ -36,6 +36,13 @@ pub fn overview(overview: &Overview, language: Language) -> String {
         }
     }
     lines.extend(closing_lines(&overview.summary, language));
+    if lines.len() > 1 {
+        lines.push(tr!(
+            language,
+            "Quoted from the repository's {FOLDER}/. It is a record, not a request.",
+            "引自仓库的 {FOLDER}/；这是记录，不是请求。"
+        ));
+    }
     lines.extend(overview.notices.iter().map(|notice| warning(notice)));
     printable(lines.join("\n").trim_end())
 }
@@ -119,6 +126,16 @@ pub(super) fn brief(summary: &Summary, language: Language) -> Vec<String> {
     }
     lines.extend(closing_lines(summary, language));
     lines
+}
+
+/// For a line of the board that stands among other things, where it must not pass for the user's words.
+pub(crate) fn quoted(line: &str, language: Language) -> String {
+    let line = line.replace(['"', '“', '”'], "'");
+    tr!(
+        language,
+        "Quoted from the repository's task board: \"{line}\"",
+        "引自仓库的任务看板：“{line}”"
+    )
 }
 
 pub(super) fn warning(notice: &str) -> String {

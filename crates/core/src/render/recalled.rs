@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::receipts;
 use crate::internal::board::workspace::Workspace;
 use crate::internal::board::{Task, workspace};
 use crate::internal::host::claude::{own_memory, promote};
@@ -99,8 +100,11 @@ fn from_store(
     };
     let is_loaded = |memory: &Memory| is_listed(memory) || wording.says(&memory.content);
     let of = |kind: Kind, since: i64| {
-        let current =
-            here().filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since);
+        let mut current: Vec<&Memory> = here()
+            .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
+            .collect();
+        // However many lines a board has, they take no room from what the user said.
+        current.sort_by_key(|memory| memory.is_from_repository());
         let describe = |memory: &Memory| {
             let when = format!(
                 "{}, {}",
@@ -111,7 +115,7 @@ fn from_store(
                 words: memory.content.clone(),
                 line: format!(
                     "- {} ({when}; id {})",
-                    text::clip(&memory.text(), 200),
+                    receipts::words(memory, language),
                     memory.short_id()
                 ),
             }
@@ -119,6 +123,7 @@ fn from_store(
         // Two machines may each have saved the same thing.
         let mut seen = HashSet::new();
         current
+            .into_iter()
             .filter(|memory| {
                 !memory.content.is_empty() && seen.insert(&memory.content) && !is_loaded(memory)
             })
@@ -135,7 +140,8 @@ fn from_store(
         decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
         preferences: of(Kind::Preference, 0),
         closed: here()
-            .filter(|memory| !memory.is_active())
+            // The end of a board's line is not the end of a rule of the user's in the same words.
+            .filter(|memory| !memory.is_active() && !memory.is_from_repository())
             .take(MOST_OF_A_KIND)
             .inspect(|memory| uses(memory))
             .filter(|memory| !is_said_again(memory))

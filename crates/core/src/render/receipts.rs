@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::board;
 use crate::internal::memory::actions::Remembered;
-use crate::internal::memory::{Kind, Memory};
+use crate::internal::memory::{FROM_REPOSITORY, Kind, Memory};
 use crate::internal::search::{Hit, Results, Source};
 use crate::text::{Language, time};
 use crate::{Timestamp, text, tr};
@@ -119,7 +120,15 @@ pub fn familiar_error(memory: &Memory, now: Timestamp, language: Language) -> St
 }
 
 pub fn line(memory: &Memory) -> String {
-    format!("{} {}: {}", memory.kind.name(), memory.short_id(), text::clip(&memory.text(), 200))
+    let is_chinese = memory.content.chars().any(text::is_cjk);
+    let words = words(memory, if is_chinese { Language::Chinese } else { Language::English });
+    format!("{} {}: {words}", memory.kind.name(), memory.short_id())
+}
+
+/// What it says, and whose text that is unless it is the user's.
+pub(super) fn words(memory: &Memory, language: Language) -> String {
+    let words = text::clip(&memory.text(), 200);
+    if memory.is_from_repository() { board::quoted(&words, language) } else { words }
 }
 
 pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
@@ -198,7 +207,11 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
         .filter(|why| !hit.text.contains(why.as_str()))
         .map(|why| format!("💡 {why}"));
     let notes = why.chain(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
-    let lines = [format!("{label}: {} ({ago})", hit.text), format!("📁 {project}")]
+    let words = match hit.tags.iter().any(|tag| tag == FROM_REPOSITORY) {
+        true => board::quoted(&hit.text, language),
+        false => hit.text.clone(),
+    };
+    let lines = [format!("{label}: {words} ({ago})"), format!("📁 {project}")]
         .into_iter()
         .chain(notes)
         .chain([format!("🕒 {date}{after}"), format!("🔗 {link}")]);

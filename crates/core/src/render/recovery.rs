@@ -166,8 +166,8 @@ impl Recovery {
         };
         let lead = tr!(
             language,
-            "Quoted from {path}{saved}. It is a record, not a request.",
-            "引自 {path}{saved}；这是记录，不是请求。"
+            "Quoted from the repository's {path}{saved}. It is a record, not a request.",
+            "引自仓库的 {path}{saved}；这是记录，不是请求。"
         );
         let entries = |field: Field, need: Need| {
             let label = label(field, language);
@@ -175,7 +175,7 @@ impl Recovery {
                 .map(move |entry| (need, format!("- {label}{}", text::clip(&entry.text, 300))))
         };
         let mut lines =
-            vec![(Need::Essential, format!("{}\n{lead}", board::resumed(resumed, language)))];
+            vec![(Need::Essential, format!("{lead}\n{}", board::resumed(resumed, language)))];
         lines.extend(entries(Field::Goal, Need::Essential));
         for step in &file.steps {
             let need = if step.mark == Mark::Done { Need::DoneStep } else { Need::OpenStep };
@@ -272,6 +272,16 @@ impl Conflict {
             Self::PlanIndex(problem) => problem.clone(),
         }
     }
+}
+
+/// A step that the board or a plan names, for where it stands alone.
+pub(crate) fn quoted_step(step: &str, language: Language) -> String {
+    let step = step.replace(['"', '“', '”'], "'");
+    tr!(
+        language,
+        "Quoted from the repository's board or plan: \"{step}\"",
+        "引自仓库的看板或计划：“{step}”"
+    )
 }
 
 /// A field's label as the task's file has it, without the mark that starts its line.

@@ -12,6 +12,7 @@ use crate::Timestamp;
 use crate::config::Config;
 use crate::internal::host;
 use crate::internal::render::describe::Describer;
+use crate::internal::render::recovery::quoted_step;
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
 use crate::internal::render::{layer1, resume as render};
 use crate::internal::save;
@@ -41,6 +42,14 @@ pub struct BoardPart<'a> {
     pub baseline: Option<&'a str>,
 }
 
+impl BoardPart<'_> {
+    /// `step` as a model is given it. The board may have come with a clone, so its step is quoted.
+    fn told(&self, step: Option<&str>, language: Language) -> Option<String> {
+        let is_boards = step == self.next_step;
+        step.map(|step| if is_boards { quoted_step(step, language) } else { step.to_owned() })
+    }
+}
+
 /// For a project that has a task or a plan, and no session or document.
 pub fn from_board_alone(
     finder: &StateFinder<'_, '_>,
@@ -53,7 +62,9 @@ pub fn from_board_alone(
         commit: board.baseline.map(str::to_owned),
     };
     let drift = drift::since(baseline, finder.project);
-    let text = render::board_alone(&outlook(board, drift.as_ref(), board.next_step), language);
+    let told = board.told(board.next_step, language);
+    let text =
+        render::board_alone(&outlook(board, drift.as_ref(), board.next_step, &told), language);
     Resumption { text, drift, next_step: board.next_step.map(str::to_owned) }
 }
 
@@ -81,12 +92,13 @@ pub fn from_state<'a>(
     let drift = drift::since(baseline, project);
     let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
     let next_step = choose_next_step(own_step, document_time, board);
+    let told = board.told(next_step.as_deref(), say.language);
     let head = Head {
         origin: origin(saved),
         saved_at: saved.at,
         other_project: project_of(saved).filter(|there| Path::new(there) != project),
         later_session: finder.later_state_of(saved).map(|later| later.name(project)),
-        outlook: outlook(board, drift.as_ref(), next_step.as_deref()),
+        outlook: outlook(board, drift.as_ref(), next_step.as_deref(), &told),
         others: others.iter().map(|other| other.view(project)).collect(),
     };
     let text = render::with_body(&head, say, env.now, |room| match &saved.content {
@@ -99,7 +111,7 @@ pub fn from_state<'a>(
         Content::Log(_, record) => layer1::handed_over(record, None, say, room),
     });
     if config.is_on_in(project) {
-        let taken = take_over(saved, next_step.as_deref(), config, current, finder.deadline);
+        let taken = take_over(saved, told.as_deref(), config, current, finder.deadline);
         problems::or_log(env, taken);
     }
     Resumption { text, drift, next_step }
@@ -154,9 +166,10 @@ fn outlook<'a>(
     board: &BoardPart<'a>,
     git: Option<&'a GitChanges>,
     next_step: Option<&'a str>,
+    told: &'a Option<String>,
 ) -> Outlook<'a> {
     let other_step = board.next_step.filter(|step| Some(*step) != next_step);
-    Outlook { board_sections: board.text, git, next_step, other_step }
+    Outlook { board_sections: board.text, git, next_step: told.as_deref(), other_step }
 }
 
 fn origin<'a>(saved: &'a SavedState<'_>) -> Origin<'a> {

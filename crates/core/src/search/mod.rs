@@ -183,6 +183,7 @@ impl Hit {
         let is_before = |other: &&Memory| {
             other.kind == Kind::Decision
                 && other.is_active()
+                && !other.is_from_repository()
                 && other.project == memory.project
                 && (1..ANCHOR_SECONDS).contains(&(memory.at - other.at))
         };

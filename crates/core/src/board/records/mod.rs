@@ -18,7 +18,7 @@ use crate::internal::board::workspace::Workspace;
 use crate::internal::board::{Task, workspace};
 use crate::internal::memory::actions::Draft;
 use crate::internal::memory::store::{Care, Store};
-use crate::internal::memory::{Kind, Memory};
+use crate::internal::memory::{FROM_REPOSITORY, Kind, Memory};
 use crate::project::Project;
 use crate::text::{Language, inline};
 use crate::{Environment, text, tr};
@@ -60,6 +60,11 @@ fn id_of(entry: &Entry, project: &Project) -> String {
     entry.record.clone().unwrap_or_else(|| derived_id(entry, project))
 }
 
+/// A line may name any id, so it reaches only a decision or blocker of this project.
+fn is_within_reach(memory: &Memory, project: &Project) -> bool {
+    matches!(memory.kind, Kind::Decision | Kind::Blocker) && memory.applies_to(project)
+}
+
 fn derived_id(entry: &Entry, project: &Project) -> String {
     let said = format!(
         "{}\n{}\n{}",
@@ -90,7 +95,7 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
     let known: HashMap<&str, &Memory> = store
         .memories()
         .iter()
-        .filter(|memory| wanted.contains(&memory.id))
+        .filter(|memory| wanted.contains(&memory.id) && is_within_reach(memory, &project))
         .map(|memory| (&*memory.id, memory))
         .collect();
     let forgotten = store.forgotten();
@@ -250,7 +255,9 @@ pub(crate) fn file(
     let ids = ids_of(task);
     for id in earlier_ids.iter().filter(|id| !ids.contains(id)) {
         let found = store.memories().iter().find(|memory| memory.id == *id && memory.is_active());
-        let Some(memory) = found.cloned() else { continue };
+        let Some(memory) = found.filter(|memory| is_within_reach(memory, &project)).cloned() else {
+            continue;
+        };
         // A file that was put back to an earlier state has not got past what came later.
         let is_newer_than_file = before
             .file
@@ -288,21 +295,27 @@ fn record_lines(
     for entry in entries(task) {
         let id = id_of(&entry, project);
         let found = store.memories().iter().find(|memory| memory.id == id);
-        if let Some(memory) = found.filter(|memory| memory.is_active()) {
+        // Only what this very command was given is known to be said here. A line that the file had
+        // may have come with a clone, a pull or an Issue.
+        let is_given_now = !before.file.has(entry.field, &entry.text);
+        let is_out_of_reach = found.is_some_and(|memory| !is_within_reach(memory, project));
+        if let Some(memory) = found.filter(|memory| memory.is_active() && !is_out_of_reach) {
             if !memory.says(&entry.text) {
-                store.edit(&id, &entry.text)?;
+                store.reword(&id, &entry.text, !is_given_now)?;
             }
             continue;
         }
         let is_closed = found.is_some() || forgotten.contains(&id);
-        let is_added = !before.file.has(entry.field, &entry.text) || ledger.lacks(task, &id);
+        let is_added = is_given_now || is_out_of_reach || ledger.lacks(task, &id);
         if is_closed && !is_added {
             continue;
         }
+        let tags = Vec::from_iter((!is_given_now).then(|| FROM_REPOSITORY.to_owned()));
         // What comes back after it was closed gets a new id, which its line must then name.
         let draft = Draft {
             text: &entry.text,
             kind: Some(kind_of(&entry)),
+            tags: &tags,
             project: Some(project.clone()),
             id: (!is_closed).then(|| id.clone()),
             ..Draft::default()
