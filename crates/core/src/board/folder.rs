@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::store;
-use crate::text::sheet::Sheet;
 
 pub const NAME: &str = ".working-memory";
 const DEEPEST: usize = 4;
@@ -55,17 +54,6 @@ impl Folder {
 
     pub fn read(&self, path: &str) -> Result<Option<String>> {
         store::read_users_text(&self.full_path(path)?)
-    }
-
-    /// A file that git has left half merged would be misread, and made worse by an edit.
-    pub fn read_sheet(&self, path: &str) -> Result<Option<Sheet>> {
-        let sheet = self.read(path)?.map(|text| Sheet::new(&text));
-        let is_clean = !sheet.as_ref().is_some_and(Sheet::has_merge_conflict);
-        ensure!(
-            is_clean,
-            "{NAME}/{path} has git's conflict marks (<<<<<<<); finish that merge first"
-        );
-        Ok(sheet)
     }
 
     pub fn write(&self, path: &str, text: &str) -> Result<()> {

@@ -5,6 +5,7 @@ mod checkpoints;
 pub mod commands;
 pub mod file;
 mod folder;
+mod git_merge;
 pub mod integrity;
 mod merge;
 mod pairing;

@@ -21,7 +21,7 @@ const ISSUE: &str = "^issue $";
 
 #[derive(Clone, Debug)]
 pub struct Board {
-    sheet: Sheet,
+    pub(super) sheet: Sheet,
     pub language: Language,
 }
 
@@ -47,13 +47,13 @@ pub struct Row {
     pub next: String,
     pub date: String,
     #[serde(skip)]
-    line: usize,
+    pub(super) line: usize,
     #[serde(skip)]
-    columns: Columns,
+    pub(super) columns: Columns,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Columns {
+pub(super) struct Columns {
     task: Option<usize>,
     issue: Option<usize>,
     phase: Option<usize>,
@@ -244,14 +244,14 @@ impl Board {
         self.sheet.set_cell(row.line, column, if has_year { &day } else { without_year(&day) });
     }
 
-    fn sections(&self, block: Block) -> Vec<Heading> {
+    pub(super) fn sections(&self, block: Block) -> Vec<Heading> {
         let mut headings = self.sheet.headings();
         headings.retain(|heading| heading.level > 1 && heading.is(block.headings()));
         headings
     }
 
     /// Open tasks may stand under any heading, if their table has a next action.
-    fn tables(&self, block: Block) -> Vec<Table> {
+    pub(super) fn tables(&self, block: Block) -> Vec<Table> {
         let own = self.sections(block);
         let archive = self.sections(Block::Archived);
         let mut tables = self.sheet.tables();
@@ -268,7 +268,7 @@ impl Board {
         tables
     }
 
-    fn row(&self, line: usize, columns: Columns) -> Row {
+    pub(super) fn row(&self, line: usize, columns: Columns) -> Row {
         let plain = |column| inline::unescape(&self.sheet.cell(line, column));
         let (name, _) = inline::links(&self.sheet.cell(line, columns.task));
         let numbered = name.trim_start_matches(['[', '*']);

@@ -1,6 +1,6 @@
 //! A task's file: its goal, checkpoints, context and footer, in either language and among whatever else it holds.
 
-mod read;
+pub(super) mod read;
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ pub struct Step {
     pub id: String,
     pub text: String,
     pub mark: Mark,
-    line: usize,
+    pub(super) line: usize,
     /// `None` for a checkbox.
     status_column: Option<usize>,
 }
@@ -55,13 +55,14 @@ pub struct Entry {
     pub text: String,
     /// The id of its record in long-term memory, if that does not follow from the text.
     pub record: Option<String>,
-    line: usize,
+    pub(super) line: usize,
     start: usize,
-    has_own_label: bool,
+    pub(super) has_own_label: bool,
 }
 
 impl Field {
-    const ALL: [Self; 5] = [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
 
     pub fn names(self) -> &'static str {
         match self {
@@ -128,6 +129,11 @@ impl TaskFile {
 
     pub fn all(&self, field: Field) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.field == field && !entry.text.is_empty())
+    }
+
+    /// With the lines that say "none".
+    pub(super) fn with_blanks(&self, field: Field) -> Vec<Entry> {
+        self.entries.iter().filter(|entry| entry.field == field).cloned().collect()
     }
 
     pub fn first(&self, field: Field) -> Option<&str> {
@@ -224,13 +230,23 @@ impl TaskFile {
         self.edit(|sheet| sheet.remove(step.line));
     }
 
+    /// Gives a row of the table the next number.
+    pub(super) fn renumber_step(&mut self, step: &Step) {
+        let number = self.next_number().to_string();
+        let id = self.sheet.cell(step.line, Some(0)).replacen(&step.id, &number, 1);
+        self.edit(|sheet| sheet.set_cell(step.line, Some(0), &id));
+    }
+
+    fn next_number(&self) -> u64 {
+        let highest = self.steps.iter().filter_map(|step| leading_number(&step.id)).max();
+        highest.unwrap_or(0).saturating_add(1)
+    }
+
     /// It gets `id` if that is free, or else the next number.
     pub fn add_step(&mut self, id: Option<&str>, text: &str, mark: Mark) {
-        let highest =
-            self.steps.iter().filter_map(|step| leading_number(&step.id)).max().unwrap_or(0);
         let id = id
             .filter(|id| self.step(id).is_none())
-            .map_or_else(|| highest.saturating_add(1).to_string(), escape);
+            .map_or_else(|| self.next_number().to_string(), escape);
         let text = escape(text);
         let tick = if mark == Mark::Done { 'x' } else { ' ' };
         if let Some(last) =

@@ -9,7 +9,7 @@ use crate::text::inline;
 use crate::text::inline::unescape;
 use crate::text::sheet::{Heading, Sheet, Table};
 
-const CONTEXT: &str = "context|上下文";
+pub(crate) const CONTEXT: &str = "context|上下文";
 const STEPS: &str = "checkpoint|checkpoints|检查点";
 
 /// `【plan】Export` and `Issue #15: Export` both give `Export`.
@@ -50,7 +50,7 @@ pub(super) fn inside_emphasis(line: &str) -> Range<usize> {
     start..line.trim_end_matches(marks).len().max(start)
 }
 
-pub(super) fn is_footer(line: &str) -> bool {
+pub(crate) fn is_footer(line: &str) -> bool {
     let is_field = |part: &str| inline::labelled(part, "issue|updated|更新|更新时间|git").is_some();
     let is_set_apart =
         line.starts_with(['*', '_']) || (line.contains('|') && !line.starts_with('|'));
@@ -66,7 +66,7 @@ pub(super) fn context(headings: &[Heading]) -> Option<Range<usize>> {
     last("current_context|当前上下文").or(last(CONTEXT)).map(|heading| heading.body.clone())
 }
 
-pub(super) fn step_tables(sheet: &Sheet, headings: &[Heading]) -> Vec<Table> {
+pub(crate) fn step_tables(sheet: &Sheet, headings: &[Heading]) -> Vec<Table> {
     let is_under_heading = |table: &Table| {
         headings
             .iter()

@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow};
 use super::checkpoints::Checkpoints;
 use super::file::TaskFile;
 use super::folder::Folder;
+use super::git_merge::Aftermath;
 use super::question::{Outcome, Question};
 use super::table::{Block, Board, Row};
 use super::{DONE, IMPLEMENTATION, Mark, PLANNING, Task, checkpoints, table};
@@ -37,6 +38,7 @@ pub struct Workspace<'a> {
     pub(super) checkpoints: Checkpoints,
     /// Files whose rows must not be taken for lost.
     pub(super) unreadable: Vec<String>,
+    pub(super) aftermath: Aftermath,
     lock: Option<Lock>,
 }
 
@@ -60,15 +62,17 @@ impl<'a> Workspace<'a> {
             env,
             project,
             language,
-            board: Board::read(folder.read_sheet(table::PATH)?, language),
+            board: Board::read(None, language),
             tasks: Vec::new(),
             notices: Vec::new(),
             lost_issues: Vec::new(),
             checkpoints: Checkpoints::read(folder.read(checkpoints::PATH)?)?,
             folder,
             unreadable: Vec::new(),
+            aftermath: Aftermath::default(),
             lock: None,
         };
+        workspace.read_board()?;
         workspace.read_tasks()?;
         if workspace.checkpoints.unreadable.is_some() {
             workspace.notices.push(Checkpoints::unreadable_notice(language));
@@ -87,6 +91,7 @@ impl<'a> Workspace<'a> {
         store::create_private_dir(&state)?;
         let lock = Some(Lock::acquire(&state.join("lock"), patience)?);
         let mut workspace = Self { lock, ..Self::read(env, project, language)? };
+        workspace.settle_merge()?;
         workspace.finish_interrupted_save()?;
         workspace.repair()?;
         Ok(workspace)
@@ -108,7 +113,7 @@ impl<'a> Workspace<'a> {
                 || (path.matches('/').count() == 1
                     && !name.ends_with("/readme.md")
                     && !name.ends_with("/index.md"));
-            match self.task_at(&path) {
+            match self.read_and_note(&path).map(|file| self.task_with(&path, file)) {
                 Ok(task) if is_surely_task || task.file.is_task() => self.tasks.push(task),
                 Ok(_) => {}
                 Err(error) => {
@@ -133,7 +138,10 @@ impl<'a> Workspace<'a> {
 
     /// With the phase and status that it has if the board gives none.
     pub fn task_at(&self, path: &str) -> Result<Task> {
-        let file = TaskFile::read(self.folder.read_sheet(path)?.unwrap_or_default());
+        Ok(self.task_with(path, self.read_task_file(path)?))
+    }
+
+    fn task_with(&self, path: &str, file: TaskFile) -> Task {
         let is_begun = file.steps.iter().any(|step| step.mark != Mark::NotStarted);
         let (phase, mark) = if is_begun {
             (IMPLEMENTATION, Mark::InProgress)
@@ -151,7 +159,7 @@ impl<'a> Workspace<'a> {
             .of(&task)
             .and_then(|checkpoint| checkpoint.phase)
             .unwrap_or(task.phase);
-        Ok(task)
+        task
     }
 
     /// With the result that the board gives it.

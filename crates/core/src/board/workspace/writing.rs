@@ -7,7 +7,7 @@ use crate::internal::board::file::TaskFile;
 use crate::internal::board::question::Outcome;
 use crate::internal::board::table::{Block, Row};
 use crate::internal::board::{
-    DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, remote, table,
+    DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, git_merge, remote, table,
 };
 use crate::text::time;
 use crate::{Timestamp, store, text};
@@ -143,6 +143,7 @@ impl Workspace<'_> {
         let archived =
             Task { path, phase: DONE.to_owned(), status: mark.symbol().to_owned(), ..task.clone() };
         self.folder.rename(&task.path, &archived.path)?;
+        git_merge::keep_folder_of(&self.folder, &task.path)?;
         self.board.remove(&self.row_of(task).iter().collect::<Vec<_>>());
         self.tasks.retain(|open| open.path != task.path);
         self.checkpoints.remove(task);
@@ -158,6 +159,7 @@ impl Workspace<'_> {
         let path =
             self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
         self.folder.rename(&task.path, &path)?;
+        git_merge::keep_folder_of(&self.folder, &task.path)?;
         let rows = self.board.rows(Block::Archived);
         self.board.remove(
             &rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>(),
@@ -211,6 +213,7 @@ impl Workspace<'_> {
                 self.folder.create_dir(folder)?;
             }
         }
+        git_merge::ask_git_to_keep_both_sides(&self.folder)?;
         self.folder.write(table::PATH, &self.board.text())
     }
 

@@ -1,11 +1,16 @@
 //! The task board, its backup on GitHub, and plans.
 
 mod board;
+mod cloned;
 #[cfg(unix)]
 mod github;
 #[cfg(unix)]
 mod github_faults;
+#[cfg(unix)]
+mod github_moves;
+mod growth;
 mod in_session;
+mod merging;
 mod plans;
 mod records;
 mod users_files;

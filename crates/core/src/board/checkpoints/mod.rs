@@ -1,10 +1,15 @@
 //! `.checkpoint`: the active task at its top level, and every open one under `active_tasks`.
 
+mod layout;
+
+use std::cmp::Reverse;
+
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 
+use self::layout::Fields;
 use super::file::{issue_number, step_id};
-use super::{FOLDER, Task};
+use super::{FOLDER, Task, git_merge};
 use crate::Timestamp;
 use crate::store::json;
 use crate::text::{Language, time};
@@ -24,6 +29,11 @@ pub struct Checkpoints {
     unchanged: Option<String>,
     /// Its text, if that is no JSON object. It is kept as a backup at the next save.
     pub unreadable: Option<String>,
+    /// Whether it has the lines of both sides of a merge.
+    pub is_merged: bool,
+    pub had_marks: bool,
+    /// The entries that gave way to a later one for the same task.
+    outdone: Vec<Map<String, Value>>,
 }
 
 /// What was recorded of one task. Other tools record less.
@@ -43,19 +53,39 @@ impl Checkpoints {
         let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
             return Ok(Self::default());
         };
-        let Ok(fields) = json::decode::<Map<String, Value>>(text.as_bytes()) else {
-            return Ok(Self { unreadable: Some(text), ..Self::default() });
+        let had_marks = text.lines().any(|line| line.starts_with("<<<<<<< "));
+        // Two sides of a conflict are each JSON, however the file was laid out.
+        let versions =
+            if had_marks { git_merge::sides(&text).to_vec() } else { vec![text.clone()] };
+        let decoded = versions.iter().map(|version| json::decode::<Fields>(version.as_bytes()));
+        let Ok(versions) = decoded.collect::<Result<Vec<_>, _>>() else {
+            // A merge of a file that had several lines to a field may be no JSON at all.
+            let is_merged = had_marks || text.matches("\n  \"timestamp\"").count() > 1;
+            return Ok(Self { unreadable: Some(text), is_merged, had_marks, ..Self::default() });
         };
-        let is_known =
-            fields.get("format").and_then(Value::as_u64).is_none_or(|format| format <= FORMAT);
-        ensure!(is_known, "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin");
-        Ok(Self { fields, unchanged: Some(text), unreadable: None })
+        let mut read = Self { unchanged: Some(text), had_marks, ..Self::default() };
+        let mut sides = Vec::new();
+        for (name, value) in versions.into_iter().flat_map(|fields| fields.0) {
+            sides.extend(value.as_array().filter(|_| name == TASKS).cloned());
+            read.fields.insert(name, value);
+        }
+        let format = read.fields.get("format").and_then(Value::as_u64);
+        ensure!(
+            format.is_none_or(|format| format <= FORMAT),
+            "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin"
+        );
+        if sides.len() > 1 {
+            read.join(sides);
+        } else if had_marks {
+            (read.is_merged, read.unchanged) = (true, None);
+        }
+        Ok(read)
     }
 
     /// `None` if there is nothing to write.
     pub fn text(&self) -> Option<String> {
         let is_new = self.unchanged.is_none() && !self.fields.is_empty();
-        is_new.then(|| format!("{:#}\n", Value::from(self.fields.clone())))
+        is_new.then(|| layout::write(&self.fields))
     }
 
     pub fn unreadable_notice(language: Language) -> String {
@@ -141,6 +171,41 @@ impl Checkpoints {
             entries.retain(|entry| !entry.as_object().is_some_and(|entry| is_of(entry, task)));
             self.put_entries(entries);
         }
+    }
+
+    /// Whether the two sides of a merge recorded different things of it.
+    pub fn was_on_both_sides(&self, task: &Task) -> bool {
+        self.outdone.iter().any(|entry| is_of(entry, task))
+    }
+
+    /// Forgets the tasks that one side of a merge has archived.
+    pub fn retain_files(&mut self, exists: impl Fn(&str) -> bool) {
+        let mut entries = self.take_entries();
+        let is_gone = |path: &str| path.starts_with("ongoing/") && !exists(path);
+        entries.retain(|entry| !entry["file"].as_str().is_some_and(is_gone));
+        self.put_entries(entries);
+    }
+
+    /// Each task keeps its later entry, and the task that was saved last on either side is the active one.
+    fn join(&mut self, mut sides: Vec<Vec<Value>>) {
+        let time = |entry: &Value| entry["timestamp"].as_str().and_then(time::read);
+        sides.sort_by_key(|side| Reverse(side.first().and_then(time)));
+        let mut joined = Vec::<Value>::new();
+        for mut entry in sides.into_iter().flatten() {
+            let key = if entry["file"].is_null() { "issue" } else { "file" };
+            match joined.iter_mut().find(|known| known[key] == entry[key]) {
+                None => joined.push(entry),
+                Some(known) if *known == entry => {}
+                Some(known) => {
+                    if time(&entry) > time(known) {
+                        std::mem::swap(known, &mut entry);
+                    }
+                    self.outdone.extend(entry.as_object().cloned());
+                }
+            }
+        }
+        self.put_entries(joined);
+        self.is_merged = true;
     }
 
     fn entries(&self) -> impl Iterator<Item = &Map<String, Value>> {
