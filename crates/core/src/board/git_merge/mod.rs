@@ -13,7 +13,7 @@ use self::lines::without_marks;
 use self::past::Past;
 use super::file::TaskFile;
 use super::folder::Folder;
-use super::workspace::Workspace;
+use super::workspace::{ARCHIVED_ROWS, Workspace};
 use super::{FOLDER, table};
 use crate::text::sheet::Sheet;
 use crate::tr;
@@ -129,11 +129,16 @@ impl Workspace<'_> {
 
     /// Writes what was put in order, and brings rows and checkpoints in line with the merged files.
     pub(super) fn settle_merge(&mut self) -> Result<()> {
-        if self.aftermath.is_merged {
-            for path in self.folder.markdown_below("archive")? {
-                // An archived file that cannot be read stops no other command either.
-                _ = self.read_and_note(&path);
-            }
+        // Two sides that archived the same task may differ in nothing but its file.
+        let archived = if self.aftermath.is_merged {
+            self.folder.markdown_below("archive")?
+        } else {
+            let latest = self.board.rows(table::Block::Archived).into_iter().take(ARCHIVED_ROWS);
+            latest.filter_map(|row| row.path).filter(|path| path.starts_with("archive/")).collect()
+        };
+        for path in archived {
+            // An archived file that cannot be read stops no other command either.
+            _ = self.read_and_note(&path);
         }
         let aftermath = std::mem::take(&mut self.aftermath);
         for file in &aftermath.files {

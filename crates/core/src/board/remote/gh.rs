@@ -297,8 +297,8 @@ impl<'a> Client<'a> {
                 }
                 403 if self.is_locked || message.contains("is locked") => bail!(Locked),
                 410 => "turn its Issues on, or set GH_REPO to another repository",
-                ..500 => "check that your login may write Issues there, with `gh auth status`",
-                _ => "try again later",
+                500.. => "try again later",
+                _ => "check that your login may write Issues there, with `gh auth status`",
             };
             bail!("{repository} answered {status} ({message}); {step}");
         }

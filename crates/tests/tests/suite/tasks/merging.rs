@@ -190,6 +190,20 @@ fn conflict_marks_are_settled_where_git_was_not_told_to_keep_both_sides() {
 }
 
 #[test]
+fn marks_in_an_archived_task_alone_are_settled_too() {
+    let world = with_task(World::new());
+    task(&world, "archive");
+    let path = files_below(&world.project.join(".working-memory/archive")).remove(0);
+    let text = world.read(&path);
+    let footer = text.lines().last().unwrap();
+    let conflict =
+        format!("<<<<<<< HEAD\n{footer}\n=======\n*Updated: 2020-01-05 09:00*\n>>>>>>> side");
+    world.write(&path, text.replace(footer, &conflict));
+    assert_has(&world.handoff(&["board"]).ok(), &["`git add .working-memory`"]);
+    assert_eq!(world.read(&path), text);
+}
+
+#[test]
 fn without_a_merge_doubled_lines_are_the_users_and_so_are_rules_about_merging() {
     let world = with_task(World::new().in_git());
     edit_file(&world, "Next action: none", "Next action: One\n- Next action: Two");
