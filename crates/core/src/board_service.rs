@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::Environment;
 use crate::internal::board::changes::Changes;
@@ -13,8 +13,11 @@ use crate::internal::board::plan::Progress;
 use crate::internal::board::plan::survey::Survey;
 use crate::internal::host::claude::promote;
 use crate::internal::resume::evidence;
+use crate::internal::session::{Session, handed_over};
 use crate::text::Language;
 
+/// The first word of what a save hands over. The arguments of `BoardCommands::finish_save` follow.
+pub const FINISH_SAVE: &str = "finish-save";
 /// The latest sessions, so many of them, are asked for their plans and test runs.
 const SESSIONS: usize = 30;
 
@@ -25,7 +28,13 @@ pub fn commands<'a>(
     language: Language,
     may_wait: bool,
 ) -> BoardCommands<'a> {
-    BoardCommands { env, project, language, may_wait, withdraw_copies: promote::withdraw }
+    BoardCommands { env, project, language, may_wait, withdraw_copies: promote::withdraw, postpone }
+}
+
+fn postpone(env: &Environment, path: &str, file_before: &str) -> Result<()> {
+    let session = env.session_id().map(|id| Session::find(env, id)).transpose()?.flatten();
+    let session = session.with_context(|| handed_over::what_to_allow(env))?;
+    handed_over::add(&session, &[FINISH_SAVE, path, file_before].map(str::to_owned))
 }
 
 /// Every plan, or only the one that `name` fits, held against the evidence.

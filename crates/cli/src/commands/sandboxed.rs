@@ -7,7 +7,8 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Parser;
-use handoff_core::internal::session::handed_over;
+use handoff_core::internal::board_service::FINISH_SAVE;
+use handoff_core::internal::session::handed_over::{self, what_to_allow};
 use handoff_core::store::problems;
 use handoff_core::{Environment, tr};
 
@@ -22,8 +23,6 @@ enum Need {
     Nothing,
     /// It destroys nothing and stays on this machine, so a hook may run it.
     HarmlessWrite,
-    /// It writes in the project, and a hook then brings long-term memory in line.
-    Records,
     /// A hook then gives the session the rules that it takes over.
     Inheritance,
     Write,
@@ -40,7 +39,8 @@ fn need_of(command: &Command) -> Need {
         Command::Resume(_) => Need::Inheritance,
         Command::Task(command) => match **command {
             TaskCommand::Checkpoint { github: Some(_), .. } => Need::Write,
-            _ => Need::Records,
+            // The board is in the project, and hands the rest over by itself.
+            _ => Need::Nothing,
         },
         Command::Config { first: Some(_), .. }
         | Command::Notes(crate::args::notes::Notes { change: Some(_), .. })
@@ -68,10 +68,6 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
                 handed_over::add(session, &["resume", "--", &used.name].map(str::to_owned))?;
             }
             super::print(&resumed, &resumed.text, arguments.json, out)
-        }
-        (Need::Records, command, session) => {
-            super::run(command, context, out).map_err(|error| explained(env, error))?;
-            session.map_or(Ok(()), |session| handed_over::add(session, &["board".to_owned()]))
         }
         (Need::HarmlessWrite, _, Some(session)) => {
             let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -107,8 +103,13 @@ pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
 }
 
 fn carry_out(context: &Context<'_>, words: Vec<String>, out: &mut dyn Write) -> Result<()> {
+    if let [verb, path, file_before] = &words[..]
+        && verb == FINISH_SAVE
+    {
+        let notices = context.board().finish_save(path, file_before)?;
+        return Ok(notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?);
+    }
     match Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command {
-        Command::Board { .. } => context.board().file_all_records(),
         Command::Resume(arguments) => {
             resume::resumed(context, &arguments, &context.project).map(drop)
         }
@@ -127,11 +128,4 @@ fn explained(env: &Environment, error: anyhow::Error) -> anyhow::Error {
         true => anyhow::anyhow!("{error:#}; {}", what_to_allow(env)),
         false => error,
     }
-}
-
-pub fn what_to_allow(env: &Environment) -> String {
-    let folders = serde_json::json!(env.read_only_folders());
-    format!(
-        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in Claude Code's sandbox, add those paths to sandbox.filesystem.allowWrite in its settings"
-    )
 }

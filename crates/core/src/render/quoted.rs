@@ -44,7 +44,7 @@ impl Author {
 
 /// A next step that the repository names. It keeps these words when a session inherits it.
 pub(crate) fn step(step: &str, language: Language) -> String {
-    let step = text::one_line(step);
+    let step = text::one_line(step).replace(['"', '“', '”'], "'");
     tr!(language, "The repository's file says: \"{step}\"", "仓库中的文件写着：“{step}”")
 }
 

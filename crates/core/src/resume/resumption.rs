@@ -92,13 +92,13 @@ pub fn from_state<'a>(
     };
     let drift = drift::since(baseline, project);
     let is_from_repository = saved.is_from_repository();
-    let own_step = own_step.map(|step| match is_from_repository {
-        true => quoted::step(&step, say.language),
-        false => step,
-    });
+    let foreign_step = own_step.clone().filter(|_| is_from_repository);
     let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
     let next_step = choose_next_step(own_step, document_time, board);
-    let told = board.told(next_step.as_deref(), say.language);
+    let told = match foreign_step.filter(|step| next_step.as_ref() == Some(step)) {
+        Some(step) => Some(quoted::step(&step, say.language)),
+        None => board.told(next_step.as_deref(), say.language),
+    };
     let head = Head {
         origin: origin(saved),
         saved_at: saved.at,

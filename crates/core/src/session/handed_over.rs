@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 
 use super::{Session, layers};
+use crate::Environment;
 use crate::project::LAYERS_FOLDER;
 use crate::redact::redact;
 use crate::store::{self, Lock};
@@ -36,6 +37,14 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
     let moment = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
     store::create_numbered(&folder, &format!("{moment:024}"), "json", &serde_json::to_vec(&words)?)
         .map(drop)
+}
+
+/// For a write that cannot be handed over.
+pub fn what_to_allow(env: &Environment) -> String {
+    let folders = serde_json::json!(env.read_only_folders());
+    format!(
+        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in the agent's sandbox, add those paths to sandbox.filesystem.allowWrite in its settings"
+    )
 }
 
 pub fn are_waiting(session: &Session<'_>) -> bool {

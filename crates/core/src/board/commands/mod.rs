@@ -20,9 +20,10 @@ pub use self::saving::TaskRequest;
 use super::workspace::Workspace;
 use super::{Mark, Task, records, remote, workspace};
 use crate::config::Config;
-use crate::internal::board::file::Field;
+use crate::internal::board::file::{Field, TaskFile};
 use crate::internal::memory::Memory;
 use crate::text::Language;
+use crate::text::sheet::Sheet;
 use crate::{Environment, git, text, tr};
 
 /// Another command may be waiting for GitHub.
@@ -42,12 +43,30 @@ pub struct BoardCommands<'a> {
     pub may_wait: bool,
     /// Called as soon as a task has closed a memory, so that a later failure cannot skip it.
     pub(crate) withdraw_copies: WithdrawCopies,
+    /// In a read-only home, has `finish_save` called elsewhere with the same two texts.
+    pub(crate) postpone: fn(&Environment, &str, &str) -> Result<()>,
 }
 
 impl<'a> BoardCommands<'a> {
-    /// Brings long-term memory in line with tasks that were saved while it could not be written.
-    pub fn file_all_records(&self) -> Result<()> {
-        Ok(())
+    /// Does what a save had to leave to `postpone`. The task may have been archived since.
+    pub fn finish_save(&self, path: &str, file_before: &str) -> Result<Vec<String>> {
+        Config::load(self.env)?.ensure_on_in(self.project)?;
+        let mut workspace = Workspace::open(self.env, self.project, self.language, HOOK_PATIENCE)?;
+        let name = Path::new(path).file_name();
+        let archived = workspace.folder.markdown_below("archive")?;
+        let archived = archived.iter().find(|archived| Path::new(archived).file_name() == name);
+        let mut task = match (workspace.task(path), archived) {
+            (Some(task), _) => task.clone(),
+            (None, Some(archived)) => workspace.task_at(archived)?,
+            (None, None) => return Ok(Vec::new()),
+        };
+        let before = Task { file: TaskFile::read(Sheet::new(file_before)), ..task.clone() };
+        remote::keep_ancestor(&workspace, &before)?;
+        self.file_records(&mut workspace, &mut task, &before);
+        if task.path != path && task.issue().is_some() {
+            remote::send_later(&workspace, &task)?;
+        }
+        Ok(workspace.notices)
     }
 
     /// Locked and repaired, with each task's records as long-term memory has them.
@@ -97,7 +116,11 @@ impl<'a> BoardCommands<'a> {
     fn file_records(&self, workspace: &mut Workspace<'_>, task: &mut Task, before: &Task) {
         let on_closed =
             |memory: &Memory| (self.withdraw_copies)(self.env, memory, self.project).map(drop);
-        if let Err(error) = records::file(workspace, task, before, &on_closed) {
+        let filed = match workspace.is_home_read_only {
+            true => (self.postpone)(self.env, &task.path, &before.file.sheet().text()),
+            false => records::file(workspace, task, before, &on_closed),
+        };
+        if let Err(error) = filed {
             workspace.notices.push(tr!(
                 self.language,
                 "Long-term memory was not changed: {error:#}",

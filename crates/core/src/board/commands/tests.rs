@@ -34,6 +34,7 @@ impl World {
             project: &self.project,
             language: Language::English,
             may_wait: false,
+            postpone: |_, _, _| anyhow::bail!("the home can be written"),
             withdraw_copies: |_, memory, project| {
                 fs::write(project.join("withdrawn"), &memory.content)?;
                 Ok(Vec::new())

@@ -39,6 +39,9 @@ pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
 
 /// Gives each open task what has happened to its records. Trouble with the store does not stop the board.
 pub(crate) fn reflect(workspace: &mut Workspace<'_>) {
+    if workspace.is_home_read_only {
+        return;
+    }
     if let Err(error) = try_reflect(workspace) {
         workspace.notices.push(tr!(
             workspace.language,

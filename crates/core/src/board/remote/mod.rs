@@ -333,6 +333,9 @@ impl<'a> Remote<'a> {
 
 /// An archived task has no later checkpoint of its own, so that of any other tells its Issue.
 pub fn send_later(workspace: &Workspace<'_>, task: &Task) -> Result<()> {
+    if workspace.is_home_read_only {
+        return Ok(());
+    }
     let mut unsent = Unsent::load(workspace)?;
     unsent.0.entry(task.path.clone()).or_default();
     unsent.save(workspace)
@@ -340,7 +343,7 @@ pub fn send_later(workspace: &Workspace<'_>, task: &Task) -> Result<()> {
 
 /// Before a task that came with a clone is first changed: what it was is the base of a later merge.
 pub(super) fn keep_ancestor(workspace: &Workspace<'_>, task: &Task) -> Result<()> {
-    match task.issue() {
+    match task.issue().filter(|_| !workspace.is_home_read_only) {
         Some(number) if state::base(workspace, number)?.is_none() => state::save_base(
             workspace,
             number,

@@ -39,6 +39,8 @@ pub struct Workspace<'a> {
     /// Files whose rows must not be taken for lost.
     pub(super) unreadable: Vec<String>,
     pub(super) aftermath: Aftermath,
+    /// What this machine knows of the board, and long-term memory, cannot be written from here.
+    pub(super) is_home_read_only: bool,
     lock: Option<Lock>,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Workspace<'a> {
             folder,
             unreadable: Vec::new(),
             aftermath: Aftermath::default(),
+            is_home_read_only: false,
             lock: None,
         };
         workspace.read_board()?;
@@ -88,13 +91,14 @@ impl<'a> Workspace<'a> {
         patience: Duration,
     ) -> Result<Self> {
         let state = state_dir(env, project);
-        let lock = Some(if store::is_read_only(&state) {
+        let is_home_read_only = store::is_read_only(&state);
+        let lock = Some(if is_home_read_only {
             Lock::acquire_read_only(&state.join("lock"), project, patience)?
         } else {
             store::create_private_dir(&state)?;
             Lock::acquire(&state.join("lock"), patience)?
         });
-        let mut workspace = Self { lock, ..Self::read(env, project, language)? };
+        let mut workspace = Self { lock, is_home_read_only, ..Self::read(env, project, language)? };
         workspace.settle_merge()?;
         workspace.finish_interrupted_save()?;
         workspace.repair()?;
@@ -104,8 +108,12 @@ impl<'a> Workspace<'a> {
     /// After a wait, in which someone may have edited the files.
     pub fn read_again(&mut self) -> Result<()> {
         let fresh = Self::read(self.env, self.project, self.language)?;
-        *self =
-            Self { lock: self.lock.take(), notices: std::mem::take(&mut self.notices), ..fresh };
+        *self = Self {
+            lock: self.lock.take(),
+            is_home_read_only: self.is_home_read_only,
+            notices: std::mem::take(&mut self.notices),
+            ..fresh
+        };
         Ok(())
     }
 

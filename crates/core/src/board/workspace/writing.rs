@@ -223,6 +223,9 @@ impl Workspace<'_> {
         task: &Task,
         write: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
+        if self.is_home_read_only {
+            return write(self);
+        }
         let mark = state_dir(self.env, self.project).join("saving");
         store::replace(&mark, task.path.as_bytes())?;
         write(self)?;
@@ -231,7 +234,8 @@ impl Workspace<'_> {
 
     pub(super) fn finish_interrupted_save(&mut self) -> Result<()> {
         let mark = state_dir(self.env, self.project).join("saving");
-        let Some(path) = store::read_text(&mark)? else { return Ok(()) };
+        let interrupted = store::read_text(&mark)?.filter(|_| !self.is_home_read_only);
+        let Some(path) = interrupted else { return Ok(()) };
         self.folder.remove_leftovers()?;
         if let Some(task) = self.task(&path).cloned() {
             let commit = task.file.in_footer("git").map(str::to_owned);

@@ -32,6 +32,7 @@ fn the_board_resume_and_memory_work_and_nothing_is_lost() {
         assert_has(&made, &["▶ Export"]);
         assert_lacks(&made, &["Read-only", "not changed"]);
         assert_eq!(found(&world, &["--type", "blocker"], "status"), ["active"]);
+        assert_lacks(&crate::memory::everything(&world), &["from-repository"]);
         run(&mut claude, "handoff task checkpoint --local --unblock 'No sample'");
         assert_eq!(found(&world, &["sample", "--type", "blocker"], "status"), ["resolved"]);
 
