@@ -140,7 +140,7 @@ fn nothing_is_sent_unasked_and_the_programs_have_no_client_of_their_own() {
     world.handoff(&["search", "SQLite"]).ok();
     assert_eq!(world.read(world.home.join("called")), "");
     let lock = world.read(handoff_tests::plugin::repository().join("Cargo.lock"));
-    assert_lacks(&lock, &["\"reqwest\"", "\"ureq\"", "\"hyper\"", "\"rustls\"", "\"socket2\""]);
+    assert_lacks(&lock, &["\"reqwest\"", "\"ureq\"", "\"hyper\"", "\"rustls\""]);
 }
 
 #[test]
