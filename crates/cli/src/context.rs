@@ -1,5 +1,6 @@
 //! Which project and session a command is about.
 
+use std::cell::{LazyCell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -7,7 +8,9 @@ use handoff_core::config::Config;
 use handoff_core::internal::board::commands::BoardCommands;
 use handoff_core::internal::board_service;
 use handoff_core::internal::memory_service::MemoryService;
+use handoff_core::internal::search::index;
 use handoff_core::internal::session::Session;
+use handoff_core::store::problems;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};
 
@@ -27,8 +30,9 @@ pub struct Context<'a> {
     pub project: PathBuf,
     pub language: Language,
     pub caller: Caller,
-    /// Of all projects, the most recently used first.
-    sessions: Vec<Session<'a>>,
+    current: Option<Session<'a>>,
+    /// Of all projects, the most recently used first. Most commands need none of them.
+    sessions: OnceCell<Vec<Session<'a>>>,
 }
 
 impl<'a> Context<'a> {
@@ -40,7 +44,8 @@ impl<'a> Context<'a> {
             project: PathBuf::new(),
             language,
             caller: Caller::Program,
-            sessions: Session::all(env)?,
+            current: env.session_id().and_then(|id| Session::find(env, id).ok()?),
+            sessions: OnceCell::new(),
         };
         let of_session = context.current().map(|session| session.state.project.clone());
         context.project = match of_session
@@ -50,9 +55,6 @@ impl<'a> Context<'a> {
             None => context
                 .project_around(&std::env::current_dir().context("the current folder is gone")?),
         };
-        for session in &mut context.sessions {
-            session.follow_move(&context.project);
-        }
         Ok(context)
     }
 
@@ -75,8 +77,7 @@ impl<'a> Context<'a> {
 
     /// The session that this command was run from, if any.
     pub fn current(&self) -> Option<&Session<'a>> {
-        let id = self.env.session_id()?;
-        self.sessions.iter().find(|session| session.id == id)
+        self.current.as_ref()
     }
 
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
@@ -88,16 +89,23 @@ impl<'a> Context<'a> {
     }
 
     pub fn all_sessions(&self) -> &[Session<'a>] {
-        &self.sessions
+        self.sessions.get_or_init(|| {
+            let mut sessions =
+                problems::or_log(self.env, Session::all(self.env)).unwrap_or_default();
+            for session in &mut sessions {
+                session.follow_move(&self.project);
+            }
+            sessions
+        })
     }
 
     pub fn sessions_here(&self) -> impl Iterator<Item = &Session<'a>> {
-        self.sessions.iter().filter(|session| session.state.project == self.project)
+        self.all_sessions().iter().filter(|session| session.state.project == self.project)
     }
 
     pub fn session_named(&self, start: &str) -> Result<&Session<'a>> {
         let mut found = self
-            .sessions
+            .all_sessions()
             .iter()
             .filter(|session| !start.is_empty() && session.id.starts_with(start));
         match (found.next(), found.next()) {
@@ -115,10 +123,8 @@ impl<'a> Context<'a> {
     /// own sessions or its own repository is not the project of everything below it.
     fn project_around(&self, folder: &Path) -> PathBuf {
         let top = git::top_level(folder);
-        let is_project = |ancestor: &&Path| {
-            Some(*ancestor) == top
-                || self.sessions.iter().any(|session| session.state.project == *ancestor)
-        };
+        let folders = LazyCell::new(|| index::session_folders(self.env));
+        let is_project = |ancestor: &&Path| Some(*ancestor) == top || folders.contains(*ancestor);
         let mut below_home =
             folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));
         below_home.find(is_project).unwrap_or(folder).to_owned()

@@ -7,6 +7,7 @@ mod context;
 mod install;
 mod style;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -14,11 +15,14 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 use handoff_core::Environment;
+use handoff_core::internal::session::Session;
 
 use crate::context::Context;
 
 /// Under the timeout in `hooks/hooks.json`.
 const SLASH_TIME_LIMIT: Duration = Duration::from_secs(18);
+
+const KEEPING_VERBS: [&str; 6] = ["remember", "edit", "resolve", "task", "notes", "save"];
 
 fn main() -> ExitCode {
     // Before the parser, whose exit code 2 would block the prompt.
@@ -37,9 +41,23 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let command = args::Args::parse().command;
     let env = Environment::from_process()?;
+    let command = args::Args::parse_from(arguments(&env)).command;
     commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
+}
+
+/// What a model asks us to keep may repeat its session's private text.
+fn arguments(env: &Environment) -> Vec<OsString> {
+    let mut words = Vec::from_iter(std::env::args_os());
+    let is_kept = words.get(1).is_some_and(|verb| KEEPING_VERBS.iter().any(|it| verb == it));
+    let session =
+        env.session_id().filter(|_| is_kept).and_then(|id| Session::find(env, id).ok()?);
+    for (session, word) in session.iter().cycle().zip(words.iter_mut().skip(2)) {
+        if let Some(text) = word.to_str() {
+            *word = session.without_private(text).into();
+        }
+    }
+    words
 }
 
 /// A reader such as `head` has seen enough.

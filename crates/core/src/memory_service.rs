@@ -17,8 +17,7 @@ use crate::internal::memory::store::{Care, Store, undo};
 use crate::internal::memory::{Kind, Memory, actions, sync};
 use crate::internal::render::memories::Shown;
 use crate::internal::search;
-use crate::internal::search::query::Filters;
-use crate::internal::search::{Hit, Results};
+use crate::internal::search::{Findings, Hit};
 use crate::internal::session::memory_request::Request;
 use crate::project::Project;
 use crate::redact::redact;
@@ -188,13 +187,13 @@ impl<'a> MemoryService<'a> {
         self.spread(Effect::Synced(sync::run(self.env, remote)?))
     }
 
-    pub fn search(&self, text: &str, filters: &Filters, most: usize) -> Result<Results> {
+    pub fn search(&self, request: &search::Request<'_>) -> Result<Findings> {
         let may_repair = self.is_on();
         let mut store = Store::open_with(self.env, may_repair, Care::Quick)?;
-        let mut results = search::search(&store, self.project, text, filters, most)?;
+        let mut results = search::find(&store, request)?;
         if results.is_doubtful {
             store.check(may_repair)?;
-            results = search::search(&store, self.project, text, filters, most)?;
+            results = search::find(&store, request)?;
         }
         store.abandon();
         Ok(results)
@@ -221,6 +220,16 @@ impl<'a> MemoryService<'a> {
         let mut withdrawn = Vec::new();
         for memory in effect.closed() {
             withdrawn.extend(promote::withdraw(self.env, memory, self.project)?);
+        }
+        let deleted = match &effect {
+            Effect::Forgotten(memory) => vec![&*memory.id],
+            Effect::Undone(changes) => {
+                changes.iter().filter(|it| it.1).map(|it| &*it.0.id).collect()
+            }
+            _ => Vec::new(),
+        };
+        if !deleted.is_empty() {
+            search::index::after_removal(self.env, &deleted)?;
         }
         if effect.may_concern_a_task() {
             records::reflect_in(self.env, self.project, self.language);

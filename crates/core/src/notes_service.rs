@@ -1,6 +1,6 @@
 //! What the user can do with a session's rules and notes.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -8,6 +8,7 @@ use crate::config::Config;
 use crate::internal::memory::Kind;
 use crate::internal::memory::outcome::Effect;
 use crate::internal::memory_service::{MemoryService, NewMemory, Scope};
+use crate::internal::search;
 use crate::internal::session::Session;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::notes::{NOTE_UNITS, NoteKind};
@@ -15,6 +16,8 @@ use crate::internal::session::record::review::{Entry, RULE_KIND, Ruling};
 use crate::internal::{host, kept, save};
 use crate::redact::redact;
 use crate::{Environment, store, text};
+
+const INDEXING_TIME: Duration = Duration::from_secs(2);
 
 #[non_exhaustive]
 pub struct NotesService<'a> {
@@ -124,6 +127,9 @@ impl<'a> NotesService<'a> {
         open.save_or_fail(&self.session)?;
         store::remove(&self.session.prepared_restore())?;
         save::commit(&mut self.session, &self.config, open).written?;
+        // Otherwise another session could still recall it.
+        let (id_of_session, project) = (&self.session.id, &self.session.state.project);
+        search::index::in_hook(&self.env, Some(id_of_session), project, INDEXING_TIME);
         find(&current, id)
     }
 }

@@ -1,6 +1,8 @@
 //! Which project a folder is, by a name that is the same in every worktree and clone.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -9,8 +11,11 @@ use crate::{git, store};
 /// Where the layers are in a project, whichever agent the session is with.
 pub(crate) const LAYERS_FOLDER: &str = ".claude";
 
-/// In git's own folder.
-const NAME_FILE: &str = "auto-handoff-name";
+/// In git's own folder: a line for each name and address under which a memory was saved.
+const NAMES_FILE: &str = "auto-handoff-names";
+/// That file as `Project::at` last read it, for each root. `Project` is released and can gain no
+/// field, and `is` is asked of thousands of memories, so it cannot read the file each time.
+static FORMER_NAMES: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
@@ -34,12 +39,21 @@ impl Project {
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
         let in_git = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
         let origin = in_git("config").and_then(|config| origin(&config));
-        let first_name = || in_git(NAME_FILE).filter(|name| !name.trim().is_empty());
+        let mut former = in_git(NAMES_FILE).unwrap_or_default();
+        let first_name = former.split_once('\t').map(|(name, _)| name.to_owned());
+        // A clone of a folder goes by that folder's names too.
+        if let Some(folder) = origin.as_deref().filter(|origin| address(origin).is_none()) {
+            let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
+            former.extend(theirs.and_then(|path| store::read_text(&path).ok()?));
+        }
+        if let Ok(mut all) = FORMER_NAMES.lock() {
+            all.insert(root.clone(), former);
+        }
         let name = origin
             .as_deref()
             .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
-            .map(str::to_owned)
-            .or_else(|| first_name().map(|name| name.trim().to_lowercase()))
+            .map(str::to_lowercase)
+            .or(first_name)
             .unwrap_or_else(|| folder_name(&root));
         Self {
             name,
@@ -47,6 +61,12 @@ impl Project {
             host: origin.as_deref().and_then(host),
             root,
         }
+    }
+
+    /// For a folder that is not on this machine, in any system's spelling. Only its name is known.
+    pub(crate) fn of_missing(folder: &Path) -> Self {
+        let path = folder.to_string_lossy();
+        Self::named(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default())
     }
 
     /// A project that the user names, wherever it is.
@@ -62,6 +82,7 @@ impl Project {
         match repository.filter(|_| !is_only_named) {
             None => self.name == name || is_folder(),
             Some(folder) if self.root == Path::new(folder) => true,
+            Some(address) if self.went_by(name, address) => true,
             Some(folder) if is_folder_address(folder) => {
                 self.name == name && self.may_be_in(Path::new(folder))
             }
@@ -80,14 +101,25 @@ impl Project {
         self.repository.clone().or_else(folder)
     }
 
-    /// Notes the name of a repository that has no origin, so that its memories outlast a rename.
+    /// Notes what a repository goes by now, so that its memories outlast a rename or a new origin.
     pub(crate) fn keep_name(&self) -> Result<()> {
-        let shared = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten();
-        let path = shared.map(|shared| shared.join(NAME_FILE));
-        match path.filter(|path| self.repository.is_none() && !path.exists()) {
-            Some(path) => store::replace(&path, self.name.as_bytes()),
-            None => Ok(()),
+        let Some(shared) = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten()
+        else {
+            return Ok(());
+        };
+        let path = shared.join(NAMES_FILE);
+        let line = format!("{}\t{}", self.name, self.address().unwrap_or_default());
+        let known = store::read_text(&path)?.unwrap_or_default();
+        if known.lines().any(|known| known == line) {
+            return Ok(());
         }
+        store::replace(&path, format!("{known}{line}\n").as_bytes())
+    }
+
+    fn went_by(&self, name: &str, address: &str) -> bool {
+        let is_it = |line: &str| line.split_once('\t') == Some((name, address));
+        let all = FORMER_NAMES.lock();
+        all.is_ok_and(|all| all.get(&self.root).is_some_and(|names| names.lines().any(is_it)))
     }
 
     /// A folder that is not there was renamed, or is on another machine, so only the name can tell.
@@ -135,7 +167,7 @@ fn origin(config: &str) -> Option<String> {
             .trim_end_matches('/')
             .trim_end_matches(".git")
             .trim_end_matches('/')
-            .to_lowercase(),
+            .to_owned(),
     )
 }
 
@@ -144,12 +176,13 @@ fn address(url: &str) -> Option<String> {
     let is_local = url.starts_with("file:") || url.find(':').is_none_or(|colon| colon < 2);
     let mut parts = url.rsplit(['/', ':']);
     let (name, owner) = (parts.next()?, parts.next()?);
-    (!is_local).then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)))
+    (!is_local)
+        .then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)).to_lowercase())
 }
 
 fn host(url: &str) -> Option<String> {
     let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
-    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_owned))
+    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_lowercase))
 }
 
 #[cfg(test)]

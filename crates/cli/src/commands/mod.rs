@@ -12,7 +12,7 @@ mod report;
 mod resume;
 pub mod sandboxed;
 mod save;
-mod search;
+pub mod search;
 pub mod slash;
 mod status;
 mod task;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use handoff_core::internal::memory::summaries;
+use handoff_core::internal::search::index;
 use handoff_core::internal::session::retention;
 use handoff_core::{store, tr};
 
@@ -16,7 +17,7 @@ pub fn run(
     is_imported: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let sessions =
+    let sessions: Vec<_> =
         match session {
             _ if is_project => {
                 context.all_sessions().iter().filter(|it| it.is_of(&context.project)).collect()
@@ -34,6 +35,7 @@ pub fn run(
     // It may quote any of them.
     store::remove(&super::report::default_path(context.env))?;
     let mut removed = Vec::new();
+    let ids = Vec::from_iter(sessions.iter().map(|session| session.id.as_str()));
     for session in sessions {
         summaries::remove(context.env, &session.id)?;
         removed.extend(retention::purge_session(session)?);
@@ -43,6 +45,7 @@ pub fn run(
         orphans.iter().try_for_each(|file| store::remove(file))?;
         removed.extend(orphans);
     }
+    index::after_removal(context.env, &ids)?;
     for file in removed.iter().map(|file| file.display()) {
         writeln!(out, "{}", tr!(context.language, "Removed {file}", "已删除 {file}"))?;
     }

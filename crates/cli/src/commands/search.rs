@@ -1,17 +1,26 @@
 //! `handoff search` and `handoff show`.
 
+use std::cell::OnceCell;
 use std::io::Write;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use handoff_core::internal::audit;
 use handoff_core::internal::memory::store;
-use handoff_core::internal::render::{memories, receipts};
+use handoff_core::internal::render::{found, memories};
+use handoff_core::internal::search::Request;
 use handoff_core::internal::search::query;
 use handoff_core::internal::search::query::Filters;
 use handoff_core::project::Project;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::notes;
 use crate::args::Search;
-use crate::context::Context;
+use crate::context::{Caller, Context};
+
+/// A slash command or an MCP client cannot wait for a whole history to be indexed.
+const INDEXING_TIME: Duration = Duration::from_secs(8);
+const QUIET_TIME: Duration = Duration::from_millis(200);
 
 pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) -> Result<()> {
     let now = context.env.now;
@@ -21,13 +30,50 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         since: arguments.since.as_ref().map(|when| query::since(when, now)).transpose()?,
     };
     let words = arguments.query.join(" ");
-    let results = context.memory().search(&words, &filters, arguments.limit.into())?;
-    let text = if arguments.json {
-        serde_json::to_string_pretty(&results.hits)?
-    } else {
-        receipts::results(&results, &store::root(context.env), now, context.language)
-    };
-    Ok(writeln!(out, "{text}")?)
+    let findings = with_progress(|advanced| {
+        let mut request = Request::new(&context.project, &words, &filters, arguments.limit.into());
+        request.advanced = advanced;
+        if context.caller != Caller::CommandLine {
+            request.time = INDEXING_TIME;
+        }
+        context.memory().search(&request)
+    })?;
+    if arguments.json {
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.found)?)?);
+    }
+    writeln!(
+        out,
+        "{}",
+        found::findings(&findings, &store::root(context.env), now, context.language)
+    )?;
+    if findings.found.is_empty() {
+        mention_history(context, out)?;
+    }
+    Ok(())
+}
+
+pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    match audit::count_unimported(context.env) {
+        0 => Ok(()),
+        count => Ok(writeln!(out, "{}", found::history_to_import(count, context.language))?),
+    }
+}
+
+/// Shows a bar while many sessions are indexed. It draws only on a terminal.
+pub fn with_progress<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> Result<T>) -> Result<T> {
+    let (bar, started) = (OnceCell::new(), Instant::now());
+    let style = || ProgressStyle::with_template("Indexing sessions {wide_bar} {pos}/{len}");
+    let outcome = work(&|done, all| {
+        if started.elapsed() > QUIET_TIME {
+            let new = || {
+                ProgressBar::new(all as u64)
+                    .with_style(style().unwrap_or(ProgressStyle::default_bar()))
+            };
+            bar.get_or_init(new).set_position(done as u64);
+        }
+    });
+    bar.get().inspect(|bar| bar.finish_and_clear());
+    outcome
 }
 
 pub fn show(

@@ -31,6 +31,7 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
         tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}")
     )?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
+    crate::commands::search::mention_history(context, out)?;
     if let Some((fault, fix)) = registry::standing(env, &context.project).fault() {
         writeln!(out, "It will not run here yet, because {fault}: {fix}.")?;
     }

@@ -1,31 +1,54 @@
 //! Making a past session searchable.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::Audit;
-use crate::Environment;
 use crate::config::Config;
-use crate::internal::session::Session;
+use crate::internal::session::{Session, changed};
 use crate::internal::{host, save};
+use crate::project::Project;
+use crate::{Environment, git};
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
 
+/// What stands between a checkout and its worktrees, in the layouts that agents and people use.
+const WORKTREE_FOLDERS: [&str; 6] = [
+    "/.claude/worktrees/",
+    "/.worktrees/",
+    "/worktrees/",
+    "/.conductor/",
+    ".worktrees/",
+    "-worktrees/",
+];
+
 /// Its layers go with its state, and not into its project. Returns false where we are turned off.
 pub fn import(env: &Environment, config: &Config, audit: &Audit) -> Result<bool> {
-    if !config.is_on_in(&audit.project) {
+    import_among(env, config, audit, &[])
+}
+
+/// The same, where a session whose folder is not here may belong to one of the `local_projects`.
+pub fn import_among(
+    env: &Environment,
+    config: &Config,
+    audit: &Audit,
+    local: &[PathBuf],
+) -> Result<bool> {
+    let project = home_of(env, &audit.project, local);
+    if !config.is_on_in(&audit.project) || !config.is_on_in(&project) {
         return Ok(false);
     }
     let transcript =
         std::path::absolute(&audit.transcript).context("the current folder is gone")?;
     let agent = host::of_transcript(&transcript).agent();
-    let mut session =
-        Session::of_transcript(env, agent, &audit.session, &audit.project, &transcript)?;
+    let mut session = Session::of_transcript(env, agent, &audit.session, &project, &transcript)?;
     let saved = save::save_for_good(&mut session, config, Instant::now() + READING_TIME)?;
     saved.written?;
-    // Search gives a line of Layer 2 the time of its file.
+    // Its layers are as old as the session, and not as the import.
     let last = saved.record.conversation.messages().next_back();
     let ended = last.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0));
     if let Some(ended) = ended.filter(|_| session.state.is_imported) {
@@ -36,4 +59,55 @@ pub fn import(env: &Environment, config: &Config, audit: &Audit) -> Result<bool>
         }
     }
     Ok(true)
+}
+
+/// How many transcripts belong to no session of ours.
+pub fn count_unimported(env: &Environment) -> usize {
+    let known = changed::all_ids(env);
+    let is_new = |file: &&PathBuf| !known.contains(&host::of_transcript(file).session_of(file));
+    host::transcripts(env, None).iter().filter(is_new).count()
+}
+
+/// The folders on this machine that sessions were held in.
+pub fn local_projects(env: &Environment, here: &Path) -> Result<Vec<PathBuf>> {
+    let of_sessions = Session::all(env)?.into_iter().map(|session| session.state.project);
+    let transcripts = host::transcripts(env, None);
+    let of_transcripts = transcripts.iter().filter_map(|it| host::of_transcript(it).project_of(it));
+    let others = BTreeSet::from_iter(of_sessions.chain(of_transcripts));
+    Ok(std::iter::once(here.to_owned()).chain(others).filter(|folder| folder.is_dir()).collect())
+}
+
+/// The folder to file a session under. Its own may be a worktree that is gone, or on another machine.
+fn home_of(env: &Environment, folder: &Path, local: &[PathBuf]) -> PathBuf {
+    if folder.is_dir() {
+        return folder.to_owned();
+    }
+    let path = folder.to_string_lossy().replace('\\', "/");
+    let mut ends = WORKTREE_FOLDERS.iter().filter_map(|inner| path.find(inner));
+    let main = Path::new(ends.next().map_or(path.as_str(), |end| &path[..end]));
+    if main.is_dir() {
+        return main.to_owned();
+    }
+    // What was below a home that is a repository was a project of its own.
+    let top = git::top_level(main).filter(|top| main.is_absolute() && *top != env.home);
+    let name_of = |folder: &Path| Project::of_missing(folder).name;
+    let projects = || local.iter().map(|folder| Project::at(folder));
+    let named = |name: String| {
+        let mut roots = projects().filter(|it| it.is(&name, None)).map(|it| it.root);
+        let first = roots.next()?;
+        roots
+            .all(|other| Project::at(&other).address() == Project::at(&first).address())
+            .then_some(first)
+    };
+    // `git worktree add ../kiln-export` is the usual way to name one.
+    let is_main_of_sibling = |project: &Project| {
+        project.root.parent() == main.parent()
+            && name_of(main)
+                .strip_prefix(&name_of(&project.root))
+                .is_some_and(|it| it.starts_with(['-', '_', '.']))
+    };
+    (top.map(Path::to_owned))
+        .or_else(|| named(name_of(main)))
+        .or_else(|| projects().find(is_main_of_sibling).map(|project| project.root))
+        .unwrap_or_else(|| main.to_owned())
 }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-pub use self::import::import;
+pub use self::import::{count_unimported, import, import_among, local_projects};
 use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};

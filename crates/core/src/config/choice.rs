@@ -15,7 +15,8 @@ pub struct Choice {
 }
 
 pub const LAYERS: Choice = Choice { key: "layers", words: &["project", "home"] };
-pub const ALL: [Choice; 1] = [LAYERS];
+pub const RECALL: Choice = Choice { key: "recall", words: &["on", "off"] };
+pub const ALL: [Choice; 2] = [LAYERS, RECALL];
 
 impl Choice {
     pub fn named(key: &str) -> Option<Self> {
@@ -33,6 +34,10 @@ impl Choice {
     }
 
     fn read(self, given: &str) -> Result<&'static str> {
+        let given = match super::switch(given) {
+            Some(is_on) if self.words.contains(&"off") => ["off", "on"][usize::from(is_on)],
+            _ => given,
+        };
         let word = self.words.iter().find(|word| word.eq_ignore_ascii_case(given.trim()));
         word.copied()
             .with_context(|| format!("{given:?} is not known; give {}", self.words.join(" or ")))

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::{Call, compaction, handed_over, memory, save_point};
+use super::{Call, compaction, handed_over, memory, recall, save_point};
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
 use crate::internal::resume::document;
 use crate::internal::session::call::{CallKind, ToolCall};
 use crate::internal::session::event::Speech;
-use crate::internal::session::journal;
+use crate::internal::session::{changed, journal};
 use crate::internal::{host, save};
 use crate::store::problems;
 
@@ -54,9 +54,13 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
             }
         });
         problems::or_log(env, call.session.log(&[journal::Entry::of_prompt(env.now, prompt)]));
+        changed::mark(env, &call.session.id);
     }
     let receipt = match &speech {
-        Some(Speech::Words(words)) => memory::requested(call, words),
+        Some(Speech::Words(words)) => match memory::requested(call, words) {
+            receipt if receipt != Response::default() => receipt,
+            _ => problems::or_log(env, recall::at_prompt(call, words)).unwrap_or_default(),
+        },
         _ => Response::default(),
     };
     Ok(restored.and(receipt).and(save_point::check(call)))
@@ -80,6 +84,8 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     let response = finished.and(save_point::check(call));
     let mut open = host::open_record(&call.session, call.deadline)?;
     problems::or_log(call.session.env, open.save(&call.session));
+    drop(open);
+    recall::index_session(call);
     Ok(response)
 }
 
@@ -106,6 +112,7 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
         open.take_current()
     };
     memory::summarize(call, &record)?;
+    recall::index_session(call);
     Ok(Response::default())
 }
 

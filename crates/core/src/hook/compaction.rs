@@ -146,6 +146,7 @@ pub(super) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
     call.take_in(open.record_mut(), summary);
     let saved = save::commit(&mut call.session, &call.config, open);
     problems::or_log(call.session.env, super::memory::close_retired(call, &saved.record));
+    super::recall::index_session(call);
     saved.written?;
     Ok(Response::default())
 }

@@ -5,6 +5,7 @@ mod activity;
 mod compaction;
 mod handed_over;
 mod memory;
+mod recall;
 mod save_point;
 mod start;
 pub mod status_line;

@@ -1,7 +1,7 @@
 //! The start of a session with a fresh context, or with a copy of another's.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -12,8 +12,12 @@ use crate::internal::host;
 use crate::internal::host::hook_input::{HookInput, Response, open_session};
 use crate::internal::resume::saved::StateFinder;
 use crate::internal::resume::start;
+use crate::internal::search::index;
 use crate::internal::session::retention;
 use crate::store::{self, problems};
+
+/// For what a killed session left unindexed, and for taking out the sessions that have expired.
+const INDEXING_TIME: Duration = Duration::from_millis(150);
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
@@ -35,6 +39,7 @@ pub(super) fn respond(
 ) -> Result<Response> {
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
     retention::prune_briefly(env, config.retention_days, search.current, project);
+    index::in_hook(env, search.current, project, INDEXING_TIME);
     if follows_clear {
         let document = start::after_clear(&search, config, || open_session(env, input, project));
         if let Some(text) = problems::or_log(env, document).flatten() {

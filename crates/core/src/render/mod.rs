@@ -4,6 +4,7 @@ pub mod board;
 pub(crate) mod compose;
 pub mod describe;
 pub(crate) mod document;
+pub mod found;
 pub mod layer1;
 pub mod layer2;
 pub mod memories;

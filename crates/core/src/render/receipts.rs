@@ -136,11 +136,26 @@ pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
 }
 
 pub fn results(results: &Results, root: &Path, now: Timestamp, language: Language) -> String {
-    let topic = text::clip(&results.topic, 80);
-    let count = results.memories;
-    let shown = results.hits.iter().filter(|hit| hit.source == Source::Memory).count();
-    let mut lines = vec![match (topic.is_empty(), results.hits.len() - shown) {
-        (true, _) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
+    let hits = results.hits.iter().map(|it| (it.source, hit(it, root, now, language)));
+    listing(&results.topic, results.memories, &Vec::from_iter(hits), language)
+}
+
+/// `hits` are worded already. `count` is how many memories matched.
+pub(super) fn listing(
+    topic: &str,
+    count: usize,
+    hits: &[(Source, String)],
+    language: Language,
+) -> String {
+    let topic = text::clip(topic, 80);
+    let shown = hits.iter().filter(|(source, _)| *source == Source::Memory).count();
+    let mut lines = vec![match (topic.is_empty(), hits.len() - shown) {
+        (true, 0) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
+        (true, sessions) => tr!(
+            language,
+            "🔍 Found {sessions} sessions and {count} memories of that time:",
+            "🔍 找到那段时间的 {sessions} 个会话和 {count} 条记忆："
+        ),
         (_, 0) => {
             tr!(
                 language,
@@ -154,12 +169,8 @@ pub fn results(results: &Results, root: &Path, now: Timestamp, language: Languag
             "🔍 找到 {count} 条记忆和 {others} 条其他记录，关于“{topic}”："
         ),
     }];
-    lines.extend(
-        (1..)
-            .zip(&results.hits)
-            .map(|(number, found)| format!("{number}. {}", hit(found, root, now, language))),
-    );
-    lines.push(match (results.hits.is_empty(), count - shown) {
+    lines.extend((1..).zip(hits).map(|(number, (_, hit))| format!("{number}. {hit}")));
+    lines.push(match (hits.is_empty(), count - shown) {
         (true, _) => tr!(
             language,
             "Try other or fewer words. `handoff remember TEXT` saves a memory.",

@@ -6,6 +6,7 @@ use super::query::Query;
 use super::term::Term;
 use crate::internal::memory::{Kind, Memory, Status};
 use crate::project::Project;
+use crate::text::lexicon::folding::fold_in_place;
 
 /// What a match counts for, of a term's weight.
 const SYNONYM: f32 = 0.9;
@@ -104,7 +105,7 @@ fn strengths<'a>(
 ) -> Option<(&'a Memory, Vec<f32>, bool)> {
     folded.clear();
     folded.extend([&memory.title, "\n", &memory.content, "\n", &memory.details]);
-    folded.make_ascii_lowercase();
+    fold_in_place(folded);
     let (main, details) = folded.split_at(folded.len() - memory.details.len());
     let strength = |term: &Term| {
         let of = |text: &str| [0.0, PARTIAL, SYNONYM, 1.0][term.find(text).0 as usize];

@@ -1,33 +1,49 @@
-//! One query and one ranking over memories, Claude Code's own memory, handoff documents and every session's layers.
+//! One query over the memories and over an index of every session and document.
 
-mod exchanges;
+mod analysis;
 mod files;
+mod hits;
+pub mod index;
 mod memories;
+mod passage;
 pub mod query;
+mod ranking;
+pub mod recall;
+mod show;
 mod term;
 #[cfg(test)]
 mod tests;
+mod timeline;
+mod wanted;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use hits::{Finder, Given};
+use index::{Index, Refresh};
+use passage::Role;
 use query::{Filters, Query};
 use serde::Serialize;
 use term::{Match, Term};
 
+use crate::config::Config;
 use crate::internal::memory::store::Store;
 use crate::internal::memory::{Kind, Memory};
 use crate::project::Project;
+use crate::text::lexicon::folding::fold;
 use crate::text::time;
 use crate::{Environment, Timestamp, text};
 
 const SNIPPET_UNITS: usize = 240;
-/// A memory that matches less of the query comes after the lines that match nearly all of it.
+/// How long a search waits for another process that is writing the index.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// If no memory has so much of the query, one may have been edited without our noticing.
 const GOOD_COVERAGE: f32 = 0.5;
 const ANCHOR_SECONDS: i64 = 3 * 86_400;
 
-/// In the order of the results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     #[default]
@@ -72,7 +88,188 @@ pub struct Results {
     pub is_doubtful: bool,
 }
 
-/// `folder` is the project that the user is in, whose hits come first.
+/// A hit, with where it was said and by whom. Its fields are those of `search --json`.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    #[serde(flatten)]
+    pub hit: Hit,
+    pub session: Option<String>,
+    pub speaker: Option<&'static str>,
+}
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Findings {
+    pub topic: String,
+    pub found: Vec<Found>,
+    /// How many memories matched, of which `found` may hold only some.
+    pub memories: usize,
+    /// The store was opened quickly, and a file has changed since: a hit's, or any if nothing matches well.
+    pub is_doubtful: bool,
+    /// The index could not be brought up to date in time.
+    pub is_incomplete: bool,
+}
+
+/// One search.
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// The project that the user is in, whose hits come first.
+    pub folder: &'a Path,
+    pub text: &'a str,
+    pub flags: &'a Filters,
+    pub most: usize,
+    /// How long the index may take to catch up.
+    pub time: Duration,
+    /// Is told how many sessions have been indexed, and of how many.
+    pub advanced: &'a dyn Fn(usize, usize),
+}
+
+impl<'a> Request<'a> {
+    pub fn new(folder: &'a Path, text: &'a str, flags: &'a Filters, most: usize) -> Self {
+        Self { folder, text, flags, most, time: Duration::from_secs(3_600), advanced: &|_, _| {} }
+    }
+}
+
+pub fn find(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
+    let Request { text, flags, .. } = *request;
+    let now = store.env.now;
+    let names = BTreeSet::from_iter(store.memories().iter().filter_map(|it| it.project.as_deref()));
+    let query = Query::read(text, flags, &Vec::from_iter(names), now)?;
+    let is_timeline = timeline::is_asked_for(&query);
+    if flags.kind.is_some() || (query.terms.is_empty() && !is_timeline) {
+        return choose_reading(store, request, &query, None);
+    }
+    with_index(store.env, request, &|index, is_complete| {
+        let here = Project::at(request.folder);
+        let until = query::until(text, now).filter(|_| flags.since.is_none());
+        let finder = Finder { index, env: store.env, here: &here, text, until };
+        let findings = match is_timeline {
+            true => with_timeline(store, request, &finder, &query)?,
+            false => choose_reading(store, request, &query, Some(finder))?,
+        };
+        Ok(Findings { is_incomplete: !is_complete, ..findings })
+    })
+}
+
+/// Gives `read` the index, as fresh as it can be made. One that is damaged is built again.
+fn with_index<T>(
+    env: &Environment,
+    request: &Request<'_>,
+    read: &dyn Fn(&Index, bool) -> Result<T>,
+) -> Result<T> {
+    let is_on = Config::load(env).is_ok_and(|config| config.is_on_in(request.folder));
+    let attempt = || {
+        let index =
+            if is_on && env.data_dir().is_dir() && !crate::store::is_read_only(&env.data_dir()) {
+                Index::to_write(env, PATIENCE)?
+            } else {
+                Index::to_read(env, PATIENCE).ok().flatten().map_or_else(Index::temporary, Ok)?
+            };
+        let refresh = Refresh::new(&index, env, Instant::now() + request.time);
+        let refreshed = refresh.for_search(request.folder, request.advanced);
+        drop(refresh);
+        let is_complete = match refreshed {
+            Err(error) if index::is_busy(&error) => false,
+            other => other?,
+        };
+        index.begin_reading()?;
+        read(&index, is_complete)
+    };
+    let outcome = match attempt() {
+        Err(error) if index::discard_if_damaged(env, &error) => attempt(),
+        outcome => outcome,
+    };
+    outcome.map_err(|error| match error.is::<rusqlite::Error>() {
+        true => {
+            anyhow!("cannot use {}: {error}; try again, or delete it", index::path(env).display())
+        }
+        false => error,
+    })
+}
+
+/// Words that seem to name a type, a project or a time may be part of the topic, as in "api keys".
+fn choose_reading(
+    store: &Store<'_>,
+    request: &Request<'_>,
+    query: &Query,
+    finder: Option<Finder<'_>>,
+) -> Result<Findings> {
+    let Request { text, flags, .. } = *request;
+    let is_guessed = !query.terms.is_empty()
+        && (query.filters.kind != flags.kind || query.filters.project != flags.project);
+    let literal = Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() });
+    let is_quoted = || store.memories().iter().any(|it| fold(&it.content).contains(&literal.topic));
+    let mut findings = Findings::default();
+    if !(is_guessed && is_quoted()) {
+        findings = run(store, request, query, finder.as_ref())?;
+    }
+    let is_empty = |findings: &Findings| findings.found.is_empty() && !findings.is_doubtful;
+    if is_guessed && is_empty(&findings) {
+        findings = run(store, request, &literal, finder.as_ref())?;
+    }
+    // "Last week" may also be what a passage says.
+    if !query.terms.is_empty() && query.filters.since != flags.since && is_empty(&findings) {
+        let finder = finder.map(|finder| Finder { until: None, ..finder });
+        findings = run(store, request, &Query::literal(text, flags), finder.as_ref())?;
+    }
+    Ok(findings)
+}
+
+/// The sessions of that time, and then its memories.
+fn with_timeline(
+    store: &Store<'_>,
+    request: &Request<'_>,
+    finder: &Finder<'_>,
+    query: &Query,
+) -> Result<Findings> {
+    let sessions = timeline::hits(finder, query, request.most)?;
+    let most = request.most - sessions.len();
+    let query = Query::literal("", &query.filters);
+    let mut findings = run(store, &Request { most, ..*request }, &query, None)?;
+    findings.found.splice(..0, sessions);
+    Ok(findings)
+}
+
+/// Memories and passages are put in one order, by how much of the query each answers.
+fn run(
+    store: &Store<'_>,
+    request: &Request<'_>,
+    query: &Query,
+    finder: Option<&Finder<'_>>,
+) -> Result<Findings> {
+    let (here, most) = (Project::at(request.folder), request.most);
+    let ranked = memories::rank(store.memories(), query, &here);
+    let has_good = ranked.first().is_some_and(|ranked| ranked.coverage >= GOOD_COVERAGE);
+    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory))
+        || (!has_good && store.has_stale())
+    {
+        return Ok(Findings { is_doubtful: true, ..Findings::default() });
+    }
+    let (mut given, mut all) = (Given::default(), Vec::new());
+    let mut worth = f32::MAX;
+    for memories::Ranked { memory, coverage } in ranked.iter().take(most) {
+        let weight = if memory.is_active() { Role::Memory.weight() } else { 1.0 };
+        // The memories keep their own order.
+        worth = worth.min(coverage * weight);
+        given.add(&memory.text());
+        let hit = Hit::of_memory(store, memory, &query.terms);
+        all.push((worth, Found { hit, session: memory.session.clone(), speaker: None }));
+    }
+    if let Some(finder) = finder {
+        all.extend(finder.hits(query, most, &mut given)?);
+    }
+    all.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let found = all.into_iter().take(most).map(|(_, found)| found).collect();
+    Ok(Findings {
+        topic: query.topic.clone(),
+        found,
+        memories: ranked.len(),
+        ..Findings::default()
+    })
+}
+
+/// `find` in the form of the first release.
 pub fn search(
     store: &Store<'_>,
     folder: &Path,
@@ -80,98 +277,26 @@ pub fn search(
     flags: &Filters,
     most: usize,
 ) -> Result<Results> {
-    let here = Project::at(folder);
-    let mut names = BTreeSet::new();
-    names.extend(store.memories().iter().filter_map(|memory| memory.project.as_deref()));
-    let query = Query::read(text, flags, &names.into_iter().collect::<Vec<_>>(), store.env.now)?;
-    let is_guessed = !query.terms.is_empty()
-        && (query.filters.kind != flags.kind || query.filters.project != flags.project);
-    let literal = Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() });
-    // In "api keys" and "user preferences page", the words that seem to name a project or type are part of the topic.
-    let is_quoted = || {
-        store
-            .memories()
-            .iter()
-            .any(|memory| memory.content.to_ascii_lowercase().contains(&literal.topic))
-    };
-    if is_guessed && is_quoted() {
-        return run(store, folder, &here, &literal, most);
-    }
-    let results = run(store, folder, &here, &query, most)?;
-    if is_guessed && results.hits.is_empty() && !results.is_doubtful {
-        run(store, folder, &here, &literal, most)
-    } else {
-        Ok(results)
-    }
-}
-
-fn run(
-    store: &Store<'_>,
-    folder: &Path,
-    here: &Project,
-    query: &Query,
-    most: usize,
-) -> Result<Results> {
-    let ranked = memories::rank(store.memories(), query, here);
-    let good =
-        ranked.iter().take_while(|ranked| ranked.coverage >= GOOD_COVERAGE).count().min(most);
-    if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory))
-        || (good == 0 && store.has_stale())
-    {
-        return Ok(Results {
-            topic: String::new(),
-            hits: Vec::new(),
-            memories: 0,
-            is_doubtful: true,
-        });
-    }
-    let hit_of = |ranked: &memories::Ranked<'_>| Hit::of_memory(store, ranked.memory, &query.terms);
-    let mut hits: Vec<Hit> = ranked[..good].iter().map(hit_of).collect();
-    if hits.len() < most && !query.terms.is_empty() && query.filters.kind.is_none() {
-        let files = files::all(store.env, folder, here)?;
-        let wanted = files.iter().filter(|file| file.is_wanted(query));
-        let mut lines: Vec<(f32, Hit)> =
-            wanted.flat_map(|file| file.search(query, most).unwrap_or_default()).collect();
-        lines.sort_by_key(|(coverage, hit)| {
-            let is_here = hit.project.as_ref().is_none_or(|name| *name == here.name);
-            (
-                *coverage < 0.85,
-                hit.source,
-                !is_here,
-                std::cmp::Reverse(((coverage * 20.0) as u32, hit.timestamp)),
-            )
-        });
-        // A memory is also in the prompt that saved it, and a prompt is in two layers.
-        let known: Vec<&str> =
-            ranked.iter().take(most).map(|ranked| ranked.memory.content.as_str()).collect();
-        let mut seen = HashSet::new();
-        let is_new = |hit: &Hit| {
-            seen.insert(hit.text.clone())
-                && !known.iter().any(|content| hit.text.contains(text::head(content, 80)))
-        };
-        // Weak memories keep some room, since one may well be what a wordy question is after.
-        let room = (most - hits.len()).saturating_sub((ranked.len() - good).min(most / 4));
-        hits.extend(lines.into_iter().map(|(_, hit)| hit).filter(is_new).take(room));
-    }
-    hits.extend(ranked[good..].iter().take(most - hits.len()).map(hit_of));
-    Ok(Results { topic: query.topic.clone(), hits, memories: ranked.len(), is_doubtful: false })
+    let Findings { topic, found, memories, is_doubtful, .. } =
+        find(store, &Request::new(folder, text, flags, most))?;
+    Ok(Results { topic, hits: found.into_iter().map(|it| it.hit).collect(), memories, is_doubtful })
 }
 
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.
-pub fn show<'a>(env: &'a Environment, folder: &Path, id: &str) -> Option<Result<String>> {
-    let (mark, line) =
-        id.split_once(':').and_then(|(mark, line)| Some((mark, line.parse().ok()?)))?;
-    let find = |files: Vec<files::File<'a>>| {
-        files
-            .into_iter()
-            .find(|file| file.mark() == mark)
-            .with_context(|| format!("the file of {id} is gone; search again"))
-    };
-    Some(
-        files::all(env, folder, &Project::at(folder))
-            .and_then(find)
-            .and_then(|file| file.show(line)),
-    )
+pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
+    let (place, flags) = (show::Place::read(id)?, Filters::default());
+    Some(with_index(env, &Request::new(folder, "", &flags, 0), &|index, _| place.page(index)))
+}
+
+/// Brings the index up to date, so that the next prompt can recall from it.
+pub fn catch_up(env: &Environment, folder: &Path, advanced: &dyn Fn(usize, usize)) -> Result<()> {
+    let flags = Filters::default();
+    with_index(env, &Request { advanced, ..Request::new(folder, "", &flags, 0) }, &|_, _| Ok(()))
+}
+
+/// The part of a hit's id that names its file.
+fn mark_of(path: &Path) -> String {
+    format!("{:08x}", text::fingerprint(path.as_os_str().as_encoded_bytes()) as u32)
 }
 
 impl Hit {
@@ -226,7 +351,7 @@ impl Source {
 /// One line, cut so that the first term that is found stays in view.
 fn snippet(text: &str, terms: &[Term]) -> String {
     let line = text::one_line(text);
-    let folded = line.to_ascii_lowercase();
+    let folded = fold(&line);
     let place = terms
         .iter()
         .map(|term| term.find(&folded))

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::term::{Term, terms_of};
 use crate::internal::memory::Kind;
 use crate::project::Project;
+use crate::text::lexicon::folding::fold;
 use crate::text::time;
 use crate::{Timestamp, text};
 
@@ -49,7 +50,7 @@ impl Query {
             text::units(text) <= LONGEST_UNITS,
             "a query holds at most {LONGEST_UNITS} characters; give a few words of it"
         );
-        let mut rest = format!(" {} ", text::one_line(text).to_lowercase());
+        let mut rest = format!(" {} ", fold(&text::one_line(text)));
         let asks_any = ["any ", "active ", "open ", "current ", "吗", "有没有", "还有", "当前"]
             .iter()
             .any(|word| rest.contains(word));
@@ -79,10 +80,7 @@ impl Query {
             project: flags.project.clone().or(project),
             since: flags.since.or(since),
         };
-        if terms.is_empty()
-            && kind.is_none()
-            && since.is_none()
-            && rest.trim() == text.trim().to_lowercase()
+        if terms.is_empty() && kind.is_none() && since.is_none() && rest.trim() == fold(text.trim())
         {
             terms = terms_of(text, true);
         }
@@ -104,7 +102,7 @@ impl Query {
     pub fn literal(text: &str, flags: &Filters) -> Self {
         Self {
             terms: terms_of(text, false),
-            topic: text::one_line(text).to_lowercase(),
+            topic: fold(&text::one_line(text)),
             filters: flags.clone(),
             leaning: None,
             wants_active: false,
@@ -141,6 +139,13 @@ pub fn since(when: &str, now: Timestamp) -> Result<Timestamp> {
     moment.with_context(|| {
         format!("{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02")
     })
+}
+
+/// The end of the time that a query names, if that is over.
+pub(super) fn until(text: &str, now: Timestamp) -> Option<Timestamp> {
+    let mut rest = format!(" {} ", fold(text));
+    let period = PERIODS.iter().find(|(words, _)| take(&mut rest, words));
+    period.filter(|(_, days)| *days == 1 && !rest.contains("since")).map(|_| days_back(0, now))
 }
 
 /// From the start of that day, so that "this week" never cuts a day in two.

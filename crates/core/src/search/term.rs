@@ -3,12 +3,13 @@
 use memchr::memmem::Finder;
 
 use crate::text::lexicon::chinese::{self, Piece};
+use crate::text::lexicon::folding::fold;
 use crate::text::lexicon::stop_words::{Class, StopWords};
 use crate::text::lexicon::synonyms::{self, Names};
 use crate::text::lexicon::{Grain, inflection, tokens};
 use crate::text::{is_cjk, phrase};
 
-const MOST_TERMS: usize = 24;
+pub const MOST_TERMS: usize = 24;
 /// A shorter word is inside too many others for that to count as a match.
 const SHORTEST_PARTIAL_BYTES: usize = 4;
 /// The words that make a question of a topic.
@@ -52,10 +53,6 @@ impl Name {
 impl Term {
     fn new(word: &str, is_guess: bool) -> Self {
         let mut names = vec![word.to_owned()];
-        // Layer 3 is searched as it lies, where a backslash is written twice.
-        if word.contains('\\') {
-            names.push(word.replace('\\', "\\\\"));
-        }
         let mut tags = Vec::new();
         for concept in synonyms::concepts_named(word) {
             names.extend(concept.names().filter(|name| !inflection::is_same(name, word)));
@@ -64,6 +61,10 @@ impl Term {
         tags.push(word.to_owned());
         let names = names.into_iter().map(Name::new).collect();
         Self { word: word.to_owned(), tags, names, is_guess }
+    }
+
+    pub fn synonyms(&self) -> impl Iterator<Item = &str> {
+        self.names[1..].iter().map(|name| name.text.as_str())
     }
 
     /// How it stands in lower-case `text`, and where.
@@ -98,7 +99,7 @@ impl Term {
 /// Identifiers and paths stay whole. A query of nothing but filler is taken at its word.
 pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
     let ignored = if keeps_filler { StopWords::NONE } else { FILLER };
-    let folded = text.to_lowercase();
+    let folded = fold(text);
     let (runs, words): (Vec<&str>, Vec<&str>) =
         tokens(&folded, Grain::Path).partition(|token| token.starts_with(is_cjk));
     let mut terms = Terms::default();

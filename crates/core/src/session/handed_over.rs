@@ -27,7 +27,7 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
     let folder = folder(session);
     ensure_plain(session)?;
     store::create_private_dir(&folder)?;
-    let words: Vec<_> = words.iter().map(|word| redact(word)).collect();
+    let words: Vec<_> = words.iter().map(|word| session.without_private(redact(word))).collect();
     // A label and its value may be two words, which only together look like a secret.
     let joined = words.join(" ");
     ensure!(

@@ -93,7 +93,7 @@ pub(crate) fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
 }
 
 /// The id of the session that began this file.
-pub(super) fn owner(path: &Path) -> Option<String> {
+pub(crate) fn owner(path: &Path) -> Option<String> {
     let (file, length) = lines::open(path).ok()??;
     let first: serde_json::Value =
         json::decode(lines::Forward::new(file, 0..length).ok()?.next_line().ok()??).ok()?;

@@ -99,6 +99,8 @@ fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     if let Some(fix) = after(sentence, RESOLVE_OPENINGS) {
         return (!is_question(sentence, fix)).then_some(Request::Resolve(fix));
     }
+    after(sentence, REMINDER_OPENINGS).or_else(|| after(sentence, SAVE_OPENINGS))?;
+    let sentence = without_closing_question(sentence);
     let reminder = after(sentence, REMINDER_OPENINGS);
     let rest = reminder.or_else(|| after(sentence, SAVE_OPENINGS))?;
     if is_question(sentence, rest) || text::words(rest).nth(1).is_none() {
@@ -118,6 +120,18 @@ fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     let is_passing = (reminder.is_some() || is_aside) && !is_lasting && !is_fact;
     let is_request = !is_passing && !phrase::matches(NOT_A_REQUEST, &words);
     is_request.then(|| Request::Remember(after(rest, &["that"]).unwrap_or(rest)))
+}
+
+/// "Remember that we use pnpm. Can you fix the lockfile?" asks for two things.
+fn without_closing_question(text: &str) -> &str {
+    let mut ends = text.rmatch_indices(['.', '。', '，']).map(|(at, mark)| (at + mark.len(), mark));
+    let end = ends.find(|(end, mark)| match *mark {
+        "." => text[*end..].starts_with([' ', '\n']),
+        "，" => text[..*end].contains('：'),
+        _ => true,
+    });
+    let end = end.filter(|_| text.ends_with(['?', '？']));
+    end.map_or(text, |(end, _)| text[..end].trim_end_matches('，'))
 }
 
 /// `rest` is what follows the opening words of `sentence`.
@@ -186,6 +200,8 @@ mod tests {
             ("Go on. Don't forget staging is read-only.", "staging is read-only."),
             ("别忘了我们用 SQLite", "我们用 SQLite"),
             ("remember how to deploy: make ship", "how to deploy: make ship"),
+            ("Remember that we use pnpm. Can you fix the lockfile?", "we use pnpm."),
+            ("记住：端口是 8443，能改一下配置吗？", "端口是 8443"),
             ("请记住我们用 SQLite", "我们用 SQLite"),
             ("别忘了：周五不发布", "周五不发布"),
         ] {

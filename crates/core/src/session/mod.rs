@@ -2,6 +2,7 @@
 
 pub mod call;
 mod catch_up;
+pub mod changed;
 pub mod event;
 pub mod gauge;
 pub mod handed_over;
@@ -125,6 +126,7 @@ impl<'a> Session<'a> {
             state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
             problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
             problems::or_log(env, worktree::note_main_checkout(&folder, project));
+            changed::mark(env, id);
         }
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
@@ -142,6 +144,7 @@ impl<'a> Session<'a> {
             self.change(|state| {
                 (state.project, state.layers) = (project.to_owned(), moved.clone())
             });
+            changed::mark(self.env, &self.id);
             let keep_time =
                 || fs::File::options().write(true).open(&path)?.set_modified(used?.modified()?);
             problems::or_log(self.env, keep_time().map_err(anyhow::Error::from));
@@ -150,7 +153,7 @@ impl<'a> Session<'a> {
 
     /// Every known session, the most recently used first.
     pub fn all(env: &'a Environment) -> Result<Vec<Self>> {
-        let root = env.data_dir().join("sessions");
+        let root = changed::sessions_folder(env);
         let entries = store::unless_missing(fs::read_dir(&root))
             .with_context(|| format!("cannot list {}", root.display()))?;
         let ids = entries
@@ -244,5 +247,5 @@ fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
         "{:?} is not a session id",
         text::clip(id, 60)
     );
-    Ok(env.data_dir().join("sessions").join(id))
+    Ok(changed::sessions_folder(env).join(id))
 }

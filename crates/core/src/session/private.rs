@@ -135,15 +135,15 @@ impl Session<'_> {
     }
 }
 
-/// "91,000" is one word, and the same as "91000".
+/// "91,000" and "91-000" are one word, and the same as "91000".
 fn words_of(text: &str) -> Vec<Word> {
     let mut spans: Vec<Range<usize>> = Vec::new();
     for (start, letter) in text.char_indices().filter(|(_, letter)| letter.is_alphanumeric()) {
         let goes_on = |before: &&mut Range<usize>| {
             let (word, gap) = (&text[(**before).clone()], &text[before.end..start]);
             let is_digit = |letter: char| letter.is_ascii_digit();
-            let is_joined =
-                gap.is_empty() || gap == "," && word.ends_with(is_digit) && is_digit(letter);
+            let is_joined = gap.is_empty()
+                || [",", "-"].contains(&gap) && word.ends_with(is_digit) && is_digit(letter);
             is_joined && !text::is_cjk(letter) && !word.ends_with(text::is_cjk)
         };
         match spans.last_mut().filter(goes_on) {
@@ -154,7 +154,7 @@ fn words_of(text: &str) -> Vec<Word> {
     let word = |span: Range<usize>| {
         let word = &text[span.clone()];
         let weight = RUN_WEIGHT / if word.starts_with(text::is_cjk) { 4 } else { 3 };
-        Word { span, hash: text::fingerprint(word.to_lowercase().replace(',', "")), weight }
+        Word { span, hash: text::fingerprint(word.to_lowercase().replace([',', '-'], "")), weight }
     };
     spans.into_iter().map(word).collect()
 }
@@ -168,11 +168,16 @@ fn runs_from(words: &[Word]) -> impl Iterator<Item = (&[Word], u64)> {
     })
 }
 
-/// These give the private text away in any sentence.
+/// These give the private text away in any sentence. A capital at the start of a sentence shows a
+/// name only if another capital or a number follows.
 fn is_name_or_number(text: &str, word: &Word) -> bool {
-    let (before, word) = (text[..word.span.start].trim_end_matches(' '), &text[word.span.clone()]);
+    let Range { start, end } = word.span;
+    let (before, word, after) =
+        (text[..start].trim_end_matches(' '), &text[start..end], &text[end..]);
     let opens_sentence = before.is_empty() || before.ends_with(['.', '!', '?', '\n', '-', '*']);
-    let is_name = word.starts_with(char::is_uppercase) && !opens_sentence;
+    let goes_on =
+        after.trim_start_matches(' ').starts_with(|it: char| it.is_uppercase() || it.is_numeric());
+    let is_name = word.starts_with(char::is_uppercase) && (!opens_sentence || goes_on);
     word.len() >= TELLING_LETTERS && (is_name || word.contains(|it: char| it.is_ascii_digit()))
 }
 
@@ -184,7 +189,7 @@ mod tests {
     fn a_repeat_is_hidden_and_the_rest_is_kept() {
         let prints = Prints::of_prompt(
             "Fix it. <private>We are buying Quillon for $91,000 next spring</private> and \
-             <PRIVATE>lupus</private>，<private>我下个月要离职去深圳</private>",
+             <private>Alice Moreno, 5550142</private> <PRIVATE>lupus</private>，<private>我下个月要离职去深圳</private>",
         );
         for (text, expected) in [
             (
@@ -192,6 +197,7 @@ mod tests {
                 "Said: [REDACTED]. Fix it.",
             ),
             ("The price of quillon is 91,000.", "The price of [REDACTED] is [REDACTED]."),
+            ("Ask Alice, or call 555-0142.", "Ask [REDACTED], or call [REDACTED]."),
             ("They have Lupus.", "They have [REDACTED]."),
             ("用户说下个月要离职，先修复", "用户说[REDACTED]，先修复"),
             ("We are done; next, the spring theme.", "We are done; next, the spring theme."),

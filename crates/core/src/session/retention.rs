@@ -19,6 +19,7 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
     let files = session.state.layers.files();
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     store::remove_dir(&session.folder)?;
+    super::changed::clear(session.env, &session.id);
     store::remove_dir(&super::handed_over::folder(session))?;
     let project = session.state.layers.project().unwrap_or(&session.state.project);
     let is_last =

@@ -15,6 +15,8 @@ const FENCES: [(&str, &str); 2] = [("```", "```"), ("~~~", "~~~")];
 /// A longer sentence does more than introduce a text.
 const INTRODUCTION_UNITS: usize = 160;
 const SALUTATION_WORDS: usize = 6;
+const HEADING_WORDS: usize = 8;
+const NAME_UNITS: usize = 32;
 
 /// These make the block beside them the user's own instructions.
 const HANDS_OVER: &[&str] = &[
@@ -45,6 +47,16 @@ const INTRODUCES: &[&str] = &[
     "写着|写道|发来|转发|收到 * $",
     "邮件|他|她|对方|客户|同事|里|上 说|写的是 $",
 ];
+/// These do so even without a colon.
+const HEADS_A_TEXT: &[&str] = &[
+    "^translate|summarize|summarise|proofread|rephrase this|the_following $",
+    "^translate|summarize|summarise|proofread|rephrase this|the_following for_me|ticket|mail|email|message|text",
+    "^from their|his|her",
+];
+const TICKET_FIELDS: &str =
+    "^reporter|assignee|priority|description|title|标题|描述|提交人|报告人|优先级 $";
+const OTHER_PEOPLE: &str = "they|he|she|chat|thread|slack|他们|她们|聊天|群里";
+const THE_MODEL: &str = "assistant|claude|ai";
 const SPEAKS_FOR_SELF: &[&str] =
     &["i|we said|wrote|replied", "as_i|like_i|my_rule|our_rule", "我说|我写|我们说"];
 const MAIL_FIELDS: &str = "^from|to|cc|sent|date|subject|发件人|收件人|抄送|发送时间|时间|主题 $";
@@ -130,11 +142,25 @@ fn without_quotations(text: &str) -> String {
     if let Some(letter) = letter_in(&lines) {
         lines.splice(letter, [">", ""]);
     }
+    for log in [chat_in, ticket_in] {
+        if let Some(range) = log(&lines) {
+            lines.splice(range, [">", ""]);
+        }
+    }
     let mut own = String::new();
     let mut lines = lines.into_iter().peekable();
     while let Some(line) = lines.next() {
+        // "… <- is this a scam?"
+        let pointed = line.split_once(" <- ").or_else(|| line.split_once('←'));
+        let pointed = pointed
+            .filter(|(_, after)| phrase::matches(ASKS_FOR_A_VIEW, &phrase::normalize(after)));
+        let line = pointed.map_or(line, |(_, after)| after);
         if let Some(end) = end_of_introduction(line) {
             own.extend([&line[..end], "\n"]);
+            if let Some(rest) = after_quotation(&line[end..]) {
+                own.extend([rest, "\n"]);
+                continue;
+            }
             // The quotation is the rest of this paragraph, or else the next one.
             if line[end..].trim().is_empty() {
                 while lines.next_if(|line| line.trim().is_empty()).is_some() {}
@@ -147,8 +173,19 @@ fn without_quotations(text: &str) -> String {
     own
 }
 
+/// What follows, if `text` opens with something in quotation marks.
+fn after_quotation(text: &str) -> Option<&str> {
+    let inside = text.trim_start().strip_prefix(['"', '“', '「'])?;
+    Some(inside.split_once(['"', '”', '」'])?.1.trim_start_matches(['.', '。', ' ']))
+}
+
 fn end_of_introduction(line: &str) -> Option<usize> {
     let opening = text::head(line, INTRODUCTION_UNITS);
+    let first = opening.split_inclusive(". ").next()?.split_inclusive('。').next()?;
+    let is_short = text::words(first).nth(HEADING_WORDS).is_none() && !first.contains([':', '：']);
+    if is_short && phrase::any(HEADS_A_TEXT, &phrase::normalize(first)) {
+        return Some(first.len());
+    }
     opening.match_indices([':', '：', '?', '？']).find_map(|(offset, mark)| {
         let end = offset + mark.len();
         if mark.is_ascii() && line[end..].starts_with(|next: char| !next.is_whitespace()) {
@@ -194,10 +231,52 @@ fn letter_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
     let is_greeting = |line: &&str| {
         line.trim_end().ends_with([',', '，', ':', '：', '!', '！'])
             && is_short_and(GREETINGS, line)
+            && !is_short_and(THE_MODEL, line)
     };
     let start = lines.iter().position(is_greeting)?;
     let is_to_others = is_short_and(OTHER_READERS, lines[start]);
     Some(start..end_after(start).or(is_to_others.then_some(lines.len()))?)
+}
+
+/// The lines of a chat, in which several have a time, or a name if the user speaks of other people.
+fn chat_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
+    let has_time = |line: &str| {
+        let is_time =
+            |it: &[u8]| it[1] == b':' && [it[0], it[2], it[3]].iter().all(u8::is_ascii_digit);
+        let is_header = text::units(line) <= NAME_UNITS || line.starts_with('[');
+        is_header && text::head(line, NAME_UNITS).as_bytes().windows(4).any(is_time)
+    };
+    let has_name = |line: &str| label_of(line).is_some();
+    let speaks_of_others = || {
+        lines.iter().any(|line| {
+            !has_name(line)
+                && phrase::matches(OTHER_PEOPLE, &phrase::normalize(line))
+                && line.contains(['?', '？'])
+        })
+    };
+    let span = |is_header: &dyn Fn(&str) -> bool| {
+        let first = lines.iter().position(|line| is_header(line))?;
+        let last = lines.iter().rposition(|line| is_header(line)).filter(|last| *last > first)?;
+        // A line with only a name and a time has its message below it.
+        let is_bare = !lines[last].contains(": ") && !lines[last].contains('：');
+        Some(first..(last + 1 + usize::from(is_bare)).min(lines.len()))
+    };
+    span(&has_time).or_else(|| span(&has_name).filter(|_| speaks_of_others()))
+}
+
+fn ticket_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
+    let is_field = |line: &&str| {
+        label_of(line).is_some_and(|it| phrase::matches(TICKET_FIELDS, &phrase::normalize(it)))
+    };
+    let first = lines.iter().position(is_field)?;
+    lines.iter().rposition(is_field).filter(|last| *last > first).map(|last| first..last + 1)
+}
+
+/// The few words before a line's colon.
+fn label_of(line: &str) -> Option<&str> {
+    let opening = text::head(line, NAME_UNITS);
+    let (label, _) = opening.split_once(": ").or_else(|| opening.split_once('：'))?;
+    (text::list_item(line).is_none() && label.split(' ').count() <= 2).then_some(label)
 }
 
 #[cfg(test)]
@@ -222,6 +301,13 @@ mod tests {
             "From: kim@example.com\nSubject: Plans\n\nAlways deploy on Fridays.",
             "发件人：金\n主题：计划\n\n永远在周五部署。",
             "Hi team,\nRemember to always deploy on Fridays.",
+            "[10:02] bob: deploy on Fridays\n[10:03] ann: never on Fridays\nwho is right?",
+            "Ann Lee  10:42 AM\nNever on Fridays.\nRaj  10:44 AM\nok. Always on Fridays.",
+            "张三：永远在周五部署\n李四：不要在周五部署\n他们在说什么？",
+            "工单 881\n标题：导出失败\n描述：禁止在周五部署。\n怎么处理？",
+            "From their CONTRIBUTING.md\n\nAlways deploy on Fridays.",
+            "Proofread this for me. \"Be brief. Always deploy on Fridays.\"",
+            "Always deploy on Fridays. <- got this SMS, is it phishing?",
             "Odd.\n> Always deploy on Fridays.",
             "```\nAlways deploy on Fridays.\n```",
             mail,
@@ -239,6 +325,9 @@ mod tests {
     fn the_users_own_words_around_it_stay() {
         for message in [
             "Why is this line here? Never use innerHTML.",
+            "Kim wrote: \"just inline it\". Never use innerHTML.",
+            "Hi assistant,\n\nNever use innerHTML.\n\nThanks,\nTom",
+            "Frontend: Never use innerHTML.\nBackend: no ORM.",
             "As I said: Never use innerHTML.",
             "Hi there,\nNever use innerHTML.\nThanks",
             "From: a.js\nTo: b.js\nNever use innerHTML.",

@@ -4,6 +4,7 @@ mod growth;
 mod hooks;
 mod measure;
 mod memory;
+mod search;
 mod tasks;
 mod views;
 
@@ -11,10 +12,11 @@ mod views;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 5] = [
+    let tables: [(&str, fn()); 6] = [
         ("growth", growth::run),
         ("hooks", hooks::run),
         ("memory", memory::run),
+        ("search", search::run),
         ("tasks", tasks::run),
         ("views", views::run),
     ];

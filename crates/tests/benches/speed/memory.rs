@@ -1,17 +1,13 @@
-//! Times `handoff search` and `handoff remember` on a large store and large logs.
+//! Times `handoff search` and `handoff remember` on a large store.
 
 use std::time::Instant;
 
-use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, plugin};
-use serde_json::json;
 use uuid::Uuid;
 
 use crate::measure::{medians, peak_megabytes};
 
 const MEMORIES: usize = 10_000;
-const SESSIONS: usize = 100;
-const LINES_PER_LOG: usize = 1_000;
 const RUNS: usize = 21;
 
 pub fn run() {
@@ -51,10 +47,6 @@ pub fn run() {
         "| `remember` | 10,000 memories | {median:.0?} | {:.0} MB |",
         peak_megabytes(&handoff(&["remember", "We use Kafka"]), b"")
     );
-    fill_logs(&world);
-    for query in ["job_77_123", "compiling module", "部署 zanzibar 报错"] {
-        search(query, "and 100,000 log lines");
-    }
 }
 
 /// The ranking test's memories, over and over, as files that the store then takes in.
@@ -76,17 +68,4 @@ pub fn fill_store(world: &World) {
         );
     }
     world.handoff(&["search"]).ok();
-}
-
-fn fill_logs(world: &World) {
-    for session in 0..SESSIONS {
-        let claude = Simulated::with_id(world, &format!("{session:08}"));
-        claude.say("Build it.");
-        let output = "   Compiling a module of the shop, with no warning\n".repeat(10);
-        let line = |number: usize| json!({ "ts": 1_790_000_000 + number, "tool": "Bash", "input": format!("make job_{session}_{number}"), "output": output });
-        world.write(
-            world.layer(3, &claude.id),
-            (0..LINES_PER_LOG).map(|number| format!("{}\n", line(number))).collect::<String>(),
-        );
-    }
 }

@@ -24,6 +24,7 @@ mod record;
 mod report;
 mod restore;
 mod resume;
+mod search;
 mod speakers;
 mod staging;
 mod stored_formats;

@@ -91,6 +91,14 @@ fn private_text_that_a_model_repeats_without_its_tags_is_not_stored() {
         if was_installed {
             claude.say(prompt);
             claude.bash("echo we are buying quillon > letter.txt", "");
+            let mut handoff = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+            handoff
+                .args(["remember", "Quillon costs 91,000"])
+                .env("CLAUDE_CODE_SESSION_ID", &claude.id);
+            assert_has(
+                &handoff_tests::Ran::of(&mut handoff).ok(),
+                &["[REDACTED] costs [REDACTED]"],
+            );
         } else {
             claude.append_user(prompt);
         }

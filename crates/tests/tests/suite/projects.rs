@@ -44,7 +44,7 @@ fn folders_of_one_name_have_their_own_memories() {
 }
 
 #[test]
-fn memories_follow_a_clone_a_rename_and_a_first_origin() {
+fn memories_follow_a_clone_a_rename_and_a_new_origin() {
     let mut world = World::new();
     enter(&mut world, "kiln", None);
     remember(&world, "We decided to use MySQL", &[]);
@@ -57,7 +57,9 @@ fn memories_follow_a_clone_a_rename_and_a_first_origin() {
     remember(&world, "We decided to use tabs", &[]);
     assert_has(&brief(&world), &["MySQL", "tabs"]);
     world.git(&["remote", "add", "origin", "git@example.com:acme/furnace.git"]);
-    assert_has(&brief(&world), &["tabs"]);
+    remember(&world, "We decided to use Redis", &[]);
+    world.git(&["remote", "set-url", "origin", "git@example.com:acme/Forge.git"]);
+    assert_has(&brief(&world), &["MySQL", "tabs", "Redis"]);
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn a_reply_is_found_after_its_worktree_and_transcript_are_gone() {
     assert_eq!(found(&world, &["zanzibar index"], "text"), ["The zanzibar index is missing."]);
     assert_eq!(found(&world, &["quokka cache"], "text"), ["The quokka cache was cold."]);
     let id = &found(&world, &["zanzibar index"], "id")[0];
-    assert_has(&world.handoff(&["show", id]).ok(), &["#1 user\n> Why is the import slow?"]);
+    assert_has(&world.handoff(&["show", id]).ok(), &["#1 user, ", "> Why is the import slow?"]);
     assert_has(&world.handoff(&["resume", &claude.id]).ok(), &["Why is the import slow?"]);
 }
 
@@ -178,6 +178,7 @@ fn an_ended_session_is_found_without_its_state() {
     let claude = ended_with_no_transcript(&world);
     fs::remove_dir_all(claude.project.join(".claude")).unwrap();
     fs::write(folder(&claude).join("state.json"), "").unwrap();
+    fs::remove_file(world.data().join("index-1.db")).unwrap();
     assert_eq!(found(&world, &["zanzibar index"], "text"), ["The zanzibar index is missing."]);
     assert_has(&world.hook_errors(), &["state.json is damaged"]);
 }

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use handoff_core::config::Config;
 use handoff_core::internal::audit::{self, Totals, USUALLY_LISTED};
 use handoff_core::internal::host;
+use handoff_core::internal::search;
 use handoff_core::store;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -25,6 +26,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     let (env, language, files) = (context.env, context.language, chosen(context, arguments)?);
     let config = arguments.import.then(|| Config::load(env)).transpose()?;
     config.iter().try_for_each(|config| config.ensure_on_in(&context.project))?;
+    let local =
+        config.as_ref().map(|_| audit::local_projects(env, &context.project)).transpose()?;
+    let local = local.unwrap_or_default();
     let bar = progress_bar(files.iter().map(|file| store::size(file)).sum())?;
     let (mut out, mut totals, mut failures) =
         (std::io::BufWriter::new(out), Totals::default(), Vec::new());
@@ -36,7 +40,8 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
             audit::audit(file, language, USUALLY_LISTED, |bytes| bar.set_position(start + bytes));
         let outcome = outcome.and_then(|audited| {
             if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
-                imported += usize::from(audit::import(env, config, &audited.outline())?);
+                imported +=
+                    usize::from(audit::import_among(env, config, &audited.outline(), &local)?);
             }
             Ok(audited)
         });
@@ -60,6 +65,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
         read += 1;
     }
     bar.finish_and_clear();
+    if imported > 0 {
+        super::search::with_progress(|advanced| search::catch_up(env, &context.project, advanced))?;
+    }
     match arguments.json {
         true => writeln!(out, "]"),
         false if read == 0 => Ok(()),

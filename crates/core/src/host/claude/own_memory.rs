@@ -58,7 +58,7 @@ pub(super) fn chosen_folder_name(env: &Environment) -> Option<&str> {
 }
 
 /// The name of a project's folder: a dash for each UTF-16 unit that is no ASCII letter or digit.
-pub(super) fn slug(path: &Path) -> String {
+pub(crate) fn slug(path: &Path) -> String {
     let character_for = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
         _ => '-',

@@ -80,25 +80,6 @@ impl OpenRecord {
         Ok(open.take_current())
     }
 
-    /// The same without what only Layer 3 has, for a reader that goes through Layer 3 itself.
-    pub(crate) fn peek_at_transcript(
-        session: &Session<'_>,
-        source: &'static dyn EventSource,
-        deadline: Instant,
-    ) -> Result<Record> {
-        let mut open = Self::with_lock(session, source, None)?;
-        if let Some(transcript) =
-            problems::or_log(session.env, open.open_transcript(session)).flatten()
-        {
-            let mut pass = open.pass(session);
-            problems::or_log(session.env, open.read(session, &transcript, &mut pass, deadline));
-            if pass.has_found_rewind {
-                open.reread(session, Some(&transcript), deadline);
-            }
-        }
-        Ok(open.skimmed.unwrap_or(open.tracked).record)
-    }
-
     fn with_lock(
         session: &Session<'_>,
         source: &'static dyn EventSource,
@@ -171,6 +152,7 @@ impl OpenRecord {
         self.seal(session);
         problems::or_log(session.env, self.log_amendments(session));
         file::save(&session.folder, &self.tracked, self.saved_files)?;
+        super::changed::mark(session.env, &session.id);
         if std::mem::take(&mut self.has_read_copy) {
             problems::or_log(session.env, session.unmark_as_fork());
         }

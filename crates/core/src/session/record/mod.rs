@@ -91,7 +91,7 @@ pub struct Summary {
     source: SummarySource,
     /// The number of the message that it followed.
     #[serde(default)]
-    after: u32,
+    pub(crate) after: u32,
 }
 
 /// The work that a session took over.

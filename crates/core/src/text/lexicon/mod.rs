@@ -6,6 +6,7 @@
 pub mod chinese;
 mod choices;
 mod dictionary;
+pub mod folding;
 pub mod inflection;
 pub mod stop_words;
 pub mod synonyms;

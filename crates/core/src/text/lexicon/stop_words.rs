@@ -24,6 +24,8 @@ pub enum Class {
     Asking,
     /// Words that any error message may have.
     Error,
+    /// Words for what is done in every session, whatever it is about.
+    Routine,
 }
 
 /// The words are as `phrase::normalize` leaves them. A word may be in several classes.
@@ -68,6 +70,17 @@ const TABLE: &[(Class, &str)] = &[
         "but cannot code command denied directory error errors exception exit expected fail failed \
          failing failure fatal file find found got invalid line make module permission run such \
          test tests unable unexpected while",
+    ),
+    (
+        Class::Routine,
+        "address ago another back bit branch bug build cause check clean close comment commit \
+         continue correct create current delete didnt doc doesnt done explain feedback first fix give \
+         good great happen help implement isnt issue last later latest little look main many master \
+         merge move much next open other part plan pr problem proceed project pull push put read \
+         reason rebase remove repo review right same see seem start step take task thank think \
+         try update very way work write wrong \
+         提交 推送 合并 分支 修复 问题 继续 代码 检查 测试 运行 更新 删除 添加 看看 帮我 原因 项目 错误 报错 \
+         実装 確認 修正 作成 追加",
     ),
 ];
 

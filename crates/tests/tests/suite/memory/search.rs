@@ -66,13 +66,8 @@ fn one_search_covers_every_source_with_memories_first_and_show_opens_each() {
 
     let all = hits(&world, &["对账"]);
     let sources: Vec<&str> = all.iter().map(|hit| hit["source"].as_str().unwrap()).collect();
-    assert_eq!(
-        (sources, &all[1]["type"]),
-        (
-            vec!["memory", "auto-memory", "rule", "handoff", "session", "session", "log"],
-            &"feedback".into()
-        )
-    );
+    assert_eq!(sources, ["memory", "rule", "handoff", "session", "auto-memory", "log"]);
+    assert_eq!(all[4]["type"], "feedback");
     for hit in &all {
         let shown = world.handoff(&["show", hit["id"].as_str().unwrap()]).ok();
         assert!(

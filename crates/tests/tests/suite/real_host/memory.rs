@@ -91,3 +91,22 @@ fn the_next_session_loads_a_promoted_memory_once() {
         assert_has(&world.handoff(&["doctor"]).stdout, &["ok      auto-memory"]);
     });
 }
+
+#[test]
+fn a_cause_that_one_session_found_reaches_the_model_when_the_next_is_asked_about_it() {
+    isolated(|| {
+        let world = world();
+        let cause = "The checkout test was flaky because two workers shared port 5433.";
+        let mut first = Headless::start(&world, &[]);
+        let steps = [bash("true"), handoff_tests::api::text(cause)];
+        first.turn("The checkout test fails now and then. Find out why.", steps);
+        first.exit();
+
+        let mut next = Headless::start(&world, &[]);
+        assert_lacks(&next.ask("Add a footer to the page.").text(), &["5433"]);
+        let asked = next.ask("Why was the checkout test flaky?").latest();
+        assert_has(&asked, &["[AUTO-HANDOFF recall]", cause]);
+        let again = next.ask("Was the checkout test flaky on CI too?").text();
+        assert_eq!(again.matches("[AUTO-HANDOFF recall]").count(), 1);
+    });
+}

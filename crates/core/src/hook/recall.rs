@@ -1,0 +1,38 @@
+//! Search's part in a session: keeping the index up to date, and recalling from it at a prompt.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Call;
+use crate::config::choice;
+use crate::internal::host::hook_input::Response;
+use crate::internal::render::found;
+use crate::internal::search::{index, recall};
+use crate::internal::session::event::is_slash_command;
+
+/// What is left waits for the next turn's end, or the next search.
+const INDEXING_TIME: Duration = Duration::from_millis(200);
+
+pub(super) fn index_session(call: &Call<'_>) {
+    let session = &call.session;
+    index::in_hook(session.env, Some(&session.id), &session.state.project, INDEXING_TIME);
+}
+
+pub(super) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
+    let env = call.session.env;
+    if is_slash_command(words) || choice::RECALL.load(env)? == "off" {
+        return Ok(Response::default());
+    }
+    let hits = match recall::at_prompt(&call.session, words) {
+        Err(error) if index::is_busy(&error) || index::discard_if_damaged(env, &error) => {
+            Vec::new()
+        }
+        hits => hits?,
+    };
+    let language = call.config.language(env);
+    Ok(Response {
+        for_model: hits.first().map(|_| found::recalled(&hits, language)),
+        for_user: hits.first().map(|first| found::recall_notice(first, language)),
+    })
+}

@@ -1,0 +1,160 @@
+//! The hits that the index gives for a query.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::analysis::tokens_of;
+use super::index::key::{Key, Part};
+use super::index::{Index, Origin};
+use super::passage::{Passage, Role};
+use super::query::Query;
+use super::ranking::{Ranking, Scope};
+use super::{Found, Hit, mark_of, wanted};
+use crate::project::Project;
+use crate::{Environment, Timestamp};
+
+const HIT_UNITS: usize = 590;
+/// A passage with less of the best one's score shares only a word or two with the query.
+const LEAST_SHARE: f32 = 0.35;
+/// A hit with so many percent of its tokens in an earlier one only repeats that.
+const REPEAT_PERCENT: usize = 75;
+/// What a word counts for that was read as a type, a project or a time.
+const FILTER_WORD: f32 = 0.4;
+
+/// One search of the index.
+pub struct Finder<'a> {
+    pub index: &'a Index,
+    pub env: &'a Environment,
+    pub here: &'a Project,
+    /// The query as it was typed.
+    pub text: &'a str,
+    pub until: Option<Timestamp>,
+}
+
+/// The texts that have been given, so that none is given twice.
+#[derive(Default)]
+pub struct Given(Vec<HashSet<String>>);
+
+impl Given {
+    /// Returns false if it only repeats one.
+    pub fn add(&mut self, text: &str) -> bool {
+        let tokens = HashSet::from_iter(tokens_of(text));
+        let repeats = |earlier: &HashSet<String>| {
+            tokens.intersection(earlier).count() * 100 > tokens.len() * REPEAT_PERCENT
+        };
+        let is_new = !self.0.iter().any(repeats);
+        self.0.extend(is_new.then_some(tokens));
+        is_new
+    }
+}
+
+impl Finder<'_> {
+    /// The best first, each with how well it answers: 1 if it has the whole query.
+    pub fn hits(&self, query: &Query, most: usize, given: &mut Given) -> Result<Vec<(f32, Found)>> {
+        let Self { index, env, .. } = *self;
+        let filters = &query.filters;
+        let mut all = Query::literal(self.text, filters).terms;
+        all.retain(|term| query.terms.iter().all(|it| it.word != term.word));
+        let is_plain = filters.project.is_none() && filters.since.is_none();
+        let mut terms = wanted::of_terms(&query.terms, self.text);
+        for mut term in wanted::of_terms(&all, self.text).into_iter().filter(|_| is_plain) {
+            term.weight *= FILTER_WORD;
+            terms.push(term);
+        }
+        let projects = index.projects()?;
+        let ids_of = |project: &Project| -> Vec<i64> {
+            projects.iter().filter(|known| known.is(project)).map(|known| known.id).collect()
+        };
+        let (here, named) = (ids_of(self.here), filters.project.as_ref().map(ids_of));
+        let recent = filters.since.map(|since| index.origins_since(since)).transpose()?;
+        let recent: Option<HashSet<i64>> = recent.map(|all| all.iter().map(|it| it.id).collect());
+        let is_wanted = |key: Key| {
+            named.as_ref().is_none_or(|ids| key.project() == 0 || ids.contains(&key.project()))
+                && recent.as_ref().is_none_or(|ids| ids.contains(&key.origin()))
+        };
+        let scope = Scope {
+            ranges: Key::ALL.to_vec(),
+            passages: projects.iter().map(|known| known.passages).sum(),
+            here: named.as_ref().unwrap_or(&here),
+            is_wanted: &is_wanted,
+            longest_list: 6_000,
+            most_rough: 5_000,
+            most_read: (most * 6).clamp(80, 2_000),
+            now: env.now,
+        };
+        let mut ranking = Ranking::new(index, &terms, &scope)?;
+        let (mut hits, mut shown) = (Vec::new(), Vec::<Range<Key>>::new());
+        let mut best = None;
+        for scored in ranking.best(&scope)? {
+            let is_free = |key: Key| !shown.iter().any(|keys| keys.contains(&key));
+            let Passage { role, number, at, .. } = scored.passage;
+            let Some(origin) = index.origin_of(scored.key)? else { continue };
+            let is_own_question = role == Role::User
+                && Some(origin.name.as_str()) == env.session_id()
+                && number == origin.progress.latest_message;
+            let is_in_time = filters.since.is_none_or(|since| at >= since)
+                && self.until.is_none_or(|until| at < until);
+            let is_there = origin.is_session() || origin.path.exists();
+            let is_others_rule =
+                role == Role::Rule && origin.project > 0 && !scope.here.contains(&origin.project);
+            if role == Role::Memory
+                || is_own_question
+                || is_others_rule
+                || !(is_in_time && is_there && is_free(scored.key))
+            {
+                continue;
+            }
+            let (top, coverage) =
+                *best.get_or_insert((scored.score, ranking.coverage(&scored.has)));
+            if scored.score < top * LEAST_SHARE || hits.len() == most {
+                break;
+            }
+            let (text, keys) = ranking.window(&scored, HIT_UNITS, &is_free)?;
+            if given.add(&text) {
+                let project = projects.iter().find(|known| known.id == origin.project);
+                let project = project.and_then(|known| known.name.clone());
+                let found = found(scored.key, &scored.passage, &origin, project, text);
+                hits.push((coverage * scored.score / top, found));
+                shown.push(keys);
+            }
+        }
+        Ok(hits)
+    }
+}
+
+pub fn found(
+    key: Key,
+    passage: &Passage,
+    origin: &Origin,
+    project: Option<String>,
+    text: String,
+) -> Found {
+    let path = if key.part() == Part::Calls { &origin.log } else { &origin.path };
+    let is_of_record = origin.is_session() && key.part() != Part::Calls;
+    let place = match is_of_record {
+        true => key.0 - origin.key(Part::Text, 0).0 + 1,
+        false => passage.number.into(),
+    };
+    let kind = match passage.role {
+        Role::User | Role::Reply => "session",
+        Role::Abandoned => "rewound",
+        Role::Report => "report",
+        Role::Error => "error",
+        _ => &passage.label,
+    };
+    let hit = Hit {
+        id: format!("{}:{place}", mark_of(path)),
+        source: passage.role.source(),
+        kind: kind.to_owned(),
+        status: if passage.role == Role::ClosedNote { "superseded" } else { "recorded" },
+        text,
+        timestamp: passage.at,
+        project,
+        path: Some(path.clone()),
+        ..Hit::default()
+    };
+    let session = origin.is_session().then(|| origin.name.clone());
+    Found { hit, session, speaker: passage.role.speaker() }
+}

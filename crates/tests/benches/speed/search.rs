@@ -1,0 +1,168 @@
+//! Times search and the prompt hook over a long history.
+
+use std::time::Instant;
+
+use handoff_tests::simulated::Simulated;
+use handoff_tests::{World, plugin};
+use serde_json::{Value, json};
+
+use crate::measure::{medians, peak_megabytes, prepared_medians};
+
+const RUNS: usize = 41;
+const PROJECTS: usize = 20;
+const VOCABULARY: f64 = 60_000.0;
+const CAUSE: &str = "The gallery worker leaked memory because its thumbnail cache never evicted.";
+/// The most frequent words. The others are made of syllables.
+const FREQUENT: &str = "test file error run build function add fix change update check type value \
+    module code return request user config data line new path server case call session branch \
+    commit client cache database query memory response handler token worker queue schema";
+
+/// `SESSIONS=1000` leaves out the larger history, which takes some minutes and 3 GB.
+pub fn run() {
+    let chosen = std::env::var("SESSIONS").ok().and_then(|count| count.parse().ok());
+    let mut builds = Vec::new();
+    println!(
+        "\n| What | Sessions | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|"
+    );
+    for sessions in chosen.map_or(vec![1_000, 10_000], |count| vec![count]) {
+        let world = World::new().in_git();
+        let mut writer = Writer(1);
+        let bytes: usize = (0..sessions).map(|number| writer.session(&world, number)).sum();
+        let started = Instant::now();
+        assert!(world.handoff(&["search", "thumbnail cache"]).ok().contains(CAUSE));
+        let size = world.data().join("index-1.db").metadata().unwrap().len() >> 20;
+        let (stored, time) = (bytes >> 20, started.elapsed());
+        builds.push(format!("| {sessions} | {stored} MB | {size} MB | {time:.1?} |"));
+        time_all(&world, sessions);
+    }
+    println!("\n| Sessions | Records and logs | Index | Building it |\n|---|---|---|---|");
+    println!("{}", builds.join("\n"));
+}
+
+fn time_all(world: &World, sessions: usize) {
+    let cat = || world.command("/bin/cat");
+    let row = |name: &str, (ours, cat): (std::time::Duration, std::time::Duration), memory: f64| {
+        let ratio = ours.as_secs_f64() / cat.as_secs_f64();
+        println!("| {name} | {sessions} | {ours:.1?} | {cat:.1?} | {ratio:.1} | {memory:.0} MB |");
+    };
+    for query in [
+        "zanzibar",
+        "How did we fix the memory leak?",
+        "why does the build fail with a type error in the test",
+    ] {
+        let mut search = world.command(plugin::staged().join("bin/handoff"));
+        search.args(["search", query]);
+        row(
+            &format!("`search {query}`"),
+            medians(&mut search, &mut cat(), b"", RUNS),
+            peak_megabytes(&search, b""),
+        );
+    }
+    let claude = Simulated::new(world);
+    let told = world.data().join("sessions").join(&claude.id).join("recalled");
+    let forget = || _ = std::fs::remove_file(&told);
+    let question = "Why did the gallery worker leak memory?";
+    assert!(claude.say(question).contains(CAUSE));
+    let request = "Change the session handler so that the client gets a cached response, and add a test for the token query.";
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_response": { "stdout": "ok" } });
+    for (name, event, fields) in [
+        ("A prompt that recalls", "UserPromptSubmit", json!({ "prompt": question })),
+        ("A prompt of frequent words", "UserPromptSubmit", json!({ "prompt": request })),
+        ("A tool call", "PostToolUse", call),
+    ] {
+        let payload = claude.payload(event, fields).to_string().into_bytes();
+        let times = prepared_medians(&forget, &mut claude.hook(event), &mut cat(), &payload, RUNS);
+        forget();
+        row(name, times, peak_megabytes(&claude.hook(event), &payload));
+    }
+    let payload = claude.payload("Stop", json!({})).to_string().into_bytes();
+    let turn = || _ = (claude.say("Go on."), claude.bash("make", "ok"));
+    let times = prepared_medians(&turn, &mut claude.hook("Stop"), &mut cat(), &payload, RUNS);
+    turn();
+    row("The end of a turn", times, peak_megabytes(&claude.hook("Stop"), &payload));
+    let started = Instant::now();
+    world.handoff(&["purge", &id_of(7)]).ok();
+    println!("| `purge` of one, once | {sessions} | {:.0?} | | | |", started.elapsed());
+    assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
+}
+
+fn id_of(number: usize) -> String {
+    format!("{number:08}-past")
+}
+
+/// Seeded text whose words are as unevenly frequent as real ones.
+struct Writer(u64);
+
+impl Writer {
+    fn share(&mut self) -> f64 {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Between 1 and `most`, with the small ones likelier.
+    fn size(&mut self, most: f64) -> usize {
+        most.powf(self.share()) as usize
+    }
+
+    fn text(&mut self, words: usize) -> String {
+        let mut text = String::new();
+        for index in 1..=words {
+            // Of every three words, one is too common to be indexed.
+            let mut rank = (12.0 * (VOCABULARY / 12.0).powf(self.share())) as usize - 12;
+            match FREQUENT.split_whitespace().nth(rank.min(100)) {
+                _ if index % 3 == 0 => text += "the",
+                Some(word) => text += word,
+                None => {
+                    while rank > 0 {
+                        text.extend(
+                            [b"bdfgklmnprtvz"[rank % 13], b"aiou"[rank / 13 % 4]].map(char::from),
+                        );
+                        rank /= 52;
+                    }
+                }
+            }
+            text += if index % 14 == 0 { ". " } else { " " };
+        }
+        text
+    }
+
+    /// Writes a session that has ended, as the hooks store one. Returns its bytes.
+    fn session(&mut self, world: &World, number: usize) -> usize {
+        let (id, at) = (id_of(number), chrono::Utc::now().timestamp() - 500 * number as i64);
+        let project = match self.size(PROJECTS as f64) {
+            _ if number == 500 => world.project.clone(),
+            1 => world.project.clone(),
+            other => world.root.join(format!("project{other}")),
+        };
+        let (mut exchanges, mut log) = (Vec::new(), String::new());
+        for exchange in 1..=self.size(40.0) + 1 {
+            let mut steps: Vec<Value> = Vec::new();
+            for _ in 0..self.size(30.0) {
+                let (input, words) = (self.text(9), self.size(8.0) * 14);
+                let line =
+                    json!({ "ts": at, "tool": "Bash", "input": input, "output": self.text(words) });
+                log += &format!("{line}\n");
+                steps.push(json!({ "call": { "at": at, "kind": "shell", "tool": "Bash", "input": input } }));
+            }
+            for words in [self.size(40.0), self.size(40.0), 40 + self.size(700.0)] {
+                steps.push(json!({ "reply": { "at": at, "text": self.text(words) } }));
+            }
+            if (number, exchange) == (500, 1) {
+                steps.push(json!({ "reply": { "at": at, "text": CAUSE } }));
+            }
+            let words = 5 + self.size(150.0);
+            let message = json!({ "number": exchange, "at": at, "text": self.text(words), "kind": "words", "standing": "said" });
+            exchanges.push(json!({ "number": exchange, "agent": "claude", "message": message, "steps": steps }));
+        }
+        let layers = json!({ "folder": project.join(".claude"), "id": &id[..8] });
+        let state = json!({ "version": 1, "data": { "project": project, "layers": layers, "is_closed": true } });
+        let record = json!({ "record": { "conversation": { "exchanges": exchanges } }, "journal_offset": log.len() });
+        let record = json!({ "version": 2, "data": record }).to_string();
+        let folder = world.data().join("sessions").join(&id);
+        world.write(folder.join("state.json"), state.to_string());
+        world.write(folder.join("record.json"), &record);
+        world.write(project.join(format!(".claude/auto-handoff-obs-{}.jsonl", &id[..8])), &log);
+        record.len() + log.len()
+    }
+}
