@@ -21,6 +21,8 @@ const FREQUENT: &str = "test file error run build function add fix change update
 pub fn run() {
     let chosen = std::env::var("SESSIONS").ok().and_then(|count| count.parse().ok());
     let mut builds = Vec::new();
+    // Otherwise building the plugin would count as building the index.
+    plugin::staged();
     println!(
         "\n| What | Sessions | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|"
     );
@@ -136,7 +138,7 @@ impl Writer {
             other => world.root.join(format!("project{other}")),
         };
         let (mut exchanges, mut log) = (Vec::new(), String::new());
-        for exchange in 1..=self.size(40.0) + 1 {
+        for exchange in 1..=self.size(90.0) + 1 {
             let mut steps: Vec<Value> = Vec::new();
             for _ in 0..self.size(30.0) {
                 let (input, words) = (self.text(9), self.size(8.0) * 14);
