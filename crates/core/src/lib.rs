@@ -42,6 +42,7 @@ mod layered {
     pub mod memory;
     pub mod session;
 
+    pub mod check;
     pub mod outbound;
     pub mod shell;
 }

@@ -33,6 +33,8 @@ pub struct Setting {
     pub has_moved: bool,
     /// It depends on something that is not kept with it, such as a here-document.
     pub lacks_part: bool,
+    /// Its words after a long message, which the step itself leaves out.
+    pub later_words: Vec<String>,
 }
 
 /// What a subshell gives back when it ends.
@@ -99,17 +101,24 @@ impl Shell {
         let redirections: Vec<_> = redirections
             .map(|redirection| (redirection.operator.to_owned(), on_one_line(&redirection.target)))
             .collect();
-        let setting = Setting {
-            preparations: self.preparations.clone(),
-            serves_another: command.reads_pipe || command.is_substituted,
-            is_in_background: command.link == Link::Background,
-            has_moved: self.has_moved,
-            lacks_part: self.has_lost_preparation
-                || words.len() < command.words.len()
-                || redirections.iter().any(|(operator, _)| operator.contains("<<")),
-            redirections,
-            ..Setting::default()
-        };
+        let setting =
+            Setting {
+                preparations: self.preparations.clone(),
+                serves_another: command.reads_pipe || command.is_substituted,
+                is_in_background: command.link == Link::Background,
+                has_moved: self.has_moved,
+                lacks_part: self.has_lost_preparation
+                    || words.len() < command.words.len()
+                    || redirections.iter().any(|(operator, _)| operator.contains("<<")),
+                redirections,
+                later_words: command.words[words.len()..]
+                    .iter()
+                    .map(|word| {
+                        if word.holds_here_document { "…".to_owned() } else { on_one_line(word) }
+                    })
+                    .collect(),
+                ..Setting::default()
+            };
         Some(Step { words, preamble, folder: self.folder.clone(), setting })
     }
 

@@ -244,6 +244,11 @@ impl Step {
         self.words[self.preamble..].iter().map(|word| unquoted(word)).collect()
     }
 
+    /// The same from its first word to its last, with launchers and variables.
+    pub(crate) fn all_words(&self) -> Vec<String> {
+        self.words.iter().chain(&self.setting.later_words).map(|word| unquoted(word)).collect()
+    }
+
     /// What it is started with, beside its arguments: variables, sourced files and `sudo`.
     pub(crate) fn environment(&self) -> Vec<&str> {
         let own = self.words[..self.preamble].iter();

@@ -31,9 +31,7 @@ pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
             && !SCRATCH_ENDINGS.iter().any(|ending| path.ends_with(ending))
             && !file_name(path).eq_ignore_ascii_case("nul")
     };
-    let redirected = step.setting.redirections.iter();
-    let redirected = redirected.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
-    let mut files: Vec<String> = redirected.map(|(_, target)| unquoted(target)).collect();
+    let mut files = redirected(step);
     let (mut moves, mut removed) = (Vec::new(), Vec::new());
     let words = || step.unquoted_words().split_off(1);
     match step.program() {
@@ -61,7 +59,13 @@ pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
         .collect()
 }
 
-fn edited_in_place(words: &[String]) -> Vec<String> {
+pub(crate) fn redirected(step: &Step) -> Vec<String> {
+    let all = step.setting.redirections.iter();
+    let written = all.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
+    written.map(|(_, target)| unquoted(target)).collect()
+}
+
+pub(crate) fn edited_in_place(words: &[String]) -> Vec<String> {
     let is_in_place = |word: &String| {
         let letters = word.strip_prefix('-').unwrap_or_default();
         letters.starts_with("-in-place")
@@ -83,7 +87,7 @@ fn edited_in_place(words: &[String]) -> Vec<String> {
     files.into_iter().skip(usize::from(!has_script)).collect()
 }
 
-fn moved(words: &[String]) -> Vec<(String, String)> {
+pub(crate) fn moved(words: &[String]) -> Vec<(String, String)> {
     let paths: Vec<&String> = words.iter().filter(|word| !word.starts_with('-')).collect();
     let Some((to, sources)) = paths.split_last().filter(|_| !words.iter().any(|word| word == "-t"))
     else {

@@ -1,0 +1,117 @@
+use std::path::Path;
+
+use proptest::prelude::*;
+
+use super::*;
+
+/// `call` is a command, or `edit PATH`.
+fn is_breach(rule: &str, call: &str) -> bool {
+    let intent = match call.strip_prefix("edit ") {
+        Some(path) => Intent::Edit { path: path.to_owned(), is_whole: false, fingerprint: 0 },
+        None => Intent::Command(call.to_owned()),
+    };
+    let project = Path::new("/nowhere/shop");
+    let scene = Scene { project, folder: project, home: Path::new("/nowhere") };
+    let attempt = Attempt::new(&intent, scene);
+    read(rule).iter().any(|check| check.breach_in(&attempt).is_some())
+}
+
+#[test]
+fn a_command_is_seen_wherever_it_really_runs() {
+    for (command, runs) in [
+        ("cd api && git push origin main", true),
+        ("env -i GIT_TRACE=1 /usr/bin/git -C api -c a=b push -u origin HEAD:main", true),
+        ("bash -lc 'make; sudo -u ci git push origin +refs/heads/main'", true),
+        ("echo $(git push origin main)", true),
+        ("timeout 30 git push origin main 2>&1 | tail -1", true),
+        ("git checkout main && git push", true),
+        ("echo 'git push origin main'", false),
+        ("cat > notes.md <<EOF\ngit push origin main\nEOF", false),
+        ("git commit -m 'git push origin main' # git push origin main", false),
+        ("git push origin main:backup", false),
+        ("git push --dry-run origin main", false),
+        ("git checkout main && git switch -c fix && git push", false),
+    ] {
+        assert_eq!(is_breach("Never push to main.", command), runs, "{command}");
+    }
+}
+
+#[test]
+fn a_flag_after_a_long_message_is_seen_and_one_inside_it_is_not() {
+    let commit =
+        |inside, after| format!("git commit -m \"$(cat <<'EOF'\n{inside}\nEOF\n)\" {after}");
+    assert!(is_breach("No --no-verify.", &commit("Fix", "--no-verify")));
+    assert!(!is_breach("No --no-verify.", &commit("--no-verify", "")));
+}
+
+#[test]
+fn a_word_that_may_narrow_a_rule_leaves_it_a_reminder() {
+    for rule in [
+        "Don't change the public API in src/lib.rs.",
+        "Never run rm -rf outside the project.",
+        "Don't forget to run cargo fmt.",
+        "If the tests fail, don't push.",
+        "Don't push before the tests pass.",
+        "Never force push, except on your own branches.",
+        "Never use `any`.",
+        "Don't commit secrets.",
+        "npm 不能用",
+        "不要在 src/api.ts 里写业务逻辑",
+    ] {
+        assert_eq!(read(rule), [], "{rule}");
+    }
+}
+
+#[test]
+fn an_exception_narrows_a_check() {
+    for (rule, stopped, spared) in [
+        (
+            "Don't touch config/ except config/dev.toml.",
+            "edit config/a.toml",
+            "edit config/dev.toml",
+        ),
+        (
+            "Never force push; --force-with-lease is fine.",
+            "git push -f",
+            "git push --force-with-lease",
+        ),
+        ("Use uv run pytest, never bare pytest.", "pytest -q", "uv run pytest -q"),
+        ("Use python3, not python.", "python a.py", "python3 a.py"),
+        ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
+    ] {
+        assert!(is_breach(rule, stopped) && !is_breach(rule, spared), "{rule}");
+    }
+}
+
+#[test]
+fn a_request_must_name_what_is_banned() {
+    for (rule, asks, does_not) in [
+        ("Never push to main.", "Push this fix to main.", "Commit and push."),
+        ("不要推送到 main", "这次直接推到 main 吧", "还是别推到 main"),
+        ("Use pnpm, not npm.", "Try it with npm.", "Install lodash."),
+        ("Don't touch migrations/.", "Add a migration for it.", "Look at migrations/ and explain."),
+    ] {
+        let is_asked = |message| read(rule)[0].is_asked_for_in(message, "");
+        assert!(is_asked(asks) && !is_asked(does_not), "{rule}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_quick_test_misses_no_rule(
+        words in prop::collection::vec(prop::sample::select(vec![
+            "never", "use", "run", "git", "push", "`rm -rf`", "or", ",", "-f", "a/", "*.rs", "**", ".", "(", "not",
+            "to", "main", "别", "动", "目录", "、", "“", "'", "npx", "except", "edit", "it", "always", "pnpm",
+        ]), 0..9),
+    ) {
+        let rule = words.join(" ");
+        prop_assert!(read(&rule).is_empty() || may_be_in(&rule));
+        is_breach(&rule, &rule);
+    }
+}
