@@ -22,6 +22,8 @@ mod layered {
     pub mod hook;
 
     pub mod board_service;
+    pub mod rules_service;
+
     pub mod notes_service;
 
     pub mod audit;
@@ -31,8 +33,10 @@ mod layered {
 
     pub mod save;
 
-    pub(crate) mod kept;
     pub mod render;
+
+    pub mod guard;
+    pub(crate) mod kept;
 
     pub mod search;
 

@@ -10,11 +10,12 @@ use anyhow::{Result, ensure};
 use crate::Environment;
 use crate::config::Config;
 use crate::internal::board::records;
+use crate::internal::check;
 use crate::internal::host::claude::promote;
 use crate::internal::memory::actions::Draft;
 use crate::internal::memory::outcome::{Effect, Outcome, Renewal};
 use crate::internal::memory::store::{Care, Store, undo};
-use crate::internal::memory::{Kind, Memory, actions, sync};
+use crate::internal::memory::{KEPT_RULE, Kind, Memory, actions, sync};
 use crate::internal::render::memories::Shown;
 use crate::internal::search;
 use crate::internal::search::{Findings, Hit};
@@ -67,6 +68,11 @@ impl<'a> NewMemory<'a> {
     }
 }
 
+/// For what the user has typed: a checkable rule that is to be remembered is a kept rule.
+pub fn tags_of_typed(text: &str) -> Vec<String> {
+    Vec::from_iter((!check::read(text).is_empty()).then(|| KEPT_RULE.to_owned()))
+}
+
 impl<'a> MemoryService<'a> {
     pub fn new(env: &'a Environment, project: &'a Path, language: Language) -> Self {
         Self { env, project, language, may_wait: true }
@@ -79,7 +85,9 @@ impl<'a> MemoryService<'a> {
     /// Does what a prompt asks. Returns `None` for an "undo" that is about the model's work.
     pub(crate) fn carry_out(&self, request: Request<'_>) -> Result<Option<Outcome>> {
         let outcome = match request {
-            Request::Remember(text) => self.remember(&NewMemory::new(text))?,
+            Request::Remember(text) => {
+                self.remember(&NewMemory { tags: &tags_of_typed(text), ..NewMemory::new(text) })?
+            }
             Request::Resolve(fix) => self.resolve_described(fix)?,
             Request::Undo if self.has_just_changed()? => self.undo()?,
             Request::Undo => return Ok(None),

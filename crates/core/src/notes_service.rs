@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::Config;
-use crate::internal::memory::Kind;
 use crate::internal::memory::outcome::Effect;
+use crate::internal::memory::{KEPT_RULE, Kind};
 use crate::internal::memory_service::{MemoryService, NewMemory, Scope};
 use crate::internal::search;
 use crate::internal::session::Session;
@@ -75,6 +75,11 @@ impl<'a> NotesService<'a> {
     }
 
     pub fn keep(&mut self, id: &str) -> Result<Entry> {
+        self.keep_for(id, false)
+    }
+
+    /// For every project if `is_global`, and otherwise for this one.
+    pub fn keep_for(&mut self, id: &str, is_global: bool) -> Result<Entry> {
         let project = crate::project::Project::at(&self.session.state.project).name;
         self.change(id, |memory, entry| {
             let id = &entry.id;
@@ -82,11 +87,15 @@ impl<'a> NotesService<'a> {
                 entry.is_active(),
                 "{id} no longer holds; `handoff notes edit {id} TEXT` renews it"
             );
-            if let Some(known) = live_memory(memory, entry) {
+            let known = live_memory(memory, entry);
+            if let Some(known) = known.filter(|_| !is_global) {
                 return Ok(Ruling::Keep(known.to_owned()));
             }
+            let tags = Vec::from_iter((entry.kind == RULE_KIND).then(|| KEPT_RULE.to_owned()));
             let mut new = NewMemory::new(&entry.text);
-            (new.kind, new.scope) = (Some(memory_kind(entry)), Scope::Project(&project));
+            (new.kind, new.tags) = (Some(memory_kind(entry)), &tags);
+            new.scope = if is_global { Scope::Global } else { Scope::Project(&project) };
+            new.supersedes = known;
             let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
                 bail!("{id} was not saved; try `handoff remember`");
             };

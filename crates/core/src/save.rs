@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use crate::config::Config;
+use crate::internal::guard::dead_ends;
 use crate::internal::host::claude::window;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::{layer1, layer2, recalled};
@@ -102,6 +103,7 @@ fn commit_with(
     let budget = layer2::budget(config.threshold, window::of_state(env, state).tokens);
     problems::or_log(env, open.save(session));
     let mut record = open.take_current();
+    problems::or_log(env, dead_ends::note(session, &record));
     problems::or_log(env, kept::follow_memories(env, &mut record));
     let layer2 = state.layers.ensure_folder().and_then(|()| {
         problems::or_log(env, state.layers.hide_from_git());

@@ -16,7 +16,8 @@ pub struct Choice {
 
 pub const LAYERS: Choice = Choice { key: "layers", words: &["project", "home"] };
 pub const RECALL: Choice = Choice { key: "recall", words: &["on", "off"] };
-pub const ALL: [Choice; 2] = [LAYERS, RECALL];
+pub const GUARD: Choice = Choice { key: "guard", words: &["remind", "ask", "off"] };
+pub const ALL: [Choice; 3] = [LAYERS, RECALL, GUARD];
 
 impl Choice {
     pub fn named(key: &str) -> Option<Self> {
@@ -35,7 +36,9 @@ impl Choice {
 
     fn read(self, given: &str) -> Result<&'static str> {
         let given = match super::switch(given) {
-            Some(is_on) if self.words.contains(&"off") => ["off", "on"][usize::from(is_on)],
+            Some(is_on) if self.words.contains(&"off") => {
+                ["off", self.words[0]][usize::from(is_on)]
+            }
             _ => given,
         };
         let word = self.words.iter().find(|word| word.eq_ignore_ascii_case(given.trim()));

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use super::{Call, compaction, handed_over, memory, recall, save_point};
+use super::{Call, compaction, guard, handed_over, memory, recall, save_point};
+use crate::internal::guard::dead_ends;
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
 use crate::internal::resume::document;
-use crate::internal::session::call::{CallKind, ToolCall};
+use crate::internal::session::call::{CallKind, Detail, ToolCall};
 use crate::internal::session::event::Speech;
-use crate::internal::session::{changed, journal};
+use crate::internal::session::{changed, journal, rule_changes};
 use crate::internal::{host, save};
 use crate::store::problems;
 
@@ -20,9 +21,13 @@ pub(super) fn call_ended(call: &mut Call<'_>, mut tool_call: ToolCall) -> Result
     note_scheduled(call);
     let is_command = call.input.host().kind_of(&tool_call.tool) == CallKind::Shell;
     let error = tool_call.error.clone().filter(|_| is_command);
+    let may_state_rule = matches!(tool_call.detail, Some(Detail::Answers(_)));
     let mut entry = journal::Entry::of_call(env.now, tool_call);
     entry.agent = call.input.subagent().map(str::to_owned);
     problems::or_log(env, call.session.log(&[entry]));
+    if may_state_rule {
+        problems::or_log(env, rule_changes::note(&call.session));
+    }
     let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
         return Ok(finished);
@@ -57,10 +62,16 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         changed::mark(env, &call.session.id);
     }
     let receipt = match &speech {
-        Some(Speech::Words(words)) => match memory::requested(call, words) {
-            receipt if receipt != Response::default() => receipt,
-            _ => problems::or_log(env, recall::at_prompt(call, words)).unwrap_or_default(),
-        },
+        Some(Speech::Words(words)) => {
+            guard::note_prompt(call, words);
+            match memory::requested(call, words) {
+                receipt if receipt != Response::default() => receipt,
+                _ => [recall::at_prompt(call, words), guard::offer_to_keep(call, words)]
+                    .into_iter()
+                    .filter_map(|response| problems::or_log(env, response))
+                    .fold(Response::default(), Response::and),
+            }
+        }
         _ => Response::default(),
     };
     Ok(restored.and(receipt).and(save_point::check(call)))
@@ -74,7 +85,8 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     call.session.change(|state| state.is_closed = false);
     note_scheduled(call);
     // Nothing can be said to the model now without starting another turn.
-    let finished = Response { for_model: None, for_user: handed_over::finish(call).for_model };
+    let finished =
+        Response { for_user: handed_over::finish(call).for_model, ..Response::default() };
     let notes = reply.unwrap_or_default();
     if let Some(path) = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?
     {
@@ -84,6 +96,7 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     let response = finished.and(save_point::check(call));
     let mut open = host::open_record(&call.session, call.deadline)?;
     problems::or_log(call.session.env, open.save(&call.session));
+    problems::or_log(call.session.env, dead_ends::note(&call.session, &open.take_current()));
     drop(open);
     recall::index_session(call);
     Ok(response)

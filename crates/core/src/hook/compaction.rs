@@ -91,10 +91,11 @@ pub(super) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
 /// The one event of a compaction whose text reaches the model.
 pub(super) fn restore(call: &mut Call<'_>) -> Result<Response> {
     if let Some(mark) = call.subagent_mark() {
-        return store::remove(&mark).map(|()| Response::default());
+        problems::or_log(call.session.env, store::remove(&mark));
+        return super::guard::brief_subagent(call);
     }
     if call.unnamed_mark().exists() {
-        return Ok(Response::default());
+        return super::guard::brief_subagent(call);
     }
     let env = call.session.env;
     let text = match call.prepared_text() {

@@ -32,7 +32,7 @@ pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {
             (failure.clone(), failure)
         }
     };
-    Response { for_model: Some(text), for_user: Some(notice) }
+    Response::tell_both(text, notice)
 }
 
 /// Tells the model of a memory once in a session.
@@ -47,7 +47,7 @@ pub(super) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Respons
         is_first
     });
     let advice = || receipts::familiar_error(&memory, env.now, call.config.language(env));
-    Ok(Response { for_model: is_first.then(advice), for_user: None })
+    Ok(Response { for_model: is_first.then(advice), ..Response::default() })
 }
 
 /// A kept note that the latest summary has retired is retired as a memory too.

@@ -3,6 +3,7 @@
 
 mod activity;
 mod compaction;
+mod guard;
 mod handed_over;
 mod memory;
 mod recall;
@@ -17,8 +18,9 @@ use anyhow::Result;
 
 use crate::Environment;
 use crate::config::Config;
-pub use crate::internal::host::claude::Hook;
+use crate::internal::check::Scene;
 use crate::internal::host::claude::{self, Payload, Reply, fork};
+pub use crate::internal::host::claude::{Hook, Occasion};
 use crate::internal::host::hook_input::{HookEvent, HookInput, Response, open_session};
 use crate::internal::session::Session;
 
@@ -40,7 +42,13 @@ struct Call<'a> {
 impl Hook {
     /// Answers one of Claude Code's payloads.
     pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
-        let input = claude::Input::new(env, self, payload);
+        Occasion::Hook(self).run(env, payload)
+    }
+}
+
+impl Occasion {
+    pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
+        let input = claude::Input::at(env, self, payload);
         Ok(input.reply(respond(env, &input)?))
     }
 }
@@ -69,6 +77,12 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         }
         HookEvent::SessionForked => start::forked(&call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
+        HookEvent::CallIntended { intent, folder } => {
+            let folder = folder.as_deref().unwrap_or(&project);
+            let scene = Scene { project: &project, folder, home: &env.home };
+            guard::call_intended(env, input, &intent, scene, call)
+        }
+        HookEvent::SubagentBegan => guard::brief_subagent(&call()?),
         HookEvent::CallEnded(tool_call) => activity::call_ended(&mut call()?, tool_call),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
         // A session in which nothing was asked leaves no files.

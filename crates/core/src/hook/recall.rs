@@ -31,8 +31,8 @@ pub(super) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
         hits => hits?,
     };
     let language = call.config.language(env);
-    Ok(Response {
-        for_model: hits.first().map(|_| found::recalled(&hits, language)),
-        for_user: hits.first().map(|first| found::recall_notice(first, language)),
-    })
+    let tell = |first| {
+        Response::tell_both(found::recalled(&hits, language), found::recall_notice(first, language))
+    };
+    Ok(hits.first().map(tell).unwrap_or_default())
 }

@@ -46,5 +46,8 @@ pub(super) fn respond(
             return Ok(Response::tell_model(text));
         }
     }
-    Ok(Response::tell_model(start::brief(&search, config)?))
+    let carried =
+        follows_clear.then(|| start::carry_rules(&search, || open_session(env, input, project)));
+    let own = carried.and_then(|carried| problems::or_log(env, carried)?).unwrap_or_default();
+    Ok(Response::tell_model(start::brief(&search, config, &own)?))
 }

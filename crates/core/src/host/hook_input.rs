@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Host;
 use crate::Environment;
 use crate::config::Threshold;
+use crate::internal::check::Intent;
 use crate::internal::session::call::ToolCall;
 use crate::internal::session::gauge::Gauge;
 use crate::internal::session::private::Prints;
@@ -56,7 +57,7 @@ pub trait Measurement {
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge;
 }
 
-/// Every text in it is redacted, except the reply of `TurnEnded`.
+/// Every text in it is redacted, except in `CallIntended` and `TurnEnded`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum HookEvent {
@@ -67,7 +68,14 @@ pub enum HookEvent {
     /// It begins with a copy of another session's conversation.
     SessionForked,
     PromptSubmitted(String),
+    /// It has not run yet, and is not redacted, since none of it is stored as it is.
+    CallIntended {
+        intent: Intent,
+        /// Where the shell is.
+        folder: Option<PathBuf>,
+    },
     CallEnded(ToolCall),
+    SubagentBegan,
     TurnEnded {
         /// `None` if the turn ended in an error.
         reply: Option<String>,
@@ -92,16 +100,31 @@ pub struct Response {
     /// At `CompactionBegan`, this is for the model that writes the summary.
     pub for_model: Option<String>,
     pub for_user: Option<String>,
+    /// At `CallIntended`: the call is not to run yet.
+    pub hold: Option<Hold>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Hold {
+    /// The model is told why.
+    Deny,
+    /// The user decides.
+    Ask,
 }
 
 impl Response {
     /// Nothing, if `text` is empty.
     pub fn tell_model(text: String) -> Self {
-        Self { for_model: Some(text).filter(|text| !text.is_empty()), for_user: None }
+        Self { for_model: Some(text).filter(|text| !text.is_empty()), ..Self::default() }
     }
 
     pub fn tell_user(text: String) -> Self {
-        Self { for_model: None, for_user: Some(text) }
+        Self { for_user: Some(text), ..Self::default() }
+    }
+
+    pub fn tell_both(for_model: String, for_user: String) -> Self {
+        Self { for_model: Some(for_model), for_user: Some(for_user), hold: None }
     }
 
     /// A hook answers once, so two things to say are joined.
@@ -112,6 +135,7 @@ impl Response {
         Self {
             for_model: join(self.for_model, other.for_model),
             for_user: join(self.for_user, other.for_user),
+            hold: self.hold.or(other.hold),
         }
     }
 }

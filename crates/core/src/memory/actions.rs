@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::file::Edit;
 use super::store::Store;
 use super::store::undo::Writing;
-use super::{FROM_REPOSITORY, Kind, Memory, Status, classify, file, similar};
+use super::{FROM_REPOSITORY, KEPT_RULE, Kind, Memory, Status, classify, file, similar};
 use crate::project::Project;
 use crate::redact::redact;
 use crate::store::problems;
@@ -91,14 +91,17 @@ impl Store<'_> {
             .collect();
         let mut writings = Vec::new();
         // The user has now said it too.
-        let adopted =
-            same.as_ref().filter(|same| same.is_from_repository() && !new.is_from_repository());
+        let adopted = same.as_ref().filter(|same| {
+            (same.is_from_repository() && !new.is_from_repository())
+                || (new.is_kept_rule() && !same.is_kept_rule())
+        });
         if let Some(same) = adopted {
             let tags: Vec<&str> = same
                 .tags
                 .iter()
                 .map(String::as_str)
-                .filter(|tag| *tag != FROM_REPOSITORY)
+                .filter(|tag| ![FROM_REPOSITORY, KEPT_RULE].contains(tag))
+                .chain(new.is_kept_rule().then_some(KEPT_RULE))
                 .collect();
             writings.push(self.edited(same, |edit| {
                 edit.set_content(same.kind, &new.content);

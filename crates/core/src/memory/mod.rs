@@ -19,6 +19,8 @@ use crate::{Timestamp, text};
 /// The tag of a memory that was copied from a task's file, which anyone with a hand in the repository
 /// may have written. As a tag it stays with the memory through its index, a sync and any other tool.
 pub(crate) const FROM_REPOSITORY: &str = "from-repository";
+/// The tag of a rule that the user has kept. Only such a memory is checked at a tool call.
+pub const KEPT_RULE: &str = "kept-rule";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
@@ -85,6 +87,10 @@ impl Memory {
     /// Whether it is a repository's text, and not something that the user has said.
     pub(crate) fn is_from_repository(&self) -> bool {
         self.tags.iter().any(|tag| tag == FROM_REPOSITORY)
+    }
+
+    pub(crate) fn is_kept_rule(&self) -> bool {
+        self.tags.iter().any(|tag| tag == KEPT_RULE) && !self.is_from_repository()
     }
 
     pub fn is_of(&self, project: &Project) -> bool {

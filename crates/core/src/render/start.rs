@@ -1,11 +1,13 @@
 //! The brief that a new session is given at its start.
 
-use super::compose::{Section, Size, compose, in_order};
+use super::compose::{Composed, Section, Size, compose, in_order};
 use crate::internal::session::record::{Recalled, Remembered};
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
 const BUDGET: Size = Size { units: 1_500, lines: 30 };
+/// Beside that, for the rules and the dead ends.
+const RULES_BUDGET: Size = Size { units: 4_000, lines: 60 };
 /// Each of the five lists has the same share of the budget, in percent.
 const SHARE: usize = 20;
 
@@ -14,6 +16,9 @@ pub struct Brief {
     pub last_document: Option<LastDocument>,
     pub last_session: Option<LastSession>,
     pub recalled: Recalled,
+    /// Both as list items.
+    pub rules: Vec<String>,
+    pub dead_ends: Vec<String>,
 }
 
 /// Only its name is given, since a document may have come with a clone.
@@ -33,6 +38,7 @@ pub struct LastSession {
 /// Empty if there is nothing to tell.
 pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
     let facts = facts(&brief, now, language);
+    let standing = standing(&brief, language);
     let Brief { recalled, last_session, .. } = brief;
     let section = |english, chinese, lines: Vec<String>| Section {
         heading: language.pick(english, chinese),
@@ -50,7 +56,10 @@ pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
         section("The user's preferences", "用户偏好", lines(recalled.preferences)),
         section("Tasks that the last session left open", "上一个会话留下的任务", open_tasks),
     ];
-    if facts.is_empty() && sections.iter().all(|section| section.items.is_empty()) {
+    if facts.is_empty()
+        && standing.is_empty()
+        && sections.iter().all(|section| section.items.is_empty())
+    {
         return String::new();
     }
     let opening = tr!(
@@ -60,7 +69,28 @@ pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
     );
     let head = [vec![opening], facts].concat().join("\n");
     let body = compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text;
-    format!("{head}\n{body}").trim_end().to_owned()
+    format!("{head}\n{standing}{body}").trim_end().to_owned()
+}
+
+fn standing(brief: &Brief, language: Language) -> String {
+    let section = |english, chinese, lines: &[String], share| Section {
+        share,
+        noun: english,
+        ..Section::new(language.pick(english, chinese), in_order(lines.iter().cloned()))
+    };
+    let sections = [
+        section("The user's rules, which still hold", "仍然有效的用户规则", &brief.rules, 80),
+        section("Failed in several sessions", "多个会话里都失败过", &brief.dead_ends, 20),
+    ];
+    let Composed { text, left_out, .. } = compose(&sections, RULES_BUDGET, 0, None);
+    let more = left_out.iter().find(|(noun, _)| *noun == sections[0].noun).map(|(_, count)| {
+        tr!(
+            language,
+            "Rules not shown: {count}. `handoff rules` lists them.\n",
+            "另有 {count} 条规则未列出，见 `handoff rules`。\n"
+        )
+    });
+    text + &more.unwrap_or_default()
 }
 
 fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {

@@ -13,6 +13,7 @@ pub mod private;
 pub mod record;
 pub mod replay;
 pub mod retention;
+pub mod rule_changes;
 pub mod rules;
 mod scheduled;
 mod seen;
@@ -240,7 +241,7 @@ impl<'a> Session<'a> {
 }
 
 /// The id becomes part of paths, so it may hold nothing that a path would interpret.
-fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
+pub(crate) fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
     ensure!(
         is_plain && (1..=128).contains(&id.len()),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::bail;
+use handoff_core::internal::hook::Occasion;
 use handoff_hooks::Hook;
 
 /// Under the shortest timeout in `hooks/hooks.json`.
@@ -19,11 +20,23 @@ fn main() {
     // Each event once had a program of its own, such as `handoff-stop`. A session that was started
     // before an update still calls those names.
     let named_by_program = program.strip_prefix("handoff-").and_then(hook_named);
-    match named_by_program.or_else(|| hook_named(&argument)) {
-        Some(hook) => handoff_hooks::run(hook),
+    match named_by_program.map(Occasion::Hook).or_else(|| occasion_named(&argument)) {
+        Some(occasion) => {
+            handoff_hooks::serve(occasion.name(), occasion.time_limit(), |env, payload| {
+                occasion.run(env, payload)
+            })
+        }
         None => handoff_hooks::serve("handoff-hook", UNKNOWN_EVENT_TIME_LIMIT, |_, _| {
             bail!("{argument:?} is not an event of this version; run install.sh again")
         }),
+    }
+}
+
+fn occasion_named(name: &str) -> Option<Occasion> {
+    match name {
+        "pre-tool-use" => Some(Occasion::PreToolUse),
+        "subagent-start" => Some(Occasion::SubagentStart),
+        _ => hook_named(name).map(Occasion::Hook),
     }
 }
 

@@ -36,10 +36,19 @@ pub enum Hook {
     StatusLine,
 }
 
+/// `Hook` is released, and can gain no variant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Occasion {
+    Hook(Hook),
+    PreToolUse,
+    SubagentStart,
+}
+
 #[non_exhaustive]
 pub struct Input<'a> {
     env: &'a Environment,
-    hook: Hook,
+    occasion: Occasion,
     payload: &'a Payload,
 }
 
@@ -67,26 +76,58 @@ impl Hook {
     }
 }
 
+impl Occasion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hook(hook) => hook.name(),
+            Self::PreToolUse => "PreToolUse",
+            Self::SubagentStart => "SubagentStart",
+        }
+    }
+
+    pub fn time_limit(self) -> Duration {
+        match self {
+            Self::Hook(hook) => hook.time_limit(),
+            Self::PreToolUse | Self::SubagentStart => Hook::SessionStart.time_limit(),
+        }
+    }
+}
+
 impl<'a> Input<'a> {
     pub fn new(env: &'a Environment, hook: Hook, payload: &'a Payload) -> Self {
-        Self { env, hook, payload }
+        Self::at(env, Occasion::Hook(hook), payload)
+    }
+
+    pub fn at(env: &'a Environment, occasion: Occasion, payload: &'a Payload) -> Self {
+        Self { env, occasion, payload }
     }
 
     pub fn reply(&self, response: Response) -> Reply {
-        let Response { for_model, for_user } = response;
+        let Response { for_model, for_user, hold } = response;
+        if let Some(hold) = hold {
+            return Reply::holding(
+                hold,
+                for_model.unwrap_or_default(),
+                for_user.unwrap_or_default(),
+            );
+        }
         let Some(text) = for_model else {
-            let form = if self.hook == Hook::StatusLine { Reply::Plain } else { Reply::Notice };
+            let form = if self.serves(Hook::StatusLine) { Reply::Plain } else { Reply::Notice };
             return for_user.map_or(Reply::Nothing, form);
         };
-        match self.hook {
-            Hook::PreCompact => Reply::Plain(text),
-            Hook::SessionStart => Reply::SessionContext(text),
+        match self.occasion {
+            Occasion::Hook(Hook::PreCompact) => Reply::Plain(text),
+            Occasion::Hook(Hook::SessionStart) => Reply::SessionContext(text),
             // Claude Code drops an answer that names another event than the one it sent.
             _ if self.is("PostToolUseFailure") => {
                 Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
             }
-            hook => Reply::Context { event: hook.name(), text, notice: for_user },
+            other => Reply::Context { event: other.name(), text, notice: for_user },
         }
+    }
+
+    fn serves(&self, hook: Hook) -> bool {
+        self.occasion == Occasion::Hook(hook)
     }
 
     fn is(&self, event: &str) -> bool {
@@ -142,7 +183,7 @@ impl HookInput for Input<'_> {
         let Payload { tool_name, tool_input, session_crons, .. } = self.payload;
         let is_scheduling = tool_name.as_deref().is_some_and(|it| SCHEDULING_TOOLS.contains(&it));
         let listed = session_crons.as_array().into_iter().flatten();
-        let durable = (self.hook == Hook::UserPromptSubmit).then(|| self.durable_tasks()).flatten();
+        let durable = self.serves(Hook::UserPromptSubmit).then(|| self.durable_tasks()).flatten();
         let durable = durable.iter().filter_map(|file| file["tasks"].as_array()).flatten();
         let tasks = listed.chain(durable).chain(is_scheduling.then_some(tool_input));
         tasks.filter_map(|task| task["prompt"].as_str()).map(storable).collect()
@@ -167,7 +208,21 @@ impl HookInput for Input<'_> {
 
     fn event(&self) -> Result<Option<HookEvent>> {
         let payload = self.payload;
-        Ok(Some(match self.hook {
+        let hook = match self.occasion {
+            Occasion::Hook(hook) => hook,
+            Occasion::PreToolUse => {
+                let folder = payload.cwd.clone();
+                return Ok(
+                    tool::intent(payload).map(|intent| HookEvent::CallIntended { intent, folder })
+                );
+            }
+            // The summary's writer has no type, and is steered in another way.
+            Occasion::SubagentStart if payload.agent_type.as_deref() == Some("") => {
+                return Ok(None);
+            }
+            Occasion::SubagentStart => return Ok(Some(HookEvent::SubagentBegan)),
+        };
+        Ok(Some(match hook {
             Hook::SessionStart => match payload.source.as_deref() {
                 Some("compact") => HookEvent::ContextReplaced,
                 Some("startup") => HookEvent::SessionBegan { follows_clear: false },
@@ -217,7 +272,7 @@ impl HookInput for Input<'_> {
 
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
         let mut reading = Reading::take(self.env, self.payload, state);
-        reading.is_at_compaction = self.hook == Hook::PreCompact && !self.is_manual_compaction();
+        reading.is_at_compaction = self.serves(Hook::PreCompact) && !self.is_manual_compaction();
         Box::new(reading)
     }
 }

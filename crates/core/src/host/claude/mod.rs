@@ -5,6 +5,7 @@ mod calls_tests;
 pub mod fork;
 pub mod front_matter;
 mod hooks;
+pub mod instructions;
 mod large_response;
 pub mod launch;
 pub mod own_memory;
@@ -28,7 +29,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::hooks::{Hook, Input};
+pub use self::hooks::{Hook, Input, Occasion};
 pub use self::payload::Payload;
 pub use self::reading::{Reading, gauge_of};
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};

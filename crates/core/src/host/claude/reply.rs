@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use crate::internal::host::hook_input::Hold;
+
 /// Past this, Claude Code gives the model a file path and a preview instead of the text.
 pub const CONTEXT_CAP_UNITS: usize = 10_000;
 
@@ -27,6 +29,20 @@ pub enum Reply {
 impl Reply {
     pub fn with_command(text: String, notice: String) -> Self {
         Self::Context { event: "UserPromptExpansion", text, notice: Some(notice) }
+    }
+
+    /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
+    pub(super) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
+        let reply = match hold {
+            Hold::Deny => json!({
+                "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
+                "systemMessage": for_user,
+            }),
+            Hold::Ask => json!({
+                "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": for_user, "additionalContext": for_model },
+            }),
+        };
+        Self::Plain(reply.to_string())
     }
 
     /// A hook answers once, so the notice in `other` joins this reply.

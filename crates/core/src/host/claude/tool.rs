@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Payload, speech, tool_output};
+use crate::internal::check::Intent;
 use crate::internal::host::calls::{self, Input, clean};
 use crate::internal::session::call::{Answer, CallKind, Detail, Task, ToolCall};
 use crate::internal::session::event::{CallResult, EndedCall, storable};
@@ -52,6 +53,20 @@ pub fn of_payload(payload: &Payload) -> ToolCall {
         call.detail = Some(Detail::Unfinished);
     }
     call
+}
+
+/// What a call that has not run yet would do, if a rule could be about that.
+pub fn intent(payload: &Payload) -> Option<Intent> {
+    let (tool, input) = (payload.tool_name.as_deref()?, &payload.tool_input);
+    match kind_of(tool) {
+        CallKind::Shell => Some(Intent::Command(input["command"].as_str()?.to_owned())),
+        CallKind::Edit => Some(Intent::Edit {
+            path: input["file_path"].as_str().or(input["notebook_path"].as_str())?.to_owned(),
+            is_whole: tool == "Write",
+            fingerprint: text::fingerprint(input.to_string()),
+        }),
+        _ => None,
+    }
 }
 
 /// The call as it is known before its result.

@@ -153,6 +153,9 @@ impl OpenRecord {
         problems::or_log(session.env, self.log_amendments(session));
         file::save(&session.folder, &self.tracked, self.saved_files)?;
         super::changed::mark(session.env, &session.id);
+        if self.has_read_copy || self.tracked.record.needs_spare {
+            problems::or_log(session.env, super::rule_changes::note(session));
+        }
         if std::mem::take(&mut self.has_read_copy) {
             problems::or_log(session.env, session.unmark_as_fork());
         }

@@ -7,6 +7,7 @@ use super::review::{Reviewed, Ruling};
 use super::written::{Notebook, Place};
 use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
 use crate::Timestamp;
+use crate::internal::session::rules::Rules;
 
 /// The function that makes such a change pushes it to `Record::amendments`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub(crate) enum Amendment {
         next_step: Option<String>,
         earlier: Option<Box<Record>>,
     },
+    /// The rules of the session that the user cleared.
+    Rules(Rules),
     /// The user dropped, edited or kept a rule or a note.
     Review {
         reviewed: Reviewed,
@@ -52,6 +55,7 @@ impl Record {
             Amendment::Inheritance { source, next_step, earlier } => {
                 self.inherit(source, next_step.as_deref(), earlier.as_deref());
             }
+            Amendment::Rules(earlier) => self.take_over_rules(earlier),
             Amendment::Review { reviewed, ruling } => self.rule_again(reviewed, &ruling),
             Amendment::Summary { text, at } => self.file_summary(text, at, SummarySource::Hook),
         }

@@ -14,7 +14,7 @@ const MOST_CORRECTIONS: usize = 20;
 const MOST_WAITING: usize = 4;
 /// A later success is no longer the answer to a failure.
 const MOST_CALLS_BETWEEN: u64 = 12;
-const CAUSE_UNITS: usize = 120;
+pub(crate) const CAUSE_UNITS: usize = 120;
 /// These override a check or rewrite what it expects. That is a choice, and no form to pass on.
 const OVERRIDES: &[&str] =
     &["force", "no-verify", "update", "fix", "bless", "skip", "admin", "overwrite"];

@@ -39,6 +39,7 @@ use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
 use super::event::{EventSource, Route, Speech, is_slash_command};
 use super::journal;
+use super::rules::Rules;
 use crate::Timestamp;
 use crate::git::GitState;
 use crate::text::Wording;
@@ -165,11 +166,7 @@ impl Record {
         self.needs_spare = true;
         let mut steps = Vec::from_iter(next_step);
         if let Some(earlier) = earlier {
-            let mut rules = std::mem::take(&mut self.conversation.rules);
-            let said = self.conversation.messages().filter(|message| !message.is_abandoned());
-            let said = said.map(|message| (message.number, message.text.as_str()));
-            rules.inherit(&earlier.conversation.rules, said);
-            self.conversation.rules = rules;
+            self.inherit_rules(&earlier.conversation.rules);
             self.notes.inherit(&earlier.notes);
             self.work.inherit(&earlier.work);
             self.made.inherit(&earlier.made);
@@ -181,6 +178,20 @@ impl Record {
             steps.extend(earlier.work.open_tasks().map(|task| task.subject.as_str()));
         }
         self.notes.inherit_steps(steps.into_iter());
+    }
+
+    /// Inherits the rules of the session before, and nothing else of it.
+    pub(crate) fn take_over_rules(&mut self, earlier: Rules) {
+        self.inherit_rules(&earlier);
+        self.amendments.push(Amendment::Rules(earlier));
+        self.needs_spare = true;
+    }
+
+    fn inherit_rules(&mut self, earlier: &Rules) {
+        let mut rules = std::mem::take(&mut self.conversation.rules);
+        let said = self.conversation.messages().filter(|message| !message.is_abandoned());
+        rules.inherit(earlier, said.map(|message| (message.number, message.text.as_str())));
+        self.conversation.rules = rules;
     }
 
     /// Takes in a line of Layer 3.

@@ -8,6 +8,7 @@
 //! whether it does. `adoption` adds the rules that a model points out.
 
 mod adoption;
+mod bearing;
 mod cues;
 #[cfg(test)]
 mod held_out;
@@ -23,6 +24,7 @@ mod tests;
 
 use std::collections::HashSet;
 
+pub use bearing::Bearing;
 use list::RuleList;
 use remark::{Reach, Remark, remarks};
 pub use rule::{FollowUp, Quote, Rule};
@@ -63,6 +65,17 @@ struct Hint {
     /// Its words, if it sounds like a standing wish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     wish: Option<String>,
+}
+
+/// The sentences that the user typed and that are worded as rules, be they meant to last or not.
+pub(crate) fn instructions(message: &str) -> impl Iterator<Item = String> {
+    let is_one = |it: &Remark| (it.is_worded_as_rule || it.is_wish) && !it.is_pasted && !it.lifts;
+    remarks(EARLIER_SESSION, message).into_iter().filter(is_one).map(|remark| remark.quote.text)
+}
+
+/// Every statement of a file of instructions, with the heading that it needs: "Never: push".
+pub(crate) fn statements(text: &str) -> impl Iterator<Item = String> {
+    remark::remarks_in(EARLIER_SESSION, text).into_iter().map(|remark| remark.quote.text)
 }
 
 impl Rules {
@@ -137,6 +150,22 @@ impl Rules {
         let changes = changes.map(|change| Quote { message: EARLIER_SESSION, ..change });
         self.loose_changes.splice(..0, changes);
         self.add_from_the_past(inherited, said);
+    }
+
+    /// Each of `texts` as a rule from before the session, with what `said` says of it.
+    pub(crate) fn as_heard_before<'a>(
+        texts: &[String],
+        said: impl Iterator<Item = (u32, &'a str)>,
+    ) -> impl Iterator<Item = Rule> {
+        let rule = |(number, text): (u32, &String)| {
+            let quote = Quote { message: EARLIER_SESSION, text: text.clone() };
+            Rule::new(number, quote, Topic::of(text), remark::is_ban(text))
+        };
+        let mut rules = Self::default();
+        if !texts.is_empty() {
+            rules.add_from_the_past((1..).zip(texts).map(rule).collect(), said);
+        }
+        rules.all.into_rules()
     }
 
     /// Retires a rule on a summary's word, provided that a later message of the user bears it out.

@@ -3,6 +3,7 @@
 use super::Quote;
 use super::scorer::{Candidate, Cue, Verdict, WEIGHTS};
 use super::sentence::{Sentence, sentences};
+use crate::internal::check::{self, Check};
 use crate::internal::session::voice::Voices;
 use crate::text;
 use crate::text::lexicon::Choices;
@@ -17,6 +18,7 @@ const AFTERTHOUGHT_WORDS: usize = 6;
 const WORDS_FOR_A_RULE: &str = "rule|restriction|ban|规则|规矩|限制|那条";
 /// A lift in no other terms than these does not say which rule it means.
 const WORDS_FOR_ANY_LIFT: &str = "restriction ban apply lift drop scrap scratch remove cancel disregard last previous gone 不适用 不算 去掉";
+const WORDS_THAT_REPLACE: &str = "please_not|代替|替代|取代";
 const WORDS_THAT_POINT_BACK: &str = "it|that|them|those|there|它|这样|那样|这么|那么";
 
 /// How long a rule holds, by its wording.
@@ -66,7 +68,7 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
     remarks
 }
 
-fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
+pub fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
     let message = Message { number: message, sentences: sentences(text) };
     let mut remarks = Vec::new();
     let mut index = 0;
@@ -117,6 +119,16 @@ impl Message<'_> {
             Cue::Lasting | Cue::Plain => Reach::Lasting,
             _ => Reach::Unstated,
         };
+        // A ban on a named command or path is an order, whatever the words around it.
+        let is_checkable = || {
+            let may_be_meant = verdict == Verdict::Wish
+                || candidate.cue.is_for_a_rule()
+                || (candidate.cue != Cue::OneOff
+                    && phrase::matches(WORDS_THAT_REPLACE, &sentence.normal));
+            may_be_meant && check::read(&quoted).iter().any(Check::is_particular)
+        };
+        let verdict =
+            if verdict != Verdict::Rule && is_checkable() { Verdict::Rule } else { verdict };
         let rule = (verdict == Verdict::Rule && can_stand).then_some(reach);
         let afterthought = self.afterthought(index).filter(|_| lifts && rule.is_none());
         let shown = afterthought.map_or_else(|| quoted.clone(), |more| format!("{quoted} {more}"));

@@ -1,0 +1,124 @@
+//! Holding the user's rules at the tool call.
+//!
+//! The record and the kept memories say which rules hold. Reading them takes too long for every
+//! call, so a call is first compared with the `watch`, which has every check that may hold. Only
+//! one that breaks any of those is judged in full.
+
+pub mod dead_ends;
+pub mod held;
+pub mod stops;
+mod watch;
+
+use std::time::Instant;
+
+use anyhow::Result;
+pub use watch::Watch;
+
+use self::held::{Held, Holdings};
+use self::stops::{Outcome, Stop};
+use crate::internal::check::{Attempt, Check, Intent};
+use crate::internal::session::Session;
+use crate::internal::session::record::Record;
+use crate::internal::session::record::exchange::{Message, MessageKind};
+use crate::internal::session::voice::Voices;
+use crate::internal::{host, kept};
+use crate::redact::redact;
+use crate::text::{self, phrase};
+
+const SHOWN_CALL_UNITS: usize = 300;
+const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
+
+/// A rule that a call goes against.
+#[non_exhaustive]
+pub struct Breach<'h> {
+    pub rule: &'h Held,
+    pub check: &'h Check,
+    /// The step or the file that does.
+    pub subject: String,
+    /// Whether the user's latest message asks for it.
+    pub is_asked_for: bool,
+}
+
+/// The session's record as the guard sees it. Nothing is written, and no lock is waited for.
+pub fn record_of(session: &Session<'_>, deadline: Instant) -> Result<Record> {
+    let mut record = host::peek_record(session, deadline)?;
+    kept::follow_memories(session.env, &mut record)?;
+    Ok(record)
+}
+
+/// Those that the user has not asked for come first.
+pub fn breaches<'h>(
+    holdings: &'h Holdings,
+    attempt: &Attempt<'_>,
+    record: &Record,
+) -> Vec<Breach<'h>> {
+    let mut breaches = Vec::new();
+    for rule in &holdings.rules {
+        for check in &rule.checks {
+            let Some(subject) = check.breach_in(attempt) else { continue };
+            let mut requests =
+                requests_in_hand(record).filter(|message| !rule.is_stated_in(message));
+            let is_asked_for = requests.any(|message| asks_for(message, check, &subject));
+            breaches.push(Breach { rule, check, subject, is_asked_for });
+        }
+    }
+    breaches.sort_by_key(|breach| breach.is_asked_for);
+    breaches
+}
+
+/// The latest message, and the one before it if that only answers a dialog or says "go on".
+fn requests_in_hand(record: &Record) -> impl Iterator<Item = &Message> {
+    let mut is_complete = false;
+    let said = record.conversation.messages().rev().filter(|message| !message.is_abandoned());
+    said.filter(|message| message.kind != MessageKind::Shell).take_while(move |message| {
+        let goes_on =
+            message.is_acknowledgement() || matches!(message.kind, MessageKind::Answer(_));
+        !std::mem::replace(&mut is_complete, !goes_on)
+    })
+}
+
+/// "Yes" asks for what the model had proposed.
+fn asks_for(message: &Message, check: &Check, subject: &str) -> bool {
+    let proposed = match (&message.kind, &message.answers) {
+        _ if phrase::matches(REFUSALS, &phrase::normalize(text::head(&message.text, 40))) => {
+            Vec::new()
+        }
+        (MessageKind::Answer(question), _) => vec![question],
+        (_, Some(question)) if question.picked.is_empty() => vec![&question.asked],
+        (_, Some(question)) => question.picked.iter().collect(),
+        _ => Vec::new(),
+    };
+    let typed = Voices::of(&message.text).typed;
+    proposed.into_iter().chain([&typed]).any(|words| check.is_asked_for_in(words, subject))
+}
+
+/// Decides what becomes of a call that breaks a rule, and logs that. A stop that cannot be logged
+/// is an error, since the same call would then be stopped for ever.
+pub fn decide(
+    session: &Session<'_>,
+    record: &Record,
+    (intent, subagent): (&Intent, Option<&str>),
+    breach: &Breach<'_>,
+    asks_user: bool,
+) -> Result<Outcome> {
+    let (shown, exact) = match intent {
+        Intent::Command(command) => (command.clone(), text::fingerprint(command.trim())),
+        Intent::Edit { path, fingerprint, .. } => (path.clone(), *fingerprint),
+    };
+    let call = session.without_private(redact(&shown));
+    let mut stop = Stop {
+        at: session.env.now,
+        rule: breach.rule.text.clone(),
+        call: text::clip(&call, SHOWN_CALL_UNITS),
+        outcome: if asks_user { Outcome::Asked } else { Outcome::Stopped },
+        subagent: subagent.map(str::to_owned),
+        message: record.conversation.count(),
+        compactions: record.summaries.len(),
+        fingerprint: exact,
+    };
+    if !asks_user && stop.follows_reminder(&stops::read(session)?) {
+        stop.outcome = Outcome::Repeated;
+    }
+    stops::add(session, &stop)?;
+    Ok(stop.outcome)
+}

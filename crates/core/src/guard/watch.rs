@@ -1,0 +1,77 @@
+//! Every check that may hold in a session, in a file that is quick to read. It is a cache.
+
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::held;
+use crate::internal::check::{self, Attempt, Check, Intent, Scene};
+use crate::internal::memory;
+use crate::internal::session::{Session, folder_of, rule_changes};
+use crate::store::problems;
+use crate::store::versioned::{self, Versioned};
+use crate::{Environment, store};
+
+/// It has the lifted ones too, since a rewind brings those back.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Watch {
+    sources: Sources,
+    checks: Vec<Check>,
+}
+
+/// What it was made from. They are noted before they are read, so a change in between is seen.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Sources {
+    rule_changes: u64,
+    memories: Option<SystemTime>,
+}
+
+impl Versioned for Watch {
+    const VERSION: u32 = 1;
+}
+
+impl Sources {
+    fn now(env: &Environment, folder: &Path) -> Self {
+        let index = memory::store::root(env).join("index.json");
+        let memories = index.metadata().and_then(|file| file.modified()).ok();
+        Self { rule_changes: rule_changes::count(folder), memories }
+    }
+}
+
+impl Watch {
+    /// `None` if it is missing or out of date. A damaged one is removed, and is an error this once.
+    pub fn load(env: &Environment, session: &str) -> Result<Option<Self>> {
+        let folder = folder_of(env, session)?;
+        let Some(bytes) = store::read(&path(&folder))? else { return Ok(None) };
+        let read = serde_json::from_slice::<versioned::Envelope<Self>>(&bytes);
+        let watch = read.inspect_err(|_| _ = store::remove(&path(&folder))).with_context(|| {
+            let path = path(&folder);
+            format!("the rules file {} was damaged, so one call was not checked", path.display())
+        })?;
+        Ok(Some(watch.data).filter(|watch| watch.sources == Sources::now(env, &folder)))
+    }
+
+    pub fn renew(session: &Session<'_>, deadline: Instant) -> Result<Self> {
+        let sources = Sources::now(session.env, &session.folder);
+        let record = super::record_of(session, deadline)?;
+        let own = record.conversation.rules.iter().filter(|rule| !rule.is_dropped());
+        let own = own.map(|rule| rule.quote.text.clone());
+        let kept = held::kept(session.env, &session.state.project)?;
+        let texts = own.chain(kept.iter().map(memory::Memory::text));
+        let watch = Self { sources, checks: texts.flat_map(|text| check::read(&text)).collect() };
+        problems::or_log(session.env, versioned::save(&path(&session.folder), &watch));
+        Ok(watch)
+    }
+
+    /// The call, if it breaks one of the checks.
+    pub fn suspect<'a>(&self, intent: &Intent, scene: Scene<'a>) -> Option<Attempt<'a>> {
+        let attempt = (!self.checks.is_empty()).then(|| Attempt::new(intent, scene))?;
+        self.checks.iter().any(|check| check.breach_in(&attempt).is_some()).then_some(attempt)
+    }
+}
+
+fn path(folder: &Path) -> PathBuf {
+    folder.join("rules.json")
+}
