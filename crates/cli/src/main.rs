@@ -22,7 +22,7 @@ use crate::context::Context;
 /// Under the timeout in `hooks/hooks.json`.
 const SLASH_TIME_LIMIT: Duration = Duration::from_secs(18);
 
-const KEEPING_VERBS: [&str; 6] = ["remember", "edit", "resolve", "task", "notes", "save"];
+const KEEPING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes", "rules", "save"];
 
 fn main() -> ExitCode {
     // Before the parser, whose exit code 2 would block the prompt.

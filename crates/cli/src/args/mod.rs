@@ -1,6 +1,7 @@
 //! The command line. The comments here are the text of `--help`.
 
 pub mod notes;
+pub mod rules;
 pub mod task;
 
 use std::path::PathBuf;
@@ -65,6 +66,8 @@ pub enum Command {
     Resume(Resume),
     /// List the rules and notes that a session carries through its compactions, or change one
     Notes(notes::Notes),
+    /// List the rules that hold here and what is checked of each, or add, try or import one
+    Rules(rules::Rules),
     /// Show the task board
     Board {
         /// Print JSON

@@ -18,6 +18,7 @@ Examples:
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
+  handoff config guard ask        when a call breaks a rule: remind, ask or off
   handoff config layers home      keep new sessions' layers outside the project
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session's layers are removed; 0 is never";

@@ -10,6 +10,7 @@ mod notes;
 mod purge;
 mod report;
 mod resume;
+mod rules;
 pub mod sandboxed;
 mod save;
 pub mod search;
@@ -57,6 +58,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
             search::show(context, &id, session.as_deref(), json, out)
         }
         Command::Notes(arguments) => notes::run(context, &arguments, out),
+        Command::Rules(arguments) => rules::run(context, &arguments, out),
         Command::Memory(command) => memory::run(context, command, out),
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))

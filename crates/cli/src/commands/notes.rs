@@ -78,7 +78,7 @@ fn session<'c, 'a>(context: &'c Context<'a>, named: Option<&str>) -> Result<&'c 
     }
 }
 
-fn print(
+pub(super) fn print(
     value: &impl Serialize,
     text: impl FnOnce() -> String,
     is_json: bool,

@@ -37,6 +37,9 @@ fn need_of(command: &Command) -> Need {
             | MemoryCommand::Archive { .. },
         ) => Need::HarmlessWrite,
         Command::Resume(_) => Need::Inheritance,
+        Command::Rules(rules) if rules.action.as_ref().is_some_and(|it| it.is_change()) => {
+            Need::Write
+        }
         Command::Task(command) => match **command {
             TaskCommand::Checkpoint { github: Some(_), .. } => Need::Write,
             // The board is in the project, and hands the rest over by itself.

@@ -7,10 +7,10 @@ use clap::Parser;
 use handoff_core::config::Config;
 use handoff_core::internal::host::claude::{Hook, Input, Payload, Reply};
 use handoff_core::internal::host::hook_input::open_session;
-use handoff_core::internal::render;
 use handoff_core::internal::resume::document;
 use handoff_core::internal::resume::document::DocumentRequest;
 use handoff_core::internal::session::Session;
+use handoff_core::internal::{memory_service, render};
 use handoff_core::text::strip_ansi;
 use handoff_core::{Environment, tr};
 
@@ -29,6 +29,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         "handoff-resume" => take_up(env, payload, arguments),
         "handoff-status" => answer(env, "status", arguments),
         "handoff-notes" => review_notes(env, arguments),
+        "handoff-rules" => review_rules(env, arguments),
         "handoff-board" => answer(env, "board", arguments),
         "handoff-config" => answer(env, "config", arguments),
         "handoff-mode" => answer(env, "mode", arguments),
@@ -37,6 +38,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
             env,
             Command::Memory(MemoryCommand::Remember(Remember {
                 text: vec![arguments.to_owned()],
+                tag: memory_service::tags_of_typed(arguments),
                 ..Remember::default()
             })),
         ),
@@ -64,10 +66,27 @@ fn review_notes(env: &Environment, arguments: &str) -> Result<Reply> {
     let Some((id, text)) = edit.and_then(|rest| rest.split_once(char::is_whitespace)) else {
         return answer(env, "notes", arguments);
     };
-    let text = text.trim_start();
-    let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let text = inside.filter(|inside| !inside.contains('"')).unwrap_or(text);
-    answer_words(env, ["notes", "edit", id, "--", text].into_iter())
+    answer_words(env, ["notes", "edit", id, "--", without_quotes(text)].into_iter())
+}
+
+/// So is a rule, and a command to try.
+fn review_rules(env: &Environment, arguments: &str) -> Result<Reply> {
+    let Some((verb @ ("add" | "check"), text)) = arguments.split_once(char::is_whitespace) else {
+        return answer(env, "rules", arguments);
+    };
+    let text = text.trim();
+    // At the end of "never install with --global", the flag is part of the rule.
+    let before_flag = text.strip_suffix(" --global").filter(|rest| {
+        !["with", "use", "pass", "install", "config"].iter().any(|word| rest.ends_with(word))
+    });
+    let of_global = text.strip_prefix("--global ").or(before_flag).filter(|_| verb == "add");
+    let words = ["rules", verb].into_iter().chain(of_global.map(|_| "--global"));
+    answer_words(env, words.chain(["--", without_quotes(of_global.unwrap_or(text))]))
+}
+
+fn without_quotes(text: &str) -> &str {
+    let inside = text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.filter(|inside| !inside.contains('"')).unwrap_or(text.trim())
 }
 
 fn answer_words<'w>(env: &Environment, words: impl Iterator<Item = &'w str>) -> Result<Reply> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use handoff_core::config::Config;
 use handoff_core::internal::audit::{self, Audited, Outcome, Tally};
+use handoff_core::internal::guard::stops::{self, Stop};
 use handoff_core::internal::host;
 use handoff_core::internal::render::describe::Describer;
 use handoff_core::internal::session::Session;
@@ -27,6 +28,8 @@ pub struct SessionPart {
     pub chart: Option<Chart>,
     /// Otherwise it is estimated from the transcript.
     pub is_window_from_hooks: bool,
+    /// From the guard's log, the oldest first.
+    pub stops: Vec<Stop>,
 }
 
 /// One of the figures at the top of the page.
@@ -42,7 +45,9 @@ impl SessionPart {
     pub fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
         let audited = audit::audit(path, language, MOST_LISTED, |_| {})?;
         let (curve, implied) = host::of_transcript(path).usage_history(env, path)?;
-        let from_hooks = Session::find(env, &audited.session)?.and_then(|known| known.state.window);
+        let known = Session::find(env, &audited.session)?;
+        let stops = known.as_ref().map(stops::read).transpose()?.unwrap_or_default();
+        let from_hooks = known.and_then(|known| known.state.window);
         let gauge = Gauge {
             usage: Usage::default(),
             window: from_hooks.unwrap_or(implied),
@@ -50,7 +55,7 @@ impl SessionPart {
         };
         let places: Vec<usize> = audited.compactions.iter().map(|one| one.place).collect();
         let chart = Chart::of(&curve.points, &places, &gauge);
-        Ok(Self { language, audited, chart, is_window_from_hooks: from_hooks.is_some() })
+        Ok(Self { language, audited, chart, is_window_from_hooks: from_hooks.is_some(), stops })
     }
 
     /// Its transcript may be of another project than the memories, or from another system.
@@ -151,6 +156,28 @@ impl SessionPart {
         let failures = &self.audited.record.commands.failures;
         let rows = failures.iter().rev().map(|failure| self.failure(failure)).collect();
         Rows::new(rows, failures.len(), self.language)
+    }
+
+    pub fn stopped(&self) -> Rows {
+        let language = self.language;
+        let row = |stop: &Stop| {
+            let (class, tag) = match stop.outcome {
+                stops::Outcome::Repeated => {
+                    ("bad", language.pick("repeated, and let through", "再次调用，已放行"))
+                }
+                stops::Outcome::Asked => ("good", language.pick("you were asked", "已询问你")),
+                _ => ("good", language.pick("stopped", "已拦下")),
+            };
+            let rule = &stop.rule;
+            let note = tr!(language, "Your rule: \"{rule}\"", "你的规则：“{rule}”");
+            let call = self.say().inside(&stop.call).unwrap_or(&stop.call);
+            Row::of_code(call, language).with_tag(class, tag).with_note(note)
+        };
+        Rows::new(
+            self.stops.iter().rev().take(MOST_FILES).map(row).collect(),
+            self.stops.len(),
+            language,
+        )
     }
 
     /// The record does not count those that it has let go.

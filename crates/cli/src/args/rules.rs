@@ -1,0 +1,69 @@
+//! The arguments of `handoff rules`. The comments here are the text of `--help`.
+
+use clap::Subcommand;
+
+#[derive(clap::Args)]
+pub struct Rules {
+    #[command(subcommand)]
+    pub action: Option<Action>,
+    /// The session's id, or its first characters. The default is the current or latest one
+    #[arg(long, value_name = "ID", global = true)]
+    pub session: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// State a rule for every session of this repository
+    Add {
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// For every project
+        #[arg(long)]
+        global: bool,
+    },
+    /// Keep rules of the session for later sessions
+    Keep {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// For every project
+        #[arg(long)]
+        global: bool,
+    },
+    /// End a rule, in this session and in later ones
+    Drop { id: String },
+    /// Say what the guard would do with a shell command, and why. The command is not run
+    Check {
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<String>,
+    },
+    /// List the checkable rules of CLAUDE.md, AGENTS.md and .claude/rules/, or keep some
+    Import(Picks),
+    /// List what you have told the model more than once, or keep some of it
+    Suggest(Picks),
+}
+
+#[derive(clap::Args)]
+pub struct Picks {
+    /// Keep those with these numbers
+    #[arg(value_name = "NUMBER")]
+    pub numbers: Vec<usize>,
+    /// Keep all of them
+    #[arg(long, alias = "yes", short_alias = 'y', conflicts_with = "numbers")]
+    pub all: bool,
+    /// Keep them for every project
+    #[arg(long)]
+    pub global: bool,
+}
+
+impl Action {
+    pub fn is_change(&self) -> bool {
+        match self {
+            Self::Check { .. } => false,
+            Self::Import(picks) | Self::Suggest(picks) => picks.all || !picks.numbers.is_empty(),
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `handoff rules`.
+
+use std::io::Write;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result};
+use handoff_core::config::choice;
+use handoff_core::internal::render::rules::{self as wording, Candidate, Listed};
+use handoff_core::internal::rules_service::RulesService;
+
+use super::READING_TIME;
+use super::notes::print;
+use crate::args::rules::{Action, Picks, Rules};
+use crate::context::Context;
+
+pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Result<()> {
+    let (env, language, is_json) = (context.env, context.language, arguments.json);
+    let named = arguments.session.as_deref().map(|id| context.session_named(id)).transpose()?;
+    let session = named.or_else(|| context.current_or_latest());
+    let project = named.map_or(&context.project, |session| &session.state.project);
+    let deadline = Instant::now() + READING_TIME;
+    let rules =
+        RulesService::new(env, (project, language), session, context.all_sessions(), deadline);
+    let kept: Vec<Listed> = match &arguments.action {
+        None => {
+            let (listed, is_off) = (rules.list()?, choice::GUARD.load(env)? == "off");
+            return print(&listed, || wording::list(&listed, is_off, language), is_json, out);
+        }
+        Some(Action::Check { command }) => {
+            let trial = rules.try_command(&as_one(command)?, &std::env::current_dir()?)?;
+            return print(&trial, || trial.text.clone(), is_json, out);
+        }
+        Some(Action::Drop { id }) => {
+            let rule = rules.drop(id)?;
+            return print(&rule, || wording::dropped(&rule, language), is_json, out);
+        }
+        Some(Action::Add { text, global }) => vec![rules.add(&text.join(" "), *global)?],
+        Some(Action::Keep { ids, global }) => {
+            ids.iter().map(|id| rules.keep(id, *global)).collect::<Result<_>>()?
+        }
+        Some(action @ (Action::Import(picks) | Action::Suggest(picks))) => {
+            let (verb, found) = match action {
+                Action::Import(_) => ("import", rules.importable()?),
+                _ => ("suggest", rules.suggestions()?),
+            };
+            let picked = picked(&found, picks, verb)?;
+            if picked.is_empty() {
+                return print(&found, || wording::candidates(&found, verb, language), is_json, out);
+            }
+            picked.iter().map(|it| rules.add(&it.text, picks.global)).collect::<Result<_>>()?
+        }
+    };
+    print(&kept, || wording::kept(&kept, language), is_json, out)
+}
+
+/// One argument is a whole command line. Several are its words, as the shell has split them.
+fn as_one(command: &[String]) -> Result<String> {
+    match command {
+        [whole] => Ok(whole.clone()),
+        words => Ok(shlex::try_join(words.iter().map(String::as_str))?),
+    }
+}
+
+fn picked<'c>(found: &'c [Candidate], picks: &Picks, verb: &str) -> Result<Vec<&'c Candidate>> {
+    let numbered = |number: &usize| {
+        let candidate = number.checked_sub(1).and_then(|index| found.get(index));
+        candidate.with_context(|| {
+            format!("there is no number {number}; `handoff rules {verb}` lists them")
+        })
+    };
+    if picks.all {
+        Ok(found.iter().collect())
+    } else {
+        picks.numbers.iter().map(numbered).collect()
+    }
+}
