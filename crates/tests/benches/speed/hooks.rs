@@ -141,7 +141,7 @@ fn events() -> [(&'static str, Value); 4] {
     ]
 }
 
-fn padded(mut payload: Value) -> Vec<u8> {
+pub fn padded(mut payload: Value) -> Vec<u8> {
     payload["unused"] = "x".repeat(PAYLOAD_BYTES.saturating_sub(payload.to_string().len())).into();
     payload.to_string().into_bytes()
 }

@@ -1,6 +1,7 @@
 //! The tables in docs/performance.md.
 
 mod growth;
+mod guard;
 mod hooks;
 mod measure;
 mod memory;
@@ -12,8 +13,9 @@ mod views;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 6] = [
+    let tables: [(&str, fn()); 7] = [
         ("growth", growth::run),
+        ("guard", guard::run),
         ("hooks", hooks::run),
         ("memory", memory::run),
         ("search", search::run),

@@ -8,6 +8,7 @@ mod commands;
 mod docs;
 mod faults;
 mod gauge;
+mod guard;
 mod handoffs;
 mod layers;
 mod mcp;

@@ -172,7 +172,9 @@ fn a_subagent_compacts(world: &World) {
     let agent = json!({ "description": "Survey", "prompt": "Always survey twice.", "subagent_type": "general-purpose", "run_in_background": false });
     let requests = claude.turn("Survey the code.", [tool("Agent", agent)]);
     assert!(requests.iter().any(|request| request.is_subagent && request.is_compaction()));
-    requests.iter().for_each(|request| assert_lacks(&request.text(), &["AUTO-HANDOFF"]));
+    requests.iter().for_each(|request| assert_lacks(&request.text(), &["AUTO-HANDOFF restore"]));
+    let after = requests.iter().rfind(|request| request.is_subagent).unwrap().text();
+    assert_has(&after, &["in reverse", "Never push to main."]);
 
     claude.compact("The user said: Survey the code.");
     let restored = claude.ask("Go on.").restored();

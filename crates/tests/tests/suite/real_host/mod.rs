@@ -2,6 +2,7 @@
 
 mod branches;
 mod compaction;
+mod guard;
 mod install;
 mod marketplace;
 mod mcp;
