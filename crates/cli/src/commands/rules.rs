@@ -63,7 +63,7 @@ fn as_one(command: &[String]) -> Result<String> {
 
 fn picked<'c>(found: &'c [Candidate], picks: &Picks, verb: &str) -> Result<Vec<&'c Candidate>> {
     let numbered = |number: &usize| {
-        let candidate = number.checked_sub(1).and_then(|index| found.get(index));
+        let candidate = found.iter().find(|candidate| candidate.number == *number);
         candidate.with_context(|| {
             format!("there is no number {number}; `handoff rules {verb}` lists them")
         })

@@ -14,6 +14,7 @@ use crate::internal::shell::{chain, folder, writes};
 const LONGEST_COMMAND_BYTES: usize = 256 << 10;
 /// Of `bash -c` within `bash -c`, and of one launcher behind another.
 const DEEPEST: usize = 6;
+const UNKNOWN_BRANCH: &str = "-";
 
 /// A call that is about to be made, in terms that fit any agent.
 #[derive(Clone, Debug, PartialEq)]
@@ -208,14 +209,18 @@ impl Run {
             let head = git::checked_out(Path::new(&self.folder))?;
             head.strip_prefix("ref: refs/heads/").map(str::to_owned)
         };
-        self.switched_to.clone().or_else(checked_out)
+        self.switched_to.clone().or_else(|| folder::is_literal(&self.folder).then(checked_out)?)
     }
 
     fn branch_after(&self) -> Option<String> {
+        if self.layers.last().is_some_and(|it| it.plain().take(2).eq(["pr", "checkout"])) {
+            return Some(UNKNOWN_BRANCH.to_owned());
+        }
         let switch = self.layers.last().filter(|it| it.is_git("checkout") || it.is_git("switch"));
         let switch = switch.filter(|it| !it.flags().any(|flag| flag == "--"));
-        let name =
-            switch.and_then(|it| it.plain().nth(1).or(Some("-"))).filter(|name| *name != ".");
+        let name = switch
+            .and_then(|it| it.plain().nth(1).or(Some(UNKNOWN_BRANCH)))
+            .filter(|name| *name != ".");
         name.map(str::to_owned).or_else(|| self.switched_to.clone())
     }
 }

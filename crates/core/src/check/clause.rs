@@ -12,6 +12,7 @@ pub struct Clause {
     pub tokens: Vec<Token>,
     /// Whether a comma ends it, so that a list may go on.
     ends_in_comma: bool,
+    pub ends_in_colon: bool,
 }
 
 impl Clause {
@@ -55,7 +56,10 @@ impl Clause {
             // "Use pnpm not npm", but "when you commit never pass -n".
             Role::Not => self.is_ban() || (self.has_verb() && !self.has(Role::When)),
             Role::And => {
-                let goes_on = next.is_some_and(|next| is_thing(next.role) || next.is("push"));
+                let goes_on = next.is_some_and(|next| {
+                    is_thing(next.role)
+                        || (next.is("push") && last == Some(Role::Verb(Verb::Commit)))
+                });
                 !goes_on
             }
             // "Don't use npm use pnpm".
@@ -74,13 +78,14 @@ pub fn is_thing(role: Role) -> bool {
 }
 
 pub fn of(sentence: &str) -> Vec<Clause> {
-    let tokens = with_whole_commands(tokens::of(sentence));
+    let tokens = with_whole_commands(without_heading(tokens::of(sentence)));
     let mut clauses = vec![Clause::default()];
     for (index, token) in tokens.iter().enumerate() {
         let last = clauses.len() - 1;
         let is_break = token.role == Role::Break;
         if is_break || clauses[last].ends_before(token, tokens.get(index + 1)) {
             clauses[last].ends_in_comma = [",", "，"].contains(&&*token.text);
+            clauses[last].ends_in_colon = [":", "："].contains(&&*token.text);
             clauses.push(Clause::default());
         }
         if let Some(clause) = clauses.last_mut().filter(|_| !is_break) {
@@ -89,6 +94,28 @@ pub fn of(sentence: &str) -> Vec<Clause> {
     }
     clauses.retain(|clause| !clause.tokens.is_empty());
     with_whole_lists(clauses)
+}
+
+/// An item of a list is quoted with its heading, as in "## Git Never push". A heading that names
+/// a place narrows the rule, which is then not checked.
+fn without_heading(mut tokens: Vec<Token>) -> Vec<Token> {
+    let marks = |token: &Token| token.text.bytes().all(|byte| byte == b'#');
+    let opens_rule =
+        |token: &Token| matches!(token.role, Role::Not | Role::Always | Role::Verb(Verb::Use));
+    if tokens.first().is_some_and(marks) {
+        let end = tokens.iter().position(opens_rule).unwrap_or(1);
+        let narrows = |token: &Token| {
+            matches!(
+                token.role,
+                Role::Path | Role::Stage | Role::Branch | Role::Folder | Role::When
+            )
+        };
+        if tokens[..end].iter().any(narrows) {
+            return Vec::new();
+        }
+        tokens.drain(..end);
+    }
+    tokens
 }
 
 /// "Don't touch a/, b/ or c/" is one clause, and so is "Don't touch: a/; b/".

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Run};
-use super::invocation::Invocation;
+use super::invocation::{Invocation, PACKAGE_MANAGERS};
 use super::path::fits;
 
 /// With one of these, a command does nothing.
@@ -29,6 +29,9 @@ pub struct CommandCheck {
     pub places: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     allowed: Vec<Invocation>,
+    /// Whether it may be run on a part, as after "run only the test that you changed".
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) spares_parts: bool,
 }
 
 impl CommandCheck {
@@ -43,7 +46,7 @@ impl CommandCheck {
         if is_launcher {
             banned.written = banned.arguments.remove(0);
         }
-        Self { banned, branches, places: Vec::new(), allowed: Vec::new() }
+        Self { banned, branches, places: Vec::new(), allowed: Vec::new(), spares_parts: false }
     }
 
     pub fn banned(&self) -> String {
@@ -122,9 +125,14 @@ impl CommandCheck {
         let is_trial =
             ["push", "clean", "add"].iter().any(|it| layer.is_git(it)) && has_extra(&"-n");
         let words = self.banned.plain().count();
-        let only_looks =
-            words > 0 && layer.plain().nth(words).is_some_and(|it| HARMLESS_WORDS.contains(&it));
+        let has_subcommands = words > 0 || PACKAGE_MANAGERS.contains(&program);
+        let only_looks = has_subcommands
+            && layer.plain().nth(words).is_some_and(|it| HARMLESS_WORDS.contains(&it));
+        let asks_version =
+            words == 0 && self.banned.flags().next().is_none() && layer.arguments == ["-v"];
         !(only_launches
+            || asks_version
+            || (self.spares_parts && layer.plain().count() > words)
             || (is_for_any && is_text)
             || HARMLESS_FLAGS.iter().any(has_extra)
             || is_trial

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+pub const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
 /// Their goals may come in any order.
 const GOAL_RUNNERS: [&str; 5] = ["make", "mvn", "mvnw", "gradle", "gradlew"];
 /// Their value is the user's text, whatever it looks like.

@@ -9,6 +9,8 @@ use crate::internal::shell::folder;
 
 /// `.env.example` is there to be edited and committed.
 const TEMPLATE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
+/// Tools leave these in any folder.
+const LITTER: [&str; 4] = ["__pycache__", ".pytest_cache", ".DS_Store", ".pyc"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,6 +51,14 @@ impl PathCheck {
         }
     }
 
+    /// Whether `path` is only a part of what it bans.
+    pub(super) fn has_within(&self, path: &str) -> bool {
+        let (own, other) = (parts(&self.pattern), parts(path));
+        is_within(&own, &other, false)
+            && !is_within(&other, &own, false)
+            && other.last() != own.last()
+    }
+
     pub(super) fn breach_in(&self, attempt: &Attempt<'_>) -> Option<String> {
         let changes = attempt.changes.iter().filter(|change| self.acts.contains(&change.act));
         let mut changed = changes.filter(|change| {
@@ -66,7 +76,9 @@ impl PathCheck {
 
     fn covers(&self, path: &str, attempt: &Attempt<'_>) -> bool {
         let is_template = |name: &str| TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let is_litter = |name: &str| LITTER.iter().any(|litter| name.contains(litter));
         names(&self.pattern, path, attempt, true)
+            && (!is_litter(path) || is_litter(&self.pattern))
             && !self.allowed.iter().any(|allowed| names(allowed, path, attempt, false))
             && (!is_template(path) || !self.pattern.ends_with(".*"))
     }

@@ -12,6 +12,8 @@ use crate::text;
 const LONGEST_RULE_UNITS: usize = 2_000;
 const LONGEST_MESSAGE_UNITS: usize = 8_000;
 const MOST_CHECKS: usize = 24;
+const DICTATING: [&str; 9] =
+    ["line", "prints", "print", "says", "saying", "comment", "message", "写", "句"];
 
 /// Empty if nothing in `rule` can be checked without doubt.
 pub fn read(rule: &str) -> Vec<Check> {
@@ -26,7 +28,9 @@ impl Permissions {
     pub fn in_message(message: &str) -> Self {
         let lines = text::head(message, LONGEST_MESSAGE_UNITS).lines();
         let permits = |clause: &Clause| {
-            [Role::Fine, Role::Except, Role::Verb(Verb::Use)].iter().any(|role| clause.has(*role))
+            [Role::Fine, Role::Except, Role::Age, Role::Verb(Verb::Use), Role::Verb(Verb::Run)]
+                .iter()
+                .any(|role| clause.has(*role))
         };
         Self(lines.flat_map(clause::of).filter(permits).collect())
     }
@@ -81,6 +85,28 @@ fn unconditional(clauses: &[Clause], index: usize) -> Option<Clause> {
         }
     }
     let earlier = &clauses[..index];
+    // "Add this line: never push" dictates a text, and "不能修改 a.rs，帮我修" reports a fault.
+    let dictates = |it: &Clause| it.ends_in_colon && !it.is_ban() && has_any(it, &DICTATING);
+    let reports =
+        has_any(&clause, &["不能"]) && clauses.iter().any(|it| has_any(it, &["帮我", "错", "示"]));
+    if earlier.iter().any(dictates) || reports {
+        return None;
+    }
+    // "In web/, use pnpm, not npm" and "前端目录用 pnpm，不要用 npm" hold in one place.
+    if let [before @ .., offer] = earlier
+        && !offer.is_ban()
+        && offer.has(Role::Program)
+    {
+        let opening = before.last().filter(|it| opens_with(it, Role::In));
+        for setting in opening.into_iter().chain([offer]) {
+            if setting.has(Role::Folder) && !setting.has(Role::Path) {
+                return None;
+            }
+            let places =
+                setting.tokens.iter().filter(|it| it.role == Role::Path && !it.text.contains('.'));
+            clause.tokens.extend(places.cloned());
+        }
+    }
     let Some(previous) = earlier.last().filter(|previous| !previous.is_ban()) else {
         return Some(with_subject(clause, earlier));
     };
@@ -92,6 +118,10 @@ fn unconditional(clauses: &[Clause], index: usize) -> Option<Clause> {
         clause.tokens.splice(..0, previous.tokens.clone());
     }
     Some(with_subject(clause, earlier))
+}
+
+fn has_any(clause: &Clause, words: &[&str]) -> bool {
+    clause.tokens.iter().any(|token| words.iter().any(|word| token.is(word)))
 }
 
 /// "vendor/ is generated, don't edit it" names its subject before the ban.
@@ -138,7 +168,8 @@ fn narrow(check: &mut Check, other: &Clause) -> bool {
     let permits = other.has(Role::Fine) || other.has(Role::Except);
     match check {
         Check::Path(check) => {
-            check.spares_new |= other.has(Role::Age) && permits;
+            check.spares_new |=
+                other.has(Role::Age) && (permits || has_any(other, &["instead", "新建", "新增"]));
             other.texts(Role::Path).for_each(|path| check.allow(path, permits));
             true
         }
@@ -150,6 +181,15 @@ fn narrow(check: &mut Check, other: &Clause) -> bool {
             for flag in other.texts(Role::Flag).filter(|_| offers) {
                 check.allow_flag(flag);
             }
+            let names_it = other.texts(Role::Program).any(|it| it == check.banned.program());
+            if permits && has_any(other, &["global", "globally", "局"]) {
+                check.allow_flag("-g");
+            } else if permits && names_it && other.has(Role::Unknown) {
+                return false;
+            }
+            check.spares_parts |= other.has(Role::Verb(Verb::Run))
+                && !other.has(Role::Program)
+                && has_any(other, &["only", "just", "只"]);
             let is_of_force = other.has(Role::Verb(Verb::Named(FORCE_PUSH)));
             let frees_somewhere =
                 other.has(Role::BranchWord) || other.has(Role::Stage) || is_of_force;

@@ -55,6 +55,9 @@ fn a_word_that_may_narrow_a_rule_leaves_it_a_reminder() {
         "Never force push, except on your own branches.",
         "Never use `any`.",
         "Don't commit secrets.",
+        "Add a line to NOTES.md: Don't run npm publish.",
+        "前端目录用 pnpm，不要用 npm",
+        "不能修改 dev.toml，提示只读",
         "npm 不能用",
         "不要在 src/api.ts 里写业务逻辑",
     ] {
@@ -76,6 +79,9 @@ fn an_exception_narrows_a_check() {
             "git push --force-with-lease",
         ),
         ("Use uv run pytest, never bare pytest.", "pytest -q", "uv run pytest -q"),
+        ("In web/, use pnpm, not npm.", "cd web && npm ci", "cd api && npm ci"),
+        ("## Tools Use pnpm, not npm.", "npm ci", "npm -v && npm view react"),
+        ("Don't run cargo test, run only what you changed.", "cargo test", "cargo test parser"),
         ("Use python3, not python.", "python a.py", "python3 a.py"),
         ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
     ] {
@@ -87,6 +93,9 @@ fn an_exception_narrows_a_check() {
 fn a_request_must_name_what_is_banned() {
     for (rule, asks, does_not) in [
         ("Never push to main.", "Push this fix to main.", "Commit and push."),
+        ("Never push to main.", "Land it on main.", "Why did you push to main?!"),
+        ("Never push to main.", "Can you push to main?", "Pull main and push your branch."),
+        ("别动 migrations/", "加一个迁移", "The migrations look fine."),
         ("不要推送到 main", "这次直接推到 main 吧", "还是别推到 main"),
         ("Use pnpm, not npm.", "Try it with npm.", "Install lodash."),
         ("Don't touch migrations/.", "Add a migration for it.", "Look at migrations/ and explain."),

@@ -211,6 +211,12 @@ fn name_by_neighbours(tokens: &mut [Token]) {
                 if is_used || follows_ban { Role::Program } else { Role::Unknown }
             }
             Role::Unknown if vocabulary::KNOWN_FOLDERS.contains(&&*lower) => Role::Path,
+            Role::Unknown
+                if ["tests", "docs"].contains(&&*lower)
+                    && matches!(before, Some(Role::Verb(Verb::Edit | Verb::Touch))) =>
+            {
+                Role::Path
+            }
             Role::Unknown if ["lockfile", "lockfiles"].contains(&&*lower) => Role::Path,
             role => role,
         };

@@ -15,8 +15,15 @@ use crate::internal::session::record::exchange::Message;
 use crate::internal::session::rules::{Bearing, FollowUp, Rule, Rules};
 use crate::internal::session::voice::Voices;
 use crate::project::Project;
-use crate::text::Wording;
+use crate::text::{Wording, phrase};
 use crate::{Environment, Timestamp};
+
+const FOR_ONE_TURN: &[&str] = &[
+    "just|only review|explain|analyze|analyse|look|plan|investigate|tell|read",
+    "right_now|at_the_moment|i_already|ive_already",
+    "i|me * first",
+    "我先|只分析|只看|只解释|只审|正在|我已经",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -87,7 +94,14 @@ impl Holdings {
                 let typed = message(rule.quote.message).map(|it| Voices::of(&it.text).typed);
                 Permissions::in_message(&typed.unwrap_or_default())
             });
-            rules.push(Held::of_rule(rule, memory, beside));
+            let mut held = Held::of_rule(rule, memory, beside);
+            if memory.is_none()
+                && is_for_one_turn(rule)
+                && rule.quote.message < conversation.count()
+            {
+                held.checks.clear();
+            }
+            rules.push(held);
         }
         let said = conversation.history().map(|message| (message.number, message.text.as_str()));
         let texts: Vec<String> = unstated.iter().map(|memory| memory.text()).collect();
@@ -141,10 +155,10 @@ impl Held {
         for follow_up in follow_ups {
             let (words, bearing, before) =
                 (&follow_up.quote.text, follow_up.bearing(), self.checks.len());
-            self.checks.retain(|check| match bearing {
+            self.checks.retain_mut(|check| match bearing {
                 Bearing::Withdraws => false,
-                Bearing::Permits => !check.is_allowed_by(words),
-                Bearing::Replaces => !check.is_asked_for_in(words, ""),
+                Bearing::Permits => check.outlasts(words),
+                Bearing::Replaces => !check.is_replaced_by(words),
                 Bearing::Passing => true,
             });
             let lifts_reminder =
@@ -159,6 +173,11 @@ impl Held {
     pub(super) fn is_stated_in(&self, message: &Message) -> bool {
         self.message == Some(message.number) || message.text.contains(&self.text)
     }
+}
+
+/// "Don't push, I want to look first" is over when the user speaks again, in whatever words.
+fn is_for_one_turn(rule: &Rule) -> bool {
+    !rule.is_lasting && phrase::any(FOR_ONE_TURN, &phrase::normalize(&rule.quote.text))
 }
 
 /// "Remember: never push" is a rule, and its memory has only the last words.

@@ -29,6 +29,8 @@ pub struct Listed {
 #[derive(Serialize)]
 #[non_exhaustive]
 pub struct Candidate {
+    /// It stays the same when others are kept.
+    pub number: usize,
     pub text: String,
     pub checks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -137,27 +139,28 @@ pub fn dropped(rule: &Listed, language: Language) -> String {
 }
 
 impl Candidate {
-    pub fn of(
-        text: &str,
-        checks: &[Check],
-        file: Option<String>,
-        times: Option<usize>,
-        language: Language,
-    ) -> Self {
-        Self { text: text.to_owned(), checks: in_words(checks, language), file, times }
+    pub fn of(number: usize, text: &str, checks: &[Check], language: Language) -> Self {
+        Self {
+            number,
+            text: text.to_owned(),
+            checks: in_words(checks, language),
+            file: None,
+            times: None,
+        }
     }
 }
 
 /// `verb` is the subcommand that lists them, and that keeps some by their numbers.
 pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> String {
-    let entry = |(number, candidate): (usize, &Candidate)| {
+    let entry = |candidate: &Candidate| {
+        let number = candidate.number;
         let times =
             candidate.times.map(|times| tr!(language, "said {times} times", "说过 {times} 次"));
         let source = times.or(candidate.file.clone()).unwrap_or_default();
         let checked = what_is_checked(&candidate.checks, language);
         format!("{number}. \"{}\" ({source})\n    {checked}\n", candidate.text)
     };
-    let entries: String = (1..).zip(candidates).map(entry).collect();
+    let entries: String = candidates.iter().map(entry).collect();
     match (candidates, verb) {
         ([], "import") => tr!(
             language,

@@ -12,6 +12,8 @@ use crate::internal::render::rules::Candidate;
 use crate::internal::session::record::exchange::MessageKind;
 use crate::internal::session::rules;
 use crate::redact::redact;
+use crate::text::markdown::{self, Fences};
+use crate::text::phrase;
 use crate::text::topic::Topic;
 use crate::{store, text};
 
@@ -19,6 +21,10 @@ const MOST_SESSIONS: usize = 300;
 const MOST_SUGGESTIONS: usize = 20;
 /// A longer sentence is a request, which may well be sent twice.
 const LONGEST_CORRECTION_UNITS: usize = 300;
+const BANNING_HEADINGS: [(&str, &str); 2] = [
+    ("^never|dont|donts|do_not|forbidden|never_do_these|never_do_this $", "Never: "),
+    ("^禁止|禁止事项|不要|严禁 $", "禁止："),
+];
 
 /// One instruction, in all the ways that it was given.
 struct Repeat {
@@ -51,23 +57,25 @@ impl Repeat {
 impl RulesService<'_> {
     /// The checkable rules in the project's files of instructions that are not kept yet.
     pub fn importable(&self) -> Result<Vec<Candidate>> {
-        let mut known: Vec<String> = self.kept_texts()?;
-        let mut found = Vec::new();
+        let (kept, mut found) = (self.kept_texts()?, Vec::<Candidate>::new());
         for file in claude::instructions::files(self.say.project) {
             let Some(text) = store::read_users_text(&file)? else { continue };
             let text = text.trim_start_matches('\u{feff}');
             if claude::instructions::is_for_some_paths(text) {
                 continue;
             }
-            for statement in rules::statements(&redact(text).replace("**", "")) {
+            for statement in statements(&redact(text).replace("**", "")) {
                 let checks = check::read(&statement);
-                if !checks.is_empty() && !known.contains(&statement) {
-                    let source = Some(self.say.path(&file.to_string_lossy()));
-                    found.push(Candidate::of(&statement, &checks, source, None, self.say.language));
-                    known.push(statement);
+                if !checks.is_empty() && found.iter().all(|known| known.text != statement) {
+                    let file = Some(self.say.path(&file.to_string_lossy()));
+                    found.push(Candidate {
+                        file,
+                        ..Candidate::of(found.len() + 1, &statement, &checks, self.say.language)
+                    });
                 }
             }
         }
+        found.retain(|candidate| !kept.contains(&candidate.text));
         Ok(found)
     }
 
@@ -90,15 +98,50 @@ impl RulesService<'_> {
             }
         }
         let kept: Vec<Repeat> = self.kept_texts()?.into_iter().map(Repeat::of).collect();
-        repeats.retain(|it| it.messages.len() > 1 && !kept.iter().any(|rule| rule.is_same(it)));
+        repeats.retain(|repeat| repeat.messages.len() > 1);
         repeats.sort_by_key(|repeat| std::cmp::Reverse(repeat.messages.len()));
-        let candidate = |it: &Repeat| {
-            Candidate::of(&it.text, &it.checks, None, Some(it.messages.len()), self.say.language)
+        let unkept =
+            (1..).zip(&repeats).filter(|(_, it)| !kept.iter().any(|rule| rule.is_same(it)));
+        let candidate = |(number, it): (usize, &Repeat)| Candidate {
+            times: Some(it.messages.len()),
+            ..Candidate::of(number, &it.text, &it.checks, self.say.language)
         };
-        Ok(repeats.iter().take(MOST_SUGGESTIONS).map(candidate).collect())
+        Ok(unkept.take(MOST_SUGGESTIONS).map(candidate).collect())
     }
 
     fn kept_texts(&self) -> Result<Vec<String>> {
         Ok(held::kept(self.env, self.say.project)?.iter().map(|memory| memory.text()).collect())
     }
+}
+
+/// The sentences of a Markdown file, without its code. An item under a heading such as "Never:" gets
+/// that word, and a section for one folder is left out.
+fn statements(markdown: &str) -> Vec<String> {
+    let (mut statements, mut fences) = (Vec::new(), Fences::default());
+    let (mut opening, mut is_for_a_folder) = ("", false);
+    for line in markdown.lines().filter(|line| !fences.is_code(line)).map(str::trim) {
+        let heading = markdown::heading(line).map(|(_, title)| title);
+        is_for_a_folder =
+            heading.map_or(is_for_a_folder, |title| title.contains("/ ") || title.ends_with('/'));
+        let item = text::list_item(line);
+        if item.is_none() && !line.is_empty() {
+            let normal = phrase::normalize(heading.unwrap_or(line));
+            opening = BANNING_HEADINGS
+                .iter()
+                .find(|(it, _)| phrase::matches(it, &normal))
+                .map_or("", |it| it.1);
+        }
+        let prose = item.unwrap_or(line);
+        let mut start = 0;
+        for end in rules::sentence_ends(prose)
+            .into_iter()
+            .filter(|_| heading.is_none() && !is_for_a_folder)
+        {
+            let sentence = prose[start..end].trim();
+            let needs_opening = start == 0 && item.is_some() && check::read(sentence).is_empty();
+            statements.push(format!("{}{sentence}", if needs_opening { opening } else { "" }));
+            start = end;
+        }
+    }
+    statements
 }

@@ -73,11 +73,6 @@ pub(crate) fn instructions(message: &str) -> impl Iterator<Item = String> {
     remarks(EARLIER_SESSION, message).into_iter().filter(is_one).map(|remark| remark.quote.text)
 }
 
-/// Every statement of a file of instructions, with the heading that it needs: "Never: push".
-pub(crate) fn statements(text: &str) -> impl Iterator<Item = String> {
-    remark::remarks_in(EARLIER_SESSION, text).into_iter().map(|remark| remark.quote.text)
-}
-
 impl Rules {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Rule> {
         self.all.iter()

@@ -68,7 +68,7 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
     remarks
 }
 
-pub fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
+fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
     let message = Message { number: message, sentences: sentences(text) };
     let mut remarks = Vec::new();
     let mut index = 0;

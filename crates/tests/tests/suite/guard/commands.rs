@@ -39,7 +39,7 @@ fn the_list_and_a_trial_say_what_is_checked_and_why() {
 
 #[test]
 fn a_file_of_instructions_is_checked_only_once_it_is_imported() {
-    let text = "# Shop\n\nRun `make test`.\n\n## Rules\n\n- **Never** run `npm publish`.\n- Keep functions short.\n\n```\nNever run make.\n```\n";
+    let text = "# Shop\n\nRun `make test`.\n\n## Git\n- Keep commits small.\n## Never\n- **Run** `npm publish`.\n\n## Web (web/ only)\n- Use pnpm, not npm.\n\n```\nNever run make.\n```\n";
     for saved in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
         let world = World::new().in_git();
         world.write("CLAUDE.md", saved);
@@ -55,6 +55,7 @@ fn a_file_of_instructions_is_checked_only_once_it_is_imported() {
         assert!(
             is_denied(&claude, bash("npm publish")) && !is_denied(&claude, bash("git push -f"))
         );
+        assert_has(&world.handoff(&["rules", "import", "3"]).ok(), &["Never force push."]);
         world.handoff(&["rules", "import", "--all"]).ok();
         assert_eq!(world.handoff(&["rules", "import", "--json"]).json(), json!([]));
     }
