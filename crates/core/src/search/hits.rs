@@ -11,8 +11,10 @@ use super::index::{Index, Origin};
 use super::passage::{Passage, Role};
 use super::query::Query;
 use super::ranking::{Ranking, Scope};
+use super::term::Match;
 use super::{Found, Hit, mark_of, wanted};
 use crate::project::Project;
+use crate::text::lexicon::folding::fold;
 use crate::{Environment, Timestamp};
 
 const HIT_UNITS: usize = 590;
@@ -47,6 +49,19 @@ impl Given {
         let is_new = !self.0.iter().any(repeats);
         self.0.extend(is_new.then_some(tokens));
         is_new
+    }
+
+    /// Whether the lines of `text` that answer `query` only have what was given, as a task has its
+    /// decisions beside their memories.
+    fn has_answers_of(&self, text: &str, query: &Query) -> bool {
+        let answers =
+            |line: &&str| query.terms.iter().any(|term| term.find(&fold(line)).0 != Match::None);
+        let is_given = |line: &str| {
+            let tokens = HashSet::from_iter(tokens_of(line));
+            self.0.iter().any(|earlier| !earlier.is_empty() && earlier.is_subset(&tokens))
+        };
+        let mut lines = text.lines().filter(answers).peekable();
+        lines.peek().is_some() && lines.all(is_given)
     }
 }
 
@@ -102,6 +117,7 @@ impl Finder<'_> {
             if role == Role::Memory
                 || is_own_question
                 || is_others_rule
+                || (role == Role::Task && given.has_answers_of(&scored.passage.text, query))
                 || !(is_in_time && is_there && is_free(scored.key))
             {
                 continue;

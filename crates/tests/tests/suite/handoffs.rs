@@ -115,9 +115,7 @@ fn clear_restores_a_document_only_in_the_process_that_wrote_it() {
     for (pid, is_restored) in [("4000002", false), ("4000001", true), ("4000001", false)] {
         world = world.with("CLAUDE_PID", pid);
         assert_eq!(
-            Simulated::with_id(&world, "after-clear")
-                .start("clear")
-                .contains("Never push to main."),
+            Simulated::with_id(&world, "after-clear").start("clear").contains("Next step"),
             is_restored
         );
     }

@@ -218,5 +218,5 @@ fn a_mention_a_revert_a_comment_or_an_old_name_is_no_proof() {
 #[test]
 fn search_covers_tasks_and_plans() {
     let world = with_task(planned());
-    assert_eq!(crate::memory::found(&world, &["button"], "source"), ["task", "plan"]);
+    assert_eq!(crate::memory::found(&world, &["button"], "source"), ["plan", "task"]);
 }
