@@ -120,7 +120,10 @@ impl<'a> Attempt<'a> {
             "tee" | "truncate" => (paths, Vec::new()),
             "rm" | "rmdir" | "unlink" if !layer.has_flag("--cached") => (Vec::new(), paths),
             "cp" => (writes::moved(arguments).into_iter().map(|(_, to)| to).collect(), Vec::new()),
-            "mv" => writes::moved(arguments).into_iter().map(|(from, to)| (to, from)).unzip(),
+            "mv" => {
+                let (from, to): (Vec<_>, Vec<_>) = writes::moved(arguments).into_iter().unzip();
+                ([&from[..], &to].concat(), from)
+            }
             "find" if layer.has_flag("-delete") && arguments.len() <= 4 => {
                 let is_all =
                     !layer.flags().any(|flag| flag.contains("name") || flag.contains("time"));

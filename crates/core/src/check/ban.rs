@@ -9,6 +9,7 @@ use super::tokens::Token;
 use super::vocabulary::{LOCK_FILES, MERGE, PUSH, Role, Verb};
 
 const COMMIT: &str = "git commit";
+const MOST_DEED_WORDS: usize = 3;
 
 /// Some verbs with the things that they are about.
 #[derive(Default)]
@@ -46,6 +47,7 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
             && !tokens[*end..].iter().any(|it| is_thing(it.role))
     };
     tokens = &tokens[..purpose.filter(is_for_purpose).unwrap_or(tokens.len())];
+    tokens = means_alone(tokens).unwrap_or(tokens);
     let is_doubtful = |token: &Token| {
         matches!(token.role, Role::Unknown | Role::Condition | Role::Fine | Role::Except)
     };
@@ -55,6 +57,26 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
     let spares_new = sentence.iter().any(|clause| clause.has(Role::Age));
     let groups = groups(tokens);
     groups.iter().flat_map(|group| group.checks(clause, spares_new)).collect()
+}
+
+/// "Don't close issues with gh issue close" only says what the command does.
+fn means_alone(tokens: &[Token]) -> Option<&[Token]> {
+    let with = tokens.iter().position(|token| token.is("with") || token.is("using"))?;
+    let (deed, means) = tokens.split_at(with);
+    let is_particular = |token: &Token| match token.role {
+        Role::Program => token.text.contains(' '),
+        role => role == Role::Flag && token.text.starts_with("--"),
+    };
+    let is_prose = |token: &Token| {
+        matches!(
+            token.role,
+            Role::Unknown | Role::Filler | Role::BranchWord | Role::Verb(Verb::Run | Verb::Delete)
+        )
+    };
+    let (not, words) = deed.split_first()?;
+    let only_describes =
+        not.role == Role::Not && words.len() <= MOST_DEED_WORDS && words.iter().all(is_prose);
+    (only_describes && means.get(1).is_some_and(is_particular)).then_some(means)
 }
 
 fn has_means(tokens: &[Token]) -> bool {
@@ -222,7 +244,8 @@ impl Group<'_> {
             clause.has(Role::Files) || clause.has(Role::Folder) || clause.has(Role::Age);
         let is_bare_deed = [COMMIT, PUSH].contains(&words.trim()) && self.things.is_empty();
         let is_about_any = clause.tokens.iter().any(|token| token.is("any") || token.is("任何"));
-        let is_narrower = (lacks_branch && !is_about_any) || (is_bare_deed && has_object);
+        let is_narrower = (lacks_branch && !is_about_any && !words.starts_with("git branch"))
+            || (is_bare_deed && has_object);
         (!is_narrower).then_some(Check::Command(check))
     }
 }

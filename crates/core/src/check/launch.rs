@@ -8,7 +8,7 @@ const SHELLS: [&str; 4] = ["bash", "sh", "zsh", "dash"];
 /// take a value.
 #[rustfmt::skip]
 const LAUNCHERS: &[(&str, &str, &str)] = &[
-    ("sudo", "", "-u -g"), ("env", "", "-u -C"), ("time", "", ""), ("nohup", "", ""), ("exec", "", ""),
+    ("sudo", "", "-u -g"), ("arch", "", ""), ("env", "", "-u -C"), ("time", "", ""), ("nohup", "", ""), ("exec", "", ""),
     ("command", "", ""), ("nice", "", "-n"), ("timeout", "", "-s -k"), ("xargs", "", "-n -I -P -L"),
     ("npx", "", "-p"), ("bunx", "", ""), ("pnpx", "", ""), ("uvx", "", "--from --with"),
     ("uv", "run", "--with --python --extra --group"), ("poetry", "run", ""), ("pipenv", "run", ""),

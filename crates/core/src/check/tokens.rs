@@ -203,7 +203,16 @@ fn name_by_neighbours(tokens: &mut [Token]) {
             _ if next == Some(Role::Folder) && names_folder => Role::Path,
             _ if next == Some(Role::BranchWord) && is_free && is_particular => Role::Branch,
             Role::Path if is_run || (is_used && is_script) => Role::Program,
-            Role::Unknown if is_run && (token.is_code || is_name && next == Some(Role::Flag)) => {
+            Role::Unknown if is_run && token.is_code => Role::Program,
+            Role::Unknown if is_used && is_name && next == Some(Role::Flag) => Role::Program,
+            // Among Chinese words, one in Latin letters that is run is a program.
+            Role::Unknown
+                if is_run
+                    && is_name
+                    && !tokens[index - 1].text.is_ascii()
+                    && !["test", "tests", "ci", "e2e", "lint", "build", "dev"]
+                        .contains(&&*lower) =>
+            {
                 Role::Program
             }
             Role::Unknown if vocabulary::WORDLIKE_PROGRAMS.contains(&&*lower) => {

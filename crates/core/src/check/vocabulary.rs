@@ -118,13 +118,13 @@ const WORDS: &[(Role, &str)] = &[
     (Role::Filler, "the|a|an|any|anything|all|our|my|your|this|of|to|into|onto|with|via|is|are|be|get|gets|should|must|shall|will|\
         you|youre|could_you|can_you|would_you|ensure|we|please|pls|plz|just|ever|again|anymore|yourself|on_your_own|by_yourself|here|anywhere|straight|repo|repository|project|\
         codebase|session|machine|box|code|stuff|contents|command|commands|flag|flags|option|script|scripts|cli|tool|plain|bare|raw|\
-        leave|keep|make_sure|remember|note|important|rule|btw|oh|hey|seriously|absolutely|strictly|completely|definitely|really|\
+        leave|keep|make_sure|remember|note|important|rule|btw|fyi|quick|reminder|oh|hey|seriously|absolutely|strictly|completely|definitely|really|\
         whatever_you_do|under_any_circumstances|for_any_reason|for_anything|for_me|at_all|one_more_thing|either|generated|vendored|\
         locally|local|remote|origin|upstream|to_git|in_git|into_git|version_control|source_control|thanks|period|in_future|in_the_future|\
         请|你|我们|咱们|麻烦|记住|注意|千万|绝对|永远|一定|任何|任何时候|任何情况下|所有|一切|再|也|还|就|去|来|要|把|将|给|到|往|向|进|进去|上去|\
         上|下|里|中|内|下面|底下|的|了|啊|哈|吧|呀|哦|是|这个|这|本|该|项目|仓库|代码|东西|内容|命令|参数|选项|脚本|工具|自己|擅自|随意|乱|私自|自动|\
         主动|帮我|替我|裸|做|进行|操作|远程|远端|本地|生成|机器|这台|这种|这类|之类|这两个|一概|未经|没有|没|经过|我同意|我的同意|我允许|我的允许|我确认|\
-        到_git|版本库"),
+        到_git|版本库|给我|后面|接下来|切记|记得|杀进程|装东西|装包|装依赖|安装依赖|打包|构建|编译|连库|连数据库|包管理"),
     (Role::Branch, "main|master|develop|trunk|主分支|主干"),
     (Role::Stage, "prod|production|staging|生产|生产环境|线上|线上环境"),
     // These hold a word of the lists above, and mean something else.
@@ -133,8 +133,8 @@ const WORDS: &[(Role, &str)] = &[
     (Role::Program, "adb|alembic|ansible|ansible-playbook|apt|apt-get|artisan|awk|aws|az|bazel|biome|black|brew|bun|bunx|bundle|\
         cargo|carthage|cdk|chmod|chown|clang|cmake|cnpm|composer|conda|cp|crontab|curl|dbt|dd|deno|docker|docker-compose|dotnet|drizzle-kit|dropdb|eas|\
         eslint|expo|fastlane|fd|firebase|flake8|flutter|flyctl|flyway|gcc|gcloud|gem|gh|git|glab|gofmt|gofumpt|goreleaser|gradle|gradlew|grep|gsutil|helm|\
-        heroku|isort|jest|jq|killall|kubectl|liquibase|mamba|mix|mocha|mongo|mongosh|mv|mvn|mvnw|mypy|mysql|netlify|nix|node|npm|npx|nvm|pip|pip3|\
-        pipenv|pipx|pkill|pnpm|pod|podman|poetry|prettier|prisma|psql|pulumi|pylint|pyright|pytest|python|python2|python3|rails|rake|redis-cli|rg|rm|\
+        heroku|isort|jest|jq|killall|kubectl|liquibase|mamba|mix|mocha|mongo|mongorestore|mongosh|mv|mvn|mvnw|mypy|mysql|netlify|nix|node|npm|npx|nvm|pip|pip3|\
+        pipenv|pipx|pkill|pnpm|pm2|pod|podman|poetry|prettier|prisma|psql|pg_restore|pulumi|pylint|pyright|pytest|python|python2|python3|rails|rake|redis-cli|rg|rm|\
         rspec|rsync|rubocop|ruff|rustup|sbt|scp|sed|serverless|sqlite3|ssh|sudo|supabase|swiftlint|systemctl|terraform|terragrunt|tofu|tox|\
         ts-node|tsc|tsx|twine|unittest|uv|uvx|vercel|vim|vite|vitest|webpack|wget|wrangler|xcodebuild|xcrun|yarn|yum"),
 ];
@@ -145,8 +145,18 @@ pub const WORDLIKE_PROGRAMS: &[&str] = &[
     "sleep",
 ];
 /// Files that have no ending to know them by.
-pub const PLAIN_FILES: &[&str] =
-    &["makefile", "dockerfile", "gemfile", "podfile", "jenkinsfile", "procfile", "codeowners"];
+pub const PLAIN_FILES: &[&str] = &[
+    "makefile",
+    "dockerfile",
+    "gemfile",
+    "podfile",
+    "jenkinsfile",
+    "procfile",
+    "codeowners",
+    "license",
+    "changelog",
+    "readme",
+];
 /// Folders that people name without a slash.
 #[rustfmt::skip]
 pub const KNOWN_FOLDERS: &[&str] = &[

@@ -18,7 +18,7 @@ pub fn run() {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
         fill_store(&world);
-        long_session::append_talk(&claude, 500);
+        long_session::append(&claude, 4 << 20);
         let rule = |number: usize| match number % 3 {
             0 => format!("- Never edit legacy{number}/ by hand.\n"),
             1 => format!("- Never run make deploy{number}.\n"),

@@ -18,7 +18,7 @@ const AFTERTHOUGHT_WORDS: usize = 6;
 const WORDS_FOR_A_RULE: &str = "rule|restriction|ban|规则|规矩|限制|那条";
 /// A lift in no other terms than these does not say which rule it means.
 const WORDS_FOR_ANY_LIFT: &str = "restriction ban apply lift drop scrap scratch remove cancel disregard last previous gone 不适用 不算 去掉";
-const WORDS_THAT_REPLACE: &str = "please_not|代替|替代|取代";
+const WORDS_THAT_REPLACE: &str = "instead_of|rather_than|代替|替代|取代";
 const WORDS_THAT_POINT_BACK: &str = "it|that|them|those|there|它|这样|那样|这么|那么";
 
 /// How long a rule holds, by its wording.
@@ -121,11 +121,17 @@ impl Message<'_> {
         };
         // A ban on a named command or path is an order, whatever the words around it.
         let is_checkable = || {
-            let may_be_meant = verdict == Verdict::Wish
-                || candidate.cue.is_for_a_rule()
-                || (candidate.cue != Cue::OneOff
-                    && phrase::matches(WORDS_THAT_REPLACE, &sentence.normal));
-            may_be_meant && check::read(&quoted).iter().any(Check::is_particular)
+            let is_order = verdict == Verdict::Wish || candidate.cue.is_for_a_rule();
+            let may_be_one = || {
+                let bans = sentence.has(|cues| &cues.bans)
+                    || phrase::matches(WORDS_THAT_REPLACE, &sentence.normal);
+                candidate.cue != Cue::OneOff && bans && !lifts
+            };
+            // A path is named in much talk, and a banned command in little.
+            let counts = |check: &Check| {
+                check.is_particular() && (is_order || matches!(check, Check::Command(_)))
+            };
+            (is_order || may_be_one()) && check::read(&quoted).iter().any(counts)
         };
         let verdict =
             if verdict != Verdict::Rule && is_checkable() { Verdict::Rule } else { verdict };
