@@ -3,7 +3,7 @@
 use super::clause::{self, Clause, is_thing};
 use super::command::CommandCheck;
 use super::invocation::Invocation;
-use super::tokens;
+use super::tokens::{self, Token};
 use super::vocabulary::{FORCE_PUSH, RIVALS, Role, Verb};
 use super::{Check, ban};
 use crate::text;
@@ -133,10 +133,10 @@ fn with_subject(mut clause: Clause, earlier: &[Clause]) -> Clause {
         )
     });
     if clause.has_thing() || !clause.is_ban() || !(takes_path || clause.has(Role::Pronoun)) {
-        let is_on_branch = |it: &&Clause| it.has(Role::Branch) && !it.is_ban();
-        let branch = earlier.last().filter(is_on_branch).filter(|_| !clause.has_thing());
-        let tokens = branch.iter().flat_map(|it| &it.tokens).filter(|it| it.role == Role::Branch);
-        clause.tokens.extend(tokens.cloned());
+        // So does ".env 里有密钥，不要提交", and "we are on main, don't commit".
+        let is_subject = |it: &&Token| matches!(it.role, Role::Branch | Role::Path);
+        let previous = earlier.last().filter(|it| !it.is_ban() && !clause.has_thing());
+        clause.tokens.extend(previous.iter().flat_map(|it| &it.tokens).filter(is_subject).cloned());
         return clause;
     }
     let subject = earlier.iter().rev().take(2).find(|clause| clause.has_thing());

@@ -58,6 +58,7 @@ fn a_word_that_may_narrow_a_rule_leaves_it_a_reminder() {
         "Add a line to NOTES.md: Don't run npm publish.",
         "前端目录用 pnpm，不要用 npm",
         "不能修改 dev.toml，提示只读",
+        "The run did not use --force.",
         "npm 不能用",
         "不要在 src/api.ts 里写业务逻辑",
     ] {
@@ -82,6 +83,7 @@ fn an_exception_narrows_a_check() {
         ("In web/, use pnpm, not npm.", "cd web && npm ci", "cd api && npm ci"),
         ("## Tools Use pnpm, not npm.", "npm ci", "npm -v && npm view react"),
         ("Don't run cargo test, run only what you changed.", "cargo test", "cargo test parser"),
+        (".env 里有密钥，不要提交", "git add .env", "git commit -m fix"),
         ("Use python3, not python.", "python a.py", "python3 a.py"),
         ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
     ] {

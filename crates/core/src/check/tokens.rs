@@ -1,6 +1,6 @@
 //! A sentence as a row of words with their roles. Paths, flags and code keep their spelling.
 
-use super::vocabulary::{self, LONGEST_PHRASE, Role, Verb};
+use super::vocabulary::{self, LONGEST_PHRASE, PUSH, Role, Verb};
 use crate::text::is_cjk;
 use crate::text::lexicon::folding;
 
@@ -202,6 +202,12 @@ fn name_by_neighbours(tokens: &mut [Token]) {
         tokens[index].role = match token.role {
             _ if next == Some(Role::Folder) && names_folder => Role::Path,
             _ if next == Some(Role::BranchWord) && is_free && is_particular => Role::Branch,
+            Role::Unknown
+                if before == Some(Role::Verb(Verb::Named(PUSH)))
+                    && ["release", "dev", "stable", "gh-pages"].contains(&&*lower) =>
+            {
+                Role::Branch
+            }
             Role::Path if is_run || (is_used && is_script) => Role::Program,
             Role::Unknown if is_run && token.is_code => Role::Program,
             Role::Unknown if is_used && is_name && next == Some(Role::Flag) => Role::Program,

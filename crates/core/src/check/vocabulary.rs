@@ -118,7 +118,7 @@ const WORDS: &[(Role, &str)] = &[
     (Role::Filler, "the|a|an|any|anything|all|our|my|your|this|of|to|into|onto|with|via|is|are|be|get|gets|should|must|shall|will|\
         you|youre|could_you|can_you|would_you|ensure|we|please|pls|plz|just|ever|again|anymore|yourself|on_your_own|by_yourself|here|anywhere|straight|repo|repository|project|\
         codebase|session|machine|box|code|stuff|contents|command|commands|flag|flags|option|script|scripts|cli|tool|plain|bare|raw|\
-        leave|keep|make_sure|remember|note|important|rule|btw|fyi|quick|reminder|oh|hey|seriously|absolutely|strictly|completely|definitely|really|\
+        leave|keep|make_sure|remember|note|important|rule|though|btw|fyi|quick|reminder|oh|hey|seriously|absolutely|strictly|completely|definitely|really|\
         whatever_you_do|under_any_circumstances|for_any_reason|for_anything|for_me|at_all|one_more_thing|either|generated|vendored|\
         locally|local|remote|origin|upstream|to_git|in_git|into_git|version_control|source_control|thanks|period|in_future|in_the_future|\
         请|你|我们|咱们|麻烦|记住|注意|千万|绝对|永远|一定|任何|任何时候|任何情况下|所有|一切|再|也|还|就|去|来|要|把|将|给|到|往|向|进|进去|上去|\
@@ -129,7 +129,7 @@ const WORDS: &[(Role, &str)] = &[
     (Role::Stage, "prod|production|staging|生产|生产环境|线上|线上环境"),
     // These hold a word of the lists above, and mean something else.
     (Role::Unknown, "不用跑|不用运行|不用执行|不用改|不用提交|不用推|不用管|不用动|不用删|不用加|不用再|不需要|不必|不会|不行|不了|不对|别的|别人|要不要|\
-        不要只|别只|不只|不能只|不禁止|不再禁止|别不|不得不|不能不|能不能|用不了|跑不|no_need|not_only|not_just|dont_only|dont_just|dont_always|not_banned|not_forbidden|no_longer|do_you|do_we|do_i|not_work|not_working"),
+        不要只|别只|不只|不能只|不禁止|不再禁止|别不|不得不|不能不|能不能|用不了|跑不|no_need|did_not|does_not|could_not|was_not|not_only|not_just|dont_only|dont_just|dont_always|not_banned|not_forbidden|no_longer|do_you|do_we|do_i|not_work|not_working"),
     (Role::Program, "adb|alembic|ansible|ansible-playbook|apt|apt-get|artisan|awk|aws|az|bazel|biome|black|brew|bun|bunx|bundle|\
         cargo|carthage|cdk|chmod|chown|clang|cmake|cnpm|composer|conda|cp|crontab|curl|dbt|dd|deno|docker|docker-compose|dotnet|drizzle-kit|dropdb|eas|\
         eslint|expo|fastlane|fd|firebase|flake8|flutter|flyctl|flyway|gcc|gcloud|gem|gh|git|glab|gofmt|gofumpt|goreleaser|gradle|gradlew|grep|gsutil|helm|\

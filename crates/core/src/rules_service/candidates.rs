@@ -64,7 +64,7 @@ impl RulesService<'_> {
             if claude::instructions::is_for_some_paths(text) {
                 continue;
             }
-            for statement in statements(&redact(text).replace("**", "")) {
+            for statement in statements(&redact(text).replace("**", "").replace('\u{a0}', " ")) {
                 let checks = check::read(&statement);
                 if !checks.is_empty() && found.iter().all(|known| known.text != statement) {
                     let file = Some(self.say.path(&file.to_string_lossy()));

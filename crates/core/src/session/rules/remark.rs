@@ -18,7 +18,7 @@ const AFTERTHOUGHT_WORDS: usize = 6;
 const WORDS_FOR_A_RULE: &str = "rule|restriction|ban|规则|规矩|限制|那条";
 /// A lift in no other terms than these does not say which rule it means.
 const WORDS_FOR_ANY_LIFT: &str = "restriction ban apply lift drop scrap scratch remove cancel disregard last previous gone 不适用 不算 去掉";
-const WORDS_THAT_REPLACE: &str = "instead_of|rather_than|代替|替代|取代";
+const WORDS_THAT_REPLACE: &str = "instead_of|rather_than|in_place_of|代替|替代|取代";
 const WORDS_THAT_POINT_BACK: &str = "it|that|them|those|there|它|这样|那样|这么|那么";
 
 /// How long a rule holds, by its wording.
