@@ -1,4 +1,4 @@
-//! The two things under test, each made once under `target/`: the staged plugin and Claude Code from npm.
+//! What is under test, each made once under `target/`: the staged plugin, and the agents from npm.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -30,17 +30,22 @@ pub fn staged() -> &'static Path {
 }
 
 pub fn claude(version: &str) -> PathBuf {
-    let folder = work_dir().join(format!("claude-{version}"));
+    from_npm("claude", "@anthropic-ai/claude-code", version)
+}
+
+/// An agent's program. The first call needs the network, so make it before `isolated` too.
+pub fn from_npm(program: &str, package: &str, version: &str) -> PathBuf {
+    let folder = work_dir().join(format!("{program}-{version}"));
     let (done, _lock) = (folder.join("installed"), lock(version));
     if !done.exists() {
         let mut npm = Command::new("npm");
         npm.args(["install", "--silent", "--prefix"])
             .arg(&folder)
-            .arg(format!("@anthropic-ai/claude-code@{version}"));
+            .arg(format!("{package}@{version}"));
         Ran::of(&mut npm).ok();
         fs::write(done, "").unwrap();
     }
-    folder.join("node_modules/.bin/claude")
+    folder.join("node_modules/.bin").join(program)
 }
 
 /// Lends a command the Rust toolchain, without the rest of the user's PATH, which may hold their own `claude`.
@@ -63,7 +68,7 @@ pub fn with_rust(command: &mut Command) -> &mut Command {
         .env("CARGO_TARGET_DIR", target_dir())
 }
 
-/// The system's programs, less any `claude` and Rust of its own: each test says which of those it has.
+/// The system's programs, less any agent and Rust of its own: each test says which of those it has.
 pub(crate) fn system_programs() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
@@ -75,7 +80,8 @@ pub(crate) fn system_programs() -> &'static Path {
             .flatten()
             .flatten();
         for program in programs.filter(|program| {
-            !["claude", "cargo", "rustc"].map(Into::into).contains(&program.file_name())
+            let own = ["claude", "codex", "gemini", "opencode", "cargo", "rustc"];
+            !own.map(Into::into).contains(&program.file_name())
         }) {
             #[cfg(unix)]
             std::os::unix::fs::symlink(program.path(), folder.join(program.file_name())).ok();

@@ -96,6 +96,10 @@ pub enum Event {
     /// What came before this is no longer in the context.
     Boundary,
     Compacted(Compacted),
+    /// The model was not called, because the user's allowance is used up.
+    UsageLimit {
+        resets_at: Option<Timestamp>,
+    },
 }
 
 /// How a call ended, in its agent's own words, which only its host reads.

@@ -57,9 +57,17 @@ fn of_event(event: &Value) -> Vec<Event> {
         "agent_message" => reply(&event["message"]),
         "exec_command_end" => vec![Event::CallResult(tool::command_result(event))],
         "patch_apply_end" => tool::applied_patch(event),
+        "task_complete" | "error" if is_usage_limit(event) => {
+            vec![Event::UsageLimit { resets_at: None }]
+        }
         "item_completed" => of_item(&event["item"]),
         _ => Vec::new(),
     }
+}
+
+/// The older format has the error as an event of its own.
+fn is_usage_limit(event: &Value) -> bool {
+    [&event["error"], event].iter().any(|error| error["codex_error_info"] == "usage_limit_exceeded")
 }
 
 fn of_item(item: &Value) -> Vec<Event> {

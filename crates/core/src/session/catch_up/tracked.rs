@@ -12,7 +12,7 @@ use crate::internal::session::event::{
     EndedCall, Entry, Event, EventSource, Parent, Route, Speech,
 };
 use crate::internal::session::private::Prints;
-use crate::internal::session::record::Record;
+use crate::internal::session::record::{Record, UsageLimit};
 use crate::internal::session::seen::{Seen, SeenMark};
 use crate::internal::session::{Session, journal};
 use crate::store::problems;
@@ -173,7 +173,7 @@ impl Tracked {
                 Event::Prompt { text, route, .. } => {
                     self.take_prompt(text, route, entry.id.as_deref(), at, pass);
                 }
-                Event::Reply(text) => self.record.conversation.note_reply(text, at),
+                Event::Reply(text) => self.record.note_reply(text, at),
                 Event::CallBegan(call) => push_bounded(&mut self.cursors.running, call),
                 Event::CallResult(result) => {
                     // One patch is an edit of each of its files, all under one id.
@@ -187,6 +187,9 @@ impl Tracked {
                 }
                 Event::Boundary => self.record.note_boundary(),
                 Event::Compacted(compacted) => self.record.note_compaction(compacted.summary, at),
+                Event::UsageLimit { resets_at } => {
+                    self.record.usage_limit = Some(UsageLimit { at, resets_at });
+                }
             }
         }
         if entry.folder.is_some() {
@@ -401,6 +404,7 @@ fn role_of(events: &[Event], source: &dyn EventSource) -> Role {
             None => Role::Notice,
         },
         Some(Event::Prompt { route: Route::Machine, .. }) => Role::Notice,
+        Some(Event::UsageLimit { .. }) => Role::Bookkeeping,
         Some(Event::Boundary) => Role::Boundary,
         Some(Event::Reply(_)) => Role::Reply,
         Some(Event::CallBegan(_) | Event::CallResult(_) | Event::CallEnded(_)) => Role::Call,

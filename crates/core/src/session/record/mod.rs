@@ -69,6 +69,9 @@ pub struct Record {
     pub git: Option<GitState>,
     pub branch: Option<String>,
     pub resumed_from: Option<Resumed>,
+    /// Set if the model has said and done nothing since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage_limit: Option<UsageLimit>,
     /// The transcript opens with a compaction, so what came before is known only from a summary.
     pub lacks_beginning: bool,
     #[serde(skip)]
@@ -93,6 +96,13 @@ pub struct Summary {
     /// The number of the message that it followed.
     #[serde(default)]
     pub(crate) after: u32,
+}
+
+/// The agent refused to go on, because the user's allowance was used up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UsageLimit {
+    pub at: Timestamp,
+    pub resets_at: Option<Timestamp>,
 }
 
 /// The work that a session took over.
@@ -231,7 +241,13 @@ impl Record {
         self.conversation.hear_abandoned(text, kind, at);
     }
 
+    pub(super) fn note_reply(&mut self, text: String, at: Timestamp) {
+        self.usage_limit = None;
+        self.conversation.note_reply(text, at);
+    }
+
     pub(super) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
+        self.usage_limit = None;
         self.conversation.add_step(Step::Call(Call::of(call, kind, at)));
         self.commands.calls += 1;
         match kind {

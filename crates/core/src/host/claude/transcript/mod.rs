@@ -48,6 +48,8 @@ struct Line {
     prompt_source: Value,
     permission_decision: Value,
     tool_denial_kind: Value,
+    api_error: Value,
+    quota_limits: Value,
     message: Message,
     attachment: Option<Attachment>,
     operation: Option<String>,
@@ -171,6 +173,9 @@ impl Line {
     }
 
     fn assistant_events(&self) -> Vec<Event> {
+        if self.api_error == "usage_limit_reached" {
+            return vec![Event::UsageLimit { resets_at: self.quota_limits["resetsAt"].as_i64() }];
+        }
         let text_of = |block: &Value, key: &str| block[key].as_str().unwrap_or_default().to_owned();
         let reply = match self.message.content.as_str() {
             Some(text) => text.to_owned(),
