@@ -1,5 +1,6 @@
 //! The command line. The comments here are the text of `--help`.
 
+pub mod agents;
 pub mod notes;
 pub mod rules;
 pub mod task;
@@ -15,7 +16,7 @@ use handoff_core::internal::memory::Kind;
     name = "handoff",
     version,
     args_override_self = true,
-    about = "Keeps a Claude Code session's rules and work through every compaction"
+    about = "Keeps your rules and work through every compaction, session and coding agent"
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -64,6 +65,8 @@ pub enum Command {
     },
     /// Show the task, what is really done, what has changed since it was saved, and the next step
     Resume(Resume),
+    /// Start another agent in this worktree, with the newest state of the work from any agent
+    To(agents::To),
     /// List the rules and notes that a session carries through its compactions, or change one
     Notes(notes::Notes),
     /// List the rules that hold here and what is checked of each, or add, try or import one
@@ -136,9 +139,9 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Add the status line, the permissions and the `handoff` link
-    Setup,
-    /// Remove the plugin and put Claude Code's settings back
+    /// Add Claude Code's status line and permissions, or Codex's hooks, and the `handoff` link
+    Setup(agents::Setup),
+    /// Remove the plugin and Codex's hooks, and put Claude Code's settings back
     Uninstall {
         /// Also remove the settings and every session's layers
         #[arg(long)]

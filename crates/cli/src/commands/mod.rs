@@ -17,6 +17,7 @@ pub mod search;
 pub mod slash;
 mod status;
 mod task;
+mod to;
 
 use std::io::Write;
 use std::time::Duration;
@@ -48,6 +49,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save { name } => save::run(context, &name.join(" "), out),
         Command::Resume(arguments) => resume::run(context, &arguments, out),
+        Command::To(arguments) => to::run(context, &arguments, out),
         Command::Board { json } => task::board(context, json, out),
         Command::Task(command) => task::run(context, *command, out),
         Command::Plans { name, update_index, json } => {
@@ -72,7 +74,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         }
         Command::Allow { values } => allow::run(context, &values, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
-        Command::Setup => install::setup(context, out),
+        Command::Setup(arguments) => install::setup(context, &arguments, out),
         Command::Install => install::install(context, out),
         Command::Uninstall { purge } => install::uninstall(context, purge, out),
         Command::Completions { shell } => {

@@ -51,7 +51,7 @@ fn need_of(command: &Command) -> Need {
         | Command::Memory(_)
         | Command::Purge { .. }
         | Command::Allow { .. }
-        | Command::Setup
+        | Command::Setup(_)
         | Command::Install
         | Command::Uninstall { .. } => Need::Write,
         _ => Need::Nothing,

@@ -14,6 +14,7 @@ use handoff_core::internal::session::retention;
 use handoff_core::{Environment, store, tr};
 use settings_file::SettingsFile;
 
+use crate::args::agents::Setup;
 use crate::context::Context;
 
 pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
@@ -43,7 +44,7 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "{closing}")?)
 }
 
-pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+pub fn setup(context: &Context<'_>, _: &Setup, out: &mut dyn Write) -> Result<()> {
     set_up(context, &backed_up_settings(context.env)?, out)
 }
 

@@ -19,6 +19,7 @@ mod outbound;
 mod packers;
 mod privacy;
 mod projects;
+mod read_agents;
 #[cfg(target_os = "linux")]
 mod real_host;
 mod record;
@@ -30,4 +31,5 @@ mod speakers;
 mod staging;
 mod stored_formats;
 mod tasks;
+mod trips;
 mod work;

@@ -1,0 +1,1 @@
+//! What is said when work moves to another agent.

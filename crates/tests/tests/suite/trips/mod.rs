@@ -1,0 +1,1 @@
+//! Work that moves between agents.
