@@ -96,7 +96,7 @@ impl Prints {
                     self.hide(summary);
                 }
             }
-            Event::Boundary => {}
+            Event::Boundary | Event::UsageLimit { .. } => {}
         }
     }
 

@@ -78,11 +78,11 @@ impl ToolResult {
 }
 
 fn entry_of(event::Entry { id, at, has_parent, branch, events, .. }: event::Entry) -> Entry {
-    Entry { id, at, has_parent, branch, events: events.into_iter().map(event_of).collect() }
+    Entry { id, at, has_parent, branch, events: events.into_iter().filter_map(event_of).collect() }
 }
 
-fn event_of(event: event::Event) -> Event {
-    match event {
+fn event_of(event: event::Event) -> Option<Event> {
+    Some(match event {
         event::Event::Prompt { text, route, .. } => Event::Prompt { text, route },
         event::Event::Reply(text) => Event::Reply(text),
         event::Event::CallBegan(call) => Event::ToolUse(call),
@@ -90,5 +90,6 @@ fn event_of(event: event::Event) -> Event {
         event::Event::CallEnded(ended) => Event::Finished(ended.call, ended.refusal),
         event::Event::Boundary => Event::Boundary,
         event::Event::Compacted(compacted) => Event::Summary(compacted.summary.unwrap_or_default()),
-    }
+        event::Event::UsageLimit { .. } => return None,
+    })
 }
