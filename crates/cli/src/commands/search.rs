@@ -8,6 +8,7 @@ use anyhow::Result;
 use handoff_core::internal::audit;
 use handoff_core::internal::memory::store;
 use handoff_core::internal::render::{found, memories};
+use handoff_core::internal::resume::history::History;
 use handoff_core::internal::search::Request;
 use handoff_core::internal::search::query;
 use handoff_core::internal::search::query::Filters;
@@ -20,6 +21,9 @@ use crate::context::{Caller, Context};
 
 /// A slash command or an MCP client cannot wait for a whole history to be indexed.
 const INDEXING_TIME: Duration = Duration::from_secs(8);
+/// The same for reading the other agents' sessions.
+const IMPORT_TIME: Duration = Duration::from_secs(4);
+const LONGEST_IMPORT: Duration = Duration::from_secs(3_600);
 const QUIET_TIME: Duration = Duration::from_millis(200);
 
 pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) -> Result<()> {
@@ -30,6 +34,9 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         since: arguments.since.as_ref().map(|when| query::since(when, now)).transpose()?,
     };
     let words = arguments.query.join(" ");
+    let history = History::new(context.env, &context.project)?;
+    let time = if context.caller == Caller::CommandLine { LONGEST_IMPORT } else { IMPORT_TIME };
+    let backlog = with_progress(|advanced| Ok(history.catch_up(Instant::now() + time, advanced)))?;
     let findings = with_progress(|advanced| {
         let mut request = Request::new(&context.project, &words, &filters, arguments.limit.into());
         request.advanced = advanced;
@@ -38,7 +45,9 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         }
         context.memory().search(&request)
     })?;
+    let notices = found::unread(backlog.left, &backlog.faults, context.language);
     if arguments.json {
+        notices.iter().for_each(|notice| anstream::eprintln!("{notice}"));
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.found)?)?);
     }
     writeln!(
@@ -46,6 +55,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         "{}",
         found::findings(&findings, &store::root(context.env), now, context.language)
     )?;
+    notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
     if findings.found.is_empty() {
         mention_history(context, out)?;
     }

@@ -8,6 +8,9 @@ use anyhow::{Context, Result};
 
 use super::Audit;
 use crate::config::Config;
+use crate::internal::host::Host;
+use crate::internal::host::claude::ClaudeCode;
+use crate::internal::session::purged::Purged;
 use crate::internal::session::{Session, changed};
 use crate::internal::{host, save};
 use crate::project::Project;
@@ -61,11 +64,13 @@ pub fn import_among(
     Ok(true)
 }
 
-/// How many transcripts belong to no session of ours.
+/// How many of Claude Code's transcripts belong to no session of ours, and were not purged. A
+/// search reads the other agents' by itself.
 pub fn count_unimported(env: &Environment) -> usize {
-    let known = changed::all_ids(env);
-    let is_new = |file: &&PathBuf| !known.contains(&host::of_transcript(file).session_of(file));
-    host::transcripts(env, None).iter().filter(is_new).count()
+    let (known, purged) = (changed::all_ids(env), Purged::load(env).unwrap_or_default());
+    let transcripts = ClaudeCode.transcripts(env, None);
+    let ids = transcripts.iter().map(|file| ClaudeCode.session_of(file));
+    ids.filter(|id| !known.contains(id) && !purged.has(id)).count()
 }
 
 /// The folders on this machine that sessions were held in.

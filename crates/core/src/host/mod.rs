@@ -5,6 +5,7 @@
 
 mod blocks;
 mod calls;
+pub mod catalog;
 pub mod claude;
 pub mod codex;
 pub mod hook_input;

@@ -138,7 +138,7 @@ pub(crate) fn quoted(line: &str, language: Language) -> String {
     )
 }
 
-pub(super) fn warning(notice: &str) -> String {
+pub(crate) fn warning(notice: &str) -> String {
     format!("⚠️ {notice}")
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::receipts;
+use super::{board, receipts};
 use crate::internal::search::{Findings, Found, Source};
 use crate::text::{self, Language, time};
 use crate::{Timestamp, tr};
@@ -11,6 +11,7 @@ use crate::{Timestamp, tr};
 const WHOLE_HITS: usize = 4;
 const SHORT_HIT_UNITS: usize = 300;
 const NOTICE_UNITS: usize = 60;
+const MOST_FAULTS: usize = 3;
 
 pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Language) -> String {
     let worded = findings.found.iter().enumerate().map(|(index, found)| {
@@ -41,6 +42,20 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
             "{listing}\n部分会话尚未建立索引。在终端运行 `handoff search` 即可完成。"
         ),
     }
+}
+
+/// What a search could not cover of the other agents' sessions.
+pub fn unread(left: usize, faults: &[String], language: Language) -> Vec<String> {
+    let mut lines: Vec<_> = faults.iter().take(MOST_FAULTS).map(|it| board::warning(it)).collect();
+    let left = left + faults.len().saturating_sub(MOST_FAULTS);
+    lines.extend((left > 0).then(|| {
+        tr!(
+            language,
+            "Other agents' sessions whose latest part was not searched: {left}. `handoff search` in your own terminal reads them.",
+            "其他代理有 {left} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
+        )
+    }));
+    lines
 }
 
 /// Transcripts that no session of ours has.

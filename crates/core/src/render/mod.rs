@@ -1,7 +1,7 @@
 //! Every text that a person or a model reads, and the composer that fits it into a budget.
 
 pub mod board;
-pub(crate) mod compose;
+pub mod compose;
 pub mod describe;
 pub(crate) mod document;
 pub mod found;

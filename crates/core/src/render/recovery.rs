@@ -94,6 +94,11 @@ impl Recovery {
 
     /// Markdown; empty if there is neither a task nor a plan.
     pub fn sections(&self, now: Timestamp, language: Language) -> String {
+        self.sections_within(super::resume::BUDGET, now, language)
+    }
+
+    /// The same, leaving at least half of `whole` to the rest of the text.
+    pub fn sections_within(&self, whole: Size, now: Timestamp, language: Language) -> String {
         if self.has_failed {
             return board::warning(&self.notices.join("\n"));
         }
@@ -123,7 +128,10 @@ impl Recovery {
                 ..section("Where they disagree", "不一致之处", conflicts)
             },
         ];
-        let mut composed = compose(&sections, BUDGET, BUDGET.units, None);
+        let mut budget = whole;
+        budget.units = BUDGET.units.min(whole.units / 2);
+        budget.lines = BUDGET.lines.min(whole.lines / 2);
+        let mut composed = compose(&sections, budget, budget.units, None);
         if !composed.left_out.is_empty() {
             composed.text += language.pick(
                 "Not all of it fits here; read the task's file, or run `handoff plans`.\n",

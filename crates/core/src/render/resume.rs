@@ -8,11 +8,12 @@ use super::compose::Size;
 use super::describe::Describer;
 use crate::internal::host::claude::CONTEXT_CAP_UNITS;
 use crate::internal::session::Ending;
+use crate::internal::session::record::UsageLimit;
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
 /// What is left of the cap is for the slash command's closing instruction.
-const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
+pub(crate) const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
 const MOST_COMMITS: usize = 8;
 
 /// A state that can be resumed. Its fields are those of `resume --json`.
@@ -24,6 +25,11 @@ pub struct StateView {
     pub name: String,
     pub title: String,
     pub timestamp: Timestamp,
+    /// Of a session, as it is stored.
+    pub agent: Option<&'static str>,
+    #[serde(skip)]
+    pub agent_title: Option<&'static str>,
+    pub usage_limit: Option<UsageLimit>,
 }
 
 /// What has happened in git since a state was saved. Its fields are those of `resume --json`.
@@ -45,6 +51,8 @@ pub(crate) struct Head<'a> {
     pub saved_at: Timestamp,
     /// Where it was saved, if that is not the present project.
     pub other_project: Option<&'a str>,
+    pub is_other_worktree: bool,
+    pub usage_limit: Option<UsageLimit>,
     /// The session that wrote the document, if it went on afterwards.
     pub later_session: Option<String>,
     pub outlook: Outlook<'a>,
@@ -54,7 +62,8 @@ pub(crate) struct Head<'a> {
 pub(crate) enum Origin<'a> {
     Document(&'a Path),
     Log(&'a Path),
-    Session { id: &'a str, ending: Ending },
+    Session { id: &'a str, agent: &'static str, ending: Ending },
+    Transcript { id: &'a str, agent: &'static str, path: &'a Path },
 }
 
 /// Where the work stands now.
@@ -71,10 +80,11 @@ pub(crate) fn with_body(
     head: &Head<'_>,
     say: Describer<'_>,
     now: Timestamp,
+    budget: Size,
     body: impl FnOnce(Size) -> String,
 ) -> String {
     let head = head.lines(say.project, now, say.language).join("\n");
-    let body = body(BUDGET.minus(Size::of(&head)));
+    let body = body(budget.minus(Size::of(&head)));
     format!("{head}\n{body}").trim_end().to_owned()
 }
 
@@ -92,11 +102,21 @@ pub(crate) fn nothing_to_resume(project: &Path, notices: &[String], language: La
     let project = project.display();
     let mut lines = vec![tr!(
         language,
-        "there is nothing to resume in {project}; give the path of a handoff document, or write one with /handoff",
-        "{project} 中没有可恢复的内容；请给出交接文档的路径，或用 /handoff 写一份"
+        "there is nothing to resume in {project}; give a session that `handoff sessions` lists or the path of a handoff document, or write one with /handoff",
+        "{project} 中没有可恢复的内容；请给出 `handoff sessions` 列出的会话或交接文档的路径，或用 /handoff 写一份"
     )];
     lines.extend_from_slice(notices);
     lines.join("\n")
+}
+
+/// Follows "a usage limit". Empty if the agent did not say when.
+pub(super) fn resetting(limit: UsageLimit, now: Timestamp, language: Language) -> String {
+    let Some(at) = limit.resets_at else { return String::new() };
+    let when = time::absolute(at);
+    match at > now {
+        true => tr!(language, " (it resets at {when})", "（将于 {when} 重置）"),
+        false => tr!(language, " (it was reset at {when})", "（已于 {when} 重置）"),
+    }
 }
 
 /// For the model, when `/handoff-resume` names an Issue.
@@ -129,7 +149,7 @@ pub fn notes_request(path: &Path, language: Language) -> String {
 
 impl Head<'_> {
     fn lines(&self, project: &Path, now: Timestamp, language: Language) -> Vec<String> {
-        let source = self.origin.name(language);
+        let source = self.origin.name(self.usage_limit.is_some(), language);
         let age = time::relative(self.saved_at, now, language);
         let date = time::absolute(self.saved_at);
         let mut lines = vec![tr!(
@@ -137,14 +157,29 @@ impl Head<'_> {
             "[AUTO-HANDOFF resume] Resuming from {source}. Saved {age} ({date}).",
             "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
         )];
+        if let Some(limit) = self.usage_limit {
+            let resets = resetting(limit, now, language);
+            lines.push(tr!(
+                language,
+                "It stopped at a usage limit{resets}, so its last request may be unfinished.",
+                "它因用量达到上限而停止{resets}，最后一个请求可能没有完成。"
+            ));
+        }
         if let Some(there) = self.other_project {
             let there = code_span(&text::clip(there, 300));
             let here = code_span(&project.to_string_lossy());
-            lines.push(tr!(
-                language,
-                "The project differs: it was written in {there}, and this is {here}.",
-                "项目不一致：它写于 {there}，当前是 {here}。"
-            ));
+            lines.push(match self.is_other_worktree {
+                true => tr!(
+                    language,
+                    "It is from another worktree, {there}; this is {here}. Its uncommitted changes are there.",
+                    "它来自另一个工作树 {there}，当前是 {here}。它未提交的改动在那边。"
+                ),
+                false => tr!(
+                    language,
+                    "The project differs: it was written in {there}, and this is {here}.",
+                    "项目不一致：它写于 {there}，当前是 {here}。"
+                ),
+            });
         }
         if let Some(id) = &self.later_session {
             lines.push(tr!(
@@ -159,7 +194,9 @@ impl Head<'_> {
             for other in &self.others {
                 let name = code_span(&text::clip(&other.name, 200));
                 let age = time::relative(other.timestamp, now, language);
-                lines.push(format!("- {name} ({age}) {}", other.title).trim_end().to_owned());
+                let agent = other.agent_title.map(|it| format!("{it}, ")).unwrap_or_default();
+                let line = format!("- {name} ({agent}{age}) {}", other.title);
+                lines.push(line.trim_end().to_owned());
             }
             lines.push(tr!(
                 language,
@@ -172,7 +209,7 @@ impl Head<'_> {
 }
 
 impl Origin<'_> {
-    fn name(&self, language: Language) -> String {
+    fn name(&self, hit_limit: bool, language: Language) -> String {
         match self {
             Self::Document(path) => {
                 let path = code_span(&path.to_string_lossy());
@@ -182,14 +219,30 @@ impl Origin<'_> {
                 let path = code_span(&path.to_string_lossy());
                 tr!(language, "the log {path}", "日志 {path} ")
             }
-            Self::Session { id, ending } => {
+            Self::Transcript { id, agent, path } => {
+                let path = code_span(&path.to_string_lossy());
+                tr!(
+                    language,
+                    "the transcript of {agent} session {id}, {path}",
+                    " {agent} 会话 {id} 的对话记录 {path} "
+                )
+            }
+            // The next line says how it ended.
+            Self::Session { id, agent, ending: Ending::Unknown } if hit_limit => {
+                tr!(language, "the record of {agent} session {id}", " {agent} 会话 {id} 的记录")
+            }
+            Self::Session { id, agent, ending } => {
                 let how = match ending {
                     Ending::Closed => language.pick("was closed", "已正常结束"),
                     Ending::Killed => language.pick("was cut off", "意外中断"),
                     Ending::Running => language.pick("is still open", "仍在进行"),
                     Ending::Unknown => language.pick("was not seen to end", "未见结束"),
                 };
-                tr!(language, "the record of session {id}, which {how}", "会话 {id}（{how}）的记录")
+                tr!(
+                    language,
+                    "the record of {agent} session {id}, which {how}",
+                    " {agent} 会话 {id}（{how}）的记录"
+                )
             }
         }
     }

@@ -34,12 +34,9 @@ impl Document {
         let real = path.canonicalize().with_context(|| {
             format!("cannot find {shown}; `handoff resume` alone lists the choices")
         })?;
-        let is_text = real.extension().is_some_and(|ending| {
-            ["md", "markdown", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-        });
         ensure!(
-            real.is_file() && is_text && !is_secret_file(&real.to_string_lossy()),
-            "{shown} is not a handoff document; give a .md file"
+            real.is_file() && is_document(&real) && !is_secret_file(&real.to_string_lossy()),
+            "{shown} is not a handoff document; give a .md file, or an agent's transcript or export, unpacked"
         );
         ensure!(
             store::size(path) <= LARGEST_DOCUMENT,
@@ -138,6 +135,12 @@ impl Document {
             Some((before.rsplit(' ').next()?.trim_matches('`'), hash_in(after)?))
         })
     }
+}
+
+pub fn is_document(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| {
+        ["md", "markdown", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    })
 }
 
 /// An item with `[todo` is a template's placeholder that was never filled in.

@@ -4,6 +4,8 @@ pub mod document;
 mod drift;
 pub(crate) mod evidence;
 mod foreign;
+pub mod history;
+mod named;
 pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;
@@ -12,11 +14,11 @@ pub mod start;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use self::resumption::BoardPart;
-use self::saved::{SavedState, StateFinder};
+use self::saved::{Choices, SavedState, StateFinder};
 use crate::config::Config;
 use crate::internal::board::FOLDER;
 use crate::internal::board::commands::BoardCommands;
@@ -25,6 +27,7 @@ use crate::internal::board::integrity::Side;
 use crate::internal::board::plan::Progress;
 use crate::internal::board::question::{Answer, Outcome};
 use crate::internal::render;
+use crate::internal::render::compose::Size;
 use crate::internal::render::recovery::Recovery;
 use crate::internal::render::resume::{GitChanges, StateView};
 use crate::internal::session::Session;
@@ -64,6 +67,16 @@ struct Sources<'a> {
     /// The first is used, and the others are offered.
     states: Vec<SavedState<'a>>,
     recovery: Recovery,
+    /// Why something newer is not used.
+    faults: Vec<String>,
+}
+
+/// Who the text is for.
+#[derive(Clone, Copy)]
+enum Reader {
+    User,
+    /// An agent that is about to be started, and takes no more than this.
+    NextAgent(Size),
 }
 
 impl<'a> ResumeRequest<'a> {
@@ -93,13 +106,50 @@ pub fn resume(
     current: Option<&Session<'_>>,
     deadline: Instant,
 ) -> Result<Outcome<Resumed>> {
+    resume_for(Reader::User, board, request, current, deadline)
+}
+
+/// What a plain `resume --local` gives, within `budget`. It asks nothing and offers no other choice,
+/// and the session that it is run from counts too. The name in `used` is for
+/// `resumption::take_over_named`.
+pub fn for_next_agent(
+    board: &BoardCommands<'_>,
+    budget: Size,
+    deadline: Instant,
+) -> Result<Resumed> {
+    let request = ResumeRequest { is_local: true, ..ResumeRequest::new(board.project) };
+    let outcome = resume_for(Reader::NextAgent(budget), board, &request, None, deadline)?;
+    outcome.into_result().ok().context("the board has a question; run `handoff resume` first")
+}
+
+fn resume_for(
+    reader: Reader,
+    board: &BoardCommands<'_>,
+    request: &ResumeRequest<'_>,
+    current: Option<&Session<'_>>,
+    deadline: Instant,
+) -> Result<Outcome<Resumed>> {
     let BoardCommands { env, project, language, .. } = *board;
-    let finder = StateFinder { env, project, current: env.session_id(), deadline };
-    let Sources { states, recovery } = match find_sources(board, &finder, request)? {
-        Outcome::Done(sources) => sources,
-        Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+    let (is_for_user, budget) = match reader {
+        Reader::User => (true, render::resume::BUDGET),
+        Reader::NextAgent(budget) => (false, budget),
     };
-    let sections = recovery.sections(env.now, language);
+    let asking = is_for_user.then(|| history::asking_session(env, project)).flatten();
+    let finder = StateFinder { env, project, current: asking.as_deref(), deadline };
+    let Sources { mut states, mut recovery, faults } =
+        match find_sources(board, &finder, request, is_for_user)? {
+            Outcome::Done(sources) => sources,
+            Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+        };
+    if !is_for_user {
+        states.truncate(1);
+    }
+    let mut sections = recovery.sections_within(budget, env.now, language);
+    let has_board = !sections.is_empty();
+    if !faults.is_empty() {
+        sections.insert_str(0, &(render::board::warning(&faults.join("\n")) + "\n"));
+    }
+    recovery.notices.extend(faults);
     let next_step = recovery.next_step_line(language);
     let board_part = BoardPart {
         text: &sections,
@@ -110,9 +160,17 @@ pub fn resume(
     let resumption = match states.split_first() {
         Some((state, others)) => {
             let config = Config::load(env)?;
-            resumption::from_state(&finder, &config, state, others, current, &board_part)
+            resumption::from_state_within(
+                &finder,
+                &config,
+                state,
+                others,
+                current,
+                &board_part,
+                budget,
+            )
         }
-        None if sections.is_empty() => {
+        None if !has_board => {
             bail!(render::resume::nothing_to_resume(project, &recovery.notices, language))
         }
         None => resumption::from_board_alone(&finder, language, &board_part),
@@ -136,6 +194,7 @@ fn find_sources<'a>(
     board: &BoardCommands<'_>,
     finder: &StateFinder<'a, '_>,
     request: &ResumeRequest<'_>,
+    may_ask: bool,
 ) -> Result<Outcome<Sources<'a>>> {
     let name = request.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
     let mut selection = TaskSelection {
@@ -143,12 +202,17 @@ fn find_sources<'a>(
         issue: name.and_then(issue_number),
         side: request.side,
         is_local: request.is_local,
+        is_unattended: !may_ask,
     };
     if let (Some(name), None, None) = (name, selection.issue, selection.task) {
         match finder.named(name, request.folder) {
             // A task's file would also open as a document.
             Ok(state) if !name.contains(FOLDER) => {
-                let sources = Sources { states: vec![state], recovery: Recovery::default() };
+                let sources = Sources {
+                    states: vec![state],
+                    recovery: Recovery::default(),
+                    faults: Vec::new(),
+                };
                 return Ok(Outcome::Done(sources));
             }
             Err(error) if !board.has_task(name) => return Err(error),
@@ -156,19 +220,17 @@ fn find_sources<'a>(
         }
     }
     let names_a_task = selection.task.is_some() || selection.issue.is_some();
-    let states = if names_a_task { Vec::new() } else { finder.choices()? };
+    let Choices { states, faults } =
+        if names_a_task { Choices::default() } else { finder.choices_and_faults()? };
     let edited = states.first().map(SavedState::edited_files);
-    let mut recovery = match recovery::recover(board, &selection, edited.as_deref()) {
+    let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
         Ok(Outcome::Done(recovery)) => recovery,
         Ok(Outcome::Ask(question)) => return Ok(Outcome::Ask(question)),
         // A board that cannot be read must not keep a session from being resumed.
         Err(error) if !states.is_empty() && selection.side.is_none() => Recovery::failed(&error),
         Err(error) => return Err(error),
     };
-    if !names_a_task {
-        recovery.notices.extend(finder.faults_after(states.first().map_or(0, |state| state.at)));
-    }
-    Ok(Outcome::Done(Sources { states, recovery }))
+    Ok(Outcome::Done(Sources { states, recovery, faults }))
 }
 
 fn issue_number(name: &str) -> Option<u64> {

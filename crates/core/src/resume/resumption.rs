@@ -10,15 +10,17 @@ use super::drift::Baseline;
 use super::saved::{Content, SavedState, StateFinder};
 use crate::Timestamp;
 use crate::config::Config;
-use crate::internal::host;
+use crate::internal::render::compose::Size;
 use crate::internal::render::describe::Describer;
 use crate::internal::render::quoted::{self, Author};
 use crate::internal::render::recovery::quoted_step;
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
 use crate::internal::render::{layer1, resume as render};
 use crate::internal::save;
-use crate::internal::session::record::Resumed;
+use crate::internal::session::record::{Record, Resumed};
+use crate::internal::session::worktree::Worktrees;
 use crate::internal::session::{OpenRecord, Session};
+use crate::internal::{host, kept};
 use crate::store::problems;
 use crate::text::Language;
 
@@ -78,18 +80,35 @@ pub fn from_state<'a>(
     current: Option<&Session<'_>>,
     board: &BoardPart<'_>,
 ) -> Resumption {
+    from_state_within(finder, config, saved, others, current, board, render::BUDGET)
+}
+
+pub(super) fn from_state_within<'a>(
+    finder: &StateFinder<'a, '_>,
+    config: &Config,
+    saved: &SavedState<'a>,
+    others: &[SavedState<'_>],
+    current: Option<&Session<'_>>,
+    board: &BoardPart<'_>,
+    budget: Size,
+) -> Resumption {
     let StateFinder { env, project, .. } = *finder;
-    let say = Describer { language: config.language(env), project };
-    let (baseline, own_step) = match &saved.content {
-        Content::Document(document, _) => (
-            Baseline { at: saved.at, branch: document.branch(), commit: document.commit() },
-            document.next_step(),
-        ),
-        Content::Session(_, record) | Content::Log(_, record) => (
-            Baseline { at: saved.at, branch: record.branch.as_deref(), commit: None },
-            say.steps_ahead(record).into_iter().next(),
-        ),
+    let other_project = project_of(saved).filter(|there| Path::new(there) != project);
+    // Another machine's paths mean something here only from its project on.
+    let missing_project = other_project.map(Path::new).filter(|there| !there.exists());
+    let say =
+        Describer { language: config.language(env), project: missing_project.unwrap_or(project) };
+    let baseline = match &saved.content {
+        Content::Document(document, _) => {
+            Baseline { at: saved.at, branch: document.branch(), commit: document.commit() }
+        }
+        _ => Baseline {
+            at: saved.at,
+            branch: saved.record().and_then(|record| record.branch.as_deref()),
+            commit: None,
+        },
     };
+    let own_step = own_step(saved, say);
     let drift = drift::since(baseline, project);
     let is_from_repository = saved.is_from_repository();
     let foreign_step = own_step.clone().filter(|_| is_from_repository);
@@ -102,12 +121,18 @@ pub fn from_state<'a>(
     let head = Head {
         origin: origin(saved),
         saved_at: saved.at,
-        other_project: project_of(saved).filter(|there| Path::new(there) != project),
+        other_project,
+        is_other_worktree: other_project.is_some_and(|there| {
+            let worktrees = Worktrees::around(env, project);
+            worktrees.of(Path::new(there)).is_some_and(|it| Some(it) != worktrees.of(project))
+        }),
+        usage_limit: saved.record().and_then(|record| record.usage_limit),
         later_session: finder.later_state_of(saved).map(|later| later.name(project)),
         outlook: outlook(board, drift.as_ref(), next_step.as_deref(), &told),
         others: others.iter().map(|other| other.view(project)).collect(),
     };
-    let text = render::with_body(&head, say, env.now, |room| match &saved.content {
+    let here = Describer { project, ..say };
+    let text = render::with_body(&head, here, env.now, budget, |room| match &saved.content {
         Content::Document(document, author) => {
             let author = match author {
                 Some(_) => Author::OurSession,
@@ -116,17 +141,53 @@ pub fn from_state<'a>(
             };
             quoted::document(&document.sections(), author, say.language, room)
         }
+        Content::Session(_, record) | Content::Log(_, record) | Content::Transcript(_, record)
+            if is_from_repository =>
+        {
+            quoted::log(record, say, room)
+        }
         Content::Session(session, record) => {
             layer1::handed_over(record, Some(&session.state.layers), say, room)
         }
-        Content::Log(_, record) if is_from_repository => quoted::log(record, say, room),
-        Content::Log(_, record) => layer1::handed_over(record, None, say, room),
+        Content::Log(_, record) | Content::Transcript(_, record) => {
+            layer1::handed_over(record, None, say, room)
+        }
     });
     if config.is_on_in(project) {
         let taken = take_over(saved, told.as_deref(), config, current, finder.deadline);
         problems::or_log(env, taken);
     }
     Resumption { text, drift, next_step }
+}
+
+/// Gives `current` the rules and notes of the state that `Resumed::used` names, as `resume NAME`
+/// would. It reads neither git's log nor the board, nor, for that name, any agent's history.
+pub fn take_over_named(
+    current: &Session<'_>,
+    config: &Config,
+    name: &str,
+    deadline: Instant,
+) -> Result<()> {
+    let (env, project) = (current.env, current.state.project.as_path());
+    config.ensure_on_in(project)?;
+    let finder = StateFinder { env, project, current: Some(&current.id), deadline };
+    let saved = match Session::find(env, name).ok().flatten() {
+        Some(session) => finder.open_session(session)?,
+        None => finder.named(name, project)?,
+    };
+    let say = Describer { language: config.language(env), project };
+    let step = own_step(&saved, say).map(|step| match saved.is_from_repository() {
+        true => quoted::step(&step, say.language),
+        false => step,
+    });
+    inherit(&saved, step.as_deref(), current, deadline)
+}
+
+fn own_step(saved: &SavedState<'_>, say: Describer<'_>) -> Option<String> {
+    match &saved.content {
+        Content::Document(document, _) => document.next_step(),
+        _ => say.steps_ahead(saved.record()?).into_iter().next(),
+    }
 }
 
 /// The board's step comes first, unless work has gone on since or a later document names another.
@@ -150,21 +211,47 @@ fn take_over(
     current: Option<&Session<'_>>,
     deadline: Instant,
 ) -> Result<()> {
+    // A session that was killed or only read has no Layer 2 yet, and the text points there.
+    if let Content::Session(session, _) = &saved.content
+        && config.is_on_in(&session.state.project)
+    {
+        let mut session = session.clone();
+        if session.state.is_imported {
+            // What git shows now need not be its work.
+            let open = host::open_record(&session, deadline)?;
+            save::commit(&mut session, config, open);
+        } else {
+            save::save_layers(&mut session, config, deadline)?;
+        }
+    }
+    current.map_or(Ok(()), |current| inherit(saved, next_step, current, deadline))
+}
+
+fn inherit(
+    saved: &SavedState<'_>,
+    next_step: Option<&str>,
+    current: &Session<'_>,
+    deadline: Instant,
+) -> Result<()> {
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => (
             author.as_ref().map(|author| host::peek_record(author, deadline)).transpose()?,
             document.path.clone(),
         ),
-        // A session that was killed has no Layer 2 yet, and the text points there.
-        Content::Session(session, _) => (
-            Some(save::save_layers(&mut session.clone(), config, deadline)?.record),
-            session.state.layers.full(),
-        ),
+        Content::Session(session, _) => {
+            let mut record = host::peek_record(session, deadline)?;
+            problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
+            (Some(record), session.state.layers.full())
+        }
+        Content::Transcript(listed, record) => {
+            (Some(Record::clone(record)), listed.transcript.clone())
+        }
         Content::Log(path, _) => (None, path.clone()),
     };
-    let Some(current) = current.filter(|current| current.state.layers.full() != path) else {
+    if current.state.layers.full() == path {
         return Ok(());
-    };
+    }
+    let earlier = earlier.filter(|_| !saved.is_from_repository());
     let mut open = OpenRecord::load(current, host::of(current), deadline)?;
     // At a session's very start there is no transcript yet, which is no fault.
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
@@ -189,8 +276,14 @@ fn origin<'a>(saved: &'a SavedState<'_>) -> Origin<'a> {
         Content::Document(document, _) => Origin::Document(&document.path),
         Content::Log(path, _) => Origin::Log(path),
         Content::Session(session, _) => {
-            Origin::Session { id: &session.id, ending: session.ending() }
+            let agent = host::of(session).title();
+            Origin::Session { id: &session.id, agent, ending: session.ending() }
         }
+        Content::Transcript(listed, _) => Origin::Transcript {
+            id: &listed.id,
+            agent: listed.host.title(),
+            path: &listed.transcript,
+        },
     }
 }
 
@@ -198,6 +291,7 @@ fn project_of<'a>(saved: &'a SavedState<'_>) -> Option<&'a str> {
     match &saved.content {
         Content::Document(document, _) => document.project(),
         Content::Session(session, _) => session.state.project.to_str(),
+        Content::Transcript(listed, _) => listed.project.to_str().filter(|it| !it.is_empty()),
         Content::Log(..) => None,
     }
 }

@@ -4,13 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::foreign::Document;
+use super::history::{self, History};
 use super::{document, foreign};
-use crate::internal::host;
+use crate::internal::host::catalog::Listed;
+use crate::internal::host::{self, Host};
 use crate::internal::render::resume::StateView;
 use crate::internal::session::record::Record;
+use crate::internal::session::record::exchange::Step;
 use crate::internal::session::{Session, retention};
 use crate::{Environment, Timestamp, git, store};
 
@@ -29,6 +32,17 @@ pub(super) enum Content<'a> {
     Session(Session<'a>, Box<Record>),
     /// Layer 3 of the Node plugin, or of a session whose state is gone.
     Log(PathBuf, Box<Record>),
+    /// A session of which nothing is stored here but its agent's transcript.
+    Transcript(Box<Listed>, Box<Record>),
+}
+
+/// What `resume` chooses from.
+#[derive(Default)]
+pub(super) struct Choices<'a> {
+    /// The newest first.
+    pub states: Vec<SavedState<'a>>,
+    /// Why something newer than the first is not among them.
+    pub faults: Vec<String>,
 }
 
 /// Finds the saved states of a project.
@@ -43,14 +57,28 @@ pub struct StateFinder<'a, 'b> {
 impl<'a> StateFinder<'a, '_> {
     /// The newest first.
     pub fn choices(&self) -> Result<Vec<SavedState<'a>>> {
+        Ok(self.choices_and_faults()?.states)
+    }
+
+    pub(super) fn choices_and_faults(&self) -> Result<Choices<'a>> {
         let sessions = self.sessions()?;
+        let mut faults = Vec::new();
+        let mut or_note = |changed: Option<Timestamp>, opened: Result<SavedState<'a>>| {
+            opened.map_err(|error| faults.push((changed, format!("{error:#}")))).ok()
+        };
         let mut found: Vec<SavedState<'a>> = self
             .document_paths()
             .iter()
-            .filter_map(|path| self.open_file(path, &sessions).ok())
+            .filter_map(|path| or_note(store::modified(path), self.open_file(path, &sessions)))
             .collect();
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
-        let opened = others.filter_map(|session| self.open_session(session.clone()).ok());
+        let opened =
+            others.filter_map(|it| or_note(Some(it.last_used()), self.open_session(it.clone())));
+        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+        let history = History::new(self.env, self.project)?;
+        let opened = history
+            .of_this_worktree(self.current)
+            .filter_map(|it| or_note(Some(it.changed), self.open_listed(&history, it)));
         found.extend(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
         let mut orphans = self.orphans()?;
         orphans.sort_by_cached_key(|path| std::cmp::Reverse(store::modified(path)));
@@ -67,47 +95,9 @@ impl<'a> StateFinder<'a, '_> {
         });
         found.sort_by_key(SavedState::is_small_talk);
         found.truncate(MOST_CHOICES);
-        Ok(found)
-    }
-
-    /// Why documents that were written since `moment` are not among the choices.
-    pub(super) fn faults_after(&self, moment: Timestamp) -> Vec<String> {
-        let mut paths = self.document_paths();
-        paths.retain(|path| store::modified(path).is_some_and(|written| written >= moment));
-        let faults = paths.iter().filter_map(|path| Document::read(path).err());
-        faults.take(MOST_CHOICES).map(|error| format!("{error:#}")).collect()
-    }
-
-    /// `name` is a path, a document's name or part of it, or the start of a session's id.
-    pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
-        let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');
-        let sessions = Session::all(self.env)?;
-        let path = name
-            .strip_prefix("~/")
-            .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
-        let candidates =
-            [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        if let Some(path) = candidates.iter().find(|path| path.is_file()) {
-            return self.open_file(path, &sessions);
-        }
-        let mut with_id = sessions.iter().filter(|session| session.id.starts_with(name));
-        let has_name = |path: &PathBuf| {
-            path.file_name().is_some_and(|file| file.to_string_lossy().contains(name))
-        };
-        match (
-            with_id.next(),
-            with_id.next(),
-            self.document_paths().into_iter().chain(self.orphans()?).filter(has_name).max(),
-        ) {
-            (Some(session), None, _) => self.open_session(session.clone()),
-            (Some(one), Some(other), _) => {
-                bail!("{name:?} starts both {} and {}; give more of the id", one.id, other.id)
-            }
-            (None, _, Some(path)) => self.open_file(&path, &sessions),
-            _ => bail!(
-                "there is no document or session {name:?}; `handoff resume` alone lists the choices"
-            ),
-        }
+        faults.retain(|(changed, _)| *changed >= found.first().map(|newest| newest.at));
+        let faults = faults.into_iter().take(MOST_CHOICES).map(|(_, cause)| cause).collect();
+        Ok(Choices { states: found, faults })
     }
 
     /// Those of this worktree, whichever of its folders they were started in. The latest to work comes first.
@@ -134,7 +124,7 @@ impl<'a> StateFinder<'a, '_> {
         self.document_paths().iter().filter_map(|path| self.open_file(path, &[]).ok()).collect()
     }
 
-    fn document_paths(&self) -> Vec<PathBuf> {
+    pub(super) fn document_paths(&self) -> Vec<PathBuf> {
         let listed = |folder: &Path| {
             fs::read_dir(folder)
                 .into_iter()
@@ -165,7 +155,7 @@ impl<'a> StateFinder<'a, '_> {
             let record = foreign::record_of_log(path)?;
             anyhow::ensure!(
                 !record.is_empty(),
-                "{} holds no tool calls; give a handoff document",
+                "{} holds no messages or tool calls; give a handoff document or a transcript",
                 path.display()
             );
             return Ok(SavedState {
@@ -188,9 +178,30 @@ impl<'a> StateFinder<'a, '_> {
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
         let record = host::peek_record(&session, self.deadline)?;
-        let at =
+        let logged =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
+        let at = last_event(&record).filter(|_| session.state.is_imported).unwrap_or(logged);
         Ok(SavedState { at, content: Content::Session(session, Box::new(record)) })
+    }
+
+    /// It is stored first if that is allowed, so that it has layers to point to.
+    pub(super) fn open_listed(&self, history: &History<'a>, it: Listed) -> Result<SavedState<'a>> {
+        let stored = history.store(&it, self.deadline);
+        // A full disk must not keep it from being resumed.
+        match stored.ok().flatten() {
+            Some(session) => {
+                let saved = self.open_session(session)?;
+                Ok(SavedState { at: saved.at.min(it.changed), ..saved })
+            }
+            None => self.open_transcript(it),
+        }
+    }
+
+    /// Nothing is written.
+    pub(super) fn open_transcript(&self, listed: Listed) -> Result<SavedState<'a>> {
+        let record = history::record_of(&listed)?;
+        let at = last_event(&record).map_or(listed.changed, |at| at.min(listed.changed));
+        Ok(SavedState { at, content: Content::Transcript(Box::new(listed), Box::new(record)) })
     }
 
     /// The session that wrote a document, if it has done more since.
@@ -200,7 +211,7 @@ impl<'a> StateFinder<'a, '_> {
     }
 
     /// For each id that no session of ours has: its digest, or else its full memory, or else its log.
-    fn orphans(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn orphans(&self) -> Result<Vec<PathBuf>> {
         let ours: Vec<PathBuf> =
             Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
         let files = retention::layers_in(self.project)?;
@@ -233,7 +244,7 @@ impl SavedState<'_> {
     pub fn kind(&self) -> &'static str {
         match self.content {
             Content::Document(..) => "document",
-            Content::Session(..) => "session",
+            Content::Session(..) | Content::Transcript(..) => "session",
             Content::Log(..) => "log",
         }
     }
@@ -241,7 +252,25 @@ impl SavedState<'_> {
     pub fn path(&self) -> Option<&Path> {
         match &self.content {
             Content::Document(Document { path, .. }, _) | Content::Log(path, _) => Some(path),
-            Content::Session(..) => None,
+            Content::Session(..) | Content::Transcript(..) => None,
+        }
+    }
+
+    pub(super) fn record(&self) -> Option<&Record> {
+        match &self.content {
+            Content::Document(..) => None,
+            Content::Session(_, record)
+            | Content::Log(_, record)
+            | Content::Transcript(_, record) => Some(record),
+        }
+    }
+
+    /// The agent of a session.
+    pub(super) fn host(&self) -> Option<&'static dyn Host> {
+        match &self.content {
+            Content::Session(session, _) => Some(host::of(session)),
+            Content::Transcript(listed, _) => Some(listed.host),
+            Content::Document(..) | Content::Log(..) => None,
         }
     }
 
@@ -249,6 +278,11 @@ impl SavedState<'_> {
     pub fn name(&self, project: &Path) -> String {
         match &self.content {
             Content::Session(session, _) => session.id.clone(),
+            // A file is found again without a look through the agents' histories.
+            Content::Transcript(listed, _) if listed.transcript.is_file() => {
+                listed.transcript.display().to_string()
+            }
+            Content::Transcript(listed, _) => listed.id.clone(),
             Content::Document(Document { path, .. }, _) | Content::Log(path, _) => {
                 path.strip_prefix(project).unwrap_or(path).display().to_string()
             }
@@ -258,9 +292,7 @@ impl SavedState<'_> {
     pub fn title(&self) -> String {
         match &self.content {
             Content::Document(document, _) => document.title(),
-            Content::Session(_, record) | Content::Log(_, record) => {
-                record.conversation.subject().unwrap_or_default()
-            }
+            _ => self.record().and_then(|it| it.conversation.subject()).unwrap_or_default(),
         }
     }
 
@@ -270,6 +302,9 @@ impl SavedState<'_> {
             name: self.name(project),
             title: self.title(),
             timestamp: self.at,
+            agent: self.host().map(|host| host.agent()),
+            agent_title: self.host().map(|host| host.title()),
+            usage_limit: self.record().and_then(|record| record.usage_limit),
         }
     }
 
@@ -277,8 +312,16 @@ impl SavedState<'_> {
     /// we did not create. A document of one of this machine's sessions never is.
     pub(super) fn is_from_repository(&self) -> bool {
         match &self.content {
-            Content::Session(..) | Content::Document(_, Some(_)) => false,
+            Content::Session(session, _) => {
+                let transcript = session.state.transcript.as_deref();
+                session.state.is_imported && transcript.is_some_and(git::is_tracked)
+            }
+            Content::Document(_, Some(_)) => false,
             Content::Document(document, None) => git::is_tracked(&document.path),
+            Content::Transcript(listed, _) => {
+                let real = dunce::canonicalize(&listed.transcript);
+                real.is_ok_and(|real| git::is_tracked(&listed.transcript) || git::is_tracked(&real))
+            }
             Content::Log(path, record) => {
                 let has_prompts = record.conversation.count() > 0;
                 (has_prompts && !retention::is_ours(path)) || git::is_tracked(path)
@@ -287,17 +330,24 @@ impl SavedState<'_> {
     }
 
     pub fn edited_files(&self) -> Vec<String> {
-        let (Content::Session(_, record) | Content::Log(_, record)) = &self.content else {
-            return Vec::new();
-        };
-        record.work.changed.iter().map(|file| file.path.clone()).collect()
+        let changed = self.record().into_iter().flat_map(|record| &record.work.changed);
+        changed.map(|file| file.path.clone()).collect()
     }
 
     /// One question that was asked and answered must not hide the work before it.
     pub(super) fn is_small_talk(&self) -> bool {
-        let Content::Session(session, record) = &self.content else { return false };
+        let (is_over, record) = match &self.content {
+            Content::Session(session, record) if !session.state.is_imported => {
+                (session.state.is_closed, record)
+            }
+            Content::Session(_, record) | Content::Transcript(_, record) => {
+                (record.conversation.last_reply.is_some(), record)
+            }
+            Content::Document(..) | Content::Log(..) => return false,
+        };
         let place = record.place();
-        session.state.is_closed
+        is_over
+            && record.usage_limit.is_none()
             && place.calls == 0
             && place.messages <= 1
             && record.conversation.rules.iter().next().is_none()
@@ -305,8 +355,23 @@ impl SavedState<'_> {
 
     /// False for a session in which nothing was done, or nothing since its document.
     pub(super) fn has_work_of_its_own(&self) -> bool {
-        let Content::Session(session, record) = &self.content else { return true };
-        let handed_over = session.state.handoff.as_ref().filter(|handoff| handoff.path.is_file());
+        let (handoff, record) = match &self.content {
+            Content::Session(session, record) => (session.state.handoff.as_ref(), record),
+            Content::Transcript(_, record) => (None, record),
+            Content::Document(..) | Content::Log(..) => return true,
+        };
+        let handed_over = handoff.filter(|handoff| handoff.path.is_file());
         record.place() != handed_over.map(|handoff| handoff.place).unwrap_or_default()
     }
+}
+
+/// A file's own time is that of the last copy or backup.
+pub(super) fn last_event(record: &Record) -> Option<Timestamp> {
+    let exchange = record.conversation.exchanges.last();
+    let step = exchange.and_then(|exchange| exchange.steps.last()).map(|step| match step {
+        Step::Reply { at, .. } => *at,
+        Step::Call(call) => call.at,
+    });
+    let message = record.conversation.messages().next_back().map(|message| message.at);
+    step.max(message).max(record.usage_limit.map(|limit| limit.at)).filter(|at| *at > 0)
 }

@@ -10,6 +10,7 @@ pub mod journal;
 mod layers;
 pub mod memory_request;
 pub mod private;
+pub mod purged;
 pub mod record;
 pub mod replay;
 pub mod retention;
@@ -19,7 +20,7 @@ mod scheduled;
 mod seen;
 mod state;
 pub mod voice;
-mod worktree;
+pub mod worktree;
 pub mod writer_state;
 
 use std::fs;
@@ -195,13 +196,19 @@ impl<'a> Session<'a> {
     }
 
     pub fn last_used(&self) -> Timestamp {
-        let files =
-            [self.folder.join("state.json"), self.record_file(), self.state.layers.journal()];
+        let files = self.files_of_use();
         files.iter().filter_map(|file| store::modified(file)).max().unwrap_or(self.env.now)
+    }
+
+    /// Those whose times tell when it was last used.
+    pub(crate) fn files_of_use(&self) -> [PathBuf; 3] {
+        [self.folder.join("state.json"), self.record_file(), self.state.layers.journal()]
     }
 
     pub fn ending(&self) -> Ending {
         match process::is_alive(&self.state.host.pid) {
+            // No hook saw it begin or end.
+            _ if self.state.is_imported => Ending::Unknown,
             _ if self.state.is_closed => Ending::Closed,
             Some(true) => Ending::Running,
             Some(false) if !self.env.is_sandboxed() => Ending::Killed,

@@ -1,14 +1,69 @@
 //! Which repository a session belongs to, when it moves between worktrees or its worktree is removed.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::Session;
-use crate::{git, store};
+use crate::{Environment, git, store};
 
 /// Names the same place in the main checkout, for a session that began in another worktree.
 const MAIN_PLACE: &str = "main-checkout";
+
+/// The worktrees of one repository, or one folder that is in none.
+pub struct Worktrees {
+    /// The main checkout comes first.
+    tops: Vec<PathBuf>,
+    is_repository: bool,
+}
+
+impl Worktrees {
+    /// A home folder that is a repository does not take in the projects below it.
+    pub fn around(env: &Environment, project: &Path) -> Self {
+        let Some(top) = git::top_level(project).filter(|top| *top != env.home) else {
+            return Self { tops: vec![project.to_owned()], is_repository: false };
+        };
+        let notes = git::common_dir(top).and_then(|git| fs::read_dir(git.join("worktrees")).ok());
+        let linked = notes.into_iter().flatten().flatten().filter_map(|note| {
+            let pointer = store::read_text(&note.path().join("gitdir")).ok()??;
+            let top = note.path().join(pointer.trim()).parent()?.to_owned();
+            Some(dunce::canonicalize(&top).unwrap_or(top))
+        });
+        let main = git::main_checkout(top).unwrap_or_else(|| top.to_owned());
+        let others = BTreeSet::from_iter(linked.chain([top.to_owned()]).filter(|it| *it != main));
+        Self { tops: std::iter::once(main).chain(others).collect(), is_repository: true }
+    }
+
+    pub fn main(&self) -> &Path {
+        &self.tops[0]
+    }
+
+    /// The main checkout first. One that was deleted is listed until git prunes it.
+    pub fn all(&self) -> &[PathBuf] {
+        &self.tops
+    }
+
+    /// The one that `folder` is in. A repository within it is not part of it.
+    pub fn of(&self, folder: &Path) -> Option<&Path> {
+        let is_top = |ancestor: &&Path| {
+            self.tops.iter().any(|top| top == ancestor) || ancestor.join(".git").exists()
+        };
+        let top = if self.is_repository { folder.ancestors().find(is_top)? } else { folder };
+        self.tops.iter().map(PathBuf::as_path).find(|known| *known == top)
+    }
+
+    pub fn holds(&self, folder: &Path) -> bool {
+        self.of(folder).is_some()
+    }
+
+    /// Those that lie in no other.
+    pub(crate) fn outermost(&self) -> Vec<&Path> {
+        let is_inner = |top: &Path| self.tops.iter().any(|it| it != top && top.starts_with(it));
+        self.tops.iter().map(PathBuf::as_path).filter(|top| !is_inner(top)).collect()
+    }
+}
 
 impl Session<'_> {
     /// From now on the session's branch, board and documents are those of `folder`, if that is in
@@ -23,6 +78,11 @@ impl Session<'_> {
             store::problems::or_log(self.env, note_main_checkout(&self.folder, folder));
             self.change(|state| folder.clone_into(&mut state.project));
         }
+    }
+
+    /// So that it stays in its repository when its worktree is removed.
+    pub(crate) fn note_main_checkout(&self) -> Result<()> {
+        note_main_checkout(&self.folder, &self.state.project)
     }
 
     /// Its project, or the main checkout once its worktree is gone.

@@ -10,6 +10,7 @@ mod faults;
 mod gauge;
 mod guard;
 mod handoffs;
+mod histories;
 mod layers;
 mod mcp;
 mod memory;

@@ -21,6 +21,8 @@ pub struct TaskSelection<'a> {
     pub issue: Option<u64>,
     pub side: Option<Side>,
     pub is_local: bool,
+    /// Nobody is there to ask, so a file that disagrees with its checkpoint is shown as it is.
+    pub is_unattended: bool,
 }
 
 #[derive(Default)]
@@ -93,7 +95,15 @@ impl BoardCommands<'_> {
             None => task_in_hand(&workspace, &rebuilt),
         };
         let Some(mut task) = chosen else { return Ok(taken_up(workspace, None)) };
-        if is_on && workspace.find_disagreement(&task).is_some() {
+        let disagrees = is_on && workspace.find_disagreement(&task).is_some();
+        let is_left_open = disagrees && selection.is_unattended;
+        if is_left_open {
+            workspace.notices.push(tr!(
+                self.language,
+                "The task's file disagrees with its checkpoint. This is the file; `handoff resume` asks which holds.",
+                "任务文件与检查点不一致。以下是文件的内容；`handoff resume` 会询问以哪个为准。"
+            ));
+        } else if disagrees {
             if let Some(question) = workspace.take_side(&mut task, selection.side)? {
                 return Ok(Outcome::Ask(question));
             }
@@ -110,7 +120,7 @@ impl BoardCommands<'_> {
         if source != Source::Local {
             self.settle_fetched(&mut workspace, &mut task)?;
         }
-        if is_on {
+        if is_on && !is_left_open {
             workspace.make_active(&task)?;
         }
         let head = git::head(self.project);

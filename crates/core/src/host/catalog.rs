@@ -1,0 +1,184 @@
+//! The sessions that the agents themselves have stored, whether or not a hook of ours saw them.
+//!
+//! Finding them can mean opening thousands of files, so no hook asks.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::claude::ClaudeCode;
+use super::codex::Codex;
+use super::{ALL, Host};
+use crate::internal::session::Session;
+use crate::internal::session::event::EventSource;
+use crate::internal::session::worktree::Worktrees;
+use crate::store::json;
+use crate::{Environment, Timestamp, store, text};
+
+/// Codex has a folder each for the year, the month and the day.
+const DATED_DEPTH: usize = 3;
+/// A file that is newer may not have its first line yet.
+const SETTLING_SECONDS: i64 = 2;
+
+/// One session in its agent's history.
+#[derive(Clone)]
+pub struct Listed {
+    pub host: &'static dyn Host,
+    pub id: String,
+    /// The folder that it was started in. Empty if the transcript does not say.
+    pub project: PathBuf,
+    pub transcript: PathBuf,
+    /// The files that it went on from, the oldest first.
+    pub earlier: Vec<PathBuf>,
+    pub changed: Timestamp,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Agents {
+    All,
+    /// Without Claude Code. Its hooks come with the plugin, so a session that they did not see is
+    /// from before it, or was meant not to be recorded.
+    Others,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    id: String,
+    project: PathBuf,
+    transcript: PathBuf,
+}
+
+/// Codex's files of one repository, as of when its folders last changed.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    stamp: u64,
+    files: Vec<File>,
+}
+
+impl Listed {
+    /// For a transcript that may be anywhere.
+    pub fn at(transcript: &Path) -> Self {
+        let host = super::of_transcript(transcript);
+        Self {
+            host,
+            id: host.session_of(transcript),
+            project: host.project_of(transcript).unwrap_or_default(),
+            transcript: transcript.to_owned(),
+            earlier: Vec::new(),
+            changed: store::modified(transcript).unwrap_or_default(),
+        }
+    }
+}
+
+/// Those of one repository, or else all. The latest to change comes first.
+pub fn list(
+    env: &Environment,
+    agents: Agents,
+    within: Option<&Worktrees>,
+    may_write: bool,
+) -> Vec<Listed> {
+    let mut sessions = Vec::new();
+    for host in ALL.into_iter().filter(|it| agents == Agents::All || is_other(it.agent())) {
+        let files = match within {
+            Some(worktrees) if host.agent() == Codex.agent() => {
+                remembered_files(env, worktrees, may_write)
+            }
+            _ => files(env, host, within),
+        };
+        sessions.extend(by_session(host, files));
+    }
+    sessions.sort_by_key(|listed| std::cmp::Reverse(listed.changed));
+    sessions
+}
+
+/// Whether it is one of `Agents::Others`.
+pub fn is_other(agent: &str) -> bool {
+    agent != ClaudeCode.agent()
+}
+
+/// Whether its agent's history may have it.
+pub fn may_list(session: &Session<'_>) -> bool {
+    let (host, transcript) = (super::of(session), session.state.transcript.as_ref());
+    is_other(host.agent()) || transcript.is_some_and(|it| it.starts_with(host.folder(session.env)))
+}
+
+/// Removes what `list` has written.
+pub fn forget(env: &Environment) -> Result<()> {
+    store::remove_dir(&cache_folder(env))
+}
+
+fn files(env: &Environment, host: &dyn Host, within: Option<&Worktrees>) -> Vec<File> {
+    let transcripts = match within.map(Worktrees::outermost) {
+        // Codex opens every file whichever project is asked for, so it is asked once.
+        Some(roots) if roots.len() == 1 || host.agent() != Codex.agent() => {
+            roots.iter().flat_map(|root| host.transcripts(env, Some(root))).collect()
+        }
+        _ => host.transcripts(env, None),
+    };
+    let file = |transcript: PathBuf| {
+        let project = host.project_of(&transcript).unwrap_or_default();
+        let is_wanted = within.is_none_or(|worktrees| worktrees.holds(&project));
+        is_wanted.then(|| File { id: host.session_of(&transcript), project, transcript })
+    };
+    transcripts.into_iter().filter_map(file).collect()
+}
+
+/// Codex files its sessions by date, and only their first lines say which project each is of.
+fn remembered_files(env: &Environment, worktrees: &Worktrees, may_write: bool) -> Vec<File> {
+    let mut folders = Vec::new();
+    time_folders(&Codex.folder(env), DATED_DEPTH, &mut folders);
+    let roots = worktrees.outermost();
+    let stamp = text::fingerprint(format!("{folders:?}{roots:?}"));
+    let name = text::fingerprint(worktrees.main().as_os_str().as_encoded_bytes());
+    let path = cache_folder(env).join(format!("{name:016x}.json"));
+    let known = fs::read(&path).ok().and_then(|bytes| json::decode::<Remembered>(&bytes).ok());
+    if let Some(known) = known.filter(|known| known.stamp == stamp) {
+        return known.files;
+    }
+    let found = Remembered { stamp, files: files(env, &Codex, Some(worktrees)) };
+    let latest = folders.iter().map(|(_, changed)| changed.as_secs() as Timestamp).max();
+    if may_write && latest.is_some_and(|latest| !env.is_recent(latest, SETTLING_SECONDS)) {
+        // Without it, the next listing only takes as long as this one.
+        _ = store::create_private_dir(&cache_folder(env))
+            .and_then(|()| store::replace(&path, &serde_json::to_vec(&found)?));
+    }
+    found.files
+}
+
+/// A folder's time changes when a file is added to it or taken out.
+fn time_folders(folder: &Path, depth: usize, times: &mut Vec<(PathBuf, std::time::Duration)>) {
+    let Some(found) = folder.metadata().ok().filter(fs::Metadata::is_dir) else { return };
+    let changed = found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    times.push((folder.to_owned(), changed.unwrap_or_default()));
+    if depth > 0 {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            time_folders(&entry.path(), depth - 1, times);
+        }
+    }
+}
+
+/// After a rewind, a session goes on in a new file.
+fn by_session(host: &'static dyn Host, files: Vec<File>) -> impl Iterator<Item = Listed> {
+    let timed = |file: File| Some((store::modified(&file.transcript)?, file));
+    let mut files: Vec<_> = files.into_iter().filter_map(timed).collect();
+    files.sort_by(|one, other| (one.0, &one.1.transcript).cmp(&(other.0, &other.1.transcript)));
+    files.dedup_by(|one, other| one.1.transcript == other.1.transcript);
+    let mut sessions = BTreeMap::<String, Listed>::new();
+    for (changed, File { id, project, transcript }) in files {
+        let earlier = sessions.remove(&id).map_or_else(Vec::new, |mut before| {
+            before.earlier.push(before.transcript);
+            before.earlier
+        });
+        sessions.insert(id.clone(), Listed { host, id, project, transcript, earlier, changed });
+    }
+    sessions.into_values()
+}
+
+/// The name has the version of its files.
+fn cache_folder(env: &Environment) -> PathBuf {
+    env.data_dir().join("listings-1")
+}
