@@ -109,8 +109,8 @@ pub fn audit(
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),
-        "{} is not a Claude Code transcript, nor one of Codex; give a .jsonl file, unpacked, from \
-         Claude Code's `projects` folder or Codex's `sessions` folder",
+        "{} is not a Claude Code transcript, nor one of Codex, Gemini CLI or OpenCode; give a \
+         session's file, unpacked and in UTF-8, or OpenCode's database",
         path.display()
     );
     let gaps = Gaps {

@@ -3,7 +3,11 @@
 
 use std::borrow::Cow;
 
-use crate::internal::session::call::{CallKind, Detail, ToolCall};
+use serde_json::Value;
+
+use super::whole::{items, string};
+use crate::internal::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::internal::session::event::storable;
 use crate::internal::shell::condense::condense;
 use crate::internal::shell::diagnosis;
 use crate::internal::shell::steps::{Step, working_steps};
@@ -18,6 +22,9 @@ const OUTPUT_UNITS: usize = 400;
 const SEARCHED_UNITS: usize = 1 << 20;
 const LONGEST_COMMAND_UNITS: usize = 2_000;
 const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
+/// Of a task or a question.
+const SUBJECT_UNITS: usize = 400;
+const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const WITHHELD: &str = "[not logged: secret file]";
 
 /// What a call was given.
@@ -50,6 +57,72 @@ pub fn begin(id: &str, tool: &str, input: Input<'_>) -> ToolCall {
         Input::Arguments(arguments) => call.input = cut_input(&redact::ends(arguments)),
     }
     call
+}
+
+/// A search or a bulk read may name a secret file in any of its arguments.
+pub fn begin_with_arguments(id: &str, tool: &str, arguments: &Value) -> ToolCall {
+    let mut call = begin(id, tool, Input::Arguments(&arguments.to_string()));
+    let fields = arguments.as_object().into_iter().flatten().filter(|(name, _)| *name != "pattern");
+    let mut values = fields.flat_map(|(_, value)| items(value).iter().chain([value]));
+    if values.any(|value| is_secret_file(string(value))) {
+        withhold_output(&mut call);
+    }
+    call
+}
+
+/// A replacement as a diff, without the lines that both sides share at their ends. Redacted.
+pub fn change(old: &str, new: &str) -> String {
+    let [old, new] = [old, new].map(|side| redact::ends(&text::strip_ansi(side)));
+    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let end = from_end.take_while(|(old, new)| old == new).count();
+    let removed = old[start..old.len() - end].iter().map(|line| format!("-{line}"));
+    let added = new[start..new.len() - end].iter().map(|line| format!("+{line}"));
+    removed.chain(added).collect::<Vec<_>>().join("\n")
+}
+
+/// Each file that a patch in OpenAI's form names, with its change. That is redacted.
+pub fn patched_files(patch: &str) -> Vec<(&str, String)> {
+    let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
+    for line in patch.lines() {
+        if let Some(path) = PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)) {
+            files.push((path, Vec::new()));
+        } else if let Some((path, changed)) = files.last_mut() {
+            *path = line.strip_prefix("*** Move to: ").unwrap_or(path);
+            changed.extend(line.starts_with(['+', '-']).then_some(line));
+        }
+    }
+    files.iter().map(|(path, changed)| (path.trim(), redact::ends(&changed.join("\n")))).collect()
+}
+
+/// Where a unified diff starts in the new file.
+pub fn first_line(diff: &str) -> Option<Detail> {
+    let (_, new) = diff.lines().find(|line| line.starts_with("@@ -"))?.split_once(" +")?;
+    new.split([',', ' ']).next()?.parse().ok().map(Detail::Line)
+}
+
+/// A whole list of tasks, each with a `status` and its words under `subject`.
+pub fn todos(list: &Value, subject: &str) -> Option<Detail> {
+    let task = |todo: &Value| Task {
+        id: String::new(),
+        subject: text::clip(&clean(string(&todo[subject])), SUBJECT_UNITS),
+        status: clean(string(&todo["status"])),
+    };
+    Some(Detail::Todos(list.as_array()?.iter().map(task).collect()))
+}
+
+/// To a `question` whose `options` each have a `label`. `None` if nothing was given.
+pub fn answer(question: &Value, given: &str) -> Option<Answer> {
+    let mut labels: Vec<&str> =
+        items(&question["options"]).iter().map(|it| string(&it["label"])).collect();
+    labels.sort_by_key(|label| std::cmp::Reverse(label.len()));
+    let beyond_labels = labels.iter().fold(given.to_owned(), |rest, label| rest.replace(label, ""));
+    (!given.trim().is_empty()).then(|| Answer {
+        question: text::clip(&clean(string(&question["question"])), SUBJECT_UNITS),
+        answer: storable(given.replace(" (Recommended)", "").trim()),
+        is_typed: text::words(&beyond_labels).next().is_some(),
+    })
 }
 
 pub fn withhold_output(call: &mut ToolCall) {

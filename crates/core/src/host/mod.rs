@@ -8,7 +8,10 @@ mod calls;
 pub mod catalog;
 pub mod claude;
 pub mod codex;
+pub mod gemini;
 pub mod hook_input;
+pub mod opencode;
+mod whole;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -27,7 +30,8 @@ use crate::{Environment, Timestamp, Tokens, store, text};
 const OPENING_BYTES: u64 = 8 << 20;
 
 /// Claude Code is last, since its transcripts have no header to know them by.
-const ALL: [&dyn Host; 2] = [&codex::Codex, &claude::ClaudeCode];
+const ALL: [&dyn Host; 4] =
+    [&opencode::OpenCode, &gemini::Gemini, &codex::Codex, &claude::ClaudeCode];
 
 pub trait Host: EventSource {
     /// The agent's name, as people know it.
@@ -42,10 +46,20 @@ pub trait Host: EventSource {
     /// Those of sessions started in `project` or below it, or else all. None is of a subagent.
     fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf>;
 
+    /// The transcripts that a file holds, which for a database is many.
+    fn sessions_in(&self, file: &Path) -> Vec<PathBuf> {
+        vec![file.to_owned()]
+    }
+
     fn session_of(&self, transcript: &Path) -> String;
 
     /// The folder that its session was started in.
     fn project_of(&self, transcript: &Path) -> Option<PathBuf>;
+
+    /// When the session last went on. It is cheap, and `None` if there is no such transcript.
+    fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
+        store::modified(transcript)
+    }
 
     /// How full the context was at each reply, and the window that this implies.
     fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)>;
@@ -96,9 +110,14 @@ pub fn of_transcript(transcript: &Path) -> &'static dyn Host {
 
 /// Every agent's, the oldest first.
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let mut files: Vec<_> = ALL.iter().flat_map(|host| host.transcripts(env, project)).collect();
-    files.sort_by_cached_key(|file| (store::modified(file), file.clone()));
-    files
+    let mut files = Vec::new();
+    for host in ALL {
+        files.extend(
+            host.transcripts(env, project).into_iter().map(|it| (host.last_changed(&it), it)),
+        );
+    }
+    files.sort();
+    files.into_iter().map(|(_, file)| file).collect()
 }
 
 /// Where `transcripts` looks.
@@ -135,6 +154,12 @@ fn find_in_opening<T>(transcript: &Path, look: impl Fn(Value) -> Option<T>) -> O
 fn id_of_path(transcript: &Path) -> String {
     let path = transcript.canonicalize().unwrap_or_default();
     format!("{:016x}", text::fingerprint(path.as_os_str().as_encoded_bytes()))
+}
+
+/// Whether it can name a session's folder.
+fn is_plain_id(id: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=128).contains(&id.len()) && id.bytes().all(is_plain)
 }
 
 fn time_of(timestamp: &Value) -> Option<Timestamp> {

@@ -4,23 +4,41 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{CallKind, ToolCall};
 use super::private::Prints;
 use crate::redact::redact;
+use crate::store::lines;
 use crate::{Timestamp, text};
 
 /// A longer message or reply keeps its two ends.
 pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
+
+/// Stands as the tool where the agent saw a file change that no call names.
+pub(super) const NO_TOOL: &str = "(file changed)";
 
 /// All that the record needs to know about an agent. Each host implements it.
 pub trait EventSource: Sync {
     /// The agent's name, as it is stored.
     fn agent(&self) -> &'static str;
 
+    /// `None` if there is no such transcript.
+    fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
+        Ok(lines::open(transcript)?.map(|(_, length)| Extent { length, revision: None }))
+    }
+
+    /// Whether this transcript, if it does not continue what was read, tells the whole session
+    /// again, with the same ids and without what was rewound. The record is then built anew.
+    /// Otherwise it is taken to go on from the record as it is.
+    fn retells(&self, _transcript: &Path) -> bool {
+        false
+    }
+
     /// Gives `take` the blocks of a stretch of a transcript in order, until that returns false.
+    /// Fails, naming the agent and its version, if the format is not known.
     fn read(
         &self,
         transcript: &Path,
@@ -34,6 +52,17 @@ pub trait EventSource: Sync {
     fn kind_of(&self, tool: &str) -> CallKind;
 
     fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;
+}
+
+/// How far a transcript goes at present.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Extent {
+    /// In the bytes that `EventSource::read` counts.
+    pub length: u64,
+    /// For one that is not a plain file that only grows: a number that changes whenever it no longer
+    /// continues what it was.
+    pub revision: Option<u64>,
 }
 
 /// The lines that begin in one block of a transcript.
@@ -167,6 +196,13 @@ impl Event {
             route,
             private: Prints::of_prompt(text),
         })
+    }
+
+    /// It counts as an edit of the file, and as no call.
+    pub(crate) fn file_changed(path: String) -> Self {
+        Self::CallEnded(
+            ToolCall { tool: NO_TOOL.to_owned(), input: path, ..ToolCall::default() }.into(),
+        )
     }
 
     /// `None` if there is nothing in it.

@@ -10,7 +10,6 @@ use super::record::Record;
 use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
 use super::seen::Seen;
-use crate::store::lines;
 
 #[non_exhaustive]
 pub struct Replayed {
@@ -33,8 +32,8 @@ pub fn replay(
     mut advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
     let shown = path.display();
-    let (_, length) =
-        lines::open(path)?.with_context(|| format!("there is no transcript {shown}"))?;
+    let length =
+        source.extent(path)?.with_context(|| format!("there is no transcript {shown}"))?.length;
     let mut base = Base::default();
     source.agent().clone_into(&mut base.tracked.record.conversation.agent);
     let mut tracked = base.tracked.clone();

@@ -5,14 +5,13 @@ mod printed;
 pub mod words;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use handoff_core::config::Config;
 use handoff_core::internal::audit::{self, Totals, USUALLY_LISTED};
 use handoff_core::internal::host;
 use handoff_core::internal::search;
-use handoff_core::store;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args;
@@ -29,12 +28,13 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     let local =
         config.as_ref().map(|_| audit::local_projects(env, &context.project)).transpose()?;
     let local = local.unwrap_or_default();
-    let bar = progress_bar(files.iter().map(|file| store::size(file)).sum())?;
+    let sizes: Vec<u64> = files.iter().map(|file| size_of(file)).collect();
+    let bar = progress_bar(sizes.iter().sum())?;
     let (mut out, mut totals, mut failures) =
         (std::io::BufWriter::new(out), Totals::default(), Vec::new());
     let (mut read, mut compactions, mut imported) = (0, 0, 0);
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
-    for file in &files {
+    for (file, size) in files.iter().zip(sizes) {
         let start = bar.position();
         let outcome =
             audit::audit(file, language, USUALLY_LISTED, |bytes| bar.set_position(start + bytes));
@@ -45,7 +45,7 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
             }
             Ok(audited)
         });
-        bar.set_position(start + store::size(file));
+        bar.set_position(start + size);
         let Some(audited) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok()
         else {
             continue;
@@ -85,12 +85,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
 fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {
     if !arguments.transcripts.is_empty() {
         let mut seen = std::collections::HashSet::new();
-        return Ok(arguments
-            .transcripts
-            .iter()
-            .filter(|file| seen.insert(*file))
-            .cloned()
-            .collect());
+        let files = arguments.transcripts.iter();
+        let sessions = files.flat_map(|file| host::of_transcript(file).sessions_in(file));
+        return Ok(sessions.filter(|file| seen.insert(file.clone())).collect());
     }
     let files =
         host::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
@@ -108,6 +105,11 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
         folders.join(" or ")
     );
     Ok(files)
+}
+
+fn size_of(transcript: &Path) -> u64 {
+    let extent = host::of_transcript(transcript).extent(transcript);
+    extent.ok().flatten().map_or(0, |extent| extent.length)
 }
 
 /// It draws only on a terminal.

@@ -76,7 +76,7 @@ fn writable(path: &Path) -> Result<PathBuf> {
 
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
     let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
-    own.filter(|path| path.is_file())
+    own.filter(|path| host::of_transcript(path).last_changed(path).is_some())
         .or_else(|| host::transcripts(context.env, Some(&context.project)).pop())
 }
 

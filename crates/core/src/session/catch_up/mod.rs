@@ -8,9 +8,9 @@ pub(super) mod file;
 mod branches;
 mod fork;
 mod rebuild;
+mod retelling;
 mod tracked;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -18,8 +18,9 @@ use anyhow::{Context, Result, anyhow};
 
 use self::file::Origin;
 pub(super) use self::rebuild::Base;
+use self::tracked::Cursors;
 pub(super) use self::tracked::{Pass, Tracked};
-use super::event::EventSource;
+use super::event::{EventSource, Extent};
 use super::record::Record;
 use super::record::written::Place;
 use super::seen::Seen;
@@ -53,8 +54,7 @@ pub struct OpenRecord {
 
 struct Transcript<'a> {
     path: &'a Path,
-    file: File,
-    length: u64,
+    extent: Extent,
 }
 
 impl OpenRecord {
@@ -118,6 +118,13 @@ impl OpenRecord {
         // Its length is taken first: every hook for those lines has then written to Layer 3.
         let transcript = problems::or_log(env, self.open_transcript(session)).flatten();
         let cursors = &self.tracked.cursors;
+        let is_retold =
+            |it: &&Transcript<'_>| !it.continues(cursors) && self.source.retells(it.path);
+        if let Some(retold) = transcript.as_ref().filter(is_retold) {
+            let has_begun = problems::or_log(env, self.begin_retelling(session, retold)).is_some();
+            self.read_both(session, has_begun.then_some(retold), rebuild::time_to_reread(deadline));
+            return;
+        }
         let is_first_reading = !cursors.branches.has_begun() && !cursors.has_base;
         let mut has_found_rewind = self.read_both(session, transcript.as_ref(), deadline);
         if let Some(transcript) = transcript.as_ref().filter(|_| is_first_reading)
@@ -198,6 +205,9 @@ impl OpenRecord {
         self.tracked.take_journal(session, &mut pass);
         if let Some(transcript) = transcript {
             problems::or_log(session.env, self.read(session, transcript, &mut pass, deadline));
+            if self.skimmed.is_none() {
+                self.tracked.end_retelling();
+            }
         }
         if pass.is_rereading() || !self.tracked.cursors.owed.is_empty() {
             self.tracked.end_rereading(&mut pass, self.skimmed.is_none());
@@ -226,8 +236,8 @@ impl OpenRecord {
 
     fn open_transcript<'s>(&self, session: &'s Session<'_>) -> Result<Option<Transcript<'s>>> {
         let Some(path) = session.state.transcript.as_deref() else { return Ok(None) };
-        match lines::open(path)? {
-            Some((file, length)) => Ok(Some(Transcript { path, file, length })),
+        match self.source.extent(path)? {
+            Some(extent) => Ok(Some(Transcript { path, extent })),
             // Agents remove old transcripts, so a missing one is a fault only while it is recorded.
             None if !self.is_locked() || session.state.is_closed => Ok(None),
             // A fork's is not written until its first turn or compaction is over.
@@ -243,11 +253,9 @@ impl OpenRecord {
         pass: &mut Pass<'_>,
         deadline: Instant,
     ) -> Result<()> {
-        let Transcript { path, length, .. } = *transcript;
-        let cursors = &self.tracked.cursors;
+        let (path, length) = (transcript.path, transcript.extent.length);
         // One that was replaced is read from its start, where the known lines are passed over.
-        let is_same_file = transcript.continues(cursors.transcript_offset, cursors.transcript_mark);
-        if !is_same_file {
+        if !transcript.continues(&self.tracked.cursors) {
             (self.tracked.cursors.transcript_offset, self.tracked.cursors.transcript_mark) =
                 (0, None);
             // It may lack lines that the old one had.
@@ -265,7 +273,7 @@ impl OpenRecord {
             if pass.unlogged.len() > HELD_ENTRIES {
                 self.write_out(session, pass);
             }
-            is_late = length - offset > SKIMMED_BYTES && Instant::now() > deadline;
+            is_late = length.saturating_sub(offset) > SKIMMED_BYTES && Instant::now() > deadline;
             !is_late
         });
         self.tracked.cursors.transcript_offset = offset;
@@ -288,7 +296,7 @@ impl OpenRecord {
         let mut skimmed = self.tracked.clone();
         let mut pass = self.pass(session);
         pass.ignore_rewinds();
-        let end = transcript.length - SKIMMED_BYTES..transcript.length;
+        let end = transcript.extent.length - SKIMMED_BYTES..transcript.extent.length;
         self.source.read(transcript.path, end, &mut |block| {
             for entry in block.entries {
                 skimmed.take(entry, &mut pass);
@@ -330,10 +338,12 @@ impl Transcript<'_> {
     /// Tells the file from another of the same length, by what stands before `offset`.
     fn mark_at(&self, offset: u64) -> Option<u64> {
         let before = offset.saturating_sub(MARKED_BYTES)..offset;
-        lines::read_range(&self.file, before).ok().map(text::fingerprint)
+        let bytes = || lines::read_range(&lines::open(self.path).ok()??.0, before).ok();
+        self.extent.revision.or_else(|| bytes().map(text::fingerprint))
     }
 
-    fn continues(&self, offset: u64, mark: Option<u64>) -> bool {
-        offset <= self.length && mark.is_none_or(|mark| self.mark_at(offset) == Some(mark))
+    fn continues(&self, cursors: &Cursors) -> bool {
+        let (offset, mark) = (cursors.transcript_offset, cursors.transcript_mark);
+        offset <= self.extent.length && mark.is_none_or(|mark| self.mark_at(offset) == Some(mark))
     }
 }

@@ -132,8 +132,14 @@ impl Base {
     /// For a record that holds more than its transcript can give again.
     pub fn save(&self, folder: &Path) -> Result<()> {
         versioned::save(&base_path(folder), &self.tracked)?;
-        store::remove(&log_path(folder))?;
-        append(folder, &self.amendments)
+        self.save_amendments(folder)
+    }
+
+    pub fn save_amendments(&self, folder: &Path) -> Result<()> {
+        match self.amendments.is_empty() {
+            true => store::remove(&log_path(folder)),
+            false => store::replace(&log_path(folder), &as_lines(&self.amendments)?),
+        }
     }
 
     /// Ready to be read again, knowing the rewinds that `current` has up to the line at `last`.
@@ -158,15 +164,16 @@ fn append(folder: &Path, amendments: &[Placed]) -> Result<()> {
     if amendments.is_empty() {
         return Ok(());
     }
-    let render = |_| {
-        let mut bytes = Vec::new();
-        for placed in amendments {
-            serde_json::to_writer(&mut bytes, placed)?;
-            bytes.push(b'\n');
-        }
-        Ok(bytes)
-    };
-    lines::append(&log_path(folder), render).map(drop)
+    lines::append(&log_path(folder), |_| as_lines(amendments)).map(drop)
+}
+
+fn as_lines(amendments: &[Placed]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for placed in amendments {
+        serde_json::to_writer(&mut bytes, placed)?;
+        bytes.push(b'\n');
+    }
+    Ok(bytes)
 }
 
 fn base_path(folder: &Path) -> PathBuf {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::branches::{Branches, Line, Role};
 use super::rebuild::Placed;
-use crate::internal::session::call::ToolCall;
+use super::retelling::Retelling;
+use crate::internal::session::call::{CallKind, ToolCall};
 use crate::internal::session::event::{
-    EndedCall, Entry, Event, EventSource, Parent, Route, Speech,
+    EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech,
 };
 use crate::internal::session::private::Prints;
 use crate::internal::session::record::{Record, UsageLimit};
@@ -43,6 +44,8 @@ pub struct Cursors {
     pub has_base: bool,
     /// The amendments that a rereading has yet to make again.
     pub owed: VecDeque<Placed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retelling: Option<Retelling>,
     /// A fork queues its new message first, and only then copies its parent's lines.
     pub awaits_copy: bool,
     /// Calls in the transcript whose result has not come.
@@ -100,6 +103,19 @@ impl Tracked {
                 self.cursors.ahead.push_back(entry);
             }
         }
+        if let Some(retelling) = &mut self.cursors.retelling {
+            let logged = journal::read_from(&path, &mut retelling.journal_offset);
+            retelling.unconfirmed += logged.iter().flatten().filter(|it| !it.is_late).count();
+        }
+    }
+
+    /// Once a retelling has been read, what it did not show of the time that it covers is dropped.
+    pub fn end_retelling(&mut self) {
+        self.cursors.depart_by(u64::MAX);
+        if let Some(Retelling { latest, .. }) = self.cursors.retelling.take() {
+            self.cursors.ahead.retain(|entry| entry.at() >= latest);
+            self.cursors.passed.retain(|entry| entry.prompt().is_none());
+        }
     }
 
     /// Takes in what a rereading was still waiting to place when the transcript ended.
@@ -154,6 +170,9 @@ impl Tracked {
             return;
         }
         self.amend_up_to(position);
+        if entry.id.is_some() {
+            self.cursors.depart_by(position);
+        }
         let at = entry.at.unwrap_or(pass.now);
         if pass.is_abandoned(position) {
             return self.take_abandoned(entry.events, at, pass);
@@ -180,6 +199,9 @@ impl Tracked {
                     while let Some(call) = self.cursors.stop_running(&result.id) {
                         self.take_call(pass.source.finish(call, &result), at, pass);
                     }
+                }
+                Event::CallEnded(ended) if ended.call.tool == NO_TOOL => {
+                    self.record.note_subagent_call(&ended.call, CallKind::Edit);
                 }
                 Event::CallEnded(ended) => {
                     self.cursors.running.retain(|running| running.id != ended.call.id);
@@ -289,6 +311,22 @@ impl Cursors {
         self.branches.break_off(seen.count());
         let Self { branches, running, .. } = self;
         Self { seen, branches, running, has_base: true, awaits_copy: true, ..Self::default() }
+    }
+
+    /// How many entries of Layer 3 the transcript has yet to reach.
+    pub fn unconfirmed(&self) -> usize {
+        self.ahead.len()
+    }
+
+    /// Where a retelling departs from what was read before, the entries that only the earlier
+    /// transcript showed are dropped: the same words may be typed again.
+    fn depart_by(&mut self, position: u64) {
+        if let Some(retelling) = &mut self.retelling
+            && retelling.departure.take_if(|departure| *departure <= position).is_some()
+        {
+            self.ahead.drain(..self.ahead.len().saturating_sub(retelling.unconfirmed));
+            self.passed.clear();
+        }
     }
 
     fn stop_running(&mut self, id: &str) -> Option<ToolCall> {
