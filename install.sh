@@ -7,7 +7,7 @@ Usage: install.sh [--repo URL] [--stage DIR]
 
 Builds auto-handoff, registers it with Claude Code, links `handoff` into ~/.local/bin and sets up
 the status line. In a release archive there is nothing to build. Run it again to update.
-`handoff uninstall` undoes it.
+`handoff uninstall` undoes it. On a machine with Codex and no Claude Code, it sets up Codex.
 
   --repo URL    Install from this git repository. Needed when the script is piped to bash;
                 AUTO_HANDOFF_REPO does the same
@@ -116,6 +116,9 @@ main() {
     check_destination "$source" "$destination"
     stage "$source" "$destination"
     echo "The plugin is in $destination. Try it with: claude --plugin-dir $destination"
+  elif ! command -v claude >/dev/null && command -v codex >/dev/null; then
+    stage "$source" "$scratch/plugin"
+    "$scratch/plugin/bin/handoff" setup codex
   else
     command -v claude >/dev/null || fail "\`claude\` is not on PATH. Install Claude Code and run this again."
     stage "$source" "$scratch/plugin"

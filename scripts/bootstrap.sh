@@ -40,8 +40,10 @@ replace() {
 put_in_place() {
   for program in "$fetched"/bin/handoff*; do
     case $root in "$(cd "$config" && pwd)"/plugins/cache/*) replace "$program" "$root/bin/${program##*/}" ;; esac
-    # What `handoff setup` copied for the status line and the link.
-    [ ! -e "$data/bin/${program##*/}" ] || replace "$program" "$data/bin/${program##*/}"
+  done
+  # What `handoff setup` copied for the link, the status line and Codex's hooks.
+  for name in handoff handoff-hook handoff-statusline; do
+    [ ! -d "$data/bin" ] || replace "$fetched/bin/$name" "$data/bin/$name"
   done
 }
 

@@ -16,6 +16,7 @@ pub struct Environment {
     pub now: Timestamp,
     variables: HashMap<String, String>,
     session: Option<String>,
+    is_for_other_agent: bool,
 }
 
 impl Environment {
@@ -38,7 +39,7 @@ impl Environment {
             variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
         let config_dir =
             variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
-        Self { home, config_dir, now, variables, session: None }
+        Self { home, config_dir, now, variables, session: None, is_for_other_agent: false }
     }
 
     pub fn with_var(mut self, name: &str, value: &str) -> Self {
@@ -61,7 +62,26 @@ impl Environment {
     /// input to learn it from, and goes by the variable that the agent sets.
     #[doc(hidden)]
     pub fn session_id(&self) -> Option<&str> {
-        self.session.as_deref().or_else(|| self.var("CLAUDE_CODE_SESSION_ID"))
+        // Claude Code often runs Codex, which then has both. The reverse is rare.
+        let of_agent = || self.codex_session().or_else(|| self.var("CLAUDE_CODE_SESSION_ID"));
+        self.session.as_deref().or_else(of_agent)
+    }
+
+    fn codex_session(&self) -> Option<&str> {
+        self.var("CODEX_SESSION_ID").or_else(|| self.var("CODEX_THREAD_ID"))
+    }
+
+    /// Internal: the same for work on behalf of an agent other than Claude Code. If that agent was
+    /// started from Claude Code, the variables of that session are not its own.
+    #[doc(hidden)]
+    pub fn for_other_agent(mut self) -> Self {
+        self.variables.retain(|name, _| !name.starts_with("CLAUDE"));
+        Self { is_for_other_agent: true, ..self }
+    }
+
+    /// Whether the model has Claude Code's own memory and rules in its context.
+    pub(crate) fn has_claude_files(&self) -> bool {
+        !self.is_for_other_agent
     }
 
     /// Whether a variable is switched on, in the spellings that Claude Code accepts.
@@ -74,7 +94,15 @@ impl Environment {
     /// Internal: whether this is a command in the agent's sandbox, which hides every other process.
     #[doc(hidden)]
     pub fn is_sandboxed(&self) -> bool {
-        self.flag("SANDBOX_RUNTIME")
+        self.flag("SANDBOX_RUNTIME") || self.flag("CODEX_SANDBOX_NETWORK_DISABLED")
+    }
+
+    /// The setting that lists where a command in the agent's sandbox may write.
+    pub(crate) fn sandbox_setting(&self) -> &'static str {
+        match self.codex_session() {
+            Some(_) => "sandbox_workspace_write.writable_roots",
+            None => "sandbox.filesystem.allowWrite",
+        }
     }
 
     /// Internal: those of our folders in the home that this process may not write to.

@@ -24,7 +24,20 @@ pub struct Saved {
 
 /// Brings the record up to date first.
 pub fn save_layers(session: &mut Session<'_>, config: &Config, deadline: Instant) -> Result<Saved> {
-    catch_up_and_save(session, config, deadline, false)
+    catch_up_and_save(session, config, deadline, |_, _| ())
+}
+
+/// The same after a compaction whose summary only the transcript shows.
+pub fn save_with_excerpts(
+    session: &mut Session<'_>,
+    config: &Config,
+    deadline: Instant,
+) -> Result<Saved> {
+    catch_up_and_save(session, config, deadline, |session, record| {
+        let sealed = problems::or_log(session.env, record.latest_sealed(&session.folder));
+        record.glean(&sealed.unwrap_or_default());
+        record.needs_spare = true;
+    })
 }
 
 /// The same for a session that is over. Its transcript may be pruned, so its spare is renewed too.
@@ -33,7 +46,7 @@ pub fn save_for_good(
     config: &Config,
     deadline: Instant,
 ) -> Result<Saved> {
-    catch_up_and_save(session, config, deadline, true)
+    catch_up_and_save(session, config, deadline, |_, record| record.needs_spare = true)
 }
 
 /// Stores the record as it is and writes the layers, under the record's lock.
@@ -53,7 +66,7 @@ fn catch_up_and_save(
     session: &mut Session<'_>,
     config: &Config,
     deadline: Instant,
-    renews_spare: bool,
+    amend: fn(&Session<'_>, &mut Record),
 ) -> Result<Saved> {
     let env = session.env;
     let project = session.state.project.clone();
@@ -63,7 +76,7 @@ fn catch_up_and_save(
         let mut open = host::open_record(session, deadline)?;
         add_files_from_git(session, open.record_mut());
         open.record_mut().git = git.join().unwrap_or_default();
-        open.record_mut().needs_spare |= renews_spare;
+        amend(session, open.record_mut());
         Ok(commit_with(session, config, open, || recalled.join().unwrap_or_default()))
     })
 }

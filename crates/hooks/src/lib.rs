@@ -1,5 +1,6 @@
 //! What every hook does around its event: read the input, keep to a deadline, and exit 0.
 
+pub mod codex;
 mod input;
 mod watchdog;
 
@@ -24,7 +25,16 @@ pub fn serve(
     limit: Duration,
     reply: impl FnOnce(&Environment, &Payload) -> Result<Reply>,
 ) {
-    with_guards(event, limit, |env, input| {
+    serve_in(Environment::from_process(), event, limit, reply);
+}
+
+fn serve_in(
+    env: Result<Environment>,
+    event: &'static str,
+    limit: Duration,
+    reply: impl FnOnce(&Environment, &Payload) -> Result<Reply>,
+) {
+    with_guards(env, event, limit, |env, input| {
         let reply = input.and_then(|(payload, _)| reply(env, &payload));
         report(env, event, reply).and_then(Reply::into_stdout)
     });
@@ -35,7 +45,7 @@ pub fn run_status_line(previous: Option<String>) {
     let event = Hook::StatusLine.name();
     let limit = Hook::StatusLine.time_limit()
         + hook::status_line::THEIR_TIME_LIMIT * u32::from(previous.is_some());
-    with_guards(event, limit, |env, input| {
+    with_guards(Environment::from_process(), event, limit, |env, input| {
         let (payload, bytes) = report(env, event, input)?;
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
         let reply =
@@ -51,11 +61,12 @@ pub fn run_status_line(previous: Option<String>) {
 }
 
 fn with_guards(
+    env: Result<Environment>,
     event: &'static str,
     limit: Duration,
     answer: impl FnOnce(&Environment, Result<(Payload, Vec<u8>)>) -> Option<String>,
 ) {
-    let Ok(env) = Environment::from_process().map(Arc::new) else { return };
+    let Ok(env) = env.map(Arc::new) else { return };
     let for_panic = Arc::clone(&env);
     std::panic::set_hook(Box::new(move |panic| give_up(&for_panic, event, &panic.to_string())));
     let for_watchdog = Arc::clone(&env);

@@ -1,5 +1,7 @@
 //! The arguments that name an agent.
 
+use clap::ValueEnum;
+
 #[derive(clap::Args)]
 pub struct To {
     /// Only print what the agent would be given
@@ -8,4 +10,14 @@ pub struct To {
 }
 
 #[derive(clap::Args)]
-pub struct Setup {}
+pub struct Setup {
+    #[arg(value_enum, ignore_case = true, default_value_t = Hooked::Claude)]
+    pub agent: Hooked,
+}
+
+/// The agents that run our hooks.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Hooked {
+    Claude,
+    Codex,
+}

@@ -14,6 +14,7 @@ pub const ALLOW_RULES: &[&str] = &[
     "Bash(handoff doctor:*)",
     "Bash(handoff save:*)",
     "Bash(handoff resume:*)",
+    "Bash(handoff sessions:*)",
     "Bash(handoff search:*)",
     "Bash(handoff show:*)",
     "Bash(handoff remember:*)",
@@ -70,7 +71,7 @@ pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()
 }
 
 /// On Windows it may go to Git Bash or to PowerShell. Both run a bare path with `/` and `~`, and only one a quoted path.
-fn program_word(program: &Path, home: &Path) -> Result<String> {
+pub fn program_word(program: &Path, home: &Path) -> Result<String> {
     let short =
         program.strip_prefix(home).map_or(program.to_owned(), |rest| Path::new("~").join(rest));
     match short.to_string_lossy().replace('\\', "/") {
@@ -103,7 +104,7 @@ pub fn remove(fields: &mut Fields, before: &Fields) {
     }
 }
 
-fn child<'a>(fields: &'a mut Fields, key: &str) -> Result<&'a mut Fields> {
+pub fn child<'a>(fields: &'a mut Fields, key: &str) -> Result<&'a mut Fields> {
     let value = fields.entry(key).or_insert(Value::Null);
     if value.is_null() {
         *value = json!({});

@@ -11,7 +11,7 @@ use handoff_core::{Environment, store};
 
 use super::entries::STATUS_LINE_PROGRAM;
 
-const HOOK_PROGRAM: &str = "handoff-hook";
+pub const HOOK_PROGRAM: &str = "handoff-hook";
 
 /// Where `install.sh` puts the plugin, so that the clone can be deleted.
 pub fn plugin_dir(env: &Environment) -> PathBuf {
@@ -54,7 +54,7 @@ pub fn copy_plugin(env: &Environment) -> Result<()> {
 
 pub fn copy_programs(env: &Environment) -> Result<()> {
     store::create_private_dir(&programs_dir(env))?;
-    for name in ["handoff", STATUS_LINE_PROGRAM] {
+    for name in ["handoff", HOOK_PROGRAM, STATUS_LINE_PROGRAM] {
         copy(&own_dir()?.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! `handoff install`, `setup`, `uninstall` and `doctor`.
 
+mod codex;
 pub mod doctor;
 mod entries;
 mod files;
@@ -14,7 +15,7 @@ use handoff_core::internal::session::retention;
 use handoff_core::{Environment, store, tr};
 use settings_file::SettingsFile;
 
-use crate::args::agents::Setup;
+use crate::args::agents::{Hooked, Setup};
 use crate::context::Context;
 
 pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
@@ -44,13 +45,22 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "{closing}")?)
 }
 
-pub fn setup(context: &Context<'_>, _: &Setup, out: &mut dyn Write) -> Result<()> {
-    set_up(context, &backed_up_settings(context.env)?, out)
+pub fn setup(context: &Context<'_>, arguments: &Setup, out: &mut dyn Write) -> Result<()> {
+    match arguments.agent {
+        Hooked::Claude => set_up(context, &backed_up_settings(context.env)?, out),
+        Hooked::Codex => codex::setup(context, out),
+    }
 }
 
 pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> Result<()> {
     let (env, language) = (context.env, context.language);
     let settings = SettingsFile::of_user(env)?;
+    // First, since hooks that name a missing program are an error at each of Codex's calls.
+    if let Some(path) = codex::remove(env)? {
+        let path = path.display();
+        let removed = tr!(language, "Removed our hooks from {path}", "已从 {path} 移除钩子");
+        writeln!(out, "{removed}")?;
+    }
     let unregistered = registry::unregister(env);
     let mut fields = SettingsFile::of_user(env)?.fields;
     entries::remove(&mut fields, &SettingsFile::read(settings.backup_path())?.fields);
@@ -106,11 +116,12 @@ fn backed_up_settings(env: &Environment) -> Result<SettingsFile> {
 
 fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -> Result<()> {
     let (env, language) = (context.env, context.language);
-    let (path, backup, link) = (settings.path.display(), settings.backup_path(), files::link(env));
+    let (path, backup) = (settings.path.display(), settings.backup_path());
     let mut fields = settings.fields.clone();
     entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM), &env.home)
         .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
     files::copy_programs(env)?;
+    codex::refresh(env)?;
     settings.save(&fields)?;
     let mut lines = vec![match entries::our_words(&fields).as_deref() {
         Some([_]) => tr!(language, "Set up the status line in {path}", "已在 {path} 中设置状态栏"),
@@ -124,10 +135,22 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
         let backup = backup.display();
         lines.push(tr!(language, "Your earlier settings are in {backup}", "原设置备份在 {backup}"));
     }
+    lines.push(link_line(context)?);
+    lines.push(tr!(
+        language,
+        "Cost: once before each compaction, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",
+        "费用：每次压缩前会在后台调用一次你的模型，从提示缓存读取对话，并写出最多 8,000 token 的笔记。`handoff config writer off` 可关闭；其余功能不需要模型。"
+    ));
+    Ok(writeln!(out, "{}", lines.join("\n"))?)
+}
+
+/// Makes the `handoff` link, and says how that went.
+fn link_line(context: &Context<'_>) -> Result<String> {
+    let (env, language, link) = (context.env, context.language, files::link(context.env));
     let is_on_path = std::env::split_paths(env.var("PATH").unwrap_or_default())
         .any(|folder| Some(&*folder) == link.parent());
     let (link, program) = (link.display(), files::program(env, "handoff").display().to_string());
-    lines.push(match files::make_link(env)? {
+    Ok(match files::make_link(env)? {
         true if is_on_path => tr!(language, "Linked {link}", "已创建链接 {link}"),
         true => {
             tr!(
@@ -141,11 +164,5 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
             "{link} is another program, and was left alone. Ours is {program}",
             "{link} 是另一个程序，未作改动。本程序位于 {program}"
         ),
-    });
-    lines.push(tr!(
-        language,
-        "Cost: once before each compaction, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",
-        "费用：每次压缩前会在后台调用一次你的模型，从提示缓存读取对话，并写出最多 8,000 token 的笔记。`handoff config writer off` 可关闭；其余功能不需要模型。"
-    ));
-    Ok(writeln!(out, "{}", lines.join("\n"))?)
+    })
 }

@@ -28,6 +28,19 @@ pub enum Intent {
         /// Tells it from another edit of the file.
         fingerprint: u64,
     },
+    /// One call that changes several files.
+    Patch {
+        files: Vec<(FileChange, String)>,
+        fingerprint: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum FileChange {
+    Add,
+    Update,
+    Delete,
 }
 
 /// Where a call is made. Each is a whole path.
@@ -75,6 +88,12 @@ impl<'a> Attempt<'a> {
             Intent::Command(command) => attempt.read(command, &start, 0),
             Intent::Edit { path, is_whole, .. } => {
                 attempt.change(Act::Edit, &start, path, *is_whole)
+            }
+            Intent::Patch { files, .. } => {
+                for (change, path) in files {
+                    let act = if *change == FileChange::Delete { Act::Delete } else { Act::Edit };
+                    attempt.change(act, &start, path, *change == FileChange::Add);
+                }
             }
         }
         attempt

@@ -18,7 +18,7 @@ mod tests;
 mod tokens;
 mod vocabulary;
 
-pub use attempt::{Attempt, Intent, Scene};
+pub use attempt::{Attempt, FileChange, Intent, Scene};
 pub use command::CommandCheck;
 pub use path::{Act, PathCheck};
 pub use reading::{Permissions, may_be_in, read, read_beside};

@@ -104,6 +104,7 @@ pub fn decide(
     let (shown, exact) = match intent {
         Intent::Command(command) => (command.clone(), text::fingerprint(command.trim())),
         Intent::Edit { path, fingerprint, .. } => (path.clone(), *fingerprint),
+        Intent::Patch { fingerprint, .. } => (breach.subject.clone(), *fingerprint),
     };
     let call = session.without_private(redact(&shown));
     let mut stop = Stop {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, compaction, guard, handed_over, memory, recall, save_point};
+use super::{Call, compaction, guard, handed_over, memory, recall, save_point, unsteered};
 use crate::internal::guard::dead_ends;
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
@@ -15,22 +15,27 @@ use crate::store::problems;
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
-pub(super) fn call_ended(call: &mut Call<'_>, mut tool_call: ToolCall) -> Result<Response> {
+pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Result<Response> {
     let env = call.session.env;
-    call.session.private().hide_in_call(&mut tool_call);
     note_scheduled(call);
-    let is_command = call.input.host().kind_of(&tool_call.tool) == CallKind::Shell;
-    let error = tool_call.error.clone().filter(|_| is_command);
-    let may_state_rule = matches!(tool_call.detail, Some(Detail::Answers(_)));
-    let mut entry = journal::Entry::of_call(env.now, tool_call);
-    entry.agent = call.input.subagent().map(str::to_owned);
-    problems::or_log(env, call.session.log(&[entry]));
+    let (mut entries, mut error, mut may_state_rule) = (Vec::new(), None, false);
+    for mut tool_call in tool_calls {
+        call.session.private().hide_in_call(&mut tool_call);
+        if call.input.host().kind_of(&tool_call.tool) == CallKind::Shell {
+            error.clone_from(&tool_call.error);
+        }
+        may_state_rule |= matches!(tool_call.detail, Some(Detail::Answers(_)));
+        let mut entry = journal::Entry::of_call(env.now, tool_call);
+        entry.agent = call.input.subagent().map(str::to_owned);
+        entries.push(entry);
+    }
+    problems::or_log(env, call.session.log(&entries));
     if may_state_rule {
         problems::or_log(env, rule_changes::note(&call.session));
     }
     let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
-        return Ok(finished);
+        return Ok(finished.and(unsteered::brief_again(call)?));
     }
     let advice =
         error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)));

@@ -106,9 +106,14 @@ pub(super) fn restore(call: &mut Call<'_>) -> Result<Response> {
             call.prepare(&saved.record, None)
         }
     };
-    let restore = Restore { units: text::units(&text), ..call.restore_now() };
-    let is_first = call.session.change(|state| claim_restore(state, restore, &text, env));
-    Ok(if is_first { Response::tell_model(text) } else { Response::default() })
+    Ok(if close(call, &text) { Response::tell_model(text) } else { Response::default() })
+}
+
+/// Notes that `text` is being restored. Returns false if it has just been.
+pub(super) fn close(call: &mut Call<'_>, text: &str) -> bool {
+    let env = call.session.env;
+    let restore = Restore { units: text::units(text), ..call.restore_now() };
+    call.session.change(|state| claim_restore(state, restore, text, env))
 }
 
 /// A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
@@ -180,6 +185,12 @@ fn is_open(state: &State, env: &Environment) -> bool {
 }
 
 impl Call<'_> {
+    /// Whether nothing has been logged since the last restore.
+    pub(super) fn has_just_restored(&self) -> bool {
+        let logged = self.restore_now().journal_bytes;
+        self.session.state.last_restore.is_some_and(|last| last.journal_bytes == logged)
+    }
+
     /// Files a summary, and chooses the excerpts that go with it.
     fn take_in(&self, record: &mut Record, summary: String) {
         let env = self.session.env;

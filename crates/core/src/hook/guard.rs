@@ -47,7 +47,8 @@ pub(super) fn call_intended<'a>(
     let breach = breaches.first().filter(|breach| !breach.is_asked_for && !record.is_incomplete);
     let Some(breach) = breach else { return Ok(Response::default()) };
     let made = (intent, input.subagent());
-    let outcome = guard::decide(&call.session, &record, made, breach, mode == "ask")?;
+    let asks_user = mode == "ask" && input.abilities().asks_user;
+    let outcome = guard::decide(&call.session, &record, made, breach, asks_user)?;
     let (say, session) = (call.describer(), &call.session);
     let notice = session.without_private(wording::notice(breach, outcome, say));
     let reason = || session.without_private(wording::reason(breach, outcome, say));

@@ -1,7 +1,5 @@
 //! Finishing the commands that the agent's sandbox kept from writing.
 
-use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use super::Call;
@@ -17,9 +15,8 @@ const LONGEST_ANSWER_UNITS: usize = 4_000;
 /// The model gets what they print, beside the result of the call that ran them.
 pub(super) fn finish(call: &Call<'_>) -> Response {
     let session = &call.session;
-    let root = session.env.var("CLAUDE_PLUGIN_ROOT").filter(|_| handed_over::are_waiting(session));
-    let Some(root) = root else { return Response::default() };
-    let mut command = Command::new(Path::new(root).join("bin/handoff"));
+    let command = handed_over::are_waiting(session).then(|| call.input.own_command()).flatten();
+    let Some(mut command) = command else { return Response::default() };
     command.args(["finish", &session.id]).current_dir(&session.state.project);
     let finished = problems::or_log(session.env, process::run(&mut command, b"", TIME_LIMIT));
     let printed = finished.map(|finished| finished.stdout).unwrap_or_default();

@@ -10,6 +10,7 @@ mod recall;
 mod save_point;
 mod start;
 pub mod status_line;
+mod unsteered;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ use crate::config::Config;
 use crate::internal::check::Scene;
 use crate::internal::host::claude::{self, Payload, Reply, fork};
 pub use crate::internal::host::claude::{Hook, Occasion};
+use crate::internal::host::codex;
 use crate::internal::host::hook_input::{HookEvent, HookInput, Response, open_session};
 use crate::internal::session::Session;
 
@@ -53,6 +55,12 @@ impl Occasion {
     }
 }
 
+/// Answers one of Codex's payloads.
+pub fn run_for_codex(env: &Environment, payload: &Payload) -> Result<Reply> {
+    let input = codex::Input::new(env, payload);
+    Ok(input.reply(respond(env, &input)?))
+}
+
 /// The settings and the project, unless we are turned off there.
 fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
@@ -83,7 +91,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             guard::call_intended(env, input, &intent, scene, call)
         }
         HookEvent::SubagentBegan => guard::brief_subagent(&call()?),
-        HookEvent::CallEnded(tool_call) => activity::call_ended(&mut call()?, tool_call),
+        HookEvent::CallEnded(tool_calls) => activity::call_ended(&mut call()?, tool_calls),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
         // A session in which nothing was asked leaves no files.
         HookEvent::SessionEnded if Session::find(env, input.session_id()?)?.is_none() => {
@@ -94,12 +102,18 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
         HookEvent::ContextReplaced => compaction::restore(&mut call()?),
         HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
+        HookEvent::CompactedAlone => unsteered::note(&call()?),
+        HookEvent::ContextReopened { is_compacted } => {
+            unsteered::restore(&mut call()?, is_compacted)
+        }
     }
 }
 
 fn reading_time(event: &HookEvent) -> Duration {
     match event {
-        HookEvent::CompactionBegan { .. } => COMPACTION_READING_TIME,
+        HookEvent::CompactionBegan { .. } | HookEvent::ContextReopened { .. } => {
+            COMPACTION_READING_TIME
+        }
         HookEvent::SessionEnded => EXIT_READING_TIME,
         _ => READING_TIME,
     }

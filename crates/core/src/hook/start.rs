@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::internal::host;
 use crate::internal::host::hook_input::{HookInput, Response, open_session};
 use crate::internal::resume::saved::StateFinder;
-use crate::internal::resume::start;
+use crate::internal::resume::start::{self, Newcomer};
 use crate::internal::search::index;
 use crate::internal::session::retention;
 use crate::store::{self, problems};
@@ -40,14 +40,20 @@ pub(super) fn respond(
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
     retention::prune_briefly(env, config.retention_days, search.current, project);
     index::in_hook(env, search.current, project, INDEXING_TIME);
-    if follows_clear {
-        let document = start::after_clear(&search, config, || open_session(env, input, project));
+    let new = Newcomer {
+        agent: input.host().agent(),
+        cleared_process: input.process().filter(|_| follows_clear),
+        most_bytes: input.abilities().most_bytes,
+    };
+    let open = || open_session(env, input, project);
+    let mut cleared = problems::or_log(env, start::cleared(&search, &new)).flatten();
+    let mut own = None;
+    if let Some(cleared) = &mut cleared {
+        let document = start::after_clear(&search, config, cleared, open);
         if let Some(text) = problems::or_log(env, document).flatten() {
             return Ok(Response::tell_model(text));
         }
+        own = problems::or_log(env, start::carry_rules(&search, cleared, open)).flatten();
     }
-    let carried =
-        follows_clear.then(|| start::carry_rules(&search, || open_session(env, input, project)));
-    let own = carried.and_then(|carried| problems::or_log(env, carried)?).unwrap_or_default();
-    Ok(Response::tell_model(start::brief(&search, config, &own)?))
+    start::brief(&search, config, &new, cleared.as_ref(), &own.unwrap_or_default())
 }

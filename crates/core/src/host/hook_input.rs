@@ -1,6 +1,7 @@
 //! What a hook is told and what it answers, in terms that fit any agent.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -9,6 +10,7 @@ use crate::Environment;
 use crate::config::Threshold;
 use crate::internal::check::Intent;
 use crate::internal::session::call::ToolCall;
+use crate::internal::session::event::Compacted;
 use crate::internal::session::gauge::Gauge;
 use crate::internal::session::private::Prints;
 use crate::internal::session::{Session, State};
@@ -16,6 +18,14 @@ use crate::internal::session::{Session, State};
 /// One payload that an agent has sent to a hook.
 pub trait HookInput {
     fn host(&self) -> &'static dyn Host;
+
+    fn abilities(&self) -> Abilities;
+
+    /// What tells the agent's process from others. A session and the one that `/clear` starts share it.
+    fn process(&self) -> Option<String>;
+
+    /// Our command line program, as a hook of this agent starts it.
+    fn own_command(&self) -> Option<Command>;
 
     fn project(&self) -> Result<PathBuf>;
 
@@ -48,8 +58,23 @@ pub trait HookInput {
     /// says. `was_instant` means that the summary came within moments of being asked for.
     fn last_summarised(&self, was_instant: bool) -> Option<String>;
 
+    /// What the latest compaction left in the context, if the agent shows that only in its transcript.
+    fn last_compaction(&self) -> Result<Option<Compacted>> {
+        Ok(None)
+    }
+
     /// Does the slow part of finding how full the context is, so that no lock is held for it.
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_>;
+}
+
+/// What an agent does with our answers.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Abilities {
+    /// Whether it puts a held call to the user.
+    pub asks_user: bool,
+    /// Of the text for the model, if the agent counts bytes. Our own budgets are in UTF-16 units.
+    pub most_bytes: usize,
 }
 
 pub trait Measurement {
@@ -74,7 +99,8 @@ pub enum HookEvent {
         /// Where the shell is.
         folder: Option<PathBuf>,
     },
-    CallEnded(ToolCall),
+    /// A patch is one call for each of its files.
+    CallEnded(Vec<ToolCall>),
     SubagentBegan,
     TurnEnded {
         /// `None` if the turn ended in an error.
@@ -90,6 +116,12 @@ pub enum HookEvent {
     ContextReplaced,
     /// With the summary that was really used.
     CompactionEnded(String),
+    /// The agent has compacted without asking us, and takes no text yet.
+    CompactedAlone,
+    /// Text can be added to the context, which may have been compacted since it last could.
+    ContextReopened {
+        is_compacted: bool,
+    },
     StatusWanted,
 }
 

@@ -78,6 +78,19 @@ impl Size {
     }
 }
 
+/// What `write` gives for `budget`, or for a smaller one if that is too many bytes. How many bytes a
+/// unit takes depends on what is chosen, so it has to be tried.
+pub fn within_bytes(most_bytes: usize, mut budget: Size, write: impl Fn(Size) -> String) -> String {
+    loop {
+        let text = write(budget);
+        if text.len() <= most_bytes || budget.units == 0 {
+            return text;
+        }
+        let fitting = text::units(&text) * most_bytes / text.len();
+        budget.units = fitting.min(budget.units * 9 / 10);
+    }
+}
+
 impl Section {
     pub fn new(heading: &'static str, items: Vec<Item>) -> Self {
         Self { heading, items, ..Self::default() }

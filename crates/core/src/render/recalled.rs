@@ -91,7 +91,8 @@ fn from_store(
         return Recalled::default();
     }
     let project = Project::at(folder);
-    let loaded = own_memory::loaded_text(env, folder);
+    let loaded =
+        if env.has_claude_files() { own_memory::loaded_text(env, folder) } else { String::new() };
     let wording = Wording::new(&loaded);
     let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.

@@ -1,7 +1,8 @@
 //! The brief that a new session is given at its start.
 
-use super::compose::{Composed, Section, Size, compose, in_order};
-use crate::internal::session::record::{Recalled, Remembered};
+use super::compose::{Composed, Section, Size, compose, in_order, within_bytes};
+use super::describe::Describer;
+use crate::internal::session::record::{Recalled, Record, Remembered};
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
@@ -10,6 +11,8 @@ const BUDGET: Size = Size { units: 1_500, lines: 30 };
 const RULES_BUDGET: Size = Size { units: 4_000, lines: 60 };
 /// Each of the five lists has the same share of the budget, in percent.
 const SHARE: usize = 20;
+const GIST_UNITS: usize = 160;
+const GIST_FILES: usize = 4;
 
 #[derive(Default)]
 pub struct Brief {
@@ -28,17 +31,95 @@ pub struct LastDocument {
 }
 
 pub struct LastSession {
-    pub at: Timestamp,
-    /// Whether it was killed with work that no document holds.
-    pub was_cut_off: bool,
-    /// As list items.
-    pub open_tasks: Vec<String>,
+    at: Timestamp,
+    end: End,
+    request: Option<String>,
+    /// What was going on. Both as list items.
+    gist: Vec<String>,
+    open_tasks: Vec<String>,
 }
 
-/// Empty if there is nothing to tell.
-pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
-    let facts = facts(&brief, now, language);
-    let standing = standing(&brief, language);
+/// How a session ended. One whose work is all in a document counts as closed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum End {
+    Closed,
+    Cleared,
+    CutOff,
+    UsageLimit,
+}
+
+impl LastSession {
+    pub fn of(record: &Record, at: Timestamp, end: End, say: Describer<'_>) -> Self {
+        let request = record.conversation.latest_subject(GIST_UNITS);
+        Self {
+            at,
+            end,
+            gist: if end == End::Closed { Vec::new() } else { gist(record, &request, say) },
+            request,
+            open_tasks: record.work.open_tasks().map(|task| say.task(task)).collect(),
+        }
+    }
+}
+
+fn gist(record: &Record, request: &Option<String>, say: Describer<'_>) -> Vec<String> {
+    let language = say.language;
+    let request = request.iter().map(|words| {
+        tr!(language, "- The latest request: \"{words}\"", "- 最近的请求：\"{words}\"")
+    });
+    let changed = &record.work.changed;
+    let path = |path: &str| text::clip_start(&say.path(path), 60);
+    let mut files: Vec<_> =
+        changed.iter().rev().take(GIST_FILES).map(|it| path(&it.path)).collect();
+    let more = changed.len() - files.len();
+    files.extend((more > 0).then(|| tr!(language, "and {more} more", "另有 {more} 个")));
+    let files = Some(files.join(", ")).filter(|files| !files.is_empty());
+    let files =
+        files.map(|files| tr!(language, "- Files changed: {files}", "- 修改过的文件：{files}"));
+    let failing = record.commands.unresolved().next().map(|failure| {
+        let command = say.command(&failure.command, 100);
+        tr!(language, "- Failed, and not seen to pass: {command}", "- 失败后未见通过：{command}")
+    });
+    request.chain(files).chain(failing).collect()
+}
+
+/// For the user, who may not know that the work is kept.
+pub fn notice(last: &LastSession, now: Timestamp, language: Language) -> Option<String> {
+    let how = last.interruption(now, language)?;
+    let request = last.request.as_deref().map(|words| text::clip(words, 80));
+    let request = request.map(|it| tr!(language, " It was on: \"{it}\".", "当时在做：“{it}”。"));
+    let request = request.unwrap_or_default();
+    Some(tr!(
+        language,
+        "[AUTO-HANDOFF] {how}{request} To go on from there, ask for `handoff resume`.",
+        "[AUTO-HANDOFF] {how}{request}要接着做，请让模型运行 `handoff resume`。"
+    ))
+}
+
+impl LastSession {
+    fn interruption(&self, now: Timestamp, language: Language) -> Option<String> {
+        let age = time::relative(self.at, now, language);
+        Some(match self.end {
+            End::CutOff => {
+                tr!(language, "The last session was cut off {age}.", "上一个会话在{age}意外中断。")
+            }
+            End::UsageLimit => tr!(
+                language,
+                "The last session stopped at a usage limit {age}.",
+                "上一个会话在{age}因用量达到上限而停止。"
+            ),
+            End::Closed | End::Cleared => return None,
+        })
+    }
+}
+
+/// Empty if there is nothing to tell. Only the rules can make it long, so they give way to `most_bytes`.
+pub fn brief(brief: &Brief, most_bytes: usize, now: Timestamp, language: Language) -> String {
+    within_bytes(most_bytes, RULES_BUDGET, |for_rules| write(brief, for_rules, now, language))
+}
+
+fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> String {
+    let facts = facts(brief, now, language);
+    let standing = standing(brief, for_rules, language);
     let Brief { recalled, last_session, .. } = brief;
     let section = |english, chinese, lines: Vec<String>| Section {
         heading: language.pick(english, chinese),
@@ -46,14 +127,13 @@ pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
         share: SHARE,
         ..Section::default()
     };
-    let lines =
-        |memories: Vec<Remembered>| memories.into_iter().map(|memory| memory.line).collect();
-    let open_tasks = last_session.map(|session| session.open_tasks).unwrap_or_default();
+    let lines = |memories: &[Remembered]| memories.iter().map(|it| it.line.clone()).collect();
+    let open_tasks = last_session.iter().flat_map(|session| session.open_tasks.clone()).collect();
     let sections = [
-        section("Task board", "任务看板", recalled.tasks),
-        section("Active blockers", "未解决的阻碍", lines(recalled.blockers)),
-        section("Decided this week", "本周的决策", lines(recalled.decisions)),
-        section("The user's preferences", "用户偏好", lines(recalled.preferences)),
+        section("Task board", "任务看板", recalled.tasks.clone()),
+        section("Active blockers", "未解决的阻碍", lines(&recalled.blockers)),
+        section("Decided this week", "本周的决策", lines(&recalled.decisions)),
+        section("The user's preferences", "用户偏好", lines(&recalled.preferences)),
         section("Tasks that the last session left open", "上一个会话留下的任务", open_tasks),
     ];
     if facts.is_empty()
@@ -72,7 +152,7 @@ pub fn brief(brief: Brief, now: Timestamp, language: Language) -> String {
     format!("{head}\n{standing}{body}").trim_end().to_owned()
 }
 
-fn standing(brief: &Brief, language: Language) -> String {
+fn standing(brief: &Brief, budget: Size, language: Language) -> String {
     let section = |english, chinese, lines: &[String], share| Section {
         share,
         noun: english,
@@ -82,7 +162,7 @@ fn standing(brief: &Brief, language: Language) -> String {
         section("The user's rules, which still hold", "仍然有效的用户规则", &brief.rules, 80),
         section("Failed in several sessions", "多个会话里都失败过", &brief.dead_ends, 20),
     ];
-    let Composed { text, left_out, .. } = compose(&sections, RULES_BUDGET, 0, None);
+    let Composed { text, left_out, .. } = compose(&sections, budget, 0, None);
     let more = left_out.iter().find(|(noun, _)| *noun == sections[0].noun).map(|(_, count)| {
         tr!(
             language,
@@ -106,15 +186,18 @@ fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {
     }
     if let Some(session) = &brief.last_session {
         let age = time::relative(session.at, now, language);
-        if session.was_cut_off {
+        if let Some(how) = session.interruption(now, language) {
+            facts.push(tr!(language, "{how} Its record is kept.", "{how}记录已保留。"));
+        } else if !session.gist.is_empty() {
             facts.push(tr!(
                 language,
-                "The last session was cut off {age}. Its record is kept.",
-                "上一个会话在{age}意外中断，记录已保留。"
+                "The user has just cleared the conversation. This was going on:",
+                "用户刚刚清空了对话。之前在做的是："
             ));
         } else if !session.open_tasks.is_empty() {
             facts.push(tr!(language, "The last session ended {age}.", "上一个会话结束于{age}。"));
         }
+        facts.extend_from_slice(&session.gist);
     }
     facts
 }

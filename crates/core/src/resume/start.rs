@@ -9,8 +9,9 @@ use crate::internal::guard::held::{self, Holdings};
 use crate::internal::guard::{self, dead_ends};
 use crate::internal::host;
 use crate::internal::host::claude::CONTEXT_CAP_UNITS;
+use crate::internal::host::hook_input::Response;
 use crate::internal::render::describe::Describer;
-use crate::internal::render::start::{Brief, LastDocument, LastSession};
+use crate::internal::render::start::{Brief, End, LastDocument, LastSession};
 use crate::internal::render::{recalled, start as render, subagent};
 use crate::internal::session::record::Record;
 use crate::internal::session::{Ending, OpenRecord, Session};
@@ -20,22 +21,28 @@ use crate::text::{self, Language};
 /// Older loose ends were most likely dealt with some other way.
 const RECENT_SECONDS: i64 = 7 * 86_400;
 
+/// The agent's process in which a session begins.
+pub struct Newcomer {
+    pub agent: &'static str,
+    /// Set if the user has just cleared a session of that process.
+    pub cleared_process: Option<String>,
+    pub most_bytes: usize,
+}
+
 /// The document of a `/handoff` in the session that this process has just cleared, once.
 pub fn after_clear<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
+    cleared: &mut Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<String>> {
-    let mut sessions = finder.sessions()?;
-    let cleared = sessions.iter_mut().find(|session| was_cleared(session, finder));
-    let Some(cleared) = cleared else { return Ok(None) };
     let document = cleared.change(|state| {
         let handoff = state.handoff.as_mut().filter(|handoff| !handoff.is_restored)?;
         handoff.is_restored = true;
         Some(handoff.path.clone())
     });
     let Some(document) = document else { return Ok(None) };
-    let saved = finder.open_file(&document, &sessions)?;
+    let saved = finder.open_file(&document, std::slice::from_ref(cleared))?;
     let current = open()?;
     // If work went on after the document, the session's record has all of that and the rest.
     let (used, others) = match finder.later_state_of(&saved) {
@@ -45,32 +52,30 @@ pub fn after_clear<'a>(
     let text =
         from_state(finder, config, &used, &others, Some(&current), &BoardPart::default()).text;
 
-    let language = config.language(finder.env);
-    let memories =
-        render::brief(lasting(finder, &Record::default(), language), finder.env.now, language);
+    let memories = lasting_brief(finder, config.language(finder.env));
     let with_memories = format!("{text}\n\n{memories}");
     let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
     Ok(Some(if fits { with_memories.trim_end().to_owned() } else { text }))
 }
 
-fn was_cleared(session: &Session<'_>, finder: &StateFinder<'_, '_>) -> bool {
-    Some(session.id.as_str()) != finder.current
-        && Some(session.state.host.pid.as_str()) == finder.env.var("CLAUDE_PID")
+/// The session that the user has just cleared.
+pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Result<Option<Session<'a>>> {
+    let Some(process) = &new.cleared_process else { return Ok(None) };
+    let of_process = finder.sessions()?.into_iter().filter(|session| {
+        Some(session.id.as_str()) != finder.current
+            && session.state.host.pid == *process
+            && host::of(session).agent() == new.agent
+    });
+    // One that was cleared again at once has no Layer 3 to tell its time by.
+    Ok(of_process.max_by_key(|it| it.record_file().metadata().and_then(|it| it.modified()).ok()))
 }
 
-/// Gives the rules of the session that this process has just cleared to the new one, and returns
-/// the new record if there were any.
+/// Gives the rules of the cleared session to the new one, and returns the new record if there were any.
 pub fn carry_rules<'a>(
     finder: &StateFinder<'a, '_>,
+    cleared: &Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<Record>> {
-    let mut cleared = finder.sessions()?;
-    cleared.retain(|session| was_cleared(session, finder));
-    // One that was cleared again at once has no Layer 3 to tell its time by.
-    let latest = cleared
-        .iter()
-        .max_by_key(|it| it.record_file().metadata().and_then(|it| it.modified()).ok());
-    let Some(cleared) = latest else { return Ok(None) };
     let rules = guard::record_of(cleared, finder.deadline)?.conversation.rules;
     if rules.in_force().next().is_none() {
         return Ok(None);
@@ -83,17 +88,32 @@ pub fn carry_rules<'a>(
     Ok(Some(record.take_current()))
 }
 
-/// Empty if there is nothing to tell. `own` is the new session's record.
-pub fn brief(finder: &StateFinder<'_, '_>, config: &Config, own: &Record) -> Result<String> {
+/// `own` is the new session's record. The user is told only of a session that did not end by their will.
+pub fn brief(
+    finder: &StateFinder<'_, '_>,
+    config: &Config,
+    new: &Newcomer,
+    cleared: Option<&Session<'_>>,
+    own: &Record,
+) -> Result<Response> {
     let StateFinder { env, project, .. } = *finder;
     let language = config.language(env);
     let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
     let brief = Brief {
         last_document: newest.map(|saved| LastDocument { name: saved.name(project), at: saved.at }),
-        last_session: last_session(finder, Describer { language, project })?,
+        last_session: last_session(finder, cleared, Describer { language, project })?,
         ..lasting(finder, own, language)
     };
-    Ok(render::brief(brief, env.now, language))
+    let notice = |last| render::notice(last, env.now, language);
+    let for_user = brief.last_session.as_ref().and_then(notice);
+    let text = render::brief(&brief, new.most_bytes, env.now, language);
+    Ok(Response { for_user, ..Response::tell_model(text) })
+}
+
+/// What holds in every session here, for one that has no hook to tell it.
+pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String {
+    let brief = lasting(finder, &Record::default(), language);
+    render::brief(&brief, usize::MAX, finder.env.now, language)
 }
 
 /// What holds in every session here.
@@ -113,14 +133,19 @@ fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Br
     }
 }
 
-/// The latest that has ended, if that was recently and it did some work.
-fn last_session(finder: &StateFinder<'_, '_>, say: Describer<'_>) -> Result<Option<LastSession>> {
-    for session in finder.sessions()? {
-        if Some(session.id.as_str()) == finder.current {
-            continue;
-        }
-        let ending = session.ending();
-        if !matches!(ending, Ending::Closed | Ending::Killed) {
+/// The one that was cleared, or else the latest that has stopped, if that was recently and it did some work.
+fn last_session(
+    finder: &StateFinder<'_, '_>,
+    cleared: Option<&Session<'_>>,
+    say: Describer<'_>,
+) -> Result<Option<LastSession>> {
+    let is_cleared = |session: &Session<'_>| cleared.is_some_and(|it| it.id == session.id);
+    let mut sessions = finder.sessions()?;
+    sessions.retain(|session| Some(session.id.as_str()) != finder.current);
+    sessions.sort_by_key(|session| !is_cleared(session));
+    for session in sessions {
+        let (ending, was_cleared) = (session.ending(), is_cleared(&session));
+        if !was_cleared && !matches!(ending, Ending::Closed | Ending::Killed) {
             continue;
         }
         let Ok(saved) = finder.open_session(session) else { continue };
@@ -130,11 +155,14 @@ fn last_session(finder: &StateFinder<'_, '_>, say: Describer<'_>) -> Result<Opti
         if let Content::Session(_, record) = &saved.content
             && !saved.is_small_talk()
         {
-            return Ok(Some(LastSession {
-                at: saved.at,
-                was_cut_off: ending == Ending::Killed && saved.has_work_of_its_own(),
-                open_tasks: record.work.open_tasks().map(|task| say.task(task)).collect(),
-            }));
+            let end = match () {
+                () if !saved.has_work_of_its_own() => End::Closed,
+                () if was_cleared => End::Cleared,
+                () if record.usage_limit.is_some() => End::UsageLimit,
+                () if ending == Ending::Killed => End::CutOff,
+                () => End::Closed,
+            };
+            return Ok(Some(LastSession::of(record, saved.at, end, say)));
         }
     }
     Ok(None)

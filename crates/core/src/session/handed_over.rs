@@ -42,8 +42,9 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
 /// For a write that cannot be handed over.
 pub fn what_to_allow(env: &Environment) -> String {
     let folders = serde_json::json!(env.read_only_folders());
+    let setting = env.sandbox_setting();
     format!(
-        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in the agent's sandbox, add those paths to sandbox.filesystem.allowWrite in its settings"
+        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in the agent's sandbox, add those paths to {setting} in its settings"
     )
 }
 

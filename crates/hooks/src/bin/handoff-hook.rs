@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use handoff_core::internal::hook::Occasion;
+use handoff_core::internal::host::codex::HOOK_ARGUMENT;
 use handoff_hooks::Hook;
 
 /// Under the shortest timeout in `hooks/hooks.json`.
@@ -25,6 +26,10 @@ fn main() {
             handoff_hooks::serve(occasion.name(), occasion.time_limit(), |env, payload| {
                 occasion.run(env, payload)
             })
+        }
+        None if argument == HOOK_ARGUMENT => handoff_hooks::codex::serve(),
+        None if argument.is_empty() && std::env::var_os("PLUGIN_ROOT").is_some() => {
+            handoff_hooks::codex::serve_as_plugin();
         }
         None => handoff_hooks::serve("handoff-hook", UNKNOWN_EVENT_TIME_LIMIT, |_, _| {
             bail!("{argument:?} is not an event of this version; run install.sh again")

@@ -13,7 +13,7 @@ use super::{Check, Finding};
 use crate::context::Context;
 use crate::install::registry::Standing;
 use crate::install::settings_file::SettingsFile;
-use crate::install::{entries, files, registry};
+use crate::install::{codex, entries, files, registry};
 
 /// The oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
@@ -23,6 +23,11 @@ const REINSTALL: &str = "run install.sh again";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
+    let standing = registry::standing(env, &context.project);
+    if matches!(standing, Standing::NotInstalled) && codex::is_set_up(env) {
+        let detail = "it is set up for Codex alone";
+        return vec![Check("plugin").note(detail, "run install.sh to add Claude Code"), link(env)];
+    }
     let mut findings = vec![host_version(env)];
     let mut readable = Vec::new();
     for (_, path) in settings::sources(env, &context.project) {
@@ -34,7 +39,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             )),
         }
     }
-    findings.extend(plugin(env, &context.project));
+    findings.extend(plugin(env, standing));
     findings.extend([status_line(env, &readable), permissions(&readable), link(env)]);
     findings
 }
@@ -62,8 +67,8 @@ fn host_version(env: &Environment) -> Finding {
     }
 }
 
-fn plugin(env: &Environment, project: &Path) -> Vec<Finding> {
-    let (check, standing) = (Check("plugin"), registry::standing(env, project));
+fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
+    let check = Check("plugin");
     let plugin = match &standing {
         Standing::Running(it) | Standing::Disabled(it) | Standing::Silenced(it, _) => Some(it),
         Standing::NotInstalled | Standing::OnlyFor(_) => None,
@@ -111,7 +116,7 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
     }
 }
 
-fn fault_of(program: &Path) -> Option<&'static str> {
+pub(super) fn fault_of(program: &Path) -> Option<&'static str> {
     let mut opening = [0; 2];
     let opened = std::fs::File::open(program.with_extension(std::env::consts::EXE_EXTENSION));
     let Ok(_metadata) =

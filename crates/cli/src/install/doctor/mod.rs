@@ -1,5 +1,6 @@
 //! `handoff doctor`: each finding comes with its fix, and only a real fault fails the command.
 
+mod codex;
 mod installation;
 mod operation;
 mod own_memory;
@@ -51,6 +52,7 @@ impl Check {
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
     let findings: Vec<Finding> = installation::check(context)
         .into_iter()
+        .chain(codex::check(context.env))
         .chain(operation::check(context))
         .chain(own_memory::check(context))
         .chain(privacy::check(context))

@@ -1,6 +1,7 @@
 //! Claude Code's hooks: what each payload means, and the form that an answer to it takes (2.1.358).
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +11,7 @@ use super::launch::Launch;
 use super::own_memory::slug;
 use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
 use crate::internal::host::Host;
-use crate::internal::host::hook_input::{HookEvent, HookInput, Measurement, Response};
+use crate::internal::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
 use crate::internal::session::State;
 use crate::internal::session::event::storable;
 use crate::internal::session::private::Prints;
@@ -117,7 +118,7 @@ impl<'a> Input<'a> {
         };
         match self.occasion {
             Occasion::Hook(Hook::PreCompact) => Reply::Plain(text),
-            Occasion::Hook(Hook::SessionStart) => Reply::SessionContext(text),
+            Occasion::Hook(Hook::SessionStart) if for_user.is_none() => Reply::SessionContext(text),
             // Claude Code drops an answer that names another event than the one it sent.
             _ if self.is("PostToolUseFailure") => {
                 Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
@@ -148,6 +149,18 @@ impl<'a> Input<'a> {
 impl HookInput for Input<'_> {
     fn host(&self) -> &'static dyn Host {
         &ClaudeCode
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { asks_user: true, most_bytes: usize::MAX }
+    }
+
+    fn process(&self) -> Option<String> {
+        self.env.var("CLAUDE_PID").map(str::to_owned)
+    }
+
+    fn own_command(&self) -> Option<Command> {
+        Some(Command::new(Path::new(self.env.var("CLAUDE_PLUGIN_ROOT")?).join("bin/handoff")))
     }
 
     fn project(&self) -> Result<PathBuf> {
@@ -237,7 +250,7 @@ impl HookInput for Input<'_> {
             }
             Hook::PostToolUse => {
                 ensure!(payload.tool_name.is_some(), "the hook's input names no tool");
-                HookEvent::CallEnded(tool::of_payload(payload))
+                HookEvent::CallEnded(vec![tool::of_payload(payload)])
             }
             Hook::Stop if self.is("SessionEnd") => HookEvent::SessionEnded,
             // After StopFailure the last message is the API's error.

@@ -32,7 +32,11 @@ impl Reply {
     }
 
     /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
-    pub(super) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
+    pub(in crate::layered::host) fn holding(
+        hold: Hold,
+        for_model: String,
+        for_user: String,
+    ) -> Self {
         let reply = match hold {
             Hold::Deny => json!({
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },

@@ -16,7 +16,7 @@ use crate::{Environment, Tokens};
 /// A folder each for the year, the month and the day.
 const FOLDER_DEPTH: usize = 3;
 /// What the default model reports (0.177.3).
-const USUAL_WINDOW: Tokens = Tokens(258_400);
+pub const USUAL_WINDOW: Tokens = Tokens(258_400);
 /// Codex reports 95% of the model's size as its window, and compacts at 90% of that size.
 const COMPACTS_AT_PERCENT: u64 = 94;
 
@@ -82,5 +82,9 @@ pub fn usage_history(transcript: &Path) -> Result<(Curve, Window)> {
             }
         }
     }
-    Ok((curve, Window { tokens: window, compacts_at: window.share(COMPACTS_AT_PERCENT) }))
+    Ok((curve, window_of(window)))
+}
+
+pub fn window_of(reported: Tokens) -> Window {
+    Window { tokens: reported, compacts_at: reported.share(COMPACTS_AT_PERCENT) }
 }

@@ -1,6 +1,8 @@
-//! What Codex stores of its sessions, from 0.118 to 0.177.
+//! What Codex stores of its sessions, from 0.118 to 0.177, and what it sends to its hooks.
 
 mod files;
+mod hooks;
+mod latest;
 mod rollout;
 mod script;
 #[cfg(test)]
@@ -13,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use self::files::home;
+pub use self::hooks::{CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, hooks_file};
 use super::blocks::BlockReader;
 use super::{Curve, Host, claude, id_of_path};
 use crate::Environment;

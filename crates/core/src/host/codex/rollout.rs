@@ -70,7 +70,7 @@ fn is_usage_limit(event: &Value) -> bool {
     [&event["error"], event].iter().any(|error| error["codex_error_info"] == "usage_limit_exceeded")
 }
 
-fn of_item(item: &Value) -> Vec<Event> {
+pub fn of_item(item: &Value) -> Vec<Event> {
     match item["type"].as_str().unwrap_or_default() {
         "UserMessage" => prompt(&item["content"]),
         "AgentMessage" => reply(&item["content"]),
@@ -91,7 +91,7 @@ fn reply(content: &Value) -> Vec<Event> {
 }
 
 /// OpenAI's own models leave `message` empty, and store the summary encrypted.
-fn compacted(payload: &Value) -> Compacted {
+pub fn compacted(payload: &Value) -> Compacted {
     let message = payload["message"].as_str().unwrap_or_default();
     let summary = match message.split_once('\n') {
         Some((preface, summary)) if preface.starts_with(SUMMARY_PREFACE) => summary.trim(),

@@ -3,15 +3,21 @@
 use serde_json::{Value, json};
 
 use super::script;
+use crate::internal::check::FileChange;
 use crate::internal::host::calls::{self, Input, clean};
 use crate::internal::session::call::{CallKind, Detail, Task, ToolCall};
 use crate::internal::session::event::{CallResult, Event};
 use crate::{redact, text};
 
-const COMMAND: &str = "exec_command";
-const PATCH: &str = "apply_patch";
+pub const COMMAND: &str = "exec_command";
+pub const PATCH: &str = "apply_patch";
 const PLAN: &str = "update_plan";
-const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
+const PATCH_HEADINGS: [(FileChange, &str); 3] = [
+    (FileChange::Add, "*** Add File: "),
+    (FileChange::Update, "*** Update File: "),
+    (FileChange::Delete, "*** Delete File: "),
+];
+const MOVE_HEADING: &str = "*** Move to: ";
 
 pub fn kind_of(tool: &str) -> CallKind {
     match tool {
@@ -45,7 +51,7 @@ pub fn of_raw_item(item: &Value, has_items: bool) -> Vec<Event> {
     began.into_iter().filter(|call| !has_item(call)).map(Event::CallBegan).collect()
 }
 
-fn begin(id: &str, tool: &str, input: &str) -> Vec<ToolCall> {
+pub fn begin(id: &str, tool: &str, input: &str) -> Vec<ToolCall> {
     match tool {
         // These only wait for a command that is still running.
         "write_stdin" | "wait" => Vec::new(),
@@ -80,14 +86,33 @@ fn begin_script(id: &str, script: &str) -> Vec<ToolCall> {
 fn begin_patch(id: &str, patch: &str) -> Vec<ToolCall> {
     let mut files: Vec<(&str, String)> = Vec::new();
     for line in patch.lines() {
-        if let Some(path) = PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)) {
+        if let Some(path) = heading_of(line).map(|(_, path)| path) {
             files.push((path, String::new()));
         } else if let Some((path, diff)) = files.last_mut() {
-            *path = line.strip_prefix("*** Move to: ").unwrap_or(path);
+            *path = line.strip_prefix(MOVE_HEADING).unwrap_or(path);
             diff.extend([line, "\n"]);
         }
     }
     files.iter().map(|(path, diff)| edit(id, path, diff)).collect()
+}
+
+fn heading_of(line: &str) -> Option<(FileChange, &str)> {
+    let mut headings = PATCH_HEADINGS.iter();
+    headings.find_map(|(change, heading)| Some((*change, line.strip_prefix(heading)?.trim())))
+}
+
+/// What a patch would do to each file.
+pub fn files_of(patch: &str) -> Vec<(FileChange, String)> {
+    let mut files: Vec<(FileChange, String)> = Vec::new();
+    for line in patch.lines() {
+        if let Some((change, path)) = heading_of(line) {
+            files.push((change, path.to_owned()));
+        } else if let Some(to) = line.strip_prefix(MOVE_HEADING) {
+            files.extend(files.last().map(|(_, from)| (FileChange::Delete, from.clone())));
+            files.push((FileChange::Add, to.trim().to_owned()));
+        }
+    }
+    files
 }
 
 /// The edits of a `FileChange` item or a `patch_apply_end` event.
@@ -147,7 +172,7 @@ pub fn command_result(end: &Value) -> CallResult {
 }
 
 /// `None` for a command that is still running, whose end comes as an event.
-fn output_result(id: &str, output: &str) -> Option<CallResult> {
+pub fn output_result(id: &str, output: &str) -> Option<CallResult> {
     let (header, body) = output.split_once("Output:\n").unwrap_or(("", output));
     if header.lines().any(|line| line.starts_with("Process running with")) {
         return None;
@@ -205,7 +230,7 @@ fn is_failed_or_declined(item: &Value) -> bool {
 }
 
 /// A command is a line for the shell, or the words that start a shell with that line.
-fn command_of(command: &Value) -> String {
+pub fn command_of(command: &Value) -> String {
     let Some(words) = command.as_array() else { return text_of(command) };
     let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
     match words[..] {

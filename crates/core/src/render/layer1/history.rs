@@ -152,7 +152,9 @@ impl Digest<'_> {
             .into_iter()
             .take(REMARK_REACH)
             .filter(|message| is_remark(message) && !(message.was_acted_on && has_rule(message)));
-        wanted.extend(remarks.filter(|message| !self.known.says(&message.text)).take(MOST_REMARKS));
+        wanted.extend(
+            remarks.filter(|message| !self.known.has_message(&message.text)).take(MOST_REMARKS),
+        );
         wanted
     }
 
@@ -191,7 +193,7 @@ impl Digest<'_> {
         let beyond_rules = uses.quotes.iter().fold(text::one_line(&message.text), without);
         !message.is_acknowledgement()
             && text::words(&beyond_rules).next().is_some()
-            && !self.known.says(&message.text)
+            && !self.known.has_message(&message.text)
     }
 
     fn history_item(&self, message: &Message, uses: &Uses<'_>) -> Item {

@@ -7,10 +7,11 @@ mod work;
 
 use std::cell::OnceCell;
 
-use super::compose::{Composed, Section, Size, compose};
+use super::compose::{Composed, Section, Size, compose, within_bytes};
 use crate::internal::host::claude::CONTEXT_CAP_UNITS;
 use crate::internal::render::describe::Describer;
 use crate::internal::session::Layers;
+use crate::internal::session::event::Compacted;
 use crate::internal::session::record::Record;
 use crate::text::terms::Terms;
 use crate::text::{Wording, code_span};
@@ -32,6 +33,8 @@ struct Known {
     text: String,
     wording: Wording,
     terms: OnceCell<Terms>,
+    /// The user's messages that the agent kept word for word.
+    messages: Wording,
 }
 
 struct Digest<'a> {
@@ -60,30 +63,24 @@ pub fn restored(
     say: Describer<'_>,
     summary: Option<&str>,
 ) -> String {
-    let opening = match summary {
-        Some(_) => tr!(
-            say.language,
-            "[AUTO-HANDOFF restore] This session was just compacted. Here is what its record adds to the summary.",
-            "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下是会话记录对摘要的补充。"
-        ),
-        None => tr!(
-            say.language,
-            "[AUTO-HANDOFF restore] This session was just compacted. Here is its record.",
-            "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下是会话记录。"
-        ),
+    let known = summary.map(Known::of_summary).unwrap_or_default();
+    Digest { record, say, known, layers: Some(layers) }.restore(BUDGET)
+}
+
+/// The same for an agent that keeps some messages itself, and may not show its summary.
+pub fn restored_beside(
+    record: &Record,
+    layers: &Layers,
+    say: Describer<'_>,
+    compacted: &Compacted,
+    most_bytes: usize,
+) -> String {
+    let known = Known {
+        messages: Wording::new(&compacted.kept.join("\n")),
+        ..Known::of_summary(compacted.summary.as_deref().unwrap_or_default())
     };
-    let known = summary.map(|summary| Known {
-        is_summary: true,
-        text: summary.replace('\\', "/"),
-        wording: Wording::new(summary),
-        terms: OnceCell::new(),
-    });
-    Digest { record, say, known: known.unwrap_or_default(), layers: Some(layers) }.write(
-        &opening,
-        BUDGET,
-        COMFORTABLE_UNITS,
-        None,
-    )
+    let digest = Digest { record, say, known, layers: Some(layers) };
+    within_bytes(most_bytes, BUDGET, |budget| digest.restore(budget))
 }
 
 /// The note for another session, which has seen none of it.
@@ -103,6 +100,22 @@ pub(crate) fn handed_over(
 }
 
 impl Digest<'_> {
+    fn restore(&self, budget: Size) -> String {
+        let opening = match self.known.is_summary {
+            true => tr!(
+                self.say.language,
+                "[AUTO-HANDOFF restore] This session was just compacted. Here is what its record adds to the summary.",
+                "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下是会话记录对摘要的补充。"
+            ),
+            false => tr!(
+                self.say.language,
+                "[AUTO-HANDOFF restore] This session was just compacted. Here is its record.",
+                "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下是会话记录。"
+            ),
+        };
+        self.write(&opening, budget, COMFORTABLE_UNITS, None)
+    }
+
     fn write(
         &self,
         opening: &str,
@@ -173,6 +186,19 @@ impl Digest<'_> {
 }
 
 impl Known {
+    fn of_summary(summary: &str) -> Self {
+        Self {
+            is_summary: true,
+            text: summary.replace('\\', "/"),
+            wording: Wording::new(summary),
+            ..Self::default()
+        }
+    }
+
+    fn has_message(&self, text: &str) -> bool {
+        self.says(text) || self.messages.says(text)
+    }
+
     fn says(&self, text: &str) -> bool {
         self.wording.says(text)
     }

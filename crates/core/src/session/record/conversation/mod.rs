@@ -98,14 +98,29 @@ impl Conversation {
     /// A title for the session. It leaves out the rules, which must not be read without what lifts
     /// them.
     pub fn subject(&self) -> Option<String> {
-        let without_rules = |message: &Message| {
-            let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
-            rules.fold(text::one_line(&voice::without_marks(&message.text)), |rest, rule| {
-                rest.replacen(&rule.quote.text, "", 1)
-            })
-        };
-        let subject = self.history().map(without_rules).find(|rest| !text::says_nothing(rest))?;
+        let subject = self.history().find_map(|message| self.without_rules(message))?;
         Some(text::clip(&subject, 80))
+    }
+
+    /// The same of the request in hand.
+    pub fn latest_subject(&self, units: usize) -> Option<String> {
+        let subject = self.requests().rev().find_map(|message| self.without_rules(message))?;
+        Some(text::clip(&subject, units))
+    }
+
+    /// A bare "go on" only renews the request before it.
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Message> {
+        self.history().filter(|it| it.kind == MessageKind::Words && !it.is_acknowledgement())
+    }
+
+    /// `None` if nothing else is in it.
+    pub(crate) fn without_rules(&self, message: &Message) -> Option<String> {
+        let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
+        let rest = rules
+            .fold(text::one_line(&voice::without_marks(&message.text)), |rest, rule| {
+                rest.replacen(&rule.quote.text, "", 1)
+            });
+        (!text::says_nothing(&rest)).then_some(rest)
     }
 
     /// Makes `messages` those of the open exchanges. Each keeps the steps that followed its number.

@@ -1,0 +1,193 @@
+//! What we add to Codex: hooks in the user's `hooks.json`, and skills.
+//!
+//! Codex trusts a hook by its place in that file and its text, so neither changes at an update: only
+//! the program that it names is replaced. The trust itself is the user's to give, and is only read.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use handoff_core::internal::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, home, hooks_file};
+use handoff_core::{Environment, store, tr};
+use serde_json::{Value, json};
+
+use super::files::{self, HOOK_PROGRAM};
+use super::json_edit::Fields;
+use super::settings_file::SettingsFile;
+use super::{entries, link_line};
+use crate::context::Context;
+
+const SKILLS: [(&str, &str); 3] = [
+    ("board", include_str!("../../../../skills/board/SKILL.md")),
+    ("memory", include_str!("../../../../skills/memory/SKILL.md")),
+    ("plans", include_str!("../../../../skills/plans/SKILL.md")),
+];
+
+pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
+    let (env, language) = (context.env, context.language);
+    let file = SettingsFile::read(hooks_file(env))?;
+    let (path, mut fields) = (file.path.display(), file.fields.clone());
+    add(&mut fields, &command(env)?)
+        .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
+    files::copy_programs(env)?;
+    store::create_private_dir(&home(env))?;
+    if places(&file.fields).is_empty() {
+        file.back_up()?;
+    }
+    file.save(&fields)?;
+    write_skills(env)?;
+    let skills = home(env).join("skills");
+    let skills = skills.display();
+    let approval = match fields == file.fields && untrusted(env, &fields).is_empty() {
+        true => tr!(
+            language,
+            "The hooks are as you approved them in Codex, so it will not ask again.",
+            "钩子与你在 Codex 中批准的一致，不会再次询问。"
+        ),
+        false => tr!(
+            language,
+            "One step is yours: start `codex`, and at \"Hooks need review\" trust the hooks that run {HOOK_PROGRAM}. Until then Codex skips them. Updates of auto-handoff keep that trust.",
+            "还有一步需要你来做：启动 `codex`，在 “Hooks need review” 处信任运行 {HOOK_PROGRAM} 的钩子。在此之前 Codex 会跳过它们。以后更新 auto-handoff 不需要重新信任。"
+        ),
+    };
+    let lines = [
+        tr!(language, "Set up Codex's hooks in {path}", "已在 {path} 中设置 Codex 的钩子"),
+        tr!(
+            language,
+            "Added skills for memory, the board and plans in {skills}",
+            "已在 {skills} 中添加记忆、看板和计划的技能"
+        ),
+        link_line(context)?,
+        approval,
+    ];
+    Ok(writeln!(out, "{}", lines.join("\n"))?)
+}
+
+/// At an update. The hooks' program is replaced with the others.
+pub fn refresh(env: &Environment) -> Result<()> {
+    if is_set_up(env) { write_skills(env) } else { Ok(()) }
+}
+
+/// Returns the file that our hooks were in, if any.
+pub fn remove(env: &Environment) -> Result<Option<PathBuf>> {
+    for (name, _) in SKILLS {
+        store::remove_dir(&skill_folder(env, name))?;
+    }
+    if !is_set_up(env) {
+        return Ok(None);
+    }
+    let file = SettingsFile::read(hooks_file(env))?;
+    let mut fields = file.fields.clone();
+    take_out(&mut fields, &SettingsFile::read(file.backup_path())?.fields);
+    file.restore(fields)?;
+    Ok(Some(file.path))
+}
+
+/// Also true of a file that names our program and cannot be parsed.
+pub fn is_set_up(env: &Environment) -> bool {
+    let text = store::read_text(&hooks_file(env)).ok().flatten();
+    text.is_some_and(|text| text.contains(HOOK_PROGRAM))
+}
+
+/// The events whose hook is not there, or is not the one that `setup` would write.
+pub fn outdated(env: &Environment, fields: &Fields) -> Result<Vec<&'static str>> {
+    let mut wanted = fields.clone();
+    add(&mut wanted, &command(env)?)?;
+    let present = fields.get("hooks").unwrap_or(&Value::Null);
+    let events = HOOK_EVENTS.iter().map(|(event, _)| *event);
+    Ok(events.filter(|event| present[event] != wanted["hooks"][event]).collect())
+}
+
+/// The events whose hook the user has not approved, or has turned off.
+pub fn untrusted(env: &Environment, fields: &Fields) -> Vec<&'static str> {
+    let config = store::read_text(&home(env).join("config.toml")).ok().flatten();
+    let config = config.unwrap_or_default();
+    let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
+        // The table is named as in `[hooks.state."/home/me/.codex/hooks.json:pre_tool_use:0:0"]`.
+        let key = format!("{}:{}:{group}:{handler}", hooks_file(env).display(), event);
+        let plain = |text: &str| text.replace(['_', '\\', ' '], "").to_lowercase();
+        let (key, mut lines) = (plain(&key), config.lines().map(plain));
+        lines.find(|line| line.starts_with("[hooks.state.") && line.contains(&key));
+        let table: Vec<String> = lines.take_while(|line| !line.starts_with('[')).collect();
+        let has = |start: &str| table.iter().any(|line| line.starts_with(start));
+        has("trustedhash=") && !has("enabled=false")
+    };
+    places(fields).into_iter().filter(|place| !is_trusted(place)).map(|(event, ..)| event).collect()
+}
+
+fn command(env: &Environment) -> Result<String> {
+    let program = std::path::absolute(files::program(env, HOOK_PROGRAM))?;
+    Ok(format!("{} {HOOK_ARGUMENT}", entries::program_word(&program, &env.home)?))
+}
+
+fn is_ours(handler: &Value) -> bool {
+    let command = handler["command"].as_str().unwrap_or_default();
+    command.contains(HOOK_PROGRAM) && command.ends_with(&format!(" {HOOK_ARGUMENT}"))
+}
+
+/// Each of our hooks: its event, its group among that event's, and its place in the group.
+fn places(fields: &Fields) -> Vec<(&'static str, usize, usize)> {
+    let place = |event: &'static str| {
+        let groups = fields.get("hooks")?[event].as_array()?;
+        groups.iter().enumerate().find_map(|(index, group)| {
+            Some((event, index, group["hooks"].as_array()?.iter().position(is_ours)?))
+        })
+    };
+    HOOK_EVENTS.iter().filter_map(|(event, _)| place(event)).collect()
+}
+
+/// Ours go last, so that the user's own keep their places and with them their trust.
+fn add(fields: &mut Fields, command: &str) -> Result<()> {
+    let places = places(fields);
+    let events = entries::child(fields, "hooks")?;
+    for (event, timeout) in HOOK_EVENTS {
+        let groups = events.entry(event).or_insert_with(|| json!([]));
+        match places.iter().find(|(known, ..)| *known == event) {
+            Some((_, group, handler)) => {
+                groups[group]["hooks"][handler]["command"] = command.into();
+            }
+            None => {
+                let handler = json!({ "type": "command", "command": command, "timeout": timeout });
+                let groups = groups.as_array_mut();
+                let groups = groups.with_context(|| format!("\"hooks.{event}\" is not a list"))?;
+                groups.push(json!({ "hooks": [handler] }));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What is left empty goes too, unless `before` had it.
+fn take_out(fields: &mut Fields, before: &Fields) {
+    let before = before.get("hooks").unwrap_or(&Value::Null);
+    let Some(Value::Object(events)) = fields.get_mut("hooks") else { return };
+    events.retain(|event, groups| {
+        let Some(groups) = groups.as_array_mut() else { return true };
+        let count = groups.len();
+        groups.retain_mut(|group| {
+            let Some(Value::Array(handlers)) = group.get_mut("hooks") else { return true };
+            let had_ours = handlers.iter().any(is_ours);
+            handlers.retain(|handler| !is_ours(handler));
+            !(had_ours && handlers.is_empty())
+        });
+        !groups.is_empty() || count == 0 || !before[event].is_null()
+    });
+    if events.is_empty() && before.is_null() {
+        fields.shift_remove("hooks");
+    }
+}
+
+fn skill_folder(env: &Environment, name: &str) -> PathBuf {
+    home(env).join(format!("skills/auto-handoff-{name}"))
+}
+
+/// Outside a plugin, a skill's name has to say whose it is.
+fn write_skills(env: &Environment) -> Result<()> {
+    for (name, text) in SKILLS {
+        let folder = skill_folder(env, name);
+        store::create_private_dir(&folder)?;
+        let text = text.replacen("name: ", "name: auto-handoff-", 1);
+        store::replace(&folder.join("SKILL.md"), text.as_bytes())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Whether Codex runs our hooks.
+
+use anyhow::Result;
+use handoff_core::Environment;
+use handoff_core::internal::host::codex::{HOOK_EVENTS, home, hooks_file};
+
+use super::installation::fault_of;
+use super::{Check, Finding};
+use crate::install::settings_file::SettingsFile;
+use crate::install::{codex, files};
+
+const CHECK: Check = Check("Codex");
+const RUN_SETUP: &str = "run `handoff setup codex`";
+
+/// `None` for a user who has no Codex.
+pub(super) fn check(env: &Environment) -> Option<Finding> {
+    if !codex::is_set_up(env) {
+        let detail = "its sessions are read, but it has no restore, recall or guard";
+        return home(env).is_dir().then(|| CHECK.note(detail, RUN_SETUP));
+    }
+    Some(hooks(env).unwrap_or_else(|error| {
+        let detail = format!("{}: {}", hooks_file(env).display(), error.root_cause());
+        CHECK.problem(detail, format!("correct the file, and {RUN_SETUP}"))
+    }))
+}
+
+fn hooks(env: &Environment) -> Result<Finding> {
+    let file = SettingsFile::read(hooks_file(env))?;
+    let (path, program) = (file.path.display(), files::program(env, files::HOOK_PROGRAM));
+    let outdated = codex::outdated(env, &file.fields)?;
+    let untrusted = codex::untrusted(env, &file.fields);
+    Ok(match fault_of(&program) {
+        _ if !outdated.is_empty() => {
+            CHECK.problem(format!("{path} lacks our hook for {}", outdated.join(", ")), RUN_SETUP)
+        }
+        Some(fault) => CHECK.problem(format!("{} {fault}", program.display()), RUN_SETUP),
+        None if !untrusted.is_empty() => CHECK.problem(
+            format!("it skips the hooks that you have not trusted: {}", untrusted.join(", ")),
+            "start `codex`, and trust them at \"Hooks need review\" or under /hooks",
+        ),
+        None => CHECK.ok(format!("{} hooks in {path}, each approved", HOOK_EVENTS.len())),
+    })
+}

@@ -1,0 +1,267 @@
+//! Codex's hooks: what each payload means, and the form that an answer to it takes (0.177.3).
+//!
+//! Both have Claude Code's shape, so its types serve here too.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::files::{USUAL_WINDOW, home, window_of};
+use super::{Codex, latest, tool};
+use crate::config::Threshold;
+use crate::internal::check::Intent;
+use crate::internal::host::Host;
+use crate::internal::host::calls;
+use crate::internal::host::claude::{Payload, Reply};
+use crate::internal::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
+use crate::internal::session::State;
+use crate::internal::session::call::{CallKind, Detail, ToolCall};
+use crate::internal::session::event::{Compacted, storable};
+use crate::internal::session::gauge::{Gauge, Usage, Window};
+use crate::internal::session::private::Prints;
+use crate::store::problems;
+use crate::{Environment, text};
+
+/// Past this, Codex takes out the middle of a hook's text.
+pub const CAP_BYTES: usize = 10_000;
+/// What `handoff-hook` is given, whatever the event.
+pub const HOOK_ARGUMENT: &str = "codex";
+/// Under the timeout of all but SessionEnd, which reads for less time.
+pub const TIME_LIMIT: Duration = Duration::from_secs(9);
+/// Each with its timeout in seconds. Codex asks the user again if any of this changes, and warns of
+/// a SessionEnd with more than 3. It passes nothing from PreCompact on, so that has no hook.
+pub const HOOK_EVENTS: [(&str, u32); 8] = [
+    ("SessionStart", 10),
+    ("UserPromptSubmit", 10),
+    ("PreToolUse", 10),
+    ("PostToolUse", 10),
+    ("PostCompact", 10),
+    ("SubagentStart", 10),
+    ("Stop", 10),
+    ("SessionEnd", 3),
+];
+/// What hooks call the shell.
+const SHELL: &str = "Bash";
+
+#[non_exhaustive]
+pub struct Input<'a> {
+    env: &'a Environment,
+    payload: &'a Payload,
+}
+
+struct Reading {
+    found: Option<(Usage, Window)>,
+    process: Option<String>,
+}
+
+pub fn hooks_file(env: &Environment) -> PathBuf {
+    home(env).join("hooks.json")
+}
+
+impl<'a> Input<'a> {
+    pub fn new(env: &'a Environment, payload: &'a Payload) -> Self {
+        Self { env, payload }
+    }
+
+    pub fn reply(&self, response: Response) -> Reply {
+        let Response { for_model, for_user, hold } = response;
+        if let Some(hold) = hold {
+            let reason = for_model.unwrap_or_default();
+            return Reply::holding(hold, reason, for_user.unwrap_or_default());
+        }
+        match for_model.zip(self.event_name()) {
+            Some((text, event)) => {
+                Reply::Context { event, text: within_cap(text), notice: for_user }
+            }
+            None => for_user.map_or(Reply::Nothing, Reply::Notice),
+        }
+    }
+
+    fn event_name(&self) -> Option<&'static str> {
+        let name = self.payload.hook_event_name.as_deref()?;
+        HOOK_EVENTS.iter().map(|(known, _)| *known).find(|known| *known == name)
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        let command = self.payload.tool_input["command"].as_str()?;
+        match self.payload.tool_name.as_deref()? {
+            SHELL => Some(Intent::Command(command.to_owned())),
+            tool::PATCH => Some(Intent::Patch {
+                files: tool::files_of(command),
+                fingerprint: text::fingerprint(command),
+            }),
+            _ => None,
+        }
+    }
+
+    /// The session's file has the exit code and the whole paths, so the payload is the last resort.
+    fn ended_calls(&self) -> Result<Vec<ToolCall>> {
+        let Payload { tool_name, tool_use_id, tool_input, tool_response, .. } = self.payload;
+        let name = tool_name.as_deref().context("the hook's input names no tool")?;
+        let id = tool_use_id.as_deref().unwrap_or_default();
+        let has_item = [SHELL, tool::PATCH].contains(&name) && !id.is_empty();
+        let stored = self.transcript().filter(|_| has_item).and_then(|transcript| {
+            problems::or_log(self.env, latest::ended_calls(transcript, id))?
+        });
+        if let Some(calls) = stored {
+            return Ok(calls);
+        }
+        let output = tool_response.as_str().map_or_else(|| tool_response.to_string(), Into::into);
+        let command = tool::command_of(&tool_input["command"]);
+        let mut began = match name {
+            SHELL => vec![calls::begin(id, tool::COMMAND, calls::Input::Command(&command))],
+            tool::PATCH => tool::begin(id, name, &command),
+            _ => tool::begin(id, name, &tool_input.to_string()),
+        };
+        for call in &mut began {
+            match tool::kind_of(&call.tool) {
+                // The hook is not called for a patch that does not apply.
+                CallKind::Edit => call.input = self.whole_path(&call.input),
+                CallKind::TaskChange => {}
+                kind => calls::end(call, kind, std::slice::from_ref(&output), false),
+            }
+            if name == SHELL && call.error.is_none() {
+                call.detail = Some(Detail::Unfinished);
+            }
+        }
+        Ok(began)
+    }
+
+    fn whole_path(&self, path: &str) -> String {
+        self.payload.cwd.clone().unwrap_or_default().join(path).display().to_string()
+    }
+}
+
+impl HookInput for Input<'_> {
+    fn host(&self) -> &'static dyn Host {
+        &Codex
+    }
+
+    /// Codex runs a call that it is told to ask about.
+    fn abilities(&self) -> Abilities {
+        Abilities { asks_user: false, most_bytes: CAP_BYTES }
+    }
+
+    /// Codex names no process, and not every system shows one. It is then empty for all sessions.
+    fn process(&self) -> Option<String> {
+        Some(agent_process().unwrap_or_default())
+    }
+
+    fn own_command(&self) -> Option<Command> {
+        let mut command = Command::new(std::env::current_exe().ok()?.with_file_name("handoff"));
+        command.env("CLAUDE_CONFIG_DIR", &self.env.config_dir);
+        Some(command)
+    }
+
+    fn project(&self) -> Result<PathBuf> {
+        self.payload.cwd.clone().context("the hook's input names no project")
+    }
+
+    fn session_id(&self) -> Result<&str> {
+        self.payload.session()
+    }
+
+    fn transcript(&self) -> Option<&Path> {
+        self.payload.transcript_path.as_deref()
+    }
+
+    fn subagent(&self) -> Option<&str> {
+        self.payload.subagent()
+    }
+
+    /// `codex exec --ephemeral` has no file.
+    fn is_off_the_record(&self) -> bool {
+        self.transcript().is_none()
+    }
+
+    fn names_compacting_subagents(&self) -> bool {
+        true
+    }
+
+    fn scheduled_prompts(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn worktree(&self) -> Option<PathBuf> {
+        self.payload.cwd.clone()
+    }
+
+    fn private_prints(&self) -> Prints {
+        Prints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
+    }
+
+    fn event(&self) -> Result<Option<HookEvent>> {
+        let payload = self.payload;
+        payload.hook_event_name.as_ref().context("the hook's input names no event")?;
+        Ok(Some(match (self.event_name().unwrap_or_default(), payload.source.as_deref()) {
+            ("SessionStart", Some("startup")) => HookEvent::SessionBegan { follows_clear: false },
+            ("SessionStart", Some("clear")) => HookEvent::SessionBegan { follows_clear: true },
+            ("SessionStart", source) => {
+                HookEvent::ContextReopened { is_compacted: source == Some("compact") }
+            }
+            ("UserPromptSubmit", _) => {
+                let prompt = payload.prompt.as_deref().context("the hook's input has no prompt")?;
+                HookEvent::PromptSubmitted(storable(prompt))
+            }
+            ("PreToolUse", _) => {
+                let Some(intent) = self.intent() else { return Ok(None) };
+                let workdir = payload.tool_input["workdir"].as_str();
+                let folder = workdir.map(|folder| self.whole_path(folder).into());
+                HookEvent::CallIntended { intent, folder }
+            }
+            ("PostToolUse", _) => HookEvent::CallEnded(self.ended_calls()?),
+            ("PostCompact", _) => HookEvent::CompactedAlone,
+            ("SubagentStart", _) => HookEvent::SubagentBegan,
+            ("Stop", _) => HookEvent::TurnEnded { reply: payload.last_assistant_message.clone() },
+            ("SessionEnd", _) => HookEvent::SessionEnded,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn last_summarised(&self, _: bool) -> Option<String> {
+        None
+    }
+
+    fn last_compaction(&self) -> Result<Option<Compacted>> {
+        self.transcript().map_or(Ok(None), latest::compaction)
+    }
+
+    fn measure(&self, _: &State) -> Box<dyn Measurement + '_> {
+        let found =
+            self.transcript().and_then(|path| problems::or_log(self.env, latest::usage(path))?);
+        // A session changes its process only between turns.
+        let is_turn_start = self.event_name() == Some("UserPromptSubmit");
+        Box::new(Reading { found, process: self.process().filter(|_| is_turn_start) })
+    }
+}
+
+impl Measurement for Reading {
+    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
+        if let Some(process) = &self.process {
+            state.host.pid.clone_from(process);
+        }
+        let unknown = (Usage::estimate(0), state.window.unwrap_or(window_of(USUAL_WINDOW)));
+        let (usage, window) = self.found.unwrap_or(unknown);
+        state.window = Some(window);
+        Gauge { usage, window, threshold }
+    }
+}
+
+/// The hook's parent, unless that is a shell which will end with the hook.
+fn agent_process() -> Option<String> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim();
+    let program = std::fs::read_link(format!("/proc/{parent}/exe")).ok()?;
+    program.file_name()?.to_str()?.starts_with("codex").then(|| parent.to_owned())
+}
+
+/// Each text is made to fit by itself. Of several that are joined, the last lines are left out.
+fn within_cap(mut text: String) -> String {
+    if text.len() > CAP_BYTES {
+        let end = text.as_bytes()[..=CAP_BYTES].iter().rposition(|byte| *byte == b'\n');
+        text.truncate(end.unwrap_or(0));
+    }
+    text
+}

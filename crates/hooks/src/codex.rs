@@ -1,0 +1,38 @@
+//! Serving Codex, which names the event only in its payload.
+
+use std::path::PathBuf;
+
+use handoff_core::internal::hook;
+use handoff_core::internal::host::claude::Reply;
+use handoff_core::internal::host::codex::{TIME_LIMIT, hooks_file};
+use handoff_core::{Environment, store};
+
+/// For the hooks that `handoff setup codex` adds.
+pub fn serve() {
+    let env = Environment::from_process().map(|env| {
+        let mut env = env.for_other_agent();
+        env.config_dir = installed_in().unwrap_or(env.config_dir);
+        env
+    });
+    crate::serve_in(env, "Codex", TIME_LIMIT, hook::run_for_codex);
+}
+
+/// Codex can also install our plugin for Claude Code, and then drops each hook's arguments.
+pub fn serve_as_plugin() {
+    let env = Environment::from_process().map(Environment::for_other_agent);
+    crate::serve_in(env, "Codex", TIME_LIMIT, |env, payload| {
+        let own_hooks = store::read_text(&hooks_file(env))?.unwrap_or_default();
+        match own_hooks.contains("handoff-hook") {
+            true => Ok(Reply::Nothing),
+            false => hook::run_for_codex(env, payload),
+        }
+    });
+}
+
+/// Codex runs hooks with the variables of whichever terminal started it first, so the program's own
+/// place says which config folder is meant.
+fn installed_in() -> Option<PathBuf> {
+    let program = PathBuf::from(std::env::args_os().next()?);
+    let folder = program.parent().filter(|folder| folder.ends_with("auto-handoff/bin"))?;
+    folder.ancestors().nth(2).map(PathBuf::from)
+}
