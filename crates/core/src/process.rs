@@ -132,11 +132,19 @@ fn powershell(line: &str) -> Command {
 /// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its
 /// bare name.
 pub fn claude(env: &Environment) -> &'static str {
-    let is_on_path = |name: &str| {
-        std::env::split_paths(env.var("PATH").unwrap_or_default())
-            .any(|folder| folder.join(name).is_file())
-    };
-    if cfg!(windows) && !is_on_path("claude.exe") { "claude.cmd" } else { "claude" }
+    if cfg!(windows) && !is_on_path(env, "claude.exe") { "claude.cmd" } else { "claude" }
+}
+
+/// Internal: the same for any agent's program.
+#[doc(hidden)]
+pub fn agent(env: &Environment, name: &str) -> String {
+    let is_script = cfg!(windows) && !is_on_path(env, &format!("{name}.exe"));
+    if is_script { format!("{name}.cmd") } else { name.to_owned() }
+}
+
+pub(crate) fn is_on_path(env: &Environment, name: &str) -> bool {
+    let mut folders = std::env::split_paths(env.var("PATH").unwrap_or_default());
+    folders.any(|folder| folder.join(name).is_file())
 }
 
 /// Keeps a program and its children out of reach of the user's Ctrl-C, and within reach of

@@ -3,15 +3,16 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::api::{Api, Reply, Request};
 use crate::plugin::{self, OLDEST_HOST, PINNED_HOST};
+use crate::tmux::Tmux;
 use crate::{PATIENCE, Ran, World, files_below, wait_until};
 
 const MARK: &str = "HANDOFF_TEST_ISOLATED";
+const PROMPT_SIGN: char = '❯';
 const API_KEY: &str = "sk-ant-made-up-key-for-the-scripted-api";
 
 pub fn is_isolated() -> bool {
@@ -173,117 +174,61 @@ impl Drop for Headless {
     }
 }
 
-/// Interactive Claude Code in a tmux server of its own.
+/// Interactive Claude Code.
 pub struct Terminal<'a> {
     pub api: Api,
-    world: &'a World,
+    tmux: Tmux<'a>,
 }
 
 impl<'a> Terminal<'a> {
     pub fn start(world: &'a World, flags: &[&str]) -> Self {
-        let terminal = Self { api: Api::start(), world };
-        let (url, claude) =
-            (format!("ANTHROPIC_BASE_URL={}", terminal.api.url()), world.root.join("bin/claude"));
+        Self::through(world, &[&[world.root.join("bin/claude").to_str().unwrap()], flags].concat())
+    }
+
+    /// `words` are a command that starts Claude Code.
+    pub fn through(world: &'a World, words: &[&str]) -> Self {
+        let api = Api::start();
+        let url = format!("ANTHROPIC_BASE_URL={}", api.url());
         let key = format!("ANTHROPIC_API_KEY={API_KEY}");
-        let session = [
-            "new-session",
-            "-d",
-            "-x",
-            "170",
-            "-y",
-            "70",
-            "env",
-            &url,
-            &key,
-            claude.to_str().unwrap(),
-        ];
-        terminal.tmux(&[&session, flags].concat());
-        terminal.wait_for("❯");
-        terminal
+        let tmux = Tmux::start(world, &[&[url.as_str(), &key], words].concat());
+        tmux.wait_for("❯");
+        Self { api, tmux }
     }
 
     pub fn send(&self, line: &str, replies: impl IntoIterator<Item = Reply>) {
         self.api.script().main.extend(replies);
-        self.tmux(&["send-keys", "-l", "--", line]);
-        wait_until(&format!("{line} is typed"), || self.typed().contains(line));
-        self.submit(line);
+        self.tmux.send(PROMPT_SIGN, line);
     }
 
     /// Pastes several lines as the whole prompt, and sends it.
     pub fn paste(&self, text: &str, replies: impl IntoIterator<Item = Reply>) {
         self.api.script().main.extend(replies);
-        self.tmux(&["set-buffer", text]);
-        self.tmux(&["paste-buffer", "-p"]);
-        wait_until("it is pasted", || self.typed().contains("[Pasted"));
-        self.submit("[Pasted");
-    }
-
-    fn submit(&self, line: &str) {
-        // An Enter that follows the text closely is taken for part of a paste, and sends nothing.
-        wait_until(&format!("{line} is sent"), || {
-            std::thread::sleep(Duration::from_millis(500));
-            let is_sent = !self.typed().contains(line);
-            if !is_sent {
-                self.tmux(&["send-keys", "Enter"]);
-            }
-            is_sent
-        });
+        self.tmux.run(&["set-buffer", text]);
+        self.tmux.run(&["paste-buffer", "-p"]);
+        wait_until("it is pasted", || self.tmux.typed(PROMPT_SIGN).contains("[Pasted"));
+        self.tmux.submit(PROMPT_SIGN, "[Pasted");
     }
 
     /// Goes back to before the prompt that is so many up in `/rewind`'s list.
     pub fn rewind(&self, prompts: usize) {
-        let press = |key: &str| {
-            // Keys that follow each other closely are taken for a paste.
-            std::thread::sleep(Duration::from_millis(300));
-            self.tmux(&["send-keys", key]);
-        };
-        self.tmux(&["send-keys", "-l", "/rewind"]);
-        self.wait_for("❯\u{a0}/rewind");
-        press("Enter");
-        self.wait_for("(current)");
-        (0..prompts).for_each(|_| press("Up"));
-        press("Enter");
-        let screen = self.wait_for("Restore conversation");
+        let tmux = &self.tmux;
+        tmux.run(&["send-keys", "-l", "/rewind"]);
+        tmux.wait_for("❯\u{a0}/rewind");
+        tmux.press("Enter");
+        tmux.wait_for("(current)");
+        (0..prompts).for_each(|_| tmux.press("Up"));
+        tmux.press("Enter");
+        let screen = tmux.wait_for("Restore conversation");
         let choice = screen.lines().find(|line| line.contains(". Restore conversation")).unwrap();
-        press(&choice.matches(char::is_numeric).collect::<String>());
+        tmux.press(&choice.matches(char::is_numeric).collect::<String>());
         wait_until("the prompt is offered again", || {
-            !self.tmux(&["capture-pane", "-p", "-J"]).contains("Restore conversation")
+            !tmux.screen().contains("Restore conversation")
         });
-        press("C-u");
-    }
-
-    /// The first line of the input box, which is the last line with a prompt sign.
-    fn typed(&self) -> String {
-        let screen = self.tmux(&["capture-pane", "-p", "-J"]);
-        screen.lines().rfind(|line| line.starts_with('❯')).unwrap_or_default().to_owned()
+        tmux.press("C-u");
     }
 
     /// Returns the screen that shows `text`.
     pub fn wait_for(&self, text: &str) -> String {
-        let mut screen = String::new();
-        wait_until(text, || {
-            screen = self.tmux(&["capture-pane", "-p", "-J"]);
-            screen.contains(text)
-        });
-        screen
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> String {
-        let mut tmux = self.world.command("tmux");
-        Ran::of(
-            tmux.args(["-u", "-f", "/dev/null", "-S"])
-                .arg(self.world.root.join("tmux"))
-                .args(arguments),
-        )
-        .stdout
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("{}", self.tmux(&["capture-pane", "-p", "-J"]));
-        }
-        self.tmux(&["kill-server"]);
+        self.tmux.wait_for(text)
     }
 }

@@ -1,6 +1,7 @@
 //! What the tests and the benchmark stand on. Every process gets a cleared environment and a throw-away home.
 
 pub mod api;
+pub mod codex;
 #[cfg(unix)]
 pub mod github;
 pub mod host;
@@ -8,6 +9,7 @@ pub mod long_session;
 pub mod node;
 pub mod plugin;
 pub mod simulated;
+pub mod tmux;
 mod world;
 
 use std::time::{Duration, Instant};

@@ -67,7 +67,7 @@ pub fn note(session: &Session<'_>, record: &Record) -> Result<()> {
         }
     }
     passed.drain(..passed.len().saturating_sub(MOST_PASSED));
-    let corrections: Vec<Correction> = record.corrections.iter().cloned().collect();
+    let corrections: Vec<Correction> = record.corrections.own().to_vec();
     let failures = record.commands.failures.iter().flat_map(|failure| {
         let cause = diagnosis::main_cause(&failure.error).map(|it| text::clip(it, CAUSE_UNITS));
         let steps = working_steps(&failure.command).into_iter();

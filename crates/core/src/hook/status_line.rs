@@ -7,15 +7,17 @@ use anyhow::Result;
 
 use crate::config::Config;
 use crate::internal::host::claude::{self, Hook, Payload, Reply};
-use crate::internal::host::hook_input::{HookInput, Response};
+use crate::internal::host::hook_input::{Allowance, HookInput, Response};
 use crate::internal::render::status_line;
 
 use crate::internal::session::{Session, State};
 use crate::store::problems;
-use crate::{Environment, process};
+use crate::{Environment, Timestamp, process};
 
 /// Claude Code itself sets none, and ends a status line only when it starts the next.
 pub const THEIR_TIME_LIMIT: Duration = Duration::from_secs(8);
+const NEAR_LIMIT_PERCENT: f64 = 90.0;
+const OTHER_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
 
 /// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
 pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
@@ -43,7 +45,19 @@ pub(super) fn respond(
         }
     };
     let language = config.language(env);
-    Response::tell_user(status_line::coloured(&gauge, gauge.level(is_saved), language, env))
+    let mut line = status_line::coloured(&gauge, gauge.level(is_saved), language, env);
+    if let Some(allowance) = nearly_used(input.allowances(), env.now) {
+        let is_installed = |program: &&str| process::is_on_path(env, program);
+        let other = OTHER_AGENTS.into_iter().find(is_installed).unwrap_or(OTHER_AGENTS[0]);
+        line += &status_line::way_out(allowance, other, language, env);
+    }
+    Response::tell_user(line)
+}
+
+/// One that is used up comes first, and of two such the one that holds the user up for longer.
+fn nearly_used(allowances: Vec<Allowance>, now: Timestamp) -> Option<Allowance> {
+    let near = allowances.into_iter().filter(|it| it.used_percent >= NEAR_LIMIT_PERCENT);
+    near.filter(|it| it.resets_at > now).max_by_key(|it| (it.used_percent as u8, it.resets_at))
 }
 
 /// The output of the status line that the user had before ours, given the same input.

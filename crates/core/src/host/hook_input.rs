@@ -6,7 +6,6 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Host;
-use crate::Environment;
 use crate::config::Threshold;
 use crate::internal::check::Intent;
 use crate::internal::session::call::ToolCall;
@@ -14,6 +13,7 @@ use crate::internal::session::event::Compacted;
 use crate::internal::session::gauge::Gauge;
 use crate::internal::session::private::Prints;
 use crate::internal::session::{Session, State};
+use crate::{Environment, Timestamp};
 
 /// One payload that an agent has sent to a hook.
 pub trait HookInput {
@@ -58,6 +58,11 @@ pub trait HookInput {
     /// says. `was_instant` means that the summary came within moments of being asked for.
     fn last_summarised(&self, was_instant: bool) -> Option<String>;
 
+    /// Of the user's subscription, if the payload shows them.
+    fn allowances(&self) -> Vec<Allowance> {
+        Vec::new()
+    }
+
     /// What the latest compaction left in the context, if the agent shows that only in its transcript.
     fn last_compaction(&self) -> Result<Option<Compacted>> {
         Ok(None)
@@ -75,6 +80,14 @@ pub struct Abilities {
     pub asks_user: bool,
     /// Of the text for the model, if the agent counts bytes. Our own budgets are in UTF-16 units.
     pub most_bytes: usize,
+}
+
+/// How much of what a subscription allows in one period is used.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Allowance {
+    pub used_percent: f64,
+    pub resets_at: Timestamp,
 }
 
 pub trait Measurement {

@@ -86,7 +86,16 @@ impl Describer<'_> {
             tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
         });
         let carried = record.notes.in_force(NoteKind::Open).map(|note| self.open_work(note));
+        let request = || conversation.latest_subject(300);
+        let cut_short = record.usage_limit.and_then(|_| request()).map(|words| {
+            tr!(
+                language,
+                "Go on with the user's last request, which the usage limit cut short: \"{words}\"",
+                "继续处理用户的最后一个请求（因用量上限而中断）：\"{words}\""
+            )
+        });
         let mut steps: Vec<String> = noted
+            .chain(cut_short)
             .chain(tasks.iter().map(|task| task.subject.clone()))
             .chain(failures)
             .chain(carried)

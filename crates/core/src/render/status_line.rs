@@ -1,11 +1,13 @@
 //! The bar under Claude Code's prompt.
 
-use crate::Environment;
 use crate::config::Threshold;
+use crate::internal::host::hook_input::Allowance;
 use crate::internal::session::gauge::{Gauge, Level};
-use crate::text::Language;
+use crate::text::{Language, time};
+use crate::{Environment, tr};
 
 const CELLS: u64 = 10;
+const ORANGE: &str = "38;5;208";
 
 pub fn plain(gauge: &Gauge, level: Level, language: Language) -> String {
     let filled = (gauge.percent() * CELLS + 50) / 100;
@@ -24,14 +26,34 @@ pub fn plain(gauge: &Gauge, level: Level, language: Language) -> String {
     format!("{bar} {estimate}{used}/{}{remark}", gauge.threshold)
 }
 
-/// Claude Code reads the line through a pipe and shows its colours, so only `NO_COLOR` turns them off.
 pub fn coloured(gauge: &Gauge, level: Level, language: Language, env: &Environment) -> String {
     let colour = match level {
         Level::Fine => "32",
-        Level::NearSavePoint => "38;5;208",
+        Level::NearSavePoint => ORANGE,
         Level::Saved => "36",
         Level::OverThreshold => "31",
     };
-    let line = plain(gauge, level, language);
-    if env.var("NO_COLOR").is_some() { line } else { format!("\x1b[{colour}m{line}\x1b[0m") }
+    paint(&plain(gauge, level, language), colour, env)
+}
+
+/// What follows the bar near a usage limit. `other` is the agent to go on with.
+pub fn way_out(allowance: Allowance, other: &str, language: Language, env: &Environment) -> String {
+    let (used, reset) = (allowance.used_percent as u8, time::ahead(allowance.resets_at, env.now));
+    let text = match used {
+        100.. => tr!(language, "usage limit reached, resets {reset}", "用量已达上限，{reset} 重置"),
+        _ => tr!(
+            language,
+            "{used}% of usage limit, resets {reset}",
+            "用量已达 {used}%，{reset} 重置"
+        ),
+    };
+    format!(" · {}", paint(&format!("{text} → handoff to {other}"), ORANGE, env))
+}
+
+/// Claude Code reads the line through a pipe and shows its colours, so only `NO_COLOR` turns them off.
+fn paint(text: &str, colour: &str, env: &Environment) -> String {
+    match env.var("NO_COLOR") {
+        Some(_) => text.to_owned(),
+        None => format!("\x1b[{colour}m{text}\x1b[0m"),
+    }
 }

@@ -34,6 +34,11 @@ pub fn in_file_name(moment: Timestamp) -> String {
     local(moment, "%Y-%m-%d-%H%M%S")
 }
 
+/// A moment that is soon to come: the time of day, and the date too unless that is today.
+pub(crate) fn ahead(moment: Timestamp, now: Timestamp) -> String {
+    local(moment, if date(moment) == date(now) { "%H:%M" } else { "%m-%d %H:%M" })
+}
+
 fn local(moment: Timestamp, format: &str) -> String {
     DateTime::from_timestamp(moment, 0)
         .unwrap_or_default()

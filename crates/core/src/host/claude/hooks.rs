@@ -11,7 +11,9 @@ use super::launch::Launch;
 use super::own_memory::slug;
 use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
 use crate::internal::host::Host;
-use crate::internal::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
+use crate::internal::host::hook_input::{
+    Abilities, Allowance, HookEvent, HookInput, Measurement, Response,
+};
 use crate::internal::session::State;
 use crate::internal::session::event::storable;
 use crate::internal::session::private::Prints;
@@ -281,6 +283,17 @@ impl HookInput for Input<'_> {
         let may_lag = was_instant && self.env.var("CLAUDE_PID").is_some_and(is_running);
         let patience = if may_lag { LONGEST_LAG } else { Duration::ZERO };
         transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, patience)
+    }
+
+    fn allowances(&self) -> Vec<Allowance> {
+        let read = |period: &str| {
+            let figures = &self.payload.rate_limits[period];
+            Some(Allowance {
+                used_percent: figures["used_percentage"].as_f64()?,
+                resets_at: figures["resets_at"].as_i64()?,
+            })
+        };
+        ["five_hour", "seven_day"].into_iter().filter_map(read).collect()
     }
 
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {

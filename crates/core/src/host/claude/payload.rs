@@ -34,6 +34,7 @@ pub struct Payload {
     pub compact_summary: Option<String>,
     pub cwd: Option<PathBuf>,
     pub(super) session_crons: Value,
+    pub(super) rate_limits: Value,
     workspace: Option<Workspace>,
     /// A name in hooks, an object in the status line.
     model: Value,

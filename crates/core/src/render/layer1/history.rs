@@ -76,7 +76,7 @@ impl Digest<'_> {
         let reply = self.record.conversation.last_reply.iter();
         let reply = reply.filter(|reply| !self.known.says(&reply.text) && !is_notes(&reply.text));
         let last_words = reply.map(|reply| {
-            let (after, words) = (reply.after, excerpt(&prose(&reply.text), 120, 280));
+            let (after, words) = (reply.after, last_words(&reply.text));
             let line = tr!(
                 language,
                 "Your last words, after #{after}: \"{words}\"",
@@ -85,6 +85,21 @@ impl Digest<'_> {
             Item::new(after as usize, line)
         });
         request.into_iter().chain(last_words).collect()
+    }
+
+    /// The first and the latest are wanted most.
+    pub(super) fn inherited_messages(&self) -> Vec<Item> {
+        let messages = self.record.inherited_messages.iter().enumerate();
+        let missing = messages.filter(|(_, it)| it.is_choice() || !self.known.says(&it.text));
+        let item = |(order, message): (usize, &Message)| {
+            let occasion = self.say.occasion(message, 160);
+            let line = |(head, tail): (usize, usize)| {
+                format!("-{occasion} \"{}\"", excerpt(&message.text, head, tail))
+            };
+            let (text, fuller) = (line(EXCERPT_UNITS), line(FULLER_UNITS));
+            Item { fuller: (fuller != text).then_some(fuller), ..Item::new(order, text) }
+        };
+        from_both_ends(missing.collect()).into_iter().map(item).collect()
     }
 
     /// A bare "go on" only renews the request before it.
@@ -229,6 +244,10 @@ fn is_remark(message: &Message) -> bool {
         && text::units(&message.text) <= REMARK_UNITS
         && !message.text.contains(['?', '？']);
     is_statement && (!message.was_acted_on || Statement::new(&message.text).is_negated())
+}
+
+pub(super) fn last_words(reply: &str) -> String {
+    excerpt(&prose(reply), 120, 280)
 }
 
 /// Without tables, code and ruled lines, which make no sense once they are cut and run together.

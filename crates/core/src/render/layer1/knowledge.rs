@@ -1,5 +1,6 @@
 //! What Layer 1 says of rules, notes and memories.
 
+use super::history::last_words;
 use super::sections::{from_both_ends, newest_first};
 use super::{Digest, MOST_OFFERED};
 use crate::internal::render::compose::{Item, in_order};
@@ -59,7 +60,10 @@ impl<'a> Digest<'a> {
     }
 
     pub(super) fn excerpts(&self) -> Vec<Item> {
-        let missing = self.record.notes.excerpts().filter(|note| self.lacks(note));
+        let reply = self.record.conversation.last_reply.as_ref();
+        let shown = Wording::new(&reply.map(|reply| last_words(&reply.text)).unwrap_or_default());
+        let missing = self.record.notes.excerpts();
+        let missing = missing.filter(|note| self.lacks(note) && !shown.quotes(&note.text));
         let items =
             missing.enumerate().map(|(order, note)| Item::new(order, self.say.note_line(note)));
         items.collect::<Vec<_>>().into_iter().rev().collect()

@@ -63,6 +63,10 @@ impl Digest<'_> {
             "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
         );
         let tasks = open(TASK, ("open tasks", "未完成任务"), 8).led_by("Still open:", "尚未完成：");
+        let inherited = open(TASK, ("earlier requests", "之前的请求"), 4).led_by(
+            "What the user said before this session took the work over, oldest first:",
+            "本会话接手之前用户说过的话（按时间排列）：",
+        );
         let failures = open(STATE, ("failures", "失败"), 7)
             .led_by("Failed, and not seen to pass since:", "失败后未见通过：");
         let promised = Part::new(NEXT, ("open work", "待办事项"), Rank::Notes, 3)
@@ -70,6 +74,7 @@ impl Digest<'_> {
         vec![
             self.counted(rules, self.rules()),
             self.section(open(TASK, ("corrections", "更正"), 1), self.retractions()),
+            self.section(inherited, self.inherited_messages()),
             self.section(
                 open(TASK, ("the latest exchange", "最近的对话"), 9),
                 self.latest_exchange(),

@@ -42,11 +42,18 @@ impl Digest<'_> {
                 .as_ref()
                 .map(|path| format!(" ({})", self.say.path(path)))
                 .unwrap_or_default();
-            let short = tr!(
-                self.say.language,
-                "The plan approved after #{after}, which may be done by now: {title}{path}",
-                "#{after} 之后批准的计划（可能已经完成）：{title}{path}"
-            );
+            let short = match after {
+                0 => tr!(
+                    self.say.language,
+                    "The plan approved earlier, which may be done by now: {title}{path}",
+                    "之前批准的计划（可能已经完成）：{title}{path}"
+                ),
+                _ => tr!(
+                    self.say.language,
+                    "The plan approved after #{after}, which may be done by now: {title}{path}",
+                    "#{after} 之后批准的计划（可能已经完成）：{title}{path}"
+                ),
+            };
             let steps = outline(&plan.text);
             let is_current = self.record.conversation.count() <= after + 5 && !steps.is_empty();
             let outline = is_current

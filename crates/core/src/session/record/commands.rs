@@ -16,6 +16,7 @@ pub const MOST_FAILURES: usize = 200;
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
 const RECENT_CALLS_OF_A_PROBE: u64 = 1;
+const MOST_INHERITED: usize = 10;
 const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,6 +78,22 @@ impl Commands {
         recipes
             .sort_by_key(|recipe| !recipe.is_check && !recipe.is_left_running() && recipe.runs < 2);
         recipes
+    }
+
+    /// A failure stays open until this session sees it pass, unless it has run the command already.
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        let is_new = |old: &&Failure| {
+            let passed = self.recipes.iter().map(|recipe| &recipe.command);
+            let failed = self.failures.iter().map(|failure| &failure.command);
+            passed.chain(failed).all(|command| *command != old.command)
+        };
+        let failures = earlier.unresolved().filter(is_new).take(MOST_INHERITED);
+        let failures: Vec<_> =
+            failures.map(|old| Failure { call: self.calls, ..old.clone() }).collect();
+        self.failures.splice(..0, failures.into_iter().rev());
+        let mut recipes = earlier.best_recipes();
+        recipes.retain(|old| self.recipes.iter().all(|own| own.command != old.command));
+        self.recipes.splice(..0, recipes.into_iter().take(MOST_INHERITED).rev().cloned());
     }
 
     /// `behind_tasks` are the steps that the run's tasks ran, and that passed with them.

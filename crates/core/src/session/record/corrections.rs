@@ -28,6 +28,9 @@ pub struct Corrections {
     /// The latest last.
     known: Vec<Correction>,
     waiting: Vec<Waiting>,
+    /// Those of the sessions that it took over, which must not count as a repeat.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inherited: Vec<Correction>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +58,19 @@ struct Waiting {
 impl Corrections {
     /// The latest last.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Correction> {
-        self.known.iter()
+        let is_news = |old: &&Correction| self.known.iter().all(|own| own.failed != old.failed);
+        self.inherited.iter().filter(is_news).chain(&self.known)
+    }
+
+    /// Those that this session ran into itself.
+    pub fn own(&self) -> &[Correction] {
+        &self.known
+    }
+
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        self.inherited.retain(|old| earlier.iter().all(|new| new.failed != old.failed));
+        self.inherited.extend(earlier.iter().cloned());
+        self.inherited.drain(..self.inherited.len().saturating_sub(MOST_CORRECTIONS));
     }
 
     /// Something other than a shell command may have changed the project.
@@ -91,9 +106,11 @@ impl Corrections {
 
     fn note_success(&mut self, worked: &Step) {
         // What has since worked as it was is no dead end.
-        if !self.known.is_empty() && !worked.setting.lacks_part {
+        if self.iter().next().is_some() && !worked.setting.lacks_part {
             let text = worked.text_in_setting();
-            self.known.retain(|known| known.failed != text || known.failed_in != worked.folder);
+            for list in [&mut self.known, &mut self.inherited] {
+                list.retain(|known| known.failed != text || known.failed_in != worked.folder);
+            }
         }
         for waiting in std::mem::take(&mut self.waiting) {
             let Some(failed) = read_stored(&waiting.step) else { continue };

@@ -6,6 +6,7 @@ pub mod commands;
 pub mod conversation;
 pub mod corrections;
 pub mod exchange;
+mod inheritance;
 pub mod made;
 pub mod notes;
 pub mod origin;
@@ -27,7 +28,7 @@ use self::amendment::Amendment;
 use self::commands::Commands;
 use self::conversation::Conversation;
 use self::corrections::Corrections;
-use self::exchange::{Call, MessageKind, Step};
+use self::exchange::{Call, Message, MessageKind, Step};
 use self::made::MadeList;
 use self::notes::Notes;
 pub use self::recalled::{Recalled, Remembered};
@@ -39,7 +40,6 @@ use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
 use super::event::{EventSource, Route, Speech, is_slash_command};
 use super::journal;
-use super::rules::Rules;
 use crate::Timestamp;
 use crate::git::GitState;
 use crate::text::Wording;
@@ -69,6 +69,9 @@ pub struct Record {
     pub git: Option<GitState>,
     pub branch: Option<String>,
     pub resumed_from: Option<Resumed>,
+    /// What the user asked and chose in the sessions that it took over, without their rules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inherited_messages: Vec<Message>,
     /// Set if the model has said and done nothing since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage_limit: Option<UsageLimit>,
@@ -163,45 +166,6 @@ impl Record {
             self.take_notes_from_summary(&text);
             self.push_summary(text, at, source);
         }
-    }
-
-    /// `earlier` is the record of the session that this one resumes, if that is known here.
-    pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
-        self.amendments.push(Amendment::Inheritance {
-            source: source.clone(),
-            next_step: next_step.map(str::to_owned),
-            earlier: earlier.cloned().map(Box::new),
-        });
-        self.resumed_from = Some(source);
-        self.needs_spare = true;
-        let mut steps = Vec::from_iter(next_step);
-        if let Some(earlier) = earlier {
-            self.inherit_rules(&earlier.conversation.rules);
-            self.notes.inherit(&earlier.notes);
-            self.work.inherit(&earlier.work);
-            self.made.inherit(&earlier.made);
-            if let Some(written) = earlier.current_notes() {
-                steps.extend(written.next.iter().map(String::as_str));
-            }
-            // Its tasks cannot be closed from here, so they become next steps, which a later
-            // summary replaces.
-            steps.extend(earlier.work.open_tasks().map(|task| task.subject.as_str()));
-        }
-        self.notes.inherit_steps(steps.into_iter());
-    }
-
-    /// Inherits the rules of the session before, and nothing else of it.
-    pub(crate) fn take_over_rules(&mut self, earlier: Rules) {
-        self.inherit_rules(&earlier);
-        self.amendments.push(Amendment::Rules(earlier));
-        self.needs_spare = true;
-    }
-
-    fn inherit_rules(&mut self, earlier: &Rules) {
-        let mut rules = std::mem::take(&mut self.conversation.rules);
-        let said = self.conversation.messages().filter(|message| !message.is_abandoned());
-        rules.inherit(earlier, said.map(|message| (message.number, message.text.as_str())));
-        self.conversation.rules = rules;
     }
 
     /// Takes in a line of Layer 3.

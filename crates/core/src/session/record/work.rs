@@ -205,6 +205,9 @@ impl Work {
             .map(|file| ChangedFile { after: 0, ..file.clone() })
             .collect();
         self.changed.splice(..0, files);
+        if self.plan.is_none() {
+            self.plan = earlier.plan.clone().map(|plan| Plan { after: 0, ..plan });
+        }
     }
 
     pub(super) fn approve(

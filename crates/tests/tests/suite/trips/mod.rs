@@ -1,1 +1,5 @@
-//! Work that moves between agents.
+//! Codex as a host, and work that moves between agents.
+
+#[cfg(target_os = "linux")]
+mod real_codex;
+mod setup;

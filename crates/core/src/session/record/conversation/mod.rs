@@ -98,13 +98,13 @@ impl Conversation {
     /// A title for the session. It leaves out the rules, which must not be read without what lifts
     /// them.
     pub fn subject(&self) -> Option<String> {
-        let subject = self.history().find_map(|message| self.without_rules(message))?;
+        let subject = self.history().find_map(|message| self.gist(message))?;
         Some(text::clip(&subject, 80))
     }
 
     /// The same of the request in hand.
     pub fn latest_subject(&self, units: usize) -> Option<String> {
-        let subject = self.requests().rev().find_map(|message| self.without_rules(message))?;
+        let subject = self.requests().rev().find_map(|message| self.gist(message))?;
         Some(text::clip(&subject, units))
     }
 
@@ -113,14 +113,16 @@ impl Conversation {
         self.history().filter(|it| it.kind == MessageKind::Words && !it.is_acknowledgement())
     }
 
-    /// `None` if nothing else is in it.
-    pub(crate) fn without_rules(&self, message: &Message) -> Option<String> {
-        let rules = self.rules.iter().filter(|rule| rule.quote.message == message.number);
-        let rest = rules
-            .fold(text::one_line(&voice::without_marks(&message.text)), |rest, rule| {
-                rest.replacen(&rule.quote.text, "", 1)
-            });
-        (!text::says_nothing(&rest)).then_some(rest)
+    fn gist(&self, message: &Message) -> Option<String> {
+        self.without_rules(message.number, &voice::without_marks(&message.text))
+    }
+
+    /// Of the message with this number, on one line. `None` if nothing else is in it.
+    pub(super) fn without_rules(&self, number: u32, words: &str) -> Option<String> {
+        let rules = self.rules.iter().filter(|rule| rule.quote.message == number);
+        let rest =
+            rules.fold(text::one_line(words), |rest, rule| rest.replacen(rule.as_typed(), "", 1));
+        (!text::says_nothing(&rest)).then(|| text::one_line(&rest))
     }
 
     /// Makes `messages` those of the open exchanges. Each keeps the steps that followed its number.

@@ -65,8 +65,8 @@ impl Record {
         let Some(summary) = self.summaries.last() else { return };
         let context = Context::new(self, &summary.text);
         let mut mentions = Mentions::default();
-        let mut candidates = self.passages_of_summaries(&mut mentions);
-        let of_replies = self.passages_of_replies(sealed, &mut mentions);
+        let mut candidates = self.passages_of_summaries(self.summaries.len() - 1, &mut mentions);
+        let of_replies = self.passages_of_replies(sealed, is_narration, &mut mentions);
         // What a reply said in passing, and nobody came back to, did not matter.
         let was_taken_up = |candidate: &Candidate| {
             let forgotten = candidate.terms.iter().filter(|term| !context.all.has(*term));
@@ -78,14 +78,26 @@ impl Record {
         self.notes.replace_excerpts(choose(candidates, &mentions, &context, room));
     }
 
-    /// With the excerpts that were chosen last time, whose source may be out of reach by now.
-    fn passages_of_summaries(&self, mentions: &mut Mentions) -> Vec<Candidate> {
+    /// Chooses the excerpts for another session, which has no summary at all. After a usage limit or
+    /// a crash, what the model said in passing is all that tells of the last turn.
+    pub fn glean_for_successor(&mut self, sealed: &[Exchange]) {
+        let context = Context::new(self, "");
+        let mut mentions = Mentions::default();
+        let mut candidates = self.passages_of_summaries(self.summaries.len(), &mut mentions);
+        let is_said_again: fn(&[Step], usize) -> bool = |steps, index| {
+            is_narration(steps, index) && steps.last().is_some_and(|last| last.reply().is_some())
+        };
+        candidates.extend(self.passages_of_replies(sealed, is_said_again, &mut mentions));
+        self.notes.replace_excerpts(choose(candidates, &mentions, &context, ROOM_UNITS));
+    }
+
+    /// Of the latest among the first `count`. With them come the excerpts that were chosen last time,
+    /// whose source may be out of reach by now.
+    fn passages_of_summaries(&self, count: usize, mentions: &mut Mentions) -> Vec<Candidate> {
         let carried = self.notes.excerpts().cloned();
         let mut candidates: Vec<Candidate> = carried.filter_map(Candidate::new).collect();
-        let earlier = (1..).zip(&self.summaries[..self.summaries.len() - 1]);
-        for (number, summary) in
-            earlier.skip(self.summaries.len().saturating_sub(SUMMARIES_READ + 1))
-        {
+        let earlier = (1..).zip(&self.summaries[..count]);
+        for (number, summary) in earlier.skip(count.saturating_sub(SUMMARIES_READ)) {
             let start = candidates.len();
             candidates.extend(passages::of_summary(&summary.text).iter().filter_map(|passage| {
                 let mut note = excerpt(passage);
@@ -97,7 +109,12 @@ impl Record {
         candidates
     }
 
-    fn passages_of_replies(&self, sealed: &[Exchange], mentions: &mut Mentions) -> Vec<Candidate> {
+    fn passages_of_replies(
+        &self,
+        sealed: &[Exchange],
+        is_left_out: fn(&[Step], usize) -> bool,
+        mentions: &mut Mentions,
+    ) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         let mut bytes = 0;
         let exchanges = || sealed.iter().chain(&self.conversation.exchanges);
@@ -118,7 +135,7 @@ impl Record {
                     Candidate::new(note)
                 }));
                 mentions.add_all(&candidates[start..]);
-                if is_narration(&exchange.steps, index) {
+                if is_left_out(&exchange.steps, index) {
                     candidates.truncate(start);
                 }
                 bytes += reply.len();

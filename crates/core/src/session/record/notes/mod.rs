@@ -143,6 +143,10 @@ impl Notes {
                 self.add(old.kind, &old.text, old.source, Moment::default());
             }
         }
+        let is_new = |old: &&Note| self.all.iter().all(|note| note.text != old.text);
+        let carried = |old: &Note| Note::new(old.kind, old.text.clone(), old.source);
+        let excerpts = earlier.excerpts().filter(is_new).map(carried);
+        self.replace_excerpts(excerpts.chain(self.excerpts().cloned()).collect());
     }
 
     fn get_mut(&mut self, id: &str) -> Option<&mut Note> {

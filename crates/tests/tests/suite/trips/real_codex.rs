@@ -1,0 +1,148 @@
+//! Codex from npm against a scripted API. The tests assert on the requests that the model receives.
+
+use handoff_tests::codex::{self, Codex, FULL, patch, shell, text, tool};
+use handoff_tests::host::isolated;
+use handoff_tests::tmux::Tmux;
+use handoff_tests::{World, assert_has, assert_lacks};
+use serde_json::json;
+
+const RESTORE: &str = "[AUTO-HANDOFF restore]";
+
+fn set_up() -> World {
+    let world = World::new().in_git();
+    world.handoff(&["setup", "codex"]).ok();
+    world
+}
+
+/// Our text that opens with `mark`. It must be there once.
+#[track_caller]
+pub fn block<'r>(request: &'r str, mark: &str) -> &'r str {
+    assert_eq!(request.matches(mark).count(), 1, "{mark} in:\n{request}");
+    let rest = &request[request.find(mark).unwrap()..];
+    rest.split_inclusive("`handoff search").next().unwrap()
+}
+
+#[test]
+fn a_restore_has_what_codex_drops_and_not_the_messages_that_it_keeps() {
+    codex::program();
+    isolated(|| {
+        for is_openai in [true, false] {
+            let world = set_up();
+            let codex = Codex::start(&world, is_openai);
+            let steps = json!([
+                { "step": "Write the exporter", "status": "completed" },
+                { "step": "Quote the commas", "status": "in_progress" },
+            ]);
+            world.write("Makefile", "test:\n\t@echo 'want 3 rows, got 2'; exit 1\n");
+            let requests = codex.exec(
+                &["Add a CSV export for the orders page. Never push to main."],
+                [
+                    tool("update_plan", json!({ "plan": steps })),
+                    patch(
+                        "*** Add File: src/export.go\n+package src\n*** Add File: src/rows.go\n+x",
+                    ),
+                    shell("make test").at(FULL),
+                    text("Done."),
+                ],
+            );
+            assert_eq!(codex.script().compactions, 1);
+            let restored = world.steady(block(requests.last().unwrap(), RESTORE));
+            insta::with_settings!({ filters => vec![(r"at [0-9a-f]{7}", "at {commit}"), (r"-[0-9a-f]{8}", "-{id}")] }, {
+                insta::allow_duplicates! { insta::assert_snapshot!("codex_restore", restored); }
+            });
+            assert_eq!(world.hook_errors(), "");
+        }
+    });
+}
+
+#[test]
+fn a_chinese_restore_arrives_whole() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        world.handoff(&["config", "language", "zh"]).ok();
+        let codex = Codex::start(&world, true);
+        let step = |number| {
+            let step = format!("核对第{number}号仓库里面已经归档的那些客户对账单和结算明细文件");
+            json!({ "step": step, "status": "pending" })
+        };
+        let plan = tool("update_plan", json!({ "plan": Vec::from_iter((1..=150).map(step)) }));
+        let requests = codex.exec(&["核对账目。不要推送到 main。"], [plan.at(FULL), text("好。")]);
+        let restored = block(requests.last().unwrap(), "[AUTO-HANDOFF 恢复]");
+        assert!((7_000..=10_000).contains(&restored.len()), "{restored}");
+        assert_has(restored, &["不要推送到 main", "第1号", "因篇幅省略"]);
+        assert_lacks(restored, &["truncated"]);
+    });
+}
+
+#[test]
+fn the_guard_stops_a_command_and_a_patch_even_when_it_is_set_to_ask() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        world.handoff(&["config", "guard", "ask"]).ok();
+        world.write("migrations/001.sql", "old\n");
+        let requests = Codex::start(&world, false).exec(
+            &["Don't touch migrations/. Never run `git clean`."],
+            [
+                patch("*** Add File: ok.txt\n+1\n*** Delete File: migrations/001.sql"),
+                shell("git clean -fd"),
+                patch("*** Add File: ok.txt\n+1"),
+            ],
+        );
+        assert_eq!([world.read("migrations/001.sql"), world.read("ok.txt")], ["old\n", "1\n"]);
+        assert_eq!(requests[1].matches("Don't touch migrations/").count(), 2, "{}", requests[1]);
+        assert_eq!(requests[2].matches("Never run `git clean`").count(), 2, "{}", requests[2]);
+    });
+}
+
+#[test]
+fn memories_the_board_and_recall_are_shared_and_work_from_its_sandbox() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        let codex = Codex::start(&world, false);
+        world.handoff(&["task", "new", "Ship the export", "--next", "Quote the commas"]).ok();
+        let cause = "The webhook signature check fails because the gateway re-encodes the body.";
+        let sandbox = "sandbox_workspace_write={exclude_slash_tmp=true}";
+        let first = codex.exec(
+            &["-s", "workspace-write", "-c", sandbox, "Why does the webhook signature check fail?"],
+            [shell("handoff remember --type decision 'Use SQLite for the queue'"), text(cause)],
+        );
+        assert_has(&first[0], &["Ship the export", "auto-handoff-board"]);
+        assert_has(&first[1], &["The result of a command from the sandbox"]);
+        let second = codex.exec(&["The webhook signature check fails again. Why was that?"], []);
+        assert_has(&second[0], &["Use SQLite for the queue", cause]);
+        assert_eq!(world.hook_errors(), "");
+    });
+}
+
+#[test]
+fn the_users_trust_outlasts_an_update_and_a_clear_keeps_the_rules() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        let codex = Codex::start(&world, false);
+        assert_has(&world.handoff(&["doctor"]).failed(), &["you have not trusted"]);
+        let terminal = codex.open_and_trust(&["codex"]);
+        codex.turn(&terminal, "Hello.", vec![], "Greetings.");
+        drop(terminal);
+
+        let program = world.data().join("bin/handoff-hook");
+        std::fs::remove_file(&program).unwrap();
+        world.write(&program, "an older release");
+        assert_has(&world.handoff(&["setup", "codex"]).ok(), &["it will not ask again"]);
+        assert_has(&world.handoff(&["doctor"]).ok(), &["8 hooks", "each approved"]);
+
+        let terminal = Tmux::start(&world, &["codex"]);
+        let edit = vec![patch("*** Add File: export.go\n+1")];
+        codex.turn(&terminal, "Add an export. Never push to main.", edit, "Added.");
+        codex.type_in(&terminal, "/clear");
+        let request = codex.turn(&terminal, "What now?", vec![], "Anything.");
+        assert_has(
+            &request,
+            &["Never push to main.", "just cleared", "Add an export.", "export.go"],
+        );
+        assert_eq!(world.hook_errors(), "");
+    });
+}
