@@ -141,15 +141,34 @@ impl<'a> Codex<'a> {
     }
 
     pub fn type_in(&self, tmux: &Tmux<'_>, line: &str) {
-        wait_until("Codex is idle", || {
-            tmux.typed('›').contains("Ask Codex") && !tmux.screen().contains("to interrupt")
-        });
+        wait_until_idle(tmux);
         tmux.send('›', line);
+    }
+
+    /// Goes back to before the last prompt.
+    pub fn rewind(&self, tmux: &Tmux<'_>) {
+        wait_until_idle(tmux);
+        let files = self.session_files().len();
+        tmux.press("Escape");
+        tmux.wait_for("esc again");
+        tmux.press("Escape");
+        tmux.wait_for("↵");
+        tmux.press("Enter");
+        wait_until("it has rewound", || {
+            self.session_files().len() > files && !tmux.typed('›').contains("Ask Codex")
+        });
+        tmux.press("C-u");
     }
 
     pub fn session_files(&self) -> Vec<PathBuf> {
         files_below(&self.world.home.join(".codex/sessions"))
     }
+}
+
+fn wait_until_idle(tmux: &Tmux<'_>) {
+    wait_until("Codex is idle", || {
+        tmux.typed('›').contains("Ask Codex") && !tmux.screen().contains("to interrupt")
+    });
 }
 
 /// npm's program is a Node script that starts this one, and a world has no Node on its PATH.

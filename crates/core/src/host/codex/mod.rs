@@ -3,6 +3,7 @@
 mod files;
 mod hooks;
 mod latest;
+mod reading;
 mod rollout;
 mod script;
 #[cfg(test)]
@@ -17,8 +18,7 @@ use anyhow::Result;
 
 pub use self::files::home;
 pub use self::hooks::{CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, hooks_file};
-use super::blocks::BlockReader;
-use super::{Curve, Host, claude, id_of_path};
+use super::{Aftermath, Curve, Host, claude, id_of_path};
 use crate::Environment;
 use crate::internal::session::call::{CallKind, ToolCall};
 use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
@@ -49,7 +49,11 @@ impl EventSource for Codex {
         bytes: Range<u64>,
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
-        BlockReader { source: self, decode: rollout::decode, path }.read(bytes, take)
+        reading::read(path, bytes, take)
+    }
+
+    fn retells(&self, transcript: &Path) -> bool {
+        reading::retells(transcript)
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {
@@ -77,7 +81,7 @@ impl Host for Codex {
     }
 
     fn claims(&self, transcript: &Path) -> bool {
-        files::header(transcript).is_some()
+        files::is_named_so(transcript) || files::header(transcript).is_some()
     }
 
     fn folder(&self, env: &Environment) -> PathBuf {
@@ -97,6 +101,10 @@ impl Host for Codex {
 
     fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
         files::header(transcript)?.cwd
+    }
+
+    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+        reading::aftermaths(transcript, openings)
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {

@@ -8,10 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tool::{self, text_of};
+use crate::Timestamp;
 use crate::internal::host::time_of;
 use crate::internal::session::event::{Compacted, Entry, Event, Route, storable};
 use crate::redact::redact;
 use crate::store::json;
+use crate::text::time;
 
 /// A summary that is not encrypted follows a paragraph that opens so.
 const SUMMARY_PREFACE: &str = "Another language model started to solve this problem";
@@ -28,17 +30,24 @@ pub struct Line {
     pub payload: Value,
 }
 
+impl Line {
+    /// A rewind numbers its lines from the cut on, so only the time tells two such apart.
+    pub fn id(&self) -> Option<String> {
+        self.ordinal.map(|ordinal| format!("{ordinal}-{}", self.timestamp))
+    }
+}
+
 /// `None` for bookkeeping.
 pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
     let line: Line = json::decode(bytes)?;
-    let payload = &line.payload;
+    let (payload, at) = (&line.payload, time_of(&line.timestamp));
     let events = match line.kind.as_str() {
         // After a rewind, the session goes on in a file that has none of the earlier lines.
         "session_meta" if payload["history_base"].is_object() => vec![Event::Boundary],
-        "event_msg" => of_event(payload),
+        "event_msg" => of_event(payload, at),
         "response_item" => tool::of_raw_item(payload, line.ordinal.is_some()),
         "compacted" => vec![Event::Boundary, Event::Compacted(compacted(payload))],
         _ => Vec::new(),
@@ -47,18 +56,18 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if events.is_empty() && branch.is_none() {
         return Ok(None);
     }
-    let id = line.ordinal.map(|ordinal| format!("{ordinal}-{}", line.timestamp));
-    Ok(Some(Entry { id, at: time_of(&line.timestamp), branch, events, ..Entry::default() }))
+    Ok(Some(Entry { id: line.id(), at, branch, events, ..Entry::default() }))
 }
 
-fn of_event(event: &Value) -> Vec<Event> {
+fn of_event(event: &Value, at: Option<Timestamp>) -> Vec<Event> {
     match event["type"].as_str().unwrap_or_default() {
         "user_message" => prompt(&event["message"]),
         "agent_message" => reply(&event["message"]),
         "exec_command_end" => vec![Event::CallResult(tool::command_result(event))],
         "patch_apply_end" => tool::applied_patch(event),
         "task_complete" | "error" if is_usage_limit(event) => {
-            vec![Event::UsageLimit { resets_at: None }]
+            let message = event["error"]["message"].as_str().or(event["message"].as_str());
+            vec![Event::UsageLimit { resets_at: reset_time(message.unwrap_or_default(), at) }]
         }
         "item_completed" => of_item(&event["item"]),
         _ => Vec::new(),
@@ -68,6 +77,19 @@ fn of_event(event: &Value) -> Vec<Event> {
 /// The older format has the error as an event of its own.
 fn is_usage_limit(event: &Value) -> bool {
     [&event["error"], event].iter().any(|error| error["codex_error_info"] == "usage_limit_exceeded")
+}
+
+/// Only the message has it, in local time: "try again at 3:05 PM.", with "Mar 2nd, 2026" before the
+/// time if that is on another day.
+fn reset_time(message: &str, at: Option<Timestamp>) -> Option<Timestamp> {
+    let when = message.rsplit_once("ry again at ")?.1.trim_end_matches('.');
+    let today = time::date(at?)?.format("%b %d, %Y");
+    let dated = match when.split_once(", ") {
+        Some((day, rest)) => format!("{}, {rest}", day.trim_end_matches(char::is_alphabetic)),
+        None => format!("{today} {when}"),
+    };
+    let local = chrono::NaiveDateTime::parse_from_str(&dated, "%b %d, %Y %I:%M %p").ok()?;
+    Some(local.and_local_timezone(chrono::Local).earliest()?.timestamp())
 }
 
 pub fn of_item(item: &Value) -> Vec<Event> {

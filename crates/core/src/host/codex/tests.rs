@@ -9,6 +9,7 @@ use crate::internal::host;
 use crate::internal::session::Session;
 use crate::internal::session::record::Record;
 use crate::internal::session::record::exchange::Step;
+use crate::text::time;
 
 fn event(payload: Value) -> Value {
     json!({ "type": "event_msg", "payload": payload })
@@ -159,4 +160,22 @@ fn what_an_import_or_an_editor_adds_is_not_the_users() {
         outline(&record_of(lines, false)),
         ["codex: Why?", "codex: <error-message> does not render"]
     );
+}
+
+#[test]
+fn a_usage_limit_has_its_reset_time_and_is_over_at_the_next_reply() {
+    let limit = |when: &str| {
+        let error = json!({ "message": format!("Try again at {when}."), "codex_error_info": "usage_limit_exceeded" });
+        let mut line = event(json!({ "type": "task_complete", "error": error }));
+        line["timestamp"] = time::iso(time::read("2026-03-02 09:00").unwrap()).into();
+        line
+    };
+    for (when, expected) in
+        [("3:05 PM", "2026-03-02 15:05"), ("Mar 3rd, 2026 9:00 AM", "2026-03-03 09:00")]
+    {
+        let noted = record_of(vec![limit(when)], true).usage_limit.unwrap();
+        assert_eq!(noted.resets_at, time::read(expected));
+    }
+    let reply = item(json!({ "type": "AgentMessage", "content": "Back." }));
+    assert_eq!(record_of(vec![limit("soon"), reply], true).usage_limit, None);
 }

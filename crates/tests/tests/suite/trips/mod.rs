@@ -1,5 +1,6 @@
 //! Codex as a host, and work that moves between agents.
 
+mod formats;
 #[cfg(target_os = "linux")]
 mod real_codex;
 mod setup;

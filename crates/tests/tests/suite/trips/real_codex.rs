@@ -3,7 +3,7 @@
 use handoff_tests::codex::{self, Codex, FULL, patch, shell, text, tool};
 use handoff_tests::host::isolated;
 use handoff_tests::tmux::Tmux;
-use handoff_tests::{World, assert_has, assert_lacks};
+use handoff_tests::{World, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 const RESTORE: &str = "[AUTO-HANDOFF restore]";
@@ -143,6 +143,42 @@ fn the_users_trust_outlasts_an_update_and_a_clear_keeps_the_rules() {
             &request,
             &["Never push to main.", "just cleared", "Add an export.", "export.go"],
         );
+        assert_eq!(world.hook_errors(), "");
+    });
+}
+
+#[test]
+fn a_rewind_is_followed_into_its_new_file_each_time() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        let codex = Codex::start(&world, false);
+        let terminal = codex.open_and_trust(&["codex"]);
+        let add = |name: &str| vec![patch(&format!("*** Add File: {name}\n+1"))];
+        codex.turn(&terminal, "Add an export. Never push to main.", add("kept.go"), "Added.");
+        for (turn, word) in [(1, "pigeon"), (2, "walrus")] {
+            codex.turn(
+                &terminal,
+                &format!("Never use {word}."),
+                add(&format!("{word}.go")),
+                "Noted.",
+            );
+            codex.rewind(&terminal);
+            codex.turn(&terminal, &format!("Try route {turn}."), vec![], &format!("Tried {turn}."));
+        }
+        assert_eq!(codex.session_files().len(), 3);
+        codex.type_in(&terminal, "/compact");
+        wait_until("it has compacted", || codex.script().compactions == 1);
+        let request = codex.turn(&terminal, "And then?", vec![], "Nothing.");
+        assert_has(block(&request, RESTORE), &["Never push to main.", "kept.go"]);
+        assert_lacks(block(&request, RESTORE), &["Never use"]);
+
+        let audits = world.handoff(&["audit", "--json"]).json();
+        assert_eq!(audits.as_array().unwrap().len(), 1);
+        assert_lacks(&world.handoff(&["audit"]).ok().to_lowercase(), &["would have"]);
+        let resumed = world.handoff(&["resume"]).ok();
+        assert_has(&resumed, &["Add an export.", "Try route 1.", "Try route 2."]);
+        assert_lacks(&resumed, &["Never use"]);
         assert_eq!(world.hook_errors(), "");
     });
 }
