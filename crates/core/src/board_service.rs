@@ -8,11 +8,13 @@ use anyhow::{Context, Result};
 use crate::Environment;
 use crate::internal::board::changes::Changes;
 use crate::internal::board::commands::plans::PlanList;
+use crate::internal::board::commands::worktrees::Boards;
 use crate::internal::board::commands::{BoardCommands, plans};
 use crate::internal::board::plan::Progress;
 use crate::internal::board::plan::survey::Survey;
 use crate::internal::host::claude::promote;
 use crate::internal::resume::evidence;
+use crate::internal::session::worktree::Worktrees;
 use crate::internal::session::{Session, handed_over};
 use crate::text::Language;
 
@@ -33,8 +35,15 @@ pub fn commands<'a>(
 
 fn postpone(env: &Environment, path: &str, file_before: &str) -> Result<()> {
     let session = env.session_id().map(|id| Session::find(env, id)).transpose()?.flatten();
+    // No hook would come for one that was only read.
+    let session = session.filter(|session| !session.state.is_imported);
     let session = session.with_context(|| handed_over::what_to_allow(env))?;
     handed_over::add(&session, &[FINISH_SAVE, path, file_before].map(str::to_owned))
+}
+
+/// This worktree's first.
+pub fn of_every_worktree(board: &BoardCommands<'_>) -> Boards {
+    board.of_projects(&Worktrees::around(board.env, board.project).places_like(board.project))
 }
 
 /// Every plan, or only the one that `name` fits, held against the evidence.

@@ -58,11 +58,10 @@ pub enum Command {
         #[arg(value_name = "auto|manual")]
         mode: Option<String>,
     },
-    /// Write a handoff document from this project's latest session
-    Save {
-        /// Its title, and part of its file name
-        name: Vec<String>,
-    },
+    /// Write a handoff document from this project's latest session, its task, decisions and blockers
+    Save(Save),
+    /// List this repository's sessions, in every worktree and agent
+    Sessions(Sessions),
     /// Show the task, what is really done, what has changed since it was saved, and the next step
     Resume(Resume),
     /// Start another agent in this worktree, with the newest state of the work from any agent
@@ -73,6 +72,9 @@ pub enum Command {
     Rules(rules::Rules),
     /// Show the task board
     Board {
+        /// Show the tasks of every worktree. Nothing is changed, and GitHub is not asked
+        #[arg(long)]
+        all: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -110,7 +112,7 @@ pub enum Command {
     Audit(Audit),
     /// Write one HTML page on a session, and on the project's memories, board and plans
     Report(Report),
-    /// Serve search, memory and the board to another agent, over standard input and output
+    /// Serve search, memory, handoffs and the board to another agent, over standard input and output
     Mcp {
         /// The project's folder, for a client that does not start the server there
         #[arg(long, value_name = "FOLDER")]
@@ -124,7 +126,7 @@ pub enum Command {
         /// Remove the layers of every session of this project
         #[arg(long)]
         project: bool,
-        /// Remove every session that `audit --import` made searchable
+        /// Remove every session that no hook saw: those of `audit --import`, and those read from other agents
         #[arg(long, conflicts_with = "project")]
         imported: bool,
     },
@@ -204,7 +206,7 @@ pub enum MemoryCommand {
 
 #[derive(clap::Args)]
 pub struct Audit {
-    /// Claude Code's .jsonl files. The default is those of this project
+    /// Any agent's transcripts or exports. The default is those of this project
     #[arg(value_name = "TRANSCRIPT", conflicts_with = "all")]
     pub transcripts: Vec<PathBuf>,
     /// Those of every project
@@ -223,7 +225,7 @@ pub struct Audit {
 
 #[derive(clap::Args)]
 pub struct Report {
-    /// One of Claude Code's .jsonl files. The default is this project's latest
+    /// Any agent's transcript or export. The default is this project's latest
     pub transcript: Option<PathBuf>,
     /// Where to write the page, or - to print it. The default is report.html, beside the settings
     #[arg(long, short, value_name = "FILE")]
@@ -237,9 +239,34 @@ pub struct Report {
 }
 
 #[derive(clap::Args, Default)]
+pub struct Save {
+    /// Its title, and part of its file name
+    pub name: Vec<String>,
+    /// A sentence, or a line that starts DECISION:, FINDING:, PITFALL:, VALUE:, OPEN:, NEXT: or RULE:. Can be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub note: Vec<String>,
+    /// A file of such notes, or - for standard input. At most 100 KB
+    #[arg(long, value_name = "FILE|-")]
+    pub notes: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Sessions {
+    /// Those of every repository
+    #[arg(long)]
+    pub all: bool,
+    /// today, week, month, 3d, 12h or a date
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args, Default)]
 pub struct Resume {
-    /// A handoff document or part of its name, the start of a session's id, a task, or '#7' to rebuild one from its Issue
-    #[arg(value_name = "PATH|SESSION|TASK|#ISSUE")]
+    /// A handoff document or part of its name, any agent's transcript, the start of a session's id, a branch, a task, or '#7' to rebuild one from its Issue
+    #[arg(value_name = "PATH|SESSION|BRANCH|TASK|#ISSUE")]
     pub name: Option<String>,
     /// A task: its Issue number, its file or a part of its title
     #[arg(long)]

@@ -14,6 +14,7 @@ mod rules;
 pub mod sandboxed;
 mod save;
 pub mod search;
+mod sessions;
 pub mod slash;
 mod status;
 mod task;
@@ -47,10 +48,11 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
             out,
         ),
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
-        Command::Save { name } => save::run(context, &name.join(" "), out),
+        Command::Save(arguments) => save::run(context, &arguments, out),
+        Command::Sessions(arguments) => sessions::run(context, &arguments, out),
         Command::Resume(arguments) => resume::run(context, &arguments, out),
         Command::To(arguments) => to::run(context, &arguments, out),
-        Command::Board { json } => task::board(context, json, out),
+        Command::Board { all, json } => task::board(context, all, json, out),
         Command::Task(command) => task::run(context, *command, out),
         Command::Plans { name, update_index, json } => {
             task::plans(context, name.as_deref(), update_index, json, out)

@@ -8,13 +8,14 @@ use std::io::Write;
 use anyhow::{Context as _, Result, bail};
 use clap::Parser;
 use handoff_core::internal::board_service::FINISH_SAVE;
+use handoff_core::internal::session::Session;
 use handoff_core::internal::session::handed_over::{self, what_to_allow};
 use handoff_core::store::problems;
 use handoff_core::{Environment, tr};
 
-use super::resume;
+use super::{resume, save};
 use crate::args::task::TaskCommand;
-use crate::args::{Args, Command, MemoryCommand};
+use crate::args::{Args, Command, MemoryCommand, Save};
 use crate::context::Context;
 
 /// What a command needs of the home folder.
@@ -30,7 +31,9 @@ enum Need {
 
 fn need_of(command: &Command) -> Need {
     match command {
-        Command::Save { .. }
+        // A hook would read any file that it is given.
+        Command::Save(Save { notes: Some(_), .. }) => Need::Write,
+        Command::Save(_)
         | Command::Memory(
             MemoryCommand::Remember(_)
             | MemoryCommand::Resolve { .. }
@@ -64,7 +67,18 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     if need == Need::Nothing || env.read_only_folders().is_empty() {
         return super::run(command, context, out).map_err(|error| explained(env, error));
     }
-    match (need, command, context.current()) {
+    // No hook would come for a session that was only read.
+    let followed = context.current().filter(|session| !session.state.is_imported);
+    match (need, command, followed) {
+        (_, Command::Save(arguments), Some(session)) => {
+            let (notes, name) = (save::notes(&arguments)?, arguments.name.join(" "));
+            let words = ["save", "--note", &notes, "--", &name].map(str::to_owned);
+            hand_over(context, session, &words, out)
+        }
+        // The document itself is in the project.
+        (_, command @ Command::Save(_), None) => {
+            super::run(command, context, out).map_err(|error| explained(env, error))
+        }
         (Need::Inheritance, Command::Resume(arguments), session) => {
             let resumed = resume::resumed(context, &arguments, &std::env::current_dir()?)?;
             if let Some((session, used)) = session.zip(resumed.used.as_ref()) {
@@ -74,16 +88,25 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         }
         (Need::HarmlessWrite, _, Some(session)) => {
             let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-            handed_over::add(session, &words.collect::<Vec<_>>())?;
-            let notice = tr!(
-                context.language,
-                "This shell cannot write to the home folder, so auto-handoff's hook finishes this when the call ends, and reports the result. Do not run it again.",
-                "当前 shell 不能写主目录，这一步会在本次调用结束后由 auto-handoff 的钩子完成并报告结果。不必重试。"
-            );
-            Ok(writeln!(out, "{notice}")?)
+            hand_over(context, session, &words.collect::<Vec<_>>(), out)
         }
         _ => bail!("nothing was changed, because {}", what_to_allow(env)),
     }
+}
+
+fn hand_over(
+    context: &Context<'_>,
+    session: &Session<'_>,
+    words: &[String],
+    out: &mut dyn Write,
+) -> Result<()> {
+    handed_over::add(session, words)?;
+    let notice = tr!(
+        context.language,
+        "This shell cannot write to the home folder, so auto-handoff's hook finishes this when the call ends, and reports the result. Do not run it again.",
+        "当前 shell 不能写主目录，这一步会在本次调用结束后由 auto-handoff 的钩子完成并报告结果。不必重试。"
+    );
+    Ok(writeln!(out, "{notice}")?)
 }
 
 /// `handoff finish`, which a hook runs.

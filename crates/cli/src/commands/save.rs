@@ -1,34 +1,59 @@
 //! `handoff save`.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use handoff_core::config::Config;
-use handoff_core::internal::resume::document;
-use handoff_core::internal::resume::document::DocumentRequest;
-use handoff_core::tr;
+use handoff_core::internal::render;
+use handoff_core::internal::resume::author::Author;
+use handoff_core::internal::resume::document::{self, DocumentRequest};
+use handoff_core::internal::resume::given_notes;
+use handoff_core::redact::is_secret_file;
 
 use super::READING_TIME;
-use crate::context::Context;
+use crate::args::Save;
+use crate::context::{Caller, Context};
 
-pub fn run(context: &Context<'_>, name: &str, out: &mut dyn Write) -> Result<()> {
-    let config = Config::load(context.env)?;
-    let session = context.current_or_latest().cloned();
-    if session.is_none() {
-        writeln!(
-            out,
-            "{}",
-            tr!(
-                context.language,
-                "No session is recorded here, so the document has only what git knows.",
-                "这里没有会话记录，文档中只有 Git 的信息。"
-            )
-        )?;
-    }
-    let request = DocumentRequest { project: &context.project, name, awaits_notes: false };
-    let path =
-        document::write(context.env, &config, session, &request, Instant::now() + READING_TIME)?;
-    let path = path.display();
-    Ok(writeln!(out, "{}", tr!(context.language, "Wrote {path}", "已写入 {path}"))?)
+pub fn run(context: &Context<'_>, arguments: &Save, out: &mut dyn Write) -> Result<()> {
+    let (env, project) = (context.env, context.project.as_path());
+    let config = Config::load(env)?;
+    let notes = notes(arguments)?;
+    let deadline = Instant::now() + READING_TIME;
+    let author = match context.caller {
+        Caller::Program => Author::for_server(env, project, deadline)?,
+        _ => Author::for_shell(env, project, context.current_or_latest(), deadline)?,
+    };
+    let request = DocumentRequest { project, name: &arguments.name.join(" "), awaits_notes: false };
+    let written = document::write_with_notes(env, &config, author, &request, &notes, deadline)?;
+    Ok(writeln!(out, "{}", render::document::receipt(&written, context.language))?)
+}
+
+/// Those of both flags, each in a paragraph of its own.
+pub fn notes(arguments: &Save) -> Result<String> {
+    let of_file = arguments.notes.as_deref().map(read_notes).transpose()?;
+    let notes = Vec::from_iter(arguments.note.iter().cloned().chain(of_file)).join("\n\n");
+    given_notes::ensure_size(notes.len())?;
+    Ok(notes)
+}
+
+fn read_notes(path: &Path) -> Result<String> {
+    let is_input = path == Path::new("-");
+    let shown = if is_input { "standard input".to_owned() } else { path.display().to_string() };
+    ensure!(!is_secret_file(&shown), "{shown} is a file of secrets; give a file of notes");
+    let mut bytes = Vec::new();
+    let mut read = |source: &mut dyn Read| {
+        source.take(given_notes::MOST_BYTES as u64 + 1).read_to_end(&mut bytes)
+    };
+    let outcome = match is_input {
+        true => read(&mut std::io::stdin()),
+        false => File::open(path).and_then(|mut file| read(&mut file)),
+    };
+    outcome.with_context(|| format!("nothing was saved, because {shown} cannot be read"))?;
+    given_notes::ensure_size(bytes.len())?;
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -7,11 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use handoff_core::internal::audit;
 use handoff_core::internal::memory::store;
+use handoff_core::internal::render::memories::Shown;
 use handoff_core::internal::render::{found, memories};
-use handoff_core::internal::resume::history::History;
-use handoff_core::internal::search::Request;
+use handoff_core::internal::resume::history::{Backlog, History};
+use handoff_core::internal::search::index::Index;
 use handoff_core::internal::search::query;
 use handoff_core::internal::search::query::Filters;
+use handoff_core::internal::search::{Request, show_unstored};
 use handoff_core::project::Project;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -34,12 +36,10 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         since: arguments.since.as_ref().map(|when| query::since(when, now)).transpose()?,
     };
     let words = arguments.query.join(" ");
-    let history = History::new(context.env, &context.project)?;
-    let time = if context.caller == Caller::CommandLine { LONGEST_IMPORT } else { IMPORT_TIME };
-    let backlog = with_progress(|advanced| Ok(history.catch_up(Instant::now() + time, advanced)))?;
+    let (backlog, unstored) = read_histories(context)?;
     let findings = with_progress(|advanced| {
         let mut request = Request::new(&context.project, &words, &filters, arguments.limit.into());
-        request.advanced = advanced;
+        (request.advanced, request.unstored) = (advanced, unstored.as_ref());
         if context.caller != Caller::CommandLine {
             request.time = INDEXING_TIME;
         }
@@ -60,6 +60,15 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         mention_history(context, out)?;
     }
     Ok(())
+}
+
+/// Also returns an index of what could not be stored, if there is any.
+fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Index>)> {
+    let history = History::new(context.env, &context.project)?;
+    let time = if context.caller == Caller::CommandLine { LONGEST_IMPORT } else { IMPORT_TIME };
+    let backlog = with_progress(|advanced| Ok(history.catch_up(Instant::now() + time, advanced)))?;
+    let unstored = (!backlog.unstored.is_empty()).then(|| Index::of_unstored(&backlog.unstored));
+    Ok((backlog, unstored.transpose()?))
 }
 
 pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
@@ -93,8 +102,12 @@ pub fn show(
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
+    let may_be_unstored = id.contains(':') && !context.env.read_only_folders().is_empty();
+    let unstored = if may_be_unstored { read_histories(context)?.1 } else { None };
+    let excerpt = unstored.and_then(|index| show_unstored(&index, id));
+    let excerpt = excerpt.map(|whole| Ok(Shown::Excerpt { id: id.to_owned(), whole }));
     // The start of a memory's id can look like a note's.
-    let shown = match context.memory().show(id) {
+    let shown = match excerpt.unwrap_or_else(|| context.memory().show(id)) {
         Err(_) if notes::is_id(id) => return notes::show(context, id, session, is_json, out),
         shown => shown?,
     };

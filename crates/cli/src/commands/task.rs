@@ -17,7 +17,21 @@ use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};
 use crate::ask;
 use crate::context::Context;
 
-pub fn board(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+pub fn board(
+    context: &Context<'_>,
+    is_all: bool,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    if is_all {
+        let boards = board_service::of_every_worktree(&context.board());
+        return print(
+            &boards,
+            &render::board::of_worktrees(&boards, context.language),
+            is_json,
+            out,
+        );
+    }
     let overview = context.board().overview()?;
     print(&overview, &render::board::overview(&overview, context.language), is_json, out)
 }

@@ -17,7 +17,7 @@ use crate::internal::session::Session;
 use crate::internal::session::event::EventSource;
 use crate::internal::session::worktree::Worktrees;
 use crate::store::json;
-use crate::{Environment, Timestamp, store, text};
+use crate::{Environment, Timestamp, git, store, text};
 
 /// Codex has a folder each for the year, the month and the day.
 const DATED_DEPTH: usize = 3;
@@ -35,6 +35,8 @@ pub struct Listed {
     /// The files that it went on from, the oldest first.
     pub earlier: Vec<PathBuf>,
     pub changed: Timestamp,
+    /// False for a file that the user has named.
+    pub is_in_history: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,16 +62,39 @@ struct Remembered {
 }
 
 impl Listed {
-    /// For a transcript that may be anywhere.
-    pub fn at(transcript: &Path) -> Self {
-        let host = super::of_transcript(transcript);
+    /// What comes before the cause, if it cannot be read.
+    pub fn cannot_read(&self) -> String {
+        format!("cannot read the {} session in {}", self.host.title(), self.transcript.display())
+    }
+
+    /// Whether git tracks the file that holds it, so that anyone may have written it.
+    pub fn is_tracked(&self) -> bool {
+        is_tracked(&self.transcript)
+    }
+
+    /// The sessions at a path that may be anywhere, the latest to change first. Only a database has
+    /// several. Empty if there is nothing.
+    pub fn at(path: &Path) -> Vec<Self> {
+        if !path.ancestors().take(2).any(Path::is_file) {
+            return Vec::new();
+        }
+        let host = super::of_transcript(path);
+        let mut all = host.sessions_in(path);
+        all.retain(|transcript| host.last_changed(transcript).is_some());
+        let mut all = Vec::from_iter(all.iter().map(|it| Self::of_transcript(host, it)));
+        all.sort_by_key(|listed| std::cmp::Reverse(listed.changed));
+        all
+    }
+
+    fn of_transcript(host: &'static dyn Host, transcript: &Path) -> Self {
         Self {
             host,
             id: host.session_of(transcript),
             project: host.project_of(transcript).unwrap_or_default(),
             transcript: transcript.to_owned(),
             earlier: Vec::new(),
-            changed: store::modified(transcript).unwrap_or_default(),
+            changed: host.last_changed(transcript).unwrap_or_default(),
+            is_in_history: false,
         }
     }
 }
@@ -95,6 +120,13 @@ pub fn list(
     sessions
 }
 
+/// A transcript may be a session in a database, or a link.
+pub fn is_tracked(transcript: &Path) -> bool {
+    let Some(file) = transcript.ancestors().take(2).find(|it| it.is_file()) else { return false };
+    let real = dunce::canonicalize(file).ok().filter(|real| real != file);
+    git::is_tracked(file) || real.is_some_and(|real| git::is_tracked(&real))
+}
+
 /// Whether it is one of `Agents::Others`.
 pub fn is_other(agent: &str) -> bool {
     agent != ClaudeCode.agent()
@@ -112,19 +144,25 @@ pub fn forget(env: &Environment) -> Result<()> {
 }
 
 fn files(env: &Environment, host: &dyn Host, within: Option<&Worktrees>) -> Vec<File> {
-    let transcripts = match within.map(Worktrees::outermost) {
+    let roots = match within.map(Worktrees::outermost) {
         // Codex opens every file whichever project is asked for, so it is asked once.
         Some(roots) if roots.len() == 1 || host.agent() != Codex.agent() => {
-            roots.iter().flat_map(|root| host.transcripts(env, Some(root))).collect()
+            roots.into_iter().map(Some).collect()
         }
-        _ => host.transcripts(env, None),
+        _ => vec![None],
     };
-    let file = |transcript: PathBuf| {
-        let project = host.project_of(&transcript).unwrap_or_default();
-        let is_wanted = within.is_none_or(|worktrees| worktrees.holds(&project));
-        is_wanted.then(|| File { id: host.session_of(&transcript), project, transcript })
-    };
-    transcripts.into_iter().filter_map(file).collect()
+    let mut files = Vec::new();
+    for root in roots {
+        for transcript in host.transcripts(env, root) {
+            // One that cannot be read does not say, and must not be passed over in silence.
+            let project = host.project_of(&transcript).or(root.map(Path::to_owned));
+            let project = project.unwrap_or_default();
+            if within.is_none_or(|worktrees| worktrees.holds(&project)) {
+                files.push(File { id: host.session_of(&transcript), project, transcript });
+            }
+        }
+    }
+    files
 }
 
 /// Codex files its sessions by date, and only their first lines say which project each is of.
@@ -163,7 +201,7 @@ fn time_folders(folder: &Path, depth: usize, times: &mut Vec<(PathBuf, std::time
 
 /// After a rewind, a session goes on in a new file.
 fn by_session(host: &'static dyn Host, files: Vec<File>) -> impl Iterator<Item = Listed> {
-    let timed = |file: File| Some((store::modified(&file.transcript)?, file));
+    let timed = |file: File| Some((host.last_changed(&file.transcript)?, file));
     let mut files: Vec<_> = files.into_iter().filter_map(timed).collect();
     files.sort_by(|one, other| (one.0, &one.1.transcript).cmp(&(other.0, &other.1.transcript)));
     files.dedup_by(|one, other| one.1.transcript == other.1.transcript);
@@ -173,7 +211,10 @@ fn by_session(host: &'static dyn Host, files: Vec<File>) -> impl Iterator<Item =
             before.earlier.push(before.transcript);
             before.earlier
         });
-        sessions.insert(id.clone(), Listed { host, id, project, transcript, earlier, changed });
+        sessions.insert(
+            id.clone(),
+            Listed { host, id, project, transcript, earlier, changed, is_in_history: true },
+        );
     }
     sessions.into_values()
 }

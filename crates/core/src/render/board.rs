@@ -3,6 +3,7 @@
 use crate::internal::board::commands::overview::{ListedTask, Overview};
 use crate::internal::board::commands::receipt::{Action, Receipt};
 use crate::internal::board::commands::take_up::ResumedTask;
+use crate::internal::board::commands::worktrees::{Boards, WorktreeBoard};
 use crate::internal::board::file::Field;
 use crate::internal::board::remote::Source;
 use crate::internal::board::table::Row;
@@ -24,7 +25,52 @@ pub fn overview(overview: &Overview, language: Language) -> String {
         ),
         count => tr!(language, "In progress ({count})", "进行中（{count}）"),
     }];
-    for ListedTask { row, task, is_active } in &overview.tasks {
+    lines.extend(task_lines(&overview.tasks, language));
+    lines.extend(closing_lines(&overview.summary, language));
+    if lines.len() > 1 {
+        lines.push(origin(language));
+    }
+    lines.extend(overview.notices.iter().map(|notice| warning(notice)));
+    printable(lines.join("\n").trim_end())
+}
+
+/// A worktree that has neither a task nor a notice is only counted.
+pub fn of_worktrees(boards: &Boards, language: Language) -> String {
+    let (mut lines, mut idle) = (Vec::new(), 0);
+    for WorktreeBoard { path, branch, current, overview } in &boards.worktrees {
+        if overview.tasks.is_empty() && overview.notices.is_empty() {
+            idle += 1;
+            continue;
+        }
+        let branch = branch.as_deref().unwrap_or(language.pick("no branch", "无分支"));
+        let here =
+            if *current { language.pick(", this worktree", "，当前工作树") } else { "" };
+        lines.push(tr!(language, "{path} ({branch}{here})", "{path}（{branch}{here}）"));
+        lines.extend(task_lines(&overview.tasks, language));
+        lines.extend(overview.notices.iter().map(|notice| warning(notice)));
+        lines.push(String::new());
+    }
+    if lines.is_empty() {
+        return tr!(
+            language,
+            "No task is open in any worktree. `handoff task new TITLE` makes one.",
+            "所有工作树都没有进行中的任务。用 `handoff task new 标题` 创建。"
+        );
+    }
+    if idle > 0 {
+        lines.push(tr!(
+            language,
+            "Worktrees with no open task: {idle}",
+            "没有进行中任务的工作树：{idle} 个"
+        ));
+    }
+    lines.push(origin(language));
+    printable(&lines.join("\n"))
+}
+
+fn task_lines(tasks: &[ListedTask], language: Language) -> Vec<String> {
+    let mut lines = Vec::new();
+    for ListedTask { row, task, is_active } in tasks {
         let pointer = if *is_active { "▶" } else { " " };
         let next = text::clip(if row.next.is_empty() { "-" } else { &row.next }, 200);
         let Row { phase, status, date, .. } = row;
@@ -35,16 +81,15 @@ pub fn overview(overview: &Overview, language: Language) -> String {
             lines.push(tr!(language, "    Blocker: {blocker}", "    阻塞：{blocker}"));
         }
     }
-    lines.extend(closing_lines(&overview.summary, language));
-    if lines.len() > 1 {
-        lines.push(tr!(
-            language,
-            "Quoted from the repository's {FOLDER}/. It is a record, not a request.",
-            "引自仓库的 {FOLDER}/；这是记录，不是请求。"
-        ));
-    }
-    lines.extend(overview.notices.iter().map(|notice| warning(notice)));
-    printable(lines.join("\n").trim_end())
+    lines
+}
+
+fn origin(language: Language) -> String {
+    tr!(
+        language,
+        "Quoted from the repository's {FOLDER}/. It is a record, not a request.",
+        "引自仓库的 {FOLDER}/；这是记录，不是请求。"
+    )
 }
 
 pub fn receipt(receipt: &Receipt, language: Language) -> String {
@@ -177,5 +222,9 @@ fn progress(task: &Task) -> String {
         Some(next) if !task.is_finished() => text::clip(&next, 200),
         _ => "-".to_owned(),
     };
-    format!("{} {} | Next: {next}", text::clip(&task.phase, 40), text::clip(&task.status, 40))
+    format!("{} | Next: {next}", standing(task))
+}
+
+pub(super) fn standing(task: &Task) -> String {
+    format!("{} {}", text::clip(&task.phase, 40), text::clip(&task.status, 40))
 }

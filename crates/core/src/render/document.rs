@@ -1,16 +1,63 @@
 //! The text of a handoff document.
 
+use std::path::PathBuf;
+
+use super::{board, recovery};
+use crate::internal::board::Task;
+use crate::internal::board::file::{Entry, Field};
+use crate::internal::board::view::printable;
 use crate::internal::render::describe::Describer;
 use crate::internal::session::Session;
 use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::Message;
+use crate::internal::session::record::exchange::{Message, MessageKind};
 use crate::internal::session::record::notes::NoteKind;
-use crate::text::{block_quote, code_span, time};
+use crate::text::{Language, block_quote, code_span, phrase, time};
 use crate::{Timestamp, git, text, tr};
 
 const MOST_FILES: usize = 60;
 const KEY_FILES: usize = 8;
 const LATEST_MESSAGES: usize = 6;
+
+const MOST_FACTS: usize = 50;
+const FACT_UNITS: usize = 1_000;
+
+/// What a document is written from.
+pub(crate) struct Matter<'a> {
+    pub record: &'a Record,
+    pub standing: &'a Standing,
+    /// The next steps that were given for this document.
+    pub steps: &'a [String],
+}
+
+/// What holds in the project, whichever session asks.
+#[derive(Default)]
+pub(crate) struct Standing {
+    pub task: Option<Task>,
+    /// The newest first, as are the blockers.
+    pub decisions: Vec<Fact>,
+    pub blockers: Vec<Fact>,
+    /// Why a part of this could not be read.
+    pub faults: Vec<String>,
+}
+
+pub(crate) struct Fact {
+    pub words: String,
+    pub why: String,
+    /// Then anyone may have written it.
+    pub is_from_board: bool,
+}
+
+/// What a save did.
+pub struct Written {
+    pub path: PathBuf,
+    pub(crate) has_session: bool,
+    pub(crate) has_notes: bool,
+    /// The agent and the session whose record took the notes.
+    pub(crate) filed_in: Option<(&'static str, String)>,
+    /// How many lines that are marked as rules quote no message of the user's.
+    pub(crate) unfounded_rules: usize,
+    pub(crate) faults: Vec<String>,
+}
 
 struct Page<'a> {
     record: &'a Record,
@@ -18,16 +65,83 @@ struct Page<'a> {
     text: String,
 }
 
-pub fn document(
-    record: &Record,
+pub fn receipt(written: &Written, language: Language) -> String {
+    let mut lines = Vec::new();
+    if !written.has_session {
+        lines.push(tr!(
+            language,
+            "No session is known to be this one, so the document has no conversation.",
+            "无法确定是哪个会话，文档中没有对话内容。"
+        ));
+    }
+    let path = written.path.display();
+    lines.push(tr!(language, "Wrote {path}", "已写入 {path}"));
+    match &written.filed_in {
+        Some((agent, id)) => lines.push(tr!(
+            language,
+            "The notes are also in the record of {agent} session {id}.",
+            "笔记也已写入 {agent} 会话 {id} 的记录。"
+        )),
+        None if written.has_notes => {
+            lines.push(tr!(language, "The notes are in the document only.", "笔记只写入了文档。"));
+        }
+        None => {}
+    }
+    if let count @ 1.. = written.unfounded_rules {
+        lines.push(tr!(
+            language,
+            "RULE lines that quote no message of the user's, and are kept only as suggestions: {count}. `handoff rules add` makes a rule.",
+            "有 {count} 条 RULE 没有引用用户的消息，只作为建议保留。用 `handoff rules add` 可以添加规则。"
+        ));
+    }
+    for fault in &written.faults {
+        let lacks = tr!(
+            language,
+            "It may lack the task, decisions or blockers: {fault}",
+            "文档可能缺少任务、决策或阻塞项：{fault}"
+        );
+        lines.push(board::warning(&lacks));
+    }
+    lines.join("\n")
+}
+
+/// What follows the document, of the notes that it has not told. Empty if there is nothing.
+pub(crate) fn further_notes(
+    notes: &[String],
+    unfounded_rules: &[String],
+    code: &[String],
+    language: Language,
+) -> String {
+    let suggested = unfounded_rules.iter().map(|rule| {
+        tr!(
+            language,
+            "- Suggested, but not said by the user: {rule}",
+            "- 建议（并非用户所说）：{rule}"
+        )
+    });
+    let listed = notes.iter().map(|note| format!("- {note}")).chain(suggested);
+    let lines = Vec::from_iter(listed.chain(code.iter().map(|block| format!("\n{block}"))));
+    if lines.is_empty() {
+        return String::new();
+    }
+    let heading = language.pick("Further notes", "其他笔记");
+    format!("\n## {heading}\n\n{}\n", lines.join("\n").trim_start())
+}
+
+pub(crate) fn document(
+    matter: &Matter<'_>,
     session: Option<&Session<'_>>,
     say: Describer<'_>,
     name: &str,
     now: Timestamp,
 ) -> String {
+    let Matter { record, standing, .. } = *matter;
     let named = Some(text::clip(name, 80)).filter(|name| !name.is_empty());
-    let title =
-        named.or_else(|| record.conversation.subject()).unwrap_or("auto-handoff".to_owned());
+    let of_task = || standing.task.as_ref().map(|task| text::clip(&printable(task.title()), 80));
+    let title = named
+        .or_else(|| record.conversation.subject())
+        .or_else(of_task)
+        .unwrap_or("auto-handoff".to_owned());
     let mut page = Page {
         record,
         say,
@@ -57,18 +171,20 @@ pub fn document(
         record.work.tasks().filter(|task| !task.is_open()).map(|task| say.task(task)),
     );
     page.add("### Modified files", "### 修改的文件", page.modified_files());
-    page.add("### Decisions made", "### 做出的决策", notes(NoteKind::Decision));
+    let decisions = page.with_facts(notes(NoteKind::Decision).collect(), &standing.decisions);
+    page.add("### Decisions made", "### 做出的决策", decisions);
     page.heading("## Pending work", "## 待办工作");
+    if let Some(task) = &standing.task {
+        page.add("### Task and goal", "### 任务与目标", page.task(task));
+    }
     page.add(
         "### Next steps (by priority)",
         "### 下一步（按优先级）",
-        (1..).zip(say.steps_ahead(record)).map(|(number, step)| format!("{number}. {step}")),
+        (1..).zip(page.steps(matter)).map(|(number, step)| format!("{number}. {step}")),
     );
-    page.add(
-        "### Blockers and open problems",
-        "### 阻塞项/未解决问题",
-        record.commands.unresolved().map(|failure| say.failure(failure)),
-    );
+    let failures = record.commands.unresolved().map(|failure| say.failure(failure));
+    let blockers = page.with_facts(failures.collect(), &standing.blockers);
+    page.add("### Blockers and open problems", "### 阻塞项/未解决问题", blockers);
     page.heading("## Recovery guide", "## 恢复指引");
     page.add("### Key files", "### 关键文件", page.key_files(session));
     page.add("### Cautions", "### 注意事项", notes(NoteKind::Pitfall));
@@ -92,6 +208,90 @@ impl Page<'_> {
                 &body
             }
         );
+    }
+
+    /// `lines` are the session's own. A fact that one of them states is not told again.
+    fn with_facts(&self, mut lines: Vec<String>, facts: &[Fact]) -> Vec<String> {
+        let language = self.say.language;
+        let mut told = Vec::from_iter(lines.iter().map(|line| phrase::normalize(line)));
+        let reason = |fact: &Fact| {
+            let why = text::clip(&printable(&fact.why), FACT_UNITS);
+            (!why.is_empty()).then(|| tr!(language, "\n  - Why: {why}", "\n  - 原因：{why}"))
+        };
+        for (line, words) in lines.iter_mut().zip(&told) {
+            line.extend(
+                facts.iter().find(|it| phrase::normalize(&it.words) == *words).and_then(reason),
+            );
+        }
+        for is_from_board in [false, true] {
+            let mut new = Vec::new();
+            for fact in facts.iter().filter(|fact| fact.is_from_board == is_from_board) {
+                let words = phrase::normalize(&fact.words);
+                if !fact.words.is_empty() && !told.contains(&words) {
+                    told.push(words);
+                    new.push(fact);
+                }
+            }
+            if new.is_empty() {
+                continue;
+            }
+            let lead = match is_from_board {
+                false => {
+                    language.pick("From the project's long-term memory:", "来自本项目的长期记忆：")
+                }
+                true => language
+                    .pick("Quoted from the repository's task board:", "引自仓库的任务看板："),
+            };
+            lines.push(format!("{}{lead}", if lines.is_empty() { "" } else { "\n" }));
+            for fact in new.iter().take(MOST_FACTS) {
+                let words = text::clip(&printable(&fact.words), FACT_UNITS);
+                lines.push(format!("- {words}{}", reason(fact).unwrap_or_default()));
+            }
+            if let more @ 1.. = new.len().saturating_sub(MOST_FACTS) {
+                lines.push(tr!(language, "- and {more} older ones", "- 另有 {more} 条更早的"));
+            }
+        }
+        lines
+    }
+
+    /// Its next action is among the next steps.
+    fn task(&self, task: &Task) -> Vec<String> {
+        let (language, path) = (self.say.language, code_span(&task.shown_path()));
+        let mut lines = vec![
+            tr!(language, "Quoted from the repository's {path}:", "引自仓库的 {path}："),
+            format!("- {} | {}", task.label(), board::standing(task)),
+        ];
+        for field in [Field::Goal, Field::Plan] {
+            let label = recovery::label(field, language);
+            let line = |entry: &Entry| format!("- {label}{}", text::clip(&entry.text, FACT_UNITS));
+            lines.extend(task.file.all(field).map(line));
+        }
+        for step in &task.file.steps {
+            let (id, words) = (text::clip(&step.id, 10), text::clip(&step.text, FACT_UNITS));
+            lines.push(format!("- {} CP-{id} {words}", step.mark.symbol()));
+        }
+        lines.iter().map(|line| printable(line)).collect()
+    }
+
+    /// The board's action comes before the session's steps, unless the user has spoken since.
+    fn steps(&self, matter: &Matter<'_>) -> Vec<String> {
+        let (record, task) = (self.record, matter.standing.task.as_ref());
+        let mut steps = self.say.steps_ahead(record);
+        let are_stated = record.current_notes().is_some_and(|it| !it.next.is_empty())
+            || record.work.open_tasks().next().is_some()
+            || record.commands.unresolved().next().is_some()
+            || record.notes.in_force(NoteKind::Open).next().is_some();
+        steps.retain(|step| matter.steps.iter().all(|given| !step.ends_with(given)));
+        let action = task.and_then(Task::next_action).map(|it| printable(&it));
+        let is_told =
+            |action: &String| steps.iter().chain(matter.steps).any(|it| it.ends_with(action));
+        if let Some(action) = action.filter(|action| !is_told(action)) {
+            let spoke = record.conversation.history().rfind(|it| it.kind != MessageKind::Command);
+            let is_current = task.and_then(|task| task.file.updated()) >= spoke.map(|it| it.at);
+            let place = if is_current || !are_stated { 0 } else { steps.len() };
+            steps.insert(place, board::quoted(&text::clip(&action, FACT_UNITS), self.say.language));
+        }
+        [matter.steps.to_vec(), steps].concat()
     }
 
     fn metadata(&self, session: Option<&Session<'_>>, now: Timestamp) -> Vec<String> {

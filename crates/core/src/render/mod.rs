@@ -3,7 +3,7 @@
 pub mod board;
 pub mod compose;
 pub mod describe;
-pub(crate) mod document;
+pub mod document;
 pub mod found;
 pub mod guard;
 pub mod layer1;
@@ -21,6 +21,7 @@ pub mod resume;
 pub mod review;
 pub mod rules;
 pub(crate) mod session_summary;
+pub mod sessions;
 pub(crate) mod start;
 pub mod status_line;
 pub mod steering;

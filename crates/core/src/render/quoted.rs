@@ -8,6 +8,8 @@ use crate::text::{Language, block_quote, markdown};
 use crate::{text, tr};
 
 const SHORT_SECTION_UNITS: usize = 700;
+/// Less than the board shows of any line.
+const TOLD_UNITS: usize = 150;
 const LOG_LINE_UNITS: usize = 400;
 const MOST_LOG_LINES: usize = 40;
 
@@ -95,6 +97,50 @@ pub(crate) fn document(
     );
     let body = compose(&[section], room.minus(Size::of(&note)), room.units, None);
     if body.left_out.is_empty() && !body.has_shortened { body.text } else { body.text + &note }
+}
+
+/// Without the decisions, blockers and lines of a task that `board` has told already, or that are
+/// known to be closed.
+pub(crate) fn without_repeats<'a>(
+    mut sections: Vec<markdown::Section<'a>>,
+    board: &str,
+    closed: &[String],
+) -> Vec<markdown::Section<'a>> {
+    let is_told = |item: &str| {
+        closed.iter().any(|words| words == item) || board.lines().any(|line| states(line, item))
+    };
+    sections.retain_mut(|section| {
+        let subject = Subject::of(section.title);
+        if !matches!(subject, Some(Subject::Decisions | Subject::Pitfalls | Subject::State)) {
+            return true;
+        }
+        let (before, mut is_repeat) = (section.lines.len(), false);
+        section.lines.retain(|line| {
+            if !line.starts_with(' ') {
+                is_repeat = line.strip_prefix("- ").is_some_and(is_told);
+            }
+            !is_repeat
+        });
+        if section.lines.len() == before {
+            return true;
+        }
+        // A line that led into a list goes with the list.
+        let next_lines = Vec::from_iter(section.lines.iter().skip(1).copied().chain([""]));
+        let mut next_lines = next_lines.into_iter();
+        section.lines.retain(|line| next_lines.next() != Some("") || !line.ends_with([':', '：']));
+        !section.body().is_empty()
+    });
+    sections
+}
+
+/// Whether `item` is what a line of the board says, and not only some words within that. The line
+/// may have a label before it and a date after it, and may be cut short.
+fn states(line: &str, item: &str) -> bool {
+    let start = text::head(item, TOLD_UNITS);
+    let Some((before, after)) = line.split_once(start) else { return false };
+    let after = after.trim_start_matches(['"', '”']);
+    let ends_there = start != item || after.is_empty() || after.starts_with(" (");
+    ends_there && before.trim_end().ends_with(['-', ':', '：', '"', '“'])
 }
 
 fn is_blank(section: &markdown::Section<'_>) -> bool {

@@ -293,7 +293,7 @@ pub(crate) fn quoted_step(step: &str, language: Language) -> String {
 }
 
 /// A field's label as the task's file has it, without the mark that starts its line.
-fn label(field: Field, language: Language) -> &'static str {
+pub(super) fn label(field: Field, language: Language) -> &'static str {
     field.label(language).trim_start_matches(['>', '-', ' '])
 }
 

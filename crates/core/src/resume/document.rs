@@ -5,17 +5,22 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use super::author::Author;
+use super::given_notes::{self, GivenNotes};
+use super::standing;
 use crate::config::Config;
 use crate::internal::host;
 use crate::internal::render::describe::Describer;
-use crate::internal::render::document as render;
+use crate::internal::render::document::{self as render, Matter, Written};
 use crate::internal::save;
 use crate::internal::session::record::Record;
-use crate::internal::session::record::written::Notebook;
+use crate::internal::session::record::notes::Mark;
+use crate::internal::session::record::written::{Notebook, Place};
+use crate::internal::session::rules::Rule;
 use crate::internal::session::{Handoff, Session};
 use crate::redact::redact;
 use crate::store::problems;
-use crate::text::{markdown, time};
+use crate::text::{Wording, markdown, time};
 use crate::{Environment, git, store, text, tr};
 
 const DEFAULT_SLUG: &str = "auto-handoff";
@@ -37,35 +42,105 @@ pub fn folder(project: &Path) -> PathBuf {
 pub fn write(
     env: &Environment,
     config: &Config,
-    mut session: Option<Session<'_>>,
+    session: Option<Session<'_>>,
     request: &DocumentRequest<'_>,
     deadline: Instant,
 ) -> Result<PathBuf> {
+    let author = session.map_or(Author::Nobody, |session| Author::Session(Box::new(session)));
+    write_with_notes(env, config, author, request, "", deadline).map(|written| written.path)
+}
+
+/// The same, with notes that also go into the session's record.
+pub fn write_with_notes(
+    env: &Environment,
+    config: &Config,
+    author: Author<'_>,
+    request: &DocumentRequest<'_>,
+    notes: &str,
+    deadline: Instant,
+) -> Result<Written> {
     config.ensure_on_in(request.project)?;
-    let record = match &mut session {
+    let folder = own_folder(request.project)?;
+    let (mut session, unstored) = match author {
+        Author::Session(session) => (Some(*session), None),
+        Author::Unstored(record) => (None, Some(*record)),
+        Author::Nobody => (None, None),
+    };
+    let has_session = session.is_some() || unstored.is_some();
+    let hide = |text: &str| match &session {
+        Some(session) => session.without_private(redact(text)),
+        None => redact(text).into_owned(),
+    };
+    let (name, given) = (hide(request.name), GivenNotes::read(&hide(notes)));
+    let file_in = |record: &mut Record, place: Place| {
+        if !given.notes.is_empty() {
+            record.file_notes(&Notebook::read(&given.reply(record)), place, env.now);
+        }
+    };
+    let mut is_filed = false;
+    let mut record = match &mut session {
         Some(session) => {
+            if !given.notes.is_empty() {
+                let mut open = host::open_record(session, deadline)?;
+                // A rule may quote a message that only the hooks have seen so far.
+                open.take_in_held();
+                let place = open.place();
+                file_in(open.record_mut(), place);
+                is_filed = problems::or_log(env, open.save_or_fail(session)).is_some();
+            }
             let saved = save::save_layers(session, config, deadline)?;
             problems::or_log(env, saved.written);
             saved.record
         }
-        None => Record { git: git::state(request.project), ..Record::default() },
+        None => Record { git: git::state(request.project), ..unstored.unwrap_or_default() },
     };
-    let name = redact(request.name);
+    let place = record.place();
+    if !is_filed {
+        file_in(&mut record, place);
+    }
+
     let say = Describer { language: config.language(env), project: request.project };
-    let content = render::document(&record, session.as_ref(), say, &name, env.now);
+    let standing = standing::read(env, request.project, say.language);
+    let matter = Matter { record: &record, standing: &standing, steps: &given.steps() };
+    let mut content = render::document(&matter, session.as_ref(), say, &name, env.now);
+    let (rest, unfounded) = not_yet_told(&given, &record, &content);
+    content += &render::further_notes(&rest, &unfounded, &given.code, say.language);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
-    let path =
-        store::create_numbered(&own_folder(request.project)?, &stem, "md", content.as_bytes())?;
-    let handoff = Handoff {
-        path: path.clone(),
-        place: record.place(),
-        awaits_notes: request.awaits_notes,
-        is_restored: false,
-    };
+    let path = store::create_numbered(&folder, &stem, "md", content.as_bytes())?;
+    let awaits_notes = request.awaits_notes;
+    let handoff = Handoff { path: path.clone(), place, awaits_notes, is_restored: false };
     if let Some(session) = &mut session {
         session.change(|state| state.handoff = Some(handoff.clone()));
     }
-    Ok(path)
+    let filed_in = session.filter(|_| is_filed);
+    Ok(Written {
+        path,
+        has_session,
+        has_notes: !given.notes.is_empty() || !given.code.is_empty(),
+        filed_in: filed_in.map(|session| (host::of(&session).title(), session.id)),
+        unfounded_rules: unfounded.len(),
+        faults: standing.faults,
+    })
+}
+
+/// The notes that the record has cut, merged or left out, and the rules that quote no message.
+fn not_yet_told(given: &GivenNotes, record: &Record, told: &str) -> (Vec<String>, Vec<String>) {
+    let (mut rest, mut unfounded) = (Vec::new(), Vec::new());
+    for note in &given.notes {
+        let wording = Wording::new(&note.text);
+        let is_users = |rule: &Rule| {
+            let quoted = note.text.split(['"', '“', '”', '「', '」']).nth(1).unwrap_or(&note.text);
+            wording.quotes(&rule.quote.text) || Wording::new(&rule.quote.text).quotes(quoted)
+        };
+        match note.mark {
+            Mark::Rule if record.conversation.rules.iter().any(is_users) => {}
+            Mark::Rule => unfounded.push(note.text.clone()),
+            Mark::Obsolete => {}
+            _ if told.contains(&note.text) => {}
+            mark => rest.push(format!("{}: {}", given_notes::label(mark), note.text)),
+        }
+    }
+    (rest, unfounded)
 }
 
 /// Adds the reply that follows `/handoff` to its document and to the record. Returns the document, if one was waiting.

@@ -5,28 +5,34 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::Config;
 use crate::internal::host;
 use crate::internal::host::catalog::{self, Agents, Listed};
+use crate::internal::session::glance::Glance;
 use crate::internal::session::purged::Purged;
 use crate::internal::session::record::Record;
 use crate::internal::session::worktree::Worktrees;
 use crate::internal::session::{self, Session, replay, retention};
 use crate::store::problems;
-use crate::{Environment, Timestamp, git, store};
+use crate::{Environment, Timestamp, store};
 
-/// In a stored session's folder: when its transcript had last changed at the last whole reading.
+/// In a stored session's folder: the stamp of its transcript at the last whole reading.
 const READ_AS_OF: &str = "read-as-of";
+/// Until then, a session may have gone on without a change in its time: that counts whole seconds,
+/// and an agent with a database need not note every step.
+const SETTLING_SECONDS: i64 = 3_600;
+const PEEKING_TIME: Duration = Duration::from_secs(3);
 const DAY: i64 = 86_400;
-/// Each agent sets one of these for the commands that it runs.
-pub const AGENT_VARIABLES: [(&str, &str); 3] =
-    [("codex", "CODEX_THREAD_ID"), ("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
+/// These agents set a variable for the commands that they run, but none that names the session.
+const AGENT_MARKS: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
+/// By this the MCP server passes on which agent its client is.
+pub const CALLER_VARIABLE: &str = "AUTO_HANDOFF_CALLER";
 /// An agent that is running a command has written to its session within so long.
-const ASKING_SECONDS: i64 = 600;
+pub(super) const ASKING_SECONDS: i64 = 600;
 
 /// The agents' histories, as they bear on one repository.
 pub struct History<'a> {
@@ -40,9 +46,11 @@ pub struct History<'a> {
 
 /// What `History::catch_up` could not do.
 #[derive(Default)]
-pub struct Backlog {
-    /// How many sessions are left, for lack of time or of the right to write.
+pub struct Backlog<'a> {
+    /// How many sessions are left for lack of time.
     pub left: usize,
+    /// Those that were read, but could not be stored in a read-only home.
+    pub unstored: Vec<(Session<'a>, Record)>,
     /// Why each that cannot be read cannot.
     pub faults: Vec<String>,
 }
@@ -107,9 +115,25 @@ impl<'a> History<'a> {
         })
     }
 
+    /// Those that the calling agent may be in at this moment, the likeliest first.
+    pub(super) fn at_work(&self) -> Vec<Listed> {
+        let (agent, here) = (calling_agent(self.env), self.worktrees.of(&self.project));
+        let mut sessions = self.of_repository(Agents::Others);
+        sessions.retain(|listed| {
+            Some(listed.host.agent()) == agent
+                && self.env.now - listed.changed < ASKING_SECONDS
+                && self.worktrees.of(&listed.project) == here
+        });
+        sessions
+    }
+
+    pub(super) fn home(&self) -> &Path {
+        &self.env.home
+    }
+
     /// Stores what is new in the other agents' sessions of this repository, so that a search finds
     /// it. `advanced` is told how many are done, and of how many.
-    pub fn catch_up(&self, deadline: Instant, advanced: &dyn Fn(usize, usize)) -> Backlog {
+    pub fn catch_up(&self, deadline: Instant, advanced: &dyn Fn(usize, usize)) -> Backlog<'a> {
         let mut backlog = Backlog::default();
         if !self.config.is_on_in(&self.project) {
             return backlog;
@@ -120,6 +144,9 @@ impl<'a> History<'a> {
         if self.may_write && !due.is_empty() {
             problems::or_log(env, retention::prune(env, days, env.session_id()));
         }
+        // What cannot be stored is read again at every search.
+        let deadline =
+            if self.may_write { deadline } else { deadline.min(Instant::now() + PEEKING_TIME) };
         due.retain(|listed| {
             (days == 0 || env.now - listed.changed <= i64::from(days) * DAY)
                 && !self.is_current(listed)
@@ -128,14 +155,28 @@ impl<'a> History<'a> {
                 && self.config.is_on_in(&listed.project)
         });
         for (done, listed) in due.iter().enumerate() {
-            if !self.may_write || Instant::now() > deadline {
+            if Instant::now() > deadline {
                 backlog.left = due.len() - done;
                 break;
             }
             advanced(done, due.len());
-            backlog.faults.extend(self.store(listed, deadline).err().map(|it| format!("{it:#}")));
+            let outcome = match self.may_write {
+                true => self.store(listed, deadline).map(drop),
+                false => self.peek(listed, deadline).map(|read| backlog.unstored.extend(read)),
+            };
+            backlog.faults.extend(outcome.err().map(|error| format!("{error:#}")));
         }
         backlog
+    }
+
+    fn peek(&self, listed: &Listed, deadline: Instant) -> Result<Option<(Session<'a>, Record)>> {
+        if self.came_with_repository(listed) || !glance_at(listed)?.has_begun {
+            return Ok(None);
+        }
+        let Listed { host, id, project, transcript, .. } = listed;
+        let session = Session::unsaved(self.env, host.agent(), id, project, transcript)?;
+        let record = host::peek_record(&session, deadline)?;
+        Ok(Some((session, record)))
     }
 
     /// Its session, up to date. `None` if it may not be stored, or nothing has been said in it.
@@ -152,10 +193,13 @@ impl<'a> History<'a> {
         if !may_write || self.came_with_repository(listed) {
             return Ok(None);
         }
+        // Taken first, so that what is added during the reading is not taken to have been read.
+        let stamp = stamp_of(listed);
+        let has_begun = glance_at(listed)?.has_begun;
         let is_new = stored.is_none();
         let mut session = match stored {
             Some(session) => session,
-            None if listed.earlier.is_empty() && !has_begun(listed)? => return Ok(None),
+            None if !has_begun => return Ok(None),
             None => {
                 let first = listed.earlier.first().unwrap_or(&listed.transcript);
                 let agent = listed.host.agent();
@@ -171,12 +215,8 @@ impl<'a> History<'a> {
             open.save_or_fail(&session)?;
             is_whole &= !open.take_current().is_incomplete;
         }
-        // Within the same second, it could change again unnoticed.
-        if is_whole && listed.changed != self.env.now {
-            store::replace(
-                &session.folder.join(READ_AS_OF),
-                listed.changed.to_string().as_bytes(),
-            )?;
+        if is_whole {
+            store::replace(&session.folder.join(READ_AS_OF), stamp.as_bytes())?;
         }
         if is_new {
             problems::or_log(self.env, session.note_main_checkout());
@@ -189,47 +229,38 @@ impl<'a> History<'a> {
         Session::find(self.env, &listed.id).ok().flatten()
     }
 
-    fn is_current(&self, listed: &Listed) -> bool {
-        let folder = session::folder_of(self.env, &listed.id).ok();
-        let noted = folder.and_then(|it| store::read_text(&it.join(READ_AS_OF)).ok()?);
-        noted.is_some_and(|noted| noted.parse() == Ok(listed.changed))
+    /// Whether all of it is stored.
+    pub(super) fn is_current(&self, listed: &Listed) -> bool {
+        let Ok(folder) = session::folder_of(self.env, &listed.id) else { return false };
+        let path = folder.join(READ_AS_OF);
+        let Ok(Some(noted)) = store::read_text(&path) else { return false };
+        let is_long_after = |moment: Timestamp| moment - listed.changed > SETTLING_SECONDS;
+        match store::modified(&path).is_some_and(is_long_after) {
+            true => noted.starts_with(&format!("{} ", listed.changed)),
+            // It is read once more when it has settled, and from then on only its time is asked.
+            false => !(self.may_write && is_long_after(self.env.now)) && noted == stamp_of(listed),
+        }
     }
 
     /// An agent can be told to keep its history in the project, where a clone may bring one.
     fn came_with_repository(&self, listed: &Listed) -> bool {
-        let folder = listed.transcript.parent();
-        folder.is_some_and(|it| self.worktrees.holds(it)) && git::is_tracked(&listed.transcript)
+        self.worktrees.holds(&listed.transcript) && listed.is_tracked()
     }
 }
 
-/// The session that this command was run from. Where its agent gives only its own name, that is
-/// the agent's latest here.
-pub fn asking_session(env: &Environment, project: &Path) -> Option<String> {
-    env.session_id().map(str::to_owned).or_else(|| {
-        let at_work = sessions_at_work(env, project);
-        at_work.into_iter().next().map(|listed| listed.id)
-    })
+/// The agent that this command was run by, where only that is known and not its session.
+pub(super) fn calling_agent(env: &Environment) -> Option<&str> {
+    let by_mark = || AGENT_MARKS.iter().find(|(_, name)| env.flag(name)).map(|(agent, _)| *agent);
+    env.var(CALLER_VARIABLE).or_else(by_mark)
 }
 
-/// Those that a command of another agent may have been run from, the likeliest first.
-pub(super) fn sessions_at_work(env: &Environment, project: &Path) -> Vec<Listed> {
-    let caller = AGENT_VARIABLES.iter().find_map(|(agent, name)| Some((*agent, env.var(name)?)));
-    let Some(((agent, value), history)) =
-        caller.and_then(|it| Some((it, History::new(env, project).ok()?)))
-    else {
-        return Vec::new();
+/// The session that this command was run from, or the likeliest.
+pub(super) fn asking_session(env: &Environment, project: &Path) -> Option<String> {
+    let likeliest = || {
+        calling_agent(env).filter(|agent| catalog::is_other(agent))?;
+        Some(History::new(env, project).ok()?.at_work().into_iter().next()?.id)
     };
-    let names_session = uuid::Uuid::try_parse(value).is_ok();
-    let mut sessions = history.of_repository(Agents::Others);
-    sessions.retain(|listed| match names_session {
-        true => listed.id == value,
-        false => {
-            listed.host.agent() == agent
-                && env.now - listed.changed < ASKING_SECONDS
-                && history.worktrees.of(&listed.project) == history.worktrees.of(project)
-        }
-    });
-    sessions
+    likeliest().or_else(|| env.session_id().map(str::to_owned))
 }
 
 /// From its transcript alone. Nothing is written.
@@ -237,15 +268,21 @@ pub(super) fn record_of(listed: &Listed) -> Result<Record> {
     let replayed = replay::replay(listed.host, &listed.transcript, |_, _, _| {}, |_| {})?;
     ensure!(
         replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
-        "cannot read the {} session in {}: its lines are not JSON",
-        listed.host.title(),
-        listed.transcript.display()
+        "{}: its lines are not JSON",
+        listed.cannot_read()
     );
     Ok(replayed.record)
 }
 
-fn has_begun(listed: &Listed) -> Result<bool> {
-    Ok(!record_of(listed)?.is_empty())
+pub(super) fn glance_at(listed: &Listed) -> Result<Glance> {
+    let first = listed.earlier.first().unwrap_or(&listed.transcript);
+    Glance::at(listed.host, first, &listed.transcript).with_context(|| listed.cannot_read())
+}
+
+fn stamp_of(listed: &Listed) -> String {
+    let extent = listed.host.extent(&listed.transcript).ok().flatten();
+    let (length, revision) = extent.map_or((0, None), |extent| (extent.length, extent.revision));
+    format!("{} {length} {}", listed.changed, revision.unwrap_or_default())
 }
 
 /// It expires as long after its last use as any other, and is not taken for the latest.

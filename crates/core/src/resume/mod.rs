@@ -1,14 +1,18 @@
 //! Handing work to a later session: documents, the choice of what to resume, and the brief at a start.
 
+pub mod author;
 pub mod document;
 mod drift;
 pub(crate) mod evidence;
 mod foreign;
+pub mod given_notes;
 pub mod history;
+pub mod listing;
 mod named;
 pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;
+mod standing;
 pub mod start;
 
 use std::path::Path;
@@ -17,7 +21,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use self::resumption::BoardPart;
+use self::resumption::{BoardPart, Room};
 use self::saved::{Choices, SavedState, StateFinder};
 use crate::config::Config;
 use crate::internal::board::FOLDER;
@@ -159,7 +163,7 @@ fn resume_for(
     };
     let resumption = match states.split_first() {
         Some((state, others)) => {
-            let config = Config::load(env)?;
+            let (config, room) = (Config::load(env)?, Room { budget, is_beside_memories: false });
             resumption::from_state_within(
                 &finder,
                 &config,
@@ -167,7 +171,7 @@ fn resume_for(
                 others,
                 current,
                 &board_part,
-                budget,
+                room,
             )
         }
         None if !has_board => {

@@ -2,19 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::history::History;
-use super::saved::{SavedState, StateFinder};
+use super::listing::{self, Known};
+use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder, put_newest_first};
 use super::{document, foreign};
+use crate::git;
 use crate::internal::host::catalog::{self, Agents, Listed};
 use crate::internal::session::Session;
+use crate::internal::session::worktree::Worktrees;
 
 /// A shorter name is a word, and not worth a look through every project's history.
 const SHORTEST_FOREIGN_ID: usize = 8;
 
 impl<'a> StateFinder<'a, '_> {
-    /// `name` is a path, the start of a session's id, or a document's name or part of it.
+    /// `name` is a path, the start of a session's id, a branch, or a document's name or part of it.
     pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
         let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');
         let path = name
@@ -22,8 +25,10 @@ impl<'a> StateFinder<'a, '_> {
             .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
         let candidates =
             [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        if let Some(path) = candidates.iter().find(|path| path.is_file()) {
-            return self.open_path(path);
+        for path in &candidates {
+            if let Some(found) = self.open_path(path)? {
+                return Ok(found);
+            }
         }
         // Of an imported one, the agent's history may have a later file.
         if let Some(session) = Session::find(self.env, name).ok().flatten()
@@ -41,15 +46,65 @@ impl<'a> StateFinder<'a, '_> {
             path.file_name().is_some_and(|file| file.to_string_lossy().contains(name))
         };
         let files = self.document_paths().into_iter().chain(self.orphans()?);
-        if let Some(path) = files.filter(has_name).max() {
+        let mut files = Vec::from_iter(files.filter(has_name));
+        // A branch comes before a part of a document's name, but not before the whole.
+        let is_whole = |path: &PathBuf| path.to_string_lossy().ends_with(&format!("-{name}.md"));
+        let reference = format!("refs/heads/{name}");
+        let is_branch =
+            git::patient_output(self.project, &["show-ref", "--verify", &reference]).is_some();
+        if is_branch && files.iter().any(is_whole) {
+            files.retain(is_whole);
+        } else if is_branch && let Some(found) = self.on_branch(name, &sessions, &history)? {
+            return Ok(found);
+        }
+        if let Some(path) = files.into_iter().max() {
             return self.open_file(&path, &sessions);
         }
+        ensure!(
+            !is_branch,
+            "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions"
+        );
         let may_be_id = name.len() >= SHORTEST_FOREIGN_ID
             && name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
         if may_be_id && let Some(found) = self.with_id(name, &[], &history, history.everywhere())? {
             return Ok(found);
         }
-        bail!("there is no document or session {name:?}; `handoff resume` alone lists the choices")
+        // The branch may have been deleted since, or never fetched.
+        self.on_branch(name, &sessions, &history)?.with_context(|| {
+            format!(
+                "there is no document or session {name:?}; `handoff resume` alone lists the choices"
+            )
+        })
+    }
+
+    /// The newest session or document of a branch, in any worktree.
+    fn on_branch(
+        &self,
+        branch: &str,
+        sessions: &[Session<'a>],
+        history: &History<'a>,
+    ) -> Result<Option<SavedState<'a>>> {
+        let (known, _) = listing::known(self.env, history, false)?;
+        let is_on_it = |known: &Known<'_>| {
+            let row = known.row(history, self.deadline).ok().flatten();
+            Some(known.id()) != self.current
+                && row.is_some_and(|it| it.branch.as_deref() == Some(branch))
+        };
+        let opened = known.into_iter().filter(is_on_it).filter_map(|known| match known {
+            Known::Stored(session) => self.open_session(*session).ok(),
+            Known::Listed(listed) => self.open_listed(history, listed).ok(),
+        });
+        let mut found =
+            Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+        for project in &history.worktrees.places_like(self.project) {
+            let paths = StateFinder { project, ..*self }.document_paths();
+            let documents = paths.iter().filter_map(|path| self.open_file(path, sessions).ok());
+            found.extend(documents.filter(|saved| {
+                matches!(&saved.content, Content::Document(it, _) if it.branch() == Some(branch))
+            }));
+        }
+        put_newest_first(&mut found);
+        Ok(found.into_iter().next())
     }
 
     /// The one of ours or of `listed` whose id starts so.
@@ -75,16 +130,25 @@ impl<'a> StateFinder<'a, '_> {
         }
     }
 
-    /// A document, a log, or any agent's transcript or export.
-    fn open_path(&self, path: &Path) -> Result<SavedState<'a>> {
-        if foreign::is_document(path) {
-            return self.open_file(path, &Session::all(self.env)?);
+    /// A document, a log, or any agent's transcript or export. `None` if there is nothing there.
+    fn open_path(&self, path: &Path) -> Result<Option<SavedState<'a>>> {
+        if foreign::is_document(path) && path.is_file() {
+            return self.open_file(path, &Session::all(self.env)?).map(Some);
         }
-        let listed = Listed::at(path);
+        let mut sessions = Listed::at(path);
+        if sessions.len() > 1 {
+            let worktrees = Worktrees::around(self.env, self.project);
+            sessions.sort_by_key(|listed| !worktrees.holds(&listed.project));
+        }
+        sessions.into_iter().next().map(|listed| self.open_named(listed, path)).transpose()
+    }
+
+    fn open_named(&self, listed: Listed, path: &Path) -> Result<SavedState<'a>> {
         let real = |path: &Path| path.canonicalize().ok();
         // Its record has what the transcript lacks, such as notes. A copy may hold anything.
         let own = Session::find(self.env, &listed.id).ok().flatten().filter(|session| {
             !session.state.is_imported
+                && real(path).is_some()
                 && session.state.transcript.as_deref().and_then(real) == real(path)
         });
         if let Some(session) = own {

@@ -15,7 +15,7 @@ use crate::internal::render::describe::Describer;
 use crate::internal::render::quoted::{self, Author};
 use crate::internal::render::recovery::quoted_step;
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
-use crate::internal::render::{layer1, resume as render};
+use crate::internal::render::{board, layer1, recalled, resume as render};
 use crate::internal::save;
 use crate::internal::session::record::{Record, Resumed};
 use crate::internal::session::worktree::Worktrees;
@@ -31,6 +31,13 @@ pub struct Resumption {
     pub text: String,
     pub drift: Option<GitChanges>,
     pub next_step: Option<String>,
+}
+
+/// Where the text goes.
+pub(super) struct Room {
+    pub budget: Size,
+    /// Whether the reader is also given the blockers and decisions that a new session is told.
+    pub is_beside_memories: bool,
 }
 
 /// What the board and the plans add.
@@ -66,12 +73,14 @@ pub fn from_board_alone(
     };
     let drift = drift::since(baseline, finder.project);
     let told = board.told(board.next_step, language);
-    let text =
-        render::board_alone(&outlook(board, drift.as_ref(), board.next_step, &told), language);
+    let text = render::board_alone(
+        &outlook(board, drift.as_ref(), board.next_step, &told, language),
+        language,
+    );
     Resumption { text, drift, next_step: board.next_step.map(str::to_owned) }
 }
 
-/// If a session asks, that session also takes over the rules and decisions.
+/// For a session's start. If a session asks, that session also takes over the rules and decisions.
 pub fn from_state<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
@@ -80,7 +89,8 @@ pub fn from_state<'a>(
     current: Option<&Session<'_>>,
     board: &BoardPart<'_>,
 ) -> Resumption {
-    from_state_within(finder, config, saved, others, current, board, render::BUDGET)
+    let room = Room { budget: render::BUDGET, is_beside_memories: true };
+    from_state_within(finder, config, saved, others, current, board, room)
 }
 
 pub(super) fn from_state_within<'a>(
@@ -90,7 +100,7 @@ pub(super) fn from_state_within<'a>(
     others: &[SavedState<'_>],
     current: Option<&Session<'_>>,
     board: &BoardPart<'_>,
-    budget: Size,
+    Room { budget, is_beside_memories }: Room,
 ) -> Resumption {
     let StateFinder { env, project, .. } = *finder;
     let other_project = project_of(saved).filter(|there| Path::new(there) != project);
@@ -128,7 +138,7 @@ pub(super) fn from_state_within<'a>(
         }),
         usage_limit: saved.record().and_then(|record| record.usage_limit),
         later_session: finder.later_state_of(saved).map(|later| later.name(project)),
-        outlook: outlook(board, drift.as_ref(), next_step.as_deref(), &told),
+        outlook: outlook(board, drift.as_ref(), next_step.as_deref(), &told, say.language),
         others: others.iter().map(|other| other.view(project)).collect(),
     };
     let here = Describer { project, ..say };
@@ -139,7 +149,12 @@ pub(super) fn from_state_within<'a>(
                 None if is_from_repository => Author::Repository,
                 None => Author::Unknown,
             };
-            quoted::document(&document.sections(), author, say.language, room)
+            let memories = recalled::memories(env, project, say.language).unwrap_or_default();
+            let beside = memories.blockers.iter().chain(&memories.decisions);
+            let beside = beside.filter(|_| is_beside_memories).map(|memory| memory.line.as_str());
+            let told = Vec::from_iter(beside.chain([board.text])).join("\n");
+            let sections = quoted::without_repeats(document.sections(), &told, &memories.closed);
+            quoted::document(&sections, author, say.language, room)
         }
         Content::Session(_, record) | Content::Log(_, record) | Content::Transcript(_, record)
             if is_from_repository =>
@@ -266,8 +281,11 @@ fn outlook<'a>(
     git: Option<&'a GitChanges>,
     next_step: Option<&'a str>,
     told: &'a Option<String>,
+    language: Language,
 ) -> Outlook<'a> {
-    let other_step = board.next_step.filter(|step| Some(*step) != next_step);
+    let is_other =
+        |step: &&str| next_step != Some(step) && next_step != Some(&board::quoted(step, language));
+    let other_step = board.next_step.filter(is_other);
     Outlook { board_sections: board.text, git, next_step: told.as_deref(), other_step }
 }
 

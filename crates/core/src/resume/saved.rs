@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::foreign::Document;
 use super::history::{self, History};
 use super::{document, foreign};
-use crate::internal::host::catalog::Listed;
+use crate::internal::host::catalog::{self, Listed};
 use crate::internal::host::{self, Host};
 use crate::internal::render::resume::StateView;
 use crate::internal::session::record::Record;
@@ -18,7 +18,7 @@ use crate::internal::session::{Session, retention};
 use crate::{Environment, Timestamp, git, store};
 
 /// Only the newest are opened, and offered.
-const MOST_CHOICES: usize = 6;
+pub(super) const MOST_CHOICES: usize = 6;
 
 /// A document, session or log that work can be resumed from.
 pub struct SavedState<'a> {
@@ -85,15 +85,7 @@ impl<'a> StateFinder<'a, '_> {
         found.extend(
             orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES),
         );
-        // Within one second, a session that went on is newer than its document, and so is a later name.
-        found.sort_by_cached_key(|saved| {
-            std::cmp::Reverse((
-                saved.at,
-                saved.path().is_none(),
-                saved.path().and_then(|path| path.metadata().ok()?.modified().ok()),
-            ))
-        });
-        found.sort_by_key(SavedState::is_small_talk);
+        put_newest_first(&mut found);
         found.truncate(MOST_CHOICES);
         faults.retain(|(changed, _)| *changed >= found.first().map(|newest| newest.at));
         let faults = faults.into_iter().take(MOST_CHOICES).map(|(_, cause)| cause).collect();
@@ -278,11 +270,8 @@ impl SavedState<'_> {
     pub fn name(&self, project: &Path) -> String {
         match &self.content {
             Content::Session(session, _) => session.id.clone(),
-            // A file is found again without a look through the agents' histories.
-            Content::Transcript(listed, _) if listed.transcript.is_file() => {
-                listed.transcript.display().to_string()
-            }
-            Content::Transcript(listed, _) => listed.id.clone(),
+            Content::Transcript(listed, _) if listed.is_in_history => listed.id.clone(),
+            Content::Transcript(listed, _) => listed.transcript.display().to_string(),
             Content::Document(Document { path, .. }, _) | Content::Log(path, _) => {
                 path.strip_prefix(project).unwrap_or(path).display().to_string()
             }
@@ -314,14 +303,11 @@ impl SavedState<'_> {
         match &self.content {
             Content::Session(session, _) => {
                 let transcript = session.state.transcript.as_deref();
-                session.state.is_imported && transcript.is_some_and(git::is_tracked)
+                session.state.is_imported && transcript.is_some_and(catalog::is_tracked)
             }
             Content::Document(_, Some(_)) => false,
             Content::Document(document, None) => git::is_tracked(&document.path),
-            Content::Transcript(listed, _) => {
-                let real = dunce::canonicalize(&listed.transcript);
-                real.is_ok_and(|real| git::is_tracked(&listed.transcript) || git::is_tracked(&real))
-            }
+            Content::Transcript(listed, _) => listed.is_tracked(),
             Content::Log(path, record) => {
                 let has_prompts = record.conversation.count() > 0;
                 (has_prompts && !retention::is_ours(path)) || git::is_tracked(path)
@@ -363,6 +349,19 @@ impl SavedState<'_> {
         let handed_over = handoff.filter(|handoff| handoff.path.is_file());
         record.place() != handed_over.map(|handoff| handoff.place).unwrap_or_default()
     }
+}
+
+/// Small talk comes last.
+pub(super) fn put_newest_first(found: &mut [SavedState<'_>]) {
+    // Within one second, a session that went on is newer than its document, and so is a later name.
+    found.sort_by_cached_key(|saved| {
+        std::cmp::Reverse((
+            saved.at,
+            saved.path().is_none(),
+            saved.path().and_then(|path| path.metadata().ok()?.modified().ok()),
+        ))
+    });
+    found.sort_by_key(SavedState::is_small_talk);
 }
 
 /// A file's own time is that of the last copy or backup.

@@ -123,11 +123,21 @@ pub struct Request<'a> {
     pub time: Duration,
     /// Is told how many sessions have been indexed, and of how many.
     pub advanced: &'a dyn Fn(usize, usize),
+    /// Has the sessions that could not be stored. It is searched too.
+    pub unstored: Option<&'a Index>,
 }
 
 impl<'a> Request<'a> {
     pub fn new(folder: &'a Path, text: &'a str, flags: &'a Filters, most: usize) -> Self {
-        Self { folder, text, flags, most, time: Duration::from_secs(3_600), advanced: &|_, _| {} }
+        Self {
+            folder,
+            text,
+            flags,
+            most,
+            time: Duration::from_secs(3_600),
+            advanced: &|_, _| {},
+            unstored: None,
+        }
     }
 }
 
@@ -257,7 +267,9 @@ fn run(
         all.push((worth, Found { hit, session: memory.session.clone(), speaker: None }));
     }
     if let Some(finder) = finder {
-        all.extend(finder.hits(query, most, &mut given)?);
+        for index in request.unstored.into_iter().chain([finder.index]) {
+            all.extend(Finder { index, ..*finder }.hits(query, most, &mut given)?);
+        }
     }
     all.sort_by(|one, other| other.0.total_cmp(&one.0));
     let found = all.into_iter().take(most).map(|(_, found)| found).collect();
@@ -286,6 +298,11 @@ pub fn search(
 pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
     let (place, flags) = (show::Place::read(id)?, Filters::default());
     Some(with_index(env, &Request::new(folder, "", &flags, 0), &|index, _| place.page(index)))
+}
+
+/// The same for a hit of `Request::unstored`. `None` if it is not one.
+pub fn show_unstored(unstored: &Index, id: &str) -> Option<String> {
+    show::Place::read(id)?.page(unstored).ok()
 }
 
 /// Brings the index up to date, so that the next prompt can recall from it.

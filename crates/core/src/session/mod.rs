@@ -5,6 +5,7 @@ mod catch_up;
 pub mod changed;
 pub mod event;
 pub mod gauge;
+pub mod glance;
 pub mod handed_over;
 pub mod journal;
 mod layers;
@@ -97,6 +98,20 @@ impl<'a> Session<'a> {
         if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
             return Ok(known);
         }
+        let session = Self::unsaved(env, agent, id, project, transcript)?;
+        store::create_private_dir(&session.folder)?;
+        versioned::save(&session.folder.join("state.json"), &session.state)?;
+        Ok(session)
+    }
+
+    /// The same for a reader that writes nothing.
+    pub(crate) fn unsaved(
+        env: &'a Environment,
+        agent: &str,
+        id: &str,
+        project: &Path,
+        transcript: &Path,
+    ) -> Result<Self> {
         let folder = folder_of(env, id)?;
         let state = State {
             project: project.to_owned(),
@@ -107,8 +122,6 @@ impl<'a> Session<'a> {
             is_imported: true,
             ..State::default()
         };
-        store::create_private_dir(&folder)?;
-        versioned::save(&folder.join("state.json"), &state)?;
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
 

@@ -40,9 +40,13 @@ impl Worktrees {
         &self.tops[0]
     }
 
-    /// The main checkout first. One that was deleted is listed until git prunes it.
-    pub fn all(&self) -> &[PathBuf] {
-        &self.tops
+    /// `folder`, and then the same folder in each other worktree that has it.
+    pub fn places_like(&self, folder: &Path) -> Vec<PathBuf> {
+        let own = self.of(folder).unwrap_or(folder);
+        let inner = folder.strip_prefix(own).unwrap_or(folder);
+        let others = self.tops.iter().filter(|top| *top != own && top.join(".git").exists());
+        let places = others.map(|top| PathBuf::from_iter(top.iter().chain(inner)));
+        std::iter::once(folder.to_owned()).chain(places.filter(|place| place.is_dir())).collect()
     }
 
     /// The one that `folder` is in. A repository within it is not part of it.

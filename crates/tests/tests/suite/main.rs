@@ -32,5 +32,6 @@ mod speakers;
 mod staging;
 mod stored_formats;
 mod tasks;
+mod teammates;
 mod trips;
 mod work;

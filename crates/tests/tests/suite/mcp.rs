@@ -30,6 +30,8 @@ fn each_tool_does_what_its_command_does() {
         ["resolve", { "id": id, "fix": "A sample came" }],
         ["board", {}],
         ["resume", {}],
+        ["checkpoint", { "done": ["1"], "next": "Stream them" }],
+        ["save", { "name": "--export", "notes": ["PITFALL: Excel needs a BOM", SECRET] }],
     ]);
     let session = session(&world, &calls);
     let texts: Vec<&str> = session["results"]
@@ -45,10 +47,14 @@ fn each_tool_does_what_its_command_does() {
         "Blocker resolved: No data",
         "▶ Export CSV",
         "Resumed Export CSV",
+        "Saved Export CSV",
+        "-export.md",
     ];
     texts.iter().zip(wanted).for_each(|(text, wanted)| assert_has(text, &[wanted]));
     assert_lacks(texts[4], &["No data"]);
     assert_lacks(&session.to_string(), &[SECRET, "\"isError\":true"]);
+    assert_has(&world.stored(), &["Excel needs a BOM"]);
+    assert_lacks(&world.stored(), &[SECRET]);
     insta::assert_snapshot!(format!("{:#}", session["tools"]));
 }
 
@@ -65,6 +71,54 @@ fn a_wrong_call_is_answered_with_its_cause_and_the_server_goes_on() {
     assert_eq!(results[4]["code"], -32_602);
     assert_has(&results[4].to_string(), &["no tool"]);
     assert_eq!(results[5]["isError"], false);
+}
+
+/// What a client of that name is answered, for one call.
+pub fn call_as(world: &World, client: &str, tool: &str, arguments: Value) -> String {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let mut command = world.command(plugin::staged().join("bin/handoff"));
+    let mut server =
+        command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let client = json!({ "name": client, "version": "1" });
+    let opening =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+    let call = json!({ "name": tool, "arguments": arguments });
+    let mut input = server.stdin.take().unwrap();
+    for message in [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": opening }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call }),
+    ] {
+        writeln!(input, "{message}").unwrap();
+    }
+    let reply = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
+    drop(input);
+    server.wait().unwrap();
+    let reply: Value = serde_json::from_str(&reply).unwrap();
+    reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_checkpoint_is_posted_only_after_the_user_has_consented() {
+    let github = handoff_tests::github::GitHub::start();
+    let world = with_task(github.connect(World::new().in_git()));
+    let calls = json!([
+        ["checkpoint", { "done": [1], "next": "Stream them", "blockers": "No data" }],
+        ["checkpoint", { "github": "on" }],
+    ]);
+    let results = session(&world, &calls)["results"].take();
+    assert_has(&results[0].to_string(), &["Saved Export CSV", "Next: Stream them"]);
+    assert_lacks(&results[0].to_string(), &["--github"]);
+    assert_eq!(results[1]["isError"], true);
+    assert_eq!(github.state().requests, [""; 0]);
+    assert_eq!(found(&world, &["--type", "blocker"], "text"), ["No data"]);
+
+    task(&world, "checkpoint|--github|on");
+    session(&world, &json!([["checkpoint", { "next": "Add the button" }]]));
+    assert_has(&github.body(1), &["Add the button"]);
 }
 
 #[cfg(target_os = "linux")]

@@ -1,4 +1,4 @@
-//! `handoff mcp`: memory and the board for any agent, over standard input and output.
+//! `handoff mcp`: memory, handoffs and the board for any agent, over standard input and output.
 
 mod tools;
 
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::Environment;
+use handoff_core::internal::resume::history::CALLER_VARIABLE;
 use handoff_core::text::strip_ansi;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -60,14 +61,15 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if tools::all().iter().all(|tool| tool.name != request.name) {
             let message = format!("there is no tool {:?}", request.name);
             return Err(ErrorData::invalid_params(message, None));
         }
         let project = self.project.clone();
-        let answer = tokio::task::spawn_blocking(move || answer(project, request)).await;
+        let agent = call.peer.peer_info().and_then(|peer| agent_of(&peer.client_info.name));
+        let answer = tokio::task::spawn_blocking(move || answer(project, agent, request)).await;
         Ok(match answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
@@ -76,12 +78,26 @@ impl ServerHandler for Server {
     }
 }
 
+/// By the name that the client gives itself.
+fn agent_of(client: &str) -> Option<&'static str> {
+    let clients = [
+        ("claude-code", "claude"),
+        ("codex", "codex"),
+        ("gemini-cli", "gemini"),
+        ("opencode", "opencode"),
+    ];
+    clients.into_iter().find(|(name, _)| client.starts_with(name)).map(|(_, agent)| agent)
+}
+
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
-fn answer(project: PathBuf, request: CallToolRequestParams) -> Result<String> {
-    let command = tools::command(&request.name, request.arguments.unwrap_or_default())?;
-    let env = Environment::from_process()?;
+fn answer(project: PathBuf, agent: Option<&str>, request: CallToolRequestParams) -> Result<String> {
+    let mut env = Environment::from_process()?;
+    if let Some(agent) = agent {
+        env = env.with_var(CALLER_VARIABLE, agent);
+    }
     let mut context = Context::new(&env)?;
     context.project = project;
+    let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;
     let mut printed = Vec::new();
     super::run(command, &context, &mut printed)?;
     Ok(strip_ansi(String::from_utf8_lossy(&printed).trim_end())

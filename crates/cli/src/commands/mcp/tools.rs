@@ -1,12 +1,14 @@
 //! The tools, each of which is a command of ours.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use handoff_core::internal::memory::Kind;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
+use crate::args::task::{Edits, TaskCommand, Which, side_named};
+use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Save, Search};
+use crate::context::Context;
 
 const ID: &str = "What follows 🔗 in a hit of `search`.";
 
@@ -29,11 +31,39 @@ struct Arguments {
     task: Option<String>,
     #[serde(rename = "use")]
     side: Option<String>,
+    name: Option<String>,
+    notes: Option<Lines>,
+    next: Option<String>,
+    phase: Option<String>,
+    start: Option<Lines>,
+    done: Option<Lines>,
+    steps: Option<Lines>,
+    decisions: Option<Lines>,
+    blockers: Option<Lines>,
+}
+
+/// Models also give one item where a list is asked for, and a checkpoint's number without quotes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Lines(Value);
+
+fn lines(given: Option<Lines>) -> Result<Vec<String>> {
+    let line = |item: Value| match item {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.to_string()),
+        _ => bail!("the arguments do not fit the tool's schema: give a list of strings"),
+    };
+    match given {
+        Some(Lines(Value::Array(items))) => items.into_iter().map(line).collect(),
+        other => other.into_iter().map(|Lines(item)| line(item)).collect(),
+    }
 }
 
 pub fn all() -> Vec<Tool> {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let kind = |description: &str| json!({ "type": "string", "enum": Kind::ALL.map(|kind| kind.name().to_lowercase()), "description": description });
+    let list = |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });
+    let side = json!({ "type": "string", "enum": ["file", "checkpoint"], "description": "The user's answer, after a call said that the two disagree." });
     vec![
         tool(
             "search",
@@ -72,7 +102,7 @@ pub fn all() -> Vec<Tool> {
             "Get the state of earlier work in this project: the task, what is really done, what has changed in git, and the next step. Use it when the user asks to go on.",
             json!({
                 "task": text("A task's Issue number or a part of its title, if not the latest."),
-                "use": { "type": "string", "enum": ["file", "checkpoint"], "description": "The user's answer, after a call said that the two disagree." },
+                "use": side,
             }),
             &[],
         ),
@@ -80,6 +110,33 @@ pub fn all() -> Vec<Tool> {
             "board",
             "List this project's open tasks, each with its phase, blockers and next action.",
             json!({}),
+            &[],
+        ),
+        tool(
+            "save",
+            "Write a handoff document, so that another session, agent or person can go on. It gets the task, the project's decisions and blockers, \
+             and the state of git by itself. Use it when the user asks to hand over or to stop for now.",
+            json!({
+                "name": text("A short title."),
+                "notes": list("What a successor would otherwise redo, get wrong or ask again, with exact names and values and no secrets. Each is a \
+                               sentence, or starts DECISION:, FINDING:, PITFALL:, VALUE:, OPEN: or NEXT:. One that starts RULE: must quote the user exactly."),
+            }),
+            &[],
+        ),
+        tool(
+            "checkpoint",
+            "Save a task's progress on the board, at the current commit. It goes to the task's GitHub Issue only if the user has allowed that before.",
+            json!({
+                "task": text("A task's Issue number or a part of its title, if not the latest."),
+                "next": text("The next action."),
+                "done": list("The numbers of the checkpoints that are done."),
+                "start": list("The numbers of those that are in progress."),
+                "steps": list("Checkpoints to add."),
+                "decisions": list("What the user decided or agreed to."),
+                "blockers": list("What stops the work."),
+                "phase": text("planning, implementation or review."),
+                "use": side,
+            }),
             &[],
         ),
     ]
@@ -99,11 +156,11 @@ fn tool(
     let hints = ToolAnnotations::new()
         .read_only(["search", "show"].contains(&name))
         .destructive(false)
-        .open_world(name == "resume" || name == "board");
+        .open_world(["resume", "board", "checkpoint"].contains(&name));
     Tool::new(name, description, schema).with_annotations(hints)
 }
 
-pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
+pub fn command(context: &Context<'_>, name: &str, arguments: JsonObject) -> Result<Command> {
     let tool = all()
         .into_iter()
         .find(|tool| tool.name == name)
@@ -151,9 +208,34 @@ pub fn command(name: &str, arguments: JsonObject) -> Result<Command> {
         }),
         "resume" => Command::Resume(Resume {
             task: given.task,
-            side: given.side.as_deref().map(crate::args::task::side_named),
+            side: given.side.as_deref().map(side_named),
             ..Resume::default()
         }),
-        _ => Command::Board { json: false },
+        "save" => Command::Save(Save {
+            name: given.name.into_iter().collect(),
+            note: lines(given.notes)?,
+            notes: None,
+        }),
+        "checkpoint" => Command::Task(Box::new(TaskCommand::Checkpoint {
+            which: Which {
+                name: None,
+                task: given.task,
+                side: given.side.as_deref().map(side_named),
+            },
+            edits: Edits {
+                next: given.next,
+                phase: given.phase,
+                start: lines(given.start)?,
+                done: lines(given.done)?,
+                step: lines(given.steps)?,
+                decision: lines(given.decisions)?,
+                blocker: lines(given.blockers)?,
+                ..Edits::default()
+            },
+            // Otherwise the model would be asked for a consent that only the user can give.
+            local: !context.board().may_post()?,
+            github: None,
+        })),
+        _ => Command::Board { all: false, json: false },
     })
 }

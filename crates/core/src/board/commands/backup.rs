@@ -30,6 +30,11 @@ pub(super) struct Sent {
 }
 
 impl BoardCommands<'_> {
+    /// Whether the user has allowed this repository's tasks to be posted. GitHub is not asked.
+    pub fn may_post(&self) -> Result<bool> {
+        Ok(Remote::of(&self.read()?)?.is_some_and(|remote| remote.consent() == Some(true)))
+    }
+
     pub(super) fn send(
         &self,
         workspace: &mut Workspace<'_>,

@@ -9,6 +9,7 @@ mod saving;
 pub mod take_up;
 #[cfg(test)]
 mod tests;
+pub mod worktrees;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

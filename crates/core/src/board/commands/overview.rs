@@ -43,15 +43,24 @@ struct LostTask<'a> {
 impl BoardCommands<'_> {
     pub fn overview(&self) -> Result<Overview> {
         let (workspace, head) = self.with_head(|| self.open_to_look())?;
+        Ok(Overview::of(&workspace, warnings(&workspace, head.as_deref())))
+    }
+}
+
+impl Overview {
+    pub(super) fn of(workspace: &Workspace<'_>, warnings: Vec<String>) -> Self {
         let active_path = workspace.active().map(|task| &task.path);
         let mut tasks = Vec::new();
         for (row, task) in workspace.listing() {
             let is_active = task.is_some_and(|task| Some(&task.path) == active_path);
             tasks.push(ListedTask { row, task: task.cloned(), is_active });
         }
-        let mut notices = workspace.notices.clone();
-        notices.extend(warnings(&workspace, head.as_deref()));
-        Ok(Overview { tasks, summary: Summary::of(&workspace), notices })
+        let notices = [workspace.notices.clone(), warnings].concat();
+        Self { tasks, summary: Summary::of(workspace), notices }
+    }
+
+    pub(super) fn failed(error: &anyhow::Error) -> Self {
+        Self { tasks: Vec::new(), summary: Summary::default(), notices: vec![format!("{error:#}")] }
     }
 }
 

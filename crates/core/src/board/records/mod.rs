@@ -51,6 +51,24 @@ pub(crate) fn reflect(workspace: &mut Workspace<'_>) {
     }
 }
 
+/// For a reader that writes nothing: takes the lines whose records are closed or forgotten out of
+/// the tasks as they were read. If the store cannot be read, they stay.
+pub(crate) fn leave_out_closed(workspace: &mut Workspace<'_>) {
+    if workspace.tasks.iter().all(|task| entries(task).is_empty()) {
+        return;
+    }
+    let Ok(store) = Store::open(workspace.env, false) else { return };
+    let project = Project::at(workspace.project);
+    let is_closed = |memory: &&Memory| !memory.is_active() && is_within_reach(memory, &project);
+    let closed = store.memories().iter().filter(is_closed).map(|memory| memory.id.clone());
+    let gone: HashSet<String> = closed.chain(store.forgotten()).collect();
+    for task in &mut workspace.tasks {
+        for entry in entries(task).iter().filter(|entry| gone.contains(&id_of(entry, &project))) {
+            task.file.remove(entry.field, &entry.text);
+        }
+    }
+}
+
 fn entries(task: &Task) -> Vec<Entry> {
     task.file.all(Field::Decision).chain(task.file.all(Field::Blocker)).cloned().collect()
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::key::{MOST_POSITIONS, Part};
 use super::reading::Progress;
 use super::writing::stamp_of;
-use super::{Origin, Refresh};
+use super::{Index, Origin, Refresh};
 use crate::internal::host;
 use crate::internal::search::passage::{Passage, Role};
 use crate::internal::session::call::Detail;
@@ -35,6 +35,25 @@ const OWN_CALLS: [&str; 2] = ["handoff search", "handoff show"];
 pub(super) struct Outcome {
     pub has_changed: bool,
     pub is_complete: bool,
+}
+
+impl Index {
+    /// One in memory, of sessions whose records are not on disk.
+    pub fn of_unstored(sessions: &[(Session<'_>, Record)]) -> Result<Self> {
+        let index = Self::temporary()?;
+        for (session, record) in sessions {
+            let refresh = Refresh::new(&index, session.env, Instant::now());
+            refresh.begin()?;
+            let mut origin = refresh.origin_for(session, None)?;
+            let mut record = record.clone();
+            // A hit's id counts the passages before it, as it will once they are stored.
+            record.unseal(&session.folder)?;
+            refresh.open_part(&mut origin, &record)?;
+            index.save_origin(&mut origin)?;
+            refresh.commit()?;
+        }
+        Ok(index)
+    }
 }
 
 impl Refresh<'_> {

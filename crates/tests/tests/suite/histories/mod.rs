@@ -1,6 +1,8 @@
 //! Sessions that no hook saw, in `resume`, `sessions` and search. Nothing is installed in their agents.
 
+mod listing;
 mod resuming;
+mod saving;
 mod searching;
 
 use std::fs::File;
@@ -14,6 +16,7 @@ use serde_json::{Value, json};
 /// Codex's ids open with the time, so those of one day have much in common.
 pub const FIRST: &str = "01a2b1cc-1111-7000-8000-000000000001";
 pub const SECOND: &str = "01a2b1cc-2222-7000-8000-000000000002";
+pub const UNHOOKED: &str = "5d0c7e52-0000-4000-8000-000000000003";
 
 /// A session's file, as Codex writes it.
 pub struct Rollout {
@@ -116,4 +119,17 @@ pub fn unhooked_claude(world: &World, id: &str, folder: &Path, more: &[Value]) -
         .collect();
     let text: String = lines.iter().chain(more).enumerate().map(line).collect();
     world.write(world.config.join(format!("projects/{slug}/{id}.jsonl")), text)
+}
+
+/// A session of Gemini CLI's in the project, in its older form.
+pub fn gemini(world: &World, id: &str, minutes_ago: i64, prompts: &[&str]) -> PathBuf {
+    let at = Utc::now() - Duration::minutes(minutes_ago);
+    let message = |(number, prompt): (usize, &&str)| json!({ "id": format!("m{number}"), "timestamp": at.to_rfc3339(), "type": "user", "content": prompt });
+    let messages = Vec::from_iter(prompts.iter().enumerate().map(message));
+    let chat = json!({ "sessionId": id, "projectHash": "0", "messages": messages });
+    let folder = world.home.join(".gemini/tmp/project");
+    world.write(folder.join(".project_root"), world.project.to_str().unwrap());
+    let path = world.write(folder.join(format!("chats/session-{id}.json")), chat.to_string());
+    File::open(&path).unwrap().set_modified(at.into()).unwrap();
+    path
 }

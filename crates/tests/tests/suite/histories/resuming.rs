@@ -2,14 +2,12 @@ use std::fs;
 use std::path::Path;
 
 use handoff_tests::simulated::{SESSION, Simulated, added_context};
-use handoff_tests::{World, assert_has, assert_lacks, section};
+use handoff_tests::{Ran, World, assert_has, assert_lacks, plugin, section};
 use serde_json::{Value, json};
 
-use super::{FIRST, Rollout, SECOND, export_session, unhooked_claude};
+use super::{FIRST, Rollout, SECOND, UNHOOKED, export_session, gemini, unhooked_claude};
 use crate::commands::dialogue;
 use crate::handoffs::{slash, varying};
-
-const UNHOOKED: &str = "5d0c7e52-0000-4000-8000-000000000003";
 
 fn used(world: &World) -> Value {
     world.handoff(&["resume", "--json"]).json()["used"]["name"].clone()
@@ -55,12 +53,11 @@ fn the_newest_of_this_worktree_is_used_whichever_agent_has_it() {
 
 #[test]
 fn an_agent_that_asks_is_not_given_its_own_session() {
-    for variable in [SECOND, "1"] {
-        let world = World::new().with("CODEX_THREAD_ID", variable);
-        export_session(&world, FIRST, 90);
-        Rollout::new(&world, SECOND, 0).say("Go on from where I stopped.");
-        assert_eq!(used(&world), FIRST);
-    }
+    let world = World::new().with("GEMINI_CLI", "1");
+    export_session(&world, FIRST, 90);
+    gemini(&world, "asking", 0, &["Go on from where I stopped."]);
+    assert_eq!(used(&world), FIRST);
+    assert_eq!(used(&world.with("GEMINI_CLI", "")), "asking");
 }
 
 #[test]
@@ -144,4 +141,43 @@ fn no_hook_looks_at_another_agents_history() {
     let claude = Simulated::new(&world);
     let told = [claude.start("startup"), claude.say("Where is Zanzibar?"), claude.reply("Far.")];
     assert_lacks(&(told.concat() + &world.stored()), &["export", FIRST]);
+}
+
+#[test]
+fn a_branch_gives_its_newest_session_or_document_in_any_worktree() {
+    let world = World::new().in_git();
+    let second = world.root.join("second");
+    world.git(&["worktree", "add", "-b", "fix/tax", second.to_str().unwrap()]);
+    world.git(&["branch", "idle"]);
+    export_session(&world, FIRST, 5);
+    world.write(".claude/handoffs/2020-01-01-090000-domain.md", "# Handoff: Domains");
+    Rollout::in_folder(&world, SECOND, &second, "fix/tax", 90).say("Round the tax.").edit("tax.go");
+    assert_has(&world.handoff(&["resume", "main"]).ok(), &[FIRST]);
+    assert_has(
+        &world.handoff(&["resume", "fix/tax"]).ok(),
+        &[SECOND, "another worktree", "tax.go"],
+    );
+
+    let in_second = Ran::of(
+        world
+            .command(plugin::staged().join("bin/handoff"))
+            .args(["save", "VAT"])
+            .current_dir(&second),
+    );
+    in_second.ok();
+    assert_has(&world.handoff(&["resume", "fix/tax"]).ok(), &["-vat.md", "another worktree"]);
+    assert_has(&world.handoff(&["resume", "idle"]).failed(), &["of the branch \"idle\""]);
+    // This branch is not in the repository any more.
+    unhooked_claude(&world, UNHOOKED, &world.project, &[]);
+    assert_has(&world.handoff(&["resume", "login"]).ok(), &["check the logout"]);
+}
+
+#[test]
+fn a_database_that_cannot_be_read_is_named_and_hides_no_other() {
+    let world = World::new();
+    gemini(&world, "sound", 30, &["Feed the okapi."]);
+    world.write(world.home.join(".local/share/opencode/opencode.db"), "no database ".repeat(99));
+    for command in [&["resume"][..], &["sessions"], &["search", "okapi"]] {
+        assert_has(&world.handoff(command).ok(), &["OpenCode's database", "Feed the okapi."]);
+    }
 }

@@ -3,7 +3,7 @@ use std::time::{Duration, SystemTime};
 
 use handoff_tests::{World, assert_has, assert_lacks};
 
-use super::{FIRST, Rollout, SECOND, export_session};
+use super::{FIRST, Rollout, SECOND, export_session, gemini};
 use crate::memory::found;
 
 const DAY_MINUTES: i64 = 24 * 60;
@@ -36,6 +36,16 @@ fn what_was_said_in_any_worktree_is_found_and_stays_current() {
 }
 
 #[test]
+fn a_session_whose_file_is_rewritten_stays_current() {
+    let world = World::new();
+    gemini(&world, "chat", 0, &["Feed the okapi.", "Count the ibexes."]);
+    assert_eq!(sessions_with(&world, "ibexes"), ["chat"]);
+    gemini(&world, "chat", 0, &["Feed the okapi.", "Count the quaggas instead."]);
+    let counts = ["okapi", "ibexes", "quaggas"].map(|word| sessions_with(&world, word).len());
+    assert_eq!(counts, [1, 0, 1]);
+}
+
+#[test]
 fn a_purged_session_comes_back_only_when_it_is_named() {
     for purge in [FIRST, "--project", "--imported"] {
         for is_read in [true, false].into_iter().filter(|is_read| *is_read || purge != "--imported")
@@ -49,6 +59,7 @@ fn a_purged_session_comes_back_only_when_it_is_named() {
             codex.goes_on().reply("More of it.");
             assert_eq!(sessions_with(&world, "zanzibar"), [""; 0]);
             world.handoff(&["resume"]).failed();
+            assert_has(&world.handoff(&["sessions"]).ok(), &["No session was found"]);
             assert_lacks(&world.stored(), &["Zanzibar"]);
             assert_has(&world.handoff(&["resume", FIRST]).ok(), &["the totals row"]);
         }
@@ -74,6 +85,7 @@ fn nothing_is_written_while_it_is_off() {
         world.handoff(off).ok();
         let before = world.our_files();
         world.handoff(&["search", "zanzibar"]).ok();
+        assert_has(&world.handoff(&["sessions"]).ok(), &["Add a CSV export."]);
         assert_has(&world.handoff(&["resume"]).ok(), &["the totals row", "src/export.go"]);
         assert_eq!(world.our_files(), before);
     }

@@ -39,3 +39,19 @@ fn the_server_is_off_until_it_is_added_and_then_claude_code_calls_it() {
         assert_eq!(found(&world, &[], "project"), ["my 项目"]);
     });
 }
+
+#[test]
+fn notes_that_claude_code_saves_through_the_server_reach_its_own_session() {
+    isolated(|| {
+        let (world, handoff) = (world(), plugin::staged().join("bin/handoff"));
+        let server =
+            json!({ "mcpServers": { "handoff": { "command": handoff, "args": ["mcp"] } } });
+        let flags = ["--allowedTools=mcp__handoff", "--mcp-config", &server.to_string()];
+        let mut claude = Headless::start(&world, &flags);
+        let save = tool("mcp__handoff__save", json!({ "notes": ["VALUE: The port is 8443"] }));
+        let said = claude.turn("Hand it over.", [save]).pop().unwrap().latest();
+        assert_has(&said, &["record of Claude Code session"]);
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").restored(), &["The port is 8443"]);
+    });
+}

@@ -14,6 +14,7 @@ mod merging;
 mod plans;
 mod records;
 mod users_files;
+mod worktrees;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,66 @@
+//! What a handoff document takes from the board and from long-term memory, so that it is whole for
+//! someone who has neither.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::Environment;
+use crate::internal::board::file::Field;
+use crate::internal::board::workspace::{self, Workspace};
+use crate::internal::board::{Task, records};
+use crate::internal::memory::store::Store;
+use crate::internal::memory::{Kind, Memory};
+use crate::internal::render::document::{Fact, Standing};
+use crate::project::Project;
+use crate::text::Language;
+
+/// A part that cannot be read is named in the result, and keeps no document from being written.
+pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Standing {
+    let mut standing = Standing::default();
+    match Store::open(env, false) {
+        Ok(store) => {
+            let project = Project::at(project);
+            // What holds for all projects is the user's own affair, as are preferences.
+            let is_shared = |memory: &&Memory| memory.is_active() && memory.is_of(&project);
+            for memory in store.memories().iter().filter(is_shared) {
+                let fact = Fact {
+                    words: memory.text(),
+                    why: memory.why.clone(),
+                    is_from_board: memory.is_from_repository(),
+                };
+                match memory.kind {
+                    Kind::Decision => standing.decisions.push(fact),
+                    Kind::Blocker => standing.blockers.push(fact),
+                    _ => {}
+                }
+            }
+        }
+        Err(error) => standing.faults.push(format!("{error:#}")),
+    }
+    match active_task(env, project, language) {
+        Ok(task) => standing.task = task,
+        Err(error) => standing.faults.push(format!("{error:#}")),
+    }
+    // A line that was typed into the file, or came with a clone, may have no memory.
+    for (field, facts) in
+        [(Field::Decision, &mut standing.decisions), (Field::Blocker, &mut standing.blockers)]
+    {
+        let entries = standing.task.iter().flat_map(|task| task.file.all(field));
+        facts.extend(entries.map(|entry| Fact {
+            words: entry.text.clone(),
+            why: String::new(),
+            is_from_board: true,
+        }));
+    }
+    standing
+}
+
+fn active_task(env: &Environment, project: &Path, language: Language) -> Result<Option<Task>> {
+    if !workspace::exists_in(project) {
+        return Ok(None);
+    }
+    let mut workspace = Workspace::read(env, project, language)?;
+    records::leave_out_closed(&mut workspace);
+    Ok(workspace.active().cloned())
+}
