@@ -32,8 +32,6 @@ pub struct Listed {
     /// The folder that it was started in. Empty if the transcript does not say.
     pub project: PathBuf,
     pub transcript: PathBuf,
-    /// The files that it went on from, the oldest first.
-    pub earlier: Vec<PathBuf>,
     pub changed: Timestamp,
     /// False for a file that the user has named.
     pub is_in_history: bool,
@@ -92,7 +90,6 @@ impl Listed {
             id: host.session_of(transcript),
             project: host.project_of(transcript).unwrap_or_default(),
             transcript: transcript.to_owned(),
-            earlier: Vec::new(),
             changed: host.last_changed(transcript).unwrap_or_default(),
             is_in_history: false,
         }
@@ -199,22 +196,18 @@ fn time_folders(folder: &Path, depth: usize, times: &mut Vec<(PathBuf, std::time
     }
 }
 
-/// After a rewind, a session goes on in a new file.
+/// Of two files with one session, the one that changed last is taken.
 fn by_session(host: &'static dyn Host, files: Vec<File>) -> impl Iterator<Item = Listed> {
-    let timed = |file: File| Some((host.last_changed(&file.transcript)?, file));
-    let mut files: Vec<_> = files.into_iter().filter_map(timed).collect();
-    files.sort_by(|one, other| (one.0, &one.1.transcript).cmp(&(other.0, &other.1.transcript)));
-    files.dedup_by(|one, other| one.1.transcript == other.1.transcript);
     let mut sessions = BTreeMap::<String, Listed>::new();
-    for (changed, File { id, project, transcript }) in files {
-        let earlier = sessions.remove(&id).map_or_else(Vec::new, |mut before| {
-            before.earlier.push(before.transcript);
-            before.earlier
-        });
-        sessions.insert(
-            id.clone(),
-            Listed { host, id, project, transcript, earlier, changed, is_in_history: true },
-        );
+    for File { id, project, transcript } in files {
+        let Some(changed) = host.last_changed(&transcript) else { continue };
+        if sessions.get(&id).is_none_or(|other| other.changed < changed) {
+            let is_in_history = true;
+            sessions.insert(
+                id.clone(),
+                Listed { host, id, project, transcript, changed, is_in_history },
+            );
+        }
     }
     sessions.into_values()
 }

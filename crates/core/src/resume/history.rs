@@ -201,21 +201,14 @@ impl<'a> History<'a> {
             Some(session) => session,
             None if !has_begun => return Ok(None),
             None => {
-                let first = listed.earlier.first().unwrap_or(&listed.transcript);
-                let agent = listed.host.agent();
-                Session::of_transcript(self.env, agent, &listed.id, &listed.project, first)?
+                let Listed { host, id, project, transcript, .. } = listed;
+                Session::of_transcript(self.env, host.agent(), id, project, transcript)?
             }
         };
-        let files = || listed.earlier.iter().chain([&listed.transcript]);
-        let begun = files().position(|file| session.state.transcript.as_ref() == Some(file));
-        let mut is_whole = true;
-        for file in files().skip(begun.unwrap_or(listed.earlier.len())) {
-            session.change(|state| state.transcript = Some(file.clone()));
-            let mut open = host::open_record(&session, deadline)?;
-            open.save_or_fail(&session)?;
-            is_whole &= !open.take_current().is_incomplete;
-        }
-        if is_whole {
+        session.change(|state| state.transcript = Some(listed.transcript.clone()));
+        let mut open = host::open_record(&session, deadline)?;
+        open.save_or_fail(&session)?;
+        if !open.take_current().is_incomplete {
             store::replace(&session.folder.join(READ_AS_OF), stamp.as_bytes())?;
         }
         if is_new {
@@ -275,8 +268,7 @@ pub(super) fn record_of(listed: &Listed) -> Result<Record> {
 }
 
 pub(super) fn glance_at(listed: &Listed) -> Result<Glance> {
-    let first = listed.earlier.first().unwrap_or(&listed.transcript);
-    Glance::at(listed.host, first, &listed.transcript).with_context(|| listed.cannot_read())
+    Glance::at(listed.host, &listed.transcript).with_context(|| listed.cannot_read())
 }
 
 fn stamp_of(listed: &Listed) -> String {

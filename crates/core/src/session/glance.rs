@@ -23,15 +23,18 @@ pub struct Glance {
 }
 
 impl Glance {
-    /// `first` and `last` differ for a session that went on in another file.
-    pub fn at(source: &dyn EventSource, first: &Path, last: &Path) -> Result<Self> {
+    pub fn at(source: &dyn EventSource, path: &Path) -> Result<Self> {
         let mut glance = Self::default();
-        let Extent { length, revision } = extent_of(source, first)?;
+        let Extent { length, revision } = source.extent(path)?.context("it is gone")?;
         // One that is rewritten can only be read whole.
         let stretches = if revision.is_some() { &[u64::MAX][..] } else { &STRETCHES };
         let (mut record, mut read, mut fault) = (Record::default(), 0, None);
         for &stretch in stretches {
-            let part = Part::read(source, first, read..length.min(stretch))?;
+            let part = match Part::read(source, path, read..length.min(stretch)) {
+                // Its opening alone may look like a format that is not known.
+                Err(_) if stretch < length && Some(&stretch) != stretches.last() => continue,
+                part => part?,
+            };
             (read, fault) = (part.end.unwrap_or(read), fault.or(part.fault));
             part.entries.iter().for_each(|entry| hear(&mut record, entry, source));
             glance.take_in(part.entries);
@@ -40,12 +43,11 @@ impl Glance {
                 break;
             }
         }
-        if first != last || (read < length && revision.is_none()) {
-            let length = extent_of(source, last)?.length;
+        if read < length && revision.is_none() {
             glance.last_event = None;
             for &stretch in stretches {
                 let end = length.saturating_sub(stretch)..length;
-                let entries = Part::read(source, last, end)?.entries;
+                let entries = Part::read(source, path, end)?.entries;
                 let shows_ending = entries.iter().flat_map(|it| &it.events).any(is_of_model);
                 glance.take_in(entries);
                 if shows_ending || length <= stretch {
@@ -94,10 +96,6 @@ impl Part {
         })?;
         Ok(part)
     }
-}
-
-fn extent_of(source: &dyn EventSource, path: &Path) -> Result<Extent> {
-    source.extent(path)?.context("it is gone")
 }
 
 /// Only the first messages are heard, since reading one for rules takes most of the time.

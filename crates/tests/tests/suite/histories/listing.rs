@@ -93,7 +93,12 @@ fn a_long_transcript_is_known_by_its_two_ends() {
     let world = World::new();
     let codex = Rollout::new(&world, FIRST, 90);
     let filler = format!("{}\n", json!({ "type": "other", "payload": "x".repeat(300_000) }));
-    codex.add_raw(&filler).say("Add a CSV export.").hit_limit().add_raw(&filler);
+    codex
+        .add_raw(&"{\"type\":\"other\"}\n".repeat(9))
+        .add_raw(&filler)
+        .say("Add a CSV export.")
+        .hit_limit()
+        .add_raw(&filler);
     codex.reply("Going on.").add_raw(&filler);
     assert_eq!(listed(&world, &[], "status"), ["unknown"]);
     codex.say("And the totals.").hit_limit().add_raw(&filler);

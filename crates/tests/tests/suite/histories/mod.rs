@@ -37,13 +37,24 @@ impl Rollout {
         branch: &str,
         minutes_ago: i64,
     ) -> Self {
-        let name = format!(".codex/sessions/2026/03/02/rollout-{}.jsonl", uuid::Uuid::new_v4());
+        let name = format!(".codex/sessions/2026/03/02/rollout-2026-03-02T09-00-00-{id}.jsonl");
         let path = world.write(world.home.join(name), "");
         let at = Utc::now() - Duration::minutes(minutes_ago);
         let rollout = Self { path, folder: folder.to_owned(), at };
         rollout
             .add("session_meta", json!({ "id": id, "cwd": folder, "git": { "branch": branch } }));
         rollout
+    }
+
+    /// The same session from here on, in a new file. What this one gets later is what was rewound.
+    pub fn rewound_to_here(&self, world: &World, id: &str) -> Self {
+        let name = format!("rollout-2026-03-02T10-00-00-{id}_{}.jsonl", uuid::Uuid::new_v4());
+        let path = world.write(self.path.with_file_name(name), "");
+        let next = Self { path, folder: self.folder.clone(), at: self.at + Duration::minutes(1) };
+        let base =
+            json!({ "thread_id": id, "end_byte_offset": self.path.metadata().unwrap().len() });
+        next.add("session_meta", json!({ "id": id, "cwd": self.folder, "history_base": base }));
+        next
     }
 
     /// What follows is written at the present time.

@@ -63,8 +63,10 @@ fn an_agent_that_asks_is_not_given_its_own_session() {
 #[test]
 fn its_rules_outlast_the_new_sessions_compaction_and_a_rewind_of_its_own() {
     let world = World::new();
-    export_session(&world, FIRST, 90);
-    Rollout::new(&world, FIRST, 80).say("Make it a TSV export instead.").edit("src/tsv.go");
+    let codex = export_session(&world, FIRST, 90);
+    codex.reply("Added.");
+    assert_eq!(used(&world), FIRST);
+    codex.rewound_to_here(&world, FIRST).say("Make it a TSV export instead.").edit("src/tsv.go");
     let next = Simulated::new(&world);
     assert_has(&added_context(&slash(&next, "handoff-resume", "")), &["src/export.go", "TSV"]);
     assert_has(section(&next.compact("Work went on."), "Rules"), &["Never push to main."]);
