@@ -53,7 +53,7 @@ impl<'a> Author<'a> {
         }
     }
 
-    /// For a server, which outlives the session that started it and is told of no other. Notes in
+    /// For a server, which outlives the session that started it and is seldom told of another. Notes in
     /// the wrong session would mislead it, so in doubt there is none.
     pub fn for_server(env: &'a Environment, project: &Path, deadline: Instant) -> Result<Self> {
         let finder = StateFinder { env, project, current: None, deadline };

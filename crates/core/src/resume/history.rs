@@ -12,6 +12,8 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::config::Config;
 use crate::internal::host;
 use crate::internal::host::catalog::{self, Agents, Listed};
+use crate::internal::host::codex::Codex;
+use crate::internal::session::event::EventSource;
 use crate::internal::session::glance::Glance;
 use crate::internal::session::purged::Purged;
 use crate::internal::session::record::Record;
@@ -119,12 +121,21 @@ impl<'a> History<'a> {
     pub(super) fn at_work(&self) -> Vec<Listed> {
         let (agent, here) = (calling_agent(self.env), self.worktrees.of(&self.project));
         let mut sessions = self.of_repository(Agents::Others);
+        sessions.retain(|listed| Some(listed.host.agent()) == agent);
+        if let Some(named) = sessions.iter().find(|it| Some(&*it.id) == self.env.session_id()) {
+            return vec![named.clone()];
+        }
         sessions.retain(|listed| {
-            Some(listed.host.agent()) == agent
+            !self.names_its_session()
                 && self.env.now - listed.changed < ASKING_SECONDS
                 && self.worktrees.of(&listed.project) == here
         });
         sessions
+    }
+
+    /// Then a session of another id is not the caller's, however lately it was used.
+    fn names_its_session(&self) -> bool {
+        calling_agent(self.env) == Some(Codex.agent()) && self.env.session_id().is_some()
     }
 
     pub(super) fn home(&self) -> &Path {

@@ -9,6 +9,8 @@ pub mod given_notes;
 pub mod history;
 pub mod listing;
 mod named;
+#[cfg(test)]
+mod next_agent_tests;
 pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;

@@ -74,7 +74,7 @@ fn a_wrong_call_is_answered_with_its_cause_and_the_server_goes_on() {
 }
 
 /// What a client of that name is answered, for one call.
-pub fn call_as(world: &World, client: &str, tool: &str, arguments: Value) -> String {
+pub fn call_as(world: &World, client: &str, call: Value) -> String {
     use std::io::{BufRead, BufReader, Write};
     use std::process::Stdio;
 
@@ -84,7 +84,6 @@ pub fn call_as(world: &World, client: &str, tool: &str, arguments: Value) -> Str
     let client = json!({ "name": client, "version": "1" });
     let opening =
         json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
-    let call = json!({ "name": tool, "arguments": arguments });
     let mut input = server.stdin.take().unwrap();
     for message in [
         json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": opening }),

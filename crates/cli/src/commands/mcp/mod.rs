@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::Environment;
+use handoff_core::internal::host::catalog;
 use handoff_core::internal::resume::history::CALLER_VARIABLE;
 use handoff_core::text::strip_ansi;
 use rmcp::model::{
@@ -16,6 +17,20 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::context::Context;
+
+/// How the name that a client gives itself starts, and which agent that is.
+const CLIENTS: [(&str, &str); 4] = [
+    ("claude-code", "claude"),
+    ("codex", "codex"),
+    ("gemini-cli", "gemini"),
+    ("opencode", "opencode"),
+];
+
+/// Who makes a call, as far as it says.
+struct Client {
+    agent: Option<&'static str>,
+    session: Option<String>,
+}
 
 struct Server {
     project: PathBuf,
@@ -68,8 +83,8 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(message, None));
         }
         let project = self.project.clone();
-        let agent = call.peer.peer_info().and_then(|peer| agent_of(&peer.client_info.name));
-        let answer = tokio::task::spawn_blocking(move || answer(project, agent, request)).await;
+        let client = Client::of(&call);
+        let answer = tokio::task::spawn_blocking(move || answer(project, &client, request)).await;
         Ok(match answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
@@ -78,23 +93,28 @@ impl ServerHandler for Server {
     }
 }
 
-/// By the name that the client gives itself.
-fn agent_of(client: &str) -> Option<&'static str> {
-    let clients = [
-        ("claude-code", "claude"),
-        ("codex", "codex"),
-        ("gemini-cli", "gemini"),
-        ("opencode", "opencode"),
-    ];
-    clients.into_iter().find(|(name, _)| client.starts_with(name)).map(|(_, agent)| agent)
+impl Client {
+    fn of(call: &RequestContext<RoleServer>) -> Self {
+        let name = call.client_info().map(|client| client.name).unwrap_or_default();
+        let agent = CLIENTS.iter().find(|(start, _)| name.starts_with(start)).map(|(_, it)| *it);
+        // Codex 0.177.3 names it with each call, and the others never do.
+        let session = call.meta.0.0.get("sessionId").filter(|_| agent == Some("codex"));
+        Self { agent, session: session.and_then(|id| id.as_str()).map(str::to_owned) }
+    }
+
+    fn environment(&self) -> Result<Environment> {
+        let mut env = Environment::from_process()?;
+        if let Some(agent) = self.agent {
+            env = if catalog::is_other(agent) { env.for_other_agent() } else { env };
+            env = env.with_var(CALLER_VARIABLE, agent);
+        }
+        Ok(self.session.iter().fold(env, |env, id| env.with_session(id)))
+    }
 }
 
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
-fn answer(project: PathBuf, agent: Option<&str>, request: CallToolRequestParams) -> Result<String> {
-    let mut env = Environment::from_process()?;
-    if let Some(agent) = agent {
-        env = env.with_var(CALLER_VARIABLE, agent);
-    }
+fn answer(project: PathBuf, client: &Client, request: CallToolRequestParams) -> Result<String> {
+    let env = client.environment()?;
     let mut context = Context::new(&env)?;
     context.project = project;
     let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;

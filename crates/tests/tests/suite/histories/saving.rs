@@ -10,7 +10,7 @@ use crate::mcp::call_as;
 const NOTE: &str = "VALUE: The port is 8443";
 
 fn save_as(world: &World, client: &str) -> String {
-    call_as(world, client, "save", json!({ "notes": [NOTE] }))
+    call_as(world, client, json!({ "name": "save", "arguments": { "notes": [NOTE] } }))
 }
 
 #[test]
@@ -40,6 +40,9 @@ fn through_mcp_it_is_the_clients_own_or_none() {
     assert_has(&save_as(&world, "codex-mcp-client"), &[FIRST]);
     export_session(&world, SECOND, 0);
     assert_has(&save_as(&world, "codex-mcp-client"), &["in the document only"]);
+    let named =
+        json!({ "name": "save", "arguments": { "notes": NOTE }, "_meta": { "sessionId": FIRST } });
+    assert_has(&call_as(&world, "codex-mcp-client", named), &[FIRST]);
     assert_lacks(&world.handoff(&["notes", "--session", SESSION]).ok(), &["8443"]);
 
     assert_has(&save_as(&world, "claude-code"), &[SESSION]);
