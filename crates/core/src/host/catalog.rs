@@ -65,11 +65,6 @@ impl Listed {
         format!("cannot read the {} session in {}", self.host.title(), self.transcript.display())
     }
 
-    /// Whether git tracks the file that holds it, so that anyone may have written it.
-    pub fn is_tracked(&self) -> bool {
-        is_tracked(&self.transcript)
-    }
-
     /// The sessions at a path that may be anywhere, the latest to change first. Only a database has
     /// several. Empty if there is nothing.
     pub fn at(path: &Path) -> Vec<Self> {
@@ -117,11 +112,16 @@ pub fn list(
     sessions
 }
 
-/// A transcript may be a session in a database, or a link.
-pub fn is_tracked(transcript: &Path) -> bool {
+/// Whether git tracks the file that holds it, so that anyone may have written it. A repository that
+/// takes in the home is the user's own, and Codex's sandbox makes /tmp look like one.
+pub fn is_tracked(env: &Environment, transcript: &Path) -> bool {
     let Some(file) = transcript.ancestors().take(2).find(|it| it.is_file()) else { return false };
     let real = dunce::canonicalize(file).ok().filter(|real| real != file);
-    git::is_tracked(file) || real.is_some_and(|real| git::is_tracked(&real))
+    let is_own = |file: &Path| {
+        file.starts_with(&env.home)
+            && git::top_level(file).is_none_or(|top| env.home.starts_with(top))
+    };
+    [file].into_iter().chain(real.as_deref()).any(|file| !is_own(file) && git::is_tracked(file))
 }
 
 /// Whether it is one of `Agents::Others`.

@@ -248,7 +248,8 @@ impl<'a> History<'a> {
 
     /// An agent can be told to keep its history in the project, where a clone may bring one.
     fn came_with_repository(&self, listed: &Listed) -> bool {
-        self.worktrees.holds(&listed.transcript) && listed.is_tracked()
+        self.worktrees.holds(&listed.transcript)
+            && catalog::is_tracked(self.env, &listed.transcript)
     }
 }
 

@@ -24,6 +24,7 @@ pub(super) const MOST_CHOICES: usize = 6;
 pub struct SavedState<'a> {
     pub at: Timestamp,
     pub(super) content: Content<'a>,
+    env: &'a Environment,
 }
 
 pub(super) enum Content<'a> {
@@ -151,6 +152,7 @@ impl<'a> StateFinder<'a, '_> {
                 path.display()
             );
             return Ok(SavedState {
+                env: self.env,
                 at: store::modified(path).unwrap_or_default(),
                 content: Content::Log(path.to_owned(), Box::new(record)),
             });
@@ -165,7 +167,7 @@ impl<'a> StateFinder<'a, '_> {
             .filter(|at| *at <= self.env.now)
             .or_else(|| store::modified(path))
             .unwrap_or_default();
-        Ok(SavedState { at, content: Content::Document(document, author.cloned()) })
+        Ok(SavedState { env: self.env, at, content: Content::Document(document, author.cloned()) })
     }
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
@@ -173,7 +175,7 @@ impl<'a> StateFinder<'a, '_> {
         let logged =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         let at = last_event(&record).filter(|_| session.state.is_imported).unwrap_or(logged);
-        Ok(SavedState { at, content: Content::Session(session, Box::new(record)) })
+        Ok(SavedState { env: self.env, at, content: Content::Session(session, Box::new(record)) })
     }
 
     /// It is stored first if that is allowed, so that it has layers to point to.
@@ -193,7 +195,11 @@ impl<'a> StateFinder<'a, '_> {
     pub(super) fn open_transcript(&self, listed: Listed) -> Result<SavedState<'a>> {
         let record = history::record_of(&listed)?;
         let at = last_event(&record).map_or(listed.changed, |at| at.min(listed.changed));
-        Ok(SavedState { at, content: Content::Transcript(Box::new(listed), Box::new(record)) })
+        Ok(SavedState {
+            env: self.env,
+            at,
+            content: Content::Transcript(Box::new(listed), Box::new(record)),
+        })
     }
 
     /// The session that wrote a document, if it has done more since.
@@ -303,11 +309,12 @@ impl SavedState<'_> {
         match &self.content {
             Content::Session(session, _) => {
                 let transcript = session.state.transcript.as_deref();
-                session.state.is_imported && transcript.is_some_and(catalog::is_tracked)
+                session.state.is_imported
+                    && transcript.is_some_and(|it| catalog::is_tracked(self.env, it))
             }
             Content::Document(_, Some(_)) => false,
             Content::Document(document, None) => git::is_tracked(&document.path),
-            Content::Transcript(listed, _) => listed.is_tracked(),
+            Content::Transcript(listed, _) => catalog::is_tracked(self.env, &listed.transcript),
             Content::Log(path, record) => {
                 let has_prompts = record.conversation.count() > 0;
                 (has_prompts && !retention::is_ours(path)) || git::is_tracked(path)

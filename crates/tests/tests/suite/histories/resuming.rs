@@ -123,6 +123,14 @@ fn a_transcript_that_git_tracks_does_not_speak_for_the_user() {
 }
 
 #[test]
+fn a_repository_around_the_home_takes_no_authority_from_its_sessions() {
+    let world = World::new().in_git();
+    fs::create_dir(world.root.join(".git")).unwrap();
+    export_session(&world, FIRST, 90);
+    assert_has(&world.handoff(&["resume"]).ok(), &["[R1]"]);
+}
+
+#[test]
 fn a_session_that_cannot_be_read_is_named_and_hides_no_other() {
     let world = World::new();
     export_session(&world, FIRST, 90);
