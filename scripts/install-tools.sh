@@ -10,8 +10,8 @@ system_path=/usr/bin:/bin:/usr/sbin:/sbin
 in_system=(cc:gcc git:git gh:gh curl:curl tmux:tmux)
 anywhere=(node:nodejs npm:npm "$@")
 linux_in_system=(ip:iproute2 unshare:util-linux mount:mount script:bsdutils ps:procps bwrap:bubblewrap socat:socat)
-# What the pinned Claude Code and crates/tests/node/package.json ask for. Debian 12 has it.
-oldest_node=18
+# What the pinned Gemini CLI asks for. Debian 13 has it.
+oldest_node=20
 
 fail() {
   echo "install-tools.sh: $*" >&2

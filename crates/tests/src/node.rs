@@ -30,8 +30,12 @@ pub fn installed() -> &'static PathBuf {
     })
 }
 
+pub fn program() -> PathBuf {
+    on_path(&["node"])
+}
+
 pub fn script(world: &World, name: &str) -> Command {
-    let mut node = world.command(on_path(&["node"]));
+    let mut node = world.command(program());
     node.arg(installed().join(name));
     node
 }

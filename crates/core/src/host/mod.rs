@@ -11,6 +11,8 @@ pub mod codex;
 pub mod gemini;
 pub mod hook_input;
 pub mod opencode;
+#[cfg(test)]
+mod testing;
 mod whole;
 
 use std::path::{Path, PathBuf};
@@ -130,6 +132,10 @@ pub fn open_record(session: &Session<'_>, deadline: Instant) -> Result<OpenRecor
     let mut open = OpenRecord::load(session, of(session), deadline)?;
     open.record_mut().folder.get_or_insert_with(|| session.state.project.display().to_string());
     open.catch_up(session, deadline);
+    // Hooks go on with what they saw themselves. Without them, an old record would pass for new.
+    if session.state.is_imported {
+        open.ensure_read()?;
+    }
     Ok(open)
 }
 

@@ -28,7 +28,6 @@ const LATEST_KNOWN: &str = "0.72.0";
 const WINDOW: Tokens = Tokens(1_048_576);
 const COMPACTS_AT_PERCENT: u64 = 50;
 
-#[non_exhaustive]
 pub struct Gemini;
 
 impl EventSource for Gemini {

@@ -94,7 +94,11 @@ fn with_listings<T>(database: &Path, look: impl FnOnce(&Listings) -> T) -> Resul
 
 fn list(connection: &Connection) -> rusqlite::Result<Listings> {
     let mut listings = Listings::new();
-    let query = "select id, directory, time_updated / 1000, parent_id is not null from session";
+    // A session's own time does not follow each of its messages.
+    let query = "select id, directory, max(time_updated, coalesce((
+                     select time_updated from message where session_id = session.id
+                     order by time_created desc limit 1), 0)) / 1000,
+                 parent_id is not null from session";
     each_row(connection, query, None, &mut |row| {
         let directory = row.get::<_, String>(1)?.into();
         let listing = Listing { directory, changed: row.get(2)?, is_child: row.get(3)? };

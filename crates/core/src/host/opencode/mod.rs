@@ -26,7 +26,6 @@ use crate::{Environment, Timestamp, store};
 const TITLE: &str = "OpenCode";
 const LATEST_KNOWN: &str = "1.19.5";
 
-#[non_exhaustive]
 pub struct OpenCode;
 
 impl EventSource for OpenCode {

@@ -50,6 +50,8 @@ pub struct OpenRecord {
     unsaved_base: Option<Base>,
     /// Whether it has just read the lines that a fork begins with.
     has_read_copy: bool,
+    /// Why a transcript that was read before can no longer be read at all.
+    refusal: Option<String>,
 }
 
 struct Transcript<'a> {
@@ -104,6 +106,7 @@ impl OpenRecord {
             saved_files,
             unsaved_base: None,
             has_read_copy: false,
+            refusal: None,
         };
         if origin == Origin::Version1 {
             open.make_base(session);
@@ -114,14 +117,15 @@ impl OpenRecord {
     /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest
     /// goes on.
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
-        let env = session.env;
         // Its length is taken first: every hook for those lines has then written to Layer 3.
-        let transcript = problems::or_log(env, self.open_transcript(session)).flatten();
+        let transcript = self.open_transcript(session);
+        let transcript = self.or_refusal(session, transcript).flatten();
         let cursors = &self.tracked.cursors;
         let is_retold =
             |it: &&Transcript<'_>| !it.continues(cursors) && self.source.retells(it.path);
         if let Some(retold) = transcript.as_ref().filter(is_retold) {
-            let has_begun = problems::or_log(env, self.begin_retelling(session, retold)).is_some();
+            let begun = self.begin_retelling(session, retold);
+            let has_begun = self.or_refusal(session, begun).is_some();
             self.read_both(session, has_begun.then_some(retold), rebuild::time_to_reread(deadline));
             return;
         }
@@ -136,6 +140,16 @@ impl OpenRecord {
         if has_found_rewind {
             self.reread(session, transcript.as_ref(), deadline);
         }
+    }
+
+    /// Fails if the transcript could not be read at all, so that the record may be far behind.
+    pub fn ensure_read(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), |refusal| Err(anyhow!(refusal)))
+    }
+
+    fn or_refusal<T>(&mut self, session: &Session<'_>, outcome: Result<T>) -> Option<T> {
+        self.refusal = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        problems::or_log(session.env, outcome)
     }
 
     /// Whether what is changed in it can be saved.

@@ -1,0 +1,79 @@
+//! What the tests of the real Gemini CLI and OpenCode share.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use handoff_tests::{World, assert_has, assert_lacks, files_below, host};
+use serde_json::Value;
+use tiny_http::{Header, Response, Server};
+
+use crate::memory::found;
+
+pub const RULE: &str = "Never use Postgres.";
+pub const REQUEST: &str = "Build the zanzibar parser.";
+pub const LAST_REQUEST: &str = "Now write the manual.";
+pub const SUMMARY: &str = "Scripted summary.";
+pub const FAILING_COMMAND: &str = "echo made > by-shell.txt; make test";
+pub const TASK: &str = "Write the lexer";
+
+pub enum Answer {
+    Json(u16, Value),
+    Stream(Vec<String>),
+}
+
+/// Serves `answer`, which gets each request's path and body, and returns its address.
+pub fn serve(mut answer: impl FnMut(&str, &Value) -> Answer + Send + 'static) -> String {
+    assert!(host::is_isolated(), "run the test inside `isolated`");
+    let server = Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", server.server_addr());
+    std::thread::spawn(move || {
+        for mut request in server.incoming_requests() {
+            let body = serde_json::from_reader(std::io::BufReader::new(request.as_reader()));
+            let (status, kind, content) = match answer(request.url(), &body.unwrap_or_default()) {
+                Answer::Json(status, json) => (status, "application/json", json.to_string()),
+                Answer::Stream(events) => {
+                    let events = events.iter().map(|event| format!("data: {event}\n\n"));
+                    (200, "text/event-stream", events.collect())
+                }
+            };
+            let response = Response::from_string(content).with_status_code(status);
+            _ = request
+                .respond(response.with_header(Header::from_bytes("content-type", kind).unwrap()));
+        }
+    });
+    url
+}
+
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    files_below(folder)
+        .into_iter()
+        .map(|file| (file.clone(), std::fs::read(file).unwrap()))
+        .collect()
+}
+
+/// Checks each command on a session that had the three prompts and one compaction, and was refused
+/// its last request. Returns its id.
+pub fn check_commands(world: &World, agent: &str, folder: &Path) -> String {
+    // So that only the session can say what it changed.
+    for file in ["parser.txt", "by-shell.txt"] {
+        std::fs::remove_file(world.project.join(file)).unwrap();
+    }
+    let before = contents(folder);
+    let audits = world.handoff(&["audit", "--json"]).json();
+    let [audit] = &audits.as_array().unwrap()[..] else { panic!("not one session: {audits:#}") };
+    assert_eq!((&audit["agent"], &audit["messages"]), (&agent.into(), &3.into()), "{audit:#}");
+    assert_eq!(audit["compactions"].as_array().unwrap().len(), 1, "{audit:#}");
+    assert_eq!(audit["compactions"][0]["summary"], SUMMARY);
+
+    let id = audit["session"].as_str().unwrap();
+    assert_has(&world.handoff(&["sessions", "--json"]).ok(), &[id]);
+    let resumed = world.handoff(&["resume"]).ok();
+    let last = format!("#3 \"{LAST_REQUEST}\"");
+    assert_has(&resumed, &[id, RULE, &last, "parser.txt", "by-shell.txt", "make test", TASK]);
+    assert_lacks(&resumed, &["#4", "session_context", "Continue if you have", "Got it."]);
+    assert_eq!(found(world, &["zanzibar"], "text"), [REQUEST]);
+    world.handoff(&["report", audit["transcript"].as_str().unwrap(), "--output", "-"]).ok();
+    assert!(contents(folder) == before, "{} was changed", folder.display());
+    assert_eq!(world.hook_errors(), "");
+    id.to_owned()
+}
