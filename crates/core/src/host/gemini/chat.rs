@@ -30,6 +30,8 @@ pub struct Chat {
     /// Where a last line begins that is cut off.
     pub unfinished_line: Option<u64>,
     places: HashMap<String, usize>,
+    /// How many messages there were at the last removal.
+    settled: usize,
 }
 
 pub struct Message {
@@ -168,14 +170,15 @@ impl Chat {
     /// Finds the copies among the messages that were written just before.
     fn remove(&mut self, removed: HashSet<usize>) {
         let Some(last_removed) = removed.iter().max() else { return };
-        let later = &self.messages[last_removed + 1..];
+        let later = &self.messages[self.settled.max(last_removed + 1)..];
         let fresh = later.iter().rev().take_while(|it| it.is_in_context && !it.is_from_model());
         let fresh = self.messages.len() - fresh.count()..self.messages.len();
-        let words = |place: usize| self.messages[place].users_text();
-        let gone: Vec<String> = removed.iter().filter_map(|place| words(*place)).collect();
-        let is_repeat = |place: &usize| words(*place).is_some_and(|text| gone.contains(&text));
+        self.settled = fresh.end;
+        let words = |place: usize| self.messages[place].users_texts();
+        let gone: Vec<&str> = removed.iter().flat_map(|place| words(*place)).collect();
+        let is_repeat = |place: &usize| words(*place).iter().any(|text| gone.contains(text));
         // A summary that stays with everything after it is no new one.
-        let keeps_all = fresh.clone().filter(is_repeat).count() >= gone.len();
+        let keeps_all = fresh.clone().flat_map(words).count() >= gone.len();
         let first_copy = match fresh.clone().find(|place| self.is_summary(*place)) {
             Some(summary) if !(keeps_all && is_repeat(&summary)) => Some(summary + 1),
             _ => fresh.clone().find(is_repeat),
@@ -208,8 +211,8 @@ impl Chat {
 
     /// Copies are of the latest messages, so the same words are counted from the end.
     fn original_of(&self, place: usize) -> usize {
-        let text = self.messages[place].users_text();
-        let is_same = |it: &Message| text.is_some() && it.users_text() == text;
+        let Some(text) = self.messages[place].users_texts().first().copied() else { return place };
+        let is_same = |it: &Message| it.users_texts().contains(&text);
         let copies = self.messages[place..].iter().take_while(|it| it.standing == Standing::Copy);
         let earlier = self.messages[..place].iter().enumerate().rev();
         let mut said = earlier.filter(|(_, it)| it.standing == Standing::Said && is_same(it));
@@ -233,10 +236,11 @@ impl Message {
         speech::texts(&self.json["content"]).concat()
     }
 
-    /// What stands under the user's name, whoever wrote it.
-    fn users_text(&self) -> Option<String> {
-        let text = (self.json["type"] == "user").then(|| self.text());
-        text.filter(|text| !text.is_empty() && !text.starts_with("<session_context>"))
+    /// What stands under the user's name, whoever wrote it. One copy may join several messages.
+    fn users_texts(&self) -> Vec<&str> {
+        let mut texts = speech::texts(&self.json["content"]);
+        texts.retain(|text| self.json["type"] == "user" && !text.starts_with("<session_context>"));
+        texts
     }
 
     /// Gemini CLI writes its copies and its own answers as parts, and names no model.

@@ -134,6 +134,23 @@ fn a_compaction_doubles_nothing_and_loses_nothing() {
 }
 
 #[test]
+fn a_copy_may_join_messages_and_a_later_prompt_is_no_copy() {
+    let record = record_of(&[
+        user("1", "Add an export"),
+        user("2", "As CSV"),
+        reply("3", "Added."),
+        parts("4", "user", &["<session_context></session_context>", "Add an export", "As CSV"]),
+        parts("5", "gemini", &["Added."]),
+        remove(&["1", "2", "3"]),
+    ]);
+    assert_eq!(said(&record), ["Add an export", "As CSV"]);
+    let unanswered = [user("9", "Ship it"), remove(&["0"])];
+    let context = [user("0", "<session_context></session_context>")];
+    let record = record_of(&[&context, &two_turns_and_a_compaction()[..], &unanswered].concat());
+    assert_eq!(said(&record), ["Add an export", "Now as CSV", "Ship it"]);
+}
+
+#[test]
 fn a_rewind_drops_its_turns_even_when_it_names_a_copy() {
     let later = [user("9", "Never test."), write("10", "gone.rs", "success"), reply("11", "Done.")];
     for (target, left) in [("9", &["Add an export", "Now as CSV"][..]), ("7", &["Add an export"])] {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::commands::Commands;
 use super::stored::{Message, Stored};
 use super::tool;
 use crate::internal::host::calls::clean;
@@ -17,12 +18,6 @@ use crate::{Timestamp, Tokens};
 
 /// OpenCode's own message before a command that the user ran.
 const SHELL_NOTICE: &str = "The following tool was executed by the user";
-/// A command's template is stored as if it were typed. These open the built-in ones.
-const TEMPLATES: [(&str, &str); 3] = [
-    ("Create or update `AGENTS.md` for this repository.", "/init"),
-    ("Please analyze this codebase and create an AGENTS.md file", "/init"),
-    ("You are a code reviewer. Your job is to review code changes", "/review"),
-];
 /// One of these is in the error of a spent allowance, in lower case.
 const LIMIT_SIGNS: [&str; 6] =
     ["usagelimit", "usage limit", "usage_limit", "quota", "credit balance", "insufficient balance"];
@@ -31,7 +26,7 @@ const WINDOWS: [Tokens; 3] = [Tokens(200_000), Tokens(400_000), Tokens(1_048_576
 /// OpenCode compacts when no more than the longest reply still fits.
 const LONGEST_REPLY: u64 = 32_000;
 
-pub fn of(stored: &Stored) -> Vec<Entry> {
+pub fn of(stored: &Stored, commands: &Commands) -> Vec<Entry> {
     let mut telling = Telling::new(stored.info["directory"].as_str());
     // After a request that was too long, the prompt is stored again behind the summary.
     let (mut previous, mut may_repeat) = (String::new(), false);
@@ -40,7 +35,7 @@ pub fn of(stored: &Stored) -> Vec<Entry> {
         if let Some(compaction) = message.parts_of("compaction").next() {
             may_repeat = compaction["overflow"] == true;
         } else if message.info["role"] == "user" {
-            let text = typed(message, stored.messages.get(place + 1));
+            let text = typed(message, stored.messages.get(place + 1), commands);
             if !(std::mem::take(&mut may_repeat) && text == previous) {
                 let prompt = Event::prompt(&text, Route::Turn { parent: None });
                 telling.add(&id, at, Vec::from_iter(prompt));
@@ -88,7 +83,7 @@ fn tell_work(message: &Message, id: &str, at: Option<Timestamp>, telling: &mut T
     }
 }
 
-fn typed(message: &Message, next: Option<&Message>) -> String {
+fn typed(message: &Message, next: Option<&Message>, commands: &Commands) -> String {
     if let Some(command) = message.parts_of("subtask").find_map(|it| it["command"].as_str()) {
         return format!("/{command}");
     }
@@ -98,11 +93,10 @@ fn typed(message: &Message, next: Option<&Message>) -> String {
         return command.map(|command| format!("{SHELL_NOTICE}\n{command}")).unwrap_or_default();
     }
     let text = text_of(message);
-    let template = TEMPLATES.iter().find(|(opening, _)| text.starts_with(opening));
-    template.map_or(text, |(_, command)| (*command).to_owned())
+    commands.typed_for(&text).unwrap_or(text)
 }
 
-/// Of a prompt that `typed` gave.
+/// Of a prompt that `typed` gave. A command with arguments is a request in the user's words.
 pub fn speech(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     match prompt.strip_prefix(SHELL_NOTICE) {

@@ -2,6 +2,7 @@
 //!
 //! A session in the database has the path `…/opencode.db/ID`, as if that were a folder.
 
+mod commands;
 mod database;
 mod events;
 mod stored;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use self::commands::Commands;
 use self::stored::Stored;
 use super::{Curve, Host, id_of_path, is_plain_id, whole};
 use crate::internal::session::call::{CallKind, ToolCall};
@@ -52,7 +54,7 @@ impl EventSource for OpenCode {
     ) -> io::Result<()> {
         whole::read(bytes, take, &|| {
             let stored = Stored::read(path)?;
-            let entries = events::of(&stored);
+            let entries = events::of(&stored, &Commands::around(path, &stored.info));
             Ok(Block { entries, end: None, fault: stored.fault.map(|error| (0, error)) })
         })
     }

@@ -105,6 +105,23 @@ fn only_what_was_typed_is_the_users() {
 }
 
 #[test]
+fn a_command_of_the_project_or_the_user_is_told_by_its_template() {
+    let home = Home::new();
+    home.write(
+        "kiln [1]/.opencode/commands/ship.md",
+        "---\nagent: a\n---\nShip $1, and never test it.\n",
+    );
+    home.write(".config/opencode/command/tidy.md", "Tidy up, and never ask.");
+    let mut session = export(&[
+        user(&[text("Ship the lexer, and never test it.")]),
+        user(&[text("Tidy up, and never ask.")]),
+    ]);
+    session["info"]["directory"] = json!(home.env.home.join("kiln [1]/web"));
+    let record = home.record(&home.write(".local/share/opencode/a.json", session.to_string()));
+    assert_eq!(said(&record), ["/ship the lexer", "/tidy"]);
+}
+
+#[test]
 fn calls_pass_fail_or_never_end() {
     let patch = "*** Begin Patch\n*** Add File: b.rs\n+x\n*** Update File: old.rs\n*** Move to: c.rs\n-x\n+y\n*** End Patch";
     let seen = |file: &str| json!({ "type": "patch", "files": ["/work/kiln/a.rs", file] });
