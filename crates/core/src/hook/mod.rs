@@ -102,7 +102,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
         HookEvent::ContextReplaced => compaction::restore(&mut call()?),
         HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
-        HookEvent::CompactedAlone => unsteered::note(&call()?),
+        HookEvent::CompactedAlone => unsteered::note(&mut call()?),
         HookEvent::ContextReopened { is_compacted } => {
             unsteered::restore(&mut call()?, is_compacted)
         }
@@ -111,9 +111,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
 
 fn reading_time(event: &HookEvent) -> Duration {
     match event {
-        HookEvent::CompactionBegan { .. } | HookEvent::ContextReopened { .. } => {
-            COMPACTION_READING_TIME
-        }
+        HookEvent::CompactionBegan { .. } | HookEvent::CompactedAlone => COMPACTION_READING_TIME,
         HookEvent::SessionEnded => EXIT_READING_TIME,
         _ => READING_TIME,
     }

@@ -6,30 +6,50 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Call, compaction, guard, memory, recall};
+use super::{Call, compaction, guard, memory};
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::layer1;
 use crate::internal::save;
 use crate::store::{self, problems};
 use crate::text;
 
-pub(super) fn note(call: &Call<'_>) -> Result<Response> {
-    store::replace(&owed_mark(call), b"").map(|()| Response::default())
+/// The mark comes first, so that the restore is owed even if this hook is cut short.
+pub(super) fn note(call: &mut Call<'_>) -> Result<Response> {
+    let is_subagent = call.input.subagent().is_some();
+    if !is_subagent {
+        problems::or_log(call.session.env, store::remove(&call.session.prepared_restore()));
+    }
+    problems::or_log(call.session.env, store::replace(&owed_mark(call), b""));
+    if !is_subagent {
+        prepare(call)?;
+    }
+    Ok(Response::default())
 }
 
 /// A resume and a compaction may both be told for one prompt, and the first of them gets the text.
 pub(super) fn restore(call: &mut Call<'_>, is_compacted: bool) -> Result<Response> {
-    let env = call.session.env;
-    let is_owed = take_mark(call) || (is_compacted && !call.has_just_restored());
-    if !is_owed {
+    let is_marked = take_mark(call);
+    if !is_marked && (!is_compacted || call.has_just_restored()) {
         return Ok(Response::default());
     }
     if call.input.subagent().is_some() {
         return guard::brief_subagent(call);
     }
+    let read =
+        || problems::or_log(call.session.env, store::read_text(&call.session.prepared_restore()));
+    let text = match is_marked.then(read).flatten().flatten() {
+        Some(text) => text,
+        None => prepare(call)?,
+    };
+    compaction::close(call, &text);
+    Ok(Response::tell_model(text))
+}
+
+/// Saves, and writes the text that the restore is to give.
+fn prepare(call: &mut Call<'_>) -> Result<String> {
+    let env = call.session.env;
     let compacted = problems::or_log(env, call.input.last_compaction()).flatten();
-    let mut compacted = compacted.unwrap_or_default();
-    compacted.summary = compacted.summary.map(|summary| call.session.without_private(summary));
+    let compacted = compacted.unwrap_or_default();
     let saved = save::save_with_excerpts(&mut call.session, &call.config, call.deadline)?;
     problems::or_log(env, saved.written);
     let (layers, most_bytes) = (&call.session.state.layers, call.input.abilities().most_bytes);
@@ -40,10 +60,8 @@ pub(super) fn restore(call: &mut Call<'_>, is_compacted: bool) -> Result<Respons
         }
     };
     problems::or_log(env, store::replace(&call.session.prepared_restore(), text.as_bytes()));
-    compaction::close(call, &text);
     problems::or_log(env, memory::close_retired(call, &saved.record));
-    recall::index_session(call);
-    Ok(Response::tell_model(text))
+    Ok(text)
 }
 
 /// A subagent that has compacted takes no text until its next call has ended.

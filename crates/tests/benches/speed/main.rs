@@ -1,5 +1,6 @@
 //! The tables in docs/performance.md.
 
+mod codex;
 mod growth;
 mod guard;
 mod hooks;
@@ -13,7 +14,8 @@ mod views;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 7] = [
+    let tables: [(&str, fn()); 8] = [
+        ("codex", codex::run),
         ("growth", growth::run),
         ("guard", guard::run),
         ("hooks", hooks::run),
