@@ -4,10 +4,11 @@
 //! older releases the hash of its path.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -22,6 +23,10 @@ const CLOSING_BYTES: u64 = 2 << 10;
 const WORKSPACE_HEADING: &str = "**Workspace Directories:**";
 /// So many of the folders that a session names are compared with its project's hash.
 const MOST_CANDIDATES: usize = 200;
+
+/// The projects that were found, by a session's folder and the hash that it states. Finding one
+/// can mean reading a whole session, and a folder may have hundreds.
+static PROJECTS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
 pub fn folder(env: &Environment) -> PathBuf {
     env.var("GEMINI_CLI_HOME").map_or(env.home.as_path(), Path::new).join(".gemini").join("tmp")
@@ -79,8 +84,24 @@ fn is_of_subagent(path: &Path, header: &Value) -> bool {
         || (header["kind"].is_null() && closing().and_then(says_so).is_some())
 }
 
+/// `chat` is the session, if that has been read already.
+pub fn project_of(transcript: &Path, chat: Option<&Chat>) -> Option<PathBuf> {
+    let header = whole::opening_fields(transcript);
+    let key = header["projectHash"].as_str().map(|hash| transcript.with_file_name(hash));
+    let projects = || PROJECTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = key.as_ref().and_then(|key| projects().get(key).cloned()) {
+        return Some(known);
+    }
+    let project = registered_project(transcript).or_else(|| match chat {
+        Some(chat) => shown_project(chat),
+        None => shown_project(&Chat::read(transcript).ok()?),
+    })?;
+    projects().extend(key.map(|key| (key, project.clone())));
+    Some(project)
+}
+
 /// Of a session that is still in Gemini CLI's folder.
-pub fn registered_project(transcript: &Path) -> Option<PathBuf> {
+fn registered_project(transcript: &Path) -> Option<PathBuf> {
     let transcript = std::path::absolute(transcript).ok()?;
     project_of_folder(transcript.ancestors().take(3).find(|it| it.ends_with("chats"))?.parent()?)
 }
@@ -100,7 +121,7 @@ fn project_of_folder(folder: &Path) -> Option<PathBuf> {
 
 /// The project as the session itself shows it: the folder that has its hash, or else the one that
 /// its first message or a relative path gives.
-pub fn shown_project(chat: &Chat) -> Option<PathBuf> {
+fn shown_project(chat: &Chat) -> Option<PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
     let calls = || chat.messages.iter().flat_map(|message| items(&message.json["toolCalls"]));
     let paths = calls().flat_map(|call| [tool::path_of(call), tool::reported_path(call)]).flatten();

@@ -51,7 +51,7 @@ impl EventSource for Gemini {
     ) -> io::Result<()> {
         whole::read(bytes, take, &|| {
             let chat = Chat::read(path)?;
-            let project = files::registered_project(path).or_else(|| files::shown_project(&chat));
+            let project = files::project_of(path, Some(&chat));
             let entries = events::of(&chat, project.as_deref().and_then(Path::to_str));
             Ok(Block { entries, end: chat.unfinished_line, fault: chat.fault })
         })
@@ -95,8 +95,7 @@ impl Host for Gemini {
     }
 
     fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
-        files::registered_project(transcript)
-            .or_else(|| files::shown_project(&Chat::read(transcript).ok()?))
+        files::project_of(transcript, None)
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {

@@ -1,19 +1,24 @@
 //! SHA-256 (FIPS 180-4), by which Gemini CLI names a project. It guards nothing here.
 
+use std::sync::LazyLock;
+
+static START: LazyLock<[u32; 8]> = LazyLock::new(|| of_primes(2));
+static CONSTANTS: LazyLock<[u32; 64]> = LazyLock::new(|| of_primes(3));
+
 pub fn hex(text: &str) -> String {
-    let primes = || (2u128..).filter(|number| (2..*number).all(|factor| number % factor != 0));
-    let constants: Vec<u32> = primes().take(64).map(|prime| root_fraction(prime, 3)).collect();
-    let mut state = [0u32; 8];
-    for (word, prime) in state.iter_mut().zip(primes()) {
-        *word = root_fraction(prime, 2);
-    }
+    let mut state = *START;
     let mut bytes = [text.as_bytes(), &[0x80]].concat();
     bytes.resize((bytes.len() + 8).next_multiple_of(64) - 8, 0);
     bytes.extend((text.len() as u64 * 8).to_be_bytes());
     for block in bytes.chunks(64) {
-        compress(&mut state, block, &constants);
+        compress(&mut state, block);
     }
     state.iter().map(|word| format!("{word:08x}")).collect()
+}
+
+fn of_primes<const COUNT: usize>(degree: u32) -> [u32; COUNT] {
+    let mut primes = (2u128..).filter(|number| (2..*number).all(|factor| number % factor != 0));
+    std::array::from_fn(|_| root_fraction(primes.next().unwrap_or_default(), degree))
 }
 
 /// The first 32 bits after the point.
@@ -25,7 +30,7 @@ fn root_fraction(number: u128, degree: u32) -> u32 {
     (0..36).rev().fold(0, with_bit) as u32
 }
 
-fn compress(state: &mut [u32; 8], block: &[u8], constants: &[u32]) {
+fn compress(state: &mut [u32; 8], block: &[u8]) {
     let sum = |terms: &[u32]| terms.iter().fold(0u32, |sum, term| sum.wrapping_add(*term));
     let mix = |word: u32, one, other| word.rotate_right(one) ^ word.rotate_right(other);
     let mut words: Vec<u32> =
@@ -36,7 +41,7 @@ fn compress(state: &mut [u32; 8], block: &[u8], constants: &[u32]) {
         words.push(sum(&[words[index - 16], early, words[index - 7], late]));
     }
     let mut round = *state;
-    for (word, constant) in words.iter().zip(constants) {
+    for (word, constant) in words.iter().zip(CONSTANTS.iter()) {
         let [a, b, c, d, e, f, g, h] = round;
         let first = sum(&[h, mix(e, 6, 11) ^ e.rotate_right(25), e & f ^ !e & g, *constant, *word]);
         let second = sum(&[mix(a, 2, 13) ^ a.rotate_right(22), a & b ^ a & c ^ b & c]);

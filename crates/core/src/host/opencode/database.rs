@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -38,7 +38,7 @@ pub struct Listing {
 /// The database and the id in a session's path.
 pub fn locate(transcript: &Path) -> Option<(&Path, &str)> {
     let (database, id) = (transcript.parent()?, transcript.file_name()?.to_str()?);
-    database.is_file().then_some((database, id))
+    (id.starts_with("ses") && database.is_file()).then_some((database, id))
 }
 
 pub fn has_usual_name(path: &Path) -> bool {
@@ -81,7 +81,7 @@ pub fn refusal(database: &Path) -> anyhow::Error {
 fn with_listings<T>(database: &Path, look: impl FnOnce(&Listings) -> T) -> Result<T> {
     let revision = |file: &Path| whole::extent_of_file(file).ok()??.revision;
     let stamp = [revision(database), revision(&beside(database, "-wal"))];
-    let mut known = LISTINGS.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let mut known = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
     known.retain(|(path, then, _)| path != database || *then == stamp);
     if let Some((.., listings)) = known.iter().find(|(path, ..)| path == database) {
         return Ok(look(listings));
@@ -234,6 +234,9 @@ fn explain(
     }
     let query = "select version from session order by id is ? desc, rowid desc";
     let version: Option<String> = connection.query_row(query, [id], |row| row.get(0)).ok();
+    if version.is_none() && !has_usual_name(database) {
+        return anyhow!("this SQLite file is no database of {TITLE}; give its `opencode.db`");
+    }
     let what = match error {
         rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
         other => other.to_string(),
