@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::chat::Chat;
-use super::{sha256, tool};
+use super::tool;
 use crate::Environment;
 use crate::internal::host::whole::{self, items, string};
 use crate::store::{self, json, lines};
@@ -47,7 +48,7 @@ fn has_sessions_name(path: &Path) -> bool {
 }
 
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let hash = project.map(|project| sha256::hex(&project.to_string_lossy()));
+    let hash = project.map(|project| hash_of(&project.to_string_lossy()));
     let is_wanted = |folder: &PathBuf| {
         let is_below =
             |project| project_of_folder(folder).is_some_and(|it| it.starts_with(project));
@@ -68,6 +69,11 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
         is_first && !is_of_subagent(file, &header)
     });
     files
+}
+
+/// What Gemini CLI names a project by.
+pub fn hash_of(project: &str) -> String {
+    Sha256::digest(project).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -115,7 +121,7 @@ fn project_of_folder(folder: &Path) -> Option<PathBuf> {
     let registry: Value = json::decode(&registry).ok()?;
     let mut projects = registry["projects"].as_object()?.iter();
     let is_hash = name.len() == 64;
-    let found = projects.find(|(path, own)| *own == name || (is_hash && sha256::hex(path) == name));
+    let found = projects.find(|(path, own)| *own == name || (is_hash && hash_of(path) == name));
     found.map(|(path, _)| path.into())
 }
 
@@ -131,7 +137,7 @@ fn shown_project(chat: &Chat) -> Option<PathBuf> {
     let candidates = named.flat_map(with_folders_above).filter(|folder| tried.insert(*folder));
     let hashed = candidates
         .take(MOST_CANDIDATES)
-        .find(|folder| chat.header["projectHash"] == sha256::hex(folder));
+        .find(|folder| chat.header["projectHash"] == hash_of(folder));
     hashed.or(stated).map(PathBuf::from)
 }
 

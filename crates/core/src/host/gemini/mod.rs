@@ -3,7 +3,6 @@
 mod chat;
 mod events;
 mod files;
-mod sha256;
 mod speech;
 #[cfg(test)]
 mod tests;

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Gemini, sha256};
+use super::{Gemini, files};
 use crate::internal::host::Host;
 use crate::internal::host::testing::{Home, changed, replies, said};
 use crate::internal::session::record::Record;
 use crate::internal::session::record::exchange::MessageKind;
 
 fn header() -> Value {
-    json!({ "sessionId": "s", "projectHash": sha256::hex("/work/kiln"), "kind": "main" })
+    json!({ "sessionId": "s", "projectHash": files::hash_of("/work/kiln"), "kind": "main" })
 }
 
 fn parts(id: &str, kind: &str, texts: &[&str]) -> Value {
@@ -123,7 +123,7 @@ fn a_compaction_doubles_nothing_and_loses_nothing() {
         assert_eq!(record.summaries.iter().map(|it| &it.text).collect::<Vec<_>>(), ["We export."]);
     }
     // Shortening old output writes the whole context again, with its summary.
-    let again = lines[4..8].to_vec().into_iter().map(|mut message| {
+    let again = lines[4..8].iter().cloned().map(|mut message| {
         message["id"] = format!("again {}", message["id"]).into();
         message
     });
@@ -267,7 +267,7 @@ fn sessions_are_found_by_marker_registry_or_hash_and_each_once() {
         ".gemini/projects.json",
         json!({ "projects": { "/work/kiln/web": "web", "/else": "else" } }).to_string(),
     );
-    let hash = sha256::hex("/work/kiln");
+    let hash = files::hash_of("/work/kiln");
     let mut wanted = [
         session("kiln", "session-a.jsonl", "a", "main"),
         session("web", "session-b.json", "b", "main"),
