@@ -4,9 +4,22 @@ use clap::ValueEnum;
 
 #[derive(clap::Args)]
 pub struct To {
+    #[arg(value_enum, ignore_case = true)]
+    pub agent: Agent,
     /// Only print what the agent would be given
     #[arg(long)]
     pub print: bool,
+    /// Passed on to the agent, as in `handoff to codex -- --model NAME`
+    #[arg(last = true, conflicts_with = "print")]
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
 }
 
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ use handoff_core::internal::resume::history::History;
 use handoff_core::internal::search::index;
 use handoff_core::internal::session::purged::Purged;
 use handoff_core::internal::session::retention;
+use handoff_core::internal::session::trip::{self, Owner};
 use handoff_core::{store, tr};
 
 use crate::context::Context;
@@ -60,7 +61,11 @@ pub fn run(
         summaries::remove(context.env, &session.id)?;
         removed.extend(retention::purge_session(session)?);
     }
+    for listed in &unread {
+        trip::remove_those_of(context.env, Owner::Session(&listed.id))?;
+    }
     if is_project {
+        trip::remove_those_of(context.env, Owner::Project(&context.project))?;
         let orphans = retention::layers_in(&context.project)?;
         orphans.iter().try_for_each(|file| store::remove(file))?;
         removed.extend(orphans);

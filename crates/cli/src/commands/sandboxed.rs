@@ -14,6 +14,7 @@ use handoff_core::store::problems;
 use handoff_core::{Environment, tr};
 
 use super::{resume, save};
+use crate::args::agents::To;
 use crate::args::task::TaskCommand;
 use crate::args::{Args, Command, MemoryCommand, Save};
 use crate::context::Context;
@@ -50,6 +51,7 @@ fn need_of(command: &Command) -> Need {
         },
         Command::Config { first: Some(_), .. }
         | Command::Notes(crate::args::notes::Notes { change: Some(_), .. })
+        | Command::To(To { print: false, .. })
         | Command::Mode { .. }
         | Command::Memory(_)
         | Command::Purge { .. }

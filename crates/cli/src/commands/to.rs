@@ -1,14 +1,41 @@
 //! `handoff to`.
 
 use std::io::Write;
+use std::process::Command;
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use handoff_core::internal::host::destination::Destination;
+use handoff_core::internal::resume::departure::Departure;
 
-use super::resume;
-use crate::args::Resume;
-use crate::args::agents::To;
+use super::READING_TIME;
+use crate::args::agents::{Agent, To};
 use crate::context::Context;
 
-pub fn run(context: &Context<'_>, _: &To, out: &mut dyn Write) -> Result<()> {
-    resume::run(context, &Resume::default(), out)
+pub fn run(context: &Context<'_>, arguments: &To, out: &mut dyn Write) -> Result<()> {
+    let destination = match arguments.agent {
+        Agent::Claude => Destination::Claude,
+        Agent::Codex => Destination::Codex,
+        Agent::Gemini => Destination::Gemini,
+        Agent::Opencode => Destination::OpenCode,
+    };
+    let board = context.board();
+    let departure = Departure::prepare(&board, destination, Instant::now() + READING_TIME)?;
+    if arguments.print {
+        return Ok(writeln!(out, "{}", departure.text())?);
+    }
+    let (mut agent, notice) = departure.begin(&arguments.flags)?;
+    // The agent's own output may be meant for another program.
+    _ = writeln!(anstream::stderr(), "{notice}");
+    let program = agent.get_program().to_string_lossy().into_owned();
+    become_process(&mut agent)
+        .with_context(|| format!("cannot start `{program}`; check that it runs by itself"))
+}
+
+/// The agent gets the terminal, its signals and the exit code. This returns only with an error.
+fn become_process(agent: &mut Command) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(agent));
+    #[cfg(not(unix))]
+    std::process::exit(agent.status()?.code().unwrap_or(1))
 }

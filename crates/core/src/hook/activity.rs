@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, compaction, guard, handed_over, memory, recall, save_point, unsteered};
+use super::{Call, arrival, compaction, guard, handed_over, memory, recall, save_point, unsteered};
 use crate::internal::guard::dead_ends;
 use crate::internal::host::hook_input::Response;
 use crate::internal::render::notices;
@@ -48,7 +48,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     }
     let env = call.session.env;
     let restored = problems::or_log(env, compaction::restore_late(call)).unwrap_or_default();
-    let restored = restored.and(handed_over::finish(call));
+    let restored = restored.and(handed_over::finish(call)).and(arrival::at_prompt(call, &prompt));
     problems::or_log(env, call.session.note_private(&call.input.private_prints()));
     note_scheduled(call);
     let speech = call.input.host().speech(&prompt).filter(|_| !call.session.is_scheduled(&prompt));

@@ -2,6 +2,7 @@
 //! so the rest is the same for any agent.
 
 mod activity;
+mod arrival;
 mod compaction;
 mod guard;
 mod handed_over;

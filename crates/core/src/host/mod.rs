@@ -8,6 +8,7 @@ mod calls;
 pub mod catalog;
 pub mod claude;
 pub mod codex;
+pub mod destination;
 pub mod gemini;
 pub mod hook_input;
 pub mod opencode;

@@ -83,12 +83,19 @@ impl Size {
 pub fn within_bytes(most_bytes: usize, mut budget: Size, write: impl Fn(Size) -> String) -> String {
     loop {
         let text = write(budget);
-        if text.len() <= most_bytes || budget.units == 0 {
-            return text;
+        match shrunk(budget, &text, most_bytes) {
+            Some(smaller) => budget = smaller,
+            None => return text,
         }
-        let fitting = text::units(&text) * most_bytes / text.len();
-        budget.units = fitting.min(budget.units * 9 / 10);
     }
+}
+
+/// The budget to try next, if `text` was written within `budget` and has too many bytes.
+pub(crate) fn shrunk(budget: Size, text: &str, most_bytes: usize) -> Option<Size> {
+    (text.len() > most_bytes && budget.units > 0).then(|| {
+        let fitting = text::units(text) * most_bytes / text.len();
+        Size { units: fitting.min(budget.units * 9 / 10), ..budget }
+    })
 }
 
 impl Section {

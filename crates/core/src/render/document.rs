@@ -138,10 +138,8 @@ pub(crate) fn document(
     let Matter { record, standing, .. } = *matter;
     let named = Some(text::clip(name, 80)).filter(|name| !name.is_empty());
     let of_task = || standing.task.as_ref().map(|task| text::clip(&printable(task.title()), 80));
-    let title = named
-        .or_else(|| record.conversation.subject())
-        .or_else(of_task)
-        .unwrap_or("auto-handoff".to_owned());
+    let title =
+        named.or_else(|| record.subject()).or_else(of_task).unwrap_or("auto-handoff".to_owned());
     let mut page = Page {
         record,
         say,

@@ -26,7 +26,7 @@ pub(crate) mod start;
 pub mod status_line;
 pub mod steering;
 pub mod subagent;
-pub mod trip;
+pub(crate) mod trip;
 mod work;
 pub(crate) mod writer_prompt;
 

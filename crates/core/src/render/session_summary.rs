@@ -10,7 +10,7 @@ const MOST_OF_A_KIND: usize = 10;
 pub fn lines(record: &Record, say: Describer<'_>) -> Vec<String> {
     let language = say.language;
     let mut lines = Vec::new();
-    if let Some(subject) = record.conversation.subject() {
+    if let Some(subject) = record.subject() {
         lines.push(tr!(language, "- Began with: {subject}", "- 起点：{subject}"));
     }
     let changed = record.work.changed.iter().rev().take(MOST_OF_A_KIND);

@@ -136,7 +136,7 @@ impl Known<'_> {
         };
         let record = host::peek_record(&session, deadline)?;
         Ok(Glance {
-            subject: record.conversation.subject(),
+            subject: record.subject(),
             has_begun: !record.is_empty(),
             last_event: last_event(&record).filter(|_| session.state.is_imported),
             usage_limit: record.usage_limit,

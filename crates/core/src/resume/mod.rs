@@ -1,6 +1,7 @@
 //! Handing work to a later session: documents, the choice of what to resume, and the brief at a start.
 
 pub mod author;
+pub mod departure;
 pub mod document;
 mod drift;
 pub(crate) mod evidence;
@@ -9,8 +10,6 @@ pub mod given_notes;
 pub mod history;
 pub mod listing;
 mod named;
-#[cfg(test)]
-mod next_agent_tests;
 pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;
@@ -37,6 +36,7 @@ use crate::internal::render::compose::Size;
 use crate::internal::render::recovery::Recovery;
 use crate::internal::render::resume::{GitChanges, StateView};
 use crate::internal::session::Session;
+use crate::internal::session::record::Inheritance;
 
 /// What the user wants to resume. With nothing named, it is the latest state and the active task.
 #[non_exhaustive]
@@ -66,6 +66,9 @@ pub struct Resumed {
     /// What the user and the model read. It also quotes the state that was used.
     #[serde(skip)]
     pub text: String,
+    /// For the next agent: what its session takes over, and the session that this comes from.
+    #[serde(skip)]
+    bequest: Option<(Inheritance, Option<String>)>,
 }
 
 /// What there is to resume from.
@@ -116,13 +119,8 @@ pub fn resume(
 }
 
 /// What a plain `resume --local` gives, within `budget`. It asks nothing and offers no other choice,
-/// and the session that it is run from counts too. The name in `used` is for
-/// `resumption::take_over_named`.
-pub fn for_next_agent(
-    board: &BoardCommands<'_>,
-    budget: Size,
-    deadline: Instant,
-) -> Result<Resumed> {
+/// and the session that it is run from counts too.
+fn for_next_agent(board: &BoardCommands<'_>, budget: Size, deadline: Instant) -> Result<Resumed> {
     let request = ResumeRequest { is_local: true, ..ResumeRequest::new(board.project) };
     let outcome = resume_for(Reader::NextAgent(budget), board, &request, None, deadline)?;
     outcome.into_result().ok().context("the board has a question; run `handoff resume` first")
@@ -181,6 +179,11 @@ fn resume_for(
         }
         None => resumption::from_board_alone(&finder, language, &board_part),
     };
+    let bequest = states.first().filter(|_| !is_for_user).map(|state| -> Result<_> {
+        let inheritance =
+            resumption::inheritance(state, resumption.told_step.as_deref(), deadline)?;
+        Ok((inheritance, state.session_id().map(str::to_owned)))
+    });
     let mut views = states.iter().map(|state| state.view(project));
     Ok(Outcome::Done(Resumed {
         used: views.next(),
@@ -192,6 +195,7 @@ fn resume_for(
         plan: recovery.plan,
         notices: recovery.notices,
         text: resumption.text,
+        bequest: bequest.transpose()?,
     }))
 }
 

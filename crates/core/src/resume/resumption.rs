@@ -17,7 +17,7 @@ use crate::internal::render::recovery::quoted_step;
 use crate::internal::render::resume::{GitChanges, Head, Origin, Outlook};
 use crate::internal::render::{board, layer1, recalled, resume as render};
 use crate::internal::save;
-use crate::internal::session::record::{Record, Resumed};
+use crate::internal::session::record::{Inheritance, Record, Resumed};
 use crate::internal::session::worktree::Worktrees;
 use crate::internal::session::{OpenRecord, Session};
 use crate::internal::{host, kept};
@@ -31,6 +31,8 @@ pub struct Resumption {
     pub text: String,
     pub drift: Option<GitChanges>,
     pub next_step: Option<String>,
+    /// That step as the model is given it.
+    pub(super) told_step: Option<String>,
 }
 
 /// Where the text goes.
@@ -77,7 +79,7 @@ pub fn from_board_alone(
         &outlook(board, drift.as_ref(), board.next_step, &told, language),
         language,
     );
-    Resumption { text, drift, next_step: board.next_step.map(str::to_owned) }
+    Resumption { text, drift, next_step: board.next_step.map(str::to_owned), told_step: told }
 }
 
 /// For a session's start. If a session asks, that session also takes over the rules and decisions.
@@ -162,40 +164,25 @@ pub(super) fn from_state_within<'a>(
             quoted::log(record, say, room)
         }
         Content::Session(session, record) => {
-            layer1::handed_over(record, Some(&session.state.layers), say, room)
+            let record = gleaned(Record::clone(record), Some(session));
+            layer1::handed_over(&record, Some(&session.state.layers), say, room)
         }
         Content::Log(_, record) | Content::Transcript(_, record) => {
-            layer1::handed_over(record, None, say, room)
+            layer1::handed_over(&gleaned(Record::clone(record), None), None, say, room)
         }
     });
     if config.is_on_in(project) {
         let taken = take_over(saved, told.as_deref(), config, current, finder.deadline);
         problems::or_log(env, taken);
     }
-    Resumption { text, drift, next_step }
+    Resumption { text, drift, next_step, told_step: told }
 }
 
-/// Gives `current` the rules and notes of the state that `Resumed::used` names, as `resume NAME`
-/// would. It reads neither git's log nor the board, nor, for that name, any agent's history.
-pub fn take_over_named(
-    current: &Session<'_>,
-    config: &Config,
-    name: &str,
-    deadline: Instant,
-) -> Result<()> {
-    let (env, project) = (current.env, current.state.project.as_path());
-    config.ensure_on_in(project)?;
-    let finder = StateFinder { env, project, current: Some(&current.id), deadline };
-    let saved = match Session::find(env, name).ok().flatten() {
-        Some(session) => finder.open_session(session)?,
-        None => finder.named(name, project)?,
-    };
-    let say = Describer { language: config.language(env), project };
-    let step = own_step(&saved, say).map(|step| match saved.is_from_repository() {
-        true => quoted::step(&step, say.language),
-        false => step,
-    });
-    inherit(&saved, step.as_deref(), current, deadline)
+/// With excerpts of what the model said, since the next session has no summary of it.
+fn gleaned(mut record: Record, session: Option<&Session<'_>>) -> Record {
+    let sealed = session.and_then(|it| problems::or_log(it.env, record.latest_sealed(&it.folder)));
+    record.glean_for_successor(&sealed.unwrap_or_default());
+    record
 }
 
 fn own_step(saved: &SavedState<'_>, say: Describer<'_>) -> Option<String> {
@@ -242,12 +229,12 @@ fn take_over(
     current.map_or(Ok(()), |current| inherit(saved, next_step, current, deadline))
 }
 
-fn inherit(
+/// What a session that goes on from `saved` takes over.
+pub(super) fn inheritance(
     saved: &SavedState<'_>,
     next_step: Option<&str>,
-    current: &Session<'_>,
     deadline: Instant,
-) -> Result<()> {
+) -> Result<Inheritance> {
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => (
             author.as_ref().map(|author| host::peek_record(author, deadline)).transpose()?,
@@ -256,23 +243,36 @@ fn inherit(
         Content::Session(session, _) => {
             let mut record = host::peek_record(session, deadline)?;
             problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
-            (Some(record), session.state.layers.full())
+            (Some(gleaned(record, Some(session))), session.state.layers.full())
         }
         Content::Transcript(listed, record) => {
-            (Some(Record::clone(record)), listed.transcript.clone())
+            (Some(gleaned(Record::clone(record), None)), listed.transcript.clone())
         }
         Content::Log(path, _) => (None, path.clone()),
     };
-    if current.state.layers.full() == path {
+    Ok(Inheritance {
+        source: Resumed { path, title: saved.title() },
+        next_step: next_step.map(str::to_owned),
+        earlier: earlier.filter(|_| !saved.is_from_repository()),
+    })
+}
+
+fn inherit(
+    saved: &SavedState<'_>,
+    next_step: Option<&str>,
+    current: &Session<'_>,
+    deadline: Instant,
+) -> Result<()> {
+    let Inheritance { source, earlier, .. } = inheritance(saved, next_step, deadline)?;
+    if current.state.layers.full() == source.path {
         return Ok(());
     }
-    let earlier = earlier.filter(|_| !saved.is_from_repository());
     let mut open = OpenRecord::load(current, host::of(current), deadline)?;
     // At a session's very start there is no transcript yet, which is no fault.
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
         open.catch_up(current, deadline);
     }
-    open.record_mut().inherit(Resumed { path, title: saved.title() }, next_step, earlier.as_ref());
+    open.record_mut().inherit(source, next_step, earlier.as_ref());
     open.save_or_fail(current)
 }
 

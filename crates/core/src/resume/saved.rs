@@ -193,7 +193,7 @@ impl<'a> StateFinder<'a, '_> {
 
     /// Nothing is written.
     pub(super) fn open_transcript(&self, listed: Listed) -> Result<SavedState<'a>> {
-        let record = history::record_of(&listed)?;
+        let record = history::record_of(self.env, &listed)?;
         let at = last_event(&record).map_or(listed.changed, |at| at.min(listed.changed));
         Ok(SavedState {
             env: self.env,
@@ -263,6 +263,15 @@ impl SavedState<'_> {
         }
     }
 
+    /// The session whose words it holds, if that is known.
+    pub(super) fn session_id(&self) -> Option<&str> {
+        match &self.content {
+            Content::Session(session, _) | Content::Document(_, Some(session)) => Some(&session.id),
+            Content::Transcript(listed, _) => Some(&listed.id),
+            Content::Document(_, None) | Content::Log(..) => None,
+        }
+    }
+
     /// The agent of a session.
     pub(super) fn host(&self) -> Option<&'static dyn Host> {
         match &self.content {
@@ -287,7 +296,7 @@ impl SavedState<'_> {
     pub fn title(&self) -> String {
         match &self.content {
             Content::Document(document, _) => document.title(),
-            _ => self.record().and_then(|it| it.conversation.subject()).unwrap_or_default(),
+            _ => self.record().and_then(Record::subject).unwrap_or_default(),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::internal::render::describe::Describer;
 use crate::internal::render::start::{Brief, End, LastDocument, LastSession};
 use crate::internal::render::{recalled, start as render, subagent};
 use crate::internal::session::record::Record;
-use crate::internal::session::{Ending, OpenRecord, Session};
+use crate::internal::session::{Ending, OpenRecord, Session, trip};
 use crate::store::problems;
 use crate::text::{self, Language};
 
@@ -98,12 +98,13 @@ pub fn brief(
 ) -> Result<Response> {
     let StateFinder { env, project, .. } = *finder;
     let language = config.language(env);
-    let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
-    let brief = Brief {
-        last_document: newest.map(|saved| LastDocument { name: saved.name(project), at: saved.at }),
-        last_session: last_session(finder, cleared, Describer { language, project })?,
-        ..lasting(finder, own, language)
-    };
+    let mut brief = lasting(finder, own, language);
+    // Its first prompt will bring all of that work.
+    if !trip::take_expected(env, new.agent, project) {
+        let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
+        brief.last_document = newest.map(|it| LastDocument { name: it.name(project), at: it.at });
+        brief.last_session = last_session(finder, cleared, Describer { language, project })?;
+    }
     let notice = |last| render::notice(last, env.now, language);
     let for_user = brief.last_session.as_ref().and_then(notice);
     let text = render::brief(&brief, new.most_bytes, env.now, language);

@@ -20,6 +20,7 @@ pub mod rules;
 mod scheduled;
 mod seen;
 mod state;
+pub mod trip;
 pub mod voice;
 pub mod worktree;
 pub mod writer_state;

@@ -10,6 +10,8 @@ use super::record::Record;
 use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
 use super::seen::Seen;
+use super::trip::Trips;
+use crate::Environment;
 
 #[non_exhaustive]
 pub struct Replayed {
@@ -28,6 +30,17 @@ pub struct Replayed {
 pub fn replay(
     source: &dyn EventSource,
     path: &Path,
+    compacted: impl FnMut(&Record, &Compacted, Option<&str>),
+    advanced: impl FnMut(u64),
+) -> Result<Replayed> {
+    replay_in(None, source, path, compacted, advanced)
+}
+
+/// With `env`, a session that began with a trip also has what it inherited.
+pub(crate) fn replay_in(
+    env: Option<&Environment>,
+    source: &dyn EventSource,
+    path: &Path,
     mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     mut advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
@@ -42,6 +55,7 @@ pub fn replay(
     let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
     loop {
         let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
+        pass.trips = env.map(Trips::shared);
         let is_first_pass = !pass.is_rereading();
         let (mut damaged_blocks, mut emptied) = (0, 0);
         let outcome = source.read(path, 0..length, &mut |block| {

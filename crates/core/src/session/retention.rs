@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::trip::{self, Owner};
 use super::{Layers, Session, journal, layers};
 use crate::project::LAYERS_FOLDER;
 use crate::{Environment, Timestamp, git, store};
@@ -20,6 +21,7 @@ pub fn purge_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     store::remove_dir(&session.folder)?;
     super::changed::clear(session.env, &session.id);
+    trip::remove_those_of(session.env, Owner::Session(&session.id))?;
     store::remove_dir(&super::handed_over::folder(session))?;
     let project = session.state.layers.project().unwrap_or(&session.state.project);
     let is_last =
@@ -112,6 +114,7 @@ fn prune_while(
     // Written first, so that a drive which hangs costs one start a day and not each.
     store::replace(&stamp, env.now.to_string().as_bytes())?;
     let is_old = |used: Timestamp| env.now.saturating_sub(used) > i64::from(days) * DAY;
+    store::problems::or_log(env, trip::remove_old(env, is_old));
     let entries = fs::read_dir(&root).with_context(|| format!("cannot list {}", root.display()))?;
     for entry in entries.flatten() {
         let Ok(id) = entry.file_name().into_string() else { continue };

@@ -23,6 +23,7 @@ use crate::Environment;
 use crate::internal::session::call::{CallKind, ToolCall};
 use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use crate::internal::session::gauge::Window;
+use crate::internal::session::trip;
 
 /// Codex's editor extensions put the open files and the selection before this.
 const REQUEST_HEADING: &str = "## My request for Codex:";
@@ -58,6 +59,9 @@ impl EventSource for Codex {
 
     fn speech(&self, prompt: &str) -> Option<Speech> {
         let prompt = prompt.trim();
+        if trip::is_prompt(prompt) {
+            return None;
+        }
         if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
             return claude::speech::read(prompt);
         }

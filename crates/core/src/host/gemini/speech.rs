@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::internal::session::event::{Speech, is_slash_command};
+use crate::internal::session::trip;
 
 /// The answer that is made up for the model after a summary.
 pub const THANKS: &str = "Got it. Thanks for the additional context!";
@@ -145,6 +146,7 @@ pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     match prompt.strip_prefix(SHELL_OPENING) {
         Some(command) => Some(Speech::Shell(command.to_owned())),
+        None if trip::is_prompt(prompt) => None,
         None if is_slash_command(prompt) => Some(Speech::Command(prompt.to_owned())),
         None => (!prompt.is_empty()).then(|| Speech::Words(prompt.to_owned())),
     }

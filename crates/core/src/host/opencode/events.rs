@@ -13,6 +13,7 @@ use crate::internal::session::event::{
     Compacted, Entry, Event, Route, Speech, is_slash_command, storable,
 };
 use crate::internal::session::gauge::Window;
+use crate::internal::session::trip;
 use crate::redact::redact;
 use crate::{Timestamp, Tokens};
 
@@ -101,6 +102,7 @@ pub fn speech(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     match prompt.strip_prefix(SHELL_NOTICE) {
         Some(command) => Some(Speech::Shell(command.trim().to_owned())),
+        None if trip::is_prompt(prompt) => None,
         None if is_slash_command(prompt) && !prompt.contains(char::is_whitespace) => {
             Some(Speech::Command(prompt.to_owned()))
         }

@@ -24,6 +24,7 @@ use super::event::{EventSource, Extent};
 use super::record::Record;
 use super::record::written::Place;
 use super::seen::Seen;
+use super::trip::Trips;
 use super::{Ending, Session};
 use crate::store::{Lock, lines, problems};
 use crate::text;
@@ -241,10 +242,11 @@ impl OpenRecord {
         pass.has_found_rewind
     }
 
-    fn pass(&self, session: &Session<'_>) -> Pass<'static> {
+    fn pass<'s>(&self, session: &'s Session<'_>) -> Pass<'s> {
         let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
         let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
         pass.private = session.private();
+        pass.trips = Some(Trips::of(session, self.is_locked()));
         pass
     }
 

@@ -15,6 +15,7 @@ use crate::internal::session::event::{
 use crate::internal::session::private::Prints;
 use crate::internal::session::record::{Record, UsageLimit};
 use crate::internal::session::seen::{Seen, SeenMark};
+use crate::internal::session::trip::Trips;
 use crate::internal::session::{Session, journal};
 use crate::store::problems;
 use crate::{Timestamp, text};
@@ -65,6 +66,7 @@ pub struct Pass<'a> {
     now: Timestamp,
     pub seen: Seen,
     pub private: Prints,
+    pub(crate) trips: Option<Trips<'a>>,
     /// The ids that were copied into Layer 3 before.
     copied: HashSet<String>,
     /// What no hook saw, and is to be copied into Layer 3.
@@ -263,6 +265,10 @@ impl Tracked {
         let speech = pass.source.speech(&text);
         let has_reached_model = !matches!(route, Route::Queued | Route::Withdrawn);
         if has_reached_model {
+            let trip = pass.trips.as_ref().and_then(|trips| trips.named_by(&text));
+            if let Some(inheritance) = trip.and_then(|trip| trip.inheritance) {
+                self.record.arrive(inheritance);
+            }
             let is_typed = route != Route::Machine && matches!(speech, Some(Speech::Words(_)));
             let logged = self.cursors.confirm_prompt(&text, speech.as_ref(), pass);
             self.take_delegated(pass);
@@ -395,6 +401,7 @@ impl<'a> Pass<'a> {
             source,
             now,
             private: Prints::default(),
+            trips: None,
             copied: HashSet::new(),
             unlogged: Vec::new(),
             has_found_rewind: false,

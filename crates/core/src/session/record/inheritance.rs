@@ -1,6 +1,8 @@
 //! Taking over another session's work. Whatever that session took over is handed on, and nothing
 //! is taken twice.
 
+use serde::{Deserialize, Serialize};
+
 use super::amendment::Amendment;
 use super::exchange::Message;
 use super::{Record, Resumed};
@@ -13,6 +15,14 @@ const MOST_MESSAGES: usize = 12;
 /// Of each end of a message.
 const MESSAGE_UNITS: usize = 1_300;
 
+/// What one session hands to another.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Inheritance {
+    pub source: Resumed,
+    pub next_step: Option<String>,
+    pub earlier: Option<Record>,
+}
+
 impl Record {
     /// `earlier` is the record of the session that this one resumes, if that is known here.
     pub fn inherit(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
@@ -21,6 +31,23 @@ impl Record {
             next_step: next_step.map(str::to_owned),
             earlier: earlier.cloned().map(Box::new),
         });
+        self.take_over(source, next_step, earlier);
+    }
+
+    /// For a session that began with a trip. That is no amendment, since the transcript shows it.
+    pub(crate) fn arrive(&mut self, Inheritance { source, next_step, earlier }: Inheritance) {
+        if self.resumed_from.as_ref().is_none_or(|known| known.path != source.path) {
+            self.take_over(source, next_step.as_deref(), earlier.as_ref());
+        }
+    }
+
+    /// What the session is about. One that began with a trip may have no message of its own.
+    pub fn subject(&self) -> Option<String> {
+        let inherited = self.resumed_from.as_ref().map(|it| it.title.clone());
+        self.conversation.subject().or(inherited.filter(|title| !title.is_empty()))
+    }
+
+    fn take_over(&mut self, source: Resumed, next_step: Option<&str>, earlier: Option<&Self>) {
         self.resumed_from = Some(source);
         self.needs_spare = true;
         let mut steps = Vec::from_iter(next_step);

@@ -29,6 +29,7 @@ use self::commands::Commands;
 use self::conversation::Conversation;
 use self::corrections::Corrections;
 use self::exchange::{Call, Message, MessageKind, Step};
+pub(crate) use self::inheritance::Inheritance;
 use self::made::MadeList;
 use self::notes::Notes;
 pub use self::recalled::{Recalled, Remembered};

@@ -1,0 +1,23 @@
+//! The first prompt of a session that `handoff to` has started.
+
+use super::Call;
+use crate::internal::host;
+use crate::internal::host::hook_input::Response;
+use crate::internal::session::OpenRecord;
+use crate::internal::session::trip::Trips;
+use crate::store::problems;
+
+/// The rules are taken over at once, so that the guard has them at the first call.
+pub(super) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {
+    let session = &call.session;
+    let Some(trip) = Trips::of(session, true).named_by(prompt) else { return Response::default() };
+    if let Some(inheritance) = trip.inheritance {
+        let taken =
+            OpenRecord::load(session, host::of(session), call.deadline).and_then(|mut it| {
+                it.record_mut().arrive(inheritance);
+                it.save_or_fail(session)
+            });
+        problems::or_log(session.env, taken);
+    }
+    Response::tell_model(trip.text)
+}

@@ -1,0 +1,72 @@
+//! `handoff to`: the newest state of the work, made ready for another agent.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::saved::StateFinder;
+use super::{Resumed, for_next_agent, start};
+use crate::config::Config;
+use crate::internal::board::commands::BoardCommands;
+use crate::internal::host::destination::Destination;
+use crate::internal::render::{compose, resume, trip as render};
+use crate::internal::session::trip::{self, Owner, Trip};
+
+/// Of an agent's cap, for whatever else the hook has to say at that prompt.
+const SPARE_BYTES: usize = 400;
+
+pub struct Departure<'a, 'b> {
+    board: &'b BoardCommands<'a>,
+    destination: Destination,
+    resumed: Resumed,
+    /// What a hook tells every session at its start.
+    brief: String,
+}
+
+impl<'a, 'b> Departure<'a, 'b> {
+    pub fn prepare(
+        board: &'b BoardCommands<'a>,
+        destination: Destination,
+        deadline: Instant,
+    ) -> Result<Self> {
+        let (most_bytes, mut budget) = (destination.most_bytes() - SPARE_BYTES, resume::BUDGET);
+        let resumed = loop {
+            let resumed = for_next_agent(board, budget, deadline)?;
+            match compose::shrunk(budget, &resumed.text, most_bytes) {
+                Some(smaller) => budget = smaller,
+                None => break resumed,
+            }
+        };
+        let finder =
+            StateFinder { env: board.env, project: board.project, current: None, deadline };
+        let brief = start::lasting_brief(&finder, board.language);
+        Ok(Self { board, destination, resumed, brief })
+    }
+
+    /// All that the next model is told.
+    pub fn text(&self) -> String {
+        format!("{}\n\n{}", self.resumed.text, self.brief).trim_end().to_owned()
+    }
+
+    /// Stores the trip. Returns the command that starts the agent on it, and a line for the user.
+    pub fn begin(self, flags: &[String]) -> Result<(Command, String)> {
+        let BoardCommands { env, project, language, .. } = *self.board;
+        Config::load(env)?.ensure_on_in(project)?;
+        self.destination.ensure_installed(env)?;
+        let text = self.text();
+        let (inheritance, session) = self.resumed.bequest.unzip();
+        let session = session.flatten();
+        let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
+        let trip = Trip { text: self.resumed.text, inheritance };
+        let ticket = trip.store(env, owner, |mark| render::file(mark, &text, language))?;
+        let host = self.destination.host();
+        trip::expect(env, host.agent(), project)?;
+        let prompt =
+            render::prompt(&ticket.mark, &self.destination.reference(&ticket.file), language);
+        let mut command = self.destination.command(env, flags, &prompt, &ticket.file);
+        command.current_dir(project);
+        let used = self.resumed.used.as_ref();
+        Ok((command, render::leaving(host.title(), used, env.now, language)))
+    }
+}
