@@ -31,6 +31,8 @@ pub struct Reply {
     tokens: u64,
     stop: &'static str,
     status: u16,
+    /// When the subscription's limit is lifted, if this reply says that it is reached.
+    resets_at: Option<i64>,
 }
 
 #[derive(Clone)]
@@ -45,6 +47,7 @@ pub fn text(text: &str) -> Reply {
         tokens: 20_000,
         stop: "end_turn",
         status: 200,
+        resets_at: None,
     }
 }
 
@@ -67,6 +70,11 @@ pub fn refusal() -> Reply {
 
 pub fn error(status: u16) -> Reply {
     Reply { status, ..text("") }
+}
+
+/// Claude Code takes it for that only if it has an OAuth token.
+pub fn usage_limit(resets_at: i64) -> Reply {
+    Reply { resets_at: Some(resets_at), ..error(429) }
 }
 
 impl Reply {
@@ -200,8 +208,17 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
         ),
     };
     let header = Header::from_bytes("content-type", kind).unwrap();
-    _ = http
-        .respond(Response::from_string(content).with_status_code(reply.status).with_header(header));
+    let mut response =
+        Response::from_string(content).with_status_code(reply.status).with_header(header);
+    if let Some(at) = reply.resets_at.map(|at| at.to_string()) {
+        for (name, value) in
+            [("status", "rejected"), ("representative-claim", "five_hour"), ("reset", &at)]
+        {
+            let name = format!("anthropic-ratelimit-unified-{name}");
+            response.add_header(Header::from_bytes(name, value).unwrap());
+        }
+    }
+    _ = http.respond(response);
 }
 
 impl Script {

@@ -19,6 +19,7 @@ const SESSION_VARIABLES: [&str; 7] = [
     "GEMINI_CLI",
     "OPENCODE",
 ];
+const ENDS_A_REFERENCE: &str = " \t,;!?()[]{}\"'`\\";
 /// Settings for one run, which OpenCode lays over the user's files.
 const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
@@ -56,11 +57,17 @@ impl Destination {
         Ok(())
     }
 
-    /// How a prompt names a file. Gemini CLI sends one that follows `@` along with the prompt.
+    /// How a prompt names a file. Gemini CLI sends one that follows `@` along with the prompt,
+    /// once the user has allowed that. It takes quotes around the path only on Windows.
     pub(crate) fn reference(self, file: &Path) -> String {
         let path = file.to_string_lossy();
         match self {
-            Self::Gemini => format!("@\"{path}\""),
+            Self::Gemini if cfg!(windows) => format!("@\"{path}\""),
+            Self::Gemini => path.chars().fold("@".to_owned(), |mut text, letter| {
+                text.extend(ENDS_A_REFERENCE.contains(letter).then_some('\\'));
+                text.push(letter);
+                text
+            }),
             _ => path.into_owned(),
         }
     }
@@ -81,8 +88,7 @@ impl Destination {
         match self {
             // The last flag might take the prompt for one more of its values.
             Self::Claude | Self::Codex => command.args((!flags.is_empty()).then_some("--")),
-            // It reads nothing outside the folders that it is given.
-            Self::Gemini => command.arg("--include-directories").args(file.parent()).arg("-i"),
+            Self::Gemini => command.arg("-i"),
             // Its model would have to ask before reading a file outside the project.
             Self::OpenCode => {
                 let settings = with_instructions(env.var(OPENCODE_SETTINGS), file);

@@ -22,8 +22,9 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::config::Threshold;
 use crate::internal::session::event::EventSource;
-use crate::internal::session::gauge::Window;
+use crate::internal::session::gauge::{Gauge, Window};
 use crate::internal::session::record::Record;
 use crate::internal::session::{OpenRecord, Session};
 use crate::store::{json, lines};
@@ -105,6 +106,15 @@ pub struct Point {
 pub fn of(session: &Session<'_>) -> &'static dyn Host {
     let agent = session.state.host.agent.as_deref();
     ALL.into_iter().find(|host| Some(host.agent()) == agent).unwrap_or(&claude::ClaudeCode)
+}
+
+/// How full a session's context is, and whether its window is only assumed.
+pub fn gauge_of(session: &Session<'_>, threshold: Threshold) -> Result<(Gauge, bool)> {
+    let state = &session.state;
+    if of(session).agent() == codex::Codex.agent() {
+        return codex::gauge_of(state, threshold).map(|gauge| (gauge, gauge.usage.is_estimate));
+    }
+    Ok((claude::gauge_of(session.env, state, threshold)?, state.host.model.is_empty()))
 }
 
 pub fn of_transcript(transcript: &Path) -> &'static dyn Host {

@@ -80,13 +80,19 @@ impl Describer<'_> {
             record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
         let mut tasks: Vec<_> = record.work.open_tasks().collect();
         tasks.sort_by_key(|task| task.status != "in_progress");
+        let is_outdated = record.work.has_left_tasks_behind(conversation.count());
+        let outdated = if is_outdated { std::mem::take(&mut tasks) } else { Vec::new() };
         let failures =
             record.commands.unresolved().take(3).map(|failure| self.failed_command(failure));
         let failures = failures.map(|command| {
             tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
         });
         let carried = record.notes.in_force(NoteKind::Open).map(|note| self.open_work(note));
-        let request = || conversation.latest_subject(300);
+        let inherited = || record.inherited_messages.last();
+        let request = || {
+            let of_earlier = || inherited().map(|it| text::clip(&text::one_line(&it.text), 300));
+            conversation.latest_subject(300).or_else(of_earlier)
+        };
         let cut_short = record.usage_limit.and_then(|_| request()).map(|words| {
             tr!(
                 language,
@@ -103,6 +109,7 @@ impl Describer<'_> {
         if let Some(last) = conversation
             .history()
             .rfind(|message| message.kind != MessageKind::Command && !message.is_acknowledgement())
+            .or_else(inherited)
             .filter(|_| steps.is_empty())
         {
             let words = text::clip(&last.text, 300);
@@ -112,6 +119,7 @@ impl Describer<'_> {
                 "确认用户的最后一个请求是否已处理完：\"{words}\""
             ));
         }
+        steps.extend(outdated.iter().map(|task| task.subject.clone()));
         steps
     }
 

@@ -181,7 +181,7 @@ fn resume_for(
     };
     let bequest = states.first().filter(|_| !is_for_user).map(|state| -> Result<_> {
         let inheritance =
-            resumption::inheritance(state, resumption.told_step.as_deref(), deadline)?;
+            resumption::inheritance(state, resumption.handed_step.as_deref(), deadline)?;
         Ok((inheritance, state.session_id().map(str::to_owned)))
     });
     let mut views = states.iter().map(|state| state.view(project));

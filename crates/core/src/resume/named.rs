@@ -1,6 +1,6 @@
 //! Finding the state that the user names.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -25,8 +25,8 @@ impl<'a> StateFinder<'a, '_> {
             .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
         let candidates =
             [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        for path in &candidates {
-            if let Some(found) = self.open_path(path)? {
+        for path in candidates {
+            if let Some(found) = self.open_path(&without_parent_steps(path))? {
                 return Ok(found);
             }
         }
@@ -164,4 +164,11 @@ impl<'a> StateFinder<'a, '_> {
             _ => self.open_file(path, &[]),
         }
     }
+}
+
+/// Otherwise `../file` would seem to lie in the repository that it leads out of.
+fn without_parent_steps(path: PathBuf) -> PathBuf {
+    let has_one = path.components().any(|part| part == Component::ParentDir);
+    let plain = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    has_one.then(plain).flatten().unwrap_or(path)
 }

@@ -31,8 +31,8 @@ pub struct Resumption {
     pub text: String,
     pub drift: Option<GitChanges>,
     pub next_step: Option<String>,
-    /// That step as the model is given it.
-    pub(super) told_step: Option<String>,
+    /// That step as the model is given it, unless the record that is taken over has it anyway.
+    pub(super) handed_step: Option<String>,
 }
 
 /// Where the text goes.
@@ -79,7 +79,7 @@ pub fn from_board_alone(
         &outlook(board, drift.as_ref(), board.next_step, &told, language),
         language,
     );
-    Resumption { text, drift, next_step: board.next_step.map(str::to_owned), told_step: told }
+    Resumption { text, drift, next_step: board.next_step.map(str::to_owned), handed_step: told }
 }
 
 /// For a session's start. If a session asks, that session also takes over the rules and decisions.
@@ -125,7 +125,7 @@ pub(super) fn from_state_within<'a>(
     let is_from_repository = saved.is_from_repository();
     let foreign_step = own_step.clone().filter(|_| is_from_repository);
     let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
-    let next_step = choose_next_step(own_step, document_time, board);
+    let next_step = choose_next_step(own_step.clone(), document_time, board);
     let told = match foreign_step.filter(|step| next_step.as_ref() == Some(step)) {
         Some(step) => Some(quoted::step(&step, say.language)),
         None => board.told(next_step.as_deref(), say.language),
@@ -171,11 +171,14 @@ pub(super) fn from_state_within<'a>(
             layer1::handed_over(&gleaned(Record::clone(record), None), None, say, room)
         }
     });
+    // As a note, "go on with the last request" would outlive that request.
+    let is_of_record = saved.host().is_some() && !is_from_repository && next_step == own_step;
+    let handed_step = told.filter(|_| !is_of_record);
     if config.is_on_in(project) {
-        let taken = take_over(saved, told.as_deref(), config, current, finder.deadline);
+        let taken = take_over(saved, handed_step.as_deref(), config, current, finder.deadline);
         problems::or_log(env, taken);
     }
-    Resumption { text, drift, next_step, told_step: told }
+    Resumption { text, drift, next_step, handed_step }
 }
 
 /// With excerpts of what the model said, since the next session has no summary of it.

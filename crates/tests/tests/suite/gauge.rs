@@ -178,3 +178,21 @@ fn nothing_of_the_users_status_line_outlives_ours() {
     let command_line = format!("/proc/{}/cmdline", world.read("pid").trim());
     handoff_tests::wait_until("theirs has ended", || world.read(&command_line).is_empty());
 }
+
+#[test]
+fn near_a_usage_limit_it_shows_the_reset_and_an_agent_that_is_installed() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let now = chrono::Utc::now().timestamp();
+    let line = |percent: u32, seconds_ahead: i64| {
+        let figures = json!({ "used_percentage": percent, "resets_at": now + seconds_ahead });
+        claude.status_line(json!({ "rate_limits": { "five_hour": figures } }))
+    };
+    let time = chrono::DateTime::from_timestamp(now + 3_600, 0).unwrap().format("%H:%M");
+    assert_has(&line(93, 3_600), &["93% of usage limit", &format!("{time} → handoff to codex")]);
+    world.write(world.root.join("bin/opencode"), "");
+    assert_has(&line(100, 3_600), &["usage limit reached", "handoff to opencode"]);
+    for quiet in [line(89, 3_600), line(100, -60)] {
+        assert!(!quiet.contains("limit"), "{quiet}");
+    }
+}

@@ -166,3 +166,20 @@ fn what_is_no_document_is_refused_with_the_cause() {
         assert_has(&world.handoff(&["resume", name]).failed(), &[cause]);
     }
 }
+
+#[test]
+fn a_list_that_the_work_has_left_behind_is_not_the_next_step() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Add the export.");
+    let todos = json!({ "todos": [{ "content": "Read the schema", "status": "in_progress" }] });
+    claude.call("TodoWrite", todos, Ok(json!({})));
+    let next_step = || world.handoff(&["resume", "--json"]).json()["next_step"].clone();
+    for request in ["Quote the commas.", "Add a header.", "Add the totals row."] {
+        assert_eq!(next_step(), "Read the schema");
+        claude.say(request);
+        claude.edit("export.go");
+    }
+    assert_has(next_step().as_str().unwrap(), &["Add the totals row."]);
+    assert_has(&world.handoff(&["resume"]).ok(), &["some may be done", "Read the schema"]);
+}

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_core::config::Config;
-use handoff_core::internal::host::{self, claude};
+use handoff_core::internal::host;
 use handoff_core::internal::render::{layer2, status_line};
 use handoff_core::internal::resume::saved::StateFinder;
 use handoff_core::internal::session::Session;
@@ -110,7 +110,7 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
 impl SessionStatus {
     fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
         let (state, layers) = (&session.state, &session.state.layers);
-        let gauge = claude::gauge_of(session.env, state, config.threshold)?;
+        let (gauge, is_window_assumed) = host::gauge_of(session, config.threshold)?;
         let record = host::peek_record(session, Instant::now() + READING_TIME)?;
         Ok(Self {
             id: session.id.clone(),
@@ -119,7 +119,7 @@ impl SessionStatus {
             is_estimate: gauge.usage.is_estimate,
             used_percent: gauge.percent(),
             window: gauge.window.tokens,
-            is_window_assumed: state.host.model.is_empty(),
+            is_window_assumed,
             save_point: gauge.save_point(),
             threshold: gauge.limit(),
             compacts_at: gauge.window.compacts_at,

@@ -242,11 +242,21 @@ impl Measurement for Reading {
         if let Some(process) = &self.process {
             state.host.pid.clone_from(process);
         }
-        let unknown = (Usage::estimate(0), state.window.unwrap_or(window_of(USUAL_WINDOW)));
-        let (usage, window) = self.found.unwrap_or(unknown);
+        let (usage, window) = self.found.unwrap_or(unmeasured(state));
         state.window = Some(window);
         Gauge { usage, window, threshold }
     }
+}
+
+/// For a reader outside the hooks.
+pub fn gauge_of(state: &State, threshold: Threshold) -> Result<Gauge> {
+    let found = state.transcript.as_deref().map(latest::usage).transpose()?.flatten();
+    let (usage, window) = found.unwrap_or(unmeasured(state));
+    Ok(Gauge { usage, window, threshold })
+}
+
+fn unmeasured(state: &State) -> (Usage, Window) {
+    (Usage::estimate(0), state.window.unwrap_or(window_of(USUAL_WINDOW)))
 }
 
 /// The hook's parent, unless that is a shell which will end with the hook.

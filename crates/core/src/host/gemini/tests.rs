@@ -123,7 +123,8 @@ fn a_compaction_doubles_nothing_and_loses_nothing() {
         assert_eq!(record.summaries.iter().map(|it| &it.text).collect::<Vec<_>>(), ["We export."]);
     }
     // Shortening old output writes the whole context again, with its summary.
-    let again = lines[4..8].iter().cloned().map(|mut message| {
+    let kept = lines[4..8].to_vec();
+    let again = kept.into_iter().map(|mut message| {
         message["id"] = format!("again {}", message["id"]).into();
         message
     });

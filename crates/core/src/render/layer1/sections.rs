@@ -62,7 +62,14 @@ impl Digest<'_> {
             "In the user's own words. They hold even where the summary differs, unless they were meant for work that is finished.",
             "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
         );
-        let tasks = open(TASK, ("open tasks", "未完成任务"), 8).led_by("Still open:", "尚未完成：");
+        let tasks = open(TASK, ("open tasks", "未完成任务"), 8);
+        let tasks = match self.record.work.has_left_tasks_behind(self.record.conversation.count()) {
+            true => tasks.led_by(
+                "Still open in a list that was not kept up since, so some may be done:",
+                "列表里尚未完成（此后没有更新过，有些可能已完成）：",
+            ),
+            false => tasks.led_by("Still open:", "尚未完成："),
+        };
         let inherited = open(TASK, ("earlier requests", "之前的请求"), 4).led_by(
             "What the user said before this session took the work over, oldest first:",
             "本会话接手之前用户说过的话（按时间排列）：",

@@ -13,6 +13,7 @@ use crate::internal::shell::writes::{self, Write};
 
 const MOST_READS: usize = 40;
 const MOST_EARLIER_PLANS: usize = 4;
+const MESSAGES_PAST_TASKS: u32 = 3;
 const DIFFS_PER_FILE: usize = 3;
 /// Only so many of the latest files keep their diffs, which would otherwise be most of a record.
 pub(crate) const FILES_WITH_DIFFS: usize = 30;
@@ -27,6 +28,9 @@ pub struct Work {
     pub earlier_plans: Vec<Plan>,
     todos: Vec<Task>,
     tasks: Vec<Task>,
+    /// The message that the last change to either list followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tasks_changed_after: Option<u32>,
     /// For an edited file that has moved, by its new path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     former_names: BTreeMap<String, String>,
@@ -65,6 +69,14 @@ impl Work {
 
     pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
         self.tasks().filter(|task| task.is_open())
+    }
+
+    /// Whether the work has gone on for several of the `messages` with no change to the tasks.
+    /// Models often finish a list without ticking it off.
+    pub(crate) fn has_left_tasks_behind(&self, messages: u32) -> bool {
+        let has_edit_since = |after: u32| self.changed.iter().any(|file| file.after > after);
+        self.tasks_changed_after
+            .is_some_and(|after| messages >= after + MESSAGES_PAST_TASKS && has_edit_since(after))
     }
 
     /// The files that were read and not changed, the latest first.
@@ -180,6 +192,9 @@ impl Work {
 
     /// Takes in a call that succeeded after the message numbered `after`.
     pub(super) fn note(&mut self, call: &ToolCall, kind: CallKind, after: u32, at: Timestamp) {
+        if matches!(call.detail, Some(Detail::Todos(_) | Detail::Task(_))) {
+            self.tasks_changed_after = Some(after);
+        }
         match (&call.detail, kind) {
             (Some(Detail::Todos(todos)), _) => self.todos.clone_from(todos),
             (Some(Detail::Task(task)), _) => self.note_task(task, kind == CallKind::NewTask),

@@ -85,6 +85,13 @@ fn how_a_session_with_hooks_ended() {
             Ran::with_input(&mut claude.hook("SessionEnd"), payload.to_string().as_bytes()).ok();
         }
         assert_eq!(listed(&world, &[], "status"), [status]);
+
+        let next = Simulated::with_id(&world, UNHOOKED);
+        let printed = next.fire("SessionStart", json!({ "source": "startup" }));
+        let reply: Value = serde_json::from_str(&printed).unwrap_or_default();
+        let notice = reply["systemMessage"].as_str().unwrap_or_default();
+        let is_told = notice.contains("was cut off") && notice.contains("Rename the flag.");
+        assert_eq!(is_told, status == "cut_off", "{printed}");
     }
 }
 

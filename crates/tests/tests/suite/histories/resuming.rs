@@ -100,6 +100,8 @@ fn a_transcript_from_another_machine_is_read_where_it_lies() {
         insta::assert_snapshot!(world.steady(&texts.join("\n")));
     });
     assert_eq!(world.our_files().len(), 0);
+    fs::rename(world.project.join("codex copy"), world.root.join("beside")).unwrap();
+    assert_has(&world.handoff(&["resume", "../beside"]).ok(), &["#2 \"Now add the totals row."]);
 }
 
 #[test]

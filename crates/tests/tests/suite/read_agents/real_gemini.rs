@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use handoff_tests::{Ran, World, host, node, plugin};
 use serde_json::{Value, json};
@@ -43,6 +44,41 @@ fn serve(mut replies: VecDeque<Value>) -> String {
     })
 }
 
+fn set_up(url: &str) -> World {
+    let world = World::new().in_git();
+    world.add_script("make", "echo 'error: no lexer'; exit 3");
+    let (node, program) = (node::program(), gemini());
+    world
+        .add_script("gemini", &format!("exec '{}' '{}' \"$@\"", node.display(), program.display()));
+    let folder = world.home.join(".gemini");
+    let settings = json!({
+        "security": { "auth": { "selectedType": "gemini-api-key" } },
+        "model": { "name": "gemini-2.5-pro" },
+        "privacy": { "usageStatisticsEnabled": false },
+        "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+    });
+    world.write(folder.join("settings.json"), settings.to_string());
+    let trusted = json!({ world.project.to_str().unwrap(): "TRUST_FOLDER" });
+    world.write(folder.join("trustedFolders.json"), trusted.to_string());
+    world.with("GEMINI_API_KEY", "made-up").with("GOOGLE_GEMINI_BASE_URL", url)
+}
+
+#[test]
+fn it_is_started_with_the_state_and_hands_it_on() {
+    gemini();
+    host::isolated(|| {
+        let (sender, requests) = mpsc::channel();
+        let url = rig::serve(move |path, body| match path.contains(":streamGenerateContent") {
+            true => {
+                _ = sender.send(body.to_string());
+                Answer::Stream(vec![reply(json!({ "text": rig::GREETING }), 20_000).to_string()])
+            }
+            false => Answer::Json(404, json!({})),
+        });
+        rig::check_trip(&set_up(&url), "gemini", Some("allow this read"), &requests);
+    });
+}
+
 #[test]
 fn a_session_that_was_compacted_and_ran_out_of_quota_is_read() {
     gemini();
@@ -60,26 +96,15 @@ fn a_session_that_was_compacted_and_ran_out_of_quota_is_read() {
             call("run_shell_command", json!({ "command": FAILING_COMMAND }), 600_000),
             reply(json!({ "text": "The tests fail." }), 20_000),
         ]));
-        let world = World::new().in_git();
-        world.add_script("make", "echo 'error: no lexer'; exit 3");
-        let folder = world.home.join(".gemini");
-        let settings = json!({
-            "security": { "auth": { "selectedType": "gemini-api-key" } },
-            "model": { "name": "gemini-2.5-pro" },
-            "privacy": { "usageStatisticsEnabled": false },
-            "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
-        });
-        world.write(folder.join("settings.json"), settings.to_string());
-        let trusted = json!({ world.project.to_str().unwrap(): "TRUST_FOLDER" });
-        world.write(folder.join("trustedFolders.json"), trusted.to_string());
+        let world = set_up(&url);
         let run = |prompt: &str, flags: &[&str]| {
-            let mut command = world.command(node::program());
-            command.env("GEMINI_API_KEY", "made-up").env("GOOGLE_GEMINI_BASE_URL", &url);
-            Ran::of(command.arg(gemini()).args(["--approval-mode=yolo", "-p", prompt]).args(flags))
+            Ran::of(
+                world.command("gemini").args(["--approval-mode=yolo", "-p", prompt]).args(flags),
+            )
         };
         run(RULE, &[]).ok();
         run(REQUEST, &["--resume", "latest"]).ok();
         run(LAST_REQUEST, &["--resume", "latest"]).failed();
-        rig::check_commands(&world, "gemini", &folder);
+        rig::check_commands(&world, "gemini", &world.home.join(".gemini"));
     });
 }

@@ -32,6 +32,38 @@ fn call(name: &str, arguments: Value, tokens: u64) -> Answer {
     reply(json!({ "role": "assistant", "tool_calls": [call] }), tokens)
 }
 
+fn set_up(url: &str) -> World {
+    let world = World::new().in_git();
+    world.add_script("make", "echo 'error: no lexer'; exit 3");
+    world.add_script("opencode", &format!("exec '{}' \"$@\"", opencode().display()));
+    let provider = json!({
+        "npm": "@ai-sdk/openai-compatible",
+        "options": { "baseURL": format!("{url}/v1"), "apiKey": "made-up" },
+        "models": { "model": { "limit": { "context": 100_000, "output": 8_000 } } },
+    });
+    let settings = json!({ "model": "scripted/model", "provider": { "scripted": provider } });
+    world.write(world.home.join(".config/opencode/opencode.json"), settings.to_string());
+    (world.with("npm_config_offline", "true"))
+        .with("OPENCODE_DISABLE_MODELS_FETCH", "1")
+        .with("OPENCODE_DISABLE_AUTOUPDATE", "1")
+}
+
+#[test]
+fn it_is_started_with_the_state_and_hands_it_on() {
+    opencode();
+    host::isolated(|| {
+        let (sender, requests) = mpsc::channel();
+        let url = rig::serve(move |_, body| match body["tools"].is_array() {
+            true => {
+                _ = sender.send(body.to_string());
+                text(rig::GREETING)
+            }
+            false => text("A title"),
+        });
+        rig::check_trip(&set_up(&url), "opencode", None, &requests);
+    });
+}
+
 #[test]
 fn a_session_that_was_compacted_and_ran_out_of_quota_is_read_also_while_it_runs() {
     opencode();
@@ -61,21 +93,10 @@ fn a_session_that_was_compacted_and_ran_out_of_quota_is_read_also_while_it_runs(
                 }
             }),
         });
-        let world = World::new().in_git();
-        world.add_script("make", "echo 'error: no lexer'; exit 3");
-        let provider = json!({
-            "npm": "@ai-sdk/openai-compatible",
-            "options": { "baseURL": format!("{url}/v1"), "apiKey": "made-up" },
-            "models": { "model": { "limit": { "context": 100_000, "output": 8_000 } } },
-        });
-        let settings = json!({ "model": "scripted/model", "provider": { "scripted": provider } });
-        world.write(world.home.join(".config/opencode/opencode.json"), settings.to_string());
+        let world = set_up(&url);
         let command = |arguments: &[&str]| {
             let mut command = world.command(opencode());
-            command
-                .env("OPENCODE_DISABLE_MODELS_FETCH", "1")
-                .env("OPENCODE_DISABLE_AUTOUPDATE", "1");
-            command.env("npm_config_offline", "true").args(arguments);
+            command.args(arguments);
             command
         };
         Ran::with_input(&mut command(&["run"]), RULE.as_bytes()).ok();

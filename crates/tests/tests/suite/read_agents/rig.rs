@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Receiver;
 
-use handoff_tests::{World, assert_has, assert_lacks, files_below, host};
+use handoff_tests::tmux::Tmux;
+use handoff_tests::{
+    PATIENCE, World, assert_has, assert_lacks, files_below, host, plugin, wait_until,
+};
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
 
+use crate::histories::{FIRST, export_session};
 use crate::memory::found;
 
 pub const RULE: &str = "Never use Postgres.";
@@ -15,6 +20,7 @@ pub const LAST_REQUEST: &str = "Now write the manual.";
 pub const SUMMARY: &str = "Scripted summary.";
 pub const FAILING_COMMAND: &str = "echo made > by-shell.txt; make test";
 pub const TASK: &str = "Write the lexer";
+pub const GREETING: &str = "I have taken over.";
 
 pub enum Answer {
     Json(u16, Value),
@@ -76,4 +82,30 @@ pub fn check_commands(world: &World, agent: &str, folder: &Path) -> String {
     assert!(contents(folder) == before, "{} was changed", folder.display());
     assert_eq!(world.hook_errors(), "");
     id.to_owned()
+}
+
+/// Goes to the agent with `handoff to`, whose model answers with `GREETING`, and resumes from there.
+/// `question` is what the agent first asks the user, who agrees.
+pub fn check_trip(world: &World, agent: &str, question: Option<&str>, requests: &Receiver<String>) {
+    export_session(world, FIRST, 5);
+    let handoff = plugin::staged().join("bin/handoff");
+    let terminal = Tmux::start(world, &[handoff.to_str().unwrap(), "to", agent]);
+    if let Some(question) = question {
+        terminal.wait_for(question);
+        terminal.press("Enter");
+    }
+    let handed_on = ["Never push to main.", "Now add the totals row.", "src/export.go"];
+    assert_has(&requests.recv_timeout(PATIENCE).unwrap(), &handed_on);
+    terminal.wait_for(GREETING);
+
+    let sessions = world.handoff(&["sessions", "--json"]).json();
+    let mut rows = sessions.as_array().unwrap().iter();
+    let id = rows.find(|row| row["agent"] == agent).unwrap()["id"].as_str().unwrap();
+    let mut resumed = String::new();
+    wait_until("its reply is stored", || {
+        resumed = world.handoff(&["resume", id]).ok();
+        resumed.contains(GREETING)
+    });
+    assert_has(&resumed, &handed_on);
+    assert_lacks(&resumed, &["Take over my work", "#1"]);
 }

@@ -1,6 +1,10 @@
 //! Codex as a host, and work that moves between agents.
 
+#[cfg(unix)]
+mod departure;
 mod formats;
 #[cfg(target_os = "linux")]
 mod real_codex;
+#[cfg(target_os = "linux")]
+mod round_trip;
 mod setup;

@@ -25,6 +25,8 @@ const READ_UNITS: usize = 12_000;
 const ROOM_UNITS: usize = 3_000;
 /// The same beside marked lines: what the two share, and the least and the most of that.
 const SHARED_ROOM_UNITS: (usize, usize, usize) = (3_200, 800, 1_500);
+/// The same for another session. With more, real sessions gave mostly talk that was spent.
+const SUCCESSORS_ROOM_UNITS: usize = 1_500;
 /// A reply that is shorter only says what the model is about to do.
 const NARRATION_UNITS: usize = 400;
 /// It is added to each passage's length, so that a fragment does not win by being short.
@@ -85,10 +87,10 @@ impl Record {
         let mut mentions = Mentions::default();
         let mut candidates = self.passages_of_summaries(self.summaries.len(), &mut mentions);
         let is_said_again: fn(&[Step], usize) -> bool = |steps, index| {
-            is_narration(steps, index) && steps.last().is_some_and(|last| last.reply().is_some())
+            index + 1 < steps.len() && steps.last().is_some_and(|last| last.reply().is_some())
         };
         candidates.extend(self.passages_of_replies(sealed, is_said_again, &mut mentions));
-        self.notes.replace_excerpts(choose(candidates, &mentions, &context, ROOM_UNITS));
+        self.notes.replace_excerpts(choose(candidates, &mentions, &context, SUCCESSORS_ROOM_UNITS));
     }
 
     /// Of the latest among the first `count`. With them come the excerpts that were chosen last time,
