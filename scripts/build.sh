@@ -14,7 +14,10 @@ if [[ $host == *-linux-* ]] &&
   export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
 fi
 # A panic aborts, so the tables for unwinding the stack are never read. Other systems require them.
-[[ $host != *-linux-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"
+if [[ $host == *-linux-* ]]; then
+  export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"
+  export CFLAGS="${CFLAGS:-} -fno-asynchronous-unwind-tables"
+fi
 # So that Windows needs no Visual C++ runtime.
 [[ $host != *-windows-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
 
