@@ -63,6 +63,17 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "{}", lines.join("\n"))?)
 }
 
+/// For a user who has Codex, and has set up only Claude Code.
+pub fn offer(context: &Context<'_>) -> Option<String> {
+    (home(context.env).is_dir() && !is_set_up(context.env)).then(|| {
+        tr!(
+            context.language,
+            "You have Codex too. `handoff setup codex` adds auto-handoff to it.",
+            "你也在用 Codex。运行 `handoff setup codex` 可以把 auto-handoff 装进去。"
+        )
+    })
+}
+
 /// At an update. The hooks' program is replaced with the others.
 pub fn refresh(env: &Environment) -> Result<()> {
     if is_set_up(env) { write_skills(env) } else { Ok(()) }

@@ -136,6 +136,7 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
         lines.push(tr!(language, "Your earlier settings are in {backup}", "原设置备份在 {backup}"));
     }
     lines.push(link_line(context)?);
+    lines.extend(codex::offer(context));
     lines.push(tr!(
         language,
         "Cost: once before each compaction, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",

@@ -113,3 +113,14 @@ fn the_plugin_serves_codex_too_unless_our_own_hooks_do() {
     world.handoff(&["setup", "codex"]).ok();
     assert_eq!(fire(), 1);
 }
+
+#[test]
+fn it_is_offered_to_a_user_who_has_codex_until_it_is_set_up() {
+    let world = World::new();
+    let is_offered = || world.handoff(&["setup"]).ok().contains("`handoff setup codex`");
+    assert!(!is_offered());
+    world.write(world.home.join(".codex/config.toml"), "");
+    assert!(is_offered());
+    world.handoff(&["setup", "codex"]).ok();
+    assert!(!is_offered());
+}
