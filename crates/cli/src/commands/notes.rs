@@ -70,9 +70,12 @@ pub fn service<'a>(session: &Session<'a>) -> Result<NotesService<'a>> {
 }
 
 fn session<'c, 'a>(context: &'c Context<'a>, named: Option<&str>) -> Result<&'c Session<'a>> {
+    // Where no hook runs, notes come from `handoff save`.
+    let only_read =
+        || context.sessions_here().next().filter(|_| context.env.session_id().is_none());
     match named {
         Some(start) => context.session_named(start),
-        None => context.current_or_latest().context(
+        None => context.current_or_latest().or_else(only_read).context(
             "no session is recorded here, so there are no notes; run this in the project's folder, or give --session",
         ),
     }

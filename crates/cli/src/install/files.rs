@@ -54,8 +54,10 @@ pub fn copy_plugin(env: &Environment) -> Result<()> {
 
 pub fn copy_programs(env: &Environment) -> Result<()> {
     store::create_private_dir(&programs_dir(env))?;
+    // Asked once, since this program may be the copy that is about to be replaced.
+    let source = own_dir()?;
     for name in ["handoff", HOOK_PROGRAM, STATUS_LINE_PROGRAM] {
-        copy(&own_dir()?.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
+        copy(&source.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
     }
     Ok(())
 }

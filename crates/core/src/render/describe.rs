@@ -123,6 +123,24 @@ impl Describer<'_> {
         steps
     }
 
+    /// The next step, if the model has said and done nothing since the last request. A usage limit has
+    /// a step of its own.
+    pub(crate) fn unanswered(&self, record: &Record) -> Option<String> {
+        let conversation = &record.conversation;
+        let answered = conversation.last_reply.as_ref().map_or(0, |reply| reply.after);
+        let is_waiting = |last: &&Message| {
+            last.number == conversation.count() && last.number > answered && !last.was_acted_on
+        };
+        let last = conversation.requests().next_back().filter(is_waiting);
+        let last = last.filter(|_| record.usage_limit.is_none())?;
+        let words = text::clip(&conversation.without_rules(last.number, &last.text)?, 300);
+        Some(tr!(
+            self.language,
+            "Go on with the user's last request, which has no answer yet: \"{words}\"",
+            "继续处理用户的最后一个请求（尚无回复）：\"{words}\""
+        ))
+    }
+
     pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
         let quotes = rules.loose_changes().map(|quote| {
             format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200))
@@ -214,7 +232,8 @@ impl Describer<'_> {
             "对话记录很长，中间还有一部分未读，那里的消息可能已改变这里的内容。"
         );
         let resumed = record.resumed_from.iter().map(|Resumed { path, title }| {
-            let path = code_span(&path.to_string_lossy());
+            let (path, title) =
+                (code_span(&path.to_string_lossy()), title.trim_end_matches(['.', '。']));
             tr!(
                 self.language,
                 "This session took over earlier work, \"{title}\". The detail is in {path}.",

@@ -344,7 +344,18 @@ impl Page<'_> {
             .into_iter()
             .flat_map(|written| &written.state)
             .map(|line| format!("- {line}"));
+        let inherited = &self.record.inherited_messages;
+        let earlier_lead = tr!(
+            language,
+            "What the user said before this session took the work over:",
+            "本会话接手之前用户说过的话："
+        );
+        let earlier = inherited.iter().map(|message| {
+            format!("-{} \"{}\"", self.say.occasion(message, 160), text::clip(&message.text, 400))
+        });
         state
+            .chain((!inherited.is_empty()).then_some(earlier_lead))
+            .chain(earlier)
             .chain((!messages.is_empty()).then_some(lead))
             .chain(messages.iter().map(quote))
             .chain(reply)

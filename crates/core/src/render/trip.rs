@@ -1,5 +1,7 @@
 //! What is said when work moves to another agent.
 
+use std::path::Path;
+
 use super::resume::StateView;
 use crate::text::{Language, time};
 use crate::{Timestamp, tr};
@@ -25,6 +27,15 @@ pub(crate) fn file(mark: &str, text: &str, language: Language) -> String {
     )
 }
 
+pub(crate) fn nothing_to_take(project: &Path, language: Language) -> String {
+    let project = project.display();
+    tr!(
+        language,
+        "there is no session, document or task in {project} to go on from; `handoff sessions` lists those of every worktree, or start the agent by itself",
+        "{project} 中没有可以接续的会话、文档或任务；`handoff sessions` 列出所有工作树的会话，也可以直接启动该智能体"
+    )
+}
+
 /// For the user, before the agent takes over the terminal.
 pub(crate) fn leaving(
     agent: &str,
@@ -43,12 +54,12 @@ pub(crate) fn leaving(
     match used.agent_title {
         Some(source) => tr!(
             language,
-            "Starting {agent} with the work of {source} session {name}, from {age}.",
+            "Starting {agent} with the work of {source} session {name} ({age}).",
             "正在启动 {agent}，并带上 {source} 会话 {name}（{age}）的工作。"
         ),
         None => tr!(
             language,
-            "Starting {agent} with {name}, from {age}.",
+            "Starting {agent} with {name} ({age}).",
             "正在启动 {agent}，并带上 {name}（{age}）。"
         ),
     }

@@ -65,7 +65,8 @@ impl<'a, 'b> Departure<'a, 'b> {
         let prompt =
             render::prompt(&ticket.mark, &self.destination.reference(&ticket.file), language);
         let mut command = self.destination.command(env, flags, &prompt, &ticket.file);
-        command.current_dir(project);
+        // Some agents go by this variable, which only a shell would keep up.
+        command.current_dir(project).env("PWD", project);
         let used = self.resumed.used.as_ref();
         Ok((command, render::leaving(host.title(), used, env.now, language)))
     }

@@ -229,6 +229,15 @@ impl<'a> History<'a> {
         Ok(Some(session))
     }
 
+    /// One that began with a trip may have only the subject that it inherited.
+    pub(super) fn glance_with_subject(&self, listed: &Listed) -> Result<Glance> {
+        let mut glance = glance_at(listed)?;
+        if glance.subject.is_none() && glance.began_with_trip {
+            glance.subject = record_of(self.env, listed)?.subject();
+        }
+        Ok(glance)
+    }
+
     pub(super) fn stored(&self, listed: &Listed) -> Option<Session<'a>> {
         Session::find(self.env, &listed.id).ok().flatten()
     }

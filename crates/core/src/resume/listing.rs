@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::history::{self, History};
+use super::history::History;
 use super::saved::last_event;
 use crate::internal::host::catalog::{Agents, Listed};
 use crate::internal::host::{self, Host};
@@ -131,7 +131,7 @@ impl Known<'_> {
             Self::Stored(session) => Session::clone(session),
             Self::Listed(listed) => match history.stored(listed) {
                 Some(session) if history.is_current(listed) => session,
-                _ => return history::glance_at(listed),
+                _ => return history.glance_with_subject(listed),
             },
         };
         let record = host::peek_record(&session, deadline)?;
@@ -141,6 +141,7 @@ impl Known<'_> {
             last_event: last_event(&record).filter(|_| session.state.is_imported),
             usage_limit: record.usage_limit,
             branch: record.branch.or(record.git.map(|git| git.branch)),
+            ..Glance::default()
         })
     }
 

@@ -174,6 +174,10 @@ fn resume_for(
                 room,
             )
         }
+        None if !has_board && !is_for_user => {
+            let nothing = render::trip::nothing_to_take(project, language);
+            bail!([vec![nothing], recovery.notices].concat().join("\n"))
+        }
         None if !has_board => {
             bail!(render::resume::nothing_to_resume(project, &recovery.notices, language))
         }

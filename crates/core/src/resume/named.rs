@@ -88,7 +88,9 @@ impl<'a> StateFinder<'a, '_> {
         let is_on_it = |known: &Known<'_>| {
             let row = known.row(history, self.deadline).ok().flatten();
             Some(known.id()) != self.current
-                && row.is_some_and(|it| it.branch.as_deref() == Some(branch))
+                && row.is_some_and(|it| {
+                    it.branch.or_else(|| branch_in(&it.worktree)).as_deref() == Some(branch)
+                })
         };
         let opened = known.into_iter().filter(is_on_it).filter_map(|known| match known {
             Known::Stored(session) => self.open_session(*session).ok(),
@@ -171,4 +173,9 @@ fn without_parent_steps(path: PathBuf) -> PathBuf {
     let has_one = path.components().any(|part| part == Component::ParentDir);
     let plain = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
     has_one.then(plain).flatten().unwrap_or(path)
+}
+
+/// For an agent that does not note a session's branch.
+fn branch_in(worktree: &str) -> Option<String> {
+    Some(git::checked_out(Path::new(worktree))?.strip_prefix("ref: refs/heads/")?.to_owned())
 }

@@ -172,7 +172,14 @@ pub(super) fn from_state_within<'a>(
         }
     });
     // As a note, "go on with the last request" would outlive that request.
-    let is_of_record = saved.host().is_some() && !is_from_repository && next_step == own_step;
+    let is_of_record = match &saved.content {
+        Content::Document(_, Some(author)) => {
+            host::peek_record(author, finder.deadline).is_ok_and(|it| {
+                next_step.as_ref().is_some_and(|step| say.steps_ahead(&it).contains(step))
+            })
+        }
+        _ => saved.host().is_some() && !is_from_repository && next_step == own_step,
+    };
     let handed_step = told.filter(|_| !is_of_record);
     if config.is_on_in(project) {
         let taken = take_over(saved, handed_step.as_deref(), config, current, finder.deadline);
@@ -191,7 +198,10 @@ fn gleaned(mut record: Record, session: Option<&Session<'_>>) -> Record {
 fn own_step(saved: &SavedState<'_>, say: Describer<'_>) -> Option<String> {
     match &saved.content {
         Content::Document(document, _) => document.next_step(),
-        _ => say.steps_ahead(saved.record()?).into_iter().next(),
+        _ => {
+            let record = saved.record()?;
+            say.unanswered(record).or_else(|| say.steps_ahead(record).into_iter().next())
+        }
     }
 }
 
@@ -238,16 +248,16 @@ pub(super) fn inheritance(
     next_step: Option<&str>,
     deadline: Instant,
 ) -> Result<Inheritance> {
+    let record_of = |session: &Session<'_>| -> Result<Record> {
+        let mut record = host::peek_record(session, deadline)?;
+        problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
+        Ok(gleaned(record, Some(session)))
+    };
     let (earlier, path) = match &saved.content {
-        Content::Document(document, author) => (
-            author.as_ref().map(|author| host::peek_record(author, deadline)).transpose()?,
-            document.path.clone(),
-        ),
-        Content::Session(session, _) => {
-            let mut record = host::peek_record(session, deadline)?;
-            problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
-            (Some(gleaned(record, Some(session))), session.state.layers.full())
+        Content::Document(document, author) => {
+            (author.as_ref().map(record_of).transpose()?, document.path.clone())
         }
+        Content::Session(session, _) => (Some(record_of(session)?), session.state.layers.full()),
         Content::Transcript(listed, record) => {
             (Some(gleaned(Record::clone(record), None)), listed.transcript.clone())
         }

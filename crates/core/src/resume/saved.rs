@@ -67,10 +67,12 @@ impl<'a> StateFinder<'a, '_> {
         let mut or_note = |changed: Option<Timestamp>, opened: Result<SavedState<'a>>| {
             opened.map_err(|error| faults.push((changed, format!("{error:#}")))).ok()
         };
+        // A document may also be of a session that no hook followed.
+        let authors = Session::all(self.env)?;
         let mut found: Vec<SavedState<'a>> = self
             .document_paths()
             .iter()
-            .filter_map(|path| or_note(store::modified(path), self.open_file(path, &sessions)))
+            .filter_map(|path| or_note(store::modified(path), self.open_file(path, &authors)))
             .collect();
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
         let opened =

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::event::{Entry, Event, EventSource, Extent, Route};
 use super::record::{Record, UsageLimit};
+use super::trip;
 use crate::Timestamp;
 
 /// Each is tried until one is enough. Most transcripts need only the first.
@@ -17,6 +18,7 @@ pub struct Glance {
     /// `None` if the user has said nothing that could be one.
     pub subject: Option<String>,
     pub has_begun: bool,
+    pub began_with_trip: bool,
     pub branch: Option<String>,
     pub last_event: Option<Timestamp>,
     pub usage_limit: Option<UsageLimit>,
@@ -66,6 +68,8 @@ impl Glance {
             self.branch = entry.branch.or(self.branch.take());
             for event in &entry.events {
                 self.has_begun = true;
+                self.began_with_trip |=
+                    matches!(event, Event::Prompt { text, .. } if trip::is_prompt(text));
                 self.last_event = entry.at.or(self.last_event);
                 if let Event::UsageLimit { resets_at } = *event {
                     let at = entry.at.unwrap_or_default();

@@ -77,11 +77,15 @@ impl Digest<'_> {
         let reply = reply.filter(|reply| !self.known.says(&reply.text) && !is_notes(&reply.text));
         let last_words = reply.map(|reply| {
             let (after, words) = (reply.after, last_words(&reply.text));
-            let line = tr!(
-                language,
-                "Your last words, after #{after}: \"{words}\"",
-                "你在 #{after} 之后最后说的话：\"{words}\""
-            );
+            let line = match after {
+                // A session that began with a trip may have no message.
+                0 => tr!(language, "Your last words: \"{words}\"", "你最后说的话：\"{words}\""),
+                _ => tr!(
+                    language,
+                    "Your last words, after #{after}: \"{words}\"",
+                    "你在 #{after} 之后最后说的话：\"{words}\""
+                ),
+            };
             Item::new(after as usize, line)
         });
         request.into_iter().chain(last_words).collect()

@@ -193,3 +193,10 @@ fn a_database_that_cannot_be_read_is_named_and_hides_no_other() {
         assert_has(&world.handoff(command).ok(), &["OpenCode's database", "Feed the okapi."]);
     }
 }
+
+#[test]
+fn a_session_that_names_no_branch_is_of_the_one_in_its_worktree() {
+    let world = World::new().in_git();
+    super::gemini(&world, UNHOOKED, 5, &["Round the tax on every line."]);
+    assert_has(&world.handoff(&["resume", "main"]).ok(), &[UNHOOKED, "has no answer yet"]);
+}

@@ -63,7 +63,7 @@ fn each_agent_is_given_a_private_file_and_none_of_its_text() {
 #[test]
 fn print_starts_nothing_and_a_failure_names_the_next_step() {
     let world = World::new().in_git();
-    assert_has(&world.handoff(&["to", "codex"]).failed(), &["nothing to resume"]);
+    assert_has(&world.handoff(&["to", "codex"]).failed(), &["no session, document or task"]);
     export_session(&world, FIRST, 5);
     assert_has(&world.handoff(&["to", "gemini", "--print"]).ok(), &["Now add the totals row."]);
     assert_has(&world.handoff(&["to", "gemini"]).failed(), &["`gemini` is not on PATH", "--print"]);
@@ -83,12 +83,27 @@ fn an_agent_without_hooks_hands_on_what_it_was_given_and_not_our_prompt() {
     export_session(&world, FIRST, 5);
     let prompt = depart(&world, "codex");
     Rollout::new(&world, SECOND, 1).say(&prompt).edit("src/totals.go").reply("The row is there.");
+    let sessions = world.handoff(&["sessions"]).ok();
+    assert_eq!(sessions.matches("Add a CSV export.").count(), 2, "{sessions}");
     let text = world.handoff(&["to", "claude", "--print"]).ok();
     assert_has(&text, &[SECOND, "Never push to main.", "Now add the totals row."]);
     assert_has(&text, &["src/export.go", "src/totals.go"]);
     assert_lacks(&text, &["Take over my work"]);
-    let sessions = world.handoff(&["sessions"]).ok();
-    assert_eq!(sessions.matches("Add a CSV export.").count(), 2, "{sessions}");
+}
+
+#[test]
+fn a_document_on_the_way_loses_nothing() {
+    let world = with_agents(World::new().in_git());
+    export_session(&world, FIRST, 5);
+    world.handoff(&["save", "first", "--note", "DECISION: Stream the rows"]).ok();
+    assert_has(&world.handoff(&["notes"]).ok(), &["Stream the rows"]);
+    let prompt = depart(&world, "codex");
+    Rollout::new(&world, SECOND, 0).say(&prompt).edit("src/totals.go").reply("The row is there.");
+    world.handoff(&["save", "second"]).ok();
+    let text = world.handoff(&["to", "claude", "--print"]).ok();
+    assert_has(&text, &["second.md", "Never push to main.", "Stream the rows", "src/export.go"]);
+    assert_has(&text, &["Add a CSV export.", "Now add the totals row.", "src/totals.go"]);
+    assert_lacks(&text, &["#0"]);
 }
 
 #[test]

@@ -124,3 +124,13 @@ fn it_is_offered_to_a_user_who_has_codex_until_it_is_set_up() {
     world.handoff(&["setup", "codex"]).ok();
     assert!(!is_offered());
 }
+
+#[test]
+fn the_installed_command_sets_up_either_agent() {
+    let world = World::new();
+    world.handoff(&["setup"]).ok();
+    for words in [&["setup", "codex"][..], &["setup"], &["setup", "codex"]] {
+        Ran::of(world.command("handoff").args(words)).ok();
+    }
+    assert_has(&world.read(hooks_file(&world)), &["handoff-hook"]);
+}

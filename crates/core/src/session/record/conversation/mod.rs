@@ -118,7 +118,7 @@ impl Conversation {
     }
 
     /// Of the message with this number, on one line. `None` if nothing else is in it.
-    pub(super) fn without_rules(&self, number: u32, words: &str) -> Option<String> {
+    pub(crate) fn without_rules(&self, number: u32, words: &str) -> Option<String> {
         let rules = self.rules.iter().filter(|rule| rule.quote.message == number);
         let rest =
             rules.fold(text::one_line(words), |rest, rule| rest.replacen(rule.as_typed(), "", 1));
