@@ -61,7 +61,7 @@ fn a_session_that_never_saved_gets_its_layers_and_another_worktree_is_left_out()
     claude.say("Rename the flag.");
     assert_has(
         &world.handoff(&["resume", &SESSION[..6]]).ok(),
-        &["Check whether the user's last request was dealt with: \"Rename the flag.\""],
+        &["Go on with the user's last request, which has no answer yet: \"Rename the flag.\""],
     );
     assert_has(&claude.layer(2), &["Rename the flag."]);
     world.git(&["worktree", "add", "second"]);

@@ -120,8 +120,10 @@ pub fn applied_patch(patch: &Value) -> Vec<Event> {
     let id = patch["call_id"].as_str().or(patch["id"].as_str()).unwrap_or_default();
     let has_failed = patch["success"] == false || is_failed_or_declined(patch);
     let streams = [text_of(&patch["stderr"])];
-    let changes = patch["changes"].as_object().into_iter().flatten();
-    let ended = changes.map(|(path, change)| {
+    let mut changes = Vec::from_iter(patch["changes"].as_object().into_iter().flatten());
+    // Codex lists them in another order each time.
+    changes.sort_by_key(|(path, _)| *path);
+    let ended = changes.into_iter().map(|(path, change)| {
         let added =
             || text_of(&change["content"]).lines().map(|line| format!("+{line}\n")).collect();
         let diff = match change["type"].as_str() {

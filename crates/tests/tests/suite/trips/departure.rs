@@ -55,7 +55,7 @@ fn each_agent_is_given_a_private_file_and_none_of_its_text() {
         assert!(!world.project.join("owned").exists());
         started = world.steady(&started);
     }
-    insta::with_settings!({ filters => vec![(r"[0-9a-f]{16}-\d+", "{trip}"), (r"@.*/my", "@{root}/my")] }, {
+    insta::with_settings!({ filters => vec![(r"[0-9a-f]{16}-\d+", "{trip}"), (r"@.*/my", "@{root}/my"), (r"\d+ minutes", "{some} minutes")] }, {
         insta::assert_snapshot!(started);
     });
 }
