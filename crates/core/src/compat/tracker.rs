@@ -11,6 +11,7 @@ use crate::Environment;
 use crate::internal::board::changes::Changes;
 use crate::internal::board::commands::BoardCommands;
 use crate::internal::board::commands::receipt::Receipt;
+use crate::internal::board::commands::take_up::TaskSelection;
 pub use crate::internal::board::commands::{BackupOptions as Backup, TaskRequest as Order};
 use crate::internal::board::plan::Progress;
 use crate::internal::board::{Mark, Task};
@@ -83,7 +84,9 @@ impl Tracker<'_> {
 
     /// `edited` are the files that the last session changed; `None` if there is no session or document at all.
     pub fn recover(&self, wish: &Wish<'_>, edited: Option<&[String]>) -> Result<Recovery> {
-        let outcome = resume::recovery::recover(&self.commands(), wish, edited)?;
+        let Wish { task, issue, side, is_local } = *wish;
+        let selection = TaskSelection { task, issue, side, is_local, is_unattended: false };
+        let outcome = resume::recovery::recover(&self.commands(), &selection, edited)?;
         let found = fail_on_question(outcome, self.language)?;
         Ok(Recovery {
             text: found.sections(self.env.now, self.language),
@@ -135,8 +138,18 @@ pub mod recovery {
     use serde_json::Value;
 
     use crate::Timestamp;
-    pub use crate::internal::board::commands::take_up::TaskSelection as Wish;
+    use crate::internal::board::integrity::Side;
     use crate::internal::board::plan::Progress;
+
+    /// Which task to take up. The default is the active one.
+    #[derive(Default)]
+    pub struct Wish<'a> {
+        pub task: Option<&'a str>,
+        /// Rebuilds the task from this Issue, whatever its file says.
+        pub issue: Option<u64>,
+        pub side: Option<Side>,
+        pub is_local: bool,
+    }
 
     #[derive(Default)]
     pub struct Recovery {
