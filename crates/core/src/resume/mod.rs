@@ -161,7 +161,7 @@ fn resume_for(
         current_as_of: recovery.current_as_of,
         baseline: recovery.baseline(),
     };
-    let resumption = match states.split_first() {
+    let (resumption, handed_step) = match states.split_first() {
         Some((state, others)) => {
             let (config, room) = (Config::load(env)?, Room { budget, is_beside_memories: false });
             resumption::from_state_within(
@@ -181,11 +181,10 @@ fn resume_for(
         None if !has_board => {
             bail!(render::resume::nothing_to_resume(project, &recovery.notices, language))
         }
-        None => resumption::from_board_alone(&finder, language, &board_part),
+        None => (resumption::from_board_alone(&finder, language, &board_part), None),
     };
     let bequest = states.first().filter(|_| !is_for_user).map(|state| -> Result<_> {
-        let inheritance =
-            resumption::inheritance(state, resumption.handed_step.as_deref(), deadline)?;
+        let inheritance = resumption::inheritance(state, handed_step.as_deref(), deadline)?;
         Ok((inheritance, state.session_id().map(str::to_owned)))
     });
     let mut views = states.iter().map(|state| state.view(project));

@@ -31,8 +31,6 @@ pub struct Resumption {
     pub text: String,
     pub drift: Option<GitChanges>,
     pub next_step: Option<String>,
-    /// That step as the model is given it, unless the record that is taken over has it anyway.
-    pub(super) handed_step: Option<String>,
 }
 
 /// Where the text goes.
@@ -79,7 +77,7 @@ pub fn from_board_alone(
         &outlook(board, drift.as_ref(), board.next_step, &told, language),
         language,
     );
-    Resumption { text, drift, next_step: board.next_step.map(str::to_owned), handed_step: told }
+    Resumption { text, drift, next_step: board.next_step.map(str::to_owned) }
 }
 
 /// For a session's start. If a session asks, that session also takes over the rules and decisions.
@@ -92,9 +90,10 @@ pub fn from_state<'a>(
     board: &BoardPart<'_>,
 ) -> Resumption {
     let room = Room { budget: render::BUDGET, is_beside_memories: true };
-    from_state_within(finder, config, saved, others, current, board, room)
+    from_state_within(finder, config, saved, others, current, board, room).0
 }
 
+/// Also returns the next step as it is handed on, unless the record that is taken over has it anyway.
 pub(super) fn from_state_within<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
@@ -103,7 +102,7 @@ pub(super) fn from_state_within<'a>(
     current: Option<&Session<'_>>,
     board: &BoardPart<'_>,
     Room { budget, is_beside_memories }: Room,
-) -> Resumption {
+) -> (Resumption, Option<String>) {
     let StateFinder { env, project, .. } = *finder;
     let other_project = project_of(saved).filter(|there| Path::new(there) != project);
     // Another machine's paths mean something here only from its project on.
@@ -185,7 +184,7 @@ pub(super) fn from_state_within<'a>(
         let taken = take_over(saved, handed_step.as_deref(), config, current, finder.deadline);
         problems::or_log(env, taken);
     }
-    Resumption { text, drift, next_step, handed_step }
+    (Resumption { text, drift, next_step }, handed_step)
 }
 
 /// With excerpts of what the model said, since the next session has no summary of it.

@@ -52,18 +52,14 @@ pub enum Detail {
     Line(u64),
     /// The whole list, which replaces the one before.
     Todos(Vec<Task>),
-    /// A new task, or the changed fields of one.
+    /// A new task, or the changed fields of one. Of a subagent that goes on in the background, it
+    /// has the id that reaches it.
     Task(Task),
     Plan {
         text: String,
         path: Option<String>,
     },
     Answers(Vec<Answer>),
-    /// A subagent that goes on in the background, and is reached by its id.
-    Launch {
-        id: String,
-        title: String,
-    },
     /// Refused, interrupted or left running: it neither passed nor failed.
     Unfinished,
 }

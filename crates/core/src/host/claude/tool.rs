@@ -110,8 +110,9 @@ pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
         Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => Some(plan(outcome.data)),
         None if kind == CallKind::Question => Some(Detail::Answers(answers(outcome.data))),
         None if kind == CallKind::Subagent && outcome.data["isAsync"] == true => {
-            let (id, title) = (field(outcome.data, "agentId"), field(outcome.data, "description"));
-            Some(Detail::Launch { id, title })
+            let (id, subject) =
+                (field(outcome.data, "agentId"), field(outcome.data, "description"));
+            Some(Detail::Task(Task { id, subject, ..Task::default() }))
         }
         None => outcome.data["structuredPatch"][0]["newStart"].as_u64().map(Detail::Line),
         other => other,

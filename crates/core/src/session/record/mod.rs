@@ -229,7 +229,9 @@ impl Record {
                     self.conversation.hear_answer(answer, at);
                 }
             }
-            Some(Detail::Launch { id, title }) => self.made.note_subagent(id, title),
+            Some(Detail::Task(task)) if kind == CallKind::Subagent => {
+                self.made.note_subagent(&task.id, &task.subject);
+            }
             Some(Detail::Task(_) | Detail::Todos(_)) => self.note_tasks(call, kind, at),
             _ => self.work.note(call, kind, self.conversation.count(), at),
         }
