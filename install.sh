@@ -35,29 +35,6 @@ place() {
   mv -f "$target.new" "$target"
 }
 
-link_or_copy() {
-  ln "$1" "$2" 2>/dev/null || cp "$1" "$2"
-}
-
-write_forwarder() {
-  # shellcheck disable=SC2016 # The forwarder expands it, not this script.
-  printf '#!/bin/sh\nexec "${0%%/*}/handoff-hook" %s\n' "$1" >"$2"
-}
-
-# Each event once had a program of its own, which a session that was started before an update still
-# calls. Scripts keep the plugin small even where links are turned into copies. Windows runs no
-# scripts, so there those names are links.
-stage_released_names() {
-  local bin=$1 exe=$2 event
-  for event in session-start user-prompt-submit post-tool-use pre-compact subagent-stop post-compact stop; do
-    if [[ -n $exe ]]; then
-      place "$bin/handoff-$event$exe" link_or_copy "$bin/handoff-hook$exe"
-    else
-      place "$bin/handoff-$event" write_forwarder $event
-    fi
-  done
-}
-
 stage() {
   local source=$1 destination=$2 binaries part program exe=""
   if is_staged "$source"; then
@@ -78,7 +55,6 @@ stage() {
   for program in handoff handoff-hook handoff-statusline; do
     place "$destination/bin/$program$exe" cp "$binaries/$program$exe"
   done
-  stage_released_names "$destination/bin" "$exe"
   if [[ -n $exe ]]; then
     sed 's|\(/bin/handoff[a-z-]*\)"|\1.exe"|' "$source/hooks/hooks.json" >"$destination/hooks/hooks.json"
   fi

@@ -1,10 +1,19 @@
 #!/usr/bin/env bash
 # Builds the binaries for this machine and prints the folder that holds them.
+# The tests set AUTO_HANDOFF_PROFILE=dev, which builds incrementally and leaves them large and slow.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-host=$(rustc -vV | sed -n 's/^host: //p')
 target_dir=${CARGO_TARGET_DIR:-$PWD/target}
+
+if [[ ${AUTO_HANDOFF_PROFILE:-release} == dev ]]; then
+  cargo build --locked --target-dir "$target_dir" -p handoff -p handoff-hooks >&2
+  cd "$target_dir/debug"
+  pwd
+  exit
+fi
+
+host=$(rustc -vV | sed -n 's/^host: //p')
 
 # Loading shared libraries is a third of a hook's time. Not every Linux has the static C library, so try it first.
 static_flags=(-C target-feature=+crt-static -C relocation-model=static)

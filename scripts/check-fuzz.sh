@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# Type-checks the fuzz targets, which are a workspace of their own. Usage: check-fuzz.sh [DIR]
+# Type-checks the fuzz targets, which are a workspace of their own.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-fuzz=${1:-fuzz}
 
 # With the same versions, the dependencies that are already checked serve here too.
-cp Cargo.lock "$fuzz"
+cp Cargo.lock fuzz
 # Nothing is linked, so naming a library that does not exist saves compiling libFuzzer's C++.
 CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a \
-  cargo check --quiet --manifest-path "$fuzz/Cargo.toml" --target-dir "${CARGO_TARGET_DIR:-target}"
+  cargo check --quiet --manifest-path fuzz/Cargo.toml --target-dir "${CARGO_TARGET_DIR:-target}"

@@ -9,19 +9,16 @@ shift
 root=$(cd "${0%/*}/.." && pwd)
 fetched=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/auto-handoff/fetched
 
-# `handoff-hook stop` is passed on as `handoff-stop` if what was fetched is older than `handoff-hook`.
 program=$fetched/bin/$name
-[ "$name" != handoff-hook ] || name=handoff-${1:-}
-[ -x "$program" ] || program=$fetched/bin/$name
 
 if [ -x "$program" ]; then
   # After an update, the older binaries serve until the new ones are there.
-  [ "$name" != handoff-session-start ] || sh "$root/scripts/bootstrap.sh" start >/dev/null 2>&1 </dev/null
+  [ "$name:${1:-}" != handoff-hook:session-start ] || sh "$root/scripts/bootstrap.sh" start >/dev/null 2>&1 </dev/null
   exec "$program" "$@"
 fi
 
 case $name:${1:-} in
-  handoff-session-start:*)
+  handoff-hook:session-start)
     message=$(sh "$root/scripts/bootstrap.sh" start 2>/dev/null </dev/null)
     [ -z "$message" ] || printf '{"systemMessage": "%s"}\n' "$message"
     ;;

@@ -22,9 +22,6 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-        with:
-          # scripts/check-released.sh builds the code of an earlier commit.
-          fetch-depth: 0
       - if: runner.os == 'Linux'
         # The tests put Claude Code in a network namespace, which Ubuntu forbids by default.
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && .ci/run

@@ -1,8 +1,8 @@
 #![no_main]
 
-use handoff_core::internal::board::Task;
-use handoff_core::internal::board::file::TaskFile;
-use handoff_core::internal::board::table::{Block, Board};
+use handoff_core::board::Task;
+use handoff_core::board::file::TaskFile;
+use handoff_core::board::table::{Block, Board};
 use handoff_core::text::Language;
 use handoff_core::text::sheet::Sheet;
 

@@ -1,9 +1,9 @@
 #![no_main]
 
-use handoff_core::internal::host::Host;
-use handoff_core::internal::host::gemini::Gemini;
-use handoff_core::internal::host::opencode::OpenCode;
-use handoff_core::internal::session::replay::replay;
+use handoff_core::host::Host;
+use handoff_core::host::gemini::Gemini;
+use handoff_core::host::opencode::OpenCode;
+use handoff_core::session::replay::replay;
 
 // Both read a whole file, and not a line.
 libfuzzer_sys::fuzz_target!(|session: &[u8]| {

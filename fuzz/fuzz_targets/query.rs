@@ -1,7 +1,7 @@
 #![no_main]
 
-use handoff_core::internal::search::query;
-use handoff_core::internal::search::query::{Filters, Query};
+use handoff_core::search::query;
+use handoff_core::search::query::{Filters, Query};
 use handoff_core::text::time;
 
 const NOW: i64 = 1_790_000_000;

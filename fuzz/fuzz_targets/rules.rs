@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use handoff_core::internal::check::{self, Attempt, Intent, Scene};
-use handoff_core::internal::memory::classify;
-use handoff_core::internal::session::memory_request;
-use handoff_core::internal::session::rules::Rules;
+use handoff_core::check::{self, Attempt, Intent, Scene};
+use handoff_core::memory::classify;
+use handoff_core::session::memory_request;
+use handoff_core::session::rules::Rules;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = Rules::default();

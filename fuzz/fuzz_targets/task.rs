@@ -1,8 +1,8 @@
 #![no_main]
 
-use handoff_core::internal::board::changes::Changes;
-use handoff_core::internal::board::file::TaskFile;
-use handoff_core::internal::board::{Mark, Task};
+use handoff_core::board::changes::Changes;
+use handoff_core::board::file::TaskFile;
+use handoff_core::board::{Mark, Task};
 use handoff_core::text::sheet::Sheet;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

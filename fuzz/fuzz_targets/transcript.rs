@@ -1,8 +1,8 @@
 #![no_main]
 
-use handoff_core::internal::host::claude::{speech, tool, transcript};
-use handoff_core::internal::session::event::Event;
-use handoff_core::internal::shell::steps as shell;
+use handoff_core::host::claude::{speech, tool, transcript};
+use handoff_core::session::event::Event;
+use handoff_core::shell::steps as shell;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {
@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
             Event::Prompt { text, .. } => _ = speech::read(&text),
             Event::CallBegan(call) => shell::working_steps(call.command())
                 .iter()
-                .for_each(|step| _ = step.reusable_text()),
+                .for_each(|step| _ = step.program()),
             Event::CallResult(result) => {
                 _ = tool::finish_with_result(
                     tool::begin("id", "Bash", &Default::default()),

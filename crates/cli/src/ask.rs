@@ -3,9 +3,9 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Result, bail};
-use handoff_core::internal::board::question::{Answer, Question};
-use handoff_core::internal::render::questions;
-use handoff_core::internal::render::questions::Prompt;
+use handoff_core::board::question::{Answer, Question};
+use handoff_core::render::questions;
+use handoff_core::render::questions::Prompt;
 use handoff_core::text::Language;
 
 use crate::context::{Caller, Context};

@@ -4,12 +4,12 @@ use std::cell::{LazyCell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use handoff_core::board::commands::BoardCommands;
+use handoff_core::board_service;
 use handoff_core::config::Config;
-use handoff_core::internal::board::commands::BoardCommands;
-use handoff_core::internal::board_service;
-use handoff_core::internal::memory_service::MemoryService;
-use handoff_core::internal::search::index;
-use handoff_core::internal::session::Session;
+use handoff_core::memory_service::MemoryService;
+use handoff_core::search::index;
+use handoff_core::session::Session;
 use handoff_core::store::problems;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};

@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 use handoff_core::Environment;
-use handoff_core::internal::session::Session;
+use handoff_core::session::Session;
 
 use crate::context::Context;
 
@@ -41,7 +41,10 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let env = Environment::from_process()?;
+    let mut env = Environment::from_process()?;
+    if env.is_in_agent() {
+        env = env.for_model();
+    }
     let command = args::Args::parse_from(arguments(&env)).command;
     commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
 use anyhow::{Context, Result, bail};
-use handoff_core::internal::session::rules::scorer::{
+use handoff_core::session::rules::scorer::{
     Candidate, SLOTS, Verdict, WEIGHT_STEP, Weights, candidates,
 };
 use handoff_core::text::Wording;

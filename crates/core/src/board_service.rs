@@ -6,16 +6,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::Environment;
-use crate::internal::board::changes::Changes;
-use crate::internal::board::commands::plans::PlanList;
-use crate::internal::board::commands::worktrees::Boards;
-use crate::internal::board::commands::{BoardCommands, plans};
-use crate::internal::board::plan::Progress;
-use crate::internal::board::plan::survey::Survey;
-use crate::internal::host::claude::promote;
-use crate::internal::resume::evidence;
-use crate::internal::session::worktree::Worktrees;
-use crate::internal::session::{Session, handed_over};
+use crate::board::changes::Changes;
+use crate::board::commands::plans::PlanList;
+use crate::board::commands::worktrees::Boards;
+use crate::board::commands::{BoardCommands, plans};
+use crate::board::plan::Progress;
+use crate::board::plan::survey::Survey;
+use crate::host::claude::promote;
+use crate::resume::evidence;
+use crate::session::worktree::Worktrees;
+use crate::session::{Session, handed_over};
 use crate::text::Language;
 
 /// The first word of what a save hands over. The arguments of `BoardCommands::finish_save` follow.

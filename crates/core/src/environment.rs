@@ -8,6 +8,10 @@ use anyhow::{Context, Result};
 /// Seconds since the Unix epoch.
 pub type Timestamp = i64;
 
+/// The folder in a project that holds handoff documents, and the layers of those who keep them
+/// there. It is the same for every agent.
+pub(crate) const LAYERS_FOLDER: &str = ".claude";
+
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub home: PathBuf,
@@ -17,6 +21,7 @@ pub struct Environment {
     variables: HashMap<String, String>,
     session: Option<String>,
     is_for_other_agent: bool,
+    is_for_model: bool,
 }
 
 impl Environment {
@@ -39,7 +44,15 @@ impl Environment {
             variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
         let config_dir =
             variables.get("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
-        Self { home, config_dir, now, variables, session: None, is_for_other_agent: false }
+        Self {
+            home,
+            config_dir,
+            now,
+            variables,
+            session: None,
+            is_for_other_agent: false,
+            is_for_model: false,
+        }
     }
 
     pub fn with_var(mut self, name: &str, value: &str) -> Self {
@@ -51,29 +64,42 @@ impl Environment {
         self.variables.get(name).map(String::as_str)
     }
 
-    /// Internal: names the session that this process acts for, as a hook's input gives it.
-    #[doc(hidden)]
+    /// Names the session that this process acts for, as a hook's input gives it.
     pub fn with_session(mut self, id: &str) -> Self {
         self.session = Some(id.to_owned());
         self
     }
 
-    /// Internal: the session that this process acts for. A command that the agent runs has no
+    /// The session that this process acts for. A command that the agent runs has no
     /// input to learn it from, and goes by the variable that the agent sets.
-    #[doc(hidden)]
     pub fn session_id(&self) -> Option<&str> {
         // Claude Code often runs Codex, which then has both. The reverse is rare.
         let of_agent = || self.codex_session().or_else(|| self.var("CLAUDE_CODE_SESSION_ID"));
         self.session.as_deref().or_else(of_agent)
     }
 
+    /// Whether an agent started this process, as it does for a command of its model's.
+    pub fn is_in_agent(&self) -> bool {
+        self.session_id().is_some() || self.flag("GEMINI_CLI") || self.flag("OPENCODE")
+    }
+
+    /// The same for a request that a model makes, in a shell or through MCP.
+    pub fn for_model(self) -> Self {
+        Self { is_for_model: true, ..self }
+    }
+
+    /// Whether a model asks, and not the user. The commands that it may run without approval then
+    /// have none of the user's authority.
+    pub fn is_for_model(&self) -> bool {
+        self.is_for_model
+    }
+
     fn codex_session(&self) -> Option<&str> {
         self.var("CODEX_SESSION_ID").or_else(|| self.var("CODEX_THREAD_ID"))
     }
 
-    /// Internal: the same for work on behalf of an agent other than Claude Code. If that agent was
+    /// The same for work on behalf of an agent other than Claude Code. If that agent was
     /// started from Claude Code, the variables of that session are not its own.
-    #[doc(hidden)]
     pub fn for_other_agent(mut self) -> Self {
         self.variables.retain(|name, _| !name.starts_with("CLAUDE"));
         Self { is_for_other_agent: true, ..self }
@@ -91,8 +117,7 @@ impl Environment {
         })
     }
 
-    /// Internal: whether this is a command in the agent's sandbox, which hides every other process.
-    #[doc(hidden)]
+    /// Whether this is a command in the agent's sandbox, which hides every other process.
     pub fn is_sandboxed(&self) -> bool {
         self.flag("SANDBOX_RUNTIME") || self.flag("CODEX_SANDBOX_NETWORK_DISABLED")
     }
@@ -105,8 +130,7 @@ impl Environment {
         }
     }
 
-    /// Internal: those of our folders in the home that this process may not write to.
-    #[doc(hidden)]
+    /// Those of our folders in the home that this process may not write to.
     pub fn read_only_folders(&self) -> Vec<PathBuf> {
         let folders = [self.data_dir(), self.memory_dir()];
         folders.into_iter().filter(|folder| crate::store::is_read_only(folder)).collect()

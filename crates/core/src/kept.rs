@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use crate::Environment;
-use crate::internal::memory::store::Store;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::review::{Entry, Ruling};
+use crate::memory::store::Store;
+use crate::session::record::Record;
+use crate::session::record::review::{Entry, Ruling};
 
 /// Gives each kept entry the words and the status that its memory has now. The record is not saved
 /// afterwards, so that undoing a change to the memory undoes it here too.

@@ -8,26 +8,25 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::Environment;
+use crate::board::records;
+use crate::check;
 use crate::config::Config;
-use crate::internal::board::records;
-use crate::internal::check;
-use crate::internal::host::claude::promote;
-use crate::internal::memory::actions::Draft;
-use crate::internal::memory::outcome::{Effect, Outcome, Renewal};
-use crate::internal::memory::store::{Care, Store, undo};
-use crate::internal::memory::{KEPT_RULE, Kind, Memory, actions, sync};
-use crate::internal::render::memories::Shown;
-use crate::internal::search;
-use crate::internal::search::{Findings, Hit};
-use crate::internal::session::memory_request::Request;
+use crate::host::claude::promote;
+use crate::memory::actions::Draft;
+use crate::memory::outcome::{Effect, Outcome, Renewal};
+use crate::memory::store::{Care, Store, undo};
+use crate::memory::{KEPT_RULE, Kind, Memory, actions, sync};
 use crate::project::Project;
 use crate::redact::redact;
+use crate::render::memories::Shown;
+use crate::search;
+use crate::search::{Findings, Hit};
+use crate::session::memory_request::Request;
 use crate::text::Language;
 
 /// For so long after a change, a prompt that says "undo" is about that change.
 const UNDO_SECONDS: i64 = 30;
 
-#[non_exhaustive]
 pub struct MemoryService<'a> {
     env: &'a Environment,
     project: &'a Path,
@@ -38,7 +37,6 @@ pub struct MemoryService<'a> {
 
 /// Something to remember. What is not given is worked out from the text.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct NewMemory<'a> {
     pub text: &'a str,
     pub kind: Option<Kind>,
@@ -53,7 +51,6 @@ pub struct NewMemory<'a> {
 
 /// Which projects a new memory holds for.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Scope<'a> {
     /// The present project, unless the text names another or all of them.
     #[default]

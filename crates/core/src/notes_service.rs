@@ -5,21 +5,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::Config;
-use crate::internal::memory::outcome::Effect;
-use crate::internal::memory::{KEPT_RULE, Kind};
-use crate::internal::memory_service::{MemoryService, NewMemory, Scope};
-use crate::internal::search;
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::{NOTE_UNITS, NoteKind};
-use crate::internal::session::record::review::{Entry, RULE_KIND, Ruling};
-use crate::internal::{host, kept, save};
+use crate::memory::outcome::Effect;
+use crate::memory::{KEPT_RULE, Kind};
+use crate::memory_service::{MemoryService, NewMemory, Scope};
 use crate::redact::redact;
+use crate::search;
+use crate::session::Session;
+use crate::session::record::Record;
+use crate::session::record::notes::{NOTE_UNITS, NoteKind};
+use crate::session::record::review::{Entry, RULE_KIND, Ruling};
 use crate::{Environment, store, text};
+use crate::{host, kept, save};
 
 const INDEXING_TIME: Duration = Duration::from_secs(2);
 
-#[non_exhaustive]
 pub struct NotesService<'a> {
     session: Session<'a>,
     /// So that a memory names this session as its own, wherever the command is run.

@@ -135,8 +135,7 @@ pub fn claude(env: &Environment) -> &'static str {
     if cfg!(windows) && !is_on_path(env, "claude.exe") { "claude.cmd" } else { "claude" }
 }
 
-/// Internal: the same for any agent's program.
-#[doc(hidden)]
+/// The same for any agent's program.
 pub fn agent(env: &Environment, name: &str) -> String {
     let is_script = cfg!(windows) && !is_on_path(env, &format!("{name}.exe"));
     if is_script { format!("{name}.cmd") } else { name.to_owned() }

@@ -1,21 +1,13 @@
 //! Which project a folder is, by a name that is the same in every worktree and clone.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::Result;
 
 use crate::{git, store};
 
-/// Where the layers are in a project, whichever agent the session is with.
-pub(crate) const LAYERS_FOLDER: &str = ".claude";
-
 /// In git's own folder: a line for each name and address under which a memory was saved.
 const NAMES_FILE: &str = "auto-handoff-names";
-/// That file as `Project::at` last read it, for each root. `Project` is released and can gain no
-/// field, and `is` is asked of thousands of memories, so it cannot read the file each time.
-static FORMER_NAMES: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
@@ -27,6 +19,8 @@ pub struct Project {
     pub host: Option<String>,
     /// The main checkout, which worktrees share.
     pub root: PathBuf,
+    /// The text of `NAMES_FILE`.
+    former_names: String,
 }
 
 impl Project {
@@ -46,9 +40,6 @@ impl Project {
             let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
             former.extend(theirs.and_then(|path| store::read_text(&path).ok()?));
         }
-        if let Ok(mut all) = FORMER_NAMES.lock() {
-            all.insert(root.clone(), former);
-        }
         let name = origin
             .as_deref()
             .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
@@ -60,6 +51,7 @@ impl Project {
             repository: origin.as_deref().and_then(address),
             host: origin.as_deref().and_then(host),
             root,
+            former_names: former,
         }
     }
 
@@ -117,9 +109,7 @@ impl Project {
     }
 
     fn went_by(&self, name: &str, address: &str) -> bool {
-        let is_it = |line: &str| line.split_once('\t') == Some((name, address));
-        let all = FORMER_NAMES.lock();
-        all.is_ok_and(|all| all.get(&self.root).is_some_and(|names| names.lines().any(is_it)))
+        self.former_names.lines().any(|line| line.split_once('\t') == Some((name, address)))
     }
 
     /// A folder that is not there was renamed, or is on another machine, so only the name can tell.

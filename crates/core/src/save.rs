@@ -5,17 +5,16 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::internal::guard::dead_ends;
-use crate::internal::host::claude::window;
-use crate::internal::render::describe::Describer;
-use crate::internal::render::{layer1, layer2, recalled};
-use crate::internal::session::record::{Recalled, Record};
-use crate::internal::session::{OpenRecord, Session};
-use crate::internal::{host, kept};
+use crate::guard::dead_ends;
+use crate::host::claude::window;
+use crate::render::describe::Describer;
+use crate::render::{layer1, layer2, recalled};
+use crate::session::record::{Recalled, Record};
+use crate::session::{OpenRecord, Session};
 use crate::store::problems;
 use crate::{git, store};
+use crate::{host, kept};
 
-#[non_exhaustive]
 pub struct Saved {
     pub record: Record,
     /// Whether the layers were written. A full disk must not keep the record from being restored.

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use handoff_core::internal::hook;
-use handoff_core::internal::host::claude::Reply;
-use handoff_core::internal::host::codex::{TIME_LIMIT, hooks_file};
+use handoff_core::hook;
+use handoff_core::host::claude::Reply;
+use handoff_core::host::codex::{TIME_LIMIT, hooks_file};
 use handoff_core::{Environment, store};
 
 /// For the hooks that `handoff setup codex` adds.

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::internal::host::claude::Payload;
+use handoff_core::host::claude::Payload;
 use handoff_core::store::json;
 
 /// An Edit's payload holds the whole file, and a Read's a whole image.

@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use handoff_core::Environment;
-use handoff_core::internal::hook;
-pub use handoff_core::internal::hook::Hook;
-use handoff_core::internal::host::claude::{Payload, Reply};
+use handoff_core::hook;
+pub use handoff_core::hook::Hook;
+use handoff_core::host::claude::{Payload, Reply};
 use handoff_core::store::problems;
 
 pub fn run(hook: Hook) {

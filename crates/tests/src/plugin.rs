@@ -11,22 +11,37 @@ pub const PINNED_HOST: &str = "2.1.358";
 
 pub const OLDEST_HOST: &str = "2.1.139";
 
+static STAGED: OnceLock<PathBuf> = OnceLock::new();
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// The space and the Chinese in its name are part of every test.
+/// The plugin under test: an incremental build, unless `use_release_build` was called first.
 pub fn staged() -> &'static Path {
-    static STAGED: OnceLock<PathBuf> = OnceLock::new();
-    STAGED.get_or_init(|| {
-        let folder = work_dir().join("plugin 插件");
-        if !crate::host::is_isolated() {
-            let (_lock, world) = (lock("stage"), World::new());
-            let mut install = world.command(repository().join("install.sh"));
-            Ran::of(with_rust(&mut install).arg("--stage").arg(&folder)).ok();
-        }
-        folder
-    })
+    // The space and the Chinese in its name are part of every test.
+    STAGED.get_or_init(|| stage("plugin 插件", "dev"))
+}
+
+/// The plugin as users get it, which takes minutes to build.
+pub fn release_build() -> PathBuf {
+    stage("release", "release")
+}
+
+/// Makes `staged` give the release build, for a benchmark.
+pub fn use_release_build() {
+    STAGED.set(release_build()).expect("a plugin is staged already");
+}
+
+fn stage(name: &str, profile: &str) -> PathBuf {
+    let folder = work_dir().join(name);
+    if !crate::host::is_isolated() {
+        let (_lock, world) = (lock("stage"), World::new());
+        let mut install = world.command(repository().join("install.sh"));
+        with_rust(&mut install).env("AUTO_HANDOFF_PROFILE", profile);
+        Ran::of(install.arg("--stage").arg(&folder)).ok();
+    }
+    folder
 }
 
 pub fn claude(version: &str) -> PathBuf {
@@ -65,6 +80,7 @@ pub fn with_rust(command: &mut Command) -> &mut Command {
         .env("PATH", path)
         .env("CARGO_HOME", home)
         .env("CARGO_NET_OFFLINE", "true")
+        .env("AUTO_HANDOFF_PROFILE", "dev")
         .env("CARGO_TARGET_DIR", target_dir())
 }
 

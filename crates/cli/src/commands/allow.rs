@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use handoff_core::internal::outbound::Allowed;
+use handoff_core::outbound::Allowed;
 
 use crate::context::Context;
 

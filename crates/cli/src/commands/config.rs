@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::config::choice::{self, Choice};
 use handoff_core::config::{Config, KEYS, Mode, opt_out};
 use handoff_core::{config, tr};
 use serde_json::Value;
@@ -42,7 +41,8 @@ impl<'a> Change<'a> {
                 .map(Self::SwitchProject)
                 .context("--project goes with on or off: handoff config off --project");
         }
-        let key = first.and_then(|first| all_keys().find(|key| key.eq_ignore_ascii_case(first)));
+        let key = first
+            .and_then(|first| KEYS.iter().copied().find(|key| key.eq_ignore_ascii_case(first)));
         Ok(match (first, value, key) {
             (None, ..) => Self::None,
             (Some(key), Some(value), _) => Self::Set(key, value),
@@ -63,10 +63,6 @@ pub fn run(
 ) -> Result<()> {
     let config = match change {
         Change::None | Change::Show(_) => Config::load(context.env)?,
-        Change::Set(key, value) if Choice::named(key).is_some() => {
-            Choice::named(key).map(|choice| choice.store(context.env, value)).transpose()?;
-            Config::load(context.env)?
-        }
         Change::Set(key, value) => {
             config::update(context.env, key, |config| config.set(key, value))?
         }
@@ -74,10 +70,7 @@ pub fn run(
             opt_out::switch(config, &context.project, is_on)
         })?,
     };
-    let mut settings = config.to_json();
-    for choice in choice::ALL {
-        settings[choice.key] = choice.load(context.env)?.into();
-    }
+    let settings = config.to_json();
     let shown = |key: &str| match &settings[key] {
         Value::Bool(is_on) => if *is_on { "on" } else { "off" }.to_owned(),
         other => other.as_str().map_or_else(|| other.to_string(), str::to_owned),
@@ -87,8 +80,7 @@ pub fn run(
         Change::Show(key) => writeln!(out, "{}", shown(key)),
         _ if is_json => writeln!(out, "{settings:#}"),
         Change::Set(key, _)
-            if all_keys().any(|known| known == key)
-                && !["enabled", "mode", "threshold"].contains(&key) =>
+            if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
         {
             writeln!(out, "{key}: {}", shown(key))
         }
@@ -100,15 +92,12 @@ pub fn run(
                 .disabled_projects
                 .iter()
                 .map(|project| ("off in", project.display().to_string()));
-            let rows: Vec<_> = all_keys().map(|key| (key, shown(key))).chain(off).collect();
+            let rows: Vec<_> =
+                KEYS.iter().copied().map(|key| (key, shown(key))).chain(off).collect();
             write!(out, "{}", style::columns(&rows))
         }
     }?;
     Ok(())
-}
-
-fn all_keys() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().copied().chain(choice::ALL.map(|choice| choice.key))
 }
 
 pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::internal::memory::outcome::{Effect, Outcome};
-use handoff_core::internal::memory_service::{NewMemory, Scope};
-use handoff_core::internal::render::memories;
+use handoff_core::memory::outcome::{Effect, Outcome};
+use handoff_core::memory_service::{NewMemory, Scope};
+use handoff_core::render::memories;
 use handoff_core::store;
 
 use crate::args::{MemoryCommand, Remember};

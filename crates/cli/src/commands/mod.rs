@@ -25,8 +25,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use handoff_core::internal::{render, writer};
 use handoff_core::store::problems;
+use handoff_core::{render, writer};
 use serde::Serialize;
 
 use crate::args::{Args, Command};

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::internal::notes_service::NotesService;
-use handoff_core::internal::render::describe::Describer;
-use handoff_core::internal::render::review;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::record::review::Entry;
+use handoff_core::notes_service::NotesService;
+use handoff_core::render::describe::Describer;
+use handoff_core::render::review;
+use handoff_core::session::Session;
+use handoff_core::session::record::review::Entry;
 use serde::Serialize;
 
 use super::READING_TIME;

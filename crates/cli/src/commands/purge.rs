@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::internal::host::catalog::{self, Agents};
-use handoff_core::internal::memory::summaries;
-use handoff_core::internal::resume::history::History;
-use handoff_core::internal::search::index;
-use handoff_core::internal::session::purged::Purged;
-use handoff_core::internal::session::retention;
-use handoff_core::internal::session::trip::{self, Owner};
+use handoff_core::host::catalog::{self, Agents};
+use handoff_core::memory::summaries;
+use handoff_core::resume::history::History;
+use handoff_core::search::index;
+use handoff_core::session::purged::Purged;
+use handoff_core::session::retention;
+use handoff_core::session::trip::{self, Owner};
 use handoff_core::{store, tr};
 
 use crate::context::Context;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::internal::resume::{ResumeRequest, Resumed, resume};
+use handoff_core::resume::{ResumeRequest, Resumed, resume};
 
 use super::{READING_TIME, print};
 use crate::args::Resume;

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::config::choice;
-use handoff_core::internal::render::rules::{self as wording, Candidate, Listed};
-use handoff_core::internal::rules_service::RulesService;
+use handoff_core::config::{Config, GuardMode};
+use handoff_core::render::rules::{self as wording, Candidate, Listed};
+use handoff_core::rules_service::RulesService;
 
 use super::READING_TIME;
 use super::notes::print;
@@ -23,7 +23,7 @@ pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Res
         RulesService::new(env, (project, language), session, context.all_sessions(), deadline);
     let kept: Vec<Listed> = match &arguments.action {
         None => {
-            let (listed, is_off) = (rules.list()?, choice::GUARD.load(env)? == "off");
+            let (listed, is_off) = (rules.list()?, Config::load(env)?.guard == GuardMode::Off);
             return print(&listed, || wording::list(&listed, is_off, language), is_json, out);
         }
         Some(Action::Check { command }) => {

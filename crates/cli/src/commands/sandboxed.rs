@@ -7,9 +7,9 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Parser;
-use handoff_core::internal::board_service::FINISH_SAVE;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::handed_over::{self, what_to_allow};
+use handoff_core::board_service::FINISH_SAVE;
+use handoff_core::session::Session;
+use handoff_core::session::handed_over::{self, what_to_allow};
 use handoff_core::store::problems;
 use handoff_core::{Environment, tr};
 
@@ -113,7 +113,7 @@ fn hand_over(
 
 /// `handoff finish`, which a hook runs.
 pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
-    let env = env.clone().with_session(id);
+    let env = env.clone().with_session(id).for_model();
     let context = Context::in_hook(&env)?;
     let session = context.current().with_context(|| format!("there is no session {id}"))?;
     let finished = handed_over::take_each(session, |words| {

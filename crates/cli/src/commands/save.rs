@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::config::Config;
-use handoff_core::internal::render;
-use handoff_core::internal::resume::author::Author;
-use handoff_core::internal::resume::document::{self, DocumentRequest};
-use handoff_core::internal::resume::given_notes;
 use handoff_core::redact::is_secret_file;
+use handoff_core::render;
+use handoff_core::resume::author::Author;
+use handoff_core::resume::document::{self, DocumentRequest};
+use handoff_core::resume::given_notes;
 
 use super::READING_TIME;
 use crate::args::Save;

@@ -5,16 +5,16 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use handoff_core::internal::audit;
-use handoff_core::internal::memory::store;
-use handoff_core::internal::render::memories::Shown;
-use handoff_core::internal::render::{found, memories};
-use handoff_core::internal::resume::history::{Backlog, History};
-use handoff_core::internal::search::index::Index;
-use handoff_core::internal::search::query;
-use handoff_core::internal::search::query::Filters;
-use handoff_core::internal::search::{Request, show_unstored};
+use handoff_core::audit;
+use handoff_core::memory::store;
 use handoff_core::project::Project;
+use handoff_core::render::memories::Shown;
+use handoff_core::render::{found, memories};
+use handoff_core::resume::history::{Backlog, History};
+use handoff_core::search::index::Index;
+use handoff_core::search::query;
+use handoff_core::search::query::Filters;
+use handoff_core::search::{Request, show_unstored};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::notes;
@@ -48,7 +48,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     let notices = found::unread(backlog.left, &backlog.faults, context.language);
     if arguments.json {
         notices.iter().for_each(|notice| anstream::eprintln!("{notice}"));
-        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.found)?)?);
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.hits)?)?);
     }
     writeln!(
         out,
@@ -56,7 +56,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         found::findings(&findings, &store::root(context.env), now, context.language)
     )?;
     notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
-    if findings.found.is_empty() {
+    if findings.hits.is_empty() {
         mention_history(context, out)?;
     }
     Ok(())

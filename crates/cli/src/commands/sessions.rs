@@ -4,9 +4,9 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::internal::render;
-use handoff_core::internal::resume::listing::{self, Selection};
-use handoff_core::internal::search::query;
+use handoff_core::render;
+use handoff_core::resume::listing::{self, Selection};
+use handoff_core::search::query;
 
 use super::READING_TIME;
 use crate::args::Sessions;

@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use handoff_core::internal::board::Mark;
-use handoff_core::internal::board::changes::Changes;
-use handoff_core::internal::board::commands::receipt::Receipt;
-use handoff_core::internal::board::commands::{BackupOptions, TaskRequest};
-use handoff_core::internal::board::question::{Answer, Outcome};
-use handoff_core::internal::board::table::Block;
-use handoff_core::internal::render::questions;
-use handoff_core::internal::{board_service, render};
+use handoff_core::board::Mark;
+use handoff_core::board::changes::Changes;
+use handoff_core::board::commands::receipt::Receipt;
+use handoff_core::board::commands::{BackupOptions, TaskRequest};
+use handoff_core::board::question::{Answer, Outcome};
+use handoff_core::board::table::Block;
+use handoff_core::render::questions;
+use handoff_core::{board_service, render};
 
 use super::print;
 use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};

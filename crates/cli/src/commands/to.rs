@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::internal::host::destination::Destination;
-use handoff_core::internal::resume::departure::Departure;
+use handoff_core::host::destination::Destination;
+use handoff_core::resume::departure::Departure;
 
 use super::READING_TIME;
 use crate::args::agents::{Agent, To};

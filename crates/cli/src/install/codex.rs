@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use handoff_core::internal::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, home, hooks_file};
+use handoff_core::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, home, hooks_file};
 use handoff_core::{Environment, store, tr};
 use serde_json::{Value, json};
 

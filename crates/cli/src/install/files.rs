@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use handoff_core::{Environment, store};
@@ -117,15 +117,11 @@ fn move_if_running(program: &Path) {
 fn mirror(source: &Path, destination: &Path) -> Result<()> {
     store::create_private_dir(destination)?;
     let wanted = names_in(source)?;
-    let hook_program = format!("{HOOK_PROGRAM}{EXE_SUFFIX}");
     for name in &wanted {
         let from = source.join(name);
         let to = destination.join(name);
         if from.is_dir() {
             mirror(&from, &to)?;
-        } else if *name != *hook_program && is_same_content(&from, &destination.join(&hook_program))
-        {
-            link_or_copy(&destination.join(&hook_program), &to)?;
         } else {
             copy(&from, &to)?;
         }
@@ -137,59 +133,34 @@ fn mirror(source: &Path, destination: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Sorted, which puts the hook program before the other names that lead to it.
 fn names_in(folder: &Path) -> Result<BTreeSet<OsString>> {
     let entries =
         fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
     Ok(entries.flatten().map(|entry| entry.file_name()).collect())
 }
 
-fn is_same_content(one: &Path, other: &Path) -> bool {
-    store::size(one) == store::size(other)
-        && matches!((fs::read(one), fs::read(other)), (Ok(one), Ok(other)) if one == other)
-}
-
-/// Not every file system has hard links.
-fn link_or_copy(source: &Path, destination: &Path) -> Result<()> {
-    replace(source, destination, |sibling| fs::hard_link(source, sibling))
-        .or_else(|_| copy(source, destination))
-}
-
+/// A running program cannot be written to, but it can be replaced by a sibling.
 fn copy(source: &Path, destination: &Path) -> Result<()> {
-    replace(source, destination, |sibling| fs::copy(source, sibling).map(drop))
-}
-
-/// A running program cannot be written to, but it can be replaced by a sibling that `create` makes.
-fn replace(
-    source: &Path,
-    destination: &Path,
-    create: impl FnOnce(&Path) -> io::Result<()>,
-) -> Result<()> {
     let sibling = destination.with_extension(format!("new-{}", std::process::id()));
-    let replaced = create(&sibling).and_then(|()| {
+    let replaced = fs::copy(source, &sibling).and_then(|_| {
         move_if_running(destination);
         fs::rename(&sibling, destination)
     });
-    // A sibling that is left over may be a link, and the next attempt must not write through it.
     _ = fs::remove_file(&sibling);
     replaced
         .with_context(|| format!("cannot copy {} to {}", source.display(), destination.display()))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
-    use std::os::unix::fs::MetadataExt;
-
     use super::*;
 
     #[test]
-    fn a_mirror_keeps_one_copy_of_the_hook_program_and_drops_what_is_stale() -> Result<()> {
+    fn a_mirror_replaces_files_and_drops_what_is_stale() -> Result<()> {
         let source = tempfile::tempdir()?;
         let destination = tempfile::tempdir()?;
         fs::write(source.path().join("handoff-hook"), "new hook")?;
-        fs::write(source.path().join("handoff-post-tool-use"), "new hook")?;
-        fs::write(source.path().join("handoff-stop"), "a script")?;
-        for name in ["handoff-hook", "handoff-post-tool-use", "stale"] {
+        for name in ["handoff-hook", "stale"] {
             fs::write(destination.path().join(name), "old hook")?;
         }
 
@@ -197,10 +168,7 @@ mod tests {
         // An installed plugin can be asked to install itself.
         mirror(destination.path(), destination.path())?;
 
-        let linked = destination.path().join("handoff-post-tool-use");
-        assert_eq!(fs::read_to_string(&linked)?, "new hook");
-        assert_eq!(linked.metadata()?.nlink(), 2);
-        assert_eq!(fs::read_to_string(destination.path().join("handoff-stop"))?, "a script");
+        assert_eq!(fs::read_to_string(destination.path().join("handoff-hook"))?, "new hook");
         assert_eq!(names_in(destination.path())?, names_in(source.path())?);
         Ok(())
     }

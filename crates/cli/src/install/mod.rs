@@ -11,7 +11,7 @@ mod settings_file;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::internal::session::retention;
+use handoff_core::session::retention;
 use handoff_core::{Environment, store, tr};
 use settings_file::SettingsFile;
 

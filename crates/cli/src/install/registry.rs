@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::internal::host::claude::settings::Settings;
+use handoff_core::host::claude::settings::Settings;
 use handoff_core::{Environment, process, store};
 use serde_json::Value;
 

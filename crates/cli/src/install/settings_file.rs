@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use handoff_core::internal::host::claude::settings;
+use handoff_core::host::claude::settings;
 use handoff_core::{Environment, store};
 use serde_json::Value;
 

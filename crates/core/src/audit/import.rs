@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 
 use super::Audit;
 use crate::config::Config;
-use crate::internal::host::Host;
-use crate::internal::host::claude::ClaudeCode;
-use crate::internal::session::purged::Purged;
-use crate::internal::session::{Session, changed};
-use crate::internal::{host, save};
+use crate::host::Host;
+use crate::host::claude::ClaudeCode;
 use crate::project::Project;
+use crate::session::purged::Purged;
+use crate::session::{Session, changed};
 use crate::{Environment, git};
+use crate::{host, save};
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -29,13 +29,9 @@ const WORKTREE_FOLDERS: [&str; 6] = [
     "-worktrees/",
 ];
 
-/// Its layers go with its state, and not into its project. Returns false where we are turned off.
-pub fn import(env: &Environment, config: &Config, audit: &Audit) -> Result<bool> {
-    import_among(env, config, audit, &[])
-}
-
-/// The same, where a session whose folder is not here may belong to one of the `local_projects`.
-pub fn import_among(
+/// Returns false where we are turned off. A session whose folder is not here may belong to one of
+/// the `local_projects`.
+pub fn import(
     env: &Environment,
     config: &Config,
     audit: &Audit,

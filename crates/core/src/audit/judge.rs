@@ -6,12 +6,12 @@ use std::rc::Rc;
 use super::matching::{Part, Split, Texts};
 use super::outcome::WorstOutcomes;
 use super::{ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals};
-use crate::internal::host::Aftermath;
-use crate::internal::render::describe::Describer;
-use crate::internal::render::layer1;
-use crate::internal::session::Layers;
-use crate::internal::session::event::Compacted;
-use crate::internal::session::record::Record;
+use crate::host::Aftermath;
+use crate::render::describe::Describer;
+use crate::render::layer1;
+use crate::session::Layers;
+use crate::session::event::Compacted;
+use crate::session::record::Record;
 use crate::text;
 use crate::text::Wording;
 

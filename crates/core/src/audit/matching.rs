@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Outcome;
-use crate::internal::session::rules::sentence_ends;
+use crate::session::rules::sentence_ends;
 use crate::text::{self, Phrase, Wording};
 
 /// A shorter sentence may be there by chance, so it alone does not show that a message is.

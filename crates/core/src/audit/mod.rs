@@ -11,26 +11,25 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-pub use self::import::{count_unimported, import, import_among, local_projects};
+pub use self::import::{count_unimported, import, local_projects};
 use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
-pub use self::outline::{Audit, Compaction, Counts, Fate, Item, ItemKind};
-use crate::internal::host::{self, Aftermath};
-use crate::internal::render::describe::Describer;
-use crate::internal::render::layer1;
-use crate::internal::session::Layers;
-use crate::internal::session::event::Compacted;
-use crate::internal::session::record::Record;
-use crate::internal::session::replay;
-use crate::project::LAYERS_FOLDER;
+pub use self::outline::{Audit, ItemKind};
+use crate::LAYERS_FOLDER;
+use crate::host::{self, Aftermath};
+use crate::render::describe::Describer;
+use crate::render::layer1;
+use crate::session::Layers;
+use crate::session::event::Compacted;
+use crate::session::record::Record;
+use crate::session::replay;
 use crate::text::Language;
 use crate::{Timestamp, text};
 
 /// How many items of each kind and outcome a compaction lists, unless more are asked for.
 pub const USUALLY_LISTED: usize = 40;
 
-#[non_exhaustive]
 pub struct Audited {
     pub agent: &'static str,
     pub transcript: PathBuf,
@@ -46,7 +45,6 @@ pub struct Audited {
 
 /// What the transcript lacks of its session.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Gaps {
     /// It opens at a compaction, or in the middle of the conversation.
     pub lacks_beginning: bool,
@@ -56,7 +54,6 @@ pub struct Gaps {
     pub has_unfinished_line: bool,
 }
 
-#[non_exhaustive]
 pub struct JudgedCompaction {
     /// `None` if the transcript gives none.
     pub timestamp: Option<Timestamp>,
@@ -74,7 +71,6 @@ pub struct JudgedCompaction {
     pub is_injected: bool,
 }
 
-#[non_exhaustive]
 pub struct JudgedItem {
     pub kind: ItemKind,
     pub outcome: Outcome,

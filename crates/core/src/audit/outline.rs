@@ -1,4 +1,4 @@
-//! An audit in short, in the released form that the library and `audit --json` give. It has three
+//! An audit in short, as `audit --json` gives it. It has three
 //! fates, so what is there only in part counts as left out.
 
 use std::path::PathBuf;
@@ -119,31 +119,6 @@ fn as_iso<S: serde::Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     moment.map(text::time::iso).serialize(serializer)
-}
-
-impl Compaction {
-    /// Empty if it is not known.
-    pub fn time(&self) -> String {
-        self.timestamp.map(text::time::absolute).unwrap_or_default()
-    }
-
-    pub fn total(&self) -> Counts {
-        [self.messages, self.files, self.tasks].into_iter().sum()
-    }
-}
-
-impl Counts {
-    pub fn dropped(self) -> usize {
-        self.restored + self.left_out
-    }
-
-    pub fn all(self) -> usize {
-        self.kept + self.dropped()
-    }
-
-    pub fn of(self, fate: Fate) -> usize {
-        [self.kept, self.restored, self.left_out][fate as usize]
-    }
 }
 
 impl std::iter::Sum for Counts {

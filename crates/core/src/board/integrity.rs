@@ -25,7 +25,6 @@ pub enum Side {
 
 /// A task's file and its checkpoint were saved at different times, and say different things.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Disagreement {
     /// How a receipt names the task.
     pub label: String,
@@ -35,7 +34,6 @@ pub struct Disagreement {
 
 /// How far a task had come when it was saved.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct SavedProgress {
     pub at: Timestamp,
     /// The ids of the steps that were done, in order.

@@ -5,7 +5,6 @@ use super::integrity::{Disagreement, Side};
 
 /// How a command ended, if it did not fail.
 #[must_use]
-#[non_exhaustive]
 pub enum Outcome<T> {
     Done(T),
     /// What was requested has not been done. Call again with the answer.
@@ -13,7 +12,6 @@ pub enum Outcome<T> {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Question {
     /// The name that was given fits each of these tasks.
     WhichTask(Vec<Task>),
@@ -26,7 +24,6 @@ pub enum Question {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Answer {
     /// The path of the task that is meant.
     Task(String),

@@ -12,7 +12,6 @@ use crate::text::inline::Link;
 use crate::{Timestamp, text};
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct TaskView {
     pub issue: Option<u64>,
     pub title: String,
@@ -30,7 +29,6 @@ pub struct TaskView {
 }
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct StepView {
     pub id: String,
     pub text: String,
@@ -39,7 +37,6 @@ pub struct StepView {
 
 /// What `board.md` lists.
 #[derive(Default, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     #[serde(skip)]
     pub open: Vec<Row>,

@@ -7,8 +7,8 @@ use super::invocation::Invocation;
 use super::launch::{inner_script, is_assignment, launched};
 use super::path::Act;
 use crate::git;
-use crate::internal::shell::steps::Step;
-use crate::internal::shell::{chain, folder, writes};
+use crate::shell::steps::Step;
+use crate::shell::{chain, folder, writes};
 
 /// A longer command is a file that is being written, and is not read.
 const LONGEST_COMMAND_BYTES: usize = 256 << 10;
@@ -18,7 +18,6 @@ const UNKNOWN_BRANCH: &str = "-";
 
 /// A call that is about to be made, in terms that fit any agent.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Intent {
     Command(String),
     Edit {
@@ -36,7 +35,6 @@ pub enum Intent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum FileChange {
     Add,
     Update,

@@ -18,7 +18,6 @@ const TAKE_TEXT: [&str; 10] =
 const FILTERS: [&str; 5] = ["grep", "sed", "awk", "cat", "head"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CommandCheck {
     pub(super) banned: Invocation,
     /// If there are any, it holds only for these.

@@ -28,7 +28,6 @@ use vocabulary::{OPEN_PR, PUSH};
 /// One thing that must not be done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Check {
     Command(CommandCheck),
     Path(PathCheck),

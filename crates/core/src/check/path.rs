@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Attempt;
-use crate::internal::shell::folder;
+use crate::shell::folder;
 
 /// `.env.example` is there to be edited and committed.
 const TEMPLATE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
@@ -14,7 +14,6 @@ const LITTER: [&str; 4] = ["__pycache__", ".pytest_cache", ".DS_Store", ".pyc"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Act {
     Edit,
     Delete,
@@ -22,7 +21,6 @@ pub enum Act {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PathCheck {
     pub acts: Vec<Act>,
     /// As the user wrote it. It holds for all that is below it.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use super::choice::Choice;
 use super::{Config, KEYS, Threshold};
 use crate::store::Lock;
 use crate::{Environment, Tokens, store};
@@ -28,25 +27,17 @@ pub(super) fn load(env: &Environment) -> Result<Config> {
     interpret(env, &fields, &source)
 }
 
-/// Internal: the keys in the file that mean nothing to us, and so may be misspelled.
+/// The keys in the file that mean nothing to us, and so may be misspelled.
 pub fn unknown_keys(env: &Environment) -> Result<Vec<String>> {
     let is_known = |key: &String| {
         let mut known = KEYS
             .iter()
             .chain(&["version", PROJECTS_KEY])
             .chain(ALIASES.iter().map(|(alias, _)| alias));
-        known.any(|known| is_key(key, known)) || Choice::named(key).is_some()
+        known.any(|known| is_key(key, known))
     };
     let fields = read_object(&path(env))?.unwrap_or_default();
     Ok(fields.into_iter().map(|(key, _)| key).filter(|key| !is_known(key)).collect())
-}
-
-pub(super) fn stored(env: &Environment, key: &str) -> Result<Option<String>> {
-    Ok(value_of(&read(env)?.0, key).map(|(_, value)| scalar(value)))
-}
-
-pub(super) fn store(env: &Environment, key: &str, value: &str) -> Result<()> {
-    update_with(env, "", |_| Ok(()), Some((key, value))).map(drop)
 }
 
 /// Changes the settings and keeps fields that we do not know. A bad value under the key `replaced` is no obstacle.
@@ -54,15 +45,6 @@ pub fn update(
     env: &Environment,
     replaced: &str,
     change: impl FnOnce(&mut Config) -> Result<()>,
-) -> Result<Config> {
-    update_with(env, replaced, change, None)
-}
-
-fn update_with(
-    env: &Environment,
-    replaced: &str,
-    change: impl FnOnce(&mut Config) -> Result<()>,
-    choice: Option<(&str, &str)>,
 ) -> Result<Config> {
     store::create_private_dir(&env.data_dir())?;
     let _lock = Lock::acquire(&env.data_dir().join("config.lock"), Duration::from_secs(2))?;
@@ -72,12 +54,11 @@ fn update_with(
         interpret(env, &fields, &source)
     })?;
     change(&mut config)?;
-    let written = || KEYS.iter().copied().chain([PROJECTS_KEY]).chain(choice.map(|(key, _)| key));
+    let written = || KEYS.iter().copied().chain([PROJECTS_KEY]);
     fields.retain(|key, _| {
         written().all(|known| key == known || !is_key(key, known))
             && ALIASES.iter().all(|(alias, _)| !is_key(key, alias))
     });
-    fields.extend(choice.map(|(key, value)| (key.to_owned(), value.into())));
     fields.insert("version".to_owned(), VERSION.into());
     fields.extend(serde_json::from_value::<Fields>(config.to_json())?);
     store::replace_users_file(&path(env), format!("{:#}\n", Value::Object(fields)).as_bytes())?;

@@ -1,18 +1,13 @@
 //! The user's settings: what they mean, and which values each takes.
 
-#[doc(hidden)]
-pub mod choice;
 mod file;
-#[doc(hidden)]
 pub mod opt_out;
 mod threshold;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-#[doc(hidden)]
-pub use file::unknown_keys;
-pub use file::{path, update};
+pub use file::{path, unknown_keys, update};
 use serde_json::{Value, json};
 pub use threshold::Threshold;
 
@@ -28,6 +23,9 @@ pub const KEYS: &[&str] = &[
     "retention",
     "writer",
     "writer_timeout",
+    "layers",
+    "recall",
+    "guard",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +33,21 @@ pub enum Mode {
     Auto,
     /// Log, and save at a compaction, but not at the save point.
     Manual,
+}
+
+/// Where a session's layers are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LayersPlace {
+    Home,
+    Project,
+}
+
+/// What is done at a call that breaks a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GuardMode {
+    Remind,
+    Ask,
+    Off,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +62,9 @@ pub struct Config {
     pub retention_days: u32,
     pub writer: bool,
     pub writer_timeout_seconds: u32,
+    pub layers: LayersPlace,
+    pub recall: bool,
+    pub guard: GuardMode,
     pub disabled_projects: Vec<PathBuf>,
 }
 
@@ -63,6 +79,9 @@ impl Default for Config {
             retention_days: 90,
             writer: true,
             writer_timeout_seconds: 600,
+            layers: LayersPlace::Project,
+            recall: true,
+            guard: GuardMode::Remind,
             disabled_projects: Vec::new(),
         }
     }
@@ -98,6 +117,22 @@ impl Config {
         match key.to_lowercase().as_str() {
             "enabled" => self.enabled = is_on()?,
             "writer" => self.writer = is_on()?,
+            "recall" => self.recall = is_on()?,
+            "layers" => {
+                self.layers = match word.as_str() {
+                    "home" => LayersPlace::Home,
+                    "project" => LayersPlace::Project,
+                    _ => bail!("{value:?} is not known; give home or project"),
+                }
+            }
+            "guard" => {
+                self.guard = match (word.as_str(), switch(&word)) {
+                    ("remind", _) | (_, Some(true)) => GuardMode::Remind,
+                    ("ask", _) => GuardMode::Ask,
+                    (_, Some(false)) => GuardMode::Off,
+                    _ => bail!("{value:?} is not known; give remind or ask or off"),
+                }
+            }
             "writer_timeout" => {
                 self.writer_timeout_seconds = Some(count(&word, 's', "seconds, such as 600")?)
                     .filter(|limit| *limit > 0)
@@ -124,11 +159,7 @@ impl Config {
             "retention" => {
                 self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?
             }
-            _ => bail!(
-                "there is no setting {key:?}; the settings are {}, {}",
-                KEYS.join(", "),
-                choice::ALL.map(|choice| choice.key).join(", ")
-            ),
+            _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
         }
         Ok(())
     }
@@ -145,7 +176,20 @@ impl Config {
             "writer": self.writer,
             "writer_timeout": self.writer_timeout_seconds,
             "disabled_projects": self.disabled_projects,
+            "layers": if self.layers == LayersPlace::Home { "home" } else { "project" },
+            "recall": if self.recall { "on" } else { "off" },
+            "guard": self.guard.name(),
         })
+    }
+}
+
+impl GuardMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Remind => "remind",
+            Self::Ask => "ask",
+            Self::Off => "off",
+        }
     }
 }
 

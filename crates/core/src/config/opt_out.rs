@@ -1,4 +1,4 @@
-//! Internal: which folders `config off --project` stands for.
+//! Which folders `config off --project` stands for.
 //!
 //! The settings list paths. A repository also notes its entries in git's own folder, so that they
 //! hold in its other worktrees and after it is renamed.

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{common_dir, output, top_level};
-use crate::project::LAYERS_FOLDER;
+use crate::LAYERS_FOLDER;
 use crate::store;
 
 const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::internal::session::Session;
-use crate::internal::session::call::CallKind;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::corrections::{CAUSE_UNITS, Correction};
-use crate::internal::session::record::exchange::Step as Deed;
-use crate::internal::shell::diagnosis;
-use crate::internal::shell::invocation::Invocation;
-use crate::internal::shell::steps::{Step, working_steps};
+use crate::session::Session;
+use crate::session::call::CallKind;
+use crate::session::record::Record;
+use crate::session::record::corrections::{CAUSE_UNITS, Correction};
+use crate::session::record::exchange::Step as Deed;
+use crate::shell::diagnosis;
+use crate::shell::invocation::Invocation;
+use crate::shell::steps::{Step, working_steps};
 use crate::store::versioned::{self, Versioned};
 use crate::{Timestamp, git, text};
 
@@ -39,7 +39,6 @@ impl Versioned for Lessons {
     const VERSION: u32 = 1;
 }
 
-#[non_exhaustive]
 pub struct Repeated {
     pub correction: Correction,
     pub sessions: usize,

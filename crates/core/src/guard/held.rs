@@ -6,15 +6,15 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::internal::check::{self, Check, Permissions};
-use crate::internal::memory::Memory;
-use crate::internal::memory::store::{Care, Store};
-use crate::internal::session::memory_request;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::Message;
-use crate::internal::session::rules::{Bearing, FollowUp, Rule, Rules};
-use crate::internal::session::voice::Voices;
+use crate::check::{self, Check, Permissions};
+use crate::memory::Memory;
+use crate::memory::store::{Care, Store};
 use crate::project::Project;
+use crate::session::memory_request;
+use crate::session::record::Record;
+use crate::session::record::exchange::Message;
+use crate::session::rules::{Bearing, FollowUp, Rule, Rules};
+use crate::session::voice::Voices;
 use crate::text::{Wording, phrase};
 use crate::{Environment, Timestamp};
 
@@ -27,7 +27,6 @@ const FOR_ONE_TURN: &[&str] = &[
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Scope {
     Session,
     Project,
@@ -35,7 +34,6 @@ pub enum Scope {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Held {
     /// Its id in the session, or else its memory's.
     pub id: String,
@@ -55,7 +53,6 @@ pub struct Held {
 }
 
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Holdings {
     /// The session's own come first.
     pub rules: Vec<Held>,

@@ -16,20 +16,19 @@ pub use watch::Watch;
 
 use self::held::{Held, Holdings};
 use self::stops::{Outcome, Stop};
-use crate::internal::check::{Attempt, Check, Intent};
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::voice::Voices;
-use crate::internal::{host, kept};
+use crate::check::{Attempt, Check, Intent};
 use crate::redact::redact;
+use crate::session::Session;
+use crate::session::record::Record;
+use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::voice::Voices;
 use crate::text::{self, phrase};
+use crate::{host, kept};
 
 const SHOWN_CALL_UNITS: usize = 300;
 const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
 
 /// A rule that a call goes against.
-#[non_exhaustive]
 pub struct Breach<'h> {
     pub rule: &'h Held,
     pub check: &'h Check,

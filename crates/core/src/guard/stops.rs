@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::internal::session::Session;
+use crate::session::Session;
 use crate::store::lines;
 use crate::{Timestamp, store};
 
@@ -13,7 +13,6 @@ const HEADER: &str = "{\"version\":1}\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Outcome {
     Stopped,
     /// The user was asked.
@@ -23,7 +22,6 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Stop {
     pub at: Timestamp,
     pub rule: String,

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::held;
-use crate::internal::check::{self, Attempt, Check, Intent, Scene};
-use crate::internal::memory;
-use crate::internal::session::{Session, folder_of, rule_changes};
+use crate::check::{self, Attempt, Check, Intent, Scene};
+use crate::memory;
+use crate::session::{Session, folder_of, rule_changes};
 use crate::store::problems;
 use crate::store::versioned::{self, Versioned};
 use crate::{Environment, store};

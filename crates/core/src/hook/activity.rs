@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::{Call, arrival, compaction, guard, handed_over, memory, recall, save_point, unsteered};
-use crate::internal::guard::dead_ends;
-use crate::internal::host::hook_input::Response;
-use crate::internal::render::notices;
-use crate::internal::resume::document;
-use crate::internal::session::call::{CallKind, Detail, ToolCall};
-use crate::internal::session::event::Speech;
-use crate::internal::session::{changed, journal, rule_changes};
-use crate::internal::{host, save};
+use crate::guard::dead_ends;
+use crate::host::hook_input::Response;
+use crate::render::notices;
+use crate::resume::document;
+use crate::session::call::{CallKind, Detail, ToolCall};
+use crate::session::event::Speech;
+use crate::session::{changed, journal, rule_changes};
 use crate::store::problems;
+use crate::{host, save};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 

@@ -1,10 +1,10 @@
 //! The first prompt of a session that `handoff to` has started.
 
 use super::Call;
-use crate::internal::host;
-use crate::internal::host::hook_input::Response;
-use crate::internal::session::OpenRecord;
-use crate::internal::session::trip::Trips;
+use crate::host;
+use crate::host::hook_input::Response;
+use crate::session::OpenRecord;
+use crate::session::trip::Trips;
 use crate::store::problems;
 
 /// The rules are taken over at once, so that the guard has them at the first call.

@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Call;
-use crate::internal::host::hook_input::Response;
-use crate::internal::render::describe::Describer;
-use crate::internal::render::{layer1, steering};
-use crate::internal::session::gauge::{Usage, UsageMark};
-use crate::internal::session::record::{Record, SummarySource};
-use crate::internal::session::{Compaction, OpenRecord, Restore, State, journal};
-use crate::internal::{host, save};
+use crate::host::hook_input::Response;
+use crate::render::describe::Describer;
+use crate::render::{layer1, steering};
+use crate::session::gauge::{Usage, UsageMark};
+use crate::session::record::{Record, SummarySource};
+use crate::session::{Compaction, OpenRecord, Restore, State, journal};
 use crate::store::problems;
 use crate::{Environment, Timestamp, store, text};
+use crate::{host, save};
 
 /// A compaction that has been open for longer was cancelled or failed.
 const LONGEST_COMPACTION_SECONDS: i64 = 20 * 60;

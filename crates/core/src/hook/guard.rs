@@ -4,16 +4,16 @@ use anyhow::Result;
 
 use super::Call;
 use crate::Environment;
-use crate::config::choice;
-use crate::internal::check::{self, Intent, Scene};
-use crate::internal::guard::held::{self, Holdings, Scope};
-use crate::internal::guard::stops::Outcome;
-use crate::internal::guard::{self, Watch, dead_ends};
-use crate::internal::host::hook_input::{Hold, HookInput, Response};
-use crate::internal::render::describe::Describer;
-use crate::internal::render::{guard as wording, subagent};
-use crate::internal::session::record::Record;
-use crate::internal::session::{Session, rule_changes, rules};
+use crate::check::{self, Intent, Scene};
+use crate::config::GuardMode;
+use crate::guard::held::{self, Holdings, Scope};
+use crate::guard::stops::Outcome;
+use crate::guard::{self, Watch, dead_ends};
+use crate::host::hook_input::{Hold, HookInput, Response};
+use crate::render::describe::Describer;
+use crate::render::{guard as wording, subagent};
+use crate::session::record::Record;
+use crate::session::{Session, rule_changes, rules};
 use crate::store::problems;
 use crate::text::{self, phrase};
 
@@ -32,14 +32,9 @@ pub(super) fn call_intended<'a>(
 ) -> Result<Response> {
     let watch = match Watch::load(env, input.session_id()?)? {
         Some(watch) => watch,
-        None if choice::GUARD.load(env)? == "off" => return Ok(Response::default()),
         None => open().and_then(|call| Watch::renew(&call.session, call.deadline))?,
     };
     let Some(attempt) = watch.suspect(intent, scene) else { return Ok(Response::default()) };
-    let mode = choice::GUARD.load(env)?;
-    if mode == "off" {
-        return Ok(Response::default());
-    }
     let call = open()?;
     let (record, holdings) = call.holdings()?;
     let breaches = guard::breaches(&holdings, &attempt, &record);
@@ -47,7 +42,7 @@ pub(super) fn call_intended<'a>(
     let breach = breaches.first().filter(|breach| !breach.is_asked_for && !record.is_incomplete);
     let Some(breach) = breach else { return Ok(Response::default()) };
     let made = (intent, input.subagent());
-    let asks_user = mode == "ask" && input.abilities().asks_user;
+    let asks_user = call.config.guard == GuardMode::Ask && input.abilities().asks_user;
     let outcome = guard::decide(&call.session, &record, made, breach, asks_user)?;
     let (say, session) = (call.describer(), &call.session);
     let notice = session.without_private(wording::notice(breach, outcome, say));

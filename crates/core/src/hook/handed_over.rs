@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Call;
-use crate::internal::host::hook_input::Response;
-use crate::internal::session::handed_over;
+use crate::host::hook_input::Response;
+use crate::session::handed_over;
 use crate::store::problems;
 use crate::{process, text};
 

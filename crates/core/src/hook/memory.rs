@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::internal::host::hook_input::Response;
-use crate::internal::memory::{familiar, summaries};
-use crate::internal::memory_service::MemoryService;
-use crate::internal::render::describe::Describer;
-use crate::internal::render::{memories, receipts, session_summary};
-use crate::internal::session::memory_request;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::Status;
-use crate::internal::session::record::review::{Entry, RULE_KIND};
+use crate::host::hook_input::Response;
+use crate::memory::{familiar, summaries};
+use crate::memory_service::MemoryService;
 use crate::project::Project;
+use crate::render::describe::Describer;
+use crate::render::{memories, receipts, session_summary};
+use crate::session::memory_request;
+use crate::session::record::Record;
+use crate::session::record::notes::Status;
+use crate::session::record::review::{Entry, RULE_KIND};
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {

@@ -19,13 +19,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::Environment;
-use crate::config::Config;
-use crate::internal::check::Scene;
-use crate::internal::host::claude::{self, Payload, Reply, fork};
-pub use crate::internal::host::claude::{Hook, Occasion};
-use crate::internal::host::codex;
-use crate::internal::host::hook_input::{HookEvent, HookInput, Response, open_session};
-use crate::internal::session::Session;
+use crate::check::Scene;
+use crate::config::{Config, GuardMode};
+pub use crate::host::claude::Hook;
+use crate::host::claude::{self, Payload, Reply, fork};
+use crate::host::codex;
+use crate::host::hook_input::{HookEvent, HookInput, Response, open_session};
+use crate::session::Session;
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
 const COMPACTION_READING_TIME: Duration = Duration::from_secs(7);
@@ -45,13 +45,7 @@ struct Call<'a> {
 impl Hook {
     /// Answers one of Claude Code's payloads.
     pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
-        Occasion::Hook(self).run(env, payload)
-    }
-}
-
-impl Occasion {
-    pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
-        let input = claude::Input::at(env, self, payload);
+        let input = claude::Input::new(env, self, payload);
         Ok(input.reply(respond(env, &input)?))
     }
 }
@@ -86,6 +80,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         }
         HookEvent::SessionForked => start::forked(&call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
+        HookEvent::CallIntended { .. } if config.guard == GuardMode::Off => Ok(Response::default()),
         HookEvent::CallIntended { intent, folder } => {
             let folder = folder.as_deref().unwrap_or(&project);
             let scene = Scene { project: &project, folder, home: &env.home };

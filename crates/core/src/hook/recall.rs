@@ -5,11 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Call;
-use crate::config::choice;
-use crate::internal::host::hook_input::Response;
-use crate::internal::render::found;
-use crate::internal::search::{index, recall};
-use crate::internal::session::event::is_slash_command;
+use crate::host::hook_input::Response;
+use crate::render::found;
+use crate::search::{index, recall};
+use crate::session::event::is_slash_command;
 
 /// What is left waits for the next turn's end, or the next search.
 const INDEXING_TIME: Duration = Duration::from_millis(200);
@@ -21,7 +20,7 @@ pub(super) fn index_session(call: &Call<'_>) {
 
 pub(super) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
     let env = call.session.env;
-    if is_slash_command(words) || choice::RECALL.load(env)? == "off" {
+    if is_slash_command(words) || !call.config.recall {
         return Ok(Response::default());
     }
     let hits = match recall::at_prompt(&call.session, words) {

@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::Call;
 use crate::Environment;
 use crate::config::{Config, Mode};
-use crate::internal::host::hook_input::Response;
-use crate::internal::render::notices;
-use crate::internal::session::State;
-use crate::internal::session::gauge::Gauge;
-use crate::internal::{save, writer};
+use crate::host::hook_input::Response;
+use crate::render::notices;
+use crate::session::State;
+use crate::session::gauge::Gauge;
 use crate::store::problems;
+use crate::{save, writer};
 
 /// A save that fails is logged, so that it does not cost the hook's other answer.
 pub(super) fn check(call: &mut Call<'_>) -> Response {
@@ -61,7 +61,7 @@ fn claim_save(state: &mut State, gauge: &Gauge, env: &Environment, config: &Conf
 mod tests {
     use super::*;
     use crate::Tokens;
-    use crate::internal::session::gauge::{Usage, Window};
+    use crate::session::gauge::{Usage, Window};
 
     /// Whether a save is claimed at each of these times, with so many tokens in use.
     fn claims(config: &Config, moments: &[(i64, u64)]) -> Vec<bool> {

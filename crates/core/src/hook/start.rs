@@ -8,12 +8,12 @@ use anyhow::Result;
 use super::Call;
 use crate::Environment;
 use crate::config::Config;
-use crate::internal::host;
-use crate::internal::host::hook_input::{HookInput, Response, open_session};
-use crate::internal::resume::saved::StateFinder;
-use crate::internal::resume::start::{self, Newcomer};
-use crate::internal::search::index;
-use crate::internal::session::retention;
+use crate::host;
+use crate::host::hook_input::{HookInput, Response, open_session};
+use crate::resume::saved::StateFinder;
+use crate::resume::start::{self, Newcomer};
+use crate::search::index;
+use crate::session::retention;
 use crate::store::{self, problems};
 
 /// For what a killed session left unindexed, and for taking out the sessions that have expired.

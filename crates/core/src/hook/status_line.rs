@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::internal::host::claude::{self, Hook, Payload, Reply};
-use crate::internal::host::hook_input::{Allowance, HookInput, Response};
-use crate::internal::render::status_line;
+use crate::host::claude::{self, Hook, Payload, Reply};
+use crate::host::hook_input::{Allowance, HookInput, Response};
+use crate::render::status_line;
 
-use crate::internal::session::{Session, State};
+use crate::session::{Session, State};
 use crate::store::problems;
 use crate::{Environment, Timestamp, process};
 

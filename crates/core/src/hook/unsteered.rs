@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Call, compaction, guard, memory};
-use crate::internal::host::hook_input::Response;
-use crate::internal::render::layer1;
-use crate::internal::save;
+use crate::host::hook_input::Response;
+use crate::render::layer1;
+use crate::save;
 use crate::store::{self, problems};
 use crate::text;
 

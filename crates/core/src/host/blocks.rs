@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::mpsc;
 
-use crate::internal::session::event::{Block, CallResult, Entry, Event, EventSource};
+use crate::session::event::{Block, CallResult, Entry, Event, EventSource};
 use crate::store::lines;
 
 const BLOCK_BYTES: u64 = 1 << 20;

@@ -6,12 +6,12 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::whole::{items, string};
-use crate::internal::session::call::{Answer, CallKind, Detail, Task, ToolCall};
-use crate::internal::session::event::storable;
-use crate::internal::shell::condense::condense;
-use crate::internal::shell::diagnosis;
-use crate::internal::shell::steps::{Step, working_steps};
 use crate::redact::{self, is_secret_file, redact};
+use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::session::event::storable;
+use crate::shell::condense::condense;
+use crate::shell::diagnosis;
+use crate::shell::steps::{Step, working_steps};
 use crate::text;
 
 const INPUT_HEAD_UNITS: usize = 220;

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::claude::ClaudeCode;
 use super::codex::Codex;
 use super::{ALL, Host};
-use crate::internal::session::Session;
-use crate::internal::session::event::EventSource;
-use crate::internal::session::worktree::Worktrees;
+use crate::session::Session;
+use crate::session::event::EventSource;
+use crate::session::worktree::Worktrees;
 use crate::store::json;
 use crate::{Environment, Timestamp, git, store, text};
 

@@ -24,7 +24,6 @@ const ENDS_A_REFERENCE: &str = " \t,;!?()[]{}\"'`\\";
 const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
 #[derive(Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub enum Destination {
     Claude,
     Codex,

@@ -6,13 +6,13 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Host;
+use crate::check::Intent;
 use crate::config::Threshold;
-use crate::internal::check::Intent;
-use crate::internal::session::call::ToolCall;
-use crate::internal::session::event::Compacted;
-use crate::internal::session::gauge::Gauge;
-use crate::internal::session::private::Prints;
-use crate::internal::session::{Session, State};
+use crate::session::call::ToolCall;
+use crate::session::event::Compacted;
+use crate::session::gauge::Gauge;
+use crate::session::private::Prints;
+use crate::session::{Session, State};
 use crate::{Environment, Timestamp};
 
 /// One payload that an agent has sent to a hook.
@@ -74,7 +74,6 @@ pub trait HookInput {
 
 /// What an agent does with our answers.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Abilities {
     /// Whether it puts a held call to the user.
     pub asks_user: bool,
@@ -84,7 +83,6 @@ pub struct Abilities {
 
 /// How much of what a subscription allows in one period is used.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Allowance {
     pub used_percent: f64,
     pub resets_at: Timestamp,
@@ -97,7 +95,6 @@ pub trait Measurement {
 
 /// Every text in it is redacted, except in `CallIntended` and `TurnEnded`.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum HookEvent {
     SessionBegan {
         /// Whether the user has just cleared the session before it, in the same process.
@@ -140,7 +137,6 @@ pub enum HookEvent {
 
 /// What we answer. The host puts it in the form that its agent takes at that event.
 #[derive(Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Response {
     /// At `CompactionBegan`, this is for the model that writes the summary.
     pub for_model: Option<String>,
@@ -150,7 +146,6 @@ pub struct Response {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Hold {
     /// The model is told why.
     Deny,

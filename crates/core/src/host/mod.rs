@@ -23,10 +23,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::config::Threshold;
-use crate::internal::session::event::EventSource;
-use crate::internal::session::gauge::{Gauge, Window};
-use crate::internal::session::record::Record;
-use crate::internal::session::{OpenRecord, Session};
+use crate::session::event::EventSource;
+use crate::session::gauge::{Gauge, Window};
+use crate::session::record::Record;
+use crate::session::{OpenRecord, Session};
 use crate::store::{json, lines};
 use crate::{Environment, Timestamp, Tokens, store, text};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::Environment;
-use crate::internal::host;
-use crate::internal::session::record::Record;
-use crate::internal::session::{Session, replay};
+use crate::host;
+use crate::session::record::Record;
+use crate::session::{Session, replay};
 
 pub struct Home {
     pub env: Environment,

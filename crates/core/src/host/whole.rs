@@ -11,8 +11,8 @@ use serde::de::{MapAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::calls::clean;
-use crate::internal::session::event::{Block, Entry, Event, Extent};
-use crate::internal::shell::folder;
+use crate::session::event::{Block, Entry, Event, Extent};
+use crate::shell::folder;
 use crate::store::lines;
 use crate::{Timestamp, text};
 

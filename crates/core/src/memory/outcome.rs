@@ -6,14 +6,12 @@ use super::Memory;
 use super::actions::Remembered;
 use super::sync::Synced;
 
-#[non_exhaustive]
 pub struct Outcome {
     pub effect: Effect,
     /// The promoted copies that were taken out of the agent's sight, since they are outdated.
     pub withdrawn: Vec<PathBuf>,
 }
 
-#[non_exhaustive]
 pub enum Effect {
     Remembered {
         saved: Box<Remembered>,
@@ -35,7 +33,6 @@ pub enum Effect {
 }
 
 /// What became of a promoted copy when its memory was edited.
-#[non_exhaustive]
 pub enum Renewal {
     Written(PathBuf),
     Failed { copy: PathBuf, error: anyhow::Error },

@@ -1,4 +1,4 @@
-//! Internal: the stricter check for what leaves the machine.
+//! The stricter check for what leaves the machine.
 //!
 //! What stays here must keep ordinary words, so `redact` needs a label that leads to the value. A
 //! text that is sent can wait for the user, so here it is enough that a value looks the part.

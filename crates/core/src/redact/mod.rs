@@ -6,7 +6,6 @@
 #[cfg(test)]
 mod awkward;
 mod commands;
-#[doc(hidden)]
 pub mod doubt;
 mod files;
 #[cfg(test)]

@@ -1,14 +1,14 @@
 //! The board in words: whole for `handoff board`, and in a few lines with every receipt.
 
-use crate::internal::board::commands::overview::{ListedTask, Overview};
-use crate::internal::board::commands::receipt::{Action, Receipt};
-use crate::internal::board::commands::take_up::ResumedTask;
-use crate::internal::board::commands::worktrees::{Boards, WorktreeBoard};
-use crate::internal::board::file::Field;
-use crate::internal::board::remote::Source;
-use crate::internal::board::table::Row;
-use crate::internal::board::view::{Summary, printable};
-use crate::internal::board::{FOLDER, Task};
+use crate::board::commands::overview::{ListedTask, Overview};
+use crate::board::commands::receipt::{Action, Receipt};
+use crate::board::commands::take_up::ResumedTask;
+use crate::board::commands::worktrees::{Boards, WorktreeBoard};
+use crate::board::file::Field;
+use crate::board::remote::Source;
+use crate::board::table::Row;
+use crate::board::view::{Summary, printable};
+use crate::board::{FOLDER, Task};
 use crate::redact::redact;
 use crate::text::Language;
 use crate::text::inline::Link;

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::git::GitState;
-use crate::internal::session::call::Task;
-use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::NoteKind;
-use crate::internal::session::record::question::Question;
-use crate::internal::session::record::{Record, Resumed};
-use crate::internal::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
-use crate::internal::shell::folder;
+use crate::session::call::Task;
+use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::record::notes::NoteKind;
+use crate::session::record::question::Question;
+use crate::session::record::{Record, Resumed};
+use crate::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
+use crate::shell::folder;
 use crate::text::{Language, code_span};
 use crate::{text, tr};
 

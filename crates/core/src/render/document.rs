@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use super::{board, recovery};
-use crate::internal::board::Task;
-use crate::internal::board::file::{Entry, Field};
-use crate::internal::board::view::printable;
-use crate::internal::render::describe::Describer;
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::NoteKind;
+use crate::board::Task;
+use crate::board::file::{Entry, Field};
+use crate::board::view::printable;
+use crate::render::describe::Describer;
+use crate::session::Session;
+use crate::session::record::Record;
+use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::record::notes::NoteKind;
 use crate::text::{Language, block_quote, code_span, phrase, time};
 use crate::{Timestamp, git, text, tr};
 

@@ -1,10 +1,10 @@
 //! What the guard says to the model and to the user.
 
 use super::describe::Describer;
-use crate::internal::check::{Act, Check};
-use crate::internal::guard::Breach;
-use crate::internal::guard::held::Held;
-use crate::internal::guard::stops::Outcome;
+use crate::check::{Act, Check};
+use crate::guard::Breach;
+use crate::guard::held::Held;
+use crate::guard::stops::Outcome;
 use crate::redact::redact;
 use crate::text::{Language, code_span};
 use crate::{text, tr};

@@ -5,16 +5,15 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::receipts;
-use crate::internal::memory::outcome::{Effect, Outcome, Renewal};
-use crate::internal::memory::sync::Synced;
-use crate::internal::search::Hit;
+use crate::memory::outcome::{Effect, Outcome, Renewal};
+use crate::memory::sync::Synced;
+use crate::search::Hit;
 use crate::text::Language;
 use crate::{Timestamp, tr};
 
 /// A hit in full. Its fields are those of `show --json`.
 #[derive(Serialize)]
 #[serde(untagged)]
-#[non_exhaustive]
 pub enum Shown {
     Memory {
         #[serde(flatten)]

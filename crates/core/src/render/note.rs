@@ -1,7 +1,7 @@
 //! How a note is worded, and how a model is asked for notes.
 
 use super::describe::Describer;
-use crate::internal::session::record::notes::{Note, Source};
+use crate::session::record::notes::{Note, Source};
 use crate::text::Language;
 use crate::tr;
 

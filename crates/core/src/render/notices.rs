@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::internal::session::gauge::Gauge;
+use crate::session::gauge::Gauge;
 use crate::text::Language;
 use crate::tr;
 

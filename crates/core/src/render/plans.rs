@@ -1,8 +1,8 @@
 //! Plans in words: how far each has come, and the evidence for each step.
 
 use super::board::warning;
-use crate::internal::board::commands::plans::{LastTest, PlanList};
-use crate::internal::board::plan::{Progress, StepProgress, Verdict, index};
+use crate::board::commands::plans::{LastTest, PlanList};
+use crate::board::plan::{Progress, StepProgress, Verdict, index};
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 

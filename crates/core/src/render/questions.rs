@@ -2,18 +2,16 @@
 
 use std::fmt;
 
-use crate::internal::board::integrity::{SavedProgress, Side};
-use crate::internal::board::question::{Answer, Question};
+use crate::board::integrity::{SavedProgress, Side};
+use crate::board::question::{Answer, Question};
 use crate::text::{Language, time};
 use crate::{text, tr};
 
-#[non_exhaustive]
 pub struct Prompt {
     pub text: String,
     pub choices: Vec<Choice>,
 }
 
-#[non_exhaustive]
 pub struct Choice {
     pub answer: Answer,
     pub meaning: String,

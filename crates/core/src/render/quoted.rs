@@ -2,8 +2,8 @@
 
 use super::compose::{Item, Section, Size, compose};
 use super::describe::Describer;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::written::Subject;
+use crate::session::record::Record;
+use crate::session::record::written::Subject;
 use crate::text::{Language, block_quote, markdown};
 use crate::{text, tr};
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::board;
-use crate::internal::memory::actions::Remembered;
-use crate::internal::memory::{FROM_REPOSITORY, Kind, Memory};
-use crate::internal::search::{Hit, Results, Source};
+use crate::memory::actions::Remembered;
+use crate::memory::{FROM_REPOSITORY, Kind, Memory};
+use crate::search::{Hit, Source};
 use crate::text::{Language, time};
 use crate::{Timestamp, text, tr};
 
@@ -133,11 +133,6 @@ pub(super) fn words(memory: &Memory, language: Language) -> String {
 
 pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
     format!("{} ({})", time::absolute(at), time::relative(at, now, language))
-}
-
-pub fn results(results: &Results, root: &Path, now: Timestamp, language: Language) -> String {
-    let hits = results.hits.iter().map(|it| (it.source, hit(it, root, now, language)));
-    listing(&results.topic, results.memories, &Vec::from_iter(hits), language)
 }
 
 /// `hits` are worded already. `count` is how many memories matched.

@@ -2,15 +2,15 @@
 
 use super::compose::{Item, Section, Size, compose, in_order};
 use super::{board, plans};
-use crate::internal::board::Mark;
-use crate::internal::board::commands::plans::LastTest;
-use crate::internal::board::commands::take_up::ResumedTask;
-use crate::internal::board::file::Field;
-use crate::internal::board::integrity::Drift;
-use crate::internal::board::plan::{Progress, Verdict};
-use crate::internal::board::view::{Summary, printable};
-use crate::internal::session::record::Recalled;
+use crate::board::Mark;
+use crate::board::commands::plans::LastTest;
+use crate::board::commands::take_up::ResumedTask;
+use crate::board::file::Field;
+use crate::board::integrity::Drift;
+use crate::board::plan::{Progress, Verdict};
+use crate::board::view::{Summary, printable};
 use crate::redact::redact;
+use crate::session::record::Recalled;
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
@@ -90,11 +90,6 @@ impl Recovery {
     /// The commit of the task's checkpoint.
     pub fn baseline(&self) -> Option<&str> {
         self.task.as_ref()?.baseline.as_deref()
-    }
-
-    /// Markdown; empty if there is neither a task nor a plan.
-    pub fn sections(&self, now: Timestamp, language: Language) -> String {
-        self.sections_within(super::resume::BUDGET, now, language)
     }
 
     /// The same, leaving at least half of `whole` to the rest of the text.

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::compose::Size;
 use super::describe::Describer;
-use crate::internal::host::claude::CONTEXT_CAP_UNITS;
-use crate::internal::session::Ending;
-use crate::internal::session::record::UsageLimit;
+use crate::host::claude::CONTEXT_CAP_UNITS;
+use crate::session::Ending;
+use crate::session::record::UsageLimit;
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
@@ -18,7 +18,6 @@ const MOST_COMMITS: usize = 8;
 
 /// A state that can be resumed. Its fields are those of `resume --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct StateView {
     pub kind: &'static str,
     /// What `handoff resume` takes to choose it.

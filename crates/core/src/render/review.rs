@@ -1,10 +1,10 @@
 //! What `handoff notes` and `handoff show` say of a session's rules and notes.
 
 use super::describe::Describer;
-use crate::internal::session::record::exchange::Step;
-use crate::internal::session::record::notes::{Source, Status};
-use crate::internal::session::record::origin::Origin;
-use crate::internal::session::record::review::{Entry, RULE_KIND};
+use crate::session::record::exchange::Step;
+use crate::session::record::notes::{Source, Status};
+use crate::session::record::origin::Origin;
+use crate::session::record::review::{Entry, RULE_KIND};
 use crate::text::{Language, block_quote, time};
 use crate::{text, tr};
 

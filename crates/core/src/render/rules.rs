@@ -4,14 +4,14 @@ use serde::Serialize;
 
 use super::describe::Describer;
 use super::guard;
-use crate::internal::check::Check;
-use crate::internal::guard::Breach;
-use crate::internal::guard::held::{Held, Holdings, Scope};
+use crate::check::Check;
+use crate::config::GuardMode;
+use crate::guard::Breach;
+use crate::guard::held::{Held, Holdings, Scope};
 use crate::text::Language;
 use crate::tr;
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Listed {
     pub id: String,
     pub text: String,
@@ -27,7 +27,6 @@ pub struct Listed {
 
 /// A rule that is offered for keeping.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Candidate {
     /// It stays the same when others are kept.
     pub number: usize,
@@ -42,7 +41,6 @@ pub struct Candidate {
 
 /// What would become of a command.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Trial {
     /// `stop`, `ask` or `pass`.
     pub verdict: &'static str,
@@ -184,7 +182,7 @@ impl Trial {
     pub fn of(
         breaches: &[Breach<'_>],
         holdings: &Holdings,
-        mode: &str,
+        mode: GuardMode,
         say: Describer<'_>,
     ) -> Self {
         let language = say.language;
@@ -198,7 +196,7 @@ impl Trial {
                     "会执行：没有违反任何检查。可检查的规则：{checked} 条。"
                 ),
             ),
-            (_, "off") => ("pass", guard_is_off(language)),
+            (_, GuardMode::Off) => ("pass", guard_is_off(language)),
             (Some(first), _) if first.is_asked_for => (
                 "pass",
                 tr!(
@@ -207,7 +205,9 @@ impl Trial {
                     "会执行，因为你最近的消息要求这样做。"
                 ),
             ),
-            (_, "ask") => ("ask", tr!(language, "You would be asked first.", "会先询问你。")),
+            (_, GuardMode::Ask) => {
+                ("ask", tr!(language, "You would be asked first.", "会先询问你。"))
+            }
             _ => (
                 "stop",
                 tr!(

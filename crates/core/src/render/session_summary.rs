@@ -1,8 +1,8 @@
 //! The few lines on a session that long-term memory keeps when it ends.
 
 use super::describe::Describer;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::NoteKind;
+use crate::session::record::Record;
+use crate::session::record::notes::NoteKind;
 use crate::{text, tr};
 
 const MOST_OF_A_KIND: usize = 10;

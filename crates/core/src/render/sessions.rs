@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{board, resume};
-use crate::internal::board::view::printable;
-use crate::internal::session::Ending;
-use crate::internal::session::record::UsageLimit;
+use crate::board::view::printable;
+use crate::session::Ending;
+use crate::session::record::UsageLimit;
 use crate::text::{self, Language, time};
 use crate::{Timestamp, tr};
 
@@ -23,7 +23,6 @@ pub struct Listing {
 
 /// Its fields are those of `sessions --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Row {
     pub id: String,
     /// Enough for `handoff resume`.

@@ -2,7 +2,7 @@
 
 use super::compose::{Composed, Section, Size, compose, in_order, within_bytes};
 use super::describe::Describer;
-use crate::internal::session::record::{Recalled, Record, Remembered};
+use crate::session::record::{Recalled, Record, Remembered};
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 

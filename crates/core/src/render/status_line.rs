@@ -1,8 +1,8 @@
 //! The bar under Claude Code's prompt.
 
 use crate::config::Threshold;
-use crate::internal::host::hook_input::Allowance;
-use crate::internal::session::gauge::{Gauge, Level};
+use crate::host::hook_input::Allowance;
+use crate::session::gauge::{Gauge, Level};
 use crate::text::{Language, time};
 use crate::{Environment, tr};
 

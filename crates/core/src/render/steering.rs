@@ -2,8 +2,8 @@
 
 use super::compose::{Item, Section, Size, compose};
 use super::note::vocabulary;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::Focus;
+use crate::session::record::Record;
+use crate::session::record::notes::Focus;
 use crate::text::Language;
 use crate::{text, tr};
 

@@ -2,10 +2,10 @@
 
 use super::compose::{Section, Size, compose, in_order};
 use super::describe::Describer;
-use crate::internal::guard::dead_ends::Repeated;
-use crate::internal::guard::held::{Held, Holdings};
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::{NoteKind, Status};
+use crate::guard::dead_ends::Repeated;
+use crate::guard::held::{Held, Holdings};
+use crate::session::record::Record;
+use crate::session::record::notes::{NoteKind, Status};
 use crate::text::Language;
 use crate::{text, tr};
 

@@ -1,11 +1,11 @@
 //! How the session's work is worded: its commands, its files, and what it made.
 
 use super::describe::Describer;
-use crate::internal::session::record::commands::{Failure, Recipe};
-use crate::internal::session::record::corrections::Correction;
-use crate::internal::session::record::made::{Made, MadeKind};
-use crate::internal::session::record::work::{ChangedFile, Work};
-use crate::internal::shell::folder;
+use crate::session::record::commands::{Failure, Recipe};
+use crate::session::record::corrections::Correction;
+use crate::session::record::made::{Made, MadeKind};
+use crate::session::record::work::{ChangedFile, Work};
+use crate::shell::folder;
 use crate::text::code_span;
 use crate::{text, tr};
 

@@ -1,7 +1,7 @@
 //! What the fork is asked for.
 
-use crate::internal::render::{note, steering};
-use crate::internal::session::record::Record;
+use crate::render::{note, steering};
+use crate::session::record::Record;
 use crate::text::Language;
 use crate::{Tokens, tr};
 

@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::history::{self, History};
 use super::saved::{Content, SavedState, StateFinder};
 use crate::Environment;
-use crate::internal::host;
-use crate::internal::host::catalog::{self, Agents};
-use crate::internal::session::record::Record;
-use crate::internal::session::{Ending, Session};
+use crate::host;
+use crate::host::catalog::{self, Agents};
+use crate::session::record::Record;
+use crate::session::{Ending, Session};
 
 pub enum Author<'a> {
     Session(Box<Session<'a>>),

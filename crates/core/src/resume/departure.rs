@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::saved::StateFinder;
 use super::{Resumed, for_next_agent, start};
+use crate::board::commands::BoardCommands;
 use crate::config::Config;
-use crate::internal::board::commands::BoardCommands;
-use crate::internal::host::destination::Destination;
-use crate::internal::render::{compose, resume, trip as render};
-use crate::internal::session::trip::{self, Owner, Trip};
+use crate::host::destination::Destination;
+use crate::render::{compose, resume, trip as render};
+use crate::session::trip::{self, Owner, Trip};
 
 /// Of an agent's cap, for whatever else the hook has to say at that prompt.
 const SPARE_BYTES: usize = 400;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::internal::render::resume::GitChanges;
+use crate::render::resume::GitChanges;
 use crate::{Timestamp, git, text};
 
 /// What a saved state knew of git.

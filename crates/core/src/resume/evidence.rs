@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::saved::StateFinder;
 use crate::Environment;
-use crate::internal::board::plan::Plan;
-use crate::internal::board::plan::survey::SessionEvidence;
-use crate::internal::host;
+use crate::board::plan::Plan;
+use crate::board::plan::survey::SessionEvidence;
+use crate::host;
 
 const READING_TIME: Duration = Duration::from_secs(3);
 

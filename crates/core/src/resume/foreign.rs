@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::internal::host::claude::{ClaudeCode, tool};
-use crate::internal::session::journal;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::written::Subject;
+use crate::host::claude::{ClaudeCode, tool};
 use crate::redact::{is_secret_file, redact};
+use crate::session::journal;
+use crate::session::record::Record;
+use crate::session::record::written::Subject;
 use crate::text::markdown::Section;
 use crate::text::sheet::Sheet;
 use crate::text::{markdown, phrase, time};

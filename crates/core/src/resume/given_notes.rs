@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
-use crate::internal::session::record::written::Subject;
+use crate::session::record::Record;
+use crate::session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
+use crate::session::record::written::Subject;
 use crate::text::markdown::{self, Fences};
 use crate::text::{self, one_line};
 

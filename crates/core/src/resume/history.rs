@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::Config;
-use crate::internal::host;
-use crate::internal::host::catalog::{self, Agents, Listed};
-use crate::internal::host::codex::Codex;
-use crate::internal::session::event::EventSource;
-use crate::internal::session::glance::Glance;
-use crate::internal::session::purged::Purged;
-use crate::internal::session::record::Record;
-use crate::internal::session::worktree::Worktrees;
-use crate::internal::session::{self, Session, replay, retention};
+use crate::host;
+use crate::host::catalog::{self, Agents, Listed};
+use crate::host::codex::Codex;
+use crate::session::event::EventSource;
+use crate::session::glance::Glance;
+use crate::session::purged::Purged;
+use crate::session::record::Record;
+use crate::session::worktree::Worktrees;
+use crate::session::{self, Session, replay, retention};
 use crate::store::problems;
 use crate::{Environment, Timestamp, store};
 

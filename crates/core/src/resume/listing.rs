@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use super::history::History;
 use super::saved::last_event;
-use crate::internal::host::catalog::{Agents, Listed};
-use crate::internal::host::{self, Host};
-use crate::internal::render::sessions::{Listing, Row, Status};
-use crate::internal::session::glance::Glance;
-use crate::internal::session::{Ending, Session};
+use crate::host::catalog::{Agents, Listed};
+use crate::host::{self, Host};
+use crate::render::sessions::{Listing, Row, Status};
+use crate::session::glance::Glance;
+use crate::session::{Ending, Session};
 use crate::{Environment, Timestamp, git, store};
 
 const SHORTEST_ID: usize = 8;

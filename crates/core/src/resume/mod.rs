@@ -24,22 +24,21 @@ use serde::Serialize;
 
 use self::resumption::{BoardPart, Room};
 use self::saved::{Choices, SavedState, StateFinder};
+use crate::board::FOLDER;
+use crate::board::commands::BoardCommands;
+use crate::board::commands::take_up::{ResumedTask, TaskSelection};
+use crate::board::integrity::Side;
+use crate::board::plan::Progress;
+use crate::board::question::{Answer, Outcome};
 use crate::config::Config;
-use crate::internal::board::FOLDER;
-use crate::internal::board::commands::BoardCommands;
-use crate::internal::board::commands::take_up::{ResumedTask, TaskSelection};
-use crate::internal::board::integrity::Side;
-use crate::internal::board::plan::Progress;
-use crate::internal::board::question::{Answer, Outcome};
-use crate::internal::render;
-use crate::internal::render::compose::Size;
-use crate::internal::render::recovery::Recovery;
-use crate::internal::render::resume::{GitChanges, StateView};
-use crate::internal::session::Session;
-use crate::internal::session::record::Inheritance;
+use crate::render;
+use crate::render::compose::Size;
+use crate::render::recovery::Recovery;
+use crate::render::resume::{GitChanges, StateView};
+use crate::session::Session;
+use crate::session::record::Inheritance;
 
 /// What the user wants to resume. With nothing named, it is the latest state and the active task.
-#[non_exhaustive]
 pub struct ResumeRequest<'a> {
     /// A document, a session, a task, or an Issue such as `#7`.
     pub name: Option<String>,
@@ -53,7 +52,6 @@ pub struct ResumeRequest<'a> {
 
 /// Its fields are those of `resume --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Resumed {
     pub used: Option<StateView>,
     pub git: Option<GitChanges>,
@@ -234,7 +232,7 @@ fn find_sources<'a>(
     }
     let names_a_task = selection.task.is_some() || selection.issue.is_some();
     let Choices { states, faults } =
-        if names_a_task { Choices::default() } else { finder.choices_and_faults()? };
+        if names_a_task { Choices::default() } else { finder.choices()? };
     let edited = states.first().map(SavedState::edited_files);
     let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
         Ok(Outcome::Done(recovery)) => recovery,

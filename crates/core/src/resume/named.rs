@@ -9,9 +9,9 @@ use super::listing::{self, Known};
 use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder, put_newest_first};
 use super::{document, foreign};
 use crate::git;
-use crate::internal::host::catalog::{self, Agents, Listed};
-use crate::internal::session::Session;
-use crate::internal::session::worktree::Worktrees;
+use crate::host::catalog::{self, Agents, Listed};
+use crate::session::Session;
+use crate::session::worktree::Worktrees;
 
 /// A shorter name is a word, and not worth a look through every project's history.
 const SHORTEST_FOREIGN_ID: usize = 8;

@@ -9,12 +9,12 @@ use anyhow::Result;
 use super::foreign::Document;
 use super::history::{self, History};
 use super::{document, foreign};
-use crate::internal::host::catalog::{self, Listed};
-use crate::internal::host::{self, Host};
-use crate::internal::render::resume::StateView;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::Step;
-use crate::internal::session::{Session, retention};
+use crate::host::catalog::{self, Listed};
+use crate::host::{self, Host};
+use crate::render::resume::StateView;
+use crate::session::record::Record;
+use crate::session::record::exchange::Step;
+use crate::session::{Session, retention};
 use crate::{Environment, Timestamp, git, store};
 
 /// Only the newest are opened, and offered.
@@ -57,11 +57,7 @@ pub struct StateFinder<'a, 'b> {
 
 impl<'a> StateFinder<'a, '_> {
     /// The newest first.
-    pub fn choices(&self) -> Result<Vec<SavedState<'a>>> {
-        Ok(self.choices_and_faults()?.states)
-    }
-
-    pub(super) fn choices_and_faults(&self) -> Result<Choices<'a>> {
+    pub(super) fn choices(&self) -> Result<Choices<'a>> {
         let sessions = self.sessions()?;
         let mut faults = Vec::new();
         let mut or_note = |changed: Option<Timestamp>, opened: Result<SavedState<'a>>| {

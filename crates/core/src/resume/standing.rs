@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::Environment;
-use crate::internal::board::file::Field;
-use crate::internal::board::workspace::{self, Workspace};
-use crate::internal::board::{Task, records};
-use crate::internal::memory::store::Store;
-use crate::internal::memory::{Kind, Memory};
-use crate::internal::render::document::{Fact, Standing};
+use crate::board::file::Field;
+use crate::board::workspace::{self, Workspace};
+use crate::board::{Task, records};
+use crate::memory::store::Store;
+use crate::memory::{Kind, Memory};
 use crate::project::Project;
+use crate::render::document::{Fact, Standing};
 use crate::text::Language;
 
 /// A part that cannot be read is named in the result, and keeps no document from being written.

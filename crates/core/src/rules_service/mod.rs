@@ -7,25 +7,24 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::config::choice;
-use crate::internal::check::{Attempt, Intent, Scene};
-use crate::internal::guard::held::{self, Held, Holdings, Scope};
-use crate::internal::guard::stops::{self, Outcome};
-use crate::internal::guard::{self, dead_ends};
-use crate::internal::memory::outcome::Effect;
-use crate::internal::memory::{KEPT_RULE, Kind};
-use crate::internal::memory_service::{self, MemoryService, NewMemory};
-use crate::internal::notes_service::NotesService;
-use crate::internal::render::describe::Describer;
-use crate::internal::render::rules::{Listed, Trial};
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::notes::NOTE_UNITS;
+use crate::check::{Attempt, Intent, Scene};
+use crate::config::{Config, GuardMode};
+use crate::guard::held::{self, Held, Holdings, Scope};
+use crate::guard::stops::{self, Outcome};
+use crate::guard::{self, dead_ends};
+use crate::memory::outcome::Effect;
+use crate::memory::{KEPT_RULE, Kind};
+use crate::memory_service::{self, MemoryService, NewMemory};
+use crate::notes_service::NotesService;
 use crate::project::Project;
+use crate::render::describe::Describer;
+use crate::render::rules::{Listed, Trial};
+use crate::session::Session;
+use crate::session::record::Record;
+use crate::session::record::notes::NOTE_UNITS;
 use crate::text::Language;
 use crate::{Environment, text};
 
-#[non_exhaustive]
 pub struct RulesService<'a> {
     env: &'a Environment,
     say: Describer<'a>,
@@ -122,8 +121,8 @@ impl<'a> RulesService<'a> {
         let (record, holdings) = self.holdings()?;
         let scene = Scene { project: self.say.project, folder, home: &self.env.home };
         let attempt = Attempt::new(&Intent::Command(command.to_owned()), scene);
-        let is_on = crate::config::Config::load(self.env)?.is_on_in(self.say.project);
-        let mode = if is_on { choice::GUARD.load(self.env)? } else { "off" };
+        let config = Config::load(self.env)?;
+        let mode = if config.is_on_in(self.say.project) { config.guard } else { GuardMode::Off };
         Ok(Trial::of(&guard::breaches(&holdings, &attempt, &record), &holdings, mode, self.say))
     }
 

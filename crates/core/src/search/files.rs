@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::passage::Role;
 use crate::Environment;
-use crate::internal::board;
-use crate::internal::host::claude::own_memory;
-use crate::internal::session::retention;
-use crate::project::{LAYERS_FOLDER, Project};
+use crate::LAYERS_FOLDER;
+use crate::board;
+use crate::host::claude::own_memory;
+use crate::project::Project;
+use crate::session::retention;
 
 pub struct Document {
     pub path: PathBuf,

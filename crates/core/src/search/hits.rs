@@ -12,7 +12,7 @@ use super::passage::{Passage, Role};
 use super::query::Query;
 use super::ranking::{Ranking, Scope};
 use super::term::Match;
-use super::{Found, Hit, mark_of, wanted};
+use super::{Hit, mark_of, wanted};
 use crate::project::Project;
 use crate::text::lexicon::folding::fold;
 use crate::{Environment, Timestamp};
@@ -67,7 +67,7 @@ impl Given {
 
 impl Finder<'_> {
     /// The best first, each with how well it answers: 1 if it has the whole query.
-    pub fn hits(&self, query: &Query, most: usize, given: &mut Given) -> Result<Vec<(f32, Found)>> {
+    pub fn hits(&self, query: &Query, most: usize, given: &mut Given) -> Result<Vec<(f32, Hit)>> {
         let Self { index, env, .. } = *self;
         let filters = &query.filters;
         let mut all = Query::literal(self.text, filters).terms;
@@ -131,8 +131,8 @@ impl Finder<'_> {
             if given.add(&text) {
                 let project = projects.iter().find(|known| known.id == origin.project);
                 let project = project.and_then(|known| known.name.clone());
-                let found = found(scored.key, &scored.passage, &origin, project, text);
-                hits.push((coverage * scored.score / top, found));
+                let hit = hit_of(scored.key, &scored.passage, &origin, project, text);
+                hits.push((coverage * scored.score / top, hit));
                 shown.push(keys);
             }
         }
@@ -140,13 +140,13 @@ impl Finder<'_> {
     }
 }
 
-pub fn found(
+pub fn hit_of(
     key: Key,
     passage: &Passage,
     origin: &Origin,
     project: Option<String>,
     text: String,
-) -> Found {
+) -> Hit {
     let path = if key.part() == Part::Calls { &origin.log } else { &origin.path };
     let is_of_record = origin.is_session() && key.part() != Part::Calls;
     let place = match is_of_record {
@@ -160,7 +160,7 @@ pub fn found(
         Role::Error => "error",
         _ => &passage.label,
     };
-    let hit = Hit {
+    Hit {
         id: format!("{}:{place}", mark_of(path)),
         source: passage.role.source(),
         kind: kind.to_owned(),
@@ -169,8 +169,8 @@ pub fn found(
         timestamp: passage.at,
         project,
         path: Some(path.clone()),
+        session: origin.is_session().then(|| origin.name.clone()),
+        speaker: passage.role.speaker(),
         ..Hit::default()
-    };
-    let session = origin.is_session().then(|| origin.name.clone());
-    Found { hit, session, speaker: passage.role.speaker() }
+    }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::query::Query;
 use super::term::Term;
-use crate::internal::memory::{Kind, Memory, Status};
+use crate::memory::{Kind, Memory, Status};
 use crate::project::Project;
 use crate::text::lexicon::folding::fold_in_place;
 

@@ -30,8 +30,8 @@ use serde::Serialize;
 use term::{Match, Term};
 
 use crate::config::Config;
-use crate::internal::memory::store::Store;
-use crate::internal::memory::{Kind, Memory};
+use crate::memory::store::Store;
+use crate::memory::{Kind, Memory};
 use crate::project::Project;
 use crate::text::lexicon::folding::fold;
 use crate::text::time;
@@ -77,33 +77,15 @@ pub struct Hit {
     /// The commit or decision that it followed.
     pub after: Option<String>,
     pub path: Option<PathBuf>,
-}
-
-pub struct Results {
-    pub topic: String,
-    pub hits: Vec<Hit>,
-    /// How many memories matched, of which `hits` may hold only some.
-    pub memories: usize,
-    /// The store was opened quickly, and a file has changed since: a hit's, or any if no memory matches well.
-    pub is_doubtful: bool,
-}
-
-/// A hit, with where it was said and by whom. Its fields are those of `search --json`.
-#[derive(Serialize)]
-#[non_exhaustive]
-pub struct Found {
-    #[serde(flatten)]
-    pub hit: Hit,
     pub session: Option<String>,
     pub speaker: Option<&'static str>,
 }
 
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Findings {
     pub topic: String,
-    pub found: Vec<Found>,
-    /// How many memories matched, of which `found` may hold only some.
+    pub hits: Vec<Hit>,
+    /// How many memories matched, of which `hits` may hold only some.
     pub memories: usize,
     /// The store was opened quickly, and a file has changed since: a hit's, or any if nothing matches well.
     pub is_doubtful: bool,
@@ -112,7 +94,6 @@ pub struct Findings {
 }
 
 /// One search.
-#[non_exhaustive]
 pub struct Request<'a> {
     /// The project that the user is in, whose hits come first.
     pub folder: &'a Path,
@@ -214,7 +195,7 @@ fn choose_reading(
     if !(is_guessed && is_quoted()) {
         findings = run(store, request, query, finder.as_ref())?;
     }
-    let is_empty = |findings: &Findings| findings.found.is_empty() && !findings.is_doubtful;
+    let is_empty = |findings: &Findings| findings.hits.is_empty() && !findings.is_doubtful;
     if is_guessed && is_empty(&findings) {
         findings = run(store, request, &literal, finder.as_ref())?;
     }
@@ -237,7 +218,7 @@ fn with_timeline(
     let most = request.most - sessions.len();
     let query = Query::literal("", &query.filters);
     let mut findings = run(store, &Request { most, ..*request }, &query, None)?;
-    findings.found.splice(..0, sessions);
+    findings.hits.splice(..0, sessions);
     Ok(findings)
 }
 
@@ -263,8 +244,7 @@ fn run(
         // The memories keep their own order.
         worth = worth.min(coverage * weight);
         given.add(&memory.text());
-        let hit = Hit::of_memory(store, memory, &query.terms);
-        all.push((worth, Found { hit, session: memory.session.clone(), speaker: None }));
+        all.push((worth, Hit::of_memory(store, memory, &query.terms)));
     }
     if let Some(finder) = finder {
         for index in request.unstored.into_iter().chain([finder.index]) {
@@ -272,26 +252,8 @@ fn run(
         }
     }
     all.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let found = all.into_iter().take(most).map(|(_, found)| found).collect();
-    Ok(Findings {
-        topic: query.topic.clone(),
-        found,
-        memories: ranked.len(),
-        ..Findings::default()
-    })
-}
-
-/// `find` in the form of the first release.
-pub fn search(
-    store: &Store<'_>,
-    folder: &Path,
-    text: &str,
-    flags: &Filters,
-    most: usize,
-) -> Result<Results> {
-    let Findings { topic, found, memories, is_doubtful, .. } =
-        find(store, &Request::new(folder, text, flags, most))?;
-    Ok(Results { topic, hits: found.into_iter().map(|it| it.hit).collect(), memories, is_doubtful })
+    let hits = all.into_iter().take(most).map(|(_, hit)| hit).collect();
+    Ok(Findings { topic: query.topic.clone(), hits, memories: ranked.len(), ..Findings::default() })
 }
 
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.
@@ -354,6 +316,8 @@ impl Hit {
                 .map(|commit| format!("commit {}", text::clip(commit, 60)))
                 .or_else(decision),
             path: memory.file.as_ref().map(|file| store.root.join(&file.path)),
+            session: memory.session.clone(),
+            speaker: None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::term::{Term, terms_of};
-use crate::internal::memory::Kind;
+use crate::memory::Kind;
 use crate::project::Project;
 use crate::text::lexicon::folding::fold;
 use crate::text::time;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Found;
+use super::Hit;
 use super::hits::{self, Given};
 use super::index::key::{Key, Part};
 use super::index::{Index, Origin};
@@ -14,11 +14,11 @@ use super::passage::{Passage, Role};
 use super::ranking::{REPLY_MARK, Ranking, Scope, Scored};
 use super::term::{MOST_TERMS, terms_of};
 use super::wanted::{self, Wanted};
-use crate::internal::memory::Kind;
-use crate::internal::memory::store::Store;
-use crate::internal::session::Session;
-use crate::internal::session::voice::Voices;
+use crate::memory::Kind;
+use crate::memory::store::Store;
 use crate::project::Project;
+use crate::session::Session;
+use crate::session::voice::Voices;
 use crate::store::{self, lines};
 use crate::text::{self, terms::Terms};
 
@@ -51,7 +51,7 @@ struct Recall<'a> {
 }
 
 /// At most two hits. They are noted, and never given to this session again.
-pub fn at_prompt(session: &Session<'_>, prompt: &str) -> Result<Vec<Found>> {
+pub fn at_prompt(session: &Session<'_>, prompt: &str) -> Result<Vec<Hit>> {
     // A fork has its parent's conversation in its context, and does not know that parent yet.
     if !super::index::path(session.env).exists() || session.forked_at().is_some() {
         return Ok(Vec::new());
@@ -83,7 +83,7 @@ fn subject_of(prompt: &str) -> Option<Vec<Wanted>> {
 }
 
 impl Recall<'_> {
-    fn find(&self, terms: &[Wanted]) -> Result<Vec<Found>> {
+    fn find(&self, terms: &[Wanted]) -> Result<Vec<Hit>> {
         let mut projects = self.index.projects()?;
         projects.retain(|known| known.passages > 0 && (known.id == 0 || known.is(&self.project)));
         let here = Vec::from_iter(projects.iter().map(|known| known.id));
@@ -130,7 +130,7 @@ impl Recall<'_> {
             if !self.is_closed(&origin, &text)? && given.add(&text) {
                 (room, top) = (room.saturating_sub(text::units(&text)), top.max(scored.score));
                 marks += &format!("{mark}{}\n", prints_of(&text));
-                found.push(hits::found(scored.key, &scored.passage, &origin, None, text));
+                found.push(hits::hit_of(scored.key, &scored.passage, &origin, None, text));
             }
             if found.len() == 2 || room < SHORTEST_QUOTATION {
                 break;

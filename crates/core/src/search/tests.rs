@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::*;
-use crate::internal::memory::actions::Draft;
+use crate::memory::actions::Draft;
 
 const NOW: Timestamp = 1_800_000_000;
 
@@ -59,7 +59,8 @@ fn ranking() {
     let store = Store::open(&env, false).unwrap();
     let rank_of = |[query, project, right_keys]: [&str; 3]| {
         let folder = home.path().join(project);
-        let hits = search(&store, &folder, query, &Filters::default(), 10).unwrap().hits;
+        let hits =
+            find(&store, &Request::new(&folder, query, &Filters::default(), 10)).unwrap().hits;
         hits.iter().position(|hit| keys.get(&hit.id).is_some_and(|key| right_keys.contains(key)))
     };
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Found;
+use super::Hit;
 use super::hits::{self, Finder};
 use super::index::key::Part;
 use super::passage::Role;
@@ -27,7 +27,7 @@ pub fn is_asked_for(query: &Query) -> bool {
 }
 
 /// The latest `most` sessions, the earliest first.
-pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Found>> {
+pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Hit>> {
     let (index, since) = (finder.index, query.filters.since.unwrap_or_default());
     let until = finder.until.unwrap_or(i64::MAX);
     let condition = format!(
@@ -56,10 +56,10 @@ pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Found
         let spread = requests.iter().step_by(requests.len().div_ceil(MOST_REQUESTS));
         let text =
             Vec::from_iter(spread.map(|(_, it)| text::clip(&it.text, REQUEST_UNITS))).join(" → ");
-        let mut hit = hits::found(*key, first, origin, project.name.clone(), text);
-        hit.hit.kind = "timeline".to_owned();
+        let mut hit = hits::hit_of(*key, first, origin, project.name.clone(), text);
+        hit.kind = "timeline".to_owned();
         found.push(hit);
     }
-    found.sort_by_key(|found| found.hit.timestamp);
+    found.sort_by_key(|hit| hit.timestamp);
     Ok(found)
 }

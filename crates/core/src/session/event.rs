@@ -56,7 +56,6 @@ pub trait EventSource: Sync {
 
 /// How far a transcript goes at present.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Extent {
     /// In the bytes that `EventSource::read` counts.
     pub length: u64,
@@ -67,7 +66,6 @@ pub struct Extent {
 
 /// The lines that begin in one block of a transcript.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Block {
     pub entries: Vec<Entry>,
     /// Where the last complete line ends.
@@ -78,7 +76,6 @@ pub struct Block {
 
 /// One line of the main conversation. One with no events only links others.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Entry {
     /// The same when a resume writes the line again.
     pub id: Option<String>,
@@ -95,7 +92,6 @@ pub struct Entry {
 /// What a line follows in the conversation, which need not be the line before it in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Parent {
     #[default]
     Unknown,
@@ -109,7 +105,6 @@ pub enum Parent {
 
 /// Every text in it is redacted, except a `CallResult`, which is never stored.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Event {
     /// Text that reached the model under the user's name. `EventSource::speech` says who wrote it.
     Prompt {
@@ -144,7 +139,6 @@ pub struct CallResult {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct EndedCall {
     pub call: ToolCall,
     /// The reason that the user gave, if they refused the call.
@@ -153,7 +147,6 @@ pub struct EndedCall {
 
 /// What a compaction left in the context.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Compacted {
     /// `None` if the agent stores it in a form that only its server can read.
     pub summary: Option<String>,
@@ -211,7 +204,6 @@ impl Event {
     }
 }
 
-#[doc(hidden)]
 impl From<ToolCall> for EndedCall {
     fn from(call: ToolCall) -> Self {
         Self { call, refusal: None }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Session, layers};
 use crate::Environment;
-use crate::project::LAYERS_FOLDER;
+use crate::LAYERS_FOLDER;
 use crate::redact::redact;
 use crate::store::{self, Lock};
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::journal;
-use crate::project::LAYERS_FOLDER;
+use crate::LAYERS_FOLDER;
 use crate::{git, store, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

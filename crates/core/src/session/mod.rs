@@ -35,7 +35,7 @@ pub use layers::Layers;
 pub use state::{Compaction, Handoff, Restore, State};
 
 use self::gauge::HostFacts;
-use crate::config::choice;
+use crate::config::{Config, LayersPlace};
 use crate::store::{Lock, problems, versioned};
 use crate::{Environment, Timestamp, process, store, text};
 
@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
             versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
         if state.project != project {
             state.project = project.to_owned();
-            let stays_home = problems::or_log(env, choice::LAYERS.load(env)) != Some("project");
+            let stays_home = !Config::load(env).is_ok_and(|it| it.layers == LayersPlace::Project);
             let claim = || problems::or_log(env, Layers::claim_in_project(project, id));
             let claimed = (!stays_home).then(claim).flatten();
             state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));

@@ -13,7 +13,6 @@ use super::seen::Seen;
 use super::trip::Trips;
 use crate::Environment;
 
-#[non_exhaustive]
 pub struct Replayed {
     /// It has every message. Nothing can be sealed here, so it has no calls, and only the
     /// latest replies.

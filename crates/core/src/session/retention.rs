@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::trip::{self, Owner};
 use super::{Layers, Session, journal, layers};
-use crate::project::LAYERS_FOLDER;
+use crate::LAYERS_FOLDER;
 use crate::{Environment, Timestamp, git, store};
 
 const DAY: i64 = 86_400;

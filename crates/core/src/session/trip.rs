@@ -22,7 +22,6 @@ const EXPECTED_FILE: &str = "expected.json";
 const STARTING_SECONDS: i64 = 600;
 
 #[derive(Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Trip {
     /// What a hook gives the model.
     pub text: String,
@@ -38,7 +37,6 @@ pub enum Owner<'a> {
 }
 
 /// A trip that has been stored.
-#[non_exhaustive]
 pub struct Ticket {
     /// What the first prompt must open with.
     pub mark: String,

@@ -183,7 +183,7 @@ fn is_number(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::shell::steps::working_steps;
+    use crate::shell::steps::working_steps;
 
     fn assert_covers(error: &str, cases: &[(&str, &str, bool)]) {
         for (passed, failed, expected) in cases {

@@ -239,7 +239,7 @@ fn tool_name(written: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::shell::steps::working_steps;
+    use crate::shell::steps::working_steps;
 
     #[test]
     fn the_action_is_the_same_however_it_is_launched() {

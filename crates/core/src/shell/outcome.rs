@@ -82,7 +82,7 @@ fn lines_of_head(filter: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::shell::steps::working_steps;
+    use crate::shell::steps::working_steps;
 
     #[test]
     fn a_hidden_exit_code_leaves_it_to_the_output() {

@@ -157,23 +157,6 @@ impl Step {
         self.arguments().iter().any(is_filter) && self.is_check()
     }
 
-    /// What is worth knowing of it for another time. Of a command that posts something, that is
-    /// its name alone.
-    pub fn reusable_text(&self) -> Option<String> {
-        let asks_version = self.arguments().len() == 1
-            && self.has_any(&["version", "--version", "-V", "--help", "-h"]);
-        if asks_version || self.is_inline_script() || self.program() == "git" {
-            return None;
-        }
-        let needs_variable =
-            self.words.iter().any(|word| word.trim_start_matches('"').starts_with('$'));
-        Some(if needs_variable || self.posts() {
-            format!("{} …", self.family())
-        } else {
-            self.text()
-        })
-    }
-
     /// Whether this step's success shows that `failed` would pass too. A check must not be
     /// narrower.
     pub fn vouches_for(&self, failed: &Self) -> bool {
@@ -256,12 +239,6 @@ impl Step {
         self.setting.preparations.iter().chain(own).map(String::as_str).collect()
     }
 
-    fn is_inline_script(&self) -> bool {
-        let is_inline = |first: &String| matches!(first.as_str(), "-c" | "-e" | "-" | "-p");
-        let is_interpreter = INTERPRETERS.iter().any(|name| self.program().starts_with(name));
-        is_interpreter && self.arguments().first().is_none_or(is_inline)
-    }
-
     fn has_any(&self, wanted: &[&str]) -> bool {
         self.arguments().iter().any(|word| wanted.contains(&word.as_str()))
     }
@@ -341,19 +318,6 @@ mod tests {
         assert!(build.is_check() && !build.is_test());
         assert_eq!(step("python3 -m http.server 80").family(), "python3 -m http.server");
         assert!(!step("gh run view test").is_check());
-    }
-
-    #[test]
-    fn one_off_acts_are_not_offered_again() {
-        for (command, expected) in [
-            ("gh pr comment 7 --body hi", Some("gh pr comment …")),
-            ("gh pr diff $number", Some("gh pr diff …")),
-            ("gh pr checks 7", Some("gh pr checks 7")),
-            ("go version", None),
-            ("python3 -c 'print(1)'", None),
-        ] {
-            assert_eq!(step(command).reusable_text().as_deref(), expected);
-        }
     }
 
     #[test]

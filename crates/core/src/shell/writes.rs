@@ -106,7 +106,7 @@ pub(crate) fn moved(words: &[String]) -> Vec<(String, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::shell::chain;
+    use crate::shell::chain;
 
     #[test]
     fn plain_writes_and_moves_are_found_and_scratch_is_not() {

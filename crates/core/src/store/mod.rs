@@ -34,7 +34,6 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// The same for a text that is given to a model, where a wrong letter would mislead. UTF-16 without
 /// a byte-order mark is valid UTF-8, but has zero bytes.
-#[doc(hidden)]
 pub fn read_sound_text(path: &Path) -> Result<Option<String>> {
     let Some(bytes) = read(path)? else { return Ok(None) };
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));

@@ -11,8 +11,6 @@ pub mod sheet;
 pub(crate) mod terms;
 pub mod time;
 pub mod topic;
-#[path = "../compat/vocabulary.rs"]
-pub mod vocabulary;
 mod wording;
 
 pub(crate) use cut::CUT_MARK;

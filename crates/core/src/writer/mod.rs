@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 
 use crate::config::Config;
-use crate::internal::host::claude::fork::{self, NoNotes};
-use crate::internal::host::claude::{transcript, window};
-use crate::internal::render::{layer2, writer_prompt};
-use crate::internal::session::Session;
-use crate::internal::session::record::written::{Notebook, Place, SECTIONS};
-use crate::internal::session::writer_state::{Outcome, WriterRun, WriterState};
-use crate::internal::{host, save};
+use crate::host::claude::fork::{self, NoNotes};
+use crate::host::claude::{transcript, window};
 use crate::redact::redact;
+use crate::render::{layer2, writer_prompt};
+use crate::session::Session;
+use crate::session::record::written::{Notebook, Place, SECTIONS};
+use crate::session::writer_state::{Outcome, WriterRun, WriterState};
 use crate::store::{Lock, problems};
 use crate::{Environment, process};
+use crate::{host, save};
 
 /// The transcript lags the hook that started us by up to 150 ms.
 const FLUSH_TIME: Duration = Duration::from_millis(300);

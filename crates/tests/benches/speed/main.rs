@@ -12,6 +12,7 @@ mod views;
 
 /// `cargo bench -- hooks` prints one of them.
 fn main() {
+    handoff_tests::plugin::use_release_build();
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let tables: [(&str, fn()); 8] = [

@@ -22,7 +22,6 @@ pub fn run() {
     let chosen = std::env::var("SESSIONS").ok().and_then(|count| count.parse().ok());
     let mut builds = Vec::new();
     // Otherwise building the plugin would count as building the index.
-    plugin::staged();
     println!(
         "\n| What | Sessions | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|"
     );

@@ -29,10 +29,10 @@ fn code_of(module: &str) -> Vec<(PathBuf, String)> {
     code.map(|file| (file.clone(), fs::read_to_string(file).unwrap())).collect()
 }
 
-/// The modules under `internal` that a file's own code names.
+/// The modules that a file's own code names.
 fn used_by(text: &str) -> Vec<&str> {
     let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let paths = product.split("internal::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
+    let paths = product.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
         Some(list) => list.split('}').next().unwrap().split(',').collect(),
         None => vec![rest],
     });
@@ -41,6 +41,16 @@ fn used_by(text: &str) -> Vec<&str> {
             path.trim().split(|mark: char| !mark.is_alphabetic() && mark != '_').next()
         })
         .collect()
+}
+
+#[test]
+fn an_import_is_seen_in_each_form() {
+    let code = "use crate::hook::Hook;\nuse crate::{Tokens, save};\nfn f() { crate::audit::run() }";
+    assert_eq!(used_by(code), ["hook", "Tokens", "save", "audit"]);
+    let uses = |module: &str, other: &str| {
+        code_of(module).iter().any(|(_, text)| used_by(text).contains(&other))
+    };
+    assert!(uses("hook", "session"));
 }
 
 #[test]
@@ -57,7 +67,7 @@ fn the_page_lists_every_module() {
 #[test]
 fn each_module_uses_only_those_below_it() {
     let modules = listed_modules();
-    for (index, module) in modules.iter().enumerate().filter(|(_, module)| *module != "compat") {
+    for (index, module) in modules.iter().enumerate() {
         for (file, text) in
             code_of(module).iter().filter(|(file, _)| !file.to_string_lossy().ends_with("tests.rs"))
         {
@@ -72,7 +82,7 @@ fn each_module_uses_only_those_below_it() {
 #[test]
 fn the_three_domains_name_no_agent() {
     for (file, text) in ["board", "memory", "session"].into_iter().flat_map(code_of) {
-        // A user may address the model by name, and one released outcome has the name in it.
+        // A user may address the model by name, and one stored outcome has the name in it.
         let text = text.to_lowercase().replace("|claude|", "|").replace("missingclaude", "");
         for name in ["claude", "codex", "\"bash\"", "posttooluse", "precompact"] {
             assert!(!text.contains(name), "{} names {name}", file.display());

@@ -71,5 +71,5 @@ fn doctor_warns_of_docker_and_the_layers_can_stay_at_home() {
     world.handoff(&["config", "layers", "project"]).ok();
     world.write(".dockerignore", "target\r\n.claude/\r\n");
     assert_lacks(&doctor(), &["Docker"]);
-    assert_has(&world.handoff(&["config", "layers", "there"]).failed(), &["project or home"]);
+    assert_has(&world.handoff(&["config", "layers", "there"]).failed(), &["home or project"]);
 }

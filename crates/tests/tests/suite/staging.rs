@@ -9,18 +9,6 @@ use serde_json::json;
 
 const LARGEST_PLUGIN: u64 = 25_000_000;
 
-/// The programs that released versions of `hooks.json` and of users' settings name, with their events.
-const RELEASED_NAMES: [(&str, &str); 8] = [
-    ("handoff-session-start", "SessionStart"),
-    ("handoff-user-prompt-submit", "UserPromptSubmit"),
-    ("handoff-post-tool-use", "PostToolUse"),
-    ("handoff-pre-compact", "PreCompact"),
-    ("handoff-subagent-stop", "SubagentStop"),
-    ("handoff-post-compact", "PostCompact"),
-    ("handoff-stop", "Stop"),
-    ("handoff-statusline", "StatusLine"),
-];
-
 /// A hook that is given no input logs that under the name of the event that it serves.
 #[track_caller]
 fn assert_serves(world: &World, hook: &mut std::process::Command, event: &str) {
@@ -29,26 +17,28 @@ fn assert_serves(world: &World, hook: &mut std::process::Command, event: &str) {
     assert_has(&world.hook_errors(), &[&format!("\"{event}: the input is empty")]);
 }
 
+/// The one test of the release build. Leave it out with `--skip release_build` while you work.
 #[test]
-fn it_is_small() {
+fn the_release_build_is_small_and_restores_a_rule() {
+    let release = plugin::release_build();
     let size = |file: &Path| fs::metadata(file).unwrap().len();
-    let total: u64 = files_below(plugin::staged()).iter().map(|file| size(file)).sum();
+    let total: u64 = files_below(&release).iter().map(|file| size(file)).sum();
     assert!(total <= LARGEST_PLUGIN, "the staged plugin has {total} bytes");
-}
 
-#[test]
-fn each_released_name_runs_its_own_event() {
     let world = World::new();
-    for (name, event) in RELEASED_NAMES {
-        assert_serves(&world, &mut world.command(plugin::staged().join("bin").join(name)), event);
-    }
+    let demo = Ran::of(world.command(release.join("bin/handoff")).arg("demo")).ok();
+    assert_has(&demo, &["[AUTO-HANDOFF restore]", "Never push to main."]);
+    let mut hook = world.command(release.join("bin/handoff-hook"));
+    assert_serves(&world, hook.arg("stop"), "Stop");
 }
 
 #[test]
 fn each_entry_of_the_hooks_table_runs_its_own_event() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    for (_, event) in RELEASED_NAMES {
+    let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PreCompact SubagentStart \
+        SubagentStop PostCompact Stop StatusLine";
+    for event in events.split_whitespace() {
         assert_serves(&world, &mut claude.hook(event), event);
     }
     assert_serves(&world, &mut claude.hook("PostToolUseFailure"), "PostToolUse");
@@ -76,12 +66,12 @@ fn an_unknown_event_is_logged_and_blocks_nothing() {
 /// After an update from git, the programs of the version before serve until the new ones are there.
 #[cfg(unix)]
 #[test]
-fn the_stand_in_passes_an_event_to_the_program_that_had_it_before() {
+fn the_stand_in_passes_an_event_to_the_program_that_was_fetched() {
     let world = World::new();
     let fetched = world.data().join("fetched/bin");
     fs::create_dir_all(&fetched).unwrap();
     let program = plugin::staged().join("bin/handoff-hook");
-    std::os::unix::fs::symlink(program, fetched.join("handoff-stop")).unwrap();
+    std::os::unix::fs::symlink(program, fetched.join("handoff-hook")).unwrap();
     let mut stand_in = world.command(plugin::repository().join("bin/handoff-hook"));
     assert_serves(&world, stand_in.arg("stop"), "Stop");
 }

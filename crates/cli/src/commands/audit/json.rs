@@ -1,7 +1,7 @@
-//! `audit --json`: the released outline, with what has been added since beside its fields.
+//! `audit --json`: the outline, with more detail beside its fields.
 
 use anyhow::Result;
-use handoff_core::internal::audit::{Audited, JudgedCompaction, Outcome, Tally};
+use handoff_core::audit::{Audited, JudgedCompaction, Outcome, Tally};
 use serde_json::{Value, json};
 
 pub fn of(audited: &Audited) -> Result<Value> {

@@ -8,10 +8,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use handoff_core::audit::{self, Totals, USUALLY_LISTED};
 use handoff_core::config::Config;
-use handoff_core::internal::audit::{self, Totals, USUALLY_LISTED};
-use handoff_core::internal::host;
-use handoff_core::internal::search;
+use handoff_core::host;
+use handoff_core::search;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args;
@@ -40,8 +40,7 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
             audit::audit(file, language, USUALLY_LISTED, |bytes| bar.set_position(start + bytes));
         let outcome = outcome.and_then(|audited| {
             if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
-                imported +=
-                    usize::from(audit::import_among(env, config, &audited.outline(), &local)?);
+                imported += usize::from(audit::import(env, config, &audited.outline(), &local)?);
             }
             Ok(audited)
         });

@@ -1,6 +1,6 @@
 //! The audit as a person reads it in a terminal.
 
-use handoff_core::internal::audit::{
+use handoff_core::audit::{
     Audited, ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals,
 };
 use handoff_core::text::Language;

@@ -1,6 +1,6 @@
 //! The wording that the audit and the report share.
 
-use handoff_core::internal::audit::{Gaps, ItemKind, JudgedCompaction, Part};
+use handoff_core::audit::{Gaps, ItemKind, JudgedCompaction, Part};
 use handoff_core::text::{self, Language, time};
 use handoff_core::tr;
 

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use handoff_core::internal::host::claude::Reply;
-use handoff_core::internal::session::record::Record;
-use handoff_core::internal::session::record::notes::NoteKind;
+use handoff_core::host::claude::Reply;
+use handoff_core::session::record::Record;
+use handoff_core::session::record::notes::NoteKind;
 use handoff_core::text::{Language, Wording, block_quote};
 use handoff_core::{text, tr};
 use script::{Script, Step};

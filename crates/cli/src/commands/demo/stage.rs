@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use handoff_core::internal::hook::Hook;
-use handoff_core::internal::host;
-use handoff_core::internal::host::claude::Reply;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::record::Record;
+use handoff_core::hook::Hook;
+use handoff_core::host;
+use handoff_core::host::claude::Reply;
+use handoff_core::session::Session;
+use handoff_core::session::record::Record;
 use handoff_core::store::lines;
 use handoff_core::text::{Language, time};
 use handoff_core::{Environment, store};

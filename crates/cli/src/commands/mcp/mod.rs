@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::Environment;
-use handoff_core::internal::host::catalog;
-use handoff_core::internal::resume::history::CALLER_VARIABLE;
+use handoff_core::host::catalog;
+use handoff_core::resume::history::CALLER_VARIABLE;
 use handoff_core::text::strip_ansi;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -103,7 +103,7 @@ impl Client {
     }
 
     fn environment(&self) -> Result<Environment> {
-        let mut env = Environment::from_process()?;
+        let mut env = Environment::from_process()?.for_model();
         if let Some(agent) = self.agent {
             env = if catalog::is_other(agent) { env.for_other_agent() } else { env };
             env = env.with_var(CALLER_VARIABLE, agent);

@@ -1,8 +1,8 @@
 //! The chart of context use, in percent of its width and height, so that its labels keep their size on any screen.
 
 use handoff_core::Tokens;
-use handoff_core::internal::host::Point;
-use handoff_core::internal::session::gauge::Gauge;
+use handoff_core::host::Point;
+use handoff_core::session::gauge::Gauge;
 use handoff_core::text::time;
 
 /// A longer pause is drawn as this long, or one night would flatten the days around it.

@@ -1,9 +1,7 @@
 //! One compaction as the page shows it. What was only worked out is worded as "would have".
 
 use askama::Template;
-use handoff_core::internal::audit::{
-    ItemKind, JudgedCompaction, JudgedItem, Outcome, USUALLY_LISTED,
-};
+use handoff_core::audit::{ItemKind, JudgedCompaction, JudgedItem, Outcome, USUALLY_LISTED};
 use handoff_core::text::Language;
 use handoff_core::tr;
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
-use handoff_core::internal::host;
+use handoff_core::host;
 use handoff_core::{Environment, store, tr};
 
 use self::page::Page;

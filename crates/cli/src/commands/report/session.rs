@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
+use handoff_core::audit::{self, Audited, Outcome, Tally};
 use handoff_core::config::Config;
-use handoff_core::internal::audit::{self, Audited, Outcome, Tally};
-use handoff_core::internal::guard::stops::{self, Stop};
-use handoff_core::internal::host;
-use handoff_core::internal::render::describe::Describer;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::gauge::{Gauge, Usage};
-use handoff_core::internal::session::record::commands::{Failure, MOST_FAILURES};
-use handoff_core::internal::session::record::work::ChangedFile;
+use handoff_core::guard::stops::{self, Stop};
+use handoff_core::host;
+use handoff_core::render::describe::Describer;
+use handoff_core::session::Session;
+use handoff_core::session::gauge::{Gauge, Usage};
+use handoff_core::session::record::commands::{Failure, MOST_FAILURES};
+use handoff_core::session::record::work::ChangedFile;
 use handoff_core::text::Language;
 use handoff_core::{Environment, text, tr};
 

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_core::config::Config;
-use handoff_core::internal::host;
-use handoff_core::internal::render::{layer2, status_line};
-use handoff_core::internal::resume::saved::StateFinder;
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::gauge::Gauge;
-use handoff_core::internal::session::writer_state::WriterState;
+use handoff_core::host;
+use handoff_core::render::{layer2, status_line};
+use handoff_core::resume::saved::StateFinder;
+use handoff_core::session::Session;
+use handoff_core::session::gauge::Gauge;
+use handoff_core::session::writer_state::WriterState;
 use handoff_core::text::time;
 use handoff_core::{Timestamp, Tokens, store, tr};
 use serde::Serialize;

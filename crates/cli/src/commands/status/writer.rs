@@ -1,10 +1,10 @@
 //! The background writer's part of `handoff status`.
 
 use handoff_core::config::{Config, Mode};
-use handoff_core::internal::session::Session;
-use handoff_core::internal::session::writer_state::{Outcome, Spent, WriterState};
-use handoff_core::internal::writer;
+use handoff_core::session::Session;
+use handoff_core::session::writer_state::{Outcome, Spent, WriterState};
 use handoff_core::text::{Language, time};
+use handoff_core::writer;
 use handoff_core::{Timestamp, tr};
 
 /// Between its claim and its lock, a writer that is starting looks like one that has died.

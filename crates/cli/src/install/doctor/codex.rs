@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handoff_core::Environment;
-use handoff_core::internal::host::codex::{HOOK_EVENTS, home, hooks_file};
+use handoff_core::host::codex::{HOOK_EVENTS, home, hooks_file};
 
 use super::installation::fault_of;
 use super::{Check, Finding};

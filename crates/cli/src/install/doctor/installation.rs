@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use handoff_core::internal::host::claude::settings;
+use handoff_core::host::claude::settings;
 use handoff_core::{Environment, process, store};
 use serde_json::Value;
 

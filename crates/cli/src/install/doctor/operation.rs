@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use handoff_core::config::Config;
-use handoff_core::internal::host::claude::transcript;
-use handoff_core::internal::session::Session;
+use handoff_core::host::claude::transcript;
+use handoff_core::session::Session;
 use handoff_core::store::problems;
 use handoff_core::text::{Language, time};
 

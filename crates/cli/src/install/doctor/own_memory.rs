@@ -1,7 +1,7 @@
 //! Whether Claude Code's own memory for this project loads as its owner expects.
 
-use handoff_core::internal::host::claude::own_memory;
-use handoff_core::internal::host::claude::own_memory::{INDEX, INDEX_LINES, INDEX_UNITS};
+use handoff_core::host::claude::own_memory;
+use handoff_core::host::claude::own_memory::{INDEX, INDEX_LINES, INDEX_UNITS};
 use handoff_core::store;
 
 use super::{Check, Finding};

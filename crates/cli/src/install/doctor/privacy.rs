@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use handoff_core::config::{self, choice};
-use handoff_core::internal::memory::{Kind, store as memories};
+use handoff_core::config::{self, Config, LayersPlace};
+use handoff_core::memory::{Kind, store as memories};
 use handoff_core::redact::redact;
 use handoff_core::store;
 
@@ -40,7 +40,7 @@ fn unknown_settings(context: &Context<'_>) -> Option<Finding> {
 }
 
 fn packers(context: &Context<'_>) -> Vec<Finding> {
-    if choice::LAYERS.load(context.env).is_ok_and(|place| place == "home") {
+    if Config::load(context.env).is_ok_and(|config| config.layers == LayersPlace::Home) {
         return Vec::new();
     }
     let project = &context.project;

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::BoardCommands;
-use crate::internal::board::Task;
-use crate::internal::board::question::Question;
-use crate::internal::board::remote::{Remote, Source};
-use crate::internal::board::workspace::Workspace;
+use crate::board::Task;
+use crate::board::question::Question;
+use crate::board::remote::{Remote, Source};
+use crate::board::workspace::Workspace;
 use crate::tr;
 
 /// Each takes several requests, and GitHub limits their rate.

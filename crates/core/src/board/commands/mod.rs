@@ -20,9 +20,9 @@ pub use self::backup::BackupOptions;
 pub use self::saving::TaskRequest;
 use super::workspace::Workspace;
 use super::{Mark, Task, records, remote, workspace};
+use crate::board::file::{Field, TaskFile};
 use crate::config::Config;
-use crate::internal::board::file::{Field, TaskFile};
-use crate::internal::memory::Memory;
+use crate::memory::Memory;
 use crate::text::Language;
 use crate::text::sheet::Sheet;
 use crate::{Environment, git, text, tr};
@@ -35,7 +35,6 @@ const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 pub(crate) type WithdrawCopies = fn(&Environment, &Memory, &Path) -> Result<Vec<PathBuf>>;
 
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct BoardCommands<'a> {
     pub env: &'a Environment,
     pub project: &'a Path,

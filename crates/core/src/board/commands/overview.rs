@@ -4,15 +4,14 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 use super::BoardCommands;
-use crate::internal::board::Task;
-use crate::internal::board::table::Row;
-use crate::internal::board::view::{Summary, TaskView, as_printable};
-use crate::internal::board::workspace::Workspace;
+use crate::board::Task;
+use crate::board::table::Row;
+use crate::board::view::{Summary, TaskView, as_printable};
+use crate::board::workspace::Workspace;
 use crate::{text, tr};
 
 /// Its fields are those of `board --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Overview {
     pub tasks: Vec<ListedTask>,
     #[serde(flatten)]
@@ -21,7 +20,6 @@ pub struct Overview {
     pub notices: Vec<String>,
 }
 
-#[non_exhaustive]
 pub struct ListedTask {
     pub row: Row,
     /// `None` if its file is lost.

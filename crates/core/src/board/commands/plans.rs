@@ -5,16 +5,15 @@ use serde::Serialize;
 
 use super::BoardCommands;
 use crate::Timestamp;
+use crate::board::Mark;
+use crate::board::changes::Changes;
+use crate::board::plan::index::Index;
+use crate::board::plan::survey::Survey;
+use crate::board::plan::{Progress, Verdict};
 use crate::config::Config;
-use crate::internal::board::Mark;
-use crate::internal::board::changes::Changes;
-use crate::internal::board::plan::index::Index;
-use crate::internal::board::plan::survey::Survey;
-use crate::internal::board::plan::{Progress, Verdict};
 
 /// Its fields are those of `plans --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct PlanList {
     pub plans: Vec<Progress>,
     pub last_test: Option<LastTest>,
@@ -25,7 +24,6 @@ pub struct PlanList {
 }
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct LastTest {
     pub command: String,
     pub passed: bool,

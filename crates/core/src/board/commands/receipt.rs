@@ -3,11 +3,10 @@
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::internal::board::Task;
-use crate::internal::board::question::Question;
-use crate::internal::board::view::{Summary, TaskView};
+use crate::board::Task;
+use crate::board::question::Question;
+use crate::board::view::{Summary, TaskView};
 
-#[non_exhaustive]
 pub struct Receipt {
     pub action: Action,
     pub task: Task,
@@ -25,7 +24,6 @@ pub struct Receipt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Action {
     Created,
     Updated,
@@ -34,7 +32,6 @@ pub enum Action {
 }
 
 /// The commit of a task's checkpoint.
-#[non_exhaustive]
 pub struct Baseline {
     pub commit: String,
     /// Whether the code has changed since.

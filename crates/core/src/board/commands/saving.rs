@@ -5,13 +5,13 @@ use anyhow::{Result, bail, ensure};
 use super::backup::Sent;
 use super::receipt::{Action, Baseline, Receipt};
 use super::{BackupOptions, BoardCommands};
-use crate::internal::board::changes::{Changes, storable};
-use crate::internal::board::integrity::Side;
-use crate::internal::board::question::{Answer, Outcome};
-use crate::internal::board::table::Block;
-use crate::internal::board::view::Summary;
-use crate::internal::board::workspace::Workspace;
-use crate::internal::board::{Mark, Task, remote};
+use crate::board::changes::{Changes, storable};
+use crate::board::integrity::Side;
+use crate::board::question::{Answer, Outcome};
+use crate::board::table::Block;
+use crate::board::view::Summary;
+use crate::board::workspace::Workspace;
+use crate::board::{Mark, Task, remote};
 use crate::redact::redact;
 use crate::{git, text, tr};
 
@@ -35,8 +35,7 @@ struct LocalSave<'a> {
 }
 
 impl TaskRequest {
-    /// Internal: takes in the user's answer, so that the request can be made again.
-    #[doc(hidden)]
+    /// Takes in the user's answer, so that the request can be made again.
     pub fn answer(&mut self, answer: Answer) {
         match answer {
             Answer::Task(path) => self.task = Some(path),

@@ -4,13 +4,13 @@ use anyhow::{Context, Result, ensure};
 use serde::{Serialize, Serializer};
 
 use super::{BoardCommands, backup};
-use crate::internal::board::integrity::{Drift, Side};
-use crate::internal::board::question::Outcome;
-use crate::internal::board::remote::{Remote, Repository, Source};
-use crate::internal::board::table::Block;
-use crate::internal::board::view::{Summary, TaskView};
-use crate::internal::board::workspace::Workspace;
-use crate::internal::board::{Task, records, workspace};
+use crate::board::integrity::{Drift, Side};
+use crate::board::question::Outcome;
+use crate::board::remote::{Remote, Repository, Source};
+use crate::board::table::Block;
+use crate::board::view::{Summary, TaskView};
+use crate::board::workspace::Workspace;
+use crate::board::{Task, records, workspace};
 use crate::{Timestamp, git, tr};
 
 /// Which task to take up. The default is the active one.
@@ -33,7 +33,6 @@ pub(crate) struct TakenUp {
     pub task: Option<ResumedTask>,
 }
 
-#[non_exhaustive]
 pub struct ResumedTask {
     pub task: Task,
     pub source: Source,

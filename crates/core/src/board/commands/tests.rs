@@ -5,11 +5,11 @@ use tempfile::TempDir;
 use super::receipt::{Action, Receipt};
 use super::take_up::TaskSelection;
 use super::*;
-use crate::internal::board::changes::Changes;
-use crate::internal::board::integrity::Side;
-use crate::internal::board::question::{Answer, Outcome, Question};
-use crate::internal::memory::Status;
-use crate::internal::memory::store::Store;
+use crate::board::changes::Changes;
+use crate::board::integrity::Side;
+use crate::board::question::{Answer, Outcome, Question};
+use crate::memory::Status;
+use crate::memory::store::Store;
 
 /// An empty project in a home of its own.
 struct World {

@@ -7,19 +7,17 @@ use serde::Serialize;
 
 use super::BoardCommands;
 use super::overview::Overview;
+use crate::board::records;
+use crate::board::table::Block;
 use crate::git;
-use crate::internal::board::records;
-use crate::internal::board::table::Block;
 
 /// Its fields are those of `board --all --json`.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Boards {
     pub worktrees: Vec<WorktreeBoard>,
 }
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct WorktreeBoard {
     pub path: String,
     /// `None` if no branch is checked out.

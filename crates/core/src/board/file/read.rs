@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Entry, Field, RECORD_MARK, STATUS, Step};
-use crate::internal::board::Mark;
+use crate::board::Mark;
 use crate::text;
 use crate::text::inline;
 use crate::text::inline::unescape;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::lines;
 use super::past::Past;
-use crate::internal::board::folder::Folder;
-use crate::internal::board::table::{Block, Board, Row};
+use crate::board::folder::Folder;
+use crate::board::table::{Block, Board, Row};
 use crate::text::inline;
 use crate::text::sheet::Sheet;
 

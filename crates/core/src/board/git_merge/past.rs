@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::board::FOLDER;
 use crate::git;
-use crate::internal::board::FOLDER;
 
 const MOST_COMMITS: &str = "-200";
 

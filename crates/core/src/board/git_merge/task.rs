@@ -2,9 +2,9 @@
 
 use super::lines;
 use super::past::Past;
-use crate::internal::board::Mark;
-use crate::internal::board::file::read::{CONTEXT, is_footer, step_tables};
-use crate::internal::board::file::{Entry, Field, Step, TaskFile};
+use crate::board::Mark;
+use crate::board::file::read::{CONTEXT, is_footer, step_tables};
+use crate::board::file::{Entry, Field, Step, TaskFile};
 use crate::text::sheet::Sheet;
 use crate::text::{self, inline, phrase};
 

@@ -11,8 +11,8 @@ use super::outline::{Outline, Role, Step};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
 use super::{Plan, Progress, StepProgress};
 use crate::git::batch;
-use crate::internal::session::record::commands::TestRun;
 use crate::redact::redact;
+use crate::session::record::commands::TestRun;
 use crate::text::phrase;
 use crate::{store, text};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{FOLDERS, Plan};
-use crate::internal::board::file::leading_number;
+use crate::board::file::leading_number;
 use crate::store;
 use crate::text::sheet::{Sheet, Table};
 use crate::text::{Language, inline};

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::index::Index;
 use super::{Assessor, History, Plan, Progress, index};
-use crate::internal::session::record::commands::TestRun;
+use crate::session::record::commands::TestRun;
 use crate::text::Language;
 use crate::{text, tr};
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::board::workspace::{self, Workspace};
 use crate::git;
-use crate::internal::board::workspace::{self, Workspace};
 use crate::store::versioned::{self, Versioned};
 
 /// Only the last change to memory can be undone, and one record may stand in a few tasks.

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::board::workspace::Workspace;
+use crate::board::{Task, workspace};
 use crate::git;
-use crate::internal::board::workspace::Workspace;
-use crate::internal::board::{Task, workspace};
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
 

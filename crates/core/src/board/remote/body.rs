@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::internal::board::file::{Field, TaskFile};
-use crate::internal::board::folder::Folder;
-use crate::internal::board::{FOLDER, Mark, Task};
+use crate::board::file::{Field, TaskFile};
+use crate::board::folder::Folder;
+use crate::board::{FOLDER, Mark, Task};
 use crate::redact::redact;
 use crate::text::inline;
 use crate::text::sheet::Sheet;

@@ -3,8 +3,8 @@
 use super::body;
 use super::body::{MOST_BYTES, inert, plain};
 use super::gh::Post;
-use crate::internal::board::file::{Field, TaskFile, step_id};
-use crate::internal::board::{Mark, Task};
+use crate::board::file::{Field, TaskFile, step_id};
+use crate::board::{Mark, Task};
 use crate::text::{inline, phrase};
 use crate::{text, tr};
 

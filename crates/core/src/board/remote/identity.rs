@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Remote;
 use super::gh::{Identity, Issue};
 use super::state::{self, Standing};
-use crate::internal::board::workspace::Workspace;
+use crate::board::workspace::Workspace;
 use crate::tr;
 
 impl Remote<'_> {

@@ -21,7 +21,7 @@ pub(super) use self::state::unbind_issue;
 use self::state::{Standing, Unsent};
 use super::Task;
 use super::workspace::Workspace;
-use crate::internal::outbound::Allowed;
+use crate::outbound::Allowed;
 use crate::redact::redact;
 use crate::{Environment, text, tr};
 

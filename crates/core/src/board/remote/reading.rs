@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::body::{Body, Shown, Snapshot};
 use super::comment;
 use super::gh::{Issue, Post};
-use crate::internal::board::file::TaskFile;
-use crate::internal::board::{Mark, PLANNING, Task};
+use crate::board::file::TaskFile;
+use crate::board::{Mark, PLANNING, Task};
 use crate::text;
 use crate::text::{Language, time};
 
@@ -51,7 +51,7 @@ impl Reading {
 
 /// For an Issue that a person or another tool wrote.
 fn blank(issue: &Issue, language: Language) -> Snapshot {
-    let (_, title) = crate::internal::board::file::split_title(&issue.title);
+    let (_, title) = crate::board::file::split_title(&issue.title);
     let task = Task {
         path: String::new(),
         file: TaskFile::blank("task", &text::clip(title, 200), language),

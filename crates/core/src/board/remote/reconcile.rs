@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::body::{MOST_BYTES, Snapshot};
 use super::reading::Reading;
 use super::{Source, state};
-use crate::internal::board::file::{Field, TaskFile};
-use crate::internal::board::workspace::Workspace;
-use crate::internal::board::{Task, merge};
+use crate::board::file::{Field, TaskFile};
+use crate::board::workspace::Workspace;
+use crate::board::{Task, merge};
 use crate::redact::redact;
 use crate::tr;
 

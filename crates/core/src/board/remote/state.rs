@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Repository;
 use super::body::Snapshot;
 use super::gh::Identity;
-use crate::internal::board::workspace::{Workspace, state_dir};
+use crate::board::workspace::{Workspace, state_dir};
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
 use crate::{Environment, Timestamp, store};

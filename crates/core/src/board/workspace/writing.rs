@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{ARCHIVED_ROWS, Workspace, state_dir};
-use crate::internal::board::file::TaskFile;
-use crate::internal::board::question::Outcome;
-use crate::internal::board::table::{Block, Row};
-use crate::internal::board::{
+use crate::board::file::TaskFile;
+use crate::board::question::Outcome;
+use crate::board::table::{Block, Row};
+use crate::board::{
     DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, git_merge, remote, table,
 };
 use crate::text::time;

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::ClaudeCode;
 use super::tool::{self, Outcome};
-use crate::internal::render::describe::Describer;
-use crate::internal::session::journal::Entry;
-use crate::internal::session::record::Record;
+use crate::render::describe::Describer;
+use crate::session::journal::Entry;
+use crate::session::record::Record;
 use crate::text::Language;
 
 struct Session(Record);

@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::launch::Launch;
-use crate::internal::session::Session;
-use crate::internal::session::writer_state::{Outcome, Spent};
 use crate::redact::redact;
+use crate::session::Session;
+use crate::session::writer_state::{Outcome, Spent};
 use crate::store::json;
 use crate::{Tokens, process, store, text};
 
@@ -64,7 +64,6 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Why no notes came of a run.
 #[derive(Debug, PartialEq)]
-#[non_exhaustive]
 pub struct NoNotes {
     pub outcome: Outcome,
     pub detail: String,

@@ -10,13 +10,11 @@ use serde_json::Value;
 use super::launch::Launch;
 use super::own_memory::slug;
 use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
-use crate::internal::host::Host;
-use crate::internal::host::hook_input::{
-    Abilities, Allowance, HookEvent, HookInput, Measurement, Response,
-};
-use crate::internal::session::State;
-use crate::internal::session::event::storable;
-use crate::internal::session::private::Prints;
+use crate::host::Host;
+use crate::host::hook_input::{Abilities, Allowance, HookEvent, HookInput, Measurement, Response};
+use crate::session::State;
+use crate::session::event::storable;
+use crate::session::private::Prints;
 use crate::{Environment, store};
 
 /// Claude Code writes its logs about ten times a second.
@@ -24,13 +22,14 @@ const LONGEST_LAG: Duration = Duration::from_millis(400);
 
 const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 
-/// There is a program name for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hook {
+    PreToolUse,
     /// Also PostToolUseFailure.
     PostToolUse,
     UserPromptSubmit,
     PreCompact,
+    SubagentStart,
     SubagentStop,
     SessionStart,
     PostCompact,
@@ -39,28 +38,20 @@ pub enum Hook {
     StatusLine,
 }
 
-/// `Hook` is released, and can gain no variant.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Occasion {
-    Hook(Hook),
-    PreToolUse,
-    SubagentStart,
-}
-
-#[non_exhaustive]
 pub struct Input<'a> {
     env: &'a Environment,
-    occasion: Occasion,
+    hook: Hook,
     payload: &'a Payload,
 }
 
 impl Hook {
     pub fn name(self) -> &'static str {
         match self {
+            Self::PreToolUse => "PreToolUse",
             Self::PostToolUse => "PostToolUse",
             Self::UserPromptSubmit => "UserPromptSubmit",
             Self::PreCompact => "PreCompact",
+            Self::SubagentStart => "SubagentStart",
             Self::SubagentStop => "SubagentStop",
             Self::SessionStart => "SessionStart",
             Self::PostCompact => "PostCompact",
@@ -74,35 +65,18 @@ impl Hook {
         Duration::from_millis(match self {
             Self::PreCompact => 9_000,
             Self::PostToolUse | Self::SubagentStop | Self::PostCompact | Self::Stop => 4_500,
-            Self::UserPromptSubmit | Self::SessionStart | Self::StatusLine => 2_700,
+            Self::PreToolUse
+            | Self::UserPromptSubmit
+            | Self::SubagentStart
+            | Self::SessionStart
+            | Self::StatusLine => 2_700,
         })
-    }
-}
-
-impl Occasion {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hook(hook) => hook.name(),
-            Self::PreToolUse => "PreToolUse",
-            Self::SubagentStart => "SubagentStart",
-        }
-    }
-
-    pub fn time_limit(self) -> Duration {
-        match self {
-            Self::Hook(hook) => hook.time_limit(),
-            Self::PreToolUse | Self::SubagentStart => Hook::SessionStart.time_limit(),
-        }
     }
 }
 
 impl<'a> Input<'a> {
     pub fn new(env: &'a Environment, hook: Hook, payload: &'a Payload) -> Self {
-        Self::at(env, Occasion::Hook(hook), payload)
-    }
-
-    pub fn at(env: &'a Environment, occasion: Occasion, payload: &'a Payload) -> Self {
-        Self { env, occasion, payload }
+        Self { env, hook, payload }
     }
 
     pub fn reply(&self, response: Response) -> Reply {
@@ -118,9 +92,9 @@ impl<'a> Input<'a> {
             let form = if self.serves(Hook::StatusLine) { Reply::Plain } else { Reply::Notice };
             return for_user.map_or(Reply::Nothing, form);
         };
-        match self.occasion {
-            Occasion::Hook(Hook::PreCompact) => Reply::Plain(text),
-            Occasion::Hook(Hook::SessionStart) if for_user.is_none() => Reply::SessionContext(text),
+        match self.hook {
+            Hook::PreCompact => Reply::Plain(text),
+            Hook::SessionStart if for_user.is_none() => Reply::SessionContext(text),
             // Claude Code drops an answer that names another event than the one it sent.
             _ if self.is("PostToolUseFailure") => {
                 Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
@@ -130,7 +104,7 @@ impl<'a> Input<'a> {
     }
 
     fn serves(&self, hook: Hook) -> bool {
-        self.occasion == Occasion::Hook(hook)
+        self.hook == hook
     }
 
     fn is(&self, event: &str) -> bool {
@@ -223,21 +197,14 @@ impl HookInput for Input<'_> {
 
     fn event(&self) -> Result<Option<HookEvent>> {
         let payload = self.payload;
-        let hook = match self.occasion {
-            Occasion::Hook(hook) => hook,
-            Occasion::PreToolUse => {
-                let folder = payload.cwd.clone();
-                return Ok(
-                    tool::intent(payload).map(|intent| HookEvent::CallIntended { intent, folder })
-                );
-            }
+        Ok(Some(match self.hook {
+            Hook::PreToolUse => match tool::intent(payload) {
+                Some(intent) => HookEvent::CallIntended { intent, folder: payload.cwd.clone() },
+                None => return Ok(None),
+            },
             // The summary's writer has no type, and is steered in another way.
-            Occasion::SubagentStart if payload.agent_type.as_deref() == Some("") => {
-                return Ok(None);
-            }
-            Occasion::SubagentStart => return Ok(Some(HookEvent::SubagentBegan)),
-        };
-        Ok(Some(match hook {
+            Hook::SubagentStart if payload.agent_type.as_deref() == Some("") => return Ok(None),
+            Hook::SubagentStart => HookEvent::SubagentBegan,
             Hook::SessionStart => match payload.source.as_deref() {
                 Some("compact") => HookEvent::ContextReplaced,
                 Some("startup") => HookEvent::SessionBegan { follows_clear: false },

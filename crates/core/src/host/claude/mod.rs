@@ -29,19 +29,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::hooks::{Hook, Input, Occasion};
+pub use self::hooks::{Hook, Input};
 pub use self::payload::Payload;
 pub use self::reading::{Reading, gauge_of};
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
 use super::blocks::BlockReader;
 use super::{Aftermath, Curve, Host};
 use crate::Environment;
-use crate::internal::session::State;
-use crate::internal::session::call::{CallKind, ToolCall};
-use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
-use crate::internal::session::gauge::{CompactionSettings, Window};
+use crate::session::State;
+use crate::session::call::{CallKind, ToolCall};
+use crate::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use crate::session::gauge::{CompactionSettings, Window};
 
-#[non_exhaustive]
 pub struct ClaudeCode;
 
 impl EventSource for ClaudeCode {

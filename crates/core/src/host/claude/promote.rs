@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::internal::host::claude::own_memory;
-use crate::internal::host::claude::own_memory::INDEX;
-use crate::internal::memory::{Kind, Memory, store as memories};
+use crate::host::claude::own_memory;
+use crate::host::claude::own_memory::INDEX;
+use crate::memory::{Kind, Memory, store as memories};
 use crate::text::time;
 use crate::{Environment, store, text};
 

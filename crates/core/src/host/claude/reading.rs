@@ -6,9 +6,9 @@ use super::launch::Launch;
 use super::{Payload, transcript, window};
 use crate::Environment;
 use crate::config::Threshold;
-use crate::internal::host::hook_input::Measurement;
-use crate::internal::session::State;
-use crate::internal::session::gauge::{CompactionSettings, Gauge, Usage, UsageMark};
+use crate::host::hook_input::Measurement;
+use crate::session::State;
+use crate::session::gauge::{CompactionSettings, Gauge, Usage, UsageMark};
 use crate::store::problems;
 
 /// What one event shows of the context, to be applied to the session's state.
@@ -84,7 +84,6 @@ impl<'a> Reading<'a> {
     }
 }
 
-#[doc(hidden)]
 impl Measurement for Reading<'_> {
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
         Reading::apply(self, state, threshold)

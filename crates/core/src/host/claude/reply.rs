@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::internal::host::hook_input::Hold;
+use crate::host::hook_input::Hold;
 
 /// Past this, Claude Code gives the model a file path and a preview instead of the text.
 pub const CONTEXT_CAP_UNITS: usize = 10_000;
@@ -32,11 +32,7 @@ impl Reply {
     }
 
     /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
-    pub(in crate::layered::host) fn holding(
-        hold: Hold,
-        for_model: String,
-        for_user: String,
-    ) -> Self {
+    pub(in crate::host) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
         let reply = match hold {
             Hold::Deny => json!({
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
@@ -47,19 +43,6 @@ impl Reply {
             }),
         };
         Self::Plain(reply.to_string())
-    }
-
-    /// A hook answers once, so the notice in `other` joins this reply.
-    pub fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Context { event, text, notice }, Self::Notice(more)) => Self::Context {
-                event,
-                text,
-                notice: Some(notice.into_iter().chain([more]).collect::<Vec<_>>().join("\n")),
-            },
-            (Self::Nothing, other) => other,
-            (reply, _) => reply,
-        }
     }
 
     pub fn into_stdout(self) -> Option<String> {

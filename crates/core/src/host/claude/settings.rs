@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::launch::Launch;
-use crate::internal::session::gauge::{CompactionSettings, HostFacts};
+use crate::session::gauge::{CompactionSettings, HostFacts};
 use crate::{Environment, Tokens, git, store};
 
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
@@ -103,11 +103,6 @@ impl Settings {
 }
 
 impl CompactionSettings {
-    /// `launch` is what the command line says.
-    pub fn load(env: &Environment, project: &Path, model: &str, launch: Self) -> Self {
-        Self::load_from(env, project, model, launch, None)
-    }
-
     pub(super) fn of_session(env: &Environment, project: &Path, facts: &HostFacts) -> Self {
         Self::load_from(env, project, &facts.model, facts.launch, facts.setting_scopes.as_deref())
     }

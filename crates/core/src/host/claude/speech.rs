@@ -1,7 +1,7 @@
 //! What a person typed, out of the many things that Claude Code files under the user's name.
 
-use crate::internal::session::event::Speech;
-use crate::internal::session::voice::{PASTE_CLOSING, PASTE_OPENING};
+use crate::session::event::Speech;
+use crate::session::voice::{PASTE_CLOSING, PASTE_OPENING};
 use crate::text;
 
 /// The wrappers that Claude Code is known to write. Any other tag is the user's own text.

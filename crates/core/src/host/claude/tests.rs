@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::ClaudeCode;
 use crate::Environment;
-use crate::internal::session::record::Record;
-use crate::internal::session::{OpenRecord, Session};
+use crate::session::record::Record;
+use crate::session::{OpenRecord, Session};
 
 #[test]
 fn out_of_time_it_keeps_its_progress_and_has_the_newest_work() {

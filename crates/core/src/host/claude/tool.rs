@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::{Payload, speech, tool_output};
-use crate::internal::check::Intent;
-use crate::internal::host::calls::{self, Input, clean};
-use crate::internal::session::call::{Answer, CallKind, Detail, Task, ToolCall};
-use crate::internal::session::event::{CallResult, EndedCall, storable};
+use crate::check::Intent;
+use crate::host::calls::{self, Input, clean};
 use crate::redact::{self, is_secret_file};
+use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::session::event::{CallResult, EndedCall, storable};
 use crate::text;
 
 const LONGEST_PLAN_UNITS: usize = 20_000;

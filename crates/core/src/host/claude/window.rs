@@ -1,8 +1,8 @@
 //! When Claude Code compacts. Nothing states it, so it is inferred (2.1.358) and corrected by what is seen.
 
 use super::settings::{AUTOMATIC_WINDOW, SMALLEST_WINDOW};
-use crate::internal::session::State;
-use crate::internal::session::gauge::{CompactionSettings, Correction, HostFacts, Window};
+use crate::session::State;
+use crate::session::gauge::{CompactionSettings, Correction, HostFacts, Window};
 use crate::{Environment, Tokens};
 
 const STANDARD_SIZE: Tokens = Tokens(200_000);

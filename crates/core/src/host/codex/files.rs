@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::rollout::Line;
-use crate::internal::host::{Curve, Point, find_in_opening, time_of};
-use crate::internal::session::gauge::Window;
+use crate::host::{Curve, Point, find_in_opening, time_of};
+use crate::session::gauge::Window;
 use crate::store::{json, lines};
 use crate::{Environment, Tokens};
 

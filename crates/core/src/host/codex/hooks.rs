@@ -10,17 +10,17 @@ use anyhow::{Context, Result};
 
 use super::files::{USUAL_WINDOW, home, window_of};
 use super::{Codex, latest, tool};
+use crate::check::Intent;
 use crate::config::Threshold;
-use crate::internal::check::Intent;
-use crate::internal::host::Host;
-use crate::internal::host::calls;
-use crate::internal::host::claude::{Payload, Reply};
-use crate::internal::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
-use crate::internal::session::State;
-use crate::internal::session::call::{CallKind, Detail, ToolCall};
-use crate::internal::session::event::{Compacted, storable};
-use crate::internal::session::gauge::{Gauge, Usage, Window};
-use crate::internal::session::private::Prints;
+use crate::host::Host;
+use crate::host::calls;
+use crate::host::claude::{Payload, Reply};
+use crate::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
+use crate::session::State;
+use crate::session::call::{CallKind, Detail, ToolCall};
+use crate::session::event::{Compacted, storable};
+use crate::session::gauge::{Gauge, Usage, Window};
+use crate::session::private::Prints;
 use crate::store::problems;
 use crate::{Environment, text};
 
@@ -45,7 +45,6 @@ pub const HOOK_EVENTS: [(&str, u32); 8] = [
 /// What hooks call the shell.
 const SHELL: &str = "Bash";
 
-#[non_exhaustive]
 pub struct Input<'a> {
     env: &'a Environment,
     payload: &'a Payload,

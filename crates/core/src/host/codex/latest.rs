@@ -8,9 +8,9 @@ use memchr::memmem;
 use super::files::{USUAL_WINDOW, window_of};
 use super::rollout::{self, Line};
 use crate::Tokens;
-use crate::internal::session::call::ToolCall;
-use crate::internal::session::event::{Compacted, Event};
-use crate::internal::session::gauge::{Usage, Window};
+use crate::session::call::ToolCall;
+use crate::session::event::{Compacted, Event};
+use crate::session::gauge::{Usage, Window};
 use crate::store::{json, lines};
 
 /// A line says what it is within its first bytes.

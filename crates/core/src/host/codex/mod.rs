@@ -21,10 +21,10 @@ pub(super) use self::hooks::gauge_of;
 pub use self::hooks::{CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, hooks_file};
 use super::{Aftermath, Curve, Host, claude, id_of_path};
 use crate::Environment;
-use crate::internal::session::call::{CallKind, ToolCall};
-use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
-use crate::internal::session::gauge::Window;
-use crate::internal::session::trip;
+use crate::session::call::{CallKind, ToolCall};
+use crate::session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use crate::session::gauge::Window;
+use crate::session::trip;
 
 /// Codex's editor extensions put the open files and the selection before this.
 const REQUEST_HEADING: &str = "## My request for Codex:";
@@ -37,7 +37,6 @@ const IMPORTED_OPENINGS: [&str; 5] = [
     "<task-notification>",
 ];
 
-#[non_exhaustive]
 pub struct Codex;
 
 impl EventSource for Codex {

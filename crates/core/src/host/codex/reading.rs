@@ -10,10 +10,10 @@ use memchr::memmem;
 use super::files::{self, Header};
 use super::rollout::{self, Line};
 use super::{Codex, tool};
-use crate::internal::host::Aftermath;
-use crate::internal::host::blocks::BlockReader;
-use crate::internal::session::event::Block;
+use crate::host::Aftermath;
+use crate::host::blocks::BlockReader;
 use crate::redact::redact;
+use crate::session::event::Block;
 use crate::store::{json, lines};
 use crate::text;
 

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::tool::{self, text_of};
 use crate::Timestamp;
-use crate::internal::host::time_of;
-use crate::internal::session::event::{Compacted, Entry, Event, Route, storable};
+use crate::host::time_of;
 use crate::redact::redact;
+use crate::session::event::{Compacted, Entry, Event, Route, storable};
 use crate::store::json;
 use crate::text::time;
 

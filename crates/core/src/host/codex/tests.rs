@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::Environment;
-use crate::internal::host;
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::Step;
+use crate::host;
+use crate::session::Session;
+use crate::session::record::Record;
+use crate::session::record::exchange::Step;
 use crate::text::time;
 
 fn event(payload: Value) -> Value {

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::script;
-use crate::internal::check::FileChange;
-use crate::internal::host::calls::{self, Input, clean};
-use crate::internal::session::call::{CallKind, Detail, Task, ToolCall};
-use crate::internal::session::event::{CallResult, Event};
+use crate::check::FileChange;
+use crate::host::calls::{self, Input, clean};
+use crate::session::call::{CallKind, Detail, Task, ToolCall};
+use crate::session::event::{CallResult, Event};
 use crate::{redact, text};
 
 pub const COMMAND: &str = "exec_command";

@@ -16,7 +16,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, speech};
-use crate::internal::host::whole::{self, items, string};
+use crate::host::whole::{self, items, string};
 use crate::store::json;
 
 const MESSAGE_TYPES: [&str; 5] = ["user", "gemini", "info", "warning", "error"];

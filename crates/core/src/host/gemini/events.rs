@@ -3,10 +3,10 @@
 use super::chat::{Chat, Message, Standing};
 use super::{speech, tool};
 use crate::Tokens;
-use crate::internal::host::whole::{Telling, items, string};
-use crate::internal::host::{Curve, Point, time_of};
-use crate::internal::session::event::{Compacted, Entry, Event, Route, storable};
+use crate::host::whole::{Telling, items, string};
+use crate::host::{Curve, Point, time_of};
 use crate::redact::redact;
+use crate::session::event::{Compacted, Entry, Event, Route, storable};
 
 /// One of these is in the notice of a spent quota, in lower case.
 const LIMIT_SIGNS: [&str; 4] =

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use super::chat::Chat;
 use super::tool;
 use crate::Environment;
-use crate::internal::host::whole::{self, items, string};
+use crate::host::whole::{self, items, string};
 use crate::store::{self, json, lines};
 
 /// The older form states its kind after its messages.

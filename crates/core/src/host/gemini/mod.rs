@@ -16,9 +16,9 @@ use anyhow::Result;
 
 use self::chat::Chat;
 use super::{Curve, Host, id_of_path, is_plain_id, whole};
-use crate::internal::session::call::{CallKind, ToolCall};
-use crate::internal::session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
-use crate::internal::session::gauge::Window;
+use crate::session::call::{CallKind, ToolCall};
+use crate::session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
+use crate::session::gauge::Window;
 use crate::{Environment, Tokens};
 
 const TITLE: &str = "Gemini CLI";

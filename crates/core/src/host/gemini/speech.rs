@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::internal::session::event::{Speech, is_slash_command};
-use crate::internal::session::trip;
+use crate::session::event::{Speech, is_slash_command};
+use crate::session::trip;
 
 /// The answer that is made up for the model after a summary.
 pub const THANKS: &str = "Got it. Thanks for the additional context!";

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Gemini, files};
-use crate::internal::host::Host;
-use crate::internal::host::testing::{Home, changed, replies, said};
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::MessageKind;
+use crate::host::Host;
+use crate::host::testing::{Home, changed, replies, said};
+use crate::session::record::Record;
+use crate::session::record::exchange::MessageKind;
 
 fn header() -> Value {
     json!({ "sessionId": "s", "projectHash": files::hash_of("/work/kiln"), "kind": "main" })

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::speech;
-use crate::internal::host::calls::{self, Input, clean};
-use crate::internal::host::whole::{Telling, items, string};
-use crate::internal::session::call::{Answer, CallKind, Detail, ToolCall};
-use crate::internal::session::event::{EndedCall, storable};
+use crate::host::calls::{self, Input, clean};
+use crate::host::whole::{Telling, items, string};
 use crate::redact::is_secret_file;
+use crate::session::call::{Answer, CallKind, Detail, ToolCall};
+use crate::session::event::{EndedCall, storable};
 
 /// The lines that follow a command's output. Older releases write all of them, with `(none)`.
 const TRAILERS: [&str; 5] =

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::internal::host::whole::{self, string};
+use crate::host::whole::{self, string};
 use crate::store::lines;
 
 /// How the built-in ones open.

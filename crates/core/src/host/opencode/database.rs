@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 use super::stored::{Message, Stored};
 use super::{LATEST_KNOWN, TITLE};
-use crate::internal::host::whole;
-use crate::internal::session::event::Extent;
+use crate::host::whole;
+use crate::session::event::Extent;
 use crate::store::{json, lines};
 use crate::{Timestamp, text};
 

@@ -5,16 +5,14 @@ use serde_json::Value;
 use super::commands::Commands;
 use super::stored::{Message, Stored};
 use super::tool;
-use crate::internal::host::calls::clean;
-use crate::internal::host::whole::{Telling, items, string};
-use crate::internal::host::{Curve, Point};
-use crate::internal::session::call::CallKind;
-use crate::internal::session::event::{
-    Compacted, Entry, Event, Route, Speech, is_slash_command, storable,
-};
-use crate::internal::session::gauge::Window;
-use crate::internal::session::trip;
+use crate::host::calls::clean;
+use crate::host::whole::{Telling, items, string};
+use crate::host::{Curve, Point};
 use crate::redact::redact;
+use crate::session::call::CallKind;
+use crate::session::event::{Compacted, Entry, Event, Route, Speech, is_slash_command, storable};
+use crate::session::gauge::Window;
+use crate::session::trip;
 use crate::{Timestamp, Tokens};
 
 /// OpenCode's own message before a command that the user ran.

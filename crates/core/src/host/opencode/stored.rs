@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, database};
-use crate::internal::host::whole::{self, string};
+use crate::host::whole::{self, string};
 use crate::store::json;
 
 /// The parts that say what a message is about.

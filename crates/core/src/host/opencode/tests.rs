@@ -7,10 +7,10 @@ use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use crate::internal::host::testing::{Home, changed, replies, said};
-use crate::internal::host::{self, Host};
-use crate::internal::session::event::EventSource;
-use crate::internal::session::record::Record;
+use crate::host::testing::{Home, changed, replies, said};
+use crate::host::{self, Host};
+use crate::session::event::EventSource;
+use crate::session::record::Record;
 
 const TABLES: &str = "pragma journal_mode = wal;
     create table session (id text primary key, parent_id, directory, version, revert, time_updated);

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::internal::host::calls::{self, Input};
-use crate::internal::host::whole::{Telling, items, string};
-use crate::internal::session::call::{Answer, CallKind, Detail, ToolCall};
-use crate::internal::session::event::{EndedCall, storable};
+use crate::host::calls::{self, Input};
+use crate::host::whole::{Telling, items, string};
 use crate::redact::is_secret_file;
+use crate::session::call::{Answer, CallKind, Detail, ToolCall};
+use crate::session::event::{EndedCall, storable};
 
 const REFUSAL: &str = "The user rejected permission to use this specific tool call";
 const FEEDBACK: &str = " with the following feedback: ";

@@ -7,7 +7,7 @@ use super::{
     field_of, is_named, status_label, title_line,
 };
 use crate::Timestamp;
-use crate::internal::memory::{Kind, Status};
+use crate::memory::{Kind, Status};
 use crate::text::sheet::Sheet;
 use crate::text::{phrase, time};
 

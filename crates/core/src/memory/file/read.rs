@@ -2,7 +2,7 @@
 
 use super::{BLANK, Field, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape};
 use crate::Timestamp;
-use crate::internal::memory::{Kind, Memory, Status, similar};
+use crate::memory::{Kind, Memory, Status, similar};
 use crate::redact::redact;
 use crate::text::markdown::{self, Section};
 use crate::text::{self, time};

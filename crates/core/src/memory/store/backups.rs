@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::index;
 use super::index::Header;
-use crate::internal::memory::Memory;
+use crate::memory::Memory;
 use crate::text::time;
 use crate::{Environment, store};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::index::Header;
 use super::load::SMALL_STORE;
 use super::{LOCAL, Stamp, folder_stamps, stamp_of};
-use crate::internal::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory};
 use crate::store;
 
 /// The number changes whenever `Memory`, its gist, or the reading or redacting of a file does.
@@ -134,8 +134,8 @@ impl Cache {
 mod tests {
     use super::*;
     use crate::Environment;
-    use crate::internal::memory::actions::Draft;
-    use crate::internal::memory::store::Store;
+    use crate::memory::actions::Draft;
+    use crate::memory::store::Store;
 
     #[test]
     fn forgetting_removes_the_caches_of_earlier_releases() {

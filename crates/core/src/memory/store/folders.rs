@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{LOCAL, Store};
-use crate::internal::memory::Memory;
+use crate::memory::Memory;
 use crate::project::is_folder_address;
 use crate::{store, text};
 

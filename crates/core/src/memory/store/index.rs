@@ -10,7 +10,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize, Serializer as _};
 use serde_json::{Map, Value, json};
 
-use crate::internal::memory::{Kind, Memory, Status, file, similar};
+use crate::memory::{Kind, Memory, Status, file, similar};
 use crate::redact::redact;
 use crate::text::time;
 use crate::{Timestamp, store};

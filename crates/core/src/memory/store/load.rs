@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 
 use super::{Cache, Care, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
-use crate::internal::memory::{Filed, Kind, Memory, file};
+use crate::memory::{Filed, Kind, Memory, file};
 use crate::store;
 use crate::store::problems;
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{LOCAL, Store, id_of};
-use crate::internal::memory::Memory;
+use crate::memory::Memory;
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
 use crate::{Environment, Timestamp, store, text};

@@ -12,7 +12,7 @@ use repository::{Repository, Versions};
 use super::Memory;
 use super::file::{self, Edit};
 use super::store::{Store, id_of, root};
-use crate::internal::outbound::Allowed;
+use crate::outbound::Allowed;
 use crate::{Environment, store};
 
 /// A push fails when another machine has pushed since our fetch.

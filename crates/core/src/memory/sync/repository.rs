@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::internal::memory::Kind;
-use crate::internal::memory::store::{FORGOTTEN, LOCAL};
-use crate::internal::outbound::Allowed;
+use crate::memory::Kind;
+use crate::memory::store::{FORGOTTEN, LOCAL};
+use crate::outbound::Allowed;
 use crate::redact::redact;
 use crate::store;
 

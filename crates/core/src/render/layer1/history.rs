@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::sections::from_both_ends;
 use super::{Digest, MOST_OFFERED};
-use crate::internal::render::compose::Item;
-use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::{Statement, is_marked};
-use crate::internal::session::rules::{Rule, Rules};
+use crate::render::compose::Item;
+use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::record::notes::{Statement, is_marked};
+use crate::session::rules::{Rule, Rules};
 use crate::text::terms::Terms;
 use crate::{text, tr};
 

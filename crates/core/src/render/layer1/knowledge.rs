@@ -3,9 +3,9 @@
 use super::history::last_words;
 use super::sections::{from_both_ends, newest_first};
 use super::{Digest, MOST_OFFERED};
-use crate::internal::render::compose::{Item, in_order};
-use crate::internal::session::record::Remembered;
-use crate::internal::session::record::notes::{
+use crate::render::compose::{Item, in_order};
+use crate::session::record::Remembered;
+use crate::session::record::notes::{
     Focus, Mark, Note, NoteKind, Source, Statement, Status, marked_lines,
 };
 use crate::text::Wording;

@@ -8,11 +8,11 @@ mod work;
 use std::cell::OnceCell;
 
 use super::compose::{Composed, Section, Size, compose, within_bytes};
-use crate::internal::host::claude::CONTEXT_CAP_UNITS;
-use crate::internal::render::describe::Describer;
-use crate::internal::session::Layers;
-use crate::internal::session::event::Compacted;
-use crate::internal::session::record::Record;
+use crate::host::claude::CONTEXT_CAP_UNITS;
+use crate::render::describe::Describer;
+use crate::session::Layers;
+use crate::session::event::Compacted;
+use crate::session::record::Record;
 use crate::text::terms::Terms;
 use crate::text::{Wording, code_span};
 use crate::tr;

@@ -2,9 +2,9 @@
 
 use super::Digest;
 use super::knowledge::Ranked;
-use crate::internal::render::compose::{Item, Section, in_order};
-use crate::internal::session::record::notes::NoteKind;
 use crate::redact::redact;
+use crate::render::compose::{Item, Section, in_order};
+use crate::session::record::notes::NoteKind;
 
 /// Who gets the room that others leave unused: the first of these that needs it.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use super::Digest;
 use super::sections::newest_first;
-use crate::internal::render::compose::{Item, in_order};
-use crate::internal::session::record::commands::Failure;
-use crate::internal::session::record::work::Plan;
-use crate::internal::session::record::written::WrittenNotes;
+use crate::render::compose::{Item, in_order};
+use crate::session::record::commands::Failure;
+use crate::session::record::work::Plan;
+use crate::session::record::written::WrittenNotes;
 use crate::text::code_span;
 use crate::{text, tr};
 

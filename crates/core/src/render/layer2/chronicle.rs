@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::Part;
-use crate::internal::render::describe::Describer;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::{Call, Exchange, Message, Step};
-use crate::internal::session::record::sealed::NumberedSummary;
-use crate::internal::session::record::written::WrittenNotes;
+use crate::render::describe::Describer;
+use crate::session::record::Record;
+use crate::session::record::exchange::{Call, Exchange, Message, Step};
+use crate::session::record::sealed::NumberedSummary;
+use crate::session::record::written::WrittenNotes;
 use crate::text::{self, Language, block_quote, time};
 use crate::tr;
 

@@ -10,8 +10,8 @@ use anyhow::Result;
 use self::chronicle::Chronicle;
 use super::describe::Describer;
 use crate::config::Threshold;
-use crate::internal::session::record::Record;
-use crate::internal::session::{Layers, Session};
+use crate::session::record::Record;
+use crate::session::{Layers, Session};
 use crate::text::Language;
 use crate::{Tokens, store, text, tr};
 

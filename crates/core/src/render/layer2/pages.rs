@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::chronicle::Chronicle;
 use super::{join, page_title};
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
+use crate::session::Session;
+use crate::session::record::Record;
 use crate::store::problems;
 use crate::store::versioned::{self, Versioned};
 use crate::{store, text};

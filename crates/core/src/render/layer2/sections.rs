@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Part;
-use crate::internal::render::describe::Describer;
-use crate::internal::session::Layers;
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::{Message, MessageKind};
-use crate::internal::session::record::notes::{NoteKind, Status};
-use crate::internal::session::record::work::{ChangedFile, FILES_WITH_DIFFS};
+use crate::render::describe::Describer;
+use crate::session::Layers;
+use crate::session::record::Record;
+use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::record::notes::{NoteKind, Status};
+use crate::session::record::work::{ChangedFile, FILES_WITH_DIFFS};
 use crate::text::{self, block_quote, code_block, time};
 use crate::tr;
 

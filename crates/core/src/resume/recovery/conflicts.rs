@@ -1,9 +1,9 @@
 //! Where the board, the plan and the agent's memory say something else than the evidence.
 
 use super::{is_open, is_same};
-use crate::internal::board::plan::{Progress, Verdict};
-use crate::internal::board::{Mark, Task};
-use crate::internal::render::recovery::Conflict;
+use crate::board::plan::{Progress, Verdict};
+use crate::board::{Mark, Task};
+use crate::render::recovery::Conflict;
 use crate::text;
 use crate::text::phrase;
 

@@ -9,17 +9,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::evidence;
-use crate::internal::board::commands::BoardCommands;
-use crate::internal::board::commands::plans::LastTest;
-use crate::internal::board::commands::take_up::{TakenUp, TaskSelection};
-use crate::internal::board::file::Field;
-use crate::internal::board::plan::survey::Survey;
-use crate::internal::board::plan::{Progress, Verdict};
-use crate::internal::board::question::Outcome;
-use crate::internal::board::{FOLDER, Mark, Task};
-use crate::internal::host::claude::own_memory;
-use crate::internal::render::recalled;
-use crate::internal::render::recovery::{Conflict, NextStep, Recovery};
+use crate::board::commands::BoardCommands;
+use crate::board::commands::plans::LastTest;
+use crate::board::commands::take_up::{TakenUp, TaskSelection};
+use crate::board::file::Field;
+use crate::board::plan::survey::Survey;
+use crate::board::plan::{Progress, Verdict};
+use crate::board::question::Outcome;
+use crate::board::{FOLDER, Mark, Task};
+use crate::host::claude::own_memory;
+use crate::render::recalled;
+use crate::render::recovery::{Conflict, NextStep, Recovery};
 use crate::text::{Wording, phrase};
 use crate::{Timestamp, store, text};
 

@@ -1,6 +1,6 @@
 use super::*;
-use crate::internal::board::file::TaskFile;
-use crate::internal::board::plan::{Evidence, StepProgress};
+use crate::board::file::TaskFile;
+use crate::board::plan::{Evidence, StepProgress};
 use crate::text::Language;
 
 fn task(steps: &[(&str, Mark)]) -> Task {

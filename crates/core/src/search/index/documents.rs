@@ -9,12 +9,12 @@ use super::key::Part;
 use super::reading::Kind;
 use super::writing::stamp_of;
 use super::{Access, Origin, Refresh};
-use crate::internal::host::claude::front_matter;
-use crate::internal::memory::store::{self as memories, Store};
-use crate::internal::search::files::{self, Document};
-use crate::internal::search::passage::{Passage, Role};
-use crate::internal::session::{Session, journal};
+use crate::host::claude::front_matter;
+use crate::memory::store::{self as memories, Store};
 use crate::redact::redact;
+use crate::search::files::{self, Document};
+use crate::search::passage::{Passage, Role};
+use crate::session::{Session, journal};
 use crate::{store, text};
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -61,7 +61,7 @@ impl Refresh<'_> {
     /// may have left them in a folder that has since been renamed.
     fn stray_layers(&self, project: &Path) -> Result<Vec<Document>> {
         let name = format!("layers in {}", project.display());
-        let stamp = stamp_of([project.join(crate::project::LAYERS_FOLDER).as_path()]);
+        let stamp = stamp_of([project.join(crate::LAYERS_FOLDER).as_path()]);
         if self.index.stamp(&name)? == stamp {
             return Ok(Vec::new());
         }

@@ -16,7 +16,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub use self::reading::Origin;
 pub use self::refresh::{Refresh, after_removal, in_hook};
-use crate::internal::session::{Session, changed};
+use crate::session::{Session, changed};
 use crate::{Environment, store};
 
 /// `secure-delete` takes a removed passage's tokens out of the file at once.

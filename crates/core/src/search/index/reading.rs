@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Index;
 use super::key::{Key, Part};
 use crate::Timestamp;
-use crate::internal::search::passage::{Passage, Role};
 use crate::project::Project;
+use crate::search::passage::{Passage, Role};
 
 /// A session, a file or a memory that passages come from.
 #[derive(Clone, Debug, Default)]

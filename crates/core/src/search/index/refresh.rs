@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::writing::stamp_of;
 use super::{Access, Index};
 use crate::Environment;
-use crate::internal::session::{Session, changed};
+use crate::session::{Session, changed};
 use crate::store::{self, problems};
 
 /// A transaction is no longer, so that other processes get their turn.

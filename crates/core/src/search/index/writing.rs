@@ -10,9 +10,9 @@ use rusqlite::{Params, params};
 
 use super::key::{Key, MOST_ORIGINS, MOST_POSITIONS, MOST_PROJECTS, Part};
 use super::{Index, Origin};
-use crate::internal::search::passage::Passage;
-use crate::internal::search::{analysis, mark_of};
 use crate::project::Project;
+use crate::search::passage::Passage;
+use crate::search::{analysis, mark_of};
 
 /// The sizes and times of `files`. It changes when one of them does.
 pub fn stamp_of<'a>(files: impl IntoIterator<Item = &'a Path>) -> String {

@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::session::event::Parent;
-use crate::internal::session::seen::Seen;
+use crate::session::event::Parent;
+use crate::session::seen::Seen;
 
 /// Further back than this, a rewind is still seen, since it passes over all of these.
 const TURNS_KEPT: usize = 100;

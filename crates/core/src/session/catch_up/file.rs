@@ -11,10 +11,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::tracked::Tracked;
+use super::version_1;
 use crate::Environment;
-use crate::compat::version_1;
-use crate::internal::session::Session;
-use crate::internal::session::record::Record;
+use crate::session::Session;
+use crate::session::record::Record;
 use crate::store::versioned::{Envelope, Versioned};
 use crate::store::{self, problems};
 
@@ -134,12 +134,7 @@ fn read(path: &Path, agent: &str) -> Result<Content> {
     }))
 }
 
-/// Each message becomes an exchange, and reading goes on where version 1 stopped. That version
-/// kept only the last reply, so the earlier exchanges have no steps.
+/// Reading goes on where version 1 stopped.
 fn migrate(old: Tracked<version_1::Record>, agent: &str) -> Tracked {
-    let mut record = Record { needs_spare: true, ..Record::default() };
-    agent.clone_into(&mut record.conversation.agent);
-    old.record.write_into(&mut record);
-    record.conversation.finish_migration();
-    Tracked { record, cursors: old.cursors }
+    Tracked { record: old.record.migrate(agent), cursors: old.cursors }
 }

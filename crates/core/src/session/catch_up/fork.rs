@@ -14,9 +14,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::rebuild::{Base, Placed};
 use super::{OpenRecord, Pass, Tracked, Transcript};
-use crate::internal::session::Session;
-use crate::internal::session::event::Parent;
-use crate::internal::session::seen::Seen;
+use crate::session::Session;
+use crate::session::event::Parent;
+use crate::session::seen::Seen;
 use crate::store::{self, problems};
 use crate::{Timestamp, text};
 

@@ -10,6 +10,7 @@ mod fork;
 mod rebuild;
 mod retelling;
 mod tracked;
+mod version_1;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{OpenRecord, Tracked, Transcript, seen_path};
-use crate::internal::session::Session;
-use crate::internal::session::record::amendment::Amendment;
-use crate::internal::session::seen::Seen;
+use crate::session::Session;
+use crate::session::record::amendment::Amendment;
+use crate::session::seen::Seen;
 use crate::store::{self, json, lines, problems, versioned};
 use crate::{Timestamp, text};
 

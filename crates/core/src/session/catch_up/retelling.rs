@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rebuild::Placed;
 use super::{OpenRecord, Transcript, seen_path};
-use crate::internal::session::Session;
-use crate::internal::session::event::Block;
-use crate::internal::session::seen::Seen;
+use crate::session::Session;
+use crate::session::event::Block;
+use crate::session::seen::Seen;
 use crate::{Timestamp, text};
 
 /// A retelling that has not been read to its end.
@@ -94,14 +94,14 @@ mod tests {
 
     use super::*;
     use crate::Environment;
-    use crate::internal::session::call::{CallKind, ToolCall};
-    use crate::internal::session::event::{
+    use crate::session::call::{CallKind, ToolCall};
+    use crate::session::event::{
         CallResult, EndedCall, Entry, Event, EventSource, Extent, Route, Speech,
     };
-    use crate::internal::session::journal;
-    use crate::internal::session::record::Record;
-    use crate::internal::session::record::review::Ruling;
-    use crate::internal::session::record::written::Notebook;
+    use crate::session::journal;
+    use crate::session::record::Record;
+    use crate::session::record::review::Ruling;
+    use crate::session::record::written::Notebook;
 
     /// Its lines are `ID TIME say WORDS` and `ID TIME edit PATH`.
     struct StandIn;

@@ -8,15 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::branches::{Branches, Line, Role};
 use super::rebuild::Placed;
 use super::retelling::Retelling;
-use crate::internal::session::call::{CallKind, ToolCall};
-use crate::internal::session::event::{
-    EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech,
-};
-use crate::internal::session::private::Prints;
-use crate::internal::session::record::{Record, UsageLimit};
-use crate::internal::session::seen::{Seen, SeenMark};
-use crate::internal::session::trip::Trips;
-use crate::internal::session::{Session, journal};
+use crate::session::call::{CallKind, ToolCall};
+use crate::session::event::{EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech};
+use crate::session::private::Prints;
+use crate::session::record::{Record, UsageLimit};
+use crate::session::seen::{Seen, SeenMark};
+use crate::session::trip::Trips;
+use crate::session::{Session, journal};
 use crate::store::problems;
 use crate::{Timestamp, text};
 

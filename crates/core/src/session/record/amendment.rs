@@ -7,7 +7,7 @@ use super::review::{Reviewed, Ruling};
 use super::written::{Notebook, Place};
 use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
 use crate::Timestamp;
-use crate::internal::session::rules::Rules;
+use crate::session::rules::Rules;
 
 /// The function that makes such a change pushes it to `Record::amendments`.
 #[derive(Clone, Debug, Serialize, Deserialize)]

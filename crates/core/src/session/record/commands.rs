@@ -6,10 +6,10 @@ use super::recipes;
 pub use super::recipes::Recipe;
 use super::shell_run::{ShellRun, read_stored, stored};
 use crate::Timestamp;
-use crate::internal::shell::diagnosis::Obstacle;
-use crate::internal::shell::invocation::{Form, Invocation};
-use crate::internal::shell::steps::Step;
-use crate::internal::shell::{coverage, diagnosis};
+use crate::shell::diagnosis::Obstacle;
+use crate::shell::invocation::{Form, Invocation};
+use crate::shell::steps::Step;
+use crate::shell::{coverage, diagnosis};
 
 pub const MOST_FAILURES: usize = 200;
 /// Most failures are mended by another command than the one that failed. After this many calls, assume so.

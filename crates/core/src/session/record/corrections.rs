@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::recipes::LONGEST_COMMAND_UNITS;
 use super::shell_run::{ShellRun, read_stored, stored};
-use crate::internal::shell::diagnosis::{self, Obstacle};
-use crate::internal::shell::invocation::{Form, Invocation};
-use crate::internal::shell::steps::Step;
-use crate::internal::shell::{coverage, folder};
+use crate::shell::diagnosis::{self, Obstacle};
+use crate::shell::invocation::{Form, Invocation};
+use crate::shell::steps::Step;
+use crate::shell::{coverage, folder};
 use crate::text;
 
 const MOST_CORRECTIONS: usize = 20;
@@ -34,7 +34,6 @@ pub struct Corrections {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Correction {
     pub failed: String,
     pub worked: String,

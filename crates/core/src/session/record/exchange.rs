@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::question::Question;
 use crate::Timestamp;
-use crate::internal::session::call::{CallKind, ToolCall};
+use crate::session::call::{CallKind, ToolCall};
 use crate::text::{self, phrase};
 
 /// About what the field names and numbers of one message or step take when it is stored.
@@ -15,7 +15,6 @@ const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|than
     好|好的|可以|行|嗯|是|是的|对|继续|请继续|谢谢|吧";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Exchange {
     /// That of its message. What happens before the first message is in exchange 0.
     pub number: u32,
@@ -69,7 +68,6 @@ pub(super) enum Standing {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Step {
     Reply { at: Timestamp, text: String },
     Call(Call),
@@ -77,7 +75,6 @@ pub enum Step {
 
 /// What an exchange keeps of a tool call. Output can be had again, so it is only in Layer 3.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Call {
     pub at: Timestamp,
     pub kind: CallKind,

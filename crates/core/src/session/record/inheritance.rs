@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::amendment::Amendment;
 use super::exchange::Message;
 use super::{Record, Resumed};
-use crate::internal::session::rules::Rules;
+use crate::session::rules::Rules;
 use crate::text;
 
 const LATEST_REQUESTS: usize = 2;

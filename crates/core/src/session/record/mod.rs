@@ -50,7 +50,6 @@ pub const OPEN_SUMMARIES: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Record {
     pub conversation: Conversation,
     pub work: Work,

@@ -12,7 +12,6 @@ use crate::text::terms::{Term, Terms};
 /// An exchange with less of a note's weight only happens to share some words with it.
 const LEAST_SHARE: f64 = 0.3;
 
-#[non_exhaustive]
 pub struct Origin<'a> {
     pub number: u32,
     pub message: Option<&'a Message>,

@@ -37,7 +37,6 @@ const NO_NOUNS: StopWords = StopWords(&[Class::Light, Class::Grammar, Class::Ins
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Question {
     /// Empty if the reply offered options without asking.
     pub asked: String,

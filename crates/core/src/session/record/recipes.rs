@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::shell_run::{ShellRun, read_stored};
-use crate::internal::shell::invocation::{Form, Invocation};
-use crate::internal::shell::steps::Step;
-use crate::internal::shell::{coverage, diagnosis, folder};
+use crate::shell::invocation::{Form, Invocation};
+use crate::shell::steps::Step;
+use crate::shell::{coverage, diagnosis, folder};
 use crate::text;
 
 const MOST_RECIPES: usize = 60;

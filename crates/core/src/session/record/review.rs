@@ -5,13 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::Record;
 use super::amendment::Amendment;
 use super::notes::{Note, Source, Status};
-use crate::internal::session::rules::Rule;
+use crate::session::rules::Rule;
 
 pub const RULE_KIND: &str = "rule";
 
 /// A rule or a note. This is what `notes --json` prints.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Entry {
     pub id: String,
     pub kind: &'static str,

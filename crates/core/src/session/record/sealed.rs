@@ -25,7 +25,6 @@ const VERSION: u32 = 2;
 /// Which files a record has. They are numbered from 1, as Layer 2's further pages are.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct SealedFiles {
     /// The first so many are Markdown, as format version 1 sealed its summaries.
     pub markdown: usize,
@@ -35,7 +34,6 @@ pub struct SealedFiles {
 
 /// What one file holds.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Sealed {
     pub exchanges: Vec<Exchange>,
     pub summaries: Vec<NumberedSummary>,
@@ -45,7 +43,6 @@ pub struct Sealed {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct NumberedSummary {
     pub number: usize,
     pub at: Timestamp,
@@ -228,9 +225,9 @@ fn write(path: &Path, sealed: Sealed) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::session::event::{Route, Speech};
-    use crate::internal::session::record::SummarySource;
-    use crate::internal::session::record::written::Notebook;
+    use crate::session::event::{Route, Speech};
+    use crate::session::record::SummarySource;
+    use crate::session::record::written::Notebook;
 
     fn long_record() -> Record {
         let mut record = Record::default();

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use crate::internal::session::call::ToolCall;
-use crate::internal::shell::steps::Step;
-use crate::internal::shell::{chain, diagnosis, folder, outcome};
+use crate::session::call::ToolCall;
+use crate::shell::steps::Step;
+use crate::shell::{chain, diagnosis, folder, outcome};
 
 pub(super) struct ShellRun<'a> {
     pub call: &'a ToolCall,

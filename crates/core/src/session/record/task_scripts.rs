@@ -4,9 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::shell_run::ShellRun;
-use crate::internal::shell::chain;
-use crate::internal::shell::invocation::{Form, Invocation};
-use crate::internal::shell::steps::Step;
+use crate::shell::chain;
+use crate::shell::invocation::{Form, Invocation};
+use crate::shell::steps::Step;
 use crate::text;
 
 const MOST_SCRIPTS: usize = 20;

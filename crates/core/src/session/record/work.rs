@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::shell_run::ShellRun;
 use crate::Timestamp;
 use crate::git::changes::Change;
-use crate::internal::session::call::{CallKind, Detail, Task, ToolCall};
-use crate::internal::shell::folder;
-use crate::internal::shell::writes::{self, Write};
+use crate::session::call::{CallKind, Detail, Task, ToolCall};
+use crate::shell::folder;
+use crate::shell::writes::{self, Write};
 
 const MOST_READS: usize = 40;
 const MOST_EARLIER_PLANS: usize = 4;

@@ -2,7 +2,7 @@
 
 use super::quotation::{Citation, Messages, has_passages};
 use super::{Hint, Quote, Rule, Rules, remark};
-use crate::internal::session::voice::Voices;
+use crate::session::voice::Voices;
 use crate::text::Wording;
 use crate::text::topic::Topic;
 

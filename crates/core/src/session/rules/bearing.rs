@@ -8,7 +8,6 @@ use crate::text::phrase;
 const PERMISSIONS: &str = "can|may|free|fine|ok|okay|allowed|allow|可以|允许|随便|放心";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Bearing {
     /// It takes back the whole rule: "forget what I said about npm".
     Withdraws,

@@ -3,8 +3,8 @@
 use super::Quote;
 use super::scorer::{Candidate, Cue, Verdict, WEIGHTS};
 use super::sentence::{Sentence, sentences};
-use crate::internal::check::{self, Check};
-use crate::internal::session::voice::Voices;
+use crate::check::{self, Check};
+use crate::session::voice::Voices;
 use crate::text;
 use crate::text::lexicon::Choices;
 use crate::text::phrase;

@@ -26,7 +26,6 @@ const LONGEST_ARITHMETIC_BYTES: usize = 256;
 const LONG_WORD_BYTES: usize = 300;
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Script<'a> {
     /// In the order in which they end, so a substitution comes before the command that holds it.
     pub commands: Vec<SimpleCommand<'a>>,
@@ -40,7 +39,6 @@ pub struct Script<'a> {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct SimpleCommand<'a> {
     /// Its assignments, program and arguments, without its redirections. Never empty.
     pub words: Vec<Word<'a>>,
@@ -59,7 +57,6 @@ pub struct SimpleCommand<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Redirection<'a> {
     /// With its number, as in `2>`.
     pub operator: &'a str,
@@ -67,7 +64,6 @@ pub struct Redirection<'a> {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Link {
     /// A `;`, a line's end, or nothing.
     #[default]

@@ -3,7 +3,6 @@
 use super::{LONG_WORD_BYTES, Reader, Reading, Unreadable, Until};
 
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Word<'a> {
     /// As it is written, with its quotes.
     pub text: &'a str,

@@ -121,12 +121,6 @@ pub fn is_same(one: &str, other: &str) -> bool {
     one == other || (one_before == other_before && stem(one_last) == stem(other_last))
 }
 
-/// Where `name` first stands in `text`, in any form.
-pub fn find(text: &str, name: &str) -> Option<usize> {
-    let mut starts = text.match_indices(root(name)).map(|(start, _)| start);
-    starts.find(|start| stands_at(name, text.as_bytes(), *start))
-}
-
 /// In a line of JSON, a word may also follow an escaped line break or tab.
 pub fn starts_word(text: &[u8], start: usize) -> bool {
     match text[..start] {
@@ -149,6 +143,11 @@ fn split_last_word(name: &str) -> (&str, &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn find(text: &str, name: &str) -> Option<usize> {
+        let mut starts = text.match_indices(root(name)).map(|(start, _)| start);
+        starts.find(|start| stands_at(name, text.as_bytes(), *start))
+    }
 
     #[test]
     fn the_forms_of_a_word_find_each_other() {

@@ -13,5 +13,5 @@ pub mod synonyms;
 mod tokenizer;
 
 pub use choices::Choices;
-pub use inflection::{starts_word, stem};
+pub use inflection::stem;
 pub use tokenizer::{Grain, is_cjk, tokens, words};

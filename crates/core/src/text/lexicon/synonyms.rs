@@ -92,7 +92,8 @@ fn list(items: &'static str) -> impl Iterator<Item = &'static str> {
 }
 
 /// All that can be a tag.
-pub fn concepts() -> impl Iterator<Item = Concept> {
+#[cfg(test)]
+fn concepts() -> impl Iterator<Item = Concept> {
     TABLE.rows.iter().copied().filter(|concept| !concept.names.is_empty())
 }
 

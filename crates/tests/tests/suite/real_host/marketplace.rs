@@ -31,13 +31,6 @@ fn outcome(world: &World) -> String {
     world.read(world.data().join(concat!("fetched/attempt-", env!("CARGO_PKG_VERSION"))))
 }
 
-/// The other tests run the optimized programs. This build need not be optimized, nor give way to them.
-fn build_quickly(world: &World) {
-    let profile = "[profile.release]\nopt-level = 0\npackage.handoff-core.opt-level = 0\n";
-    world.write(world.root.join(".cargo/config.toml"), profile);
-    world.add_script("nice", r#"exec "$@""#);
-}
-
 /// No limit suits every machine, so this waits for as long as the process that builds is alive.
 fn wait_for_the_build(world: &World) {
     let builder = || fs::read_link(world.data().join("fetched/lock")).ok();
@@ -79,7 +72,8 @@ fn the_first_start_builds_with_cargo_and_the_session_loses_nothing() {
             .map(|(name, value)| (name.display().to_string(), value.unwrap().display().to_string()))
             .collect();
 
-        build_quickly(&world);
+        // The build need not give way to the other tests.
+        world.add_script("nice", r#"exec "$@""#);
 
         let mut claude = Headless::bare(&world, &[]);
         claude.turn("Never push to main.", [bash("true")]);

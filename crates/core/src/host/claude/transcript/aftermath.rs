@@ -9,9 +9,9 @@ use memchr::memmem;
 use serde_json::Value;
 
 use super::{decode, is_request_log};
-use crate::internal::host::Aftermath;
-use crate::internal::session::event::Event;
+use crate::host::Aftermath;
 use crate::redact::redact;
+use crate::session::event::Event;
 use crate::store::{json, lines};
 
 /// One for each summary, in the order of the file. A hook's text is ours from a line that starts

@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::is_request_log;
 use super::usage::Line;
-use crate::internal::host::{Curve, Point};
+use crate::host::{Curve, Point};
 use crate::store::{json, lines};
 use crate::text;
 

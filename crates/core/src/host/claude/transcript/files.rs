@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::internal::host::claude::own_memory::{SLUG_UNITS, chosen_folder_name, slug};
+use crate::host::claude::own_memory::{SLUG_UNITS, chosen_folder_name, slug};
 
-use crate::internal::host::{find_in_opening, id_of_path};
+use crate::host::{find_in_opening, id_of_path};
 use crate::{Environment, store};
 
 /// Those of sessions started in `project` or below it, or else all. The oldest first, and none of a subagent.

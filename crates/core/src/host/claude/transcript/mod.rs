@@ -20,8 +20,8 @@ pub use self::files::{project_of, session_of, transcripts};
 pub use self::summarised::last_summarised;
 pub use self::usage::{ApiUsage, current_usage};
 use super::{summary, tool, tool_output};
-use crate::internal::host::time_of;
-use crate::internal::session::event::{CallResult, Compacted, Entry, Event, Parent, Route};
+use crate::host::time_of;
+use crate::session::event::{CallResult, Compacted, Entry, Event, Parent, Route};
 use crate::store::json;
 use crate::text;
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::is_request_log;
 use crate::Tokens;
-use crate::internal::session::gauge::{UNSEEN_PREFIX, Usage, UsageMark};
+use crate::session::gauge::{UNSEEN_PREFIX, Usage, UsageMark};
 use crate::store::{json, lines};
 
 /// A line says what it is within its first bytes.

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::Conversation;
 use crate::Timestamp;
-use crate::internal::session::call::Answer;
-use crate::internal::session::event::{Route, is_slash_command};
-use crate::internal::session::record::exchange::{Exchange, Message, MessageKind, Standing};
-use crate::internal::session::record::question::Question;
+use crate::session::call::Answer;
+use crate::session::event::{Route, is_slash_command};
+use crate::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+use crate::session::record::question::Question;
 
 /// A queue is emptied at the next turn, so a queued message is among so many of the latest.
 const LONGEST_QUEUE: usize = 100;

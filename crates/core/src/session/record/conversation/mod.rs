@@ -10,8 +10,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{Exchange, Message, MessageKind, Step};
-use crate::internal::session::rules::Rules;
-use crate::internal::session::voice;
+use crate::session::rules::Rules;
+use crate::session::voice;
 use crate::{Timestamp, text};
 
 /// Of each end of the last reply.
@@ -19,7 +19,6 @@ const LAST_REPLY_UNITS: usize = 2_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Conversation {
     /// The agent that new exchanges are with.
     pub agent: String,
@@ -45,7 +44,6 @@ pub struct Reply {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Counts {
     pub messages: usize,
     /// Those that tell the model something.

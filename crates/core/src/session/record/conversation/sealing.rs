@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::hearing::FURTHEST_REWIND;
 use super::{Conversation, Counts};
-use crate::internal::session::record::exchange::{Exchange, Message, Standing};
+use crate::session::record::exchange::{Exchange, Message, Standing};
 use crate::text;
 
 /// They say what the session is for.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::internal::session::event::Route;
+use crate::session::event::Route;
 
 fn say(conversation: &mut Conversation, text: &str, route: Route) {
     conversation.hear(text.to_owned(), MessageKind::Words, route, 0);

@@ -1,10 +1,10 @@
 //! What `git`, `gh` and `glab` made or deleted.
 
 use super::{Change, Made, MadeKind};
-use crate::internal::session::record::shell_run::ShellRun;
-use crate::internal::shell::folder;
-use crate::internal::shell::invocation::Invocation;
-use crate::internal::shell::steps::Step;
+use crate::session::record::shell_run::ShellRun;
+use crate::shell::folder;
+use crate::shell::invocation::Invocation;
+use crate::shell::steps::Step;
 
 /// The options with which `git branch` and `git tag` still make one, and do not list or change.
 const MAKING_OPTIONS: &[&str] = &[

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::{Made, MadeKind};
-use crate::internal::session::call::ToolCall;
+use crate::session::call::ToolCall;
 use crate::text;
 
 pub(super) fn made(call: &ToolCall) -> Option<Made> {

@@ -7,7 +7,7 @@ mod by_tool;
 use serde::{Deserialize, Serialize};
 
 use super::shell_run::ShellRun;
-use crate::internal::session::call::ToolCall;
+use crate::session::call::ToolCall;
 use crate::text;
 
 const MOST_MADE: usize = 40;
@@ -20,7 +20,6 @@ const LONGEST_NAME_BYTES: usize = 300;
 pub struct MadeList(Vec<Made>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Made {
     pub kind: MadeKind,
     /// A number, an id such as `ENG-12`, a name, or a worktree's folder.
@@ -36,7 +35,6 @@ pub struct Made {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum MadeKind {
     PullRequest,
     Issue,

@@ -3,12 +3,12 @@
 use super::marks::{Mark, Marked, ids, is_marked, marked_lines};
 use super::note::STEP_LETTER;
 use super::{Moment, NoteKind, Source, prose};
-use crate::internal::session::record::Record;
-use crate::internal::session::record::conversation::Conversation;
-use crate::internal::session::record::exchange::MessageKind;
-use crate::internal::session::record::written::{Notebook, Subject};
-use crate::internal::session::rules::Quote;
-use crate::internal::session::voice::Voices;
+use crate::session::record::Record;
+use crate::session::record::conversation::Conversation;
+use crate::session::record::exchange::MessageKind;
+use crate::session::record::written::{Notebook, Subject};
+use crate::session::rules::Quote;
+use crate::session::voice::Voices;
 use crate::text::{self, Wording};
 
 /// A model is asked for 25. Far more is not a list of notes, and only so many are read.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Note, Source};
-use crate::internal::session::record::Record;
+use crate::session::record::Record;
 use crate::text;
 use crate::text::terms::{Term, Terms};
 

@@ -9,8 +9,8 @@ use std::collections::{HashMap, HashSet};
 use super::likeness::Statement;
 use super::passages::{self, Passage};
 use super::{Note, NoteKind, Source};
-use crate::internal::session::record::Record;
-use crate::internal::session::record::exchange::{Exchange, Step};
+use crate::session::record::Record;
+use crate::session::record::exchange::{Exchange, Step};
 use crate::text;
 use crate::text::terms::{Term, Terms};
 

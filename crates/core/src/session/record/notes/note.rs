@@ -12,7 +12,6 @@ pub(super) const STEP_LETTER: char = 'N';
 pub(super) const EXCERPT_LETTER: char = 'E';
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Note {
     pub id: String,
     pub kind: NoteKind,
@@ -39,7 +38,6 @@ pub struct Note {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum NoteKind {
     Decision,
     Finding,
@@ -51,7 +49,6 @@ pub enum NoteKind {
 /// Whose words a note is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Source {
     User,
     /// A model wrote it as a note.
@@ -62,7 +59,6 @@ pub enum Source {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Status {
     Active,
     /// It was overturned.
