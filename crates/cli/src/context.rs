@@ -2,14 +2,17 @@
 
 use std::cell::{LazyCell, OnceCell};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use handoff_core::board::commands::BoardCommands;
 use handoff_core::board_service;
 use handoff_core::config::Config;
+use handoff_core::host::{self, claude::permissions};
 use handoff_core::memory_service::MemoryService;
+use handoff_core::project::Repository;
 use handoff_core::search::index;
-use handoff_core::session::Session;
+use handoff_core::session::{Session, changed};
 use handoff_core::store::problems;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};
@@ -33,6 +36,12 @@ pub struct Context<'a> {
     current: Option<Session<'a>>,
     /// Of all projects, the most recently used first. Most commands need none of them.
     sessions: OnceCell<Vec<Session<'a>>>,
+}
+
+/// Adds what the user's settings keep a model from reading in its project.
+pub fn with_denied_reads(env: Environment) -> Result<Environment> {
+    let denied = permissions::denied_reads(&env, &Context::new(&env)?.project);
+    Ok(env.denying(denied))
 }
 
 impl<'a> Context<'a> {
@@ -80,43 +89,56 @@ impl<'a> Context<'a> {
         self.current.as_ref()
     }
 
+    /// In a terminal, one that was only opened, or only ran a slash command, is the last choice.
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
         if self.env.session_id().is_some() {
-            self.current()
-        } else {
-            self.sessions_here().find(|session| !session.state.is_imported)
+            return self.current();
         }
+        let has_work = |session: &&Session<'_>| {
+            host::peek_record(session, Instant::now()).is_ok_and(|record| record.has_work())
+        };
+        let followed = || self.sessions_here().filter(|session| !session.state.is_imported);
+        followed().find(has_work).or_else(|| followed().next())
     }
 
     pub fn all_sessions(&self) -> &[Session<'a>] {
         self.sessions.get_or_init(|| {
-            let mut sessions =
-                problems::or_log(self.env, Session::all(self.env)).unwrap_or_default();
-            for session in &mut sessions {
-                session.follow_move(&self.project);
-            }
-            sessions
+            let sessions = Session::all_seen_from(self.env, &self.project);
+            problems::or_log(self.env, sessions).unwrap_or_default()
         })
     }
 
     pub fn sessions_here(&self) -> impl Iterator<Item = &Session<'a>> {
-        self.all_sessions().iter().filter(|session| session.state.project == self.project)
+        let repository = Repository::at(&self.project);
+        let sessions = self.all_sessions().iter();
+        sessions.filter(move |it| it.state.project == self.project && it.worked_in(&repository))
     }
 
+    /// For a command that shows or changes what the session holds.
     pub fn session_named(&self, start: &str) -> Result<&Session<'a>> {
-        let mut found = self
-            .all_sessions()
-            .iter()
-            .filter(|session| !start.is_empty() && session.id.starts_with(start));
-        match (found.next(), found.next()) {
-            (Some(session), None) => Ok(session),
-            (Some(one), Some(other)) => {
-                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
-            }
-            (None, _) => {
-                bail!("there is no session {start:?}; `handoff status` shows the latest one")
-            }
+        let id = self.id_starting(start)?;
+        let found = self.all_sessions().iter().find(|session| Some(&session.id) == id.as_ref());
+        let session = found.with_context(|| {
+            format!("there is no session {start:?}; `handoff status` shows the latest one")
+        })?;
+        ensure!(
+            Config::load(self.env)?.may_show(&session.state.project, &self.project),
+            "that session is of a project in which auto-handoff is off; run this command there"
+        );
+        Ok(session)
+    }
+
+    /// The id of the one stored session that starts so.
+    pub fn id_starting(&self, start: &str) -> Result<Option<String>> {
+        let mut ids = Vec::from_iter(changed::all_ids(self.env));
+        ids.retain(|id| !start.is_empty() && id.starts_with(start));
+        ids.sort();
+        if let [one, other, ..] = &ids[..]
+            && one != start
+        {
+            bail!("{start:?} starts both {one} and {other}; give more of the id");
         }
+        Ok(ids.into_iter().next())
     }
 
     /// The nearest folder that Claude Code was started in, or else the worktree. A home folder with its

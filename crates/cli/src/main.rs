@@ -43,7 +43,7 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     let mut env = Environment::from_process()?;
     if env.is_in_agent() {
-        env = env.for_model();
+        env = context::with_denied_reads(env.for_model())?;
     }
     let command = args::Args::parse_from(arguments(&env)).command;
     commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())

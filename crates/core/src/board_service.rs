@@ -68,5 +68,10 @@ pub fn take_plan(board: &BoardCommands<'_>, name: &str, changes: &mut Changes) -
 }
 
 fn survey<'a>(board: &BoardCommands<'a>, named: Option<&str>) -> Result<Survey<'a>> {
-    Ok(Survey::of(board.project, evidence::read(board.env, board.project, SESSIONS)?, named))
+    Ok(Survey::of(
+        board.env,
+        board.project,
+        evidence::read(board.env, board.project, SESSIONS)?,
+        named,
+    ))
 }

@@ -22,6 +22,7 @@ pub struct Environment {
     session: Option<String>,
     is_for_other_agent: bool,
     is_for_model: bool,
+    denied_reads: Vec<glob::Pattern>,
 }
 
 impl Environment {
@@ -52,6 +53,7 @@ impl Environment {
             session: None,
             is_for_other_agent: false,
             is_for_model: false,
+            denied_reads: Vec::new(),
         }
     }
 
@@ -92,6 +94,15 @@ impl Environment {
     /// have none of the user's authority.
     pub fn is_for_model(&self) -> bool {
         self.is_for_model
+    }
+
+    /// The same where the user's settings keep the model from reading these files.
+    pub fn denying(self, denied_reads: Vec<glob::Pattern>) -> Self {
+        Self { denied_reads, ..self }
+    }
+
+    pub(crate) fn denied_reads(&self) -> &[glob::Pattern] {
+        &self.denied_reads
     }
 
     fn codex_session(&self) -> Option<&str> {

@@ -16,6 +16,7 @@ pub mod memory_service;
 pub mod resume;
 pub mod writer;
 
+pub mod cleanup;
 pub mod save;
 
 pub mod render;
@@ -35,6 +36,7 @@ pub mod check;
 pub mod outbound;
 pub mod shell;
 
+pub mod access;
 pub mod config;
 mod environment;
 pub mod git;

@@ -1,7 +1,7 @@
 //! Running other programs, without waiting for any of them for ever.
 
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -97,16 +97,16 @@ fn collect(child: &mut Child, input: &[u8], limit: Duration) -> Option<Finished>
 }
 
 /// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would
-/// wait for.
-pub fn detach(program: &Path, plain_words: &[&str]) -> Result<()> {
-    let mut command;
+/// wait for. Its arguments must be plain words.
+pub fn detach(mut command: Command) -> Result<()> {
+    let program = PathBuf::from(command.get_program());
     if cfg!(windows) {
-        command = powershell(START_HIDDEN);
-        command.env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"));
-        command.env("AUTO_HANDOFF_WORDS", plain_words.join(" "));
-    } else {
-        command = Command::new(program);
-        command.args(plain_words);
+        let words = Vec::from_iter(command.get_args().map(|word| word.to_string_lossy()));
+        let mut hidden = powershell(START_HIDDEN);
+        hidden.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        hidden.env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"));
+        hidden.env("AUTO_HANDOFF_WORDS", words.join(" "));
+        command = hidden;
     }
     own_group(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))

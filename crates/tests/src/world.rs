@@ -83,6 +83,12 @@ impl World {
         self
     }
 
+    /// Chooses to keep the layers in the project.
+    pub fn with_layers_in_project(self) -> Self {
+        self.handoff(&["config", "layers", "project"]).ok();
+        self
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.variables).current_dir(if self.project.is_dir() {
@@ -126,10 +132,18 @@ impl World {
         String::from_utf8_lossy(&fs::read(self.project.join(path)).unwrap_or_default()).into_owned()
     }
 
-    /// Layer 1, 2 or 3 of a session.
+    pub fn session_folder(&self, session: &str) -> PathBuf {
+        self.data().join("sessions").join(session)
+    }
+
+    /// Layer 1, 2 or 3 of a session, where its state says that it is.
     pub fn layer(&self, number: u8, session: &str) -> PathBuf {
-        let id = &session[..8];
-        self.project.join(".claude").join(match number {
+        let own = self.session_folder(session);
+        let state: serde_json::Value =
+            serde_json::from_str(&self.read(own.join("state.json"))).unwrap_or_default();
+        let layers = &state["data"]["layers"];
+        let id = layers["id"].as_str().unwrap_or(&session[..8]);
+        layers["folder"].as_str().map_or(own, PathBuf::from).join(match number {
             1 => format!("auto-handoff-memory-{id}.md"),
             2 => format!("auto-handoff-memory-{id}-full.md"),
             _ => format!("auto-handoff-obs-{id}.jsonl"),

@@ -160,6 +160,9 @@ pub enum Command {
     /// Carry out what a session's commands could not write from a sandbox. A hook runs this
     #[command(hide = true)]
     Finish { session: String },
+    /// Finish moving and removing files. A start or a purge runs this in the background
+    #[command(hide = true)]
+    Tidy,
 }
 
 #[derive(Subcommand)]
@@ -319,6 +322,9 @@ pub struct Search {
     /// Only this project, and what holds for all
     #[arg(long)]
     pub project: Option<String>,
+    /// The sessions and files of every project, and not only this repository's
+    #[arg(long, conflicts_with = "project")]
+    pub all: bool,
     /// today, week, month, 3d, 12h or a date
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,

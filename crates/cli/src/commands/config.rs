@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_core::cleanup::Retention;
 use handoff_core::config::{Config, KEYS, Mode, opt_out};
+use handoff_core::text::Language;
 use handoff_core::{config, tr};
 use serde_json::Value;
 
@@ -18,9 +20,9 @@ Examples:
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
   handoff config guard ask        when a call breaks a rule: remind, ask or off
-  handoff config layers home      keep new sessions' layers outside the project
+  handoff config layers project   keep new sessions' layers in the project; home is the default
   handoff config cooldown 5       minutes between saves
-  handoff config retention 90     days until an unused session's layers are removed; 0 is never";
+  handoff config retention 90     days until an unused session is removed whole; 0 is never";
 
 pub enum Change<'a> {
     None,
@@ -64,7 +66,11 @@ pub fn run(
     let config = match change {
         Change::None | Change::Show(_) => Config::load(context.env)?,
         Change::Set(key, value) => {
-            config::update(context.env, key, |config| config.set(key, value))?
+            let config = config::update(context.env, key, |config| config.set(key, value))?;
+            if key.eq_ignore_ascii_case("layers") {
+                handoff_core::cleanup::move_layers_home(context.env)?;
+            }
+            config
         }
         Change::SwitchProject(is_on) => config::update(context.env, "", |config| {
             opt_out::switch(config, &context.project, is_on)
@@ -75,6 +81,10 @@ pub fn run(
         Value::Bool(is_on) => if *is_on { "on" } else { "off" }.to_owned(),
         other => other.as_str().map_or_else(|| other.to_string(), str::to_owned),
     };
+    let listed = |key: &str| match key {
+        "retention" => retention(Retention::of(context.env, &config), context.language),
+        _ => shown(key),
+    };
     match change {
         Change::Show(key) if is_json => writeln!(out, "{}", settings[key]),
         Change::Show(key) => writeln!(out, "{}", shown(key)),
@@ -82,7 +92,7 @@ pub fn run(
         Change::Set(key, _)
             if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
         {
-            writeln!(out, "{key}: {}", shown(key))
+            writeln!(out, "{key}: {}", listed(key))
         }
         Change::Set(..) | Change::SwitchProject(_) => {
             writeln!(out, "{}", headline(context, &config))
@@ -93,11 +103,27 @@ pub fn run(
                 .iter()
                 .map(|project| ("off in", project.display().to_string()));
             let rows: Vec<_> =
-                KEYS.iter().copied().map(|key| (key, shown(key))).chain(off).collect();
+                KEYS.iter().copied().map(|key| (key, listed(key))).chain(off).collect();
             write!(out, "{}", style::columns(&rows))
         }
     }?;
     Ok(())
+}
+
+fn retention(retention: Retention, language: Language) -> String {
+    match (retention.layers, retention.sessions) {
+        (_, Some(days)) => tr!(
+            language,
+            "{days} (days until an unused session is removed whole)",
+            "{days}（闲置这么多天后删除整个会话）"
+        ),
+        (Some(days), None) => tr!(
+            language,
+            "{days} (days until unused layers are removed; the conversation stays)",
+            "{days}（闲置这么多天后删除各层文件；对话保留）"
+        ),
+        (None, None) => tr!(language, "0 (nothing expires)", "0（永不过期）"),
+    }
 }
 
 pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {

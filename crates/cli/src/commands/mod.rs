@@ -26,7 +26,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_core::store::problems;
-use handoff_core::{render, writer};
+use handoff_core::{cleanup, render, writer};
 use serde::Serialize;
 
 use crate::args::{Args, Command};
@@ -63,11 +63,14 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         }
         Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Rules(arguments) => rules::run(context, &arguments, out),
-        Command::Memory(command) => memory::run(context, command, out),
+        Command::Memory(command) => {
+            memory::run(context, command, out).inspect(|()| purge::finish_in_background(context))
+        }
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
         }
         Command::Finish { session } => sandboxed::finish(env, &session, out),
+        Command::Tidy => cleanup::finish(env).inspect_err(|error| _ = problems::log(env, error)),
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),

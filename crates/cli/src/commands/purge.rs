@@ -1,18 +1,29 @@
 //! `handoff purge`.
 
 use std::io::Write;
+use std::process::Command;
 
 use anyhow::{Context as _, Result};
-use handoff_core::host::catalog::{self, Agents};
-use handoff_core::memory::summaries;
+use handoff_core::host::catalog::{self, Agents, Listed};
+use handoff_core::project::Repository;
 use handoff_core::resume::history::History;
 use handoff_core::search::index;
 use handoff_core::session::purged::Purged;
-use handoff_core::session::retention;
 use handoff_core::session::trip::{self, Owner};
-use handoff_core::{store, tr};
+use handoff_core::session::{Session, layers};
+use handoff_core::store::problems;
+use handoff_core::{cleanup, process, store, tr};
 
 use crate::context::Context;
+
+#[derive(Default)]
+struct Chosen<'a> {
+    stored: Vec<Session<'a>>,
+    /// Those that their agents have, which the next search would read.
+    listed: Vec<Listed>,
+    /// One whose folder is there, but whose state is lost.
+    damaged: Option<String>,
+}
 
 pub fn run(
     context: &Context<'_>,
@@ -21,82 +32,105 @@ pub fn run(
     is_imported: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let history = History::new(context.env, &context.project)?;
-    // Those that only their agents have so far, which the next search would read.
-    let mut unread = Vec::new();
-    let sessions: Vec<_> =
-        match session {
-            _ if is_project => {
-                unread = history.of_repository(Agents::All);
-                unread.retain(|listed| history.is_in_project(listed));
-                context.all_sessions().iter().filter(|it| it.is_of(&context.project)).collect()
-            }
-            _ if is_imported => {
-                context.all_sessions().iter().filter(|session| session.state.is_imported).collect()
-            }
-            Some(start) if context.all_sessions().iter().all(|it| !it.id.starts_with(start)) => {
-                unread = vec![history.with_id(start)?];
-                Vec::new()
-            }
-            Some(start) => vec![context.session_named(start)?],
-            None => {
-                vec![context.current().context(
-                    "name a session, or give --project for all of this project's sessions",
-                )?]
-            }
-        };
-    // It may quote any of them.
-    store::remove(&super::report::default_path(context.env))?;
-    catalog::forget(context.env)?;
-    let mut removed = Vec::new();
-    let ids = Vec::from_iter(sessions.iter().map(|session| session.id.as_str()));
-    let has_hooks = sessions.iter().any(|session| !session.state.is_imported);
-    let has_unhooked = sessions.iter().any(|session| session.state.is_imported)
-        || unread.iter().any(|listed| !ids.contains(&listed.id.as_str()));
-    let in_history = sessions.iter().filter(|session| catalog::may_list(session)).map(|it| &it.id);
-    let all_ids = in_history.chain(unread.iter().map(|listed| &listed.id)).map(String::as_str);
+    let env = context.env;
+    let Chosen { stored, mut listed, damaged } = choose(context, session, is_project, is_imported)?;
+    listed.retain(|it| stored.iter().all(|session| session.id != it.id));
+    // These may quote any of them.
+    store::remove(&super::report::default_path(env))?;
+    catalog::forget(env)?;
+    cleanup::remove_leftovers(env, &context.project)?;
+
+    let others = Vec::from_iter(listed.iter().map(|it| it.id.as_str()).chain(damaged.as_deref()));
+    let marks = stored.iter().map(|it| (it.id.as_str(), it.state.transcript.as_deref()));
+    let marks = marks.chain(others.iter().map(|id| (*id, None)));
     // A full disk must not keep them from being removed.
-    let noted = Purged::add(context.env, &Vec::from_iter(all_ids));
-    for session in sessions {
-        summaries::remove(context.env, &session.id)?;
-        removed.extend(retention::purge_session(session)?);
+    let noted = Purged::add(env, &Vec::from_iter(marks));
+    let mut removed = Vec::new();
+    for session in &stored {
+        removed.extend(cleanup::remove_session(session)?);
     }
-    for listed in &unread {
-        trip::remove_those_of(context.env, Owner::Session(&listed.id))?;
-    }
+    others.iter().try_for_each(|id| cleanup::remove_traces(env, id))?;
     if is_project {
-        trip::remove_those_of(context.env, Owner::Project(&context.project))?;
-        let orphans = retention::layers_in(&context.project)?;
-        orphans.iter().try_for_each(|file| store::remove(file))?;
-        removed.extend(orphans);
+        trip::remove_those_of(env, Owner::Project(&context.project))?;
+        removed.extend(layers::remove_all_in(&context.project)?);
     }
-    index::after_removal(context.env, &ids)?;
-    for file in removed.iter().map(|file| file.display()) {
-        writeln!(out, "{}", tr!(context.language, "Removed {file}", "已删除 {file}"))?;
-    }
-    noted.context("a later search may read them again from their agents' histories")?;
+    let ids = stored.iter().map(|session| session.id.as_str()).chain(damaged.as_deref());
+    index::after_removal(env, &Vec::from_iter(ids))?;
+    finish_in_background(context);
+
     let language = context.language;
-    if removed.is_empty() {
-        writeln!(
-            out,
-            "{}",
-            tr!(language, "There were no layers to remove.", "没有可删除的记录。")
-        )?;
-    } else if has_hooks || !has_unhooked {
-        let notice = tr!(
+    let files = removed.iter().map(|file| file.display());
+    let mut lines =
+        Vec::from_iter(files.map(|file| tr!(language, "Removed {file}", "已删除 {file}")));
+    lines.push(match stored.len() + usize::from(damaged.is_some()) {
+        0 if removed.is_empty() => {
+            tr!(language, "There was nothing to remove.", "没有可删除的记录。")
+        }
+        count => tr!(language, "Sessions purged: {count}.", "已清除 {count} 个会话。"),
+    });
+    if stored.iter().any(|session| !session.state.is_imported) {
+        lines.push(tr!(
             language,
-            "A session that goes on is recorded again from its transcript, unless you run `handoff config off --project`.",
-            "仍在进行的会话会根据对话记录重新生成，除非运行 `handoff config off --project`。"
-        );
-        writeln!(out, "{notice}")?;
+            "A session that goes on is recorded from now on, unless you run `handoff config off --project`.",
+            "仍在进行的会话会从现在起继续记录，除非运行 `handoff config off --project`。"
+        ));
     }
-    if has_unhooked {
-        let notice = tr!(
+    if !listed.is_empty() || stored.iter().any(|session| session.state.is_imported) {
+        lines.push(tr!(
             language,
             "A session that no hook follows stays in its agent's own history. It is read again only if you name it or import it.",
             "没有钩子跟踪的会话仍留在其代理自己的历史中；只有你指名或导入时才会再次读取。"
-        );
-        writeln!(out, "{notice}")?;
+        ));
     }
-    Ok(())
+    writeln!(out, "{}", lines.join("\n"))?;
+    noted.context("a later search may read them again from their agents' histories")
+}
+
+fn choose<'a>(
+    context: &Context<'a>,
+    start: Option<&str>,
+    is_project: bool,
+    is_imported: bool,
+) -> Result<Chosen<'a>> {
+    let history = History::new(context.env, &context.project)?;
+    let mut chosen = Chosen::default();
+    if is_project {
+        let repository = Repository::at(&context.project);
+        let sessions = context.all_sessions().iter();
+        chosen.stored =
+            sessions.filter(|it| it.is_of(&context.project, &repository)).cloned().collect();
+        chosen.listed = history.of_repository(Agents::All);
+        // A stored one that is not chosen is of an earlier repository at this path.
+        chosen.listed.retain(|listed| {
+            history.is_in_project(listed)
+                && context.all_sessions().iter().all(|it| it.id != listed.id)
+        });
+    } else if is_imported {
+        let sessions = context.all_sessions().iter();
+        chosen.stored = sessions.filter(|session| session.state.is_imported).cloned().collect();
+    } else if let Some(start) = start {
+        match context.id_starting(start)? {
+            None => chosen.listed.push(history.with_id(start)?),
+            Some(id) => match Session::find_from(context.env, &id, &context.project)? {
+                Some(session) => chosen.stored.push(session),
+                None => chosen.damaged = Some(id),
+            },
+        }
+    } else {
+        let current = context.current();
+        let advice = "name a session, or give --project for all of this project's sessions";
+        chosen.stored.push(current.context(advice)?.clone());
+    }
+    Ok(chosen)
+}
+
+/// A large index takes seconds to drop the last traces of what was removed from it.
+pub fn finish_in_background(context: &Context<'_>) {
+    if index::needs_merging(context.env)
+        && let Ok(program) = std::env::current_exe()
+    {
+        let mut command = Command::new(program);
+        command.arg("tidy");
+        problems::or_log(context.env, process::detach(command));
+    }
 }

@@ -17,7 +17,7 @@ use super::{resume, save};
 use crate::args::agents::To;
 use crate::args::task::TaskCommand;
 use crate::args::{Args, Command, MemoryCommand, Save};
-use crate::context::Context;
+use crate::context::{Context, with_denied_reads};
 
 /// What a command needs of the home folder.
 #[derive(PartialEq)]
@@ -73,7 +73,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     let followed = context.current().filter(|session| !session.state.is_imported);
     match (need, command, followed) {
         (_, Command::Save(arguments), Some(session)) => {
-            let (notes, name) = (save::notes(&arguments)?, arguments.name.join(" "));
+            let (notes, name) = (save::notes(env, &arguments)?, arguments.name.join(" "));
             let words = ["save", "--note", &notes, "--", &name].map(str::to_owned);
             hand_over(context, session, &words, out)
         }
@@ -114,6 +114,7 @@ fn hand_over(
 /// `handoff finish`, which a hook runs.
 pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
     let env = env.clone().with_session(id).for_model();
+    let env = with_denied_reads(env)?;
     let context = Context::in_hook(&env)?;
     let session = context.current().with_context(|| format!("there is no session {id}"))?;
     let finished = handed_over::take_each(session, |words| {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
+use handoff_core::Environment;
 use handoff_core::config::Config;
 use handoff_core::redact::is_secret_file;
 use handoff_core::render;
@@ -20,7 +21,7 @@ use crate::context::{Caller, Context};
 pub fn run(context: &Context<'_>, arguments: &Save, out: &mut dyn Write) -> Result<()> {
     let (env, project) = (context.env, context.project.as_path());
     let config = Config::load(env)?;
-    let notes = notes(arguments)?;
+    let notes = notes(env, arguments)?;
     let deadline = Instant::now() + READING_TIME;
     let author = match context.caller {
         Caller::Program => Author::for_server(env, project, deadline)?,
@@ -32,7 +33,12 @@ pub fn run(context: &Context<'_>, arguments: &Save, out: &mut dyn Write) -> Resu
 }
 
 /// Those of both flags, each in a paragraph of its own.
-pub fn notes(arguments: &Save) -> Result<String> {
+pub fn notes(env: &Environment, arguments: &Save) -> Result<String> {
+    // The agent runs `save` without asking, and would not check its rules on reading against it.
+    ensure!(
+        !env.is_for_model() || arguments.notes.as_deref().is_none_or(|file| file == Path::new("-")),
+        "nothing was saved: for a model, `save` reads no file. Give the notes with --note, or pipe them to --notes -"
+    );
     let of_file = arguments.notes.as_deref().map(read_notes).transpose()?;
     let notes = Vec::from_iter(arguments.note.iter().cloned().chain(of_file)).join("\n\n");
     given_notes::ensure_size(notes.len())?;

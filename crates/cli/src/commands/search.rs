@@ -40,6 +40,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     let findings = with_progress(|advanced| {
         let mut request = Request::new(&context.project, &words, &filters, arguments.limit.into());
         (request.advanced, request.unstored) = (advanced, unstored.as_ref());
+        request.is_everywhere = arguments.all;
         if context.caller != Caller::CommandLine {
             request.time = INDEXING_TIME;
         }
@@ -57,6 +58,9 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     )?;
     notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
     if findings.hits.is_empty() {
+        if !arguments.all && arguments.project.is_none() && !words.is_empty() {
+            writeln!(out, "{}", found::only_this_repository(context.language))?;
+        }
         mention_history(context, out)?;
     }
     Ok(())

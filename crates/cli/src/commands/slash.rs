@@ -45,7 +45,8 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         "recall" => tell(
             env,
             Command::Search(Search {
-                query: vec![arguments.to_owned()],
+                query: vec![arguments.strip_prefix("--all ").unwrap_or(arguments).to_owned()],
+                all: arguments.starts_with("--all "),
                 limit: DEFAULT_HITS,
                 ..Search::default()
             }),

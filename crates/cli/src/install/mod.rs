@@ -11,8 +11,7 @@ mod settings_file;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::session::retention;
-use handoff_core::{Environment, store, tr};
+use handoff_core::{Environment, cleanup, store, tr};
 use settings_file::SettingsFile;
 
 use crate::args::agents::{Hooked, Setup};
@@ -84,7 +83,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
         context
             .all_sessions()
             .iter()
-            .try_for_each(|session| retention::purge_session(session).map(drop))?;
+            .try_for_each(|session| cleanup::remove_session(session).map(drop))?;
         store::remove_dir(&data)?;
     }
     let data = data.display();
@@ -96,8 +95,8 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
         ),
         false => tr!(
             language,
-            "Your data stays, in {data}, in ~/.claude-memories and in each project's .claude folder.",
-            "你的数据仍保留在 {data}、~/.claude-memories 和各项目的 .claude 目录中。"
+            "Your data stays, in {data} and in ~/.claude-memories.",
+            "你的数据仍保留在 {data} 和 ~/.claude-memories 中。"
         ),
     };
     Ok(writeln!(out, "{closing}")?)
@@ -123,6 +122,7 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     files::copy_programs(env)?;
     codex::refresh(env)?;
     settings.save(&fields)?;
+    store::problems::or_log(env, cleanup::move_layers_home(env));
     let mut lines = vec![match entries::our_words(&fields).as_deref() {
         Some([_]) => tr!(language, "Set up the status line in {path}", "已在 {path} 中设置状态栏"),
         _ => tr!(

@@ -6,12 +6,22 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use super::{Config, KEYS, Threshold};
+use super::{Config, KEYS, LAYER_DAYS, Threshold};
 use crate::store::Lock;
 use crate::{Environment, Tokens, store};
 
 const VERSION: u64 = 1;
 const PROJECTS_KEY: &str = "disabled_projects";
+const ALWAYS_WRITTEN: [&str; 8] = [
+    "enabled",
+    "mode",
+    "threshold",
+    "language",
+    "cooldown",
+    "writer",
+    "writer_timeout",
+    PROJECTS_KEY,
+];
 /// What people write for `enabled`, each with the value that turns us off.
 const ALIASES: [(&str, bool); 4] =
     [("enable", false), ("disable", true), ("disabled", true), ("off", true)];
@@ -40,7 +50,8 @@ pub fn unknown_keys(env: &Environment) -> Result<Vec<String>> {
     Ok(fields.into_iter().map(|(key, _)| key).filter(|key| !is_known(key)).collect())
 }
 
-/// Changes the settings and keeps fields that we do not know. A bad value under the key `replaced` is no obstacle.
+/// Changes the settings, and keeps fields that we do not know. What has its default is left out.
+/// A bad value under the key `replaced` is no obstacle.
 pub fn update(
     env: &Environment,
     replaced: &str,
@@ -60,20 +71,36 @@ pub fn update(
             && ALIASES.iter().all(|(alias, _)| !is_key(key, alias))
     });
     fields.insert("version".to_owned(), VERSION.into());
-    fields.extend(serde_json::from_value::<Fields>(config.to_json())?);
+    let defaults = Config::default().to_json();
+    for (key, value) in serde_json::from_value::<Fields>(config.to_json())? {
+        let is_set = match key.as_str() {
+            "retention" => config.retention_days.is_some(),
+            _ => value != defaults[&key],
+        };
+        if is_set {
+            fields.insert(key, value);
+        } else {
+            fields.shift_remove(&key);
+        }
+    }
     store::replace_users_file(&path(env), format!("{:#}\n", Value::Object(fields)).as_bytes())?;
     Ok(config)
 }
 
 fn read(env: &Environment) -> Result<(Fields, PathBuf)> {
     let ours = path(env);
-    if let Some(fields) = read_object(&ours)? {
+    if let Some(mut fields) = read_object(&ours)? {
         let is_known = fields.get("version").and_then(Value::as_u64).unwrap_or(VERSION) <= VERSION;
         ensure!(
             is_known,
             "{} was written by a newer auto-handoff; update the plugin",
             ours.display()
         );
+        // Up to 0.2.0, any change wrote every setting. A limit that nobody chose must delete nothing.
+        let has_all = ALWAYS_WRITTEN.iter().all(|key| fields.contains_key(*key));
+        if has_all && fields.get("retention") == Some(&LAYER_DAYS.into()) {
+            fields.shift_remove("retention");
+        }
         return Ok((fields, ours));
     }
     let theirs = env.config_dir.join("cache/auto-handoff-config.json");

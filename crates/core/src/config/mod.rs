@@ -14,6 +14,9 @@ pub use threshold::Threshold;
 use crate::Environment;
 use crate::text::Language;
 
+/// How long an unused session keeps its layers, unless the user has set a limit.
+pub const LAYER_DAYS: u32 = 90;
+
 pub const KEYS: &[&str] = &[
     "enabled",
     "mode",
@@ -58,8 +61,8 @@ pub struct Config {
     /// `None` follows the locale.
     pub language: Option<Language>,
     pub cooldown_minutes: u32,
-    /// 0 keeps layers for ever.
-    pub retention_days: u32,
+    /// `None` unless the user has set it. 0 keeps everything for ever.
+    pub retention_days: Option<u32>,
     pub writer: bool,
     pub writer_timeout_seconds: u32,
     pub layers: LayersPlace,
@@ -76,10 +79,10 @@ impl Default for Config {
             threshold: Threshold::default(),
             language: None,
             cooldown_minutes: 5,
-            retention_days: 90,
+            retention_days: None,
             writer: true,
             writer_timeout_seconds: 600,
-            layers: LayersPlace::Project,
+            layers: LayersPlace::Home,
             recall: true,
             guard: GuardMode::Remind,
             disabled_projects: Vec::new(),
@@ -95,6 +98,16 @@ impl Config {
 
     pub fn is_on_in(&self, project: &Path) -> bool {
         self.enabled && opt_out::entry_for(&self.disabled_projects, project).is_none()
+    }
+
+    /// Whether what happened in `project` may be shown to a command that runs `here`. What was
+    /// recorded before a project was turned off is shown in that project only.
+    pub fn may_show(&self, project: &Path, here: &Path) -> bool {
+        let entry_for = |folder| opt_out::entry_for(&self.disabled_projects, folder);
+        if project.as_os_str().is_empty() {
+            return true;
+        }
+        entry_for(project).is_none_or(|entry| entry_for(here) == Some(entry))
     }
 
     /// For a command that is about to write.
@@ -156,15 +169,17 @@ impl Config {
                 }
             }
             "cooldown" => self.cooldown_minutes = count(&word, 'm', "minutes, such as 5")?,
+            "retention" if word == "default" => self.retention_days = None,
             "retention" => {
-                self.retention_days = count(&word, 'd', "days, such as 90, or 0 for no limit")?
+                let wanted = "days, such as 90; 0 for no limit; or default";
+                self.retention_days = Some(count(&word, 'd', wanted)?)
             }
             _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
         }
         Ok(())
     }
 
-    /// The settings as they are stored and listed.
+    /// The settings as they are listed.
     pub fn to_json(&self) -> Value {
         json!({
             "enabled": self.enabled,
@@ -172,7 +187,7 @@ impl Config {
             "threshold": self.threshold.to_string(),
             "language": self.language.map_or(json!("auto"), |language| json!(language)),
             "cooldown": self.cooldown_minutes,
-            "retention": self.retention_days,
+            "retention": self.retention_days.unwrap_or(LAYER_DAYS),
             "writer": self.writer,
             "writer_timeout": self.writer_timeout_seconds,
             "disabled_projects": self.disabled_projects,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{common_dir, output, top_level};
+use super::{common_dir, is_tracked, output, top_level};
 use crate::LAYERS_FOLDER;
 use crate::store;
 
@@ -35,11 +35,38 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     store::replace_users_file(&exclude, &content)
 }
 
-/// For a project that has no layers left. An ignore file that the user has changed stays.
+/// Takes out what `hide_layers` added, unless layers are left. An ignore file that the user has
+/// changed or committed stays.
 pub(crate) fn stop_hiding(project: &Path) -> Result<()> {
-    let ignore = project.join(LAYERS_FOLDER).join(".gitignore");
+    let folder = project.join(LAYERS_FOLDER);
+    if has_layers(&folder) {
+        return Ok(());
+    }
+    let ignore = folder.join(".gitignore");
     let is_ours = store::read(&ignore)?.is_some_and(|rules| rules == OWN_IGNORE_FILE.as_bytes());
-    if is_ours { store::remove(&ignore) } else { Ok(()) }
+    if is_ours && !is_tracked(&ignore) {
+        store::remove(&ignore)?;
+    }
+    // This fails if anything else is in it.
+    _ = fs::remove_dir(&folder);
+
+    // Layers in the repository's other folders and worktrees have an ignore file beside them.
+    let Some(exclude) = common_dir(project).map(|git| git.join("info/exclude")) else {
+        return Ok(());
+    };
+    let content = store::read(&exclude)?.unwrap_or_default();
+    let lines = content.split_inclusive(|byte| *byte == b'\n');
+    let others = lines.filter(|line| line.trim_ascii() != EXCLUDE_PATTERN.as_bytes());
+    let kept = others.collect::<Vec<_>>().concat();
+    if kept.len() < content.len() {
+        store::replace_users_file(&exclude, &kept)?;
+    }
+    Ok(())
+}
+
+fn has_layers(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().starts_with("auto-handoff-"))
 }
 
 /// An ignore file of the user's own is never changed, so it may leave the layers in sight.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::project::Repository;
 use crate::session::Session;
 use crate::session::call::CallKind;
 use crate::session::record::Record;
@@ -118,7 +119,9 @@ pub fn of_repository<'s, 'e>(
     let is_home = sessions.first().is_some_and(|session| session.env.home == ours);
     let is_ours = |folder: &&PathBuf| *folder == project || (!is_home && checkout(folder) == ours);
     let folders: HashSet<&PathBuf> = folders.into_iter().filter(is_ours).collect();
-    sessions.iter().filter(move |session| folders.contains(&session.state.project))
+    let repository = Repository::at(project);
+    let here = sessions.iter().filter(move |session| folders.contains(&session.state.project));
+    here.filter(move |session| session.worked_in(&repository))
 }
 
 fn failure_in(correction: &Correction) -> Option<u64> {

@@ -88,6 +88,8 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
         return Ok(Response::default());
     }
     call.session.change(|state| state.is_closed = false);
+    // The repository may have got its first commit in this turn.
+    call.session.note_identity();
     note_scheduled(call);
     // Nothing can be said to the model now without starting another turn.
     let finished =

@@ -7,11 +7,13 @@ mod compaction;
 mod guard;
 mod handed_over;
 mod memory;
+mod own_layers;
 mod recall;
 mod save_point;
 mod start;
 pub mod status_line;
 mod unsteered;
+mod upkeep;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -20,12 +22,13 @@ use anyhow::Result;
 
 use crate::Environment;
 use crate::check::Scene;
-use crate::config::{Config, GuardMode};
+use crate::config::{Config, GuardMode, LayersPlace};
 pub use crate::host::claude::Hook;
 use crate::host::claude::{self, Payload, Reply, fork};
 use crate::host::codex;
 use crate::host::hook_input::{HookEvent, HookInput, Response, open_session};
 use crate::session::Session;
+use crate::store::problems;
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
 const COMPACTION_READING_TIME: Duration = Duration::from_secs(7);
@@ -61,7 +64,21 @@ fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, 
     let config = Config::load(env)?;
     let project = input.project()?;
     let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
+    if is_on && !config.disabled_projects.is_empty() && enters_off_project(env, input, &config)? {
+        return Ok(None);
+    }
     Ok(is_on.then_some((config, project)))
+}
+
+/// A session that is resumed in a project which is turned off belongs to that from then on, since
+/// its transcript has what is said there.
+fn enters_off_project(env: &Environment, input: &dyn HookInput, config: &Config) -> Result<bool> {
+    let entered = input.worktree().filter(|folder| !config.is_on_in(folder));
+    let (Some(folder), None) = (entered, input.subagent()) else { return Ok(false) };
+    if let Some(mut session) = Session::find(env, input.session_id()?)? {
+        session.change(|state| state.project.clone_from(&folder));
+    }
+    Ok(true)
 }
 
 fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
@@ -70,13 +87,18 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
     let Some(event) = input.event()? else { return Ok(Response::default()) };
     let deadline = started + reading_time(&event);
     let call = || -> Result<Call<'_>> {
-        let session = open_session(env, input, &project)?;
+        let mut session = open_session(env, input, &project)?;
+        if config.layers == LayersPlace::Home {
+            problems::or_log(env, session.move_layers_home());
+        }
         Ok(Call { input, config: config.clone(), session, deadline })
     };
     match event {
         HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
         HookEvent::SessionBegan { follows_clear } => {
-            start::respond(env, input, &config, &project, follows_clear, deadline)
+            let response = start::respond(env, input, &config, &project, follows_clear, deadline);
+            upkeep::run(env, input, &config, &project);
+            response
         }
         HookEvent::SessionForked => start::forked(&call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
@@ -86,6 +108,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             let scene = Scene { project: &project, folder, home: &env.home };
             guard::call_intended(env, input, &intent, scene, call)
         }
+        HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),
         HookEvent::SubagentBegan => guard::brief_subagent(&call()?),
         HookEvent::CallEnded(tool_calls) => activity::call_ended(&mut call()?, tool_calls),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),

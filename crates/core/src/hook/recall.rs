@@ -23,7 +23,7 @@ pub(super) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
     if is_slash_command(words) || !call.config.recall {
         return Ok(Response::default());
     }
-    let hits = match recall::at_prompt(&call.session, words) {
+    let hits = match recall::at_prompt(&call.session, &call.config, words) {
         Err(error) if index::is_busy(&error) || index::discard_if_damaged(env, &error) => {
             Vec::new()
         }

@@ -1,7 +1,7 @@
 //! The start of a session with a fresh context, or with a copy of another's.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -12,12 +12,7 @@ use crate::host;
 use crate::host::hook_input::{HookInput, Response, open_session};
 use crate::resume::saved::StateFinder;
 use crate::resume::start::{self, Newcomer};
-use crate::search::index;
-use crate::session::retention;
 use crate::store::{self, problems};
-
-/// For what a killed session left unindexed, and for taking out the sessions that have expired.
-const INDEXING_TIME: Duration = Duration::from_millis(150);
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
@@ -38,8 +33,6 @@ pub(super) fn respond(
     deadline: Instant,
 ) -> Result<Response> {
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
-    retention::prune_briefly(env, config.retention_days, search.current, project);
-    index::in_hook(env, search.current, project, INDEXING_TIME);
     let new = Newcomer {
         agent: input.host().agent(),
         cleared_process: input.process().filter(|_| follows_clear),

@@ -27,7 +27,11 @@ pub trait HookInput {
     /// Our command line program, as a hook of this agent starts it.
     fn own_command(&self) -> Option<Command>;
 
+    /// Where the session began, whichever folder its commands run in.
     fn project(&self) -> Result<PathBuf>;
+
+    /// A folder outside the project that a command in the agent's sandbox may write to.
+    fn scratch(&self) -> PathBuf;
 
     fn session_id(&self) -> Result<&str>;
 
@@ -109,6 +113,8 @@ pub enum HookEvent {
         /// Where the shell is.
         folder: Option<PathBuf>,
     },
+    /// The call has not run yet, and only reads these files, which have the names of layers.
+    LayersWanted(Vec<PathBuf>),
     /// A patch is one call for each of its files.
     CallEnded(Vec<ToolCall>),
     SubagentBegan,
@@ -143,6 +149,8 @@ pub struct Response {
     pub for_user: Option<String>,
     /// At `CallIntended`: the call is not to run yet.
     pub hold: Option<Hold>,
+    /// At `LayersWanted`: the call may run without asking the user.
+    pub is_approved: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -164,7 +172,7 @@ impl Response {
     }
 
     pub fn tell_both(for_model: String, for_user: String) -> Self {
-        Self { for_model: Some(for_model), for_user: Some(for_user), hold: None }
+        Self { for_model: Some(for_model), for_user: Some(for_user), ..Self::default() }
     }
 
     /// A hook answers once, so two things to say are joined.
@@ -176,6 +184,7 @@ impl Response {
             for_model: join(self.for_model, other.for_model),
             for_user: join(self.for_user, other.for_user),
             hold: self.hold.or(other.hold),
+            is_approved: self.is_approved || other.is_approved,
         }
     }
 }
@@ -189,6 +198,8 @@ pub fn open_session<'a>(
     let mut session = Session::find_or_begin(env, input.session_id()?, project)?;
     let transcript = input.transcript().filter(|_| input.subagent().is_none());
     session.follow(input.host().agent(), transcript);
+    let scratch = input.scratch();
+    session.change(|state| state.scratch = Some(scratch.clone()));
     if let Some(worktree) = input.worktree().filter(|_| input.subagent().is_none()) {
         session.enter_worktree(&worktree);
     }

@@ -287,7 +287,7 @@ impl Store<'_> {
             why: draft.why.map_or(Ok(classify::split_reason(content).1.to_owned()), storable)?,
             at: now,
             tags,
-            repository: project.as_ref().and_then(Project::address),
+            repository: project.as_ref().and_then(Project::lasting_address),
             project: project.map(|project| project.name),
             session: self.env.session_id().map(str::to_owned),
             anchor: draft.anchor.clone().filter(|_| is_here),

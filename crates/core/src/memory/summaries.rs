@@ -1,7 +1,7 @@
 //! `sessions/YYYY-MM-DD.md`: a few lines on each session that ended that day.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -27,19 +27,17 @@ pub fn write(env: &Environment, session: &str, project: &str, lines: &[String]) 
     })
 }
 
+pub(crate) fn folder(env: &Environment) -> PathBuf {
+    memories::root(env).join("sessions")
+}
+
+/// A day's file goes with its last session.
 pub fn remove(env: &Environment, session: &str) -> Result<()> {
     let root = memories::root(env);
-    for file in fs::read_dir(root.join("sessions"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-    {
-        if store::read_text(&file)
-            .ok()
-            .flatten()
-            .is_some_and(|text| text.contains(&format!("({session})")))
-        {
+    for entry in fs::read_dir(folder(env)).into_iter().flatten().flatten() {
+        let file = entry.path();
+        let text = store::read_text(&file).ok().flatten().unwrap_or_default();
+        if text.contains(&format!("({session})")) {
             rewrite(&root, &file, |text| without(text.unwrap_or_default(), session))?;
         }
     }
@@ -47,13 +45,21 @@ pub fn remove(env: &Environment, session: &str) -> Result<()> {
 }
 
 fn rewrite(root: &Path, file: &Path, change: impl FnOnce(Option<&str>) -> String) -> Result<()> {
+    store::create_private_dir(&root.join(LOCAL))?;
     let _lock = Lock::acquire(&root.join(LOCAL).join("sessions.lock"), Duration::from_millis(500))?;
-    store::replace_users_file(file, change(store::read_text(file)?.as_deref()).as_bytes())
+    let text = change(store::read_text(file)?.as_deref());
+    if text.lines().all(|line| line.trim().is_empty() || line.starts_with("# Sessions of ")) {
+        return store::remove(file);
+    }
+    store::replace_users_file(file, text.as_bytes())
 }
 
 fn without(text: &str, session: &str) -> String {
     let is_other = |block: &&str| {
-        !block.lines().next().is_some_and(|heading| heading.ends_with(&format!("({session})")))
+        !block
+            .lines()
+            .next()
+            .is_some_and(|heading| heading.trim_end().ends_with(&format!("({session})")))
     };
     text.split("\n## ").filter(is_other).collect::<Vec<_>>().join("\n## ")
 }

@@ -33,14 +33,30 @@ impl Describer<'_> {
 
     /// A rule with the later messages that bear on it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
+        self.rule_line(rule) + &self.sequels(rule)
+    }
+
+    /// For a file that others may read: it says that there are such messages, and quotes none.
+    pub fn rule_alone(&self, rule: &Rule) -> String {
+        if rule.sequels.is_empty() {
+            return self.rule_line(rule);
+        }
+        let doubt = self.language.pick(
+            "\n  - The user may have changed this since; ask them.",
+            "\n  - 用户之后可能改过这条规则，请向用户确认。",
+        );
+        self.rule_line(rule) + doubt
+    }
+
+    fn rule_line(&self, rule: &Rule) -> String {
         let (id, message, words) = (rule.id(), self.origin(&rule.quote), &rule.quote.text);
         let gloss = rule.gloss().map(|gloss| {
             tr!(self.language, " (a model's reading: {gloss})", "（模型的理解：{gloss}）")
         });
         let pasted =
             if rule.is_pasted() { self.language.pick(" (pasted)", "（粘贴）") } else { "" };
-        let (gloss, sequels) = (gloss.unwrap_or_default(), self.sequels(rule));
-        format!("- [{id}] {message}{pasted} \"{words}\"{gloss}{sequels}")
+        let gloss = gloss.unwrap_or_default();
+        format!("- [{id}] {message}{pasted} \"{words}\"{gloss}")
     }
 
     pub fn sequels(&self, rule: &Rule) -> String {
@@ -75,52 +91,67 @@ impl Describer<'_> {
 
     /// What there is to do, the surest first.
     pub(crate) fn steps_ahead(&self, record: &Record) -> Vec<String> {
-        let (language, conversation) = (self.language, &record.conversation);
+        let mut steps = self.stated_steps(record);
+        let noted = record.current_notes().map_or(0, |written| written.next.len());
+        let place = if record.usage_limit.is_some() { noted } else { 0 };
+        steps.splice(place..place, self.request_step(record));
+        steps
+    }
+
+    /// The same without the step that quotes the user's request.
+    pub(crate) fn stated_steps(&self, record: &Record) -> Vec<String> {
+        let (mut steps, outdated) = self.current_and_outdated_steps(record);
+        steps.extend(outdated);
+        steps
+    }
+
+    fn current_and_outdated_steps(&self, record: &Record) -> (Vec<String>, Vec<String>) {
         let noted =
             record.current_notes().into_iter().flat_map(|written| written.next.iter().cloned());
         let mut tasks: Vec<_> = record.work.open_tasks().collect();
         tasks.sort_by_key(|task| task.status != "in_progress");
-        let is_outdated = record.work.has_left_tasks_behind(conversation.count());
+        let mut tasks = Vec::from_iter(tasks.iter().map(|task| task.subject.clone()));
+        let is_outdated = record.work.has_left_tasks_behind(record.conversation.count());
         let outdated = if is_outdated { std::mem::take(&mut tasks) } else { Vec::new() };
-        let failures =
-            record.commands.unresolved().take(3).map(|failure| self.failed_command(failure));
-        let failures = failures.map(|command| {
-            tr!(language, "See whether {command} still fails.", "确认 {command} 是否仍然失败。")
-        });
-        let carried = record.notes.in_force(NoteKind::Open).map(|note| self.open_work(note));
-        let inherited = || record.inherited_messages.last();
-        let request = || {
-            let of_earlier = || inherited().map(|it| text::clip(&text::one_line(&it.text), 300));
-            conversation.latest_subject(300).or_else(of_earlier)
-        };
-        let cut_short = record.usage_limit.and_then(|_| request()).map(|words| {
+        let failures = record.commands.unresolved().take(3).map(|failure| {
+            let command = self.failed_command(failure);
             tr!(
-                language,
-                "Go on with the user's last request, which the usage limit cut short: \"{words}\"",
-                "继续处理用户的最后一个请求（因用量上限而中断）：\"{words}\""
+                self.language,
+                "See whether {command} still fails.",
+                "确认 {command} 是否仍然失败。"
             )
         });
-        let mut steps: Vec<String> = noted
-            .chain(cut_short)
-            .chain(tasks.iter().map(|task| task.subject.clone()))
-            .chain(failures)
-            .chain(carried)
-            .collect();
-        if let Some(last) = conversation
-            .history()
-            .rfind(|message| message.kind != MessageKind::Command && !message.is_acknowledgement())
-            .or_else(inherited)
-            .filter(|_| steps.is_empty())
+        let carried = record.notes.in_force(NoteKind::Open).map(|note| self.open_work(note));
+        (noted.chain(tasks).chain(failures).chain(carried).collect(), outdated)
+    }
+
+    /// The user's last request, if a usage limit cut it short or no other step is known.
+    pub(crate) fn request_step(&self, record: &Record) -> Option<String> {
+        let conversation = &record.conversation;
+        let inherited = || record.inherited_messages.last();
+        let of_earlier = || inherited().map(|it| text::clip(&text::one_line(&it.text), 300));
+        if record.usage_limit.is_some()
+            && let Some(words) = conversation.latest_subject(300).or_else(of_earlier)
         {
-            let words = text::clip(&last.text, 300);
-            steps.push(tr!(
-                language,
-                "Check whether the user's last request was dealt with: \"{words}\"",
-                "确认用户的最后一个请求是否已处理完：\"{words}\""
+            return Some(tr!(
+                self.language,
+                "Go on with the user's last request, which the usage limit cut short: \"{words}\"",
+                "继续处理用户的最后一个请求（因用量上限而中断）：\"{words}\""
             ));
         }
-        steps.extend(outdated.iter().map(|task| task.subject.clone()));
-        steps
+        if !self.current_and_outdated_steps(record).0.is_empty() {
+            return None;
+        }
+        let is_request = |message: &&Message| {
+            message.kind != MessageKind::Command && !message.is_acknowledgement()
+        };
+        let last = conversation.history().rfind(is_request).or_else(inherited)?;
+        let words = text::clip(&last.text, 300);
+        Some(tr!(
+            self.language,
+            "Check whether the user's last request was dealt with: \"{words}\"",
+            "确认用户的最后一个请求是否已处理完：\"{words}\""
+        ))
     }
 
     /// The next step, if the model has said and done nothing since the last request. A usage limit has

@@ -1,4 +1,5 @@
-//! The text of a handoff document.
+//! The text of a handoff document. It may be committed or published, so it holds the state of the
+//! work and no message of the user's.
 
 use std::path::PathBuf;
 
@@ -9,14 +10,13 @@ use crate::board::view::printable;
 use crate::render::describe::Describer;
 use crate::session::Session;
 use crate::session::record::Record;
-use crate::session::record::exchange::{Message, MessageKind};
+use crate::session::record::exchange::MessageKind;
 use crate::session::record::notes::NoteKind;
 use crate::text::{Language, block_quote, code_span, phrase, time};
 use crate::{Timestamp, git, text, tr};
 
 const MOST_FILES: usize = 60;
 const KEY_FILES: usize = 8;
-const LATEST_MESSAGES: usize = 6;
 
 const MOST_FACTS: usize = 50;
 const FACT_UNITS: usize = 1_000;
@@ -70,8 +70,8 @@ pub fn receipt(written: &Written, language: Language) -> String {
     if !written.has_session {
         lines.push(tr!(
             language,
-            "No session is known to be this one, so the document has no conversation.",
-            "无法确定是哪个会话，文档中没有对话内容。"
+            "No session is known to be this one, so the document has nothing from a session's record.",
+            "无法确定是哪个会话，文档中没有会话记录的内容。"
         ));
     }
     let path = written.path.display();
@@ -138,8 +138,8 @@ pub(crate) fn document(
     let Matter { record, standing, .. } = *matter;
     let named = Some(text::clip(name, 80)).filter(|name| !name.is_empty());
     let of_task = || standing.task.as_ref().map(|task| text::clip(&printable(task.title()), 80));
-    let title =
-        named.or_else(|| record.subject()).or_else(of_task).unwrap_or("auto-handoff".to_owned());
+    let of_branch = || record.git.as_ref().map(|git| text::clip(&git.branch, 80));
+    let title = named.or_else(of_task).or_else(of_branch).unwrap_or("auto-handoff".to_owned());
     let mut page = Page {
         record,
         say,
@@ -156,7 +156,7 @@ pub(crate) fn document(
         git::commits(say.project, &["-5"]).iter().map(|commit| format!("- {commit}")),
     );
     page.add("## Current state summary", "## 当前状态摘要", page.state());
-    let context = rules.in_force().map(|rule| say.rule(rule)).chain(say.loose_changes(rules));
+    let context = rules.in_force().map(|rule| say.rule_alone(rule));
     page.add(
         "## Important context",
         "## 重要上下文",
@@ -184,7 +184,7 @@ pub(crate) fn document(
     let blockers = page.with_facts(failures.collect(), &standing.blockers);
     page.add("### Blockers and open problems", "### 阻塞项/未解决问题", blockers);
     page.heading("## Recovery guide", "## 恢复指引");
-    page.add("### Key files", "### 关键文件", page.key_files(session));
+    page.add("### Key files", "### 关键文件", page.key_files());
     page.add("### Cautions", "### 注意事项", notes(NoteKind::Pitfall));
     page.add("### Environment", "### 环境状态", page.environment());
     page.text
@@ -274,7 +274,7 @@ impl Page<'_> {
     /// The board's action comes before the session's steps, unless the user has spoken since.
     fn steps(&self, matter: &Matter<'_>) -> Vec<String> {
         let (record, task) = (self.record, matter.standing.task.as_ref());
-        let mut steps = self.say.steps_ahead(record);
+        let mut steps = self.say.stated_steps(record);
         let are_stated = record.current_notes().is_some_and(|it| !it.next.is_empty())
             || record.work.open_tasks().next().is_some()
             || record.commands.unresolved().next().is_some()
@@ -315,25 +315,6 @@ impl Page<'_> {
 
     fn state(&self) -> Vec<String> {
         let (language, conversation) = (self.say.language, &self.record.conversation);
-        let mut messages: Vec<&Message> = conversation.history().collect();
-        messages.drain(
-            1.min(messages.len())
-                ..messages.len().saturating_sub(LATEST_MESSAGES).max(1).min(messages.len()),
-        );
-        let quote = |message: &&Message| {
-            let (occasion, words) =
-                (self.say.occasion(message, 160), text::clip(&message.text, 400));
-            format!(
-                "- #{}{occasion} \"{words}\"{}",
-                message.number,
-                self.say.sequels_of_message(&conversation.rules, message.number)
-            )
-        };
-        let lead = tr!(
-            language,
-            "The user's first and latest messages, as history:",
-            "用户最初和最近的消息（历史记录）："
-        );
         let reply = conversation.last_reply.iter().map(|reply| {
             let words = block_quote(&text::head_and_tail(&reply.text, 500, 700));
             tr!(language, "\nThe last reply:\n{words}", "\n最后一次回复：\n{words}")
@@ -344,22 +325,7 @@ impl Page<'_> {
             .into_iter()
             .flat_map(|written| &written.state)
             .map(|line| format!("- {line}"));
-        let inherited = &self.record.inherited_messages;
-        let earlier_lead = tr!(
-            language,
-            "What the user said before this session took the work over:",
-            "本会话接手之前用户说过的话："
-        );
-        let earlier = inherited.iter().map(|message| {
-            format!("-{} \"{}\"", self.say.occasion(message, 160), text::clip(&message.text, 400))
-        });
-        state
-            .chain((!inherited.is_empty()).then_some(earlier_lead))
-            .chain(earlier)
-            .chain((!messages.is_empty()).then_some(lead))
-            .chain(messages.iter().map(quote))
-            .chain(reply)
-            .collect()
+        state.chain(reply).collect()
     }
 
     /// Git also knows of those that a shell command or the user changed.
@@ -384,7 +350,7 @@ impl Page<'_> {
         paths.iter().take(MOST_FILES).map(|path| format!("- {path}")).chain(rest).collect()
     }
 
-    fn key_files(&self, session: Option<&Session<'_>>) -> Vec<String> {
+    fn key_files(&self) -> Vec<String> {
         let work = &self.record.work;
         let edited = work.changed.iter().rev().take(KEY_FILES).map(|file| self.say.place(file));
         let read = work.only_read().take(KEY_FILES).map(|path| self.say.path(path));
@@ -393,21 +359,7 @@ impl Page<'_> {
             .iter()
             .filter_map(|plan| plan.path.as_deref())
             .map(|path| self.say.path(path));
-        let full = session.map(|session| {
-            code_span(&self.say.path(&session.state.layers.full().to_string_lossy()))
-        });
-        let full = full.map(|path| {
-            tr!(
-                self.say.language,
-                "- {path}: the whole record, on the machine where this was written",
-                "- {path}：完整记录，在写下本文档的那台机器上"
-            )
-        });
-        plan.chain(edited)
-            .chain(read)
-            .map(|path| format!("- {}", code_span(&path)))
-            .chain(full)
-            .collect()
+        plan.chain(edited).chain(read).map(|path| format!("- {}", code_span(&path))).collect()
     }
 
     fn environment(&self) -> Vec<String> {

@@ -57,6 +57,14 @@ pub fn unread(left: usize, faults: &[String], language: Language) -> Vec<String>
     lines
 }
 
+pub fn only_this_repository(language: Language) -> String {
+    tr!(
+        language,
+        "Only this repository's sessions were searched. --all or --project NAME searches others.",
+        "只搜索了本仓库的会话。加 --all 或 --project 名称 可搜索其他项目。"
+    )
+}
+
 /// Transcripts that no session of ours has.
 pub fn history_to_import(count: usize, language: Language) -> String {
     tr!(

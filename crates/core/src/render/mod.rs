@@ -8,6 +8,7 @@ pub mod found;
 pub mod guard;
 pub mod layer1;
 pub mod layer2;
+pub(crate) mod left_out;
 pub mod memories;
 mod note;
 pub(crate) mod notices;

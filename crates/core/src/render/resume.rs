@@ -132,13 +132,13 @@ pub fn notes_request(path: &Path, language: Language) -> String {
     let (path, lines) = (path.display(), super::note::vocabulary(language));
     tr!(
         language,
-        "[AUTO-HANDOFF] The handoff document {path} is written. It has the user's rules and latest messages, the tasks, failures, changed files and git state. \
+        "[AUTO-HANDOFF] The handoff document {path} is written. It has the user's rules, the tasks, failures, changed files and git state. It has none of the user's messages, since it may be published: say what the work is for in your own words. \
          Your reply will be added to it, so use no tool. Write only what that record cannot know, for a successor who has seen none of this conversation. \
          Use these headings, leave out what has nothing to say, and include no secrets:\n\
          ## State\n(list items)\n## Next\n(list items in order, down to file:line)\n\
          ## Notes\n(what the successor would otherwise redo, get wrong or ask the user again. \
          One short line for each item, clear by itself, with exact names and values; at most 25)\n{lines}",
-        "[AUTO-HANDOFF] 交接文档 {path} 已写好，其中有用户的规则和最近的消息、任务、失败、改动的文件和 Git 状态。\
+        "[AUTO-HANDOFF] 交接文档 {path} 已写好，其中有用户的规则、任务、失败、改动的文件和 Git 状态。文档可能被公开，所以不含用户的消息：请用你自己的话说明工作的目的。\
          你的回复会被追加到文档中，所以不要使用工具。只写记录里没有的内容，读者是完全没看过这段对话的接手人。\
          使用以下标题，没有内容的省略，不要写入密钥：\n\
          ## 当前状态\n（列表）\n## 下一步\n（列表，按顺序，具体到 文件:行号）\n\

@@ -9,16 +9,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::cleanup::{self, Retention};
 use crate::config::Config;
 use crate::host;
 use crate::host::catalog::{self, Agents, Listed};
 use crate::host::codex::Codex;
+use crate::project::Repository;
 use crate::session::event::EventSource;
 use crate::session::glance::Glance;
 use crate::session::purged::Purged;
 use crate::session::record::Record;
 use crate::session::worktree::Worktrees;
-use crate::session::{self, Session, replay, retention};
+use crate::session::{self, Session, replay};
 use crate::store::problems;
 use crate::{Environment, Timestamp, store};
 
@@ -28,7 +30,7 @@ const READ_AS_OF: &str = "read-as-of";
 /// and an agent with a database need not note every step.
 const SETTLING_SECONDS: i64 = 3_600;
 const PEEKING_TIME: Duration = Duration::from_secs(3);
-const DAY: i64 = 86_400;
+const TIDYING_TIME: Duration = Duration::from_secs(1);
 /// These agents set a variable for the commands that they run, but none that names the session.
 const AGENT_MARKS: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
 /// By this the MCP server passes on which agent its client is.
@@ -39,8 +41,9 @@ pub(super) const ASKING_SECONDS: i64 = 600;
 /// The agents' histories, as they bear on one repository.
 pub struct History<'a> {
     env: &'a Environment,
-    project: PathBuf,
+    pub(super) project: PathBuf,
     pub(super) worktrees: Worktrees,
+    pub(super) repository: Repository,
     config: Config,
     purged: Purged,
     may_write: bool,
@@ -65,6 +68,7 @@ impl<'a> History<'a> {
             env,
             project: project.to_owned(),
             worktrees: Worktrees::around(env, project),
+            repository: Repository::at(project),
             may_write: config.is_on_in(project) && !store::is_read_only(&env.data_dir()),
             purged: Purged::load(env)?,
             config,
@@ -74,6 +78,11 @@ impl<'a> History<'a> {
     /// In every worktree, the latest to change first. Our hooks may know some of them.
     pub fn of_repository(&self, agents: Agents) -> Vec<Listed> {
         catalog::list(self.env, agents, Some(&self.worktrees), self.may_write)
+    }
+
+    /// False for another project that the user has turned off.
+    pub(super) fn may_show(&self, folder: &Path) -> bool {
+        self.config.may_show(folder, &self.project)
     }
 
     pub fn everywhere(&self) -> Vec<Listed> {
@@ -113,7 +122,9 @@ impl<'a> History<'a> {
             self.worktrees.of(&listed.project) == here
                 && Some(listed.id.as_str()) != asking
                 && !self.is_purged(&listed.id)
-                && self.stored(listed).is_none_or(|session| session.state.is_imported)
+                && self.stored(listed).is_none_or(|session| {
+                    session.state.is_imported && session.worked_in(&self.repository)
+                })
         })
     }
 
@@ -149,17 +160,19 @@ impl<'a> History<'a> {
         if !self.config.is_on_in(&self.project) {
             return backlog;
         }
-        let (env, days) = (self.env, self.config.retention_days);
+        let env = self.env;
+        let retention = Retention::of(env, &self.config);
         let mut due = self.of_repository(Agents::Others);
         // Without hooks, no session's start would do this.
         if self.may_write && !due.is_empty() {
-            problems::or_log(env, retention::prune(env, days, env.session_id()));
+            let until = Instant::now() + TIDYING_TIME;
+            problems::or_log(env, cleanup::tidy(env, &self.config, &self.project, until));
         }
         // What cannot be stored is read again at every search.
         let deadline =
             if self.may_write { deadline } else { deadline.min(Instant::now() + PEEKING_TIME) };
         due.retain(|listed| {
-            (days == 0 || env.now - listed.changed <= i64::from(days) * DAY)
+            !retention.ends_session(env, listed.changed)
                 && !self.is_current(listed)
                 && !self.is_purged(&listed.id)
                 && self.stored(listed).is_none_or(|session| session.state.is_imported)

@@ -60,20 +60,24 @@ pub(super) fn known<'a>(
         false => history.of_repository(Agents::All),
     };
     let mut listed: HashMap<_, _> = listed.into_iter().map(|it| (it.id.clone(), it)).collect();
-    let stored = Session::all(env)?;
+    let stored = Session::all_seen_from(env, &history.project)?;
     let ids = stored.iter().map(|it| &it.id).chain(listed.keys()).cloned().collect();
     let mut known = Vec::new();
     for session in stored {
-        if session.state.is_imported && listed.contains_key(&session.id) {
+        let is_here = !is_every_repository
+            && (listed.contains_key(&session.id)
+                || history.worktrees.holds(&session.existing_project()));
+        if is_here && !session.worked_in(&history.repository) {
+            listed.remove(&session.id);
+        } else if session.state.is_imported && listed.contains_key(&session.id) {
             continue;
-        }
-        let was_listed = listed.remove(&session.id).is_some();
-        if was_listed || is_every_repository || history.worktrees.holds(&session.existing_project())
-        {
+        } else if is_here || is_every_repository {
+            listed.remove(&session.id);
             known.push(Known::Stored(Box::new(session)));
         }
     }
     known.extend(listed.into_values().filter(|it| !history.is_purged(&it.id)).map(Known::Listed));
+    known.retain(|it| history.may_show(&it.host_and_project().1));
     known.sort_by_cached_key(|it| (std::cmp::Reverse(it.changed()), it.id().to_owned()));
     Ok((known, ids))
 }

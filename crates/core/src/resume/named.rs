@@ -8,10 +8,10 @@ use super::history::History;
 use super::listing::{self, Known};
 use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder, put_newest_first};
 use super::{document, foreign};
-use crate::git;
 use crate::host::catalog::{self, Agents, Listed};
 use crate::session::Session;
 use crate::session::worktree::Worktrees;
+use crate::{access, git};
 
 /// A shorter name is a word, and not worth a look through every project's history.
 const SHORTEST_FOREIGN_ID: usize = 8;
@@ -134,6 +134,13 @@ impl<'a> StateFinder<'a, '_> {
 
     /// A document, a log, or any agent's transcript or export. `None` if there is nothing there.
     fn open_path(&self, path: &Path) -> Result<Option<SavedState<'a>>> {
+        if path.is_file() || (!path.exists() && path.parent().is_some_and(Path::is_file)) {
+            // A session in a database is named by the database's path and its id.
+            access::ensure_readable(
+                self.env,
+                path.ancestors().find(|it| it.exists()).unwrap_or(path),
+            )?;
+        }
         if foreign::is_document(path) && path.is_file() {
             return self.open_file(path, &Session::all(self.env)?).map(Some);
         }

@@ -15,7 +15,7 @@ use crate::render::describe::Describer;
 use crate::render::quoted::{self, Author};
 use crate::render::recovery::quoted_step;
 use crate::render::resume::{GitChanges, Head, Origin, Outlook};
-use crate::render::{board, layer1, recalled, resume as render};
+use crate::render::{board, layer1, left_out, recalled, resume as render};
 use crate::save;
 use crate::session::record::{Inheritance, Record, Resumed};
 use crate::session::worktree::Worktrees;
@@ -119,7 +119,15 @@ pub(super) fn from_state_within<'a>(
             commit: None,
         },
     };
-    let own_step = own_step(saved, say);
+    let of_author = match &saved.content {
+        Content::Document(_, Some(author)) => {
+            let record = problems::or_log(env, host::peek_record(author, finder.deadline));
+            record.map(|record| (author, record))
+        }
+        _ => None,
+    };
+    let author_record = of_author.as_ref().map(|(_, record)| record);
+    let own_step = own_step(saved, author_record, say);
     let drift = drift::since(baseline, project);
     let is_from_repository = saved.is_from_repository();
     let foreign_step = own_step.clone().filter(|_| is_from_repository);
@@ -155,7 +163,11 @@ pub(super) fn from_state_within<'a>(
             let beside = beside.filter(|_| is_beside_memories).map(|memory| memory.line.as_str());
             let told = Vec::from_iter(beside.chain([board.text])).join("\n");
             let sections = quoted::without_repeats(document.sections(), &told, &memories.closed);
-            quoted::document(&sections, author, say.language, room)
+            let rest = of_author.as_ref().map_or_else(String::new, |(author, record)| {
+                left_out::of_document(record, &author.state.layers, say)
+            });
+            let room = room.minus(Size::of(&rest));
+            quoted::document(&sections, author, say.language, room).trim_end().to_owned() + &rest
         }
         Content::Session(_, record) | Content::Log(_, record) | Content::Transcript(_, record)
             if is_from_repository =>
@@ -172,11 +184,9 @@ pub(super) fn from_state_within<'a>(
     });
     // As a note, "go on with the last request" would outlive that request.
     let is_of_record = match &saved.content {
-        Content::Document(_, Some(author)) => {
-            host::peek_record(author, finder.deadline).is_ok_and(|it| {
-                next_step.as_ref().is_some_and(|step| say.steps_ahead(&it).contains(step))
-            })
-        }
+        Content::Document(_, Some(_)) => author_record.is_some_and(|record| {
+            next_step.as_ref().is_some_and(|step| say.steps_ahead(record).contains(step))
+        }),
         _ => saved.host().is_some() && !is_from_repository && next_step == own_step,
     };
     let handed_step = told.filter(|_| !is_of_record);
@@ -194,9 +204,16 @@ fn gleaned(mut record: Record, session: Option<&Session<'_>>) -> Record {
     record
 }
 
-fn own_step(saved: &SavedState<'_>, say: Describer<'_>) -> Option<String> {
+/// `of_author` is the record of the session that wrote a document.
+fn own_step(
+    saved: &SavedState<'_>,
+    of_author: Option<&Record>,
+    say: Describer<'_>,
+) -> Option<String> {
     match &saved.content {
-        Content::Document(document, _) => document.next_step(),
+        Content::Document(document, _) => {
+            document.next_step().or_else(|| say.request_step(of_author?))
+        }
         _ => {
             let record = saved.record()?;
             say.unanswered(record).or_else(|| say.steps_ahead(record).into_iter().next())

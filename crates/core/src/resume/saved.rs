@@ -9,13 +9,15 @@ use anyhow::Result;
 use super::foreign::Document;
 use super::history::{self, History};
 use super::{document, foreign};
+use crate::config::Config;
 use crate::host::catalog::{self, Listed};
 use crate::host::{self, Host};
+use crate::project::Repository;
 use crate::render::resume::StateView;
 use crate::session::record::Record;
 use crate::session::record::exchange::Step;
-use crate::session::{Session, retention};
-use crate::{Environment, Timestamp, git, store};
+use crate::session::{Session, layers};
+use crate::{Environment, Timestamp, access, git, store};
 
 /// Only the newest are opened, and offered.
 pub(super) const MOST_CHOICES: usize = 6;
@@ -94,7 +96,7 @@ impl<'a> StateFinder<'a, '_> {
     /// Those of this worktree, whichever of its folders they were started in. The latest to work comes first.
     pub(crate) fn sessions(&self) -> Result<Vec<Session<'a>>> {
         let worktree = git::top_level(self.project).filter(|top| *top != self.env.home);
-        let mut sessions = Session::all(self.env)?;
+        let mut sessions = Session::all_seen_from(self.env, self.project)?;
         sessions.retain(|session| !session.state.is_imported);
         sessions.retain(|session| {
             let project = &session.state.project;
@@ -103,6 +105,8 @@ impl<'a> StateFinder<'a, '_> {
                     project.starts_with(top) && git::top_level(project) == Some(top)
                 })
         });
+        let repository = Repository::at(self.project);
+        sessions.retain(|session| session.worked_in(&repository));
         sessions.sort_by_cached_key(|session| {
             std::cmp::Reverse(
                 session.state.layers.journal().metadata().and_then(|file| file.modified()).ok(),
@@ -142,6 +146,7 @@ impl<'a> StateFinder<'a, '_> {
         path: &Path,
         sessions: &[Session<'a>],
     ) -> Result<SavedState<'a>> {
+        access::ensure_readable(self.env, path)?;
         if path.extension().is_some_and(|ending| ending == "jsonl") {
             let record = foreign::record_of_log(path)?;
             anyhow::ensure!(
@@ -169,6 +174,7 @@ impl<'a> StateFinder<'a, '_> {
     }
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
+        self.ensure_shown(&session.state.project)?;
         let record = host::peek_record(&session, self.deadline)?;
         let logged =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
@@ -191,6 +197,7 @@ impl<'a> StateFinder<'a, '_> {
 
     /// Nothing is written.
     pub(super) fn open_transcript(&self, listed: Listed) -> Result<SavedState<'a>> {
+        self.ensure_shown(&listed.project)?;
         let record = history::record_of(self.env, &listed)?;
         let at = last_event(&record).map_or(listed.changed, |at| at.min(listed.changed));
         Ok(SavedState {
@@ -198,6 +205,14 @@ impl<'a> StateFinder<'a, '_> {
             at,
             content: Content::Transcript(Box::new(listed), Box::new(record)),
         })
+    }
+
+    fn ensure_shown(&self, project: &Path) -> Result<()> {
+        anyhow::ensure!(
+            project == self.project || Config::load(self.env)?.may_show(project, self.project),
+            "that session is of a project in which auto-handoff is off; run this command there"
+        );
+        Ok(())
     }
 
     /// The session that wrote a document, if it has done more since.
@@ -210,7 +225,7 @@ impl<'a> StateFinder<'a, '_> {
     pub(super) fn orphans(&self) -> Result<Vec<PathBuf>> {
         let ours: Vec<PathBuf> =
             Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
-        let files = retention::layers_in(self.project)?;
+        let files = layers::files_in(self.project)?;
         let folder = self.project.join(".claude");
         let id_of = |path: &PathBuf| {
             let name = path.file_name()?.to_str()?;
@@ -324,7 +339,7 @@ impl SavedState<'_> {
             Content::Transcript(listed, _) => catalog::is_tracked(self.env, &listed.transcript),
             Content::Log(path, record) => {
                 let has_prompts = record.conversation.count() > 0;
-                (has_prompts && !retention::is_ours(path)) || git::is_tracked(path)
+                (has_prompts && !layers::is_private(path)) || git::is_tracked(path)
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The tokens that a text is indexed and looked up by. Changing them needs a new name for the index.
 
-use crate::text::is_cjk;
 use crate::text::lexicon::folding::fold;
 use crate::text::lexicon::stop_words::{Class, StopWords};
 use crate::text::lexicon::{Grain, chinese, stem, tokens};
+use crate::text::{fingerprint, is_cjk};
 
 const UNINDEXED: StopWords = StopWords(&[Class::Light, Class::Grammar]);
 /// A longer word is encoded data.
@@ -45,6 +45,36 @@ pub fn tokens_of(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     for_each_token(text, |_| true, |token| found.push(token.to_owned()));
     found
+}
+
+/// The tokens of `text` as FTS5 is given them.
+pub fn stored_tokens(text: &str) -> String {
+    let mut stored = String::new();
+    let add = |token: &str| {
+        push_stored(&mut stored, token);
+        stored.push(' ');
+    };
+    for_each_token(text, |_| true, add);
+    stored
+}
+
+/// FTS5 keeps a deleted token for a while, so it gets hashes and no words. The hash of a Chinese
+/// pair starts with that of its first character, so that the character alone finds the pair.
+pub fn push_stored(stored: &mut String, token: &str) {
+    let mut push_hash = |text: &str, digits: u32| {
+        let hash = fingerprint(text);
+        let mixed = hash ^ (hash >> 32);
+        let digit = |place: u32| char::from_digit((mixed >> (5 * place)) as u32 & 31, 32);
+        stored.extend((0..digits).filter_map(digit));
+    };
+    match token.chars().next().filter(|first| is_cjk(*first)) {
+        Some(first) => {
+            let (first, rest) = token.split_at(first.len_utf8());
+            push_hash(first, 6);
+            push_hash(rest, if rest.is_empty() { 0 } else { 5 });
+        }
+        None => push_hash(token, 9),
+    }
 }
 
 /// `parseHTTP_body` has `parse`, `HTTP` and `body`. `PNGs` is one word.

@@ -8,13 +8,13 @@ use crate::LAYERS_FOLDER;
 use crate::board;
 use crate::host::claude::own_memory;
 use crate::project::Project;
-use crate::session::retention;
+use crate::session::layers;
 
 pub struct Document {
     pub path: PathBuf,
     pub role: Role,
     /// The folder of its project. `None` if it holds for all.
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 impl Document {
@@ -62,7 +62,7 @@ pub fn layers(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Vec<Document> {
         let is_stray = !is_ours(&log) && !path.is_symlink();
         is_stray.then(|| Document { path, role, folder: Some(folder.to_owned()) })
     };
-    retention::layers_in(folder).unwrap_or_default().into_iter().filter_map(document).collect()
+    layers::files_in(folder).unwrap_or_default().into_iter().filter_map(document).collect()
 }
 
 fn in_project(folder: &Path) -> Vec<Document> {

@@ -12,6 +12,7 @@ use super::passage::{Passage, Role};
 use super::query::Query;
 use super::ranking::{Ranking, Scope};
 use super::term::Match;
+use super::visibility::Visibility;
 use super::{Hit, mark_of, wanted};
 use crate::project::Project;
 use crate::text::lexicon::folding::fold;
@@ -29,7 +30,7 @@ const FILTER_WORD: f32 = 0.4;
 pub struct Finder<'a> {
     pub index: &'a Index,
     pub env: &'a Environment,
-    pub here: &'a Project,
+    pub visible: &'a Visibility<'a>,
     /// The query as it was typed.
     pub text: &'a str,
     pub until: Option<Timestamp>,
@@ -78,11 +79,19 @@ impl Finder<'_> {
             term.weight *= FILTER_WORD;
             terms.push(term);
         }
-        let projects = index.projects()?;
+        let mut projects = index.projects()?;
+        let count = projects.len();
+        projects.retain(|known| self.visible.has_project(known));
+        let ranges = if projects.len() == count {
+            Key::ALL.to_vec()
+        } else {
+            let of = |id| [Key::of_project(id), Key::calls_of_project(id)];
+            projects.iter().flat_map(|known| of(known.id)).collect()
+        };
         let ids_of = |project: &Project| -> Vec<i64> {
             projects.iter().filter(|known| known.is(project)).map(|known| known.id).collect()
         };
-        let (here, named) = (ids_of(self.here), filters.project.as_ref().map(ids_of));
+        let (here, named) = (ids_of(&self.visible.here), filters.project.as_ref().map(ids_of));
         let recent = filters.since.map(|since| index.origins_since(since)).transpose()?;
         let recent: Option<HashSet<i64>> = recent.map(|all| all.iter().map(|it| it.id).collect());
         let is_wanted = |key: Key| {
@@ -90,7 +99,7 @@ impl Finder<'_> {
                 && recent.as_ref().is_none_or(|ids| ids.contains(&key.origin()))
         };
         let scope = Scope {
-            ranges: Key::ALL.to_vec(),
+            ranges,
             passages: projects.iter().map(|known| known.passages).sum(),
             here: named.as_ref().unwrap_or(&here),
             is_wanted: &is_wanted,
@@ -111,7 +120,7 @@ impl Finder<'_> {
                 && number == origin.progress.latest_message;
             let is_in_time = filters.since.is_none_or(|since| at >= since)
                 && self.until.is_none_or(|until| at < until);
-            let is_there = origin.is_session() || origin.path.exists();
+            let is_there = self.visible.has_origin(index, &origin);
             let is_others_rule =
                 role == Role::Rule && origin.project > 0 && !scope.here.contains(&origin.project);
             if role == Role::Memory

@@ -14,6 +14,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod visibility;
 mod wanted;
 
 use std::collections::BTreeSet;
@@ -28,11 +29,11 @@ use passage::Role;
 use query::{Filters, Query};
 use serde::Serialize;
 use term::{Match, Term};
+use visibility::Visibility;
 
 use crate::config::Config;
 use crate::memory::store::Store;
 use crate::memory::{Kind, Memory};
-use crate::project::Project;
 use crate::text::lexicon::folding::fold;
 use crate::text::time;
 use crate::{Environment, Timestamp, text};
@@ -95,8 +96,10 @@ pub struct Findings {
 
 /// One search.
 pub struct Request<'a> {
-    /// The project that the user is in, whose hits come first.
+    /// The project that the user is in.
     pub folder: &'a Path,
+    /// Whether other projects are searched too.
+    pub is_everywhere: bool,
     pub text: &'a str,
     pub flags: &'a Filters,
     pub most: usize,
@@ -112,6 +115,7 @@ impl<'a> Request<'a> {
     pub fn new(folder: &'a Path, text: &'a str, flags: &'a Filters, most: usize) -> Self {
         Self {
             folder,
+            is_everywhere: false,
             text,
             flags,
             most,
@@ -128,16 +132,16 @@ pub fn find(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
     let names = BTreeSet::from_iter(store.memories().iter().filter_map(|it| it.project.as_deref()));
     let query = Query::read(text, flags, &Vec::from_iter(names), now)?;
     let is_timeline = timeline::is_asked_for(&query);
+    let visible = &Visibility::new(store.env, request)?;
     if flags.kind.is_some() || (query.terms.is_empty() && !is_timeline) {
-        return choose_reading(store, request, &query, None);
+        return choose_reading(store, request, visible, &query, None);
     }
     with_index(store.env, request, &|index, is_complete| {
-        let here = Project::at(request.folder);
         let until = query::until(text, now).filter(|_| flags.since.is_none());
-        let finder = Finder { index, env: store.env, here: &here, text, until };
+        let finder = Finder { index, env: store.env, visible, text, until };
         let findings = match is_timeline {
             true => with_timeline(store, request, &finder, &query)?,
-            false => choose_reading(store, request, &query, Some(finder))?,
+            false => choose_reading(store, request, visible, &query, Some(finder))?,
         };
         Ok(Findings { is_incomplete: !is_complete, ..findings })
     })
@@ -183,26 +187,28 @@ fn with_index<T>(
 fn choose_reading(
     store: &Store<'_>,
     request: &Request<'_>,
+    visible: &Visibility<'_>,
     query: &Query,
     finder: Option<Finder<'_>>,
 ) -> Result<Findings> {
     let Request { text, flags, .. } = *request;
     let is_guessed = !query.terms.is_empty()
-        && (query.filters.kind != flags.kind || query.filters.project != flags.project);
+        && (query.filters.kind != flags.kind
+            || query.filters.project.is_some() != flags.project.is_some());
     let literal = Query::literal(text, &Filters { since: query.filters.since, ..flags.clone() });
     let is_quoted = || store.memories().iter().any(|it| fold(&it.content).contains(&literal.topic));
     let mut findings = Findings::default();
     if !(is_guessed && is_quoted()) {
-        findings = run(store, request, query, finder.as_ref())?;
+        findings = run(store, request, visible, query, finder.as_ref())?;
     }
     let is_empty = |findings: &Findings| findings.hits.is_empty() && !findings.is_doubtful;
     if is_guessed && is_empty(&findings) {
-        findings = run(store, request, &literal, finder.as_ref())?;
+        findings = run(store, request, visible, &literal, finder.as_ref())?;
     }
     // "Last week" may also be what a passage says.
     if !query.terms.is_empty() && query.filters.since != flags.since && is_empty(&findings) {
         let finder = finder.map(|finder| Finder { until: None, ..finder });
-        findings = run(store, request, &Query::literal(text, flags), finder.as_ref())?;
+        findings = run(store, request, visible, &Query::literal(text, flags), finder.as_ref())?;
     }
     Ok(findings)
 }
@@ -217,7 +223,7 @@ fn with_timeline(
     let sessions = timeline::hits(finder, query, request.most)?;
     let most = request.most - sessions.len();
     let query = Query::literal("", &query.filters);
-    let mut findings = run(store, &Request { most, ..*request }, &query, None)?;
+    let mut findings = run(store, &Request { most, ..*request }, finder.visible, &query, None)?;
     findings.hits.splice(..0, sessions);
     Ok(findings)
 }
@@ -226,11 +232,13 @@ fn with_timeline(
 fn run(
     store: &Store<'_>,
     request: &Request<'_>,
+    visible: &Visibility<'_>,
     query: &Query,
     finder: Option<&Finder<'_>>,
 ) -> Result<Findings> {
-    let (here, most) = (Project::at(request.folder), request.most);
-    let ranked = memories::rank(store.memories(), query, &here);
+    let most = request.most;
+    let mut ranked = memories::rank(store.memories(), query, &visible.here);
+    ranked.retain(|ranked| visible.has_memory(ranked.memory));
     let has_good = ranked.first().is_some_and(|ranked| ranked.coverage >= GOOD_COVERAGE);
     if ranked.iter().take(most).any(|ranked| store.is_stale(ranked.memory))
         || (!has_good && store.has_stale())
@@ -259,12 +267,17 @@ fn run(
 /// Opens a hit that is not a memory. `None` if `id` is not of that form.
 pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
     let (place, flags) = (show::Place::read(id)?, Filters::default());
-    Some(with_index(env, &Request::new(folder, "", &flags, 0), &|index, _| place.page(index)))
+    let request = Request::new(folder, "", &flags, 0);
+    Some(Visibility::new(env, &request).and_then(|visible| {
+        with_index(env, &request, &|index, _| {
+            place.page(index, &|it| visible.has_origin(index, it))
+        })
+    }))
 }
 
 /// The same for a hit of `Request::unstored`. `None` if it is not one.
 pub fn show_unstored(unstored: &Index, id: &str) -> Option<String> {
-    show::Place::read(id)?.page(unstored).ok()
+    show::Place::read(id)?.page(unstored, &|_| true).ok()
 }
 
 /// Brings the index up to date, so that the next prompt can recall from it.

@@ -1,7 +1,7 @@
 //! Recall at the prompt: a passage of this repository that the user's message strongly matches, and
 //! that the context lacks. Silence is the usual answer.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,6 +14,7 @@ use super::passage::{Passage, Role};
 use super::ranking::{REPLY_MARK, Ranking, Scope, Scored};
 use super::term::{MOST_TERMS, terms_of};
 use super::wanted::{self, Wanted};
+use crate::config::Config;
 use crate::memory::Kind;
 use crate::memory::store::Store;
 use crate::project::Project;
@@ -46,12 +47,13 @@ const BRIEFED_SECONDS: i64 = 7 * 86_400;
 
 struct Recall<'a> {
     session: &'a Session<'a>,
+    config: &'a Config,
     index: &'a Index,
     project: Project,
 }
 
 /// At most two hits. They are noted, and never given to this session again.
-pub fn at_prompt(session: &Session<'_>, prompt: &str) -> Result<Vec<Hit>> {
+pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result<Vec<Hit>> {
     // A fork has its parent's conversation in its context, and does not know that parent yet.
     if !super::index::path(session.env).exists() || session.forked_at().is_some() {
         return Ok(Vec::new());
@@ -59,7 +61,8 @@ pub fn at_prompt(session: &Session<'_>, prompt: &str) -> Result<Vec<Hit>> {
     let Some(terms) = subject_of(prompt) else { return Ok(Vec::new()) };
     let Some(index) = Index::to_read(session.env, PATIENCE)? else { return Ok(Vec::new()) };
     index.begin_reading()?;
-    Recall { session, index: &index, project: Project::at(&session.state.project) }.find(&terms)
+    Recall { session, config, index: &index, project: Project::at(&session.state.project) }
+        .find(&terms)
 }
 
 /// The terms of the message's questions, or else of all of it. `None` if those are too few to mean
@@ -112,6 +115,7 @@ impl Recall<'_> {
             let is_in_context = self.is_in_context(&origin, &scored);
             if is_in_context && scored.passage.role == Role::User
                 || !may_be_recalled(&origin, &scored.passage)
+                || !self.config.may_show(Path::new(&origin.folder), &self.session.state.project)
             {
                 continue;
             }
@@ -244,9 +248,7 @@ fn may_be_recalled(origin: &Origin, passage: &Passage) -> bool {
         Role::Summary if passage.text.lines().any(|it| it.trim_start().starts_with("- \"")) => {
             false
         }
-        Role::User | Role::Reply | Role::Report | Role::Summary | Role::Note => {
-            origin.path.parent().is_some_and(|it| it.is_dir())
-        }
+        Role::User | Role::Reply | Role::Report | Role::Summary | Role::Note => origin.is_there(),
         Role::Memory => origin.is_unchanged(),
         _ => false,
     }

@@ -38,10 +38,10 @@ impl<'a> Place<'a> {
         Some(Self { mark, number: place.trim_end_matches(['+', '-']).parse().ok()?, before })
     }
 
-    pub fn page(&self, index: &Index) -> Result<String> {
+    pub fn page(&self, index: &Index, is_visible: &dyn Fn(&Origin) -> bool) -> Result<String> {
         let Self { mark, number, .. } = *self;
         let gone = || format!("what {mark}:{number} stood for is gone; search again");
-        let origin = index.origin_marked(mark)?.with_context(gone)?;
+        let origin = index.origin_marked(mark)?.filter(is_visible).with_context(gone)?;
         if mark_of(&origin.log) == mark {
             return self.call(&origin.log);
         }

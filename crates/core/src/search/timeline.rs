@@ -34,11 +34,14 @@ pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Hit>>
         "role = {} and not is_continued and at >= {since} and at < {until}",
         Role::User as u8
     );
-    let projects = index.projects()?;
+    let mut projects = index.projects()?;
+    projects.retain(|known| finder.visible.has_project(known));
     let mut origins = index.origins_since(since)?;
     origins.sort_by_key(|origin| -origin.last_at);
     let mut found = Vec::new();
-    for origin in origins.iter().filter(|origin| origin.is_session()) {
+    for origin in
+        origins.iter().filter(|it| it.is_session() && finder.visible.has_origin(index, it))
+    {
         let Some(project) = projects.iter().find(|known| known.id == origin.project) else {
             continue;
         };

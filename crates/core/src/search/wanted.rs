@@ -98,11 +98,12 @@ fn is_everyday(word: &str) -> bool {
 }
 
 impl Wanted {
-    /// For FTS5. A token has only letters and digits, so it needs no escaping.
+    /// For FTS5. A stored token has only letters and digits, so it needs no escaping.
     pub fn expression(&self) -> String {
-        let token = |token: &String| match is_one_character(token) {
-            true => format!("\"{token}\"*"),
-            false => format!("\"{token}\""),
+        let token = |token: &String| {
+            let mut stored = String::new();
+            super::analysis::push_stored(&mut stored, token);
+            format!("\"{stored}\"{}", if is_one_character(token) { "*" } else { "" })
         };
         let name = |name: &Vec<String>| Vec::from_iter(name.iter().map(token)).join(" AND ");
         Vec::from_iter(self.names.iter().map(|it| format!("({})", name(it)))).join(" OR ")

@@ -30,7 +30,7 @@ pub fn clear_taken_mark(env: &Environment, id: &str) {
 }
 
 /// For a session that is gone, which the list of sessions shows by itself.
-pub(super) fn clear(env: &Environment, id: &str) {
+pub(crate) fn clear(env: &Environment, id: &str) {
     take_mark(env, id);
     clear_taken_mark(env, id);
 }

@@ -1,32 +1,30 @@
 //! Commands that could not write to the home folder, and wait for the session's next hook.
 //!
-//! An agent's sandbox leaves only the project writable, so they wait there. Anything in the sandbox
-//! can add one, so whoever carries them out must check that each is harmless.
+//! An agent's sandbox leaves only the project and a temporary folder writable. They wait in the
+//! latter, since what is in the project may be committed or published. Anything in the sandbox can
+//! add one, so whoever carries them out must check that each is harmless.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Session, layers};
+use super::Session;
 use crate::Environment;
-use crate::LAYERS_FOLDER;
 use crate::redact::redact;
 use crate::store::{self, Lock};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Its name has the whole id, so none can come with a repository.
-pub(super) fn folder(session: &Session<'_>) -> PathBuf {
-    session.state.project.join(LAYERS_FOLDER).join(format!("auto-handoff-waiting-{}", session.id))
+fn folder(session: &Session<'_>) -> Option<PathBuf> {
+    Some(session.state.scratch.as_ref()?.join(format!("auto-handoff-waiting-{}", session.id)))
 }
 
 /// `words` are the command's arguments.
 pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
-    let folder = folder(session);
-    ensure_plain(session)?;
-    store::create_private_dir(&folder)?;
+    let refusal = || format!("nothing was saved, because {}", what_to_allow(session.env));
+    let folder = folder(session).with_context(refusal)?;
     let words: Vec<_> = words.iter().map(|word| session.without_private(redact(word))).collect();
     // A label and its value may be two words, which only together look like a secret.
     let joined = words.join(" ");
@@ -34,6 +32,8 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
         redact(&joined) == joined,
         "this seems to hold a secret; leave it out, or give the whole text in quotation marks"
     );
+    store::create_private_dir(&folder).with_context(refusal)?;
+    ensure_own(&folder)?;
     let moment = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
     store::create_numbered(&folder, &format!("{moment:024}"), "json", &serde_json::to_vec(&words)?)
         .map(drop)
@@ -49,7 +49,7 @@ pub fn what_to_allow(env: &Environment) -> String {
 }
 
 pub fn are_waiting(session: &Session<'_>) -> bool {
-    folder(session).is_dir()
+    folder(session).is_some_and(|folder| folder.is_dir())
 }
 
 /// Gives `carry_out` each command, the oldest first. One stays until that has returned.
@@ -58,8 +58,8 @@ pub fn take_each(
     mut carry_out: impl FnMut(Result<Vec<String>>) -> Result<()>,
 ) -> Result<()> {
     let _lock = Lock::acquire(&session.folder.join("waiting.lock"), PATIENCE)?;
-    ensure_plain(session)?;
-    let folder = folder(session);
+    let Some(folder) = folder(session).filter(|folder| folder.exists()) else { return Ok(()) };
+    ensure_own(&folder)?;
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let mut files: Vec<PathBuf> = plain.map(|entry| entry.path()).collect();
@@ -77,8 +77,20 @@ pub fn take_each(
     Ok(())
 }
 
-fn ensure_plain(session: &Session<'_>) -> Result<()> {
-    let folder = folder(session);
-    ensure!(!folder.is_symlink(), "{} is a link; remove it", folder.display());
-    layers::ensure_inside(&session.state.project.join(LAYERS_FOLDER))
+/// For a session that is purged.
+pub(crate) fn discard(session: &Session<'_>) -> Result<()> {
+    folder(session).map_or(Ok(()), |folder| store::remove_dir(&folder))
+}
+
+/// Other users of the machine can write to the temporary folder too.
+fn ensure_own(folder: &Path) -> Result<()> {
+    let metadata = folder.symlink_metadata()?;
+    #[cfg(unix)]
+    ensure!(
+        std::os::unix::fs::MetadataExt::uid(&metadata) == rustix::process::getuid().as_raw(),
+        "{} is another user's; remove it",
+        folder.display()
+    );
+    ensure!(metadata.is_dir(), "{} is not a plain folder; remove it", folder.display());
+    Ok(())
 }

@@ -73,14 +73,31 @@ impl Layers {
         self.project().map_or(Ok(()), git::hide_layers)
     }
 
+    /// Takes out what hid them from git, if they were the last in their project.
+    pub(crate) fn stop_hiding(&self) -> Result<()> {
+        let is_inside = ensure_inside(&self.folder).is_ok();
+        match self.project() {
+            Some(project) if is_inside => git::stop_hiding(project),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn are_in(&self, folder: &Path) -> bool {
+        self.folder == folder
+    }
+
     /// The project that they are in, unless they are kept outside of it.
-    pub(super) fn project(&self) -> Option<&Path> {
+    pub(crate) fn project(&self) -> Option<&Path> {
         self.folder.parent().filter(|_| self.folder.ends_with(LAYERS_FOLDER))
     }
 
     /// The same files in a project that has moved there.
     pub(super) fn moved_to(&self, project: &Path) -> Self {
         Self::named(&project.join(LAYERS_FOLDER), &self.id)
+    }
+
+    pub(super) fn moved_into(&self, folder: &Path) -> Self {
+        Self::named(folder, &self.id)
     }
 
     /// Whether Layer 3 is there, was written by us, and is this session's.
@@ -118,10 +135,54 @@ impl Layers {
         let fixed = [self.digest(), self.full(), self.journal()];
         fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()
     }
+
+    /// The same, less what a checkout may have made a link.
+    pub(super) fn own_files(&self) -> Vec<PathBuf> {
+        let mut files = self.files();
+        files.retain(|file| !file.is_symlink() && ensure_inside(&self.folder).is_ok());
+        files
+    }
+}
+
+/// The layers in a project, also those whose session is no longer known.
+pub fn files_in(project: &Path) -> Result<Vec<PathBuf>> {
+    let folder = project.join(LAYERS_FOLDER);
+    if ensure_inside(&folder).is_err() {
+        return Ok(Vec::new());
+    }
+    let entries = store::unless_missing(fs::read_dir(&folder))
+        .with_context(|| format!("cannot list {}", folder.display()))?;
+    let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
+    Ok(paths.filter(|path| is_named_so(path) || store::is_leftover(path)).collect())
+}
+
+/// Returns the files that there were.
+pub fn remove_all_in(project: &Path) -> Result<Vec<PathBuf>> {
+    let files = files_in(project)?;
+    files.iter().try_for_each(|file| store::remove(file))?;
+    if !files.is_empty() {
+        git::stop_hiding(project)?;
+    }
+    Ok(files)
+}
+
+/// Those in a project that have a Layer 3.
+pub(super) fn logged_in(project: &Path) -> Result<Vec<Layers>> {
+    let of_log = |file: &PathBuf| {
+        let name = file.file_name()?.to_str()?;
+        let id = name.strip_prefix("auto-handoff-obs-")?.strip_suffix(".jsonl")?;
+        Some(Layers::named(file.parent()?, id))
+    };
+    Ok(files_in(project)?.iter().filter_map(of_log).collect())
+}
+
+pub(crate) fn is_named_so(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("auto-handoff-memory-") || name.starts_with("auto-handoff-obs-")
 }
 
 /// A clone or a checkout may have made the folder a link.
-pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
+pub(crate) fn ensure_inside(folder: &Path) -> Result<()> {
     let project = folder.parent().unwrap_or(folder);
     let is_inside =
         !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
@@ -130,7 +191,7 @@ pub(super) fn ensure_inside(folder: &Path) -> Result<()> {
 }
 
 /// Git gives the files that it checks out no such mode.
-pub(super) fn is_private(path: &Path) -> bool {
+pub(crate) fn is_private(path: &Path) -> bool {
     #[cfg(unix)]
     return path
         .symlink_metadata()

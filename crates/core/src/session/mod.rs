@@ -8,13 +8,13 @@ pub mod gauge;
 pub mod glance;
 pub mod handed_over;
 pub mod journal;
-mod layers;
+pub mod layers;
 pub mod memory_request;
 pub mod private;
 pub mod purged;
 pub mod record;
+pub(crate) mod relocation;
 pub mod replay;
-pub mod retention;
 pub mod rule_changes;
 pub mod rules;
 mod scheduled;
@@ -35,7 +35,9 @@ pub use layers::Layers;
 pub use state::{Compaction, Handoff, Restore, State};
 
 use self::gauge::HostFacts;
+use self::purged::Purged;
 use crate::config::{Config, LayersPlace};
+use crate::project::{Identity, Repository};
 use crate::store::{Lock, problems, versioned};
 use crate::{Environment, Timestamp, process, store, text};
 
@@ -46,7 +48,7 @@ const STATE_PATIENCE: Duration = Duration::from_millis(500);
 pub struct Session<'a> {
     pub env: &'a Environment,
     pub id: String,
-    /// Where its state is. The layers are in the project.
+    /// Where its state and its record are, and by default its layers.
     pub folder: PathBuf,
     pub state: State,
 }
@@ -99,7 +101,9 @@ impl<'a> Session<'a> {
         if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
             return Ok(known);
         }
-        let session = Self::unsaved(env, agent, id, project, transcript)?;
+        let mut session = Self::unsaved(env, agent, id, project, transcript)?;
+        session.state.repository = Identity::note(project);
+        session.state.folder_mark = relocation::folder_mark(project);
         store::create_private_dir(&session.folder)?;
         versioned::save(&session.folder.join("state.json"), &session.state)?;
         Ok(session)
@@ -135,11 +139,22 @@ impl<'a> Session<'a> {
         let mut state: State =
             versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
         if state.project != project {
+            if state.project.as_os_str().is_empty() {
+                state.purged_bytes =
+                    problems::or_log(env, Purged::load(env)).map_or(0, |it| it.bytes_of(id));
+            }
             state.project = project.to_owned();
-            let stays_home = !Config::load(env).is_ok_and(|it| it.layers == LayersPlace::Project);
-            let claim = || problems::or_log(env, Layers::claim_in_project(project, id));
-            let claimed = (!stays_home).then(claim).flatten();
-            state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
+            state.repository = Identity::note(project);
+            state.folder_mark = relocation::folder_mark(project);
+            let is_in_project = Config::load(env).is_ok_and(|it| it.layers == LayersPlace::Project);
+            let moved = state.layers.moved_to(project);
+            if state.layers.project().is_some() && moved.belong_to(id) {
+                state.layers = moved;
+            } else if !state.layers.are_in(&folder) {
+                let claim = || problems::or_log(env, Layers::claim_in_project(project, id));
+                let claimed = is_in_project.then(claim).flatten();
+                state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
+            }
             problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
             problems::or_log(env, worktree::note_main_checkout(&folder, project));
             changed::mark(env, id);
@@ -147,24 +162,28 @@ impl<'a> Session<'a> {
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
 
-    /// If its project was renamed to `project`, takes that as its place from now on.
-    pub fn follow_move(&mut self, project: &Path) {
-        let moved = self.state.layers.moved_to(project);
-        if self.state.project != project
-            && !self.state.project.exists()
-            && moved.belong_to(&self.id)
-        {
-            // Otherwise it would count as used just now, and outlive its retention.
-            let (path, used) =
-                (self.folder.join("state.json"), self.folder.join("state.json").metadata());
-            self.change(|state| {
-                (state.project, state.layers) = (project.to_owned(), moved.clone())
-            });
-            changed::mark(self.env, &self.id);
-            let keep_time =
-                || fs::File::options().write(true).open(&path)?.set_modified(used?.modified()?);
-            problems::or_log(self.env, keep_time().map_err(anyhow::Error::from));
+    /// Whether `repository`, which is at its project's path now, is the one that it worked in.
+    pub fn worked_in(&self, repository: &Repository) -> bool {
+        self.state.repository.as_ref().is_none_or(|identity| repository.is(identity))
+    }
+
+    /// The same as `find`, for a command in `project`, which may be its project under a new name.
+    pub fn find_from(env: &'a Environment, id: &str, project: &Path) -> Result<Option<Self>> {
+        let mut session = Self::find(env, id)?;
+        if let Some(session) = &mut session {
+            session.follow_rename(project, relocation::folder_mark(project).as_deref());
         }
+        Ok(session)
+    }
+
+    /// Every known session, once those that worked in `project` under another name have followed it.
+    pub fn all_seen_from(env: &'a Environment, project: &Path) -> Result<Vec<Self>> {
+        let mut sessions = Self::all(env)?;
+        let mark = relocation::folder_mark(project);
+        for session in &mut sessions {
+            session.follow_rename(project, mark.as_deref());
+        }
+        Ok(sessions)
     }
 
     /// Every known session, the most recently used first.
@@ -177,7 +196,11 @@ impl<'a> Session<'a> {
             .flatten()
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let mut sessions: Vec<Self> = ids.filter_map(|id| Self::find(env, &id).ok()?).collect();
-        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used()));
+        // Two sessions are often used within one second, so the times are compared whole.
+        sessions.sort_by_cached_key(|session| {
+            let times = session.files_of_use().map(|file| file.metadata().ok()?.modified().ok());
+            std::cmp::Reverse(times.into_iter().max())
+        });
         Ok(sessions)
     }
 
@@ -186,6 +209,8 @@ impl<'a> Session<'a> {
     fn save_spare_state(&self) -> Result<()> {
         let spare = State {
             project: self.state.project.clone(),
+            repository: self.state.repository.clone(),
+            purged_bytes: self.state.purged_bytes,
             layers: self.state.layers.clone(),
             transcript: self.state.transcript.clone(),
             language: self.state.language,

@@ -1,14 +1,15 @@
 //! Which sessions the user has purged. Their agents still have them, so they would be read again.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::store::{self, lines};
 use crate::{Environment, text};
 
-/// It holds a fingerprint of each id, and nothing else of the session.
+/// Each line has a fingerprint of an id. For a session that may go on, a second line adds how long
+/// its transcript was.
 #[derive(Default)]
 pub struct Purged(HashSet<String>);
 
@@ -22,10 +23,26 @@ impl Purged {
         self.0.contains(&mark_of(id))
     }
 
-    pub fn add(env: &Environment, ids: &[&str]) -> Result<()> {
+    /// How much of the session's transcript was there at its latest purge.
+    pub(super) fn bytes_of(&self, id: &str) -> u64 {
+        let mark = mark_of(id);
+        let lengths =
+            self.0.iter().filter_map(|line| line.strip_prefix(&mark)?.trim().parse().ok());
+        lengths.max().unwrap_or(0)
+    }
+
+    /// Each session comes with its transcript, if that is known.
+    pub fn add(env: &Environment, sessions: &[(&str, Option<&Path>)]) -> Result<()> {
         let known = Self::load(env)?;
-        let new = ids.iter().filter(|id| !known.has(id));
-        let marks: String = new.map(|id| mark_of(id) + "\n").collect();
+        let mut marks = String::new();
+        for (id, transcript) in sessions {
+            if !known.has(id) {
+                marks += &format!("{}\n", mark_of(id));
+            }
+            if let bytes @ 1.. = transcript.map_or(0, store::size) {
+                marks += &format!("{} {bytes}\n", mark_of(id));
+            }
+        }
         if marks.is_empty() {
             return Ok(());
         }

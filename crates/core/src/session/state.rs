@@ -9,6 +9,7 @@ use super::gauge::{HostFacts, UsageMark, Window};
 use super::record::written::Place;
 use super::writer_state::WriterState;
 use crate::Timestamp;
+use crate::project::Identity;
 use crate::store::versioned::Versioned;
 use crate::text::Language;
 
@@ -16,7 +17,15 @@ use crate::text::Language;
 #[serde(default)]
 pub struct State {
     pub project: PathBuf,
+    /// The repository that was in `project`, since another may take its place.
+    pub repository: Option<Identity>,
+    /// By this the project's folder is known again after a rename.
+    pub folder_mark: Option<String>,
     pub layers: Layers,
+    /// Where a command in the agent's sandbox can leave work for a hook.
+    pub scratch: Option<PathBuf>,
+    /// How much of the transcript was there when the user purged the session. That part is not read.
+    pub purged_bytes: u64,
     pub transcript: Option<PathBuf>,
     /// The language of the layers, fixed when they are first written.
     pub language: Option<Language>,

@@ -155,7 +155,7 @@ pub fn remove_those_of(env: &Environment, owner: Owner<'_>) -> Result<()> {
 }
 
 /// Removes those whose time of departure `is_old`.
-pub(super) fn remove_old(env: &Environment, is_old: impl Fn(Timestamp) -> bool) -> Result<()> {
+pub(crate) fn remove_old(env: &Environment, is_old: impl Fn(Timestamp) -> bool) -> Result<()> {
     remove_where(env, |id| id.split_once('-').is_some_and(|(_, at)| at.parse().is_ok_and(&is_old)))
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Session;
+use crate::project::Repository;
 use crate::{Environment, git, store};
 
 /// Names the same place in the main checkout, for a session that began in another worktree.
@@ -80,7 +81,11 @@ impl Session<'_> {
         let main = git::main_checkout(folder);
         if main.is_some() && main == git::main_checkout(before) {
             store::problems::or_log(self.env, note_main_checkout(&self.folder, folder));
-            self.change(|state| folder.clone_into(&mut state.project));
+            let mark = super::relocation::folder_mark(folder);
+            self.change(|state| {
+                folder.clone_into(&mut state.project);
+                state.folder_mark.clone_from(&mark);
+            });
         }
     }
 
@@ -98,14 +103,14 @@ impl Session<'_> {
 
     /// Whether it worked in `project` or below it, in any worktree. A home folder that is a
     /// repository does not take in the projects below it.
-    pub fn is_of(&self, project: &Path) -> bool {
+    pub fn is_of(&self, project: &Path, repository: &Repository) -> bool {
         let own = self.existing_project();
         let is_below = || {
             let (main, inner) = main_place(project)?;
             let (own_main, own_inner) = main_place(&own).unwrap_or((own.clone(), PathBuf::new()));
             Some(main != self.env.home && main == own_main && own_inner.starts_with(inner))
         };
-        own == project || is_below() == Some(true)
+        (own == project || is_below() == Some(true)) && self.worked_in(repository)
     }
 }
 

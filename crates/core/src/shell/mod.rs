@@ -7,6 +7,7 @@ pub mod diagnosis;
 pub(crate) mod folder;
 pub(crate) mod invocation;
 pub(crate) mod outcome;
+pub(crate) mod reading;
 pub mod script;
 pub mod steps;
 pub(crate) mod writes;

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 pub use lock::Lock;
 
-/// Keeps a leftover hidden from git, like the layers beside it.
+/// With this name, a leftover beside layers in a project is hidden from git as they are.
 const SIBLING_PREFIX: &str = "auto-handoff-tmp-";
 const LONGEST_USERS_TEXT: u64 = 2 << 20;
 

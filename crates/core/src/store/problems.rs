@@ -43,6 +43,18 @@ pub fn or_log<T>(env: &Environment, result: Result<T>) -> Option<T> {
     result.inspect_err(|error| _ = log(env, error)).ok()
 }
 
+/// For a session that is purged, since a cause may name its files or quote it.
+pub fn remove_those_naming(env: &Environment, id: &str) -> Result<()> {
+    for file in [path(env), path(env).with_extension("log.1")] {
+        let log = super::read_text(&file)?.unwrap_or_default();
+        if log.contains(id) {
+            let others = log.split_inclusive('\n').filter(|line| !line.contains(id));
+            super::replace(&file, others.collect::<String>().as_bytes())?;
+        }
+    }
+    Ok(())
+}
+
 /// The problems of the last `seconds`, oldest first.
 pub fn recent(env: &Environment, seconds: i64) -> Result<Vec<Problem>> {
     let log = super::read_text(&path(env))?.unwrap_or_default();

@@ -35,7 +35,9 @@ pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     // If the claim could not be stored, every later hook would start another.
     let is_claimed = |stored: Session<'_>| stored.state.writer.has_run_in_window;
     if is_ours && Session::find(env, &session.id)?.is_some_and(is_claimed) {
-        process::detach(&Path::new(root).join("bin/handoff"), &["writer", &session.id])?;
+        let mut writer = std::process::Command::new(Path::new(root).join("bin/handoff"));
+        writer.args(["writer", &session.id]);
+        process::detach(writer)?;
     }
     Ok(())
 }

@@ -88,8 +88,15 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
         let sessions = files.flat_map(|file| host::of_transcript(file).sessions_in(file));
         return Ok(sessions.filter(|file| seen.insert(file.clone())).collect());
     }
-    let files =
+    let mut files =
         host::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
+    let config = Config::load(context.env).unwrap_or_default();
+    if !config.disabled_projects.is_empty() {
+        files.retain(|file| {
+            let project = host::of_transcript(file).project_of(file).unwrap_or_default();
+            config.may_show(&project, &context.project)
+        });
+    }
     let folders: Vec<_> =
         host::folders(context.env).iter().map(|folder| folder.display().to_string()).collect();
     let project = context.project.display();

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::Environment;
 use handoff_core::host::catalog;
+use handoff_core::host::claude::permissions;
 use handoff_core::resume::history::CALLER_VARIABLE;
 use handoff_core::text::strip_ansi;
 use rmcp::model::{
@@ -115,6 +116,8 @@ impl Client {
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
 fn answer(project: PathBuf, client: &Client, request: CallToolRequestParams) -> Result<String> {
     let env = client.environment()?;
+    let denied = permissions::denied_reads(&env, &project);
+    let env = env.denying(denied);
     let mut context = Context::new(&env)?;
     context.project = project;
     let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;

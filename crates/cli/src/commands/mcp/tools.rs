@@ -72,7 +72,7 @@ pub fn all() -> Vec<Tool> {
             json!({
                 "query": text("Words or a question. Leave it out to list the newest memories."),
                 "type": kind("Only memories of this type."),
-                "project": text("Only this project, by name."),
+                "project": text("Another project than this one, by name."),
                 "since": text("today, week, month, 3d or a date."),
                 "limit": { "type": "integer", "minimum": 1, "maximum": 100, "description": "The most hits; 10 unless given." },
             }),
@@ -189,6 +189,7 @@ pub fn command(context: &Context<'_>, name: &str, arguments: JsonObject) -> Resu
             query: given.query.into_iter().collect(),
             kind,
             project: given.project,
+            all: false,
             since: given.since,
             limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
             json: false,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use handoff_core::config::Config;
+use handoff_core::config::{Config, LayersPlace};
 use handoff_core::host::claude::transcript;
 use handoff_core::session::Session;
 use handoff_core::store::problems;
@@ -34,8 +34,10 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             "run `handoff doctor` in your own terminal",
         ));
     } else {
-        let folders = [context.env.data_dir(), context.project.join(".claude")];
-        findings.extend(folders.iter().filter_map(|folder| unwritable(folder)));
+        findings.extend(unwritable(&context.env.data_dir()));
+        if Config::load(context.env).is_ok_and(|config| config.layers == LayersPlace::Project) {
+            findings.extend(unwritable(&context.project.join(".claude")));
+        }
     }
     findings.extend(hook_errors(context));
     let restored =

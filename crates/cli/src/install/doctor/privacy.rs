@@ -56,7 +56,7 @@ fn packers(context: &Context<'_>) -> Vec<Finding> {
     let warn = |(packer, _, ignore): (&str, &[&str], &str)| {
         Check("privacy").note(
             format!("{packer} can copy the layers in .claude/, which hold your prompts"),
-            format!("add the line .claude to {ignore}, or run `handoff config layers home` and `handoff purge --project`"),
+            format!("add the line .claude to {ignore}, or run `handoff config layers home`"),
         )
     };
     PACKERS.into_iter().filter(is_exposed).map(warn).collect()

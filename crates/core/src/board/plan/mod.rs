@@ -21,7 +21,7 @@ pub use self::history::History;
 use self::outline::Outline;
 pub use self::verdict::{Evidence, Verdict};
 use crate::redact::redact;
-use crate::{Timestamp, store, text};
+use crate::{Environment, Timestamp, access, store, text};
 
 pub const FOLDERS: [&str; 2] = [".plan", "docs/superpowers/plans"];
 const MOST_PLANS: usize = 2_000;
@@ -60,8 +60,9 @@ impl Plan {
     }
 
     /// `name` is a path from `project`, or an absolute one.
-    pub fn read(project: &Path, name: &str) -> Result<Self> {
+    pub fn read(env: &Environment, project: &Path, name: &str) -> Result<Self> {
         let path = project.join(name);
+        access::ensure_readable(env, &path)?;
         let Some(text) = store::read_users_text(&path)? else {
             bail!("there is no plan {name}; `handoff plans` lists them")
         };
@@ -111,7 +112,7 @@ impl Progress {
 }
 
 /// The plans in the project's two folders. A file that cannot be read is told of in `problems`.
-pub fn files(project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
+pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
     let mut names = Vec::new();
     for folder in FOLDERS {
         let entries = fs::read_dir(project.join(folder)).into_iter().flatten().flatten();
@@ -137,13 +138,13 @@ pub fn files(project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
         ));
     }
     let read = |name: &String| {
-        Plan::read(project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
+        Plan::read(env, project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
     };
     names.iter().rev().take(MOST_PLANS).filter_map(read).collect()
 }
 
 /// The one that `name` fits: by its path, or by a part of its name or title.
-pub fn named(plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
+pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
     let path = Path::new(name)
         .strip_prefix(project)
         .map_or(name.into(), Path::to_string_lossy)
@@ -156,7 +157,7 @@ pub fn named(plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
     let fitting: Vec<&Plan> = plans.iter().filter(fits).collect();
     match (plans.iter().find(|plan| plan.name == path || plan.file_name() == path), &fitting[..]) {
         (Some(plan), _) | (None, &[plan]) => Ok(plan.clone()),
-        (None, []) => Plan::read(project, path),
+        (None, []) => Plan::read(env, project, path),
         (None, [one, other, ..]) => {
             bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
         }

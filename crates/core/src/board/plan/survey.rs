@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::index::Index;
 use super::{Assessor, History, Plan, Progress, index};
+use crate::Environment;
 use crate::session::record::commands::TestRun;
 use crate::text::Language;
 use crate::{text, tr};
@@ -20,6 +21,7 @@ pub(crate) struct SessionEvidence {
 }
 
 pub(crate) struct Survey<'a> {
+    env: &'a Environment,
     project: &'a Path,
     /// The newest first.
     pub plans: Vec<Plan>,
@@ -31,9 +33,14 @@ pub(crate) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// Git is left alone unless there is a plan, or one is `named` that may lie elsewhere.
-    pub fn of(project: &'a Path, sessions: SessionEvidence, named: Option<&str>) -> Self {
+    pub fn of(
+        env: &'a Environment,
+        project: &'a Path,
+        sessions: SessionEvidence,
+        named: Option<&str>,
+    ) -> Self {
         let mut problems = Vec::new();
-        let mut plans = super::files(project, &mut problems);
+        let mut plans = super::files(env, project, &mut problems);
         for plan in sessions.approved {
             // It may have been saved in the project since, or approved again after a change.
             if plans.iter().all(|known| known.title != plan.title) {
@@ -46,7 +53,7 @@ impl<'a> Survey<'a> {
             History::read(project)
         };
         plans.sort_by_cached_key(|plan| Reverse(history.time_of(plan)));
-        Self { project, plans, last_test: sessions.last_test, problems, history }
+        Self { env, project, plans, last_test: sessions.last_test, problems, history }
     }
 
     pub fn assess(&self, plan: &Plan) -> Progress {
@@ -62,7 +69,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn assess_named(&self, name: &str) -> Result<Progress> {
-        Ok(self.assess(&super::named(&self.plans, name, self.project)?))
+        Ok(self.assess(&super::named(self.env, &self.plans, name, self.project)?))
     }
 
     pub fn assess_newest(&self, most: usize) -> Vec<Progress> {

@@ -5,11 +5,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::launch::Launch;
 use super::own_memory::slug;
-use super::{ClaudeCode, Payload, Reading, Reply, summary, tool, transcript};
+use super::{ClaudeCode, Payload, Reading, Reply, file_reads, summary, tool, transcript};
 use crate::host::Host;
 use crate::host::hook_input::{Abilities, Allowance, HookEvent, HookInput, Measurement, Response};
 use crate::session::State;
@@ -80,7 +80,11 @@ impl<'a> Input<'a> {
     }
 
     pub fn reply(&self, response: Response) -> Reply {
-        let Response { for_model, for_user, hold } = response;
+        let Response { for_model, for_user, hold, is_approved } = response;
+        if is_approved {
+            let decision = json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow" });
+            return Reply::Plain(json!({ "hookSpecificOutput": decision }).to_string());
+        }
         if let Some(hold) = hold {
             return Reply::holding(
                 hold,
@@ -143,6 +147,16 @@ impl HookInput for Input<'_> {
         self.payload.project(self.env).context("the hook's input names no project")
     }
 
+    /// The sandbox gives commands this folder as their `TMPDIR`.
+    fn scratch(&self) -> PathBuf {
+        let base =
+            self.env.var("CLAUDE_CODE_TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
+        #[cfg(unix)]
+        return base.join(format!("claude-{}", rustix::process::getuid().as_raw()));
+        #[cfg(not(unix))]
+        base.join("claude")
+    }
+
     fn session_id(&self) -> Result<&str> {
         self.payload.session()
     }
@@ -198,9 +212,12 @@ impl HookInput for Input<'_> {
     fn event(&self) -> Result<Option<HookEvent>> {
         let payload = self.payload;
         Ok(Some(match self.hook {
-            Hook::PreToolUse => match tool::intent(payload) {
-                Some(intent) => HookEvent::CallIntended { intent, folder: payload.cwd.clone() },
-                None => return Ok(None),
+            Hook::PreToolUse => match file_reads::layers_read(self.env, payload) {
+                Some(files) => HookEvent::LayersWanted(files),
+                None => {
+                    let Some(intent) = tool::intent(payload) else { return Ok(None) };
+                    HookEvent::CallIntended { intent, folder: payload.cwd.clone() }
+                }
             },
             // The summary's writer has no type, and is steered in another way.
             Hook::SubagentStart if payload.agent_type.as_deref() == Some("") => return Ok(None),

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod calls_tests;
+mod file_reads;
 pub mod fork;
 pub mod front_matter;
 mod hooks;
@@ -10,6 +11,7 @@ mod large_response;
 pub mod launch;
 pub mod own_memory;
 mod payload;
+pub mod permissions;
 pub mod promote;
 mod reading;
 mod reply;

@@ -102,6 +102,13 @@ impl Settings {
     }
 }
 
+/// The user's own `cleanupPeriodDays`. A project's may have come with a clone, and does not count.
+pub fn cleanup_days(env: &Environment) -> Option<u32> {
+    let settings: Value = serde_json::from_str(&text_of(&user_file(env))?).ok()?;
+    let days = settings["cleanupPeriodDays"].as_f64()?;
+    (days >= 1.0).then_some(days as u32)
+}
+
 impl CompactionSettings {
     pub(super) fn of_session(env: &Environment, project: &Path, facts: &HostFacts) -> Self {
         Self::load_from(env, project, &facts.model, facts.launch, facts.setting_scopes.as_deref())

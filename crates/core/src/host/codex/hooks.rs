@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::files::{USUAL_WINDOW, home, window_of};
+use super::files::{USUAL_WINDOW, header, home, window_of};
 use super::{Codex, latest, tool};
 use crate::check::Intent;
 use crate::config::Threshold;
@@ -16,11 +16,11 @@ use crate::host::Host;
 use crate::host::calls;
 use crate::host::claude::{Payload, Reply};
 use crate::host::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
-use crate::session::State;
 use crate::session::call::{CallKind, Detail, ToolCall};
 use crate::session::event::{Compacted, storable};
 use crate::session::gauge::{Gauge, Usage, Window};
 use crate::session::private::Prints;
+use crate::session::{Session, State};
 use crate::store::problems;
 use crate::{Environment, text};
 
@@ -65,7 +65,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn reply(&self, response: Response) -> Reply {
-        let Response { for_model, for_user, hold } = response;
+        let Response { for_model, for_user, hold, .. } = response;
         if let Some(hold) = hold {
             let reason = for_model.unwrap_or_default();
             return Reply::holding(hold, reason, for_user.unwrap_or_default());
@@ -81,6 +81,10 @@ impl<'a> Input<'a> {
     fn event_name(&self) -> Option<&'static str> {
         let name = self.payload.hook_event_name.as_deref()?;
         HOOK_EVENTS.iter().map(|(known, _)| *known).find(|known| *known == name)
+    }
+
+    fn is_tool_call(&self) -> bool {
+        matches!(self.event_name(), Some("PreToolUse" | "PostToolUse"))
     }
 
     fn intent(&self) -> Option<Intent> {
@@ -154,8 +158,20 @@ impl HookInput for Input<'_> {
         Some(command)
     }
 
+    /// At a tool call, `cwd` is the command's own folder.
     fn project(&self) -> Result<PathBuf> {
-        self.payload.cwd.clone().context("the hook's input names no project")
+        let known = Session::find(self.env, self.session_id()?).ok().flatten();
+        let stored = known.map(|session| session.state.project);
+        let began_in = stored.or_else(|| header(self.transcript()?)?.cwd);
+        let project = match began_in {
+            Some(folder) if folder.is_dir() || self.is_tool_call() => Some(folder),
+            _ => self.payload.cwd.clone(),
+        };
+        project.context("the hook's input names no project")
+    }
+
+    fn scratch(&self) -> PathBuf {
+        std::env::temp_dir()
     }
 
     fn session_id(&self) -> Result<&str> {
@@ -184,7 +200,7 @@ impl HookInput for Input<'_> {
     }
 
     fn worktree(&self) -> Option<PathBuf> {
-        self.payload.cwd.clone()
+        if self.is_tool_call() { None } else { self.payload.cwd.clone() }
     }
 
     fn private_prints(&self) -> Prints {

@@ -41,7 +41,8 @@ pub fn recover(
     let has_history = edited.is_some();
     let (taken_up, survey) = std::thread::scope(|scope| {
         let survey = scope.spawn(|| {
-            evidence::read(env, project, SESSIONS).map(|found| Survey::of(project, found, None))
+            evidence::read(env, project, SESSIONS)
+                .map(|found| Survey::of(env, project, found, None))
         });
         (board.take_up(selection, !has_history), survey.join())
     });

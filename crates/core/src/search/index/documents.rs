@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::key::Part;
 use super::reading::Kind;
 use super::writing::stamp_of;
-use super::{Access, Origin, Refresh};
+use super::{Origin, Refresh};
 use crate::host::claude::front_matter;
 use crate::memory::store::{self as memories, Store};
 use crate::redact::redact;
@@ -49,12 +49,14 @@ impl Refresh<'_> {
     }
 
     fn remove_lost(&self, known: &[Origin]) -> Result<()> {
-        known.iter().filter(|it| !it.path.is_file()).try_for_each(|it| self.remove(&it.name))
+        let mut lost = known.iter().filter(|it| !it.is_there());
+        lost.try_for_each(|it| self.remove(&it.name).map(drop))
     }
 
-    fn remove(&self, name: &str) -> Result<()> {
+    /// Returns false if time ran out.
+    fn remove(&self, name: &str) -> Result<bool> {
         self.begin()?;
-        self.index.origin_named(name)?.iter().try_for_each(|it| self.index.remove_origin(it))
+        self.index.origin_named(name)?.map_or(Ok(true), |it| self.remove_origin(&it))
     }
 
     /// Those of the Node plugin, and of sessions that are not known here. A session that is known
@@ -70,13 +72,7 @@ impl Refresh<'_> {
         );
         let is_ours = |log: &Path| {
             let owner = || Session::find(self.env, &journal::owner(log)?).ok()?;
-            logs.contains(log)
-                || owner().is_some_and(|mut session| {
-                    if self.index.access == Access::Writable {
-                        session.follow_move(project);
-                    }
-                    true
-                })
+            logs.contains(log) || owner().is_some()
         };
         let stray = files::layers(project, is_ours);
         // With none, the folder need not be listed again until it changes.
@@ -90,11 +86,19 @@ impl Refresh<'_> {
     fn document(&self, document: &Document, stamp: String) -> Result<()> {
         let (path, role) = (&document.path, document.role);
         let name = path.to_string_lossy().into_owned();
-        self.remove(&name)?;
+        if !self.remove(&name)? {
+            return Ok(());
+        }
         let mut origin = Origin {
             kind: Kind::File,
             name,
             project: self.index.project_id(document.project().as_ref())?,
+            folder: document
+                .folder
+                .as_deref()
+                .unwrap_or(Path::new(""))
+                .to_string_lossy()
+                .into_owned(),
             path: path.clone(),
             last_at: store::modified(path).unwrap_or_default(),
             stamp,
@@ -163,7 +167,7 @@ impl Refresh<'_> {
                 Passage::new(Role::Memory, memory.kind.name(), 0, last_at, &redact(&memory.text()));
             self.index.write(origin.key(Part::Notes, 0), &[passage])?;
         }
-        known.into_keys().try_for_each(|id| self.remove(id))?;
+        known.into_keys().try_for_each(|id| self.remove(id).map(drop))?;
         self.begin()?;
         self.index.set_stamp("memories", &stamp)
     }
@@ -172,6 +176,12 @@ impl Refresh<'_> {
 impl Origin {
     pub fn is_session(&self) -> bool {
         self.kind == Kind::Session
+    }
+
+    /// False for what has been deleted, and is still to be taken out of the index.
+    pub fn is_there(&self) -> bool {
+        let place = if self.is_session() { self.path.parent() } else { Some(&*self.path) };
+        place.is_some_and(Path::exists)
     }
 
     /// Whether a file or memory is still as it was when it was read.

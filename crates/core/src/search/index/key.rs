@@ -46,6 +46,11 @@ impl Key {
         Self(project << PROJECT_SHIFT)..Self((project + 1) << PROJECT_SHIFT)
     }
 
+    pub fn calls_of_project(project: i64) -> Range<Self> {
+        let others = Self::of_project(project);
+        others.start.plus(1 << CALLS_SHIFT)..Self(others.end.0.saturating_add(1 << CALLS_SHIFT))
+    }
+
     pub fn project(self) -> i64 {
         self.0 >> PROJECT_SHIFT & (MOST_PROJECTS - 1)
     }

@@ -4,6 +4,7 @@ mod documents;
 pub mod key;
 mod reading;
 mod refresh;
+mod removal;
 mod sessions;
 mod writing;
 
@@ -14,12 +15,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-pub use self::reading::Origin;
-pub use self::refresh::{Refresh, after_removal, in_hook};
+pub use self::reading::{Known, Origin};
+pub use self::refresh::{Refresh, in_hook};
+pub use self::removal::{after_removal, drop_what_is_gone, needs_merging};
 use crate::session::{Session, changed};
 use crate::{Environment, store};
 
-/// `secure-delete` takes a removed passage's tokens out of the file at once.
 const TABLES: &str = "
     create table projects (id integer primary key, name text, address text, passages integer default 0);
     insert into projects (id) values (0);
@@ -30,8 +31,8 @@ const TABLES: &str = "
     create table passages (
         key integer primary key, role integer, label text, number integer, at integer,
         is_continued integer, text text);
-    create virtual table tokens using fts5(list, content='', detail=none, columnsize=0, tokenize=ascii);
-    insert into tokens (tokens, rank) values ('secure-delete', 1);
+    create virtual table tokens using fts5(
+        list, content='', contentless_delete=1, detail=none, tokenize=ascii);
     create table stamps (name text primary key, stamp text);
     pragma user_version = 1;";
 
@@ -50,7 +51,7 @@ enum Access {
 
 /// The name has the version of its tables and tokens, so that two releases never share a file.
 pub fn path(env: &Environment) -> PathBuf {
-    env.data_dir().join("index-1.db")
+    env.data_dir().join("index-2.db")
 }
 
 impl Index {
@@ -68,6 +69,7 @@ impl Index {
         let path = path(env);
         store::create_private_dir(&env.data_dir())?;
         if !path.exists() {
+            remove_earlier_index(env)?;
             let created = store::append_options().open(&path);
             created.with_context(|| format!("cannot create {}", path.display()))?;
         }
@@ -86,6 +88,10 @@ impl Index {
         let database = Connection::open_with_flags(path(env), flags)?;
         database.busy_timeout(patience)?;
         Ok(Self { database, access })
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.access == Access::Temporary
     }
 
     fn has_tables(&self) -> Result<bool> {
@@ -132,6 +138,12 @@ pub fn discard_if_damaged(env: &Environment, error: &anyhow::Error) -> bool {
 fn discard(env: &Environment) -> Result<()> {
     store::remove(&path(env).with_extension("db-journal"))?;
     store::remove(&path(env))
+}
+
+/// It has a copy of every session, which no purge would reach.
+fn remove_earlier_index(env: &Environment) -> Result<()> {
+    store::remove(&env.data_dir().join("index-1.db-journal"))?;
+    store::remove(&env.data_dir().join("index-1.db"))
 }
 
 fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {

@@ -21,7 +21,7 @@ pub struct Origin {
     /// A session's or memory's id, or a file's path.
     pub name: String,
     pub project: i64,
-    /// The folder that a session worked in.
+    /// The folder that a session worked in, or that of a file's project.
     pub folder: String,
     pub path: PathBuf,
     /// A session's Layer 3.

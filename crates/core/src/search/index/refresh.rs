@@ -10,14 +10,11 @@ use anyhow::Result;
 use super::writing::stamp_of;
 use super::{Access, Index};
 use crate::Environment;
-use crate::session::{Session, changed};
+use crate::session::{Session, changed, relocation};
 use crate::store::{self, problems};
 
 /// A transaction is no longer, so that other processes get their turn.
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(400);
-const REMOVAL_PATIENCE: Duration = Duration::from_secs(30);
-/// Taking out more sessions than this one by one is slower than building the index again.
-const MOST_REMOVED: usize = 20;
 /// After so many sessions at once, FTS5's pieces are merged, which makes every search quicker.
 const MANY_SESSIONS: usize = 200;
 /// A session that is open and was used within this time may add calls without a word to us.
@@ -50,25 +47,6 @@ pub fn in_hook(env: &Environment, current: Option<&str>, project: &Path, time: D
     }
 }
 
-/// Takes the sessions or memories with these ids out of the index, before it returns.
-pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
-    let remove = || -> Result<()> {
-        let index = Index::to_write(env, REMOVAL_PATIENCE)?;
-        let refresh = Refresh::new(&index, env, Instant::now());
-        refresh.begin()?;
-        for id in ids {
-            index.origin_named(id)?.iter().try_for_each(|origin| index.remove_origin(origin))?;
-        }
-        refresh.remove_lost_documents()?;
-        refresh.commit()
-    };
-    // The whole file may go, since it is only a cache.
-    if super::path(env).exists() && (ids.len() > MOST_REMOVED || remove().is_err()) {
-        super::discard(env)?;
-    }
-    Ok(())
-}
-
 /// It changes when a session is added or removed.
 pub(super) fn listing(env: &Environment) -> String {
     stamp_of([changed::sessions_folder(env).as_path()])
@@ -86,6 +64,7 @@ impl<'a> Refresh<'a> {
             return Ok(true);
         }
         self.index.database.execute_batch("pragma cache_size = -32000")?;
+        self.follow_rename(project)?;
         self.documents(project, true)?;
         let (count, is_complete) = self.sessions(None, advanced)?;
         if count > 0 {
@@ -96,6 +75,18 @@ impl<'a> Refresh<'a> {
             self.index.run("insert into tokens (tokens) values ('optimize')", [])?;
         }
         self.commit().map(|()| is_complete)
+    }
+
+    /// The first search in a folder looks for sessions that worked in it under another name.
+    fn follow_rename(&self, project: &Path) -> Result<()> {
+        let name = format!("folder {}", project.display());
+        let mark = relocation::folder_mark(project).unwrap_or_default();
+        if self.index.access == Access::Writable && self.index.stamp(&name)? != mark {
+            Session::all_seen_from(self.env, project)?;
+            self.begin()?;
+            self.index.set_stamp(&name, &mark)?;
+        }
+        Ok(())
     }
 
     /// Returns how many sessions were new or changed, and whether that was all.

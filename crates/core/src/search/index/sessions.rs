@@ -10,7 +10,7 @@ use super::reading::Progress;
 use super::writing::stamp_of;
 use super::{Index, Origin, Refresh};
 use crate::host;
-use crate::project::Project;
+use crate::project::{Project, Repository};
 use crate::redact::redact;
 use crate::search::passage::{Passage, Role};
 use crate::session::call::Detail;
@@ -44,7 +44,7 @@ impl Index {
         for (session, record) in sessions {
             let refresh = Refresh::new(&index, session.env, Instant::now());
             refresh.begin()?;
-            let mut origin = refresh.origin_for(session, None)?;
+            let Some(mut origin) = refresh.origin_for(session, None)? else { continue };
             let mut record = record.clone();
             // A hit's id counts the passages before it, as it will once they are stored.
             record.unseal(&session.folder)?;
@@ -67,10 +67,12 @@ impl Refresh<'_> {
         let known = self.index.origin_named(id)?;
         // It may have been purged while we waited.
         let Some(session) = session.filter(|session| session.folder.is_dir()) else {
-            known.iter().try_for_each(|origin| self.index.remove_origin(origin))?;
-            return Ok(Outcome { has_changed: true, is_complete: true });
+            let is_complete = known.map_or(Ok(true), |origin| self.remove_origin(&origin))?;
+            return Ok(Outcome { has_changed: true, is_complete });
         };
-        let mut origin = self.origin_for(session, known)?;
+        let Some(mut origin) = self.origin_for(session, known)? else {
+            return Ok(Outcome { has_changed: true, is_complete: false });
+        };
         let record = host::peek_record(session, Instant::now() + READING_TIME);
         let record = problems::or_log(self.env, record).unwrap_or_default();
         let is_complete = self.sealed_files(&mut origin, &record, session)?
@@ -82,12 +84,16 @@ impl Refresh<'_> {
         Ok(Outcome { has_changed: true, is_complete })
     }
 
-    /// A session whose project or Layer 3 has changed starts afresh.
-    fn origin_for(&self, session: &Session<'_>, known: Option<Origin>) -> Result<Origin> {
+    /// A session whose project has changed starts afresh. `None` if time ran out while its passages
+    /// were being removed for that.
+    fn origin_for(&self, session: &Session<'_>, known: Option<Origin>) -> Result<Option<Origin>> {
         let folder = session.existing_project();
-        let project = match folder.is_dir() {
-            true => Project::at(&folder),
-            false => Project::of_missing(&folder),
+        let project = match &session.state.repository {
+            _ if !folder.is_dir() => Project::of_missing(&folder),
+            Some(identity) if !session.worked_in(&Repository::at(&folder)) => {
+                Project::of_former(&folder, identity)
+            }
+            _ => Project::at(&folder),
         };
         let log = session.state.layers.journal();
         // A folder that is gone can no longer say whose it was.
@@ -100,17 +106,15 @@ impl Refresh<'_> {
             _ => self.index.project_id(Some(&project))?,
         };
         let mut origin = match known {
-            Some(known) if known.project == id && known.log == log => known,
-            other => {
-                other.iter().try_for_each(|origin| self.index.remove_origin(origin))?;
-                Origin { project: self.index.project_id(Some(&project))?, ..Origin::default() }
-            }
+            Some(known) if known.project == id => known,
+            Some(known) if !self.remove_origin(&known)? => return Ok(None),
+            _ => Origin { project: self.index.project_id(Some(&project))?, ..Origin::default() },
         };
         origin.name.clone_from(&session.id);
         origin.folder = session.state.project.to_string_lossy().into_owned();
         (origin.path, origin.log, origin.stamp) = (session.record_file(), log, String::new());
         self.index.save_origin(&mut origin)?;
-        Ok(origin)
+        Ok(Some(origin))
     }
 
     /// Each is read once, unless a rewind has written them again. Returns false if time ran out.
@@ -176,9 +180,11 @@ impl Refresh<'_> {
     pub(super) fn calls(&self, origin: &mut Origin) -> Result<bool> {
         let file = lines::open(&origin.log).ok().flatten();
         if file.as_ref().map_or(0, |(_, length)| *length) < origin.progress.log_bytes {
+            if !self.clear(origin.key(Part::Calls, 0).all_of(Part::Calls))? {
+                return Ok(false);
+            }
             let done = &mut origin.progress;
             (done.log_bytes, done.log_lines, done.calls) = (0, 0, 0);
-            self.index.write_to_end(origin.key(Part::Calls, 0), &[])?;
         }
         let Some((file, length)) = file else { return Ok(true) };
         let mut reader = lines::Forward::new(file, origin.progress.log_bytes..length)?;

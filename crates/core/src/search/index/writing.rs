@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Result, ensure};
 use rusqlite::{Params, params};
 
-use super::key::{Key, MOST_ORIGINS, MOST_POSITIONS, MOST_PROJECTS, Part};
+use super::key::{Key, MOST_ORIGINS, MOST_POSITIONS, MOST_PROJECTS};
 use super::{Index, Origin};
 use crate::project::Project;
 use crate::search::passage::Passage;
@@ -63,16 +63,20 @@ impl Index {
         Ok(())
     }
 
-    pub(super) fn remove_origin(&self, origin: &Origin) -> Result<()> {
-        for part in Part::ALL {
-            self.write_to_end(origin.key(part, 0), &[])?;
+    /// `keys` are of one project.
+    pub(super) fn delete(&self, keys: &[Key]) -> Result<()> {
+        for key in keys {
+            self.run("delete from tokens where rowid = ?", [key.0])?;
+            self.run("delete from passages where key = ?", [key.0])?;
         }
-        self.run("delete from origins where id = ?", [origin.id])?;
-        self.run(
-            "delete from projects where id = ?1 and id > 0 and passages = 0 \
-             and not exists (select 1 from origins where project = ?1)",
-            [origin.project],
-        )
+        keys.first().map_or(Ok(()), |key| self.count(key.project(), -(keys.len() as i64)))
+    }
+
+    fn count(&self, project: i64, growth: i64) -> Result<()> {
+        if growth == 0 {
+            return Ok(());
+        }
+        self.run("update projects set passages = passages + ? where id = ?", [growth, project])
     }
 
     /// Puts `passages` at `start`, and removes whatever followed them.
@@ -85,38 +89,31 @@ impl Index {
         self.write_over(start..start.plus(count as i64), passages)
     }
 
-    /// Only what differs is touched, since removing tokens is slow.
+    /// Only what differs is touched.
     fn write_over(&self, range: std::ops::Range<Key>, passages: &[Passage]) -> Result<()> {
-        let old = BTreeMap::from_iter(self.passages(range.clone())?);
+        let mut old = BTreeMap::from_iter(self.passages(range.clone())?);
         let new = BTreeMap::from_iter((range.start.0..range.end.0).map(Key).zip(passages));
-        let tokens = |passage: &Passage| analysis::tokens_of(&passage.text).join(" ");
-        for (key, passage) in &old {
-            if new.get(key).is_none_or(|new| new.text != passage.text) {
-                let removal = "insert into tokens (tokens, rowid, list) values ('delete', ?, ?)";
-                self.run(removal, params![key.0, tokens(passage)])?;
-                self.run("delete from passages where key = ?", [key.0])?;
+        let mut outdated = Vec::new();
+        old.retain(|key, old| {
+            let has_same_text = new.get(key).is_some_and(|new| new.text == old.text);
+            if !has_same_text {
+                outdated.push(*key);
             }
-        }
+            has_same_text
+        });
+        self.delete(&outdated)?;
         for (key, passage) in new.iter().filter(|(key, new)| old.get(key) != Some(new)) {
             let Passage { role, label, number, at, is_continued, text } = passage;
             self.run(
                 "insert or replace into passages values (?, ?, ?, ?, ?, ?, ?)",
                 params![key.0, *role as u8, label, number, at, is_continued, text],
             )?;
-            if old.get(key).is_none_or(|old| old.text != *text) {
-                self.run(
-                    "insert into tokens (rowid, list) values (?, ?)",
-                    params![key.0, tokens(passage)],
-                )?;
+            if !old.contains_key(key) {
+                let tokens = analysis::stored_tokens(text);
+                self.run("insert into tokens (rowid, list) values (?, ?)", params![key.0, tokens])?;
             }
         }
-        match new.len() as i64 - old.len() as i64 {
-            0 => Ok(()),
-            growth => self.run(
-                "update projects set passages = passages + ? where id = ?",
-                [growth, range.start.project()],
-            ),
-        }
+        self.count(range.start.project(), (new.len() - old.len()) as i64)
     }
 
     /// What `set_stamp` last gave that name.

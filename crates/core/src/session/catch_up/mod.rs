@@ -279,6 +279,9 @@ impl OpenRecord {
             self.make_base(session);
         }
         let mut offset = self.tracked.cursors.transcript_offset;
+        if session.state.purged_bytes <= length {
+            offset = offset.max(session.state.purged_bytes);
+        }
         let mut first_fault = None;
         let mut is_late = false;
         let outcome = self.source.read(path, offset..length, &mut |block| {

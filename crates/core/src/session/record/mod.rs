@@ -129,6 +129,15 @@ impl Record {
         !self.has_begun() && self.summaries.is_empty() && self.resumed_from.is_none()
     }
 
+    /// Whether the user has said anything but a slash command, or anything was done or taken over.
+    pub fn has_work(&self) -> bool {
+        self.conversation.messages().any(|message| message.kind != exchange::MessageKind::Command)
+            || self.commands.calls > 0
+            || self.conversation.rules.iter().next().is_some()
+            || !self.summaries.is_empty()
+            || self.resumed_from.is_some()
+    }
+
     /// How far the work has come.
     pub fn place(&self) -> Place {
         Place { messages: self.conversation.counts().requests, calls: self.commands.calls }

@@ -1,15 +1,18 @@
 //! Which project a folder is, by a name that is the same in every worktree and clone.
 
+mod identity;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use self::identity::{Identity, Repository};
 use crate::{git, store};
 
 /// In git's own folder: a line for each name and address under which a memory was saved.
 const NAMES_FILE: &str = "auto-handoff-names";
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Project {
     /// In lower case: the repository's name at its origin, or else the main checkout's folder.
     pub name: String,
@@ -21,6 +24,7 @@ pub struct Project {
     pub root: PathBuf,
     /// The text of `NAMES_FILE`.
     former_names: String,
+    present: Repository,
 }
 
 impl Project {
@@ -50,6 +54,7 @@ impl Project {
             name,
             repository: origin.as_deref().and_then(address),
             host: origin.as_deref().and_then(host),
+            present: Repository::at(folder),
             root,
             former_names: former,
         }
@@ -59,6 +64,14 @@ impl Project {
     pub(crate) fn of_missing(folder: &Path) -> Self {
         let path = folder.to_string_lossy();
         Self::named(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default())
+    }
+
+    /// For a session whose repository has since made way for another in `folder`.
+    pub(crate) fn of_former(folder: &Path, identity: &Identity) -> Self {
+        let address = format!("{}#{}", folder.display(), identity.commit);
+        let origin = identity.origin.clone().filter(|origin| !is_folder_address(origin));
+        let name = identity.origin.as_deref().map_or(folder, Path::new);
+        Self { repository: origin.or(Some(address)), ..Self::of_missing(name) }
     }
 
     /// A project that the user names, wherever it is.
@@ -73,10 +86,15 @@ impl Project {
         let is_only_named = self.root.as_os_str().is_empty();
         match repository.filter(|_| !is_only_named) {
             None => self.name == name || is_folder(),
-            Some(folder) if self.root == Path::new(folder) => true,
             Some(address) if self.went_by(name, address) => true,
-            Some(folder) if is_folder_address(folder) => {
-                self.name == name && self.may_be_in(Path::new(folder))
+            Some(address) if is_folder_address(address) => {
+                let (folder, commit) = split_folder_address(address);
+                if self.root == folder {
+                    let is_same_origin = || self.name == name && local_origin(folder).is_some();
+                    return commit
+                        .is_none_or(|commit| self.present.has(commit) || is_same_origin());
+                }
+                self.name == name && self.may_be_in(folder)
             }
             Some(theirs) => match &self.repository {
                 Some(ours) => ours == theirs && (self.name == name || is_folder()),
@@ -86,11 +104,23 @@ impl Project {
     }
 
     /// What a memory keeps to tell this project from another of its name: `owner/name`, or else the
-    /// folder. A clone of a folder has neither, and goes by its name.
+    /// folder, with the commit that tells it from a later repository there.
     pub(crate) fn address(&self) -> Option<String> {
-        let is_alone = || self.root.is_absolute() && local_origin(&self.root).is_none();
-        let folder = || self.root.to_str().filter(|_| is_alone()).map(str::to_owned);
-        self.repository.clone().or_else(folder)
+        self.address_with(self.present.noted_commit.as_deref())
+    }
+
+    /// The same for something that is about to be stored, for which a commit is noted if none is.
+    pub(crate) fn lasting_address(&self) -> Option<String> {
+        let identity = self.root.is_absolute().then(|| Identity::note(&self.root)).flatten();
+        self.address_with(identity.as_ref().map(|identity| identity.commit.as_str()))
+    }
+
+    fn address_with(&self, commit: Option<&str>) -> Option<String> {
+        if self.repository.is_some() || !self.root.is_absolute() {
+            return self.repository.clone();
+        }
+        let folder = self.root.to_str()?;
+        Some(commit.map_or_else(|| folder.to_owned(), |commit| format!("{folder}#{commit}")))
     }
 
     /// Notes what a repository goes by now, so that its memories outlast a rename or a new origin.
@@ -100,7 +130,7 @@ impl Project {
             return Ok(());
         };
         let path = shared.join(NAMES_FILE);
-        let line = format!("{}\t{}", self.name, self.address().unwrap_or_default());
+        let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
         let known = store::read_text(&path)?.unwrap_or_default();
         if known.lines().any(|known| known == line) {
             return Ok(());
@@ -121,6 +151,7 @@ impl Project {
         !folder.is_dir()
             || main(folder) == main(&self.root)
             || local_origin(&self.root).is_some()
+            || local_origin(folder).is_some()
             || is_same_origin()
     }
 }
@@ -128,6 +159,13 @@ impl Project {
 /// Whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
 pub(crate) fn is_folder_address(address: &str) -> bool {
     address.starts_with('/') || address.contains('\\')
+}
+
+fn split_folder_address(address: &str) -> (&Path, Option<&str>) {
+    match address.rsplit_once('#') {
+        Some((folder, commit)) if identity::is_commit(commit) => (Path::new(folder), Some(commit)),
+        _ => (Path::new(address), None),
+    }
 }
 
 /// The origin of a repository that was cloned from a folder.

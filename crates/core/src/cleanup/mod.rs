@@ -1,0 +1,92 @@
+//! Removing what we stored: when the user asks, and when it expires.
+//!
+//! Each step can be cut off at any point, and the next run goes on from there.
+
+mod expiry;
+mod purge;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+pub use self::expiry::Retention;
+pub use self::purge::{remove_leftovers, remove_session, remove_traces};
+use crate::Environment;
+use crate::config::{Config, LayersPlace};
+use crate::search::index;
+use crate::session::{Session, changed, relocation, trip};
+use crate::store::{self, Lock, problems};
+
+const DAY: i64 = 86_400;
+/// A run in the background waits so long for the hook that started it to end.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LONGEST_RUN: Duration = Duration::from_secs(3_600);
+
+/// Does what is due before `deadline`, and returns false if some of it is left for `finish`. All
+/// sessions are looked at once a day, and the layers in `project` each time.
+pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instant) -> Result<bool> {
+    let root = changed::sessions_folder(env);
+    if !root.is_dir() {
+        return Ok(true);
+    }
+    let Ok(_lock) = lock(env, Duration::ZERO) else { return Ok(true) };
+    if config.layers == LayersPlace::Home {
+        problems::or_log(env, relocation::take_out_of(env, project));
+    }
+    let stamp = root.join(".pruned");
+    let last = store::read_text(&stamp)?.and_then(|text| text.trim().parse().ok());
+    if last.is_some_and(|last| env.is_recent(last, DAY)) {
+        return Ok(true);
+    }
+    // It is written first, so that a drive which hangs is tried once a day and not at each start.
+    store::replace(&stamp, env.now.to_string().as_bytes())?;
+    let is_done = sweep(env, config, deadline)?;
+    if !is_done {
+        store::remove(&stamp)?;
+    }
+    Ok(is_done)
+}
+
+/// Does all that is due, however long it takes.
+pub fn finish(env: &Environment) -> Result<()> {
+    if !changed::sessions_folder(env).is_dir() {
+        return index::drop_what_is_gone(env, Instant::now() + LONGEST_RUN).map(drop);
+    }
+    // Whoever holds the lock for longer is doing the same work.
+    let Ok(_lock) = lock(env, LOCK_PATIENCE) else { return Ok(()) };
+    sweep(env, &Config::load(env)?, Instant::now() + LONGEST_RUN).map(drop)
+}
+
+/// For an upgrade, so that layers leave even the projects in which no session starts again.
+pub fn move_layers_home(env: &Environment) -> Result<()> {
+    if Config::load(env)?.layers == LayersPlace::Home {
+        for mut session in Session::all(env)? {
+            problems::or_log(env, session.move_layers_home());
+        }
+    }
+    Ok(())
+}
+
+fn lock(env: &Environment, patience: Duration) -> Result<Lock> {
+    Lock::acquire(&changed::sessions_folder(env).join(".tidy.lock"), patience)
+}
+
+/// Returns false if time ran out.
+fn sweep(env: &Environment, config: &Config, deadline: Instant) -> Result<bool> {
+    let retention = Retention::of(env, config);
+    problems::or_log(env, trip::remove_old(env, |at| retention.ends_layers(env, at)));
+    for id in changed::all_ids(env) {
+        if Instant::now() > deadline {
+            return Ok(false);
+        }
+        let Some(mut session) = Session::find(env, &id).ok().flatten() else { continue };
+        if config.layers == LayersPlace::Home {
+            problems::or_log(env, session.move_layers_home());
+        }
+        if Some(id.as_str()) != env.session_id() {
+            problems::or_log(env, expiry::apply(&mut session, retention, deadline));
+        }
+    }
+    Ok(Instant::now() < deadline && index::drop_what_is_gone(env, deadline)?)
+}

@@ -1,0 +1,64 @@
+//! Removing a session from every file of ours but the search index, which the caller sees to.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::memory::summaries;
+use crate::session::trip::{self, Owner};
+use crate::session::{self, Session, changed, handed_over, layers};
+use crate::store::{self, problems};
+use crate::{Environment, LAYERS_FOLDER};
+
+/// Returns the layers that there were.
+pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
+    let files = session.state.layers.files();
+    files.iter().rev().try_for_each(|file| store::remove(file))?;
+    if let Some(project) = session.state.layers.project() {
+        remove_leftovers_in(project)?;
+        session.state.layers.stop_hiding()?;
+    }
+    handed_over::discard(session)?;
+    remove_traces(session.env, &session.id)?;
+    Ok(files)
+}
+
+/// Removes what is kept of a session outside its project, even if its state is lost.
+pub fn remove_traces(env: &Environment, id: &str) -> Result<()> {
+    summaries::remove(env, id)?;
+    trip::remove_those_of(env, Owner::Session(id))?;
+    problems::remove_those_naming(env, id)?;
+    let folder = session::folder_of(env, id)?;
+    // The state goes last, so that a removal which is cut off leaves a session that can be found.
+    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            store::remove_dir(&entry.path())?;
+        } else if !entry.file_name().to_string_lossy().starts_with("state.") {
+            store::remove(&entry.path())?;
+        }
+    }
+    store::remove_dir(&folder)?;
+    changed::clear(env, id);
+    Ok(())
+}
+
+/// Removes the temporary files of killed writers, which may quote any session.
+pub fn remove_leftovers(env: &Environment, project: &Path) -> Result<()> {
+    store::remove_leftovers(&env.data_dir())?;
+    store::remove_leftovers(&summaries::folder(env))?;
+    remove_leftovers_in(project)
+}
+
+fn remove_leftovers_in(project: &Path) -> Result<()> {
+    let folder = project.join(LAYERS_FOLDER);
+    if layers::ensure_inside(&folder).is_err() {
+        return Ok(());
+    }
+    store::remove_leftovers(&folder)?;
+    let documents = folder.join("handoffs");
+    if documents.is_symlink() {
+        return Ok(());
+    }
+    store::remove_leftovers(&documents)
+}

@@ -1,0 +1,82 @@
+//! What tells a repository from another that was at its path before.
+//!
+//! A repository notes one of its commits in git's own folder. Another repository lacks that commit,
+//! while a new clone has the commit or the origin.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::{address, origin};
+use crate::{git, store};
+
+const FILE: &str = "auto-handoff-id";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub(super) commit: String,
+    /// `owner/name`, or the folder that it was cloned from.
+    pub(super) origin: Option<String>,
+}
+
+/// The repository that is in a folder now.
+#[derive(Clone, Debug, Default)]
+pub struct Repository {
+    folder: PathBuf,
+    pub(super) noted_commit: Option<String>,
+    origin: Option<String>,
+    /// What git has said of other commits, since the same one is asked about many times.
+    checked: Arc<Mutex<BTreeMap<String, bool>>>,
+}
+
+impl Identity {
+    /// Returns that of the repository in `folder`. One with no commit has none yet.
+    pub fn note(folder: &Path) -> Option<Self> {
+        let file = git::common_dir(folder)?.join(FILE);
+        let Repository { noted_commit, origin, .. } = Repository::at(folder);
+        let commit = noted_commit.or_else(|| {
+            let head = git::output(folder, &["rev-parse", "--verify", "--quiet", "HEAD"])?;
+            // If this fails, a later commit is noted, and git is asked about this one.
+            _ = store::replace(&file, head.as_bytes());
+            Some(head.trim().to_owned())
+        })?;
+        Some(Self { commit, origin })
+    }
+}
+
+impl Repository {
+    pub fn at(folder: &Path) -> Self {
+        let shared = git::common_dir(folder);
+        let read = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
+        let url = read("config").and_then(|config| origin(&config));
+        Self {
+            folder: folder.to_owned(),
+            noted_commit: read(FILE).map(|text| text.trim().to_owned()).filter(|it| is_commit(it)),
+            origin: url.map(|url| address(&url).unwrap_or(url)),
+            checked: Arc::default(),
+        }
+    }
+
+    pub fn is(&self, identity: &Identity) -> bool {
+        (self.origin.is_some() && self.origin == identity.origin) || self.has(&identity.commit)
+    }
+
+    pub(super) fn has(&self, commit: &str) -> bool {
+        if self.noted_commit.as_deref() == Some(commit) {
+            return true;
+        }
+        let ask_git = || {
+            is_commit(commit)
+                && git::top_level(&self.folder).is_some()
+                && git::output(&self.folder, &["cat-file", "-e", commit]).is_some()
+        };
+        let Ok(mut checked) = self.checked.lock() else { return ask_git() };
+        *checked.entry(commit.to_owned()).or_insert_with(ask_git)
+    }
+}
+
+pub(super) fn is_commit(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
