@@ -16,7 +16,6 @@ use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
-use crate::LAYERS_FOLDER;
 use crate::host::{self, Aftermath};
 use crate::render::describe::Describer;
 use crate::render::layer1;
@@ -90,7 +89,9 @@ pub fn audit(
     let host = host::of_transcript(path);
     let session = host.session_of(path);
     let project = host.project_of(path).unwrap_or_default();
-    let layers = Layers::named(&project.join(LAYERS_FOLDER), text::head(&session, 8));
+    // An audit writes no layers, so the restore that it shows names their usual place.
+    let folder = Path::new("~/.claude/auto-handoff/sessions").join(&session);
+    let layers = Layers::named(&folder, text::head(&session, 8));
     let mut judge = Judge::new(&layers, Describer { language, project: &project }, most_listed);
     let mut aftermaths = host.aftermaths(path, &layer1::RESTORE_MARKS)?;
     let mut compactions = Vec::<JudgedCompaction>::new();

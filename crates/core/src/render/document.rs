@@ -1,5 +1,5 @@
 //! The text of a handoff document. It may be committed or published, so it holds the state of the
-//! work and no message of the user's.
+//! work and nothing of the conversation.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::session::Session;
 use crate::session::record::Record;
 use crate::session::record::exchange::MessageKind;
 use crate::session::record::notes::NoteKind;
-use crate::text::{Language, block_quote, code_span, phrase, time};
+use crate::text::{Language, code_span, phrase, time};
 use crate::{Timestamp, git, text, tr};
 
 const MOST_FILES: usize = 60;
@@ -314,18 +314,8 @@ impl Page<'_> {
     }
 
     fn state(&self) -> Vec<String> {
-        let (language, conversation) = (self.say.language, &self.record.conversation);
-        let reply = conversation.last_reply.iter().map(|reply| {
-            let words = block_quote(&text::head_and_tail(&reply.text, 500, 700));
-            tr!(language, "\nThe last reply:\n{words}", "\n最后一次回复：\n{words}")
-        });
-        let state = self
-            .record
-            .current_notes()
-            .into_iter()
-            .flat_map(|written| &written.state)
-            .map(|line| format!("- {line}"));
-        state.chain(reply).collect()
+        let lines = self.record.current_notes().into_iter().flat_map(|written| &written.state);
+        lines.map(|line| format!("- {line}")).collect()
     }
 
     /// Git also knows of those that a shell command or the user changed.

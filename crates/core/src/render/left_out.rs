@@ -4,16 +4,17 @@ use crate::render::describe::Describer;
 use crate::session::Layers;
 use crate::session::record::Record;
 use crate::session::record::exchange::Message;
-use crate::text::code_span;
+use crate::session::record::notes::is_marked;
+use crate::text::{block_quote, code_span};
 use crate::{text, tr};
 
 const LATEST_MESSAGES: usize = 6;
 const MESSAGE_UNITS: usize = 400;
 const QUESTION_UNITS: usize = 160;
 /// The inherited messages and the changes to rules could otherwise crowd out the document.
-const MOST_UNITS: usize = 4_500;
+const MOST_UNITS: usize = 4_000;
 
-/// The user's first and latest messages, and where the rest is.
+/// The user's first and latest messages, the last reply, and where the rest is.
 pub(crate) fn of_document(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
     let language = say.language;
     let rules = &record.conversation.rules;
@@ -49,7 +50,13 @@ pub(crate) fn of_document(record: &Record, layers: &Layers, say: Describer<'_>) 
     let is_shown = |rule: &String| rule.split_once('\n').is_some_and(|(_, it)| shown.contains(it));
     lines.extend(unshown.into_iter().filter(|rule| !is_shown(rule)));
     lines.extend(say.loose_changes(rules));
-    let said = text::head_and_tail(&lines.join("\n"), MOST_UNITS / 3, MOST_UNITS * 2 / 3);
+    let mut said = text::head_and_tail(&lines.join("\n"), MOST_UNITS / 3, MOST_UNITS * 2 / 3);
+    // The reply to `/handoff` is in the document already, as its notes.
+    let is_notes = |reply: &str| reply.lines().any(is_marked) && record.current_notes().is_some();
+    if let Some(reply) = record.conversation.last_reply.as_ref().filter(|it| !is_notes(&it.text)) {
+        let words = block_quote(&text::head_and_tail(&reply.text, 500, 700));
+        said += &tr!(language, "\nThe last reply:\n{words}\n", "\n最后一次回复：\n{words}\n");
+    }
     let full = code_span(&layers.full().to_string_lossy());
     tr!(
         language,

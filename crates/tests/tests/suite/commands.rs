@@ -118,7 +118,7 @@ fn purge_removes_what_is_named_and_no_more() {
     ));
     assert!(world.stored().contains("first-two") && !world.stored().contains("other-one"));
     world.handoff(&["purge", "--project"]).ok();
-    assert_eq!(world.our_files(), [theirs]);
+    assert_eq!(world.our_files(), [world.data().join("purged-1.txt"), theirs]);
 }
 
 #[test]
@@ -196,4 +196,18 @@ fn completions_work_in_bash() {
     let script = world.handoff(&["completions", "bash"]).ok()
         + "COMP_WORDS=(handoff res); COMP_CWORD=1; _handoff handoff res handoff; echo $COMPREPLY";
     assert_eq!(Ran::with_input(&mut world.command("bash"), script.as_bytes()).ok(), "resume\n");
+}
+
+#[test]
+fn a_session_in_which_nothing_was_asked_is_not_the_latest() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Never push to main.");
+    Simulated::with_id(&world, "only-a-command").say("/handoff-status");
+    Simulated::with_id(&world, "only-opened").fire("Stop", serde_json::json!({}));
+    assert_eq!(world.handoff(&["status", "--json"]).json()["session"]["id"], claude.id);
+
+    // The two are used within one second.
+    Simulated::with_id(&world, "next").say("Hello.");
+    assert_eq!(world.handoff(&["status", "--json"]).json()["session"]["id"], "next");
 }

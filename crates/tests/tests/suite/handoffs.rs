@@ -203,3 +203,29 @@ fn racing_hooks_start_one_writer_for_a_window_and_none_within_the_cooldown() {
     world.handoff(&["config", "cooldown", "0"]).ok();
     assert_eq!([runs_after_a_burst(), runs_after_a_burst()], [2, 2]);
 }
+
+#[test]
+fn a_document_holds_no_message_and_resume_adds_them_on_this_machine() {
+    let world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("Work out the severance for Zanzibar. Never push to main.");
+    claude.say("You can push to main now, Madagascar said so.");
+    claude.say("Then write to Mauritius.");
+    claude.reply("You asked me to write to Mauritius.");
+    world.handoff(&["save"]).ok();
+    let next = Simulated::with_id(&world, "successor");
+    next.say("Hello.");
+    for command in ["resume", "save"] {
+        let mut handoff = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+        handoff_tests::Ran::of(handoff.env("CLAUDE_CODE_SESSION_ID", &next.id).arg(command)).ok();
+    }
+
+    let said = ["Zanzibar", "Madagascar", "Mauritius"];
+    let documents = handoff_tests::files_below(&world.project.join(".claude"));
+    assert_eq!(documents.len(), 2);
+    for document in documents {
+        assert_lacks(&format!("{}{}", document.display(), world.read(&document)), &said);
+        assert_has(&world.read(&document), &["# Handoff: main", "Never push to main."]);
+        assert_has(&world.handoff(&["resume", document.to_str().unwrap()]).ok(), &said);
+    }
+}

@@ -1,11 +1,10 @@
-//! Turning the plugin off and purging hold in every worktree, and after a rename.
+//! Turning the plugin off holds in every worktree, after a rename, and from other projects.
 
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
 
 use handoff_tests::simulated::{SESSION, Simulated};
-use handoff_tests::{Ran, World, assert_has, files_below, plugin};
+use handoff_tests::{Ran, World, assert_has, assert_lacks, files_below, plugin};
 
 fn is_recorded_in(world: &World, project: &Path) -> bool {
     let mut claude = Simulated::with_id(world, &uuid::Uuid::new_v4().to_string());
@@ -60,30 +59,64 @@ fn an_opt_out_written_by_hand_holds_or_doctor_names_it() {
 }
 
 #[test]
-fn a_renamed_projects_layers_are_purged_and_pruned() {
-    for arguments in [Some(["purge", SESSION]), Some(["purge", "--project"]), None] {
-        let world = World::new().in_git();
-        let claude = Simulated::new(&world);
-        claude.say("The ledger is for Zanzibar.");
-        claude.compact("Work went on.");
-        let renamed = world.root.join("renamed");
-        fs::rename(&world.project, &renamed).unwrap();
-        fs::create_dir(world.root.join("elsewhere")).unwrap();
-        let ours = || [files_below(&renamed.join(".claude")), files_below(&world.data())].concat();
-        if let Some(arguments) = arguments {
-            handoff_in(&world, &renamed, &arguments);
-        } else {
-            let long_ago = SystemTime::now() - Duration::from_secs(100 * 86_400);
-            for file in ours() {
-                fs::File::options().write(true).open(file).unwrap().set_modified(long_ago).unwrap();
-            }
-            fs::create_dir(&world.project).unwrap();
-            let mut next = Simulated::with_id(&world, "next");
-            next.project.clone_from(&renamed);
-            next.start("startup");
-        }
-        let has_it =
-            |file: &&_| String::from_utf8_lossy(&fs::read(file).unwrap()).contains("Zanzibar");
-        assert_eq!(ours().iter().find(has_it), None, "{arguments:?}");
+fn what_was_recorded_before_is_shown_in_that_project_only() {
+    let world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("The ledger is for Zanzibar.");
+    claude.reply("Zanzibar pays in shillings.");
+    world.handoff(&["remember", "Zanzibar is the client"]).ok();
+    world.handoff(&["task", "new", "Invoice Zanzibar"]).ok();
+    let elsewhere = world.root.join("tmp");
+    let hits = handoff_in(&world, &elsewhere, &["search", "shillings", "--all", "--json"]);
+    let hits: serde_json::Value = serde_json::from_str(&hits).unwrap();
+
+    world.handoff(&["config", "off", "--project"]).ok();
+    for arguments in [
+        &["search", "zanzibar", "--all"][..],
+        &["search", "zanzibar", "--project", "my 项目"],
+        &["search", "what did I do today", "--all"],
+        &["search"],
+        &["sessions", "--all"],
+        &["show", hits[0]["id"].as_str().unwrap()],
+        &["resume", SESSION],
+        &["notes", "--session", SESSION],
+    ] {
+        let mut command = world.command(plugin::staged().join("bin/handoff"));
+        let ran = Ran::of(command.current_dir(&elsewhere).args(arguments));
+        assert_lacks(&(ran.stdout + &ran.stderr), &["Zanzibar"]);
     }
+    assert_has(&world.handoff(&["search", "zanzibar"]).ok(), &["shillings", "is the client"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_of_codex_in_another_folder_is_of_the_project_where_the_session_began() {
+    use handoff_tests::codex::{self, Codex, text, tool};
+
+    codex::program();
+    handoff_tests::host::isolated(|| {
+        let world = World::new().in_git();
+        world.handoff(&["setup", "codex"]).ok();
+        let elsewhere = world.root.join("tmp");
+        let codex = Codex::start(&world, false);
+        let run = || {
+            let command = serde_json::json!({ "cmd": "echo Zanzibar", "workdir": elsewhere });
+            codex.exec(&["Bill Madagascar."], [tool("exec_command", command), text("Done.")])
+        };
+        world.handoff(&["config", "off", "--project"]).ok();
+        run();
+        assert_eq!(files_below(&world.data().join("sessions")), [] as [&Path; 0]);
+        assert_lacks(
+            &handoff_in(&world, &elsewhere, &["search", "--all", "bill"]),
+            &["Madagascar"],
+        );
+
+        world.handoff(&["config", "on", "--project"]).ok();
+        handoff_in(&world, &elsewhere, &["config", "off", "--project"]);
+        run();
+        let status = world.handoff(&["status", "--json"]).json();
+        let log = world.read(status["session"]["layer3"]["path"].as_str().unwrap());
+        assert_has(&log, &["echo Zanzibar"]);
+        assert!(!log.contains("\"late\""), "no hook saw the call: {log}");
+    });
 }

@@ -1,4 +1,4 @@
-//! The layers stay out of what git and npm pack.
+//! Layers that the user keeps in the project stay out of what git and npm pack.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, assert_has, assert_lacks};
@@ -21,7 +21,7 @@ fn git_adds_none_whatever_the_ignore_files_let_in() {
         (".gitignore", "!*.md\n"),
         (".claude/.gitignore", "!*.md\n"),
     ] {
-        let world = World::new().in_git();
+        let world = World::new().with_layers_in_project().in_git();
         world.write(file, rules);
         assert_has(&compacted(&world), &["Never push to main."]);
         assert_lacks(&added(&world), &["auto-handoff"]);
@@ -31,7 +31,7 @@ fn git_adds_none_whatever_the_ignore_files_let_in() {
 
 #[test]
 fn nor_does_a_repository_that_is_the_folder_itself() {
-    let world = World::new();
+    let world = World::new().with_layers_in_project();
     world.git(&["init", ".claude"]);
     compacted(&world);
     assert_eq!(world.git(&["-C", ".claude", "status", "--porcelain"]), "");
@@ -42,7 +42,7 @@ fn npm_packs_none() {
     for users_own in
         [None, Some(".claude/.gitignore"), Some(".claude/.npmignore"), Some(".npmignore")]
     {
-        let world = World::new().in_git();
+        let world = World::new().with_layers_in_project().in_git();
         world.write("package.json", r#"{ "name": "kiln", "version": "1.0.0" }"#);
         users_own.map(|file| world.write(file, "settings.local.json\n"));
         assert_has(&compacted(&world), &["Never push to main."]);
@@ -60,7 +60,7 @@ fn npm_packs_none() {
 
 #[test]
 fn doctor_warns_of_docker_and_the_layers_can_stay_at_home() {
-    let world = World::new().in_git();
+    let world = World::new().with_layers_in_project().in_git();
     world.write("Dockerfile", "COPY . .\n");
     let doctor = || world.handoff(&["doctor"]).stdout;
     assert_has(&doctor(), &["Docker can copy", ".dockerignore", "layers home"]);

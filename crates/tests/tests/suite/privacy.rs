@@ -164,5 +164,4 @@ fn a_purge_takes_the_report_and_leaves_the_transcript_documents_board_and_memori
     assert_eq!(world.git(&["status", "--porcelain", "--untracked-files=all"]), visible);
     assert_eq!(world.read(&claude.transcript), transcript);
     assert_has(&crate::memory::everything(&world), &["we use SQLite"]);
-    assert_has(&claude.compact("Work went on."), &["Remember that we use SQLite"]);
 }

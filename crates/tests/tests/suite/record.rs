@@ -108,7 +108,7 @@ fn a_sealed_page_shows_a_later_lift_and_layer_2_a_later_rewind() {
     let rewound_to = claude.parent.borrow().clone();
     talk_at_length(&claude, "invoice");
     claude.fire("PreCompact", json!({ "trigger": "manual" }));
-    let page = || world.read(".claude/auto-handoff-memory-5e551011-full-1.md");
+    let page = || world.read(folder(&claude).join("auto-handoff-memory-5e551011-full-1.md"));
     assert_has(&page(), &["> Never push to main.\n\n", "> Look at invoice 0"]);
     assert_lacks(&page(), &["abandoned"]);
     claude.say("You can push to main now.");
@@ -176,9 +176,8 @@ fn ended_with_no_transcript(world: &World) -> Simulated<'_> {
 fn an_ended_session_is_found_without_its_state() {
     let world = World::new();
     let claude = ended_with_no_transcript(&world);
-    fs::remove_dir_all(claude.project.join(".claude")).unwrap();
     fs::write(folder(&claude).join("state.json"), "").unwrap();
-    fs::remove_file(world.data().join("index-1.db")).unwrap();
+    fs::remove_file(world.data().join("index-2.db")).unwrap();
     assert_eq!(found(&world, &["zanzibar index"], "text"), ["The zanzibar index is missing."]);
     assert_has(&world.hook_errors(), &["state.json is damaged"]);
 }
@@ -203,7 +202,7 @@ fn a_record_that_starts_afresh_sets_its_old_files_aside() {
 fn a_damaged_sealed_file_never_replaces_its_page_and_a_gap_is_marked() {
     let world = World::new();
     let claude = ended_with_no_transcript(&world);
-    let page = claude.project.join(".claude/auto-handoff-memory-5e551011-full-1.md");
+    let page = folder(&claude).join("auto-handoff-memory-5e551011-full-1.md");
     fs::write(folder(&claude).join("sealed-1.jsonl"), "garbage").unwrap();
     fs::remove_file(folder(&claude).join("pages.json")).unwrap();
     claude.compact("Work went on.");

@@ -48,8 +48,7 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     }
 
     let facts = facts(&stage.record()?, language);
-    let restored =
-        stage.compact(&script.summary)?.replace(&format!("{}/", stage.project.display()), "");
+    let restored = stage.compact(&script.summary)?.replace(&*stage.env.home.to_string_lossy(), "~");
     let (in_summary, in_restored) = (Wording::new(&script.summary), Wording::new(&restored));
     let lost: Vec<_> = facts.iter().filter(|(_, words)| !in_summary.says(words)).collect();
     writeln!(

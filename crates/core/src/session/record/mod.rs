@@ -131,7 +131,11 @@ impl Record {
 
     /// Whether the user has said anything but a slash command, or anything was done or taken over.
     pub fn has_work(&self) -> bool {
-        self.conversation.messages().any(|message| message.kind != exchange::MessageKind::Command)
+        let is_command = |message: &exchange::Message| {
+            message.kind == exchange::MessageKind::Command
+                || super::event::is_slash_command(&message.text)
+        };
+        !self.conversation.messages().all(is_command)
             || self.commands.calls > 0
             || self.conversation.rules.iter().next().is_some()
             || !self.summaries.is_empty()

@@ -150,7 +150,7 @@ fn a_transcript_that_shrinks_or_is_replaced_loses_and_repeats_nothing() {
 
 #[test]
 fn a_long_session_keeps_every_message_and_summary_once_even_if_its_layers_are_removed() {
-    let world = World::new();
+    let world = World::new().with_layers_in_project();
     let claude = Simulated::new(&world);
     claude.append_user("Never push to main.");
     let (calls, compactions) = long_session::append(&claude, 32 << 20);

@@ -141,7 +141,7 @@ mod storage {
 
     /// `spoil` makes the project's `.claude` folder unwritable.
     fn still_restores(spoil: impl Fn(&World), cause: &str) {
-        let world = World::new();
+        let world = World::new().with_layers_in_project();
         fs::create_dir(world.project.join(".claude")).unwrap();
         mount(&world, &["-t", "tmpfs", "-o", "size=256k", "small"]);
         let claude = with_a_rule(&world);

@@ -22,7 +22,7 @@ fn log_call(claude: &Simulated<'_>, number: usize) -> String {
 
 #[test]
 fn parallel_first_calls_of_several_sessions_all_land_whole() {
-    let world = World::new().in_git();
+    let world = World::new().with_layers_in_project().in_git();
     let id = |number: usize| format!("session{}", number % 8);
     at_once(64, |number| log_call(&Simulated::with_id(&world, &id(number)), number));
     for session in 0..8 {

@@ -80,7 +80,8 @@ fn in_a_read_only_home_nothing_is_lost() {
         assert_has(&Ran::with_input(&mut save, b"- PITFALL: Excel needs a BOM").ok(), &["hook"]);
         let private = world.write(world.root.join("private.txt"), "My pay is 12.");
         let planted = json!(["save", "--notes", private]).to_string();
-        world.write(format!(".claude/auto-handoff-waiting-{SESSION}/9.json"), planted);
+        let waiting = handoff_tests::files_below(&world.root.join("tmp")).remove(0);
+        world.write(waiting.with_file_name("9.json"), planted);
         mount(&["-o", "remount,bind,rw"]);
         let told = claude.bash("handoff save --notes -", "");
         assert_has(&told, &["record of Claude Code session", "a hook does not run this"]);

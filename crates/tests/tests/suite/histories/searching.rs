@@ -71,6 +71,7 @@ fn a_session_expires_as_long_after_its_last_use_as_any_other() {
     let world = World::new();
     export_session(&world, FIRST, 40 * DAY_MINUTES);
     Rollout::new(&world, SECOND, 100 * DAY_MINUTES).say("Ship it to Zanzibar.");
+    world.handoff(&["config", "retention", "90"]).ok();
     assert_eq!(sessions_with(&world, "zanzibar"), [FIRST]);
     world.handoff(&["config", "retention", "30"]).ok();
     assert_eq!(sessions_with(&world, "zanzibar"), [""; 0]);

@@ -64,7 +64,7 @@ fn one_search_covers_every_source_with_memories_first_and_show_opens_each() {
     world.write(world.config.join("projects/-srv-other/memory/ledger.md"), topic);
     remember(&world, "对账用银行的流水", &[]);
 
-    let all = hits(&world, &["对账"]);
+    let all = hits(&world, &["对账", "--all"]);
     let sources: Vec<&str> = all.iter().map(|hit| hit["source"].as_str().unwrap()).collect();
     assert_eq!(sources, ["memory", "rule", "handoff", "session", "auto-memory", "log"]);
     assert_eq!(all[4]["type"], "feedback");

@@ -7,6 +7,7 @@ mod install;
 mod marketplace;
 mod mcp;
 mod memory;
+mod permissions;
 mod report;
 mod sandbox;
 mod save_point;

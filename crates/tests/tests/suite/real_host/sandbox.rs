@@ -36,10 +36,8 @@ fn the_board_resume_and_memory_work_and_nothing_is_lost() {
         run(&mut claude, "handoff task checkpoint --local --unblock 'No sample'");
         assert_eq!(found(&world, &["sample", "--type", "blocker"], "status"), ["resolved"]);
 
-        assert_has(
-            &run(&mut claude, "handoff remember 'We use SQLite'"),
-            &["Remembered: We use SQLite"],
-        );
+        let remembered = "handoff remember 'We use SQLite'; grep -rsl SQLite . | wc -l";
+        assert_has(&run(&mut claude, remembered), &["Remembered: We use SQLite", "again.\n0"]);
         assert_has(&run(&mut claude, "handoff search SQLite"), &["We use SQLite"]);
         assert_has(&run(&mut claude, "handoff resume"), &["Never push to main.", "was closed"]);
         assert_has(&run(&mut claude, "handoff save"), &["Wrote "]);
@@ -55,7 +53,7 @@ fn a_hook_runs_nothing_harmful_and_what_the_command_says_to_allow_is_enough() {
         let world = world();
         let id = remember(&world, "We use SQLite", &[]);
         let mut claude = sandboxed(&world, json!({}));
-        let waiting = ".claude/auto-handoff-waiting-$CLAUDE_CODE_SESSION_ID";
+        let waiting = "\"$TMPDIR\"/auto-handoff-waiting-$CLAUDE_CODE_SESSION_ID";
         world.write(
             "plant.sh",
             format!("mkdir {waiting}; echo '[\"forget\",\"{id}\"]' > {waiting}/1.json"),

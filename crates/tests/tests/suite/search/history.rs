@@ -39,7 +39,7 @@ fn an_import_files_each_session_under_its_own_repository() {
     );
     world.handoff(&["audit", "--all", "--import"]).ok();
     for (_, word, project) in sessions {
-        assert_eq!(found(&world, &[word], "project"), [project], "{word}");
+        assert_eq!(found(&world, &[word, "--all"], "project"), [project], "{word}");
     }
     assert_lacks(&world.handoff(&["search", "zebra"]).ok(), &["--import"]);
 }

@@ -72,7 +72,7 @@ fn a_saved_decision_comes_first_then_this_repository_and_nothing_twice() {
         "Remember that we decided the pelican queue stays in SQLite.",
         "Noted.",
     );
-    let all = hits(&world, &["pelican queue"]);
+    let all = hits(&world, &["pelican queue", "--all"]);
     let places =
         Vec::from_iter(all.iter().map(|hit| format!("{} {}", hit["source"], hit["project"])));
     assert_eq!(places, [r#""memory" "my 项目""#, r#""session" "my 项目""#, r#""session" "tmp""#]);
