@@ -1,5 +1,14 @@
 //! What each release stored must open in every later one. A fixture is never edited: a new format gets a new folder.
 
+#[cfg(unix)]
+mod home;
+#[cfg(unix)]
+mod json_shapes;
+#[cfg(unix)]
+mod running;
+#[cfg(unix)]
+mod whole_homes;
+
 use std::fs;
 use std::path::PathBuf;
 
