@@ -7,6 +7,8 @@ pub(super) mod file;
 
 mod branches;
 mod fork;
+#[cfg(test)]
+mod format_tests;
 mod rebuild;
 mod retelling;
 mod tracked;
