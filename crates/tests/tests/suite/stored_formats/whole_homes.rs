@@ -102,15 +102,13 @@ fn every_session_and_document_is_found_and_can_be_resumed() {
 fn the_settings_hold() {
     for release in RELEASES {
         let (world, _github) = home::unpack(release);
-        let settings = world.handoff(&["config", "--json"]).json();
-        let stored = read_json(&world, world.data().join("config.json"));
-        for key in ["mode", "threshold", "language", "cooldown", "retention", "writer"] {
-            assert_eq!(settings[key], stored[key], "{key} of {release}");
-        }
+        let mut stored = read_json(&world, world.data().join("config.json"));
+        stored.as_object_mut().unwrap().remove("version");
+        let as_read = world.handoff(&["config", "--json"]).json();
         world.handoff(&["config", "cooldown", "7"]).ok();
-        let saved = read_json(&world, world.data().join("config.json"));
+        let as_saved = world.handoff(&["config", "--json"]).json();
         for (key, value) in stored.as_object().unwrap() {
-            assert_eq!(&saved[key], value, "{key} of {release}");
+            assert_eq!([&as_read[key], &as_saved[key]], [value, value], "{key} of {release}");
         }
 
         let mut claude = Simulated::with_id(&world, NEW);
