@@ -11,11 +11,15 @@ use handoff_core::config::Config;
 use handoff_core::host::{self, claude::permissions};
 use handoff_core::memory_service::MemoryService;
 use handoff_core::project::Repository;
+use handoff_core::resume::history::History;
 use handoff_core::search::index;
 use handoff_core::session::{Session, changed};
 use handoff_core::store::problems;
 use handoff_core::text::Language;
 use handoff_core::{Environment, git};
+
+/// An id is shown with so many characters. Fewer may match another repository's session by chance.
+const SHORT_ID: usize = 8;
 
 /// Who has called a command, which decides whether it may ask and whether it may wait.
 #[derive(Clone, Copy, PartialEq)]
@@ -124,6 +128,12 @@ impl<'a> Context<'a> {
         ensure!(
             Config::load(self.env)?.may_show(&session.state.project, &self.project),
             "that session is of a project in which auto-handoff is off; run this command there"
+        );
+        ensure!(
+            !self.env.is_for_model()
+                || start.len() >= SHORT_ID.min(session.id.len())
+                || History::new(self.env, &self.project)?.holds(session),
+            "that session is of another repository; give at least {SHORT_ID} characters of its id"
         );
         Ok(session)
     }

@@ -18,6 +18,7 @@ mod sessions;
 pub mod slash;
 mod status;
 mod task;
+mod tidy;
 mod to;
 
 use std::io::Write;
@@ -26,7 +27,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_core::store::problems;
-use handoff_core::{cleanup, render, writer};
+use handoff_core::{render, writer};
 use serde::Serialize;
 
 use crate::args::{Args, Command};
@@ -64,13 +65,13 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Rules(arguments) => rules::run(context, &arguments, out),
         Command::Memory(command) => {
-            memory::run(context, command, out).inspect(|()| purge::finish_in_background(context))
+            memory::run(context, command, out).inspect(|()| tidy::after_removal(env))
         }
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
         }
         Command::Finish { session } => sandboxed::finish(env, &session, out),
-        Command::Tidy => cleanup::finish(env).inspect_err(|error| _ = problems::log(env, error)),
+        Command::Tidy => tidy::run(env),
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),

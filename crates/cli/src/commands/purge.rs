@@ -1,7 +1,6 @@
 //! `handoff purge`.
 
 use std::io::Write;
-use std::process::Command;
 
 use anyhow::{Context as _, Result};
 use handoff_core::host::catalog::{self, Agents, Listed};
@@ -11,8 +10,7 @@ use handoff_core::search::index;
 use handoff_core::session::purged::Purged;
 use handoff_core::session::trip::{self, Owner};
 use handoff_core::session::{Session, layers};
-use handoff_core::store::problems;
-use handoff_core::{cleanup, process, store, tr};
+use handoff_core::{cleanup, store, tr};
 
 use crate::context::Context;
 
@@ -56,7 +54,7 @@ pub fn run(
     }
     let ids = stored.iter().map(|session| session.id.as_str()).chain(damaged.as_deref());
     index::after_removal(env, &Vec::from_iter(ids))?;
-    finish_in_background(context);
+    super::tidy::after_removal(env);
 
     let language = context.language;
     let files = removed.iter().map(|file| file.display());
@@ -122,15 +120,4 @@ fn choose<'a>(
         chosen.stored.push(current.context(advice)?.clone());
     }
     Ok(chosen)
-}
-
-/// A large index takes seconds to drop the last traces of what was removed from it.
-pub fn finish_in_background(context: &Context<'_>) {
-    if index::needs_merging(context.env)
-        && let Ok(program) = std::env::current_exe()
-    {
-        let mut command = Command::new(program);
-        command.arg("tidy");
-        problems::or_log(context.env, process::detach(command));
-    }
 }

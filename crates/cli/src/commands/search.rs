@@ -71,6 +71,9 @@ fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Inde
     let history = History::new(context.env, &context.project)?;
     let time = if context.caller == Caller::CommandLine { LONGEST_IMPORT } else { IMPORT_TIME };
     let backlog = with_progress(|advanced| Ok(history.catch_up(Instant::now() + time, advanced)))?;
+    if backlog.needs_tidying {
+        super::tidy::start(context.env);
+    }
     let unstored = (!backlog.unstored.is_empty()).then(|| Index::of_unstored(&backlog.unstored));
     Ok((backlog, unstored.transpose()?))
 }

@@ -51,22 +51,15 @@ pub(super) fn apply(
     if retention.ends_session(session.env, last_used) {
         return purge::remove_session(session).map(drop);
     }
-    session.keeping_times(|session| {
-        session.note_identity();
-        if retention.ends_layers(session.env, last_used) {
-            remove_layers(session, deadline)?;
-        }
-        Ok(())
-    })
+    if retention.ends_layers(session.env, last_used) && !session.state.layers.files().is_empty() {
+        session.keeping_times(|session| remove_layers(session, deadline))?;
+    }
+    Ok(())
 }
 
 /// If the session was killed, Layer 3 may have a message that the record lacks. So the record takes
 /// that in first.
 fn remove_layers(session: &Session<'_>, deadline: Instant) -> Result<()> {
-    let files = session.state.layers.files();
-    if files.is_empty() {
-        return Ok(());
-    }
     let mut open = host::open_record(session, deadline)?;
     open.take_in_held();
     open.record_mut().needs_spare = true;
@@ -74,7 +67,7 @@ fn remove_layers(session: &Session<'_>, deadline: Instant) -> Result<()> {
     if open.take_current().is_incomplete {
         return Ok(());
     }
-    files.iter().rev().try_for_each(|file| store::remove(file))?;
+    session.state.layers.files().iter().rev().try_for_each(|file| store::remove(file))?;
     changed::mark(session.env, &session.id);
     session.state.layers.stop_hiding()
 }

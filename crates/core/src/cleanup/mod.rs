@@ -5,7 +5,7 @@
 mod expiry;
 mod purge;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -26,26 +26,18 @@ const LONGEST_RUN: Duration = Duration::from_secs(3_600);
 /// Does what is due before `deadline`, and returns false if some of it is left for `finish`. All
 /// sessions are looked at once a day, and the layers in `project` each time.
 pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instant) -> Result<bool> {
-    let root = changed::sessions_folder(env);
-    if !root.is_dir() {
+    if !changed::sessions_folder(env).is_dir() {
         return Ok(true);
     }
     let Ok(_lock) = lock(env, Duration::ZERO) else { return Ok(true) };
     if config.layers == LayersPlace::Home {
         problems::or_log(env, relocation::take_out_of(env, project));
     }
-    let stamp = root.join(".pruned");
-    let last = store::read_text(&stamp)?.and_then(|text| text.trim().parse().ok());
+    let last = store::read_text(&stamp(env))?.and_then(|text| text.trim().parse().ok());
     if last.is_some_and(|last| env.is_recent(last, DAY)) {
         return Ok(true);
     }
-    // It is written first, so that a drive which hangs is tried once a day and not at each start.
-    store::replace(&stamp, env.now.to_string().as_bytes())?;
-    let is_done = sweep(env, config, deadline)?;
-    if !is_done {
-        store::remove(&stamp)?;
-    }
-    Ok(is_done)
+    sweep(env, config, deadline)
 }
 
 /// Does all that is due, however long it takes.
@@ -62,7 +54,7 @@ pub fn finish(env: &Environment) -> Result<()> {
 pub fn move_layers_home(env: &Environment) -> Result<()> {
     if Config::load(env)?.layers == LayersPlace::Home {
         for mut session in Session::all(env)? {
-            problems::or_log(env, session.move_layers_home());
+            problems::or_log(env, session.move_idle_layers_home());
         }
     }
     Ok(())
@@ -72,21 +64,47 @@ fn lock(env: &Environment, patience: Duration) -> Result<Lock> {
     Lock::acquire(&changed::sessions_folder(env).join(".tidy.lock"), patience)
 }
 
+/// It holds the time of the last sweep.
+fn stamp(env: &Environment) -> PathBuf {
+    changed::sessions_folder(env).join(".pruned")
+}
+
 /// Returns false if time ran out.
 fn sweep(env: &Environment, config: &Config, deadline: Instant) -> Result<bool> {
+    // It is written first, so that a drive which hangs is tried once a day and not at each start.
+    store::replace(&stamp(env), env.now.to_string().as_bytes())?;
+    let is_done = visit_sessions(env, config, deadline)
+        && Instant::now() < deadline
+        && index::drop_what_is_gone(env, deadline)?;
+    if !is_done {
+        store::remove(&stamp(env))?;
+    }
+    Ok(is_done)
+}
+
+/// Returns false if time ran out.
+fn visit_sessions(env: &Environment, config: &Config, deadline: Instant) -> bool {
     let retention = Retention::of(env, config);
     problems::or_log(env, trip::remove_old(env, |at| retention.ends_layers(env, at)));
     for id in changed::all_ids(env) {
         if Instant::now() > deadline {
-            return Ok(false);
+            return false;
         }
         let Some(mut session) = Session::find(env, &id).ok().flatten() else { continue };
         if config.layers == LayersPlace::Home {
-            problems::or_log(env, session.move_layers_home());
+            problems::or_log(env, session.move_idle_layers_home());
+        }
+        // Sessions of earlier releases lack this.
+        if session.state.folder_mark.is_none() && config.is_on_in(&session.state.project) {
+            let noted = session.keeping_times(|session| {
+                session.note_identity();
+                Ok(())
+            });
+            problems::or_log(env, noted);
         }
         if Some(id.as_str()) != env.session_id() {
             problems::or_log(env, expiry::apply(&mut session, retention, deadline));
         }
     }
-    Ok(Instant::now() < deadline && index::drop_what_is_gone(env, deadline)?)
+    true
 }

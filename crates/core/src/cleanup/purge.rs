@@ -13,13 +13,13 @@ use crate::{Environment, LAYERS_FOLDER};
 
 /// Returns the layers that there were.
 pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
+    handed_over::discard(session)?;
     let files = session.state.layers.files();
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     if let Some(project) = session.state.layers.project() {
         remove_leftovers_in(project)?;
         session.state.layers.stop_hiding()?;
     }
-    handed_over::discard(session)?;
     remove_traces(session.env, &session.id)?;
     Ok(files)
 }

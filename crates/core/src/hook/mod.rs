@@ -15,7 +15,7 @@ pub mod status_line;
 mod unsteered;
 mod upkeep;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -64,7 +64,10 @@ fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, 
     let config = Config::load(env)?;
     let project = input.project()?;
     let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
-    if is_on && !config.disabled_projects.is_empty() && enters_off_project(env, input, &config)? {
+    if is_on
+        && !config.disabled_projects.is_empty()
+        && enters_off_project(env, input, &config, &project)?
+    {
         return Ok(None);
     }
     Ok(is_on.then_some((config, project)))
@@ -72,8 +75,13 @@ fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, 
 
 /// A session that is resumed in a project which is turned off belongs to that from then on, since
 /// its transcript has what is said there.
-fn enters_off_project(env: &Environment, input: &dyn HookInput, config: &Config) -> Result<bool> {
-    let entered = input.worktree().filter(|folder| !config.is_on_in(folder));
+fn enters_off_project(
+    env: &Environment,
+    input: &dyn HookInput,
+    config: &Config,
+    project: &Path,
+) -> Result<bool> {
+    let entered = input.worktree().filter(|folder| folder != project && !config.is_on_in(folder));
     let (Some(folder), None) = (entered, input.subagent()) else { return Ok(false) };
     if let Some(mut session) = Session::find(env, input.session_id()?)? {
         session.change(|state| state.project.clone_from(&folder));

@@ -12,7 +12,8 @@ use crate::session::call::ToolCall;
 use crate::session::event::Compacted;
 use crate::session::gauge::Gauge;
 use crate::session::private::Prints;
-use crate::session::{Session, State};
+use crate::session::{Session, State, handed_over};
+use crate::store::problems;
 use crate::{Environment, Timestamp};
 
 /// One payload that an agent has sent to a hook.
@@ -199,7 +200,9 @@ pub fn open_session<'a>(
     let transcript = input.transcript().filter(|_| input.subagent().is_none());
     session.follow(input.host().agent(), transcript);
     let scratch = input.scratch();
-    session.change(|state| state.scratch = Some(scratch.clone()));
+    if session.change(|state| state.scratch.replace(scratch.clone())).is_none() {
+        problems::or_log(env, handed_over::take_out_of_project(&session));
+    }
     if let Some(worktree) = input.worktree().filter(|_| input.subagent().is_none()) {
         session.enter_worktree(&worktree);
     }

@@ -4,7 +4,6 @@ use crate::render::describe::Describer;
 use crate::session::Layers;
 use crate::session::record::Record;
 use crate::session::record::exchange::Message;
-use crate::session::record::notes::is_marked;
 use crate::text::{block_quote, code_span};
 use crate::{text, tr};
 
@@ -52,7 +51,7 @@ pub(crate) fn of_document(record: &Record, layers: &Layers, say: Describer<'_>) 
     lines.extend(say.loose_changes(rules));
     let mut said = text::head_and_tail(&lines.join("\n"), MOST_UNITS / 3, MOST_UNITS * 2 / 3);
     // The reply to `/handoff` is in the document already, as its notes.
-    let is_notes = |reply: &str| reply.lines().any(is_marked) && record.current_notes().is_some();
+    let is_notes = |reply: &str| record.is_reply_with_notes(reply);
     if let Some(reply) = record.conversation.last_reply.as_ref().filter(|it| !is_notes(&it.text)) {
         let words = block_quote(&text::head_and_tail(&reply.text, 500, 700));
         said += &tr!(language, "\nThe last reply:\n{words}\n", "\n最后一次回复：\n{words}\n");

@@ -30,7 +30,7 @@ const READ_AS_OF: &str = "read-as-of";
 /// and an agent with a database need not note every step.
 const SETTLING_SECONDS: i64 = 3_600;
 const PEEKING_TIME: Duration = Duration::from_secs(3);
-const TIDYING_TIME: Duration = Duration::from_secs(1);
+const TIDYING_TIME: Duration = Duration::from_millis(250);
 /// These agents set a variable for the commands that they run, but none that names the session.
 const AGENT_MARKS: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
 /// By this the MCP server passes on which agent its client is.
@@ -58,6 +58,8 @@ pub struct Backlog<'a> {
     pub unstored: Vec<(Session<'a>, Record)>,
     /// Why each that cannot be read cannot.
     pub faults: Vec<String>,
+    /// Whether what has expired could not all be removed in time.
+    pub needs_tidying: bool,
 }
 
 impl<'a> History<'a> {
@@ -78,6 +80,11 @@ impl<'a> History<'a> {
     /// In every worktree, the latest to change first. Our hooks may know some of them.
     pub fn of_repository(&self, agents: Agents) -> Vec<Listed> {
         catalog::list(self.env, agents, Some(&self.worktrees), self.may_write)
+    }
+
+    /// Whether the session is of this repository.
+    pub fn holds(&self, session: &Session<'_>) -> bool {
+        self.worktrees.holds(&session.existing_project()) && session.worked_in(&self.repository)
     }
 
     /// False for another project that the user has turned off.
@@ -166,7 +173,8 @@ impl<'a> History<'a> {
         // Without hooks, no session's start would do this.
         if self.may_write && !due.is_empty() {
             let until = Instant::now() + TIDYING_TIME;
-            problems::or_log(env, cleanup::tidy(env, &self.config, &self.project, until));
+            let is_done = cleanup::tidy(env, &self.config, &self.project, until);
+            backlog.needs_tidying = problems::or_log(env, is_done) == Some(false);
         }
         // What cannot be stored is read again at every search.
         let deadline =

@@ -23,9 +23,9 @@ impl<'a> StateFinder<'a, '_> {
         let path = name
             .strip_prefix("~/")
             .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
-        let candidates =
+        let paths =
             [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        for path in candidates {
+        for path in paths {
             if let Some(found) = self.open_path(&without_parent_steps(path))? {
                 return Ok(found);
             }
@@ -37,8 +37,13 @@ impl<'a> StateFinder<'a, '_> {
             return self.open_session(session);
         }
         let (sessions, history) = (Session::all(self.env)?, History::new(self.env, self.project)?);
+        // A letter or two must not lead a model into another repository's session.
+        let mut candidates = sessions.clone();
+        if self.env.is_for_model() && name.len() < SHORTEST_FOREIGN_ID {
+            candidates.retain(|session| history.holds(session));
+        }
         if let Some(found) =
-            self.with_id(name, &sessions, &history, history.of_repository(Agents::All))?
+            self.with_id(name, &candidates, &history, history.of_repository(Agents::All))?
         {
             return Ok(found);
         }

@@ -10,15 +10,19 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Session;
-use crate::Environment;
+use super::{Session, layers};
 use crate::redact::redact;
 use crate::store::{self, Lock};
+use crate::{Environment, LAYERS_FOLDER};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
 fn folder(session: &Session<'_>) -> Option<PathBuf> {
-    Some(session.state.scratch.as_ref()?.join(format!("auto-handoff-waiting-{}", session.id)))
+    Some(session.state.scratch.as_ref()?.join(name(session)))
+}
+
+fn name(session: &Session<'_>) -> String {
+    format!("auto-handoff-waiting-{}", session.id)
 }
 
 /// `words` are the command's arguments.
@@ -60,12 +64,7 @@ pub fn take_each(
     let _lock = Lock::acquire(&session.folder.join("waiting.lock"), PATIENCE)?;
     let Some(folder) = folder(session).filter(|folder| folder.exists()) else { return Ok(()) };
     ensure_own(&folder)?;
-    let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-    let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let mut files: Vec<PathBuf> = plain.map(|entry| entry.path()).collect();
-    files.retain(|file| !store::is_leftover(file));
-    files.sort();
-    for file in files {
+    for file in files_in(&folder) {
         let words = store::read_users_text(&file).and_then(|text| {
             serde_json::from_str(&text.unwrap_or_default()).context("a waiting command is damaged")
         });
@@ -77,9 +76,38 @@ pub fn take_each(
     Ok(())
 }
 
+/// Up to 0.2.0 they waited in the project, so a session that ran during the upgrade may have some there.
+pub(crate) fn take_out_of_project(session: &Session<'_>) -> Result<()> {
+    let Some((old, new)) = folder_in_project(session).zip(folder(session)) else { return Ok(()) };
+    store::create_private_dir(&new)?;
+    ensure_own(&new)?;
+    for file in files_in(&old) {
+        let words = store::read(&file)?.unwrap_or_default();
+        store::replace(&new.join(file.file_name().unwrap_or_default()), &words)?;
+    }
+    store::remove_dir(&old)
+}
+
+fn folder_in_project(session: &Session<'_>) -> Option<PathBuf> {
+    let parent = session.state.project.join(LAYERS_FOLDER);
+    let folder = parent.join(name(session));
+    (ensure_own(&folder).is_ok() && layers::ensure_inside(&parent).is_ok()).then_some(folder)
+}
+
+/// The oldest comes first.
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut files: Vec<PathBuf> = plain.map(|entry| entry.path()).collect();
+    files.retain(|file| !store::is_leftover(file));
+    files.sort();
+    files
+}
+
 /// For a session that is purged.
 pub(crate) fn discard(session: &Session<'_>) -> Result<()> {
-    folder(session).map_or(Ok(()), |folder| store::remove_dir(&folder))
+    let folders = [folder(session), folder_in_project(session)];
+    folders.iter().flatten().try_for_each(|folder| store::remove_dir(folder))
 }
 
 /// Other users of the machine can write to the temporary folder too.

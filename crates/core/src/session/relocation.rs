@@ -3,24 +3,40 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 
-use super::{Layers, Session, changed, journal, layers};
-use crate::store::{self, problems};
+use super::{Ending, Layers, Session, changed, journal, layers};
+use crate::store::{self, Lock, problems};
 use crate::{Environment, text};
 
+const PATIENCE: Duration = Duration::from_secs(1);
+
 impl Session<'_> {
+    /// The same as `move_layers_home`, for a session that this process does not serve. One that is
+    /// running may still have an earlier release's hooks, and moves them itself if it has ours.
+    pub(crate) fn move_idle_layers_home(&mut self) -> Result<()> {
+        if self.state.layers.project().is_none() || self.ending() == Ending::Running {
+            return Ok(());
+        }
+        self.move_layers_home()
+    }
+
     /// Its layers keep their names. A hook that is still running on the old state may then add a
     /// line at the old place, which `take_out_of` brings in.
     pub(crate) fn move_layers_home(&mut self) -> Result<()> {
-        let old = self.state.layers.clone();
-        let Some(project) = old.project() else { return Ok(()) };
         // The project may have been renamed, or be on a drive that is not there now.
-        if !project.is_dir() {
+        if !self.state.layers.project().is_some_and(Path::is_dir) {
             return Ok(());
         }
+        let _lock = Lock::acquire(&self.folder.join("layers.lock"), PATIENCE)?;
+        // Another hook may have moved them meanwhile.
+        if let Some(stored) = Session::find(self.env, &self.id)? {
+            self.state = stored.state;
+        }
+        let old = self.state.layers.clone();
+        let Some(project) = old.project() else { return Ok(()) };
         let new = old.moved_into(&self.folder);
         self.keeping_times(|session| {
             for file in old.own_files() {
@@ -126,7 +142,7 @@ pub(crate) fn take_out_of(env: &Environment, project: &Path) -> Result<()> {
         let Some(mut session) = Session::find(env, &id).ok().flatten() else { continue };
         session.follow_rename(project, None);
         let is_current = session.state.layers == stray;
-        session.move_layers_home()?;
+        session.move_idle_layers_home()?;
         if !is_current && stray.belong_to(&id) && session.state.layers.project().is_none() {
             session.keeping_times(|session| session.take_in(&stray))?;
         }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::time::{Duration, Instant, SystemTime};
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{Ran, World, files_below, plugin};
+use handoff_tests::{Ran, World, plugin, wait_until};
 use serde_json::{Value, json};
 
 use crate::measure::{medians, peak_megabytes};
@@ -37,11 +37,10 @@ fn plans() {
 }
 
 fn retention() {
-    println!(
-        "\n| Expired sessions | Starts until all are gone | The slowest start |\n|---|---|---|"
-    );
+    println!("\n| Expired sessions | The start | Until all are gone |\n|---|---|---|");
     for sessions in [1_000, 5_000] {
         let world = World::new().in_git();
+        world.handoff(&["config", "retention", "90"]).ok();
         for number in 0..sessions {
             Simulated::with_id(&world, &format!("{number:08}")).say("Hello.");
         }
@@ -50,15 +49,13 @@ fn retention() {
             File::open(file).unwrap().set_modified(long_ago).unwrap();
         }
         let folder = world.data().join("sessions");
-        let mut times = Vec::new();
-        while files_below(&folder).iter().any(|file| file.ends_with("state.json")) {
-            let start = Instant::now();
-            Simulated::new(&world).start("startup");
-            times.push(start.elapsed());
-            assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
-            assert!(times.len() <= sessions, "it does not end");
-        }
-        println!("| {sessions} | {} | {:.0?} |", times.len(), times.iter().max().unwrap());
+        let start = Instant::now();
+        Simulated::new(&world).start("startup");
+        let answered = start.elapsed();
+        let entries = || std::fs::read_dir(&folder).unwrap().flatten();
+        wait_until("all are gone", || !entries().any(|entry| entry.path().is_dir()));
+        assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
+        println!("| {sessions} | {answered:.0?} | {:.1?} |", start.elapsed());
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{World, plugin};
+use handoff_tests::{World, long_session, plugin};
 use serde_json::{Value, json};
 
 use crate::measure::{medians, peak_megabytes, prepared_medians};
@@ -21,7 +21,6 @@ const FREQUENT: &str = "test file error run build function add fix change update
 pub fn run() {
     let chosen = std::env::var("SESSIONS").ok().and_then(|count| count.parse().ok());
     let mut builds = Vec::new();
-    // Otherwise building the plugin would count as building the index.
     println!(
         "\n| What | Sessions | Median | `cat` | Ratio | Peak memory |\n|---|---|---|---|---|---|"
     );
@@ -81,9 +80,22 @@ fn time_all(world: &World, sessions: usize) {
     let times = prepared_medians(&turn, &mut claude.hook("Stop"), &mut cat(), &payload, RUNS);
     turn();
     row("The end of a turn", times, peak_megabytes(&claude.hook("Stop"), &payload));
-    let started = Instant::now();
-    world.handoff(&["purge", &id_of(7)]).ok();
-    println!("| `purge` of one, once | {sessions} | {:.0?} | | | |", started.elapsed());
+    let large = Simulated::with_id(world, "a-large-session");
+    let record = || {
+        // This waits for what the last purge left to the background.
+        world.handoff(&["tidy"]).ok();
+        _ = std::fs::remove_file(world.data().join("purged-1.txt"));
+        std::fs::write(&large.transcript, "").unwrap();
+        long_session::append(&large, 4 << 20);
+        large.compact("Work went on.");
+        assert!(world.handoff(&["search", "totals of report"]).ok().contains("a-large-"));
+    };
+    let mut purge = world.command(plugin::staged().join("bin/handoff"));
+    purge.args(["purge", &large.id]);
+    let times = prepared_medians(&record, &mut purge, &mut cat(), b"", 5);
+    record();
+    row("`purge` of a session of 4 MB", times, peak_megabytes(&purge, b""));
+    world.handoff(&["tidy"]).ok();
     assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
 }
 
@@ -156,14 +168,15 @@ impl Writer {
             let message = json!({ "number": exchange, "at": at, "text": self.text(words), "kind": "words", "standing": "said" });
             exchanges.push(json!({ "number": exchange, "agent": "claude", "message": message, "steps": steps }));
         }
-        let layers = json!({ "folder": project.join(".claude"), "id": &id[..8] });
+        let folder = world.session_folder(&id);
+        let layers = json!({ "folder": folder, "id": &id[..8] });
         let state = json!({ "version": 1, "data": { "project": project, "layers": layers, "is_closed": true } });
         let record = json!({ "record": { "conversation": { "exchanges": exchanges } }, "journal_offset": log.len() });
         let record = json!({ "version": 2, "data": record }).to_string();
-        let folder = world.data().join("sessions").join(&id);
+        std::fs::create_dir_all(&project).unwrap();
         world.write(folder.join("state.json"), state.to_string());
         world.write(folder.join("record.json"), &record);
-        world.write(project.join(format!(".claude/auto-handoff-obs-{}.jsonl", &id[..8])), &log);
+        world.write(folder.join(format!("auto-handoff-obs-{}.jsonl", &id[..8])), &log);
         record.len() + log.len()
     }
 }

@@ -77,3 +77,25 @@ fn another_tools_files_stay_where_they_are_and_stay_hidden() {
     assert_lacks(&format!("{:?}", files_below(&world.project.join(".claude"))), &["running"]);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn hooks_that_all_find_them_in_the_project_lose_no_line() {
+    let world = World::new().in_git();
+    let claude = session_in_project(&world, "running-session");
+    std::thread::scope(|scope| {
+        for number in 0..16 {
+            let world = &world;
+            scope.spawn(move || {
+                let input = json!({ "command": format!("job {number}.") });
+                let call = json!({ "tool_name": "Bash", "tool_input": input, "tool_use_id": format!("t{number}") });
+                Simulated::with_id(world, "running-session").fire("PostToolUse", call)
+            });
+        }
+    });
+    wait_until("no line is left in the project", || {
+        Simulated::new(&world).start("startup");
+        files_below(&world.project.join(".claude")).is_empty()
+    });
+    let log = claude.layer(3);
+    assert_eq!((log.matches("job ").count(), log.matches("Zanzibar owes").count()), (16, 1));
+}

@@ -8,7 +8,7 @@ use super::sections::from_both_ends;
 use super::{Digest, MOST_OFFERED};
 use crate::render::compose::Item;
 use crate::session::record::exchange::{Message, MessageKind};
-use crate::session::record::notes::{Statement, is_marked};
+use crate::session::record::notes::Statement;
 use crate::session::rules::{Rule, Rules};
 use crate::text::terms::Terms;
 use crate::{text, tr};
@@ -67,12 +67,7 @@ impl Digest<'_> {
             Some(Item { text: led(item.text), fuller: item.fuller.map(led), ..item })
         });
         // The reply to `/handoff` is its notes, which are shown under their own headings.
-        let is_notes = |reply: &str| {
-            self.record.written.last().is_some_and(|written| {
-                written.place == self.record.place() && reply.lines().any(is_marked)
-                    || written.next.iter().chain(&written.state).any(|line| reply.contains(line))
-            })
-        };
+        let is_notes = |reply: &str| self.record.is_reply_with_notes(reply);
         let reply = self.record.conversation.last_reply.iter();
         let reply = reply.filter(|reply| !self.known.says(&reply.text) && !is_notes(&reply.text));
         let last_words = reply.map(|reply| {

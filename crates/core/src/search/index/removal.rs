@@ -30,6 +30,7 @@ pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
         let index = Index::to_write(env, PATIENCE)?;
         let refresh = Refresh::new(&index, env, Instant::now() + PATIENCE);
         refresh.begin()?;
+        refresh.ask_for_merge()?;
         for id in ids {
             if let Some(origin) = index.origin_named(id)? {
                 anyhow::ensure!(refresh.remove_origin(&origin)?, "it takes too long");
@@ -109,11 +110,15 @@ impl Refresh<'_> {
                 return Ok(true);
             }
             self.index.delete(&keys)?;
-            self.index.set_stamp(UNMERGED, "yes")?;
             if keys.len() as i64 == PASSAGES_AT_ONCE && !self.has_time() {
                 return Ok(false);
             }
         }
+    }
+
+    /// For a removal that must leave no trace. FTS5 merges the rest away in its own time.
+    pub(super) fn ask_for_merge(&self) -> Result<()> {
+        self.index.set_stamp(UNMERGED, "yes")
     }
 
     /// Removes a session whose files are gone, or else its calls. Returns false if time ran out.
@@ -121,6 +126,7 @@ impl Refresh<'_> {
         self.begin()?;
         let Some(mut origin) = self.index.origin_named(name)? else { return Ok(true) };
         if !origin.is_there() {
+            self.ask_for_merge()?;
             return Ok(self.remove_origin(&origin)? && self.has_time());
         }
         let is_complete = self.calls(&mut origin)?;
@@ -128,7 +134,7 @@ impl Refresh<'_> {
         Ok(is_complete && self.has_time())
     }
 
-    /// Merges FTS5's pieces into one, if anything was removed. Returns false if time ran out.
+    /// Merges FTS5's pieces into one, if that was asked for. Returns false if time ran out.
     fn merge(&self) -> Result<bool> {
         // A negative number of pages begins a merge of everything, and a positive one goes on with it.
         let mut pages = -PAGES_AT_ONCE;

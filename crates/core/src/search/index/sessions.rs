@@ -67,6 +67,7 @@ impl Refresh<'_> {
         let known = self.index.origin_named(id)?;
         // It may have been purged while we waited.
         let Some(session) = session.filter(|session| session.folder.is_dir()) else {
+            self.ask_for_merge()?;
             let is_complete = known.map_or(Ok(true), |origin| self.remove_origin(&origin))?;
             return Ok(Outcome { has_changed: true, is_complete });
         };
@@ -180,6 +181,7 @@ impl Refresh<'_> {
     pub(super) fn calls(&self, origin: &mut Origin) -> Result<bool> {
         let file = lines::open(&origin.log).ok().flatten();
         if file.as_ref().map_or(0, |(_, length)| *length) < origin.progress.log_bytes {
+            self.ask_for_merge()?;
             if !self.clear(origin.key(Part::Calls, 0).all_of(Part::Calls))? {
                 return Ok(false);
             }

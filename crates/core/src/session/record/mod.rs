@@ -142,6 +142,14 @@ impl Record {
             || self.resumed_from.is_some()
     }
 
+    /// Whether the latest notes were read from this reply, as after `/handoff`.
+    pub fn is_reply_with_notes(&self, reply: &str) -> bool {
+        self.written.last().is_some_and(|written| {
+            written.place == self.place() && reply.lines().any(notes::is_marked)
+                || written.next.iter().chain(&written.state).any(|line| reply.contains(line))
+        })
+    }
+
     /// How far the work has come.
     pub fn place(&self) -> Place {
         Place { messages: self.conversation.counts().requests, calls: self.commands.calls }

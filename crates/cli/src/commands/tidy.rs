@@ -1,0 +1,28 @@
+//! `handoff tidy`, which finishes in the background what a start or a command has no time for.
+
+use std::process::Command;
+
+use anyhow::Result;
+use handoff_core::search::index;
+use handoff_core::store::problems;
+use handoff_core::{Environment, cleanup, process};
+
+pub fn run(env: &Environment) -> Result<()> {
+    cleanup::finish(env).inspect_err(|error| _ = problems::log(env, error))
+}
+
+pub fn start(env: &Environment) {
+    let detach = || {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("tidy");
+        process::detach(command)
+    };
+    problems::or_log(env, detach());
+}
+
+/// A large index takes seconds to drop the last traces of what was removed from it.
+pub fn after_removal(env: &Environment) {
+    if index::needs_merging(env) && env.read_only_folders().is_empty() {
+        start(env);
+    }
+}
