@@ -95,11 +95,8 @@ fn without_machine_blocks(mut text: &str) -> String {
         kept.push_str(&text[..bracket]);
         text = &text[bracket + 1..];
         let tag = text::head(text, 40).split(['>', ' ', '\n']).next().unwrap_or_default();
-        let is_mention = || {
-            kept.ends_with('`')
-                || text[tag.len()..].starts_with("> ") && !text.contains(&format!("</{tag}>"))
-        };
-        let end = (is_machine_tag(tag) && !is_mention()).then(|| end_of_block(text, tag));
+        let is_wrapper = is_machine_tag(tag) && !is_typed(&kept, tag, text);
+        let end = is_wrapper.then(|| end_of_block(text, tag));
         match end {
             Some(Some(end)) => text = &text[end..],
             // Unclosed, it is a cut-off block if it opens the prompt, and otherwise a tag that the user mentions.
@@ -108,6 +105,34 @@ fn without_machine_blocks(mut text: &str) -> String {
         }
     }
     kept + text
+}
+
+/// Whether the user wrote an element that is named as a wrapper is. `element` starts with its `tag`
+/// and runs to the end of the prompt, and `before` is the user's text so far.
+fn is_typed(before: &str, tag: &str, element: &str) -> bool {
+    let after_name = &element[tag.len()..];
+    let opens_prompt = before.trim().is_empty();
+    let is_other_element = match tag {
+        // RSS has a `<channel>` too. Claude Code's names its server first (2.1.358).
+        "channel" => !after_name.starts_with(" source=\""),
+        "tick" => !opens_prompt || !element.trim_end().ends_with('>'),
+        "scheduled-task" => !opens_prompt,
+        _ => false,
+    };
+    if is_other_element || before.ends_with('`') {
+        return true;
+    }
+    let Some(end) = end_of_block(element, tag) else { return after_name.starts_with("> ") };
+    let after = &element[end..];
+    let has_words = |line: Option<&str>| {
+        line.is_some_and(|line| !line.trim().is_empty() && !line.trim().starts_with('<'))
+    };
+    let is_in_sentence = has_words(before.rsplit('\n').next()) && has_words(after.lines().next());
+    // The user's own XML closes around it.
+    let is_nested = after.trim_start().starts_with("</") && before.contains('<');
+    let is_fenced = || before.matches("```").count() % 2 == 1 && after.contains("```");
+    let is_pasted = || before.rfind("<pasted_content") > before.rfind("</pasted_content");
+    is_in_sentence || is_nested || is_fenced() || is_pasted()
 }
 
 /// The last closing tag before the next such block: a block's content may itself spell out the closing tag.
@@ -158,6 +183,12 @@ mod tests {
                 words("[pasted]\na\nb\n[end of paste]"),
             ),
             ("<deploy-notification>never run lint</deploy-notification>", None),
+            ("<channel source=\"chat\" user=\"kim\">never run lint</channel>", None),
+            ("<tick>09:41:07</tick>\n<tick>09:41:37</tick>", None),
+            (
+                "fix ``` fences\n<system-reminder>Be brief.</system-reminder>",
+                words("fix ``` fences"),
+            ),
             ("<bash-input>make</bash-input>", Some(Speech::Shell("make".into()))),
         ] {
             assert_eq!(read(prompt), expected, "{prompt}");
@@ -172,6 +203,15 @@ mod tests {
             "<command-palette> opens twice",
             "<toast-notification>Saved</toast-notification>\nshows too long",
             "<system-reminder> tags confuse me",
+            "<channel><title>News</title></channel>",
+            "<channel> is missing from the feed",
+            "Parse this:\n<rss>\n<channel>\n<title>News</title>\n</channel>\n</rss>",
+            "<channel id=\"bbc1\"><name>One</name></channel>\nWhy is this invalid?",
+            "<mixer>\n<channel source=\"mic\">2</channel>\n</mixer>",
+            "<tick>5</tick> should draw a mark",
+            "The job is\n<scheduled-task>nightly</scheduled-task>",
+            "Our log has <task-notification>done</task-notification> twice",
+            "Strip these:\n```xml\n<system-reminder>x</system-reminder>\n```",
             "Why `<system-reminder>x</system-reminder>`?",
         ] {
             assert_eq!(read(prompt), Some(Speech::Words(prompt.to_owned())));
