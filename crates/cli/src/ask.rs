@@ -32,7 +32,7 @@ pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Res
 
 /// `None` if the user leaves it open.
 pub fn choose(prompt: &Prompt, language: Language) -> Result<Option<Answer>> {
-    let mut out = anstream::stderr();
+    let mut out = crate::style::stderr();
     writeln!(out, "{}", prompt.text)?;
     for (number, choice) in (1..).zip(&prompt.choices) {
         writeln!(out, "  {number}. {}", choice.meaning)?;

@@ -16,6 +16,7 @@ use anyhow::Result;
 use clap::Parser;
 use handoff_core::Environment;
 use handoff_core::session::Session;
+use handoff_core::text::visible;
 
 use crate::context::Context;
 
@@ -34,7 +35,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            _ = writeln!(anstream::stderr(), "{} {error:#}", style::bad("handoff:"));
+            _ = writeln!(style::stderr(), "{} {error:#}", style::bad("handoff:"));
             ExitCode::FAILURE
         }
     }
@@ -45,8 +46,16 @@ fn run() -> Result<()> {
     if env.is_in_agent() {
         env = env.for_model();
     }
-    let command = args::Args::parse_from(arguments(&env)).command;
-    commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
+    let command = parse(&arguments(&env)).command;
+    commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut style::stdout())
+}
+
+/// Clap prints its own errors, which quote the argument at fault.
+fn parse(words: &[OsString]) -> args::Args {
+    args::Args::try_parse_from(words).unwrap_or_else(|error| {
+        let shown = words.iter().map(|word| visible(&word.to_string_lossy()).into_owned());
+        args::Args::try_parse_from(shown).err().unwrap_or(error).exit()
+    })
 }
 
 /// What a model asks us to keep may repeat its session's private text.

@@ -1,6 +1,47 @@
-//! Colours and columns. The output stream drops the colours when it is not a terminal.
+//! Colours, columns, and the streams that everything is printed through.
+//!
+//! What we print quotes prompts, files and names that anyone may have written. So the streams show
+//! every terminal code as text, except the colours made here. Those are dropped when the stream is
+//! not a terminal.
 
-use handoff_core::text::is_cjk;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use handoff_core::text::{is_cjk, visible};
+
+const CODE_OPENING: &str = "\x1b[";
+/// Our own codes open with a number that differs in each run, so that no quoted text can forge one.
+static OWN_OPENING: LazyLock<String> =
+    LazyLock::new(|| format!("{CODE_OPENING}{};", RandomState::new().hash_one(())));
+
+pub fn stdout() -> impl Write {
+    Screen(anstream::stdout())
+}
+
+pub fn stderr() -> impl Write {
+    Screen(anstream::stderr())
+}
+
+struct Screen<W>(W);
+
+impl<W: Write> Write for Screen<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(bytes);
+        let pieces: Vec<_> = text.split(OWN_OPENING.as_str()).map(visible).collect();
+        self.0.write_all(pieces.join(CODE_OPENING).as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Lets through the colours of a text that quotes nothing.
+pub fn with_own_colours(text: &str) -> String {
+    text.replace(CODE_OPENING, &OWN_OPENING)
+}
 
 pub fn heading(text: &str) -> String {
     paint("1", text)
@@ -19,7 +60,8 @@ pub fn bad(text: &str) -> String {
 }
 
 fn paint(code: &str, text: &str) -> String {
-    format!("\x1b[{code}m{text}\x1b[0m")
+    let opening = OWN_OPENING.as_str();
+    format!("{opening}{code}m{text}{opening}0m")
 }
 
 /// Labels and their values, the values in one column. A Chinese character is two cells wide.

@@ -47,7 +47,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     })?;
     let notices = found::unread(backlog.left, &backlog.faults, context.language);
     if arguments.json {
-        notices.iter().for_each(|notice| anstream::eprintln!("{notice}"));
+        notices.iter().for_each(|notice| _ = writeln!(crate::style::stderr(), "{notice}"));
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.hits)?)?);
     }
     writeln!(

@@ -21,7 +21,10 @@ pub fn run(context: &Context<'_>, arguments: &Sessions, out: &mut dyn Write) -> 
     };
     let listing = listing::list(env, &selection, Instant::now() + READING_TIME)?;
     if arguments.json {
-        listing.faults.iter().for_each(|fault| anstream::eprintln!("handoff: {fault}"));
+        listing
+            .faults
+            .iter()
+            .for_each(|fault| _ = writeln!(crate::style::stderr(), "handoff: {fault}"));
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&listing.rows)?)?);
     }
     let text = render::sessions::listing(&listing, !arguments.all, env.now, context.language);

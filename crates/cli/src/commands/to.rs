@@ -26,7 +26,7 @@ pub fn run(context: &Context<'_>, arguments: &To, out: &mut dyn Write) -> Result
     }
     let (mut agent, notice) = departure.begin(&arguments.flags)?;
     // The agent's own output may be meant for another program.
-    _ = writeln!(anstream::stderr(), "{notice}");
+    _ = writeln!(crate::style::stderr(), "{notice}");
     let program = agent.get_program().to_string_lossy().into_owned();
     become_process(&mut agent)
         .with_context(|| format!("cannot start `{program}`; check that it runs by itself"))

@@ -11,12 +11,14 @@ pub mod sheet;
 pub(crate) mod terms;
 pub mod time;
 pub mod topic;
+mod visible;
 mod wording;
 
 pub(crate) use cut::CUT_MARK;
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
 pub use lexicon::{is_cjk, words};
+pub use visible::visible;
 pub use wording::{Phrase, Wording};
 
 /// A hash that is the same in every release, because it is stored (64-bit FNV-1a).

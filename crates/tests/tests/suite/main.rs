@@ -33,5 +33,7 @@ mod staging;
 mod stored_formats;
 mod tasks;
 mod teammates;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod trips;
 mod work;

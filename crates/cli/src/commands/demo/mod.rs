@@ -40,7 +40,7 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
             writeln!(out, "     {notice}")?;
         }
         if matches!(step, Step::Call(_) | Step::Reply { .. }) {
-            writeln!(out, "     {}", stage.status_line()?)?;
+            writeln!(out, "     {}", style::with_own_colours(&stage.status_line()?))?;
         }
         if std::io::stdout().is_terminal() {
             std::thread::sleep(PAUSE);

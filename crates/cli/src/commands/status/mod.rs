@@ -170,12 +170,12 @@ impl SessionStatus {
             ),
             (
                 language.pick("Context", "上下文"),
-                status_line::coloured(
+                style::with_own_colours(&status_line::coloured(
                     &self.gauge,
                     self.gauge.level(self.is_saved),
                     language,
                     context.env,
-                ),
+                )),
             ),
             (
                 "",

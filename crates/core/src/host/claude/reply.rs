@@ -1,8 +1,9 @@
-//! What a hook answers.
+//! What a hook answers. What is meant for the user reaches a terminal, so it is made `visible`.
 
 use serde_json::json;
 
 use crate::host::hook_input::Hold;
+use crate::text::visible;
 
 /// Past this, Claude Code gives the model a file path and a preview instead of the text.
 pub const CONTEXT_CAP_UNITS: usize = 10_000;
@@ -33,6 +34,7 @@ impl Reply {
 
     /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
     pub(in crate::host) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
+        let for_user = visible(&for_user);
         let reply = match hold {
             Hold::Deny => json!({
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
@@ -49,18 +51,20 @@ impl Reply {
         let reply = match self {
             Self::Nothing => return None,
             Self::Plain(text) => return Some(text),
-            Self::Notice(text) => json!({ "systemMessage": text }),
+            Self::Notice(text) => json!({ "systemMessage": visible(&text) }),
             Self::SessionContext(text) => {
                 json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } })
             }
             Self::Context { event, text, notice } => {
                 let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } });
-                notice.into_iter().for_each(|notice| reply["systemMessage"] = notice.into());
+                if let Some(notice) = notice {
+                    reply["systemMessage"] = visible(&notice).into();
+                }
                 reply
             }
             Self::CommandAnswer(text) => json!({
                 "decision": "block",
-                "reason": text,
+                "reason": visible(&text),
                 "hookSpecificOutput": { "hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": true },
             }),
         };
