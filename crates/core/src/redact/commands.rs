@@ -40,7 +40,18 @@ pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
         .iter()
         .find_map(|name| rest.strip_prefix(name))
     {
-        return in_login(text, offset_of(login, text), runs(&["smbclient"]));
+        return in_login(text, offset_of(login, text), command_before(text, flag));
+    }
+    if let Some(login) = after_joined_flag(rest)
+        && text[..flag].ends_with(" -")
+        && runs(&["curl "])
+    {
+        return in_login(text, offset_of(login, text), "curl ");
+    }
+    if let Some(login) = ["a ", "auth ", "auth="].iter().find_map(|name| rest.strip_prefix(name))
+        && runs(&["http ", "https ", "xh "])
+    {
+        return in_login(text, offset_of(login, text), "");
     }
     let value = match rest.as_bytes() {
         [b'p', b' ', ..] if text[..flag].ends_with("sshpass -") => flag + 2,
@@ -61,7 +72,7 @@ pub fn positional(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let arguments = || rest.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace();
     let at = |argument: &str| literal_at(text, offset_of(argument, text));
     match &text[word.clone()] {
-        "chpasswd" => in_login(text, echoed(text, word.start)?, false),
+        "chpasswd" => in_login(text, echoed(text, word.start)?, ""),
         "password-stdin" => literal_at(text, echoed(text, word.start)?),
         "htpasswd" => {
             arguments().next().filter(|flags| flags.starts_with('-') && flags.contains('b'))?;
@@ -78,11 +89,24 @@ pub fn positional(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
 }
 
+/// Curl's `-u` may follow other short flags and be joined to its value: `-su a:b`, `-ua:b`.
+fn after_joined_flag(flags: &str) -> Option<&str> {
+    let rest = flags.trim_start_matches(|flag| "fgiIkLNOqsSv46#".contains(flag));
+    Some(rest.strip_prefix(['u', 'U'])?.trim_start_matches(' '))
+}
+
 /// The password of `user:password`, or for Samba of `user%password`.
-fn in_login(text: &str, start: usize, is_samba: bool) -> Option<Range<usize>> {
+fn in_login(text: &str, start: usize, command: &str) -> Option<Range<usize>> {
+    let is_samba = command.contains("smbclient");
     let login = value_at(text, start).0;
     let (_, password) = text[login.clone()].split_once(if is_samba { '%' } else { ':' })?;
-    let is_other = password.starts_with("//") || password.bytes().all(|byte| byte.is_ascii_digit());
+    // As in `admin:'a b'`.
+    if password.is_empty() && login.start == start && value_at(text, login.end).1 {
+        return literal_at(text, login.end);
+    }
+    // `docker run -u 1000:1000` names a group.
+    let is_group = password.bytes().all(|byte| byte.is_ascii_digit()) && !command.contains("curl ");
+    let is_other = password.is_empty() || password.starts_with("//") || is_group;
     (!is_other && !is_reference(password)).then(|| login.end - password.len()..login.end)
 }
 

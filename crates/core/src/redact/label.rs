@@ -28,6 +28,20 @@ const QUALIFIERS: &[&str] = &[
     "base", "value", "prod", "production", "staging", "dev", "test", "live", "old", "new", "hex", "b", "v",
     "",
 ];
+const LONGEST_NAME: usize = 120;
+#[rustfmt::skip]
+const SECRET_WORDS: &[&str] = &[
+    "passwd", "passphrase", "pwd", "pw", "secrets", "credential", "credentials", "creds", "pat", "jwt", "dsn",
+];
+/// A name that ends in one of these tells something about a secret, or is a file of source code.
+#[rustfmt::skip]
+const ABOUT_SECRETS: &[&str] = &[
+    "file", "path", "dir", "name", "names", "id", "arn", "type", "ttl", "expiry", "seconds", "length", "len",
+    "count", "limit", "budget", "usage", "policy", "enabled", "endpoint", "header", "helper", "user",
+    "username", "set", "status", "rs", "py", "js", "ts", "go", "md", "sh", "json", "yaml", "yml",
+];
+const OPEN_KEYS: &[&str] =
+    &["public", "pub", "publishable", "cache", "primary", "foreign", "sort", "partition", "issue"];
 pub const CHINESE: &[(&str, Label)] = &[
     ("密码", Label::Password),
     ("密碼", Label::Password),
@@ -103,4 +117,35 @@ pub fn is_loose_password(word: &str) -> bool {
     LOOSE_PASSWORDS.iter().any(|loose| word.eq_ignore_ascii_case(loose))
         && word != "PWD"
         && word != "PASS"
+}
+
+/// Whether a variable, a field or an entry of a store that has this name holds a secret. This is
+/// wider than `Label::of`, because the name was asked for and did not merely stand in a text.
+pub fn is_secret_name(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./:*".contains(&byte);
+    if name.len() > LONGEST_NAME || !name.bytes().all(is_plain) || ["PWD", "PASS"].contains(&name) {
+        return false;
+    }
+    let mut spaced = String::new();
+    let mut follows_small = false;
+    for letter in name.chars() {
+        if follows_small && letter.is_ascii_uppercase() {
+            spaced.push(' ');
+        }
+        follows_small = letter.is_ascii_lowercase();
+        spaced.push(if letter.is_ascii_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+    }
+    let words: Vec<&str> = spaced.split_whitespace().collect();
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+    let is_label = |word: &&str| {
+        SECRET_WORDS.contains(word)
+            || ["password", "secret", "token", "apikey"].iter().any(|label| word.ends_with(label))
+    };
+    match words[..] {
+        [.., "connection", "string"] => true,
+        [.., "url" | "uri"] => has(&["database", "db", "redis", "mongo", "mongodb", "webhook"]),
+        [.., last] if ABOUT_SECRETS.contains(&last) => false,
+        [_, .., "key"] | [_, .., "auth"] => !has(OPEN_KEYS),
+        _ => words.iter().any(is_label) || Label::of_variable(name).is_some() && !has(OPEN_KEYS),
+    }
 }

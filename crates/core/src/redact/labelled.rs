@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::label::{self, Label};
 use super::value::{
-    is_code, is_generated, is_long_run, is_reference, is_technical, looks_chosen, offset_of,
-    value_at,
+    is_address, is_code, is_generated, is_long_run, is_reference, is_technical, looks_chosen,
+    offset_of, value_at,
 };
 use super::{commands, placed, spoken, structured};
 
@@ -141,11 +141,17 @@ fn labelled_value(
     // A type such as `&str`, or the argument of a call such as `connect(password=db_password)`.
     let is_argument = text[..name.start].ends_with([' ', '('])
         && text[range.end..].starts_with([')', ','])
-        && value.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
     let is_code = is_code || (!is_quoted && (value.starts_with('&') || is_argument));
     let has_mark = |byte: u8| byte.is_ascii_digit() || b"!@#%^&".contains(&byte);
+    // After `a = `, such a value would be a name in code.
+    let is_marked = value.bytes().any(has_mark)
+        || !separator.contains('=')
+            && value.len() >= 8
+            && value.contains(['.', '$'])
+            && !is_address(value);
     let is_secret = match label {
-        Label::Password => value.len() >= 4 && (is_literal || value.bytes().any(has_mark)),
+        Label::Password => value.len() >= 4 && (is_literal || is_marked),
         Label::Key => {
             let is_one_word = !value.contains(' ')
                 || (is_quoted && spoken::is_random(value) && value.contains(['|', '^', '~']));

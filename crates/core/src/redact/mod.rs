@@ -14,6 +14,7 @@ mod label;
 mod labelled;
 mod placed;
 mod prefixed;
+mod printed;
 mod spoken;
 mod structured;
 mod value;
@@ -21,7 +22,9 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use files::is_secret_file;
+pub use files::{in_diffs, in_search_results, is_named_as_secret, is_secret_file};
+pub use label::is_secret_name;
+pub use printed::{SHORTEST_VALUE, printed_values};
 
 const MARK: &str = "[REDACTED]";
 /// A little more than Layer 3 keeps.
@@ -69,7 +72,8 @@ pub(crate) fn without(text: &str, secrets: Vec<Range<usize>>) -> Cow<'_, str> {
 /// In the order of their starts.
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let (mut found, mut position) = (Vec::new(), 0);
+    let mut found = in_diffs(text);
+    let mut position = 0;
     while position < text.len() {
         position += run_length(&bytes[position..], |byte| !MAY_ANNOUNCE[usize::from(byte)]);
         if position == text.len() {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::label::is_secret_name;
 use super::run_length;
 
 const LONGEST_VALUE: usize = 8_192;
@@ -16,6 +17,15 @@ const TECHNICAL_NAMES: &[&str] = &[
     "sha", "md", "base", "utf", "aes", "aesgcm", "aescbc", "rsa", "ed", "x", "argon", "argonid", "pbkdf",
     "hs", "rs", "es", "oauth", "hmacsha", "pkcs", "secpk", "secpr", "uintarray", "intarray", "bytes",
     "basestring", "baseurl", "fido", "chacha", "uint", "int", "varchar", "tls", "tlsv", "http", "python",
+];
+
+/// Code reads a secret from an object with such a name.
+#[rustfmt::skip]
+const USUAL_NAMES: &[&str] = &[
+    "api", "app", "args", "auth", "body", "cfg", "conf", "config", "context", "credentials", "creds", "ctx",
+    "data", "db", "env", "event", "form", "import", "input", "local", "module", "options", "opts", "os",
+    "params", "process", "props", "req", "request", "res", "response", "result", "secrets", "self",
+    "settings", "state", "this", "user", "values", "var",
 ];
 
 /// The value that starts at `start`, without its quotes, and whether it had any.
@@ -114,7 +124,7 @@ pub fn is_code(value: &str) -> bool {
 }
 
 /// A path, a web or mail address, or a setting with its value.
-fn is_address(value: &str) -> bool {
+pub fn is_address(value: &str) -> bool {
     let is_mail = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
     let is_base64 = value.len() >= 24
         && value.contains(char::is_uppercase)
@@ -122,7 +132,8 @@ fn is_address(value: &str) -> bool {
         && !value.starts_with('/');
     let has_ending = value.rsplit_once('.').is_some_and(|(_, ending)| {
         let ending = ending.split(':').next().unwrap_or_default();
-        (1..=4).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+        let is_short = ending.len() <= 3 && ending.starts_with(char::is_lowercase);
+        is_short || ending.len() == 4 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
     });
     is_mail
         || has_ending
@@ -138,6 +149,7 @@ pub fn is_technical(value: &str) -> bool {
     let unit =
         value.trim_start_matches(|first: char| first.is_ascii_digit() || "-+.".contains(first));
     let is_amount = unit.len() < value.len()
+        && (unit.is_empty() || !value[..value.len() - unit.len()].ends_with('.'))
         && unit.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
     let is_ticket = value.split_once('-').is_some_and(|(project, number)| {
         project.bytes().all(|byte| byte.is_ascii_uppercase()) && number.parse::<u32>().is_ok()
@@ -145,23 +157,41 @@ pub fn is_technical(value: &str) -> bool {
     TECHNICAL_NAMES.contains(&&*letters.to_ascii_lowercase()) || is_amount || is_ticket
 }
 
-/// `config.db.password2`, as opposed to a dotted key, whose parts are long.
+/// `config.db.password2`, as opposed to `Blue.falcon7`, or a dotted key, whose parts are long.
 fn is_member_path(value: &str) -> bool {
     let is_name = |part: &str| {
-        part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        part.len() < 24
+            && !part.starts_with(|first: char| first.is_ascii_digit())
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
-    value
-        .split_once('.')
-        .is_some_and(|(first, _)| !first.contains(|character: char| character.is_ascii_digit()))
-        && value.split('.').all(is_name)
+    let Some((first, members)) = value.split_once('.') else { return false };
+    let has_digit = value.contains(|character: char| character.is_ascii_digit());
+    let is_worded_as_code = value.contains('_') || is_secret_name(members);
+    value.split('.').all(is_name)
+        && (USUAL_NAMES.iter().any(|name| first.eq_ignore_ascii_case(name))
+            || is_worded_as_code && !has_digit)
+}
+
+/// Whether what follows a `$` names a variable, and is not the rest of a password such as `$unshine7`.
+fn is_variable_name(name: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    if name.starts_with(is_digit) || name.contains(['$', '!', '#']) {
+        return name.starts_with(['(', '{']);
+    }
+    let is_usual = || {
+        let mut openings =
+            USUAL_NAMES.iter().chain(&["pass", "pw", "secret", "token", "new", "old"]);
+        openings.any(|opening| super::starts_ignoring_case(name.as_bytes(), opening))
+    };
+    let digits = name.matches(is_digit).count();
+    name.len() < 6
+        || name.contains(['(', '{', '[', '_', ':', '/', '>'])
+        || digits <= 1 && (!name.contains(char::is_lowercase) || is_usual())
 }
 
 /// A variable, path, flag or placeholder that stands for a secret.
 pub fn is_reference(value: &str) -> bool {
-    let is_variable = value.strip_prefix('$').is_some_and(|name| {
-        !name.starts_with(|first: char| first.is_ascii_digit())
-            && (name.starts_with(['(', '{']) || !name.contains(['$', '!', '#']))
-    });
+    let is_variable = value.strip_prefix('$').is_some_and(is_variable_name);
     is_variable
         || ["{", "<", "[", "%", "**", "--", "=", "./", "~/", "/home/", "/Users/", "/etc/", "http"]
             .iter()
