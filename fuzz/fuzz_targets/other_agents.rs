@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|session: &[u8]| {
     let readers: [&dyn Host; 2] = [&Gemini, &OpenCode];
     for reader in readers {
         _ = (reader.claims(&path), reader.session_of(&path), reader.project_of(&path));
-        _ = replay(reader, &path, |_, _, _| {}, |_| {});
+        _ = replay(reader, &path, &Default::default(), |_, _, _| {}, |_| {});
     }
     std::fs::remove_file(path).unwrap();
 });

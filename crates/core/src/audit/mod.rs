@@ -16,11 +16,13 @@ use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
+use crate::Environment;
 use crate::LAYERS_FOLDER;
 use crate::host::{self, Aftermath};
 use crate::render::describe::Describer;
 use crate::render::layer1;
 use crate::session::Layers;
+use crate::session::Session;
 use crate::session::event::Compacted;
 use crate::session::record::Record;
 use crate::session::replay;
@@ -82,6 +84,7 @@ pub struct JudgedItem {
 
 /// Of any agent's transcript. `advanced` gets the bytes read so far.
 pub fn audit(
+    env: &Environment,
     path: &Path,
     language: Language,
     most_listed: usize,
@@ -101,7 +104,10 @@ pub fn audit(
         let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
         compactions.push(judge.judge(record, compacted, aftermath, place));
     };
-    let replayed = replay::replay(host, path, judge_one, advanced)?;
+    // Only the hooks saw the secrets that a subagent printed.
+    let recorded = Session::find(env, &session).ok().flatten();
+    let known = recorded.map(|recorded| recorded.private()).unwrap_or_default();
+    let replayed = replay::replay(host, path, &known, judge_one, advanced)?;
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),

@@ -1,5 +1,5 @@
 //! Making any agent's tool call fit to be stored: redacted before it is cut, and with nothing of a
-//! secret file but its path.
+//! secret file but its path. The output of a call that asks for a secret is left out.
 
 use std::borrow::Cow;
 
@@ -11,6 +11,7 @@ use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall};
 use crate::session::event::storable;
 use crate::shell::condense::condense;
 use crate::shell::diagnosis;
+use crate::shell::secrets::{self, Printed};
 use crate::shell::steps::{Step, working_steps};
 use crate::text;
 
@@ -26,6 +27,10 @@ const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
 const SUBJECT_UNITS: usize = 400;
 const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const WITHHELD: &str = "[not logged: secret file]";
+const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
+const WITHHELD_SETTINGS: &str = "[not logged: settings with a secret]";
+/// Stands as the output until that comes, since `env | grep DB_` does not say what it will find.
+const UNCHECKED_SETTINGS: &str = "[settings]";
 
 /// What a call was given.
 pub enum Input<'a> {
@@ -49,12 +54,22 @@ pub fn begin(id: &str, tool: &str, input: Input<'_>) -> ToolCall {
             call.input = clean(path);
             withhold_output(&mut call);
         }
-        Input::Path(path) => call.input = clean(path),
+        Input::Path(path) => {
+            call.input = clean(path);
+            if redact::is_named_as_secret(path) {
+                withhold_output(&mut call);
+            }
+        }
         Input::Edit { path, change } => {
             call.input = clean(path);
             call.output = text::head_and_tail(&change, OUTPUT_UNITS, OUTPUT_UNITS);
         }
-        Input::Arguments(arguments) => call.input = cut_input(&redact::ends(arguments)),
+        Input::Arguments(arguments) => {
+            call.input = cut_input(&redact::ends(arguments));
+            if is_secret_tool(tool) {
+                WITHHELD_SECRET.clone_into(&mut call.output);
+            }
+        }
     }
     call
 }
@@ -129,20 +144,46 @@ pub fn withhold_output(call: &mut ToolCall) {
     WITHHELD.clone_into(&mut call.output);
 }
 
+/// For calls that have one output between them.
+pub fn withhold_together(calls: &mut [ToolCall]) {
+    let Some(mark) = calls.iter().find(|call| is_withheld(call)).map(|it| it.output.clone()) else {
+        return;
+    };
+    for call in calls {
+        call.output.clone_from(&mark);
+    }
+}
+
 /// Gives a call its output and, if it failed, the lines that say why. The streams are cut one by
 /// one, so that none crowds out another.
 pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bool) {
     let has_failed = is_error || (kind == CallKind::Shell && is_failed_check(call, streams));
-    if call.output == WITHHELD {
-        call.error = has_failed.then(|| WITHHELD.to_owned());
+    let streams = streams.iter().filter(|stream| !stream.trim().is_empty());
+    let streams: Vec<Cow<'_, str>> = streams.map(|stream| text::strip_ansi(stream)).collect();
+    if call.output == UNCHECKED_SETTINGS
+        && streams.iter().any(|stream| !redact::printed_values(stream, false).is_empty())
+    {
+        WITHHELD_SETTINGS.clone_into(&mut call.output);
+    }
+    if is_withheld(call) {
+        let is_asked_for = call.output == WITHHELD_SECRET || secrets::names_secret(&call.input);
+        for stream in &streams {
+            let mut values = redact::printed_values(stream, is_asked_for);
+            // An error repeats the name that was asked for, and `echo` its own words.
+            values.retain(|value| !call.input.contains(value));
+            call.secrets.add(&values);
+        }
+        call.error = has_failed.then(|| call.output.clone());
         return;
     }
-    let redacted = |stream: &String| match has_failed {
-        true => redact::ends_of_length(&text::strip_ansi(stream), SEARCHED_UNITS),
-        false => redact::ends(&text::strip_ansi(stream)),
+    let redacted = |stream: &Cow<'_, str>| {
+        let stream = without_secret_files(call, stream);
+        match has_failed {
+            true => redact::ends_of_length(&stream, SEARCHED_UNITS),
+            false => redact::ends(&stream),
+        }
     };
-    let streams: Vec<String> =
-        streams.iter().filter(|stream| !stream.trim().is_empty()).map(redacted).collect();
+    let streams: Vec<String> = streams.iter().map(redacted).collect();
     if has_failed {
         call.error = Some(diagnosis::lines_that_matter(&streams.join("\n")));
     }
@@ -157,6 +198,34 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
 /// Redacted, and without a terminal's codes.
 pub fn clean(text: &str) -> String {
     redact(&text::strip_ansi(text)).into_owned()
+}
+
+fn is_withheld(call: &ToolCall) -> bool {
+    [WITHHELD, WITHHELD_SECRET, WITHHELD_SETTINGS].contains(&call.output.as_str())
+}
+
+/// An MCP server's tool, such as `mcp__vault__read_secret`.
+fn is_secret_tool(tool: &str) -> bool {
+    let name = tool.rsplit("__").next().unwrap_or(tool);
+    let asked = ["get", "read", "reveal", "access"].iter().find_map(|verb| name.strip_prefix(verb));
+    asked.is_some_and(redact::is_secret_name)
+}
+
+/// A diff or a search may quote a secret file that the call does not name. This comes before the
+/// output is cut, which could part the lines from the file's name.
+fn without_secret_files<'a>(call: &mut ToolCall, stream: &'a str) -> Cow<'a, str> {
+    let mut quoted = redact::in_diffs(stream);
+    let mut words = call.command().split(is_separator);
+    let is_search = ["Grep", "grep", "grep_search", "search_file_content"].contains(&&*call.tool)
+        || words.any(|word| SEARCH_PROGRAMS.contains(&word));
+    if is_search {
+        quoted.extend(redact::in_search_results(stream));
+        quoted.sort_by_key(|part| part.start);
+    }
+    for part in &quoted {
+        call.secrets.add(&redact::printed_values(&stream[part.clone()], false));
+    }
+    redact::without(stream, quoted)
 }
 
 /// A check's exit code is lost in a pipe, or to the command after it.
@@ -174,6 +243,7 @@ fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
 }
 
 fn set_command(call: &mut ToolCall, command: &str) {
+    let printed = secrets::printed_by(command);
     let mut command = redact(command);
     if let Some(path) = secret_file_in(&command) {
         withhold_output(call);
@@ -181,6 +251,11 @@ fn set_command(call: &mut ToolCall, command: &str) {
         if may_write(&command, path) {
             command = Cow::Owned(format!("# writes {path}"));
         }
+    }
+    if printed == Printed::Secret {
+        WITHHELD_SECRET.clone_into(&mut call.output);
+    } else if printed == Printed::Settings && !is_withheld(call) {
+        UNCHECKED_SETTINGS.clone_into(&mut call.output);
     }
     call.input = cut_input(&command);
     if call.input != command {
@@ -217,6 +292,9 @@ fn is_separator(character: char) -> bool {
 fn cut_input(input: &str) -> String {
     text::head_and_tail(input, INPUT_HEAD_UNITS, INPUT_TAIL_UNITS)
 }
+
+#[cfg(test)]
+mod secret_tests;
 
 #[cfg(test)]
 mod tests {

@@ -35,7 +35,12 @@ impl Home {
     /// Why it cannot be read.
     pub fn refusal(&self, transcript: &Path) -> String {
         let host = host::of_transcript(transcript);
-        format!("{:#}", replay::replay(host, transcript, |_, _, _| {}, |_| {}).err().unwrap())
+        format!(
+            "{:#}",
+            replay::replay(host, transcript, &Default::default(), |_, _, _| {}, |_| {})
+                .err()
+                .unwrap()
+        )
     }
 }
 

@@ -279,8 +279,14 @@ pub(super) fn asking_session(env: &Environment, project: &Path) -> Option<String
 
 /// From its transcript alone. Nothing is written.
 pub(super) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
-    let replayed =
-        replay::replay_in(Some(env), listed.host, &listed.transcript, |_, _, _| {}, |_| {})?;
+    let replayed = replay::replay_in(
+        Some(env),
+        listed.host,
+        &listed.transcript,
+        &Default::default(),
+        |_, _, _| {},
+        |_| {},
+    )?;
     ensure!(
         replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
         "{}: its lines are not JSON",

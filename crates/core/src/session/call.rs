@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::secret_values::SecretValues;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolCall {
@@ -19,6 +21,9 @@ pub struct ToolCall {
     pub detail: Option<Detail>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub id: String,
+    /// Hashes of the secrets that it printed, until the session takes them.
+    #[serde(skip)]
+    pub secrets: SecretValues,
 }
 
 /// What a tool does, whatever its agent calls it.

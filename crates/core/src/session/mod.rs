@@ -18,6 +18,7 @@ pub mod retention;
 pub mod rule_changes;
 pub mod rules;
 mod scheduled;
+pub mod secret_values;
 mod seen;
 mod state;
 pub mod trip;

@@ -1,6 +1,7 @@
 //! Knowing private text again when a model repeats it without its tags.
 //!
 //! The text is never kept, only hashes of its short runs of words. A paraphrase is not found.
+//! The secrets that commands have printed are stored and hidden together with it.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,7 +11,8 @@ use anyhow::Result;
 
 use super::Session;
 use super::call::{Detail, ToolCall};
-use super::event::Event;
+use super::event::{Compacted, Event};
+use super::secret_values::{self, SecretValues};
 use crate::store::{self, lines};
 use crate::{redact, text};
 
@@ -21,7 +23,10 @@ const MOST_WORDS: usize = 20_000;
 const TELLING_LETTERS: usize = 4;
 
 #[derive(Clone, Debug, Default)]
-pub struct Prints(BTreeSet<u64>);
+pub struct Prints {
+    runs: BTreeSet<u64>,
+    secrets: SecretValues,
+}
 
 struct Word {
     span: Range<usize>,
@@ -47,17 +52,21 @@ impl Prints {
                 prints.extend(is_name_or_number(text, word).then_some(word.hash));
             }
         }
-        Self(prints)
+        Self { runs: prints, secrets: SecretValues::default() }
     }
 
     pub fn hide(&self, text: &mut String) {
-        if self.0.is_empty() {
+        let secrets = self.secrets.find(text);
+        if !secrets.is_empty() {
+            *text = redact::without(text, secrets).into_owned();
+        }
+        if self.runs.is_empty() {
             return;
         }
         let words = words_of(text);
         let mut found: Vec<Range<usize>> = Vec::new();
         for index in 0..words.len() {
-            let known = runs_from(&words[index..]).filter(|(_, hash)| self.0.contains(hash));
+            let known = runs_from(&words[index..]).filter(|(_, hash)| self.runs.contains(hash));
             let Some(([.., last], _)) = known.last() else { continue };
             match found.last_mut() {
                 Some(before) if before.end + 1 >= words[index].span.start => {
@@ -69,16 +78,32 @@ impl Prints {
         *text = redact::without(text, found).into_owned();
     }
 
-    pub fn hide_in_call(&self, call: &mut ToolCall) {
+    /// Learns the secrets that a call printed, and hides what it knows in the call.
+    pub(super) fn take_call(&mut self, call: &mut ToolCall) {
+        self.secrets.append(&mut call.secrets);
+        // Kubernetes gives a secret in Base64, which the model then decodes.
+        if call.input.contains("base64") && !self.secrets.find(call.command()).is_empty() {
+            self.secrets.add(&redact::printed_values(&call.output, true));
+        }
         let mut texts = vec![&mut call.input, &mut call.output];
         texts.extend(&mut call.error);
         match &mut call.detail {
             Some(Detail::Command(text) | Detail::Plan { text, .. }) => texts.push(text),
             Some(Detail::Task(task)) => texts.push(&mut task.subject),
             Some(Detail::Todos(tasks)) => texts.extend(tasks.iter_mut().map(|it| &mut it.subject)),
+            Some(Detail::Answers(all)) => texts.extend(all.iter_mut().map(|it| &mut it.question)),
             _ => {}
         }
         for text in texts {
+            self.hide(text);
+            if !self.secrets.is_empty() {
+                *text = redact::without(text, secret_values::cut_words(text)).into_owned();
+            }
+        }
+    }
+
+    pub(super) fn hide_in_compaction(&self, compacted: &mut Compacted) {
+        for text in compacted.summary.iter_mut().chain(&mut compacted.kept) {
             self.hide(text);
         }
     }
@@ -86,29 +111,35 @@ impl Prints {
     /// Learns from a prompt, and hides what it knows in the rest.
     pub(super) fn take(&mut self, event: &mut Event) {
         match event {
-            Event::Prompt { private, .. } => self.0.append(&mut private.0),
+            Event::Prompt { private, .. } => self.runs.append(&mut private.runs),
             Event::Reply(text) => self.hide(text),
-            Event::CallBegan(call) => self.hide_in_call(call),
+            Event::CallBegan(call) => self.take_call(call),
             Event::CallResult(result) => self.hide(&mut result.text),
-            Event::CallEnded(ended) => self.hide_in_call(&mut ended.call),
-            Event::Compacted(compacted) => {
-                if let Some(summary) = &mut compacted.summary {
-                    self.hide(summary);
-                }
-            }
+            Event::CallEnded(ended) => self.take_call(&mut ended.call),
+            Event::Compacted(compacted) => self.hide_in_compaction(compacted),
             Event::Boundary | Event::UsageLimit { .. } => {}
         }
     }
 
+    /// Whether the user has marked nothing as private.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.runs.is_empty()
     }
 }
 
 impl Session<'_> {
     pub fn private(&self) -> Prints {
         let stored = store::read_text(&self.private_file()).ok().flatten().unwrap_or_default();
-        Prints(stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect())
+        let runs = stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect();
+        Prints { runs, secrets: SecretValues::from_lines(&stored) }
+    }
+
+    /// Hides what is known in a call that has ended, and keeps hashes of the secrets that it printed.
+    pub(crate) fn hide_in_call(&self, call: &mut ToolCall) -> Result<()> {
+        let mut prints = self.private();
+        let known = prints.secrets.clone();
+        prints.take_call(call);
+        self.append_private(prints.secrets.lines_beyond(&known))
     }
 
     /// `text` without what repeats the session's private text.
@@ -119,11 +150,15 @@ impl Session<'_> {
     }
 
     pub(crate) fn note_private(&self, prints: &Prints) -> Result<()> {
-        if prints.is_empty() {
+        if prints.runs.is_empty() && prints.secrets.is_empty() {
             return Ok(());
         }
         let known = self.private();
-        let new: String = prints.0.difference(&known.0).map(|hash| format!("{hash:x}\n")).collect();
+        let runs = prints.runs.difference(&known.runs).map(|hash| format!("{hash:x}\n"));
+        self.append_private(runs.collect::<String>() + &prints.secrets.lines_beyond(&known.secrets))
+    }
+
+    fn append_private(&self, new: String) -> Result<()> {
         if new.is_empty() {
             return Ok(());
         }
@@ -184,6 +219,16 @@ fn is_name_or_number(text: &str, word: &Word) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_part_of_a_secret_is_left_where_a_call_was_cut() {
+        let secret = "marlinquay".repeat(9);
+        let mut call = ToolCall::default();
+        call.secrets.add(&[&secret]);
+        call.input = text::head_and_tail(&format!("login {secret} --now"), 30, 30);
+        Prints::default().take_call(&mut call);
+        assert_eq!(call.input, "login [REDACTED]...[truncated]...[REDACTED] --now");
+    }
 
     #[test]
     fn a_repeat_is_hidden_and_the_rest_is_kept() {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::catch_up::{Base, Pass};
 use super::event::{Compacted, Event, EventSource, Parent};
+use super::private::Prints;
 use super::record::Record;
 use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
@@ -25,14 +26,16 @@ pub struct Replayed {
 }
 
 /// `compacted` gets the record after each compaction, with the id of the summary's line, and
-/// `advanced` the bytes read so far. A line that states no time gets 0.
+/// `advanced` the bytes read so far. A line that states no time gets 0. What is `known` to be
+/// private is hidden, beside what the transcript itself shows to be.
 pub fn replay(
     source: &dyn EventSource,
     path: &Path,
+    known: &Prints,
     compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
-    replay_in(None, source, path, compacted, advanced)
+    replay_in(None, source, path, known, compacted, advanced)
 }
 
 /// With `env`, a session that began with a trip also has what it inherited.
@@ -40,6 +43,7 @@ pub(crate) fn replay_in(
     env: Option<&Environment>,
     source: &dyn EventSource,
     path: &Path,
+    known: &Prints,
     mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     mut advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
@@ -54,6 +58,7 @@ pub(crate) fn replay_in(
     let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
     loop {
         let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
+        pass.private = known.clone();
         pass.trips = env.map(Trips::shared);
         let is_first_pass = !pass.is_rereading();
         let (mut damaged_blocks, mut emptied) = (0, 0);
@@ -69,11 +74,12 @@ pub(crate) fn replay_in(
                 }
                 tracked.take(entry, &mut pass);
                 let position = Some(pass.seen.count());
-                if let Some((compaction, line)) = compaction
+                if let Some((mut compaction, line)) = compaction
                     && tracked.record.summaries.len() > compactions_before
                     && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
                 {
                     tracked.record.glean(&[]);
+                    pass.private.hide_in_compaction(&mut compaction);
                     compacted(&tracked.record, &compaction, line.as_deref());
                     told_up_to = position;
                 }

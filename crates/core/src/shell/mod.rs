@@ -8,5 +8,6 @@ pub(crate) mod folder;
 pub(crate) mod invocation;
 pub(crate) mod outcome;
 pub mod script;
+pub(crate) mod secrets;
 pub mod steps;
 pub(crate) mod writes;

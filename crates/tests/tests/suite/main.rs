@@ -28,6 +28,7 @@ mod report;
 mod restore;
 mod resume;
 mod search;
+mod secrets;
 mod speakers;
 mod staging;
 mod stored_formats;

@@ -179,3 +179,17 @@ fn a_usage_limit_has_its_reset_time_and_is_over_at_the_next_reply() {
     let reply = item(json!({ "type": "AgentMessage", "content": "Back." }));
     assert_eq!(record_of(vec![limit("soon"), reply], true).usage_limit, None);
 }
+
+#[test]
+fn a_secret_is_not_kept_from_a_script_whose_commands_share_one_output() {
+    let script =
+        r#"tools.exec_command({cmd: "make"}); tools.exec_command({cmd: "op read op://a/b"})"#;
+    let lines = vec![
+        event(json!({ "type": "user_message", "message": "Connect" })),
+        call("1", "exec", script),
+        output("1", "Exit code: 1\nOutput:\nmarlin.quay"),
+        event(json!({ "type": "agent_message", "message": "It is marlin.quay." })),
+    ];
+    let stored = json!(record_of(lines, false)).to_string();
+    assert!(stored.contains("It is [REDACTED].") && !stored.contains("marlin"), "{stored}");
+}

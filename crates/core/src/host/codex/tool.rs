@@ -74,6 +74,7 @@ fn begin_script(id: &str, script: &str) -> Vec<ToolCall> {
         commands.map(|command| calls::begin(id, COMMAND, Input::Command(&command))).collect();
     // A script has one output, which cannot be shared out among several commands.
     if began.len() > 1 {
+        calls::withhold_together(&mut began);
         for call in &mut began {
             call.detail = Some(Detail::Unfinished);
         }

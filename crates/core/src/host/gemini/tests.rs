@@ -286,3 +286,15 @@ fn sessions_are_found_by_marker_registry_or_hash_and_each_once() {
     assert_eq!(Gemini.transcripts(&home.env, None).len(), 4);
     assert!(Gemini.transcripts(&home.env.with_var("GEMINI_CLI_HOME", "/nowhere"), None).is_empty());
 }
+
+#[test]
+fn a_secret_that_a_command_printed_is_not_kept() {
+    let command = json!({ "command": "printenv DB_PASSWORD" });
+    let record = record_of(&[
+        user("1", "Connect"),
+        call("2", "run_shell_command", command, "success", "Output: marlin.quay\nExit Code: 1"),
+        reply("3", "It is marlin.quay."),
+    ]);
+    assert_eq!(replies(&record), ["It is [REDACTED]."]);
+    assert!(!json!(record).to_string().contains("marlin"));
+}

@@ -259,3 +259,16 @@ fn what_is_not_known_is_refused_with_the_version() {
     }
     assert!(home.refusal(&home.write("opencode.db", [7; 999])).contains("OpenCode's database"));
 }
+
+#[test]
+fn a_secret_that_a_command_printed_is_not_kept() {
+    let mut call = done("bash", json!({ "command": "gh auth token" }), json!({ "exit": 1 }));
+    call["state"]["output"] = "marlin.quay\n".into();
+    let record = record_of(&export(&[
+        user(&[text("Connect")]),
+        model(&[call]),
+        model(&[text("It is marlin.quay.")]),
+    ]));
+    assert_eq!(replies(&record), ["It is [REDACTED]."]);
+    assert!(!json!(record).to_string().contains("marlin"));
+}

@@ -197,7 +197,9 @@ impl Tracked {
                 Event::CallResult(result) => {
                     // One patch is an edit of each of its files, all under one id.
                     while let Some(call) = self.cursors.stop_running(&result.id) {
-                        self.take_call(pass.source.finish(call, &result), at, pass);
+                        let mut ended = pass.source.finish(call, &result);
+                        pass.private.take_call(&mut ended.call);
+                        self.take_call(ended, at, pass);
                     }
                 }
                 Event::CallEnded(ended) if ended.call.tool == NO_TOOL => {
