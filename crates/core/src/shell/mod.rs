@@ -9,5 +9,6 @@ pub(crate) mod invocation;
 pub(crate) mod outcome;
 pub(crate) mod reading;
 pub mod script;
+pub(crate) mod secrets;
 pub mod steps;
 pub(crate) mod writes;

@@ -31,10 +31,13 @@ mod report;
 mod restore;
 mod resume;
 mod search;
+mod secrets;
 mod speakers;
 mod staging;
 mod stored_formats;
 mod tasks;
 mod teammates;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod trips;
 mod work;
