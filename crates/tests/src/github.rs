@@ -11,6 +11,9 @@ use crate::simulated::merged;
 pub const HOST: &str = "github.localhost";
 const NAME: &str = "acme/kiln";
 const ID: u64 = 7;
+/// Of `acme/elsewhere`.
+const OTHER_ID: u64 = 80;
+const APP: &str = "builder[bot]";
 const LONGEST_BODY: usize = 65_536;
 
 pub struct GitHub {
@@ -36,6 +39,12 @@ pub struct State {
     pub is_replaced: bool,
     /// Issue 1 is now the Issue of this number in `acme/elsewhere`.
     pub transferred_as: Option<u64>,
+    /// `public` or `internal`. The repository is private unless this is set.
+    pub visibility: Option<&'static str>,
+    /// Whether the token is that of an App's installation, which is no user.
+    pub is_app: bool,
+    /// Whether the login lacks push access, without which GitHub does not say who is a collaborator.
+    pub lacks_push_access: bool,
 }
 
 /// Meets the next request that starts with `request`.
@@ -64,14 +73,19 @@ impl GitHub {
 
     /// Gives the project its origin there, and logs `gh` in as `dev`.
     pub fn connect(&self, world: World) -> World {
+        self.connect_as(HOST, world)
+    }
+
+    /// The same under another name. `gh` sends every host's requests to the socket.
+    pub fn connect_as(&self, host: &str, world: World) -> World {
         let settings =
             format!("http_unix_socket: {}\n", self.folder.path().join("socket").display());
         world.write(world.home.join(".config/gh/config.yml"), settings);
         world.write(
             world.home.join(".config/gh/hosts.yml"),
-            format!("{HOST}:\n  user: dev\n  oauth_token: made-up\n"),
+            format!("{host}:\n  user: dev\n  oauth_token: made-up\n"),
         );
-        world.git(&["config", "remote.origin.url", &format!("https://{HOST}/acme/kiln.git")]);
+        world.git(&["config", "remote.origin.url", &format!("https://{host}/acme/kiln.git")]);
         world
     }
 
@@ -99,10 +113,11 @@ impl Drop for GitHub {
 }
 
 impl State {
-    /// `fields` replace those of an Issue that `dev` has just opened.
+    /// `fields` replace those of an Issue that the login has just opened.
     pub fn open(&mut self, fields: Value) -> Value {
-        let issue = json!({ "number": self.issues.len() + 1, "title": "", "state": "open", "updated_at": self.now() });
-        self.issues.push(merged(merged(self.post("dev", "OWNER", Value::Null), issue), fields));
+        let issue = json!({ "number": self.issues.len() + 1, "title": "", "state": "open" });
+        let (login, association) = self.caller();
+        self.issues.push(merged(merged(self.post(login, association, Value::Null), issue), fields));
         self.issues.last().unwrap().clone()
     }
 
@@ -121,9 +136,21 @@ impl State {
         self.comments.last().unwrap().clone()
     }
 
+    /// `place` counts from 0, over all Issues.
+    pub fn edit_comment(&mut self, place: usize, body: &str) {
+        let edit = json!({ "body": body, "updated_at": self.now() });
+        self.comments[place] = merged(self.comments[place].clone(), edit);
+    }
+
+    fn caller(&self) -> (&'static str, &'static str) {
+        if self.is_app { (APP, "NONE") } else { ("dev", "OWNER") }
+    }
+
     fn post(&self, login: &str, association: &str, body: Value) -> Value {
         let id = 1_000 + self.issues.len() + self.comments.len();
-        json!({ "id": id, "body": body, "user": { "login": login }, "author_association": association, "created_at": self.now() })
+        let now = self.now();
+        let user = json!({ "login": login, "type": if login.ends_with("[bot]") { "Bot" } else { "User" } });
+        json!({ "id": id, "body": body, "user": user, "author_association": association, "created_at": now, "updated_at": now })
     }
 
     fn now(&self) -> String {
@@ -134,7 +161,9 @@ impl State {
     fn serve(&mut self, mut request: Request) {
         let body = std::io::read_to_string(request.as_reader()).unwrap();
         let method = request.method().to_string();
-        if let Some(path) = self.redirect(request.url()) {
+        // An Enterprise server has the API below this path.
+        let url = request.url().trim_start_matches("/api/v3").to_owned();
+        if let Some(path) = self.redirect(&url) {
             // A client may repeat a request as a GET after 301, so a write gets 307.
             let status = if method == "GET" { 301 } else { 307 };
             let location = Header::from_bytes("Location", format!("http://api.{HOST}{path}"));
@@ -143,7 +172,7 @@ impl State {
             _ = request.respond(moved.with_status_code(status).with_header(location.unwrap()));
             return;
         }
-        let url = self.within_repository(request.url()).unwrap_or(request.url()).to_owned();
+        let url = self.within_repository(&url).unwrap_or(&url).to_owned();
         let line = format!("{method} {url} {body}");
         let fault = self
             .faults
@@ -186,7 +215,7 @@ impl State {
         let rest = url.strip_prefix(&format!("/repos/{NAME}"))?;
         match (self.transferred_as, rest.strip_prefix("/issues/1")) {
             (Some(number), Some(end)) => {
-                Some(format!("/repos/acme/elsewhere/issues/{number}{end}"))
+                Some(format!("/repositories/{OTHER_ID}/issues/{number}{end}"))
             }
             _ => self.renamed_to.map(|_| format!("/repositories/{ID}{rest}")),
         }
@@ -222,9 +251,14 @@ impl State {
                 (422, json!({ "message": "Validation Failed" }))
             }
             ("GET", [""], _) => {
-                (200, json!({ "id": ID + u64::from(self.is_replaced), "full_name": self.name() }))
+                let visibility = self.visibility.unwrap_or("private");
+                let id = ID + u64::from(self.is_replaced);
+                (
+                    200,
+                    json!({ "id": id, "full_name": self.name(), "private": visibility != "public", "visibility": visibility }),
+                )
             }
-            ("GET", ["repos", "acme", "elsewhere", "issues", _], _) => {
+            ("GET", ["repositories", _, "issues", _], _) => {
                 let number = json!({ "number": self.transferred_as });
                 (200, merged(self.as_served(1, "acme/elsewhere"), number))
             }
@@ -232,6 +266,16 @@ impl State {
                 if self.issues[number - 1]["locked"] == true =>
             {
                 (403, json!({ "message": "Unable to create comment because issue is locked." }))
+            }
+            ("GET", ["user"], _) if self.is_app => {
+                (403, json!({ "message": "Resource not accessible by integration" }))
+            }
+            ("GET", ["collaborators", ..], _) if self.lacks_push_access => (
+                403,
+                json!({ "message": "Must have push access to view repository collaborators." }),
+            ),
+            ("GET", ["collaborators", login, "permission"], _) => {
+                (200, json!({ "permission": if *login == "teammate" { "write" } else { "read" } }))
             }
             ("GET", ["user"], _) => (200, json!({ "login": "dev" })),
             ("GET", ["collaborators", "teammate"], _) => (204, Value::Null),
@@ -250,7 +294,8 @@ impl State {
                 page(self.comments.iter().filter(|comment| comment["issue"] == number).collect()),
             ),
             ("POST", ["issues", _, "comments"], Some(number)) => {
-                (201, self.comment(number, "dev", "OWNER", fields["body"].as_str().unwrap()))
+                let (login, association) = self.caller();
+                (201, self.comment(number, login, association, fields["body"].as_str().unwrap()))
             }
             _ => (404, json!({ "message": "Not Found" })),
         }

@@ -20,6 +20,8 @@ pub enum Question {
     MayPost {
         repository: String,
         preview: String,
+        /// The user has agreed before, when fewer people may have been able to read it.
+        has_more_readers: bool,
     },
 }
 

@@ -45,12 +45,25 @@ pub fn prompt(question: &Question, language: Language) -> Prompt {
             ];
             Prompt { text: disagreement.headline(language), choices }
         }
-        Question::MayPost { repository, preview } => {
+        Question::MayPost { repository, preview, has_more_readers } => {
             let preview = text::block_quote(preview);
+            let question = if *has_more_readers {
+                tr!(
+                    language,
+                    "More people may be able to read {repository} than when you agreed, and they can read the Issues that are there already. Go on backing tasks up there, with any that wait to be sent?",
+                    "能读到 {repository} 的人可能比你当初同意时更多，他们也能读到已有的 Issue。要继续把任务（包括尚未发送的）备份到那里吗？"
+                )
+            } else {
+                tr!(
+                    language,
+                    "Nothing has been sent to GitHub. Back this project's tasks up as Issues of {repository}? Anyone who can see that repository can read them.",
+                    "尚未向 GitHub 发送任何内容。要把本项目的任务备份为 {repository} 的 Issue 吗？能看到该仓库的人都能读到。"
+                )
+            };
             let text = tr!(
                 language,
-                "Nothing has been sent to GitHub. Back this project's tasks up as Issues of {repository}? Anyone who can see that repository can read them. This would be sent now:\n{preview}",
-                "尚未向 GitHub 发送任何内容。要把本项目的任务备份为 {repository} 的 Issue 吗？能看到该仓库的人都能读到。现在会发送：\n{preview}"
+                "{question} This would be sent now:\n{preview}",
+                "{question}现在会发送：\n{preview}"
             );
             let yes =
                 tr!(language, "Send this, and each later checkpoint", "发送，以后每次存档也发送");

@@ -7,7 +7,8 @@ use crate::board::Task;
 use crate::board::question::Question;
 use crate::board::remote::{Remote, Source};
 use crate::board::workspace::Workspace;
-use crate::tr;
+use crate::session::handed_over;
+use crate::{text, tr};
 
 /// Each takes several requests, and GitHub limits their rate.
 const MOST_REBUILT: usize = 10;
@@ -27,6 +28,17 @@ pub(super) struct Sent {
     /// Set if the Issue there is up to date.
     pub repository: Option<String>,
     pub question: Option<Question>,
+}
+
+impl Sent {
+    fn asking(remote: &Remote<'_>, task: &Task) -> Self {
+        let question = Question::MayPost {
+            repository: remote.current_repository().to_string(),
+            preview: remote.preview(task),
+            has_more_readers: remote.has_more_readers,
+        };
+        Self { repository: None, question: Some(question) }
+    }
 }
 
 impl BoardCommands<'_> {
@@ -65,8 +77,7 @@ impl BoardCommands<'_> {
         let repository = remote.repository().to_string();
         let is_open = workspace.task(&task.path).is_some();
         if remote.consent().is_none() && is_open {
-            let question = Question::MayPost { repository, preview: remote.preview(task) };
-            return Ok(Sent { repository: None, question: Some(question) });
+            return Ok(Sent::asking(&remote, task));
         }
         if remote.consent() != Some(true) {
             if is_asked_for {
@@ -82,6 +93,15 @@ impl BoardCommands<'_> {
         if !is_open && task.issue().is_none() {
             return Ok(Sent::default());
         }
+        if workspace.is_home_read_only {
+            let cause = handed_over::what_to_allow(self.env);
+            workspace.notices.push(tr!(
+                language,
+                "Nothing was sent: {cause}.",
+                "未发送：{cause}。"
+            ));
+            return Ok(Sent::default());
+        }
         if backup.replaces_issue
             && let Err(error) = remote.replace_issue(workspace, task)
         {
@@ -93,6 +113,9 @@ impl BoardCommands<'_> {
             return Ok(Sent::default());
         }
         let is_sent = remote.send(workspace, task, backup.closes)?;
+        if remote.has_more_readers && is_open {
+            return Ok(Sent::asking(&remote, task));
+        }
         // Sending also takes in what others have added to the Issue.
         self.file_records(workspace, task, &task.clone());
         let repository = is_sent.then(|| remote.current_repository().to_string());
@@ -111,8 +134,18 @@ pub(super) fn rebuild_lost(workspace: &mut Workspace<'_>, issues: &[u64]) -> Res
         return Ok(Vec::new());
     }
     let Some(mut remote) = readable(workspace)? else { return Ok(Vec::new()) };
+    let (issues, left) = issues.split_at(issues.len().min(MOST_REBUILT));
+    if !left.is_empty() {
+        let left: Vec<String> = left.iter().map(|number| format!("#{number}")).collect();
+        let left = text::clip(&left.join(" "), 400);
+        workspace.notices.push(tr!(
+            workspace.language,
+            "More tasks are on GitHub: {left}. `handoff resume '#NUMBER'` fetches one.",
+            "GitHub 上还有其他任务：{left}。用 `handoff resume '#编号'` 获取。"
+        ));
+    }
     let mut rebuilt = Vec::new();
-    for number in issues.iter().take(MOST_REBUILT) {
+    for number in issues {
         match remote.rebuild(workspace, *number, false) {
             Ok(task) => {
                 let path = task.shown_path();

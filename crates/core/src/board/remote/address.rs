@@ -38,8 +38,8 @@ struct Address {
 }
 
 impl Repository {
-    /// `GH_REPO`, as for `gh` itself, or else the origin if that is on GitHub. Without an origin,
-    /// the only remote that is.
+    /// `GH_REPO`, as for `gh` itself, or the choice of `gh repo set-default`, or else the origin if
+    /// that is on GitHub. Without an origin, the only remote that is.
     pub fn of(env: &Environment, project: &Path) -> Option<Self> {
         Self::find(env, project).ok()
     }
@@ -49,16 +49,15 @@ impl Repository {
             return Self::named(env, setting).ok_or(NoRepository::BadSetting(setting.to_owned()));
         }
         let mut remotes = remotes(project);
+        if let Some(default) = Self::default_of_gh(env, project, &remotes) {
+            return Ok(default);
+        }
         if remotes.iter().any(|(name, _)| name == "origin") {
             remotes.retain(|(name, _)| name == "origin");
         }
         let mut found = Vec::<(&String, Self)>::new();
         for (name, url) in &remotes {
-            // `insteadOf` may lead away from GitHub too, to a mirror.
-            let as_written = || git::output(project, &["config", &format!("remote.{name}.url")]);
-            let repository = Self::at(env, url).or_else(|| {
-                Self::at(env, as_written().filter(|written| written.trim() != url)?.trim())
-            });
+            let repository = Self::of_remote(env, project, name, url);
             if let Some(new) = repository.filter(|new| found.iter().all(|(_, old)| old != new)) {
                 found.push((name, new));
             }
@@ -73,6 +72,38 @@ impl Repository {
                 Err(NoRepository::Several(found.iter().map(|(name, _)| (*name).clone()).collect()))
             }
         }
+    }
+
+    /// `gh` marks a remote with `base`, or with the name of a repository on that remote's host.
+    fn default_of_gh(
+        env: &Environment,
+        project: &Path,
+        remotes: &[(String, String)],
+    ) -> Option<Self> {
+        if remotes.is_empty() {
+            return None;
+        }
+        let marks = git::patient_output(
+            project,
+            &["config", "--get-regexp", r"^remote\..*\.gh-resolved$"],
+        )?;
+        marks.lines().find_map(|line| {
+            let (remote, choice) = line.strip_prefix("remote.")?.split_once(".gh-resolved ")?;
+            let (_, url) = remotes.iter().find(|(name, _)| name == remote)?;
+            let marked = Self::of_remote(env, project, remote, url)?;
+            if choice == "base" {
+                return Some(marked);
+            }
+            Self::checked(marked.host, Self::named(env, choice)?.name)
+        })
+    }
+
+    /// `insteadOf` may lead away from GitHub too, to a mirror.
+    fn of_remote(env: &Environment, project: &Path, name: &str, url: &str) -> Option<Self> {
+        Self::at(env, url).or_else(|| {
+            let written = git::output(project, &["config", &format!("remote.{name}.url")])?;
+            if written.trim() == url { None } else { Self::at(env, written.trim()) }
+        })
     }
 
     /// `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
@@ -138,15 +169,15 @@ impl NoRepository {
             ),
             Self::Elsewhere(remote, Some(host)) => tr!(
                 language,
-                "the remote {remote} is not on GitHub, but at {host}; GH_REPO can name a repository, and GH_HOST an Enterprise host",
-                "远程 {remote} 不在 GitHub 上，而在 {host}；可用 GH_REPO 指定仓库，用 GH_HOST 指定 Enterprise 主机"
+                "the remote {remote} is not on GitHub, but at {host}; GH_REPO can name a repository, and `gh auth login --hostname {host}` adds an Enterprise host",
+                "远程 {remote} 不在 GitHub 上，而在 {host}；可用 GH_REPO 指定仓库，用 `gh auth login --hostname {host}` 添加 Enterprise 主机"
             ),
             Self::Several(remotes) => {
                 let remotes = remotes.join(", ");
                 tr!(
                     language,
-                    "several remotes are on GitHub ({remotes}) and none is named origin; set GH_REPO to the OWNER/NAME that is meant",
-                    "有多个远程在 GitHub 上（{remotes}），且都不叫 origin；请把 GH_REPO 设为要用的 OWNER/NAME"
+                    "several remotes are on GitHub ({remotes}) and none is named origin; choose one with `gh repo set-default`, or set GH_REPO to its OWNER/NAME",
+                    "有多个远程在 GitHub 上（{remotes}），且都不叫 origin；请用 `gh repo set-default` 选择，或把 GH_REPO 设为要用的 OWNER/NAME"
                 )
             }
         }
@@ -206,7 +237,20 @@ fn github_host(env: &Environment, host: &str) -> Option<String> {
         return Some("github.com".to_owned());
     }
     let is_chosen = env.var("GH_HOST").is_some_and(|chosen| chosen.eq_ignore_ascii_case(&host));
-    (is_chosen || host.starts_with("github.")).then_some(host)
+    let has_githubs_name = host.starts_with("github.") || host.ends_with(".ghe.com");
+    (is_chosen || has_githubs_name || is_logged_in_to(env, &host)).then_some(host)
+}
+
+/// `gh auth status` would ask the network, so the list of hosts is read where `gh` keeps it.
+fn is_logged_in_to(env: &Environment, host: &str) -> bool {
+    let places = [("GH_CONFIG_DIR", ""), ("XDG_CONFIG_HOME", "gh"), ("APPDATA", "GitHub CLI")];
+    let folder = places
+        .iter()
+        .find_map(|(variable, below)| Some(Path::new(env.var(variable)?).join(below)))
+        .unwrap_or_else(|| env.home.join(".config/gh"));
+    let hosts = std::fs::read_to_string(folder.join("hosts.yml")).unwrap_or_default();
+    let mut names = hosts.lines().filter_map(|line| line.trim_end().strip_suffix(':'));
+    names.any(|name| name.eq_ignore_ascii_case(host))
 }
 
 /// The host that ssh would connect to for `alias`, if that is another. `ssh -G` only reads its settings.

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::layout::{self, OPENING, OtherText};
+use super::markdown::{inert, inert_line, plain, replace_references};
 use crate::board::file::{Field, TaskFile};
 use crate::board::folder::Folder;
 use crate::board::{FOLDER, Mark, Task};
@@ -16,11 +18,10 @@ use crate::{Timestamp, text};
 /// GitHub's limit is 65,536 characters. Bytes are counted, which is never less.
 pub const MOST_BYTES: usize = 65_536;
 const VERSION: u32 = 1;
-const OPENING: &str = "<!-- auto-handoff task ";
 const LINE_UNITS: usize = 300;
 const LABELS: [&str; 4] = ["Status", "Next", "Local", "Git"];
-/// After `@`, it keeps a name in the user's text from notifying anyone.
-const NO_MENTION: &str = "@\u{200b}";
+/// For the five lines, and for the hashes of the comments.
+const RESERVED_BYTES: usize = 12_000;
 
 /// A task as it travels, and as it was when last in step.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,9 @@ pub struct Snapshot {
     pub seen: u64,
     /// The comment that was posted with it, which may follow others that it has not seen.
     pub own_comment: u64,
+    /// The hashes of what the latest comments stated, by their ids, so that an edit shows.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stated: BTreeMap<u64, Vec<u32>>,
     /// Only its three blocks fitted, or it was pieced together from what people can see.
     pub is_partial: bool,
     pub path: String,
@@ -46,8 +50,7 @@ pub struct Snapshot {
 pub struct Body {
     pub shown: Shown,
     pub snapshot: Option<Snapshot>,
-    /// What people have written there, which is kept.
-    pub other_text: String,
+    pub other_text: OtherText,
 }
 
 /// The five lines, as plain text.
@@ -82,7 +85,7 @@ impl Snapshot {
             ..Self::default()
         };
         for units in [usize::MAX, 200, 40] {
-            if snapshot.comment().len() + 8 * LINE_UNITS * 3 > room {
+            if snapshot.comment().len() + RESERVED_BYTES > room {
                 snapshot.text = with_text(&three_blocks(&file, units));
                 snapshot.is_partial = true;
             }
@@ -113,14 +116,13 @@ impl Snapshot {
         earlier.writes.iter().all(|(clone, count)| self.writes.get(clone) >= Some(count))
     }
 
-    /// Percent-escapes keep out what would end the comment, and `\u`, which `gh` rewrites in what it receives.
+    /// Percent-escapes keep out references, what would end the comment, and `\u`, which `gh` rewrites in
+    /// what it receives.
     fn comment(&self) -> String {
         let json = serde_json::to_string(self).unwrap_or_default();
         let escapes = [("%", "%25"), (">", "%3E"), ("--", "-%2D"), ("\\u", "%5Cu")];
-        format!(
-            "{OPENING}{} -->",
-            escapes.iter().fold(json, |json, (mark, escape)| json.replace(mark, escape))
-        )
+        let json = escapes.iter().fold(json, |json, (mark, escape)| json.replace(mark, escape));
+        format!("{OPENING}{} -->", replace_references(&json, |mark| format!("%{:X}", mark as u8)))
     }
 }
 
@@ -162,23 +164,18 @@ impl Shown {
 
     /// As they come back from an Issue.
     pub fn as_read(&self) -> Self {
-        Body::read(&self.lines()).unwrap_or_default().shown
+        let [goal, status, next, local, git] =
+            [&self.goal, &self.status, &self.next, &self.local, &self.git]
+                .map(|value| value.as_deref().map(|text| plain(&inert(text))));
+        Self { goal, status, next, local, git }
     }
 
     pub fn lines(&self) -> String {
         let values = [&self.status, &self.next, &self.local, &self.git]
             .map(|value| inert(value.as_deref().unwrap_or_default()));
-        let goal = inert(self.goal.as_deref().unwrap_or_default());
-        let opens_block = goal
-            .starts_with(|first: char| first.is_ascii_punctuation() && !"\\`".contains(first))
-            || goal.starts_with("```");
         let labelled =
             LABELS.iter().zip(values).map(|(label, value)| format!("\n{label}: {value}"));
-        format!(
-            "{}{goal}{}",
-            if opens_block { "\u{200b}" } else { "" },
-            labelled.collect::<String>()
-        )
+        inert_line(self.goal.as_deref().unwrap_or_default()) + &labelled.collect::<String>()
     }
 
     /// Gives `task` what differs from `before`. Returns whether anything did.
@@ -227,24 +224,10 @@ pub fn set_progress(task: &mut Task, status: &str) {
     }
 }
 
-/// `text` as it can stand in an Issue without becoming HTML, a link or a mention.
-pub fn inert(text: &str) -> String {
-    inline::outside_code(&inline::escape(text), |piece| piece.replace('@', NO_MENTION))
-}
-
-pub fn plain(markdown: &str) -> String {
-    text::one_line(&inline::unescape(&markdown.replace('\u{200b}', "")))
-}
-
 impl Body {
     pub fn read(text: &str) -> Result<Self> {
-        let mut lines: Vec<&str> = text.lines().collect();
-        let hidden = lines
-            .iter()
-            .position(|line| line.starts_with(OPENING))
-            .map(|index| lines.remove(index));
-        let json =
-            hidden.and_then(|line| line.trim_end().strip_prefix(OPENING)?.strip_suffix(" -->"));
+        let (ours, other_text) = layout::split(text);
+        let json = ours.comment.and_then(|line| line.strip_prefix(OPENING)?.strip_suffix(" -->"));
         let json = json.map(|json| percent_encoding::percent_decode_str(json).decode_utf8_lossy());
         let json = json.as_deref();
         let version = json.and_then(|json| {
@@ -255,51 +238,20 @@ impl Body {
             "the Issue was written by a newer auto-handoff; update the plugin"
         );
         let snapshot = json.and_then(|json| serde_json::from_str(json).ok());
-        let line_of = |label: &str, from: usize| {
-            (from..lines.len())
-                .find(|index| inline::labelled(lines[*index], &label.to_lowercase()).is_some())
-        };
-        // A goal may itself begin with "Status:", so ours is the last such line before "Local:".
-        let is_status = |index: &usize| inline::labelled(lines[*index], "status").is_some();
-        let first = line_of("Next", 1).and_then(|next| (0..next).rfind(is_status));
-        let Some(first) =
-            first.filter(|first| hidden.is_some() || line_of("Local", *first).is_some())
-        else {
-            return Ok(Self {
-                snapshot,
-                other_text: lines.join("\n").trim().to_owned(),
-                ..Self::default()
-            });
-        };
-        let labelled_lines = LABELS.map(|label| line_of(label, first));
-        let goal = (0..first).rfind(|index| !lines[*index].trim().is_empty());
-        let [status, next, local, git] = labelled_lines
-            .map(|index| Some(plain(&lines[index?][inline::label(lines[index?])?.1..])));
-        let shown = Shown { goal: goal.map(|goal| plain(lines[goal])), status, next, local, git };
-        let others = lines
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !labelled_lines.contains(&Some(*index)) && goal != Some(*index));
-        Ok(Self {
-            shown,
-            snapshot,
-            other_text: others
-                .map(|(_, line)| *line)
-                .collect::<Vec<_>>()
-                .join("\n")
-                .trim()
-                .to_owned(),
-        })
+        let [goal, labelled @ ..] = ours.five;
+        let [status, next, local, git] =
+            labelled.map(|line| Some(plain(&line?[inline::label(line?)?.1..])));
+        let shown = Shown { goal: goal.map(plain), status, next, local, git };
+        Ok(Self { shown, snapshot, other_text })
     }
 
-    pub fn write(snapshot: &Snapshot, other_text: &str) -> Result<String> {
-        let body = format!(
-            "{}\n\n{}\n\n{}",
-            Shown::of(&snapshot.task()).lines(),
-            snapshot.comment(),
-            redact(other_text)
+    /// The other text is on GitHub already, so nothing is redacted in it.
+    pub fn write(snapshot: &Snapshot, other_text: &OtherText) -> Result<String> {
+        ensure!(
+            !other_text.may_be_altered(),
+            "the Issue's own text seems to hold terminal codes, which gh cannot write back unchanged; take them out, or `handoff task checkpoint --issue new` makes another"
         );
-        let body = body.trim_end().to_owned();
+        let body = other_text.around(&Shown::of(&snapshot.task()).lines(), &snapshot.comment());
         ensure!(
             body.chars().count() <= MOST_BYTES,
             "it does not fit in an Issue's {MOST_BYTES} characters; split the task, or shorten the Issue's other text"

@@ -26,6 +26,17 @@ pub struct Identity {
     pub id: u64,
     /// `owner/name`.
     pub full_name: String,
+    /// Earlier releases stored neither this nor `visibility`.
+    private: Option<bool>,
+    visibility: Option<String>,
+}
+
+/// Who can read a repository, from the fewest to the most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Audience {
+    Collaborators,
+    Enterprise,
+    Everyone,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -33,7 +44,6 @@ pub struct Issue {
     pub number: u64,
     pub title: String,
     pub state: String,
-    pub updated_at: String,
     #[serde(default)]
     locked: bool,
     repository_url: Option<String>,
@@ -48,6 +58,7 @@ pub struct Post {
     pub id: u64,
     body: Option<String>,
     pub created_at: String,
+    updated_at: Option<String>,
     user: Option<User>,
     #[serde(default)]
     author_association: String,
@@ -62,7 +73,7 @@ struct User {
 #[derive(Debug)]
 pub enum Outage {
     NoProgram,
-    LoggedOut,
+    LoggedOut(String),
     Offline(String),
     RateLimited(Timestamp),
 }
@@ -81,8 +92,9 @@ struct Answer {
 pub struct Client<'a> {
     env: &'a Environment,
     pub repository: Repository,
-    login: Option<String>,
-    collaborators: HashMap<String, bool>,
+    /// Set once GitHub has been asked.
+    login: Option<Option<String>>,
+    pub(super) collaborators: HashMap<String, Option<bool>>,
     pub known_identity: Option<Identity>,
     /// Of the Issue that was read last.
     is_locked: bool,
@@ -105,7 +117,9 @@ impl fmt::Display for Outage {
             Self::NoProgram => {
                 write!(out, "gh cannot be started; install it from https://cli.github.com")
             }
-            Self::LoggedOut => write!(out, "gh is not logged in; run `gh auth login`"),
+            Self::LoggedOut(host) => {
+                write!(out, "gh is not logged in to {host}; run `gh auth login`")
+            }
             Self::Offline(host) => write!(out, "{host} cannot be reached; check the network"),
             Self::RateLimited(until) => {
                 write!(
@@ -120,10 +134,42 @@ impl fmt::Display for Outage {
 
 impl std::error::Error for Outage {}
 
+impl Identity {
+    /// The smallest if it is not known.
+    pub fn audience(&self) -> Audience {
+        match (self.visibility.as_deref(), self.private) {
+            (Some("internal"), _) => Audience::Enterprise,
+            (Some("public"), _) | (_, Some(false)) => Audience::Everyone,
+            _ => Audience::Collaborators,
+        }
+    }
+}
+
 impl Post {
+    pub fn exact_text(&self) -> &str {
+        self.body.as_deref().unwrap_or_default()
+    }
+
     /// The web page saves CRLF.
     pub fn text(&self) -> String {
-        self.body.as_deref().unwrap_or_default().replace("\r\n", "\n")
+        self.exact_text().replace("\r\n", "\n")
+    }
+
+    pub fn changed_at(&self) -> Timestamp {
+        time::read(self.updated_at.as_ref().unwrap_or(&self.created_at)).unwrap_or_default()
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.updated_at.as_ref().is_some_and(|updated| *updated != self.created_at)
+    }
+
+    /// No person's login has brackets.
+    pub fn is_by_app(&self) -> bool {
+        self.author().ends_with("[bot]")
+    }
+
+    pub fn is_by_known_collaborator(&self) -> bool {
+        matches!(&*self.author_association, "OWNER" | "COLLABORATOR")
     }
 
     pub fn author(&self) -> &str {
@@ -143,7 +189,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// `None` if the login may not see the repository, which the next request then says.
+    /// `None` if the login may not see the repository.
     pub fn identity(&mut self) -> Result<Option<Identity>> {
         if self.known_identity.is_none() {
             let (status, answer) =
@@ -162,7 +208,11 @@ impl<'a> Client<'a> {
             (self.repository.clone(), "`handoff task checkpoint --issue new` makes another");
         ensure!(
             status != 404,
-            "{repository} has no Issue #{number}, or it is where your login may not see it; {again}"
+            "{repository} has no Issue #{number}, or your login may not see it, as after a transfer to a private repository; {again}"
+        );
+        ensure!(
+            status != 301,
+            "Issue #{number} was transferred to another repository, which its page on GitHub shows; {again}"
         );
         ensure!(
             status != 410,
@@ -171,17 +221,14 @@ impl<'a> Client<'a> {
         let issue: Issue = self.decode(status, &answer)?;
         if let Some(there) = self.transferred_to(&issue, number)? {
             let new = issue.number;
+            let host = &repository.host;
             bail!(
-                "Issue #{number} was transferred to {there}#{new}; {again} here, and with GH_REPO={there}, `--issue {new}` follows it"
+                "Issue #{number} was transferred to {there}#{new}; {again} here, and with GH_REPO={host}/{there}, `--issue {new}` follows it"
             );
         }
         self.is_locked = issue.locked;
         ensure!(issue.pull_request.is_none(), "#{number} is a pull request, not an Issue; {again}");
-        let author = issue.post.author();
-        ensure!(
-            self.is_trusted(&issue.post)?,
-            "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {again}"
-        );
+        self.ensure_trusted(&issue)?;
         Ok(issue)
     }
 
@@ -195,17 +242,19 @@ impl<'a> Client<'a> {
         Ok((is_elsewhere || issue.number != asked_for).then_some(there))
     }
 
-    /// The user's latest hundred that are open.
+    /// The user's latest hundred that are open. For an App, those that Apps have opened.
     pub fn own_issues(&mut self) -> Result<Vec<Issue>> {
-        let query =
-            format!("issues?state=open&creator={}&sort=updated&per_page={PAGE}", self.login()?);
-        let issues: Vec<Issue> = self.call("GET", &self.path(&query), None)?;
-        Ok(issues.into_iter().filter(|issue| issue.pull_request.is_none()).collect())
+        let login = self.login()?;
+        let creator = login.as_ref().map(|login| format!("&creator={login}")).unwrap_or_default();
+        let query = format!("issues?state=open{creator}&sort=updated&per_page={PAGE}");
+        let mut issues: Vec<Issue> = self.call("GET", &self.path(&query), None)?;
+        issues.retain(|it| it.pull_request.is_none() && (login.is_some() || it.post.is_by_app()));
+        Ok(issues)
     }
 
-    /// Those of the user and of collaborators, the oldest first.
-    pub fn trusted_comments(&mut self, number: u64) -> Result<Vec<Post>> {
-        let mut trusted = Vec::new();
+    /// The oldest first.
+    pub(super) fn comments(&self, number: u64) -> Result<Vec<Post>> {
+        let mut all = Vec::new();
         for page in 1..=MOST_PAGES {
             let posts: Vec<Post> = self.call(
                 "GET",
@@ -213,11 +262,9 @@ impl<'a> Client<'a> {
                 None,
             )?;
             let is_last = posts.len() < PAGE;
-            for post in posts {
-                trusted.extend(self.is_trusted(&post)?.then_some(post));
-            }
+            all.extend(posts);
             if is_last {
-                return Ok(trusted);
+                return Ok(all);
             }
         }
         bail!(
@@ -243,32 +290,18 @@ impl<'a> Client<'a> {
         )
     }
 
-    /// A member of the owning organisation need not have access to this repository, so that is asked.
-    fn is_trusted(&mut self, post: &Post) -> Result<bool> {
-        let author = post.author();
-        match post.author_association.as_str() {
-            "OWNER" | "COLLABORATOR" => Ok(true),
-            _ if author.eq_ignore_ascii_case(&self.login()?) => Ok(true),
-            "MEMBER" => {
-                if !self.collaborators.contains_key(author) {
-                    let (status, _) =
-                        self.send("GET", &self.path(&format!("collaborators/{author}")), None)?;
-                    self.collaborators.insert(author.to_owned(), status == 204);
-                }
-                Ok(self.collaborators[author])
-            }
-            _ => Ok(false),
-        }
-    }
-
-    fn login(&mut self) -> Result<String> {
+    /// `None` with an App's token, which is no user's.
+    pub(super) fn login(&mut self) -> Result<Option<String>> {
         if self.login.is_none() {
-            self.login = Some(self.call::<User>("GET", "user", None)?.login);
+            self.login = Some(match self.send("GET", "user", None)? {
+                (403, _) => None,
+                (status, answer) => Some(self.decode::<User>(status, &answer)?.login),
+            });
         }
-        Ok(self.login.clone().unwrap_or_default())
+        Ok(self.login.clone().flatten())
     }
 
-    fn path(&self, rest: &str) -> String {
+    pub(super) fn path(&self, rest: &str) -> String {
         format!("repos/{}/{rest}", self.repository.name)
     }
 
@@ -281,7 +314,7 @@ impl<'a> Client<'a> {
         self.send(method, path, body).and_then(|(status, answer)| self.decode(status, &answer))
     }
 
-    fn decode<T: DeserializeOwned>(&self, status: u16, answer: &str) -> Result<T> {
+    pub(super) fn decode<T: DeserializeOwned>(&self, status: u16, answer: &str) -> Result<T> {
         let repository = &self.repository;
         if !(200..300).contains(&status) {
             let message = serde_json::from_str::<Value>(answer).unwrap_or_default()["message"]
@@ -295,6 +328,9 @@ impl<'a> Client<'a> {
                 403 if message.contains("archived") => {
                     "unarchive it, or set GH_REPO to another repository"
                 }
+                403 if message.contains("by integration") => {
+                    "give the App or the workflow permission to write Issues"
+                }
                 403 if self.is_locked || message.contains("is locked") => bail!(Locked),
                 410 => "turn its Issues on, or set GH_REPO to another repository",
                 500.. => "try again later",
@@ -307,7 +343,12 @@ impl<'a> Client<'a> {
     }
 
     /// `gh` cannot send its input twice, so the redirect of a write to a renamed repository is left to us.
-    fn send(&self, method: &str, path: &str, body: Option<Value>) -> Result<(u16, String)> {
+    pub(super) fn send(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<(u16, String)> {
         let mut answer = self.send_once(method, path, body.as_ref())?;
         let location = answer.location.as_deref().filter(|_| matches!(answer.status, 307 | 308));
         if let Some(moved) = location.and_then(|location| self.in_same_repository(location, path)) {
@@ -369,9 +410,11 @@ impl<'a> Client<'a> {
             .strip_prefix("HTTP/")
             .and_then(|line| line.split_whitespace().nth(1)?.parse().ok())
         {
-            None if finished.status.code() == Some(EXIT_LOGGED_OUT) => bail!(Outage::LoggedOut),
+            None if finished.status.code() == Some(EXIT_LOGGED_OUT) => {
+                bail!(Outage::LoggedOut(host.clone()))
+            }
             None => bail!(Outage::Offline(host.clone())),
-            Some(401) => bail!(Outage::LoggedOut),
+            Some(401) => bail!(Outage::LoggedOut(host.clone())),
             Some(status @ (403 | 429)) if is_limited || status == 429 => {
                 let reset = header("x-ratelimit-reset")
                     .filter(|_| is_used_up)

@@ -1,9 +1,10 @@
-//! Whether a name still means the repository that the user allowed posts to, and a number the same Issue.
+//! Whether a name still means the repository and the readers that the user allowed posts to, and a
+//! number the same Issue.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Remote;
-use super::gh::{Identity, Issue};
+use super::gh::{Audience, Identity, Issue};
 use super::state::{self, Standing};
 use crate::board::workspace::Workspace;
 use crate::tr;
@@ -21,13 +22,19 @@ impl Remote<'_> {
         Ok(())
     }
 
-    /// Consent follows a new name. It does not follow to a new owner, who decides who may read.
+    /// Consent follows a new name. It does not follow to a new owner, who decides who may read, nor
+    /// to more readers.
     pub(super) fn ensure_may_post(&mut self, workspace: &mut Workspace<'_>) -> Result<()> {
         if self.is_confirmed {
             return Ok(());
         }
         self.ensure_same_repository()?;
-        let Some(found) = self.client.identity()? else { return Ok(()) };
+        let Some(found) = self.client.identity()? else {
+            bail!(
+                "{} does not exist, or your login may not see it; check with `gh auth status`",
+                self.repository()
+            );
+        };
         let (old, new) = (self.repository().clone(), self.current_repository());
         if !self.is_consent_fresh {
             let allowed = self.standing.allowed.as_ref().map_or(&old.name, |it| &it.full_name);
@@ -39,6 +46,17 @@ impl Remote<'_> {
                 Standing::load(self.env, &new)?.consent != Some(false),
                 "{old} is now {new}, for which you turned posts off; `handoff task checkpoint --github on` allows them"
             );
+            let agreed = self.standing.allowed.as_ref().map(Identity::audience);
+            if found.audience() > agreed.unwrap_or(Audience::Collaborators) {
+                self.has_more_readers = true;
+                let readers = match found.audience() {
+                    Audience::Everyone => "public",
+                    _ => "open to its whole enterprise",
+                };
+                bail!(
+                    "{new} is {readers}, which your consent is not known to cover; `handoff task checkpoint --github on` allows posts there"
+                );
+            }
         }
         if new != old {
             workspace.notices.push(tr!(

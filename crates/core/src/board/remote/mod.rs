@@ -5,9 +5,13 @@ mod body;
 mod comment;
 mod gh;
 mod identity;
+mod layout;
+mod markdown;
 mod reading;
 mod reconcile;
+mod report;
 mod state;
+mod trust;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -15,6 +19,7 @@ use serde_json::json;
 pub use self::address::Repository;
 use self::body::{Body, MOST_BYTES, Shown, Snapshot};
 use self::gh::{Client, Locked, Outage};
+use self::layout::OtherText;
 use self::reading::Reading;
 use self::reconcile::take_in;
 pub(super) use self::state::unbind_issue;
@@ -33,6 +38,8 @@ pub struct Remote<'a> {
     is_consent_fresh: bool,
     /// Whether the repository was found to be one that the consent covers.
     is_confirmed: bool,
+    /// Whether a post was held back because more people can read it than the consent covers.
+    pub(super) has_more_readers: bool,
 }
 
 /// Where a resumed task came from.
@@ -56,6 +63,7 @@ impl<'a> Remote<'a> {
             client: Client::new(workspace.env, repository),
             is_consent_fresh: false,
             is_confirmed: false,
+            has_more_readers: false,
         }))
     }
 
@@ -224,7 +232,7 @@ impl<'a> Remote<'a> {
             Some(_) => self.ensure_same_issue(workspace, &issue)?,
             None => state::bind_issue(workspace, number, issue.post.id)?,
         }
-        let comments = self.client.trusted_comments(number)?;
+        let mut comments = self.client.trusted_comments(&issue)?;
         workspace.read_again()?;
         if let Some(task) = task {
             workspace.reload(task);
@@ -236,20 +244,39 @@ impl<'a> Remote<'a> {
                 "Issue #{number} 已关闭。"
             ));
         }
-        Reading::of(&issue, comments, &state::clone_mark(workspace)?, workspace.board.language)
+        if !comments.unchecked_authors.is_empty() {
+            comments.unchecked_authors.sort();
+            comments.unchecked_authors.dedup();
+            let authors = text::clip(&comments.unchecked_authors.join(", "), 200);
+            workspace.notices.push(tr!(
+                workspace.language,
+                "Comments of {authors} on Issue #{number} were not taken: your login may not ask GitHub who is a collaborator. One with push access may.",
+                "Issue #{number} 中 {authors} 的评论未被采纳：你的账号无权向 GitHub 查询协作者。有推送权限的账号可以查询。"
+            ));
+        }
+        Reading::of(
+            &issue,
+            comments.trusted,
+            &state::clone_mark(workspace)?,
+            workspace.board.language,
+        )
     }
 
     /// The comment goes first: once the body is written, nothing would show that it is missing.
     fn push(&mut self, workspace: &mut Workspace<'_>, task: &mut Task, closes: bool) -> Result<()> {
+        // A new consent is noted with its readers first, whatever fails later.
+        if self.is_consent_fresh {
+            self.ensure_may_post(workspace)?;
+        }
         self.ensure_fit(task)?;
         let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
         let base = state::base(workspace, number)?;
-        let reading = self.read(workspace, number, Some(task))?;
+        let mut reading = self.read(workspace, number, Some(task))?;
         self.ensure_may_post(workspace)?;
+        reading.keep_lines_of_other_task(task);
         take_in(workspace, task, &reading)?;
-        let room = MOST_BYTES.saturating_sub(reading.other_text.len());
         let mut snapshot =
-            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), room);
+            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), reading.room());
         let told = base.filter(|base| !base.writes.is_empty()).map(|base| base.task());
         let clone = state::clone_mark(workspace)?;
         let comment = comment::write(&snapshot.task(), told.as_ref(), &reading.comments, &clone);
@@ -260,12 +287,18 @@ impl<'a> Remote<'a> {
             Some(Err(error)) if error.is::<Locked>() => (None, true),
             posted => (posted.transpose()?, false),
         };
+        snapshot.stated = reading.stated(posted.as_ref());
         snapshot.seen = reading.snapshot.seen;
         snapshot.writes = reading.snapshot.writes;
         let count = snapshot.writes.entry(clone).or_default();
         *count = count.saturating_add(1);
         snapshot.own_comment = posted.map(|post| post.id).unwrap_or_default();
         let body = Body::write(&snapshot, &reading.other_text)?;
+        // Reading the comments and posting one takes long enough for a person to save an edit.
+        ensure!(
+            self.client.issue(number)?.post.exact_text() == reading.body,
+            "someone has just edited Issue #{number}"
+        );
         let written = self.client.update(
             number,
             if closes {
@@ -315,13 +348,11 @@ impl<'a> Remote<'a> {
             .into_iter()
             .find(|issue| is_later(issue.number) && is_it(&issue.post.text()));
         self.ensure_may_post(workspace)?;
-        let issue = earlier.map_or_else(
-            || {
-                self.client
-                    .create(&text::clip(&redact(task.title()), 250), &Body::write(&snapshot, "")?)
-            },
-            Ok,
-        )?;
+        let title = text::clip(&markdown::without_references(&redact(task.title())), 250);
+        let issue = match earlier {
+            Some(issue) => issue,
+            None => self.client.create(&title, &Body::write(&snapshot, &OtherText::default())?)?,
+        };
         workspace.read_again()?;
         workspace.reload(task);
         task.file.set_in_footer("Issue", &format!("#{}", issue.number));

@@ -1,14 +1,22 @@
 //! The task that an Issue holds: what was sent, with what people have changed and reported since.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
-use super::body::{Body, Shown, Snapshot};
+use super::body::{Body, MOST_BYTES, Shown, Snapshot};
 use super::comment;
 use super::gh::{Issue, Post};
+use super::layout::OtherText;
+use super::markdown;
+use super::report::Report;
 use crate::board::file::TaskFile;
 use crate::board::{Mark, PLANNING, Task};
 use crate::text;
 use crate::text::{Language, time};
+
+/// Of comments and their statements together. An edit of an older comment is told by its time.
+const MOST_HASHES: usize = 300;
 
 pub struct Reading {
     pub number: u64,
@@ -19,23 +27,22 @@ pub struct Reading {
     /// Where its file belongs, if the Issue names a place among the open tasks.
     pub path: Option<String>,
     pub comments: Vec<Post>,
-    pub other_text: String,
+    /// As it was read.
+    pub body: String,
+    pub other_text: OtherText,
+    has_snapshot: bool,
 }
 
 impl Reading {
     pub fn of(issue: &Issue, comments: Vec<Post>, clone: &str, language: Language) -> Result<Self> {
-        let body = Body::read(&issue.post.text())?;
+        let body = Body::read(issue.post.exact_text())?;
         let sent = body.snapshot.clone().unwrap_or_else(|| blank(issue, language));
-        let unseen =
-            || comments.iter().filter(|post| post.id > sent.seen && post.id != sent.own_comment);
-        let mut snapshot = brought_up_to_date(
-            &sent,
-            issue,
-            &body,
-            unseen().filter(|post| !comment::is_by(post, clone)),
-        );
+        let mut news: Vec<&Post> = comments.iter().filter(|post| is_news(post, &sent)).collect();
+        news.sort_by_key(|post| post.changed_at());
+        let whole = brought_up_to_date(&sent, issue, &body, &news).task();
+        news.retain(|post| !comment::is_by(post, clone) || sent.stated.contains_key(&post.id));
+        let mut snapshot = brought_up_to_date(&sent, issue, &body, &news);
         snapshot.seen = comments.iter().map(|post| post.id).max().unwrap_or_default();
-        let whole = brought_up_to_date(&sent, issue, &body, unseen()).task();
         let named =
             if body.snapshot.is_some() { &Shown::with_path(&sent.path) } else { &body.shown };
         Ok(Self {
@@ -44,14 +51,56 @@ impl Reading {
             snapshot,
             whole,
             comments,
+            body: issue.post.exact_text().to_owned(),
+            has_snapshot: body.snapshot.is_some(),
             other_text: body.other_text,
         })
     }
+
+    /// Five lines that we did not write are replaced only if they are about `task`.
+    pub fn keep_lines_of_other_task(&mut self, task: &Task) {
+        let is_of_task = self.path.as_ref().is_some_and(|path| path.ends_with(task.name()));
+        if !self.has_snapshot && !is_of_task {
+            self.other_text = OtherText::all_of(&self.body);
+        }
+    }
+
+    /// How many bytes of the body are left for the task.
+    pub fn room(&self) -> usize {
+        MOST_BYTES.saturating_sub(self.other_text.bytes())
+    }
+
+    /// What the comments state, with the one that was just `posted`.
+    pub fn stated(&self, posted: Option<&Post>) -> BTreeMap<u64, Vec<u32>> {
+        let mut posts: Vec<&Post> = self.comments.iter().chain(posted).collect();
+        posts.sort_by_key(|post| post.changed_at());
+        let mut stated = BTreeMap::new();
+        let mut count = 0;
+        for post in posts.into_iter().rev() {
+            let hashes = Report::read(&post.text()).hashes();
+            count += 1 + hashes.len();
+            if count > MOST_HASHES {
+                break;
+            }
+            stated.insert(post.id, hashes);
+        }
+        stated
+    }
+}
+
+/// Whether the comment was written or edited since `sent` took account of the comments.
+fn is_news(post: &Post, sent: &Snapshot) -> bool {
+    if let Some(earlier) = sent.stated.get(&post.id) {
+        return *earlier != Report::read(&post.text()).hashes();
+    }
+    let is_unseen = post.id > sent.seen && post.id != sent.own_comment;
+    is_unseen || (post.is_edited() && post.changed_at() > sent.at)
 }
 
 /// For an Issue that a person or another tool wrote.
 fn blank(issue: &Issue, language: Language) -> Snapshot {
-    let (_, title) = crate::board::file::split_title(&issue.title);
+    let heading = markdown::with_references(&issue.title);
+    let (_, title) = crate::board::file::split_title(&heading);
     let task = Task {
         path: String::new(),
         file: TaskFile::blank("task", &text::clip(title, 200), language),
@@ -64,29 +113,28 @@ fn blank(issue: &Issue, language: Language) -> Snapshot {
     }
 }
 
-fn brought_up_to_date<'a>(
-    sent: &Snapshot,
-    issue: &Issue,
-    body: &Body,
-    comments: impl Iterator<Item = &'a Post>,
-) -> Snapshot {
+fn brought_up_to_date(sent: &Snapshot, issue: &Issue, body: &Body, comments: &[&Post]) -> Snapshot {
     let mut task = sent.task();
     let mut at = sent.at;
-    let comments = comments.collect::<Vec<_>>();
     let as_sent = Shown::of(&task).as_read();
-    let edited_at = time::read(&issue.updated_at).unwrap_or(at);
-    let posted_at = |post: &Post| time::read(&post.created_at).unwrap_or_default();
+    let edited_at = issue.post.changed_at();
     // A comment moves the Issue's time too, so only a later time than every comment's is that of an edit.
-    let is_body_later = comments.iter().all(|post| posted_at(post) + 1 < edited_at);
+    let is_body_later = comments.iter().all(|post| post.changed_at() + 1 < edited_at);
     if !is_body_later && body.shown.apply(&as_sent, &mut task) {
         at = at.max(edited_at);
     }
     for (index, post) in comments.iter().enumerate() {
         // Nothing tells whether another tool's old blockers are over; since our own snapshot, all are news.
         let is_current = body.snapshot.is_some()
-            || comments[index + 1..].iter().all(|later| !comment::is_report(&later.text()));
-        if comment::apply(&post.text(), &mut task, is_current) {
-            at = at.max(posted_at(post));
+            || comments[index + 1..].iter().all(|later| Report::read(&later.text()).is_empty());
+        let was = task.clone();
+        let report = Report::read(&post.text());
+        match sent.stated.get(&post.id) {
+            Some(earlier) => report.apply_edit(earlier, &mut task),
+            None => report.apply(&mut task, is_current),
+        }
+        if task != was {
+            at = at.max(post.changed_at());
         }
     }
     if is_body_later && body.shown.apply(&as_sent, &mut task) {

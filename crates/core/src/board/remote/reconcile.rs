@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::body::{MOST_BYTES, Snapshot};
+use super::body::Snapshot;
 use super::reading::Reading;
 use super::{Source, state};
 use crate::board::file::{Field, TaskFile};
@@ -77,7 +77,7 @@ fn joined(
 ) -> Result<Option<(Task, Source)>> {
     let theirs = &reading.snapshot;
     let at = workspace.saved_at(task).unwrap_or_default();
-    let ours = Snapshot::of(task, at, MOST_BYTES.saturating_sub(reading.other_text.len()));
+    let ours = Snapshot::of(task, at, reading.room());
     let base = state::base(workspace, reading.number)?;
     let was_overwritten = base.as_ref().is_some_and(|base| !theirs.follows(base));
     let base = base.filter(|base| !was_overwritten && base.is_partial == theirs.is_partial);

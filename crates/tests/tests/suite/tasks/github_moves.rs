@@ -43,6 +43,50 @@ fn consent_passes_neither_to_a_new_owner_nor_to_a_repository_that_took_the_name(
 }
 
 #[test]
+fn a_repository_with_more_readers_gets_nothing_until_the_user_agrees_again() {
+    for (visibility, cause) in [("public", "is public"), ("internal", "whole enterprise")] {
+        let (github, world) = backed_up();
+        task(&world, "update|--status|cancelled");
+        github.state().visibility = Some(visibility);
+        let before = writes(&github);
+        task(&world, "new|Another");
+        for arguments in ["checkpoint", "checkpoint|--done|1|--step|Begin"] {
+            let asked = task(&world, arguments);
+            assert_has(&asked, &[cause, "More people", "> Another", "--github off"]);
+        }
+        assert_has(&task(&world, "checkpoint|--issue|new"), &[cause, "--github on"]);
+        assert_eq!(writes(&github), before);
+        assert_has(&task(&world, "checkpoint|--github|on"), &["issues/2 ✅"]);
+        assert_has(&github.body(1), &["Status: ❌"]);
+        assert_has(&task(&world, "checkpoint"), &["issues/2 ✅"]);
+
+        github.state().visibility = None;
+        assert_has(&task(&world, "checkpoint"), &["issues/2 ✅"]);
+        github.state().visibility = Some(visibility);
+        assert_has(&task(&world, "archive|--close"), &["not on GitHub", cause]);
+    }
+}
+
+#[test]
+fn nothing_is_posted_to_a_repository_whose_readers_cannot_be_checked() {
+    let github = GitHub::start();
+    let world = with_task(clone_of(&github));
+    github.state().faults.push(Fault { status: 404, ..Fault::default() });
+    assert_has(&task(&world, "checkpoint|--github|on"), &["your login may not see it"]);
+    assert_eq!(writes(&github), 0);
+}
+
+#[test]
+fn a_consent_that_names_no_readers_does_not_cover_a_public_repository() {
+    let (github, world) = backed_up();
+    let earlier = json!({ "consent": true, "allowed": { "id": 7, "full_name": "acme/kiln" } });
+    let file = world.data().join(format!("github/{HOST}/acme/kiln.json"));
+    world.write(file, json!({ "version": 1, "data": earlier }).to_string());
+    github.state().visibility = Some("public");
+    assert_saved_only_here(&world, "is public");
+}
+
+#[test]
 fn a_transferred_issue_is_named_and_not_written_to() {
     for number in [1, 9] {
         let (github, world) = backed_up();
@@ -77,11 +121,18 @@ fn a_locked_issue_gets_its_body_or_is_named_as_the_cause() {
 fn the_repository_is_found_however_git_is_told_of_it() {
     let (web, ssh) = (format!("https://{HOST}/"), format!("git@{HOST}:acme/kiln.git"));
     let (short, mirror) = (format!("url.{web}.insteadOf"), "url./srv/mirror/.insteadOf");
+    let fork = format!("{web}dev/kiln");
     for settings in [
         vec![("remote.origin.url", "git@Work:acme/kiln.git")],
         vec![("remote.origin.url", "hub:acme/kiln"), (&short, "hub:")],
         vec![("remote.origin.url", &*format!("{web}acme/kiln")), (mirror, &web)],
         vec![("remote.upstream.url", &*ssh)],
+        vec![("remote.origin.url", &*fork), ("remote.origin.gh-resolved", "acme/kiln")],
+        vec![
+            ("remote.origin.url", &*fork),
+            ("remote.up.stream.url", &ssh),
+            ("remote.up.stream.gh-resolved", "base"),
+        ],
         vec![("remote.backup.url", "/srv/kiln.git"), ("remote.hub.url", &ssh)],
     ] {
         let github = GitHub::start();

@@ -7,7 +7,11 @@ mod github;
 #[cfg(unix)]
 mod github_faults;
 #[cfg(unix)]
+mod github_logins;
+#[cfg(unix)]
 mod github_moves;
+#[cfg(unix)]
+mod github_text;
 mod growth;
 mod in_session;
 mod merging;
