@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 
@@ -18,6 +19,8 @@ pub struct Environment {
     /// Claude Code's configuration folder.
     pub config_dir: PathBuf,
     pub now: Timestamp,
+    /// In a server, the file of its client's active task, since most clients name no session.
+    pub client_task: Option<Arc<Mutex<Option<PathBuf>>>>,
     variables: HashMap<String, String>,
     session: Option<String>,
     is_for_other_agent: bool,
@@ -48,6 +51,7 @@ impl Environment {
             home,
             config_dir,
             now,
+            client_task: None,
             variables,
             session: None,
             is_for_other_agent: false,

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 
+use crate::board::active::Worker;
 use crate::config::Config;
 use crate::guard::dead_ends;
 use crate::host::claude::window;
@@ -52,13 +53,20 @@ pub fn save_for_good(
 pub fn commit(session: &mut Session<'_>, config: &Config, open: OpenRecord) -> Saved {
     let env = session.env;
     let project = session.state.project.clone();
-    commit_with(session, config, open, || recalled::recall(env, &project, config.language(env)))
+    let worker = Worker::of(session);
+    commit_with(session, config, open, || {
+        recalled::recall(env, &worker, &project, config.language(env))
+    })
 }
 
 pub fn with_memories(session: &Session<'_>, config: &Config, mut record: Record) -> Record {
     problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
     let language = config.language(session.env);
-    Record { recalled: recalled::recall(session.env, &session.state.project, language), ..record }
+    let worker = Worker::of(session);
+    Record {
+        recalled: recalled::recall(session.env, &worker, &session.state.project, language),
+        ..record
+    }
 }
 
 fn catch_up_and_save(
@@ -69,8 +77,10 @@ fn catch_up_and_save(
 ) -> Result<Saved> {
     let env = session.env;
     let project = session.state.project.clone();
+    let worker = Worker::of(session);
     std::thread::scope(|scope| {
-        let recalled = scope.spawn(|| recalled::recall(env, &project, config.language(env)));
+        let recalled =
+            scope.spawn(|| recalled::recall(env, &worker, &project, config.language(env)));
         let git = scope.spawn(|| git::state(&project));
         let mut open = host::open_record(session, deadline)?;
         add_files_from_git(session, open.record_mut());

@@ -59,7 +59,7 @@ pub enum TaskCommand {
 
 #[derive(Args, Default)]
 pub struct Which {
-    /// Its Issue number, its file or a part of its title. The default is the task saved last
+    /// Its Issue number, its file or a part of its title. The default is the active task
     #[arg(value_name = "TASK")]
     pub name: Option<String>,
     /// The same, as a flag

@@ -7,6 +7,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Parser;
+use handoff_core::board::active::{self, TAKE_TASK};
 use handoff_core::board_service::FINISH_SAVE;
 use handoff_core::session::Session;
 use handoff_core::session::handed_over::{self, what_to_allow};
@@ -136,6 +137,11 @@ fn carry_out(context: &Context<'_>, words: Vec<String>, out: &mut dyn Write) -> 
     {
         let notices = context.board().finish_save(path, file_before)?;
         return Ok(notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?);
+    }
+    if let [verb, path] = &words[..]
+        && verb == TAKE_TASK
+    {
+        return active::take(context.env, &context.project, path);
     }
     match Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command {
         Command::Resume(arguments) => {

@@ -1,5 +1,6 @@
 //! The task board in `.working-memory/`, its backup in GitHub Issues, and plans.
 
+pub mod active;
 pub mod changes;
 mod checkpoints;
 pub mod commands;

@@ -11,6 +11,7 @@ use crate::store::problems;
 pub(super) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {
     let session = &call.session;
     let Some(trip) = Trips::of(session, true).named_by(prompt) else { return Response::default() };
+    session.inherit_task(trip.task.as_deref());
     if let Some(inheritance) = trip.inheritance {
         let taken =
             OpenRecord::load(session, host::of(session), call.deadline).and_then(|mut it| {

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::receipts;
+use crate::board::active::Worker;
 use crate::board::workspace::Workspace;
 use crate::board::{Task, workspace};
 use crate::host::claude::{own_memory, promote};
@@ -24,23 +25,45 @@ const DECISION_SECONDS: i64 = 7 * 86_400;
 const MOST_OF_A_KIND: usize = 40;
 const OTHER_TASKS: usize = 3;
 
-pub fn recall(env: &Environment, folder: &Path, language: Language) -> Recalled {
-    let tasks = problems::or_log(env, tasks(env, folder, language)).unwrap_or_default();
+pub fn recall(
+    env: &Environment,
+    worker: &Worker<'_>,
+    folder: &Path,
+    language: Language,
+) -> Recalled {
+    let tasks = problems::or_log(env, tasks(env, worker, folder, language)).unwrap_or_default();
     Recalled { tasks, ..problems::or_log(env, memories(env, folder, language)).unwrap_or_default() }
 }
 
 /// In quotation marks and short, since the board may have come with a clone.
-fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<String>> {
+fn tasks(
+    env: &Environment,
+    worker: &Worker<'_>,
+    folder: &Path,
+    language: Language,
+) -> Result<Vec<String>> {
     if !workspace::exists_in(folder) {
         return Ok(Vec::new());
     }
     let workspace = Workspace::read(env, folder, language)?;
-    let Some(active) = workspace.active() else { return Ok(Vec::new()) };
+    let active = workspace.active(worker);
     let quoted =
         |text: &str, units| format!("\"{}\"", text::clip(&redact(text), units).replace('"', "'"));
     let name = |task: &Task| {
         task.issue().map(|number| format!("Issue #{number} ")).unwrap_or_default()
             + &quoted(task.title(), 80)
+    };
+    let others = workspace.tasks.iter().filter(|task| Some(*task) != active && !task.is_finished());
+    let count = others.clone().count();
+    let names = others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", ");
+    let Some(active) = active else {
+        return Ok(Vec::from_iter((count > 0).then(|| {
+            tr!(
+                language,
+                "- This session has no active task. Open on the board ({count}; see `handoff board`): {names}",
+                "- 本会话没有当前任务。看板上进行中的任务（{count} 个，见 `handoff board`）：{names}"
+            )
+        })));
     };
     let title = name(active);
     let path = code_span(&text::clip(&redact(&active.shown_path()), 200));
@@ -52,10 +75,6 @@ fn tasks(env: &Environment, folder: &Path, language: Language) -> Result<Vec<Str
         "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
         "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
     )];
-    let others =
-        workspace.tasks.iter().filter(|task| task.path != active.path && !task.is_finished());
-    let count = others.clone().count();
-    let names = others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", ");
     lines.extend((count > 0).then(|| {
         tr!(
             language,

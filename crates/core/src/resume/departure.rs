@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::saved::StateFinder;
 use super::{Resumed, for_next_agent, start};
+use crate::board::active;
 use crate::board::commands::BoardCommands;
 use crate::config::Config;
 use crate::host::destination::Destination;
@@ -58,7 +59,8 @@ impl<'a, 'b> Departure<'a, 'b> {
         let (inheritance, session) = self.resumed.bequest.unzip();
         let session = session.flatten();
         let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
-        let trip = Trip { text: self.resumed.text, inheritance };
+        let task = self.resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
+        let trip = Trip { text: self.resumed.text, inheritance, task };
         let ticket = trip.store(env, owner, |mark| render::file(mark, &text, language))?;
         let host = self.destination.host();
         trip::expect(env, host.agent(), project)?;

@@ -100,7 +100,7 @@ pub fn write_with_notes(
     }
 
     let say = Describer { language: config.language(env), project: request.project };
-    let standing = standing::read(env, request.project, say.language);
+    let standing = standing::read(env, session.as_ref(), request.project, say.language);
     let matter = Matter { record: &record, standing: &standing, steps: &given.steps() };
     let mut content = render::document(&matter, session.as_ref(), say, &name, env.now);
     let (rest, unfounded) = not_yet_told(&given, &record, &content);

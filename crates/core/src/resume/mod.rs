@@ -214,6 +214,7 @@ fn find_sources<'a>(
         side: request.side,
         is_local: request.is_local,
         is_unattended: !may_ask,
+        inherited: None,
     };
     if let (Some(name), None, None) = (name, selection.issue, selection.task) {
         match finder.named(name, request.folder) {
@@ -233,6 +234,7 @@ fn find_sources<'a>(
     let names_a_task = selection.task.is_some() || selection.issue.is_some();
     let Choices { states, faults } =
         if names_a_task { Choices::default() } else { finder.choices()? };
+    selection.inherited = states.first().and_then(SavedState::task).map(Path::to_owned);
     let edited = states.first().map(SavedState::edited_files);
     let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
         Ok(Outcome::Done(recovery)) => recovery,

@@ -279,6 +279,7 @@ fn inherit(
     if current.state.layers.full() == source.path {
         return Ok(());
     }
+    current.inherit_task(saved.task());
     let mut open = OpenRecord::load(current, host::of(current), deadline)?;
     // At a session's very start there is no transcript yet, which is no fault.
     if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {

@@ -237,6 +237,16 @@ impl<'a> StateFinder<'a, '_> {
 }
 
 impl SavedState<'_> {
+    /// The file of the active task of the session that this comes from.
+    pub(super) fn task(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Session(session, _) | Content::Document(_, Some(session)) => {
+                session.state.task.as_deref()
+            }
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> &'static str {
         match self.content {
             Content::Document(..) => "document",

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::Environment;
+use crate::board::active::Worker;
 use crate::board::file::Field;
 use crate::board::workspace::{self, Workspace};
 use crate::board::{Task, records};
@@ -13,10 +14,16 @@ use crate::memory::store::Store;
 use crate::memory::{Kind, Memory};
 use crate::project::Project;
 use crate::render::document::{Fact, Standing};
+use crate::session::Session;
 use crate::text::Language;
 
 /// A part that cannot be read is named in the result, and keeps no document from being written.
-pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Standing {
+pub(super) fn read(
+    env: &Environment,
+    author: Option<&Session<'_>>,
+    project: &Path,
+    language: Language,
+) -> Standing {
     let mut standing = Standing::default();
     match Store::open(env, false) {
         Ok(store) => {
@@ -38,7 +45,10 @@ pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Sta
         }
         Err(error) => standing.faults.push(format!("{error:#}")),
     }
-    match active_task(env, project, language) {
+    // A server may know the author better than its own environment does.
+    let of_author = author.and_then(|author| author.state.task.as_deref());
+    let worker = Worker::calling(env).or_with(of_author);
+    match active_task(env, &worker, project, language) {
         Ok(task) => standing.task = task,
         Err(error) => standing.faults.push(format!("{error:#}")),
     }
@@ -56,11 +66,16 @@ pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Sta
     standing
 }
 
-fn active_task(env: &Environment, project: &Path, language: Language) -> Result<Option<Task>> {
+fn active_task(
+    env: &Environment,
+    worker: &Worker<'_>,
+    project: &Path,
+    language: Language,
+) -> Result<Option<Task>> {
     if !workspace::exists_in(project) {
         return Ok(None);
     }
     let mut workspace = Workspace::read(env, project, language)?;
     records::leave_out_closed(&mut workspace);
-    Ok(workspace.active().cloned())
+    Ok(workspace.active(worker).cloned())
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::resumption::{BoardPart, from_state};
 use super::saved::{Content, StateFinder};
+use crate::board::active::Worker;
 use crate::config::Config;
 use crate::guard::held::{self, Holdings};
 use crate::guard::{self, dead_ends};
@@ -70,6 +71,20 @@ pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Result<Optio
     Ok(of_process.max_by_key(|it| it.record_file().metadata().and_then(|it| it.modified()).ok()))
 }
 
+/// The new session goes on with the active task of the cleared one.
+pub fn carry_task<'a>(
+    cleared: &Session<'a>,
+    open: impl FnOnce() -> Result<Session<'a>>,
+) -> Result<()> {
+    if cleared.state.task.is_some() {
+        open()?.change(|state| {
+            state.task.clone_from(&cleared.state.task);
+            state.host.pid.clone_from(&cleared.state.host.pid);
+        });
+    }
+    Ok(())
+}
+
 /// Gives the rules of the cleared session to the new one, and returns the new record if there were any.
 pub fn carry_rules<'a>(
     finder: &StateFinder<'a, '_>,
@@ -121,7 +136,8 @@ pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String
 fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
     let StateFinder { env, project, .. } = *finder;
     let kept = problems::or_log(env, held::kept(env, project)).unwrap_or_default();
-    let mut recalled = recalled::recall(env, project, language);
+    let worker = Worker::in_session(env, finder.current.or(env.session_id()));
+    let mut recalled = recalled::recall(env, &worker, project, language);
     recalled.preferences.retain(|it| kept.iter().all(|rule| rule.content != it.words));
     let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
     let say = Describer { language, project };

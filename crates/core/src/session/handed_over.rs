@@ -52,6 +52,16 @@ pub fn are_waiting(session: &Session<'_>) -> bool {
     folder(session).is_dir()
 }
 
+/// The commands that wait, the oldest first. They stay.
+pub fn waiting(session: &Session<'_>) -> Vec<Vec<String>> {
+    let entries = fs::read_dir(folder(session)).into_iter().flatten().flatten();
+    let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut files: Vec<PathBuf> = plain.map(|entry| entry.path()).collect();
+    files.sort();
+    let read = |file: &PathBuf| serde_json::from_str(&store::read_users_text(file).ok()??).ok();
+    files.iter().filter_map(read).collect()
+}
+
 /// Gives `carry_out` each command, the oldest first. One stays until that has returned.
 pub fn take_each(
     session: &Session<'_>,

@@ -96,10 +96,12 @@ impl<'a> Session<'a> {
         project: &Path,
         transcript: &Path,
     ) -> Result<Self> {
-        if let Some(known) = Self::find(env, id)?.filter(|known| !known.state.is_imported) {
-            return Ok(known);
-        }
-        let session = Self::unsaved(env, agent, id, project, transcript)?;
+        let task = match Self::find(env, id)? {
+            Some(known) if !known.state.is_imported => return Ok(known),
+            known => known.and_then(|known| known.state.task),
+        };
+        let mut session = Self::unsaved(env, agent, id, project, transcript)?;
+        session.state.task = task;
         store::create_private_dir(&session.folder)?;
         versioned::save(&session.folder.join("state.json"), &session.state)?;
         Ok(session)
@@ -252,6 +254,16 @@ impl<'a> Session<'a> {
         };
         self.state = state;
         outcome
+    }
+
+    /// Goes on with the task of an earlier session, unless it has one of its own.
+    pub(crate) fn inherit_task(&self, file: Option<&Path>) {
+        let inherit = |state: &mut State| {
+            if state.task.is_none() {
+                state.task = file.map(Path::to_owned);
+            }
+        };
+        self.clone().change(inherit);
     }
 
     /// Appends to Layer 3.

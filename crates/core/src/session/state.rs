@@ -32,6 +32,9 @@ pub struct State {
     pub last_restore: Option<Restore>,
     pub writer: WriterState,
     pub handoff: Option<Handoff>,
+    /// The file of its active task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<PathBuf>,
     /// The memories that the model has been told match an error.
     pub told: Vec<String>,
     /// Set when the agent ends it, which a crash never does, and cleared when it is resumed.

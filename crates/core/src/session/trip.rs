@@ -27,6 +27,9 @@ pub struct Trip {
     pub text: String,
     /// `None` if there is only a board to go on from.
     pub(crate) inheritance: Option<Inheritance>,
+    /// The file of the task that the text names as active.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<PathBuf>,
 }
 
 /// Whose words a trip holds, so that it is purged with them.
@@ -187,7 +190,7 @@ mod tests {
     fn a_session_keeps_its_trip_when_that_has_expired() {
         let home = tempfile::tempdir().unwrap();
         let env = Environment::new(home.path().to_owned(), [], 1_000);
-        let trip = Trip { text: "Go on.".to_owned(), inheritance: None };
+        let trip = Trip { text: "Go on.".to_owned(), inheritance: None, task: None };
         let mark = trip.store(&env, Owner::Session("earlier"), str::to_owned).unwrap().mark;
         let session = Session::find_or_begin(&env, "later", home.path()).unwrap();
         assert!(Trips::of(&session, true).named_by(&mark).is_some());

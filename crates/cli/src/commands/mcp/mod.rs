@@ -3,6 +3,7 @@
 mod tools;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_core::Environment;
@@ -32,8 +33,10 @@ struct Client {
     session: Option<String>,
 }
 
+#[derive(Clone)]
 struct Server {
     project: PathBuf,
+    task: Arc<Mutex<Option<PathBuf>>>,
 }
 
 pub fn run(context: &Context<'_>, project: Option<&Path>) -> Result<()> {
@@ -44,7 +47,8 @@ pub fn run(context: &Context<'_>, project: Option<&Path>) -> Result<()> {
         project.display()
     );
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
-        let service = Server { project }.serve(rmcp::transport::stdio()).await;
+        let service =
+            Server { project, task: Arc::default() }.serve(rmcp::transport::stdio()).await;
         service
             .context(
                 "no MCP client began a session; an agent starts this, as docs/mcp.md describes",
@@ -82,9 +86,9 @@ impl ServerHandler for Server {
             let message = format!("there is no tool {:?}", request.name);
             return Err(ErrorData::invalid_params(message, None));
         }
-        let project = self.project.clone();
+        let server = self.clone();
         let client = Client::of(&call);
-        let answer = tokio::task::spawn_blocking(move || answer(project, &client, request)).await;
+        let answer = tokio::task::spawn_blocking(move || answer(server, &client, request)).await;
         Ok(match answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
@@ -113,10 +117,13 @@ impl Client {
 }
 
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
-fn answer(project: PathBuf, client: &Client, request: CallToolRequestParams) -> Result<String> {
-    let env = client.environment()?;
+fn answer(server: Server, client: &Client, request: CallToolRequestParams) -> Result<String> {
+    let mut env = client.environment()?;
+    if env.session_id().is_none() {
+        env.client_task = Some(server.task);
+    }
     let mut context = Context::new(&env)?;
-    context.project = project;
+    context.project = server.project;
     let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;
     let mut printed = Vec::new();
     super::run(command, &context, &mut printed)?;

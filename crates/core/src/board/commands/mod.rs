@@ -19,7 +19,7 @@ use anyhow::Result;
 pub use self::backup::BackupOptions;
 pub use self::saving::TaskRequest;
 use super::workspace::Workspace;
-use super::{Mark, Task, records, remote, workspace};
+use super::{Mark, Task, active, records, remote, workspace};
 use crate::board::file::{Field, TaskFile};
 use crate::config::Config;
 use crate::memory::Memory;
@@ -125,6 +125,19 @@ impl<'a> BoardCommands<'a> {
                 self.language,
                 "Long-term memory was not changed: {error:#}",
                 "长期记忆没有改动：{error:#}"
+            ));
+        }
+    }
+
+    /// Later commands of the same session then mean this task. Trouble with that does not stop the board.
+    fn take(&self, workspace: &mut Workspace<'_>, task: &Task) {
+        if !task.is_finished()
+            && let Err(error) = active::take(self.env, self.project, &task.path)
+        {
+            workspace.notices.push(tr!(
+                self.language,
+                "It was not made this session's active task, so name it with --task: {error:#}",
+                "未能把它设为本会话的当前任务，请用 --task 指明：{error:#}"
             ));
         }
     }

@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::BoardCommands;
 use crate::board::Task;
+use crate::board::active::Worker;
 use crate::board::table::Row;
 use crate::board::view::{Summary, TaskView, as_printable};
 use crate::board::workspace::Workspace;
@@ -41,13 +42,18 @@ struct LostTask<'a> {
 impl BoardCommands<'_> {
     pub fn overview(&self) -> Result<Overview> {
         let (workspace, head) = self.with_head(|| self.open_to_look())?;
-        Ok(Overview::of(&workspace, warnings(&workspace, head.as_deref())))
+        let active = workspace.active(&Worker::calling(self.env));
+        Ok(Overview::of(&workspace, active, warnings(&workspace, active, head.as_deref())))
     }
 }
 
 impl Overview {
-    pub(super) fn of(workspace: &Workspace<'_>, warnings: Vec<String>) -> Self {
-        let active_path = workspace.active().map(|task| &task.path);
+    pub(super) fn of(
+        workspace: &Workspace<'_>,
+        active: Option<&Task>,
+        warnings: Vec<String>,
+    ) -> Self {
+        let active_path = active.map(|task| &task.path);
         let mut tasks = Vec::new();
         for (row, task) in workspace.listing() {
             let is_active = task.is_some_and(|task| Some(&task.path) == active_path);
@@ -63,7 +69,7 @@ impl Overview {
 }
 
 /// What the checks have found and could not mend.
-fn warnings(workspace: &Workspace<'_>, head: Option<&str>) -> Vec<String> {
+fn warnings(workspace: &Workspace<'_>, active: Option<&Task>, head: Option<&str>) -> Vec<String> {
     let language = workspace.language;
     let mut warnings = Vec::new();
     for task in &workspace.tasks {
@@ -77,7 +83,7 @@ fn warnings(workspace: &Workspace<'_>, head: Option<&str>) -> Vec<String> {
             ));
         }
     }
-    if let Some(drift) = workspace.active().and_then(|task| workspace.drift(task, head)) {
+    if let Some(drift) = active.and_then(|task| workspace.drift(task, head)) {
         warnings.push(drift.warning(language));
     }
     warnings

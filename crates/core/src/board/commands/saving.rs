@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::backup::Sent;
 use super::receipt::{Action, Baseline, Receipt};
 use super::{BackupOptions, BoardCommands};
+use crate::board::active::Worker;
 use crate::board::changes::{Changes, storable};
 use crate::board::integrity::Side;
 use crate::board::question::{Answer, Outcome};
@@ -103,10 +104,11 @@ impl<'a> BoardCommands<'a> {
             workspace.reopen(name)?;
         }
         let board_before = Summary::of(&workspace);
-        let mut task = match workspace.select(request.task.as_deref())? {
-            Outcome::Done(task) => task,
-            Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
-        };
+        let mut task =
+            match workspace.select_for(&Worker::calling(self.env), request.task.as_deref())? {
+                Outcome::Done(task) => task,
+                Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+            };
         if let Some(question) = workspace.take_side(&mut task, request.side)? {
             return Ok(Outcome::Ask(question));
         }
@@ -143,6 +145,7 @@ impl<'a> BoardCommands<'a> {
             remote::unbind_issue(workspace, number)?;
         }
         workspace.save(task, baseline, self.env.now, true)?;
+        self.take(workspace, task);
         self.file_records(workspace, task, &before);
         let mut paths = Vec::new();
         for (block, note) in &request.notes {

@@ -1,9 +1,12 @@
 //! Taking a task up again: choosing it, bringing it up to date from its Issue, and making it active.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use serde::{Serialize, Serializer};
 
 use super::{BoardCommands, backup};
+use crate::board::active::Worker;
 use crate::board::integrity::{Drift, Side};
 use crate::board::question::Outcome;
 use crate::board::remote::{Remote, Repository, Source};
@@ -23,6 +26,8 @@ pub struct TaskSelection<'a> {
     pub is_local: bool,
     /// Nobody is there to ask, so a file that disagrees with its checkpoint is shown as it is.
     pub is_unattended: bool,
+    /// The file of the task of the session that is resumed, for a session that has none of its own.
+    pub inherited: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -91,7 +96,11 @@ impl BoardCommands<'_> {
                 Outcome::Done(task) => Some(task),
                 Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
             },
-            None => task_in_hand(&workspace, &rebuilt),
+            None => {
+                let worker = Worker::calling(self.env).or_with(selection.inherited.as_deref());
+                let own = workspace.own_task(&worker).filter(|task| !task.is_finished());
+                own.cloned().or_else(|| saved_last(&workspace, &rebuilt))
+            }
         };
         let Some(mut task) = chosen else { return Ok(taken_up(workspace, None)) };
         let disagrees = is_on && workspace.find_disagreement(&task).is_some();
@@ -122,6 +131,9 @@ impl BoardCommands<'_> {
         if is_on && !is_left_open {
             workspace.make_active(&task)?;
         }
+        if is_on {
+            self.take(&mut workspace, &task);
+        }
         let head = git::head(self.project);
         let resumed = ResumedTask {
             source,
@@ -147,13 +159,13 @@ fn taken_up(workspace: Workspace<'_>, task: Option<ResumedTask>) -> Outcome<Take
     Outcome::Done(TakenUp { summary: Summary::of(&workspace), notices: workspace.notices, task })
 }
 
-/// Of the active task and those that were just rebuilt, the one that was saved last.
-fn task_in_hand(workspace: &Workspace<'_>, rebuilt: &[String]) -> Option<Task> {
+/// Of the latest task and those that were just rebuilt.
+fn saved_last(workspace: &Workspace<'_>, rebuilt: &[String]) -> Option<Task> {
     rebuilt
         .iter()
         .filter_map(|path| workspace.task(path))
         .filter(|task| !task.is_finished())
-        .chain(workspace.active())
+        .chain(workspace.latest())
         .max_by_key(|task| workspace.saved_at(task))
         .cloned()
 }

@@ -176,3 +176,14 @@ fn looking_at_a_project_without_a_board_writes_nothing() {
     assert!(done(world.board().take_up(&TaskSelection::default(), true)).task.is_none());
     assert_eq!(fs::read_dir(&world.project).unwrap().count(), 0);
 }
+
+#[test]
+fn a_servers_client_that_names_no_session_keeps_its_own_task() {
+    let mut world = World::new();
+    world.env.client_task = Some(Default::default());
+    world.add("Export", Changes::default());
+    let of_client = world.env.client_task.take();
+    world.add("Login", Changes::default());
+    world.env.client_task = of_client;
+    assert_eq!(world.update(next("Write rows")).task.title(), "Export");
+}

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::BoardCommands;
 use super::overview::Overview;
+use crate::board::active::Worker;
 use crate::board::records;
 use crate::board::table::Block;
 use crate::git;
@@ -48,6 +49,11 @@ impl BoardCommands<'_> {
         for task in Vec::from_iter(unlisted.cloned()) {
             workspace.board.add(Block::Open, &task, task.file.updated().unwrap_or(self.env.now));
         }
-        Ok(Overview::of(&workspace, Vec::new()))
+        let active = if project == self.project {
+            workspace.active(&Worker::calling(self.env))
+        } else {
+            workspace.latest()
+        };
+        Ok(Overview::of(&workspace, active, Vec::new()))
     }
 }

@@ -11,15 +11,14 @@ use super::checkpoints::Checkpoints;
 use super::file::TaskFile;
 use super::folder::Folder;
 use super::git_merge::Aftermath;
-use super::question::{Outcome, Question};
+use super::question::Outcome;
 use super::table::{Block, Board, Row};
-use super::{DONE, IMPLEMENTATION, Mark, PLANNING, Task, checkpoints, table};
+use super::{DONE, IMPLEMENTATION, Mark, PLANNING, Task, active, checkpoints, table};
 use crate::store::Lock;
 use crate::text::Language;
 use crate::{Environment, Timestamp, store, text, tr};
 
 pub const ARCHIVED_ROWS: usize = 3;
-const MOST_CHOICES: usize = 12;
 
 /// What `.working-memory/` holds: `board.md`, the tasks' files and `.checkpoint`.
 pub struct Workspace<'a> {
@@ -224,7 +223,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// The task that was saved last, or else the one in progress with the latest time.
-    pub fn active(&self) -> Option<&Task> {
+    pub fn latest(&self) -> Option<&Task> {
         let saved = self
             .checkpoints
             .active(&self.tasks)
@@ -270,16 +269,13 @@ impl<'a> Workspace<'a> {
         let saved_last = self.checkpoints.active(&self.tasks).map(|index| &self.tasks[index]);
         let fitting = match (name, saved_last) {
             (Some(name), _) => self.named(name),
-            (None, Some(task)) if self.active() == Some(task) => vec![task],
+            (None, Some(task)) if self.latest() == Some(task) => vec![task],
             (None, _) => self.tasks.iter().collect(),
         };
         match fitting[..] {
             [] => Err(self.no_such_task(name)),
             [task] => Ok(Outcome::Done(task.clone())),
-            _ => {
-                let offered = fitting.into_iter().take(MOST_CHOICES).cloned().collect();
-                Ok(Outcome::Ask(Question::WhichTask(offered)))
-            }
+            _ => Ok(active::which_of(fitting.into_iter())),
         }
     }
 

@@ -85,7 +85,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// Later commands then mean this task.
+    /// Later commands in a terminal then mean this task.
     pub fn make_active(&mut self, task: &Task) -> Result<()> {
         let is_meant_already =
             matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);

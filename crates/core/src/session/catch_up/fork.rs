@@ -93,6 +93,7 @@ impl OpenRecord {
         let deadline = Instant::now() + PATIENCE;
         let ids = self.linked_ids(transcript)?;
         let Some(parent) = self.closest_relative(session, &ids, deadline)? else { return Ok(None) };
+        session.inherit_task(parent.session.state.task.as_deref());
         let positions = || parent.shared.iter().copied();
         let (first, last) = (parent.shared[0], positions().max().unwrap_or_default());
         let Base { tracked, amendments } =

@@ -17,6 +17,7 @@ mod in_session;
 mod merging;
 mod plans;
 mod records;
+mod two_sessions;
 mod users_files;
 mod worktrees;
 
