@@ -56,6 +56,14 @@ pub fn are_waiting(session: &Session<'_>) -> bool {
     folder(session).is_some_and(|folder| folder.is_dir())
 }
 
+/// The commands that wait, the oldest first. They stay.
+pub fn waiting(session: &Session<'_>) -> Vec<Vec<String>> {
+    let own = folder(session).filter(|folder| ensure_own(folder).is_ok());
+    let files = own.map(|folder| files_in(&folder)).unwrap_or_default();
+    let read = |file: &PathBuf| serde_json::from_str(&store::read_users_text(file).ok()??).ok();
+    files.iter().filter_map(read).collect()
+}
+
 /// Gives `carry_out` each command, the oldest first. One stays until that has returned.
 pub fn take_each(
     session: &Session<'_>,

@@ -7,12 +7,17 @@ mod github;
 #[cfg(unix)]
 mod github_faults;
 #[cfg(unix)]
+mod github_logins;
+#[cfg(unix)]
 mod github_moves;
+#[cfg(unix)]
+mod github_text;
 mod growth;
 mod in_session;
 mod merging;
 mod plans;
 mod records;
+mod two_sessions;
 mod users_files;
 mod worktrees;
 
