@@ -22,10 +22,11 @@ use crate::render::describe::Describer;
 use crate::render::layer1;
 use crate::session::Layers;
 use crate::session::event::Compacted;
+use crate::session::forgotten::Forgotten;
 use crate::session::record::Record;
 use crate::session::replay;
 use crate::text::Language;
-use crate::{Timestamp, text};
+use crate::{Environment, Timestamp, text};
 
 /// How many items of each kind and outcome a compaction lists, unless more are asked for.
 pub const USUALLY_LISTED: usize = 40;
@@ -82,6 +83,7 @@ pub struct JudgedItem {
 
 /// Of any agent's transcript. `advanced` gets the bytes read so far.
 pub fn audit(
+    env: &Environment,
     path: &Path,
     language: Language,
     most_listed: usize,
@@ -93,6 +95,10 @@ pub fn audit(
     let layers = Layers::named(&project.join(LAYERS_FOLDER), text::head(&session, 8));
     let mut judge = Judge::new(&layers, Describer { language, project: &project }, most_listed);
     let mut aftermaths = host.aftermaths(path, &layer1::RESTORE_MARKS)?;
+    let forgotten = Forgotten::in_transcript_of(env, &session);
+    for Aftermath { kept, injected, .. } in &mut aftermaths {
+        kept.iter_mut().chain(injected).for_each(|text| forgotten.hide_all(text));
+    }
     let mut compactions = Vec::<JudgedCompaction>::new();
     let mut opens_at_summary = false;
     let judge_one = |record: &Record, compacted: &Compacted, line: Option<&str>| {
@@ -101,7 +107,7 @@ pub fn audit(
         let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
         compactions.push(judge.judge(record, compacted, aftermath, place));
     };
-    let replayed = replay::replay(host, path, judge_one, advanced)?;
+    let replayed = replay::replay_in(None, &forgotten, host, path, judge_one, advanced)?;
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),

@@ -21,6 +21,7 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     let (mut entries, mut error, mut may_state_rule) = (Vec::new(), None, false);
     for mut tool_call in tool_calls {
         call.session.private().hide_in_call(&mut tool_call);
+        call.session.forgotten().hide_in_call(&mut tool_call);
         if call.input.host().kind_of(&tool_call.tool) == CallKind::Shell {
             error.clone_from(&tool_call.error);
         }

@@ -194,7 +194,7 @@ impl Call<'_> {
     /// Files a summary, and chooses the excerpts that go with it.
     fn take_in(&self, record: &mut Record, summary: String) {
         let env = self.session.env;
-        record.file_summary(self.session.without_private(summary), env.now, SummarySource::Hook);
+        record.file_summary(self.session.without_hidden(summary), env.now, SummarySource::Hook);
         let sealed = problems::or_log(env, record.latest_sealed(&self.session.folder));
         record.glean(&sealed.unwrap_or_default());
     }

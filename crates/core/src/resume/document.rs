@@ -68,7 +68,7 @@ pub fn write_with_notes(
     };
     let has_session = session.is_some() || unstored.is_some();
     let hide = |text: &str| match &session {
-        Some(session) => session.without_private(redact(text)),
+        Some(session) => session.without_hidden(redact(text)),
         None => redact(text).into_owned(),
     };
     let (name, given) = (hide(request.name), GivenNotes::read(&hide(notes)));
@@ -156,7 +156,7 @@ pub fn add_notes(
         })
     });
     let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
-    let reply = session.without_private(redact(reply));
+    let reply = session.without_hidden(redact(reply));
     let document =
         store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?;
     let notes: Vec<String> = markdown::sections(&reply)

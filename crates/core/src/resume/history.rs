@@ -14,6 +14,7 @@ use crate::host;
 use crate::host::catalog::{self, Agents, Listed};
 use crate::host::codex::Codex;
 use crate::session::event::EventSource;
+use crate::session::forgotten::Forgotten;
 use crate::session::glance::Glance;
 use crate::session::purged::Purged;
 use crate::session::record::Record;
@@ -279,8 +280,15 @@ pub(super) fn asking_session(env: &Environment, project: &Path) -> Option<String
 
 /// From its transcript alone. Nothing is written.
 pub(super) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
-    let replayed =
-        replay::replay_in(Some(env), listed.host, &listed.transcript, |_, _, _| {}, |_| {})?;
+    let forgotten = Forgotten::in_transcript_of(env, &listed.id);
+    let replayed = replay::replay_in(
+        Some(env),
+        &forgotten,
+        listed.host,
+        &listed.transcript,
+        |_, _, _| {},
+        |_| {},
+    )?;
     ensure!(
         replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
         "{}: its lines are not JSON",

@@ -4,6 +4,7 @@ pub mod call;
 mod catch_up;
 pub mod changed;
 pub mod event;
+pub mod forgotten;
 pub mod gauge;
 pub mod glance;
 pub mod handed_over;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::catch_up::{Base, Pass};
 use super::event::{Compacted, Event, EventSource, Parent};
+use super::forgotten::Forgotten;
 use super::record::Record;
 use super::record::exchange::{Exchange, Step};
 use super::record::notes::TALK_BYTES;
@@ -32,12 +33,13 @@ pub fn replay(
     compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
-    replay_in(None, source, path, compacted, advanced)
+    replay_in(None, &Forgotten::default(), source, path, compacted, advanced)
 }
 
 /// With `env`, a session that began with a trip also has what it inherited.
 pub(crate) fn replay_in(
     env: Option<&Environment>,
+    forgotten: &Forgotten,
     source: &dyn EventSource,
     path: &Path,
     mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
@@ -58,7 +60,11 @@ pub(crate) fn replay_in(
         let is_first_pass = !pass.is_rereading();
         let (mut damaged_blocks, mut emptied) = (0, 0);
         let outcome = source.read(path, 0..length, &mut |block| {
-            for entry in block.entries {
+            for mut entry in block.entries {
+                // This comes first, so that `compacted` gets the summary without those words.
+                for event in &mut entry.events {
+                    forgotten.hide_in_event(event, entry.at.unwrap_or_default());
+                }
                 let compactions_before = tracked.record.summaries.len();
                 let compaction = entry.events.iter().find_map(|event| match event {
                     Event::Compacted(compaction) => Some((compaction.clone(), entry.id.clone())),

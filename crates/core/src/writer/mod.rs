@@ -101,7 +101,7 @@ fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let limit = Duration::from_secs(config.writer_timeout_seconds.into());
     let (reply, spent) = fork::ask(session, &prompt, limit);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
-    file(session, &session.without_private(redact(&reply?)), record.place())
+    file(session, &session.without_hidden(redact(&reply?)), record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.

@@ -36,8 +36,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
     for (file, size) in files.iter().zip(sizes) {
         let start = bar.position();
-        let outcome =
-            audit::audit(file, language, USUALLY_LISTED, |bytes| bar.set_position(start + bytes));
+        let outcome = audit::audit(env, file, language, USUALLY_LISTED, |bytes| {
+            bar.set_position(start + bytes)
+        });
         let outcome = outcome.and_then(|audited| {
             if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
                 imported += usize::from(audit::import(env, config, &audited.outline(), &local)?);

@@ -43,7 +43,7 @@ pub struct Figure {
 
 impl SessionPart {
     pub fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let audited = audit::audit(path, language, MOST_LISTED, |_| {})?;
+        let audited = audit::audit(env, path, language, MOST_LISTED, |_| {})?;
         let (curve, implied) = host::of_transcript(path).usage_history(env, path)?;
         let known = Session::find(env, &audited.session)?;
         let stops = known.as_ref().map(stops::read).transpose()?.unwrap_or_default();

@@ -22,6 +22,7 @@ pub(super) use self::rebuild::Base;
 use self::tracked::Cursors;
 pub(super) use self::tracked::{Pass, Tracked};
 use super::event::{EventSource, Extent};
+use super::forgotten::Forgotten;
 use super::record::Record;
 use super::record::written::Place;
 use super::seen::Seen;
@@ -247,6 +248,7 @@ impl OpenRecord {
         let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
         let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
         pass.private = session.private();
+        pass.forgotten = Forgotten::in_transcript_of(session.env, &session.id);
         pass.trips = Some(Trips::of(session, self.is_locked()));
         pass
     }

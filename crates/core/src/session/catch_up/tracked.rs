@@ -10,6 +10,7 @@ use super::rebuild::Placed;
 use super::retelling::Retelling;
 use crate::session::call::{CallKind, ToolCall};
 use crate::session::event::{EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech};
+use crate::session::forgotten::Forgotten;
 use crate::session::private::Prints;
 use crate::session::record::{Record, UsageLimit};
 use crate::session::seen::{Seen, SeenMark};
@@ -64,6 +65,7 @@ pub struct Pass<'a> {
     now: Timestamp,
     pub seen: Seen,
     pub private: Prints,
+    pub forgotten: Forgotten,
     pub(crate) trips: Option<Trips<'a>>,
     /// The ids that were copied into Layer 3 before.
     copied: HashSet<String>,
@@ -160,6 +162,7 @@ impl Tracked {
     pub fn take(&mut self, mut entry: Entry, pass: &mut Pass<'_>) {
         for event in &mut entry.events {
             pass.private.take(event);
+            pass.forgotten.hide_in_event(event, entry.at.unwrap_or_default());
         }
         self.cursors.awaits_copy &= entry.parent == Parent::Unknown;
         if self.cursors.awaits_copy && entry.events.iter().all(is_about_queue) {
@@ -399,6 +402,7 @@ impl<'a> Pass<'a> {
             source,
             now,
             private: Prints::default(),
+            forgotten: Forgotten::default(),
             trips: None,
             copied: HashSet::new(),
             unlogged: Vec::new(),
