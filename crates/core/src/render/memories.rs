@@ -70,11 +70,13 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
             tr!(language, "📦 Now {status}: {line}", "📦 已标为 {status}：{line}")
         }
         Effect::Forgotten(memory) => {
-            let line = receipts::line(memory);
+            // The words are not repeated, since the receipt may itself be recorded.
+            let kind = memory.kind.name();
+            let id = memory.short_id();
             tr!(
                 language,
-                "🗑️ Forgot {line}\nIt is gone from the store and its backups. A session's layers may still quote it (`handoff purge`), and so does the history of `handoff sync`.",
-                "🗑️ 已忘记 {line}\n它已从记忆库和备份中删除。会话记录（`handoff purge`）和 `handoff sync` 的历史中可能仍有它。"
+                "🗑️ Forgot {kind} {id}\nIt is gone from the store, its backups and the records of sessions. The agent's own transcripts, and the history on a remote of `handoff sync`, are not changed.",
+                "🗑️ 已忘记 {kind} {id}\n它已从记忆库、备份和会话记录中删除。代理自己的对话文件和 `handoff sync` 远端的历史不会改动。"
             )
         }
         Effect::Undone(changes) => receipts::undone(changes, language),
@@ -110,12 +112,19 @@ fn promoted(path: &Path, language: Language) -> String {
 }
 
 fn synced(synced: &Synced, language: Language) -> String {
-    let Synced { sent, received, .. } = synced;
+    let Synced { sent, received, restored, .. } = synced;
     let mut lines = vec![tr!(
         language,
         "In step. Sent: {sent}; received: {received}.",
         "已同步。发送 {sent} 条，接收 {received} 条。"
     )];
+    if *restored > 0 {
+        lines.push(tr!(
+            language,
+            "⚠️ Files that seemed lost here came back from the remote: {restored}. If you meant to delete them, use `handoff forget ID`.",
+            "⚠️ 本机似乎丢失的 {restored} 个文件已从远端恢复。若确实要删除，请用 `handoff forget ID`。"
+        ));
+    }
     for (ours, theirs) in &synced.conflicts {
         lines.push(tr!(
             language,

@@ -12,7 +12,7 @@ use crate::memory::{Filed, Kind, Memory, file};
 use crate::store;
 use crate::store::problems;
 
-const LARGEST_FILE: u64 = 1 << 20;
+pub const LARGEST_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.
 pub(super) const SMALL_STORE: usize = 2_000;
 

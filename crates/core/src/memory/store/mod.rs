@@ -15,6 +15,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result, bail};
 
 use self::cache::Cache;
+pub use self::load::LARGEST_FILE;
 use super::{Filed, Kind, Memory, familiar, file};
 use crate::store::{Lock, problems};
 use crate::{Environment, store, text};

@@ -1,204 +1,223 @@
-//! The git repository that the memories are synced through.
+//! The git repository that one sync works in.
+//!
+//! It is made for that sync and removed after it. So it keeps no forgotten text, a killed sync
+//! leaves no lock, and it can have the remote's object format. Only git's plumbing is used, and git
+//! never writes in the store, so the user's filters, hooks and merge settings play no part.
 
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
 
 use crate::memory::Kind;
-use crate::memory::store::{FORGOTTEN, LOCAL};
-use crate::outbound::Allowed;
+use crate::memory::store::{FORGOTTEN, LARGEST_FILE, LOCAL};
 use crate::redact::redact;
 use crate::store;
 
+pub const FOLDER_PREFIX: &str = "git-";
 /// A branch of its own, so that naming a repository that has other content does no harm.
 const BRANCH: &str = "memories";
 /// A bare name would also match `feature/memories`, or a tag.
 const REFERENCE: &str = "refs/heads/memories";
-/// The user's hooks, signing and line-end conversion are for their code. Their credentials still
-/// apply.
+const SHA256_DIGITS: usize = 64;
+/// The user's hooks and signing are for their code. Their credentials still apply.
 const SETTINGS: &[&str] = &[
     "user.name=auto-handoff",
     "user.email=auto-handoff@localhost",
-    "commit.gpgsign=false",
-    "core.hooksPath=/dev/null",
-    "core.autocrlf=false",
-    "core.symlinks=false",
-    "core.fsmonitor=false",
-    "core.quotePath=false",
-    "merge.renames=false",
-    "merge.verifySignatures=false",
+    "commit.gpgSign=false",
     "push.gpgSign=false",
-    "diff.renames=false",
+    "push.recurseSubmodules=no",
+    "fetch.recurseSubmodules=no",
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
+/// These would lead git into another repository, as when a git hook runs the sync.
+const FOREIGN_VARIABLES: [&str; 7] = [
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
 ];
 
-/// Its history is kept apart from any repository that the user has in the store.
-pub struct Repository<'a> {
-    pub root: &'a Path,
-    allowed: Allowed,
-}
+/// The id of each file's content, by the file's path in the store.
+pub type Tree = BTreeMap<String, String>;
 
-/// The texts of a file in conflict. One is `None` where the file does not exist.
-pub struct Versions {
-    pub base: Option<String>,
-    pub ours: Option<String>,
-    pub theirs: Option<String>,
+pub struct Repository<'a> {
+    root: &'a Path,
+    folder: TempDir,
+    /// The remote's commits, the latest first.
+    pub history: Vec<String>,
 }
 
 impl<'a> Repository<'a> {
-    pub fn open(root: &'a Path, allowed: Allowed) -> Result<Self> {
-        let repository = Self { root, allowed };
-        store::create_private_dir(&root.join(LOCAL))?;
-        repository.git(&["init", "--quiet"])?;
-        // A merge that was interrupted may have left conflict marks in the files.
-        _ = repository.git(&["merge", "--abort"]);
+    /// An empty remote does not show its object format, so `may_be_sha256` decides for it.
+    pub fn fetch(root: &'a Path, remote: &str, may_be_sha256: bool) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(root.join(LOCAL));
+        let folder = folder.with_context(|| format!("cannot write in {}", root.display()))?;
+        let mut repository = Self { root, folder, history: Vec::new() };
+        let branches = repository
+            .git(&["ls-remote", "--heads", "--", remote])
+            .context("cannot reach the remote; nothing was changed")?;
+        let is_sha256 = branches.find('\t').map_or(may_be_sha256, |end| end == SHA256_DIGITS);
+        let mut init = command(root, repository.folder.path());
+        init.env("GIT_DEFAULT_HASH", if is_sha256 { "sha256" } else { "sha1" });
+        output(init, &["init", "--quiet", "--bare", "--template="])?;
+        if branches.lines().any(|line| line.split('\t').nth(1) == Some(REFERENCE)) {
+            repository.git(&["fetch", "--quiet", "--no-tags", "--", remote, REFERENCE])?;
+            let history = repository.git(&["rev-list", "FETCH_HEAD", "--"])?;
+            repository.history = history.lines().map(str::to_owned).collect();
+        }
         Ok(repository)
     }
 
-    pub fn remembered_remote(&self) -> Option<String> {
-        Some(self.git(&["config", "handoff.remote"]).ok()?.trim().to_owned())
-    }
-
-    /// Returns whether the remote has memories, which are then at `FETCH_HEAD`.
-    pub fn fetch(&self, remote: &str) -> Result<bool> {
-        let branches = self
-            .git(&["ls-remote", "--heads", "--", remote, REFERENCE])
-            .context("cannot reach the remote; nothing was changed")?;
-        self.git(&["config", "handoff.remote", remote])?;
-        if branches.is_empty() {
-            return Ok(false);
-        }
-        self.git(&["fetch", "--quiet", "--", remote, REFERENCE])?;
-        Ok(true)
-    }
-
-    pub fn push(&self, remote: &str) -> Result<()> {
-        self.git(&["push", "--quiet", "--", remote, &format!("HEAD:{REFERENCE}")]).map(drop)
-    }
-
-    /// An earlier release may have committed a secret that it did not know for one. If the files no
-    /// longer have it, the commits that the remote lacks become one, without it.
-    pub fn clear_unsent(&self, has_fetched: bool) -> Result<()> {
-        let (paths, range) = match has_fetched {
-            true => (self.git(&["diff", "--name-only", "FETCH_HEAD", "HEAD"])?, "FETCH_HEAD..HEAD"),
-            false => (self.git(&["ls-files"])?, "HEAD"),
-        };
-        for path in paths.lines() {
-            self.refuse_secrets(path)?;
-        }
-        let log =
-            self.git(&["log", "--patch", "--no-color", "--no-ext-diff", "--format=", range, "--"])?;
-        let added = log
-            .lines()
-            .filter(|line| !line.starts_with("+++ "))
-            .filter_map(|line| line.strip_prefix('+'));
-        if self.allowed.first_doubt(&added.collect::<Vec<_>>().join("\n")).is_none() {
-            return Ok(());
-        }
-        let mut arguments = vec!["commit-tree", "HEAD^{tree}", "-m", "Update memories"];
-        arguments.extend(["-p", "FETCH_HEAD"].iter().filter(|_| has_fetched));
-        let commit = self.git(&arguments)?;
-        self.git(&["reset", "--soft", commit.trim()]).map(drop)
-    }
-
-    fn refuse_secrets(&self, path: &str) -> Result<()> {
-        let path = self.root.join(path);
-        let text = store::read_sound_text(&path)?.unwrap_or_default();
-        self.allowed.ensure_fit(&path.to_string_lossy(), &text)
-    }
-
-    pub fn head(&self) -> Result<String> {
-        Ok(self.git(&["rev-parse", "HEAD"])?.trim().to_owned())
-    }
-
-    /// Merges what was fetched, without committing. Returns the paths that are in conflict.
-    pub fn start_merge(&self) -> Result<Vec<String>> {
-        let fetched = self.git(&["ls-tree", "--name-only", "FETCH_HEAD"])?;
-        let is_ours =
-            |name: &str| name == FORGOTTEN || Kind::ALL.iter().any(|kind| kind.folder() == name);
-        if let Some(stranger) = fetched.lines().find(|name| !is_ours(name)) {
-            bail!(
-                "the remote's branch {BRANCH} holds {stranger}, which is no memory; \
+    pub fn tree_of(&self, commit: Option<&String>) -> Result<Tree> {
+        let mut tree = Tree::new();
+        let Some(commit) = commit else { return Ok(tree) };
+        for entry in self.git(&["ls-tree", "-r", "-l", "-z", commit])?.split_terminator('\0') {
+            let (facts, path) = entry.split_once('\t').unwrap_or_default();
+            let (folder, name) = path.split_once('/').unwrap_or((path, ""));
+            ensure!(
+                folders().any(|ours| ours == folder),
+                "the remote's branch {BRANCH} holds {folder}, which is no memory; \
                 remove it there, or give another remote"
             );
+            if let [_, "blob", id, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
+                && travels(folder, name)
+            {
+                ensure!(
+                    size.parse().is_ok_and(|size: u64| size <= LARGEST_FILE),
+                    "{path} on the remote's branch {BRANCH} is over 1 MB; remove it there"
+                );
+                tree.insert(path.to_owned(), id.to_owned());
+            }
         }
-        let merged = self.git(&[
-            "merge",
-            "--quiet",
-            "--no-commit",
-            "--no-edit",
-            "--ff",
-            "--allow-unrelated-histories",
-            "FETCH_HEAD",
-        ]);
-        let conflicts = self.git(&["diff", "--name-only", "--diff-filter=U"])?;
-        if conflicts.is_empty() {
-            merged?;
+        Ok(tree)
+    }
+
+    /// Takes in the store's files as they are, byte for byte.
+    pub fn tree_of_store(&self) -> Result<Tree> {
+        let paths = files_to_send(self.root)?;
+        let arguments = ["hash-object", "-w", "--no-filters", "--stdin-paths"];
+        let ids = self.feed(&arguments, paths.iter().map(|path| format!("{path}\n")))?;
+        let ids = String::from_utf8_lossy(&ids);
+        Ok(paths.into_iter().zip(ids.lines().map(str::to_owned)).collect())
+    }
+
+    /// The contents that have these ids.
+    pub fn contents<'i>(&self, ids: &[&'i String]) -> Result<HashMap<&'i String, Vec<u8>>> {
+        let lines = ids.iter().map(|id| format!("{id}\n"));
+        let all = self.feed(&["cat-file", "--batch=%(objectsize)"], lines)?;
+        let mut rest = &all[..];
+        let mut next = || {
+            let start = memchr::memchr(b'\n', rest)? + 1;
+            let size: usize = str::from_utf8(&rest[..start]).ok()?.trim().parse().ok()?;
+            let content = rest.get(start..start + size)?.to_vec();
+            rest = rest.get(start + size + 1..)?;
+            Some(content)
+        };
+        ids.iter().map(|id| Ok((*id, next().context("git lacks a file; run it again")?))).collect()
+    }
+
+    /// Makes a commit after the remote's latest, in which `paths` are as `tree` has them.
+    pub fn commit(&self, paths: &[&String], tree: &Tree) -> Result<String> {
+        let parent = self.history.first();
+        if let Some(parent) = parent {
+            self.git(&["read-tree", parent])?;
         }
-        Ok(conflicts.lines().map(str::to_owned).collect())
-    }
-
-    pub fn versions(&self, path: &str) -> Versions {
-        let at_stage = |stage: u8| self.git(&["show", &format!(":{stage}:{path}")]).ok();
-        Versions { base: at_stage(1), ours: at_stage(2), theirs: at_stage(3) }
-    }
-
-    /// How many memories differ between `commit` and `HEAD`.
-    pub fn count_changed_since(&self, commit: &str) -> Result<usize> {
-        Ok(self.git(&["diff", "--name-only", commit, "HEAD", "--", "*.md"])?.lines().count())
-    }
-
-    pub fn count_all(&self) -> Result<usize> {
-        Ok(self.git(&["ls-files", "--", "*.md"])?.lines().count())
-    }
-
-    /// Commits the memories as they are on disk, which also concludes a merge.
-    pub fn commit(&self) -> Result<()> {
-        let changed = self.changed_paths()?;
-        for path in changed.lines() {
-            self.refuse_secrets(path)?;
+        let entry = |path: &&String| match tree.get(*path) {
+            Some(id) => format!("100644 {id}\t{path}\0"),
+            None => format!("0 {}\t{path}\0", "0".repeat(parent.map_or(0, String::len))),
+        };
+        self.feed(&["update-index", "-z", "--index-info"], paths.iter().map(entry))?;
+        let tree = self.git(&["write-tree"])?;
+        let mut arguments = vec!["commit-tree", tree.trim(), "-m", "Update memories"];
+        if let Some(parent) = parent {
+            arguments.extend(["-p", parent]);
         }
-        if !changed.is_empty() {
-            // There may be more paths than a command line can hold.
-            let list = self.root.join(LOCAL).join("changed");
-            store::replace(&list, changed.as_bytes())?;
-            let from_list = format!("--pathspec-from-file={}", list.display());
-            self.git(&["--literal-pathspecs", "add", "--all", "--force", &from_list])?;
-        }
-        if !changed.is_empty() || self.has("MERGE_HEAD") || !self.has("HEAD") {
-            self.git(&["commit", "--quiet", "--allow-empty", "--message", "Update memories"])?;
-        }
-        Ok(())
+        Ok(self.git(&arguments)?.trim().to_owned())
     }
 
-    /// One on each line.
-    fn changed_paths(&self) -> Result<String> {
-        let memories = Kind::ALL.map(|kind| format!("{}/*.md", kind.folder()));
-        let forgotten = format!("{FORGOTTEN}/*");
-        let mut arguments = vec!["ls-files", "--others", "--modified", "--deleted", "--"];
-        arguments.extend(memories.iter().map(String::as_str));
-        arguments.push(&forgotten);
-        self.git(&arguments)
+    pub fn push(&self, remote: &str, commit: &str) -> Result<()> {
+        self.git(&["push", "--quiet", "--", remote, &format!("{commit}:{REFERENCE}")]).map(drop)
     }
 
-    fn has(&self, reference: &str) -> bool {
-        self.git(&["rev-parse", "--quiet", "--verify", reference]).is_ok()
-    }
-
-    /// It has no time limit and keeps the terminal, because git may ask the user for a password.
     fn git(&self, arguments: &[&str]) -> Result<String> {
-        let output = Command::new("git")
-            .current_dir(self.root)
-            .env("GIT_DIR", self.root.join(LOCAL).join("git"))
-            .env("GIT_WORK_TREE", self.root)
-            .env_remove("GIT_INDEX_FILE")
-            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
-            .args(arguments)
-            .stdin(Stdio::inherit())
-            .output()
-            .context("cannot start git; install it and run this again")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "git {}: {}", arguments[0], redact(complaint.trim()));
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        git_in(self.root, self.folder.path(), arguments)
     }
+
+    /// The input goes through a file, since a pipe could fill while git waits to write.
+    fn feed(&self, arguments: &[&str], input: impl Iterator<Item = String>) -> Result<Vec<u8>> {
+        let path = self.folder.path().join("input");
+        store::replace(&path, input.collect::<String>().as_bytes())?;
+        let mut git = command(self.root, self.folder.path());
+        git.stdin(File::open(path)?);
+        output(git, arguments)
+    }
+}
+
+/// Refuses a file that is too large to be a memory, before anything has read it.
+pub fn files_to_send(root: &Path) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for folder in folders() {
+        let entries = store::unless_missing(fs::read_dir(root.join(folder)))
+            .with_context(|| format!("cannot list {}", root.join(folder).display()))?;
+        for entry in entries.into_iter().flatten() {
+            let entry = entry?;
+            let name = entry.file_name();
+            let Some(name) = name.to_str().filter(|name| travels(folder, name)) else { continue };
+            let file = entry.metadata()?;
+            if !file.is_file() || file.len() > LARGEST_FILE {
+                bail!(
+                    "{} is no memory, since it is over 1 MB or not a plain file; move it away, and run this again",
+                    entry.path().display()
+                );
+            }
+            paths.push(format!("{folder}/{name}"));
+        }
+    }
+    Ok(paths)
+}
+
+fn folders() -> impl Iterator<Item = &'static str> {
+    Kind::ALL.map(Kind::folder).into_iter().chain([FORGOTTEN])
+}
+
+/// Any other file is left as it is, here and on the remote.
+fn travels(folder: &str, name: &str) -> bool {
+    let is_odd = |letter: char| letter.is_control() || ['/', '\\'].contains(&letter);
+    let is_plain = !name.is_empty() && !name.starts_with('.') && !name.contains(is_odd);
+    is_plain
+        && !store::is_leftover(Path::new(name))
+        && (folder == FORGOTTEN || name.ends_with(".md"))
+}
+
+pub fn git_in(root: &Path, repository: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(command(root, repository), arguments)?).into_owned())
+}
+
+/// It has no time limit and keeps the terminal, because git may ask the user for a password.
+fn command(root: &Path, repository: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.current_dir(root).env("GIT_DIR", repository).env("LANGUAGE", "en").stdin(Stdio::inherit());
+    for variable in FOREIGN_VARIABLES {
+        git.env_remove(variable);
+    }
+    git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
+fn output(mut git: Command, arguments: &[&str]) -> Result<Vec<u8>> {
+    let output = git.args(arguments).output();
+    let output = output.context("cannot start git; install it and run this again")?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "git {}: {}", arguments[0], redact(complaint.trim()));
+    Ok(output.stdout)
 }
