@@ -46,7 +46,11 @@ fn run() -> Result<()> {
         env = env.for_model();
     }
     let command = args::Args::parse_from(arguments(&env)).command;
-    commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut anstream::stdout())
+    let context = Context::on_command_line(&env)?;
+    if !matches!(command, args::Command::Search(_) | args::Command::Memory(_)) {
+        context.memory().finish_deletions();
+    }
+    commands::sandboxed::run(command, &context, &mut anstream::stdout())
 }
 
 /// What a model asks us to keep may repeat its session's private text.

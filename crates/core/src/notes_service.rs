@@ -102,15 +102,6 @@ impl<'a> NotesService<'a> {
         })
     }
 
-    /// For a memory that has been deleted for good.
-    pub fn drop_kept_as(&mut self, memory: &str) -> Result<()> {
-        let kept = self.record()?.kept_entries().into_iter();
-        for entry in kept.filter(|entry| entry.memory.as_deref() == Some(memory)) {
-            self.drop(&entry.id)?;
-        }
-        Ok(())
-    }
-
     /// Under the record's lock, so that no hook saves over it.
     fn change(
         &mut self,
@@ -129,7 +120,7 @@ impl<'a> NotesService<'a> {
         kept::follow_memories(&self.env, &mut current)?;
         let entry = find(&current, id)?;
         let (project, language) = (&self.session.state.project, self.config.language(&self.env));
-        let ruling = decide(&MemoryService::new(&self.env, project, language), &entry)?;
+        let ruling = decide(&MemoryService::for_notes(&self.env, project, language), &entry)?;
         current.rule_on(&entry.id, ruling.clone());
         open.record_mut().rule_on(&entry.id, ruling);
         open.save_or_fail(&self.session)?;

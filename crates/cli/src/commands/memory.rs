@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::memory::outcome::{Effect, Outcome};
+use handoff_core::memory::outcome::Outcome;
 use handoff_core::memory_service::{NewMemory, Scope};
 use handoff_core::render::memories;
 use handoff_core::store;
@@ -17,7 +17,7 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     let outcome = match command {
         MemoryCommand::Remember(arguments) => remember(context, &arguments),
         MemoryCommand::Edit { id, text } if text.is_empty() => edit_in_editor(context, &id),
-        MemoryCommand::Edit { id, text } => memory.edit(&id, &text.join(" ")),
+        MemoryCommand::Edit { id, text } => memory.approved().edit(&id, &text.join(" ")),
         MemoryCommand::Resolve { id, fix } => memory.resolve(&id, &fix.join(" ")),
         MemoryCommand::Archive { id, successor } => memory.archive(&id, successor.as_deref()),
         MemoryCommand::Forget { id } => memory.forget(&id),
@@ -25,14 +25,6 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Promote { id, rule } => memory.promote(&id, rule),
         MemoryCommand::Sync { remote } => memory.sync(remote.as_deref()),
     }?;
-    if let Effect::Forgotten(forgotten) = &outcome.effect
-        && let Some(Ok(session)) = forgotten.session.as_ref().map(|id| context.session_named(id))
-    {
-        let dropped = super::notes::service(session)?.drop_kept_as(&forgotten.id);
-        dropped.context(
-            "the memory is deleted, but its session may still carry it; see `handoff notes`",
-        )?;
-    }
     Ok(writeln!(out, "{}", memories::outcome(&outcome, context.env.now, context.language))?)
 }
 
@@ -68,7 +60,7 @@ fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<Outcome> {
         .with_context(|| format!("cannot start {program}; correct EDITOR"))?;
     ensure!(status.success(), "the editor failed, so nothing was changed");
     let saved = store::read_text(copy.path())
-        .and_then(|text| context.memory().rewrite(id, &text.unwrap_or_default()));
+        .and_then(|text| context.memory().approved().rewrite(id, &text.unwrap_or_default()));
     saved.map_err(|error| match copy.keep() {
         Ok((_, path)) => error.context(format!("your text is in {}", path.display())),
         Err(_) => error,

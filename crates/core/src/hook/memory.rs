@@ -12,7 +12,7 @@ use crate::render::{memories, receipts, session_summary};
 use crate::session::memory_request;
 use crate::session::record::Record;
 use crate::session::record::notes::Status;
-use crate::session::record::review::{Entry, RULE_KIND};
+use crate::session::record::review::Entry;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(super) fn requested(call: &Call<'_>, words: &str) -> Response {
@@ -55,16 +55,11 @@ pub(super) fn close_retired(call: &Call<'_>, record: &Record) -> Result<()> {
     let (env, project) = (call.session.env, &call.session.state.project);
     let service = MemoryService::for_prompt(env, project, call.config.language(env));
     let latest = Some(record.summaries.len() as u32);
-    // A rule does not say which summary retired it, but only the user's own words can have.
     let is_due = |entry: &Entry| {
-        matches!(entry.status, Status::Superseded | Status::Resolved)
-            && (entry.summary == latest || entry.kind == RULE_KIND)
+        matches!(entry.status, Status::Superseded | Status::Resolved) && entry.summary == latest
     };
     let retired = record.kept_entries().into_iter().filter(is_due);
-    for id in retired.filter_map(|entry| entry.memory).filter(|id| service.is_active(id)) {
-        service.archive(&id, None)?;
-    }
-    Ok(())
+    retired.filter_map(|entry| entry.memory).try_for_each(|id| service.retire(&id))
 }
 
 /// Adds the session to the day's summaries, if it did any work.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::file::Edit;
+use super::file::{Edit, MODEL, SAVED_BY};
 use super::store::Store;
 use super::store::undo::Writing;
 use super::{FROM_REPOSITORY, KEPT_RULE, Kind, Memory, Status, classify, file, similar};
@@ -94,6 +94,7 @@ impl Store<'_> {
         let adopted = same.as_ref().filter(|same| {
             (same.is_from_repository() && !new.is_from_repository())
                 || (new.is_kept_rule() && !same.is_kept_rule())
+                || (same.is_by_model && !new.is_by_model && !new.is_from_repository())
         });
         if let Some(same) = adopted {
             let tags: Vec<&str> = same
@@ -105,6 +106,9 @@ impl Store<'_> {
                 .collect();
             writings.push(self.edited(same, |edit| {
                 edit.set_content(same.kind, &new.content);
+                if same.is_by_model != new.is_by_model {
+                    edit.set_field(SAVED_BY, if new.is_by_model { MODEL } else { "user" });
+                }
                 edit.set_field("Tags", &tags.join(", "));
             })?);
         }
@@ -155,8 +159,12 @@ impl Store<'_> {
         );
         tags.retain(|tag| tag != FROM_REPOSITORY);
         tags.extend(is_from_repository.then(|| FROM_REPOSITORY.to_owned()));
+        let is_by_model = self.env.is_for_model() && !memory.is_kept_rule();
         self.update(&memory, |edit| {
             edit.set_content(memory.kind, &content);
+            if is_by_model {
+                edit.set_field(SAVED_BY, MODEL);
+            }
             edit.set_field("Tags", &tags.join(", "));
             // What was taken from the old text goes with it.
             let reason = classify::split_reason(&content).1;
@@ -207,7 +215,7 @@ impl Store<'_> {
 
     pub fn forget(&mut self, id: &str) -> Result<Memory> {
         let memory = self.find(id)?.clone();
-        self.drop_undo()?;
+        self.note_deleted(&memory)?;
         self.erase(&memory.id).map(|()| memory)
     }
 
@@ -278,7 +286,7 @@ impl Store<'_> {
         let is_here = project.as_ref().is_none_or(|project| project.root.is_dir());
         let given = draft.tags.iter().flat_map(|tags| file::tags_of(&redact(tags)));
         let mut seen = std::collections::HashSet::new();
-        let tags =
+        let tags: Vec<String> =
             given.chain(classify::tags(content)).filter(|tag| seen.insert(tag.clone())).collect();
         Ok(Memory {
             id: draft.id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
@@ -286,6 +294,9 @@ impl Store<'_> {
             content: content.to_owned(),
             why: draft.why.map_or(Ok(classify::split_reason(content).1.to_owned()), storable)?,
             at: now,
+            // A model saves a rule only with approval, which makes it the user's.
+            is_by_model: self.env.is_for_model()
+                && !(tags.iter().any(|tag| tag == KEPT_RULE) && self.is_approved),
             tags,
             repository: project.as_ref().and_then(Project::address),
             project: project.map(|project| project.name),

@@ -39,6 +39,8 @@ pub struct Memory {
     pub project: Option<String>,
     pub repository: Option<String>,
     pub session: Option<String>,
+    /// Whether a model saved it, in which case it is not to be given as the user's word.
+    pub is_by_model: bool,
     /// The commit that it followed.
     pub anchor: Option<String>,
     pub resolution: String,

@@ -150,6 +150,6 @@ impl<'a> RulesService<'a> {
     }
 
     fn memory(&self) -> MemoryService<'_> {
-        MemoryService::new(self.env, self.say.project, self.say.language)
+        MemoryService::new(self.env, self.say.project, self.say.language).approved()
     }
 }

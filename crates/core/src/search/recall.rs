@@ -16,6 +16,7 @@ use super::term::{MOST_TERMS, terms_of};
 use super::wanted::{self, Wanted};
 use crate::memory::Kind;
 use crate::memory::store::Store;
+use crate::memory::store::deleted::Trace;
 use crate::project::Project;
 use crate::session::Session;
 use crate::session::voice::Voices;
@@ -226,6 +227,10 @@ impl Recall<'_> {
         let notes =
             self.index.passages_where(&format!("role = {}", Role::ClosedNote as u8), notes)?;
         let store = Store::open_recent(self.session.env)?;
+        // A hook has no time to blank what quotes a memory whose file was just deleted.
+        if Trace::all(store.env).iter().any(|trace| trace.may_concern(&origin.name, text)) {
+            return Ok(true);
+        }
         let mut closed =
             store.memories().iter().filter(|it| !it.is_active() && it.applies_to(&self.project));
         Ok(notes.iter().any(|(_, note)| says(&note.text))

@@ -81,9 +81,11 @@ fn id_of(entry: &Entry, project: &Project) -> String {
     entry.record.clone().unwrap_or_else(|| derived_id(entry, project))
 }
 
-/// A line may name any id, so it reaches only a decision or blocker of this project.
+/// A line may name any id, so it reaches only a decision or blocker of this project, and no rule.
 fn is_within_reach(memory: &Memory, project: &Project) -> bool {
-    matches!(memory.kind, Kind::Decision | Kind::Blocker) && memory.applies_to(project)
+    matches!(memory.kind, Kind::Decision | Kind::Blocker)
+        && memory.applies_to(project)
+        && !memory.is_kept_rule()
 }
 
 fn derived_id(entry: &Entry, project: &Project) -> String {

@@ -25,7 +25,7 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
     };
     let name = format!("{kind}_{}", file_name(memory));
     let title = text::clip(&memory.text(), 50);
-    let gist = text::clip(&memory.text(), 150);
+    let gist = text::clip(&memory.text(), 150) + author(memory);
     let index = store::read(&folder.join(INDEX))?
         .map(String::from_utf8)
         .transpose()
@@ -46,8 +46,9 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
     let [quoted_title, quoted_gist] =
         [&title, &gist].map(|text| serde_json::Value::from(text.as_str()));
     let topic = format!(
-        "---\nname: {quoted_title}\ndescription: {quoted_gist}\ntype: {kind}\n---\n# {title}\n\n## Why\n{why}\n\n## How to apply\n{}\n",
-        memory.content
+        "---\nname: {quoted_title}\ndescription: {quoted_gist}\ntype: {kind}\n---\n# {title}\n\n## Why\n{why}\n\n## How to apply\n{}{}\n",
+        memory.content,
+        author(memory)
     );
     let path = write(env, &folder, memory, &name, &topic)?;
     store::replace_users_file(&folder.join(INDEX), listed.as_bytes()).map(|()| path)
@@ -76,8 +77,18 @@ pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<Pat
         &folder,
         memory,
         &file_name(memory),
-        &format!("# {}\n\n{}\n{why}", text::clip(&memory.text(), 50), memory.content),
+        &format!(
+            "# {}\n\n{}{}\n{why}",
+            text::clip(&memory.text(), 50),
+            memory.content,
+            author(memory)
+        ),
     )
+}
+
+/// Claude Code takes whatever it loads for the user's word, unless it is told otherwise.
+fn author(memory: &Memory) -> &'static str {
+    if memory.is_by_model { " (saved by a model)" } else { "" }
 }
 
 /// The files that it was promoted to, and that Claude Code would go on loading.
@@ -90,6 +101,11 @@ pub fn copies(env: &Environment, memory: &Memory, project: &Path) -> Vec<PathBuf
     copies.sort();
     copies.dedup();
     copies
+}
+
+/// Whether `as_rule` can have written a copy there.
+pub(crate) fn may_have_rules(project: &Path) -> bool {
+    project.join(".claude/rules").is_dir()
 }
 
 /// Whether one of those copies was written by `as_rule`.

@@ -19,6 +19,9 @@ const TITLE_UNITS: usize = 80;
 /// The body of a section that has nothing to say.
 const BLANK: &str = "Not recorded.";
 const ALL_PROJECTS: &str = "All projects";
+/// The field that says who saved it. A file without it is the user's.
+pub const SAVED_BY: &str = "Saved by";
+pub const MODEL: &str = "model";
 const UPDATED: &str = "Last Updated";
 const STATUS_NAMES: &str = "status|状态";
 const TAGS_NAMES: &str = "tags|标签";
@@ -65,6 +68,7 @@ fn head(memory: &Memory) -> String {
         // A blocker has a section for its status.
         ("Status", (memory.kind != Kind::Blocker).then(|| status_label(memory.status))),
         ("Session", memory.session.clone()),
+        (SAVED_BY, memory.is_by_model.then(|| MODEL.to_owned())),
     ];
     fields.into_iter().filter_map(|(name, value)| Some(field_line(name, &value?) + "\n")).collect()
 }

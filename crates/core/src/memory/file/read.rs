@@ -1,6 +1,8 @@
 //! Reading a memory from its file, whether we wrote it, another tool did, or a person changed it.
 
-use super::{BLANK, Field, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape};
+use super::{
+    BLANK, Field, MODEL, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape,
+};
 use crate::Timestamp;
 use crate::memory::{Kind, Memory, Status, similar};
 use crate::redact::redact;
@@ -30,7 +32,7 @@ pub fn read(text: &str, known: Memory) -> Memory {
 
     let date = file.field("date|created|日期").unwrap_or_default();
     let (date, remark) = date.split_once(" (").unwrap_or((date, ""));
-    Memory {
+    let mut memory = Memory {
         kind,
         status: file.status().unwrap_or(known.status),
         title: if repeats(title, &content) { String::new() } else { title.to_owned() },
@@ -47,7 +49,11 @@ pub fn read(text: &str, known: Memory) -> Memory {
         content,
         first_indexed,
         ..known
-    }
+    };
+    // Only the user can have made it a rule, and that makes it theirs.
+    memory.is_by_model =
+        file.field("saved_by").is_some_and(|who| is_named(who, MODEL)) && !memory.is_kept_rule();
+    memory
 }
 
 /// `None` stands for all projects.

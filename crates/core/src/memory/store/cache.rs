@@ -14,17 +14,26 @@ use crate::memory::{Kind, Memory};
 use crate::store;
 
 /// The number changes whenever `Memory`, its gist, or the reading or redacting of a file does.
-const WHOLE: &str = "cache-3";
-const ADDED: &str = "cache-3-added";
-const RECENT: &str = "cache-3-recent";
+const WHOLE: &str = "cache-4";
+const ADDED: &str = "cache-4-added";
+const RECENT: &str = "cache-4-recent";
 /// The files of earlier releases. They are never read, and would keep a forgotten memory's text.
-const OUTDATED: [&str; 6] =
-    ["cache-2", "cache-2-added", "cache-2-recent", "cache-1", "cache-1-added", "cache-1-recent"];
+const OUTDATED: [&str; 9] = [
+    "cache-3",
+    "cache-3-added",
+    "cache-3-recent",
+    "cache-2",
+    "cache-2-added",
+    "cache-2-recent",
+    "cache-1",
+    "cache-1-added",
+    "cache-1-recent",
+];
 /// For each project, type and status. A session is given fewer.
 const MOST_RECENT: usize = 60;
 const MOST_ADDED: usize = 200;
 
-type Folders = [Stamp; Kind::ALL.len()];
+pub type Folders = [Stamp; Kind::ALL.len()];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cache {

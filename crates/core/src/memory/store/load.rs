@@ -42,7 +42,8 @@ impl Store<'_> {
         self.cached = cache.unwrap_or_default();
         let index = stamp_of(&self.root.join("index.json"));
         let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
-        let has_same_files = std::mem::replace(&mut self.cached.folders, folders) == folders;
+        let folders_before = std::mem::replace(&mut self.cached.folders, folders);
+        let has_same_files = folders_before == folders;
         self.is_unchecked = care == Care::Quick
             && self.memories().len() > SMALL_STORE
             && is_index_ours
@@ -51,10 +52,13 @@ impl Store<'_> {
             return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
         }
         let files = list(&self.root)?;
+        self.deleted = self.deleted_since(&folders_before, &files);
         let is_index_sound = is_index_ours || self.take_in_index();
         let has_changes = self.take_in_files(files, !is_index_ours)?;
-        let is_index_wrong =
-            !is_index_sound || (has_changes.files && had_cache) || has_changes.unlisted;
+        let is_index_wrong = !is_index_sound
+            || (has_changes.files && had_cache)
+            || has_changes.unlisted
+            || !self.deleted.is_empty();
         Ok(Found {
             is_index_wrong,
             is_cache_wrong: !is_index_ours || !has_same_files || has_changes.files,
@@ -97,7 +101,8 @@ impl Store<'_> {
         {
             return Ok(Changes::default());
         }
-        let forgotten = self.forgotten();
+        let mut forgotten = self.forgotten();
+        forgotten.extend(self.deleted.iter().map(|memory| memory.id.clone()));
         let mut changes = Changes { files: !reads_all, unlisted: false };
         let mut known: HashMap<String, Memory> =
             self.cached.memories.drain(..).map(|memory| (memory.id.clone(), memory)).collect();

@@ -1,7 +1,9 @@
 //! The store. Its Markdown files are the truth; the index and the cache follow them.
 
+mod authority;
 mod backups;
 mod cache;
+pub mod deleted;
 mod folders;
 mod index;
 mod load;
@@ -38,6 +40,10 @@ pub struct Store<'a> {
     /// Whether a file may have been changed in place without that being noticed.
     is_unchecked: bool,
     is_index_damaged: bool,
+    /// Those whose files were found to be deleted, until that is written down.
+    deleted: Vec<Memory>,
+    /// Whether the user has agreed to what a model asks. See `approved`.
+    pub(super) is_approved: bool,
 }
 
 /// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
@@ -59,14 +65,7 @@ impl<'a> Store<'a> {
     }
 
     pub fn open_with(env: &'a Environment, may_repair: bool, care: Care) -> Result<Self> {
-        let mut store = Self {
-            env,
-            root: root(env),
-            cached: Cache::default(),
-            _lock: None,
-            is_unchecked: false,
-            is_index_damaged: false,
-        };
+        let mut store = Self::unread(env);
         if store.root.is_dir() {
             let found = store.load(care)?;
             store.repair(found, may_repair);
@@ -77,14 +76,25 @@ impl<'a> Store<'a> {
     /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
     pub fn open_recent(env: &'a Environment) -> Result<Self> {
         let Some(cached) = Cache::load_recent(&root(env)) else { return Self::open(env, true) };
-        Ok(Self {
+        Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
+    }
+
+    fn unread(env: &'a Environment) -> Self {
+        Self {
             env,
             root: root(env),
-            cached,
+            cached: Cache::default(),
             _lock: None,
-            is_unchecked: true,
+            is_unchecked: false,
             is_index_damaged: false,
-        })
+            deleted: Vec::new(),
+            is_approved: false,
+        }
+    }
+
+    /// For a command that an agent runs only when the user agrees. It may change a kept rule.
+    pub fn approved(self) -> Self {
+        Self { is_approved: true, ..self }
     }
 
     /// Looks at each file after all.
@@ -150,14 +160,7 @@ impl<'a> Store<'a> {
         let root = root(env);
         store::create_private_dir(&root.join(LOCAL))?;
         let lock = Lock::acquire(&root.join(LOCAL).join("lock"), patience)?;
-        Ok(Self {
-            env,
-            root,
-            cached: Cache::default(),
-            _lock: Some(lock),
-            is_unchecked: false,
-            is_index_damaged: false,
-        })
+        Ok(Self { _lock: Some(lock), ..Self::unread(env) })
     }
 
     /// The newest first.
@@ -224,13 +227,10 @@ impl<'a> Store<'a> {
     /// Removes every trace of it from the store.
     pub(super) fn erase(&mut self, id: &str) -> Result<()> {
         let memory = self.find(id)?.clone();
-        let (path, _) = self.file_of(&Memory { file: None, ..memory.clone() })?;
-        store::create_private_dir(&self.root.join(FORGOTTEN))?;
-        store::replace(&self.root.join(FORGOTTEN).join(id_of(&path)), b"")?;
+        self.mark_forgotten(&memory)?;
         if let Some(file) = &memory.file {
             store::remove(&self.root.join(&file.path))?;
         }
-        store::remove(&self.folder_note(&memory.id))?;
         self.cached.memories.retain(|other| other.id != memory.id);
         self.commit()?;
         self.clear_forgotten()
@@ -268,6 +268,8 @@ impl<'a> Store<'a> {
     }
 
     fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
+        let deleted = std::mem::take(&mut self.deleted);
+        deleted.iter().try_for_each(|memory| self.note_deleted(memory))?;
         let env = self.env;
         let root = &self.root;
         if std::mem::take(&mut self.is_index_damaged) {
@@ -283,6 +285,9 @@ impl<'a> Store<'a> {
                 env.now,
             )?;
             problems::or_log(env, backups::keep_daily(env, root));
+        }
+        if !deleted.is_empty() {
+            self.clear_forgotten()?;
         }
         familiar::write(root, &self.cached.memories)?;
         self.cached.save(root)
@@ -302,8 +307,16 @@ pub(super) fn id_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path).trim_end_matches(".md")
 }
 
-fn folder_stamps(root: &Path) -> [Stamp; Kind::ALL.len()] {
-    Kind::ALL.map(|kind| stamp_of(&root.join(kind.folder())))
+/// Each has, in place of a size, a number that tells the folder from another at the same path.
+fn folder_stamps(root: &Path) -> cache::Folders {
+    Kind::ALL.map(|kind| {
+        let Ok(folder) = root.join(kind.folder()).metadata() else { return Stamp::default() };
+        let made = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let identity = made.unwrap_or_default().as_nanos() as u64;
+        #[cfg(unix)]
+        let identity = identity ^ std::os::unix::fs::MetadataExt::ino(&folder);
+        (stamp(&folder).0, identity)
+    })
 }
 
 fn stamp_of(path: &Path) -> Stamp {

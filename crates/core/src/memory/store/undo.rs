@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{LOCAL, Store, id_of};
+use super::{LARGEST_FILE, LOCAL, Store, id_of};
 use crate::memory::Memory;
 use crate::store::versioned;
 use crate::store::versioned::Versioned;
@@ -44,6 +44,7 @@ pub fn last(env: &Environment) -> Result<Option<Change>> {
 impl Store<'_> {
     /// Writes the files as one change that can be undone, and returns their memories.
     pub(crate) fn change(&mut self, writings: Vec<Writing>) -> Result<Vec<Memory>> {
+        writings.iter().try_for_each(|writing| self.ensure_allowed(writing))?;
         let is_one_new = matches!(writings[..], [(_, None, _)]);
         let memories: Vec<Memory> =
             writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
@@ -74,8 +75,9 @@ impl Store<'_> {
             "there is nothing to undo; `handoff archive` or `handoff forget` removes an older memory"
         );
         for ChangedFile { path, after, .. } in &files {
-            let is_unchanged = store::read(&self.root.join(path))?
-                .is_some_and(|now| text::fingerprint(now) == *after);
+            let file = self.root.join(path);
+            let is_unchanged = store::size(&file) <= LARGEST_FILE
+                && store::read(&file)?.is_some_and(|now| text::fingerprint(now) == *after);
             ensure!(
                 is_unchanged,
                 "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`"

@@ -1,5 +1,6 @@
 //! The index: one SQLite file with the passages and, in FTS5, their tokens. It is a cache.
 
+mod absence;
 mod documents;
 pub mod key;
 mod reading;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+pub use self::absence::sessions_without;
 pub use self::reading::Origin;
 pub use self::refresh::{Refresh, after_removal, in_hook};
 use crate::session::{Session, changed};

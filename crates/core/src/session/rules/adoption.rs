@@ -58,14 +58,16 @@ impl Rules {
         };
         if let Some(known) = self.all.iter_mut().find(is_known) {
             known.is_lasting = true;
-            known.gloss = known.gloss.take().or(gloss);
+            if known.memory.is_none() {
+                known.gloss = known.gloss.take().or(gloss);
+            }
             return None;
         }
 
         // A rule that is only a sentence of the quote grows to the whole of it, and keeps its id.
         let parts = self.all.iter().filter(|rule| rule.quote.message == quote.message);
         let parts: Vec<&Rule> = parts.filter(|rule| is_part(&rule.quote.text)).collect();
-        if parts.iter().any(|part| part.is_retired) {
+        if parts.iter().any(|part| part.is_retired || part.memory.is_some()) {
             return None;
         }
         let ids: Vec<String> = parts.into_iter().map(Rule::id).collect();

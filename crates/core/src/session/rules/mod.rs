@@ -168,6 +168,10 @@ impl Rules {
         let Some(rule) = self.all.iter_mut().find(|rule| rule.id().eq_ignore_ascii_case(id)) else {
             return;
         };
+        // Only the user ends a rule that they have kept or asked to be remembered.
+        if rule.memory.is_some() || memory_request::read(&rule.quote.text).is_some() {
+            return;
+        }
         if let Some(quote) = evidence.filter(|evidence| evidence.message > rule.quote.message) {
             let is_on_topic = rule.topic.shared_with(&Topic::of(&quote.text)) > 0;
             let takes_back = remarks(quote.message, &quote.text).iter().any(Remark::takes_back);

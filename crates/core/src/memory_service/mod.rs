@@ -3,6 +3,8 @@
 //! A memory may also stand in a task on the board, and in a copy that the agent loads by itself.
 //! Each change here keeps all three in step.
 
+mod sweep;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -11,7 +13,7 @@ use crate::Environment;
 use crate::board::records;
 use crate::check;
 use crate::config::Config;
-use crate::host::claude::promote;
+use crate::host::claude::{own_memory, promote};
 use crate::memory::actions::Draft;
 use crate::memory::outcome::{Effect, Outcome, Renewal};
 use crate::memory::store::{Care, Store, undo};
@@ -22,6 +24,7 @@ use crate::render::memories::Shown;
 use crate::search;
 use crate::search::{Findings, Hit};
 use crate::session::memory_request::Request;
+use crate::store::problems;
 use crate::text::Language;
 
 /// For so long after a change, a prompt that says "undo" is about that change.
@@ -33,6 +36,9 @@ pub struct MemoryService<'a> {
     language: Language,
     /// False while a prompt is held up, when there is little time to wait for another writer.
     may_wait: bool,
+    is_approved: bool,
+    /// False where there is no time for it, or where a session's record is locked already.
+    may_sweep: bool,
 }
 
 /// Something to remember. What is not given is worked out from the text.
@@ -72,11 +78,22 @@ pub fn tags_of_typed(text: &str) -> Vec<String> {
 
 impl<'a> MemoryService<'a> {
     pub fn new(env: &'a Environment, project: &'a Path, language: Language) -> Self {
-        Self { env, project, language, may_wait: true }
+        Self { env, project, language, may_wait: true, is_approved: false, may_sweep: true }
+    }
+
+    /// For a command that `setup` does not allow beforehand, so that an agent has asked the user.
+    /// Without this, a model cannot make, change or end a kept rule.
+    pub fn approved(self) -> Self {
+        Self { is_approved: true, ..self }
     }
 
     pub(crate) fn for_prompt(env: &'a Environment, project: &'a Path, language: Language) -> Self {
-        Self { may_wait: false, ..Self::new(env, project, language) }
+        Self { may_wait: false, may_sweep: false, ..Self::new(env, project, language) }
+    }
+
+    /// For a change to a session's notes, which is approved and holds that session's lock.
+    pub(crate) fn for_notes(env: &'a Environment, project: &'a Path, language: Language) -> Self {
+        Self { may_sweep: false, ..Self::new(env, project, language).approved() }
     }
 
     /// Does what a prompt asks. Returns `None` for an "undo" that is about the model's work.
@@ -108,7 +125,7 @@ impl<'a> MemoryService<'a> {
             let store = if self.may_wait { Store::open_to_add(self.env) } else { self.lock() };
             (store, anchor.join().unwrap_or_default())
         });
-        let mut store = store?;
+        let mut store = self.with_approval(store?);
         let saved = store.remember(&Draft {
             text: new.text,
             kind: new.kind,
@@ -169,9 +186,8 @@ impl<'a> MemoryService<'a> {
     /// Like `undo`, this works while we are turned off, so that a user can always remove things.
     pub fn forget(&self, id: &str) -> Result<Outcome> {
         let memory = self.lock()?.forget(id)?;
-        let outcome = self.spread(Effect::Forgotten(memory.clone()))?;
-        promote::clear_set_aside(self.env, &memory)?;
-        Ok(outcome)
+        sweep::run(self.env, self.project, Some(&memory))?;
+        self.spread(Effect::Forgotten(memory))
     }
 
     pub fn undo(&self) -> Result<Outcome> {
@@ -195,6 +211,7 @@ impl<'a> MemoryService<'a> {
     pub fn search(&self, request: &search::Request<'_>) -> Result<Findings> {
         let may_repair = self.is_on();
         let mut store = Store::open_with(self.env, may_repair, Care::Quick)?;
+        self.sweep();
         let mut results = search::find(&store, request)?;
         if results.is_doubtful {
             store.check(may_repair)?;
@@ -204,8 +221,27 @@ impl<'a> MemoryService<'a> {
         Ok(results)
     }
 
+    /// For a command that does not open the store itself, and must not show a memory whose file
+    /// was deleted. If there is none, nothing is written.
+    pub fn finish_deletions(&self) {
+        let store = Store::open_with(self.env, false, Care::Quick);
+        if store.is_ok_and(|store| store.has_deletions()) {
+            problems::or_log(self.env, Store::open(self.env, self.is_on()));
+        }
+        self.sweep();
+    }
+
     pub(crate) fn is_active(&self, id: &str) -> bool {
         Store::open(self.env, false).is_ok_and(|store| store.find(id).is_ok_and(Memory::is_active))
+    }
+
+    /// A summary is a model's word, and that never ends a kept rule.
+    pub(crate) fn retire(&self, id: &str) -> Result<()> {
+        let store = Store::open(self.env, false)?;
+        if store.find(id).is_ok_and(|memory| memory.is_active() && !memory.is_kept_rule()) {
+            self.archive(id, None)?;
+        }
+        Ok(())
     }
 
     /// Opens a hit of `search`.
@@ -223,16 +259,29 @@ impl<'a> MemoryService<'a> {
     /// Carries a change in the store over to the promoted copies and to the board.
     fn spread(&self, effect: Effect) -> Result<Outcome> {
         let mut withdrawn = Vec::new();
-        for memory in effect.closed() {
-            withdrawn.extend(promote::withdraw(self.env, memory, self.project)?);
+        let mut projects = vec![self.project.to_owned()];
+        if self.may_wait && !effect.closed().is_empty() {
+            let others = search::index::session_folders(self.env).into_iter();
+            projects.extend(others.filter(|project| promote::may_have_rules(project)));
         }
-        let deleted = match &effect {
-            Effect::Forgotten(memory) => vec![&*memory.id],
+        for memory in effect.closed() {
+            for project in &projects {
+                withdrawn.extend(promote::withdraw(self.env, memory, project)?);
+            }
+        }
+        self.sweep();
+        // A copy has its words in its line of MEMORY.md too, which search has indexed.
+        let lists: Vec<String> = withdrawn
+            .iter()
+            .map(|copy| copy.with_file_name(own_memory::INDEX).to_string_lossy().into_owned())
+            .collect();
+        let mut deleted: Vec<&str> = match &effect {
             Effect::Undone(changes) => {
                 changes.iter().filter(|it| it.1).map(|it| &*it.0.id).collect()
             }
             _ => Vec::new(),
         };
+        deleted.extend(lists.iter().map(String::as_str));
         if !deleted.is_empty() {
             search::index::after_removal(self.env, &deleted)?;
         }
@@ -285,10 +334,23 @@ impl<'a> MemoryService<'a> {
     }
 
     fn lock(&self) -> Result<Store<'a>> {
-        if self.may_wait {
+        let store = if self.may_wait {
             Store::open_to_write(self.env)
         } else {
             Store::open_to_write_soon(self.env)
+        };
+        Ok(self.with_approval(store?))
+    }
+
+    fn with_approval(&self, store: Store<'a>) -> Store<'a> {
+        if self.is_approved { store.approved() } else { store }
+    }
+
+    /// Finishes the deletions that were noticed since the last command. Trouble with them does not
+    /// stop this one.
+    fn sweep(&self) {
+        if self.may_sweep {
+            problems::or_log(self.env, sweep::run(self.env, self.project, None));
         }
     }
 
