@@ -45,6 +45,7 @@ pub(crate) struct Fact {
     pub why: String,
     /// Then anyone may have written it.
     pub is_from_board: bool,
+    pub is_by_model: bool,
 }
 
 /// What a save did.
@@ -243,6 +244,7 @@ impl Page<'_> {
             lines.push(format!("{}{lead}", if lines.is_empty() { "" } else { "\n" }));
             for fact in new.iter().take(MOST_FACTS) {
                 let words = text::clip(&printable(&fact.words), FACT_UNITS);
+                let words = super::receipts::with_author(&words, fact.is_by_model, language);
                 lines.push(format!("- {words}{}", reason(fact).unwrap_or_default()));
             }
             if let more @ 1.. = new.len().saturating_sub(MOST_FACTS) {

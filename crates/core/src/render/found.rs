@@ -99,6 +99,7 @@ fn who(hit: &Hit, language: Language) -> String {
     let (kind, status) = (hit.kind.as_str(), hit.status);
     let (english, chinese) = match (kind, hit.speaker) {
         _ if status != "recorded" => return format!("{kind} [{status}]"),
+        _ if hit.is_models_memory() => return super::receipts::with_author(kind, true, language),
         ("session" | "timeline", Some("user")) => ("user", "用户"),
         ("session", _) => ("assistant", "助手"),
         ("rewound", _) => ("user, rewound", "用户（已回退）"),

@@ -105,7 +105,7 @@ fn from_store(
             .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
             .collect();
         // However many lines a board has, they take no room from what the user said.
-        current.sort_by_key(|memory| memory.is_from_repository());
+        current.sort_by_key(|memory| (memory.is_from_repository(), memory.is_by_model));
         let describe = |memory: &Memory| {
             let when = format!(
                 "{}, {}",
@@ -114,6 +114,7 @@ fn from_store(
             );
             Remembered {
                 words: memory.content.clone(),
+                is_by_model: memory.is_by_model,
                 line: format!(
                     "- {} ({when}; id {})",
                     receipts::words(memory, language),
@@ -133,21 +134,29 @@ fn from_store(
             .map(describe)
             .collect()
     };
-    let is_said_again = |closed: &Memory| {
-        here().any(|memory| memory.is_active() && memory.content == closed.content)
+    let still_holds = |closed: &Memory| {
+        here().filter(|memory| memory.is_active()).any(|memory| {
+            memory.content == closed.content
+                || (memory.is_kept_rule() && Wording::new(&memory.content).quotes(&closed.content))
+        })
+    };
+    let closed = |is_by_model: bool| {
+        here()
+            // The end of a board's line is not the end of a rule of the user's in the same words.
+            .filter(|memory| !memory.is_active() && !memory.is_from_repository())
+            .filter(|memory| memory.is_by_model == is_by_model)
+            .take(MOST_OF_A_KIND)
+            .inspect(|memory| uses(memory))
+            .filter(|memory| !still_holds(memory))
+            .map(|memory| memory.content.clone())
+            .collect()
     };
     Recalled {
         blockers: of(Kind::Blocker, 0),
         decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
         preferences: of(Kind::Preference, 0),
-        closed: here()
-            // The end of a board's line is not the end of a rule of the user's in the same words.
-            .filter(|memory| !memory.is_active() && !memory.is_from_repository())
-            .take(MOST_OF_A_KIND)
-            .inspect(|memory| uses(memory))
-            .filter(|memory| !is_said_again(memory))
-            .map(|memory| memory.content.clone())
-            .collect(),
+        closed: closed(false),
+        closed_of_model: closed(true),
         tasks: Vec::new(),
     }
 }

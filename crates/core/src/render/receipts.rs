@@ -128,7 +128,19 @@ pub fn line(memory: &Memory) -> String {
 /// What it says, and whose text that is unless it is the user's.
 pub(super) fn words(memory: &Memory, language: Language) -> String {
     let words = text::clip(&memory.text(), 200);
-    if memory.is_from_repository() { board::quoted(&words, language) } else { words }
+    if memory.is_from_repository() {
+        board::quoted(&words, language)
+    } else {
+        with_author(&words, memory.is_by_model, language)
+    }
+}
+
+pub(super) fn with_author(words: &str, is_by_model: bool, language: Language) -> String {
+    if is_by_model {
+        tr!(language, "{words} (saved by a model)", "{words}（由模型保存）")
+    } else {
+        words.to_owned()
+    }
 }
 
 pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
@@ -215,7 +227,7 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
     let notes = why.chain(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
     let words = match hit.tags.iter().any(|tag| tag == FROM_REPOSITORY) {
         true => board::quoted(&hit.text, language),
-        false => hit.text.clone(),
+        false => with_author(&hit.text, hit.is_models_memory(), language),
     };
     let lines = [format!("{label}: {words} ({ago})"), format!("📁 {project}")]
         .into_iter()

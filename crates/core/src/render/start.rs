@@ -128,12 +128,15 @@ fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> 
         ..Section::default()
     };
     let lines = |memories: &[Remembered]| memories.iter().map(|it| it.line.clone()).collect();
+    let (of_model, of_user): (Vec<_>, Vec<_>) =
+        recalled.preferences.iter().cloned().partition(|it| it.is_by_model);
     let open_tasks = last_session.iter().flat_map(|session| session.open_tasks.clone()).collect();
     let sections = [
         section("Task board", "任务看板", recalled.tasks.clone()),
         section("Active blockers", "未解决的阻碍", lines(&recalled.blockers)),
         section("Decided this week", "本周的决策", lines(&recalled.decisions)),
-        section("The user's preferences", "用户偏好", lines(&recalled.preferences)),
+        section("The user's preferences", "用户偏好", lines(&of_user)),
+        section("Preferences that a model noted", "模型记下的偏好", lines(&of_model)),
         section("Tasks that the last session left open", "上一个会话留下的任务", open_tasks),
     ];
     if facts.is_empty()

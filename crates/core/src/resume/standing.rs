@@ -28,6 +28,7 @@ pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Sta
                     words: memory.text(),
                     why: memory.why.clone(),
                     is_from_board: memory.is_from_repository(),
+                    is_by_model: memory.is_by_model,
                 };
                 match memory.kind {
                     Kind::Decision => standing.decisions.push(fact),
@@ -51,6 +52,7 @@ pub(super) fn read(env: &Environment, project: &Path, language: Language) -> Sta
             words: entry.text.clone(),
             why: String::new(),
             is_from_board: true,
+            is_by_model: false,
         }));
     }
     standing

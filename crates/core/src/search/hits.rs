@@ -170,7 +170,10 @@ pub fn hit_of(
         project,
         path: Some(path.clone()),
         session: origin.is_session().then(|| origin.name.clone()),
-        speaker: passage.role.speaker(),
+        speaker: match passage.role {
+            Role::Memory if passage.number > 0 => Role::Reply.speaker(),
+            role => role.speaker(),
+        },
         ..Hit::default()
     }
 }

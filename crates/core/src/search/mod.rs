@@ -283,11 +283,16 @@ impl Hit {
         Self::of_memory(store, memory, &[])
     }
 
+    pub fn is_models_memory(&self) -> bool {
+        self.source == Source::Memory && self.speaker.is_some()
+    }
+
     fn of_memory(store: &Store<'_>, memory: &Memory, terms: &[Term]) -> Self {
         let is_before = |other: &&Memory| {
             other.kind == Kind::Decision
                 && other.is_active()
                 && !other.is_from_repository()
+                && !other.is_by_model
                 && other.project == memory.project
                 && (1..ANCHOR_SECONDS).contains(&(memory.at - other.at))
         };
@@ -317,7 +322,7 @@ impl Hit {
                 .or_else(decision),
             path: memory.file.as_ref().map(|file| store.root.join(&file.path)),
             session: memory.session.clone(),
-            speaker: None,
+            speaker: if memory.is_by_model { Role::Reply.speaker() } else { None },
         }
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Digest<'a> {
 
     fn lacks(&self, note: &Note) -> bool {
         let is_known = note.source != Source::User && self.known.says(&note.text);
-        !is_known && !self.record.recalled.has_closed(&note.text)
+        !is_known && !self.record.recalled.has_closed_note(&note.text)
     }
 
     pub(super) fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {

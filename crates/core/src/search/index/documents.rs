@@ -159,8 +159,15 @@ impl Refresh<'_> {
                 ..Origin::default()
             };
             self.index.save_origin(&mut origin)?;
-            let passage =
-                Passage::new(Role::Memory, memory.kind.name(), 0, last_at, &redact(&memory.text()));
+            // A memory has no place to number, so its number says whether a model saved it.
+            let number = u32::from(memory.is_by_model);
+            let passage = Passage::new(
+                Role::Memory,
+                memory.kind.name(),
+                number,
+                last_at,
+                &redact(&memory.text()),
+            );
             self.index.write(origin.key(Part::Notes, 0), &[passage])?;
         }
         known.into_keys().try_for_each(|id| self.remove(id))?;

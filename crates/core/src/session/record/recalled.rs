@@ -11,6 +11,8 @@ pub struct Recalled {
     pub preferences: Vec<Remembered>,
     /// The words of those that were resolved, superseded or archived.
     pub closed: Vec<String>,
+    /// The same for those that a model saved. Their end is not the end of anything that the user said.
+    pub closed_of_model: Vec<String>,
     /// The board's active task with its next action, and then the other open ones, as list items.
     pub tasks: Vec<String>,
 }
@@ -18,16 +20,26 @@ pub struct Recalled {
 #[derive(Clone, Debug)]
 pub struct Remembered {
     pub words: String,
+    pub is_by_model: bool,
     /// As a list item, with its time and id.
     pub line: String,
 }
 
 impl Recalled {
-    /// Whether `text` states a memory that no longer holds.
+    /// Whether `text` states a memory of the user's that no longer holds.
     pub fn has_closed(&self, text: &str) -> bool {
-        !self.closed.is_empty() && {
-            let wording = Wording::new(text);
-            self.closed.iter().any(|words| wording.quotes(words))
-        }
+        quotes_any(text, &self.closed)
+    }
+
+    /// The same for a model's note, which also ends with a model's memory.
+    pub fn has_closed_note(&self, text: &str) -> bool {
+        self.has_closed(text) || quotes_any(text, &self.closed_of_model)
+    }
+}
+
+fn quotes_any(text: &str, memories: &[String]) -> bool {
+    !memories.is_empty() && {
+        let wording = Wording::new(text);
+        memories.iter().any(|words| wording.quotes(words))
     }
 }
