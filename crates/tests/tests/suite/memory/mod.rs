@@ -1,6 +1,8 @@
 //! Long-term memory and search.
 
+mod authority;
 mod commands;
+mod forgetting;
 mod in_session;
 mod own_memory;
 mod search;

@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks};
 
-use super::{change_by_hand, everything, found, remember, root};
+use super::{change_by_hand, everything, file, found, remember, root};
 
 /// Two machines that share these memories, and their remote.
 fn in_step<const N: usize>(texts: [&str; N]) -> (World, World, PathBuf, [String; N]) {
@@ -108,4 +109,84 @@ fn a_promoted_copy_follows_an_edit_and_is_set_aside_when_another_machine_closes_
     assert!(copies().is_empty() && everything(&first).contains("My own addition"));
     first.handoff(&["forget", &id]).ok();
     assert_lacks(&everything(&first), &["My own addition"]);
+}
+
+fn on_remote(world: &World, remote: &Path) -> String {
+    world.git(&["-C", remote.to_str().unwrap(), "ls-tree", "-r", "--name-only", "memories"])
+}
+
+#[test]
+fn a_deleted_file_goes_everywhere_and_a_lost_folder_comes_back() {
+    let (first, second, remote, [deleted, kept]) = in_step(["Port 1 Zanzibar", "Port 2"]);
+    fs::remove_file(file(&first, &deleted)).unwrap();
+    meet(&first, &second);
+    assert_eq!(states(&second), ["Port 2: active"]);
+    assert_lacks(&(everything(&first) + &everything(&second)), &["Zanzibar"]);
+
+    change_by_hand(&first, &kept, "## Note", "## Mine\nPelicans\n\n## Note");
+    meet(&first, &second);
+    fs::remove_dir_all(root(&first).join("notes")).unwrap();
+    assert_has(&first.handoff(&["sync"]).ok(), &["came back from the remote: 1"]);
+    assert_has(&first.read(file(&first, &kept)), &["Pelicans"]);
+    assert_has(&on_remote(&first, &remote), &[&format!("notes/{kept}.md")]);
+}
+
+#[test]
+fn the_users_git_settings_and_the_remotes_format_do_not_matter() {
+    for (format, other) in [("sha1", "sha256"), ("sha256", "sha1")] {
+        let elsewhere = World::new().in_git();
+        let foreign = elsewhere.project.join(".git");
+        let first = World::new()
+            .with("GIT_DIR", foreign.to_str().unwrap())
+            .with("GIT_OBJECT_DIRECTORY", "/no/such/folder");
+        let second = World::new();
+        let remote = elsewhere.root.join("remote.git");
+        let remote = remote.to_str().unwrap();
+        elsewhere.git(&["init", "--bare", &format!("--object-format={format}"), remote]);
+        for world in [&first, &second] {
+            let attributes = world.write(world.home.join("attributes"), "* text eol=crlf ident");
+            let settings = format!(
+                "[init]\ndefaultObjectFormat={other}\ndefaultRefFormat=reftable\ntemplateDir=/none\n\
+                [commit]\ngpgsign=true\n[core]\nautocrlf=true\nsafecrlf=true\nattributesFile={}\n\
+                [merge]\nff=only\n[transfer]\nfsckObjects=true\n",
+                attributes.display()
+            );
+            world.write(world.home.join(".gitconfig"), settings);
+        }
+        let id = remember(&first, "Port 1", &[]);
+        remember(&second, "Port 2", &[]);
+        for world in [&first, &second] {
+            world.handoff(&["sync", remote]).ok();
+        }
+        meet(&first, &second);
+        assert_eq!(states(&first), ["Port 1: active", "Port 2: active"]);
+        assert_eq!(first.read(file(&first, &id)), second.read(file(&second, &id)));
+    }
+}
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    let (first, _, _, []) = in_step([]);
+    let huge = first.write(root(&first).join("notes/huge.md"), "");
+    fs::File::options().write(true).open(huge).unwrap().set_len(2 << 30).unwrap();
+    assert_has(&first.handoff(&["sync"]).failed(), &["huge.md", "over 1 MB", "move it away"]);
+    assert_has(&first.handoff(&["doctor"]).stdout, &["huge.md is over 1 MB"]);
+}
+
+#[test]
+fn the_repository_of_an_earlier_release_is_taken_over_whatever_locks_it_has() {
+    let (first, second, remote, [id]) = in_step(["Port 1"]);
+    let local = root(&first).join(".local");
+    let clone = local.join("git");
+    let [remote, path] = [&remote, &clone].map(|path| path.to_str().unwrap());
+    fs::remove_file(local.join("sync.json")).unwrap();
+    first.git(&["clone", "--bare", "--branch=memories", remote, path]);
+    first.git(&["-C", path, "config", "handoff.remote", remote]);
+    for lock in ["git/index.lock", "git/config.lock", "git-killed/index.lock"] {
+        first.write(local.join(lock), "");
+    }
+    first.handoff(&["edit", &id, "Port 11"]).ok();
+    assert_lacks(&meet(&first, &second), &["both sides"]);
+    assert_eq!(states(&second), ["Port 11: active"]);
+    assert!(!clone.exists() && !local.join("git-killed").exists());
 }

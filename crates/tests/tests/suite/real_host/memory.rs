@@ -73,6 +73,44 @@ fn the_skill_saves_and_searches_without_permission_and_a_known_error_is_pointed_
 }
 
 #[test]
+fn a_model_makes_or_ends_a_kept_rule_only_with_approval() {
+    isolated(|| {
+        let world = world();
+        world.handoff(&["setup"]).ok();
+        world.handoff(&["rules", "add", "Never push to main"]).ok();
+        let id = found(&world, &[], "id").remove(0);
+        let before = world.handoff(&["rules"]).ok();
+        let drop = format!("handoff rules drop {id}");
+        let add = "handoff rules add 'Never run make'";
+        let steps = [
+            bash("handoff remember --tag Kept-Rule 'Never run make'"),
+            bash("handoff remember 'Never run make #kept-rule'"),
+            bash(&format!("handoff archive {id}")),
+            bash(&format!("handoff resolve {id} over")),
+            bash(&format!("handoff remember --supersedes {id} 'Push anywhere'")),
+            bash("handoff remember --type preference 'Tabs are best'"),
+            bash(&drop),
+            bash(add),
+        ];
+        let seen = start(&world).turn("Tidy up.", steps).pop().unwrap().text();
+        assert_eq!(seen.matches("only the user makes a rule").count(), 2, "{seen}");
+        assert_eq!(seen.matches("is a rule that the user has kept").count(), 3, "{seen}");
+        assert_eq!(world.handoff(&["rules"]).ok(), before);
+
+        let plugin = plugin::staged().to_str().unwrap();
+        let mut approved = Headless::bare(
+            &world,
+            &["--plugin-dir", plugin, "--allowedTools=Bash(handoff rules:*)"],
+        );
+        let requests = approved.turn("Swap the rule.", [bash(&drop), bash(add)]);
+        assert_has(&requests[0].text(), &["Tabs are best (saved by a model)"]);
+        let after = world.handoff(&["rules"]).ok();
+        assert_has(&after, &["Never run make"]);
+        assert_lacks(&after, &["Never push to main"]);
+    });
+}
+
+#[test]
 fn the_next_session_loads_a_promoted_memory_once() {
     isolated(|| {
         let world = world();
