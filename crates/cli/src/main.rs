@@ -47,7 +47,11 @@ fn run() -> Result<()> {
         env = context::with_denied_reads(env.for_model())?;
     }
     let command = parse(&arguments(&env)).command;
-    commands::sandboxed::run(command, &Context::on_command_line(&env)?, &mut style::stdout())
+    let context = Context::on_command_line(&env)?;
+    if !matches!(command, args::Command::Search(_) | args::Command::Memory(_)) {
+        context.memory().finish_deletions();
+    }
+    commands::sandboxed::run(command, &context, &mut style::stdout())
 }
 
 /// Clap prints its own errors, which quote the argument at fault.

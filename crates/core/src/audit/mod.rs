@@ -16,17 +16,15 @@ use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
-use crate::Environment;
 use crate::host::{self, Aftermath};
 use crate::render::describe::Describer;
 use crate::render::layer1;
 use crate::session::Layers;
-use crate::session::Session;
 use crate::session::event::Compacted;
 use crate::session::record::Record;
-use crate::session::replay;
+use crate::session::replay::{self, Hidden};
 use crate::text::Language;
-use crate::{Timestamp, text};
+use crate::{Environment, Timestamp, text};
 
 /// How many items of each kind and outcome a compaction lists, unless more are asked for.
 pub const USUALLY_LISTED: usize = 40;
@@ -97,6 +95,10 @@ pub fn audit(
     let layers = Layers::named(&folder, text::head(&session, 8));
     let mut judge = Judge::new(&layers, Describer { language, project: &project }, most_listed);
     let mut aftermaths = host.aftermaths(path, &layer1::RESTORE_MARKS)?;
+    let hidden = Hidden::of(env, &session);
+    for Aftermath { kept, injected, .. } in &mut aftermaths {
+        kept.iter_mut().chain(injected).for_each(|text| hidden.forgotten.hide_all(text));
+    }
     let mut compactions = Vec::<JudgedCompaction>::new();
     let mut opens_at_summary = false;
     let judge_one = |record: &Record, compacted: &Compacted, line: Option<&str>| {
@@ -105,10 +107,7 @@ pub fn audit(
         let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
         compactions.push(judge.judge(record, compacted, aftermath, place));
     };
-    // Only the hooks saw the secrets that a subagent printed.
-    let recorded = Session::find(env, &session).ok().flatten();
-    let known = recorded.map(|recorded| recorded.private()).unwrap_or_default();
-    let replayed = replay::replay(host, path, &known, judge_one, advanced)?;
+    let replayed = replay::replay(host, path, &hidden, judge_one, advanced)?;
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),

@@ -300,11 +300,12 @@ pub(super) fn asking_session(env: &Environment, project: &Path) -> Option<String
 
 /// From its transcript alone. Nothing is written.
 pub(super) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
+    let hidden = replay::Hidden::of(env, &listed.id);
     let replayed = replay::replay_in(
         Some(env),
         listed.host,
         &listed.transcript,
-        &Default::default(),
+        &hidden,
         |_, _, _| {},
         |_| {},
     )?;

@@ -35,6 +35,7 @@ pub(super) fn read(
                     words: memory.text(),
                     why: memory.why.clone(),
                     is_from_board: memory.is_from_repository(),
+                    is_by_model: memory.is_by_model,
                 };
                 match memory.kind {
                     Kind::Decision => standing.decisions.push(fact),
@@ -61,6 +62,7 @@ pub(super) fn read(
             words: entry.text.clone(),
             why: String::new(),
             is_from_board: true,
+            is_by_model: false,
         }));
     }
     standing

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::Session;
 use super::catch_up::{Base, Pass};
 use super::event::{Compacted, Event, EventSource, Parent};
+use super::forgotten::Forgotten;
 use super::private::Prints;
 use super::record::Record;
 use super::record::exchange::{Exchange, Step};
@@ -25,17 +27,34 @@ pub struct Replayed {
     pub has_unfinished_line: bool,
 }
 
+/// What is left out, beside what the transcript itself shows to be private.
+#[derive(Default)]
+pub struct Hidden {
+    /// Only the hooks saw the secrets that a subagent printed.
+    private: Prints,
+    pub(crate) forgotten: Forgotten,
+}
+
+impl Hidden {
+    pub fn of(env: &Environment, session: &str) -> Self {
+        let recorded = Session::find(env, session).ok().flatten();
+        Self {
+            private: recorded.map(|recorded| recorded.private()).unwrap_or_default(),
+            forgotten: Forgotten::in_transcript_of(env, session),
+        }
+    }
+}
+
 /// `compacted` gets the record after each compaction, with the id of the summary's line, and
-/// `advanced` the bytes read so far. A line that states no time gets 0. What is `known` to be
-/// private is hidden, beside what the transcript itself shows to be.
+/// `advanced` the bytes read so far. A line that states no time gets 0.
 pub fn replay(
     source: &dyn EventSource,
     path: &Path,
-    known: &Prints,
+    hidden: &Hidden,
     compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
-    replay_in(None, source, path, known, compacted, advanced)
+    replay_in(None, source, path, hidden, compacted, advanced)
 }
 
 /// With `env`, a session that began with a trip also has what it inherited.
@@ -43,7 +62,7 @@ pub(crate) fn replay_in(
     env: Option<&Environment>,
     source: &dyn EventSource,
     path: &Path,
-    known: &Prints,
+    hidden: &Hidden,
     mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
     mut advanced: impl FnMut(u64),
 ) -> Result<Replayed> {
@@ -58,12 +77,16 @@ pub(crate) fn replay_in(
     let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
     loop {
         let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
-        pass.private = known.clone();
+        pass.private = hidden.private.clone();
         pass.trips = env.map(Trips::shared);
         let is_first_pass = !pass.is_rereading();
         let (mut damaged_blocks, mut emptied) = (0, 0);
         let outcome = source.read(path, 0..length, &mut |block| {
-            for entry in block.entries {
+            for mut entry in block.entries {
+                // This comes first, so that `compacted` gets the summary without those words.
+                for event in &mut entry.events {
+                    hidden.forgotten.hide_in_event(event, entry.at.unwrap_or_default());
+                }
                 let compactions_before = tracked.record.summaries.len();
                 let compaction = entry.events.iter().find_map(|event| match event {
                     Event::Compacted(compaction) => Some((compaction.clone(), entry.id.clone())),

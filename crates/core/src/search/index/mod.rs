@@ -1,5 +1,6 @@
 //! The index: one SQLite file with the passages and, in FTS5, their tokens. It is a cache.
 
+mod absence;
 mod documents;
 pub mod key;
 mod reading;
@@ -15,6 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+pub use self::absence::sessions_without;
 pub use self::reading::{Known, Origin};
 pub use self::refresh::{Refresh, in_hook};
 pub use self::removal::{after_removal, drop_what_is_gone, needs_merging};
