@@ -6,6 +6,7 @@ use std::fmt;
 
 use super::*;
 use crate::memory::actions::Draft;
+use crate::project::Project;
 
 const NOW: Timestamp = 1_800_000_000;
 

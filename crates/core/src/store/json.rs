@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(bytes).or_else(|error| match error.is_eof() {
         true => Err(error),
-        false => serde_json::from_str(&mend(bytes)),
+        // With `from_str`, the programs would hold a second decoder for each type.
+        false => serde_json::from_slice(mend(bytes).as_bytes()),
     })
 }
 
