@@ -7,7 +7,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 
 if [[ ${AUTO_HANDOFF_PROFILE:-release} == dev ]]; then
-  cargo build --locked --target-dir "$target_dir" -p handoff -p handoff-hooks >&2
+  # With no optimization at all, a hook misses its deadlines on a busy machine.
+  cargo build --locked --target-dir "$target_dir" -p handoff -p handoff-hooks \
+    --config "profile.dev.package.handoff-core.opt-level=${AUTO_HANDOFF_OPT_LEVEL:-1}" >&2
   cd "$target_dir/debug"
   pwd
   exit

@@ -67,6 +67,7 @@ fn the_first_start_builds_with_cargo_and_the_session_loses_nothing() {
         let mut with_rust = world.command("true");
         let lent = plugin::with_rust(&mut with_rust)
             .env("CARGO_TARGET_DIR", plugin::work_dir().join("clone-target"))
+            .env("AUTO_HANDOFF_OPT_LEVEL", "0")
             .get_envs();
         world.variables = lent
             .map(|(name, value)| (name.display().to_string(), value.unwrap().display().to_string()))
