@@ -24,6 +24,12 @@ if [[ $host == *-linux-* ]] &&
   echo 'fn main() {}' | rustc "${static_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
   export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
 fi
+# Folding identical functions keeps the plugin within its size. Not every linker can do that.
+fold_flags=(-C "link-arg=-Wl,--icf=all")
+if [[ $host == *-linux-* ]] &&
+  echo 'fn main() {}' | rustc "${fold_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
+  export RUSTFLAGS="${RUSTFLAGS:-} ${fold_flags[*]}"
+fi
 # A panic aborts, so the tables for unwinding the stack are never read. Other systems require them.
 if [[ $host == *-linux-* ]]; then
   export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"

@@ -1,7 +1,7 @@
 //! Writing a handoff document, and adding the model's notes to it.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
@@ -19,13 +19,14 @@ use crate::session::record::notes::Mark;
 use crate::session::record::written::{Notebook, Place};
 use crate::session::rules::Rule;
 use crate::session::{Handoff, Session};
-use crate::store::problems;
+use crate::store::{Lock, problems};
 use crate::text::{Wording, markdown, time};
 use crate::{Environment, git, store, text, tr};
 
 const DEFAULT_SLUG: &str = "auto-handoff";
 /// At three bytes a character, this stays within every file system's limit.
 const SLUG_UNITS: usize = 60;
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct DocumentRequest<'a> {
     pub project: &'a Path,
@@ -106,7 +107,13 @@ pub fn write_with_notes(
     let (rest, unfounded) = not_yet_told(&given, &record, &content);
     content += &render::further_notes(&rest, &unfounded, &given.code, say.language);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
+    // What a killed save left would show in `git status`. With the lock, no other save is writing.
+    let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_PATIENCE);
+    if lock.is_ok() {
+        store::remove_leftovers(&folder)?;
+    }
     let path = store::create_numbered(&folder, &stem, "md", content.as_bytes())?;
+    drop(lock);
     let awaits_notes = request.awaits_notes;
     let handoff = Handoff { path: path.clone(), place, awaits_notes, is_restored: false };
     if let Some(session) = &mut session {

@@ -140,6 +140,7 @@ fn kill_in_one_world(mut seed: u64, kills: usize) {
     }
     world.handoff(&["task", "checkpoint", "Export CSV"]).ok();
     world.handoff(&["plans", "--update-index"]).ok();
+    world.handoff(&["save", "last"]).ok();
     assert_eq!(world.handoff(&["config", "--json"]).json()["threshold"], "80%");
     assert_eq!(world.hook_errors(), "");
     handoff_tests::assert_lacks(

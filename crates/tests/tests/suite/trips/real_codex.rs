@@ -49,7 +49,7 @@ fn a_restore_has_what_codex_drops_and_not_the_messages_that_it_keeps() {
             let status = world.handoff(&["status", "--json"]).json();
             assert_eq!(status["session"]["used_tokens"], 20_050, "{status:#}");
             let restored = world.steady(block(requests.last().unwrap(), RESTORE));
-            insta::with_settings!({ filters => vec![(r"at [0-9a-f]{7}", "at {commit}"), (r"-[0-9a-f]{8}", "-{id}")] }, {
+            insta::with_settings!({ filters => vec![(r"at [0-9a-f]{7}", "at {commit}"), (r"sessions/[0-9a-f-]{36}", "sessions/{session}"), (r"-[0-9a-f]{8}", "-{id}")] }, {
                 insta::allow_duplicates! { insta::assert_snapshot!("codex_restore", restored); }
             });
             assert_eq!(world.hook_errors(), "");
