@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::claude::ClaudeCode;
 use super::codex::Codex;
 use super::{ALL, Host};
-use crate::session::Session;
 use crate::session::event::EventSource;
 use crate::session::worktree::Worktrees;
 use crate::store::json;
@@ -127,12 +126,6 @@ pub fn is_tracked(env: &Environment, transcript: &Path) -> bool {
 /// Whether it is one of `Agents::Others`.
 pub fn is_other(agent: &str) -> bool {
     agent != ClaudeCode.agent()
-}
-
-/// Whether its agent's history may have it.
-pub fn may_list(session: &Session<'_>) -> bool {
-    let (host, transcript) = (super::of(session), session.state.transcript.as_ref());
-    is_other(host.agent()) || transcript.is_some_and(|it| it.starts_with(host.folder(session.env)))
 }
 
 /// Removes what `list` has written.
