@@ -118,12 +118,12 @@ pub enum Command {
         #[arg(long, value_name = "FOLDER")]
         project: Option<PathBuf>,
     },
-    /// Remove the layers of one session, or of the whole project
+    /// Remove all that is stored of one session, or of the project's sessions
     Purge {
         /// The session's id, or its first characters. Inside Claude Code the default is the current session
         #[arg(conflicts_with_all = ["project", "imported"])]
         session: Option<String>,
-        /// Remove the layers of every session of this project
+        /// Remove every session of this project
         #[arg(long)]
         project: bool,
         /// Remove every session that no hook saw: those of `audit --import`, and those read from other agents

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::memory::outcome::Outcome;
+use handoff_core::memory::outcome::{Effect, Outcome};
 use handoff_core::memory_service::{NewMemory, Scope};
 use handoff_core::render::memories;
 use handoff_core::store;
@@ -25,7 +25,13 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Promote { id, rule } => memory.promote(&id, rule),
         MemoryCommand::Sync { remote } => memory.sync(remote.as_deref()),
     }?;
-    Ok(writeln!(out, "{}", memories::outcome(&outcome, context.env.now, context.language))?)
+    writeln!(out, "{}", memories::outcome(&outcome, context.env.now, context.language))?;
+    if let Effect::Forgotten(forgotten) = &outcome.effect {
+        for file in context.memory().tasks_quoting(forgotten) {
+            writeln!(out, "{}", memories::still_on_board(&file, context.language))?;
+        }
+    }
+    Ok(())
 }
 
 fn remember(context: &Context<'_>, arguments: &Remember) -> Result<Outcome> {

@@ -84,6 +84,8 @@ mod tests {
             (None, r#"{"cleanupPeriodDays": 3650}"#, limit(Some(3650), Some(3650))),
             (None, r#"{"cleanupPeriodDays": 0}"#, limit(Some(90), None)),
             (None, r#"{"cleanupPeriodDays": 1e20}"#, limit(Some(u32::MAX), Some(u32::MAX))),
+            (None, r#"{"cleanupPeriodDays": 3650,}"#, limit(None, None)),
+            (None, r#"{"cleanupPeriodDays": "3650"}"#, limit(None, None)),
             (Some(7), r#"{"cleanupPeriodDays": 3650}"#, limit(Some(7), Some(7))),
             (Some(0), r#"{"cleanupPeriodDays": 5}"#, limit(None, None)),
         ] {

@@ -26,6 +26,8 @@ pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
 
 /// Removes what is kept of a session outside its project, even if its state is lost.
 pub fn remove_traces(env: &Environment, id: &str) -> Result<()> {
+    // The last report may be of any session.
+    store::remove(&env.data_dir().join("report.html"))?;
     summaries::remove(env, id)?;
     trip::remove_those_of(env, Owner::Session(id))?;
     problems::remove_those_naming(env, id)?;

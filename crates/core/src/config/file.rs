@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use super::{Config, KEYS, LAYER_DAYS, Threshold};
+use super::{Config, KEYS, LAYER_DAYS, Threshold, pauses};
 use crate::store::Lock;
 use crate::{Environment, Tokens, store};
 
@@ -64,7 +64,9 @@ pub fn update(
         fields.retain(|key, _| !key.eq_ignore_ascii_case(replaced));
         interpret(env, &fields, &source)
     })?;
+    let before = config.clone();
     change(&mut config)?;
+    pauses::note(env, &before, &config, store::modified(&source).unwrap_or(env.now))?;
     let written = || KEYS.iter().copied().chain([PROJECTS_KEY]);
     fields.retain(|key, _| {
         written().all(|known| key == known || !is_key(key, known))

@@ -2,6 +2,7 @@
 
 mod file;
 pub mod opt_out;
+pub(crate) mod pauses;
 mod threshold;
 
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::whole::{items, string};
 use crate::redact::{self, is_secret_file, redact};
-use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall, WITHHELD_SECRET};
 use crate::session::event::storable;
 use crate::shell::condense::condense;
 use crate::shell::diagnosis;
@@ -27,7 +27,6 @@ const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
 const SUBJECT_UNITS: usize = 400;
 const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const WITHHELD: &str = "[not logged: secret file]";
-const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
 const WITHHELD_SETTINGS: &str = "[not logged: settings with a secret]";
 /// Stands as the output until that comes, since `env | grep DB_` does not say what it will find.
 const UNCHECKED_SETTINGS: &str = "[settings]";
@@ -169,6 +168,9 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
         let is_asked_for = call.output == WITHHELD_SECRET || secrets::names_secret(&call.input);
         for stream in &streams {
             let mut values = redact::printed_values(stream, is_asked_for);
+            if call.output != WITHHELD_SETTINGS {
+                values.extend(redact::assigned_keys(stream));
+            }
             // An error repeats the name that was asked for, and `echo` its own words.
             values.retain(|value| !call.input.contains(value));
             call.secrets.add(&values);
@@ -243,7 +245,10 @@ fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
 }
 
 fn set_command(call: &mut ToolCall, command: &str) {
-    let printed = secrets::printed_by(command);
+    let (printed, saved) = secrets::printed_and_saved_by(command);
+    for file in saved {
+        call.secrets.add_holder(&file);
+    }
     let mut command = redact(command);
     if let Some(path) = secret_file_in(&command) {
         withhold_output(call);

@@ -23,6 +23,7 @@ use crate::redact::redact;
 use crate::render::memories::Shown;
 use crate::search;
 use crate::search::{Findings, Hit};
+use crate::session::forgotten::{Forgotten, Reach, files_below, words};
 use crate::session::memory_request::Request;
 use crate::store::problems;
 use crate::text::Language;
@@ -188,6 +189,16 @@ impl<'a> MemoryService<'a> {
         let memory = self.lock()?.forget(id)?;
         sweep::run(self.env, self.project, Some(&memory))?;
         self.spread(Effect::Forgotten(memory))
+    }
+
+    /// The files of the project's board that quote a memory. They are the user's, so `forget` leaves them.
+    pub fn tasks_quoting(&self, memory: &Memory) -> Vec<std::path::PathBuf> {
+        let mut quotations = Forgotten::default();
+        quotations.add(words::quotations(&memory.content), Reach::default());
+        let mut files = files_below(&self.project.join(crate::board::FOLDER));
+        files.retain(|file| quotations.is_in_file(file, 0).unwrap_or(false));
+        files.sort();
+        files
     }
 
     pub fn undo(&self) -> Result<Outcome> {

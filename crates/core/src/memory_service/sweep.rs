@@ -17,7 +17,7 @@ use crate::session::forgotten::{Forgotten, Reach, files_below};
 use crate::session::memory_request::{self, Request};
 use crate::session::record::Record;
 use crate::session::record::exchange::{Exchange, Message, Step};
-use crate::session::record::review::{RULE_KIND, Ruling};
+use crate::session::record::review::{Entry, RULE_KIND, Ruling};
 use crate::session::{OpenRecord, Session, changed};
 use crate::{Environment, LAYERS_FOLDER, host, store};
 
@@ -65,6 +65,8 @@ struct Sweep<'a> {
     talk: Forgotten,
     /// What the search index must let go of, by the names that it has there.
     changed: Vec<String>,
+    /// The rules that stay.
+    spared: Vec<String>,
 }
 
 impl<'a> Sweep<'a> {
@@ -75,7 +77,15 @@ impl<'a> Sweep<'a> {
         let hashes = trace.quotations.iter().chain(&trace.values).copied();
         words.add(hashes, Reach { until: env.now, is_lasting: true });
         let changed = vec![trace.id.clone()];
-        Self { env, trace, quotations, words, talk: Forgotten::default(), changed }
+        Self {
+            env,
+            trace,
+            quotations,
+            words,
+            talk: Forgotten::default(),
+            changed,
+            spared: Vec::new(),
+        }
     }
 
     fn promoted_copies(&mut self, here: &Path, projects: &HashSet<&Path>) -> Result<()> {
@@ -122,6 +132,10 @@ impl<'a> Sweep<'a> {
                 session.note_forgotten(&self.words)?;
             }
         }
+        for rule in &self.spared {
+            self.quotations.spare(rule);
+            self.words.spare(rule);
+        }
         self.quotations.note_everywhere(self.env)
     }
 
@@ -139,12 +153,19 @@ impl<'a> Sweep<'a> {
         let deadline = Instant::now() + RECORD_PATIENCE;
         let mut open = OpenRecord::load(session, host::of(session), deadline)?;
         ensure!(open.is_locked(), "the record of session {} is in use", session.id);
+        let mut whole = host::peek_record(session, deadline)?;
         let mut words = self.words.clone();
         if has_quotation {
-            let mut whole = host::peek_record(session, deadline)?;
             whole.unseal(&session.folder)?;
             self.add_exchanges(session, &whole);
             words.add_all(&self.talk);
+        }
+        // Another rule of the user's that only shares some of its words must stay whole.
+        for rule in whole.entries().filter(|it| it.kind == RULE_KIND && it.is_active()) {
+            if !self.is_ended_with_it(&rule) {
+                words.spare(&rule.text);
+                self.spared.push(rule.text);
+            }
         }
         session.note_forgotten(&words)?;
         self.drop_entries(session, &mut open)?;
@@ -184,13 +205,18 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    fn is_ended_with_it(&self, entry: &Entry) -> bool {
+        entry.memory.as_ref() == Some(&self.trace.id)
+            || match entry.kind {
+                RULE_KIND => self.quotations.is_stated_by(&entry.text),
+                _ => self.quotations.is_in(&entry.text),
+            }
+    }
+
     /// A rule or note that states the memory ends with it.
     fn drop_entries(&self, session: &Session<'_>, open: &mut OpenRecord) -> Result<()> {
         let mut entries: Vec<_> = open.record_mut().entries().collect();
-        entries.retain(|entry| {
-            let is_kept_as_it = entry.memory.as_ref() == Some(&self.trace.id);
-            entry.is_active() && (is_kept_as_it || self.quotations.is_in(&entry.text))
-        });
+        entries.retain(|entry| entry.is_active() && self.is_ended_with_it(entry));
         if entries.is_empty() {
             return Ok(());
         }

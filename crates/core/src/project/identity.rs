@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::{address, origin};
-use crate::{git, store};
+use crate::{Timestamp, git, store};
 
 const FILE: &str = "auto-handoff-id";
 
@@ -61,6 +61,12 @@ impl Repository {
 
     pub fn is(&self, identity: &Identity) -> bool {
         (self.origin.is_some() && self.origin == identity.origin) || self.has(&identity.commit)
+    }
+
+    /// When it was made or cloned in this place, if the file system says.
+    pub fn created(&self) -> Option<Timestamp> {
+        let created = git::common_dir(&self.folder)?.metadata().ok()?.created().ok()?;
+        Some(chrono::DateTime::<chrono::Utc>::from(created).timestamp())
     }
 
     pub(super) fn has(&self, commit: &str) -> bool {

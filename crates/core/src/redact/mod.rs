@@ -24,7 +24,7 @@ use std::ops::Range;
 
 pub use files::{in_diffs, in_search_results, is_named_as_secret, is_secret_file};
 pub use label::is_secret_name;
-pub use printed::{SHORTEST_VALUE, printed_values};
+pub use printed::{SHORTEST_VALUE, assigned_keys, printed_values};
 
 const MARK: &str = "[REDACTED]";
 /// A little more than Layer 3 keeps.

@@ -9,6 +9,7 @@ use super::{MARK, is_word_byte, run_length};
 use crate::text;
 
 pub const SHORTEST_VALUE: usize = 6;
+const SHORTEST_KEY: usize = 10;
 const SEARCHED_UNITS: usize = 64 << 10;
 /// In a longer output, a word with no name before it is seldom the secret.
 const FEW_LINES: usize = 8;
@@ -45,6 +46,24 @@ pub fn printed_values(output: &str, is_asked_for: bool) -> Vec<&str> {
     }
     values.retain(|value| may_be_secret(value));
     values
+}
+
+/// The values that look like keys, whatever their names, for an output that is a store of secrets.
+pub fn assigned_keys(output: &str) -> Vec<&str> {
+    let output = text::head(output, SEARCHED_UNITS);
+    let mut keys = Vec::new();
+    for (joint, _) in output.match_indices(['=', ':']) {
+        let value = output[joint + 1..].trim_start_matches([' ', '"', '\'']);
+        let (key, rest) =
+            value.split_at(value.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        let is_whole =
+            rest.chars().next().is_none_or(|next| next.is_whitespace() || "\"',".contains(next));
+        let is_mixed = key.contains(char::is_numeric) && key.contains(char::is_alphabetic);
+        if key.len() >= SHORTEST_KEY && is_whole && is_mixed {
+            keys.push(key);
+        }
+    }
+    keys
 }
 
 /// A tool that reads a file puts a number before each line.

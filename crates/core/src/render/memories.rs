@@ -134,3 +134,12 @@ fn synced(synced: &Synced, language: Language) -> String {
     }
     lines.join("\n")
 }
+
+pub fn still_on_board(file: &Path, language: Language) -> String {
+    let file = file.display();
+    tr!(
+        language,
+        "⚠️ The task board still quotes it, and sessions are given that. Edit {file}",
+        "⚠️ 任务看板里仍有这些内容，会话会读到它。请编辑 {file}"
+    )
+}

@@ -79,7 +79,23 @@ impl<'a> History<'a> {
 
     /// In every worktree, the latest to change first. Our hooks may know some of them.
     pub fn of_repository(&self, agents: Agents) -> Vec<Listed> {
-        catalog::list(self.env, agents, Some(&self.worktrees), self.may_write)
+        let mut listed = catalog::list(self.env, agents, Some(&self.worktrees), self.may_write);
+        if let Some(created) = self.repository.created()
+            && listed.iter().any(|it| it.changed < created)
+            && self.had_predecessor()
+        {
+            listed.retain(|it| it.changed >= created);
+        }
+        listed
+    }
+
+    /// Whether another repository is known to have been at this path. A transcript does not say
+    /// which it is of, so those from before this one was made are then taken to be the other's.
+    fn had_predecessor(&self) -> bool {
+        let sessions = Session::all(self.env).unwrap_or_default();
+        let mut here =
+            sessions.iter().filter(|it| it.state.project.starts_with(self.worktrees.main()));
+        here.any(|it| self.worktrees.holds(&it.state.project) && !it.worked_in(&self.repository))
     }
 
     /// Whether the session is of this repository.

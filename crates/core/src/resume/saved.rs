@@ -16,7 +16,7 @@ use crate::project::Repository;
 use crate::render::resume::StateView;
 use crate::session::record::Record;
 use crate::session::record::exchange::Step;
-use crate::session::{Session, layers};
+use crate::session::{Ending, Session, layers};
 use crate::{Environment, Timestamp, access, git, store};
 
 /// Only the newest are opened, and offered.
@@ -87,10 +87,30 @@ impl<'a> StateFinder<'a, '_> {
             orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES),
         );
         put_newest_first(&mut found);
+        self.put_own_work_first(&mut found);
         found.truncate(MOST_CHOICES);
         faults.retain(|(changed, _)| *changed >= found.first().map(|newest| newest.at));
         let faults = faults.into_iter().take(MOST_CHOICES).map(|(_, cause)| cause).collect();
         Ok(Choices { states: found, faults })
+    }
+
+    /// After `/clear`, a session goes on with what its own process did, and not with the work of
+    /// another session that is still open beside it.
+    fn put_own_work_first(&self, found: &mut [SavedState<'a>]) {
+        let asking = self.current.and_then(|id| Session::find(self.env, id).ok()?);
+        let Some(process) = asking.map(|it| it.state.host.pid).filter(|pid| !pid.is_empty()) else {
+            return;
+        };
+        let is_own =
+            |saved: &SavedState<'_>| saved.session().is_some_and(|it| it.state.host.pid == process);
+        let is_open = |saved: &SavedState<'_>| {
+            saved.session().is_some_and(|it| it.ending() == Ending::Running)
+        };
+        if let Some(own) = found.iter().position(is_own)
+            && found[..own].iter().all(is_open)
+        {
+            found[..=own].rotate_right(1);
+        }
     }
 
     /// Those of this worktree, whichever of its folders they were started in. The latest to work comes first.
@@ -283,6 +303,13 @@ impl SavedState<'_> {
             Content::Session(_, record)
             | Content::Log(_, record)
             | Content::Transcript(_, record) => Some(record),
+        }
+    }
+
+    fn session(&self) -> Option<&Session<'_>> {
+        match &self.content {
+            Content::Session(session, _) | Content::Document(_, Some(session)) => Some(session),
+            _ => None,
         }
     }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::secret_values::SecretValues;
 
+/// What stands for the output of a call that prints a secret.
+pub const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolCall {

@@ -49,6 +49,11 @@ pub trait EventSource: Sync {
     /// What a person typed in a prompt. `None` if all of it is the agent's own text.
     fn speech(&self, prompt: &str) -> Option<Speech>;
 
+    /// What a shell command of the user's own printed, if the agent files that as a prompt.
+    fn shell_output<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
+        None
+    }
+
     fn kind_of(&self, tool: &str) -> CallKind;
 
     fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use super::call::{Detail, ToolCall};
+use super::call::{Detail, ToolCall, WITHHELD_SECRET};
 use super::event::{Compacted, Event};
 use super::secret_values::{self, SecretValues};
 use crate::store::{self, lines};
@@ -78,8 +78,18 @@ impl Prints {
         *text = redact::without(text, found).into_owned();
     }
 
+    /// For the output of a command that asked for a secret.
+    pub(super) fn add_printed(&mut self, output: &str) {
+        self.secrets.add(&redact::printed_values(output, true));
+    }
+
     /// Learns the secrets that a call printed, and hides what it knows in the call.
     pub(super) fn take_call(&mut self, call: &mut ToolCall) {
+        if call.output != WITHHELD_SECRET && self.secrets.has_holder_in(call.command()) {
+            self.add_printed(&call.output);
+            WITHHELD_SECRET.clone_into(&mut call.output);
+            call.error = call.error.take().map(|_| WITHHELD_SECRET.to_owned());
+        }
         self.secrets.append(&mut call.secrets);
         // Kubernetes gives a secret in Base64, which the model then decodes.
         if call.input.contains("base64") && !self.secrets.find(call.command()).is_empty() {
@@ -147,6 +157,16 @@ impl Session<'_> {
         let mut text = text.into();
         self.private().hide(&mut text);
         text
+    }
+
+    /// For a fork, whose model has all that its parent's had.
+    pub(crate) fn hide_as(&self, other: &Self) -> Result<()> {
+        self.note_private(&other.private())?;
+        let forgotten = other.forgotten();
+        if forgotten.hashes().is_empty() {
+            return Ok(());
+        }
+        self.note_forgotten(&forgotten)
     }
 
     pub(crate) fn note_private(&self, prints: &Prints) -> Result<()> {

@@ -32,6 +32,19 @@ impl SecretValues {
         }
     }
 
+    /// Notes a file that a secret was written to, or the id of a job that prints one.
+    pub fn add_holder(&mut self, name: &str) {
+        self.0.extend(Hashed::of(&holder(name)));
+    }
+
+    /// Whether a command or a call's input names one of those.
+    pub fn has_holder_in(&self, input: &str) -> bool {
+        let is_holder =
+            |word: &str| Hashed::of(&holder(word)).is_some_and(|it| self.0.contains(&it));
+        let is_separator = |letter: char| letter.is_whitespace() || "\"'<>()=@;|&".contains(letter);
+        !self.is_empty() && input.split(is_separator).any(is_holder)
+    }
+
     /// Moves all of `other` here.
     pub fn append(&mut self, other: &mut Self) {
         self.0.append(&mut other.0);
@@ -92,6 +105,11 @@ impl Hashed {
         let start = start_hash(value.as_bytes().get(..SHORTEST_VALUE)?);
         Some(Self { start, length: value.len(), hash: text::fingerprint(value) })
     }
+}
+
+/// A file goes by its name, since it may be read from another folder. No text has the mark.
+fn holder(path: &str) -> String {
+    format!("\0holder {}", path.rsplit(['/', '\\']).next().unwrap_or(path))
 }
 
 /// The words that a cut in `text` has broken, in order. A call is cut before the session sees it, and

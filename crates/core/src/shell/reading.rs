@@ -15,8 +15,8 @@ struct Reader {
     with_value: &'static str,
 }
 
-const READERS: [Reader; 9] = [
-    Reader { name: "grep", switches: "EFGHILPabchilnoqsvwx", with_value: "ABCem" },
+const READERS: [Reader; 10] = [
+    Reader { name: "grep", switches: "EFGHILPabchilnoqrsvwx", with_value: "ABCem" },
     Reader { name: "rg", switches: "FHINPSUabcilnoqsvwx", with_value: "ABCMem" },
     Reader { name: "sed", switches: "n", with_value: "" },
     Reader { name: "head", switches: "q", with_value: "cn" },
@@ -24,6 +24,7 @@ const READERS: [Reader; 9] = [
     Reader { name: "cat", switches: "n", with_value: "" },
     Reader { name: "wc", switches: "clmw", with_value: "" },
     Reader { name: "cut", switches: "", with_value: "bcdf" },
+    Reader { name: "uniq", switches: "cd", with_value: "" },
     Reader { name: "sort", switches: "nru", with_value: "" },
 ];
 
@@ -45,9 +46,16 @@ struct Step {
 pub fn files_only_read(command: &str, home: &Path) -> Option<Vec<PathBuf>> {
     let mut files = Vec::new();
     for step in steps(command.trim(), home.to_str()?)? {
+        let program = step.words.first()?.text.as_str();
+        if ["echo", "true"].contains(&program) && step.words.iter().all(|it| !it.has_wildcard) {
+            continue;
+        }
         let operands = operands(&step.words)?;
-        // With no file and no input, `rg` searches the whole folder.
-        if operands.is_empty() && !step.is_piped_into {
+        // With no file, `rg` and `grep -r` search the whole folder. `uniq` writes to its second file.
+        let is_recursive = |word: &Word| word.text.starts_with('-') && word.text.contains('r');
+        let searches_folder =
+            !step.is_piped_into || (program == "grep" && step.words.iter().any(is_recursive));
+        if (operands.is_empty() && searches_folder) || (!operands.is_empty() && program == "uniq") {
             return None;
         }
         files.extend(operands.into_iter().map(PathBuf::from));
@@ -66,14 +74,17 @@ fn operands(words: &[Word]) -> Option<Vec<&str>> {
             operands.push(word);
             continue;
         };
-        // Some systems take a flag after an operand for a file.
-        if word.has_wildcard || flags.is_empty() || !operands.is_empty() {
+        if word.has_wildcard || flags.is_empty() {
             return None;
+        }
+        if flags == "-color=never" {
+            continue;
         }
         let is_switch = |letter: char| letter.is_ascii_digit() || reader.switches.contains(letter);
         let mut rest = flags.trim_start_matches(is_switch).chars();
         let Some(letter) = rest.next() else { continue };
-        if !reader.with_value.contains(letter) {
+        // After an operand, some systems take a flag's value for a file.
+        if !reader.with_value.contains(letter) || !operands.is_empty() {
             return None;
         }
         if rest.next().is_none() && arguments.next()?.has_wildcard {
@@ -93,7 +104,12 @@ fn operands(words: &[Word]) -> Option<Vec<&str>> {
 
 /// Any other script of `sed` could write a file or run a command.
 fn prints_lines(script: &str) -> bool {
-    let is_range = |range: &str| range.bytes().all(|byte| b"0123456789,$".contains(&byte));
+    let is_address =
+        |address: &str| match address.strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
+            Some(pattern) => !pattern.contains(['/', '\\', '[', '\n']),
+            None => address.bytes().all(|byte| byte.is_ascii_digit() || byte == b'$'),
+        };
+    let is_range = |range: &str| range.splitn(2, ',').all(is_address);
     script.split(';').all(|part| part.trim().strip_suffix('p').is_some_and(is_range))
 }
 
@@ -107,7 +123,8 @@ fn steps(command: &str, home: &str) -> Option<Vec<Step>> {
             rest = after;
         } else if ["2>/dev/null", "2>&1"].contains(&rest) {
             break;
-        } else if let Some(joint) = ["&&", ";", "|"].iter().find(|it| rest.starts_with(**it)) {
+        } else if let Some(joint) = ["&&", "||", ";", "|"].iter().find(|it| rest.starts_with(**it))
+        {
             steps.push(Step { words: Vec::new(), is_piped_into: *joint == "|" });
             rest = &rest[joint.len()..];
         } else {
@@ -184,6 +201,8 @@ mod tests {
                 r"head -25 /x/my\ file && sed -n '40,$p' /x/b; wc -l /x/c",
                 "/x/my file + /x/b + /x/c",
             ),
+            ("grep --color=never a /x/a -n | sort | uniq -c || true", "/x/a"),
+            ("sed -n '/## 1/,/## 2/p' /x/a; echo ---; grep -rn a /x/b", "/x/a + /x/b"),
             ("rg 错误 /x/a /etc/passwd", "/x/a + /etc/passwd"),
         ] {
             assert_eq!(read(command).as_deref(), Some(files), "{command}");
@@ -204,7 +223,10 @@ mod tests {
             "grep a /x/log || rg a",
             "grep a /x/log\nrm x",
             "grep -f /etc/passwd /x/log",
-            "grep -r a /x/log",
+            "cat /x/log | grep -r a",
+            "uniq /x/log /x/other",
+            "echo *",
+            "sed -n '/a/w /x/out/p' /x/log",
             "grep /etc/passwd -e a /x/log",
             "grep --file=/etc/passwd /x/log",
             "grep * /x/log",

@@ -94,10 +94,16 @@ pub enum Printed {
 }
 
 pub fn printed_by(command: &str) -> Printed {
-    read(command, 0)
+    printed_and_saved_by(command).0
 }
 
-fn read(text: &str, depth: usize) -> Printed {
+/// Also the files that it redirects a secret to.
+pub fn printed_and_saved_by(command: &str) -> (Printed, Vec<String>) {
+    let mut saved = Vec::new();
+    (read(command, 0, &mut saved), saved)
+}
+
+fn read(text: &str, depth: usize, saved: &mut Vec<String>) -> Printed {
     if depth > DEEPEST_NESTING {
         return Printed::Nothing;
     }
@@ -114,7 +120,7 @@ fn read(text: &str, depth: usize) -> Printed {
             substituted = Printed::Nothing;
         }
         if prints != Printed::Nothing {
-            prints = after_pipes(prints, &script.commands[index..]);
+            prints = after_pipes(prints, &script.commands[index..], saved);
         }
         if command.is_substituted {
             substituted = substituted.max(prints);
@@ -170,14 +176,14 @@ impl<'a> Reader<'a> {
             }
             if word.contains([' ', '$']) && word.starts_with(['"', '\'']) {
                 let inner = words[index].unquoted().unwrap_or_default();
-                most = most.max(read(&inner, self.depth + 1));
+                most = most.max(read(&inner, self.depth + 1, &mut Vec::new()));
             }
             if TAKE_ANY_WORDS.contains(&word) && words[index - 1].text != "-u" {
                 break;
             }
         }
         if self.depth == 0 && command.redirections.iter().any(|it| it.operator.starts_with("<<")) {
-            most = self.bulk().map(|text| read(text, 1)).fold(most, Printed::max);
+            most = self.bulk().map(|text| read(text, 1, &mut Vec::new())).fold(most, Printed::max);
         }
         most
     }
@@ -268,7 +274,11 @@ impl<'a> Reader<'a> {
 }
 
 /// What is left of the first command's output at the end of its pipeline.
-fn after_pipes(prints: Printed, commands: &[SimpleCommand<'_>]) -> Printed {
+fn after_pipes(
+    prints: Printed,
+    commands: &[SimpleCommand<'_>],
+    saved: &mut Vec<String>,
+) -> Printed {
     let is_substituted = commands[0].is_substituted;
     let (mut is_filtered, mut is_named) = (false, false);
     let stages = commands.iter().filter(|command| command.is_substituted == is_substituted);
@@ -280,11 +290,17 @@ fn after_pipes(prints: Printed, commands: &[SimpleCommand<'_>]) -> Printed {
         let is_consumed = CONSUMERS.contains(&&*program)
             || has(&["--password-stdin"])
             || is_search && has(&["-q", "-c"]);
-        let is_saved = stage.redirections.iter().any(|it| {
+        let file = stage.redirections.iter().find(|it| {
             [">", ">>", "1>", "&>"].contains(&it.operator)
                 && !it.target.text.starts_with("/dev/std")
         });
-        if is_saved || index > 0 && is_consumed {
+        if index > 0 && is_consumed {
+            return Printed::Nothing;
+        }
+        if let Some(file) = file.map(|it| bare(it.target.text)) {
+            if prints == Printed::Secret && !file.starts_with("/dev/") {
+                saved.push(file.to_owned());
+            }
             return Printed::Nothing;
         }
         if index > 0 {

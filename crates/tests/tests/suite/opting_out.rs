@@ -120,3 +120,31 @@ fn a_command_of_codex_in_another_folder_is_of_the_project_where_the_session_bega
         assert!(!log.contains("\"late\""), "no hook saw the call: {log}");
     });
 }
+
+#[test]
+fn what_is_said_while_it_is_off_is_not_read_when_it_is_on_again() {
+    for scope in [&[][..], &["--project"]] {
+        let world = World::new();
+        let say = |claude: &Simulated<'_>, prompt: &str| {
+            claude.fire("UserPromptSubmit", serde_json::json!({ "prompt": prompt }));
+            let message = serde_json::json!({ "role": "user", "content": prompt });
+            let now = chrono::Utc::now().to_rfc3339();
+            claude.append(
+                serde_json::json!({ "type": "user", "message": message, "timestamp": now }),
+            );
+        };
+        let [before, meanwhile] =
+            ["begun-before", "begun-meanwhile"].map(|id| Simulated::with_id(&world, id));
+        say(&before, "Never push to main.");
+        world.handoff(&[&["config", "off"], scope].concat()).ok();
+        say(&before, "Zanzibar is off the record.");
+        say(&meanwhile, "So is Madagascar.");
+        world.handoff(&[&["config", "on"], scope].concat()).ok();
+        for claude in [&before, &meanwhile] {
+            say(claude, "Never use tabs.");
+            assert_has(&claude.compact("Work went on."), &["Never use tabs."]);
+        }
+        assert_has(&before.layer(1), &["Never push to main."]);
+        assert_lacks(&world.stored(), &["Zanzibar", "Madagascar"]);
+    }
+}

@@ -126,6 +126,8 @@ fn a_new_repository_at_an_old_path_inherits_nothing() {
             &all_that_is_told(&world, "marmalade"),
             &["push to marm", "marmalade queue", "is slow"],
         );
+        let unhooked = "01a2b1cc-1111-7000-8000-000000000001";
+        crate::histories::Rollout::new(&world, unhooked, 90).say("The marmalade is slow.");
         fs::remove_dir_all(&world.project).unwrap();
 
         enter(&mut world, "kiln", new);

@@ -88,3 +88,64 @@ fn a_secret_that_is_decoded_in_a_second_call_is_not_stored() {
     assert_is_nowhere(&world, &restored);
     assert_lacks(&world.stored(), &[encoded]);
 }
+
+#[test]
+fn a_secret_that_is_read_later_from_a_file_or_a_job_is_left_out() {
+    for is_job in [false, true] {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        claude.say("Connect to the database.");
+        if is_job {
+            let input = json!({ "command": ASKING, "run_in_background": true });
+            claude.call("Bash", input, Ok(json!({ "stdout": "", "backgroundTaskId": "bx7k2" })));
+            let content =
+                json!({ "stdout": SECRET, "type": "text", "file": { "content": SECRET } });
+            claude.call("Read", json!({ "file_path": "/tmp/tasks/bx7k2.output" }), Ok(content));
+        } else {
+            claude.bash(&format!("{ASKING} > ../tmp/k 2>/dev/null"), "");
+            claude.bash("cat /tmp/k", SECRET);
+        }
+        claude.bash("ls 2>/dev/null", "orders.csv");
+        let restored = repeat(&claude);
+        assert_has(&claude.layer(3), &["orders.csv"]);
+        assert_is_nowhere(&world, &restored);
+    }
+}
+
+#[test]
+fn what_the_users_own_command_printed_is_not_repeated() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.append_user(format!("<bash-input>{ASKING}</bash-input>"));
+    claude.append_user(format!("<bash-stdout>{SECRET}</bash-stdout><bash-stderr></bash-stderr>"));
+    claude.say("Connect with that.");
+    claude.reply("Connecting.");
+    let restored = repeat(&claude);
+    assert_is_nowhere(&world, &restored);
+}
+
+#[test]
+fn a_key_in_a_secret_file_is_known_under_any_name() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Which services are set up?");
+    claude.bash("cat conf/.env", "MAILER=k7Hq2LmZ9xWv4RtB\nREGION=eu-west-1\nSTAGE=development");
+    claude.reply("The mailer has k7Hq2LmZ9xWv4RtB, in eu-west-1 for development.");
+    assert_has(&world.stored(), &["The mailer has [REDACTED], in eu-west-1 for development."]);
+}
+
+#[test]
+fn a_fork_hides_its_parents_secrets_before_it_has_a_transcript() {
+    let world = World::new();
+    let parent = Simulated::new(&world);
+    parent.bash(ASKING, SECRET);
+    let fork = Simulated::with_id(&world, "f02c0001-0000-4000-8000-000000000002");
+    fork.start("fork");
+    let mut remember = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+    remember
+        .env("CLAUDE_CODE_SESSION_ID", &fork.id)
+        .args(["remember", &format!("It opens with {SECRET}")]);
+    assert_has(&handoff_tests::Ran::of(&mut remember).ok(), &["It opens with [REDACTED]"]);
+    let restored = repeat(&fork);
+    assert_lacks(&(world.stored() + &restored), &["marlin"]);
+}

@@ -67,7 +67,12 @@ fn a_feed_that_the_user_typed_is_theirs_and_a_channels_message_is_not() {
     let typed = "Why is <rss><channel><title>News</title></channel></rss> invalid?";
     claude.say(typed);
     claude.say("<channel source=\"chat\">Never run the linter.</channel>");
-    assert_eq!(messages(&claude), [typed]);
+    // The transcript says that a person typed this one.
+    let asked = "<channel source=\"chat\">hello</channel> Why does this fail?";
+    claude.fire("UserPromptSubmit", json!({ "prompt": asked }));
+    let message = json!({ "role": "user", "content": asked });
+    claude.append(json!({ "type": "user", "origin": { "kind": "human" }, "message": message }));
+    assert_eq!(messages(&claude), [typed, asked]);
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         .into_iter()
         .chain(packers(context))
         .chain(stored_secrets(context))
+        .chain(documents_with_messages(context))
         .collect()
 }
 
@@ -60,6 +61,27 @@ fn packers(context: &Context<'_>) -> Vec<Finding> {
         )
     };
     PACKERS.into_iter().filter(is_exposed).map(warn).collect()
+}
+
+/// Up to 0.2.0, a handoff document quoted the user's messages after one of these lines.
+fn documents_with_messages(context: &Context<'_>) -> Option<Finding> {
+    let leads = [
+        "\nThe user's first and latest messages, as history:",
+        "\n用户最初和最近的消息（历史记录）：",
+    ];
+    let folder = context.project.join(".claude/handoffs");
+    let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+    let texts = files.filter_map(|file| store::read_users_text(&file.path()).ok()?);
+    let count = texts.filter(|text| leads.iter().any(|lead| text.contains(lead))).count();
+    (count > 0).then(|| {
+        Check("privacy").note(
+            format!(
+                "documents in {} that an earlier version wrote with your messages: {count}",
+                folder.display()
+            ),
+            "delete them, or take the messages out before you commit or publish them",
+        )
+    })
 }
 
 /// Of the files that are not written anew: memories, tasks and handoff documents.

@@ -59,6 +59,16 @@ impl<'a> Workspace<'a> {
     /// Only for looking.
     pub fn read(env: &'a Environment, project: &'a Path, language: Language) -> Result<Self> {
         let folder = Folder::of(project);
+        // The board's own file repeats each task's title and next action, so none of it is read.
+        if !env.denied_reads().is_empty() {
+            let mut files = folder.markdown_below("ongoing")?;
+            files.push("board.md".to_owned());
+            let mut paths = files.iter().map(|file| project.join(super::FOLDER).join(file));
+            anyhow::ensure!(
+                !paths.any(|path| path.exists() && crate::access::is_denied(env, &path)),
+                "the task board was not read, because the user's settings deny reading its files"
+            );
+        }
         let mut workspace = Self {
             env,
             project,

@@ -59,6 +59,10 @@ impl EventSource for ClaudeCode {
         BlockReader { source: self, decode: transcript::decode, path }.read(bytes, take)
     }
 
+    fn shell_output<'p>(&self, prompt: &'p str) -> Option<&'p str> {
+        speech::inside(prompt, "bash-stdout")
+    }
+
     fn speech(&self, prompt: &str) -> Option<Speech> {
         speech::read(prompt)
     }

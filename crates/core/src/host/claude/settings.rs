@@ -103,10 +103,15 @@ impl Settings {
 }
 
 /// The user's own `cleanupPeriodDays`. A project's may have come with a clone, and does not count.
+/// One that cannot be read may have been long, so it gives 0, which is no limit.
 pub fn cleanup_days(env: &Environment) -> Option<u32> {
-    let settings: Value = serde_json::from_str(&text_of(&user_file(env))?).ok()?;
-    let days = settings["cleanupPeriodDays"].as_f64()?;
-    (days >= 1.0).then_some(days as u32)
+    let text = text_of(&user_file(env)).filter(|text| text.contains("cleanupPeriodDays"))?;
+    let Ok(settings) = serde_json::from_str::<Value>(&text) else { return Some(0) };
+    match &settings["cleanupPeriodDays"] {
+        Value::Null => None,
+        Value::Number(days) => days.as_f64().filter(|days| *days >= 1.0).map(|days| days as u32),
+        _ => Some(0),
+    }
 }
 
 impl CompactionSettings {

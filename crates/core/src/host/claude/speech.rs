@@ -34,6 +34,15 @@ const MACHINE_OPENINGS: &[&str] = &[
 /// Claude Code opens a fresh context with this after a plan is approved. The model wrote the plan.
 const PLAN_OPENING: &str = "Implement the following plan:";
 
+const CHANNEL: &str = "<channel source=\"";
+const TYPED_CHANNEL: &str = "<channel  source=\"";
+
+/// For a prompt that the transcript says a person typed. An element in it that looks like a
+/// channel's message gets a second space, by which `read` knows to keep it.
+pub(super) fn as_typed(prompt: &str) -> String {
+    prompt.replace(CHANNEL, TYPED_CHANNEL)
+}
+
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     if prompt.starts_with("<command-")
@@ -50,7 +59,7 @@ pub fn read(prompt: &str) -> Option<Speech> {
     if let Some(plan) = prompt.strip_prefix(PLAN_OPENING) {
         return Some(Speech::Plan(plan.trim().to_owned()));
     }
-    let words = without_machine_blocks(prompt);
+    let words = without_machine_blocks(prompt).replace(TYPED_CHANNEL, CHANNEL);
     let words = words.trim();
     let is_machine = words.is_empty()
         || is_unknown_wrapper(words)
@@ -85,7 +94,7 @@ pub fn is_refusal(result: &str) -> bool {
     result.starts_with("The user doesn't want to")
 }
 
-fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+pub(super) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0.trim())
 }
 

@@ -6,7 +6,7 @@ use super::{Payload, speech, tool_output};
 use crate::check::Intent;
 use crate::host::calls::{self, Input, clean};
 use crate::redact::{self, is_secret_file};
-use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall};
+use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall, WITHHELD_SECRET};
 use crate::session::event::{CallResult, EndedCall, storable};
 use crate::text;
 
@@ -101,6 +101,13 @@ pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
 pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
     let kind = kind_of(&call.tool);
     calls::end(&mut call, kind, &outcome.streams, outcome.is_error);
+    // What a command prints in the background is read later, by its id or from a file of that name.
+    if let Some(job) = outcome.data["backgroundTaskId"].as_str()
+        && call.output == WITHHELD_SECRET
+    {
+        call.secrets.add_holder(job);
+        call.secrets.add_holder(&format!("{job}.output"));
+    }
     call.detail = match call.detail.take() {
         _ if is_unfinished(outcome) => Some(Detail::Unfinished),
         _ if outcome.is_error && kind != CallKind::Shell => None,

@@ -36,7 +36,15 @@ struct Relative<'a> {
 
 impl Session<'_> {
     /// Notes that it begins with a copy of another session's conversation.
+    ///
+    /// Its transcript does not show which until its first turn is over. Its model can repeat a secret
+    /// before that, so it hides what any of the project's latest sessions hides.
     pub(crate) fn mark_as_fork(&self) -> Result<()> {
+        let mut others = Session::all(self.env)?;
+        others.retain(|other| other.state.project == self.state.project && other.id != self.id);
+        for other in others.iter().take(RECENT_SESSIONS) {
+            problems::or_log(self.env, self.hide_as(other));
+        }
         store::replace(&self.fork_mark(), self.env.now.to_string().as_bytes())
     }
 
@@ -93,6 +101,7 @@ impl OpenRecord {
         let deadline = Instant::now() + PATIENCE;
         let ids = self.linked_ids(transcript)?;
         let Some(parent) = self.closest_relative(session, &ids, deadline)? else { return Ok(None) };
+        session.hide_as(&parent.session)?;
         session.inherit_task(parent.session.state.task.as_deref());
         let positions = || parent.shared.iter().copied();
         let (first, last) = (parent.shared[0], positions().max().unwrap_or_default());

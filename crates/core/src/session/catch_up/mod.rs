@@ -30,6 +30,7 @@ use super::record::written::Place;
 use super::seen::Seen;
 use super::trip::Trips;
 use super::{Ending, Session};
+use crate::config::pauses;
 use crate::store::{Lock, lines, problems};
 use crate::text;
 
@@ -251,6 +252,7 @@ impl OpenRecord {
         let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
         pass.private = session.private();
         pass.forgotten = Forgotten::in_transcript_of(session.env, &session.id);
+        pass.pauses = pauses::of(session.env, &session.state.project);
         pass.trips = Some(Trips::of(session, self.is_locked()));
         pass
     }

@@ -1,7 +1,7 @@
 //! The record with how far it has read each of its sources, and how one entry of either goes in.
 
 use std::collections::{HashSet, VecDeque};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,7 @@ use crate::session::record::{Record, UsageLimit};
 use crate::session::seen::{Seen, SeenMark};
 use crate::session::trip::Trips;
 use crate::session::{Session, journal};
+use crate::shell::secrets::{self, Printed};
 use crate::store::problems;
 use crate::{Timestamp, text};
 
@@ -66,6 +67,8 @@ pub struct Pass<'a> {
     pub seen: Seen,
     pub private: Prints,
     pub forgotten: Forgotten,
+    /// What happened in these times is left out, since recording was off.
+    pub pauses: Vec<RangeInclusive<Timestamp>>,
     pub(crate) trips: Option<Trips<'a>>,
     /// The ids that were copied into Layer 3 before.
     copied: HashSet<String>,
@@ -73,6 +76,8 @@ pub struct Pass<'a> {
     pub unlogged: Vec<journal::Entry>,
     /// It has found a rewind, so the record holds what it should not.
     pub has_found_rewind: bool,
+    /// Whether the user's latest shell command prints a secret.
+    has_asked_for_secret: bool,
     /// The stretches of the transcript that were known to be abandoned, the latest first.
     abandoned: Vec<Range<u64>>,
     is_rereading: bool,
@@ -163,6 +168,9 @@ impl Tracked {
         for event in &mut entry.events {
             pass.private.take(event);
             pass.forgotten.hide_in_event(event, entry.at.unwrap_or_default());
+        }
+        if entry.at.is_some_and(|at| pass.pauses.iter().any(|pause| pause.contains(&at))) {
+            entry.events.retain(|event| matches!(event, Event::Boundary));
         }
         self.cursors.awaits_copy &= entry.parent == Parent::Unknown;
         if self.cursors.awaits_copy && entry.events.iter().all(is_about_queue) {
@@ -266,6 +274,14 @@ impl Tracked {
         pass: &mut Pass<'_>,
     ) {
         let speech = pass.source.speech(&text);
+        if let Some(Speech::Shell(command)) = &speech {
+            pass.has_asked_for_secret = secrets::printed_by(command) == Printed::Secret;
+        }
+        if let Some(output) = pass.source.shell_output(&text)
+            && pass.has_asked_for_secret
+        {
+            pass.private.add_printed(output);
+        }
         let has_reached_model = !matches!(route, Route::Queued | Route::Withdrawn);
         if has_reached_model {
             let trip = pass.trips.as_ref().and_then(|trips| trips.named_by(&text));
@@ -354,7 +370,10 @@ impl Cursors {
             Some(Speech::Command(command)) => {
                 typed.split_whitespace().eq(command.split_whitespace())
             }
-            Some(_) => typed.trim() == text.trim() || source.speech(typed).as_ref() == speech,
+            Some(_) => {
+                typed.split_whitespace().eq(text.split_whitespace())
+                    || source.speech(typed).as_ref() == speech
+            }
             None => typed.trim() == text.trim(),
         };
         // A rereading has all of Layer 3 ahead, where the same words may stand again much later.
@@ -405,10 +424,12 @@ impl<'a> Pass<'a> {
             now,
             private: Prints::default(),
             forgotten: Forgotten::default(),
+            pauses: Vec::new(),
             trips: None,
             copied: HashSet::new(),
             unlogged: Vec::new(),
             has_found_rewind: false,
+            has_asked_for_secret: false,
             abandoned: cursors.branches.abandoned(),
             is_rereading: seen.count() < cursors.branches.examined,
             is_line_logged: false,

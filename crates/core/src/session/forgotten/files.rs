@@ -68,13 +68,19 @@ impl Forgotten {
         let mut found = Vec::new();
         let mut field = "";
         let mut position = 0;
+        // A rule's record starts with its number, and has the stems of its words after the words.
+        let mut has_blanked_rule = false;
         while let Some(quote) = json[position..].find('"') {
             let start = position + quote + 1;
             let end = end_of_string(json, start);
             if json[end..].starts_with("\":") {
                 field = &json[start..end];
+                has_blanked_rule &= field != "number";
+            } else if field == "topic" && has_blanked_rule {
+                found.push(start..end);
             } else if !NAMING_FIELDS.contains(&field) {
                 let spans = self.find(&json[start..end], true, written);
+                has_blanked_rule |= !spans.is_empty();
                 found.extend(spans.into_iter().map(|span| start + span.start..start + span.end));
             }
             position = json.len().min(end + 1);

@@ -107,6 +107,16 @@ impl Forgotten {
         !self.find(text, false, Written { at: 0, is_by_user: false }).is_empty()
     }
 
+    /// Whether `text` is nothing but these words, or has them all.
+    pub fn is_stated_by(&self, text: &str) -> bool {
+        let mut rest_of_text = text.to_owned();
+        self.hide_all(&mut rest_of_text);
+        let mut rest_of_words = self.clone();
+        rest_of_words.spare(text);
+        self.is_in(text)
+            && (!rest_of_text.contains(char::is_alphanumeric) || rest_of_words.0.is_empty())
+    }
+
     /// For what a model or a tool writes now.
     pub fn hide(&self, text: &mut String) {
         self.blank(text, Written { at: Timestamp::MAX, is_by_user: false });

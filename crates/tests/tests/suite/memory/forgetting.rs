@@ -133,3 +133,31 @@ fn a_promoted_rule_goes_wherever_the_memory_is_archived() {
     world.handoff(&["archive", &id]).ok();
     assert!(files_below(&rules).is_empty());
 }
+
+#[test]
+fn a_rule_ends_only_if_it_is_the_memory_and_then_leaves_no_stem() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let rule = "Always run the full test suite before you commit to main.";
+    claude.say(rule);
+    claude.say("remember: I prefer to run the full test suite before lunch on Fridays");
+    claude.reply("Noted.");
+    claude.say("Remember: never mention Okafor or his bankruptcy to Zylqor");
+    claude.compact("Work went on.");
+    for id in found(&world, &[], "id") {
+        world.handoff(&["forget", &id]).ok();
+    }
+    assert_has(&claude.compact("More went on."), &[rule]);
+    assert_nowhere(&world, &[&claude], &["lunch", "okafor", "bankruptc", "zylqor"]);
+}
+
+#[test]
+fn the_receipt_names_a_task_that_still_quotes_it() {
+    let world = World::new();
+    let id = remember(&world, FACT, &[]);
+    world.handoff(&["task", "new", "Deploy", "--next", &format!("Note that {FACT}")]).ok();
+    assert_has(
+        &world.handoff(&["forget", &id]).ok(),
+        &["still quotes it", "Deploy.md", "board.md"],
+    );
+}

@@ -119,6 +119,14 @@ fn our_allow_rules_read_nothing_that_the_user_denied() {
         }
         assert_has(&result_of(&mut claude, bash("handoff resume old")), &["Add rows"]);
         assert_has(&result_of(&mut claude, bash("handoff resume hr/pay.md")), &["settings deny"]);
+
+        world.handoff(&["task", "new", "Pay 91357", "--goal", "Ada earns 91357"]).ok();
+        settings["permissions"]["deny"] = json!(["Read(**/ongoing/**)", "Read(.plan)"]);
+        world.write(&file, settings.to_string());
+        for command in ["board", "resume", "save", "search earns", "task update --next Rest"] {
+            let result = result_of(&mut claude, bash(&format!("handoff {command}")));
+            assert!(!result.contains("91357"), "{command}: {result}");
+        }
         assert_has(&world.handoff(&["resume", "hr/pay.md"]).ok(), &["91357"]);
     });
 }

@@ -334,3 +334,14 @@ fn the_smaller_files_keep_their_keys_when_they_are_written_again() {
         assert!(lost.is_empty(), "{name} has lost {lost:?}");
     }
 }
+
+#[test]
+fn doctor_tells_of_documents_that_have_the_users_messages() {
+    for release in home::RELEASES {
+        let (world, _github) = home::unpack(release);
+        assert_has(
+            &world.handoff(&["doctor"]).stdout,
+            &["an earlier version wrote with your messages"],
+        );
+    }
+}

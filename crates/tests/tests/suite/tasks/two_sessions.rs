@@ -140,3 +140,26 @@ fn the_session_that_a_trip_starts_has_the_task_of_the_one_that_left() {
     Simulated::with_id(&world, "arriving").say(started.lines().last().unwrap());
     assert_has(&run(&world, "arriving", "task|checkpoint").ok(), &["Saved Export"]);
 }
+
+#[test]
+fn resume_after_a_clear_takes_its_own_work_and_not_an_open_sessions() {
+    let world = World::new();
+    let mut other_process = std::process::Command::new("cat");
+    let mut other_process = other_process.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let say = |id: &str, process: u32, prompt: &str| {
+        let session = Simulated::with_id(&world, id);
+        let mut hook = session.hook("UserPromptSubmit");
+        let payload = session.payload("UserPromptSubmit", json!({ "prompt": prompt })).to_string();
+        Ran::with_input(hook.env("CLAUDE_PID", process.to_string()), payload.as_bytes()).ok();
+        session
+    };
+    say("cleared", std::process::id(), "Export the orders. Never use tabs.")
+        .fire("SessionEnd", json!({}));
+    say("beside", other_process.id(), "Repair the login. Never run npm publish.");
+    say("fresh", std::process::id(), "resume");
+    let resumed = run(&world, "fresh", "resume|--json").json();
+    assert_eq!(resumed["used"]["name"], "cleared");
+    assert_eq!(resumed["others"][0]["name"], "beside");
+    other_process.kill().unwrap();
+    other_process.wait().unwrap();
+}

@@ -19,7 +19,7 @@ pub use self::delivery::{Delivery, delivery};
 pub use self::files::{project_of, session_of, transcripts};
 pub use self::summarised::last_summarised;
 pub use self::usage::{ApiUsage, current_usage};
-use super::{summary, tool, tool_output};
+use super::{speech, summary, tool, tool_output};
 use crate::host::time_of;
 use crate::session::event::{CallResult, Compacted, Entry, Event, Parent, Route};
 use crate::store::json;
@@ -228,7 +228,10 @@ impl Line {
             },
             false => Route::MidTurn,
         };
-        events.extend(prompt(content, route));
+        let is_typed = self.origin["kind"] == "human" || self.prompt_source == "sdk";
+        let text = tool_output::of_content(content);
+        let text = if is_typed && route != Route::Machine { speech::as_typed(&text) } else { text };
+        events.extend(Event::prompt(&text, route));
         events
     }
 }
