@@ -112,10 +112,14 @@ fn first_reading(world: &World, claude: &Simulated<'_>) -> (Duration, f64) {
     let payload = claude.payload("PreCompact", json!({ "trigger": "manual" })).to_string();
     let mut runs = [(); 3].map(|()| {
         world.handoff(&["purge", "--project"]).ok();
+        world.handoff(&["tidy"]).ok();
+        // This file would keep what was purged from being read again.
+        _ = std::fs::remove_file(world.data().join("purged-1.txt"));
         let start = Instant::now();
         let memory = peak_megabytes(&claude.hook("PreCompact"), payload.as_bytes());
         (start.elapsed(), memory)
     });
+    assert!(claude.layer(1).contains("Never "), "the transcript was not read from its start");
     runs.sort_by_key(|(time, _)| *time);
     runs[1]
 }
