@@ -8,9 +8,9 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {
         match event {
             Event::Prompt { text, .. } => _ = speech::read(&text),
-            Event::CallBegan(call) => shell::working_steps(call.command())
-                .iter()
-                .for_each(|step| _ = step.program()),
+            Event::CallBegan(call) => {
+                shell::working_steps(call.command()).iter().for_each(|step| _ = step.program())
+            }
             Event::CallResult(result) => {
                 _ = tool::finish_with_result(
                     tool::begin("id", "Bash", &Default::default()),
