@@ -44,8 +44,8 @@ pub struct Context<'a> {
 
 /// Adds what the user's settings keep a model from reading in its project.
 pub fn with_denied_reads(env: Environment) -> Result<Environment> {
-    let denied = permissions::denied_reads(&env, &Context::new(&env)?.project);
-    Ok(env.denying(denied))
+    let project = Context::new(&env)?.project;
+    Ok(env.denying(project, permissions::denied_reads))
 }
 
 impl<'a> Context<'a> {

@@ -1,8 +1,8 @@
 //! What a process knows about its surroundings, gathered once in `main` and passed down.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 
@@ -25,8 +25,12 @@ pub struct Environment {
     session: Option<String>,
     is_for_other_agent: bool,
     is_for_model: bool,
-    denied_reads: Vec<glob::Pattern>,
+    denials: Option<(PathBuf, FindDenials)>,
+    denied_reads: OnceLock<Vec<glob::Pattern>>,
 }
+
+/// Finds the files that the user's settings keep a model from reading in a project.
+type FindDenials = fn(&Environment, &Path) -> Vec<glob::Pattern>;
 
 impl Environment {
     pub fn from_process() -> Result<Self> {
@@ -57,7 +61,8 @@ impl Environment {
             session: None,
             is_for_other_agent: false,
             is_for_model: false,
-            denied_reads: Vec::new(),
+            denials: None,
+            denied_reads: OnceLock::new(),
         }
     }
 
@@ -100,13 +105,15 @@ impl Environment {
         self.is_for_model
     }
 
-    /// The same where the user's settings keep the model from reading these files.
-    pub fn denying(self, denied_reads: Vec<glob::Pattern>) -> Self {
-        Self { denied_reads, ..self }
+    /// The same where the user's settings keep the model from reading some files. `find` runs only
+    /// when a file is about to be shown, since most hooks show none.
+    pub fn denying(self, project: PathBuf, find: FindDenials) -> Self {
+        Self { denials: Some((project, find)), denied_reads: OnceLock::new(), ..self }
     }
 
     pub(crate) fn denied_reads(&self) -> &[glob::Pattern] {
-        &self.denied_reads
+        let Some((project, find)) = &self.denials else { return &[] };
+        self.denied_reads.get_or_init(|| find(self, project))
     }
 
     fn codex_session(&self) -> Option<&str> {

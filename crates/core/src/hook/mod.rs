@@ -48,6 +48,8 @@ struct Call<'a> {
 impl Hook {
     /// Answers one of Claude Code's payloads.
     pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
+        let project = payload.project(env).unwrap_or_default();
+        let env = &env.clone().denying(project, claude::permissions::denied_reads);
         let input = claude::Input::new(env, self, payload);
         Ok(input.reply(respond(env, &input)?))
     }

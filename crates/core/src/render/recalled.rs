@@ -42,7 +42,7 @@ fn tasks(
     folder: &Path,
     language: Language,
 ) -> Result<Vec<String>> {
-    if !workspace::exists_in(folder) {
+    if !workspace::exists_in(folder) || workspace::is_denied(env, folder)? {
         return Ok(Vec::new());
     }
     let workspace = Workspace::read(env, folder, language)?;

@@ -74,7 +74,7 @@ fn active_task(
     project: &Path,
     language: Language,
 ) -> Result<Option<Task>> {
-    if !workspace::exists_in(project) {
+    if !workspace::exists_in(project) || workspace::is_denied(env, project)? {
         return Ok(None);
     }
     let mut workspace = Workspace::read(env, project, language)?;

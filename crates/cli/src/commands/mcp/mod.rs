@@ -123,8 +123,7 @@ fn answer(server: Server, client: &Client, request: CallToolRequestParams) -> Re
     if env.session_id().is_none() {
         env.client_task = Some(server.task);
     }
-    let denied = permissions::denied_reads(&env, &server.project);
-    let env = env.denying(denied);
+    let env = env.denying(server.project.clone(), permissions::denied_reads);
     let mut context = Context::new(&env)?;
     context.project = server.project;
     let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;

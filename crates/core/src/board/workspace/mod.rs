@@ -47,6 +47,17 @@ pub fn exists_in(project: &Path) -> bool {
     Folder::of(project).exists()
 }
 
+/// The board's own file repeats each task's title and next action, so one denied file denies all.
+pub fn is_denied(env: &Environment, project: &Path) -> Result<bool> {
+    if env.denied_reads().is_empty() {
+        return Ok(false);
+    }
+    let mut files = Folder::of(project).markdown_below("ongoing")?;
+    files.push("board.md".to_owned());
+    let mut paths = files.iter().map(|file| project.join(super::FOLDER).join(file));
+    Ok(paths.any(|path| path.exists() && crate::access::is_denied(env, &path)))
+}
+
 /// Where this machine keeps what it knows of a project's board. None of it is in the project.
 pub(crate) fn state_dir(env: &Environment, project: &Path) -> PathBuf {
     let real = project.canonicalize().unwrap_or_else(|_| project.to_owned());
@@ -59,16 +70,10 @@ impl<'a> Workspace<'a> {
     /// Only for looking.
     pub fn read(env: &'a Environment, project: &'a Path, language: Language) -> Result<Self> {
         let folder = Folder::of(project);
-        // The board's own file repeats each task's title and next action, so none of it is read.
-        if !env.denied_reads().is_empty() {
-            let mut files = folder.markdown_below("ongoing")?;
-            files.push("board.md".to_owned());
-            let mut paths = files.iter().map(|file| project.join(super::FOLDER).join(file));
-            anyhow::ensure!(
-                !paths.any(|path| path.exists() && crate::access::is_denied(env, &path)),
-                "the task board was not read, because the user's settings deny reading its files"
-            );
-        }
+        anyhow::ensure!(
+            !is_denied(env, project)?,
+            "the task board was not read, because the user's settings deny reading its files"
+        );
         let mut workspace = Self {
             env,
             project,

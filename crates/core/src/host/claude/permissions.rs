@@ -62,8 +62,12 @@ mod tests {
             ("Read(//etc/*.conf)", "/etc/a.conf", "/etc/a/b.txt"),
             ("Read(a[b)", "/work/[a]/a[b", "/work/[a]/ab"),
         ] {
-            let pattern = pattern_of(rule, ["/home", "/root", "/work/[a]"].map(Path::new));
-            let env = Environment::new("/home".into(), [], 0).denying(Vec::from_iter(pattern));
+            let variables = [("RULE".to_owned(), rule.to_owned())];
+            let env = Environment::new("/home".into(), variables, 0);
+            let env = env.denying("/work/[a]".into(), |env, project| {
+                let folders = [&env.home, Path::new("/root"), project];
+                Vec::from_iter(pattern_of(env.var("RULE").unwrap(), folders))
+            });
             assert!(is_denied(&env, Path::new(denied)), "{rule}");
             assert!(!is_denied(&env, Path::new(allowed)), "{rule}");
         }

@@ -56,3 +56,24 @@ fn resume_says_when_the_last_session_went_on_after_the_checkpoint() {
         &["escape the quotes", "By the board or the plan: Fix the columns"],
     );
 }
+
+#[test]
+fn hooks_give_no_task_that_the_user_denied() {
+    for is_denied in [false, true] {
+        let world = World::new();
+        world.handoff(&["task", "new", "Raise for Ada", "--goal", "Pay the raise"]).ok();
+        if is_denied {
+            let settings = r#"{"permissions": {"deny": ["Read(./.working-memory/**)"]}}"#;
+            world.write(world.config.join("settings.json"), settings);
+        }
+        let claude = Simulated::new(&world);
+        let start = claude.start("startup");
+        claude.say("Never push to main.");
+        let restored = claude.compact("Work went on.");
+        assert_has(&restored, &["Never push to main."]);
+        for given in [start, restored, claude.layer(1)] {
+            assert_eq!(given.contains("Raise for Ada"), !is_denied, "{given}");
+        }
+        assert_eq!(world.hook_errors(), "");
+    }
+}
