@@ -93,7 +93,7 @@ impl Prints {
         self.secrets.append(&mut call.secrets);
         // Kubernetes gives a secret in Base64, which the model then decodes.
         if call.input.contains("base64") && !self.secrets.find(call.command()).is_empty() {
-            self.secrets.add(&redact::printed_values(&call.output, true));
+            self.add_printed(&call.output);
         }
         let mut texts = vec![&mut call.input, &mut call.output];
         texts.extend(&mut call.error);
