@@ -111,7 +111,7 @@ fn read(text: &str, depth: usize, saved: &mut Vec<String>) -> Printed {
     let mut reader = Reader { text, script: &script, depth, holders: Vec::new() };
     let (mut most, mut substituted) = (Printed::Nothing, Printed::Nothing);
     for (index, command) in script.commands.iter().enumerate() {
-        let mut prints = reader.of_command(command);
+        let mut prints = reader.of_command(command, saved);
         if !command.is_substituted {
             // A substitution is listed just before the command that is given its output.
             if substituted == Printed::Secret && reader.passes_on(command) {
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         PRINTERS.contains(&&*program) || ["cat", "base64", "jq"].contains(&&*program)
     }
 
-    fn of_command(&self, command: &SimpleCommand<'_>) -> Printed {
+    fn of_command(&self, command: &SimpleCommand<'_>, saved: &mut Vec<String>) -> Printed {
         let start = command.words.iter().take_while(|word| is_assignment(word.text)).count();
         let words = &command.words[start..];
         let Some(first) = words.first() else { return Printed::Nothing };
@@ -176,14 +176,14 @@ impl<'a> Reader<'a> {
             }
             if word.contains([' ', '$']) && word.starts_with(['"', '\'']) {
                 let inner = words[index].unquoted().unwrap_or_default();
-                most = most.max(read(&inner, self.depth + 1, &mut Vec::new()));
+                most = most.max(read(&inner, self.depth + 1, saved));
             }
             if TAKE_ANY_WORDS.contains(&word) && words[index - 1].text != "-u" {
                 break;
             }
         }
         if self.depth == 0 && command.redirections.iter().any(|it| it.operator.starts_with("<<")) {
-            most = self.bulk().map(|text| read(text, 1, &mut Vec::new())).fold(most, Printed::max);
+            most = self.bulk().map(|text| read(text, 1, saved)).fold(most, Printed::max);
         }
         most
     }

@@ -149,3 +149,14 @@ fn a_fork_hides_its_parents_secrets_before_it_has_a_transcript() {
     let restored = repeat(&fork);
     assert_lacks(&(world.stored() + &restored), &["marlin"]);
 }
+
+#[test]
+fn a_secret_that_a_nested_script_saves_is_left_out_when_it_is_read() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Connect to the database.");
+    claude.bash(&format!("bash -c '{ASKING} > a.txt'"), "");
+    claude.bash("cat a.txt", SECRET);
+    let restored = repeat(&claude);
+    assert_is_nowhere(&world, &restored);
+}
