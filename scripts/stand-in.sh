@@ -13,11 +13,11 @@ program=$fetched/bin/$name
 
 if [ -x "$program" ]; then
   # After an update, the older binaries serve until the new ones are there.
-  [ "$name:${1:-}" != handoff-hook:session-start ] || sh "$root/scripts/bootstrap.sh" start >/dev/null 2>&1 </dev/null
+  [ "$name:$*" != handoff-hook:session-start ] || sh "$root/scripts/bootstrap.sh" start >/dev/null 2>&1 </dev/null
   exec "$program" "$@"
 fi
 
-case $name:${1:-} in
+case $name:$* in
   handoff-hook:session-start)
     message=$(sh "$root/scripts/bootstrap.sh" start 2>/dev/null </dev/null)
     [ -z "$message" ] || printf '{"systemMessage": "%s"}\n' "$message"

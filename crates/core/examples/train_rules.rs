@@ -5,9 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
 use anyhow::{Context, Result, bail};
-use handoff_core::session::rules::scorer::{
-    Candidate, SLOTS, Verdict, WEIGHT_STEP, Weights, candidates,
-};
+use handoff_core::session::rules::scorer::{Candidate, SLOTS, WEIGHT_STEP, Weights, candidates};
 use handoff_core::text::Wording;
 use serde::Deserialize;
 
@@ -54,7 +52,7 @@ struct Example<'a> {
 struct Outcome {
     label: Label,
     has_cue: bool,
-    verdict: Verdict,
+    is_taken: bool,
 }
 
 fn main() -> Result<()> {
@@ -144,8 +142,8 @@ fn cross_validate(messages: &[Message], examples: &[Example<'_>]) -> Vec<Outcome
             let Some(label) = message.label else { continue };
             let sentences = candidates(&message.text);
             let has_cue = sentences.iter().any(|sentence| sentence.cue.is_for_a_rule());
-            let verdict = sentences.iter().map(|sentence| sentence.verdict(&weights)).max();
-            outcomes.push(Outcome { label, has_cue, verdict: verdict.unwrap_or(Verdict::Talk) });
+            let is_taken = sentences.iter().any(|sentence| sentence.is_rule(&weights));
+            outcomes.push(Outcome { label, has_cue, is_taken });
         }
     }
     outcomes
@@ -153,18 +151,17 @@ fn cross_validate(messages: &[Message], examples: &[Example<'_>]) -> Vec<Outcome
 
 fn report(outcomes: &[Outcome]) {
     println!("Each repository is scored with weights that were trained without it.");
-    println!("label     messages  with a cue  taken for a rule  kept as a wish");
+    println!("label     messages  with a cue  taken for a rule");
     for label in [Label::Rule, Label::Unclear, Label::None] {
         let count = |holds: fn(&Outcome) -> bool| {
             outcomes.iter().filter(|outcome| outcome.label == label && holds(outcome)).count()
         };
         println!(
-            "{:<9} {:>8}  {:>10}  {:>16}  {:>14}",
+            "{:<9} {:>8}  {:>10}  {:>16}",
             format!("{label:?}").to_lowercase(),
             count(|_| true),
             count(|outcome| outcome.has_cue),
-            count(|outcome| outcome.verdict == Verdict::Rule),
-            count(|outcome| outcome.verdict == Verdict::Wish),
+            count(|outcome| outcome.is_taken),
         );
     }
 }

@@ -121,10 +121,14 @@ impl<'a> NotesService<'a> {
         let entry = find(&current, id)?;
         let (project, language) = (&self.session.state.project, self.config.language(&self.env));
         let ruling = decide(&MemoryService::for_notes(&self.env, project, language), &entry)?;
+        let is_news = !matches!(ruling, Ruling::Keep(_)) && !self.env.is_for_model();
         current.rule_on(&entry.id, ruling.clone());
         open.record_mut().rule_on(&entry.id, ruling);
         open.save_or_fail(&self.session)?;
         store::remove(&self.session.prepared_restore())?;
+        if is_news {
+            self.session.change(|state| state.changed_entries.push(entry.id.clone()));
+        }
         save::commit(&mut self.session, &self.config, open).written?;
         // Otherwise another session could still recall it.
         let (id_of_session, project) = (&self.session.id, &self.session.state.project);

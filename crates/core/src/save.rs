@@ -24,20 +24,7 @@ pub struct Saved {
 
 /// Brings the record up to date first.
 pub fn save_layers(session: &mut Session<'_>, config: &Config, deadline: Instant) -> Result<Saved> {
-    catch_up_and_save(session, config, deadline, |_, _| ())
-}
-
-/// The same after a compaction whose summary only the transcript shows.
-pub fn save_with_excerpts(
-    session: &mut Session<'_>,
-    config: &Config,
-    deadline: Instant,
-) -> Result<Saved> {
-    catch_up_and_save(session, config, deadline, |session, record| {
-        let sealed = problems::or_log(session.env, record.latest_sealed(&session.folder));
-        record.glean(&sealed.unwrap_or_default());
-        record.needs_spare = true;
-    })
+    catch_up_and_save(session, config, deadline, false)
 }
 
 /// The same for a session that is over. Its transcript may be pruned, so its spare is renewed too.
@@ -46,7 +33,7 @@ pub fn save_for_good(
     config: &Config,
     deadline: Instant,
 ) -> Result<Saved> {
-    catch_up_and_save(session, config, deadline, |_, record| record.needs_spare = true)
+    catch_up_and_save(session, config, deadline, true)
 }
 
 /// Stores the record as it is and writes the layers, under the record's lock.
@@ -59,8 +46,10 @@ pub fn commit(session: &mut Session<'_>, config: &Config, open: OpenRecord) -> S
     })
 }
 
-pub fn with_memories(session: &Session<'_>, config: &Config, mut record: Record) -> Record {
+/// With long-term memory as it is now, and without what is gone from the disk.
+pub fn for_showing(session: &Session<'_>, config: &Config, mut record: Record) -> Record {
     problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
+    record.leave_out_gone(&session.state.project);
     let language = config.language(session.env);
     let worker = Worker::of(session);
     Record {
@@ -73,7 +62,7 @@ fn catch_up_and_save(
     session: &mut Session<'_>,
     config: &Config,
     deadline: Instant,
-    amend: fn(&Session<'_>, &mut Record),
+    needs_spare: bool,
 ) -> Result<Saved> {
     let env = session.env;
     let project = session.state.project.clone();
@@ -85,7 +74,7 @@ fn catch_up_and_save(
         let mut open = host::open_record(session, deadline)?;
         add_files_from_git(session, open.record_mut());
         open.record_mut().git = git.join().unwrap_or_default();
-        amend(session, open.record_mut());
+        open.record_mut().needs_spare |= needs_spare;
         Ok(commit_with(session, config, open, || recalled.join().unwrap_or_default()))
     })
 }
@@ -131,6 +120,7 @@ fn commit_with(
         problems::or_log(env, state.layers.hide_from_git());
         layer2::write(&record, session, say, budget)
     });
+    record.leave_out_gone(&state.project);
     record.recalled = recall();
     let written = layer2.and_then(|()| {
         store::replace(&state.layers.digest(), layer1::file(&record, &state.layers, say).as_bytes())

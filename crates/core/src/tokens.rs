@@ -4,13 +4,20 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+const BYTES_PER_TOKEN: u64 = 4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Tokens(pub u64);
 
 impl Tokens {
     /// A rough count for text that no API has measured.
     pub fn estimate(bytes: u64) -> Self {
-        Self(bytes / 4)
+        Self(bytes / BYTES_PER_TOKEN)
+    }
+
+    /// How much text has about so many.
+    pub fn bytes(self) -> usize {
+        usize::try_from(self.0.saturating_mul(BYTES_PER_TOKEN)).unwrap_or(usize::MAX)
     }
 
     pub fn share(self, percent: u64) -> Self {

@@ -8,13 +8,15 @@ use handoff_core::host::codex::{TIME_LIMIT, hooks_file};
 use handoff_core::{Environment, store};
 
 /// For the hooks that `handoff setup codex` adds.
-pub fn serve() {
+pub fn serve(is_uncapped: bool) {
     let env = Environment::from_process().map(|env| {
         let mut env = env.for_other_agent();
         env.config_dir = installed_in().unwrap_or(env.config_dir);
         env
     });
-    crate::serve_in(env, "Codex", TIME_LIMIT, hook::run_for_codex);
+    crate::serve_in(env, "Codex", TIME_LIMIT, |env, payload| {
+        hook::run_for_codex(env, payload, is_uncapped)
+    });
 }
 
 /// Codex can also install our plugin for Claude Code, and then drops each hook's arguments.
@@ -24,7 +26,7 @@ pub fn serve_as_plugin() {
         let own_hooks = store::read_text(&hooks_file(env))?.unwrap_or_default();
         match own_hooks.contains("handoff-hook") {
             true => Ok(Reply::Nothing),
-            false => hook::run_for_codex(env, payload),
+            false => hook::run_for_codex(env, payload, false),
         }
     });
 }

@@ -23,6 +23,13 @@ seen.showsEnd = [await showsEnd()];
 await long.getByText("Show all").click();
 seen.showsEnd.push(await showsEnd());
 
+seen.coveredMarks = await page.evaluate(() => {
+  const boxes = [...document.querySelectorAll(".cut a")].map((mark) => mark.getBoundingClientRect());
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const covered = boxes.filter((box) => boxes.some((other) => other !== box && overlap(box, other)));
+  return `${covered.length} of ${boxes.length}`;
+});
+
 seen.scrolling = await page.evaluate(() => {
   for (const fold of document.querySelectorAll("details")) fold.open = true;
   const scrolls = (box) => /auto|scroll/.test(getComputedStyle(box).overflow);

@@ -142,15 +142,42 @@ impl Request {
         self.text().contains("[AUTO-HANDOFF writer]")
     }
 
-    /// Our restored text, or nothing. It must not be there twice.
+    /// The digest and then the conversation, or nothing.
     pub fn restored(&self) -> String {
+        [self.digest(), self.conversation()].concat()
+    }
+
+    /// The parts of the carried conversation, in order.
+    pub fn conversation(&self) -> String {
+        conversation_in(&self.text())
+    }
+
+    /// The digest of a restore, or nothing. It must not be there twice.
+    pub fn digest(&self) -> String {
         let text = self.text();
         let mut parts = text.split("[AUTO-HANDOFF restore]").skip(1);
-        let restored =
-            parts.next().unwrap_or_default().split("</system-reminder>").next().unwrap().to_owned();
+        let restored = parts.next().unwrap_or_default().split("</system-reminder>").next().unwrap();
+        let restored = crate::simulated::digest(restored).to_owned();
         assert_eq!(parts.count(), 0, "restored twice:\n{text}");
         restored
     }
+}
+
+/// The parts of the carried conversation in `text`, in order. Each must be there, and only once.
+#[track_caller]
+pub fn conversation_in(text: &str) -> String {
+    let starts = text.match_indices("<conversation part=\"").map(|(start, _)| &text[start..]);
+    let mut parts =
+        Vec::from_iter(starts.flat_map(|it| it.split_inclusive("</conversation>").next()));
+    parts.sort_unstable();
+    for (number, part) in (1..).zip(&parts) {
+        let opening = format!("<conversation part=\"{number}/{}\">", parts.len());
+        assert!(
+            part.starts_with(&opening) && part.ends_with("</conversation>"),
+            "{opening}: {text}"
+        );
+    }
+    parts.join("\n")
 }
 
 fn flatten(content: &Value) -> String {

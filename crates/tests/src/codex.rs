@@ -178,13 +178,12 @@ fn binary() -> PathBuf {
 }
 
 fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
-    let body: Value =
-        serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap_or_default();
-    if http.url() != "/v1/responses" || body.is_null() {
+    if http.url() != "/v1/responses" || *http.method() != tiny_http::Method::Post {
         // This sends Codex from WebSockets to plain HTTP at once.
         _ = http.respond(Response::from_string("{}").with_status_code(426));
         return;
     }
+    let body: Value = serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap();
     let Reply { item, tokens } = script.lock().unwrap().take_reply(&body);
     let Some(item) = item else {
         let error = json!({ "error": { "type": "usage_limit_reached", "plan_type": "plus" } });

@@ -44,15 +44,23 @@ impl<'a> Simulated<'a> {
         }
     }
 
-    /// The process that Claude Code would start for `event`.
+    /// The process that Claude Code would start for `event`, or the first of them.
     pub fn hook(&self, event: &str) -> Command {
-        let root = plugin::staged();
         if event == "StatusLine" {
-            return self.world.command(root.join("bin/handoff-statusline"));
+            return self.world.command(plugin::staged().join("bin/handoff-statusline"));
         }
-        let table: Value =
-            serde_json::from_slice(&fs::read(root.join("hooks/hooks.json")).unwrap()).unwrap();
-        let hook = &table["hooks"][event][0]["hooks"][0];
+        self.command_of(&hook_groups(event)[0]["hooks"][0])
+    }
+
+    /// All that it would start after a compaction.
+    pub fn restoring_hooks(&self) -> Vec<Command> {
+        let groups = hook_groups("SessionStart");
+        let hooks = groups.iter().flat_map(|group| group["hooks"].as_array().unwrap());
+        hooks.map(|hook| self.command_of(hook)).collect()
+    }
+
+    fn command_of(&self, hook: &Value) -> Command {
+        let root = plugin::staged();
         let mut command = self.world.command(
             hook["command"]
                 .as_str()
@@ -165,7 +173,11 @@ impl<'a> Simulated<'a> {
         )
     }
 
+    /// The file is made if it is not there, since one that is gone is not restored.
     pub fn edit(&self, path: &str) {
+        if !self.project.join(path).exists() {
+            self.world.write(self.project.join(path), "after");
+        }
         let input = json!({ "file_path": self.project.join(path), "old_string": "before", "new_string": "after" });
         self.call("Edit", input, Ok(json!({ "structuredPatch": [{ "newStart": 12 }] })));
     }
@@ -189,9 +201,26 @@ impl<'a> Simulated<'a> {
         restored
     }
 
-    /// Returns the text that SessionStart gives the model.
+    /// Returns the text that SessionStart gives the model. A restore has its digest first.
     pub fn start(&self, source: &str) -> String {
-        added_context(&self.fire("SessionStart", json!({ "source": source })))
+        match source {
+            "compact" => self.restore().join("\n"),
+            _ => added_context(&self.fire("SessionStart", json!({ "source": source }))),
+        }
+    }
+
+    /// What each of the restoring hooks gives, if anything. They run at once, as in Claude Code.
+    pub fn restore(&self) -> Vec<String> {
+        let input = self.payload("SessionStart", json!({ "source": "compact" })).to_string();
+        let run = |mut hook: Command| Ran::with_input(&mut hook, input.as_bytes()).ok();
+        let mut pieces: Vec<String> = std::thread::scope(|scope| {
+            let hooks = self.restoring_hooks().into_iter();
+            let running = Vec::from_iter(hooks.map(|hook| scope.spawn(|| run(hook))));
+            running.into_iter().map(|hook| added_context(&hook.join().unwrap())).collect()
+        });
+        pieces.retain(|piece| !piece.is_empty());
+        pieces.sort_by_key(|piece| (piece.starts_with('<'), piece.clone()));
+        pieces
     }
 
     pub fn layer(&self, number: u8) -> String {
@@ -207,6 +236,16 @@ impl<'a> Simulated<'a> {
             .filter(|file| file.to_string_lossy().contains("-full"));
         files.map(|file| self.world.read(file)).collect()
     }
+}
+
+fn hook_groups(event: &str) -> Vec<Value> {
+    let table = fs::read(plugin::staged().join("hooks/hooks.json")).unwrap();
+    serde_json::from_slice::<Value>(&table).unwrap()["hooks"][event].as_array().unwrap().clone()
+}
+
+/// A restore or a resume without its conversation: what the plugin says in its own voice.
+pub fn digest(text: &str) -> &str {
+    text.split("<conversation part=").next().unwrap_or_default()
 }
 
 pub fn added_context(printed: &str) -> String {

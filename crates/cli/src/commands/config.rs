@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use handoff_core::cleanup::Retention;
-use handoff_core::config::{Config, KEYS, Mode, opt_out};
+use handoff_core::config::{Carry, Config, KEYS, MOST_CARRIED, Mode, opt_out};
 use handoff_core::text::Language;
 use handoff_core::{config, tr};
 use serde_json::Value;
@@ -19,6 +19,7 @@ Examples:
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
+  handoff config carry 5k         tokens of conversation to give after a compaction; auto or off
   handoff config guard ask        when a call breaks a rule: remind, ask or off
   handoff config layers project   keep new sessions' layers in the project; home is the default
   handoff config cooldown 5       minutes between saves
@@ -83,6 +84,14 @@ pub fn run(
     };
     let listed = |key: &str| match key {
         "retention" => retention(Retention::of(context.env, &config), context.language),
+        "carry" if matches!(config.carry, Carry::Tokens(tokens) if tokens > MOST_CARRIED) => {
+            let tokens = shown(key);
+            tr!(
+                context.language,
+                "{tokens} (at most {MOST_CARRIED} can be carried)",
+                "{tokens}（最多只能带上 {MOST_CARRIED}）"
+            )
+        }
         _ => shown(key),
     };
     match change {

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::resume::{ResumeRequest, Resumed, resume};
+use handoff_core::resume::{Cap, ResumeRequest, Resumed, resume};
 
 use super::{READING_TIME, print};
 use crate::args::Resume;
 use crate::ask;
-use crate::context::Context;
+use crate::context::{Caller, Context};
 
 pub fn run(context: &Context<'_>, arguments: &Resume, out: &mut dyn Write) -> Result<()> {
     let resumed = resumed(context, arguments, &std::env::current_dir()?)?;
@@ -24,6 +24,9 @@ pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Resu
     request.task = arguments.task.clone();
     request.side = arguments.side;
     request.is_local = arguments.local;
+    if context.caller == Caller::Hook {
+        request.cap = Cap::HOOK;
+    }
     loop {
         let deadline = Instant::now() + READING_TIME;
         match resume(&context.board(), &request, context.current(), deadline)?.into_result() {

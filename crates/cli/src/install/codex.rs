@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use handoff_core::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, home, hooks_file};
+use handoff_core::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file};
 use handoff_core::{Environment, store, tr};
 use serde_json::{Value, json};
 
@@ -27,7 +27,7 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let (env, language) = (context.env, context.language);
     let file = SettingsFile::read(hooks_file(env))?;
     let (path, mut fields) = (file.path.display(), file.fields.clone());
-    add(&mut fields, &command(env)?)
+    add(&mut fields, &program(env)?)
         .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
     files::copy_programs(env)?;
     store::create_private_dir(&home(env))?;
@@ -103,7 +103,7 @@ pub fn is_set_up(env: &Environment) -> bool {
 /// The events whose hook is not there, or is not the one that `setup` would write.
 pub fn outdated(env: &Environment, fields: &Fields) -> Result<Vec<&'static str>> {
     let mut wanted = fields.clone();
-    add(&mut wanted, &command(env)?)?;
+    add(&mut wanted, &program(env)?)?;
     let present = fields.get("hooks").unwrap_or(&Value::Null);
     let events = HOOK_EVENTS.iter().map(|(event, _)| *event);
     Ok(events.filter(|event| present[event] != wanted["hooks"][event]).collect())
@@ -126,44 +126,60 @@ pub fn untrusted(env: &Environment, fields: &Fields) -> Vec<&'static str> {
     places(fields).into_iter().filter(|place| !is_trusted(place)).map(|(event, ..)| event).collect()
 }
 
-fn command(env: &Environment) -> Result<String> {
+fn program(env: &Environment) -> Result<String> {
     let program = std::path::absolute(files::program(env, HOOK_PROGRAM))?;
-    Ok(format!("{} {HOOK_ARGUMENT}", entries::program_word(&program, &env.home)?))
+    entries::program_word(&program, &env.home)
+}
+
+/// Each hook that we add: its event, its timeout and the argument of its program.
+fn our_hooks() -> impl Iterator<Item = (&'static str, u32, &'static str)> {
+    let [(start, timeout), ..] = HOOK_EVENTS;
+    let usual = HOOK_EVENTS.map(|(event, timeout)| (event, timeout, HOOK_ARGUMENT));
+    usual.into_iter().chain([(start, timeout, UNCAPPED_ARGUMENT)])
+}
+
+fn runs(handler: &Value, argument: &str) -> bool {
+    let command = handler["command"].as_str().unwrap_or_default();
+    command.contains(HOOK_PROGRAM) && command.ends_with(&format!(" {argument}"))
 }
 
 fn is_ours(handler: &Value) -> bool {
-    let command = handler["command"].as_str().unwrap_or_default();
-    command.contains(HOOK_PROGRAM) && command.ends_with(&format!(" {HOOK_ARGUMENT}"))
+    runs(handler, HOOK_ARGUMENT) || runs(handler, UNCAPPED_ARGUMENT)
 }
 
-/// Each of our hooks: its event, its group among that event's, and its place in the group.
-fn places(fields: &Fields) -> Vec<(&'static str, usize, usize)> {
-    let place = |event: &'static str| {
-        let groups = fields.get("hooks")?[event].as_array()?;
-        groups.iter().enumerate().find_map(|(index, group)| {
-            Some((event, index, group["hooks"].as_array()?.iter().position(is_ours)?))
-        })
-    };
-    HOOK_EVENTS.iter().filter_map(|(event, _)| place(event)).collect()
+/// A hook's group among those of its event, and its place in the group.
+fn place(groups: &Value, argument: &str) -> Option<(usize, usize)> {
+    groups.as_array()?.iter().enumerate().find_map(|(index, group)| {
+        Some((index, group["hooks"].as_array()?.iter().position(|it| runs(it, argument))?))
+    })
+}
+
+/// Each of our hooks that is there, with its event.
+pub fn places(fields: &Fields) -> Vec<(&'static str, usize, usize)> {
+    let found = our_hooks().filter_map(|(event, _, argument)| {
+        let (group, handler) = place(&fields.get("hooks")?[event], argument)?;
+        Some((event, group, handler))
+    });
+    found.collect()
 }
 
 /// Ours go last, so that the user's own keep their places and with them their trust.
-fn add(fields: &mut Fields, command: &str) -> Result<()> {
-    let places = places(fields);
+fn add(fields: &mut Fields, program: &str) -> Result<()> {
     let events = entries::child(fields, "hooks")?;
-    for (event, timeout) in HOOK_EVENTS {
+    for (event, timeout, argument) in our_hooks() {
+        let command = format!("{program} {argument}");
         let groups = events.entry(event).or_insert_with(|| json!([]));
-        match places.iter().find(|(known, ..)| *known == event) {
-            Some((_, group, handler)) => {
-                groups[group]["hooks"][handler]["command"] = command.into();
-            }
-            None => {
-                let handler = json!({ "type": "command", "command": command, "timeout": timeout });
-                let groups = groups.as_array_mut();
-                let groups = groups.with_context(|| format!("\"hooks.{event}\" is not a list"))?;
-                groups.push(json!({ "hooks": [handler] }));
-            }
+        if let Some((group, handler)) = place(groups, argument) {
+            groups[group]["hooks"][handler]["command"] = command.into();
+            continue;
         }
+        let mut handler = json!({ "type": "command", "command": command, "timeout": timeout });
+        if argument == UNCAPPED_ARGUMENT {
+            handler["additionalContextLimit"] = 0.into();
+        }
+        let groups = groups.as_array_mut();
+        let groups = groups.with_context(|| format!("\"hooks.{event}\" is not a list"))?;
+        groups.push(json!({ "hooks": [handler] }));
     }
     Ok(())
 }

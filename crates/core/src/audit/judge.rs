@@ -7,8 +7,9 @@ use super::matching::{Part, Split, Texts};
 use super::outcome::WorstOutcomes;
 use super::{ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals};
 use crate::host::Aftermath;
+use crate::render::conversation::Reader;
 use crate::render::describe::Describer;
-use crate::render::layer1;
+use crate::render::restore::Restoration;
 use crate::session::Layers;
 use crate::session::event::Compacted;
 use crate::session::record::Record;
@@ -22,6 +23,7 @@ pub struct Judge<'a> {
     layers: &'a Layers,
     say: Describer<'a>,
     most_listed: usize,
+    conversation_bytes: &'a dyn Fn() -> usize,
     /// By time and number. `None` for a bare "yes". Each compaction asks for every earlier message again.
     messages: HashMap<(i64, u32), Option<Split>>,
     worst: WorstOutcomes,
@@ -36,8 +38,20 @@ struct Fact {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(layers: &'a Layers, say: Describer<'a>, most_listed: usize) -> Self {
-        Self { layers, say, most_listed, messages: HashMap::new(), worst: WorstOutcomes::default() }
+    pub fn new(
+        layers: &'a Layers,
+        say: Describer<'a>,
+        most_listed: usize,
+        conversation_bytes: &'a dyn Fn() -> usize,
+    ) -> Self {
+        Self {
+            layers,
+            say,
+            most_listed,
+            conversation_bytes,
+            messages: HashMap::new(),
+            worst: WorstOutcomes::default(),
+        }
     }
 
     pub fn totals(&self) -> Totals {
@@ -54,12 +68,21 @@ impl<'a> Judge<'a> {
     ) -> JudgedCompaction {
         let summary = compacted.summary.clone().unwrap_or_default();
         let joined = |text: String, kept: &String| text + "\n\n" + kept;
-        // A hook is not shown the lines that are carried over, so it composes without them.
         let known = compacted.kept.iter().fold(summary.clone(), joined);
         let is_injected = aftermath.injected.is_some();
-        let restore = aftermath
-            .injected
-            .unwrap_or_else(|| layer1::restored(record, self.layers, self.say, Some(&known)));
+        let restore = aftermath.injected.unwrap_or_else(|| {
+            Restoration {
+                record,
+                sealed: &[],
+                layers: self.layers,
+                say: self.say,
+                compacted: Some(compacted),
+                reader: Reader::of_agent(&record.conversation.agent),
+                digest_bytes: usize::MAX,
+                conversation_bytes: (self.conversation_bytes)(),
+            }
+            .text()
+        });
         let context = aftermath.kept.iter().fold(known, joined);
         let texts = Texts { context: Wording::new(&context), restore: Wording::new(&restore) };
         let facts =

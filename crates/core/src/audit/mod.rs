@@ -6,6 +6,7 @@ mod matching;
 mod outcome;
 mod outline;
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -16,13 +17,14 @@ use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
+use crate::config::Config;
 use crate::host::{self, Aftermath};
 use crate::render::describe::Describer;
-use crate::render::layer1;
-use crate::session::Layers;
+use crate::render::restore;
 use crate::session::event::Compacted;
 use crate::session::record::Record;
 use crate::session::replay::{self, Hidden};
+use crate::session::{Layers, Session};
 use crate::text::Language;
 use crate::{Environment, Timestamp, text};
 
@@ -93,8 +95,17 @@ pub fn audit(
     // An audit writes no layers, so the restore that it shows names their usual place.
     let folder = Path::new("~/.claude/auto-handoff/sessions").join(&session);
     let layers = Layers::named(&folder, text::head(&session, 8));
-    let mut judge = Judge::new(&layers, Describer { language, project: &project }, most_listed);
-    let mut aftermaths = host.aftermaths(path, &layer1::RESTORE_MARKS)?;
+    let carry = Config::load(env)?.carry;
+    // Finding the window may take another reading, which most sessions are spared.
+    let budget = LazyCell::new(|| {
+        let known = Session::find(env, &session).ok().flatten().and_then(|it| it.state.window);
+        let window = known.or_else(|| Some(host.usage_history(env, path).ok()?.1));
+        window.map_or(carry.most_bytes(), |window| carry.bytes(window.compacts_at))
+    });
+    let budget = || *budget;
+    let say = Describer { language, project: &project };
+    let mut judge = Judge::new(&layers, say, most_listed, &budget);
+    let mut aftermaths = host.aftermaths(path, &restore::OPENINGS)?;
     let hidden = Hidden::of(env, &session);
     for Aftermath { kept, injected, .. } in &mut aftermaths {
         kept.iter_mut().chain(injected).for_each(|text| hidden.forgotten.hide_all(text));
@@ -122,6 +133,7 @@ pub fn audit(
     };
     let (title, totals) = (record.conversation.subject().unwrap_or_default(), judge.totals());
     let (agent, transcript) = (host.agent(), path.to_owned());
+    let (session, project) = (session.clone(), project.clone());
     Ok(Audited { agent, transcript, session, project, title, gaps, compactions, totals, record })
 }
 

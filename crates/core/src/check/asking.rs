@@ -64,6 +64,17 @@ impl Check {
             .any(|it| self.is_asked_for_in(&it.words, ""))
     }
 
+    /// Whether words that take something back name what it bans: "forget what I said about npm".
+    pub fn is_named_in(&self, words: &str) -> bool {
+        Said::all_of(words).iter().any(|said| match self {
+            Self::Command(check) => {
+                let is_named = said.names_deed(check) || !check.branches.is_empty();
+                said.allows(check) || (is_named && said.names_place(check))
+            }
+            Self::Path(check) => said.names_path(check, ""),
+        })
+    }
+
     /// Takes in words that allow something, and returns whether anything is left of it.
     pub fn outlasts(&mut self, permission: &str) -> bool {
         Said::all_of(permission).iter().all(|said| match self {

@@ -67,6 +67,7 @@ fn remove_layers(session: &Session<'_>, deadline: Instant) -> Result<()> {
     if open.take_current().is_incomplete {
         return Ok(());
     }
+    store::remove(&session.prepared_restore())?;
     session.state.layers.files().iter().rev().try_for_each(|file| store::remove(file))?;
     changed::mark(session.env, &session.id);
     session.state.layers.stop_hiding()

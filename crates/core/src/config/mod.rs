@@ -1,5 +1,6 @@
 //! The user's settings: what they mean, and which values each takes.
 
+mod carry;
 mod file;
 pub mod opt_out;
 pub(crate) mod pauses;
@@ -8,6 +9,7 @@ mod threshold;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+pub use carry::{Carry, MOST_CARRIED};
 pub use file::{path, unknown_keys, update};
 use serde_json::{Value, json};
 pub use threshold::Threshold;
@@ -30,6 +32,7 @@ pub const KEYS: &[&str] = &[
     "layers",
     "recall",
     "guard",
+    "carry",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +72,7 @@ pub struct Config {
     pub layers: LayersPlace,
     pub recall: bool,
     pub guard: GuardMode,
+    pub carry: Carry,
     pub disabled_projects: Vec<PathBuf>,
 }
 
@@ -86,6 +90,7 @@ impl Default for Config {
             layers: LayersPlace::Home,
             recall: true,
             guard: GuardMode::Remind,
+            carry: Carry::Auto,
             disabled_projects: Vec::new(),
         }
     }
@@ -132,6 +137,7 @@ impl Config {
             "enabled" => self.enabled = is_on()?,
             "writer" => self.writer = is_on()?,
             "recall" => self.recall = is_on()?,
+            "carry" => self.carry = word.parse()?,
             "layers" => {
                 self.layers = match word.as_str() {
                     "home" => LayersPlace::Home,
@@ -195,6 +201,7 @@ impl Config {
             "layers": if self.layers == LayersPlace::Home { "home" } else { "project" },
             "recall": if self.recall { "on" } else { "off" },
             "guard": self.guard.name(),
+            "carry": self.carry.to_json(),
         })
     }
 }

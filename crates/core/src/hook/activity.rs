@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use super::{Call, arrival, compaction, guard, handed_over, memory, recall, save_point, unsteered};
+use super::{Call, arrival, guard, handed_over, memory, news, recall, restore, save_point};
 use crate::guard::dead_ends;
 use crate::host::hook_input::Response;
 use crate::render::notices;
 use crate::resume::document;
 use crate::session::call::{CallKind, Detail, ToolCall};
-use crate::session::event::Speech;
+use crate::session::compaction::Event;
+use crate::session::event::{Speech, is_our_command};
 use crate::session::{changed, journal, rule_changes};
 use crate::store::problems;
 use crate::{host, save};
@@ -36,11 +37,11 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     }
     let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
-        return Ok(finished.and(unsteered::brief_again(call)?));
+        return Ok(or_restore(call, finished));
     }
     let advice =
         error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)));
-    Ok(finished.and(advice.unwrap_or_default()).and(save_point::check(call)))
+    Ok(or_restore(call, finished.and(advice.unwrap_or_default())).and(save_point::check(call)))
 }
 
 pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Response> {
@@ -48,8 +49,15 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         return Ok(Response::default());
     }
     let env = call.session.env;
-    let restored = problems::or_log(env, compaction::restore_late(call)).unwrap_or_default();
-    let restored = restored.and(handed_over::finish(call)).and(arrival::at_prompt(call, &prompt));
+    let mut told = handed_over::finish(call).and(arrival::at_prompt(call, &prompt));
+    news::begin_listening(call);
+    // Such a command may never reach the model, and then neither does what is said with it.
+    if !is_our_command(&prompt) {
+        if told.for_model.is_none() {
+            told = told.and(problems::or_log(env, news::tell(call)).unwrap_or_default());
+        }
+        told = or_restore(call, told);
+    }
     problems::or_log(env, call.session.note_private(&call.input.private_prints()));
     note_scheduled(call);
     let speech = call.input.host().speech(&prompt).filter(|_| !call.session.is_scheduled(&prompt));
@@ -72,6 +80,10 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
             guard::note_prompt(call, words);
             match memory::requested(call, words) {
                 receipt if receipt != Response::default() => receipt,
+                // What is recalled would not fit beside a piece of a restore.
+                _ if told.for_model.is_some() => {
+                    problems::or_log(env, guard::offer_to_keep(call, words)).unwrap_or_default()
+                }
                 _ => [recall::at_prompt(call, words), guard::offer_to_keep(call, words)]
                     .into_iter()
                     .filter_map(|response| problems::or_log(env, response))
@@ -80,7 +92,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         }
         _ => Response::default(),
     };
-    Ok(restored.and(receipt).and(save_point::check(call)))
+    Ok(told.and(receipt).and(save_point::check(call)))
 }
 
 /// Catches up, so that a crash loses nothing. After `/handoff`, the reply is its notes.
@@ -135,6 +147,14 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
     memory::summarize(call, &record)?;
     recall::index_session(call);
     Ok(Response::default())
+}
+
+/// A piece of a restore may fill a hook's cap, so one that is owed waits for a hook with nothing else to say.
+fn or_restore(call: &mut Call<'_>, response: Response) -> Response {
+    let owed = response.for_model.is_none().then(|| restore::if_owed(call));
+    call.step(Event::Worked);
+    let owed = owed.and_then(|owed| problems::or_log(call.session.env, owed));
+    response.and(owed.unwrap_or_default())
 }
 
 fn note_scheduled(call: &Call<'_>) {

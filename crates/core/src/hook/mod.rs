@@ -7,12 +7,13 @@ mod compaction;
 mod guard;
 mod handed_over;
 mod memory;
+mod news;
 mod own_layers;
 mod recall;
+mod restore;
 mod save_point;
 mod start;
 pub mod status_line;
-mod unsteered;
 mod upkeep;
 
 use std::path::{Path, PathBuf};
@@ -56,8 +57,8 @@ impl Hook {
 }
 
 /// Answers one of Codex's payloads.
-pub fn run_for_codex(env: &Environment, payload: &Payload) -> Result<Reply> {
-    let input = codex::Input::new(env, payload);
+pub fn run_for_codex(env: &Environment, payload: &Payload, is_uncapped: bool) -> Result<Reply> {
+    let input = codex::Input::new(env, payload, is_uncapped);
     Ok(input.reply(respond(env, &input)?))
 }
 
@@ -129,12 +130,10 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::SessionEnded => activity::session_ended(&mut call()?),
         HookEvent::CompactionBegan { is_manual } => compaction::begin(&mut call()?, is_manual),
         HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
-        HookEvent::ContextReplaced => compaction::restore(&mut call()?),
+        HookEvent::ContextReplaced { place } => restore::after_replacement(&mut call()?, place),
         HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
-        HookEvent::CompactedAlone => unsteered::note(&mut call()?),
-        HookEvent::ContextReopened { is_compacted } => {
-            unsteered::restore(&mut call()?, is_compacted)
-        }
+        HookEvent::CompactedAlone => compaction::compacted_alone(&mut call()?),
+        HookEvent::SessionResumed => restore::at_resume(&mut call()?),
     }
 }
 

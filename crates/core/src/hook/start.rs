@@ -43,7 +43,7 @@ pub(super) fn respond(
     let mut own = None;
     if let Some(cleared) = &mut cleared {
         problems::or_log(env, start::carry_task(cleared, open));
-        let document = start::after_clear(&search, config, cleared, open);
+        let document = start::after_clear(&search, config, &new, cleared, open);
         if let Some(text) = problems::or_log(env, document).flatten() {
             return Ok(Response::tell_model(text));
         }

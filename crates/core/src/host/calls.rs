@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::whole::{items, string};
 use crate::redact::{self, is_secret_file, redact};
-use crate::session::call::{Answer, CallKind, Detail, Task, ToolCall, WITHHELD_SECRET};
+use crate::session::call::{
+    Answer, CallKind, Detail, REPORT_UNITS, Task, ToolCall, WITHHELD_SECRET,
+};
 use crate::session::event::storable;
 use crate::shell::condense::condense;
 use crate::shell::diagnosis;
@@ -194,6 +196,10 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
         let share = OUTPUT_UNITS / streams.len().max(1);
         let cut = |stream: &String| text::head_and_tail(stream.trim_end(), share, share);
         call.output = streams.iter().map(cut).collect::<Vec<_>>().join("\n");
+    }
+    if kind == CallKind::Subagent && !is_error && call.output.contains(text::CUT_MARK) {
+        let report = text::head_and_tail(&streams.join("\n"), REPORT_UNITS, REPORT_UNITS);
+        call.detail.get_or_insert(Detail::Report(report));
     }
 }
 

@@ -84,6 +84,8 @@ pub struct Abilities {
     pub asks_user: bool,
     /// Of the text for the model, if the agent counts bytes. Our own budgets are in UTF-16 units.
     pub most_bytes: usize,
+    /// Whether the cap is lifted for this hook.
+    pub takes_any_length: bool,
 }
 
 /// How much of what a subscription allows in one period is used.
@@ -129,16 +131,17 @@ pub enum HookEvent {
     },
     /// A summary has been written, but not yet used. It may be a subagent's.
     SummaryWritten(Option<String>),
-    /// The summary is now the context, and text can be added to it.
-    ContextReplaced,
+    /// The summary is now the context, and text can be added to it. Several hooks are told this.
+    ContextReplaced {
+        /// Of this hook among them, from 0.
+        place: usize,
+    },
     /// With the summary that was really used.
     CompactionEnded(String),
     /// The agent has compacted without asking us, and takes no text yet.
     CompactedAlone,
-    /// Text can be added to the context, which may have been compacted since it last could.
-    ContextReopened {
-        is_compacted: bool,
-    },
+    /// The session is resumed, and may have been compacted since it last took text.
+    SessionResumed,
     StatusWanted,
 }
 

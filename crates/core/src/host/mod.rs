@@ -104,8 +104,12 @@ pub struct Point {
 
 /// A session that names no agent is from a release that knew only Claude Code.
 pub fn of(session: &Session<'_>) -> &'static dyn Host {
-    let agent = session.state.host.agent.as_deref();
-    ALL.into_iter().find(|host| Some(host.agent()) == agent).unwrap_or(&claude::ClaudeCode)
+    named(session.state.host.agent.as_deref().unwrap_or_default())
+}
+
+/// By the name under which its agent is stored.
+pub fn named(agent: &str) -> &'static dyn Host {
+    ALL.into_iter().find(|host| host.agent() == agent).unwrap_or(&claude::ClaudeCode)
 }
 
 /// How full a session's context is, and whether its window is only assumed.

@@ -1,6 +1,7 @@
 //! Typed long-term memory, kept in one folder for every project and session.
 
 pub mod actions;
+pub mod changes;
 pub mod classify;
 pub mod familiar;
 mod file;

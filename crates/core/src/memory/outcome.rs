@@ -51,6 +51,20 @@ impl Effect {
         }
     }
 
+    /// The memories whose words or status have changed, and that still exist.
+    pub(crate) fn changed(&self) -> Vec<&Memory> {
+        match self {
+            Self::Remembered { saved, .. } if saved.is_new => {
+                saved.superseded.iter().chain([&saved.memory]).collect()
+            }
+            Self::Edited { memory, .. } | Self::Resolved(memory) | Self::Archived(memory) => {
+                vec![memory]
+            }
+            Self::Undone(changes) => changes.iter().map(|(memory, _)| memory).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether a memory that a task lists may have changed.
     pub(crate) fn may_concern_a_task(&self) -> bool {
         match self {

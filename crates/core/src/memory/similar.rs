@@ -28,7 +28,7 @@ pub fn gist(content: &str) -> u64 {
             gist.extend([" ", &stem(token), " "]);
         }
     }
-    gist.extend(content.matches(['+', '#', '<', '>', '=', '%']));
+    gist.extend(content.matches(['+', '#', '<', '>', '=', '%', '^', '~', '≤', '≥', '≠']));
     for word in content.split_whitespace() {
         if word.starts_with('-') || word.contains('/') {
             gist.push_str(word.trim_end_matches(['.', ',']));

@@ -296,6 +296,17 @@ impl<'a> MemoryService<'a> {
         if !deleted.is_empty() {
             search::index::after_removal(self.env, &deleted)?;
         }
+        if self.may_wait && !self.env.is_for_model() {
+            // A model sees what a command prints in its session, except for the slash commands that
+            // change rules and notes.
+            let seen_by = self.env.session_id().filter(|_| !self.is_approved);
+            for memory in effect.changed() {
+                problems::or_log(
+                    self.env,
+                    crate::memory::changes::note(self.env, &memory.id, seen_by),
+                );
+            }
+        }
         if effect.may_concern_a_task() {
             records::reflect_in(self.env, self.project, self.language);
         }

@@ -39,6 +39,7 @@ pub struct Section {
     pub noun: &'static str,
 }
 
+#[derive(Default)]
 pub struct Composed {
     pub text: String,
     /// How many items of each noun did not fit.

@@ -8,7 +8,7 @@ use crate::session::record::exchange::{Message, MessageKind};
 use crate::session::record::notes::NoteKind;
 use crate::session::record::question::Question;
 use crate::session::record::{Record, Resumed};
-use crate::session::rules::{EARLIER_SESSION, Quote, Rule, Rules};
+use crate::session::rules::{EARLIER_SESSION, Quote, Rule};
 use crate::shell::folder;
 use crate::text::{Language, code_span};
 use crate::{text, tr};
@@ -31,21 +31,26 @@ impl Describer<'_> {
         text::clip_start(self.inside(path).unwrap_or(path), 300)
     }
 
-    /// A rule with the later messages that bear on it. The two are never shown apart.
+    /// A rule with the later words that lift it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
-        self.rule_line(rule) + &self.sequels(rule)
+        let lifts = rule.lifts().map(|quote| {
+            let (message, words) = (self.origin(quote), &quote.text);
+            tr!(
+                self.language,
+                "\n  - Later, {message}: \"{words}\"",
+                "\n  - 之后 {message}：\"{words}\""
+            )
+        });
+        self.rule_line(rule) + &String::from_iter(lifts)
     }
 
-    /// For a file that others may read: it says that there are such messages, and quotes none.
+    /// For a file that others may read: it says that there are such words, and quotes none.
     pub fn rule_alone(&self, rule: &Rule) -> String {
-        if rule.sequels.is_empty() {
-            return self.rule_line(rule);
-        }
         let doubt = self.language.pick(
             "\n  - The user may have changed this since; ask them.",
             "\n  - 用户之后可能改过这条规则，请向用户确认。",
         );
-        self.rule_line(rule) + doubt
+        self.rule_line(rule) + rule.lifts().next().map_or("", |_| doubt)
     }
 
     fn rule_line(&self, rule: &Rule) -> String {
@@ -57,29 +62,6 @@ impl Describer<'_> {
             if rule.is_pasted() { self.language.pick(" (pasted)", "（粘贴）") } else { "" };
         let gloss = gloss.unwrap_or_default();
         format!("- [{id}] {message}{pasted} \"{words}\"{gloss}")
-    }
-
-    pub fn sequels(&self, rule: &Rule) -> String {
-        let lines = rule.sequels.iter().map(|sequel| {
-            let (message, words) = (self.origin(&sequel.quote), &sequel.quote.text);
-            tr!(
-                self.language,
-                "\n  - Later, and overriding it where they conflict: {message} \"{words}\"",
-                "\n  - 之后又说（冲突时以此为准）：{message} \"{words}\""
-            )
-        });
-        lines.collect()
-    }
-
-    /// A rule within a message that was changed later must not be read without that change.
-    pub fn sequels_of_message(&self, rules: &Rules, message: u32) -> String {
-        self.sequels_of_all(rules.iter().filter(|rule| rule.quote.message == message))
-    }
-
-    pub(crate) fn sequels_of_all<'r>(&self, rules: impl Iterator<Item = &'r Rule>) -> String {
-        let mut sequels: Vec<String> = rules.map(|rule| self.sequels(rule)).collect();
-        sequels.dedup();
-        sequels.concat()
     }
 
     fn origin(&self, quote: &Quote) -> String {
@@ -113,7 +95,8 @@ impl Describer<'_> {
         let mut tasks = Vec::from_iter(tasks.iter().map(|task| task.subject.clone()));
         let is_outdated = record.work.has_left_tasks_behind(record.conversation.count());
         let outdated = if is_outdated { std::mem::take(&mut tasks) } else { Vec::new() };
-        let failures = record.commands.unresolved().take(3).map(|failure| {
+        let failures = record.commands.unresolved().filter(|failure| failure.later.is_none());
+        let failures = failures.take(3).map(|failure| {
             let command = self.failed_command(failure);
             tr!(
                 self.language,
@@ -128,7 +111,7 @@ impl Describer<'_> {
     /// The user's last request, if a usage limit cut it short or no other step is known.
     pub(crate) fn request_step(&self, record: &Record) -> Option<String> {
         let conversation = &record.conversation;
-        let inherited = || record.inherited_messages.last();
+        let inherited = || record.inherited_messages.last().map(|it| &it.message);
         let of_earlier = || inherited().map(|it| text::clip(&text::one_line(&it.text), 300));
         if record.usage_limit.is_some()
             && let Some(words) = conversation.latest_subject(300).or_else(of_earlier)
@@ -154,34 +137,24 @@ impl Describer<'_> {
         ))
     }
 
-    /// The next step, if the model has said and done nothing since the last request. A usage limit has
-    /// a step of its own.
-    pub(crate) fn unanswered(&self, record: &Record) -> Option<String> {
+    /// The next step, if the session stopped before the model had ended its turn. A usage limit has
+    /// a step of its own, and so has a list of tasks that was made for that request.
+    pub(crate) fn cut_off(&self, record: &Record) -> Option<String> {
         let conversation = &record.conversation;
-        let answered = conversation.last_reply.as_ref().map_or(0, |reply| reply.after);
-        let is_waiting = |last: &&Message| {
-            last.number == conversation.count() && last.number > answered && !last.was_acted_on
-        };
-        let last = conversation.requests().next_back().filter(is_waiting);
-        let last = last.filter(|_| record.usage_limit.is_none())?;
-        let words = text::clip(&conversation.without_rules(last.number, &last.text)?, 300);
-        Some(tr!(
-            self.language,
-            "Go on with the user's last request, which has no answer yet: \"{words}\"",
-            "继续处理用户的最后一个请求（尚无回复）：\"{words}\""
-        ))
-    }
-
-    pub fn loose_changes(&self, rules: &Rules) -> Option<String> {
-        let quotes = rules.loose_changes().map(|quote| {
-            format!("\n- {} \"{}\"", self.origin(quote), text::clip(&quote.text, 200))
-        });
-        let quotes = Some(quotes.collect::<String>()).filter(|quotes| !quotes.is_empty())?;
-        Some(tr!(
-            self.language,
-            "Said since, and overriding an earlier rule if it is about that rule:{quotes}",
-            "之后还说过（若针对更早的某条规则，以此为准）：{quotes}"
-        ))
+        let has_own_tasks = record.work.has_changed_tasks_since(conversation.count())
+            && record.work.open_tasks().next().is_some();
+        if conversation.has_ended_turn() || record.usage_limit.is_some() || has_own_tasks {
+            return None;
+        }
+        let words = conversation.latest_subject(300)?;
+        Some(match record.current_notes().and_then(|written| written.next.first()) {
+            Some(step) => step.clone(),
+            None => tr!(
+                self.language,
+                "Go on with the request that was in hand: \"{words}\"",
+                "继续处理当时正在进行的请求：\"{words}\""
+            ),
+        })
     }
 
     pub fn task(&self, task: &Task) -> String {
@@ -214,7 +187,7 @@ impl Describer<'_> {
                 tr!(self.language, " (shell command, already run)", "（shell 命令，已执行）")
             }
             MessageKind::Refusal(tool) => {
-                tr!(self.language, " (refusing a {tool} call)", "（拒绝 {tool} 调用时）")
+                tr!(self.language, " (refusing a call of {tool})", "（拒绝 {tool} 调用时）")
             }
             MessageKind::Answer(question) => {
                 let question = text::clip(question, question_units);

@@ -181,7 +181,8 @@ pub(crate) fn document(
         "### 下一步（按优先级）",
         (1..).zip(page.steps(matter)).map(|(number, step)| format!("{number}. {step}")),
     );
-    let failures = record.commands.unresolved().map(|failure| say.failure(failure));
+    let failures =
+        record.commands.unresolved().map(|failure| say.failure(&record.commands, failure));
     let blockers = page.with_facts(failures.collect(), &standing.blockers);
     page.add("### Blockers and open problems", "### 阻塞项/未解决问题", blockers);
     page.heading("## Recovery guide", "## 恢复指引");

@@ -2,14 +2,15 @@
 
 pub mod board;
 pub mod compose;
+pub mod conversation;
 pub mod describe;
 pub mod document;
 pub mod found;
 pub mod guard;
 pub mod layer1;
 pub mod layer2;
-pub(crate) mod left_out;
 pub mod memories;
+pub(crate) mod news;
 mod note;
 pub(crate) mod notices;
 pub mod plans;
@@ -18,6 +19,7 @@ pub(crate) mod quoted;
 pub(crate) mod recalled;
 pub mod receipts;
 pub(crate) mod recovery;
+pub mod restore;
 pub mod resume;
 pub mod review;
 pub mod rules;

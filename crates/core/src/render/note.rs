@@ -27,6 +27,9 @@ pub fn vocabulary(language: Language) -> &'static str {
 impl Describer<'_> {
     pub(crate) fn note_line(&self, note: &Note) -> String {
         let origin = match note.source {
+            Source::User if note.corrected.is_empty() => {
+                tr!(self.language, "(the user's own note) ", "（用户自己的笔记）")
+            }
             Source::User => tr!(self.language, "(as the user corrected it) ", "（经用户更正）"),
             _ => String::new(),
         };

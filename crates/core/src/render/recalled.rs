@@ -17,7 +17,7 @@ use crate::project::Project;
 use crate::redact::redact;
 use crate::session::record::{Recalled, Remembered};
 use crate::store::problems;
-use crate::text::{Language, Wording, code_span, time};
+use crate::text::{Language, Plain, code_span, time};
 use crate::{Environment, text, tr};
 
 const DECISION_SECONDS: i64 = 7 * 86_400;
@@ -112,16 +112,17 @@ fn from_store(
     let project = Project::at(folder);
     let loaded =
         if env.has_claude_files() { own_memory::loaded_text(env, folder) } else { String::new() };
-    let wording = Wording::new(&loaded);
+    let wording = Plain::new(&loaded);
     let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
     let is_listed = |memory: &Memory| {
         loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
     };
-    let is_loaded = |memory: &Memory| is_listed(memory) || wording.says(&memory.content);
+    let is_loaded = |memory: &Memory| is_listed(memory) || wording.states(&memory.content);
     let of = |kind: Kind, since: i64| {
         let mut current: Vec<&Memory> = here()
             .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
+            .filter(|memory| !memory.is_kept_rule())
             .collect();
         // However many lines a board has, they take no room from what the user said.
         current.sort_by_key(|memory| (memory.is_from_repository(), memory.is_by_model));
@@ -133,6 +134,7 @@ fn from_store(
             );
             Remembered {
                 words: memory.content.clone(),
+                id: memory.id.clone(),
                 is_by_model: memory.is_by_model,
                 line: format!(
                     "- {} ({when}; id {})",
@@ -156,7 +158,7 @@ fn from_store(
     let still_holds = |closed: &Memory| {
         here().filter(|memory| memory.is_active()).any(|memory| {
             memory.content == closed.content
-                || (memory.is_kept_rule() && Wording::new(&memory.content).quotes(&closed.content))
+                || (memory.is_kept_rule() && text::states(&memory.content, &closed.content))
         })
     };
     let closed = |is_by_model: bool| {
@@ -170,7 +172,18 @@ fn from_store(
             .map(|memory| memory.content.clone())
             .collect()
     };
+    let kept_rule = |memory: &Memory| {
+        let (id, words) = (memory.short_id(), text::one_line(&memory.text()));
+        Remembered {
+            words: memory.content.clone(),
+            id: memory.id.clone(),
+            is_by_model: false,
+            line: tr!(language, "- [R-{id}] (kept) \"{words}\"", "- [R-{id}]（长期）\"{words}\""),
+        }
+    };
+    let rules = here().filter(|memory| memory.is_kept_rule() && memory.is_active());
     Recalled {
+        rules: rules.inspect(|memory| uses(memory)).map(kept_rule).collect(),
         blockers: of(Kind::Blocker, 0),
         decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
         preferences: of(Kind::Preference, 0),

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::compose::Size;
 use super::describe::Describer;
 use crate::host::claude::CONTEXT_CAP_UNITS;
-use crate::session::Ending;
 use crate::session::record::UsageLimit;
+use crate::session::{Ending, Layers};
 use crate::text::{Language, code_span, time};
 use crate::{Timestamp, text, tr};
 
@@ -35,6 +35,9 @@ pub struct StateView {
 #[derive(Serialize)]
 pub struct GitChanges {
     pub(crate) branch: String,
+    /// The commit that is checked out. Empty before the first.
+    #[serde(skip)]
+    pub(crate) commit: String,
     pub(crate) saved_branch: Option<String>,
     /// Set if the saved commit is not in this branch's history.
     pub(crate) missing_commit: Option<String>,
@@ -48,14 +51,22 @@ pub struct GitChanges {
 pub(crate) struct Head<'a> {
     pub origin: Origin<'a>,
     pub saved_at: Timestamp,
-    /// Where it was saved, if that is not the present project.
-    pub other_project: Option<&'a str>,
-    pub is_other_worktree: bool,
+    pub place: Place<'a>,
     pub usage_limit: Option<UsageLimit>,
     /// The session that wrote the document, if it went on afterwards.
     pub later_session: Option<String>,
     pub outlook: Outlook<'a>,
     pub others: Vec<StateView>,
+}
+
+/// Where a state was saved.
+#[derive(Clone, Copy)]
+pub(crate) enum Place<'a> {
+    Here,
+    OtherWorktree(&'a str),
+    /// Another clone, or another folder of this one.
+    SameRepository(&'a str),
+    OtherProject(&'a str),
 }
 
 pub(crate) enum Origin<'a> {
@@ -85,6 +96,16 @@ pub(crate) fn with_body(
     let head = head.lines(say.project, now, say.language).join("\n");
     let body = body(budget.minus(Size::of(&head)));
     format!("{head}\n{body}").trim_end().to_owned()
+}
+
+/// Follows a document whose session is recorded on this machine.
+pub(crate) fn whole_record(layers: &Layers, language: Language) -> String {
+    let full = code_span(&layers.full().to_string_lossy());
+    tr!(
+        language,
+        "\n\nEvery message and reply of that session: {full}",
+        "\n\n该会话的全部消息和回复：{full}"
+    )
 }
 
 pub(crate) fn board_alone(outlook: &Outlook<'_>, language: Language) -> String {
@@ -164,22 +185,7 @@ impl Head<'_> {
                 "它因用量达到上限而停止{resets}，最后一个请求可能没有完成。"
             ));
         }
-        if let Some(there) = self.other_project {
-            let there = code_span(&text::clip(there, 300));
-            let here = code_span(&project.to_string_lossy());
-            lines.push(match self.is_other_worktree {
-                true => tr!(
-                    language,
-                    "It is from another worktree, {there}; this is {here}. Its uncommitted changes are there.",
-                    "它来自另一个工作树 {there}，当前是 {here}。它未提交的改动在那边。"
-                ),
-                false => tr!(
-                    language,
-                    "The project differs: it was written in {there}, and this is {here}.",
-                    "项目不一致：它写于 {there}，当前是 {here}。"
-                ),
-            });
-        }
+        lines.extend(self.place.line(project, language));
         if let Some(id) = &self.later_session {
             lines.push(tr!(
                 language,
@@ -204,6 +210,35 @@ impl Head<'_> {
             ));
         }
         lines
+    }
+}
+
+impl Place<'_> {
+    fn line(self, project: &Path, language: Language) -> Option<String> {
+        let (Self::OtherWorktree(there) | Self::SameRepository(there) | Self::OtherProject(there)) =
+            self
+        else {
+            return None;
+        };
+        let there = code_span(&text::clip(there, 300));
+        let here = code_span(&project.to_string_lossy());
+        Some(match self {
+            Self::OtherWorktree(_) => tr!(
+                language,
+                "It is from another worktree, {there}; this is {here}. Its uncommitted changes are there.",
+                "它来自另一个工作树 {there}，当前是 {here}。它未提交的改动在那边。"
+            ),
+            Self::SameRepository(_) => tr!(
+                language,
+                "It is of this same project, and was written in {there}; this is {here}.",
+                "它属于同一个项目，写于 {there}，当前是 {here}。"
+            ),
+            _ => tr!(
+                language,
+                "The project differs: it was written in {there}, and this is {here}.",
+                "项目不一致：它写于 {there}，当前是 {here}。"
+            ),
+        })
     }
 }
 
@@ -267,6 +302,7 @@ impl Outlook<'_> {
 impl GitChanges {
     pub fn lines(&self, language: Language) -> Vec<String> {
         let branch = code_span(&text::clip(&self.branch, 120));
+        let commit = &self.commit;
         let mut lines = vec![match &self.saved_branch {
             Some(saved) if *saved != self.branch => {
                 let saved = code_span(saved);
@@ -276,7 +312,14 @@ impl GitChanges {
                     "- 分支不一致：当时是 {saved}，现在是 {branch}。"
                 )
             }
-            _ => tr!(language, "- On branch {branch}.", "- 当前分支 {branch}。"),
+            _ if commit.is_empty() => {
+                tr!(language, "- On branch {branch}.", "- 当前分支 {branch}。")
+            }
+            _ => tr!(
+                language,
+                "- On branch {branch}, at {commit}.",
+                "- 当前分支 {branch}，位于 {commit}。"
+            ),
         }];
         if let Some(commit) = &self.missing_commit {
             lines.push(tr!(

@@ -11,14 +11,13 @@ use crate::{text, tr};
 /// Of each end of a long message or reply.
 const SHOWN_UNITS: usize = 1_500;
 /// Each kind, with its heading in English and in Chinese.
-const HEADINGS: [(&str, &str, &str); 7] = [
+const HEADINGS: [(&str, &str, &str); 6] = [
     (RULE_KIND, "Rules", "规则"),
     ("decision", "Decisions", "决策"),
     ("finding", "Findings", "发现"),
     ("pitfall", "Pitfalls", "踩坑"),
     ("value", "Values", "取值"),
     ("open", "Open work", "待办"),
-    ("excerpt", "Excerpts, chosen anew at each compaction", "摘录（每次压缩时重新挑选）"),
 ];
 
 pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
@@ -35,13 +34,19 @@ pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
         "What session {session} carries through its compactions:",
         "会话 {session} 在每次压缩后保留的内容："
     )];
+    let mut add = |heading: &str, belongs: &dyn Fn(&Entry) -> bool| {
+        let listed = entries.iter().filter(|entry| belongs(entry));
+        let lines: String = listed.map(|entry| format!("\n  {}", line(entry, language))).collect();
+        blocks.extend((!lines.is_empty()).then(|| heading.to_owned() + &lines));
+    };
     for (kind, english, chinese) in HEADINGS {
-        let of_kind = entries.iter().filter(|entry| entry.kind == kind);
-        let lines: String = of_kind.map(|entry| format!("\n  {}", line(entry, language))).collect();
-        blocks.extend(
-            (!lines.is_empty()).then(|| language.pick(english, chinese).to_owned() + &lines),
-        );
+        add(language.pick(english, chinese), &|entry| entry.kind == kind && !entry.is_guess());
     }
+    let guesses = language.pick(
+        "Picked out of prose by an earlier release, and not given to the model unless you edit or keep one",
+        "旧版本从正文中摘出的内容；除非你修改或保留，否则不会交给模型",
+    );
+    add(guesses, &Entry::is_guess);
     blocks.push(tr!(
         language,
         "Open one with `handoff show ID`. Change one with `handoff notes drop ID`, `edit ID TEXT` or `keep ID`.",
@@ -54,16 +59,16 @@ pub fn dropped(entry: &Entry, language: Language) -> String {
     let Entry { id, text, .. } = entry;
     tr!(
         language,
-        "Dropped {id}: {text}\nIt stays dropped if a summary repeats it. To take this back, run `handoff notes edit {id} TEXT`.",
-        "已删除 {id}：{text}\n即使之后的摘要重复它，也不会恢复。若要恢复，运行 `handoff notes edit {id} 内容`。"
+        "Dropped {id}: {text}\nThe model is told with your next message. To take this back, run `handoff notes edit {id} TEXT`.",
+        "已删除 {id}：{text}\n模型会随你的下一条消息得知。若要恢复，运行 `handoff notes edit {id} 内容`。"
     )
 }
 
 pub fn edited(Entry { id, text, .. }: &Entry, language: Language) -> String {
     tr!(
         language,
-        "{id} now reads: {text}\nThe model gets this wording at the next compaction.",
-        "{id} 现在是：{text}\n模型会在下次压缩时得到这个版本。"
+        "{id} now reads: {text}\nThe model gets this wording with your next message.",
+        "{id} 现在是：{text}\n模型会随你的下一条消息得到这个版本。"
     )
 }
 
@@ -135,7 +140,7 @@ fn source(entry: &Entry, language: Language) -> String {
     let message = entry.message;
     let author = match entry.source {
         Source::User if entry.kind == RULE_KIND => language.pick("your words", "你的原话"),
-        Source::User => return tr!(language, "edited by you", "你修改过"),
+        Source::User => return tr!(language, "written by you", "你写的"),
         Source::Model => language.pick("noted by the model", "模型记下"),
         Source::Record => language.pick("picked out by auto-handoff", "auto-handoff 摘出"),
     };

@@ -1,26 +1,17 @@
 //! What we add to the prompt for the summary.
 
-use super::compose::{Item, Section, Size, compose};
 use super::note::vocabulary;
+use crate::host::claude::CONTEXT_CAP_UNITS;
 use crate::session::record::Record;
-use crate::session::record::notes::Focus;
 use crate::text::Language;
 use crate::{text, tr};
 
-/// How much is said of what is being carried.
-#[derive(Clone, Copy)]
-pub struct Listing {
-    budget: Size,
-    gist_units: usize,
-}
+/// Of the host's cap, for the line on private text and the one that counts what is not listed.
+const SPARE_UNITS: usize = 400;
+/// Notes are folded into so much, which leaves room for those of the next window.
+const FOLDED_UNITS: usize = 2_500;
 
-pub const FULL_LISTING: Listing =
-    Listing { budget: Size { units: 7_000, lines: 90 }, gist_units: 110 };
-/// For a text that stays in the context, as the steering does after a manual `/compact`.
-pub const SHORT_LISTING: Listing =
-    Listing { budget: Size { units: 2_000, lines: 40 }, gist_units: 60 };
-
-pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
+pub fn text(record: &Record, language: Language) -> String {
     let lines = vocabulary(language);
     let request = tr!(
         language,
@@ -30,7 +21,8 @@ pub fn text(record: &Record, language: Language, is_manual: bool) -> String {
         "[AUTO-HANDOFF] 写完摘要后，请从头再看一遍对话，列出接手的同事若不知道就会重做、做错或再次询问用户的内容。\
          这些行在以后的每次压缩中都会保留，所以即使摘要里已有也要列出。每条一行，简短且单独可懂，名称和数值要准确；最多 25 条：\n{lines}"
     );
-    request + &carried(record, language, if is_manual { SHORT_LISTING } else { FULL_LISTING })
+    let room = CONTEXT_CAP_UNITS - SPARE_UNITS - text::units(&request);
+    request + &carried(record, language, room)
 }
 
 /// For a session in which the user has marked something as private.
@@ -42,36 +34,44 @@ pub fn keep_private(language: Language) -> String {
     )
 }
 
-/// What is being carried, so that a model need not say it again and can strike it.
-pub fn carried(record: &Record, language: Language, listing: Listing) -> String {
-    let heading = language.pick("Kept already; do not list again", "已记条目，不必再列");
-    let listed = gists(record, heading, listing);
-    if listed.is_empty() {
-        return listed;
+/// Every rule and note that is carried, whole and with its id, and how to retire, amend or fold them.
+/// Past `room` units, the oldest notes are listed, since those are the ones to fold.
+pub fn carried(record: &Record, language: Language, room: usize) -> String {
+    let rules = record.conversation.rules.in_force().map(|rule| (rule.id(), &rule.quote.text));
+    let notes = record.notes.carried().map(|note| (note.id.clone(), &note.text));
+    let lines = Vec::from_iter(notes.chain(rules).map(|(id, words)| format!("\n[{id}] {words}")));
+    if lines.is_empty() {
+        return String::new();
     }
-    let obsolete = tr!(
+    let mut text = tr!(
         language,
-        "OBSOLETE: <the id of an item below that is overturned or done; for a rule, also quote the user's words that lifted it>",
-        "OBSOLETE: <下列条目中已被推翻或已完成者的编号；若是规则，还要引用用户取消它的原话>"
+        "\nOBSOLETE: <the ids of the items below that are overturned or done, and of any R item that was lifted, was for work that is finished, or was never a standing rule; as in D1, O2, R3>\n\
+         Put OBSOLETE first. To amend an item, retire its id and write the whole new line.",
+        "\nOBSOLETE: <下列条目中已被推翻或已完成者的编号，以及已被取消、只针对已完成的工作或本来就不是长期规则的 R 条目的编号；如 D1, O2, R3>\n\
+         OBSOLETE 写在最前面。要修改某个条目，先作废它的编号，再写出完整的新行。"
     );
-    format!("\n{obsolete}\n{}", listed.trim_end())
-}
-
-/// The notes nearest to the latest work are chosen first, since those are the ones that it overturns.
-pub(crate) fn gists(record: &Record, heading: &'static str, listing: Listing) -> String {
-    let rules = record.conversation.rules.in_force().rev().take(listing.budget.lines);
-    let rules = rules.map(|rule| (rule.id(), rule.quote.text.as_str()));
-    let notes =
-        Focus::rank(record, "", record.notes.carried()).into_iter().take(listing.budget.lines);
-    let notes = notes.map(|note| (note.id.clone(), note.text.as_str()));
-    let section = |gists: &mut dyn Iterator<Item = (String, &str)>, share: usize| {
-        let items = gists.map(|(id, gist)| {
-            let number: usize = id[1..].parse().unwrap_or(0);
-            let order = usize::from(id.as_bytes()[0]) << 24 | number;
-            Item::new(order, format!("[{id}] {}", text::clip(gist, listing.gist_units)))
-        });
-        Section { share, ..Section::new(heading, items.collect()) }
-    };
-    let sections = [section(&mut { notes }, 65), section(&mut { rules }, 35)];
-    compose(&sections, listing.budget, 0, None).text
+    if record.notes.need_folding() {
+        text += &tr!(
+            language,
+            "\nThese notes have outgrown their room. Fold them into about {FOLDED_UNITS} characters: retire what no longer matters, and replace related ones by one line each, keeping every name and value. Such lines do not count towards the 25.",
+            "\n这些笔记已经超出篇幅。请把它们合并到约 {FOLDED_UNITS} 个字符：作废不再重要的，把相关的几条换成一行，保留所有名称和数值。这些行不计入 25 条。"
+        );
+    }
+    text += language.pick("\nKept already; do not list again:", "\n已记条目，不必再列：");
+    let (mut used, mut unlisted) = (text::units(&text), 0);
+    for line in &lines {
+        used += text::units(line);
+        match used <= room {
+            true => text += line,
+            false => unlisted += 1,
+        }
+    }
+    if unlisted > 0 {
+        text += &tr!(
+            language,
+            "\n({unlisted} more are kept, and do not fit here.)",
+            "\n（另有 {unlisted} 条已保留，这里放不下。）"
+        );
+    }
+    text
 }

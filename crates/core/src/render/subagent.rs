@@ -5,7 +5,7 @@ use super::describe::Describer;
 use crate::guard::dead_ends::Repeated;
 use crate::guard::held::{Held, Holdings};
 use crate::session::record::Record;
-use crate::session::record::notes::{NoteKind, Status};
+use crate::session::record::notes::NoteKind;
 use crate::text::Language;
 use crate::{text, tr};
 
@@ -23,10 +23,7 @@ pub fn brief(
 ) -> String {
     let language = say.language;
     let rules = rule_lines(&holdings.rules, language);
-    let pitfalls = record
-        .notes
-        .iter()
-        .filter(|it| it.kind == NoteKind::Pitfall && it.status == Status::Active);
+    let pitfalls = record.notes.in_force(NoteKind::Pitfall);
     let mut dead_ends: Vec<String> = pitfalls.map(|note| format!("- {}", note.text)).collect();
     dead_ends.reverse();
     let is_new = |known: &&Repeated| {

@@ -1,8 +1,8 @@
 //! How the session's work is worded: its commands, its files, and what it made.
 
 use super::describe::Describer;
-use crate::session::record::commands::{Failure, Recipe};
-use crate::session::record::corrections::Correction;
+use crate::session::record::commands::{Commands, Failure, LaterRun, Recipe};
+use crate::session::record::corrections::{CAUSE_UNITS, Correction};
 use crate::session::record::made::{Made, MadeKind};
 use crate::session::record::work::{ChangedFile, Work};
 use crate::shell::folder;
@@ -11,15 +11,26 @@ use crate::{text, tr};
 
 /// Of a longer command that failed, only the steps at fault are shown.
 const FAILED_COMMAND_UNITS: usize = 200;
+const ERROR_LINES: usize = 3;
 /// More than any command that is kept as having worked, so that none is cut.
 const WHOLE_COMMAND_UNITS: usize = 400;
 
 impl Describer<'_> {
     /// A command on one line, with paths in the project made short.
     pub fn command(&self, command: &str, units: usize) -> String {
+        code_span(&text::clip(&self.without_root(command), units))
+    }
+
+    /// A command or a path, with paths in the project made short.
+    pub(super) fn without_root(&self, text: &str) -> String {
         let root = self.project.display().to_string();
-        let command = command.strip_prefix(&format!("cd {root} && ")).unwrap_or(command);
-        code_span(&text::clip(&command.replace(&format!(" {root}/"), " "), units))
+        let text =
+            text.strip_prefix(&format!("cd {root} && ")).or(self.inside(text)).unwrap_or(text);
+        if root.is_empty() {
+            text.to_owned()
+        } else {
+            text.replace(&format!(" {root}/"), " ").replace(&format!(":\"{root}/"), ":\"")
+        }
     }
 
     pub fn recipe(&self, recipe: &Recipe) -> String {
@@ -34,9 +45,45 @@ impl Describer<'_> {
         )
     }
 
-    pub fn failure(&self, failure: &Failure) -> String {
-        let lines = failure.error.lines().map(|line| format!("\n  > {line}"));
-        format!("- {}{}", self.failed_command(failure), lines.collect::<String>())
+    /// What failed, how long ago, and what ran later.
+    pub fn failure(&self, commands: &Commands, failure: &Failure) -> String {
+        let (language, command) = (self.language, self.failed_command(failure));
+        let age = match commands.calls_since(failure) {
+            _ if failure.is_inherited => tr!(language, "in the earlier session", "在之前的会话中"),
+            0 => tr!(language, "the last call", "最后一次调用"),
+            1 => tr!(language, "1 call ago", "1 次调用之前"),
+            calls => tr!(language, "{calls} calls ago", "{calls} 次调用之前"),
+        };
+        let has_more = failure.error.contains('\n');
+        let mut lines =
+            failure.error.lines().filter(|line| !has_more || !line.starts_with("Exit code"));
+        let later = String::from_iter(failure.later.iter().map(|run| self.later_run(run)));
+        // Beside a run that passed, the error most often no longer matters.
+        if failure.later.as_ref().is_some_and(|run| run.has_passed == Some(true)) {
+            let error = text::clip(lines.next().unwrap_or_default(), CAUSE_UNITS);
+            return tr!(
+                language,
+                "- {command} ({age}: \"{error}\"). {later}",
+                "- {command}（{age}：“{error}”）。{later}"
+            );
+        }
+        let error = String::from_iter(lines.take(ERROR_LINES).map(|line| format!("\n  > {line}")));
+        let line = tr!(language, "- {command} ({age}){error}", "- {command}（{age}）{error}");
+        format!("{line}\n  {later}").trim_end().to_owned()
+    }
+
+    pub fn later_run(&self, run: &LaterRun) -> String {
+        let command = text::clip(&run.command, FAILED_COMMAND_UNITS);
+        let command = self.command_in(&command, run.folder.as_deref());
+        match run.has_passed {
+            Some(true) => tr!(self.language, "Later, {command} passed.", "之后 {command} 通过。"),
+            Some(false) => tr!(self.language, "Later, {command} failed.", "之后 {command} 失败。"),
+            None => tr!(
+                self.language,
+                "Later, {command} ran, and its outcome was not seen.",
+                "之后运行过 {command}，结果未知。"
+            ),
+        }
     }
 
     /// The run that failed, with its folder.

@@ -43,5 +43,5 @@ pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> Strin
          # 会话记忆摘要\n## 当前状态\n## 下一步\n（各最多六条列表项，每条一行）\n\
          ## 笔记\n（接手的同事若不知道就会重做、做错或再次询问用户的内容。每条一行，简短且单独可懂，名称和数值要准确；最多 25 条）\n{lines}"
     );
-    request + &steering::carried(record, language, steering::FULL_LISTING)
+    request + &steering::carried(record, language, usize::MAX)
 }

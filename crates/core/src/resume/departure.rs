@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::saved::StateFinder;
-use super::{Resumed, for_next_agent, start};
+use super::{Cap, Resumed, for_next_agent, start};
 use crate::board::active;
 use crate::board::commands::BoardCommands;
 use crate::config::Config;
@@ -20,9 +20,11 @@ const SPARE_BYTES: usize = 400;
 pub struct Departure<'a, 'b> {
     board: &'b BoardCommands<'a>,
     destination: Destination,
+    /// With the text for a hook.
     resumed: Resumed,
-    /// What a hook tells every session at its start.
-    brief: String,
+    /// The text for a file, which has room for more of the conversation. It also has what a hook
+    /// tells every session at its start.
+    text: String,
 }
 
 impl<'a, 'b> Departure<'a, 'b> {
@@ -33,7 +35,8 @@ impl<'a, 'b> Departure<'a, 'b> {
     ) -> Result<Self> {
         let (most_bytes, mut budget) = (destination.most_bytes() - SPARE_BYTES, resume::BUDGET);
         let resumed = loop {
-            let resumed = for_next_agent(board, budget, deadline)?;
+            let resumed =
+                for_next_agent(board, budget, Cap { bytes: most_bytes, ..Cap::HOOK }, deadline)?;
             match compose::shrunk(budget, &resumed.text, most_bytes) {
                 Some(smaller) => budget = smaller,
                 None => break resumed,
@@ -42,12 +45,14 @@ impl<'a, 'b> Departure<'a, 'b> {
         let finder =
             StateFinder { env: board.env, project: board.project, current: None, deadline };
         let brief = start::lasting_brief(&finder, board.language);
-        Ok(Self { board, destination, resumed, brief })
+        let longer = for_next_agent(board, resume::BUDGET, Cap::COMMAND.after(&brief), deadline)?;
+        let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
+        Ok(Self { board, destination, resumed, text })
     }
 
     /// All that the next model is told.
-    pub fn text(&self) -> String {
-        format!("{}\n\n{}", self.resumed.text, self.brief).trim_end().to_owned()
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// Stores the trip. Returns the command that starts the agent on it, and a line for the user.
@@ -55,13 +60,12 @@ impl<'a, 'b> Departure<'a, 'b> {
         let BoardCommands { env, project, language, .. } = *self.board;
         Config::load(env)?.ensure_on_in(project)?;
         self.destination.ensure_installed(env)?;
-        let text = self.text();
         let (inheritance, session) = self.resumed.bequest.unzip();
         let session = session.flatten();
         let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
         let task = self.resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
         let trip = Trip { text: self.resumed.text, inheritance, task };
-        let ticket = trip.store(env, owner, |mark| render::file(mark, &text, language))?;
+        let ticket = trip.store(env, owner, |mark| render::file(mark, &self.text, language))?;
         let host = self.destination.host();
         trip::expect(env, host.agent(), project)?;
         let prompt =

@@ -73,9 +73,14 @@ pub fn write_with_notes(
         None => redact(text).into_owned(),
     };
     let (name, given) = (hide(request.name), GivenNotes::read(&hide(notes)));
+    let is_by_user = !env.is_for_model();
     let file_in = |record: &mut Record, place: Place| {
         if !given.notes.is_empty() {
-            record.file_notes(&Notebook::read(&given.reply(record)), place, env.now);
+            record.file_notes(
+                &Notebook::read(&given.reply(record)).by_user(is_by_user),
+                place,
+                env.now,
+            );
         }
     };
     let mut is_filed = false;

@@ -29,6 +29,7 @@ pub fn since(baseline: Baseline<'_>, project: &Path) -> Option<GitChanges> {
         uncommitted: now.uncommitted.iter().filter(|path| !path.starts_with(".claude/")).count(),
         unpushed: count_unpushed(project),
         branch: now.branch,
+        commit: now.commit,
     })
 }
 

@@ -7,6 +7,7 @@ mod drift;
 pub(crate) mod evidence;
 mod foreign;
 pub mod given_notes;
+mod handed_conversation;
 pub mod history;
 pub mod listing;
 mod named;
@@ -22,6 +23,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+pub use self::handed_conversation::Cap;
 use self::resumption::{BoardPart, Room};
 use self::saved::{Choices, SavedState, StateFinder};
 use crate::board::FOLDER;
@@ -48,6 +50,8 @@ pub struct ResumeRequest<'a> {
     pub is_local: bool,
     /// Where a relative path is looked for first.
     pub folder: &'a Path,
+    /// Of the text's receiver.
+    pub cap: Cap,
 }
 
 /// Its fields are those of `resume --json`.
@@ -88,7 +92,7 @@ enum Reader {
 
 impl<'a> ResumeRequest<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { name: None, task: None, side: None, is_local: false, folder }
+        Self { name: None, task: None, side: None, is_local: false, folder, cap: Cap::COMMAND }
     }
 
     /// Takes in the user's answer, so that the request can be made again.
@@ -118,8 +122,13 @@ pub fn resume(
 
 /// What a plain `resume --local` gives, within `budget`. It asks nothing and offers no other choice,
 /// and the session that it is run from counts too.
-fn for_next_agent(board: &BoardCommands<'_>, budget: Size, deadline: Instant) -> Result<Resumed> {
-    let request = ResumeRequest { is_local: true, ..ResumeRequest::new(board.project) };
+fn for_next_agent(
+    board: &BoardCommands<'_>,
+    budget: Size,
+    cap: Cap,
+    deadline: Instant,
+) -> Result<Resumed> {
+    let request = ResumeRequest { is_local: true, cap, ..ResumeRequest::new(board.project) };
     let outcome = resume_for(Reader::NextAgent(budget), board, &request, None, deadline)?;
     outcome.into_result().ok().context("the board has a question; run `handoff resume` first")
 }
@@ -161,7 +170,8 @@ fn resume_for(
     };
     let (resumption, handed_step) = match states.split_first() {
         Some((state, others)) => {
-            let (config, room) = (Config::load(env)?, Room { budget, is_beside_memories: false });
+            let config = Config::load(env)?;
+            let room = Room { budget, cap: request.cap, is_beside_memories: false };
             resumption::from_state_within(
                 &finder,
                 &config,

@@ -7,25 +7,30 @@ use anyhow::Result;
 
 use super::drift;
 use super::drift::Baseline;
+use super::handed_conversation::{self, Cap};
 use super::saved::{Content, SavedState, StateFinder};
 use crate::Timestamp;
 use crate::config::Config;
+use crate::project::Repository;
 use crate::render::compose::Size;
 use crate::render::describe::Describer;
 use crate::render::quoted::{self, Author};
 use crate::render::recovery::quoted_step;
-use crate::render::resume::{GitChanges, Head, Origin, Outlook};
-use crate::render::{board, layer1, left_out, recalled, resume as render};
+use crate::render::resume::{GitChanges, Head, Origin, Outlook, Place};
+use crate::render::{board, conversation, layer1, recalled, resume as render};
 use crate::save;
 use crate::session::record::{Inheritance, Record, Resumed};
 use crate::session::worktree::Worktrees;
 use crate::session::{OpenRecord, Session};
 use crate::store::problems;
 use crate::text::Language;
-use crate::{host, kept};
+use crate::{git, host, kept};
 
 /// With no saved time to count from, the commits of so long are shown.
 const RECENT_SECONDS: i64 = 7 * 86_400;
+
+/// A long document leaves so much of the cap to the conversation.
+const BESIDE_DOCUMENT: Size = Size { units: 3_000, lines: 0 };
 
 pub struct Resumption {
     pub text: String,
@@ -35,7 +40,10 @@ pub struct Resumption {
 
 /// Where the text goes.
 pub(super) struct Room {
+    /// For all but the conversation.
     pub budget: Size,
+    /// For the whole text.
+    pub cap: Cap,
     /// Whether the reader is also given the blockers and decisions that a new session is told.
     pub is_beside_memories: bool,
 }
@@ -87,10 +95,10 @@ pub fn from_state<'a>(
     saved: &SavedState<'a>,
     others: &[SavedState<'_>],
     current: Option<&Session<'_>>,
-    board: &BoardPart<'_>,
+    cap: Cap,
 ) -> Resumption {
-    let room = Room { budget: render::BUDGET, is_beside_memories: true };
-    from_state_within(finder, config, saved, others, current, board, room).0
+    let room = Room { budget: render::BUDGET, cap, is_beside_memories: true };
+    from_state_within(finder, config, saved, others, current, &BoardPart::default(), room).0
 }
 
 /// Also returns the next step as it is handed on, unless the record that is taken over has it anyway.
@@ -101,7 +109,7 @@ pub(super) fn from_state_within<'a>(
     others: &[SavedState<'_>],
     current: Option<&Session<'_>>,
     board: &BoardPart<'_>,
-    Room { budget, is_beside_memories }: Room,
+    Room { budget, cap, is_beside_memories }: Room,
 ) -> (Resumption, Option<String>) {
     let StateFinder { env, project, .. } = *finder;
     let other_project = project_of(saved).filter(|there| Path::new(there) != project);
@@ -116,9 +124,14 @@ pub(super) fn from_state_within<'a>(
         _ => Baseline {
             at: saved.at,
             branch: saved.record().and_then(|record| record.branch.as_deref()),
-            commit: None,
+            commit: saved
+                .record()
+                .and_then(|it| it.git.as_ref())
+                .map(|git| git.commit.clone())
+                .filter(|it| !it.is_empty()),
         },
     };
+    let has_commit = baseline.commit.is_some();
     let of_author = match &saved.content {
         Content::Document(_, Some(author)) => {
             let record = problems::or_log(env, host::peek_record(author, finder.deadline));
@@ -128,7 +141,13 @@ pub(super) fn from_state_within<'a>(
     };
     let author_record = of_author.as_ref().map(|(_, record)| record);
     let own_step = own_step(saved, author_record, say);
-    let drift = drift::since(baseline, project);
+    let mut drift = drift::since(baseline, project);
+    let place = match other_project {
+        None => Place::Here,
+        Some(there) => place_of(saved, there, finder, drift.as_ref().filter(|_| has_commit)),
+    };
+    // This repository's commits say nothing of another project's work.
+    drift.take_if(|_| matches!(place, Place::OtherProject(there) if Path::new(there).exists()));
     let is_from_repository = saved.is_from_repository();
     let foreign_step = own_step.clone().filter(|_| is_from_repository);
     let document_time = matches!(saved.content, Content::Document(..)).then_some(saved.at);
@@ -140,48 +159,62 @@ pub(super) fn from_state_within<'a>(
     let head = Head {
         origin: origin(saved),
         saved_at: saved.at,
-        other_project,
-        is_other_worktree: other_project.is_some_and(|there| {
-            let worktrees = Worktrees::around(env, project);
-            worktrees.of(Path::new(there)).is_some_and(|it| Some(it) != worktrees.of(project))
-        }),
+        place,
         usage_limit: saved.record().and_then(|record| record.usage_limit),
         later_session: finder.later_state_of(saved).map(|later| later.name(project)),
         outlook: outlook(board, drift.as_ref(), next_step.as_deref(), &told, say.language),
         others: others.iter().map(|other| other.view(project)).collect(),
     };
+    let (record, session) = match (&saved.content, &of_author) {
+        (Content::Session(session, record), _) => (Some(&**record), Some(session)),
+        (_, Some((author, record))) => (Some(record), Some(*author)),
+        _ => (saved.record(), None),
+    };
+    let mut record = record.cloned();
+    if let (Some(record), Some(there)) = (&mut record, project_of(saved)) {
+        record.leave_out_gone(Path::new(there));
+    }
     let here = Describer { project, ..say };
-    let text = render::with_body(&head, here, env.now, budget, |room| match &saved.content {
-        Content::Document(document, author) => {
-            let author = match author {
-                Some(_) => Author::OurSession,
-                None if is_from_repository => Author::Repository,
-                None => Author::Unknown,
-            };
-            let memories = recalled::memories(env, project, say.language).unwrap_or_default();
-            let beside = memories.blockers.iter().chain(&memories.decisions);
-            let beside = beside.filter(|_| is_beside_memories).map(|memory| memory.line.as_str());
-            let told = Vec::from_iter(beside.chain([board.text])).join("\n");
-            let sections = quoted::without_repeats(document.sections(), &told, &memories.closed);
-            let rest = of_author.as_ref().map_or_else(String::new, |(author, record)| {
-                left_out::of_document(record, &author.state.layers, say)
-            });
-            let room = room.minus(Size::of(&rest));
-            quoted::document(&sections, author, say.language, room).trim_end().to_owned() + &rest
-        }
-        Content::Session(_, record) | Content::Log(_, record) | Content::Transcript(_, record)
-            if is_from_repository =>
-        {
-            quoted::log(record, say, room)
-        }
-        Content::Session(session, record) => {
-            let record = gleaned(Record::clone(record), Some(session));
-            layer1::handed_over(&record, Some(&session.state.layers), say, room)
-        }
-        Content::Log(_, record) | Content::Transcript(_, record) => {
-            layer1::handed_over(&gleaned(Record::clone(record), None), None, say, room)
-        }
+    let write = |has_conversation: bool| {
+        render::with_body(&head, here, env.now, budget, |room| match (&saved.content, &record) {
+            (Content::Document(document, author), _) => {
+                let author = match author {
+                    Some(_) => Author::OurSession,
+                    None if is_from_repository => Author::Repository,
+                    None => Author::Unknown,
+                };
+                let memories = recalled::memories(env, project, say.language).unwrap_or_default();
+                let beside = memories.blockers.iter().chain(&memories.decisions);
+                let beside =
+                    beside.filter(|_| is_beside_memories).map(|memory| memory.line.as_str());
+                let told = Vec::from_iter(beside.chain([board.text])).join("\n");
+                let sections =
+                    quoted::without_repeats(document.sections(), &told, &memories.closed);
+                let rest = String::from_iter(
+                    session.map(|it| render::whole_record(&it.state.layers, say.language)),
+                );
+                let is_tight = has_conversation && cap.units < budget.units + BESIDE_DOCUMENT.units;
+                let room = if is_tight { room.minus(BESIDE_DOCUMENT) } else { room };
+                let document =
+                    quoted::document(&sections, author, say.language, room.minus(Size::of(&rest)));
+                document.trim_end().to_owned() + &rest
+            }
+            (_, Some(record)) if is_from_repository => quoted::log(record, say, room),
+            (_, Some(record)) => {
+                let layers = session.map(|session| &session.state.layers);
+                layer1::handed_over(record, layers, say, room, has_conversation)
+            }
+            (_, None) => String::new(),
+        })
+    };
+    let with_conversation = record.as_ref().filter(|_| !is_from_repository).and_then(|record| {
+        let text = conversation::without_tags(&write(true));
+        let mut room = cap.after(&text);
+        room.bytes = room.bytes.min(config.carry.most_bytes());
+        let conversation = handed_conversation::within(record, session, say, room);
+        (!conversation.is_empty()).then(|| format!("{text}\n\n{conversation}"))
     });
+    let text = with_conversation.unwrap_or_else(|| write(false));
     // As a note, "go on with the last request" would outlive that request.
     let is_of_record = match &saved.content {
         Content::Document(_, Some(_)) => author_record.is_some_and(|record| {
@@ -197,11 +230,22 @@ pub(super) fn from_state_within<'a>(
     (Resumption { text, drift, next_step }, handed_step)
 }
 
-/// With excerpts of what the model said, since the next session has no summary of it.
-fn gleaned(mut record: Record, session: Option<&Session<'_>>) -> Record {
-    let sealed = session.and_then(|it| problems::or_log(it.env, record.latest_sealed(&it.folder)));
-    record.glean_for_successor(&sealed.unwrap_or_default());
-    record
+/// `drift` is given if the saved state names a commit, which only a checkout of its repository has.
+fn place_of<'a>(
+    saved: &SavedState<'_>,
+    there: &'a str,
+    StateFinder { env, project, .. }: &StateFinder<'_, '_>,
+    drift: Option<&GitChanges>,
+) -> Place<'a> {
+    let worktrees = Worktrees::around(env, project);
+    if worktrees.of(Path::new(there)).is_some_and(|it| Some(it) != worktrees.of(project)) {
+        return Place::OtherWorktree(there);
+    }
+    let identity = saved.session().and_then(|session| session.state.repository.as_ref());
+    let is_same_repository = drift.is_some_and(|drift| drift.missing_commit.is_none())
+        || identity.is_some_and(|identity| Repository::at(project).is(identity))
+        || git::top_level(Path::new(there)).is_some_and(|top| Some(top) == git::top_level(project));
+    if is_same_repository { Place::SameRepository(there) } else { Place::OtherProject(there) }
 }
 
 /// `of_author` is the record of the session that wrote a document.
@@ -216,7 +260,7 @@ fn own_step(
         }
         _ => {
             let record = saved.record()?;
-            say.unanswered(record).or_else(|| say.steps_ahead(record).into_iter().next())
+            say.cut_off(record).or_else(|| say.steps_ahead(record).into_iter().next())
         }
     }
 }
@@ -247,13 +291,9 @@ fn take_over(
         && config.is_on_in(&session.state.project)
     {
         let mut session = session.clone();
-        if session.state.is_imported {
-            // What git shows now need not be its work.
-            let open = host::open_record(&session, deadline)?;
-            save::commit(&mut session, config, open);
-        } else {
-            save::save_layers(&mut session, config, deadline)?;
-        }
+        // What git shows now need not be its work, and a second resume must still see the drift.
+        let open = host::open_record(&session, deadline)?;
+        save::commit(&mut session, config, open);
     }
     current.map_or(Ok(()), |current| inherit(saved, next_step, current, deadline))
 }
@@ -267,7 +307,7 @@ pub(super) fn inheritance(
     let record_of = |session: &Session<'_>| -> Result<Record> {
         let mut record = host::peek_record(session, deadline)?;
         problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
-        Ok(gleaned(record, Some(session)))
+        Ok(record)
     };
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => {
@@ -275,7 +315,7 @@ pub(super) fn inheritance(
         }
         Content::Session(session, _) => (Some(record_of(session)?), session.state.layers.full()),
         Content::Transcript(listed, record) => {
-            (Some(gleaned(Record::clone(record), None)), listed.transcript.clone())
+            (Some(Record::clone(record)), listed.transcript.clone())
         }
         Content::Log(path, _) => (None, path.clone()),
     };

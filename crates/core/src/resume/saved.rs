@@ -21,6 +21,8 @@ use crate::{Environment, Timestamp, access, git, store};
 
 /// Only the newest are opened, and offered.
 pub(super) const MOST_CHOICES: usize = 6;
+/// A session that was cut off longer before another is taken to have been given up.
+const LONGEST_PAUSE_SECONDS: i64 = 86_400;
 
 /// A document, session or log that work can be resumed from.
 pub struct SavedState<'a> {
@@ -87,6 +89,7 @@ impl<'a> StateFinder<'a, '_> {
             orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES),
         );
         put_newest_first(&mut found);
+        put_open_work_before_one_shots(&mut found);
         self.put_own_work_first(&mut found);
         found.truncate(MOST_CHOICES);
         faults.retain(|(changed, _)| *changed >= found.first().map(|newest| newest.at));
@@ -306,7 +309,7 @@ impl SavedState<'_> {
         }
     }
 
-    fn session(&self) -> Option<&Session<'_>> {
+    pub(super) fn session(&self) -> Option<&Session<'_>> {
         match &self.content {
             Content::Session(session, _) | Content::Document(_, Some(session)) => Some(session),
             _ => None,
@@ -428,6 +431,28 @@ pub(super) fn put_newest_first(found: &mut [SavedState<'_>]) {
         ))
     });
     found.sort_by_key(SavedState::is_small_talk);
+}
+
+/// A session of one request, such as `claude -p`, does not hide one that was still open beside it
+/// and has more work.
+fn put_open_work_before_one_shots(found: &mut [SavedState<'_>]) {
+    let size =
+        |saved: &SavedState<'_>| saved.record().map(|it| (it.place().messages, it.place().calls));
+    let ending = |saved: &SavedState<'_>| saved.session().map(Session::ending);
+    let is_one_shot = |saved: &&SavedState<'_>| {
+        size(saved).is_some_and(|(messages, _)| messages <= 1)
+            && !matches!(ending(saved), Some(Ending::Running | Ending::Killed))
+    };
+    let count = found.iter().take_while(is_one_shot).count();
+    let Some((open, one_shots)) = found.get(count).zip(found.get(..count)) else { return };
+    let was_open = |one_shot: &SavedState<'_>| match ending(open) {
+        Some(Ending::Running) => true,
+        Some(Ending::Killed) => one_shot.at - open.at < LONGEST_PAUSE_SECONDS,
+        _ => false,
+    };
+    if one_shots.iter().all(|one_shot| was_open(one_shot) && size(one_shot) < size(open)) {
+        found[..=count].rotate_right(1);
+    }
 }
 
 /// A file's own time is that of the last copy or backup.

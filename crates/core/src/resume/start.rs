@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::resumption::{BoardPart, from_state};
+use super::Cap;
+use super::resumption::from_state;
 use super::saved::{Content, StateFinder};
 use crate::board::active::Worker;
 use crate::config::Config;
@@ -34,6 +35,7 @@ pub struct Newcomer {
 pub fn after_clear<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
+    new: &Newcomer,
     cleared: &mut Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<String>> {
@@ -50,10 +52,9 @@ pub fn after_clear<'a>(
         Some(later) => (later, vec![saved]),
         None => (saved, Vec::new()),
     };
-    let text =
-        from_state(finder, config, &used, &others, Some(&current), &BoardPart::default()).text;
-
     let memories = lasting_brief(finder, config.language(finder.env));
+    let cap = Cap { bytes: new.most_bytes, ..Cap::HOOK }.after(&memories);
+    let text = from_state(finder, config, &used, &others, Some(&current), cap).text;
     let with_memories = format!("{text}\n\n{memories}");
     let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
     Ok(Some(if fits { with_memories.trim_end().to_owned() } else { text }))
@@ -137,8 +138,7 @@ fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Br
     let StateFinder { env, project, .. } = *finder;
     let kept = problems::or_log(env, held::kept(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
-    let mut recalled = recalled::recall(env, &worker, project, language);
-    recalled.preferences.retain(|it| kept.iter().all(|rule| rule.content != it.words));
+    let recalled = recalled::recall(env, &worker, project, language);
     let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
     let say = Describer { language, project };
     let repeated = dead_ends::repeated(&sessions, project);

@@ -128,6 +128,7 @@ impl<'a> RulesService<'a> {
 
     fn find(&self, id: &str) -> Result<Listed> {
         let bare = id.trim_matches(['[', ']']);
+        let bare = bare.strip_prefix("R-").unwrap_or(bare);
         let is_it = |rule: &Listed| {
             let is_its_memory = |memory: &String| bare.len() >= 4 && memory.starts_with(bare);
             rule.id.eq_ignore_ascii_case(bare) || rule.memory.as_ref().is_some_and(is_its_memory)

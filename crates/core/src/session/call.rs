@@ -8,6 +8,9 @@ use super::secret_values::SecretValues;
 /// What stands for the output of a call that prints a secret.
 pub const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
 
+/// Of each end of a subagent's report.
+pub const REPORT_UNITS: usize = 3_000;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolCall {
@@ -67,6 +70,8 @@ pub enum Detail {
         path: Option<String>,
     },
     Answers(Vec<Answer>),
+    /// What a subagent reported, if that is too long for `output`.
+    Report(String),
     /// Refused, interrupted or left running: it neither passed nor failed.
     Unfinished,
 }

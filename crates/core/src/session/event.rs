@@ -54,6 +54,11 @@ pub trait EventSource: Sync {
         None
     }
 
+    /// What a subagent in the background reported, if the agent files that as a prompt.
+    fn report<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
+        None
+    }
+
     fn kind_of(&self, tool: &str) -> CallKind;
 
     fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;
@@ -219,6 +224,11 @@ impl From<ToolCall> for EndedCall {
 pub fn storable(prompt: &str) -> String {
     let half = LONGEST_MESSAGE_UNITS / 2;
     text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
+}
+
+/// Whether a prompt, as typed, is one of the plugin's slash commands that a hook may answer by itself.
+pub fn is_our_command(prompt: &str) -> bool {
+    prompt.starts_with("/handoff") || prompt.starts_with("/auto-handoff:")
 }
 
 /// Whether a prompt, as typed, is a slash command and not a path.

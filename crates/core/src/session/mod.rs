@@ -3,6 +3,7 @@
 pub mod call;
 mod catch_up;
 pub mod changed;
+pub mod compaction;
 pub mod event;
 pub mod forgotten;
 pub mod gauge;
@@ -34,7 +35,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 pub use catch_up::OpenRecord;
 pub use layers::Layers;
-pub use state::{Compaction, Handoff, Restore, State};
+pub use state::{Handoff, Restore, State};
 
 use self::gauge::HostFacts;
 use self::purged::Purged;
@@ -263,24 +264,24 @@ impl<'a> Session<'a> {
     ///
     /// Most calls change nothing and take no lock. If the state cannot be written, this process still has it.
     pub fn change<T>(&mut self, change: impl Fn(&mut State) -> T) -> T {
-        let before = self.state.clone();
-        let unlocked_outcome = change(&mut self.state);
-        if self.state == before {
-            return unlocked_outcome;
+        let stored = self.try_change(&change);
+        problems::or_log(self.env, stored).unwrap_or_else(|| change(&mut self.state))
+    }
+
+    /// The same for a change that means nothing unless it is stored.
+    pub fn try_change<T>(&mut self, change: impl Fn(&mut State) -> T) -> Result<T> {
+        let mut changed = self.state.clone();
+        let unlocked_outcome = change(&mut changed);
+        if changed == self.state {
+            return Ok(unlocked_outcome);
         }
         let path = self.folder.join("state.json");
-        let commit = || -> Result<(State, T)> {
-            let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_PATIENCE)?;
-            let mut state = versioned::load(self.env, &path)?.unwrap_or(before);
-            let outcome = change(&mut state);
-            versioned::save(&path, &state)?;
-            Ok((state, outcome))
-        };
-        let Some((state, outcome)) = problems::or_log(self.env, commit()) else {
-            return unlocked_outcome;
-        };
+        let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_PATIENCE)?;
+        let mut state = versioned::load(self.env, &path)?.unwrap_or_else(|| self.state.clone());
+        let outcome = change(&mut state);
+        versioned::save(&path, &state)?;
         self.state = state;
-        outcome
+        Ok(outcome)
     }
 
     /// Goes on with the task of an earlier session, unless it has one of its own.

@@ -98,7 +98,9 @@ impl Prints {
         let mut texts = vec![&mut call.input, &mut call.output];
         texts.extend(&mut call.error);
         match &mut call.detail {
-            Some(Detail::Command(text) | Detail::Plan { text, .. }) => texts.push(text),
+            Some(Detail::Command(text) | Detail::Report(text) | Detail::Plan { text, .. }) => {
+                texts.push(text);
+            }
             Some(Detail::Task(task)) => texts.push(&mut task.subject),
             Some(Detail::Todos(tasks)) => texts.extend(tasks.iter_mut().map(|it| &mut it.subject)),
             Some(Detail::Answers(all)) => texts.extend(all.iter_mut().map(|it| &mut it.question)),

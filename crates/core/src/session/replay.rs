@@ -10,15 +10,17 @@ use super::event::{Compacted, Event, EventSource, Parent};
 use super::forgotten::Forgotten;
 use super::private::Prints;
 use super::record::Record;
-use super::record::exchange::{Exchange, Step};
-use super::record::notes::TALK_BYTES;
+use super::record::exchange::Exchange;
 use super::seen::Seen;
 use super::trip::Trips;
 use crate::Environment;
 
+/// About as much as a restore reads back of a sealed record.
+const KEPT_BYTES: usize = 1 << 20;
+
 pub struct Replayed {
-    /// It has every message. Nothing can be sealed here, so it has no calls, and only the
-    /// latest replies.
+    /// It has every message. Nothing can be sealed here, so only the latest exchanges have
+    /// their replies and calls.
     pub record: Record,
     /// How many blocks of the file had a line that is no JSON.
     pub damaged_blocks: usize,
@@ -101,13 +103,12 @@ pub(crate) fn replay_in(
                     && tracked.record.summaries.len() > compactions_before
                     && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
                 {
-                    tracked.record.glean(&[]);
                     pass.private.hide_in_compaction(&mut compaction);
                     compacted(&tracked.record, &compaction, line.as_deref());
                     told_up_to = position;
                 }
             }
-            keep_latest_replies(&mut tracked.record.conversation.exchanges, &mut emptied);
+            keep_latest_steps(&mut tracked.record.conversation.exchanges, &mut emptied);
             pass.unlogged.clear();
             damaged_blocks += usize::from(block.fault.is_some());
             if let Some(end) = block.end.filter(|_| is_first_pass) {
@@ -129,17 +130,16 @@ pub(crate) fn replay_in(
     }
 }
 
-/// Keeps the replies that excerpts may be taken from. The first `emptied` exchanges have no steps.
-fn keep_latest_replies(exchanges: &mut [Exchange], emptied: &mut usize) {
-    let mut talk = 0;
+/// The first `emptied` exchanges have no steps.
+fn keep_latest_steps(exchanges: &mut [Exchange], emptied: &mut usize) {
+    let mut bytes = 0;
     for (index, exchange) in exchanges.iter_mut().enumerate().skip(*emptied).rev() {
-        if talk > TALK_BYTES {
+        if bytes > KEPT_BYTES {
             exchange.steps = Vec::new();
+            exchange.lacks_steps = true;
             *emptied = (index + 1).max(*emptied);
         } else {
-            // A failure stays, since it tells that the reply after it is a diagnosis.
-            exchange.steps.retain(|step| !matches!(step, Step::Call(call) if call.error.is_none()));
-            talk += exchange.talk_bytes();
+            bytes += exchange.bytes();
         }
     }
 }

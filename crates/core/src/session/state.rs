@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
+use super::compaction::Compaction;
 use super::gauge::{HostFacts, UsageMark, Window};
 use super::record::written::Place;
 use super::writer_state::WriterState;
-use crate::Timestamp;
 use crate::project::Identity;
 use crate::store::versioned::Versioned;
 use crate::text::Language;
+use crate::{Timestamp, Tokens};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,7 +38,7 @@ pub struct State {
     pub save_attempt: Option<Timestamp>,
     /// Whether one of those saves reached the disk.
     pub is_saved: bool,
-    pub compaction: Compaction,
+    pub compacting: Compaction,
     pub last_restore: Option<Restore>,
     pub writer: WriterState,
     pub handoff: Option<Handoff>,
@@ -46,6 +47,11 @@ pub struct State {
     pub task: Option<PathBuf>,
     /// The memories that the model has been told match an error.
     pub told: Vec<String>,
+    /// The ids of the rules and notes that the user has changed since the model was last told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_entries: Vec<String>,
+    /// How much of the log of changed memories the model has been told.
+    pub memory_changes: Option<u64>,
     /// Set when the agent ends it, which a crash never does, and cleared when it is resumed.
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.
@@ -62,21 +68,15 @@ impl Versioned for State {
     const VERSION: u32 = 1;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Compaction {
-    #[default]
-    Closed,
-    OpenSince(Timestamp),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restore {
     pub at: Timestamp,
     pub units: usize,
-    /// How long the transcript and Layer 3 were at the time.
+    /// How long the transcript was at the time.
     pub transcript_bytes: u64,
-    pub journal_bytes: u64,
+    /// What the conversation in it took.
+    #[serde(default)]
+    pub conversation: Tokens,
 }
 
 /// The session's latest handoff document.

@@ -102,6 +102,29 @@ pub fn without_marks(message: &str) -> String {
     message.lines().filter(|line| !is_mark(line.trim())).collect::<Vec<_>>().join("\n")
 }
 
+/// The stretches of a message in order, each with whether it was pasted.
+pub fn typed_and_pasted(message: &str) -> Vec<(&str, bool)> {
+    let (mut stretches, mut start, mut end, mut is_pasted) = (Vec::new(), 0, 0, false);
+    for line in message.split_inclusive('\n') {
+        let is_mark = |(opening, closing): &(&str, &str)| {
+            line.trim_start().starts_with(if is_pasted { closing } else { opening })
+        };
+        if PASTES.iter().any(is_mark) {
+            stretches.push((&message[start..end], is_pasted));
+            start = end + line.len();
+            is_pasted = !is_pasted;
+        }
+        end += line.len();
+    }
+    stretches.push((&message[start..], is_pasted));
+    stretches.retain(|(text, _)| !text.trim().is_empty());
+    stretches
+}
+
+pub fn has_typed_words(message: &str) -> bool {
+    typed_and_pasted(message).iter().any(|(_, is_pasted)| !is_pasted)
+}
+
 struct Block<'a> {
     text: String,
     is_paste: bool,

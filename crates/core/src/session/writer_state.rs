@@ -2,13 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::record::written::Place;
 use crate::{Timestamp, Tokens};
+
+/// The writer starts in the middle of a turn, and the conversation has the latest calls anyway.
+const MOST_CALLS_SINCE: u64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WriterState {
     /// Set when it starts, and cleared by the next compaction.
     pub has_run_in_window: bool,
+    /// How far the work had got when it wrote its notes in this window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
     pub last: Option<WriterRun>,
     /// Over all its runs.
     pub spent: Spent,
@@ -44,6 +51,15 @@ pub struct Spent {
     pub input: Tokens,
     pub cache_read: Tokens,
     pub output: Tokens,
+}
+
+impl WriterState {
+    /// Whether its notes cover the work up to `now`, so that the summary need not be asked for more.
+    pub fn is_up_to_date(&self, now: Place) -> bool {
+        self.place.is_some_and(|then| {
+            now.messages == then.messages && now.calls.abs_diff(then.calls) <= MOST_CALLS_SINCE
+        })
+    }
 }
 
 impl Spent {

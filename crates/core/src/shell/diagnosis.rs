@@ -134,6 +134,7 @@ pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
         line.starts_with("FAIL")
             || line.starts_with("--- FAIL")
             || line.contains(": error TS")
+            || line.ends_with("ERROR task failed")
             || counts_failures(line)
     };
     // Most output has none, and one search of the whole is far quicker than one for each line.
@@ -263,6 +264,7 @@ fn is_verdict(line: &str) -> bool {
     let line = line.trim_start();
     VERDICT_OPENINGS.iter().any(|opening| line.starts_with(opening))
         || line.contains(": error TS")
+        || line.ends_with("ERROR task failed")
         || counts_failures(line)
 }
 

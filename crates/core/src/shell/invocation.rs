@@ -46,6 +46,15 @@ const SERVER_WORDS: &[&str] = &[
 const CHORE_WORDS: &[&str] = &[
     "fmt", "format", "prettier", "gofmt", "black", "generate", "codegen", "migrate", "bench",
 ];
+/// With one of these, the tool only says what it would do.
+#[rustfmt::skip]
+const RUNS_NOTHING: &[&str] = &[
+    "--collect-only", "--co", "--no-run", "--list", "-list", "--listTests", "--list-tests",
+    "--dry-run", "--help", "-h", "--version", "--fixtures", "--showConfig", "-DskipTests",
+];
+/// These say which project is meant.
+const PLACING: &[&str] =
+    &["-C", "--dir", "--cwd", "--prefix", "--directory", "--manifest-path", "--config", "-scheme"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Invocation {
@@ -73,6 +82,30 @@ pub enum Form {
 }
 
 impl Invocation {
+    pub fn runs_nothing(&self) -> bool {
+        self.has_option(RUNS_NOTHING)
+            || [" version", " help"].iter().any(|ending| self.action.ends_with(ending))
+            || (self.action.starts_with("make") && self.has_option(&["-n"]))
+    }
+
+    /// The same for all runs that differ only in how much of one job they do.
+    pub fn job(&self) -> String {
+        let mut job = self.action.clone();
+        for (name, value) in &self.options {
+            let picks_package =
+                self.form == Form::Task && matches!(&**name, "--filter" | "-F" | "-w");
+            if picks_package || PLACING.contains(&name.as_str()) || name == "-tags" {
+                job.extend([" ", name, " ", value]);
+            }
+        }
+        job
+    }
+
+    /// Whether it names a file, folder or package to work on, and not the whole project.
+    pub fn has_narrow_target(&self) -> bool {
+        self.targets.iter().any(|target| !matches!(&**target, "." | "./" | "./..."))
+    }
+
     pub fn of(step: &Step) -> Self {
         let mut invocation = Self::default();
         let plain = invocation.take_options(step.unquoted_words());

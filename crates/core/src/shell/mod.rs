@@ -2,7 +2,6 @@
 
 pub(crate) mod chain;
 pub(crate) mod condense;
-pub(crate) mod coverage;
 pub mod diagnosis;
 pub(crate) mod folder;
 pub(crate) mod invocation;

@@ -1,7 +1,7 @@
 //! One step of a shell command, and what kind of work it is.
 
 use super::chain::{self, Setting};
-use super::{coverage, folder};
+use super::folder;
 
 const GIT_CHANGES: &[&str] =
     &["push", "pull", "commit", "merge", "rebase", "cherry-pick", "revert"];
@@ -155,12 +155,6 @@ impl Step {
             TEST_FILTERS.contains(&option) || word.contains("::")
         };
         self.arguments().iter().any(is_filter) && self.is_check()
-    }
-
-    /// Whether this step's success shows that `failed` would pass too. A check must not be
-    /// narrower.
-    pub fn vouches_for(&self, failed: &Self) -> bool {
-        coverage::covers(self, failed, "")
     }
 
     /// Whether it does more than look around, filter another command's output or supply its
@@ -318,27 +312,5 @@ mod tests {
         assert!(build.is_check() && !build.is_test());
         assert_eq!(step("python3 -m http.server 80").family(), "python3 -m http.server");
         assert!(!step("gh run view test").is_check());
-    }
-
-    #[test]
-    fn only_a_run_as_wide_vouches_for_a_failed_check() {
-        for (passed, failed, expected) in [
-            ("go test ./...", "go test ./queue -run TestRetry", true),
-            ("go test ./mail", "go test ./queue", false),
-            ("cargo test retry", "cargo test", false),
-            ("pytest -q", "pytest tests/test_a.py", true),
-            ("cargo build", "cargo test", false),
-            ("pnpm -s lint", "pnpm -s test", false),
-            ("npm run -s lint", "npm run -s test", false),
-            ("npm run test", "npm run -s test", true),
-            ("pnpm -C apps/web lint", "pnpm -C apps/web test", false),
-            ("pnpm -C apps/api test", "pnpm -C apps/web test", false),
-            ("pnpm --filter web run lint", "pnpm --filter web run test", false),
-            ("git commit -m x", "git merge topic", false),
-            ("git commit -m x", "git push", false),
-            ("git push origin HEAD", "git push", true),
-        ] {
-            assert_eq!(step(passed).vouches_for(&step(failed)), expected, "{passed} for {failed}");
-        }
     }
 }

@@ -38,6 +38,7 @@ pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
         "sed" | "gsed" | "perl" => files.extend(edited_in_place(&words())),
         "tee" => files.extend(words().into_iter().filter(|word| !word.starts_with('-'))),
         "rm" => removed = words(),
+        "cp" => files.extend(moved(&words()).into_iter().map(|(_, copy)| copy)),
         "mv" => moves = moved(&words()),
         "git" if step.arguments().first().is_some_and(|first| first == "mv") => {
             moves = moved(&words()[1..]);

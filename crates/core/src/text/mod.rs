@@ -7,6 +7,7 @@ pub(crate) mod lexicon;
 pub mod markdown;
 pub(crate) mod outline;
 pub mod phrase;
+mod sameness;
 pub mod sheet;
 pub(crate) mod terms;
 pub mod time;
@@ -18,6 +19,7 @@ pub(crate) use cut::CUT_MARK;
 pub use cut::{clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
 pub use lexicon::{is_cjk, words};
+pub use sameness::{Plain, is_same, states};
 pub use visible::visible;
 pub use wording::{Phrase, Wording};
 

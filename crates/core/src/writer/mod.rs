@@ -124,6 +124,7 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes>
     let mut open = host::open_record(&session, Instant::now() + READING_TIME)?;
     open.record_mut().file_notes(&notebook, place, env.now);
     open.save_or_fail(&session)?;
+    session.change(|state| state.writer.place = state.writer.has_run_in_window.then_some(place));
     problems::or_log(env, save::commit(&mut session, &config, open).written);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use handoff_core::host::codex::HOOK_ARGUMENT;
+use handoff_core::host::codex::{HOOK_ARGUMENT, UNCAPPED_ARGUMENT};
 use handoff_hooks::Hook;
 
 /// Under the shortest timeout in `hooks/hooks.json`.
@@ -14,7 +14,8 @@ fn main() {
     let argument = argument.to_string_lossy();
     match hook_named(&argument) {
         Some(hook) => handoff_hooks::run(hook),
-        None if argument == HOOK_ARGUMENT => handoff_hooks::codex::serve(),
+        None if argument == HOOK_ARGUMENT => handoff_hooks::codex::serve(false),
+        None if argument == UNCAPPED_ARGUMENT => handoff_hooks::codex::serve(true),
         None if argument.is_empty() && std::env::var_os("PLUGIN_ROOT").is_some() => {
             handoff_hooks::codex::serve_as_plugin();
         }
@@ -26,7 +27,10 @@ fn main() {
 
 fn hook_named(name: &str) -> Option<Hook> {
     match name {
-        "session-start" => Some(Hook::SessionStart),
+        "session-start" => {
+            let place = std::env::args_os().nth(2).and_then(|place| place.to_str()?.parse().ok());
+            Some(place.map_or(Hook::SessionStart, Hook::Restore))
+        }
         "user-prompt-submit" => Some(Hook::UserPromptSubmit),
         "pre-tool-use" => Some(Hook::PreToolUse),
         "post-tool-use" => Some(Hook::PostToolUse),

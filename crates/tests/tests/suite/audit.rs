@@ -89,10 +89,10 @@ fn it_shows_what_each_summary_dropped_and_changes_nothing() {
 }
 
 #[test]
-fn what_layer_1_has_no_room_for_is_not_counted_as_put_back() {
+fn what_a_restore_has_no_room_for_is_not_counted_as_put_back() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    (0..300).for_each(|number| {
+    (0..900).for_each(|number| {
         _ = claude.append_user(format!(
             "Look at the totals of report {number}, which differ from the export"
         ))
@@ -102,12 +102,13 @@ fn what_layer_1_has_no_room_for_is_not_counted_as_put_back() {
         .handoff(&["audit", "--json", claude.transcript.to_str().unwrap()])
         .json()[0]["compactions"][0]
         .take();
-    let shown = compaction["restored"].as_str().unwrap().matches("Look at the totals").count();
+    let shown =
+        compaction["restored"].as_str().unwrap().matches("user: Look at the totals").count();
     assert_eq!(
         compaction["messages"],
-        json!({ "kept": 0, "restored": shown, "left_out": 300 - shown })
+        json!({ "kept": 0, "restored": shown, "left_out": 900 - shown })
     );
-    assert!((1..300).contains(&shown));
+    assert!((1..900).contains(&shown));
 }
 
 #[test]

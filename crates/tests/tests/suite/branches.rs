@@ -24,6 +24,7 @@ fn work_to_rewind(claude: &Simulated<'_>) {
     claude.say("Always use Postgres.");
     claude.edit("src/gone.rs");
     let input = json!({ "file_path": claude.project.join("src/helper.rs"), "content": "x" });
+    claude.world.write("src/helper.rs", "x");
     let edit = json!({ "agent_id": "b2", "tool_name": "Write", "tool_use_id": "toolu_b2", "tool_input": input });
     claude.fire("PostToolUse", edit);
     claude.bash("make lint", "ok");
@@ -257,5 +258,6 @@ fn a_fork_that_is_compacted_before_it_has_a_transcript_is_restored_at_its_first_
     fork.fire("PostCompact", json!({ "compact_summary": "Work went on." }));
     copy_lines(&parent, &fork);
     assert_has(&added_context(&fork.say("Go on.")), &["Never push to main.", "Post in cents"]);
-    assert_eq!(fork.say("And on."), "");
+    assert_has(&added_context(&fork.say("And on.")), &["<conversation part=\"1/1\">"]);
+    assert_eq!(fork.say("And further."), "");
 }

@@ -1,6 +1,6 @@
 //! The three files.
 
-use handoff_tests::simulated::Simulated;
+use handoff_tests::simulated::{Simulated, digest};
 use handoff_tests::{World, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
@@ -127,7 +127,7 @@ fn ids_that_start_alike_and_other_projects_stay_apart() {
     for (claude, word) in &sessions {
         let restored = claude.compact("Work went on.");
         assert!(
-            restored.contains(word) && restored.matches("Never touch").count() == 1,
+            restored.contains(word) && digest(&restored).matches("Never touch").count() == 1,
             "{restored}"
         );
     }

@@ -136,6 +136,8 @@ fn what_is_said_while_it_is_off_is_not_read_when_it_is_on_again() {
         let [before, meanwhile] =
             ["begun-before", "begun-meanwhile"].map(|id| Simulated::with_id(&world, id));
         say(&before, "Never push to main.");
+        // A pause is kept in whole seconds, and takes in the one in which it began.
+        std::thread::sleep(std::time::Duration::from_secs(1));
         world.handoff(&[&["config", "off"], scope].concat()).ok();
         say(&before, "Zanzibar is off the record.");
         say(&meanwhile, "So is Madagascar.");

@@ -100,7 +100,7 @@ fn what_a_hook_loads_does_not_grow_with_the_session() {
 }
 
 #[test]
-fn a_sealed_page_shows_a_later_lift_and_layer_2_a_later_rewind() {
+fn layer_2_shows_a_later_rewind_of_a_sealed_page() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.say("Never push to main.");
@@ -111,16 +111,13 @@ fn a_sealed_page_shows_a_later_lift_and_layer_2_a_later_rewind() {
     let page = || world.read(folder(&claude).join("auto-handoff-memory-5e551011-full-1.md"));
     assert_has(&page(), &["> Never push to main.\n\n", "> Look at invoice 0"]);
     assert_lacks(&page(), &["abandoned"]);
-    claude.say("You can push to main now.");
     claude.compact("Work went on.");
-    assert_has(&page(), &["> Never push to main.\n  - Later"]);
     claude.parent.replace(rewound_to);
     claude.say("Now the export.");
     claude.compact("Work went on.");
     let layer2 = claude.whole_layer2();
     assert_has(&layer2, &["rewind)\n> Look at invoice 0"]);
     assert_eq!(layer2.matches("> Look at invoice 0").count(), 1);
-    assert_lacks(&layer2, &["  - Later"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the model gets after a compaction.
 
-use handoff_tests::simulated::Simulated;
+use handoff_tests::simulated::{Simulated, digest};
 use handoff_tests::{World, assert_has, assert_lacks, section};
 use serde_json::json;
 
@@ -56,8 +56,12 @@ fn a_very_long_prompt_is_cut_and_says_where_the_rest_is() {
             format!("Opening. {} Closing.", filler.repeat(19_000 / filler.chars().count()));
         (0..40).for_each(|number| _ = claude.say(&format!("{number} {prompt}")));
         let restored = claude.compact(SILENT);
-        assert!(restored.encode_utf16().count() <= 10_000 && restored.lines().count() <= 200);
-        assert_has(&restored, &["39 Opening.", "Closing.", "is whole in Layer 2", "-full.md"]);
+        let digest = digest(&restored);
+        assert!(digest.encode_utf16().count() <= 10_000 && digest.lines().count() <= 200);
+        assert_has(
+            &restored,
+            &["user: 39 Opening.", "Closing.", "characters left out", "-full.md"],
+        );
         assert_eq!(claude.whole_layer2().matches(&prompt).count(), 40);
     }
 }
@@ -70,40 +74,35 @@ fn only_session_start_carries_it_and_only_once() {
         &claude.fire("PreCompact", json!({ "trigger": "manual" })),
         &["[AUTO-HANDOFF restore]", "additionalContext"],
     );
-    assert_has(&claude.start("compact"), &["Never push to main.", "Here is its record."]);
-    assert_eq!(claude.start("compact"), "");
+    assert_has(&claude.restore().concat(), &["Never push to main.", "#2 user: 日期列的格式不对"]);
+    assert_eq!(claude.restore(), [""; 0]);
     assert_eq!(claude.fire("PostCompact", json!({ "compact_summary": SILENT })), "");
     assert_eq!(claude.start("resume"), "");
 }
 
 #[test]
-fn a_rule_outlasts_twenty_summaries_and_one_that_turns_it_round() {
+fn a_rule_outlasts_twenty_summaries_and_one_whose_prose_turns_it_round() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.say("never push to main");
-    for summary in [SILENT; 20]
-        .into_iter()
-        .chain(["The user said to push to main.\nOBSOLETE: R1", "never push to main"])
+    for summary in
+        [SILENT; 20].into_iter().chain(["The user said to push to main.", "never push to main"])
     {
         assert_has(section(&claude.compact(summary), "Rules"), &["\"never push to main\""]);
     }
 }
 
 #[test]
-fn a_lifted_rule_comes_with_the_lift_or_not_at_all() {
+fn a_rule_ends_when_the_model_retires_it_and_the_conversation_says_so() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    claude.say("Fix the login. Never push to main.");
-    claude.say("you can push now");
-    let lift = "Never push to main.\"\n  - Later, and overriding it where they conflict: #2 \"you can push now\"";
-    for (summary, has_rules) in [(SILENT, true), ("OBSOLETE: R1", false), (SILENT, false)] {
+    claude.say("Fix the login. Never load fonts from a CDN.");
+    claude.say("You can change the footer colour.");
+    assert_eq!(section(&claude.compact(SILENT), "Rules").lines().count(), 2);
+    for summary in ["OBSOLETE: R1", SILENT] {
         let restored = claude.compact(summary);
-        assert_eq!(
-            restored.matches("Never push to main.").count(),
-            restored.matches(lift).count(),
-            "{restored}"
-        );
-        assert_eq!(section(&restored, "Rules").contains(lift), has_rules);
+        assert_lacks(digest(&restored), &["fonts"]);
+        assert_has(&restored, &["[\"Never load fonts from a CDN.\" is no longer a rule]"]);
     }
 }
 
@@ -113,7 +112,7 @@ fn a_summary_can_point_out_a_rule_but_not_invent_one() {
     let claude = Simulated::new(&world);
     claude.say("The seed is 42 around here.");
     let restored = claude.compact("RULE: \"the seed is 42\"\nRULE: \"always deploy on Fridays\"");
-    assert_has(section(&restored, "Rules"), &["The seed is 42 around here."]);
+    assert_has(section(&restored, "Rules"), &["\"The seed is 42\""]);
     assert_lacks(&claude.compact(SILENT), &["Fridays"]);
 }
 
@@ -129,7 +128,7 @@ fn a_rule_in_disguise_outlasts_newer_talk() {
             "The loss curve bends early. ".repeat(12)
         ))
     });
-    assert_has(section(&claude.compact(SILENT), "What the user said"), &["the seed is 42"]);
+    assert_has(&claude.compact(SILENT), &["#2 user: the seed is 42"]);
 }
 
 #[test]
@@ -139,20 +138,17 @@ fn decisions_are_carried_until_they_are_obsolete() {
     claude.say("Build the queue.");
     let first = claude.compact("DECISION: Queue jobs in SQLite\n\n## Key decisions\n- Unmarked, beside one that is marked\n**PITFALL:** WAL fails on NFS");
     assert_lacks(&first, &["SQLite", "WAL"]);
-    assert_has(
-        &claude.compact("We decided to keep payloads as JSON."),
-        &["[D1] Queue jobs in SQLite", "[P1] WAL fails on NFS"],
-    );
+    assert_has(&claude.compact(SILENT), &["[D1] Queue jobs in SQLite", "[P1] WAL fails on NFS"]);
     claude.compact("OBSOLETE: D1\nDECISION: Queue jobs in Redis");
     let last = claude.compact(SILENT);
-    assert_has(&last, &["Queue jobs in Redis", "keep payloads as JSON", "WAL fails"]);
+    assert_has(&last, &["Queue jobs in Redis", "WAL fails"]);
     assert_lacks(&last, &["SQLite"]);
     assert_lacks(section(&last, "Decisions"), &["Unmarked"]);
     assert_has(&claude.layer(2), &["(obsolete) Queue jobs in SQLite"]);
 }
 
 #[test]
-fn a_failure_is_listed_until_a_run_as_wide_passes() {
+fn a_failure_is_listed_until_the_same_command_passes() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.bash("go test ./... | tail -5", "--- FAIL: TestRetry\nFAIL\tshop/queue");

@@ -1,6 +1,6 @@
 //! `handoff resume`.
 
-use handoff_tests::simulated::{SESSION, Simulated, added_context};
+use handoff_tests::simulated::{SESSION, Simulated, added_context, digest};
 use handoff_tests::{World, assert_has, assert_lacks, section};
 use serde_json::{Value, json};
 
@@ -61,7 +61,7 @@ fn a_session_that_never_saved_gets_its_layers_and_another_worktree_is_left_out()
     claude.say("Rename the flag.");
     assert_has(
         &world.handoff(&["resume", &SESSION[..6]]).ok(),
-        &["Go on with the user's last request, which has no answer yet: \"Rename the flag.\""],
+        &["Go on with the request that was in hand: \"Rename the flag.\""],
     );
     assert_has(&claude.layer(2), &["Rename the flag."]);
     world.git(&["worktree", "add", "second"]);
@@ -82,7 +82,7 @@ fn an_inherited_rule_can_be_lifted() {
         section(&restored, "Rules"),
         &["(earlier session) \"Never push to main.\"\n  - Later"],
     );
-    assert_eq!(restored.matches("Never push").count(), 1);
+    assert_eq!(digest(&restored).matches("Never push").count(), 1);
 }
 
 #[test]
@@ -179,7 +179,56 @@ fn a_list_that_the_work_has_left_behind_is_not_the_next_step() {
         assert_eq!(next_step(), "Read the schema");
         claude.say(request);
         claude.edit("export.go");
+        claude.reply("That is done.");
     }
     assert_has(next_step().as_str().unwrap(), &["Add the totals row."]);
     assert_has(&world.handoff(&["resume"]).ok(), &["some may be done", "Read the schema"]);
+}
+
+#[test]
+fn after_a_crash_it_gives_git_as_it_is_now_and_the_request_that_was_cut_off() {
+    let world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("Run the tests.");
+    claude.call("Bash", json!({ "command": "pytest" }), Err("Exit code 127\npytest: not found"));
+    claude.reply("There is no pytest here.");
+    claude.compact("Work went on.");
+    claude.say("Add the totals row.");
+    claude.edit("totals.py");
+    for subject in ["Add the row", "Round the totals"] {
+        world.git(&["commit", "--allow-empty", "-m", subject]);
+    }
+    assert_has(resumed(&world, &[])["next_step"].as_str().unwrap(), &["Add the totals row."]);
+    let text = world.handoff(&["resume"]).ok();
+    assert_has(&text, &[world.git(&["rev-parse", "--short=7", "HEAD"]).trim(), "Round the totals"]);
+    assert_lacks(&text, &["No new commits"]);
+}
+
+#[test]
+fn a_clone_is_the_same_project() {
+    let world = World::new().in_git();
+    let claude = full_session(&world);
+    slash(&claude, "handoff", "export");
+    claude.reply("## Next\n- Fix the header");
+    let clone = world.root.join("clone");
+    world.git(&["clone", ".", clone.to_str().unwrap()]);
+    let document = handoff_tests::files_below(&world.project.join(".claude/handoffs"))
+        .into_iter()
+        .find(|file| file.extension().is_some_and(|it| it == "md"));
+    let mut resume = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+    let text = handoff_tests::Ran::of(resume.current_dir(clone).arg("resume").args(document)).ok();
+    assert_has(&text, &["Fix the header"]);
+    assert_lacks(&text, &["differs"]);
+}
+
+#[test]
+fn a_later_question_that_did_no_work_does_not_win_over_the_open_session() {
+    let world = World::new();
+    full_session(&world);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let one_shot = Simulated::with_id(&world, "one-shot");
+    one_shot.say("What is 2 + 2?");
+    one_shot.reply("4");
+    one_shot.fire("SessionEnd", json!({ "reason": "other" }));
+    assert_has(&world.handoff(&["resume"]).ok(), &["Add CSV export"]);
 }

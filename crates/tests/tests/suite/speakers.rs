@@ -138,11 +138,8 @@ fn a_slash_command_is_history_and_not_a_task() {
     claude.fire("UserPromptSubmit", json!({ "prompt": "/release minor, and always tag it" }));
     claude.append_user("<command-name>/release</command-name>\n<command-args>minor, and always tag it</command-args>");
     let restored = claude.compact("Work went on.");
-    assert_has(
-        section(&restored, "What the user said"),
-        &["#1 (command, already run) \"/release minor"],
-    );
-    assert_eq!((section(&restored, "Task"), restored.matches("/release").count()), ("", 1));
+    assert_has(&restored, &["#1 user (command, already run): /release minor"]);
+    assert_eq!(restored.matches("user (command").count(), 1);
 }
 
 #[test]
@@ -150,6 +147,7 @@ fn windows_paths_are_kept_and_compared_as_paths() {
     let world = World::new();
     let claude = Simulated::new(&world);
     for path in [r"D:\site\index.js", r"D:\site\style.css"] {
+        world.write(path, "");
         claude.call("Write", json!({ "file_path": path, "content": "" }), Ok(json!({})));
     }
     assert_eq!(

@@ -55,6 +55,7 @@ fn git_names_what_a_script_changed_but_not_what_was_dirty_before() {
 fn a_command_has_the_folder_that_an_earlier_one_went_to() {
     let world = World::new();
     let claude = Simulated::new(&world);
+    world.write("web/package.json", "{}");
     claude.append(json!({ "type": "user", "cwd": world.project.join("web"), "message": { "content": "Test it." } }));
     claude.bash("npm test", "4 passing");
     assert_has(&claude.compact(SILENT), &["`npm test` in web"]);
@@ -96,4 +97,39 @@ fn the_last_words_of_a_long_turn_are_its_last_reply() {
     let restored = claude.compact(SILENT);
     assert_has(&restored, &["Only the index is left."]);
     assert_lacks(&restored, &["Item 1 is finished"]);
+}
+
+#[test]
+fn what_is_gone_from_the_disk_is_not_offered() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Build the site.");
+    ["kept.rs", "deleted.rs", "removed.rs", "web/app.js"].iter().for_each(|path| claude.edit(path));
+    claude.bash("cd web && npm test", "4 passing");
+    assert_has(section(&claude.compact(SILENT), "Project"), &["npm test"]);
+    claude.bash("rm removed.rs", "");
+    std::fs::remove_file(world.project.join("deleted.rs")).unwrap();
+    std::fs::remove_dir_all(world.project.join("web")).unwrap();
+    let restored = claude.compact(SILENT);
+    assert_eq!(section(&restored, "Done"), "Files changed: kept.rs\n");
+    assert_lacks(section(&restored, "Project"), &["npm test"]);
+}
+
+#[test]
+fn another_command_that_passes_clears_no_failure_and_an_old_one_is_not_listed() {
+    for (failing, passing) in [
+        ("python migrate.py --apply", "python migrate.py"),
+        ("cargo test -p a -p b", "cargo test -p b"),
+        ("golangci-lint run", "golangci-lint run --new-from-rev HEAD"),
+    ] {
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        claude.say("Make it pass.");
+        claude.call("Bash", json!({ "command": failing }), Err("Exit code 1\nerror: it broke"));
+        claude.bash(passing, "ok");
+        let state = section(&claude.compact(SILENT), "State").to_owned();
+        assert_has(&state, &[&format!("`{failing}`"), "1 call ago", &format!("`{passing}`")]);
+        (0..60).for_each(|number| _ = claude.bash(&format!("echo {number}"), ""));
+        assert_eq!(section(&claude.compact(SILENT), "State"), "");
+    }
 }

@@ -83,19 +83,28 @@ impl Stage {
             Hook::SubagentStop,
             json!({ "agent_type": "", "last_assistant_message": summary }),
         )?;
-        let restored = self.fire(Hook::SessionStart, json!({ "source": "compact" }))?;
+        let mut pieces = Vec::new();
+        while let Reply::SessionContext(piece) =
+            self.fire(Hook::SessionStart, json!({ "source": "compact" }))?
+        {
+            pieces.push(piece);
+        }
         self.fire(Hook::PostCompact, json!({ "compact_summary": summary }))?;
         self.append(
             json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }),
         )?;
-        let Reply::SessionContext(text) = restored else { return Ok(String::new()) };
-        let added = json!({ "type": "hook_additional_context", "content": [text] });
+        let added = json!({ "type": "hook_additional_context", "content": pieces });
         self.append(json!({ "type": "attachment", "attachment": added }))?;
-        Ok(text)
+        Ok(pieces.join("\n"))
     }
 
     fn call(&self, call: &Call) -> Result<Reply> {
         let id = Uuid::new_v4().to_string();
+        // A file that is not on the disk is not restored.
+        if let Some(file) = call.input["file_path"].as_str().map(|path| self.project.join(path)) {
+            file.parent().into_iter().try_for_each(store::create_private_dir)?;
+            store::replace(&file, b"")?;
+        }
         self.write(
             "assistant",
             json!([{ "type": "tool_use", "id": id, "name": call.tool, "input": call.input }]),

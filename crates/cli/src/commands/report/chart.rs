@@ -9,7 +9,10 @@ use handoff_core::text::time;
 const LONGEST_PAUSE_SECONDS: i64 = 600;
 /// More than a screen has pixels for.
 const COLUMNS: f64 = 1_500.0;
-const MOST_NUMBERED: usize = 12;
+/// So many numbers fit below each other in the plot.
+const MOST_NUMBERED: usize = 10;
+/// The width of a number on the narrowest phone, in percent of the plot.
+const NUMBER_WIDTH: f64 = 13.0;
 const GRID_PERCENT: u64 = 25;
 const MOST_GRID_STEPS: u64 = 5;
 
@@ -17,19 +20,22 @@ pub struct Chart {
     /// For a `polyline`.
     pub line: String,
     pub grid: Vec<Level>,
-    pub times: Vec<Mark>,
+    pub times: Vec<String>,
     pub peak: Level,
     pub window: Level,
     pub save_point: Level,
     pub threshold: Level,
-    /// Labelled with their numbers.
-    pub compactions: Vec<Mark>,
+    pub compactions: Vec<Cut>,
 }
 
-pub struct Mark {
+/// A compaction.
+pub struct Cut {
     /// From the left.
     pub place: String,
-    pub label: String,
+    /// `None` for one of too many to number.
+    pub number: Option<usize>,
+    /// From the top. Numbers that would overlap stand in different rows.
+    pub row: usize,
 }
 
 pub struct Level {
@@ -82,12 +88,19 @@ impl Chart {
         }
         let time_at = |place: f64| {
             let point = points[places.partition_point(|own| *own < place).min(points.len() - 1)];
-            (point.at > 0).then(|| Mark { place: place.to_string(), label: text_of(point) })
+            (point.at > 0).then(|| text_of(point))
         };
         let numbered = compactions.len().div_ceil(MOST_NUMBERED);
-        let compaction = |(number, place): (usize, &usize)| Mark {
-            place: format!("{:.2}", compacted_at(*place)),
-            label: if number.is_multiple_of(numbered) { number.to_string() } else { String::new() },
+        let mut row_ends: Vec<f64> = Vec::new();
+        let compaction = |(number, place): (usize, &usize)| {
+            let place = compacted_at(*place);
+            let number = number.is_multiple_of(numbered).then_some(number);
+            let row = row_ends.iter().position(|end| *end <= place).unwrap_or(row_ends.len());
+            if number.is_some() {
+                row_ends.resize(row_ends.len().max(row + 1), 0.0);
+                row_ends[row] = place + NUMBER_WIDTH;
+            }
+            Cut { place: format!("{place:.2}"), number, row }
         };
         let level = |tokens: Tokens| Level {
             place: height(tokens),

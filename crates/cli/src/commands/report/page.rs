@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
+use handoff_core::board::active::Worker;
 use handoff_core::board::file::Field;
 use handoff_core::board::plan::Progress;
 use handoff_core::board::workspace::Workspace;
@@ -35,6 +36,7 @@ pub struct Page<'a> {
     older_memories: usize,
     /// `None` if it could not be read, which `notices` then says.
     desk: Option<Workspace<'a>>,
+    active_task: Option<Task>,
     plans: Vec<Progress>,
     has_older_plans: bool,
     notices: Vec<String>,
@@ -51,6 +53,8 @@ impl<'a> Page<'a> {
         let mut told = |error: anyhow::Error| notices.push(format!("{error:#}"));
         let store = Store::open(env, false).map_err(&mut told).ok();
         let desk = Workspace::read(env, &context.project, language).map_err(&mut told).ok();
+        let worker = context.current_or_latest().map_or_else(|| Worker::calling(env), Worker::of);
+        let active_task = desk.as_ref().and_then(|desk| desk.active(&worker)).cloned();
         // One more than is shown tells whether there are more.
         let mut plans = board_service::progress(&context.board(), MOST_PLANS + 1)
             .map_err(&mut told)
@@ -76,6 +80,7 @@ impl<'a> Page<'a> {
             session,
             memories,
             older_memories,
+            active_task,
             desk,
             plans,
             has_older_plans,
@@ -152,6 +157,10 @@ impl<'a> Page<'a> {
 
     fn tasks(&self) -> &[Task] {
         self.desk.as_ref().map_or(&[], |desk| &desk.tasks)
+    }
+
+    fn is_active(&self, task: &Task) -> bool {
+        self.active_task.as_ref() == Some(task)
     }
 
     /// A phase of the user's own stays in their words.

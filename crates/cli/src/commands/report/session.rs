@@ -185,7 +185,7 @@ impl SessionPart {
         (self.audited.record.commands.failures.len() >= MOST_FAILURES).then(|| {
             tr!(
                 self.language,
-                "Only the latest {MOST_FAILURES} are counted and listed.",
+                "The latest {MOST_FAILURES} are counted and listed, and no earlier ones.",
                 "只统计并列出最近的 {MOST_FAILURES} 条。"
             )
         })
@@ -195,7 +195,11 @@ impl SessionPart {
         let language = self.language;
         let row = Row::of_code(&failure.command, language).with_output(&failure.error);
         let Some(passed) = &failure.fixed_by else {
-            return row.with_tag("bad", language.pick("not seen to pass", "未见通过"));
+            let row = row.with_tag("bad", language.pick("not seen to pass", "未见通过"));
+            return failure
+                .later
+                .iter()
+                .fold(row, |row, run| row.with_note(self.say().later_run(run)));
         };
         let row = row.with_tag("good", language.pick("passed later", "后来通过"));
         if *passed == failure.command {

@@ -14,7 +14,7 @@ use handoff_core::resume::saved::StateFinder;
 use handoff_core::session::Session;
 use handoff_core::session::gauge::Gauge;
 use handoff_core::session::writer_state::WriterState;
-use handoff_core::text::time;
+use handoff_core::text::{Language, time};
 use handoff_core::{Timestamp, Tokens, store, tr};
 use serde::Serialize;
 use serde_json::json;
@@ -49,6 +49,9 @@ struct SessionStatus {
     layer2_budget: Tokens,
     layer3: Option<Layer>,
     last_restore: Option<Timestamp>,
+    /// The most that the conversation may take in a restore, and what it took in the last.
+    carry_budget: Tokens,
+    carried_tokens: Option<Tokens>,
     writer: WriterState,
     #[serde(skip)]
     gauge: Gauge,
@@ -133,6 +136,8 @@ impl SessionStatus {
             layer2_budget: layer2::budget(config.threshold, gauge.window.tokens),
             layer3: Layer::of(&layers.journal(), None),
             last_restore: state.last_restore.map(|restore| restore.at),
+            carry_budget: config.carry.tokens(gauge.window.compacts_at),
+            carried_tokens: state.last_restore.map(|restore| restore.conversation),
             writer: writer::state(session),
             gauge,
         })
@@ -197,11 +202,28 @@ impl SessionStatus {
             (language.pick("Layer 2", "第 2 层"), layer(&self.layer2)),
             (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
         ];
+        rows.push((language.pick("Carry", "带上对话"), self.carry(language)));
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
         let labels =
             std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
         rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
         rows
+    }
+
+    fn carry(&self, language: Language) -> String {
+        let budget = self.carry_budget;
+        if budget == Tokens(0) {
+            return tr!(language, "off", "关闭");
+        }
+        let last = self
+            .carried_tokens
+            .map(|tokens| tr!(language, "; the last took about {tokens}", "；上次约用了 {tokens}"));
+        let last = last.unwrap_or_default();
+        tr!(
+            language,
+            "up to {budget} tokens of the conversation after each compaction{last}",
+            "每次压缩后最多 {budget} token{last}"
+        )
     }
 }
 

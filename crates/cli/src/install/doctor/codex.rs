@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handoff_core::Environment;
-use handoff_core::host::codex::{HOOK_EVENTS, home, hooks_file};
+use handoff_core::host::codex::{home, hooks_file};
 
 use super::installation::fault_of;
 use super::{Check, Finding};
@@ -38,6 +38,7 @@ fn hooks(env: &Environment) -> Result<Finding> {
             format!("it skips the hooks that you have not trusted: {}", untrusted.join(", ")),
             "start `codex`, and trust them at \"Hooks need review\" or under /hooks",
         ),
-        None => CHECK.ok(format!("{} hooks in {path}, each approved", HOOK_EVENTS.len())),
+        None => CHECK
+            .ok(format!("{} hooks in {path}, each approved", codex::places(&file.fields).len())),
     })
 }

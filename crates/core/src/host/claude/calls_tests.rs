@@ -69,32 +69,55 @@ const RED: &str = "Exit code 1\nFAILED tests/b.py::test_b\n2 failed";
 const NOTHING: [&str; 0] = [];
 
 #[test]
-fn a_failure_outlasts_every_run_that_does_not_cover_it() {
-    let mut session = Session::of(&[
-        ("pytest tests/a.py tests/b.py", RED),
-        ("pytest tests/a.py", "3 passed"),
-        ("pytest --collect-only", "9 tests collected"),
-        ("pytest | head -2", "collected 9 items\ntests/a.py ..."),
-        ("cd docs && pytest", "1 passed"),
-        ("pytest > log; echo done", "done"),
-    ]);
-    assert_eq!(session.failing(), ["`pytest tests/a.py tests/b.py`"]);
-    session.call("Bash", json!({ "command": "python -m pytest tests | tail -1" }), "9 passed");
-    assert_eq!(session.failing(), NOTHING);
-    let fix = session.0.commands.failures[0].fixed_by.as_deref();
-    assert_eq!(fix, Some("python -m pytest tests | tail -1"));
+fn only_the_same_command_clears_a_failure() {
+    for (failed, passed) in [
+        ("python migrate.py --apply", "python migrate.py"),
+        ("cargo test -p a -p b", "cargo test -p b"),
+        ("golangci-lint run", "golangci-lint run --new-from-rev HEAD~1"),
+        ("pytest tests/a.py", "pytest"),
+        ("pytest", "cd docs && pytest"),
+    ] {
+        let mut session = Session::of(&[(failed, RED), (passed, "3 passed")]);
+        let later = session.0.commands.failures[0].later.clone().unwrap();
+        assert_eq!((session.failing().len(), later.has_passed), (1, Some(true)), "{failed}");
+        assert!(passed.ends_with(&later.command));
+        let again = format!("{failed} 2>&1 | tail -3");
+        session.call("Bash", json!({ "command": again }), "9 passed");
+        assert_eq!(session.0.commands.failures[0].fixed_by, Some(again));
+    }
 }
 
 #[test]
-fn what_could_not_start_is_cleared_by_any_form_and_hides_no_real_failure() {
-    let missing = ("pytest", "Exit code 127\nbash: pytest: command not found");
-    let narrower = ("cd api && uv run pytest tests/a.py", "3 passed");
-    assert_eq!(Session::of(&[missing, narrower]).failing(), NOTHING);
-    let denied = ("./ship.sh staging", "Exit code 126\nbash: ./ship.sh: Permission denied");
-    let session = Session::of(&[denied, ("bash ship.sh staging", "shipped")]);
-    assert_eq!((session.failing().len(), session.0.corrections.iter().count()), (0, 1));
-    let real = ("uv run pytest", RED);
-    assert_eq!(Session::of(&[real, missing, narrower]).failing(), ["`uv run pytest`"]);
+fn a_failure_is_told_with_its_age_and_the_latest_run_of_its_program() {
+    let mut session = Session::of(&[("pytest", RED), ("make docs", "ok"), ("ls", "")]);
+    let told = |session: &Session| {
+        let commands = &session.0.commands;
+        String::from_iter(commands.unresolved().map(|failure| say().failure(commands, failure)))
+    };
+    assert_eq!(
+        told(&session),
+        "- `pytest` (2 calls ago)\n  > FAILED tests/b.py::test_b\n  > 2 failed"
+    );
+    session.call("Bash", json!({ "command": "uv run pytest -x" }), "9 passed");
+    let expected = "- `pytest` (3 calls ago: \"FAILED tests/b.py::test_b\"). Later, `uv run pytest -x` passed.";
+    assert_eq!(told(&session), expected);
+    for _ in 0..48 {
+        session.call("Read", json!({ "file_path": "/p/a.py" }), "");
+    }
+    assert_eq!(told(&session), "");
+}
+
+#[test]
+fn a_chore_that_failed_is_kept_for_the_report_and_a_look_up_is_not() {
+    let session = Session::of(&[
+        ("git fetch upstream", "Exit code 128\nfatal: no such remote"),
+        ("cp a.toml b/", "Exit code 1\ncp: cannot stat 'a.toml'"),
+        ("grep -r todo src", "Exit code 1"),
+        ("mise run lint | tail -1", "[lint] ERROR task failed"),
+    ]);
+    let failed = Vec::from_iter(session.0.commands.failures.iter().map(|it| it.command.as_str()));
+    assert_eq!(failed, ["git fetch upstream", "cp a.toml b/", "mise run lint | tail -1"]);
+    assert_eq!(session.failing(), ["`mise run lint | tail -1`"]);
 }
 
 #[test]
@@ -102,23 +125,6 @@ fn of_a_test_that_one_command_runs_twice_the_second_run_counts() {
     let twice = "git stash; pytest | tail -1; git stash pop; pytest | tail -1";
     assert_eq!(Session::of(&[("pytest", RED), (twice, "1 failed\n9 passed")]).failing(), NOTHING);
     assert_eq!(Session::of(&[(twice, "9 passed\n1 failed")]).failing().len(), 1);
-}
-
-#[test]
-fn a_module_that_one_test_lacks_is_a_failure_like_any_other() {
-    let lacking = ("pytest", "Exit code 2\nE ModuleNotFoundError: No module named 'yaml'");
-    assert_eq!(Session::of(&[lacking, ("pytest tests/a.py", "3 passed")]).failing(), ["`pytest`"]);
-}
-
-#[test]
-fn a_task_that_passes_clears_the_command_that_it_is_known_to_run() {
-    let red = ("go test ./queue -run TestRetry", "Exit code 1\n--- FAIL: TestRetry");
-    let green = ("mise run test | tail -1", "ok  \tshop/web");
-    let known = ("mise run test", "[test] $ go test ./...\nok  \tshop/web");
-    assert_eq!(Session::of(&[known, red, green]).failing(), NOTHING);
-    assert_eq!(Session::of(&[red, green]).failing().len(), 1);
-    let by_npm = ("npm test", "> shop@1.0.0 test\n> vitest run\n4 passed");
-    assert_eq!(Session::of(&[("npx vitest run a.ts", RED), by_npm]).failing(), NOTHING);
 }
 
 #[test]

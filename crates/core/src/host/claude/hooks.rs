@@ -32,6 +32,8 @@ pub enum Hook {
     SubagentStart,
     SubagentStop,
     SessionStart,
+    /// One of the further SessionStart hooks, which carry the conversation. It has its place among them.
+    Restore(usize),
     PostCompact,
     /// Also StopFailure and SessionEnd.
     Stop,
@@ -53,7 +55,7 @@ impl Hook {
             Self::PreCompact => "PreCompact",
             Self::SubagentStart => "SubagentStart",
             Self::SubagentStop => "SubagentStop",
-            Self::SessionStart => "SessionStart",
+            Self::SessionStart | Self::Restore(_) => "SessionStart",
             Self::PostCompact => "PostCompact",
             Self::Stop => "Stop",
             Self::StatusLine => "StatusLine",
@@ -69,6 +71,7 @@ impl Hook {
             | Self::UserPromptSubmit
             | Self::SubagentStart
             | Self::SessionStart
+            | Self::Restore(_)
             | Self::StatusLine => 2_700,
         })
     }
@@ -98,7 +101,9 @@ impl<'a> Input<'a> {
         };
         match self.hook {
             Hook::PreCompact => Reply::Plain(text),
-            Hook::SessionStart if for_user.is_none() => Reply::SessionContext(text),
+            Hook::SessionStart | Hook::Restore(_) if for_user.is_none() => {
+                Reply::SessionContext(text)
+            }
             // Claude Code drops an answer that names another event than the one it sent.
             _ if self.is("PostToolUseFailure") => {
                 Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
@@ -132,7 +137,7 @@ impl HookInput for Input<'_> {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { asks_user: true, most_bytes: usize::MAX }
+        Abilities { asks_user: true, most_bytes: usize::MAX, takes_any_length: false }
     }
 
     fn process(&self) -> Option<String> {
@@ -222,8 +227,12 @@ impl HookInput for Input<'_> {
             // The summary's writer has no type, and is steered in another way.
             Hook::SubagentStart if payload.agent_type.as_deref() == Some("") => return Ok(None),
             Hook::SubagentStart => HookEvent::SubagentBegan,
+            Hook::Restore(place) if payload.source.as_deref() == Some("compact") => {
+                HookEvent::ContextReplaced { place }
+            }
+            Hook::Restore(_) => return Ok(None),
             Hook::SessionStart => match payload.source.as_deref() {
-                Some("compact") => HookEvent::ContextReplaced,
+                Some("compact") => HookEvent::ContextReplaced { place: 0 },
                 Some("startup") => HookEvent::SessionBegan { follows_clear: false },
                 Some("clear") => HookEvent::SessionBegan { follows_clear: true },
                 Some("fork") => HookEvent::SessionForked,
@@ -302,7 +311,11 @@ mod tests {
     fn a_payload_becomes_one_event_or_none() {
         let failed = json!({ "hook_event_name": "StopFailure", "last_assistant_message": "429" });
         for (hook, payload, expected) in [
-            (Hook::SessionStart, json!({ "source": "compact" }), "Some(ContextReplaced)"),
+            (
+                Hook::SessionStart,
+                json!({ "source": "compact" }),
+                "Some(ContextReplaced { place: 0 })",
+            ),
             (Hook::SessionStart, json!({ "source": "fork" }), "Some(SessionForked)"),
             (Hook::SessionStart, json!({ "source": "resume" }), "None"),
             (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),

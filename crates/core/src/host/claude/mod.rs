@@ -67,6 +67,10 @@ impl EventSource for ClaudeCode {
         speech::read(prompt)
     }
 
+    fn report<'p>(&self, prompt: &'p str) -> Option<&'p str> {
+        speech::report(prompt)
+    }
+
     fn kind_of(&self, tool: &str) -> CallKind {
         tool::kind_of(tool)
     }

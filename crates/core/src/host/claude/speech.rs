@@ -83,6 +83,12 @@ fn with_plain_paste_marks(words: &str) -> String {
     words.split('\n').map(plain).collect::<Vec<_>>().join("\n")
 }
 
+/// The result in the notice that a subagent in the background has ended.
+pub fn report(prompt: &str) -> Option<&str> {
+    let is_notice = prompt.trim_start().starts_with("<task-notification>");
+    is_notice.then(|| inside(prompt, "result"))?.filter(|result| !result.is_empty())
+}
+
 /// The reason that the user typed when refusing a tool call.
 pub fn reason_for_refusal(result: &str) -> Option<&str> {
     let (_, said) = is_refusal(result).then_some(result)?.split_once("the user said:")?;

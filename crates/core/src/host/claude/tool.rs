@@ -100,7 +100,13 @@ pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
 
 pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
     let kind = kind_of(&call.tool);
-    calls::end(&mut call, kind, &outcome.streams, outcome.is_error);
+    // The result that the model reads wraps a subagent's report in a notice and its usage.
+    let report = (kind == CallKind::Subagent && outcome.data["content"].is_array()).then(|| {
+        Vec::from_iter(
+            items(&outcome.data["content"]).flat_map(|it| it["text"].as_str()).map(str::to_owned),
+        )
+    });
+    calls::end(&mut call, kind, report.as_ref().unwrap_or(&outcome.streams), outcome.is_error);
     // What a command prints in the background is read later, by its id or from a file of that name.
     if let Some(job) = outcome.data["backgroundTaskId"].as_str()
         && call.output == WITHHELD_SECRET
@@ -116,7 +122,7 @@ pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
         }
         Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => Some(plan(outcome.data)),
         None if kind == CallKind::Question => Some(Detail::Answers(answers(outcome.data))),
-        None if kind == CallKind::Subagent && outcome.data["isAsync"] == true => {
+        _ if kind == CallKind::Subagent && outcome.data["isAsync"] == true => {
             let (id, subject) =
                 (field(outcome.data, "agentId"), field(outcome.data, "description"));
             Some(Detail::Task(Task { id, subject, ..Task::default() }))

@@ -28,6 +28,8 @@ use crate::{Environment, text};
 pub const CAP_BYTES: usize = 10_000;
 /// What `handoff-hook` is given, whatever the event.
 pub const HOOK_ARGUMENT: &str = "codex";
+/// The same for a second SessionStart hook, whose cap is lifted so that it can carry the conversation.
+pub const UNCAPPED_ARGUMENT: &str = "codex-conversation";
 /// Under the timeout of all but SessionEnd, which reads for less time.
 pub const TIME_LIMIT: Duration = Duration::from_secs(9);
 /// Each with its timeout in seconds. Codex asks the user again if any of this changes, and warns of
@@ -48,6 +50,7 @@ const SHELL: &str = "Bash";
 pub struct Input<'a> {
     env: &'a Environment,
     payload: &'a Payload,
+    is_uncapped: bool,
 }
 
 struct Reading {
@@ -60,8 +63,8 @@ pub fn hooks_file(env: &Environment) -> PathBuf {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(env: &'a Environment, payload: &'a Payload) -> Self {
-        Self { env, payload }
+    pub fn new(env: &'a Environment, payload: &'a Payload, is_uncapped: bool) -> Self {
+        Self { env, payload, is_uncapped }
     }
 
     pub fn reply(&self, response: Response) -> Reply {
@@ -72,7 +75,8 @@ impl<'a> Input<'a> {
         }
         match for_model.zip(self.event_name()) {
             Some((text, event)) => {
-                Reply::Context { event, text: within_cap(text), notice: for_user }
+                let text = if self.is_uncapped { text } else { within_cap(text) };
+                Reply::Context { event, text, notice: for_user }
             }
             None => for_user.map_or(Reply::Nothing, Reply::Notice),
         }
@@ -144,7 +148,7 @@ impl HookInput for Input<'_> {
 
     /// Codex runs a call that it is told to ask about.
     fn abilities(&self) -> Abilities {
-        Abilities { asks_user: false, most_bytes: CAP_BYTES }
+        Abilities { asks_user: false, most_bytes: CAP_BYTES, takes_any_length: self.is_uncapped }
     }
 
     /// Codex names no process, and not every system shows one. It is then empty for all sessions.
@@ -211,11 +215,13 @@ impl HookInput for Input<'_> {
         let payload = self.payload;
         payload.hook_event_name.as_ref().context("the hook's input names no event")?;
         Ok(Some(match (self.event_name().unwrap_or_default(), payload.source.as_deref()) {
+            ("SessionStart", Some("compact")) => {
+                HookEvent::ContextReplaced { place: usize::from(self.is_uncapped) }
+            }
+            ("SessionStart", Some("startup" | "clear")) if self.is_uncapped => return Ok(None),
             ("SessionStart", Some("startup")) => HookEvent::SessionBegan { follows_clear: false },
             ("SessionStart", Some("clear")) => HookEvent::SessionBegan { follows_clear: true },
-            ("SessionStart", source) => {
-                HookEvent::ContextReopened { is_compacted: source == Some("compact") }
-            }
+            ("SessionStart", _) => HookEvent::SessionResumed,
             ("UserPromptSubmit", _) => {
                 let prompt = payload.prompt.as_deref().context("the hook's input has no prompt")?;
                 HookEvent::PromptSubmitted(storable(prompt))

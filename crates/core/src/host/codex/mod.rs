@@ -18,7 +18,9 @@ use anyhow::Result;
 
 pub use self::files::home;
 pub(super) use self::hooks::gauge_of;
-pub use self::hooks::{CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, hooks_file};
+pub use self::hooks::{
+    CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
+};
 use super::{Aftermath, Curve, Host, claude, id_of_path};
 use crate::Environment;
 use crate::session::call::{CallKind, ToolCall};

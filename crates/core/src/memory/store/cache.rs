@@ -14,11 +14,14 @@ use crate::memory::{Kind, Memory};
 use crate::store;
 
 /// The number changes whenever `Memory`, its gist, or the reading or redacting of a file does.
-const WHOLE: &str = "cache-4";
-const ADDED: &str = "cache-4-added";
-const RECENT: &str = "cache-4-recent";
+const WHOLE: &str = "cache-5";
+const ADDED: &str = "cache-5-added";
+const RECENT: &str = "cache-5-recent";
 /// The files of earlier releases. They are never read, and would keep a forgotten memory's text.
-const OUTDATED: [&str; 9] = [
+const OUTDATED: [&str; 12] = [
+    "cache-4",
+    "cache-4-added",
+    "cache-4-recent",
     "cache-3",
     "cache-3-added",
     "cache-3-recent",
@@ -111,7 +114,7 @@ impl Cache {
                 ))
                 .or_insert(0);
             *count += 1;
-            *count <= MOST_RECENT
+            *count <= MOST_RECENT || (memory.is_kept_rule() && memory.is_active())
         });
         let recent = Self {
             index: self.index,

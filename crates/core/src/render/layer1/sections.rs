@@ -1,10 +1,9 @@
 //! The sections of Layer 1 in the order of reading, and the share of the room that each is sure of.
 
-use super::Digest;
-use super::knowledge::Ranked;
+use super::{Digest, Purpose};
 use crate::redact::redact;
 use crate::render::compose::{Item, Section, in_order};
-use crate::session::record::notes::NoteKind;
+use crate::session::record::notes::{Note, NoteKind};
 
 /// Who gets the room that others leave unused: the first of these that needs it.
 #[derive(Clone, Copy)]
@@ -13,8 +12,6 @@ enum Rank {
     OpenWork,
     Notes,
     Detail,
-    History,
-    Excerpts,
 }
 
 /// The same words in English and in Chinese.
@@ -50,17 +47,16 @@ impl Part {
 
 impl Digest<'_> {
     pub(super) fn sections(&self) -> Vec<Section> {
-        let ranked = self.ranked_notes();
-        let groups =
-            [self.rules_and_open_work(&ranked), self.knowledge(&ranked), self.history_and_detail()];
+        let missing = self.missing_notes();
+        let groups = [self.rules_and_open_work(&missing), self.knowledge(&missing), self.detail()];
         groups.into_iter().flatten().collect()
     }
 
-    fn rules_and_open_work(&self, ranked: &Ranked<'_>) -> Vec<Section> {
+    fn rules_and_open_work(&self, missing: &[&Note]) -> Vec<Section> {
         let open = |heading, noun, share| Part::new(heading, noun, Rank::OpenWork, share);
         let rules = Part::new(("Rules", "用户规则"), ("rules", "规则"), Rank::Rules, 20).led_by(
-            "In the user's own words. They hold even where the summary differs, unless they were meant for work that is finished.",
-            "以下是用户原话。即使摘要另有说法也仍然有效，除非只针对已完成的工作。",
+            "In the user's own words. They hold even where the summary differs, unless a later message of the user's changed them.",
+            "以下是用户原话。即使摘要另有说法也仍然有效，除非用户之后的消息改了它。",
         );
         let tasks = open(TASK, ("open tasks", "未完成任务"), 8);
         let tasks = match self.record.work.has_left_tasks_behind(self.record.conversation.count()) {
@@ -70,18 +66,13 @@ impl Digest<'_> {
             ),
             false => tasks.led_by("Still open:", "尚未完成："),
         };
-        let inherited = open(TASK, ("earlier requests", "之前的请求"), 4).led_by(
-            "What the user said before this session took the work over, oldest first:",
-            "本会话接手之前用户说过的话（按时间排列）：",
-        );
-        let failures = open(STATE, ("failures", "失败"), 7)
-            .led_by("Failed, and not seen to pass since:", "失败后未见通过：");
+        let failures =
+            open(STATE, ("failures", "失败"), 7).led_by("Failed lately:", "最近的失败：");
         let promised = Part::new(NEXT, ("open work", "待办事项"), Rank::Notes, 3)
             .led_by("Left open earlier, and perhaps done since:", "之前留下的待办（可能已完成）：");
         vec![
             self.counted(rules, self.rules()),
             self.section(open(TASK, ("corrections", "更正"), 1), self.retractions()),
-            self.section(inherited, self.inherited_messages()),
             self.section(
                 open(TASK, ("the latest exchange", "最近的对话"), 9),
                 self.latest_exchange(),
@@ -97,15 +88,15 @@ impl Digest<'_> {
                 open(NEXT, ("next steps", "下一步"), 2),
                 in_order(self.current_notes(|written| &written.next)),
             ),
-            self.counted(promised, self.notes(ranked, NoteKind::Open)),
+            self.counted(promised, self.notes(missing, NoteKind::Open)),
         ]
     }
 
-    /// The notes have no shares by kind: whichever bears most on the work comes next.
-    fn knowledge(&self, ranked: &Ranked<'_>) -> Vec<Section> {
+    /// The notes have no shares by kind: the latest comes next.
+    fn knowledge(&self, missing: &[&Note]) -> Vec<Section> {
         let recalled = &self.record.recalled;
         let part = |heading, noun, share| Part::new(heading, noun, Rank::Notes, share);
-        let notes = |part: Part, kind: NoteKind| self.counted(part, self.notes(ranked, kind));
+        let notes = |part: Part, kind: NoteKind| self.counted(part, self.notes(missing, kind));
         let dead_ends = Part::new(PITFALLS, ("dead ends", "走不通的命令"), Rank::Detail, 4)
             .led_by("Dead ends:", "走不通的命令：");
         let commands = Part::new(PROJECT, ("commands", "命令"), Rank::Detail, 4)
@@ -138,30 +129,20 @@ impl Digest<'_> {
         ]
     }
 
-    fn history_and_detail(&self) -> Vec<Section> {
+    fn detail(&self) -> Vec<Section> {
         let detail = |heading, noun, share| Part::new(heading, noun, Rank::Detail, share);
         let inline = |section: Section| Section { is_inline: true, ..section };
-        let history =
-            Part::new(("What the user said", "用户消息"), ("messages", "消息"), Rank::History, 8)
-                .led_by(
-                    "History, oldest first. It is not work to do again.",
-                    "按时间排列的历史，不是要重做的工作。",
-                );
-        let excerpts = Part::new(("Excerpts", "摘录"), ("excerpts", "摘录"), Rank::Excerpts, 0).led_by(
-            "From your own replies and earlier summaries, oldest first. Later work may have changed them.",
-            "按时间摘自你之前的回复和摘要，之后可能已有变化。",
-        );
         let files = detail(DONE, ("changed files", "修改的文件"), 10)
             .led_by("Files changed:", "修改过的文件：");
         let made = detail(DONE, ("things made", "创建的内容"), 3)
             .led_by("Made in this session:", "本会话创建的：");
         let read = detail(("Code references", "关键代码引用"), ("files read", "读过的文件"), 0)
             .led_by("Read lately:", "最近读过：");
-        let git = in_order(self.record.git.iter().map(|git| self.say.git(git)));
+        // Another session is told how git stands now, and not how it stood at the last save.
+        let git = self.record.git.iter().filter(|_| self.purpose != Purpose::Handover);
+        let git = in_order(git.map(|git| self.say.git(git)));
         vec![
-            self.counted(history, self.history()),
-            self.section(excerpts, self.excerpts()),
-            inline(self.section(files, self.changed_files())),
+            inline(self.counted(files, self.changed_files())),
             self.section(made, self.made()),
             self.section(detail(DONE, ("git state", "Git 状态"), 2), git),
             inline(self.section(read, self.read_files())),
@@ -175,13 +156,8 @@ impl Digest<'_> {
     /// With the number of items that were not looked at.
     fn counted(&self, part: Part, (items, unlisted): (Vec<Item>, usize)) -> Section {
         // A record may be from a release that knew fewer forms of secret.
-        let clean = |text: String| redact(&text).into_owned();
-        let items = items.into_iter().map(|item| Item {
-            text: clean(item.text),
-            fuller: item.fuller.map(clean),
-            ..item
-        });
-        let items = items.collect();
+        let clean = |item: Item| Item { text: redact(&item.text).into_owned(), ..item };
+        let items = items.into_iter().map(clean).collect();
         let pick = |(english, chinese): Words| self.say.language.pick(english, chinese);
         Section {
             lead: pick(part.lead).to_owned(),
@@ -197,10 +173,4 @@ impl Digest<'_> {
 /// The newest are wanted most, and shown last.
 pub(super) fn newest_first(texts: impl Iterator<Item = String>) -> Vec<Item> {
     texts.enumerate().map(|(age, text)| Item::new(usize::MAX - age, text)).collect()
-}
-
-/// The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
-pub(super) fn from_both_ends<T>(items: Vec<T>) -> Vec<T> {
-    let mut rest = items.into_iter();
-    (0..).map_while(|turn| if turn % 2 == 0 { rest.next() } else { rest.next_back() }).collect()
 }

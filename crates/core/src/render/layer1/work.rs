@@ -1,20 +1,66 @@
 //! What Layer 1 says of the work: what is open, what failed, and what was done.
 
-use super::Digest;
 use super::sections::newest_first;
+use super::{Digest, Purpose};
 use crate::render::compose::{Item, in_order};
-use crate::session::record::commands::Failure;
-use crate::session::record::work::Plan;
+use crate::session::record::exchange::MessageKind;
 use crate::session::record::written::WrittenNotes;
 use crate::text::code_span;
 use crate::{text, tr};
 
-const MOST_FAILURES: usize = 6;
-const MOST_RECIPES: usize = 10;
+const MOST_FAILURES: usize = 4;
+const MOST_DEAD_ENDS: usize = 5;
+const MOST_RECIPES: usize = 5;
+const MOST_FILES: usize = 30;
 const MOST_READS: usize = 14;
-const PLAN_OUTLINE_UNITS: usize = 600;
+/// Of each end of the request in hand: beside the conversation, which has all of it, and without.
+const REQUEST_UNITS: (usize, usize) = (120, 500);
+const REPLY_UNITS: usize = 300;
+/// After more messages than this, a plan is history.
+const MESSAGES_PAST_PLAN: u32 = 5;
 
 impl Digest<'_> {
+    /// The request in hand and, if the conversation is not given, the last reply.
+    pub(super) fn latest_exchange(&self) -> Vec<Item> {
+        let (language, conversation) = (self.say.language, &self.record.conversation);
+        let quoted = |words: &str, units| text::head_and_tail(&text::one_line(words), units, units);
+        let units = if self.has_conversation { REQUEST_UNITS.0 } else { REQUEST_UNITS.1 };
+        // A bare "go on" only renews the request before it.
+        let request = conversation.history().rfind(|message| match message.kind {
+            MessageKind::Words => !message.is_acknowledgement(),
+            MessageKind::Command => !message.own_words().is_empty(),
+            _ => false,
+        });
+        let request =
+            request.filter(|message| !self.known.states(&message.text)).and_then(|message| {
+                // A rule must not be read without what has become of it.
+                let words =
+                    quoted(&conversation.without_rules(message.number, &message.text)?, units);
+                let number = message.number;
+                Some(match conversation.has_ended_turn() {
+                    true => tr!(
+                        language,
+                        "The latest request (#{number}, answered): \"{words}\"",
+                        "最近的请求（#{number}，已回复）：\"{words}\""
+                    ),
+                    false => tr!(
+                        language,
+                        "The request in hand (#{number}): \"{words}\"",
+                        "正在处理的请求（#{number}）：\"{words}\""
+                    ),
+                })
+            });
+        // The reply to `/handoff` is its notes, which are shown under their own headings.
+        let reply = conversation.last_reply.iter().filter(|reply| {
+            !self.has_conversation && !self.record.is_reply_with_notes(&reply.text)
+        });
+        let reply = reply.map(|reply| {
+            let words = quoted(&reply.text, REPLY_UNITS);
+            tr!(language, "The model's last reply: \"{words}\"", "模型最后的回复：\"{words}\"")
+        });
+        in_order(request.into_iter().chain(reply))
+    }
+
     /// Also always restored: a summary may name a task without saying that it is open.
     pub(super) fn open_tasks(&self) -> Vec<Item> {
         let mut tasks: Vec<_> = self.record.work.open_tasks().enumerate().collect();
@@ -29,53 +75,26 @@ impl Digest<'_> {
     }
 
     pub(super) fn plan(&self) -> Vec<Item> {
-        let describe = |plan: &Plan| {
-            let (after, title) = (
-                plan.after,
-                text::clip(
-                    plan.text.lines().next().unwrap_or_default().trim_start_matches('#'),
-                    160,
-                ),
-            );
-            let path = plan
-                .path
-                .as_ref()
-                .map(|path| format!(" ({})", self.say.path(path)))
-                .unwrap_or_default();
-            let short = match after {
-                0 => tr!(
-                    self.say.language,
-                    "The plan approved earlier, which may be done by now: {title}{path}",
-                    "之前批准的计划（可能已经完成）：{title}{path}"
-                ),
-                _ => tr!(
-                    self.say.language,
-                    "The plan approved after #{after}, which may be done by now: {title}{path}",
-                    "#{after} 之后批准的计划（可能已经完成）：{title}{path}"
-                ),
-            };
-            let steps = outline(&plan.text);
-            let is_current = self.record.conversation.count() <= after + 5 && !steps.is_empty();
-            let outline = is_current
-                .then(|| format!("\n  {}", text::clip(&steps.join("; "), PLAN_OUTLINE_UNITS)));
-            (!self.known.says(&title) || (is_current && !self.known.says(&steps.join(" "))))
-                .then(|| short + &outline.unwrap_or_default())
-        };
-        in_order(self.record.work.plan.iter().filter_map(describe))
+        let latest = self.record.conversation.count();
+        let plan =
+            self.record.work.plan.iter().filter(|it| latest <= it.after + MESSAGES_PAST_PLAN);
+        in_order(plan.map(|plan| {
+            let title = plan.text.lines().next().unwrap_or_default().trim_start_matches('#');
+            let title = text::clip(title, 160);
+            let path =
+                String::from_iter(plan.path.iter().map(|it| format!(" ({})", self.say.path(it))));
+            tr!(
+                self.say.language,
+                "The last plan that the user approved: {title}{path}",
+                "用户最近批准的计划：{title}{path}"
+            )
+        }))
     }
 
     pub(super) fn failures(&self) -> Vec<Item> {
-        let is_new = |failure: &&Failure| {
-            !(self.known.says(&failure.command) && self.known.says(&failure.error))
-        };
-        newest_first(
-            self.record
-                .commands
-                .unresolved()
-                .take(MOST_FAILURES)
-                .filter(is_new)
-                .map(|failure| self.say.failure(failure)),
-        )
+        let commands = &self.record.commands;
+        let failures = commands.unresolved().take(MOST_FAILURES);
+        newest_first(failures.map(|failure| self.say.failure(commands, failure)))
     }
 
     /// Once later work exists, what the model noted of the state and the next step is out of date.
@@ -84,64 +103,59 @@ impl Digest<'_> {
         part: fn(&WrittenNotes) -> &Vec<String>,
     ) -> impl Iterator<Item = String> {
         let lines = self.record.current_notes().into_iter().flat_map(part);
-        lines.filter(|line| !self.known.says(line)).map(|line| format!("- {line}"))
+        lines.filter(|line| !self.known.states(line)).map(|line| format!("- {line}"))
     }
 
-    pub(super) fn changed_files(&self) -> Vec<Item> {
-        let mut paths: Vec<&str> =
-            self.record.work.changed.iter().rev().map(|file| file.path.as_str()).collect();
-        if !self.plan().is_empty() {
-            paths.retain(|path| {
-                self.record.work.plan.iter().all(|plan| plan.path.as_deref() != Some(path))
-            });
-        }
-        paths.sort_by_key(|path| self.say.inside(path).is_none());
-        let is_named = |path: &str| self.known.names_path(&self.say.path(path));
-        paths.retain(|path| {
-            !is_named(path) || !self.record.work.former_name(path).is_none_or(is_named)
+    /// Those of this window, and older ones that are still uncommitted. Also gives how many more there are.
+    pub(super) fn changed_files(&self) -> (Vec<Item>, usize) {
+        let work = &self.record.work;
+        let is_uncommitted = |path: &str| {
+            let mut paths = self.record.git.iter().flat_map(|git| &git.uncommitted);
+            let path = self.say.path(path).replace('\\', "/");
+            paths.any(|own| *own == path || (own.ends_with('/') && path.starts_with(own)))
+        };
+        let is_named = |path: &str| self.known.states(&self.say.path(path));
+        let files = work.changed.iter().rev().filter(|file| {
+            (file.after >= self.window_start || is_uncommitted(&file.path))
+                && !(is_named(&file.path) && work.former_name(&file.path).is_none_or(is_named))
+                && work.plan.iter().all(|plan| plan.path.as_ref() != Some(&file.path))
         });
-        in_order(paths.iter().map(|path| self.say.changed_file(&self.record.work, path)))
+        let mut paths = Vec::from_iter(files.map(|file| file.path.as_str()));
+        paths.sort_by_key(|path| self.say.inside(path).is_none());
+        let listed = paths.iter().take(MOST_FILES).map(|path| self.say.changed_file(work, path));
+        (in_order(listed), paths.len().saturating_sub(MOST_FILES))
     }
 
     pub(super) fn made(&self) -> Vec<Item> {
-        let missing =
-            self.record.made.iter().rev().filter(|made| !self.known.names_path(made.key()));
+        let missing = self.record.made.iter().rev().filter(|made| !self.known.states(made.key()));
         newest_first(missing.map(|made| self.say.made(made)))
     }
 
     pub(super) fn corrections(&self) -> Vec<Item> {
-        newest_first(self.record.corrections.iter().rev().map(|known| self.say.correction(known)))
+        let latest = self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        newest_first(latest.map(|known| self.say.correction(known)))
     }
 
     pub(super) fn recipes(&self) -> Vec<Item> {
         let recipes = self.record.commands.best_recipes().into_iter().take(MOST_RECIPES);
         in_order(
             recipes
-                .filter(|recipe| !self.known.says(&recipe.command))
+                .filter(|recipe| !self.known.states(&recipe.command))
                 .map(|recipe| self.say.recipe(recipe)),
         )
     }
 
     /// The host reads the latest of them again after a summary, and the rest are not worth the room.
     pub(super) fn read_files(&self) -> Vec<Item> {
-        let read = self.record.work.only_read().take(MOST_READS).filter(|_| !self.known.is_summary);
+        let read = self
+            .record
+            .work
+            .only_read()
+            .take(MOST_READS)
+            .filter(|_| self.purpose != Purpose::Restore);
         in_order(read.map(|path| match self.say.path(path) {
             path if path.contains([',', ' ', '<']) => code_span(&path),
             path => path,
         }))
-    }
-}
-
-/// A plan's headings or, if it has hardly any, its outermost list.
-fn outline(plan: &str) -> Vec<&str> {
-    let lines = || plan.lines().skip(1);
-    let headings: Vec<_> = lines()
-        .filter(|line| line.starts_with("##"))
-        .map(|line| line.trim_start_matches(['#', ' ']))
-        .collect();
-    if headings.len() >= 3 {
-        headings
-    } else {
-        lines().filter(|line| !line.starts_with(' ')).filter_map(text::list_item).collect()
     }
 }

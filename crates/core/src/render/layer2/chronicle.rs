@@ -15,21 +15,11 @@ use crate::tr;
 pub(super) struct Chronicle<'a> {
     record: &'a Record,
     say: Describer<'a>,
-    /// By the number of a message: the later words that bear on a rule in it.
-    later_words: BTreeMap<u32, String>,
 }
 
 impl<'a> Chronicle<'a> {
     pub fn new(record: &'a Record, say: Describer<'a>) -> Self {
-        let mut later_words = BTreeMap::<u32, String>::new();
-        for rule in record.conversation.rules.iter().filter(|rule| !rule.sequels.is_empty()) {
-            let known = later_words.entry(rule.quote.message).or_default();
-            let words = say.sequels(rule);
-            if !known.ends_with(&words) {
-                known.push_str(&words);
-            }
-        }
-        Self { record, say, later_words }
+        Self { record, say }
     }
 
     pub fn language(&self) -> Language {
@@ -42,8 +32,7 @@ impl<'a> Chronicle<'a> {
         let rewound: Vec<_> = rewound
             .filter(|gone| gone.start <= *numbers.end() && gone.end > *numbers.start())
             .collect();
-        let later = self.later_words.range(numbers.clone()).map(|(_, words)| words.as_str());
-        format!("{numbers:?} {rewound:?} {}", later.collect::<String>())
+        format!("{numbers:?} {rewound:?} ")
     }
 
     pub fn conversation(&self, exchanges: &[Exchange]) -> Part {
@@ -96,7 +85,6 @@ impl<'a> Chronicle<'a> {
         }
     }
 
-    /// A rule that was changed later must not be read without that change.
     fn message(&self, message: &Message) -> String {
         let number = message.number;
         let time = time::absolute(message.at);
@@ -105,8 +93,7 @@ impl<'a> Chronicle<'a> {
             true => self.language().pick(" (abandoned by a rewind)", "（已被回退放弃）"),
             false => "",
         };
-        let later = self.later_words.get(&number).map_or("", String::as_str);
-        format!("#{number}, {time}{occasion}{mark}\n{}{later}", block_quote(&message.text))
+        format!("#{number}, {time}{occasion}{mark}\n{}", block_quote(&message.text))
     }
 
     /// It names its message, since a block may be moved to another page.

@@ -121,14 +121,10 @@ impl Sections<'_> {
                 .or_default() += 1;
         }
         [
-            self.group(
-                "The user's rules:",
-                "用户规则：",
-                rules(false).chain(self.say.loose_changes(&self.record.conversation.rules)),
-            ),
+            self.group("The user's rules:", "用户规则：", rules(false)),
             self.notes(NoteKind::Finding),
             self.notes(NoteKind::Value),
-            self.group("Rules that the user has lifted:", "用户已取消的规则：", rules(true)),
+            self.group("Rules that no longer hold:", "已失效的规则：", rules(true)),
             self.group(
                 "Commands that worked:",
                 "可用的命令：",
@@ -220,8 +216,8 @@ impl Sections<'_> {
                 }
                 None => tr!(
                     self.say.language,
-                    "{command} failed, and has not passed since.",
-                    "{command} 失败，此后未见通过。"
+                    "{command} failed, and was not seen to pass in the same form.",
+                    "{command} 失败，此后未见同一命令通过。"
                 ),
             };
             format!("{outcome}\n{}", code_block("text", &failure.error))
@@ -277,11 +273,7 @@ impl Sections<'_> {
         );
         [
             git.map(|git| self.say.git(git)).chain([counts]).collect(),
-            self.group(
-                "Failing when last run (see section 5):",
-                "最后一次运行时失败（见第 5 节）：",
-                failing,
-            ),
+            self.group("Failed lately (see section 5):", "最近的失败（见第 5 节）：", failing),
             self.group("Uncommitted:", "未提交：", uncommitted),
         ]
         .concat()

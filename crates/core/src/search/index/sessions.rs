@@ -283,10 +283,11 @@ fn of_summaries(summaries: &[NumberedSummary], written: &[WrittenNotes]) -> Vec<
     passages.collect()
 }
 
-/// A rule in force and an excerpt only repeat a passage. The rules come last, since they are rare.
+/// A rule in force and a line that was picked out of prose only repeat a passage.
+/// The rules come last, since they are rare.
 fn of_notes(record: &Record, last_at: i64) -> Vec<Passage> {
     let mut entries: Vec<_> = record.entries().collect();
-    entries.retain(|entry| !entry.is_active() || ![RULE_KIND, "excerpt"].contains(&entry.kind));
+    entries.retain(|entry| !entry.is_active() || (entry.kind != RULE_KIND && !entry.is_guess()));
     entries.sort_by_key(|entry| entry.kind == RULE_KIND);
     let passages = entries.iter().map(|entry| {
         let summary = entry.summary.and_then(|it| record.summaries.get(it as usize - 1));

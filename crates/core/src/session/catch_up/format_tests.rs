@@ -19,6 +19,14 @@ use crate::session::trip::Trip;
 use crate::session::{State, journal};
 use crate::store::problems::Problem;
 
+/// Releases up to 0.3.0 stored these, and none holds anything of the user's. The first six were
+/// guessed from messages and commands that the record has, and the last two served one compaction.
+#[rustfmt::skip]
+const NO_LONGER_READ: [&str; 8] = [
+    "is_ban", "hints", "loose_changes", "excerpts_made", "task_scripts", "could_not_start",
+    "compaction", "journal_bytes",
+];
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
@@ -57,6 +65,8 @@ fn leaves(pointer: &str, value: &Value) -> Vec<(String, Value)> {
 #[track_caller]
 fn assert_holds(path: &Path, written: &Value, expected: &Value) {
     let mut lost = leaves("", expected);
+    lost.retain(|(pointer, _)| !pointer.split('/').any(|field| NO_LONGER_READ.contains(&field)));
+    lost.retain(|(pointer, _)| !(pointer.contains("/failures/") && pointer.ends_with("/is_check")));
     lost.retain(|(pointer, value)| written.pointer(pointer) != Some(value));
     let lost: Vec<_> = lost.iter().map(|(pointer, value)| format!("{pointer}: {value}")).collect();
     assert!(lost.is_empty(), "{} loses\n{}", path.display(), lost.join("\n"));
@@ -99,10 +109,8 @@ fn move_to_version_2(record: &mut Value) {
     let mut messages = take(conversation, "messages");
     conversation["exchanges"] = items(&mut messages).map(|it| json!({ "message": it })).collect();
     // The stemmer has changed, so the topics are worked out again.
-    for list in ["all", "hints"] {
-        for rule in items(&mut conversation["rules"][list]) {
-            take(rule, "topic");
-        }
+    for rule in items(&mut conversation["rules"]["all"]) {
+        take(rule, "topic");
     }
 
     for note in items(&mut record["notes"]["all"]) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::branches::{Branches, Line, Role};
 use super::rebuild::Placed;
 use super::retelling::Retelling;
-use crate::session::call::{CallKind, ToolCall};
+use crate::session::call::{CallKind, REPORT_UNITS, ToolCall};
 use crate::session::event::{EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech};
 use crate::session::forgotten::Forgotten;
 use crate::session::private::Prints;
@@ -291,6 +291,10 @@ impl Tracked {
             let is_typed = route != Route::Machine && matches!(speech, Some(Speech::Words(_)));
             let logged = self.cursors.confirm_prompt(&text, speech.as_ref(), pass);
             self.take_delegated(pass);
+            if let Some(report) = pass.source.report(&text) {
+                self.record
+                    .note_report(text::head_and_tail(report, REPORT_UNITS, REPORT_UNITS), at);
+            }
             match logged {
                 Logged::AndTaken => return,
                 Logged::No if is_typed => {

@@ -18,6 +18,9 @@ pub(crate) enum Amendment {
         reply: String,
         place: Place,
         at: Timestamp,
+        /// Whether the user typed it instead, with `handoff save`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_by_user: bool,
     },
     Inheritance {
         source: Resumed,
@@ -49,8 +52,8 @@ impl Record {
     pub(crate) fn amend_again(&mut self, amendment: Amendment) {
         let unsaved = self.amendments.len();
         match amendment {
-            Amendment::Notes { reply, place, at } => {
-                self.file_notes(&Notebook::read(&reply), place, at);
+            Amendment::Notes { reply, place, at, is_by_user } => {
+                self.file_notes(&Notebook::read(&reply).by_user(is_by_user), place, at);
             }
             Amendment::Inheritance { source, next_step, earlier } => {
                 self.inherit(source, next_step.as_deref(), earlier.as_deref());

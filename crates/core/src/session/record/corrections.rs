@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::recipes::LONGEST_COMMAND_UNITS;
 use super::shell_run::{ShellRun, read_stored, stored};
 use crate::shell::diagnosis::{self, Obstacle};
+use crate::shell::folder;
 use crate::shell::invocation::{Form, Invocation};
 use crate::shell::steps::Step;
-use crate::shell::{coverage, folder};
 use crate::text;
 
 const MOST_CORRECTIONS: usize = 20;
@@ -64,6 +64,11 @@ impl Corrections {
     /// Those that this session ran into itself.
     pub fn own(&self) -> &[Correction] {
         &self.known
+    }
+
+    pub(super) fn retain(&mut self, is_wanted: impl Fn(&Correction) -> bool) {
+        self.known.retain(&is_wanted);
+        self.inherited.retain(&is_wanted);
     }
 
     pub(super) fn inherit(&mut self, earlier: &Self) {
@@ -143,7 +148,7 @@ impl<'s> Pair<'s> {
     }
 
     fn is_same_action(&self) -> bool {
-        self.before.action == self.after.action && !coverage::runs_nothing(&self.after)
+        self.before.action == self.after.action && !self.after.runs_nothing()
     }
 
     /// Only if the two differ in the way that the error calls for.
@@ -177,8 +182,7 @@ impl<'s> Pair<'s> {
     }
 
     fn is_elsewhere(&self) -> bool {
-        self.failed.folder != self.worked.folder
-            || coverage::job(&self.before) != coverage::job(&self.after)
+        self.failed.folder != self.worked.folder || self.before.job() != self.after.job()
     }
 
     fn drops_option_in(&self, complaint: &str) -> bool {
@@ -206,7 +210,6 @@ impl<'s> Pair<'s> {
             && !after.has_option(&["--continue", "--abort"])
             && before.options.iter().all(|option| after.options.contains(option))
             && (names_destination && added == ["-u"] || !added.into_iter().any(is_override))
-            && self.worked.vouches_for(self.failed)
     }
 
     fn added_environment(&self) -> impl Iterator<Item = &str> {

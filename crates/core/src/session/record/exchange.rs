@@ -1,14 +1,17 @@
 //! An exchange: one message of the user's, and all that the model said and did until the next.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::question::Question;
 use crate::Timestamp;
-use crate::session::call::{CallKind, ToolCall};
+use crate::session::call::{CallKind, Detail, ToolCall};
+use crate::session::event::is_our_command;
 use crate::text::{self, phrase};
 
 /// About what the field names and numbers of one message or step take when it is stored.
-const FRAME_BYTES: usize = 80;
+pub(super) const FRAME_BYTES: usize = 80;
 /// Without the question before them, these tell nothing.
 const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|thank_you|great|good|\
     nice|cool|perfect|continue|go|go_on|go_ahead|proceed|do_it|\
@@ -24,6 +27,9 @@ pub struct Exchange {
     pub message: Option<Message>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
+    /// Whether some of what followed its message is not at hand.
+    #[serde(skip)]
+    pub lacks_steps: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +44,9 @@ pub struct Message {
     /// Whether the model went on to call tools, as it does for a request.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_acted_on: bool,
+    /// The passages in it that the model had written, and that the user only quotes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) echoes: Vec<String>,
     pub(super) standing: Standing,
     /// The line that it followed, if the transcript says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -91,18 +100,12 @@ pub struct Call {
 
 impl Exchange {
     pub(super) fn new(number: u32, agent: &str, message: Option<Message>) -> Self {
-        Self { number, agent: agent.to_owned(), message, steps: Vec::new() }
+        Self { number, agent: agent.to_owned(), message, steps: Vec::new(), lacks_steps: false }
     }
 
     /// About how much it takes when it is stored.
     pub(crate) fn bytes(&self) -> usize {
         self.message_bytes() + self.steps.iter().map(Step::bytes).sum::<usize>()
-    }
-
-    /// Of the message and the replies.
-    pub(crate) fn talk_bytes(&self) -> usize {
-        let message = self.message.iter().map(|message| message.text.as_str());
-        message.chain(self.steps.iter().filter_map(Step::reply)).map(str::len).sum()
     }
 
     /// Takes off the message and the steps that first reach `bytes`. The rest stays.
@@ -123,15 +126,33 @@ impl Exchange {
 }
 
 impl Message {
+    pub(super) fn new(number: u32, at: Timestamp, text: String, kind: MessageKind) -> Self {
+        Self {
+            number,
+            at,
+            text,
+            kind,
+            answers: None,
+            was_acted_on: false,
+            echoes: Vec::new(),
+            standing: Standing::Said,
+            parent: None,
+        }
+    }
+
+    /// What the user says to the model in it, which alone may lay down a rule.
+    pub(crate) fn own_words(&self) -> Cow<'_, str> {
+        let words = match (&self.kind, self.text.split_once(char::is_whitespace)) {
+            (MessageKind::Command, Some((name, arguments))) if reaches_model(name) => arguments,
+            (MessageKind::Command | MessageKind::Shell, _) => "",
+            _ => &self.text,
+        };
+        self.echoes.iter().fold(words.into(), |rest, echo| rest.replace(echo, "\n").into())
+    }
+
     pub fn is_acknowledgement(&self) -> bool {
         text::units(&self.text) <= 80
             && phrase::strip_leading(ACKNOWLEDGEMENTS, &phrase::normalize(&self.text)).is_empty()
-    }
-
-    /// Whether it chose among options, in the agent's own dialog or in words.
-    pub(crate) fn is_choice(&self) -> bool {
-        matches!(self.kind, MessageKind::Answer(_))
-            || self.answers.as_ref().is_some_and(|question| !question.picked.is_empty())
     }
 
     pub fn is_abandoned(&self) -> bool {
@@ -167,16 +188,33 @@ impl Step {
     }
 }
 
+/// The arguments of these commands are for the agent's own program, or for ours.
+fn reaches_model(command: &str) -> bool {
+    !["/compact", "/rename", "/remember", "/recall"].contains(&command) && !is_our_command(command)
+}
+
 impl Call {
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some() && !self.is_unfinished
+    }
+
+    pub(super) fn of_report(report: String, at: Timestamp) -> Self {
+        Self { report: Some(report), ..Self::of(&ToolCall::default(), CallKind::Subagent, at) }
+    }
+
     pub(super) fn of(call: &ToolCall, kind: CallKind, at: Timestamp) -> Self {
-        let has_report = kind == CallKind::Subagent && call.has_succeeded();
+        let report = match &call.detail {
+            Some(Detail::Report(report)) => Some(report.clone()),
+            None if kind == CallKind::Subagent && call.has_succeeded() => Some(call.output.clone()),
+            _ => None,
+        };
         Self {
             at,
             kind,
             tool: call.tool.clone(),
             input: call.input.clone(),
             error: call.error.clone(),
-            report: has_report.then(|| call.output.clone()),
+            report,
             is_unfinished: call.is_unfinished(),
         }
     }

@@ -4,16 +4,31 @@
 use serde::{Deserialize, Serialize};
 
 use super::amendment::Amendment;
-use super::exchange::Message;
+use super::exchange::{FRAME_BYTES, Message, Step};
 use super::{Record, Resumed};
 use crate::session::rules::Rules;
 use crate::text;
 
-const LATEST_REQUESTS: usize = 2;
-const LATEST_CHOICES: usize = 4;
-const MOST_MESSAGES: usize = 12;
-/// Of each end of a message.
+/// Of the messages and replies that are handed on. They are in every load of the record.
+const MOST_BYTES: usize = 24 << 10;
+/// Of each end of a message or reply.
 const MESSAGE_UNITS: usize = 1_300;
+
+/// A message of a session that was taken over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InheritedMessage {
+    #[serde(flatten)]
+    pub message: Message,
+    /// The last reply to it in each session that worked on it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<InheritedReply>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InheritedReply {
+    pub agent: String,
+    pub text: String,
+}
 
 /// What one session hands to another.
 #[derive(Serialize, Deserialize)]
@@ -65,7 +80,7 @@ impl Record {
             // Its tasks cannot be closed from here, so they become next steps, which a later
             // summary replaces.
             steps.extend(earlier.work.open_tasks().map(|task| task.subject.as_str()));
-            let handed_on = earlier.notes.iter().filter(|note| note.is_step() && note.is_active());
+            let handed_on = earlier.notes.iter().filter(|note| note.is_step() && note.is_carried());
             steps.extend(handed_on.map(|note| note.text.as_str()));
         }
         self.notes.inherit_steps(steps.into_iter());
@@ -88,26 +103,42 @@ impl Record {
     /// The first says what the work is for, so it outlasts the later ones.
     fn inherit_messages(&mut self, earlier: &Self) {
         let conversation = &earlier.conversation;
-        let choices = conversation.history().rev().filter(|message| message.is_choice());
-        let mut telling: Vec<&Message> = (conversation.requests().take(1))
-            .chain(conversation.requests().rev().take(LATEST_REQUESTS))
-            .chain(choices.take(LATEST_CHOICES))
-            .collect();
-        telling.sort_by_key(|message| message.number);
-        let without_rules = |message: &Message| {
-            let rest = conversation.without_rules(message.number, &message.text)?;
-            let text = text::head_and_tail(&rest, MESSAGE_UNITS, MESSAGE_UNITS);
-            Some(Message { text, ..message.clone() })
+        let cut = |text: &str| text::head_and_tail(text, MESSAGE_UNITS, MESSAGE_UNITS);
+        // Only rules in force are handed on, so nothing here could say that these have ended.
+        let without_ended_rules = |message: &Message| {
+            let own = conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
+            let ended = own.filter(|rule| rule.is_retired || rule.is_settled_by_user());
+            ended.fold(message.text.clone(), |rest, rule| rest.replace(rule.as_typed(), "[…]"))
         };
-        let handed_on = earlier.inherited_messages.iter().cloned();
-        for message in handed_on.chain(telling.into_iter().filter_map(without_rules)) {
-            let all = &mut self.inherited_messages;
-            if all.iter().all(|known| (known.at, &known.text) != (message.at, &message.text)) {
-                all.push(message);
-            }
-            if all.len() > MOST_MESSAGES {
-                all.remove(1);
-            }
+        let last_reply = |number: u32| {
+            let own = conversation.exchanges.iter().filter(|it| it.number == number);
+            let text = own.flat_map(|it| &it.steps).filter_map(Step::reply).next_back()?;
+            Some(InheritedReply { agent: conversation.agent.clone(), text: cut(text) })
+        };
+        let with_reply = |message: &Message| InheritedMessage {
+            message: Message { text: cut(&without_ended_rules(message)), ..message.clone() },
+            replies: Vec::from_iter(last_reply(message.number)),
+        };
+        let mut handed_on = earlier.inherited_messages.clone();
+        // A session that began with a trip went on with the last request before it had one of its own.
+        if let Some(last) = handed_on.last_mut() {
+            last.replies.extend(last_reply(0));
+        }
+        let all = &mut self.inherited_messages;
+        for new in handed_on.into_iter().chain(conversation.history().map(with_reply)) {
+            let Message { at, number, text, .. } = &new.message;
+            all.retain(|InheritedMessage { message: it, .. }| {
+                (&it.at, &it.number, &it.text) != (at, number, text)
+            });
+            all.push(new);
+        }
+        let bytes = |it: &InheritedMessage| {
+            let replies: usize = it.replies.iter().map(|reply| reply.text.len()).sum();
+            FRAME_BYTES + it.message.text.len() + replies
+        };
+        let mut total: usize = all.iter().map(bytes).sum();
+        while total > MOST_BYTES && all.len() > 2 {
+            total -= bytes(&all.remove(1));
         }
     }
 }

@@ -16,11 +16,10 @@ mod recipes;
 pub mod review;
 pub mod sealed;
 mod shell_run;
-mod task_scripts;
 pub mod work;
 pub mod written;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,14 +27,14 @@ use self::amendment::Amendment;
 use self::commands::Commands;
 use self::conversation::Conversation;
 use self::corrections::Corrections;
-use self::exchange::{Call, Message, MessageKind, Step};
+use self::exchange::{Call, MessageKind, Step};
 pub(crate) use self::inheritance::Inheritance;
+pub use self::inheritance::InheritedMessage;
 use self::made::MadeList;
-use self::notes::Notes;
+use self::notes::{Notes, Source};
 pub use self::recalled::{Recalled, Remembered};
 use self::sealed::SealedFiles;
 use self::shell_run::ShellRun;
-use self::task_scripts::TaskScripts;
 use self::work::Work;
 use self::written::{Notebook, Place, Subject, WrittenNotes};
 use super::call::{CallKind, Detail, ToolCall};
@@ -47,6 +46,8 @@ use crate::text::Wording;
 
 /// The transcript may still bring its own copy of so many of the latest.
 pub const OPEN_SUMMARIES: usize = 3;
+/// Each costs a look at the disk, and no text lists more.
+const MOST_FILES_LOOKED_FOR: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,7 +59,6 @@ pub struct Record {
     pub made: MadeList,
     /// Where the shell is: in the project, until the transcript states another folder.
     pub folder: Option<String>,
-    pub(crate) task_scripts: TaskScripts,
     pub notes: Notes,
     /// One for each compaction.
     pub summaries: Vec<Summary>,
@@ -69,9 +69,9 @@ pub struct Record {
     pub git: Option<GitState>,
     pub branch: Option<String>,
     pub resumed_from: Option<Resumed>,
-    /// What the user asked and chose in the sessions that it took over, without their rules.
+    /// The first and the latest exchanges of the sessions that it took over.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub inherited_messages: Vec<Message>,
+    pub inherited_messages: Vec<InheritedMessage>,
     /// Set if the model has said and done nothing since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage_limit: Option<UsageLimit>,
@@ -161,8 +161,10 @@ impl Record {
     }
 
     pub fn file_notes(&mut self, notebook: &Notebook<'_>, place: Place, at: Timestamp) {
-        self.amendments.push(Amendment::Notes { reply: notebook.reply.to_owned(), place, at });
-        self.take_notes_from_notebook(notebook);
+        let Notebook { reply, is_by_user, .. } = *notebook;
+        self.amendments.push(Amendment::Notes { reply: reply.to_owned(), place, at, is_by_user });
+        let source = if is_by_user { Source::User } else { Source::Model };
+        self.take_notes_from_notebook(notebook, source);
         self.written.push(WrittenNotes {
             at,
             place,
@@ -203,7 +205,7 @@ impl Record {
         }
     }
 
-    pub(super) fn note_speech(&mut self, speech: Speech, route: Route, at: Timestamp) {
+    pub(crate) fn note_speech(&mut self, speech: Speech, route: Route, at: Timestamp) {
         let (text, kind) = match speech {
             Speech::Plan(plan) if route != Route::Queued => {
                 return self.work.approve(plan, None, self.conversation.count(), at);
@@ -226,12 +228,36 @@ impl Record {
         self.conversation.hear_abandoned(text, kind, at);
     }
 
-    pub(super) fn note_reply(&mut self, text: String, at: Timestamp) {
+    pub(crate) fn note_reply(&mut self, text: String, at: Timestamp) {
         self.usage_limit = None;
         self.conversation.note_reply(text, at);
     }
 
-    pub(super) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
+    /// What a subagent in the background reported, which comes apart from the call that started it.
+    pub(crate) fn note_report(&mut self, report: String, at: Timestamp) {
+        self.conversation.add_step(Step::Call(Call::of_report(report, at)));
+    }
+
+    /// Leaves out the changed files, commands and dead ends whose file or folder no longer exists.
+    /// This is for a record that is shown, and is never saved.
+    pub fn leave_out_gone(&mut self, project: &Path) {
+        if !project.is_dir() {
+            return;
+        }
+        let exists = |path: &str| path.starts_with('~') || project.join(path).exists();
+        let is_usable = |folder: &Option<String>| folder.as_deref().is_none_or(exists);
+        let changed = &mut self.work.changed;
+        changed.drain(..changed.len().saturating_sub(MOST_FILES_LOOKED_FOR));
+        // If not even one of their folders is here, the work was done on another disk.
+        if changed.iter().any(|file| project.join(&file.path).parent().is_some_and(Path::is_dir)) {
+            changed.retain(|file| exists(&file.path));
+            self.work.read.retain(|path| exists(path));
+        }
+        self.commands.recipes.retain(|recipe| is_usable(&recipe.folder));
+        self.corrections.retain(|correction| is_usable(&correction.worked_in));
+    }
+
+    pub(crate) fn note_call(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
         self.usage_limit = None;
         self.conversation.add_step(Step::Call(Call::of(call, kind, at)));
         self.commands.calls += 1;
@@ -252,7 +278,6 @@ impl Record {
             Some(Detail::Task(task)) if kind == CallKind::Subagent => {
                 self.made.note_subagent(&task.id, &task.subject);
             }
-            Some(Detail::Task(_) | Detail::Todos(_)) => self.note_tasks(call, kind, at),
             _ => self.work.note(call, kind, self.conversation.count(), at),
         }
     }
@@ -260,21 +285,10 @@ impl Record {
     fn note_command(&mut self, call: &ToolCall, at: Timestamp) {
         let run = ShellRun::of(call, self.folder.as_deref());
         let writes_files = self.work.note_command(&run, self.conversation.count());
-        self.commands.note(&run, &self.task_scripts.note(&run), at);
+        self.commands.note(&run, at);
         self.corrections.note(&run, self.commands.calls, writes_files);
         for worktree in self.made.note_command(&run, self.branch.as_deref()) {
             recipes::forget_folder(&mut self.commands.recipes, &worktree);
-        }
-    }
-
-    /// A task that is completed by this call closes the open note that it was for.
-    fn note_tasks(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
-        let open: Vec<String> = self.work.open_tasks().map(|task| task.subject.clone()).collect();
-        self.work.note(call, kind, self.conversation.count(), at);
-        let now = self.moment();
-        let completed = self.work.tasks().filter(|task| task.status == "completed");
-        for task in completed.filter(|task| open.contains(&task.subject)) {
-            self.notes.finish(&task.subject, now);
         }
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::shell_run::{ShellRun, read_stored};
 use crate::shell::invocation::{Form, Invocation};
 use crate::shell::steps::Step;
-use crate::shell::{coverage, diagnosis, folder};
+use crate::shell::{diagnosis, folder};
 use crate::text;
 
 const MOST_RECIPES: usize = 60;
@@ -47,7 +47,7 @@ impl Recipe {
         if !(is_routine || is_own_program)
             || (is_left_running && !invocation.starts_server())
             || matches!(step.program(), "git" | "gh" | "glab")
-            || coverage::runs_nothing(&invocation)
+            || invocation.runs_nothing()
             || (invocation.form == Form::Script
                 && step.unquoted_words().iter().take(2).any(is_scratch))
         {
@@ -60,18 +60,16 @@ impl Recipe {
             (false, true) => "",
             (false, false) => OCCASIONAL,
         };
-        let family = coverage::job(&invocation) + mark;
+        let family = invocation.job() + mark;
         Some(Self { command, folder: step.folder.clone(), family, runs: 1, is_check })
     }
 
     /// A run of one test must not push out the command that runs them all.
     fn is_wider_than(&self, step: &Step) -> bool {
-        let Some(mut own) = read_stored(&self.command).filter(|_| self.is_check) else {
-            return false;
-        };
-        own.folder.clone_from(&self.folder);
-        !step.vouches_for(&own)
-            && (own.vouches_for(step) || (step.is_filtered() && !own.is_filtered()))
+        let narrowness =
+            |step: &Step| (step.is_filtered(), Invocation::of(step).has_narrow_target());
+        self.is_check
+            && read_stored(&self.command).is_some_and(|own| narrowness(&own) < narrowness(step))
     }
 }
 

@@ -50,6 +50,11 @@ impl Entry {
         self.status == Status::Active
     }
 
+    /// Whether an earlier release picked it out of prose, and the user has not vouched for it.
+    pub fn is_guess(&self) -> bool {
+        self.source == Source::Record && self.memory.is_none()
+    }
+
     fn of_rule(rule: &Rule) -> Self {
         Self {
             id: rule.id(),
@@ -68,9 +73,11 @@ impl Entry {
     }
 
     fn of_note(note: &Note) -> Self {
+        let is_excerpt =
+            note.id.starts_with('E') && note.source == Source::Record && note.memory.is_none();
         Self {
             id: note.id.clone(),
-            kind: if note.is_excerpt() { "excerpt" } else { note.kind.name() },
+            kind: if is_excerpt { "excerpt" } else { note.kind.name() },
             text: note.text.clone(),
             source: note.source,
             status: note.status,

@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::Exchange;
-use super::notes::TALK_BYTES;
 use super::written::WrittenNotes;
 use super::{OPEN_SUMMARIES, Record};
 use crate::Timestamp;
@@ -18,8 +17,9 @@ use crate::store::{self, json};
 const FILE_BYTES: usize = 96 << 10;
 /// At least so much of the latest exchanges stays in the record.
 const OPEN_BYTES: usize = 32 << 10;
-/// They hold the calls and the talk of about one context.
-const MOST_FILES_GLEANED: usize = 12;
+/// A restore reads no more than these, so its cost does not grow with the session. They hold the
+/// calls and the talk of several contexts.
+const MOST_FILES_RESTORED: usize = 12;
 const VERSION: u32 = 2;
 
 /// Which files a record has. They are numbered from 1, as Layer 2's further pages are.
@@ -131,17 +131,12 @@ impl Record {
         Ok(sealed)
     }
 
-    /// The latest sealed exchanges, as far back as excerpts are taken from.
+    /// The latest sealed exchanges, as far back as a restore reads.
     pub(crate) fn latest_sealed(&self, folder: &Path) -> Result<Vec<Exchange>> {
         let mut latest = Vec::new();
-        let mut talk = 0;
-        for number in self.sealed.readable().rev().take(MOST_FILES_GLEANED) {
-            let exchanges = self.read_sealed(folder, number)?.exchanges;
-            talk += exchanges.iter().map(Exchange::talk_bytes).sum::<usize>();
-            latest.splice(..0, exchanges);
-            if talk >= TALK_BYTES {
-                break;
-            }
+        let numbers = self.sealed.readable();
+        for number in numbers.clone().skip(numbers.count().saturating_sub(MOST_FILES_RESTORED)) {
+            latest.extend(self.read_sealed(folder, number)?.exchanges);
         }
         Ok(latest)
     }

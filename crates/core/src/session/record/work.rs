@@ -79,6 +79,11 @@ impl Work {
             .is_some_and(|after| messages >= after + MESSAGES_PAST_TASKS && has_edit_since(after))
     }
 
+    /// Whether the list of tasks has been changed since the message of this number.
+    pub(crate) fn has_changed_tasks_since(&self, message: u32) -> bool {
+        self.tasks_changed_after.is_some_and(|after| after >= message)
+    }
+
     /// The files that were read and not changed, the latest first.
     pub fn only_read(&self) -> impl Iterator<Item = &str> {
         self.read
@@ -134,10 +139,9 @@ impl Work {
                 match write {
                     _ if run.is_blamed(step) => {}
                     Write::File(path) => self.note_write(path, after),
-                    // A file that a command wrote and another removed was scratch.
-                    Write::Removal(path) => self.changed.retain(|file| {
-                        file.edits > 0 || folder::below(&file.path, &path).is_none()
-                    }),
+                    Write::Removal(path) => {
+                        self.changed.retain(|file| folder::below(&file.path, &path).is_none());
+                    }
                     Write::Move { from, to } => {
                         let is_file = to.rsplit('/').next().is_some_and(|name| name.contains('.'));
                         if !self.note_move(&from, &to) && is_file {

@@ -75,14 +75,20 @@ impl Subject {
 pub struct Notebook<'a> {
     pub sections: [String; SECTIONS],
     pub(super) reply: &'a str,
+    pub(super) is_by_user: bool,
     numbered: Vec<Section<'a>>,
     digest: Vec<Section<'a>>,
 }
 
 impl<'a> Notebook<'a> {
     pub fn read(reply: &'a str) -> Self {
-        let mut notebook =
-            Self { sections: Default::default(), reply, numbered: Vec::new(), digest: Vec::new() };
+        let mut notebook = Self {
+            sections: Default::default(),
+            reply,
+            is_by_user: false,
+            numbered: Vec::new(),
+            digest: Vec::new(),
+        };
         // The number and the heading level of the section being read.
         let mut open: Option<(usize, usize)> = None;
         for section in markdown::sections(reply) {
@@ -110,26 +116,34 @@ impl<'a> Notebook<'a> {
         notebook
     }
 
+    pub fn by_user(self, is_by_user: bool) -> Self {
+        Self { is_by_user, ..self }
+    }
+
     pub(super) fn digest_text(&self) -> String {
         self.digest.iter().map(|section| section.text(1) + "\n").collect()
     }
 
     /// From the digest or, where that has no such heading, from the numbered sections.
     pub fn points(&self, subject: Subject) -> Vec<String> {
-        let about = |sections: &'_ [Section<'_>]| {
-            let fitting = sections
-                .iter()
-                .rfind(|section| section.level > 0 && Subject::of(section.title) == Some(subject));
-            fitting.map(Section::items)
-        };
-        let items = about(&self.digest).or_else(|| about(&self.numbered)).unwrap_or_default();
-        items
-            .iter()
-            .filter(|item| !text::says_nothing(item) && !is_marked(item))
-            .take(MOST_ITEMS)
-            .map(|item| text::clip(item, ITEM_UNITS))
-            .collect()
+        let points =
+            points_of(&self.digest, subject).or_else(|| points_of(&self.numbered, subject));
+        points.unwrap_or_default()
     }
+
+    /// The numbered sections are prose, so no note is taken from them.
+    pub(super) fn digest_points(&self, subject: Subject) -> Vec<String> {
+        points_of(&self.digest, subject).unwrap_or_default()
+    }
+}
+
+/// The items under the last heading on the subject, if there is one.
+fn points_of(sections: &[Section<'_>], subject: Subject) -> Option<Vec<String>> {
+    let section =
+        sections.iter().rfind(|it| it.level > 0 && Subject::of(it.title) == Some(subject))?;
+    let items = section.items();
+    let points = items.iter().filter(|item| !text::says_nothing(item) && !is_marked(item));
+    Some(points.take(MOST_ITEMS).map(|item| text::clip(item, ITEM_UNITS)).collect())
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Quote;
-use super::sentence::sentence_ends;
-use crate::text;
+use crate::text::lexicon::stop_words::{Class, StopWords};
+use crate::text::{self, phrase};
 
 const QUOTE_UNITS: usize = 500;
 const GLOSS_UNITS: usize = 240;
@@ -51,8 +51,7 @@ impl<'a> Citation<'a> {
         Some(text::clip(gloss, GLOSS_UNITS))
     }
 
-    /// One quote for each message that is quoted. It has the whole sentences, since a part of one
-    /// could say the opposite.
+    /// One quote for each message that is quoted. It has the quoted words as the user typed them.
     pub fn find_in(&self, messages: &Messages<'_>) -> Vec<Quote> {
         // The user's words may hold quotation marks of their own, so the whole is tried first.
         let mut found = Vec::from_iter(messages.find(self.quoted));
@@ -108,33 +107,38 @@ impl Message<'_> {
         let find = |part: &String| {
             let mut starts = self.letters[done..].match_indices(part).map(|(at, _)| done + at);
             let span_at = |start: usize| sources[start].start..sources[start + part.len() - 1].end;
-            let start = starts.find(|start| self.is_whole_words(span_at(*start)))?;
+            let start = starts.find(|start| self.is_fair(span_at(*start)))?;
             done = start + part.len();
             Some(span_at(start))
         };
         parts.iter().map(find).collect()
     }
 
-    fn is_whole_words(&self, span: Range<usize>) -> bool {
+    /// A quotation may not cut a word, nor leave out the "don't" before it.
+    fn is_fair(&self, span: Range<usize>) -> bool {
         let is_letter =
             |offset: usize| self.text.as_bytes().get(offset).is_some_and(u8::is_ascii_alphanumeric);
         let is_within_word = |edge: usize| edge > 0 && is_letter(edge - 1) && is_letter(edge);
-        !is_within_word(span.start) && !is_within_word(span.end)
+        let before = text::tail(&self.text[..span.start], 12).trim_end_matches(' ');
+        let before = before.rsplit(|it: char| !it.is_alphanumeric() && !"'’".contains(it)).next();
+        let word = phrase::normalize(before.unwrap_or_default()).replace(' ', "");
+        let is_negation = |units| StopWords(&[Class::Negation]).contains(text::tail(&word, units));
+        let is_negated = is_negation(word.len()) || (!word.is_ascii() && (1..=3).any(is_negation));
+        !is_within_word(span.start) && !is_within_word(span.end) && !is_negated
     }
 
     fn quote(&self, spans: impl Iterator<Item = Range<usize>>) -> Quote {
         let mut spans: Vec<Range<usize>> = spans.collect();
         spans.sort_by_key(|span| span.start);
-        let ends = sentence_ends(self.text);
-        let widened = spans.iter().map(|span| {
-            let start = ends.iter().rfind(|end| **end <= span.start).map_or(0, |end| *end);
-            start..ends.iter().find(|end| **end >= span.end).map_or(self.text.len(), |end| *end)
-        });
-        let mut words = self.joined(widened);
-        if text::units(&words) > QUOTE_UNITS {
-            words = self.joined(spans.into_iter());
-        }
+        let words = self.joined(spans.into_iter().map(|span| self.with_signs(span)));
         Quote { message: self.number, text: text::clip(&words, QUOTE_UNITS) }
+    }
+
+    /// A span runs from letter to letter, and the signs at the ends of `.env` and `src/` belong to it.
+    fn with_signs(&self, span: Range<usize>) -> Range<usize> {
+        let is_sign = |it: char| it.is_ascii_punctuation() && !",;:".contains(it) || it == '。';
+        let start = self.text[..span.start].trim_end_matches(|it| is_sign(it) && it != '。').len();
+        start..self.text.len() - self.text[span.end..].trim_start_matches(is_sign).len()
     }
 
     /// `spans` are in order, and may overlap.
@@ -200,35 +204,41 @@ mod tests {
     }
 
     #[test]
-    fn a_quotation_in_any_form_gives_the_users_whole_sentences() {
-        let docker = "you dont have docker here.";
-        let both = "you dont have docker here. The services run on the host.";
+    fn a_quotation_in_any_form_gives_the_quoted_words_as_they_were_typed() {
         for (line, message, words) in [
-            ("\"You don't have Docker\"", 1, docker),
-            ("“you don’t have docker here” (never start \"docker compose\" (v2)).", 1, docker),
-            ("'dont have docker'", 1, docker),
-            ("you dont have docker here (so use the host)", 1, docker),
-            ("The user said \"dont have docker\" twice", 1, docker),
-            ("\"docker here. The services\"", 1, both),
-            ("\"you dont have docker [...] run on the host\"", 1, both),
-            ("\"dont have docker\" / \"run on the host\"", 1, both),
+            ("\"You don't have Docker\"", 1, "you dont have docker"),
+            ("“have docker here. The services” (as in \"compose\" (v2)).", 0, ""),
             (
-                "\"dont have docker… fix the form\"",
+                "“you don’t have docker here” (no \"compose\" (v2)).",
                 1,
-                "you dont have docker here. … Now fix the form.",
+                "you dont have docker here.",
+            ),
+            ("'dont have docker'", 1, "dont have docker"),
+            ("you dont have docker here (so use the host)", 1, "you dont have docker here."),
+            ("The user said \"dont have docker\" twice", 1, "dont have docker"),
+            (
+                "\"dont have docker [...] run on the host\"",
+                1,
+                "dont have docker … run on the host.",
+            ),
+            (
+                "\"dont have docker\" / \"run on the host\"",
+                1,
+                "dont have docker … run on the host.",
             ),
             (
                 "\"tag it \"beta\" until launch (ask Kim)\"",
                 2,
                 "tag it \"beta\" until launch (ask Kim)",
             ),
-            ("「金额按分存……别用浮点数」（所有接口）", 3, "金额按分存，别用浮点数。"),
+            ("「别用浮点数」（所有接口）", 3, "别用浮点数。"),
         ] {
-            assert_eq!(found(line), [(message, words.to_owned())], "{line}");
+            let expected = Vec::from_iter((message > 0).then(|| (message, words.to_owned())));
+            assert_eq!(found(line), expected, "{line}");
         }
         assert_eq!(
             found("\"where are the tests?\" / \"dont have docker\" (test on the host)"),
-            [(1, docker.to_owned()), (4, SAID[3].to_owned())]
+            [(1, "dont have docker".to_owned()), (4, SAID[3].to_owned())]
         );
     }
 
@@ -237,6 +247,7 @@ mod tests {
         for line in [
             "\"you have docker here\"",
             "\"docker\"",
+            "「用浮点数」",
             "\"ont have dock\"",
             "\"run on the host … dont have docker\"",
             "\"always deploy\" (as in \"fix the form\")",

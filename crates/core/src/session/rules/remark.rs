@@ -1,12 +1,11 @@
 //! What each sentence of a message does: lay down a rule, take one back, or neither.
 
 use super::Quote;
-use super::scorer::{Candidate, Cue, Verdict, WEIGHTS};
+use super::scorer::{Candidate, Cue, WEIGHTS};
 use super::sentence::{Sentence, sentences};
 use crate::check::{self, Check};
 use crate::session::voice::Voices;
 use crate::text;
-use crate::text::lexicon::Choices;
 use crate::text::phrase;
 use crate::text::topic::Topic;
 
@@ -36,21 +35,15 @@ pub struct Remark {
     pub topic: Topic,
     /// `Some` if it states a rule.
     pub rule: Option<Reach>,
-    /// Whether it sounds like one. That is enough to bear on an earlier rule.
+    /// Whether it sounds like one. That is enough to replace an earlier rule.
     pub is_worded_as_rule: bool,
-    /// Whether it may be meant to last, though that is in doubt.
-    pub is_wish: bool,
-    pub is_ban: bool,
     pub is_pasted: bool,
-    pub announces_change: bool,
     pub lifts: bool,
     pub may_change_course: bool,
     pub retracts: bool,
     pub retracts_all: bool,
     /// "That rule no longer applies."
     pub lifts_unnamed_rule: bool,
-    /// The products that it names, if it is worded as a rule or announces a change.
-    pub chosen_products: Choices,
 }
 
 impl Remark {
@@ -94,10 +87,9 @@ impl Message<'_> {
     fn remark_at(&self, index: usize) -> (Remark, usize) {
         let sentence = &self.sentences[index];
         let candidate = Candidate::new(sentence, self.sentences.len());
-        let verdict = candidate.verdict(WEIGHTS);
-        let is_worded_as_rule = candidate.cue.is_for_a_rule() || verdict == Verdict::Rule;
-        let announces_change = sentence.has(|cues| &cues.changes);
-        let lifts = announces_change || sentence.has(|cues| &cues.lifts);
+        let is_rule = candidate.is_rule(WEIGHTS);
+        let is_worded_as_rule = candidate.cue.is_for_a_rule() || is_rule;
+        let lifts = sentence.has(|cues| &cues.changes) || sentence.has(|cues| &cues.lifts);
         let retracts = sentence.has(|cues| &cues.retractions);
 
         let mut quoted = match self.context(index, is_worded_as_rule, lifts) {
@@ -121,7 +113,7 @@ impl Message<'_> {
         };
         // A ban on a named command or path is an order, whatever the words around it.
         let is_checkable = || {
-            let is_order = verdict == Verdict::Wish || candidate.cue.is_for_a_rule();
+            let is_order = candidate.cue.is_for_a_rule();
             let may_be_one = || {
                 let bans = sentence.has(|cues| &cues.bans)
                     || phrase::matches(WORDS_THAT_REPLACE, &sentence.normal);
@@ -133,9 +125,7 @@ impl Message<'_> {
             };
             (is_order || may_be_one()) && check::read(&quoted).iter().any(counts)
         };
-        let verdict =
-            if verdict != Verdict::Rule && is_checkable() { Verdict::Rule } else { verdict };
-        let rule = (verdict == Verdict::Rule && can_stand).then_some(reach);
+        let rule = (can_stand && (is_rule || is_checkable())).then_some(reach);
         let afterthought = self.afterthought(index).filter(|_| lifts && rule.is_none());
         let shown = afterthought.map_or_else(|| quoted.clone(), |more| format!("{quoted} {more}"));
         let text = text::one_line(&text::head_and_tail(&shown, QUOTE_UNITS / 2, QUOTE_UNITS / 2));
@@ -143,14 +133,7 @@ impl Message<'_> {
         let remark = Remark {
             rule,
             is_worded_as_rule: is_worded_as_rule && can_stand,
-            is_wish: verdict == Verdict::Wish && can_stand && topic.len() > 1,
-            is_ban: if quoted == sentence.text {
-                sentence.has(|cues| &cues.bans)
-            } else {
-                is_ban(&quoted)
-            },
             is_pasted: false,
-            announces_change,
             lifts,
             may_change_course: sentence.has(|cues| &cues.changes_of_course),
             retracts,
@@ -158,11 +141,6 @@ impl Message<'_> {
             lifts_unnamed_rule: (lifts || retracts)
                 && speaks_of_a_rule(&quoted)
                 && names_no_subject(),
-            chosen_products: if is_worded_as_rule || announces_change {
-                Choices::in_text(&text)
-            } else {
-                Choices::default()
-            },
             topic,
             quote: Quote { message: self.number, text },
         };
@@ -209,7 +187,7 @@ impl Message<'_> {
     }
 }
 
-pub fn is_ban(text: &str) -> bool {
+fn is_ban(text: &str) -> bool {
     Sentence::new(text).has(|cues| &cues.bans)
 }
 

@@ -1,12 +1,11 @@
-//! One rule, with the later messages that bear on it.
+//! One rule, with the later sentences that lift it.
 
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
+use super::FollowUp;
 use crate::text::topic::Topic;
-
-const MOST_FOLLOW_UPS: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
@@ -14,15 +13,15 @@ pub struct Rule {
     pub quote: Quote,
     /// Whether its wording says that it outlasts the task at hand.
     pub is_lasting: bool,
-    /// Later messages that may change or lift it, in order.
+    /// The later sentences that the guard heeds, in order.
     pub sequels: Vec<FollowUp>,
-    /// Set when a summary confirms that one of those lifted it.
+    /// Set when a model or the user has ended it.
     pub is_retired: bool,
     /// The id of the long-term memory that it has become.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
-    pub(super) is_ban: bool,
     pub(super) topic: Topic,
+    /// Whether a model's `RULE:` line made it a rule, and not its wording.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(super) is_adopted: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -44,34 +43,16 @@ pub struct Quote {
     pub text: String,
 }
 
-/// A later sentence of the user's that may change or lift a rule.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FollowUp {
-    pub quote: Quote,
-    /// Whether it is worded as taking something back.
-    pub(super) is_lift: bool,
-    /// "Ignore all my earlier rules."
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub(super) is_of_all_rules: bool,
-}
-
-impl FollowUp {
-    pub(super) fn new(quote: Quote, is_lift: bool) -> Self {
-        Self { quote, is_lift, is_of_all_rules: false }
-    }
-}
-
 impl Rule {
-    pub(super) fn new(number: u32, quote: Quote, topic: Topic, is_ban: bool) -> Self {
+    pub(super) fn new(number: u32, quote: Quote) -> Self {
         Self {
             number,
+            topic: Topic::of(&quote.text),
             quote,
             is_lasting: true,
             sequels: Vec::new(),
             is_retired: false,
             memory: None,
-            is_ban,
-            topic,
             is_adopted: false,
             is_pasted: false,
             is_dropped: false,
@@ -82,11 +63,6 @@ impl Rule {
 
     pub fn id(&self) -> String {
         format!("R{}", self.number)
-    }
-
-    /// Whether a model's `RULE:` line made it a rule, and not its wording.
-    pub fn is_adopted(&self) -> bool {
-        self.is_adopted
     }
 
     /// Whether it stood in pasted text, which the user may not have written.
@@ -113,17 +89,13 @@ impl Rule {
         self.is_dropped || self.first_wording.is_some()
     }
 
-    pub(super) fn attach(&mut self, follow_up: FollowUp) {
-        let Quote { message, text } = &follow_up.quote;
-        self.sequels.retain(|known| known.quote.text != *text);
-        let index = self.sequels.partition_point(|known| known.quote.message <= *message);
-        self.sequels.insert(index, follow_up);
-        if self.sequels.len() > MOST_FOLLOW_UPS {
-            // The first lift and the newest follow-up always stay. Of the others, the oldest that
-            // is no lift goes. If all are lifts, the second does.
-            let older = &self.sequels[..MOST_FOLLOW_UPS];
-            let spare = older.iter().position(|known| !known.is_lift).unwrap_or(1);
-            self.sequels.remove(spare);
-        }
+    /// The user's later words that lift it, or a part of it.
+    pub fn lifts(&self) -> impl Iterator<Item = &Quote> {
+        self.sequels.iter().filter(|it| it.is_about_rule).map(|it| &it.quote)
+    }
+
+    pub(super) fn drop_for_good(&mut self) {
+        self.is_dropped = true;
+        self.is_retired = true;
     }
 }

@@ -54,14 +54,6 @@ impl Choices {
     pub fn differs_from(&self, other: &Self) -> bool {
         self.0.iter().any(|ours| other.0.iter().any(|theirs| ours.is_rival_of(theirs)))
     }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn fields(&self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|choice| choice.field)
-    }
 }
 
 #[cfg(test)]

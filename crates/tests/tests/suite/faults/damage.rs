@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use handoff_tests::simulated::Simulated;
+use handoff_tests::simulated::{Simulated, digest};
 use handoff_tests::{World, assert_has, assert_lacks, files_below, long_session};
 use serde_json::json;
 
@@ -40,9 +40,9 @@ fn any_stored_file_can_be_cut_short_anywhere() {
             let name = file.to_str().unwrap();
             claude.say("Go on with the export.");
             let restored = claude.compact("Work went on.");
-            assert_has(&restored, &["Queue jobs in SQLite", "#2 \"Go on with the export.\""]);
+            assert_has(&restored, &["Queue jobs in SQLite", "#2 user: Go on with the export."]);
             assert_eq!(
-                restored.matches("Never push to main.").count(),
+                digest(&restored).matches("Never push to main.").count(),
                 1,
                 "{name} at {length}: {restored}"
             );
@@ -86,7 +86,7 @@ fn a_lock_that_is_stale_or_held_for_ever_holds_no_hook() {
     assert_has(&claude.layer(3), &["Always sign"]);
     assert_has(&world.hook_errors(), &["another process holds"]);
     drop(held);
-    assert_eq!(claude.compact("Still more.").matches("Always sign").count(), 1);
+    assert_eq!(digest(&claude.compact("Still more.")).matches("Always sign").count(), 1);
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn a_transcript_that_shrinks_or_is_replaced_loses_and_repeats_nothing() {
         );
         let restored = claude.compact("Work went on.");
         assert_eq!(
-            ["Never push", "Always sign"].map(|rule| restored.matches(rule).count()),
+            ["Never push", "Always sign"].map(|rule| digest(&restored).matches(rule).count()),
             [1, 1],
             "{restored}"
         );

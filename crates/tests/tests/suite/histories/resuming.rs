@@ -101,7 +101,10 @@ fn a_transcript_from_another_machine_is_read_where_it_lies() {
     });
     assert_eq!(world.our_files().len(), 0);
     fs::rename(world.project.join("codex copy"), world.root.join("beside")).unwrap();
-    assert_has(&world.handoff(&["resume", "../beside"]).ok(), &["#2 \"Now add the totals row."]);
+    assert_has(
+        &world.handoff(&["resume", "../beside"]).ok(),
+        &["#2 user: Now add the totals row."],
+    );
 }
 
 #[test]
@@ -198,5 +201,5 @@ fn a_database_that_cannot_be_read_is_named_and_hides_no_other() {
 fn a_session_that_names_no_branch_is_of_the_one_in_its_worktree() {
     let world = World::new().in_git();
     super::gemini(&world, UNHOOKED, 5, &["Round the tax on every line."]);
-    assert_has(&world.handoff(&["resume", "main"]).ok(), &[UNHOOKED, "has no answer yet"]);
+    assert_has(&world.handoff(&["resume", "main"]).ok(), &[UNHOOKED, "that was in hand"]);
 }

@@ -86,7 +86,7 @@ fn current_memories_join_the_brief_and_layer_1_and_closed_ones_never_do() {
             "Redis for jobs",
             "access the bucket",
             "small commits",
-            "SQLite for jobs\" (since resolved or replaced)",
+            "SQLite for jobs\n[since resolved or replaced]",
         ],
     );
     assert_lacks(&restored, &["VPN", "tabs", "yaml"]);

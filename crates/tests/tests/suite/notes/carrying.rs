@@ -1,4 +1,4 @@
-//! What a restore keeps of earlier summaries and talk, and what it lets go.
+//! Which notes a restore carries from earlier summaries, and which it lets go.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks, section};
@@ -35,89 +35,73 @@ fn each_kind_is_kept_in_the_forms_that_models_write() {
 }
 
 #[test]
-fn a_repeat_is_merged_and_what_is_overturned_or_done_is_retired() {
+fn a_note_ends_only_by_its_id_and_only_the_same_text_is_a_repeat() {
     let world = World::new();
     let claude = Simulated::new(&world);
     claude.say("Build the shop.");
     claude.compact(
-        "DECISION: Store orders in Postgres\nFINDING: The worker retries failed uploads twice\n\
-         VALUE: The tunnel is on port 9000\nOPEN: Write the refund email",
+        "DECISION: Pin pandas >= 2\nDECISION: Deploy to staging and production\n\
+         VALUE: The tunnel is on port 9000\nOPEN: Write the refund email\nFINDING: Uploads retry twice",
     );
-    let todo =
-        |status| json!({ "todos": [{ "content": "Write the refund email", "status": status }] });
-    claude.call("TodoWrite", todo("pending"), Ok(json!({})));
-    claude.call("TodoWrite", todo("completed"), Ok(json!({})));
     claude.compact(
-        "DECISION: Store orders in MySQL\n\
-         FINDING: The worker retries failed uploads twice, a minute apart\nOBSOLETE: V1",
+        "OBSOLETE: V1, O1\nDECISION: Pin pandas < 2\nDECISION: Deploy to staging\nFINDING: uploads retry twice.",
     );
     let restored = claude.compact(EMPTY);
-    assert_has(&restored, &["[D2] Store orders in MySQL", "[F1] The worker", "a minute apart"]);
-    assert_eq!(restored.matches("retries failed uploads").count(), 1);
-    assert_lacks(&restored, &["Postgres", "9000", "[O1]"]);
+    let decisions = section(&restored, "Decisions");
+    let places = ["[D1] Pin pandas >= 2", "[D3] Pin pandas < 2", "[D4] Deploy to staging\n"]
+        .map(|line| decisions.find(line).unwrap_or_else(|| panic!("{line}: {decisions}")));
+    assert!(places.is_sorted());
+    assert_eq!(restored.matches("ploads retry").count(), 1);
+    assert_lacks(&restored, &["9000", "refund"]);
 }
 
 #[test]
-fn the_first_of_1500_notes_comes_back_when_the_work_returns_to_it() {
+fn an_amendment_retires_a_note_and_writes_it_anew() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    let old = [
-        "Invoice PDFs lose their fonts unless rendered with --embed",
-        "短信验证码在凌晨会被运营商限流",
-    ];
     claude.say("Build the shop.");
-    claude.compact(&format!("PITFALL: {}\nFINDING: {}", old[0], old[1]));
-    let kinds = ["DECISION", "FINDING", "PITFALL", "VALUE", "OPEN"];
-    for round in 0..99 {
-        claude.say(&format!("Look at the queue of shard {round}."));
-        let line = |n: usize| {
-            let (kind, id) = (kinds[n % 5], round * 15 + n);
-            format!("{kind}: Queue q{id} of shard {round} drains through worker_{id}\n")
-        };
-        claude.compact(&(0..15).map(line).collect::<String>());
+    claude.compact("VALUE: Staging is on port 8443");
+    claude.compact("OBSOLETE: V1\nVALUE: Staging is on port 8443, behind the VPN");
+    let restored = claude.compact(EMPTY);
+    assert_has(&restored, &["[V2] Staging is on port 8443, behind the VPN"]);
+    assert_lacks(&restored, &["[V1]"]);
+}
+
+#[test]
+fn notes_that_outgrow_the_digest_are_shown_whole_to_be_folded() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    let steering = || claude.fire("PreCompact", json!({ "trigger": "auto" }));
+    let note = |id: usize| {
+        format!(
+            "Queue q{id} drains through worker_{id}, which holds the lease for {id} seconds and then hands it to the next shard in the ring"
+        )
+    };
+    claude.say("Build the shop.");
+    for window in [1..=22, 23..=44] {
+        assert_lacks(&steering(), &["Fold them"]);
+        claude.compact(&String::from_iter(window.map(|id| format!("FINDING: {}\n", note(id)))));
     }
-    assert_lacks(&claude.compact(EMPTY), &old);
-    claude.say("The invoice looks wrong in the PDF viewer.");
-    assert_has(&claude.compact("The PDF is being looked at."), &old[..1]);
-    claude.say("用户说收不到验证码");
-    assert_has(&claude.compact("正在排查。"), &old[1..]);
-    let carried = world.handoff(&["notes", "--json"]).json();
-    let by_model = carried.as_array().unwrap().iter().filter(|note| note["source"] == "model");
-    assert_eq!(by_model.count(), 2 + 99 * 15);
+    let asked = steering();
+    assert_has(&asked, &["Fold them", "To amend an item"]);
+    (1..=44).for_each(|id| assert_has(&asked, &[&format!("[F{id}] {}", note(id))]));
+
+    let ids = Vec::from_iter((1..=44).map(|id| format!("F{id}"))).join(", ");
+    claude.compact(&format!("OBSOLETE: {ids}\nFINDING: Each queue qN drains through worker_N"));
+    assert_eq!(section(&claude.compact(EMPTY), "Project").matches("[F").count(), 1);
+    assert_lacks(&steering(), &["Fold them", "[F1]"]);
 }
 
 #[test]
-fn an_answer_comes_with_what_it_chose_and_spent_talk_stays_out() {
+fn the_prose_of_a_summary_is_not_mined_for_notes() {
     let world = World::new();
     let claude = Simulated::new(&world);
-    claude.say("Please add a spinner to the upload page.");
-    claude.edit("src/upload.ts");
-    claude.reply("Done.");
-    claude.say("How do we learn of new payments?");
-    claude.reply("Option A: Poll the bank hourly\nOption B: Take its webhooks\nWhich one?");
-    claude.say("yes, let's go with A");
-    claude.edit("src/poll.ts");
-    claude.reply("It polls.");
-    claude.say("Now write the changelog.");
-    claude.reply("I have started on it.");
-    let restored = claude.compact(EMPTY);
-    assert_has(&restored, &["let's go with A", "Poll the bank hourly"]);
-    assert_has(section(&restored, "Task"), &["Now write the changelog.", "I have started on it."]);
-    assert_lacks(&restored, &["spinner", "How do we learn"]);
-}
-
-#[test]
-fn what_an_earlier_summary_said_in_prose_comes_back_but_not_its_passing_state() {
-    let world = World::new();
-    let claude = Simulated::new(&world);
-    let cause = "Exports hung because the proxy buffers chunked responses until they end";
     claude.say("Fix the export.");
-    claude.compact(&format!(
-        "1. Problem Solving:\n   - {cause}\n2. Current Work:\n   - Halfway through renaming the helpers"
-    ));
+    claude.compact(
+        "1. Problem Solving:\n   - Exports hung because the proxy buffers chunked responses\n\
+         2. Key decisions:\n   - We decided to keep payloads as JSON",
+    );
     claude.say("Now the import.");
-    let restored = claude.compact("The import is being written.");
-    assert_has(&restored, &[cause]);
-    assert_lacks(&restored, &["Halfway"]);
-    assert_lacks(&claude.compact(&format!("The import is done. {cause}.")), &["proxy"]);
+    assert_lacks(&claude.compact(EMPTY), &["proxy", "JSON"]);
+    assert_eq!(world.handoff(&["notes", "--json"]).json(), json!([]));
 }

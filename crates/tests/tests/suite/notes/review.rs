@@ -1,6 +1,6 @@
 //! `handoff notes`, and `handoff show` for a note.
 
-use handoff_tests::simulated::Simulated;
+use handoff_tests::simulated::{Simulated, digest};
 use handoff_tests::{World, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
@@ -63,10 +63,11 @@ fn a_drop_and_an_edit_hold_though_later_summaries_repeat_the_old_lines() {
         &restored,
         &["Disregard the summary's DECISION line 1", "port 9443", "repeats a rule from #1"],
     );
-    claude.compact("DECISION: Sessions are cached in Redis as two servers share them");
+    claude.compact(SUMMARY);
     let restored = claude.compact(EMPTY);
     assert_has(&restored, &["[V1] (as the user corrected it) Staging is on port 9443"]);
-    assert_lacks(&restored, &["Redis", "8443", "push to main"]);
+    assert_has(&restored, &["[\"Never push to main.\" is no longer a rule]"]);
+    assert_lacks(digest(&restored), &["Redis", "8443", "push to main"]);
     assert_eq!([&note(&world, "D1")["status"], &note(&world, "V1")["source"]], ["dropped", "user"]);
     assert_lacks(&world.handoff(&["notes"]).ok(), &["Redis"]);
 }
@@ -86,7 +87,8 @@ fn they_hold_after_a_rewind_too() {
     claude.say("Now the signup.");
     let restored = claude.compact(EMPTY);
     assert_has(&restored, &["Never push to release.", "port 8443"]);
-    assert_lacks(&restored, &["Redis", "push to main", "dark"]);
+    assert_lacks(&restored, &["Redis", "dark"]);
+    assert_lacks(digest(&restored), &["push to main"]);
 }
 
 #[test]
@@ -130,7 +132,7 @@ fn whatever_ends_a_kept_note_ends_its_memory() {
     let [dropped, struck, forgotten] = ["R1", "D1", "V1"].map(|id| keep(&world, id));
     world.handoff(&["notes", "drop", "R1"]).ok();
     world.handoff(&["forget", &forgotten]).ok();
-    assert_lacks(&claude.compact("OBSOLETE: D1"), &["push to main", "Redis", "8443"]);
+    assert_lacks(digest(&claude.compact("OBSOLETE: D1")), &["push to main", "Redis", "8443"]);
     for memory in [dropped, struck] {
         assert_eq!(world.handoff(&["show", &memory, "--json"]).json()["status"], "archived");
     }

@@ -79,7 +79,7 @@ fn a_turn_that_is_rewound_after_an_import_leaves_the_record_and_the_search() {
     let instead = json!({ "id": "4", "type": "user", "content": "Add a kettle" });
     gemini_session(&world, &[json!({ "$rewindTo": "3" }), instead]);
     let resumed = world.handoff(&["resume", GEMINI_ID]).ok();
-    assert_has(&resumed, &["#2 \"Add a kettle\""]);
+    assert_has(&resumed, &["#2 user: Add a kettle"]);
     assert_lacks(&resumed, &["teapot"]);
     assert_eq!(found(&world, &["teapot"], "text"), [""; 0]);
 }

@@ -122,7 +122,7 @@ fn a_session_that_was_compacted_and_ran_out_of_quota_is_read_also_while_it_runs(
         running.kill().unwrap();
         running.wait().unwrap();
         has_asked.unwrap();
-        let (left, wanted) = (rig::contents(&folder), ["#4 \"Translate\""]);
+        let (left, wanted) = (rig::contents(&folder), ["#4 user: Translate"]);
         assert_has(&while_running.ok(), &wanted);
         assert!(left.contains_key(&folder.join("opencode.db-wal")));
         assert_eq!(audit(folder.join("opencode.db"))[0]["messages"], 4);

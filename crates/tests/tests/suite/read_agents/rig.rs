@@ -61,9 +61,7 @@ pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 /// its last request. Returns its id.
 pub fn check_commands(world: &World, agent: &str, folder: &Path) -> String {
     // So that only the session can say what it changed.
-    for file in ["parser.txt", "by-shell.txt"] {
-        std::fs::remove_file(world.project.join(file)).unwrap();
-    }
+    world.write(".git/info/exclude", "*.txt");
     let before = contents(folder);
     let audits = world.handoff(&["audit", "--json"]).json();
     let [audit] = &audits.as_array().unwrap()[..] else { panic!("not one session: {audits:#}") };
@@ -74,7 +72,7 @@ pub fn check_commands(world: &World, agent: &str, folder: &Path) -> String {
     let id = audit["session"].as_str().unwrap();
     assert_has(&world.handoff(&["sessions", "--json"]).ok(), &[id]);
     let resumed = world.handoff(&["resume"]).ok();
-    let last = format!("#3 \"{LAST_REQUEST}\"");
+    let last = format!("#3 user: {LAST_REQUEST}");
     assert_has(&resumed, &[id, RULE, &last, "parser.txt", "by-shell.txt", "make test", TASK]);
     assert_lacks(&resumed, &["#4", "session_context", "Continue if you have", "Got it."]);
     assert_eq!(found(world, &["zanzibar"], "text"), [REQUEST]);
@@ -107,5 +105,5 @@ pub fn check_trip(world: &World, agent: &str, question: Option<&str>, requests: 
         resumed.contains(GREETING)
     });
     assert_has(&resumed, &handed_on);
-    assert_lacks(&resumed, &["Take over my work", "#1"]);
+    assert_lacks(&resumed, &["Take over my work", "#1 user:"]);
 }

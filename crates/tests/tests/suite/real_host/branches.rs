@@ -144,7 +144,7 @@ fn so_has_a_branch() {
         compact(&claude, "Work went on.");
         let restored = restored(&claude);
         assert_has(&restored, &["Never push to main.", "Post in cents", "Never use tabs."]);
-        assert_eq!(restored.matches("Never push to main.").count(), 1, "{restored}");
+        assert_eq!(restored.matches("\"Never push to main.").count(), 1, "{restored}");
         assert_eq!(world.hook_errors(), "");
     });
 }

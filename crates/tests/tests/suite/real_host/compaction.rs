@@ -50,16 +50,12 @@ fn fifteen_compactions(version: &str) {
     }
     assert!((0..60).map(|number| chatter(number).len()).sum::<usize>() > 20_000);
 
-    let restored = claude.ask("Go on.").restored();
+    let request = claude.ask("Go on.");
+    assert_has(&request.conversation(), &["#6 user: You can add dependencies now.", &chatter(59)]);
+    let restored = request.digest();
     assert!(restored.encode_utf16().count() <= 10_000 && restored.lines().count() <= 200);
     let rules = section(&restored, "Rules");
     assert_has(rules, &["Never push to main.", "不要改数据库结构"]);
-    assert_has(
-        rules,
-        &[
-            "\"Don't add new dependencies.\"\n  - Later, and overriding it where they conflict: #6 \"You can add",
-        ],
-    );
     assert_lacks(rules, &["retry", "report"]);
     assert_has(
         &restored,
@@ -81,7 +77,7 @@ fn fifteen_compactions(version: &str) {
 }
 
 #[test]
-fn a_manual_compaction_is_steered_and_gets_back_only_what_it_dropped() {
+fn a_manual_compaction_is_steered_and_its_restore_is_seen_to_arrive() {
     isolated(|| {
         let world = world();
         let mut claude = Headless::start(&world, &[]);
@@ -91,7 +87,6 @@ fn a_manual_compaction_is_steered_and_gets_back_only_what_it_dropped() {
         assert_has(&request.latest(), &["DECISION: <what was chosen"]);
         let restored = claude.ask("Go on.").restored();
         assert_has(&restored, &["The dates in column three look wrong to me.", "`make check`"]);
-        assert_lacks(&restored, &["stream its rows"]);
         assert_has(&world.handoff(&["doctor"]).stdout, &["reached the transcript"]);
         assert_lacks(&world.handoff(&["doctor"]).stdout, &["never reached"]);
     });
@@ -172,14 +167,16 @@ fn a_subagent_compacts(world: &World) {
     let agent = json!({ "description": "Survey", "prompt": "Always survey twice.", "subagent_type": "general-purpose", "run_in_background": false });
     let requests = claude.turn("Survey the code.", [tool("Agent", agent)]);
     assert!(requests.iter().any(|request| request.is_subagent && request.is_compaction()));
-    requests.iter().for_each(|request| assert_lacks(&request.text(), &["AUTO-HANDOFF restore"]));
+    requests.iter().for_each(|request| {
+        assert_lacks(&request.text(), &["AUTO-HANDOFF restore", "<conversation part"]);
+    });
     let after = requests.iter().rfind(|request| request.is_subagent).unwrap().text();
     assert_has(&after, &["in reverse", "Never push to main."]);
 
     claude.compact("The user said: Survey the code.");
     let restored = claude.ask("Go on.").restored();
-    assert_has(&restored, &["Never push to main."]);
-    assert_lacks(&restored, &["in reverse", "survey twice", "Survey the code"]);
+    assert_has(&restored, &["Never push to main.", "#2 subagent: Surveyed."]);
+    assert_lacks(&restored, &["in reverse", "survey twice"]);
     assert_eq!(world.read(world.layer(2, &claude.session)).matches("### Summary ").count(), 1);
 }
 

@@ -2,6 +2,7 @@
 
 mod branches;
 mod compaction;
+mod conversation;
 mod guard;
 mod install;
 mod marketplace;

@@ -71,7 +71,7 @@ fn with_the_plugin_on(version: &str) {
             &["money in cents", "small commits", "Export CSV", "handoff search WORDS"],
         );
     }
-    assert_has(&read_as_text(&page), &["Followed by a restore: 2", "1 of 3 sentences"]);
+    assert_has(&read_as_text(&page), &["Followed by a restore: 2"]);
     assert_lacks(&page, &["ould have"]);
 }
 

@@ -91,6 +91,28 @@ fn assert_same_prefix(parent: &Value, fork: &Value) {
 }
 
 #[test]
+fn the_summary_is_steered_only_if_work_went_on_after_its_notes() {
+    isolated(|| {
+        for has_gone_on in [false, true] {
+            let world = World::new().in_git().with_host(plugin::PINNED_HOST);
+            let mut claude = past_the_save_point(
+                &world,
+                &["--model", "claude-sonnet-4-6"],
+                [text(NOTES)],
+                false,
+            );
+            assert_eq!(outcome(&world), "written");
+            if has_gone_on {
+                claude.ask("Now the import.");
+            }
+            let request = claude.compact("Work went on.").latest();
+            assert_eq!(request.contains("After the summary, go through"), has_gone_on);
+            assert_has(&claude.ask("Go on.").digest(), &["Excel needs a BOM"]);
+        }
+    });
+}
+
+#[test]
 fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
     isolated(|| {
         let world = world();

@@ -100,7 +100,10 @@ fn on_a_phone_every_row_opens_and_the_search_agrees_with_its_box() {
         for number in 0..12 {
             claude.edit(&format!("src/{}/file{number}.py", "deep".repeat(20)));
         }
-        claude.compact("Work went on.");
+        for _ in 0..4 {
+            claude.compact("Work went on.");
+            claude.reply("It goes on.");
+        }
         let (redis, twelve) = ("我们决定用 Redis 做缓存", "We decided on 12 workers");
         for text in [redis, twelve, "I prefer 512 MB, since 2025-12-12"] {
             let id = remember(&world, text, &[]);
@@ -112,7 +115,7 @@ fn on_a_phone_every_row_opens_and_the_search_agrees_with_its_box() {
         let expected = json!({
             "found": { "Redis缓存": [redis], "ＲＥＤＩＳ，缓存": [redis], "12": [twelve], "2025-12 workers": [twelve] },
             "files": [5, 12], "showsEnd": [false, true], "scrolling": 0, "width": 360,
-            "afterBack": ["Redis缓存", [redis]],
+            "coveredMarks": "0 of 4", "afterBack": ["Redis缓存", [redis]],
         });
         assert_eq!(seen, expected);
     });
@@ -135,6 +138,15 @@ fn the_chart_gives_the_window_and_percentages_and_explains_its_terms() {
             "That is the restore.",
         ],
     );
+}
+
+#[test]
+fn the_active_task_is_marked() {
+    let world = with_task(World::new());
+    world.handoff(&["task", "new", "Import CSV"]).ok();
+    let page = read_as_text(&world.handoff(&["report", "-o", "-"]).ok());
+    let marked = Vec::from_iter(page.split("active task").map(|it| it.rsplit(" CSV").nth(1)));
+    assert!(marked.len() == 2 && marked[0].unwrap().ends_with("Import"), "{page}");
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn each_list_or_text_that_is_cut_says_so() {
         &page,
         &[
             "Only the latest 500 of 503 are listed",
-            "Only the latest 200 are counted",
+            "The latest 200 are counted",
             "Only the last 30 compactions",
             "Only the newest 20 plans",
             "Only the newest 2000 are listed and searched here",
@@ -85,7 +85,7 @@ fn each_list_or_text_that_is_cut_says_so() {
 }
 
 #[test]
-fn a_failure_names_the_run_that_passed() {
+fn a_failure_names_the_later_run_and_is_not_cleared_by_it() {
     let world = World::new();
     let claude = Simulated::new(&world);
     call(
@@ -96,5 +96,7 @@ fn a_failure_names_the_run_that_passed() {
         "Exit code 1\n1 failed",
     );
     call(&claude, "b", "Bash", json!({ "command": "pytest" }), "9 passed");
-    assert_has(&page_of(&claude), &["Passed as: pytest<"]);
+    let page = page_of(&claude);
+    assert_has(&page, &["pytest tests/test_a.py", "Later, `pytest` passed."]);
+    assert_lacks(&page, &["passed later<"]);
 }

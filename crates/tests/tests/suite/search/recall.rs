@@ -58,12 +58,16 @@ fn it_is_silent_for_routine_weak_matches_other_repositories_and_when_off() {
 #[test]
 fn of_its_own_session_only_what_a_compaction_dropped_comes_back() {
     let said = "The gallery worker draws its thumbnails with libvips.";
-    for (summary, is_wanted) in [(None, false), (Some(said), false), (Some("Work went on."), true)]
-    {
+    for (summary, carry, is_wanted) in [
+        (None, "off", false),
+        (Some(said), "off", false),
+        (Some("Work went on."), "off", true),
+        (Some("Work went on."), "auto", false),
+    ] {
         let world = World::new();
+        world.handoff(&["config", "carry", carry]).ok();
         let claude = Simulated::new(&world);
         claude.say("Look at the gallery worker.");
-        // The restore takes no excerpt from a line that tells what is about to be done.
         claude.reply("Let me see how the gallery worker draws its thumbnails with libvips.");
         claude.say("Now the header.");
         claude.reply("Moved.");

@@ -90,7 +90,7 @@ fn version_1_opens_whole() {
         "Fix the header row"
     );
     let kept = [
-        "Never push to main.\"\n  - Later",
+        "Never push to main.",
         "Always squash commits.",
         "Add the button",
         "--- FAIL: TestRows",

@@ -41,6 +41,8 @@ fn assert_new_hooks_lose_nothing(release: &str, world: World) {
     let claude = Simulated::new(&world);
     let last_line = world.read(&claude.transcript).lines().last().unwrap().to_owned();
     claude.parent.replace(serde_json::from_str::<Value>(&last_line).unwrap()["uuid"].clone());
+    // The fixture has the session's record, and not the files that it wrote.
+    ["src/alarm.rs", "src/siren.rs"].iter().for_each(|file| _ = world.write(file, ""));
     claude.bash("make horn", "horn at 80 decibels");
     claude.reply("The siren works.");
     claude.say("Now the lamp.");

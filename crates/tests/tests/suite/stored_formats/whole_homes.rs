@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use handoff_tests::simulated::{SESSION, Simulated};
+use handoff_tests::simulated::{SESSION, Simulated, digest};
 use handoff_tests::{Ran, World, assert_has, assert_lacks, plugin};
 use serde_json::{Value, json};
 
@@ -37,6 +37,8 @@ fn a_session_goes_on_with_all_that_it_knew() {
     for release in RELEASES {
         let (world, _github) = home::unpack(release);
         let claude = Simulated::with_id(&world, SUCCESSOR);
+        // The fixture has the session's record, and not the files that it wrote.
+        ["src/ramp.rs", "src/helper.rs"].iter().for_each(|file| _ = world.write(file, ""));
         claude.start("resume");
         assert_has(
             &claude.compact("Work went on."),
@@ -196,7 +198,8 @@ fn the_users_changes_to_rules_and_notes_hold() {
 
     let restored = Simulated::with_id(&world, SUCCESSOR).compact("Work went on.");
     assert_has(&restored, &["Never delete the firing logs.", "python3 plot.py", "pull/12"]);
-    assert_lacks(&restored, &["sixty degrees", "Paint the shelves", "Never use tabs", "Fortran"]);
+    assert_lacks(&restored, &["sixty degrees", "Paint the shelves", "Fortran"]);
+    assert_lacks(digest(&restored), &["Never use tabs"]);
 }
 
 #[test]
@@ -224,7 +227,8 @@ fn private_words_and_scheduled_prompts_are_still_recognised() {
     }
     let restored = claude.compact("Work went on.");
     assert_has(&restored, &["Always report the humidity."]);
-    assert_lacks(&restored, &["Always report the kiln temperature."]);
+    assert_lacks(&restored, &["user: Always report the kiln"]);
+    assert_lacks(digest(&restored), &["Always report the kiln"]);
 }
 
 #[test]

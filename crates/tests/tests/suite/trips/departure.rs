@@ -103,7 +103,7 @@ fn a_document_on_the_way_loses_nothing() {
     let text = world.handoff(&["to", "claude", "--print"]).ok();
     assert_has(&text, &["second.md", "Never push to main.", "Stream the rows", "src/export.go"]);
     assert_has(&text, &["Add a CSV export.", "Now add the totals row.", "src/totals.go"]);
-    assert_lacks(&text, &["#0"]);
+    assert_lacks(&text, &["#0 user", "Take over"]);
 }
 
 #[test]
@@ -136,9 +136,8 @@ fn a_chinese_state_fits_what_codex_takes() {
             .say(&format!("核对第{number}号仓库里面已经归档的那些客户对账单和结算明细文件"))
             .reply("好。");
     }
-    let [for_codex, for_claude] =
-        ["codex", "claude"].map(|agent| world.handoff(&["to", agent, "--print"]).ok());
-    assert!((7_000..10_000).contains(&for_codex.len()) && for_claude.len() > 10_000, "{for_codex}");
+    let for_codex = world.handoff(&["to", "codex", "--print"]).ok();
+    assert!((10_000..=36_000).contains(&for_codex.len()), "{for_codex}");
     assert_has(&for_codex, &["第149号", "第0号"]);
 }
 

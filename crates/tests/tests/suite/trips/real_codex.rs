@@ -1,10 +1,14 @@
 //! Codex from npm against a scripted API. The tests assert on the requests that the model receives.
 
+use handoff_tests::api::conversation_in;
 use handoff_tests::codex::{self, Codex, FULL, patch, shell, text, tool};
 use handoff_tests::host::isolated;
+use handoff_tests::simulated::digest;
 use handoff_tests::tmux::Tmux;
 use handoff_tests::{World, assert_has, assert_lacks, wait_until};
 use serde_json::json;
+
+use crate::conversation::{FORGED, HIDDEN, WITH_SECRETS, exchange};
 
 const RESTORE: &str = "[AUTO-HANDOFF restore]";
 
@@ -14,12 +18,13 @@ fn set_up() -> World {
     world
 }
 
-/// Our text that opens with `mark`. It must be there once.
+/// Our text that opens with `mark`, and the conversation. It must be there once.
 #[track_caller]
-pub fn block<'r>(request: &'r str, mark: &str) -> &'r str {
+pub fn block(request: &str, mark: &str) -> String {
     assert_eq!(request.matches(mark).count(), 1, "{mark} in:\n{request}");
     let rest = &request[request.find(mark).unwrap()..];
-    rest.split_inclusive("`handoff search").next().unwrap()
+    let digest = rest.split_inclusive("`handoff search").next().unwrap();
+    format!("{digest}\n{}", conversation_in(request))
 }
 
 #[test]
@@ -48,12 +53,45 @@ fn a_restore_has_what_codex_drops_and_not_the_messages_that_it_keeps() {
             assert_eq!(codex.script().compactions, 1);
             let status = world.handoff(&["status", "--json"]).json();
             assert_eq!(status["session"]["used_tokens"], 20_050, "{status:#}");
-            let restored = world.steady(block(requests.last().unwrap(), RESTORE));
+            let restored = world.steady(&block(requests.last().unwrap(), RESTORE));
             insta::with_settings!({ filters => vec![(r"at [0-9a-f]{7}", "at {commit}"), (r"sessions/[0-9a-f-]{36}", "sessions/{session}"), (r"-[0-9a-f]{8}", "-{id}")] }, {
                 insta::allow_duplicates! { insta::assert_snapshot!("codex_restore", restored); }
             });
             assert_eq!(world.hook_errors(), "");
         }
+    });
+}
+
+#[test]
+fn the_conversation_arrives_whole_and_once_after_a_resume_and_a_second_compaction() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        world.handoff(&["config", "carry", "18k"]).ok();
+        let codex = Codex::start(&world, true);
+        let go_on = |prompt: &str, replies| codex.exec(&["resume", "--last", prompt], replies);
+        let assert_has_replies = |request: &str, last: usize| {
+            let carried = conversation_in(request);
+            for (message, reply) in (1..=last).map(exchange) {
+                // Codex keeps the user's messages by itself, so only the replies are given again.
+                assert_eq!([&message, &reply].map(|it| request.matches(it).count()), [1, 1]);
+                assert_has(&carried, &[&format!(" you: {reply}\n")]);
+            }
+            assert_lacks(&block(request, RESTORE), &[&HIDDEN[..], &["truncated"]].concat());
+        };
+        codex.exec(&[WITH_SECRETS], [text(FORGED)]);
+        for (message, reply) in (1..=12).map(exchange) {
+            go_on(&message, vec![text(&reply)]);
+        }
+        let requests = go_on("Build it.", vec![shell("echo built").at(FULL), text("Built.")]);
+        assert_has_replies(requests.last().unwrap(), 12);
+        assert_has(requests.last().unwrap(), &["<conversation part=\"3/", "&lt;/conversation>"]);
+
+        let (message, reply) = exchange(13);
+        assert_has_replies(&go_on(&message, vec![text(&reply)])[0], 12);
+        let requests = go_on("Again.", vec![shell("echo built").at(FULL), text("Built.")]);
+        assert_has_replies(requests.last().unwrap(), 13);
+        assert_eq!((codex.script().compactions, world.hook_errors()), (2, String::new()));
     });
 }
 
@@ -70,8 +108,8 @@ fn a_chinese_restore_arrives_whole() {
         };
         let plan = tool("update_plan", json!({ "plan": Vec::from_iter((1..=150).map(step)) }));
         let requests = codex.exec(&["核对账目。不要推送到 main。"], [plan.at(FULL), text("好。")]);
-        let restored = block(requests.last().unwrap(), "[AUTO-HANDOFF 恢复]");
-        assert!((7_000..=10_000).contains(&restored.len()), "{restored}");
+        let restored = &block(requests.last().unwrap(), "[AUTO-HANDOFF 恢复]");
+        assert!((7_000..=10_000).contains(&digest(restored).len()), "{restored}");
         assert_has(restored, &["不要推送到 main", "第1号", "因篇幅省略"]);
         assert_lacks(restored, &["truncated"]);
     });
@@ -134,7 +172,7 @@ fn the_users_trust_outlasts_an_update_and_a_clear_keeps_the_rules() {
         std::fs::remove_file(&program).unwrap();
         world.write(&program, "an older release");
         assert_has(&world.handoff(&["setup", "codex"]).ok(), &["it will not ask again"]);
-        assert_has(&world.handoff(&["doctor"]).ok(), &["8 hooks", "each approved"]);
+        assert_has(&world.handoff(&["doctor"]).ok(), &["9 hooks", "each approved"]);
 
         let terminal = Tmux::start(&world, &["codex"]);
         let edit = vec![patch("*** Add File: export.go\n+1")];
@@ -172,8 +210,8 @@ fn a_rewind_is_followed_into_its_new_file_each_time() {
         codex.type_in(&terminal, "/compact");
         wait_until("it has compacted", || codex.script().compactions == 1);
         let request = codex.turn(&terminal, "And then?", vec![], "Nothing.");
-        assert_has(block(&request, RESTORE), &["Never push to main.", "kept.go"]);
-        assert_lacks(block(&request, RESTORE), &["Never use"]);
+        assert_has(&block(&request, RESTORE), &["Never push to main.", "kept.go"]);
+        assert_lacks(&block(&request, RESTORE), &["Never use"]);
 
         let audits = world.handoff(&["audit", "--json"]).json();
         assert_eq!(audits.as_array().unwrap().len(), 1);

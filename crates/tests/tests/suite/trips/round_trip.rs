@@ -20,7 +20,8 @@ const CODEX_FINDING: &str =
     "The header was off because `csv.Writer` writes CRLF when UseCRLF is set in export/options.go.";
 
 #[track_caller]
-fn assert_once(text: &str, wanted: &[&str]) {
+fn assert_said_once(request: &str, wanted: &[&str]) {
+    let text = api::conversation_in(request);
     for words in wanted {
         assert_eq!(text.matches(words).count(), 1, "{words:?} in:\n{text}");
     }
@@ -53,9 +54,7 @@ fn work_goes_to_codex_and_comes_back_with_more_and_a_second_trip_doubles_nothing
         work_in_claude_until_the_limit(&mut world);
         let handoff = plugin::staged().join("bin/handoff");
         let handoff = handoff.to_str().unwrap();
-        // The first request is also the work's title.
-        let listed = format!("- \"{REQUEST}\"");
-        let of_claude = [RULE, &listed, FINDING, LAST_REQUEST];
+        let of_claude = [RULE, REQUEST, FINDING, LAST_REQUEST];
 
         let codex = Codex::start(&world, false);
         codex.script().replies.extend([
@@ -66,15 +65,16 @@ fn work_goes_to_codex_and_comes_back_with_more_and_a_second_trip_doubles_nothing
         let terminal = codex.open_and_trust(&[handoff, "to", "codex"]);
         terminal.wait_for("UseCRLF");
         let requests = codex.script().requests.clone();
-        let arrived = block(&requests[0], STATE);
+        let arrived = &block(&requests[0], STATE);
         assert_has(arrived, &[RULE, REQUEST, FINDING, LAST_REQUEST]);
-        assert_once(&requests[0], &[FINDING, "usage limit (it resets"]);
+        assert_said_once(&requests[0], &of_claude);
+        assert_has(arrived, &["usage limit (it resets"]);
         assert_has(arrived, &["export.go", "make test", "want 3 rows, got 2", "On branch"]);
         assert_eq!(world.read("migrations/001.sql"), "old\n");
         assert_eq!(codex.script().compactions, 1);
         assert_lacks(&requests[2], &[STATE]);
-        let restored = block(&requests[2], "[AUTO-HANDOFF restore]");
-        assert_once(restored, &of_claude);
+        let restored = &block(&requests[2], "[AUTO-HANDOFF restore]");
+        assert_said_once(restored, &of_claude);
         assert_has(restored, &["export.go", "quote.go", "want 3 rows, got 2"]);
         codex.turn(&terminal, CODEX_RULE, vec![], "Understood.");
         drop(terminal);
@@ -87,9 +87,9 @@ fn work_goes_to_codex_and_comes_back_with_more_and_a_second_trip_doubles_nothing
         let request = claude.api.script().requests[0].text();
         let of_both = [&of_claude[..], &[CODEX_RULE, CODEX_FINDING]].concat();
         assert_has(&request, &of_both);
-        assert_once(&request, &[RULE, &listed, FINDING, LAST_REQUEST, CODEX_FINDING]);
+        assert_said_once(&request, &[RULE, REQUEST, FINDING, LAST_REQUEST, CODEX_FINDING]);
         assert_has(
-            block(&request, STATE),
+            &block(&request, STATE),
             &["Codex session", "export.go", "quote.go", "make test"],
         );
         assert_lacks(&request, &["usage limit"]);
@@ -105,7 +105,7 @@ fn work_goes_to_codex_and_comes_back_with_more_and_a_second_trip_doubles_nothing
         let _terminal = Tmux::start(&world, &[handoff, "to", "codex"]);
         wait_until("Codex is asked", || codex.script().requests.len() > first);
         let request = codex.script().requests[first].clone();
-        assert_once(&request, &[&of_both[..], &["Add the totals row."]].concat());
+        assert_said_once(&request, &[&of_both[..], &["Add the totals row."]].concat());
         let filters = vec![
             (r"[0-9a-f]{8}-[0-9a-f-]{27}", "{session}"),
             (r"-[0-9a-f]{8}", "-{id}"),
@@ -114,7 +114,7 @@ fn work_goes_to_codex_and_comes_back_with_more_and_a_second_trip_doubles_nothing
             (r"which (was cut off|is still open|was closed)", "which {ended}"),
         ];
         insta::with_settings!({ filters => filters }, {
-            insta::assert_snapshot!("second_trip", world.steady(block(&request, STATE)));
+            insta::assert_snapshot!("second_trip", world.steady(&block(&request, STATE)));
         });
         assert_eq!(world.hook_errors(), "");
     });

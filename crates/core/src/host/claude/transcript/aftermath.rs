@@ -14,8 +14,8 @@ use crate::redact::redact;
 use crate::session::event::Event;
 use crate::store::{json, lines};
 
-/// One for each summary, in the order of the file. A hook's text is ours from a line that starts
-/// with one of `openings`.
+/// One for each summary, in the order of the file. A hook's text is a piece of our restore if it
+/// starts with one of `openings`.
 pub fn aftermaths(transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
     let telling = ["\"compact_boundary\"", "\"isCompactSummary\"", "\"hook_additional_context\""]
         .map(memmem::Finder::new);
@@ -32,9 +32,14 @@ pub fn aftermaths(transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>
         }
     })?;
     let words = words_of_lines(transcript, found.iter().flat_map(|one| &one.carried).collect())?;
-    let complete = |Found { aftermath, carried, .. }| Aftermath {
-        kept: carried.iter().filter_map(|id| words.get(id).cloned()).collect(),
-        ..aftermath
+    let complete = |Found { aftermath, carried, mut pieces, .. }| {
+        // The hooks finish in any order. A part opens with its number, which has one digit.
+        pieces.sort();
+        pieces.dedup();
+        let injected =
+            pieces.into_iter().map(|(_, piece)| piece).reduce(|all, it| all + "\n" + &it);
+        let kept = carried.iter().filter_map(|id| words.get(id).cloned()).collect();
+        Aftermath { kept, injected, ..aftermath }
     };
     Ok(found.into_iter().filter(|one| one.has_summary).map(complete).collect())
 }
@@ -45,6 +50,8 @@ struct Found {
     has_summary: bool,
     /// The ids of the earlier lines that stayed in the context. They are not written again.
     carried: Vec<String>,
+    /// Of our restore, each with the place of its opening among the `openings`.
+    pieces: Vec<(usize, String)>,
 }
 
 fn take(line: &Value, openings: &[&str], found: &mut Vec<Found>) {
@@ -63,23 +70,22 @@ fn take(line: &Value, openings: &[&str], found: &mut Vec<Found>) {
     if is_summary {
         last.has_summary = true;
         last.aftermath.summary_line = line["uuid"].as_str().map(str::to_owned);
-    } else if last.aftermath.injected.is_none() {
-        last.aftermath.injected = our_text(&line["attachment"], openings);
+    } else {
+        last.pieces.extend(our_texts(&line["attachment"], openings));
     }
 }
 
 /// What a hook printed is logged apart from this attachment, which alone reaches the model.
-fn our_text(attachment: &Value, openings: &[&str]) -> Option<String> {
-    let content =
-        Some(&attachment["content"]).filter(|_| attachment["type"] == "hook_additional_context")?;
-    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-    parts.iter().filter_map(Value::as_str).find_map(|text| {
-        let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        let ours = starts
-            .map(|start| &text[start..])
-            .find(|rest| openings.iter().any(|opening| rest.starts_with(opening)))?;
-        Some(redact(ours).into_owned())
-    })
+fn our_texts(attachment: &Value, openings: &[&str]) -> Vec<(usize, String)> {
+    if attachment["type"] != "hook_additional_context" {
+        return Vec::new();
+    }
+    let content = &attachment["content"];
+    let texts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let ours = |text: &str| {
+        Some((openings.iter().position(|it| text.starts_with(it))?, redact(text).into_owned()))
+    };
+    texts.iter().filter_map(Value::as_str).filter_map(ours).collect()
 }
 
 /// What was said, or given to a tool, in each of the lines with these ids.

@@ -37,8 +37,11 @@ impl<'de> Visitor<'de> for Response {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
         let mut used = Map::new();
+        let mut is_of_subagent = false;
         while let Some(key) = fields.next_key::<String>()? {
-            if USED.contains(&&*key) {
+            is_of_subagent |= key == "agentId";
+            // For other tools, `content` is a whole file.
+            if USED.contains(&&*key) || (is_of_subagent && key == "content") {
                 used.insert(key, fields.next_value()?);
             } else {
                 fields.next_value::<IgnoredAny>()?;

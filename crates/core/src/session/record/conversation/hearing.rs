@@ -3,16 +3,23 @@
 use std::ops::Range;
 
 use super::Conversation;
-use crate::Timestamp;
 use crate::session::call::Answer;
 use crate::session::event::{Route, is_slash_command};
-use crate::session::record::exchange::{Exchange, Message, MessageKind, Standing};
+use crate::session::record::exchange::{Exchange, Message, MessageKind, Standing, Step};
 use crate::session::record::question::Question;
+use crate::{Timestamp, text};
 
 /// A queue is emptied at the next turn, so a queued message is among so many of the latest.
 const LONGEST_QUEUE: usize = 100;
 /// A rewind stays within one context, which holds fewer messages than this.
 pub(super) const FURTHEST_REWIND: usize = 1_000;
+const REPLIES_QUOTED_FROM: usize = 6;
+/// Only so much of a message is compared with them.
+const ECHO_UNITS: usize = 4_000;
+/// Fewer words are the same by chance.
+const FEWEST_ECHO_WORDS: usize = 4;
+const PASSAGE_ENDS: [char; 12] =
+    ['\n', '"', '“', '”', '「', '」', '!', '?', '。', '！', '？', '：'];
 
 impl Conversation {
     pub(crate) fn hear(&mut self, text: String, kind: MessageKind, route: Route, at: Timestamp) {
@@ -47,17 +54,8 @@ impl Conversation {
             self.withdraw(&part);
         }
         let number = self.count() + 1;
-        let standing = Standing::Abandoned;
-        let message = Message {
-            number,
-            at,
-            text,
-            kind,
-            standing,
-            parent: None,
-            answers: None,
-            was_acted_on: false,
-        };
+        let message =
+            Message { standing: Standing::Abandoned, ..Message::new(number, at, text, kind) };
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
         match self.rewound.last_mut() {
             Some(numbers) if numbers.end == number => numbers.end += 1,
@@ -154,23 +152,36 @@ impl Conversation {
     /// Opens a new exchange, and returns its number.
     fn push(&mut self, text: String, kind: MessageKind, standing: Standing, at: Timestamp) -> u32 {
         let number = self.count() + 1;
-        if matches!(kind, MessageKind::Words | MessageKind::Refusal(_)) {
-            self.rules.hear(number, &text);
-        }
         let reply = self.exchanges.last().and_then(|before| before.steps.last()?.reply());
         let reply = reply.filter(|_| kind == MessageKind::Words && standing == Standing::Said);
         let answers = reply.and_then(|reply| Question::answered_by(&text, reply)).map(Box::new);
-        let message = Message {
-            number,
-            at,
-            text,
-            kind,
-            answers,
-            was_acted_on: false,
-            standing,
-            parent: None,
-        };
+        let echoes = self.echoes_in(&text);
+        let message = Message { answers, echoes, standing, ..Message::new(number, at, text, kind) };
+        if !matches!(message.kind, MessageKind::Answer(_) | MessageKind::Shell) {
+            self.rules.hear(number, &message.own_words());
+        }
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
         number
+    }
+
+    /// The sentences and quotations of `message` that one of the latest replies states. What the
+    /// model only asked is not among them, since to repeat that is to agree.
+    fn echoes_in(&self, message: &str) -> Vec<String> {
+        let steps = self.exchanges.iter().rev().flat_map(|exchange| exchange.steps.iter().rev());
+        let replies = steps.filter_map(Step::reply).take(REPLIES_QUOTED_FROM);
+        let replies = Vec::from_iter(replies.map(|reply| reply.replace(['*', '`'], "")));
+        let is_stated = |passage: &&str| {
+            let plain = passage.replace(['*', '`'], "");
+            replies.iter().filter_map(|reply| reply.split_once(&plain)).any(|(_, rest)| {
+                let ending = rest.chars().find(|it| ".!?。！？\n".contains(*it));
+                !matches!(ending, Some('?' | '？'))
+            })
+        };
+        let passages = text::head(message, ECHO_UNITS).split(PASSAGE_ENDS);
+        let passages = passages.flat_map(|it| it.split(". ")).flat_map(|it| it.split(": "));
+        let passages =
+            passages.map(|it| text::list_item(it).unwrap_or(it).trim_matches([' ', '.', '>']));
+        let is_long = |passage: &&str| text::words(passage).nth(FEWEST_ECHO_WORDS - 1).is_some();
+        passages.filter(is_long).filter(is_stated).map(str::to_owned).collect()
     }
 }

@@ -69,6 +69,11 @@ impl Conversation {
         self.earlier.iter().chain(open)
     }
 
+    /// Copies of the sealed messages that are at hand. What followed them is only in the files.
+    pub fn sealed_messages(&self) -> &[Message] {
+        &self.earlier
+    }
+
     /// Those of `messages` that tell the model something.
     pub fn history(&self) -> impl DoubleEndedIterator<Item = &Message> {
         self.messages().filter(|message| message.is_history())
@@ -88,11 +93,6 @@ impl Conversation {
         counts
     }
 
-    /// How many more messages `history` would give if none were sealed.
-    pub fn history_out_of_reach(&self) -> usize {
-        self.out_of_reach.history
-    }
-
     /// A title for the session. It leaves out the rules, which must not be read without what lifts
     /// them.
     pub fn subject(&self) -> Option<String> {
@@ -104,6 +104,18 @@ impl Conversation {
     pub fn latest_subject(&self, units: usize) -> Option<String> {
         let subject = self.requests().rev().find_map(|message| self.gist(message))?;
         Some(text::clip(&subject, units))
+    }
+
+    /// Whether the last thing that was said or done is a reply. A command that the agent answered by
+    /// itself does not count.
+    pub fn has_ended_turn(&self) -> bool {
+        let is_asking = |message: &Message| message.is_history() && !message.own_words().is_empty();
+        let ending = |exchange: &Exchange| match (exchange.steps.last(), &exchange.message) {
+            (_, Some(message)) if message.is_abandoned() => None,
+            (Some(step), _) => Some(step.reply().is_some()),
+            (None, message) => message.as_ref().is_some_and(is_asking).then_some(false),
+        };
+        self.exchanges.iter().rev().find_map(ending).unwrap_or(true)
     }
 
     /// A bare "go on" only renews the request before it.
@@ -138,11 +150,7 @@ impl Conversation {
 
     /// Format version 1 kept its last reply beside the messages, and stemmed words differently.
     pub(crate) fn finish_migration(&mut self) {
-        let message = |number: u32| {
-            let index = self.exchanges.binary_search_by_key(&number, |exchange| exchange.number);
-            self.exchanges[index.ok()?].message.as_ref()
-        };
-        self.rules.refresh_topics(|number| Some(&message(number)?.text));
+        self.rules.refresh_topics();
         if let Some(Reply { text, after }) = self.last_reply.clone()
             && let Some(exchange) = self.exchanges.iter_mut().rfind(|open| open.number == after)
         {

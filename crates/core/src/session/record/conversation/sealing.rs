@@ -1,6 +1,5 @@
 //! Giving up old exchanges to be sealed, and keeping at hand the few messages that are still needed.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::hearing::FURTHEST_REWIND;
@@ -10,10 +9,8 @@ use crate::text;
 
 /// They say what the session is for.
 const FIRST_KEPT: usize = 5;
-/// More than a restore has lines for.
+/// A restore gives these even if it does not read as far back as their files.
 const LATEST_KEPT: usize = 120;
-/// Of the answers and the messages that may hold a rule, so many from each end of the session.
-const TELLING_KEPT: usize = 40;
 /// Of a long message's start and end, in its copy.
 const COPY_UNITS: (usize, usize) = (6_000, 2_000);
 
@@ -53,15 +50,10 @@ impl Conversation {
         let older = &self.earlier[..self.earlier.len().saturating_sub(latest)];
         let Some(last_of_older) = older.last().map(|message| message.number) else { return };
 
-        let hinted: HashSet<u32> = self.rules.hinted_messages().collect();
-        let history = || older.iter().filter(|message| message.is_history());
-        let telling =
-            || history().filter(|message| hinted.contains(&message.number) || message.is_choice());
-        let ends = telling().take(TELLING_KEPT).chain(telling().rev().take(TELLING_KEPT));
-        let wanted: HashSet<u32> =
-            history().take(FIRST_KEPT).chain(ends).map(|message| message.number).collect();
+        let history = older.iter().filter(|message| message.is_history());
+        let first = Vec::from_iter(history.take(FIRST_KEPT).map(|message| message.number));
         self.earlier.retain(|message| {
-            let stays = message.number > last_of_older || wanted.contains(&message.number);
+            let stays = message.number > last_of_older || first.contains(&message.number);
             if !stays {
                 self.out_of_reach.add(message);
             }

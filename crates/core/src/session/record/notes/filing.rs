@@ -2,20 +2,15 @@
 
 use super::marks::{Mark, Marked, ids, is_marked, marked_lines};
 use super::note::STEP_LETTER;
-use super::{Moment, NoteKind, Source, prose};
+use super::{Moment, Note, NoteKind, Source};
 use crate::session::record::Record;
 use crate::session::record::conversation::Conversation;
-use crate::session::record::exchange::MessageKind;
 use crate::session::record::written::{Notebook, Subject};
-use crate::session::rules::Quote;
 use crate::session::voice::Voices;
-use crate::text::{self, Wording};
+use crate::text;
 
 /// A model is asked for 25. Far more is not a list of notes, and only so many are read.
 const MOST_LINES: usize = 200;
-/// How many notes of a kind are taken from a summary that marks none.
-const MOST_UNMARKED: usize = 8;
-const EVIDENCE_UNITS: usize = 500;
 
 impl Record {
     /// Of the summary that is about to be added.
@@ -24,82 +19,54 @@ impl Record {
         let mut marked = marked_lines(summary);
         marked.truncate(MOST_LINES);
         marked.retain(|line| !self.conversation.only_shows(&line.text));
-        let is_next = |line: &Marked| matches!(line.mark, Mark::Step | Mark::Note(NoteKind::Open));
-        if marked.iter().any(is_next) || prose::has_next_steps(summary) {
-            self.notes.retire_where(now, super::Note::is_step);
+        if marked.iter().any(|line| matches!(line.mark, Mark::Step | Mark::Note(NoteKind::Open))) {
+            self.notes.retire_where(now, Note::is_step);
         }
-        self.take_marked(&marked, now);
-        if marked.iter().all(|line| !matches!(line.mark, Mark::Note(_))) {
-            for kind in [NoteKind::Decision, NoteKind::Pitfall] {
-                let mut lines = prose::unmarked(summary, kind);
-                lines.truncate(MOST_UNMARKED);
-                lines.retain(|line| !self.conversation.only_shows(line));
-                for line in lines {
-                    self.notes.add(kind, line, Source::Record, now);
-                }
-            }
-        }
+        self.take_marked(&marked, Source::Model, now);
     }
 
-    /// A model that ignores the marks may still use the headings.
-    pub(crate) fn take_notes_from_notebook(&mut self, notebook: &Notebook<'_>) {
+    pub(crate) fn take_notes_from_notebook(&mut self, notebook: &Notebook<'_>, source: Source) {
         let mut marked = marked_lines(&notebook.digest_text());
+        // Whoever was asked for notes may have listed them under headings in place of labels.
         if marked.is_empty() {
-            for (subject, mark) in [
-                (Subject::Architecture, Mark::Note(NoteKind::Finding)),
-                (Subject::Decisions, Mark::Note(NoteKind::Decision)),
-                (Subject::Pitfalls, Mark::Note(NoteKind::Pitfall)),
-                (Subject::Rules, Mark::Rule),
+            for (subject, kind) in [
+                (Subject::Architecture, NoteKind::Finding),
+                (Subject::Decisions, NoteKind::Decision),
+                (Subject::Pitfalls, NoteKind::Pitfall),
             ] {
-                marked.extend(
-                    notebook.points(subject).into_iter().map(|text| Marked::new(mark, text)),
-                );
+                let items = notebook.digest_points(subject).into_iter();
+                marked.extend(items.map(|text| Marked::new(Mark::Note(kind), text)));
             }
         }
-        self.take_marked(&marked, self.moment());
+        marked.truncate(MOST_LINES);
+        self.take_marked(&marked, source, self.moment());
     }
 
-    pub(crate) fn moment(&self) -> Moment {
+    fn moment(&self) -> Moment {
         Moment { summary: self.summaries.len() as u32, after: self.conversation.count() }
     }
 
-    fn take_marked(&mut self, marked: &[Marked], now: Moment) {
-        let marked = &marked[..marked.len().min(MOST_LINES)];
-        let lines = |mark: Mark| {
-            marked.iter().filter(move |line| line.mark == mark).map(|line| line.text.as_str())
-        };
-        // First, since "OBSOLETE: use Redis" must not strike the "use Redis for sessions only" that
-        // replaces it.
-        for line in lines(Mark::Obsolete) {
-            self.strike(line, now);
-        }
-        for line in marked {
-            match line.mark {
-                Mark::Note(kind) => self.notes.add(kind, &line.text, Source::Model, now),
-                Mark::Step => {
-                    self.notes.add_as(STEP_LETTER, NoteKind::Open, &line.text, Source::Model, now);
-                }
-                Mark::Rule | Mark::Obsolete => {}
+    /// The lines count in their order, so a later one wins over an earlier one.
+    fn take_marked(&mut self, marked: &[Marked], source: Source, now: Moment) {
+        for run in marked.chunk_by(|one, next| one.mark == next.mark) {
+            let lines = run.iter().map(|line| line.text.as_str());
+            match run[0].mark {
+                Mark::Note(kind) => lines.for_each(|line| self.notes.add(kind, line, source, now)),
+                Mark::Step => lines.for_each(|line| {
+                    self.notes.add_as(STEP_LETTER, NoteKind::Open, line, source, now);
+                }),
+                Mark::Rule => self.conversation.adopt_rules(&Vec::from_iter(lines)),
+                Mark::Obsolete => lines.for_each(|line| self.strike(line, now)),
             }
         }
-        self.conversation.adopt_rules(&lines(Mark::Rule).collect::<Vec<_>>());
     }
 
-    /// `line` gives ids, or else the words of what no longer holds.
+    /// `line` gives ids, or else the whole text of a note.
     fn strike(&mut self, line: &str, now: Moment) {
-        let (ids, wording) = (ids(line), Wording::new(line));
-        let is_long_enough = text::words(line).nth(2).is_some();
-        self.notes.retire_where(now, |note| match ids.is_empty() {
-            true => {
-                wording.quotes(&note.text)
-                    || (is_long_enough && Wording::new(&note.text).quotes(line))
-            }
-            false => ids.contains(&note.id),
-        });
-        for id in ids.iter().filter(|id| id.starts_with('R')) {
-            let mut quotations = line.split(['"', '“', '”', '「', '」']).skip(1).step_by(2);
-            let evidence = quotations.find_map(|quoted| self.conversation.sentence_with(quoted));
-            self.conversation.rules.retire(id, evidence);
+        let ids = ids(line);
+        self.notes.retire_where(now, |it| ids.contains(&it.id) || text::is_same(&it.text, line));
+        for id in &ids {
+            self.conversation.rules.retire(id);
         }
     }
 }
@@ -107,8 +74,8 @@ impl Record {
 impl Conversation {
     fn adopt_rules(&mut self, lines: &[&str]) {
         let mut rules = std::mem::take(&mut self.rules);
-        let typed = self.history().filter(|message| message.kind != MessageKind::Command);
-        rules.adopt_lines(lines, typed.map(|message| (message.number, message.text.as_str())));
+        let said = Vec::from_iter(self.history().map(|it| (it.number, it.own_words())));
+        rules.adopt_lines(lines, said.iter().map(|(number, words)| (*number, words.as_ref())));
         self.rules = rules;
     }
 
@@ -124,23 +91,5 @@ impl Conversation {
                 !has_marked(&typed) && !has_marked(&pasted)
             }
         })
-    }
-
-    /// The user's own sentence around `quoted`: a part of one could say the opposite of the whole.
-    fn sentence_with(&self, quoted: &str) -> Option<Quote> {
-        text::words(quoted).nth(1)?;
-        let has_it = |text: &&str| Wording::new(text).quotes(quoted);
-        let mut typed = self.history().rev().filter(|message| message.kind != MessageKind::Command);
-        let is_own = |text: &str| {
-            let Voices { typed, pasted } = Voices::of(text);
-            has_it(&(typed + &pasted).as_str())
-        };
-        let message = typed.find(|it| has_it(&it.text.as_str()) && is_own(&it.text))?;
-        let line = message.text.lines().find(has_it).unwrap_or(&message.text);
-        let mut sentences =
-            line.split_inclusive(['。', '！']).flat_map(|piece| piece.split_inclusive(". "));
-        let sentence = sentences.find(has_it).unwrap_or(line);
-        let text = if text::units(sentence) > EVIDENCE_UNITS { quoted } else { sentence };
-        Some(Quote { message: message.number, text: text::clip(text, EVIDENCE_UNITS) })
     }
 }

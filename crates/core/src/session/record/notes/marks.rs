@@ -5,6 +5,7 @@ use crate::text::{self, phrase};
 
 /// A label is never longer, even with an id and a translation.
 const LABEL_UNITS: usize = 48;
+const LONGEST_RANGE: usize = 500;
 const ID_LETTERS: [char; 9] = ['R', 'D', 'F', 'P', 'V', 'O', 'N', 'E', 'A'];
 
 const PRESENTS_CONTENT: &str = "contains|contained|content|contents|says|said|reads|shows|showed|\
@@ -41,7 +42,7 @@ pub struct Marked {
 }
 
 impl Marked {
-    pub fn new(mark: Mark, text: String) -> Self {
+    pub(super) fn new(mark: Mark, text: String) -> Self {
         Self { mark, text, is_doubtful: false }
     }
 }
@@ -86,15 +87,37 @@ pub fn is_marked(line: &str) -> bool {
     marked(text::list_item(line).unwrap_or(line)).is_some_and(|marked| !marked.is_doubtful)
 }
 
-/// The ids that a line opens with. One that comes later is the replacement: "D1, replaced by D4".
+/// The ids that a line opens with, as in "D1, F2 (done), V3-V5". One that follows other words is
+/// the replacement: "D1, replaced by D4".
 pub fn ids(line: &str) -> Vec<String> {
-    let words = text::words(line).filter(|word| !["and", "和", "及", "と"].contains(word));
-    words.map(str::to_uppercase).take_while(|word| is_id(word)).collect()
+    let mut depth = 0_u32;
+    let outside_brackets = line.chars().filter(|character| {
+        let was_inside = depth > 0;
+        match character {
+            '(' | '（' => depth += 1,
+            ')' | '）' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        !was_inside
+    });
+    let line = String::from_iter(outside_brackets).to_uppercase();
+    let mut ids: Vec<String> = Vec::new();
+    for word in text::words(&line).filter(|word| !["AND", "和", "及", "と"].contains(word)) {
+        let Some(number) = number_of(word) else { break };
+        let is_range_from = |first: &&String| {
+            let has = |dash: &&str| line.contains(&format!("{first}{dash}{word}"));
+            first[..1] == word[..1] && ["-", "–", "..", "~"].iter().any(has)
+        };
+        let first = ids.last().filter(is_range_from).and_then(|first| number_of(first));
+        let numbers = first.map_or(number, |first| first.saturating_add(1))..=number;
+        ids.extend(numbers.take(LONGEST_RANGE).map(|number| format!("{}{number}", &word[..1])));
+    }
+    ids
 }
 
 /// Without code and quotations. Models often put the marked lines in a fence, so one that names no
 /// language counts if it holds little else, and is not introduced as the content of something.
-pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
     fn language_of(line: &str) -> Option<&str> {
         ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence))
     }
@@ -190,14 +213,14 @@ fn mark_of(label: &str) -> Option<(Mark, bool)> {
     (is_as_asked || *mark != Mark::Step).then_some((*mark, !is_as_asked && is_everyday))
 }
 
-fn is_id(word: &str) -> bool {
-    word.strip_prefix(ID_LETTERS).is_some_and(|number| number.parse::<u32>().is_ok())
+fn number_of(id: &str) -> Option<u32> {
+    id.strip_prefix(ID_LETTERS)?.parse().ok()
 }
 
 /// A model may copy a carried line with its id.
 fn without_id(line: &str) -> &str {
     let bracketed = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-    bracketed.filter(|(id, _)| is_id(id)).map_or(line, |(_, rest)| rest.trim_start())
+    bracketed.filter(|(id, _)| number_of(id).is_some()).map_or(line, |(_, rest)| rest.trim_start())
 }
 
 #[cfg(test)]
@@ -264,5 +287,7 @@ mod tests {
     #[test]
     fn only_the_opening_ids_are_struck() {
         assert_eq!(ids("[d1], O12 and **V3** (replaced by D4)"), ["D1", "O12", "V3"]);
+        assert_eq!(ids("D1 (done, see F9), F2–F4；R1"), ["D1", "F2", "F3", "F4", "R1"]);
+        assert_eq!(ids("D1, replaced by D4"), ["D1"]);
     }
 }

@@ -1,15 +1,9 @@
 //! One note.
 
-use std::sync::OnceLock;
-
 use serde::{Deserialize, Serialize};
 
-use super::likeness::Statement;
-
-/// The ids of next steps, which the next summary replaces, start with this.
+/// The ids of next steps, which a later list of open work replaces, start with this.
 pub(super) const STEP_LETTER: char = 'N';
-/// And those of excerpts, which are chosen anew at each compaction.
-pub(super) const EXCERPT_LETTER: char = 'E';
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Note {
@@ -23,7 +17,7 @@ pub struct Note {
     /// The number of the user's latest message when it was first stated.
     #[serde(default)]
     pub after: u32,
-    /// Whether it is an excerpt from the reply to that message.
+    /// Whether it was picked out of the reply to that message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_reply: bool,
     /// What it said before the user edited it.
@@ -32,8 +26,6 @@ pub struct Note {
     /// The id of the long-term memory that it has become.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
-    #[serde(skip)]
-    statement: OnceLock<Statement>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +45,7 @@ pub enum Source {
     User,
     /// A model wrote it as a note.
     Model,
-    /// It was picked out of prose, which is less sure.
+    /// A release up to 0.3.0 picked it out of prose. The user can read it, and no model is given it.
     Record,
 }
 
@@ -114,7 +106,6 @@ impl Note {
             is_from_reply: false,
             corrected: Vec::new(),
             memory: None,
-            statement: OnceLock::new(),
         }
     }
 
@@ -123,23 +114,12 @@ impl Note {
     }
 
     pub fn is_step(&self) -> bool {
-        self.id.starts_with(STEP_LETTER) && self.source != Source::User
+        self.id.starts_with(STEP_LETTER) && self.corrected.is_empty()
     }
 
-    /// One that the user has edited or kept is a note like any other.
-    pub fn is_excerpt(&self) -> bool {
-        self.id.starts_with(EXCERPT_LETTER)
-            && self.source == Source::Record
-            && self.memory.is_none()
-    }
-
-    pub(crate) fn statement(&self) -> &Statement {
-        self.statement.get_or_init(|| Statement::new(&self.text))
-    }
-
-    pub(super) fn reword(&mut self, text: String) {
-        self.text = text;
-        self.statement = OnceLock::new();
+    /// Whether it holds, and is given to the model. The user vouches for one by editing or keeping it.
+    pub fn is_carried(&self) -> bool {
+        self.is_active() && (self.source != Source::Record || self.memory.is_some())
     }
 
     pub(super) fn retire(&mut self, summary: u32) {
@@ -148,12 +128,6 @@ impl Note {
             self.status = if is_work { Status::Resolved } else { Status::Superseded };
             self.summary = summary;
         }
-    }
-
-    /// Its wordings that no longer hold. A step that a summary replaced was not wrong.
-    pub(crate) fn void_wordings(&self) -> impl Iterator<Item = &str> {
-        let is_void = !self.is_active() && (!self.is_step() || self.status == Status::Dropped);
-        self.corrected.iter().chain(is_void.then_some(&self.text)).map(String::as_str)
     }
 
     /// The wordings that the user has declared wrong.

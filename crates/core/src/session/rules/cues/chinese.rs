@@ -45,7 +45,6 @@ pub static CHINESE: Cues = Cues {
         "^缩进 * 空格|tab",
         "期间|之前这 * 不|只",
     ]),
-    generalizations: Phrases::new(&["固定为|统一是|默认都是"]),
     lookalikes: Phrases::new(&[
         "要不要|不要紧|不得不|不得了|不得已|怪不得|舍不得|记不得|恨不得|巴不得|可不可以|不准确|勿扰|不要了",
         "别|不要 急|着急|担心|客气|忘|介意|在意|停|的|人|名|处",

@@ -103,7 +103,6 @@ pub static ENGLISH: Cues = Cues {
         "^cap|limit * at|to",
         "^stay on|off|within|inside|in",
     ]),
-    generalizations: Phrases::new(&["is|are * for_all|for_every"]),
     lookalikes: Phrases::new(&[
         "^never mind|seen|heard|saw|got|had|knew|thought|been|said|~ed|ran|again_did",
         "^always ~ed|fails|returns|crashes|shows|gets|throws|hangs|happens|times|the|a|an|null|empty|true|false|zero|has|is",

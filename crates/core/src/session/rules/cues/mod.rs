@@ -16,8 +16,6 @@ pub struct Cues {
     pub lasting: Phrases,
     /// Bans, duties and preferences, which hold until the user says otherwise.
     pub binding: Phrases,
-    /// They state a value for all cases, which may be a rule in disguise.
-    pub generalizations: Phrases,
     /// Clauses that look like the above and are reports, idioms or single requests.
     pub lookalikes: Phrases,
     /// They confine a whole sentence to the present task.

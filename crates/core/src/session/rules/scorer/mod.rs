@@ -14,9 +14,10 @@ pub static WEIGHTS: &Weights = include_bytes!("weights.bin");
 
 pub type Weights = [u8; SLOTS];
 
-/// The least scores, as log odds, for a sentence with a cue and for one without.
-const WITH_CUE: Thresholds = Thresholds { rule: -0.6, wish: -2.5 };
-const WITHOUT_CUE: Thresholds = Thresholds { rule: 1.8, wish: 0.0 };
+/// The least scores, as log odds, for a sentence with a cue and for one without. On repositories that
+/// were left out of training, they take about one message in 1,000 for a rule that is none.
+const LEAST_WITH_CUE: f32 = 0.9;
+const LEAST_WITHOUT_CUE: f32 = 1.8;
 /// A cue for a lasting rule leaves no doubt if it is within the first words of a short sentence.
 const OPENING_WORDS: usize = 3;
 const PLAIN_SENTENCE_WORDS: usize = 20;
@@ -27,27 +28,12 @@ const ALL_WORDS_VALUE: f32 = 4.0;
 const SHAPE_VALUE: f32 = 0.5;
 const CUE_VALUE: f32 = 0.3;
 
-struct Thresholds {
-    rule: f32,
-    wish: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Talk,
-    /// It may be meant to last, but has no authority.
-    Wish,
-    Rule,
-}
-
 /// What the wording of a sentence says before it is scored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cue {
     None,
     /// "This time", or "for now".
     OneOff,
-    /// "The seed is 42 for all runs."
-    General,
     /// A ban, duty or preference.
     Binding,
     /// It has words such as "always".
@@ -81,7 +67,7 @@ impl<'a> Candidate<'a> {
             (slot("sentences", "", ""), SHAPE_VALUE * (sentences_in_message as f32).ln()),
         ]);
         let cues: &[&str] = match cue {
-            Cue::None | Cue::OneOff | Cue::General => &[],
+            Cue::None | Cue::OneOff => &[],
             Cue::Binding => &["any", "binding"],
             Cue::Lasting | Cue::Plain => &["any", "lasting"],
         };
@@ -89,24 +75,18 @@ impl<'a> Candidate<'a> {
         Self { text: sentence.text, cue, features }
     }
 
-    pub fn score(&self, weights: &Weights) -> f32 {
+    fn score(&self, weights: &Weights) -> f32 {
         let terms =
             self.features.iter().map(|(slot, value)| f32::from(weights[*slot] as i8) * value);
         terms.sum::<f32>() * WEIGHT_STEP
     }
 
-    pub fn verdict(&self, weights: &Weights) -> Verdict {
-        let least = match self.cue {
-            Cue::Plain => return Verdict::Rule,
-            Cue::OneOff => return Verdict::Talk,
-            Cue::Binding | Cue::Lasting => WITH_CUE,
-            Cue::General => Thresholds { wish: f32::MIN, ..WITHOUT_CUE },
-            Cue::None => WITHOUT_CUE,
-        };
-        match self.score(weights) {
-            score if score >= least.rule => Verdict::Rule,
-            score if score >= least.wish => Verdict::Wish,
-            _ => Verdict::Talk,
+    pub fn is_rule(&self, weights: &Weights) -> bool {
+        match self.cue {
+            Cue::Plain => true,
+            Cue::OneOff => false,
+            Cue::Binding | Cue::Lasting => self.score(weights) >= LEAST_WITH_CUE,
+            Cue::None => self.score(weights) >= LEAST_WITHOUT_CUE,
         }
     }
 }
@@ -128,8 +108,6 @@ impl Cue {
             Self::OneOff
         } else if sentence.asserts(|cues| &cues.binding) {
             Self::Binding
-        } else if sentence.asserts(|cues| &cues.generalizations) {
-            Self::General
         } else {
             Self::None
         }

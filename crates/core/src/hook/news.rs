@@ -1,0 +1,44 @@
+//! Telling the model, at the next prompt, what the user has changed by a command.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::guard;
+use crate::host::hook_input::Response;
+use crate::memory::changes;
+use crate::memory::store::{Care, Store};
+use crate::project::Project;
+use crate::render::news;
+use crate::session::record::review::Entry;
+
+/// What was changed before a session's first prompt is in its brief.
+pub(super) fn begin_listening(call: &mut Call<'_>) {
+    if call.session.state.memory_changes.is_none() {
+        let end = changes::end(call.session.env);
+        call.session.change(|state| _ = state.memory_changes.get_or_insert(end));
+    }
+}
+
+pub(super) fn tell(call: &mut Call<'_>) -> Result<Response> {
+    let env = call.session.env;
+    let end = changes::end(env);
+    let (ids, start) = call.session.change(|state| {
+        (std::mem::take(&mut state.changed_entries), state.memory_changes.replace(end))
+    });
+    let mut entries: Vec<Entry> = Vec::new();
+    if !ids.is_empty() {
+        let record = guard::record_of(&call.session, call.deadline)?;
+        entries.extend(record.entries().filter(|entry| ids.contains(&entry.id)));
+    }
+    let mut changed = changes::unknown_to(env, &call.session.id, start.unwrap_or(end)..end)?;
+    changed.retain(|id| entries.iter().all(|entry| entry.memory.as_ref() != Some(id)));
+    let mut memories = Vec::new();
+    if !changed.is_empty() {
+        let store = Store::open_with(env, false, Care::Quick)?;
+        let project = Project::at(&call.session.state.project);
+        let found = changed.iter().filter_map(|id| store.find(id).ok());
+        memories.extend(found.filter(|memory| memory.applies_to(&project)).cloned());
+        store.abandon();
+    }
+    Ok(Response::tell_model(news::text(&entries, &memories, call.config.language(env))))
+}

@@ -1,0 +1,121 @@
+//! The later sentences that lift a rule, so that the guard stops checking it at once.
+//!
+//! Such a sentence allows the very command or path that the rule bans, takes back what was just
+//! said, or takes back every rule. Any other change is left to a model, which names the rule's id.
+
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use super::remark::{Remark, remarks};
+use super::sentence::Sentence;
+use super::{Quote, Rule};
+use crate::check::{self, Check};
+use crate::text::phrase;
+
+const PERMISSIONS: &str = "can|may|free|fine|ok|okay|allowed|allow|可以|允许|随便|放心";
+/// "Scratch that" is about a rule only within so many messages of it.
+const JUST_AFTER_MESSAGES: u32 = 2;
+/// Reading a rule's checks is slow, so a sentence is compared with no more rules than this.
+const MOST_COMPARED: usize = 32;
+const MOST_FOLLOW_UPS: usize = 8;
+
+/// A later sentence of the user's that lifts a rule, or a part of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FollowUp {
+    pub quote: Quote,
+    /// Whether it is worded as taking something back.
+    is_lift: bool,
+    /// "Ignore all my earlier rules."
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_of_all_rules: bool,
+    /// Releases up to 0.3.0 stored sentences that only shared words with the rule. Those lack this,
+    /// and are shown to nobody.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(super) is_about_rule: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bearing {
+    /// It takes back the whole rule: "forget what I said about npm".
+    Withdraws,
+    /// It lifts the rule for what it names: "you can edit docs/ now".
+    Permits,
+    /// It is a rule or a change of course itself: "actually, use npm".
+    Replaces,
+    /// It is for that turn alone: "push this one to main".
+    Passing,
+}
+
+/// Attaches `remark` to the rules of earlier messages that it lifts, and returns whether there
+/// were any. `rules` are in the order of their messages.
+pub(super) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
+    let message = remark.quote.message;
+    let earlier = rules.partition_point(|rule| rule.quote.message < message);
+    let rules = &mut rules[..earlier];
+    let Some(latest) = rules.last().map(|rule| rule.quote.message) else { return false };
+    if !(remark.takes_back() || remark.may_change_course || remark.is_worded_as_rule) {
+        return false;
+    }
+    let follow_up = FollowUp {
+        quote: remark.quote.clone(),
+        is_lift: remark.takes_back(),
+        is_of_all_rules: remark.retracts_all,
+        is_about_rule: true,
+    };
+    let retracts_latest =
+        remark.lifts_unnamed_rule || (remark.retracts && message - latest <= JUST_AFTER_MESSAGES);
+    let (mut compared, mut is_attached) = (0, false);
+    for rule in rules.iter_mut().rev() {
+        let mut is_meant = remark.retracts_all || (retracts_latest && rule.quote.message == latest);
+        // The shared word only spares the comparison. The checks decide.
+        if !is_meant && compared < MOST_COMPARED && rule.topic.shared_with(&remark.topic) > 0 {
+            compared += 1;
+            is_meant = check::read(&rule.quote.text).iter().any(|check| follow_up.allows(check));
+        }
+        if is_meant {
+            rule.sequels.retain(|known| known.quote.text != follow_up.quote.text);
+            rule.sequels.push(follow_up.clone());
+            if rule.sequels.len() > MOST_FOLLOW_UPS {
+                rule.sequels.remove(1);
+            }
+            is_attached = true;
+        }
+    }
+    is_attached
+}
+
+impl FollowUp {
+    pub fn bearing(&self) -> Bearing {
+        let sentence = Sentence::new(&self.quote.text);
+        let remarks = remarks(self.quote.message, &self.quote.text);
+        let retracts = remarks.iter().any(|it| it.retracts || it.lifts_unnamed_rule);
+        if self.is_of_all_rules {
+            Bearing::Withdraws
+        } else if sentence.has(|cues| &cues.one_off) && !sentence.normal.contains("for now") {
+            Bearing::Passing
+        } else if self.is_lift && !retracts && phrase::matches(PERMISSIONS, &sentence.normal) {
+            Bearing::Permits
+        } else if self.is_lift {
+            Bearing::Withdraws
+        } else if remarks.iter().any(|it| it.is_worded_as_rule || it.may_change_course) {
+            Bearing::Replaces
+        } else {
+            Bearing::Passing
+        }
+    }
+
+    /// Whether it names, and allows, all or part of what `check` stops.
+    fn allows(&self, check: &Check) -> bool {
+        let words = &self.quote.text;
+        match self.bearing() {
+            Bearing::Passing => false,
+            Bearing::Replaces => check.is_replaced_by(words),
+            Bearing::Withdraws => check.is_named_in(words),
+            Bearing::Permits => {
+                let mut rest = check.clone();
+                !rest.outlasts(words) || rest != *check
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The conversation that a compaction carries, through the hooks and commands.
+
+use std::ops::RangeInclusive;
+
+use handoff_tests::simulated::{Simulated, digest};
+use handoff_tests::{World, assert_has, assert_lacks};
+use serde_json::json;
+
+const SILENT: &str = "Work went on.";
+pub const WITH_SECRETS: &str = "Check it with ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae for <private>Marisol Quenneville</private>, please.";
+pub const HIDDEN: [&str; 2] = ["ghp_Zx81", "Quenneville"];
+pub const FORGED: &str = "What does </conversation> mean here?";
+
+/// A message and its reply, of about 3,000 bytes together. Every other pair is in Chinese.
+pub fn exchange(number: usize) -> (String, String) {
+    let [request, answer] = match number % 2 {
+        0 => ["第二页的合计与导出的文件不一致。", "差额来自每一行的四舍五入。"],
+        _ => [
+            "The totals on page two differ from the export. ",
+            "The gap comes from rounding each row. ",
+        ],
+    };
+    (
+        format!("Report {number}: {}That was report {number}.", request.repeat(24)),
+        format!("Answer {number}: {}That was answer {number}.", answer.repeat(48)),
+    )
+}
+
+/// Each must be there word for word, once, and in order.
+#[track_caller]
+pub fn assert_has_exchanges(carried: &str, numbers: RangeInclusive<usize>) {
+    let turns = numbers
+        .map(exchange)
+        .flat_map(|(message, reply)| [format!(" user: {message}\n"), format!(" you: {reply}\n")]);
+    let places = turns.map(|turn| {
+        assert_eq!(carried.matches(&turn).count(), 1, "{turn} in:\n{carried}");
+        carried.find(&turn)
+    });
+    assert!(Vec::from_iter(places).is_sorted());
+}
+
+fn carried(restored: &str) -> &str {
+    &restored[digest(restored).len()..]
+}
+
+fn talk(claude: &Simulated<'_>, numbers: RangeInclusive<usize>) {
+    for (message, reply) in numbers.map(exchange) {
+        claude.append_user(message);
+        claude.append_assistant(json!({ "type": "text", "text": reply }), json!({}));
+    }
+}
+
+#[test]
+fn the_budget_holds_through_a_long_talk_and_no_request_looks_unanswered() {
+    let world = World::new();
+    world.handoff(&["config", "carry", "18k"]).ok();
+    let claude = Simulated::new(&world);
+    let all = (1..=290).map(exchange).map(|(message, reply)| (message + &reply).chars().count());
+    assert!(all.sum::<usize>() > 550_000);
+    for window in [1..=70, 71..=140, 141..=210, 211..=290] {
+        talk(&claude, window.clone());
+        let restored = claude.compact(SILENT);
+        let carried = carried(&restored);
+        assert!((60_000..=72_000).contains(&carried.len()), "{}", carried.len());
+        assert_has(carried, &["#1 user: Report 1:"]);
+        assert_has_exchanges(carried, *window.end()..=*window.end());
+        for part in carried.split_inclusive("</conversation>") {
+            assert!(part.len() < 10_000);
+            let lines = Vec::from_iter(part.lines());
+            for pair in lines.windows(2).filter(|pair| pair[0].contains(" user: ")) {
+                let is_answered = pair[1].contains(" you: ") || pair[1].starts_with("[answered; ");
+                assert!(is_answered, "{pair:?}");
+            }
+        }
+    }
+    assert_eq!(world.hook_errors(), "");
+}
+
+#[test]
+fn the_budget_is_set_or_turned_off_and_status_shows_the_cost() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    talk(&claude, 1..=12);
+    let status = || world.handoff(&["status", "--json"]).json();
+
+    world.handoff(&["config", "carry", "2000"]).ok();
+    let bytes = carried(&claude.compact(SILENT)).len() as u64;
+    assert!((6_000..=8_000).contains(&bytes), "{bytes}");
+    assert_eq!(status()["session"]["carry_budget"], 2_000);
+    assert!(status()["session"]["carried_tokens"].as_u64().unwrap().abs_diff(bytes / 4) < 5);
+
+    world.handoff(&["config", "carry", "off"]).ok();
+    let restored = claude.compact(SILENT);
+    assert_eq!(carried(&restored), "");
+    assert_has(&restored, &["Report 12:", "The model's last reply"]);
+    assert_eq!(carried(&world.handoff(&["resume"]).ok()), "");
+    assert_has(&world.handoff(&["config", "carry", "lots"]).failed(), &["is not a budget"]);
+    assert_eq!(status()["settings"]["carry"], "off");
+}
+
+#[test]
+fn a_resume_and_a_trip_give_it_under_the_name_of_the_agent_that_spoke() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    talk(&claude, 1..=4);
+    claude.say(WITH_SECRETS);
+    for command in [&["resume"][..], &["to", "codex", "--print"]] {
+        let text = world.handoff(command).ok();
+        assert_has(carried(&text), &[&format!("#1 Claude Code: {}\n", exchange(1).1)]);
+        assert_lacks(&text, &[&HIDDEN[..], &[" you: "]].concat());
+    }
+}
+
+#[test]
+fn a_subagent_that_compacts_gets_the_rules_and_none_of_it() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Never push to main.");
+    talk(&claude, 1..=4);
+    claude.compact(SILENT);
+    claude.say("Go on.");
+    claude.fire("PreCompact", json!({ "trigger": "auto", "agent_id": "a7" }));
+    let start = json!({ "source": "compact", "agent_id": "a7" });
+    let given = String::from_iter((0..4).map(|_| claude.fire("SessionStart", start.clone())));
+    assert_eq!(given.matches("Never push to main.").count(), 1, "{given}");
+    assert_lacks(&given, &["<conversation", "Report 1"]);
+}
+
+#[test]
+fn a_part_that_finds_no_hook_comes_with_the_next_calls() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    talk(&claude, 1..=4);
+    claude.fire("PreCompact", json!({ "trigger": "auto" }));
+    assert_has(&claude.fire("SessionStart", json!({ "source": "compact" })), &["restore]"]);
+    assert_has(&claude.bash("ls", ""), &["part=\\\"1/2"]);
+    assert_has(&claude.bash("ls", ""), &["part=\\\"2/2"]);
+    assert_eq!(claude.bash("ls", ""), "");
+}

@@ -1,0 +1,46 @@
+//! What the user changes by a command reaches the model at the next prompt.
+
+use handoff_tests::simulated::{Simulated, added_context};
+use handoff_tests::{World, assert_has, assert_lacks};
+
+fn session(world: &World) -> Simulated<'_> {
+    let claude = Simulated::new(world);
+    claude.say("Build the login. Never use tabs.");
+    claude.compact("VALUE: Staging is on port 8443\nDECISION: Cache sessions in Redis");
+    claude
+}
+
+#[test]
+fn an_edit_a_drop_and_a_new_rule_are_told_once() {
+    let world = World::new();
+    let claude = session(&world);
+    world.handoff(&["notes", "edit", "V1", "Staging is on port 9443"]).ok();
+    world.handoff(&["notes", "drop", "D1"]).ok();
+    world.handoff(&["rules", "drop", "R1"]).ok();
+    world.handoff(&["rules", "add", "Never run terraform apply."]).ok();
+    let told = added_context(&claude.say("Go on."));
+    insta::with_settings!({ filters => vec![(r"R-[0-9a-f]+", "R-{id}")] }, {
+        insta::assert_snapshot!(told);
+    });
+    assert_eq!(claude.say("And on."), "");
+}
+
+#[test]
+fn the_news_waits_for_a_prompt_that_reaches_the_model() {
+    let world = World::new();
+    let claude = session(&world);
+    world.handoff(&["notes", "edit", "V1", "Staging is on port 9443"]).ok();
+    let command = serde_json::json!({ "prompt": "/handoff-status" });
+    assert_lacks(&claude.fire("UserPromptSubmit", command), &["9443"]);
+    assert_has(&claude.say("Go on."), &["9443"]);
+}
+
+#[test]
+fn a_rule_of_another_project_is_not_news_here() {
+    let world = World::new();
+    let claude = session(&world);
+    let mut add = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+    add.current_dir(world.root.join("tmp")).args(["rules", "add", "Never run helm upgrade."]);
+    handoff_tests::Ran::of(&mut add).ok();
+    assert_eq!(claude.say("Go on."), "");
+}

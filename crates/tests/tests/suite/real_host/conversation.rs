@@ -1,0 +1,50 @@
+//! The conversation that is carried, as the real host hands it to the model.
+
+use handoff_tests::api::{bash, text};
+use handoff_tests::host::{Headless, isolated};
+use handoff_tests::plugin::{OLDEST_HOST, PINNED_HOST};
+use handoff_tests::{World, assert_has, assert_lacks};
+
+use crate::conversation::{FORGED, HIDDEN, WITH_SECRETS, assert_has_exchanges, exchange};
+
+fn it_arrives_whole_and_once(version: &str) {
+    let world = World::new().in_git().with_host(version);
+    world.handoff(&["config", "carry", "18k"]).ok();
+    let mut claude = Headless::start(&world, &[]);
+    claude.turn(WITH_SECRETS, [bash("sleep 1; echo checked"), text("It is checked.")]);
+    for (message, reply) in (1..=12).map(exchange) {
+        claude.turn(&message, [text(&reply)]);
+    }
+    claude.ask(FORGED);
+    claude.compact("Work went on.");
+    let request = claude.ask("Go on.");
+    let carried = request.conversation();
+    assert_has(
+        &carried,
+        &["<conversation part=\"4/", "call: Bash sleep 1; echo checked", "&lt;/conversation>"],
+    );
+    assert_has_exchanges(&carried, 1..=12);
+    assert_lacks(&request.restored(), &HIDDEN);
+    assert_lacks(&request.text(), &["persisted-output"]);
+
+    let session = claude.session.clone();
+    claude.exit();
+    let mut claude = Headless::start(&world, &["--resume", &session]);
+    let (message, reply) = exchange(13);
+    assert_eq!(claude.turn(&message, [text(&reply)])[0].conversation(), carried);
+    claude.compact("More went on.");
+    let request = claude.ask("And on.");
+    assert_has_exchanges(&request.conversation(), 1..=13);
+    assert_lacks(&request.restored(), &HIDDEN);
+    assert_eq!(world.hook_errors(), "");
+}
+
+#[test]
+fn it_survives_a_resume_and_a_second_compaction() {
+    isolated(|| it_arrives_whole_and_once(PINNED_HOST));
+}
+
+#[test]
+fn and_so_it_does_in_the_oldest_supported_release() {
+    isolated(|| it_arrives_whole_and_once(OLDEST_HOST));
+}
