@@ -1,7 +1,7 @@
 //! The text of a handoff document. It may be committed or published, so it holds the state of the
 //! work and nothing of the conversation.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{board, recovery};
 use crate::board::Task;
@@ -326,8 +326,9 @@ impl Page<'_> {
         let edited: Vec<String> =
             self.record.work.changed.iter().rev().map(|file| self.say.path(&file.path)).collect();
         let uncommitted = self.record.git.iter().flat_map(|git| &git.uncommitted);
-        let others =
-            uncommitted.filter(|path| !path.starts_with(".claude/") && !edited.contains(path));
+        // Git names a new folder, and not the files in it.
+        let is_edited = |path: &str| edited.iter().any(|file| Path::new(file).starts_with(path));
+        let others = uncommitted.filter(|path| !path.starts_with(".claude/") && !is_edited(path));
         let remark = self.say.language.pick(
             " (uncommitted; not edited by a tool in this session)",
             "（未提交；不是本会话用编辑工具改的）",

@@ -40,13 +40,14 @@ pub fn run() {
 fn hooks(megabytes: usize) {
     let world = World::new().in_git();
     world.handoff(&["setup", "codex"]).ok();
+    world.handoff(&["config", "carry", "18k"]).ok();
     fill_store(&world);
     let (id, path) = (Uuid::new_v4(), world.root.join("rollout.jsonl"));
     Rollout::begin(&path, id, &world.project).fill(megabytes << 20);
     File::open(&path).unwrap().sync_all().unwrap();
-    let hook = || {
+    let hook = |argument: &str| {
         let mut hook = world.command(world.data().join("bin/handoff-hook"));
-        hook.arg("codex");
+        hook.arg(argument);
         hook
     };
     let payload = |event: &str, fields: Value| {
@@ -56,18 +57,21 @@ fn hooks(megabytes: usize) {
         padded(merged(common, fields))
     };
     let compacted = payload("PostCompact", json!({}));
-    let compact = || _ = Ran::with_input(&mut hook(), &compacted).ok();
+    let compact = || _ = Ran::with_input(&mut hook("codex"), &compacted).ok();
     (0..3).for_each(|_| compact());
-    let row = |name: &str, payload: &[u8], runs: usize, before: &dyn Fn()| {
+    let row = |name: &str, argument: &str, payload: &[u8], runs: usize, before: &dyn Fn()| {
         let mut cat = world.command("/bin/cat");
-        let (time, cat) = prepared_medians(before, &mut hook(), &mut cat, payload, runs);
-        let (ratio, memory) = (time.div_duration_f64(cat), peak_megabytes(&hook(), payload));
+        let (time, cat) = prepared_medians(before, &mut hook(argument), &mut cat, payload, runs);
+        let ratio = time.div_duration_f64(cat);
+        let memory = peak_megabytes(&hook(argument), payload);
         println!(
             "| {name} | {megabytes} MB | {time:.2?} | {cat:.2?} | {ratio:.2} | {memory:.1} MB |"
         );
     };
-    row("PostCompact", &compacted, COMPACTIONS, &|| {});
-    row("Restore", &payload("SessionStart", json!({ "source": "compact" })), COMPACTIONS, &compact);
+    row("PostCompact", "codex", &compacted, COMPACTIONS, &|| {});
+    let start = payload("SessionStart", json!({ "source": "compact" }));
+    row("Restore: the digest", "codex", &start, COMPACTIONS, &compact);
+    row("Restore: all of it", "codex-conversation", &start, COMPACTIONS, &compact);
     let call = json!({
         "tool_name": "Bash", "tool_use_id": "exec-last", "tool_input": { "command": "cargo test" },
     });
@@ -76,7 +80,7 @@ fn hooks(megabytes: usize) {
     for (event, fields) in
         [("PreToolUse", &call), ("PostToolUse", &call), ("UserPromptSubmit", &prompt)]
     {
-        row(event, &payload(event, fields.clone()), RUNS, &|| {});
+        row(event, "codex", &payload(event, fields.clone()), RUNS, &|| {});
     }
     assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
 }

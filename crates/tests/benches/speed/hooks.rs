@@ -21,6 +21,7 @@ pub fn run() {
     for megabytes in [4, 400] {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
+        world.handoff(&["config", "carry", "18k"]).ok();
         claude.say("Never push to main.");
         fill_store(&world);
         let (calls, compactions) = long_session::append(&claude, megabytes << 20);
@@ -58,7 +59,13 @@ pub fn run() {
         let written =
             json!({ "agent_id": "a1", "agent_type": "", "last_assistant_message": summary });
         row("The summary", "SubagentStop", written, COMPACTIONS, &compact);
-        row("Restore", "SessionStart", json!({ "source": "compact" }), COMPACTIONS, &compact);
+        let start = || json!({ "source": "compact" });
+        for (name, given) in [("the digest", 0), ("a part", 1), ("nothing left", 10)] {
+            row(&format!("Restore: {name}"), "SessionStart", start(), COMPACTIONS, &|| {
+                compact();
+                (0..given).for_each(|_| _ = claude.fire("SessionStart", start()));
+            });
+        }
         events().into_iter().for_each(|(event, fields)| row(event, event, fields, RUNS, &|| {}));
         assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
     }
@@ -90,6 +97,7 @@ fn many_messages() {
     for messages in [5_000, 50_000] {
         let world = World::new().in_git();
         let claude = Simulated::new(&world);
+        world.handoff(&["config", "carry", "18k"]).ok();
         claude.say("Never push to main.");
         long_session::append_talk(&claude, messages);
         let (first, _) = first_reading(&world, &claude);

@@ -137,3 +137,18 @@ fn a_part_that_finds_no_hook_comes_with_the_next_calls() {
     assert_has(&claude.bash("ls", ""), &["part=\\\"2/2"]);
     assert_eq!(claude.bash("ls", ""), "");
 }
+
+#[test]
+fn the_launch_of_a_subagent_in_the_background_is_a_call_and_not_its_report() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Review it.");
+    let launched = json!({
+        "isAsync": true, "agentId": "aa176f6", "description": "Security review",
+        "stdout": "Async agent launched successfully.",
+    });
+    claude.call("Agent", json!({ "description": "Security review" }), Ok(launched));
+    let restored = claude.compact(SILENT);
+    assert_has(digest(&restored), &["aa176f6", "Security review"]);
+    assert_lacks(&restored, &[" subagent: "]);
+}

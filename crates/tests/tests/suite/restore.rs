@@ -10,11 +10,8 @@ const SILENT: &str = "Work went on.";
 pub fn full_session(world: &World) -> Simulated<'_> {
     let claude = Simulated::new(world);
     claude.say("Add CSV export to the reports page. Never push to main.");
-    claude.call(
-        "Read",
-        json!({ "file_path": world.project.join("src/reports.go") }),
-        Ok(json!({})),
-    );
+    let read = world.write("src/reports.go", "");
+    claude.call("Read", json!({ "file_path": read }), Ok(json!({})));
     let plan = json!({ "plan": "# Export plan\n1. Stream the rows\n2. Add the button" });
     claude.call("ExitPlanMode", plan.clone(), Ok(plan));
     let todos = json!([{ "content": "Stream the rows", "status": "completed" }, { "content": "Add the button", "status": "in_progress" }]);

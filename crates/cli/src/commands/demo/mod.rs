@@ -145,6 +145,7 @@ fn facts(record: &Record, language: Language) -> Vec<(&'static str, String)> {
     let failures = record
         .commands
         .unresolved()
+        .filter(|failure| failure.later.is_none())
         .map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
     let files =
         record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));

@@ -87,7 +87,7 @@ impl<'a> History<'a> {
     /// Each part fits one hook, and together they take at most `budget` bytes.
     pub fn in_parts(&self, budget: usize) -> Vec<String> {
         let frame = self.framed("", MOST_PARTS, MOST_PARTS).len() + 1;
-        let mut room = budget.saturating_sub(frame * budget.div_ceil(PART_BYTES));
+        let mut room = budget.saturating_sub(frame * (budget + budget / 8).div_ceil(PART_BYTES));
         loop {
             let bodies = packed(self.choose(room));
             let numbered = (1..).zip(&bodies);

@@ -91,9 +91,13 @@ impl Digest<'_> {
         }))
     }
 
+    /// A dead end is listed as that, with the form that worked.
     pub(super) fn failures(&self) -> Vec<Item> {
         let commands = &self.record.commands;
-        let failures = commands.unresolved().take(MOST_FAILURES);
+        let dead_ends = || self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        let failures = commands.unresolved();
+        let failures = failures.filter(|it| dead_ends().all(|known| known.failed != it.command));
+        let failures = failures.take(MOST_FAILURES);
         newest_first(failures.map(|failure| self.say.failure(commands, failure)))
     }
 

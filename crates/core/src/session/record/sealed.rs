@@ -133,12 +133,19 @@ impl Record {
 
     /// The latest sealed exchanges, as far back as a restore reads.
     pub(crate) fn latest_sealed(&self, folder: &Path) -> Result<Vec<Exchange>> {
-        let mut latest = Vec::new();
-        let numbers = self.sealed.readable();
-        for number in numbers.clone().skip(numbers.count().saturating_sub(MOST_FILES_RESTORED)) {
-            latest.extend(self.read_sealed(folder, number)?.exchanges);
-        }
-        Ok(latest)
+        let read = |numbers: &[usize]| -> Result<Vec<Sealed>> {
+            numbers.iter().map(|number| self.read_sealed(folder, *number)).collect()
+        };
+        let numbers = Vec::from_iter(self.sealed.readable());
+        let latest = &numbers[numbers.len().saturating_sub(MOST_FILES_RESTORED)..];
+        let (older, newer) = latest.split_at(latest.len() / 2);
+        // Decoding them is a third of the time that the user waits for.
+        let (older, newer) = std::thread::scope(|scope| {
+            let older = scope.spawn(|| read(older));
+            let newer = read(newer);
+            (older.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), newer)
+        });
+        Ok(older?.into_iter().chain(newer?).flat_map(|sealed| sealed.exchanges).collect())
     }
 
     /// Takes back all that is sealed, for a reader that wants the whole session at once.

@@ -65,13 +65,16 @@ pub(super) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
     };
     let retracts_latest =
         remark.lifts_unnamed_rule || (remark.retracts && message - latest <= JUST_AFTER_MESSAGES);
-    let (mut compared, mut is_attached) = (0, false);
+    let bearing = follow_up.bearing();
+    let mut comparisons = if bearing == Bearing::Passing { 0 } else { MOST_COMPARED };
+    let mut is_attached = false;
     for rule in rules.iter_mut().rev() {
         let mut is_meant = remark.retracts_all || (retracts_latest && rule.quote.message == latest);
         // The shared word only spares the comparison. The checks decide.
-        if !is_meant && compared < MOST_COMPARED && rule.topic.shared_with(&remark.topic) > 0 {
-            compared += 1;
-            is_meant = check::read(&rule.quote.text).iter().any(|check| follow_up.allows(check));
+        if !is_meant && comparisons > 0 && rule.topic.shared_with(&remark.topic) > 0 {
+            comparisons -= 1;
+            let checks = check::read(&rule.quote.text);
+            is_meant = checks.iter().any(|check| bearing.allows(&remark.quote.text, check));
         }
         if is_meant {
             rule.sequels.retain(|known| known.quote.text != follow_up.quote.text);
@@ -104,11 +107,12 @@ impl FollowUp {
             Bearing::Passing
         }
     }
+}
 
-    /// Whether it names, and allows, all or part of what `check` stops.
-    fn allows(&self, check: &Check) -> bool {
-        let words = &self.quote.text;
-        match self.bearing() {
+impl Bearing {
+    /// Whether `words`, which have this bearing, name and allow all or part of what `check` stops.
+    fn allows(self, words: &str, check: &Check) -> bool {
+        match self {
             Bearing::Passing => false,
             Bearing::Replaces => check.is_replaced_by(words),
             Bearing::Withdraws => check.is_named_in(words),

@@ -176,7 +176,10 @@ impl Rules {
 
     fn hear_remark(&mut self, remark: Remark) {
         // A rule that is said again is set aside first, so that it does not lift itself.
-        let is_same = |rule: &Rule| text::is_same(&rule.quote.text, &remark.quote.text);
+        // Comparing the topics is much quicker than comparing the texts.
+        let is_same = |rule: &Rule| {
+            rule.topic == remark.topic && text::is_same(&rule.quote.text, &remark.quote.text)
+        };
         let repeated = self.all.iter().rposition(is_same).map(|index| self.all.remove(index));
         let only_lifts = lifts::attach(&mut self.all, &remark) && remark.lifts;
         match (repeated, remark.rule) {

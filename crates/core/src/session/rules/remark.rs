@@ -141,7 +141,7 @@ impl Message<'_> {
             lifts_unnamed_rule: (lifts || retracts)
                 && speaks_of_a_rule(&quoted)
                 && names_no_subject(),
-            topic,
+            topic: if text == quoted { topic } else { Topic::of(&text) },
             quote: Quote { message: self.number, text },
         };
         (remark, if takes_items { items.len() } else { 0 })

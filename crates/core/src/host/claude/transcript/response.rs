@@ -5,9 +5,12 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-const USED: [&str; 10] = [
+const USED: [&str; 13] = [
     "interrupted",
     "backgroundTaskId",
+    "isAsync",
+    "agentId",
+    "description",
     "task",
     "plan",
     "filePath",
@@ -37,11 +40,9 @@ impl<'de> Visitor<'de> for Response {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
         let mut used = Map::new();
-        let mut is_of_subagent = false;
         while let Some(key) = fields.next_key::<String>()? {
-            is_of_subagent |= key == "agentId";
-            // For other tools, `content` is a whole file.
-            if USED.contains(&&*key) || (is_of_subagent && key == "content") {
+            // A subagent's `content` is its report, and that of other tools is a whole file.
+            if USED.contains(&&*key) || (key == "content" && used.contains_key("agentId")) {
                 used.insert(key, fields.next_value()?);
             } else {
                 fields.next_value::<IgnoredAny>()?;
