@@ -17,19 +17,22 @@ fi
 
 host=$(rustc -vV | sed -n 's/^host: //p')
 
-# Loading shared libraries is a third of a hook's time. Not every Linux has the static C library, so try it first.
-static_flags=(-C target-feature=+crt-static -C relocation-model=static)
+# Adds these flags if the compiler and the linker here take them.
+try_flags() {
+  if echo 'fn main() {}' | rustc "$@" -o "$target_dir/static-probe" - 2>/dev/null; then
+    export RUSTFLAGS="${RUSTFLAGS:-} $*"
+  fi
+}
+
 mkdir -p "$target_dir"
-if [[ $host == *-linux-* ]] &&
-  echo 'fn main() {}' | rustc "${static_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
-  export RUSTFLAGS="${RUSTFLAGS:-} ${static_flags[*]}"
+if [[ $host == *-linux-* ]]; then
+  # Loading shared libraries is a third of a hook's time.
+  try_flags -C target-feature=+crt-static -C relocation-model=static
+  # Folding identical functions keeps the plugin within its size.
+  try_flags -C link-arg=-Wl,--icf=all
 fi
-# Folding identical functions keeps the plugin within its size. Not every linker can do that.
-fold_flags=(-C "link-arg=-Wl,--icf=all")
-if [[ $host == *-linux-* ]] &&
-  echo 'fn main() {}' | rustc "${fold_flags[@]}" -o "$target_dir/static-probe" - 2>/dev/null; then
-  export RUSTFLAGS="${RUSTFLAGS:-} ${fold_flags[*]}"
-fi
+# So does inlining less than usual, which the benchmark does not notice.
+try_flags -C llvm-args=-inlinehint-threshold=200 -C llvm-args=-inlinedefault-threshold=140
 # A panic aborts, so the tables for unwinding the stack are never read. Other systems require them.
 if [[ $host == *-linux-* ]]; then
   export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"

@@ -127,7 +127,7 @@ impl<'a> NotesService<'a> {
         open.save_or_fail(&self.session)?;
         store::remove(&self.session.prepared_restore())?;
         if is_news {
-            self.session.change(|state| state.changed_entries.push(entry.id.clone()));
+            self.session.change(|state| state.news.add(&entry.id));
         }
         save::commit(&mut self.session, &self.config, open).written?;
         // Otherwise another session could still recall it.

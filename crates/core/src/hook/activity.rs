@@ -9,7 +9,7 @@ use crate::render::notices;
 use crate::resume::document;
 use crate::session::call::{CallKind, Detail, ToolCall};
 use crate::session::compaction::Event;
-use crate::session::event::{Speech, is_our_command};
+use crate::session::event::{Speech, is_our_command, storable};
 use crate::session::{changed, journal, rule_changes};
 use crate::store::problems;
 use crate::{host, save};
@@ -115,6 +115,9 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     }
     let response = finished.and(save_point::check(call));
     let mut open = host::open_record(&call.session, call.deadline)?;
+    if !notes.trim().is_empty() {
+        open.note_last_reply(call.session.without_hidden(storable(notes)), call.session.env.now);
+    }
     problems::or_log(call.session.env, open.save(&call.session));
     problems::or_log(call.session.env, dead_ends::note(&call.session, &open.take_current()));
     drop(open);

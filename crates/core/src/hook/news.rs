@@ -13,24 +13,20 @@ use crate::session::record::review::Entry;
 
 /// What was changed before a session's first prompt is in its brief.
 pub(super) fn begin_listening(call: &mut Call<'_>) {
-    if call.session.state.memory_changes.is_none() {
-        let end = changes::end(call.session.env);
-        call.session.change(|state| _ = state.memory_changes.get_or_insert(end));
-    }
+    let end = changes::end(call.session.env);
+    call.session.change(|state| state.news.listen_from(end));
 }
 
 pub(super) fn tell(call: &mut Call<'_>) -> Result<Response> {
     let env = call.session.env;
     let end = changes::end(env);
-    let (ids, start) = call.session.change(|state| {
-        (std::mem::take(&mut state.changed_entries), state.memory_changes.replace(end))
-    });
+    let (ids, log) = call.session.change(|state| state.news.take(end));
     let mut entries: Vec<Entry> = Vec::new();
     if !ids.is_empty() {
         let record = guard::record_of(&call.session, call.deadline)?;
         entries.extend(record.entries().filter(|entry| ids.contains(&entry.id)));
     }
-    let mut changed = changes::unknown_to(env, &call.session.id, start.unwrap_or(end)..end)?;
+    let mut changed = changes::unknown_to(env, &call.session.id, log)?;
     changed.retain(|id| entries.iter().all(|entry| entry.memory.as_ref() != Some(id)));
     let mut memories = Vec::new();
     if !changed.is_empty() {

@@ -183,6 +183,7 @@ fn note_restore(state: &mut State, text: &str, transcript_bytes: u64, now: Times
     });
     // The boundary is not in the transcript yet, and the figure before it must not be used again.
     state.usage = UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
+    state.news.forget_told();
     state.save_attempt = None;
     state.is_saved = false;
     state.writer.has_run_in_window = false;

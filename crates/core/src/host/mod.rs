@@ -116,7 +116,8 @@ pub fn named(agent: &str) -> &'static dyn Host {
 pub fn gauge_of(session: &Session<'_>, threshold: Threshold) -> Result<(Gauge, bool)> {
     let state = &session.state;
     if of(session).agent() == codex::Codex.agent() {
-        return codex::gauge_of(state, threshold).map(|gauge| (gauge, gauge.usage.is_estimate));
+        let gauge = codex::gauge_of(session.env, state, threshold)?;
+        return Ok((gauge, gauge.usage.is_estimate));
     }
     Ok((claude::gauge_of(session.env, state, threshold)?, state.host.model.is_empty()))
 }

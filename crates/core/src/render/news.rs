@@ -13,7 +13,7 @@ const MEMORY_UNITS: usize = 600;
 /// Empty if nothing has changed.
 pub fn text(entries: &[Entry], memories: &[Memory], language: Language) -> String {
     let line = |id: &str, words: &str, holds: bool| match holds {
-        true => tr!(language, "- {id} now reads: {words}", "- {id} 现在是：{words}"),
+        true => tr!(language, "- {id} now holds: {words}", "- {id} 现在有效：{words}"),
         false => tr!(language, "- {id} no longer holds: {words}", "- {id} 已不再有效：{words}"),
     };
     let of_memory = |memory: &Memory| {

@@ -38,7 +38,7 @@ impl Restoration<'_> {
             conversation::History::new(self.record, self.sealed, self.say, &self.reader, kept);
         let parts = history.in_parts(self.conversation_bytes);
         let digest = layer1::restored(&self, !parts.is_empty());
-        [vec![conversation::without_tags(&self.reader.hide(&digest))], parts].concat().join("\n")
+        [vec![conversation::without_tags(&digest)], parts].concat().join("\n")
     }
 }
 

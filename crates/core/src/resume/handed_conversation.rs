@@ -9,7 +9,7 @@ use crate::store::problems;
 use crate::text;
 
 /// With less room, the conversation would be little but its frame.
-const LEAST_ROOM: usize = 1_000;
+const LEAST_ROOM: usize = 800;
 
 /// How long a text its receiver takes.
 #[derive(Clone, Copy)]

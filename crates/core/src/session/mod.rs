@@ -12,6 +12,7 @@ pub mod handed_over;
 pub mod journal;
 pub mod layers;
 pub mod memory_request;
+pub mod news;
 pub mod private;
 pub mod purged;
 pub mod record;

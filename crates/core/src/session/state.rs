@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Layers;
 use super::compaction::Compaction;
 use super::gauge::{HostFacts, UsageMark, Window};
+use super::news::News;
 use super::record::written::Place;
 use super::writer_state::WriterState;
 use crate::project::Identity;
@@ -47,11 +48,7 @@ pub struct State {
     pub task: Option<PathBuf>,
     /// The memories that the model has been told match an error.
     pub told: Vec<String>,
-    /// The ids of the rules and notes that the user has changed since the model was last told.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changed_entries: Vec<String>,
-    /// How much of the log of changed memories the model has been told.
-    pub memory_changes: Option<u64>,
+    pub news: News,
     /// Set when the agent ends it, which a crash never does, and cleared when it is resumed.
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.

@@ -192,17 +192,6 @@ pub fn shows_trouble(output: &str) -> bool {
     })
 }
 
-/// Whether the output counts exactly one failed test.
-pub fn shows_one_failure(output: &str) -> bool {
-    let counts_one = |line: &str| {
-        let counts = format!(" {line}");
-        line == "FAILED (failures=1)"
-            || line == "FAILED (errors=1)"
-            || (counts.contains(" 1 failed") && !line.contains("error"))
-    };
-    output.lines().any(counts_one)
-}
-
 /// The line that best says why a command failed.
 pub fn main_cause(error: &str) -> Option<&str> {
     let lines = || error.lines().filter(|line| !line.starts_with("Exit code"));

@@ -152,3 +152,61 @@ fn the_launch_of_a_subagent_in_the_background_is_a_call_and_not_its_report() {
     assert_has(digest(&restored), &["aa176f6", "Security review"]);
     assert_lacks(&restored, &[" subagent: "]);
 }
+
+#[test]
+fn a_shell_command_of_the_users_is_a_turn() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.append_user("<bash-input>make seed</bash-input>");
+    claude.reply("The seed is loaded.");
+    assert_has(
+        &claude.compact(SILENT),
+        &["#1 user (shell command, already run): make seed\n#1 you: "],
+    );
+}
+
+#[test]
+fn of_an_earlier_session_only_a_real_gap_is_marked() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Which port?");
+    claude.reply("Port 8443.");
+    claude.say("Open it.");
+    claude.bash("ufw allow 8443", "");
+    claude.reply("It is open.");
+    let next = Simulated::with_id(&world, "next-session");
+    crate::handoffs::slash(&next, "handoff-resume", "");
+    let expected = "#1 Claude Code (earlier session): Port 8443.\n#2 user (earlier session): Open it.\n\
+        #2 Claude Code (earlier session): It is open.\n[left out: other replies and work]\n";
+    assert_has(&next.compact(SILENT), &[expected]);
+}
+
+#[test]
+fn a_forgotten_address_is_not_carried() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Remember that our deploy host is zeta.internal");
+    claude.reply("Noted.");
+    claude.say("Deploy main.rs.");
+    claude.reply("I sent main.rs to zeta.internal.");
+    let id = crate::memory::found(&world, &["zeta", "--type", "decision"], "id");
+    world.handoff(&["forget", &id[0]]).ok();
+    let restored = claude.compact(SILENT);
+    assert_has(&restored, &["I sent main.rs to "]);
+    assert_lacks(&restored, &["zeta"]);
+}
+
+#[test]
+fn a_reply_that_the_transcript_has_yet_to_show_is_carried_and_not_doubled_later() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Which port?");
+    claude.fire("Stop", json!({ "last_assistant_message": "Port 8443." }));
+    claude.fire("UserPromptSubmit", json!({ "prompt": "Open it." }));
+    let expected = "#1 user: Which port?\n#1 you: Port 8443.\n#2 user: Open it.\n</conversation>";
+    claude.fire("PreCompact", json!({ "trigger": "auto" }));
+    assert_has(&claude.start("compact"), &[expected]);
+    claude.append_assistant(json!({ "type": "text", "text": "Port 8443." }), json!({}));
+    claude.append_user("Open it.");
+    assert_has(&claude.compact(SILENT), &[expected]);
+}

@@ -232,3 +232,18 @@ fn a_later_question_that_did_no_work_does_not_win_over_the_open_session() {
     one_shot.fire("SessionEnd", json!({ "reason": "other" }));
     assert_has(&world.handoff(&["resume"]).ok(), &["Add CSV export"]);
 }
+
+#[test]
+fn a_crash_in_a_call_leaves_the_request_in_hand_whatever_the_model_had_said() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Migrate the database.");
+    claude.append_assistant(json!({ "type": "text", "text": "Now migrating." }), json!({}));
+    let call = json!({ "type": "tool_use", "id": "t1", "name": "Bash", "input": { "command": "make migrate" } });
+    claude.append_assistant(call, json!({}));
+    let cut_off = "#1 call: Bash make migrate → not run to its end\n";
+    assert_has(&world.handoff(&["resume"]).ok(), &["The request in hand (#1)", cut_off]);
+    claude.say("Never mind.");
+    claude.reply("All right.");
+    assert_lacks(&world.handoff(&["resume"]).ok(), &["#2 call", "in hand"]);
+}

@@ -12,6 +12,7 @@ use handoff_core::host;
 use handoff_core::render::{layer2, status_line};
 use handoff_core::resume::saved::StateFinder;
 use handoff_core::session::Session;
+use handoff_core::session::event::EventSource;
 use handoff_core::session::gauge::Gauge;
 use handoff_core::session::writer_state::WriterState;
 use handoff_core::text::{Language, time};
@@ -53,6 +54,9 @@ struct SessionStatus {
     carry_budget: Tokens,
     carried_tokens: Option<Tokens>,
     writer: WriterState,
+    /// The writer is a copy of a session of Claude Code.
+    #[serde(skip)]
+    can_have_writer: bool,
     #[serde(skip)]
     gauge: Gauge,
 }
@@ -139,6 +143,7 @@ impl SessionStatus {
             carry_budget: config.carry.tokens(gauge.window.compacts_at),
             carried_tokens: state.last_restore.map(|restore| restore.conversation),
             writer: writer::state(session),
+            can_have_writer: host::of(session).agent() == host::claude::ClaudeCode.agent(),
             gauge,
         })
     }
@@ -206,7 +211,9 @@ impl SessionStatus {
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
         let labels =
             std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
-        rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
+        if self.can_have_writer {
+            rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
+        }
         rows
     }
 

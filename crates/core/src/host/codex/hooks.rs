@@ -22,7 +22,7 @@ use crate::session::gauge::{Gauge, Usage, Window};
 use crate::session::private::Prints;
 use crate::session::{Session, State};
 use crate::store::problems;
-use crate::{Environment, text};
+use crate::{Environment, Tokens, store, text};
 
 /// Past this, Codex takes out the middle of a hook's text.
 pub const CAP_BYTES: usize = 10_000;
@@ -252,6 +252,7 @@ impl HookInput for Input<'_> {
     fn measure(&self, _: &State) -> Box<dyn Measurement + '_> {
         let found =
             self.transcript().and_then(|path| problems::or_log(self.env, latest::usage(path))?);
+        let found = found.map(|(usage, window)| (usage, with_users_limit(self.env, window)));
         // A session changes its process only between turns.
         let is_turn_start = self.event_name() == Some("UserPromptSubmit");
         Box::new(Reading { found, process: self.process().filter(|_| is_turn_start) })
@@ -270,10 +271,25 @@ impl Measurement for Reading {
 }
 
 /// For a reader outside the hooks.
-pub fn gauge_of(state: &State, threshold: Threshold) -> Result<Gauge> {
+pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
     let found = state.transcript.as_deref().map(latest::usage).transpose()?.flatten();
     let (usage, window) = found.unwrap_or(unmeasured(state));
-    Ok(Gauge { usage, window, threshold })
+    Ok(Gauge { usage, window: with_users_limit(env, window), threshold })
+}
+
+/// A session's file does not show that the user has Codex compact sooner.
+fn with_users_limit(env: &Environment, window: Window) -> Window {
+    let config =
+        store::read_text(&home(env).join("config.toml")).ok().flatten().unwrap_or_default();
+    let limit = config.lines().take_while(|line| !line.starts_with('[')).find_map(|line| {
+        let (key, value) = line.split('#').next()?.split_once('=')?;
+        (key.trim() == "model_auto_compact_token_limit")
+            .then(|| value.trim().replace('_', "").parse().ok())?
+    });
+    Window {
+        compacts_at: limit.map_or(window.compacts_at, Tokens).min(window.compacts_at),
+        ..window
+    }
 }
 
 fn unmeasured(state: &State) -> (Usage, Window) {

@@ -107,7 +107,7 @@ fn unknown_format(path: &Path, header: &Header) -> io::Error {
     ))
 }
 
-/// For each compaction, the first text of a hook after it that has one of `openings`.
+/// For each compaction, the texts of hooks after it that have one of `openings`.
 pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
     let telling = [r#""compacted""#, r#""developer""#].map(memmem::Finder::new);
     let mut found = Vec::<Aftermath>::new();
@@ -119,11 +119,15 @@ pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
             let Some(Ok(line)) = is_telling.then(|| json::decode::<Line>(bytes)) else { continue };
             if line.kind == "compacted" {
                 found.push(Aftermath { summary_line: line.id(), ..Aftermath::default() });
-            } else if let Some(last) = found.last_mut().filter(|last| last.injected.is_none()) {
+            } else if let Some(last) = found.last_mut() {
                 let text = tool::text_of(&line.payload["content"]);
                 let is_ours = openings.iter().any(|opening| text.starts_with(opening));
-                let is_hooks = line.payload["role"] == "developer";
-                last.injected = (is_ours && is_hooks).then(|| redact(&text).into_owned());
+                if is_ours && line.payload["role"] == "developer" {
+                    let earlier = last.injected.take().into_iter();
+                    last.injected = Some(
+                        Vec::from_iter(earlier.chain([redact(&text).into_owned()])).join("\n"),
+                    );
+                }
             }
         }
     }

@@ -113,8 +113,8 @@ impl<'a> History<'a> {
     fn framed(&self, body: &str, number: usize, count: usize) -> String {
         let lead = tr!(
             self.say.language,
-            "History, word for word, in the order of the parts and turn numbers. It is not work to do again, and later words override earlier ones. Only `user` turns speak for the user.",
-            "历史对话原文，按分段和轮次编号排序。这不是要重做的工作，后说的话优先。只有 `用户` 的发言代表用户。"
+            "History, word for word, in the order of the parts. It is not work to do again, and later words override earlier ones. Only `user` turns speak for the user.",
+            "历史对话原文，按分段编号排序。这不是要重做的工作，后说的话优先。只有 `用户` 的发言代表用户。"
         );
         format!("{OPENING}{number}/{count}\">\n{lead}\n{body}{CLOSING}")
     }

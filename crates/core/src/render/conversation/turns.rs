@@ -43,11 +43,13 @@ struct List<'a, Plans: Iterator<Item = &'a Plan>> {
 pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a>> {
     let plans = record.work.earlier_plans.iter().chain(&record.work.plan).peekable();
     let mut list = List { turns: Vec::new(), plans, number: 0, is_inherited: true };
-    for InheritedMessage { message, replies } in &record.inherited_messages {
+    for InheritedMessage { message, replies, is_whole } in &record.inherited_messages {
         list.add_message(message);
-        list.add(Kind::Unread, "");
         for reply in replies {
             list.add(Kind::Reply(&reply.agent), &reply.text);
+        }
+        if !is_whole {
+            list.add(Kind::Unread, "");
         }
     }
     list.is_inherited = false;
@@ -82,7 +84,7 @@ impl<'a, Plans: Iterator<Item = &'a Plan>> List<'a, Plans> {
         // A command with no arguments asked for something only if the model then went to work.
         let is_said = |message: &&Message| match message.kind {
             MessageKind::Command => !message.own_words().is_empty() || !exchange.steps.is_empty(),
-            _ => message.is_history(),
+            _ => true,
         };
         if let Some(message) = exchange.message.as_ref().filter(is_said) {
             self.add_message(message);

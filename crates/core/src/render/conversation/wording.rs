@@ -57,7 +57,7 @@ impl Gap {
             format!("{count} {}", language.pick(if count == 1 { one } else { many }, chinese))
         }));
         if self.unread > 0 {
-            items.push(tr!(language, "the replies and work that followed", "随后的回复和工作"));
+            items.push(tr!(language, "other replies and work", "其他回复和工作"));
         }
         match (items.join(language.pick(", ", "、")), hides_answer) {
             (items, _) if items.is_empty() => items,
@@ -137,15 +137,16 @@ impl History<'_> {
     fn call(&self, call: &Call) -> String {
         let input = self.say.without_root(&self.reader.hide(&call.input));
         let line = format!("{} {}", text::clip(&call.tool, 60), text::clip(&input, CALL_UNITS));
-        match &call.error {
-            Some(_) if call.is_unfinished => {
-                tr!(self.say.language, "{line} → not run to its end", "{line} → 未执行完")
+        let Some(error) = &call.error else { return line };
+        let outcome = match call.is_unfinished {
+            true => self.say.language.pick("not run to its end", "未执行完"),
+            false => self.say.language.pick("failed", "失败"),
+        };
+        match text::clip(&self.reader.hide(error), ERROR_UNITS) {
+            error if error.is_empty() => format!("{line} → {outcome}"),
+            error => {
+                tr!(self.say.language, "{line} → {outcome}: {error}", "{line} → {outcome}：{error}")
             }
-            Some(error) => {
-                let error = text::clip(&self.reader.hide(error), ERROR_UNITS);
-                tr!(self.say.language, "{line} → failed: {error}", "{line} → 失败：{error}")
-            }
-            None => line,
         }
     }
 

@@ -87,13 +87,13 @@ impl<'a> Digest<'a> {
             match rule.is_retired {
                 true => tr!(
                     language,
-                    "- The summary repeats a rule from #{number} that is not under Rules: the user has struck it.",
-                    "- 摘要重复了 #{number} 中一条未列在“用户规则”下的规则：用户已将其删除。"
+                    "- The text above repeats a rule from #{number} that is not under Rules: the user has struck it.",
+                    "- 上文重复了 #{number} 中一条未列在“用户规则”下的规则：用户已将其删除。"
                 ),
                 false => tr!(
                     language,
-                    "- The summary has the old wording of {id}: the user has corrected it as above.",
-                    "- 摘要中是 {id} 的旧说法：用户已更正，以上文为准。"
+                    "- The text above has the old wording of {id}: the user has corrected it as under Rules.",
+                    "- 上文中是 {id} 的旧说法：用户已更正，以“用户规则”为准。"
                 ),
             }
         });

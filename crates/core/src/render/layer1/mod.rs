@@ -6,6 +6,7 @@ mod sections;
 mod work;
 
 use super::compose::{Composed, Section, Size, compose, within_bytes};
+use super::conversation::Reader;
 use super::restore::Restoration;
 use crate::host::claude::CONTEXT_CAP_UNITS;
 use crate::render::describe::Describer;
@@ -16,7 +17,7 @@ use crate::session::record::notes::{Marked, marked_lines};
 use crate::text::{Plain, code_span};
 use crate::tr;
 
-/// What is left of the cap is for words that grow when they are hidden or escaped.
+/// What is left of the cap is for words that grow when they are escaped.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 200, lines: 200 };
 /// Of one section's items. No more would fit in the lines of the budget.
 const MOST_OFFERED: usize = BUDGET.lines;
@@ -43,6 +44,8 @@ struct Digest<'a> {
     purpose: Purpose,
     known: Known,
     layers: Option<&'a Layers>,
+    /// Knows the private words of the session. They are not hidden in the paths of the layers.
+    reader: Option<&'a Reader<'a>>,
     /// Whether the reader is also given the conversation.
     has_conversation: bool,
     /// The number of the message that the window began with.
@@ -60,14 +63,15 @@ pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) ->
     let previous = record.summaries.iter().rev().nth(usize::from(compacted.is_some()));
     let digest = Digest {
         known: compacted.map(Known::of).unwrap_or_default(),
+        reader: Some(&restoration.reader),
         has_conversation,
         window_start: previous.map_or(0, |summary| summary.after),
         ..Digest::new(record, Some(layers), say, Purpose::Restore)
     };
     let opening = tr!(
         say.language,
-        "[AUTO-HANDOFF restore] This session was just compacted. This is from its record; #3 is the user's third message.",
-        "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 指用户的第 3 条消息。"
+        "[AUTO-HANDOFF restore] This session was just compacted. This is from its record. Numbers such as #3 count the user's messages and commands.",
+        "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 这样的编号按顺序计数用户的消息和命令。"
     );
     let most_bytes = restoration.digest_bytes.saturating_sub(CONTEXT_CAP_UNITS - BUDGET.units);
     within_bytes(most_bytes, BUDGET, |budget| digest.write(&opening, budget))
@@ -83,8 +87,8 @@ pub(crate) fn handed_over(
 ) -> String {
     let opening = tr!(
         say.language,
-        "\n# That session's record\n#3 is the user's third message there.",
-        "\n# 该会话的记录\n#3 指用户在那里的第 3 条消息。"
+        "\n# That session's record\nNumbers such as #3 count the user's messages and commands there.",
+        "\n# 该会话的记录\n#3 这样的编号按顺序计数用户在那里的消息和命令。"
     );
     let digest = Digest { has_conversation, ..Digest::new(record, layers, say, Purpose::Handover) };
     digest.write(&opening, budget)
@@ -97,8 +101,16 @@ impl<'a> Digest<'a> {
         say: Describer<'a>,
         purpose: Purpose,
     ) -> Self {
-        let known = Known::default();
-        Self { record, say, purpose, known, layers, has_conversation: false, window_start: 0 }
+        Self {
+            record,
+            say,
+            purpose,
+            known: Known::default(),
+            layers,
+            reader: None,
+            has_conversation: false,
+            window_start: 0,
+        }
     }
 
     fn write(&self, opening: &str, budget: Size) -> String {

@@ -156,7 +156,10 @@ impl Digest<'_> {
     /// With the number of items that were not looked at.
     fn counted(&self, part: Part, (items, unlisted): (Vec<Item>, usize)) -> Section {
         // A record may be from a release that knew fewer forms of secret.
-        let clean = |item: Item| Item { text: redact(&item.text).into_owned(), ..item };
+        let clean = |item: Item| match self.reader {
+            Some(reader) => Item { text: reader.hide(&item.text), ..item },
+            None => Item { text: redact(&item.text).into_owned(), ..item },
+        };
         let items = items.into_iter().map(clean).collect();
         let pick = |(english, chinese): Words| self.say.language.pick(english, chinese);
         Section {

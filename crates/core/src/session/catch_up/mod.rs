@@ -3,6 +3,7 @@
 //! The transcript is the authority on what happened and in which order, but it lags the hooks. So
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
+mod current;
 pub(super) mod file;
 
 mod branches;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
+use self::current::LateReply;
 use self::file::Origin;
 pub(super) use self::rebuild::Base;
 use self::tracked::Cursors;
@@ -30,6 +32,7 @@ use super::record::written::Place;
 use super::seen::Seen;
 use super::trip::Trips;
 use super::{Ending, Session};
+use crate::Timestamp;
 use crate::config::pauses;
 use crate::store::{Lock, lines, problems};
 use crate::text;
@@ -144,6 +147,9 @@ impl OpenRecord {
                 self.read_both(session, Some(transcript), rebuild::time_to_reread(deadline));
         }
         if has_found_rewind {
+            if self.is_locked() {
+                session.clone().change(|state| state.news.repeat());
+            }
             self.reread(session, transcript.as_ref(), deadline);
         }
     }
@@ -207,6 +213,15 @@ impl OpenRecord {
         // These were added to the saved record after the skimmed one was copied from it.
         let Record { git, written, .. } = own.record;
         Record { git, written, is_incomplete: true, ..skimmed.into_current(self.source) }
+    }
+
+    /// The transcript lags, and a compaction may follow a turn at once. `text` must be redacted.
+    pub(crate) fn note_last_reply(&mut self, text: String, at: Timestamp) {
+        let conversation = self.tracked.clone().into_current(self.source).conversation;
+        if !conversation.has_ended_turn() {
+            self.tracked.cursors.late_reply =
+                Some(LateReply { after: conversation.count(), text, at });
+        }
     }
 
     /// How far the work has come.

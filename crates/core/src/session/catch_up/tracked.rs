@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use serde::{Deserialize, Serialize};
 
 use super::branches::{Branches, Line, Role};
+use super::current::LateReply;
 use super::rebuild::Placed;
 use super::retelling::Retelling;
 use crate::session::call::{CallKind, REPORT_UNITS, ToolCall};
@@ -50,11 +51,17 @@ pub struct Cursors {
     /// A fork queues its new message first, and only then copies its parent's lines.
     pub awaits_copy: bool,
     /// Calls in the transcript whose result has not come.
-    running: VecDeque<ToolCall>,
+    pub(super) running: VecDeque<ToolCall>,
+    /// The id and the time of the latest of them, unless something has been said since it began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) latest_call: Option<(String, Timestamp)>,
+    /// The reply that ended the last turn, until the transcript has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub late_reply: Option<LateReply>,
     /// Entries of Layer 3 that the transcript has yet to reach.
-    ahead: VecDeque<journal::Entry>,
+    pub(super) ahead: VecDeque<journal::Entry>,
     /// Entries that it went past. Parallel calls end up there in another order.
-    passed: VecDeque<journal::Entry>,
+    pub(super) passed: VecDeque<journal::Entry>,
     /// Entries that went into the record without it.
     taken: VecDeque<journal::Entry>,
 }
@@ -152,18 +159,6 @@ impl Tracked {
         }
     }
 
-    /// The record with what only the hooks have seen laid over it.
-    pub fn into_current(self, source: &dyn EventSource) -> Record {
-        let mut record = self.record;
-        let Cursors { running, passed, ahead, .. } = self.cursors;
-        let is_running =
-            |entry: &&journal::Entry| running.iter().any(|call| call.id == entry.call.id);
-        for entry in passed.iter().filter(is_running).chain(&ahead) {
-            record.note_entry(entry, source);
-        }
-        record
-    }
-
     pub fn take(&mut self, mut entry: Entry, pass: &mut Pass<'_>) {
         for event in &mut entry.events {
             pass.private.take(event);
@@ -199,12 +194,21 @@ impl Tracked {
             self.record.branch = Some(branch);
         }
         for event in entry.events {
+            if matches!(event, Event::Reply(_) | Event::Prompt { route: Route::Turn { .. }, .. }) {
+                self.cursors.latest_call = None;
+            }
             match event {
                 Event::Prompt { text, route, .. } => {
                     self.take_prompt(text, route, entry.id.as_deref(), at, pass);
                 }
-                Event::Reply(text) => self.record.note_reply(text, at),
-                Event::CallBegan(call) => push_bounded(&mut self.cursors.running, call),
+                Event::Reply(text) => {
+                    self.cursors.late_reply = None;
+                    self.record.note_reply(text, at);
+                }
+                Event::CallBegan(call) => {
+                    self.cursors.latest_call = Some((call.id.clone(), at));
+                    push_bounded(&mut self.cursors.running, call);
+                }
                 Event::CallResult(result) => {
                     // One patch is an edit of each of its files, all under one id.
                     while let Some(call) = self.cursors.stop_running(&result.id) {

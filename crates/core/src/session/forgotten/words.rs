@@ -60,13 +60,21 @@ pub fn values(text: &str) -> Vec<u64> {
     let is_value = |word: &&[Piece]| {
         let written = &text[word[0].span.start..word[word.len() - 1].span.end];
         let is_year = written.parse().is_ok_and(|number| YEARS.contains(&number));
-        let is_address = written.contains('@') || written.matches('.').count() > 1;
+        let is_address =
+            written.contains('@') || written.matches('.').count() > 1 || is_host(written);
         let has_digit = written.contains(|letter: char| letter.is_ascii_digit());
         let length: usize = word.iter().map(|piece| piece.span.len()).sum();
         length >= SHORTEST_VALUE && !is_year && (has_digit || is_address)
     };
     let words = pieces.chunk_by(|_, next| next.is_joined).filter(is_value);
     words.filter_map(|word| Some(runs(word).last()?.hash)).collect()
+}
+
+/// A name with one dot is most often a file's, so only these endings make it a host's.
+fn is_host(word: &str) -> bool {
+    const DOMAINS: &str = "internal local lan corp intranet com net org io dev app cloud cn";
+    let ending = word.rsplit_once('.').map(|(_, ending)| ending);
+    DOMAINS.split(' ').any(|domain| ending.is_some_and(|it| it.eq_ignore_ascii_case(domain)))
 }
 
 /// Calls `take` with the hash and the pieces of each run of `text`.

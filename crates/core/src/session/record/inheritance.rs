@@ -22,6 +22,9 @@ pub struct InheritedMessage {
     /// The last reply to it in each session that worked on it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<InheritedReply>,
+    /// Whether nothing else was said or done in answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -115,7 +118,16 @@ impl Record {
             let text = own.flat_map(|it| &it.steps).filter_map(Step::reply).next_back()?;
             Some(InheritedReply { agent: conversation.agent.clone(), text: cut(text) })
         };
+        let is_only_reply = |number: u32| {
+            let mut own = conversation.exchanges.iter().filter(|it| it.number == number);
+            own.next().is_some_and(|it| {
+                it.message.is_some()
+                    && !it.lacks_steps
+                    && matches!(it.steps[..], [] | [Step::Reply { .. }])
+            })
+        };
         let with_reply = |message: &Message| InheritedMessage {
+            is_whole: is_only_reply(message.number),
             message: Message { text: cut(&without_ended_rules(message)), ..message.clone() },
             replies: Vec::from_iter(last_reply(message.number)),
         };
@@ -123,6 +135,7 @@ impl Record {
         // A session that began with a trip went on with the last request before it had one of its own.
         if let Some(last) = handed_on.last_mut() {
             last.replies.extend(last_reply(0));
+            last.is_whole &= conversation.exchanges.iter().all(|it| it.number > 0);
         }
         let all = &mut self.inherited_messages;
         for new in handed_on.into_iter().chain(conversation.history().map(with_reply)) {

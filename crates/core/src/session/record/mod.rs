@@ -238,6 +238,17 @@ impl Record {
         self.conversation.add_step(Step::Call(Call::of_report(report, at)));
     }
 
+    /// Shows a call that has no result yet. This is for a record that is never saved.
+    pub(crate) fn note_running(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
+        let step = Call {
+            error: Some(String::new()),
+            is_unfinished: true,
+            report: None,
+            ..Call::of(call, kind, at)
+        };
+        self.conversation.add_step(Step::Call(step));
+    }
+
     /// Leaves out the changed files, commands and dead ends whose file or folder no longer exists.
     /// This is for a record that is shown, and is never saved.
     pub fn leave_out_gone(&mut self, project: &Path) {

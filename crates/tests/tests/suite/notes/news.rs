@@ -44,3 +44,22 @@ fn a_rule_of_another_project_is_not_news_here() {
     handoff_tests::Ran::of(&mut add).ok();
     assert_eq!(claude.say("Go on."), "");
 }
+
+#[test]
+fn it_is_told_again_after_a_rewind() {
+    let world = World::new();
+    let claude = session(&world);
+    claude.say("Now the logout.");
+    claude.reply("It is there.");
+    let point = claude.parent.borrow().clone();
+    world.handoff(&["notes", "edit", "V1", "Staging is on port 9443"]).ok();
+    world.handoff(&["rules", "add", "Always use uv."]).ok();
+    assert_has(&claude.say("Try a dark theme."), &["9443", "Always use uv."]);
+    claude.reply("It is dark.");
+    claude.parent.replace(point);
+    claude.say("Now the signup.");
+    claude.reply("It is there too.");
+    assert_has(&claude.say("Deploy it."), &["9443", "Always use uv."]);
+    claude.reply("It is deployed.");
+    assert_eq!(claude.say("And on."), "");
+}

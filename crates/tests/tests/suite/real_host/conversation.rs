@@ -17,7 +17,7 @@ fn it_arrives_whole_and_once(version: &str) {
     }
     claude.ask(FORGED);
     claude.compact("Work went on.");
-    let request = claude.ask("Go on.");
+    let request = claude.ask("Go on with the plugin for Claude.");
     let carried = request.conversation();
     assert_has(
         &carried,
@@ -34,6 +34,8 @@ fn it_arrives_whole_and_once(version: &str) {
     assert_eq!(claude.turn(&message, [text(&reply)])[0].conversation(), carried);
     claude.compact("More went on.");
     let request = claude.ask("And on.");
+    assert_has(&request.digest(), &[world.layer(2, &session).to_str().unwrap()]);
+    assert_has(&request.conversation(), &["user: Go on with the plugin for Claude.\n"]);
     assert_has_exchanges(&request.conversation(), 1..=13);
     assert_lacks(&request.restored(), &HIDDEN);
     assert_eq!(world.hook_errors(), "");

@@ -1,6 +1,7 @@
 use handoff_tests::api::{Request, bash, text, tool};
 use handoff_tests::host::{Headless, isolated};
 use handoff_tests::plugin::{OLDEST_HOST, PINNED_HOST};
+use handoff_tests::simulated::digest;
 use handoff_tests::{World, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
@@ -65,7 +66,9 @@ fn with_the_plugin_on(version: &str) {
     let restores = restores_in(&page);
     assert_eq!(restores.len(), 2);
     for (shown, request) in restores.iter().zip(&requests) {
-        assert_has(&request.text(), &[shown.trim_end()]);
+        // The hooks finish in any order.
+        assert_has(&request.text(), &[digest(shown).trim_end()]);
+        assert_has(shown, &[&request.conversation()]);
         assert_has(
             shown,
             &["money in cents", "small commits", "Export CSV", "handoff search WORDS"],

@@ -92,6 +92,10 @@ fn the_conversation_arrives_whole_and_once_after_a_resume_and_a_second_compactio
         let requests = go_on("Again.", vec![shell("echo built").at(FULL), text("Built.")]);
         assert_has_replies(requests.last().unwrap(), 13);
         assert_eq!((codex.script().compactions, world.hook_errors()), (2, String::new()));
+        let audit = world.handoff(&["audit", "--json"]).json();
+        assert_has(audit[0]["compactions"][1]["restored"].as_str().unwrap(), &[RESTORE, &reply]);
+        let status = world.handoff(&["status", "--json"]).json();
+        assert_eq!(status["session"]["compacts_at"], FULL - 1_000);
     });
 }
 

@@ -231,6 +231,9 @@ impl Line {
         let is_typed = self.origin["kind"] == "human" || self.prompt_source == "sdk";
         let text = tool_output::of_content(content);
         let text = if is_typed && route != Route::Machine { speech::as_typed(&text) } else { text };
+        // The output of `/compact` repeats our steering, whose words about private text are not private.
+        let is_output = text.starts_with("<local-command-stdout>");
+        let text = if is_output { text.replace("<private>", "") } else { text };
         events.extend(Event::prompt(&text, route));
         events
     }

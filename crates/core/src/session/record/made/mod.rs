@@ -11,7 +11,7 @@ use crate::session::call::ToolCall;
 use crate::text;
 
 const MOST_MADE: usize = 40;
-const MOST_SUBAGENTS: usize = 5;
+const MOST_SUBAGENTS: usize = 10;
 const TITLE_UNITS: usize = 100;
 const LONGEST_NAME_BYTES: usize = 300;
 
