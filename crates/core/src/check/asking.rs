@@ -56,6 +56,11 @@ impl Check {
         }
     }
 
+    /// Whether a rule says to do anything. One that only bans can replace no ban.
+    pub fn may_be_replaced_by(rule: &str) -> bool {
+        Said::all_of(rule).iter().any(|it| Said::all_of(&it.words).iter().any(Said::is_request))
+    }
+
     /// Whether a later rule says to do just what it bans: "actually, use npm".
     pub fn is_replaced_by(&self, rule: &str) -> bool {
         let said = Said::all_of(rule);

@@ -20,8 +20,7 @@ const SPARE_BYTES: usize = 400;
 pub struct Departure<'a, 'b> {
     board: &'b BoardCommands<'a>,
     destination: Destination,
-    /// With the text for a hook.
-    resumed: Resumed,
+    deadline: Instant,
     /// The text for a file, which has room for more of the conversation. It also has what a hook
     /// tells every session at its start.
     text: String,
@@ -33,21 +32,12 @@ impl<'a, 'b> Departure<'a, 'b> {
         destination: Destination,
         deadline: Instant,
     ) -> Result<Self> {
-        let (most_bytes, mut budget) = (destination.most_bytes() - SPARE_BYTES, resume::BUDGET);
-        let resumed = loop {
-            let resumed =
-                for_next_agent(board, budget, Cap { bytes: most_bytes, ..Cap::HOOK }, deadline)?;
-            match compose::shrunk(budget, &resumed.text, most_bytes) {
-                Some(smaller) => budget = smaller,
-                None => break resumed,
-            }
-        };
         let finder =
             StateFinder { env: board.env, project: board.project, current: None, deadline };
         let brief = start::lasting_brief(&finder, board.language);
         let longer = for_next_agent(board, resume::BUDGET, Cap::COMMAND.after(&brief), deadline)?;
         let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
-        Ok(Self { board, destination, resumed, text })
+        Ok(Self { board, destination, deadline, text })
     }
 
     /// All that the next model is told.
@@ -60,11 +50,12 @@ impl<'a, 'b> Departure<'a, 'b> {
         let BoardCommands { env, project, language, .. } = *self.board;
         Config::load(env)?.ensure_on_in(project)?;
         self.destination.ensure_installed(env)?;
-        let (inheritance, session) = self.resumed.bequest.unzip();
+        let resumed = self.for_hook()?;
+        let (inheritance, session) = resumed.bequest.unzip();
         let session = session.flatten();
         let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
-        let task = self.resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
-        let trip = Trip { text: self.resumed.text, inheritance, task };
+        let task = resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
+        let trip = Trip { text: resumed.text, inheritance, task };
         let ticket = trip.store(env, owner, |mark| render::file(mark, &self.text, language))?;
         let host = self.destination.host();
         trip::expect(env, host.agent(), project)?;
@@ -73,7 +64,20 @@ impl<'a, 'b> Departure<'a, 'b> {
         let mut command = self.destination.command(env, flags, &prompt, &ticket.file);
         // Some agents go by this variable, which only a shell would keep up.
         command.current_dir(project).env("PWD", project);
-        let used = self.resumed.used.as_ref();
+        let used = resumed.used.as_ref();
         Ok((command, render::leaving(host.title(), used, env.now, language)))
+    }
+
+    /// With a text that the next agent takes from a hook.
+    fn for_hook(&self) -> Result<Resumed> {
+        let cap = Cap { bytes: self.destination.most_bytes() - SPARE_BYTES, ..Cap::HOOK };
+        let mut budget = resume::BUDGET;
+        loop {
+            let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;
+            match compose::shrunk(budget, &resumed.text, cap.bytes) {
+                Some(smaller) => budget = smaller,
+                None => return Ok(resumed),
+            }
+        }
     }
 }

@@ -66,7 +66,11 @@ pub(super) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
     let retracts_latest =
         remark.lifts_unnamed_rule || (remark.retracts && message - latest <= JUST_AFTER_MESSAGES);
     let bearing = follow_up.bearing();
-    let mut comparisons = if bearing == Bearing::Passing { 0 } else { MOST_COMPARED };
+    let mut comparisons = match bearing {
+        Bearing::Passing => 0,
+        Bearing::Replaces if !Check::may_be_replaced_by(&remark.quote.text) => 0,
+        _ => MOST_COMPARED,
+    };
     let mut is_attached = false;
     for rule in rules.iter_mut().rev() {
         let mut is_meant = remark.retracts_all || (retracts_latest && rule.quote.message == latest);
