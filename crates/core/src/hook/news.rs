@@ -28,13 +28,18 @@ pub(super) fn tell(call: &mut Call<'_>) -> Result<Response> {
     }
     let mut changed = changes::unknown_to(env, &call.session.id, log)?;
     changed.retain(|id| entries.iter().all(|entry| entry.memory.as_ref() != Some(id)));
-    let mut memories = Vec::new();
+    let (mut memories, mut deleted) = (Vec::new(), Vec::new());
     if !changed.is_empty() {
         let store = Store::open_with(env, false, Care::Quick)?;
         let project = Project::at(&call.session.state.project);
-        let found = changed.iter().filter_map(|id| store.find(id).ok());
-        memories.extend(found.filter(|memory| memory.applies_to(&project)).cloned());
+        for id in changed {
+            match store.find(&id) {
+                Ok(memory) if memory.applies_to(&project) => memories.push(memory.clone()),
+                Ok(_) => {}
+                Err(_) => deleted.push(id),
+            }
+        }
         store.abandon();
     }
-    Ok(Response::tell_model(news::text(&entries, &memories, call.config.language(env))))
+    Ok(Response::tell_model(news::text(&entries, &memories, &deleted, call.config.language(env))))
 }

@@ -136,10 +136,9 @@ pub(super) fn prepare_anew(call: &mut Call<'_>) -> Result<String> {
 
 fn give(call: &mut Call<'_>) -> Result<Response> {
     if call.session.state.compacting.is_all_given() {
-        ensure!(
-            call.session.prepared_restore().exists(),
-            "the session's state could not be stored"
-        );
+        let is_out_of_date = call.session.state.compacting.is_prepared()
+            && !call.session.prepared_restore().exists();
+        ensure!(!is_out_of_date, "the session's state could not be stored");
         return Ok(Response::default());
     }
     let text = prepared(call)?;
@@ -180,6 +179,7 @@ fn note_restore(state: &mut State, text: &str, transcript_bytes: u64, now: Times
         units: text::units(text),
         transcript_bytes,
         conversation: Tokens::estimate(carried as u64),
+        journal_bytes: 0,
     });
     // The boundary is not in the transcript yet, and the figure before it must not be used again.
     state.usage = UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };

@@ -129,8 +129,12 @@ impl Memory {
 
     /// Enough of a uuid to name it.
     pub fn short_id(&self) -> &str {
-        if self.id.len() == 36 { text::head(&self.id, 8) } else { &self.id }
+        short_id(&self.id)
     }
+}
+
+pub fn short_id(id: &str) -> &str {
+    if id.len() == 36 { text::head(id, 8) } else { id }
 }
 
 impl Kind {

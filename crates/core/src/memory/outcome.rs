@@ -51,13 +51,16 @@ impl Effect {
         }
     }
 
-    /// The memories whose words or status have changed, and that still exist.
+    /// The memories whose words or status have changed.
     pub(crate) fn changed(&self) -> Vec<&Memory> {
         match self {
             Self::Remembered { saved, .. } if saved.is_new => {
                 saved.superseded.iter().chain([&saved.memory]).collect()
             }
-            Self::Edited { memory, .. } | Self::Resolved(memory) | Self::Archived(memory) => {
+            Self::Edited { memory, .. }
+            | Self::Resolved(memory)
+            | Self::Archived(memory)
+            | Self::Forgotten(memory) => {
                 vec![memory]
             }
             Self::Undone(changes) => changes.iter().map(|(memory, _)| memory).collect(),

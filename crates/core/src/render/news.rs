@@ -1,7 +1,7 @@
 //! What the model is told of the rules, notes and memories that the user has changed by a command.
 
 use super::compose::{Section, Size, compose, in_order};
-use crate::memory::Memory;
+use crate::memory::{self, Memory};
 use crate::session::record::review::Entry;
 use crate::text::Language;
 use crate::{text, tr};
@@ -10,8 +10,13 @@ use crate::{text, tr};
 const BUDGET: Size = Size { units: 5_000, lines: 40 };
 const MEMORY_UNITS: usize = 600;
 
-/// Empty if nothing has changed.
-pub fn text(entries: &[Entry], memories: &[Memory], language: Language) -> String {
+/// Empty if nothing has changed. `deleted` are the ids of memories whose words are gone.
+pub fn text(
+    entries: &[Entry],
+    memories: &[Memory],
+    deleted: &[String],
+    language: Language,
+) -> String {
     let line = |id: &str, words: &str, holds: bool| match holds {
         true => tr!(language, "- {id} now holds: {words}", "- {id} 现在有效：{words}"),
         false => tr!(language, "- {id} no longer holds: {words}", "- {id} 已不再有效：{words}"),
@@ -25,7 +30,15 @@ pub fn text(entries: &[Entry], memories: &[Memory], language: Language) -> Strin
         line(&name, &text::clip(&memory.text(), MEMORY_UNITS), memory.is_active())
     };
     let of_entries = entries.iter().map(|entry| line(&entry.id, &entry.text, entry.is_active()));
-    let items = in_order(of_entries.chain(memories.iter().rev().map(of_memory)));
+    let of_deleted = deleted.iter().map(|id| {
+        let id = memory::short_id(id);
+        tr!(
+            language,
+            "- The memory or rule {id} is deleted. If you were given it, disregard it.",
+            "- 长期记忆或规则 {id} 已删除。如果你之前得到过它，请忽略。"
+        )
+    });
+    let items = in_order(of_entries.chain(memories.iter().rev().map(of_memory)).chain(of_deleted));
     if items.is_empty() {
         return String::new();
     }

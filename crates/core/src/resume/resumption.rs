@@ -135,7 +135,7 @@ pub(super) fn from_state_within<'a>(
     let of_author = match &saved.content {
         Content::Document(_, Some(author)) => {
             let record = problems::or_log(env, host::peek_record(author, finder.deadline));
-            record.map(|record| (author, record))
+            record.map(|record| (author, author.without_private_messages(record)))
         }
         _ => None,
     };
@@ -305,7 +305,7 @@ pub(super) fn inheritance(
     deadline: Instant,
 ) -> Result<Inheritance> {
     let record_of = |session: &Session<'_>| -> Result<Record> {
-        let mut record = host::peek_record(session, deadline)?;
+        let mut record = session.without_private_messages(host::peek_record(session, deadline)?);
         problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
         Ok(record)
     };

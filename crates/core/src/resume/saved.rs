@@ -198,7 +198,7 @@ impl<'a> StateFinder<'a, '_> {
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
         self.ensure_shown(&session.state.project)?;
-        let record = host::peek_record(&session, self.deadline)?;
+        let record = session.without_private_messages(host::peek_record(&session, self.deadline)?);
         let logged =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         let at = last_event(&record).filter(|_| session.state.is_imported).unwrap_or(logged);

@@ -73,6 +73,11 @@ impl Compaction {
             (Event::Began { is_manual }, _) => self.restart(Phase::Summarising { is_manual }, now),
             (Event::Replaced, _) if self.is_under_way(now) => {}
             (Event::Deferred | Event::Replaced, _) => self.restart(Phase::Owed, now),
+            // The pieces of a new text need not begin where those that were given ended.
+            (Event::Prepared, Phase::Giving { .. }) if self.is_owing() => {
+                self.phase = Phase::Owed;
+                self.is_prepared = true;
+            }
             (Event::Prepared, _) => self.is_prepared = true,
             (Event::Offered { .. }, Phase::Idle) => {}
             (Event::Offered { count, most }, Phase::Summarising { .. } | Phase::Owed) => {

@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::Session;
 use super::call::{Detail, ToolCall, WITHHELD_SECRET};
 use super::event::{Compacted, Event};
+use super::record::Record;
 use super::secret_values::{self, SecretValues};
 use crate::store::{self, lines};
 use crate::{redact, text};
@@ -159,6 +160,16 @@ impl Session<'_> {
         let mut text = text.into();
         self.private().hide(&mut text);
         text
+    }
+
+    /// For a record that another session is given. A message is stored as it was typed, and may
+    /// have a value that was known to be secret or private only later.
+    pub(crate) fn without_private_messages(&self, mut record: Record) -> Record {
+        let prints = self.private();
+        if !prints.runs.is_empty() || !prints.secrets.is_empty() {
+            record.conversation.change_words(|text| prints.hide(text));
+        }
+        record
     }
 
     /// For a fork, whose model has all that its parent's had.

@@ -74,6 +74,9 @@ pub struct Restore {
     /// What the conversation in it took.
     #[serde(default)]
     pub conversation: Tokens,
+    /// Nothing reads it, but this version of the format requires it.
+    #[serde(default)]
+    pub journal_bytes: u64,
 }
 
 /// The session's latest handoff document.

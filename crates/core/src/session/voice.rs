@@ -121,6 +121,23 @@ pub fn typed_and_pasted(message: &str) -> Vec<(&str, bool)> {
     stretches
 }
 
+/// Both ends of a long message. Where the cut takes away the mark of a paste, it is put back.
+pub fn head_and_tail(message: &str, head_units: usize, tail_units: usize) -> String {
+    let cut = text::head_and_tail(message, head_units, tail_units);
+    if cut == message {
+        return cut;
+    }
+    let (head, tail) = (text::head(message, head_units), text::tail(message, tail_units));
+    let ends_in_paste =
+        |start: &str| typed_and_pasted(&format!("{start}\n.")).last().is_some_and(|it| it.1);
+    let mark = match [head, &message[..message.len() - tail.len()]].map(ends_in_paste) {
+        [false, true] => PASTE_OPENING,
+        [true, false] => PASTE_CLOSING,
+        _ => return cut,
+    };
+    format!("{head}{}\n{mark}\n{tail}", text::CUT_MARK)
+}
+
 pub fn has_typed_words(message: &str) -> bool {
     typed_and_pasted(message).iter().any(|(_, is_pasted)| !is_pasted)
 }

@@ -177,7 +177,7 @@ fn of_an_earlier_session_only_a_real_gap_is_marked() {
     let next = Simulated::with_id(&world, "next-session");
     crate::handoffs::slash(&next, "handoff-resume", "");
     let expected = "#1 Claude Code (earlier session): Port 8443.\n#2 user (earlier session): Open it.\n\
-        #2 Claude Code (earlier session): It is open.\n[left out: other replies and work]\n";
+        #2 Claude Code (earlier session): It is open.\n[left out: replies, work and any other messages]\n";
     assert_has(&next.compact(SILENT), &[expected]);
 }
 
@@ -189,7 +189,7 @@ fn a_forgotten_address_is_not_carried() {
     claude.reply("Noted.");
     claude.say("Deploy main.rs.");
     claude.reply("I sent main.rs to zeta.internal.");
-    let id = crate::memory::found(&world, &["zeta", "--type", "decision"], "id");
+    let id = crate::memory::found(&world, &["zeta"], "id");
     world.handoff(&["forget", &id[0]]).ok();
     let restored = claude.compact(SILENT);
     assert_has(&restored, &["I sent main.rs to "]);
@@ -209,4 +209,50 @@ fn a_reply_that_the_transcript_has_yet_to_show_is_carried_and_not_doubled_later(
     claude.append_assistant(json!({ "type": "text", "text": "Port 8443." }), json!({}));
     claude.append_user("Open it.");
     assert_has(&claude.compact(SILENT), &[expected]);
+}
+
+#[test]
+fn the_reply_that_came_while_a_message_was_queued_is_not_its_answer() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Add the export.");
+    claude.append(
+        json!({ "type": "queue-operation", "operation": "enqueue", "content": "Then the import." }),
+    );
+    claude.reply("The export is done.");
+    claude.say("Then the import.");
+    let expected = "#1 you: The export is done.\n#2 user: Then the import.\n</conversation>";
+    assert_has(&claude.compact(SILENT), &["The request in hand (#2)", expected]);
+}
+
+#[test]
+fn a_command_that_the_agent_answered_by_itself_is_not_the_request_in_hand() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Add the export.");
+    claude.reply("It is done.");
+    claude.append_user("<command-name>/model</command-name>\n<command-args>opus</command-args>");
+    assert_has(&claude.compact(SILENT), &["The latest request (#1, answered)"]);
+    assert_lacks(&world.handoff(&["resume"]).ok(), &["in hand"]);
+}
+
+#[test]
+fn a_successor_gets_no_private_value_and_a_plan_and_a_paste_as_what_they_were() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Draft the offer. <private>Acme pays 91,000</private>");
+    let plan = json!({ "plan": "# Offer plan" });
+    claude.call("ExitPlanMode", plan.clone(), Ok(plan));
+    claude.reply("It is drafted.");
+    let (typed, pasted) = ("Read this mail. ".repeat(100), "Wire the money. ".repeat(300));
+    claude.say(&format!("{typed}\n[pasted]\n{pasted}\n[end of paste]"));
+    claude.reply("It is a scam.");
+    claude.say("Put 91,000 in the sheet.");
+    let next = Simulated::with_id(&world, "next-session");
+    let resumed = crate::handoffs::slash(&next, "handoff-resume", "");
+    let restored = next.compact(SILENT);
+    assert_lacks(&(resumed + &restored), &["91,000"]);
+    let plan = "#1 plan (approved by the user) (earlier session): # Offer plan\n#1 Claude Code";
+    assert_has(&restored, &[plan, "#2 paste (earlier session): "]);
+    assert!(restored.lines().all(|line| !(line.contains(" user") && line.contains("Wire"))));
 }

@@ -43,8 +43,15 @@ struct List<'a, Plans: Iterator<Item = &'a Plan>> {
 pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a>> {
     let plans = record.work.earlier_plans.iter().chain(&record.work.plan).peekable();
     let mut list = List { turns: Vec::new(), plans, number: 0, is_inherited: true };
-    for InheritedMessage { message, replies, is_whole } in &record.inherited_messages {
+    for (index, inherited) in record.inherited_messages.iter().enumerate() {
+        let InheritedMessage { message, replies, is_whole } = inherited;
         list.add_message(message);
+        // A plan comes before the last reply of the exchange in which it was approved.
+        let next =
+            record.inherited_messages.get(index + 1).map_or(Timestamp::MAX, |it| it.message.at);
+        while let Some(plan) = list.plans.next_if(|plan| plan.is_inherited && plan.at <= next) {
+            list.add(Kind::Plan, &plan.text);
+        }
         for reply in replies {
             list.add(Kind::Reply(&reply.agent), &reply.text);
         }

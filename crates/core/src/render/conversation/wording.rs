@@ -57,7 +57,11 @@ impl Gap {
             format!("{count} {}", language.pick(if count == 1 { one } else { many }, chinese))
         }));
         if self.unread > 0 {
-            items.push(tr!(language, "other replies and work", "其他回复和工作"));
+            items.push(tr!(
+                language,
+                "replies, work and any other messages",
+                "回复、工作及可能的其他消息"
+            ));
         }
         match (items.join(language.pick(", ", "、")), hides_answer) {
             (items, _) if items.is_empty() => items,

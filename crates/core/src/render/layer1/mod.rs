@@ -17,7 +17,7 @@ use crate::session::record::notes::{Marked, marked_lines};
 use crate::text::{Plain, code_span};
 use crate::tr;
 
-/// What is left of the cap is for words that grow when they are escaped.
+/// What is left of the cap is for a receipt that a hook gives beside it.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 200, lines: 200 };
 /// Of one section's items. No more would fit in the lines of the budget.
 const MOST_OFFERED: usize = BUDGET.lines;

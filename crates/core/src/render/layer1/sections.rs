@@ -3,6 +3,7 @@
 use super::{Digest, Purpose};
 use crate::redact::redact;
 use crate::render::compose::{Item, Section, in_order};
+use crate::render::conversation::without_tags;
 use crate::session::record::notes::{Note, NoteKind};
 
 /// Who gets the room that others leave unused: the first of these that needs it.
@@ -157,7 +158,7 @@ impl Digest<'_> {
     fn counted(&self, part: Part, (items, unlisted): (Vec<Item>, usize)) -> Section {
         // A record may be from a release that knew fewer forms of secret.
         let clean = |item: Item| match self.reader {
-            Some(reader) => Item { text: reader.hide(&item.text), ..item },
+            Some(reader) => Item { text: without_tags(&reader.hide(&item.text)), ..item },
             None => Item { text: redact(&item.text).into_owned(), ..item },
         };
         let items = items.into_iter().map(clean).collect();

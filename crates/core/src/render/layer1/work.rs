@@ -28,7 +28,8 @@ impl Digest<'_> {
         // A bare "go on" only renews the request before it.
         let request = conversation.history().rfind(|message| match message.kind {
             MessageKind::Words => !message.is_acknowledgement(),
-            MessageKind::Command => !message.own_words().is_empty(),
+            // The agent answers a command such as `/model opus` by itself.
+            MessageKind::Command => message.was_acted_on && !message.own_words().is_empty(),
             _ => false,
         });
         let request =

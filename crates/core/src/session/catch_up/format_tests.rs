@@ -19,12 +19,12 @@ use crate::session::trip::Trip;
 use crate::session::{State, journal};
 use crate::store::problems::Problem;
 
-/// Releases up to 0.3.0 stored these, and none holds anything of the user's. The first six were
-/// guessed from messages and commands that the record has, and the last two served one compaction.
+/// Releases up to 0.3.0 stored these, and none holds anything of the user's. The first five were
+/// guessed from messages and commands that the record has, and the last served one compaction.
 #[rustfmt::skip]
-const NO_LONGER_READ: [&str; 8] = [
-    "is_ban", "hints", "loose_changes", "excerpts_made", "task_scripts", "could_not_start",
-    "compaction", "journal_bytes",
+const NO_LONGER_READ: [&str; 6] = [
+    "hints", "loose_changes", "excerpts_made", "task_scripts", "could_not_start",
+    "compaction",
 ];
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {

@@ -55,6 +55,9 @@ pub struct Failure {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_probe: bool,
     call: u64,
+    /// Nothing reads it, but this version of the format requires it.
+    #[serde(default)]
+    is_check: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -153,6 +156,7 @@ impl Commands {
             suspects,
             is_probe,
             call: self.calls,
+            is_check: false,
         });
     }
 

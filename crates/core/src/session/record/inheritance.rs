@@ -7,7 +7,7 @@ use super::amendment::Amendment;
 use super::exchange::{FRAME_BYTES, Message, Step};
 use super::{Record, Resumed};
 use crate::session::rules::Rules;
-use crate::text;
+use crate::session::voice;
 
 /// Of the messages and replies that are handed on. They are in every load of the record.
 const MOST_BYTES: usize = 24 << 10;
@@ -106,7 +106,7 @@ impl Record {
     /// The first says what the work is for, so it outlasts the later ones.
     fn inherit_messages(&mut self, earlier: &Self) {
         let conversation = &earlier.conversation;
-        let cut = |text: &str| text::head_and_tail(text, MESSAGE_UNITS, MESSAGE_UNITS);
+        let cut = |text: &str| voice::head_and_tail(text, MESSAGE_UNITS, MESSAGE_UNITS);
         // Only rules in force are handed on, so nothing here could say that these have ended.
         let without_ended_rules = |message: &Message| {
             let own = conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
@@ -152,6 +152,7 @@ impl Record {
         let mut total: usize = all.iter().map(bytes).sum();
         while total > MOST_BYTES && all.len() > 2 {
             total -= bytes(&all.remove(1));
+            all[0].is_whole = false;
         }
     }
 }

@@ -60,6 +60,9 @@ pub struct Plan {
     pub after: u32,
     #[serde(default)]
     pub at: Timestamp,
+    /// Whether it was approved in a session that this one took over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_inherited: bool,
 }
 
 impl Work {
@@ -225,7 +228,8 @@ impl Work {
             .collect();
         self.changed.splice(..0, files);
         if self.plan.is_none() {
-            self.plan = earlier.plan.clone().map(|plan| Plan { after: 0, ..plan });
+            self.plan =
+                earlier.plan.clone().map(|plan| Plan { after: 0, is_inherited: true, ..plan });
         }
     }
 
@@ -237,7 +241,13 @@ impl Work {
         at: Timestamp,
     ) {
         if !text.is_empty() || path.is_some() {
-            self.earlier_plans.extend(self.plan.replace(Plan { text, path, after, at }));
+            self.earlier_plans.extend(self.plan.replace(Plan {
+                text,
+                path,
+                after,
+                at,
+                is_inherited: false,
+            }));
             self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MOST_EARLIER_PLANS));
         }
     }

@@ -155,6 +155,10 @@ impl Rules {
         }
     }
 
+    pub(crate) fn change_words(&mut self, change: impl Fn(&mut String)) {
+        self.all.iter_mut().for_each(|rule| change(&mut rule.quote.text));
+    }
+
     fn get_mut(&mut self, id: &str) -> Option<&mut Rule> {
         let number: u32 = id.strip_prefix(['R', 'r'])?.parse().ok()?;
         self.all.iter_mut().find(|rule| rule.number == number)

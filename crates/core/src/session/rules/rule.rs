@@ -34,6 +34,9 @@ pub struct Rule {
     pub(super) first_wording: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) gloss: Option<String>,
+    /// Nothing reads it, but this version of the format requires it.
+    #[serde(default)]
+    pub(super) is_ban: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +61,7 @@ impl Rule {
             is_dropped: false,
             first_wording: None,
             gloss: None,
+            is_ban: false,
         }
     }
 

@@ -63,3 +63,16 @@ fn it_is_told_again_after_a_rewind() {
     claude.reply("It is deployed.");
     assert_eq!(claude.say("And on."), "");
 }
+
+#[test]
+fn a_forgotten_rule_is_told_by_its_id_alone() {
+    let world = World::new();
+    let claude = session(&world);
+    world.handoff(&["rules", "add", "Never run terraform apply."]).ok();
+    let told = added_context(&claude.say("Go on."));
+    let id = &told.split("R-").nth(1).unwrap()[..8];
+    world.handoff(&["forget", id]).ok();
+    let told = claude.say("And on.");
+    assert_has(&told, &[&format!("{id} is deleted")]);
+    assert_lacks(&told, &["terraform"]);
+}

@@ -130,7 +130,20 @@ impl Conversation {
         for message in &mut queued {
             message.standing = Standing::Said;
         }
-        queued[0].number
+        let number = queued[0].number;
+        self.give_back_steps(number);
+        number
+    }
+
+    /// What the model did while a message was in the queue was for the message before.
+    fn give_back_steps(&mut self, number: u32) {
+        let Some(first) = self.exchanges.iter().rposition(|it| it.number == number) else { return };
+        let mut waiting = self.exchanges.split_off(first);
+        for exchange in &mut waiting {
+            exchange.steps.drain(..).for_each(|step| self.add_step(step));
+            exchange.message.iter_mut().for_each(|message| message.was_acted_on = false);
+        }
+        self.exchanges.extend(waiting);
     }
 
     fn withdraw(&mut self, text: &str) {

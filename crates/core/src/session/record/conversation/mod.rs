@@ -109,7 +109,8 @@ impl Conversation {
     /// Whether the last thing that was said or done is a reply. A command that the agent answered by
     /// itself does not count.
     pub fn has_ended_turn(&self) -> bool {
-        let is_asking = |message: &Message| message.is_history() && !message.own_words().is_empty();
+        let is_asking =
+            |message: &Message| message.is_history() && message.kind != MessageKind::Command;
         let ending = |exchange: &Exchange| match (exchange.steps.last(), &exchange.message) {
             (_, Some(message)) if message.is_abandoned() => None,
             (Some(step), _) => Some(step.reply().is_some()),
@@ -178,6 +179,12 @@ impl Conversation {
                 self.exchanges.push(Exchange { steps: vec![step], ..exchange });
             }
         }
+    }
+
+    /// Changes each message and rule. This is for a record that is never saved.
+    pub(crate) fn change_words(&mut self, change: impl Fn(&mut String)) {
+        self.messages_mut().for_each(|message| change(&mut message.text));
+        self.rules.change_words(change);
     }
 
     fn messages_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Message> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::hearing::FURTHEST_REWIND;
 use super::{Conversation, Counts};
 use crate::session::record::exchange::{Exchange, Message, Standing};
-use crate::text;
+use crate::session::voice;
 
 /// They say what the session is for.
 const FIRST_KEPT: usize = 5;
@@ -35,7 +35,7 @@ impl Conversation {
             }
         }
         for message in taken.iter().filter_map(|exchange| exchange.message.as_ref()) {
-            let text = text::head_and_tail(&message.text, COPY_UNITS.0, COPY_UNITS.1);
+            let text = voice::head_and_tail(&message.text, COPY_UNITS.0, COPY_UNITS.1);
             self.earlier.push(Message { text, ..message.clone() });
         }
         taken
