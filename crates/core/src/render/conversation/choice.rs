@@ -16,6 +16,8 @@ const WHOLE: usize = usize::MAX;
 const LATEST_CALLS: usize = 30;
 /// With less room than this, no turn is worth trying.
 const SHORTEST_LINE_BYTES: usize = 40;
+/// Once so many turns have been written out only to find no room, what is left of it is given up.
+const MOST_MISSES: usize = 100;
 
 /// What a turn is to the reader.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +58,7 @@ struct Choice<'h, 'a> {
     /// By its place among the turns, with the most units that it was given.
     chosen: BTreeMap<usize, (String, usize)>,
     room: usize,
+    misses: usize,
 }
 
 impl History<'_> {
@@ -65,7 +68,7 @@ impl History<'_> {
         for turn in &self.turns {
             before.push(before[before.len() - 1].with(turn));
         }
-        let mut choice = Choice { history: self, before, chosen: BTreeMap::new(), room };
+        let mut choice = Choice { history: self, before, chosen: BTreeMap::new(), room, misses: 0 };
         let Some(left) = room.checked_sub(choice.gap(None, None).len()) else { return Vec::new() };
         choice.room = left;
 
@@ -94,7 +97,8 @@ impl Choice<'_, '_> {
         let (old_bytes, old_units) =
             self.chosen.get(&index).map_or((0, 0), |it| (it.0.len(), it.1));
         let is_all_there = old_units >= units.min(length) && old_bytes > 0;
-        if is_all_there || length.min(units).max(SHORTEST_LINE_BYTES) > self.room + old_bytes {
+        let is_too_long = length.min(units).max(SHORTEST_LINE_BYTES) > self.room + old_bytes;
+        if is_all_there || is_too_long || self.misses == MOST_MISSES {
             return;
         }
         let text = self.history.turn(index, units);
@@ -108,6 +112,8 @@ impl Choice<'_, '_> {
         if let Some(left) = (self.room + freed).checked_sub(taken) {
             self.room = left;
             self.chosen.insert(index, (text, units));
+        } else {
+            self.misses += 1;
         }
     }
 
