@@ -6,7 +6,6 @@ use crate::git::GitState;
 use crate::session::call::Task;
 use crate::session::record::exchange::{Message, MessageKind};
 use crate::session::record::notes::NoteKind;
-use crate::session::record::question::Question;
 use crate::session::record::{Record, Resumed};
 use crate::session::rules::{EARLIER_SESSION, Quote, Rule};
 use crate::shell::folder;
@@ -175,11 +174,7 @@ impl Describer<'_> {
     /// How a message came to be said, if it was not simply typed.
     pub fn occasion(&self, message: &Message, question_units: usize) -> String {
         match &message.kind {
-            MessageKind::Words => message
-                .answers
-                .as_deref()
-                .map(|question| self.question(question))
-                .unwrap_or_default(),
+            MessageKind::Words => String::new(),
             MessageKind::Command => {
                 tr!(self.language, " (command, already run)", "（命令，已执行）")
             }
@@ -194,15 +189,6 @@ impl Describer<'_> {
                 tr!(self.language, " (asked: {question})", "（问：{question}）")
             }
         }
-    }
-
-    /// The options say more than the question that offered them.
-    fn question(&self, Question { asked, picked }: &Question) -> String {
-        if picked.is_empty() {
-            return tr!(self.language, " (asked: {asked})", "（问：{asked}）");
-        }
-        let picked = picked.join(" | ");
-        tr!(self.language, " (on your options: {picked})", "（针对你给出的选项：{picked}）")
     }
 
     pub fn git(&self, git: &GitState) -> String {

@@ -2,7 +2,7 @@
 
 use super::turns::{Kind, Turn};
 use super::{History, shortened};
-use crate::session::record::exchange::{Call, Message, MessageKind};
+use crate::session::record::exchange::{Call, Message};
 use crate::text::Language;
 use crate::{host, text, tr};
 
@@ -120,11 +120,10 @@ impl History<'_> {
     fn speaker(&self, turn: &Turn<'_>) -> String {
         let language = self.say.language;
         let speaker = match turn.kind {
-            Kind::Message(message) if message.kind != MessageKind::Words => {
+            Kind::Message(message) => {
                 let occasion = self.reader.hide(&self.say.occasion(message, QUESTION_UNITS));
                 tr!(language, "user{occasion}", "用户{occasion}")
             }
-            Kind::Message(_) => tr!(language, "user", "用户"),
             Kind::Paste(_) => tr!(language, "paste", "粘贴"),
             Kind::Reply(agent) if self.reader.agent == Some(agent) && !turn.is_inherited => {
                 tr!(language, "you", "你")
