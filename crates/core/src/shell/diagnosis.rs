@@ -134,7 +134,6 @@ pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
         line.starts_with("FAIL")
             || line.starts_with("--- FAIL")
             || line.contains(": error TS")
-            || line.ends_with("ERROR task failed")
             || counts_failures(line)
     };
     // Most output has none, and one search of the whole is far quicker than one for each line.
