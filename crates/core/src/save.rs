@@ -10,7 +10,7 @@ use crate::guard::dead_ends;
 use crate::host::claude::window;
 use crate::render::describe::Describer;
 use crate::render::{layer1, layer2, recalled};
-use crate::session::record::{Recalled, Record};
+use crate::session::record::{Recalled, Record, work};
 use crate::session::{OpenRecord, Session};
 use crate::store::problems;
 use crate::{git, store};
@@ -86,7 +86,7 @@ fn add_files_from_git(session: &Session<'_>, record: &mut Record) {
         && let Some(start) = start_of(session, record)
         && let Some(changes) = git::changes::since(project, start)
     {
-        let is_gone = |path: &str| !path.starts_with('~') && !project.join(path).exists();
+        let is_gone = |path: &str| work::is_gone(project, path);
         record.work.take_from_git(&project.to_string_lossy(), &changes, is_gone);
     }
 }

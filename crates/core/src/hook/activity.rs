@@ -50,12 +50,14 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     }
     let env = call.session.env;
     let mut told = handed_over::finish(call).and(arrival::at_prompt(call, &prompt));
-    news::begin_listening(call);
     // Such a command may never reach the model, and then neither does what is said with it.
-    if !is_our_command(&prompt) {
-        if told.for_model.is_none() {
-            told = told.and(problems::or_log(env, news::tell(call)).unwrap_or_default());
-        }
+    let reaches_model = !is_our_command(&prompt);
+    if reaches_model && told.for_model.is_none() {
+        told = told.and(problems::or_log(env, news::tell(call)).unwrap_or_default());
+    } else {
+        news::begin_listening(call);
+    }
+    if reaches_model {
         told = or_restore(call, told);
     }
     problems::or_log(env, call.session.note_private(&call.input.private_prints()));

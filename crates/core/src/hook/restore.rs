@@ -22,22 +22,13 @@ const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
 /// How long a hook waits for another that is preparing the restore.
 const PREPARING_PATIENCE: Duration = Duration::from_secs(2);
-/// A subagent is given its brief, and nothing of the session's conversation.
-const BRIEF: Event = Event::Offered { count: 1, most: 1 };
 
 /// At one of the hooks that follow a compaction. `place` is its place among them, from 0.
 pub(super) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Response> {
     let now = call.session.env.now;
     if let Some(subagent) = call.compacting_subagent() {
-        let pieces = call.session.change(|state| {
-            state.compacting.step_subagent(subagent, Event::Replaced, now);
-            state.compacting.step_subagent(subagent, BRIEF, now)
-        });
-        return if pieces.is_empty() {
-            Ok(Response::default())
-        } else {
-            guard::brief_subagent(call)
-        };
+        call.session.change(|state| state.compacting.step_subagent(subagent, Event::Replaced, now));
+        return brief_once(call, subagent);
     }
     // A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
     // fork it is. Its restore comes with the next prompt.
@@ -69,14 +60,10 @@ pub(super) fn at_resume(call: &mut Call<'_>) -> Result<Response> {
 
 /// At any other event whose text reaches the model: gives what is still owed, if anything is.
 pub(super) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
-    let (now, compaction) = (call.session.env.now, &call.session.state.compacting);
+    let compaction = &call.session.state.compacting;
     if let Some(subagent) = call.input.subagent() {
-        let is_ours = compaction.subagent(subagent).is_some_and(|it| it.is_owing())
-            && !call
-                .session
-                .change(|it| it.compacting.step_subagent(subagent, BRIEF, now))
-                .is_empty();
-        return if is_ours { guard::brief_subagent(call) } else { Ok(Response::default()) };
+        let is_owed = compaction.subagent(subagent).is_some_and(|it| it.is_owing());
+        return if is_owed { brief_once(call, subagent) } else { Ok(Response::default()) };
     }
     if !compaction.is_owing() {
         return Ok(Response::default());
@@ -87,6 +74,14 @@ pub(super) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
         host::open_record(&call.session, call.deadline)?.save(&call.session)?;
     }
     give(call)
+}
+
+/// A subagent is given its brief, and nothing of the session's conversation. Of the hooks that run
+/// at once, only one claims it.
+fn brief_once(call: &mut Call<'_>, subagent: &str) -> Result<Response> {
+    let (offer, now) = (Event::Offered { count: 1, most: 1 }, call.session.env.now);
+    let claimed = call.session.change(|state| state.compacting.step_subagent(subagent, offer, now));
+    if claimed.is_empty() { Ok(Response::default()) } else { guard::brief_subagent(call) }
 }
 
 /// Stores the restore, and returns it. With `compacted`, the record has that summary filed.

@@ -1,8 +1,8 @@
 //! The conversation of a saved state, in the room that the rest of a resume leaves.
 
-use crate::host::claude::CONTEXT_CAP_UNITS;
 use crate::render::conversation::{History, Reader};
 use crate::render::describe::Describer;
+use crate::render::resume::BUDGET;
 use crate::session::Session;
 use crate::session::record::Record;
 use crate::store::problems;
@@ -19,8 +19,7 @@ pub struct Cap {
 }
 
 impl Cap {
-    /// What is left of Claude Code's cap is for the slash command's closing instruction.
-    pub const HOOK: Self = Self { units: CONTEXT_CAP_UNITS - 400, bytes: usize::MAX };
+    pub const HOOK: Self = Self { units: BUDGET.units, bytes: usize::MAX };
     /// Claude Code cuts a command's output at 30,000 characters, and Codex at about 40,000 bytes.
     pub const COMMAND: Self = Self { units: 28_000, bytes: 36_000 };
 

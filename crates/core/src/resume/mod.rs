@@ -11,6 +11,7 @@ mod handed_conversation;
 pub mod history;
 pub mod listing;
 mod named;
+mod order;
 pub(crate) mod recovery;
 pub mod resumption;
 pub mod saved;

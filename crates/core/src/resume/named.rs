@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::history::History;
 use super::listing::{self, Known};
-use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder, put_newest_first};
+use super::order::put_newest_first;
+use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder};
 use super::{document, foreign};
 use crate::host::catalog::{self, Agents, Listed};
 use crate::session::Session;

@@ -230,7 +230,7 @@ fn a_later_question_that_did_no_work_does_not_win_over_the_open_session() {
     one_shot.say("What is 2 + 2?");
     one_shot.reply("4");
     one_shot.fire("SessionEnd", json!({ "reason": "other" }));
-    assert_has(&world.handoff(&["resume"]).ok(), &["Add CSV export"]);
+    assert_has(&world.handoff(&["resume"]).ok(), &["#1 user: Add CSV export"]);
 }
 
 #[test]
@@ -246,4 +246,17 @@ fn a_crash_in_a_call_leaves_the_request_in_hand_whatever_the_model_had_said() {
     claude.say("Never mind.");
     claude.reply("All right.");
     assert_lacks(&world.handoff(&["resume"]).ok(), &["#2 call", "in hand"]);
+}
+
+#[test]
+fn nor_does_a_later_request_that_did_some_work_while_that_session_is_running() {
+    let world = World::new().with("CLAUDE_PID", &std::process::id().to_string());
+    full_session(&world);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let one_shot = Simulated::with_id(&world, "one-shot");
+    one_shot.say("Fix the typo.");
+    one_shot.edit("README.md");
+    one_shot.reply("It is fixed.");
+    one_shot.fire("SessionEnd", json!({ "reason": "other" }));
+    assert_has(&world.handoff(&["resume"]).ok(), &["#1 user: Add CSV export"]);
 }

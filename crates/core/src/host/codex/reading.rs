@@ -123,10 +123,8 @@ pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
                 let text = tool::text_of(&line.payload["content"]);
                 let is_ours = openings.iter().any(|opening| text.starts_with(opening));
                 if is_ours && line.payload["role"] == "developer" {
-                    let earlier = last.injected.take().into_iter();
-                    last.injected = Some(
-                        Vec::from_iter(earlier.chain([redact(&text).into_owned()])).join("\n"),
-                    );
+                    let earlier = last.injected.take().map(|earlier| earlier + "\n");
+                    last.injected = Some(earlier.unwrap_or_default() + &redact(&text));
                 }
             }
         }

@@ -155,10 +155,8 @@ impl History<'_> {
 
     /// A line for each thing in `words` that has been ended or changed by its id since.
     fn changes_since(&self, message: &Message, words: &str) -> Vec<String> {
-        let (language, rules) = (self.say.language, self.record.conversation.rules.iter());
-        let changed = rules.filter(|rule| {
-            rule.quote.message == message.number && (rule.is_retired || rule.is_settled_by_user())
-        });
+        let language = self.say.language;
+        let changed = self.record.conversation.rules.changed_in(message.number);
         let mut lines = Vec::from_iter(changed.map(|rule| {
             let (id, typed) = (rule.id(), text::clip(&self.reader.hide(rule.as_typed()), 80));
             match rule.is_retired {

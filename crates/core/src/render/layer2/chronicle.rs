@@ -32,6 +32,7 @@ impl<'a> Chronicle<'a> {
         let rewound: Vec<_> = rewound
             .filter(|gone| gone.start <= *numbers.end() && gone.end > *numbers.start())
             .collect();
+        // Stored pages have this with its last space, and would all be written again without it.
         format!("{numbers:?} {rewound:?} ")
     }
 

@@ -109,8 +109,7 @@ impl Record {
         let cut = |text: &str| voice::head_and_tail(text, MESSAGE_UNITS, MESSAGE_UNITS);
         // Only rules in force are handed on, so nothing here could say that these have ended.
         let without_ended_rules = |message: &Message| {
-            let own = conversation.rules.iter().filter(|rule| rule.quote.message == message.number);
-            let ended = own.filter(|rule| rule.is_retired || rule.is_settled_by_user());
+            let ended = conversation.rules.changed_in(message.number);
             ended.fold(message.text.clone(), |rest, rule| rest.replace(rule.as_typed(), "[…]"))
         };
         let last_reply = |number: u32| {

@@ -255,7 +255,7 @@ impl Record {
         if !project.is_dir() {
             return;
         }
-        let exists = |path: &str| path.starts_with('~') || project.join(path).exists();
+        let exists = |path: &str| !work::is_gone(project, path);
         let is_usable = |folder: &Option<String>| folder.as_deref().is_none_or(exists);
         let changed = &mut self.work.changed;
         changed.drain(..changed.len().saturating_sub(MOST_FILES_LOOKED_FOR));

@@ -1,6 +1,7 @@
 //! The files that were changed and read, and the work that was planned.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,11 @@ pub struct Plan {
     /// Whether it was approved in a session that this one took over.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inherited: bool,
+}
+
+/// Whether nothing is at a path of the record any more. One that starts at `~` is not looked for.
+pub(crate) fn is_gone(project: &Path, path: &str) -> bool {
+    !path.starts_with('~') && !project.join(path).exists()
 }
 
 impl Work {

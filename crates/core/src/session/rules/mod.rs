@@ -59,6 +59,12 @@ impl Rules {
         self.all.iter().filter(|rule| !rule.is_retired)
     }
 
+    /// The rules of a message that no longer hold as they were typed.
+    pub fn changed_in(&self, message: u32) -> impl Iterator<Item = &Rule> {
+        let own = self.all.iter().filter(move |rule| rule.quote.message == message);
+        own.filter(|rule| rule.is_retired || rule.is_settled_by_user())
+    }
+
     /// Takes in one message that the user typed.
     pub fn hear(&mut self, message: u32, text: &str) {
         for remark in remarks(message, text) {
