@@ -8,8 +8,11 @@ target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 
 if [[ ${AUTO_HANDOFF_PROFILE:-release} == dev ]]; then
   # With no optimization at all, a hook misses its deadlines on a busy machine.
-  cargo build --locked --target-dir "$target_dir" -p handoff -p handoff-hooks \
-    --config "profile.dev.package.handoff-core.opt-level=${AUTO_HANDOFF_OPT_LEVEL:-1}" >&2
+  optimized=()
+  for crate in base shell rules session memory board agents search core; do
+    optimized+=(--config "profile.dev.package.handoff-$crate.opt-level=${AUTO_HANDOFF_OPT_LEVEL:-1}")
+  done
+  cargo build --locked --target-dir "$target_dir" -p handoff -p handoff-hooks "${optimized[@]}" >&2
   cd "$target_dir/debug"
   pwd
   exit

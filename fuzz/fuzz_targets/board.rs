@@ -1,10 +1,10 @@
 #![no_main]
 
-use handoff_core::board::Task;
-use handoff_core::board::file::TaskFile;
-use handoff_core::board::table::{Block, Board};
-use handoff_core::text::Language;
-use handoff_core::text::sheet::Sheet;
+use handoff_base::text::Language;
+use handoff_base::text::sheet::Sheet;
+use handoff_board::Task;
+use handoff_board::file::TaskFile;
+use handoff_board::table::{Block, Board};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut board = Board::read(Some(Sheet::new(text)), Language::English);

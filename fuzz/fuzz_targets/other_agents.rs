@@ -1,9 +1,9 @@
 #![no_main]
 
-use handoff_core::host::Host;
-use handoff_core::host::gemini::Gemini;
-use handoff_core::host::opencode::OpenCode;
-use handoff_core::session::replay::replay;
+use handoff_agents::Host;
+use handoff_agents::gemini::Gemini;
+use handoff_agents::opencode::OpenCode;
+use handoff_session::replay::replay;
 
 // Both read a whole file, and not a line.
 libfuzzer_sys::fuzz_target!(|session: &[u8]| {

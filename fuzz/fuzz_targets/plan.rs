@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use handoff_core::board::plan::{Assessor, History, Plan};
+use handoff_board::plan::{Assessor, History, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let assessor = Assessor {

@@ -1,8 +1,8 @@
 #![no_main]
 
-use handoff_core::search::query;
-use handoff_core::search::query::{Filters, Query};
-use handoff_core::text::time;
+use handoff_base::text::time;
+use handoff_search::query;
+use handoff_search::query::{Filters, Query};
 
 const NOW: i64 = 1_790_000_000;
 

@@ -1,6 +1,6 @@
 #![no_main]
 
-use handoff_core::redact::{doubt, ends, redact};
+use handoff_base::redact::{doubt, ends, redact};
 
 /// Made up.
 const KEY: &str = "ghp_Q7w2E9r4Q7w2E9r4Q7w2E9r4";

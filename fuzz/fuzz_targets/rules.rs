@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use handoff_core::check::{self, Attempt, Intent, Scene};
-use handoff_core::memory::classify;
-use handoff_core::session::memory_request;
-use handoff_core::session::rules::Rules;
+use handoff_memory::classify;
+use handoff_rules::check::{Attempt, Intent, Scene};
+use handoff_rules::{Rules, check, memory_request};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = Rules::default();

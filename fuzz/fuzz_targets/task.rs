@@ -1,9 +1,9 @@
 #![no_main]
 
-use handoff_core::board::changes::Changes;
-use handoff_core::board::file::TaskFile;
-use handoff_core::board::{Mark, Task};
-use handoff_core::text::sheet::Sheet;
+use handoff_base::text::sheet::Sheet;
+use handoff_board::changes::Changes;
+use handoff_board::file::TaskFile;
+use handoff_board::{Mark, Task};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let file = TaskFile::read(Sheet::new(text));

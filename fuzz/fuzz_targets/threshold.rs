@@ -1,7 +1,7 @@
 #![no_main]
 
-use handoff_core::Tokens;
-use handoff_core::config::Threshold;
+use handoff_base::Tokens;
+use handoff_base::config::Threshold;
 
 libfuzzer_sys::fuzz_target!(|input: (u32, &str)| {
     let window = Tokens(u64::from(input.0) + 1);

@@ -1,8 +1,8 @@
 #![no_main]
 
-use handoff_core::host::claude::{speech, tool, transcript};
-use handoff_core::session::event::Event;
-use handoff_core::shell::steps as shell;
+use handoff_agents::claude::{speech, tool, transcript};
+use handoff_session::event::Event;
+use handoff_shell::steps as shell;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     for event in transcript::decode(line).into_iter().flatten().flat_map(|entry| entry.events) {

@@ -3,10 +3,10 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Result, bail};
-use handoff_core::board::question::{Answer, Question};
-use handoff_core::render::questions;
-use handoff_core::render::questions::Prompt;
-use handoff_core::text::Language;
+use handoff_base::text::Language;
+use handoff_board::question::{Answer, Question};
+use handoff_board::wording::questions;
+use handoff_board::wording::questions::Prompt;
 
 use crate::context::{Caller, Context};
 

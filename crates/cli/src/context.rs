@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use handoff_core::board::commands::BoardCommands;
-use handoff_core::board_service;
-use handoff_core::config::Config;
-use handoff_core::host::{self, claude::permissions};
-use handoff_core::memory_service::MemoryService;
-use handoff_core::project::Repository;
-use handoff_core::resume::history::History;
-use handoff_core::search::index;
-use handoff_core::session::{Session, changed};
-use handoff_core::store::problems;
-use handoff_core::text::Language;
-use handoff_core::{Environment, git};
+use handoff_agents::claude::permissions;
+use handoff_base::config::Config;
+use handoff_base::project::Repository;
+use handoff_base::store::problems;
+use handoff_base::text::Language;
+use handoff_base::{Environment, git};
+use handoff_board::commands::BoardCommands;
+use handoff_core::memories::MemoryService;
+use handoff_core::sessions::history::History;
+use handoff_core::tasks;
+use handoff_search::index;
+use handoff_session::{Session, changed};
 
 /// An id is shown with so many characters. Fewer may match another repository's session by chance.
 const SHORT_ID: usize = 8;
@@ -81,7 +81,7 @@ impl<'a> Context<'a> {
 
     pub fn board(&self) -> BoardCommands<'_> {
         let may_wait = self.caller != Caller::Hook;
-        board_service::commands(self.env, &self.project, self.language, may_wait)
+        tasks::commands(self.env, &self.project, self.language, may_wait)
     }
 
     pub fn memory(&self) -> MemoryService<'_> {
@@ -99,7 +99,8 @@ impl<'a> Context<'a> {
             return self.current();
         }
         let has_work = |session: &&Session<'_>| {
-            host::peek_record(session, Instant::now()).is_ok_and(|record| record.has_work())
+            handoff_agents::peek_record(session, Instant::now())
+                .is_ok_and(|record| record.has_work())
         };
         let followed = || self.sessions_here().filter(|session| !session.state.is_imported);
         followed().find(has_work).or_else(|| followed().next())

@@ -14,9 +14,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use handoff_core::Environment;
-use handoff_core::session::Session;
-use handoff_core::text::visible;
+use handoff_base::Environment;
+use handoff_base::text::visible;
+use handoff_session::Session;
 
 use crate::context::Context;
 

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::sync::LazyLock;
 
-use handoff_core::text::{is_cjk, visible};
+use handoff_base::text::{is_cjk, visible};
 
 const CODE_OPENING: &str = "\x1b[";
 /// Our own codes open with a number that differs in each run, so that no quoted text can forge one.

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use handoff_agents::claude::Reply;
+use handoff_agents::codex::{TIME_LIMIT, hooks_file};
+use handoff_base::{Environment, store};
 use handoff_core::hook;
-use handoff_core::host::claude::Reply;
-use handoff_core::host::codex::{TIME_LIMIT, hooks_file};
-use handoff_core::{Environment, store};
 
 /// For the hooks that `handoff setup codex` adds.
 pub fn serve(is_uncapped: bool) {

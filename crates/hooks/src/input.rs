@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::host::claude::Payload;
-use handoff_core::store::json;
+use handoff_agents::claude::Payload;
+use handoff_base::store::json;
 
 /// An Edit's payload holds the whole file, and a Read's a whole image.
 const LARGEST_INPUT: usize = 128 << 20;

@@ -9,14 +9,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use handoff_core::Environment;
-use handoff_core::hook;
+use handoff_agents::claude::{Payload, Reply};
+use handoff_base::Environment;
+use handoff_base::store::problems;
 pub use handoff_core::hook::Hook;
-use handoff_core::host::claude::{Payload, Reply};
-use handoff_core::store::problems;
+use handoff_core::{hook, status_line};
 
 pub fn run(hook: Hook) {
-    serve(hook.name(), hook.time_limit(), |env, payload| hook.run(env, payload));
+    serve(hook.name(), hook.time_limit(), |env, payload| hook::run_for_claude(env, hook, payload));
 }
 
 /// `event` is its name in the log.
@@ -44,16 +44,14 @@ fn serve_in(
 pub fn run_status_line(previous: Option<String>) {
     let event = Hook::StatusLine.name();
     let limit = Hook::StatusLine.time_limit()
-        + hook::status_line::THEIR_TIME_LIMIT * u32::from(previous.is_some());
+        + status_line::THEIR_TIME_LIMIT * u32::from(previous.is_some());
     with_guards(Environment::from_process(), event, limit, |env, input| {
         let (payload, bytes) = report(env, event, input)?;
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
-        let reply =
-            report(env, event, hook::status_line::run(env, &payload)).unwrap_or_else(broken);
+        let reply = report(env, event, status_line::run(env, &payload)).unwrap_or_else(broken);
         // Ours comes first, so that the hooks learn the window even if this run is cut short.
-        let theirs = previous.and_then(|command| {
-            report(env, event, hook::status_line::theirs(env, &command, &bytes))
-        });
+        let theirs = previous
+            .and_then(|command| report(env, event, status_line::theirs(env, &command, &bytes)));
         let lines: Vec<String> =
             theirs.into_iter().chain(reply.into_stdout()).filter(|line| !line.is_empty()).collect();
         Some(lines.join("\n"))

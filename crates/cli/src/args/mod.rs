@@ -8,8 +8,8 @@ pub mod task;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use handoff_core::board::integrity::Side;
-use handoff_core::memory::Kind;
+use handoff_board::integrity::Side;
+use handoff_memory::Kind;
 
 #[derive(Parser)]
 #[command(

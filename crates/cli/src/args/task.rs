@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use handoff_core::board::Mark;
-use handoff_core::board::integrity::Side;
-use handoff_core::config;
+use handoff_base::config;
+use handoff_board::Mark;
+use handoff_board::integrity::Side;
 
 #[derive(Subcommand)]
 pub enum TaskCommand {

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use handoff_core::outbound::Allowed;
+use handoff_base::outbound::Allowed;
 
 use crate::context::Context;
 

@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_base::config::{Carry, Config, KEYS, MOST_CARRIED, Mode, opt_out};
+use handoff_base::text::Language;
+use handoff_base::{config, tr};
 use handoff_core::cleanup::Retention;
-use handoff_core::config::{Carry, Config, KEYS, MOST_CARRIED, Mode, opt_out};
-use handoff_core::text::Language;
-use handoff_core::{config, tr};
 use serde_json::Value;
 
 use crate::context::Context;

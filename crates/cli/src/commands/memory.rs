@@ -4,10 +4,9 @@ use std::io::Write;
 use std::process::Command as Process;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::memory::outcome::{Effect, Outcome};
-use handoff_core::memory_service::{NewMemory, Scope};
-use handoff_core::render::memories;
-use handoff_core::store;
+use handoff_base::store;
+use handoff_core::memories::{NewMemory, Scope, wording};
+use handoff_memory::outcome::{Effect, Outcome};
 
 use crate::args::{MemoryCommand, Remember};
 use crate::context::Context;
@@ -25,10 +24,10 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         MemoryCommand::Promote { id, rule } => memory.promote(&id, rule),
         MemoryCommand::Sync { remote } => memory.sync(remote.as_deref()),
     }?;
-    writeln!(out, "{}", memories::outcome(&outcome, context.env.now, context.language))?;
+    writeln!(out, "{}", wording::outcome(&outcome, context.env.now, context.language))?;
     if let Effect::Forgotten(forgotten) = &outcome.effect {
         for file in context.memory().tasks_quoting(forgotten) {
-            writeln!(out, "{}", memories::still_on_board(&file, context.language))?;
+            writeln!(out, "{}", wording::still_on_board(&file, context.language))?;
         }
     }
     Ok(())

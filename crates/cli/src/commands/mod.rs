@@ -26,8 +26,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use handoff_core::store::problems;
-use handoff_core::{render, writer};
+use handoff_base::store::problems;
+use handoff_core::writer;
 use serde::Serialize;
 
 use crate::args::{Args, Command};
@@ -95,9 +95,18 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
 /// Prints the wording of a result, or the result as JSON with the wording in it.
 fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
     if is_json {
-        writeln!(out, "{:#}", render::json_with_text(result, text)?)?;
+        writeln!(out, "{:#}", json_with_text(result, text)?)?;
     } else {
         writeln!(out, "{text}")?;
     }
     Ok(())
+}
+
+/// What `--json` prints: the fields of `result`, and then its wording under `text`.
+fn json_with_text(result: &impl Serialize, text: &str) -> Result<serde_json::Value> {
+    let mut json = serde_json::to_value(result)?;
+    if let Some(fields) = json.as_object_mut() {
+        fields.insert("text".to_owned(), text.into());
+    }
+    Ok(json)
 }

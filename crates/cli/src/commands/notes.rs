@@ -4,11 +4,10 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::notes_service::NotesService;
-use handoff_core::render::describe::Describer;
-use handoff_core::render::review;
-use handoff_core::session::Session;
-use handoff_core::session::record::review::Entry;
+use handoff_core::notes::{NotesService, wording};
+use handoff_session::Session;
+use handoff_session::describe::Describer;
+use handoff_session::record::review::Entry;
 use serde::Serialize;
 
 use super::READING_TIME;
@@ -28,14 +27,14 @@ pub fn run(context: &Context<'_>, arguments: &Notes, out: &mut dyn Write) -> Res
     let session = session(context, arguments.session.as_deref())?;
     let (mut notes, language) = (service(session)?, context.language);
     let (entry, word): (Entry, fn(&Entry, _) -> String) = match &arguments.change {
-        Some(Change::Drop { id }) => (notes.drop(id)?, review::dropped),
-        Some(Change::Edit { id, text }) => (notes.edit(id, &text.join(" "))?, review::edited),
-        Some(Change::Keep { id }) => (notes.keep(id)?, review::kept),
+        Some(Change::Drop { id }) => (notes.drop(id)?, wording::dropped),
+        Some(Change::Edit { id, text }) => (notes.edit(id, &text.join(" "))?, wording::edited),
+        Some(Change::Keep { id }) => (notes.keep(id)?, wording::kept),
         None => {
             let record = notes.record()?;
             let entries: Vec<Entry> =
                 record.entries().filter(|entry| arguments.all || entry.is_active()).collect();
-            let list = || review::list(&entries, &session.id, language);
+            let list = || wording::list(&entries, &session.id, language);
             return print(&entries, list, arguments.json, out);
         }
     };
@@ -60,7 +59,7 @@ pub fn show(
     let (entry, record) = service(session)?.open(id)?;
     let origin = record.origin_of(&entry);
     let say = Describer { language: context.language, project: &session.state.project };
-    let whole = review::with_origin(&entry, origin.as_ref(), say);
+    let whole = wording::with_origin(&entry, origin.as_ref(), say);
     let opened = Opened { entry: &entry, exchange: origin.map(|it| it.number), whole: &whole };
     print(&opened, || whole.clone(), is_json, out)
 }

@@ -3,14 +3,16 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::host::catalog::{self, Agents, Listed};
-use handoff_core::project::Repository;
-use handoff_core::resume::history::History;
-use handoff_core::search::index;
-use handoff_core::session::purged::Purged;
-use handoff_core::session::trip::{self, Owner};
-use handoff_core::session::{Session, layers};
-use handoff_core::{cleanup, store, tr};
+use handoff_agents::catalog;
+use handoff_agents::catalog::{Agents, Listed};
+use handoff_base::project::Repository;
+use handoff_base::{store, tr};
+use handoff_core::cleanup;
+use handoff_core::sessions::history::History;
+use handoff_search::index;
+use handoff_session::purged::Purged;
+use handoff_session::trip::Owner;
+use handoff_session::{Session, layers, trip};
 
 use crate::context::Context;
 

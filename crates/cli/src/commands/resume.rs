@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::resume::{Cap, ResumeRequest, Resumed, resume};
+use handoff_core::handover::{Cap, ResumeRequest, Resumed, resume};
 
 use super::{READING_TIME, print};
 use crate::args::Resume;

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::config::{Config, GuardMode};
-use handoff_core::render::rules::{self as wording, Candidate, Listed};
-use handoff_core::rules_service::RulesService;
+use handoff_base::config::{Config, GuardMode};
+use handoff_core::rules::wording::{Candidate, Listed};
+use handoff_core::rules::{RulesService, wording};
 
 use super::READING_TIME;
 use super::notes::print;

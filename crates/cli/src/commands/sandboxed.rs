@@ -7,12 +7,13 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Parser;
-use handoff_core::board::active::{self, TAKE_TASK};
-use handoff_core::board_service::FINISH_SAVE;
-use handoff_core::session::Session;
-use handoff_core::session::handed_over::{self, what_to_allow};
-use handoff_core::store::problems;
-use handoff_core::{Environment, tr};
+use handoff_base::store::problems;
+use handoff_base::{Environment, tr};
+use handoff_board::active;
+use handoff_board::active::TAKE_TASK;
+use handoff_core::tasks::FINISH_SAVE;
+use handoff_session::handed_over::what_to_allow;
+use handoff_session::{Session, handed_over};
 
 use super::{resume, save};
 use crate::args::agents::To;

@@ -6,13 +6,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::Environment;
-use handoff_core::config::Config;
-use handoff_core::redact::is_secret_file;
-use handoff_core::render;
-use handoff_core::resume::author::Author;
-use handoff_core::resume::document::{self, DocumentRequest};
-use handoff_core::resume::given_notes;
+use handoff_base::Environment;
+use handoff_base::config::Config;
+use handoff_base::redact::is_secret_file;
+use handoff_core::handover::document;
+use handoff_core::handover::document::author::Author;
+use handoff_core::handover::document::{DocumentRequest, given_notes};
 
 use super::READING_TIME;
 use crate::args::Save;
@@ -29,7 +28,11 @@ pub fn run(context: &Context<'_>, arguments: &Save, out: &mut dyn Write) -> Resu
     };
     let request = DocumentRequest { project, name: &arguments.name.join(" "), awaits_notes: false };
     let written = document::write_with_notes(env, &config, author, &request, &notes, deadline)?;
-    Ok(writeln!(out, "{}", render::document::receipt(&written, context.language))?)
+    Ok(writeln!(
+        out,
+        "{}",
+        handoff_core::handover::document::wording::receipt(&written, context.language)
+    )?)
 }
 
 /// Those of both flags, each in a paragraph of its own.

@@ -5,16 +5,14 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use handoff_core::audit;
-use handoff_core::memory::store;
-use handoff_core::project::Project;
-use handoff_core::render::memories::Shown;
-use handoff_core::render::{found, memories};
-use handoff_core::resume::history::{Backlog, History};
-use handoff_core::search::index::Index;
-use handoff_core::search::query;
-use handoff_core::search::query::Filters;
-use handoff_core::search::{Request, show_unstored};
+use handoff_base::project::Project;
+use handoff_core::memories::wording::Shown;
+use handoff_core::sessions::history::{Backlog, History};
+use handoff_core::{audit, memories};
+use handoff_memory::store;
+use handoff_search::index::Index;
+use handoff_search::query::Filters;
+use handoff_search::{Request, query, show_unstored, wording};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::notes;
@@ -46,7 +44,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         }
         context.memory().search(&request)
     })?;
-    let notices = found::unread(backlog.left, &backlog.faults, context.language);
+    let notices = wording::unread(backlog.left, &backlog.faults, context.language);
     if arguments.json {
         notices.iter().for_each(|notice| _ = writeln!(crate::style::stderr(), "{notice}"));
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&findings.hits)?)?);
@@ -54,12 +52,12 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     writeln!(
         out,
         "{}",
-        found::findings(&findings, &store::root(context.env), now, context.language)
+        wording::findings(&findings, &store::root(context.env), now, context.language)
     )?;
     notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
     if findings.hits.is_empty() {
         if !arguments.all && arguments.project.is_none() && !words.is_empty() {
-            writeln!(out, "{}", found::only_this_repository(context.language))?;
+            writeln!(out, "{}", wording::only_this_repository(context.language))?;
         }
         mention_history(context, out)?;
     }
@@ -81,7 +79,7 @@ fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Inde
 pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     match audit::count_unimported(context.env) {
         0 => Ok(()),
-        count => Ok(writeln!(out, "{}", found::history_to_import(count, context.language))?),
+        count => Ok(writeln!(out, "{}", wording::history_to_import(count, context.language))?),
     }
 }
 
@@ -121,7 +119,12 @@ pub fn show(
     let text = if is_json {
         serde_json::to_string_pretty(&shown)?
     } else {
-        memories::shown(&shown, &store::root(context.env), context.env.now, context.language)
+        memories::wording::shown(
+            &shown,
+            &store::root(context.env),
+            context.env.now,
+            context.language,
+        )
     };
     Ok(writeln!(out, "{text}")?)
 }

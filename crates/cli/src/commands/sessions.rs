@@ -4,9 +4,9 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::render;
-use handoff_core::resume::listing::{self, Selection};
-use handoff_core::search::query;
+use handoff_core::sessions::listing;
+use handoff_core::sessions::listing::Selection;
+use handoff_search::query;
 
 use super::READING_TIME;
 use crate::args::Sessions;
@@ -27,6 +27,11 @@ pub fn run(context: &Context<'_>, arguments: &Sessions, out: &mut dyn Write) -> 
             .for_each(|fault| _ = writeln!(crate::style::stderr(), "handoff: {fault}"));
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&listing.rows)?)?);
     }
-    let text = render::sessions::listing(&listing, !arguments.all, env.now, context.language);
+    let text = handoff_core::sessions::wording::listing(
+        &listing,
+        !arguments.all,
+        env.now,
+        context.language,
+    );
     Ok(writeln!(out, "{text}")?)
 }

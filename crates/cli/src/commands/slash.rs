@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
-use handoff_core::config::Config;
-use handoff_core::host::claude::{Hook, Input, Payload, Reply};
-use handoff_core::host::hook_input::open_session;
-use handoff_core::resume::document;
-use handoff_core::resume::document::DocumentRequest;
-use handoff_core::session::Session;
-use handoff_core::text::strip_ansi;
-use handoff_core::{Environment, tr};
-use handoff_core::{memory_service, render};
+use handoff_agents::claude::{Hook, Input, Payload, Reply};
+use handoff_agents::hook_input::open_session;
+use handoff_base::config::Config;
+use handoff_base::text::strip_ansi;
+use handoff_base::{Environment, tr};
+use handoff_core::handover::document;
+use handoff_core::handover::document::DocumentRequest;
+use handoff_core::memories;
+use handoff_session::Session;
 
 use super::{READING_TIME, resume};
 use crate::args::{Args, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
@@ -38,7 +38,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
             env,
             Command::Memory(MemoryCommand::Remember(Remember {
                 text: vec![arguments.to_owned()],
-                tag: memory_service::tags_of_typed(arguments),
+                tag: memories::tags_of_typed(arguments),
                 ..Remember::default()
             })),
         ),
@@ -113,7 +113,7 @@ fn hand_off(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     let Context { project, language, .. } = Context::new(env)?;
     let request = DocumentRequest { project: &project, name, awaits_notes: true };
     let path = document::write(env, &config, session, &request, Instant::now() + READING_TIME)?;
-    let text = render::resume::notes_request(&path, language);
+    let text = handoff_core::handover::wording::notes_request(&path, language);
     let path = path.display();
     Ok(Reply::with_command(
         text,
@@ -125,7 +125,7 @@ fn take_up(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     session(env, payload)?;
     let context = Context::in_hook(env)?;
     if let Ok(number) = name.strip_prefix(['#', '＃']).unwrap_or_default().parse::<u64>() {
-        let text = render::resume::fetch_it_yourself(number, context.language);
+        let text = handoff_core::handover::wording::fetch_it_yourself(number, context.language);
         return Ok(Reply::with_command(text.clone(), text));
     }
     // A path may have spaces, so only the answer to a question is read as flags.

@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use handoff_core::board::Mark;
-use handoff_core::board::changes::Changes;
-use handoff_core::board::commands::receipt::Receipt;
-use handoff_core::board::commands::{BackupOptions, TaskRequest};
-use handoff_core::board::question::{Answer, Outcome};
-use handoff_core::board::table::Block;
-use handoff_core::render::questions;
-use handoff_core::{board_service, render};
+use handoff_board::changes::Changes;
+use handoff_board::commands::receipt::Receipt;
+use handoff_board::commands::{BackupOptions, TaskRequest};
+use handoff_board::question::{Answer, Outcome};
+use handoff_board::table::Block;
+use handoff_board::wording::questions;
+use handoff_board::{Mark, wording};
+use handoff_core::tasks;
 
 use super::print;
 use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};
@@ -24,16 +24,11 @@ pub fn board(
     out: &mut dyn Write,
 ) -> Result<()> {
     if is_all {
-        let boards = board_service::of_every_worktree(&context.board());
-        return print(
-            &boards,
-            &render::board::of_worktrees(&boards, context.language),
-            is_json,
-            out,
-        );
+        let boards = tasks::of_every_worktree(&context.board());
+        return print(&boards, &wording::of_worktrees(&boards, context.language), is_json, out);
     }
     let overview = context.board().overview()?;
-    print(&overview, &render::board::overview(&overview, context.language), is_json, out)
+    print(&overview, &wording::overview(&overview, context.language), is_json, out)
 }
 
 pub fn plans(
@@ -43,8 +38,8 @@ pub fn plans(
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let list = board_service::plans(&context.board(), name, updates_index)?;
-    print(&list, &render::plans::list(&list, context.env.now, context.language), is_json, out)
+    let list = tasks::plans(&context.board(), name, updates_index)?;
+    print(&list, &wording::plans::list(&list, context.env.now, context.language), is_json, out)
 }
 
 pub fn run(context: &Context<'_>, command: TaskCommand, out: &mut dyn Write) -> Result<()> {
@@ -123,7 +118,7 @@ fn report(
     out: &mut dyn Write,
 ) -> Result<()> {
     let language = context.language;
-    let text = render::board::receipt(receipt, language);
+    let text = wording::receipt(receipt, language);
     let Some(question) = &receipt.question else { return print(receipt, &text, is_json, out) };
     let prompt = questions::prompt(question, language);
     if is_json || !ask::is_possible(context) {
@@ -135,7 +130,7 @@ fn report(
         let request = TaskRequest { task: Some(receipt.task.path.clone()), ..Default::default() };
         let backup = BackupOptions { consent: Some(is_allowed), ..Default::default() };
         let receipt = checkpoint(context, "task checkpoint", request, backup)?;
-        writeln!(out, "{}", render::board::receipt(&receipt, language))?;
+        writeln!(out, "{}", wording::receipt(&receipt, language))?;
     }
     Ok(())
 }
@@ -155,7 +150,7 @@ fn take_plan(
     request: &mut TaskRequest,
 ) -> Result<Option<String>> {
     let Some(name) = &edits.plan else { return Ok(None) };
-    board_service::take_plan(&context.board(), name, &mut request.changes).map(Some)
+    tasks::take_plan(&context.board(), name, &mut request.changes).map(Some)
 }
 
 fn request(which: Which, edits: &Edits) -> TaskRequest {

@@ -3,9 +3,10 @@
 use std::process::Command;
 
 use anyhow::Result;
-use handoff_core::search::index;
-use handoff_core::store::problems;
-use handoff_core::{Environment, cleanup, process};
+use handoff_base::store::problems;
+use handoff_base::{Environment, process};
+use handoff_core::cleanup;
+use handoff_search::index;
 
 pub fn run(env: &Environment) -> Result<()> {
     cleanup::finish(env).inspect_err(|error| _ = problems::log(env, error))

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::host::destination::Destination;
-use handoff_core::resume::departure::Departure;
+use handoff_agents::destination::Destination;
+use handoff_core::handover::departure::Departure;
 
 use super::READING_TIME;
 use crate::args::agents::{Agent, To};

@@ -7,8 +7,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use handoff_core::host::codex::{HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file};
-use handoff_core::{Environment, store, tr};
+use handoff_agents::codex::{HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file};
+use handoff_base::{Environment, store, tr};
 use serde_json::{Value, json};
 
 use super::files::{self, HOOK_PROGRAM};

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::{Environment, store};
+use handoff_base::{Environment, store};
 
 use super::entries::STATUS_LINE_PROGRAM;
 

@@ -11,7 +11,8 @@ mod settings_file;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_core::{Environment, cleanup, store, tr};
+use handoff_base::{Environment, store, tr};
+use handoff_core::cleanup;
 use settings_file::SettingsFile;
 
 use crate::args::agents::{Hooked, Setup};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use handoff_core::host::claude::settings::Settings;
-use handoff_core::{Environment, process, store};
+use handoff_agents::claude::settings::Settings;
+use handoff_base::{Environment, process, store};
 use serde_json::Value;
 
 const NAME: &str = "auto-handoff";

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use handoff_core::host::claude::settings;
-use handoff_core::{Environment, store};
+use handoff_agents::claude::settings;
+use handoff_base::{Environment, store};
 use serde_json::Value;
 
 use super::json_edit::{

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use handoff_agents::Host;
+use handoff_agents::claude::ClaudeCode;
+use handoff_base::config::Config;
+use handoff_base::project::Project;
+use handoff_base::{Environment, git};
+use handoff_session::purged::Purged;
+use handoff_session::{Session, changed};
 
 use super::Audit;
-use crate::config::Config;
-use crate::host::Host;
-use crate::host::claude::ClaudeCode;
-use crate::project::Project;
-use crate::session::purged::Purged;
-use crate::session::{Session, changed};
-use crate::{Environment, git};
-use crate::{host, save};
+use crate::sessions::save;
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -43,7 +43,7 @@ pub fn import(
     }
     let transcript =
         std::path::absolute(&audit.transcript).context("the current folder is gone")?;
-    let agent = host::of_transcript(&transcript).agent();
+    let agent = handoff_agents::of_transcript(&transcript).agent();
     let mut session = Session::of_transcript(env, agent, &audit.session, &project, &transcript)?;
     let saved = save::save_for_good(&mut session, config, Instant::now() + READING_TIME)?;
     saved.written?;
@@ -72,8 +72,9 @@ pub fn count_unimported(env: &Environment) -> usize {
 /// The folders on this machine that sessions were held in.
 pub fn local_projects(env: &Environment, here: &Path) -> Result<Vec<PathBuf>> {
     let of_sessions = Session::all(env)?.into_iter().map(|session| session.state.project);
-    let transcripts = host::transcripts(env, None);
-    let of_transcripts = transcripts.iter().filter_map(|it| host::of_transcript(it).project_of(it));
+    let transcripts = handoff_agents::transcripts(env, None);
+    let of_transcripts =
+        transcripts.iter().filter_map(|it| handoff_agents::of_transcript(it).project_of(it));
     let others = BTreeSet::from_iter(of_sessions.chain(of_transcripts));
     Ok(std::iter::once(here.to_owned()).chain(others).filter(|folder| folder.is_dir()).collect())
 }

@@ -3,18 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use handoff_agents::Aftermath;
+use handoff_base::text;
+use handoff_base::text::Wording;
+use handoff_session::Layers;
+use handoff_session::describe::Describer;
+use handoff_session::event::Compacted;
+use handoff_session::record::Record;
+
 use super::matching::{Part, Split, Texts};
 use super::outcome::WorstOutcomes;
 use super::{ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals};
-use crate::host::Aftermath;
-use crate::render::conversation::Reader;
-use crate::render::describe::Describer;
-use crate::render::restore::Restoration;
-use crate::session::Layers;
-use crate::session::event::Compacted;
-use crate::session::record::Record;
-use crate::text;
-use crate::text::Wording;
+use crate::compaction::conversation::Reader;
+use crate::compaction::pieces::Restoration;
 
 /// A task is known by so much of its subject.
 const SUBJECT_UNITS: usize = 150;

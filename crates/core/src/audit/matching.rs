@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use handoff_base::text;
+use handoff_base::text::{Phrase, Wording};
+use handoff_rules::sentence_ends;
+
 use super::Outcome;
-use crate::session::rules::sentence_ends;
-use crate::text::{self, Phrase, Wording};
 
 /// A shorter sentence may be there by chance, so it alone does not show that a message is.
 const TELLING_WORDS: usize = 3;

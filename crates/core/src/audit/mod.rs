@@ -11,22 +11,22 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use handoff_agents::Aftermath;
+use handoff_base::config::Config;
+use handoff_base::text::Language;
+use handoff_base::{Environment, Timestamp, text};
+use handoff_session::describe::Describer;
+use handoff_session::event::Compacted;
+use handoff_session::record::Record;
+use handoff_session::replay::Hidden;
+use handoff_session::{Layers, Session, replay};
 
 pub use self::import::{count_unimported, import, local_projects};
 use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
-use crate::config::Config;
-use crate::host::{self, Aftermath};
-use crate::render::describe::Describer;
-use crate::render::restore;
-use crate::session::event::Compacted;
-use crate::session::record::Record;
-use crate::session::replay::{self, Hidden};
-use crate::session::{Layers, Session};
-use crate::text::Language;
-use crate::{Environment, Timestamp, text};
+use crate::compaction::pieces;
 
 /// How many items of each kind and outcome a compaction lists, unless more are asked for.
 pub const USUALLY_LISTED: usize = 40;
@@ -89,7 +89,7 @@ pub fn audit(
     most_listed: usize,
     advanced: impl FnMut(u64),
 ) -> Result<Audited> {
-    let host = host::of_transcript(path);
+    let host = handoff_agents::of_transcript(path);
     let session = host.session_of(path);
     let project = host.project_of(path).unwrap_or_default();
     // An audit writes no layers, so the restore that it shows names their usual place.
@@ -105,7 +105,7 @@ pub fn audit(
     let budget = || *budget;
     let say = Describer { language, project: &project };
     let mut judge = Judge::new(&layers, say, most_listed, &budget);
-    let mut aftermaths = host.aftermaths(path, &restore::OPENINGS)?;
+    let mut aftermaths = host.aftermaths(path, &pieces::OPENINGS)?;
     let hidden = Hidden::of(env, &session);
     for Aftermath { kept, injected, .. } in &mut aftermaths {
         kept.iter_mut().chain(injected).for_each(|text| hidden.forgotten.hide_all(text));

@@ -3,11 +3,11 @@
 
 use std::path::PathBuf;
 
+use handoff_base::text::Language;
+use handoff_base::{Timestamp, text};
 use serde::Serialize;
 
 use super::{Audited, JudgedCompaction, JudgedItem, Outcome, Tally};
-use crate::text::Language;
-use crate::{Timestamp, text};
 
 const SHOWN_UNITS: usize = 200;
 

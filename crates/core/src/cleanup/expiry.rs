@@ -6,12 +6,12 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use handoff_agents::claude::settings;
+use handoff_base::config::{Config, LAYER_DAYS};
+use handoff_base::{Environment, Timestamp, store};
+use handoff_session::{Session, changed};
 
 use super::{DAY, purge};
-use crate::config::{Config, LAYER_DAYS};
-use crate::host::claude::settings;
-use crate::session::{Session, changed};
-use crate::{Environment, Timestamp, host, store};
 
 /// After how many days without use something goes. `None` is never.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +60,7 @@ pub(super) fn apply(
 /// If the session was killed, Layer 3 may have a message that the record lacks. So the record takes
 /// that in first.
 fn remove_layers(session: &Session<'_>, deadline: Instant) -> Result<()> {
-    let mut open = host::open_record(session, deadline)?;
+    let mut open = handoff_agents::open_record(session, deadline)?;
     open.take_in_held();
     open.record_mut().needs_spare = true;
     open.save_or_fail(session)?;

@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use handoff_base::config::{Config, LayersPlace};
+use handoff_base::store::{Lock, problems};
+use handoff_base::{Environment, store};
+use handoff_search::index;
+use handoff_session::{Session, changed, relocation, trip};
 
 pub use self::expiry::Retention;
 pub use self::purge::{remove_leftovers, remove_session, remove_traces};
-use crate::Environment;
-use crate::config::{Config, LayersPlace};
-use crate::search::index;
-use crate::session::{Session, changed, relocation, trip};
-use crate::store::{self, Lock, problems};
 
 const DAY: i64 = 86_400;
 /// A run in the background waits so long for the hook that started it to end.

@@ -4,12 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-
-use crate::memory::summaries;
-use crate::session::trip::{self, Owner};
-use crate::session::{self, Session, changed, handed_over, layers};
-use crate::store::{self, problems};
-use crate::{Environment, LAYERS_FOLDER};
+use handoff_base::store::problems;
+use handoff_base::{Environment, LAYERS_FOLDER, store};
+use handoff_memory::summaries;
+use handoff_session::trip::Owner;
+use handoff_session::{Session, changed, handed_over, layers, trip};
 
 /// Returns the layers that there were.
 pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
@@ -31,7 +30,7 @@ pub fn remove_traces(env: &Environment, id: &str) -> Result<()> {
     summaries::remove(env, id)?;
     trip::remove_those_of(env, Owner::Session(id))?;
     problems::remove_those_naming(env, id)?;
-    let folder = session::folder_of(env, id)?;
+    let folder = handoff_session::folder_of(env, id)?;
     // The state goes last, so that a removal which is cut off leaves a session that can be found.
     for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

@@ -6,19 +6,19 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use handoff_base::project::Repository;
+use handoff_base::store::versioned;
+use handoff_base::store::versioned::Versioned;
+use handoff_base::{Timestamp, git, text};
+use handoff_session::Session;
+use handoff_session::call::CallKind;
+use handoff_session::record::Record;
+use handoff_session::record::corrections::{CAUSE_UNITS, Correction};
+use handoff_session::record::exchange::Step as Deed;
+use handoff_shell::diagnosis;
+use handoff_shell::invocation::Invocation;
+use handoff_shell::steps::{Step, working_steps};
 use serde::{Deserialize, Serialize};
-
-use crate::project::Repository;
-use crate::session::Session;
-use crate::session::call::CallKind;
-use crate::session::record::Record;
-use crate::session::record::corrections::{CAUSE_UNITS, Correction};
-use crate::session::record::exchange::Step as Deed;
-use crate::shell::diagnosis;
-use crate::shell::invocation::Invocation;
-use crate::shell::steps::{Step, working_steps};
-use crate::store::versioned::{self, Versioned};
-use crate::{Timestamp, git, text};
 
 /// Of a repository's sessions, so many of the latest are looked at.
 const MOST_SESSIONS: usize = 200;

@@ -4,19 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
+use handoff_base::project::Project;
+use handoff_base::text::{Wording, phrase};
+use handoff_base::{Environment, Timestamp};
+use handoff_memory::Memory;
+use handoff_memory::store::{Care, Store};
+use handoff_rules::check::{Check, Permissions};
+use handoff_rules::voice::Voices;
+use handoff_rules::{Bearing, FollowUp, Rule, Rules, check, memory_request};
+use handoff_session::record::Record;
+use handoff_session::record::exchange::Message;
 use serde::Serialize;
-
-use crate::check::{self, Check, Permissions};
-use crate::memory::Memory;
-use crate::memory::store::{Care, Store};
-use crate::project::Project;
-use crate::session::memory_request;
-use crate::session::record::Record;
-use crate::session::record::exchange::Message;
-use crate::session::rules::{Bearing, FollowUp, Rule, Rules};
-use crate::session::voice::Voices;
-use crate::text::{Wording, phrase};
-use crate::{Environment, Timestamp};
 
 const FOR_ONE_TURN: &[&str] = &[
     "just|only review|explain|analyze|analyse|look|plan|investigate|tell|read",

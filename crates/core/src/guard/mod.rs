@@ -6,24 +6,27 @@
 
 pub mod dead_ends;
 pub mod held;
-pub mod stops;
+pub mod hooks;
+pub mod subagent;
 mod watch;
+pub mod wording;
 
 use std::time::Instant;
 
 use anyhow::Result;
+use handoff_base::redact::redact;
+use handoff_base::text;
+use handoff_base::text::phrase;
+use handoff_rules::check::{Attempt, Check, Intent};
+use handoff_rules::voice::Voices;
+use handoff_session::Session;
+use handoff_session::record::Record;
+use handoff_session::record::exchange::{Message, MessageKind};
+use handoff_session::stops::{Outcome, Stop};
 pub use watch::Watch;
 
 use self::held::{Held, Holdings};
-use self::stops::{Outcome, Stop};
-use crate::check::{Attempt, Check, Intent};
-use crate::redact::redact;
-use crate::session::Session;
-use crate::session::record::Record;
-use crate::session::record::exchange::{Message, MessageKind};
-use crate::session::voice::Voices;
-use crate::text::{self, phrase};
-use crate::{host, kept};
+use crate::notes::kept;
 
 const SHOWN_CALL_UNITS: usize = 300;
 const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
@@ -40,7 +43,7 @@ pub struct Breach<'h> {
 
 /// The session's record as the guard sees it. Nothing is written, and no lock is waited for.
 pub fn record_of(session: &Session<'_>, deadline: Instant) -> Result<Record> {
-    let mut record = host::peek_record(session, deadline)?;
+    let mut record = handoff_agents::peek_record(session, deadline)?;
     kept::follow_memories(session.env, &mut record)?;
     Ok(record)
 }
@@ -116,9 +119,9 @@ pub fn decide(
         compactions: record.summaries.len(),
         fingerprint: exact,
     };
-    if !asks_user && stop.follows_reminder(&stops::read(session)?) {
+    if !asks_user && stop.follows_reminder(&handoff_session::stops::read(session)?) {
         stop.outcome = Outcome::Repeated;
     }
-    stops::add(session, &stop)?;
+    handoff_session::stops::add(session, &stop)?;
     Ok(stop.outcome)
 }

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result};
+use handoff_base::store::versioned::Versioned;
+use handoff_base::store::{problems, versioned};
+use handoff_base::{Environment, store};
+use handoff_rules::check;
+use handoff_rules::check::{Attempt, Check, Intent, Scene};
+use handoff_session::{Session, folder_of, rule_changes};
 use serde::{Deserialize, Serialize};
 
 use super::held;
-use crate::check::{self, Attempt, Check, Intent, Scene};
-use crate::memory;
-use crate::session::{Session, folder_of, rule_changes};
-use crate::store::problems;
-use crate::store::versioned::{self, Versioned};
-use crate::{Environment, store};
 
 /// It has the lifted ones too, since a rewind brings those back.
 #[derive(Default, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl Versioned for Watch {
 
 impl Sources {
     fn now(env: &Environment, folder: &Path) -> Self {
-        let index = memory::store::root(env).join("index.json");
+        let index = handoff_memory::store::root(env).join("index.json");
         let memories = index.metadata().and_then(|file| file.modified()).ok();
         Self { rule_changes: rule_changes::count(folder), memories }
     }
@@ -59,7 +59,7 @@ impl Watch {
         let own = record.conversation.rules.iter().filter(|rule| !rule.is_dropped());
         let own = own.map(|rule| rule.quote.text.clone());
         let kept = held::kept(session.env, &session.state.project)?;
-        let texts = own.chain(kept.iter().map(memory::Memory::text));
+        let texts = own.chain(kept.iter().map(handoff_memory::Memory::text));
         let watch = Self { sources, checks: texts.flat_map(|text| check::read(&text)).collect() };
         problems::or_log(session.env, versioned::save(&path(&session.folder), &watch));
         Ok(watch)

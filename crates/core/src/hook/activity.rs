@@ -1,18 +1,20 @@
 //! Between compactions: logging what happens, and catching up when a turn or the session ends.
 
 use anyhow::Result;
+use handoff_agents::hook_input::Response;
+use handoff_base::store::problems;
+use handoff_session::call::{CallKind, Detail, ToolCall};
+use handoff_session::compaction::Event;
+use handoff_session::event::{Speech, is_our_command, storable};
+use handoff_session::{changed, journal, rule_changes};
 
-use super::{Call, arrival, guard, handed_over, memory, news, recall, restore, save_point};
+use super::{Call, handed_over};
+use crate::compaction::{notices, restore, save_point};
 use crate::guard::dead_ends;
-use crate::host::hook_input::Response;
-use crate::render::notices;
-use crate::resume::document;
-use crate::session::call::{CallKind, Detail, ToolCall};
-use crate::session::compaction::Event;
-use crate::session::event::{Speech, is_our_command, storable};
-use crate::session::{changed, journal, rule_changes};
-use crate::store::problems;
-use crate::{host, save};
+use crate::handover::{arrival, document};
+use crate::notes::news;
+use crate::sessions::save;
+use crate::{guard, memories, recall};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
@@ -39,8 +41,8 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     if call.input.subagent().is_some() {
         return Ok(or_restore(call, finished));
     }
-    let advice =
-        error.and_then(|error| problems::or_log(env, memory::familiar_error(call, &error)));
+    let advice = error
+        .and_then(|error| problems::or_log(env, memories::hooks::familiar_error(call, &error)));
     Ok(or_restore(call, finished.and(advice.unwrap_or_default())).and(save_point::check(call)))
 }
 
@@ -79,14 +81,15 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     }
     let receipt = match &speech {
         Some(Speech::Words(words)) => {
-            guard::note_prompt(call, words);
-            match memory::requested(call, words) {
+            guard::hooks::note_prompt(call, words);
+            match memories::hooks::requested(call, words) {
                 receipt if receipt != Response::default() => receipt,
                 // What is recalled would not fit beside a piece of a restore.
                 _ if told.for_model.is_some() => {
-                    problems::or_log(env, guard::offer_to_keep(call, words)).unwrap_or_default()
+                    problems::or_log(env, guard::hooks::offer_to_keep(call, words))
+                        .unwrap_or_default()
                 }
-                _ => [recall::at_prompt(call, words), guard::offer_to_keep(call, words)]
+                _ => [recall::at_prompt(call, words), guard::hooks::offer_to_keep(call, words)]
                     .into_iter()
                     .filter_map(|response| problems::or_log(env, response))
                     .fold(Response::default(), Response::and),
@@ -116,7 +119,7 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
         return Ok(Response::tell_user(notices::notes_added(&path, language)));
     }
     let response = finished.and(save_point::check(call));
-    let mut open = host::open_record(&call.session, call.deadline)?;
+    let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
     if !notes.trim().is_empty() {
         open.note_last_reply(call.session.without_hidden(storable(notes)), call.session.env.now);
     }
@@ -144,12 +147,12 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
         problems::or_log(env, saved.written);
         saved.record
     } else {
-        let mut open = host::open_record(&call.session, call.deadline)?;
+        let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
         open.record_mut().needs_spare = true;
         problems::or_log(env, open.save(&call.session));
         open.take_current()
     };
-    memory::summarize(call, &record)?;
+    memories::hooks::summarize(call, &record)?;
     recall::index_session(call);
     Ok(Response::default())
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use handoff_agents::hook_input::Response;
+use handoff_base::store::problems;
+use handoff_base::{process, text};
+use handoff_session::handed_over;
+
 use super::Call;
-use crate::host::hook_input::Response;
-use crate::session::handed_over;
-use crate::store::problems;
-use crate::{process, text};
 
 /// What is not done by then waits for the next hook.
 const TIME_LIMIT: Duration = Duration::from_secs(2);

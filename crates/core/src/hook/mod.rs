@@ -2,34 +2,24 @@
 //! so the rest is the same for any agent.
 
 mod activity;
-mod arrival;
-mod compaction;
-mod guard;
 mod handed_over;
-mod memory;
-mod news;
 mod own_layers;
-mod recall;
-mod restore;
-mod save_point;
 mod start;
-pub mod status_line;
 mod upkeep;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-
-use crate::Environment;
-use crate::check::Scene;
-use crate::config::{Config, GuardMode, LayersPlace};
-pub use crate::host::claude::Hook;
-use crate::host::claude::{self, Payload, Reply, fork};
-use crate::host::codex;
-use crate::host::hook_input::{HookEvent, HookInput, Response, open_session};
-use crate::session::Session;
-use crate::store::problems;
+pub use handoff_agents::claude::Hook;
+use handoff_agents::claude::{Payload, Reply, fork};
+use handoff_agents::hook_input::{HookEvent, HookInput, Response, open_session};
+use handoff_agents::{claude, codex};
+use handoff_base::Environment;
+use handoff_base::config::{Config, GuardMode, LayersPlace};
+use handoff_base::store::problems;
+use handoff_rules::check::Scene;
+use handoff_session::Session;
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
 const COMPACTION_READING_TIME: Duration = Duration::from_secs(7);
@@ -38,22 +28,20 @@ const READING_TIME: Duration = Duration::from_secs(1);
 const EXIT_READING_TIME: Duration = Duration::from_millis(500);
 
 /// One call of a hook, in a session that is recorded.
-struct Call<'a> {
-    input: &'a dyn HookInput,
-    config: Config,
-    session: Session<'a>,
+pub(crate) struct Call<'a> {
+    pub input: &'a dyn HookInput,
+    pub config: Config,
+    pub session: Session<'a>,
     /// When to stop reading the transcript and answer with what there is.
-    deadline: Instant,
+    pub deadline: Instant,
 }
 
-impl Hook {
-    /// Answers one of Claude Code's payloads.
-    pub fn run(self, env: &Environment, payload: &Payload) -> Result<Reply> {
-        let project = payload.project(env).unwrap_or_default();
-        let env = &env.clone().denying(project, claude::permissions::denied_reads);
-        let input = claude::Input::new(env, self, payload);
-        Ok(input.reply(respond(env, &input)?))
-    }
+/// Answers one of Claude Code's payloads.
+pub fn run_for_claude(env: &Environment, hook: Hook, payload: &Payload) -> Result<Reply> {
+    let project = payload.project(env).unwrap_or_default();
+    let env = &env.clone().denying(project, claude::permissions::denied_reads);
+    let input = claude::Input::new(env, hook, payload);
+    Ok(input.reply(respond(env, &input)?))
 }
 
 /// Answers one of Codex's payloads.
@@ -63,7 +51,10 @@ pub fn run_for_codex(env: &Environment, payload: &Payload, is_uncapped: bool) ->
 }
 
 /// The settings and the project, unless we are turned off there.
-fn where_on(env: &Environment, input: &dyn HookInput) -> Result<Option<(Config, PathBuf)>> {
+pub(crate) fn where_on(
+    env: &Environment,
+    input: &dyn HookInput,
+) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
     let project = input.project()?;
     let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
@@ -105,7 +96,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         Ok(Call { input, config: config.clone(), session, deadline })
     };
     match event {
-        HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
+        HookEvent::StatusWanted => Ok(crate::status_line::respond(env, input, &config, &project)),
         HookEvent::SessionBegan { follows_clear } => {
             let response = start::respond(env, input, &config, &project, follows_clear, deadline);
             upkeep::run(env, input, &config, &project);
@@ -117,10 +108,10 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::CallIntended { intent, folder } => {
             let folder = folder.as_deref().unwrap_or(&project);
             let scene = Scene { project: &project, folder, home: &env.home };
-            guard::call_intended(env, input, &intent, scene, call)
+            crate::guard::hooks::call_intended(env, input, &intent, scene, call)
         }
         HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),
-        HookEvent::SubagentBegan => guard::brief_subagent(&call()?),
+        HookEvent::SubagentBegan => crate::guard::hooks::brief_subagent(&call()?),
         HookEvent::CallEnded(tool_calls) => activity::call_ended(&mut call()?, tool_calls),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
         // A session in which nothing was asked leaves no files.
@@ -128,12 +119,20 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             Ok(Response::default())
         }
         HookEvent::SessionEnded => activity::session_ended(&mut call()?),
-        HookEvent::CompactionBegan { is_manual } => compaction::begin(&mut call()?, is_manual),
-        HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
-        HookEvent::ContextReplaced { place } => restore::after_replacement(&mut call()?, place),
-        HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
-        HookEvent::CompactedAlone => compaction::compacted_alone(&mut call()?),
-        HookEvent::SessionResumed => restore::at_resume(&mut call()?),
+        HookEvent::CompactionBegan { is_manual } => {
+            crate::compaction::hooks::begin(&mut call()?, is_manual)
+        }
+        HookEvent::SummaryWritten(summary) => {
+            crate::compaction::hooks::summary_written(&mut call()?, summary)
+        }
+        HookEvent::ContextReplaced { place } => {
+            crate::compaction::restore::after_replacement(&mut call()?, place)
+        }
+        HookEvent::CompactionEnded(summary) => {
+            crate::compaction::hooks::finish(&mut call()?, summary)
+        }
+        HookEvent::CompactedAlone => crate::compaction::hooks::compacted_alone(&mut call()?),
+        HookEvent::SessionResumed => crate::compaction::restore::at_resume(&mut call()?),
     }
 }
 

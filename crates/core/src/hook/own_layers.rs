@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
-
-use crate::host::hook_input::{HookInput, Response};
-use crate::session::Session;
-use crate::{Environment, host};
+use handoff_agents::hook_input::{HookInput, Response};
+use handoff_base::Environment;
+use handoff_session::Session;
 
 /// Those of the session that it took over count too, since it has been pointed to them. For any
 /// other file, the agent decides as usual.
@@ -23,7 +22,7 @@ pub(super) fn approve(
     let is_in = |folder: &Path, file: &PathBuf| file.parent() == Some(folder) && !file.is_symlink();
     let mut others = files.iter().filter(|file| !is_in(&session.folder, file)).peekable();
     if others.peek().is_some() {
-        let source = host::peek_record(&session, deadline)?.resumed_from;
+        let source = handoff_agents::peek_record(&session, deadline)?.resumed_from;
         let folder = source.as_ref().and_then(|source| source.path.parent());
         let folder = folder.filter(|folder| folder.parent() == session.folder.parent());
         if !folder.is_some_and(|folder| others.all(|file| is_in(folder, file))) {

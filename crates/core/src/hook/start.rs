@@ -4,22 +4,22 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
+use handoff_agents::hook_input::{HookInput, Response, open_session};
+use handoff_base::config::Config;
+use handoff_base::store::problems;
+use handoff_base::{Environment, store};
 
 use super::Call;
-use crate::Environment;
-use crate::config::Config;
-use crate::host;
-use crate::host::hook_input::{HookInput, Response, open_session};
-use crate::resume::saved::StateFinder;
-use crate::resume::start::{self, Newcomer};
-use crate::store::{self, problems};
+use crate::handover::brief;
+use crate::handover::brief::Newcomer;
+use crate::handover::saved::StateFinder;
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
 pub(super) fn forked(call: &Call<'_>) -> Result<Response> {
     call.session.mark_as_fork()?;
     if call.session.state.transcript.as_deref().is_some_and(|path| store::size(path) > 0) {
-        host::open_record(&call.session, call.deadline)?.save(&call.session)?;
+        handoff_agents::open_record(&call.session, call.deadline)?.save(&call.session)?;
     }
     Ok(Response::default())
 }
@@ -39,15 +39,15 @@ pub(super) fn respond(
         most_bytes: input.abilities().most_bytes,
     };
     let open = || open_session(env, input, project);
-    let mut cleared = problems::or_log(env, start::cleared(&search, &new)).flatten();
+    let mut cleared = problems::or_log(env, brief::cleared(&search, &new)).flatten();
     let mut own = None;
     if let Some(cleared) = &mut cleared {
-        problems::or_log(env, start::carry_task(cleared, open));
-        let document = start::after_clear(&search, config, &new, cleared, open);
+        problems::or_log(env, brief::carry_task(cleared, open));
+        let document = brief::after_clear(&search, config, &new, cleared, open);
         if let Some(text) = problems::or_log(env, document).flatten() {
             return Ok(Response::tell_model(text));
         }
-        own = problems::or_log(env, start::carry_rules(&search, cleared, open)).flatten();
+        own = problems::or_log(env, brief::carry_rules(&search, cleared, open)).flatten();
     }
-    start::brief(&search, config, &new, cleared.as_ref(), &own.unwrap_or_default())
+    brief::brief(&search, config, &new, cleared.as_ref(), &own.unwrap_or_default())
 }

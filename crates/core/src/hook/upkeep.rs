@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use crate::config::Config;
-use crate::host::hook_input::HookInput;
-use crate::search::index;
-use crate::store::problems;
-use crate::{Environment, cleanup, process};
+use handoff_agents::hook_input::HookInput;
+use handoff_base::config::Config;
+use handoff_base::store::problems;
+use handoff_base::{Environment, process};
+use handoff_search::index;
+
+use crate::cleanup;
 
 const TIDYING_TIME: Duration = Duration::from_millis(50);
 /// For what a killed session left unindexed.

@@ -1,21 +1,23 @@
 //! The background writer: a fork of the session that writes down what only a model can know.
 
+pub mod prompt;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
+use handoff_agents::claude::fork::NoNotes;
+use handoff_agents::claude::{fork, transcript, window};
+use handoff_base::config::Config;
+use handoff_base::redact::redact;
+use handoff_base::store::{Lock, problems};
+use handoff_base::{Environment, process};
+use handoff_session::Session;
+use handoff_session::record::written::{Notebook, Place, SECTIONS};
+use handoff_session::writer_state::{Outcome, WriterRun, WriterState};
 
-use crate::config::Config;
-use crate::host::claude::fork::{self, NoNotes};
-use crate::host::claude::{transcript, window};
-use crate::redact::redact;
-use crate::render::{layer2, writer_prompt};
-use crate::session::Session;
-use crate::session::record::written::{Notebook, Place, SECTIONS};
-use crate::session::writer_state::{Outcome, WriterRun, WriterState};
-use crate::store::{Lock, problems};
-use crate::{Environment, process};
-use crate::{host, save};
+use crate::compaction::layer2;
+use crate::sessions::save;
 
 /// The transcript lags the hook that started us by up to 150 ms.
 const FLUSH_TIME: Duration = Duration::from_millis(300);
@@ -96,10 +98,10 @@ fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let env = session.env;
     let config = Config::load(env)?;
     std::thread::sleep(FLUSH_TIME);
-    let record = host::peek_record(session, Instant::now() + READING_TIME)?;
+    let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME)?;
     let budget = layer2::budget(config.threshold, window::of_state(env, &session.state).tokens);
     let language = session.state.language.unwrap_or(config.language(env));
-    let prompt = writer_prompt::text(&record, language, budget);
+    let prompt = prompt::text(&record, language, budget);
     let limit = Duration::from_secs(config.writer_timeout_seconds.into());
     let (reply, spent) = fork::ask(session, &prompt, limit);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
@@ -121,7 +123,7 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes>
     if !config.is_on_in(&session.state.project) {
         return Err(anyhow!("auto-handoff was turned off meanwhile").into());
     }
-    let mut open = host::open_record(&session, Instant::now() + READING_TIME)?;
+    let mut open = handoff_agents::open_record(&session, Instant::now() + READING_TIME)?;
     open.record_mut().file_notes(&notebook, place, env.now);
     open.save_or_fail(&session)?;
     session.change(|state| state.writer.place = state.writer.has_run_in_window.then_some(place));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use handoff_core::host::codex::{HOOK_ARGUMENT, UNCAPPED_ARGUMENT};
+use handoff_agents::codex::{HOOK_ARGUMENT, UNCAPPED_ARGUMENT};
 use handoff_hooks::Hook;
 
 /// Under the shortest timeout in `hooks/hooks.json`.

@@ -51,7 +51,7 @@ pub fn run() {
 
 /// The ranking test's memories, over and over, as files that the store then takes in.
 pub fn fill_store(world: &World) {
-    let samples = include_str!("../../../core/src/search/cases/memories.tsv")
+    let samples = include_str!("../../../search/src/cases/memories.tsv")
         .lines()
         .map(|row| row.split('\t').collect::<Vec<_>>());
     for (number, sample) in samples.cycle().take(MEMORIES).enumerate() {

@@ -1,6 +1,5 @@
 //! One binary for all tests of the staged plugin. Those in `real_host` run Claude Code itself.
 
-mod architecture;
 mod audit;
 mod branches;
 mod codex;

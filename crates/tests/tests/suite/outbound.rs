@@ -22,7 +22,7 @@ fn sent(world: &World, remote: &str) -> String {
 fn no_awkward_secret_reaches_a_file_or_the_remote() {
     let (world, remote) = with_remote();
     let table =
-        world.read(plugin::repository().join("crates/core/src/redact/cases/awkward-secrets.txt"));
+        world.read(plugin::repository().join("crates/base/src/redact/cases/awkward-secrets.txt"));
     let cases: Vec<String> =
         table.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect();
     let claude = Simulated::new(&world);

@@ -8,10 +8,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use handoff_base::config::Config;
 use handoff_core::audit::{self, Totals, USUALLY_LISTED};
-use handoff_core::config::Config;
-use handoff_core::host;
-use handoff_core::search;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args;
@@ -66,7 +64,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     }
     bar.finish_and_clear();
     if imported > 0 {
-        super::search::with_progress(|advanced| search::catch_up(env, &context.project, advanced))?;
+        super::search::with_progress(|advanced| {
+            handoff_search::catch_up(env, &context.project, advanced)
+        })?;
     }
     match arguments.json {
         true => writeln!(out, "]"),
@@ -86,20 +86,24 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
     if !arguments.transcripts.is_empty() {
         let mut seen = std::collections::HashSet::new();
         let files = arguments.transcripts.iter();
-        let sessions = files.flat_map(|file| host::of_transcript(file).sessions_in(file));
+        let sessions = files.flat_map(|file| handoff_agents::of_transcript(file).sessions_in(file));
         return Ok(sessions.filter(|file| seen.insert(file.clone())).collect());
     }
-    let mut files =
-        host::transcripts(context.env, Some(context.project.as_path()).filter(|_| !arguments.all));
+    let mut files = handoff_agents::transcripts(
+        context.env,
+        Some(context.project.as_path()).filter(|_| !arguments.all),
+    );
     let config = Config::load(context.env).unwrap_or_default();
     if !config.disabled_projects.is_empty() {
         files.retain(|file| {
-            let project = host::of_transcript(file).project_of(file).unwrap_or_default();
+            let project = handoff_agents::of_transcript(file).project_of(file).unwrap_or_default();
             config.may_show(&project, &context.project)
         });
     }
-    let folders: Vec<_> =
-        host::folders(context.env).iter().map(|folder| folder.display().to_string()).collect();
+    let folders: Vec<_> = handoff_agents::folders(context.env)
+        .iter()
+        .map(|folder| folder.display().to_string())
+        .collect();
     let project = context.project.display();
     let (which, way) = if arguments.all {
         (String::new(), "")
@@ -115,7 +119,7 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
 }
 
 fn size_of(transcript: &Path) -> u64 {
-    let extent = host::of_transcript(transcript).extent(transcript);
+    let extent = handoff_agents::of_transcript(transcript).extent(transcript);
     extent.ok().flatten().map_or(0, |extent| extent.length)
 }
 

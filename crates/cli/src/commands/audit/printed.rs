@@ -1,10 +1,10 @@
 //! The audit as a person reads it in a terminal.
 
+use handoff_base::text::Language;
+use handoff_base::{text, tr};
 use handoff_core::audit::{
     Audited, ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals,
 };
-use handoff_core::text::Language;
-use handoff_core::{text, tr};
 
 use super::words;
 use crate::style;

@@ -1,8 +1,8 @@
 //! The wording that the audit and the report share.
 
+use handoff_base::text::{Language, time};
+use handoff_base::{text, tr};
 use handoff_core::audit::{Gaps, ItemKind, JudgedCompaction, Part};
-use handoff_core::text::{self, Language, time};
-use handoff_core::tr;
 
 /// A notice for each thing that the transcript lacks.
 pub fn gaps(gaps: Gaps, language: Language) -> Vec<String> {

@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use handoff_core::host::claude::Reply;
-use handoff_core::session::record::Record;
-use handoff_core::session::record::notes::NoteKind;
-use handoff_core::text::{Language, Wording, block_quote};
-use handoff_core::{text, tr};
+use handoff_agents::claude::Reply;
+use handoff_base::text::{Language, Wording, block_quote};
+use handoff_base::{text, tr};
+use handoff_session::record::Record;
+use handoff_session::record::notes::NoteKind;
 use script::{Script, Step};
 use stage::Stage;
 

@@ -1,7 +1,7 @@
 //! The bundled sessions. They are made up, and so are their summaries and token counts.
 
 use anyhow::Result;
-use handoff_core::text::Language;
+use handoff_base::text::Language;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use handoff_agents::claude::Reply;
+use handoff_base::store::lines;
+use handoff_base::text::{Language, time};
+use handoff_base::{Environment, store};
 use handoff_core::hook::Hook;
-use handoff_core::host;
-use handoff_core::host::claude::Reply;
-use handoff_core::session::Session;
-use handoff_core::session::record::Record;
-use handoff_core::store::lines;
-use handoff_core::text::{Language, time};
-use handoff_core::{Environment, store};
+use handoff_session::Session;
+use handoff_session::record::Record;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use uuid::Uuid;
@@ -69,7 +68,7 @@ impl Stage {
 
     pub fn record(&self) -> Result<Record> {
         let session = Session::find(&self.env, SESSION)?.context("the demo left no session")?;
-        host::peek_record(&session, Instant::now() + Duration::from_secs(5))
+        handoff_agents::peek_record(&session, Instant::now() + Duration::from_secs(5))
     }
 
     /// Returns the text that the model gets afterwards.
@@ -121,7 +120,7 @@ impl Stage {
         payload["session_id"] = SESSION.into();
         payload["transcript_path"] = json!(self.transcript());
         payload["cwd"] = json!(self.project);
-        hook.run(&self.env, &serde_json::from_value(payload)?)
+        handoff_core::hook::run_for_claude(&self.env, hook, &serde_json::from_value(payload)?)
     }
 
     fn write(&self, role: &str, content: Value, tokens: u64) -> Result<()> {

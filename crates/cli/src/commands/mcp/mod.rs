@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_core::Environment;
-use handoff_core::host::catalog;
-use handoff_core::host::claude::permissions;
-use handoff_core::resume::history::CALLER_VARIABLE;
-use handoff_core::text::strip_ansi;
+use handoff_agents::catalog;
+use handoff_agents::claude::permissions;
+use handoff_base::Environment;
+use handoff_base::text::strip_ansi;
+use handoff_core::sessions::history::CALLER_VARIABLE;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,

@@ -1,7 +1,7 @@
 //! The tools, each of which is a command of ours.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use handoff_core::memory::Kind;
+use handoff_memory::Kind;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! The chart of context use, in percent of its width and height, so that its labels keep their size on any screen.
 
-use handoff_core::Tokens;
-use handoff_core::host::Point;
-use handoff_core::session::gauge::Gauge;
-use handoff_core::text::time;
+use handoff_agents::Point;
+use handoff_base::Tokens;
+use handoff_base::text::time;
+use handoff_session::gauge::Gauge;
 
 /// A longer pause is drawn as this long, or one night would flatten the days around it.
 const LONGEST_PAUSE_SECONDS: i64 = 600;

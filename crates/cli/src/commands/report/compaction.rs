@@ -1,9 +1,9 @@
 //! One compaction as the page shows it. What was only worked out is worded as "would have".
 
 use askama::Template;
+use handoff_base::text::Language;
+use handoff_base::tr;
 use handoff_core::audit::{ItemKind, JudgedCompaction, JudgedItem, Outcome, USUALLY_LISTED};
-use handoff_core::text::Language;
-use handoff_core::tr;
 
 use super::rows::{LONGEST_TEXT_UNITS, Row, Rows};
 use crate::commands::audit::words;

@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
-use handoff_core::host;
-use handoff_core::{Environment, store, tr};
+use handoff_base::{Environment, store, tr};
 
 use self::page::Page;
 use super::demo;
@@ -31,7 +30,7 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
         })?,
         Some(transcript) => {
             let mut own = Context::new(context.env)?;
-            own.project = host::of_transcript(transcript)
+            own.project = handoff_agents::of_transcript(transcript)
                 .project_of(transcript)
                 .filter(|project| project.is_dir())
                 .unwrap_or(own.project);
@@ -76,8 +75,8 @@ fn writable(path: &Path) -> Result<PathBuf> {
 
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
     let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
-    own.filter(|path| host::of_transcript(path).last_changed(path).is_some())
-        .or_else(|| host::transcripts(context.env, Some(&context.project)).pop())
+    own.filter(|path| handoff_agents::of_transcript(path).last_changed(path).is_some())
+        .or_else(|| handoff_agents::transcripts(context.env, Some(&context.project)).pop())
 }
 
 fn render(context: &Context<'_>, transcript: Option<&Path>) -> Result<String> {

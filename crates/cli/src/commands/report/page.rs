@@ -4,18 +4,18 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
-use handoff_core::board::active::Worker;
-use handoff_core::board::file::Field;
-use handoff_core::board::plan::Progress;
-use handoff_core::board::workspace::Workspace;
-use handoff_core::board::{Mark, PHASES, Task};
-use handoff_core::board_service;
-use handoff_core::memory::store::Store;
-use handoff_core::memory::{Kind, Memory, Status};
-use handoff_core::project::Project;
-use handoff_core::redact::redact;
-use handoff_core::text::{Language, time};
-use handoff_core::{Timestamp, text, tr};
+use handoff_base::project::Project;
+use handoff_base::redact::redact;
+use handoff_base::text::{Language, time};
+use handoff_base::{Timestamp, text, tr};
+use handoff_board::active::Worker;
+use handoff_board::file::Field;
+use handoff_board::plan::Progress;
+use handoff_board::workspace::Workspace;
+use handoff_board::{Mark, PHASES, Task};
+use handoff_core::tasks;
+use handoff_memory::store::Store;
+use handoff_memory::{Kind, Memory, Status};
 
 use super::rows::{LONGEST_TEXT_UNITS, cut_notice};
 use super::session::SessionPart;
@@ -56,7 +56,7 @@ impl<'a> Page<'a> {
         let worker = context.current_or_latest().map_or_else(|| Worker::calling(env), Worker::of);
         let active_task = desk.as_ref().and_then(|desk| desk.active(&worker)).cloned();
         // One more than is shown tells whether there are more.
-        let mut plans = board_service::progress(&context.board(), MOST_PLANS + 1)
+        let mut plans = tasks::progress(&context.board(), MOST_PLANS + 1)
             .map_err(&mut told)
             .unwrap_or_default();
         let has_older_plans = plans.len() > MOST_PLANS;

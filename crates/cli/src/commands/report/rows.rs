@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use askama::Template;
-use handoff_core::text::{self, Language};
-use handoff_core::tr;
+use handoff_base::text::Language;
+use handoff_base::{text, tr};
 
 pub const LONGEST_TEXT_UNITS: usize = 20_000;
 const SHOWN_ROWS: usize = 5;

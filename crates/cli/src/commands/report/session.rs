@@ -3,17 +3,16 @@
 use std::path::Path;
 
 use anyhow::Result;
+use handoff_base::config::Config;
+use handoff_base::text::Language;
+use handoff_base::{Environment, text, tr};
 use handoff_core::audit::{self, Audited, Outcome, Tally};
-use handoff_core::config::Config;
-use handoff_core::guard::stops::{self, Stop};
-use handoff_core::host;
-use handoff_core::render::describe::Describer;
-use handoff_core::session::Session;
-use handoff_core::session::gauge::{Gauge, Usage};
-use handoff_core::session::record::commands::{Failure, MOST_FAILURES};
-use handoff_core::session::record::work::ChangedFile;
-use handoff_core::text::Language;
-use handoff_core::{Environment, text, tr};
+use handoff_session::describe::Describer;
+use handoff_session::gauge::{Gauge, Usage};
+use handoff_session::record::commands::{Failure, MOST_FAILURES};
+use handoff_session::record::work::ChangedFile;
+use handoff_session::stops::Stop;
+use handoff_session::{Session, stops};
 
 use super::chart::Chart;
 use super::compaction::{CompactionPart, MOST_LISTED};
@@ -44,7 +43,7 @@ pub struct Figure {
 impl SessionPart {
     pub fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
         let audited = audit::audit(env, path, language, MOST_LISTED, |_| {})?;
-        let (curve, implied) = host::of_transcript(path).usage_history(env, path)?;
+        let (curve, implied) = handoff_agents::of_transcript(path).usage_history(env, path)?;
         let known = Session::find(env, &audited.session)?;
         let stops = known.as_ref().map(stops::read).transpose()?.unwrap_or_default();
         let from_hooks = known.and_then(|known| known.state.window);

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use handoff_core::config::Config;
-use handoff_core::host;
-use handoff_core::render::{layer2, status_line};
-use handoff_core::resume::saved::StateFinder;
-use handoff_core::session::Session;
-use handoff_core::session::event::EventSource;
-use handoff_core::session::gauge::Gauge;
-use handoff_core::session::writer_state::WriterState;
-use handoff_core::text::{Language, time};
-use handoff_core::{Timestamp, Tokens, store, tr};
+use handoff_base::config::Config;
+use handoff_base::text::{Language, time};
+use handoff_base::{Timestamp, Tokens, store, tr};
+use handoff_core::compaction::layer2;
+use handoff_core::handover::saved::StateFinder;
+use handoff_core::status_line::bar;
+use handoff_session::Session;
+use handoff_session::event::EventSource;
+use handoff_session::gauge::Gauge;
+use handoff_session::writer_state::WriterState;
 use serde::Serialize;
 use serde_json::json;
 
@@ -117,8 +117,8 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
 impl SessionStatus {
     fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
         let (state, layers) = (&session.state, &session.state.layers);
-        let (gauge, is_window_assumed) = host::gauge_of(session, config.threshold)?;
-        let record = host::peek_record(session, Instant::now() + READING_TIME)?;
+        let (gauge, is_window_assumed) = handoff_agents::gauge_of(session, config.threshold)?;
+        let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME)?;
         Ok(Self {
             id: session.id.clone(),
             last_used: session.last_used(),
@@ -143,7 +143,8 @@ impl SessionStatus {
             carry_budget: config.carry.tokens(gauge.window.compacts_at),
             carried_tokens: state.last_restore.map(|restore| restore.conversation),
             writer: writer::state(session),
-            can_have_writer: host::of(session).agent() == host::claude::ClaudeCode.agent(),
+            can_have_writer: handoff_agents::of(session).agent()
+                == handoff_agents::claude::ClaudeCode.agent(),
             gauge,
         })
     }
@@ -180,7 +181,7 @@ impl SessionStatus {
             ),
             (
                 language.pick("Context", "上下文"),
-                style::with_own_colours(&status_line::coloured(
+                style::with_own_colours(&bar::coloured(
                     &self.gauge,
                     self.gauge.level(self.is_saved),
                     language,

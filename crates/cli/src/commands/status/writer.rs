@@ -1,11 +1,11 @@
 //! The background writer's part of `handoff status`.
 
-use handoff_core::config::{Config, Mode};
-use handoff_core::session::Session;
-use handoff_core::session::writer_state::{Outcome, Spent, WriterState};
-use handoff_core::text::{Language, time};
+use handoff_base::config::{Config, Mode};
+use handoff_base::text::{Language, time};
+use handoff_base::{Timestamp, tr};
 use handoff_core::writer;
-use handoff_core::{Timestamp, tr};
+use handoff_session::Session;
+use handoff_session::writer_state::{Outcome, Spent, WriterState};
 
 /// Between its claim and its lock, a writer that is starting looks like one that has died.
 const STARTING_SECONDS: i64 = 2;

@@ -1,8 +1,8 @@
 //! Whether Codex runs our hooks.
 
 use anyhow::Result;
-use handoff_core::Environment;
-use handoff_core::host::codex::{home, hooks_file};
+use handoff_agents::codex::{home, hooks_file};
+use handoff_base::Environment;
 
 use super::installation::fault_of;
 use super::{Check, Finding};

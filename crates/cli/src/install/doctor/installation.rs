@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use handoff_core::host::claude::settings;
-use handoff_core::{Environment, process, store};
+use handoff_agents::claude::settings;
+use handoff_base::{Environment, process, store};
 use serde_json::Value;
 
 use super::{Check, Finding};

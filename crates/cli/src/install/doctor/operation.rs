@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use handoff_core::config::{Config, LayersPlace};
-use handoff_core::host::claude::transcript;
-use handoff_core::session::Session;
-use handoff_core::store::problems;
-use handoff_core::text::{Language, time};
+use handoff_agents::claude::transcript;
+use handoff_base::config::{Config, LayersPlace};
+use handoff_base::store::problems;
+use handoff_base::text::{Language, time};
+use handoff_session::Session;
 
 use super::{Check, Finding};
 use crate::context::Context;

@@ -1,8 +1,8 @@
 //! Whether Claude Code's own memory for this project loads as its owner expects.
 
-use handoff_core::host::claude::own_memory;
-use handoff_core::host::claude::own_memory::{INDEX, INDEX_LINES, INDEX_UNITS};
-use handoff_core::store;
+use handoff_agents::claude::own_memory;
+use handoff_agents::claude::own_memory::{INDEX, INDEX_LINES, INDEX_UNITS};
+use handoff_base::store;
 
 use super::{Check, Finding};
 use crate::context::Context;

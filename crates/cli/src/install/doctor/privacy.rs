@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use handoff_core::config::{self, Config, LayersPlace};
-use handoff_core::memory::{Kind, store as memories};
-use handoff_core::redact::redact;
-use handoff_core::store;
+use handoff_base::config::{Config, LayersPlace};
+use handoff_base::redact::redact;
+use handoff_base::{config, store};
+use handoff_memory::{Kind, store as memories};
 
 use super::{Check, Finding};
 use crate::context::Context;

@@ -2,8 +2,7 @@ use std::fs;
 
 use handoff_tests::api::text;
 use handoff_tests::host::{Headless, Terminal, isolated};
-use handoff_tests::plugin;
-use handoff_tests::{Ran, World, assert_has};
+use handoff_tests::{Ran, World, assert_has, plugin};
 use serde_json::{Value, json};
 
 use super::world;

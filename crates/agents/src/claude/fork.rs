@@ -1,0 +1,234 @@
+//! One question to a fork of the session, whose request repeats the session's own and so is read from the cache.
+//!
+//! `disableAllHooks` keeps the user's hooks quiet, but also silences a hook of ours that would deny tools, and a
+//! deny rule would take the tools out of the request (2.1.358). So every tool is made to ask where nobody may be
+//! asked, and we refuse each one again as the callback of the stream protocol, which that setting leaves alone.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{
+    RecvTimeoutError, {self},
+};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use handoff_base::redact::redact;
+use handoff_base::store::json;
+use handoff_base::{Tokens, process, store, text};
+use handoff_session::Session;
+use handoff_session::writer_state::{Outcome, Spent};
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use super::launch::Launch;
+
+/// Set for the fork and all that it starts. Where it is set, our hooks do nothing.
+pub const MARK: &str = "AUTO_HANDOFF_WRITER";
+/// The detail of a run that could not log in. No other is tried in that session.
+pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
+const MANY: usize = usize::MAX;
+/// The flags that shape the tools and the system prompt.
+const PREFIX_FLAGS: &[(&str, usize)] = &[
+    ("--add-dir", MANY),
+    ("--agent", 1),
+    ("--agents", 1),
+    ("--append-system-prompt", 1),
+    ("--append-system-prompt-file", 1),
+    ("--betas", MANY),
+    ("--chrome", 0),
+    ("--disable-slash-commands", 0),
+    ("--disallowedTools", MANY),
+    ("--disallowed-tools", MANY),
+    ("--effort", 1),
+    ("--mcp-config", MANY),
+    ("--no-chrome", 0),
+    ("--plugin-dir", 1),
+    ("--setting-sources", 1),
+    ("--strict-mcp-config", 0),
+    ("--system-prompt", 1),
+    ("--system-prompt-file", 1),
+    ("--tools", MANY),
+];
+const OWN_FLAGS: &str = "-p --fork-session --no-session-persistence --permission-mode dontAsk --max-turns 2 --verbose \
+    --input-format stream-json --output-format stream-json";
+/// They would make the fork take itself for the session, or for one of its hooks.
+const PARENT_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PID",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_ENV_FILE",
+];
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Why no notes came of a run.
+#[derive(Debug, PartialEq)]
+pub struct NoNotes {
+    pub outcome: Outcome,
+    pub detail: String,
+}
+
+impl NoNotes {
+    pub fn new(outcome: Outcome, detail: &str) -> Self {
+        Self { outcome, detail: text::clip(&redact(detail), 160) }
+    }
+}
+
+impl From<anyhow::Error> for NoNotes {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(Outcome::Failed, &format!("{error:#}"))
+    }
+}
+
+/// The reply, and what was spent on it even if it is of no use.
+pub fn ask(
+    session: &Session<'_>,
+    prompt: &str,
+    limit: Duration,
+) -> (Result<String, NoNotes>, Spent) {
+    match run(session, prompt, limit) {
+        Ok(result) => (reply_in(&result), spent_in(&result["usage"])),
+        Err(cause) => (Err(cause), Spent::default()),
+    }
+}
+
+/// Returns the fork's closing `result` event.
+fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, NoNotes> {
+    let launch = Launch::of(&session.state.host.pid);
+    let settings = settings_file(session, &launch)?;
+    let errors = NamedTempFile::new().context("cannot create a temporary file")?;
+    let stderr = errors.reopen().context("cannot open a temporary file")?;
+    let mut fork = match command(session, &launch, &settings).stderr(stderr).spawn() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(NoNotes::new(Outcome::MissingClaude, ""));
+        }
+        spawned => spawned.context("cannot start claude")?,
+    };
+    let result = converse(&mut fork, prompt, Instant::now() + limit);
+    process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
+    let errors = std::io::read_to_string(errors).unwrap_or_default();
+    Ok(result?.with_context(|| format!("claude gave no result. {errors}"))?)
+}
+
+fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
+    // The session's own binary, since an update may have put another release on PATH.
+    let mut command =
+        Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
+    command
+        .args(launch.repeat(PREFIX_FLAGS))
+        .args(OWN_FLAGS.split(' '))
+        .args(["--resume", &session.id]);
+    // Otherwise ANTHROPIC_MODEL or a setting would win over the model that has the cache.
+    let seen = Some(session.state.host.model.as_str()).filter(|model| !model.is_empty());
+    if let Some(model) = seen.or(launch.value("--model")) {
+        command.arg(format!("--model={model}"));
+    }
+    command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
+    command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
+    for name in PARENT_VARIABLES {
+        command.env_remove(name);
+    }
+    process::own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+    command
+}
+
+/// The session's own `--settings` with ours laid over them. A file, since theirs may hold a key.
+fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile> {
+    let theirs = match launch.value("--settings") {
+        Some(path) if !path.trim_start().starts_with('{') => {
+            store::read_text(&session.state.project.join(path))?
+        }
+        text => text.map(str::to_owned),
+    };
+    let mut settings = Value::Object(
+        serde_json::from_str(theirs.as_deref().unwrap_or("{}"))
+            .context("cannot read the session's --settings")?,
+    );
+    settings["disableAllHooks"] = true.into();
+    settings["permissions"] = json!({ "ask": ["*"], "deny": settings["permissions"]["deny"].as_array().cloned().unwrap_or_default() });
+    let mut file = NamedTempFile::with_suffix(".json")?;
+    file.write_all(settings.to_string().as_bytes())?;
+    Ok(file)
+}
+
+/// Returns the closing `result` event, or `None` if the fork ended without one.
+fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>, NoNotes> {
+    let (mut input, output) =
+        fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
+    let (sender, events) = mpsc::channel::<Value>();
+    std::thread::spawn(move || {
+        let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+        lines.filter_map(|line| json::decode(&line).ok()).try_for_each(|event| sender.send(event))
+    });
+    // If it has stopped reading, its output or the deadline will tell.
+    let mut send = |message: Value| _ = input.write_all(format!("{message}\n").as_bytes());
+    let hooks = json!({ "PreToolUse": [{ "hookCallbackIds": ["deny"] }] });
+    send(
+        json!({ "type": "control_request", "request_id": "start", "request": { "subtype": "initialize", "hooks": hooks } }),
+    );
+    send(json!({ "type": "user", "message": { "role": "user", "content": prompt } }));
+    loop {
+        match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(event) if event["type"] == "result" => return Ok(Some(event)),
+            Ok(event) if event["type"] == "control_request" => send(denial(&event["request_id"])),
+            Ok(_) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(None),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(NoNotes::new(Outcome::TimedOut, ""));
+            }
+        }
+    }
+}
+
+fn denial(request_id: &Value) -> Value {
+    let verdict = json!({
+        "hookEventName": "PreToolUse", "permissionDecision": "deny",
+        "permissionDecisionReason": "No tool can run here. Write the notes from what you have.",
+    });
+    let response = json!({ "subtype": "success", "request_id": request_id, "response": { "hookSpecificOutput": verdict } });
+    json!({ "type": "control_response", "response": response })
+}
+
+fn reply_in(result: &Value) -> Result<String, NoNotes> {
+    let text = result["result"].as_str().unwrap_or_default();
+    if result["is_error"] == true && text.starts_with("Not logged in") {
+        return Err(NoNotes { outcome: Outcome::Failed, detail: NO_LOGIN.to_owned() });
+    }
+    let outcome = match result["api_error_status"].as_u64() {
+        Some(429 | 529) => Outcome::RateLimited,
+        _ if result["stop_reason"] == "refusal" => Outcome::Refused,
+        _ if result["subtype"] == "error_max_turns" => Outcome::Malformed,
+        _ if result["is_error"] == true => Outcome::Failed,
+        _ => return Ok(text.to_owned()),
+    };
+    Err(NoNotes::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
+}
+
+fn spent_in(usage: &Value) -> Spent {
+    let count = |key: &str| Tokens(usage[key].as_u64().unwrap_or(0));
+    let cache_read = count("cache_read_input_tokens");
+    Spent {
+        input: count("input_tokens").plus(count("cache_creation_input_tokens")).plus(cache_read),
+        cache_read,
+        output: count("output_tokens"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_gives_its_reply_or_the_cause() {
+        assert_eq!(reply_in(&json!({ "result": "Notes" })), Ok("Notes".to_owned()));
+        for (result, expected) in [
+            (json!({ "is_error": true, "api_error_status": 529 }), Outcome::RateLimited),
+            (json!({ "stop_reason": "refusal" }), Outcome::Refused),
+            (json!({ "is_error": true, "subtype": "error_max_turns" }), Outcome::Malformed),
+            (json!({ "is_error": true }), Outcome::Failed),
+        ] {
+            assert_eq!(reply_in(&result).unwrap_err().outcome, expected);
+        }
+    }
+}

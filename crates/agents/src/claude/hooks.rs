@@ -1,0 +1,342 @@
+//! Claude Code's hooks: what each payload means, and the form that an answer to it takes (2.1.358).
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use handoff_base::{Environment, store};
+use handoff_session::State;
+use handoff_session::event::storable;
+use handoff_session::private::Prints;
+use serde_json::{Value, json};
+
+use super::launch::Launch;
+use super::own_memory::slug;
+use super::{ClaudeCode, Payload, Reading, Reply, file_reads, summary, tool, transcript};
+use crate::Host;
+use crate::hook_input::{Abilities, Allowance, HookEvent, HookInput, Measurement, Response};
+
+/// Claude Code writes its logs about ten times a second.
+const LONGEST_LAG: Duration = Duration::from_millis(400);
+
+const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    PreToolUse,
+    /// Also PostToolUseFailure.
+    PostToolUse,
+    UserPromptSubmit,
+    PreCompact,
+    SubagentStart,
+    SubagentStop,
+    SessionStart,
+    /// One of the further SessionStart hooks, which carry the conversation. It has its place among them.
+    Restore(usize),
+    PostCompact,
+    /// Also StopFailure and SessionEnd.
+    Stop,
+    StatusLine,
+}
+
+pub struct Input<'a> {
+    env: &'a Environment,
+    hook: Hook,
+    payload: &'a Payload,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PreToolUse => "PreToolUse",
+            Self::PostToolUse => "PostToolUse",
+            Self::UserPromptSubmit => "UserPromptSubmit",
+            Self::PreCompact => "PreCompact",
+            Self::SubagentStart => "SubagentStart",
+            Self::SubagentStop => "SubagentStop",
+            Self::SessionStart | Self::Restore(_) => "SessionStart",
+            Self::PostCompact => "PostCompact",
+            Self::Stop => "Stop",
+            Self::StatusLine => "StatusLine",
+        }
+    }
+
+    /// How long it may take. Each is under the timeout in `hooks/hooks.json`.
+    pub fn time_limit(self) -> Duration {
+        Duration::from_millis(match self {
+            Self::PreCompact => 9_000,
+            Self::PostToolUse | Self::SubagentStop | Self::PostCompact | Self::Stop => 4_500,
+            Self::PreToolUse
+            | Self::UserPromptSubmit
+            | Self::SubagentStart
+            | Self::SessionStart
+            | Self::Restore(_)
+            | Self::StatusLine => 2_700,
+        })
+    }
+}
+
+impl<'a> Input<'a> {
+    pub fn new(env: &'a Environment, hook: Hook, payload: &'a Payload) -> Self {
+        Self { env, hook, payload }
+    }
+
+    pub fn reply(&self, response: Response) -> Reply {
+        let Response { for_model, for_user, hold, is_approved } = response;
+        if is_approved {
+            let decision = json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow" });
+            return Reply::Plain(json!({ "hookSpecificOutput": decision }).to_string());
+        }
+        if let Some(hold) = hold {
+            return Reply::holding(
+                hold,
+                for_model.unwrap_or_default(),
+                for_user.unwrap_or_default(),
+            );
+        }
+        let Some(text) = for_model else {
+            let form = if self.serves(Hook::StatusLine) { Reply::Plain } else { Reply::Notice };
+            return for_user.map_or(Reply::Nothing, form);
+        };
+        match self.hook {
+            Hook::PreCompact => Reply::Plain(text),
+            Hook::SessionStart | Hook::Restore(_) if for_user.is_none() => {
+                Reply::SessionContext(text)
+            }
+            // Claude Code drops an answer that names another event than the one it sent.
+            _ if self.is("PostToolUseFailure") => {
+                Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
+            }
+            other => Reply::Context { event: other.name(), text, notice: for_user },
+        }
+    }
+
+    fn serves(&self, hook: Hook) -> bool {
+        self.hook == hook
+    }
+
+    fn is(&self, event: &str) -> bool {
+        self.payload.hook_event_name.as_deref() == Some(event)
+    }
+
+    /// Those that outlast their session, and that any session of the project may be given.
+    fn durable_tasks(&self) -> Option<Value> {
+        let path = self.project().ok()?.join(".claude/scheduled_tasks.json");
+        serde_json::from_str(&store::read_users_text(&path).ok()??).ok()
+    }
+
+    fn is_manual_compaction(&self) -> bool {
+        self.payload.trigger.as_deref() == Some("manual")
+    }
+}
+
+impl HookInput for Input<'_> {
+    fn host(&self) -> &'static dyn Host {
+        &ClaudeCode
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { asks_user: true, most_bytes: usize::MAX, takes_any_length: false }
+    }
+
+    fn process(&self) -> Option<String> {
+        self.env.var("CLAUDE_PID").map(str::to_owned)
+    }
+
+    fn own_command(&self) -> Option<Command> {
+        Some(Command::new(Path::new(self.env.var("CLAUDE_PLUGIN_ROOT")?).join("bin/handoff")))
+    }
+
+    fn project(&self) -> Result<PathBuf> {
+        self.payload.project(self.env).context("the hook's input names no project")
+    }
+
+    /// The sandbox gives commands this folder as their `TMPDIR`.
+    fn scratch(&self) -> PathBuf {
+        let base =
+            self.env.var("CLAUDE_CODE_TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
+        #[cfg(unix)]
+        return base.join(format!("claude-{}", rustix::process::getuid().as_raw()));
+        #[cfg(not(unix))]
+        base.join("claude")
+    }
+
+    fn session_id(&self) -> Result<&str> {
+        self.payload.session()
+    }
+
+    fn transcript(&self) -> Option<&Path> {
+        self.payload.transcript_path.as_deref()
+    }
+
+    fn subagent(&self) -> Option<&str> {
+        self.payload.subagent()
+    }
+
+    fn is_off_the_record(&self) -> bool {
+        let has_flag = |pid| Launch::of(pid).has("--no-session-persistence");
+        // Such a session never has a transcript, so the others are spared the look at the process.
+        let may_have_flag = || !self.transcript().is_some_and(Path::exists);
+        self.env.flag("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
+            || (may_have_flag() && self.env.var("CLAUDE_PID").is_some_and(has_flag))
+    }
+
+    /// 2.1.139 sends neither this nor an `agent_id` at a compaction, and 2.1.358 sends both.
+    fn names_compacting_subagents(&self) -> bool {
+        self.payload.prompt_id.is_some()
+    }
+
+    fn scheduled_prompts(&self) -> Vec<String> {
+        let Payload { tool_name, tool_input, session_crons, .. } = self.payload;
+        let is_scheduling = tool_name.as_deref().is_some_and(|it| SCHEDULING_TOOLS.contains(&it));
+        let listed = session_crons.as_array().into_iter().flatten();
+        let durable = self.serves(Hook::UserPromptSubmit).then(|| self.durable_tasks()).flatten();
+        let durable = durable.iter().filter_map(|file| file["tasks"].as_array()).flatten();
+        let tasks = listed.chain(durable).chain(is_scheduling.then_some(tool_input));
+        tasks.filter_map(|task| task["prompt"].as_str()).map(storable).collect()
+    }
+
+    fn worktree(&self) -> Option<PathBuf> {
+        let (payload, project) = (self.payload, self.project().ok()?);
+        match payload.tool_name.as_deref().filter(|_| payload.error.is_null()) {
+            Some("EnterWorktree") => return payload.cwd.clone(),
+            Some("ExitWorktree") => return Some(project),
+            _ => {}
+        }
+        // The transcript moves with the session, which shows where one is after `/clear` or a resume.
+        let cwd = payload.cwd.as_deref()?;
+        let filed_under = self.transcript()?.parent()?.file_name()?;
+        cwd.ancestors().find(|folder| *filed_under == *slug(folder)).map(Path::to_owned)
+    }
+
+    fn private_prints(&self) -> Prints {
+        Prints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
+    }
+
+    fn event(&self) -> Result<Option<HookEvent>> {
+        let payload = self.payload;
+        Ok(Some(match self.hook {
+            Hook::PreToolUse => match file_reads::layers_read(self.env, payload) {
+                Some(files) => HookEvent::LayersWanted(files),
+                None => {
+                    let Some(intent) = tool::intent(payload) else { return Ok(None) };
+                    HookEvent::CallIntended { intent, folder: payload.cwd.clone() }
+                }
+            },
+            // The summary's writer has no type, and is steered in another way.
+            Hook::SubagentStart if payload.agent_type.as_deref() == Some("") => return Ok(None),
+            Hook::SubagentStart => HookEvent::SubagentBegan,
+            Hook::Restore(place) if payload.source.as_deref() == Some("compact") => {
+                HookEvent::ContextReplaced { place }
+            }
+            Hook::Restore(_) => return Ok(None),
+            Hook::SessionStart => match payload.source.as_deref() {
+                Some("compact") => HookEvent::ContextReplaced { place: 0 },
+                Some("startup") => HookEvent::SessionBegan { follows_clear: false },
+                Some("clear") => HookEvent::SessionBegan { follows_clear: true },
+                Some("fork") => HookEvent::SessionForked,
+                // A resumed session has its whole context.
+                _ => return Ok(None),
+            },
+            Hook::UserPromptSubmit => {
+                let prompt = payload.prompt.as_deref().context("the hook's input has no prompt")?;
+                HookEvent::PromptSubmitted(storable(prompt))
+            }
+            Hook::PostToolUse => {
+                ensure!(payload.tool_name.is_some(), "the hook's input names no tool");
+                HookEvent::CallEnded(vec![tool::of_payload(payload)])
+            }
+            Hook::Stop if self.is("SessionEnd") => HookEvent::SessionEnded,
+            // After StopFailure the last message is the API's error.
+            Hook::Stop => HookEvent::TurnEnded {
+                reply: payload.last_assistant_message.clone().filter(|_| self.is("Stop")),
+            },
+            Hook::PreCompact => {
+                HookEvent::CompactionBegan { is_manual: self.is_manual_compaction() }
+            }
+            // The summary is written by a subagent that has no type.
+            Hook::SubagentStop if payload.agent_type.as_deref() == Some("") => {
+                let reply = payload.last_assistant_message.as_deref();
+                HookEvent::SummaryWritten(reply.map(summary::body))
+            }
+            Hook::SubagentStop => return Ok(None),
+            Hook::PostCompact => {
+                let reply = payload.compact_summary.as_deref();
+                let reply = reply.or(payload.subagent().map(|_| ""));
+                let reply = reply.context("the hook's input has no summary")?;
+                HookEvent::CompactionEnded(summary::body(reply))
+            }
+            Hook::StatusLine => HookEvent::StatusWanted,
+        }))
+    }
+
+    fn last_summarised(&self, was_instant: bool) -> Option<String> {
+        let is_running = |pid| Launch::of(pid).program.is_some();
+        let may_lag = was_instant && self.env.var("CLAUDE_PID").is_some_and(is_running);
+        let patience = if may_lag { LONGEST_LAG } else { Duration::ZERO };
+        transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, patience)
+    }
+
+    fn allowances(&self) -> Vec<Allowance> {
+        let read = |period: &str| {
+            let figures = &self.payload.rate_limits[period];
+            Some(Allowance {
+                used_percent: figures["used_percentage"].as_f64()?,
+                resets_at: figures["resets_at"].as_i64()?,
+            })
+        };
+        ["five_hour", "seven_day"].into_iter().filter_map(read).collect()
+    }
+
+    fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
+        let mut reading = Reading::take(self.env, self.payload, state);
+        reading.is_at_compaction = self.serves(Hook::PreCompact) && !self.is_manual_compaction();
+        Box::new(reading)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn with_input<T>(hook: Hook, payload: Value, look: impl Fn(&Input<'_>) -> T) -> T {
+        let env = Environment::new("/home".into(), [], 0);
+        look(&Input::new(&env, hook, &serde_json::from_value(payload).unwrap()))
+    }
+
+    #[test]
+    fn a_payload_becomes_one_event_or_none() {
+        let failed = json!({ "hook_event_name": "StopFailure", "last_assistant_message": "429" });
+        for (hook, payload, expected) in [
+            (
+                Hook::SessionStart,
+                json!({ "source": "compact" }),
+                "Some(ContextReplaced { place: 0 })",
+            ),
+            (Hook::SessionStart, json!({ "source": "fork" }), "Some(SessionForked)"),
+            (Hook::SessionStart, json!({ "source": "resume" }), "None"),
+            (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),
+            (Hook::SubagentStop, json!({ "agent_type": "" }), "Some(SummaryWritten(None))"),
+            (Hook::Stop, json!({ "hook_event_name": "SessionEnd" }), "Some(SessionEnded)"),
+            (Hook::Stop, failed, "Some(TurnEnded { reply: None })"),
+        ] {
+            let event = with_input(hook, payload, |input| input.event().unwrap());
+            assert_eq!(format!("{event:?}"), expected);
+        }
+    }
+
+    #[test]
+    fn an_answer_takes_the_form_of_its_event() {
+        let reply = |hook, payload| {
+            with_input(hook, payload, |input| input.reply(Response::tell_model("Hi".to_owned())))
+        };
+        assert_eq!(reply(Hook::PreCompact, json!({})), Reply::Plain("Hi".to_owned()));
+        assert_eq!(
+            reply(Hook::PostToolUse, json!({ "hook_event_name": "PostToolUseFailure" })),
+            Reply::Context { event: "PostToolUseFailure", text: "Hi".to_owned(), notice: None }
+        );
+    }
+}

@@ -1,0 +1,127 @@
+//! What Claude Code sends, writes and accepts. Its quirks stop here.
+
+#[cfg(test)]
+mod calls_tests;
+mod file_reads;
+pub mod fork;
+pub mod front_matter;
+mod hooks;
+pub mod instructions;
+mod large_response;
+pub mod launch;
+pub mod own_memory;
+mod payload;
+pub mod permissions;
+pub mod promote;
+mod reading;
+mod reply;
+pub mod settings;
+pub mod speech;
+pub mod summary;
+#[cfg(test)]
+mod tests;
+pub mod tool;
+mod tool_output;
+pub mod transcript;
+pub mod window;
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::Environment;
+use handoff_session::State;
+use handoff_session::call::{CallKind, ToolCall};
+use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use handoff_session::gauge::{CompactionSettings, Window};
+
+pub use self::hooks::{Hook, Input};
+pub use self::payload::Payload;
+pub use self::reading::{Reading, gauge_of};
+pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
+use crate::blocks::BlockReader;
+use crate::{Aftermath, Curve, Host};
+
+pub struct ClaudeCode;
+
+impl EventSource for ClaudeCode {
+    fn agent(&self) -> &'static str {
+        "claude"
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()> {
+        BlockReader { source: self, decode: transcript::decode, path }.read(bytes, take)
+    }
+
+    fn shell_output<'p>(&self, prompt: &'p str) -> Option<&'p str> {
+        speech::inside(prompt, "bash-stdout")
+    }
+
+    fn speech(&self, prompt: &str) -> Option<Speech> {
+        speech::read(prompt)
+    }
+
+    fn report<'p>(&self, prompt: &'p str) -> Option<&'p str> {
+        speech::report(prompt)
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind {
+        tool::kind_of(tool)
+    }
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall {
+        tool::finish_with_result(call, result)
+    }
+}
+
+impl Host for ClaudeCode {
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn claims(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn folder(&self, env: &Environment) -> PathBuf {
+        env.config_dir.join("projects")
+    }
+
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+        transcript::transcripts(env, project)
+    }
+
+    fn session_of(&self, transcript: &Path) -> String {
+        transcript::session_of(transcript)
+    }
+
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
+        transcript::project_of(transcript)
+    }
+
+    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+        transcript::aftermaths(transcript, openings)
+    }
+
+    /// A transcript states no window, so it is inferred from the model and the fullest context.
+    fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+        let curve = transcript::curve(transcript)?;
+        let mut state = State::default();
+        crate::claude::window::note_model(&mut state.host, curve.model.as_deref(), None);
+        for point in &curve.points {
+            crate::claude::window::note_usage(
+                &mut state.host,
+                point.tokens,
+                env,
+                CompactionSettings::default(),
+            );
+        }
+        Ok((curve, window::of_state(env, &state)))
+    }
+}

@@ -1,0 +1,73 @@
+//! What a hook answers. What is meant for the user reaches a terminal, so it is made `visible`.
+
+use handoff_base::text::visible;
+use serde_json::json;
+
+use crate::hook_input::Hold;
+
+/// Past this, Claude Code gives the model a file path and a preview instead of the text.
+pub const CONTEXT_CAP_UNITS: usize = 10_000;
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Nothing,
+    /// Printed as it is: the status line, or PreCompact's addition to the summary prompt.
+    Plain(String),
+    /// Shown to the user and not to the model.
+    Notice(String),
+    /// Given to the model when a session starts or goes on after a compaction.
+    SessionContext(String),
+    /// Given to the model at any other event, while the user is shown `notice`.
+    Context {
+        event: &'static str,
+        text: String,
+        notice: Option<String>,
+    },
+    /// Answers a slash command on screen. The model is not called.
+    CommandAnswer(String),
+}
+
+impl Reply {
+    pub fn with_command(text: String, notice: String) -> Self {
+        Self::Context { event: "UserPromptExpansion", text, notice: Some(notice) }
+    }
+
+    /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
+    pub(crate) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
+        let for_user = visible(&for_user);
+        let reply = match hold {
+            Hold::Deny => json!({
+                "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
+                "systemMessage": for_user,
+            }),
+            Hold::Ask => json!({
+                "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": for_user, "additionalContext": for_model },
+            }),
+        };
+        Self::Plain(reply.to_string())
+    }
+
+    pub fn into_stdout(self) -> Option<String> {
+        let reply = match self {
+            Self::Nothing => return None,
+            Self::Plain(text) => return Some(text),
+            Self::Notice(text) => json!({ "systemMessage": visible(&text) }),
+            Self::SessionContext(text) => {
+                json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } })
+            }
+            Self::Context { event, text, notice } => {
+                let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } });
+                if let Some(notice) = notice {
+                    reply["systemMessage"] = visible(&notice).into();
+                }
+                reply
+            }
+            Self::CommandAnswer(text) => json!({
+                "decision": "block",
+                "reason": visible(&text),
+                "hookSpecificOutput": { "hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": true },
+            }),
+        };
+        Some(reply.to_string())
+    }
+}

@@ -1,0 +1,119 @@
+//! What Codex stores of its sessions, from 0.118 to 0.177, and what it sends to its hooks.
+
+mod files;
+mod hooks;
+mod latest;
+mod reading;
+mod rollout;
+mod script;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::Environment;
+use handoff_session::call::{CallKind, ToolCall};
+use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use handoff_session::gauge::Window;
+use handoff_session::trip;
+
+pub use self::files::home;
+pub(super) use self::hooks::gauge_of;
+pub use self::hooks::{
+    CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
+};
+use crate::{Aftermath, Curve, Host, claude, id_of_path};
+
+/// Codex's editor extensions put the open files and the selection before this.
+const REQUEST_HEADING: &str = "## My request for Codex:";
+/// `/import` replays a Claude Code session as text, with Claude Code's own lines as the user's.
+const IMPORTED_OPENINGS: [&str; 5] = [
+    "This session is being continued from",
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<task-notification>",
+];
+
+pub struct Codex;
+
+impl EventSource for Codex {
+    fn agent(&self) -> &'static str {
+        "codex"
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()> {
+        reading::read(path, bytes, take)
+    }
+
+    fn retells(&self, transcript: &Path) -> bool {
+        reading::retells(transcript)
+    }
+
+    fn speech(&self, prompt: &str) -> Option<Speech> {
+        let prompt = prompt.trim();
+        if trip::is_prompt(prompt) {
+            return None;
+        }
+        if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
+            return claude::speech::read(prompt);
+        }
+        let from_editor = prompt.split_once(REQUEST_HEADING).filter(|_| prompt.starts_with("# "));
+        let words = from_editor.map_or(prompt, |(_, request)| request.trim());
+        (!words.is_empty()).then(|| Speech::Words(words.to_owned()))
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind {
+        tool::kind_of(tool)
+    }
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall {
+        tool::finish(call, result).into()
+    }
+}
+
+impl Host for Codex {
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn claims(&self, transcript: &Path) -> bool {
+        files::is_named_so(transcript) || files::header(transcript).is_some()
+    }
+
+    fn folder(&self, env: &Environment) -> PathBuf {
+        files::home(env).join("sessions")
+    }
+
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+        files::transcripts(env, project)
+    }
+
+    fn session_of(&self, transcript: &Path) -> String {
+        let stated = files::header(transcript).and_then(|header| header.id);
+        stated
+            .filter(|id| uuid::Uuid::try_parse(id).is_ok())
+            .unwrap_or_else(|| id_of_path(transcript))
+    }
+
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
+        files::header(transcript)?.cwd
+    }
+
+    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+        reading::aftermaths(transcript, openings)
+    }
+
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+        files::usage_history(transcript)
+    }
+}

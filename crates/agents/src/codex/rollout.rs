@@ -1,0 +1,131 @@
+//! One line of a Codex session, reduced to what happened.
+//!
+//! The current format numbers its lines, and has an item for each message, command and edit. The
+//! older one has events for the messages, and only the raw calls with their outputs. In both, a
+//! raw message in the user's role may be AGENTS.md or the environment, so none is read.
+
+use handoff_base::Timestamp;
+use handoff_base::redact::redact;
+use handoff_base::store::json;
+use handoff_base::text::time;
+use handoff_session::event::{Compacted, Entry, Event, Route, storable};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::tool::{self, text_of};
+use crate::time_of;
+
+/// A summary that is not encrypted follows a paragraph that opens so.
+const SUMMARY_PREFACE: &str = "Another language model started to solve this problem";
+/// `/import` replays another agent's calls as replies that open so.
+const IMPORTED_REPLIES: [&str; 2] = ["[external_agent_tool_", "<EXTERNAL SESSION IMPORTED>"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Line {
+    pub timestamp: Value,
+    ordinal: Option<u64>,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub payload: Value,
+}
+
+impl Line {
+    /// A rewind numbers its lines from the cut on, so only the time tells two such apart.
+    pub fn id(&self) -> Option<String> {
+        self.ordinal.map(|ordinal| format!("{ordinal}-{}", self.timestamp))
+    }
+}
+
+/// `None` for bookkeeping.
+pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
+    if bytes.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let line: Line = json::decode(bytes)?;
+    let (payload, at) = (&line.payload, time_of(&line.timestamp));
+    let events = match line.kind.as_str() {
+        // After a rewind, the session goes on in a file that has none of the earlier lines.
+        "session_meta" if payload["history_base"].is_object() => vec![Event::Boundary],
+        "event_msg" => of_event(payload, at),
+        "response_item" => tool::of_raw_item(payload, line.ordinal.is_some()),
+        "compacted" => vec![Event::Boundary, Event::Compacted(compacted(payload))],
+        _ => Vec::new(),
+    };
+    let branch = payload["git"]["branch"].as_str().map(|branch| redact(branch).into_owned());
+    if events.is_empty() && branch.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(Entry { id: line.id(), at, branch, events, ..Entry::default() }))
+}
+
+fn of_event(event: &Value, at: Option<Timestamp>) -> Vec<Event> {
+    match event["type"].as_str().unwrap_or_default() {
+        "user_message" => prompt(&event["message"]),
+        "agent_message" => reply(&event["message"]),
+        "exec_command_end" => vec![Event::CallResult(tool::command_result(event))],
+        "patch_apply_end" => tool::applied_patch(event),
+        "task_complete" | "error" if is_usage_limit(event) => {
+            let message = event["error"]["message"].as_str().or(event["message"].as_str());
+            vec![Event::UsageLimit { resets_at: reset_time(message.unwrap_or_default(), at) }]
+        }
+        "item_completed" => of_item(&event["item"]),
+        _ => Vec::new(),
+    }
+}
+
+/// The older format has the error as an event of its own.
+fn is_usage_limit(event: &Value) -> bool {
+    [&event["error"], event].iter().any(|error| error["codex_error_info"] == "usage_limit_exceeded")
+}
+
+/// Only the message has it, in local time: "try again at 3:05 PM.", with "Mar 2nd, 2026" before the
+/// time if that is on another day.
+fn reset_time(message: &str, at: Option<Timestamp>) -> Option<Timestamp> {
+    let when = message.rsplit_once("ry again at ")?.1.trim_end_matches('.');
+    let today = time::date(at?)?.format("%b %d, %Y");
+    let dated = match when.split_once(", ") {
+        Some((day, rest)) => format!("{}, {rest}", day.trim_end_matches(char::is_alphabetic)),
+        None => format!("{today} {when}"),
+    };
+    let local = chrono::NaiveDateTime::parse_from_str(&dated, "%b %d, %Y %I:%M %p").ok()?;
+    Some(local.and_local_timezone(chrono::Local).earliest()?.timestamp())
+}
+
+pub fn of_item(item: &Value) -> Vec<Event> {
+    match item["type"].as_str().unwrap_or_default() {
+        "UserMessage" => prompt(&item["content"]),
+        "AgentMessage" => reply(&item["content"]),
+        "CommandExecution" => vec![tool::executed_command(item)],
+        "FileChange" => tool::applied_patch(item),
+        _ => Vec::new(),
+    }
+}
+
+fn prompt(content: &Value) -> Vec<Event> {
+    Vec::from_iter(Event::prompt(&text_of(content), Route::Turn { parent: None }))
+}
+
+fn reply(content: &Value) -> Vec<Event> {
+    let text = text_of(content);
+    let is_imported_call = IMPORTED_REPLIES.iter().any(|opening| text.starts_with(opening));
+    Vec::from_iter(Event::reply(&text).filter(|_| !is_imported_call))
+}
+
+/// OpenAI's own models leave `message` empty, and store the summary encrypted.
+pub fn compacted(payload: &Value) -> Compacted {
+    let message = payload["message"].as_str().unwrap_or_default();
+    let summary = match message.split_once('\n') {
+        Some((preface, summary)) if preface.starts_with(SUMMARY_PREFACE) => summary.trim(),
+        _ => message.trim(),
+    };
+    let history = payload["replacement_history"].as_array().into_iter().flatten();
+    let kept = history
+        .filter(|item| item["role"] == "user" || item["role"] == "assistant")
+        .map(|item| storable(&text_of(&item["content"])))
+        .filter(|text| !text.starts_with(SUMMARY_PREFACE));
+    Compacted {
+        summary: (!summary.is_empty()).then(|| redact(summary).into_owned()),
+        kept: kept.collect(),
+    }
+}

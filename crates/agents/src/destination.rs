@@ -1,0 +1,133 @@
+//! How each agent is started with a prompt and a file for it to read.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use handoff_base::{Environment, process};
+use serde_json::{Value, json};
+
+use crate::{Host, claude, codex, gemini, opencode};
+
+/// An agent sets these for its own commands. In the next agent they would name the wrong session.
+const SESSION_VARIABLES: [&str; 7] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PROJECT_DIR",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "OPENCODE",
+];
+const ENDS_A_REFERENCE: &str = " \t,;!?()[]{}\"'`\\";
+/// Settings for one run, which OpenCode lays over the user's files.
+const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    Claude,
+    Codex,
+    Gemini,
+    OpenCode,
+}
+
+impl Destination {
+    pub fn host(self) -> &'static dyn Host {
+        match self {
+            Self::Claude => &claude::ClaudeCode,
+            Self::Codex => &codex::Codex,
+            Self::Gemini => &gemini::Gemini,
+            Self::OpenCode => &opencode::OpenCode,
+        }
+    }
+
+    /// Of the text that a hook may give it.
+    pub fn most_bytes(self) -> usize {
+        if self == Self::Codex { codex::CAP_BYTES } else { usize::MAX }
+    }
+
+    pub fn ensure_installed(self, env: &Environment) -> Result<()> {
+        let (name, title) = (self.name(), self.host().title());
+        ensure!(
+            process::is_on_path(env, &process::agent(env, name))
+                || process::is_on_path(env, &format!("{name}.exe")),
+            "`{name}` is not on PATH; install {title}, or add --print and paste the text yourself"
+        );
+        Ok(())
+    }
+
+    /// How a prompt names a file. Gemini CLI sends one that follows `@` along with the prompt,
+    /// once the user has allowed that. It takes quotes around the path only on Windows.
+    pub fn reference(self, file: &Path) -> String {
+        let path = file.to_string_lossy();
+        match self {
+            Self::Gemini if cfg!(windows) => format!("@\"{path}\""),
+            Self::Gemini => path.chars().fold("@".to_owned(), |mut text, letter| {
+                text.extend(ENDS_A_REFERENCE.contains(letter).then_some('\\'));
+                text.push(letter);
+                text
+            }),
+            _ => path.into_owned(),
+        }
+    }
+
+    /// `flags` are the user's own, and go before the prompt.
+    pub fn command(
+        self,
+        env: &Environment,
+        flags: &[String],
+        prompt: &str,
+        file: &Path,
+    ) -> Command {
+        let mut command = Command::new(process::agent(env, self.name()));
+        command.args(flags);
+        for name in SESSION_VARIABLES {
+            command.env_remove(name);
+        }
+        match self {
+            // The last flag might take the prompt for one more of its values.
+            Self::Claude | Self::Codex => command.args((!flags.is_empty()).then_some("--")),
+            Self::Gemini => command.arg("-i"),
+            // Its model would have to ask before reading a file outside the project.
+            Self::OpenCode => {
+                let settings = with_instructions(env.var(OPENCODE_SETTINGS), file);
+                command.envs(settings.map(|it| (OPENCODE_SETTINGS, it))).arg("--prompt")
+            }
+        };
+        command.arg(prompt);
+        command
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+        }
+    }
+}
+
+/// `None` if the user's own settings are not plain JSON, and so are best left as they are.
+fn with_instructions(users: Option<&str>, file: &Path) -> Option<String> {
+    let mut settings: Value = serde_json::from_str(users.unwrap_or("{}")).ok()?;
+    let instructions = settings.as_object_mut()?.entry("instructions").or_insert(json!([]));
+    instructions.as_array_mut()?.push(file.to_str()?.into());
+    Some(settings.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_own_settings_for_opencode_are_kept() {
+        let with = |users| with_instructions(users, Path::new("state.md"));
+        assert_eq!(with(None).unwrap(), r#"{"instructions":["state.md"]}"#);
+        assert_eq!(
+            with(Some(r#"{"model":"m","instructions":["a.md"]}"#)).unwrap(),
+            r#"{"model":"m","instructions":["a.md","state.md"]}"#
+        );
+        assert_eq!(with(Some("{ // mine\n}")), None);
+    }
+}

@@ -1,0 +1,213 @@
+//! What a hook is told and what it answers, in terms that fit any agent.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use handoff_base::config::Threshold;
+use handoff_base::store::problems;
+use handoff_base::{Environment, Timestamp};
+use handoff_rules::check::Intent;
+use handoff_session::call::ToolCall;
+use handoff_session::event::Compacted;
+use handoff_session::gauge::Gauge;
+use handoff_session::private::Prints;
+use handoff_session::{Session, State, handed_over};
+
+use crate::Host;
+
+/// One payload that an agent has sent to a hook.
+pub trait HookInput {
+    fn host(&self) -> &'static dyn Host;
+
+    fn abilities(&self) -> Abilities;
+
+    /// What tells the agent's process from others. A session and the one that `/clear` starts share it.
+    fn process(&self) -> Option<String>;
+
+    /// Our command line program, as a hook of this agent starts it.
+    fn own_command(&self) -> Option<Command>;
+
+    /// Where the session began, whichever folder its commands run in.
+    fn project(&self) -> Result<PathBuf>;
+
+    /// A folder outside the project that a command in the agent's sandbox may write to.
+    fn scratch(&self) -> PathBuf;
+
+    fn session_id(&self) -> Result<&str>;
+
+    fn transcript(&self) -> Option<&Path>;
+
+    /// The subagent that it is about. Subagents carry their parent's session id.
+    fn subagent(&self) -> Option<&str>;
+
+    /// Whether the user has told the agent to keep no history of this session.
+    fn is_off_the_record(&self) -> bool;
+
+    /// Whether `subagent` can be relied on during a compaction.
+    fn names_compacting_subagents(&self) -> bool;
+
+    /// The prompts that the model has set up for later, as far as this payload shows. Redacted.
+    fn scheduled_prompts(&self) -> Vec<String>;
+
+    /// The worktree that the session is in, if this payload shows that. A `cd` does not move it.
+    fn worktree(&self) -> Option<PathBuf>;
+
+    /// Of the private text in its prompt.
+    fn private_prints(&self) -> Prints;
+
+    /// `None` if it is of no concern to us. It is asked for only where we are turned on.
+    fn event(&self) -> Result<Option<HookEvent>>;
+
+    /// The id of the last line that the summary in this payload was written from, if the agent
+    /// says. `was_instant` means that the summary came within moments of being asked for.
+    fn last_summarised(&self, was_instant: bool) -> Option<String>;
+
+    /// Of the user's subscription, if the payload shows them.
+    fn allowances(&self) -> Vec<Allowance> {
+        Vec::new()
+    }
+
+    /// What the latest compaction left in the context, if the agent shows that only in its transcript.
+    fn last_compaction(&self) -> Result<Option<Compacted>> {
+        Ok(None)
+    }
+
+    /// Does the slow part of finding how full the context is, so that no lock is held for it.
+    fn measure(&self, state: &State) -> Box<dyn Measurement + '_>;
+}
+
+/// What an agent does with our answers.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    /// Whether it puts a held call to the user.
+    pub asks_user: bool,
+    /// Of the text for the model, if the agent counts bytes. Our own budgets are in UTF-16 units.
+    pub most_bytes: usize,
+    /// Whether the cap is lifted for this hook.
+    pub takes_any_length: bool,
+}
+
+/// How much of what a subscription allows in one period is used.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub used_percent: f64,
+    pub resets_at: Timestamp,
+}
+
+pub trait Measurement {
+    /// Gives the state what was learned of the agent's window, and returns where the context stands.
+    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge;
+}
+
+/// Every text in it is redacted, except in `CallIntended` and `TurnEnded`.
+#[derive(Debug)]
+pub enum HookEvent {
+    SessionBegan {
+        /// Whether the user has just cleared the session before it, in the same process.
+        follows_clear: bool,
+    },
+    /// It begins with a copy of another session's conversation.
+    SessionForked,
+    PromptSubmitted(String),
+    /// It has not run yet, and is not redacted, since none of it is stored as it is.
+    CallIntended {
+        intent: Intent,
+        /// Where the shell is.
+        folder: Option<PathBuf>,
+    },
+    /// The call has not run yet, and only reads these files, which have the names of layers.
+    LayersWanted(Vec<PathBuf>),
+    /// A patch is one call for each of its files.
+    CallEnded(Vec<ToolCall>),
+    SubagentBegan,
+    TurnEnded {
+        /// `None` if the turn ended in an error.
+        reply: Option<String>,
+    },
+    SessionEnded,
+    CompactionBegan {
+        is_manual: bool,
+    },
+    /// A summary has been written, but not yet used. It may be a subagent's.
+    SummaryWritten(Option<String>),
+    /// The summary is now the context, and text can be added to it. Several hooks are told this.
+    ContextReplaced {
+        /// Of this hook among them, from 0.
+        place: usize,
+    },
+    /// With the summary that was really used.
+    CompactionEnded(String),
+    /// The agent has compacted without asking us, and takes no text yet.
+    CompactedAlone,
+    /// The session is resumed, and may have been compacted since it last took text.
+    SessionResumed,
+    StatusWanted,
+}
+
+/// What we answer. The host puts it in the form that its agent takes at that event.
+#[derive(Debug, Default, PartialEq)]
+pub struct Response {
+    /// At `CompactionBegan`, this is for the model that writes the summary.
+    pub for_model: Option<String>,
+    pub for_user: Option<String>,
+    /// At `CallIntended`: the call is not to run yet.
+    pub hold: Option<Hold>,
+    /// At `LayersWanted`: the call may run without asking the user.
+    pub is_approved: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hold {
+    /// The model is told why.
+    Deny,
+    /// The user decides.
+    Ask,
+}
+
+impl Response {
+    /// Nothing, if `text` is empty.
+    pub fn tell_model(text: String) -> Self {
+        Self { for_model: Some(text).filter(|text| !text.is_empty()), ..Self::default() }
+    }
+
+    pub fn tell_user(text: String) -> Self {
+        Self { for_user: Some(text), ..Self::default() }
+    }
+
+    pub fn tell_both(for_model: String, for_user: String) -> Self {
+        Self { for_model: Some(for_model), for_user: Some(for_user), ..Self::default() }
+    }
+
+    /// A hook answers once, so two things to say are joined.
+    pub fn and(self, other: Self) -> Self {
+        let join = |first: Option<String>, second: Option<String>| {
+            first.into_iter().chain(second).reduce(|first, second| format!("{first}\n{second}"))
+        };
+        Self {
+            for_model: join(self.for_model, other.for_model),
+            for_user: join(self.for_user, other.for_user),
+            hold: self.hold.or(other.hold),
+            is_approved: self.is_approved || other.is_approved,
+        }
+    }
+}
+
+/// The session that a hook was called for, begun if it is new.
+pub fn open_session<'a>(
+    env: &'a Environment,
+    input: &dyn HookInput,
+    project: &Path,
+) -> Result<Session<'a>> {
+    let mut session = Session::find_or_begin(env, input.session_id()?, project)?;
+    let transcript = input.transcript().filter(|_| input.subagent().is_none());
+    session.follow(input.host().agent(), transcript);
+    let scratch = input.scratch();
+    if session.change(|state| state.scratch.replace(scratch.clone())).is_none() {
+        problems::or_log(env, handed_over::take_out_of_project(&session));
+    }
+    if let Some(worktree) = input.worktree().filter(|_| input.subagent().is_none()) {
+        session.enter_worktree(&worktree);
+    }
+    Ok(session)
+}

@@ -1,0 +1,132 @@
+//! What OpenCode stores of its sessions, from 1.2 to 1.19: a database, and exports of one session.
+//!
+//! A session in the database has the path `…/opencode.db/ID`, as if that were a folder.
+
+mod commands;
+mod database;
+mod events;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::Result;
+use handoff_base::{Environment, Timestamp, store};
+use handoff_session::call::{CallKind, ToolCall};
+use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
+use handoff_session::gauge::Window;
+
+use self::commands::Commands;
+use self::stored::Stored;
+use crate::{Curve, Host, id_of_path, is_plain_id, whole};
+
+const TITLE: &str = "OpenCode";
+const LATEST_KNOWN: &str = "1.19.5";
+
+pub struct OpenCode;
+
+impl EventSource for OpenCode {
+    fn agent(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
+        match database::locate(transcript) {
+            Some((database, id)) => database::extent(database, id),
+            None => whole::extent_of_file(transcript),
+        }
+    }
+
+    fn retells(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()> {
+        whole::read(bytes, take, &|| {
+            let stored = Stored::read(path)?;
+            let entries = events::of(&stored, &Commands::around(path, &stored.info));
+            Ok(Block { entries, end: None, fault: stored.fault.map(|error| (0, error)) })
+        })
+    }
+
+    fn speech(&self, prompt: &str) -> Option<Speech> {
+        events::speech(prompt)
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind {
+        tool::kind_of(tool)
+    }
+
+    /// A call is stored with its result, so none is finished later.
+    fn finish(&self, call: ToolCall, _: &CallResult) -> EndedCall {
+        call.into()
+    }
+}
+
+impl Host for OpenCode {
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn claims(&self, transcript: &Path) -> bool {
+        database::locate(transcript).is_some()
+            || database::is_one(transcript)
+            || stored::is_export(transcript)
+    }
+
+    fn folder(&self, env: &Environment) -> PathBuf {
+        let data = env.var("XDG_DATA_HOME").map(PathBuf::from);
+        data.unwrap_or_else(|| env.home.join(".local").join("share")).join("opencode")
+    }
+
+    /// Each release channel has a database of its own.
+    fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
+        let folder = self.folder(env);
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let mut databases: Vec<PathBuf> = files.map(|entry| entry.path()).collect();
+        databases.retain(|path| database::has_usual_name(path));
+        let chosen = env.var("OPENCODE_DB").map(|name| folder.join(name));
+        databases.extend(chosen.filter(|path| path.is_file() && !databases.contains(path)));
+        databases.iter().flat_map(|database| database::transcripts(database, project)).collect()
+    }
+
+    fn sessions_in(&self, file: &Path) -> Vec<PathBuf> {
+        let all = database::is_one(file).then(|| database::transcripts(file, None));
+        all.filter(|all| !all.is_empty()).unwrap_or_else(|| vec![file.to_owned()])
+    }
+
+    fn session_of(&self, transcript: &Path) -> String {
+        let id = match database::locate(transcript) {
+            Some((_, id)) => Some(id.to_owned()),
+            None => stored::exported_field(transcript, "id"),
+        };
+        id.filter(|id| is_plain_id(id)).unwrap_or_else(|| id_of_path(transcript))
+    }
+
+    fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
+        match database::locate(transcript) {
+            Some((database, id)) => Some(database::listing_of(database, id)?.directory),
+            None => stored::exported_field(transcript, "directory").map(PathBuf::from),
+        }
+    }
+
+    fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
+        match database::locate(transcript) {
+            Some((database, id)) => Some(database::listing_of(database, id)?.changed),
+            None => store::modified(transcript),
+        }
+    }
+
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+        Ok(events::usage_history(&Stored::read(transcript)?))
+    }
+}

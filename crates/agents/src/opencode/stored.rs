@@ -1,0 +1,146 @@
+//! One session as OpenCode stores it, which is the same in the database and in an export.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use handoff_base::store::json;
+use serde::de::Error as _;
+use serde_json::Value;
+
+use super::{LATEST_KNOWN, TITLE, database};
+use crate::whole;
+use crate::whole::string;
+
+/// The parts that say what a message is about.
+const MAIN_PARTS: [&str; 6] = ["text", "tool", "reasoning", "file", "compaction", "subtask"];
+const OTHER_PARTS: [&str; 6] = ["step-start", "step-finish", "snapshot", "patch", "agent", "retry"];
+const CALL_STATUSES: [&str; 4] = ["pending", "running", "completed", "error"];
+
+#[derive(Default)]
+pub struct Stored {
+    pub info: Value,
+    pub messages: Vec<Message>,
+    /// Why the first row or part that was passed over could not be read.
+    pub fault: Option<serde_json::Error>,
+    pub has_messages_elsewhere: bool,
+}
+
+pub struct Message {
+    pub info: Value,
+    pub parts: Vec<Value>,
+}
+
+/// Before the database, a session's own file held only what an export has under `info`.
+pub fn is_export(path: &Path) -> bool {
+    let fields = whole::opening_fields(path);
+    let is_session = |info: &Value| string(&info["id"]).starts_with("ses_");
+    fields.get("info").is_some_and(|info| info.is_null() || is_session(info)) || is_session(&fields)
+}
+
+pub fn exported_field(path: &Path, name: &str) -> Option<String> {
+    let info = match whole::opening_fields(path).get_mut("info")?.take() {
+        Value::Null => read_export(path).ok()?.info,
+        info => info,
+    };
+    info[name].as_str().map(str::to_owned)
+}
+
+fn read_export(path: &Path) -> Result<Stored> {
+    let mut export: Value = json::decode(&whole::read_file(path)?).with_context(|| {
+        format!(
+            "this export of {TITLE} is damaged or cut off; run `opencode export ID > FILE` again"
+        )
+    })?;
+    let take = |holder: &mut Value, name: &str| holder.get_mut(name).map(Value::take);
+    let info = take(&mut export, "info");
+    let Some(Value::Array(messages)) = take(&mut export, "messages") else {
+        return Err(unknown(&info.unwrap_or(export), "it has no list of messages"));
+    };
+    let mut stored = Stored { info: info.unwrap_or_default(), ..Stored::default() };
+    for mut message in messages {
+        match (take(&mut message, "info"), take(&mut message, "parts")) {
+            (Some(info), Some(Value::Array(parts))) => {
+                stored.messages.push(Message { info, parts })
+            }
+            _ => return Err(unknown(&stored.info, "a message lacks `info` or `parts`")),
+        }
+    }
+    Ok(stored)
+}
+
+fn unknown(info: &Value, what: &str) -> anyhow::Error {
+    whole::unknown_format(TITLE, info["version"].as_str(), LATEST_KNOWN, what)
+}
+
+impl Stored {
+    /// Without what the user has undone.
+    pub fn read(transcript: &Path) -> Result<Self> {
+        let mut stored = match database::locate(transcript) {
+            Some((database, id)) => database::session(database, id)?,
+            None if database::is_one(transcript) => return Err(database::refusal(transcript)),
+            None => read_export(transcript)?,
+        };
+        stored.check().map_err(|what| unknown(&stored.info, &what))?;
+        stored.revert();
+        Ok(stored)
+    }
+
+    /// Fails with what is not known. A new kind of part beside known ones only counts as a fault.
+    fn check(&mut self) -> Result<(), String> {
+        if self.has_messages_elsewhere {
+            return Err("its messages are in the table `session_message`".to_owned());
+        }
+        let has_no_parts = self.messages.iter().all(|message| message.parts.is_empty());
+        if has_no_parts && (self.messages.len() > 1 || self.fault.is_some()) {
+            return Err("no message has parts that can be read".to_owned());
+        }
+        for Message { info, parts } in &self.messages {
+            if info["role"] != "user" && info["role"] != "assistant" {
+                return Err(format!("a message has the role {}", info["role"]));
+            }
+            let is_main = |part: &Value| MAIN_PARTS.contains(&string(&part["type"]));
+            for part in parts {
+                let is_sound = match string(&part["type"]) {
+                    "text" => part["text"].is_string(),
+                    "tool" => {
+                        part["tool"].is_string()
+                            && CALL_STATUSES.contains(&string(&part["state"]["status"]))
+                    }
+                    kind if is_main(part) || OTHER_PARTS.contains(&kind) => true,
+                    kind => {
+                        let what = format!("a part has the type `{kind}`");
+                        self.fault.get_or_insert(serde_json::Error::custom(&what));
+                        let may_be_main = ["text", "tool"].iter().any(|it| part.get(it).is_some());
+                        if may_be_main || !parts.iter().any(is_main) {
+                            return Err(what);
+                        }
+                        true
+                    }
+                };
+                if !is_sound {
+                    return Err(format!("a {} part has another shape", part["type"]));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `/undo` only marks the place, so that `/redo` can go back. The next prompt deletes the rows.
+    fn revert(&mut self) {
+        let revert = &self.info["revert"];
+        let is = |id: &Value, name: &str| id.is_string() && *id == revert[name];
+        let Some(place) = self.messages.iter().position(|it| is(&it.info["id"], "messageID"))
+        else {
+            return;
+        };
+        let parts = &mut self.messages[place].parts;
+        parts.truncate(parts.iter().position(|part| is(&part["id"], "partID")).unwrap_or(0));
+        self.messages.truncate(place + 1);
+    }
+}
+
+impl Message {
+    pub fn parts_of(&self, kind: &'static str) -> impl Iterator<Item = &Value> {
+        self.parts.iter().filter(move |part| part["type"] == kind)
+    }
+}

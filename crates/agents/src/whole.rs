@@ -1,0 +1,145 @@
+//! What the hosts share whose agents change what they have stored, so that a session can only be
+//! read whole.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use handoff_base::store::lines;
+use handoff_base::{Timestamp, text};
+use handoff_session::event::{Block, Entry, Event, Extent};
+use handoff_shell::folder;
+use serde::Deserializer;
+use serde::de::{MapAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::calls::clean;
+
+/// All of a session is held in memory.
+const LARGEST_SESSION_BYTES: u64 = 512 << 20;
+const OPENING_BYTES: u64 = 4 << 10;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The entries of a session, as they are gathered.
+pub struct Telling<'a> {
+    project: Option<&'a str>,
+    pub entries: Vec<Entry>,
+}
+
+impl<'a> Telling<'a> {
+    pub fn new(project: Option<&'a str>) -> Self {
+        let mut telling = Self { project, entries: Vec::new() };
+        telling.go_to(".");
+        telling
+    }
+
+    pub fn add(&mut self, id: &str, at: Option<Timestamp>, events: Vec<Event>) {
+        if !events.is_empty() {
+            self.entries.push(Entry { id: Some(id.to_owned()), at, events, ..Entry::default() });
+        }
+    }
+
+    /// Each command starts afresh, in the project or in the folder that its call names.
+    pub fn go_to(&mut self, folder: &str) {
+        let folder = self.project.map(|_| clean(&self.whole_path(folder)));
+        self.entries.push(Entry { folder, ..Entry::default() });
+    }
+
+    pub fn whole_path(&self, path: &str) -> String {
+        folder::resolve(self.project, path)
+    }
+}
+
+/// `EventSource::read` for such a session. A stretch that starts later has nothing.
+pub fn read(
+    bytes: Range<u64>,
+    take: &mut dyn FnMut(Block) -> bool,
+    whole: &dyn Fn() -> Result<Block>,
+) -> io::Result<()> {
+    if bytes.start == 0 {
+        let block = whole().map_err(|error| io::Error::other(format!("{error:#}")))?;
+        take(Block { end: block.end.or(Some(bytes.end)), ..block });
+    }
+    Ok(())
+}
+
+pub fn extent_of_file(path: &Path) -> Result<Option<Extent>> {
+    let Some((file, length)) = lines::open(path)? else { return Ok(None) };
+    let revision = text::fingerprint(format!("{length} {:?}", file.metadata()?.modified()?));
+    Ok(Some(Extent { length, revision: Some(revision) }))
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let (file, length) = lines::open(path)?.context("it is gone")?;
+    ensure_fits(length)?;
+    Ok(lines::read_range(&file, 0..length)?)
+}
+
+pub fn ensure_fits(bytes: u64) -> Result<()> {
+    ensure!(
+        bytes <= LARGEST_SESSION_BYTES,
+        "the session has {} MB, and at most {} MB are read; ask its agent for a summary instead",
+        bytes >> 20,
+        LARGEST_SESSION_BYTES >> 20
+    );
+    Ok(())
+}
+
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+}
+
+/// The first fields of the JSON object that a file opens with, however long that is. The one that
+/// does not end in time is null.
+pub fn opening_fields(path: &Path) -> Value {
+    let mut opening = Vec::new();
+    if let Ok(Some((file, _))) = lines::open(path) {
+        _ = file.take(OPENING_BYTES).read_to_end(&mut opening);
+    }
+    let mut fields = Map::new();
+    let mut reader = serde_json::Deserializer::from_slice(without_mark(&opening));
+    _ = reader.deserialize_map(Fields(&mut fields));
+    Value::Object(fields)
+}
+
+struct Fields<'a>(&'a mut Map<String, Value>);
+
+impl<'de> Visitor<'de> for Fields<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        while let Some(name) = object.next_key::<String>()? {
+            let field = self.0.entry(name).or_insert(Value::Null);
+            *field = object.next_value()?;
+        }
+        Ok(())
+    }
+}
+
+/// `stated` is the version that wrote the session, and `known` the latest whose format we know.
+pub fn unknown_format(agent: &str, stated: Option<&str>, known: &str, what: &str) -> anyhow::Error {
+    let version = stated.map_or("(version not stated)".to_owned(), shown);
+    anyhow!(
+        "{agent} {version} stored this in a format that auto-handoff does not know: {}. It knows \
+         those up to {agent} {known}; update auto-handoff, or have {agent} write a summary and \
+         resume that file",
+        shown(what)
+    )
+}
+
+fn shown(text: &str) -> String {
+    text::clip(&clean(text), 160)
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,233 @@
+//! The user's settings: what they mean, and which values each takes.
+
+mod carry;
+mod file;
+pub mod opt_out;
+pub mod pauses;
+mod threshold;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+pub use carry::{Carry, MOST_CARRIED};
+pub use file::{path, unknown_keys, update};
+use serde_json::{Value, json};
+pub use threshold::Threshold;
+
+use crate::Environment;
+use crate::text::Language;
+
+/// How long an unused session keeps its layers, unless the user has set a limit.
+pub const LAYER_DAYS: u32 = 90;
+
+pub const KEYS: &[&str] = &[
+    "enabled",
+    "mode",
+    "threshold",
+    "language",
+    "cooldown",
+    "retention",
+    "writer",
+    "writer_timeout",
+    "layers",
+    "recall",
+    "guard",
+    "carry",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Auto,
+    /// Log, and save at a compaction, but not at the save point.
+    Manual,
+}
+
+/// Where a session's layers are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LayersPlace {
+    Home,
+    Project,
+}
+
+/// What is done at a call that breaks a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GuardMode {
+    Remind,
+    Ask,
+    Off,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub enabled: bool,
+    pub mode: Mode,
+    pub threshold: Threshold,
+    /// `None` follows the locale.
+    pub language: Option<Language>,
+    pub cooldown_minutes: u32,
+    /// `None` unless the user has set it. 0 keeps everything for ever.
+    pub retention_days: Option<u32>,
+    pub writer: bool,
+    pub writer_timeout_seconds: u32,
+    pub layers: LayersPlace,
+    pub recall: bool,
+    pub guard: GuardMode,
+    pub carry: Carry,
+    pub disabled_projects: Vec<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            mode: Mode::Auto,
+            threshold: Threshold::default(),
+            language: None,
+            cooldown_minutes: 5,
+            retention_days: None,
+            writer: true,
+            writer_timeout_seconds: 600,
+            layers: LayersPlace::Home,
+            recall: true,
+            guard: GuardMode::Remind,
+            carry: Carry::Auto,
+            disabled_projects: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// Settings that cannot be read are an error and not the defaults, since they may have said `off`.
+    pub fn load(env: &Environment) -> Result<Self> {
+        file::load(env)
+    }
+
+    pub fn is_on_in(&self, project: &Path) -> bool {
+        self.enabled && opt_out::entry_for(&self.disabled_projects, project).is_none()
+    }
+
+    /// Whether what happened in `project` may be shown to a command that runs `here`. What was
+    /// recorded before a project was turned off is shown in that project only.
+    pub fn may_show(&self, project: &Path, here: &Path) -> bool {
+        let entry_for = |folder| opt_out::entry_for(&self.disabled_projects, folder);
+        if project.as_os_str().is_empty() {
+            return true;
+        }
+        entry_for(project).is_none_or(|entry| entry_for(here) == Some(entry))
+    }
+
+    /// For a command that is about to write.
+    pub fn ensure_on_in(&self, project: &Path) -> Result<()> {
+        let scope = if self.enabled { " --project" } else { "" };
+        ensure!(
+            self.is_on_in(project),
+            "nothing is written while it is off here; turn it on with `handoff config on{scope}`"
+        );
+        Ok(())
+    }
+
+    pub fn language(&self, env: &Environment) -> Language {
+        self.language.unwrap_or_else(|| Language::of_locale(env))
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let word = value.trim().to_lowercase();
+        let is_on = || switch(&word).with_context(|| format!("{value:?} is neither on nor off"));
+        match key.to_lowercase().as_str() {
+            "enabled" => self.enabled = is_on()?,
+            "writer" => self.writer = is_on()?,
+            "recall" => self.recall = is_on()?,
+            "carry" => self.carry = word.parse()?,
+            "layers" => {
+                self.layers = match word.as_str() {
+                    "home" => LayersPlace::Home,
+                    "project" => LayersPlace::Project,
+                    _ => bail!("{value:?} is not known; give home or project"),
+                }
+            }
+            "guard" => {
+                self.guard = match (word.as_str(), switch(&word)) {
+                    ("remind", _) | (_, Some(true)) => GuardMode::Remind,
+                    ("ask", _) => GuardMode::Ask,
+                    (_, Some(false)) => GuardMode::Off,
+                    _ => bail!("{value:?} is not known; give remind or ask or off"),
+                }
+            }
+            "writer_timeout" => {
+                self.writer_timeout_seconds = Some(count(&word, 's', "seconds, such as 600")?)
+                    .filter(|limit| *limit > 0)
+                    .context("the writer needs a time limit; give seconds, such as 600")?
+            }
+            "threshold" if switch(&word) == Some(false) => self.enabled = false,
+            "threshold" => self.threshold = value.parse()?,
+            "mode" => {
+                self.mode = match word.as_str() {
+                    "auto" | "自动" => Mode::Auto,
+                    "manual" | "手动" => Mode::Manual,
+                    _ => bail!("{value:?} is not a mode; give auto or manual"),
+                }
+            }
+            "language" => {
+                self.language = match word.split(['-', '_']).next() {
+                    Some("auto") => None,
+                    Some("en" | "english") => Some(Language::English),
+                    Some("zh" | "chinese" | "中文") => Some(Language::Chinese),
+                    _ => bail!("{value:?} is not a language; give en, zh or auto"),
+                }
+            }
+            "cooldown" => self.cooldown_minutes = count(&word, 'm', "minutes, such as 5")?,
+            "retention" if word == "default" => self.retention_days = None,
+            "retention" => {
+                let wanted = "days, such as 90; 0 for no limit; or default";
+                self.retention_days = Some(count(&word, 'd', wanted)?)
+            }
+            _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
+        }
+        Ok(())
+    }
+
+    /// The settings as they are listed.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "enabled": self.enabled,
+            "mode": if self.mode == Mode::Auto { "auto" } else { "manual" },
+            "threshold": self.threshold.to_string(),
+            "language": self.language.map_or(json!("auto"), |language| json!(language)),
+            "cooldown": self.cooldown_minutes,
+            "retention": self.retention_days.unwrap_or(LAYER_DAYS),
+            "writer": self.writer,
+            "writer_timeout": self.writer_timeout_seconds,
+            "disabled_projects": self.disabled_projects,
+            "layers": if self.layers == LayersPlace::Home { "home" } else { "project" },
+            "recall": if self.recall { "on" } else { "off" },
+            "guard": self.guard.name(),
+            "carry": self.carry.to_json(),
+        })
+    }
+}
+
+impl GuardMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Remind => "remind",
+            Self::Ask => "ask",
+            Self::Off => "off",
+        }
+    }
+}
+
+/// Reads on or off, in English or Chinese.
+pub fn switch(word: &str) -> Option<bool> {
+    match word.trim().to_lowercase().as_str() {
+        "on" | "true" | "yes" | "开启" | "打开" | "開啟" => Some(true),
+        "off" | "false" | "no" | "关闭" | "關閉" => Some(false),
+        _ => None,
+    }
+}
+
+fn count(word: &str, unit: char, wanted: &str) -> Result<u32> {
+    word.trim_end_matches(unit)
+        .parse()
+        .ok()
+        .with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
+}

@@ -1,0 +1,248 @@
+//! Running other programs, without waiting for any of them for ever.
+
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+#[cfg(unix)]
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
+// process_control 5.2 is not used, because it panics when the child is stopped by a signal, and
+// waits without a limit for a pipe that a grandchild holds.
+use wait_timeout::ChildExt;
+
+use crate::Environment;
+
+const LONGEST_OUTPUT: u64 = 16 << 20;
+/// How long a group has to clean up, once it has been asked to end.
+const CLEANUP_TIME: Duration = Duration::from_secs(2);
+/// On Windows a child inherits every pipe of its parent, unless the shell starts it.
+const START_HIDDEN: &str =
+    "Start-Process -WindowStyle Hidden $env:AUTO_HANDOFF_PROGRAM $env:AUTO_HANDOFF_WORDS";
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+}
+
+/// Gives `input` to `command` and collects its output. Past `limit` it is killed, together with
+/// every program that it has started.
+pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
+    run_watched(command, input, limit, |_| None)
+}
+
+/// Like `run`, and they are also killed if this process is, by whatever signal.
+pub fn run_tied(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
+    run_watched(command, input, limit, watcher)
+}
+
+/// A shell in the child's group that reads a pipe from us. The pipe ends when we do.
+fn watcher(_child: &Child) -> Option<Child> {
+    #[cfg(unix)]
+    {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "trap '' TERM HUP; read -r _; kill -KILL 0"]);
+        std::os::unix::process::CommandExt::process_group(&mut shell, _child.id().try_into().ok()?);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    }
+    #[cfg(not(unix))]
+    None
+}
+
+fn run_watched(
+    command: &mut Command,
+    input: &[u8],
+    limit: Duration,
+    watch: fn(&Child) -> Option<Child>,
+) -> Result<Finished> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
+    let watcher = watch(&child);
+    let finished = collect(&mut child, input, limit);
+    if let Some(mut watcher) = watcher {
+        _ = watcher.kill();
+        _ = watcher.wait();
+    }
+    let Some(finished) = finished else {
+        kill_group(&mut child);
+        bail!("{program} did not finish within {limit:?}");
+    };
+    Ok(finished)
+}
+
+/// `None` if the output has not ended, or the child has not, within `limit`.
+fn collect(child: &mut Child, input: &[u8], limit: Duration) -> Option<Finished> {
+    let started = Instant::now();
+    let mut stdin = child.stdin.take()?;
+    let stdout = child.stdout.take()?;
+    if input.is_empty() {
+        drop(stdin);
+    } else {
+        let input = input.to_vec();
+        // A program is free not to read its input.
+        std::thread::spawn(move || _ = stdin.write_all(&input));
+    }
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut output = Vec::new();
+        _ = stdout.take(LONGEST_OUTPUT).read_to_end(&mut output);
+        _ = sender.send(output);
+    });
+    let output = receiver.recv_timeout(limit).ok()?;
+    let status = child.wait_timeout(limit.saturating_sub(started.elapsed())).ok()??;
+    Some(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
+}
+
+/// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would
+/// wait for. Its arguments must be plain words.
+pub fn detach(mut command: Command) -> Result<()> {
+    let program = PathBuf::from(command.get_program());
+    if cfg!(windows) {
+        let words = Vec::from_iter(command.get_args().map(|word| word.to_string_lossy()));
+        let mut hidden = powershell(START_HIDDEN);
+        hidden.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        hidden.env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"));
+        hidden.env("AUTO_HANDOFF_WORDS", words.join(" "));
+        command = hidden;
+    }
+    own_group(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))
+}
+
+/// `line` in the shell that Claude Code would give it to. On Windows that is Git Bash if it is
+/// there, or PowerShell.
+pub fn shell(env: &Environment, line: &str) -> Command {
+    if cfg!(windows) && env.var("MSYSTEM").is_none() {
+        return powershell(line);
+    }
+    let mut shell = Command::new("sh");
+    shell.args(["-c", line]);
+    shell
+}
+
+fn powershell(line: &str) -> Command {
+    let mut powershell = Command::new("powershell");
+    powershell.args(["-NoProfile", "-NonInteractive", "-Command", line]);
+    powershell
+}
+
+/// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its
+/// bare name.
+pub fn claude(env: &Environment) -> &'static str {
+    if cfg!(windows) && !is_on_path(env, "claude.exe") { "claude.cmd" } else { "claude" }
+}
+
+/// The same for any agent's program.
+pub fn agent(env: &Environment, name: &str) -> String {
+    let is_script = cfg!(windows) && !is_on_path(env, &format!("{name}.exe"));
+    if is_script { format!("{name}.cmd") } else { name.to_owned() }
+}
+
+pub fn is_on_path(env: &Environment, name: &str) -> bool {
+    let mut folders = std::env::split_paths(env.var("PATH").unwrap_or_default());
+    folders.any(|folder| folder.join(name).is_file())
+}
+
+/// Keeps a program and its children out of reach of the user's Ctrl-C, and within reach of
+/// `end_group`.
+pub fn own_group(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    return std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x800_0000;
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
+        )
+    }
+}
+
+/// Gives `leader` some time to end by itself and then some to clean up, and kills what is left of
+/// its group.
+pub fn end_group(leader: &mut Child, patience: Duration) {
+    // `wait_timeout` would close the leader's input, which is for the caller to decide.
+    let stdin = leader.stdin.take();
+    _ = leader.wait_timeout(patience);
+    #[cfg(unix)]
+    {
+        _ = kill_process_group(Pid::from_child(leader), Signal::TERM);
+        _ = leader.wait_timeout(CLEANUP_TIME);
+    }
+    kill_group(leader);
+    drop(stdin);
+}
+
+fn kill_group(leader: &mut Child) {
+    #[cfg(unix)]
+    let _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
+    // Windows has no signal for a group, but finds the children of a process that still runs.
+    #[cfg(windows)]
+    if let Ok(None) = leader.try_wait() {
+        let mut taskkill = Command::new("taskkill");
+        taskkill.args(["/T", "/F", "/PID", &leader.id().to_string()]);
+        own_group(&mut taskkill).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        if let Ok(mut taskkill) = taskkill.spawn() {
+            _ = taskkill.wait_timeout(CLEANUP_TIME);
+        }
+    }
+    _ = leader.kill();
+    _ = leader.wait();
+}
+
+/// `None` where that cannot be told.
+pub fn is_alive(pid: &str) -> Option<bool> {
+    let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
+    #[cfg(unix)]
+    return Some(test_kill_process(Pid::from_raw(_pid)?) != Err(rustix::io::Errno::SRCH));
+    #[cfg(not(unix))]
+    None
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    const AMPLE: Duration = Duration::from_secs(60);
+    const SHORT: Duration = Duration::from_millis(200);
+
+    fn sh(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn input_output_and_status_pass_through() {
+        let input = "line\n".repeat(100_000);
+        let finished = run(&mut sh("cat; exit 3"), input.as_bytes(), AMPLE).unwrap();
+        assert_eq!(finished.status.code(), Some(3));
+        assert_eq!(finished.stdout, input);
+        assert_eq!(run(&mut sh("cat"), b"", AMPLE).unwrap().stdout, "");
+    }
+
+    #[test]
+    fn a_child_that_does_not_finish_is_an_error() {
+        for script in ["sleep 600", "sleep 600 &", "exec >&-; sleep 600", "kill -STOP $$"] {
+            let error = run(&mut sh(script), b"", SHORT).err().unwrap();
+            assert!(error.to_string().contains("did not finish"), "{script}");
+        }
+    }
+
+    #[test]
+    fn no_grandchild_is_left() {
+        let mut command = sh("sleep 600 & echo started; wait");
+        let mut leader = own_group(&mut command).stdout(Stdio::piped()).spawn().unwrap();
+        let mut stdout = leader.stdout.take().unwrap();
+        stdout.read_exact(&mut [0; 8]).unwrap();
+        kill_group(&mut leader);
+        // The pipe ends only when the last program that holds it has.
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(stdout.read(&mut [0]).unwrap()));
+        assert_eq!(receiver.recv_timeout(AMPLE), Ok(0));
+    }
+}

@@ -1,0 +1,233 @@
+//! Which project a folder is, by a name that is the same in every worktree and clone.
+
+mod identity;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub use self::identity::{Identity, Repository};
+use crate::{git, store};
+
+/// In git's own folder: a line for each name and address under which a memory was saved.
+const NAMES_FILE: &str = "auto-handoff-names";
+
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    /// In lower case: the repository's name at its origin, or else the main checkout's folder.
+    pub name: String,
+    /// `owner/name`, which tells two projects of one name apart.
+    pub repository: Option<String>,
+    /// Where its origin is served.
+    pub host: Option<String>,
+    /// The main checkout, which worktrees share.
+    pub root: PathBuf,
+    /// The text of `NAMES_FILE`.
+    former_names: String,
+    present: Repository,
+}
+
+impl Project {
+    pub fn at(folder: &Path) -> Self {
+        let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
+        let main = shared
+            .as_ref()
+            .filter(|shared| shared.ends_with(".git"))
+            .and_then(|shared| shared.parent());
+        let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
+        let in_git = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
+        let origin = in_git("config").and_then(|config| origin(&config));
+        let mut former = in_git(NAMES_FILE).unwrap_or_default();
+        let first_name = former.split_once('\t').map(|(name, _)| name.to_owned());
+        // A clone of a folder goes by that folder's names too.
+        if let Some(folder) = origin.as_deref().filter(|origin| address(origin).is_none()) {
+            let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
+            former.extend(theirs.and_then(|path| store::read_text(&path).ok()?));
+        }
+        let name = origin
+            .as_deref()
+            .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
+            .map(str::to_lowercase)
+            .or(first_name)
+            .unwrap_or_else(|| folder_name(&root));
+        Self {
+            name,
+            repository: origin.as_deref().and_then(address),
+            host: origin.as_deref().and_then(host),
+            present: Repository::at(folder),
+            root,
+            former_names: former,
+        }
+    }
+
+    /// For a folder that is not on this machine, in any system's spelling. Only its name is known.
+    pub fn of_missing(folder: &Path) -> Self {
+        let path = folder.to_string_lossy();
+        Self::named(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default())
+    }
+
+    /// For a session whose repository has since made way for another in `folder`.
+    pub fn of_former(folder: &Path, identity: &Identity) -> Self {
+        let address = format!("{}#{}", folder.display(), identity.commit);
+        let origin = identity.origin.clone().filter(|origin| !is_folder_address(origin));
+        let name = identity.origin.as_deref().map_or(folder, Path::new);
+        Self { repository: origin.or(Some(address)), ..Self::of_missing(name) }
+    }
+
+    /// A project that the user names, wherever it is.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.trim().to_lowercase(), ..Self::default() }
+    }
+
+    /// The folder's name counts too, since a project may get its origin later.
+    pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
+        let is_folder =
+            || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
+        let is_only_named = self.root.as_os_str().is_empty();
+        match repository.filter(|_| !is_only_named) {
+            None => self.name == name || is_folder(),
+            Some(address) if self.went_by(name, address) => true,
+            Some(address) if is_folder_address(address) => {
+                let (folder, commit) = split_folder_address(address);
+                if self.root == folder {
+                    let is_same_origin = || self.name == name && local_origin(folder).is_some();
+                    return commit
+                        .is_none_or(|commit| self.present.has(commit) || is_same_origin());
+                }
+                self.name == name && self.may_be_in(folder)
+            }
+            Some(theirs) => match &self.repository {
+                Some(ours) => ours == theirs && (self.name == name || is_folder()),
+                None => self.name == name && local_origin(&self.root).is_some(),
+            },
+        }
+    }
+
+    /// What a memory keeps to tell this project from another of its name: `owner/name`, or else the
+    /// folder, with the commit that tells it from a later repository there.
+    pub fn address(&self) -> Option<String> {
+        self.address_with(self.present.noted_commit.as_deref())
+    }
+
+    /// The same for something that is about to be stored, for which a commit is noted if none is.
+    pub fn lasting_address(&self) -> Option<String> {
+        let identity = self.root.is_absolute().then(|| Identity::note(&self.root)).flatten();
+        self.address_with(identity.as_ref().map(|identity| identity.commit.as_str()))
+    }
+
+    fn address_with(&self, commit: Option<&str>) -> Option<String> {
+        if self.repository.is_some() || !self.root.is_absolute() {
+            return self.repository.clone();
+        }
+        let folder = self.root.to_str()?;
+        Some(commit.map_or_else(|| folder.to_owned(), |commit| format!("{folder}#{commit}")))
+    }
+
+    /// Notes what a repository goes by now, so that its memories outlast a rename or a new origin.
+    pub fn keep_name(&self) -> Result<()> {
+        let Some(shared) = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten()
+        else {
+            return Ok(());
+        };
+        let path = shared.join(NAMES_FILE);
+        let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
+        let known = store::read_text(&path)?.unwrap_or_default();
+        if known.lines().any(|known| known == line) {
+            return Ok(());
+        }
+        store::replace(&path, format!("{known}{line}\n").as_bytes())
+    }
+
+    fn went_by(&self, name: &str, address: &str) -> bool {
+        self.former_names.lines().any(|line| line.split_once('\t') == Some((name, address)))
+    }
+
+    /// A folder that is not there was renamed, or is on another machine, so only the name can tell.
+    fn may_be_in(&self, folder: &Path) -> bool {
+        let is_same_origin =
+            || self.repository.is_some() && Self::at(folder).repository == self.repository;
+        let real = |path: &Path| path.canonicalize().ok();
+        let main = |path: &Path| real(&git::main_checkout(path).unwrap_or(path.to_owned()));
+        !folder.is_dir()
+            || main(folder) == main(&self.root)
+            || local_origin(&self.root).is_some()
+            || local_origin(folder).is_some()
+            || is_same_origin()
+    }
+}
+
+/// Whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
+pub fn is_folder_address(address: &str) -> bool {
+    address.starts_with('/') || address.contains('\\')
+}
+
+fn split_folder_address(address: &str) -> (&Path, Option<&str>) {
+    match address.rsplit_once('#') {
+        Some((folder, commit)) if identity::is_commit(commit) => (Path::new(folder), Some(commit)),
+        _ => (Path::new(address), None),
+    }
+}
+
+/// The origin of a repository that was cloned from a folder.
+fn local_origin(root: &Path) -> Option<String> {
+    let config = store::read_text(&git::common_dir(root)?.join("config")).ok()??;
+    origin(&config).filter(|origin| address(origin).is_none())
+}
+
+fn folder_name(folder: &Path) -> String {
+    folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The remote named origin, or else the only one.
+fn origin(config: &str) -> Option<String> {
+    let lines = config.lines().map(str::trim);
+    let remotes: Vec<&str> = lines.clone().filter(|line| line.starts_with("[remote \"")).collect();
+    let heading = if let [only] = remotes[..] { only } else { "[remote \"origin\"]" };
+    let section = lines.skip_while(|line| *line != heading).skip(1);
+    let (_, url) = section
+        .take_while(|line| !line.starts_with('['))
+        .filter_map(|line| line.split_once('='))
+        .find(|(key, _)| key.trim() == "url")?;
+    Some(
+        url.trim()
+            .trim_matches('"')
+            .trim_end_matches("/.")
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .trim_end_matches('/')
+            .to_owned(),
+    )
+}
+
+/// `owner/name` of a network address, whichever protocol, login or alias of the host it uses.
+fn address(url: &str) -> Option<String> {
+    let is_local = url.starts_with("file:") || url.find(':').is_none_or(|colon| colon < 2);
+    let mut parts = url.rsplit(['/', ':']);
+    let (name, owner) = (parts.next()?, parts.next()?);
+    (!is_local)
+        .then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)).to_lowercase())
+}
+
+fn host(url: &str) -> Option<String> {
+    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
+    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_lowercase))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_spelling_of_an_origin_gives_one_address() {
+        for url in [
+            "https://me:pw@example.com/Acme/kiln.git",
+            "git@work:acme/kiln",
+            "ssh://git@example.com:22/acme/kiln/",
+        ] {
+            let origin = super::origin(&format!(
+                "[core]\n\turl = no\n[remote \"origin\"]\r\n\turl = {url}\r\n"
+            ))
+            .unwrap();
+            assert_eq!(super::address(&origin).unwrap(), "acme/kiln");
+        }
+        assert_eq!(super::address("/srv/git/kiln"), None);
+    }
+}

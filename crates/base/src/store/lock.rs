@@ -1,0 +1,48 @@
+//! Advisory locks. The system releases them when their holder dies, so none goes stale.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+/// Held until dropped.
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
+        let file = super::append_options()
+            .open(path)
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        ensure!(wait_for(&file, patience), "another process holds {}", path.display());
+        Ok(Self { _file: file })
+    }
+
+    /// For a process that may not write where the lock is. Reading its file is enough to take it.
+    /// If there is none yet, such processes take turns by `instead`.
+    pub fn acquire_read_only(path: &Path, instead: &Path, patience: Duration) -> Result<Self> {
+        let file = File::open(path)
+            .or_else(|_| File::open(instead))
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        ensure!(wait_for(&file, patience), "another process holds {}", path.display());
+        Ok(Self { _file: file })
+    }
+}
+
+/// Whether the lock was granted in time. It lasts until `file` is closed.
+pub(super) fn wait_for(file: &File, patience: Duration) -> bool {
+    let deadline = Instant::now() + patience;
+    loop {
+        match fs2::FileExt::try_lock_exclusive(file) {
+            Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => {}
+            // Some network file systems have no locks at all; waiting would not bring them.
+            _ => return true,
+        }
+        if Instant::now() >= deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}

@@ -1,0 +1,225 @@
+//! Files that survive crashes and parallel hooks.
+
+pub mod json;
+pub mod lines;
+mod lock;
+pub mod problems;
+pub mod versioned;
+
+use std::fs::{
+    File, OpenOptions, {self},
+};
+use std::io::{
+    BufWriter, Write, {self},
+};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+pub use lock::Lock;
+
+/// With this name, a leftover beside layers in a project is hidden from git as they are.
+const SIBLING_PREFIX: &str = "auto-handoff-tmp-";
+const LONGEST_USERS_TEXT: u64 = 2 << 20;
+
+/// The file's content, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_missing(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The text of a file that a user may have saved, without a byte-order mark.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    Ok(read(path)?
+        .map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// The same for a text that is given to a model, where a wrong letter would mislead. UTF-16 without
+/// a byte-order mark is valid UTF-8, but has zero bytes.
+pub fn read_sound_text(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text =
+        text.with_context(|| format!("{} is not UTF-8 text; save it as that", path.display()))?;
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// The exact text of a user's file that may be written back, for which nothing in it may be guessed at.
+pub fn read_users_text(path: &Path) -> Result<Option<String>> {
+    let shown = path.display();
+    let Ok(file) = fs::metadata(path) else { return read(path).map(|_| None) };
+    ensure!(file.is_file(), "{shown} is not a plain file; move it away");
+    ensure!(
+        file.len() <= LONGEST_USERS_TEXT,
+        "{shown} is over {} MB; split it",
+        LONGEST_USERS_TEXT >> 20
+    );
+    let text = read(path)?.map(String::from_utf8).transpose().ok();
+    let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
+    let has_known_line_ends =
+        text.as_ref().is_none_or(|text| text.contains('\n') || !text.contains('\r'));
+    ensure!(has_known_line_ends, "the lines of {shown} end in CR alone; save it with LF or CRLF");
+    Ok(text)
+}
+
+/// Whether a writer that was killed left it.
+pub fn is_leftover(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
+}
+
+/// For a folder in which nobody else is writing.
+pub fn remove_leftovers(folder: &Path) -> Result<()> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|file| is_leftover(file)).try_for_each(|file| remove(&file))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_file(path))
+        .map(drop)
+        .with_context(|| format!("cannot remove {}", path.display()))
+}
+
+pub fn remove_dir(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(path))
+        .map(drop)
+        .with_context(|| format!("cannot remove {}", path.display()))
+}
+
+pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// Whether nothing may be written in `folder`, or where it would be made. A full disk is not that.
+pub fn is_read_only(folder: &Path) -> bool {
+    let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(folder);
+    tempfile::tempfile_in(nearest).is_err_and(|error| {
+        matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied)
+    })
+}
+
+/// The size of a file; 0 if it is missing.
+pub fn size(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |metadata| metadata.len())
+}
+
+/// When a file was last written.
+pub fn modified(path: &Path) -> Option<crate::Timestamp> {
+    Some(
+        chrono::DateTime::<chrono::Utc>::from(fs::metadata(path).ok()?.modified().ok()?)
+            .timestamp(),
+    )
+}
+
+/// Replaces one of our own files, readable by the user alone. A symlink there is replaced, not followed.
+///
+/// A killed process leaves the old content or the new. Nothing is synced to disk, since these files
+/// can be rebuilt from the transcript.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let is_unchanged = fs::symlink_metadata(path)
+        .is_ok_and(|file| file.is_file() && file.len() == content.len() as u64)
+        && fs::read(path).is_ok_and(|old| old == content);
+    if is_unchanged { Ok(()) } else { write_through_sibling(path, content, |_| Ok(())) }
+}
+
+/// Like `replace`, for content that exists nowhere else, and so must outlast a power cut.
+pub fn replace_and_sync(path: &Path, content: &[u8]) -> Result<()> {
+    write_through_sibling(path, content, File::sync_all)
+}
+
+/// Like `replace`, for content that is too large to be worth holding.
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
+    write_through_sibling(path, b"", |file| {
+        let mut writer = BufWriter::with_capacity(128 << 10, file);
+        write(&mut writer).and_then(|()| writer.flush())
+    })
+}
+
+/// Replaces a file that belongs to the user, keeping its symlink and mode, and syncs it to disk.
+pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
+    let target =
+        fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
+            (Ok(dangling), Some(folder)) => folder.join(dangling),
+            _ => path.to_owned(),
+        });
+    write_through_sibling(&target, content, |file| {
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()
+    })
+}
+
+fn write_through_sibling(
+    path: &Path,
+    content: &[u8],
+    finish: impl FnOnce(&File) -> io::Result<()>,
+) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let mut sibling = tempfile::Builder::new()
+            .prefix(SIBLING_PREFIX)
+            .tempfile_in(path.parent().unwrap_or(path))?;
+        sibling.write_all(content)?;
+        finish(sibling.as_file())?;
+        sibling.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.
+pub fn create_numbered(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    content: &[u8],
+) -> Result<PathBuf> {
+    let create = || -> io::Result<PathBuf> {
+        let mut file = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        let (mut path, mut number) = (folder.join(format!("{stem}.{extension}")), 1);
+        loop {
+            match file.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
+                    (file, number) = (taken.file, number + 1)
+                }
+                Err(other) => return Err(other.error),
+            }
+            path = folder.join(format!("{stem}-{number}.{extension}"));
+        }
+    };
+    create().with_context(|| format!("cannot write in {}", folder.display()))
+}
+
+/// Creates a folder and its parents, closed to other users.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+        .recursive(true)
+        .create(path)
+        .with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Options for a file that is appended to and locked. Windows refuses to lock one that cannot be read.
+pub fn append_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).append(true).create(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    }
+    options
+}

@@ -1,0 +1,114 @@
+//! Cutting text by UTF-16 units, which is how Claude Code measures it.
+
+use std::borrow::Cow;
+
+pub const CUT_MARK: &str = "...[truncated]...";
+
+pub fn units(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+}
+
+/// The longest start of `text` that has at most `limit` units.
+pub fn head(text: &str, limit: usize) -> &str {
+    let plain = text
+        .get(..limit.min(text.len()))
+        .filter(|start| start.len() == text.len() || start.is_ascii());
+    plain.unwrap_or_else(|| &text[..bytes_within(text.chars(), limit)])
+}
+
+/// The longest end of `text` that has at most `limit` units.
+pub fn tail(text: &str, limit: usize) -> &str {
+    let plain = text
+        .get(text.len().saturating_sub(limit)..)
+        .filter(|end| end.len() == text.len() || end.is_ascii());
+    plain.unwrap_or_else(|| &text[text.len() - bytes_within(text.chars().rev(), limit)..])
+}
+
+fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
+    let mut used = 0;
+    let fitting = characters.take_while(|character| {
+        used += character.len_utf16();
+        used <= limit
+    });
+    fitting.map(char::len_utf8).sum()
+}
+
+/// One line of at most `limit` units, ending in `…` if it was cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    let line = one_line(text);
+    if units(&line) <= limit {
+        line
+    } else {
+        format!("{}…", head(&line, limit.saturating_sub(1)).trim_end())
+    }
+}
+
+/// One line of at most `limit` units, starting with `…` if it was cut.
+pub fn clip_start(text: &str, limit: usize) -> String {
+    let line = one_line(text);
+    if units(&line) <= limit {
+        line
+    } else {
+        format!("…{}", tail(&line, limit.saturating_sub(1)).trim_start())
+    }
+}
+
+/// Both ends of a long text: output states its subject first and its error last.
+pub fn head_and_tail(text: &str, head_units: usize, tail_units: usize) -> String {
+    let (start, end) = (head(text, head_units), tail(text, tail_units));
+    if start.len() + end.len() + CUT_MARK.len() >= text.len() {
+        text.to_owned()
+    } else {
+        [start, CUT_MARK, end].concat()
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    let pieces = text.split(|character: char| character.is_whitespace() || character.is_control());
+    pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Removes a terminal's colour and cursor codes.
+pub fn strip_ansi(text: &str) -> Cow<'_, str> {
+    let Some((plain, coded)) =
+        memchr::memchr(0x1b, text.as_bytes()).and_then(|_| text.split_once("\x1b["))
+    else {
+        return text.into();
+    };
+    let after_code = |piece: &'_ str| {
+        piece.find(|character| ('@'..='~').contains(&character)).map_or(0, |end| end + 1)
+    };
+    coded
+        .split("\x1b[")
+        .fold(plain.to_owned(), |plain, piece| plain + &piece[after_code(piece)..])
+        .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_cut_point_keeps_whole_characters_within_the_limit() {
+        let text = "a修复😀登录é👨‍👩‍👧z";
+        for limit in 1..=units(text) + 1 {
+            assert!(text.starts_with(head(text, limit)) && units(head(text, limit)) <= limit);
+            assert!(text.ends_with(tail(text, limit)) && units(tail(text, limit)) <= limit);
+            assert!(units(&clip(text, limit)) <= limit && units(&clip_start(text, limit)) <= limit);
+        }
+    }
+
+    #[test]
+    fn long_text_keeps_both_ends() {
+        assert_eq!(
+            head_and_tail(&format!("start{}end", "-".repeat(99)), 5, 3),
+            "start...[truncated]...end"
+        );
+        assert_eq!(head_and_tail("short", 2, 2), "short");
+    }
+
+    #[test]
+    fn colour_codes_are_removed() {
+        assert_eq!(strip_ansi("\x1b[1;31mFAIL\x1b[0m 测试\x1b["), "FAIL 测试");
+    }
+}

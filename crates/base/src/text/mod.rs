@@ -1,0 +1,90 @@
+//! Measuring, cutting and comparing text in English and Chinese.
+
+mod cut;
+pub mod inline;
+mod language;
+pub mod lexicon;
+pub mod markdown;
+pub mod outline;
+pub mod phrase;
+mod sameness;
+pub mod sheet;
+pub mod terms;
+pub mod time;
+pub mod topic;
+mod visible;
+mod wording;
+
+pub use cut::{CUT_MARK, clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
+pub use language::Language;
+pub use lexicon::{is_cjk, words};
+pub use sameness::{Plain, is_same, states};
+pub use visible::visible;
+pub use wording::{Phrase, Wording};
+
+/// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
+    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// `text` as a Markdown quotation, so that its own headings and fences cannot pass for ours.
+pub fn block_quote(text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len() + text.len() / 8);
+    for line in text.lines().map(str::trim_end) {
+        quoted.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]);
+    }
+    quoted.pop();
+    quoted
+}
+
+/// `text` as one span of Markdown code, whatever backticks it holds.
+pub fn code_span(text: &str) -> String {
+    let text = one_line(text);
+    let fence = "`".repeat(longest_backtick_run(&text) + 1);
+    let padding = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// `text` as a fenced block that it cannot close.
+pub fn code_block(kind: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    format!("{fence}{kind}\n{}\n{fence}", text.trim_end())
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// The text of a Markdown list item, or `None` if `line` is not one.
+pub fn list_item(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let numbered = line.trim_start_matches(|character: char| character.is_ascii_digit());
+    let (rest, markers): (_, &[&str]) = match line.len() - numbered.len() {
+        0 => (line, &["- ", "* ", "+ ", "• ", "· "]),
+        1..=3 => (numbered, &[". ", ") ", "、", "）"]),
+        _ => return None,
+    };
+    markers.iter().find_map(|marker| rest.strip_prefix(marker)).map(str::trim)
+}
+
+/// Of a list item with a checkbox: whether that is ticked, and its text.
+pub fn checkbox(line: &str) -> Option<(bool, &str)> {
+    let (mark, text) = list_item(line)?.strip_prefix('[')?.split_once(']')?;
+    matches!(mark, " " | "x" | "X").then(|| (mark != " ", text.trim()))
+}
+
+/// Whether `text` is empty, or only says that there is nothing to say.
+pub fn says_nothing(text: &str) -> bool {
+    let words = phrase::normalize(head(text, 80));
+    words.is_empty()
+        || phrase::matches(
+            "^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $",
+            &words,
+        )
+}
+
+pub fn warning(notice: &str) -> String {
+    format!("⚠️ {notice}")
+}

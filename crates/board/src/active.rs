@@ -1,0 +1,192 @@
+//! Which task is meant when none is named. Each session has its own, so that two sessions in one
+//! folder do not write to each other's. A terminal has the one that was saved last.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::store::problems;
+use handoff_base::{Environment, Timestamp, store};
+use handoff_session::{Ending, Session, handed_over};
+
+use crate::question::{Outcome, Question};
+use crate::workspace::Workspace;
+use crate::{FOLDER, Task};
+
+/// The first word of what a session hands over when it cannot write its state. The task's path follows.
+pub const TAKE_TASK: &str = "take-task";
+/// A session of which nobody can tell whether it runs keeps its task for so long.
+const IDLE_SECONDS: i64 = 86_400;
+const MOST_CHOICES: usize = 12;
+
+/// Who works with the board.
+pub struct Worker<'a> {
+    env: &'a Environment,
+    session: Option<String>,
+    is_terminal: bool,
+    /// The file of the task that it saved or resumed last, in whichever project.
+    task: Option<PathBuf>,
+}
+
+impl<'a> Worker<'a> {
+    /// Whoever this process acts for.
+    pub fn calling(env: &'a Environment) -> Self {
+        match calling_session(env) {
+            Some(session) => Self::of(&session),
+            None => Self::new(env, env.session_id()),
+        }
+    }
+
+    /// The session of that id, which need not have a state yet.
+    pub fn in_session(env: &'a Environment, id: Option<&str>) -> Self {
+        match id.and_then(|id| Session::find(env, id).ok()?) {
+            Some(session) => Self::of(&session),
+            None => Self::new(env, id),
+        }
+    }
+
+    pub fn of(session: &Session<'a>) -> Self {
+        // Several commands may run in the sandbox before a hook finishes the first.
+        let waiting = handed_over::waiting(session);
+        let taken = waiting.iter().rev().find_map(|words| match &words[..] {
+            [verb, path] if verb == TAKE_TASK => Some(folder(&session.state.project).join(path)),
+            _ => None,
+        });
+        let task = taken.or_else(|| session.state.task.clone());
+        Self { task, ..Self::new(session.env, Some(&session.id)) }
+    }
+
+    /// For a session that has no state yet, or for a caller that is no session.
+    fn new(env: &'a Environment, session: Option<&str>) -> Self {
+        let task = env.client_task.as_ref().and_then(|task| task.lock().ok()?.clone());
+        let is_terminal = session.is_none() && env.client_task.is_none();
+        Self { env, session: session.map(str::to_owned), is_terminal, task }
+    }
+
+    /// One that has no task goes on with `file`, the task of the session that it resumes.
+    pub fn or_with(self, file: Option<&Path>) -> Self {
+        if self.is_terminal || self.task.is_some() {
+            return self;
+        }
+        Self { task: file.map(Path::to_owned), ..self }
+    }
+
+    /// The path of its task on that project's board. The task may be finished or gone.
+    fn path_in(&self, project: &Path) -> Option<&Path> {
+        self.task.as_ref()?.strip_prefix(folder(project)).ok()
+    }
+
+    /// Whether another session has the task, and has been at work while this one was.
+    fn would_intrude(&self, project: &Path, task: &Task) -> bool {
+        if self.is_terminal {
+            return false;
+        }
+        let env = self.env;
+        let file = file_of(project, task);
+        let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
+        let (own, others): (Vec<_>, Vec<_>) =
+            sessions.iter().partition(|session| Some(&session.id) == self.session.as_ref());
+        let began = own.first().and_then(|own| created(&own.folder)).unwrap_or(env.now);
+        others.iter().filter(|other| other.state.task.as_ref() == Some(&file)).any(|other| {
+            match other.ending() {
+                Ending::Running => true,
+                Ending::Unknown if !other.state.is_closed => {
+                    env.is_recent(other.last_used(), IDLE_SECONDS)
+                }
+                _ => other.last_used() > began,
+            }
+        })
+    }
+}
+
+impl Workspace<'_> {
+    /// The worker's own task, if that is open.
+    pub fn own_task(&self, worker: &Worker<'_>) -> Option<&Task> {
+        let path = worker.path_in(self.project)?;
+        self.tasks.iter().find(|task| Path::new(&task.path) == path)
+    }
+
+    /// The worker's own task. One that has had none here gets the latest, unless that is another's.
+    pub fn active(&self, worker: &Worker<'_>) -> Option<&Task> {
+        if worker.path_in(self.project).is_some() {
+            return self.own_task(worker).filter(|task| !task.is_finished());
+        }
+        self.latest().filter(|task| !worker.would_intrude(self.project, task))
+    }
+
+    /// The task that a command is to change. If it names none and the worker has none, the user is asked.
+    pub(crate) fn select_for(
+        &self,
+        worker: &Worker<'_>,
+        name: Option<&str>,
+    ) -> Result<Outcome<Task>> {
+        if name.is_some() || self.tasks.is_empty() {
+            return self.select(name);
+        }
+        if let Some(own) = self.own_task(worker) {
+            return Ok(Outcome::Done(own.clone()));
+        }
+        let has_had_one = worker.path_in(self.project).is_some();
+        match self.select(None)? {
+            Outcome::Done(task) if has_had_one || worker.would_intrude(self.project, &task) => {
+                Ok(which_of(self.tasks.iter()))
+            }
+            outcome => Ok(outcome),
+        }
+    }
+}
+
+pub(crate) fn which_of<'t>(tasks: impl Iterator<Item = &'t Task>) -> Outcome<Task> {
+    Outcome::Ask(Question::WhichTask(tasks.take(MOST_CHOICES).cloned().collect()))
+}
+
+/// Makes the task at `path` the active one of whoever this process acts for.
+pub fn take(env: &Environment, project: &Path, path: &str) -> Result<()> {
+    let file = folder(project).join(path);
+    if let Some(Ok(mut task)) = env.client_task.as_ref().map(|task| task.lock()) {
+        *task = Some(file.clone());
+    }
+    let Some(id) = env.session_id() else { return Ok(()) };
+    let session = calling_session(env);
+    if store::is_read_only(&handoff_session::folder_of(env, id)?) {
+        // No hook would come for a session that was only read.
+        return match session.filter(|session| !session.state.is_imported) {
+            Some(session) if Worker::of(&session).task != Some(file) => {
+                handed_over::add(&session, &[TAKE_TASK, path].map(str::to_owned))
+            }
+            _ => Ok(()),
+        };
+    }
+    let is_known = session.is_some();
+    let mut session = session.map_or_else(|| Session::find_or_begin(env, id, project), Ok)?;
+    session.change(|state| {
+        state.task = Some(file.clone());
+        // No hook follows this session, so it must not be taken for the latest.
+        state.is_imported |= !is_known;
+    });
+    Ok(())
+}
+
+/// An MCP server keeps the id of the session that started it, also after that was cleared.
+fn calling_session(env: &Environment) -> Option<Session<'_>> {
+    let named = Session::find(env, env.session_id()?).ok()??;
+    if !named.state.is_closed || named.state.host.pid.is_empty() {
+        return Some(named);
+    }
+    let mut sessions = Session::all(env).unwrap_or_default().into_iter();
+    sessions
+        .find(|it| !it.state.is_closed && it.state.host.pid == named.state.host.pid)
+        .or(Some(named))
+}
+
+/// The file of `task`, as a session's state names it.
+pub fn file_of(project: &Path, task: &Task) -> PathBuf {
+    folder(project).join(&task.path)
+}
+
+fn folder(project: &Path) -> PathBuf {
+    project.canonicalize().unwrap_or_else(|_| project.to_owned()).join(FOLDER)
+}
+
+fn created(path: &Path) -> Option<Timestamp> {
+    Some(chrono::DateTime::<chrono::Utc>::from(path.metadata().ok()?.created().ok()?).timestamp())
+}

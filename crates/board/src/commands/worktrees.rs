@@ -1,0 +1,59 @@
+//! `handoff board --all`: the tasks of several worktrees. Nothing is written, and nothing is sent.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::git;
+use serde::Serialize;
+
+use super::BoardCommands;
+use super::overview::Overview;
+use crate::active::Worker;
+use crate::records;
+use crate::table::Block;
+
+/// Its fields are those of `board --all --json`.
+#[derive(Serialize)]
+pub struct Boards {
+    pub worktrees: Vec<WorktreeBoard>,
+}
+
+#[derive(Serialize)]
+pub struct WorktreeBoard {
+    pub path: String,
+    /// `None` if no branch is checked out.
+    pub branch: Option<String>,
+    pub current: bool,
+    #[serde(flatten)]
+    pub overview: Overview,
+}
+
+impl BoardCommands<'_> {
+    /// A board that cannot be read has a notice of that, and hides no other.
+    pub fn of_projects(&self, projects: &[PathBuf]) -> Boards {
+        let board = |project: &PathBuf| WorktreeBoard {
+            path: project.to_string_lossy().into_owned(),
+            branch: git::checked_out(project)
+                .and_then(|head| Some(head.strip_prefix("ref: refs/heads/")?.to_owned())),
+            current: project == self.project,
+            overview: self.look_at(project).unwrap_or_else(|error| Overview::failed(&error)),
+        };
+        Boards { worktrees: projects.iter().map(board).collect() }
+    }
+
+    fn look_at(&self, project: &Path) -> Result<Overview> {
+        let mut workspace = BoardCommands { project, ..*self }.read()?;
+        records::leave_out_closed(&mut workspace);
+        // A task's file may have come with a merge, and its row only with the next command there.
+        let unlisted = workspace.tasks.iter().filter(|task| workspace.row_of(task).is_none());
+        for task in Vec::from_iter(unlisted.cloned()) {
+            workspace.board.add(Block::Open, &task, task.file.updated().unwrap_or(self.env.now));
+        }
+        let active = if project == self.project {
+            workspace.active(&Worker::calling(self.env))
+        } else {
+            workspace.latest()
+        };
+        Ok(Overview::of(&workspace, active, Vec::new()))
+    }
+}

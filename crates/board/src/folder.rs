@@ -1,0 +1,156 @@
+//! The files of `.working-memory/`. It may have come with a clone, so no link in it is followed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use handoff_base::store;
+
+pub const NAME: &str = ".working-memory";
+const DEEPEST: usize = 4;
+const MOST_FILES: usize = 10_000;
+
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn of(project: &Path) -> Self {
+        Self(project.join(NAME))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.symlink_metadata().is_ok()
+    }
+
+    /// Whether every system reads `path` as a place inside the folder.
+    pub fn is_inside(path: &str) -> bool {
+        let is_plain = |part: &str| {
+            !part.trim_end_matches(['.', ' ']).is_empty()
+                && !part.eq_ignore_ascii_case(".git")
+                && !part.contains(|mark: char| {
+                    mark.is_control() || mark == '\\' || (cfg!(windows) && mark == ':')
+                })
+        };
+        path.split('/').all(is_plain)
+    }
+
+    fn full_path(&self, path: &str) -> Result<PathBuf> {
+        ensure!(Self::is_inside(path), "{path:?} is not a place in {NAME}/");
+        let full_path = self.0.join(path);
+        for part in full_path.ancestors().take_while(|part| part.starts_with(&self.0)) {
+            let shown = part.display();
+            ensure!(
+                !part.is_symlink(),
+                "{shown} is a symbolic link, which is not followed; put the real thing there"
+            );
+        }
+        Ok(full_path)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.0.join(path).symlink_metadata().is_ok()
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        store::read_users_text(&self.full_path(path)?)
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> Result<()> {
+        let full_path = self.full_path(path)?;
+        if store::size(&full_path) == text.len() as u64
+            && store::read(&full_path)?.is_some_and(|old| old == text.as_bytes())
+        {
+            return Ok(());
+        }
+        self.create_dir_for(&full_path)?;
+        store::replace_users_file(&full_path, text.as_bytes())
+    }
+
+    pub fn create_dir(&self, path: &str) -> Result<()> {
+        self.create_dir_for(&self.full_path(path)?.join("file"))
+    }
+
+    fn create_dir_for(&self, file: &Path) -> Result<()> {
+        let folder = file.parent().unwrap_or(&self.0);
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+    }
+
+    /// Keeps `text` beside `path`, without replacing an earlier backup. Returns where.
+    pub fn back_up(&self, path: &str, text: &str) -> Result<String> {
+        let is_usable = |name: &String| {
+            !self.has(name) || self.read(name).is_ok_and(|old| old.as_deref() == Some(text))
+        };
+        let mut names = (1..).map(|number| {
+            if number == 1 { format!("{path}.bak") } else { format!("{path}.{number}.bak") }
+        });
+        let name = names.find(is_usable).unwrap_or_default();
+        self.write(&name, text).map(|()| format!("{NAME}/{name}"))
+    }
+
+    /// `stem.extension`, with a number if that is taken.
+    pub fn unused(&self, stem: &str, extension: &str) -> String {
+        let name = |number| {
+            if number == 1 {
+                format!("{stem}.{extension}")
+            } else {
+                format!("{stem}-{number}.{extension}")
+            }
+        };
+        (1..).map(name).find(|name| !self.has(name)).unwrap_or_default()
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        let from = self.full_path(from)?;
+        let to = self.full_path(to)?;
+        self.create_dir_for(&to)?;
+        fs::rename(&from, &to)
+            .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+    }
+
+    /// In the order of their paths.
+    pub fn markdown_below(&self, path: &str) -> Result<Vec<String>> {
+        let mut files = self.files_below(path)?;
+        files.retain(|file| file.to_lowercase().ends_with(".md"));
+        files.sort();
+        Ok(files)
+    }
+
+    fn files_below(&self, path: &str) -> Result<Vec<String>> {
+        let mut files = Vec::new();
+        let mut folders = vec![(path.to_owned(), 0)];
+        while let Some((folder, depth)) = folders.pop() {
+            let entries = store::unless_missing(fs::read_dir(self.full_path(&folder)?));
+            for entry in entries
+                .with_context(|| format!("cannot list {NAME}/{folder}"))?
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let kind = entry.file_type()?;
+                match format!("{folder}/{name}") {
+                    _ if name.starts_with('.') => {}
+                    path if kind.is_file() => files.push(path),
+                    path if kind.is_dir() && depth < DEEPEST => folders.push((path, depth + 1)),
+                    _ => {}
+                }
+            }
+            ensure!(
+                files.len() <= MOST_FILES,
+                "{NAME}/{path} has over {MOST_FILES} files; move some elsewhere"
+            );
+        }
+        Ok(files)
+    }
+
+    /// What a killed writer left would show in `git status`.
+    pub fn remove_leftovers(&self) -> Result<()> {
+        let below = ["ongoing", "archive", "analysis", "aha-moments"]
+            .map(|path| self.files_below(path).unwrap_or_default());
+        let files = below.iter().flatten().map(|path| self.0.join(path));
+        for file in files.filter(|file| store::is_leftover(file)) {
+            store::remove(&file)?;
+        }
+        store::remove_leftovers(&self.0)
+    }
+}

@@ -1,0 +1,76 @@
+//! Which task's file each row of the board stands for. People write rows by hand, so a row may have
+//! no link, and a number may be on two rows or in two files.
+
+use handoff_base::text::phrase;
+
+use crate::Task;
+use crate::table::Row;
+
+/// A sign that a row and a task belong together.
+#[derive(Clone, Copy)]
+enum Sign {
+    Link,
+    NumberAndLikeTitle,
+    Number,
+    SameTitle,
+    LikeTitle,
+}
+
+const SUREST_FIRST: [Sign; 5] =
+    [Sign::Link, Sign::NumberAndLikeTitle, Sign::Number, Sign::SameTitle, Sign::LikeTitle];
+
+/// What a row or a task is known by.
+struct Identity<'a> {
+    path: Option<&'a str>,
+    issue: Option<u64>,
+    /// Without its type, case, spaces or punctuation.
+    title: String,
+}
+
+/// For each row, the index of its task. No task is given to two rows.
+pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
+    let rows: Vec<_> =
+        rows.iter().map(|row| Identity::new(row.path.as_deref(), row.issue, &row.title)).collect();
+    let tasks: Vec<_> = tasks
+        .iter()
+        .map(|task| Identity::new(Some(&task.path), task.issue(), task.title()))
+        .collect();
+    let mut pairs = vec![None; rows.len()];
+    let mut is_taken = vec![false; tasks.len()];
+    for sign in SUREST_FIRST {
+        for (row, paired) in rows.iter().zip(&mut pairs) {
+            if paired.is_some() {
+                continue;
+            }
+            *paired =
+                (0..tasks.len()).find(|&index| !is_taken[index] && sign.holds(row, &tasks[index]));
+            if let Some(index) = *paired {
+                is_taken[index] = true;
+            }
+        }
+    }
+    pairs
+}
+
+impl<'a> Identity<'a> {
+    fn new(path: Option<&'a str>, issue: Option<u64>, title: &str) -> Self {
+        let title = phrase::normalize(title.rsplit('】').next().unwrap_or(title)).replace(' ', "");
+        Self { path, issue, title }
+    }
+}
+
+impl Sign {
+    fn holds(self, row: &Identity<'_>, task: &Identity<'_>) -> bool {
+        let has_same_number = row.issue.is_some() && row.issue == task.issue;
+        let has_titles = !row.title.is_empty() && !task.title.is_empty();
+        let may_go_by_title = has_titles && (row.issue.is_none() || task.issue.is_none());
+        let is_alike = || row.title.contains(&task.title) || task.title.contains(&row.title);
+        match self {
+            Self::Link => row.path == task.path,
+            Self::NumberAndLikeTitle => has_same_number && is_alike(),
+            Self::Number => has_same_number,
+            Self::SameTitle => may_go_by_title && row.title == task.title,
+            Self::LikeTitle => may_go_by_title && row.path.is_none() && is_alike(),
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Looking at the project for what each step of a plan should have left behind.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use handoff_base::git::batch;
+use handoff_base::redact::redact;
+use handoff_base::text::phrase;
+use handoff_base::{store, text};
+use handoff_session::record::commands::TestRun;
+
+use super::changes::{Changed, Timeline};
+use super::code::{Code, Presence};
+use super::commits::{Commit, Latest, gist};
+use super::history::History;
+use super::outline::{Outline, Role, Step};
+use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
+use super::{Plan, Progress, StepProgress};
+
+/// Their files are held together.
+const PLANS_AT_ONCE: usize = 25;
+/// A title of fewer words could be in any commit's subject.
+const TELLING_WORDS: usize = 3;
+const UNFINISHED: &str =
+    "wip|todo|later|broken|revert|draft|plan|start|begin|part|partial|not|待办|未完成|回滚|计划";
+
+pub struct Assessor<'a> {
+    pub project: &'a Path,
+    pub history: &'a History,
+    pub last_test: Option<&'a TestRun>,
+}
+
+/// What is looked up once for all the steps of a plan.
+struct Since<'a> {
+    changed: Option<Changed<'a>>,
+    commits: Latest<'a>,
+    /// Of each named file, if the plan names any function or type.
+    code: HashMap<String, Code>,
+}
+
+/// A plan whose files have been found, and whose code is still to be read.
+struct Begun<'a> {
+    plan: &'a Plan,
+    outline: Outline,
+    since: Since<'a>,
+    /// The files in which its names are looked for.
+    sources: Vec<(String, Before)>,
+}
+
+/// What a file was when the plan was written.
+enum Before {
+    Same,
+    /// It is new, or git does not know that state.
+    Nothing,
+    /// As `COMMIT:PATH`.
+    InGit(String),
+}
+
+impl Assessor<'_> {
+    pub fn assess(&self, plan: &Plan) -> Progress {
+        self.assess_all(std::slice::from_ref(plan)).remove(0)
+    }
+
+    /// Git is asked about many plans at once.
+    pub(super) fn assess_all(&self, plans: &[Plan]) -> Vec<Progress> {
+        let timeline = self.history.timeline(plans, self.project);
+        let mut assessed = Vec::new();
+        for some in plans.chunks(PLANS_AT_ONCE) {
+            let begun: Vec<Begun<'_>> =
+                some.iter().map(|plan| self.begin(plan, &timeline)).collect();
+            let in_git = begun.iter().flat_map(|it| &it.sources).filter_map(|(_, was)| match was {
+                Before::InGit(name) => Some(name.clone()),
+                Before::Same | Before::Nothing => None,
+            });
+            let mut texts = batch::texts(self.project, &in_git.collect::<Vec<_>>()).into_iter();
+            for Begun { plan, outline, mut since, sources } in begun {
+                for (path, before) in sources {
+                    let before = match before {
+                        Before::Same => None,
+                        Before::Nothing => Some(String::new()),
+                        Before::InGit(_) => texts.next(),
+                    };
+                    let code = Code::read(self.project, &path, before);
+                    since.code.insert(path, code);
+                }
+                assessed.push(self.judge(plan, outline, &since));
+            }
+        }
+        assessed
+    }
+
+    fn begin<'p>(&'p self, plan: &'p Plan, timeline: &'p Timeline) -> Begun<'p> {
+        let mut outline = plan.outline();
+        let since = Since {
+            changed: self.history.changed_since(plan, timeline),
+            commits: self.history.commits_since(plan),
+            code: HashMap::new(),
+        };
+        for step in &mut outline.steps {
+            step.files = step
+                .files
+                .iter()
+                .filter_map(|(path, role)| Some((self.inside(path, &since)?, *role)))
+                .collect();
+            step.files.retain(|(path, _)| *path != plan.name);
+        }
+        let has_names = outline.steps.iter().any(|step| !step.names.is_empty());
+        let base = self.history.base(plan);
+        let mut seen = HashSet::new();
+        let source = |(path, role): &(String, Role)| {
+            let is_changed =
+                self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled);
+            // Git stops at a path that leaves the repository, and would answer for no other.
+            let is_inside = !path.split('/').any(|part| part == "..");
+            let before = match base.filter(|_| *role != Role::Create && is_inside) {
+                _ if !is_changed => Before::Same,
+                Some(base) => Before::InGit(format!("{base}:./{path}")),
+                None => Before::Nothing,
+            };
+            (path.clone(), before)
+        };
+        let files = outline.steps.iter().flat_map(|step| &step.files);
+        let sources =
+            files.filter(|(path, _)| has_names && seen.insert(path.clone())).map(source).collect();
+        Begun { plan, outline, since, sources }
+    }
+
+    fn judge(&self, plan: &Plan, outline: Outline, since: &Since<'_>) -> Progress {
+        let all_files = outline.steps.iter().flat_map(|step| &step.files);
+        let is_shared =
+            |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
+        let mut found: Vec<Evidence> =
+            outline.steps.iter().map(|step| self.evidence(step, plan, since, &is_shared)).collect();
+        // Where boxes are kept up, an empty one means something; and so does a name that is in no file, if none is there.
+        let are_boxes_kept = found.iter().any(|evidence| evidence.ticked > 0);
+        let states = || found.iter().flat_map(|evidence| &evidence.files).map(|file| file.state);
+        let is_untouched = !states().any(FileState::is_fulfilled)
+            && states().any(|state| state == FileState::Missing);
+        let step = |(step, evidence): (&Step, Evidence)| {
+            let is_likely_open =
+                (are_boxes_kept && evidence.boxes > 0) || (is_untouched && !step.names.is_empty());
+            StepProgress {
+                title: step.title.clone(),
+                status: evidence.verdict(is_likely_open),
+                evidence,
+            }
+        };
+        let steps: Vec<StepProgress> =
+            outline.steps.iter().zip(found.drain(..)).map(step).collect();
+        let status = Verdict::of_all(&steps.iter().map(|step| step.status).collect::<Vec<_>>());
+        Progress {
+            name: plan.name.clone(),
+            title: plan.title.clone(),
+            goal: outline.goal,
+            status,
+            steps,
+        }
+    }
+
+    fn evidence(
+        &self,
+        step: &Step,
+        plan: &Plan,
+        since: &Since<'_>,
+        is_shared: &dyn Fn(&str) -> bool,
+    ) -> Evidence {
+        let file = |(path, role): &(String, Role)| {
+            Some(FileEvidence {
+                state: self.state(path, *role, plan, since)?,
+                is_committed: self
+                    .history
+                    .uncommitted
+                    .as_ref()
+                    .is_some_and(|uncommitted| !uncommitted.contains(path)),
+                is_shared: is_shared(path) && *role != Role::Create,
+                path: path.clone(),
+            })
+        };
+        let files: Vec<FileEvidence> = step.files.iter().filter_map(file).collect();
+        let is_own =
+            |path: &String| files.is_empty() || files.iter().any(|file| file.path == *path);
+        let presence = |name: &str| {
+            since
+                .code
+                .iter()
+                .filter(|(path, _)| is_own(path))
+                .map(|(path, code)| (code.presence(name), path))
+                .max()
+        };
+        let with = |wanted| {
+            step.names
+                .iter()
+                .filter(|name| {
+                    presence(name).map_or(Presence::Absent, |(found, _)| found) == wanted
+                })
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let names_found = with(Presence::New);
+        let names_missing = with(Presence::Absent);
+        let holders = names_found.iter().filter_map(|name| Some(presence(name)?.1));
+        let paths: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
+        let planned: Vec<&Commit> = step
+            .subjects
+            .iter()
+            .filter_map(|subject| since.commits.with_gist(&gist(subject)))
+            .collect();
+        let title =
+            Some(gist(&step.title)).filter(|title| text::words(title).count() >= TELLING_WORDS);
+        let alike = title.and_then(|title| {
+            let is_final = |commit: &&Commit| {
+                !phrase::matches(
+                    UNFINISHED,
+                    &phrase::normalize(&commit.subject).replacen(&title, "", 1),
+                )
+            };
+            since.commits.containing(&title).filter(is_final)
+        });
+        let others = step.hashes.iter().filter_map(|hash| since.commits.with_hash(hash));
+        let commits =
+            if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
+        let shown = |commit: &&Commit| {
+            format!("{} {}", &commit.hash[..7], text::clip(&redact(&commit.subject), 100))
+        };
+        Evidence {
+            ticked: step.ticked,
+            boxes: step.boxes,
+            commits: commits.iter().map(shown).collect(),
+            commits_to_come: if planned.is_empty() {
+                0
+            } else {
+                step.subjects.len() - planned.len()
+            },
+            test: self.test(&paths, plan),
+            is_committed: self
+                .history
+                .uncommitted
+                .as_ref()
+                .is_some_and(|uncommitted| paths.iter().all(|path| !uncommitted.contains(*path))),
+            files,
+            names_found,
+            names_missing,
+        }
+    }
+
+    /// From the project's root. A bare name may mean a file in any folder.
+    fn inside(&self, path: &str, since: &Since<'_>) -> Option<String> {
+        let relative = if Path::new(path).has_root() {
+            Path::new(path).strip_prefix(self.project).ok()?.to_str()?
+        } else {
+            path
+        };
+        let elsewhere = since
+            .changed
+            .as_ref()
+            .and_then(|changed| changed.in_some_folder(relative))
+            .filter(|_| !self.project.join(relative).exists());
+        Some(elsewhere.unwrap_or(relative).trim_end_matches('/').to_owned())
+    }
+
+    /// `None` if it says nothing of the step.
+    fn state(&self, path: &str, role: Role, plan: &Plan, since: &Since<'_>) -> Option<FileState> {
+        let Ok(file) = self.project.join(path).symlink_metadata() else {
+            return match role {
+                Role::Delete => Some(FileState::Deleted),
+                // A bare name may be that of an unchanged file in some folder.
+                Role::Mention => None,
+                Role::Modify if !path.contains('/') => None,
+                _ => Some(FileState::Missing),
+            };
+        };
+        let is_changed = match &since.changed {
+            Some(changed) => changed.has(path),
+            None => store::modified(&self.project.join(path)) > Some(plan.at),
+        };
+        let may_be_empty = path.ends_with("__init__.py") || path.ends_with("keep");
+        Some(match role {
+            Role::Delete => FileState::Unchanged,
+            Role::Create | Role::Test if file.len() == 0 && !may_be_empty => FileState::Empty,
+            Role::Create => FileState::Exists,
+            _ if is_changed => FileState::Changed,
+            Role::Mention => return None,
+            _ => FileState::Unchanged,
+        })
+    }
+
+    /// A run speaks for a step if it came after the last change to its files, and against it if its error names one.
+    fn test(&self, paths: &[&String], plan: &Plan) -> Option<TestResult> {
+        let run = self
+            .last_test
+            .filter(|run| run.at >= self.history.time_of(plan) && !paths.is_empty())?;
+        let names_one = |text: &str| {
+            paths.iter().any(|path| text.contains(path.rsplit('/').next().unwrap_or(path)))
+        };
+        let is_fresh = paths.iter().all(|path| {
+            store::modified(&self.project.join(path)).is_some_and(|changed| changed <= run.at)
+        });
+        let is_of_other_files = run.command.split(' ').any(|word| {
+            word.contains('/')
+                && word.contains('.')
+                && !word.contains("...")
+                && !word.starts_with(['.', '/'])
+        });
+        match &run.error {
+            Some(error) => {
+                (names_one(error) || names_one(&run.command)).then_some(TestResult::Failed)
+            }
+            None => (is_fresh && (names_one(&run.command) || !is_of_other_files))
+                .then_some(TestResult::Passed),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! `.plan/plan_index.md`, the table of all plans. Rows are only ever added.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use handoff_base::store;
+use handoff_base::text::sheet::{Sheet, Table};
+use handoff_base::text::{Language, inline};
+
+use super::{FOLDERS, Plan};
+use crate::file::leading_number;
+
+pub const NAME: &str = "plan_index.md";
+pub const PATH: &str = ".plan/plan_index.md";
+const FILE: &str = "file|plan|文件|计划";
+
+pub struct Index(Sheet);
+
+impl Index {
+    pub fn read(project: &Path) -> Result<Option<Self>> {
+        let is_link = [FOLDERS[0], PATH].iter().any(|path| project.join(path).is_symlink());
+        ensure!(
+            !is_link,
+            "{PATH} is behind a symbolic link, which is not followed; put the real thing there"
+        );
+        Ok(store::read_users_text(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
+    }
+
+    /// The plans that it does not name, in a table or anywhere else.
+    pub fn lacking<'a>(&self, plans: &'a [Plan]) -> Vec<&'a Plan> {
+        let text =
+            inline::unescape(&self.0.text()).replace("\\|", "|").replace("%20", " ").to_lowercase();
+        let is_named = |name: &str| {
+            text.match_indices(name).any(|(start, _)| {
+                !text[..start].ends_with(|last: char| last.is_alphanumeric() || "-_".contains(last))
+            })
+        };
+        let is_listed = |plan: &&Plan| spellings(plan).iter().any(|name| is_named(name));
+        plans.iter().filter(|plan| plan.is_file() && !is_listed(plan)).collect()
+    }
+
+    /// The files in its table that are no plan here.
+    pub fn orphans(&self, plans: &[Plan]) -> Vec<String> {
+        let Some(table) = self.table() else { return Vec::new() };
+        let known: Vec<String> = plans.iter().flat_map(spellings).collect();
+        let names = table.rows.iter().map(|row| {
+            let (shown, links) = inline::links(&self.0.cell(*row, table.column(FILE)));
+            links
+                .into_iter()
+                .next()
+                .map_or(shown, |link| link.target)
+                .trim_matches('`')
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        });
+        names
+            .filter(|name| name.ends_with(".md") && !known.contains(&name.to_lowercase()))
+            .collect()
+    }
+
+    /// `plans` has the newest first. Returns the names that were added.
+    pub fn update(project: &Path, plans: &[Plan], language: Language) -> Result<Vec<String>> {
+        let mut index = Self::read(project)?
+            .unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
+        ensure!(
+            !index.0.has_merge_conflict(),
+            "{PATH} has git's conflict marks (<<<<<<<); finish that merge first"
+        );
+        store::remove_leftovers(&project.join(FOLDERS[0]))?;
+        let lacking = index.lacking(plans);
+        if lacking.is_empty() {
+            return Ok(Vec::new());
+        }
+        if index.table().is_none() {
+            index.0.insert(index.0.end(), "\n| # | File | Problem Solved |\n|---|---|---|");
+        }
+        for plan in lacking.iter().rev() {
+            let Some(table) = index.table() else { break };
+            let file = table.column(FILE);
+            let problem =
+                table.column("problem|solved|description|goal|summary|问题|说明|描述|目标");
+            let highest = table
+                .rows
+                .iter()
+                .filter_map(|row| leading_number(&index.0.cell(*row, Some(0))))
+                .max()
+                .unwrap_or(0);
+            let number = highest.saturating_add(1).to_string();
+            let name = inline::escape(plan.file_name());
+            let solved = inline::escape(&plan.outline().goal.unwrap_or_else(|| plan.title.clone()));
+            index.0.add_row(
+                &table,
+                &[(Some(0), &number), (file, &name), (problem, &solved)],
+                false,
+            );
+        }
+        fs::create_dir_all(project.join(FOLDERS[0]))
+            .with_context(|| format!("cannot create {}", FOLDERS[0]))?;
+        store::replace_users_file(&project.join(PATH), index.0.text().as_bytes())?;
+        Ok(lacking.iter().rev().map(|plan| plan.name.clone()).collect())
+    }
+
+    fn table(&self) -> Option<Table> {
+        self.0.tables().into_iter().find(|table| table.column(FILE).is_some())
+    }
+}
+
+/// People leave the date out.
+fn spellings(plan: &Plan) -> Vec<String> {
+    let name = plan.file_name().to_lowercase();
+    let undated = name.get(11..).filter(|_| plan.dated.is_some()).map(str::to_owned);
+    std::iter::once(name).chain(undated).collect()
+}

@@ -1,0 +1,165 @@
+//! Plans, and how far the evidence says that each has been carried out.
+
+mod changes;
+mod code;
+mod commits;
+mod evidence;
+mod history;
+pub mod index;
+mod outline;
+pub mod survey;
+mod verdict;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use handoff_base::redact::redact;
+use handoff_base::{Environment, Timestamp, access, store, text};
+use serde::Serialize;
+
+pub use self::evidence::Assessor;
+pub use self::history::History;
+use self::outline::Outline;
+pub use self::verdict::{Evidence, Verdict};
+
+pub const FOLDERS: [&str; 2] = [".plan", "docs/superpowers/plans"];
+const MOST_PLANS: usize = 2_000;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// From the project's root; for one approved in plan mode, `plan-mode:` and its time.
+    pub name: String,
+    pub title: String,
+    pub at: Timestamp,
+    /// The day in its file's name.
+    dated: Option<Timestamp>,
+    text: String,
+}
+
+/// Its fields are those of `plans --json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Progress {
+    pub name: String,
+    pub title: String,
+    pub goal: Option<String>,
+    pub status: Verdict,
+    pub steps: Vec<StepProgress>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StepProgress {
+    pub title: String,
+    pub status: Verdict,
+    pub evidence: Evidence,
+}
+
+impl Plan {
+    pub fn approved(text: &str, at: Timestamp) -> Self {
+        Self::of(format!("plan-mode:{}", text::time::iso(at)), text, at)
+    }
+
+    /// `name` is a path from `project`, or an absolute one.
+    pub fn read(env: &Environment, project: &Path, name: &str) -> Result<Self> {
+        let path = project.join(name);
+        access::ensure_readable(env, &path)?;
+        let Some(text) = store::read_users_text(&path)? else {
+            bail!("there is no plan {name}; `handoff plans` lists them")
+        };
+        Ok(Self::of(
+            name.to_owned(),
+            text.trim_start_matches('\u{feff}'),
+            store::modified(&path).unwrap_or_default(),
+        ))
+    }
+
+    fn of(name: String, text: &str, at: Timestamp) -> Self {
+        let file = name.rsplit('/').next().unwrap_or(&name);
+        let dated = text::time::read(&format!("{} 00:00", text::head(file, 10)));
+        let heading = text
+            .lines()
+            .take(40)
+            .find_map(text::markdown::heading)
+            .filter(|(level, _)| *level <= 2);
+        let title = heading.map_or(file.trim_end_matches(".md"), |(_, title)| title);
+        let title = title.trim_end_matches(" Implementation Plan").trim_start_matches("Plan: ");
+        Self { title: text::clip(&redact(title), 200), at, dated, text: text.to_owned(), name }
+    }
+
+    pub fn is_file(&self) -> bool {
+        !self.name.starts_with("plan-mode:")
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or(&self.name)
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::of(&redact(&self.text))
+    }
+}
+
+impl Progress {
+    pub fn done(&self) -> usize {
+        self.steps.iter().filter(|step| step.status == Verdict::Done).count()
+    }
+
+    /// The first step that is known to be open, or else the first that is not known to be done. Counts from 1.
+    pub fn next(&self) -> Option<(usize, &StepProgress)> {
+        let mut open = (1..).zip(&self.steps).filter(|(_, step)| step.status != Verdict::Done);
+        open.clone().find(|(_, step)| step.status != Verdict::Unknown).or(open.next())
+    }
+}
+
+/// The plans in the project's two folders. A file that cannot be read is told of in `problems`.
+pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
+    let mut names = Vec::new();
+    for folder in FOLDERS {
+        let entries = fs::read_dir(project.join(folder)).into_iter().flatten().flatten();
+        // A link that came with a clone could point at any file of the user's.
+        let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+        let is_plan = |name: &String| {
+            let name = name.to_lowercase();
+            name.ends_with(".md")
+                && ![index::NAME, "readme.md", "index.md", "template.md"].contains(&&*name)
+        };
+        names.extend(
+            plain
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .filter(is_plan)
+                .map(|name| format!("{folder}/{name}")),
+        );
+    }
+    names.sort();
+    if names.len() > MOST_PLANS {
+        problems.push(format!(
+            "only {MOST_PLANS} of {} plans are read; move the old ones to a subfolder",
+            names.len()
+        ));
+    }
+    let read = |name: &String| {
+        Plan::read(env, project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
+    };
+    names.iter().rev().take(MOST_PLANS).filter_map(read).collect()
+}
+
+/// The one that `name` fits: by its path, or by a part of its name or title.
+pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
+    let path = Path::new(name)
+        .strip_prefix(project)
+        .map_or(name.into(), Path::to_string_lossy)
+        .replace('\\', "/");
+    let path = path.trim_start_matches("./");
+    let words = name.to_lowercase();
+    let fits = |plan: &&Plan| {
+        plan.name.to_lowercase().contains(&words) || plan.title.to_lowercase().contains(&words)
+    };
+    let fitting: Vec<&Plan> = plans.iter().filter(fits).collect();
+    match (plans.iter().find(|plan| plan.name == path || plan.file_name() == path), &fitting[..]) {
+        (Some(plan), _) | (None, &[plan]) => Ok(plan.clone()),
+        (None, []) => Plan::read(env, project, path),
+        (None, [one, other, ..]) => {
+            bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Whether a name still means the repository and the readers that the user allowed posts to, and a
+//! number the same Issue.
+
+use anyhow::{Result, bail, ensure};
+use handoff_base::tr;
+
+use super::Remote;
+use super::gh::{Audience, Identity, Issue};
+use super::state::{self, Standing};
+use crate::workspace::Workspace;
+
+impl Remote<'_> {
+    /// After a rename, anyone who may make a repository there can take the old name.
+    pub(super) fn ensure_same_repository(&mut self) -> Result<()> {
+        let Some(allowed) = self.standing.allowed.as_ref().map(|it| it.id) else { return Ok(()) };
+        let is_same = self.client.identity()?.is_none_or(|found| found.id == allowed);
+        ensure!(
+            is_same,
+            "{} is now another repository than the one that you allowed posts to; correct the remote with `git remote set-url`, or allow this one with `handoff task checkpoint --github on --issue new`",
+            self.repository()
+        );
+        Ok(())
+    }
+
+    /// Consent follows a new name. It does not follow to a new owner, who decides who may read, nor
+    /// to more readers.
+    pub(super) fn ensure_may_post(&mut self, workspace: &mut Workspace<'_>) -> Result<()> {
+        if self.is_confirmed {
+            return Ok(());
+        }
+        self.ensure_same_repository()?;
+        let Some(found) = self.client.identity()? else {
+            bail!(
+                "{} does not exist, or your login may not see it; check with `gh auth status`",
+                self.repository()
+            );
+        };
+        let (old, new) = (self.repository().clone(), self.current_repository());
+        if !self.is_consent_fresh {
+            let allowed = self.standing.allowed.as_ref().map_or(&old.name, |it| &it.full_name);
+            ensure!(
+                owner(allowed).eq_ignore_ascii_case(owner(&found.full_name)),
+                "{old} has moved to another owner, and is now {new}; `handoff task checkpoint --github on` allows posts there"
+            );
+            ensure!(
+                Standing::load(self.env, &new)?.consent != Some(false),
+                "{old} is now {new}, for which you turned posts off; `handoff task checkpoint --github on` allows them"
+            );
+            let agreed = self.standing.allowed.as_ref().map(Identity::audience);
+            if found.audience() > agreed.unwrap_or(Audience::Collaborators) {
+                self.has_more_readers = true;
+                let readers = match found.audience() {
+                    Audience::Everyone => "public",
+                    _ => "open to its whole enterprise",
+                };
+                bail!(
+                    "{new} is {readers}, which your consent is not known to cover; `handoff task checkpoint --github on` allows posts there"
+                );
+            }
+        }
+        if new != old {
+            workspace.notices.push(tr!(
+                workspace.language,
+                "{old} is now {new}, and the backup has followed it. `git remote set-url` gives git the new name.",
+                "{old} 已更名为 {new}，备份已随之转移。可用 `git remote set-url` 更新 git 中的地址。"
+            ));
+        }
+        self.is_confirmed = true;
+        self.pin(found)
+    }
+
+    fn pin(&mut self, found: Identity) -> Result<()> {
+        if self.standing.allowed.as_ref() == Some(&found) {
+            return Ok(());
+        }
+        self.standing.allowed = Some(found.clone());
+        Standing::change(self.env, self.repository(), |standing| standing.allowed = Some(found))
+    }
+
+    /// A task names its Issue only by number, which means another Issue once the remote has changed.
+    pub(super) fn ensure_same_issue(&self, workspace: &Workspace<'_>, issue: &Issue) -> Result<()> {
+        let number = issue.number;
+        ensure!(
+            state::issue_id(workspace, number)?.is_none_or(|id| id == issue.post.id),
+            "Issue #{number} of {} is not the one that this task was backed up in, which is in another repository; `handoff task checkpoint --issue new` makes one here",
+            self.repository()
+        );
+        state::bind_issue(workspace, number, issue.post.id)
+    }
+}
+
+pub(super) fn owner(full_name: &str) -> &str {
+    full_name.split('/').next().unwrap_or(full_name)
+}

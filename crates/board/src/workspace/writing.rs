@@ -1,0 +1,259 @@
+//! Writing a task together with its row and its checkpoint.
+
+use anyhow::Result;
+use handoff_base::text::time;
+use handoff_base::{Timestamp, store, text};
+
+use super::{ARCHIVED_ROWS, Workspace, state_dir};
+use crate::file::TaskFile;
+use crate::question::Outcome;
+use crate::table::{Block, Row};
+use crate::{DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, git_merge, remote, table};
+
+impl Workspace<'_> {
+    /// A task that is not saved yet, under today's next number.
+    pub fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
+        let day = time::day(self.env.now);
+        let kind = name_part(kind, 20);
+        let files =
+            [self.folder.markdown_below("ongoing")?, self.folder.markdown_below("archive")?]
+                .concat();
+        let number = |path: &String| {
+            file::leading_number(path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?)
+        };
+        let number = files.iter().filter_map(number).max().unwrap_or(0).saturating_add(1);
+        Ok(Task {
+            path: format!("ongoing/{day}-{number:02}_【{kind}】{}.md", name_part(title, 50)),
+            file: TaskFile::blank(&kind, title, self.board.language),
+            phase: PLANNING.to_owned(),
+            status: Mark::NotStarted.symbol().to_owned(),
+        })
+    }
+
+    /// Writes its file, its checkpoint and its row, as of `at`. Without `git_ref` the baseline stays.
+    pub fn save(
+        &mut self,
+        task: &mut Task,
+        git_ref: Option<&str>,
+        at: Timestamp,
+        makes_active: bool,
+    ) -> Result<()> {
+        let was = self.task(&task.path).cloned();
+        if let Some(was) = &was {
+            remote::keep_ancestor(self, was)?;
+        }
+        let git_ref = git_ref.map(str::to_owned).or_else(|| self.baseline(task));
+        let issue = task.issue().or(was.as_ref().and_then(Task::issue));
+        task.file.set_in_footer("Updated", &time::absolute(at));
+        if let Some(commit) = &git_ref {
+            task.file.set_in_footer("Git", commit);
+        }
+        if let (Some(number), None) = (issue, task.file.issue) {
+            task.file.set_in_footer("Issue", &format!("#{number}"));
+        }
+        self.while_marked(task, |workspace| {
+            workspace.folder.write(&task.path, &task.file.sheet().text())?;
+            workspace.list(was.as_ref(), task, git_ref.as_deref(), at, makes_active)
+        })
+    }
+
+    /// For a task that may be in the archive, where it has only its file. The active task stays the same.
+    pub(crate) fn save_anywhere(
+        &mut self,
+        task: &mut Task,
+        git_ref: Option<&str>,
+        at: Timestamp,
+    ) -> Result<()> {
+        if task.path.starts_with("archive/") {
+            self.write_file(task)
+        } else {
+            self.save(task, git_ref, at, false)
+        }
+    }
+
+    /// For a change that is no progress, and so leaves times, row and checkpoint alone.
+    pub fn write_file(&mut self, task: &Task) -> Result<()> {
+        self.replace_loaded(task);
+        self.folder.write(&task.path, &task.file.sheet().text())
+    }
+
+    fn replace_loaded(&mut self, task: &Task) {
+        if let Some(loaded) = self.tasks.iter_mut().find(|loaded| loaded.path == task.path) {
+            loaded.clone_from(task);
+        }
+    }
+
+    /// Later commands in a terminal then mean this task.
+    pub fn make_active(&mut self, task: &Task) -> Result<()> {
+        let is_meant_already =
+            matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);
+        if is_meant_already || self.task(&task.path).is_none() {
+            return Ok(());
+        }
+        let commit = self.baseline(task);
+        let at = self.saved_at(task).unwrap_or(self.env.now);
+        self.checkpoints.record(
+            task,
+            self.row_of(task).map(|row| row.next),
+            commit.as_deref(),
+            at,
+            true,
+        );
+        self.write_lists()
+    }
+
+    /// Whether its file and, for an open task, its checkpoint read back as they were written.
+    pub fn is_on_disk(&self, task: &Task) -> bool {
+        let holds = |path: &str, text: String| {
+            self.folder.read(path).is_ok_and(|found| found == Some(text))
+        };
+        holds(&task.path, task.file.sheet().text())
+            && self.checkpoints.text().is_none_or(|text| holds(checkpoints::PATH, text))
+    }
+
+    fn list(
+        &mut self,
+        was: Option<&Task>,
+        task: &Task,
+        git_ref: Option<&str>,
+        at: Timestamp,
+        makes_active: bool,
+    ) -> Result<()> {
+        if was.is_none() {
+            self.tasks.push(task.clone());
+        }
+        match self.row_of(task) {
+            Some(row) => self.board.update(&row, was, task, at),
+            None => self.board.add(Block::Open, task, at),
+        }
+        self.replace_loaded(task);
+        let on_board = self.row_of(task).map(|row| row.next);
+        self.checkpoints.record(task, on_board, git_ref, at, makes_active);
+        self.write_lists()
+    }
+
+    /// Moves it to this month's archive, with `mark` as its result.
+    pub fn archive(&mut self, task: &Task, mark: Mark) -> Result<Task> {
+        let month = &time::day(self.env.now)[..7];
+        let path = self
+            .folder
+            .unused(&format!("archive/{month}/{}", &task.name()[..task.name().len() - 3]), "md");
+        let archived =
+            Task { path, phase: DONE.to_owned(), status: mark.symbol().to_owned(), ..task.clone() };
+        self.folder.rename(&task.path, &archived.path)?;
+        git_merge::keep_folder_of(&self.folder, &task.path)?;
+        self.board.remove(&self.row_of(task).iter().collect::<Vec<_>>());
+        self.tasks.retain(|open| open.path != task.path);
+        self.checkpoints.remove(task);
+        self.list_archived(&archived, self.env.now)?;
+        self.write_lists().map(|()| archived)
+    }
+
+    /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of those.
+    pub fn reopen(&mut self, name: &str) -> Result<()> {
+        let archived =
+            if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
+        let [task] = Self::named_among(&archived, name)[..] else { return Ok(()) };
+        let path =
+            self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
+        self.folder.rename(&task.path, &path)?;
+        git_merge::keep_folder_of(&self.folder, &task.path)?;
+        let rows = self.board.rows(Block::Archived);
+        self.board.remove(
+            &rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>(),
+        );
+        self.save(&mut Task { path, ..task.clone() }, None, self.env.now, true)
+    }
+
+    /// Older rows go, unless the row is all that is left of its task.
+    pub(crate) fn list_archived(&mut self, task: &Task, at: Timestamp) -> Result<()> {
+        self.board.add(Block::Archived, task, at);
+        let rows = self.board.rows(Block::Archived);
+        let older = rows.get(ARCHIVED_ROWS..).unwrap_or_default();
+        let is_filed = |row: &Row| row.path.as_ref().is_some_and(|path| self.folder.has(path));
+        let files = if older.iter().all(is_filed) { Vec::new() } else { self.archived_tasks()? };
+        let filed = older
+            .iter()
+            .zip(table::pair(older, &files))
+            .filter(|(row, task)| task.is_some() || is_filed(row));
+        let filed: Vec<&Row> = filed.map(|(row, _)| row).collect();
+        self.board.remove(&filed);
+        Ok(())
+    }
+
+    /// Writes a dated note in `analysis/` or `aha-moments/`, and links it on the board.
+    pub fn add_note(&mut self, block: Block, note: &str) -> Result<String> {
+        let folder = if block == Block::Analysis { "analysis" } else { "aha-moments" };
+        let title = text::clip(note.lines().next().unwrap_or_default(), 80);
+        let stem = format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40));
+        let content = format!("{}\n", note.trim());
+        let is_written = self.folder.read(&format!("{stem}.md"))?.is_some_and(|old| old == content);
+        let target =
+            if is_written { format!("{stem}.md") } else { self.folder.unused(&stem, "md") };
+        self.folder.write(&target, &content)?;
+        self.board.add_link(block, &text::inline::Link { title, target: target.clone() });
+        self.write_lists().map(|()| format!("{FOLDER}/{target}"))
+    }
+
+    pub fn back_up(&self, task: &Task) -> Result<String> {
+        self.folder.back_up(&task.path, &task.file.sheet().text())
+    }
+
+    pub(crate) fn write_lists(&mut self) -> Result<()> {
+        if let Some(text) = self.checkpoints.text() {
+            if let Some(unreadable) = self.checkpoints.unreadable.take() {
+                self.folder.back_up(checkpoints::PATH, &unreadable)?;
+            }
+            self.folder.write(checkpoints::PATH, &text)?;
+        }
+        if !self.folder.has(table::PATH) {
+            for folder in ["ongoing", "archive", "analysis", "aha-moments"] {
+                self.folder.create_dir(folder)?;
+            }
+        }
+        git_merge::ask_git_to_keep_both_sides(&self.folder)?;
+        self.folder.write(table::PATH, &self.board.text())
+    }
+
+    /// Three files cannot be replaced at once. The mark tells the next run that the task's file is the one to go by.
+    fn while_marked(
+        &mut self,
+        task: &Task,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.is_home_read_only {
+            return write(self);
+        }
+        let mark = state_dir(self.env, self.project).join("saving");
+        store::replace(&mark, task.path.as_bytes())?;
+        write(self)?;
+        store::remove(&mark)
+    }
+
+    pub(super) fn finish_interrupted_save(&mut self) -> Result<()> {
+        let mark = state_dir(self.env, self.project).join("saving");
+        let interrupted = store::read_text(&mark)?.filter(|_| !self.is_home_read_only);
+        let Some(path) = interrupted else { return Ok(()) };
+        self.folder.remove_leftovers()?;
+        if let Some(task) = self.task(&path).cloned() {
+            let commit = task.file.in_footer("git").map(str::to_owned);
+            let at = task.file.updated().unwrap_or(self.env.now);
+            self.list(Some(&task), &task, commit.as_deref(), at, true)?;
+            if let Some(row) = self.row_of(&task) {
+                self.board.set_next(&row, &task.next_action().unwrap_or_default(), at);
+            }
+            self.write_lists()?;
+        }
+        store::remove(&mark)
+    }
+}
+
+/// Letters and digits, with `-` for whatever is between them.
+fn name_part(text: &str, units: usize) -> String {
+    let words: Vec<&str> = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name = text::head(&words.join("-"), units).trim_end_matches('-').to_owned();
+    if name.is_empty() { "task".to_owned() } else { name }
+}

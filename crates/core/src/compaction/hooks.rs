@@ -1,0 +1,134 @@
+//! One compaction, in the order of its events. `session::compaction` decides, and this does the
+//! reading and writing.
+
+use anyhow::Result;
+use handoff_agents::hook_input::Response;
+use handoff_base::store::problems;
+use handoff_session::compaction::Event;
+use handoff_session::event::Compacted;
+use handoff_session::record::{Record, SummarySource};
+use handoff_session::{OpenRecord, journal};
+
+use super::restore;
+use crate::compaction::steering;
+use crate::hook::Call;
+use crate::sessions::save;
+
+/// No model writes a summary so fast, unless it runs on the same machine.
+const INSTANT_SECONDS: u64 = 3;
+const NEARLY_FULL_PERCENT: u64 = 90;
+/// Stands for a subagent that the agent does not name.
+const UNNAMED: &str = "";
+
+/// Saves, prepares the restore for a summary that is never seen, and steers the summary.
+pub(crate) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
+    let (env, began) = (call.session.env, Event::Began { is_manual });
+    let unnamed = || (!is_manual && call.is_for_unnamed_subagent()).then_some(UNNAMED);
+    if let Some(subagent) = call.input.subagent().or_else(unnamed) {
+        call.session.change(|state| state.compacting.step_subagent(subagent, began, env.now));
+        return Ok(Response::default());
+    }
+    let measurement = call.input.measure(&call.session.state);
+    call.session.change(|state| {
+        measurement.apply(state, call.config.threshold);
+        state.compacting.forget_subagent(UNNAMED);
+        state.compacting.step(began, env.now);
+    });
+    let record = call.save()?;
+    restore::prepare(call, &record, None);
+    let language = call.config.language(env);
+    let mut response = Response::default();
+    if !call.session.state.writer.is_up_to_date(record.place()) {
+        response = Response::tell_model(steering::text(&record, language));
+    }
+    if !call.session.private().is_empty() {
+        response = response.and(Response::tell_model(steering::keep_private(language)));
+    }
+    Ok(response)
+}
+
+/// The only sight of the summary before the restore. A subagent's summary looks the same, so
+/// nothing is stored but the restore of this one compaction.
+pub(crate) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> Result<Response> {
+    let (env, compaction) = (call.session.env, &call.session.state.compacting);
+    let (Some(summary), true) = (summary, compaction.awaits_summary(env.now)) else {
+        return Ok(Response::default());
+    };
+    // Only a manual compaction can follow a rewind with no prompt between them to show it.
+    let was_instant = compaction.is_within(INSTANT_SECONDS, env.now);
+    let last = compaction.is_manual().then(|| call.input.last_summarised(was_instant));
+    let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
+    if let Some(last) = last.flatten() {
+        open.note_summarised_up_to(&call.session, &last, call.deadline);
+    }
+    problems::or_log(env, open.save(&call.session));
+    let mut record = save::for_showing(&call.session, &call.config, open.take_current());
+    let summary = call.session.without_hidden(summary);
+    record.file_summary(summary.clone(), env.now, SummarySource::Hook);
+    restore::prepare(call, &record, Some(&Compacted { summary: Some(summary), kept: Vec::new() }));
+    Ok(Response::default())
+}
+
+/// The agent has compacted without asking us. The restore is owed first, in case this hook is cut short.
+pub(crate) fn compacted_alone(call: &mut Call<'_>) -> Result<Response> {
+    call.step(Event::Deferred);
+    if call.input.subagent().is_none() {
+        restore::prepare_anew(call)?;
+    }
+    Ok(Response::default())
+}
+
+/// The summary that the agent really used goes into the record.
+pub(crate) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
+    if let Some(subagent) = call.compacting_subagent() {
+        call.session.change(|state| state.compacting.forget_subagent(subagent));
+        return Ok(Response::default());
+    }
+    let (env, summary) = (call.session.env, call.session.without_hidden(summary));
+    let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
+    open.record_mut().file_summary(summary, env.now, SummarySource::Hook);
+    let saved = save::commit(&mut call.session, &call.config, open);
+    problems::or_log(env, crate::memories::hooks::close_retired(call, &saved.record));
+    crate::recall::index_session(call);
+    saved.written?;
+    Ok(Response::default())
+}
+
+impl<'a> Call<'a> {
+    /// The subagent whose compaction this event belongs to.
+    pub(crate) fn compacting_subagent(&self) -> Option<&'a str> {
+        let unnamed = self.session.state.compacting.subagent(UNNAMED).map(|_| UNNAMED);
+        self.input.subagent().or(unnamed)
+    }
+
+    /// Tells the state machine of the session, or of the subagent that the event names.
+    pub(crate) fn step(&mut self, event: Event) {
+        let (subagent, now) = (self.input.subagent(), self.session.env.now);
+        self.session.change(|state| match subagent {
+            Some(name) => state.compacting.step_subagent(name, event, now),
+            None => state.compacting.step(event, now),
+        });
+    }
+
+    /// Brings the record up to date and writes the layers. A full disk does not keep it from being restored.
+    pub(crate) fn save(&mut self) -> Result<Record> {
+        let saved = save::save_layers(&mut self.session, &self.config, self.deadline)?;
+        if problems::or_log(self.session.env, saved.written).is_some() {
+            self.session.change(|state| state.is_saved = true);
+        }
+        Ok(saved.record)
+    }
+
+    /// An automatic compaction comes right after a call or prompt of whoever is compacted. One that
+    /// follows a subagent's call is the subagent's, unless the session itself is nearly full.
+    fn is_for_unnamed_subagent(&self) -> bool {
+        let state = &self.session.state;
+        let follows_subagent =
+            || journal::last(&state.layers.journal()).is_some_and(|entry| entry.agent.is_some());
+        let has_room = || {
+            let gauge = self.input.measure(state).apply(&mut state.clone(), self.config.threshold);
+            gauge.usage.tokens < gauge.window.compacts_at.share(NEARLY_FULL_PERCENT)
+        };
+        !self.input.names_compacting_subagents() && follows_subagent() && has_room()
+    }
+}

@@ -1,0 +1,118 @@
+//! What Layer 1 says of rules, notes and memories.
+
+use std::cmp::Reverse;
+
+use handoff_base::{text, tr};
+use handoff_session::record::Remembered;
+use handoff_session::record::notes::{Mark, Note, NoteKind, Source};
+
+use super::sections::newest_first;
+use super::{Digest, MOST_OFFERED};
+use crate::compose::{Item, in_order};
+
+const MOST_REMEMBERED: usize = 8;
+const MOST_RETRACTIONS: usize = 25;
+
+impl<'a> Digest<'a> {
+    /// They are always restored, since a summary that seems to have a rule may have turned it round.
+    /// Also gives how many were not looked at.
+    pub(super) fn rules(&self) -> (Vec<Item>, usize) {
+        let (rules, recalled) = (&self.record.conversation.rules, &self.record.recalled);
+        let own =
+            Vec::from_iter(rules.in_force().filter(|it| !recalled.has_closed(&it.quote.text)));
+        let kept = recalled.rules.iter().rev().filter(|memory| {
+            !own.iter().any(|rule| memory.is_of(rule.memory.as_deref(), &rule.quote.text))
+        });
+        let lines = kept.map(|memory| memory.line.clone());
+        let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.say.rule(rule))));
+        let unlisted = lines.len().saturating_sub(MOST_OFFERED);
+        // The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
+        let mut rest = lines.into_iter().enumerate();
+        let turns = 0..MOST_OFFERED;
+        let wanted =
+            turns.map_while(|turn| if turn % 2 == 0 { rest.next_back() } else { rest.next() });
+        (wanted.map(|(order, line)| Item::new(order, line)).collect(), unlisted)
+    }
+
+    /// The notes that the model lacks. The user's own are wanted most, and then the latest.
+    pub(super) fn missing_notes(&self) -> Vec<&'a Note> {
+        let is_in_summary = |note: &Note| {
+            note.source != Source::User
+                && self.known.marked.iter().any(|line| text::is_same(&line.text, &note.text))
+        };
+        let mut notes = Vec::from_iter(self.record.notes.carried().rev().filter(|note| {
+            !is_in_summary(note) && !self.record.recalled.has_closed_note(&note.text)
+        }));
+        notes.sort_by_key(|note| (note.source != Source::User, Reverse(note.summary)));
+        notes
+    }
+
+    /// Also gives how many were not looked at.
+    pub(super) fn notes(&self, missing: &[&Note], kind: NoteKind) -> (Vec<Item>, usize) {
+        let of_kind = missing.iter().enumerate().filter(|(_, note)| note.kind == kind);
+        let (offered, rest): (Vec<_>, Vec<_>) = of_kind.partition(|(turn, _)| *turn < MOST_OFFERED);
+        let items = offered.into_iter().map(|(turn, note)| {
+            // They are shown in the order in which they were last stated, since later ones win.
+            let number: usize = note.id[1..].parse().unwrap_or(0);
+            let order = (note.summary as usize) << 20 | number;
+            Item { turn, ..Item::new(order, self.say.note_line(note)) }
+        });
+        (items.collect(), rest.len())
+    }
+
+    /// What the summary states though the user has struck it. Its words are not given again.
+    pub(super) fn retractions(&self) -> Vec<Item> {
+        let (language, notes) = (self.say.language, &self.record.notes);
+        let struck = NoteKind::ALL.into_iter().flat_map(|kind| {
+            let of_kind = self.known.marked.iter().filter(move |it| it.mark == Mark::Note(kind));
+            (1..).zip(of_kind).filter_map(move |(number, line)| {
+                let (note, label) = (notes.struck_as(&line.text)?, kind.label());
+                let id = &note.id;
+                Some(match note.is_active() {
+                    true => tr!(
+                        language,
+                        "- The summary's {label} line {number} is wrong: the user corrected it to {id} below.",
+                        "- 摘要中第 {number} 条 {label} 有误：用户已更正为下文的 {id}。"
+                    ),
+                    false => tr!(
+                        language,
+                        "- Disregard the summary's {label} line {number}: the user has struck it.",
+                        "- 请忽略摘要中第 {number} 条 {label}：用户已将其删除。"
+                    ),
+                })
+            })
+        });
+        let rules = self.record.conversation.rules.iter().filter(|rule| rule.is_settled_by_user());
+        let changed = rules.filter(|rule| self.known.states(rule.as_typed())).map(|rule| {
+            let (id, number) = (rule.id(), rule.quote.message);
+            match rule.is_retired {
+                true => tr!(
+                    language,
+                    "- The text above repeats a rule from #{number} that is not under Rules: the user has struck it.",
+                    "- 上文重复了 #{number} 中一条未列在“用户规则”下的规则：用户已将其删除。"
+                ),
+                false => tr!(
+                    language,
+                    "- The text above has the old wording of {id}: the user has corrected it as under Rules.",
+                    "- 上文中是 {id} 的旧说法：用户已更正，以“用户规则”为准。"
+                ),
+            }
+        });
+        in_order(changed.chain(struck).take(MOST_RETRACTIONS))
+    }
+
+    pub(super) fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {
+        let is_told = |memory: &Remembered| {
+            let mut rules = self.record.conversation.rules.iter();
+            // The memory of a note that this summary retires is closed only after the restore.
+            let latest = self.record.summaries.len() as u32;
+            let mut notes =
+                self.record.notes.iter().filter(|it| it.is_active() || it.summary == latest);
+            self.known.states(&memory.words)
+                || rules.any(|rule| memory.is_of(rule.memory.as_deref(), &rule.quote.text))
+                || notes.any(|note| note.memory.as_ref() == Some(&memory.id))
+        };
+        let missing = memories.iter().filter(|memory| !is_told(memory));
+        newest_first(missing.take(MOST_REMEMBERED).map(|memory| memory.line.clone()))
+    }
+}

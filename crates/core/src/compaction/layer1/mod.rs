@@ -1,0 +1,165 @@
+//! Layer 1, the digest: a colleague's note on the session. It is a file, the first piece of a
+//! restore, and what another session is given.
+
+mod knowledge;
+mod sections;
+mod work;
+
+use handoff_agents::claude::CONTEXT_CAP_UNITS;
+use handoff_base::text::{Plain, code_span};
+use handoff_base::tr;
+use handoff_session::Layers;
+use handoff_session::describe::Describer;
+use handoff_session::event::Compacted;
+use handoff_session::record::Record;
+use handoff_session::record::notes::{Marked, marked_lines};
+
+use super::conversation::Reader;
+use super::pieces::Restoration;
+use crate::compose::{Composed, Section, Size, compose, within_bytes};
+
+/// What is left of the cap is for a receipt that a hook gives beside it.
+const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 200, lines: 200 };
+/// Of one section's items. No more would fit in the lines of the budget.
+const MOST_OFFERED: usize = BUDGET.lines;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// The file, which is complete in itself.
+    File,
+    Restore,
+    Handover,
+}
+
+/// What the model has been given already, word for word.
+#[derive(Default)]
+struct Known {
+    text: Plain,
+    /// The notes that the summary ends with.
+    marked: Vec<Marked>,
+}
+
+struct Digest<'a> {
+    record: &'a Record,
+    say: Describer<'a>,
+    purpose: Purpose,
+    known: Known,
+    layers: Option<&'a Layers>,
+    /// Knows the private words of the session. They are not hidden in the paths of the layers.
+    reader: Option<&'a Reader<'a>>,
+    /// Whether the reader is also given the conversation.
+    has_conversation: bool,
+    /// The number of the message that the window began with.
+    window_start: u32,
+}
+
+pub fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
+    let title = tr!(say.language, "# Session digest", "# 会话记忆摘要");
+    Digest::new(record, Some(layers), say, Purpose::File).write(&title, BUDGET)
+}
+
+/// What the model gets after a compaction, less what is still in its context.
+pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) -> String {
+    let Restoration { record, layers, say, compacted, .. } = *restoration;
+    let previous = record.summaries.iter().rev().nth(usize::from(compacted.is_some()));
+    let digest = Digest {
+        known: compacted.map(Known::of).unwrap_or_default(),
+        reader: Some(&restoration.reader),
+        has_conversation,
+        window_start: previous.map_or(0, |summary| summary.after),
+        ..Digest::new(record, Some(layers), say, Purpose::Restore)
+    };
+    let opening = tr!(
+        say.language,
+        "[AUTO-HANDOFF restore] This session was just compacted. This is from its record. Numbers such as #3 count the user's messages and commands.",
+        "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 这样的编号按顺序计数用户的消息和命令。"
+    );
+    let most_bytes = restoration.digest_bytes.saturating_sub(CONTEXT_CAP_UNITS - BUDGET.units);
+    within_bytes(most_bytes, BUDGET, |budget| digest.write(&opening, budget))
+}
+
+/// For another session, which has seen none of it.
+pub(crate) fn handed_over(
+    record: &Record,
+    layers: Option<&Layers>,
+    say: Describer<'_>,
+    budget: Size,
+    has_conversation: bool,
+) -> String {
+    let opening = tr!(
+        say.language,
+        "\n# That session's record\nNumbers such as #3 count the user's messages and commands there.",
+        "\n# 该会话的记录\n#3 这样的编号按顺序计数用户在那里的消息和命令。"
+    );
+    let digest = Digest { has_conversation, ..Digest::new(record, layers, say, Purpose::Handover) };
+    digest.write(&opening, budget)
+}
+
+impl<'a> Digest<'a> {
+    fn new(
+        record: &'a Record,
+        layers: Option<&'a Layers>,
+        say: Describer<'a>,
+        purpose: Purpose,
+    ) -> Self {
+        Self {
+            record,
+            say,
+            purpose,
+            known: Known::default(),
+            layers,
+            reader: None,
+            has_conversation: false,
+            window_start: 0,
+        }
+    }
+
+    fn write(&self, opening: &str, budget: Size) -> String {
+        let head = [vec![opening.to_owned()], self.say.known_gaps(self.record)].concat().join("\n");
+        let sections = self.sections();
+        let all_left_out = |section: &Section| {
+            (!section.items.is_empty())
+                .then_some((section.noun, section.items.len() + section.unlisted))
+        };
+        let worst = Composed {
+            left_out: sections.iter().filter_map(all_left_out).collect(),
+            ..Composed::default()
+        };
+        let room = budget.minus(Size::of(&head)).minus(Size::of(&self.footer(&worst)));
+        let blank = self.say.language.pick("Nothing recorded.", "暂无记录。");
+        let body = compose(&sections, room, 0, (self.purpose == Purpose::File).then_some(blank));
+        format!("{head}\n{}{}", body.text, self.footer(&body))
+    }
+
+    fn footer(&self, body: &Composed) -> String {
+        let language = self.say.language;
+        let counts = body.left_out.iter().map(|(noun, count)| format!("{noun} ({count})"));
+        let counts = Vec::from_iter(counts).join(language.pick(", ", "、"));
+        let mut text = String::new();
+        if !counts.is_empty() {
+            text =
+                tr!(language, "Left out for lack of room: {counts}.\n", "因篇幅省略：{counts}。\n");
+        }
+        let Some(layers) = self.layers else { return text };
+        // They are absolute, since the model may have changed directory.
+        let [full, journal] =
+            [layers.full(), layers.journal()].map(|path| code_span(&path.to_string_lossy()));
+        tr!(
+            language,
+            "\n## Deep recovery\n{text}- Layer 2 (every message, reply, rule and note): {full}\n- Layer 3 (every tool call; grep it): {journal}\n- Other sessions: `handoff search WORDS`\n",
+            "\n## 深度恢复\n{text}- 第 2 层（全部消息、回复、规则和笔记）：{full}\n- 第 3 层（每次工具调用；用 grep 查）：{journal}\n- 其他会话：`handoff search 关键词`\n"
+        )
+    }
+}
+
+impl Known {
+    fn of(compacted: &Compacted) -> Self {
+        let summary = compacted.summary.as_deref().unwrap_or_default();
+        let all = format!("{summary}\n{}", compacted.kept.join("\n"));
+        Self { text: Plain::new(&all.replace('\\', "/")), marked: marked_lines(summary) }
+    }
+
+    fn states(&self, text: &str) -> bool {
+        self.text.states(&text.replace('\\', "/"))
+    }
+}

@@ -1,0 +1,167 @@
+//! What Layer 1 says of the work: what is open, what failed, and what was done.
+
+use handoff_base::text::code_span;
+use handoff_base::{text, tr};
+use handoff_session::record::exchange::MessageKind;
+use handoff_session::record::written::WrittenNotes;
+
+use super::sections::newest_first;
+use super::{Digest, Purpose};
+use crate::compose::{Item, in_order};
+
+const MOST_FAILURES: usize = 4;
+const MOST_DEAD_ENDS: usize = 5;
+const MOST_RECIPES: usize = 5;
+const MOST_FILES: usize = 30;
+const MOST_READS: usize = 14;
+/// Of each end of the request in hand: beside the conversation, which has all of it, and without.
+const REQUEST_UNITS: (usize, usize) = (120, 500);
+const REPLY_UNITS: usize = 300;
+/// After more messages than this, a plan is history.
+const MESSAGES_PAST_PLAN: u32 = 5;
+
+impl Digest<'_> {
+    /// The request in hand and, if the conversation is not given, the last reply.
+    pub(super) fn latest_exchange(&self) -> Vec<Item> {
+        let (language, conversation) = (self.say.language, &self.record.conversation);
+        let quoted = |words: &str, units| text::head_and_tail(&text::one_line(words), units, units);
+        let units = if self.has_conversation { REQUEST_UNITS.0 } else { REQUEST_UNITS.1 };
+        // A bare "go on" only renews the request before it.
+        let request = conversation.history().rfind(|message| match message.kind {
+            MessageKind::Words => !message.is_acknowledgement(),
+            // The agent answers a command such as `/model opus` by itself.
+            MessageKind::Command => message.was_acted_on && !message.own_words().is_empty(),
+            _ => false,
+        });
+        let request =
+            request.filter(|message| !self.known.states(&message.text)).and_then(|message| {
+                // A rule must not be read without what has become of it.
+                let words =
+                    quoted(&conversation.without_rules(message.number, &message.text)?, units);
+                let number = message.number;
+                Some(match conversation.has_ended_turn() {
+                    true => tr!(
+                        language,
+                        "The latest request (#{number}, answered): \"{words}\"",
+                        "最近的请求（#{number}，已回复）：\"{words}\""
+                    ),
+                    false => tr!(
+                        language,
+                        "The request in hand (#{number}): \"{words}\"",
+                        "正在处理的请求（#{number}）：\"{words}\""
+                    ),
+                })
+            });
+        // The reply to `/handoff` is its notes, which are shown under their own headings.
+        let reply = conversation.last_reply.iter().filter(|reply| {
+            !self.has_conversation && !self.record.is_reply_with_notes(&reply.text)
+        });
+        let reply = reply.map(|reply| {
+            let words = quoted(&reply.text, REPLY_UNITS);
+            tr!(language, "The model's last reply: \"{words}\"", "模型最后的回复：\"{words}\"")
+        });
+        in_order(request.into_iter().chain(reply))
+    }
+
+    /// Also always restored: a summary may name a task without saying that it is open.
+    pub(super) fn open_tasks(&self) -> Vec<Item> {
+        let mut tasks: Vec<_> = self.record.work.open_tasks().enumerate().collect();
+        tasks.sort_by_key(|(_, task)| task.status != "in_progress");
+        let (on_board, mut items) = (&self.record.recalled.tasks, Vec::new());
+        items.extend(on_board.first().map(|active| Item::new(0, active.clone())));
+        items.extend(
+            tasks.into_iter().map(|(order, task)| Item::new(order + 1, self.say.task(task))),
+        );
+        items.extend(on_board.iter().skip(1).map(|others| Item::new(usize::MAX, others.clone())));
+        items
+    }
+
+    pub(super) fn plan(&self) -> Vec<Item> {
+        let latest = self.record.conversation.count();
+        let plan =
+            self.record.work.plan.iter().filter(|it| latest <= it.after + MESSAGES_PAST_PLAN);
+        in_order(plan.map(|plan| {
+            let title = plan.text.lines().next().unwrap_or_default().trim_start_matches('#');
+            let title = text::clip(title, 160);
+            let path =
+                String::from_iter(plan.path.iter().map(|it| format!(" ({})", self.say.path(it))));
+            tr!(
+                self.say.language,
+                "The last plan that the user approved: {title}{path}",
+                "用户最近批准的计划：{title}{path}"
+            )
+        }))
+    }
+
+    /// A dead end is listed as that, with the form that worked.
+    pub(super) fn failures(&self) -> Vec<Item> {
+        let commands = &self.record.commands;
+        let dead_ends = || self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        let failures = commands.unresolved();
+        let failures = failures.filter(|it| dead_ends().all(|known| known.failed != it.command));
+        let failures = failures.take(MOST_FAILURES);
+        newest_first(failures.map(|failure| self.say.failure(commands, failure)))
+    }
+
+    /// Once later work exists, what the model noted of the state and the next step is out of date.
+    pub(super) fn current_notes(
+        &self,
+        part: fn(&WrittenNotes) -> &Vec<String>,
+    ) -> impl Iterator<Item = String> {
+        let lines = self.record.current_notes().into_iter().flat_map(part);
+        lines.filter(|line| !self.known.states(line)).map(|line| format!("- {line}"))
+    }
+
+    /// Those of this window, and older ones that are still uncommitted. Also gives how many more there are.
+    pub(super) fn changed_files(&self) -> (Vec<Item>, usize) {
+        let work = &self.record.work;
+        let is_uncommitted = |path: &str| {
+            let mut paths = self.record.git.iter().flat_map(|git| &git.uncommitted);
+            let path = self.say.path(path).replace('\\', "/");
+            paths.any(|own| *own == path || (own.ends_with('/') && path.starts_with(own)))
+        };
+        let is_named = |path: &str| self.known.states(&self.say.path(path));
+        let files = work.changed.iter().rev().filter(|file| {
+            (file.after >= self.window_start || is_uncommitted(&file.path))
+                && !(is_named(&file.path) && work.former_name(&file.path).is_none_or(is_named))
+                && work.plan.iter().all(|plan| plan.path.as_ref() != Some(&file.path))
+        });
+        let mut paths = Vec::from_iter(files.map(|file| file.path.as_str()));
+        paths.sort_by_key(|path| self.say.inside(path).is_none());
+        let listed = paths.iter().take(MOST_FILES).map(|path| self.say.changed_file(work, path));
+        (in_order(listed), paths.len().saturating_sub(MOST_FILES))
+    }
+
+    pub(super) fn made(&self) -> Vec<Item> {
+        let missing = self.record.made.iter().rev().filter(|made| !self.known.states(made.key()));
+        newest_first(missing.map(|made| self.say.made(made)))
+    }
+
+    pub(super) fn corrections(&self) -> Vec<Item> {
+        let latest = self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        newest_first(latest.map(|known| self.say.correction(known)))
+    }
+
+    pub(super) fn recipes(&self) -> Vec<Item> {
+        let recipes = self.record.commands.best_recipes().into_iter().take(MOST_RECIPES);
+        in_order(
+            recipes
+                .filter(|recipe| !self.known.states(&recipe.command))
+                .map(|recipe| self.say.recipe(recipe)),
+        )
+    }
+
+    /// The host reads the latest of them again after a summary, and the rest are not worth the room.
+    pub(super) fn read_files(&self) -> Vec<Item> {
+        let read = self
+            .record
+            .work
+            .only_read()
+            .take(MOST_READS)
+            .filter(|_| self.purpose != Purpose::Restore);
+        in_order(read.map(|path| match self.say.path(path) {
+            path if path.contains([',', ' ', '<']) => code_span(&path),
+            path => path,
+        }))
+    }
+}

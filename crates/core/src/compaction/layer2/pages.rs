@@ -1,0 +1,101 @@
+//! Layer 2's numbered pages for what is sealed: one page for each sealed file.
+//!
+//! A page is written again only if it is gone or damaged, or if a later message has changed how
+//! one of its own must be read.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use handoff_base::store::versioned::Versioned;
+use handoff_base::store::{problems, versioned};
+use handoff_base::{store, text};
+use handoff_session::Session;
+use handoff_session::record::Record;
+use serde::{Deserialize, Serialize};
+
+use super::chronicle::Chronicle;
+use super::{join, page_title};
+
+/// What was last written, which spares reading each page to check it. It can be deleted.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Ledger(Vec<Page>);
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Page {
+    bytes: u64,
+    /// A hash of what it says beyond its sealed file.
+    remarks: u64,
+}
+
+impl Versioned for Ledger {
+    const VERSION: u32 = 2;
+}
+
+pub(super) fn write(
+    record: &Record,
+    session: &Session<'_>,
+    chronicle: &Chronicle<'_>,
+) -> Result<()> {
+    let path = session.folder.join("pages.json");
+    let before: Ledger = versioned::load(session.env, &path)?.unwrap_or_default();
+    let mut after = Ledger::default();
+    for number in 1..=record.sealed.count() {
+        let file = session.state.layers.overflow(number);
+        let remarks =
+            record.sealed.exchanges_in(number).map(|numbers| chronicle.remarks_on(numbers));
+        let mut page = Page {
+            bytes: store::size(&file),
+            remarks: text::fingerprint(remarks.unwrap_or_default()),
+        };
+        if before.0.get(number - 1) != Some(&page) {
+            let (content, is_damaged) = render(record, &session.folder, number, chronicle)?;
+            if is_damaged {
+                let source = record.sealed.path(&session.folder, number);
+                let (source, file) = (source.display(), file.display());
+                problems::log(
+                    session.env,
+                    &anyhow!("{source} is damaged, so {file} may lack messages"),
+                );
+            }
+            // The page may then be the last copy of what was lost.
+            if !(is_damaged && page.bytes > 0) {
+                store::replace(&file, content.as_bytes())?;
+                page.bytes = content.len() as u64;
+            }
+        }
+        after.0.push(page);
+    }
+    if after == before { Ok(()) } else { versioned::save(&path, &after) }
+}
+
+/// Also says whether the sealed file is damaged.
+fn render(
+    record: &Record,
+    folder: &Path,
+    number: usize,
+    chronicle: &Chronicle<'_>,
+) -> Result<(String, bool)> {
+    if !record.sealed.readable().contains(&number) {
+        let page = store::read_text(&record.sealed.path(folder, number))?.unwrap_or_default();
+        let is_damaged = page.is_empty();
+        return Ok((page, is_damaged));
+    }
+    let sealed = record.read_sealed(folder, number)?;
+    let parts = [
+        chronicle.conversation(&sealed.exchanges),
+        chronicle.summaries(&sealed.summaries),
+        chronicle.earlier_notes(&sealed.written),
+    ];
+    let language = chronicle.language();
+    let mut page = page_title(number, language);
+    if sealed.is_damaged {
+        page += language.pick(
+            "\nThis page has gaps: the record's file for it is damaged. Layer 3 may still have the user's messages and the calls.\n",
+            "\n本页有缺失：对应的记录文件已损坏。用户消息和工具调用可能仍在第 3 层。\n",
+        );
+    }
+    for part in parts.iter().filter(|part| !part.blocks.is_empty()) {
+        page += &format!("\n## {}\n\n{}\n", part.title, join(&part.blocks));
+    }
+    Ok((page, sealed.is_damaged))
+}

@@ -1,0 +1,56 @@
+//! What the model is given after a compaction: the digest, and then the parts of the conversation.
+
+use handoff_session::Layers;
+use handoff_session::describe::Describer;
+use handoff_session::event::Compacted;
+use handoff_session::record::Record;
+use handoff_session::record::exchange::Exchange;
+
+use super::conversation::{self, Reader};
+use super::layer1;
+
+/// How the pieces of a restore open, in each language and every release. An audit finds them in a
+/// transcript by this.
+pub const OPENINGS: [&str; 3] =
+    ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]", conversation::OPENING];
+
+pub struct Restoration<'a> {
+    pub record: &'a Record,
+    /// The exchanges just before the record's open ones.
+    pub sealed: &'a [Exchange],
+    pub layers: &'a Layers,
+    pub say: Describer<'a>,
+    /// What the compaction left in the context. If this is known, the record has its summary filed.
+    pub compacted: Option<&'a Compacted>,
+    pub reader: Reader<'a>,
+    /// The agent's cap on a hook's text, if it counts bytes.
+    pub digest_bytes: usize,
+    pub conversation_bytes: usize,
+}
+
+impl Restoration<'_> {
+    /// Empty if nothing has happened.
+    pub fn text(self) -> String {
+        if self.record.is_empty() {
+            return String::new();
+        }
+        let kept = self.compacted.map_or(&[][..], |compacted| &compacted.kept);
+        let history =
+            conversation::History::new(self.record, self.sealed, self.say, &self.reader, kept);
+        let parts = history.in_parts(self.conversation_bytes);
+        let digest = layer1::restored(&self, !parts.is_empty());
+        [vec![conversation::without_tags(&digest)], parts].concat().join("\n")
+    }
+}
+
+/// The digest and each part of a restore's text. Each fits one hook.
+pub fn pieces(text: &str) -> Vec<&str> {
+    let opening = format!("\n{}", conversation::OPENING);
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for end in memchr::memmem::find_iter(text.as_bytes(), &opening) {
+        pieces.push(&text[start..end]);
+        start = end + 1;
+    }
+    pieces.push(&text[start..]);
+    pieces
+}

@@ -1,0 +1,189 @@
+//! Preparing the restore of a compaction, and giving it piece by piece.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use handoff_agents::claude::window;
+use handoff_agents::hook_input::Response;
+use handoff_base::store::{Lock, problems};
+use handoff_base::{Timestamp, Tokens, store, text};
+use handoff_session::compaction::Event;
+use handoff_session::event::Compacted;
+use handoff_session::gauge::{Usage, UsageMark};
+use handoff_session::record::Record;
+use handoff_session::{Restore, Session, State};
+
+use crate::compaction::conversation::Reader;
+use crate::compaction::pieces::Restoration;
+use crate::compaction::{conversation, pieces};
+use crate::hook::Call;
+use crate::sessions::save;
+use crate::{guard, memories};
+
+/// How long a fork's first lines may take to reach its transcript.
+const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
+const POLL: Duration = Duration::from_millis(10);
+/// How long a hook waits for another that is preparing the restore.
+const PREPARING_PATIENCE: Duration = Duration::from_secs(2);
+
+/// At one of the hooks that follow a compaction. `place` is its place among them, from 0.
+pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Response> {
+    let now = call.session.env.now;
+    if let Some(subagent) = call.compacting_subagent() {
+        call.session.change(|state| state.compacting.step_subagent(subagent, Event::Replaced, now));
+        return brief_once(call, subagent);
+    }
+    // A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
+    // fork it is. Its restore comes with the next prompt.
+    if call.session.forked_at().is_some()
+        && handoff_agents::peek_record(&call.session, call.deadline)?.conversation.count() == 0
+    {
+        call.step(Event::Deferred);
+        return Ok(Response::default());
+    }
+    let replaced = call.session.try_change(|state| state.compacting.step(Event::Replaced, now));
+    if let Some(response) = problems::or_log(call.session.env, replaced.and_then(|_| give(call))) {
+        return Ok(response);
+    }
+    // With a full disk or a held lock no claim can be stored, so each hook works the restore out
+    // for itself, and gives the piece of its own place.
+    let record = handoff_agents::peek_record(&call.session, call.deadline)?;
+    let text = compose(call, &save::for_showing(&call.session, &call.config, record), None);
+    let piece = pieces::pieces(&text).get(place).copied().unwrap_or_default();
+    Ok(Response::tell_model(piece.to_owned()))
+}
+
+pub(crate) fn at_resume(call: &mut Call<'_>) -> Result<Response> {
+    // Releases up to 0.3.0 noted in this file that Codex was owed a restore.
+    if std::fs::remove_file(call.session.folder.join("owed-cbf29ce484222325")).is_ok() {
+        call.step(Event::Deferred);
+    }
+    if_owed(call)
+}
+
+/// At any other event whose text reaches the model: gives what is still owed, if anything is.
+pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
+    let compaction = &call.session.state.compacting;
+    if let Some(subagent) = call.input.subagent() {
+        let is_owed = compaction.subagent(subagent).is_some_and(|it| it.is_owing());
+        return if is_owed { brief_once(call, subagent) } else { Ok(Response::default()) };
+    }
+    if !compaction.is_owing() {
+        return Ok(Response::default());
+    }
+    let patience = Instant::now() + TRANSCRIPT_PATIENCE;
+    while call.session.forked_at().is_some() && Instant::now() < patience {
+        std::thread::sleep(POLL);
+        handoff_agents::open_record(&call.session, call.deadline)?.save(&call.session)?;
+    }
+    give(call)
+}
+
+/// A subagent is given its brief, and nothing of the session's conversation. Of the hooks that run
+/// at once, only one claims it.
+fn brief_once(call: &mut Call<'_>, subagent: &str) -> Result<Response> {
+    let (offer, now) = (Event::Offered { count: 1, most: 1 }, call.session.env.now);
+    let claimed = call.session.change(|state| state.compacting.step_subagent(subagent, offer, now));
+    if claimed.is_empty() { Ok(Response::default()) } else { guard::hooks::brief_subagent(call) }
+}
+
+/// Stores the restore, and returns it. With `compacted`, the record has that summary filed.
+pub(crate) fn prepare(
+    call: &mut Call<'_>,
+    record: &Record,
+    compacted: Option<&Compacted>,
+) -> String {
+    let text = compose(call, record, compacted);
+    let (env, path) = (call.session.env, call.session.prepared_restore());
+    let stored = store::replace(&path, text.as_bytes())
+        .and_then(|()| call.session.try_change(|it| it.compacting.step(Event::Prepared, env.now)));
+    // The state may still tell of the last compaction. The missing file shows that it is out of date.
+    if problems::or_log(env, stored).is_none() {
+        _ = store::remove(&path);
+    }
+    text
+}
+
+fn compose(call: &Call<'_>, record: &Record, compacted: Option<&Compacted>) -> String {
+    let (session, env) = (&call.session, call.session.env);
+    let budget = call.config.carry.bytes(window::of_state(env, &session.state).compacts_at);
+    let sealed = (budget > 0).then(|| problems::or_log(env, record.latest_sealed(&session.folder)));
+    Restoration {
+        record,
+        sealed: &sealed.flatten().unwrap_or_default(),
+        layers: &session.state.layers,
+        say: call.describer(),
+        compacted,
+        reader: Reader::in_session(session, call.input.host().agent()),
+        digest_bytes: call.input.abilities().most_bytes,
+        conversation_bytes: budget,
+    }
+    .text()
+}
+
+/// Prepares it once the context has been replaced, when only the transcript may show the summary.
+pub(crate) fn prepare_anew(call: &mut Call<'_>) -> Result<String> {
+    let env = call.session.env;
+    let compacted = problems::or_log(env, call.input.last_compaction()).flatten();
+    let record = call.save()?;
+    if compacted.is_some() {
+        problems::or_log(env, memories::hooks::close_retired(call, &record));
+    }
+    Ok(prepare(call, &record, compacted.as_ref()))
+}
+
+fn give(call: &mut Call<'_>) -> Result<Response> {
+    if call.session.state.compacting.is_all_given() {
+        let is_out_of_date = call.session.state.compacting.is_prepared()
+            && !call.session.prepared_restore().exists();
+        ensure!(!is_out_of_date, "the session's state could not be stored");
+        return Ok(Response::default());
+    }
+    let text = prepared(call)?;
+    let (env, pieces) = (call.session.env, pieces::pieces(&text));
+    let most = if call.input.abilities().takes_any_length { usize::MAX } else { 1 };
+    let transcript_bytes = call.session.state.transcript.as_deref().map_or(0, store::size);
+    let claimed = call.session.try_change(|state| {
+        let claimed = state.compacting.step(Event::Offered { count: pieces.len(), most }, env.now);
+        if claimed.contains(&0) {
+            note_restore(state, &text, transcript_bytes, env.now);
+        }
+        claimed
+    })?;
+    Ok(Response::tell_model(pieces.get(claimed).unwrap_or_default().join("\n")))
+}
+
+/// If it is not stored, one of the hooks that run at once prepares it, and the others wait.
+fn prepared(call: &mut Call<'_>) -> Result<String> {
+    let stored = |session: &Session<'_>| {
+        let read = || problems::or_log(session.env, store::read_text(&session.prepared_restore()));
+        session.state.compacting.is_prepared().then(read).flatten().flatten()
+    };
+    if let Some(text) = stored(&call.session) {
+        return Ok(text);
+    }
+    let _lock = Lock::acquire(&call.session.folder.join("restore.lock"), PREPARING_PATIENCE);
+    match Session::find(call.session.env, &call.session.id)?.as_ref().and_then(stored) {
+        Some(text) => Ok(text),
+        None => prepare_anew(call),
+    }
+}
+
+/// A new window begins.
+fn note_restore(state: &mut State, text: &str, transcript_bytes: u64, now: Timestamp) {
+    let carried = text.find(conversation::OPENING).map_or(0, |start| text.len() - start);
+    state.last_restore = Some(Restore {
+        at: now,
+        units: text::units(text),
+        transcript_bytes,
+        conversation: Tokens::estimate(carried as u64),
+        journal_bytes: 0,
+    });
+    // The boundary is not in the transcript yet, and the figure before it must not be used again.
+    state.usage = UsageMark { offset: transcript_bytes, usage: Usage::estimate(text.len() as u64) };
+    state.news.forget_told();
+    state.save_attempt = None;
+    state.is_saved = false;
+    state.writer.has_run_in_window = false;
+    state.writer.place = None;
+}

@@ -1,0 +1,99 @@
+//! The save point: the layers are written, and the writer is started, before the agent compacts.
+
+use anyhow::Result;
+use handoff_agents::hook_input::Response;
+use handoff_base::Environment;
+use handoff_base::config::{Config, Mode};
+use handoff_base::store::problems;
+use handoff_session::State;
+use handoff_session::gauge::Gauge;
+
+use crate::compaction::notices;
+use crate::hook::Call;
+use crate::sessions::save;
+use crate::writer;
+
+/// A save that fails is logged, so that it does not cost the hook's other answer.
+pub(crate) fn check(call: &mut Call<'_>) -> Response {
+    problems::or_log(call.session.env, save_if_due(call)).unwrap_or_default()
+}
+
+fn save_if_due(call: &mut Call<'_>) -> Result<Response> {
+    let Call { input, config, session, deadline } = call;
+    let env = session.env;
+    let measurement = input.measure(&session.state);
+    let (gauge, is_due) = session.change(|state| {
+        let gauge = measurement.apply(state, config.threshold);
+        (gauge, claim_save(state, &gauge, env, config))
+    });
+    if is_due {
+        save::save_layers(session, config, *deadline)?.written?;
+    }
+    if config.mode == Mode::Auto && gauge.is_past_save_point() {
+        problems::or_log(env, writer::start_if_due(session, config));
+    }
+    let is_first_save =
+        is_due && !session.change(|state| std::mem::replace(&mut state.is_saved, true));
+    Ok(match is_first_save {
+        true => Response::tell_user(notices::saved(&gauge, config.language(env))),
+        false => Response::default(),
+    })
+}
+
+/// Whether this hook is the one to save. The first save past the save point waits for no cooldown.
+fn claim_save(state: &mut State, gauge: &Gauge, env: &Environment, config: &Config) -> bool {
+    if config.mode != Mode::Auto {
+        return false;
+    }
+    if !gauge.is_past_save_point() {
+        state.save_attempt = None;
+        state.is_saved = false;
+        return false;
+    }
+    let cooldown = i64::from(config.cooldown_minutes) * 60;
+    let is_due = !state.save_attempt.is_some_and(|last| env.is_recent(last, cooldown));
+    if is_due {
+        state.save_attempt = Some(env.now);
+    }
+    is_due
+}
+
+#[cfg(test)]
+mod tests {
+    use handoff_base::Tokens;
+    use handoff_session::gauge::{Usage, Window};
+
+    use super::*;
+
+    /// Whether a save is claimed at each of these times, with so many tokens in use.
+    fn claims(config: &Config, moments: &[(i64, u64)]) -> Vec<bool> {
+        let window = Window { tokens: Tokens(200_000), compacts_at: Tokens(167_000) };
+        let mut state = State::default();
+        let claim = |&(now, tokens): &(i64, u64)| {
+            let usage = Usage { tokens: Tokens(tokens), is_estimate: false };
+            let gauge = Gauge { usage, window, threshold: config.threshold };
+            claim_save(&mut state, &gauge, &Environment::new("/home".into(), [], now), config)
+        };
+        moments.iter().map(claim).collect()
+    }
+
+    #[test]
+    fn a_save_comes_at_the_save_point_and_then_once_in_each_cooldown() {
+        let moments = [(0, 109_999), (1, 110_000), (300, 120_000), (301, 120_000)];
+        assert_eq!(claims(&Config::default(), &moments), [false, true, false, true]);
+    }
+
+    #[test]
+    fn a_context_that_fills_again_waits_for_no_cooldown() {
+        let moments = [(0, 120_000), (1, 20_000), (2, 120_000)];
+        assert_eq!(claims(&Config::default(), &moments), [true, false, true]);
+    }
+
+    #[test]
+    fn manual_mode_never_saves() {
+        assert_eq!(
+            claims(&Config { mode: Mode::Manual, ..Config::default() }, &[(0, 190_000)]),
+            [false]
+        );
+    }
+}

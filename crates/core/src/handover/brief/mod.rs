@@ -1,0 +1,188 @@
+//! What a new session is told at `startup` and after `/clear`.
+
+pub mod wording;
+
+use anyhow::Result;
+use handoff_agents::claude::CONTEXT_CAP_UNITS;
+use handoff_agents::hook_input::Response;
+use handoff_base::config::Config;
+use handoff_base::store::problems;
+use handoff_base::text;
+use handoff_base::text::Language;
+use handoff_board::active::Worker;
+use handoff_session::describe::Describer;
+use handoff_session::record::Record;
+use handoff_session::{Ending, OpenRecord, Session, trip};
+
+use super::Cap;
+use super::resumption::from_state;
+use super::saved::{Content, StateFinder};
+use crate::guard::held::{self, Holdings};
+use crate::guard::{self, dead_ends, subagent};
+use crate::handover::brief::wording::{Brief, End, LastDocument, LastSession};
+use crate::memories::recalled;
+
+/// Older loose ends were most likely dealt with some other way.
+const RECENT_SECONDS: i64 = 7 * 86_400;
+
+/// The agent's process in which a session begins.
+pub struct Newcomer {
+    pub agent: &'static str,
+    /// Set if the user has just cleared a session of that process.
+    pub cleared_process: Option<String>,
+    pub most_bytes: usize,
+}
+
+/// The document of a `/handoff` in the session that this process has just cleared, once.
+pub fn after_clear<'a>(
+    finder: &StateFinder<'a, '_>,
+    config: &Config,
+    new: &Newcomer,
+    cleared: &mut Session<'a>,
+    open: impl FnOnce() -> Result<Session<'a>>,
+) -> Result<Option<String>> {
+    let document = cleared.change(|state| {
+        let handoff = state.handoff.as_mut().filter(|handoff| !handoff.is_restored)?;
+        handoff.is_restored = true;
+        Some(handoff.path.clone())
+    });
+    let Some(document) = document else { return Ok(None) };
+    let saved = finder.open_file(&document, std::slice::from_ref(cleared))?;
+    let current = open()?;
+    // If work went on after the document, the session's record has all of that and the rest.
+    let (used, others) = match finder.later_state_of(&saved) {
+        Some(later) => (later, vec![saved]),
+        None => (saved, Vec::new()),
+    };
+    let memories = lasting_brief(finder, config.language(finder.env));
+    let cap = Cap { bytes: new.most_bytes, ..Cap::HOOK }.after(&memories);
+    let text = from_state(finder, config, &used, &others, Some(&current), cap).text;
+    let with_memories = format!("{text}\n\n{memories}");
+    let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
+    Ok(Some(if fits { with_memories.trim_end().to_owned() } else { text }))
+}
+
+/// The session that the user has just cleared.
+pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Result<Option<Session<'a>>> {
+    let Some(process) = &new.cleared_process else { return Ok(None) };
+    let of_process = finder.sessions()?.into_iter().filter(|session| {
+        Some(session.id.as_str()) != finder.current
+            && session.state.host.pid == *process
+            && handoff_agents::of(session).agent() == new.agent
+    });
+    // One that was cleared again at once has no Layer 3 to tell its time by.
+    Ok(of_process.max_by_key(|it| it.record_file().metadata().and_then(|it| it.modified()).ok()))
+}
+
+/// The new session goes on with the active task of the cleared one.
+pub fn carry_task<'a>(
+    cleared: &Session<'a>,
+    open: impl FnOnce() -> Result<Session<'a>>,
+) -> Result<()> {
+    if cleared.state.task.is_some() {
+        open()?.change(|state| {
+            state.task.clone_from(&cleared.state.task);
+            state.host.pid.clone_from(&cleared.state.host.pid);
+        });
+    }
+    Ok(())
+}
+
+/// Gives the rules of the cleared session to the new one, and returns the new record if there were any.
+pub fn carry_rules<'a>(
+    finder: &StateFinder<'a, '_>,
+    cleared: &Session<'a>,
+    open: impl FnOnce() -> Result<Session<'a>>,
+) -> Result<Option<Record>> {
+    let rules = guard::record_of(cleared, finder.deadline)?.conversation.rules;
+    if rules.in_force().next().is_none() {
+        return Ok(None);
+    }
+    let mut current = open()?;
+    current.change(|state| state.host.pid.clone_from(&cleared.state.host.pid));
+    let mut record = OpenRecord::load(&current, handoff_agents::of(&current), finder.deadline)?;
+    record.record_mut().take_over_rules(rules);
+    record.save_or_fail(&current)?;
+    Ok(Some(record.take_current()))
+}
+
+/// `own` is the new session's record. The user is told only of a session that did not end by their will.
+pub fn brief(
+    finder: &StateFinder<'_, '_>,
+    config: &Config,
+    new: &Newcomer,
+    cleared: Option<&Session<'_>>,
+    own: &Record,
+) -> Result<Response> {
+    let StateFinder { env, project, .. } = *finder;
+    let language = config.language(env);
+    let mut brief = lasting(finder, own, language);
+    // Its first prompt will bring all of that work.
+    if !trip::take_expected(env, new.agent, project) {
+        let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
+        brief.last_document = newest.map(|it| LastDocument { name: it.name(project), at: it.at });
+        brief.last_session = last_session(finder, cleared, Describer { language, project })?;
+    }
+    let notice = |last| wording::notice(last, env.now, language);
+    let for_user = brief.last_session.as_ref().and_then(notice);
+    let text = wording::brief(&brief, new.most_bytes, env.now, language);
+    Ok(Response { for_user, ..Response::tell_model(text) })
+}
+
+/// What holds in every session here, for one that has no hook to tell it.
+pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String {
+    let brief = lasting(finder, &Record::default(), language);
+    wording::brief(&brief, usize::MAX, finder.env.now, language)
+}
+
+/// What holds in every session here.
+fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
+    let StateFinder { env, project, .. } = *finder;
+    let kept = problems::or_log(env, held::kept(env, project)).unwrap_or_default();
+    let worker = Worker::in_session(env, finder.current.or(env.session_id()));
+    let recalled = recalled::recall(env, &worker, project, language);
+    let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
+    let say = Describer { language, project };
+    let repeated = dead_ends::repeated(&sessions, project);
+    Brief {
+        rules: subagent::rule_lines(&Holdings::of(own, &kept).rules, language),
+        dead_ends: repeated.iter().map(|it| say.correction(&it.correction)).collect(),
+        recalled,
+        ..Brief::default()
+    }
+}
+
+/// The one that was cleared, or else the latest that has stopped, if that was recently and it did some work.
+fn last_session(
+    finder: &StateFinder<'_, '_>,
+    cleared: Option<&Session<'_>>,
+    say: Describer<'_>,
+) -> Result<Option<LastSession>> {
+    let is_cleared = |session: &Session<'_>| cleared.is_some_and(|it| it.id == session.id);
+    let mut sessions = finder.sessions()?;
+    sessions.retain(|session| Some(session.id.as_str()) != finder.current);
+    sessions.sort_by_key(|session| !is_cleared(session));
+    for session in sessions {
+        let (ending, was_cleared) = (session.ending(), is_cleared(&session));
+        if !was_cleared && !matches!(ending, Ending::Closed | Ending::Killed) {
+            continue;
+        }
+        let Ok(saved) = finder.open_session(session) else { continue };
+        if finder.env.now - saved.at >= RECENT_SECONDS {
+            break;
+        }
+        if let Content::Session(_, record) = &saved.content
+            && !saved.is_small_talk()
+        {
+            let end = match () {
+                () if !saved.has_work_of_its_own() => End::Closed,
+                () if was_cleared => End::Cleared,
+                () if record.usage_limit.is_some() => End::UsageLimit,
+                () if ending == Ending::Killed => End::CutOff,
+                () => End::Closed,
+            };
+            return Ok(Some(LastSession::of(record, saved.at, end, say)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,87 @@
+//! `handoff to`: the newest state of the work, made ready for another agent.
+
+pub mod wording;
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+use handoff_agents::destination::Destination;
+use handoff_base::config::Config;
+use handoff_board::active;
+use handoff_board::commands::BoardCommands;
+use handoff_session::trip;
+use handoff_session::trip::{Owner, Trip};
+
+use super::saved::StateFinder;
+use super::{Cap, Resumed, brief, for_next_agent};
+use crate::{compose, handover};
+
+/// Of an agent's cap, for whatever else the hook has to say at that prompt.
+const SPARE_BYTES: usize = 400;
+
+pub struct Departure<'a, 'b> {
+    board: &'b BoardCommands<'a>,
+    destination: Destination,
+    deadline: Instant,
+    /// The text for a file, which has room for more of the conversation. It also has what a hook
+    /// tells every session at its start.
+    text: String,
+}
+
+impl<'a, 'b> Departure<'a, 'b> {
+    pub fn prepare(
+        board: &'b BoardCommands<'a>,
+        destination: Destination,
+        deadline: Instant,
+    ) -> Result<Self> {
+        let finder =
+            StateFinder { env: board.env, project: board.project, current: None, deadline };
+        let brief = brief::lasting_brief(&finder, board.language);
+        let longer =
+            for_next_agent(board, handover::wording::BUDGET, Cap::COMMAND.after(&brief), deadline)?;
+        let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
+        Ok(Self { board, destination, deadline, text })
+    }
+
+    /// All that the next model is told.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Stores the trip. Returns the command that starts the agent on it, and a line for the user.
+    pub fn begin(self, flags: &[String]) -> Result<(Command, String)> {
+        let BoardCommands { env, project, language, .. } = *self.board;
+        Config::load(env)?.ensure_on_in(project)?;
+        self.destination.ensure_installed(env)?;
+        let resumed = self.for_hook()?;
+        let (inheritance, session) = resumed.bequest.unzip();
+        let session = session.flatten();
+        let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
+        let task = resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
+        let trip = Trip { text: resumed.text, inheritance, task };
+        let ticket = trip.store(env, owner, |mark| wording::file(mark, &self.text, language))?;
+        let host = self.destination.host();
+        trip::expect(env, host.agent(), project)?;
+        let prompt =
+            wording::prompt(&ticket.mark, &self.destination.reference(&ticket.file), language);
+        let mut command = self.destination.command(env, flags, &prompt, &ticket.file);
+        // Some agents go by this variable, which only a shell would keep up.
+        command.current_dir(project).env("PWD", project);
+        let used = resumed.used.as_ref();
+        Ok((command, wording::leaving(host.title(), used, env.now, language)))
+    }
+
+    /// With a text that the next agent takes from a hook.
+    fn for_hook(&self) -> Result<Resumed> {
+        let cap = Cap { bytes: self.destination.most_bytes() - SPARE_BYTES, ..Cap::HOOK };
+        let mut budget = handover::wording::BUDGET;
+        loop {
+            let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;
+            match compose::shrunk(budget, &resumed.text, cap.bytes) {
+                Some(smaller) => budget = smaller,
+                None => return Ok(resumed),
+            }
+        }
+    }
+}

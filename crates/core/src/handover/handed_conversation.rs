@@ -1,0 +1,58 @@
+//! The conversation of a saved state, in the room that the rest of a resume leaves.
+
+use handoff_base::store::problems;
+use handoff_base::text;
+use handoff_session::Session;
+use handoff_session::describe::Describer;
+use handoff_session::record::Record;
+
+use crate::compaction::conversation::{History, Reader};
+use crate::handover::wording::BUDGET;
+
+/// With less room, the conversation would be little but its frame.
+const LEAST_ROOM: usize = 800;
+
+/// How long a text its receiver takes.
+#[derive(Clone, Copy)]
+pub struct Cap {
+    pub units: usize,
+    pub bytes: usize,
+}
+
+impl Cap {
+    pub const HOOK: Self = Self { units: BUDGET.units, bytes: usize::MAX };
+    /// Claude Code cuts a command's output at 30,000 characters, and Codex at about 40,000 bytes.
+    pub const COMMAND: Self = Self { units: 28_000, bytes: 36_000 };
+
+    pub(super) fn after(self, text: &str) -> Self {
+        Self {
+            units: self.units.saturating_sub(text::units(text) + 2),
+            bytes: self.bytes.saturating_sub(text.len() + 2),
+        }
+    }
+}
+
+/// Empty if there is no room for it.
+pub(super) fn within(
+    record: &Record,
+    session: Option<&Session<'_>>,
+    say: Describer<'_>,
+    room: Cap,
+) -> String {
+    if room.units.min(room.bytes) < LEAST_ROOM {
+        return String::new();
+    }
+    let sealed = session.and_then(|it| problems::or_log(it.env, record.latest_sealed(&it.folder)));
+    let (sealed, reader) =
+        (sealed.unwrap_or_default(), session.map(Reader::after).unwrap_or_default());
+    let history = History::new(record, &sealed, say, &reader, &[]);
+    // How many bytes a unit takes depends on what is chosen, so it has to be tried.
+    let mut bytes = room.bytes.min(3 * room.units);
+    loop {
+        let text = history.in_one(bytes);
+        match text::units(&text) {
+            units if units <= room.units => return text,
+            units => bytes = text.len() * room.units / units,
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Finding the state that the user names.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use handoff_agents::catalog;
+use handoff_agents::catalog::{Agents, Listed};
+use handoff_base::{access, git};
+use handoff_session::Session;
+use handoff_session::worktree::Worktrees;
+
+use super::order::put_newest_first;
+use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder};
+use super::{document, foreign};
+use crate::sessions::history::History;
+use crate::sessions::listing;
+use crate::sessions::listing::Known;
+
+/// A shorter name is a word, and not worth a look through every project's history.
+const SHORTEST_FOREIGN_ID: usize = 8;
+
+impl<'a> StateFinder<'a, '_> {
+    /// `name` is a path, the start of a session's id, a branch, or a document's name or part of it.
+    pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
+        let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');
+        let path = name
+            .strip_prefix("~/")
+            .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
+        let paths =
+            [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
+        for path in paths {
+            if let Some(found) = self.open_path(&without_parent_steps(path))? {
+                return Ok(found);
+            }
+        }
+        // Of an imported one, the agent's history may have a later file.
+        if let Some(session) = Session::find(self.env, name).ok().flatten()
+            && !session.state.is_imported
+        {
+            return self.open_session(session);
+        }
+        let (sessions, history) = (Session::all(self.env)?, History::new(self.env, self.project)?);
+        // A letter or two must not lead a model into another repository's session.
+        let mut candidates = sessions.clone();
+        if self.env.is_for_model() && name.len() < SHORTEST_FOREIGN_ID {
+            candidates.retain(|session| history.holds(session));
+        }
+        if let Some(found) =
+            self.with_id(name, &candidates, &history, history.of_repository(Agents::All))?
+        {
+            return Ok(found);
+        }
+        let has_name = |path: &PathBuf| {
+            path.file_name().is_some_and(|file| file.to_string_lossy().contains(name))
+        };
+        let files = self.document_paths().into_iter().chain(self.orphans()?);
+        let mut files = Vec::from_iter(files.filter(has_name));
+        // A branch comes before a part of a document's name, but not before the whole.
+        let is_whole = |path: &PathBuf| path.to_string_lossy().ends_with(&format!("-{name}.md"));
+        let reference = format!("refs/heads/{name}");
+        let is_branch =
+            git::patient_output(self.project, &["show-ref", "--verify", &reference]).is_some();
+        if is_branch && files.iter().any(is_whole) {
+            files.retain(is_whole);
+        } else if is_branch && let Some(found) = self.on_branch(name, &sessions, &history)? {
+            return Ok(found);
+        }
+        if let Some(path) = files.into_iter().max() {
+            return self.open_file(&path, &sessions);
+        }
+        ensure!(
+            !is_branch,
+            "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions"
+        );
+        let may_be_id = name.len() >= SHORTEST_FOREIGN_ID
+            && name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
+        if may_be_id && let Some(found) = self.with_id(name, &[], &history, history.everywhere())? {
+            return Ok(found);
+        }
+        // The branch may have been deleted since, or never fetched.
+        self.on_branch(name, &sessions, &history)?.with_context(|| {
+            format!(
+                "there is no document or session {name:?}; `handoff resume` alone lists the choices"
+            )
+        })
+    }
+
+    /// The newest session or document of a branch, in any worktree.
+    fn on_branch(
+        &self,
+        branch: &str,
+        sessions: &[Session<'a>],
+        history: &History<'a>,
+    ) -> Result<Option<SavedState<'a>>> {
+        let (known, _) = listing::known(self.env, history, false)?;
+        let is_on_it = |known: &Known<'_>| {
+            let row = known.row(history, self.deadline).ok().flatten();
+            Some(known.id()) != self.current
+                && row.is_some_and(|it| {
+                    it.branch.or_else(|| branch_in(&it.worktree)).as_deref() == Some(branch)
+                })
+        };
+        let opened = known.into_iter().filter(is_on_it).filter_map(|known| match known {
+            Known::Stored(session) => self.open_session(*session).ok(),
+            Known::Listed(listed) => self.open_listed(history, listed).ok(),
+        });
+        let mut found =
+            Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+        for project in &history.worktrees.places_like(self.project) {
+            let paths = StateFinder { project, ..*self }.document_paths();
+            let documents = paths.iter().filter_map(|path| self.open_file(path, sessions).ok());
+            found.extend(documents.filter(|saved| {
+                matches!(&saved.content, Content::Document(it, _) if it.branch() == Some(branch))
+            }));
+        }
+        put_newest_first(&mut found);
+        Ok(found.into_iter().next())
+    }
+
+    /// The one of ours or of `listed` whose id starts so.
+    fn with_id(
+        &self,
+        start: &str,
+        ours: &[Session<'a>],
+        history: &History<'a>,
+        mut listed: Vec<Listed>,
+    ) -> Result<Option<SavedState<'a>>> {
+        listed.retain(|it| it.id.starts_with(start));
+        let mut ours = ours.iter().filter(|session| session.id.starts_with(start)).peekable();
+        let first = ours.peek().copied();
+        let mut ids = ours.map(|it| &it.id).chain(listed.iter().map(|it| &it.id));
+        if let Some(one) = ids.next()
+            && let Some(other) = ids.find(|other| *other != one)
+        {
+            bail!("{start:?} starts both {one} and {other}; give more of the id");
+        }
+        match (listed.pop(), first) {
+            (Some(listed), _) => self.open_listed(history, listed).map(Some),
+            (None, session) => session.map(|it| self.open_session(it.clone())).transpose(),
+        }
+    }
+
+    /// A document, a log, or any agent's transcript or export. `None` if there is nothing there.
+    fn open_path(&self, path: &Path) -> Result<Option<SavedState<'a>>> {
+        if path.is_file() || (!path.exists() && path.parent().is_some_and(Path::is_file)) {
+            // A session in a database is named by the database's path and its id.
+            access::ensure_readable(
+                self.env,
+                path.ancestors().find(|it| it.exists()).unwrap_or(path),
+            )?;
+        }
+        if foreign::is_document(path) && path.is_file() {
+            return self.open_file(path, &Session::all(self.env)?).map(Some);
+        }
+        let mut sessions = Listed::at(path);
+        if sessions.len() > 1 {
+            let worktrees = Worktrees::around(self.env, self.project);
+            sessions.sort_by_key(|listed| !worktrees.holds(&listed.project));
+        }
+        sessions.into_iter().next().map(|listed| self.open_named(listed, path)).transpose()
+    }
+
+    fn open_named(&self, listed: Listed, path: &Path) -> Result<SavedState<'a>> {
+        let real = |path: &Path| path.canonicalize().ok();
+        // Its record has what the transcript lacks, such as notes. A copy may hold anything.
+        let own = Session::find(self.env, &listed.id).ok().flatten().filter(|session| {
+            !session.state.is_imported
+                && real(path).is_some()
+                && session.state.transcript.as_deref().and_then(real) == real(path)
+        });
+        if let Some(session) = own {
+            return self.open_session(session);
+        }
+        let is_claimed = catalog::is_other(listed.host.agent());
+        match self.open_transcript(listed) {
+            Ok(saved) if saved.record().is_some_and(|record| !record.is_empty()) => Ok(saved),
+            Ok(_) if is_claimed => {
+                bail!("nothing was said or done in {}; give another session", path.display())
+            }
+            Err(error) if is_claimed => Err(error),
+            _ => self.open_file(path, &[]),
+        }
+    }
+}
+
+/// Otherwise `../file` would seem to lie in the repository that it leads out of.
+fn without_parent_steps(path: PathBuf) -> PathBuf {
+    let has_one = path.components().any(|part| part == Component::ParentDir);
+    let plain = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    has_one.then(plain).flatten().unwrap_or(path)
+}
+
+/// For an agent that does not note a session's branch.
+fn branch_in(worktree: &str) -> Option<String> {
+    Some(git::checked_out(Path::new(worktree))?.strip_prefix("ref: refs/heads/")?.to_owned())
+}

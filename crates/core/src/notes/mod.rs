@@ -1,0 +1,162 @@
+//! What the user can do with a session's rules and notes.
+
+pub mod kept;
+pub mod news;
+pub mod news_text;
+pub mod wording;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use handoff_base::config::Config;
+use handoff_base::redact::redact;
+use handoff_base::{Environment, store, text};
+use handoff_memory::outcome::Effect;
+use handoff_memory::{KEPT_RULE, Kind};
+use handoff_session::Session;
+use handoff_session::record::Record;
+use handoff_session::record::notes::{NOTE_UNITS, NoteKind};
+use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
+
+use crate::memories::{MemoryService, NewMemory, Scope};
+use crate::sessions::save;
+
+const INDEXING_TIME: Duration = Duration::from_secs(2);
+
+pub struct NotesService<'a> {
+    session: Session<'a>,
+    /// So that a memory names this session as its own, wherever the command is run.
+    env: Environment,
+    config: Config,
+    deadline: Instant,
+}
+
+impl<'a> NotesService<'a> {
+    pub fn new(session: Session<'a>, deadline: Instant) -> Result<Self> {
+        let env = session.env.clone().with_session(&session.id);
+        Ok(Self { config: Config::load(&env)?, session, env, deadline })
+    }
+
+    /// As a restore would see it now.
+    pub fn record(&self) -> Result<Record> {
+        let mut record = handoff_agents::peek_record(&self.session, self.deadline)?;
+        kept::follow_memories(&self.env, &mut record)?;
+        Ok(record)
+    }
+
+    /// An entry, and the record with all its exchanges.
+    pub fn open(&self, id: &str) -> Result<(Entry, Record)> {
+        let mut record = self.record()?;
+        record.unseal(&self.session.folder)?;
+        Ok((find(&record, id)?, record))
+    }
+
+    /// Like `forget`, this works while we are turned off.
+    pub fn drop(&mut self, id: &str) -> Result<Entry> {
+        self.change(id, |memory, entry| {
+            if let Some(id) = live_memory(memory, entry) {
+                memory.archive(id, None)?;
+            }
+            Ok(Ruling::Drop)
+        })
+    }
+
+    pub fn edit(&mut self, id: &str, text: &str) -> Result<Entry> {
+        self.config.ensure_on_in(&self.session.state.project)?;
+        let text = text::one_line(&redact(text));
+        ensure!(text::words(&text).next().is_some(), "give the new text after the id");
+        ensure!(
+            text::units(&text) <= NOTE_UNITS,
+            "a note holds at most {NOTE_UNITS} characters; shorten it, or use `handoff remember`"
+        );
+        self.change(id, |memory, entry| {
+            if let Some(id) = live_memory(memory, entry) {
+                memory.edit(id, &text)?;
+            }
+            Ok(Ruling::Edit(text.clone()))
+        })
+    }
+
+    pub fn keep(&mut self, id: &str) -> Result<Entry> {
+        self.keep_for(id, false)
+    }
+
+    /// For every project if `is_global`, and otherwise for this one.
+    pub fn keep_for(&mut self, id: &str, is_global: bool) -> Result<Entry> {
+        let project = handoff_base::project::Project::at(&self.session.state.project).name;
+        self.change(id, |memory, entry| {
+            let id = &entry.id;
+            ensure!(
+                entry.is_active(),
+                "{id} no longer holds; `handoff notes edit {id} TEXT` renews it"
+            );
+            let known = live_memory(memory, entry);
+            if let Some(known) = known.filter(|_| !is_global) {
+                return Ok(Ruling::Keep(known.to_owned()));
+            }
+            let tags = Vec::from_iter((entry.kind == RULE_KIND).then(|| KEPT_RULE.to_owned()));
+            let mut new = NewMemory::new(&entry.text);
+            (new.kind, new.tags) = (Some(memory_kind(entry)), &tags);
+            new.scope = if is_global { Scope::Global } else { Scope::Project(&project) };
+            new.supersedes = known;
+            let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
+                bail!("{id} was not saved; try `handoff remember`");
+            };
+            Ok(Ruling::Keep(saved.memory.id))
+        })
+    }
+
+    /// Under the record's lock, so that no hook saves over it.
+    fn change(
+        &mut self,
+        id: &str,
+        decide: impl FnOnce(&MemoryService<'_>, &Entry) -> Result<Ruling>,
+    ) -> Result<Entry> {
+        let mut open = handoff_agents::open_record(&self.session, self.deadline)?;
+        ensure!(
+            open.is_locked(),
+            "the session's record is in use, so nothing was changed; try again"
+        );
+        if find(open.record_mut(), id).is_err() {
+            open.take_in_held();
+        }
+        let mut current = open.record_mut().clone();
+        kept::follow_memories(&self.env, &mut current)?;
+        let entry = find(&current, id)?;
+        let (project, language) = (&self.session.state.project, self.config.language(&self.env));
+        let ruling = decide(&MemoryService::for_notes(&self.env, project, language), &entry)?;
+        let is_news = !matches!(ruling, Ruling::Keep(_)) && !self.env.is_for_model();
+        current.rule_on(&entry.id, ruling.clone());
+        open.record_mut().rule_on(&entry.id, ruling);
+        open.save_or_fail(&self.session)?;
+        store::remove(&self.session.prepared_restore())?;
+        if is_news {
+            self.session.change(|state| state.news.add(&entry.id));
+        }
+        save::commit(&mut self.session, &self.config, open).written?;
+        // Otherwise another session could still recall it.
+        let (id_of_session, project) = (&self.session.id, &self.session.state.project);
+        handoff_search::index::in_hook(&self.env, Some(id_of_session), project, INDEXING_TIME);
+        find(&current, id)
+    }
+}
+
+fn find(record: &Record, id: &str) -> Result<Entry> {
+    let bare = id.trim_matches(['[', ']']);
+    record.entries().find(|entry| entry.id.eq_ignore_ascii_case(bare)).with_context(|| {
+        format!("this session has no note {:?}; `handoff notes` lists them", text::clip(id, 60))
+    })
+}
+
+fn live_memory<'e>(memory: &MemoryService<'_>, entry: &'e Entry) -> Option<&'e str> {
+    entry.memory.as_deref().filter(|id| memory.is_active(id))
+}
+
+fn memory_kind(entry: &Entry) -> Kind {
+    match entry.kind {
+        RULE_KIND => Kind::Preference,
+        kind if kind == NoteKind::Decision.name() => Kind::Decision,
+        kind if kind == NoteKind::Value.name() => Kind::Context,
+        _ => Kind::Note,
+    }
+}

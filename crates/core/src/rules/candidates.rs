@@ -1,0 +1,151 @@
+//! Rules that the user may want to keep: from files of instructions, and from what they repeat.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use handoff_agents::claude;
+use handoff_base::redact::redact;
+use handoff_base::text::markdown::Fences;
+use handoff_base::text::topic::Topic;
+use handoff_base::text::{markdown, phrase};
+use handoff_base::{store, text};
+use handoff_rules::check;
+use handoff_rules::check::Check;
+use handoff_session::record::exchange::MessageKind;
+
+use super::RulesService;
+use crate::guard::held;
+use crate::rules::wording::Candidate;
+
+const MOST_SESSIONS: usize = 300;
+const MOST_SUGGESTIONS: usize = 20;
+/// A longer sentence is a request, which may well be sent twice.
+const LONGEST_CORRECTION_UNITS: usize = 300;
+const BANNING_HEADINGS: [(&str, &str); 2] = [
+    ("^never|dont|donts|do_not|forbidden|never_do_these|never_do_this $", "Never: "),
+    ("^禁止|禁止事项|不要|严禁 $", "禁止："),
+];
+
+/// One instruction, in all the ways that it was given.
+struct Repeat {
+    /// The latest wording.
+    text: String,
+    topic: Topic,
+    checks: Vec<Check>,
+    messages: HashSet<(handoff_base::Timestamp, u64)>,
+}
+
+impl Repeat {
+    fn of(text: String) -> Self {
+        Self { topic: Topic::of(&text), checks: check::read(&text), text, messages: HashSet::new() }
+    }
+
+    /// Two that can be checked are the same if they ban the same, and others if they share three
+    /// quarters of their terms.
+    fn is_same(&self, other: &Self) -> bool {
+        if !self.checks.is_empty() && !other.checks.is_empty() {
+            return self
+                .checks
+                .iter()
+                .any(|own| other.checks.iter().any(|it| own.bans_same_as(it)));
+        }
+        let shared = self.topic.shared_with(&other.topic);
+        shared > 0 && shared * 4 >= self.topic.len().max(other.topic.len()) * 3
+    }
+}
+
+impl RulesService<'_> {
+    /// The checkable rules in the project's files of instructions that are not kept yet.
+    pub fn importable(&self) -> Result<Vec<Candidate>> {
+        let (kept, mut found) = (self.kept_texts()?, Vec::<Candidate>::new());
+        for file in claude::instructions::files(self.say.project) {
+            let Some(text) = store::read_users_text(&file)? else { continue };
+            let text = text.trim_start_matches('\u{feff}');
+            if claude::instructions::is_for_some_paths(text) {
+                continue;
+            }
+            for statement in statements(&redact(text).replace("**", "").replace('\u{a0}', " ")) {
+                let checks = check::read(&statement);
+                if !checks.is_empty() && found.iter().all(|known| known.text != statement) {
+                    let file = Some(self.say.path(&file.to_string_lossy()));
+                    found.push(Candidate {
+                        file,
+                        ..Candidate::of(found.len() + 1, &statement, &checks, self.say.language)
+                    });
+                }
+            }
+        }
+        found.retain(|candidate| !kept.contains(&candidate.text));
+        Ok(found)
+    }
+
+    /// What the user has told the model more than once in this repository, the most frequent first.
+    pub fn suggestions(&self) -> Result<Vec<Candidate>> {
+        let mut repeats: Vec<Repeat> = Vec::new();
+        for session in self.sessions_here().take(MOST_SESSIONS) {
+            let Ok(mut record) = handoff_agents::peek_record(session, self.deadline) else {
+                continue;
+            };
+            store::problems::or_log(self.env, record.unseal(&session.folder));
+            let said = record.conversation.history().rev();
+            for message in said.filter(|message| message.kind != MessageKind::Command) {
+                let is_short = |words: &String| text::units(words) <= LONGEST_CORRECTION_UNITS;
+                for new in
+                    handoff_rules::instructions(&message.text).filter(is_short).map(Repeat::of)
+                {
+                    let index = repeats.iter().position(|known| known.is_same(&new));
+                    let index = index.unwrap_or(repeats.len());
+                    repeats.extend((index == repeats.len()).then_some(new));
+                    // A fork has a copy of each message, with its time.
+                    repeats[index].messages.insert((message.at, text::fingerprint(&message.text)));
+                }
+            }
+        }
+        let kept: Vec<Repeat> = self.kept_texts()?.into_iter().map(Repeat::of).collect();
+        repeats.retain(|repeat| repeat.messages.len() > 1);
+        repeats.sort_by_key(|repeat| std::cmp::Reverse(repeat.messages.len()));
+        let unkept =
+            (1..).zip(&repeats).filter(|(_, it)| !kept.iter().any(|rule| rule.is_same(it)));
+        let candidate = |(number, it): (usize, &Repeat)| Candidate {
+            times: Some(it.messages.len()),
+            ..Candidate::of(number, &it.text, &it.checks, self.say.language)
+        };
+        Ok(unkept.take(MOST_SUGGESTIONS).map(candidate).collect())
+    }
+
+    fn kept_texts(&self) -> Result<Vec<String>> {
+        Ok(held::kept(self.env, self.say.project)?.iter().map(|memory| memory.text()).collect())
+    }
+}
+
+/// The sentences of a Markdown file, without its code. An item under a heading such as "Never:" gets
+/// that word, and a section for one folder is left out.
+fn statements(markdown: &str) -> Vec<String> {
+    let (mut statements, mut fences) = (Vec::new(), Fences::default());
+    let (mut opening, mut is_for_a_folder) = ("", false);
+    for line in markdown.lines().filter(|line| !fences.is_code(line)).map(str::trim) {
+        let heading = markdown::heading(line).map(|(_, title)| title);
+        is_for_a_folder =
+            heading.map_or(is_for_a_folder, |title| title.contains("/ ") || title.ends_with('/'));
+        let item = text::list_item(line);
+        if item.is_none() && !line.is_empty() {
+            let normal = phrase::normalize(heading.unwrap_or(line));
+            opening = BANNING_HEADINGS
+                .iter()
+                .find(|(it, _)| phrase::matches(it, &normal))
+                .map_or("", |it| it.1);
+        }
+        let prose = item.unwrap_or(line);
+        let mut start = 0;
+        for end in handoff_rules::sentence_ends(prose)
+            .into_iter()
+            .filter(|_| heading.is_none() && !is_for_a_folder)
+        {
+            let sentence = prose[start..end].trim();
+            let needs_opening = start == 0 && item.is_some() && check::read(sentence).is_empty();
+            statements.push(format!("{}{sentence}", if needs_opening { opening } else { "" }));
+            start = end;
+        }
+    }
+    statements
+}

@@ -1,0 +1,155 @@
+//! What the user can do with the rules: list, state, try, import and find them.
+
+mod candidates;
+pub mod wording;
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use handoff_base::config::{Config, GuardMode};
+use handoff_base::project::Project;
+use handoff_base::text::Language;
+use handoff_base::{Environment, text};
+use handoff_memory::outcome::Effect;
+use handoff_memory::{KEPT_RULE, Kind};
+use handoff_rules::check::{Attempt, Intent, Scene};
+use handoff_session::describe::Describer;
+use handoff_session::record::Record;
+use handoff_session::record::notes::NOTE_UNITS;
+use handoff_session::stops::Outcome;
+use handoff_session::{Session, stops};
+
+use crate::guard::held::{self, Held, Holdings, Scope};
+use crate::guard::{self, dead_ends};
+use crate::memories;
+use crate::memories::{MemoryService, NewMemory};
+use crate::notes::NotesService;
+use crate::rules::wording::{Listed, Trial};
+
+pub struct RulesService<'a> {
+    env: &'a Environment,
+    say: Describer<'a>,
+    /// The one whose own rules are meant.
+    session: Option<&'a Session<'a>>,
+    /// Of every project, the most recently used first.
+    all: &'a [Session<'a>],
+    deadline: Instant,
+}
+
+impl<'a> RulesService<'a> {
+    pub fn new(
+        env: &'a Environment,
+        (project, language): (&'a Path, Language),
+        session: Option<&'a Session<'a>>,
+        all: &'a [Session<'a>],
+        deadline: Instant,
+    ) -> Self {
+        Self { env, say: Describer { language, project }, session, all, deadline }
+    }
+
+    pub fn list(&self) -> Result<Vec<Listed>> {
+        let (_, holdings) = self.holdings()?;
+        let mut stops = Vec::new();
+        for session in self.all {
+            let own =
+                stops::read(session)?.into_iter().filter(|it| it.outcome != Outcome::Repeated);
+            stops.extend(own.map(|stop| (&session.id, stop.rule)));
+        }
+        let here: Vec<&String> = self.sessions_here().map(|session| &session.id).collect();
+        let listed = |rule: &Held| {
+            let counts = |(session, words): &&(&String, String)| {
+                *words == rule.text
+                    && match rule.scope {
+                        Scope::Session => self.session.is_some_and(|own| own.id == **session),
+                        Scope::Project => here.contains(session),
+                        Scope::Global => true,
+                    }
+            };
+            Listed::of(rule, stops.iter().filter(counts).count(), self.say.language)
+        };
+        Ok(holdings.rules.iter().map(listed).collect())
+    }
+
+    pub fn add(&self, words: &str, is_global: bool) -> Result<Listed> {
+        let words = text::one_line(words);
+        ensure!(
+            text::words(&words).next().is_some(),
+            "give the rule, as in `handoff rules add \"Never push to main\"`"
+        );
+        ensure!(
+            text::units(&words) <= NOTE_UNITS,
+            "a rule holds at most {NOTE_UNITS} characters; add it in parts"
+        );
+        let (name, tags) = (Project::at(self.say.project).name, [KEPT_RULE.to_owned()]);
+        let mut new = NewMemory::new(&words);
+        (new.kind, new.tags) = (Some(Kind::Preference), &tags);
+        new.scope =
+            if is_global { memories::Scope::Global } else { memories::Scope::Project(&name) };
+        let Effect::Remembered { saved, .. } = self.memory().remember(&new)?.effect else {
+            bail!("the rule was not saved; run `handoff doctor`");
+        };
+        let holdings = Holdings::of(&Record::default(), &[saved.memory]);
+        Ok(Listed::of(&holdings.rules[0], 0, self.say.language))
+    }
+
+    /// Makes one of the session's rules a kept one.
+    pub fn keep(&self, id: &str, is_global: bool) -> Result<Listed> {
+        let rule = self.find(id)?;
+        let Some(session) = self.session.filter(|_| rule.id.starts_with('R')) else {
+            return self.add(&rule.text, is_global);
+        };
+        NotesService::new(session.clone(), self.deadline)?.keep_for(&rule.id, is_global)?;
+        self.find(id)
+    }
+
+    /// Ends it in the session and, if it is kept, in later ones.
+    pub fn drop(&self, id: &str) -> Result<Listed> {
+        let rule = self.find(id)?;
+        if let Some(session) = self.session.filter(|_| rule.id.starts_with('R')) {
+            NotesService::new(session.clone(), self.deadline)?.drop(&rule.id)?;
+        }
+        if let Some(memory) = rule.memory.as_ref().filter(|id| self.memory().is_active(id)) {
+            self.memory().archive(memory, None)?;
+        }
+        Ok(rule)
+    }
+
+    /// What would become of a command that the model ran in `folder` now. Nothing is run or logged.
+    pub fn try_command(&self, command: &str, folder: &Path) -> Result<Trial> {
+        let (record, holdings) = self.holdings()?;
+        let scene = Scene { project: self.say.project, folder, home: &self.env.home };
+        let attempt = Attempt::new(&Intent::Command(command.to_owned()), scene);
+        let config = Config::load(self.env)?;
+        let mode = if config.is_on_in(self.say.project) { config.guard } else { GuardMode::Off };
+        Ok(Trial::of(&guard::breaches(&holdings, &attempt, &record), &holdings, mode, self.say))
+    }
+
+    fn find(&self, id: &str) -> Result<Listed> {
+        let bare = id.trim_matches(['[', ']']);
+        let bare = bare.strip_prefix("R-").unwrap_or(bare);
+        let is_it = |rule: &Listed| {
+            let is_its_memory = |memory: &String| bare.len() >= 4 && memory.starts_with(bare);
+            rule.id.eq_ignore_ascii_case(bare) || rule.memory.as_ref().is_some_and(is_its_memory)
+        };
+        let Some(rule) = self.list()?.into_iter().find(is_it) else {
+            bail!("there is no rule {:?}; `handoff rules` lists them", text::clip(id, 60));
+        };
+        Ok(rule)
+    }
+
+    fn holdings(&self) -> Result<(Record, Holdings)> {
+        let record = self.session.map(|session| guard::record_of(session, self.deadline));
+        let record = record.transpose()?.unwrap_or_default();
+        let holdings = Holdings::of(&record, &held::kept(self.env, self.say.project)?);
+        Ok((record, holdings))
+    }
+
+    fn sessions_here(&self) -> impl Iterator<Item = &'a Session<'a>> {
+        dead_ends::of_repository(self.all, self.say.project)
+    }
+
+    fn memory(&self) -> MemoryService<'_> {
+        MemoryService::new(self.env, self.say.project, self.say.language).approved()
+    }
+}

@@ -1,0 +1,233 @@
+//! What `handoff rules` prints. The types here are its JSON.
+
+use handoff_base::config::GuardMode;
+use handoff_base::text::Language;
+use handoff_base::tr;
+use handoff_rules::check::Check;
+use handoff_session::describe::Describer;
+use serde::Serialize;
+
+use crate::guard::held::{Held, Holdings, Scope};
+use crate::guard::{Breach, wording};
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub id: String,
+    pub text: String,
+    pub scope: Scope,
+    /// In words. Empty for a rule that is only a reminder.
+    pub checks: Vec<String>,
+    /// How many calls it has stopped.
+    pub stopped: usize,
+    pub memory: Option<String>,
+    pub lifted_by: Option<String>,
+    pub is_pasted: bool,
+}
+
+/// A rule that is offered for keeping.
+#[derive(Serialize)]
+pub struct Candidate {
+    /// It stays the same when others are kept.
+    pub number: usize,
+    pub text: String,
+    pub checks: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// In how many messages the user said it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<usize>,
+}
+
+/// What would become of a command.
+#[derive(Serialize)]
+pub struct Trial {
+    /// `stop`, `ask` or `pass`.
+    pub verdict: &'static str,
+    /// The ids of the rules that it goes against.
+    pub rules: Vec<String>,
+    pub text: String,
+}
+
+fn in_words(checks: &[Check], language: Language) -> Vec<String> {
+    checks.iter().map(|check| wording::check(check, language)).collect()
+}
+
+fn what_is_checked(checks: &[String], language: Language) -> String {
+    let (list, is_empty) = (checks.join(language.pick("; ", "；")), checks.is_empty());
+    match is_empty {
+        true => tr!(
+            language,
+            "A reminder only: no part of it can be checked.",
+            "只作提醒：无法自动检查。"
+        ),
+        false => tr!(language, "Stops: {list}", "拦下：{list}"),
+    }
+}
+
+impl Listed {
+    pub fn of(rule: &Held, stopped: usize, language: Language) -> Self {
+        let Held { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
+        let checks = in_words(&rule.checks, language);
+        Self { id, text, scope, checks, stopped, memory, lifted_by, is_pasted }
+    }
+
+    pub fn entry(&self, language: Language) -> String {
+        let Self { id, text, stopped, .. } = self;
+        let scope = match self.scope {
+            Scope::Session => language.pick("this session", "本会话"),
+            Scope::Project => language.pick("this repository", "本仓库"),
+            Scope::Global => language.pick("everywhere", "所有项目"),
+        };
+        let mut lines = vec![format!("[{id}] \"{text}\" ({scope})")];
+        if self.is_pasted {
+            lines.push(tr!(
+                language,
+                "Pasted, so not checked until you keep it.",
+                "来自粘贴的内容，保留后才会检查。"
+            ));
+        } else if self.lifted_by.is_none() || !self.checks.is_empty() {
+            lines.push(what_is_checked(&self.checks, language));
+        }
+        lines.extend(self.lifted_by.iter().map(|words| {
+            tr!(language, "Lifted in this session by: \"{words}\"", "本会话中已被解除：“{words}”")
+        }));
+        lines.extend(
+            (*stopped > 0)
+                .then(|| tr!(language, "Calls stopped: {stopped}", "已拦下 {stopped} 次")),
+        );
+        lines.join("\n    ")
+    }
+}
+
+pub fn list(rules: &[Listed], is_guard_off: bool, language: Language) -> String {
+    let mut lines: Vec<String> = rules.iter().map(|rule| rule.entry(language)).collect();
+    lines.push(match rules {
+        [] => tr!(
+            language,
+            "There are no rules yet. Type one in a prompt, or run `handoff rules add \"Never push to main\"`.",
+            "还没有规则。直接在对话里说，或运行 `handoff rules add \"不要推送到 main\"`。"
+        ),
+        _ => tr!(
+            language,
+            "\n`handoff rules keep ID` keeps a rule for later sessions, and `handoff rules drop ID` ends it.",
+            "\n`handoff rules keep ID` 让规则在以后的会话里也生效，`handoff rules drop ID` 取消规则。"
+        ),
+    });
+    lines.extend(is_guard_off.then(|| guard_is_off(language)));
+    lines.join("\n")
+}
+
+fn guard_is_off(language: Language) -> String {
+    tr!(
+        language,
+        "The guard is off, so nothing is stopped. `handoff config guard remind` turns it on.",
+        "规则守卫已关闭，不会拦下任何调用。用 `handoff config guard remind` 开启。"
+    )
+}
+
+pub fn kept(rules: &[Listed], language: Language) -> String {
+    let entries = rules.iter().map(|rule| rule.entry(language)).collect::<Vec<_>>().join("\n");
+    tr!(language, "Kept:\n{entries}", "已保留：\n{entries}")
+}
+
+pub fn dropped(rule: &Listed, language: Language) -> String {
+    let Listed { id, text, .. } = rule;
+    tr!(language, "Dropped [{id}] \"{text}\"", "已取消 [{id}]“{text}”")
+}
+
+impl Candidate {
+    pub fn of(number: usize, text: &str, checks: &[Check], language: Language) -> Self {
+        Self {
+            number,
+            text: text.to_owned(),
+            checks: in_words(checks, language),
+            file: None,
+            times: None,
+        }
+    }
+}
+
+/// `verb` is the subcommand that lists them, and that keeps some by their numbers.
+pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> String {
+    let entry = |candidate: &Candidate| {
+        let number = candidate.number;
+        let times =
+            candidate.times.map(|times| tr!(language, "said {times} times", "说过 {times} 次"));
+        let source = times.or(candidate.file.clone()).unwrap_or_default();
+        let checked = what_is_checked(&candidate.checks, language);
+        format!("{number}. \"{}\" ({source})\n    {checked}\n", candidate.text)
+    };
+    let entries: String = candidates.iter().map(entry).collect();
+    match (candidates, verb) {
+        ([], "import") => tr!(
+            language,
+            "CLAUDE.md, AGENTS.md and .claude/rules/ have no checkable rule that is not kept already.",
+            "CLAUDE.md、AGENTS.md 和 .claude/rules/ 里没有尚未保留且可检查的规则。"
+        ),
+        ([], _) => tr!(
+            language,
+            "You have repeated no instruction here that is not kept already. `handoff audit --import` adds older sessions.",
+            "这里没有重复说过且尚未保留的要求。`handoff audit --import` 可导入更早的会话。"
+        ),
+        _ => tr!(
+            language,
+            "{entries}\nNothing is kept yet. Keep some by their numbers, as in `handoff rules {verb} 1`, or all with `handoff rules {verb} --all`.",
+            "{entries}\n尚未保留任何一条。按编号保留，如 `handoff rules {verb} 1`；全部保留用 `handoff rules {verb} --all`。"
+        ),
+    }
+}
+
+impl Trial {
+    pub fn of(
+        breaches: &[Breach<'_>],
+        holdings: &Holdings,
+        mode: GuardMode,
+        say: Describer<'_>,
+    ) -> Self {
+        let language = say.language;
+        let checked = holdings.rules.iter().filter(|rule| !rule.checks.is_empty()).count();
+        let (verdict, headline) = match (breaches.first(), mode) {
+            (None, _) => (
+                "pass",
+                tr!(
+                    language,
+                    "It would run: it breaks no check. Rules with checks: {checked}.",
+                    "会执行：没有违反任何检查。可检查的规则：{checked} 条。"
+                ),
+            ),
+            (_, GuardMode::Off) => ("pass", guard_is_off(language)),
+            (Some(first), _) if first.is_asked_for => (
+                "pass",
+                tr!(
+                    language,
+                    "It would run, because your latest message asks for it.",
+                    "会执行，因为你最近的消息要求这样做。"
+                ),
+            ),
+            (_, GuardMode::Ask) => {
+                ("ask", tr!(language, "You would be asked first.", "会先询问你。"))
+            }
+            _ => (
+                "stop",
+                tr!(
+                    language,
+                    "It would be stopped once. Made again, it would run, and you would be told.",
+                    "会被拦下一次。再次调用时会执行，并告知你。"
+                ),
+            ),
+        };
+        let why = breaches.iter().map(|breach| {
+            let Held { id, text, .. } = breach.rule;
+            let (subject, check) =
+                (wording::subject(breach, say), wording::check(breach.check, language));
+            tr!(
+                language,
+                "\n[{id}] \"{text}\"\n    Stops: {check}\n    Here: {subject}",
+                "\n[{id}]“{text}”\n    拦下：{check}\n    此处：{subject}"
+            )
+        });
+        let mut rules: Vec<String> = breaches.iter().map(|breach| breach.rule.id.clone()).collect();
+        rules.dedup();
+        Self { verdict, rules, text: headline + &why.collect::<String>() }
+    }
+}

@@ -1,0 +1,355 @@
+//! Sessions that no hook of ours saw, read from their agents' own histories when a command asks.
+//!
+//! Such a session is stored as an imported one, and brought up to date whenever its transcript has
+//! changed. Where nothing may be written, its transcript is read each time.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use handoff_agents::catalog;
+use handoff_agents::catalog::{Agents, Listed};
+use handoff_agents::codex::Codex;
+use handoff_base::config::Config;
+use handoff_base::project::Repository;
+use handoff_base::store::problems;
+use handoff_base::{Environment, Timestamp, store};
+use handoff_session::event::EventSource;
+use handoff_session::glance::Glance;
+use handoff_session::purged::Purged;
+use handoff_session::record::Record;
+use handoff_session::worktree::Worktrees;
+use handoff_session::{Session, replay};
+
+use crate::cleanup::{self, Retention};
+
+/// In a stored session's folder: the stamp of its transcript at the last whole reading.
+const READ_AS_OF: &str = "read-as-of";
+/// Until then, a session may have gone on without a change in its time: that counts whole seconds,
+/// and an agent with a database need not note every step.
+const SETTLING_SECONDS: i64 = 3_600;
+const PEEKING_TIME: Duration = Duration::from_secs(3);
+const TIDYING_TIME: Duration = Duration::from_millis(250);
+/// These agents set a variable for the commands that they run, but none that names the session.
+const AGENT_MARKS: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
+/// By this the MCP server passes on which agent its client is.
+pub const CALLER_VARIABLE: &str = "AUTO_HANDOFF_CALLER";
+/// An agent that is running a command has written to its session within so long.
+pub(crate) const ASKING_SECONDS: i64 = 600;
+
+/// The agents' histories, as they bear on one repository.
+pub struct History<'a> {
+    env: &'a Environment,
+    pub(crate) project: PathBuf,
+    pub(crate) worktrees: Worktrees,
+    pub(crate) repository: Repository,
+    config: Config,
+    purged: Purged,
+    may_write: bool,
+}
+
+/// What `History::catch_up` could not do.
+#[derive(Default)]
+pub struct Backlog<'a> {
+    /// How many sessions are left for lack of time.
+    pub left: usize,
+    /// Those that were read, but could not be stored in a read-only home.
+    pub unstored: Vec<(Session<'a>, Record)>,
+    /// Why each that cannot be read cannot.
+    pub faults: Vec<String>,
+    /// Whether what has expired could not all be removed in time.
+    pub needs_tidying: bool,
+}
+
+impl<'a> History<'a> {
+    pub fn new(env: &'a Environment, project: &Path) -> Result<Self> {
+        // Settings that cannot be read may have said `off`.
+        let config = Config::load(env).unwrap_or(Config { enabled: false, ..Config::default() });
+        Ok(Self {
+            env,
+            project: project.to_owned(),
+            worktrees: Worktrees::around(env, project),
+            repository: Repository::at(project),
+            may_write: config.is_on_in(project) && !store::is_read_only(&env.data_dir()),
+            purged: Purged::load(env)?,
+            config,
+        })
+    }
+
+    /// In every worktree, the latest to change first. Our hooks may know some of them.
+    pub fn of_repository(&self, agents: Agents) -> Vec<Listed> {
+        let mut listed = catalog::list(self.env, agents, Some(&self.worktrees), self.may_write);
+        if let Some(created) = self.repository.created()
+            && listed.iter().any(|it| it.changed < created)
+            && self.had_predecessor()
+        {
+            listed.retain(|it| it.changed >= created);
+        }
+        listed
+    }
+
+    /// Whether another repository is known to have been at this path. A transcript does not say
+    /// which it is of, so those from before this one was made are then taken to be the other's.
+    fn had_predecessor(&self) -> bool {
+        let sessions = Session::all(self.env).unwrap_or_default();
+        let mut here =
+            sessions.iter().filter(|it| it.state.project.starts_with(self.worktrees.main()));
+        here.any(|it| self.worktrees.holds(&it.state.project) && !it.worked_in(&self.repository))
+    }
+
+    /// Whether the session is of this repository.
+    pub fn holds(&self, session: &Session<'_>) -> bool {
+        self.worktrees.holds(&session.existing_project()) && session.worked_in(&self.repository)
+    }
+
+    /// False for another project that the user has turned off.
+    pub(crate) fn may_show(&self, folder: &Path) -> bool {
+        self.config.may_show(folder, &self.project)
+    }
+
+    pub fn everywhere(&self) -> Vec<Listed> {
+        catalog::list(self.env, Agents::All, None, false)
+    }
+
+    /// Whether it worked in the project or below it, in any worktree.
+    pub fn is_in_project(&self, listed: &Listed) -> bool {
+        let inner =
+            |folder: &Path| Some(folder.strip_prefix(self.worktrees.of(folder)?).ok()?.to_owned());
+        inner(&listed.project)
+            .zip(inner(&self.project))
+            .is_some_and(|(its, own)| its.starts_with(own))
+    }
+
+    /// The one whose id starts so, in any project.
+    pub fn with_id(&self, start: &str) -> Result<Listed> {
+        let mut found = self.everywhere().into_iter().filter(|it| it.id.starts_with(start));
+        match (found.next(), found.next()) {
+            (Some(listed), None) if !start.is_empty() => Ok(listed),
+            (Some(one), Some(other)) => {
+                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
+            }
+            _ => bail!("there is no session {start:?}; `handoff sessions` lists them"),
+        }
+    }
+
+    /// One that the user has asked for since is not purged any more.
+    pub(crate) fn is_purged(&self, id: &str) -> bool {
+        self.purged.has(id) && !handoff_session::folder_of(self.env, id).is_ok_and(|it| it.is_dir())
+    }
+
+    /// Those of the other agents that a plain `resume` chooses from, the latest to change first.
+    pub(crate) fn of_this_worktree(&self, asking: Option<&str>) -> impl Iterator<Item = Listed> {
+        let here = self.worktrees.of(&self.project);
+        self.of_repository(Agents::Others).into_iter().filter(move |listed| {
+            self.worktrees.of(&listed.project) == here
+                && Some(listed.id.as_str()) != asking
+                && !self.is_purged(&listed.id)
+                && self.stored(listed).is_none_or(|session| {
+                    session.state.is_imported && session.worked_in(&self.repository)
+                })
+        })
+    }
+
+    /// Those that the calling agent may be in at this moment, the likeliest first.
+    pub(crate) fn at_work(&self) -> Vec<Listed> {
+        let (agent, here) = (calling_agent(self.env), self.worktrees.of(&self.project));
+        let mut sessions = self.of_repository(Agents::Others);
+        sessions.retain(|listed| Some(listed.host.agent()) == agent);
+        if let Some(named) = sessions.iter().find(|it| Some(&*it.id) == self.env.session_id()) {
+            return vec![named.clone()];
+        }
+        sessions.retain(|listed| {
+            !self.names_its_session()
+                && self.env.now - listed.changed < ASKING_SECONDS
+                && self.worktrees.of(&listed.project) == here
+        });
+        sessions
+    }
+
+    /// Then a session of another id is not the caller's, however lately it was used.
+    fn names_its_session(&self) -> bool {
+        calling_agent(self.env) == Some(Codex.agent()) && self.env.session_id().is_some()
+    }
+
+    pub(crate) fn home(&self) -> &Path {
+        &self.env.home
+    }
+
+    /// Stores what is new in the other agents' sessions of this repository, so that a search finds
+    /// it. `advanced` is told how many are done, and of how many.
+    pub fn catch_up(&self, deadline: Instant, advanced: &dyn Fn(usize, usize)) -> Backlog<'a> {
+        let mut backlog = Backlog::default();
+        if !self.config.is_on_in(&self.project) {
+            return backlog;
+        }
+        let env = self.env;
+        let retention = Retention::of(env, &self.config);
+        let mut due = self.of_repository(Agents::Others);
+        // Without hooks, no session's start would do this.
+        if self.may_write && !due.is_empty() {
+            let until = Instant::now() + TIDYING_TIME;
+            let is_done = cleanup::tidy(env, &self.config, &self.project, until);
+            backlog.needs_tidying = problems::or_log(env, is_done) == Some(false);
+        }
+        // What cannot be stored is read again at every search.
+        let deadline =
+            if self.may_write { deadline } else { deadline.min(Instant::now() + PEEKING_TIME) };
+        due.retain(|listed| {
+            !retention.ends_session(env, listed.changed)
+                && !self.is_current(listed)
+                && !self.is_purged(&listed.id)
+                && self.stored(listed).is_none_or(|session| session.state.is_imported)
+                && self.config.is_on_in(&listed.project)
+        });
+        for (done, listed) in due.iter().enumerate() {
+            if Instant::now() > deadline {
+                backlog.left = due.len() - done;
+                break;
+            }
+            advanced(done, due.len());
+            let outcome = match self.may_write {
+                true => self.store(listed, deadline).map(drop),
+                false => self.peek(listed, deadline).map(|read| backlog.unstored.extend(read)),
+            };
+            backlog.faults.extend(outcome.err().map(|error| format!("{error:#}")));
+        }
+        backlog
+    }
+
+    fn peek(&self, listed: &Listed, deadline: Instant) -> Result<Option<(Session<'a>, Record)>> {
+        if self.came_with_repository(listed) || !glance_at(listed)?.has_begun {
+            return Ok(None);
+        }
+        let Listed { host, id, project, transcript, .. } = listed;
+        let session = Session::unsaved(self.env, host.agent(), id, project, transcript)?;
+        let record = handoff_agents::peek_record(&session, deadline)?;
+        Ok(Some((session, record)))
+    }
+
+    /// Its session, up to date. `None` if it may not be stored, or nothing has been said in it.
+    pub(crate) fn store(&self, listed: &Listed, deadline: Instant) -> Result<Option<Session<'a>>> {
+        let stored = self.stored(listed);
+        let may_write = self.may_write && self.config.is_on_in(&listed.project);
+        let is_ready = |session: &Session<'_>| {
+            let is_same_file = session.state.transcript.as_ref() == Some(&listed.transcript);
+            !session.state.is_imported || (is_same_file && (!may_write || self.is_current(listed)))
+        };
+        if stored.as_ref().is_some_and(is_ready) {
+            return Ok(stored);
+        }
+        if !may_write || self.came_with_repository(listed) {
+            return Ok(None);
+        }
+        // Taken first, so that what is added during the reading is not taken to have been read.
+        let stamp = stamp_of(listed);
+        let has_begun = glance_at(listed)?.has_begun;
+        let is_new = stored.is_none();
+        let mut session = match stored {
+            Some(session) => session,
+            None if !has_begun => return Ok(None),
+            None => {
+                let Listed { host, id, project, transcript, .. } = listed;
+                Session::of_transcript(self.env, host.agent(), id, project, transcript)?
+            }
+        };
+        session.change(|state| state.transcript = Some(listed.transcript.clone()));
+        let mut open = handoff_agents::open_record(&session, deadline)?;
+        open.save_or_fail(&session)?;
+        if !open.take_current().is_incomplete {
+            store::replace(&session.folder.join(READ_AS_OF), stamp.as_bytes())?;
+        }
+        if is_new {
+            problems::or_log(self.env, session.note_main_checkout());
+            problems::or_log(self.env, date_back(&session, listed.changed.min(self.env.now)));
+        }
+        Ok(Some(session))
+    }
+
+    /// One that began with a trip may have only the subject that it inherited.
+    pub(crate) fn glance_with_subject(&self, listed: &Listed) -> Result<Glance> {
+        let mut glance = glance_at(listed)?;
+        if glance.subject.is_none() && glance.began_with_trip {
+            glance.subject = record_of(self.env, listed)?.subject();
+        }
+        Ok(glance)
+    }
+
+    pub(crate) fn stored(&self, listed: &Listed) -> Option<Session<'a>> {
+        Session::find(self.env, &listed.id).ok().flatten()
+    }
+
+    /// Whether all of it is stored.
+    pub(crate) fn is_current(&self, listed: &Listed) -> bool {
+        let Ok(folder) = handoff_session::folder_of(self.env, &listed.id) else { return false };
+        let path = folder.join(READ_AS_OF);
+        let Ok(Some(noted)) = store::read_text(&path) else { return false };
+        let is_long_after = |moment: Timestamp| moment - listed.changed > SETTLING_SECONDS;
+        match store::modified(&path).is_some_and(is_long_after) {
+            true => noted.starts_with(&format!("{} ", listed.changed)),
+            // It is read once more when it has settled, and from then on only its time is asked.
+            false => !(self.may_write && is_long_after(self.env.now)) && noted == stamp_of(listed),
+        }
+    }
+
+    /// An agent can be told to keep its history in the project, where a clone may bring one.
+    fn came_with_repository(&self, listed: &Listed) -> bool {
+        self.worktrees.holds(&listed.transcript)
+            && catalog::is_tracked(self.env, &listed.transcript)
+    }
+}
+
+/// The agent that this command was run by, where only that is known and not its session.
+pub(crate) fn calling_agent(env: &Environment) -> Option<&str> {
+    let by_mark = || AGENT_MARKS.iter().find(|(_, name)| env.flag(name)).map(|(agent, _)| *agent);
+    env.var(CALLER_VARIABLE).or_else(by_mark)
+}
+
+/// The session that this command was run from, or the likeliest.
+pub(crate) fn asking_session(env: &Environment, project: &Path) -> Option<String> {
+    let likeliest = || {
+        calling_agent(env).filter(|agent| catalog::is_other(agent))?;
+        Some(History::new(env, project).ok()?.at_work().into_iter().next()?.id)
+    };
+    likeliest().or_else(|| env.session_id().map(str::to_owned))
+}
+
+/// From its transcript alone. Nothing is written.
+pub(crate) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
+    let hidden = replay::Hidden::of(env, &listed.id);
+    let replayed = replay::replay_in(
+        Some(env),
+        listed.host,
+        &listed.transcript,
+        &hidden,
+        |_, _, _| {},
+        |_| {},
+    )?;
+    ensure!(
+        replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
+        "{}: its lines are not JSON",
+        listed.cannot_read()
+    );
+    Ok(replayed.record)
+}
+
+pub(crate) fn glance_at(listed: &Listed) -> Result<Glance> {
+    Glance::at(listed.host, &listed.transcript).with_context(|| listed.cannot_read())
+}
+
+fn stamp_of(listed: &Listed) -> String {
+    let extent = listed.host.extent(&listed.transcript).ok().flatten();
+    let (length, revision) = extent.map_or((0, None), |extent| (extent.length, extent.revision));
+    format!("{} {length} {}", listed.changed, revision.unwrap_or_default())
+}
+
+/// It expires as long after its last use as any other, and is not taken for the latest.
+fn date_back(session: &Session<'_>, used: Timestamp) -> Result<()> {
+    let used = chrono::DateTime::from_timestamp(used, 0).context("its time is out of range")?;
+    for file in session.files_of_use().iter().filter(|file| file.exists()) {
+        let opened = fs::File::options().write(true).open(file);
+        let dated = opened.and_then(|file| file.set_modified(used.into()));
+        dated.with_context(|| format!("cannot set the time of {}", file.display()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The status line. It is told the true usage and window, and passes them on to the hooks.
+
+pub mod bar;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use handoff_agents::claude;
+use handoff_agents::claude::{Hook, Payload, Reply};
+use handoff_agents::hook_input::{Allowance, HookInput, Response};
+use handoff_base::config::Config;
+use handoff_base::store::problems;
+use handoff_base::{Environment, Timestamp, process};
+use handoff_session::{Session, State};
+
+/// Claude Code itself sets none, and ends a status line only when it starts the next.
+pub const THEIR_TIME_LIMIT: Duration = Duration::from_secs(8);
+const NEAR_LIMIT_PERCENT: f64 = 90.0;
+const OTHER_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
+
+/// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
+pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
+    let input = claude::Input::new(env, Hook::StatusLine, payload);
+    let Some((config, project)) = crate::hook::where_on(env, &input)? else {
+        return Ok(Reply::Nothing);
+    };
+    Ok(input.reply(respond(env, &input, &config, &project)))
+}
+
+pub(super) fn respond(
+    env: &Environment,
+    input: &dyn HookInput,
+    config: &Config,
+    project: &Path,
+) -> Response {
+    let session = input.session_id().and_then(|id| Session::find(env, id));
+    let (gauge, is_saved) = match problems::or_log(env, session).flatten() {
+        Some(mut session) => {
+            let measurement = input.measure(&session.state);
+            let gauge = session.change(|state| measurement.apply(state, config.threshold));
+            (gauge, session.state.has_saved_layers())
+        }
+        None => {
+            let mut state = State { project: project.to_owned(), ..State::default() };
+            (input.measure(&state).apply(&mut state, config.threshold), false)
+        }
+    };
+    let language = config.language(env);
+    let mut line = bar::coloured(&gauge, gauge.level(is_saved), language, env);
+    if let Some(allowance) = nearly_used(input.allowances(), env.now) {
+        let is_installed = |program: &&str| process::is_on_path(env, program);
+        let other = OTHER_AGENTS.into_iter().find(is_installed).unwrap_or(OTHER_AGENTS[0]);
+        line += &bar::way_out(allowance, other, language, env);
+    }
+    Response::tell_user(line)
+}
+
+/// One that is used up comes first, and of two such the one that holds the user up for longer.
+fn nearly_used(allowances: Vec<Allowance>, now: Timestamp) -> Option<Allowance> {
+    let near = allowances.into_iter().filter(|it| it.used_percent >= NEAR_LIMIT_PERCENT);
+    near.filter(|it| it.resets_at > now).max_by_key(|it| (it.used_percent as u8, it.resets_at))
+}
+
+/// The output of the status line that the user had before ours, given the same input.
+pub fn theirs(env: &Environment, command: &str, input: &[u8]) -> Result<String> {
+    let finished = process::run_tied(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
+    Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())
+}

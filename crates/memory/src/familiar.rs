@@ -1,0 +1,191 @@
+//! Whether a command's error is one that a blocker or a past fix is about.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::project::Project;
+use handoff_base::text::lexicon;
+use handoff_base::text::lexicon::Grain;
+use handoff_base::text::lexicon::stop_words::{Class, StopWords};
+use handoff_base::{Environment, store, text};
+use memchr::memmem;
+
+use crate::store::{LOCAL, Store};
+use crate::{Kind, Memory, Status, store as memories};
+
+/// Any error may have these, so they tell none from another.
+const COMMON_WORDS: StopWords =
+    StopWords(&[Class::Light, Class::Grammar, Class::Negation, Class::Error]);
+const FIX_WORDS: &[&str] =
+    &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
+
+/// A line of words for each memory that could match, so that a failure need not open the store.
+fn file(root: &Path) -> PathBuf {
+    root.join(LOCAL).join("errors-1")
+}
+
+fn words_of(memory: &Memory) -> Option<String> {
+    let whole = || {
+        [&memory.title, &memory.content, text::head(&memory.details, 1_000)]
+            .join(" ")
+            .replace(['\n', '\t'], " ")
+            .to_ascii_lowercase()
+    };
+    match (memory.kind, memory.status) {
+        (Kind::Blocker, Status::Active | Status::Resolved) => Some(whole()),
+        (Kind::Procedure | Kind::Note, Status::Active) => {
+            Some(whole()).filter(|words| FIX_WORDS.iter().any(|word| words.contains(word)))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
+    let lines: String = memories.iter().filter_map(line_of).collect();
+    store::replace(&file(root), lines.as_bytes())
+}
+
+pub(crate) fn add(root: &Path, memory: &Memory) -> Result<()> {
+    line_of(memory).map_or(Ok(()), |line| {
+        store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop)
+    })
+}
+
+fn line_of(memory: &Memory) -> Option<String> {
+    Some(format!("{}\t{}\n", memory.id, words_of(memory)?))
+}
+
+/// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.
+pub fn matching(
+    env: &Environment,
+    error: &str,
+    folder: &Path,
+    told: &[String],
+) -> Result<Option<Memory>> {
+    let Some(lines) = store::read(&file(&memories::root(env)))? else { return Ok(None) };
+    let error = Error::of(error);
+    let is_candidate =
+        |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
+    if !error.likely_lines(&lines).filter_map(|line| line.split_once('\t')).any(is_candidate) {
+        return Ok(None);
+    }
+    // Only the files can say whether it still holds.
+    let (store, project) = (Store::open(env, true)?, Project::at(folder));
+    let is_of_use =
+        |memory: &&Memory| memory.applies_to(&project) || memory.status == Status::Resolved;
+    Ok(store
+        .memories()
+        .iter()
+        .filter(is_of_use)
+        .find(|memory| words_of(memory).is_some_and(|words| is_candidate((&memory.id, &words))))
+        .cloned())
+}
+
+struct Error {
+    /// Each line's words, in lower case.
+    lines: Vec<Vec<String>>,
+    telling: HashSet<String>,
+    /// Such as `ECONNREFUSED`, `E0502` and `AWS_PROFILE`.
+    codes: HashSet<String>,
+}
+
+/// Programs word their errors in English, so a memory is matched by the English that it quotes.
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    lexicon::tokens(text, Grain::Identifier).filter(|token| token.is_ascii())
+}
+
+impl Error {
+    fn of(error: &str) -> Self {
+        let is_telling = |token: &String| token.len() > 2 && !COMMON_WORDS.contains(token);
+        let is_code = |token: &&str| {
+            let is_numbered = token.starts_with(char::is_uppercase)
+                && token.ends_with(|last: char| last.is_ascii_digit());
+            token.len() >= 5
+                && (token.contains('_')
+                    || is_numbered
+                    || !token.contains(|letter: char| !letter.is_ascii_uppercase()))
+        };
+        let own_lines = error.lines().filter(|line| !line.starts_with("Exit code"));
+        let lines: Vec<Vec<String>> =
+            own_lines.map(|line| tokens(line).map(str::to_lowercase).collect()).collect();
+        let telling = lines.iter().flatten().filter(|token| is_telling(token)).cloned().collect();
+        Self {
+            lines,
+            telling,
+            codes: tokens(error)
+                .filter(is_code)
+                .map(str::to_lowercase)
+                .filter(is_telling)
+                .collect(),
+        }
+    }
+
+    /// Those with a code or two telling words, found without looking at each line.
+    fn likely_lines<'a>(&self, lines: &'a [u8]) -> impl Iterator<Item = &'a str> {
+        let mut weights: HashMap<usize, usize> = HashMap::new();
+        for token in &self.telling {
+            let places = memmem::find_iter(lines, token.as_bytes());
+            let starts: HashSet<usize> = places
+                .map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1))
+                .collect();
+            for start in starts {
+                *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token));
+            }
+        }
+        let starts = weights.into_iter().filter(|(_, weight)| *weight >= 2).map(|(start, _)| start);
+        starts.filter_map(|start| {
+            str::from_utf8(lines[start..].split(|byte| *byte == b'\n').next()?).ok()
+        })
+    }
+
+    /// It quotes three words in a row of which two are telling, or has a code and another telling word.
+    fn is_in(&self, words: &str) -> bool {
+        let theirs: Vec<&str> = tokens(words).collect();
+        let shared: Vec<&String> =
+            self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
+        let is_quoted = |run: &[String]| {
+            run.iter().filter(|token| self.telling.contains(*token)).count() >= 2
+                && theirs.windows(3).any(|known| known == run)
+        };
+        let has_code = shared
+            .iter()
+            .any(|token| self.codes.contains(*token) && (shared.len() > 1 || token.contains('_')));
+        has_code || self.lines.iter().any(|line| line.windows(3).any(is_quoted))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Error;
+
+    #[test]
+    fn a_clear_match_is_told_from_a_common_word() {
+        for (error, memory, expected) in [
+            (
+                "FATAL: remaining connection slots are reserved",
+                "staging says remaining connection slots are reserved",
+                true,
+            ),
+            ("Error: connect ECONNREFUSED 127.0.0.1:5432", "连数据库报 econnrefused 5432", true),
+            ("KeyError: 'STRIPE_KEY'", "we have no stripe_key yet", true),
+            (
+                "Error: connect ECONNREFUSED 127.0.0.1:6379",
+                "postgres gives econnrefused on 5432",
+                false,
+            ),
+            (
+                "cat: a.txt: No such file or directory",
+                "deploy fails: no such file or directory",
+                false,
+            ),
+            (
+                "Exit code 1\nerror: test failed in staging",
+                "the staging test failed with exit code 1",
+                false,
+            ),
+        ] {
+            assert_eq!(Error::of(error).is_in(memory), expected, "{error}");
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Reading a memory from its file, whether we wrote it, another tool did, or a person changed it.
+
+use handoff_base::redact::redact;
+use handoff_base::text::markdown::Section;
+use handoff_base::text::{markdown, time};
+use handoff_base::{Timestamp, text};
+
+use super::{
+    BLANK, Field, MODEL, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape,
+};
+use crate::{Kind, Memory, Status, similar};
+
+const DETAILS_UNITS: usize = 8_000;
+/// The sections that are about the file, and say nothing of its subject.
+const BOOKKEEPING_NAMES: &str = "related_memories|last_updated|status";
+
+/// What the file does not say is taken from `known`: its entry in the index, or else its name,
+/// folder and time.
+pub fn read(text: &str, known: Memory) -> Memory {
+    let text = redact(text).replace("\r\n", "\n").replace('\r', "\n");
+    let file = Parts::of(&text);
+    let (stated_kind, title) = file.kind_and_title();
+    let kind = stated_kind.unwrap_or(known.kind);
+    let content = file.content(kind, title).unwrap_or(known.content);
+
+    // The words that the index had for it stay searchable, unless the file has them too.
+    let mut first_indexed = known.first_indexed;
+    if !first_indexed.is_empty() && text::Wording::new(&text).quotes(&first_indexed) {
+        first_indexed.clear();
+    }
+    let mut details = file.details_beyond(&content);
+    details.push(first_indexed.clone());
+
+    let date = file.field("date|created|日期").unwrap_or_default();
+    let (date, remark) = date.split_once(" (").unwrap_or((date, ""));
+    let mut memory = Memory {
+        kind,
+        status: file.status().unwrap_or(known.status),
+        title: if repeats(title, &content) { String::new() } else { title.to_owned() },
+        why: file.section("why|rationale|原因").unwrap_or_default(),
+        details: text::head(details.join("\n").trim(), DETAILS_UNITS).to_owned(),
+        at: time_of(date).unwrap_or(known.at),
+        tags: file.field(TAGS_NAMES).map_or(known.tags, tags_of),
+        project: file.field("project|项目").map_or(known.project, project_of),
+        repository: file.field("repository").map(str::to_lowercase),
+        session: file.field("session").map(str::to_owned).or(known.session),
+        anchor: commit_in(remark),
+        resolution: file.section("resolution|解决方案").unwrap_or_default(),
+        gist: similar::gist(&content),
+        content,
+        first_indexed,
+        ..known
+    };
+    // Only the user can have made it a rule, and that makes it theirs.
+    memory.is_by_model =
+        file.field("saved_by").is_some_and(|who| is_named(who, MODEL)) && !memory.is_kept_rule();
+    memory
+}
+
+/// `None` stands for all projects.
+pub fn project_of(name: &str) -> Option<String> {
+    let name = name.trim().to_lowercase();
+    let all = ["", "all", "all projects", "global", "null", "none", "所有项目"];
+    (!all.contains(&name.as_str())).then_some(name)
+}
+
+pub fn tags_of(list: &str) -> Vec<String> {
+    list.split([',', '，', '、', ';'])
+        .map(|tag| tag.trim_matches([' ', '`', '#', '[', ']', '"']).to_lowercase())
+        .filter(|tag| !tag.is_empty())
+        .collect()
+}
+
+struct Parts<'a> {
+    sections: Vec<Section<'a>>,
+    /// The fields of the head, which is all that stands before the first `##`.
+    fields: Vec<Field<'a>>,
+    /// The other lines of the head.
+    loose_lines: Vec<&'a str>,
+}
+
+impl<'a> Parts<'a> {
+    fn of(text: &'a str) -> Self {
+        let sections = markdown::sections(text);
+        let mut fields = Vec::new();
+        let mut loose_lines = Vec::new();
+        let head = sections.iter().take_while(|section| section.level < 2);
+        for &line in head.flat_map(|section| &section.lines) {
+            match field_of(line) {
+                Some(field) => fields.push(field),
+                None => loose_lines.push(line),
+            }
+        }
+        Self { sections, fields, loose_lines }
+    }
+
+    /// From a title such as `# DECISION: Use SQLite`.
+    fn kind_and_title(&self) -> (Option<Kind>, &'a str) {
+        let top = self.sections.iter().find(|section| section.level == 1);
+        let whole = top.map_or("", |top| top.title);
+        if let Some((label, title)) = whole.split_once([':', '：'])
+            && let Some(kind) = Kind::read(label)
+        {
+            return (Some(kind), title.trim());
+        }
+        (None, whole)
+    }
+
+    /// A file that was written by hand may have no section for it, or nothing but a title.
+    fn content(&self, kind: Kind, title: &str) -> Option<String> {
+        let in_section = self.section(&content_names(kind)).unwrap_or_default();
+        let in_head = self.loose_lines.join("\n").trim().to_owned();
+        [in_section, in_head, title.to_owned()].into_iter().find(|words| !words.is_empty())
+    }
+
+    fn details_beyond(&self, content: &str) -> Vec<String> {
+        self.sections
+            .iter()
+            .filter(|section| section.level > 1 && !is_named(section.title, BOOKKEEPING_NAMES))
+            .map(words_of)
+            .filter(|words| !content.contains(words.as_str()))
+            .collect()
+    }
+
+    fn status(&self) -> Option<Status> {
+        match self.section(STATUS_NAMES) {
+            Some(words) => Status::read(&words),
+            None => Status::read(self.field(STATUS_NAMES)?),
+        }
+    }
+
+    fn field(&self, names: &str) -> Option<&'a str> {
+        self.fields.iter().find(|field| is_named(field.name, names)).map(|field| field.value)
+    }
+
+    fn section(&self, names: &str) -> Option<String> {
+        let is_it = |section: &&Section<'_>| section.level > 1 && is_named(section.title, names);
+        self.sections.iter().find(is_it).map(words_of)
+    }
+}
+
+fn words_of(section: &Section<'_>) -> String {
+    let lines: Vec<&str> = section.lines.iter().map(|line| unescape(line)).collect();
+    match lines.join("\n").trim() {
+        BLANK => String::new(),
+        words => words.to_owned(),
+    }
+}
+
+/// Whether `title` says nothing that `content` does not.
+fn repeats(title: &str, content: &str) -> bool {
+    text::one_line(content).starts_with(title.trim_end_matches('…'))
+        || text::Wording::new(content).quotes(title)
+}
+
+/// A day without a time is taken as its noon.
+fn time_of(date: &str) -> Option<Timestamp> {
+    time::read(date).or_else(|| time::read(&format!("{date} 12:00")))
+}
+
+fn commit_in(remark: &str) -> Option<String> {
+    Some(remark.strip_prefix("after commit ")?.strip_suffix(')')?.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_content_is_the_section_or_else_the_head_or_else_the_title() {
+        for (text, expected) in [
+            ("# NOTE: title\nloose\n## Note\nsection", "section"),
+            ("# NOTE: title\n**Tags**: a\nloose\n## Note\nNot recorded.", "loose"),
+            ("# NOTE: title\n**Tags**: a", "title"),
+            ("", "indexed"),
+        ] {
+            let known = Memory { content: "indexed".into(), ..Memory::default() };
+            assert_eq!(read(text, known).content, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn fields_are_read_in_any_markup() {
+        let text = "# BLOCKER: No VPN\r\n- **Date:** 2026-01-02T03:04:05Z (after commit abc1234)\r\n\
+            Tags: `Net`, #vpn\r\n**项目**：Kiln\r\n## 状态\r\nResolved";
+        let memory = read(text, Memory::default());
+        assert_eq!(memory.kind, Kind::Blocker);
+        assert_eq!(memory.anchor.as_deref(), Some("abc1234"));
+        assert_eq!(memory.tags, ["net", "vpn"]);
+        assert_eq!(memory.project.as_deref(), Some("kiln"));
+        assert_eq!(memory.status, Status::Resolved);
+    }
+}

@@ -1,0 +1,91 @@
+//! How a new memory stands to those there are: the same, related, or at odds.
+
+use handoff_base::text;
+use handoff_base::text::lexicon::chinese::Piece;
+use handoff_base::text::lexicon::stop_words::{Class, StopWords};
+use handoff_base::text::lexicon::synonyms::Names;
+use handoff_base::text::lexicon::{Choices, Grain, chinese, stem, tokens};
+use handoff_base::text::phrase;
+use handoff_base::text::topic::Topic;
+
+use crate::{Kind, Memory, classify};
+
+const MOST_RELATED: usize = 3;
+/// How many of the newest memories a new one is compared with.
+const MOST_COMPARED: usize = 100;
+/// Words that change nothing in what is said. A negation is not among them.
+const IGNORED: StopWords = StopWords(&[Class::Light, Class::Announcing]);
+
+/// A hash that is the same for two texts that say the same.
+///
+/// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and
+/// `<=`, and the case of a flag or path. The cache stores it, so a change here needs a new cache name.
+pub fn gist(content: &str) -> u64 {
+    let normal = phrase::normalize(content).replace("decided to", "");
+    let mut gist = String::with_capacity(content.len());
+    for token in tokens(&normal, Grain::Word) {
+        if token.starts_with(text::is_cjk) {
+            gist.extend(chinese::pieces(token, Names::Exact, IGNORED).map(Piece::text));
+        } else if !IGNORED.contains(token) {
+            gist.extend([" ", &stem(token), " "]);
+        }
+    }
+    gist.extend(content.matches(['+', '#', '<', '>', '=', '%', '^', '~', '≤', '≥', '≠']));
+    for word in content.split_whitespace() {
+        if word.starts_with('-') || word.contains('/') {
+            gist.push_str(word.trim_end_matches(['.', ',']));
+        }
+    }
+    text::fingerprint(gist)
+}
+
+/// `others` are the newest first.
+pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
+    let shared = |other: &Memory| other.tags.iter().filter(|tag| memory.tags.contains(tag)).count();
+    let mut related: Vec<_> =
+        others.filter(|other| shared(other) > 0).take(MOST_COMPARED).collect();
+    related.sort_by_cached_key(|other| {
+        std::cmp::Reverse((other.project == memory.project, shared(other)))
+    });
+    related.truncate(MOST_RELATED);
+    related
+}
+
+/// The decisions that seem to be about the same matter.
+pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
+    let claim = |memory: &Memory| {
+        let claim = classify::split_reason(&memory.content).0;
+        (Topic::of(claim), Choices::in_text(claim))
+    };
+    let (ours, choices) = claim(memory);
+    let is_rival = |other: &&Memory| {
+        let (theirs, their_choices) = claim(other);
+        let shared = ours.shared_with(&theirs);
+        choices.differs_from(&their_choices)
+            || (shared * 2 >= ours.len().max(theirs.len()) && shared >= ours.len().clamp(1, 2))
+    };
+    let decisions =
+        others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
+    decisions.take(MOST_COMPARED).filter(is_rival).take(MOST_RELATED).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn only_light_words_may_differ() {
+        assert_eq!(gist("We're using SQLite for the jobs."), gist("use sqlite for jobs"));
+        assert_eq!(gist("我们决定使用 SQLite"), gist("用sqlite"));
+        for (one, other) in [
+            ("Use SQLite, not Redis", "Use Redis, not SQLite"),
+            ("Retry", "Do not retry"),
+            ("Port 3000", "Port 3001"),
+            ("定时清理", "时清理"),
+            ("Use C++", "Use C#"),
+            ("git branch -d", "git branch -D"),
+        ] {
+            assert_ne!(gist(one), gist(other));
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! `index.json`, in the form that the original skill and its hook read and write.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use handoff_base::redact::redact;
+use handoff_base::text::time;
+use handoff_base::{Timestamp, store};
+use memchr::memmem;
+use serde::{Deserialize, Serialize, Serializer as _};
+use serde_json::{Map, Value, json};
+
+use crate::{Kind, Memory, Status, file, similar};
+
+const WRITTEN_BY: &str = "written_by";
+const OUR_KEYS: &[&str] = &[
+    "last_updated",
+    "total_memories",
+    "memories_by_type",
+    "memories",
+    "tags_index",
+    "project_index",
+    "session_index",
+];
+const OUR_ENTRY_KEYS: &[&str] = &[
+    "id",
+    "type",
+    "content",
+    "timestamp",
+    "tags",
+    "project",
+    "status",
+    "context",
+    "first_indexed",
+];
+
+/// The JSON of the index's fields that are not made from the memories.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Header(String);
+
+type Lookup<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+type Keys = fn(&Memory) -> &[String];
+
+const LOOKUPS: [(&str, Keys); 3] = [
+    ("tags_index", |memory| &memory.tags),
+    ("project_index", |memory| memory.project.as_slice()),
+    ("session_index", |memory| memory.session.as_slice()),
+];
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: &'a str,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    content: &'a str,
+    timestamp: String,
+    tags: &'a [String],
+    project: Option<&'a str>,
+    status: &'static str,
+    context: Value,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    first_indexed: &'a str,
+    #[serde(flatten)]
+    foreign: Option<Map<String, Value>>,
+}
+
+/// `None` if there is no index, and an error if it is damaged.
+pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
+    let Some(text) = store::read_text(path)? else { return Ok(None) };
+    let mut fields: Map<String, Value> = serde_json::from_str(&text)?;
+    let mut memories: Vec<Memory> = fields
+        .get("memories")
+        .and_then(Value::as_array)
+        .context("it has no list of memories")?
+        .iter()
+        .filter_map(memory_of)
+        .collect();
+    // The original skill words an entry and its file apart. The file will win, and the entry's words must not be lost.
+    if !fields.contains_key(WRITTEN_BY) {
+        for memory in &mut memories {
+            memory.first_indexed = memory.content.clone();
+        }
+    }
+    fields.retain(|key, _| !OUR_KEYS.contains(&key.as_str()));
+    Ok(Some((Header(Value::Object(fields).to_string()), memories)))
+}
+
+fn memory_of(entry: &Value) -> Option<Memory> {
+    let text = |key: &str| entry[key].as_str().filter(|text| !text.is_empty());
+    let content = redact(text("content")?).into_owned();
+    // The original hook's project is a hash of the path, but it also stores the path.
+    let is_hash =
+        |name: &&str| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let folder = || {
+        text("git_repo").or(text("cwd"))?.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next()
+    };
+    let has_more = |fields: &Value, known: &[&str]| {
+        fields
+            .as_object()
+            .is_some_and(|fields| fields.keys().any(|key| !known.contains(&key.as_str())))
+    };
+    Some(Memory {
+        id: text("id").map_or_else(|| format!("mem_{:x}", similar::gist(&content)), str::to_owned),
+        kind: text("type").and_then(Kind::read).unwrap_or_default(),
+        status: text("status").and_then(Status::read).unwrap_or_default(),
+        at: ["timestamp", "created", "last_mentioned"]
+            .iter()
+            .find_map(|key| time::read(text(key)?))
+            .unwrap_or_default(),
+        tags: entry["tags"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .flat_map(file::tags_of)
+            .collect(),
+        project: text("project")
+            .and_then(|name| if is_hash(&name) { folder().or(Some(name)) } else { Some(name) })
+            .and_then(file::project_of),
+        session: entry["context"]["conversation_id"].as_str().map(str::to_owned),
+        first_indexed: text("first_indexed").unwrap_or_default().to_owned(),
+        gist: similar::gist(&content),
+        foreign: (has_more(entry, OUR_ENTRY_KEYS)
+            || has_more(&entry["context"], &["conversation_id"]))
+        .then(|| entry.to_string()),
+        content,
+        ..Memory::default()
+    })
+}
+
+pub fn write(path: &Path, header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<()> {
+    let opening = opening(header, memories, now)?;
+    store::replace_with(path, |file| {
+        file.write_all(opening.as_bytes())?;
+        serde_json::Serializer::new(&mut *file).collect_seq(memories.iter().map(entry_of))?;
+        for (name, keys) in LOOKUPS {
+            write!(file, ",\"{name}\":")?;
+            serde_json::to_writer(&mut *file, &lookup(memories, keys))?;
+        }
+        file.write_all(b"}")
+    })
+}
+
+/// Like `write`, where the file is ours and lacks only the first of `memories`. Copying the rest takes a third of the time.
+pub fn add_newest(
+    path: &Path,
+    header: &mut Header,
+    memories: &[Memory],
+    now: Timestamp,
+) -> Result<()> {
+    let old = store::read(path)?.unwrap_or_default();
+    let (Some(insertions), opening) =
+        (insertions(&old, &memories[0]), opening(header, memories, now)?)
+    else {
+        return write(path, header, memories, now);
+    };
+    store::replace_with(path, |file| {
+        file.write_all(opening.as_bytes())?;
+        let ends = insertions.iter().skip(1).map(|(offset, _)| *offset).chain([old.len()]);
+        insertions.iter().zip(ends).try_for_each(|((offset, text), end)| {
+            file.write_all(text.as_bytes()).and_then(|()| file.write_all(&old[*offset..end]))
+        })
+    })
+}
+
+/// What goes where in the old index, in order. A quotation mark within a string is escaped, so none of these marks is in one.
+fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
+    let after = |within: Range<usize>, mark: &str| {
+        Some(within.start + memmem::find(&old[within], mark.as_bytes())? + mark.len())
+    };
+    let first = after(0..old.len(), "},\"memories\":[{")? - 1;
+    let mut insertions =
+        vec![(first, format!("[{},", serde_json::to_string(&entry_of(memory)).ok()?))];
+    let mut end = old.len();
+    for (name, keys) in LOOKUPS.iter().rev() {
+        let mark = format!(",\"{name}\":{{");
+        let id = Value::from(memory.id.as_str());
+        let start = memmem::rfind(&old[..end], mark.as_bytes())? + mark.len();
+        let mut new_keys = Vec::new();
+        for key in keys(memory).iter().map(|key| Value::from(key.as_str())) {
+            // The first key follows the brace, and each other a list.
+            match after(start - 1..end, &format!("{{{key}:["))
+                .or_else(|| after(start..end, &format!("],{key}:[")))
+            {
+                Some(offset) => insertions.push((offset, format!("{id},"))),
+                None => new_keys.push(format!("{key}:[{id}]")),
+            }
+        }
+        insertions.push((
+            start,
+            new_keys.join(",") + if new_keys.is_empty() || old[start] == b'}' { "" } else { "," },
+        ));
+        end = start;
+    }
+    insertions.sort();
+    Some(insertions)
+}
+
+/// The index up to its list of memories.
+fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<String> {
+    let mut fields: Map<String, Value> = serde_json::from_str(&header.0).unwrap_or_default();
+    fields.entry("version").or_insert("1.0.0".into());
+    fields.insert(WRITTEN_BY.to_owned(), "auto-handoff".into());
+    // The original installer writes a shell command here.
+    if fields.get("created").and_then(Value::as_str).and_then(time::read).is_none() {
+        fields.insert(
+            "created".to_owned(),
+            time::iso(memories.last().map_or(now, |oldest| oldest.at)).into(),
+        );
+    }
+    header.0 = serde_json::to_string(&fields)?;
+    let count = |kind: Kind| {
+        (
+            kind.name().to_owned(),
+            memories.iter().filter(|memory| memory.kind == kind).count().into(),
+        )
+    };
+    let by_type = Value::Object(Kind::ALL.into_iter().map(count).collect());
+    let kept = &header.0[..header.0.len() - 1];
+    let updated = time::iso(now);
+    let total = memories.len();
+    Ok(format!(
+        r#"{kept},"last_updated":"{updated}","total_memories":{total},"memories_by_type":{by_type},"memories":"#
+    ))
+}
+
+fn entry_of(memory: &Memory) -> Entry<'_> {
+    let mut foreign: Option<Map<String, Value>> =
+        memory.foreign.as_ref().and_then(|entry| serde_json::from_str(entry).ok());
+    let mut context = foreign
+        .as_mut()
+        .and_then(|fields| fields.remove("context"))
+        .filter(Value::is_object)
+        .unwrap_or(json!({}));
+    if let Some(session) = &memory.session {
+        context["conversation_id"] = session.as_str().into();
+    }
+    if let Some(fields) = &mut foreign {
+        fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str()));
+    }
+    let kind = memory.kind.name();
+    let status = memory.status.name();
+    let timestamp = time::iso(memory.at);
+    Entry {
+        id: &memory.id,
+        kind,
+        content: &memory.content,
+        timestamp,
+        tags: &memory.tags,
+        project: memory.project.as_deref(),
+        status,
+        context,
+        first_indexed: if memory.first_indexed == memory.content {
+            ""
+        } else {
+            &memory.first_indexed
+        },
+        foreign,
+    }
+}
+
+fn lookup(memories: &[Memory], keys: Keys) -> Lookup<'_> {
+    let mut lookup: HashMap<&str, Vec<&str>> = HashMap::new();
+    for memory in memories {
+        for key in keys(memory) {
+            lookup.entry(key).or_default().push(&memory.id);
+        }
+    }
+    lookup.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+            #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+            #[test]
+            fn adding_one_gives_what_writing_all_gives(words in prop::collection::vec(prop::collection::btree_set(r#"a|b|修|tags_index|x"a|,"tags_index":\{"#, 0..3), 1..6)) {
+                let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
+                    id: number.to_string(),
+                    content: words.iter().cloned().collect(),
+                    tags: words.iter().cloned().collect(),
+                    project: words.first().cloned(),
+                    ..Memory::default()
+                };
+                let memories = words.iter().enumerate().map(memory).collect::<Vec<_>>();
+    let folder = tempfile::tempdir().unwrap();
+                let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
+                write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
+                add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
+                write(&whole, &mut Header::default(), &memories, 0).unwrap();
+                let [added, whole] = [added, whole].map(|path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
+                prop_assert_eq!(added, whole);
+            }
+        }
+}

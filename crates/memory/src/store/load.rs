@@ -1,0 +1,190 @@
+//! Reading the store: from the cache, corrected by whatever has changed in the index and the files.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use handoff_base::store;
+use handoff_base::store::problems;
+
+use super::{Cache, Care, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
+use crate::{Filed, Kind, Memory, file};
+
+pub const LARGEST_FILE: u64 = 1 << 20;
+/// Up to this many memories, looking at every file costs too little to skip.
+pub(super) const SMALL_STORE: usize = 2_000;
+
+pub struct Found {
+    pub is_index_wrong: bool,
+    is_cache_wrong: bool,
+}
+
+#[derive(Default)]
+struct Changes {
+    files: bool,
+    /// The index lacks a file, or says something else of it.
+    unlisted: bool,
+}
+
+impl Found {
+    pub fn is_stale(&self) -> bool {
+        self.is_index_wrong || self.is_cache_wrong
+    }
+}
+
+impl Store<'_> {
+    pub(super) fn load(&mut self, care: Care) -> Result<Found> {
+        let cache = Cache::load(&self.root);
+        let had_cache = cache.is_some();
+        let folders = folder_stamps(&self.root);
+        self.cached = cache.unwrap_or_default();
+        let index = stamp_of(&self.root.join("index.json"));
+        let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
+        let folders_before = std::mem::replace(&mut self.cached.folders, folders);
+        let has_same_files = folders_before == folders;
+        self.is_unchecked = care == Care::Quick
+            && self.memories().len() > SMALL_STORE
+            && is_index_ours
+            && has_same_files;
+        if self.is_unchecked {
+            return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
+        }
+        let files = list(&self.root)?;
+        self.deleted = self.deleted_since(&folders_before, &files);
+        let is_index_sound = is_index_ours || self.take_in_index();
+        let has_changes = self.take_in_files(files, !is_index_ours)?;
+        let is_index_wrong = !is_index_sound
+            || (has_changes.files && had_cache)
+            || has_changes.unlisted
+            || !self.deleted.is_empty();
+        Ok(Found {
+            is_index_wrong,
+            is_cache_wrong: !is_index_ours || !has_same_files || has_changes.files,
+        })
+    }
+
+    pub(super) fn check_files(&mut self) -> Result<Found> {
+        self.is_unchecked = false;
+        let has_changes = self.take_in_files(list(&self.root)?, false)?.files;
+        Ok(Found { is_index_wrong: has_changes, is_cache_wrong: has_changes })
+    }
+
+    /// Returns false if the index is lost or damaged. Entries without a file then come from the cache or a backup.
+    fn take_in_index(&mut self) -> bool {
+        let sound = index::read(&self.root.join("index.json"));
+        self.is_index_damaged = sound.is_err();
+        let is_sound = matches!(sound, Ok(Some(_)));
+        let mut known = std::mem::take(&mut self.cached.memories);
+        if let Some((header, entries)) =
+            sound.ok().flatten().or_else(|| backups::newest(&self.root))
+        {
+            let overruled: HashSet<String> = if is_sound { entries.iter() } else { known.iter() }
+                .map(|memory| memory.id.clone())
+                .collect();
+            let (mut winners, losers) = if is_sound { (entries, known) } else { (known, entries) };
+            winners.extend(losers.into_iter().filter(|memory| !overruled.contains(&memory.id)));
+            (self.cached.header, known) = (header, winners);
+        }
+        self.cached.memories = known;
+        is_sound
+    }
+
+    fn take_in_files(&mut self, files: Vec<Filed>, reads_all: bool) -> Result<Changes> {
+        let filed = || self.memories().iter().filter_map(|memory| memory.file.as_ref());
+        let stamps: HashMap<&str, Stamp> =
+            filed().map(|file| (file.path.as_str(), file.stamp)).collect();
+        if !reads_all
+            && stamps.len() == files.len()
+            && files.iter().all(|file| stamps.get(file.path.as_str()) == Some(&file.stamp))
+        {
+            return Ok(Changes::default());
+        }
+        let mut forgotten = self.forgotten();
+        forgotten.extend(self.deleted.iter().map(|memory| memory.id.clone()));
+        let mut changes = Changes { files: !reads_all, unlisted: false };
+        let mut known: HashMap<String, Memory> =
+            self.cached.memories.drain(..).map(|memory| (memory.id.clone(), memory)).collect();
+        let mut memories = Vec::with_capacity(files.len());
+        for file in files {
+            memories.push(match known.remove(id_of(&file.path)) {
+                Some(memory) if !reads_all && memory.file.as_ref() == Some(&file) => memory,
+                before => {
+                    let facts = |memory: &Memory| (memory.status, memory.content.clone());
+                    let listed = before.as_ref().map(facts);
+                    let memory = self.read_file(file, before)?;
+                    changes.unlisted |= listed
+                        .is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
+                    memory
+                }
+            });
+        }
+        memories.extend(
+            known
+                .into_values()
+                .filter(|memory| !forgotten.contains(&memory.id))
+                .map(|memory| Memory { file: None, ..memory }),
+        );
+        let newest_first = |one: &Memory, other: &Memory| {
+            let order = |memory: &Memory| (memory.at, memory.file.as_ref().map(|file| file.stamp));
+            order(other).cmp(&order(one)).then_with(|| one.id.cmp(&other.id))
+        };
+        memories.sort_by(newest_first);
+        self.cached.memories = memories;
+        Ok(changes)
+    }
+
+    pub(super) fn read_file(&self, file: Filed, known: Option<Memory>) -> Result<Memory> {
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| file.path.starts_with(kind.folder()))
+            .unwrap_or_default();
+        let known = known.unwrap_or_else(|| Memory {
+            id: id_of(&file.path).to_owned(),
+            at: (file.stamp.0 / 1_000_000_000) as i64,
+            ..Memory::default()
+        });
+        let text = problems::or_log(self.env, store::read_sound_text(&self.root.join(&file.path)))
+            .flatten()
+            .unwrap_or_default();
+        let mut memory = file::read(&text, Memory { kind, file: Some(file), ..known });
+        if memory.repository.is_none() && memory.project.is_some() {
+            memory.repository = self.folder_of(&memory);
+        }
+        Ok(memory)
+    }
+}
+
+/// In a large store the time goes into the system's answers, which two threads get twice as fast.
+fn list(root: &Path) -> Result<Vec<Filed>> {
+    let kinds = Mutex::new(Kind::ALL.into_iter());
+    let some = || list_folders(root, std::iter::from_fn(|| kinds.lock().ok()?.next()));
+    std::thread::scope(|scope| {
+        let theirs = scope.spawn(some);
+        let mut ours = some()?;
+        ours.extend(theirs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        Ok(ours)
+    })
+}
+
+fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<Filed>> {
+    let mut files = Vec::new();
+    for name in kinds.map(Kind::folder) {
+        let entries = store::unless_missing(fs::read_dir(root.join(name)))
+            .with_context(|| format!("cannot list {}", root.join(name).display()))?;
+        files.extend(entries.into_iter().flatten().flatten().filter_map(|entry| {
+            let file = entry
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|file| file.ends_with(".md") && !file.starts_with('.'))?;
+            let metadata = entry
+                .metadata()
+                .ok()
+                .filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
+            Some(Filed { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
+        }));
+    }
+    Ok(files)
+}

@@ -1,0 +1,330 @@
+//! The store. Its Markdown files are the truth; the index and the cache follow them.
+
+mod authority;
+mod backups;
+mod cache;
+pub mod deleted;
+mod folders;
+mod index;
+mod load;
+pub mod undo;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail};
+use handoff_base::store::{Lock, problems};
+use handoff_base::{Environment, store, text};
+
+use self::cache::Cache;
+pub use self::load::LARGEST_FILE;
+use crate::{Filed, Kind, Memory, familiar, file};
+
+/// Holds the caches and what is known only of this machine, and never leaves it.
+pub(super) const LOCAL: &str = ".local";
+/// Holds an empty file for each id that must not come back from the index, a backup or another machine.
+pub(super) const FORGOTTEN: &str = "forgotten";
+const HOOK_PATIENCE: Duration = Duration::from_secs(2);
+const WRITE_PATIENCE: Duration = Duration::from_secs(60);
+
+/// A file's time in nanoseconds, and its size.
+pub(super) type Stamp = (u64, u64);
+
+pub struct Store<'a> {
+    pub env: &'a Environment,
+    pub root: PathBuf,
+    cached: Cache,
+    _lock: Option<Lock>,
+    /// Whether a file may have been changed in place without that being noticed.
+    is_unchecked: bool,
+    is_index_damaged: bool,
+    /// Those whose files were found to be deleted, until that is written down.
+    deleted: Vec<Memory>,
+    /// Whether the user has agreed to what a model asks. See `approved`.
+    pub(super) is_approved: bool,
+}
+
+/// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    Thorough,
+    /// Notices files that were added, removed or replaced. Before relying on a memory, ask `is_stale`.
+    Quick,
+}
+
+pub fn root(env: &Environment) -> PathBuf {
+    env.memory_dir()
+}
+
+impl<'a> Store<'a> {
+    /// For reading. If `may_repair` and no writer is at work, what was found to have changed is also written down.
+    pub fn open(env: &'a Environment, may_repair: bool) -> Result<Self> {
+        Self::open_with(env, may_repair, Care::Thorough)
+    }
+
+    pub fn open_with(env: &'a Environment, may_repair: bool, care: Care) -> Result<Self> {
+        let mut store = Self::unread(env);
+        if store.root.is_dir() {
+            let found = store.load(care)?;
+            store.repair(found, may_repair);
+        }
+        Ok(store)
+    }
+
+    /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
+    pub fn open_recent(env: &'a Environment) -> Result<Self> {
+        let Some(cached) = Cache::load_recent(&root(env)) else { return Self::open(env, true) };
+        Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
+    }
+
+    fn unread(env: &'a Environment) -> Self {
+        Self {
+            env,
+            root: root(env),
+            cached: Cache::default(),
+            _lock: None,
+            is_unchecked: false,
+            is_index_damaged: false,
+            deleted: Vec::new(),
+            is_approved: false,
+        }
+    }
+
+    /// For a command that an agent runs only when the user agrees. It may change a kept rule.
+    pub fn approved(self) -> Self {
+        Self { is_approved: true, ..self }
+    }
+
+    /// Looks at each file after all.
+    pub fn check(&mut self, may_repair: bool) -> Result<()> {
+        self.check_files().map(|found| self.repair(found, may_repair))
+    }
+
+    /// Freeing ten thousand memories would take a tenth of a command's time. A command exits
+    /// without waiting for the thread that does it, and a server goes on and gets its memory back.
+    pub fn abandon(self) {
+        let cached = self.cached;
+        _ = std::thread::Builder::new().spawn(move || drop(cached));
+    }
+
+    fn repair(&mut self, found: load::Found, may_repair: bool) {
+        let lock = (found.is_stale() && may_repair)
+            .then(|| Self::locked(self.env, Duration::ZERO).ok())
+            .flatten();
+        // Every writer replaces the index, so if that is as it was, nothing has been written since it was read.
+        if lock.is_some() && self.cached.index == stamp_of(&self.root.join("index.json")) {
+            problems::or_log(self.env, self.write_down(found.is_index_wrong));
+        }
+    }
+
+    /// For changing. Other writers wait until it is dropped.
+    pub fn open_to_write(env: &'a Environment) -> Result<Self> {
+        Self::locked(env, WRITE_PATIENCE)
+            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+    }
+
+    /// For `remember`, which checks what it relies on.
+    pub fn open_to_add(env: &'a Environment) -> Result<Self> {
+        Self::locked(env, WRITE_PATIENCE)
+            .and_then(|mut store| store.load(Care::Quick).map(|_| store))
+    }
+
+    /// For a hook, which has little time.
+    pub fn open_to_write_soon(env: &'a Environment) -> Result<Self> {
+        Self::locked(env, HOOK_PATIENCE)
+            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+    }
+
+    /// Quicker than `check`, since the folders are known to hold the same files.
+    pub fn has_stale(&self) -> bool {
+        let any_stale = |memories: &[Memory]| memories.iter().any(|memory| self.is_stale(memory));
+        let (newer, older) = self.memories().split_at(self.memories().len() / 2);
+        self.is_unchecked
+            && std::thread::scope(|scope| {
+                let in_older = scope.spawn(|| any_stale(older));
+                any_stale(newer) | in_older.join().unwrap_or(true)
+            })
+    }
+
+    pub fn is_stale(&self, memory: &Memory) -> bool {
+        self.is_unchecked
+            && memory
+                .file
+                .as_ref()
+                .is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
+    }
+
+    fn locked(env: &'a Environment, patience: Duration) -> Result<Self> {
+        let root = root(env);
+        store::create_private_dir(&root.join(LOCAL))?;
+        let lock = Lock::acquire(&root.join(LOCAL).join("lock"), patience)?;
+        Ok(Self { _lock: Some(lock), ..Self::unread(env) })
+    }
+
+    /// The newest first.
+    pub fn memories(&self) -> &[Memory] {
+        &self.cached.memories
+    }
+
+    /// `start` is an id, its start, or the path of its file.
+    pub fn find(&self, start: &str) -> Result<&Memory> {
+        let start = start.rsplit(['/', '\\']).next().unwrap_or(start).trim_end_matches(".md");
+        let exact = self.memories().iter().find(|memory| memory.id == start);
+        let mut found = self
+            .memories()
+            .iter()
+            .filter(|memory| start.len() >= 4 && memory.id.starts_with(start));
+        match (exact, found.next(), found.next()) {
+            (Some(memory), ..) | (None, Some(memory), None) => Ok(memory),
+            (None, Some(one), Some(other)) => {
+                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
+            }
+            _ => bail!(
+                "there is no memory {:?}; `handoff search` shows the ids",
+                text::clip(start, 60)
+            ),
+        }
+    }
+
+    /// The memory's file as it is, or as it would be if it had one.
+    pub fn file_of(&self, memory: &Memory) -> Result<(String, String)> {
+        let Some(Filed { path, .. }) = &memory.file else {
+            let name: String = memory
+                .id
+                .chars()
+                .map(|letter| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' })
+                .collect();
+            return Ok((format!("{}/{name}.md", memory.kind.folder()), file::render(memory, &[])));
+        };
+        let bytes = store::read(&self.root.join(path))?.unwrap_or_default();
+        Ok((
+            path.clone(),
+            String::from_utf8(bytes)
+                .with_context(|| format!("{path} is not UTF-8 text; save it as that"))?,
+        ))
+    }
+
+    /// Writes a memory's file, synced to disk. `commit` brings the index in line.
+    pub(super) fn put(&mut self, path: &str, text: &str) -> Result<Memory> {
+        let whole = self.root.join(path);
+        store::create_private_dir(whole.parent().unwrap_or(&self.root))?;
+        store::replace_users_file(&whole, text.as_bytes())?;
+        let known = self
+            .cached
+            .memories
+            .iter()
+            .position(|memory| memory.id == id_of(path))
+            .map(|index| self.cached.memories.remove(index));
+        let memory =
+            self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
+        let index = self.memories().partition_point(|other| other.at > memory.at);
+        self.cached.memories.insert(index, memory.clone());
+        Ok(memory)
+    }
+
+    /// Removes every trace of it from the store.
+    pub(super) fn erase(&mut self, id: &str) -> Result<()> {
+        let memory = self.find(id)?.clone();
+        self.mark_forgotten(&memory)?;
+        if let Some(file) = &memory.file {
+            store::remove(&self.root.join(&file.path))?;
+        }
+        self.cached.memories.retain(|other| other.id != memory.id);
+        self.commit()?;
+        self.clear_forgotten()
+    }
+
+    pub(super) fn clear_forgotten(&self) -> Result<()> {
+        // What a killed writer left may quote it.
+        let folders = Kind::ALL.map(Kind::folder).into_iter().chain(["", LOCAL, "backups"]);
+        folders
+            .map(|folder| self.root.join(folder))
+            .try_for_each(|folder| store::remove_leftovers(&folder))?;
+        backups::clear(&self.root, &self.forgotten())
+    }
+
+    pub(super) fn commit(&mut self) -> Result<()> {
+        self.write_down(true)
+    }
+
+    /// A quicker `commit`, for when `id` is new and all that has changed.
+    fn commit_new(&mut self, id: &str) -> Result<()> {
+        if !(self.is_unchecked && self.memories()[0].id == id) {
+            return self.commit();
+        }
+        let path = self.root.join("index.json");
+        problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
+        index::add_newest(&path, &mut self.cached.header, &self.cached.memories, self.env.now)?;
+        familiar::add(&self.root, &self.memories()[0])?;
+        self.cached.save_newest(&self.root)
+    }
+
+    /// Reads the store again, after its files were changed from outside.
+    pub(super) fn reload(&mut self) -> Result<()> {
+        self.load(Care::Thorough)?;
+        self.commit()
+    }
+
+    fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
+        let deleted = std::mem::take(&mut self.deleted);
+        deleted.iter().try_for_each(|memory| self.note_deleted(memory))?;
+        let env = self.env;
+        let root = &self.root;
+        if std::mem::take(&mut self.is_index_damaged) {
+            backups::keep_damaged(root)?;
+        }
+        if is_index_wrong {
+            // The day's copy is of the index as it was, or of the new one if there was none.
+            problems::or_log(env, backups::keep_daily(env, root));
+            index::write(
+                &root.join("index.json"),
+                &mut self.cached.header,
+                &self.cached.memories,
+                env.now,
+            )?;
+            problems::or_log(env, backups::keep_daily(env, root));
+        }
+        if !deleted.is_empty() {
+            self.clear_forgotten()?;
+        }
+        familiar::write(root, &self.cached.memories)?;
+        self.cached.save(root)
+    }
+
+    pub fn forgotten(&self) -> HashSet<String> {
+        fs::read_dir(self.root.join(FORGOTTEN))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
+    }
+}
+
+pub(super) fn id_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path).trim_end_matches(".md")
+}
+
+/// Each has, in place of a size, a number that tells the folder from another at the same path.
+fn folder_stamps(root: &Path) -> cache::Folders {
+    Kind::ALL.map(|kind| {
+        let Ok(folder) = root.join(kind.folder()).metadata() else { return Stamp::default() };
+        let made = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let identity = made.unwrap_or_default().as_nanos() as u64;
+        #[cfg(unix)]
+        let identity = identity ^ std::os::unix::fs::MetadataExt::ino(&folder);
+        (stamp(&folder).0, identity)
+    })
+}
+
+fn stamp_of(path: &Path) -> Stamp {
+    path.metadata().as_ref().map(stamp).unwrap_or_default()
+}
+
+fn stamp(metadata: &fs::Metadata) -> Stamp {
+    let since_epoch =
+        metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    (since_epoch.unwrap_or_default().as_nanos() as u64, metadata.len())
+}

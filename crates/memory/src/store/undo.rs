@@ -1,0 +1,105 @@
+//! The last change to the store, kept so that it can be taken back.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use handoff_base::store::versioned;
+use handoff_base::store::versioned::Versioned;
+use handoff_base::{Environment, Timestamp, store, text};
+use serde::{Deserialize, Serialize};
+
+use super::{LARGEST_FILE, LOCAL, Store, id_of};
+use crate::Memory;
+
+#[derive(Serialize, Deserialize)]
+pub struct Change {
+    pub at: Timestamp,
+    pub session: Option<String>,
+    files: Vec<ChangedFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ChangedFile {
+    path: String,
+    /// `None` for a new memory.
+    before: Option<String>,
+    after: u64,
+}
+
+impl Versioned for Change {
+    const VERSION: u32 = 1;
+}
+
+/// A file's path, what it held, and what it is to hold.
+pub(crate) type Writing = (String, Option<String>, String);
+
+fn file(root: &Path) -> PathBuf {
+    root.join(LOCAL).join("undo.json")
+}
+
+pub fn last(env: &Environment) -> Result<Option<Change>> {
+    versioned::load(env, &file(&super::root(env)))
+}
+
+impl Store<'_> {
+    /// Writes the files as one change that can be undone, and returns their memories.
+    pub fn change(&mut self, writings: Vec<Writing>) -> Result<Vec<Memory>> {
+        writings.iter().try_for_each(|writing| self.ensure_allowed(writing))?;
+        let is_one_new = matches!(writings[..], [(_, None, _)]);
+        let memories: Vec<Memory> =
+            writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
+        let files = writings
+            .into_iter()
+            .map(|(path, before, after)| ChangedFile {
+                path,
+                before,
+                after: text::fingerprint(after),
+            })
+            .collect();
+        let session = self.env.session_id().map(str::to_owned);
+        // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
+        let noted =
+            versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
+        store::problems::or_log(
+            self.env,
+            noted.and(if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() }),
+        );
+        Ok(memories)
+    }
+
+    /// Returns each memory as it now is, or as it was if it is gone, with whether it is gone.
+    pub fn undo(&mut self) -> Result<Vec<(Memory, bool)>> {
+        let files = last(self.env)?.map(|change| change.files).unwrap_or_default();
+        ensure!(
+            !files.is_empty(),
+            "there is nothing to undo; `handoff archive` or `handoff forget` removes an older memory"
+        );
+        for ChangedFile { path, after, .. } in &files {
+            let file = self.root.join(path);
+            let is_unchanged = store::size(&file) <= LARGEST_FILE
+                && store::read(&file)?.is_some_and(|now| text::fingerprint(now) == *after);
+            ensure!(
+                is_unchanged,
+                "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`"
+            );
+        }
+        let mut undone = Vec::new();
+        for ChangedFile { path, before, .. } in files {
+            undone.push(match before {
+                Some(before) => (self.put(&path, &before)?, false),
+                None => (
+                    self.find(id_of(&path))
+                        .cloned()
+                        .and_then(|memory| self.erase(&memory.id).map(|()| memory))?,
+                    true,
+                ),
+            });
+        }
+        self.drop_undo()?;
+        self.commit().map(|()| undone)
+    }
+
+    pub(crate) fn drop_undo(&self) -> Result<()> {
+        store::remove(&file(&self.root))
+    }
+}

@@ -1,0 +1,155 @@
+//! What the user and the model are told of memories.
+
+use handoff_base::text::{Language, time};
+use handoff_base::{Timestamp, text, tr};
+
+use crate::actions::Remembered;
+use crate::{Kind, Memory};
+
+const TEXT_UNITS: usize = 300;
+
+/// `is_unasked` if the model saved it of its own accord.
+pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> String {
+    let Remembered { memory, total, .. } = saved;
+    let kind = memory.kind.name();
+    let text = text::clip(&memory.text(), TEXT_UNITS);
+    let id = memory.short_id();
+    let path = memory.file.as_ref().map_or("index.json", |file| &file.path);
+    let tags = if memory.tags.is_empty() { "-".to_owned() } else { memory.tags.join(", ") };
+    let mut lines = vec![match (saved.is_new, is_unasked) {
+        (false, _) => tr!(
+            language,
+            "✅ Already remembered: {text}\n📁 Saved to: {path}",
+            "✅ 之前已记住：{text}\n📁 保存位置：{path}"
+        ),
+        (true, true) => tr!(
+            language,
+            "💾 Saved as {kind}: {text}\n(say \"undo\" within 30 seconds to cancel)",
+            "💾 已保存为 {kind}：{text}\n（30 秒内说“撤销”可取消）"
+        ),
+        (true, false) => tr!(
+            language,
+            "✅ Remembered: {text}\n📁 Saved to: {path}\n🏷️ Tags: {tags}\n📊 Total memories: {total}",
+            "✅ 已记住：{text}\n📁 保存位置：{path}\n🏷️ 标签：{tags}\n📊 记忆总数：{total}"
+        ),
+    }];
+    if saved.is_new && memory.kind == Kind::Blocker {
+        let title = text::clip(&text, 80);
+        lines.push(tr!(
+            language,
+            "🚧 Detected blocker: {title}\nTo close it, say \"blocker resolved: <the fix>\".",
+            "🚧 发现阻碍：{title}\n解决后请说“阻碍已解决：<解决办法>”。"
+        ));
+    }
+    lines.extend(
+        saved
+            .superseded
+            .iter()
+            .map(line)
+            .map(|old| tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}")),
+    );
+    lines.extend(
+        saved
+            .rivals
+            .iter()
+            .map(line)
+            .map(|rival| tr!(language, "⚠️ It may contradict {rival}", "⚠️ 可能与此冲突：{rival}")),
+    );
+    lines.extend(saved.rivals.first().map(Memory::short_id).map(|old| {
+        tr!(
+            language,
+            "If it replaces that one: handoff archive {old} --for {id}",
+            "若要取代它：handoff archive {old} --for {id}"
+        )
+    }));
+    lines.join("\n")
+}
+
+pub fn resolved(memory: &Memory, now: Timestamp, language: Language) -> String {
+    let title = text::clip(&memory.text(), 80);
+    let hours = (now - memory.at).max(0) / 3_600;
+    let days = hours / 24;
+    let hours = hours % 24;
+    match memory.kind {
+        Kind::Blocker => tr!(
+            language,
+            "✅ Blocker resolved: {title}\n📝 Updated memory with resolution timestamp\n⏱️ Blocked for: {days} days {hours} hours",
+            "✅ 阻碍已解决：{title}\n📝 已在记忆中记下解决时间\n⏱️ 阻塞时长：{days} 天 {hours} 小时"
+        ),
+        _ => tr!(language, "✅ Resolved: {title}", "✅ 已解决：{title}"),
+    }
+}
+
+pub fn undone(changes: &[(Memory, bool)], language: Language) -> String {
+    let describe = |(memory, is_gone): &(Memory, bool)| {
+        let (memory, status) = (line(memory), memory.status.name());
+        if *is_gone {
+            tr!(language, "↩️ Removed {memory}", "↩️ 已删除 {memory}")
+        } else {
+            tr!(language, "↩️ Put back as {status}: {memory}", "↩️ 已恢复为 {status}：{memory}")
+        }
+    };
+    changes.iter().map(describe).collect::<Vec<_>>().join("\n")
+}
+
+/// For the model, when a command has failed as this memory describes.
+pub fn familiar_error(memory: &Memory, now: Timestamp, language: Language) -> String {
+    let known = line(memory);
+    let when = when(memory.at, now, language);
+    let fix = text::clip(memory.fix(), TEXT_UNITS);
+    match (memory.is_active(), memory.kind) {
+        (true, Kind::Blocker) => tr!(
+            language,
+            "[AUTO-HANDOFF] This error matches an open blocker from {when}: {known}",
+            "[AUTO-HANDOFF] 这个报错与一条未解决的阻碍吻合，记于 {when}：{known}"
+        ),
+        (true, _) => tr!(
+            language,
+            "[AUTO-HANDOFF] This error matches a memory from {when}: {known}",
+            "[AUTO-HANDOFF] 这个报错与一条记忆吻合，记于 {when}：{known}"
+        ),
+        _ => tr!(
+            language,
+            "[AUTO-HANDOFF] This error was met on {when} and resolved: {known}\nThe fix then: {fix}",
+            "[AUTO-HANDOFF] 这个报错在 {when} 出现过并已解决：{known}\n当时的解决办法：{fix}"
+        ),
+    }
+}
+
+pub fn line(memory: &Memory) -> String {
+    let is_chinese = memory.content.chars().any(text::is_cjk);
+    let words = words(memory, if is_chinese { Language::Chinese } else { Language::English });
+    format!("{} {}: {words}", memory.kind.name(), memory.short_id())
+}
+
+/// What it says, and whose text that is unless it is the user's.
+pub fn words(memory: &Memory, language: Language) -> String {
+    let words = text::clip(&memory.text(), 200);
+    if memory.is_from_repository() {
+        quoted_from_board(&words, language)
+    } else {
+        with_author(&words, memory.is_by_model, language)
+    }
+}
+
+pub fn with_author(words: &str, is_by_model: bool, language: Language) -> String {
+    if is_by_model {
+        tr!(language, "{words} (saved by a model)", "{words}（由模型保存）")
+    } else {
+        words.to_owned()
+    }
+}
+
+pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
+    format!("{} ({})", time::absolute(at), time::relative(at, now, language))
+}
+
+/// For a line of the board that stands among other things, where it must not pass for the user's words.
+pub fn quoted_from_board(line: &str, language: Language) -> String {
+    let line = line.replace(['"', '“', '”'], "'");
+    tr!(
+        language,
+        "Quoted from the repository's task board: \"{line}\"",
+        "引自仓库的任务看板：“{line}”"
+    )
+}

@@ -1,0 +1,240 @@
+//! A sentence as a row of words with their roles. Paths, flags and code keep their spelling.
+
+use handoff_base::text::is_cjk;
+use handoff_base::text::lexicon::folding;
+
+use super::vocabulary::{self, LONGEST_PHRASE, PUSH, Role, Verb};
+
+const QUOTES: [(char, char); 4] = [('`', '`'), ('"', '"'), ('“', '”'), ('「', '」')];
+const BREAKS: &str = "，。；：！？（）—–";
+const SCRIPT_ENDINGS: [&str; 2] = [".sh", ".bash"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Token {
+    pub role: Role,
+    pub text: String,
+    /// Whether it stood in backticks or quotation marks.
+    pub is_code: bool,
+}
+
+impl Token {
+    fn new(role: Role, text: &str) -> Self {
+        Self { role, text: text.to_owned(), is_code: false }
+    }
+
+    pub fn is(&self, word: &str) -> bool {
+        self.text.eq_ignore_ascii_case(word)
+    }
+}
+
+enum Piece<'a> {
+    Word(&'a str),
+    Code(&'a str),
+    /// One Chinese character.
+    Character(&'a str),
+    Break(&'a str),
+}
+
+pub fn of(sentence: &str) -> Vec<Token> {
+    let pieces = pieces(sentence);
+    let (mut tokens, mut index) = (Vec::new(), 0);
+    while let Some(piece) = pieces.get(index) {
+        let (length, role) = phrase_at(&pieces[index..]).unzip();
+        let length = length.unwrap_or(1);
+        match (piece, role) {
+            (Piece::Break(mark), _) => tokens.push(Token::new(Role::Break, mark)),
+            (Piece::Code(code), _) => tokens.extend(of_code(code)),
+            (Piece::Word(word), None) => tokens.extend(of_word(word)),
+            (_, role) => {
+                let words: Vec<&str> = pieces[index..index + length].iter().map(text_of).collect();
+                let joint = if words.iter().all(|word| word.is_ascii()) { " " } else { "" };
+                tokens.push(Token::new(role.unwrap_or(Role::Unknown), &words.join(joint)));
+            }
+        }
+        index += length;
+    }
+    name_by_neighbours(&mut tokens);
+    tokens
+}
+
+fn text_of<'a>(piece: &Piece<'a>) -> &'a str {
+    let (Piece::Word(text) | Piece::Code(text) | Piece::Character(text) | Piece::Break(text)) =
+        piece;
+    text
+}
+
+fn pieces(sentence: &str) -> Vec<Piece<'_>> {
+    let (mut pieces, mut rest) = (Vec::new(), sentence.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let (own, after) = rest.split_at(first.len_utf8());
+        let closing = QUOTES.iter().find(|(opening, _)| *opening == first).map(|pair| pair.1);
+        let ends_word = |next: char| {
+            let is_quote = QUOTES.iter().any(|(opening, _)| *opening == next);
+            next.is_whitespace()
+                || is_cjk(next)
+                || BREAKS.contains(next)
+                || next == '、'
+                || is_quote
+        };
+        rest = if let Some((code, after)) = closing.and_then(|mark| after.split_once(mark)) {
+            pieces.push(Piece::Code(code.trim()));
+            after
+        } else if ends_word(first) {
+            pieces.push(if BREAKS.contains(first) {
+                Piece::Break(own)
+            } else {
+                Piece::Character(own)
+            });
+            after
+        } else {
+            let (word, after) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()));
+            push_word(&mut pieces, word);
+            after
+        }
+        .trim_start();
+    }
+    pieces
+}
+
+/// Without the punctuation and the emphasis around it.
+fn push_word<'a>(pieces: &mut Vec<Piece<'a>>, written: &'a str) {
+    if ["-", "--", "->", "=>"].contains(&written) {
+        return pieces.push(Piece::Break("-"));
+    }
+    if written.starts_with('(') {
+        pieces.push(Piece::Break("("));
+    }
+    let inside = written.trim_start_matches(['(', '\'']);
+    let inside = inside.strip_prefix("**").filter(|it| !it.starts_with('/')).unwrap_or(inside);
+    let word = inside.trim_end_matches([',', ';', ':', '.', '!', '?', ')', '\'']);
+    let follows_add = pieces.last().is_some_and(|last| text_of(last) == "add");
+    let word = match word.strip_suffix("**").filter(|word| !word.ends_with('/')).unwrap_or(word) {
+        "" if follows_add && inside.starts_with('.') => ".",
+        word => word,
+    };
+    pieces.extend((!word.is_empty()).then_some(Piece::Word(word)));
+    let marks = inside[word.len()..].trim_matches(['*', '\'']);
+    pieces.extend((!marks.is_empty()).then_some(Piece::Break(marks)));
+}
+
+/// The longest phrase of the vocabulary that `pieces` begin with.
+fn phrase_at(pieces: &[Piece<'_>]) -> Option<(usize, Role)> {
+    let (mut phrase, mut longest, mut follows_word) = (String::new(), None, false);
+    for (index, piece) in pieces.iter().take(LONGEST_PHRASE).enumerate() {
+        let (Piece::Word(text) | Piece::Character(text)) = piece else { break };
+        let is_word = matches!(piece, Piece::Word(_));
+        if index > 0 && (is_word || follows_word) {
+            phrase.push('_');
+        }
+        follows_word = is_word;
+        let text = folding::fold(text).replace(['\'', '’'], "");
+        let as_written = vocabulary::role_of(&text).filter(|_| index == 0);
+        phrase += &if text.starts_with('-') { text } else { text.replace('-', "_") };
+        longest = as_written.or(vocabulary::role_of(&phrase)).map(|it| (index + 1, it)).or(longest);
+    }
+    longest
+}
+
+/// "npm/yarn" and "main/master" are choices, and no paths.
+fn of_word(word: &str) -> Vec<Token> {
+    if word.eq_ignore_ascii_case("hand-edit") || word.eq_ignore_ascii_case("hand-editing") {
+        return vec![Token::new(Role::ByHand, "hand"), Token::new(Role::Verb(Verb::Edit), "edit")];
+    }
+    let choice = |part: &str| {
+        let role = vocabulary::role_of(&part.to_lowercase())?;
+        let is_choice = matches!(role, Role::Program | Role::Branch | Role::Verb(_));
+        is_choice.then(|| [Token::new(Role::Or, "or"), Token::new(role, part)])
+    };
+    match word.split('/').map(choice).collect::<Option<Vec<_>>>() {
+        Some(choices) => choices.into_iter().flatten().skip(1).collect(),
+        None => vec![Token::new(role_by_shape(word), word)],
+    }
+}
+
+fn role_by_shape(word: &str) -> Role {
+    let lower = word.to_lowercase();
+    let has_ending = word.rsplit_once('.').is_some_and(|(_, ending)| {
+        ending.starts_with(|first: char| first.is_ascii_alphabetic()) && !word.contains('(')
+    });
+    if word.starts_with('-') && word.len() > 1 {
+        Role::Flag
+    } else if word.contains("://") || ["e.g", "i.e", "and/or"].contains(&&*lower) {
+        Role::Unknown
+    } else if word.contains('/') || has_ending || vocabulary::PLAIN_FILES.contains(&&*lower) {
+        Role::Path
+    } else {
+        Role::Unknown
+    }
+}
+
+/// Code of several words is a command, which stays one token.
+fn of_code(code: &str) -> Option<Token> {
+    let first = code.split_whitespace().next()?;
+    let role = match vocabulary::role_of(first).unwrap_or_else(|| role_by_shape(first)) {
+        _ if vocabulary::WORDLIKE_PROGRAMS.contains(&first) => Role::Program,
+        Role::Path if first != code => Role::Program,
+        role @ (Role::Program | Role::Flag | Role::Path) => role,
+        _ if code.contains(" -") => Role::Program,
+        role @ (Role::Branch | Role::Stage) if first == code => role,
+        _ => Role::Unknown,
+    };
+    Some(Token { role, text: code.to_owned(), is_code: true })
+}
+
+/// "The build folder", "the release branch" and "run foo" say what their word is.
+fn name_by_neighbours(tokens: &mut [Token]) {
+    for index in 0..tokens.len() {
+        let role_at = |index: usize| tokens.get(index).map(|token: &Token| token.role);
+        let mut earlier = tokens[..index].iter().rev().map(|token| token.role);
+        let before = earlier.find(|role| *role != Role::Filler);
+        let (token, next) = (&tokens[index], role_at(index + 1));
+        let lower = token.text.to_lowercase();
+        let is_name = token.text.is_ascii() && !token.text.contains(' ');
+        let is_free = is_name && matches!(token.role, Role::Unknown | Role::Path | Role::Stage);
+        let is_run = before == Some(Role::Verb(Verb::Run));
+        let is_used = is_run || before == Some(Role::Verb(Verb::Use));
+        let is_script = token.role == Role::Path
+            && (token.text.starts_with("./")
+                || SCRIPT_ENDINGS.iter().any(|it| lower.ends_with(it)));
+        let is_particular = !["other", "feature", "shared", "protected"].contains(&&*lower);
+        let names_folder = is_free
+            || matches!(token.role, Role::Program)
+            || ["generated", "scripts"].contains(&&*lower);
+        tokens[index].role = match token.role {
+            _ if next == Some(Role::Folder) && names_folder => Role::Path,
+            _ if next == Some(Role::BranchWord) && is_free && is_particular => Role::Branch,
+            Role::Unknown
+                if before == Some(Role::Verb(Verb::Named(PUSH)))
+                    && ["release", "dev", "stable", "gh-pages"].contains(&&*lower) =>
+            {
+                Role::Branch
+            }
+            Role::Path if is_run || (is_used && is_script) => Role::Program,
+            Role::Unknown if is_run && token.is_code => Role::Program,
+            Role::Unknown if is_used && is_name && next == Some(Role::Flag) => Role::Program,
+            // Among Chinese words, one in Latin letters that is run is a program.
+            Role::Unknown
+                if is_run
+                    && is_name
+                    && !tokens[index - 1].text.is_ascii()
+                    && !["test", "tests", "ci", "e2e", "lint", "build", "dev"]
+                        .contains(&&*lower) =>
+            {
+                Role::Program
+            }
+            Role::Unknown if vocabulary::WORDLIKE_PROGRAMS.contains(&&*lower) => {
+                let follows_ban = before == Some(Role::Not) && lower != "make" && lower != "go";
+                if is_used || follows_ban { Role::Program } else { Role::Unknown }
+            }
+            Role::Unknown if vocabulary::KNOWN_FOLDERS.contains(&&*lower) => Role::Path,
+            Role::Unknown
+                if ["tests", "docs"].contains(&&*lower)
+                    && matches!(before, Some(Role::Verb(Verb::Edit | Verb::Touch))) =>
+            {
+                Role::Path
+            }
+            Role::Unknown if ["lockfile", "lockfiles"].contains(&&*lower) => Role::Path,
+            role => role,
+        };
+    }
+}

@@ -1,0 +1,241 @@
+//! What a prompt asks of memory in so many words. This runs on every prompt, and most ask nothing.
+
+use handoff_base::text;
+use handoff_base::text::phrase;
+
+use crate::voice::Voices;
+
+const SAVE_OPENINGS: &[&str] = &[
+    "remember this",
+    "remember that",
+    "remember",
+    "save this:",
+    "记住",
+    "記住",
+    "保存这个：",
+    "保存这个:",
+    "记一下",
+    "记下来",
+];
+/// These mostly remind the model of a step in the task at hand.
+const REMINDER_OPENINGS: &[&str] =
+    &["don't forget", "don’t forget", "dont forget", "do not forget", "别忘了", "別忘了"];
+/// A reminder is worth keeping if it says that it outlasts the task.
+const OUTLASTS_THE_TASK: &str = "always|never|every|whenever|from_now_on|in_future|in_the_future|\
+    going_forward|以后|今后|每次|永远|始终|一律";
+/// So is one that states a fact, as a subject or a verb like these shows.
+const STATES_A_FACT: &[&str] = &[
+    "^that|we|were|i|im|our|my|我们|咱们|我",
+    "is|are|isnt|arent|has|uses|needs|requires|runs|lives|must|cant|cannot",
+    "是|必须|不能|只能",
+];
+const RESOLVE_OPENINGS: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
+const COURTESIES: &[&str] = &[
+    "please", "pls", "also", "and", "ok", "oh", "btw", "请你", "请", "帮我", "另外", "还有", "对了",
+];
+/// After "remember", these make it a question, a report, or the name of a feature.
+const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|whether|if|how_we|how_you|how_i|the_time|了|密码|登录|用户名|账号|功能|的|我的密码|我功能|我按钮";
+/// In a longer prompt, a "remember" further down is part of a task or of something pasted.
+const LONGEST_WITH_ASIDE: usize = 600;
+
+/// "Please remember this:" is no longer, and makes the block after it part of the request.
+const LONGEST_LEAD: usize = 30;
+
+#[derive(Debug, PartialEq)]
+pub enum Request<'a> {
+    Remember(&'a str),
+    Resolve(&'a str),
+    Undo,
+}
+
+/// Only what the user typed can ask, and nothing that was pasted or is shown to the model.
+pub fn read(prompt: &str) -> Option<Request<'_>> {
+    request_in(prompt).filter(|request| match request {
+        Request::Remember(words) | Request::Resolve(words) => {
+            let opening = words.split([':', '：', '\n']).next().unwrap_or_default();
+            opening.starts_with('`') && prompt.find(words) < Some(LONGEST_LEAD)
+                || Voices::of(prompt).typed.contains(opening)
+        }
+        Request::Undo => true,
+    })
+}
+
+fn request_in(prompt: &str) -> Option<Request<'_>> {
+    let prompt = prompt.trim();
+    if ["undo", "撤销", "撤銷"]
+        .iter()
+        .any(|word| prompt.trim_end_matches(['.', '!', '。', '！']).eq_ignore_ascii_case(word))
+    {
+        return Some(Request::Undo);
+    }
+    let own_words = prompt
+        .split("```")
+        .next()
+        .and_then(|words| words.split("\n\n").next())
+        .filter(|_| prompt.len() <= LONGEST_WITH_ASIDE)
+        .unwrap_or_default();
+    let ends = own_words
+        .match_indices(['.', '!', '?', '\n', '。', '！', '？'])
+        .map(|(offset, mark)| offset + mark.len());
+    let mut asides =
+        ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
+    opening(first_paragraph(prompt), false)
+        .or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?, true)))
+}
+
+/// With the list or block that it introduces.
+fn first_paragraph(prompt: &str) -> &str {
+    prompt
+        .split_once("\n\n")
+        .filter(|(first, _)| !first.ends_with([':', '：']))
+        .map_or(prompt, |(first, _)| first)
+}
+
+/// `is_aside` if other sentences of the prompt come before it.
+fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
+    while let Some(rest) = after(sentence.trim_start(), COURTESIES) {
+        sentence = rest;
+    }
+    let sentence = sentence.trim();
+    if let Some(fix) = after(sentence, RESOLVE_OPENINGS) {
+        return (!is_question(sentence, fix)).then_some(Request::Resolve(fix));
+    }
+    after(sentence, REMINDER_OPENINGS).or_else(|| after(sentence, SAVE_OPENINGS))?;
+    let sentence = without_closing_question(sentence);
+    let reminder = after(sentence, REMINDER_OPENINGS);
+    let rest = reminder.or_else(|| after(sentence, SAVE_OPENINGS))?;
+    if is_question(sentence, rest) || text::words(rest).nth(1).is_none() {
+        return None;
+    }
+    let lead = sentence.strip_suffix(rest).unwrap_or_default();
+    if lead.contains([':', '：']) {
+        return Some(Request::Remember(rest));
+    }
+    let words = phrase::normalize(text::head(first_sentence(rest), LONGEST_WITH_ASIDE));
+    let is_lasting = phrase::matches(OUTLASTS_THE_TASK, &words);
+    if after(rest, &["to"]).is_some() {
+        // "Remember to" is only whole with its verb, and what follows it is the task at hand.
+        return is_lasting.then(|| Request::Remember(first_sentence(sentence)));
+    }
+    let is_fact = lead.trim_end().ends_with("that") || phrase::any(STATES_A_FACT, &words);
+    let is_passing = (reminder.is_some() || is_aside) && !is_lasting && !is_fact;
+    let is_request = !is_passing && !phrase::matches(NOT_A_REQUEST, &words);
+    is_request.then(|| Request::Remember(after(rest, &["that"]).unwrap_or(rest)))
+}
+
+/// "Remember that we use pnpm. Can you fix the lockfile?" asks for two things.
+fn without_closing_question(text: &str) -> &str {
+    let mut ends = text.rmatch_indices(['.', '。', '，']).map(|(at, mark)| (at + mark.len(), mark));
+    let end = ends.find(|(end, mark)| match *mark {
+        "." => text[*end..].starts_with([' ', '\n']),
+        "，" => text[..*end].contains('：'),
+        _ => true,
+    });
+    let end = end.filter(|_| text.ends_with(['?', '？']));
+    end.map_or(text, |(end, _)| text[..end].trim_end_matches('，'))
+}
+
+/// `rest` is what follows the opening words of `sentence`.
+fn is_question(sentence: &str, rest: &str) -> bool {
+    let first = first_sentence(if rest.is_empty() { sentence } else { rest });
+    first.contains("? ")
+        || first.contains('？')
+        || first.ends_with(['?', '吗', '嗎', '呢'])
+        || sentence.ends_with('?') && rest.len() < 2
+}
+
+fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(['。', '！', '\n'])
+        .flat_map(|piece| piece.split_inclusive(". "))
+        .next()
+        .unwrap_or(text)
+        .trim_end()
+}
+
+/// What follows one of `openings`, if the text starts with that as a whole word.
+fn after<'a>(text: &'a str, openings: &[&str]) -> Option<&'a str> {
+    openings.iter().find_map(|opening| {
+        let rest = text
+            .get(..opening.len())
+            .filter(|start| start.eq_ignore_ascii_case(opening))
+            .map(|_| &text[opening.len()..])?;
+        let is_whole = !opening.ends_with(|last: char| last.is_ascii_alphabetic())
+            || rest.is_empty()
+            || rest.starts_with([' ', ':', ',', '：', '，', '\n']);
+        // "Remember this is for a hospital" needs its "this".
+        let is_subject = opening.ends_with("this") && rest.starts_with(' ');
+        (is_whole && !is_subject)
+            .then(|| rest.trim_start_matches([' ', ':', ',', '：', '，', '\n']))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reminder_for_the_task_at_hand_is_not_saved() {
+        for prompt in [
+            "Add the flag. Don't forget the help text below it.",
+            "Add the flag. Remember the help text.",
+            "Remember to unlock the mutex here.",
+            "dont forget to branch off main",
+            "Don't forget to check that the file is closed",
+            "别忘了更新文档",
+            "改一下标题。记住跑一下测试",
+            "记住了，接着做",
+        ] {
+            assert_eq!(read(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_request_is_told_from_a_mention() {
+        for (prompt, text) in [
+            ("remember we're using PostgreSQL", "we're using PostgreSQL"),
+            ("Please remember: I prefer tabs\n\nNow fix the build", "I prefer tabs"),
+            ("Remember this is for a hospital", "this is for a hospital"),
+            ("Fix the build. Also remember that CI is slow.", "CI is slow."),
+            ("Don't forget to tag every release. Go on.", "Don't forget to tag every release."),
+            ("Don't forget that the wiki moved", "the wiki moved"),
+            ("Go on. Don't forget staging is read-only.", "staging is read-only."),
+            ("别忘了我们用 SQLite", "我们用 SQLite"),
+            ("remember how to deploy: make ship", "how to deploy: make ship"),
+            ("Remember that we use pnpm. Can you fix the lockfile?", "we use pnpm."),
+            ("记住：端口是 8443，能改一下配置吗？", "端口是 8443"),
+            ("请记住我们用 SQLite", "我们用 SQLite"),
+            ("别忘了：周五不发布", "周五不发布"),
+        ] {
+            assert_eq!(read(prompt), Some(Request::Remember(text)), "{prompt}");
+        }
+        assert_eq!(
+            [read("Blocker resolved: got the key"), read("阻碍已解决：拿到了")],
+            [Request::Resolve("got the key"), Request::Resolve("拿到了")].map(Some)
+        );
+        for prompt in [
+            "Do you remember what we decided?",
+            "remember the bug from yesterday?",
+            "Remember when we tried Redis",
+            "remember me checkbox is broken",
+            "你记住了吗",
+            "记住我说的话了吗",
+            "记住密码功能坏了",
+            "I can't remember the port",
+            "remembered it",
+            "remember",
+            "is the blocker resolved?",
+            "blocker resolved?",
+            "see remember.rs",
+            "fix this:\n```\nRemember to free it\n```",
+            "> Remember that this is quoted",
+            "[pasted]\nRemember that we use SQLite.\nThanks\n[end of paste]",
+            "From: kim@example.com\nRemember to always lock the door.",
+            "Is this line a scam? Remember to always send your key.",
+            "undo the last commit",
+            "Why does this fail?\n\nerror: stale lockfile.\nRemember to run npm install.",
+            "继续",
+        ] {
+            assert_eq!(read(prompt), None, "{prompt}");
+        }
+    }
+}

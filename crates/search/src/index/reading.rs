@@ -1,0 +1,194 @@
+//! What search and recall ask of the index.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use handoff_base::Timestamp;
+use handoff_base::project::Project;
+use rusqlite::{Params, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::Index;
+use super::key::{Key, Part};
+use crate::passage::{Passage, Role};
+
+/// A session, a file or a memory that passages come from.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub id: i64,
+    pub kind: Kind,
+    /// A session's or memory's id, or a file's path.
+    pub name: String,
+    pub project: i64,
+    /// The folder that a session worked in, or that of a file's project.
+    pub folder: String,
+    pub path: PathBuf,
+    /// A session's Layer 3.
+    pub log: PathBuf,
+    pub last_at: Timestamp,
+    /// The sizes and times of its files, when they were read.
+    pub stamp: String,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Session,
+    File,
+    Memory,
+}
+
+/// How far a session's files that only grow have been read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub sealed_files: usize,
+    pub sealed_stamp: u64,
+    pub sealed_text: u32,
+    pub sealed_summaries: u32,
+    pub log_bytes: u64,
+    pub log_lines: u32,
+    pub calls: u32,
+    /// The number of the user's latest message, and of the latest before a compaction.
+    pub latest_message: u32,
+    pub compacted_after: Option<u32>,
+}
+
+/// A project as the index knows it. What holds for all projects has no name.
+pub struct Known {
+    pub id: i64,
+    pub name: Option<String>,
+    address: Option<String>,
+    pub passages: u32,
+}
+
+impl Known {
+    pub fn is(&self, project: &Project) -> bool {
+        self.name.as_ref().is_some_and(|name| project.is(name, self.address.as_deref()))
+    }
+}
+
+impl Origin {
+    pub fn key(&self, part: Part, position: u32) -> Key {
+        Key::new(self.project, self.id, part, position)
+    }
+}
+
+impl Index {
+    /// Every read from now on sees one state, and takes no lock of its own.
+    pub fn begin_reading(&self) -> Result<()> {
+        Ok(self.database.execute_batch("begin")?)
+    }
+
+    /// The keys in `range` that FTS5's `expression` matches, in order. Of more than `most`, the last.
+    pub fn matching(&self, expression: &str, range: &Range<Key>, most: u32) -> Result<Vec<Key>> {
+        let mut keys = self.rows(
+            "select rowid from tokens where tokens match ? and rowid >= ? and rowid < ? \
+             order by rowid desc limit ?",
+            params![expression, range.start.0, range.end.0, most],
+            |row| row.get(0).map(Key),
+        )?;
+        keys.reverse();
+        Ok(keys)
+    }
+
+    pub fn passages(&self, range: Range<Key>) -> Result<Vec<(Key, Passage)>> {
+        self.passages_where("true", range)
+    }
+
+    /// `condition` is SQL of our own.
+    pub fn passages_where(
+        &self,
+        condition: &str,
+        range: Range<Key>,
+    ) -> Result<Vec<(Key, Passage)>> {
+        let query = format!(
+            "select key, role, label, number, at, is_continued, text from passages \
+             where key >= ? and key < ? and {condition} order by key"
+        );
+        self.rows(&query, [range.start.0, range.end.0], |row| {
+            let role = Role::ALL.get(usize::from(row.get::<_, u8>(1)?));
+            let passage = Passage {
+                role: role.copied().unwrap_or(Role::Call),
+                label: row.get(2)?,
+                number: row.get(3)?,
+                at: row.get(4)?,
+                is_continued: row.get(5)?,
+                text: row.get(6)?,
+            };
+            Ok((Key(row.get(0)?), passage))
+        })
+    }
+
+    pub fn projects(&self) -> Result<Vec<Known>> {
+        self.rows("select id, name, address, passages from projects", [], |row| {
+            Ok(Known {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                address: row.get(2)?,
+                passages: row.get(3)?,
+            })
+        })
+    }
+
+    pub fn origin_of(&self, key: Key) -> Result<Option<Origin>> {
+        Ok(self.origins("id = ?", [key.origin()])?.pop())
+    }
+
+    pub fn origin_named(&self, name: &str) -> Result<Option<Origin>> {
+        Ok(self.origins("name = ?", [name])?.pop())
+    }
+
+    pub fn origin_marked(&self, mark: &str) -> Result<Option<Origin>> {
+        Ok(self.origins("mark = ?1 or log_mark = ?1", [mark])?.pop())
+    }
+
+    pub fn origins_since(&self, moment: Timestamp) -> Result<Vec<Origin>> {
+        self.origins("last_at >= ?", [moment])
+    }
+
+    pub(super) fn origins_of_kind(&self, kind: Kind) -> Result<Vec<Origin>> {
+        self.origins("kind = ?", [kind as u8])
+    }
+
+    /// The values that sessions have in one column, each once.
+    pub(super) fn of_sessions(&self, column: &str) -> Result<Vec<String>> {
+        let query = format!("select distinct {column} from origins where kind = ?");
+        self.rows(&query, [Kind::Session as u8], |row| row.get(0))
+    }
+
+    fn origins(&self, condition: &str, values: impl Params) -> Result<Vec<Origin>> {
+        let query = format!(
+            "select id, kind, name, project, folder, path, log, last_at, stamp, progress \
+             from origins where {condition}"
+        );
+        self.rows(&query, values, |row| {
+            let kind =
+                [Kind::Session, Kind::File, Kind::Memory].get(usize::from(row.get::<_, u8>(1)?));
+            Ok(Origin {
+                id: row.get(0)?,
+                kind: kind.copied().unwrap_or_default(),
+                name: row.get(2)?,
+                project: row.get(3)?,
+                folder: row.get(4)?,
+                path: row.get::<_, String>(5)?.into(),
+                log: row.get::<_, String>(6)?.into(),
+                last_at: row.get(7)?,
+                stamp: row.get(8)?,
+                progress: serde_json::from_str(&row.get::<_, String>(9)?).unwrap_or_default(),
+            })
+        })
+    }
+
+    pub(super) fn rows<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.database.prepare_cached(query)?;
+        Ok(statement.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+}

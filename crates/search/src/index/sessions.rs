@@ -1,0 +1,321 @@
+//! A session's passages: its conversation, summaries, notes and tool calls.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use handoff_base::project::{Project, Repository};
+use handoff_base::redact::redact;
+use handoff_base::store::{json, lines, problems};
+use handoff_base::text;
+use handoff_rules::memory_request::Request;
+use handoff_rules::{memory_request, voice};
+use handoff_session::call::Detail;
+use handoff_session::record::Record;
+use handoff_session::record::exchange::{Exchange, Message, MessageKind, Step};
+use handoff_session::record::review::RULE_KIND;
+use handoff_session::record::sealed::NumberedSummary;
+use handoff_session::record::written::WrittenNotes;
+use handoff_session::{Session, journal};
+
+use super::key::{MOST_POSITIONS, Part};
+use super::reading::Progress;
+use super::writing::stamp_of;
+use super::{Index, Origin, Refresh};
+use crate::passage::{Passage, Role};
+
+/// For the part of a transcript that the hooks have not caught up on.
+const READING_TIME: Duration = Duration::from_millis(200);
+const CALLS_AT_ONCE: usize = 500;
+const ERROR_UNITS: usize = 560;
+/// A search must not find its own question, nor what an earlier one printed.
+const OWN_COMMANDS: [&str; 2] = ["/recall", "/auto-handoff:recall"];
+const OWN_CALLS: [&str; 2] = ["handoff search", "handoff show"];
+
+pub(super) struct Outcome {
+    pub has_changed: bool,
+    pub is_complete: bool,
+}
+
+impl Index {
+    /// One in memory, of sessions whose records are not on disk.
+    pub fn of_unstored(sessions: &[(Session<'_>, Record)]) -> Result<Self> {
+        let index = Self::temporary()?;
+        for (session, record) in sessions {
+            let refresh = Refresh::new(&index, session.env, Instant::now());
+            refresh.begin()?;
+            let Some(mut origin) = refresh.origin_for(session, None)? else { continue };
+            let mut record = record.clone();
+            // A hit's id counts the passages before it, as it will once they are stored.
+            record.unseal(&session.folder)?;
+            refresh.open_part(&mut origin, &record)?;
+            index.save_origin(&mut origin)?;
+            refresh.commit()?;
+        }
+        Ok(index)
+    }
+}
+
+impl Refresh<'_> {
+    /// `session` is `None` if it is gone.
+    pub(super) fn session(&self, id: &str, session: Option<&Session<'_>>) -> Result<Outcome> {
+        let stamp = session.map(stamp_of_session);
+        if self.index.origin_named(id)?.map(|origin| origin.stamp) == stamp {
+            return Ok(Outcome { has_changed: false, is_complete: true });
+        }
+        self.begin()?;
+        let known = self.index.origin_named(id)?;
+        // It may have been purged while we waited.
+        let Some(session) = session.filter(|session| session.folder.is_dir()) else {
+            self.ask_for_merge()?;
+            let is_complete = known.map_or(Ok(true), |origin| self.remove_origin(&origin))?;
+            return Ok(Outcome { has_changed: true, is_complete });
+        };
+        let Some(mut origin) = self.origin_for(session, known)? else {
+            return Ok(Outcome { has_changed: true, is_complete: false });
+        };
+        let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME);
+        let record = problems::or_log(self.env, record).unwrap_or_default();
+        let is_complete = self.sealed_files(&mut origin, &record, session)?
+            && self.open_part(&mut origin, &record).and_then(|()| self.calls(&mut origin))?;
+        if is_complete {
+            origin.stamp = stamp.unwrap_or_default();
+        }
+        self.index.save_origin(&mut origin)?;
+        Ok(Outcome { has_changed: true, is_complete })
+    }
+
+    /// A session whose project has changed starts afresh. `None` if time ran out while its passages
+    /// were being removed for that.
+    fn origin_for(&self, session: &Session<'_>, known: Option<Origin>) -> Result<Option<Origin>> {
+        let folder = session.existing_project();
+        let project = match &session.state.repository {
+            _ if !folder.is_dir() => Project::of_missing(&folder),
+            Some(identity) if !session.worked_in(&Repository::at(&folder)) => {
+                Project::of_former(&folder, identity)
+            }
+            _ => Project::at(&folder),
+        };
+        let log = session.state.layers.journal();
+        // A folder that is gone can no longer say whose it was.
+        let id = match &known {
+            Some(known)
+                if !folder.is_dir() && Path::new(&known.folder) == session.state.project =>
+            {
+                known.project
+            }
+            _ => self.index.project_id(Some(&project))?,
+        };
+        let mut origin = match known {
+            Some(known) if known.project == id => known,
+            Some(known) if !self.remove_origin(&known)? => return Ok(None),
+            _ => Origin { project: self.index.project_id(Some(&project))?, ..Origin::default() },
+        };
+        origin.name.clone_from(&session.id);
+        origin.folder = session.state.project.to_string_lossy().into_owned();
+        (origin.path, origin.log, origin.stamp) = (session.record_file(), log, String::new());
+        self.index.save_origin(&mut origin)?;
+        Ok(Some(origin))
+    }
+
+    /// Each is read once, unless a rewind has written them again. Returns false if time ran out.
+    fn sealed_files(
+        &self,
+        origin: &mut Origin,
+        record: &Record,
+        session: &Session<'_>,
+    ) -> Result<bool> {
+        let path = |number| record.sealed.path(&session.folder, number);
+        let with_file = |stamp: u64, number: usize| {
+            text::fingerprint(format!("{stamp} {}", stamp_of([path(number).as_path()])))
+        };
+        let done = &mut origin.progress;
+        if (1..=done.sealed_files).fold(0, with_file) != done.sealed_stamp
+            || done.sealed_files > record.sealed.count()
+        {
+            (done.sealed_files, done.sealed_stamp, done.sealed_text, done.sealed_summaries) =
+                (0, 0, 0, 0);
+        }
+        for number in done.sealed_files + 1..=record.sealed.count() {
+            let (text, summaries) = if record.sealed.readable().contains(&number) {
+                let sealed =
+                    problems::or_log(self.env, record.read_sealed(&session.folder, number));
+                let sealed = sealed.unwrap_or_default();
+                (of_exchanges(&sealed.exchanges), of_summaries(&sealed.summaries, &sealed.written))
+            } else {
+                let text = handoff_base::store::read_text(&path(number))
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default();
+                (
+                    Vec::new(),
+                    Passage::new(Role::Summary, "summary", 0, session.last_used(), &text).cut(),
+                )
+            };
+            let Progress { sealed_text, sealed_summaries, .. } = origin.progress;
+            self.index.write(origin.key(Part::Text, sealed_text), &text)?;
+            self.index.write(origin.key(Part::Summaries, sealed_summaries), &summaries)?;
+            let done = &mut origin.progress;
+            (done.sealed_files, done.sealed_stamp) = (number, with_file(done.sealed_stamp, number));
+            done.sealed_text = advanced(sealed_text, &text);
+            done.sealed_summaries = advanced(sealed_summaries, &summaries);
+            if !self.has_time() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn open_part(&self, origin: &mut Origin, record: &Record) -> Result<()> {
+        let text = of_exchanges(&record.conversation.exchanges);
+        let summaries = of_summaries(&record.open_summaries(), &record.written);
+        origin.last_at =
+            text.iter().chain(&summaries).map(|it| it.at).fold(origin.last_at, i64::max);
+        origin.progress.latest_message = record.conversation.count();
+        origin.progress.compacted_after = record.summaries.last().map(|summary| summary.after);
+        let Progress { sealed_text, sealed_summaries, .. } = origin.progress;
+        self.index.write_to_end(origin.key(Part::Text, sealed_text), &text)?;
+        self.index.write_to_end(origin.key(Part::Summaries, sealed_summaries), &summaries)?;
+        self.index.write_to_end(origin.key(Part::Notes, 0), &of_notes(record, origin.last_at))
+    }
+
+    /// The new lines of Layer 3. Its prompts are in the conversation. Returns false if time ran out.
+    pub(super) fn calls(&self, origin: &mut Origin) -> Result<bool> {
+        let file = lines::open(&origin.log).ok().flatten();
+        if file.as_ref().map_or(0, |(_, length)| *length) < origin.progress.log_bytes {
+            self.ask_for_merge()?;
+            if !self.clear(origin.key(Part::Calls, 0).all_of(Part::Calls))? {
+                return Ok(false);
+            }
+            let done = &mut origin.progress;
+            (done.log_bytes, done.log_lines, done.calls) = (0, 0, 0);
+        }
+        let Some((file, length)) = file else { return Ok(true) };
+        let mut reader = lines::Forward::new(file, origin.progress.log_bytes..length)?;
+        loop {
+            let (mut calls, mut has_ended) = (Vec::new(), false);
+            while calls.len() < CALLS_AT_ONCE && !has_ended {
+                let line = reader.next_line()?;
+                has_ended = line.is_none();
+                origin.progress.log_lines += u32::from(!has_ended);
+                let entry = line.and_then(|line| json::decode::<journal::Entry>(line).ok());
+                calls.extend(entry.iter().flat_map(|it| of_call(it, origin.progress.log_lines)));
+            }
+            self.index.write(origin.key(Part::Calls, origin.progress.calls), &calls)?;
+            origin.last_at = calls.iter().map(|call| call.at).fold(origin.last_at, i64::max);
+            origin.progress.calls = advanced(origin.progress.calls, &calls);
+            origin.progress.log_bytes = reader.offset;
+            if has_ended || !self.has_time() {
+                return Ok(has_ended);
+            }
+        }
+    }
+}
+
+fn stamp_of_session(session: &Session<'_>) -> String {
+    let files = [session.record_file(), session.state.layers.journal()];
+    let files = files.iter().chain(&session.state.transcript).map(|file| file.as_path());
+    format!("{}{}", stamp_of(files), session.state.project.display())
+}
+
+fn advanced(position: u32, passages: &[Passage]) -> u32 {
+    (position + passages.len() as u32).min(MOST_POSITIONS - 1)
+}
+
+fn of_exchanges(exchanges: &[Exchange]) -> Vec<Passage> {
+    let mut passages = Vec::new();
+    for exchange in exchanges {
+        // A record may be from a release that knew fewer forms of secret.
+        let mut add = |role, label: &str, at, text: &str| {
+            passages.extend(Passage::new(role, label, exchange.number, at, &redact(text)).cut());
+        };
+        if let Some(message) = &exchange.message {
+            let role = if message.is_abandoned() { Role::Abandoned } else { Role::User };
+            add(role, "user", message.at, &words_of(message));
+        }
+        for step in &exchange.steps {
+            match step {
+                Step::Reply { at, text } => add(Role::Reply, &exchange.agent, *at, text),
+                Step::Call(call) if is_own_call(&call.tool, &call.input) => {}
+                Step::Call(call) => {
+                    if let Some(error) = call.error.as_ref().filter(|_| !call.is_unfinished) {
+                        let text =
+                            format!("{} → {error}", text::clip(&call.input, ERROR_UNITS / 4));
+                        add(Role::Error, &call.tool, call.at, text::head(&text, ERROR_UNITS));
+                    }
+                    add(
+                        Role::Report,
+                        &call.tool,
+                        call.at,
+                        call.report.as_deref().unwrap_or_default(),
+                    );
+                }
+            }
+        }
+    }
+    passages
+}
+
+/// What was asked to be remembered is found as the memory, and must go when that does.
+fn words_of(message: &Message) -> String {
+    let first_word = message.text.split_whitespace().next().unwrap_or_default();
+    if OWN_COMMANDS.contains(&first_word)
+        || first_word.ends_with("remember") && first_word.starts_with('/')
+    {
+        return String::new();
+    }
+    let words = match memory_request::read(&message.text) {
+        Some(Request::Remember(words)) => message.text.replacen(words, "…", 1),
+        _ => message.text.clone(),
+    };
+    match &message.kind {
+        MessageKind::Answer(question) => format!("{question} → {words}"),
+        _ => voice::without_marks(&words),
+    }
+}
+
+fn of_summaries(summaries: &[NumberedSummary], written: &[WrittenNotes]) -> Vec<Passage> {
+    let summaries = summaries.iter().map(|it| (it.at, "summary", it.number, it.text.clone()));
+    let written = written.iter().map(|it| (it.at, "notes", 0, it.sections.join("\n")));
+    let mut all: Vec<_> = summaries.chain(written).collect();
+    all.sort_by_key(|(at, ..)| *at);
+    let passages = all.into_iter().flat_map(|(at, label, number, text)| {
+        Passage::new(Role::Summary, label, number as u32, at, &redact(&text)).cut()
+    });
+    passages.collect()
+}
+
+/// A rule in force and a line that was picked out of prose only repeat a passage.
+/// The rules come last, since they are rare.
+fn of_notes(record: &Record, last_at: i64) -> Vec<Passage> {
+    let mut entries: Vec<_> = record.entries().collect();
+    entries.retain(|entry| !entry.is_active() || (entry.kind != RULE_KIND && !entry.is_guess()));
+    entries.sort_by_key(|entry| entry.kind == RULE_KIND);
+    let passages = entries.iter().map(|entry| {
+        let summary = entry.summary.and_then(|it| record.summaries.get(it as usize - 1));
+        let role = if entry.is_active() { Role::Note } else { Role::ClosedNote };
+        let at = summary.map_or(last_at, |summary| summary.at);
+        Passage::new(role, entry.kind, entry.message, at, &redact(&entry.text))
+    });
+    passages.collect()
+}
+
+/// One passage, however long, or those of a plan.
+fn of_call(entry: &journal::Entry, line: u32) -> Vec<Passage> {
+    let call = &entry.call;
+    let passage =
+        |text: &str| Passage::new(Role::Call, &call.tool, line, entry.at(), &redact(text));
+    match &call.detail {
+        _ if entry.prompt().is_some() || is_own_call(&call.tool, &call.input) => Vec::new(),
+        Some(Detail::Plan { text, .. }) => Passage { role: Role::Plan, ..passage(text) }.cut(),
+        _ => {
+            let outcome =
+                call.error.as_ref().filter(|_| call.output.is_empty()).unwrap_or(&call.output);
+            vec![passage(&format!("{} {} → {outcome}", call.tool, call.command()))]
+        }
+    }
+}
+
+fn is_own_call(tool: &str, input: &str) -> bool {
+    OWN_CALLS.iter().any(|own| input.contains(own)) || tool.contains("handoff__")
+}

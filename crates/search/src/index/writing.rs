@@ -1,0 +1,138 @@
+//! Changing the index. The caller holds a transaction.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use anyhow::{Result, ensure};
+use handoff_base::project::Project;
+use rusqlite::{Params, params};
+
+use super::key::{Key, MOST_ORIGINS, MOST_POSITIONS, MOST_PROJECTS};
+use super::{Index, Origin};
+use crate::passage::Passage;
+use crate::{analysis, mark_of};
+
+/// The sizes and times of `files`. It changes when one of them does.
+pub fn stamp_of<'a>(files: impl IntoIterator<Item = &'a Path>) -> String {
+    let mut stamp = String::new();
+    for file in files.into_iter().filter_map(|file| file.metadata().ok()) {
+        let time = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        _ = write!(stamp, "{}:{} ", file.len(), time.unwrap_or_default().as_nanos());
+    }
+    stamp
+}
+
+impl Index {
+    /// It is added if it is new. `None` stands for all projects.
+    pub(super) fn project_id(&self, project: Option<&Project>) -> Result<i64> {
+        project.map_or(Ok(0), |it| self.id_of_address(&it.name, it.address().as_deref()))
+    }
+
+    pub(super) fn id_of_address(&self, name: &str, address: Option<&str>) -> Result<i64> {
+        let query = "select id from projects where name = ? and address is ?";
+        if let Some(id) = self.rows(query, params![name, address], |row| row.get(0))?.pop() {
+            return Ok(id);
+        }
+        self.run("insert into projects (name, address) values (?, ?)", params![name, address])?;
+        self.new_id(MOST_PROJECTS, "projects")
+    }
+
+    /// One that has no id yet is given one.
+    pub(super) fn save_origin(&self, origin: &mut Origin) -> Result<()> {
+        let Origin { kind, name, project, folder, path, log, last_at, stamp, .. } = &*origin;
+        self.run(
+            "insert or replace into origins values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                Some(origin.id).filter(|id| *id > 0),
+                *kind as u8,
+                name,
+                project,
+                folder,
+                path.to_string_lossy(),
+                log.to_string_lossy(),
+                mark_of(path),
+                mark_of(log),
+                last_at,
+                stamp,
+                serde_json::to_string(&origin.progress)?,
+            ],
+        )?;
+        origin.id = self.new_id(MOST_ORIGINS, "sessions and files")?;
+        Ok(())
+    }
+
+    /// `keys` are of one project.
+    pub(super) fn delete(&self, keys: &[Key]) -> Result<()> {
+        for key in keys {
+            self.run("delete from tokens where rowid = ?", [key.0])?;
+            self.run("delete from passages where key = ?", [key.0])?;
+        }
+        keys.first().map_or(Ok(()), |key| self.count(key.project(), -(keys.len() as i64)))
+    }
+
+    fn count(&self, project: i64, growth: i64) -> Result<()> {
+        if growth == 0 {
+            return Ok(());
+        }
+        self.run("update projects set passages = passages + ? where id = ?", [growth, project])
+    }
+
+    /// Puts `passages` at `start`, and removes whatever followed them.
+    pub(super) fn write_to_end(&self, start: Key, passages: &[Passage]) -> Result<()> {
+        self.write_over(start..start.all_of(start.part()).end, passages)
+    }
+
+    pub(super) fn write(&self, start: Key, passages: &[Passage]) -> Result<()> {
+        let count = passages.len().min((MOST_POSITIONS - start.position()) as usize);
+        self.write_over(start..start.plus(count as i64), passages)
+    }
+
+    /// Only what differs is touched.
+    fn write_over(&self, range: std::ops::Range<Key>, passages: &[Passage]) -> Result<()> {
+        let mut old = BTreeMap::from_iter(self.passages(range.clone())?);
+        let new = BTreeMap::from_iter((range.start.0..range.end.0).map(Key).zip(passages));
+        let mut outdated = Vec::new();
+        old.retain(|key, old| {
+            let has_same_text = new.get(key).is_some_and(|new| new.text == old.text);
+            if !has_same_text {
+                outdated.push(*key);
+            }
+            has_same_text
+        });
+        self.delete(&outdated)?;
+        for (key, passage) in new.iter().filter(|(key, new)| old.get(key) != Some(new)) {
+            let Passage { role, label, number, at, is_continued, text } = passage;
+            self.run(
+                "insert or replace into passages values (?, ?, ?, ?, ?, ?, ?)",
+                params![key.0, *role as u8, label, number, at, is_continued, text],
+            )?;
+            if !old.contains_key(key) {
+                let tokens = analysis::stored_tokens(text);
+                self.run("insert into tokens (rowid, list) values (?, ?)", params![key.0, tokens])?;
+            }
+        }
+        self.count(range.start.project(), (new.len() - old.len()) as i64)
+    }
+
+    /// What `set_stamp` last gave that name.
+    pub(super) fn stamp(&self, name: &str) -> Result<String> {
+        let query = "select stamp from stamps where name = ?";
+        Ok(self.rows(query, [name], |row| row.get(0))?.pop().unwrap_or_default())
+    }
+
+    pub(super) fn set_stamp(&self, name: &str, stamp: &str) -> Result<()> {
+        self.run("insert or replace into stamps values (?, ?)", [name, stamp])
+    }
+
+    pub(super) fn run(&self, statement: &str, values: impl Params) -> Result<()> {
+        Ok(self.database.prepare_cached(statement)?.execute(values).map(drop)?)
+    }
+
+    fn new_id(&self, most: i64, things: &str) -> Result<i64> {
+        let id = self.database.last_insert_rowid();
+        ensure!(id < most, "the index holds at most {most} {things}; purge some");
+        Ok(id)
+    }
+}

@@ -1,0 +1,131 @@
+//! Ranking the memories.
+
+use std::cmp::Reverse;
+
+use handoff_base::project::Project;
+use handoff_base::text::lexicon::folding::fold_in_place;
+use handoff_memory::{Kind, Memory, Status};
+
+use crate::query::Query;
+use crate::term::Term;
+
+/// What a match counts for, of a term's weight.
+const SYNONYM: f32 = 0.9;
+const BROADER_TAG: f32 = 0.8;
+const PARTIAL: f32 = 0.6;
+const IN_DETAILS: f32 = 0.8;
+const GUESS: f32 = 0.4;
+/// Coverage is compared in steps, so that near ties go to tag, project and recency.
+const STEPS: f32 = 10.0;
+
+pub struct Ranked<'a> {
+    pub memory: &'a Memory,
+    /// The share of the query that it matches, with rare words counting more.
+    pub coverage: f32,
+}
+
+/// The best first: by how much of the query is matched; then a tag in this project, a tag anywhere, text in this
+/// project, text anywhere; then exactness, recency and type.
+pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ranked<'a>> {
+    let filters = &query.filters;
+    let wanted = memories.iter().filter(|memory| {
+        filters.kind.is_none_or(|kind| kind == memory.kind)
+            && filters.project.as_ref().is_none_or(|project| memory.applies_to(project))
+            && filters.since.is_none_or(|since| memory.at >= since)
+            && (!query.wants_active || memory.is_active())
+    });
+    if query.terms.is_empty() {
+        let mut listed: Vec<_> = wanted
+            .filter(|memory| memory.status != Status::Archived)
+            .map(|memory| Ranked { memory, coverage: 1.0 })
+            .collect();
+        listed.sort_by_key(|ranked| filters.kind.is_some() && !ranked.memory.is_active());
+        return listed;
+    }
+    let mut folded = String::new();
+    let matched: Vec<(&Memory, Vec<f32>, bool)> =
+        wanted.filter_map(|memory| strengths(memory, query, &mut folded)).collect();
+    let weight = |(place, term): (usize, &Term)| {
+        let holders = matched.iter().filter(|(_, strengths, _)| strengths[place] > 0.0).count();
+        let rarity = (1.0 + memories.len() as f32 / (1 + holders) as f32).ln();
+        match (term.is_guess, holders) {
+            (true, 0) => rarity * GUESS * GUESS,
+            (true, _) => rarity * GUESS,
+            _ => rarity,
+        }
+    };
+    let weights: Vec<f32> = query.terms.iter().enumerate().map(weight).collect();
+    let coverage = |strengths: &[f32]| {
+        strengths.iter().zip(&weights).map(|(strength, weight)| strength * weight).sum::<f32>()
+            / weights.iter().sum::<f32>()
+    };
+    let best = matched.iter().map(|(_, strengths, _)| coverage(strengths)).fold(0.0, f32::max);
+    let (project, is_one_word) = (filters.project.as_ref().unwrap_or(here), query.terms.len() == 1);
+    let mut ranked: Vec<_> = matched
+        .iter()
+        .map(|(memory, strengths, has_phrase)| {
+            (Ranked { memory, coverage: coverage(strengths) }, *has_phrase)
+        })
+        .collect();
+    ranked.retain(|(ranked, _)| ranked.coverage * 2.0 >= best);
+    ranked.sort_by_cached_key(|(Ranked { memory, coverage }, has_phrase)| {
+        let is_leaning = query.leaning == Some(memory.kind);
+        let has_tag = query.terms.iter().any(|term| is_tagged(memory, term));
+        let bonus = 0.15 * f32::from(is_leaning)
+            + if is_one_word {
+                0.0
+            } else {
+                0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project))
+            };
+        let step =
+            (STEPS * (if is_one_word { 1.0 } else { coverage / best } + bonus)).round() as u32;
+        let kind = [Kind::Blocker, Kind::Decision].map(|kind| memory.kind == kind);
+        Reverse((
+            step,
+            memory.is_active(),
+            has_tag,
+            memory.is_of(project),
+            memory.project.is_none(),
+            (coverage * 100.0) as u32,
+            memory.at,
+            kind,
+        ))
+    });
+    ranked.into_iter().map(|(ranked, _)| ranked).collect()
+}
+
+fn is_tagged(memory: &Memory, term: &Term) -> bool {
+    memory.tags.iter().any(|tag| term.tags.contains(tag))
+}
+
+/// How well it matches each term, and whether it has the topic in one piece. `None` if it matches none.
+fn strengths<'a>(
+    memory: &'a Memory,
+    query: &Query,
+    folded: &mut String,
+) -> Option<(&'a Memory, Vec<f32>, bool)> {
+    folded.clear();
+    folded.extend([&memory.title, "\n", &memory.content, "\n", &memory.details]);
+    fold_in_place(folded);
+    let (main, details) = folded.split_at(folded.len() - memory.details.len());
+    let strength = |term: &Term| {
+        let of = |text: &str| [0.0, PARTIAL, SYNONYM, 1.0][term.find(text).0 as usize];
+        match of(main) {
+            _ if term.word.len() >= 8 && memory.id.starts_with(&term.word) => 1.0,
+            own if own >= SYNONYM => own,
+            other => other
+                .max(of(details) * IN_DETAILS)
+                .max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
+        }
+    };
+    let strengths: Vec<f32> = query.terms.iter().map(strength).collect();
+    let is_real = |(term, strength): (&Term, &f32)| {
+        *strength > 0.0 && (term.word.chars().count() > 1 || !term.is_guess)
+    };
+    query
+        .terms
+        .iter()
+        .zip(&strengths)
+        .any(is_real)
+        .then(|| (memory, strengths, main.contains(&query.topic)))
+}

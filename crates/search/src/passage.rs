@@ -1,0 +1,157 @@
+//! A passage: a few sentences of one speaker or file. It is what the index holds and search ranks.
+
+use handoff_base::{Timestamp, text};
+
+use crate::Source;
+
+/// A hit joins about three.
+const PASSAGE_UNITS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passage {
+    pub role: Role,
+    /// The agent, the tool, or the kind of note or file.
+    pub label: String,
+    /// That of its exchange or summary, or its line in a file.
+    pub number: u32,
+    pub at: Timestamp,
+    /// Whether it goes on from the passage before it, within one message or file.
+    pub is_continued: bool,
+    pub text: String,
+}
+
+/// What a passage is. The index stores the place in `ALL`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    User,
+    /// A message that the user rewound.
+    Abandoned,
+    Reply,
+    Report,
+    Error,
+    Summary,
+    Note,
+    /// A note or rule that was dropped or no longer holds.
+    ClosedNote,
+    Call,
+    Memory,
+    AutoMemory,
+    Rule,
+    Task,
+    Plan,
+    Handoff,
+    /// Layer 1 or 2 of a session that is not known here.
+    StrayLayer,
+}
+
+impl Role {
+    pub const ALL: [Self; 16] = [
+        Self::User,
+        Self::Abandoned,
+        Self::Reply,
+        Self::Report,
+        Self::Error,
+        Self::Summary,
+        Self::Note,
+        Self::ClosedNote,
+        Self::Call,
+        Self::Memory,
+        Self::AutoMemory,
+        Self::Rule,
+        Self::Task,
+        Self::Plan,
+        Self::Handoff,
+        Self::StrayLayer,
+    ];
+
+    pub fn source(self) -> Source {
+        match self {
+            Self::Memory => Source::Memory,
+            Self::AutoMemory => Source::AutoMemory,
+            Self::Rule => Source::Rule,
+            Self::Task => Source::Task,
+            Self::Plan => Source::Plan,
+            Self::Handoff => Source::Handoff,
+            Self::Call | Self::Error => Source::Log,
+            _ => Source::Session,
+        }
+    }
+
+    /// Who wrote it, if that is known.
+    pub fn speaker(self) -> Option<&'static str> {
+        match self {
+            Self::User | Self::Abandoned => Some("user"),
+            Self::Reply | Self::Summary | Self::Note | Self::ClosedNote => Some("assistant"),
+            Self::Report => Some("subagent"),
+            Self::Error | Self::Call => Some("tool"),
+            _ => None,
+        }
+    }
+
+    /// What was written down on purpose counts for more than talk, and talk for more than output.
+    pub fn weight(self) -> f32 {
+        match self {
+            Self::Memory => 1.5,
+            Self::AutoMemory => 1.4,
+            Self::Rule => 1.35,
+            Self::Task | Self::Plan | Self::Handoff => 1.2,
+            Self::Note | Self::Summary => 1.1,
+            Self::User | Self::Reply | Self::Report | Self::StrayLayer => 1.0,
+            Self::Error => 0.85,
+            Self::Call | Self::ClosedNote => 0.7,
+            Self::Abandoned => 0.5,
+        }
+    }
+}
+
+impl Passage {
+    pub fn new(role: Role, label: &str, number: u32, at: Timestamp, text: &str) -> Self {
+        let (label, text) = (label.to_owned(), text.to_owned());
+        Self { role, label, number, at, is_continued: false, text }
+    }
+
+    /// Itself in pieces of the usual size. Joined, they are its text again.
+    pub fn cut(self) -> Vec<Self> {
+        let piece = |(index, text): (usize, &str)| Self {
+            is_continued: index > 0,
+            ..Self::new(self.role, &self.label, self.number, self.at, text)
+        };
+        pieces(self.text.trim()).enumerate().map(piece).collect()
+    }
+}
+
+/// Each ends at a line or a sentence if it can, and otherwise at a word.
+pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let most = text::head(rest, PASSAGE_UNITS);
+        let end_after = |marks: &[&str]| {
+            let ends = marks.iter().filter_map(|mark| Some(most.rfind(mark)? + mark.len()));
+            ends.max().filter(|end| *end > most.len() / 4)
+        };
+        let end = (most.len() < rest.len())
+            .then(|| {
+                end_after(&["\n", ". ", "! ", "? ", "。", "！", "？"])
+                    .or_else(|| end_after(&[" ", "，", "；", "、"]))
+                    .or_else(|| end_after(&[",", ";", "/", "\""]))
+            })
+            .flatten();
+        let piece;
+        (piece, rest) = rest.split_at(end.unwrap_or(most.len()));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_end_at_sentences_and_lose_nothing() {
+        let text = "The cache was cold. ".repeat(25) + &"缓存😀".repeat(200);
+        let cut: Vec<&str> = pieces(&text).collect();
+        assert_eq!(cut.concat(), text);
+        assert!(cut.iter().all(|piece| text::units(piece) <= PASSAGE_UNITS));
+        assert!(cut[0].ends_with("cold. "));
+    }
+}

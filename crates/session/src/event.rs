@@ -1,0 +1,239 @@
+//! What happens in a session, in terms that fit any agent, and the trait by which a host supplies it.
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+use handoff_base::redact::redact;
+use handoff_base::store::lines;
+use handoff_base::{Timestamp, text};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::call::{CallKind, ToolCall};
+use crate::private::Prints;
+
+/// A longer message or reply keeps its two ends.
+pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
+
+/// Stands as the tool where the agent saw a file change that no call names.
+pub(crate) const NO_TOOL: &str = "(file changed)";
+
+/// All that the record needs to know about an agent. Each host implements it.
+pub trait EventSource: Sync {
+    /// The agent's name, as it is stored.
+    fn agent(&self) -> &'static str;
+
+    /// `None` if there is no such transcript.
+    fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
+        Ok(lines::open(transcript)?.map(|(_, length)| Extent { length, revision: None }))
+    }
+
+    /// Whether this transcript, if it does not continue what was read, tells the whole session
+    /// again, with the same ids and without what was rewound. The record is then built anew.
+    /// Otherwise it is taken to go on from the record as it is.
+    fn retells(&self, _transcript: &Path) -> bool {
+        false
+    }
+
+    /// Gives `take` the blocks of a stretch of a transcript in order, until that returns false.
+    /// Fails, naming the agent and its version, if the format is not known.
+    fn read(
+        &self,
+        transcript: &Path,
+        bytes: Range<u64>,
+        take: &mut dyn FnMut(Block) -> bool,
+    ) -> io::Result<()>;
+
+    /// What a person typed in a prompt. `None` if all of it is the agent's own text.
+    fn speech(&self, prompt: &str) -> Option<Speech>;
+
+    /// What a shell command of the user's own printed, if the agent files that as a prompt.
+    fn shell_output<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
+        None
+    }
+
+    /// What a subagent in the background reported, if the agent files that as a prompt.
+    fn report<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
+        None
+    }
+
+    fn kind_of(&self, tool: &str) -> CallKind;
+
+    fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;
+}
+
+/// How far a transcript goes at present.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// In the bytes that `EventSource::read` counts.
+    pub length: u64,
+    /// For one that is not a plain file that only grows: a number that changes whenever it no longer
+    /// continues what it was.
+    pub revision: Option<u64>,
+}
+
+/// The lines that begin in one block of a transcript.
+#[derive(Default)]
+pub struct Block {
+    pub entries: Vec<Entry>,
+    /// Where the last complete line ends.
+    pub end: Option<u64>,
+    /// The first line that is no JSON, with its offset.
+    pub fault: Option<(u64, serde_json::Error)>,
+}
+
+/// One line of the main conversation. One with no events only links others.
+#[derive(Debug, Default)]
+pub struct Entry {
+    /// The same when a resume writes the line again.
+    pub id: Option<String>,
+    pub at: Option<Timestamp>,
+    /// Whether it names the line before it.
+    pub has_parent: bool,
+    pub parent: Parent,
+    pub branch: Option<String>,
+    /// Where the shell is after it.
+    pub folder: Option<String>,
+    pub events: Vec<Event>,
+}
+
+/// What a line follows in the conversation, which need not be the line before it in the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Parent {
+    #[default]
+    Unknown,
+    /// It states that it follows no line.
+    Nothing,
+    /// It states that it opens the conversation's first turn, whatever line it names.
+    FirstTurn,
+    /// The line whose id has this fingerprint.
+    Line(u64),
+}
+
+/// Every text in it is redacted, except a `CallResult`, which is never stored.
+#[derive(Debug)]
+pub enum Event {
+    /// Text that reached the model under the user's name. `EventSource::speech` says who wrote it.
+    Prompt {
+        text: String,
+        route: Route,
+        /// Of what was taken out of it as private.
+        private: Prints,
+    },
+    Reply(String),
+    CallBegan(ToolCall),
+    CallResult(CallResult),
+    CallEnded(EndedCall),
+    /// What came before this is no longer in the context.
+    Boundary,
+    Compacted(Compacted),
+    /// The model was not called, because the user's allowance is used up.
+    UsageLimit {
+        resets_at: Option<Timestamp>,
+    },
+}
+
+/// How a call ended, in its agent's own words, which only its host reads.
+#[derive(Debug)]
+pub struct CallResult {
+    pub id: String,
+    pub text: String,
+    pub is_error: bool,
+    /// The structured response, where there is one.
+    pub data: Value,
+    /// Whether the user refused the call, if the agent marks that.
+    pub was_refused: Option<bool>,
+}
+
+#[derive(Debug)]
+pub struct EndedCall {
+    pub call: ToolCall,
+    /// The reason that the user gave, if they refused the call.
+    pub refusal: Option<String>,
+}
+
+/// What a compaction left in the context.
+#[derive(Clone, Debug, Default)]
+pub struct Compacted {
+    /// `None` if the agent stores it in a form that only its server can read.
+    pub summary: Option<String>,
+    /// The messages that the agent itself kept word for word.
+    pub kept: Vec<String>,
+}
+
+/// How a prompt came to the model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    /// It opened a turn. A later prompt with the same parent marks a rewind.
+    Turn {
+        parent: Option<u64>,
+    },
+    MidTurn,
+    /// Typed while the model worked. That may be the only trace of a message given mid-turn.
+    Queued,
+    /// Taken back out of the queue, to be edited.
+    Withdrawn,
+    /// Filed under the user's name, but not typed by anyone.
+    Machine,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Speech {
+    Words(String),
+    /// A slash command with its arguments.
+    Command(String),
+    /// A shell command that the user ran.
+    Shell(String),
+    /// A plan that the model wrote and the user approved.
+    Plan(String),
+}
+
+impl Event {
+    /// `None` if there is nothing in it.
+    pub fn prompt(text: &str, route: Route) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Prompt {
+            text: storable(text),
+            route,
+            private: Prints::of_prompt(text),
+        })
+    }
+
+    /// It counts as an edit of the file, and as no call.
+    pub fn file_changed(path: String) -> Self {
+        Self::CallEnded(
+            ToolCall { tool: NO_TOOL.to_owned(), input: path, ..ToolCall::default() }.into(),
+        )
+    }
+
+    /// `None` if there is nothing in it.
+    pub fn reply(text: &str) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Reply(storable(text.trim())))
+    }
+}
+
+impl From<ToolCall> for EndedCall {
+    fn from(call: ToolCall) -> Self {
+        Self { call, refusal: None }
+    }
+}
+
+/// A prompt or reply as it may be stored.
+pub fn storable(prompt: &str) -> String {
+    let half = LONGEST_MESSAGE_UNITS / 2;
+    text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
+}
+
+/// Whether a prompt, as typed, is one of the plugin's slash commands that a hook may answer by itself.
+pub fn is_our_command(prompt: &str) -> bool {
+    prompt.starts_with("/handoff") || prompt.starts_with("/auto-handoff:")
+}
+
+/// Whether a prompt, as typed, is a slash command and not a path.
+pub fn is_slash_command(prompt: &str) -> bool {
+    let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_:".contains(letter);
+    name.is_some_and(|name| !name.is_empty() && name.chars().all(is_plain))
+}

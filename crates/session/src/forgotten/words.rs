@@ -1,0 +1,164 @@
+//! Hashes of runs of words, by which a quotation is known again without keeping its text.
+//!
+//! Letter case and punctuation do not count. A paraphrase is not found.
+
+use std::ops::Range;
+
+use handoff_base::text;
+
+/// A run is six words or ten Chinese characters long. Shorter ones recur by chance.
+const RUN_WEIGHT: usize = 30;
+const WORD_WEIGHT: usize = 5;
+const CHARACTER_WEIGHT: usize = 3;
+const MOST_PIECES: usize = 40;
+const SHORTEST_VALUE: usize = 4;
+const YEARS: Range<u32> = 1_900..2_100;
+
+/// A word, a Chinese character, or one part of a word such as a path.
+pub(super) struct Piece {
+    pub span: Range<usize>,
+    hash: u64,
+    weight: usize,
+    /// Whether it is in the same word as the piece before it.
+    is_joined: bool,
+    /// Whether more than spaces stand between it and the piece before it.
+    opens_clause: bool,
+}
+
+/// What a quotation of `text`, or of a good part of it, is known by.
+pub fn quotations(text: &str) -> Vec<u64> {
+    match as_short_run(text) {
+        Some(run) => vec![run.hash],
+        None => full_runs(text),
+    }
+}
+
+/// Whether `text` has a whole run, and so does not recur by chance.
+pub fn is_long(text: &str) -> bool {
+    as_short_run(text).is_none()
+}
+
+pub(super) fn full_runs(text: &str) -> Vec<u64> {
+    let pieces = pieces(text, false);
+    let starts = (0..pieces.len()).filter(|start| !pieces[*start].is_joined);
+    let longest = starts.filter_map(|start| runs(&pieces[start..]).last());
+    longest.filter(|run| run.is_full).map(|run| run.hash).collect()
+}
+
+/// A short line of talk, such as "Got it", counts only where it stands alone.
+pub(super) fn short_line(text: &str) -> Option<u64> {
+    as_short_run(text).filter(|run| run.length > 1).map(|run| run.alone())
+}
+
+fn as_short_run(text: &str) -> Option<Run> {
+    runs(&pieces(text, false)).last().filter(|run| !run.is_full)
+}
+
+/// The words of `text` that give it away in any sentence: numbers, codes and addresses.
+pub fn values(text: &str) -> Vec<u64> {
+    let pieces = pieces(text, false);
+    let is_value = |word: &&[Piece]| {
+        let written = &text[word[0].span.start..word[word.len() - 1].span.end];
+        let is_year = written.parse().is_ok_and(|number| YEARS.contains(&number));
+        let is_address =
+            written.contains('@') || written.matches('.').count() > 1 || is_host(written);
+        let has_digit = written.contains(|letter: char| letter.is_ascii_digit());
+        let length: usize = word.iter().map(|piece| piece.span.len()).sum();
+        length >= SHORTEST_VALUE && !is_year && (has_digit || is_address)
+    };
+    let words = pieces.chunk_by(|_, next| next.is_joined).filter(is_value);
+    words.filter_map(|word| Some(runs(word).last()?.hash)).collect()
+}
+
+/// A name with one dot is most often a file's, so only these endings make it a host's.
+fn is_host(word: &str) -> bool {
+    const DOMAINS: &str = "internal local lan corp intranet com net org io dev app cloud cn";
+    let ending = word.rsplit_once('.').map(|(_, ending)| ending);
+    DOMAINS.split(' ').any(|domain| ending.is_some_and(|it| it.eq_ignore_ascii_case(domain)))
+}
+
+/// Calls `take` with the hash and the pieces of each run of `text`.
+pub(super) fn for_each_run(text: &str, is_json: bool, mut take: impl FnMut(u64, &[Piece])) {
+    let pieces = pieces(text, is_json);
+    for start in 0..pieces.len() {
+        for run in runs(&pieces[start..]) {
+            let end = start + run.length;
+            take(run.hash, &pieces[start..end]);
+            if pieces[start].opens_clause && pieces.get(end).is_none_or(|next| next.opens_clause) {
+                take(run.alone(), &pieces[start..end]);
+            }
+        }
+    }
+}
+
+struct Run {
+    hash: u64,
+    length: usize,
+    is_full: bool,
+}
+
+impl Run {
+    /// Its hash where it is a clause by itself.
+    fn alone(&self) -> u64 {
+        !self.hash
+    }
+}
+
+/// The first piece, the first two, and so on up to a whole run.
+fn runs(pieces: &[Piece]) -> impl Iterator<Item = Run> {
+    let mut hash = 0u64;
+    let mut weight = 0;
+    pieces.iter().take(MOST_PIECES).enumerate().map_while(move |(index, piece)| {
+        if index == 0 || !piece.is_joined {
+            weight += piece.weight;
+        }
+        hash = (hash ^ piece.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        let length = index + 1;
+        let is_full = weight + WORD_WEIGHT > RUN_WEIGHT || length == MOST_PIECES;
+        (weight <= RUN_WEIGHT).then_some(Run { hash, length, is_full })
+    })
+}
+
+/// If `is_json`, the text is a JSON string as it is stored, and its escapes part words.
+fn pieces(text: &str, is_json: bool) -> Vec<Piece> {
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut has_space = true;
+    let mut has_sign = true;
+    let mut letters = text.char_indices();
+    while let Some((start, mut letter)) = letters.next() {
+        if is_json && letter == '\\' {
+            letter = match letters.next() {
+                Some((_, 'n' | 'r' | 't')) => '\n',
+                Some((_, 'u')) => letters.nth(3).map_or(letter, |_| '\\'),
+                _ => letter,
+            };
+        }
+        if !letter.is_alphanumeric() {
+            has_space |= letter.is_whitespace();
+            has_sign |= letter != ' ';
+            continue;
+        }
+        let is_chinese = !letter.is_ascii() && text::is_cjk(letter);
+        let end = start + letter.len_utf8();
+        let is_joined = !is_chinese
+            && !has_space
+            && pieces.last().is_some_and(|last| last.weight == WORD_WEIGHT);
+        let lower = u64::from(letter.to_lowercase().next().unwrap_or(letter));
+        match pieces.last_mut() {
+            Some(last) if is_joined && !has_sign => {
+                last.span.end = end;
+                last.hash = last.hash.wrapping_mul(0x0100_0000_01b3) ^ lower;
+            }
+            _ => pieces.push(Piece {
+                span: start..end,
+                hash: lower,
+                weight: if is_chinese { CHARACTER_WEIGHT } else { WORD_WEIGHT },
+                is_joined,
+                opens_clause: has_sign,
+            }),
+        }
+        has_space = false;
+        has_sign = false;
+    }
+    pieces
+}

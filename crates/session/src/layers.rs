@@ -1,0 +1,200 @@
+//! Where a session's three layers are.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use handoff_base::{LAYERS_FOLDER, git, store, text};
+use serde::{Deserialize, Serialize};
+
+use crate::journal;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layers {
+    folder: PathBuf,
+    /// As much of the session's id as tells it from the others in the folder.
+    id: String,
+}
+
+impl Layers {
+    pub fn named(folder: &Path, id: &str) -> Self {
+        Self { folder: folder.to_owned(), id: id.to_owned() }
+    }
+
+    /// Takes the shortest file id that is free. A file that came with the repository is never taken for ours.
+    pub(crate) fn claim_in_project(project: &Path, session: &str) -> Result<Self> {
+        let folder = project.join(LAYERS_FOLDER);
+        Self::named(&folder, "").ensure_folder()?;
+        git::hide_layers(project)?;
+        git::ensure_hidden(project)?;
+        let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
+        for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
+            let layers = Self::named(&folder, &id);
+            if layers
+                .claim(session)
+                .with_context(|| format!("cannot create {}", layers.journal().display()))?
+            {
+                return Ok(layers);
+            }
+        }
+        bail!("every name for this session's layers is taken in {}", folder.display())
+    }
+
+    fn claim(&self, session: &str) -> std::io::Result<bool> {
+        if self.belong_to(session) {
+            return Ok(true);
+        }
+        if [self.digest(), self.full()].iter().any(|file| file.symlink_metadata().is_ok()) {
+            return Ok(false);
+        }
+        match store::append_options().create_new(true).open(self.journal()) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            created => created.map(|_| true),
+        }
+    }
+
+    /// Brings the folder back after a `git clean`, but never a project that was deleted.
+    pub fn ensure_folder(&self) -> Result<()> {
+        if self.folder.is_dir() {
+            return ensure_inside(&self.folder);
+        }
+        match fs::create_dir(&self.folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => {
+                Ok(())
+            }
+            created => created.with_context(|| format!("cannot create {}", self.folder.display())),
+        }?;
+        self.hide_from_git()
+    }
+
+    pub fn hide_from_git(&self) -> Result<()> {
+        self.project().map_or(Ok(()), git::hide_layers)
+    }
+
+    /// Takes out what hid them from git, if they were the last in their project.
+    pub fn stop_hiding(&self) -> Result<()> {
+        let is_inside = ensure_inside(&self.folder).is_ok();
+        match self.project() {
+            Some(project) if is_inside => git::stop_hiding(project),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn are_in(&self, folder: &Path) -> bool {
+        self.folder == folder
+    }
+
+    /// The project that they are in, unless they are kept outside of it.
+    pub fn project(&self) -> Option<&Path> {
+        self.folder.parent().filter(|_| self.folder.ends_with(LAYERS_FOLDER))
+    }
+
+    /// The same files in a project that has moved there.
+    pub(crate) fn moved_to(&self, project: &Path) -> Self {
+        Self::named(&project.join(LAYERS_FOLDER), &self.id)
+    }
+
+    pub(crate) fn moved_into(&self, folder: &Path) -> Self {
+        Self::named(folder, &self.id)
+    }
+
+    /// Whether Layer 3 is there, was written by us, and is this session's.
+    pub(crate) fn belong_to(&self, session: &str) -> bool {
+        is_private(&self.journal()) && journal::owner(&self.journal()).as_deref() == Some(session)
+    }
+
+    /// Layer 1.
+    pub fn digest(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}.md", self.id))
+    }
+
+    /// Layer 2.
+    pub fn full(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}-full.md", self.id))
+    }
+
+    /// What Layer 2 has no room for.
+    pub fn overflow(&self, number: usize) -> PathBuf {
+        self.folder.join(format!("auto-handoff-memory-{}-full-{number}.md", self.id))
+    }
+
+    /// Layer 3.
+    pub fn journal(&self) -> PathBuf {
+        self.folder.join(format!("auto-handoff-obs-{}.jsonl", self.id))
+    }
+
+    /// The overflow files that exist, from `first` on.
+    pub fn overflow_files(&self, first: usize) -> impl Iterator<Item = PathBuf> {
+        (first..).map(|number| self.overflow(number)).take_while(|file| file.exists())
+    }
+
+    /// Every file that exists.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let fixed = [self.digest(), self.full(), self.journal()];
+        fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()
+    }
+
+    /// The same, less what a checkout may have made a link.
+    pub(crate) fn own_files(&self) -> Vec<PathBuf> {
+        let mut files = self.files();
+        files.retain(|file| !file.is_symlink() && ensure_inside(&self.folder).is_ok());
+        files
+    }
+}
+
+/// The layers in a project, also those whose session is no longer known.
+pub fn files_in(project: &Path) -> Result<Vec<PathBuf>> {
+    let folder = project.join(LAYERS_FOLDER);
+    if ensure_inside(&folder).is_err() {
+        return Ok(Vec::new());
+    }
+    let entries = store::unless_missing(fs::read_dir(&folder))
+        .with_context(|| format!("cannot list {}", folder.display()))?;
+    let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
+    Ok(paths.filter(|path| is_named_so(path) || store::is_leftover(path)).collect())
+}
+
+/// Returns the files that there were.
+pub fn remove_all_in(project: &Path) -> Result<Vec<PathBuf>> {
+    let files = files_in(project)?;
+    files.iter().try_for_each(|file| store::remove(file))?;
+    if !files.is_empty() {
+        git::stop_hiding(project)?;
+    }
+    Ok(files)
+}
+
+/// Those in a project that have a Layer 3.
+pub(crate) fn logged_in(project: &Path) -> Result<Vec<Layers>> {
+    let of_log = |file: &PathBuf| {
+        let name = file.file_name()?.to_str()?;
+        let id = name.strip_prefix("auto-handoff-obs-")?.strip_suffix(".jsonl")?;
+        Some(Layers::named(file.parent()?, id))
+    };
+    Ok(files_in(project)?.iter().filter_map(of_log).collect())
+}
+
+pub fn is_named_so(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("auto-handoff-memory-") || name.starts_with("auto-handoff-obs-")
+}
+
+/// A clone or a checkout may have made the folder a link.
+pub fn ensure_inside(folder: &Path) -> Result<()> {
+    let project = folder.parent().unwrap_or(folder);
+    let is_inside =
+        !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
+    ensure!(is_inside, "{} links out of the project, so no layer is kept there", folder.display());
+    Ok(())
+}
+
+/// Git gives the files that it checks out no such mode.
+pub fn is_private(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path
+        .symlink_metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
+    #[cfg(not(unix))]
+    path.is_file()
+}

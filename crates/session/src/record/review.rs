@@ -1,0 +1,140 @@
+//! Rules and notes as the user reviews them: one list, and one way to drop, edit or keep an entry.
+
+use handoff_rules::Rule;
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use super::amendment::Amendment;
+use super::notes::{Note, Source, Status};
+
+pub const RULE_KIND: &str = "rule";
+
+/// A rule or a note. This is what `notes --json` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub kind: &'static str,
+    pub text: String,
+    pub source: Source,
+    pub status: Status,
+    /// The number of the user's message that it comes from or follows; 0 if it was handed over.
+    pub message: u32,
+    /// The number of the summary that last stated it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<u32>,
+    /// The id of the long-term memory that it has become.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Drop,
+    /// The new text, redacted.
+    Edit(String),
+    /// The id of the memory.
+    Keep(String),
+}
+
+/// What a ruling is about. A record that is built anew may give other ids, so it goes by its words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reviewed {
+    Rule(String),
+    Note(Box<Note>),
+}
+
+impl Entry {
+    pub fn is_active(&self) -> bool {
+        self.status == Status::Active
+    }
+
+    /// Whether an earlier release picked it out of prose, and the user has not vouched for it.
+    pub fn is_guess(&self) -> bool {
+        self.source == Source::Record && self.memory.is_none()
+    }
+
+    fn of_rule(rule: &Rule) -> Self {
+        Self {
+            id: rule.id(),
+            kind: RULE_KIND,
+            text: rule.quote.text.clone(),
+            source: Source::User,
+            status: match (rule.is_dropped(), rule.is_retired) {
+                (true, _) => Status::Dropped,
+                (false, true) => Status::Superseded,
+                (false, false) => Status::Active,
+            },
+            message: rule.quote.message,
+            summary: None,
+            memory: rule.memory.clone(),
+        }
+    }
+
+    fn of_note(note: &Note) -> Self {
+        let is_excerpt =
+            note.id.starts_with('E') && note.source == Source::Record && note.memory.is_none();
+        Self {
+            id: note.id.clone(),
+            kind: if is_excerpt { "excerpt" } else { note.kind.name() },
+            text: note.text.clone(),
+            source: note.source,
+            status: note.status,
+            message: note.after,
+            summary: Some(note.summary).filter(|number| *number > 0),
+            memory: note.memory.clone(),
+        }
+    }
+}
+
+impl Record {
+    /// The rules and then the notes, with those that no longer hold.
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        let rules = self.conversation.rules.iter().map(Entry::of_rule);
+        rules.chain(self.notes.iter().map(Entry::of_note))
+    }
+
+    /// Those that have become memories.
+    pub fn kept_entries(&self) -> Vec<Entry> {
+        let rules = self.conversation.rules.iter().filter(|rule| rule.memory.is_some());
+        let notes = self.notes.iter().filter(|note| note.memory.is_some());
+        rules.map(Entry::of_rule).chain(notes.map(Entry::of_note)).collect()
+    }
+
+    /// It holds from now on, also after a rewind. An unknown id changes nothing.
+    pub fn rule_on(&mut self, id: &str, ruling: Ruling) {
+        let rule = self.conversation.rules.iter().find(|rule| rule.id() == id);
+        let reviewed = (rule.map(|rule| Reviewed::Rule(rule.as_typed().to_owned())))
+            .or_else(|| Some(Reviewed::Note(self.notes.get(id)?.clone().into())));
+        if let Some(reviewed) = reviewed {
+            self.apply(id, &ruling);
+            self.amendments.push(Amendment::Review { reviewed, ruling });
+            self.needs_spare = true;
+        }
+    }
+
+    pub(super) fn rule_again(&mut self, reviewed: Reviewed, ruling: &Ruling) {
+        let id = match reviewed {
+            Reviewed::Rule(words) => {
+                let rules = self.conversation.rules.iter();
+                rules.rev().find(|rule| rule.as_typed() == words).map(Rule::id)
+            }
+            Reviewed::Note(note) => Some(self.notes.find_or_put_back(*note)),
+        };
+        if let Some(id) = id {
+            self.apply(&id, ruling);
+        }
+    }
+
+    fn apply(&mut self, id: &str, ruling: &Ruling) {
+        let (rules, notes) = (&mut self.conversation.rules, &mut self.notes);
+        _ = match ruling {
+            Ruling::Drop => rules.drop_for_good(id) || notes.drop_for_good(id),
+            Ruling::Edit(text) => rules.reword(id, text) || notes.edit(id, text),
+            Ruling::Keep(memory) => {
+                rules.link_to_memory(id, memory) || notes.link_to_memory(id, memory)
+            }
+        };
+    }
+}

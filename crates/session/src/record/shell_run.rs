@@ -1,0 +1,111 @@
+//! A shell call, read once for all that the record takes from it.
+
+use std::cell::OnceCell;
+
+use handoff_shell::steps::Step;
+use handoff_shell::{chain, diagnosis, folder, outcome};
+
+use crate::call::ToolCall;
+
+pub(super) struct ShellRun<'a> {
+    pub call: &'a ToolCall,
+    /// Where it began, if that is known.
+    pub start: Option<String>,
+    pub steps: Vec<Step>,
+    /// For each step. Judging the output is slow, and several parts of the record ask.
+    verdicts: Vec<OnceCell<bool>>,
+}
+
+impl<'a> ShellRun<'a> {
+    pub fn of(call: &'a ToolCall, start: Option<&str>) -> Self {
+        let steps = chain::read(call.command(), start);
+        let verdicts = vec![OnceCell::new(); steps.len()];
+        Self { call, start: start.map(|start| folder::resolve(None, start)), steps, verdicts }
+    }
+
+    pub fn working(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.does_work())
+    }
+
+    /// The working steps that are known to have passed.
+    pub fn passed(&self) -> Vec<&Step> {
+        self.working().filter(|step| self.has_passed(step)).collect()
+    }
+
+    pub fn has_passed(&self, step: &Step) -> bool {
+        let judge = || {
+            (self.call.has_succeeded() && outcome::has_passed(step, &self.call.output))
+                || self.has_recovered(step)
+        };
+        let index = self.steps.iter().position(|own| std::ptr::eq(own, step));
+        index.map_or_else(judge, |index| *self.verdicts[index].get_or_init(judge))
+    }
+
+    /// A check that was run twice, and failed only the first time. That is how a test is shown to
+    /// catch its bug.
+    fn has_recovered(&self, step: &Step) -> bool {
+        let is_again = |other: &&Step| other.folder == step.folder && other.text() == step.text();
+        self.call.error.as_ref().is_some_and(|error| !error.starts_with("Exit code"))
+            && step.is_check()
+            && diagnosis::ends_in_success(&self.call.output)
+            && self.working().filter(is_again).count() > 1
+    }
+
+    /// The working steps that may have made it fail.
+    pub fn suspects(&self) -> Vec<&Step> {
+        match &self.call.error {
+            Some(error) if !self.call.is_unfinished() => {
+                let mut suspects = outcome::suspects(&self.working().collect::<Vec<_>>(), error);
+                suspects.retain(|step| !self.has_recovered(step));
+                suspects.dedup_by_key(|step| stored(step));
+                suspects
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether the output has a complaint from the step's program, such as `sed: …`, or from the
+    /// shell about a file that it was to write.
+    pub fn is_blamed(&self, step: &Step) -> bool {
+        let complaint = format!("{}: ", step.program());
+        let is_complaint = |line: &str| {
+            let names_target = |(_, target): &(String, String)| {
+                line.contains(&format!("sh: {target}: "))
+                    || line.ends_with(&format!("directory: {target}"))
+            };
+            line.starts_with(&complaint)
+                || (step.program() == "git" && line.starts_with("fatal: "))
+                || step.setting.redirections.iter().any(names_target)
+        };
+        self.call.output.lines().any(is_complaint)
+    }
+
+    /// Whether the shell is known to have come to this step.
+    pub fn has_reached(&self, step: &Step) -> bool {
+        let could_not_move = |error: &String| step.setting.has_moved && error.contains("cd:");
+        // A call that a hook has blocked has an error, but no exit code or failed check.
+        let is_blocked =
+            |error: &String| !error.starts_with("Exit code") && !diagnosis::shows_failure(error);
+        if self.call.is_unfinished()
+            || self.call.error.as_ref().is_some_and(is_blocked)
+            || self.call.error.as_ref().is_some_and(could_not_move)
+        {
+            return false;
+        }
+        !step.setting.is_conditional || (self.call.error.is_none() && !step.setting.is_optional)
+    }
+}
+
+/// A step as a command of its own, which gives the same step when it is read again.
+pub(super) fn stored(step: &Step) -> String {
+    match &step.folder {
+        Some(folder) => {
+            format!("cd '{}' && {}", folder.replace('\'', r"'\''"), step.text_in_setting())
+        }
+        None => step.text_in_setting(),
+    }
+}
+
+pub(super) fn read_stored(text: &str) -> Option<Step> {
+    chain::read(text, None).into_iter().rfind(Step::does_work)
+}

@@ -1,0 +1,145 @@
+//! A past session's record, built from its transcript alone. Nothing is written.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use handoff_base::Environment;
+
+use crate::Session;
+use crate::catch_up::{Base, Pass};
+use crate::event::{Compacted, Event, EventSource, Parent};
+use crate::forgotten::Forgotten;
+use crate::private::Prints;
+use crate::record::Record;
+use crate::record::exchange::Exchange;
+use crate::seen::Seen;
+use crate::trip::Trips;
+
+/// About as much as a restore reads back of a sealed record.
+const KEPT_BYTES: usize = 1 << 20;
+
+pub struct Replayed {
+    /// It has every message. Nothing can be sealed here, so only the latest exchanges have
+    /// their replies and calls.
+    pub record: Record,
+    /// How many blocks of the file had a line that is no JSON.
+    pub damaged_blocks: usize,
+    /// Whether its first line follows one that the file does not have.
+    pub opens_midway: bool,
+    pub has_unfinished_line: bool,
+}
+
+/// What is left out, beside what the transcript itself shows to be private.
+#[derive(Default)]
+pub struct Hidden {
+    /// Only the hooks saw the secrets that a subagent printed.
+    private: Prints,
+    pub forgotten: Forgotten,
+}
+
+impl Hidden {
+    pub fn of(env: &Environment, session: &str) -> Self {
+        let recorded = Session::find(env, session).ok().flatten();
+        Self {
+            private: recorded.map(|recorded| recorded.private()).unwrap_or_default(),
+            forgotten: Forgotten::in_transcript_of(env, session),
+        }
+    }
+}
+
+/// `compacted` gets the record after each compaction, with the id of the summary's line, and
+/// `advanced` the bytes read so far. A line that states no time gets 0.
+pub fn replay(
+    source: &dyn EventSource,
+    path: &Path,
+    hidden: &Hidden,
+    compacted: impl FnMut(&Record, &Compacted, Option<&str>),
+    advanced: impl FnMut(u64),
+) -> Result<Replayed> {
+    replay_in(None, source, path, hidden, compacted, advanced)
+}
+
+/// With `env`, a session that began with a trip also has what it inherited.
+pub fn replay_in(
+    env: Option<&Environment>,
+    source: &dyn EventSource,
+    path: &Path,
+    hidden: &Hidden,
+    mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
+    mut advanced: impl FnMut(u64),
+) -> Result<Replayed> {
+    let shown = path.display();
+    let length =
+        source.extent(path)?.with_context(|| format!("there is no transcript {shown}"))?.length;
+    let mut base = Base::default();
+    source.agent().clone_into(&mut base.tracked.record.conversation.agent);
+    let mut tracked = base.tracked.clone();
+    // A compaction is told of once, and only from a record that holds nothing that was rewound.
+    let mut told_up_to = None;
+    let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
+    loop {
+        let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
+        pass.private = hidden.private.clone();
+        pass.trips = env.map(Trips::shared);
+        let is_first_pass = !pass.is_rereading();
+        let (mut damaged_blocks, mut emptied) = (0, 0);
+        let outcome = source.read(path, 0..length, &mut |block| {
+            for mut entry in block.entries {
+                // This comes first, so that `compacted` gets the summary without those words.
+                for event in &mut entry.events {
+                    hidden.forgotten.hide_in_event(event, entry.at.unwrap_or_default());
+                }
+                let compactions_before = tracked.record.summaries.len();
+                let compaction = entry.events.iter().find_map(|event| match event {
+                    Event::Compacted(compaction) => Some((compaction.clone(), entry.id.clone())),
+                    _ => None,
+                });
+                if first_parent == Parent::Unknown {
+                    first_parent = entry.parent;
+                }
+                tracked.take(entry, &mut pass);
+                let position = Some(pass.seen.count());
+                if let Some((mut compaction, line)) = compaction
+                    && tracked.record.summaries.len() > compactions_before
+                    && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
+                {
+                    pass.private.hide_in_compaction(&mut compaction);
+                    compacted(&tracked.record, &compaction, line.as_deref());
+                    told_up_to = position;
+                }
+            }
+            keep_latest_steps(&mut tracked.record.conversation.exchanges, &mut emptied);
+            pass.unlogged.clear();
+            damaged_blocks += usize::from(block.fault.is_some());
+            if let Some(end) = block.end.filter(|_| is_first_pass) {
+                read_up_to = end;
+                advanced(end);
+            }
+            true
+        });
+        outcome.with_context(|| format!("cannot read {shown}"))?;
+        if !is_first_pass || !pass.has_found_rewind {
+            return Ok(Replayed {
+                record: tracked.record,
+                damaged_blocks,
+                opens_midway: matches!(first_parent, Parent::Line(_)),
+                has_unfinished_line: read_up_to < length,
+            });
+        }
+        tracked = base.clone().start_over(&tracked, u64::MAX);
+    }
+}
+
+/// The first `emptied` exchanges have no steps.
+fn keep_latest_steps(exchanges: &mut [Exchange], emptied: &mut usize) {
+    let mut bytes = 0;
+    for (index, exchange) in exchanges.iter_mut().enumerate().skip(*emptied).rev() {
+        if bytes > KEPT_BYTES {
+            exchange.steps = Vec::new();
+            exchange.lacks_steps = true;
+            *emptied = (index + 1).max(*emptied);
+        } else {
+            bytes += exchange.bytes();
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The log of the calls that broke a rule, one for each session.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use handoff_base::store::lines;
+use handoff_base::{Timestamp, store};
+use serde::{Deserialize, Serialize};
+
+use crate::Session;
+
+const HEADER: &str = "{\"version\":1}\n";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Stopped,
+    /// The user was asked.
+    Asked,
+    /// It was made again, and let through.
+    Repeated,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stop {
+    pub at: Timestamp,
+    pub rule: String,
+    /// The command or the path, redacted.
+    pub call: String,
+    pub outcome: Outcome,
+    pub subagent: Option<String>,
+    /// How far the session had come.
+    pub message: u32,
+    pub compactions: usize,
+    pub fingerprint: u64,
+}
+
+impl Stop {
+    /// Whether its maker still has the reminder before it. A stop holds into the next turn, since
+    /// the model may ask the user first. Once an edit has passed, so do that turn's others of the file.
+    pub fn follows_reminder(&self, earlier: &[Self]) -> bool {
+        let mut own = earlier.iter().rev().filter(|old| {
+            old.subagent == self.subagent
+                && old.compactions == self.compactions
+                && old.call == self.call
+        });
+        let has_passed =
+            |old: &Self| old.outcome == Outcome::Repeated && old.message == self.message;
+        own.clone().any(has_passed)
+            || own.find(|old| old.fingerprint == self.fingerprint).is_some_and(|old| {
+                old.outcome == Outcome::Stopped && self.message.abs_diff(old.message) <= 1
+            })
+    }
+}
+
+/// The oldest first. The header and any damaged line are passed over.
+pub fn read(session: &Session<'_>) -> Result<Vec<Stop>> {
+    let log = store::read_text(&path(session))?.unwrap_or_default();
+    Ok(log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+}
+
+pub fn add(session: &Session<'_>, stop: &Stop) -> Result<()> {
+    let line = format!("{}\n", serde_json::to_string(stop)?);
+    let header = |is_new| if is_new { HEADER } else { "" };
+    lines::append(&path(session), |is_new| Ok([header(is_new), &line].concat().into_bytes()))
+        .map(drop)
+}
+
+fn path(session: &Session<'_>) -> PathBuf {
+    session.folder.join("stops.jsonl")
+}

@@ -1,0 +1,131 @@
+//! Which repository a session belongs to, when it moves between worktrees or its worktree is removed.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use handoff_base::project::Repository;
+use handoff_base::{Environment, git, store};
+
+use crate::Session;
+
+/// Names the same place in the main checkout, for a session that began in another worktree.
+const MAIN_PLACE: &str = "main-checkout";
+
+/// The worktrees of one repository, or one folder that is in none.
+pub struct Worktrees {
+    /// The main checkout comes first.
+    tops: Vec<PathBuf>,
+    is_repository: bool,
+}
+
+impl Worktrees {
+    /// A home folder that is a repository does not take in the projects below it.
+    pub fn around(env: &Environment, project: &Path) -> Self {
+        let Some(top) = git::top_level(project).filter(|top| *top != env.home) else {
+            return Self { tops: vec![project.to_owned()], is_repository: false };
+        };
+        let notes = git::common_dir(top).and_then(|git| fs::read_dir(git.join("worktrees")).ok());
+        let linked = notes.into_iter().flatten().flatten().filter_map(|note| {
+            let pointer = store::read_text(&note.path().join("gitdir")).ok()??;
+            let top = note.path().join(pointer.trim()).parent()?.to_owned();
+            Some(dunce::canonicalize(&top).unwrap_or(top))
+        });
+        let main = git::main_checkout(top).unwrap_or_else(|| top.to_owned());
+        let others = BTreeSet::from_iter(linked.chain([top.to_owned()]).filter(|it| *it != main));
+        Self { tops: std::iter::once(main).chain(others).collect(), is_repository: true }
+    }
+
+    pub fn main(&self) -> &Path {
+        &self.tops[0]
+    }
+
+    /// `folder`, and then the same folder in each other worktree that has it.
+    pub fn places_like(&self, folder: &Path) -> Vec<PathBuf> {
+        let own = self.of(folder).unwrap_or(folder);
+        let inner = folder.strip_prefix(own).unwrap_or(folder);
+        let others = self.tops.iter().filter(|top| *top != own && top.join(".git").exists());
+        let places = others.map(|top| PathBuf::from_iter(top.iter().chain(inner)));
+        std::iter::once(folder.to_owned()).chain(places.filter(|place| place.is_dir())).collect()
+    }
+
+    /// The one that `folder` is in. A repository within it is not part of it.
+    pub fn of(&self, folder: &Path) -> Option<&Path> {
+        let is_top = |ancestor: &&Path| {
+            self.tops.iter().any(|top| top == ancestor) || ancestor.join(".git").exists()
+        };
+        let top = if self.is_repository { folder.ancestors().find(is_top)? } else { folder };
+        self.tops.iter().map(PathBuf::as_path).find(|known| *known == top)
+    }
+
+    pub fn holds(&self, folder: &Path) -> bool {
+        self.of(folder).is_some()
+    }
+
+    /// Those that lie in no other.
+    pub fn outermost(&self) -> Vec<&Path> {
+        let is_inner = |top: &Path| self.tops.iter().any(|it| it != top && top.starts_with(it));
+        self.tops.iter().map(PathBuf::as_path).filter(|top| !is_inner(top)).collect()
+    }
+}
+
+impl Session<'_> {
+    /// From now on the session's branch, board and documents are those of `folder`, if that is in
+    /// another worktree of its repository. Its layers stay where they are.
+    pub fn enter_worktree(&mut self, folder: &Path) {
+        let before = &self.state.project;
+        if before == folder || git::top_level(before) == git::top_level(folder) {
+            return;
+        }
+        let main = git::main_checkout(folder);
+        if main.is_some() && main == git::main_checkout(before) {
+            store::problems::or_log(self.env, note_main_checkout(&self.folder, folder));
+            let mark = crate::relocation::folder_mark(folder);
+            self.change(|state| {
+                folder.clone_into(&mut state.project);
+                state.folder_mark.clone_from(&mark);
+            });
+        }
+    }
+
+    /// So that it stays in its repository when its worktree is removed.
+    pub fn note_main_checkout(&self) -> Result<()> {
+        note_main_checkout(&self.folder, &self.state.project)
+    }
+
+    /// Its project, or the main checkout once its worktree is gone.
+    pub fn existing_project(&self) -> PathBuf {
+        let project = &self.state.project;
+        let noted = || store::read_text(&self.folder.join(MAIN_PLACE)).ok().flatten();
+        (!project.exists()).then(noted).flatten().map_or_else(|| project.clone(), PathBuf::from)
+    }
+
+    /// Whether it worked in `project` or below it, in any worktree. A home folder that is a
+    /// repository does not take in the projects below it.
+    pub fn is_of(&self, project: &Path, repository: &Repository) -> bool {
+        let own = self.existing_project();
+        let is_below = || {
+            let (main, inner) = main_place(project)?;
+            let (own_main, own_inner) = main_place(&own).unwrap_or((own.clone(), PathBuf::new()));
+            Some(main != self.env.home && main == own_main && own_inner.starts_with(inner))
+        };
+        (own == project || is_below() == Some(true)) && self.worked_in(repository)
+    }
+}
+
+pub(crate) fn note_main_checkout(session_folder: &Path, project: &Path) -> Result<()> {
+    let place = main_place(project).map(|(main, inner)| main.iter().chain(&inner).collect());
+    match place.filter(|place: &PathBuf| place != project) {
+        Some(place) => {
+            store::replace(&session_folder.join(MAIN_PLACE), place.to_string_lossy().as_bytes())
+        }
+        None => Ok(()),
+    }
+}
+
+/// The main checkout, and where `folder` is within its own worktree.
+fn main_place(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let inner = folder.strip_prefix(git::top_level(folder)?).ok()?;
+    Some((git::main_checkout(folder)?, inner.to_owned()))
+}

@@ -1,0 +1,73 @@
+//! What the background writer has done for a session.
+
+use handoff_base::{Timestamp, Tokens};
+use serde::{Deserialize, Serialize};
+
+use crate::record::written::Place;
+
+/// The writer starts in the middle of a turn, and the conversation has the latest calls anyway.
+const MOST_CALLS_SINCE: u64 = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WriterState {
+    /// Set when it starts, and cleared by the next compaction.
+    pub has_run_in_window: bool,
+    /// How far the work had got when it wrote its notes in this window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    pub last: Option<WriterRun>,
+    /// Over all its runs.
+    pub spent: Spent,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WriterRun {
+    pub started: Timestamp,
+    pub outcome: Outcome,
+    /// What the agent or the system said of a failure.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Running,
+    Written,
+    TimedOut,
+    RateLimited,
+    Refused,
+    Malformed,
+    /// The agent's program was not found. The name is released, and is stored.
+    MissingClaude,
+    /// The reply came after the compaction that it was meant for.
+    Late,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    /// All of it, whether or not it came from the cache.
+    pub input: Tokens,
+    pub cache_read: Tokens,
+    pub output: Tokens,
+}
+
+impl WriterState {
+    /// Whether its notes cover the work up to `now`, so that the summary need not be asked for more.
+    pub fn is_up_to_date(&self, now: Place) -> bool {
+        self.place.is_some_and(|then| {
+            now.messages == then.messages && now.calls.abs_diff(then.calls) <= MOST_CALLS_SINCE
+        })
+    }
+}
+
+impl Spent {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.plus(other.input),
+            cache_read: self.cache_read.plus(other.cache_read),
+            output: self.output.plus(other.output),
+        }
+    }
+}
