@@ -12,11 +12,11 @@ use handoff_session::event::{Block, CallResult, Entry, Event, EventSource};
 
 const BLOCK_BYTES: u64 = 1 << 20;
 /// Each thread holds a line, which may be 64 MB long.
-const MOST_THREADS: usize = 4;
+const MAX_THREADS: usize = 4;
 /// How many entries back a result looks for its call within a block.
 const CLOSE_BY: usize = 16;
 /// The same with the entries that have no events.
-const MOST_LINES_BACK: usize = 256;
+const MAX_LINES_BACK: usize = 256;
 
 pub struct BlockReader<'a> {
     pub source: &'a dyn EventSource,
@@ -34,7 +34,7 @@ impl BlockReader<'_> {
         if starts().nth(2).is_none() {
             return give(starts().map(block_at), take);
         }
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         std::thread::scope(|scope| {
             // The threads take the blocks in turn, so asking them in turn keeps the order.
             let start_thread = |turn: usize| {
@@ -89,7 +89,7 @@ impl BlockReader<'_> {
         // Codex may store the end of one call twice, and the first counts.
         let has_ended_it =
             |event: &Event| matches!(event, Event::CallEnded(ended) if ended.call.id == result.id);
-        let latest = entries.iter_mut().rev().take(MOST_LINES_BACK).map(|entry| &mut entry.events);
+        let latest = entries.iter_mut().rev().take(MAX_LINES_BACK).map(|entry| &mut entry.events);
         let close_by = latest.filter(|events| !events.is_empty()).take(CLOSE_BY);
         let mut open = close_by.take_while(|events| !events.iter().any(has_ended_it));
         let Some(events) = open.find(|events| events.iter().any(is_its_call)) else {

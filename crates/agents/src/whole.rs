@@ -19,7 +19,6 @@ use crate::calls::clean;
 /// All of a session is held in memory.
 const LARGEST_SESSION_BYTES: u64 = 512 << 20;
 const OPENING_BYTES: u64 = 4 << 10;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The entries of a session, as they are gathered.
 pub struct Telling<'a> {
@@ -87,7 +86,7 @@ pub fn ensure_fits(bytes: u64) -> Result<()> {
 }
 
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+    bytes.strip_prefix(handoff_base::store::BOM.as_bytes()).unwrap_or(bytes)
 }
 
 /// The first fields of the JSON object that a file opens with, however long that is. The one that

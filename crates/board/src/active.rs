@@ -16,7 +16,7 @@ use crate::{FOLDER, Task};
 pub const TAKE_TASK: &str = "take-task";
 /// A session of which nobody can tell whether it runs keeps its task for so long.
 const IDLE_SECONDS: i64 = 86_400;
-const MOST_CHOICES: usize = 12;
+const MAX_CHOICES: usize = 12;
 
 /// Who works with the board.
 pub struct Worker<'a> {
@@ -136,7 +136,7 @@ impl Workspace<'_> {
 }
 
 pub(crate) fn which_of<'t>(tasks: impl Iterator<Item = &'t Task>) -> Outcome<Task> {
-    Outcome::Ask(Question::WhichTask(tasks.take(MOST_CHOICES).cloned().collect()))
+    Outcome::Ask(Question::WhichTask(tasks.take(MAX_CHOICES).cloned().collect()))
 }
 
 /// Makes the task at `path` the active one of whoever this process acts for.

@@ -8,7 +8,7 @@ use handoff_base::store;
 
 pub const NAME: &str = ".working-memory";
 const DEEPEST: usize = 4;
-const MOST_FILES: usize = 10_000;
+const MAX_FILES: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
@@ -52,7 +52,7 @@ impl Folder {
     }
 
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        store::read_users_text(&self.full_path(path)?)
+        store::read_editable(&self.full_path(path)?)
     }
 
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
@@ -136,8 +136,8 @@ impl Folder {
                 }
             }
             ensure!(
-                files.len() <= MOST_FILES,
-                "{NAME}/{path} has over {MOST_FILES} files; move some elsewhere"
+                files.len() <= MAX_FILES,
+                "{NAME}/{path} has over {MAX_FILES} files; move some elsewhere"
             );
         }
         Ok(files)

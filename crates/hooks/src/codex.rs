@@ -23,7 +23,7 @@ pub fn serve(is_uncapped: bool) {
 pub fn serve_as_plugin() {
     let env = Environment::from_process().map(Environment::for_other_agent);
     crate::serve_in(env, "Codex", TIME_LIMIT, |env, payload| {
-        let own_hooks = store::read_text(&hooks_file(env))?.unwrap_or_default();
+        let own_hooks = store::read_text_lossy(&hooks_file(env))?.unwrap_or_default();
         match own_hooks.contains("handoff-hook") {
             true => Ok(Reply::Nothing),
             false => hook::run_for_codex(env, payload, false),

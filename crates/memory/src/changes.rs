@@ -10,7 +10,7 @@ use handoff_base::store::lines;
 use handoff_base::{Environment, store, text};
 
 /// A session that has missed more hears only of the latest.
-const MOST_BYTES: u64 = 8 << 10;
+const MAX_BYTES: u64 = 8 << 10;
 
 pub fn note(env: &Environment, id: &str, seen_by: Option<&str>) -> Result<()> {
     let line = format!("{id} {}\n", seen_by.map(hash).unwrap_or_default());
@@ -26,7 +26,7 @@ pub fn end(env: &Environment) -> u64 {
 pub fn unknown_to(env: &Environment, session: &str, bytes: Range<u64>) -> Result<Vec<String>> {
     let log = if bytes.is_empty() { None } else { lines::open(&path(env))? };
     let Some((file, _)) = log else { return Ok(Vec::new()) };
-    let start = bytes.start.max(bytes.end.saturating_sub(MOST_BYTES));
+    let start = bytes.start.max(bytes.end.saturating_sub(MAX_BYTES));
     let log = lines::read_range(&file, start..bytes.end)?;
     let mut ids = Vec::new();
     for (id, seen_by) in String::from_utf8_lossy(&log).lines().filter_map(|it| it.split_once(' ')) {

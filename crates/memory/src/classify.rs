@@ -6,7 +6,7 @@ use handoff_base::text::phrase;
 
 use crate::Kind;
 
-const MOST_TAGS: usize = 20;
+const MAX_TAGS: usize = 20;
 /// In order: the first type with a matching phrase wins.
 const CUES: [(Kind, &[&str]); 6] = [
     (
@@ -105,7 +105,7 @@ pub fn tags(text: &str) -> Vec<String> {
     }
     let mut tags: Vec<String> = Vec::new();
     for tag in found {
-        if tags.len() < MOST_TAGS && !tags.contains(&tag) {
+        if tags.len() < MAX_TAGS && !tags.contains(&tag) {
             tags.push(tag);
         }
     }

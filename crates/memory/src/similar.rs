@@ -10,9 +10,9 @@ use handoff_base::text::topic::Topic;
 
 use crate::{Kind, Memory, classify};
 
-const MOST_RELATED: usize = 3;
+const MAX_RELATED: usize = 3;
 /// How many of the newest memories a new one is compared with.
-const MOST_COMPARED: usize = 100;
+const MAX_COMPARED: usize = 100;
 /// Words that change nothing in what is said. A negation is not among them.
 const IGNORED: StopWords = StopWords(&[Class::Light, Class::Announcing]);
 
@@ -42,12 +42,11 @@ pub fn gist(content: &str) -> u64 {
 /// `others` are the newest first.
 pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
     let shared = |other: &Memory| other.tags.iter().filter(|tag| memory.tags.contains(tag)).count();
-    let mut related: Vec<_> =
-        others.filter(|other| shared(other) > 0).take(MOST_COMPARED).collect();
+    let mut related: Vec<_> = others.filter(|other| shared(other) > 0).take(MAX_COMPARED).collect();
     related.sort_by_cached_key(|other| {
         std::cmp::Reverse((other.project == memory.project, shared(other)))
     });
-    related.truncate(MOST_RELATED);
+    related.truncate(MAX_RELATED);
     related
 }
 
@@ -66,7 +65,7 @@ pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> 
     };
     let decisions =
         others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
-    decisions.take(MOST_COMPARED).filter(is_rival).take(MOST_RELATED).collect()
+    decisions.take(MAX_COMPARED).filter(is_rival).take(MAX_RELATED).collect()
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ pub fn remove(env: &Environment, session: &str) -> Result<()> {
     let root = memories::root(env);
     for entry in fs::read_dir(folder(env)).into_iter().flatten().flatten() {
         let file = entry.path();
-        let text = store::read_text(&file).ok().flatten().unwrap_or_default();
+        let text = store::read_text_lossy(&file).ok().flatten().unwrap_or_default();
         if text.contains(&format!("({session})")) {
             rewrite(&root, &file, |text| without(text.unwrap_or_default(), session))?;
         }
@@ -46,7 +46,7 @@ pub fn remove(env: &Environment, session: &str) -> Result<()> {
 fn rewrite(root: &Path, file: &Path, change: impl FnOnce(Option<&str>) -> String) -> Result<()> {
     store::create_private_dir(&root.join(LOCAL))?;
     let _lock = Lock::acquire(&root.join(LOCAL).join("sessions.lock"), Duration::from_millis(500))?;
-    let text = change(store::read_text(file)?.as_deref());
+    let text = change(store::read_text_lossy(file)?.as_deref());
     if text.lines().all(|line| line.trim().is_empty() || line.starts_with("# Sessions of ")) {
         return store::remove(file);
     }

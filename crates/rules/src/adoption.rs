@@ -7,7 +7,7 @@ use crate::voice::Voices;
 use crate::{Quote, Rule, Rules};
 
 /// Each line is looked for in every message, so no more than this are read at a time.
-const MOST_LINES: usize = 100;
+const MAX_LINES: usize = 100;
 
 impl Rules {
     /// Adopts what the `RULE:` lines of one text quote of the user. `lines` are without that mark,
@@ -15,7 +15,7 @@ impl Rules {
     pub fn adopt_lines<'a>(&mut self, lines: &[&str], said: impl Iterator<Item = (u32, &'a str)>) {
         let messages = Messages::new(said);
         let mut adopted = Vec::new();
-        for citation in lines.iter().take(MOST_LINES).map(|line| Citation::new(line)) {
+        for citation in lines.iter().take(MAX_LINES).map(|line| Citation::new(line)) {
             for quote in citation.find_in(&messages) {
                 let Voices { typed, pasted } = Voices::of(messages.text_of(quote.message));
                 let is_typed = has_passages(&typed, &quote.text);

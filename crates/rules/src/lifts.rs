@@ -17,8 +17,8 @@ const PERMISSIONS: &str = "can|may|free|fine|ok|okay|allowed|allow|可以|允许
 /// "Scratch that" is about a rule only within so many messages of it.
 const JUST_AFTER_MESSAGES: u32 = 2;
 /// Reading a rule's checks is slow, so a sentence is compared with no more rules than this.
-const MOST_COMPARED: usize = 32;
-const MOST_FOLLOW_UPS: usize = 8;
+const MAX_COMPARED: usize = 32;
+const MAX_FOLLOW_UPS: usize = 8;
 
 /// A later sentence of the user's that lifts a rule, or a part of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
     let mut comparisons = match bearing {
         Bearing::Passing => 0,
         Bearing::Replaces if !Check::may_be_replaced_by(&remark.quote.text) => 0,
-        _ => MOST_COMPARED,
+        _ => MAX_COMPARED,
     };
     let mut is_attached = false;
     for rule in rules.iter_mut().rev() {
@@ -83,7 +83,7 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
         if is_meant {
             rule.sequels.retain(|known| known.quote.text != follow_up.quote.text);
             rule.sequels.push(follow_up.clone());
-            if rule.sequels.len() > MOST_FOLLOW_UPS {
+            if rule.sequels.len() > MAX_FOLLOW_UPS {
                 rule.sequels.remove(1);
             }
             is_attached = true;

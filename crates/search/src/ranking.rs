@@ -19,7 +19,7 @@ const NEARNESS: [f32; 3] = [1.0, 0.55, 0.25];
 /// A note or call is whole in itself, and has no neighbours to add to it.
 const ALONE: f32 = 1.3;
 const SATURATION: f32 = 1.2;
-const MOST_REPEATS: f32 = 3.0;
+const MAX_REPEATS: f32 = 3.0;
 /// What the rest of the session adds, and two terms in a row.
 const SESSION_SHARE: f32 = 0.3;
 const PHRASE_SHARE: f32 = 0.3;
@@ -212,7 +212,7 @@ impl<'a> Ranking<'a> {
         for (term, weight) in self.weights.iter().enumerate() {
             let near = self.read.range(key.around(2));
             let counts = near
-                .map(|(other, (_, it))| nearness(key, *other) * it.of_term[term].min(MOST_REPEATS));
+                .map(|(other, (_, it))| nearness(key, *other) * it.of_term[term].min(MAX_REPEATS));
             words += weight * saturated(counts.sum());
             if own.follows[term] {
                 phrases += weight.min(self.weights[term - 1]);

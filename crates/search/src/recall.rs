@@ -21,7 +21,7 @@ use crate::index::key::{Key, Part};
 use crate::index::{Index, Origin};
 use crate::passage::{Passage, Role};
 use crate::ranking::{REPLY_MARK, Ranking, Scope, Scored};
-use crate::term::{MOST_TERMS, terms_of};
+use crate::term::{MAX_TERMS, terms_of};
 use crate::wanted::Wanted;
 use crate::{Hit, hits, wanted};
 
@@ -83,7 +83,7 @@ fn subject_of(prompt: &str) -> Option<Vec<Wanted>> {
             term.weight *= EVERYDAY_WEIGHT;
         }
         let telling: f32 = wanted.iter().map(|term| term.telling).sum();
-        (telling >= LEAST_TELLING && terms.len() < MOST_TERMS).then_some(wanted)
+        (telling >= LEAST_TELLING && terms.len() < MAX_TERMS).then_some(wanted)
     })
 }
 
@@ -111,7 +111,7 @@ impl Recall<'_> {
         let (mut found, mut given, mut room, mut top) =
             (Vec::new(), Given::default(), ALL_UNITS, 0.0f32);
         let mut marks = String::new();
-        let told = store::read_text(&self.told_file())?.unwrap_or_default();
+        let told = store::read_text_lossy(&self.told_file())?.unwrap_or_default();
         for scored in strong {
             let Some(origin) = self.index.origin_of(scored.key)? else { continue };
             let is_in_context = self.is_in_context(&origin, &scored);
@@ -194,7 +194,8 @@ impl Recall<'_> {
 
     /// Whether the last summary, the restore or an earlier recall has said it.
     fn is_known(&self, text: &str, told: &str) -> Result<bool> {
-        let mut context = store::read_text(&self.session.prepared_restore())?.unwrap_or_default();
+        let mut context =
+            store::read_text_lossy(&self.session.prepared_restore())?.unwrap_or_default();
         if let Some(own) = self.index.origin_named(&self.session.id)? {
             let all = own.key(Part::Summaries, 0).all_of(Part::Summaries);
             let latest = format!(

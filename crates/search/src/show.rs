@@ -82,7 +82,7 @@ impl<'a> Place<'a> {
     }
 
     fn of_file(&self, path: &Path) -> Result<String> {
-        let text = handoff_base::store::read_sound_text(path)?.unwrap_or_default();
+        let text = handoff_base::store::read_text(path)?.unwrap_or_default();
         let (text, shown, number) = (redact(&text), path.display(), self.number);
         let lines: Vec<&str> = text.lines().collect();
         let own = (number as usize).checked_sub(1).filter(|own| *own < lines.len());
@@ -99,7 +99,7 @@ impl<'a> Place<'a> {
 
     fn call(&self, log: &Path) -> Result<String> {
         let (text, number) =
-            (handoff_base::store::read_text(log)?.unwrap_or_default(), self.number);
+            (handoff_base::store::read_text_lossy(log)?.unwrap_or_default(), self.number);
         let line = text.lines().nth(number.saturating_sub(1) as usize);
         let shown = log.display();
         let line =

@@ -8,7 +8,7 @@ use handoff_base::text::lexicon::{Grain, chinese, inflection, synonyms, tokens};
 use handoff_base::text::{is_cjk, phrase};
 use memchr::memmem::Finder;
 
-pub const MOST_TERMS: usize = 24;
+pub const MAX_TERMS: usize = 24;
 /// A shorter word is inside too many others for that to count as a match.
 const SHORTEST_PARTIAL_BYTES: usize = 4;
 /// The words that make a question of a topic.
@@ -115,7 +115,7 @@ struct Terms(Vec<Term>);
 
 impl Terms {
     fn add(&mut self, word: &str, is_guess: bool) {
-        if self.0.len() < MOST_TERMS && self.0.iter().all(|term| term.word != word) {
+        if self.0.len() < MAX_TERMS && self.0.iter().all(|term| term.word != word) {
             self.0.push(Term::new(word, is_guess));
         }
     }

@@ -14,7 +14,7 @@ use crate::{Hit, hits};
 const WORDS: &str = "^work|worked|working|done|doing|happen|happened|sessions|session|timeline|since|\
     last|past|做|干|忙|工作|做过|干过|做些|干些|忙些|些|事|事情|活|会话|发生|进展 $";
 const REQUEST_UNITS: usize = 110;
-const MOST_REQUESTS: usize = 5;
+const MAX_REQUESTS: usize = 5;
 /// A shorter message, such as "go on", says nothing of the work.
 const LEAST_WORDS: usize = 3;
 
@@ -57,7 +57,7 @@ pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Hit>>
             !is_own_question && text::words(&it.text).count() >= LEAST_WORDS
         });
         let Some((key, first)) = requests.first() else { continue };
-        let spread = requests.iter().step_by(requests.len().div_ceil(MOST_REQUESTS));
+        let spread = requests.iter().step_by(requests.len().div_ceil(MAX_REQUESTS));
         let text =
             Vec::from_iter(spread.map(|(_, it)| text::clip(&it.text, REQUEST_UNITS))).join(" → ");
         let mut hit = hits::hit_of(*key, first, origin, project.name.clone(), text);

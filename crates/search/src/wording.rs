@@ -13,7 +13,7 @@ use crate::{Findings, Hit, Source};
 const WHOLE_HITS: usize = 4;
 const SHORT_HIT_UNITS: usize = 300;
 const NOTICE_UNITS: usize = 60;
-const MOST_FAULTS: usize = 3;
+const MAX_FAULTS: usize = 3;
 
 pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Language) -> String {
     let worded = findings.hits.iter().enumerate().map(|(index, hit)| {
@@ -46,8 +46,8 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
 
 /// What a search could not cover of the other agents' sessions.
 pub fn unread(left: usize, faults: &[String], language: Language) -> Vec<String> {
-    let mut lines: Vec<_> = faults.iter().take(MOST_FAULTS).map(|it| text::warning(it)).collect();
-    let left = left + faults.len().saturating_sub(MOST_FAULTS);
+    let mut lines: Vec<_> = faults.iter().take(MAX_FAULTS).map(|it| text::warning(it)).collect();
+    let left = left + faults.len().saturating_sub(MAX_FAULTS);
     lines.extend((left > 0).then(|| {
         tr!(
             language,

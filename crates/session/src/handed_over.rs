@@ -60,7 +60,7 @@ pub fn are_waiting(session: &Session<'_>) -> bool {
 pub fn waiting(session: &Session<'_>) -> Vec<Vec<String>> {
     let own = folder(session).filter(|folder| ensure_own(folder).is_ok());
     let files = own.map(|folder| files_in(&folder)).unwrap_or_default();
-    let read = |file: &PathBuf| serde_json::from_str(&store::read_users_text(file).ok()??).ok();
+    let read = |file: &PathBuf| serde_json::from_str(&store::read_editable(file).ok()??).ok();
     files.iter().filter_map(read).collect()
 }
 
@@ -73,7 +73,7 @@ pub fn take_each(
     let Some(folder) = folder(session).filter(|folder| folder.exists()) else { return Ok(()) };
     ensure_own(&folder)?;
     for file in files_in(&folder) {
-        let words = store::read_users_text(&file).and_then(|text| {
+        let words = store::read_editable(&file).and_then(|text| {
             serde_json::from_str(&text.unwrap_or_default()).context("a waiting command is damaged")
         });
         carry_out(words)?;

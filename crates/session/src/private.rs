@@ -19,7 +19,7 @@ use crate::{Session, secret_values};
 
 /// A run is three English words or four Chinese characters long.
 const RUN_WEIGHT: usize = 12;
-const MOST_WORDS: usize = 20_000;
+const MAX_WORDS: usize = 20_000;
 /// A shorter word tells too little by itself, and a run needs one that is not shorter.
 const TELLING_LETTERS: usize = 4;
 
@@ -41,7 +41,7 @@ impl Prints {
         let mut prints = BTreeSet::new();
         for text in redact::private_texts(prompt) {
             let mut words = words_of(text);
-            words.truncate(MOST_WORDS);
+            words.truncate(MAX_WORDS);
             for (index, word) in words.iter().enumerate() {
                 let Some((run, hash)) = runs_from(&words[index..]).last() else { continue };
                 let is_full = run.iter().map(|word| word.weight).sum::<usize>() >= RUN_WEIGHT;
@@ -142,7 +142,8 @@ impl Prints {
 
 impl Session<'_> {
     pub fn private(&self) -> Prints {
-        let stored = store::read_text(&self.private_file()).ok().flatten().unwrap_or_default();
+        let stored =
+            store::read_text_lossy(&self.private_file()).ok().flatten().unwrap_or_default();
         let runs = stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect();
         Prints { runs, secrets: SecretValues::from_lines(&stored) }
     }

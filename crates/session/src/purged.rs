@@ -14,7 +14,7 @@ pub struct Purged(HashSet<String>);
 
 impl Purged {
     pub fn load(env: &Environment) -> Result<Self> {
-        let marks = store::read_text(&path(env))?.unwrap_or_default();
+        let marks = store::read_text_lossy(&path(env))?.unwrap_or_default();
         Ok(Self(marks.lines().map(|mark| mark.trim().to_owned()).collect()))
     }
 

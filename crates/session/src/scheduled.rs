@@ -18,7 +18,7 @@ impl Session<'_> {
     }
 
     pub fn is_scheduled(&self, prompt: &str) -> bool {
-        let known = store::read_text(&self.scheduled_file()).ok().flatten();
+        let known = store::read_text_lossy(&self.scheduled_file()).ok().flatten();
         known.is_some_and(|known| known.contains(&line_for(prompt)))
     }
 

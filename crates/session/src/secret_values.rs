@@ -11,7 +11,7 @@ use handoff_base::redact::SHORTEST_VALUE;
 use handoff_base::text;
 
 /// Of one output. This bounds what a dump of a whole store adds to each later hook.
-const MOST_VALUES: usize = 100;
+const MAX_VALUES: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SecretValues(BTreeSet<Hashed>);
@@ -26,7 +26,7 @@ struct Hashed {
 
 impl SecretValues {
     pub fn add(&mut self, values: &[&str]) {
-        for value in values.iter().take(MOST_VALUES) {
+        for value in values.iter().take(MAX_VALUES) {
             self.0.extend(Hashed::of(value));
             self.0.extend(Hashed::of(&percent_encoded(value)));
         }

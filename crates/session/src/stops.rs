@@ -55,7 +55,7 @@ impl Stop {
 
 /// The oldest first. The header and any damaged line are passed over.
 pub fn read(session: &Session<'_>) -> Result<Vec<Stop>> {
-    let log = store::read_text(&path(session))?.unwrap_or_default();
+    let log = store::read_text_lossy(&path(session))?.unwrap_or_default();
     Ok(log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
 }
 

@@ -28,7 +28,7 @@ impl Worktrees {
         };
         let notes = git::common_dir(top).and_then(|git| fs::read_dir(git.join("worktrees")).ok());
         let linked = notes.into_iter().flatten().flatten().filter_map(|note| {
-            let pointer = store::read_text(&note.path().join("gitdir")).ok()??;
+            let pointer = store::read_text_lossy(&note.path().join("gitdir")).ok()??;
             let top = note.path().join(pointer.trim()).parent()?.to_owned();
             Some(dunce::canonicalize(&top).unwrap_or(top))
         });
@@ -97,7 +97,7 @@ impl Session<'_> {
     /// Its project, or the main checkout once its worktree is gone.
     pub fn existing_project(&self) -> PathBuf {
         let project = &self.state.project;
-        let noted = || store::read_text(&self.folder.join(MAIN_PLACE)).ok().flatten();
+        let noted = || store::read_text_lossy(&self.folder.join(MAIN_PLACE)).ok().flatten();
         (!project.exists()).then(noted).flatten().map_or_else(|| project.clone(), PathBuf::from)
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::record::written::Place;
 
 /// The writer starts in the middle of a turn, and the conversation has the latest calls anyway.
-const MOST_CALLS_SINCE: u64 = 5;
+const MAX_CALLS_SINCE: u64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,7 +57,7 @@ impl WriterState {
     /// Whether its notes cover the work up to `now`, so that the summary need not be asked for more.
     pub fn is_up_to_date(&self, now: Place) -> bool {
         self.place.is_some_and(|then| {
-            now.messages == then.messages && now.calls.abs_diff(then.calls) <= MOST_CALLS_SINCE
+            now.messages == then.messages && now.calls.abs_diff(then.calls) <= MAX_CALLS_SINCE
         })
     }
 }

@@ -5,8 +5,8 @@ use crate::script::{Link, Script, SimpleCommand, Word};
 use crate::steps::{Step, is_preamble, unquoted};
 use crate::{folder, script};
 
-const MOST_PREPARATIONS: usize = 6;
-const MOST_FILTERS: usize = 8;
+const MAX_PREPARATIONS: usize = 6;
+const MAX_FILTERS: usize = 8;
 /// A longer path is no folder, and would be copied for each step.
 const LONGEST_FOLDER_BYTES: usize = 1_000;
 /// A name that no shell expands here, so the folder counts as unknown.
@@ -133,7 +133,7 @@ impl Shell {
             ("cd" | "popd", _) => self.go_to(UNKNOWN_FOLDER),
             ("export" | "source" | "." | "unset" | "ulimit" | "eval", Some(_))
             | ("nvm" | "fnm" | "conda" | "sdk", Some("use" | "activate")) => {
-                if self.preparations.len() < MOST_PREPARATIONS {
+                if self.preparations.len() < MAX_PREPARATIONS {
                     self.preparations.push(step.text());
                 } else {
                     self.has_lost_preparation = true;
@@ -184,7 +184,7 @@ fn filters(commands: &[SimpleCommand<'_>]) -> Vec<String> {
     let text = |command: &SimpleCommand<'_>| {
         command.words.iter().map(|word| word.text).collect::<Vec<_>>().join(" ")
     };
-    piped.take(MOST_FILTERS).map(|pair| text(&pair[1])).collect()
+    piped.take(MAX_FILTERS).map(|pair| text(&pair[1])).collect()
 }
 
 /// Without the line ends that a backslash continues.

@@ -5,7 +5,7 @@ use handoff_base::text;
 use crate::script;
 
 /// A longer command is cut before it is read, which bounds a hook's time.
-const MOST_READ_UNITS: usize = 200_000;
+const MAX_READ_UNITS: usize = 200_000;
 
 /// At most `limit` units. Here-documents and long words go first, since what runs after them
 /// matters more than what they hold.
@@ -13,7 +13,7 @@ pub fn condense(command: &str, limit: usize) -> String {
     if text::units(command) <= limit {
         return command.to_owned();
     }
-    let command = text::head(command, MOST_READ_UNITS);
+    let command = text::head(command, MAX_READ_UNITS);
     let mut bulk = script::read(command).bulk;
     bulk.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
     let (mut short, mut offset) = (String::new(), 0);

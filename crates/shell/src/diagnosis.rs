@@ -2,7 +2,7 @@
 
 use handoff_base::text;
 
-const MOST_LINES: usize = 6;
+const MAX_LINES: usize = 6;
 const LINE_UNITS: usize = 200;
 /// From each end. Searching all of a log of megabytes would use up a hook's time on a busy machine.
 const SEARCHED_LINES: usize = 20_000;
@@ -236,7 +236,7 @@ pub fn lines_that_matter(output: &str) -> String {
     let exit = lines().next().filter(|line| line.starts_with("Exit code"));
     let body = || lines().skip(usize::from(exit.is_some())).take(SEARCHED_LINES);
     let from_the_end = lines().rev().take(SEARCHED_LINES);
-    let mut chosen: Vec<&str> = body().filter(|line| is_cause(line)).take(MOST_LINES - 2).collect();
+    let mut chosen: Vec<&str> = body().filter(|line| is_cause(line)).take(MAX_LINES - 2).collect();
     let ending = if chosen.is_empty() { 3 } else { 2 };
     let mut last: Vec<&str> =
         from_the_end.filter(|line| chosen.is_empty() || is_cause(line)).take(ending).collect();

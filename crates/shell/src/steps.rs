@@ -37,7 +37,7 @@ pub(crate) const PACKAGE_VERBS: &[&str] = &[
 ];
 /// These mean the same in the next shell.
 const LASTING_VARIABLES: &[&str] = &["$HOME", "$PATH", "$PWD", "$(pwd)", "$(nproc)"];
-const MOST_SUBCOMMANDS: usize = 2;
+const MAX_SUBCOMMANDS: usize = 2;
 #[rustfmt::skip]
 const CHECK_WORDS: &[&str] = &[
     "test", "tests", "pytest", "unittest", "jest", "vitest", "rspec", "phpunit", "nextest", "ctest",
@@ -121,12 +121,12 @@ impl Step {
     /// How many of the first arguments say what is run, and not what it is run on.
     fn family_length(&self, arguments: &[&str]) -> usize {
         // One more, for an option's value: `pnpm --filter web run test`.
-        let reach = MOST_SUBCOMMANDS + usize::from(RUNNERS.contains(&self.program()));
+        let reach = MAX_SUBCOMMANDS + usize::from(RUNNERS.contains(&self.program()));
         let names = arguments.iter().take(reach).take_while(|word| is_name(word)).count();
         if let Some(check) = arguments[..names].iter().position(|word| is_check_word(word)) {
             check + 1
         } else if names > 0 || is_check_word(self.program()) {
-            names.min(MOST_SUBCOMMANDS)
+            names.min(MAX_SUBCOMMANDS)
         } else if arguments.first() == Some(&"-m") {
             2
         } else {

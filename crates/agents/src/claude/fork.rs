@@ -137,7 +137,7 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
 fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile> {
     let theirs = match launch.value("--settings") {
         Some(path) if !path.trim_start().starts_with('{') => {
-            store::read_text(&session.state.project.join(path))?
+            store::read_text_lossy(&session.state.project.join(path))?
         }
         text => text.map(str::to_owned),
     };

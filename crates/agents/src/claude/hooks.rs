@@ -123,7 +123,7 @@ impl<'a> Input<'a> {
     /// Those that outlast their session, and that any session of the project may be given.
     fn durable_tasks(&self) -> Option<Value> {
         let path = self.project().ok()?.join(".claude/scheduled_tasks.json");
-        serde_json::from_str(&store::read_users_text(&path).ok()??).ok()
+        serde_json::from_str(&store::read_editable(&path).ok()??).ok()
     }
 
     fn is_manual_compaction(&self) -> bool {

@@ -118,7 +118,7 @@ pub fn loaded_part(index: &str) -> &str {
 /// What the model is given at every start and after every compaction. A rule with `paths` is given
 /// only at times.
 pub fn loaded_text(env: &Environment, project: &Path) -> String {
-    let read = |path: &PathBuf| store::read_text(path).ok().flatten();
+    let read = |path: &PathBuf| store::read_text_lossy(path).ok().flatten();
     let mut texts: Vec<String> = rule_files(env, project).iter().filter_map(read).collect();
     texts.retain(|rule| front_matter::value(rule, "paths").is_none());
     if let Some(index) = folder(env, project).and_then(|folder| read(&folder.join(INDEX))) {

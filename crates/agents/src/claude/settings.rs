@@ -185,5 +185,5 @@ fn merge(stronger: CompactionSettings, weaker: CompactionSettings) -> Compaction
 
 /// In Claude Code's sandbox a device stands in for a file that is missing.
 fn text_of(path: &Path) -> Option<String> {
-    path.is_file().then(|| store::read_text(path).ok().flatten()).flatten()
+    path.is_file().then(|| store::read_text_lossy(path).ok().flatten()).flatten()
 }

@@ -279,7 +279,7 @@ pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Resul
 /// A session's file does not show that the user has Codex compact sooner.
 fn with_users_limit(env: &Environment, window: Window) -> Window {
     let config =
-        store::read_text(&home(env).join("config.toml")).ok().flatten().unwrap_or_default();
+        store::read_text_lossy(&home(env).join("config.toml")).ok().flatten().unwrap_or_default();
     let limit = config.lines().take_while(|line| !line.starts_with('[')).find_map(|line| {
         let (key, value) = line.split('#').next()?.split_once('=')?;
         (key.trim() == "model_auto_compact_token_limit")

@@ -18,12 +18,12 @@ use crate::Aftermath;
 use crate::blocks::BlockReader;
 
 /// Each rewind adds one.
-const MOST_FILES: usize = 200;
+const MAX_FILES: usize = 200;
 const KNOWN_MODES: [&str; 2] = ["legacy", "paginated"];
 const KNOWN_LINES: [&str; 5] =
     ["session_meta", "turn_context", "event_msg", "response_item", "compacted"];
 /// A session that has only begun has a few other lines, and no message yet.
-const MOST_OPENING_LINES: usize = 3;
+const MAX_OPENING_LINES: usize = 3;
 
 /// A reading from the start begins with what a rewind or a fork left in earlier files.
 pub fn read(path: &Path, bytes: Range<u64>, take: &mut dyn FnMut(Block) -> bool) -> io::Result<()> {
@@ -64,7 +64,7 @@ fn earlier_files(path: &Path) -> Vec<(PathBuf, u64)> {
         Some((files::sibling(file, &base.thread_id)?, base.end_byte_offset))
     };
     let chain = std::iter::successors(Some((path.to_owned(), 0)), before);
-    let mut earlier: Vec<_> = chain.skip(1).take(MOST_FILES).collect();
+    let mut earlier: Vec<_> = chain.skip(1).take(MAX_FILES).collect();
     earlier.reverse();
     earlier
 }
@@ -90,7 +90,7 @@ fn seems_to_hold_talk(path: &Path, length: u64) -> io::Result<bool> {
         let Ok(line) = json::decode::<serde_json::Value>(bytes) else { continue };
         unknown += usize::from(KNOWN_LINES.iter().all(|known| line["type"] != *known));
         let is_reply = [&line, &line["payload"]].iter().any(|it| it["role"] == "assistant");
-        if is_reply || unknown > MOST_OPENING_LINES {
+        if is_reply || unknown > MAX_OPENING_LINES {
             return Ok(true);
         }
     }

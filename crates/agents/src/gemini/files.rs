@@ -24,7 +24,7 @@ use crate::whole::{items, string};
 const CLOSING_BYTES: u64 = 2 << 10;
 const WORKSPACE_HEADING: &str = "**Workspace Directories:**";
 /// So many of the folders that a session names are compared with its project's hash.
-const MOST_CANDIDATES: usize = 200;
+const MAX_CANDIDATES: usize = 200;
 
 /// The projects that were found, by a session's folder and the hash that it states. Finding one
 /// can mean reading a whole session, and a folder may have hundreds.
@@ -114,7 +114,7 @@ fn registered_project(transcript: &Path) -> Option<PathBuf> {
 }
 
 fn project_of_folder(folder: &Path) -> Option<PathBuf> {
-    if let Ok(Some(root)) = store::read_text(&folder.join(".project_root")) {
+    if let Ok(Some(root)) = store::read_text_lossy(&folder.join(".project_root")) {
         return Some(root.trim().into());
     }
     let name = folder.file_name()?.to_str()?;
@@ -137,7 +137,7 @@ fn shown_project(chat: &Chat) -> Option<PathBuf> {
     let mut tried = BTreeSet::new();
     let candidates = named.flat_map(with_folders_above).filter(|folder| tried.insert(*folder));
     let hashed = candidates
-        .take(MOST_CANDIDATES)
+        .take(MAX_CANDIDATES)
         .find(|folder| chat.header["projectHash"] == hash_of(folder));
     hashed.or(stated).map(PathBuf::from)
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Tokens;
 
 /// What the hooks of one restore can give between them.
-pub const MOST_CARRIED: Tokens = Tokens(18_000);
+pub const MAX_CARRIED: Tokens = Tokens(18_000);
 /// All that both sides say in a window is about 5% of its tokens.
 const USUAL_PERCENT: u64 = 6;
 /// Less would not hold the frame and one message.
@@ -26,8 +26,8 @@ pub enum Carry {
 impl Carry {
     pub fn tokens(self, compacts_at: Tokens) -> Tokens {
         match self {
-            Self::Auto => compacts_at.share(USUAL_PERCENT).min(MOST_CARRIED),
-            Self::Tokens(tokens) => tokens.min(MOST_CARRIED),
+            Self::Auto => compacts_at.share(USUAL_PERCENT).min(MAX_CARRIED),
+            Self::Tokens(tokens) => tokens.min(MAX_CARRIED),
             Self::Off => Tokens(0),
         }
     }
@@ -38,7 +38,7 @@ impl Carry {
 
     /// For a reader whose compaction point is not known.
     pub fn most_bytes(self) -> usize {
-        if self == Self::Auto { MOST_CARRIED.bytes() } else { self.bytes(Tokens(0)) }
+        if self == Self::Auto { MAX_CARRIED.bytes() } else { self.bytes(Tokens(0)) }
     }
 
     pub fn to_json(self) -> Value {
@@ -58,7 +58,7 @@ impl FromStr for Carry {
             ("auto" | "default" | "自动", _) | (_, Some(true)) => Self::Auto,
             ("0", _) | (_, Some(false)) => Self::Off,
             _ => Self::Tokens(Tokens::parse(word).filter(|it| *it >= LEAST_CARRIED).with_context(|| {
-                format!("{word:?} is not a budget; give tokens from {LEAST_CARRIED} to {MOST_CARRIED}, auto or off")
+                format!("{word:?} is not a budget; give tokens from {LEAST_CARRIED} to {MAX_CARRIED}, auto or off")
             })?),
         })
     }

@@ -114,7 +114,7 @@ fn read(env: &Environment) -> Result<(Fields, PathBuf)> {
 }
 
 fn read_object(path: &Path) -> Result<Option<Fields>> {
-    let fields = store::read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
+    let fields = store::read_text_lossy(path)?.map(|text| serde_json::from_str(&text)).transpose();
     fields.with_context(|| format!("{} is not a JSON object; correct or delete it", path.display()))
 }
 

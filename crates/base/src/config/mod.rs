@@ -9,7 +9,7 @@ mod threshold;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-pub use carry::{Carry, MOST_CARRIED};
+pub use carry::{Carry, MAX_CARRIED};
 pub use file::{path, unknown_keys, update};
 use serde_json::{Value, json};
 pub use threshold::Threshold;

@@ -57,8 +57,8 @@ pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
 
 /// Where the repository's worktrees were when a part of it was turned off.
 fn former_tops(project: &Path) -> Vec<PathBuf> {
-    let marked =
-        git::common_dir(project).and_then(|shared| store::read_text(&shared.join(MARK)).ok()?);
+    let marked = git::common_dir(project)
+        .and_then(|shared| store::read_text_lossy(&shared.join(MARK)).ok()?);
     marked.unwrap_or_default().lines().map(PathBuf::from).collect()
 }
 

@@ -8,9 +8,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::{output, top_level};
 use crate::redact::redact;
 
-const MOST_CHANGES: usize = 200;
+const MAX_CHANGES: usize = 200;
 /// Bounds how many files' times are read.
-const MOST_CANDIDATES: usize = 5_000;
+const MAX_CANDIDATES: usize = 5_000;
 /// What we write ourselves, and the worktrees of other sessions.
 const OWN_PATHS: &[&str] =
     &["auto-handoff-", ".claude/handoffs/", ".claude/worktrees/", ".working-memory/"];
@@ -57,14 +57,14 @@ pub fn since(project: &Path, start: SystemTime) -> Option<Vec<Change>> {
         .chain(untracked)
         .filter(|(path, _)| !OWN_PATHS.iter().any(|own| is_below(path, own)))
         .filter(|listed| !listed.0.ends_with('/') && seen.insert(*listed))
-        .take(MOST_CANDIDATES)
+        .take(MAX_CANDIDATES)
         .filter(is_new)
         .map(|(path, from)| {
             // The old name may have been given to a new file since.
             let moved_from = from.filter(|from| !top.join(from).exists()).map(whole);
             Change { path: whole(path), moved_from }
         });
-    Some(changes.take(MOST_CHANGES).collect())
+    Some(changes.take(MAX_CHANGES).collect())
 }
 
 fn is_below(path: &str, own: &str) -> bool {

@@ -72,7 +72,7 @@ fn has_layers(folder: &Path) -> bool {
 pub fn ensure_hidden(project: &Path) -> Result<()> {
     let folder = project.join(LAYERS_FOLDER);
     let hides = |name: &str| {
-        let rules = store::read_text(&folder.join(name)).ok().flatten()?;
+        let rules = store::read_text_lossy(&folder.join(name)).ok().flatten()?;
         let last = rules
             .lines()
             .map(str::trim)
@@ -103,7 +103,9 @@ pub fn ensure_hidden(project: &Path) -> Result<()> {
 
 /// Whether it is an npm package with no list of files that leaves our folder out.
 fn is_packed_whole(project: &Path) -> bool {
-    let Ok(Some(text)) = store::read_text(&project.join("package.json")) else { return false };
+    let Ok(Some(text)) = store::read_text_lossy(&project.join("package.json")) else {
+        return false;
+    };
     let package: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
     let takes_ours = |entry: &serde_json::Value| {
         let entry = entry.as_str().unwrap_or_default().trim_start_matches("./");

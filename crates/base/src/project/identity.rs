@@ -49,7 +49,7 @@ impl Identity {
 impl Repository {
     pub fn at(folder: &Path) -> Self {
         let shared = git::common_dir(folder);
-        let read = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
+        let read = |name: &str| store::read_text_lossy(&shared.as_ref()?.join(name)).ok()?;
         let url = read("config").and_then(|config| origin(&config));
         Self {
             folder: folder.to_owned(),

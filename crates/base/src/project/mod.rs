@@ -35,14 +35,14 @@ impl Project {
             .filter(|shared| shared.ends_with(".git"))
             .and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
-        let in_git = |name: &str| store::read_text(&shared.as_ref()?.join(name)).ok()?;
+        let in_git = |name: &str| store::read_text_lossy(&shared.as_ref()?.join(name)).ok()?;
         let origin = in_git("config").and_then(|config| origin(&config));
         let mut former = in_git(NAMES_FILE).unwrap_or_default();
         let first_name = former.split_once('\t').map(|(name, _)| name.to_owned());
         // A clone of a folder goes by that folder's names too.
         if let Some(folder) = origin.as_deref().filter(|origin| address(origin).is_none()) {
             let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
-            former.extend(theirs.and_then(|path| store::read_text(&path).ok()?));
+            former.extend(theirs.and_then(|path| store::read_text_lossy(&path).ok()?));
         }
         let name = origin
             .as_deref()
@@ -131,7 +131,7 @@ impl Project {
         };
         let path = shared.join(NAMES_FILE);
         let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
-        let known = store::read_text(&path)?.unwrap_or_default();
+        let known = store::read_text_lossy(&path)?.unwrap_or_default();
         if known.lines().any(|known| known == line) {
             return Ok(());
         }
@@ -170,7 +170,7 @@ fn split_folder_address(address: &str) -> (&Path, Option<&str>) {
 
 /// The origin of a repository that was cloned from a folder.
 fn local_origin(root: &Path) -> Option<String> {
-    let config = store::read_text(&git::common_dir(root)?.join("config")).ok()??;
+    let config = store::read_text_lossy(&git::common_dir(root)?.join("config")).ok()??;
     origin(&config).filter(|origin| address(origin).is_none())
 }
 

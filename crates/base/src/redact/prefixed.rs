@@ -22,7 +22,7 @@ const PREFIXES: &[(&str, usize)] = &[
 ];
 const SHORTEST_KEY: usize = 16;
 /// Each try may read the rest of the word.
-const MOST_TRIED: usize = 8;
+const MAX_TRIED: usize = 8;
 
 /// Rules most words out by their first three bytes.
 static OPENINGS: [bool; 4_096] = {
@@ -56,7 +56,7 @@ pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let starts = word.clone().filter(|start| {
         (*start == word.start || is_inner_start(*start)) && OPENINGS[opening(&bytes[*start..])]
     });
-    starts.take(MOST_TRIED).find_map(|start| Some(start..start + with_prefix(&bytes[start..])?))
+    starts.take(MAX_TRIED).find_map(|start| Some(start..start + with_prefix(&bytes[start..])?))
 }
 
 /// The length of the key that `rest` starts with.

@@ -15,7 +15,7 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 fn mend(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let mut mended = String::with_capacity(text.len());
-    let mut rest = text.trim_start_matches('\u{feff}');
+    let mut rest = super::without_bom(&text);
     while let Some(backslash) = rest.find('\\') {
         mended.push_str(&rest[..backslash]);
         rest = &rest[backslash..];

@@ -1,5 +1,6 @@
 //! Files that survive crashes and parallel hooks.
 
+mod decode;
 pub mod json;
 pub mod lines;
 mod lock;
@@ -14,50 +15,18 @@ use std::io::{
 };
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+pub use decode::{
+    BOM, decode, decode_file, read_editable, read_text, read_text_lossy, without_bom,
+};
 pub use lock::Lock;
 
 /// With this name, a leftover beside layers in a project is hidden from git as they are.
 const SIBLING_PREFIX: &str = "auto-handoff-tmp-";
-const LONGEST_USERS_TEXT: u64 = 2 << 20;
 
 /// The file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     unless_missing(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// The text of a file that a user may have saved, without a byte-order mark.
-pub fn read_text(path: &Path) -> Result<Option<String>> {
-    Ok(read(path)?
-        .map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
-}
-
-/// The same for a text that is given to a model, where a wrong letter would mislead. UTF-16 without
-/// a byte-order mark is valid UTF-8, but has zero bytes.
-pub fn read_sound_text(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = read(path)? else { return Ok(None) };
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text =
-        text.with_context(|| format!("{} is not UTF-8 text; save it as that", path.display()))?;
-    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
-}
-
-/// The exact text of a user's file that may be written back, for which nothing in it may be guessed at.
-pub fn read_users_text(path: &Path) -> Result<Option<String>> {
-    let shown = path.display();
-    let Ok(file) = fs::metadata(path) else { return read(path).map(|_| None) };
-    ensure!(file.is_file(), "{shown} is not a plain file; move it away");
-    ensure!(
-        file.len() <= LONGEST_USERS_TEXT,
-        "{shown} is over {} MB; split it",
-        LONGEST_USERS_TEXT >> 20
-    );
-    let text = read(path)?.map(String::from_utf8).transpose().ok();
-    let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as that"))?;
-    let has_known_line_ends =
-        text.as_ref().is_none_or(|text| text.contains('\n') || !text.contains('\r'));
-    ensure!(has_known_line_ends, "the lines of {shown} end in CR alone; save it with LF or CRLF");
-    Ok(text)
 }
 
 /// Whether a writer that was killed left it.

@@ -46,7 +46,7 @@ pub fn or_log<T>(env: &Environment, result: Result<T>) -> Option<T> {
 /// For a session that is purged, since a cause may name its files or quote it.
 pub fn remove_those_naming(env: &Environment, id: &str) -> Result<()> {
     for file in [path(env), path(env).with_extension("log.1")] {
-        let log = super::read_text(&file)?.unwrap_or_default();
+        let log = super::read_text_lossy(&file)?.unwrap_or_default();
         if log.contains(id) {
             let others = log.split_inclusive('\n').filter(|line| !line.contains(id));
             super::replace(&file, others.collect::<String>().as_bytes())?;
@@ -57,7 +57,7 @@ pub fn remove_those_naming(env: &Environment, id: &str) -> Result<()> {
 
 /// The problems of the last `seconds`, oldest first.
 pub fn recent(env: &Environment, seconds: i64) -> Result<Vec<Problem>> {
-    let log = super::read_text(&path(env))?.unwrap_or_default();
+    let log = super::read_text_lossy(&path(env))?.unwrap_or_default();
     let problems = log.lines().filter_map(|line| serde_json::from_str::<Problem>(line).ok());
     Ok(problems.filter(|problem| env.is_recent(problem.ts, seconds)).collect())
 }

@@ -8,7 +8,7 @@ use super::topic::Topic;
 use super::{fingerprint, phrase};
 
 /// Past so many, the words that were looked up are forgotten.
-const MOST_KNOWN_WORDS: usize = 50_000;
+const MAX_KNOWN_WORDS: usize = 50_000;
 
 pub type Term = u64;
 
@@ -24,7 +24,7 @@ pub struct Terms(Vec<Term>);
 impl Terms {
     pub fn of(text: &str) -> Self {
         KNOWN_WORDS.with_borrow_mut(|known| {
-            if known.len() > MOST_KNOWN_WORDS {
+            if known.len() > MAX_KNOWN_WORDS {
                 known.clear();
             }
             let mut terms = Vec::new();

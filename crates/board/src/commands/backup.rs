@@ -11,7 +11,7 @@ use crate::remote::{Remote, Source};
 use crate::workspace::Workspace;
 
 /// Each takes several requests, and GitHub limits their rate.
-const MOST_REBUILT: usize = 10;
+const MAX_REBUILT: usize = 10;
 
 /// What a checkpoint does with the task's Issue.
 #[derive(Clone, Copy, Debug, Default)]
@@ -134,7 +134,7 @@ pub(super) fn rebuild_lost(workspace: &mut Workspace<'_>, issues: &[u64]) -> Res
         return Ok(Vec::new());
     }
     let Some(mut remote) = readable(workspace)? else { return Ok(Vec::new()) };
-    let (issues, left) = issues.split_at(issues.len().min(MOST_REBUILT));
+    let (issues, left) = issues.split_at(issues.len().min(MAX_REBUILT));
     if !left.is_empty() {
         let left: Vec<String> = left.iter().map(|number| format!("#{number}")).collect();
         let left = text::clip(&left.join(" "), 400);

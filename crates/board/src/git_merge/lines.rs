@@ -39,7 +39,7 @@ fn with_parts(text: &str, wanted: &[Part]) -> String {
 
 /// Each line but the marks, with its line end.
 fn parts(text: &str) -> Vec<(Part, &str)> {
-    let body = text.trim_start_matches('\u{feff}');
+    let body = handoff_base::store::without_bom(text);
     let mut part = Part::Agreed;
     let mut lines = vec![(part, &text[..text.len() - body.len()])];
     for line in body.split_inclusive('\n') {

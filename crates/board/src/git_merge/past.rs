@@ -9,7 +9,7 @@ use handoff_base::git;
 
 use crate::FOLDER;
 
-const MOST_COMMITS: &str = "-200";
+const MAX_COMMITS: &str = "-200";
 
 /// Git is asked only once two lines are to be compared.
 pub(super) struct Past<'a> {
@@ -67,7 +67,7 @@ impl<'a> Past<'a> {
             .flat_map(|mark| "*?[\\".contains(mark).then_some('\\').into_iter().chain([mark]))
             .collect();
         let files = format!(":(glob){FOLDER}/**/{escaped}");
-        let order = ["log", MOST_COMMITS, "--full-history", "--author-date-order", "--reverse"];
+        let order = ["log", MAX_COMMITS, "--full-history", "--author-date-order", "--reverse"];
         let form = ["--format=%x01", "--patch", "--unified=0", "--find-renames", "--no-color"];
         let plain = ["--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-follow"];
         // `MERGE_HEAD` is there only while a merge has stopped.

@@ -22,7 +22,7 @@ pub enum Presence {
 impl Code {
     /// `before` is `None` for a file that has not changed.
     pub fn read(project: &Path, path: &str, before: Option<String>) -> Self {
-        let now = store::read_users_text(&project.join(path)).ok().flatten().unwrap_or_default();
+        let now = store::read_editable(&project.join(path)).ok().flatten().unwrap_or_default();
         Self { before: before.unwrap_or_else(|| now.clone()), now }
     }
 

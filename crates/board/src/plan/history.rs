@@ -10,7 +10,7 @@ use super::changes::{Changed, Timeline};
 use super::commits::{Commits, Latest};
 use super::{FOLDERS, Plan};
 
-const MOST_COMMITS: &str = "-50000";
+const MAX_COMMITS: &str = "-50000";
 const DAY_SECONDS: i64 = 86_400;
 
 #[derive(Default)]
@@ -96,7 +96,7 @@ impl History {
 fn log(project: &Path, arguments: &[&str]) -> String {
     git::patient_output(
         project,
-        &[&["log", "--no-show-signature", MOST_COMMITS], arguments].concat(),
+        &[&["log", "--no-show-signature", MAX_COMMITS], arguments].concat(),
     )
     .unwrap_or_default()
 }

@@ -24,7 +24,7 @@ impl Index {
             !is_link,
             "{PATH} is behind a symbolic link, which is not followed; put the real thing there"
         );
-        Ok(store::read_users_text(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
+        Ok(store::read_editable(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
     }
 
     /// The plans that it does not name, in a table or anywhere else.

@@ -24,7 +24,7 @@ use self::outline::Outline;
 pub use self::verdict::{Evidence, Verdict};
 
 pub const FOLDERS: [&str; 2] = [".plan", "docs/superpowers/plans"];
-const MOST_PLANS: usize = 2_000;
+const MAX_PLANS: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -63,12 +63,12 @@ impl Plan {
     pub fn read(env: &Environment, project: &Path, name: &str) -> Result<Self> {
         let path = project.join(name);
         access::ensure_readable(env, &path)?;
-        let Some(text) = store::read_users_text(&path)? else {
+        let Some(text) = store::read_editable(&path)? else {
             bail!("there is no plan {name}; `handoff plans` lists them")
         };
         Ok(Self::of(
             name.to_owned(),
-            text.trim_start_matches('\u{feff}'),
+            store::without_bom(&text),
             store::modified(&path).unwrap_or_default(),
         ))
     }
@@ -131,16 +131,16 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
         );
     }
     names.sort();
-    if names.len() > MOST_PLANS {
+    if names.len() > MAX_PLANS {
         problems.push(format!(
-            "only {MOST_PLANS} of {} plans are read; move the old ones to a subfolder",
+            "only {MAX_PLANS} of {} plans are read; move the old ones to a subfolder",
             names.len()
         ));
     }
     let read = |name: &String| {
         Plan::read(env, project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
     };
-    names.iter().rev().take(MOST_PLANS).filter_map(read).collect()
+    names.iter().rev().take(MAX_PLANS).filter_map(read).collect()
 }
 
 /// The one that `name` fits: by its path, or by a part of its name or title.

@@ -7,8 +7,8 @@ use handoff_base::text::markdown::Fences;
 use handoff_base::text::sheet::{Heading, Sheet};
 use handoff_base::text::{inline, phrase};
 
-const MOST_STEPS: usize = 500;
-const MOST_OF_A_KIND: usize = 40;
+const MAX_STEPS: usize = 500;
+const MAX_OF_A_KIND: usize = 40;
 const STEP_WORDS: [&str; 3] = ["task|任务", "step|步骤", "phase|stage|part|milestone|chunk|阶段"];
 const STEP_SECTIONS: &str =
     "steps|tasks|implementation|changes|todo|plan|approach|步骤|任务|实现|实施|计划|改动";
@@ -58,7 +58,7 @@ impl Outline {
             .take(60)
             .find_map(|(_, line)| inline::labelled(line, "goal|objective|目标"));
         let steps =
-            step_lines(&sheet).into_iter().take(MOST_STEPS).map(|lines| Step::of(&sheet, lines));
+            step_lines(&sheet).into_iter().take(MAX_STEPS).map(|lines| Step::of(&sheet, lines));
         Self {
             goal: goal.filter(|goal| !goal.is_empty()).map(|goal| text::clip(goal, 300)),
             steps: steps.collect(),
@@ -180,10 +180,10 @@ impl Step {
             step.files = mentions;
         }
         let mut seen = std::collections::HashSet::new();
-        step.files.retain(|(path, _)| seen.insert(path.clone()) && seen.len() <= MOST_OF_A_KIND);
+        step.files.retain(|(path, _)| seen.insert(path.clone()) && seen.len() <= MAX_OF_A_KIND);
         for list in [&mut step.names, &mut step.subjects, &mut step.hashes] {
             seen.clear();
-            list.retain(|item| seen.insert(item.clone()) && seen.len() <= MOST_OF_A_KIND);
+            list.retain(|item| seen.insert(item.clone()) && seen.len() <= MAX_OF_A_KIND);
         }
         step
     }

@@ -12,7 +12,7 @@ use crate::workspace;
 use crate::workspace::Workspace;
 
 /// Only the last change to memory can be undone, and one record may stand in a few tasks.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Departure {
@@ -52,7 +52,7 @@ impl Departed {
     pub fn add(&mut self, workspace: &Workspace<'_>, task: &str, record: &str) -> Result<()> {
         let branch = git::checked_out(workspace.project).unwrap_or_default();
         let all = &mut self.stored.0;
-        all.drain(..all.len().saturating_sub(MOST_KEPT - 1));
+        all.drain(..all.len().saturating_sub(MAX_KEPT - 1));
         all.push(Departure { branch, task: task.to_owned(), record: record.to_owned() });
         versioned::save(&self.path, &self.stored)
     }

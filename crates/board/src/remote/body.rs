@@ -16,7 +16,7 @@ use crate::folder::Folder;
 use crate::{FOLDER, Mark, Task};
 
 /// GitHub's limit is 65,536 characters. Bytes are counted, which is never less.
-pub const MOST_BYTES: usize = 65_536;
+pub const MAX_BYTES: usize = 65_536;
 const VERSION: u32 = 1;
 const LINE_UNITS: usize = 300;
 const LABELS: [&str; 4] = ["Status", "Next", "Local", "Git"];
@@ -253,8 +253,8 @@ impl Body {
         );
         let body = other_text.around(&Shown::of(&snapshot.task()).lines(), &snapshot.comment());
         ensure!(
-            body.chars().count() <= MOST_BYTES,
-            "it does not fit in an Issue's {MOST_BYTES} characters; split the task, or shorten the Issue's other text"
+            body.chars().count() <= MAX_BYTES,
+            "it does not fit in an Issue's {MAX_BYTES} characters; split the task, or shorten the Issue's other text"
         );
         Ok(body)
     }

@@ -2,7 +2,7 @@
 
 use handoff_base::{text, tr};
 
-use super::body::MOST_BYTES;
+use super::body::MAX_BYTES;
 use super::gh::Post;
 use super::markdown::{inert, inert_line, plain};
 use super::report::Report;
@@ -71,7 +71,7 @@ pub fn write(task: &Task, base: Option<&Task>, comments: &[Post], clone: &str) -
             text.contains(&point.mark) || (point.step.is_none() && text.contains(&line))
         })
     };
-    let mut room = MOST_BYTES / 2;
+    let mut room = MAX_BYTES / 2;
     let fits = |point: &Point<'_>| {
         room.checked_sub(point.line.len() + 40).map(|left| room = left).is_some()
     };

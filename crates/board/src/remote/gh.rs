@@ -17,7 +17,7 @@ use super::identity::owner;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const PAGE: usize = 100;
-const MOST_PAGES: usize = 50;
+const MAX_PAGES: usize = 50;
 const EXIT_LOGGED_OUT: i32 = 4;
 
 /// What GitHub knows a repository as today. Its id outlasts a rename.
@@ -255,7 +255,7 @@ impl<'a> Client<'a> {
     /// The oldest first.
     pub(super) fn comments(&self, number: u64) -> Result<Vec<Post>> {
         let mut all = Vec::new();
-        for page in 1..=MOST_PAGES {
+        for page in 1..=MAX_PAGES {
             let posts: Vec<Post> = self.call(
                 "GET",
                 &self.path(&format!("issues/{number}/comments?per_page={PAGE}&page={page}")),
@@ -269,7 +269,7 @@ impl<'a> Client<'a> {
         }
         bail!(
             "Issue #{number} has over {} comments; `handoff task checkpoint --issue new` makes another",
-            PAGE * MOST_PAGES
+            PAGE * MAX_PAGES
         )
     }
 

@@ -20,7 +20,7 @@ use handoff_base::{Environment, text, tr};
 use serde_json::json;
 
 pub use self::address::Repository;
-use self::body::{Body, MOST_BYTES, Shown, Snapshot};
+use self::body::{Body, MAX_BYTES, Shown, Snapshot};
 use self::gh::{Client, Locked, Outage};
 use self::layout::OtherText;
 use self::reading::Reading;
@@ -104,7 +104,7 @@ impl<'a> Remote<'a> {
 
     /// All that a first post of `task` would hold.
     pub fn preview(&self, task: &Task) -> String {
-        let snapshot = Snapshot::of(task, self.env.now, MOST_BYTES);
+        let snapshot = Snapshot::of(task, self.env.now, MAX_BYTES);
         let comment = comment::write(&snapshot.task(), None, &[], "")
             .and_then(|text| Some(format!("\n\n{}", text.rsplit_once("\n\n")?.0)));
         format!(
@@ -326,7 +326,7 @@ impl<'a> Remote<'a> {
 
     /// What is surely a secret is taken out on the way. What only may be one is for the user to judge.
     fn ensure_fit(&self, task: &Task) -> Result<()> {
-        let snapshot = Snapshot::of(task, self.env.now, MOST_BYTES);
+        let snapshot = Snapshot::of(task, self.env.now, MAX_BYTES);
         Allowed::load(self.env)?.ensure_fit(&task.shown_path(), &snapshot.text)
     }
 
@@ -334,7 +334,7 @@ impl<'a> Remote<'a> {
     fn open_issue(&mut self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<u64> {
         self.ensure_fit(task)?;
         let snapshot =
-            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), MOST_BYTES);
+            Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), MAX_BYTES);
         let is_it = |text: &str| {
             Body::read(text)
                 .ok()
@@ -378,7 +378,7 @@ pub(super) fn keep_ancestor(workspace: &Workspace<'_>, task: &Task) -> Result<()
         Some(number) if state::base(workspace, number)?.is_none() => state::save_base(
             workspace,
             number,
-            &Snapshot::of(task, workspace.saved_at(task).unwrap_or_default(), MOST_BYTES),
+            &Snapshot::of(task, workspace.saved_at(task).unwrap_or_default(), MAX_BYTES),
         ),
         _ => Ok(()),
     }

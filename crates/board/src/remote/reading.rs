@@ -6,7 +6,7 @@ use anyhow::Result;
 use handoff_base::text;
 use handoff_base::text::{Language, time};
 
-use super::body::{Body, MOST_BYTES, Shown, Snapshot};
+use super::body::{Body, MAX_BYTES, Shown, Snapshot};
 use super::gh::{Issue, Post};
 use super::layout::OtherText;
 use super::report::Report;
@@ -15,7 +15,7 @@ use crate::file::TaskFile;
 use crate::{Mark, PLANNING, Task};
 
 /// Of comments and their statements together. An edit of an older comment is told by its time.
-const MOST_HASHES: usize = 300;
+const MAX_HASHES: usize = 300;
 
 pub struct Reading {
     pub number: u64,
@@ -66,7 +66,7 @@ impl Reading {
 
     /// How many bytes of the body are left for the task.
     pub fn room(&self) -> usize {
-        MOST_BYTES.saturating_sub(self.other_text.bytes())
+        MAX_BYTES.saturating_sub(self.other_text.bytes())
     }
 
     /// What the comments state, with the one that was just `posted`.
@@ -78,7 +78,7 @@ impl Reading {
         for post in posts.into_iter().rev() {
             let hashes = Report::read(&post.text()).hashes();
             count += 1 + hashes.len();
-            if count > MOST_HASHES {
+            if count > MAX_HASHES {
                 break;
             }
             stated.insert(post.id, hashes);

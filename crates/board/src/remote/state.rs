@@ -81,7 +81,7 @@ impl Unsent {
 /// A name for this clone that says nothing of the machine.
 pub fn clone_mark(workspace: &Workspace<'_>) -> Result<String> {
     let path = state_dir(workspace.env, workspace.project).join("clone");
-    let mark = store::read_text(&path)?
+    let mark = store::read_text_lossy(&path)?
         .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
     store::replace(&path, mark.as_bytes()).map(|()| mark)
 }
@@ -96,7 +96,7 @@ fn id_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
 
 /// GitHub's own id of the Issue that this number has meant here.
 pub fn issue_id(workspace: &Workspace<'_>, issue: u64) -> Result<Option<u64>> {
-    Ok(store::read_text(&id_path(workspace, issue))?.and_then(|id| id.trim().parse().ok()))
+    Ok(store::read_text_lossy(&id_path(workspace, issue))?.and_then(|id| id.trim().parse().ok()))
 }
 
 /// If the number has meant another Issue, what was known of that one is forgotten.

@@ -232,7 +232,7 @@ impl Workspace<'_> {
 
     pub(super) fn finish_interrupted_save(&mut self) -> Result<()> {
         let mark = state_dir(self.env, self.project).join("saving");
-        let interrupted = store::read_text(&mark)?.filter(|_| !self.is_home_read_only);
+        let interrupted = store::read_text_lossy(&mark)?.filter(|_| !self.is_home_read_only);
         let Some(path) = interrupted else { return Ok(()) };
         self.folder.remove_leftovers()?;
         if let Some(task) = self.task(&path).cloned() {

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_base::config::{Carry, Config, KEYS, MOST_CARRIED, Mode, opt_out};
+use handoff_base::config::{Carry, Config, KEYS, MAX_CARRIED, Mode, opt_out};
 use handoff_base::text::Language;
 use handoff_base::{config, tr};
 use handoff_core::cleanup::Retention;
@@ -84,12 +84,12 @@ pub fn run(
     };
     let listed = |key: &str| match key {
         "retention" => retention(Retention::of(context.env, &config), context.language),
-        "carry" if matches!(config.carry, Carry::Tokens(tokens) if tokens > MOST_CARRIED) => {
+        "carry" if matches!(config.carry, Carry::Tokens(tokens) if tokens > MAX_CARRIED) => {
             let tokens = shown(key);
             tr!(
                 context.language,
-                "{tokens} (at most {MOST_CARRIED} can be carried)",
-                "{tokens}（最多只能带上 {MOST_CARRIED}）"
+                "{tokens} (at most {MAX_CARRIED} can be carried)",
+                "{tokens}（最多只能带上 {MAX_CARRIED}）"
             )
         }
         _ => shown(key),

@@ -64,7 +64,7 @@ fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<Outcome> {
         .status()
         .with_context(|| format!("cannot start {program}; correct EDITOR"))?;
     ensure!(status.success(), "the editor failed, so nothing was changed");
-    let saved = store::read_text(copy.path())
+    let saved = store::read_text_lossy(copy.path())
         .and_then(|text| context.memory().approved().rewrite(id, &text.unwrap_or_default()));
     saved.map_err(|error| match copy.keep() {
         Ok((_, path)) => error.context(format!("your text is in {}", path.display())),

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_base::Environment;
 use handoff_base::config::Config;
 use handoff_base::redact::is_secret_file;
+use handoff_base::{Environment, store};
 use handoff_core::handover::document;
 use handoff_core::handover::document::author::Author;
 use handoff_core::handover::document::{DocumentRequest, given_notes};
@@ -54,7 +54,7 @@ fn read_notes(path: &Path) -> Result<String> {
     ensure!(!is_secret_file(&shown), "{shown} is a file of secrets; give a file of notes");
     let mut bytes = Vec::new();
     let mut read = |source: &mut dyn Read| {
-        source.take(given_notes::MOST_BYTES as u64 + 1).read_to_end(&mut bytes)
+        source.take(given_notes::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
     };
     let outcome = match is_input {
         true => read(&mut std::io::stdin()),
@@ -62,7 +62,7 @@ fn read_notes(path: &Path) -> Result<String> {
     };
     outcome.with_context(|| format!("nothing was saved, because {shown} cannot be read"))?;
     given_notes::ensure_size(bytes.len())?;
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = store::decode(bytes);
     let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(store::without_bom(&text).to_owned())
 }

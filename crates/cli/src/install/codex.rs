@@ -96,7 +96,7 @@ pub fn remove(env: &Environment) -> Result<Option<PathBuf>> {
 
 /// Also true of a file that names our program and cannot be parsed.
 pub fn is_set_up(env: &Environment) -> bool {
-    let text = store::read_text(&hooks_file(env)).ok().flatten();
+    let text = store::read_text_lossy(&hooks_file(env)).ok().flatten();
     text.is_some_and(|text| text.contains(HOOK_PROGRAM))
 }
 
@@ -111,7 +111,7 @@ pub fn outdated(env: &Environment, fields: &Fields) -> Result<Vec<&'static str>>
 
 /// The events whose hook the user has not approved, or has turned off.
 pub fn untrusted(env: &Environment, fields: &Fields) -> Vec<&'static str> {
-    let config = store::read_text(&home(env).join("config.toml")).ok().flatten();
+    let config = store::read_text_lossy(&home(env).join("config.toml")).ok().flatten();
     let config = config.unwrap_or_default();
     let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
         // The table is named as in `[hooks.state."/home/me/.codex/hooks.json:pre_tool_use:0:0"]`.

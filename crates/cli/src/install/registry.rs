@@ -145,7 +145,7 @@ fn list(env: &Environment, file: &str) -> Value {
         Some(folder) => env.home.join(folder.trim_start_matches("~/")),
         None => env.config_dir.join("plugins"),
     };
-    let text = store::read_text(&folder.join(file)).ok().flatten();
+    let text = store::read_text_lossy(&folder.join(file)).ok().flatten();
     text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 

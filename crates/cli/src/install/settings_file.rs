@@ -11,8 +11,6 @@ use super::json_edit::{
     Fields, {self},
 };
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
-
 /// The file as it was when it was read.
 pub struct SettingsFile {
     pub path: PathBuf,
@@ -29,7 +27,7 @@ impl SettingsFile {
     pub fn read(path: PathBuf) -> Result<Self> {
         let parse = |bytes: Vec<u8>| -> Result<(Fields, String)> {
             let text = String::from_utf8(bytes)?;
-            let json = text.trim_start_matches(BYTE_ORDER_MARK).trim();
+            let json = store::without_bom(&text).trim();
             Ok((if json.is_empty() { Fields::new() } else { serde_json::from_str(json)? }, text))
         };
         let (fields, text) = parse(store::read(&path)?.unwrap_or_default()).with_context(|| {
@@ -43,7 +41,7 @@ impl SettingsFile {
 
     /// Writes `fields` in the layout that the file had when it was read, whoever has rewritten it since.
     pub fn save(&self, fields: &Fields) -> Result<()> {
-        let json = self.text.trim_start_matches(BYTE_ORDER_MARK);
+        let json = store::without_bom(&self.text);
         let edited = json_edit::rewrite(
             if json.trim().is_empty() { "{}\n" } else { json },
             &self.fields,

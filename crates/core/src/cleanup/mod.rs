@@ -33,7 +33,7 @@ pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instan
     if config.layers == LayersPlace::Home {
         problems::or_log(env, relocation::take_out_of(env, project));
     }
-    let last = store::read_text(&stamp(env))?.and_then(|text| text.trim().parse().ok());
+    let last = store::read_text_lossy(&stamp(env))?.and_then(|text| text.trim().parse().ok());
     if last.is_some_and(|last| env.is_recent(last, DAY)) {
         return Ok(true);
     }

@@ -156,7 +156,8 @@ fn give(call: &mut Call<'_>) -> Result<Response> {
 /// If it is not stored, one of the hooks that run at once prepares it, and the others wait.
 fn prepared(call: &mut Call<'_>) -> Result<String> {
     let stored = |session: &Session<'_>| {
-        let read = || problems::or_log(session.env, store::read_text(&session.prepared_restore()));
+        let read =
+            || problems::or_log(session.env, store::read_text_lossy(&session.prepared_restore()));
         session.state.compacting.is_prepared().then(read).flatten().flatten()
     };
     if let Some(text) = stored(&call.session) {

@@ -21,8 +21,8 @@ use handoff_shell::steps::{Step, working_steps};
 use serde::{Deserialize, Serialize};
 
 /// Of a repository's sessions, so many of the latest are looked at.
-const MOST_SESSIONS: usize = 200;
-const MOST_PASSED: usize = 100;
+const MAX_SESSIONS: usize = 200;
+const MAX_PASSED: usize = 100;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,7 +66,7 @@ pub fn note(session: &Session<'_>, record: &Record) -> Result<()> {
             passed.extend(has_passed.then_some(form));
         }
     }
-    passed.drain(..passed.len().saturating_sub(MOST_PASSED));
+    passed.drain(..passed.len().saturating_sub(MAX_PASSED));
     let corrections: Vec<Correction> = record.corrections.own().to_vec();
     let failures = record.commands.failures.iter().flat_map(|failure| {
         let cause = diagnosis::main_cause(&failure.error).map(|it| text::clip(it, CAUSE_UNITS));
@@ -87,7 +87,7 @@ pub fn repeated(sessions: &[Session<'_>], project: &Path) -> Vec<Repeated> {
     let load =
         |session: &Session<'_>| versioned::load::<Lessons>(session.env, &path(session)).ok()?;
     let mut all: Vec<Lessons> =
-        of_repository(sessions, project).take(MOST_SESSIONS).filter_map(load).collect();
+        of_repository(sessions, project).take(MAX_SESSIONS).filter_map(load).collect();
     all.sort_by_key(|lessons| std::cmp::Reverse(lessons.at));
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     for correction in all.iter().flat_map(|lessons| lessons.corrections.iter().rev()) {

@@ -42,7 +42,7 @@ impl Document {
             "{shown} is larger than {} MB; give a shorter document",
             LARGEST_DOCUMENT >> 20
         );
-        let text = store::read_sound_text(path)?.unwrap_or_default();
+        let text = store::read_text(path)?.unwrap_or_default();
         let text = redact(&text).replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
         Ok(Self { path: path.to_owned(), text })

@@ -10,7 +10,7 @@ use handoff_session::Session;
 use handoff_session::worktree::Worktrees;
 
 use super::order::put_newest_first;
-use super::saved::{Content, MOST_CHOICES, SavedState, StateFinder};
+use super::saved::{Content, MAX_CHOICES, SavedState, StateFinder};
 use super::{document, foreign};
 use crate::sessions::history::History;
 use crate::sessions::listing;
@@ -105,7 +105,7 @@ impl<'a> StateFinder<'a, '_> {
             Known::Listed(listed) => self.open_listed(history, listed).ok(),
         });
         let mut found =
-            Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+            Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
         for project in &history.worktrees.places_like(self.project) {
             let paths = StateFinder { project, ..*self }.document_paths();
             let documents = paths.iter().filter_map(|path| self.open_file(path, sessions).ok());

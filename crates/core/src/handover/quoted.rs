@@ -12,7 +12,7 @@ const SHORT_SECTION_UNITS: usize = 700;
 /// Less than the board shows of any line.
 const TOLD_UNITS: usize = 150;
 const LOG_LINE_UNITS: usize = 400;
-const MOST_LOG_LINES: usize = 40;
+const MAX_LOG_LINES: usize = 40;
 
 /// Only in a document that one of our sessions wrote are the rules known to be the user's.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ pub(crate) fn step(step: &str, language: Language) -> String {
 pub(crate) fn log(record: &Record, say: Describer<'_>, room: Size) -> String {
     let language = say.language;
     let part = |heading, lines: Vec<String>| {
-        let latest = lines.iter().enumerate().rev().take(MOST_LOG_LINES);
+        let latest = lines.iter().enumerate().rev().take(MAX_LOG_LINES);
         let quoted = latest
             .map(|(index, line)| Item::new(index, block_quote(&text::clip(line, LOG_LINE_UNITS))));
         Section { share: 20, ..Section::new(heading, quoted.collect()) }

@@ -22,7 +22,7 @@ use crate::sessions::history;
 use crate::sessions::history::History;
 
 /// Only the newest are opened, and offered.
-pub(super) const MOST_CHOICES: usize = 6;
+pub(super) const MAX_CHOICES: usize = 6;
 
 /// A document, session or log that work can be resumed from.
 pub struct SavedState<'a> {
@@ -77,23 +77,23 @@ impl<'a> StateFinder<'a, '_> {
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
         let opened =
             others.filter_map(|it| or_note(Some(it.last_used()), self.open_session(it.clone())));
-        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
         let history = History::new(self.env, self.project)?;
         let opened = history
             .of_this_worktree(self.current)
             .filter_map(|it| or_note(Some(it.changed), self.open_listed(&history, it)));
-        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MOST_CHOICES));
+        found.extend(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
         let mut orphans = self.orphans()?;
         orphans.sort_by_cached_key(|path| std::cmp::Reverse(store::modified(path)));
         found.extend(
-            orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MOST_CHOICES),
+            orphans.iter().filter_map(|path| self.open_file(path, &[]).ok()).take(MAX_CHOICES),
         );
         put_newest_first(&mut found);
         put_open_work_before_one_shots(&mut found);
         self.put_own_work_first(&mut found);
-        found.truncate(MOST_CHOICES);
+        found.truncate(MAX_CHOICES);
         faults.retain(|(changed, _)| *changed >= found.first().map(|newest| newest.at));
-        let faults = faults.into_iter().take(MOST_CHOICES).map(|(_, cause)| cause).collect();
+        let faults = faults.into_iter().take(MAX_CHOICES).map(|(_, cause)| cause).collect();
         Ok(Choices { states: found, faults })
     }
 

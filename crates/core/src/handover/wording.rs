@@ -14,7 +14,7 @@ use crate::compose::Size;
 
 /// What is left of the cap is for the slash command's closing instruction.
 pub(crate) const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 400 };
-const MOST_COMMITS: usize = 8;
+const MAX_COMMITS: usize = 8;
 
 /// A state that can be resumed. Its fields are those of `resume --json`.
 #[derive(Serialize)]
@@ -336,7 +336,7 @@ impl GitChanges {
                 "- 新提交（{count} 个，由近及远）："
             ),
         });
-        for commit in self.new_commits.iter().take(MOST_COMMITS) {
+        for commit in self.new_commits.iter().take(MAX_COMMITS) {
             lines.push(format!("  - {commit}"));
         }
         let uncommitted = self.uncommitted;

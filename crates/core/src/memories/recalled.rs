@@ -20,7 +20,7 @@ use handoff_session::record::{Recalled, Remembered};
 
 const DECISION_SECONDS: i64 = 7 * 86_400;
 /// More than any budget has room for.
-const MOST_OF_A_KIND: usize = 40;
+const MAX_OF_A_KIND: usize = 40;
 const OTHER_TASKS: usize = 3;
 
 pub fn recall(
@@ -148,7 +148,7 @@ fn from_store(
             .filter(|memory| {
                 !memory.content.is_empty() && seen.insert(&memory.content) && !is_loaded(memory)
             })
-            .take(MOST_OF_A_KIND)
+            .take(MAX_OF_A_KIND)
             .inspect(|memory| uses(memory))
             .map(describe)
             .collect()
@@ -164,7 +164,7 @@ fn from_store(
             // The end of a board's line is not the end of a rule of the user's in the same words.
             .filter(|memory| !memory.is_active() && !memory.is_from_repository())
             .filter(|memory| memory.is_by_model == is_by_model)
-            .take(MOST_OF_A_KIND)
+            .take(MAX_OF_A_KIND)
             .inspect(|memory| uses(memory))
             .filter(|memory| !still_holds(memory))
             .map(|memory| memory.content.clone())

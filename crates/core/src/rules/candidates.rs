@@ -17,8 +17,8 @@ use super::RulesService;
 use crate::guard::held;
 use crate::rules::wording::Candidate;
 
-const MOST_SESSIONS: usize = 300;
-const MOST_SUGGESTIONS: usize = 20;
+const MAX_SESSIONS: usize = 300;
+const MAX_SUGGESTIONS: usize = 20;
 /// A longer sentence is a request, which may well be sent twice.
 const LONGEST_CORRECTION_UNITS: usize = 300;
 const BANNING_HEADINGS: [(&str, &str); 2] = [
@@ -59,8 +59,8 @@ impl RulesService<'_> {
     pub fn importable(&self) -> Result<Vec<Candidate>> {
         let (kept, mut found) = (self.kept_texts()?, Vec::<Candidate>::new());
         for file in claude::instructions::files(self.say.project) {
-            let Some(text) = store::read_users_text(&file)? else { continue };
-            let text = text.trim_start_matches('\u{feff}');
+            let Some(text) = store::read_editable(&file)? else { continue };
+            let text = store::without_bom(&text);
             if claude::instructions::is_for_some_paths(text) {
                 continue;
             }
@@ -82,7 +82,7 @@ impl RulesService<'_> {
     /// What the user has told the model more than once in this repository, the most frequent first.
     pub fn suggestions(&self) -> Result<Vec<Candidate>> {
         let mut repeats: Vec<Repeat> = Vec::new();
-        for session in self.sessions_here().take(MOST_SESSIONS) {
+        for session in self.sessions_here().take(MAX_SESSIONS) {
             let Ok(mut record) = handoff_agents::peek_record(session, self.deadline) else {
                 continue;
             };
@@ -110,7 +110,7 @@ impl RulesService<'_> {
             times: Some(it.messages.len()),
             ..Candidate::of(number, &it.text, &it.checks, self.say.language)
         };
-        Ok(unkept.take(MOST_SUGGESTIONS).map(candidate).collect())
+        Ok(unkept.take(MAX_SUGGESTIONS).map(candidate).collect())
     }
 
     fn kept_texts(&self) -> Result<Vec<String>> {

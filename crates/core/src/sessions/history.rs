@@ -283,7 +283,7 @@ impl<'a> History<'a> {
     pub(crate) fn is_current(&self, listed: &Listed) -> bool {
         let Ok(folder) = handoff_session::folder_of(self.env, &listed.id) else { return false };
         let path = folder.join(READ_AS_OF);
-        let Ok(Some(noted)) = store::read_text(&path) else { return false };
+        let Ok(Some(noted)) = store::read_text_lossy(&path) else { return false };
         let is_long_after = |moment: Timestamp| moment - listed.changed > SETTLING_SECONDS;
         match store::modified(&path).is_some_and(is_long_after) {
             true => noted.starts_with(&format!("{} ", listed.changed)),

@@ -16,7 +16,7 @@ use crate::handover::saved::last_event;
 use crate::sessions::wording::{Listing, Row, Status};
 
 const SHORTEST_ID: usize = 8;
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 pub struct Selection<'a> {
     pub project: &'a Path,
@@ -84,7 +84,7 @@ pub(crate) fn known<'a>(
 
 /// In the order of `known`.
 fn rows(known: &[Known<'_>], history: &History<'_>, deadline: Instant) -> Vec<Result<Option<Row>>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     std::thread::scope(|scope| {
         let parts = known.chunks(known.len().div_ceil(threads).max(1));
         let read =

@@ -56,7 +56,7 @@ pub fn newest(root: &Path) -> Option<(Header, Vec<Memory>)> {
 
 pub fn clear(root: &Path, ids: &HashSet<String>) -> Result<()> {
     for file in all(root).into_iter().chain([root.join(DAMAGED)]) {
-        if !store::read_text(&file)?
+        if !store::read_text_lossy(&file)?
             .is_some_and(|text| ids.iter().any(|id| text.contains(id.as_str())))
         {
             continue;

@@ -33,8 +33,8 @@ const OUTDATED: [&str; 12] = [
     "cache-1-recent",
 ];
 /// For each project, type and status. A session is given fewer.
-const MOST_RECENT: usize = 60;
-const MOST_ADDED: usize = 200;
+const MAX_RECENT: usize = 60;
+const MAX_ADDED: usize = 200;
 
 pub type Folders = [Stamp; Kind::ALL.len()];
 
@@ -114,7 +114,7 @@ impl Cache {
                 ))
                 .or_insert(0);
             *count += 1;
-            *count <= MOST_RECENT || (memory.is_kept_rule() && memory.is_active())
+            *count <= MAX_RECENT || (memory.is_kept_rule() && memory.is_active())
         });
         let recent = Self {
             index: self.index,
@@ -127,7 +127,7 @@ impl Cache {
 
     /// For when the first memory is new, and the rest are as they were loaded.
     pub fn save_newest(&mut self, root: &Path) -> Result<()> {
-        if self.added == MOST_ADDED {
+        if self.added == MAX_ADDED {
             return self.save(root);
         }
         (self.index, self.folders, self.added) =

@@ -21,7 +21,7 @@ impl Store<'_> {
 
     /// `None` as well if the user has since given the memory to another project.
     pub(super) fn folder_of(&self, memory: &Memory) -> Option<String> {
-        let note = store::read_text(&self.folder_note(&memory.id)).ok()??;
+        let note = store::read_text_lossy(&self.folder_note(&memory.id)).ok()??;
         let (name, folder) = note.split_once('\n')?;
         (memory.project.as_deref() == Some(name)).then(|| folder.to_owned())
     }

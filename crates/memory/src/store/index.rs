@@ -69,7 +69,7 @@ struct Entry<'a> {
 
 /// `None` if there is no index, and an error if it is damaged.
 pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
-    let Some(text) = store::read_text(path)? else { return Ok(None) };
+    let Some(text) = store::read_text_lossy(path)? else { return Ok(None) };
     let mut fields: Map<String, Value> = serde_json::from_str(&text)?;
     let mut memories: Vec<Memory> = fields
         .get("memories")

@@ -145,7 +145,7 @@ impl Store<'_> {
             at: (file.stamp.0 / 1_000_000_000) as i64,
             ..Memory::default()
         });
-        let text = problems::or_log(self.env, store::read_sound_text(&self.root.join(&file.path)))
+        let text = problems::or_log(self.env, store::read_text(&self.root.join(&file.path)))
             .flatten()
             .unwrap_or_default();
         let mut memory = file::read(&text, Memory { kind, file: Some(file), ..known });

@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, store, text};
 
@@ -199,11 +199,7 @@ impl<'a> Store<'a> {
             return Ok((format!("{}/{name}.md", memory.kind.folder()), file::render(memory, &[])));
         };
         let bytes = store::read(&self.root.join(path))?.unwrap_or_default();
-        Ok((
-            path.clone(),
-            String::from_utf8(bytes)
-                .with_context(|| format!("{path} is not UTF-8 text; save it as that"))?,
-        ))
+        Ok((path.clone(), store::decode_file(bytes, Path::new(path))?))
     }
 
     /// Writes a memory's file, synced to disk. `commit` brings the index in line.

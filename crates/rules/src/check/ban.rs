@@ -9,7 +9,7 @@ use super::tokens::Token;
 use super::vocabulary::{LOCK_FILES, MERGE, PUSH, Role, Verb};
 
 const COMMIT: &str = "git commit";
-const MOST_DEED_WORDS: usize = 3;
+const MAX_DEED_WORDS: usize = 3;
 
 /// Some verbs with the things that they are about.
 #[derive(Default)]
@@ -75,7 +75,7 @@ fn means_alone(tokens: &[Token]) -> Option<&[Token]> {
     };
     let (not, words) = deed.split_first()?;
     let only_describes =
-        not.role == Role::Not && words.len() <= MOST_DEED_WORDS && words.iter().all(is_prose);
+        not.role == Role::Not && words.len() <= MAX_DEED_WORDS && words.iter().all(is_prose);
     (only_describes && means.get(1).is_some_and(is_particular)).then_some(means)
 }
 

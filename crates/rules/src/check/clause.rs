@@ -4,7 +4,7 @@ use super::tokens::{self, Token};
 use super::vocabulary::{Role, Verb};
 
 /// More words after a program are prose.
-const MOST_COMMAND_WORDS: usize = 7;
+const MAX_COMMAND_WORDS: usize = 7;
 
 /// A command with all its words is one token here.
 #[derive(Clone, Debug, Default)]
@@ -165,7 +165,7 @@ fn with_whole_commands(tokens: Vec<Token>) -> Vec<Token> {
                     && !last.is_code
                     && is_word
                     && is_argument
-                    && last.text.split(' ').count() < MOST_COMMAND_WORDS =>
+                    && last.text.split(' ').count() < MAX_COMMAND_WORDS =>
             {
                 last.text = format!("{} {}", last.text, token.text);
             }

@@ -26,7 +26,7 @@ const SAME_FLAGS: [(&str, &str, &str); 10] = [
     ("git rebase", "--interactive", "-i"),
 ];
 /// More letters after one dash are a word, as in `-race`.
-const MOST_JOINED_LETTERS: usize = 4;
+const MAX_JOINED_LETTERS: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
@@ -178,7 +178,7 @@ impl Invocation {
 
 fn joined_letters(flag: &str) -> Option<&str> {
     flag.strip_prefix('-').filter(|letters| {
-        letters.len() <= MOST_JOINED_LETTERS && letters.bytes().all(|it| it.is_ascii_alphabetic())
+        letters.len() <= MAX_JOINED_LETTERS && letters.bytes().all(|it| it.is_ascii_alphabetic())
     })
 }
 

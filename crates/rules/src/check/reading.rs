@@ -12,7 +12,7 @@ use super::{Check, ban};
 /// A rule is one sentence. Of a longer text, only so much is read.
 const LONGEST_RULE_UNITS: usize = 2_000;
 const LONGEST_MESSAGE_UNITS: usize = 8_000;
-const MOST_CHECKS: usize = 24;
+const MAX_CHECKS: usize = 24;
 const DICTATING: [&str; 9] =
     ["line", "prints", "print", "says", "saying", "comment", "message", "写", "句"];
 
@@ -50,7 +50,7 @@ pub fn read_beside(rule: &str, beside: &Permissions) -> Vec<Check> {
             });
         }
     }
-    checks.truncate(MOST_CHECKS);
+    checks.truncate(MAX_CHECKS);
     for other in clauses.iter().chain(&beside.0).filter(|other| !other.is_ban()) {
         checks.retain_mut(|check| narrow(check, other));
     }

@@ -114,7 +114,7 @@ impl Refresh<'_> {
             }
             return self.index.save_origin(&mut origin);
         }
-        let text = (store::size(path) <= LARGEST_FILE).then(|| store::read_sound_text(path).ok());
+        let text = (store::size(path) <= LARGEST_FILE).then(|| store::read_text(path).ok());
         let text = text.flatten().flatten().unwrap_or_default();
         let stated = front_matter::value(&text, "type");
         let label = text::clip(stated.as_deref().unwrap_or(role.source().name()), 40);

@@ -9,9 +9,9 @@ const PROJECT_SHIFT: u32 = ORIGIN_SHIFT + 22;
 /// Tool calls have most of the words. Their keys come last, so that a hook can leave them out.
 const CALLS_SHIFT: u32 = PROJECT_SHIFT + 16;
 
-pub const MOST_POSITIONS: u32 = 1 << POSITION_BITS;
-pub const MOST_ORIGINS: i64 = 1 << (PROJECT_SHIFT - ORIGIN_SHIFT);
-pub const MOST_PROJECTS: i64 = 1 << (CALLS_SHIFT - PROJECT_SHIFT);
+pub const MAX_POSITIONS: u32 = 1 << POSITION_BITS;
+pub const MAX_ORIGINS: i64 = 1 << (PROJECT_SHIFT - ORIGIN_SHIFT);
+pub const MAX_PROJECTS: i64 = 1 << (CALLS_SHIFT - PROJECT_SHIFT);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub i64);
@@ -52,11 +52,11 @@ impl Key {
     }
 
     pub fn project(self) -> i64 {
-        self.0 >> PROJECT_SHIFT & (MOST_PROJECTS - 1)
+        self.0 >> PROJECT_SHIFT & (MAX_PROJECTS - 1)
     }
 
     pub fn origin(self) -> i64 {
-        self.0 >> ORIGIN_SHIFT & (MOST_ORIGINS - 1)
+        self.0 >> ORIGIN_SHIFT & (MAX_ORIGINS - 1)
     }
 
     pub fn part(self) -> Part {
@@ -64,13 +64,13 @@ impl Key {
     }
 
     pub fn position(self) -> u32 {
-        (self.0 & i64::from(MOST_POSITIONS - 1)) as u32
+        (self.0 & i64::from(MAX_POSITIONS - 1)) as u32
     }
 
     /// All keys of one part of its origin.
     pub fn all_of(self, part: Part) -> Range<Self> {
         let at = |position| Self::new(self.project(), self.origin(), part, position);
-        at(0)..at(MOST_POSITIONS)
+        at(0)..at(MAX_POSITIONS)
     }
 
     /// Itself and so many keys on each side. A note or a call has no neighbours.

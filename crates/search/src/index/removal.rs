@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// This is enough for a small index. A large one is merged in the background.
 const MERGING_TIME: Duration = Duration::from_millis(20);
 /// Taking out more sessions than this one by one is slower than building the index again.
-const MOST_REMOVED: usize = 20;
+const MAX_REMOVED: usize = 20;
 const PASSAGES_AT_ONCE: i64 = 500;
 const PAGES_AT_ONCE: i64 = 64;
 /// The name of the stamp that is set while deleted tokens wait to be merged away.
@@ -42,7 +42,7 @@ pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
     };
     super::remove_earlier_index(env)?;
     // The whole file may go, since it is only a cache.
-    if super::path(env).exists() && (ids.len() > MOST_REMOVED || remove().is_err()) {
+    if super::path(env).exists() && (ids.len() > MAX_REMOVED || remove().is_err()) {
         super::discard(env)?;
     }
     Ok(())

@@ -18,7 +18,7 @@ use handoff_session::record::sealed::NumberedSummary;
 use handoff_session::record::written::WrittenNotes;
 use handoff_session::{Session, journal};
 
-use super::key::{MOST_POSITIONS, Part};
+use super::key::{MAX_POSITIONS, Part};
 use super::reading::Progress;
 use super::writing::stamp_of;
 use super::{Index, Origin, Refresh};
@@ -143,7 +143,7 @@ impl Refresh<'_> {
                 let sealed = sealed.unwrap_or_default();
                 (of_exchanges(&sealed.exchanges), of_summaries(&sealed.summaries, &sealed.written))
             } else {
-                let text = handoff_base::store::read_text(&path(number))
+                let text = handoff_base::store::read_text_lossy(&path(number))
                     .ok()
                     .flatten()
                     .unwrap_or_default();
@@ -219,7 +219,7 @@ fn stamp_of_session(session: &Session<'_>) -> String {
 }
 
 fn advanced(position: u32, passages: &[Passage]) -> u32 {
-    (position + passages.len() as u32).min(MOST_POSITIONS - 1)
+    (position + passages.len() as u32).min(MAX_POSITIONS - 1)
 }
 
 fn of_exchanges(exchanges: &[Exchange]) -> Vec<Passage> {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use handoff_base::project::Project;
 use rusqlite::{Params, params};
 
-use super::key::{Key, MOST_ORIGINS, MOST_POSITIONS, MOST_PROJECTS};
+use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS};
 use super::{Index, Origin};
 use crate::passage::Passage;
 use crate::{analysis, mark_of};
@@ -36,7 +36,7 @@ impl Index {
             return Ok(id);
         }
         self.run("insert into projects (name, address) values (?, ?)", params![name, address])?;
-        self.new_id(MOST_PROJECTS, "projects")
+        self.new_id(MAX_PROJECTS, "projects")
     }
 
     /// One that has no id yet is given one.
@@ -59,7 +59,7 @@ impl Index {
                 serde_json::to_string(&origin.progress)?,
             ],
         )?;
-        origin.id = self.new_id(MOST_ORIGINS, "sessions and files")?;
+        origin.id = self.new_id(MAX_ORIGINS, "sessions and files")?;
         Ok(())
     }
 
@@ -85,7 +85,7 @@ impl Index {
     }
 
     pub(super) fn write(&self, start: Key, passages: &[Passage]) -> Result<()> {
-        let count = passages.len().min((MOST_POSITIONS - start.position()) as usize);
+        let count = passages.len().min((MAX_POSITIONS - start.position()) as usize);
         self.write_over(start..start.plus(count as i64), passages)
     }
 

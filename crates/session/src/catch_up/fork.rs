@@ -50,7 +50,7 @@ impl Session<'_> {
 
     /// When it began, if it is a fork whose copy has not been read yet.
     pub fn forked_at(&self) -> Option<Timestamp> {
-        store::read_text(&self.fork_mark()).ok()??.parse().ok()
+        store::read_text_lossy(&self.fork_mark()).ok()??.parse().ok()
     }
 
     pub(super) fn unmark_as_fork(&self) -> Result<()> {

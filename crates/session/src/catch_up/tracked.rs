@@ -23,7 +23,7 @@ use crate::trip::Trips;
 use crate::{Session, journal};
 
 /// The transcript lags by a few entries. One that is this far behind is not being written.
-const MOST_HELD: usize = 200;
+const MAX_HELD: usize = 200;
 
 /// What `record.json` holds. Format versions differ only in `R`.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -148,7 +148,7 @@ impl Tracked {
 
     /// What the transcript is never going to show is taken from Layer 3.
     pub fn take_overdue(&mut self, source: &dyn EventSource) {
-        self.take_held(source, MOST_HELD);
+        self.take_held(source, MAX_HELD);
     }
 
     /// Takes in what only Layer 3 has, less its latest `spared` entries.
@@ -386,13 +386,13 @@ impl Cursors {
             None => typed.trim() == text.trim(),
         };
         // A rereading has all of Layer 3 ahead, where the same words may stand again much later.
-        let reach = if pass.is_rereading { MOST_HELD } else { usize::MAX };
+        let reach = if pass.is_rereading { MAX_HELD } else { usize::MAX };
         self.confirm(|entry| entry.prompt().is_some_and(is_same), reach, pass)
     }
 
     fn confirm_call(&mut self, id: &str, pass: &mut Pass<'_>) -> Logged {
         let reach =
-            if pass.is_rereading && pass.copied.contains(id) { MOST_HELD } else { usize::MAX };
+            if pass.is_rereading && pass.copied.contains(id) { MAX_HELD } else { usize::MAX };
         self.confirm(|entry| entry.call.id == id && entry.prompt().is_none(), reach, pass)
     }
 
@@ -492,7 +492,7 @@ fn role_of(events: &[Event], source: &dyn EventSource) -> Role {
 }
 
 fn push_bounded<T>(queue: &mut VecDeque<T>, item: T) {
-    if queue.len() == MOST_HELD {
+    if queue.len() == MAX_HELD {
         queue.pop_front();
     }
     queue.push_back(item);

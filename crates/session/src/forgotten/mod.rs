@@ -202,7 +202,7 @@ impl Forgotten {
             };
             Some((u64::from_str_radix(hash, 16).ok()?, reach))
         };
-        let stored = store::read_text(path).ok().flatten().unwrap_or_default();
+        let stored = store::read_text_lossy(path).ok().flatten().unwrap_or_default();
         for (hash, reach) in stored.lines().filter_map(read) {
             self.add([hash], reach);
         }

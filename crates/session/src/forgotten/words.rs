@@ -10,7 +10,7 @@ use handoff_base::text;
 const RUN_WEIGHT: usize = 30;
 const WORD_WEIGHT: usize = 5;
 const CHARACTER_WEIGHT: usize = 3;
-const MOST_PIECES: usize = 40;
+const MAX_PIECES: usize = 40;
 const SHORTEST_VALUE: usize = 4;
 const YEARS: Range<u32> = 1_900..2_100;
 
@@ -108,13 +108,13 @@ impl Run {
 fn runs(pieces: &[Piece]) -> impl Iterator<Item = Run> {
     let mut hash = 0u64;
     let mut weight = 0;
-    pieces.iter().take(MOST_PIECES).enumerate().map_while(move |(index, piece)| {
+    pieces.iter().take(MAX_PIECES).enumerate().map_while(move |(index, piece)| {
         if index == 0 || !piece.is_joined {
             weight += piece.weight;
         }
         hash = (hash ^ piece.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
         let length = index + 1;
-        let is_full = weight + WORD_WEIGHT > RUN_WEIGHT || length == MOST_PIECES;
+        let is_full = weight + WORD_WEIGHT > RUN_WEIGHT || length == MAX_PIECES;
         (weight <= RUN_WEIGHT).then_some(Run { hash, length, is_full })
     })
 }

@@ -11,12 +11,12 @@ use super::recipes;
 pub use super::recipes::Recipe;
 use super::shell_run::{ShellRun, read_stored, stored};
 
-pub const MOST_FAILURES: usize = 200;
+pub const MAX_FAILURES: usize = 200;
 /// Most failures are mended by another command than the one that failed, so an older one is not told.
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
 const RECENT_CALLS_OF_A_PROBE: u64 = 1;
-const MOST_INHERITED: usize = 10;
+const MAX_INHERITED: usize = 10;
 const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -105,14 +105,14 @@ impl Commands {
             let failed = self.failures.iter().map(|failure| &failure.command);
             passed.chain(failed).all(|command| *command != old.command)
         };
-        let failures = earlier.unresolved().filter(is_new).take(MOST_INHERITED);
+        let failures = earlier.unresolved().filter(is_new).take(MAX_INHERITED);
         let failures: Vec<_> = failures
             .map(|old| Failure { call: self.calls, is_inherited: true, ..old.clone() })
             .collect();
         self.failures.splice(..0, failures.into_iter().rev());
         let mut recipes = earlier.best_recipes();
         recipes.retain(|old| self.recipes.iter().all(|own| own.command != old.command));
-        self.recipes.splice(..0, recipes.into_iter().take(MOST_INHERITED).rev().cloned());
+        self.recipes.splice(..0, recipes.into_iter().take(MAX_INHERITED).rev().cloned());
     }
 
     pub(super) fn note(&mut self, run: &ShellRun<'_>, at: Timestamp) {
@@ -146,7 +146,7 @@ impl Commands {
         }
         let suspects = Vec::from_iter(steps.into_iter().map(stored));
         self.failures.retain(|old| old.fixed_by.is_some() || old.suspects != suspects);
-        self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
+        self.failures.drain(..self.failures.len().saturating_sub(MAX_FAILURES - 1));
         self.failures.push(Failure {
             command: run.call.command().to_owned(),
             error: error.to_owned(),

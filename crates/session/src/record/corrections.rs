@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::recipes::LONGEST_COMMAND_UNITS;
 use super::shell_run::{ShellRun, read_stored, stored};
 
-const MOST_CORRECTIONS: usize = 20;
-const MOST_WAITING: usize = 4;
+const MAX_CORRECTIONS: usize = 20;
+const MAX_WAITING: usize = 4;
 /// A later success is no longer the answer to a failure.
-const MOST_CALLS_BETWEEN: u64 = 12;
+const MAX_CALLS_BETWEEN: u64 = 12;
 pub const CAUSE_UNITS: usize = 120;
 /// These override a check or rewrite what it expects. That is a choice, and no form to pass on.
 const OVERRIDES: &[&str] =
@@ -74,7 +74,7 @@ impl Corrections {
     pub(super) fn inherit(&mut self, earlier: &Self) {
         self.inherited.retain(|old| earlier.iter().all(|new| new.failed != old.failed));
         self.inherited.extend(earlier.iter().cloned());
-        self.inherited.drain(..self.inherited.len().saturating_sub(MOST_CORRECTIONS));
+        self.inherited.drain(..self.inherited.len().saturating_sub(MAX_CORRECTIONS));
     }
 
     /// Something other than a shell command may have changed the project.
@@ -86,7 +86,7 @@ impl Corrections {
 
     /// `call` counts the calls so far.
     pub(super) fn note(&mut self, run: &ShellRun<'_>, call: u64, writes_files: bool) {
-        self.waiting.retain(|waiting| call.saturating_sub(waiting.call) <= MOST_CALLS_BETWEEN);
+        self.waiting.retain(|waiting| call.saturating_sub(waiting.call) <= MAX_CALLS_BETWEEN);
         if writes_files {
             self.note_change();
         }
@@ -102,7 +102,7 @@ impl Corrections {
         if let ([step], Some(error)) = (&suspects[..], &run.call.error) {
             self.note_change();
             let Some(shown) = form(step) else { return };
-            self.waiting.drain(..self.waiting.len().saturating_sub(MOST_WAITING - 1));
+            self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING - 1));
             let (step, error) = (stored(step), error.clone());
             self.waiting.push(Waiting { step, shown, error, call, is_untouched: true });
         }
@@ -127,7 +127,7 @@ impl Corrections {
                         known.failed == correction.failed || known.worked == correction.worked;
                     known.cause != correction.cause || !shares_form
                 });
-                self.known.drain(..self.known.len().saturating_sub(MOST_CORRECTIONS - 1));
+                self.known.drain(..self.known.len().saturating_sub(MAX_CORRECTIONS - 1));
                 self.known.push(correction);
             }
         }

@@ -9,7 +9,7 @@ use super::exchange::{FRAME_BYTES, Message, Step};
 use super::{Record, Resumed};
 
 /// Of the messages and replies that are handed on. They are in every load of the record.
-const MOST_BYTES: usize = 24 << 10;
+const MAX_BYTES: usize = 24 << 10;
 /// Of each end of a message or reply.
 const MESSAGE_UNITS: usize = 1_300;
 
@@ -148,7 +148,7 @@ impl Record {
             FRAME_BYTES + it.message.text.len() + replies
         };
         let mut total: usize = all.iter().map(bytes).sum();
-        while total > MOST_BYTES && all.len() > 2 {
+        while total > MAX_BYTES && all.len() > 2 {
             total -= bytes(&all.remove(1));
             all[0].is_whole = false;
         }

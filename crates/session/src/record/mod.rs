@@ -46,7 +46,7 @@ use crate::journal;
 /// The transcript may still bring its own copy of so many of the latest.
 pub const OPEN_SUMMARIES: usize = 3;
 /// Each costs a look at the disk, and no text lists more.
-const MOST_FILES_LOOKED_FOR: usize = 500;
+const MAX_FILES_LOOKED_FOR: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -257,7 +257,7 @@ impl Record {
         let exists = |path: &str| !work::is_gone(project, path);
         let is_usable = |folder: &Option<String>| folder.as_deref().is_none_or(exists);
         let changed = &mut self.work.changed;
-        changed.drain(..changed.len().saturating_sub(MOST_FILES_LOOKED_FOR));
+        changed.drain(..changed.len().saturating_sub(MAX_FILES_LOOKED_FOR));
         // If not even one of their folders is here, the work was done on another disk.
         if changed.iter().any(|file| project.join(&file.path).parent().is_some_and(Path::is_dir)) {
             changed.retain(|file| exists(&file.path));

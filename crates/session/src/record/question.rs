@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// A longer message explains itself.
 const ANSWER_UNITS: usize = 600;
 const OPENING_UNITS: usize = 100;
-const MOST_BARE_WORDS: usize = 8;
+const MAX_BARE_WORDS: usize = 8;
 const REPLY_OPENINGS: &str = "^yes|yeah|yep|y|sure|ok|okay|no|nope|nah|both|neither|lets|go|do|please|\
     好|是|对|可以|行|不|要|别|都|就";
 /// A clause that opens so names what is not chosen.
@@ -23,7 +23,7 @@ const READ_UNITS: usize = 8_000;
 const CLOSING_LINES: usize = 2;
 const QUESTION_UNITS: usize = 200;
 const OPTION_UNITS: usize = 200;
-const MOST_PICKS: usize = 5;
+const MAX_PICKS: usize = 5;
 const OPTION_NAMES: [&str; 9] =
     ["option", "approach", "alternative", "plan", "方案", "选项", "選項", "方法", "案"];
 const ORDINALS: [&str; 4] = [
@@ -76,7 +76,7 @@ impl Question {
         };
         let picked =
             labels.iter().copied().filter(is_offered).filter_map(|label| option(&lines, label));
-        let picked: Vec<String> = picked.take(MOST_PICKS).collect();
+        let picked: Vec<String> = picked.take(MAX_PICKS).collect();
         ((!asked.is_empty() && leans_on_question(message)) || !picked.is_empty())
             .then_some(Self { asked, picked })
     }
@@ -85,7 +85,7 @@ impl Question {
 /// Whether it is a yes, a no or a few words, and not a question or request of its own.
 fn leans_on_question(message: &str) -> bool {
     phrase::matches(REPLY_OPENINGS, &phrase::normalize(text::head(message, OPENING_UNITS)))
-        || (text::words(message).nth(MOST_BARE_WORDS).is_none() && !message.contains(['?', '？']))
+        || (text::words(message).nth(MAX_BARE_WORDS).is_none() && !message.contains(['?', '？']))
 }
 
 fn closing_question(lines: &[&str]) -> Option<String> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shell_run::{ShellRun, read_stored};
 
-const MOST_RECIPES: usize = 60;
+const MAX_RECIPES: usize = 60;
 /// A longer command is left out, since a part of it would not work.
 pub const LONGEST_COMMAND_UNITS: usize = 300;
 /// These end a family.
@@ -92,7 +92,7 @@ pub(super) fn note(recipes: &mut Vec<Recipe>, run: &ShellRun<'_>, passed: &[&Ste
             recipes.retain(|recipe| recipe.command != text || recipe.folder != step.folder);
         }
     }
-    while recipes.len() > MOST_RECIPES {
+    while recipes.len() > MAX_RECIPES {
         recipes.remove(recipes.iter().position(|recipe| recipe.runs < 2).unwrap_or(0));
     }
 }

@@ -19,7 +19,7 @@ const FILE_BYTES: usize = 96 << 10;
 const OPEN_BYTES: usize = 32 << 10;
 /// A restore reads no more than these, so its cost does not grow with the session. They hold the
 /// calls and the talk of several contexts.
-const MOST_FILES_RESTORED: usize = 12;
+const MAX_FILES_RESTORED: usize = 12;
 const VERSION: u32 = 2;
 
 /// Which files a record has. They are numbered from 1, as Layer 2's further pages are.
@@ -137,7 +137,7 @@ impl Record {
             numbers.iter().map(|number| self.read_sealed(folder, *number)).collect()
         };
         let numbers = Vec::from_iter(self.sealed.readable());
-        let latest = &numbers[numbers.len().saturating_sub(MOST_FILES_RESTORED)..];
+        let latest = &numbers[numbers.len().saturating_sub(MAX_FILES_RESTORED)..];
         let (older, newer) = latest.split_at(latest.len() / 2);
         // Decoding them is a third of the time that the user waits for.
         let (older, newer) = std::thread::scope(|scope| {

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::shell_run::ShellRun;
 use crate::call::{CallKind, Detail, Task, ToolCall};
 
-const MOST_READS: usize = 40;
-const MOST_EARLIER_PLANS: usize = 4;
+const MAX_READS: usize = 40;
+const MAX_EARLIER_PLANS: usize = 4;
 const MESSAGES_PAST_TASKS: u32 = 3;
 const DIFFS_PER_FILE: usize = 3;
 /// Only so many of the latest files keep their diffs, which would otherwise be most of a record.
@@ -218,7 +218,7 @@ impl Work {
             (_, CallKind::Read) => {
                 self.read.retain(|path| *path != call.input);
                 self.read.push(call.input.clone());
-                self.read.drain(..self.read.len().saturating_sub(MOST_READS));
+                self.read.drain(..self.read.len().saturating_sub(MAX_READS));
             }
             _ => {}
         }
@@ -254,7 +254,7 @@ impl Work {
                 at,
                 is_inherited: false,
             }));
-            self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MOST_EARLIER_PLANS));
+            self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MAX_EARLIER_PLANS));
         }
     }
 

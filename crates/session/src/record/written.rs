@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::notes::is_marked;
 
 pub const SECTIONS: usize = 8;
-const MOST_ITEMS: usize = 12;
+const MAX_ITEMS: usize = 12;
 const ITEM_UNITS: usize = 500;
 
 /// How far the work had got.
@@ -143,7 +143,7 @@ fn points_of(sections: &[Section<'_>], subject: Subject) -> Option<Vec<String>> 
         sections.iter().rfind(|it| it.level > 0 && Subject::of(it.title) == Some(subject))?;
     let items = section.items();
     let points = items.iter().filter(|item| !text::says_nothing(item) && !is_marked(item));
-    Some(points.take(MOST_ITEMS).map(|item| text::clip(item, ITEM_UNITS)).collect())
+    Some(points.take(MAX_ITEMS).map(|item| text::clip(item, ITEM_UNITS)).collect())
 }
 
 #[cfg(test)]

@@ -10,8 +10,7 @@ pub use table::Table;
 
 use super::outline::Outline;
 use super::{markdown, phrase};
-
-const BOM: &str = "\u{feff}";
+use crate::store::BOM;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {

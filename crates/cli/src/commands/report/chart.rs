@@ -10,11 +10,11 @@ const LONGEST_PAUSE_SECONDS: i64 = 600;
 /// More than a screen has pixels for.
 const COLUMNS: f64 = 1_500.0;
 /// So many numbers fit below each other in the plot.
-const MOST_NUMBERED: usize = 10;
+const MAX_NUMBERED: usize = 10;
 /// The width of a number on the narrowest phone, in percent of the plot.
 const NUMBER_WIDTH: f64 = 13.0;
 const GRID_PERCENT: u64 = 25;
-const MOST_GRID_STEPS: u64 = 5;
+const MAX_GRID_STEPS: u64 = 5;
 
 pub struct Chart {
     /// For a `polyline`.
@@ -53,7 +53,7 @@ impl Chart {
         let window = gauge.window.tokens.max(Tokens(1));
         // The window may have been larger earlier in the session, so the peak can be above it.
         let highest = peak.0.saturating_mul(100).div_ceil(window.0).max(100);
-        let step = GRID_PERCENT * highest.div_ceil(MOST_GRID_STEPS * GRID_PERCENT);
+        let step = GRID_PERCENT * highest.div_ceil(MAX_GRID_STEPS * GRID_PERCENT);
         let steps = highest.div_ceil(step);
         let top = window.share(steps * step).max(peak).0;
         let height =
@@ -90,7 +90,7 @@ impl Chart {
             let point = points[places.partition_point(|own| *own < place).min(points.len() - 1)];
             (point.at > 0).then(|| text_of(point))
         };
-        let numbered = compactions.len().div_ceil(MOST_NUMBERED);
+        let numbered = compactions.len().div_ceil(MAX_NUMBERED);
         let mut row_ends: Vec<f64> = Vec::new();
         let compaction = |(number, place): (usize, &usize)| {
             let place = compacted_at(*place);

@@ -9,12 +9,12 @@ use super::rows::{LONGEST_TEXT_UNITS, Row, Rows};
 use crate::commands::audit::words;
 
 /// Of each kind and outcome.
-pub const MOST_LISTED: usize = 500;
+pub const MAX_LISTED: usize = 500;
 /// Each compaction lists the earlier messages again, so only so many of the latest do it at length.
-const MOST_AT_LENGTH: usize = 3;
+const MAX_AT_LENGTH: usize = 3;
 const SHORTER_TEXT_UNITS: usize = 2_000;
 /// Earlier ones show only their counts.
-const MOST_DETAILED: usize = 30;
+const MAX_DETAILED: usize = 30;
 
 #[derive(Template)]
 #[template(path = "compaction.html")]
@@ -64,14 +64,14 @@ impl<'a> CompactionPart<'a> {
     }
 
     fn is_detailed(&self) -> bool {
-        self.later < MOST_DETAILED
+        self.later < MAX_DETAILED
     }
 
     fn undetailed_notice(&self) -> String {
         tr!(
             self.language,
-            "Only the last {MOST_DETAILED} compactions have their lists and texts here. `handoff audit --verbose` prints those of all.",
-            "只有最近 {MOST_DETAILED} 次压缩附有条目和原文。`handoff audit --verbose` 可显示每一次的。"
+            "Only the last {MAX_DETAILED} compactions have their lists and texts here. `handoff audit --verbose` prints those of all.",
+            "只有最近 {MAX_DETAILED} 次压缩附有条目和原文。`handoff audit --verbose` 可显示每一次的。"
         )
     }
 
@@ -137,8 +137,8 @@ impl<'a> CompactionPart<'a> {
     }
 
     fn rows(&self, outcome: Outcome) -> Vec<Row> {
-        let (most, units) = match self.later < MOST_AT_LENGTH {
-            true => (MOST_LISTED, LONGEST_TEXT_UNITS),
+        let (most, units) = match self.later < MAX_AT_LENGTH {
+            true => (MAX_LISTED, LONGEST_TEXT_UNITS),
             false => (USUALLY_LISTED, SHORTER_TEXT_UNITS),
         };
         let of_kind = |kind: ItemKind| {

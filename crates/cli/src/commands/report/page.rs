@@ -22,8 +22,8 @@ use super::session::SessionPart;
 use crate::commands::audit::words;
 use crate::context::Context;
 
-const MOST_MEMORIES: usize = 2_000;
-const MOST_PLANS: usize = 20;
+const MAX_MEMORIES: usize = 2_000;
+const MAX_PLANS: usize = 20;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -56,11 +56,10 @@ impl<'a> Page<'a> {
         let worker = context.current_or_latest().map_or_else(|| Worker::calling(env), Worker::of);
         let active_task = desk.as_ref().and_then(|desk| desk.active(&worker)).cloned();
         // One more than is shown tells whether there are more.
-        let mut plans = tasks::progress(&context.board(), MOST_PLANS + 1)
-            .map_err(&mut told)
-            .unwrap_or_default();
-        let has_older_plans = plans.len() > MOST_PLANS;
-        plans.truncate(MOST_PLANS);
+        let mut plans =
+            tasks::progress(&context.board(), MAX_PLANS + 1).map_err(&mut told).unwrap_or_default();
+        let has_older_plans = plans.len() > MAX_PLANS;
+        plans.truncate(MAX_PLANS);
         notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
         let is_foreign = |session: &&SessionPart| {
             !session.folder().is_empty() && !session.audited.project.starts_with(&context.project)
@@ -71,7 +70,7 @@ impl<'a> Page<'a> {
         }));
         let mut here =
             store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));
-        let memories = here.by_ref().take(MOST_MEMORIES).cloned().collect();
+        let memories = here.by_ref().take(MAX_MEMORIES).cloned().collect();
         let older_memories = here.count();
         Ok(Self {
             language,
@@ -150,8 +149,8 @@ impl<'a> Page<'a> {
     fn older_plans_notice(&self) -> String {
         tr!(
             self.language,
-            "Only the newest {MOST_PLANS} plans are shown. `handoff plans` lists them all.",
-            "只显示最新的 {MOST_PLANS} 个计划。`handoff plans` 可列出全部。"
+            "Only the newest {MAX_PLANS} plans are shown. `handoff plans` lists them all.",
+            "只显示最新的 {MAX_PLANS} 个计划。`handoff plans` 可列出全部。"
         )
     }
 

@@ -9,16 +9,16 @@ use handoff_base::{Environment, text, tr};
 use handoff_core::audit::{self, Audited, Outcome, Tally};
 use handoff_session::describe::Describer;
 use handoff_session::gauge::{Gauge, Usage};
-use handoff_session::record::commands::{Failure, MOST_FAILURES};
+use handoff_session::record::commands::{Failure, MAX_FAILURES};
 use handoff_session::record::work::ChangedFile;
 use handoff_session::stops::Stop;
 use handoff_session::{Session, stops};
 
 use super::chart::Chart;
-use super::compaction::{CompactionPart, MOST_LISTED};
+use super::compaction::{CompactionPart, MAX_LISTED};
 use super::rows::{Row, Rows};
 
-const MOST_FILES: usize = 500;
+const MAX_FILES: usize = 500;
 const PASSING_COMMAND_UNITS: usize = 300;
 
 pub struct SessionPart {
@@ -42,7 +42,7 @@ pub struct Figure {
 
 impl SessionPart {
     pub fn of(env: &Environment, path: &Path, language: Language) -> Result<Self> {
-        let audited = audit::audit(env, path, language, MOST_LISTED, |_| {})?;
+        let audited = audit::audit(env, path, language, MAX_LISTED, |_| {})?;
         let (curve, implied) = handoff_agents::of_transcript(path).usage_history(env, path)?;
         let known = Session::find(env, &audited.session)?;
         let stops = known.as_ref().map(stops::read).transpose()?.unwrap_or_default();
@@ -148,7 +148,7 @@ impl SessionPart {
                 edits => tr!(language, "{edits} edits", "修改 {edits} 次"),
             })
         };
-        Rows::new(changed.iter().rev().take(MOST_FILES).map(row).collect(), changed.len(), language)
+        Rows::new(changed.iter().rev().take(MAX_FILES).map(row).collect(), changed.len(), language)
     }
 
     pub fn failures(&self) -> Rows {
@@ -173,7 +173,7 @@ impl SessionPart {
             Row::of_code(call, language).with_tag(class, tag).with_note(note)
         };
         Rows::new(
-            self.stops.iter().rev().take(MOST_FILES).map(row).collect(),
+            self.stops.iter().rev().take(MAX_FILES).map(row).collect(),
             self.stops.len(),
             language,
         )
@@ -181,11 +181,11 @@ impl SessionPart {
 
     /// The record does not count those that it has let go.
     pub fn failures_notice(&self) -> Option<String> {
-        (self.audited.record.commands.failures.len() >= MOST_FAILURES).then(|| {
+        (self.audited.record.commands.failures.len() >= MAX_FAILURES).then(|| {
             tr!(
                 self.language,
-                "The latest {MOST_FAILURES} are counted and listed, and no earlier ones.",
-                "只统计并列出最近的 {MOST_FAILURES} 条。"
+                "The latest {MAX_FAILURES} are counted and listed, and no earlier ones.",
+                "只统计并列出最近的 {MAX_FAILURES} 条。"
             )
         })
     }

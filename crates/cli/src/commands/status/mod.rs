@@ -253,7 +253,7 @@ impl Layer {
                     .sum(),
             )
         };
-        Ok(Self::of(path, store::read_text(path)?.map(count)))
+        Ok(Self::of(path, store::read_text_lossy(path)?.map(count)))
     }
 
     fn describe(&self, project: &Path) -> String {

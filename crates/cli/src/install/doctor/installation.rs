@@ -83,7 +83,8 @@ fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
 
 fn hooks(env: &Environment, root: &Path) -> Finding {
     let check = Check("hooks");
-    let table = store::read_text(&root.join("hooks/hooks.json")).ok().flatten().unwrap_or_default();
+    let table =
+        store::read_text_lossy(&root.join("hooks/hooks.json")).ok().flatten().unwrap_or_default();
     let table: Value = serde_json::from_str(&table).unwrap_or_default();
     let Some(events) = table["hooks"].as_object() else {
         return check

@@ -13,7 +13,7 @@ use super::{Check, Finding};
 use crate::context::Context;
 
 const WEEK: i64 = 7 * 86_400;
-const MOST_CAUSES: usize = 8;
+const MAX_CAUSES: usize = 8;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let check = Check("configuration");
@@ -68,7 +68,7 @@ fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
     let recent = problems::recent(context.env, WEEK).unwrap_or_default();
     let mut findings: Vec<Finding> = Vec::new();
     for (place, problem) in recent.iter().enumerate().rev() {
-        if findings.len() < MOST_CAUSES
+        if findings.len() < MAX_CAUSES
             && recent[place + 1..].iter().all(|later| later.cause != problem.cause)
         {
             let count = recent.iter().filter(|other| other.cause == problem.cause).count();

@@ -14,7 +14,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         return Vec::new();
     };
     let (check, path) = (Check("auto-memory"), folder.join(INDEX));
-    let index = store::read_text(&path).ok().flatten().unwrap_or_default();
+    let index = store::read_text_lossy(&path).ok().flatten().unwrap_or_default();
     let (listed, path) = (own_memory::listed_files(&index), path.display());
     let names = own_memory::markdown_below(&folder)
         .into_iter()

@@ -11,7 +11,7 @@ use handoff_memory::{Kind, store as memories};
 use super::{Check, Finding};
 use crate::context::Context;
 
-const MOST_FILES_NAMED: usize = 8;
+const MAX_FILES_NAMED: usize = 8;
 /// Each packer that does not read `.claude/.gitignore`: the files that show it to be in use, and its
 /// own ignore file.
 const PACKERS: [(&str, &[&str], &str); 3] = [
@@ -51,7 +51,8 @@ fn packers(context: &Context<'_>) -> Vec<Finding> {
             let name = name.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
             ["*", "**", ".*", ".claude"].contains(&name) || name.ends_with("auto-handoff-*")
         };
-        let rules = || store::read_text(&project.join(ignore)).ok().flatten().unwrap_or_default();
+        let rules =
+            || store::read_text_lossy(&project.join(ignore)).ok().flatten().unwrap_or_default();
         signs.iter().any(|sign| project.join(sign).exists()) && !rules().lines().any(hides)
     };
     let warn = |(packer, _, ignore): (&str, &[&str], &str)| {
@@ -71,7 +72,7 @@ fn documents_with_messages(context: &Context<'_>) -> Option<Finding> {
     ];
     let folder = context.project.join(".claude/handoffs");
     let files = fs::read_dir(&folder).into_iter().flatten().flatten();
-    let texts = files.filter_map(|file| store::read_users_text(&file.path()).ok()?);
+    let texts = files.filter_map(|file| store::read_editable(&file.path()).ok()?);
     let count = texts.filter(|text| leads.iter().any(|lead| text.contains(lead))).count();
     (count > 0).then(|| {
         Check("privacy").note(
@@ -104,7 +105,7 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
             let finding = format!("{} is over 1 MB, and is not read", file.display());
             return Some(Check("files").note(finding, "shorten it, or move it away"));
         }
-        let text = match store::read_sound_text(file) {
+        let text = match store::read_text(file) {
             Ok(text) => text?,
             Err(error) => {
                 return Some(
@@ -121,7 +122,7 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
             "take it out of the file, and change the secret if the file was ever sent or committed",
         ))
     };
-    files.iter().filter_map(warn).take(MOST_FILES_NAMED).collect()
+    files.iter().filter_map(warn).take(MAX_FILES_NAMED).collect()
 }
 
 fn line_with_secret(text: &str) -> Option<usize> {

@@ -18,7 +18,7 @@ const LATEST_CALLS: usize = 30;
 /// With less room than this, no turn is worth trying.
 const SHORTEST_LINE_BYTES: usize = 40;
 /// Once so many turns have been written out only to find no room, what is left of it is given up.
-const MOST_MISSES: usize = 100;
+const MAX_MISSES: usize = 100;
 
 /// What a turn is to the reader.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,7 +99,7 @@ impl Choice<'_, '_> {
             self.chosen.get(&index).map_or((0, 0), |it| (it.0.len(), it.1));
         let is_all_there = old_units >= units.min(length) && old_bytes > 0;
         let is_too_long = length.min(units).max(SHORTEST_LINE_BYTES) > self.room + old_bytes;
-        if is_all_there || is_too_long || self.misses == MOST_MISSES {
+        if is_all_there || is_too_long || self.misses == MAX_MISSES {
             return;
         }
         let text = self.history.turn(index, units);

@@ -26,7 +26,7 @@ pub use self::wording::without_tags;
 pub const OPENING: &str = "<conversation part=\"";
 const CLOSING: &str = "</conversation>";
 /// `hooks/hooks.json` has a hook for each, and one for the digest.
-pub const MOST_PARTS: usize = 9;
+pub const MAX_PARTS: usize = 9;
 /// Of the turns in one part. With its frame it stays under both agents' caps, and leaves room for
 /// a receipt beside it.
 const PART_BYTES: usize = 9_200;
@@ -87,7 +87,7 @@ impl<'a> History<'a> {
 
     /// Each part fits one hook, and together they take at most `budget` bytes.
     pub fn in_parts(&self, budget: usize) -> Vec<String> {
-        let frame = self.framed("", MOST_PARTS, MOST_PARTS).len() + 1;
+        let frame = self.framed("", MAX_PARTS, MAX_PARTS).len() + 1;
         let mut room = budget.saturating_sub(frame * (budget + budget / 8).div_ceil(PART_BYTES));
         loop {
             let bodies = packed(self.choose(room));
@@ -95,11 +95,11 @@ impl<'a> History<'a> {
             let parts =
                 Vec::from_iter(numbered.map(|(it, body)| self.framed(body, it, bodies.len())));
             let total: usize = parts.iter().map(|part| part.len() + 1).sum();
-            if parts.len() <= MOST_PARTS && total <= budget {
+            if parts.len() <= MAX_PARTS && total <= budget {
                 return parts;
             }
             // Turns are not split to fill a part, so there may be more parts than were reckoned with.
-            room -= room.min(if parts.len() > MOST_PARTS { room / 10 } else { total - budget });
+            room -= room.min(if parts.len() > MAX_PARTS { room / 10 } else { total - budget });
         }
     }
 

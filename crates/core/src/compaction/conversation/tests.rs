@@ -152,7 +152,7 @@ proptest! {
             _ => talk.call(words, None),
         });
         let parts = talk.parts(budget);
-        prop_assert!(parts.len() <= MOST_PARTS && parts.join("\n").len() <= budget);
+        prop_assert!(parts.len() <= MAX_PARTS && parts.join("\n").len() <= budget);
         prop_assert!(parts.iter().all(|part| part.len() <= 9_600));
     }
 }
@@ -161,5 +161,5 @@ proptest! {
 fn the_plugin_has_a_hook_for_each_part() {
     let hooks = include_str!("../../../../../hooks/hooks.json");
     let has_hook = |place: usize| hooks.contains(&format!(r#"["session-start", "{place}"]"#));
-    assert!((1..=super::MOST_PARTS).all(has_hook) && !has_hook(super::MOST_PARTS + 1));
+    assert!((1..=super::MAX_PARTS).all(has_hook) && !has_hook(super::MAX_PARTS + 1));
 }

@@ -7,11 +7,11 @@ use handoff_session::record::Remembered;
 use handoff_session::record::notes::{Mark, Note, NoteKind, Source};
 
 use super::sections::newest_first;
-use super::{Digest, MOST_OFFERED};
+use super::{Digest, MAX_OFFERED};
 use crate::compose::{Item, in_order};
 
-const MOST_REMEMBERED: usize = 8;
-const MOST_RETRACTIONS: usize = 25;
+const MAX_REMEMBERED: usize = 8;
+const MAX_RETRACTIONS: usize = 25;
 
 impl<'a> Digest<'a> {
     /// They are always restored, since a summary that seems to have a rule may have turned it round.
@@ -25,10 +25,10 @@ impl<'a> Digest<'a> {
         });
         let lines = kept.map(|memory| memory.line.clone());
         let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.say.rule(rule))));
-        let unlisted = lines.len().saturating_sub(MOST_OFFERED);
+        let unlisted = lines.len().saturating_sub(MAX_OFFERED);
         // The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
         let mut rest = lines.into_iter().enumerate();
-        let turns = 0..MOST_OFFERED;
+        let turns = 0..MAX_OFFERED;
         let wanted =
             turns.map_while(|turn| if turn % 2 == 0 { rest.next_back() } else { rest.next() });
         (wanted.map(|(order, line)| Item::new(order, line)).collect(), unlisted)
@@ -50,7 +50,7 @@ impl<'a> Digest<'a> {
     /// Also gives how many were not looked at.
     pub(super) fn notes(&self, missing: &[&Note], kind: NoteKind) -> (Vec<Item>, usize) {
         let of_kind = missing.iter().enumerate().filter(|(_, note)| note.kind == kind);
-        let (offered, rest): (Vec<_>, Vec<_>) = of_kind.partition(|(turn, _)| *turn < MOST_OFFERED);
+        let (offered, rest): (Vec<_>, Vec<_>) = of_kind.partition(|(turn, _)| *turn < MAX_OFFERED);
         let items = offered.into_iter().map(|(turn, note)| {
             // They are shown in the order in which they were last stated, since later ones win.
             let number: usize = note.id[1..].parse().unwrap_or(0);
@@ -98,7 +98,7 @@ impl<'a> Digest<'a> {
                 ),
             }
         });
-        in_order(changed.chain(struck).take(MOST_RETRACTIONS))
+        in_order(changed.chain(struck).take(MAX_RETRACTIONS))
     }
 
     pub(super) fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {
@@ -113,6 +113,6 @@ impl<'a> Digest<'a> {
                 || notes.any(|note| note.memory.as_ref() == Some(&memory.id))
         };
         let missing = memories.iter().filter(|memory| !is_told(memory));
-        newest_first(missing.take(MOST_REMEMBERED).map(|memory| memory.line.clone()))
+        newest_first(missing.take(MAX_REMEMBERED).map(|memory| memory.line.clone()))
     }
 }

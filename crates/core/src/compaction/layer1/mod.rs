@@ -21,7 +21,7 @@ use crate::compose::{Composed, Section, Size, compose, within_bytes};
 /// What is left of the cap is for a receipt that a hook gives beside it.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 200, lines: 200 };
 /// Of one section's items. No more would fit in the lines of the budget.
-const MOST_OFFERED: usize = BUDGET.lines;
+const MAX_OFFERED: usize = BUDGET.lines;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {

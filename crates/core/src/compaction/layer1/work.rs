@@ -9,11 +9,11 @@ use super::sections::newest_first;
 use super::{Digest, Purpose};
 use crate::compose::{Item, in_order};
 
-const MOST_FAILURES: usize = 4;
-const MOST_DEAD_ENDS: usize = 5;
-const MOST_RECIPES: usize = 5;
-const MOST_FILES: usize = 30;
-const MOST_READS: usize = 14;
+const MAX_FAILURES: usize = 4;
+const MAX_DEAD_ENDS: usize = 5;
+const MAX_RECIPES: usize = 5;
+const MAX_FILES: usize = 30;
+const MAX_READS: usize = 14;
 /// Of each end of the request in hand: beside the conversation, which has all of it, and without.
 const REQUEST_UNITS: (usize, usize) = (120, 500);
 const REPLY_UNITS: usize = 300;
@@ -96,10 +96,10 @@ impl Digest<'_> {
     /// A dead end is listed as that, with the form that worked.
     pub(super) fn failures(&self) -> Vec<Item> {
         let commands = &self.record.commands;
-        let dead_ends = || self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        let dead_ends = || self.record.corrections.iter().rev().take(MAX_DEAD_ENDS);
         let failures = commands.unresolved();
         let failures = failures.filter(|it| dead_ends().all(|known| known.failed != it.command));
-        let failures = failures.take(MOST_FAILURES);
+        let failures = failures.take(MAX_FAILURES);
         newest_first(failures.map(|failure| self.say.failure(commands, failure)))
     }
 
@@ -128,8 +128,8 @@ impl Digest<'_> {
         });
         let mut paths = Vec::from_iter(files.map(|file| file.path.as_str()));
         paths.sort_by_key(|path| self.say.inside(path).is_none());
-        let listed = paths.iter().take(MOST_FILES).map(|path| self.say.changed_file(work, path));
-        (in_order(listed), paths.len().saturating_sub(MOST_FILES))
+        let listed = paths.iter().take(MAX_FILES).map(|path| self.say.changed_file(work, path));
+        (in_order(listed), paths.len().saturating_sub(MAX_FILES))
     }
 
     pub(super) fn made(&self) -> Vec<Item> {
@@ -138,12 +138,12 @@ impl Digest<'_> {
     }
 
     pub(super) fn corrections(&self) -> Vec<Item> {
-        let latest = self.record.corrections.iter().rev().take(MOST_DEAD_ENDS);
+        let latest = self.record.corrections.iter().rev().take(MAX_DEAD_ENDS);
         newest_first(latest.map(|known| self.say.correction(known)))
     }
 
     pub(super) fn recipes(&self) -> Vec<Item> {
-        let recipes = self.record.commands.best_recipes().into_iter().take(MOST_RECIPES);
+        let recipes = self.record.commands.best_recipes().into_iter().take(MAX_RECIPES);
         in_order(
             recipes
                 .filter(|recipe| !self.known.states(&recipe.command))
@@ -157,7 +157,7 @@ impl Digest<'_> {
             .record
             .work
             .only_read()
-            .take(MOST_READS)
+            .take(MAX_READS)
             .filter(|_| self.purpose != Purpose::Restore);
         in_order(read.map(|path| match self.say.path(path) {
             path if path.contains([',', ' ', '<']) => code_span(&path),

@@ -76,7 +76,7 @@ fn render(
     chronicle: &Chronicle<'_>,
 ) -> Result<(String, bool)> {
     if !record.sealed.readable().contains(&number) {
-        let page = store::read_text(&record.sealed.path(folder, number))?.unwrap_or_default();
+        let page = store::read_text_lossy(&record.sealed.path(folder, number))?.unwrap_or_default();
         let is_damaged = page.is_empty();
         return Ok((page, is_damaged));
     }

@@ -9,7 +9,7 @@ use handoff_session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
 use handoff_session::record::written::Subject;
 
 /// A handoff is read by a model, which is given a tenth of this.
-pub const MOST_BYTES: usize = 100_000;
+pub const MAX_BYTES: usize = 100_000;
 
 #[derive(Default)]
 pub(crate) struct GivenNotes {
@@ -25,9 +25,9 @@ pub(crate) struct GivenNote {
 
 pub fn ensure_size(bytes: usize) -> Result<()> {
     ensure!(
-        bytes <= MOST_BYTES,
+        bytes <= MAX_BYTES,
         "the notes are longer than {} KB, so nothing was saved; give shorter ones",
-        MOST_BYTES / 1_000
+        MAX_BYTES / 1_000
     );
     Ok(())
 }
@@ -35,7 +35,8 @@ pub fn ensure_size(bytes: usize) -> Result<()> {
 impl GivenNotes {
     /// What has no mark takes that of its heading, and is otherwise a finding, so that it is kept.
     pub fn read(notes: &str) -> Self {
-        let notes = notes.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let notes =
+            handoff_base::store::without_bom(notes).replace("\r\n", "\n").replace('\r', "\n");
         let mut given = Self::default();
         for section in markdown::sections(&notes) {
             let usual = match Subject::of(section.title) {

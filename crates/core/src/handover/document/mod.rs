@@ -177,7 +177,7 @@ pub fn add_notes(
     let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
     let reply = session.without_hidden(redact(reply));
     let document =
-        store::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?;
+        store::read_text_lossy(&path)?.with_context(|| format!("{} is gone", path.display()))?;
     let notes: Vec<String> = markdown::sections(&reply)
         .iter()
         .map(|section| section.text(3))

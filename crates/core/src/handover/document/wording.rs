@@ -16,10 +16,10 @@ use handoff_session::record::notes::NoteKind;
 
 use crate::handover::recovery;
 
-const MOST_FILES: usize = 60;
+const MAX_FILES: usize = 60;
 const KEY_FILES: usize = 8;
 
-const MOST_FACTS: usize = 50;
+const MAX_FACTS: usize = 50;
 const FACT_UNITS: usize = 1_000;
 
 /// What a document is written from.
@@ -244,13 +244,13 @@ impl Page<'_> {
                     .pick("Quoted from the repository's task board:", "引自仓库的任务看板："),
             };
             lines.push(format!("{}{lead}", if lines.is_empty() { "" } else { "\n" }));
-            for fact in new.iter().take(MOST_FACTS) {
+            for fact in new.iter().take(MAX_FACTS) {
                 let words = text::clip(&printable(&fact.words), FACT_UNITS);
                 let words =
                     handoff_memory::wording::with_author(&words, fact.is_by_model, language);
                 lines.push(format!("- {words}{}", reason(fact).unwrap_or_default()));
             }
-            if let more @ 1.. = new.len().saturating_sub(MOST_FACTS) {
+            if let more @ 1.. = new.len().saturating_sub(MAX_FACTS) {
                 lines.push(tr!(language, "- and {more} older ones", "- 另有 {more} 条更早的"));
             }
         }
@@ -346,10 +346,10 @@ impl Page<'_> {
             .map(|path| code_span(path))
             .chain(others.map(|path| code_span(path) + remark))
             .collect();
-        let more = paths.len().saturating_sub(MOST_FILES);
+        let more = paths.len().saturating_sub(MAX_FILES);
         let rest =
             (more > 0).then(|| tr!(self.say.language, "- and {more} more", "- 另有 {more} 个"));
-        paths.iter().take(MOST_FILES).map(|path| format!("- {path}")).chain(rest).collect()
+        paths.iter().take(MAX_FILES).map(|path| format!("- {path}")).chain(rest).collect()
     }
 
     fn key_files(&self) -> Vec<String> {

@@ -63,7 +63,7 @@ pub fn recover(
     };
     let is_task_current = task.is_some() && edited_later.is_empty();
     let index = own_memory::folder(env, project)
-        .and_then(|folder| store::read_text(&folder.join(own_memory::INDEX)).ok()?);
+        .and_then(|folder| store::read_text_lossy(&folder.join(own_memory::INDEX)).ok()?);
     let index_lines = lines_about(&index.unwrap_or_default(), task, plan.as_ref());
 
     let mut conflicts = conflicts::of_steps(task, plan.as_ref());

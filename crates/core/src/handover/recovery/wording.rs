@@ -16,7 +16,7 @@ use handoff_session::record::Recalled;
 use crate::compose::{Item, Section, Size, compose, in_order};
 
 const BUDGET: Size = Size { units: 4_600, lines: 90 };
-const MOST_MEMORIES: usize = 4;
+const MAX_MEMORIES: usize = 4;
 
 #[derive(Default)]
 pub struct Recovery {
@@ -225,7 +225,7 @@ impl Recovery {
                 self.task.as_ref().is_some_and(|resumed| resumed.task.file.has(field, words))
             };
             for memory in
-                memories.iter().filter(|memory| !is_shown(&memory.words)).take(MOST_MEMORIES)
+                memories.iter().filter(|memory| !is_shown(&memory.words)).take(MAX_MEMORIES)
             {
                 let line = memory.line.strip_prefix("- ").unwrap_or(&memory.line);
                 lines.push(format!("{}{line}", label(field, language)));

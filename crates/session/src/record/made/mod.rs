@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::shell_run::ShellRun;
 use crate::call::ToolCall;
 
-const MOST_MADE: usize = 40;
-const MOST_SUBAGENTS: usize = 10;
+const MAX_MADE: usize = 40;
+const MAX_SUBAGENTS: usize = 10;
 const TITLE_UNITS: usize = 100;
 const LONGEST_NAME_BYTES: usize = 300;
 
@@ -124,7 +124,7 @@ impl MadeList {
     pub(super) fn note_subagent(&mut self, id: &str, title: &str) {
         let subagents =
             self.0.iter().enumerate().filter(|(_, made)| made.kind == MadeKind::Subagent);
-        if let Some((oldest, _)) = subagents.rev().nth(MOST_SUBAGENTS - 1) {
+        if let Some((oldest, _)) = subagents.rev().nth(MAX_SUBAGENTS - 1) {
             self.0.remove(oldest);
         }
         self.add(Made::new(MadeKind::Subagent, id).with_title(Some(title)));
@@ -150,7 +150,7 @@ impl MadeList {
                 && (is_its_tag || (old.kind == made.kind && old.address == made.address))
         };
         self.0.retain(|old| !is_replaced(old));
-        self.0.drain(..self.0.len().saturating_sub(MOST_MADE - 1));
+        self.0.drain(..self.0.len().saturating_sub(MAX_MADE - 1));
         self.0.push(made);
     }
 

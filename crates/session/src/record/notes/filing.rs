@@ -11,14 +11,14 @@ use crate::record::conversation::Conversation;
 use crate::record::written::{Notebook, Subject};
 
 /// A model is asked for 25. Far more is not a list of notes, and only so many are read.
-const MOST_LINES: usize = 200;
+const MAX_LINES: usize = 200;
 
 impl Record {
     /// Of the summary that is about to be added.
     pub(crate) fn take_notes_from_summary(&mut self, summary: &str) {
         let now = Moment { summary: self.summaries.len() as u32 + 1, ..self.moment() };
         let mut marked = marked_lines(summary);
-        marked.truncate(MOST_LINES);
+        marked.truncate(MAX_LINES);
         marked.retain(|line| !self.conversation.only_shows(&line.text));
         if marked.iter().any(|line| matches!(line.mark, Mark::Step | Mark::Note(NoteKind::Open))) {
             self.notes.retire_where(now, Note::is_step);
@@ -39,7 +39,7 @@ impl Record {
                 marked.extend(items.map(|text| Marked::new(Mark::Note(kind), text)));
             }
         }
-        marked.truncate(MOST_LINES);
+        marked.truncate(MAX_LINES);
         self.take_marked(&marked, source, self.moment());
     }
 

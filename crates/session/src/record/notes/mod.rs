@@ -14,8 +14,8 @@ pub use self::note::{Note, NoteKind, Source, Status};
 
 pub const NOTE_UNITS: usize = 500;
 /// Past either of these, the notes and the rest of the digest no longer fit it together.
-const MOST_CARRIED_UNITS: usize = 5_000;
-const MOST_CARRIED: usize = 80;
+const MAX_CARRIED_UNITS: usize = 5_000;
+const MAX_CARRIED: usize = 80;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,7 +57,7 @@ impl Notes {
     /// Whether a model should be asked to say the same in fewer notes.
     pub fn need_folding(&self) -> bool {
         let units: usize = self.carried().map(|note| text::units(&note.text)).sum();
-        units > MOST_CARRIED_UNITS || self.carried().count() > MOST_CARRIED
+        units > MAX_CARRIED_UNITS || self.carried().count() > MAX_CARRIED
     }
 
     /// Returns whether there is such a note, as the next two do.
