@@ -7,9 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use anyhow::Result;
-use handoff_base::store::json;
-use handoff_base::{Environment, Timestamp, git, store, text};
+use handoff_base::cache::{Memo, Stamp};
+use handoff_base::{Environment, Timestamp, git, parallel};
 use handoff_session::event::EventSource;
 use handoff_session::worktree::Worktrees;
 use serde::{Deserialize, Serialize};
@@ -51,12 +50,10 @@ struct File {
     transcript: PathBuf,
 }
 
-/// Codex's files of one repository, as of when its folders last changed.
-#[derive(Serialize, Deserialize)]
-struct Remembered {
-    stamp: u64,
-    files: Vec<File>,
-}
+/// These are Codex's files of one repository, as of when its folders last changed.
+const CODEX_FILES: Memo<Vec<File>> = Memo::new("codex_files");
+/// These are the folders that the transcripts of stored sessions name.
+const PROJECTS: Memo<Option<PathBuf>> = Memo::new("transcripts");
 
 impl Listed {
     /// What comes before the cause, if it cannot be read.
@@ -128,12 +125,7 @@ pub fn is_other(agent: &str) -> bool {
     agent != ClaudeCode.agent()
 }
 
-/// Removes what `list` has written.
-pub fn forget(env: &Environment) -> Result<()> {
-    store::remove_dir(&cache_folder(env))
-}
-
-fn files(env: &Environment, host: &dyn Host, within: Option<&Worktrees>) -> Vec<File> {
+fn files(env: &Environment, host: &'static dyn Host, within: Option<&Worktrees>) -> Vec<File> {
     let roots = match within.map(Worktrees::outermost) {
         // Codex opens every file whichever project is asked for, so it is asked once.
         Some(roots) if roots.len() == 1 || host.agent() != Codex.agent() => {
@@ -143,38 +135,69 @@ fn files(env: &Environment, host: &dyn Host, within: Option<&Worktrees>) -> Vec<
     };
     let mut files = Vec::new();
     for root in roots {
-        for transcript in host.transcripts(env, root) {
+        for (id, transcript, project) in
+            with_projects_by(env, |_| host, host.transcripts(env, root))
+        {
             // One that cannot be read does not say, and must not be passed over in silence.
-            let project = host.project_of(&transcript).or(root.map(Path::to_owned));
-            let project = project.unwrap_or_default();
+            let project = project.or(root.map(Path::to_owned)).unwrap_or_default();
             if within.is_none_or(|worktrees| worktrees.holds(&project)) {
-                files.push(File { id: host.session_of(&transcript), project, transcript });
+                files.push(File { id, project, transcript });
             }
         }
     }
     files
 }
 
+/// Returns each transcript between its session's id and its project.
+pub fn with_projects(
+    env: &Environment,
+    transcripts: Vec<PathBuf>,
+) -> Vec<(String, PathBuf, Option<PathBuf>)> {
+    with_projects_by(env, crate::of_transcript, transcripts)
+}
+
+/// Nothing is cached of a session that is not stored here.
+fn with_projects_by(
+    env: &Environment,
+    host_of: impl Sync + Fn(&Path) -> &'static dyn Host,
+    transcripts: Vec<PathBuf>,
+) -> Vec<(String, PathBuf, Option<PathBuf>)> {
+    let named = transcripts
+        .into_iter()
+        .map(|transcript| (host_of(&transcript).session_of(&transcript), transcript));
+    let (stored, others): (Vec<_>, Vec<_>) = named.partition(|(id, transcript)| {
+        transcript.is_file() && handoff_session::folder_of(env, id).is_ok_and(|it| it.is_dir())
+    });
+    let cached = PROJECTS.get_or_compute(
+        env,
+        &stored,
+        |(id, transcript)| (id, Stamp::of_file(transcript)),
+        |(_, transcript)| Ok(host_of(transcript).project_of(transcript)),
+    );
+    let read = parallel::map(&others, |(_, transcript)| host_of(transcript).project_of(transcript));
+    let projects = cached.into_iter().map(|project| project.ok().flatten()).chain(read);
+    let all = stored.into_iter().chain(others).zip(projects);
+    all.map(|((id, transcript), project)| (id, transcript, project)).collect()
+}
+
 /// Codex files its sessions by date, and only their first lines say which project each is of.
 fn remembered_files(env: &Environment, worktrees: &Worktrees, may_write: bool) -> Vec<File> {
     let mut folders = Vec::new();
     time_folders(&Codex.folder(env), DATED_DEPTH, &mut folders);
-    let roots = worktrees.outermost();
-    let stamp = text::fingerprint(format!("{folders:?}{roots:?}"));
-    let name = text::fingerprint(worktrees.main().as_os_str().as_encoded_bytes());
-    let path = cache_folder(env).join(format!("{name:016x}.json"));
-    let known = fs::read(&path).ok().and_then(|bytes| json::decode::<Remembered>(&bytes).ok());
-    if let Some(known) = known.filter(|known| known.stamp == stamp) {
-        return known.files;
+    if folders.is_empty() {
+        return Vec::new();
     }
-    let found = Remembered { stamp, files: files(env, &Codex, Some(worktrees)) };
+    let name = worktrees.main().to_string_lossy();
+    let key = (&*name, Stamp::default().with(format!("{folders:?}{:?}", worktrees.outermost())));
+    if let Some(Some(known)) = CODEX_FILES.get(env, &[key]).pop() {
+        return known;
+    }
+    let found = files(env, &Codex, Some(worktrees));
     let latest = folders.iter().map(|(_, changed)| changed.as_secs() as Timestamp).max();
     if may_write && latest.is_some_and(|latest| !env.is_recent(latest, SETTLING_SECONDS)) {
-        // Without it, the next listing only takes as long as this one.
-        _ = store::create_private_dir(&cache_folder(env))
-            .and_then(|()| store::replace(&path, &serde_json::to_vec(&found)?));
+        CODEX_FILES.put(env, std::iter::once((key, &found)));
     }
-    found.files
+    found
 }
 
 /// A folder's time changes when a file is added to it or taken out.
@@ -203,9 +226,4 @@ fn by_session(host: &'static dyn Host, files: Vec<File>) -> impl Iterator<Item =
         }
     }
     sessions.into_values()
-}
-
-/// The name has the version of its files.
-fn cache_folder(env: &Environment) -> PathBuf {
-    env.data_dir().join("listings-1")
 }

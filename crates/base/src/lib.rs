@@ -2,10 +2,13 @@
 //! redaction. It knows nothing of sessions, memories or tasks.
 
 pub mod access;
+pub mod cache;
 pub mod config;
 mod environment;
 pub mod git;
+pub mod id;
 pub mod outbound;
+pub mod parallel;
 pub mod process;
 pub mod project;
 pub mod redact;

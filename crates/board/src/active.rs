@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::store::problems;
 use handoff_base::{Environment, Timestamp, store};
+use handoff_session::list::{Scope, list};
 use handoff_session::{Ending, Session, handed_over};
 
 use crate::question::{Outcome, Question};
@@ -82,18 +82,17 @@ impl<'a> Worker<'a> {
         }
         let env = self.env;
         let file = file_of(project, task);
-        let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
-        let (own, others): (Vec<_>, Vec<_>) =
-            sessions.iter().partition(|session| Some(&session.id) == self.session.as_ref());
-        let began = own.first().and_then(|own| created(&own.folder)).unwrap_or(env.now);
-        others.iter().filter(|other| other.state.task.as_ref() == Some(&file)).any(|other| {
-            match other.ending() {
-                Ending::Running => true,
-                Ending::Unknown if !other.state.is_closed => {
-                    env.is_recent(other.last_used(), IDLE_SECONDS)
-                }
-                _ => other.last_used() > began,
-            }
+        let own_folder =
+            self.session.as_ref().and_then(|id| handoff_session::folder_of(env, id).ok());
+        let began = own_folder.and_then(|folder| created(&folder)).unwrap_or(env.now);
+        let mut others = list(env, project, Scope::RepositoryPaths);
+        others.retain(|other| {
+            other.task.as_ref() == Some(&file) && Some(&other.id) != self.session.as_ref()
+        });
+        others.iter().any(|other| match other.ending(env) {
+            Ending::Running => true,
+            Ending::Unknown if !other.is_closed => env.is_recent(other.last_used(), IDLE_SECONDS),
+            _ => other.last_used() > began,
         })
     }
 }
@@ -172,10 +171,9 @@ fn calling_session(env: &Environment) -> Option<Session<'_>> {
     if !named.state.is_closed || named.state.host.pid.is_empty() {
         return Some(named);
     }
-    let mut sessions = Session::all(env).unwrap_or_default().into_iter();
-    sessions
-        .find(|it| !it.state.is_closed && it.state.host.pid == named.state.host.pid)
-        .or(Some(named))
+    let sessions = list(env, &named.state.project, Scope::RepositoryPaths);
+    let successor = sessions.iter().find(|it| !it.is_closed && it.pid == named.state.host.pid);
+    successor.and_then(|info| info.open(env)).or(Some(named))
 }
 
 /// The file of `task`, as a session's state names it.

@@ -4,19 +4,17 @@ use std::cell::{LazyCell, OnceCell};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use handoff_agents::claude::permissions;
 use handoff_base::config::Config;
-use handoff_base::project::Repository;
-use handoff_base::store::problems;
 use handoff_base::text::Language;
-use handoff_base::{Environment, git};
+use handoff_base::{Environment, git, id};
 use handoff_board::commands::BoardCommands;
 use handoff_core::memories::MemoryService;
 use handoff_core::sessions::history::History;
+use handoff_core::sessions::{self, Scope, SessionInfo};
 use handoff_core::tasks;
-use handoff_search::index;
-use handoff_session::{Session, changed};
+use handoff_session::{Session, list};
 
 /// An id is shown with so many characters. Fewer may match another repository's session by chance.
 const SHORT_ID: usize = 8;
@@ -38,8 +36,8 @@ pub struct Context<'a> {
     pub language: Language,
     pub caller: Caller,
     current: Option<Session<'a>>,
-    /// Of all projects, the most recently used first. Most commands need none of them.
-    sessions: OnceCell<Vec<Session<'a>>>,
+    /// Most commands do not need it.
+    latest: OnceCell<Option<Session<'a>>>,
 }
 
 /// Adds what the user's settings keep a model from reading in its project.
@@ -58,7 +56,7 @@ impl<'a> Context<'a> {
             language,
             caller: Caller::Program,
             current: env.session_id().and_then(|id| Session::find(env, id).ok()?),
-            sessions: OnceCell::new(),
+            latest: OnceCell::new(),
         };
         let of_session = context.current().map(|session| session.state.project.clone());
         context.project = match of_session
@@ -98,31 +96,27 @@ impl<'a> Context<'a> {
         if self.env.session_id().is_some() {
             return self.current();
         }
-        let has_work = |session: &&Session<'_>| {
-            handoff_agents::peek_record(session, Instant::now())
-                .is_ok_and(|record| record.has_work())
-        };
-        let followed = || self.sessions_here().filter(|session| !session.state.is_imported);
-        followed().find(has_work).or_else(|| followed().next())
+        let latest = self.latest.get_or_init(|| {
+            let has_work = |session: &Session<'_>| {
+                sessions::read(session, Instant::now()).is_ok_and(|record| record.has_work())
+            };
+            let here = self.sessions_here();
+            let followed = || {
+                here.iter().filter(|info| !info.is_imported).filter_map(|info| info.open(self.env))
+            };
+            followed().find(has_work).or_else(|| followed().next())
+        });
+        latest.as_ref()
     }
 
-    pub fn all_sessions(&self) -> &[Session<'a>] {
-        self.sessions.get_or_init(|| {
-            let sessions = Session::all_seen_from(self.env, &self.project);
-            problems::or_log(self.env, sessions).unwrap_or_default()
-        })
+    pub fn sessions_here(&self) -> Vec<SessionInfo> {
+        sessions::list(self.env, &self.project, Scope::Folder)
     }
 
-    pub fn sessions_here(&self) -> impl Iterator<Item = &Session<'a>> {
-        let repository = Repository::at(&self.project);
-        let sessions = self.all_sessions().iter();
-        sessions.filter(move |it| it.state.project == self.project && it.worked_in(&repository))
-    }
-
-    /// For a command that shows or changes what the session holds.
-    pub fn session_named(&self, start: &str) -> Result<&Session<'a>> {
-        let id = self.id_starting(start)?;
-        let found = self.all_sessions().iter().find(|session| Some(&session.id) == id.as_ref());
+    /// Finds the session for a command that shows or changes what it holds.
+    pub fn session_named(&self, start: &str) -> Result<Session<'a>> {
+        list::follow_rename(self.env, &self.project);
+        let found = self.id_starting(start)?.and_then(|id| Session::find(self.env, &id).ok()?);
         let session = found.with_context(|| {
             format!("there is no session {start:?}; `handoff status` shows the latest one")
         })?;
@@ -133,7 +127,7 @@ impl<'a> Context<'a> {
         ensure!(
             !self.env.is_for_model()
                 || start.len() >= SHORT_ID.min(session.id.len())
-                || History::new(self.env, &self.project)?.holds(session),
+                || History::new(self.env, &self.project)?.holds(&session.location()),
             "that session is of another repository; give at least {SHORT_ID} characters of its id"
         );
         Ok(session)
@@ -141,22 +135,16 @@ impl<'a> Context<'a> {
 
     /// The id of the one stored session that starts so.
     pub fn id_starting(&self, start: &str) -> Result<Option<String>> {
-        let mut ids = Vec::from_iter(changed::all_ids(self.env));
-        ids.retain(|id| !start.is_empty() && id.starts_with(start));
+        let mut ids = list::ids(self.env);
         ids.sort();
-        if let [one, other, ..] = &ids[..]
-            && one != start
-        {
-            bail!("{start:?} starts both {one} and {other}; give more of the id");
-        }
-        Ok(ids.into_iter().next())
+        Ok(id::by_prefix(start, ids.iter().map(String::as_str))?.map(str::to_owned))
     }
 
     /// The nearest folder that Claude Code was started in, or else the worktree. A home folder with its
     /// own sessions or its own repository is not the project of everything below it.
     fn project_around(&self, folder: &Path) -> PathBuf {
         let top = git::top_level(folder);
-        let folders = LazyCell::new(|| index::session_folders(self.env));
+        let folders = LazyCell::new(|| list::projects(self.env));
         let is_project = |ancestor: &&Path| Some(*ancestor) == top || folders.contains(*ancestor);
         let mut below_home =
             folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
+use handoff_base::cache;
 use handoff_search::{index, recall, wording};
 use handoff_session::event::is_slash_command;
 
@@ -23,7 +24,7 @@ pub(crate) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
         return Ok(Response::default());
     }
     let hits = match recall::at_prompt(&call.session, &call.config, words) {
-        Err(error) if index::is_busy(&error) || index::discard_if_damaged(env, &error) => {
+        Err(error) if cache::is_busy(&error) || cache::discard_if_damaged(env, &error) => {
             Vec::new()
         }
         hits => hits?,

@@ -26,7 +26,7 @@ use anyhow::{Result, anyhow};
 use handoff_base::config::Config;
 use handoff_base::text::lexicon::folding::fold;
 use handoff_base::text::time;
-use handoff_base::{Environment, Timestamp, text};
+use handoff_base::{Environment, Timestamp, cache, text};
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory};
 use hits::{Finder, Given};
@@ -154,31 +154,34 @@ fn with_index<T>(
 ) -> Result<T> {
     let is_on = Config::load(env).is_ok_and(|config| config.is_on_in(request.folder));
     let attempt = || {
-        let index = if is_on
-            && env.data_dir().is_dir()
-            && !handoff_base::store::is_read_only(&env.data_dir())
-        {
+        let may_write =
+            is_on && env.data_dir().is_dir() && !handoff_base::store::is_read_only(&env.data_dir());
+        let index = if may_write {
             Index::to_write(env, PATIENCE)?
         } else {
             Index::to_read(env, PATIENCE).ok().flatten().map_or_else(Index::temporary, Ok)?
         };
         let refresh = Refresh::new(&index, env, Instant::now() + request.time);
-        let refreshed = refresh.for_search(request.folder, request.advanced);
+        let refreshed = if may_write || index.is_temporary() {
+            refresh.for_search(request.folder, request.advanced)
+        } else {
+            Ok(true)
+        };
         drop(refresh);
         let is_complete = match refreshed {
-            Err(error) if index::is_busy(&error) => false,
+            Err(error) if cache::is_busy(&error) => false,
             other => other?,
         };
         index.begin_reading()?;
         read(&index, is_complete)
     };
     let outcome = match attempt() {
-        Err(error) if index::discard_if_damaged(env, &error) => attempt(),
+        Err(error) if cache::discard_if_damaged(env, &error) => attempt(),
         outcome => outcome,
     };
     outcome.map_err(|error| match error.is::<rusqlite::Error>() {
         true => {
-            anyhow!("cannot use {}: {error}; try again, or delete it", index::path(env).display())
+            anyhow!("cannot use {}: {error}; try again, or delete it", cache::path(env).display())
         }
         false => error,
     })

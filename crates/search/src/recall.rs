@@ -9,7 +9,7 @@ use handoff_base::config::Config;
 use handoff_base::project::Project;
 use handoff_base::store::lines;
 use handoff_base::text::terms::Terms;
-use handoff_base::{store, text};
+use handoff_base::{cache, store, text};
 use handoff_memory::Kind;
 use handoff_memory::store::Store;
 use handoff_memory::store::deleted::Trace;
@@ -57,7 +57,7 @@ struct Recall<'a> {
 /// At most two hits. They are noted, and never given to this session again.
 pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result<Vec<Hit>> {
     // A fork has its parent's conversation in its context, and does not know that parent yet.
-    if !crate::index::path(session.env).exists() || session.forked_at().is_some() {
+    if !cache::path(session.env).exists() || session.state.forked_at.is_some() {
         return Ok(Vec::new());
     }
     let Some(terms) = subject_of(prompt) else { return Ok(Vec::new()) };

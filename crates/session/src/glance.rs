@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use handoff_base::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::event::{Entry, Event, EventSource, Extent, Route};
 use crate::record::{Record, UsageLimit};
@@ -13,7 +14,7 @@ use crate::trip;
 /// Each is tried until one is enough. Most transcripts need only the first.
 const STRETCHES: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Glance {
     /// `None` if the user has said nothing that could be one.
     pub subject: Option<String>,

@@ -2,7 +2,6 @@
 
 pub mod call;
 mod catch_up;
-pub mod changed;
 pub mod compaction;
 pub mod describe;
 pub mod event;
@@ -12,14 +11,14 @@ pub mod glance;
 pub mod handed_over;
 pub mod journal;
 pub mod layers;
+pub mod list;
 pub mod news;
+mod old_markers;
 pub mod private;
 pub mod purged;
 pub mod record;
 pub mod relocation;
 pub mod replay;
-pub mod rule_changes;
-mod scheduled;
 pub mod secret_values;
 mod seen;
 mod state;
@@ -28,22 +27,23 @@ pub mod trip;
 pub mod worktree;
 pub mod writer_state;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 pub use catch_up::OpenRecord;
 use handoff_base::config::{Config, LayersPlace};
-use handoff_base::project::{Identity, Repository};
+use handoff_base::project::Identity;
 use handoff_base::store::{Lock, problems, versioned};
 use handoff_base::{Environment, Timestamp, process, store, text};
 pub use layers::Layers;
-pub use state::{Handoff, Restore, State};
+pub use state::{Handoff, LastImport, Restore, State};
 
 use self::gauge::HostFacts;
+use self::list::{Location, changed};
 use self::purged::Purged;
 
+const STATE: &str = "state.json";
 const SPARE_STATE: &str = "state.spare.json";
 const STATE_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -64,12 +64,29 @@ pub enum Ending {
     Unknown,
 }
 
+impl Ending {
+    fn of(env: &Environment, pid: &str, is_imported: bool, is_closed: bool) -> Self {
+        // No hook saw an imported session begin or end.
+        if is_imported {
+            return Self::Unknown;
+        }
+        if is_closed {
+            return Self::Closed;
+        }
+        match process::is_alive(pid) {
+            Some(true) => Self::Running,
+            Some(false) if !env.is_sandboxed() => Self::Killed,
+            _ => Self::Unknown,
+        }
+    }
+}
+
 impl<'a> Session<'a> {
     /// A session that is known already.
     pub fn find(env: &'a Environment, id: &str) -> Result<Option<Self>> {
         let folder = folder_of(env, id)?;
-        let state = match versioned::load(env, &folder.join("state.json"))? {
-            None => versioned::load(env, &folder.join(SPARE_STATE))?,
+        let state = match load_state(env, &folder, STATE)? {
+            None => load_state(env, &folder, SPARE_STATE)?,
             state => state,
         };
         Ok(state.map(|state| Self { env, id: id.to_owned(), folder, state }))
@@ -101,16 +118,19 @@ impl<'a> Session<'a> {
         project: &Path,
         transcript: &Path,
     ) -> Result<Self> {
-        let task = match Self::find(env, id)? {
+        let known = match Self::find(env, id)? {
             Some(known) if !known.state.is_imported => return Ok(known),
-            known => known.and_then(|known| known.state.task),
+            known => known.map(|known| known.state).unwrap_or_default(),
         };
         let mut session = Self::unsaved(env, agent, id, project, transcript)?;
-        session.state.task = task;
+        session.state.task = known.task;
+        session.state.last_import = known.last_import;
+        session.state.main_checkout = worktree::main_checkout_of(project).or(known.main_checkout);
         session.state.repository = Identity::note(project);
         session.state.folder_mark = relocation::folder_mark(project);
         store::create_private_dir(&session.folder)?;
-        versioned::save(&session.folder.join("state.json"), &session.state)?;
+        versioned::save(&session.folder.join(STATE), &session.state)?;
+        changed::mark(env, id);
         Ok(session)
     }
 
@@ -130,7 +150,7 @@ impl<'a> Session<'a> {
             host: HostFacts { agent: Some(agent.to_owned()), ..HostFacts::default() },
             is_closed: true,
             is_imported: true,
-            ..State::default()
+            ..State::new()
         };
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
@@ -141,8 +161,7 @@ impl<'a> Session<'a> {
         let lock = store::create_private_dir(&folder)
             .and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_PATIENCE));
         let _lock = problems::or_log(env, lock);
-        let mut state: State =
-            versioned::load(env, &folder.join("state.json"))?.unwrap_or_default();
+        let mut state = load_state(env, &folder, STATE)?.unwrap_or_else(State::new);
         if state.project != project {
             if state.project.as_os_str().is_empty() {
                 state.purged_bytes =
@@ -160,53 +179,23 @@ impl<'a> Session<'a> {
                 let claimed = is_in_project.then(claim).flatten();
                 state.layers = claimed.unwrap_or_else(|| Layers::named(&folder, text::head(id, 8)));
             }
-            problems::or_log(env, versioned::save(&folder.join("state.json"), &state));
-            problems::or_log(env, worktree::note_main_checkout(&folder, project));
+            state.main_checkout = worktree::main_checkout_of(project).or(state.main_checkout);
+            problems::or_log(env, versioned::save(&folder.join(STATE), &state));
             changed::mark(env, id);
         }
         Ok(Self { env, id: id.to_owned(), folder, state })
     }
 
-    /// Whether `repository`, which is at its project's path now, is the one that it worked in.
-    pub fn worked_in(&self, repository: &Repository) -> bool {
-        self.state.repository.as_ref().is_none_or(|identity| repository.is(identity))
-    }
-
-    /// The same as `find`, for a command in `project`, which may be its project under a new name.
-    pub fn find_from(env: &'a Environment, id: &str, project: &Path) -> Result<Option<Self>> {
-        let mut session = Self::find(env, id)?;
-        if let Some(session) = &mut session {
-            session.follow_rename(project, relocation::folder_mark(project).as_deref());
+    /// Takes in what other processes, or copies of this value, have changed in its state.
+    pub fn reload(&mut self) -> Result<()> {
+        if let Some(stored) = Self::find(self.env, &self.id)? {
+            self.state = stored.state;
         }
-        Ok(session)
+        Ok(())
     }
 
-    /// Every known session, once those that worked in `project` under another name have followed it.
-    pub fn all_seen_from(env: &'a Environment, project: &Path) -> Result<Vec<Self>> {
-        let mut sessions = Self::all(env)?;
-        let mark = relocation::folder_mark(project);
-        for session in &mut sessions {
-            session.follow_rename(project, mark.as_deref());
-        }
-        Ok(sessions)
-    }
-
-    /// Every known session, the most recently used first.
-    pub fn all(env: &'a Environment) -> Result<Vec<Self>> {
-        let root = changed::sessions_folder(env);
-        let entries = store::unless_missing(fs::read_dir(&root))
-            .with_context(|| format!("cannot list {}", root.display()))?;
-        let ids = entries
-            .into_iter()
-            .flatten()
-            .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        let mut sessions: Vec<Self> = ids.filter_map(|id| Self::find(env, &id).ok()?).collect();
-        // Two sessions are often used within one second, so the times are compared whole.
-        sessions.sort_by_cached_key(|session| {
-            let times = session.files_of_use().map(|file| file.metadata().ok()?.modified().ok());
-            std::cmp::Reverse(times.into_iter().max())
-        });
-        Ok(sessions)
+    pub fn location(&self) -> Location {
+        Location::of(&self.state)
     }
 
     /// A session that has ended gets no hook that could make its state again, and without one its
@@ -221,7 +210,8 @@ impl<'a> Session<'a> {
             language: self.state.language,
             host: HostFacts { agent: self.state.host.agent.clone(), ..HostFacts::default() },
             is_imported: self.state.is_imported,
-            ..State::default()
+            main_checkout: self.state.main_checkout.clone(),
+            ..State::new()
         };
         let path = self.folder.join(SPARE_STATE);
         if versioned::load(self.env, &path)?.as_ref() == Some(&spare) {
@@ -246,18 +236,12 @@ impl<'a> Session<'a> {
 
     /// Those whose times tell when it was last used.
     pub fn files_of_use(&self) -> [PathBuf; 3] {
-        [self.folder.join("state.json"), self.record_file(), self.state.layers.journal()]
+        [self.folder.join(STATE), self.record_file(), self.state.layers.journal()]
     }
 
     pub fn ending(&self) -> Ending {
-        match process::is_alive(&self.state.host.pid) {
-            // No hook saw it begin or end.
-            _ if self.state.is_imported => Ending::Unknown,
-            _ if self.state.is_closed => Ending::Closed,
-            Some(true) => Ending::Running,
-            Some(false) if !self.env.is_sandboxed() => Ending::Killed,
-            _ => Ending::Unknown,
-        }
+        let State { host, is_imported, is_closed, .. } = &self.state;
+        Ending::of(self.env, &host.pid, *is_imported, *is_closed)
     }
 
     /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one sees the old value.
@@ -275,11 +259,16 @@ impl<'a> Session<'a> {
         if changed == self.state {
             return Ok(unlocked_outcome);
         }
-        let path = self.folder.join("state.json");
+        self.store_change(change)
+    }
+
+    fn store_change<T>(&mut self, change: impl Fn(&mut State) -> T) -> Result<T> {
         let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_PATIENCE)?;
-        let mut state = versioned::load(self.env, &path)?.unwrap_or_else(|| self.state.clone());
+        let mut state =
+            load_state(self.env, &self.folder, STATE)?.unwrap_or_else(|| self.state.clone());
         let outcome = change(&mut state);
-        versioned::save(&path, &state)?;
+        versioned::save(&self.folder.join(STATE), &state)?;
+        changed::mark(self.env, &self.id);
         self.state = state;
         Ok(outcome)
     }
@@ -294,11 +283,32 @@ impl<'a> Session<'a> {
         self.clone().change(inherit);
     }
 
+    /// Tells the guard to read the rules again. Call this after the change is on disk.
+    ///
+    /// Removing its checks is enough unless it is making them at this moment, which the count covers.
+    pub fn note_rule_change(&self) -> Result<()> {
+        let removed = store::remove(&self.checks_file());
+        self.clone().try_change(|state| state.rule_changes += 1).and(removed)
+    }
+
+    /// The guard keeps the session's checks in this file, which is quicker to read than the record.
+    pub fn checks_file(&self) -> PathBuf {
+        self.folder.join("rules.json")
+    }
+
     /// Appends to Layer 3.
     pub fn log(&self, entries: &[journal::Entry]) -> Result<std::ops::Range<u64>> {
         self.state.layers.ensure_folder()?;
         journal::append(&self.state.layers.journal(), &self.id, entries)
     }
+}
+
+fn load_state(env: &Environment, folder: &Path, name: &str) -> Result<Option<State>> {
+    let mut state = versioned::load(env, &folder.join(name))?;
+    if let Some(state) = &mut state {
+        old_markers::take_in(state, folder);
+    }
+    Ok(state)
 }
 
 /// The id becomes part of paths, so it may hold nothing that a path would interpret.
@@ -309,5 +319,5 @@ pub fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
         "{:?} is not a session id",
         text::clip(id, 60)
     );
-    Ok(changed::sessions_folder(env).join(id))
+    Ok(list::folder(env).join(id))
 }

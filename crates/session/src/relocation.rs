@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, store, text};
 
-use crate::{Ending, Layers, Session, changed, journal, layers};
+use crate::list::changed;
+use crate::{Ending, Layers, Session, journal, layers};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -32,9 +33,7 @@ impl Session<'_> {
         }
         let _lock = Lock::acquire(&self.folder.join("layers.lock"), PATIENCE)?;
         // Another hook may have moved them meanwhile.
-        if let Some(stored) = Session::find(self.env, &self.id)? {
-            self.state = stored.state;
-        }
+        self.reload()?;
         let old = self.state.layers.clone();
         let Some(project) = old.project() else { return Ok(()) };
         let new = old.moved_into(&self.folder);
@@ -98,7 +97,7 @@ impl Session<'_> {
 
     /// If its project was renamed to `project`, takes that as its place from now on. `mark` is that
     /// folder's.
-    pub(crate) fn follow_rename(&mut self, project: &Path, mark: Option<&str>) {
+    pub fn follow_rename(&mut self, project: &Path, mark: Option<&str>) {
         if self.state.project == project {
             return;
         }

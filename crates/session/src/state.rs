@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use handoff_base::project::Identity;
 use handoff_base::store::versioned::Versioned;
-use handoff_base::text::Language;
+use handoff_base::text::{self, Language};
 use handoff_base::{Timestamp, Tokens};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,9 @@ use crate::gauge::{HostFacts, UsageMark, Window};
 use crate::news::News;
 use crate::record::written::Place;
 use crate::writer_state::WriterState;
+
+/// Every hook reads the state, so it keeps only the latest of a session that schedules without end.
+const MAX_SCHEDULED: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,9 +56,50 @@ pub struct State {
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.
     pub is_imported: bool,
+    /// A session that began in another worktree belongs to this place in the main checkout once
+    /// that worktree is removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub main_checkout: Option<PathBuf>,
+    /// A fork has the time at which it began here, until its copy of its parent has been read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_at: Option<Timestamp>,
+    /// This goes up whenever it may have gained a rule, so that the guard need not read the record.
+    pub rule_changes: u64,
+    /// These are hashes of the prompts that the model has set up for later. A hook gets such a
+    /// prompt as if the user had typed it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scheduled: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_import: Option<LastImport>,
+    /// It is false in the state of a release that kept the fields above in files of their own.
+    pub has_taken_in_markers: bool,
+}
+
+/// The last whole reading of a session that no hook follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LastImport {
+    /// It tells the transcript as it was then from a later one.
+    pub stamp: String,
+    pub at: Timestamp,
 }
 
 impl State {
+    pub(crate) fn new() -> Self {
+        Self { has_taken_in_markers: true, ..Self::default() }
+    }
+
+    /// `prompt` is redacted.
+    pub fn note_scheduled(&mut self, prompt: &str) {
+        if !self.is_scheduled(prompt) {
+            self.scheduled.push(text::fingerprint(prompt.trim()));
+            self.scheduled.drain(..self.scheduled.len().saturating_sub(MAX_SCHEDULED));
+        }
+    }
+
+    pub fn is_scheduled(&self, prompt: &str) -> bool {
+        self.scheduled.contains(&text::fingerprint(prompt.trim()))
+    }
+
     pub fn has_saved_layers(&self) -> bool {
         self.is_saved && self.layers.digest().is_file() && self.layers.full().is_file()
     }

@@ -66,6 +66,10 @@ pub fn add(session: &Session<'_>, stop: &Stop) -> Result<()> {
         .map(drop)
 }
 
+pub(crate) fn exist(session: &Session<'_>) -> bool {
+    path(session).exists()
+}
+
 fn path(session: &Session<'_>) -> PathBuf {
     session.folder.join("stops.jsonl")
 }

@@ -4,14 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use handoff_base::project::Repository;
 use handoff_base::{Environment, git, store};
 
 use crate::Session;
-
-/// Names the same place in the main checkout, for a session that began in another worktree.
-const MAIN_PLACE: &str = "main-checkout";
 
 /// The worktrees of one repository, or one folder that is in none.
 pub struct Worktrees {
@@ -52,6 +47,10 @@ impl Worktrees {
 
     /// The one that `folder` is in. A repository within it is not part of it.
     pub fn of(&self, folder: &Path) -> Option<&Path> {
+        // This spares the folders of other projects any look at the disk.
+        if !self.tops.iter().any(|top| folder.starts_with(top)) {
+            return None;
+        }
         let is_top = |ancestor: &&Path| {
             self.tops.iter().any(|top| top == ancestor) || ancestor.join(".git").exists()
         };
@@ -80,52 +79,25 @@ impl Session<'_> {
         }
         let main = git::main_checkout(folder);
         if main.is_some() && main == git::main_checkout(before) {
-            store::problems::or_log(self.env, note_main_checkout(&self.folder, folder));
+            let main_checkout = main_checkout_of(folder);
             let mark = crate::relocation::folder_mark(folder);
             self.change(|state| {
                 folder.clone_into(&mut state.project);
                 state.folder_mark.clone_from(&mark);
+                state.main_checkout = main_checkout.clone().or(state.main_checkout.take());
             });
         }
     }
-
-    /// So that it stays in its repository when its worktree is removed.
-    pub fn note_main_checkout(&self) -> Result<()> {
-        note_main_checkout(&self.folder, &self.state.project)
-    }
-
-    /// Its project, or the main checkout once its worktree is gone.
-    pub fn existing_project(&self) -> PathBuf {
-        let project = &self.state.project;
-        let noted = || store::read_text_lossy(&self.folder.join(MAIN_PLACE)).ok().flatten();
-        (!project.exists()).then(noted).flatten().map_or_else(|| project.clone(), PathBuf::from)
-    }
-
-    /// Whether it worked in `project` or below it, in any worktree. A home folder that is a
-    /// repository does not take in the projects below it.
-    pub fn is_of(&self, project: &Path, repository: &Repository) -> bool {
-        let own = self.existing_project();
-        let is_below = || {
-            let (main, inner) = main_place(project)?;
-            let (own_main, own_inner) = main_place(&own).unwrap_or((own.clone(), PathBuf::new()));
-            Some(main != self.env.home && main == own_main && own_inner.starts_with(inner))
-        };
-        (own == project || is_below() == Some(true)) && self.worked_in(repository)
-    }
 }
 
-pub(crate) fn note_main_checkout(session_folder: &Path, project: &Path) -> Result<()> {
-    let place = main_place(project).map(|(main, inner)| main.iter().chain(&inner).collect());
-    match place.filter(|place: &PathBuf| place != project) {
-        Some(place) => {
-            store::replace(&session_folder.join(MAIN_PLACE), place.to_string_lossy().as_bytes())
-        }
-        None => Ok(()),
-    }
+/// Returns the same place in the main checkout, for a folder of another worktree.
+pub(crate) fn main_checkout_of(project: &Path) -> Option<PathBuf> {
+    let (main, inner) = main_place(project)?;
+    Some(main.iter().chain(&inner).collect()).filter(|place: &PathBuf| place != project)
 }
 
 /// The main checkout, and where `folder` is within its own worktree.
-fn main_place(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+pub(crate) fn main_place(folder: &Path) -> Option<(PathBuf, PathBuf)> {
     let inner = folder.strip_prefix(git::top_level(folder)?).ok()?;
     Some((git::main_checkout(folder)?, inner.to_owned()))
 }

@@ -29,6 +29,12 @@ impl Lock {
         ensure!(wait_for(&file, patience), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }
+
+    /// Returns false if the file system refuses every lock. The file at `path` is made to try one on.
+    pub fn is_supported(path: &Path) -> bool {
+        let file = File::open(path).or_else(|_| super::append_options().open(path));
+        file.map_or(true, |file| fs2::FileExt::try_lock_shared(&file).is_ok())
+    }
 }
 
 /// Whether the lock was granted in time. It lasts until `file` is closed.

@@ -24,7 +24,7 @@ struct Opened<'a> {
 }
 
 pub fn run(context: &Context<'_>, arguments: &Notes, out: &mut dyn Write) -> Result<()> {
-    let session = session(context, arguments.session.as_deref())?;
+    let session = &session(context, arguments.session.as_deref())?;
     let (mut notes, language) = (service(session)?, context.language);
     let (entry, word): (Entry, fn(&Entry, _) -> String) = match &arguments.change {
         Some(Change::Drop { id }) => (notes.drop(id)?, wording::dropped),
@@ -55,7 +55,7 @@ pub fn show(
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let session = session(context, named)?;
+    let session = &session(context, named)?;
     let (entry, record) = service(session)?.open(id)?;
     let origin = record.origin_of(&entry);
     let say = Describer { language: context.language, project: &session.state.project };
@@ -68,13 +68,17 @@ pub fn service<'a>(session: &Session<'a>) -> Result<NotesService<'a>> {
     NotesService::new(session.clone(), Instant::now() + READING_TIME)
 }
 
-fn session<'c, 'a>(context: &'c Context<'a>, named: Option<&str>) -> Result<&'c Session<'a>> {
+fn session<'a>(context: &Context<'a>, named: Option<&str>) -> Result<Session<'a>> {
     // Where no hook runs, notes come from `handoff save`.
-    let only_read =
-        || context.sessions_here().next().filter(|_| context.env.session_id().is_none());
+    let only_read = || {
+        if context.env.session_id().is_some() {
+            return None;
+        }
+        context.sessions_here().first()?.open(context.env)
+    };
     match named {
         Some(start) => context.session_named(start),
-        None => context.current_or_latest().or_else(only_read).context(
+        None => context.current_or_latest().cloned().or_else(only_read).context(
             "no session is recorded here, so there are no notes; run this in the project's folder, or give --session",
         ),
     }

@@ -3,16 +3,16 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use handoff_agents::catalog;
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_base::project::Repository;
 use handoff_base::{store, tr};
 use handoff_core::cleanup;
 use handoff_core::sessions::history::History;
 use handoff_search::index;
+use handoff_session::list::{self, Location};
 use handoff_session::purged::Purged;
 use handoff_session::trip::Owner;
-use handoff_session::{Session, layers, trip};
+use handoff_session::{Session, layers, relocation, trip};
 
 use crate::context::Context;
 
@@ -37,7 +37,6 @@ pub fn run(
     listed.retain(|it| stored.iter().all(|session| session.id != it.id));
     // These may quote any of them.
     store::remove(&super::report::default_path(env))?;
-    catalog::forget(env)?;
     cleanup::remove_leftovers(env, &context.project)?;
 
     let others = Vec::from_iter(listed.iter().map(|it| it.id.as_str()).chain(damaged.as_deref()));
@@ -94,25 +93,38 @@ fn choose<'a>(
 ) -> Result<Chosen<'a>> {
     let history = History::new(context.env, &context.project)?;
     let mut chosen = Chosen::default();
+    // A purge must miss nothing, so it does not go by the cache.
+    let mark = relocation::folder_mark(&context.project);
+    let follow =
+        |session: &mut Session<'_>| session.follow_rename(&context.project, mark.as_deref());
+    let scan = || -> Result<Vec<Session<'a>>> {
+        let mut sessions = list::scan(context.env)?;
+        sessions.iter_mut().for_each(follow);
+        Ok(sessions)
+    };
     if is_project {
         let repository = Repository::at(&context.project);
-        let sessions = context.all_sessions().iter();
-        chosen.stored =
-            sessions.filter(|it| it.is_of(&context.project, &repository)).cloned().collect();
+        let all = scan()?;
+        let is_here = |location: Location| {
+            location.is_within(context.env, &context.project) && location.was_in(&repository)
+        };
+        chosen.stored = all.iter().filter(|session| is_here(session.location())).cloned().collect();
         chosen.listed = history.of_repository(Agents::All);
         // A stored one that is not chosen is of an earlier repository at this path.
         chosen.listed.retain(|listed| {
-            history.is_in_project(listed)
-                && context.all_sessions().iter().all(|it| it.id != listed.id)
+            history.is_in_project(listed) && all.iter().all(|it| it.id != listed.id)
         });
     } else if is_imported {
-        let sessions = context.all_sessions().iter();
-        chosen.stored = sessions.filter(|session| session.state.is_imported).cloned().collect();
+        chosen.stored = scan()?;
+        chosen.stored.retain(|session| session.state.is_imported);
     } else if let Some(start) = start {
         match context.id_starting(start)? {
             None => chosen.listed.push(history.with_id(start)?),
-            Some(id) => match Session::find_from(context.env, &id, &context.project)? {
-                Some(session) => chosen.stored.push(session),
+            Some(id) => match Session::find(context.env, &id)? {
+                Some(mut session) => {
+                    follow(&mut session);
+                    chosen.stored.push(session);
+                }
                 None => chosen.damaged = Some(id),
             },
         }

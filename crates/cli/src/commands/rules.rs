@@ -16,11 +16,11 @@ use crate::context::Context;
 pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Result<()> {
     let (env, language, is_json) = (context.env, context.language, arguments.json);
     let named = arguments.session.as_deref().map(|id| context.session_named(id)).transpose()?;
+    let named = named.as_ref();
     let session = named.or_else(|| context.current_or_latest());
     let project = named.map_or(&context.project, |session| &session.state.project);
     let deadline = Instant::now() + READING_TIME;
-    let rules =
-        RulesService::new(env, (project, language), session, context.all_sessions(), deadline);
+    let rules = RulesService::new(env, (project, language), session, deadline);
     let kept: Vec<Listed> = match &arguments.action {
         None => {
             let (listed, is_off) = (rules.list()?, Config::load(env)?.guard == GuardMode::Off);

@@ -81,8 +81,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
         )
     )?;
     if is_purge {
-        context
-            .all_sessions()
+        handoff_session::list::scan(context.env)?
             .iter()
             .try_for_each(|session| cleanup::remove_session(session).map(drop))?;
         store::remove_dir(&data)?;

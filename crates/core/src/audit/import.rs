@@ -1,20 +1,24 @@
 //! Making a past session searchable.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_agents::Host;
+use handoff_agents::catalog::{self, Agents};
 use handoff_agents::claude::ClaudeCode;
+use handoff_base::cache::{Memo, Stamp};
 use handoff_base::config::Config;
 use handoff_base::project::Project;
-use handoff_base::{Environment, git};
+use handoff_base::{Environment, git, parallel};
 use handoff_session::purged::Purged;
-use handoff_session::{Session, changed};
+use handoff_session::{Session, forgotten, list};
+use serde::{Deserialize, Serialize};
 
-use super::Audit;
-use crate::sessions::save;
+use super::Totals;
+use crate::sessions::{SessionInfo, Update};
 
 /// Longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -29,23 +33,103 @@ const WORKTREE_FOLDERS: [&str; 6] = [
     "-worktrees/",
 ];
 
-/// Returns false where we are turned off. A session whose folder is not here may belong to one of
-/// the `local_projects`.
-pub fn import(
+const REPORTS: Memo<Report> = Memo::new("audits");
+
+/// What `handoff audit` says of one transcript.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub text: String,
+    pub totals: Totals,
+    pub compactions: usize,
+    pub is_imported: bool,
+}
+
+/// Imports transcripts, and keeps the report of each, so that one with nothing new need not be read again.
+pub struct Importer<'a> {
+    env: &'a Environment,
+    config: Config,
+    /// It covers all that a report depends on, other than its session.
+    settings: Stamp,
+    /// For each transcript, this has its session's id and the folder to file that under.
+    targets: HashMap<PathBuf, (String, PathBuf)>,
+}
+
+impl<'a> Importer<'a> {
+    /// `form` tells the ways of wording a report apart.
+    pub fn new(
+        env: &'a Environment,
+        here: &Path,
+        transcripts: &[PathBuf],
+        form: &str,
+    ) -> Result<Self> {
+        let config = Config::load(env)?;
+        config.ensure_on_in(here)?;
+        let zone = chrono::Local::now().offset().to_string();
+        let settings =
+            Stamp::of_file(&forgotten::everywhere_path(env)).with(config.to_json().to_string());
+        let settings = settings.with(env!("CARGO_PKG_VERSION")).with(zone).with(form);
+        let local = LazyCell::new(|| local_projects(env, here));
+        let mut homes = HashMap::new();
+        let mut targets = HashMap::new();
+        for (id, transcript, project) in catalog::with_projects(env, transcripts.to_vec()) {
+            let project = project.unwrap_or_default();
+            let home = homes.entry(project).or_insert_with_key(|project| {
+                let home =
+                    if project.is_dir() { project.clone() } else { home_of(env, project, &local) };
+                Some(home).filter(|home| config.is_on_in(project) && config.is_on_in(home))
+            });
+            targets.extend(home.clone().map(|home| (transcript, (id, home))));
+        }
+        Ok(Self { env, config, settings, targets })
+    }
+
+    /// Returns the report of each transcript that has not changed since it was imported.
+    pub fn unchanged(&self, transcripts: &[PathBuf]) -> Vec<Option<Report>> {
+        let keys = parallel::map(transcripts, |transcript| {
+            self.key(transcript, self.stamp_of(transcript))
+        });
+        REPORTS.get(self.env, &keys)
+    }
+
+    /// Take this before the transcript is read, so that what is added meanwhile counts as new.
+    pub fn stamp_of(&self, transcript: &Path) -> Stamp {
+        let host = handoff_agents::of_transcript(transcript);
+        let revision = host.extent(transcript).ok().flatten().and_then(|extent| extent.revision);
+        let stamp =
+            self.settings.with_file(transcript).with(revision.unwrap_or_default().to_le_bytes());
+        stamp.with(transcript.as_os_str().as_encoded_bytes())
+    }
+
+    /// Does nothing where we are turned off. `stamp` is from `stamp_of`.
+    pub fn import(&self, transcript: &Path, stamp: Stamp, report: &mut Report) -> Result<()> {
+        let Some((id, project)) = self.targets.get(transcript) else { return Ok(()) };
+        import(self.env, &self.config, id, project, transcript)?;
+        report.is_imported = true;
+        let key = self.key(transcript, stamp);
+        let is_still_true = || self.key(transcript, stamp) == key;
+        REPORTS.put(self.env, std::iter::once((key, &*report)).take_while(|_| is_still_true()));
+        Ok(())
+    }
+
+    fn key(&self, transcript: &Path, stamp: Stamp) -> (&str, Stamp) {
+        let Some((id, project)) = self.targets.get(transcript) else { return ("", stamp) };
+        let stored = SessionInfo::read(self.env, id).map(|info| info.cache_key(self.env).1);
+        (id, stamp.and(stored.unwrap_or_default()).with(project.as_os_str().as_encoded_bytes()))
+    }
+}
+
+fn import(
     env: &Environment,
     config: &Config,
-    audit: &Audit,
-    local: &[PathBuf],
-) -> Result<bool> {
-    let project = home_of(env, &audit.project, local);
-    if !config.is_on_in(&audit.project) || !config.is_on_in(&project) {
-        return Ok(false);
-    }
-    let transcript =
-        std::path::absolute(&audit.transcript).context("the current folder is gone")?;
+    id: &str,
+    project: &Path,
+    transcript: &Path,
+) -> Result<()> {
+    let transcript = std::path::absolute(transcript).context("the current folder is gone")?;
     let agent = handoff_agents::of_transcript(&transcript).agent();
-    let mut session = Session::of_transcript(env, agent, &audit.session, &project, &transcript)?;
-    let saved = save::save_for_good(&mut session, config, Instant::now() + READING_TIME)?;
+    let mut session = Session::of_transcript(env, agent, id, project, &transcript)?;
+    let how = Update::until(Instant::now() + READING_TIME).with_spare().with_git_and_layers(config);
+    let saved = how.run(&mut session)?;
     saved.written?;
     // Its layers are as old as the session, and not as the import.
     let last = saved.record.conversation.messages().next_back();
@@ -57,33 +141,30 @@ pub fn import(
                 .context("cannot set the time of its layers")?;
         }
     }
-    Ok(true)
+    Ok(())
 }
 
 /// How many of Claude Code's transcripts belong to no session of ours, and were not purged. A
 /// search reads the other agents' by itself.
 pub fn count_unimported(env: &Environment) -> usize {
-    let (known, purged) = (changed::all_ids(env), Purged::load(env).unwrap_or_default());
+    let (known, purged) =
+        (BTreeSet::from_iter(list::ids(env)), Purged::load(env).unwrap_or_default());
     let transcripts = ClaudeCode.transcripts(env, None);
     let ids = transcripts.iter().map(|file| ClaudeCode.session_of(file));
     ids.filter(|id| !known.contains(id) && !purged.has(id)).count()
 }
 
-/// The folders on this machine that sessions were held in.
-pub fn local_projects(env: &Environment, here: &Path) -> Result<Vec<PathBuf>> {
-    let of_sessions = Session::all(env)?.into_iter().map(|session| session.state.project);
-    let transcripts = handoff_agents::transcripts(env, None);
-    let of_transcripts =
-        transcripts.iter().filter_map(|it| handoff_agents::of_transcript(it).project_of(it));
-    let others = BTreeSet::from_iter(of_sessions.chain(of_transcripts));
-    Ok(std::iter::once(here.to_owned()).chain(others).filter(|folder| folder.is_dir()).collect())
+/// Returns the folders on this machine that sessions were held in.
+fn local_projects(env: &Environment, here: &Path) -> Vec<PathBuf> {
+    let mut others = list::projects(env);
+    others.extend(
+        catalog::list(env, Agents::All, None, false).into_iter().map(|listed| listed.project),
+    );
+    std::iter::once(here.to_owned()).chain(others).filter(|folder| folder.is_dir()).collect()
 }
 
-/// The folder to file a session under. Its own may be a worktree that is gone, or on another machine.
+/// Returns the folder to file a session under whose own is a worktree that is gone, or is on another machine.
 fn home_of(env: &Environment, folder: &Path, local: &[PathBuf]) -> PathBuf {
-    if folder.is_dir() {
-        return folder.to_owned();
-    }
     let path = folder.to_string_lossy().replace('\\', "/");
     let mut ends = WORKTREE_FOLDERS.iter().filter_map(|inner| path.find(inner));
     let main = Path::new(ends.next().map_or(path.as_str(), |end| &path[..end]));

@@ -21,7 +21,7 @@ use handoff_session::record::Record;
 use handoff_session::replay::Hidden;
 use handoff_session::{Layers, Session, replay};
 
-pub use self::import::{count_unimported, import, local_projects};
+pub use self::import::{Importer, Report, count_unimported};
 use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};

@@ -9,9 +9,12 @@ use anyhow::Result;
 use handoff_agents::claude::settings;
 use handoff_base::config::{Config, LAYER_DAYS};
 use handoff_base::{Environment, Timestamp, store};
-use handoff_session::{Session, changed};
+use handoff_session::Session;
+use handoff_session::list::changed;
 
 use super::{DAY, purge};
+use crate::sessions;
+use crate::sessions::Update;
 
 /// After how many days without use something goes. `None` is never.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,12 +62,13 @@ pub(super) fn apply(
 
 /// If the session was killed, Layer 3 may have a message that the record lacks. So the record takes
 /// that in first.
-fn remove_layers(session: &Session<'_>, deadline: Instant) -> Result<()> {
-    let mut open = handoff_agents::open_record(session, deadline)?;
-    open.take_in_held();
-    open.record_mut().needs_spare = true;
-    open.save_or_fail(session)?;
-    if open.take_current().is_incomplete {
+fn remove_layers(session: &mut Session<'_>, deadline: Instant) -> Result<()> {
+    let how = Update::until(deadline).required().with_spare();
+    let updated = sessions::update(session, how, |open| {
+        open.take_in_held();
+        Ok(())
+    })?;
+    if updated.record.is_incomplete {
         return Ok(());
     }
     store::remove(&session.prepared_restore())?;

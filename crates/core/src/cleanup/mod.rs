@@ -13,7 +13,7 @@ use handoff_base::config::{Config, LayersPlace};
 use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, store};
 use handoff_search::index;
-use handoff_session::{Session, changed, relocation, trip};
+use handoff_session::{Session, list, relocation, trip};
 
 pub use self::expiry::Retention;
 pub use self::purge::{remove_leftovers, remove_session, remove_traces};
@@ -26,7 +26,7 @@ const LONGEST_RUN: Duration = Duration::from_secs(3_600);
 /// Does what is due before `deadline`, and returns false if some of it is left for `finish`. All
 /// sessions are looked at once a day, and the layers in `project` each time.
 pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instant) -> Result<bool> {
-    if !changed::sessions_folder(env).is_dir() {
+    if !list::folder(env).is_dir() {
         return Ok(true);
     }
     let Ok(_lock) = lock(env, Duration::ZERO) else { return Ok(true) };
@@ -42,7 +42,7 @@ pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instan
 
 /// Does all that is due, however long it takes.
 pub fn finish(env: &Environment) -> Result<()> {
-    if !changed::sessions_folder(env).is_dir() {
+    if !list::folder(env).is_dir() {
         return index::drop_what_is_gone(env, Instant::now() + LONGEST_RUN).map(drop);
     }
     // Whoever holds the lock for longer is doing the same work.
@@ -53,7 +53,7 @@ pub fn finish(env: &Environment) -> Result<()> {
 /// For an upgrade, so that layers leave even the projects in which no session starts again.
 pub fn move_layers_home(env: &Environment) -> Result<()> {
     if Config::load(env)?.layers == LayersPlace::Home {
-        for mut session in Session::all(env)? {
+        for mut session in list::scan(env)? {
             problems::or_log(env, session.move_idle_layers_home());
         }
     }
@@ -61,12 +61,12 @@ pub fn move_layers_home(env: &Environment) -> Result<()> {
 }
 
 fn lock(env: &Environment, patience: Duration) -> Result<Lock> {
-    Lock::acquire(&changed::sessions_folder(env).join(".tidy.lock"), patience)
+    Lock::acquire(&list::folder(env).join(".tidy.lock"), patience)
 }
 
 /// It holds the time of the last sweep.
 fn stamp(env: &Environment) -> PathBuf {
-    changed::sessions_folder(env).join(".pruned")
+    list::folder(env).join(".pruned")
 }
 
 /// Returns false if time ran out.
@@ -86,7 +86,8 @@ fn sweep(env: &Environment, config: &Config, deadline: Instant) -> Result<bool> 
 fn visit_sessions(env: &Environment, config: &Config, deadline: Instant) -> bool {
     let retention = Retention::of(env, config);
     problems::or_log(env, trip::remove_old(env, |at| retention.ends_layers(env, at)));
-    for id in changed::all_ids(env) {
+    list::mark_unnoticed_changes(env, deadline);
+    for id in list::ids(env) {
         if Instant::now() > deadline {
             return false;
         }
@@ -94,6 +95,7 @@ fn visit_sessions(env: &Environment, config: &Config, deadline: Instant) -> bool
         if config.layers == LayersPlace::Home {
             problems::or_log(env, session.move_idle_layers_home());
         }
+        problems::or_log(env, session.remove_old_markers());
         // Sessions of earlier releases lack this.
         if session.state.folder_mark.is_none() && config.is_on_in(&session.state.project) {
             let noted = session.keeping_times(|session| {

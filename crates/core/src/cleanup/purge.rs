@@ -7,8 +7,9 @@ use anyhow::Result;
 use handoff_base::store::problems;
 use handoff_base::{Environment, LAYERS_FOLDER, store};
 use handoff_memory::summaries;
+use handoff_session::list::changed;
 use handoff_session::trip::Owner;
-use handoff_session::{Session, changed, handed_over, layers, trip};
+use handoff_session::{Session, handed_over, layers, trip};
 
 /// Returns the layers that there were.
 pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {

@@ -4,15 +4,18 @@
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
+use handoff_board::active::Worker;
 use handoff_session::compaction::Event;
 use handoff_session::event::Compacted;
+use handoff_session::journal;
 use handoff_session::record::{Record, SummarySource};
-use handoff_session::{OpenRecord, journal};
 
 use super::restore;
 use crate::compaction::steering;
 use crate::hook::Call;
-use crate::sessions::save;
+use crate::memories::recalled;
+use crate::sessions;
+use crate::sessions::Update;
 
 /// No model writes a summary so fast, unless it runs on the same machine.
 const INSTANT_SECONDS: u64 = 3;
@@ -56,13 +59,16 @@ pub(crate) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
     };
     // Only a manual compaction can follow a rewind with no prompt between them to show it.
     let was_instant = compaction.is_within(INSTANT_SECONDS, env.now);
-    let last = compaction.is_manual().then(|| call.input.last_summarised(was_instant));
-    let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
-    if let Some(last) = last.flatten() {
-        open.note_summarised_up_to(&call.session, &last, call.deadline);
-    }
-    problems::or_log(env, open.save(&call.session));
-    let mut record = save::for_showing(&call.session, &call.config, open.take_current());
+    let last = if compaction.is_manual() { call.input.last_summarised(was_instant) } else { None };
+    let session = call.session.clone();
+    let deadline = call.deadline;
+    let updated = sessions::update(&mut call.session, Update::until(deadline), |open| {
+        if let Some(last) = &last {
+            open.note_summarised_up_to(&session, last, deadline);
+        }
+        Ok(())
+    })?;
+    let mut record = call.ready_to_show(updated.record);
     let summary = call.session.without_hidden(summary);
     record.file_summary(summary.clone(), env.now, SummarySource::Hook);
     restore::prepare(call, &record, Some(&Compacted { summary: Some(summary), kept: Vec::new() }));
@@ -85,9 +91,11 @@ pub(crate) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
         return Ok(Response::default());
     }
     let (env, summary) = (call.session.env, call.session.without_hidden(summary));
-    let mut open = OpenRecord::load(&call.session, call.input.host(), call.deadline)?;
-    open.record_mut().file_summary(summary, env.now, SummarySource::Hook);
-    let saved = save::commit(&mut call.session, &call.config, open);
+    let how = Update::until(call.deadline).without_catching_up().with_layers(&call.config);
+    let saved = sessions::update(&mut call.session, how, |open| {
+        open.record_mut().file_summary(summary, env.now, SummarySource::Hook);
+        Ok(())
+    })?;
     problems::or_log(env, crate::memories::hooks::close_retired(call, &saved.record));
     crate::recall::index_session(call);
     saved.written?;
@@ -112,11 +120,22 @@ impl<'a> Call<'a> {
 
     /// Brings the record up to date and writes the layers. A full disk does not keep it from being restored.
     pub(crate) fn save(&mut self) -> Result<Record> {
-        let saved = save::save_layers(&mut self.session, &self.config, self.deadline)?;
+        let saved = Update::until(self.deadline)
+            .with_git_and_layers(&self.config)
+            .run(&mut self.session)?;
         if problems::or_log(self.session.env, saved.written).is_some() {
             self.session.change(|state| state.is_saved = true);
         }
         Ok(saved.record)
+    }
+
+    /// Adds what long-term memory and the board hold now, and leaves out the files that are gone.
+    pub(crate) fn ready_to_show(&self, mut record: Record) -> Record {
+        let (env, project) = (self.session.env, &self.session.state.project);
+        record.leave_out_gone(project);
+        record.recalled =
+            recalled::recall(env, &Worker::of(&self.session), project, self.config.language(env));
+        record
     }
 
     /// An automatic compaction comes right after a call or prompt of whoever is compacted. One that

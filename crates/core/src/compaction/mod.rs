@@ -4,6 +4,7 @@ pub mod conversation;
 pub mod hooks;
 pub mod layer1;
 pub mod layer2;
+pub(crate) mod layers;
 pub mod notices;
 pub mod pieces;
 pub mod restore;

@@ -17,8 +17,8 @@ use crate::compaction::conversation::Reader;
 use crate::compaction::pieces::Restoration;
 use crate::compaction::{conversation, pieces};
 use crate::hook::Call;
-use crate::sessions::save;
-use crate::{guard, memories};
+use crate::sessions::Update;
+use crate::{guard, memories, sessions};
 
 /// How long a fork's first lines may take to reach its transcript.
 const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
@@ -35,8 +35,8 @@ pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Res
     }
     // A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
     // fork it is. Its restore comes with the next prompt.
-    if call.session.forked_at().is_some()
-        && handoff_agents::peek_record(&call.session, call.deadline)?.conversation.count() == 0
+    if call.session.state.forked_at.is_some()
+        && sessions::read(&call.session, call.deadline)?.conversation.count() == 0
     {
         call.step(Event::Deferred);
         return Ok(Response::default());
@@ -47,18 +47,10 @@ pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Res
     }
     // With a full disk or a held lock no claim can be stored, so each hook works the restore out
     // for itself, and gives the piece of its own place.
-    let record = handoff_agents::peek_record(&call.session, call.deadline)?;
-    let text = compose(call, &save::for_showing(&call.session, &call.config, record), None);
+    let record = sessions::read(&call.session, call.deadline)?;
+    let text = compose(call, &call.ready_to_show(record), None);
     let piece = pieces::pieces(&text).get(place).copied().unwrap_or_default();
     Ok(Response::tell_model(piece.to_owned()))
-}
-
-pub(crate) fn at_resume(call: &mut Call<'_>) -> Result<Response> {
-    // Releases up to 0.3.0 noted in this file that Codex was owed a restore.
-    if std::fs::remove_file(call.session.folder.join("owed-cbf29ce484222325")).is_ok() {
-        call.step(Event::Deferred);
-    }
-    if_owed(call)
 }
 
 /// At any other event whose text reaches the model: gives what is still owed, if anything is.
@@ -72,9 +64,10 @@ pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
         return Ok(Response::default());
     }
     let patience = Instant::now() + TRANSCRIPT_PATIENCE;
-    while call.session.forked_at().is_some() && Instant::now() < patience {
+    while call.session.state.forked_at.is_some() && Instant::now() < patience {
         std::thread::sleep(POLL);
-        handoff_agents::open_record(&call.session, call.deadline)?.save(&call.session)?;
+        Update::until(call.deadline).run(&mut call.session)?;
+        call.session.reload()?;
     }
     give(call)
 }
@@ -164,7 +157,8 @@ fn prepared(call: &mut Call<'_>) -> Result<String> {
         return Ok(text);
     }
     let _lock = Lock::acquire(&call.session.folder.join("restore.lock"), PREPARING_PATIENCE);
-    match Session::find(call.session.env, &call.session.id)?.as_ref().and_then(stored) {
+    call.session.reload()?;
+    match stored(&call.session) {
         Some(text) => Ok(text),
         None => prepare_anew(call),
     }

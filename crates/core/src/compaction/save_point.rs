@@ -10,7 +10,7 @@ use handoff_session::gauge::Gauge;
 
 use crate::compaction::notices;
 use crate::hook::Call;
-use crate::sessions::save;
+use crate::sessions::Update;
 use crate::writer;
 
 /// A save that fails is logged, so that it does not cost the hook's other answer.
@@ -27,7 +27,7 @@ fn save_if_due(call: &mut Call<'_>) -> Result<Response> {
         (gauge, claim_save(state, &gauge, env, config))
     });
     if is_due {
-        save::save_layers(session, config, *deadline)?.written?;
+        Update::until(*deadline).with_git_and_layers(config).run(session)?.written?;
     }
     if config.mode == Mode::Auto && gauge.is_past_save_point() {
         problems::or_log(env, writer::start_if_due(session, config));

@@ -2,27 +2,32 @@
 //!
 //! Each session keeps its own small file, so purging a session takes its part away.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::project::Repository;
+use handoff_base::cache::{Memo, Stamp};
 use handoff_base::store::versioned;
 use handoff_base::store::versioned::Versioned;
-use handoff_base::{Timestamp, git, text};
-use handoff_session::Session;
+use handoff_base::{Environment, Timestamp, text};
 use handoff_session::call::CallKind;
 use handoff_session::record::Record;
 use handoff_session::record::corrections::{CAUSE_UNITS, Correction};
 use handoff_session::record::exchange::Step as Deed;
+use handoff_session::{Session, list};
 use handoff_shell::diagnosis;
 use handoff_shell::invocation::Invocation;
 use handoff_shell::steps::{Step, working_steps};
 use serde::{Deserialize, Serialize};
 
+use crate::sessions::{self, Scope, SessionInfo};
+
 /// Of a repository's sessions, so many of the latest are looked at.
 const MAX_SESSIONS: usize = 200;
 const MAX_PASSED: usize = 100;
+const FILE: &str = "dead-ends.json";
+const HASHES: Memo<Hashes> = Memo::new("dead_ends");
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,7 +35,7 @@ struct Lessons {
     /// When it last did anything that is noted here.
     at: Timestamp,
     corrections: Vec<Correction>,
-    /// Each is a hash of an action and of why it failed.
+    /// Each is a hash of an action and of why it failed. They are sorted.
     failures: Vec<u64>,
     /// Hashes of the forms that worked, the latest last.
     passed: Vec<u64>,
@@ -38,6 +43,35 @@ struct Lessons {
 
 impl Versioned for Lessons {
     const VERSION: u32 = 1;
+}
+
+/// A session's lessons as the cache holds them, with no text and no command left to parse.
+#[derive(Serialize, Deserialize)]
+struct Hashes {
+    at: Timestamp,
+    /// Each has its index among the corrections, the hash of its failure, and that of the form that failed.
+    corrections: Vec<(usize, u64, Option<u64>)>,
+    failures: Vec<u64>,
+    passed: Vec<u64>,
+}
+
+impl Hashes {
+    fn of(lessons: Lessons) -> Self {
+        let form = |command: &str| working_steps(command).last().map(form_of);
+        let corrections =
+            lessons.corrections.iter().enumerate().filter_map(|(index, correction)| {
+                // Where only the folder differed, a form that passes says nothing.
+                let failed = form(&correction.failed)
+                    .filter(|failed| Some(*failed) != form(&correction.worked));
+                Some((index, failure_in(correction)?, failed))
+            });
+        Self {
+            at: lessons.at,
+            corrections: corrections.collect(),
+            failures: lessons.failures,
+            passed: lessons.passed,
+        }
+    }
 }
 
 pub struct Repeated {
@@ -82,46 +116,52 @@ pub fn note(session: &Session<'_>, record: &Record) -> Result<()> {
     if lessons == known { Ok(()) } else { versioned::save(&path(session), &lessons) }
 }
 
-/// The most frequent first. `sessions` are of any project, the most recently used first.
-pub fn repeated(sessions: &[Session<'_>], project: &Path) -> Vec<Repeated> {
-    let load =
-        |session: &Session<'_>| versioned::load::<Lessons>(session.env, &path(session)).ok()?;
-    let mut all: Vec<Lessons> =
-        of_repository(sessions, project).take(MAX_SESSIONS).filter_map(load).collect();
-    all.sort_by_key(|lessons| std::cmp::Reverse(lessons.at));
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
-    for correction in all.iter().flat_map(|lessons| lessons.corrections.iter().rev()) {
-        let Some(failure) = failure_in(correction).filter(|it| seen.insert(*it)) else { continue };
-        let form = |command: &str| working_steps(command).last().map(form_of);
-        // Where only the folder differed, a form that passes says nothing.
-        let failed =
-            form(&correction.failed).filter(|failed| Some(*failed) != form(&correction.worked));
-        let passing = all.iter().find(|it| failed.is_some_and(|form| it.passed.contains(&form)));
-        let since_passing =
-            all.iter().filter(|it| passing.is_none_or(|passing| it.at > passing.at));
-        let failing = since_passing.filter(|lessons| lessons.failures.contains(&failure));
-        let sessions = failing.count();
-        found.extend((sessions > 1).then(|| Repeated { correction: correction.clone(), sessions }));
+/// Returns the dead ends of `project` and its other worktrees, the most frequent first.
+pub fn repeated(env: &Environment, project: &Path) -> Vec<Repeated> {
+    let mut sessions = sessions::list(env, project, Scope::Repository);
+    sessions.truncate(MAX_SESSIONS);
+    let file_of = |info: &SessionInfo| list::folder(env).join(&info.id).join(FILE);
+    let load = |info: &SessionInfo| -> Result<Lessons> {
+        Ok(versioned::load(env, &file_of(info))?.unwrap_or_default())
+    };
+    let hashes = HASHES.get_or_compute(
+        env,
+        &sessions,
+        |info| (&info.id, Stamp::of_file(&file_of(info))),
+        |info| load(info).map(Hashes::of),
+    );
+    let mut all: Vec<(&SessionInfo, Hashes)> = sessions
+        .iter()
+        .zip(hashes)
+        .filter_map(|(info, hashes)| Some((info, hashes.ok()?)))
+        .collect();
+    all.sort_by_key(|(_, hashes)| Reverse(hashes.at));
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    for (info, hashes) in &all {
+        for (index, failure, form) in hashes.corrections.iter().rev() {
+            if !seen.insert(failure) {
+                continue;
+            }
+            let failing =
+                || all.iter().filter(|(_, it)| it.failures.binary_search(failure).is_ok());
+            if failing().nth(1).is_none() {
+                continue;
+            }
+            let passing =
+                all.iter().find(|(_, it)| form.is_some_and(|form| it.passed.contains(&form)));
+            let passed_at = passing.map_or(Timestamp::MIN, |(_, passing)| passing.at);
+            let sessions = failing().filter(|(_, failed)| failed.at > passed_at).count();
+            if sessions > 1
+                && let Some(correction) =
+                    load(info).ok().and_then(|it| it.corrections.into_iter().nth(*index))
+            {
+                found.push(Repeated { correction, sessions });
+            }
+        }
     }
-    found.sort_by_key(|repeated| std::cmp::Reverse(repeated.sessions));
+    found.sort_by_key(|repeated| Reverse(repeated.sessions));
     found
-}
-
-/// Those of `project` and of its other worktrees.
-pub fn of_repository<'s, 'e>(
-    sessions: &'s [Session<'e>],
-    project: &Path,
-) -> impl Iterator<Item = &'s Session<'e>> + use<'s, 'e> {
-    let checkout = |folder: &Path| git::main_checkout(folder).unwrap_or_else(|| folder.to_owned());
-    let ours = checkout(project);
-    let folders: HashSet<&PathBuf> =
-        sessions.iter().map(|session| &session.state.project).collect();
-    let is_home = sessions.first().is_some_and(|session| session.env.home == ours);
-    let is_ours = |folder: &&PathBuf| *folder == project || (!is_home && checkout(folder) == ours);
-    let folders: HashSet<&PathBuf> = folders.into_iter().filter(is_ours).collect();
-    let repository = Repository::at(project);
-    let here = sessions.iter().filter(move |session| folders.contains(&session.state.project));
-    here.filter(move |session| session.worked_in(&repository))
 }
 
 fn failure_in(correction: &Correction) -> Option<u64> {
@@ -146,5 +186,5 @@ fn form_of(step: &Step) -> u64 {
 }
 
 fn path(session: &Session<'_>) -> PathBuf {
-    session.folder.join("dead-ends.json")
+    session.folder.join(FILE)
 }

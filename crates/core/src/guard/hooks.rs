@@ -8,14 +8,15 @@ use handoff_base::text::phrase;
 use handoff_base::{Environment, text};
 use handoff_rules::check;
 use handoff_rules::check::{Intent, Scene};
+use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::stops::Outcome;
-use handoff_session::{Session, rule_changes};
 
 use crate::guard::held::{self, Holdings, Scope};
 use crate::guard::{self, Watch, dead_ends, subagent, wording};
 use crate::hook::Call;
+use crate::sessions;
 
 /// A rule is offered for keeping if it has one of these.
 const LASTING_WORDS: &str = "always|never|ever|from_now|going_forward|in_future|in_the_future|\
@@ -30,7 +31,12 @@ pub(crate) fn call_intended<'a>(
     scene: Scene<'_>,
     open: impl Fn() -> Result<Call<'a>>,
 ) -> Result<Response> {
-    let watch = match Watch::load(env, input.session_id()?)? {
+    let watch = match Session::find(env, input.session_id()?)?
+        .as_ref()
+        .map(Watch::load)
+        .transpose()?
+        .flatten()
+    {
         Some(watch) => watch,
         None => open().and_then(|call| Watch::renew(&call.session, call.deadline))?,
     };
@@ -58,7 +64,7 @@ pub(crate) fn call_intended<'a>(
 /// For after the prompt is logged.
 pub(crate) fn note_prompt(call: &Call<'_>, words: &str) {
     if check::may_be_in(words) {
-        problems::or_log(call.session.env, rule_changes::note(&call.session));
+        problems::or_log(call.session.env, call.session.note_rule_change());
     }
 }
 
@@ -85,14 +91,13 @@ pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
 /// At a subagent's start, and after its own compaction, which drops what it was told.
 pub(crate) fn brief_subagent(call: &Call<'_>) -> Result<Response> {
     let (record, holdings) = call.holdings()?;
-    let sessions = problems::or_log(call.session.env, Session::all(call.session.env));
-    let repeated = dead_ends::repeated(&sessions.unwrap_or_default(), &call.session.state.project);
+    let repeated = dead_ends::repeated(call.session.env, &call.session.state.project);
     Ok(Response::tell_model(subagent::brief(&holdings, &record, &repeated, call.describer())))
 }
 
 impl Call<'_> {
     fn holdings(&self) -> Result<(Record, Holdings)> {
-        let record = guard::record_of(&self.session, self.deadline)?;
+        let record = sessions::read(&self.session, self.deadline)?;
         let kept = held::kept(self.session.env, &self.session.state.project)?;
         let holdings = Holdings::of(&record, &kept);
         Ok((record, holdings))

@@ -11,8 +11,6 @@ pub mod subagent;
 mod watch;
 pub mod wording;
 
-use std::time::Instant;
-
 use anyhow::Result;
 use handoff_base::redact::redact;
 use handoff_base::text;
@@ -26,7 +24,6 @@ use handoff_session::stops::{Outcome, Stop};
 pub use watch::Watch;
 
 use self::held::{Held, Holdings};
-use crate::notes::kept;
 
 const SHOWN_CALL_UNITS: usize = 300;
 const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
@@ -39,13 +36,6 @@ pub struct Breach<'h> {
     pub subject: String,
     /// Whether the user's latest message asks for it.
     pub is_asked_for: bool,
-}
-
-/// The session's record as the guard sees it. Nothing is written, and no lock is waited for.
-pub fn record_of(session: &Session<'_>, deadline: Instant) -> Result<Record> {
-    let mut record = handoff_agents::peek_record(session, deadline)?;
-    kept::follow_memories(session.env, &mut record)?;
-    Ok(record)
 }
 
 /// Those that the user has not asked for come first.

@@ -2,10 +2,11 @@
 
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
-use handoff_session::OpenRecord;
 use handoff_session::trip::Trips;
 
 use crate::hook::Call;
+use crate::sessions;
+use crate::sessions::Update;
 
 /// The rules are taken over at once, so that the guard has them at the first call.
 pub(crate) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {
@@ -13,12 +14,11 @@ pub(crate) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {
     let Some(trip) = Trips::of(session, true).named_by(prompt) else { return Response::default() };
     session.inherit_task(trip.task.as_deref());
     if let Some(inheritance) = trip.inheritance {
-        let taken = OpenRecord::load(session, handoff_agents::of(session), call.deadline).and_then(
-            |mut it| {
-                it.record_mut().arrive(inheritance);
-                it.save_or_fail(session)
-            },
-        );
+        let how = Update::until(call.deadline).without_catching_up().required();
+        let taken = sessions::update(&mut session.clone(), how, |open| {
+            open.record_mut().arrive(inheritance);
+            Ok(())
+        });
         problems::or_log(session.env, taken);
     }
     Response::tell_model(trip.text)

@@ -9,6 +9,7 @@ use handoff_board::plan::Plan;
 use handoff_board::plan::survey::SessionEvidence;
 
 use super::saved::StateFinder;
+use crate::sessions;
 
 const READING_TIME: Duration = Duration::from_secs(3);
 
@@ -18,8 +19,8 @@ pub(crate) fn read(env: &Environment, project: &Path, sessions: usize) -> Result
     let finder = StateFinder { env, project, current: None, deadline };
     let mut approved = Vec::new();
     let mut test_runs = Vec::new();
-    for session in finder.sessions()?.iter().take(sessions) {
-        let Ok(record) = handoff_agents::peek_record(session, deadline) else { continue };
+    for session in finder.sessions().iter().take(sessions).filter_map(|info| info.open(env)) {
+        let Ok(record) = sessions::read(&session, deadline) else { continue };
         for plan in record.work.plan.iter().chain(&record.work.earlier_plans) {
             if !plan.text.is_empty() {
                 approved.push(Plan::approved(&plan.text, plan.at));

@@ -5,16 +5,18 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use handoff_agents::catalog;
 use handoff_agents::catalog::{Agents, Listed};
-use handoff_base::{access, git};
-use handoff_session::Session;
+use handoff_base::{access, git, id};
 use handoff_session::worktree::Worktrees;
+use handoff_session::{Session, list};
 
 use super::order::put_newest_first;
 use super::saved::{Content, MAX_CHOICES, SavedState, StateFinder};
 use super::{document, foreign};
+use crate::sessions;
 use crate::sessions::history::History;
-use crate::sessions::listing;
 use crate::sessions::listing::Known;
+use crate::sessions::wording::Row;
+use crate::sessions::{Scope, SessionInfo, listing};
 
 /// A shorter name is a word, and not worth a look through every project's history.
 const SHORTEST_FOREIGN_ID: usize = 8;
@@ -39,11 +41,17 @@ impl<'a> StateFinder<'a, '_> {
         {
             return self.open_session(session);
         }
-        let (sessions, history) = (Session::all(self.env)?, History::new(self.env, self.project)?);
+        let sessions = self.authors();
+        let history = History::new(self.env, self.project)?;
         // A letter or two must not lead a model into another repository's session.
-        let mut candidates = sessions.clone();
+        let mut candidates: Vec<Session<'a>> = list::ids(self.env)
+            .iter()
+            .filter(|id| id.starts_with(name))
+            .filter_map(|id| Session::find(self.env, id).ok()?)
+            .collect();
+        candidates.sort_by_key(|session| std::cmp::Reverse(session.last_used()));
         if self.env.is_for_model() && name.len() < SHORTEST_FOREIGN_ID {
-            candidates.retain(|session| history.holds(session));
+            candidates.retain(|session| history.holds(&session.location()));
         }
         if let Some(found) =
             self.with_id(name, &candidates, &history, history.of_repository(Agents::All))?
@@ -89,20 +97,22 @@ impl<'a> StateFinder<'a, '_> {
     fn on_branch(
         &self,
         branch: &str,
-        sessions: &[Session<'a>],
+        sessions: &[SessionInfo],
         history: &History<'a>,
     ) -> Result<Option<SavedState<'a>>> {
-        let (known, _) = listing::known(self.env, history, false)?;
-        let is_on_it = |known: &Known<'_>| {
-            let row = known.row(history, self.deadline).ok().flatten();
-            Some(known.id()) != self.current
-                && row.is_some_and(|it| {
-                    it.branch.or_else(|| branch_in(&it.worktree)).as_deref() == Some(branch)
-                })
+        let known = listing::known(self.env, history, false).0;
+        let rows = listing::rows(&known, history, self.deadline);
+        let is_on_it = |row: Row| {
+            Some(row.id.as_str()) != self.current
+                && row.branch.or_else(|| branch_in(&row.worktree)).as_deref() == Some(branch)
         };
-        let opened = known.into_iter().filter(is_on_it).filter_map(|known| match known {
-            Known::Stored(session) => self.open_session(*session).ok(),
-            Known::Listed(listed) => self.open_listed(history, listed).ok(),
+        let on_it = known
+            .into_iter()
+            .zip(rows)
+            .filter_map(|(known, row)| is_on_it(row.ok()??).then_some(known));
+        let opened = on_it.filter_map(|known| match known {
+            Known::Stored(info) => self.open_session(info.open(self.env)?).ok(),
+            Known::Listed(listed, _) => self.open_listed(history, listed).ok(),
         });
         let mut found =
             Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
@@ -123,20 +133,18 @@ impl<'a> StateFinder<'a, '_> {
         start: &str,
         ours: &[Session<'a>],
         history: &History<'a>,
-        mut listed: Vec<Listed>,
+        listed: Vec<Listed>,
     ) -> Result<Option<SavedState<'a>>> {
-        listed.retain(|it| it.id.starts_with(start));
-        let mut ours = ours.iter().filter(|session| session.id.starts_with(start)).peekable();
-        let first = ours.peek().copied();
-        let mut ids = ours.map(|it| &it.id).chain(listed.iter().map(|it| &it.id));
-        if let Some(one) = ids.next()
-            && let Some(other) = ids.find(|other| *other != one)
-        {
-            bail!("{start:?} starts both {one} and {other}; give more of the id");
-        }
-        match (listed.pop(), first) {
-            (Some(listed), _) => self.open_listed(history, listed).map(Some),
-            (None, session) => session.map(|it| self.open_session(it.clone())).transpose(),
+        let ids =
+            ours.iter().map(|it| it.id.as_str()).chain(listed.iter().map(|it| it.id.as_str()));
+        let Some(id) = id::by_prefix(start, ids)? else { return Ok(None) };
+        match listed.iter().rfind(|listed| listed.id == id) {
+            Some(listed) => self.open_listed(history, listed.clone()).map(Some),
+            None => ours
+                .iter()
+                .find(|it| it.id == id)
+                .map(|it| self.open_session(it.clone()))
+                .transpose(),
         }
     }
 
@@ -150,7 +158,8 @@ impl<'a> StateFinder<'a, '_> {
             )?;
         }
         if foreign::is_document(path) && path.is_file() {
-            return self.open_file(path, &Session::all(self.env)?).map(Some);
+            let sessions = sessions::list(self.env, self.project, Scope::Everywhere);
+            return self.open_file(path, &sessions).map(Some);
         }
         let mut sessions = Listed::at(path);
         if sessions.len() > 1 {

@@ -9,10 +9,10 @@ use handoff_base::project::Repository;
 use handoff_base::store::problems;
 use handoff_base::text::Language;
 use handoff_base::{Timestamp, git};
+use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::{Inheritance, Record, Resumed};
 use handoff_session::worktree::Worktrees;
-use handoff_session::{OpenRecord, Session};
 
 use super::drift::Baseline;
 use super::handed_conversation::{self, Cap};
@@ -25,8 +25,8 @@ use crate::handover::quoted::Author;
 use crate::handover::recovery::wording::quoted_step;
 use crate::handover::wording::{GitChanges, Head, Origin, Outlook, Place};
 use crate::memories::recalled;
-use crate::notes::kept;
-use crate::sessions::save;
+use crate::sessions;
+use crate::sessions::Update;
 
 /// With no saved time to count from, the commits of so long are shown.
 const RECENT_SECONDS: i64 = 7 * 86_400;
@@ -136,8 +136,7 @@ pub(super) fn from_state_within<'a>(
     let has_commit = baseline.commit.is_some();
     let of_author = match &saved.content {
         Content::Document(_, Some(author)) => {
-            let record =
-                problems::or_log(env, handoff_agents::peek_record(author, finder.deadline));
+            let record = problems::or_log(env, sessions::read(author, finder.deadline));
             record.map(|record| (author, author.without_private_messages(record)))
         }
         _ => None,
@@ -293,10 +292,8 @@ fn take_over(
     if let Content::Session(session, _) = &saved.content
         && config.is_on_in(&session.state.project)
     {
-        let mut session = session.clone();
         // What git shows now need not be its work, and a second resume must still see the drift.
-        let open = handoff_agents::open_record(&session, deadline)?;
-        save::commit(&mut session, config, open);
+        Update::until(deadline).with_layers(config).run(&mut session.clone())?;
     }
     current.map_or(Ok(()), |current| inherit(saved, next_step, current, deadline))
 }
@@ -308,10 +305,7 @@ pub(super) fn inheritance(
     deadline: Instant,
 ) -> Result<Inheritance> {
     let record_of = |session: &Session<'_>| -> Result<Record> {
-        let mut record =
-            session.without_private_messages(handoff_agents::peek_record(session, deadline)?);
-        problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
-        Ok(record)
+        Ok(session.without_private_messages(sessions::read(session, deadline)?))
     };
     let (earlier, path) = match &saved.content {
         Content::Document(document, author) => {
@@ -341,13 +335,16 @@ fn inherit(
         return Ok(());
     }
     current.inherit_task(saved.task());
-    let mut open = OpenRecord::load(current, handoff_agents::of(current), deadline)?;
+    let mut how = Update::until(deadline).required();
     // At a session's very start there is no transcript yet, which is no fault.
-    if current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
-        open.catch_up(current, deadline);
+    if !current.state.transcript.as_ref().is_some_and(|transcript| transcript.exists()) {
+        how = how.without_catching_up();
     }
-    open.record_mut().inherit(source, next_step, earlier.as_ref());
-    open.save_or_fail(current)
+    let inherited = sessions::update(&mut current.clone(), how, |open| {
+        open.record_mut().inherit(source, next_step, earlier.as_ref());
+        Ok(())
+    });
+    inherited.map(drop)
 }
 
 fn outlook<'a>(

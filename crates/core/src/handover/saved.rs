@@ -8,7 +8,6 @@ use anyhow::Result;
 use handoff_agents::catalog::Listed;
 use handoff_agents::{Host, catalog};
 use handoff_base::config::Config;
-use handoff_base::project::Repository;
 use handoff_base::{Environment, Timestamp, access, git, store};
 use handoff_session::record::Record;
 use handoff_session::record::exchange::Step;
@@ -18,8 +17,9 @@ use super::foreign::Document;
 use super::order::{put_newest_first, put_open_work_before_one_shots};
 use super::{document, foreign};
 use crate::handover::wording::StateView;
-use crate::sessions::history;
+use crate::sessions;
 use crate::sessions::history::History;
+use crate::sessions::{Scope, SessionInfo, history};
 
 /// Only the newest are opened, and offered.
 pub(super) const MAX_CHOICES: usize = 6;
@@ -62,21 +62,22 @@ pub struct StateFinder<'a, 'b> {
 impl<'a> StateFinder<'a, '_> {
     /// The newest first.
     pub(super) fn choices(&self) -> Result<Choices<'a>> {
-        let sessions = self.sessions()?;
+        let sessions = self.sessions();
         let mut faults = Vec::new();
         let mut or_note = |changed: Option<Timestamp>, opened: Result<SavedState<'a>>| {
             opened.map_err(|error| faults.push((changed, format!("{error:#}")))).ok()
         };
         // A document may also be of a session that no hook followed.
-        let authors = Session::all(self.env)?;
+        let authors = self.authors();
         let mut found: Vec<SavedState<'a>> = self
             .document_paths()
             .iter()
             .filter_map(|path| or_note(store::modified(path), self.open_file(path, &authors)))
             .collect();
         let others = sessions.iter().filter(|session| Some(session.id.as_str()) != self.current);
-        let opened =
-            others.filter_map(|it| or_note(Some(it.last_used()), self.open_session(it.clone())));
+        let opened = others.filter_map(|info| {
+            or_note(Some(info.last_used()), self.open_session(info.open(self.env)?))
+        });
         found.extend(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
         let history = History::new(self.env, self.project)?;
         let opened = history
@@ -97,26 +98,17 @@ impl<'a> StateFinder<'a, '_> {
         Ok(Choices { states: found, faults })
     }
 
-    /// Those of this worktree, whichever of its folders they were started in. The latest to work comes first.
-    pub(crate) fn sessions(&self) -> Result<Vec<Session<'a>>> {
-        let worktree = git::top_level(self.project).filter(|top| *top != self.env.home);
-        let mut sessions = Session::all_seen_from(self.env, self.project)?;
-        sessions.retain(|session| !session.state.is_imported);
-        sessions.retain(|session| {
-            let project = &session.state.project;
-            project == self.project
-                || worktree.is_some_and(|top| {
-                    project.starts_with(top) && git::top_level(project) == Some(top)
-                })
-        });
-        let repository = Repository::at(self.project);
-        sessions.retain(|session| session.worked_in(&repository));
-        sessions.sort_by_cached_key(|session| {
-            std::cmp::Reverse(
-                session.state.layers.journal().metadata().and_then(|file| file.modified()).ok(),
-            )
-        });
-        Ok(sessions)
+    /// Returns the sessions of this worktree that our hooks followed, the latest to work first.
+    pub(crate) fn sessions(&self) -> Vec<SessionInfo> {
+        let mut sessions = sessions::list(self.env, self.project, Scope::Worktree);
+        sessions.retain(|session| !session.is_imported);
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.logged_at));
+        sessions
+    }
+
+    /// Returns the sessions that may have written one of the project's documents or logs.
+    pub(super) fn authors(&self) -> Vec<SessionInfo> {
+        sessions::list(self.env, self.project, Scope::RepositoryPaths)
     }
 
     pub fn documents(&self) -> Vec<SavedState<'a>> {
@@ -148,7 +140,7 @@ impl<'a> StateFinder<'a, '_> {
     pub(super) fn open_file(
         &self,
         path: &Path,
-        sessions: &[Session<'a>],
+        sessions: &[SessionInfo],
     ) -> Result<SavedState<'a>> {
         access::ensure_readable(self.env, path)?;
         if path.extension().is_some_and(|ending| ending == "jsonl") {
@@ -165,22 +157,20 @@ impl<'a> StateFinder<'a, '_> {
             });
         }
         let document = Document::read(path)?;
-        let author = sessions.iter().find(|session| {
-            session.state.handoff.as_ref().is_some_and(|handoff| handoff.path == path)
-        });
+        let author = sessions.iter().find(|info| info.document.as_deref() == Some(path));
+        let author = author.and_then(|info| info.open(self.env));
         // A wrong clock or zone must not keep a document the newest for ever.
         let at = document
             .written_at()
             .filter(|at| *at <= self.env.now)
             .or_else(|| store::modified(path))
             .unwrap_or_default();
-        Ok(SavedState { env: self.env, at, content: Content::Document(document, author.cloned()) })
+        Ok(SavedState { env: self.env, at, content: Content::Document(document, author) })
     }
 
     pub(super) fn open_session(&self, session: Session<'a>) -> Result<SavedState<'a>> {
         self.ensure_shown(&session.state.project)?;
-        let record =
-            session.without_private_messages(handoff_agents::peek_record(&session, self.deadline)?);
+        let record = session.without_private_messages(sessions::read(&session, self.deadline)?);
         let logged =
             store::modified(&session.state.layers.journal()).unwrap_or_else(|| session.last_used());
         let at = last_event(&record).filter(|_| session.state.is_imported).unwrap_or(logged);
@@ -228,9 +218,13 @@ impl<'a> StateFinder<'a, '_> {
 
     /// For each id that no session of ours has: its digest, or else its full memory, or else its log.
     pub(super) fn orphans(&self) -> Result<Vec<PathBuf>> {
-        let ours: Vec<PathBuf> =
-            Session::all(self.env)?.iter().map(|session| session.state.layers.journal()).collect();
         let files = layers::files_in(self.project)?;
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let authors = self.authors();
+        let authors = authors.iter().filter_map(|info| info.open(self.env));
+        let ours: Vec<PathBuf> = authors.map(|session| session.state.layers.journal()).collect();
         let folder = self.project.join(".claude");
         let id_of = |path: &PathBuf| {
             let name = path.file_name()?.to_str()?;

@@ -6,15 +6,15 @@ use handoff_base::store::problems;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::compaction::Event;
 use handoff_session::event::{Speech, is_our_command, storable};
-use handoff_session::{changed, journal, rule_changes};
+use handoff_session::journal;
+use handoff_session::list::changed;
 
 use super::{Call, handed_over};
 use crate::compaction::{notices, restore, save_point};
-use crate::guard::dead_ends;
 use crate::handover::{arrival, document};
 use crate::notes::news;
-use crate::sessions::save;
-use crate::{guard, memories, recall};
+use crate::sessions::Update;
+use crate::{guard, memories, recall, sessions};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
@@ -35,7 +35,7 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     }
     problems::or_log(env, call.session.log(&entries));
     if may_state_rule {
-        problems::or_log(env, rule_changes::note(&call.session));
+        problems::or_log(env, call.session.note_rule_change());
     }
     let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
@@ -64,7 +64,8 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     }
     problems::or_log(env, call.session.note_private(&call.input.private_prints()));
     note_scheduled(call);
-    let speech = call.input.host().speech(&prompt).filter(|_| !call.session.is_scheduled(&prompt));
+    let is_scheduled = call.session.state.is_scheduled(&prompt);
+    let speech = if is_scheduled { None } else { call.input.host().speech(&prompt) };
     if speech.is_some() {
         let first_word = prompt.split_whitespace().next().unwrap_or_default();
         let is_handoff = HANDOFF_COMMANDS.contains(&first_word);
@@ -119,13 +120,14 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
         return Ok(Response::tell_user(notices::notes_added(&path, language)));
     }
     let response = finished.and(save_point::check(call));
-    let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
-    if !notes.trim().is_empty() {
-        open.note_last_reply(call.session.without_hidden(storable(notes)), call.session.env.now);
-    }
-    problems::or_log(call.session.env, open.save(&call.session));
-    problems::or_log(call.session.env, dead_ends::note(&call.session, &open.take_current()));
-    drop(open);
+    let reply = call.session.without_hidden(storable(notes));
+    let now = call.session.env.now;
+    sessions::update(&mut call.session, Update::until(call.deadline), |open| {
+        if !notes.trim().is_empty() {
+            open.note_last_reply(reply, now);
+        }
+        Ok(())
+    })?;
     recall::index_session(call);
     Ok(response)
 }
@@ -142,17 +144,13 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
         }
     });
     // Layers that exist must not be left out of date. A short session gets none.
-    let record = if call.session.state.layers.digest().exists() {
-        let saved = save::save_for_good(&mut call.session, &call.config, call.deadline)?;
-        problems::or_log(env, saved.written);
-        saved.record
-    } else {
-        let mut open = handoff_agents::open_record(&call.session, call.deadline)?;
-        open.record_mut().needs_spare = true;
-        problems::or_log(env, open.save(&call.session));
-        open.take_current()
-    };
-    memories::hooks::summarize(call, &record)?;
+    let mut how = Update::until(call.deadline).with_spare();
+    if call.session.state.layers.digest().exists() {
+        how = how.with_git_and_layers(&call.config);
+    }
+    let saved = how.run(&mut call.session)?;
+    problems::or_log(env, saved.written);
+    memories::hooks::summarize(call, &saved.record)?;
     recall::index_session(call);
     Ok(Response::default())
 }
@@ -165,8 +163,8 @@ fn or_restore(call: &mut Call<'_>, response: Response) -> Response {
     response.and(owed.unwrap_or_default())
 }
 
-fn note_scheduled(call: &Call<'_>) {
+fn note_scheduled(call: &mut Call<'_>) {
     for prompt in call.input.scheduled_prompts() {
-        problems::or_log(call.session.env, call.session.note_scheduled(&prompt));
+        call.session.change(|state| state.note_scheduled(&prompt));
     }
 }

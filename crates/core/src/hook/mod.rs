@@ -102,7 +102,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             upkeep::run(env, input, &config, &project);
             response
         }
-        HookEvent::SessionForked => start::forked(&call()?),
+        HookEvent::SessionForked => start::forked(&mut call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
         HookEvent::CallIntended { .. } if config.guard == GuardMode::Off => Ok(Response::default()),
         HookEvent::CallIntended { intent, folder } => {
@@ -132,7 +132,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             crate::compaction::hooks::finish(&mut call()?, summary)
         }
         HookEvent::CompactedAlone => crate::compaction::hooks::compacted_alone(&mut call()?),
-        HookEvent::SessionResumed => crate::compaction::restore::at_resume(&mut call()?),
+        HookEvent::SessionResumed => crate::compaction::restore::if_owed(&mut call()?),
     }
 }
 

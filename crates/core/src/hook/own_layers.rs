@@ -8,6 +8,8 @@ use handoff_agents::hook_input::{HookInput, Response};
 use handoff_base::Environment;
 use handoff_session::Session;
 
+use crate::sessions;
+
 /// Those of the session that it took over count too, since it has been pointed to them. For any
 /// other file, the agent decides as usual.
 pub(super) fn approve(
@@ -22,7 +24,7 @@ pub(super) fn approve(
     let is_in = |folder: &Path, file: &PathBuf| file.parent() == Some(folder) && !file.is_symlink();
     let mut others = files.iter().filter(|file| !is_in(&session.folder, file)).peekable();
     if others.peek().is_some() {
-        let source = handoff_agents::peek_record(&session, deadline)?.resumed_from;
+        let source = sessions::read(&session, deadline)?.resumed_from;
         let folder = source.as_ref().and_then(|source| source.path.parent());
         let folder = folder.filter(|folder| folder.parent() == session.folder.parent());
         if !folder.is_some_and(|folder| others.all(|file| is_in(folder, file))) {

@@ -13,13 +13,14 @@ use super::Call;
 use crate::handover::brief;
 use crate::handover::brief::Newcomer;
 use crate::handover::saved::StateFinder;
+use crate::sessions::Update;
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
-pub(super) fn forked(call: &Call<'_>) -> Result<Response> {
+pub(super) fn forked(call: &mut Call<'_>) -> Result<Response> {
     call.session.mark_as_fork()?;
     if call.session.state.transcript.as_deref().is_some_and(|path| store::size(path) > 0) {
-        handoff_agents::open_record(&call.session, call.deadline)?.save(&call.session)?;
+        Update::until(call.deadline).run(&mut call.session)?;
     }
     Ok(Response::default())
 }
@@ -39,7 +40,7 @@ pub(super) fn respond(
         most_bytes: input.abilities().most_bytes,
     };
     let open = || open_session(env, input, project);
-    let mut cleared = problems::or_log(env, brief::cleared(&search, &new)).flatten();
+    let mut cleared = brief::cleared(&search, &new);
     let mut own = None;
     if let Some(cleared) = &mut cleared {
         problems::or_log(env, brief::carry_task(cleared, open));

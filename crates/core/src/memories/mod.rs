@@ -275,7 +275,7 @@ impl<'a> MemoryService<'a> {
         let mut withdrawn = Vec::new();
         let mut projects = vec![self.project.to_owned()];
         if self.may_wait && !effect.closed().is_empty() {
-            let others = handoff_search::index::session_folders(self.env).into_iter();
+            let others = handoff_session::list::projects(self.env).into_iter();
             projects.extend(others.filter(|project| promote::may_have_rules(project)));
         }
         for memory in effect.closed() {

@@ -1,7 +1,6 @@
 //! Taking the words of deleted memories out of every other file of ours.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -19,7 +18,7 @@ use handoff_session::forgotten::{Forgotten, Reach, files_below};
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Exchange, Message, Step};
 use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
-use handoff_session::{OpenRecord, Session, changed};
+use handoff_session::{OpenRecord, Session, list};
 
 const RECORD_PATIENCE: Duration = Duration::from_secs(20);
 const REMEMBER_COMMANDS: [&str; 2] = ["/remember ", "/auto-handoff:remember "];
@@ -31,7 +30,7 @@ pub(super) fn run(env: &Environment, here: &Path, known: Option<&Memory>) -> Res
         return Ok(());
     }
     let traces = Store::open_to_write(env)?.traces()?;
-    let sessions = Session::all(env)?;
+    let sessions = list::scan(env)?;
     let projects = sessions.iter().map(|session| session.state.project.as_path());
     let projects: HashSet<&Path> = projects.chain([here]).collect();
     sync::remove_repositories(env)?;
@@ -44,9 +43,6 @@ pub(super) fn run(env: &Environment, here: &Path, known: Option<&Memory>) -> Res
         let outcome = sweep.sessions(&sessions, &clean).and_then(|()| sweep.other_files(&projects));
         let changed: Vec<&str> = sweep.changed.iter().map(String::as_str).collect();
         index::after_removal(env, &changed)?;
-        for session in sessions.iter().filter(|session| changed.contains(&&*session.id)) {
-            changed::mark(env, &session.id);
-        }
         outcome.context(
             "the memory is deleted, but a session may still quote it; the next `handoff` command goes on",
         )?;
@@ -224,11 +220,7 @@ impl<'a> Sweep<'a> {
             open.record_mut().rule_on(&entry.id, Ruling::Drop);
         }
         // Otherwise it would count as used just now, and be taken for the latest session.
-        let used = session.record_file().metadata().and_then(|file| file.modified());
-        open.save_or_fail(session)?;
-        _ = used.and_then(|used| {
-            File::options().write(true).open(session.record_file())?.set_modified(used)
-        });
+        session.clone().keeping_times(|session| open.save_or_fail(session))?;
         store::remove(&session.prepared_restore())
     }
 

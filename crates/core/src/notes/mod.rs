@@ -19,7 +19,8 @@ use handoff_session::record::notes::{NOTE_UNITS, NoteKind};
 use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
 
 use crate::memories::{MemoryService, NewMemory, Scope};
-use crate::sessions::save;
+use crate::sessions;
+use crate::sessions::Update;
 
 const INDEXING_TIME: Duration = Duration::from_secs(2);
 
@@ -39,8 +40,7 @@ impl<'a> NotesService<'a> {
 
     /// As a restore would see it now.
     pub fn record(&self) -> Result<Record> {
-        let mut record = handoff_agents::peek_record(&self.session, self.deadline)?;
-        kept::follow_memories(&self.env, &mut record)?;
+        let record = sessions::read(&self.session, self.deadline)?;
         Ok(record)
     }
 
@@ -112,32 +112,36 @@ impl<'a> NotesService<'a> {
         id: &str,
         decide: impl FnOnce(&MemoryService<'_>, &Entry) -> Result<Ruling>,
     ) -> Result<Entry> {
-        let mut open = handoff_agents::open_record(&self.session, self.deadline)?;
-        ensure!(
-            open.is_locked(),
-            "the session's record is in use, so nothing was changed; try again"
-        );
-        if find(open.record_mut(), id).is_err() {
-            open.take_in_held();
-        }
-        let mut current = open.record_mut().clone();
-        kept::follow_memories(&self.env, &mut current)?;
-        let entry = find(&current, id)?;
-        let (project, language) = (&self.session.state.project, self.config.language(&self.env));
-        let ruling = decide(&MemoryService::for_notes(&self.env, project, language), &entry)?;
-        let is_news = !matches!(ruling, Ruling::Keep(_)) && !self.env.is_for_model();
-        current.rule_on(&entry.id, ruling.clone());
-        open.record_mut().rule_on(&entry.id, ruling);
-        open.save_or_fail(&self.session)?;
+        let project = self.session.state.project.clone();
+        let memory = MemoryService::for_notes(&self.env, &project, self.config.language(&self.env));
+        let mut is_news = false;
+        let how = Update::until(self.deadline).required().with_layers(&self.config);
+        let updated = sessions::update(&mut self.session, how, |open| {
+            ensure!(
+                open.is_locked(),
+                "the session's record is in use, so nothing was changed; try again"
+            );
+            if find(open.record_mut(), id).is_err() {
+                open.take_in_held();
+            }
+            let mut current = open.record_mut().clone();
+            kept::follow_memories(&self.env, &mut current)?;
+            let entry = find(&current, id)?;
+            let ruling = decide(&memory, &entry)?;
+            is_news = !matches!(ruling, Ruling::Keep(_)) && !self.env.is_for_model();
+            open.record_mut().rule_on(&entry.id, ruling);
+            Ok(())
+        })?;
+        let entry = find(&updated.record, id)?;
         store::remove(&self.session.prepared_restore())?;
         if is_news {
             self.session.change(|state| state.news.add(&entry.id));
         }
-        save::commit(&mut self.session, &self.config, open).written?;
+        updated.written?;
         // Otherwise another session could still recall it.
         let (id_of_session, project) = (&self.session.id, &self.session.state.project);
         handoff_search::index::in_hook(&self.env, Some(id_of_session), project, INDEXING_TIME);
-        find(&current, id)
+        Ok(entry)
     }
 }
 

@@ -7,9 +7,9 @@ use handoff_memory::changes;
 use handoff_memory::store::{Care, Store};
 use handoff_session::record::review::Entry;
 
-use crate::guard;
 use crate::hook::Call;
 use crate::notes::news_text;
+use crate::sessions;
 
 /// What was changed before a session's first prompt is in its brief.
 pub(crate) fn begin_listening(call: &mut Call<'_>) {
@@ -23,7 +23,7 @@ pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
     let (ids, log) = call.session.change(|state| state.news.take(end));
     let mut entries: Vec<Entry> = Vec::new();
     if !ids.is_empty() {
-        let record = guard::record_of(&call.session, call.deadline)?;
+        let record = sessions::read(&call.session, call.deadline)?;
         entries.extend(record.entries().filter(|entry| ids.contains(&entry.id)));
     }
     let mut changed = changes::unknown_to(env, &call.session.id, log)?;

@@ -1,21 +1,26 @@
 //! Rules that the user may want to keep: from files of instructions, and from what they repeat.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use handoff_agents::claude;
+use handoff_base::cache::Memo;
 use handoff_base::redact::redact;
 use handoff_base::text::markdown::Fences;
 use handoff_base::text::topic::Topic;
 use handoff_base::text::{markdown, phrase};
-use handoff_base::{store, text};
+use handoff_base::{Timestamp, store, text};
 use handoff_rules::check;
 use handoff_rules::check::Check;
+use handoff_session::Session;
 use handoff_session::record::exchange::MessageKind;
+use serde::{Deserialize, Serialize};
 
 use super::RulesService;
 use crate::guard::held;
 use crate::rules::wording::Candidate;
+use crate::sessions;
 
 const MAX_SESSIONS: usize = 300;
 const MAX_SUGGESTIONS: usize = 20;
@@ -26,13 +31,22 @@ const BANNING_HEADINGS: [(&str, &str); 2] = [
     ("^禁止|禁止事项|不要|严禁 $", "禁止："),
 ];
 
+const INSTRUCTIONS: Memo<Vec<Instruction>> = Memo::new("instructions");
+
+#[derive(Serialize, Deserialize)]
+struct Instruction {
+    text: String,
+    /// The time and the hash of its message tell a repeat from a fork's copy of that message.
+    message: (Timestamp, u64),
+}
+
 /// One instruction, in all the ways that it was given.
 struct Repeat {
     /// The latest wording.
     text: String,
     topic: Topic,
     checks: Vec<Check>,
-    messages: HashSet<(handoff_base::Timestamp, u64)>,
+    messages: HashSet<(Timestamp, u64)>,
 }
 
 impl Repeat {
@@ -82,24 +96,22 @@ impl RulesService<'_> {
     /// What the user has told the model more than once in this repository, the most frequent first.
     pub fn suggestions(&self) -> Result<Vec<Candidate>> {
         let mut repeats: Vec<Repeat> = Vec::new();
-        for session in self.sessions_here().take(MAX_SESSIONS) {
-            let Ok(mut record) = handoff_agents::peek_record(session, self.deadline) else {
-                continue;
-            };
-            store::problems::or_log(self.env, record.unseal(&session.folder));
-            let said = record.conversation.history().rev();
-            for message in said.filter(|message| message.kind != MessageKind::Command) {
-                let is_short = |words: &String| text::units(words) <= LONGEST_CORRECTION_UNITS;
-                for new in
-                    handoff_rules::instructions(&message.text).filter(is_short).map(Repeat::of)
-                {
-                    let index = repeats.iter().position(|known| known.is_same(&new));
-                    let index = index.unwrap_or(repeats.len());
-                    repeats.extend((index == repeats.len()).then_some(new));
-                    // A fork has a copy of each message, with its time.
-                    repeats[index].messages.insert((message.at, text::fingerprint(&message.text)));
-                }
-            }
+        let mut sessions = self.sessions_here();
+        sessions.truncate(MAX_SESSIONS);
+        let Self { env, deadline, .. } = *self;
+        let given = INSTRUCTIONS.get_or_compute(
+            env,
+            &sessions,
+            |info| info.cache_key(env),
+            |info| instructions_in(&info.open(env).context("the session is gone")?, deadline),
+        );
+        for Instruction { text, message } in given.into_iter().flatten().flatten() {
+            let new = Repeat::of(text);
+            let index = repeats.iter().position(|known| known.is_same(&new)).unwrap_or_else(|| {
+                repeats.push(new);
+                repeats.len() - 1
+            });
+            repeats[index].messages.insert(message);
         }
         let kept: Vec<Repeat> = self.kept_texts()?.into_iter().map(Repeat::of).collect();
         repeats.retain(|repeat| repeat.messages.len() > 1);
@@ -116,6 +128,21 @@ impl RulesService<'_> {
     fn kept_texts(&self) -> Result<Vec<String>> {
         Ok(held::kept(self.env, self.say.project)?.iter().map(|memory| memory.text()).collect())
     }
+}
+
+/// Returns the short instructions of a session, the latest first.
+fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Vec<Instruction>> {
+    let mut record = sessions::read(session, deadline)?;
+    store::problems::or_log(session.env, record.unseal(&session.folder));
+    let mut found = Vec::new();
+    for message in record.conversation.history().rev().filter(|it| it.kind != MessageKind::Command)
+    {
+        let sentences = handoff_rules::instructions(&message.text);
+        let short = sentences.filter(|words| text::units(words) <= LONGEST_CORRECTION_UNITS);
+        let message = (message.at, text::fingerprint(&message.text));
+        found.extend(short.map(|text| Instruction { text, message }));
+    }
+    Ok(found)
 }
 
 /// The sentences of a Markdown file, without its code. An item under a heading such as "Never:" gets

@@ -21,19 +21,18 @@ use handoff_session::stops::Outcome;
 use handoff_session::{Session, stops};
 
 use crate::guard::held::{self, Held, Holdings, Scope};
-use crate::guard::{self, dead_ends};
-use crate::memories;
+use crate::guard::{self};
 use crate::memories::{MemoryService, NewMemory};
 use crate::notes::NotesService;
 use crate::rules::wording::{Listed, Trial};
+use crate::sessions::SessionInfo;
+use crate::{memories, sessions};
 
 pub struct RulesService<'a> {
     env: &'a Environment,
     say: Describer<'a>,
     /// The one whose own rules are meant.
     session: Option<&'a Session<'a>>,
-    /// Of every project, the most recently used first.
-    all: &'a [Session<'a>],
     deadline: Instant,
 }
 
@@ -42,27 +41,36 @@ impl<'a> RulesService<'a> {
         env: &'a Environment,
         (project, language): (&'a Path, Language),
         session: Option<&'a Session<'a>>,
-        all: &'a [Session<'a>],
         deadline: Instant,
     ) -> Self {
-        Self { env, say: Describer { language, project }, session, all, deadline }
+        Self { env, say: Describer { language, project }, session, deadline }
     }
 
     pub fn list(&self) -> Result<Vec<Listed>> {
         let (_, holdings) = self.holdings()?;
         let mut stops = Vec::new();
-        for session in self.all {
+        let has_global = holdings.rules.iter().any(|rule| rule.scope == Scope::Global);
+        let here = self.sessions_here();
+        let everywhere = if has_global {
+            sessions::list(self.env, self.say.project, sessions::Scope::Everywhere)
+        } else {
+            here.clone()
+        };
+        for session in everywhere
+            .iter()
+            .filter(|info| info.has_stopped_calls)
+            .filter_map(|info| info.open(self.env))
+        {
             let own =
-                stops::read(session)?.into_iter().filter(|it| it.outcome != Outcome::Repeated);
-            stops.extend(own.map(|stop| (&session.id, stop.rule)));
+                stops::read(&session)?.into_iter().filter(|it| it.outcome != Outcome::Repeated);
+            stops.extend(own.map(|stop| (session.id.clone(), stop.rule)));
         }
-        let here: Vec<&String> = self.sessions_here().map(|session| &session.id).collect();
         let listed = |rule: &Held| {
-            let counts = |(session, words): &&(&String, String)| {
+            let counts = |(session, words): &&(String, String)| {
                 *words == rule.text
                     && match rule.scope {
-                        Scope::Session => self.session.is_some_and(|own| own.id == **session),
-                        Scope::Project => here.contains(session),
+                        Scope::Session => self.session.is_some_and(|own| own.id == *session),
+                        Scope::Project => here.iter().any(|info| info.id == *session),
                         Scope::Global => true,
                     }
             };
@@ -139,14 +147,14 @@ impl<'a> RulesService<'a> {
     }
 
     fn holdings(&self) -> Result<(Record, Holdings)> {
-        let record = self.session.map(|session| guard::record_of(session, self.deadline));
+        let record = self.session.map(|session| sessions::read(session, self.deadline));
         let record = record.transpose()?.unwrap_or_default();
         let holdings = Holdings::of(&record, &held::kept(self.env, self.say.project)?);
         Ok((record, holdings))
     }
 
-    fn sessions_here(&self) -> impl Iterator<Item = &'a Session<'a>> {
-        dead_ends::of_repository(self.all, self.say.project)
+    fn sessions_here(&self) -> Vec<SessionInfo> {
+        sessions::list(self.env, self.say.project, sessions::Scope::Repository)
     }
 
     fn memory(&self) -> MemoryService<'_> {

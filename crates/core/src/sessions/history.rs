@@ -7,25 +7,27 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use handoff_agents::catalog;
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_agents::codex::Codex;
 use handoff_base::config::Config;
 use handoff_base::project::Repository;
 use handoff_base::store::problems;
-use handoff_base::{Environment, Timestamp, store};
+use handoff_base::{Environment, Timestamp, id, store};
 use handoff_session::event::EventSource;
 use handoff_session::glance::Glance;
+use handoff_session::list::Location;
 use handoff_session::purged::Purged;
 use handoff_session::record::Record;
 use handoff_session::worktree::Worktrees;
-use handoff_session::{Session, replay};
+use handoff_session::{LastImport, Session, replay};
 
+use super::Scope;
 use crate::cleanup::{self, Retention};
+use crate::sessions;
+use crate::sessions::Update;
 
-/// In a stored session's folder: the stamp of its transcript at the last whole reading.
-const READ_AS_OF: &str = "read-as-of";
 /// Until then, a session may have gone on without a change in its time: that counts whole seconds,
 /// and an agent with a database need not note every step.
 const SETTLING_SECONDS: i64 = 3_600;
@@ -40,7 +42,7 @@ pub(crate) const ASKING_SECONDS: i64 = 600;
 
 /// The agents' histories, as they bear on one repository.
 pub struct History<'a> {
-    env: &'a Environment,
+    pub(crate) env: &'a Environment,
     pub(crate) project: PathBuf,
     pub(crate) worktrees: Worktrees,
     pub(crate) repository: Repository,
@@ -92,15 +94,15 @@ impl<'a> History<'a> {
     /// Whether another repository is known to have been at this path. A transcript does not say
     /// which it is of, so those from before this one was made are then taken to be the other's.
     fn had_predecessor(&self) -> bool {
-        let sessions = Session::all(self.env).unwrap_or_default();
-        let mut here =
-            sessions.iter().filter(|it| it.state.project.starts_with(self.worktrees.main()));
-        here.any(|it| self.worktrees.holds(&it.state.project) && !it.worked_in(&self.repository))
+        let here = super::list(self.env, &self.project, Scope::RepositoryPaths);
+        here.iter().any(|info| {
+            self.worktrees.holds(&info.location.project) && !info.location.was_in(&self.repository)
+        })
     }
 
-    /// Whether the session is of this repository.
-    pub fn holds(&self, session: &Session<'_>) -> bool {
-        self.worktrees.holds(&session.existing_project()) && session.worked_in(&self.repository)
+    /// Returns whether a session that worked there is of this repository.
+    pub fn holds(&self, location: &Location) -> bool {
+        self.worktrees.holds(location.existing_project()) && location.was_in(&self.repository)
     }
 
     /// False for another project that the user has turned off.
@@ -123,14 +125,12 @@ impl<'a> History<'a> {
 
     /// The one whose id starts so, in any project.
     pub fn with_id(&self, start: &str) -> Result<Listed> {
-        let mut found = self.everywhere().into_iter().filter(|it| it.id.starts_with(start));
-        match (found.next(), found.next()) {
-            (Some(listed), None) if !start.is_empty() => Ok(listed),
-            (Some(one), Some(other)) => {
-                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
-            }
-            _ => bail!("there is no session {start:?}; `handoff sessions` lists them"),
-        }
+        let all = self.everywhere();
+        let id = id::by_prefix(start, all.iter().map(|listed| listed.id.as_str()))?;
+        let found = all.iter().find(|listed| Some(listed.id.as_str()) == id).cloned();
+        found.with_context(|| {
+            format!("there is no session {start:?}; `handoff sessions` lists them")
+        })
     }
 
     /// One that the user has asked for since is not purged any more.
@@ -146,7 +146,7 @@ impl<'a> History<'a> {
                 && Some(listed.id.as_str()) != asking
                 && !self.is_purged(&listed.id)
                 && self.stored(listed).is_none_or(|session| {
-                    session.state.is_imported && session.worked_in(&self.repository)
+                    session.state.is_imported && session.location().was_in(&self.repository)
                 })
         })
     }
@@ -170,10 +170,6 @@ impl<'a> History<'a> {
     /// Then a session of another id is not the caller's, however lately it was used.
     fn names_its_session(&self) -> bool {
         calling_agent(self.env) == Some(Codex.agent()) && self.env.session_id().is_some()
-    }
-
-    pub(crate) fn home(&self) -> &Path {
-        &self.env.home
     }
 
     /// Stores what is new in the other agents' sessions of this repository, so that a search finds
@@ -223,7 +219,7 @@ impl<'a> History<'a> {
         }
         let Listed { host, id, project, transcript, .. } = listed;
         let session = Session::unsaved(self.env, host.agent(), id, project, transcript)?;
-        let record = handoff_agents::peek_record(&session, deadline)?;
+        let record = sessions::read(&session, deadline)?;
         Ok(Some((session, record)))
     }
 
@@ -254,13 +250,13 @@ impl<'a> History<'a> {
             }
         };
         session.change(|state| state.transcript = Some(listed.transcript.clone()));
-        let mut open = handoff_agents::open_record(&session, deadline)?;
-        open.save_or_fail(&session)?;
-        if !open.take_current().is_incomplete {
-            store::replace(&session.folder.join(READ_AS_OF), stamp.as_bytes())?;
+        if !Update::until(deadline).required().run(&mut session)?.record.is_incomplete {
+            let import = LastImport { stamp, at: self.env.now };
+            session.keeping_times(|it| {
+                it.try_change(|state| state.last_import = Some(import.clone()))
+            })?;
         }
         if is_new {
-            problems::or_log(self.env, session.note_main_checkout());
             problems::or_log(self.env, date_back(&session, listed.changed.min(self.env.now)));
         }
         Ok(Some(session))
@@ -281,15 +277,15 @@ impl<'a> History<'a> {
 
     /// Whether all of it is stored.
     pub(crate) fn is_current(&self, listed: &Listed) -> bool {
-        let Ok(folder) = handoff_session::folder_of(self.env, &listed.id) else { return false };
-        let path = folder.join(READ_AS_OF);
-        let Ok(Some(noted)) = store::read_text_lossy(&path) else { return false };
+        let Some(import) = self.stored(listed).and_then(|it| it.state.last_import) else {
+            return false;
+        };
         let is_long_after = |moment: Timestamp| moment - listed.changed > SETTLING_SECONDS;
-        match store::modified(&path).is_some_and(is_long_after) {
-            true => noted.starts_with(&format!("{} ", listed.changed)),
-            // It is read once more when it has settled, and from then on only its time is asked.
-            false => !(self.may_write && is_long_after(self.env.now)) && noted == stamp_of(listed),
+        if is_long_after(import.at) {
+            return import.stamp.starts_with(&format!("{} ", listed.changed));
         }
+        // It is read once more when it has settled, and from then on only its time is asked.
+        !(self.may_write && is_long_after(self.env.now)) && import.stamp == stamp_of(listed)
     }
 
     /// An agent can be told to keep its history in the project, where a clone may bring one.

@@ -1,22 +1,24 @@
 //! `handoff sessions`: the sessions that our hooks saw, and those that only their agents have.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use handoff_agents::Host;
 use handoff_agents::catalog::{Agents, Listed};
-use handoff_base::{Environment, Timestamp, git, store};
+use handoff_base::cache::{Memo, Stamp};
+use handoff_base::{Environment, Timestamp, git, parallel};
 use handoff_session::glance::Glance;
-use handoff_session::{Ending, Session};
+use handoff_session::{Ending, list};
 
 use super::history::History;
+use super::{Scope, SessionInfo};
 use crate::handover::saved::last_event;
 use crate::sessions::wording::{Listing, Row, Status};
 
 const SHORTEST_ID: usize = 8;
-const MAX_THREADS: usize = 8;
+const GLANCES: Memo<Glance> = Memo::new("glances");
 
 pub struct Selection<'a> {
     pub project: &'a Path,
@@ -25,15 +27,16 @@ pub struct Selection<'a> {
 }
 
 /// Where a session is known from.
-pub(crate) enum Known<'a> {
-    Stored(Box<Session<'a>>),
-    Listed(Listed),
+pub(crate) enum Known {
+    Stored(SessionInfo),
+    /// It is in its agent's history, and may have been imported from there.
+    Listed(Listed, Option<SessionInfo>),
 }
 
 /// The newest first.
 pub fn list(env: &Environment, selection: &Selection<'_>, deadline: Instant) -> Result<Listing> {
     let history = History::new(env, selection.project)?;
-    let (mut known, ids) = known(env, &history, selection.is_every_repository)?;
+    let (mut known, ids) = known(env, &history, selection.is_every_repository);
     known.retain(|it| selection.since.is_none_or(|since| it.changed() >= since));
     let mut listing = Listing::default();
     for outcome in rows(&known, &history, deadline) {
@@ -49,120 +52,147 @@ pub fn list(env: &Environment, selection: &Selection<'_>, deadline: Instant) -> 
     Ok(listing)
 }
 
-/// The latest to change first. Also returns every id that `resume` would weigh against theirs.
-pub(crate) fn known<'a>(
-    env: &'a Environment,
-    history: &History<'a>,
+/// Returns the sessions, the latest to change first, and every id that `resume` would weigh against theirs.
+pub(crate) fn known(
+    env: &Environment,
+    history: &History<'_>,
     is_every_repository: bool,
-) -> Result<(Vec<Known<'a>>, BTreeSet<String>)> {
-    let listed = match is_every_repository {
-        true => history.everywhere(),
-        false => history.of_repository(Agents::All),
+) -> (Vec<Known>, BTreeSet<String>) {
+    let (listed, scope) = if is_every_repository {
+        (history.everywhere(), Scope::Everywhere)
+    } else {
+        (history.of_repository(Agents::All), Scope::RepositoryPaths)
     };
-    let mut listed: HashMap<_, _> = listed.into_iter().map(|it| (it.id.clone(), it)).collect();
-    let stored = Session::all_seen_from(env, &history.project)?;
-    let ids = stored.iter().map(|it| &it.id).chain(listed.keys()).cloned().collect();
+    let ids: BTreeSet<String> =
+        list::ids(env).into_iter().chain(listed.iter().map(|it| it.id.clone())).collect();
+    let stored = super::list(env, &history.project, scope).into_iter();
+    let mut stored: HashMap<String, SessionInfo> =
+        stored.map(|info| (info.id.clone(), info)).collect();
+    let is_wanted =
+        |info: &SessionInfo| is_every_repository || info.location.was_in(&history.repository);
     let mut known = Vec::new();
-    for session in stored {
-        let is_here = !is_every_repository
-            && (listed.contains_key(&session.id)
-                || history.worktrees.holds(&session.existing_project()));
-        if is_here && !session.worked_in(&history.repository) {
-            listed.remove(&session.id);
-        } else if session.state.is_imported && listed.contains_key(&session.id) {
-            continue;
-        } else if is_here || is_every_repository {
-            listed.remove(&session.id);
-            known.push(Known::Stored(Box::new(session)));
+    for listed in listed {
+        match stored.remove(&listed.id).or_else(|| SessionInfo::read(env, &listed.id)) {
+            Some(info) if !is_wanted(&info) => {}
+            Some(info) if !info.is_imported => known.push(Known::Stored(info)),
+            None if history.is_purged(&listed.id) => {}
+            info => known.push(Known::Listed(listed, info)),
         }
     }
-    known.extend(listed.into_values().filter(|it| !history.is_purged(&it.id)).map(Known::Listed));
-    known.retain(|it| history.may_show(&it.host_and_project().1));
+    known.extend(stored.into_values().filter(is_wanted).map(Known::Stored));
+    known.retain(|it| history.may_show(it.project()));
     known.sort_by_cached_key(|it| (std::cmp::Reverse(it.changed()), it.id().to_owned()));
-    Ok((known, ids))
+    (known, ids)
 }
 
-/// In the order of `known`.
-fn rows(known: &[Known<'_>], history: &History<'_>, deadline: Instant) -> Vec<Result<Option<Row>>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    std::thread::scope(|scope| {
-        let parts = known.chunks(known.len().div_ceil(threads).max(1));
-        let read =
-            |part: &[Known<'_>]| Vec::from_iter(part.iter().map(|it| it.row(history, deadline)));
-        let started = Vec::from_iter(parts.map(|part| scope.spawn(move || read(part))));
-        let failed = |_| vec![Err(anyhow::anyhow!("some sessions could not be read"))];
-        started.into_iter().flat_map(|thread| thread.join().unwrap_or_else(failed)).collect()
-    })
+/// Returns a row for each of `known`, or `None` for one in which nothing was said or done.
+pub(crate) fn rows(
+    known: &[Known],
+    history: &History<'_>,
+    deadline: Instant,
+) -> Vec<Result<Option<Row>>> {
+    let env = history.env;
+    // Nothing is cached of a session that is not stored here.
+    let (stored, others): (Vec<&Known>, Vec<&Known>) =
+        known.iter().partition(|it| it.info().is_some());
+    let glance = |known: &&Known| known.glance(history, deadline);
+    let mut cached =
+        GLANCES.get_or_compute(env, &stored, |it| it.cache_key(env), glance).into_iter();
+    let mut read = parallel::map(&others, glance).into_iter();
+    let mut worktrees = HashMap::new();
+    let rows = known.iter().filter_map(|known| {
+        let glance = if known.info().is_some() { cached.next()? } else { read.next()? };
+        let project = known.project();
+        let worktree = *worktrees.entry(project).or_insert_with(|| {
+            let top = history.worktrees.of(project).or_else(|| git::top_level(project));
+            top.filter(|top| project.is_dir() && *top != env.home).unwrap_or(project)
+        });
+        Some(glance.map(|glance| known.row(env, glance, worktree)))
+    });
+    rows.collect()
 }
 
-impl Known<'_> {
-    pub fn id(&self) -> &str {
+impl Known {
+    fn id(&self) -> &str {
         match self {
-            Self::Stored(session) => &session.id,
-            Self::Listed(listed) => &listed.id,
+            Self::Stored(info) => &info.id,
+            Self::Listed(listed, _) => &listed.id,
         }
     }
 
-    /// `None` if nothing was said or done in it.
-    pub fn row(&self, history: &History<'_>, deadline: Instant) -> Result<Option<Row>> {
-        let (host, project) = self.host_and_project();
-        let glance = self.glance(history, deadline)?;
-        if !glance.has_begun {
-            return Ok(None);
+    fn info(&self) -> Option<&SessionInfo> {
+        match self {
+            Self::Stored(info) => Some(info),
+            Self::Listed(_, info) => info.as_ref(),
         }
-        let ending = match self {
-            Self::Stored(session) => session.ending(),
-            Self::Listed(_) => Ending::Unknown,
+    }
+
+    fn project(&self) -> &Path {
+        match self {
+            Self::Stored(info) => &info.location.project,
+            Self::Listed(listed, _) => &listed.project,
+        }
+    }
+
+    /// Nothing in the session is later than this.
+    fn changed(&self) -> Timestamp {
+        match self {
+            Self::Stored(info) => info.last_worked(),
+            Self::Listed(listed, _) => listed.changed,
+        }
+    }
+
+    fn cache_key(&self, env: &Environment) -> (&str, Stamp) {
+        let stamp = self.info().map(|info| info.cache_key(env).1).unwrap_or_default();
+        match self {
+            Self::Stored(info) => (&info.id, stamp),
+            Self::Listed(listed, _) => (
+                &listed.id,
+                stamp
+                    .with(listed.changed.to_le_bytes())
+                    .with(listed.transcript.as_os_str().as_encoded_bytes()),
+            ),
+        }
+    }
+
+    fn row(&self, env: &Environment, glance: Glance, worktree: &Path) -> Option<Row> {
+        let (host, ending) = match self {
+            _ if !glance.has_begun => return None,
+            Self::Stored(info) => (handoff_agents::named(&info.agent), info.ending(env)),
+            Self::Listed(listed, _) => (listed.host, Ending::Unknown),
         };
-        let worktree = history.worktrees.of(&project).or_else(|| git::top_level(&project));
-        let worktree = worktree.filter(|top| project.is_dir() && *top != history.home());
-        Ok(Some(Row {
+        Some(Row {
             id: self.id().to_owned(),
             short_id: String::new(),
             agent: host.agent(),
             agent_title: host.title(),
             branch: glance.branch,
-            worktree: worktree.unwrap_or(&project).to_string_lossy().into_owned(),
+            worktree: worktree.to_string_lossy().into_owned(),
             subject: glance.subject.unwrap_or_default(),
             timestamp: glance.last_event.map_or(self.changed(), |at| at.min(self.changed())),
             status: Status::of(ending, glance.usage_limit.is_some()),
             usage_limit: glance.usage_limit,
-        }))
+        })
     }
 
     fn glance(&self, history: &History<'_>, deadline: Instant) -> Result<Glance> {
-        let session = match self {
-            Self::Stored(session) => Session::clone(session),
-            Self::Listed(listed) => match history.stored(listed) {
-                Some(session) if history.is_current(listed) => session,
-                _ => return history.glance_with_subject(listed),
-            },
+        if let Self::Listed(listed, _) = self
+            && !history.is_current(listed)
+        {
+            return history.glance_with_subject(listed);
+        }
+        let Some(session) = self.info().and_then(|info| info.open(history.env)) else {
+            return Ok(Glance::default());
         };
-        let record = handoff_agents::peek_record(&session, deadline)?;
+        let record = super::read(&session, deadline)?;
         Ok(Glance {
             subject: record.subject(),
             has_begun: !record.is_empty(),
-            last_event: last_event(&record).filter(|_| session.state.is_imported),
+            last_event: if session.state.is_imported { last_event(&record) } else { None },
             usage_limit: record.usage_limit,
             branch: record.branch.or(record.git.map(|git| git.branch)),
             ..Glance::default()
         })
-    }
-
-    fn host_and_project(&self) -> (&'static dyn Host, PathBuf) {
-        match self {
-            Self::Stored(session) => (handoff_agents::of(session), session.state.project.clone()),
-            Self::Listed(listed) => (listed.host, listed.project.clone()),
-        }
-    }
-
-    /// Nothing in it is later.
-    fn changed(&self) -> Timestamp {
-        match self {
-            Self::Stored(session) => store::modified(&session.state.layers.journal())
-                .unwrap_or_else(|| session.last_used()),
-            Self::Listed(listed) => listed.changed,
-        }
     }
 }
 

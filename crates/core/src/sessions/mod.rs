@@ -1,6 +1,27 @@
-//! The sessions that we know: listing them, reading one, and updating one.
+//! The way in to sessions: `list` chooses them, `read` returns a record, and `update` changes one.
+//!
+//! `history` adds the sessions that only their agents have, and `listing` is `handoff sessions`.
 
 pub mod history;
 pub mod listing;
-pub mod save;
+mod update;
 pub mod wording;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use handoff_base::store::problems;
+use handoff_session::Session;
+pub use handoff_session::list::{Scope, SessionInfo, list};
+use handoff_session::record::Record;
+pub use update::{Update, Updated, update};
+
+use crate::notes::kept;
+
+/// Returns the record as of now. It has caught up with the transcript until `deadline`, and each
+/// kept note has the words of its memory. Nothing is written, and no lock is waited for.
+pub fn read(session: &Session<'_>, deadline: Instant) -> Result<Record> {
+    let mut record = handoff_agents::peek_record(session, deadline)?;
+    problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
+    Ok(record)
+}

@@ -17,7 +17,8 @@ use handoff_session::record::written::{Notebook, Place, SECTIONS};
 use handoff_session::writer_state::{Outcome, WriterRun, WriterState};
 
 use crate::compaction::layer2;
-use crate::sessions::save;
+use crate::sessions;
+use crate::sessions::Update;
 
 /// The transcript lags the hook that started us by up to 150 ms.
 const FLUSH_TIME: Duration = Duration::from_millis(300);
@@ -98,7 +99,7 @@ fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let env = session.env;
     let config = Config::load(env)?;
     std::thread::sleep(FLUSH_TIME);
-    let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME)?;
+    let record = sessions::read(session, Instant::now() + READING_TIME)?;
     let budget = layer2::budget(config.threshold, window::of_state(env, &session.state).tokens);
     let language = session.state.language.unwrap_or(config.language(env));
     let prompt = prompt::text(&record, language, budget);
@@ -123,11 +124,13 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes>
     if !config.is_on_in(&session.state.project) {
         return Err(anyhow!("auto-handoff was turned off meanwhile").into());
     }
-    let mut open = handoff_agents::open_record(&session, Instant::now() + READING_TIME)?;
-    open.record_mut().file_notes(&notebook, place, env.now);
-    open.save_or_fail(&session)?;
+    let how = Update::until(Instant::now() + READING_TIME).required().with_layers(&config);
+    let updated = sessions::update(&mut session, how, |open| {
+        open.record_mut().file_notes(&notebook, place, env.now);
+        Ok(())
+    })?;
     session.change(|state| state.writer.place = state.writer.has_run_in_window.then_some(place));
-    problems::or_log(env, save::commit(&mut session, &config, open).written);
+    problems::or_log(env, updated.written);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use handoff_base::store;
 use handoff_base::store::problems;
 
-use super::{Cache, Care, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
+use super::{Care, Snapshot, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
 use crate::{Filed, Kind, Memory, file};
 
 pub const LARGEST_FILE: u64 = 1 << 20;
@@ -36,7 +36,7 @@ impl Found {
 
 impl Store<'_> {
     pub(super) fn load(&mut self, care: Care) -> Result<Found> {
-        let cache = Cache::load(&self.root);
+        let cache = Snapshot::load(self.env);
         let had_cache = cache.is_some();
         let folders = folder_stamps(&self.root);
         self.cached = cache.unwrap_or_default();

@@ -14,18 +14,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use handoff_base::store::{Lock, problems};
-use handoff_base::{Environment, store, text};
+use handoff_base::{Environment, id, store, text};
 
-use self::cache::Cache;
+use self::cache::Snapshot;
 pub use self::load::LARGEST_FILE;
 use crate::{Filed, Kind, Memory, familiar, file};
 
-/// Holds the caches and what is known only of this machine, and never leaves it.
+/// This folder holds what is known only of this machine, and never leaves it.
 pub(super) const LOCAL: &str = ".local";
 /// Holds an empty file for each id that must not come back from the index, a backup or another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
+const MIN_ID_PREFIX: usize = 4;
 const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -35,7 +36,7 @@ pub(super) type Stamp = (u64, u64);
 pub struct Store<'a> {
     pub env: &'a Environment,
     pub root: PathBuf,
-    cached: Cache,
+    cached: Snapshot,
     _lock: Option<Lock>,
     /// Whether a file may have been changed in place without that being noticed.
     is_unchecked: bool,
@@ -75,7 +76,7 @@ impl<'a> Store<'a> {
 
     /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
     pub fn open_recent(env: &'a Environment) -> Result<Self> {
-        let Some(cached) = Cache::load_recent(&root(env)) else { return Self::open(env, true) };
+        let Some(cached) = Snapshot::load_recent(env) else { return Self::open(env, true) };
         Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
     }
 
@@ -83,7 +84,7 @@ impl<'a> Store<'a> {
         Self {
             env,
             root: root(env),
-            cached: Cache::default(),
+            cached: Snapshot::default(),
             _lock: None,
             is_unchecked: false,
             is_index_damaged: false,
@@ -171,21 +172,18 @@ impl<'a> Store<'a> {
     /// `start` is an id, its start, or the path of its file.
     pub fn find(&self, start: &str) -> Result<&Memory> {
         let start = start.rsplit(['/', '\\']).next().unwrap_or(start).trim_end_matches(".md");
-        let exact = self.memories().iter().find(|memory| memory.id == start);
-        let mut found = self
-            .memories()
-            .iter()
-            .filter(|memory| start.len() >= 4 && memory.id.starts_with(start));
-        match (exact, found.next(), found.next()) {
-            (Some(memory), ..) | (None, Some(memory), None) => Ok(memory),
-            (None, Some(one), Some(other)) => {
-                bail!("{start:?} starts both {} and {}; give more of the id", one.id, other.id)
-            }
-            _ => bail!(
+        let mut ids = self.memories().iter().map(|memory| memory.id.as_str());
+        let id = if start.len() < MIN_ID_PREFIX {
+            ids.find(|id| *id == start)
+        } else {
+            id::by_prefix(start, ids)?
+        };
+        self.memories().iter().find(|memory| Some(memory.id.as_str()) == id).with_context(|| {
+            format!(
                 "there is no memory {:?}; `handoff search` shows the ids",
                 text::clip(start, 60)
-            ),
-        }
+            )
+        })
     }
 
     /// The memory's file as it is, or as it would be if it had one.
@@ -238,6 +236,7 @@ impl<'a> Store<'a> {
         folders
             .map(|folder| self.root.join(folder))
             .try_for_each(|folder| store::remove_leftovers(&folder))?;
+        handoff_base::cache::remove_old_caches(self.env)?;
         backups::clear(&self.root, &self.forgotten())
     }
 
@@ -254,7 +253,8 @@ impl<'a> Store<'a> {
         problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
         index::add_newest(&path, &mut self.cached.header, &self.cached.memories, self.env.now)?;
         familiar::add(&self.root, &self.memories()[0])?;
-        self.cached.save_newest(&self.root)
+        self.cached.save_newest(self.env);
+        Ok(())
     }
 
     /// Reads the store again, after its files were changed from outside.
@@ -286,7 +286,8 @@ impl<'a> Store<'a> {
             self.clear_forgotten()?;
         }
         familiar::write(root, &self.cached.memories)?;
-        self.cached.save(root)
+        self.cached.save(env);
+        Ok(())
     }
 
     pub fn forgotten(&self) -> HashSet<String> {

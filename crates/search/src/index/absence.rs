@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handoff_base::Environment;
-use handoff_session::changed;
+use handoff_session::list;
 
 use super::Index;
 use super::key::Key;
@@ -26,7 +26,9 @@ pub fn sessions_without(env: &Environment, text: &str) -> HashSet<String> {
             let keys = index.matching(&format!("\"{stored}\""), range, u32::MAX)?;
             holders.extend(keys.into_iter().map(Key::origin));
         }
-        let marked: HashSet<String> = changed::marked(env).collect();
+        let active = list::refresh(env, &index)?;
+        let waiting = index.rows("select id from unindexed", [], |row| row.get(0))?;
+        let marked: HashSet<String> = active.into_iter().chain(waiting).collect();
         let mut sessions = index.origins_of_kind(Kind::Session)?;
         sessions
             .retain(|session| !holders.contains(&session.id) && !marked.contains(&session.name));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use handoff_agents::claude::front_matter;
+use handoff_base::cache::Stamp;
 use handoff_base::redact::redact;
 use handoff_base::{store, text};
 use handoff_memory::store as memories;
@@ -13,7 +14,6 @@ use handoff_session::{Session, journal};
 
 use super::key::Part;
 use super::reading::Kind;
-use super::writing::stamp_of;
 use super::{Origin, Refresh};
 use crate::files;
 use crate::files::Document;
@@ -25,7 +25,8 @@ impl Refresh<'_> {
     /// The files of `project`, and if `is_everywhere`, of every project that has a session.
     pub(super) fn documents(&self, project: &Path, is_everywhere: bool) -> Result<()> {
         let known = self.index.origins_of_kind(Kind::File)?;
-        let stamps: HashMap<&Path, &str> = known.iter().map(|it| (&*it.path, &*it.stamp)).collect();
+        let stamps: HashMap<&Path, Option<Stamp>> =
+            known.iter().map(|it| (&*it.path, it.stamp)).collect();
         let mut found = files::of_here(self.env, project);
         if is_everywhere {
             let folders = self.index.of_sessions("folder")?;
@@ -38,8 +39,8 @@ impl Refresh<'_> {
         }
         let mut seen = HashSet::new();
         for document in found.iter().filter(|document| seen.insert(&document.path)) {
-            let stamp = stamp_of([document.path.as_path()]);
-            if stamps.get(&*document.path) != Some(&&*stamp) && self.has_time() {
+            let stamp = Stamp::of_file(&document.path);
+            if stamps.get(&*document.path) != Some(&Some(stamp)) && self.has_time() {
                 self.document(document, stamp)?;
             }
         }
@@ -65,8 +66,8 @@ impl Refresh<'_> {
     /// may have left them in a folder that has since been renamed.
     fn stray_layers(&self, project: &Path) -> Result<Vec<Document>> {
         let name = format!("layers in {}", project.display());
-        let stamp = stamp_of([project.join(handoff_base::LAYERS_FOLDER).as_path()]);
-        if self.index.stamp(&name)? == stamp {
+        let stamp = Stamp::of_file(&project.join(handoff_base::LAYERS_FOLDER));
+        if self.index.stamp(&name)? == Some(stamp) {
             return Ok(Vec::new());
         }
         let logs = HashSet::<PathBuf>::from_iter(
@@ -80,12 +81,12 @@ impl Refresh<'_> {
         // With none, the folder need not be listed again until it changes.
         if stray.is_empty() {
             self.begin()?;
-            self.index.set_stamp(&name, &stamp)?;
+            self.index.set_stamp(&name, stamp)?;
         }
         Ok(stray)
     }
 
-    fn document(&self, document: &Document, stamp: String) -> Result<()> {
+    fn document(&self, document: &Document, stamp: Stamp) -> Result<()> {
         let (path, role) = (&document.path, document.role);
         let name = path.to_string_lossy().into_owned();
         if !self.remove(&name)? {
@@ -103,14 +104,14 @@ impl Refresh<'_> {
                 .into_owned(),
             path: path.clone(),
             last_at: store::modified(path).unwrap_or_default(),
-            stamp,
+            stamp: Some(stamp),
             ..Origin::default()
         };
         self.index.save_origin(&mut origin)?;
         if role == Role::Call {
             origin.log = path.clone();
             if !self.calls(&mut origin)? {
-                origin.stamp.clear();
+                origin.stamp = None;
             }
             return self.index.save_origin(&mut origin);
         }
@@ -126,25 +127,25 @@ impl Refresh<'_> {
             passage.number = line;
             line += passage.text.matches('\n').count() as u32;
         }
-        self.index.write(origin.key(Part::Text, 0), &passages)
+        self.index.write_passages(origin.key(Part::Text, 0), &passages)
     }
 
     /// The active ones that the user saved, for recall. A search reads the store itself.
     pub(super) fn memories(&self) -> Result<()> {
-        let stamp = stamp_of([memories::root(self.env).join("index.json").as_path()]);
-        if self.index.stamp("memories")? == stamp || !self.has_time() {
+        let stamp = Stamp::of_file(&memories::root(self.env).join("index.json"));
+        if self.index.stamp("memories")? == Some(stamp) || !self.has_time() {
             return Ok(());
         }
         let store = Store::open(self.env, false)?;
         let known = self.index.origins_of_kind(Kind::Memory)?;
-        let mut known: HashMap<&str, &str> =
-            known.iter().map(|it| (&*it.name, &*it.stamp)).collect();
+        let mut known: HashMap<&str, Option<Stamp>> =
+            known.iter().map(|it| (&*it.name, it.stamp)).collect();
         let wanted =
             store.memories().iter().filter(|it| it.is_active() && !it.is_from_repository());
         for (memory, file) in wanted.filter_map(|memory| Some((memory, memory.file.as_ref()?))) {
             let path = store.root.join(&file.path);
-            let stamp = stamp_of([path.as_path()]);
-            if known.remove(&*memory.id) == Some(&stamp) {
+            let stamp = Stamp::of_file(&path);
+            if known.remove(&*memory.id) == Some(Some(stamp)) {
                 continue;
             }
             if !self.has_time() {
@@ -161,7 +162,7 @@ impl Refresh<'_> {
                 project,
                 path,
                 last_at,
-                stamp,
+                stamp: Some(stamp),
                 ..Origin::default()
             };
             self.index.save_origin(&mut origin)?;
@@ -174,11 +175,11 @@ impl Refresh<'_> {
                 last_at,
                 &redact(&memory.text()),
             );
-            self.index.write(origin.key(Part::Notes, 0), &[passage])?;
+            self.index.write_passages(origin.key(Part::Notes, 0), &[passage])?;
         }
         known.into_keys().try_for_each(|id| self.remove(id).map(drop))?;
         self.begin()?;
-        self.index.set_stamp("memories", &stamp)
+        self.index.set_stamp("memories", stamp)
     }
 }
 
@@ -195,6 +196,6 @@ impl Origin {
 
     /// Whether a file or memory is still as it was when it was read.
     pub fn is_unchanged(&self) -> bool {
-        stamp_of([self.path.as_path()]) == self.stamp
+        self.stamp == Some(Stamp::of_file(&self.path))
     }
 }

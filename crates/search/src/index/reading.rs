@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use handoff_base::Timestamp;
+use handoff_base::cache::Stamp;
 use handoff_base::project::Project;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::Index;
@@ -27,8 +28,8 @@ pub struct Origin {
     /// A session's Layer 3.
     pub log: PathBuf,
     pub last_at: Timestamp,
-    /// The sizes and times of its files, when they were read.
-    pub stamp: String,
+    /// This is the stamp of its files, once they have been read whole.
+    pub stamp: Option<Stamp>,
     pub progress: Progress,
 }
 
@@ -45,7 +46,7 @@ pub enum Kind {
 #[serde(default)]
 pub struct Progress {
     pub sealed_files: usize,
-    pub sealed_stamp: u64,
+    pub sealed_stamp: Stamp,
     pub sealed_text: u32,
     pub sealed_summaries: u32,
     pub log_bytes: u64,
@@ -79,7 +80,7 @@ impl Origin {
 impl Index {
     /// Every read from now on sees one state, and takes no lock of its own.
     pub fn begin_reading(&self) -> Result<()> {
-        Ok(self.database.execute_batch("begin")?)
+        self.run_all("begin")
     }
 
     /// The keys in `range` that FTS5's `expression` matches, in order. Of more than `most`, the last.
@@ -180,15 +181,5 @@ impl Index {
                 progress: serde_json::from_str(&row.get::<_, String>(9)?).unwrap_or_default(),
             })
         })
-    }
-
-    pub(super) fn rows<T>(
-        &self,
-        query: &str,
-        values: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        let mut statement = self.database.prepare_cached(query)?;
-        Ok(statement.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
     }
 }

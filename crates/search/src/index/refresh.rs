@@ -1,24 +1,24 @@
 //! Bringing the index up to date with the sessions, the files and the memories.
 
 use std::cell::Cell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use handoff_base::cache::{Stamp, params};
 use handoff_base::store::problems;
-use handoff_base::{Environment, store};
-use handoff_session::{Session, changed, relocation};
+use handoff_base::{Environment, cache, store};
+use handoff_session::{Session, list};
 
-use super::writing::stamp_of;
-use super::{Access, Index};
+use super::Index;
 
 /// A transaction is no longer, so that other processes get their turn.
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(400);
+/// The pause between two transactions is longer than a waiting process sleeps between its attempts.
+const PAUSE: Duration = Duration::from_millis(3);
 /// After so many sessions at once, FTS5's pieces are merged, which makes every search quicker.
 const MANY_SESSIONS: usize = 200;
-/// A session that is open and was used within this time may add calls without a word to us.
-const LIVE_SECONDS: i64 = 86_400;
 
 /// One pass over what may have changed.
 pub struct Refresh<'a> {
@@ -30,7 +30,7 @@ pub struct Refresh<'a> {
 
 /// What a hook can spare: its own session first, and then whatever else waits.
 pub fn in_hook(env: &Environment, current: Option<&str>, project: &Path, time: Duration) {
-    if !changed::sessions_folder(env).is_dir() && !env.memory_dir().is_dir() {
+    if !list::folder(env).is_dir() && !env.memory_dir().is_dir() {
         return;
     }
     let refresh = || -> Result<()> {
@@ -41,15 +41,10 @@ pub fn in_hook(env: &Environment, current: Option<&str>, project: &Path, time: D
         refresh.documents(project, false)?;
         refresh.commit()
     };
-    if let Some(error) = refresh().err().filter(|error| !super::is_busy(error)) {
-        super::discard_if_damaged(env, &error);
+    if let Some(error) = refresh().err().filter(|error| !cache::is_busy(error)) {
+        cache::discard_if_damaged(env, &error);
         problems::log(env, &error.context("cannot bring the search index up to date"));
     }
-}
-
-/// It changes when a session is added or removed.
-pub(super) fn listing(env: &Environment) -> String {
-    stamp_of([changed::sessions_folder(env).as_path()])
 }
 
 impl<'a> Refresh<'a> {
@@ -60,11 +55,10 @@ impl<'a> Refresh<'a> {
     /// Everything that a search in `project` covers. Returns false if time ran out. `advanced` is
     /// told how many sessions are done, and of how many.
     pub fn for_search(&self, project: &Path, advanced: &dyn Fn(usize, usize)) -> Result<bool> {
-        if self.index.access == Access::ReadOnly {
-            return Ok(true);
+        self.index.run_all("pragma cache_size = -32000")?;
+        if !self.index.is_temporary() {
+            list::follow_rename(self.env, project);
         }
-        self.index.database.execute_batch("pragma cache_size = -32000")?;
-        self.follow_rename(project)?;
         self.documents(project, true)?;
         let (count, is_complete) = self.sessions(None, advanced)?;
         if count > 0 {
@@ -77,71 +71,43 @@ impl<'a> Refresh<'a> {
         self.commit().map(|()| is_complete)
     }
 
-    /// The first search in a folder looks for sessions that worked in it under another name.
-    fn follow_rename(&self, project: &Path) -> Result<()> {
-        let name = format!("folder {}", project.display());
-        let mark = relocation::folder_mark(project).unwrap_or_default();
-        if self.index.access == Access::Writable && self.index.stamp(&name)? != mark {
-            Session::all_seen_from(self.env, project)?;
-            self.begin()?;
-            self.index.set_stamp(&name, &mark)?;
-        }
-        Ok(())
-    }
-
     /// Returns how many sessions were new or changed, and whether that was all.
     fn sessions(
         &self,
         first: Option<&str>,
         advanced: &dyn Fn(usize, usize),
     ) -> Result<(usize, bool)> {
-        let listing = listing(self.env);
-        let is_listed = self.index.stamp("sessions")? == listing;
-        let mut ids = BTreeSet::from_iter(changed::marked(self.env));
-        if !is_listed {
-            let known = HashSet::from_iter(self.index.of_sessions("name")?);
-            ids.extend(known.symmetric_difference(&changed::all_ids(self.env)).cloned());
-        }
-        let mut ids = Vec::from_iter(ids);
+        self.commit()?;
+        let active = list::refresh(self.env, self.index)?;
+        let query = "select id, stamp from unindexed";
+        let waiting = self.index.rows(query, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let active = active.into_iter().map(|id| (id, None));
+        let due: BTreeMap<String, Option<Stamp>> = active.chain(waiting).collect();
+        let mut due = Vec::from_iter(due);
         // A hook has time for few, and the latest matter most.
-        ids.sort_by_cached_key(|id| {
-            let used = store::modified(&changed::sessions_folder(self.env).join(id));
-            (
-                Some(id.as_str()) != first,
-                used.map(|used| if first.is_some() { -used } else { used }),
-            )
+        due.sort_by_cached_key(|(id, _)| {
+            let used = store::modified(&list::folder(self.env).join(id)).unwrap_or_default();
+            (Some(id.as_str()) != first, if first.is_some() { -used } else { used })
         });
-        let (mut count, mut done) = (0, Vec::new());
-        for (number, id) in ids.iter().enumerate() {
+        let mut changed = 0;
+        let mut complete = 0;
+        for (number, (id, stamp)) in due.iter().enumerate() {
             if number > 0 && !self.has_time() {
                 break;
             }
-            advanced(number, ids.len());
+            advanced(number, due.len());
             let session = Session::find(self.env, id).ok().flatten();
-            let is_live = |it: &Session<'_>| {
-                !it.state.is_closed && self.env.is_recent(it.last_used(), LIVE_SECONDS)
-            };
-            let is_settled = !session.as_ref().is_some_and(is_live);
-            if is_settled && self.index.access == Access::Writable {
-                changed::take_mark(self.env, id);
-            }
             let outcome = self.session(id, session.as_ref())?;
-            count += usize::from(outcome.has_changed);
-            done.extend(outcome.is_complete.then_some((id, is_settled)));
-            if !outcome.is_complete {
-                changed::mark(self.env, id);
+            changed += usize::from(outcome.has_changed);
+            complete += usize::from(outcome.is_complete);
+            if let (true, Some(stamp)) = (outcome.is_complete, stamp) {
+                self.begin()?;
+                self.index
+                    .run("delete from unindexed where id = ? and stamp = ?", params![id, stamp])?;
             }
-        }
-        let is_complete = done.len() == ids.len();
-        if is_complete && !is_listed {
-            self.begin()?;
-            self.index.set_stamp("sessions", &listing)?;
         }
         self.commit()?;
-        for (id, _) in done.iter().filter(|it| it.1 && self.index.access == Access::Writable) {
-            changed::clear_taken_mark(self.env, id);
-        }
-        Ok((count, is_complete))
+        Ok((changed, complete == due.len()))
     }
 
     pub(super) fn has_time(&self) -> bool {
@@ -152,9 +118,10 @@ impl<'a> Refresh<'a> {
     pub(super) fn begin(&self) -> Result<()> {
         if self.transaction_began.get().is_some_and(|it| it.elapsed() > LONGEST_TRANSACTION) {
             self.commit()?;
+            std::thread::sleep(PAUSE);
         }
         if self.transaction_began.get().is_none() {
-            self.index.database.execute_batch("begin immediate")?;
+            self.index.begin_writing()?;
             self.transaction_began.set(Some(Instant::now()));
         }
         Ok(())
@@ -162,7 +129,7 @@ impl<'a> Refresh<'a> {
 
     pub(super) fn commit(&self) -> Result<()> {
         if self.transaction_began.take().is_some() {
-            self.index.database.execute_batch("commit")?;
+            self.index.run_all("commit")?;
         }
         Ok(())
     }
@@ -170,8 +137,6 @@ impl<'a> Refresh<'a> {
 
 impl Drop for Refresh<'_> {
     fn drop(&mut self) {
-        if !self.index.database.is_autocommit() {
-            _ = self.index.database.execute_batch("rollback");
-        }
+        self.index.roll_back();
     }
 }

@@ -8,7 +8,9 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use handoff_base::{Environment, store};
+use handoff_base::cache::{Cache, Stamp};
+use handoff_base::{Environment, cache, store};
+use handoff_session::list;
 
 use super::key::{Key, Part};
 use super::reading::Kind;
@@ -29,40 +31,48 @@ pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
     let remove = || -> Result<()> {
         let index = Index::to_write(env, PATIENCE)?;
         let refresh = Refresh::new(&index, env, Instant::now() + PATIENCE);
+        list::refresh(env, &index)?;
         refresh.begin()?;
         refresh.ask_for_merge()?;
+        // These name the sessions of another agent, which may be among them.
+        index.run("delete from codex_files", [])?;
         for id in ids {
+            index.forget(id)?;
             if let Some(origin) = index.origin_named(id)? {
                 anyhow::ensure!(refresh.remove_origin(&origin)?, "it takes too long");
             }
+            // A session that is still there is indexed again, and a purged one leaves not even its id.
+            index.run("delete from unindexed where id = ?", [id])?;
+            index.run("insert into unindexed select id, 0 from sessions where id = ?", [id])?;
         }
         refresh.remove_lost_documents()?;
         refresh.commit()?;
         Refresh::new(&index, env, Instant::now() + MERGING_TIME).merge().map(drop)
     };
-    super::remove_earlier_index(env)?;
+    cache::remove_old_caches(env)?;
     // The whole file may go, since it is only a cache.
-    if super::path(env).exists() && (ids.len() > MAX_REMOVED || remove().is_err()) {
-        super::discard(env)?;
+    if cache::path(env).exists() && (ids.len() > MAX_REMOVED || remove().is_err()) {
+        cache::discard(env)?;
     }
     Ok(())
 }
 
 /// Whether deleted tokens wait for `drop_what_is_gone`.
 pub fn needs_merging(env: &Environment) -> bool {
-    let index = Index::to_read(env, Duration::ZERO).ok().flatten();
-    index.is_some_and(|index| index.stamp(UNMERGED).is_ok_and(|stamp| !stamp.is_empty()))
+    let index = Cache::open(env, Duration::ZERO).ok().flatten();
+    index.is_some_and(|index| index.stamp(UNMERGED).is_ok_and(|stamp| stamp.is_some()))
 }
 
 /// Takes out the sessions and logs whose files are gone. Returns false if time ran out.
 pub fn drop_what_is_gone(env: &Environment, deadline: Instant) -> Result<bool> {
-    super::remove_earlier_index(env)?;
-    if !super::path(env).exists() {
+    cache::remove_old_caches(env)?;
+    if !cache::path(env).exists() {
         return Ok(true);
     }
     let patience = deadline.saturating_duration_since(Instant::now()).min(PATIENCE);
     let drop_all = || -> Result<bool> {
         let index = Index::to_write(env, patience)?;
+        list::refresh(env, &index)?;
         let refresh = Refresh::new(&index, env, deadline);
         for origin in index.origins_of_kind(Kind::Session)? {
             let has_lost_log = origin.progress.calls > 0 && store::size(&origin.log) == 0;
@@ -73,8 +83,8 @@ pub fn drop_what_is_gone(env: &Environment, deadline: Instant) -> Result<bool> {
         refresh.merge()
     };
     match drop_all() {
-        Err(error) if super::is_busy(&error) => Ok(false),
-        Err(error) if super::discard_if_damaged(env, &error) => Ok(true),
+        Err(error) if cache::is_busy(&error) => Ok(false),
+        Err(error) if cache::discard_if_damaged(env, &error) => Ok(true),
         outcome => outcome,
     }
 }
@@ -86,7 +96,7 @@ impl Refresh<'_> {
             if !self.clear(origin.key(part, 0).all_of(part))? {
                 // If it is wanted after all, it must be read from its start.
                 let mut emptied = origin.clone();
-                emptied.stamp.clear();
+                emptied.stamp = None;
                 emptied.progress = Default::default();
                 return self.index.save_origin(&mut emptied).map(|()| false);
             }
@@ -118,7 +128,7 @@ impl Refresh<'_> {
 
     /// For a removal that must leave no trace. FTS5 merges the rest away in its own time.
     pub(super) fn ask_for_merge(&self) -> Result<()> {
-        self.index.set_stamp(UNMERGED, "yes")
+        self.index.set_stamp(UNMERGED, Stamp::default())
     }
 
     /// Removes a session whose files are gone, or else its calls. Returns false if time ran out.
@@ -138,13 +148,13 @@ impl Refresh<'_> {
     fn merge(&self) -> Result<bool> {
         // A negative number of pages begins a merge of everything, and a positive one goes on with it.
         let mut pages = -PAGES_AT_ONCE;
-        while !self.index.stamp(UNMERGED)?.is_empty() {
+        while self.index.stamp(UNMERGED)?.is_some() {
             self.begin()?;
-            let before = self.index.database.total_changes();
+            let before = self.index.total_changes();
             self.index.run("insert into tokens (tokens, rank) values ('merge', ?)", [pages])?;
-            let is_idle = self.index.database.total_changes() - before < 2;
+            let is_idle = self.index.total_changes() - before < 2;
             if is_idle && pages < 0 {
-                self.index.set_stamp(UNMERGED, "")?;
+                self.index.run("delete from stamps where name = ?", [UNMERGED])?;
             } else if !self.has_time() {
                 return self.commit().map(|()| false);
             }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use handoff_base::cache::Stamp;
 use handoff_base::project::{Project, Repository};
 use handoff_base::redact::redact;
 use handoff_base::store::{json, lines, problems};
@@ -20,7 +21,6 @@ use handoff_session::{Session, journal};
 
 use super::key::{MAX_POSITIONS, Part};
 use super::reading::Progress;
-use super::writing::stamp_of;
 use super::{Index, Origin, Refresh};
 use crate::passage::{Passage, Role};
 
@@ -60,7 +60,7 @@ impl Refresh<'_> {
     /// `session` is `None` if it is gone.
     pub(super) fn session(&self, id: &str, session: Option<&Session<'_>>) -> Result<Outcome> {
         let stamp = session.map(stamp_of_session);
-        if self.index.origin_named(id)?.map(|origin| origin.stamp) == stamp {
+        if self.index.origin_named(id)?.map(|origin| origin.stamp) == stamp.map(Some) {
             return Ok(Outcome { has_changed: false, is_complete: true });
         }
         self.begin()?;
@@ -79,7 +79,7 @@ impl Refresh<'_> {
         let is_complete = self.sealed_files(&mut origin, &record, session)?
             && self.open_part(&mut origin, &record).and_then(|()| self.calls(&mut origin))?;
         if is_complete {
-            origin.stamp = stamp.unwrap_or_default();
+            origin.stamp = stamp;
         }
         self.index.save_origin(&mut origin)?;
         Ok(Outcome { has_changed: true, is_complete })
@@ -88,10 +88,11 @@ impl Refresh<'_> {
     /// A session whose project has changed starts afresh. `None` if time ran out while its passages
     /// were being removed for that.
     fn origin_for(&self, session: &Session<'_>, known: Option<Origin>) -> Result<Option<Origin>> {
-        let folder = session.existing_project();
+        let location = session.location();
+        let folder = location.existing_project().to_owned();
         let project = match &session.state.repository {
             _ if !folder.is_dir() => Project::of_missing(&folder),
-            Some(identity) if !session.worked_in(&Repository::at(&folder)) => {
+            Some(identity) if !location.was_in(&Repository::at(&folder)) => {
                 Project::of_former(&folder, identity)
             }
             _ => Project::at(&folder),
@@ -113,7 +114,7 @@ impl Refresh<'_> {
         };
         origin.name.clone_from(&session.id);
         origin.folder = session.state.project.to_string_lossy().into_owned();
-        (origin.path, origin.log, origin.stamp) = (session.record_file(), log, String::new());
+        (origin.path, origin.log, origin.stamp) = (session.record_file(), log, None);
         self.index.save_origin(&mut origin)?;
         Ok(Some(origin))
     }
@@ -126,15 +127,13 @@ impl Refresh<'_> {
         session: &Session<'_>,
     ) -> Result<bool> {
         let path = |number| record.sealed.path(&session.folder, number);
-        let with_file = |stamp: u64, number: usize| {
-            text::fingerprint(format!("{stamp} {}", stamp_of([path(number).as_path()])))
-        };
+        let with_file = |stamp: Stamp, number: usize| stamp.with_file(&path(number));
         let done = &mut origin.progress;
-        if (1..=done.sealed_files).fold(0, with_file) != done.sealed_stamp
+        if (1..=done.sealed_files).fold(Stamp::default(), with_file) != done.sealed_stamp
             || done.sealed_files > record.sealed.count()
         {
             (done.sealed_files, done.sealed_stamp, done.sealed_text, done.sealed_summaries) =
-                (0, 0, 0, 0);
+                Default::default();
         }
         for number in done.sealed_files + 1..=record.sealed.count() {
             let (text, summaries) = if record.sealed.readable().contains(&number) {
@@ -153,8 +152,8 @@ impl Refresh<'_> {
                 )
             };
             let Progress { sealed_text, sealed_summaries, .. } = origin.progress;
-            self.index.write(origin.key(Part::Text, sealed_text), &text)?;
-            self.index.write(origin.key(Part::Summaries, sealed_summaries), &summaries)?;
+            self.index.write_passages(origin.key(Part::Text, sealed_text), &text)?;
+            self.index.write_passages(origin.key(Part::Summaries, sealed_summaries), &summaries)?;
             let done = &mut origin.progress;
             (done.sealed_files, done.sealed_stamp) = (number, with_file(done.sealed_stamp, number));
             done.sealed_text = advanced(sealed_text, &text);
@@ -201,7 +200,7 @@ impl Refresh<'_> {
                 let entry = line.and_then(|line| json::decode::<journal::Entry>(line).ok());
                 calls.extend(entry.iter().flat_map(|it| of_call(it, origin.progress.log_lines)));
             }
-            self.index.write(origin.key(Part::Calls, origin.progress.calls), &calls)?;
+            self.index.write_passages(origin.key(Part::Calls, origin.progress.calls), &calls)?;
             origin.last_at = calls.iter().map(|call| call.at).fold(origin.last_at, i64::max);
             origin.progress.calls = advanced(origin.progress.calls, &calls);
             origin.progress.log_bytes = reader.offset;
@@ -212,10 +211,10 @@ impl Refresh<'_> {
     }
 }
 
-fn stamp_of_session(session: &Session<'_>) -> String {
+fn stamp_of_session(session: &Session<'_>) -> Stamp {
     let files = [session.record_file(), session.state.layers.journal()];
-    let files = files.iter().chain(&session.state.transcript).map(|file| file.as_path());
-    format!("{}{}", stamp_of(files), session.state.project.display())
+    let stamp = Stamp::default().with(session.state.project.as_os_str().as_encoded_bytes());
+    files.iter().chain(&session.state.transcript).fold(stamp, |stamp, file| stamp.with_file(file))
 }
 
 fn advanced(position: u32, passages: &[Passage]) -> u32 {

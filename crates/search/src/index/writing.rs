@@ -1,28 +1,15 @@
 //! Changing the index. The caller holds a transaction.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
-use std::path::Path;
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, ensure};
 use handoff_base::project::Project;
-use rusqlite::{Params, params};
+use rusqlite::params;
 
 use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS};
 use super::{Index, Origin};
 use crate::passage::Passage;
 use crate::{analysis, mark_of};
-
-/// The sizes and times of `files`. It changes when one of them does.
-pub fn stamp_of<'a>(files: impl IntoIterator<Item = &'a Path>) -> String {
-    let mut stamp = String::new();
-    for file in files.into_iter().filter_map(|file| file.metadata().ok()) {
-        let time = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        _ = write!(stamp, "{}:{} ", file.len(), time.unwrap_or_default().as_nanos());
-    }
-    stamp
-}
 
 impl Index {
     /// It is added if it is new. `None` stands for all projects.
@@ -77,6 +64,7 @@ impl Index {
             return Ok(());
         }
         self.run("update projects set passages = passages + ? where id = ?", [growth, project])
+            .map(drop)
     }
 
     /// Puts `passages` at `start`, and removes whatever followed them.
@@ -84,7 +72,7 @@ impl Index {
         self.write_over(start..start.all_of(start.part()).end, passages)
     }
 
-    pub(super) fn write(&self, start: Key, passages: &[Passage]) -> Result<()> {
+    pub(super) fn write_passages(&self, start: Key, passages: &[Passage]) -> Result<()> {
         let count = passages.len().min((MAX_POSITIONS - start.position()) as usize);
         self.write_over(start..start.plus(count as i64), passages)
     }
@@ -116,22 +104,8 @@ impl Index {
         self.count(range.start.project(), (new.len() - old.len()) as i64)
     }
 
-    /// What `set_stamp` last gave that name.
-    pub(super) fn stamp(&self, name: &str) -> Result<String> {
-        let query = "select stamp from stamps where name = ?";
-        Ok(self.rows(query, [name], |row| row.get(0))?.pop().unwrap_or_default())
-    }
-
-    pub(super) fn set_stamp(&self, name: &str, stamp: &str) -> Result<()> {
-        self.run("insert or replace into stamps values (?, ?)", [name, stamp])
-    }
-
-    pub(super) fn run(&self, statement: &str, values: impl Params) -> Result<()> {
-        Ok(self.database.prepare_cached(statement)?.execute(values).map(drop)?)
-    }
-
     fn new_id(&self, most: i64, things: &str) -> Result<i64> {
-        let id = self.database.last_insert_rowid();
+        let id = self.last_inserted_id();
         ensure!(id < most, "the index holds at most {most} {things}; purge some");
         Ok(id)
     }

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -18,6 +18,7 @@ use super::rebuild::{Base, Placed};
 use super::{OpenRecord, Pass, Tracked, Transcript};
 use crate::Session;
 use crate::event::Parent;
+use crate::list::{Scope, list};
 use crate::seen::Seen;
 
 /// A running session may not have read its own latest lines yet, so its ids do not tell. So many of
@@ -39,26 +40,14 @@ impl Session<'_> {
     ///
     /// Its transcript does not show which until its first turn is over. Its model can repeat a secret
     /// before that, so it hides what any of the project's latest sessions hides.
-    pub fn mark_as_fork(&self) -> Result<()> {
-        let mut others = Session::all(self.env)?;
-        others.retain(|other| other.state.project == self.state.project && other.id != self.id);
-        for other in others.iter().take(RECENT_SESSIONS) {
-            problems::or_log(self.env, self.hide_as(other));
+    pub fn mark_as_fork(&mut self) -> Result<()> {
+        let env = self.env;
+        let others = list(env, &self.state.project, Scope::Folder);
+        let others = others.iter().filter(|other| other.id != self.id).take(RECENT_SESSIONS);
+        for other in others.filter_map(|other| other.open(env)) {
+            problems::or_log(env, self.hide_as(&other));
         }
-        store::replace(&self.fork_mark(), self.env.now.to_string().as_bytes())
-    }
-
-    /// When it began, if it is a fork whose copy has not been read yet.
-    pub fn forked_at(&self) -> Option<Timestamp> {
-        store::read_text_lossy(&self.fork_mark()).ok()??.parse().ok()
-    }
-
-    pub(super) fn unmark_as_fork(&self) -> Result<()> {
-        store::remove(&self.fork_mark())
-    }
-
-    fn fork_mark(&self) -> PathBuf {
-        self.folder.join("forked")
+        self.try_change(|state| state.forked_at = Some(env.now))
     }
 }
 
@@ -71,7 +60,7 @@ impl OpenRecord {
         transcript: &Transcript<'_>,
     ) -> bool {
         let Tracked { record, cursors } = &self.tracked;
-        let is_fork = || record.lacks_beginning || session.forked_at().is_some();
+        let is_fork = || record.lacks_beginning || session.state.forked_at.is_some();
         if !self.is_locked() || !cursors.branches.has_begun() || !is_fork() {
             return false;
         }
@@ -113,7 +102,7 @@ impl OpenRecord {
         let copied_before =
             |position: u64| positions().filter(move |it| (start..position).contains(it));
         let next_turn = parent.open.tracked.cursors.branches.turn_after(last).unwrap_or(u64::MAX);
-        let forked_at = session.forked_at().unwrap_or(Timestamp::MAX);
+        let forked_at = session.state.forked_at.unwrap_or(Timestamp::MAX);
         let amendments = amendments
             .into_iter()
             .filter(|placed| placed.at <= forked_at)
@@ -144,11 +133,15 @@ impl OpenRecord {
         deadline: Instant,
     ) -> Result<Option<Relative<'a>>> {
         let Some(first) = ids.first() else { return Ok(None) };
-        let others = Session::all(fork.env)?.into_iter().filter(|other| other.id != fork.id);
+        let others = list(fork.env, &fork.state.project, Scope::Everywhere);
+        let others = others.iter().filter(|other| other.id != fork.id);
+        let sessions = crate::list::folder(fork.env);
         let candidates = others.enumerate().filter(|(rank, other)| {
-            *rank < RECENT_SESSIONS || Seen::file_has(&super::seen_path(other), *first)
+            *rank < RECENT_SESSIONS
+                || Seen::file_has(&sessions.join(&other.id).join(super::SEEN_FILE), *first)
         });
-        let relatives = candidates.filter_map(|(_, session)| {
+        let relatives = candidates.filter_map(|(_, info)| {
+            let session = info.open(fork.env)?;
             let mut open = Self::with_lock(&session, self.source, None).ok()?;
             let mut pass = open.pass(&session);
             if let Some(transcript) = open.open_transcript(&session).ok()? {

@@ -4,7 +4,7 @@
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
 mod current;
-pub(super) mod file;
+pub(crate) mod file;
 
 mod branches;
 mod fork;
@@ -41,6 +41,7 @@ const SKIMMED_BYTES: u64 = 8 << 20;
 /// In a long reading, so many entries are held before they go to Layer 3 and the record is sealed.
 const HELD_ENTRIES: usize = 2_000;
 const SHORTEST_LOCK_PATIENCE: Duration = Duration::from_millis(50);
+const SEEN_FILE: &str = "seen.bin";
 const MARKED_BYTES: u64 = 1_024;
 
 /// A session's record, locked for as long as this lives.
@@ -184,12 +185,15 @@ impl OpenRecord {
         self.seal(session);
         problems::or_log(session.env, self.log_amendments(session));
         file::save(&session.folder, &self.tracked, self.saved_files)?;
-        crate::changed::mark(session.env, &session.id);
+        crate::list::changed::mark(session.env, &session.id);
         if self.has_read_copy || self.tracked.record.needs_spare {
-            problems::or_log(session.env, crate::rule_changes::note(session));
+            problems::or_log(session.env, session.note_rule_change());
         }
         if std::mem::take(&mut self.has_read_copy) {
-            problems::or_log(session.env, session.unmark_as_fork());
+            problems::or_log(
+                session.env,
+                session.clone().try_change(|state| state.forked_at = None),
+            );
         }
         if std::mem::take(&mut self.tracked.record.needs_spare) {
             problems::or_log(session.env, session.save_spare_state());
@@ -278,7 +282,7 @@ impl OpenRecord {
             // Agents remove old transcripts, so a missing one is a fault only while it is recorded.
             None if !self.is_locked() || session.state.is_closed => Ok(None),
             // A fork's is not written until its first turn or compaction is over.
-            None if session.forked_at().is_some() => Ok(None),
+            None if session.state.forked_at.is_some() => Ok(None),
             None => Err(anyhow!("the transcript {} does not exist", path.display())),
         }
     }
@@ -371,7 +375,7 @@ impl OpenRecord {
 }
 
 fn seen_path(session: &Session<'_>) -> PathBuf {
-    session.folder.join("seen.bin")
+    session.folder.join(SEEN_FILE)
 }
 
 impl Transcript<'_> {

@@ -59,7 +59,7 @@ impl Hasher for AsItIs {
 impl Forgotten {
     /// All that must not be taken from the transcript of `session`, which need not be known yet.
     pub fn in_transcript_of(env: &Environment, session: &str) -> Self {
-        let everywhere = Self::default().with_file(&shared_file(env));
+        let everywhere = Self::default().with_file(&everywhere_path(env));
         match crate::folder_of(env, session) {
             Ok(folder) => everywhere.with_file(&folder.join(OWN_FILE)),
             Err(_) => everywhere,
@@ -69,7 +69,7 @@ impl Forgotten {
     /// For every session, also one that has not been read yet.
     pub fn note_everywhere(&self, env: &Environment) -> Result<()> {
         store::create_private_dir(&env.data_dir())?;
-        self.append_to(&shared_file(env))
+        self.append_to(&everywhere_path(env))
     }
 
     pub fn add(&mut self, hashes: impl IntoIterator<Item = u64>, reach: Reach) {
@@ -243,7 +243,7 @@ fn fill(text: &mut String, spans: Vec<Range<usize>>) {
 }
 
 /// The name has the version of its format.
-fn shared_file(env: &Environment) -> PathBuf {
+pub fn everywhere_path(env: &Environment) -> PathBuf {
     env.data_dir().join("forgotten-1.txt")
 }
 

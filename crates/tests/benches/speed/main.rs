@@ -7,6 +7,7 @@ mod hooks;
 mod measure;
 mod memory;
 mod search;
+mod sessions;
 mod tasks;
 mod views;
 
@@ -15,13 +16,14 @@ fn main() {
     handoff_tests::plugin::use_release_build();
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 8] = [
+    let tables: [(&str, fn()); 9] = [
         ("codex", codex::run),
         ("growth", growth::run),
         ("guard", guard::run),
         ("hooks", hooks::run),
         ("memory", memory::run),
         ("search", search::run),
+        ("sessions", sessions::run),
         ("tasks", tasks::run),
         ("views", views::run),
     ];

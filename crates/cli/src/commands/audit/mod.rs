@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use handoff_base::config::Config;
-use handoff_core::audit::{self, Totals, USUALLY_LISTED};
+use handoff_core::audit::{self, Importer, Report, Totals, USUALLY_LISTED};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args;
@@ -20,46 +20,38 @@ const LONG_RUN_BYTES: u64 = 64 << 20;
 
 /// Each transcript is printed when it has been read, so that only one is held at a time.
 pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) -> Result<()> {
-    let (env, language, files) = (context.env, context.language, chosen(context, arguments)?);
-    let config = arguments.import.then(|| Config::load(env)).transpose()?;
-    config.iter().try_for_each(|config| config.ensure_on_in(&context.project))?;
-    let local =
-        config.as_ref().map(|_| audit::local_projects(env, &context.project)).transpose()?;
-    let local = local.unwrap_or_default();
-    let sizes: Vec<u64> = files.iter().map(|file| size_of(file)).collect();
-    let bar = progress_bar(sizes.iter().sum())?;
-    let (mut out, mut totals, mut failures) =
-        (std::io::BufWriter::new(out), Totals::default(), Vec::new());
-    let (mut read, mut compactions, mut imported) = (0, 0, 0);
+    let Context { env, language, .. } = *context;
+    let files = chosen(context, arguments)?;
+    let form = format!("{language:?} {} {}", arguments.json, arguments.verbose);
+    let importer = arguments
+        .import
+        .then(|| Importer::new(env, &context.project, &files, &form))
+        .transpose()?;
+    let mut unchanged =
+        importer.as_ref().map(|importer| importer.unchanged(&files)).unwrap_or_default();
+    unchanged.resize_with(files.len(), || None);
+    let unread = files.iter().zip(&unchanged).filter(|(_, report)| report.is_none());
+    let bar = progress_bar(unread.map(|(file, _)| size_of(file)).sum())?;
+    let mut out = std::io::BufWriter::new(out);
+    let mut totals = Totals::default();
+    let mut failures = Vec::new();
+    let mut read = 0;
+    let mut compactions = 0;
+    let mut imported = 0;
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
-    for (file, size) in files.iter().zip(sizes) {
-        let start = bar.position();
-        let outcome = audit::audit(env, file, language, USUALLY_LISTED, |bytes| {
-            bar.set_position(start + bytes)
-        });
-        let outcome = outcome.and_then(|audited| {
-            if let Some(config) = config.as_ref().filter(|_| !audited.record.is_empty()) {
-                imported += usize::from(audit::import(env, config, &audited.outline(), &local)?);
-            }
-            Ok(audited)
-        });
-        bar.set_position(start + size);
-        let Some(audited) = outcome.map_err(|error| failures.push(format!("{error:#}"))).ok()
-        else {
+    for (file, unchanged) in files.iter().zip(unchanged) {
+        let report =
+            unchanged.map_or_else(|| report(context, arguments, file, importer.as_ref(), &bar), Ok);
+        let Some(report) = report.map_err(|error| failures.push(format!("{error:#}"))).ok() else {
             continue;
         };
-        totals = totals.plus(audited.totals);
-        compactions += audited.compactions.len();
-        bar.suspend(|| -> Result<()> {
-            if arguments.json {
-                write!(out, "{}", if read == 0 { "" } else { "," })?;
-                serde_json::to_writer_pretty(&mut out, &json::of(&audited)?)
-                    .map_err(std::io::Error::from)?;
-            } else {
-                write!(out, "{}", printed::session(&audited, arguments.verbose, language))?;
-            }
-            Ok(out.flush()?)
-        })?;
+        totals = totals.plus(report.totals);
+        compactions += report.compactions;
+        imported += usize::from(report.is_imported);
+        let separator = if arguments.json && read > 0 { "," } else { "" };
+        if !report.text.is_empty() {
+            bar.suspend(|| write!(out, "{separator}{}", report.text).and_then(|()| out.flush()))?;
+        }
         read += 1;
     }
     bar.finish_and_clear();
@@ -68,18 +60,48 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
             handoff_search::catch_up(env, &context.project, advanced)
         })?;
     }
-    match arguments.json {
-        true => writeln!(out, "]"),
-        false if read == 0 => Ok(()),
-        false => writeln!(
-            out,
-            "{}",
-            printed::closing(read, compactions, totals, config.map(|_| imported), language)
-        ),
-    }?;
+    if arguments.json {
+        writeln!(out, "]")?;
+    } else if read > 0 {
+        let imported = arguments.import.then_some(imported);
+        writeln!(out, "{}", printed::closing(read, compactions, totals, imported, language))?;
+    }
     out.flush()?;
     ensure!(failures.is_empty(), failures.join("\n"));
     Ok(())
+}
+
+/// Audits one transcript, and imports it if there is an `importer`.
+fn report(
+    context: &Context<'_>,
+    arguments: &args::Audit,
+    file: &Path,
+    importer: Option<&Importer<'_>>,
+    bar: &ProgressBar,
+) -> Result<Report> {
+    let stamp = importer.map(|importer| importer.stamp_of(file));
+    let start = bar.position();
+    let advanced = |bytes| bar.set_position(start + bytes);
+    let audited = audit::audit(context.env, file, context.language, USUALLY_LISTED, advanced);
+    advanced(size_of(file));
+    let audited = audited?;
+    let text = if arguments.json {
+        serde_json::to_string_pretty(&json::of(&audited)?)?
+    } else {
+        printed::session(&audited, arguments.verbose, context.language)
+    };
+    let mut report = Report {
+        text,
+        totals: audited.totals,
+        compactions: audited.compactions.len(),
+        is_imported: false,
+    };
+    if let Some((importer, stamp)) = importer.zip(stamp)
+        && !audited.record.is_empty()
+    {
+        importer.import(file, stamp, &mut report)?;
+    }
+    Ok(report)
 }
 
 fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {

@@ -10,6 +10,7 @@ use handoff_base::store::lines;
 use handoff_base::text::{Language, time};
 use handoff_base::{Environment, store};
 use handoff_core::hook::Hook;
+use handoff_core::sessions;
 use handoff_session::Session;
 use handoff_session::record::Record;
 use serde_json::{Value, json};
@@ -68,7 +69,7 @@ impl Stage {
 
     pub fn record(&self) -> Result<Record> {
         let session = Session::find(&self.env, SESSION)?.context("the demo left no session")?;
-        handoff_agents::peek_record(&session, Instant::now() + Duration::from_secs(5))
+        sessions::read(&session, Instant::now() + Duration::from_secs(5))
     }
 
     /// Returns the text that the model gets afterwards.

@@ -1,5 +1,6 @@
 //! `handoff status`.
 
+mod cl100k;
 mod writer;
 
 use std::io::Write;
@@ -12,6 +13,7 @@ use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, Tokens, store, tr};
 use handoff_core::compaction::layer2;
 use handoff_core::handover::saved::StateFinder;
+use handoff_core::sessions;
 use handoff_core::status_line::bar;
 use handoff_session::Session;
 use handoff_session::event::EventSource;
@@ -118,7 +120,7 @@ impl SessionStatus {
     fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
         let (state, layers) = (&session.state, &session.state.layers);
         let (gauge, is_window_assumed) = handoff_agents::gauge_of(session, config.threshold)?;
-        let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME)?;
+        let record = sessions::read(session, Instant::now() + READING_TIME)?;
         Ok(Self {
             id: session.id.clone(),
             last_used: session.last_used(),
@@ -241,19 +243,7 @@ impl Layer {
     }
 
     fn counted(path: &Path) -> Result<Option<Self>> {
-        // The tokenizer's time grows with the square of a word's length, so long words are counted in pieces.
-        let count = |text: String| {
-            let characters: Vec<char> = text.chars().collect();
-            let pieces = characters.chunks(2_000).map(String::from_iter);
-            Tokens(
-                pieces
-                    .map(|piece| {
-                        tiktoken_rs::cl100k_base_singleton().encode_ordinary(&piece).len() as u64
-                    })
-                    .sum(),
-            )
-        };
-        Ok(Self::of(path, store::read_text_lossy(path)?.map(count)))
+        Ok(Self::of(path, store::read_text_lossy(path)?.as_deref().map(cl100k::count)))
     }
 
     fn describe(&self, project: &Path) -> String {

@@ -40,8 +40,8 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     findings.extend(hook_errors(context));
-    let restored =
-        context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());
+    let sessions = handoff_session::list::scan(context.env).unwrap_or_default();
+    let restored = sessions.iter().filter(|session| session.state.last_restore.is_some());
     let latest =
         restored.max_by_key(|session| session.state.last_restore.map(|restore| restore.at));
     findings.push(last_restore(latest).unwrap_or_else(|error| {

@@ -12,15 +12,17 @@ use handoff_base::text::Language;
 use handoff_board::active::Worker;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
-use handoff_session::{Ending, OpenRecord, Session, trip};
+use handoff_session::{Ending, Session, trip};
 
 use super::Cap;
 use super::resumption::from_state;
 use super::saved::{Content, StateFinder};
 use crate::guard::held::{self, Holdings};
-use crate::guard::{self, dead_ends, subagent};
+use crate::guard::{dead_ends, subagent};
 use crate::handover::brief::wording::{Brief, End, LastDocument, LastSession};
 use crate::memories::recalled;
+use crate::sessions;
+use crate::sessions::{SessionInfo, Update};
 
 /// Older loose ends were most likely dealt with some other way.
 const RECENT_SECONDS: i64 = 7 * 86_400;
@@ -47,7 +49,8 @@ pub fn after_clear<'a>(
         Some(handoff.path.clone())
     });
     let Some(document) = document else { return Ok(None) };
-    let saved = finder.open_file(&document, std::slice::from_ref(cleared))?;
+    let saved =
+        finder.open_file(&document, &Vec::from_iter(SessionInfo::read(finder.env, &cleared.id)))?;
     let current = open()?;
     // If work went on after the document, the session's record has all of that and the rest.
     let (used, others) = match finder.later_state_of(&saved) {
@@ -63,15 +66,15 @@ pub fn after_clear<'a>(
 }
 
 /// The session that the user has just cleared.
-pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Result<Option<Session<'a>>> {
-    let Some(process) = &new.cleared_process else { return Ok(None) };
-    let of_process = finder.sessions()?.into_iter().filter(|session| {
-        Some(session.id.as_str()) != finder.current
-            && session.state.host.pid == *process
-            && handoff_agents::of(session).agent() == new.agent
+pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Option<Session<'a>> {
+    let process = new.cleared_process.as_ref()?;
+    let of_process = finder.sessions().into_iter().filter(|info| {
+        Some(info.id.as_str()) != finder.current
+            && info.pid == *process
+            && handoff_agents::named(&info.agent).agent() == new.agent
     });
     // One that was cleared again at once has no Layer 3 to tell its time by.
-    Ok(of_process.max_by_key(|it| it.record_file().metadata().and_then(|it| it.modified()).ok()))
+    of_process.max_by_key(|info| info.saved_at)?.open(finder.env)
 }
 
 /// The new session goes on with the active task of the cleared one.
@@ -94,16 +97,18 @@ pub fn carry_rules<'a>(
     cleared: &Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<Record>> {
-    let rules = guard::record_of(cleared, finder.deadline)?.conversation.rules;
+    let rules = sessions::read(cleared, finder.deadline)?.conversation.rules;
     if rules.in_force().next().is_none() {
         return Ok(None);
     }
     let mut current = open()?;
     current.change(|state| state.host.pid.clone_from(&cleared.state.host.pid));
-    let mut record = OpenRecord::load(&current, handoff_agents::of(&current), finder.deadline)?;
-    record.record_mut().take_over_rules(rules);
-    record.save_or_fail(&current)?;
-    Ok(Some(record.take_current()))
+    let how = Update::until(finder.deadline).without_catching_up().required();
+    let updated = sessions::update(&mut current, how, |open| {
+        open.record_mut().take_over_rules(rules);
+        Ok(())
+    })?;
+    Ok(Some(updated.record))
 }
 
 /// `own` is the new session's record. The user is told only of a session that did not end by their will.
@@ -121,7 +126,7 @@ pub fn brief(
     if !trip::take_expected(env, new.agent, project) {
         let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
         brief.last_document = newest.map(|it| LastDocument { name: it.name(project), at: it.at });
-        brief.last_session = last_session(finder, cleared, Describer { language, project })?;
+        brief.last_session = last_session(finder, cleared, Describer { language, project });
     }
     let notice = |last| wording::notice(last, env.now, language);
     let for_user = brief.last_session.as_ref().and_then(notice);
@@ -141,9 +146,8 @@ fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Br
     let kept = problems::or_log(env, held::kept(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
     let recalled = recalled::recall(env, &worker, project, language);
-    let sessions = problems::or_log(env, Session::all(env)).unwrap_or_default();
     let say = Describer { language, project };
-    let repeated = dead_ends::repeated(&sessions, project);
+    let repeated = dead_ends::repeated(env, project);
     Brief {
         rules: subagent::rule_lines(&Holdings::of(own, &kept).rules, language),
         dead_ends: repeated.iter().map(|it| say.correction(&it.correction)).collect(),
@@ -157,20 +161,22 @@ fn last_session(
     finder: &StateFinder<'_, '_>,
     cleared: Option<&Session<'_>>,
     say: Describer<'_>,
-) -> Result<Option<LastSession>> {
-    let is_cleared = |session: &Session<'_>| cleared.is_some_and(|it| it.id == session.id);
-    let mut sessions = finder.sessions()?;
+) -> Option<LastSession> {
+    let is_cleared = |session: &SessionInfo| cleared.is_some_and(|it| it.id == session.id);
+    let mut sessions = finder.sessions();
     sessions.retain(|session| Some(session.id.as_str()) != finder.current);
     sessions.sort_by_key(|session| !is_cleared(session));
     for session in sessions {
-        let (ending, was_cleared) = (session.ending(), is_cleared(&session));
+        let (ending, was_cleared) = (session.ending(finder.env), is_cleared(&session));
         if !was_cleared && !matches!(ending, Ending::Closed | Ending::Killed) {
             continue;
         }
-        let Ok(saved) = finder.open_session(session) else { continue };
-        if finder.env.now - saved.at >= RECENT_SECONDS {
+        if finder.env.now - session.last_worked() >= RECENT_SECONDS {
             break;
         }
+        let Some(Ok(saved)) = session.open(finder.env).map(|it| finder.open_session(it)) else {
+            continue;
+        };
         if let Content::Session(_, record) = &saved.content
             && !saved.is_small_talk()
         {
@@ -181,8 +187,8 @@ fn last_session(
                 () if ending == Ending::Killed => End::CutOff,
                 () => End::Closed,
             };
-            return Ok(Some(LastSession::of(record, saved.at, end, say)));
+            return Some(LastSession::of(record, saved.at, end, say));
         }
     }
-    Ok(None)
+    None
 }

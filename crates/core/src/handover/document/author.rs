@@ -11,6 +11,7 @@ use handoff_session::record::Record;
 use handoff_session::{Ending, Session};
 
 use crate::handover::saved::{Content, SavedState, StateFinder};
+use crate::sessions;
 use crate::sessions::history;
 use crate::sessions::history::History;
 
@@ -59,11 +60,12 @@ impl<'a> Author<'a> {
     pub fn for_server(env: &'a Environment, project: &Path, deadline: Instant) -> Result<Self> {
         let finder = StateFinder { env, project, current: None, deadline };
         let agent = history::calling_agent(env);
-        let mut open = finder.sessions()?;
-        open.retain(|session| {
-            matches!(session.ending(), Ending::Running | Ending::Unknown)
-                && agent.is_none_or(|agent| handoff_agents::of(session).agent() == agent)
+        let mut open = finder.sessions();
+        open.retain(|info| {
+            matches!(info.ending(env), Ending::Running | Ending::Unknown)
+                && agent.is_none_or(|agent| handoff_agents::named(&info.agent).agent() == agent)
         });
+        let open: Vec<Session<'a>> = open.iter().filter_map(|info| info.open(env)).collect();
         let named = open.iter().find(|session| Some(session.id.as_str()) == env.session_id());
         match (agent, named, &open[..]) {
             (Some(agent), ..) if catalog::is_other(agent) => {
@@ -94,7 +96,7 @@ impl<'a> Author<'a> {
 
     fn of_session(session: &Session<'a>, deadline: Instant) -> Result<Self> {
         Ok(match handoff_base::store::is_read_only(&session.folder) {
-            true => Self::Unstored(Box::new(handoff_agents::peek_record(session, deadline)?)),
+            true => Self::Unstored(Box::new(sessions::read(session, deadline)?)),
             false => Self::Session(Box::new(session.clone())),
         })
     }

@@ -24,7 +24,8 @@ use handoff_session::{Handoff, Session};
 use super::document::author::Author;
 use super::document::given_notes::GivenNotes;
 use crate::handover::document::wording::{Matter, Written};
-use crate::sessions::save;
+use crate::sessions;
+use crate::sessions::Update;
 
 const DEFAULT_SLUG: &str = "auto-handoff";
 /// At three bytes a character, this stays within every file system's limit.
@@ -90,14 +91,16 @@ pub fn write_with_notes(
     let mut record = match &mut session {
         Some(session) => {
             if !given.notes.is_empty() {
-                let mut open = handoff_agents::open_record(session, deadline)?;
-                // A rule may quote a message that only the hooks have seen so far.
-                open.take_in_held();
-                let place = open.place();
-                file_in(open.record_mut(), place);
-                is_filed = problems::or_log(env, open.save_or_fail(session)).is_some();
+                let filed = sessions::update(session, Update::until(deadline).required(), |open| {
+                    // A rule may quote a message that only the hooks have seen so far.
+                    open.take_in_held();
+                    let place = open.place();
+                    file_in(open.record_mut(), place);
+                    Ok(())
+                });
+                is_filed = problems::or_log(env, filed).is_some();
             }
-            let saved = save::save_layers(session, config, deadline)?;
+            let saved = Update::until(deadline).with_git_and_layers(config).run(session)?;
             problems::or_log(env, saved.written);
             saved.record
         }
@@ -189,15 +192,19 @@ pub fn add_notes(
         format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n")).as_bytes(),
     )?;
 
-    let mut open = handoff_agents::open_record(session, deadline)?;
-    let place = open.place();
-    open.record_mut().file_notes(&Notebook::read(&reply), place, session.env.now);
+    let now = session.env.now;
+    let mut place = Place::default();
+    let saved = sessions::update(session, Update::until(deadline).with_layers(config), |open| {
+        place = open.place();
+        open.record_mut().file_notes(&Notebook::read(&reply), place, now);
+        Ok(())
+    })?;
     session.change(|state| {
         if let Some(handoff) = &mut state.handoff {
             handoff.place = place;
         }
     });
-    save::commit(session, config, open).written.map(|()| Some(path))
+    saved.written.map(|()| Some(path))
 }
 
 /// A cloned repository could link either folder to anywhere.

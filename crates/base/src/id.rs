@@ -1,0 +1,39 @@
+//! Finding what the user means by the first characters of an id.
+
+use anyhow::{Result, bail};
+
+/// Returns the id that is `prefix`, or else the only one that starts with it. An id may be listed twice.
+pub fn by_prefix<'a>(
+    prefix: &str,
+    ids: impl IntoIterator<Item = &'a str>,
+) -> Result<Option<&'a str>> {
+    if prefix.is_empty() {
+        return Ok(None);
+    }
+    let found: Vec<&str> = ids.into_iter().filter(|id| id.starts_with(prefix)).collect();
+    if let Some(exact) = found.iter().find(|id| **id == prefix) {
+        return Ok(Some(exact));
+    }
+    let Some(one) = found.first() else { return Ok(None) };
+    if let Some(other) = found.iter().find(|other| *other != one) {
+        bail!("{prefix:?} starts both {one} and {other}; give more of the id");
+    }
+    Ok(Some(one))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_finds_one_id_or_says_why_not() {
+        let find = |prefix| by_prefix(prefix, ["ab12", "ab1", "ab34", "cd56", "cd56"]);
+        assert_eq!(find("ab1").unwrap(), Some("ab1"));
+        assert_eq!(find("ab3").unwrap(), Some("ab34"));
+        assert_eq!(find("c").unwrap(), Some("cd56"));
+        assert_eq!(find("x").unwrap(), None);
+        assert_eq!(find("").unwrap(), None);
+        let error = find("ab").unwrap_err().to_string();
+        assert_eq!(error, "\"ab\" starts both ab12 and ab1; give more of the id");
+    }
+}

@@ -1,0 +1,62 @@
+//! Releases up to 0.4.0 kept some of a session's state in small files of their own. This takes them
+//! into the state.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use handoff_base::store;
+
+use crate::compaction::Event;
+use crate::state::LastImport;
+use crate::{Ending, Session, State};
+
+const MAIN_CHECKOUT: &str = "main-checkout";
+const FORKED: &str = "forked";
+const SCHEDULED: &str = "scheduled";
+const READ_AS_OF: &str = "read-as-of";
+/// Up to 0.3.0, this file said that Codex was owed a restore.
+const OWED: &str = "owed-cbf29ce484222325";
+/// Nothing in these is needed any more.
+const SPENT_PREFIXES: [&str; 5] =
+    ["rule-changes", "compacted-by-hand", "compacting-", "restore-owed", "owed-"];
+
+/// The files stay for now. A session that is still open may run an earlier release's hooks, which
+/// need them and drop from the state the fields that they do not know.
+pub(crate) fn take_in(state: &mut State, folder: &Path) {
+    if std::mem::replace(&mut state.has_taken_in_markers, true) {
+        return;
+    }
+    let text = |name: &str| store::read_text_lossy(&folder.join(name)).ok().flatten();
+    state.main_checkout = text(MAIN_CHECKOUT).map(Into::into);
+    state.forked_at = text(FORKED).and_then(|time| time.parse().ok());
+    let hashes = text(SCHEDULED).unwrap_or_default();
+    state.scheduled =
+        hashes.lines().filter_map(|hash| u64::from_str_radix(hash, 16).ok()).collect();
+    let import = text(READ_AS_OF).zip(store::modified(&folder.join(READ_AS_OF)));
+    state.last_import = import.map(|(stamp, at)| LastImport { stamp, at });
+    if let Some(at) = store::modified(&folder.join(OWED)) {
+        state.compacting.step(Event::Deferred, at);
+    }
+}
+
+impl Session<'_> {
+    /// Stores what the files said and removes them, unless the session may still be running.
+    pub fn remove_old_markers(&mut self) -> Result<()> {
+        let is_marker = |name: &str| {
+            [MAIN_CHECKOUT, FORKED, SCHEDULED, READ_AS_OF].contains(&name)
+                || SPENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        };
+        let mut markers: Vec<_> =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().collect();
+        markers.retain(|file| is_marker(&file.file_name().to_string_lossy()));
+        if markers.is_empty() || !(self.state.is_closed || self.ending() == Ending::Killed) {
+            return Ok(());
+        }
+        self.keeping_times(|session| {
+            session.store_change(|_| ())?;
+            session.save_spare_state()
+        })?;
+        markers.iter().try_for_each(|file| store::remove(&file.path()))
+    }
+}
