@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_agents::Host;
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_base::cache::{Memo, Stamp};
 use handoff_base::{Environment, Timestamp, git, parallel};

@@ -225,7 +225,7 @@ fn a_fork_can_be_rewound_and_forked_without_its_parent() {
     work_that_stays(&parent);
     // Enough to be sealed.
     for page in 0..40 {
-        parent.append_user(format!("Look at page {page}. {}", "It is long. ".repeat(400)));
+        parent.append_user(format!("Look at page {page}. {}", "very long ".repeat(480)));
     }
     parent.compact("DECISION: Post in cents");
     let point = parent.parent.borrow().clone();
