@@ -1,6 +1,8 @@
-//! Paths as a shell would take them, worked out from their text alone.
+//! Resolves paths as a shell would, from their text alone.
 
-/// Where `path` leads from `folder`, with forward slashes. It is relative if both are.
+use std::path::Path;
+
+/// Returns where `path` leads from `folder`, with forward slashes. It is relative if both are.
 pub fn resolve(folder: Option<&str>, path: &str) -> String {
     let mut path = path.replace('\\', "/");
     let folder = folder.map(|folder| folder.replace('\\', "/"));
@@ -10,7 +12,9 @@ pub fn resolve(folder: Option<&str>, path: &str) -> String {
     {
         path = format!("{}:{}", char::from(*drive).to_ascii_uppercase(), &path[2..]);
     }
-    if let Some(folder) = folder.filter(|_| !is_rooted(&path)) {
+    if let Some(folder) = folder
+        && !is_rooted(&path)
+    {
         path = format!("{folder}/{path}");
     }
     let mut parts: Vec<&str> = Vec::new();
@@ -29,7 +33,15 @@ pub fn resolve(folder: Option<&str>, path: &str) -> String {
     }
 }
 
-/// Whether the shell would expand nothing in it but a `~`.
+/// Works like `resolve`, and also replaces a leading `~` or `$HOME` with `home`.
+pub fn expand(folder: &str, path: &str, home: &Path) -> String {
+    match below(path, "~").or(below(path, "$HOME")) {
+        Some(rest) => resolve(Some(folder), &format!("{}{rest}", home.display())),
+        None => resolve(Some(folder), path),
+    }
+}
+
+/// Returns whether the shell would expand nothing in `path` but a `~`.
 pub fn is_literal(path: &str) -> bool {
     !path.contains(['$', '`', '*', '?', '{', '…'])
 }
@@ -38,12 +50,12 @@ pub fn is_rooted(path: &str) -> bool {
     path.starts_with(['/', '~', '$']) || has_drive(path)
 }
 
-/// What follows `folder` in `path`: nothing, or a slash and more.
+/// Returns what follows `folder` in `path`, which is empty or starts with a slash.
 pub fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Whether two paths differ at most in the way that their slashes lean.
+/// Returns whether two paths are equal, taking a backslash for a slash.
 pub fn is_same(one: &str, other: &str) -> bool {
     let forward = |byte: u8| if byte == b'\\' { b'/' } else { byte };
     one.len() == other.len() && one.bytes().rev().map(forward).eq(other.bytes().rev().map(forward))

@@ -1,9 +1,13 @@
-//! What a step asks for, however it is launched: `uv run pytest -q a.py` and
-//! `python3 -m pytest a.py` both ask for `pytest` on `a.py`.
+//! Sums up a step as an `Invocation`, which is the same however the step is launched. Both
+//! `uv run pytest -q a.py` and `python3 -m pytest a.py` ask for `pytest` on `a.py`.
+//!
+//! Hashes of these values are stored, so they must not change for a command that is understood.
 
-use crate::steps::{INTERPRETERS, PACKAGE_VERBS, Step, file_name, is_check_word, is_name};
+use crate::launcher::{self, LauncherKind};
+use crate::program::{PACKAGE_MANAGERS, file_name, tool_name};
+use crate::steps::{PACKAGE_VERBS, Step, is_check_word, is_name};
 
-/// Options whose value may be the next word.
+/// These options may take the next word as their value.
 #[rustfmt::skip]
 const TAKES_VALUE: &[&str] = &[
     "-C", "-c", "-e", "-F", "-H", "-j", "-k", "-m", "-o", "-p", "-R", "-t", "-X", "-run", "-skip",
@@ -14,7 +18,8 @@ const TAKES_VALUE: &[&str] = &[
     "--python", "--repo", "--reporter", "--skip", "--target", "--tb", "--test", "--tests",
     "--timeout", "--title", "--verbosity", "--with",
 ];
-const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
+/// A step is named after these interpreters, and not after the script that they run.
+const NAMED_INTERPRETERS: &[&str] = &["php", "zsh", "dash", "fish"];
 /// Beside the verbs for packages, these subcommands are not the project's scripts either.
 const PACKAGE_MANAGERS_OWN: &[&str] = &[
     "publish", "pack", "whoami", "login", "version", "config", "link", "audit", "outdated", "init",
@@ -27,9 +32,9 @@ const PLAIN_TOOLS: &[&str] = &[
     "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "mypy", "pyright",
     "eslint", "tsc", "prettier", "black", "flake8", "gofmt", "shellcheck",
 ];
-const SCRIPT_ENDINGS: &[&str] = &[".sh", ".py", ".js", ".rb", ".pl"];
+const SCRIPT_SUFFIXES: &[&str] = &[".sh", ".py", ".js", ".rb", ".pl"];
 const TWO_SUBCOMMANDS: &[&str] = &["gh", "glab", "docker", "podman", "mise", "deno", "nix"];
-/// The subcommands and scripts that start a server.
+/// These subcommands and scripts start a server.
 const SERVER_WORDS: &[&str] = &[
     "dev",
     "serve",
@@ -53,18 +58,18 @@ const RUNS_NOTHING: &[&str] = &[
     "--dry-run", "--help", "-h", "--version", "--fixtures", "--showConfig", "-DskipTests",
 ];
 /// These say which project is meant.
-const PLACING: &[&str] =
+const PROJECT_OPTIONS: &[&str] =
     &["-C", "--dir", "--cwd", "--prefix", "--directory", "--manifest-path", "--config", "-scheme"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Invocation {
-    /// The tool with its subcommand or script: `pytest`, `cargo test`, `npm build`, `gen.py`.
+    /// The action is the tool with its subcommand or script: `pytest`, `cargo test`, `gen.py`.
     pub action: String,
-    /// The other arguments that are no options.
+    /// The targets are the other arguments that are not options.
     pub targets: Vec<String>,
-    /// Each with its value, which is empty if it has none.
+    /// Each option comes with its value, which is empty if it has none.
     pub options: Vec<(String, String)>,
-    /// The programs up to the tool, as written: `uv run pytest`, `.venv/bin/pytest`.
+    /// These are the programs up to the tool, as written: `uv run pytest`, `.venv/bin/pytest`.
     pub launch: Vec<String>,
     pub form: Form,
 }
@@ -73,35 +78,35 @@ pub struct Invocation {
 pub enum Form {
     #[default]
     Tool,
-    /// A goal or script that the project has defined for a task runner.
+    /// The step runs a goal or script that the project has defined for a task runner.
     Task,
-    /// A file that is run.
+    /// The step runs a file.
     Script,
-    /// A program that is given in the command itself.
+    /// The step runs code that is given in the command itself.
     Inline,
 }
 
 impl Invocation {
     pub fn runs_nothing(&self) -> bool {
         self.has_option(RUNS_NOTHING)
-            || [" version", " help"].iter().any(|ending| self.action.ends_with(ending))
+            || [" version", " help"].iter().any(|suffix| self.action.ends_with(suffix))
             || (self.action.starts_with("make") && self.has_option(&["-n"]))
     }
 
-    /// The same for all runs that differ only in how much of one job they do.
+    /// Returns a name that is shared by all runs that differ only in how much of one job they do.
     pub fn job(&self) -> String {
         let mut job = self.action.clone();
         for (name, value) in &self.options {
             let picks_package =
                 self.form == Form::Task && matches!(&**name, "--filter" | "-F" | "-w");
-            if picks_package || PLACING.contains(&name.as_str()) || name == "-tags" {
+            if picks_package || PROJECT_OPTIONS.contains(&name.as_str()) || name == "-tags" {
                 job.extend([" ", name, " ", value]);
             }
         }
         job
     }
 
-    /// Whether it names a file, folder or package to work on, and not the whole project.
+    /// Returns whether it names a file, folder or package to work on, and not the whole project.
     pub fn has_narrow_target(&self) -> bool {
         self.targets.iter().any(|target| !matches!(&**target, "." | "./" | "./..."))
     }
@@ -111,8 +116,8 @@ impl Invocation {
         let plain = invocation.take_options(step.unquoted_words());
         let plain: Vec<&str> = plain.iter().map(String::as_str).collect();
         let mut start = 0;
-        while let Some(length) = invocation.launcher_length(&plain[start..]) {
-            start += length;
+        while let Some(len) = invocation.take_launcher(&plain[start..]) {
+            start += len;
         }
         invocation.launch = plain[..=start].iter().map(|word| (*word).to_owned()).collect();
         invocation.take_action(plain[start], &plain[start + 1..]);
@@ -129,21 +134,21 @@ impl Invocation {
     }
 
     pub fn starts_server(&self) -> bool {
-        let task = self.targets.first().filter(|_| self.form == Form::Script);
-        self.says_any(SERVER_WORDS)
-            || task.is_some_and(|task| SERVER_WORDS.contains(&task.as_str()))
+        let is_task_of_script =
+            |task: &String| self.form == Form::Script && SERVER_WORDS.contains(&task.as_str());
+        self.action_has_any(SERVER_WORDS) || self.targets.first().is_some_and(is_task_of_script)
     }
 
-    /// Whether it formats, generates or migrates.
+    /// Returns whether it formats, generates or migrates.
     pub fn is_chore(&self) -> bool {
-        self.says_any(CHORE_WORDS)
+        self.action_has_any(CHORE_WORDS)
     }
 
-    fn says_any(&self, words: &[&str]) -> bool {
+    fn action_has_any(&self, words: &[&str]) -> bool {
         self.action.split([' ', ':', '.', '-', '_']).any(|word| words.contains(&word))
     }
 
-    /// Returns the other words, the program first.
+    /// Stores the options, and returns the other words, the program first.
     fn take_options(&mut self, words: Vec<String>) -> Vec<String> {
         let mut plain: Vec<String> = Vec::new();
         let mut words = words.into_iter().peekable();
@@ -161,32 +166,30 @@ impl Invocation {
         plain
     }
 
-    /// How many of the first words only launch the program that follows them.
-    fn launcher_length(&mut self, words: &[&str]) -> Option<usize> {
-        let program = tool_name(words[0]);
-        match (program, &words[1..]) {
-            ("npx" | "bunx" | "pnpx" | "uvx", [_, ..]) => Some(1),
-            ("uv" | "poetry" | "pipenv" | "pdm" | "pipx", ["run", _, ..])
-            | ("npm" | "pnpm" | "yarn" | "bundle" | "mise", ["exec" | "dlx", _, ..]) => Some(2),
-            ("pnpm" | "yarn", [tool, ..])
-                if PLAIN_TOOLS.contains(tool) || *tool == "playwright" =>
-            {
-                Some(1)
-            }
-            ("python", [_, ..]) => {
-                let is_module = |(name, value): &(String, String)| name == "-m" && value.is_empty();
-                let index = self.options.iter().position(is_module)?;
-                self.options.remove(index);
-                Some(1)
-            }
-            _ => None,
+    /// Returns how many of the first words only launch the tool that follows them.
+    fn take_launcher(&mut self, words: &[&str]) -> Option<usize> {
+        let [program, next, rest @ ..] = words else { return None };
+        let program = tool_name(program);
+        if program == "python" {
+            let is_module = |(name, value): &(String, String)| name == "-m" && value.is_empty();
+            let index = self.options.iter().position(is_module)?;
+            self.options.remove(index);
+            return Some(1);
+        }
+        let runner = launcher::named(program).find(|row| row.kind == LauncherKind::Runner)?;
+        let runs_own_tool = launcher::TOOL_RUNNERS.contains(&program) && is_project_tool(next);
+        if runner.subcommands.is_empty() || runs_own_tool {
+            Some(1)
+        } else if runner.subcommands.contains(next) && !rest.is_empty() {
+            Some(2)
+        } else {
+            None
         }
     }
 
-    fn take_action(&mut self, written: &str, rest: &[&str]) {
+    fn take_action(&mut self, written: &str, mut rest: &[&str]) {
         let program = tool_name(written);
         let mut action = vec![program];
-        let mut rest = rest;
         if PACKAGE_MANAGERS.contains(&program) {
             let runs = matches!(rest, ["run" | "run-script", ..]);
             rest = &rest[usize::from(runs)..];
@@ -199,18 +202,21 @@ impl Invocation {
             rest = rest.get(1..).unwrap_or_default();
         } else if GOAL_RUNNERS.contains(&program) {
             action.extend(rest.iter().filter(|goal| **goal != "clean" || rest.len() == 1));
-            (self.form, rest) = (Form::Task, &[]);
-        } else if INTERPRETERS.contains(&program) && !self.has_option(&["--test"]) {
+            self.form = Form::Task;
+            rest = &[];
+        } else if is_interpreter(program) && !self.has_option(&["--test"]) {
             self.form = Form::Inline;
-            if let Some((script, more)) =
-                rest.split_first().filter(|_| !self.has_option(&["-c", "-e", "-p", "-"]))
+            if let [script, more @ ..] = rest
+                && !self.has_option(&["-c", "-e", "-p", "-"])
             {
-                (self.form, action, rest) = (Form::Script, vec![file_name(script)], more);
+                self.form = Form::Script;
+                action = vec![file_name(script)];
+                rest = more;
             }
         } else if written.contains('/')
-            && SCRIPT_ENDINGS.iter().any(|ending| written.ends_with(ending))
+            && SCRIPT_SUFFIXES.iter().any(|suffix| written.ends_with(suffix))
         {
-            // The same action as when an interpreter is named before it.
+            // The action is the same as when an interpreter is named before the script.
             self.form = Form::Script;
         } else if !PLAIN_TOOLS.contains(&program) {
             if program == "docker-compose" {
@@ -219,9 +225,9 @@ impl Invocation {
             let names = rest.iter().take_while(|word| is_name(word));
             let has_two = TWO_SUBCOMMANDS.contains(&program)
                 && !rest.first().is_some_and(|first| is_check_word(first));
-            let length = names.take(1 + usize::from(has_two)).count();
-            action.extend(&rest[..length]);
-            rest = &rest[length..];
+            let len = names.take(1 + usize::from(has_two)).count();
+            action.extend(&rest[..len]);
+            rest = &rest[len..];
             match action[..] {
                 ["mise", "run", _] | ["deno", "task", _] => self.form = Form::Task,
                 _ if written.contains('/') && !written.starts_with(['/', '~']) => {
@@ -238,7 +244,7 @@ impl Invocation {
     }
 }
 
-/// `plain` holds the words before the option that are no options.
+/// `plain` holds the words before the option that are not options.
 fn takes_value(option: &str, plain: &[String]) -> bool {
     let program = tool_name(&plain[0]);
     let follows_python = plain.last().is_some_and(|last| tool_name(last) == "python");
@@ -253,20 +259,14 @@ fn takes_value(option: &str, plain: &[String]) -> bool {
     }
 }
 
-/// One name for the ways of calling a program: `python3.12`, `./gradlew.bat`.
-fn tool_name(written: &str) -> &str {
-    let name = file_name(written);
-    let name = [".exe", ".cmd", ".bat"]
-        .iter()
-        .find_map(|ending| name.strip_suffix(ending))
-        .unwrap_or(name);
-    match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.') {
-        "python" | "py" => "python",
-        "pip" => "pip",
-        "gradlew" => "gradle",
-        "mvnw" => "mvn",
-        _ => name,
-    }
+fn is_interpreter(program: &str) -> bool {
+    matches!(launcher::kind_of(program), Some(LauncherKind::Interpreter | LauncherKind::Shell))
+        && !NAMED_INTERPRETERS.contains(&program)
+}
+
+/// Returns whether `pnpm NAME` runs a tool of this name, and not a script or a subcommand.
+pub(crate) fn is_project_tool(name: &str) -> bool {
+    PLAIN_TOOLS.contains(&name) || name == "playwright"
 }
 
 #[cfg(test)]

@@ -1,21 +1,22 @@
-//! Whether a command prints a secret because it was asked to.
+//! Tells whether a command prints a secret because it was asked to. `Printed` is the answer.
 //!
 //! Such output has no label for the redactor to find, so only the command tells what it is. This
 //! reads what is written: it cannot see into a script, a function or an alias.
 
 use handoff_base::redact::{is_named_as_secret, is_secret_name};
 
-use crate::script;
-use crate::script::{Link, Script, SimpleCommand, Word};
-use crate::steps::file_name;
+use crate::launcher::{self, LauncherKind};
+use crate::program::file_name;
+use crate::script::{self, Link, Script, SimpleCommand, Word, is_assignment, is_outside_name};
 
 /// `ssh host "bash -c '…'"` is two deep.
-const DEEPEST_NESTING: usize = 4;
+const MAX_NESTING: usize = 4;
 /// So many words may stand between a wrapper and the program that it starts.
-const WRAPPER_REACH: usize = 48;
+const MAX_WRAPPER_WORDS: usize = 48;
 
-/// A program, then words that all stand among its arguments. `|` parts alternatives, and `?` is the
-/// name of a secret. `asks_in_usual_words` covers the programs that need no row.
+/// Each row has a program, then words that all stand among its arguments. `|` separates
+/// alternatives, and `?` is the name of a secret. `asks_in_usual_words` covers the programs that
+/// need no row.
 #[rustfmt::skip]
 const REQUESTS: &[&str] = &[
     "age|gpg|gpg2|openssl|sops -d|decrypt",
@@ -50,7 +51,7 @@ const REQUESTS: &[&str] = &[
     "vault|bao kv get",
     "wg genkey|genpsk|showconf",
 ];
-/// In the same form, what prints settings that may have a secret among them.
+/// These rows have the same form. Their commands print settings that may include a secret.
 const LISTINGS: &[&str] = &[
     "docker|podman|docker-compose inspect|config",
     "helm get values|all",
@@ -68,13 +69,6 @@ const TAKE_ANY_WORDS: &[&str] = &[
     "go", "grep", "handoff", "ls", "man", "mkdir", "mv", "pip", "pip3", "printf", "pytest", "rg", "rm", "sed",
     "touch", "which",
 ];
-/// They run a command that stands among their arguments. So does one that is given `exec`, `run` or `--`.
-#[rustfmt::skip]
-const WRAPPERS: &[&str] = &[
-    "bash", "bunx", "chroot", "cmd", "command", "dash", "doas", "env", "eval", "exec", "fish", "nice",
-    "nohup", "npx", "powershell", "pwsh", "sh", "ssh", "sshpass", "su", "sudo", "time", "timeout", "uvx",
-    "watch", "wsl", "xargs", "zsh",
-];
 const PRINTERS: &[&str] = &["echo", "printf", "print", "write-output", "write-host"];
 const INTERPRETERS: &[&str] =
     &["python", "python3", "node", "bun", "deno", "ruby", "rails", "perl", "php"];
@@ -88,9 +82,10 @@ const CONSUMERS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Printed {
     Nothing,
-    /// Variables or settings. The names in the output say whether a secret is among them.
+    /// It prints variables or settings. The names in the output say whether one is a secret.
     Settings,
-    /// The whole environment, unless a filter follows. It does not outlast its pipeline.
+    /// It prints the whole environment, unless a filter follows. The end of its pipeline turns this
+    /// into another variant.
     Variables,
     Secret,
 }
@@ -99,24 +94,25 @@ pub fn printed_by(command: &str) -> Printed {
     printed_and_saved_by(command).0
 }
 
-/// Also the files that it redirects a secret to.
+/// Also returns the files that the command redirects a secret to.
 pub fn printed_and_saved_by(command: &str) -> (Printed, Vec<String>) {
     let mut saved = Vec::new();
     (read(command, 0, &mut saved), saved)
 }
 
 fn read(text: &str, depth: usize, saved: &mut Vec<String>) -> Printed {
-    if depth > DEEPEST_NESTING {
+    if depth > MAX_NESTING {
         return Printed::Nothing;
     }
     let script = script::read(text);
-    let mut reader = Reader { text, script: &script, depth, holders: Vec::new() };
-    let (mut most, mut substituted) = (Printed::Nothing, Printed::Nothing);
+    let mut finder = SecretFinder { text, script: &script, depth, holders: Vec::new() };
+    let mut worst = Printed::Nothing;
+    let mut substituted = Printed::Nothing;
     for (index, command) in script.commands.iter().enumerate() {
-        let mut prints = reader.of_command(command, saved);
+        let mut prints = finder.of_command(command, saved);
         if !command.is_substituted {
             // A substitution is listed just before the command that is given its output.
-            if substituted == Printed::Secret && reader.passes_on(command) {
+            if substituted == Printed::Secret && finder.passes_on(command) {
                 prints = Printed::Secret;
             }
             substituted = Printed::Nothing;
@@ -127,22 +123,23 @@ fn read(text: &str, depth: usize, saved: &mut Vec<String>) -> Printed {
         if command.is_substituted {
             substituted = substituted.max(prints);
         } else {
-            most = most.max(prints);
+            worst = worst.max(prints);
         }
     }
-    most
+    worst
 }
 
-struct Reader<'a> {
+struct SecretFinder<'a> {
     text: &'a str,
     script: &'a Script<'a>,
     depth: usize,
-    /// The variables that the script has put a secret in.
+    /// The script has put a secret in these variables.
     holders: Vec<&'a str>,
 }
 
-impl<'a> Reader<'a> {
-    /// Whether a command prints the secret that is substituted into it. It may keep it for later.
+impl<'a> SecretFinder<'a> {
+    /// Returns whether a command prints the secret that is substituted into it. Also notes the
+    /// variables in which it keeps the secret for later.
     fn passes_on(&mut self, command: &SimpleCommand<'a>) -> bool {
         let assigned = command.words.iter().filter_map(|word| word.text.split_once('='));
         let kept = assigned.filter(|(_, value)| value.contains(['(', '`']));
@@ -156,38 +153,42 @@ impl<'a> Reader<'a> {
         let words = &command.words[start..];
         let Some(first) = words.first() else { return Printed::Nothing };
         let program = program_of(*first);
-        let mut fed = command.redirections.iter().filter(|it| it.operator == "<<<");
-        if fed.any(|it| self.expands_secret(it.target.text)) && !CONSUMERS.contains(&&*program) {
+        let mut fed = command.redirections.iter().filter(|input| input.operator == "<<<");
+        if fed.any(|input| self.expands_secret(input.target.text))
+            && !CONSUMERS.contains(&&*program)
+        {
             return Printed::Secret;
         }
-        let mut most = self.of_program(words);
-        let is_wrapper = WRAPPERS.contains(&&*program)
+        let mut worst = self.of_program(words);
+        let runs_another = is_wrapper(&program)
             || !TAKE_ANY_WORDS.contains(&&*program)
                 && words.iter().any(|word| ["exec", "run", "ssh", "--"].contains(&word.text));
-        if !is_wrapper {
-            return most;
+        if !runs_another {
+            return worst;
         }
-        for index in 1..words.len().min(WRAPPER_REACH) {
+        for index in 1..words.len().min(MAX_WRAPPER_WORDS) {
             let word = words[index].text;
             if ["test", "vitest", "jest"].contains(&word) {
                 break;
             }
             // Only a shell has these two, so in `npm run export` one names a script.
             if !word.starts_with('-') && !["set", "export"].contains(&word) {
-                most = most.max(self.of_program(&words[index..]));
+                worst = worst.max(self.of_program(&words[index..]));
             }
             if word.contains([' ', '$']) && word.starts_with(['"', '\'']) {
                 let inner = words[index].unquoted().unwrap_or_default();
-                most = most.max(read(&inner, self.depth + 1, saved));
+                worst = worst.max(read(&inner, self.depth + 1, saved));
             }
             if TAKE_ANY_WORDS.contains(&word) && words[index - 1].text != "-u" {
                 break;
             }
         }
-        if self.depth == 0 && command.redirections.iter().any(|it| it.operator.starts_with("<<")) {
-            most = self.bulk().map(|text| read(text, 1, saved)).fold(most, Printed::max);
+        if self.depth == 0
+            && command.redirections.iter().any(|input| input.operator.starts_with("<<"))
+        {
+            worst = self.bulk().map(|text| read(text, 1, saved)).fold(worst, Printed::max);
         }
-        most
+        worst
     }
 
     /// `words` start with the program.
@@ -275,14 +276,20 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// What is left of the first command's output at the end of its pipeline.
+/// Returns whether `program` always runs a command that stands among its arguments.
+fn is_wrapper(program: &str) -> bool {
+    launcher::kind_of(program).is_some_and(|kind| kind != LauncherKind::Interpreter)
+}
+
+/// Returns what is left of the first command's output at the end of its pipeline.
 fn after_pipes(
     prints: Printed,
     commands: &[SimpleCommand<'_>],
     saved: &mut Vec<String>,
 ) -> Printed {
     let is_substituted = commands[0].is_substituted;
-    let (mut is_filtered, mut is_named) = (false, false);
+    let mut is_filtered = false;
+    let mut is_named = false;
     let stages = commands.iter().filter(|command| command.is_substituted == is_substituted);
     for (index, stage) in stages.enumerate() {
         let program = program_of(stage.words[0]);
@@ -292,14 +299,14 @@ fn after_pipes(
         let is_consumed = CONSUMERS.contains(&&*program)
             || has(&["--password-stdin"])
             || is_search && has(&["-q", "-c"]);
-        let file = stage.redirections.iter().find(|it| {
-            [">", ">>", "1>", "&>"].contains(&it.operator)
-                && !it.target.text.starts_with("/dev/std")
+        let file = stage.redirections.iter().find(|output| {
+            [">", ">>", "1>", "&>"].contains(&output.operator)
+                && !output.target.text.starts_with("/dev/std")
         });
         if index > 0 && is_consumed {
             return Printed::Nothing;
         }
-        if let Some(file) = file.map(|it| bare(it.target.text)) {
+        if let Some(file) = file.map(|output| bare(output.target.text)) {
             if prints == Printed::Secret && !file.starts_with("/dev/") {
                 saved.push(file.to_owned());
             }
@@ -330,9 +337,9 @@ fn is_listed(rows: &[&str], program: &str, arguments: &[&str]) -> bool {
     })
 }
 
-/// As in `gh auth token`, `heroku config:get API_KEY` and `gcloud auth print-access-token`.
+/// Recognizes `gh auth token`, `heroku config:get API_KEY` and `gcloud auth print-access-token`.
 fn asks_in_usual_words(program: &str, arguments: &[&str]) -> bool {
-    if TAKE_ANY_WORDS.contains(&program) || WRAPPERS.contains(&program) {
+    if TAKE_ANY_WORDS.contains(&program) || is_wrapper(program) {
         return false;
     }
     // What follows these is for another program, or picks tests.
@@ -373,31 +380,26 @@ fn prints_variable(line: &str, prints_all: bool) -> bool {
     }
 }
 
-/// As in `os.environ["API_TOKEN"]` and `process.env.API_TOKEN`.
+/// Recognizes code such as `os.environ["API_TOKEN"]` and `process.env.API_TOKEN`.
 fn reads_variable(code: &str) -> bool {
     let readers =
         ["env", "ENV", "environ", "getenv", "GetEnvironmentVariable", "settings", "credentials"];
     let words = code.split(is_outside_name).filter(|word| !["", "get", "fetch"].contains(word));
-    words.clone().zip(words.skip(1)).any(|(it, name)| readers.contains(&it) && is_secret_name(name))
+    words
+        .clone()
+        .zip(words.skip(1))
+        .any(|(word, name)| readers.contains(&word) && is_secret_name(name))
 }
 
-/// Whether a pattern such as `pass|token` or `^API_KEY=` looks for a secret.
+/// Returns whether a pattern such as `pass|token` or `^API_KEY=` looks for a secret.
 pub fn names_secret(pattern: &str) -> bool {
-    let is_part = |word: &str| ["pass", "key"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    let is_part = |word: &str| ["pass", "key"].iter().any(|part| word.eq_ignore_ascii_case(part));
     pattern.split(is_outside_name).any(|word| is_secret_name(word) || is_part(word))
 }
 
 fn powershell_variable(word: &str) -> Option<&str> {
     let (drive, name) = word.split_at_checked("env:".len())?;
     drive.eq_ignore_ascii_case("env:").then_some(name)
-}
-
-fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| !name.contains(is_outside_name))
-}
-
-fn is_outside_name(character: char) -> bool {
-    !character.is_ascii_alphanumeric() && character != '_'
 }
 
 fn program_of(word: Word<'_>) -> String {

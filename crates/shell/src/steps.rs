@@ -1,6 +1,8 @@
-//! One step of a shell command, and what kind of work it is.
+//! Defines a `Step`, which is one command of a chain, and tells what kind of work it does.
 
 use crate::chain::Setting;
+use crate::launcher::{self, LauncherKind};
+use crate::program::file_name;
 use crate::{chain, folder};
 
 const GIT_CHANGES: &[&str] =
@@ -15,10 +17,8 @@ const GITHUB_CHANGES: &[&str] = &[
 ];
 const TEST_FILTERS: &[&str] =
     &["-run", "-k", "-t", "--filter", "--grep", "--tests", "-Dtest", "-only-testing"];
-const LAUNCHERS: &[&str] = &["sudo", "time", "timeout", "nohup", "exec", "env"];
-pub(crate) const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bash", "sh"];
-/// Programs whose own options may stand before or between their subcommands: `npm run -s test`.
-const RUNNERS: &[&str] =
+/// These programs may have their own options before or between subcommands: `npm run -s test`.
+const TAKE_OPTIONS_ANYWHERE: &[&str] =
     &["npm", "pnpm", "yarn", "bun", "npx", "deno", "cargo", "uv", "poetry", "just"];
 pub(crate) const PACKAGE_VERBS: &[&str] = &[
     "install",
@@ -45,7 +45,7 @@ const CHECK_WORDS: &[&str] = &[
     "make", "compile", "verify", "ci", "e2e", "mvn", "gradle", "gradlew", "xcodebuild",
 ];
 const TEST_WORDS: &[&str] = &["test", "jest", "spec", "phpunit", "tox", "e2e"];
-/// Programs that look around, move files or steer the shell. How they end says nothing of the
+/// These programs look around, move files or steer the shell. How they end says nothing of the
 /// project. Reserved words are among them because they may follow `time`.
 #[rustfmt::skip]
 const INCIDENTAL: &[&str] = &[
@@ -57,24 +57,24 @@ const INCIDENTAL: &[&str] = &[
     "tail", "tee", "test", "touch", "tr", "trap", "tree", "true", "type", "uniq", "unset", "until",
     "wait", "wc", "which", "while", "xargs",
 ];
-/// Those of them after which a command may end otherwise.
+/// These incidental programs may change how a later command ends.
 const INCIDENTAL_CHANGES: &[&str] = &[
     "chmod", "cp", "kill", "ln", "mkdir", "mv", "open", "pkill", "rm", "rmdir", "sleep", "touch",
     "xargs",
 ];
 
-/// One command of a chain, without its redirections and the pipes that follow it.
+/// A step is one command of a chain. Its redirections and the pipes after it are in `setting`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub(crate) words: Vec<String>,
-    /// How many of the first words only prepare the program: `RUST_LOG=1 timeout 60`.
+    /// So many of the first words only prepare the program, as in `RUST_LOG=1 timeout 60`.
     pub(crate) preamble: usize,
-    /// Where an earlier `cd` of the chain went, or else where the chain began, if that is known.
+    /// This is where an earlier `cd` went, or else where the chain began, if that is known.
     pub folder: Option<String>,
     pub setting: Setting,
 }
 
-/// The steps of `command` that do more than look around.
+/// Returns the steps of `command` that do more than look around.
 pub fn working_steps(command: &str) -> Vec<Step> {
     chain::read(command, None).into_iter().filter(Step::does_work).collect()
 }
@@ -88,7 +88,7 @@ impl Step {
         file_name(&self.words[self.preamble])
     }
 
-    /// The program with its subcommands or script: `cargo test`, `npm run build`,
+    /// Returns the program with its subcommands or script: `cargo test`, `npm run build`,
     /// `python3 tools/gen.py`.
     pub fn family(&self) -> String {
         // A git command that stopped on a conflict is finished by another, so they are one family.
@@ -96,18 +96,14 @@ impl Step {
             return if self.has_any(&["push"]) { "git push" } else { "git" }.to_owned();
         }
         let arguments = self.arguments_without_runner_options();
-        let mut family = self.program().to_owned();
-        for argument in arguments.iter().take(self.family_length(&arguments)) {
-            family.push(' ');
-            family.push_str(argument);
-        }
-        family
+        let names = arguments.iter().copied().take(self.family_len(&arguments));
+        Vec::from_iter(std::iter::once(self.program()).chain(names)).join(" ")
     }
 
-    /// An option goes with the path after it. A name after it may be a subcommand, and stays.
+    /// Drops each option with the path after it. A name after it may be a subcommand, and stays.
     fn arguments_without_runner_options(&self) -> Vec<&str> {
         let arguments = self.arguments().iter().map(String::as_str);
-        if !RUNNERS.contains(&self.program()) {
+        if !TAKE_OPTIONS_ANYWHERE.contains(&self.program()) {
             return arguments.collect();
         }
         let before = std::iter::once("").chain(arguments.clone());
@@ -118,10 +114,10 @@ impl Step {
         own.zip(before).filter(is_kept).map(|(word, _)| word).collect()
     }
 
-    /// How many of the first arguments say what is run, and not what it is run on.
-    fn family_length(&self, arguments: &[&str]) -> usize {
-        // One more, for an option's value: `pnpm --filter web run test`.
-        let reach = MAX_SUBCOMMANDS + usize::from(RUNNERS.contains(&self.program()));
+    /// Returns how many of the first arguments say what is run, and not what it is run on.
+    fn family_len(&self, arguments: &[&str]) -> usize {
+        // An option's value may take up one more word, as in `pnpm --filter web run test`.
+        let reach = MAX_SUBCOMMANDS + usize::from(TAKE_OPTIONS_ANYWHERE.contains(&self.program()));
         let names = arguments.iter().take(reach).take_while(|word| is_name(word)).count();
         if let Some(check) = arguments[..names].iter().position(|word| is_check_word(word)) {
             check + 1
@@ -134,7 +130,7 @@ impl Step {
         }
     }
 
-    /// Whether it tests, builds or lints.
+    /// Returns whether it tests, builds or lints.
     pub fn is_check(&self) -> bool {
         let family = self.family();
         // `pip install pytest` runs no test.
@@ -148,7 +144,7 @@ impl Step {
         TEST_WORDS.iter().any(|word| family.contains(word)) && self.is_check()
     }
 
-    /// Whether it picks out single tests by name.
+    /// Returns whether it picks out single tests by name.
     pub fn is_filtered(&self) -> bool {
         let is_filter = |word: &String| {
             let option = word.split(['=', ':']).next().unwrap_or_default();
@@ -157,8 +153,8 @@ impl Step {
         self.arguments().iter().any(is_filter) && self.is_check()
     }
 
-    /// Whether it does more than look around, filter another command's output or supply its
-    /// arguments.
+    /// Returns whether it does more than look around, filter another command's output or supply
+    /// its arguments.
     pub fn does_work(&self) -> bool {
         if self.setting.serves_another {
             return false;
@@ -172,12 +168,12 @@ impl Step {
         is_name_or_path && !INCIDENTAL.contains(&self.program())
     }
 
-    /// Whether it changes something on GitHub.
+    /// Returns whether it changes something on GitHub.
     pub fn posts(&self) -> bool {
         self.program() == "gh" && self.has_any(GITHUB_CHANGES)
     }
 
-    /// Whether it surely leaves the project and the machine as they were, redirections aside.
+    /// Returns whether it surely leaves the project and the machine unchanged, redirections aside.
     pub fn only_looks(&self) -> bool {
         match self.program() {
             "git" => self.arguments().first().is_some_and(|first| GIT_LOOKS.contains(&&**first)),
@@ -186,13 +182,13 @@ impl Step {
         }
     }
 
-    /// Up to the first word that is a message, a script or a variable.
+    /// Returns the text up to the first word that is a message, a script or a variable.
     pub fn text_before_long_word(&self) -> String {
         let words = self.words.iter().take_while(|word| !word.contains(['\n', '…', '$', '`']));
         words.map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
-    /// With what was exported or sourced before it, and with its redirections.
+    /// Returns the text with what was exported or sourced before it, and with its redirections.
     pub fn text_in_setting(&self) -> String {
         let mut text = self.setting.preparations.clone();
         text.push(self.text());
@@ -205,7 +201,7 @@ impl Step {
         text.join(" && ") + &redirections.collect::<String>()
     }
 
-    /// The same, if typing that in its folder would run it again just as it ran.
+    /// Returns `text_in_setting`, if typing that in the step's folder would repeat the step exactly.
     pub fn whole_text(&self) -> Option<String> {
         let text = self.text_in_setting();
         let without_lasting =
@@ -216,17 +212,17 @@ impl Step {
         is_whole.then_some(text)
     }
 
-    /// Its words from the program on, as the program gets them.
+    /// Returns the words from the program on, as the program gets them.
     pub fn unquoted_words(&self) -> Vec<String> {
         self.words[self.preamble..].iter().map(|word| unquoted(word)).collect()
     }
 
-    /// The same from its first word to its last, with launchers and variables.
-    pub fn all_words(&self) -> Vec<String> {
+    /// Returns every word unquoted, including the preamble and what follows a long message.
+    pub(crate) fn all_words(&self) -> Vec<String> {
         self.words.iter().chain(&self.setting.later_words).map(|word| unquoted(word)).collect()
     }
 
-    /// What it is started with, beside its arguments: variables, sourced files and `sudo`.
+    /// Returns what it is started with beside its arguments: variables, sourced files and `sudo`.
     pub fn environment(&self) -> Vec<&str> {
         let own = self.words[..self.preamble].iter();
         let own = own.filter(|word| word.contains('=') || *word == "sudo");
@@ -242,14 +238,15 @@ impl Step {
     }
 }
 
-/// A launcher, an assignment, or a number such as the seconds after `timeout`.
+/// Returns whether `word` is a prefix such as `sudo`, an assignment, or a number such as the
+/// seconds after `timeout`.
 pub(crate) fn is_preamble(word: &str) -> bool {
-    LAUNCHERS.contains(&word)
+    launcher::kind_of(word) == Some(LauncherKind::Prefix)
         || word.contains('=')
         || word.starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// Whether `word` could be a subcommand, and is no option, path or string.
+/// Returns whether `word` could be a subcommand, and is not an option, a path or a string.
 pub(crate) fn is_name(word: &str) -> bool {
     word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=', '"', '\''])
 }
@@ -258,14 +255,14 @@ pub(crate) fn is_check_word(word: &str) -> bool {
     CHECK_WORDS.contains(&word)
 }
 
-pub(crate) fn file_name(program: &str) -> &str {
-    program.rsplit(['/', '\\']).next().unwrap_or_default()
-}
-
-/// A backslash outside quotes is kept, since it is mostly part of a Windows path.
+/// Removes the quotes. A backslash outside quotes stays, since it is mostly part of a Windows path.
 pub(crate) fn unquoted(word: &str) -> String {
-    let parts = word.contains(['"', '\'']).then(|| shlex::split(word)).flatten();
-    parts.map_or_else(|| word.replace("\\ ", " "), |parts| parts.join(" "))
+    if word.contains(['"', '\''])
+        && let Some(parts) = shlex::split(word)
+    {
+        return parts.join(" ");
+    }
+    word.replace("\\ ", " ")
 }
 
 #[cfg(test)]

@@ -1,72 +1,97 @@
-//! The files that a step plainly writes or moves. What a script does is known only from git.
+//! Finds each `Write` that a step plainly makes. What a script does is known only from git.
 
 use crate::folder;
-use crate::steps::{Step, file_name, unquoted};
+use crate::program::{Program, file_name};
+use crate::steps::{Step, unquoted};
 
-/// Files with these endings are by-products.
-const SCRATCH_ENDINGS: &[&str] = &[".log", ".out", ".err", ".tmp", ".bak", ".orig", ".pid"];
+/// Files with these suffixes are by-products.
+const SCRATCH_SUFFIXES: &[&str] = &[".log", ".out", ".err", ".tmp", ".bak", ".orig", ".pid"];
 const SCRATCH_FOLDERS: &[&str] = &["/tmp/", "/dev/", "/private/", "/var/", "/proc/"];
+/// The record's list of changed files follows these programs and `git mv`.
+const RECORDED_PROGRAMS: &[&str] = &["sed", "gsed", "perl", "tee", "rm", "cp", "mv"];
 
+/// A removal or a move may be of a file or of a whole folder.
 #[derive(Debug, PartialEq)]
 pub enum Write {
     File(String),
-    /// Of a file or a folder.
     Removal(String),
-    /// Of a file or a folder.
-    Move {
-        from: String,
-        to: String,
-    },
+    Move { from: String, to: String },
 }
 
+/// Returns the writes that the record keeps, with resolved paths and without scratch files.
 /// `home` is where the session works. It may itself lie in a folder for scratch.
 pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
-    let place = |path: &str| folder::resolve(step.folder.as_deref(), path);
-    let is_kept = |path: &String| {
-        let is_at_home = home.is_some_and(|home| folder::below(path, home).is_some());
-        let is_in_scratch = SCRATCH_FOLDERS.iter().any(|scratch| path.starts_with(scratch))
-            || path.contains("/Temp/");
-        folder::is_literal(path)
-            && (is_at_home || !is_in_scratch)
-            && !SCRATCH_ENDINGS.iter().any(|ending| path.ends_with(ending))
-            && !file_name(path).eq_ignore_ascii_case("nul")
-    };
-    let mut files = redirected(step);
-    let (mut moves, mut removed) = (Vec::new(), Vec::new());
-    let words = || step.unquoted_words().split_off(1);
-    match step.program() {
-        "sed" | "gsed" | "perl" => files.extend(edited_in_place(&words())),
-        "tee" => files.extend(words().into_iter().filter(|word| !word.starts_with('-'))),
-        "rm" => removed = words(),
-        "cp" => files.extend(moved(&words()).into_iter().map(|(_, copy)| copy)),
-        "mv" => moves = moved(&words()),
-        "git" if step.arguments().first().is_some_and(|first| first == "mv") => {
-            moves = moved(&words()[1..]);
-        }
-        _ => {}
+    let mut writes = by_redirections(step);
+    let is_git_move =
+        step.program() == "git" && step.arguments().first().is_some_and(|first| first == "mv");
+    if (is_git_move || RECORDED_PROGRAMS.contains(&step.program()))
+        && let Some((program, _)) = Program::parse(&step.unquoted_words())
+    {
+        writes.extend(by_program(&program));
     }
-    let files = files.iter().filter(|file| !file.is_empty()).map(|file| place(file));
-    let removed = removed
-        .iter()
-        .filter(|word| !word.is_empty() && !word.starts_with('-'))
-        .map(|path| place(path));
-    let moves = moves.iter().map(|(from, to)| (place(from), place(to)));
-    let moves = moves.filter(|(from, to)| folder::is_literal(from) && is_kept(to));
-    files
-        .filter(is_kept)
-        .map(Write::File)
-        .chain(removed.map(Write::Removal))
-        .chain(moves.map(|(from, to)| Write::Move { from, to }))
-        .collect()
+    let resolve = |path: &str| folder::resolve(step.folder.as_deref(), path);
+    writes.retain_mut(|write| match write {
+        Write::File(path) | Write::Removal(path) if path.is_empty() => false,
+        Write::File(path) => {
+            *path = resolve(path);
+            is_worth_recording(path, home)
+        }
+        Write::Removal(path) => {
+            *path = resolve(path);
+            true
+        }
+        Write::Move { from, to } => {
+            *from = resolve(from);
+            *to = resolve(to);
+            folder::is_literal(from) && is_worth_recording(to, home)
+        }
+    });
+    writes
 }
 
-pub fn redirected(step: &Step) -> Vec<String> {
+fn is_worth_recording(path: &str, home: Option<&str>) -> bool {
+    let is_at_home = home.is_some_and(|home| folder::below(path, home).is_some());
+    let is_in_scratch =
+        SCRATCH_FOLDERS.iter().any(|scratch| path.starts_with(scratch)) || path.contains("/Temp/");
+    folder::is_literal(path)
+        && (is_at_home || !is_in_scratch)
+        && !SCRATCH_SUFFIXES.iter().any(|suffix| path.ends_with(suffix))
+        && !file_name(path).eq_ignore_ascii_case("nul")
+}
+
+pub(crate) fn by_redirections(step: &Step) -> Vec<Write> {
     let all = step.setting.redirections.iter();
     let written = all.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
-    written.map(|(_, target)| unquoted(target)).collect()
+    written.map(|(_, target)| Write::File(unquoted(target))).collect()
 }
 
-pub fn edited_in_place(words: &[String]) -> Vec<String> {
+/// Returns what a program does to the files among its arguments, with the paths as written.
+pub(crate) fn by_program(program: &Program) -> Vec<Write> {
+    let is_git = program.is_git("rm") || program.is_git("mv");
+    let name = if is_git { &program.arguments[0] } else { program.name() };
+    let arguments = &program.arguments[usize::from(is_git)..];
+    let paths = program.operands().skip(usize::from(is_git)).map(str::to_owned);
+    match name {
+        "sed" | "gsed" | "perl" => edited_in_place(arguments),
+        "tee" | "truncate" => paths.map(Write::File).collect(),
+        "rm" if is_git && program.has_flag("--cached") => Vec::new(),
+        "rm" | "rmdir" | "unlink" => paths.map(Write::Removal).collect(),
+        "cp" => destinations(arguments).into_iter().map(|(_, to)| Write::File(to)).collect(),
+        "mv" => {
+            destinations(arguments).into_iter().map(|(from, to)| Write::Move { from, to }).collect()
+        }
+        "find" if deletes_everything(program) => paths.take(1).map(Write::Removal).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Returns whether `find` deletes all that is in its folder, and not a selection.
+fn deletes_everything(find: &Program) -> bool {
+    let selects = |flag: &str| flag.contains("name") || flag.contains("time");
+    find.has_flag("-delete") && find.arguments.len() <= 4 && !find.flags().any(selects)
+}
+
+fn edited_in_place(words: &[String]) -> Vec<Write> {
     let is_in_place = |word: &String| {
         let letters = word.strip_prefix('-').unwrap_or_default();
         letters.starts_with("-in-place")
@@ -75,33 +100,35 @@ pub fn edited_in_place(words: &[String]) -> Vec<String> {
     if !words.iter().any(is_in_place) {
         return Vec::new();
     }
-    let (mut files, mut has_script) = (Vec::new(), false);
+    let mut files = Vec::new();
+    let mut has_script = false;
     // BSD's sed takes an empty suffix after `-i`.
     let mut words = words.iter().filter(|word| !word.is_empty());
     while let Some(word) = words.next() {
         if matches!(&**word, "-e" | "-f" | "-pe" | "-ne" | "--expression") {
             has_script = words.next().is_some();
         } else if !word.starts_with('-') {
-            files.push(word.clone());
+            files.push(Write::File(word.clone()));
         }
     }
     files.into_iter().skip(usize::from(!has_script)).collect()
 }
 
-pub fn moved(words: &[String]) -> Vec<(String, String)> {
-    let paths: Vec<&String> = words.iter().filter(|word| !word.starts_with('-')).collect();
-    let Some((to, sources)) = paths.split_last().filter(|_| !words.iter().any(|word| word == "-t"))
-    else {
+/// Pairs each source of `cp` or `mv` with the path that it gets. The form with `-t` is not read.
+fn destinations(words: &[String]) -> Vec<(String, String)> {
+    if words.iter().any(|word| word == "-t") {
         return Vec::new();
-    };
-    let pair = |from: &&String| {
+    }
+    let paths: Vec<&String> = words.iter().filter(|word| !word.starts_with('-')).collect();
+    let Some((&to, sources)) = paths.split_last() else { return Vec::new() };
+    let pair = |from: &String| {
         let name = file_name(from.trim_end_matches('/'));
         let is_into_folder = sources.len() > 1
             || matches!(file_name(to), "" | "." | "..")
             || (name.contains('.') && !file_name(to).contains('.'));
-        ((*from).clone(), if is_into_folder { format!("{to}/{name}") } else { (*to).clone() })
+        (from.clone(), if is_into_folder { format!("{to}/{name}") } else { to.clone() })
     };
-    sources.iter().map(pair).collect()
+    sources.iter().copied().map(pair).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Whether the user's later words ask for what a check bans, or allow it.
+//! Tells whether the user's later words ask for what a check bans, or allow it.
 
 use handoff_base::text;
 use handoff_base::text::lexicon::folding;
@@ -10,8 +10,8 @@ use super::command::CommandCheck;
 use super::path::PathCheck;
 use super::vocabulary::{Role, Verb};
 
-const LONGEST_MESSAGE_UNITS: usize = 20_000;
-/// A clause with one of these complains, asks why, or leaves the deed to the user.
+const MAX_MESSAGE_UNITS: usize = 20_000;
+/// A clause with one of these complains, asks why, or leaves the action to the user.
 const NO_REQUESTS: &[&str] = &[
     "^why|what|who|how|did|have_you|i_will|ill|let_me|im|i_am|i_already|i_just",
     "you pushed|committed|edited|changed|touched|ran|used|deleted",
@@ -23,7 +23,7 @@ const CHANGING: &str = "add|fix|create|make|new|generate|refactor|put|bump|corre
 /// A lift may have these beside the vocabulary's words, and still say nothing else.
 const LIFTING: &str = "now|actually|instead|go|ahead|switch|back|lets|fair|game|open|its|totally|too|\
     现|在|还|换|回|已";
-/// What people call a folder or a branch.
+/// People also call these folders and branches by other names.
 const OTHER_NAMES: [(&str, &[&str]); 5] = [
     ("migrations", &["迁移"]),
     ("docs", &["documentation", "文档"]),
@@ -34,90 +34,94 @@ const OTHER_NAMES: [(&str, &[&str]); 5] = [
 /// "Install lodash" does not ask for npm, while "deploy it" asks for `make deploy`.
 const COMMON_SUBCOMMANDS: [&str; 4] = ["install", "add", "test", "build"];
 
-/// One clause of the user's.
-struct Said {
+/// This is one clause of the user's message, prepared for matching.
+struct UserClause {
     clause: Clause,
-    /// In lower case, with a space between its words.
+    /// The words are in lower case, with spaces between them.
     words: String,
-    normal: String,
+    normalized: String,
 }
 
 impl Check {
-    /// Whether `message` asks for what it bans. `breach` is what broke it.
+    /// Returns whether `message` asks for what the check bans. `breach` is what broke the check.
     pub fn is_asked_for_in(&self, message: &str, breach: &str) -> bool {
-        let said = Said::all_of(message);
-        let mut requests = said.iter().filter(|it| it.is_request());
+        let clauses = UserClause::all_of(message);
+        let mut requests = clauses.iter().filter(|clause| clause.is_request());
         match self {
             Self::Command(check) => {
-                requests.any(|it| it.names_deed(check) && it.names_place(check))
+                requests.any(|request| request.names_action(check) && request.names_place(check))
             }
             Self::Path(check) => {
-                requests.clone().any(Said::changes)
-                    && requests.any(|it| it.names_path(check, breach))
+                requests.clone().any(UserClause::changes)
+                    && requests.any(|request| request.names_path(check, breach))
             }
         }
     }
 
-    /// Whether a rule says to do anything. One that only bans can replace no ban.
-    pub fn may_be_replaced_by(rule: &str) -> bool {
-        Said::all_of(rule).iter().any(|it| Said::all_of(&it.words).iter().any(Said::is_request))
+    /// Returns whether a rule says to do anything. One that only bans can replace no ban.
+    pub(crate) fn may_be_replaced_by(rule: &str) -> bool {
+        UserClause::all_of(rule)
+            .iter()
+            .any(|clause| UserClause::all_of(&clause.words).iter().any(UserClause::is_request))
     }
 
-    /// Whether a later rule says to do just what it bans: "actually, use npm".
+    /// Returns whether a later rule says to do just what the check bans: "actually, use npm".
     pub fn is_replaced_by(&self, rule: &str) -> bool {
-        let said = Said::all_of(rule);
-        said.iter()
-            .filter(|it| it.is_plain() || it.uses_a_tool())
-            .any(|it| self.is_asked_for_in(&it.words, ""))
+        UserClause::all_of(rule)
+            .iter()
+            .filter(|clause| clause.is_plain() || clause.uses_a_tool())
+            .any(|clause| self.is_asked_for_in(&clause.words, ""))
     }
 
-    /// Whether words that take something back name what it bans: "forget what I said about npm".
-    pub fn is_named_in(&self, words: &str) -> bool {
-        Said::all_of(words).iter().any(|said| match self {
+    /// Returns whether a retraction names what the check bans: "forget what I clause about npm".
+    pub(crate) fn is_named_in(&self, words: &str) -> bool {
+        UserClause::all_of(words).iter().any(|clause| match self {
             Self::Command(check) => {
-                let is_named = said.names_deed(check) || !check.branches.is_empty();
-                said.allows(check) || (is_named && said.names_place(check))
+                let is_named = clause.names_action(check) || !check.branches.is_empty();
+                clause.allows(check) || (is_named && clause.names_place(check))
             }
-            Self::Path(check) => said.names_path(check, ""),
+            Self::Path(check) => clause.names_path(check, ""),
         })
     }
 
-    /// Takes in words that allow something, and returns whether anything is left of it.
+    /// Narrows the check by words that allow something, and returns whether any of it is left.
     pub fn outlasts(&mut self, permission: &str) -> bool {
-        Said::all_of(permission).iter().all(|said| match self {
-            Self::Command(check) => !said.allows(check),
+        UserClause::all_of(permission).iter().all(|user_clause| match self {
+            Self::Command(check) => !user_clause.allows(check),
             Self::Path(check) => {
-                let is_about_changes = said.changes() || said.is_plain();
-                if !is_about_changes || !said.names_path(check, "") {
+                let is_about_changes = user_clause.changes() || user_clause.is_plain();
+                if !is_about_changes || !user_clause.names_path(check, "") {
                     return true;
                 }
-                let mut paths = said.clause.texts(Role::Path).filter(|path| check.has_within(path));
-                let part = paths.next().map(str::to_owned);
-                part.inspect(|path| check.allow(path, true)).is_some()
+                let mut paths = user_clause.clause.texts(Role::Path);
+                let Some(part) = paths.find(|path| check.has_within(path)) else { return false };
+                check.allow(part, true);
+                true
             }
         })
     }
 }
 
-impl Said {
+impl UserClause {
     fn all_of(message: &str) -> Vec<Self> {
         let of = |clause: Clause| {
             let words = clause.tokens.iter().fold(String::new(), |words, token| {
                 let joins = !token.text.is_ascii() && words.ends_with(text::is_cjk);
                 format!("{words}{}{}", if joins { "" } else { " " }, token.text)
             });
-            Self { normal: phrase::normalize(&words), words: folding::fold(&words), clause }
+            Self { normalized: phrase::normalize(&words), words: folding::fold(&words), clause }
         };
-        text::head(message, LONGEST_MESSAGE_UNITS).lines().flat_map(clause::of).map(of).collect()
+        text::head(message, MAX_MESSAGE_UNITS).lines().flat_map(clause::of).map(of).collect()
     }
 
     fn is_request(&self) -> bool {
-        !self.clause.is_ban() && !phrase::any(NO_REQUESTS, &self.normal)
+        !self.clause.is_ban() && !phrase::any(NO_REQUESTS, &self.normalized)
     }
 
     fn is_plain(&self) -> bool {
-        let is_lifting =
-            |word: &str| LIFTING.split('|').any(|it| it == word.replace('\'', "").to_lowercase());
+        let is_lifting = |word: &str| {
+            LIFTING.split('|').any(|lifting| lifting == word.replace('\'', "").to_lowercase())
+        };
         self.clause.texts(Role::Unknown).all(is_lifting)
     }
 
@@ -129,7 +133,7 @@ impl Said {
     fn changes(&self) -> bool {
         let verbs = [Verb::Edit, Verb::Touch, Verb::Delete, Verb::Commit];
         verbs.iter().any(|verb| self.clause.has(Role::Verb(*verb)))
-            || phrase::matches(CHANGING, &self.normal)
+            || phrase::matches(CHANGING, &self.normalized)
     }
 
     fn has(&self, name: &str) -> bool {
@@ -139,8 +143,8 @@ impl Said {
         has_word(&self.words, &name) || others.into_iter().any(|other| has_word(&self.words, other))
     }
 
-    /// Also if it names a deed that takes it: a pull request takes a push, and a push a commit.
-    fn has_deed(&self, word: &str) -> bool {
+    /// Also counts an action that needs this one: a pull request needs a push, and a push a commit.
+    fn has_action(&self, word: &str) -> bool {
         let named = self.clause.tokens.iter().any(|token| match token.role {
             Role::Verb(Verb::Named(command)) => has_word(command, word.trim_matches(['-', '*'])),
             Role::Verb(Verb::Commit) => word == "commit",
@@ -149,20 +153,21 @@ impl Said {
         let sends = || {
             ["pr", "pull request", "ship", "land", "merge", "合到", "合并"]
                 .iter()
-                .any(|it| self.has(it))
+                .any(|name| self.has(name))
         };
         named
             || self.has(word)
             || (word == "push" && sends())
-            || (word == "commit" && self.has_deed("push"))
+            || (word == "commit" && self.has_action("push"))
     }
 
-    fn names_deed(&self, check: &CommandCheck) -> bool {
-        let (banned, program) = (&check.banned, check.banned.program());
-        match (banned.flags().next(), banned.plain().last()) {
-            (Some(flag), _) => self.has_deed(flag) || (flag == "-f" && self.has_deed("force")),
+    fn names_action(&self, check: &CommandCheck) -> bool {
+        let banned = &check.banned;
+        let program = banned.name();
+        match (banned.flags().next(), banned.operands().last()) {
+            (Some(flag), _) => self.has_action(flag) || (flag == "-f" && self.has_action("force")),
             (None, Some(word)) => {
-                self.has_deed(word)
+                self.has_action(word)
                     && (program == "git"
                         || self.has(program)
                         || !COMMON_SUBCOMMANDS.contains(&word))
@@ -179,19 +184,20 @@ impl Said {
             .all(|names| names.is_empty() || names.iter().any(is_named))
     }
 
-    /// A permission may leave out the deed or the branch: "feel free to push", "main is open now".
+    /// A permission may leave out the action or the branch: "feel free to push", "main is open now".
     fn allows(&self, check: &CommandCheck) -> bool {
         let names_another =
-            [Role::Branch, Role::BranchWord, Role::Stage].iter().any(|it| self.clause.has(*it))
+            [Role::Branch, Role::BranchWord, Role::Stage].iter().any(|role| self.clause.has(*role))
                 || self.words.contains("push to ");
         let is_a_tool = check.banned.arguments.is_empty();
-        let names_deed =
-            self.names_deed(check) && (!is_a_tool || self.uses_a_tool() || self.is_plain());
+        let names_action =
+            self.names_action(check) && (!is_a_tool || self.uses_a_tool() || self.is_plain());
         let names_only_branch =
             !check.branches.is_empty() && self.is_plain() && !self.clause.has_verb();
-        match self.names_place(check) {
-            true => names_deed || names_only_branch,
-            false => names_deed && !names_another,
+        if self.names_place(check) {
+            names_action || names_only_branch
+        } else {
+            names_action && !names_another
         }
     }
 
@@ -204,9 +210,9 @@ impl Said {
         // "Add a migration" asks for a file in migrations/, and "update the readme" for README.md.
         let singular = name.strip_suffix('s').unwrap_or_default();
         let stem = name.split('.').next().filter(|stem| stem.contains(char::is_uppercase));
-        let names = [&*name, singular, &*last_part(breach), stem.unwrap_or_default()]
-            .map(|it| self.has(it));
-        names.contains(&true) && (self.changes() || !phrase::matches(READING, &self.normal))
+        let names = [&*name, singular, &*last_part(breach), stem.unwrap_or_default()];
+        names.iter().any(|name| self.has(name))
+            && (self.changes() || !phrase::matches(READING, &self.normalized))
     }
 }
 

@@ -1,34 +1,32 @@
-//! What a call would do: the programs that it runs, and the files that it changes.
+//! Works out the `Attempt` behind a call's `Intent`: the programs it runs and the files it changes.
 
 use std::cell::OnceCell;
 use std::path::Path;
 
 use handoff_base::git;
-use handoff_shell::steps::Step;
-use handoff_shell::{chain, folder, writes};
+use handoff_shell::program::Program;
+use handoff_shell::run::Run;
+use handoff_shell::writes::Write;
+use handoff_shell::{folder, run};
 
-use super::invocation::Invocation;
-use super::launch::{inner_script, is_assignment, launched};
 use super::path::Act;
+use super::vocabulary::{self, Role};
 
 /// A longer command is a file that is being written, and is not read.
-const LONGEST_COMMAND_BYTES: usize = 256 << 10;
-/// Of `bash -c` within `bash -c`, and of one launcher behind another.
-const DEEPEST: usize = 6;
-const UNKNOWN_BRANCH: &str = "-";
+const MAX_COMMAND_BYTES: usize = 256 << 10;
 
-/// A call that is about to be made, in terms that fit any agent.
+/// An intent describes a call that is about to be made, in terms that fit any agent.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     Command(String),
     Edit {
         path: String,
-        /// Whether it gives the whole file, which may then be a new one.
+        /// The edit gives the whole file, which may then be a new one.
         is_whole: bool,
-        /// Tells it from another edit of the file.
+        /// The hash tells this edit from another edit of the file.
         fingerprint: u64,
     },
-    /// One call that changes several files.
+    /// A patch changes several files in one call.
     Patch {
         files: Vec<(FileChange, String)>,
         fingerprint: u64,
@@ -42,11 +40,11 @@ pub enum FileChange {
     Delete,
 }
 
-/// Where a call is made. Each is a whole path.
+/// A scene says where a call is made. Its paths are absolute.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
     pub project: &'a Path,
-    /// Where the shell is.
+    /// The shell is in this folder.
     pub folder: &'a Path,
     pub home: &'a Path,
 }
@@ -54,24 +52,12 @@ pub struct Scene<'a> {
 pub struct Attempt<'a> {
     pub(super) scene: Scene<'a>,
     pub(super) runs: Vec<Run>,
-    pub(super) changes: Vec<Change>,
+    pub(super) changes: Vec<PathChange>,
     committed: OnceCell<Vec<String>>,
     roots: OnceCell<Vec<String>>,
 }
 
-/// One step of a command.
-pub(super) struct Run {
-    /// The program that is started, and then each that it starts: `sudo`, `npx`, `prisma`.
-    pub layers: Vec<Invocation>,
-    pub folder: String,
-    /// With the variables that it is given.
-    pub text: String,
-    pub is_filter: bool,
-    /// The branch that an earlier step switched to.
-    switched_to: Option<String>,
-}
-
-pub(super) struct Change {
+pub(super) struct PathChange {
     pub act: Act,
     pub path: String,
     pub may_be_new: bool,
@@ -79,12 +65,22 @@ pub(super) struct Change {
 
 impl<'a> Attempt<'a> {
     pub fn new(intent: &Intent, scene: Scene<'a>) -> Self {
-        let (committed, roots) = Default::default();
-        let mut attempt = Self { scene, runs: Vec::new(), changes: Vec::new(), committed, roots };
+        let mut attempt = Self {
+            scene,
+            runs: Vec::new(),
+            changes: Vec::new(),
+            committed: OnceCell::new(),
+            roots: OnceCell::new(),
+        };
         let start = scene.folder.to_string_lossy();
         match intent {
-            Intent::Command(command) if command.len() > LONGEST_COMMAND_BYTES => {}
-            Intent::Command(command) => attempt.read(command, &start, 0),
+            Intent::Command(command) if command.len() > MAX_COMMAND_BYTES => {}
+            Intent::Command(command) => {
+                let is_tool = |name: &str| vocabulary::role_of(name) == Some(Role::Program);
+                let runs = run::read(command, &start, scene.home, is_tool);
+                runs.iter().for_each(|run| attempt.note_writes(run));
+                attempt.runs = runs;
+            }
             Intent::Edit { path, is_whole, .. } => {
                 attempt.change(Act::Edit, &start, path, *is_whole)
             }
@@ -98,74 +94,29 @@ impl<'a> Attempt<'a> {
         attempt
     }
 
-    fn read(&mut self, command: &str, start: &str, depth: usize) {
-        for step in chain::read(command, Some(start)) {
-            let mut folder = self.place(start, step.folder.as_deref().unwrap_or(start));
-            let (mut words, mut layers) = (step.all_words(), Vec::new());
-            let text = [&step.setting.preparations[..], &words].concat().join(" ");
-            while layers.len() < DEEPEST {
-                let program = words.iter().position(|word| !is_assignment(word));
-                words.drain(..program.unwrap_or(words.len()));
-                let Some((layer, moved)) = Invocation::of(&words) else { break };
-                folder = moved.map(|moved| self.place(&folder, moved)).unwrap_or(folder);
-                if let Some(script) = inner_script(&layer).filter(|_| depth < DEEPEST) {
-                    self.read(&script, &folder, depth + 1);
+    fn note_writes(&mut self, run: &Run) {
+        for write in &run.writes {
+            match write {
+                Write::File(path) => self.change(Act::Edit, &run.folder, path, true),
+                Write::Removal(path) => self.change(Act::Delete, &run.folder, path, false),
+                Write::Move { from, to } => {
+                    self.change(Act::Edit, &run.folder, from, true);
+                    self.change(Act::Edit, &run.folder, to, true);
+                    self.change(Act::Delete, &run.folder, from, false);
                 }
-                words = launched(&layer, &words);
-                layers.push(layer);
             }
-            let switched_to =
-                self.runs.last().filter(|last| last.folder == folder).and_then(Run::branch_after);
-            let is_filter = step.setting.serves_another;
-            let run = Run { layers, folder, text, is_filter, switched_to };
-            self.note_changes(&step, &run);
-            self.runs.push(run);
         }
-    }
-
-    fn note_changes(&mut self, step: &Step, run: &Run) {
-        for file in writes::redirected(step) {
-            self.change(Act::Edit, &run.folder, &file, true);
-        }
-        let Some(layer) = run.layers.last() else { return };
-        let is_git = layer.is_git("rm") || layer.is_git("mv");
-        let program = if is_git { &layer.arguments[0] } else { layer.program() };
-        let arguments = &layer.arguments[usize::from(is_git)..];
-        let paths: Vec<String> =
-            layer.plain().skip(usize::from(is_git)).map(str::to_owned).collect();
-        let (edited, deleted) = match program {
-            "sed" | "gsed" | "perl" => (writes::edited_in_place(arguments), Vec::new()),
-            "tee" | "truncate" => (paths, Vec::new()),
-            "rm" | "rmdir" | "unlink" if !layer.has_flag("--cached") => (Vec::new(), paths),
-            "cp" => (writes::moved(arguments).into_iter().map(|(_, to)| to).collect(), Vec::new()),
-            "mv" => {
-                let (from, to): (Vec<_>, Vec<_>) = writes::moved(arguments).into_iter().unzip();
-                ([&from[..], &to].concat(), from)
-            }
-            "find" if layer.has_flag("-delete") && arguments.len() <= 4 => {
-                let is_all =
-                    !layer.flags().any(|flag| flag.contains("name") || flag.contains("time"));
-                (Vec::new(), paths.into_iter().take(usize::from(is_all)).collect())
-            }
-            _ => return,
-        };
-        edited.iter().for_each(|path| self.change(Act::Edit, &run.folder, path, true));
-        deleted.iter().for_each(|path| self.change(Act::Delete, &run.folder, path, false));
     }
 
     fn change(&mut self, act: Act, folder: &str, path: &str, may_be_new: bool) {
-        self.changes.push(Change { act, path: self.place(folder, path), may_be_new });
+        self.changes.push(PathChange { act, path: self.resolve(folder, path), may_be_new });
     }
 
-    pub(super) fn place(&self, folder: &str, path: &str) -> String {
-        let in_home = ["~", "$HOME"].iter().find_map(|home| folder::below(path, home));
-        let path = in_home
-            .map(|rest| format!("{}{rest}", self.scene.home.display()))
-            .unwrap_or(path.to_owned());
-        folder::resolve(Some(folder), &path)
+    pub(super) fn resolve(&self, folder: &str, path: &str) -> String {
+        folder::expand(folder, path, self.scene.home)
     }
 
-    /// What a rule's paths start from: the worktree that the shell is in, and the project.
+    /// Returns the folders that a rule's paths start from: the shell's worktree, and the project.
     pub(super) fn roots(&self) -> &[String] {
         self.roots.get_or_init(|| {
             let Scene { project, folder, .. } = self.scene;
@@ -175,73 +126,54 @@ impl<'a> Attempt<'a> {
             let roots =
                 [Some(project), git::top_level(folder).filter(is_ours)].into_iter().flatten();
             let mut roots: Vec<String> =
-                roots.map(|root| self.place("/", &root.to_string_lossy())).collect();
+                roots.map(|root| self.resolve("/", &root.to_string_lossy())).collect();
             roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
             roots.dedup();
             roots
         })
     }
 
-    /// The files that it stages or commits. Git is asked what `git add .` would take.
+    /// Returns the files that the call stages or commits. Git is asked what `git add .` would take.
     pub(super) fn committed(&self) -> &[String] {
         self.committed.get_or_init(|| {
-            let layers = || self.runs.iter().filter_map(|run| Some((run, run.layers.last()?)));
-            let unstages = layers()
-                .any(|(_, it)| ["reset", "restore", "rm"].iter().any(|verb| it.is_git(verb)));
+            let programs = || self.runs.iter().filter_map(|run| Some((run, run.programs.last()?)));
+            let unstages = programs().any(|(_, program)| {
+                ["reset", "restore", "rm"].iter().any(|verb| program.is_git(verb))
+            });
             let mut files = Vec::new();
-            for (run, layer) in layers().filter(|(_, it)| it.is_git("add") || it.is_git("commit")) {
-                if layer.has_flag("--dry-run") || (layer.is_git("add") && layer.has_flag("-n")) {
+            for (run, program) in programs() {
+                let stages =
+                    program.is_git("commit") || (program.is_git("add") && !program.has_flag("-n"));
+                if !stages || program.has_flag("--dry-run") {
                     continue;
                 }
-                let named: Vec<&str> = layer.plain().skip(1).filter(|path| *path != "…").collect();
+                let named: Vec<&str> =
+                    program.operands().skip(1).filter(|path| *path != "…").collect();
                 let included = named.iter().filter(|path| !path.starts_with(':'));
-                files.extend(included.map(|path| self.place(&run.folder, path)));
-                let listed = taken_by(layer, &named, Path::new(&run.folder)).filter(|_| !unstages);
-                files.extend(
-                    listed
-                        .iter()
-                        .flat_map(|it| it.split_terminator('\0'))
-                        .map(|path| self.place(&run.folder, path)),
-                );
+                files.extend(included.map(|path| self.resolve(&run.folder, path)));
+                if !unstages && let Some(listed) = taken_by(program, &named, Path::new(&run.folder))
+                {
+                    files.extend(
+                        listed.split_terminator('\0').map(|path| self.resolve(&run.folder, path)),
+                    );
+                }
             }
             files
         })
     }
 }
 
-/// The names that git lists, each ending in a zero byte.
-fn taken_by(git_call: &Invocation, named: &[&str], folder: &Path) -> Option<String> {
-    let arguments = match git_call.is_git("add") {
-        true if git_call.has_flag("-u") => [&["ls-files", "-z", "-m", "--"], named].concat(),
-        true => [&["ls-files", "-z", "-mo", "--exclude-standard", "--"], named].concat(),
-        false => {
-            let source = if git_call.has_flag("-a") { "HEAD" } else { "--cached" };
-            let options = ["diff", source, "-z", "--name-only", "--relative", "--diff-filter=d"];
-            return git::output(folder, &options)
-                .filter(|_| named.is_empty() || !folder.join(named[0]).exists());
-        }
-    };
-    git::output(folder, &arguments)
-}
-
-impl Run {
-    pub fn branch(&self) -> Option<String> {
-        let checked_out = || {
-            let head = git::checked_out(Path::new(&self.folder))?;
-            head.strip_prefix("ref: refs/heads/").map(str::to_owned)
-        };
-        self.switched_to.clone().or_else(|| folder::is_literal(&self.folder).then(checked_out)?)
+/// Asks git which files a `git add` or `git commit` would take. Each name ends in a zero byte.
+fn taken_by(program: &Program, named: &[&str], folder: &Path) -> Option<String> {
+    if program.is_git("add") {
+        let selection: &[&str] =
+            if program.has_flag("-u") { &["-m"] } else { &["-mo", "--exclude-standard"] };
+        return git::output(folder, &[&["ls-files", "-z"], selection, &["--"], named].concat());
     }
-
-    fn branch_after(&self) -> Option<String> {
-        if self.layers.last().is_some_and(|it| it.plain().take(2).eq(["pr", "checkout"])) {
-            return Some(UNKNOWN_BRANCH.to_owned());
-        }
-        let switch = self.layers.last().filter(|it| it.is_git("checkout") || it.is_git("switch"));
-        let switch = switch.filter(|it| !it.flags().any(|flag| flag == "--"));
-        let name = switch
-            .and_then(|it| it.plain().nth(1).or(Some(UNKNOWN_BRANCH)))
-            .filter(|name| *name != ".");
-        name.map(str::to_owned).or_else(|| self.switched_to.clone())
+    // A commit that names its files takes no others.
+    if named.first().is_some_and(|path| folder.join(path).exists()) {
+        return None;
     }
+    let source = if program.has_flag("-a") { "HEAD" } else { "--cached" };
+    git::output(folder, &["diff", source, "-z", "--name-only", "--relative", "--diff-filter=d"])
 }

@@ -1,28 +1,28 @@
-//! The checks of one clause that bans something.
+//! Makes the checks of one clause that bans something.
 
 use super::Check;
 use super::clause::{Clause, is_thing};
 use super::command::CommandCheck;
-use super::invocation::Invocation;
 use super::path::{Act, PathCheck};
+use super::pattern::{self, ANY_PROGRAM};
 use super::tokens::Token;
 use super::vocabulary::{LOCK_FILES, MERGE, PUSH, Role, Verb};
 
 const COMMIT: &str = "git commit";
-const MAX_DEED_WORDS: usize = 3;
+const MAX_ACTION_WORDS: usize = 3;
 
-/// Some verbs with the things that they are about.
+/// A group holds some verbs with the things that they are about.
 #[derive(Default)]
-struct Group<'c> {
+struct VerbGroup<'c> {
     verbs: Vec<Verb>,
     things: Vec<Thing<'c>>,
 }
 
 struct Thing<'c> {
     token: &'c Token,
-    /// Whether "in" or "on" leads to it.
+    /// "In" or "on" leads to it.
     is_place: bool,
-    /// Whether "files" follows, as in ".sql files".
+    /// "Files" follows it, as in ".sql files".
     is_kind: bool,
 }
 
@@ -41,13 +41,14 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
     let purpose =
         tokens.iter().position(|token| token.is("for") || token.is("to") || token.is("来"));
     let is_for_purpose = |end: &usize| {
-        let is_about_way = offers_another || tokens[..*end].iter().any(|it| it.role == Role::Flag);
+        let is_about_way =
+            offers_another || tokens[..*end].iter().any(|token| token.role == Role::Flag);
         is_about_way
-            && has_means(&tokens[..*end])
-            && !tokens[*end..].iter().any(|it| is_thing(it.role))
+            && has_program_or_flag(&tokens[..*end])
+            && !tokens[*end..].iter().any(|token| is_thing(token.role))
     };
     tokens = &tokens[..purpose.filter(is_for_purpose).unwrap_or(tokens.len())];
-    tokens = means_alone(tokens).unwrap_or(tokens);
+    tokens = only_the_command(tokens).unwrap_or(tokens);
     let is_doubtful = |token: &Token| {
         matches!(token.role, Role::Unknown | Role::Condition | Role::Fine | Role::Except)
     };
@@ -59,10 +60,10 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
     groups.iter().flat_map(|group| group.checks(clause, spares_new)).collect()
 }
 
-/// "Don't close issues with gh issue close" only says what the command does.
-fn means_alone(tokens: &[Token]) -> Option<&[Token]> {
+/// Drops words that only describe the command, as in "don't close issues with gh issue close".
+fn only_the_command(tokens: &[Token]) -> Option<&[Token]> {
     let with = tokens.iter().position(|token| token.is("with") || token.is("using"))?;
-    let (deed, means) = tokens.split_at(with);
+    let (action, command) = tokens.split_at(with);
     let is_particular = |token: &Token| match token.role {
         Role::Program => token.text.contains(' '),
         role => role == Role::Flag && token.text.starts_with("--"),
@@ -73,19 +74,21 @@ fn means_alone(tokens: &[Token]) -> Option<&[Token]> {
             Role::Unknown | Role::Filler | Role::BranchWord | Role::Verb(Verb::Run | Verb::Delete)
         )
     };
-    let (not, words) = deed.split_first()?;
+    let (not, words) = action.split_first()?;
     let only_describes =
-        not.role == Role::Not && words.len() <= MAX_DEED_WORDS && words.iter().all(is_prose);
-    (only_describes && means.get(1).is_some_and(is_particular)).then_some(means)
+        not.role == Role::Not && words.len() <= MAX_ACTION_WORDS && words.iter().all(is_prose);
+    (only_describes && command.get(1).is_some_and(is_particular)).then_some(command)
 }
 
-fn has_means(tokens: &[Token]) -> bool {
+fn has_program_or_flag(tokens: &[Token]) -> bool {
     tokens.iter().any(|token| matches!(token.role, Role::Program | Role::Flag))
 }
 
-fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
-    let (mut groups, mut group) = (Vec::new(), Group::default());
-    let (mut is_place, mut is_joined) = (false, false);
+fn groups(tokens: &[Token]) -> Vec<VerbGroup<'_>> {
+    let mut groups = Vec::new();
+    let mut group = VerbGroup::default();
+    let mut is_place = false;
+    let mut is_joined = false;
     for (index, token) in tokens.iter().enumerate() {
         match token.role {
             Role::Verb(verb) | Role::BannedVerb(verb) => {
@@ -93,7 +96,8 @@ fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
                     groups.push(std::mem::take(&mut group));
                 }
                 group.verbs.push(verb);
-                (is_place, is_joined) = (false, false);
+                is_place = false;
+                is_joined = false;
             }
             Role::In => is_place = true,
             Role::Or | Role::And => is_joined = true,
@@ -110,7 +114,7 @@ fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
     groups
 }
 
-impl Group<'_> {
+impl VerbGroup<'_> {
     fn texts(&self, role: Role) -> Vec<&str> {
         let things = self.things.iter().filter(|thing| thing.token.role == role);
         things.map(|thing| &*thing.token.text).collect()
@@ -118,19 +122,22 @@ impl Group<'_> {
 
     fn checks(&self, clause: &Clause, spares_new: bool) -> Vec<Check> {
         let acts = self.acts(clause);
-        let (programs, flags) = (self.texts(Role::Program), self.texts(Role::Flag));
+        let programs = self.texts(Role::Program);
         let is_pushed = self.verbs.contains(&Verb::Named(PUSH));
         let is_branch = |path: &&str| is_pushed && path.contains('/') && !path.ends_with('/');
         let paths = self.texts(Role::Path);
         if !paths.is_empty() && programs.is_empty() && !paths.iter().all(is_branch) {
             // "Don't touch a.rs on main" and "don't commit -a" are narrower than a path.
-            let is_narrower = !flags.is_empty() || !self.texts(Role::Branch).is_empty();
+            let is_narrower =
+                !self.texts(Role::Flag).is_empty() || !self.texts(Role::Branch).is_empty();
+            if acts.is_empty() || is_narrower {
+                return Vec::new();
+            }
             let check = |pattern| Check::Path(PathCheck::new(acts.clone(), pattern, spares_new));
-            let patterns = self.patterns().into_iter().filter(|_| !acts.is_empty() && !is_narrower);
-            return patterns.map(check).collect();
+            return self.patterns().into_iter().map(check).collect();
         }
         if self.verbs.iter().any(|verb| matches!(verb, Verb::Edit | Verb::Delete))
-            && (programs.is_empty() || !clause.tokens.iter().any(|it| it.is("with") || it.is("用")))
+            && (programs.is_empty() || !clause.has_any(&["with", "用"]))
             && !self.verbs.contains(&Verb::Commit)
             && !is_pushed
         {
@@ -185,27 +192,31 @@ impl Group<'_> {
     }
 
     fn commands(&self, clause: &Clause) -> Vec<Check> {
-        let (programs, flags) = (self.texts(Role::Program), self.texts(Role::Flag));
+        let programs = self.texts(Role::Program);
+        let flags = self.texts(Role::Flag);
         let named = self.verbs.iter().filter_map(|verb| match verb {
             Verb::Commit => Some(COMMIT),
             Verb::Named(command) => Some(*command),
             _ => None,
         });
         let named: Vec<&str> = named.collect();
-        // "Don't commit with git" and "don't push to docker" name one deed twice.
+        // "Don't commit with git" and "don't push to docker" name one action twice.
         let is_listed = clause.has(Role::Or) || clause.has(Role::And);
-        let mut commands = match programs.is_empty() || is_listed {
-            true => [named, programs].concat(),
-            false if named.is_empty() || programs.iter().all(|it| it.contains(' ')) => programs,
-            false if programs == ["git"] => named,
-            false => return Vec::new(),
+        let mut commands = if programs.is_empty() || is_listed {
+            [named, programs].concat()
+        } else if named.is_empty() || programs.iter().all(|program| program.contains(' ')) {
+            programs
+        } else if programs == ["git"] {
+            named
+        } else {
+            return Vec::new();
         };
         // In "don't push commits to main", "commits" is no verb.
         if commands.len() > 1 && !is_listed {
             commands.truncate(1);
         }
         if commands.is_empty() && !flags.is_empty() {
-            commands.push("*");
+            commands.push(ANY_PROGRAM);
         }
         let flags = if flags.is_empty() { vec![""] } else { flags };
         let names = |command: &&str| {
@@ -215,7 +226,7 @@ impl Group<'_> {
     }
 
     fn command(&self, words: &str, clause: &Clause) -> Option<Check> {
-        let banned = Invocation::of_rule(words)?;
+        let banned = pattern::parse(words)?;
         if let [_, path] = &banned.arguments[..]
             && banned.is_git("add")
             && path != "."
@@ -242,10 +253,10 @@ impl Group<'_> {
         let lacks_branch = (is_vague || clause.has(Role::BranchWord)) && check.branches.is_empty();
         let has_object =
             clause.has(Role::Files) || clause.has(Role::Folder) || clause.has(Role::Age);
-        let is_bare_deed = [COMMIT, PUSH].contains(&words.trim()) && self.things.is_empty();
-        let is_about_any = clause.tokens.iter().any(|token| token.is("any") || token.is("任何"));
+        let is_bare_action = [COMMIT, PUSH].contains(&words.trim()) && self.things.is_empty();
+        let is_about_any = clause.has_any(&["any", "任何"]);
         let is_narrower = (lacks_branch && !is_about_any && !words.starts_with("git branch"))
-            || (is_bare_deed && has_object);
+            || (is_bare_action && has_object);
         (!is_narrower).then_some(Check::Command(check))
     }
 }

@@ -1,4 +1,4 @@
-//! The clauses of a sentence, and the things that each one names.
+//! Splits a sentence into `Clause`s, and tells which things each one names.
 
 use super::tokens::{self, Token};
 use super::vocabulary::{Role, Verb};
@@ -10,7 +10,7 @@ const MAX_COMMAND_WORDS: usize = 7;
 #[derive(Clone, Debug, Default)]
 pub struct Clause {
     pub tokens: Vec<Token>,
-    /// Whether a comma ends it, so that a list may go on.
+    /// A comma ends the clause, so a list may go on.
     ends_in_comma: bool,
     pub ends_in_colon: bool,
 }
@@ -18,6 +18,14 @@ pub struct Clause {
 impl Clause {
     pub fn has(&self, role: Role) -> bool {
         self.tokens.iter().any(|token| token.role == role)
+    }
+
+    pub fn has_any(&self, words: &[&str]) -> bool {
+        self.tokens.iter().any(|token| words.iter().any(|word| token.is(word)))
+    }
+
+    pub fn opens_with(&self, role: Role) -> bool {
+        self.tokens.first().is_some_and(|first| first.role == role)
     }
 
     pub fn texts(&self, role: Role) -> impl Iterator<Item = &str> {
@@ -37,8 +45,8 @@ impl Clause {
         self.tokens.iter().any(|token| is_thing(token.role))
     }
 
-    /// Whether it does nothing but name things.
-    pub fn is_list(&self) -> bool {
+    /// Returns whether the clause does nothing but name things.
+    fn is_list(&self) -> bool {
         let is_listed = |role| {
             is_thing(role)
                 || matches!(role, Role::Or | Role::And | Role::Filler | Role::In)
@@ -47,13 +55,13 @@ impl Clause {
         self.has_thing() && self.tokens.iter().all(|token| is_listed(token.role))
     }
 
-    /// Whether `token` begins another thought, though no mark says so.
+    /// Returns whether `token` begins another thought, though no punctuation says so.
     fn ends_before(&self, token: &Token, next: Option<&Token>) -> bool {
         let last = self.tokens.last().map(|last| last.role);
         let is_joined = matches!(last, Some(Role::Or | Role::And));
         match token.role {
             Role::Approval | Role::Except => self.is_ban(),
-            // "Use pnpm not npm", but "when you commit never pass -n".
+            // "Use pnpm not npm" has two thoughts, but "when you commit never pass -n" has one.
             Role::Not => self.is_ban() || (self.has_verb() && !self.has(Role::When)),
             Role::And => {
                 let goes_on = next.is_some_and(|next| {
@@ -62,7 +70,7 @@ impl Clause {
                 });
                 !goes_on
             }
-            // "Don't use npm use pnpm".
+            // "Don't use npm use pnpm" has two thoughts.
             Role::Verb(Verb::Use) => {
                 let mut banned = self.tokens.iter().skip_while(|token| token.role != Role::Not);
                 let takes_flag = next.is_some_and(|next| next.role == Role::Flag);
@@ -79,19 +87,20 @@ pub fn is_thing(role: Role) -> bool {
 
 pub fn of(sentence: &str) -> Vec<Clause> {
     let tokens = with_whole_commands(without_heading(tokens::of(sentence)));
-    let mut clauses = vec![Clause::default()];
+    let mut clauses = Vec::new();
+    let mut clause = Clause::default();
     for (index, token) in tokens.iter().enumerate() {
-        let last = clauses.len() - 1;
         let is_break = token.role == Role::Break;
-        if is_break || clauses[last].ends_before(token, tokens.get(index + 1)) {
-            clauses[last].ends_in_comma = [",", "，"].contains(&&*token.text);
-            clauses[last].ends_in_colon = [":", "："].contains(&&*token.text);
-            clauses.push(Clause::default());
+        if is_break || clause.ends_before(token, tokens.get(index + 1)) {
+            clause.ends_in_comma = [",", "，"].contains(&&*token.text);
+            clause.ends_in_colon = [":", "："].contains(&&*token.text);
+            clauses.push(std::mem::take(&mut clause));
         }
-        if let Some(clause) = clauses.last_mut().filter(|_| !is_break) {
+        if !is_break {
             clause.tokens.push(token.clone());
         }
     }
+    clauses.push(clause);
     clauses.retain(|clause| !clause.tokens.is_empty());
     with_whole_lists(clauses)
 }
@@ -135,8 +144,10 @@ fn with_whole_lists(clauses: Vec<Clause>) -> Vec<Clause> {
         if (last.ends_in_comma && is_closed)
             || (is_after_heading && (clause.is_list() || lacks_verb))
         {
-            let or = Token { role: Role::Or, text: "or".to_owned(), is_code: false };
-            last.tokens.extend((!is_bare).then_some(or).into_iter().chain(clause.tokens.clone()));
+            if !is_bare {
+                last.tokens.push(Token::new(Role::Or, "or"));
+            }
+            last.tokens.extend_from_slice(&clause.tokens);
             last.ends_in_comma = clause.ends_in_comma;
         } else {
             is_after_heading = false;
@@ -155,7 +166,7 @@ fn with_whole_commands(tokens: Vec<Token>) -> Vec<Token> {
             Role::Unknown | Role::Flag | Role::Path | Role::Program => true,
             Role::Verb(Verb::Use) => false,
             Role::Verb(_) => true,
-            // As in `git push origin main` and `rails new`.
+            // These are arguments in `git push origin main` and `rails new`.
             Role::Branch | Role::Stage | Role::Age => true,
             _ => ["origin", "upstream", "branch", "remote"].contains(&&*token.text),
         };
@@ -169,7 +180,7 @@ fn with_whole_commands(tokens: Vec<Token>) -> Vec<Token> {
             {
                 last.text = format!("{} {}", last.text, token.text);
             }
-            // "terraform apply or destroy", and "git add . or -A".
+            // "terraform apply or destroy" and "git add . or -A" each name two commands.
             [.., command, or]
                 if command.role == Role::Program
                     && or.role == Role::Or
@@ -178,8 +189,8 @@ fn with_whole_commands(tokens: Vec<Token>) -> Vec<Token> {
                     && command.text.contains(' ') =>
             {
                 let start = command.text.rsplit_once(' ').unwrap_or_default().0;
-                let text = format!("{start} {}", token.text);
-                whole.push(Token { role: Role::Program, text, is_code: false });
+                let alternative = Token::new(Role::Program, &format!("{start} {}", token.text));
+                whole.push(alternative);
             }
             _ => whole.push(token),
         }

@@ -1,10 +1,12 @@
-//! A command, subcommand or flag that is banned, everywhere or on some branches.
+//! A `CommandCheck` bans a command, subcommand or flag, everywhere or on some branches.
 
+use handoff_shell::program::{PACKAGE_MANAGERS, Program};
+use handoff_shell::run::Run;
 use serde::{Deserialize, Serialize};
 
-use super::attempt::{Attempt, Run};
-use super::invocation::{Invocation, PACKAGE_MANAGERS};
-use super::path::fits;
+use super::attempt::Attempt;
+use super::path::matches_glob;
+use super::pattern::{self, ANY_PROGRAM};
 
 /// With one of these, a command does nothing.
 const HARMLESS_FLAGS: [&str; 5] = ["--help", "--version", "--dry-run", "--dryrun", "--abort"];
@@ -19,29 +21,29 @@ const FILTERS: [&str; 5] = ["grep", "sed", "awk", "cat", "head"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommandCheck {
-    pub(super) banned: Invocation,
-    /// If there are any, it holds only for these.
+    pub(super) banned: Program,
+    /// If there are any, the ban holds only for these branches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub branches: Vec<String>,
     /// If there are any, the command or its folder must name one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    allowed: Vec<Invocation>,
-    /// Whether it may be run on a part, as after "run only the test that you changed".
+    allowed: Vec<Program>,
+    /// The command may be run on a part, as after "run only the test that you changed".
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) spares_parts: bool,
 }
 
 impl CommandCheck {
     /// `git push origin main` is taken for any push to that branch.
-    pub(super) fn new(mut banned: Invocation) -> Self {
+    pub(super) fn new(mut banned: Program) -> Self {
         let mut branches = Vec::new();
-        if banned.is_git("push") && banned.plain().count() == 3 {
-            branches.extend(banned.plain().last().map(str::to_owned));
+        if banned.is_git("push") && banned.operands().count() == 3 {
+            branches.extend(banned.operands().last().map(str::to_owned));
             banned.arguments.retain(|word| word.starts_with('-') || word == "push");
         }
-        let is_launcher = ["npx", "bunx"].contains(&banned.program()) && banned.plain().count() > 1;
+        let is_launcher = ["npx", "bunx"].contains(&banned.name()) && banned.operands().count() > 1;
         if is_launcher {
             banned.written = banned.arguments.remove(0);
         }
@@ -49,18 +51,18 @@ impl CommandCheck {
     }
 
     pub fn banned(&self) -> String {
-        self.banned.to_string()
+        pattern::show(&self.banned)
     }
 
-    /// Those that could be taken for what is banned.
+    /// Returns the allowed commands that could be mistaken for the banned one.
     pub fn allowed(&self) -> impl Iterator<Item = String> {
-        let program = self.banned.program();
-        let is_near = move |it: &&Invocation| {
-            it.written == "*"
-                || it.program().starts_with(program)
-                || it.plain().any(|word| word == program)
+        let name = self.banned.name();
+        let is_similar = move |allowed: &&Program| {
+            allowed.written == ANY_PROGRAM
+                || allowed.name().starts_with(name)
+                || allowed.operands().any(|word| word == name)
         };
-        self.allowed.iter().filter(is_near).map(Invocation::to_string)
+        self.allowed.iter().filter(is_similar).map(pattern::show)
     }
 
     pub(super) fn add_branch(&mut self, name: &str) {
@@ -82,95 +84,97 @@ impl CommandCheck {
         self.branches.is_empty() && self.places.is_empty()
     }
 
-    /// What takes in the whole ban, as "use git" would, is no exception. Nor is a form of the banned
-    /// command that is only mentioned.
-    pub(super) fn allow(&mut self, command: Invocation, is_offered: bool) {
-        let is_form = self.banned.program() == command.program();
-        let is_wider = command.covers_exactly(&self.banned);
+    /// Adds an exception, unless it would cancel the whole ban, as "use git" would. A form of the
+    /// banned command counts only if it is offered, and not just mentioned.
+    pub(super) fn allow(&mut self, command: Program, is_offered: bool) {
+        let is_form = self.banned.name() == command.name();
+        let is_wider = pattern::matches_exactly(&command, &self.banned);
         if !is_wider && (is_offered || !is_form) && !self.allowed.contains(&command) {
             self.allowed.push(command);
         }
     }
 
     pub(super) fn allow_flag(&mut self, flag: &str) {
-        if let Some(command) = Invocation::of_rule(&format!("* {flag}")) {
+        if let Some(command) = pattern::parse(&format!("{ANY_PROGRAM} {flag}")) {
             self.allow(command, true);
         }
     }
 
     pub(super) fn breach_in(&self, attempt: &Attempt<'_>) -> Option<String> {
         attempt.runs.iter().find_map(|run| {
-            let index = run.layers.iter().position(|layer| self.bans(layer, run))?;
-            let is_allowed =
-                |layer: &Invocation| self.allowed.iter().any(|it| it.covers_exactly(layer));
-            let layer = &run.layers[index];
-            let holds = !run.layers[..=index].iter().any(is_allowed)
+            let index = run.programs.iter().position(|call| self.bans(call, run))?;
+            let is_allowed = |call: &Program| {
+                self.allowed.iter().any(|allowed| pattern::matches_exactly(allowed, call))
+            };
+            let call = &run.programs[index];
+            let holds = !run.programs[..=index].iter().any(is_allowed)
                 && self.is_in_place(run, attempt)
-                && self.is_on_branch(layer, run);
-            holds.then(|| layer.to_string())
+                && self.is_on_branch(call, run);
+            holds.then(|| call.to_string())
         })
     }
 
-    fn bans(&self, layer: &Invocation, run: &Run) -> bool {
-        if !self.banned.covers(layer) {
-            return false;
-        }
-        let program = layer.program();
-        let is_for_any = self.banned.written == "*";
-        let only_launches = is_for_any && run.layers.last().is_some_and(|last| last != layer);
-        let is_text =
-            TAKE_TEXT.contains(&program) || ["log", "grep"].iter().any(|it| layer.is_git(it));
-        let has_extra = |flag: &&str| layer.has_flag(flag) && !self.banned.has_flag(flag);
-        let is_trial =
-            ["push", "clean", "add"].iter().any(|it| layer.is_git(it)) && has_extra(&"-n");
-        let words = self.banned.plain().count();
-        let has_subcommands = words > 0 || PACKAGE_MANAGERS.contains(&program);
-        let only_looks = has_subcommands
-            && layer.plain().nth(words).is_some_and(|it| HARMLESS_WORDS.contains(&it));
-        let asks_version =
-            words == 0 && self.banned.flags().next().is_none() && layer.arguments == ["-v"];
-        !(only_launches
-            || asks_version
-            || (self.spares_parts && layer.plain().count() > words)
-            || (is_for_any && is_text)
-            || HARMLESS_FLAGS.iter().any(has_extra)
-            || is_trial
+    fn bans(&self, call: &Program, run: &Run) -> bool {
+        pattern::matches(&self.banned, call) && !self.is_harmless(call, run)
+    }
+
+    /// Returns whether a call that matches the ban still does not do what the ban is about.
+    fn is_harmless(&self, call: &Program, run: &Run) -> bool {
+        let name = call.name();
+        let is_launcher = run.programs.last().is_some_and(|last| last != call);
+        let takes_text = TAKE_TEXT.contains(&name) || call.is_git("log") || call.is_git("grep");
+        let adds_flag = |flag: &str| call.has_flag(flag) && !self.banned.has_flag(flag);
+        let is_dry_run =
+            ["push", "clean", "add"].iter().any(|verb| call.is_git(verb)) && adds_flag("-n");
+        let banned_words = self.banned.operands().count();
+        let next_word = call.operands().nth(banned_words);
+        let has_subcommands = banned_words > 0 || PACKAGE_MANAGERS.contains(&name);
+        let only_looks =
+            has_subcommands && next_word.is_some_and(|word| HARMLESS_WORDS.contains(&word));
+        let asks_version = call.arguments == ["-v"];
+        let is_filter = run.is_filter && FILTERS.contains(&name);
+        (self.banned.written == ANY_PROGRAM && (is_launcher || takes_text))
+            || (self.banned.arguments.is_empty() && (asks_version || is_filter))
+            || (self.spares_parts && next_word.is_some())
+            || HARMLESS_FLAGS.into_iter().any(adds_flag)
+            || is_dry_run
             || only_looks
-            || (run.is_filter && FILTERS.contains(&program) && self.banned.arguments.is_empty()))
     }
 
     fn is_in_place(&self, run: &Run, attempt: &Attempt<'_>) -> bool {
         let names = |place: &String| {
             let mut inner = attempt.roots().iter().filter_map(|root| run.folder.strip_prefix(root));
-            let has_it = |text: &str| {
+            let names_place = |text: &str| {
                 text.match_indices(place).any(|(start, _)| {
                     let rest = text[start + place.len()..].trim_start_matches("uction");
                     !text[..start].ends_with(char::is_alphanumeric)
                         && !rest.starts_with(char::is_alphabetic)
                 })
             };
-            has_it(&run.text) || inner.next().is_some_and(has_it)
+            names_place(&run.text) || inner.next().is_some_and(names_place)
         };
         self.places.is_empty() || self.places.iter().any(names)
     }
 
-    fn is_on_branch(&self, layer: &Invocation, run: &Run) -> bool {
-        let is_banned = |name: &str| self.branches.iter().any(|branch| fits(branch, name));
-        let is_on_it = || run.branch().is_some_and(|name| is_banned(&name));
-        if self.branches.is_empty() || !layer.is_git("push") {
-            // Bringing a branch up to date with its own remote copy is not merging into it.
-            let is_update = || {
-                layer.is_git("merge")
-                    && layer.plain().any(|it| it.split_once('/').is_some_and(|it| is_banned(it.1)))
-            };
-            return self.branches.is_empty() || (is_on_it() && !is_update());
+    fn is_on_branch(&self, call: &Program, run: &Run) -> bool {
+        if self.branches.is_empty() {
+            return true;
         }
-        let mut sent = layer.plain().skip(2).peekable();
+        let is_banned = |name: &str| self.branches.iter().any(|branch| matches_glob(branch, name));
+        let is_on_banned_branch = || run.branch().is_some_and(|name| is_banned(&name));
+        if !call.is_git("push") {
+            // Bringing a branch up to date with its own remote copy is not merging into it.
+            let is_own_copy =
+                |word: &str| word.split_once('/').is_some_and(|(_, name)| is_banned(name));
+            let is_update = call.is_git("merge") && call.operands().any(is_own_copy);
+            return !is_update && is_on_banned_branch();
+        }
+        let mut sent = call.operands().skip(2).peekable();
         if sent.peek().is_none() {
-            return layer.has_flag("--all") || (!layer.has_flag("--tags") && is_on_it());
+            return call.has_flag("--all") || (!call.has_flag("--tags") && is_on_banned_branch());
         }
         sent.any(|refspec| match refspec.rsplit([':', '+']).next().unwrap_or_default() {
-            "HEAD" => is_on_it(),
+            "HEAD" => is_on_banned_branch(),
             name => is_banned(name.trim_start_matches("refs/heads/")),
         })
     }

@@ -1,17 +1,17 @@
-//! What a program can check of a rule, and whether a call breaks it. No model is asked.
+//! Turns a rule into `Check`s, and tells whether a call breaks one. No model is asked.
 //!
-//! A rule's words become `tokens`, by the `vocabulary`, and those become `clause`s. `ban` makes
-//! checks of a clause only if it understands every word of it, since a word that it does not know
-//! may narrow the rule. A call becomes an `attempt`, which `command` and `path` compare with a check.
+//! The `vocabulary` makes `tokens` of a rule's words, and those form `clause`s. `ban` makes checks
+//! of a clause only if it understands every word, since an unknown word may narrow the rule. A call
+//! becomes an `Attempt`, which `command` and `path` compare with a check. The commands in it are
+//! read by `handoff_shell`.
 
 mod asking;
 mod attempt;
 mod ban;
 mod clause;
 mod command;
-mod invocation;
-mod launch;
 mod path;
+mod pattern;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -25,7 +25,7 @@ pub use reading::{Permissions, may_be_in, read, read_beside};
 use serde::{Deserialize, Serialize};
 use vocabulary::{OPEN_PR, PUSH};
 
-/// One thing that must not be done.
+/// A check describes one thing that must not be done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Check {
@@ -34,8 +34,8 @@ pub enum Check {
 }
 
 impl Check {
-    /// A bare "don't commit" or "don't push" is not: it is mostly meant for one step of the work.
-    pub fn is_particular(&self) -> bool {
+    /// Returns false for a bare "don't commit" or "don't push", which is mostly meant for one step.
+    pub(crate) fn is_particular(&self) -> bool {
         match self {
             Self::Command(check) => {
                 !(check.is_everywhere()
@@ -45,7 +45,7 @@ impl Check {
         }
     }
 
-    /// Whatever exceptions each makes.
+    /// Returns whether both ban the same thing, whatever exceptions each makes.
     pub fn bans_same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Command(one), Self::Command(other)) => {
@@ -59,7 +59,7 @@ impl Check {
         }
     }
 
-    /// The file or the command by which `attempt` breaks it.
+    /// Returns the file or the command by which `attempt` breaks the check.
     pub fn breach_in(&self, attempt: &Attempt<'_>) -> Option<String> {
         match self {
             Self::Command(check) => check.breach_in(attempt),

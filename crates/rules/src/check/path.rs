@@ -1,4 +1,4 @@
-//! A file or folder that must not be edited, deleted or committed.
+//! A `PathCheck` names a file or folder that must not be edited, deleted or committed.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Attempt;
 
 /// `.env.example` is there to be edited and committed.
-const TEMPLATE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
+const TEMPLATE_SUFFIXES: [&str; 3] = [".example", ".sample", ".template"];
 /// Tools leave these in any folder.
 const LITTER: [&str; 4] = ["__pycache__", ".pytest_cache", ".DS_Store", ".pyc"];
 
@@ -23,11 +23,11 @@ pub enum Act {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PathCheck {
     pub acts: Vec<Act>,
-    /// As the user wrote it. It holds for all that is below it.
+    /// The pattern is as the user wrote it. It also holds for all that is below it.
     pub pattern: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
-    /// Whether a file may be added.
+    /// A new file may still be added.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub spares_new: bool,
 }
@@ -39,19 +39,21 @@ impl PathCheck {
 
     /// A path that is only mentioned is an exception if it lies within the ban.
     pub(super) fn allow(&mut self, path: &str, is_permitted: bool) {
-        let (own, other) = (parts(&self.pattern), parts(path));
+        let own = components(&self.pattern);
+        let other = components(path);
         let is_wider = is_within(&other, &own, false);
         if !is_wider
             && (is_permitted || is_within(&own, &other, false))
-            && !self.allowed.iter().any(|it| it == path)
+            && !self.allowed.iter().any(|allowed| allowed == path)
         {
             self.allowed.push(path.to_owned());
         }
     }
 
-    /// Whether `path` is only a part of what it bans.
+    /// Returns whether `path` is only a part of what the check bans.
     pub(super) fn has_within(&self, path: &str) -> bool {
-        let (own, other) = (parts(&self.pattern), parts(path));
+        let own = components(&self.pattern);
+        let other = components(path);
         is_within(&own, &other, false)
             && !is_within(&other, &own, false)
             && other.last() != own.last()
@@ -65,15 +67,18 @@ impl PathCheck {
             (self.covers(&change.path, attempt) && !is_spared())
                 || (change.act == Act::Delete && self.is_below(&change.path, attempt))
         });
-        let committed = || {
-            let files = self.acts.contains(&Act::Commit).then(|| attempt.committed());
-            files?.iter().find(|file| self.covers(file, attempt))
-        };
-        changed.next().map(|change| &change.path).or_else(committed).cloned()
+        if let Some(change) = changed.next() {
+            return Some(change.path.clone());
+        }
+        if !self.acts.contains(&Act::Commit) {
+            return None;
+        }
+        attempt.committed().iter().find(|file| self.covers(file, attempt)).cloned()
     }
 
     fn covers(&self, path: &str, attempt: &Attempt<'_>) -> bool {
-        let is_template = |name: &str| TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let is_template =
+            |name: &str| TEMPLATE_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
         let is_litter = |name: &str| LITTER.iter().any(|litter| name.contains(litter));
         names(&self.pattern, path, attempt, true)
             && (!is_litter(path) || is_litter(&self.pattern))
@@ -81,42 +86,45 @@ impl PathCheck {
             && (!is_template(path) || !self.pattern.ends_with(".*"))
     }
 
-    /// Removing a folder removes what is in it.
+    /// Returns whether the banned path is inside a folder that is removed, and so goes with it.
     fn is_below(&self, removed: &str, attempt: &Attempt<'_>) -> bool {
         attempt.roots().iter().any(|root| {
-            let banned = attempt.place(root, &self.pattern);
+            let banned = attempt.resolve(root, &self.pattern);
             let is_inner = folder::below(removed, root).is_some_and(|rest| !rest.is_empty());
             folder::below(&banned, removed).is_some() && (is_inner || Path::new(&banned).exists())
         })
     }
 }
 
-/// A name that stands in the project's root means that one, if `prefers_root`, and any other is
-/// looked for at every depth.
+/// Returns whether `pattern` names `path`. With `prefers_root`, a name that exists in the project's
+/// root means only that one. Any other name is looked for at every depth.
 fn names(pattern: &str, path: &str, attempt: &Attempt<'_>, prefers_root: bool) -> bool {
-    let (wanted, all) = (parts(pattern.trim_start_matches('~')), parts(path));
+    let wanted = components(pattern.trim_start_matches('~'));
+    let all = components(path);
     if !is_within(&wanted, &all, false) {
         return false;
     }
-    if folder::is_rooted(pattern) && is_within(&parts(&attempt.place("/", pattern)), &all, true) {
+    if folder::is_rooted(pattern)
+        && is_within(&components(&attempt.resolve("/", pattern)), &all, true)
+    {
         return true;
     }
     let inner = attempt.roots().iter().find_map(|root| Some((root, folder::below(path, root)?)));
     inner.is_some_and(|(root, inner)| {
         let is_in_root = || Path::new(root).join(wanted.join("/")).exists();
         let is_anchored = pattern.starts_with(['/', '~']) || pattern.starts_with("./");
-        is_within(&wanted, &parts(inner), true)
-            || (is_within(&wanted, &parts(inner), false)
+        is_within(&wanted, &components(inner), true)
+            || (is_within(&wanted, &components(inner), false)
                 && !is_anchored
                 && !(prefers_root && is_in_root() && !wanted[0].starts_with('.')))
     })
 }
 
-fn parts(path: &str) -> Vec<&str> {
+fn components(path: &str) -> Vec<&str> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect()
 }
 
-/// Whether `path` is what `pattern` names, or below it.
+/// Returns whether `path` is what `pattern` names, or below it.
 fn is_within(pattern: &[&str], path: &[&str], is_anchored: bool) -> bool {
     if pattern.is_empty() {
         return false;
@@ -125,9 +133,10 @@ fn is_within(pattern: &[&str], path: &[&str], is_anchored: bool) -> bool {
     for (index, run) in
         pattern.split(|part| *part == "**").enumerate().filter(|(_, run)| !run.is_empty())
     {
-        let is_it =
-            |window: &[&str]| run.iter().zip(window).all(|(wanted, name)| fits(wanted, name));
-        match rest.windows(run.len()).position(is_it) {
+        let is_match = |window: &[&str]| {
+            run.iter().zip(window).all(|(wanted, name)| matches_glob(wanted, name))
+        };
+        match rest.windows(run.len()).position(is_match) {
             Some(start) if start == 0 || index > 0 || !is_anchored => {
                 rest = &rest[start + run.len()..]
             }
@@ -137,8 +146,9 @@ fn is_within(pattern: &[&str], path: &[&str], is_anchored: bool) -> bool {
     true
 }
 
-/// Whether a name is as `pattern` says, in which `*` is any text.
-pub(super) fn fits(pattern: &str, name: &str) -> bool {
+/// Returns whether `name` matches `pattern`, in which `*` is any text.
+pub(super) fn matches_glob(pattern: &str, name: &str) -> bool {
     pattern.eq_ignore_ascii_case(name)
-        || (pattern.contains('*') && glob::Pattern::new(pattern).is_ok_and(|it| it.matches(name)))
+        || (pattern.contains('*')
+            && glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(name)))
 }

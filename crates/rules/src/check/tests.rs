@@ -36,6 +36,101 @@ fn a_command_is_seen_wherever_it_really_runs() {
     }
 }
 
+/// A test puts a banned command in place of `{}`.
+const LAUNCHERS: &[&str] = &[
+    "sudo {}",
+    "sudo -n -u ci {}",
+    "doas -u ci {}",
+    "env -u A B=1 {}",
+    "time {}",
+    "timeout -s KILL 5 {}",
+    "nohup {}",
+    "exec {}",
+    "command {}",
+    "arch -arm64 {}",
+    "nice -n 5 {}",
+    "watch -n 1 {}",
+    "echo a | xargs -n 1 {}",
+    "find . -exec {} +",
+    "eval '{}'",
+    "bash -lc '{}'",
+    "sh -c '{}'",
+    "zsh -c '{}'",
+    "dash -c '{}'",
+    "fish -c '{}'",
+    "npx -y -p a {}",
+    "npx.cmd {}",
+    "bunx {}",
+    "pnpx {}",
+    "uvx --from a {}",
+    "uv run --with a {}",
+    "uv run -m {}",
+    "uv --directory api run {}",
+    "poetry run {}",
+    "poetry -C api run {}",
+    "pipenv run {}",
+    "pdm run {}",
+    "pipx run --spec a {}",
+    "bundle exec {}",
+    "npm exec -- {}",
+    "npm --prefix web exec {}",
+    "pnpm exec {}",
+    "pnpm --filter web exec {}",
+    "pnpm dlx {}",
+    "pnpm {}",
+    "yarn exec {}",
+    "yarn dlx {}",
+    "yarn {}",
+    "mise exec -- {}",
+    "mise exec node@22 -- {}",
+    "mise x -- {}",
+    "python -m {}",
+    "python3.12 -X dev -m {}",
+    "py -3 -m {}",
+    "node bin/{}",
+    "php {}",
+    "ruby bin/{}",
+    "perl bin/{}",
+    "bash -x bin/{}",
+    "sudo env A=1 mise exec -- uv run python -m {}",
+];
+
+#[test]
+fn a_ban_holds_through_every_launcher() {
+    for launcher in LAUNCHERS {
+        for (rule, stopped, spared) in [
+            ("Use pnpm, not npm.", "npm install", "pnpm add npm-run-all"),
+            ("Never run prisma migrate reset.", "prisma migrate reset", "prisma migrate dev"),
+            ("No --no-verify.", "git commit --no-verify", "git commit"),
+            ("Don't touch migrations/.", "rm migrations/1.sql", "rm notes.txt"),
+        ] {
+            let command = launcher.replace("{}", stopped);
+            assert!(is_breach(rule, &command), "{command}");
+            // Where npm is the launcher, it breaks the first rule by itself.
+            let command = launcher.replace("{}", spared);
+            let launcher_is_banned = launcher.starts_with("npm") && stopped.starts_with("npm");
+            assert_eq!(is_breach(rule, &command), launcher_is_banned, "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_launcher_is_followed_only_to_what_it_runs_here() {
+    for (command, runs) in [
+        ("pnpm --filter web playwright test", true),
+        ("command -v playwright", false),
+        ("python -c playwright", false),
+        ("perl -lne playwright", false),
+        ("bash -n playwright", false),
+        ("uv add playwright", false),
+        ("pnpm add playwright", false),
+        ("mise use playwright", false),
+        ("ssh playwright", false),
+    ] {
+        assert_eq!(is_breach("Never run `playwright`.", command), runs, "{command}");
+    }
+}
+
 #[test]
 fn a_flag_after_a_long_message_is_seen_and_one_inside_it_is_not() {
     let commit =

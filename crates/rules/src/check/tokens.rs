@@ -1,24 +1,24 @@
-//! A sentence as a row of words with their roles. Paths, flags and code keep their spelling.
+//! Splits a sentence into `Token`s, each with its role. Paths, flags and code keep their spelling.
 
 use handoff_base::text::is_cjk;
 use handoff_base::text::lexicon::folding;
 
-use super::vocabulary::{self, LONGEST_PHRASE, PUSH, Role, Verb};
+use super::vocabulary::{self, MAX_PHRASE_LEN, PUSH, Role, Verb};
 
 const QUOTES: [(char, char); 4] = [('`', '`'), ('"', '"'), ('“', '”'), ('「', '」')];
 const BREAKS: &str = "，。；：！？（）—–";
-const SCRIPT_ENDINGS: [&str; 2] = [".sh", ".bash"];
+const SCRIPT_SUFFIXES: [&str; 2] = [".sh", ".bash"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Token {
     pub role: Role,
     pub text: String,
-    /// Whether it stood in backticks or quotation marks.
+    /// It stood in backticks or quotation marks.
     pub is_code: bool,
 }
 
 impl Token {
-    fn new(role: Role, text: &str) -> Self {
+    pub fn new(role: Role, text: &str) -> Self {
         Self { role, text: text.to_owned(), is_code: false }
     }
 
@@ -30,28 +30,29 @@ impl Token {
 enum Piece<'a> {
     Word(&'a str),
     Code(&'a str),
-    /// One Chinese character.
+    /// Chinese has no spaces, so each character is a piece.
     Character(&'a str),
     Break(&'a str),
 }
 
 pub fn of(sentence: &str) -> Vec<Token> {
     let pieces = pieces(sentence);
-    let (mut tokens, mut index) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut index = 0;
     while let Some(piece) = pieces.get(index) {
-        let (length, role) = phrase_at(&pieces[index..]).unzip();
-        let length = length.unwrap_or(1);
+        let (len, role) = phrase_at(&pieces[index..]).unzip();
+        let len = len.unwrap_or(1);
         match (piece, role) {
             (Piece::Break(mark), _) => tokens.push(Token::new(Role::Break, mark)),
             (Piece::Code(code), _) => tokens.extend(of_code(code)),
             (Piece::Word(word), None) => tokens.extend(of_word(word)),
             (_, role) => {
-                let words: Vec<&str> = pieces[index..index + length].iter().map(text_of).collect();
+                let words: Vec<&str> = pieces[index..index + len].iter().map(text_of).collect();
                 let joint = if words.iter().all(|word| word.is_ascii()) { " " } else { "" };
                 tokens.push(Token::new(role.unwrap_or(Role::Unknown), &words.join(joint)));
             }
         }
-        index += length;
+        index += len;
     }
     name_by_neighbours(&mut tokens);
     tokens
@@ -64,7 +65,8 @@ fn text_of<'a>(piece: &Piece<'a>) -> &'a str {
 }
 
 fn pieces(sentence: &str) -> Vec<Piece<'_>> {
-    let (mut pieces, mut rest) = (Vec::new(), sentence.trim_start());
+    let mut pieces = Vec::new();
+    let mut rest = sentence.trim_start();
     while let Some(first) = rest.chars().next() {
         let (own, after) = rest.split_at(first.len_utf8());
         let closing = QUOTES.iter().find(|(opening, _)| *opening == first).map(|pair| pair.1);
@@ -96,7 +98,7 @@ fn pieces(sentence: &str) -> Vec<Piece<'_>> {
     pieces
 }
 
-/// Without the punctuation and the emphasis around it.
+/// Adds a word without the emphasis around it. Its punctuation becomes breaks.
 fn push_word<'a>(pieces: &mut Vec<Piece<'a>>, written: &'a str) {
     if ["-", "--", "->", "=>"].contains(&written) {
         return pieces.push(Piece::Break("-"));
@@ -105,22 +107,28 @@ fn push_word<'a>(pieces: &mut Vec<Piece<'a>>, written: &'a str) {
         pieces.push(Piece::Break("("));
     }
     let inside = written.trim_start_matches(['(', '\'']);
-    let inside = inside.strip_prefix("**").filter(|it| !it.starts_with('/')).unwrap_or(inside);
+    let inside = inside.strip_prefix("**").filter(|rest| !rest.starts_with('/')).unwrap_or(inside);
     let word = inside.trim_end_matches([',', ';', ':', '.', '!', '?', ')', '\'']);
     let follows_add = pieces.last().is_some_and(|last| text_of(last) == "add");
     let word = match word.strip_suffix("**").filter(|word| !word.ends_with('/')).unwrap_or(word) {
         "" if follows_add && inside.starts_with('.') => ".",
         word => word,
     };
-    pieces.extend((!word.is_empty()).then_some(Piece::Word(word)));
+    if !word.is_empty() {
+        pieces.push(Piece::Word(word));
+    }
     let marks = inside[word.len()..].trim_matches(['*', '\'']);
-    pieces.extend((!marks.is_empty()).then_some(Piece::Break(marks)));
+    if !marks.is_empty() {
+        pieces.push(Piece::Break(marks));
+    }
 }
 
-/// The longest phrase of the vocabulary that `pieces` begin with.
+/// Returns the len and role of the longest known phrase that `pieces` begin with.
 fn phrase_at(pieces: &[Piece<'_>]) -> Option<(usize, Role)> {
-    let (mut phrase, mut longest, mut follows_word) = (String::new(), None, false);
-    for (index, piece) in pieces.iter().take(LONGEST_PHRASE).enumerate() {
+    let mut phrase = String::new();
+    let mut longest = None;
+    let mut follows_word = false;
+    for (index, piece) in pieces.iter().take(MAX_PHRASE_LEN).enumerate() {
         let (Piece::Word(text) | Piece::Character(text)) = piece else { break };
         let is_word = matches!(piece, Piece::Word(_));
         if index > 0 && (is_word || follows_word) {
@@ -128,14 +136,16 @@ fn phrase_at(pieces: &[Piece<'_>]) -> Option<(usize, Role)> {
         }
         follows_word = is_word;
         let text = folding::fold(text).replace(['\'', '’'], "");
-        let as_written = vocabulary::role_of(&text).filter(|_| index == 0);
+        let as_written = if index == 0 { vocabulary::role_of(&text) } else { None };
         phrase += &if text.starts_with('-') { text } else { text.replace('-', "_") };
-        longest = as_written.or(vocabulary::role_of(&phrase)).map(|it| (index + 1, it)).or(longest);
+        if let Some(role) = as_written.or(vocabulary::role_of(&phrase)) {
+            longest = Some((index + 1, role));
+        }
     }
     longest
 }
 
-/// "npm/yarn" and "main/master" are choices, and no paths.
+/// Reads a word that is not in the vocabulary. "npm/yarn" and "main/master" are choices, not paths.
 fn of_word(word: &str) -> Vec<Token> {
     if word.eq_ignore_ascii_case("hand-edit") || word.eq_ignore_ascii_case("hand-editing") {
         return vec![Token::new(Role::ByHand, "hand"), Token::new(Role::Verb(Verb::Edit), "edit")];
@@ -153,14 +163,14 @@ fn of_word(word: &str) -> Vec<Token> {
 
 fn role_by_shape(word: &str) -> Role {
     let lower = word.to_lowercase();
-    let has_ending = word.rsplit_once('.').is_some_and(|(_, ending)| {
-        ending.starts_with(|first: char| first.is_ascii_alphabetic()) && !word.contains('(')
+    let has_extension = word.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.starts_with(|first: char| first.is_ascii_alphabetic()) && !word.contains('(')
     });
     if word.starts_with('-') && word.len() > 1 {
         Role::Flag
     } else if word.contains("://") || ["e.g", "i.e", "and/or"].contains(&&*lower) {
         Role::Unknown
-    } else if word.contains('/') || has_ending || vocabulary::PLAIN_FILES.contains(&&*lower) {
+    } else if word.contains('/') || has_extension || vocabulary::PLAIN_FILES.contains(&&*lower) {
         Role::Path
     } else {
         Role::Unknown
@@ -184,10 +194,10 @@ fn of_code(code: &str) -> Option<Token> {
 /// "The build folder", "the release branch" and "run foo" say what their word is.
 fn name_by_neighbours(tokens: &mut [Token]) {
     for index in 0..tokens.len() {
-        let role_at = |index: usize| tokens.get(index).map(|token: &Token| token.role);
         let mut earlier = tokens[..index].iter().rev().map(|token| token.role);
         let before = earlier.find(|role| *role != Role::Filler);
-        let (token, next) = (&tokens[index], role_at(index + 1));
+        let token = &tokens[index];
+        let next = tokens.get(index + 1).map(|next| next.role);
         let lower = token.text.to_lowercase();
         let is_name = token.text.is_ascii() && !token.text.contains(' ');
         let is_free = is_name && matches!(token.role, Role::Unknown | Role::Path | Role::Stage);
@@ -195,7 +205,7 @@ fn name_by_neighbours(tokens: &mut [Token]) {
         let is_used = is_run || before == Some(Role::Verb(Verb::Use));
         let is_script = token.role == Role::Path
             && (token.text.starts_with("./")
-                || SCRIPT_ENDINGS.iter().any(|it| lower.ends_with(it)));
+                || SCRIPT_SUFFIXES.iter().any(|suffix| lower.ends_with(suffix)));
         let is_particular = !["other", "feature", "shared", "protected"].contains(&&*lower);
         let names_folder = is_free
             || matches!(token.role, Role::Program)

@@ -1,4 +1,4 @@
-//! The words that a checkable rule is made of, in English and Chinese. `_` is a space.
+//! Gives a `Role` to each English and Chinese word of a checkable rule. `_` stands for a space.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -38,7 +38,7 @@ pub enum Role {
     Flag,
     Path,
     Branch,
-    /// Production or staging.
+    /// It names production or staging.
     Stage,
     Unknown,
 }
@@ -48,11 +48,11 @@ pub enum Verb {
     Use,
     Run,
     Edit,
-    /// Edit or delete.
+    /// It means both to edit and to delete.
     Touch,
     Delete,
     Commit,
-    /// What people call one command by.
+    /// It is what people call this one command.
     Named(&'static str),
 }
 
@@ -61,8 +61,8 @@ pub const PUSH: &str = "git push";
 pub const FORCE_PUSH: &str = "git push --force*";
 pub const MERGE: &str = "git merge";
 pub const OPEN_PR: &str = "gh pr create";
-/// In words or Chinese characters.
-pub const LONGEST_PHRASE: usize = 6;
+/// A phrase has at most so many words or Chinese characters.
+pub const MAX_PHRASE_LEN: usize = 6;
 
 #[rustfmt::skip]
 const WORDS: &[(Role, &str)] = &[
@@ -139,12 +139,12 @@ const WORDS: &[(Role, &str)] = &[
         ts-node|tsc|tsx|twine|unittest|uv|uvx|vercel|vim|vite|vitest|webpack|wget|wrangler|xcodebuild|xcrun|yarn|yum"),
 ];
 
-/// Programs that are ordinary words too. They count only after "run" or "use", or as code.
+/// These programs are ordinary words too. They count only after "run" or "use", or as code.
 pub const WORDLIKE_PROGRAMS: &[&str] = &[
     "make", "go", "find", "cat", "kill", "fly", "swift", "php", "ruby", "java", "nano", "cd",
     "sleep",
 ];
-/// Files that have no ending to know them by.
+/// These files have no extension to know them by.
 pub const PLAIN_FILES: &[&str] = &[
     "makefile",
     "dockerfile",
@@ -157,7 +157,7 @@ pub const PLAIN_FILES: &[&str] = &[
     "changelog",
     "readme",
 ];
-/// Folders that people name without a slash.
+/// People name these folders without a slash.
 #[rustfmt::skip]
 pub const KNOWN_FOLDERS: &[&str] = &[
     "migrations", "vendor", "node_modules", "dist", "fixtures", "snapshots", "third_party", "legacy", "pods",
@@ -175,7 +175,8 @@ pub const RIVALS: &[(&[&str], &[&str])] = &[
 /// `phrase` is in lower case, without apostrophes, and has `_` between its words.
 pub fn role_of(phrase: &str) -> Option<Role> {
     static ROLES: LazyLock<HashMap<&str, Role>> = LazyLock::new(|| {
-        let entries = WORDS.iter().flat_map(|(role, words)| words.split('|').map(|it| (it, *role)));
+        let entries =
+            WORDS.iter().flat_map(|(role, words)| words.split('|').map(|word| (word, *role)));
         entries.collect()
     });
     ROLES.get(phrase).copied()

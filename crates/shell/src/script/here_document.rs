@@ -1,6 +1,6 @@
-//! The text that `<<WORD` gives to a command.
+//! Reads the text that `<<WORD` gives to a command.
 
-use super::{Reader, Reading, Unreadable, Until, Word};
+use super::{Parsed, Parser, Unreadable, Until, Word};
 
 pub(super) struct HereDocument {
     delimiter: String,
@@ -19,8 +19,8 @@ impl HereDocument {
         }
     }
 
-    /// If `line` ends the text: how many of its bytes belong to the here-document.
-    fn closing_length(&self, line: &[u8], until: Until) -> Option<usize> {
+    /// Returns how many bytes of `line` belong to the here-document, if the line ends it.
+    fn closing_len(&self, line: &[u8], until: Until) -> Option<usize> {
         let tabs = line.iter().take_while(|byte| self.strips_tabs && **byte == b'\t').count();
         match line[tabs..].strip_prefix(self.delimiter.as_bytes())? {
             [] | [b'\r'] => Some(line.len()),
@@ -31,12 +31,12 @@ impl HereDocument {
     }
 }
 
-impl Reader<'_> {
+impl Parser<'_> {
     /// Reads from the start of its first line to the end of its delimiter's line.
-    pub(super) fn here_document(&mut self, document: &HereDocument, until: Until) -> Reading {
+    pub(super) fn here_document(&mut self, document: &HereDocument, until: Until) -> Parsed {
         let start = self.offset;
-        let closing_length = loop {
-            if let Some(length) = document.closing_length(self.line(), until) {
+        let closing_len = loop {
+            if let Some(length) = document.closing_len(self.line(), until) {
                 break length;
             }
             self.offset += self.line().len();
@@ -47,14 +47,14 @@ impl Reader<'_> {
         self.script.bulk.push(start..self.offset);
         if document.is_expanded {
             let end = std::mem::replace(&mut self.offset, start);
-            self.part(end, |reader| {
-                while !reader.rest().is_empty() {
-                    reader.expansion_or_byte()?;
+            self.part(end, |parser| {
+                while !parser.rest().is_empty() {
+                    parser.expansion_or_byte()?;
                 }
                 Ok(())
             });
         }
-        self.offset += closing_length;
+        self.offset += closing_len;
         self.skip_any(&["\n"]);
         Ok(())
     }

@@ -1,5 +1,5 @@
-//! The simple commands of a shell script, wherever they stand: in a chain, a loop, a subshell or a
-//! substitution, or after a here-document. What is quoted, and a here-document's text, are data.
+//! Finds the simple commands of a shell script, wherever they stand: in a chain, a loop, a subshell
+//! or a substitution, or after a here-document. What is quoted, and a here-document's text, are data.
 //!
 //! This reads once from left to right, builds no tree and checks no grammar, so a script that was
 //! cut short, or is PowerShell, still gives the commands that can be made out.
@@ -19,53 +19,53 @@ pub use word::Word;
 
 /// Substitutions and expansions that nest deeper end the reading. This bounds the stack, and how
 /// often a byte is looked at.
-const DEEPEST_NESTING: usize = 32;
-/// How far to look for the `))` that tells `((a + b))` from `((a); b)`.
-const LONGEST_ARITHMETIC_BYTES: usize = 256;
-/// A longer word is a message or a program, and no name.
+const MAX_NESTING: usize = 32;
+/// The `))` that tells `((a + b))` from `((a); b)` is looked for within so many bytes.
+const MAX_ARITHMETIC_BYTES: usize = 256;
+/// A longer word is a message or a program, and not a name.
 const LONG_WORD_BYTES: usize = 300;
 
 #[derive(Debug, Default)]
 pub struct Script<'a> {
-    /// In the order in which they end, so a substitution comes before the command that holds it.
+    /// They are in the order in which they end, so a substitution precedes the command that holds it.
     pub commands: Vec<SimpleCommand<'a>>,
-    /// Whether a quote, substitution or here-document was left open, or nested too deeply. There
+    /// A quote, substitution or here-document was left open, or nested too deeply. There
     /// may then be more commands than are listed.
     pub is_partial: bool,
-    /// Whether a subshell, block or loop is piped as a whole.
+    /// A subshell, block or loop is piped as a whole.
     pub pipes_group: bool,
-    /// Where the texts of here-documents and the long words stand. One may hold another.
+    /// The texts of here-documents and the long words stand in these ranges. One may hold another.
     pub bulk: Vec<Range<usize>>,
 }
 
 #[derive(Debug, Default)]
 pub struct SimpleCommand<'a> {
-    /// Its assignments, program and arguments, without its redirections. Never empty.
+    /// The words are its assignments, program and arguments, and there is at least one.
     pub words: Vec<Word<'a>>,
-    /// Whether it follows a `|`.
+    /// It follows a `|`.
     pub reads_pipe: bool,
-    /// Whether it stands in `$(…)`, backticks or `<(…)`.
+    /// It stands in `$(…)`, backticks or `<(…)`.
     pub is_substituted: bool,
     pub redirections: Vec<Redirection<'a>>,
-    /// What joins it to the next command.
+    /// The link joins it to the next command.
     pub link: Link,
-    /// Whether it stands in a loop, an `if` or a `case`, or after `!`.
+    /// It stands in a loop, an `if` or a `case`, or after `!`.
     pub is_controlled: bool,
-    /// How many subshells begin just before it, and end just after it.
+    /// So many subshells begin just before it, and end just after it.
     pub opened_subshells: usize,
     pub closed_subshells: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Redirection<'a> {
-    /// With its number, as in `2>`.
+    /// The operator includes its number, as in `2>`.
     pub operator: &'a str,
     pub target: Word<'a>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Link {
-    /// A `;`, a line's end, or nothing.
+    /// A `;`, a line's end or nothing follows the command.
     #[default]
     Sequence,
     And,
@@ -75,15 +75,24 @@ pub enum Link {
 }
 
 pub fn read(text: &str) -> Script<'_> {
-    let mut reader =
-        Reader { text, offset: 0, depth: 0, here_documents_seen: 0, script: Script::default() };
-    if reader.list(Until::End).is_err() {
-        reader.script.is_partial = true;
+    let mut parser =
+        Parser { text, offset: 0, depth: 0, here_documents_seen: 0, script: Script::default() };
+    if parser.list(Until::End).is_err() {
+        parser.script.is_partial = true;
     }
-    reader.script
+    parser.script
 }
 
-struct Reader<'a> {
+pub fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.contains(is_outside_name))
+}
+
+/// Returns whether `character` cannot be part of a variable's name.
+pub fn is_outside_name(character: char) -> bool {
+    !character.is_ascii_alphanumeric() && character != '_'
+}
+
+struct Parser<'a> {
     /// It is shortened while an inner part, such as a here-document, is being read.
     text: &'a str,
     offset: usize,
@@ -95,7 +104,7 @@ struct Reader<'a> {
 /// The text ended inside something, or is nested too deeply.
 struct Unreadable;
 
-type Reading<T = ()> = Result<T, Unreadable>;
+type Parsed<T = ()> = Result<T, Unreadable>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Until {
@@ -103,37 +112,37 @@ enum Until {
     ClosingBracket,
 }
 
-/// What the next words are.
+/// This says what the parser takes the next words for.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Expected {
     #[default]
     Command,
-    /// The `x in a b` after `for`.
+    /// They are the `x in a b` after `for`.
     LoopHead,
-    /// The `$x in` after `case`.
+    /// They are the `$x in` after `case`.
     CaseHead,
-    /// The `a|b)` before a branch of a `case`.
+    /// They are the `a|b)` before a branch of a `case`.
     Pattern,
-    /// The inside of `[[ … ]]`.
+    /// They are the inside of `[[ … ]]`.
     Condition,
     FunctionName,
 }
 
-/// The state of reading the script, or one substitution in it.
+/// This holds the state of reading the script, or one substitution in it.
 #[derive(Default)]
-struct List<'a> {
+struct ListState<'a> {
     command: SimpleCommand<'a>,
     expected: Expected,
     open_subshells: usize,
-    /// Loops, `if`s and `case`s.
+    /// This counts loops, `if`s and `case`s.
     open_controls: usize,
-    /// The index of its latest command in the script.
+    /// This is the index of the list's latest command in the script.
     latest: Option<usize>,
-    /// Those whose text starts on the next line.
+    /// The text of these starts on the next line.
     here_documents: Vec<HereDocument>,
 }
 
-impl<'a> List<'a> {
+impl<'a> ListState<'a> {
     /// A reserved word is one only where a command would start.
     fn take(&mut self, word: Word<'a>) {
         if self.command.words.is_empty() {
@@ -169,9 +178,9 @@ impl<'a> List<'a> {
     }
 }
 
-impl<'a> Reader<'a> {
-    fn list(&mut self, until: Until) -> Reading {
-        let mut list = List::default();
+impl<'a> Parser<'a> {
+    fn list(&mut self, until: Until) -> Parsed {
+        let mut list = ListState::default();
         let result = self.commands(&mut list, until);
         // The words before an unfinished one still say which program ran.
         self.end_command(&mut list);
@@ -179,7 +188,7 @@ impl<'a> Reader<'a> {
         result
     }
 
-    fn commands(&mut self, list: &mut List<'a>, until: Until) -> Reading {
+    fn commands(&mut self, list: &mut ListState<'a>, until: Until) -> Parsed {
         loop {
             self.skip_blanks();
             match (list.expected, self.rest()) {
@@ -215,7 +224,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn separator(&mut self, list: &mut List<'a>) {
+    fn separator(&mut self, list: &mut ListState<'a>) {
         let follows_group = list.command.words.is_empty();
         self.end_command(list);
         list.expected = Expected::Command;
@@ -238,7 +247,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn end_line(&mut self, list: &mut List<'a>, until: Until) -> Reading {
+    fn end_line(&mut self, list: &mut ListState<'a>, until: Until) -> Parsed {
         self.offset += 1;
         // A line that ends in `|` is continued by the next.
         if !list.command.words.is_empty() {
@@ -253,7 +262,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn end_command(&mut self, list: &mut List<'a>) {
+    fn end_command(&mut self, list: &mut ListState<'a>) {
         let mut command = std::mem::take(&mut list.command);
         // PowerShell closes a block without a `;` before the brace.
         command.words.pop_if(|last| last.text == "}");
@@ -265,7 +274,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn opening_bracket(&mut self, list: &mut List<'a>) -> Reading {
+    fn opening_bracket(&mut self, list: &mut ListState<'a>) -> Parsed {
         if self.is_at_arithmetic() {
             return self.bracketed(b'(', b')');
         }
@@ -288,7 +297,7 @@ impl<'a> Reader<'a> {
     fn is_at_arithmetic(&self) -> bool {
         let Some(inside) = self.rest().strip_prefix(b"((") else { return false };
         let mut open = 0_usize;
-        for pair in inside.windows(2).take(LONGEST_ARITHMETIC_BYTES) {
+        for pair in inside.windows(2).take(MAX_ARITHMETIC_BYTES) {
             match pair {
                 [b')', next] if open == 0 => return *next == b')',
                 [b')', _] => open -= 1,
@@ -299,7 +308,7 @@ impl<'a> Reader<'a> {
         false
     }
 
-    fn redirection(&mut self, list: &mut List<'a>) -> Reading {
+    fn redirection(&mut self, list: &mut ListState<'a>) -> Parsed {
         let start_with_number = self.offset;
         if self.rest().first().is_some_and(u8::is_ascii_digit) {
             self.offset += 1;
@@ -319,8 +328,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads something that may hold more of its kind.
-    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Reading) -> Reading {
-        if self.depth == DEEPEST_NESTING {
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+        if self.depth == MAX_NESTING {
             return Err(Unreadable);
         }
         self.depth += 1;
@@ -330,7 +339,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads an inner part whose `end` is known, so that a fault in it does not hide what follows.
-    fn part(&mut self, end: usize, read: impl FnOnce(&mut Self) -> Reading) {
+    fn part(&mut self, end: usize, read: impl FnOnce(&mut Self) -> Parsed) {
         let whole = self.text;
         self.text = &whole[..end];
         self.script.is_partial |= self.nested(read).is_err();
@@ -342,7 +351,7 @@ impl<'a> Reader<'a> {
         &self.text.as_bytes()[self.offset..]
     }
 
-    /// What is left of the present line, without its `\n`.
+    /// Returns what is left of the current line, without its `\n`.
     fn line(&self) -> &'a [u8] {
         let rest = self.rest();
         &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())]

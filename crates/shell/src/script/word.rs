@@ -1,30 +1,30 @@
-//! One word of a command, with its quotes, expansions and substitutions.
+//! Reads one `Word` of a command, with its quotes, expansions and substitutions.
 
-use super::{LONG_WORD_BYTES, Reader, Reading, Unreadable, Until};
+use super::{LONG_WORD_BYTES, Parsed, Parser, Unreadable, Until};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Word<'a> {
-    /// As it is written, with its quotes.
+    /// The text is as written, with its quotes.
     pub text: &'a str,
-    /// As in `"$(cat <<EOF … EOF)"`, the usual way to pass a long message.
+    /// This holds for `"$(cat <<EOF … EOF)"`, the usual way to pass a long message.
     pub holds_here_document: bool,
 }
 
 impl Word<'_> {
-    /// What the program is given, with nothing expanded. `None` if a quote is left open.
+    /// Returns what the program is given, with nothing expanded, or `None` if a quote is left open.
     pub fn unquoted(&self) -> Option<String> {
         shlex::split(self.text).map(|parts| parts.join(" "))
     }
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn word(&mut self) -> Reading<Word<'a>> {
+impl<'a> Parser<'a> {
+    pub(super) fn word(&mut self) -> Parsed<Word<'a>> {
         let start = self.offset;
         let here_documents_before = self.here_documents_seen;
         loop {
             match self.rest() {
                 [b'<' | b'>', b'(', ..] => self.substitution()?,
-                // An array such as `a=(b c)`, or a pattern such as `@(b|c)`.
+                // This is an array such as `a=(b c)`, or a pattern such as `@(b|c)`.
                 [b'=' | b'@' | b'?' | b'*' | b'+', b'(', ..] => {
                     self.offset += 1;
                     self.bracketed(b'(', b')')?;
@@ -43,13 +43,13 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// From the `open` that the rest starts with to the `close` that matches it.
-    pub(super) fn bracketed(&mut self, open: u8, close: u8) -> Reading {
-        self.nested(|reader| {
+    /// Reads from the `open` that the rest starts with to the `close` that matches it.
+    pub(super) fn bracketed(&mut self, open: u8, close: u8) -> Parsed {
+        self.nested(|parser| {
             let mut unclosed = 0_usize;
             loop {
-                let byte = *reader.rest().first().ok_or(Unreadable)?;
-                reader.piece()?;
+                let byte = *parser.rest().first().ok_or(Unreadable)?;
+                parser.piece()?;
                 if byte == open {
                     unclosed += 1;
                 } else if byte == close {
@@ -62,8 +62,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A quoted string, or else whatever may stand inside double quotes.
-    fn piece(&mut self) -> Reading {
+    /// Reads a quoted string, or else whatever may stand inside double quotes.
+    fn piece(&mut self) -> Parsed {
         match self.rest() {
             [b'\'', inside @ ..] => {
                 self.offset += memchr::memchr(b'\'', inside).ok_or(Unreadable)? + "''".len();
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The rest must not be empty.
-    pub(super) fn expansion_or_byte(&mut self) -> Reading {
+    pub(super) fn expansion_or_byte(&mut self) -> Parsed {
         match self.rest() {
             [b'\\', _, ..] | [b'$', b'$', ..] => self.offset += 2,
             [b'$', b'(', ..] => return self.arithmetic_or_substitution(),
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn arithmetic_or_substitution(&mut self) -> Reading {
+    fn arithmetic_or_substitution(&mut self) -> Parsed {
         self.offset += 1;
         if self.is_at_arithmetic() {
             return self.bracketed(b'(', b')');
@@ -107,10 +107,10 @@ impl<'a> Reader<'a> {
         self.substitution()
     }
 
-    /// `$(…)`, `<(…)` or `>(…)`.
-    fn substitution(&mut self) -> Reading {
+    /// Reads `$(…)`, `<(…)` or `>(…)`.
+    fn substitution(&mut self) -> Parsed {
         self.offset += "$(".len();
-        self.nested(|reader| reader.list(Until::ClosingBracket))
+        self.nested(|parser| parser.list(Until::ClosingBracket))
     }
 
     /// A backtick without a partner is passed over, since PowerShell escapes with it.
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         self.offset += 1;
         match find_unescaped(b'`', self.rest()) {
             Some(length) => {
-                self.part(self.offset + length, |reader| reader.list(Until::End));
+                self.part(self.offset + length, |parser| parser.list(Until::End));
                 self.offset += 1;
             }
             None => self.script.is_partial = true,
