@@ -102,7 +102,7 @@ impl CommandCheck {
 
     pub(super) fn breach_in(&self, attempt: &Attempt<'_>) -> Option<String> {
         attempt.runs.iter().find_map(|run| {
-            let index = run.programs.iter().position(|call| self.bans(call, run))?;
+            let index = (0..run.programs.len()).find(|index| self.bans(run, *index))?;
             let is_allowed = |call: &Program| {
                 self.allowed.iter().any(|allowed| pattern::matches_exactly(allowed, call))
             };
@@ -114,14 +114,27 @@ impl CommandCheck {
         })
     }
 
-    fn bans(&self, call: &Program, run: &Run) -> bool {
-        pattern::matches(&self.banned, call) && !self.is_harmless(call, run)
+    fn bans(&self, run: &Run, index: usize) -> bool {
+        let call = &run.programs[index];
+        if !pattern::matches(&self.banned, call) || self.is_harmless(call, run) {
+            return false;
+        }
+        // A flag that is banned for any program counts for a launcher only if it is the launcher's
+        // own.
+        if self.banned.written == ANY_PROGRAM
+            && let Some(next) = run.programs.get(index + 1)
+        {
+            let own_len = call.arguments.iter().position(|word| *word == next.written);
+            let mut launcher = call.clone();
+            launcher.arguments.truncate(own_len.unwrap_or(0));
+            return pattern::matches(&self.banned, &launcher);
+        }
+        true
     }
 
     /// Returns whether a call that matches the ban still does not do what the ban is about.
     fn is_harmless(&self, call: &Program, run: &Run) -> bool {
         let name = call.name();
-        let is_launcher = run.programs.last().is_some_and(|last| last != call);
         let takes_text = TAKE_TEXT.contains(&name) || call.is_git("log") || call.is_git("grep");
         let adds_flag = |flag: &str| call.has_flag(flag) && !self.banned.has_flag(flag);
         let is_dry_run =
@@ -133,7 +146,7 @@ impl CommandCheck {
             has_subcommands && next_word.is_some_and(|word| HARMLESS_WORDS.contains(&word));
         let asks_version = call.arguments == ["-v"];
         let is_filter = run.is_filter && FILTERS.contains(&name);
-        (self.banned.written == ANY_PROGRAM && (is_launcher || takes_text))
+        (self.banned.written == ANY_PROGRAM && takes_text)
             || (self.banned.arguments.is_empty() && (asks_version || is_filter))
             || (self.spares_parts && next_word.is_some())
             || HARMLESS_FLAGS.into_iter().any(adds_flag)

@@ -99,18 +99,30 @@ const LAUNCHERS: &[&str] = &[
 fn a_ban_holds_through_every_launcher() {
     for launcher in LAUNCHERS {
         for (rule, stopped, spared) in [
-            ("Use pnpm, not npm.", "npm install", "pnpm add npm-run-all"),
+            ("Never run npm install.", "npm install", "npm test"),
             ("Never run prisma migrate reset.", "prisma migrate reset", "prisma migrate dev"),
             ("No --no-verify.", "git commit --no-verify", "git commit"),
             ("Don't touch migrations/.", "rm migrations/1.sql", "rm notes.txt"),
         ] {
             let command = launcher.replace("{}", stopped);
             assert!(is_breach(rule, &command), "{command}");
-            // Where npm is the launcher, it breaks the first rule by itself.
+
             let command = launcher.replace("{}", spared);
-            let launcher_is_banned = launcher.starts_with("npm") && stopped.starts_with("npm");
-            assert_eq!(is_breach(rule, &command), launcher_is_banned, "{command}");
+            assert!(!is_breach(rule, &command), "{command}");
         }
+    }
+}
+
+#[test]
+fn a_banned_flag_counts_for_the_program_that_takes_it() {
+    for (command, is_passed) in [
+        ("uv --no-cache run pytest", true),
+        ("pipx run --no-cache black .", true),
+        ("mise exec -- docker build --no-cache .", true),
+        ("mise exec -- echo --no-cache", false),
+        ("env A=1 git commit -m --no-cache", false),
+    ] {
+        assert_eq!(is_breach("Never use --no-cache.", command), is_passed, "{command}");
     }
 }
 
@@ -179,6 +191,7 @@ fn an_exception_narrows_a_check() {
         ("## Tools Use pnpm, not npm.", "npm ci", "npm -v && npm view react"),
         ("Don't run cargo test, run only what you changed.", "cargo test", "cargo test parser"),
         (".env 里有密钥，不要提交", "git add .env", "git commit -m fix"),
+        ("Use pnpm, not npm.", "mise exec -- npm install", "mise exec -- pnpm install"),
         ("Use python3, not python.", "python a.py", "python3 a.py"),
         ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
     ] {
