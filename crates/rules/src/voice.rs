@@ -1,18 +1,23 @@
-//! Which parts of a user's message are the user's own words, and which are only shown to the model.
+//! Separates the user's own words in a message, its `Voices`, from what is only shown to the model.
 //!
 //! Rules and requests to remember are taken from the first kind alone. The rest stays history.
+
+use std::ops::Range;
 
 use handoff_base::text;
 use handoff_base::text::phrase;
 
-/// The lines that a host puts around pasted text, in place of its agent's own marks.
+/// A host puts these lines around pasted text, in place of its agent's own marks.
 pub const PASTE_OPENING: &str = "[pasted]";
 pub const PASTE_CLOSING: &str = "[end of paste]";
 
-/// What opens a block, and what closes it. Records of format version 1 have the agent's own tags.
-const PASTES: [(&str, &str); 2] =
+/// The first mark opens a block, and the second closes it.
+type Marks = (&'static str, &'static str);
+
+/// Records of format version 1 have the agent's own tags.
+const PASTES: [Marks; 2] =
     [(PASTE_OPENING, PASTE_CLOSING), ("<pasted_content", "</pasted_content")];
-const FENCES: [(&str, &str); 2] = [("```", "```"), ("~~~", "~~~")];
+const FENCES: [Marks; 2] = [("```", "```"), ("~~~", "~~~")];
 /// A longer sentence does more than introduce a text.
 const INTRODUCTION_UNITS: usize = 160;
 const SALUTATION_WORDS: usize = 6;
@@ -65,13 +70,13 @@ const SENDER_FIELDS: &str = "^from|subject|发件人|主题 $";
 const GREETINGS: &str = "^hi|hello|hey|dear|各位|大家好|尊敬的|亲爱的";
 const SIGN_OFFS: &str = "^best|regards|best_regards|kind_regards|cheers|thanks|thank_you|\
     many_thanks|sincerely|yours|谢谢|此致|祝好|顺祝商祺 $";
-/// Whom a letter is to, if it is not to the model.
+/// A letter that greets one of these is not addressed to the model.
 const OTHER_READERS: &str = "team|all|everyone|folks|colleagues|customer|各位|大家|同事|客户";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Voices {
     pub typed: String,
-    /// A prompt that was pasted whole, or a block that the user gave as their instructions.
+    /// This holds a prompt that was pasted whole, or a block that the user gave as instructions.
     pub pasted: String,
 }
 
@@ -81,19 +86,17 @@ impl Voices {
         let is_pasted_whole = text::words(&outside).next().is_none();
         let mut pasted = String::new();
         for block in blocks {
-            let is_own = match is_pasted_whole {
-                true => block.is_paste,
-                false => hands_over(block.line_before),
-            };
+            let is_own =
+                if is_pasted_whole { block.is_paste } else { hands_over(block.line_before) };
             if is_own {
-                pasted += &without_quotations(&without_blocks(&block.text).0);
+                pasted += &without_quotations(&without_blocks(block.text).0);
             }
         }
         Self { typed: without_quotations(&outside), pasted }
     }
 }
 
-/// A message as a title gives it, with nothing around what was pasted.
+/// Returns a message without the marks around what was pasted, as a title shows it.
 pub fn without_marks(message: &str) -> String {
     let is_mark = |line: &str| {
         PASTES
@@ -103,34 +106,57 @@ pub fn without_marks(message: &str) -> String {
     message.lines().filter(|line| !is_mark(line.trim())).collect::<Vec<_>>().join("\n")
 }
 
-/// The stretches of a message in order, each with whether it was pasted.
+/// Returns the stretches of a message in order, each with whether it was pasted.
 pub fn typed_and_pasted(message: &str) -> Vec<(&str, bool)> {
-    let (mut stretches, mut start, mut end, mut is_pasted) = (Vec::new(), 0, 0, false);
+    let stretches = split_at_marks(message, &PASTES).into_iter();
+    let with_text = stretches.filter(|(text, _)| !text.trim().is_empty());
+    with_text.map(|(text, marks)| (text, marks.is_some())).collect()
+}
+
+/// Splits a message into stretches, each with the marks around it if it is a block. The lines of
+/// the marks are left out. Blocks do not nest, and one that is not closed reaches to the end.
+fn split_at_marks<'m>(message: &'m str, known: &[Marks]) -> Vec<(&'m str, Option<Marks>)> {
+    let mut stretches = Vec::new();
+    let mut open: Option<Marks> = None;
+    let mut start = 0;
+    let mut end = 0;
     for line in message.split_inclusive('\n') {
-        let is_mark = |(opening, closing): &(&str, &str)| {
-            line.trim_start().starts_with(if is_pasted { closing } else { opening })
-        };
-        if PASTES.iter().any(is_mark) {
-            stretches.push((&message[start..end], is_pasted));
-            start = end + line.len();
-            is_pasted = !is_pasted;
-        }
+        let before = &message[start..end];
         end += line.len();
+        let line = line.trim_start();
+        if let Some(marks @ (_, closing)) = open {
+            // A fence may close after code, but the mark of a paste has a line of its own.
+            if line.starts_with(closing) || (FENCES.contains(&marks) && line.contains(closing)) {
+                stretches.push((before, open.take()));
+                start = end;
+            }
+        } else if let Some(&marks @ (opening, closing)) =
+            known.iter().find(|(opening, _)| line.starts_with(opening))
+        {
+            stretches.push((before, None));
+            start = end;
+            open = Some(marks);
+            if line[opening.len()..].contains(closing) {
+                stretches.push(("", open.take()));
+            }
+        }
     }
-    stretches.push((&message[start..], is_pasted));
-    stretches.retain(|(text, _)| !text.trim().is_empty());
+    stretches.push((&message[start..], open));
     stretches
 }
 
-/// Both ends of a long message. Where the cut takes away the mark of a paste, it is put back.
+/// Returns both ends of a long message. Where the cut takes away the mark of a paste, it is put
+/// back.
 pub fn head_and_tail(message: &str, head_units: usize, tail_units: usize) -> String {
     let cut = text::head_and_tail(message, head_units, tail_units);
     if cut == message {
         return cut;
     }
-    let (head, tail) = (text::head(message, head_units), text::tail(message, tail_units));
-    let ends_in_paste =
-        |start: &str| typed_and_pasted(&format!("{start}\n.")).last().is_some_and(|it| it.1);
+    let head = text::head(message, head_units);
+    let tail = text::tail(message, tail_units);
+    let ends_in_paste = |start: &str| {
+        split_at_marks(start, &PASTES).last().is_some_and(|(_, marks)| marks.is_some())
+    };
     let mark = match [head, &message[..message.len() - tail.len()]].map(ends_in_paste) {
         [false, true] => PASTE_OPENING,
         [true, false] => PASTE_CLOSING,
@@ -144,31 +170,26 @@ pub fn has_typed_words(message: &str) -> bool {
 }
 
 struct Block<'a> {
-    text: String,
+    text: &'a str,
     is_paste: bool,
     line_before: &'a str,
 }
 
+/// Returns the text outside pastes and fences, and then those blocks.
 fn without_blocks(message: &str) -> (String, Vec<Block<'_>>) {
-    let (mut outside, mut blocks, mut line_before) = (String::new(), Vec::new(), "");
-    let mut lines = message.lines();
-    while let Some(line) = lines.next() {
-        let opened = |marks: &(&'static str, &'static str)| {
-            Some((line.trim_start().strip_prefix(marks.0)?, *marks))
-        };
-        let Some((rest, marks)) = PASTES.iter().chain(&FENCES).find_map(opened) else {
-            outside.extend([line, "\n"]);
-            line_before = if line.trim().is_empty() { line_before } else { line };
-            continue;
-        };
-        let mut text = String::new();
-        if !rest.contains(marks.1) {
-            let inside = lines.by_ref().take_while(|line| !line.contains(marks.1));
-            text.extend(inside.flat_map(|line| [line, "\n"]));
+    let mut outside = String::new();
+    let mut blocks = Vec::new();
+    let mut line_before = "";
+    for (text, marks) in split_at_marks(message, [PASTES, FENCES].as_flattened()) {
+        if let Some(marks) = marks {
+            // An empty quotation stands in its place, so that what introduced it reaches no
+            // further.
+            outside.push_str(">\n\n");
+            blocks.push(Block { text, is_paste: PASTES.contains(&marks), line_before });
+        } else {
+            outside.extend(text.lines().flat_map(|line| [line, "\n"]));
+            line_before = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or(line_before);
         }
-        // An empty quotation stands in its place, so that what introduced it reaches no further.
-        outside.push_str(">\n\n");
-        blocks.push(Block { text, is_paste: PASTES.contains(&marks), line_before });
     }
     (outside, blocks)
 }
@@ -180,18 +201,15 @@ fn hands_over(line: &str) -> bool {
 
 fn without_quotations(text: &str) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
-    if let Some(letter) = letter_in(&lines) {
-        lines.splice(letter, [">", ""]);
-    }
-    for log in [chat_in, ticket_in] {
-        if let Some(range) = log(&lines) {
+    for find in [letter_in, chat_in, ticket_in] {
+        if let Some(range) = find(&lines) {
             lines.splice(range, [">", ""]);
         }
     }
     let mut own = String::new();
     let mut lines = lines.into_iter().peekable();
     while let Some(line) = lines.next() {
-        // "… <- is this a scam?"
+        // An arrow may point back at a quotation, as in "… <- is this a scam?"
         let pointed = line.split_once(" <- ").or_else(|| line.split_once('←'));
         let pointed = pointed
             .filter(|(_, after)| phrase::matches(ASKS_FOR_A_VIEW, &phrase::normalize(after)));
@@ -214,7 +232,7 @@ fn without_quotations(text: &str) -> String {
     own
 }
 
-/// What follows, if `text` opens with something in quotation marks.
+/// Returns what follows the quotation, if `text` opens with something in quotation marks.
 fn after_quotation(text: &str) -> Option<&str> {
     let inside = text.trim_start().strip_prefix(['"', '“', '「'])?;
     Some(inside.split_once(['"', '”', '」'])?.1.trim_start_matches(['.', '。', ' ']))
@@ -240,8 +258,8 @@ fn end_of_introduction(line: &str) -> Option<usize> {
     })
 }
 
-/// The lines of a mail, from its header or greeting to the name under it.
-fn letter_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
+/// Finds the lines of a mail, from its header or greeting to the name under it.
+fn letter_in(lines: &[&str]) -> Option<Range<usize>> {
     let is_short_and = |pattern: &str, line: &str| {
         line.len() <= INTRODUCTION_UNITS
             && text::words(line).nth(SALUTATION_WORDS).is_none()
@@ -279,11 +297,12 @@ fn letter_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
     Some(start..end_after(start).or(is_to_others.then_some(lines.len()))?)
 }
 
-/// The lines of a chat, in which several have a time, or a name if the user speaks of other people.
-fn chat_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
+/// Finds the lines of a chat. Several have a time, or a name if the user speaks of other people.
+fn chat_in(lines: &[&str]) -> Option<Range<usize>> {
     let has_time = |line: &str| {
-        let is_time =
-            |it: &[u8]| it[1] == b':' && [it[0], it[2], it[3]].iter().all(u8::is_ascii_digit);
+        let is_time = |bytes: &[u8]| {
+            bytes[1] == b':' && [bytes[0], bytes[2], bytes[3]].iter().all(u8::is_ascii_digit)
+        };
         let is_header = text::units(line) <= NAME_UNITS || line.starts_with('[');
         is_header && text::head(line, NAME_UNITS).as_bytes().windows(4).any(is_time)
     };
@@ -302,18 +321,23 @@ fn chat_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
         let is_bare = !lines[last].contains(": ") && !lines[last].contains('：');
         Some(first..(last + 1 + usize::from(is_bare)).min(lines.len()))
     };
-    span(&has_time).or_else(|| span(&has_name).filter(|_| speaks_of_others()))
+    if let Some(timed) = span(&has_time) {
+        return Some(timed);
+    }
+    let named = span(&has_name)?;
+    speaks_of_others().then_some(named)
 }
 
-fn ticket_in(lines: &[&str]) -> Option<std::ops::Range<usize>> {
+fn ticket_in(lines: &[&str]) -> Option<Range<usize>> {
     let is_field = |line: &&str| {
-        label_of(line).is_some_and(|it| phrase::matches(TICKET_FIELDS, &phrase::normalize(it)))
+        label_of(line)
+            .is_some_and(|label| phrase::matches(TICKET_FIELDS, &phrase::normalize(label)))
     };
     let first = lines.iter().position(is_field)?;
     lines.iter().rposition(is_field).filter(|last| *last > first).map(|last| first..last + 1)
 }
 
-/// The few words before a line's colon.
+/// Returns the few words before a line's colon.
 fn label_of(line: &str) -> Option<&str> {
     let opening = text::head(line, NAME_UNITS);
     let (label, _) = opening.split_once(": ").or_else(|| opening.split_once('：'))?;
@@ -360,6 +384,15 @@ mod tests {
             let own = typed + &pasted;
             assert!(!own.contains("Fridays") && !own.contains("周五"), "{message}");
         }
+    }
+
+    #[test]
+    fn a_paste_ends_only_at_a_line_that_starts_with_its_mark() {
+        let inside = format!("It prints {PASTE_CLOSING} here.\nNever push.");
+        let message = format!("Look.\n{}\nWhy?", paste(&inside));
+        let expected = [("Look.\n", false), (&format!("{inside}\n"), true), ("Why?", false)];
+        assert_eq!(typed_and_pasted(&message), expected);
+        assert!(!Voices::of(&message).typed.contains("push"));
     }
 
     #[test]
