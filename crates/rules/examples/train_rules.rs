@@ -16,7 +16,7 @@ const WRITTEN: [(Label, &str); 4] = [
     (Label::None, include_str!("../src/cases/not-rules.txt")),
     (Label::None, include_str!("../src/cases/training/not-rules.txt")),
 ];
-/// How much a sentence counts, where one of real talk counts 1.
+/// A sentence counts so many times as much as one of real talk.
 const REAL_RULE_IMPORTANCE: f32 = 5.0;
 const WRITTEN_IMPORTANCE: f32 = 3.0;
 const L2_PENALTY: f32 = 2.0;
@@ -24,11 +24,11 @@ const LEARNING_RATE: f32 = 0.3;
 const ROUNDS: usize = 400;
 
 #[derive(Deserialize)]
-struct Message {
+struct LabelledMessage {
     repo: String,
     text: String,
     label: Option<Label>,
-    /// The words that state the rule.
+    /// These words state the rule.
     span: Option<String>,
 }
 
@@ -41,15 +41,15 @@ enum Label {
 }
 
 struct Example<'a> {
-    /// `None` for a written one.
+    /// This is `None` for a model-written example.
     repo: Option<&'a str>,
     sentence: Candidate<'a>,
     is_rule: bool,
     importance: f32,
 }
 
-/// What became of a message when its repository was left out of training.
-struct Outcome {
+/// This says what became of a message when its repository was left out of training.
+struct Prediction {
     label: Label,
     has_cue: bool,
     is_taken: bool,
@@ -66,7 +66,7 @@ fn main() -> Result<()> {
     fs::write(output, train(&examples, None)).with_context(|| format!("cannot write {output}"))
 }
 
-fn read(path: &str) -> Result<Vec<Message>> {
+fn read(path: &str) -> Result<Vec<LabelledMessage>> {
     let data = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
     let lines = (1..).zip(data.lines()).filter(|(_, line)| !line.trim().is_empty());
     lines
@@ -76,7 +76,7 @@ fn read(path: &str) -> Result<Vec<Message>> {
         .collect()
 }
 
-fn examples(messages: &[Message]) -> Vec<Example<'_>> {
+fn examples(messages: &[LabelledMessage]) -> Vec<Example<'_>> {
     let mut examples = Vec::new();
     for (label, table) in WRITTEN {
         for sentence in table.lines().filter(|line| !line.starts_with('#')).flat_map(candidates) {
@@ -111,7 +111,8 @@ fn overlap(one: &str, other: &str) -> bool {
     Wording::new(one).quotes(other) || Wording::new(other).quotes(one)
 }
 
-/// AdaGrad over all examples at once. Nothing is random, so the same data gives the same table.
+/// Runs AdaGrad over all examples at once. Nothing is random, so the same data gives the same
+/// table.
 fn train(examples: &[Example<'_>], left_out: Option<&str>) -> Weights {
     let mut weights = vec![0.0_f32; SLOTS];
     let mut squares = vec![f32::EPSILON; SLOTS];
@@ -133,9 +134,9 @@ fn train(examples: &[Example<'_>], left_out: Option<&str>) -> Weights {
     std::array::from_fn(|slot| (weights[slot] / WEIGHT_STEP).round() as i8 as u8)
 }
 
-fn cross_validate(messages: &[Message], examples: &[Example<'_>]) -> Vec<Outcome> {
+fn cross_validate(messages: &[LabelledMessage], examples: &[Example<'_>]) -> Vec<Prediction> {
     let repos: BTreeSet<&str> = messages.iter().map(|message| message.repo.as_str()).collect();
-    let mut outcomes = Vec::new();
+    let mut predictions = Vec::new();
     for repo in repos {
         let weights = train(examples, Some(repo));
         for message in messages.iter().filter(|message| message.repo == repo) {
@@ -143,25 +144,28 @@ fn cross_validate(messages: &[Message], examples: &[Example<'_>]) -> Vec<Outcome
             let sentences = candidates(&message.text);
             let has_cue = sentences.iter().any(|sentence| sentence.cue.is_for_a_rule());
             let is_taken = sentences.iter().any(|sentence| sentence.is_rule(&weights));
-            outcomes.push(Outcome { label, has_cue, is_taken });
+            predictions.push(Prediction { label, has_cue, is_taken });
         }
     }
-    outcomes
+    predictions
 }
 
-fn report(outcomes: &[Outcome]) {
+fn report(predictions: &[Prediction]) {
     println!("Each repository is scored with weights that were trained without it.");
     println!("label     messages  with a cue  taken for a rule");
     for label in [Label::Rule, Label::Unclear, Label::None] {
-        let count = |holds: fn(&Outcome) -> bool| {
-            outcomes.iter().filter(|outcome| outcome.label == label && holds(outcome)).count()
+        let count = |holds: fn(&Prediction) -> bool| {
+            predictions
+                .iter()
+                .filter(|prediction| prediction.label == label && holds(prediction))
+                .count()
         };
         println!(
             "{:<9} {:>8}  {:>10}  {:>16}",
             format!("{label:?}").to_lowercase(),
             count(|_| true),
-            count(|outcome| outcome.has_cue),
-            count(|outcome| outcome.is_taken),
+            count(|prediction| prediction.has_cue),
+            count(|prediction| prediction.is_taken),
         );
     }
 }

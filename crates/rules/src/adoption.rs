@@ -1,8 +1,8 @@
-//! Rules that a model points out by quoting the user.
+//! Adopts the rules that a model points out by quoting the user.
 
 use handoff_base::text;
 
-use crate::quotation::{Citation, Messages, has_passages};
+use crate::quotation::{Citation, TypedMessages, has_passages};
 use crate::voice::Voices;
 use crate::{Quote, Rule, Rules};
 
@@ -13,14 +13,14 @@ impl Rules {
     /// Adopts what the `RULE:` lines of one text quote of the user. `lines` are without that mark,
     /// and `said` are the user's own words in each message, the oldest first.
     pub fn adopt_lines<'a>(&mut self, lines: &[&str], said: impl Iterator<Item = (u32, &'a str)>) {
-        let messages = Messages::new(said);
+        let messages = TypedMessages::new(said);
         let mut adopted = Vec::new();
         for citation in lines.iter().take(MAX_LINES).map(|line| Citation::new(line)) {
             for quote in citation.find_in(&messages) {
                 let Voices { typed, pasted } = Voices::of(messages.text_of(quote.message));
                 let is_typed = has_passages(&typed, &quote.text);
                 if is_typed || has_passages(&(typed + &pasted), &quote.text) {
-                    adopted.extend(self.take_in(quote, citation.gloss(), !is_typed));
+                    adopted.extend(self.adopt(quote, citation.gloss(), !is_typed));
                 }
             }
         }
@@ -30,19 +30,23 @@ impl Rules {
     }
 
     /// Returns the number of the rule, if it is new or has new words.
-    fn take_in(&mut self, quote: Quote, gloss: Option<String>, is_pasted: bool) -> Option<u32> {
+    fn adopt(&mut self, quote: Quote, gloss: Option<String>, is_pasted: bool) -> Option<u32> {
         let is_part = |known: &str| text::states(&quote.text, known);
-        let has_it = |known: &str| text::states(known, &quote.text);
-        let overlaps = |known: &str| is_part(known) || has_it(known);
+        let contains_quote = |known: &str| text::states(known, &quote.text);
+        let overlaps = |known: &str| is_part(known) || contains_quote(known);
         let is_settled_by_user = self.undone.iter().any(|undone| overlaps(&undone.text))
             || self.all.iter().any(|rule| rule.is_settled_by_user() && overlaps(rule.as_typed()));
         if is_settled_by_user {
             return None;
         }
-        // A model narrows a rule by retiring it and quoting a part, so only the same words renew one.
-        let is_known = |rule: &&mut Rule| match rule.is_retired {
-            true => text::is_same(&rule.quote.text, &quote.text),
-            false => has_it(&rule.quote.text),
+        // A model narrows a rule by retiring it and quoting a part, so only the same words renew
+        // one.
+        let is_known = |rule: &&mut Rule| {
+            if rule.is_retired {
+                text::is_same(&rule.quote.text, &quote.text)
+            } else {
+                contains_quote(&rule.quote.text)
+            }
         };
         if let Some(known) = self.all.iter_mut().find(is_known) {
             known.is_lasting = true;

@@ -1,4 +1,4 @@
-//! The later sentences that lift a rule, so that the guard stops checking it at once.
+//! Attaches a `FollowUp` to each rule that a later sentence lifts, so the guard stops checking it.
 //!
 //! Such a sentence allows the very command or path that the rule bans, takes back what was just
 //! said, or takes back every rule. Any other change is left to a model, which names the rule's id.
@@ -20,13 +20,13 @@ const JUST_AFTER_MESSAGES: u32 = 2;
 const MAX_COMPARED: usize = 32;
 const MAX_FOLLOW_UPS: usize = 8;
 
-/// A later sentence of the user's that lifts a rule, or a part of it.
+/// A follow-up is a later sentence of the user's that lifts a rule, or a part of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FollowUp {
     pub quote: Quote,
-    /// Whether it is worded as taking something back.
+    /// It is worded as taking something back.
     is_lift: bool,
-    /// "Ignore all my earlier rules."
+    /// It is like "Ignore all my earlier rules."
     #[serde(default, skip_serializing_if = "Not::not")]
     is_of_all_rules: bool,
     /// Releases up to 0.3.0 stored sentences that only shared words with the rule. Those lack this,
@@ -35,6 +35,7 @@ pub struct FollowUp {
     pub(crate) is_about_rule: bool,
 }
 
+/// A bearing says what a follow-up does to its rule.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bearing {
     /// It takes back the whole rule: "forget what I said about npm".
@@ -96,16 +97,17 @@ impl FollowUp {
     pub fn bearing(&self) -> Bearing {
         let sentence = Sentence::new(&self.quote.text);
         let remarks = remarks(self.quote.message, &self.quote.text);
-        let retracts = remarks.iter().any(|it| it.retracts || it.lifts_unnamed_rule);
+        let retracts = remarks.iter().any(|remark| remark.retracts || remark.lifts_unnamed_rule);
         if self.is_of_all_rules {
             Bearing::Withdraws
-        } else if sentence.has(|cues| &cues.one_off) && !sentence.normal.contains("for now") {
+        } else if sentence.has(|cues| &cues.one_off) && !sentence.normalized.contains("for now") {
             Bearing::Passing
-        } else if self.is_lift && !retracts && phrase::matches(PERMISSIONS, &sentence.normal) {
+        } else if self.is_lift && !retracts && phrase::matches(PERMISSIONS, &sentence.normalized) {
             Bearing::Permits
         } else if self.is_lift {
             Bearing::Withdraws
-        } else if remarks.iter().any(|it| it.is_worded_as_rule || it.may_change_course) {
+        } else if remarks.iter().any(|remark| remark.is_worded_as_rule || remark.may_change_course)
+        {
             Bearing::Replaces
         } else {
             Bearing::Passing
@@ -114,7 +116,7 @@ impl FollowUp {
 }
 
 impl Bearing {
-    /// Whether `words`, which have this bearing, name and allow all or part of what `check` stops.
+    /// Returns whether `words`, which have this bearing, allow all or part of what `check` stops.
     fn allows(self, words: &str, check: &Check) -> bool {
         match self {
             Bearing::Passing => false,

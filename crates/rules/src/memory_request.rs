@@ -1,11 +1,12 @@
-//! What a prompt asks of memory in so many words. This runs on every prompt, and most ask nothing.
+//! Finds an explicit `Request` to memory in a prompt. This runs on every prompt, and most have
+//! none.
 
 use handoff_base::text;
 use handoff_base::text::phrase;
 
 use crate::voice::Voices;
 
-const SAVE_OPENINGS: &[&str] = &[
+const SAVE_PREFIXES: &[&str] = &[
     "remember this",
     "remember that",
     "remember",
@@ -18,28 +19,28 @@ const SAVE_OPENINGS: &[&str] = &[
     "记下来",
 ];
 /// These mostly remind the model of a step in the task at hand.
-const REMINDER_OPENINGS: &[&str] =
+const REMINDER_PREFIXES: &[&str] =
     &["don't forget", "don’t forget", "dont forget", "do not forget", "别忘了", "別忘了"];
 /// A reminder is worth keeping if it says that it outlasts the task.
 const OUTLASTS_THE_TASK: &str = "always|never|every|whenever|from_now_on|in_future|in_the_future|\
     going_forward|以后|今后|每次|永远|始终|一律";
-/// So is one that states a fact, as a subject or a verb like these shows.
+/// A reminder is also worth keeping if it states a fact, as such a subject or verb shows.
 const STATES_A_FACT: &[&str] = &[
     "^that|we|were|i|im|our|my|我们|咱们|我",
     "is|are|isnt|arent|has|uses|needs|requires|runs|lives|must|cant|cannot",
     "是|必须|不能|只能",
 ];
-const RESOLVE_OPENINGS: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
+const RESOLVE_PREFIXES: &[&str] = &["blocker resolved", "阻碍已解决", "障碍已解决", "阻礙已解決"];
 const COURTESIES: &[&str] = &[
     "please", "pls", "also", "and", "ok", "oh", "btw", "请你", "请", "帮我", "另外", "还有", "对了",
 ];
 /// After "remember", these make it a question, a report, or the name of a feature.
 const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|whether|if|how_we|how_you|how_i|the_time|了|密码|登录|用户名|账号|功能|的|我的密码|我功能|我按钮";
 /// In a longer prompt, a "remember" further down is part of a task or of something pasted.
-const LONGEST_WITH_ASIDE: usize = 600;
+const MAX_BYTES_WITH_ASIDE: usize = 600;
 
-/// "Please remember this:" is no longer, and makes the block after it part of the request.
-const LONGEST_LEAD: usize = 30;
+/// A lead as short as "Please remember this:" makes the block after it part of the request.
+const MAX_LEAD_BYTES: usize = 30;
 
 #[derive(Debug, PartialEq)]
 pub enum Request<'a> {
@@ -53,7 +54,7 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
     request_in(prompt).filter(|request| match request {
         Request::Remember(words) | Request::Resolve(words) => {
             let opening = words.split([':', '：', '\n']).next().unwrap_or_default();
-            opening.starts_with('`') && prompt.find(words) < Some(LONGEST_LEAD)
+            opening.starts_with('`') && prompt.find(words) < Some(MAX_LEAD_BYTES)
                 || Voices::of(prompt).typed.contains(opening)
         }
         Request::Undo => true,
@@ -62,48 +63,44 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
 
 fn request_in(prompt: &str) -> Option<Request<'_>> {
     let prompt = prompt.trim();
-    if ["undo", "撤销", "撤銷"]
-        .iter()
-        .any(|word| prompt.trim_end_matches(['.', '!', '。', '！']).eq_ignore_ascii_case(word))
-    {
+    let bare = prompt.trim_end_matches(['.', '!', '。', '！']);
+    if ["undo", "撤销", "撤銷"].iter().any(|word| bare.eq_ignore_ascii_case(word)) {
         return Some(Request::Undo);
     }
-    let own_words = prompt
-        .split("```")
-        .next()
-        .and_then(|words| words.split("\n\n").next())
-        .filter(|_| prompt.len() <= LONGEST_WITH_ASIDE)
-        .unwrap_or_default();
+    let request = request_at_start(first_paragraph(prompt), false);
+    if request.is_some() || prompt.len() > MAX_BYTES_WITH_ASIDE {
+        return request;
+    }
+    let own_words = prompt.split("```").next()?.split("\n\n").next()?;
     let ends = own_words
         .match_indices(['.', '!', '?', '\n', '。', '！', '？'])
         .map(|(offset, mark)| offset + mark.len());
     let mut asides =
         ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
-    opening(first_paragraph(prompt), false)
-        .or_else(|| asides.find_map(|start| opening(own_words[start..].lines().next()?, true)))
+    asides.find_map(|start| request_at_start(own_words[start..].lines().next()?, true))
 }
 
-/// With the list or block that it introduces.
+/// Returns the first paragraph, with the list or block that it introduces.
 fn first_paragraph(prompt: &str) -> &str {
-    prompt
-        .split_once("\n\n")
-        .filter(|(first, _)| !first.ends_with([':', '：']))
-        .map_or(prompt, |(first, _)| first)
+    match prompt.split_once("\n\n") {
+        Some((first, _)) if !first.ends_with([':', '：']) => first,
+        _ => prompt,
+    }
 }
 
-/// `is_aside` if other sentences of the prompt come before it.
-fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
+/// Reads a request that `sentence` starts with. It is an aside if other sentences come before it.
+fn request_at_start(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     while let Some(rest) = after(sentence.trim_start(), COURTESIES) {
         sentence = rest;
     }
     let sentence = sentence.trim();
-    if let Some(fix) = after(sentence, RESOLVE_OPENINGS) {
+    if let Some(fix) = after(sentence, RESOLVE_PREFIXES) {
         return (!is_question(sentence, fix)).then_some(Request::Resolve(fix));
     }
-    after(sentence, REMINDER_OPENINGS).or_else(|| after(sentence, SAVE_OPENINGS))?;
+    after(sentence, REMINDER_PREFIXES).or_else(|| after(sentence, SAVE_PREFIXES))?;
     let sentence = without_closing_question(sentence);
-    let reminder = after(sentence, REMINDER_OPENINGS);
-    let rest = reminder.or_else(|| after(sentence, SAVE_OPENINGS))?;
+    let reminder = after(sentence, REMINDER_PREFIXES);
+    let rest = reminder.or_else(|| after(sentence, SAVE_PREFIXES))?;
     if is_question(sentence, rest) || text::words(rest).nth(1).is_none() {
         return None;
     }
@@ -111,7 +108,7 @@ fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     if lead.contains([':', '：']) {
         return Some(Request::Remember(rest));
     }
-    let words = phrase::normalize(text::head(first_sentence(rest), LONGEST_WITH_ASIDE));
+    let words = phrase::normalize(text::head(first_sentence(rest), MAX_BYTES_WITH_ASIDE));
     let is_lasting = phrase::matches(OUTLASTS_THE_TASK, &words);
     if after(rest, &["to"]).is_some() {
         // "Remember to" is only whole with its verb, and what follows it is the task at hand.
@@ -125,13 +122,15 @@ fn opening(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
 
 /// "Remember that we use pnpm. Can you fix the lockfile?" asks for two things.
 fn without_closing_question(text: &str) -> &str {
+    if !text.ends_with(['?', '？']) {
+        return text;
+    }
     let mut ends = text.rmatch_indices(['.', '。', '，']).map(|(at, mark)| (at + mark.len(), mark));
     let end = ends.find(|(end, mark)| match *mark {
         "." => text[*end..].starts_with([' ', '\n']),
         "，" => text[..*end].contains('：'),
         _ => true,
     });
-    let end = end.filter(|_| text.ends_with(['?', '？']));
     end.map_or(text, |(end, _)| text[..end].trim_end_matches('，'))
 }
 
@@ -152,20 +151,20 @@ fn first_sentence(text: &str) -> &str {
         .trim_end()
 }
 
-/// What follows one of `openings`, if the text starts with that as a whole word.
-fn after<'a>(text: &'a str, openings: &[&str]) -> Option<&'a str> {
-    openings.iter().find_map(|opening| {
-        let rest = text
-            .get(..opening.len())
-            .filter(|start| start.eq_ignore_ascii_case(opening))
-            .map(|_| &text[opening.len()..])?;
-        let is_whole = !opening.ends_with(|last: char| last.is_ascii_alphabetic())
+/// Returns what follows one of `prefixes`, if the text starts with that as a whole word.
+fn after<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
+    const SEPARATORS: [char; 6] = [' ', ':', ',', '：', '，', '\n'];
+    prefixes.iter().find_map(|prefix| {
+        let (start, rest) = text.split_at_checked(prefix.len())?;
+        if !start.eq_ignore_ascii_case(prefix) {
+            return None;
+        }
+        let is_whole = !prefix.ends_with(|last: char| last.is_ascii_alphabetic())
             || rest.is_empty()
-            || rest.starts_with([' ', ':', ',', '：', '，', '\n']);
+            || rest.starts_with(SEPARATORS);
         // "Remember this is for a hospital" needs its "this".
-        let is_subject = opening.ends_with("this") && rest.starts_with(' ');
-        (is_whole && !is_subject)
-            .then(|| rest.trim_start_matches([' ', ':', ',', '：', '，', '\n']))
+        let is_subject = prefix.ends_with("this") && rest.starts_with(' ');
+        (is_whole && !is_subject).then(|| rest.trim_start_matches(SEPARATORS))
     })
 }
 

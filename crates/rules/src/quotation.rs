@@ -1,4 +1,4 @@
-//! Finding the user's own words behind a line in which a model quotes them.
+//! Finds the user's own words behind a `Citation`, which is a line in which a model quotes them.
 
 use std::ops::Range;
 
@@ -13,20 +13,20 @@ const GLOSS_UNITS: usize = 240;
 /// A longer line is no quotation of a rule, and only so much of it is read.
 const LINE_UNITS: usize = 2_000;
 const QUOTATION_MARKS: [char; 10] = ['"', '“', '”', '「', '」', '『', '』', '«', '»', '＂'];
-/// Marks that may enclose a quotation, but are more often part of one.
+/// These marks may enclose a quotation, but are more often part of one.
 const LESSER_MARKS: [char; 6] = ['\'', '‘', '’', '`', '*', '\\'];
 const ELLIPSES: [&str; 2] = ["...", "⋯"];
 
-/// A line such as `"never … on Fridays" / "no deploys" (production only)`.
+/// A citation is a line such as `"never … on Fridays" / "no deploys" (production only)`.
 pub struct Citation<'a> {
     quoted: &'a str,
     gloss: Option<&'a str>,
 }
 
-/// The messages that the user typed, the oldest first, prepared for many searches.
-pub struct Messages<'a>(Vec<Message<'a>>);
+/// These are the messages that the user typed, the oldest first, prepared for many searches.
+pub struct TypedMessages<'a>(Vec<TypedMessage<'a>>);
 
-struct Message<'a> {
+struct TypedMessage<'a> {
     number: u32,
     text: &'a str,
     letters: String,
@@ -35,26 +35,24 @@ struct Message<'a> {
 impl<'a> Citation<'a> {
     pub fn new(line: &'a str) -> Self {
         let line = text::head(line.trim(), LINE_UNITS);
-        let gloss = line.trim_end_matches(['.', '。']).strip_suffix([')', '）']).and_then(|open| {
-            let start = opening_bracket(open)?;
+        if let Some(open) = line.trim_end_matches(['.', '。']).strip_suffix([')', '）'])
+            && let Some(start) = opening_bracket(open)
+        {
             let mut gloss = open[start..].chars();
             gloss.next();
-            Some((&open[..start], gloss.as_str().trim()))
-        });
-        match gloss {
-            Some((quoted, gloss)) => Self { quoted, gloss: Some(gloss) },
-            None => Self { quoted: line, gloss: None },
+            return Self { quoted: &open[..start], gloss: Some(gloss.as_str().trim()) };
         }
+        Self { quoted: line, gloss: None }
     }
 
-    /// What the model says that the words mean.
+    /// Returns what the model says that the words mean.
     pub fn gloss(&self) -> Option<String> {
         let gloss = self.gloss.filter(|gloss| !text::says_nothing(gloss))?;
         Some(text::clip(gloss, GLOSS_UNITS))
     }
 
-    /// One quote for each message that is quoted. It has the quoted words as the user typed them.
-    pub fn find_in(&self, messages: &Messages<'_>) -> Vec<Quote> {
+    /// Returns one quote for each message that is quoted, with the words as the user typed them.
+    pub fn find_in(&self, messages: &TypedMessages<'_>) -> Vec<Quote> {
         // The user's words may hold quotation marks of their own, so the whole is tried first.
         let mut found = Vec::from_iter(messages.find(self.quoted));
         if found.is_empty() {
@@ -69,9 +67,10 @@ impl<'a> Citation<'a> {
     }
 }
 
-impl<'a> Messages<'a> {
+impl<'a> TypedMessages<'a> {
     pub fn new(said: impl Iterator<Item = (u32, &'a str)>) -> Self {
-        let prepared = said.map(|(number, text)| Message { number, text, letters: letters(text) });
+        let prepared =
+            said.map(|(number, text)| TypedMessage { number, text, letters: letters(text) });
         Self(prepared.collect())
     }
 
@@ -84,8 +83,8 @@ impl<'a> Messages<'a> {
         self.0.iter().rfind(|message| message.number == number).map_or("", |message| message.text)
     }
 
-    /// The latest message that has the words, and where the parts between ellipses are in it.
-    fn find(&self, quoted: &str) -> Option<(&Message<'a>, Vec<Range<usize>>)> {
+    /// Returns the latest message that has the words, and the span of each part between ellipses.
+    fn find(&self, quoted: &str) -> Option<(&TypedMessage<'a>, Vec<Range<usize>>)> {
         text::words(quoted.trim_matches(LESSER_MARKS)).nth(1)?;
         let quoted = ELLIPSES.iter().fold(quoted.to_owned(), |rest, dots| rest.replace(dots, "…"));
         let parts: Vec<String> =
@@ -94,12 +93,12 @@ impl<'a> Messages<'a> {
     }
 }
 
-impl Message<'_> {
+impl TypedMessage<'_> {
     fn spans_of(&self, parts: &[String]) -> Option<Vec<Range<usize>>> {
         if parts.is_empty() || !parts.iter().all(|part| self.letters.contains(part)) {
             return None;
         }
-        // For each byte of `letters`, where its character is in the text.
+        // This maps each byte of `letters` to its character's place in the text.
         let mut sources = Vec::with_capacity(self.letters.len());
         for (offset, character) in self.text.char_indices() {
             let bytes = as_letters(character).map(char::len_utf8).sum();
@@ -122,7 +121,9 @@ impl Message<'_> {
             |offset: usize| self.text.as_bytes().get(offset).is_some_and(u8::is_ascii_alphanumeric);
         let is_within_word = |edge: usize| edge > 0 && is_letter(edge - 1) && is_letter(edge);
         let before = text::tail(&self.text[..span.start], 12).trim_end_matches(' ');
-        let before = before.rsplit(|it: char| !it.is_alphanumeric() && !"'’".contains(it)).next();
+        let before = before
+            .rsplit(|character: char| !character.is_alphanumeric() && !"'’".contains(character))
+            .next();
         let word = phrase::normalize(before.unwrap_or_default()).replace(' ', "");
         let is_negation = |units| StopWords(&[Class::Negation]).contains(text::tail(&word, units));
         let is_negated = is_negation(word.len()) || (!word.is_ascii() && (1..=3).any(is_negation));
@@ -136,10 +137,15 @@ impl Message<'_> {
         Quote { message: self.number, text: text::clip(&words, QUOTE_UNITS) }
     }
 
-    /// A span runs from letter to letter, and the signs at the ends of `.env` and `src/` belong to it.
+    /// A span runs from letter to letter, and the signs at the ends of `.env` and `src/` belong to
+    /// it.
     fn with_signs(&self, span: Range<usize>) -> Range<usize> {
-        let is_sign = |it: char| it.is_ascii_punctuation() && !",;:".contains(it) || it == '。';
-        let start = self.text[..span.start].trim_end_matches(|it| is_sign(it) && it != '。').len();
+        let is_sign = |character: char| {
+            character.is_ascii_punctuation() && !",;:".contains(character) || character == '。'
+        };
+        let start = self.text[..span.start]
+            .trim_end_matches(|character| is_sign(character) && character != '。')
+            .len();
         start..self.text.len() - self.text[span.end..].trim_start_matches(is_sign).len()
     }
 
@@ -160,13 +166,13 @@ impl Message<'_> {
     }
 }
 
-/// Whether `text` has every passage of a quote that `Citation::find_in` gave.
+/// Returns whether `text` has every passage of a quote that `Citation::find_in` gave.
 pub fn has_passages(text: &str, quote: &str) -> bool {
     let text = letters(text);
     quote.split('…').all(|passage| text.contains(&letters(passage)))
 }
 
-/// Where the bracket opens that would close at the end of `text`.
+/// Returns where the bracket opens that would close at the end of `text`.
 fn opening_bracket(text: &str) -> Option<usize> {
     let mut depth = 1;
     let (start, _) = text.char_indices().rfind(|(_, character)| {
@@ -201,7 +207,7 @@ mod tests {
     ];
 
     fn found(line: &str) -> Vec<(u32, String)> {
-        let quotes = Citation::new(line).find_in(&Messages::new((1..).zip(SAID)));
+        let quotes = Citation::new(line).find_in(&TypedMessages::new((1..).zip(SAID)));
         quotes.into_iter().map(|quote| (quote.message, quote.text)).collect()
     }
 

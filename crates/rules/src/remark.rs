@@ -1,14 +1,14 @@
-//! What each sentence of a message does: lay down a rule, take one back, or neither.
+//! Makes a `Remark` of each sentence of a message: it lays down a rule, takes one back, or neither.
 
 use handoff_base::text;
 use handoff_base::text::phrase;
 use handoff_base::text::topic::Topic;
 
-use crate::Quote;
 use crate::check::{self, Check};
 use crate::scorer::{Candidate, Cue, WEIGHTS};
 use crate::sentence::{Sentence, sentences};
 use crate::voice::Voices;
+use crate::{EARLIER_SESSION, Quote};
 
 const QUOTE_UNITS: usize = 600;
 /// A heading of no more words than this, such as "Never:", only begins each item's sentence.
@@ -21,37 +21,46 @@ const WORDS_FOR_ANY_LIFT: &str = "restriction ban apply lift drop scrap scratch 
 const WORDS_THAT_REPLACE: &str = "instead_of|rather_than|in_place_of|代替|替代|取代";
 const WORDS_THAT_POINT_BACK: &str = "it|that|them|those|there|它|这样|那样|这么|那么";
 
-/// How long a rule holds, by its wording.
+/// The reach says how long a rule holds, by its wording.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
-    /// Beyond the task at hand: "always", "from now on".
+    /// It holds beyond the task at hand: "always", "from now on".
     Lasting,
-    /// A plain ban, duty or preference, which may have been meant for one task.
+    /// It is a plain ban, duty or preference, which may have been meant for one task.
     Unstated,
 }
 
-/// One sentence of a message, weighed once for all rules. `Cues` says what each wording means.
+/// A remark is one sentence, weighed once for all rules. `Cues` says what each wording means.
 pub struct Remark {
     pub quote: Quote,
     pub topic: Topic,
-    /// `Some` if it states a rule.
+    /// This is `Some` if the sentence states a rule.
     pub rule: Option<Reach>,
-    /// Whether it sounds like one. That is enough to replace an earlier rule.
+    /// It sounds like a rule, which is enough to replace an earlier one.
     pub is_worded_as_rule: bool,
     pub is_pasted: bool,
     pub lifts: bool,
     pub may_change_course: bool,
     pub retracts: bool,
     pub retracts_all: bool,
-    /// "That rule no longer applies."
+    /// It is like "That rule no longer applies."
     pub lifts_unnamed_rule: bool,
 }
 
 impl Remark {
-    /// Whether it is worded as taking something back.
     pub fn takes_back(&self) -> bool {
         self.lifts || self.retracts || self.retracts_all
     }
+}
+
+/// Returns the typed sentences that are worded as rules, whether they are meant to last or not.
+pub fn instructions(message: &str) -> impl Iterator<Item = String> {
+    let is_instruction =
+        |remark: &Remark| remark.is_worded_as_rule && !remark.is_pasted && !remark.lifts;
+    remarks(EARLIER_SESSION, message)
+        .into_iter()
+        .filter(is_instruction)
+        .map(|remark| remark.quote.text)
 }
 
 pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
@@ -63,7 +72,7 @@ pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
 }
 
 fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
-    let message = Message { number: message, sentences: sentences(text) };
+    let message = SplitMessage { number: message, sentences: sentences(text) };
     let mut remarks = Vec::new();
     let mut index = 0;
     while let Some(sentence) = message.sentences.get(index) {
@@ -78,12 +87,12 @@ fn remarks_in(message: u32, text: &str) -> Vec<Remark> {
     remarks
 }
 
-struct Message<'a> {
+struct SplitMessage<'a> {
     number: u32,
     sentences: Vec<Sentence<'a>>,
 }
 
-impl Message<'_> {
+impl SplitMessage<'_> {
     /// Also returns how many of the following sentences are list items that belong to the remark.
     fn remark_at(&self, index: usize) -> (Remark, usize) {
         let sentence = &self.sentences[index];
@@ -97,7 +106,8 @@ impl Message<'_> {
             Some(context) => format!("{context} {}", sentence.text),
             None => sentence.text.to_owned(),
         };
-        // "Don't touch these:" and its list are one rule. Under "Ground rules:" each item is its own.
+        // "Don't touch these:" and its list are one rule. Under "Ground rules:" each item is its
+        // own.
         let items = self.items_under(index);
         let takes_items =
             !items.is_empty() && is_worded_as_rule && !sentence.has(|cues| &cues.headings);
@@ -117,7 +127,7 @@ impl Message<'_> {
             let is_order = candidate.cue.is_for_a_rule();
             let may_be_one = || {
                 let bans = sentence.has(|cues| &cues.bans)
-                    || phrase::matches(WORDS_THAT_REPLACE, &sentence.normal);
+                    || phrase::matches(WORDS_THAT_REPLACE, &sentence.normalized);
                 candidate.cue != Cue::OneOff && bans && !lifts
             };
             // A path is named in much talk, and a banned command in little.
@@ -127,8 +137,13 @@ impl Message<'_> {
             (is_order || may_be_one()) && check::read(&quoted).iter().any(counts)
         };
         let rule = (can_stand && (is_rule || is_checkable())).then_some(reach);
-        let afterthought = self.afterthought(index).filter(|_| lifts && rule.is_none());
-        let shown = afterthought.map_or_else(|| quoted.clone(), |more| format!("{quoted} {more}"));
+        let mut shown = quoted.clone();
+        if lifts
+            && rule.is_none()
+            && let Some(afterthought) = self.afterthought(index)
+        {
+            shown.extend([" ", afterthought]);
+        }
         let text = text::one_line(&text::head_and_tail(&shown, QUOTE_UNITS / 2, QUOTE_UNITS / 2));
         let names_no_subject = || topic.shared_with(&Topic::of(WORDS_FOR_ANY_LIFT)) == topic.len();
         let remark = Remark {
@@ -148,8 +163,8 @@ impl Message<'_> {
         (remark, if takes_items { items.len() } else { 0 })
     }
 
-    /// What must be quoted before a sentence for it to make sense: "Never:" above a list item, or
-    /// the sentence before "don't touch it".
+    /// Returns what must be quoted before a sentence for it to make sense: "Never:" above an item,
+    /// or the sentence before "don't touch it".
     fn context(&self, index: usize, is_rule: bool, lifts: bool) -> Option<&str> {
         let sentence = &self.sentences[index];
         if let Some(heading) = sentence.heading {
@@ -163,7 +178,7 @@ impl Message<'_> {
         ((is_rule || lifts) && is_vague(sentence)).then_some(previous.text)
     }
 
-    /// The sentence after a lift, if it only completes that.
+    /// Returns the sentence after a lift, if it only completes the lift.
     fn afterthought(&self, index: usize) -> Option<&str> {
         let next = self.sentences.get(index + 1)?;
         let is_short = text::words(next.text).count() <= AFTERTHOUGHT_WORDS;
@@ -175,7 +190,7 @@ impl Message<'_> {
         (is_short && next.heading.is_none() && !stands_alone()).then_some(next.text)
     }
 
-    /// The items of the list that a sentence introduces.
+    /// Returns the items of the list that a sentence introduces.
     fn items_under(&self, index: usize) -> Vec<&str> {
         let introduction = self.sentences[index].text;
         self.sentences[index + 1..]
@@ -192,11 +207,11 @@ fn is_ban(text: &str) -> bool {
     Sentence::new(text).has(|cues| &cues.bans)
 }
 
-/// Whether it is about nothing, or about "it" and one other term.
+/// Returns whether a sentence is about nothing, or about "it" and one other term.
 fn is_vague(sentence: &Sentence<'_>) -> bool {
     match Topic::of(sentence.text).len() {
         0 => true,
-        1 => phrase::matches(WORDS_THAT_POINT_BACK, &sentence.normal),
+        1 => phrase::matches(WORDS_THAT_POINT_BACK, &sentence.normalized),
         _ => false,
     }
 }

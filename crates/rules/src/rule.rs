@@ -1,4 +1,4 @@
-//! One rule, with the later sentences that lift it.
+//! Defines a `Rule`, with the later sentences that lift it.
 
 use std::ops::Not;
 
@@ -11,25 +11,25 @@ use crate::FollowUp;
 pub struct Rule {
     pub(crate) number: u32,
     pub quote: Quote,
-    /// Whether its wording says that it outlasts the task at hand.
+    /// Its wording says that it outlasts the task at hand.
     pub is_lasting: bool,
-    /// The later sentences that the guard heeds, in order.
+    /// The guard heeds these later sentences, in order.
     pub sequels: Vec<FollowUp>,
-    /// Set when a model or the user has ended it.
+    /// A model or the user has ended it.
     pub is_retired: bool,
-    /// The id of the long-term memory that it has become.
+    /// It has become the long-term memory with this id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
     pub(crate) topic: Topic,
-    /// Whether a model's `RULE:` line made it a rule, and not its wording.
+    /// A model's `RULE:` line made it a rule, and not its wording.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_adopted: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_pasted: bool,
-    /// Set when the user drops it. It is kept, retired, so that no summary can bring it back.
+    /// The user has dropped it. It is kept, retired, so that no summary can bring it back.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_dropped: bool,
-    /// The words that it had before the user edited it.
+    /// It had these words before the user edited it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) first_wording: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -41,7 +41,7 @@ pub struct Rule {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quote {
-    /// The number of the user's message, or `EARLIER_SESSION`.
+    /// This is the number of the user's message, or `EARLIER_SESSION`.
     pub message: u32,
     pub text: String,
 }
@@ -69,7 +69,7 @@ impl Rule {
         format!("R{}", self.number)
     }
 
-    /// Whether it stood in pasted text, which the user may not have written.
+    /// Returns whether it stood in pasted text, which the user may not have written.
     pub fn is_pasted(&self) -> bool {
         self.is_pasted
     }
@@ -78,24 +78,27 @@ impl Rule {
         self.is_dropped
     }
 
-    /// Its words as they stand in the user's message, whatever edit came later.
+    /// Returns its words as they stand in the user's message, whatever edit came later.
     pub fn as_typed(&self) -> &str {
         self.first_wording.as_ref().unwrap_or(&self.quote.text)
     }
 
-    /// What a model said that its words mean. It has no authority of its own.
+    /// Returns what a model said that its words mean. That has no authority of its own.
     pub fn gloss(&self) -> Option<&str> {
         self.gloss.as_deref()
     }
 
-    /// Whether the user has dropped or edited it.
+    /// Returns whether the user has dropped or edited it.
     pub fn is_settled_by_user(&self) -> bool {
         self.is_dropped || self.first_wording.is_some()
     }
 
-    /// The user's later words that lift it, or a part of it.
+    /// Returns the user's later words that lift it, or a part of it.
     pub fn lifts(&self) -> impl Iterator<Item = &Quote> {
-        self.sequels.iter().filter(|it| it.is_about_rule).map(|it| &it.quote)
+        self.sequels
+            .iter()
+            .filter(|follow_up| follow_up.is_about_rule)
+            .map(|follow_up| &follow_up.quote)
     }
 
     pub(crate) fn drop_for_good(&mut self) {

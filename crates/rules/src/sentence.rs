@@ -1,4 +1,4 @@
-//! The sentences that a user wrote in their own voice, without what they pasted or quoted.
+//! Splits a message into the `Sentence`s that the user wrote, without what they pasted or quoted.
 
 use handoff_base::text;
 use handoff_base::text::phrase;
@@ -6,14 +6,14 @@ use handoff_base::text::phrase::Phrases;
 
 use crate::cues::{CHINESE, Cues, ENGLISH};
 
-const LONGEST_SENTENCE_UNITS: usize = 1_200;
+const MAX_SENTENCE_UNITS: usize = 1_200;
 /// A longer line only mentions rules.
 const RULES_HEADING_WORDS: usize = 12;
 const LOG_LEVELS: &[&str] =
     &["error", "ERROR", "warning", "WARN", "hint", "fatal", "FATAL", "usage", "panic"];
-/// What opens a block of pasted text, and what closes it.
+/// The first mark of a pair opens a block of pasted text, and the second closes it.
 const FENCES: [(&str, &str); 3] = [("```", "```"), ("~~~", "~~~"), ("<pasted", "</pasted")];
-/// How a quotation, a command, output, a table or a comment in code begins.
+/// A quotation, a command, output, a table or a comment in code begins with one of these.
 const PASTED_LINE_STARTS: [&str; 6] = [">", "$", "{", "⎿", "|", "//"];
 const CLAUSE_JOINTS: [&str; 6] = [" - ", " -- ", " but ", " and ", " so ", " just "];
 const CLAUSE_MARKS: [char; 10] = [',', ';', ':', '(', '—', '–', '，', '；', '：', '（'];
@@ -22,24 +22,24 @@ const ABBREVIATIONS: [&str; 4] = ["e.g", "i.e", " etc", " vs"];
 
 pub struct Sentence<'a> {
     pub text: &'a str,
-    /// The sentence that introduces the list, if this is a list item.
+    /// If this is a list item, the heading is the sentence that introduces the list.
     pub heading: Option<&'a str>,
-    /// Whether that is one such as "Ground rules:" or "Never:".
+    /// The heading is one such as "Ground rules:" or "Never:".
     pub is_under_heading_for_rules: bool,
-    /// As `phrase::normalize` leaves it.
-    pub normal: String,
-    /// The same without what it quotes, and without a lead-in such as "please".
+    /// This is the text as `phrase::normalize` leaves it.
+    pub normalized: String,
+    /// This is the normalized text without what it quotes, and without a lead-in such as "please".
     pub whole: String,
-    /// Each in the form of `whole`.
+    /// Each clause has the form of `whole`.
     pub clauses: Vec<String>,
     languages: Vec<&'static Cues>,
 }
 
-type Table = fn(&Cues) -> &Phrases;
+type CueTable = fn(&Cues) -> &Phrases;
 
 impl<'a> Sentence<'a> {
     pub fn new(text: &'a str) -> Self {
-        let voice = own_voice(text);
+        let voice = without_quotations(text);
         let mut languages = Vec::new();
         if voice.contains(|character: char| character.is_ascii_alphabetic()) {
             languages.push(&ENGLISH);
@@ -54,10 +54,10 @@ impl<'a> Sentence<'a> {
             }
         }
         let without_lead_in = |clause: &str| {
-            let normal = phrase::normalize(clause);
+            let normalized = phrase::normalize(clause);
             languages
                 .iter()
-                .fold(normal.as_str(), |rest, cues| phrase::strip_leading(cues.lead_ins, rest))
+                .fold(normalized.as_str(), |rest, cues| phrase::strip_leading(cues.lead_ins, rest))
                 .to_owned()
         };
         let clauses = marked.split(CLAUSE_MARKS).map(without_lead_in).collect();
@@ -65,24 +65,24 @@ impl<'a> Sentence<'a> {
             text,
             heading: None,
             is_under_heading_for_rules: false,
-            normal: phrase::normalize(text),
+            normalized: phrase::normalize(text),
             whole: without_lead_in(&voice),
             clauses,
             languages,
         }
     }
 
-    /// Whether the sentence, or a clause of it, has a phrase of the table.
-    pub fn has(&self, table: Table) -> bool {
-        self.matches(table, &self.normal)
+    /// Returns whether the sentence, or a clause of it, has a phrase of the table.
+    pub fn has(&self, table: CueTable) -> bool {
+        self.matches(table, &self.normalized)
             || self
                 .clauses
                 .iter()
-                .any(|clause| *clause != self.normal && self.matches(table, clause))
+                .any(|clause| *clause != self.normalized && self.matches(table, clause))
     }
 
-    /// Like `has`, passing over clauses that only look the part.
-    pub fn asserts(&self, table: Table) -> bool {
+    /// Works like `has`, but skips the clauses that only look like a rule.
+    pub fn asserts(&self, table: CueTable) -> bool {
         let is_lookalike = |clause: &String| self.matches(|cues| &cues.lookalikes, clause);
         if self.clauses.iter().any(|clause| self.matches(table, clause) && !is_lookalike(clause)) {
             return true;
@@ -93,8 +93,8 @@ impl<'a> Sentence<'a> {
             && !self.clauses.iter().chain([&self.whole]).any(is_lookalike)
     }
 
-    /// Whether its first `words` words have a phrase of the table.
-    pub fn opens_with(&self, table: Table, words: usize) -> bool {
+    /// Returns whether its first `words` words have a phrase of the table.
+    pub fn opens_with(&self, table: CueTable, words: usize) -> bool {
         let mut end = 0;
         for word in text::words(&self.whole).take(words) {
             end += self.whole[end..].find(word).unwrap_or(0) + word.len();
@@ -111,7 +111,7 @@ impl<'a> Sentence<'a> {
         (opens_as_one || ends_as_one) && !self.has(|cues| &cues.polite)
     }
 
-    fn matches(&self, table: Table, text: &str) -> bool {
+    fn matches(&self, table: CueTable, text: &str) -> bool {
         self.languages.iter().any(|cues| table(cues).is_in(text))
     }
 }
@@ -135,7 +135,7 @@ pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
         } else if !PASTED_LINE_STARTS.iter().any(|start| line.starts_with(start)) {
             let ends_in_colon = line.trim_end_matches('*').ends_with([':', '：']);
             let is_heading = ends_in_colon || line.starts_with('#');
-            heading = split(line).last().filter(|_| is_heading);
+            heading = if is_heading { split(line).last() } else { None };
             is_under_heading_for_rules = heading.is_some_and(heads_rules);
             found.extend(split(line).map(Sentence::new));
         }
@@ -149,7 +149,7 @@ fn heads_rules(line: &str) -> bool {
     is_short && (heading.has(|cues| &cues.headings) || heading.asserts(|cues| &cues.lasting))
 }
 
-/// If `line` opens a block of pasted text: the rest of it, and what will close the block.
+/// If `line` opens a block of pasted text, returns the rest of the line and the closing mark.
 fn after_opening_fence(line: &str) -> Option<(&str, &'static str)> {
     FENCES.into_iter().find_map(|(opening, closing)| Some((line.strip_prefix(opening)?, closing)))
 }
@@ -158,27 +158,27 @@ fn split(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     let pieces = std::iter::from_fn(move || {
         let piece;
-        (piece, rest) = rest.split_at(first_sentence_length(rest));
+        (piece, rest) = rest.split_at(first_sentence_len(rest));
         (!piece.is_empty()).then_some(piece.trim())
     });
     pieces.filter(|piece| is_prose(piece))
 }
 
-/// The offset at which each sentence or line of `text` ends.
+/// Returns the offset at which each sentence or line of `text` ends.
 pub fn sentence_ends(text: &str) -> Vec<usize> {
     let mut ends = Vec::new();
     let mut end = 0;
     for line in text.split_inclusive('\n') {
         let line_end = end + line.len();
         while end < line_end {
-            end += first_sentence_length(&text[end..line_end]);
+            end += first_sentence_len(&text[end..line_end]);
             ends.push(end);
         }
     }
     ends
 }
 
-fn first_sentence_length(text: &str) -> usize {
+fn first_sentence_len(text: &str) -> usize {
     for (offset, mark) in text.match_indices(SENTENCE_MARKS) {
         let end = offset + mark.len();
         let is_abbreviation = ABBREVIATIONS.iter().any(|short| text[..offset].ends_with(short));
@@ -201,14 +201,15 @@ fn is_prose(text: &str) -> bool {
         return false;
     }
     let is_code = text.ends_with(['{', '}']) || text.ends_with(");") || text.starts_with("//");
-    // A sign in every five bytes is allowed, and three more so that a short sentence may have a number.
+    // A sign in every five bytes is allowed, and three more so that a short sentence may have a
+    // number.
     let has_few_signs = signs <= text.len() / 5 + 3;
-    let has_sentence_length = (1..=LONGEST_SENTENCE_UNITS).contains(&text::units(text));
+    let has_sentence_length = (1..=MAX_SENTENCE_UNITS).contains(&text::units(text));
     !is_code && has_few_signs && has_sentence_length
 }
 
-/// `text` with a stand-in for whatever it quotes.
-fn own_voice(text: &str) -> String {
+/// Returns `text` with a placeholder for whatever it quotes.
+fn without_quotations(text: &str) -> String {
     let mut voice = text.to_owned();
     for (opening, closing) in [('`', '`'), ('"', '"'), ('“', '”'), ('「', '」')] {
         while let Some((before, rest)) = voice.split_once(opening) {

@@ -14,7 +14,8 @@ fn cases(table: &str) -> impl Iterator<Item = &str> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// Hears `rule => later`, with the second well after the first. `None` if the first is not taken for a rule.
+/// Hears `rule => later`, with the second well after the first.
+/// Returns `None` if the first is not taken for a rule.
 fn heard_apart(case: &str) -> Option<Rules> {
     let (rule, later) = case.split_once(" => ").unwrap();
     let rules = heard(&[rule, "look at the invoice page", "thanks", "继续", later]);

@@ -1,5 +1,5 @@
-//! Following a shell command from step to step: the folder and variables that each one has, and
-//! whether the exit code is its own.
+//! Follows a shell command from step to step. Each step's `Setting` says which variables it has,
+//! and whether the exit code is its own.
 
 use crate::script::{Link, Script, SimpleCommand, Word};
 use crate::steps::{Step, is_preamble, unquoted};
@@ -8,21 +8,21 @@ use crate::{folder, script};
 const MAX_PREPARATIONS: usize = 6;
 const MAX_FILTERS: usize = 8;
 /// A longer path is no folder, and would be copied for each step.
-const LONGEST_FOLDER_BYTES: usize = 1_000;
-/// A name that no shell expands here, so the folder counts as unknown.
+const MAX_FOLDER_BYTES: usize = 1_000;
+/// This name is never expanded here, so the folder counts as unknown.
 const UNKNOWN_FOLDER: &str = "$OLDPWD";
 
-/// What stands around a step.
+/// A setting describes what stands around a step in its command.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
-    /// The earlier commands that changed its environment, such as `source .venv/bin/activate`.
+    /// These earlier commands changed its environment, as `source .venv/bin/activate` does.
     pub preparations: Vec<String>,
-    /// Each operator with its target, as written.
+    /// Each is an operator with its target, as written.
     pub redirections: Vec<(String, String)>,
-    /// The commands that its output is piped through.
-    pub filters: Vec<String>,
+    /// Its output is piped through these commands.
+    pub(crate) filters: Vec<String>,
     /// It filters another command's output, or supplies its arguments.
-    pub serves_another: bool,
+    pub(crate) serves_another: bool,
     /// If it fails, so does the whole command.
     pub decides_exit: bool,
     /// It runs only if an earlier step passed, or failed.
@@ -33,45 +33,45 @@ pub struct Setting {
     pub has_moved: bool,
     /// It depends on something that is not kept with it, such as a here-document.
     pub lacks_part: bool,
-    /// Its words after a long message, which the step itself leaves out.
-    pub later_words: Vec<String>,
+    /// These are its words from a long message on, which the step itself leaves out.
+    pub(crate) later_words: Vec<String>,
 }
 
-/// What a subshell gives back when it ends.
+/// The end of a subshell restores this state.
 #[derive(Clone, Default)]
-struct Shell {
+struct ShellState {
     folder: Option<String>,
     has_moved: bool,
     preparations: Vec<String>,
     has_lost_preparation: bool,
 }
 
-/// Every step of `command`, which began in `start`.
+/// Returns every step of `command`, which began in the folder `start`.
 pub fn read(command: &str, start: Option<&str>) -> Vec<Step> {
     let script = script::read(command);
     let deciding = deciding_exit(&script, command.contains("pipefail"));
     let folder = start.map(|start| folder::resolve(None, start));
-    let mut shell = Shell { folder, ..Shell::default() };
+    let mut shell = ShellState { folder, ..ShellState::default() };
     let mut outer = Vec::new();
     let mut steps = Vec::new();
-    let (mut link, mut is_conditional) = (Link::Sequence, false);
+    let mut link = Link::Sequence;
+    let mut is_conditional = false;
     for (index, command) in script.commands.iter().enumerate() {
         // Brackets that open together share one copy, so their number costs nothing.
         if command.opened_subshells > 0 {
             outer.push((command.opened_subshells, shell.clone()));
         }
-        let mut step = shell.step(command);
-        let prepares =
-            step.as_ref().is_some_and(|step| !command.is_substituted && shell.follow(step));
-        if let Some(step) = &mut step {
+        let mut prepares = false;
+        if let Some(mut step) = shell.step(command) {
+            prepares = !command.is_substituted && shell.follow(&step);
             let setting = &mut step.setting;
             setting.filters = filters(&script.commands[index..]);
             setting.decides_exit = deciding[index];
             setting.is_optional = link == Link::Or || command.is_controlled;
             setting.is_conditional = is_conditional || setting.is_optional;
             setting.lacks_part |= script.is_partial && index + 1 == script.commands.len();
+            steps.push(step);
         }
-        steps.extend(step);
         if !command.is_substituted {
             link = if command.link == Link::Pipe { link } else { command.link };
             is_conditional = match command.link {
@@ -91,7 +91,7 @@ pub fn read(command: &str, start: Option<&str>) -> Vec<Step> {
     steps
 }
 
-impl Shell {
+impl ShellState {
     fn step(&self, command: &SimpleCommand<'_>) -> Option<Step> {
         // A here-document is a long message, which is not worth keeping with the step.
         let words = command.words.iter().take_while(|word| !word.holds_here_document);
@@ -101,24 +101,21 @@ impl Shell {
         let redirections: Vec<_> = redirections
             .map(|redirection| (redirection.operator.to_owned(), on_one_line(&redirection.target)))
             .collect();
-        let setting =
-            Setting {
-                preparations: self.preparations.clone(),
-                serves_another: command.reads_pipe || command.is_substituted,
-                is_in_background: command.link == Link::Background,
-                has_moved: self.has_moved,
-                lacks_part: self.has_lost_preparation
-                    || words.len() < command.words.len()
-                    || redirections.iter().any(|(operator, _)| operator.contains("<<")),
-                redirections,
-                later_words: command.words[words.len()..]
-                    .iter()
-                    .map(|word| {
-                        if word.holds_here_document { "…".to_owned() } else { on_one_line(word) }
-                    })
-                    .collect(),
-                ..Setting::default()
-            };
+        let shorten = |word: &Word<'_>| {
+            if word.holds_here_document { "…".to_owned() } else { on_one_line(word) }
+        };
+        let setting = Setting {
+            preparations: self.preparations.clone(),
+            serves_another: command.reads_pipe || command.is_substituted,
+            is_in_background: command.link == Link::Background,
+            has_moved: self.has_moved,
+            lacks_part: self.has_lost_preparation
+                || words.len() < command.words.len()
+                || redirections.iter().any(|(operator, _)| operator.contains("<<")),
+            redirections,
+            later_words: command.words[words.len()..].iter().map(shorten).collect(),
+            ..Setting::default()
+        };
         Some(Step { words, preamble, folder: self.folder.clone(), setting })
     }
 
@@ -146,7 +143,7 @@ impl Shell {
 
     fn go_to(&mut self, path: &str) {
         let folder = folder::resolve(self.folder.as_deref(), path);
-        let fits = folder.len() <= LONGEST_FOLDER_BYTES;
+        let fits = folder.len() <= MAX_FOLDER_BYTES;
         self.folder = Some(if fits { folder } else { UNKNOWN_FOLDER.to_owned() });
         self.has_moved = true;
         // A file that was sourced by a relative path is not found from the new folder.
@@ -158,10 +155,11 @@ impl Shell {
     }
 }
 
-/// For each command, whether only `&&` stands between it and the end.
+/// Returns, for each command, whether only `&&` stands between it and the end.
 fn deciding_exit(script: &Script<'_>, has_pipefail: bool) -> Vec<bool> {
     let mut deciding = vec![false; script.commands.len()];
-    let (mut reaches_end, mut is_last) = (true, true);
+    let mut reaches_end = true;
+    let mut is_last = true;
     for (index, command) in script.commands.iter().enumerate().rev() {
         if command.is_substituted {
             continue;
@@ -178,7 +176,7 @@ fn deciding_exit(script: &Script<'_>, has_pipefail: bool) -> Vec<bool> {
     deciding
 }
 
-/// Of the first of `commands`.
+/// Returns the commands that the first of `commands` is piped through.
 fn filters(commands: &[SimpleCommand<'_>]) -> Vec<String> {
     let piped = commands.windows(2).take_while(|pair| pair[0].link == Link::Pipe);
     let text = |command: &SimpleCommand<'_>| {
@@ -187,7 +185,7 @@ fn filters(commands: &[SimpleCommand<'_>]) -> Vec<String> {
     piped.take(MAX_FILTERS).map(|pair| text(&pair[1])).collect()
 }
 
-/// Without the line ends that a backslash continues.
+/// Returns a word without the line ends that a backslash continues.
 fn on_one_line(word: &Word<'_>) -> String {
     if word.text.contains('\n') { word.text.replace("\\\n", "") } else { word.text.to_owned() }
 }

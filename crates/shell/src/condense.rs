@@ -1,4 +1,4 @@
-//! Shortening a long command so that its steps remain.
+//! Shortens a long command so that its steps remain.
 
 use handoff_base::text;
 
@@ -7,8 +7,8 @@ use crate::script;
 /// A longer command is cut before it is read, which bounds a hook's time.
 const MAX_READ_UNITS: usize = 200_000;
 
-/// At most `limit` units. Here-documents and long words go first, since what runs after them
-/// matters more than what they hold.
+/// Returns at most `limit` units of `command`. Here-documents and long words are cut first, since
+/// what runs after them matters more than what they hold.
 pub fn condense(command: &str, limit: usize) -> String {
     if text::units(command) <= limit {
         return command.to_owned();
@@ -16,7 +16,8 @@ pub fn condense(command: &str, limit: usize) -> String {
     let command = text::head(command, MAX_READ_UNITS);
     let mut bulk = script::read(command).bulk;
     bulk.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
-    let (mut short, mut offset) = (String::new(), 0);
+    let mut short = String::new();
+    let mut offset = 0;
     for range in bulk {
         if range.start >= offset {
             short.push_str(&command[offset..range.start]);

@@ -1,15 +1,16 @@
-//! The lines of a command's output that say what went wrong.
+//! Finds the lines of a command's output that say what went wrong, and any `Obstacle` to its start.
 
 use handoff_base::text;
 
 const MAX_LINES: usize = 6;
 const LINE_UNITS: usize = 200;
-/// From each end. Searching all of a log of megabytes would use up a hook's time on a busy machine.
+/// Only so many lines are searched from each end. Searching all of a log of megabytes would use up
+/// a hook's time on a busy machine.
 const SEARCHED_LINES: usize = 20_000;
 /// A command that cannot start says so in its last lines.
 const OBSTACLE_UNITS: usize = 600;
-/// How test runners and compilers open a line when the whole run has failed.
-const VERDICT_OPENINGS: &[&str] = &[
+/// Test runners and compilers start a line with one of these when the whole run has failed.
+const VERDICT_PREFIXES: &[&str] = &[
     "FAIL",
     "--- FAIL",
     "test result: FAILED",
@@ -55,10 +56,10 @@ const CAUSE_WORDS: &[&str] = &[
     "错误",
     "失败",
 ];
-const SUCCESS_OPENINGS: &[&str] =
+const SUCCESS_PREFIXES: &[&str] =
     &["=== RUN", "--- PASS", "PASS", "ok ", "✓", "✔", "Compiling", "Checking", "test result: ok"];
 
-/// How they say that all went well. Lower case.
+/// These lower-case phrases say that all went well.
 const SUCCESS_PHRASES: &[&str] = &[
     " passed",
     " passing",
@@ -69,10 +70,10 @@ const SUCCESS_PHRASES: &[&str] = &[
     "no issues",
     " 0 failures",
 ];
-/// What a run says when it has tested nothing. Lower case.
+/// These lower-case phrases say that a run has tested nothing.
 const EMPTY_RUN_PHRASES: &[&str] =
     &["no tests ran", "ran 0 tests", "no tests to run", "no tests found", "no test files found"];
-/// Lower case. The first that a line has counts.
+/// The phrases are in lower case. The first that a line has counts.
 const OBSTACLES: &[(&str, Obstacle)] = &[
     ("command not found", Obstacle::Program),
     ("is not recognized as", Obstacle::Program),
@@ -110,10 +111,10 @@ const OBSTACLES: &[(&str, Obstacle)] = &[
 ];
 /// These are obstacles only in some places, as when the shell itself says them.
 const SHELL_COMPLAINTS: [&str; 4] = ["not found", "no such file", "can't cd", "permission denied"];
-/// How a shell opens a complaint of its own.
+/// A shell starts a complaint of its own with one of these.
 const SHELL_NAMES: &[&str] = &["bash:", "zsh:", "sh:", "(eval):", "cd:", "env:"];
 
-/// Why a command could not start on its work.
+/// An obstacle is the reason why a command could not start on its work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
     /// The program is not there, or may not be run.
@@ -126,8 +127,8 @@ pub enum Obstacle {
     Environment,
 }
 
-/// The first line that says why a command could not start. A run that counts its failed tests did
-/// start, whatever those tests print.
+/// Returns the first line that says why a command could not start. A run that counts its failed
+/// tests did start, whatever those tests print.
 pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
     let reports_tests = |line: &str| {
         let line = line.trim_start();
@@ -145,7 +146,7 @@ pub fn obstacle(error: &str) -> Option<(Obstacle, &str)> {
     error.lines().find_map(|line| Some((obstacle_in(line)?, line.trim())))
 }
 
-/// Whether the end of a check's output says that it never started.
+/// Returns whether the end of a check's output says that it never started.
 pub fn shows_obstacle(output: &str) -> bool {
     obstacle(text::tail(output, OBSTACLE_UNITS)).is_some()
 }
@@ -154,19 +155,19 @@ pub fn shows_success(output: &str) -> bool {
     output.lines().map(str::trim).any(|line| {
         let lower = line.to_lowercase();
         matches!(line, "OK" | "ok" | "PASS")
-            || ["ok ", "ok\t", "OK (", "Finished "].iter().any(|opening| line.starts_with(opening))
+            || ["ok ", "ok\t", "OK (", "Finished "].iter().any(|prefix| line.starts_with(prefix))
             || (SUCCESS_PHRASES.iter().any(|phrase| lower.contains(phrase))
                 && !lower.contains("unsuccess"))
     })
 }
 
-/// Whether a success is reported after the last failure.
+/// Returns whether a success is reported after the last failure.
 pub fn ends_in_success(output: &str) -> bool {
     output.lines().rev().take_while(|line| !is_verdict(line)).any(shows_success)
 }
 
-/// Whether a run of tests says that there were none to run.
-pub fn shows_empty_run(output: &str) -> bool {
+/// Returns whether a run of tests says that there were none to run.
+pub(crate) fn shows_empty_run(output: &str) -> bool {
     let says_none = |line: &str| {
         let lower = line.to_lowercase();
         EMPTY_RUN_PHRASES.iter().any(|phrase| lower.contains(phrase))
@@ -182,8 +183,8 @@ pub fn shows_empty_run(output: &str) -> bool {
     says_none(output) && !output.lines().any(has_run_some)
 }
 
-/// Whether any line may be about something going wrong.
-pub fn shows_trouble(output: &str) -> bool {
+/// Returns whether any line may be about something going wrong.
+pub(crate) fn shows_trouble(output: &str) -> bool {
     output.lines().map(str::trim).any(|line| {
         let is_zero_count = ["0 Error", "0 error"].iter().any(|zero| line.starts_with(zero));
         let is_warning = || line.to_lowercase().contains("warning");
@@ -191,7 +192,7 @@ pub fn shows_trouble(output: &str) -> bool {
     })
 }
 
-/// The line that best says why a command failed.
+/// Returns the line that best says why a command failed.
 pub fn main_cause(error: &str) -> Option<&str> {
     let lines = || error.lines().filter(|line| !line.starts_with("Exit code"));
     let stated = || lines().find(|line| is_cause(line) && !is_verdict(line));
@@ -217,7 +218,7 @@ fn obstacle_in(line: &str) -> Option<Obstacle> {
         .then_some(Obstacle::Program)
 }
 
-/// What `echo "exit=$?"` prints after a failure.
+/// Recognizes what `echo "exit=$?"` prints after a failure.
 fn is_failing_exit(line: &str) -> bool {
     let label = line.trim_end_matches(|last: char| last.is_ascii_digit());
     let is_failing = line[label.len()..].parse::<u8>().is_ok_and(|code| code > 0);
@@ -225,12 +226,12 @@ fn is_failing_exit(line: &str) -> bool {
     is_failing && (label.contains("exit") || label.starts_with("rc") || label.starts_with("status"))
 }
 
-/// Whether a check failed although its exit code, lost in a pipe, was 0.
+/// Returns whether a check failed although its exit code, lost in a pipe, was 0.
 pub fn shows_failure(output: &str) -> bool {
     output.lines().any(is_verdict)
 }
 
-/// The first causes and the last word on them, or the end of the output if it names none.
+/// Returns the first and last causes of a failure, or the end of the output if it names none.
 pub fn lines_that_matter(output: &str) -> String {
     let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
     let exit = lines().next().filter(|line| line.starts_with("Exit code"));
@@ -250,7 +251,7 @@ pub fn lines_that_matter(output: &str) -> String {
 
 fn is_verdict(line: &str) -> bool {
     let line = line.trim_start();
-    VERDICT_OPENINGS.iter().any(|opening| line.starts_with(opening))
+    VERDICT_PREFIXES.iter().any(|prefix| line.starts_with(prefix))
         || line.contains(": error TS")
         || line.ends_with("ERROR task failed")
         || counts_failures(line)
@@ -267,8 +268,8 @@ fn counts_failures(line: &str) -> bool {
 
 fn is_cause(line: &str) -> bool {
     let lower = text::tail(line, 2_000).to_lowercase();
-    let is_success = SUCCESS_OPENINGS.iter().any(|opening| line.starts_with(opening))
-        || line.ends_with("... ok");
+    let is_success =
+        SUCCESS_PREFIXES.iter().any(|prefix| line.starts_with(prefix)) || line.ends_with("... ok");
     let names_source_line =
         line.split(':').nth(1).is_some_and(|number| number.parse::<u32>().is_ok())
             && line.split(':').next().is_some_and(|file| file.contains('.') && !file.contains(' '));

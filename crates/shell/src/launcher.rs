@@ -1,7 +1,8 @@
 //! Lists the programs that start another program, such as `sudo`, `uv run` and `bash`.
 //!
 //! This is the only such table. The guard follows a command through every `Launcher` that runs it
-//! here. The record looks through fewer kinds, since the names that it gives to commands are stored.
+//! here. The record looks through fewer kinds, since the names that it gives to commands are
+//! stored.
 
 use LauncherKind::{Foreign, Interpreter, Prefix, Runner, Shell, Wrapper};
 

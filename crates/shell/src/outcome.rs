@@ -1,14 +1,14 @@
-//! How one step ended, when all that is known is the exit code and output of the whole command.
+//! Tells how one step ended, from only the exit code and the output of the whole command.
 
 use handoff_base::text;
 
 use crate::diagnosis;
 use crate::steps::Step;
 
-/// What `head` shows when it is given no number.
+/// `head` shows so many lines when it is given no number.
 const HEAD_LINES: usize = 10;
 
-/// Whether a step of a command that did not fail is known to have passed.
+/// Returns whether a step of a command that did not fail is known to have passed.
 pub fn has_passed(step: &Step, output: &str) -> bool {
     let setting = &step.setting;
     if setting.is_in_background || (step.is_test() && diagnosis::shows_empty_run(output)) {
@@ -39,7 +39,7 @@ pub fn has_passed(step: &Step, output: &str) -> bool {
         && !diagnosis::shows_trouble(output)
 }
 
-/// The steps that may be the cause of `error`.
+/// Returns the steps that may be the cause of `error`.
 pub fn suspects<'s>(steps: &[&'s Step], error: &str) -> Vec<&'s Step> {
     let obstacle = diagnosis::obstacle(error);
     // A program that is missing or was called wrongly is named, or its option is.
@@ -55,11 +55,11 @@ pub fn suspects<'s>(steps: &[&'s Step], error: &str) -> Vec<&'s Step> {
         }
     }
     // `make | grep FAIL` exits with 1 when all is well.
-    let has_evidence = diagnosis::shows_trouble(
-        error
-            .split_once("Exit code")
-            .map_or(error, |(_, rest)| rest.split_once('\n').map_or("", |(_, lines)| lines)),
-    );
+    let output = match error.split_once("Exit code") {
+        Some((_, rest)) => rest.split_once('\n').map_or("", |(_, lines)| lines),
+        None => error,
+    };
+    let has_evidence = diagnosis::shows_trouble(output);
     let mut suspects = steps.to_vec();
     suspects.retain(|step| step.setting.decides_exit || has_evidence);
     let is_reported = obstacle.is_some() || diagnosis::shows_failure(error);

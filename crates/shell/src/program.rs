@@ -90,7 +90,8 @@ impl Program {
         self.name() == "git" && self.arguments.first().is_some_and(|first| first == subcommand)
     }
 
-    /// Returns whether it has `flag` under any of its names. Asking for `-rf` asks for both letters.
+    /// Returns whether it has `flag` under any of its names. Asking for `-rf` asks for both
+    /// letters.
     pub fn has_flag(&self, flag: &str) -> bool {
         if self.has_flag_as_spelled(flag) {
             return true;

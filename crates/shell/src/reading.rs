@@ -1,4 +1,4 @@
-//! Whether a command does nothing but read some files.
+//! Tells whether a command does nothing but read some files.
 //!
 //! The answer is used to approve a call. So this does not use the lenient reader that serves the
 //! record, and refuses whatever it does not know: variables, substitutions, redirections, other
@@ -6,55 +6,58 @@
 
 use std::path::{Path, PathBuf};
 
-/// What a program may be given.
-struct Reader {
+/// A row lists the flags that a program may be given.
+struct ReadOnlyProgram {
     name: &'static str,
-    /// The letters of the short flags that take no value.
+    /// These are the letters of the short flags that take no value.
     switches: &'static str,
-    /// The letters of those that take one, which is never a file.
+    /// These are the letters of the flags that take a value, which is never a file.
     with_value: &'static str,
 }
 
-const READERS: [Reader; 10] = [
-    Reader { name: "grep", switches: "EFGHILPabchilnoqrsvwx", with_value: "ABCem" },
-    Reader { name: "rg", switches: "FHINPSUabcilnoqsvwx", with_value: "ABCMem" },
-    Reader { name: "sed", switches: "n", with_value: "" },
-    Reader { name: "head", switches: "q", with_value: "cn" },
-    Reader { name: "tail", switches: "q", with_value: "cn" },
-    Reader { name: "cat", switches: "n", with_value: "" },
-    Reader { name: "wc", switches: "clmw", with_value: "" },
-    Reader { name: "cut", switches: "", with_value: "bcdf" },
-    Reader { name: "uniq", switches: "cd", with_value: "" },
-    Reader { name: "sort", switches: "nru", with_value: "" },
+const READ_ONLY_PROGRAMS: [ReadOnlyProgram; 10] = [
+    ReadOnlyProgram { name: "grep", switches: "EFGHILPabchilnoqrsvwx", with_value: "ABCem" },
+    ReadOnlyProgram { name: "rg", switches: "FHINPSUabcilnoqsvwx", with_value: "ABCMem" },
+    ReadOnlyProgram { name: "sed", switches: "n", with_value: "" },
+    ReadOnlyProgram { name: "head", switches: "q", with_value: "cn" },
+    ReadOnlyProgram { name: "tail", switches: "q", with_value: "cn" },
+    ReadOnlyProgram { name: "cat", switches: "n", with_value: "" },
+    ReadOnlyProgram { name: "wc", switches: "clmw", with_value: "" },
+    ReadOnlyProgram { name: "cut", switches: "", with_value: "bcdf" },
+    ReadOnlyProgram { name: "uniq", switches: "cd", with_value: "" },
+    ReadOnlyProgram { name: "sort", switches: "nru", with_value: "" },
 ];
 
 #[derive(Default)]
-struct Word {
+struct LiteralWord {
     text: String,
-    /// Whether it has a `*` that the shell would expand.
+    /// It has a `*` that the shell would expand.
     has_wildcard: bool,
 }
 
-/// One program with its arguments.
+/// A stage is one program with its arguments.
 #[derive(Default)]
-struct Step {
-    words: Vec<Word>,
+struct Stage {
+    words: Vec<LiteralWord>,
     is_piped_into: bool,
 }
 
-/// The files that `command` reads, if it does nothing else. A file's name may have a `*`.
+/// Returns the files that `command` reads, if it does nothing else. A file's name may have a `*`.
 pub fn files_only_read(command: &str, home: &Path) -> Option<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for step in steps(command.trim(), home.to_str()?)? {
-        let program = step.words.first()?.text.as_str();
-        if ["echo", "true"].contains(&program) && step.words.iter().all(|it| !it.has_wildcard) {
+    for stage in parse_stages(command.trim(), home.to_str()?)? {
+        let program = stage.words.first()?.text.as_str();
+        if ["echo", "true"].contains(&program) && stage.words.iter().all(|word| !word.has_wildcard)
+        {
             continue;
         }
-        let operands = operands(&step.words)?;
-        // With no file, `rg` and `grep -r` search the whole folder. `uniq` writes to its second file.
-        let is_recursive = |word: &Word| word.text.starts_with('-') && word.text.contains('r');
+        let operands = operands(&stage.words)?;
+        // With no file, `rg` and `grep -r` search the whole folder. `uniq` writes to its second
+        // file.
+        let is_recursive =
+            |word: &LiteralWord| word.text.starts_with('-') && word.text.contains('r');
         let searches_folder =
-            !step.is_piped_into || (program == "grep" && step.words.iter().any(is_recursive));
+            !stage.is_piped_into || (program == "grep" && stage.words.iter().any(is_recursive));
         if (operands.is_empty() && searches_folder) || (!operands.is_empty() && program == "uniq") {
             return None;
         }
@@ -63,11 +66,11 @@ pub fn files_only_read(command: &str, home: &Path) -> Option<Vec<PathBuf>> {
     Some(files)
 }
 
-fn operands(words: &[Word]) -> Option<Vec<&str>> {
+fn operands(words: &[LiteralWord]) -> Option<Vec<&str>> {
     let (program, arguments) = words.split_first()?;
-    let reader = READERS.iter().find(|reader| reader.name == program.text)?;
+    let reader = READ_ONLY_PROGRAMS.iter().find(|reader| reader.name == program.text)?;
     let mut needs_script = ["grep", "rg", "sed"].contains(&reader.name);
-    let mut operands: Vec<&Word> = Vec::new();
+    let mut operands: Vec<&LiteralWord> = Vec::new();
     let mut arguments = arguments.iter();
     while let Some(word) = arguments.next() {
         let Some(flags) = word.text.strip_prefix('-') else {
@@ -102,10 +105,10 @@ fn operands(words: &[Word]) -> Option<Vec<&str>> {
     Some(operands.iter().map(|word| word.text.as_str()).collect())
 }
 
-/// Any other script of `sed` could write a file or run a command.
+/// Returns whether a script of `sed` only prints lines. Any other could write or run something.
 fn prints_lines(script: &str) -> bool {
     let is_address =
-        |address: &str| match address.strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
+        |address: &str| match address.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
             Some(pattern) => !pattern.contains(['/', '\\', '[', '\n']),
             None => address.bytes().all(|byte| byte.is_ascii_digit() || byte == b'$'),
         };
@@ -113,32 +116,33 @@ fn prints_lines(script: &str) -> bool {
     script.split(';').all(|part| part.trim().strip_suffix('p').is_some_and(is_range))
 }
 
-fn steps(command: &str, home: &str) -> Option<Vec<Step>> {
-    let mut steps = vec![Step::default()];
+fn parse_stages(command: &str, home: &str) -> Option<Vec<Stage>> {
+    let mut stages = vec![Stage::default()];
     let mut rest = command;
     while !rest.is_empty() {
         if let Some(after) =
-            ["2>/dev/null ", "2>&1 ", " "].iter().find_map(|it| rest.strip_prefix(it))
+            ["2>/dev/null ", "2>&1 ", " "].iter().find_map(|ignored| rest.strip_prefix(ignored))
         {
             rest = after;
         } else if ["2>/dev/null", "2>&1"].contains(&rest) {
             break;
-        } else if let Some(joint) = ["&&", "||", ";", "|"].iter().find(|it| rest.starts_with(**it))
+        } else if let Some(joint) =
+            ["&&", "||", ";", "|"].iter().find(|joint| rest.starts_with(**joint))
         {
-            steps.push(Step { words: Vec::new(), is_piped_into: *joint == "|" });
+            stages.push(Stage { words: Vec::new(), is_piped_into: *joint == "|" });
             rest = &rest[joint.len()..];
         } else {
             let (word, after) = word(rest, home)?;
-            steps.last_mut()?.words.push(word);
+            stages.last_mut()?.words.push(word);
             rest = after;
         }
     }
-    Some(steps)
+    Some(stages)
 }
 
-/// The word that `text` starts with, and what follows it.
-fn word<'t>(text: &'t str, home: &str) -> Option<(Word, &'t str)> {
-    let mut word = Word::default();
+/// Returns the word that `text` starts with, and what follows it.
+fn word<'t>(text: &'t str, home: &str) -> Option<(LiteralWord, &'t str)> {
+    let mut word = LiteralWord::default();
     let mut characters = text.chars();
     if text.starts_with("~/") {
         word.text.push_str(home);

@@ -201,7 +201,8 @@ impl Step {
         text.join(" && ") + &redirections.collect::<String>()
     }
 
-    /// Returns `text_in_setting`, if typing that in the step's folder would repeat the step exactly.
+    /// Returns `text_in_setting`, if typing that in the step's folder would repeat the step
+    /// exactly.
     pub fn whole_text(&self) -> Option<String> {
         let text = self.text_in_setting();
         let without_lasting =

@@ -184,7 +184,8 @@ impl UserClause {
             .all(|names| names.is_empty() || names.iter().any(is_named))
     }
 
-    /// A permission may leave out the action or the branch: "feel free to push", "main is open now".
+    /// A permission may leave out the action or the branch: "feel free to push", "main is open
+    /// now".
     fn allows(&self, check: &CommandCheck) -> bool {
         let names_another =
             [Role::Branch, Role::BranchWord, Role::Stage].iter().any(|role| self.clause.has(*role))

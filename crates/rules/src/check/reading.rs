@@ -155,7 +155,10 @@ fn rivals(clause: &Clause) -> Vec<Check> {
     let is_plain = clause.has(Role::Always)
         && clause.has(Role::Verb(Verb::Use))
         && ![Role::Condition, Role::Path, Role::Fine].iter().any(|role| clause.has(*role));
-    let ([chosen], true) = (&chosen[..], is_plain) else { return Vec::new() };
+    if !is_plain {
+        return Vec::new();
+    }
+    let [chosen] = &chosen[..] else { return Vec::new() };
     let groups = RIVALS.iter().filter(|(tools, _)| tools.contains(&&**chosen));
     let others =
         groups.flat_map(|(_, commands)| *commands).filter(|command| !command.starts_with(chosen));

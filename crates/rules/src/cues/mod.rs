@@ -1,4 +1,5 @@
-//! The wordings by which people lay down a rule or take one back. `text::phrase` explains the notation.
+//! Lists the `Cues` by which people lay down a rule or take one back. `text::phrase` explains the
+//! notation.
 
 mod chinese;
 mod english;
@@ -7,28 +8,28 @@ pub use chinese::CHINESE;
 pub use english::ENGLISH;
 use handoff_base::text::phrase::Phrases;
 
-/// The phrases of one language.
+/// Each language has its own set of these phrases.
 pub struct Cues {
-    /// Words that may come before the point of a clause.
+    /// These words may come before the point of a clause.
     pub lead_ins: &'static str,
     /// They say outright that something holds beyond the present task.
     pub lasting: Phrases,
-    /// Bans, duties and preferences, which hold until the user says otherwise.
+    /// They state bans, duties and preferences, which hold until the user says otherwise.
     pub binding: Phrases,
-    /// Clauses that look like the above and are reports, idioms or single requests.
+    /// They look like the above, but are reports, idioms or single requests.
     pub lookalikes: Phrases,
     /// They confine a whole sentence to the present task.
     pub one_off: Phrases,
-    /// Questions that are requests.
+    /// They make a question a request.
     pub polite: Phrases,
-    /// A line after which each list item is a rule.
+    /// They mark a line after which each list item is a rule.
     pub headings: Phrases,
     pub bans: Phrases,
     /// They take something back or allow it.
     pub lifts: Phrases,
     /// They announce that things are different now, even where they share no word with a rule.
     pub changes: Phrases,
-    /// Words such as "actually", which may announce a change or be part of any request.
+    /// They are words such as "actually", which may announce a change or be part of any request.
     pub changes_of_course: Phrases,
     /// They take back the last rule without naming its subject.
     pub retractions: Phrases,

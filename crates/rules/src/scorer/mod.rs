@@ -1,4 +1,4 @@
-//! A logistic regression that tells a standing rule from talk that only sounds like one.
+//! Scores each `Candidate` by logistic regression, to tell a rule from talk that sounds like one.
 //!
 //! Words and pairs of words are hashed into a table of weights, so the table holds no text and is
 //! read where it lies. `examples/train_rules.rs` makes it. Train again after a change to the
@@ -15,10 +15,10 @@ pub static WEIGHTS: &Weights = include_bytes!("weights.bin");
 
 pub type Weights = [u8; SLOTS];
 
-/// The least scores, as log odds, for a sentence with a cue and for one without. On repositories that
-/// were left out of training, they take about one message in 1,000 for a rule that is none.
-const LEAST_WITH_CUE: f32 = 0.9;
-const LEAST_WITHOUT_CUE: f32 = 1.8;
+/// These are log odds. On repositories that were left out of training, they take about one message
+/// in 1,000 for a rule that is none.
+const MIN_SCORE_WITH_CUE: f32 = 0.9;
+const MIN_SCORE_WITHOUT_CUE: f32 = 1.8;
 /// A cue for a lasting rule leaves no doubt if it is within the first words of a short sentence.
 const OPENING_WORDS: usize = 3;
 const PLAIN_SENTENCE_WORDS: usize = 20;
@@ -29,13 +29,13 @@ const ALL_WORDS_VALUE: f32 = 4.0;
 const SHAPE_VALUE: f32 = 0.5;
 const CUE_VALUE: f32 = 0.3;
 
-/// What the wording of a sentence says before it is scored.
+/// A cue is what the wording of a sentence says before it is scored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cue {
     None,
-    /// "This time", or "for now".
+    /// It has words such as "this time" or "for now".
     OneOff,
-    /// A ban, duty or preference.
+    /// It states a ban, duty or preference.
     Binding,
     /// It has words such as "always".
     Lasting,
@@ -50,7 +50,7 @@ pub struct Candidate<'a> {
     pub features: Vec<(usize, f32)>,
 }
 
-/// The sentences of a message that would be scored.
+/// Returns the sentences of a message that would be scored.
 pub fn candidates(message: &str) -> Vec<Candidate<'_>> {
     let sentences = sentences(message);
     let statements = sentences.iter().filter(|sentence| !sentence.is_question());
@@ -86,14 +86,14 @@ impl<'a> Candidate<'a> {
         match self.cue {
             Cue::Plain => true,
             Cue::OneOff => false,
-            Cue::Binding | Cue::Lasting => self.score(weights) >= LEAST_WITH_CUE,
-            Cue::None => self.score(weights) >= LEAST_WITHOUT_CUE,
+            Cue::Binding | Cue::Lasting => self.score(weights) >= MIN_SCORE_WITH_CUE,
+            Cue::None => self.score(weights) >= MIN_SCORE_WITHOUT_CUE,
         }
     }
 }
 
 impl Cue {
-    /// Whether the sentence is worded as a rule, be it one or not.
+    /// Returns whether the sentence is worded as a rule, whether it is one or not.
     pub fn is_for_a_rule(self) -> bool {
         matches!(self, Self::Binding | Self::Lasting | Self::Plain)
     }
@@ -115,8 +115,8 @@ impl Cue {
     }
 }
 
-/// The words and pairs, which together count the same in a sentence of any length, and the first
-/// word of each clause.
+/// Returns features for the words and pairs, which together count the same in a sentence of any
+/// length, and for the first word of each clause.
 fn word_features(sentence: &Sentence<'_>) -> Vec<(usize, f32)> {
     let mut slots: Vec<usize> =
         text::words(&sentence.whole).map(|word| slot("word", word, "")).collect();

@@ -1,4 +1,4 @@
-//! How the session's work is worded: its commands, its files, and what it made.
+//! Words the session's work: its commands, its files, and what it made.
 
 use handoff_base::text::code_span;
 use handoff_base::{text, tr};
@@ -13,16 +13,16 @@ use crate::record::work::{ChangedFile, Work};
 /// Of a longer command that failed, only the steps at fault are shown.
 const FAILED_COMMAND_UNITS: usize = 200;
 const ERROR_LINES: usize = 3;
-/// More than any command that is kept as having worked, so that none is cut.
+/// This exceeds the length of any command that is kept as having worked, so that none is cut.
 const WHOLE_COMMAND_UNITS: usize = 400;
 
 impl Describer<'_> {
-    /// A command on one line, with paths in the project made short.
+    /// Shows a command on one line, with paths in the project made short.
     pub fn command(&self, command: &str, units: usize) -> String {
         code_span(&text::clip(&self.without_root(command), units))
     }
 
-    /// A command or a path, with paths in the project made short.
+    /// Shortens the paths in the project that a command or a path has.
     pub fn without_root(&self, text: &str) -> String {
         let root = self.project.display().to_string();
         let text =
@@ -46,9 +46,10 @@ impl Describer<'_> {
         )
     }
 
-    /// What failed, how long ago, and what ran later.
+    /// Says what failed, how long ago, and what ran later.
     pub fn failure(&self, commands: &Commands, failure: &Failure) -> String {
-        let (language, command) = (self.language, self.failed_command(failure));
+        let language = self.language;
+        let command = self.failed_command(failure);
         let age = match commands.calls_since(failure) {
             _ if failure.is_inherited => tr!(language, "in the earlier session", "在之前的会话中"),
             0 => tr!(language, "the last call", "最后一次调用"),
@@ -87,7 +88,7 @@ impl Describer<'_> {
         }
     }
 
-    /// The run that failed, with its folder.
+    /// Shows the run that failed, with its folder.
     pub fn failed_command(&self, failure: &Failure) -> String {
         let steps: Vec<_> = failure.steps().collect();
         let command = &failure.command;
@@ -115,12 +116,13 @@ impl Describer<'_> {
             _ => self.command_in(command, own.as_deref()),
         };
         // Git and its kin work the same in every folder of a repository.
-        let (failed, worked) = match failed_in == worked_in {
-            true if ["git ", "gh "].iter().any(|program| worked.starts_with(program)) => {
-                (code_span(failed), code_span(worked))
-            }
-            true => (code_span(failed), show(worked, worked_in)),
-            false => (show(failed, failed_in), show(worked, worked_in)),
+        let works_anywhere = ["git ", "gh "].iter().any(|program| worked.starts_with(program));
+        let is_same_folder = failed_in == worked_in;
+        let failed = if is_same_folder { code_span(failed) } else { show(failed, failed_in) };
+        let worked = if is_same_folder && works_anywhere {
+            code_span(worked)
+        } else {
+            show(worked, worked_in)
         };
         tr!(
             self.language,
@@ -140,7 +142,7 @@ impl Describer<'_> {
             MadeKind::Worktree => language.pick("Worktree", "工作树"),
             MadeKind::Subagent => language.pick("Background subagent", "后台子代理"),
         };
-        // Not `#12`, which would read as the user's twelfth message.
+        // A number has no `#`, since `#12` would read as the user's twelfth message.
         let name = match made.kind {
             MadeKind::PullRequest | MadeKind::Issue => made.name.clone(),
             MadeKind::Worktree => code_span(&self.path(&made.name)),
@@ -155,7 +157,8 @@ impl Describer<'_> {
         line
     }
 
-    /// A changed file for a list, with the name under which it was edited if it has moved since.
+    /// Shows a changed file for a list, with the name under which it was edited if it has moved
+    /// since.
     pub fn changed_file(&self, work: &Work, path: &str) -> String {
         let shown = |path: &str| {
             let path = self.path(path);
@@ -169,7 +172,7 @@ impl Describer<'_> {
         }
     }
 
-    /// A changed file, with the line of its latest edit.
+    /// Shows a changed file with the line of its latest edit.
     pub fn place(&self, file: &ChangedFile) -> String {
         self.path(&file.path) + &file.line.map(|line| format!(":{line}")).unwrap_or_default()
     }
@@ -185,7 +188,7 @@ impl Describer<'_> {
         }
     }
 
-    /// `None` for the project's root.
+    /// Returns `None` for the project's root.
     fn shown_folder(&self, folder: Option<&str>) -> Option<String> {
         let folder = folder?.trim_matches(['"', '\'']);
         let root = folder::resolve(None, &self.project.to_string_lossy());

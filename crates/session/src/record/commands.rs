@@ -1,6 +1,8 @@
-//! Shell commands: which failed, what ran after them, and which are known to work.
+//! Tracks in `Commands` which shell commands failed, what ran after them, and which are known to
+//! work.
 //!
-//! Only the very same command clears a failure. Whether another run makes up for it is left to the reader.
+//! Only the very same command clears a failure. Whether another run makes up for it is left to the
+//! reader.
 
 use handoff_base::Timestamp;
 use handoff_shell::invocation::{Form, Invocation};
@@ -12,7 +14,8 @@ pub use super::recipes::Recipe;
 use super::shell_run::{ShellRun, read_stored, stored};
 
 pub const MAX_FAILURES: usize = 200;
-/// Most failures are mended by another command than the one that failed, so an older one is not told.
+/// Most failures are fixed by another command than the one that failed, so older ones are not
+/// shown.
 const RECENT_CALLS: u64 = 50;
 /// A look-up or a throw-away script that failed is dealt with at once, or does not matter.
 const RECENT_CALLS_OF_A_PROBE: u64 = 1;
@@ -22,9 +25,9 @@ const PROBES: &[&str] = &["gh", "glab", "curl", "wget", "sqlite3"];
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Commands {
-    /// Tool calls of any kind, which serve as the clock.
+    /// This counts tool calls of any kind, and serves as the clock.
     pub calls: u64,
-    /// The latest last, as in `recipes`.
+    /// The latest comes last, here and in `recipes`.
     pub failures: Vec<Failure>,
     pub recipes: Vec<Recipe>,
     pub last_test: Option<TestRun>,
@@ -33,7 +36,7 @@ pub struct Commands {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestRun {
     pub command: String,
-    /// `None` if it passed.
+    /// This is `None` if the run passed.
     pub error: Option<String>,
     pub at: Timestamp,
 }
@@ -42,15 +45,15 @@ pub struct TestRun {
 pub struct Failure {
     pub command: String,
     pub error: String,
-    /// The command in which the same steps passed afterwards.
+    /// The same steps passed afterwards in this command.
     pub fixed_by: Option<String>,
-    /// The latest other run of the same program since.
+    /// This is the latest other run of the same program since the failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub later: Option<LaterRun>,
-    /// Whether it happened in a session that this one took over.
+    /// It happened in a session that this one took over.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inherited: bool,
-    /// The steps that may be at fault and have not passed since, each with its folder.
+    /// These steps may be at fault and have not passed since. Each is stored with its folder.
     suspects: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_probe: bool,
@@ -64,12 +67,12 @@ pub struct Failure {
 pub struct LaterRun {
     pub command: String,
     pub folder: Option<String>,
-    /// `None` if its exit code was hidden and its output does not tell.
+    /// This is `None` if the exit code was hidden and the output does not tell.
     pub has_passed: Option<bool>,
 }
 
 impl Commands {
-    /// The recent failures that have not passed since, the latest first.
+    /// Returns the recent failures that have not passed since, the latest first.
     pub fn unresolved(&self) -> impl Iterator<Item = &Failure> {
         let is_recent = |failure: &&Failure| {
             let recent = if failure.is_probe { RECENT_CALLS_OF_A_PROBE } else { RECENT_CALLS };
@@ -78,12 +81,12 @@ impl Commands {
         self.failures.iter().rev().filter(|failure| failure.fixed_by.is_none()).filter(is_recent)
     }
 
-    pub fn calls_since(&self, failure: &Failure) -> u64 {
+    pub(crate) fn calls_since(&self, failure: &Failure) -> u64 {
         self.calls.saturating_sub(failure.call)
     }
 
-    /// The most useful first: checks, servers and what was run again and again, then the latest.
-    /// One that has failed since is left out until it passes again.
+    /// Returns the recipes, the most useful first: checks, servers and what was run repeatedly,
+    /// then the latest. One that has failed since is left out until it passes again.
     pub fn best_recipes(&self) -> Vec<&Recipe> {
         let failing: Vec<Step> = self.unresolved().flat_map(Failure::steps).collect();
         let is_failing = |recipe: &Recipe| {
@@ -116,10 +119,11 @@ impl Commands {
     }
 
     pub(super) fn note(&mut self, run: &ShellRun<'_>, at: Timestamp) {
-        let (passed, suspects) = (run.passed(), run.suspects());
-        let (command, error) = (run.call.command(), &run.call.error);
+        let passed = run.passed();
+        let suspects = run.suspects();
+        let command = run.call.command();
         if passed.iter().chain(&suspects).any(|step| runs_tests(step)) {
-            let error = error.clone().filter(|_| !suspects.is_empty());
+            let error = if suspects.is_empty() { None } else { run.call.error.clone() };
             self.last_test = Some(TestRun { command: command.to_owned(), error, at });
         }
         for step in run.steps.iter().filter(|step| !step.only_looks()) {
@@ -129,7 +133,9 @@ impl Commands {
                 self.note_later_run(command, step, is_known.then_some(has_passed));
             }
         }
-        if let Some(error) = error.as_deref().filter(|_| !run.call.is_unfinished()) {
+        if let Some(error) = &run.call.error
+            && !run.call.is_unfinished()
+        {
             self.note_failure(run, error, suspects);
         }
         recipes::note(&mut self.recipes, run, &passed);
@@ -161,30 +167,33 @@ impl Commands {
     }
 
     fn note_later_run(&mut self, command: &str, step: &Step, has_passed: Option<bool>) {
-        let mut open = self.failures.iter_mut().filter(|it| it.fixed_by.is_none()).peekable();
+        let mut open =
+            self.failures.iter_mut().filter(|failure| failure.fixed_by.is_none()).peekable();
         if open.peek().is_none() {
             return;
         }
-        let (same, action) = (stored(step), Invocation::of(step).action);
+        let same = stored(step);
+        let action = Invocation::of(step).action;
         let name = action.rsplit(' ').next().unwrap_or_default();
         for failure in open {
             if has_passed == Some(true) && failure.suspects.contains(&same) {
                 failure.suspects.retain(|suspect| *suspect != same);
                 failure.fixed_by = failure.suspects.is_empty().then(|| command.to_owned());
-            // Reading a command is slow, so only recent failures that have the name in them are read.
+            // Reading a command is slow, so only recent failures that have the name in them are
+            // read.
             } else if self.calls.saturating_sub(failure.call) <= RECENT_CALLS
                 && failure.suspects.iter().any(|suspect| suspect.contains(name))
                 && failure.steps().any(|failed| Invocation::of(&failed).action == action)
             {
-                let (command, folder) = (step.text_in_setting(), step.folder.clone());
-                failure.later = Some(LaterRun { command, folder, has_passed });
+                let command = step.text_in_setting();
+                failure.later = Some(LaterRun { command, folder: step.folder.clone(), has_passed });
             }
         }
     }
 }
 
 impl Failure {
-    /// The steps that may be at fault and have not passed since.
+    /// Returns the steps that may be at fault and have not passed since.
     pub fn steps(&self) -> impl Iterator<Item = Step> {
         self.suspects.iter().filter_map(|suspect| read_stored(suspect))
     }

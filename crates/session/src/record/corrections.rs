@@ -1,4 +1,5 @@
-//! Dead ends: a command that failed for the way it was written, with the form that then worked.
+//! Finds dead ends. A `Correction` pairs a command that failed for the way it was written with the
+//! form that then worked.
 
 use handoff_base::text;
 use handoff_shell::diagnosis::Obstacle;
@@ -7,7 +8,7 @@ use handoff_shell::steps::Step;
 use handoff_shell::{diagnosis, folder};
 use serde::{Deserialize, Serialize};
 
-use super::recipes::LONGEST_COMMAND_UNITS;
+use super::recipes::MAX_COMMAND_UNITS;
 use super::shell_run::{ShellRun, read_stored, stored};
 
 const MAX_CORRECTIONS: usize = 20;
@@ -25,10 +26,10 @@ const COSMETIC: &[&str] = &["-v", "-vv", "-q", "-s", "--verbose", "--quiet", "--
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Corrections {
-    /// The latest last.
+    /// The latest comes last.
     known: Vec<Correction>,
-    waiting: Vec<Waiting>,
-    /// Those of the sessions that it took over, which must not count as a repeat.
+    waiting: Vec<PendingFailure>,
+    /// These come from sessions that this one took over, and must not count as a repeat.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     inherited: Vec<Correction>,
 }
@@ -37,31 +38,31 @@ pub struct Corrections {
 pub struct Correction {
     pub failed: String,
     pub worked: String,
-    /// The line of the output that says why.
+    /// This line of the output says why it failed.
     pub cause: String,
     pub failed_in: Option<String>,
     pub worked_in: Option<String>,
 }
 
-/// A failed step that another form may yet answer.
+/// This step failed, and another form of it may still work.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Waiting {
+struct PendingFailure {
     step: String,
     shown: String,
     error: String,
     call: u64,
-    /// Whether nothing has been done since that could have mended it.
+    /// Nothing has been done since that could have fixed it.
     is_untouched: bool,
 }
 
 impl Corrections {
-    /// The latest last.
+    /// Returns the inherited corrections and the session's own, the latest last.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Correction> {
         let is_news = |old: &&Correction| self.known.iter().all(|own| own.failed != old.failed);
         self.inherited.iter().filter(is_news).chain(&self.known)
     }
 
-    /// Those that this session ran into itself.
+    /// Returns the corrections that this session ran into itself.
     pub fn own(&self) -> &[Correction] {
         &self.known
     }
@@ -77,7 +78,7 @@ impl Corrections {
         self.inherited.drain(..self.inherited.len().saturating_sub(MAX_CORRECTIONS));
     }
 
-    /// Something other than a shell command may have changed the project.
+    /// Notes that the project may have changed, which could fix a pending failure by itself.
     pub(super) fn note_change(&mut self) {
         for waiting in &mut self.waiting {
             waiting.is_untouched = false;
@@ -101,10 +102,15 @@ impl Corrections {
         }
         if let ([step], Some(error)) = (&suspects[..], &run.call.error) {
             self.note_change();
-            let Some(shown) = form(step) else { return };
+            let Some(shown) = shown_form(step) else { return };
             self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING - 1));
-            let (step, error) = (stored(step), error.clone());
-            self.waiting.push(Waiting { step, shown, error, call, is_untouched: true });
+            self.waiting.push(PendingFailure {
+                step: stored(step),
+                shown,
+                error: error.clone(),
+                call,
+                is_untouched: true,
+            });
         }
     }
 
@@ -118,10 +124,10 @@ impl Corrections {
         }
         for waiting in std::mem::take(&mut self.waiting) {
             let Some(failed) = read_stored(&waiting.step) else { continue };
-            let pair = Pair::of(&failed, worked);
-            if !pair.is_same_action() {
+            let retry = Retry::of(&failed, worked);
+            if !retry.is_same_action() {
                 self.waiting.push(waiting);
-            } else if let Some(correction) = pair.correction(&waiting) {
+            } else if let Some(correction) = retry.correction(&waiting) {
                 self.known.retain(|known| {
                     let shares_form =
                         known.failed == correction.failed || known.worked == correction.worked;
@@ -134,15 +140,15 @@ impl Corrections {
     }
 }
 
-/// A step that failed, and a later one that worked.
-struct Pair<'s> {
+/// A retry holds a step that failed, and a later one that worked.
+struct Retry<'s> {
     failed: &'s Step,
     worked: &'s Step,
     before: Invocation,
     after: Invocation,
 }
 
-impl<'s> Pair<'s> {
+impl<'s> Retry<'s> {
     fn of(failed: &'s Step, worked: &'s Step) -> Self {
         Self { failed, worked, before: Invocation::of(failed), after: Invocation::of(worked) }
     }
@@ -151,8 +157,8 @@ impl<'s> Pair<'s> {
         self.before.action == self.after.action && !self.after.runs_nothing()
     }
 
-    /// Only if the two differ in the way that the error calls for.
-    fn correction(&self, waiting: &Waiting) -> Option<Correction> {
+    /// Returns a correction only if the two steps differ in the way that the error calls for.
+    fn correction(&self, waiting: &PendingFailure) -> Option<Correction> {
         let is_explained = match diagnosis::obstacle(&waiting.error) {
             Some((Obstacle::Program, _)) => self.is_launched_otherwise(),
             Some((Obstacle::Option, line)) => self.drops_option_in(line),
@@ -167,10 +173,13 @@ impl<'s> Pair<'s> {
             }
             None => waiting.is_untouched && self.only_adds(),
         };
-        let cause = diagnosis::main_cause(&waiting.error).filter(|_| is_explained)?;
+        if !is_explained {
+            return None;
+        }
+        let cause = diagnosis::main_cause(&waiting.error)?;
         Some(Correction {
             failed: waiting.shown.clone(),
-            worked: form(self.worked)?,
+            worked: shown_form(self.worked)?,
             cause: text::clip(cause, CAUSE_UNITS),
             failed_in: self.failed.folder.clone(),
             worked_in: self.worked.folder.clone(),
@@ -193,9 +202,9 @@ impl<'s> Pair<'s> {
         })
     }
 
-    /// The same again, with a variable, an option or git's destination that it lacked.
+    /// Returns whether the retry only adds a variable, an option or git's destination.
     fn only_adds(&self) -> bool {
-        let (before, after) = (&self.before, &self.after);
+        let Self { before, after, .. } = self;
         let options = after.options.iter().filter(|option| !before.options.contains(option));
         let options =
             options.map(|(name, _)| name.as_str()).filter(|name| !COSMETIC.contains(name));
@@ -223,9 +232,10 @@ fn is_override(added: &str) -> bool {
     SHORT_OVERRIDES.contains(&added) || OVERRIDES.iter().any(|word| name.contains(word))
 }
 
-/// The step as it can be shown. A message or script that it was given is left out, and marked.
-fn form(step: &Step) -> Option<String> {
+/// Returns the step as it can be shown. An ellipsis stands for a message or script that it was
+/// given.
+fn shown_form(step: &Step) -> Option<String> {
     let text = step.whole_text().unwrap_or_else(|| format!("{} …", step.text_before_long_word()));
     let is_placed = step.folder.as_deref().is_none_or(folder::is_literal);
-    (is_placed && text::units(&text) <= LONGEST_COMMAND_UNITS).then_some(text)
+    (is_placed && text::units(&text) <= MAX_COMMAND_UNITS).then_some(text)
 }

@@ -1,4 +1,4 @@
-//! How things are tested, built and served in this project: one command for each job.
+//! Keeps one `Recipe` for each job that tests, builds or serves this project.
 
 use handoff_base::text;
 use handoff_shell::invocation::{Form, Invocation};
@@ -10,12 +10,12 @@ use super::shell_run::{ShellRun, read_stored};
 
 const MAX_RECIPES: usize = 60;
 /// A longer command is left out, since a part of it would not work.
-pub const LONGEST_COMMAND_UNITS: usize = 300;
-/// These end a family.
+pub(super) const MAX_COMMAND_UNITS: usize = 300;
+/// These suffixes of a recipe's `family` say how it was run.
 const LEFT_RUNNING: &str = " (left running)";
 const OCCASIONAL: &str = " (occasional)";
 
-/// A command that worked.
+/// A recipe is a command that worked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
     pub command: String,
@@ -26,7 +26,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// A server that was started, and whose output was not waited for.
+    /// Returns whether it started a server, whose output was not waited for.
     pub(crate) fn is_left_running(&self) -> bool {
         self.family.ends_with(LEFT_RUNNING)
     }
@@ -53,8 +53,7 @@ impl Recipe {
         {
             return None;
         }
-        let command =
-            step.whole_text().filter(|text| text::units(text) <= LONGEST_COMMAND_UNITS)?;
+        let command = step.whole_text().filter(|text| text::units(text) <= MAX_COMMAND_UNITS)?;
         let mark = match (is_left_running, is_routine) {
             (true, _) => LEFT_RUNNING,
             (false, true) => "",

@@ -1,4 +1,4 @@
-//! A shell call, read once for all that the record takes from it.
+//! Reads a shell call into a `ShellRun` once, for all that the record takes from it.
 
 use std::cell::OnceCell;
 
@@ -9,10 +9,10 @@ use crate::call::ToolCall;
 
 pub(super) struct ShellRun<'a> {
     pub call: &'a ToolCall,
-    /// Where it began, if that is known.
+    /// The call began in this folder, if that is known.
     pub start: Option<String>,
     pub steps: Vec<Step>,
-    /// For each step. Judging the output is slow, and several parts of the record ask.
+    /// This caches whether each step passed. Judging the output is slow, and several callers ask.
     verdicts: Vec<OnceCell<bool>>,
 }
 
@@ -27,7 +27,7 @@ impl<'a> ShellRun<'a> {
         self.steps.iter().filter(|step| step.does_work())
     }
 
-    /// The working steps that are known to have passed.
+    /// Returns the working steps that are known to have passed.
     pub fn passed(&self) -> Vec<&Step> {
         self.working().filter(|step| self.has_passed(step)).collect()
     }
@@ -41,8 +41,8 @@ impl<'a> ShellRun<'a> {
         index.map_or_else(judge, |index| *self.verdicts[index].get_or_init(judge))
     }
 
-    /// A check that was run twice, and failed only the first time. That is how a test is shown to
-    /// catch its bug.
+    /// Returns whether a check was run twice, and failed only the first time. That is how a test is
+    /// shown to catch its bug.
     fn has_recovered(&self, step: &Step) -> bool {
         let is_again = |other: &&Step| other.folder == step.folder && other.text() == step.text();
         self.call.error.as_ref().is_some_and(|error| !error.starts_with("Exit code"))
@@ -51,7 +51,7 @@ impl<'a> ShellRun<'a> {
             && self.working().filter(is_again).count() > 1
     }
 
-    /// The working steps that may have made it fail.
+    /// Returns the working steps that may have made the call fail.
     pub fn suspects(&self) -> Vec<&Step> {
         match &self.call.error {
             Some(error) if !self.call.is_unfinished() => {
@@ -64,8 +64,8 @@ impl<'a> ShellRun<'a> {
         }
     }
 
-    /// Whether the output has a complaint from the step's program, such as `sed: …`, or from the
-    /// shell about a file that it was to write.
+    /// Returns whether the output has a complaint from the step's program, such as `sed: …`, or
+    /// from the shell about a file that it was to write.
     pub fn is_blamed(&self, step: &Step) -> bool {
         let complaint = format!("{}: ", step.program());
         let is_complaint = |line: &str| {
@@ -80,23 +80,22 @@ impl<'a> ShellRun<'a> {
         self.call.output.lines().any(is_complaint)
     }
 
-    /// Whether the shell is known to have come to this step.
+    /// Returns whether the shell is known to have come to this step.
     pub fn has_reached(&self, step: &Step) -> bool {
-        let could_not_move = |error: &String| step.setting.has_moved && error.contains("cd:");
-        // A call that a hook has blocked has an error, but no exit code or failed check.
-        let is_blocked =
-            |error: &String| !error.starts_with("Exit code") && !diagnosis::shows_failure(error);
-        if self.call.is_unfinished()
-            || self.call.error.as_ref().is_some_and(is_blocked)
-            || self.call.error.as_ref().is_some_and(could_not_move)
-        {
+        if self.call.is_unfinished() {
             return false;
         }
-        !step.setting.is_conditional || (self.call.error.is_none() && !step.setting.is_optional)
+        let Some(error) = &self.call.error else {
+            return !step.setting.is_optional;
+        };
+        // A call that a hook has blocked has an error, but no exit code or failed check.
+        let is_blocked = !error.starts_with("Exit code") && !diagnosis::shows_failure(error);
+        let could_not_move = step.setting.has_moved && error.contains("cd:");
+        !is_blocked && !could_not_move && !step.setting.is_conditional
     }
 }
 
-/// A step as a command of its own, which gives the same step when it is read again.
+/// Returns a step as a command of its own, which gives the same step when it is read again.
 pub(super) fn stored(step: &Step) -> String {
     match &step.folder {
         Some(folder) => {

@@ -1,4 +1,4 @@
-//! The files that were changed and read, and the work that was planned.
+//! Tracks in `Work` the files that were changed and read, and the plans and tasks.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -22,35 +22,35 @@ pub const FILES_WITH_DIFFS: usize = 30;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Work {
-    /// The latest last, as in `read`.
+    /// The latest comes last, here and in `read`.
     pub changed: Vec<ChangedFile>,
     pub read: Vec<String>,
     pub plan: Option<Plan>,
     pub earlier_plans: Vec<Plan>,
     todos: Vec<Task>,
     tasks: Vec<Task>,
-    /// The message that the last change to either list followed.
+    /// The last change to either list followed the message with this number.
     #[serde(skip_serializing_if = "Option::is_none")]
     tasks_changed_after: Option<u32>,
-    /// For an edited file that has moved, by its new path.
+    /// This maps the new path of an edited file that has moved to its old one.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     former_names: BTreeMap<String, String>,
-    /// The changed files that only git has named. Each save asks again.
+    /// Only git has named these changed files. Each save asks again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     named_by_git: Vec<String>,
-    /// Whether a call may have changed files that it does not name.
+    /// A call may have changed files that it does not name.
     may_have_unseen_changes: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangedFile {
     pub path: String,
-    /// By an editing tool. None, if a command changed it.
+    /// This counts the calls of an editing tool. It is 0 if only a command changed the file.
     pub edits: u32,
-    /// Where the latest edit starts, and the message that it followed.
+    /// The latest edit starts at `line`, and followed the message numbered `after`.
     pub line: Option<u64>,
     pub after: u32,
-    /// The latest few, if the file is among the latest. Layer 3 has them all.
+    /// Only the latest files keep their latest few diffs. Layer 3 has them all.
     pub diffs: Vec<String>,
 }
 
@@ -61,12 +61,12 @@ pub struct Plan {
     pub after: u32,
     #[serde(default)]
     pub at: Timestamp,
-    /// Whether it was approved in a session that this one took over.
+    /// It was approved in a session that this one took over.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inherited: bool,
 }
 
-/// Whether nothing is at a path of the record any more. One that starts at `~` is not looked for.
+/// Returns whether a path of the record no longer exists. One that starts at `~` is not looked for.
 pub fn is_gone(project: &Path, path: &str) -> bool {
     !path.starts_with('~') && !project.join(path).exists()
 }
@@ -80,20 +80,20 @@ impl Work {
         self.tasks().filter(|task| task.is_open())
     }
 
-    /// Whether the work has gone on for several of the `messages` with no change to the tasks.
-    /// Models often finish a list without ticking it off.
+    /// Returns whether the work has gone on for several of the `messages` with no change to the
+    /// tasks. Models often finish a list without ticking it off.
     pub fn has_left_tasks_behind(&self, messages: u32) -> bool {
         let has_edit_since = |after: u32| self.changed.iter().any(|file| file.after > after);
         self.tasks_changed_after
             .is_some_and(|after| messages >= after + MESSAGES_PAST_TASKS && has_edit_since(after))
     }
 
-    /// Whether the list of tasks has been changed since the message of this number.
+    /// Returns whether the list of tasks has been changed since the message of this number.
     pub(crate) fn has_changed_tasks_since(&self, message: u32) -> bool {
         self.tasks_changed_after.is_some_and(|after| after >= message)
     }
 
-    /// The files that were read and not changed, the latest first.
+    /// Returns the files that were read and not changed, the latest first.
     pub fn only_read(&self) -> impl Iterator<Item = &str> {
         self.read
             .iter()
@@ -168,7 +168,7 @@ impl Work {
         self.push_file(ChangedFile { line: None, after, ..file });
     }
 
-    /// Of a file or a whole folder. Returns whether a changed file has moved.
+    /// Follows the move of a file or a whole folder. Returns whether a changed file has moved.
     fn note_move(&mut self, from: &str, to: &str) -> bool {
         let moved = |file: &ChangedFile| {
             let (start, rest) = file.path.split_at_checked(from.len())?;
@@ -246,16 +246,12 @@ impl Work {
         after: u32,
         at: Timestamp,
     ) {
-        if !text.is_empty() || path.is_some() {
-            self.earlier_plans.extend(self.plan.replace(Plan {
-                text,
-                path,
-                after,
-                at,
-                is_inherited: false,
-            }));
-            self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MAX_EARLIER_PLANS));
+        if text.is_empty() && path.is_none() {
+            return;
         }
+        let plan = Plan { text, path, after, at, is_inherited: false };
+        self.earlier_plans.extend(self.plan.replace(plan));
+        self.earlier_plans.drain(..self.earlier_plans.len().saturating_sub(MAX_EARLIER_PLANS));
     }
 
     pub(super) fn note_edit(&mut self, call: &ToolCall, after: u32) {
@@ -274,18 +270,15 @@ impl Work {
 
     fn note_task(&mut self, change: &Task, is_new: bool) {
         // Ids start again once a list is finished, so an update means the latest task with that id.
-        match self.tasks.iter_mut().rfind(|task| task.id == change.id).filter(|_| !is_new) {
-            Some(task) => {
-                for (field, value) in
-                    [(&mut task.subject, &change.subject), (&mut task.status, &change.status)]
-                {
-                    if !value.is_empty() {
-                        field.clone_from(value);
-                    }
-                }
+        if !is_new && let Some(task) = self.tasks.iter_mut().rfind(|task| task.id == change.id) {
+            if !change.subject.is_empty() {
+                task.subject.clone_from(&change.subject);
             }
-            None if change.subject.is_empty() => {}
-            None => self.tasks.push(change.clone()),
+            if !change.status.is_empty() {
+                task.status.clone_from(&change.status);
+            }
+        } else if !change.subject.is_empty() {
+            self.tasks.push(change.clone());
         }
     }
 }

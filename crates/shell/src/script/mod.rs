@@ -1,5 +1,6 @@
 //! Finds the simple commands of a shell script, wherever they stand: in a chain, a loop, a subshell
-//! or a substitution, or after a here-document. What is quoted, and a here-document's text, are data.
+//! or a substitution, or after a here-document. What is quoted, and a here-document's text, are
+//! data.
 //!
 //! This reads once from left to right, builds no tree and checks no grammar, so a script that was
 //! cut short, or is PowerShell, still gives the commands that can be made out.
@@ -27,7 +28,8 @@ const LONG_WORD_BYTES: usize = 300;
 
 #[derive(Debug, Default)]
 pub struct Script<'a> {
-    /// They are in the order in which they end, so a substitution precedes the command that holds it.
+    /// They are in the order in which they end, so a substitution precedes the command that holds
+    /// it.
     pub commands: Vec<SimpleCommand<'a>>,
     /// A quote, substitution or here-document was left open, or nested too deeply. There
     /// may then be more commands than are listed.

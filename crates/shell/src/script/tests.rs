@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-/// Each command's words, after `|` if it reads a pipe and `$` if it is substituted.
+/// Returns each command's words, after `|` if it reads a pipe and `$` if it is substituted.
 fn commands(text: &str) -> Vec<String> {
     let shown = |command: &SimpleCommand<'_>| {
         let marks = [(command.is_substituted, "$"), (command.reads_pipe, "|")];
@@ -90,8 +90,8 @@ fn powershell_gives_its_plain_commands() {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     let nested = |depth: usize| format!("{}a{}", "$( ".repeat(depth), ")".repeat(depth));
-    assert!(!read(&nested(DEEPEST_NESTING)).is_partial);
-    assert!(read(&nested(DEEPEST_NESTING + 1)).is_partial);
+    assert!(!read(&nested(MAX_NESTING)).is_partial);
+    assert!(read(&nested(MAX_NESTING + 1)).is_partial);
     for opening in ["$(", "\"${", "<(", "a=(", "$(a <<E\n"] {
         let text = format!("first; {}", opening.repeat(100_000));
         assert!(read(&text).is_partial, "{opening}");

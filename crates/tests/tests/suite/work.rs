@@ -1,4 +1,4 @@
-//! What a restore says of the session's files, commands and last words.
+//! Tests what a restore says of the session's files, commands and last words.
 
 use std::fs;
 

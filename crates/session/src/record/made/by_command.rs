@@ -1,13 +1,13 @@
-//! What `git`, `gh` and `glab` made or deleted.
+//! Finds what `git`, `gh` and `glab` made or deleted.
 
 use handoff_shell::folder;
 use handoff_shell::invocation::Invocation;
 use handoff_shell::steps::Step;
 
-use super::{Change, Made, MadeKind};
+use super::{Made, MadeChange, MadeKind};
 use crate::record::shell_run::ShellRun;
 
-/// The options with which `git branch` and `git tag` still make one, and do not list or change.
+/// With these options, `git branch` and `git tag` still make one, and do not list or change any.
 const MAKING_OPTIONS: &[&str] = &[
     "-C",
     "-c",
@@ -23,7 +23,7 @@ const MAKING_OPTIONS: &[&str] = &[
     "--no-track",
 ];
 
-pub(super) fn changes(run: &ShellRun<'_>) -> Vec<Change> {
+pub(super) fn changes(run: &ShellRun<'_>) -> Vec<MadeChange> {
     let mut changes = Vec::new();
     let mut created = Vec::new();
     for step in &run.steps {
@@ -34,12 +34,12 @@ pub(super) fn changes(run: &ShellRun<'_>) -> Vec<Change> {
         }
     }
     if !created.is_empty() && !run.call.output.contains("already exists") {
-        changes.extend(printed(&created, &run.call.output).into_iter().map(Change::Add));
+        changes.extend(printed(&created, &run.call.output).into_iter().map(MadeChange::Add));
     }
     changes
 }
 
-/// What a step sets out to make, and its title.
+/// Returns what a step sets out to make, and its title.
 fn creation(step: &Step) -> Option<(MadeKind, Option<String>)> {
     let invocation = Invocation::of(step);
     let kind = match invocation.action.split_once(' ')?.1 {
@@ -53,7 +53,7 @@ fn creation(step: &Step) -> Option<(MadeKind, Option<String>)> {
     Some((kind, title.map(str::to_owned)))
 }
 
-/// Each prints its address on a line of its own.
+/// Finds what was created in the output, where each address has a line of its own.
 fn printed(created: &[(MadeKind, Option<String>)], output: &str) -> Vec<Made> {
     let mut made: Vec<Made> =
         output.lines().filter_map(|line| Made::at_address(line.trim())).collect();
@@ -66,12 +66,12 @@ fn printed(created: &[(MadeKind, Option<String>)], output: &str) -> Vec<Made> {
     titled.map(|(made, (_, title))| made.with_title(title.as_deref())).collect()
 }
 
-fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<Change> {
+fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<MadeChange> {
     let git = Invocation::of(step);
     let targets: Vec<&str> = git.targets.iter().map(String::as_str).collect();
     let has_passed = || run.has_passed(step);
     let says = |words: String| run.call.output.contains(&words);
-    let add = |kind, name: &str| Change::Add(Made::new(kind, name));
+    let add = |kind, name: &str| MadeChange::Add(Made::new(kind, name));
     let only_makes = git.options.iter().all(|(name, _)| MAKING_OPTIONS.contains(&name.as_str()));
     let deletes = git.has_option(&["-d", "-D", "--delete"]);
     let place = |path: &str| {
@@ -90,13 +90,13 @@ fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<Change> {
         ("git branch", names) if deletes => {
             let gone =
                 names.iter().filter(|name| says(format!("Deleted branch {name} ")) || has_passed());
-            gone.map(|name| Change::Remove(MadeKind::Branch, (*name).to_owned())).collect()
+            gone.map(|name| MadeChange::Remove(MadeKind::Branch, (*name).to_owned())).collect()
         }
         ("git branch", _) if git.has_option(&["-m", "-M"]) => {
             let names: Vec<&str> = git.value(&["-m"]).into_iter().chain(targets.clone()).collect();
             match names[..] {
                 [from, to] if has_passed() => {
-                    vec![Change::RenameBranch { from: from.to_owned(), to: to.to_owned() }]
+                    vec![MadeChange::RenameBranch { from: from.to_owned(), to: to.to_owned() }]
                 }
                 _ => Vec::new(),
             }
@@ -105,7 +105,7 @@ fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<Change> {
             vec![add(MadeKind::Branch, name)]
         }
         ("git tag", names) if deletes && has_passed() => {
-            names.iter().map(|name| Change::Remove(MadeKind::Tag, (*name).to_owned())).collect()
+            names.iter().map(|name| MadeChange::Remove(MadeKind::Tag, (*name).to_owned())).collect()
         }
         ("git tag", [name, ..]) if only_makes && has_passed() => vec![add(MadeKind::Tag, name)],
         ("git worktree", ["add", path, rest @ ..]) if has_passed() => {
@@ -114,14 +114,15 @@ fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<Change> {
                 rest.first().copied().filter(|name| says(format!("checking out '{name}'")));
             let branch = new_branch.or(existing).filter(|name| folder::is_literal(name));
             let worktree = Made::new(MadeKind::Worktree, &place(path));
-            vec![Change::Add(Made { branch: branch.map(str::to_owned), ..worktree })]
+            vec![MadeChange::Add(Made { branch: branch.map(str::to_owned), ..worktree })]
         }
         ("git worktree", ["remove", path]) if has_passed() => {
-            vec![Change::Remove(MadeKind::Worktree, place(path))]
+            vec![MadeChange::Remove(MadeKind::Worktree, place(path))]
         }
         _ => Vec::new(),
     };
-    changes
-        .retain(|change| !matches!(change, Change::Add(made) if !folder::is_literal(&made.name)));
+    changes.retain(
+        |change| !matches!(change, MadeChange::Add(made) if !folder::is_literal(&made.name)),
+    );
     changes
 }

@@ -1,5 +1,5 @@
-//! What a tool of an MCP server made. Servers differ, so this goes by the words of the tool's name
-//! and by the usual fields of its reply, which may have been cut.
+//! Finds what a tool of an MCP server made. Servers differ, so this goes by the words of the tool's
+//! name and by the usual fields of its reply, which may have been cut.
 
 use handoff_base::text;
 use serde_json::Value;
@@ -9,15 +9,13 @@ use crate::call::ToolCall;
 
 pub(super) fn made(call: &ToolCall) -> Option<Made> {
     let kind = kind_made(call)?;
-    let (input, output) = (call.input.as_str(), call.output.as_str());
+    let input = &call.input;
+    let output = &call.output;
     if kind == MadeKind::Branch {
         return Some(Made::new(kind, &field(input, &["branch", "branch_name"])?));
     }
-    let address = field(output, &["html_url", "web_url", "url"]).or_else(|| {
-        // A reply in words.
-        let mut words = output.split_whitespace().filter(|_| !output.starts_with(['{', '[']));
-        Some(words.find(|word| word.starts_with("https://"))?.trim_end_matches('.').to_owned())
-    });
+    let address =
+        field(output, &["html_url", "web_url", "url"]).or_else(|| address_in_prose(output));
     let at_address = address.as_deref().and_then(Made::at_address);
     let at_address = at_address.filter(|made| made.kind == kind && !is_of_api(made));
     let by_id = || {
@@ -30,6 +28,14 @@ pub(super) fn made(call: &ToolCall) -> Option<Made> {
     };
     let title = field(input, &["title", "summary"]).or_else(|| field(output, &["title"]));
     Some(at_address.or_else(by_id)?.with_title(title.as_deref()))
+}
+
+fn address_in_prose(reply: &str) -> Option<String> {
+    if reply.starts_with(['{', '[']) {
+        return None;
+    }
+    let address = reply.split_whitespace().find(|word| word.starts_with("https://"))?;
+    Some(address.trim_end_matches('.').to_owned())
 }
 
 fn kind_made(call: &ToolCall) -> Option<MadeKind> {
@@ -56,7 +62,7 @@ fn is_of_api(made: &Made) -> bool {
         .is_some_and(|address| address.contains("//api.") || address.contains("/api/"))
 }
 
-/// The first value of the first of `names` that a piece of JSON has, if it is a whole text or number.
+/// Returns the value of the first of `names` that a piece of JSON has as an uncut text or a number.
 fn field(json: &str, names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| {
         let (_, rest) = json.split_once(&format!("\"{name}\":"))?;

@@ -1,5 +1,5 @@
-//! What the session made that is known by a name or number: pull requests, Issues, branches, tags,
-//! releases, worktrees and subagents in the background.
+//! Lists in `MadeList` what the session made that is known by a name or number: pull requests,
+//! Issues, branches, tags, releases, worktrees and subagents in the background.
 
 mod by_command;
 mod by_tool;
@@ -13,7 +13,7 @@ use crate::call::ToolCall;
 const MAX_MADE: usize = 40;
 const MAX_SUBAGENTS: usize = 10;
 const TITLE_UNITS: usize = 100;
-const LONGEST_NAME_BYTES: usize = 300;
+const MAX_NAME_BYTES: usize = 300;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -22,13 +22,13 @@ pub struct MadeList(Vec<Made>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Made {
     pub kind: MadeKind,
-    /// A number, an id such as `ENG-12`, a name, or a worktree's folder.
+    /// The name is a number, an id such as `ENG-12`, a name, or a worktree's folder.
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
-    /// The branch of a worktree or a pull request.
+    /// Only a worktree or a pull request has a branch.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
 }
@@ -45,14 +45,14 @@ pub enum MadeKind {
     Subagent,
 }
 
-enum Change {
+enum MadeChange {
     Add(Made),
     Remove(MadeKind, String),
     RenameBranch { from: String, to: String },
 }
 
 impl Made {
-    /// A text that has this as a whole word knows of it: a number without its `#`, an id, a name,
+    /// Returns the word by which a text would mention it: a number without its `#`, an id, a name,
     /// or the last part of a worktree's folder.
     pub fn key(&self) -> &str {
         match self.kind {
@@ -65,7 +65,7 @@ impl Made {
         Self { kind, name: name.to_owned(), title: None, address: None, branch: None }
     }
 
-    /// From the address of a pull request, an Issue or a release, on GitHub or a host like it.
+    /// Reads the address of a pull request, an Issue or a release, on GitHub or a host like it.
     fn at_address(address: &str) -> Option<Self> {
         let path = address.strip_prefix("https://").or(address.strip_prefix("http://"))?;
         if path.contains(char::is_whitespace) || path.contains(text::CUT_MARK) {
@@ -88,7 +88,7 @@ impl Made {
 }
 
 impl MadeList {
-    /// The latest last. What the session deleted again is not among them.
+    /// Returns what was made and not deleted again, the latest last.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Made> {
         self.0.iter()
     }
@@ -99,17 +99,19 @@ impl MadeList {
         let mut removed = Vec::new();
         for change in by_command::changes(run) {
             match change {
-                Change::Add(mut made) => {
+                MadeChange::Add(mut made) => {
                     if made.kind == MadeKind::PullRequest && !is_elsewhere() {
                         made.branch = self.take_latest_branch(branch, run.call.command());
                     }
                     self.add(made);
                 }
-                Change::Remove(kind, name) => {
+                MadeChange::Remove(kind, name) => {
                     self.0.retain(|made| made.kind != kind || made.name != name);
-                    removed.extend((kind == MadeKind::Worktree).then_some(name));
+                    if kind == MadeKind::Worktree {
+                        removed.push(name);
+                    }
                 }
-                Change::RenameBranch { from, to } => self.rename_branch(&from, &to),
+                MadeChange::RenameBranch { from, to } => self.rename_branch(&from, &to),
             }
         }
         removed
@@ -139,8 +141,8 @@ impl MadeList {
     }
 
     fn add(&mut self, made: Made) {
-        let length = made.name.len().max(made.address.as_ref().map_or(0, String::len));
-        if made.name.is_empty() || length > LONGEST_NAME_BYTES {
+        let len = made.name.len().max(made.address.as_ref().map_or(0, String::len));
+        if made.name.is_empty() || len > MAX_NAME_BYTES {
             return;
         }
         // A release says all that its tag would.
@@ -154,7 +156,8 @@ impl MadeList {
         self.0.push(made);
     }
 
-    /// A pull request stands for the branch that was made for it, unless its command may mean another.
+    /// A pull request stands for the branch that was made for it, unless its command may mean
+    /// another.
     fn take_latest_branch(&mut self, checked_out: Option<&str>, command: &str) -> Option<String> {
         let names_head = ["--head", " -H ", "--source-branch", "git checkout", "git switch"];
         let is_its_own = |made: &mut Made| {

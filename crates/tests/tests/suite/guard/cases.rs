@@ -1,4 +1,5 @@
-//! Rules typed as prompts, each with a breach and a near miss. A model wrote them without seeing the code.
+//! Scores the guard on rules typed as prompts, each with a breach and a near miss.
+//! A model wrote them without seeing the code.
 
 use handoff_tests::World;
 use handoff_tests::simulated::Simulated;
@@ -9,7 +10,8 @@ use super::{bash, edit, is_denied};
 /// Returns the share of breaches that were stopped, in percent.
 fn stopped(cases: &str) -> usize {
     let world = World::new().in_git();
-    let (mut stopped, mut all) = (0, 0);
+    let mut stopped = 0;
+    let mut all = 0;
     for (number, line) in cases.lines().enumerate() {
         let case: Value = serde_json::from_str(line).unwrap();
         let branch = case["branch"].as_str().unwrap_or("feature/x");

@@ -1,4 +1,4 @@
-//! Rules at the tool call, in subagents and in later sessions.
+//! Tests rules at the tool call, in subagents and in later sessions.
 
 mod cases;
 mod commands;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 const TOMORROW: &str = "70a00000-0000-4000-8000-000000000002";
 
-/// What the hook answers before a call. Null if it says nothing.
+/// Returns what the hook answers before a call, or null if it says nothing.
 fn before(claude: &Simulated<'_>, fields: Value) -> Value {
     let printed = claude.fire("PreToolUse", fields);
     if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() }
