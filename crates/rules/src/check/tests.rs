@@ -36,6 +36,113 @@ fn a_command_is_seen_wherever_it_really_runs() {
     }
 }
 
+/// A test puts a banned command in place of `{}`.
+const LAUNCHERS: &[&str] = &[
+    "sudo {}",
+    "sudo -n -u ci {}",
+    "doas -u ci {}",
+    "env -u A B=1 {}",
+    "time {}",
+    "timeout -s KILL 5 {}",
+    "nohup {}",
+    "exec {}",
+    "command {}",
+    "arch -arm64 {}",
+    "nice -n 5 {}",
+    "watch -n 1 {}",
+    "echo a | xargs -n 1 {}",
+    "find . -exec {} +",
+    "eval '{}'",
+    "bash -lc '{}'",
+    "sh -c '{}'",
+    "zsh -c '{}'",
+    "dash -c '{}'",
+    "fish -c '{}'",
+    "npx -y -p a {}",
+    "npx.cmd {}",
+    "bunx {}",
+    "pnpx {}",
+    "uvx --from a {}",
+    "uv run --with a {}",
+    "uv run -m {}",
+    "uv --directory api run {}",
+    "poetry run {}",
+    "poetry -C api run {}",
+    "pipenv run {}",
+    "pdm run {}",
+    "pipx run --spec a {}",
+    "bundle exec {}",
+    "npm exec -- {}",
+    "npm --prefix web exec {}",
+    "pnpm exec {}",
+    "pnpm --filter web exec {}",
+    "pnpm dlx {}",
+    "pnpm {}",
+    "yarn exec {}",
+    "yarn dlx {}",
+    "yarn {}",
+    "mise exec -- {}",
+    "mise exec node@22 -- {}",
+    "mise x -- {}",
+    "python -m {}",
+    "python3.12 -X dev -m {}",
+    "py -3 -m {}",
+    "node bin/{}",
+    "php {}",
+    "ruby bin/{}",
+    "perl bin/{}",
+    "bash -x bin/{}",
+    "sudo env A=1 mise exec -- uv run python -m {}",
+];
+
+#[test]
+fn a_ban_holds_through_every_launcher() {
+    for launcher in LAUNCHERS {
+        for (rule, stopped, spared) in [
+            ("Never run npm install.", "npm install", "npm test"),
+            ("Never run prisma migrate reset.", "prisma migrate reset", "prisma migrate dev"),
+            ("No --no-verify.", "git commit --no-verify", "git commit"),
+            ("Don't touch migrations/.", "rm migrations/1.sql", "rm notes.txt"),
+        ] {
+            let command = launcher.replace("{}", stopped);
+            assert!(is_breach(rule, &command), "{command}");
+
+            let command = launcher.replace("{}", spared);
+            assert!(!is_breach(rule, &command), "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_banned_flag_counts_for_the_program_that_takes_it() {
+    for (command, is_passed) in [
+        ("uv --no-cache run pytest", true),
+        ("pipx run --no-cache black .", true),
+        ("mise exec -- docker build --no-cache .", true),
+        ("mise exec -- echo --no-cache", false),
+        ("env A=1 git commit -m --no-cache", false),
+    ] {
+        assert_eq!(is_breach("Never use --no-cache.", command), is_passed, "{command}");
+    }
+}
+
+#[test]
+fn a_launcher_is_followed_only_to_what_it_runs_here() {
+    for (command, runs) in [
+        ("pnpm --filter web playwright test", true),
+        ("command -v playwright", false),
+        ("python -c playwright", false),
+        ("perl -lne playwright", false),
+        ("bash -n playwright", false),
+        ("uv add playwright", false),
+        ("pnpm add playwright", false),
+        ("mise use playwright", false),
+        ("ssh playwright", false),
+    ] {
+        assert_eq!(is_breach("Never run `playwright`.", command), runs, "{command}");
+    }
+}
+
 #[test]
 fn a_flag_after_a_long_message_is_seen_and_one_inside_it_is_not() {
     let commit =
@@ -84,6 +191,7 @@ fn an_exception_narrows_a_check() {
         ("## Tools Use pnpm, not npm.", "npm ci", "npm -v && npm view react"),
         ("Don't run cargo test, run only what you changed.", "cargo test", "cargo test parser"),
         (".env 里有密钥，不要提交", "git add .env", "git commit -m fix"),
+        ("Use pnpm, not npm.", "mise exec -- npm install", "mise exec -- pnpm install"),
         ("Use python3, not python.", "python a.py", "python3 a.py"),
         ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
     ] {
