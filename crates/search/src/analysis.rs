@@ -1,13 +1,20 @@
 //! The tokens that a text is indexed and looked up by. Changing them needs a new name for the index.
 
+use std::cell::RefCell;
+
 use handoff_base::text::lexicon::folding::fold;
 use handoff_base::text::lexicon::stop_words::{Class, StopWords};
-use handoff_base::text::lexicon::{Grain, chinese, stem, tokens};
+use handoff_base::text::lexicon::{Grain, WordCache, chinese, stem, tokens};
 use handoff_base::text::{fingerprint, is_cjk};
 
 const UNINDEXED: StopWords = StopWords(&[Class::Light, Class::Grammar]);
 /// A longer word is encoded data.
 const LONGEST_WORD_BYTES: usize = 80;
+
+thread_local! {
+    /// This holds the stored tokens of each identifier that has been indexed.
+    static STORED: RefCell<WordCache<Box<str>>> = RefCell::default();
+}
 
 /// An identifier gives itself without its underscores, and then its parts. Chinese gives each pair
 /// of characters, and the last character, so that every character begins a token.
@@ -49,13 +56,28 @@ pub fn tokens_of(text: &str) -> Vec<String> {
 
 /// The tokens of `text` as FTS5 is given them.
 pub fn stored_tokens(text: &str) -> String {
+    let mut stored = String::with_capacity(2 * text.len());
+    STORED.with_borrow_mut(|cache| {
+        for word in tokens(text, Grain::Identifier) {
+            // A long word or run of Chinese seldom comes twice.
+            if word.len() > LONGEST_WORD_BYTES {
+                stored += &stored_word(word);
+            } else {
+                cache.with(word, stored_word, |tokens| stored += tokens);
+            }
+        }
+    });
+    stored
+}
+
+fn stored_word(word: &str) -> Box<str> {
     let mut stored = String::new();
     let add = |token: &str| {
         push_stored(&mut stored, token);
         stored.push(' ');
     };
-    for_each_token(text, |_| true, add);
-    stored
+    for_each_token(word, |_| true, add);
+    stored.into()
 }
 
 /// FTS5 keeps a deleted token for a while, so it gets hashes and no words. The hash of a Chinese

@@ -124,22 +124,28 @@ impl Passage {
 pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        let most = text::head(rest, PASSAGE_UNITS);
-        let end_after = |marks: &[&str]| {
-            let ends = marks.iter().filter_map(|mark| Some(most.rfind(mark)? + mark.len()));
-            ends.max().filter(|end| *end > most.len() / 4)
-        };
-        let end = (most.len() < rest.len())
-            .then(|| {
-                end_after(&["\n", ". ", "! ", "? ", "。", "！", "？"])
-                    .or_else(|| end_after(&[" ", "，", "；", "、"]))
-                    .or_else(|| end_after(&[",", ";", "/", "\""]))
-            })
-            .flatten();
+        let longest = text::head(rest, PASSAGE_UNITS);
+        let len = if longest.len() == rest.len() { rest.len() } else { best_cut(longest) };
         let piece;
-        (piece, rest) = rest.split_at(end.unwrap_or(most.len()));
+        (piece, rest) = rest.split_at(len);
         (!piece.is_empty()).then_some(piece)
     })
+}
+
+/// Returns where to cut `text`: after its last strong break, unless that leaves too short a piece.
+fn best_cut(text: &str) -> usize {
+    last_break(text, ["\n", ". ", "! ", "? ", "。", "！", "？"])
+        .or_else(|| last_break(text, [" ", "，", "；", "、"]))
+        .or_else(|| last_break(text, [",", ";", "/", "\""]))
+        .unwrap_or(text.len())
+}
+
+/// Returns the end of the last of `marks` that lies past the first quarter of `text`.
+#[inline(always)]
+fn last_break<const N: usize>(text: &str, marks: [&str; N]) -> Option<usize> {
+    let is_break =
+        |end: &usize| marks.iter().any(|mark| text.as_bytes()[..*end].ends_with(mark.as_bytes()));
+    (text.len() / 4 + 1..text.len() + 1).rfind(is_break)
 }
 
 #[cfg(test)]

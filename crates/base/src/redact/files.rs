@@ -132,10 +132,13 @@ pub fn in_search_results(text: &str) -> Vec<Range<usize>> {
 
 /// Grep writes the lines around a match as `.env-12-text`, or `.env-text`.
 fn after_context_mark(line: &str) -> Option<&str> {
+    if !line.contains('=') {
+        return None;
+    }
     let first_word = line.split([' ', ':', '=']).next()?;
     let mut marks = first_word.match_indices('-').map(|(mark, _)| mark).take(8);
     let mark = marks.find(|mark| is_secret_file(&line[..*mark]))?;
-    line.contains('=').then(|| &line[mark + 1..])
+    Some(&line[mark + 1..])
 }
 
 /// From the first of `lines` to the last. They are slices of `text`.

@@ -57,8 +57,8 @@ pub const CHINESE: &[(&str, Label)] = &[
 const OTHER_WORDS: &[&str] = &[
     "bearer", "basic", "key", "sig", "auth", "identified", "creds", "login", "in",
 ];
-/// For each letter, a bit for each that follows it at the end of a label.
-const ENDINGS: [u32; 32] = {
+/// This is a set of bits with one for the last three letters of each label. See `suffix_bit`.
+static LABEL_SUFFIXES: [u32; 1_024] = {
     let lists = [
         PASSWORD_ENDINGS,
         KEY_ENDINGS,
@@ -66,26 +66,42 @@ const ENDINGS: [u32; 32] = {
         OTHER_WORDS,
         super::commands::POSITIONAL_WORDS,
     ];
-    let (mut endings, mut list, mut place) = ([0; 32], 0, 0);
+    let mut bits = [0; 1_024];
+    let mut list = 0;
     while list < lists.len() {
-        if let [.., before, last] = *lists[list][place].as_bytes() {
-            endings[(before & 31) as usize] |= 1 << (last & 31);
+        let mut index = 0;
+        while index < lists[list].len() {
+            let bit = suffix_bit(lists[list][index].as_bytes());
+            bits[bit / 32] |= 1 << (bit % 32);
+            index += 1;
         }
-        (list, place) =
-            if place + 1 < lists[list].len() { (list, place + 1) } else { (list + 1, 0) };
+        list += 1;
     }
-    endings
+    bits
 };
 
-/// Most words are ruled out by their last two letters.
+/// Packs the last three bytes of `word` into five bits each, which are the same in either case.
+const fn suffix_bit(word: &[u8]) -> usize {
+    let [first, second, third] = match *word {
+        [.., first, second, third] => [first, second, third],
+        [second, third] => [0, second, third],
+        _ => [0; 3],
+    };
+    (first as usize & 31) << 10 | (second as usize & 31) << 5 | third as usize & 31
+}
+
+/// Rules most words out by their last three letters.
 #[inline]
 pub fn may_be_label(word: &[u8]) -> bool {
-    let [.., before, last] = *word else { return false };
-    ENDINGS[usize::from(before & 31)] >> (last & 31) & 1 == 1
+    let bit = suffix_bit(word);
+    LABEL_SUFFIXES[bit / 32] >> (bit % 32) & 1 == 1
 }
 
 impl Label {
     pub fn of(name: &str) -> Option<Self> {
+        if !may_be_label(name.as_bytes()) {
+            return None;
+        }
         let ends_with = |ending: &&str| {
             let end = name.as_bytes().get(name.len().wrapping_sub(ending.len())..);
             end.is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes()))

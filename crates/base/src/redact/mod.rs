@@ -26,27 +26,16 @@ pub use files::{in_diffs, in_search_results, is_named_as_secret, is_secret_file}
 pub use label::is_secret_name;
 pub use printed::{SHORTEST_VALUE, assigned_keys, printed_values};
 
+use crate::text::{ByteSet, alphanumeric_and};
+
 const MARK: &str = "[REDACTED]";
 /// A little more than Layer 3 keeps.
 const END_UNITS: usize = 500;
 const MARGIN_UNITS: usize = 10_000;
 
-/// The bytes that `inspect` has a case for, and those of words. A table is the quickest test in the innermost loop.
-const MAY_ANNOUNCE: [bool; 256] = table(b"<-:\\\xe4\xe5\xe6\xe7\xe8\xe9");
-const IN_WORD: [bool; 256] = table(b"_-");
-
-/// Letters, digits and `others`.
-const fn table(others: &[u8]) -> [bool; 256] {
-    let (mut table, mut place) = ([false; 256], 0);
-    while place < 256 + others.len() {
-        match place.checked_sub(256) {
-            None => table[place] = (place as u8).is_ascii_alphanumeric(),
-            Some(other) => table[others[other] as usize] = true,
-        }
-        place += 1;
-    }
-    table
-}
+/// `inspect` has a case for each of these bytes.
+const MAY_ANNOUNCE: ByteSet = alphanumeric_and(b"<-:\\\xe4\xe5\xe6\xe7\xe8\xe9");
+const IN_WORD: ByteSet = alphanumeric_and(b"_-");
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     without(text, secrets(text))
@@ -123,7 +112,7 @@ pub fn ends_of_length(text: &str, units: usize) -> String {
 
 /// The secret that is announced at `start`, if any, and where to look next. What announces several
 /// adds them to `found`.
-#[inline]
+#[inline(always)]
 fn inspect(
     text: &str,
     start: usize,
@@ -131,6 +120,10 @@ fn inspect(
 ) -> (Option<Range<usize>>, usize) {
     let bytes = text.as_bytes();
     match bytes[start] {
+        byte if byte.is_ascii_alphanumeric() => {
+            let end = start + run_length(&bytes[start..], is_word_byte);
+            (prefixed::find(text, start..end).or_else(|| after_word(text, start..end, found)), end)
+        }
         b'<' => (private_block(text, start), start + 1),
         b'-' if bytes[start..].starts_with(b"-----BEGIN") => (key_block(text, start), start + 10),
         b'-' if bytes[..start].ends_with(b" ") => {
@@ -142,22 +135,16 @@ fn inspect(
             (None, start + 1)
         }
         b':' => {
-            let finders = [
-                placed::url_password,
-                placed::url_key,
-                placed::oracle_password,
-                placed::pgpass_password,
-                placed::bot_token,
-                placed::cookies,
-            ];
-            (finders.iter().find_map(|find| find(text, start)), start + 1)
+            let secret = placed::url_password(text, start)
+                .or_else(|| placed::url_key(text, start))
+                .or_else(|| placed::oracle_password(text, start))
+                .or_else(|| placed::pgpass_password(text, start))
+                .or_else(|| placed::bot_token(text, start))
+                .or_else(|| placed::cookies(text, start));
+            (secret, start + 1)
         }
         // In JSON or a shell string, `\n` ends a word although `n` is a letter.
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
-        byte if byte.is_ascii_alphanumeric() => {
-            let end = start + run_length(&bytes[start..], is_word_byte);
-            (prefixed::find(text, start..end).or_else(|| after_word(text, start..end, found)), end)
-        }
         0xe4..=0xe9 => {
             if bytes[..start].ends_with(b"| ") && text[start..].starts_with("密码") {
                 found.extend(structured::in_column(text, start));

@@ -79,13 +79,13 @@ fn add_named_values<'a>(line: &'a str, is_asked_for: bool, values: &mut Vec<&'a 
         let (name, after) =
             rest[start..].split_at(run_length(&rest.as_bytes()[start..], is_word_byte));
         rest = after;
-        let is_answer = is_asked_for && VALUE_FIELDS.contains(&name);
-        if !is_answer && !is_secret_name(name) {
-            continue;
-        }
         let value = after.trim_start_matches(['\\', '"', '\'', ':', '=', ' ', '\t', '│', '|']);
         let joint = &after[..after.len() - value.len()];
         if !joint.contains([':', '=', '\t', '│', '|']) && !joint.contains("  ") {
+            continue;
+        }
+        let is_answer = is_asked_for && VALUE_FIELDS.contains(&name);
+        if !is_answer && !is_secret_name(name) {
             continue;
         }
         let end = match joint.chars().last() {

@@ -5,23 +5,33 @@ use std::borrow::Cow;
 pub const CUT_MARK: &str = "...[truncated]...";
 
 pub fn units(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+    if text.is_ascii() {
+        return text.len();
+    }
+    // Only a character of four bytes takes two units.
+    text.chars().count() + text.bytes().filter(|byte| *byte >= 0xf0).count()
 }
 
-/// The longest start of `text` that has at most `limit` units.
+/// Returns the longest start of `text` that has at most `limit` units.
 pub fn head(text: &str, limit: usize) -> &str {
-    let plain = text
-        .get(..limit.min(text.len()))
-        .filter(|start| start.len() == text.len() || start.is_ascii());
-    plain.unwrap_or_else(|| &text[..bytes_within(text.chars(), limit)])
+    if text.len() <= limit {
+        return text;
+    }
+    // No character has more units than bytes, so the first `limit` bytes always fit.
+    let fitting = (0..=limit).rfind(|end| text.is_char_boundary(*end)).unwrap_or(0);
+    let (start, rest) = text.split_at(fitting);
+    &text[..fitting + bytes_within(rest.chars(), limit - units(start))]
 }
 
-/// The longest end of `text` that has at most `limit` units.
+/// Returns the longest end of `text` that has at most `limit` units.
 pub fn tail(text: &str, limit: usize) -> &str {
-    let plain = text
-        .get(text.len().saturating_sub(limit)..)
-        .filter(|end| end.len() == text.len() || end.is_ascii());
-    plain.unwrap_or_else(|| &text[text.len() - bytes_within(text.chars().rev(), limit)..])
+    if text.len() <= limit {
+        return text;
+    }
+    let mut starts = text.len() - limit..text.len();
+    let fitting = starts.find(|start| text.is_char_boundary(*start)).unwrap_or(text.len());
+    let (rest, end) = text.split_at(fitting);
+    &text[fitting - bytes_within(rest.chars().rev(), limit - units(end))..]
 }
 
 fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
@@ -35,7 +45,8 @@ fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
 
 /// One line of at most `limit` units, ending in `…` if it was cut.
 pub fn clip(text: &str, limit: usize) -> String {
-    let line = one_line(text);
+    // A unit takes at most three bytes, so a line of more bytes than this is cut anyway.
+    let line = one_line_up_to(text, limit.saturating_mul(3));
     if units(&line) <= limit {
         line
     } else {
@@ -64,8 +75,25 @@ pub fn head_and_tail(text: &str, head_units: usize, tail_units: usize) -> String
 }
 
 pub fn one_line(text: &str) -> String {
-    let pieces = text.split(|character: char| character.is_whitespace() || character.is_control());
-    pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ")
+    one_line_up_to(text, usize::MAX)
+}
+
+/// Stops after the word that takes the line past `max_bytes`.
+fn one_line_up_to(text: &str, max_bytes: usize) -> String {
+    let mut line = String::with_capacity(text.len().min(max_bytes));
+    for word in text.split(|character: char| character.is_whitespace() || character.is_control()) {
+        if word.is_empty() {
+            continue;
+        }
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
+        if line.len() > max_bytes {
+            break;
+        }
+    }
+    line
 }
 
 /// Removes a terminal's colour and cursor codes.

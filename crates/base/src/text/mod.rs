@@ -22,6 +22,24 @@ pub use sameness::{Plain, is_same, states};
 pub use visible::visible;
 pub use wording::{Phrase, Wording};
 
+/// This says of each byte whether it is in the set. A table is the quickest test in an inner loop.
+pub(crate) type ByteSet = [bool; 256];
+
+/// Returns the set of the ASCII letters and digits, and `others`.
+pub(crate) const fn alphanumeric_and(mut others: &[u8]) -> ByteSet {
+    let mut set = [false; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        set[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    while let [other, rest @ ..] = others {
+        set[*other as usize] = true;
+        others = rest;
+    }
+    set
+}
+
 /// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
     bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {

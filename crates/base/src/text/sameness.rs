@@ -1,6 +1,7 @@
 //! Whether a text has the very words of another. Every sign counts, since `>= 2` is not `< 2`.
 //! Only spacing, emphasis, letter case and the mark that ends a sentence are passed over.
 
+use super::lexicon::folding::lowercase;
 use super::one_line;
 
 /// A text prepared for many comparisons.
@@ -9,7 +10,7 @@ pub struct Plain(String);
 
 impl Plain {
     pub fn new(text: &str) -> Self {
-        Self(without_emphasis(text).to_lowercase())
+        Self(lowercase(&without_emphasis(text)))
     }
 
     /// Whether `part` stands in it, and not within a longer word or number.

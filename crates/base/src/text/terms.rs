@@ -1,21 +1,8 @@
 //! The topic of a text as numbers, for comparing thousands of texts within a hook.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
-use super::lexicon::{Grain, tokens};
-use super::topic::Topic;
-use super::{fingerprint, phrase};
-
-/// Past so many, the words that were looked up are forgotten.
-const MAX_KNOWN_WORDS: usize = 50_000;
+use super::{fingerprint, topic};
 
 pub type Term = u64;
-
-thread_local! {
-    /// Stemming a word and finding its synonyms costs many times more than remembering it.
-    static KNOWN_WORDS: RefCell<HashMap<String, Vec<Term>>> = RefCell::default();
-}
 
 /// Sorted, and each once.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,22 +10,9 @@ pub struct Terms(Vec<Term>);
 
 impl Terms {
     pub fn of(text: &str) -> Self {
-        KNOWN_WORDS.with_borrow_mut(|known| {
-            if known.len() > MAX_KNOWN_WORDS {
-                known.clear();
-            }
-            let mut terms = Vec::new();
-            for word in tokens(&phrase::normalize(text), Grain::Word) {
-                if let Some(found) = known.get(word) {
-                    terms.extend(found);
-                } else {
-                    let found: Vec<Term> = Topic::of(word).terms().map(fingerprint).collect();
-                    terms.extend(&found);
-                    known.insert(word.to_owned(), found);
-                }
-            }
-            terms.into_iter().collect()
-        })
+        let mut terms = Vec::new();
+        topic::for_each_term(text, |term| terms.push(fingerprint(term)));
+        terms.into_iter().collect()
     }
 
     pub fn len(&self) -> usize {

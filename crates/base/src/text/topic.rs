@@ -1,5 +1,6 @@
 //! What a sentence is about, in terms that compare across English and Chinese.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::lexicon::chinese::{self, Piece};
 use super::lexicon::stop_words::{Class, StopWords};
 use super::lexicon::synonyms::{self, Names};
-use super::lexicon::{Grain, stem, tokens};
+use super::lexicon::{Grain, WordCache, stem, tokens};
 use super::{is_cjk, phrase};
 
 /// Words that say how something is asked, and not what is asked about.
@@ -19,22 +20,19 @@ const IGNORED: StopWords = StopWords(&[
     Class::Instructing,
 ]);
 
+thread_local! {
+    static TERMS: RefCell<WordCache<Vec<String>>> = RefCell::default();
+}
+
 /// A set of stems. All the names of a term of the trade count as its first name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topic(BTreeSet<String>);
 
 impl Topic {
     pub fn of(sentence: &str) -> Self {
-        let mut topic = Self::default();
-        for token in tokens(&phrase::normalize(sentence), Grain::Word) {
-            if token.starts_with(is_cjk) {
-                topic.add_chinese(token);
-            } else if token.len() > 1 {
-                topic.add_word(token);
-            }
-        }
-        topic.0.extend(short_file_names(sentence).map(str::to_owned));
-        topic
+        let mut terms: Vec<String> = short_file_names(sentence).map(str::to_owned).collect();
+        for_each_term(sentence, |term| terms.push(term.to_owned()));
+        Self(terms.into_iter().collect())
     }
 
     pub fn len(&self) -> usize {
@@ -52,26 +50,38 @@ impl Topic {
     pub fn terms(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
     }
+}
 
-    fn add_word(&mut self, word: &str) {
-        if IGNORED.contains(word) {
-            return;
+/// Calls `visit` with each term of `text`, as often as it occurs.
+pub(super) fn for_each_term(text: &str, mut visit: impl FnMut(&str)) {
+    TERMS.with_borrow_mut(|cache| {
+        for token in tokens(&phrase::normalize(text), Grain::Word) {
+            cache.with(token, terms_of_token, |terms| terms.iter().for_each(|term| visit(term)));
         }
-        let name = synonyms::first_name(word).unwrap_or(word);
-        // The first name may be several words, as "rate limit" is for 限流.
-        for word in name.split(' ') {
-            self.0.insert(stem(word).into_owned());
+    });
+}
+
+fn terms_of_token(token: &str) -> Vec<String> {
+    if !token.starts_with(is_cjk) {
+        return if token.len() > 1 { terms_of_word(token) } else { Vec::new() };
+    }
+    let mut terms = Vec::new();
+    for piece in chinese::pieces(token, Names::AlsoLoose, IGNORED) {
+        match piece {
+            Piece::Name(name) => terms.extend(terms_of_word(name)),
+            Piece::Unknown(text) => terms.extend(chinese::pairs(text).map(str::to_owned)),
         }
     }
+    terms
+}
 
-    fn add_chinese(&mut self, run: &str) {
-        for piece in chinese::pieces(run, Names::AlsoLoose, IGNORED) {
-            match piece {
-                Piece::Name(name) => self.add_word(name),
-                Piece::Unknown(text) => self.0.extend(chinese::pairs(text).map(str::to_owned)),
-            }
-        }
+fn terms_of_word(word: &str) -> Vec<String> {
+    if IGNORED.contains(word) {
+        return Vec::new();
     }
+    // The first name may be several words, as "rate limit" is for 限流.
+    let name = synonyms::first_name(word).unwrap_or(word);
+    name.split(' ').map(|word| stem(word).into_owned()).collect()
 }
 
 /// A file such as `a.py` has no word that counts, so it counts whole.

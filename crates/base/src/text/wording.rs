@@ -1,14 +1,17 @@
 //! Whether one text already says what another says, judged by its words.
 
 use std::collections::HashSet;
+use std::hash::BuildHasherDefault;
 
+use super::lexicon::WordHasher;
+use super::lexicon::folding::lowercase;
 use super::{fingerprint, words};
 
 /// A text prepared for many comparisons. Case, spacing and punctuation are ignored.
 #[derive(Default)]
 pub struct Wording {
     sequence: Vec<u64>,
-    runs: HashSet<[u64; RUN]>,
+    runs: HashSet<[u64; RUN], BuildHasherDefault<WordHasher>>,
 }
 
 const RUN: usize = 3;
@@ -18,7 +21,8 @@ const EXACT_BELOW: usize = 24;
 impl Wording {
     pub fn new(text: &str) -> Self {
         let sequence = sequence(text);
-        let runs = sequence.windows(RUN).filter_map(|run| run.try_into().ok()).collect();
+        let mut runs = HashSet::with_capacity_and_hasher(sequence.len(), Default::default());
+        runs.extend(sequence.windows(RUN).filter_map(|run| run.first_chunk::<RUN>()));
         Self { sequence, runs }
     }
 
@@ -67,7 +71,7 @@ impl Phrase {
 }
 
 fn sequence(text: &str) -> Vec<u64> {
-    words(&text.to_lowercase()).map(fingerprint).collect()
+    words(&lowercase(text)).map(fingerprint).collect()
 }
 
 #[cfg(test)]

@@ -12,9 +12,21 @@ pub fn fold(text: &str) -> String {
 
 pub fn fold_in_place(text: &mut String) {
     text.make_ascii_lowercase();
-    if !text.is_ascii() {
+    if non_ascii(text).any(|character| fold_character(character) != character) {
         *text = text.chars().map(fold_character).collect();
     }
+}
+
+/// Gives the same as `str::to_lowercase`, which is slow after the first dash or arrow in a text.
+pub(crate) fn lowercase(text: &str) -> String {
+    let is_unchanged =
+        |character: char| super::is_cjk(character) || character.to_lowercase().eq([character]);
+    if non_ascii(text).all(is_unchanged) { text.to_ascii_lowercase() } else { text.to_lowercase() }
+}
+
+fn non_ascii(text: &str) -> impl Iterator<Item = char> {
+    let rest = if text.is_ascii() { "" } else { text };
+    rest.chars().filter(|character| !character.is_ascii())
 }
 
 fn fold_character(character: char) -> char {

@@ -11,7 +11,10 @@ pub mod inflection;
 pub mod stop_words;
 pub mod synonyms;
 mod tokenizer;
+mod word_cache;
 
 pub use choices::Choices;
 pub use inflection::stem;
 pub use tokenizer::{Grain, is_cjk, tokens, words};
+pub use word_cache::WordCache;
+pub(crate) use word_cache::WordHasher;

@@ -1,5 +1,7 @@
 //! Splitting a text into words.
 
+use crate::text::{ByteSet, alphanumeric_and};
+
 /// How much is kept together in one token.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grain {
@@ -14,27 +16,14 @@ pub enum Grain {
     Path,
 }
 
-impl Grain {
-    /// Whether a token may begin or end with `character`.
-    fn is_edge(self, character: char) -> bool {
-        character.is_alphanumeric()
-            || match self {
-                Self::Finest | Self::Word => false,
-                Self::Identifier => character == '_',
-                Self::Path => matches!(character, '_' | '+' | '#'),
-            }
-    }
-
-    /// Whether `character` may stand within a token that is not Chinese.
-    fn is_inner(self, character: char) -> bool {
-        if self == Self::Path && character.is_ascii_punctuation() {
-            return !matches!(character, ',' | ';' | '"' | '(' | ')');
-        }
-        self.is_edge(character) && !is_cjk(character)
-    }
-}
+static WORD_BYTES: ByteSet = alphanumeric_and(b"");
+static IDENTIFIER_BYTES: ByteSet = alphanumeric_and(b"_");
+static PATH_EDGE_BYTES: ByteSet = alphanumeric_and(b"_+#");
+/// A path may hold any punctuation but `,;"()`.
+static PATH_INNER_BYTES: ByteSet = alphanumeric_and(br"!#$%&'*+-./:<=>?@[\]^_`{|}~");
 
 /// Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+#[inline]
 pub fn is_cjk(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
@@ -47,23 +36,65 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 /// The tokens of `text`, in order. None is empty, and none mixes Chinese with other letters.
 pub fn tokens(text: &str, grain: Grain) -> impl Iterator<Item = &str> {
     let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|character| !grain.is_edge(character));
-        let first = rest.chars().next()?;
-        let end = if !is_cjk(first) {
-            rest.find(|next| !grain.is_inner(next))
-        } else if grain == Grain::Finest {
-            Some(first.len_utf8())
+    std::iter::from_fn(move || take_token(&mut rest, grain))
+}
+
+/// Returns the first token of `rest`, and moves `rest` past it.
+fn take_token<'a>(rest: &mut &'a str, grain: Grain) -> Option<&'a str> {
+    // A token begins and ends with one of `edges`, and holds only those of `inner`. Beyond ASCII,
+    // every letter and digit is in both.
+    let (edges, inner) = match grain {
+        Grain::Finest | Grain::Word => (&WORD_BYTES, &WORD_BYTES),
+        Grain::Identifier => (&IDENTIFIER_BYTES, &IDENTIFIER_BYTES),
+        Grain::Path => (&PATH_EDGE_BYTES, &PATH_INNER_BYTES),
+    };
+    let start = prefix_len(rest, |byte| !edges[byte], |other| !is_alphanumeric(other));
+    let text = &rest[start..];
+    let first = text.chars().next()?;
+    let len = if !is_cjk(first) {
+        prefix_len(text, |byte| inner[byte], |other| !is_cjk(other) && is_alphanumeric(other))
+    } else if grain == Grain::Finest {
+        first.len_utf8()
+    } else {
+        prefix_len(text, |_| false, is_cjk)
+    };
+    *rest = &text[len..];
+    let mut token = &text[..len];
+    if grain == Grain::Path {
+        let is_edge = |last: char| is_alphanumeric(last) || last.is_ascii() && edges[last as usize];
+        token = token.trim_end_matches(|last| !is_edge(last));
+    }
+    Some(token)
+}
+
+/// Returns the length of the start of `text` whose ASCII bytes all pass `is_ascii_in`, and whose
+/// other characters pass `is_other_in`. Only the others are decoded, which is what takes time.
+#[inline]
+fn prefix_len(
+    text: &str,
+    is_ascii_in: impl Fn(usize) -> bool,
+    is_other_in: impl Fn(char) -> bool,
+) -> usize {
+    let mut len = 0;
+    while let Some(&byte) = text.as_bytes().get(len) {
+        if byte.is_ascii() {
+            if !is_ascii_in(usize::from(byte)) {
+                break;
+            }
+            len += 1;
         } else {
-            rest.find(|next| !is_cjk(next))
-        };
-        let mut token;
-        (token, rest) = rest.split_at(end.unwrap_or(rest.len()));
-        if grain == Grain::Path {
-            token = token.trim_end_matches(|character| !grain.is_edge(character));
+            match text[len..].chars().next() {
+                Some(other) if is_other_in(other) => len += other.len_utf8(),
+                _ => break,
+            }
         }
-        Some(token)
-    })
+    }
+    len
+}
+
+/// The usual Chinese characters are spared the slow lookup in Unicode's tables.
+fn is_alphanumeric(character: char) -> bool {
+    matches!(character, '\u{4e00}'..='\u{9fff}') || character.is_alphanumeric()
 }
 
 #[cfg(test)]
