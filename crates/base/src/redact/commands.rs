@@ -1,4 +1,4 @@
-//! Passwords that a program takes after a short flag, or by their position.
+//! Finds the passwords that a program takes after a short flag, or by their position.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::value::{is_reference, offset_of, value_at};
 use crate::text;
 
 const COMMAND_UNITS: usize = 300;
-/// Each flag, with the programs that take a password after it.
+/// Each flag is listed with the programs that take a password after it.
 #[rustfmt::skip]
 const FLAGS: &[(&str, &[&str])] = &[
     ("p", &["docker login", "podman login", "az login", "oc login", "helm registry login", "twine ", "mongo"]),
@@ -16,7 +16,7 @@ const FLAGS: &[(&str, &[&str])] = &[
     ("k", &["openssl enc"]),
     ("N", &["ssh-keygen"]),
 ];
-/// Each word that `positional` has a case for.
+/// `positional` has a case for each of these words.
 pub const POSITIONAL_WORDS: &[&str] = &[
     "chpasswd",
     "password-stdin",
@@ -29,7 +29,7 @@ pub const POSITIONAL_WORDS: &[&str] = &[
     "user",
 ];
 
-/// Given the place of the flag's first letter.
+/// Returns the password after a flag. `flag` is the offset of the flag's first letter.
 pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
     let rest = &text[flag..];
     let runs = |programs: &[&str]| {
@@ -57,7 +57,10 @@ pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
         [b'p', b' ', ..] if text[..flag].ends_with("sshpass -") => flag + 2,
         [letter, b' ', ..] => {
             let (_, programs) = FLAGS.iter().find(|(name, _)| name.as_bytes()[0] == *letter)?;
-            runs(programs).then_some(flag + 2)?
+            if !runs(programs) {
+                return None;
+            }
+            flag + 2
         }
         [b'p', ..] if text[..flag].ends_with(" -") && runs(&["mysql", "mariadb", "7z "]) => {
             flag + 1
@@ -67,25 +70,23 @@ pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
     literal_at(text, value)
 }
 
+/// Returns the password whose position is fixed by `word`, one of `POSITIONAL_WORDS`.
 pub fn positional(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let rest = text::head(&text[word.end..], COMMAND_UNITS);
     let arguments = || rest.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace();
     let at = |argument: &str| literal_at(text, offset_of(argument, text));
+    let runs = |program: &str| command_before(text, word.start).contains(program);
     match &text[word.clone()] {
         "chpasswd" => in_login(text, echoed(text, word.start)?, ""),
         "password-stdin" => literal_at(text, echoed(text, word.start)?),
-        "htpasswd" => {
-            arguments().next().filter(|flags| flags.starts_with('-') && flags.contains('b'))?;
+        "htpasswd" if arguments().next()?.strip_prefix('-')?.contains('b') => {
             at(arguments().filter(|word| !word.starts_with('-')).nth(2)?)
         }
-        "add_user" | "change_password" => command_before(text, word.start)
-            .contains("rabbitmqctl")
-            .then(|| at(arguments().nth(1)?))?,
-        "user" => (text[..word.start].ends_with('/')
-            && command_before(text, word.start).contains("net use"))
-        .then(|| at(arguments().nth(1)?))?,
+        "add_user" | "change_password" if runs("rabbitmqctl") => at(arguments().nth(1)?),
+        "user" if text[..word.start].ends_with('/') && runs("net use") => at(arguments().nth(1)?),
         "ConvertTo-SecureString" => at(arguments().find(|word| word.starts_with(['"', '\'']))?),
-        _ => at(arguments().next()?.strip_prefix("pass:")?),
+        "passin" | "passout" => at(arguments().next()?.strip_prefix("pass:")?),
+        _ => None,
     }
 }
 
@@ -95,12 +96,12 @@ fn after_joined_flag(flags: &str) -> Option<&str> {
     Some(rest.strip_prefix(['u', 'U'])?.trim_start_matches(' '))
 }
 
-/// The password of `user:password`, or for Samba of `user%password`.
+/// Returns the password of `user:password`, or for Samba of `user%password`.
 fn in_login(text: &str, start: usize, command: &str) -> Option<Range<usize>> {
     let is_samba = command.contains("smbclient");
     let login = value_at(text, start).0;
     let (_, password) = text[login.clone()].split_once(if is_samba { '%' } else { ':' })?;
-    // As in `admin:'a b'`.
+    // The password may be quoted by itself, as in `admin:'a b'`.
     if password.is_empty() && login.start == start && value_at(text, login.end).1 {
         return literal_at(text, login.end);
     }
@@ -110,7 +111,7 @@ fn in_login(text: &str, start: usize, command: &str) -> Option<Range<usize>> {
     (!is_other && !is_reference(password)).then(|| login.end - password.len()..login.end)
 }
 
-/// Where the text starts that `echo` pipes into the command.
+/// Returns the offset of the text that `echo` pipes into the command.
 fn echoed(text: &str, within_command: usize) -> Option<usize> {
     let line = text::tail(&text[..within_command], COMMAND_UNITS).rsplit('\n').next()?;
     let (_, words) = line.rsplit_once('|')?.0.rsplit_once("echo ")?;

@@ -1,9 +1,9 @@
-//! Files whose whole content is secret, so that only their path is logged, and where a diff or a
-//! search quotes them.
+//! Some files are secret as a whole, so only their path is logged. This module knows them by name,
+//! and finds where a diff or a search quotes them.
 
 use std::ops::Range;
 
-use super::value::offset_of;
+use super::value::{offset_of, range_of};
 
 const NAMES: &[&str] = &[
     ".env",
@@ -28,7 +28,7 @@ const NAMES: &[&str] = &[
     "id_ecdsa",
     "id_ed25519",
 ];
-const ENDINGS: &[&str] = &[
+const SUFFIXES: &[&str] = &[
     ".env",
     ".pem",
     ".key",
@@ -46,7 +46,7 @@ const ENDINGS: &[&str] = &[
     "gh/hosts.yml",
     "/environ",
 ];
-const TEMPLATE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
+const TEMPLATE_SUFFIXES: &[&str] = &[".example", ".sample", ".template", ".dist"];
 
 /// This allocates nothing, because it is asked of each line of a search's output.
 pub fn is_secret_file(path: &str) -> bool {
@@ -54,29 +54,30 @@ pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\', ':']).next().unwrap_or(path).trim_end_matches('*');
     let is = |other: &&str| name.eq_ignore_ascii_case(other);
     let is_variant = super::starts_ignoring_case(name.as_bytes(), ".env.")
-        && !TEMPLATE_ENDINGS.iter().any(|ending| ends_with(name, ending));
+        && !TEMPLATE_SUFFIXES.iter().any(|suffix| ends_with(name, suffix));
     let is_source_code = ["process.env", "import.meta.env"].iter().any(is);
     // Docker and Kubernetes mount each secret as a file.
     let is_mounted = path.trim_start_matches("/var").starts_with("/run/secrets/");
     NAMES.iter().any(is)
         || is_variant
         || is_mounted
-        || (!is_source_code && ENDINGS.iter().any(|ending| ends_with(path, ending)))
+        || (!is_source_code && SUFFIXES.iter().any(|suffix| ends_with(path, suffix)))
 }
 
-/// Whether a file that is read is named as a secret is, such as `token` or `db_password.txt`.
+/// Returns whether a file has the name of a secret, such as `token` or `db_password.txt`.
 pub fn is_named_as_secret(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let name = name.trim_start_matches('.').trim_end_matches(".txt");
     !name.contains('.') && super::is_secret_name(name)
 }
 
-fn ends_with(path: &str, ending: &str) -> bool {
+/// Compares without regard to case or to the kind of slash.
+fn ends_with(path: &str, suffix: &str) -> bool {
     let plain = |byte: u8| if byte == b'\\' { b'/' } else { byte.to_ascii_lowercase() };
-    path.bytes().rev().map(plain).take(ending.len()).eq(ending.bytes().rev())
+    path.bytes().rev().map(plain).take(suffix.len()).eq(suffix.bytes().rev())
 }
 
-/// The changes to each secret file in a unified diff, in order.
+/// Returns the changes to each secret file in a unified diff, in order.
 pub fn in_diffs(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for start in memchr::memchr_iter(b'+', text.as_bytes()) {
@@ -100,12 +101,17 @@ pub fn in_diffs(text: &str) -> Vec<Range<usize>> {
             !is_heading
                 && (line.is_empty() || is_setting || line.starts_with([' ', '+', '-', '@', '\\']))
         };
-        found.extend(span(lines.take_while(is_change).filter(|line| !line.is_empty()), text));
+        let mut changes = lines.take_while(is_change).filter(|line| !line.is_empty());
+        if let Some(first) = changes.next() {
+            let last = changes.last().unwrap_or(first);
+            found.push(offset_of(first, text)..range_of(last, text).end);
+        }
     }
     found
 }
 
-/// What a search quotes from secret files, in order: after `path:`, or under the path as a heading.
+/// Returns what a search quotes from secret files, in order. A quotation stands after `path:`, or
+/// under the path as a heading.
 pub fn in_search_results(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut is_under_heading = false;
@@ -113,7 +119,7 @@ pub fn in_search_results(text: &str) -> Vec<Range<usize>> {
         let number = line.trim_start().trim_start_matches("Line ").trim_start_matches('L');
         let after_number = number.trim_start_matches(|digit: char| digit.is_ascii_digit());
         if is_under_heading && after_number != number && after_number.starts_with([':', '-']) {
-            found.extend(span([line].into_iter(), text));
+            found.push(range_of(line, text));
             continue;
         }
         let line = line.strip_prefix("File: ").unwrap_or(line);
@@ -122,9 +128,9 @@ pub fn in_search_results(text: &str) -> Vec<Range<usize>> {
         is_under_heading = is_secret && quoted.is_empty();
         // A message about the file has a space after the colon.
         if is_secret && !quoted.is_empty() && !quoted.starts_with(' ') {
-            found.extend(span([quoted].into_iter(), text));
+            found.push(range_of(quoted, text));
         } else if let Some(context) = after_context_mark(line) {
-            found.extend(span([context].into_iter(), text));
+            found.push(range_of(context, text));
         }
     }
     found
@@ -139,11 +145,4 @@ fn after_context_mark(line: &str) -> Option<&str> {
     let mut marks = first_word.match_indices('-').map(|(mark, _)| mark).take(8);
     let mark = marks.find(|mark| is_secret_file(&line[..*mark]))?;
     Some(&line[mark + 1..])
-}
-
-/// From the first of `lines` to the last. They are slices of `text`.
-fn span<'a>(mut lines: impl Iterator<Item = &'a str>, text: &str) -> Option<Range<usize>> {
-    let first = lines.next()?;
-    let last = lines.last().unwrap_or(first);
-    Some(offset_of(first, text)..offset_of(last, text) + last.len())
 }

@@ -1,34 +1,36 @@
-//! The words that announce a secret.
+//! A `Label` is a word that announces a secret, such as `password` or `api_key`. This module lists
+//! those words, and decides whether a name has one.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Label {
-    /// Chosen by a person, so it may be short and plain.
+    /// A person chooses a password, so it may be short and plain.
     Password,
-    /// Generated, so it is long or mixes letters and digits.
+    /// A program generates a key, so it is long or mixes letters and digits.
     Key,
 }
 
 #[rustfmt::skip]
-const PASSWORD_ENDINGS: &[&str] = &[
+const PASSWORD_SUFFIXES: &[&str] = &[
     "password", "passwd", "passphrase", "passcode", "_pass", "_pwd", "_pw", "bindpw", "rootpw", "storepass",
     "keypass", "requirepass", "psk",
 ];
 #[rustfmt::skip]
-const KEY_ENDINGS: &[&str] = &[
+const KEY_SUFFIXES: &[&str] = &[
     "secret", "token", "apikey", "api_keys", "_key", "-key", "accesskey", "secretkey", "privatekey", "accountkey",
     "credential", "credentials", "_auth", "key-data", "signature", "cookie", "_salt",
 ];
+/// These end like a key's label, but name no secret.
 const PLAIN_KEYS: &[&str] =
     &["cache_key", "primary_key", "foreign_key", "sort_key", "partition_key"];
 /// These mean other things too, so their value must look like a password.
 const LOOSE_PASSWORDS: &[&str] = &["pw", "pwd", "pass"];
-/// They may follow a label in a variable's name, as in `SECRET_KEY_BASE`.
+/// These may follow a label in a variable's name, as in `SECRET_KEY_BASE`.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
     "base", "value", "prod", "production", "staging", "dev", "test", "live", "old", "new", "hex", "b", "v",
     "",
 ];
-const LONGEST_NAME: usize = 120;
+const MAX_NAME_BYTES: usize = 120;
 #[rustfmt::skip]
 const SECRET_WORDS: &[&str] = &[
     "passwd", "passphrase", "pwd", "pw", "secrets", "credential", "credentials", "creds", "pat", "jwt", "dsn",
@@ -40,6 +42,7 @@ const ABOUT_SECRETS: &[&str] = &[
     "count", "limit", "budget", "usage", "policy", "enabled", "endpoint", "header", "helper", "user",
     "username", "set", "status", "rs", "py", "js", "ts", "go", "md", "sh", "json", "yaml", "yml",
 ];
+/// A key with one of these words in its name is no secret.
 const OPEN_KEYS: &[&str] =
     &["public", "pub", "publishable", "cache", "primary", "foreign", "sort", "partition", "issue"];
 pub const CHINESE: &[(&str, Label)] = &[
@@ -52,7 +55,7 @@ pub const CHINESE: &[(&str, Label)] = &[
     ("金鑰", Label::Key),
     ("令牌", Label::Key),
 ];
-/// The other words that `labelled::after_word` has a case for.
+/// `labelled::after_word` has a case for each of these words too.
 #[rustfmt::skip]
 const OTHER_WORDS: &[&str] = &[
     "bearer", "basic", "key", "sig", "auth", "identified", "creds", "login", "in",
@@ -60,8 +63,8 @@ const OTHER_WORDS: &[&str] = &[
 /// This is a set of bits with one for the last three letters of each label. See `suffix_bit`.
 static LABEL_SUFFIXES: [u32; 1_024] = {
     let lists = [
-        PASSWORD_ENDINGS,
-        KEY_ENDINGS,
+        PASSWORD_SUFFIXES,
+        KEY_SUFFIXES,
         LOOSE_PASSWORDS,
         OTHER_WORDS,
         super::commands::POSITIONAL_WORDS,
@@ -102,21 +105,22 @@ impl Label {
         if !may_be_label(name.as_bytes()) {
             return None;
         }
-        let ends_with = |ending: &&str| {
-            let end = name.as_bytes().get(name.len().wrapping_sub(ending.len())..);
-            end.is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes()))
+        let ends_with = |suffix: &&str| {
+            let end = name.as_bytes().get(name.len().wrapping_sub(suffix.len())..);
+            end.is_some_and(|end| end.eq_ignore_ascii_case(suffix.as_bytes()))
         };
         let is_camel =
-            ["Pass", "Pwd"].iter().any(|ending| name.len() > 4 && name.ends_with(ending));
-        if PASSWORD_ENDINGS.iter().any(ends_with) || is_camel || name == "Pwd" {
+            ["Pass", "Pwd"].iter().any(|suffix| name.len() > 4 && name.ends_with(suffix));
+        if PASSWORD_SUFFIXES.iter().any(ends_with) || is_camel || name == "Pwd" {
             Some(Self::Password)
+        } else if KEY_SUFFIXES.iter().any(ends_with) && !PLAIN_KEYS.iter().any(ends_with) {
+            Some(Self::Key)
         } else {
-            (KEY_ENDINGS.iter().any(ends_with) && !PLAIN_KEYS.iter().any(ends_with))
-                .then_some(Self::Key)
+            None
         }
     }
 
-    /// Also of a name whose label is followed by a qualifier or a number.
+    /// This is like `of`, but the label may be followed by a qualifier or a number.
     pub fn of_variable(mut name: &str) -> Option<Self> {
         while let Some((rest, last)) = name.rsplit_once('_') {
             let last = last.trim_end_matches(|digit: char| digit.is_ascii_digit());
@@ -135,11 +139,12 @@ pub fn is_loose_password(word: &str) -> bool {
         && word != "PASS"
 }
 
-/// Whether a variable, a field or an entry of a store that has this name holds a secret. This is
+/// Returns whether a variable, a field or a store's entry of this name holds a secret. This is
 /// wider than `Label::of`, because the name was asked for and did not merely stand in a text.
 pub fn is_secret_name(name: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./:*".contains(&byte);
-    if name.len() > LONGEST_NAME || !name.bytes().all(is_plain) || ["PWD", "PASS"].contains(&name) {
+    if name.len() > MAX_NAME_BYTES || !name.bytes().all(is_plain) || ["PWD", "PASS"].contains(&name)
+    {
         return false;
     }
     let mut spaced = String::new();

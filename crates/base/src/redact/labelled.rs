@@ -1,38 +1,37 @@
-//! Secrets that only their label gives away: `password=…`, `Bearer …`, `密码是…`.
+//! Finds the secrets that only their label gives away, as in `password=…`, `Bearer …` and `密码是…`.
 
 use std::ops::Range;
 
 use super::label::{self, Label};
 use super::value::{
-    is_address, is_code, is_generated, is_long_run, is_reference, is_technical, looks_chosen,
-    offset_of, value_at,
+    is_address, is_code, is_generated, is_long_run, is_reference, is_technical,
+    looks_like_password, offset_of, value_at,
 };
-use super::{commands, placed, spoken, structured};
+use super::{commands, formats, sentences, structured};
 
 #[rustfmt::skip]
 const SEPARATORS: &[&str] = &[
     ":=", "=>", "=", ":", "：", "＝", "is:", "is ", "是：", "是:", "是", "为：", "为", "為", "改成", "改为",
 ];
 /// Most things that are called a key are not secret, so these need a longer value.
-const SHORTEST_BARE_KEY: usize = 20;
+const MIN_BARE_KEY_BYTES: usize = 20;
 
+/// Returns the secret that `word` announces, if it is a label.
 pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let name = &text[word.clone()];
+    let before = &text[..word.start];
+    let after = &text[word.end..];
     let is = |other: &str| name.eq_ignore_ascii_case(other);
-    let before = word.start.checked_sub(1).map(|index| text.as_bytes()[index]);
-    if is("bearer") || is("basic") {
-        let value = value_at(text, word.end + text[word.end..].starts_with(' ').then_some(1)?).0;
+    if (is("bearer") || is("basic")) && after.starts_with(' ') {
+        let value = value_at(text, word.end + 1).0;
         return (value.len() >= 12 && is_generated(&text[value.clone()])).then_some(value);
     }
-    if is("in") {
-        let is_signing_in = ["sign ", "log ", "Sign ", "Log "]
-            .iter()
-            .any(|verb| text[..word.start].ends_with(verb));
-        return is_signing_in.then(|| spoken::in_pair(text, word.end))?;
+    if is("in") && ["sign ", "log ", "Sign ", "Log "].iter().any(|verb| before.ends_with(verb)) {
+        return sentences::in_pair(text, word.end);
     }
     let found = match name {
-        "IDENTIFIED" | "identified" | "PASSWORD" => placed::in_sql(text, word.end),
-        _ if is("creds") || is("credentials") || is("login") => spoken::in_pair(text, word.end),
+        "IDENTIFIED" | "identified" | "PASSWORD" => formats::in_sql(text, word.end),
+        _ if is("creds") || is("credentials") || is("login") => sentences::in_pair(text, word.end),
         _ if commands::POSITIONAL_WORDS.contains(&name) => commands::positional(text, word.clone()),
         _ => None,
     };
@@ -40,25 +39,31 @@ pub fn after_word(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         return found;
     }
     if label::is_loose_password(name) && name != "Pwd" {
-        let assigned = text[word.end..].starts_with('=').then(|| value_at(text, word.end + 1).0);
-        let assigned = assigned.filter(|value| looks_chosen(&text[value.clone()]));
-        return assigned.or_else(|| in_sentence(text, word, Label::Password));
+        if after.starts_with('=') {
+            let value = value_at(text, word.end + 1).0;
+            if looks_like_password(&text[value.clone()]) {
+                return Some(value);
+            }
+        }
+        return in_sentence(text, word, Label::Password);
     }
     let is_bare_key = is("key") || name == "auth";
-    let label = Label::of(name).or((is_bare_key || name == "sig").then_some(Label::Key))?;
-    if before == Some(b'<') && name != "key" {
-        return placed::element(text, word.end);
+    let label = if is_bare_key || name == "sig" { Label::Key } else { Label::of(name)? };
+    if before.ends_with('<') && name != "key" {
+        return formats::element(text, word.end);
     }
-    let is_flag = before == Some(b'-')
-        || name.bytes().all(|byte| !byte.is_ascii_lowercase())
-            && text[..word.start].ends_with("ENV ");
-    let value =
-        labelled_value(text, word.clone(), label, is_flag && text[word.end..].starts_with(' '));
+    let is_flag = before.ends_with('-')
+        || name.bytes().all(|byte| !byte.is_ascii_lowercase()) && before.ends_with("ENV ");
+    let value = labelled_value(text, word.clone(), label, is_flag && after.starts_with(' '));
+    if is_bare_key {
+        return value
+            .filter(|value| value.len() >= MIN_BARE_KEY_BYTES)
+            .or_else(|| in_sentence(text, word, label))
+            .filter(|value| !opens_with_word(&text[value.clone()]));
+    }
     value
-        .filter(|value| !is_bare_key || value.len() >= SHORTEST_BARE_KEY)
-        .or_else(|| (!is_bare_key).then(|| structured::value_of_name(text, word.end, label))?)
+        .or_else(|| structured::value_of_name(text, word.end, label))
         .or_else(|| in_sentence(text, word, label))
-        .filter(|value| !is_bare_key || !opens_with_word(&text[value.clone()]))
 }
 
 /// `linux-cargo-3f9a…` names an entry of a cache.
@@ -70,7 +75,7 @@ fn opens_with_word(value: &str) -> bool {
         && first.bytes().any(|byte| byte > b'f')
 }
 
-/// A name that is being given a value, and has its label in the middle.
+/// Returns the value that is given to a name with a label in its middle, such as `SECRET_KEY_BASE`.
 pub fn after_variable(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     labelled_value(text, word.clone(), Label::of_variable(&text[word])?, false)
 }
@@ -83,16 +88,17 @@ pub fn after_chinese_label(text: &str, start: usize) -> Option<Range<usize>> {
         ["号", "号/", "名/", "名", "号和"].iter().any(|lead| text[..start].ends_with(lead));
     let is_pair = names_account && text[end..].split(['\n', '，', '。']).next()?.contains('/');
     if is_pair {
-        return spoken::in_pair(text, end);
+        return sentences::in_pair(text, end);
     }
     labelled_value(text, start..end, label, true)
-        .or_else(|| spoken::after(text, end, label))
-        .or_else(|| spoken::before(text, start, label))
+        .or_else(|| sentences::after(text, end, label))
+        .or_else(|| sentences::before(text, start, label))
 }
 
-/// Only if the label is a word of a sentence, and no name in code.
+/// Finds a value only if the label is a word of a sentence, and not a name in code.
 fn in_sentence(text: &str, word: Range<usize>, label: Label) -> Option<Range<usize>> {
-    let (lead, rest) = (&text[..word.start], &text[word.end..]);
+    let lead = &text[..word.start];
+    let rest = &text[word.end..];
     let goes_on_as_code = rest.starts_with(['(', '[', '{', '"', '`'])
         || rest.trim_start_matches(' ').starts_with(['=', '[', '{'])
         || (rest.starts_with('.') && !rest.starts_with(". "));
@@ -101,9 +107,10 @@ fn in_sentence(text: &str, word: Range<usize>, label: Label) -> Option<Range<usi
     if is_code || is_name {
         return None;
     }
-    spoken::after(text, word.end, label).or_else(|| spoken::before(text, word.start, label))
+    sentences::after(text, word.end, label).or_else(|| sentences::before(text, word.start, label))
 }
 
+/// Returns the value after `name` and a separator such as `=`, if it looks like a secret.
 fn labelled_value(
     text: &str,
     name: Range<usize>,
@@ -120,25 +127,26 @@ fn labelled_value(
     {
         return Some(block);
     }
-    // The first entry of a list.
+    // In a list, the first entry is the value.
     let listed = value_text.strip_prefix('[').map(str::trim_start);
     let value_text = listed
         .filter(|entry| label == Label::Key && entry.starts_with(['"', '\'']))
         .unwrap_or(value_text);
     let (mut range, is_quoted) = value_at(text, offset_of(value_text, text));
-    // `A=b` as in a shell or a URL: unlike `a = b` in source code, the right side is never a variable.
+    // `A=b` is how a shell or a URL writes it. Unlike in `a = b`, the right side is never a
+    // variable.
     let is_tight = separator == "=" && rest.len() == value_text.len() + 1;
     if is_tight && !is_quoted && text[..name.start].ends_with(';') {
-        range.end = placed::end_of_connection_field(text, range.clone());
+        range.end = formats::end_of_connection_field(text, range.clone());
     }
     let value = &text[range.clone()];
     // Chinese quotation marks also set off the text of a message or a button.
     let is_literal = (is_quoted || !separator.is_ascii() || is_tight)
         && (value.is_ascii() || value_text.is_ascii());
-    // Nor is the value of `NAME=…` a call, whatever brackets it has.
+    // The value of `NAME=…` is never a call, whatever brackets it has.
     let is_variable = is_tight && !text[name.clone()].contains(char::is_lowercase);
     let is_code = !is_quoted && !is_variable && (is_code(value) || is_technical(value));
-    // A type such as `&str`, or the argument of a call such as `connect(password=db_password)`.
+    // A type such as `&str` is code too, and so is the argument in `connect(password=db_password)`.
     let is_argument = text[..name.start].ends_with([' ', '('])
         && text[range.end..].starts_with([')', ','])
         && value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
@@ -154,7 +162,7 @@ fn labelled_value(
         Label::Password => value.len() >= 4 && (is_literal || is_marked),
         Label::Key => {
             let is_one_word = !value.contains(' ')
-                || (is_quoted && spoken::is_random(value) && value.contains(['|', '^', '~']));
+                || (is_quoted && sentences::is_random(value) && value.contains(['|', '^', '~']));
             value.len() >= 8
                 && is_one_word
                 && (is_generated(value) || (is_literal && is_long_run(value)))

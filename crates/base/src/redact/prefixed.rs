@@ -1,10 +1,10 @@
-//! Keys that their issuers mark with a prefix.
+//! Finds the keys that their issuers mark with a prefix, such as `ghp_`.
 
 use std::ops::Range;
 
 use super::{is_word_byte, run_length};
 
-/// Each prefix, with the least number of characters that follow it.
+/// Each prefix is listed with the least number of characters that follow it.
 #[rustfmt::skip]
 const PREFIXES: &[(&str, usize)] = &[
     ("sk-", 20), ("sk_live_", 12), ("sk_test_", 12), ("rk_live_", 12), ("rk_test_", 12), ("whsec_", 20), ("sk_", 32),
@@ -20,30 +20,31 @@ const PREFIXES: &[(&str, usize)] = &[
     ("nfp_", 30), ("pul-", 36), ("pscale_pw_", 20), ("pscale_tkn_", 20), ("tskey-", 20), ("AGE-SECRET-KEY-", 30), ("eyJ", 30),
     ("hooks.slack.com/services/", 20), ("discord.com/api/webhooks/", 30), ("open.feishu.cn/open-apis/bot/v2/hook/", 20),
 ];
-const SHORTEST_KEY: usize = 16;
-/// Each try may read the rest of the word.
+const MIN_KEY_BYTES: usize = 16;
+/// The tries in one word are limited, because each may read the rest of the word.
 const MAX_TRIED: usize = 8;
 
-/// Rules most words out by their first three bytes.
-static OPENINGS: [bool; 4_096] = {
-    let (mut openings, mut place) = ([false; 4_096], 0);
-    while place < PREFIXES.len() {
-        openings[opening(PREFIXES[place].0.as_bytes())] = true;
-        place += 1;
+/// This has the `prefix_hash` of each prefix, and so rules most words out by their first bytes.
+static PREFIX_HASHES: [bool; 4_096] = {
+    let mut hashes = [false; 4_096];
+    let mut index = 0;
+    while index < PREFIXES.len() {
+        hashes[prefix_hash(PREFIXES[index].0.as_bytes())] = true;
+        index += 1;
     }
-    openings
+    hashes
 };
 
-const fn opening(word: &[u8]) -> usize {
+const fn prefix_hash(word: &[u8]) -> usize {
     let [first, second, third, ..] = *word else { return 0 };
     (first as usize * 961 + second as usize * 31 + third as usize) % 4_096
 }
 
-/// The key that `word` starts with, or has after a hyphen or an underscore.
+/// Returns the key that `word` starts with, or has after a hyphen or an underscore.
 #[inline]
 pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
-    if word.len() < SHORTEST_KEY && bytes.get(word.end) != Some(&b'.') {
+    if word.len() < MIN_KEY_BYTES && bytes.get(word.end) != Some(&b'.') {
         return None;
     }
     // In the middle of a name, a prefix that is an ordinary word is only that.
@@ -54,26 +55,26 @@ pub fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
                 .any(|plain| bytes[start..].starts_with(plain.as_bytes()))
     };
     let starts = word.clone().filter(|start| {
-        (*start == word.start || is_inner_start(*start)) && OPENINGS[opening(&bytes[*start..])]
+        (*start == word.start || is_inner_start(*start))
+            && PREFIX_HASHES[prefix_hash(&bytes[*start..])]
     });
-    starts.take(MAX_TRIED).find_map(|start| Some(start..start + with_prefix(&bytes[start..])?))
+    starts.take(MAX_TRIED).find_map(|start| Some(start..start + key_len(&bytes[start..])?))
 }
 
-/// The length of the key that `rest` starts with.
-fn with_prefix(rest: &[u8]) -> Option<usize> {
-    PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]).find_map(
-        |(prefix, least)| {
-            let body = rest.strip_prefix(prefix.as_bytes())?;
-            let is_dotted = prefix.contains('.') || *prefix == "eyJ";
-            let belongs = |byte| {
-                is_word_byte(byte)
-                    || (byte == b'.' && is_dotted)
-                    || (byte == b'/' && prefix.contains('/'))
-            };
-            let body = &body[..run_length(body, belongs)];
-            (body.len() >= *least && !reads_as_words(body)).then_some(prefix.len() + body.len())
-        },
-    )
+/// Returns the length of the key that `rest` starts with.
+fn key_len(rest: &[u8]) -> Option<usize> {
+    let mut prefixes = PREFIXES.iter().filter(|(prefix, _)| prefix.as_bytes()[0] == rest[0]);
+    prefixes.find_map(|(prefix, min_len)| {
+        let body = rest.strip_prefix(prefix.as_bytes())?;
+        let is_dotted = prefix.contains('.') || *prefix == "eyJ";
+        let belongs = |byte| {
+            is_word_byte(byte)
+                || (byte == b'.' && is_dotted)
+                || (byte == b'/' && prefix.contains('/'))
+        };
+        let body = &body[..run_length(body, belongs)];
+        (body.len() >= *min_len && !reads_as_words(body)).then_some(prefix.len() + body.len())
+    })
 }
 
 /// `sk-learn-compatible-estimators` and `npm_config_registry_url` are names.

@@ -1,27 +1,28 @@
-//! Secrets in configuration and tables, where the label is in another field or on another line.
+//! Finds secrets in configuration and tables, where the label is in another field or line.
 
 use std::ops::Range;
 
 use super::label::Label;
-use super::spoken::is_random;
-use super::value::{is_generated, is_reference, looks_chosen, offset_of, value_at};
+use super::sentences::is_random;
+use super::value::{
+    is_generated, is_reference, looks_like_password, offset_of, range_of, value_at,
+};
 use crate::text;
 
-/// So far after a name may the field with its value open.
-const REACH_UNITS: usize = 120;
-const LONGEST_BLOCK_UNITS: usize = 20_000;
-/// What may close the field that holds the name.
+/// The field with a name's value opens at most this far after the name.
+const MAX_DISTANCE_UNITS: usize = 120;
+const MAX_BLOCK_UNITS: usize = 20_000;
+/// One of these may close the field that holds the name.
 const NAME_ENDS: &[&str] = &["</name>", "</key>", "\\\"", "\"", "'"];
 #[rustfmt::skip]
 const VALUE_OPENINGS: &[&str] = &[
     "value:", "\"value\":", "\\\"value\\\":", "value=", "value =", "<value>", "<string>", "\"Value\":",
 ];
-pub const MANIFEST_KIND: &str = "kind: Secret";
 
-/// `name: DB_PASSWORD` and then `value: …`, in YAML, JSON or XML; `define('DB_PASSWORD', '…')`; and
-/// the default of a variable.
+/// Reads `name: DB_PASSWORD` followed by `value: …` in YAML, JSON or XML. It also reads
+/// `define('DB_PASSWORD', '…')`, and the default of a variable.
 pub fn value_of_name(text: &str, name_end: usize, label: Label) -> Option<Range<usize>> {
-    let near = text::head(&text[name_end..], REACH_UNITS);
+    let near = text::head(&text[name_end..], MAX_DISTANCE_UNITS);
     let closed = NAME_ENDS.iter().find_map(|end| near.strip_prefix(end));
     let mut rest =
         closed.unwrap_or(near).trim_start_matches([',', ' ', '\t', '\r', '\n', '+', '-']);
@@ -29,74 +30,80 @@ pub fn value_of_name(text: &str, name_end: usize, label: Label) -> Option<Range<
         rest = more.trim_start();
     }
     let opened = VALUE_OPENINGS.iter().find_map(|opening| rest.strip_prefix(opening));
-    let default = || {
-        let block = rest.strip_prefix('{').filter(|_| closed.is_some())?.split('}').next()?;
-        block.split_once("default")?.1.trim_start().strip_prefix('=')
-    };
-    let fallback = || rest.strip_prefix("||").or(rest.strip_prefix("??"));
-    let argument = || (closed?.starts_with(',') && rest.starts_with(['"', '\''])).then_some(rest);
-    let is_sure = opened.is_some() || default().is_some();
-    let start =
-        opened.or_else(default).or_else(fallback).or_else(argument)?.trim_start_matches(' ');
+    let default = if closed.is_some() { default_in_block(rest) } else { None };
+    let is_sure = opened.is_some() || default.is_some();
+    let is_argument =
+        closed.is_some_and(|after| after.starts_with(',')) && rest.starts_with(['"', '\'']);
+    let fallback = rest.strip_prefix("||").or(rest.strip_prefix("??"));
+    let start = if is_argument && !is_sure { rest } else { opened.or(default).or(fallback)? };
+    let start = start.trim_start_matches(' ');
     let (mut range, is_quoted) = value_at(text, offset_of(start, text));
-    if let Some(tag) = text[range.clone()].find("</").filter(|_| !is_quoted) {
+    if !is_quoted && let Some(tag) = text[range.clone()].find("</") {
         range.end = range.start + tag;
     }
     let value = &text[range.clone()];
     let is_secret = match label {
         Label::Password if is_sure => value.len() >= 4,
-        Label::Password => is_quoted && looks_chosen(value),
+        Label::Password => is_quoted && looks_like_password(value),
         Label::Key if is_sure => value.len() >= 8 && is_generated(value),
         Label::Key => is_quoted && is_random(value) && value.contains(char::is_uppercase),
     };
     (is_secret && !is_reference(value)).then_some(range)
 }
 
-/// The lines of YAML's `|` or `>-`, which stands at `start`.
-pub fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
-    let rest = text[start..].strip_prefix(['|', '>'])?.trim_start_matches(['-', '+', '\r']);
-    let mut lines = text::head(rest.strip_prefix('\n')?, LONGEST_BLOCK_UNITS).lines();
-    let first = lines.next().filter(|line| indent(line) > 0 && !is_reference(line.trim()))?;
-    let last = lines.take_while(|line| indent(line) >= indent(first)).last().unwrap_or(first);
-    Some(offset_of(first, text) + indent(first)..offset_of(last, text) + last.len())
+/// Returns what follows `default =` in a block such as Terraform's `{ default = "…" }`.
+fn default_in_block(text: &str) -> Option<&str> {
+    let block = text.strip_prefix('{')?.split('}').next()?;
+    block.split_once("default")?.1.trim_start().strip_prefix('=')
 }
 
-/// Every value of a Kubernetes Secret, given the place of its `kind`.
+/// Returns the lines below YAML's `|` or `>-`, which stands at `start`.
+pub fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = text[start..].strip_prefix(['|', '>'])?.trim_start_matches(['-', '+', '\r']);
+    let mut lines = text::head(rest.strip_prefix('\n')?, MAX_BLOCK_UNITS).lines();
+    let first = lines.next().filter(|line| indent(line) > 0 && !is_reference(line.trim()))?;
+    let last = lines.take_while(|line| indent(line) >= indent(first)).last().unwrap_or(first);
+    Some(offset_of(first, text) + indent(first)..range_of(last, text).end)
+}
+
+/// Returns every value of a Kubernetes Secret, given the offset of its `kind`.
 pub fn in_manifest(text: &str, kind: usize) -> Vec<Range<usize>> {
-    let before = text::tail(&text[..kind], LONGEST_BLOCK_UNITS);
+    let before = text::tail(&text[..kind], MAX_BLOCK_UNITS);
     let start = ["\n---", "apiVersion:"].iter().filter_map(|mark| before.rfind(mark)).max();
     let start = start.map_or(kind, |start| offset_of(before, text) + start);
-    let after = text::head(&text[kind..], LONGEST_BLOCK_UNITS);
+    let after = text::head(&text[kind..], MAX_BLOCK_UNITS);
     let end = ["\n---", "\nkind:", "apiVersion:"].iter().filter_map(|mark| after.find(mark)).min();
     let mut data_depth = None;
-    let values = text[start..kind + end.unwrap_or(after.len())].lines().filter_map(|line| {
-        // In a diff.
+    let mut values = Vec::new();
+    for line in text[start..kind + end.unwrap_or(after.len())].lines() {
+        // In a diff, a line opens with its sign.
         let line = line.strip_prefix(['+', '-']).unwrap_or(line);
         data_depth = data_depth.filter(|depth| indent(line) > *depth);
         if ["data:", "stringData:"].contains(&line.trim()) {
             data_depth = Some(indent(line));
-            return None;
+        } else if data_depth.is_some() {
+            let value = line.split_once(": ").map_or(line, |(_, value)| value).trim();
+            if value.len() >= 4 && !is_reference(value.trim_start_matches(['"', '\''])) {
+                values.push(range_of(value, text));
+            }
         }
-        let value =
-            data_depth.map(|_| line.split_once(": ").map_or(line, |(_, value)| value).trim())?;
-        let is_secret = value.len() >= 4 && !is_reference(value.trim_start_matches(['"', '\'']));
-        is_secret.then(|| offset_of(value, text)..offset_of(value, text) + value.len())
-    });
-    values.collect()
+    }
+    values
 }
 
-/// The cells under a heading such as "password", given the heading's place.
+/// Returns the cells under a heading such as "password", given the heading's offset.
 pub fn in_column(text: &str, heading: usize) -> Vec<Range<usize>> {
-    let lead = text::tail(&text[..heading], REACH_UNITS).rsplit('\n').next().unwrap_or_default();
+    let lead =
+        text::tail(&text[..heading], MAX_DISTANCE_UNITS).rsplit('\n').next().unwrap_or_default();
     let column = lead.matches('|').count();
-    let mut rows = text::head(&text[heading..], LONGEST_BLOCK_UNITS).lines().skip(1);
+    let mut rows = text::head(&text[heading..], MAX_BLOCK_UNITS).lines().skip(1);
     if !rows.next().is_some_and(|rule| rule.contains("--")) {
         return Vec::new();
     }
     let cells =
         rows.map_while(|row| row.split('|').nth(column)).map(|cell| cell.trim_matches([' ', '`']));
-    let secrets = cells.filter(|cell| !cell.contains(' ') && looks_chosen(cell));
-    secrets.map(|cell| offset_of(cell, text)..offset_of(cell, text) + cell.len()).collect()
+    let secrets = cells.filter(|cell| !cell.contains(' ') && looks_like_password(cell));
+    secrets.map(|cell| range_of(cell, text)).collect()
 }
 
 fn indent(line: &str) -> usize {

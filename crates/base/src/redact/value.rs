@@ -1,17 +1,17 @@
-//! Where a value ends, and whether it looks like a secret or like something that stands for one.
+//! Decides where a value ends, and whether it looks like a secret or only stands for one.
 
 use std::ops::Range;
 
 use super::label::is_secret_name;
 use super::run_length;
 
-const LONGEST_VALUE: usize = 8_192;
+const MAX_VALUE_BYTES: usize = 8_192;
 const WIDE_QUOTES: [(char, char); 5] =
     [('“', '”'), ('‘', '’'), ('「', '」'), ('『', '』'), ('【', '】')];
 const WIDE_QUOTED_UNITS: usize = 200;
 /// Beside a digit, one of these tells a chosen password from a word.
 const SYMBOLS: &[u8] = b"!@#$%^&*+~";
-/// Without their digits. They are often named beside a password or a key.
+/// These are often named beside a password or a key. They are listed without their digits.
 #[rustfmt::skip]
 const TECHNICAL_NAMES: &[&str] = &[
     "sha", "md", "base", "utf", "aes", "aesgcm", "aescbc", "rsa", "ed", "x", "argon", "argonid", "pbkdf",
@@ -21,22 +21,22 @@ const TECHNICAL_NAMES: &[&str] = &[
 
 /// Code reads a secret from an object with such a name.
 #[rustfmt::skip]
-const USUAL_NAMES: &[&str] = &[
+const OBJECT_NAMES: &[&str] = &[
     "api", "app", "args", "auth", "body", "cfg", "conf", "config", "context", "credentials", "creds", "ctx",
     "data", "db", "env", "event", "form", "import", "input", "local", "module", "options", "opts", "os",
     "params", "process", "props", "req", "request", "res", "response", "result", "secrets", "self",
     "settings", "state", "this", "user", "values", "var",
 ];
 
-/// The value that starts at `start`, without its quotes, and whether it had any.
+/// Returns the value that starts at `start` without its quotes, and whether it had any.
 pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
     if let Some(inside) = quoted_at(text, start) {
         return (inside, true);
     }
     let bytes = bytes_from(text, start);
     let starts_parameter = |index: usize| {
-        let name = bytes[index..].iter().take(40).take_while(|byte| is_in_value(**byte));
-        bytes[index] == b'&' && name.clone().any(|byte| *byte == b'=')
+        let mut name = bytes[index..].iter().take(40).take_while(|byte| is_in_value(**byte));
+        bytes[index] == b'&' && name.any(|byte| *byte == b'=')
     };
     let length = (0..bytes.len())
         .find(|&index| !is_in_value(bytes[index]) || starts_parameter(index))
@@ -59,9 +59,8 @@ fn quoted_at(text: &str, start: usize) -> Option<Range<usize>> {
         let (open, close) =
             WIDE_QUOTES.into_iter().find(|(open, _)| text[start..].starts_with(*open))?;
         let start = start + open.len_utf8();
-        return Some(
-            start..start + crate::text::head(&text[start..], WIDE_QUOTED_UNITS).find(close)?,
-        );
+        let len = crate::text::head(&text[start..], WIDE_QUOTED_UNITS).find(close)?;
+        return Some(start..start + len);
     }
     let inside = &bytes[escape + 1..];
     let mut length = 0;
@@ -79,16 +78,21 @@ fn quoted_at(text: &str, start: usize) -> Option<Range<usize>> {
 }
 
 fn bytes_from(text: &str, start: usize) -> &[u8] {
-    &text.as_bytes()[start..text.len().min(start + LONGEST_VALUE)]
+    &text.as_bytes()[start..text.len().min(start + MAX_VALUE_BYTES)]
 }
 
 pub fn is_in_value(byte: u8) -> bool {
     byte.is_ascii_graphic() && !b"\"'`,;\\".contains(&byte)
 }
 
-/// The place of `part`, which is a slice of `text`.
+/// Returns where `part` starts in `text`, of which it must be a slice.
 pub fn offset_of(part: &str, text: &str) -> usize {
     part.as_ptr() as usize - text.as_ptr() as usize
+}
+
+pub fn range_of(part: &str, text: &str) -> Range<usize> {
+    let start = offset_of(part, text);
+    start..start + part.len()
 }
 
 pub fn is_generated(value: &str) -> bool {
@@ -100,8 +104,9 @@ pub fn is_long_run(value: &str) -> bool {
     value.split(['_', '-', '.', '/']).any(|part| part.len() >= 20)
 }
 
-/// For a word that only stands near a label. Its own form must then rule out all else.
-pub fn looks_chosen(value: &str) -> bool {
+/// Returns whether `value` looks like a password that a person chose. This judges a word that only
+/// stands near a label, so its own form must rule out all else.
+pub fn looks_like_password(value: &str) -> bool {
     let inner = value.trim_matches(['*', '!', '?', ':', '#', '@', '&', '~', '+']);
     let has = |test: fn(&u8) -> bool| inner.as_bytes().iter().any(test);
     let is_mixed = has(u8::is_ascii_digit) || has(|byte| SYMBOLS.contains(byte));
@@ -123,17 +128,17 @@ pub fn is_code(value: &str) -> bool {
     is_indexed || value.contains("::") || is_member_path(value)
 }
 
-/// A path, a web or mail address, or a setting with its value.
+/// Returns whether `value` is a path, a web or mail address, or a setting with its value.
 pub fn is_address(value: &str) -> bool {
     let is_mail = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
     let is_base64 = value.len() >= 24
         && value.contains(char::is_uppercase)
         && !value.contains(['.', '_', '-'])
         && !value.starts_with('/');
-    let has_ending = value.rsplit_once('.').is_some_and(|(_, ending)| {
-        let ending = ending.split(':').next().unwrap_or_default();
-        let is_short = ending.len() <= 3 && ending.starts_with(char::is_lowercase);
-        is_short || ending.len() == 4 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+    let has_ending = value.rsplit_once('.').is_some_and(|(_, suffix)| {
+        let suffix = suffix.split(':').next().unwrap_or_default();
+        let is_short = suffix.len() <= 3 && suffix.starts_with(char::is_lowercase);
+        is_short || suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_lowercase())
     });
     is_mail
         || has_ending
@@ -141,9 +146,10 @@ pub fn is_address(value: &str) -> bool {
         || value.trim_end_matches('=').contains(['=', ':'])
 }
 
-/// `SHA-256` and `Uint8Array`, an amount such as `30min`, and a ticket such as `ENG-142`.
+/// Returns whether `value` is a name such as `SHA-256` or `Uint8Array`, an amount such as `30min`,
+/// or a ticket such as `ENG-142`.
 pub fn is_technical(value: &str) -> bool {
-    // As in `base64-encoded`.
+    // A name may have a suffix, as in `base64-encoded`.
     let name = value.strip_suffix("-encoded").or(value.strip_suffix("-hashed")).unwrap_or(value);
     let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
     let unit =
@@ -157,7 +163,8 @@ pub fn is_technical(value: &str) -> bool {
     TECHNICAL_NAMES.contains(&&*letters.to_ascii_lowercase()) || is_amount || is_ticket
 }
 
-/// `config.db.password2`, as opposed to `Blue.falcon7`, or a dotted key, whose parts are long.
+/// `config.db.password2` is such a path. `Blue.falcon7` is not, nor is a key with long dotted
+/// parts.
 fn is_member_path(value: &str) -> bool {
     let is_name = |part: &str| {
         part.len() < 24
@@ -168,11 +175,12 @@ fn is_member_path(value: &str) -> bool {
     let has_digit = value.contains(|character: char| character.is_ascii_digit());
     let is_worded_as_code = value.contains('_') || is_secret_name(members);
     value.split('.').all(is_name)
-        && (USUAL_NAMES.iter().any(|name| first.eq_ignore_ascii_case(name))
+        && (OBJECT_NAMES.iter().any(|name| first.eq_ignore_ascii_case(name))
             || is_worded_as_code && !has_digit)
 }
 
-/// Whether what follows a `$` names a variable, and is not the rest of a password such as `$unshine7`.
+/// Returns whether what follows a `$` names a variable, and is not the rest of a password such as
+/// `$unshine7`.
 fn is_variable_name(name: &str) -> bool {
     let is_digit = |character: char| character.is_ascii_digit();
     if name.starts_with(is_digit) || name.contains(['$', '!', '#']) {
@@ -180,7 +188,7 @@ fn is_variable_name(name: &str) -> bool {
     }
     let is_usual = || {
         let mut openings =
-            USUAL_NAMES.iter().chain(&["pass", "pw", "secret", "token", "new", "old"]);
+            OBJECT_NAMES.iter().chain(&["pass", "pw", "secret", "token", "new", "old"]);
         openings.any(|opening| super::starts_ignoring_case(name.as_bytes(), opening))
     };
     let digits = name.matches(is_digit).count();
@@ -189,15 +197,13 @@ fn is_variable_name(name: &str) -> bool {
         || digits <= 1 && (!name.contains(char::is_lowercase) || is_usual())
 }
 
-/// A variable, path, flag or placeholder that stands for a secret.
+/// Returns whether `value` is a variable, path, flag or placeholder that stands for a secret.
 pub fn is_reference(value: &str) -> bool {
-    let is_variable = value.strip_prefix('$').is_some_and(is_variable_name);
-    is_variable
-        || ["{", "<", "[", "%", "**", "--", "=", "./", "~/", "/home/", "/Users/", "/etc/", "http"]
-            .iter()
-            .any(|start| value.starts_with(start))
+    let prefixes =
+        ["{", "<", "[", "%", "**", "--", "=", "./", "~/", "/home/", "/Users/", "/etc/", "http"];
+    let words = ["true", "false", "null", "none", "password"];
+    value.strip_prefix('$').is_some_and(is_variable_name)
+        || prefixes.iter().any(|prefix| value.starts_with(prefix))
         || value.contains(super::MARK.trim_end_matches(']'))
-        || ["true", "false", "null", "none", "password"]
-            .iter()
-            .any(|word| value.eq_ignore_ascii_case(word))
+        || words.iter().any(|word| value.eq_ignore_ascii_case(word))
 }

@@ -1,15 +1,15 @@
-//! Secrets in a sentence, where other words stand between the label and the value, or the value
-//! comes first: "the password for staging is X", "用 X 作为管理员密码".
+//! Finds secrets in a sentence, where other words stand between the label and the value, or the
+//! value comes first: "the password for staging is X", "用 X 作为管理员密码".
 
 use std::ops::Range;
 
 use super::label::Label;
-use super::value::{is_in_value, is_reference, looks_chosen, offset_of, value_at};
+use super::value::{is_in_value, is_reference, looks_like_password, offset_of, value_at};
 use super::{MARK, run_length};
 use crate::text;
 
-/// How far from its label a value is looked for.
-const REACH_BYTES: usize = 80;
+/// A value is looked for at most this far from its label.
+const MAX_DISTANCE_BYTES: usize = 80;
 /// One of these stands just before the value.
 #[rustfmt::skip]
 const LINKS: &[&str] = &[
@@ -20,18 +20,18 @@ const LINKS: &[&str] = &[
 const BACKWARD_LINKS: &[&str] = &[" as ", " is ", " for the ", "作为", "作為", "当作", "是", "做"];
 const SENTENCE_ENDS: &[&str] = &[". ", "; ", "? ", "。", "；", "？", "！"];
 
-/// The value that follows the label which ends at `label_end`.
+/// Returns the value that follows the label which ends at `label_end`.
 pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>> {
     let mut position = label_end;
-    while position < text.len().min(label_end + REACH_BYTES) {
-        let (between, rest) =
-            (text[label_end..position].trim_end_matches([' ', '*']), &text[position..]);
+    while position < text.len().min(label_end + MAX_DISTANCE_BYTES) {
+        let between = text[label_end..position].trim_end_matches([' ', '*']);
+        let rest = &text[position..];
         if rest.starts_with(MARK) || SENTENCE_ENDS.iter().any(|end| rest.starts_with(end)) {
             return None;
         }
         if rest.starts_with(['\n', '\r']) {
             let leads_on = between.is_empty() || between.ends_with([':', '：']);
-            return leads_on.then(|| alone_on_line(text, position, label))?;
+            return if leads_on { alone_on_line(text, position, label) } else { None };
         }
         if let Some(suffix) = ["'s ", "** ", "("].iter().find(|suffix| rest.starts_with(**suffix)) {
             position += suffix.len();
@@ -41,30 +41,30 @@ pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>>
         let is_linked = between.is_empty() || LINKS.iter().any(|link| between.ends_with(link));
         // "Pass `a * 2`" is no password, so a phrase needs a word that leads to it.
         let may_be_phrase = is_quoted && !between.is_empty();
-        if is_linked && let Some(secret) = secret_in(text, &value, may_be_phrase, label) {
-            return Some(secret);
+        if is_linked && is_secret_or_phrase(&text[value.clone()], may_be_phrase, label) {
+            return Some(value);
         }
         position = value.end.max(position + rest.chars().next()?.len_utf8());
     }
     None
 }
 
-/// The value that comes before the label which starts at `label_start`.
+/// Returns the value that comes before the label which starts at `label_start`.
 pub fn before(text: &str, label_start: usize, label: Label) -> Option<Range<usize>> {
-    let near = text::tail(&text[..label_start], REACH_BYTES / 2);
+    let near = text::tail(&text[..label_start], MAX_DISTANCE_BYTES / 2);
     let near = near.rsplit(['\n', ',', '，', '。']).next()?;
     let link = BACKWARD_LINKS.iter().filter_map(|link| near.rfind(link)).max()?;
     let ahead =
         text[..offset_of(near, text) + link].trim_end_matches([' ', '"', '\'', '`', '”', '」']);
     let length =
-        ahead.bytes().rev().take(REACH_BYTES).take_while(|byte| is_in_value(*byte)).count();
+        ahead.bytes().rev().take(MAX_DISTANCE_BYTES).take_while(|byte| is_in_value(*byte)).count();
     let value = ahead.len() - length..ahead.len();
     is_secret(&text[value.clone()], label).then_some(value)
 }
 
-/// The password of "creds: deploy / X" and "sign in as admin:X".
+/// Returns the password of "creds: deploy / X" and "sign in as admin:X".
 pub fn in_pair(text: &str, label_end: usize) -> Option<Range<usize>> {
-    let line = text::head(&text[label_end..], REACH_BYTES).lines().next()?;
+    let line = text::head(&text[label_end..], MAX_DISTANCE_BYTES).lines().next()?;
     let line = line.split_once(": ").map_or(line, |(_, pair)| pair);
     let line = line.trim_start_matches([':', '：', '是', '为', ' ']);
     let line = ["are ", "as ", "with ", "is "]
@@ -75,36 +75,34 @@ pub fn in_pair(text: &str, label_end: usize) -> Option<Range<usize>> {
         run_length(line.as_bytes(), |byte| byte.is_ascii_alphanumeric() || b"_.@-".contains(&byte));
     let rest = line[user..].trim_start().strip_prefix(['/', ':'])?.trim_start();
     let value = value_at(text, offset_of(rest, text)).0;
-    (user > 0 && looks_chosen(&text[value.clone()])).then_some(value)
+    (user > 0 && looks_like_password(&text[value.clone()])).then_some(value)
 }
 
-fn secret_in(
-    text: &str,
-    value: &Range<usize>,
-    is_quoted: bool,
-    label: Label,
-) -> Option<Range<usize>> {
-    let words = &text[value.clone()];
-    // "The password is “required”" quotes a message, so a quoted word must look the part too.
+fn is_secret_or_phrase(words: &str, is_quoted: bool, label: Label) -> bool {
+    // "The password is “required”" quotes a message, so quoted words must look secret too.
     let is_phrase = is_quoted
         && label == Label::Password
         && words.contains(' ')
         && words.is_ascii()
         && words.contains(|character: char| character.is_ascii_digit())
         && !is_reference(words);
-    (is_phrase && words.len() <= REACH_BYTES / 2 || is_secret(words, label)).then(|| value.clone())
+    is_phrase && words.len() <= MAX_DISTANCE_BYTES / 2 || is_secret(words, label)
 }
 
 fn alone_on_line(text: &str, line_break: usize, label: Label) -> Option<Range<usize>> {
-    let line =
-        text::head(&text[line_break..], 2 * REACH_BYTES).trim_start().lines().next()?.trim_end();
+    let line = text::head(&text[line_break..], 2 * MAX_DISTANCE_BYTES)
+        .trim_start()
+        .lines()
+        .next()?
+        .trim_end();
     let (value, is_quoted) = value_at(text, offset_of(line, text));
-    (value.len() + 2 >= line.len()).then(|| secret_in(text, &value, is_quoted, label))?
+    let fills_line = value.len() + 2 >= line.len();
+    (fills_line && is_secret_or_phrase(&text[value.clone()], is_quoted, label)).then_some(value)
 }
 
 fn is_secret(value: &str, label: Label) -> bool {
     let is_word = value.bytes().all(|byte| byte.is_ascii_graphic());
-    is_word && looks_chosen(value) && (label == Label::Password || is_random(value))
+    is_word && looks_like_password(value) && (label == Label::Password || is_random(value))
 }
 
 /// Letters and digits take turns in a generated key, as they do in no name.

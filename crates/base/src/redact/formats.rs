@@ -1,91 +1,97 @@
-//! Secrets that only their place gives away: in SQL, a header, an XML element or an address.
+//! Finds the secrets that have a fixed position in a format: SQL, a header, an XML element or an
+//! address.
 
 use std::ops::Range;
 
-use super::value::{is_generated, is_reference, looks_chosen, offset_of, value_at};
+use super::value::{
+    is_generated, is_reference, looks_like_password, offset_of, range_of, value_at,
+};
 use super::{is_word_byte, run_length};
 
-const LONGEST_FIELD_UNITS: usize = 40;
-const LONGEST_HEADER_UNITS: usize = 4_096;
+const MAX_FIELD_UNITS: usize = 40;
+const MAX_HEADER_UNITS: usize = 4_096;
 
-/// The password in `scheme://user:password@host`, given the place of the first colon.
+/// Returns the password in `scheme://user:password@host`, given the offset of the first colon.
 pub fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
     let rest = text[colon..].strip_prefix("://")?;
     let authority = &rest[..run_length(rest.as_bytes(), |byte| {
         byte.is_ascii_graphic() && !b"/\"'`<>".contains(&byte)
     })];
-    let (user, password) = authority[..authority.rfind('@')?].split_once(':')?;
-    let start = colon + 3 + user.len() + 1;
-    (!password.is_empty() && !is_reference(password)).then(|| start..start + password.len())
+    let (_, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    (!password.is_empty() && !is_reference(password)).then(|| range_of(password, text))
 }
 
-/// The password in Oracle's `jdbc:oracle:thin:user/password@host`, given the colon before the user.
+/// Returns the password in `jdbc:oracle:thin:user/password@host`, given the colon before the user.
 pub fn oracle_password(text: &str, colon: usize) -> Option<Range<usize>> {
-    text[..colon].ends_with(":thin").then_some(())?;
+    if !text[..colon].ends_with(":thin") {
+        return None;
+    }
     let login = value_at(text, colon + 1).0;
     let (_, password) = text[login].split_once('@')?.0.split_once('/')?;
-    let start = offset_of(password, text);
-    (!password.is_empty() && !is_reference(password)).then(|| start..start + password.len())
+    (!password.is_empty() && !is_reference(password)).then(|| range_of(password, text))
 }
 
-/// The last field of `host:port:database:user:password`, given the colon before the port.
+/// Returns the last field of `host:port:database:user:password`, given the colon before the port.
 pub fn pgpass_password(text: &str, colon: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[colon + 1..];
     let port = run_length(rest, |byte| byte.is_ascii_digit());
-    (port >= 4 && rest.get(port) == Some(&b':')).then_some(())?;
-    let line = crate::text::head(&text[colon..], LONGEST_HEADER_UNITS).lines().next()?;
+    if port < 4 || rest.get(port) != Some(&b':') {
+        return None;
+    }
+    let line = crate::text::head(&text[colon..], MAX_HEADER_UNITS).lines().next()?;
     let [_, _, database, user, password] = line.splitn(5, ':').collect::<Vec<_>>()[..] else {
         return None;
     };
     let is_name = |name: &str| {
         name == "*" || (name.starts_with(char::is_alphabetic) && name.bytes().all(is_word_byte))
     };
-    let start = offset_of(password, text);
-    (is_name(database) && is_name(user) && !password.contains(' ') && looks_chosen(password))
-        .then(|| start..start + password.len())
+    (is_name(database) && is_name(user) && !password.contains(' ') && looks_like_password(password))
+        .then(|| range_of(password, text))
 }
 
 /// In a connection string a value may hold spaces, and runs to the next semicolon.
 pub fn end_of_connection_field(text: &str, value: Range<usize>) -> usize {
-    let rest = crate::text::head(&text[value.end..], LONGEST_FIELD_UNITS);
+    let rest = crate::text::head(&text[value.end..], MAX_FIELD_UNITS);
     let more = rest.split_once(';').map(|(more, _)| more);
     value.end + more.filter(|more| !more.contains(['\n', '"', '\'', '='])).map_or(0, str::len)
 }
 
-/// A Telegram bot's token, given its colon: `123456789:AA…`.
+/// Returns a Telegram bot's token, such as `123456789:AA…`, given its colon.
 pub fn bot_token(text: &str, colon: usize) -> Option<Range<usize>> {
     let length = run_length(text[colon..].strip_prefix(":AA")?.as_bytes(), is_word_byte);
     let digits = text[..colon].bytes().rev().take_while(u8::is_ascii_digit).count();
     (length >= 30 && digits >= 8).then(|| colon + 1..colon + 3 + length)
 }
 
-/// All the cookies of a header, given its colon.
+/// Returns all the cookies of a header, given its colon.
 pub fn cookies(text: &str, colon: usize) -> Option<Range<usize>> {
     let name = text.as_bytes()[..colon].last_chunk::<6>()?;
-    let rest = text[colon..].strip_prefix(": ").filter(|_| name.eq_ignore_ascii_case(b"cookie"))?;
+    if !name.eq_ignore_ascii_case(b"cookie") {
+        return None;
+    }
+    let rest = text[colon..].strip_prefix(": ")?;
     let first_name = run_length(rest.as_bytes(), |byte| is_word_byte(byte) || byte == b'.');
-    let rest = crate::text::head(
-        Some(rest).filter(|_| rest[first_name..].starts_with('='))?,
-        LONGEST_HEADER_UNITS,
-    );
+    if !rest[first_name..].starts_with('=') {
+        return None;
+    }
+    let rest = crate::text::head(rest, MAX_HEADER_UNITS);
     let value = &rest[..run_length(rest.as_bytes(), |byte| !b"\n\r\"'\\`".contains(&byte))];
     let is_secret = |cookie: &str| {
         cookie.split_once('=').is_some_and(|(_, value)| {
             value.len() >= 12 && is_generated(value) && !is_reference(value)
         })
     };
-    value.split(';').any(is_secret).then(|| colon + 2..colon + 2 + value.len())
+    value.split(';').any(is_secret).then(|| range_of(value, text))
 }
 
-/// A long key that stands as the user of an address, given the colon of `://`.
+/// Returns a long key that stands as the user of an address, given the colon of `://`.
 pub fn url_key(text: &str, colon: usize) -> Option<Range<usize>> {
     let rest = text[colon..].strip_prefix("://")?;
-    let length = run_length(rest.as_bytes(), is_word_byte);
-    (length >= 24 && rest[length..].starts_with('@') && is_generated(&rest[..length]))
-        .then(|| colon + 3..colon + 3 + length)
+    let (key, rest) = rest.split_at(run_length(rest.as_bytes(), is_word_byte));
+    (key.len() >= 24 && rest.starts_with('@') && is_generated(key)).then(|| range_of(key, text))
 }
 
-/// The content of `<password>…</password>` and its like, given the end of the opening tag's name.
+/// Returns the content of `<password>…</password>` and its like, given the end of the tag's name.
 pub fn element(text: &str, name_end: usize) -> Option<Range<usize>> {
     let rest = text[name_end..].strip_prefix('>')?;
     let length = run_length(rest.as_bytes(), |byte| byte != b'<' && !byte.is_ascii_whitespace());
@@ -93,15 +99,12 @@ pub fn element(text: &str, name_end: usize) -> Option<Range<usize>> {
         .then(|| name_end + 1..name_end + 1 + length)
 }
 
-/// The quoted value in SQL's `IDENTIFIED BY '…'` and `PASSWORD '…'`, given the end of the first word.
+/// Returns the quoted value in SQL's `IDENTIFIED BY '…'` and `PASSWORD '…'`, given the end of the
+/// first word.
 pub fn in_sql(text: &str, word_end: usize) -> Option<Range<usize>> {
     let rest = &text[word_end..];
-    let rest = rest
-        .strip_prefix(" BY")
-        .or(rest.strip_prefix(" by"))
-        .unwrap_or(rest)
-        .strip_prefix(' ')
-        .filter(|rest| rest.starts_with('\''))?;
-    let (value, is_quoted) = value_at(text, text.len() - rest.len());
+    let rest = rest.strip_prefix(" BY").or(rest.strip_prefix(" by")).unwrap_or(rest);
+    let quoted = rest.strip_prefix(' ').filter(|rest| rest.starts_with('\''))?;
+    let (value, is_quoted) = value_at(text, offset_of(quoted, text));
     (is_quoted && value.len() >= 4 && !is_reference(&text[value.clone()])).then_some(value)
 }

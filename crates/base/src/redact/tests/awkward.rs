@@ -1,15 +1,16 @@
-//! Secrets as people and tools really write them, and text that only looks like them.
+//! These tests cover secrets as people and tools really write them, and text that only looks like
+//! one.
 
 use proptest::prelude::*;
 
-use super::doubt::doubtful_values;
-use super::redact;
+use crate::redact::doubt::doubtful_values;
+use crate::redact::redact;
 
 fn cases(table: &str) -> impl Iterator<Item = String> {
     table.lines().skip(1).map(|line| serde_json::from_str(line).unwrap())
 }
 
-/// Each text, with its secret.
+/// Returns each text of `table` with the secret that it holds.
 fn secrets(table: &str) -> impl Iterator<Item = (String, String)> {
     cases(table).map(|case| {
         let secret = case.split(['«', '»']).nth(1).unwrap().to_owned();
@@ -17,14 +18,14 @@ fn secrets(table: &str) -> impl Iterator<Item = (String, String)> {
     })
 }
 
-/// Either end of a secret is too much.
+/// Showing either end of a secret counts as showing it.
 fn shows(text: &str, secret: &str) -> bool {
     text.contains(&secret[..6]) || text.contains(&secret[secret.len() - 6..])
 }
 
 #[test]
 fn no_awkward_secret_is_left_and_a_second_pass_changes_nothing() {
-    let results = secrets(include_str!("cases/awkward-secrets.txt"))
+    let results = secrets(include_str!("../cases/awkward-secrets.txt"))
         .map(|(text, secret)| (redact(&text).into_owned(), secret));
     let faulty = results.filter(|(clean, secret)| {
         shows(clean, secret) || redact(clean) != **clean || !doubtful_values(clean).is_empty()
@@ -34,7 +35,8 @@ fn no_awkward_secret_is_left_and_a_second_pass_changes_nothing() {
 
 #[test]
 fn lookalikes_are_kept() {
-    let changed = cases(include_str!("cases/lookalikes.txt")).filter(|text| redact(text) != **text);
+    let changed =
+        cases(include_str!("../cases/lookalikes.txt")).filter(|text| redact(text) != **text);
     assert_eq!(changed.map(|text| redact(&text).into_owned()).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -47,7 +49,7 @@ fn what_is_sent_needs_no_word_that_leads_to_the_value() {
     ] {
         assert_eq!((redact(text).as_ref(), doubtful_values(text)), (text, vec![(1, value)]));
     }
-    for (text, secret) in secrets(include_str!("cases/unlabelled-secrets.txt")) {
+    for (text, secret) in secrets(include_str!("../cases/unlabelled-secrets.txt")) {
         assert_eq!(doubtful_values(&text), [(1, secret.as_str())]);
     }
     let plain = "Fixed the login in 4e7a19c0d3b6 on fix-login-2, with SHA-256 and OAuth2 (ENG-142)";

@@ -1,8 +1,9 @@
-//! One made-up secret of each kind, where people and programs really put it.
+//! These tests put one made-up secret of each kind where people and programs really put it.
 
-use super::{ends, redact};
+use crate::redact::{ends, redact};
 
-/// `@` and a number stand for so many mixed letters and digits, and `#` and a number for hexadecimal ones.
+/// `@` and a number stand for so many mixed letters and digits, and `#` and a number for
+/// hexadecimal ones.
 const KINDS: [(&str, &str); 56] = [
     ("Anthropic", "my key is sk-ant-api03-@80 ok"),
     ("OpenAI", "OpenAI(api_key='sk-proj-@60')"),
