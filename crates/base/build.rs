@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let pairs = RawDictionary::TSCharacters.iter();
     let pairs =
         pairs.filter_map(|(traditional, simplified)| first(traditional).zip(first(simplified)));
-    // A text keeps its length when it is folded, so that a place in it stays the same.
+    // A text keeps its length when it is folded, so that an offset in it stays valid.
     let table: BTreeMap<char, char> =
         pairs.filter(|(one, other)| one != other && one.len_utf8() == other.len_utf8()).collect();
     let table = format!("&{:?}", Vec::from_iter(table));

@@ -1,4 +1,4 @@
-//! Which files a command may read for a model.
+//! Decides which files a command may read for a model.
 //!
 //! The agent runs some of our commands without asking, and checks its rules on reading only against
 //! its own tools. So those commands read no file but our own kinds, and none that the user denied.
@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use glob::{MatchOptions, Pattern};
+use glob::MatchOptions;
 
 use crate::Environment;
 
@@ -21,18 +21,18 @@ const MATCHING: MatchOptions = MatchOptions {
     require_literal_leading_dot: false,
 };
 
-/// Whether a rule of the user's names the file, what it links to, or a folder that holds either.
+/// Returns whether a rule of the user's names the file, what it links to, or a folder that holds
+/// either.
 pub fn is_denied(env: &Environment, file: &Path) -> bool {
     let is_named = |path: &Path| {
-        let names =
-            |rule: &Pattern| path.ancestors().any(|it| rule.matches_path_with(it, MATCHING));
-        env.denied_reads().iter().any(names)
+        let mut rules = env.denied_reads().iter();
+        rules.any(|rule| path.ancestors().any(|path| rule.matches_path_with(path, MATCHING)))
     };
     !env.denied_reads().is_empty()
         && (is_named(file) || dunce::canonicalize(file).is_ok_and(|real| is_named(&real)))
 }
 
-/// For a file that is about to be read and shown. Anything may be read for the user.
+/// A command calls this before it reads and shows a file. Anything may be read for the user.
 pub fn ensure_readable(env: &Environment, file: &Path) -> Result<()> {
     if !env.is_for_model() {
         return Ok(());

@@ -1,4 +1,5 @@
-//! What a process knows about its surroundings, gathered once in `main` and passed down.
+//! `Environment` is what a process knows about its surroundings. It is gathered once in `main` and
+//! passed down.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,20 +7,21 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 
-/// Seconds since the Unix epoch.
+/// A timestamp counts seconds since the Unix epoch.
 pub type Timestamp = i64;
 
-/// The folder in a project that holds handoff documents, and the layers of those who keep them
-/// there. It is the same for every agent.
+/// This folder in a project holds handoff documents, and the layers of those who keep them there.
+/// It is the same for every agent.
 pub const LAYERS_FOLDER: &str = ".claude";
 
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub home: PathBuf,
-    /// Claude Code's configuration folder.
+    /// This is Claude Code's configuration folder.
     pub config_dir: PathBuf,
     pub now: Timestamp,
-    /// In a server, the file of its client's active task, since most clients name no session.
+    /// A server keeps the file of its client's active task here, since most clients name no
+    /// session.
     pub client_task: Option<Arc<Mutex<Option<PathBuf>>>>,
     variables: HashMap<String, String>,
     session: Option<String>,
@@ -81,32 +83,32 @@ impl Environment {
         self
     }
 
-    /// The session that this process acts for. A command that the agent runs has no
-    /// input to learn it from, and goes by the variable that the agent sets.
+    /// Returns the session that this process acts for. A command that the agent runs has no input
+    /// to learn it from, and goes by the variable that the agent sets.
     pub fn session_id(&self) -> Option<&str> {
         // Claude Code often runs Codex, which then has both. The reverse is rare.
         let of_agent = || self.codex_session().or_else(|| self.var("CLAUDE_CODE_SESSION_ID"));
         self.session.as_deref().or_else(of_agent)
     }
 
-    /// Whether an agent started this process, as it does for a command of its model's.
+    /// Returns whether an agent started this process, as it does for a command of its model's.
     pub fn is_in_agent(&self) -> bool {
         self.session_id().is_some() || self.flag("GEMINI_CLI") || self.flag("OPENCODE")
     }
 
-    /// The same for a request that a model makes, in a shell or through MCP.
+    /// Marks the request as one that a model makes, in a shell or through MCP.
     pub fn for_model(self) -> Self {
         Self { is_for_model: true, ..self }
     }
 
-    /// Whether a model asks, and not the user. The commands that it may run without approval then
-    /// have none of the user's authority.
+    /// Returns whether a model asks, and not the user. The commands that it may run without
+    /// approval then have none of the user's authority.
     pub fn is_for_model(&self) -> bool {
         self.is_for_model
     }
 
-    /// The same where the user's settings keep the model from reading some files. `find` runs only
-    /// when a file is about to be shown, since most hooks show none.
+    /// Sets how to find the files that the user's settings keep the model from reading. `find` runs
+    /// only when a file is about to be shown, since most hooks show none.
     pub fn denying(self, project: PathBuf, find: FindDenials) -> Self {
         Self { denials: Some((project, find)), denied_reads: OnceLock::new(), ..self }
     }
@@ -120,31 +122,31 @@ impl Environment {
         self.var("CODEX_SESSION_ID").or_else(|| self.var("CODEX_THREAD_ID"))
     }
 
-    /// The same for work on behalf of an agent other than Claude Code. If that agent was
-    /// started from Claude Code, the variables of that session are not its own.
+    /// Marks the work as done for an agent other than Claude Code. If that agent was started from
+    /// Claude Code, the variables of that session are not its own, so they are dropped.
     pub fn for_other_agent(mut self) -> Self {
         self.variables.retain(|name, _| !name.starts_with("CLAUDE"));
         Self { is_for_other_agent: true, ..self }
     }
 
-    /// Whether the model has Claude Code's own memory and rules in its context.
+    /// Returns whether the model has Claude Code's own memory and rules in its context.
     pub fn has_claude_files(&self) -> bool {
         !self.is_for_other_agent
     }
 
-    /// Whether a variable is switched on, in the spellings that Claude Code accepts.
+    /// Returns whether a variable is switched on, in the spellings that Claude Code accepts.
     pub fn flag(&self, name: &str) -> bool {
         self.var(name).is_some_and(|value| {
             ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
         })
     }
 
-    /// Whether this is a command in the agent's sandbox, which hides every other process.
+    /// Returns whether this is a command in the agent's sandbox, which hides every other process.
     pub fn is_sandboxed(&self) -> bool {
         self.flag("SANDBOX_RUNTIME") || self.flag("CODEX_SANDBOX_NETWORK_DISABLED")
     }
 
-    /// The setting that lists where a command in the agent's sandbox may write.
+    /// Names the setting that lists where a command in the agent's sandbox may write.
     pub fn sandbox_setting(&self) -> &'static str {
         match self.codex_session() {
             Some(_) => "sandbox_workspace_write.writable_roots",
@@ -152,23 +154,24 @@ impl Environment {
         }
     }
 
-    /// Those of our folders in the home that this process may not write to.
+    /// Returns those of our folders in the home that this process may not write to.
     pub fn read_only_folders(&self) -> Vec<PathBuf> {
         let folders = [self.data_dir(), self.memory_dir()];
         folders.into_iter().filter(|folder| crate::store::is_read_only(folder)).collect()
     }
 
-    /// Where our settings and session state live.
+    /// Our settings and session state live in this folder.
     pub fn data_dir(&self) -> PathBuf {
         self.config_dir.join("auto-handoff")
     }
 
-    /// Where long-term memory lives. The folder is ours, and is the same for every agent.
+    /// Long-term memory lives in this folder. It is ours, and is the same for every agent.
     pub fn memory_dir(&self) -> PathBuf {
         self.home.join(".claude-memories")
     }
 
-    /// Whether `moment` lies less than `seconds` back. After the clock has jumped back, nothing is recent.
+    /// Returns whether `moment` lies less than `seconds` back. After the clock has jumped back,
+    /// nothing is recent.
     pub fn is_recent(&self, moment: Timestamp, seconds: i64) -> bool {
         (0..seconds).contains(&self.now.saturating_sub(moment))
     }

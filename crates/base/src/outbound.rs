@@ -1,4 +1,5 @@
-//! The last look at a text before it leaves the machine, and the values that the user has let pass.
+//! Checks a text for secrets before it leaves the machine. `Allowed` holds the values that the user
+//! has let pass.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use crate::{Environment, store, text};
 
 const SHOWN_UNITS: usize = 120;
 
-/// Hashes, so that the file gives nothing away if the user was wrong.
+/// The values are kept as hashes, so that the file gives nothing away if the user was wrong.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Allowed(BTreeSet<u64>);
 
@@ -33,15 +34,12 @@ impl Allowed {
         versioned::save(&path(env), &allowed)
     }
 
-    /// The first value that keeps `text` from being sent, with the number of its line.
-    pub fn first_doubt<'t>(&self, text: &'t str) -> Option<(usize, &'t str)> {
-        let mut values = doubtful_values(text).into_iter();
-        values.find(|(_, value)| !self.0.contains(&text::fingerprint(value)))
-    }
-
-    /// `name` is what the user knows the text by.
+    /// Fails if `text` has a doubtful value that is not allowed. `name` is what the user knows the
+    /// text by.
     pub fn ensure_fit(&self, name: &str, text: &str) -> Result<()> {
-        let Some((line, value)) = self.first_doubt(text) else { return Ok(()) };
+        let is_allowed = |value: &str| self.0.contains(&text::fingerprint(value));
+        let doubt = doubtful_values(text).into_iter().find(|(_, value)| !is_allowed(value));
+        let Some((line, value)) = doubt else { return Ok(()) };
         // What is surely a secret is not printed, since a model may be reading.
         if !redact(text).contains(value) {
             bail!(

@@ -1,4 +1,4 @@
-//! Running other programs, without waiting for any of them for ever.
+//! Runs other programs, and never waits for one for ever.
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -15,8 +15,8 @@ use wait_timeout::ChildExt;
 
 use crate::Environment;
 
-const LONGEST_OUTPUT: u64 = 16 << 20;
-/// How long a group has to clean up, once it has been asked to end.
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+/// A group has this long to clean up, once it has been asked to end.
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
 /// On Windows a child inherits every pipe of its parent, unless the shell starts it.
 const START_HIDDEN: &str =
@@ -27,18 +27,19 @@ pub struct Finished {
     pub stdout: String,
 }
 
-/// Gives `input` to `command` and collects its output. Past `limit` it is killed, together with
+/// Gives `input` to `command` and collects its output. Past `timeout` it is killed, together with
 /// every program that it has started.
-pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
-    run_watched(command, input, limit, |_| None)
+pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Finished> {
+    run_watched(command, input, timeout, |_| None)
 }
 
-/// Like `run`, and they are also killed if this process is, by whatever signal.
-pub fn run_tied(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished> {
-    run_watched(command, input, limit, watcher)
+/// This is like `run`, but the programs are also killed if this process is, by whatever signal.
+pub fn run_tied(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Finished> {
+    run_watched(command, input, timeout, watcher)
 }
 
-/// A shell in the child's group that reads a pipe from us. The pipe ends when we do.
+/// Starts a shell in the child's group that reads a pipe from us, and kills the group when that
+/// ends.
 fn watcher(_child: &Child) -> Option<Child> {
     #[cfg(unix)]
     {
@@ -54,27 +55,27 @@ fn watcher(_child: &Child) -> Option<Child> {
 fn run_watched(
     command: &mut Command,
     input: &[u8],
-    limit: Duration,
+    timeout: Duration,
     watch: fn(&Child) -> Option<Child>,
 ) -> Result<Finished> {
     let program = command.get_program().to_string_lossy().into_owned();
     own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
     let watcher = watch(&child);
-    let finished = collect(&mut child, input, limit);
+    let finished = collect(&mut child, input, timeout);
     if let Some(mut watcher) = watcher {
         _ = watcher.kill();
         _ = watcher.wait();
     }
     let Some(finished) = finished else {
         kill_group(&mut child);
-        bail!("{program} did not finish within {limit:?}");
+        bail!("{program} did not finish within {timeout:?}");
     };
     Ok(finished)
 }
 
-/// `None` if the output has not ended, or the child has not, within `limit`.
-fn collect(child: &mut Child, input: &[u8], limit: Duration) -> Option<Finished> {
+/// Returns `None` if the output or the child has not ended within `timeout`.
+fn collect(child: &mut Child, input: &[u8], timeout: Duration) -> Option<Finished> {
     let started = Instant::now();
     let mut stdin = child.stdin.take()?;
     let stdout = child.stdout.take()?;
@@ -88,11 +89,11 @@ fn collect(child: &mut Child, input: &[u8], limit: Duration) -> Option<Finished>
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut output = Vec::new();
-        _ = stdout.take(LONGEST_OUTPUT).read_to_end(&mut output);
+        _ = stdout.take(MAX_OUTPUT_BYTES).read_to_end(&mut output);
         _ = sender.send(output);
     });
-    let output = receiver.recv_timeout(limit).ok()?;
-    let status = child.wait_timeout(limit.saturating_sub(started.elapsed())).ok()??;
+    let output = receiver.recv_timeout(timeout).ok()?;
+    let status = child.wait_timeout(timeout.saturating_sub(started.elapsed())).ok()??;
     Some(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
 }
 
@@ -108,12 +109,17 @@ pub fn detach(mut command: Command) -> Result<()> {
         hidden.env("AUTO_HANDOFF_WORDS", words.join(" "));
         command = hidden;
     }
-    own_group(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))
+    spawn_silent(&mut command)
+        .map(drop)
+        .with_context(|| format!("cannot start {}", program.display()))
 }
 
-/// `line` in the shell that Claude Code would give it to. On Windows that is Git Bash if it is
-/// there, or PowerShell.
+fn spawn_silent(command: &mut Command) -> std::io::Result<Child> {
+    own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+}
+
+/// Returns a command that runs `line` in the shell that Claude Code would give it to. On Windows
+/// that is Git Bash if it is there, or PowerShell.
 pub fn shell(env: &Environment, line: &str) -> Command {
     if cfg!(windows) && env.var("MSYSTEM").is_none() {
         return powershell(line);
@@ -129,13 +135,12 @@ fn powershell(line: &str) -> Command {
     powershell
 }
 
-/// The name to start Claude Code by. On Windows, npm installs a script, which is not found by its
-/// bare name.
-pub fn claude(env: &Environment) -> &'static str {
-    if cfg!(windows) && !is_on_path(env, "claude.exe") { "claude.cmd" } else { "claude" }
+pub fn claude(env: &Environment) -> String {
+    agent(env, "claude")
 }
 
-/// The same for any agent's program.
+/// Returns the name to start an agent's program by. On Windows, npm installs a script, which is not
+/// found by its bare name.
 pub fn agent(env: &Environment, name: &str) -> String {
     let is_script = cfg!(windows) && !is_on_path(env, &format!("{name}.exe"));
     if is_script { format!("{name}.cmd") } else { name.to_owned() }
@@ -164,10 +169,10 @@ pub fn own_group(command: &mut Command) -> &mut Command {
 
 /// Gives `leader` some time to end by itself and then some to clean up, and kills what is left of
 /// its group.
-pub fn end_group(leader: &mut Child, patience: Duration) {
+pub fn end_group(leader: &mut Child, timeout: Duration) {
     // `wait_timeout` would close the leader's input, which is for the caller to decide.
     let stdin = leader.stdin.take();
-    _ = leader.wait_timeout(patience);
+    _ = leader.wait_timeout(timeout);
     #[cfg(unix)]
     {
         _ = kill_process_group(Pid::from_child(leader), Signal::TERM);
@@ -185,8 +190,7 @@ fn kill_group(leader: &mut Child) {
     if let Ok(None) = leader.try_wait() {
         let mut taskkill = Command::new("taskkill");
         taskkill.args(["/T", "/F", "/PID", &leader.id().to_string()]);
-        own_group(&mut taskkill).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        if let Ok(mut taskkill) = taskkill.spawn() {
+        if let Ok(mut taskkill) = spawn_silent(&mut taskkill) {
             _ = taskkill.wait_timeout(CLEANUP_TIME);
         }
     }
@@ -194,7 +198,7 @@ fn kill_group(leader: &mut Child) {
     _ = leader.wait();
 }
 
-/// `None` where that cannot be told.
+/// Returns `None` where that cannot be told.
 pub fn is_alive(pid: &str) -> Option<bool> {
     let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! A count of model tokens.
+//! `Tokens` is a count of model tokens.
 
 use std::fmt;
 
@@ -10,12 +10,12 @@ const BYTES_PER_TOKEN: u64 = 4;
 pub struct Tokens(pub u64);
 
 impl Tokens {
-    /// A rough count for text that no API has measured.
+    /// Gives a rough count for text that no API has measured.
     pub fn estimate(bytes: u64) -> Self {
         Self(bytes / BYTES_PER_TOKEN)
     }
 
-    /// How much text has about so many.
+    /// Returns about how many bytes of text have so many tokens.
     pub fn bytes(self) -> usize {
         usize::try_from(self.0.saturating_mul(BYTES_PER_TOKEN)).unwrap_or(usize::MAX)
     }
@@ -24,7 +24,7 @@ impl Tokens {
         Self(self.0.saturating_mul(percent) / 100)
     }
 
-    /// Rounded to the nearest point, as Claude Code rounds its own figure.
+    /// Rounds to the nearest point, as Claude Code rounds its own figure.
     pub fn percent_of(self, whole: Self) -> u64 {
         self.0.saturating_mul(100).saturating_add(whole.0 / 2) / whole.0.max(1)
     }

@@ -1,22 +1,22 @@
-//! How much of the conversation is carried through a compaction.
+//! `Carry` is the setting for how much of the conversation is carried through a compaction.
 
 use std::str::FromStr;
 
-use anyhow::{Context, Error};
+use anyhow::{Error, bail};
 use serde_json::Value;
 
 use crate::Tokens;
 
-/// What the hooks of one restore can give between them.
+/// The hooks of one restore can give this much between them.
 pub const MAX_CARRIED: Tokens = Tokens(18_000);
 /// All that both sides say in a window is about 5% of its tokens.
 const USUAL_PERCENT: u64 = 6;
 /// Less would not hold the frame and one message.
-const LEAST_CARRIED: Tokens = Tokens(200);
+const MIN_CARRIED: Tokens = Tokens(200);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Carry {
-    /// A share of the compaction point.
+    /// The budget is a share of the compaction point.
     #[default]
     Auto,
     Tokens(Tokens),
@@ -36,7 +36,7 @@ impl Carry {
         self.tokens(compacts_at).bytes()
     }
 
-    /// For a reader whose compaction point is not known.
+    /// Returns the budget for a reader whose compaction point is not known.
     pub fn most_bytes(self) -> usize {
         if self == Self::Auto { MAX_CARRIED.bytes() } else { self.bytes(Tokens(0)) }
     }
@@ -54,12 +54,15 @@ impl FromStr for Carry {
     type Err = Error;
 
     fn from_str(word: &str) -> Result<Self, Error> {
-        Ok(match (word, super::switch(word)) {
-            ("auto" | "default" | "自动", _) | (_, Some(true)) => Self::Auto,
-            ("0", _) | (_, Some(false)) => Self::Off,
-            _ => Self::Tokens(Tokens::parse(word).filter(|it| *it >= LEAST_CARRIED).with_context(|| {
-                format!("{word:?} is not a budget; give tokens from {LEAST_CARRIED} to {MAX_CARRIED}, auto or off")
-            })?),
-        })
+        match (word, super::switch(word)) {
+            ("auto" | "default" | "自动", _) | (_, Some(true)) => Ok(Self::Auto),
+            ("0", _) | (_, Some(false)) => Ok(Self::Off),
+            _ => match Tokens::parse(word) {
+                Some(tokens) if tokens >= MIN_CARRIED => Ok(Self::Tokens(tokens)),
+                _ => bail!(
+                    "{word:?} is not a budget; give tokens from {MIN_CARRIED} to {MAX_CARRIED}, auto or off"
+                ),
+            },
+        }
     }
 }

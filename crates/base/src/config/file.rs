@@ -1,4 +1,4 @@
-//! The settings file, and the Node plugin's settings, which stand in until we have our own.
+//! Reads and writes the settings file. Until there is one, the Node plugin's settings stand in.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,11 +7,12 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
 use super::{Config, KEYS, LAYER_DAYS, Threshold, pauses};
-use crate::store::Lock;
+use crate::store::{Lock, versioned};
 use crate::{Environment, Tokens, store};
 
 const VERSION: u64 = 1;
 const PROJECTS_KEY: &str = "disabled_projects";
+/// Releases up to 0.2.0 wrote all of these at any change.
 const ALWAYS_WRITTEN: [&str; 8] = [
     "enabled",
     "mode",
@@ -22,7 +23,7 @@ const ALWAYS_WRITTEN: [&str; 8] = [
     "writer_timeout",
     PROJECTS_KEY,
 ];
-/// What people write for `enabled`, each with the value that turns us off.
+/// People write these for `enabled`. Each is listed with the value that turns us off.
 const ALIASES: [(&str, bool); 4] =
     [("enable", false), ("disable", true), ("disabled", true), ("off", true)];
 
@@ -34,20 +35,14 @@ pub fn path(env: &Environment) -> PathBuf {
 
 pub(super) fn load(env: &Environment) -> Result<Config> {
     let (fields, source) = read(env)?;
-    interpret(env, &fields, &source)
+    parse(env, &fields, &source)
 }
 
-/// The keys in the file that mean nothing to us, and so may be misspelled.
+/// Returns the keys in the file that mean nothing to us, and so may be misspelled.
 pub fn unknown_keys(env: &Environment) -> Result<Vec<String>> {
-    let is_known = |key: &String| {
-        let mut known = KEYS
-            .iter()
-            .chain(&["version", PROJECTS_KEY])
-            .chain(ALIASES.iter().map(|(alias, _)| alias));
-        known.any(|known| is_key(key, known))
-    };
-    let fields = read_object(&path(env))?.unwrap_or_default();
-    Ok(fields.into_iter().map(|(key, _)| key).filter(|key| !is_known(key)).collect())
+    let known = [KEYS, &["version", PROJECTS_KEY], &ALIASES.map(|(alias, _)| alias)].concat();
+    let keys = read_object(&path(env))?.unwrap_or_default().into_iter().map(|(key, _)| key);
+    Ok(keys.filter(|key| !known.iter().any(|known| is_key(key, known))).collect())
 }
 
 /// Changes the settings, and keeps fields that we do not know. What has its default is left out.
@@ -60,13 +55,14 @@ pub fn update(
     store::create_private_dir(&env.data_dir())?;
     let _lock = Lock::acquire(&env.data_dir().join("config.lock"), Duration::from_secs(2))?;
     let (mut fields, source) = read(env)?;
-    let mut config = interpret(env, &fields, &source).or_else(|_| {
+    let mut config = parse(env, &fields, &source).or_else(|_| {
         fields.retain(|key, _| !key.eq_ignore_ascii_case(replaced));
-        interpret(env, &fields, &source)
+        parse(env, &fields, &source)
     })?;
     let before = config.clone();
     change(&mut config)?;
-    pauses::note(env, &before, &config, store::modified(&source).unwrap_or(env.now))?;
+    pauses::record(env, &before, &config, store::modified(&source).unwrap_or(env.now))?;
+    // Another spelling of a key would hide the value that is written now.
     let written = || KEYS.iter().copied().chain([PROJECTS_KEY]);
     fields.retain(|key, _| {
         written().all(|known| key == known || !is_key(key, known))
@@ -89,16 +85,14 @@ pub fn update(
     Ok(config)
 }
 
+/// Returns the settings as they are stored, and the file that they came from.
 fn read(env: &Environment) -> Result<(Fields, PathBuf)> {
     let ours = path(env);
     if let Some(mut fields) = read_object(&ours)? {
-        let is_known = fields.get("version").and_then(Value::as_u64).unwrap_or(VERSION) <= VERSION;
-        ensure!(
-            is_known,
-            "{} was written by a newer auto-handoff; update the plugin",
-            ours.display()
-        );
-        // Up to 0.2.0, any change wrote every setting. A limit that nobody chose must delete nothing.
+        let version = fields.get("version").and_then(Value::as_u64).unwrap_or(VERSION);
+        versioned::ensure_not_newer(&ours, version, VERSION)?;
+        // Up to 0.2.0, any change wrote every setting. A limit that nobody chose must delete
+        // nothing.
         let has_all = ALWAYS_WRITTEN.iter().all(|key| fields.contains_key(*key));
         if has_all && fields.get("retention") == Some(&LAYER_DAYS.into()) {
             fields.shift_remove("retention");
@@ -118,7 +112,7 @@ fn read_object(path: &Path) -> Result<Option<Fields>> {
     fields.with_context(|| format!("{} is not a JSON object; correct or delete it", path.display()))
 }
 
-fn interpret(env: &Environment, fields: &Fields, source: &Path) -> Result<Config> {
+fn parse(env: &Environment, fields: &Fields, source: &Path) -> Result<Config> {
     let mut config = Config::default();
     let context = |key: &str| format!("correct {key:?} in {}", source.display());
     for known in KEYS {
@@ -150,7 +144,7 @@ fn value_of<'f>(fields: &'f Fields, known: &str) -> Option<(&'f String, &'f Valu
     fields.iter().find(|(key, value)| is_key(key, known) && !value.is_null())
 }
 
-/// `disabledProjects` is `disabled_projects`.
+/// Compares keys whatever their style, so that `disabledProjects` is `disabled_projects`.
 fn is_key(written: &str, known: &str) -> bool {
     let letters = |key: &str| key.replace(['_', '-'], "").to_lowercase();
     written == known
@@ -161,7 +155,8 @@ fn scalar(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// The Node plugin reads a bare number as megabytes of transcript, and anything it cannot parse as 180k.
+/// The Node plugin reads a bare number as megabytes of transcript, and anything it cannot parse as
+/// 180k.
 fn node_threshold(given: &str) -> String {
     if given.parse::<Threshold>().is_ok() || super::switch(given) == Some(false) {
         return given.to_owned();

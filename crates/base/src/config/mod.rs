@@ -1,4 +1,5 @@
-//! The user's settings: what they mean, and which values each takes.
+//! `Config` holds the user's settings. This module says what they mean, and which values each
+//! takes.
 
 mod carry;
 mod file;
@@ -17,7 +18,7 @@ pub use threshold::Threshold;
 use crate::Environment;
 use crate::text::Language;
 
-/// How long an unused session keeps its layers, unless the user has set a limit.
+/// An unused session keeps its layers this long, unless the user has set a limit.
 pub const LAYER_DAYS: u32 = 90;
 
 pub const KEYS: &[&str] = &[
@@ -38,18 +39,18 @@ pub const KEYS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Auto,
-    /// Log, and save at a compaction, but not at the save point.
+    /// This logs, and saves at a compaction, but does not save at the save point.
     Manual,
 }
 
-/// Where a session's layers are written.
+/// This chooses where a session's layers are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LayersPlace {
     Home,
     Project,
 }
 
-/// What is done at a call that breaks a rule.
+/// This chooses what is done at a call that breaks a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GuardMode {
     Remind,
@@ -65,7 +66,7 @@ pub struct Config {
     /// `None` follows the locale.
     pub language: Option<Language>,
     pub cooldown_minutes: u32,
-    /// `None` unless the user has set it. 0 keeps everything for ever.
+    /// This is `None` unless the user has set it. 0 keeps everything for ever.
     pub retention_days: Option<u32>,
     pub writer: bool,
     pub writer_timeout_seconds: u32,
@@ -97,7 +98,8 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Settings that cannot be read are an error and not the defaults, since they may have said `off`.
+    /// Settings that cannot be read are an error and not the defaults, since they may have said
+    /// `off`.
     pub fn load(env: &Environment) -> Result<Self> {
         file::load(env)
     }
@@ -106,8 +108,8 @@ impl Config {
         self.enabled && opt_out::entry_for(&self.disabled_projects, project).is_none()
     }
 
-    /// Whether what happened in `project` may be shown to a command that runs `here`. What was
-    /// recorded before a project was turned off is shown in that project only.
+    /// Returns whether what happened in `project` may be shown to a command that runs `here`. What
+    /// was recorded before a project was turned off is shown in that project only.
     pub fn may_show(&self, project: &Path, here: &Path) -> bool {
         let entry_for = |folder| opt_out::entry_for(&self.disabled_projects, folder);
         if project.as_os_str().is_empty() {
@@ -116,7 +118,7 @@ impl Config {
         entry_for(project).is_none_or(|entry| entry_for(here) == Some(entry))
     }
 
-    /// For a command that is about to write.
+    /// A command calls this before it writes anything.
     pub fn ensure_on_in(&self, project: &Path) -> Result<()> {
         let scope = if self.enabled { " --project" } else { "" };
         ensure!(
@@ -154,9 +156,9 @@ impl Config {
                 }
             }
             "writer_timeout" => {
-                self.writer_timeout_seconds = Some(count(&word, 's', "seconds, such as 600")?)
-                    .filter(|limit| *limit > 0)
-                    .context("the writer needs a time limit; give seconds, such as 600")?
+                let seconds = parse_count(&word, 's', "seconds, such as 600")?;
+                ensure!(seconds > 0, "the writer needs a time limit; give seconds, such as 600");
+                self.writer_timeout_seconds = seconds;
             }
             "threshold" if switch(&word) == Some(false) => self.enabled = false,
             "threshold" => self.threshold = value.parse()?,
@@ -175,18 +177,18 @@ impl Config {
                     _ => bail!("{value:?} is not a language; give en, zh or auto"),
                 }
             }
-            "cooldown" => self.cooldown_minutes = count(&word, 'm', "minutes, such as 5")?,
+            "cooldown" => self.cooldown_minutes = parse_count(&word, 'm', "minutes, such as 5")?,
             "retention" if word == "default" => self.retention_days = None,
             "retention" => {
                 let wanted = "days, such as 90; 0 for no limit; or default";
-                self.retention_days = Some(count(&word, 'd', wanted)?)
+                self.retention_days = Some(parse_count(&word, 'd', wanted)?)
             }
             _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
         }
         Ok(())
     }
 
-    /// The settings as they are listed.
+    /// Returns the settings as they are listed.
     pub fn to_json(&self) -> Value {
         json!({
             "enabled": self.enabled,
@@ -225,9 +227,7 @@ pub fn switch(word: &str) -> Option<bool> {
     }
 }
 
-fn count(word: &str, unit: char, wanted: &str) -> Result<u32> {
-    word.trim_end_matches(unit)
-        .parse()
-        .ok()
-        .with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
+fn parse_count(word: &str, unit: char, wanted: &str) -> Result<u32> {
+    let count = word.trim_end_matches(unit).parse().ok();
+    count.with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
 }

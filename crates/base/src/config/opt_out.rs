@@ -1,11 +1,11 @@
-//! Which folders `config off --project` stands for.
+//! Decides which folders `config off --project` stands for.
 //!
 //! The settings list paths. A repository also notes its entries in git's own folder, so that they
 //! hold in its other worktrees and after it is renamed.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::Config;
 use crate::project::Project;
@@ -13,8 +13,8 @@ use crate::{git, store};
 
 const MARK: &str = "auto-handoff-off";
 
-/// The entry of `disabled` that turns `project` off.
-pub fn entry_for<'d>(disabled: &'d [PathBuf], project: &Path) -> Option<&'d PathBuf> {
+/// Returns the entry of `disabled` that turns `project` off.
+pub(super) fn entry_for<'d>(disabled: &'d [PathBuf], project: &Path) -> Option<&'d PathBuf> {
     if disabled.is_empty() {
         return None;
     }
@@ -22,17 +22,16 @@ pub fn entry_for<'d>(disabled: &'d [PathBuf], project: &Path) -> Option<&'d Path
     let same_place_in =
         |top: &Path| Some(top.join(project.strip_prefix(git::top_level(project)?).ok()?));
     let by_mark = || former_tops(project).iter().find_map(|top| listed(&same_place_in(top)?));
-    let by_link = || {
-        disabled
-            .iter()
-            .find(|entry| entry.canonicalize().is_ok_and(|real| project.starts_with(real)))
-    };
-    (listed(project).or_else(|| listed(&project.canonicalize().ok()?)))
+    let links_here =
+        |entry: &&PathBuf| entry.canonicalize().is_ok_and(|real| project.starts_with(real));
+    listed(project)
+        .or_else(|| listed(&project.canonicalize().ok()?))
         .or_else(|| listed(&same_place_in(&Project::at(project).root)?))
         .or_else(by_mark)
-        .or_else(by_link)
+        .or_else(|| disabled.iter().find(links_here))
 }
 
+/// Turns `project` on or off. It cannot be turned on while a folder around it is off.
 pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
     let project = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
     let disabled = &mut config.disabled_projects;
@@ -46,16 +45,13 @@ pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
     let tops = former_tops(&project).into_iter().chain([Project::at(&project).root]);
     let same: Vec<PathBuf> = tops.filter_map(|top| Some(top.join(inner?))).collect();
     disabled.retain(|entry| *entry != project && !same.contains(entry));
-    let outer = entry_for(disabled, &project);
-    ensure!(
-        outer.is_none(),
-        "it is off in all of {}; run this command there",
-        outer.unwrap_or(&project).display()
-    );
+    if let Some(outer) = entry_for(disabled, &project) {
+        bail!("it is off in all of {}; run this command there", outer.display());
+    }
     Ok(())
 }
 
-/// Where the repository's worktrees were when a part of it was turned off.
+/// Returns where the repository's worktrees were when a part of it was turned off.
 fn former_tops(project: &Path) -> Vec<PathBuf> {
     let marked = git::common_dir(project)
         .and_then(|shared| store::read_text_lossy(&shared.join(MARK)).ok()?);

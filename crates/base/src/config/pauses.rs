@@ -1,4 +1,4 @@
-//! The times during which recording was turned off.
+//! Keeps the times during which recording was turned off.
 //!
 //! A transcript has what was said then too, and is read again once recording is back on.
 
@@ -18,7 +18,7 @@ struct Pauses(Vec<Pause>);
 
 #[derive(Serialize, Deserialize)]
 struct Pause {
-    /// `None` if it was off everywhere.
+    /// This is `None` if recording was off everywhere.
     project: Option<PathBuf>,
     from: Timestamp,
     until: Option<Timestamp>,
@@ -28,7 +28,7 @@ impl Versioned for Pauses {
     const VERSION: u32 = 1;
 }
 
-/// Those that are over, for a session in `project`.
+/// Returns the pauses that have ended and that apply to a session in `project`.
 pub fn of(env: &Environment, project: &Path) -> Vec<RangeInclusive<Timestamp>> {
     let stored = problems::or_log(env, versioned::load::<Pauses>(env, &path(env))).flatten();
     let mut pauses = stored.unwrap_or_default().0;
@@ -40,19 +40,21 @@ pub fn of(env: &Environment, project: &Path) -> Vec<RangeInclusive<Timestamp>> {
 
 /// `last_change` is when the settings were written before. It stands for the start of a pause that
 /// was begun by editing them.
-pub(super) fn note(
+pub(super) fn record(
     env: &Environment,
     before: &Config,
     after: &Config,
     last_change: Timestamp,
 ) -> Result<()> {
-    let (was_off, is_off) = (scopes_off(before), scopes_off(after));
+    let was_off = scopes_off(before);
+    let is_off = scopes_off(after);
     if was_off == is_off {
         return Ok(());
     }
     let Pauses(mut pauses) = versioned::load(env, &path(env))?.unwrap_or_default();
     for project in was_off.iter().filter(|scope| !is_off.contains(scope)) {
-        let open = pauses.iter().rposition(|it| it.project == *project && it.until.is_none());
+        let open =
+            pauses.iter().rposition(|pause| pause.project == *project && pause.until.is_none());
         let from = open.map_or(last_change, |index| pauses.remove(index).from);
         pauses.push(Pause { project: project.clone(), from, until: Some(env.now) });
     }

@@ -1,15 +1,15 @@
-//! How full the context may get, as the user states it.
+//! `Threshold` is the setting for how full the context may get.
 
 use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 
 use crate::Tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Threshold {
-    /// Of the compaction window.
+    /// This is a share of the compaction window.
     Percent(u64),
     Tokens(Tokens),
 }
@@ -28,7 +28,7 @@ impl Threshold {
         }
     }
 
-    /// Where saving starts, before the host's own compaction is taken into account.
+    /// Returns where saving starts, before the host's own compaction is taken into account.
     pub fn save_point(self, window: Tokens) -> Tokens {
         match self {
             Self::Percent(percent) => window.share(percent.saturating_sub(15).max(1)),
@@ -42,18 +42,16 @@ impl FromStr for Threshold {
 
     fn from_str(text: &str) -> Result<Self> {
         let threshold = match text.trim().strip_suffix(['%', '％']) {
-            Some(number) => number
-                .trim()
-                .parse()
-                .ok()
-                .filter(|percent| (1..=100).contains(percent))
-                .map(Self::Percent),
+            Some(number) => match number.trim().parse() {
+                Ok(percent @ 1..=100) => Some(Self::Percent(percent)),
+                _ => None,
+            },
             // A small bare number could mean percent, thousands or megabytes, so it is refused.
             None => Tokens::parse(text)
                 .filter(|tokens| (10_000..=100_000_000).contains(&tokens.0))
                 .map(Self::Tokens),
         };
-        threshold.ok_or_else(|| anyhow!("{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"))
+        threshold.with_context(|| format!("{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"))
     }
 }
 

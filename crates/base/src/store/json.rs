@@ -1,34 +1,35 @@
-//! The one place where JSON from outside is decoded.
+//! All JSON from outside is decoded here.
 
 use serde::de::DeserializeOwned;
 
-/// Decodes `bytes`, allowing the half emoji (`\ud83d`) that Claude Code writes when it cuts a string.
+/// Decodes `bytes`, allowing the half emoji (`\ud83d`) that Claude Code writes when it cuts a
+/// string.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_slice(bytes).or_else(|error| match error.is_eof() {
-        true => Err(error),
+    match serde_json::from_slice(bytes) {
         // With `from_str`, the programs would hold a second decoder for each type.
-        false => serde_json::from_slice(mend(bytes).as_bytes()),
-    })
+        Err(error) if !error.is_eof() => serde_json::from_slice(repair(bytes).as_bytes()),
+        result => result,
+    }
 }
 
-/// `bytes` as text, with each lone surrogate escape turned into U+FFFD.
-fn mend(bytes: &[u8]) -> String {
+/// Returns `bytes` as text, with each lone surrogate escape turned into U+FFFD.
+fn repair(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
-    let mut mended = String::with_capacity(text.len());
+    let mut repaired = String::with_capacity(text.len());
     let mut rest = super::without_bom(&text);
     while let Some(backslash) = rest.find('\\') {
-        mended.push_str(&rest[..backslash]);
+        repaired.push_str(&rest[..backslash]);
         rest = &rest[backslash..];
-        let (length, replacement) = match (escaped_unit(rest), rest.get(6..).and_then(escaped_unit))
-        {
+        let (len, replacement) = match (escaped_unit(rest), rest.get(6..).and_then(escaped_unit)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
             (Some(0xd800..0xe000), _) => (6, Some("\\ufffd")),
-            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
+            _ if rest.starts_with("\\\\") => (2, None),
+            _ => (1, None),
         };
-        mended.push_str(replacement.unwrap_or(&rest[..length]));
-        rest = &rest[length..];
+        repaired.push_str(replacement.unwrap_or(&rest[..len]));
+        rest = &rest[len..];
     }
-    mended + rest
+    repaired + rest
 }
 
 fn escaped_unit(text: &str) -> Option<u16> {

@@ -1,9 +1,7 @@
-//! Files of lines that only grow: appending to them, and reading them from either end.
+//! Appends to files of lines that only grow. `Forward` and `Backward` read them from either end.
 
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
@@ -12,15 +10,17 @@ use anyhow::{Context, Result, ensure};
 
 /// A longer line is skipped. The largest that Claude Code writes hold a few images.
 pub const LONGEST_LINE: u64 = 64 << 20;
-const CHUNK: u64 = 16 << 10;
-const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+const CHUNK_BYTES: u64 = 16 << 10;
+const LOCK_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// Appends the whole lines that `render` makes; it is told whether the file is empty. Returns where they went.
+/// Appends the whole lines that `render` makes, and returns where they went. `render` is told
+/// whether the file is empty.
 pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Result<Range<u64>> {
     let write = || -> Result<_> {
         let mut file = super::append_options().open(path)?;
-        // A lock that is never released must not cost the entry: one appending write is safe without it.
-        super::lock::wait_for(&file, LOCK_PATIENCE);
+        // A lock that is never released must not cost the entry: one appending write is safe
+        // without it.
+        super::lock::wait_for(&file, LOCK_TIMEOUT);
         let length = file.metadata()?.len();
         let mut lines = render(length == 0)?;
         if length > 0 && read_range(&file, length - 1..length)? != b"\n" {
@@ -33,7 +33,8 @@ pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Resu
     write().with_context(|| format!("cannot append to {}", path.display()))
 }
 
-/// Opens a file with its present length. Anything but a regular file is refused, since a pipe would hang.
+/// Opens a file with its present length. Anything but a regular file is refused, since a pipe would
+/// hang.
 pub fn open(path: &Path) -> Result<Option<(File, u64)>> {
     let open = || -> Result<_> {
         let Some(metadata) = super::unless_missing(path.metadata())? else { return Ok(None) };
@@ -54,9 +55,9 @@ pub fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 pub struct Forward {
     reader: BufReader<io::Take<File>>,
     line: Vec<u8>,
-    /// How much of the buffer the last line was, if it was not copied.
-    lent: usize,
-    /// Where the next line starts.
+    /// The last line took this much of the reader's buffer, if it was returned without a copy.
+    borrowed_len: usize,
+    /// The next line starts at this offset.
     pub offset: u64,
 }
 
@@ -65,12 +66,13 @@ impl Forward {
         file.seek(SeekFrom::Start(range.start))?;
         let reader =
             BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));
-        Ok(Self { reader, line: Vec::new(), lent: 0, offset: range.start })
+        Ok(Self { reader, line: Vec::new(), borrowed_len: 0, offset: range.start })
     }
 
-    /// `None` at the end, and at a last line that is still being written. An overlong line comes back empty.
+    /// Returns `None` at the end, and at a last line that is still being written. An overlong line
+    /// comes back empty.
     pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
-        self.reader.consume(std::mem::take(&mut self.lent));
+        self.reader.consume(std::mem::take(&mut self.borrowed_len));
         self.line.clear();
         let mut length = 0;
         loop {
@@ -78,7 +80,8 @@ impl Forward {
             let end = memchr::memchr(b'\n', buffered).map(|newline| newline + 1);
             let piece = end.unwrap_or(buffered.len());
             if length == 0 && end.is_some() {
-                (self.offset, self.lent) = (self.offset + piece as u64, piece);
+                self.offset += piece as u64;
+                self.borrowed_len = piece;
                 return Ok(Some(&self.reader.buffer()[..piece]));
             }
             length += piece as u64;
@@ -108,20 +111,15 @@ pub struct Backward<'a> {
     floor: u64,
     chunk: Vec<u8>,
     chunk_start: u64,
-    /// Where the line that comes next ends.
+    /// The line that comes next ends at this offset.
     pub end: u64,
 }
 
 impl<'a> Backward<'a> {
     pub fn new(file: &'a File, range: Range<u64>) -> io::Result<Self> {
-        let mut lines = Self {
-            file,
-            floor: range.start,
-            chunk: Vec::new(),
-            chunk_start: range.end,
-            end: range.end,
-        };
-        lines.end = lines.line_start_before(range.end)?;
+        let Range { start, end } = range;
+        let mut lines = Self { file, floor: start, chunk: Vec::new(), chunk_start: end, end };
+        lines.end = lines.line_start_before(end)?;
         Ok(lines)
     }
 
@@ -136,15 +134,14 @@ impl<'a> Backward<'a> {
 
     fn line_start_before(&mut self, position: u64) -> io::Result<u64> {
         loop {
-            let searched = &self.chunk
-                [..self.chunk.len().min(position.saturating_sub(self.chunk_start) as usize)];
-            if let Some(newline) = memchr::memrchr(b'\n', searched) {
+            let len = self.chunk.len().min(position.saturating_sub(self.chunk_start) as usize);
+            if let Some(newline) = memchr::memrchr(b'\n', &self.chunk[..len]) {
                 return Ok(self.chunk_start + newline as u64 + 1);
             }
             if self.chunk_start <= self.floor {
                 return Ok(self.floor);
             }
-            let start = self.chunk_start.saturating_sub(CHUNK).max(self.floor);
+            let start = self.chunk_start.saturating_sub(CHUNK_BYTES).max(self.floor);
             self.chunk = read_range(self.file, start..self.chunk_start)?;
             self.chunk_start = start;
         }

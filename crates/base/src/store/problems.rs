@@ -1,4 +1,4 @@
-//! The log of what went wrong in hooks, which cannot fail aloud. `handoff doctor` reads it.
+//! A hook cannot fail aloud, so it logs each `Problem` here. `handoff doctor` reads the log.
 
 use std::path::PathBuf;
 
@@ -28,22 +28,19 @@ pub fn log(env: &Environment, error: &anyhow::Error) -> bool {
         if super::size(&path) > ROTATE_AT_BYTES {
             std::fs::rename(&path, path.with_extension("log.1"))?;
         }
-        let problem =
-            Problem { ts: env.now, cause: text::clip(&redact(&format!("{error:#}")), 600) };
-        super::lines::append(&path, |_| {
-            Ok(format!("{}\n", serde_json::to_string(&problem)?).into_bytes())
-        })
-        .map(drop)
+        let cause = text::clip(&redact(&format!("{error:#}")), 600);
+        let line = serde_json::to_string(&Problem { ts: env.now, cause })? + "\n";
+        super::lines::append(&path, |_| Ok(line.into_bytes())).map(drop)
     };
     write().is_ok()
 }
 
-/// For a step whose failure must not stop the steps after it.
+/// Logs the error of a step whose failure must not stop the steps after it.
 pub fn or_log<T>(env: &Environment, result: Result<T>) -> Option<T> {
     result.inspect_err(|error| _ = log(env, error)).ok()
 }
 
-/// For a session that is purged, since a cause may name its files or quote it.
+/// Removes the problems that name a purged session, since a cause may name its files or quote it.
 pub fn remove_those_naming(env: &Environment, id: &str) -> Result<()> {
     for file in [path(env), path(env).with_extension("log.1")] {
         let log = super::read_text_lossy(&file)?.unwrap_or_default();
@@ -55,7 +52,7 @@ pub fn remove_those_naming(env: &Environment, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// The problems of the last `seconds`, oldest first.
+/// Returns the problems of the last `seconds`, the oldest first.
 pub fn recent(env: &Environment, seconds: i64) -> Result<Vec<Problem>> {
     let log = super::read_text_lossy(&path(env))?.unwrap_or_default();
     let problems = log.lines().filter_map(|line| serde_json::from_str::<Problem>(line).ok());

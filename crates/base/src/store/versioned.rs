@@ -1,4 +1,4 @@
-//! Our own JSON files, each of which states the version of its format.
+//! Loads and saves our own JSON files. Each is an `Envelope` that states the version of its format.
 
 use std::path::Path;
 
@@ -18,8 +18,8 @@ pub struct Envelope<T> {
     pub data: T,
 }
 
-/// `None` if the file is missing or damaged; damage is logged. A newer release's file is an error,
-/// so that it is never overwritten.
+/// Returns `None` if the file is missing or damaged, and logs the damage. A newer release's file is
+/// an error, so that it is never overwritten.
 pub fn load<T: Versioned>(env: &Environment, path: &Path) -> Result<Option<T>> {
     let Some(bytes) = super::read(path)? else { return Ok(None) };
     let decoded = serde_json::from_slice::<Envelope<T>>(&bytes);
@@ -28,13 +28,15 @@ pub fn load<T: Versioned>(env: &Environment, path: &Path) -> Result<Option<T>> {
         Err(_) => serde_json::from_slice::<serde_json::Value>(&bytes)
             .map_or(0, |file| file["version"].as_u64().unwrap_or(0) as u32),
     };
-    ensure!(
-        version <= T::VERSION,
-        "{} was written by a newer auto-handoff; update the plugin",
-        path.display()
-    );
+    ensure_not_newer(path, version.into(), T::VERSION.into())?;
     let damage = |error| anyhow!("{} is damaged and will be rebuilt: {error}", path.display());
     Ok(super::problems::or_log(env, decoded.map_err(damage)).map(|envelope| envelope.data))
+}
+
+pub(crate) fn ensure_not_newer(path: &Path, version: u64, known: u64) -> Result<()> {
+    let path = path.display();
+    ensure!(version <= known, "{path} was written by a newer auto-handoff; update the plugin");
+    Ok(())
 }
 
 pub fn save<T: Versioned>(path: &Path, data: &T) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Cutting text by UTF-16 units, which is how Claude Code measures it.
+//! Measures and cuts text by UTF-16 units, which is how Claude Code measures it.
 
 use std::borrow::Cow;
 
@@ -43,7 +43,7 @@ fn bytes_within(characters: impl Iterator<Item = char>, limit: usize) -> usize {
     fitting.map(char::len_utf8).sum()
 }
 
-/// One line of at most `limit` units, ending in `…` if it was cut.
+/// Returns one line of at most `limit` units, which ends in `…` if it was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     // A unit takes at most three bytes, so a line of more bytes than this is cut anyway.
     let line = one_line_up_to(text, limit.saturating_mul(3));
@@ -54,7 +54,7 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
-/// One line of at most `limit` units, starting with `…` if it was cut.
+/// Returns one line of at most `limit` units, which starts with `…` if it was cut.
 pub fn clip_start(text: &str, limit: usize) -> String {
     let line = one_line(text);
     if units(&line) <= limit {
@@ -64,9 +64,10 @@ pub fn clip_start(text: &str, limit: usize) -> String {
     }
 }
 
-/// Both ends of a long text: output states its subject first and its error last.
+/// Keeps both ends of a long text, because output states its subject first and its error last.
 pub fn head_and_tail(text: &str, head_units: usize, tail_units: usize) -> String {
-    let (start, end) = (head(text, head_units), tail(text, tail_units));
+    let start = head(text, head_units);
+    let end = tail(text, tail_units);
     if start.len() + end.len() + CUT_MARK.len() >= text.len() {
         text.to_owned()
     } else {
@@ -98,18 +99,16 @@ fn one_line_up_to(text: &str, max_bytes: usize) -> String {
 
 /// Removes a terminal's colour and cursor codes.
 pub fn strip_ansi(text: &str) -> Cow<'_, str> {
-    let Some((plain, coded)) =
-        memchr::memchr(0x1b, text.as_bytes()).and_then(|_| text.split_once("\x1b["))
-    else {
+    if memchr::memchr(0x1b, text.as_bytes()).is_none() {
         return text.into();
-    };
-    let after_code = |piece: &'_ str| {
-        piece.find(|character| ('@'..='~').contains(&character)).map_or(0, |end| end + 1)
-    };
-    coded
-        .split("\x1b[")
-        .fold(plain.to_owned(), |plain, piece| plain + &piece[after_code(piece)..])
-        .into()
+    }
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let last_of_code = piece.find(|character| ('@'..='~').contains(&character));
+        plain += &piece[last_of_code.map_or(0, |last| last + 1)..];
+    }
+    plain.into()
 }
 
 #[cfg(test)]

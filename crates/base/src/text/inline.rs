@@ -1,4 +1,4 @@
-//! Within one line of Markdown: keeping text as text, and reading labels and links.
+//! Works within one line of Markdown. It escapes text, and reads labels and each `Link`.
 
 use std::ops::Range;
 
@@ -6,11 +6,11 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::{list_item, one_line, phrase};
 
-const LONGEST_LABEL_CHARACTERS: usize = 48;
+const MAX_LABEL_CHARACTERS: usize = 48;
 /// Put before a line, this keeps the parser from taking it for a heading, a fence or HTML.
 const PARAGRAPH_START: &str = "p ";
 
-/// `text` on one line, with no HTML or link in it. Code spans stay as they are.
+/// Returns `text` on one line, with no HTML or link in it. Code spans stay as they are.
 pub fn escape(text: &str) -> String {
     outside_code(&one_line(text), |prose| {
         let mut escaped = String::with_capacity(prose.len());
@@ -63,12 +63,12 @@ pub fn outside_code(text: &str, change: impl Fn(&str) -> String) -> String {
     changed + &change(&text[done..])
 }
 
-/// What each code span holds.
+/// Returns what each code span holds.
 pub fn code_spans(line: &str) -> impl Iterator<Item = &str> {
     code_ranges(line).into_iter().map(|span| line[span].trim_matches('`'))
 }
 
-/// The code spans of `text`, with their backticks.
+/// Returns the code spans of `text`, with their backticks.
 fn code_ranges(text: &str) -> Vec<Range<usize>> {
     if !text.contains('`') {
         return Vec::new();
@@ -97,10 +97,10 @@ fn parse(line: &str, mut visit: impl FnMut(Event<'_>, Range<usize>)) {
     }
 }
 
-/// Of a line such as `- **Next**: text` or `> 目标：text`: the normalized label, and where the text
-/// starts.
+/// Reads a line such as `- **Next**: text` or `> 目标：text`. Returns the normalized label, and the
+/// offset of the text.
 pub fn label(line: &str) -> Option<(String, usize)> {
-    let mut start_of_line = line.char_indices().take(LONGEST_LABEL_CHARACTERS);
+    let mut start_of_line = line.char_indices().take(MAX_LABEL_CHARACTERS);
     let (offset, colon) = start_of_line.find(|(_, mark)| matches!(mark, ':' | '：'))?;
     let name = &line[..offset];
     let mut text = &line[offset + colon.len_utf8()..];
@@ -111,7 +111,7 @@ pub fn label(line: &str) -> Option<(String, usize)> {
     Some((phrase::normalize(list_item(name).unwrap_or(name)), line.len() - text.trim_start().len()))
 }
 
-/// The text after one of `names`, which are the alternatives of a `phrase` group.
+/// Returns the text after one of `names`, which are the alternatives of a `phrase` group.
 pub fn labelled<'a>(line: &'a str, names: &str) -> Option<&'a str> {
     let (name, text_start) = label(line)?;
     is_one_of(&name, names).then(|| line[text_start..].trim_end())
@@ -142,7 +142,7 @@ impl Link {
     }
 }
 
-/// `markdown` as a reader sees it, and its links.
+/// Returns `markdown` as a reader sees it, and its links.
 pub fn links(markdown: &str) -> (String, Vec<Link>) {
     let mut shown = String::new();
     let mut links = Vec::new();
@@ -182,7 +182,8 @@ fn link_bytes(markdown: &str) -> Vec<LinkBytes> {
     links
 }
 
-/// A copy of the same length, in which the parser sees only brackets, escapes and code spans.
+/// Returns a copy of the same length in which the parser sees only brackets, escapes and code
+/// spans.
 /// People write targets with spaces in them, which CommonMark does not take for links.
 fn with_plain_targets(markdown: &str) -> String {
     let kept: &[u8] = if has_stray_backtick(markdown) { b"[]()\\" } else { b"[]()\\`" };
@@ -190,7 +191,7 @@ fn with_plain_targets(markdown: &str) -> String {
     markdown.bytes().map(mask).collect()
 }
 
-/// The path in `path`, `<path>` or `path "tooltip"`.
+/// Returns the path in `path`, `<path>` or `path "tooltip"`.
 fn path_of(target: &str) -> String {
     let target = target.trim();
     let path = match target.split_once(" \"") {

@@ -1,4 +1,4 @@
-//! The language that we write in.
+//! Messages are written in a `Language`, and `tr!` picks the wording for it.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ pub enum Language {
 }
 
 impl Language {
-    pub fn of_locale(env: &Environment) -> Self {
+    pub(crate) fn of_locale(env: &Environment) -> Self {
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(|name| env.var(name));
         if locale.is_some_and(|locale| locale.starts_with("zh")) {
             Self::Chinese
@@ -31,7 +31,7 @@ impl Language {
     }
 }
 
-/// `format!` in the given language: `tr!(language, "{n} files", "{n} 个文件")`.
+/// This is `format!` in the given language: `tr!(language, "{n} files", "{n} 个文件")`.
 #[macro_export]
 macro_rules! tr {
     ($language:expr, $english:literal, $chinese:literal) => {

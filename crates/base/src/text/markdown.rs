@@ -1,13 +1,14 @@
-//! The sections of a Markdown text that a model or another tool wrote.
+//! Splits Markdown that a model or another tool wrote into `Section`s. `Fences` tells which of its
+//! lines are code.
 
 use super::outline::Outline;
 use super::{list_item, one_line};
 
-const DEEPEST_HEADING: usize = 6;
+const MAX_HEADING_LEVEL: usize = 6;
 
 #[derive(Debug, PartialEq)]
 pub struct Section<'a> {
-    /// 0 for what stands before the first heading.
+    /// The level is 0 for what stands before the first heading.
     pub level: usize,
     pub title: &'a str,
     pub lines: Vec<&'a str>,
@@ -34,12 +35,12 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
     sections
 }
 
-/// The level and title of a line that starts like a heading.
+/// Returns the level and title of a line that starts like a heading.
 pub fn heading(line: &str) -> Option<(usize, &str)> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
     let is_heading =
-        (1..=DEEPEST_HEADING).contains(&level) && title.starts_with(char::is_whitespace);
+        (1..=MAX_HEADING_LEVEL).contains(&level) && title.starts_with(char::is_whitespace);
     is_heading.then(|| (level, title.trim().trim_matches([' ', '*'])))
 }
 
@@ -48,7 +49,7 @@ impl Section<'_> {
         self.lines.join("\n").trim_matches('\n').to_owned()
     }
 
-    /// With its heading, at `level` or deeper.
+    /// Returns the section with its heading, which is put at `level` or deeper.
     pub fn text(&self, level: usize) -> String {
         if self.level == 0 {
             return self.body();
@@ -57,7 +58,7 @@ impl Section<'_> {
         format!("{marks} {}\n{}", self.title, self.body()).trim_matches('\n').to_owned()
     }
 
-    /// The outermost list items, each on one line with what hangs under it. Without a list, the
+    /// Returns the outermost list items, each on one line with what hangs under it, or else the
     /// paragraphs. People also mark items with `•` and `1、`, which CommonMark does not know.
     pub fn items(&self) -> Vec<String> {
         let has_list = self.lines.iter().any(|line| list_item(line).is_some());
@@ -69,7 +70,7 @@ impl Section<'_> {
                 continue;
             }
             let is_nested = line.starts_with([' ', '\t']) && !items.is_empty();
-            let new_item = list_item(line).filter(|_| !is_nested);
+            let new_item = if is_nested { None } else { list_item(line) };
             let continues_item = new_item.is_none() && (is_item_open || (has_list && is_nested));
             if continues_item && let Some(item) = items.last_mut() {
                 item.push(' ');
@@ -89,7 +90,7 @@ impl Section<'_> {
 /// which is how models write them.
 #[derive(Default)]
 pub struct Fences {
-    /// The outermost first.
+    /// The outermost fence comes first.
     open: Vec<Fence>,
 }
 
@@ -100,7 +101,7 @@ struct Fence {
 }
 
 impl Fences {
-    /// A fence counts as code.
+    /// Takes the next line, and returns whether it is code. A fence counts as code.
     pub fn is_code(&mut self, line: &str) -> bool {
         let line = line.trim_start();
         let mark = match line.as_bytes() {

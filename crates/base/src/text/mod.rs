@@ -1,4 +1,7 @@
-//! Measuring, cutting and comparing text in English and Chinese.
+//! Measures, cuts and compares text in English and Chinese, and reads and edits Markdown.
+//!
+//! Texts can be compared in three ways. `Plain` asks for the same characters, `Wording` for the
+//! same words, and `topic::Topic` for the same subject. `phrase` matches a text against patterns.
 
 mod cut;
 pub mod inline;
@@ -40,14 +43,15 @@ pub(crate) const fn alphanumeric_and(mut others: &[u8]) -> ByteSet {
     set
 }
 
-/// A hash that is the same in every release, because it is stored (64-bit FNV-1a).
+/// Returns a hash that is the same in every release, because it is stored (64-bit FNV-1a).
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
     bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
     })
 }
 
-/// `text` as a Markdown quotation, so that its own headings and fences cannot pass for ours.
+/// Returns `text` as a Markdown quotation, so that its own headings and fences cannot pass for
+/// ours.
 pub fn block_quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + text.len() / 8);
     for line in text.lines().map(str::trim_end) {
@@ -57,7 +61,7 @@ pub fn block_quote(text: &str) -> String {
     quoted
 }
 
-/// `text` as one span of Markdown code, whatever backticks it holds.
+/// Returns `text` as one span of Markdown code, whatever backticks it holds.
 pub fn code_span(text: &str) -> String {
     let text = one_line(text);
     let fence = "`".repeat(longest_backtick_run(&text) + 1);
@@ -65,7 +69,7 @@ pub fn code_span(text: &str) -> String {
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
-/// `text` as a fenced block that it cannot close.
+/// Returns `text` as a fenced block that it cannot close.
 pub fn code_block(kind: &str, text: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
     format!("{fence}{kind}\n{}\n{fence}", text.trim_end())
@@ -75,7 +79,7 @@ fn longest_backtick_run(text: &str) -> usize {
     text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// The text of a Markdown list item, or `None` if `line` is not one.
+/// Returns the text of a Markdown list item, or `None` if `line` is not one.
 pub fn list_item(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let numbered = line.trim_start_matches(|character: char| character.is_ascii_digit());
@@ -87,20 +91,17 @@ pub fn list_item(line: &str) -> Option<&str> {
     markers.iter().find_map(|marker| rest.strip_prefix(marker)).map(str::trim)
 }
 
-/// Of a list item with a checkbox: whether that is ticked, and its text.
+/// Reads a list item with a checkbox. Returns whether that is ticked, and the item's text.
 pub fn checkbox(line: &str) -> Option<(bool, &str)> {
     let (mark, text) = list_item(line)?.strip_prefix('[')?.split_once(']')?;
     matches!(mark, " " | "x" | "X").then(|| (mark != " ", text.trim()))
 }
 
-/// Whether `text` is empty, or only says that there is nothing to say.
+/// Returns whether `text` is empty, or only says that there is nothing to say.
 pub fn says_nothing(text: &str) -> bool {
     let words = phrase::normalize(head(text, 80));
-    words.is_empty()
-        || phrase::matches(
-            "^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $",
-            &words,
-        )
+    let nothing = "^none|n_a|nothing|nothing_new|none_new|none_recorded|无|没有|暂无|暂无记录 $";
+    words.is_empty() || phrase::matches(nothing, &words)
 }
 
 pub fn warning(notice: &str) -> String {

@@ -1,4 +1,4 @@
-//! Which lines of a Markdown text are headings, and which are fenced code.
+//! An `Outline` says which lines of a Markdown text are headings, and which are fenced code.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::markdown::{self, Fences};
 /// Lines are counted from 0, as `str::lines` gives them.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
-    /// Those outside every list and quotation, in order.
+    /// These are the headings outside every list and quotation, in order.
     pub headings: Vec<HeadingLine>,
     is_code: Vec<bool>,
 }
@@ -18,7 +18,7 @@ pub struct Outline {
 pub struct HeadingLine {
     pub line: usize,
     pub level: usize,
-    /// Whether it is marked by `===` or `---` on the next line, and not by `#`.
+    /// This is set if it is marked by `===` or `---` on the next line, and not by `#`.
     pub is_underlined: bool,
 }
 
@@ -31,7 +31,7 @@ impl Outline {
         for (event, bytes) in Parser::new(&source.text).into_offset_iter() {
             match event {
                 Event::Start(tag) => {
-                    outline.note(&tag, depth == 0, || source.lines_of(&bytes));
+                    outline.add(&tag, depth == 0, || source.lines_of(&bytes));
                     depth += 1;
                 }
                 Event::End(_) => depth -= 1,
@@ -46,7 +46,7 @@ impl Outline {
         self.is_code.get(line) == Some(&true)
     }
 
-    fn note(&mut self, tag: &Tag<'_>, is_outermost: bool, lines: impl Fn() -> Range<usize>) {
+    fn add(&mut self, tag: &Tag<'_>, is_outermost: bool, lines: impl Fn() -> Range<usize>) {
         match tag {
             Tag::CodeBlock(CodeBlockKind::Fenced(_)) => self.is_code[lines()].fill(true),
             Tag::Heading { level, .. } if is_outermost => {
@@ -61,8 +61,8 @@ impl Outline {
     }
 }
 
-/// What the parser is given: a copy of the text, line for line, without the things that CommonMark
-/// would read otherwise than their writer meant.
+/// The parser is given this copy of the text. It matches line for line, but lacks the things that
+/// CommonMark would read otherwise than their writer meant.
 struct Source {
     text: String,
     line_starts: Vec<usize>,

@@ -1,4 +1,5 @@
-//! Matching sentences against tables of phrases, with nothing to compile when a hook starts.
+//! Matches sentences against patterns, with nothing to compile when a hook starts. `Phrases` is a
+//! table of patterns that is asked often.
 //!
 //! A pattern is a row of groups that follow each other directly. A group lists alternatives with
 //! `|`, and `_` is a space within one. `*` skips a few words, `~ing` is any word with that ending,
@@ -8,20 +9,27 @@ use std::sync::OnceLock;
 
 use super::is_cjk;
 
-/// Where the patterns go that open with no plain word.
-const UNSORTED: usize = 256;
-const LONGEST_SKIP_BYTES: usize = 60;
-/// Traditional characters that the tables would otherwise have to list twice, with their simplified forms.
+const MAX_SKIP_BYTES: usize = 60;
+/// The patterns would otherwise have to list these characters in both scripts. Each has its
+/// simplified form at the same offset in `SIMPLIFIED`.
 const TRADITIONAL: &str = "別後務遠須記請絕對許準嚴從現開統規則這個數據庫測試結構動刪終時況萬約儘盡優歡習慣寫註釋賴併檔碼問經過嗎麼為剛條廢銷變換說話錯敗沒繼續總員隨會來決擇選採棄議";
 const SIMPLIFIED: &str = "别后务远须记请绝对许准严从现开统规则这个数据库测试结构动删终时况万约尽尽优欢习惯写注释赖并档码问经过吗么为刚条废销变换说话错败没继续总员随会来决择选采弃议";
 
-/// A table of patterns that is asked often. At its first use it is sorted by how each phrase begins.
+/// At its first use, the table is indexed by how each phrase begins.
 pub struct Phrases {
     patterns: &'static [&'static str],
-    openings: OnceLock<Vec<Vec<Opening>>>,
+    index: OnceLock<PatternIndex>,
 }
 
-/// One alternative of a pattern's first group.
+struct PatternIndex {
+    /// Each opening is in the list that `index_key` gives for its phrase.
+    openings: Vec<Vec<Opening>>,
+    /// These patterns open with no plain word.
+    unindexed: Vec<&'static str>,
+}
+
+/// An opening is one alternative of a pattern's first group.
+#[derive(Clone)]
 struct Opening {
     phrase: &'static str,
     rest: &'static str,
@@ -30,12 +38,12 @@ struct Opening {
 
 impl Phrases {
     pub const fn new(patterns: &'static [&'static str]) -> Self {
-        Self { patterns, openings: OnceLock::new() }
+        Self { patterns, index: OnceLock::new() }
     }
 
-    /// The same as `any` of its patterns.
+    /// Gives the same answer as `any` does for its patterns.
     pub fn is_in(&self, text: &str) -> bool {
-        let openings = self.openings.get_or_init(|| self.sorted());
+        let PatternIndex { openings, unindexed } = self.index.get_or_init(|| self.build_index());
         let fits = |start: usize, opening: &Opening| {
             (start == 0 || !opening.is_anchored)
                 && end_of(opening.phrase.as_bytes(), text, start)
@@ -43,50 +51,50 @@ impl Phrases {
         };
         let mut starts = (0..text.len()).filter(|start| is_word_edge(text, *start));
         starts.any(|start| {
-            openings[key(&text.as_bytes()[start..])].iter().any(|opening| fits(start, opening))
-        }) || openings[UNSORTED].iter().any(|whole| matches(whole.rest, text))
+            openings[index_key(&text[start..])].iter().any(|opening| fits(start, opening))
+        }) || any(unindexed, text)
     }
 
-    fn sorted(&self) -> Vec<Vec<Opening>> {
-        let mut openings: Vec<Vec<Opening>> = (0..=UNSORTED).map(|_| Vec::new()).collect();
+    fn build_index(&self) -> PatternIndex {
+        let mut index = PatternIndex { openings: vec![Vec::new(); 256], unindexed: Vec::new() };
         for pattern in self.patterns {
-            let (is_anchored, body) = (pattern.starts_with('^'), pattern.trim_start_matches('^'));
-            let (first, rest) = body.split_once(' ').unwrap_or((body, ""));
+            let is_anchored = pattern.starts_with('^');
+            let (first, rest) = split_first_group(pattern.trim_start_matches('^'));
             if first.contains(['*', '~', '!', '$']) {
-                openings[UNSORTED].push(Opening { phrase: "", rest: pattern, is_anchored });
-            } else {
-                first.split('|').for_each(|phrase| {
-                    openings[key(phrase.as_bytes())].push(Opening { phrase, rest, is_anchored })
-                });
+                index.unindexed.push(pattern);
+                continue;
+            }
+            for phrase in first.split('|') {
+                index.openings[index_key(phrase)].push(Opening { phrase, rest, is_anchored });
             }
         }
-        openings
+        index
     }
 }
 
-/// The first byte of a Chinese character is much the same for all, and the third is not.
-fn key(text: &[u8]) -> usize {
-    usize::from(
-        *text
-            .get(if text.first().is_some_and(|first| *first >= 0xe0) { 2 } else { 0 })
-            .unwrap_or(&0),
-    )
+/// The first byte of a Chinese character is much the same for all, so its third is used.
+fn index_key(text: &str) -> usize {
+    match *text.as_bytes() {
+        [0xe0..=0xff, _, byte, ..] | [byte, ..] => usize::from(byte),
+        [] => 0,
+    }
 }
 
-/// Lower case, simplified Chinese, no apostrophes, and one space for each run of other punctuation.
+fn split_first_group(pattern: &str) -> (&str, &str) {
+    pattern.split_once(' ').unwrap_or((pattern, ""))
+}
+
+/// Returns `text` in lower case and simplified Chinese, with no apostrophes, and with one space for
+/// each run of other punctuation.
 pub fn normalize(text: &str) -> String {
     let mut normal = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_ascii_alphanumeric() {
             normal.push(character.to_ascii_lowercase());
         } else if is_cjk(character) {
-            // Each character of both tables is three bytes long.
-            normal.push(
-                TRADITIONAL
-                    .find(character)
-                    .and_then(|place| SIMPLIFIED[place..].chars().next())
-                    .unwrap_or(character),
-            );
+            let offset = TRADITIONAL.find(character);
+            let simplified = offset.and_then(|offset| SIMPLIFIED[offset..].chars().next());
+            normal.push(simplified.unwrap_or(character));
         } else if character.is_alphanumeric() {
             normal.extend(character.to_lowercase());
         } else if !matches!(character, '\'' | '’') && !normal.is_empty() && !normal.ends_with(' ')
@@ -98,7 +106,7 @@ pub fn normalize(text: &str) -> String {
     normal
 }
 
-/// Whether normalized `text` matches one of `patterns`.
+/// Returns whether normalized `text` matches one of `patterns`.
 pub fn any(patterns: &[&str], text: &str) -> bool {
     patterns.iter().any(|pattern| matches(pattern, text))
 }
@@ -107,7 +115,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     if let Some(anchored) = pattern.strip_prefix('^') {
         return matches_at(anchored, text, 0);
     }
-    let (first, rest) = pattern.split_once(' ').unwrap_or((pattern, ""));
+    let (first, rest) = split_first_group(pattern);
     first.split('|').any(|phrase| {
         let opening = phrase.split('_').next().unwrap_or(phrase);
         text.contains(opening)
@@ -118,7 +126,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     })
 }
 
-/// `text` without the alternatives of `group` that it opens with.
+/// Returns `text` without the alternatives of `group` that it opens with.
 pub fn strip_leading<'a>(group: &str, mut text: &'a str) -> &'a str {
     while let Some(end) = alternatives(group).filter_map(|phrase| end_of(phrase, text, 0)).max() {
         text = text[end..].trim_start();
@@ -128,13 +136,13 @@ pub fn strip_leading<'a>(group: &str, mut text: &'a str) -> &'a str {
 
 fn matches_at(pattern: &str, text: &str, start: usize) -> bool {
     let start = start + usize::from(text[start..].starts_with(' '));
-    let (group, rest) = pattern.split_once(' ').unwrap_or((pattern, ""));
+    let (group, rest) = split_first_group(pattern);
     if let Some(unwanted) = group.strip_prefix('!') {
         return !matches_at(unwanted, text, start) && matches_at(rest, text, start);
     }
     match group {
         "" => true,
-        "*" => (start..=text.len().min(start + LONGEST_SKIP_BYTES))
+        "*" => (start..=text.len().min(start + MAX_SKIP_BYTES))
             .any(|next| is_word_edge(text, next) && matches_at(rest, text, next)),
         _ => alternatives(group)
             .filter_map(|phrase| end_of(phrase, text, start))
@@ -146,23 +154,21 @@ fn alternatives(group: &str) -> impl Iterator<Item = &[u8]> {
     group.as_bytes().split(|byte| *byte == b'|')
 }
 
+/// Returns where `phrase` ends, if it stands at `start` as whole words.
 #[inline]
 fn end_of(phrase: &[u8], text: &str, start: usize) -> Option<usize> {
-    let end = if phrase == b"$" {
-        (start == text.len()).then_some(start)?
+    let (is_match, len) = if phrase == b"$" {
+        (start == text.len(), 0)
     } else if let [b'~', ending @ ..] = phrase {
         let word = text[start..].split(' ').next()?;
-        (word.len() > ending.len() + 1 && word.as_bytes().ends_with(ending))
-            .then_some(start + word.len())?
+        (word.len() > ending.len() + 1 && word.as_bytes().ends_with(ending), word.len())
     } else {
         let found = text.as_bytes().get(start..start + phrase.len())?;
-        let is_same = phrase
-            .iter()
-            .zip(found)
-            .all(|(&wanted, &byte)| wanted == byte || (wanted, byte) == (b'_', b' '));
-        is_same.then_some(start + phrase.len())?
+        let is_same = |(&wanted, &byte)| wanted == byte || (wanted, byte) == (b'_', b' ');
+        (phrase.iter().zip(found).all(is_same), phrase.len())
     };
-    (is_word_edge(text, start) && is_word_edge(text, end)).then_some(end)
+    (is_match && is_word_edge(text, start) && is_word_edge(text, start + len))
+        .then_some(start + len)
 }
 
 fn is_word_edge(text: &str, index: usize) -> bool {
@@ -186,7 +192,8 @@ mod tests {
             ("^never !mind|seen", "never mind", false),
             ("以后 * 都", "以後commit都用英文", true),
         ] {
-            let (text, table) = (normalize(text), Phrases::new(vec![pattern].leak()));
+            let text = normalize(text);
+            let table = Phrases::new(vec![pattern].leak());
             assert_eq!(
                 [matches(pattern, &text), table.is_in(&text)],
                 [expected; 2],

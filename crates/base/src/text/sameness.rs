@@ -1,10 +1,10 @@
-//! Whether a text has the very words of another. Every sign counts, since `>= 2` is not `< 2`.
-//! Only spacing, emphasis, letter case and the mark that ends a sentence are passed over.
+//! Decides whether a text has the very words of another. Every sign counts, since `>= 2` is not
+//! `< 2`. Only spacing, emphasis, letter case and the mark that ends a sentence are ignored.
 
 use super::lexicon::folding::lowercase;
 use super::one_line;
 
-/// A text prepared for many comparisons.
+/// This is a text that is prepared for many comparisons.
 #[derive(Default)]
 pub struct Plain(String);
 
@@ -13,7 +13,7 @@ impl Plain {
         Self(lowercase(&without_emphasis(text)))
     }
 
-    /// Whether `part` stands in it, and not within a longer word or number.
+    /// Returns whether `part` stands in it, and not within a longer word or number.
     pub fn states(&self, part: &str) -> bool {
         let Self(part) = Self::new(part);
         let is_in_word = |at: usize| {
@@ -33,7 +33,7 @@ pub fn states(text: &str, part: &str) -> bool {
     Plain::new(text).states(part)
 }
 
-/// Here only the first letter's case is passed over, since `-d` is not `-D`.
+/// Here only the first letter's case is ignored, since `-d` is not `-D`.
 pub fn is_same(one: &str, other: &str) -> bool {
     let [mut one, mut other] = [one, other].map(significant);
     let lower = |first: char| first.to_ascii_lowercase();
@@ -42,7 +42,7 @@ pub fn is_same(one: &str, other: &str) -> bool {
 
 fn significant(text: &str) -> impl Iterator<Item = char> {
     let pieces = without_ending(text).split("**");
-    pieces.flat_map(str::chars).filter(|it| !it.is_whitespace() && *it != '`')
+    pieces.flat_map(str::chars).filter(|character| !character.is_whitespace() && *character != '`')
 }
 
 fn without_emphasis(text: &str) -> String {

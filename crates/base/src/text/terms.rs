@@ -1,10 +1,10 @@
-//! The topic of a text as numbers, for comparing thousands of texts within a hook.
+//! `Terms` holds the topic of a text as hashes, so that a hook can compare thousands of texts.
 
 use super::{fingerprint, topic};
 
 pub type Term = u64;
 
-/// Sorted, and each once.
+/// The hashes are sorted, and each is there once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Terms(Vec<Term>);
 
@@ -36,7 +36,7 @@ impl Terms {
         fewer.iter().filter(|term| more.has(*term)).count()
     }
 
-    /// Whether `other` has at least so many percent of these.
+    /// Returns whether `other` has at least `percent` of these terms.
     pub fn is_covered_by(&self, other: &Self, percent: usize) -> bool {
         !self.is_empty() && self.shared_with(other) * 100 >= self.len() * percent
     }

@@ -1,14 +1,14 @@
-//! Times as people read them.
+//! Formats times for people to read, and parses the times that they write.
 
-use chrono::{DateTime, FixedOffset, Local, NaiveDate, Timelike};
+use chrono::{DateTime, FixedOffset, Local, NaiveDate, SecondsFormat, Timelike, Utc};
 
 use super::Language;
 use crate::{Timestamp, tr};
 
-/// Local time with its offset, to the minute.
+/// Returns the local time with its offset, to the minute.
 pub fn absolute(moment: Timestamp) -> String {
-    // Layer 2 has one for each message, and reading a format string takes longer than the rest of that.
-    let time = DateTime::from_timestamp(moment, 0).unwrap_or_default().with_timezone(&Local);
+    // Layer 2 has a time for each message, and parsing a format string would be its slowest step.
+    let time = utc(moment).with_timezone(&Local);
     format!("{} {:02}:{:02} {}", time.date_naive(), time.hour(), time.minute(), time.offset())
 }
 
@@ -25,48 +25,38 @@ pub fn date(moment: Timestamp) -> Option<NaiveDate> {
 }
 
 pub fn iso(moment: Timestamp) -> String {
-    DateTime::from_timestamp(moment, 0)
-        .unwrap_or_default()
-        .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    utc(moment).to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
 pub fn in_file_name(moment: Timestamp) -> String {
     local(moment, "%Y-%m-%d-%H%M%S")
 }
 
-/// A moment that is soon to come: the time of day, and the date too unless that is today.
+/// Formats a moment that is soon to come as its time of day, with the date unless that is today.
 pub fn ahead(moment: Timestamp, now: Timestamp) -> String {
     local(moment, if date(moment) == date(now) { "%H:%M" } else { "%m-%d %H:%M" })
 }
 
 fn local(moment: Timestamp, format: &str) -> String {
-    DateTime::from_timestamp(moment, 0)
-        .unwrap_or_default()
-        .with_timezone(&Local)
-        .format(format)
-        .to_string()
+    utc(moment).with_timezone(&Local).format(format).to_string()
 }
 
-/// Reads a time of day after a date that has its year first, however the two are punctuated. Without an offset it is local.
+fn utc(moment: Timestamp) -> DateTime<Utc> {
+    DateTime::from_timestamp(moment, 0).unwrap_or_default()
+}
+
+/// Parses a time of day after a date that has its year first, however the two are punctuated.
+/// Without an offset it is local.
 ///
 /// A date alone, or one that could be read two ways, gives `None`.
 pub fn read(text: &str) -> Option<Timestamp> {
-    let text = text.trim();
-    let zoned = text.rfind(['+', '-']).filter(|sign| text[..*sign].contains(':'));
-    let (text, offset) = match zoned
-        .and_then(|sign| Some((&text[..sign], text[sign..].parse::<FixedOffset>().ok()?)))
-    {
-        Some((text, offset)) => (text, Some(offset)),
-        None => (
-            text,
-            FixedOffset::east_opt(0).filter(|_| text.ends_with('Z') || text.ends_with("UTC")),
-        ),
-    };
+    let (text, offset) = split_offset(text.trim());
     let mut numbers = text
         .split(|character: char| !character.is_ascii_digit())
         .filter(|digits| !digits.is_empty());
-    let (year, month, day) =
-        (numbers.next().filter(|year| year.len() == 4)?, numbers.next()?, numbers.next()?);
+    let year = numbers.next().filter(|year| year.len() == 4)?;
+    let month = numbers.next()?;
+    let day = numbers.next()?;
     let first = numbers.next()?;
     let (hour, minute, second) = match first.len() {
         4 | 6 => (&first[..2], &first[2..4], &first[4..]),
@@ -75,19 +65,29 @@ pub fn read(text: &str) -> Option<Timestamp> {
     let is_afternoon = ["PM", "pm", "下午"]
         .iter()
         .any(|mark| text.ends_with(mark) || text.contains(&format!("{mark}{hour}")));
-    let hour =
-        hour.parse::<u32>().ok().map(|hour| if is_afternoon { hour % 12 + 12 } else { hour })?;
+    let hour: u32 = hour.parse().ok()?;
+    let hour = if is_afternoon { hour % 12 + 12 } else { hour };
     let date = NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)?;
     let moment = date.and_hms_opt(hour, minute.parse().ok()?, second.parse().unwrap_or(0))?;
-    match offset {
-        Some(offset) => {
-            moment.and_local_timezone(offset).earliest().map(|moment| moment.timestamp())
-        }
-        None => moment.and_local_timezone(Local).earliest().map(|moment| moment.timestamp()),
-    }
+    Some(match offset {
+        Some(offset) => moment.and_local_timezone(offset).earliest()?.timestamp(),
+        None => moment.and_local_timezone(Local).earliest()?.timestamp(),
+    })
 }
 
-/// How long ago `moment` was, rounded down.
+/// Splits off an offset such as `+08:00`. `Z` and `UTC` stand for an offset of zero.
+fn split_offset(text: &str) -> (&str, Option<FixedOffset>) {
+    if let Some(sign) = text.rfind(['+', '-'])
+        && text[..sign].contains(':')
+        && let Ok(offset) = text[sign..].parse()
+    {
+        return (&text[..sign], Some(offset));
+    }
+    let is_utc = text.ends_with('Z') || text.ends_with("UTC");
+    (text, if is_utc { FixedOffset::east_opt(0) } else { None })
+}
+
+/// Says how long ago `moment` was, rounded down.
 pub fn relative(moment: Timestamp, now: Timestamp, language: Language) -> String {
     let minutes = now.saturating_sub(moment) / 60;
     let (count, english, chinese) = match (minutes, minutes / 1440) {

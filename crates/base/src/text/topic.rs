@@ -1,4 +1,4 @@
-//! What a sentence is about, in terms that compare across English and Chinese.
+//! A `Topic` is what a sentence is about, in terms that compare across English and Chinese.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use super::lexicon::synonyms::{self, Names};
 use super::lexicon::{Grain, WordCache, stem, tokens};
 use super::{is_cjk, phrase};
 
-/// Words that say how something is asked, and not what is asked about.
+/// These words say how something is asked, and not what is asked about.
 const IGNORED: StopWords = StopWords(&[
     Class::Light,
     Class::Grammar,
@@ -24,7 +24,7 @@ thread_local! {
     static TERMS: RefCell<WordCache<Vec<String>>> = RefCell::default();
 }
 
-/// A set of stems. All the names of a term of the trade count as its first name.
+/// This is a set of stems. All the names of a technical term count as its first name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topic(BTreeSet<String>);
 
@@ -45,10 +45,6 @@ impl Topic {
 
     pub fn shared_with(&self, other: &Self) -> usize {
         self.0.intersection(&other.0).count()
-    }
-
-    pub fn terms(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
     }
 }
 

@@ -1,9 +1,9 @@
-//! Showing as text the characters that a terminal would act on.
+//! Shows as text the characters that a terminal would act on.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// Each is written as JSON would escape it, so JSON that passes through here keeps its value.
+/// Escapes each such character as JSON would, so JSON that passes through here keeps its value.
 pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.contains(is_acted_on) {
         return text.into();

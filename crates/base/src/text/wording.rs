@@ -1,4 +1,5 @@
-//! Whether one text already says what another says, judged by its words.
+//! Decides by their words whether one text already says what another says. A `Wording` is the text
+//! that is searched, and a `Phrase` is the text that is looked for.
 
 use std::collections::HashSet;
 use std::hash::BuildHasherDefault;
@@ -7,13 +8,15 @@ use super::lexicon::WordHasher;
 use super::lexicon::folding::lowercase;
 use super::{fingerprint, words};
 
-/// A text prepared for many comparisons. Case, spacing and punctuation are ignored.
+/// Case, spacing and punctuation are ignored.
 #[derive(Default)]
 pub struct Wording {
+    /// This has the hash of each word, in order.
     sequence: Vec<u64>,
     runs: HashSet<[u64; RUN], BuildHasherDefault<WordHasher>>,
 }
 
+/// A text is compared by its runs of this many words.
 const RUN: usize = 3;
 /// In fewer words than this, a single one can turn the meaning round.
 const EXACT_BELOW: usize = 24;
@@ -26,12 +29,12 @@ impl Wording {
         Self { sequence, runs }
     }
 
-    /// Whether the words of `text` stand here in one piece.
+    /// Returns whether the words of `text` stand here in one piece.
     pub fn quotes(&self, text: &str) -> bool {
         self.has_exactly(&sequence(text))
     }
 
-    /// Whether `text` stands here, allowing a long one a corrected typo or two.
+    /// Returns whether `text` stands here. A long one may have had a typo or two corrected.
     pub fn says(&self, text: &str) -> bool {
         self.has(&Phrase::new(text))
     }
@@ -40,7 +43,9 @@ impl Wording {
         if wanted.len() < EXACT_BELOW {
             return self.has_exactly(wanted);
         }
-        wanted.windows(RUN).filter(|run| !self.runs.contains(*run)).nth(wanted.len() / 10).is_none()
+        let mut missing = wanted.windows(RUN).filter(|run| !self.runs.contains(*run));
+        let max_missing = wanted.len() / 10;
+        missing.nth(max_missing).is_none()
     }
 
     /// A long text is often quoted only as far as it takes to know it.
@@ -56,7 +61,7 @@ impl Wording {
     }
 }
 
-/// A text prepared for being looked for many times.
+/// This is a text that is prepared for being looked for many times.
 pub struct Phrase(Vec<u64>);
 
 impl Phrase {
@@ -64,7 +69,7 @@ impl Phrase {
         Self(sequence(text))
     }
 
-    /// The same for two with the same words.
+    /// Returns a hash that is the same for two phrases with the same words.
     pub fn fingerprint(&self) -> u64 {
         self.0.iter().fold(0, |hash, word| hash.rotate_left(7).wrapping_add(*word))
     }

@@ -1,4 +1,4 @@
-//! Splitting Chinese, which has no spaces, into words.
+//! Splits Chinese, which has no spaces, into words. `pieces` gives each `Piece` of a run.
 //!
 //! A full dictionary would take a hook too long to load. So only the terms of the trade and the
 //! stop words are known, and what lies between them is compared by pairs of characters.
@@ -8,9 +8,9 @@ use super::synonyms::{self, Names};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Piece<'a> {
-    /// A name from the table of synonyms.
+    /// This is a name from the table of synonyms.
     Name(&'a str),
-    /// The characters between two known words.
+    /// These are the characters between two known words.
     Unknown(&'a str),
 }
 
@@ -22,7 +22,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// The pieces of a run of Chinese, without the `ignored` words. The longest known word wins, and a
+/// Splits a run of Chinese, and leaves out the `ignored` words. The longest known word wins, and a
 /// name wins over a stop word of the same length.
 pub fn pieces(run: &str, names: Names, ignored: StopWords) -> impl Iterator<Item = Piece<'_>> {
     let mut pieces = Vec::new();
@@ -46,7 +46,7 @@ pub fn pieces(run: &str, names: Names, ignored: StopWords) -> impl Iterator<Item
     pieces.into_iter().filter(|piece| !piece.text().is_empty())
 }
 
-/// Each two neighbouring characters. Most Chinese words are two characters long.
+/// Returns each two neighbouring characters. Most Chinese words are two characters long.
 pub fn pairs(text: &str) -> impl Iterator<Item = &str> {
     let ends = text.char_indices().skip(1).map(|(start, second)| start + second.len_utf8());
     text.char_indices().zip(ends).map(|((start, _), end)| &text[start..end])

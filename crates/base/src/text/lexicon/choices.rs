@@ -1,8 +1,9 @@
-//! Which products a text names, so that "we moved to bun" can be seen to bear on "use npm".
+//! `Choices` finds the products that a text names, so that "we moved to bun" can be seen to bear on
+//! "use npm".
 
 use super::synonyms::{self, Concept};
 
-/// Of each of these a project usually has one.
+/// A project usually has one product in each of these fields.
 const EXCLUSIVE_FIELDS: &[&str] = &[
     "api",
     "bundler",
@@ -21,7 +22,7 @@ const EXCLUSIVE_FIELDS: &[&str] = &[
     "web-framework",
 ];
 
-/// The products that a text names, each with the field that it is in, such as SQLite in "database".
+/// This lists the products that a text names, each with its field, such as SQLite in "database".
 #[derive(Default)]
 pub struct Choices(Vec<Choice>);
 
@@ -50,7 +51,7 @@ impl Choices {
         Self(concepts.into_iter().filter_map(Choice::of).collect())
     }
 
-    /// Whether it names a rival to one of `other`'s.
+    /// Returns whether this names a rival to one of `other`'s products.
     pub fn differs_from(&self, other: &Self) -> bool {
         self.0.iter().any(|ours| other.0.iter().any(|theirs| ours.is_rival_of(theirs)))
     }

@@ -1,6 +1,6 @@
-//! The form in which search compares texts: lower case, with simplified Chinese characters.
+//! Folds text into the form in which search compares it: lower case, with simplified Chinese.
 
-/// Traditional characters in order, each with its simplified form.
+/// This pairs each traditional character with its simplified form. `build.rs` writes it in order.
 const SIMPLIFIED: &[(char, char)] = include!(concat!(env!("OUT_DIR"), "/simplified.rs"));
 
 /// Every character keeps its length, so a place in the result is the same place in `text`.
@@ -43,6 +43,13 @@ fn fold_character(character: char) -> char {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn lowercase_agrees_with_std() {
+        for text in ["Plain", "A → B — 修复", "A → Über", "ΟΔΟΣ İ"] {
+            assert_eq!(super::lowercase(text), text.to_lowercase());
+        }
+    }
+
     #[test]
     fn case_and_script_are_folded_in_any_language() {
         assert_eq!(

@@ -1,4 +1,4 @@
-//! Stemming English words, and finding a word in any of its forms. All text here is in lower case.
+//! Stems English words, and finds a word in any of its forms. All text here is in lower case.
 
 use std::borrow::Cow;
 
@@ -23,11 +23,11 @@ const WHOLE_STEMS: &[&str] = &[
     "restful",
     "serializ",
 ];
-/// The endings of a noun that is made from a verb. The algorithm leaves them on a short word.
+/// These endings make a noun from a verb. The algorithm leaves them on a short word.
 const NOUN_ENDINGS: &[&str] = &["er", "ers", "or", "ors", "ure", "ures"];
 
-/// What all forms of `word` have in common, by the Snowball algorithm for English. Anything but a
-/// word of plain letters is its own stem.
+/// Returns what all forms of `word` have in common, by the Snowball algorithm for English. Anything
+/// but a word of plain letters is its own stem.
 pub fn stem(word: &str) -> Cow<'_, str> {
     if !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Cow::Borrowed(word);
@@ -38,7 +38,7 @@ pub fn stem(word: &str) -> Cow<'_, str> {
     }
 }
 
-/// The stem of a word of the trade that the algorithm gets wrong.
+/// Returns the stem of a technical word that the algorithm gets wrong.
 fn exceptional_stem(word: &str) -> Option<&str> {
     let is_abbreviation = || !word.contains(['a', 'e', 'i', 'o', 'u', 'y']);
     match word {
@@ -57,8 +57,9 @@ fn exceptional_stem(word: &str) -> Option<&str> {
     }
 }
 
-/// The start of `name` that all its forms share, which is what to look for in a text. It can be
-/// shorter than the stem, which is "retri" for "retry". An identifier or path is its own root.
+/// Returns the start of `name` that all its forms share, which is what to look for in a text. It
+/// can be shorter than the stem, which is "retri" for "retry". An identifier or path is its own
+/// root.
 pub fn root(name: &str) -> &str {
     if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ') {
         return name;
@@ -77,8 +78,8 @@ pub fn root(name: &str) -> &str {
     &name[..before.len() + length.count()]
 }
 
-/// Whether `name` stands at `start` as a word of its own, in any form or as the noun that is made
-/// from it. Of several words, only the last is inflected.
+/// Returns whether `name` stands at `start` as a word of its own, in any form or as the noun that
+/// is made from it. Of several words, only the last is inflected.
 pub fn stands_at(name: &str, text: &[u8], start: usize) -> bool {
     let (before, last_word) = split_last_word(name);
     let Some(rest) = text[start..].strip_prefix(before.as_bytes()) else { return false };
@@ -97,7 +98,7 @@ pub fn stands_at(name: &str, text: &[u8], start: usize) -> bool {
     stem(found) == wanted || verb_of(found).is_some_and(|verb| stem(&verb) == wanted)
 }
 
-/// Whether the form of `name` that stands at `start` is a longer word made from it, such as
+/// Returns whether the form of `name` at `start` is a longer word made from it, such as
 /// "deployment" for "deploy", and not just its plural or another tense.
 pub fn is_derived_at(name: &str, text: &[u8], start: usize) -> bool {
     let (before, last_word) = split_last_word(name);
@@ -108,13 +109,13 @@ pub fn is_derived_at(name: &str, text: &[u8], start: usize) -> bool {
     !last_word.is_empty() && singular.len() > last_word.len() + 1 && !is_tense
 }
 
-/// "running" for "runner", and "failing" for "failure".
+/// Returns "running" for "runner", and "failing" for "failure".
 fn verb_of(noun: &str) -> Option<String> {
     let base = NOUN_ENDINGS.iter().find_map(|ending| noun.strip_suffix(ending))?;
     (base.len() > 2).then(|| format!("{base}ing"))
 }
 
-/// Whether `one` and `other` are forms of the same name.
+/// Returns whether `one` and `other` are forms of the same name.
 pub fn is_same(one: &str, other: &str) -> bool {
     let (one_before, one_last) = split_last_word(one);
     let (other_before, other_last) = split_last_word(other);
@@ -129,7 +130,7 @@ pub fn starts_word(text: &[u8], start: usize) -> bool {
     }
 }
 
-pub fn leading_letters(text: &[u8]) -> &str {
+fn leading_letters(text: &[u8]) -> &str {
     let length = text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     str::from_utf8(&text[..length]).unwrap_or_default()
 }

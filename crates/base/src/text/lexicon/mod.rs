@@ -1,5 +1,6 @@
-//! All that is known about words: the one tokenizer, stemmer, stop list, synonym table and Chinese
-//! segmenter. Rules, memories and search all use these, so they agree on which words are the same.
+//! This holds all that is known about words: the one tokenizer, stemmer, stop list, synonym table
+//! and Chinese segmenter. Rules, memories and search all use it, so they agree on which words are
+//! the same.
 //!
 //! A hook may use any of it, so a table is only split and sorted at its first use, never stemmed.
 

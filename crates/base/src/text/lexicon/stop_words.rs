@@ -1,7 +1,7 @@
-//! The words that say little of what a text is about.
+//! Stop words say little of what a text is about.
 //!
-//! That depends on the text: "not" tells two memories apart, and no two errors. So the words are
-//! grouped by class, and each caller names the classes that it ignores.
+//! Which words those are depends on the text: "not" tells two memories apart, but not two errors.
+//! So each word has a `Class`, and a caller's `StopWords` names the classes that it ignores.
 
 use std::sync::LazyLock;
 
@@ -9,22 +9,22 @@ use super::dictionary::Dictionary;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
-    /// Leaving one out changes nothing in what is said.
+    /// Leaving one of these out changes nothing in what is said.
     Light,
-    /// Other pronouns, prepositions, conjunctions and auxiliary verbs.
+    /// These are the other pronouns, prepositions, conjunctions and auxiliary verbs.
     Grammar,
-    /// Verbs that go with any subject.
+    /// These verbs go with any subject.
     PlainVerb,
     Negation,
-    /// Words in which an instruction is given or taken back.
+    /// These give an instruction or take it back.
     Instructing,
-    /// Words in which a decision is announced.
+    /// These announce a decision.
     Announcing,
-    /// Words in which a question is asked.
+    /// These ask a question.
     Asking,
-    /// Words that any error message may have.
+    /// Any error message may have these.
     Error,
-    /// Words for what is done in every session, whatever it is about.
+    /// These name what is done in every session, whatever it is about.
     Routine,
 }
 
@@ -84,14 +84,14 @@ const TABLE: &[(Class, &str)] = &[
     ),
 ];
 
-static WORDS: LazyLock<Dictionary<Class>> =
-    LazyLock::new(|| {
-        Dictionary::new(TABLE.iter().flat_map(|&(class, words)| {
-            words.split_ascii_whitespace().map(move |word| (word, class))
-        }))
-    });
+static WORDS: LazyLock<Dictionary<Class>> = LazyLock::new(|| {
+    let entries = TABLE
+        .iter()
+        .flat_map(|&(class, words)| words.split_ascii_whitespace().map(move |word| (word, class)));
+    Dictionary::new(entries)
+});
 
-/// The words of some classes.
+/// This stands for all the words of some classes.
 #[derive(Clone, Copy)]
 pub struct StopWords(pub &'static [Class]);
 
@@ -102,7 +102,7 @@ impl StopWords {
         self.candidates(word).any(|known| known == word)
     }
 
-    /// The longest that a run of Chinese starts with.
+    /// Returns the longest stop word that a run of Chinese starts with.
     pub(super) fn longest_at(self, run: &str) -> Option<&str> {
         self.candidates(run).filter(|word| run.starts_with(word)).max_by_key(|word| word.len())
     }

@@ -1,4 +1,5 @@
-//! The terms of the trade, each with its names in both languages. `synonyms.txt` is the table.
+//! Finds technical terms in a text. Each is a `Concept` with names in both languages, and is one
+//! row of `synonyms.txt`.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -6,7 +7,7 @@ use std::sync::LazyLock;
 use super::dictionary::Dictionary;
 use super::{inflection, is_cjk};
 
-static TABLE: LazyLock<Table> = LazyLock::new(Table::read);
+static TABLE: LazyLock<Table> = LazyLock::new(Table::parse);
 
 struct Table {
     rows: Vec<Concept>,
@@ -16,18 +17,18 @@ struct Table {
 #[derive(Clone, Copy)]
 struct Name {
     row: u16,
-    /// It has other meanings too, so it counts only when two sentences are compared.
+    /// A loose name has other meanings too, so it counts only when two sentences are compared.
     is_loose: bool,
 }
 
-/// Which names count as known words.
+/// This chooses which names count as known words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Names {
     Exact,
     AlsoLoose,
 }
 
-/// One thing, under all its names.
+/// A concept is one thing under all its names.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Concept {
     names: &'static str,
@@ -36,16 +37,16 @@ pub struct Concept {
 }
 
 impl Table {
-    fn read() -> Self {
+    fn parse() -> Self {
         let lines = include_str!("synonyms.txt").lines();
         let rows: Vec<Concept> =
-            lines.filter(|line| !line.starts_with('#')).map(Concept::read).collect();
-        let names = (0..).zip(&rows).flat_map(|(row, concept)| {
-            let exact = list(concept.names).map(move |name| (name, Name { row, is_loose: false }));
-            exact.chain(
-                list(concept.loose_names).map(move |name| (name, Name { row, is_loose: true })),
-            )
-        });
+            lines.filter(|line| !line.starts_with('#')).map(Concept::parse).collect();
+        let mut names = Vec::new();
+        for (row, concept) in (0..).zip(&rows) {
+            names.extend(list(concept.names).map(|name| (name, Name { row, is_loose: false })));
+            names
+                .extend(list(concept.loose_names).map(|name| (name, Name { row, is_loose: true })));
+        }
         Self { names: Dictionary::new(names), rows }
     }
 
@@ -55,7 +56,7 @@ impl Table {
 }
 
 impl Concept {
-    fn read(row: &'static str) -> Self {
+    fn parse(row: &'static str) -> Self {
         let (all_names, broader) = row.split_once('>').unwrap_or((row, ""));
         let (names, loose_names) = all_names.split_once('~').unwrap_or((all_names, ""));
         Self { names, loose_names, broader }
@@ -69,7 +70,7 @@ impl Concept {
         self.first_name().replace(' ', "-")
     }
 
-    /// The nearest first.
+    /// Returns the tags of the broader concepts, the nearest first.
     pub fn broader(self) -> impl Iterator<Item = String> {
         list(self.broader).map(str::to_owned)
     }
@@ -91,25 +92,19 @@ fn list(items: &'static str) -> impl Iterator<Item = &'static str> {
     items.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
 }
 
-/// All that can be a tag.
-#[cfg(test)]
-fn concepts() -> impl Iterator<Item = Concept> {
-    TABLE.rows.iter().copied().filter(|concept| !concept.names.is_empty())
-}
-
-/// Those that have `name`, in any of its forms.
+/// Returns the concepts that have `name`, in any of its forms.
 pub fn concepts_named(name: &str) -> impl Iterator<Item = Concept> {
     let rows: BTreeSet<u16> =
         named(name).filter(|name| !name.is_loose).map(|name| name.row).collect();
     rows.into_iter().map(|row| TABLE.concept(row))
 }
 
-/// The name that stands for `name` and all its synonyms, loose ones included.
-pub fn first_name(name: &str) -> Option<&'static str> {
+/// Returns the name that stands for `name` and all its synonyms, loose ones included.
+pub(crate) fn first_name(name: &str) -> Option<&'static str> {
     named(name).next().map(|name| TABLE.concept(name.row).first_name())
 }
 
-/// Those that a text in lower case names, in the order of the table.
+/// Returns the concepts that a text in lower case names, in the order of the table.
 pub fn concepts_in(text: &str) -> Vec<Concept> {
     let mut rows = BTreeSet::new();
     for (start, character) in text.char_indices() {
@@ -128,7 +123,7 @@ pub fn concepts_in(text: &str) -> Vec<Concept> {
     rows.into_iter().map(|row| TABLE.concept(row)).collect()
 }
 
-/// The longest name that a run of Chinese starts with.
+/// Returns the longest name that a run of Chinese starts with.
 pub(super) fn longest_at(run: &str, wanted: Names) -> Option<&str> {
     let entries = TABLE.names.candidates(run);
     let names = entries
@@ -152,7 +147,7 @@ mod tests {
 
     #[test]
     fn every_name_leads_to_its_concept() {
-        for concept in concepts() {
+        for &concept in &TABLE.rows {
             for name in concept.names() {
                 assert!(concepts_named(&name).any(|found| found == concept), "{name}");
                 assert!(concepts_in(&format!("用{name}。")).contains(&concept), "{name}");

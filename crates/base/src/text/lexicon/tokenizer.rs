@@ -1,14 +1,14 @@
-//! Splitting a text into words.
+//! Splits a text into words. A `Grain` chooses how much is kept together.
 
 use crate::text::{ByteSet, alphanumeric_and};
 
-/// How much is kept together in one token.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grain {
-    /// A run of letters and digits, or one Chinese character. For comparing texts word for word.
+    /// A token is a run of letters and digits, or one Chinese character. This suits comparing texts
+    /// word for word.
     Finest,
-    /// A run of letters and digits. From here on a run of Chinese is one token, which
-    /// `chinese::pieces` can split.
+    /// A token is a run of letters and digits. With this grain and those below, a run of Chinese is
+    /// one token, which `chinese::pieces` can split.
     Word,
     /// Underscores join words too: `AWS_PROFILE`.
     Identifier,
@@ -28,12 +28,13 @@ pub fn is_cjk(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
 
-/// The words of `text`, without punctuation.
+/// Returns the words of `text`, without punctuation.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     tokens(text, Grain::Finest)
 }
 
-/// The tokens of `text`, in order. None is empty, and none mixes Chinese with other letters.
+/// Returns the tokens of `text`, in order. None is empty, and none mixes Chinese with other
+/// letters.
 pub fn tokens(text: &str, grain: Grain) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || take_token(&mut rest, grain))

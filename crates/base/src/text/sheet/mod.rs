@@ -1,5 +1,5 @@
-//! The one editor of Markdown files: boards, tasks, plan indexes and memories. It replaces lines,
-//! or bytes within a line, and every other byte stays as it was.
+//! `Sheet` is the one editor of Markdown files: boards, tasks, plan indexes and memories. It
+//! replaces lines, or bytes within a line, and every other byte stays as it was.
 
 mod table;
 
@@ -15,12 +15,12 @@ use crate::store::BOM;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {
     has_bom: bool,
-    /// With their line ends.
+    /// Each line keeps its line end.
     lines: Vec<String>,
     outline: CachedOutline,
 }
 
-/// Parsed on first use, and again after an edit.
+/// The outline is parsed on first use, and again after an edit.
 #[derive(Clone, Debug, Default)]
 struct CachedOutline(Box<OnceLock<Outline>>);
 
@@ -36,7 +36,7 @@ pub struct Heading {
     pub level: usize,
     pub title: String,
     pub line: usize,
-    /// Up to the next heading that is no deeper.
+    /// The body runs up to the next heading that is no deeper.
     pub body: Range<usize>,
 }
 
@@ -55,18 +55,18 @@ impl Sheet {
         bom.to_owned() + &self.lines.concat()
     }
 
-    /// `text` with this sheet's kind of line end and its byte-order mark.
+    /// Returns `text` with this sheet's kind of line end and its byte-order mark.
     pub fn in_same_form(&self, text: &str) -> Self {
         let lines = text.lines().map(|line| format!("{line}{}", self.line_end())).collect();
         Self { has_bom: self.has_bom, lines, outline: CachedOutline::default() }
     }
 
-    /// The number of lines.
+    /// Returns the number of lines.
     pub fn end(&self) -> usize {
         self.lines.len()
     }
 
-    /// Without its line end; empty past the last line.
+    /// Returns a line without its line end, or an empty one past the last line.
     pub fn line(&self, index: usize) -> &str {
         self.lines.get(index).map_or("", |line| line.trim_end_matches(['\r', '\n']))
     }
@@ -75,16 +75,16 @@ impl Sheet {
         (0..self.end()).map(|index| self.line(index))
     }
 
-    /// The lines that are not code, each with its index.
+    /// Returns the lines that are not code, each with its index.
     pub fn prose(&self) -> impl Iterator<Item = (usize, &str)> {
         let outline = self.outline();
         self.lines().enumerate().filter(|(index, _)| !outline.is_code(*index))
     }
 
-    /// Those that are marked with `#`.
+    /// Returns the headings that are marked with `#`.
     pub fn headings(&self) -> Vec<Heading> {
         let mut headings: Vec<Heading> = Vec::new();
-        // Indexes into `headings` of those whose bodies have not ended yet.
+        // This holds the indexes of the headings whose bodies have not ended yet.
         let mut open: Vec<usize> = Vec::new();
         for line in self.outline().headings.iter().map(|found| found.line) {
             let Some((level, title)) = markdown::heading(self.line(line)) else { continue };
@@ -98,7 +98,8 @@ impl Sheet {
         headings
     }
 
-    /// Where a line is added to `lines`: before the blank and ruled ones that close them.
+    /// Returns where to add a line to `lines`, which is before the blank and ruled ones that close
+    /// them.
     pub fn end_of_text(&self, lines: Range<usize>) -> usize {
         let is_text = |index: &usize| !self.line(*index).trim().trim_matches('-').is_empty();
         lines.clone().rfind(is_text).map_or(lines.start, |last| last + 1)
@@ -154,7 +155,7 @@ impl Sheet {
 }
 
 impl Heading {
-    /// Whether the title matches a `phrase` pattern.
+    /// Returns whether the title matches a `phrase` pattern.
     pub fn is(&self, pattern: &str) -> bool {
         phrase::matches(pattern, &phrase::normalize(&self.title))
     }

@@ -1,4 +1,4 @@
-//! The tables of a sheet, read and edited by cell.
+//! Finds each `Table` of a sheet, and reads and edits it by cell.
 //!
 //! They are not left to the Markdown parser, which ends a table at a blank line and refuses one
 //! whose rule has another number of cells than its header. People's boards have both.
@@ -10,15 +10,15 @@ use crate::text::phrase;
 
 #[derive(Clone, Debug)]
 pub struct Table {
-    /// The index of its first line.
+    /// This is the index of its first line.
     pub header: usize,
-    /// Normalized for `phrase`.
+    /// The names are normalized for `phrase`.
     pub columns: Vec<String>,
     pub rows: Vec<usize>,
 }
 
 impl Table {
-    /// The first column whose name matches a `phrase` pattern.
+    /// Returns the first column whose name matches a `phrase` pattern.
     pub fn column(&self, pattern: &str) -> Option<usize> {
         self.columns.iter().position(|name| phrase::matches(pattern, name))
     }
@@ -54,7 +54,7 @@ impl Sheet {
         tables
     }
 
-    /// Its Markdown; empty if the row is short or the table has no such column.
+    /// Returns a cell's Markdown, which is empty if the row is short or there is no such column.
     pub fn cell(&self, row: usize, column: Option<usize>) -> String {
         let line = self.line(row);
         let cell = column.and_then(|column| cells(line).get(column).cloned());
@@ -109,12 +109,12 @@ impl Sheet {
     }
 }
 
-/// Whether `line` is the `|---|---|` below a header.
+/// Returns whether `line` is the `|---|---|` below a header.
 fn is_rule(line: &str) -> bool {
     line.chars().all(|mark| "|-: \t".contains(mark)) && line.contains('|') && line.contains('-')
 }
 
-/// The bytes between the bars. The outer two bars may be missing.
+/// Returns the ranges between the bars. The outer two bars may be missing.
 fn cells(line: &str) -> Vec<Range<usize>> {
     let mut cells = Vec::new();
     let mut start = 0;
