@@ -1,4 +1,6 @@
-//! What a text to be remembered gives away: its type, tags, reason and steps.
+//! Guesses the type, tags, reason and steps of a text that is to be remembered.
+
+use std::collections::HashSet;
 
 use handoff_base::text;
 use handoff_base::text::lexicon::synonyms;
@@ -7,7 +9,9 @@ use handoff_base::text::phrase;
 use crate::Kind;
 
 const MAX_TAGS: usize = 20;
-/// In order: the first type with a matching phrase wins.
+const STEP_LINKS: [&str; 10] =
+    [", and then ", ", then ", " then ", "; ", " → ", " -> ", "，然后", "然后", "，再", "；"];
+/// The first type with a matching phrase wins, so the order matters.
 const CUES: [(Kind, &[&str]); 6] = [
     (
         Kind::Note,
@@ -70,77 +74,70 @@ const CUES: [(Kind, &[&str]); 6] = [
     ),
 ];
 
-/// The type, and the text without a label such as `decision:`.
+/// Returns the type, and the text without a label such as `decision:`.
 pub fn kind(text: &str) -> (Kind, &str) {
-    let labelled = text
-        .split_once([':', '：'])
-        .and_then(|(label, rest)| Some((Kind::read(label)?, rest.trim())));
-    labelled.filter(|(_, rest)| !rest.is_empty()).unwrap_or_else(|| {
-        // A reason may mention anything: "we use SQLite because we can't run a server".
-        let claim = phrase::normalize(text::head(split_reason(text).0, 600));
-        let claim = phrase::strip_leading("remember|dont_forget|do_not_forget|that", &claim);
-        (
-            CUES.iter()
-                .find(|(_, cues)| phrase::any(cues, claim))
-                .map_or(Kind::Note, |(kind, _)| *kind),
-            text,
-        )
-    })
+    if let Some((kind, rest)) = split_label(text)
+        && !rest.is_empty()
+    {
+        return (kind, rest);
+    }
+    // A reason may mention anything: "we use SQLite because we can't run a server".
+    let claim = phrase::normalize(text::head(split_reason(text).0, 600));
+    let claim = phrase::strip_leading("remember|dont_forget|do_not_forget|that", &claim);
+    let cued = CUES.iter().find(|(_, cues)| phrase::any(cues, claim));
+    (cued.map_or(Kind::Note, |(kind, _)| *kind), text)
 }
 
-/// The terms of the trade in `text` with their broader ones, and its own `#tags`.
+/// Splits a text such as `DECISION: Use SQLite` into its type and the rest.
+pub(crate) fn split_label(text: &str) -> Option<(Kind, &str)> {
+    let (label, rest) = text.split_once([':', '：'])?;
+    Some((Kind::read(label)?, rest.trim()))
+}
+
+/// Returns the `#tags` in `text`, and its technical terms with their broader ones.
 pub fn tags(text: &str) -> Vec<String> {
     let folded = text.to_lowercase();
     let own = folded
         .split_whitespace()
         .filter_map(|word| word.strip_prefix('#'))
-        .filter(|tag| tag.starts_with(char::is_alphabetic));
-    let own = own.map(|tag| {
-        tag.trim_end_matches(|mark: char| !mark.is_alphanumeric()).replace([',', ';'], "-")
-    });
-    let mut found: Vec<String> = own.collect();
-    for concept in synonyms::concepts_in(&folded) {
-        found.push(concept.tag());
-        found.extend(concept.broader());
-    }
-    let mut tags: Vec<String> = Vec::new();
-    for tag in found {
-        if tags.len() < MAX_TAGS && !tags.contains(&tag) {
-            tags.push(tag);
-        }
-    }
-    tags
+        .filter(|tag| tag.starts_with(char::is_alphabetic))
+        .map(|tag| tag.trim_end_matches(|mark: char| !mark.is_alphanumeric()))
+        .map(|tag| tag.replace([',', ';'], "-"));
+    let concepts = synonyms::concepts_in(&folded).into_iter();
+    let derived = concepts.flat_map(|concept| [concept.tag()].into_iter().chain(concept.broader()));
+    let mut seen = HashSet::new();
+    own.chain(derived).filter(|tag| seen.insert(tag.clone())).take(MAX_TAGS).collect()
 }
 
-/// What is claimed, and the reason given for it.
+/// Returns what is claimed, and the reason given for it.
 pub fn split_reason(text: &str) -> (&str, &str) {
     let split = [" because ", ", since ", "因为", "原因是"]
         .iter()
-        .find_map(|joint| text.split_once(joint).filter(|(claim, _)| !claim.is_empty()));
+        .find_map(|link| text.split_once(link).filter(|(claim, _)| !claim.is_empty()));
     split.map_or((text, ""), |(claim, reason)| (claim, reason.trim()))
 }
 
+/// Returns the steps of a procedure: its lines, or the clauses of its one sentence.
 pub fn steps(text: &str) -> Vec<String> {
     let is_step = |line: &&str| {
         !line.trim().is_empty()
             && !line.trim_start().starts_with("```")
             && !line.ends_with([':', '：'])
     };
-    let lines = text
-        .lines()
-        .filter(is_step)
-        .map(|line| text::one_line(text::list_item(line).unwrap_or(line)));
-    let listed: Vec<String> = lines.filter(|_| text.contains('\n')).collect();
-    let (_, told) = text.split_once(": ").or_else(|| text.split_once('：')).unwrap_or(("", text));
-    let marked =
-        [", and then ", ", then ", " then ", "; ", " → ", " -> ", "，然后", "然后", "，再", "；"]
+    let lines: Vec<&str> = text.lines().filter(is_step).collect();
+    if text.contains('\n') && !lines.is_empty() {
+        return lines
             .iter()
-            .fold(text::one_line(told), |text, joint| text.replace(joint, "\n"));
-    if listed.is_empty() {
-        marked.lines().map(text::one_line).filter(|step| !step.is_empty()).collect()
-    } else {
-        listed
+            .map(|line| text::one_line(text::list_item(line).unwrap_or(line)))
+            .collect();
     }
+    let (_, sentence) =
+        text.split_once(": ").or_else(|| text.split_once('：')).unwrap_or(("", text));
+    let mut clauses = text::one_line(sentence);
+    for link in STEP_LINKS {
+        clauses = clauses.replace(link, "\n");
+    }
+    clauses.lines().map(text::one_line).filter(|step| !step.is_empty()).collect()
 }
 
 #[cfg(test)]

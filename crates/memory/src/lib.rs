@@ -1,4 +1,7 @@
-//! Typed long-term memory, kept in one folder for every project and session.
+//! Keeps long-term memory in one folder for every project and session.
+//!
+//! A `Memory` has a `Kind` and a `Status`, and is one Markdown file (`file`). `store::Store` reads
+//! and writes the folder, `actions` are what a user asks of it, and `sync` shares it through git.
 
 pub mod actions;
 pub mod changes;
@@ -13,14 +16,16 @@ pub mod sync;
 pub mod wording;
 
 use handoff_base::project::Project;
+use handoff_base::redact::redact;
 use handoff_base::text::phrase;
 use handoff_base::{Timestamp, text};
 use serde::{Deserialize, Serialize};
 
-/// The tag of a memory that was copied from a task's file, which anyone with a hand in the repository
-/// may have written. As a tag it stays with the memory through its index, a sync and any other tool.
+/// This tags a memory that was copied from a task's file, which anyone with a hand in the
+/// repository may have written. As a tag it stays with the memory through its index, a sync and any
+/// other tool.
 pub const FROM_REPOSITORY: &str = "from-repository";
-/// The tag of a rule that the user has kept. Only such a memory is checked at a tool call.
+/// This tags a rule that the user has kept. Only such a memory is checked at a tool call.
 pub const KEPT_RULE: &str = "kept-rule";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,35 +34,35 @@ pub struct Memory {
     pub kind: Kind,
     pub status: Status,
     pub content: String,
-    /// Empty if it only repeats the start of `content`.
+    /// The title is empty if it would only repeat the start of `content`.
     pub title: String,
     pub why: String,
-    /// The rest of its file, for search.
+    /// This is the rest of its file, which is kept for search.
     pub details: String,
     pub at: Timestamp,
     pub tags: Vec<String>,
-    /// `None` for all projects.
+    /// `None` stands for all projects.
     pub project: Option<String>,
     pub repository: Option<String>,
     pub session: Option<String>,
-    /// Whether a model saved it, in which case it is not to be given as the user's word.
+    /// A memory that a model saved must not be given as the user's word.
     pub is_by_model: bool,
-    /// The commit that it followed.
+    /// The memory was saved after this commit.
     pub anchor: Option<String>,
     pub resolution: String,
-    /// What another tool's index said, where the file says something else.
+    /// Another tool's index said this, where the file says something else.
     first_indexed: String,
-    /// The same for two ways of saying the same thing.
+    /// This hash is the same for two ways of saying the same thing.
     gist: u64,
-    /// Its file, if it has one. The original skill's hook writes entries without.
+    /// The original skill's hook writes entries that have no file.
     pub file: Option<Filed>,
-    /// The JSON of an index entry that another tool wrote, so that its own fields are kept.
+    /// This is the JSON of an index entry that another tool wrote, so that its own fields are kept.
     foreign: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Filed {
-    /// From the store's root, with `/`.
+    /// The path is relative to the store's root, and has `/` on every system.
     pub path: String,
     stamp: store::Stamp,
 }
@@ -87,7 +92,7 @@ impl Memory {
         self.status == Status::Active
     }
 
-    /// Whether it is a repository's text, and not something that the user has said.
+    /// Returns whether it is a repository's text, and not something that the user has said.
     pub fn is_from_repository(&self) -> bool {
         self.tags.iter().any(|tag| tag == FROM_REPOSITORY)
     }
@@ -104,36 +109,31 @@ impl Memory {
         self.project.is_none() || self.is_of(project)
     }
 
-    /// What it says, on one line.
+    /// Returns what it says, on one line.
     pub fn text(&self) -> String {
-        text::one_line(&if self.title.is_empty() {
-            self.content.clone()
-        } else {
-            format!("{}: {}", self.title, self.content)
-        })
+        if self.title.is_empty() {
+            return text::one_line(&self.content);
+        }
+        text::one_line(&format!("{}: {}", self.title, self.content))
     }
 
-    /// Whether remembering `text` would give this memory.
+    /// Returns whether remembering `text` would give this memory.
     pub fn says(&self, text: &str) -> bool {
-        self.text() == text
-            || self.gist
-                == similar::gist(classify::kind(handoff_base::redact::redact(text).trim()).1)
+        self.text() == text || self.gist == similar::gist(classify::kind(redact(text).trim()).1)
     }
 
-    /// What resolved it, without the line that gives the time.
+    /// Returns what resolved it, without the line that gives the time.
     pub fn fix(&self) -> &str {
-        self.resolution
-            .rsplit_once("Resolved: ")
-            .map_or(self.resolution.as_str(), |(fix, _)| fix)
-            .trim()
+        let resolution = self.resolution.as_str();
+        resolution.rsplit_once("Resolved: ").map_or(resolution, |(fix, _)| fix).trim()
     }
 
-    /// Enough of a uuid to name it.
     pub fn short_id(&self) -> &str {
         short_id(&self.id)
     }
 }
 
+/// Returns enough of a uuid to name a memory. Any other id stays whole.
 pub fn short_id(id: &str) -> &str {
     if id.len() == 36 { text::head(id, 8) } else { id }
 }
@@ -156,7 +156,7 @@ impl Kind {
         ["decisions", "blockers", "context", "preferences", "procedures", "notes"][self as usize]
     }
 
-    /// What people call it, as alternatives of a `phrase` pattern.
+    /// Returns what people call it, as alternatives of a `phrase` pattern.
     pub fn words(self) -> &'static str {
         [
             "decision|decisions|决策",
@@ -187,9 +187,7 @@ impl Status {
             (Self::Archived, "^archived|已归档"),
         ];
         let text = phrase::normalize(text);
-        statuses
-            .into_iter()
-            .find(|(_, words)| phrase::matches(words, &text))
-            .map(|(status, _)| status)
+        let (status, _) = statuses.into_iter().find(|(_, words)| phrase::matches(words, &text))?;
+        Some(status)
     }
 }

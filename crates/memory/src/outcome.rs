@@ -1,4 +1,5 @@
-//! What a request has done to long-term memory.
+//! An `Outcome` reports what a request has done to long-term memory. Its `Effect` says which change
+//! that was.
 
 use std::path::PathBuf;
 
@@ -8,14 +9,14 @@ use crate::sync::Synced;
 
 pub struct Outcome {
     pub effect: Effect,
-    /// The promoted copies that were taken out of the agent's sight, since they are outdated.
+    /// These promoted copies were outdated, and so were taken out of the agent's sight.
     pub withdrawn: Vec<PathBuf>,
 }
 
 pub enum Effect {
     Remembered {
         saved: Box<Remembered>,
-        /// Whether the model saved it of its own accord.
+        /// This is set if the model saved it of its own accord.
         is_unasked: bool,
     },
     Edited {
@@ -25,21 +26,21 @@ pub enum Effect {
     Resolved(Memory),
     Archived(Memory),
     Forgotten(Memory),
-    /// Each memory that was put back, with whether that removed it.
+    /// This lists each memory that was put back, with whether that removed it.
     Undone(Vec<(Memory, bool)>),
-    /// The file that the agent will load.
+    /// The agent will load this file.
     Promoted(PathBuf),
     Synced(Synced),
 }
 
-/// What became of a promoted copy when its memory was edited.
+/// This says what became of a promoted copy when its memory was edited.
 pub enum Renewal {
     Written(PathBuf),
     Failed { copy: PathBuf, error: anyhow::Error },
 }
 
 impl Effect {
-    /// The memories that were current before, and no longer are.
+    /// Returns the memories that were current before, and no longer are.
     pub fn closed(&self) -> &[Memory] {
         match self {
             Self::Remembered { saved, .. } => saved.superseded.as_slice(),
@@ -51,7 +52,7 @@ impl Effect {
         }
     }
 
-    /// The memories whose words or status have changed.
+    /// Returns the memories whose words or status have changed.
     pub fn changed(&self) -> Vec<&Memory> {
         match self {
             Self::Remembered { saved, .. } if saved.is_new => {
@@ -60,15 +61,13 @@ impl Effect {
             Self::Edited { memory, .. }
             | Self::Resolved(memory)
             | Self::Archived(memory)
-            | Self::Forgotten(memory) => {
-                vec![memory]
-            }
+            | Self::Forgotten(memory) => vec![memory],
             Self::Undone(changes) => changes.iter().map(|(memory, _)| memory).collect(),
             _ => Vec::new(),
         }
     }
 
-    /// Whether a memory that a task lists may have changed.
+    /// Returns whether a memory that a task lists may have changed.
     pub fn may_concern_a_task(&self) -> bool {
         match self {
             Self::Remembered { saved, .. } => saved.superseded.is_some(),

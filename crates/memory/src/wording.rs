@@ -1,4 +1,4 @@
-//! What the user and the model are told of memories.
+//! This holds the wording of what the user and the model are told of memories.
 
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, text, tr};
@@ -8,7 +8,7 @@ use crate::{Kind, Memory};
 
 const TEXT_UNITS: usize = 300;
 
-/// `is_unasked` if the model saved it of its own accord.
+/// `is_unasked` says that the model saved it of its own accord.
 pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> String {
     let Remembered { memory, total, .. } = saved;
     let kind = memory.kind.name();
@@ -41,27 +41,19 @@ pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> S
             "🚧 发现阻碍：{title}\n解决后请说“阻碍已解决：<解决办法>”。"
         ));
     }
-    lines.extend(
-        saved
-            .superseded
-            .iter()
-            .map(line)
-            .map(|old| tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}")),
-    );
-    lines.extend(
-        saved
-            .rivals
-            .iter()
-            .map(line)
-            .map(|rival| tr!(language, "⚠️ It may contradict {rival}", "⚠️ 可能与此冲突：{rival}")),
-    );
-    lines.extend(saved.rivals.first().map(Memory::short_id).map(|old| {
-        tr!(
+    if let Some(old) = saved.superseded.as_ref().map(line) {
+        lines.push(tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}"));
+    }
+    for rival in saved.rivals.iter().map(line) {
+        lines.push(tr!(language, "⚠️ It may contradict {rival}", "⚠️ 可能与此冲突：{rival}"));
+    }
+    if let Some(old) = saved.rivals.first().map(Memory::short_id) {
+        lines.push(tr!(
             language,
             "If it replaces that one: handoff archive {old} --for {id}",
             "若要取代它：handoff archive {old} --for {id}"
-        )
-    }));
+        ));
+    }
     lines.join("\n")
 }
 
@@ -82,7 +74,8 @@ pub fn resolved(memory: &Memory, now: Timestamp, language: Language) -> String {
 
 pub fn undone(changes: &[(Memory, bool)], language: Language) -> String {
     let describe = |(memory, is_gone): &(Memory, bool)| {
-        let (memory, status) = (line(memory), memory.status.name());
+        let status = memory.status.name();
+        let memory = line(memory);
         if *is_gone {
             tr!(language, "↩️ Removed {memory}", "↩️ 已删除 {memory}")
         } else {
@@ -92,7 +85,7 @@ pub fn undone(changes: &[(Memory, bool)], language: Language) -> String {
     changes.iter().map(describe).collect::<Vec<_>>().join("\n")
 }
 
-/// For the model, when a command has failed as this memory describes.
+/// Tells the model that a command has failed as this memory describes.
 pub fn familiar_error(memory: &Memory, now: Timestamp, language: Language) -> String {
     let known = line(memory);
     let when = when(memory.at, now, language);
@@ -122,7 +115,7 @@ pub fn line(memory: &Memory) -> String {
     format!("{} {}: {words}", memory.kind.name(), memory.short_id())
 }
 
-/// What it says, and whose text that is unless it is the user's.
+/// Returns what a memory says, and whose text that is unless it is the user's.
 pub fn words(memory: &Memory, language: Language) -> String {
     let words = text::clip(&memory.text(), 200);
     if memory.is_from_repository() {
@@ -144,7 +137,8 @@ pub fn when(at: Timestamp, now: Timestamp, language: Language) -> String {
     format!("{} ({})", time::absolute(at), time::relative(at, now, language))
 }
 
-/// For a line of the board that stands among other things, where it must not pass for the user's words.
+/// Marks a line of the board that stands among other things, where it must not pass for the user's
+/// words.
 pub fn quoted_from_board(line: &str, language: Language) -> String {
     let line = line.replace(['"', '“', '”'], "'");
     tr!(

@@ -1,4 +1,4 @@
-//! Changing the title, a field or a section of a memory's file, and no other line.
+//! `Edit` changes the title, a field or a section of a memory's file, and no other line.
 
 use std::ops::Range;
 
@@ -12,7 +12,6 @@ use super::{
 };
 use crate::{Kind, Status};
 
-/// A memory's file while it is being changed.
 pub struct Edit {
     sheet: Sheet,
 }
@@ -27,7 +26,7 @@ impl Edit {
         Self { sheet: Sheet::new(text) }
     }
 
-    /// The new text, with `now` as the time of its last update.
+    /// Returns the new text, with `now` as the time of its last update.
     pub fn finish(mut self, now: Timestamp) -> String {
         self.set_section(UPDATED, &time::iso(now));
         self.sheet.text()
@@ -82,7 +81,7 @@ impl Edit {
         }
     }
 
-    /// The lines of a section, without its subsections and the blank lines that close it.
+    /// Returns the lines of a section, without its subsections and the blank lines that close it.
     fn body_of(&self, names: &str) -> Option<Range<usize>> {
         let mut headings = self.sheet.headings().into_iter();
         let heading = headings.find(|found| found.level > 1 && is_named(&found.title, names))?;
@@ -93,13 +92,14 @@ impl Edit {
     }
 }
 
-/// The line of the first section, which ends the head.
+/// Returns the line of the first section, which ends the head.
 pub(super) fn head_end(sheet: &Sheet) -> usize {
     let first = sheet.headings().into_iter().find(|heading| heading.level > 1);
     first.map_or(sheet.end(), |heading| heading.line)
 }
 
-/// The names that are read as `name`. An old value under one of them would hide the new one.
+/// Returns the names that are read as `name`. An old value under one of them would hide the new
+/// one.
 fn names_for(name: &str) -> String {
     match name {
         "Status" => STATUS_NAMES.to_owned(),

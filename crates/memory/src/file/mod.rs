@@ -1,26 +1,26 @@
-//! A memory's Markdown file: a title, a head of `**Name**: value` fields, and sections.
+//! A memory's Markdown file has a title, a head of `**Name**: value` fields, and sections.
 //!
 //! This file holds the form and writes a new memory in it. `read` takes any file as people leave
-//! it, `edit` changes one in place, and `join` merges two versions.
+//! it, `Edit` changes one in place, and `merge` joins two versions.
 
 mod edit;
-mod join;
+mod merge;
 mod read;
 
 pub use edit::Edit;
 use handoff_base::project::is_folder_address;
 use handoff_base::text;
 use handoff_base::text::{inline, phrase, time};
-pub use join::join;
+pub use merge::merge;
 pub use read::{project_of, read, tags_of};
 
 use crate::{Kind, Memory, Status};
 
 const TITLE_UNITS: usize = 80;
-/// The body of a section that has nothing to say.
+/// This is the body of a section that has nothing to say.
 const BLANK: &str = "Not recorded.";
 const ALL_PROJECTS: &str = "All projects";
-/// The field that says who saved it. A file without it is the user's.
+/// This field says who saved a memory. A file without it is the user's.
 pub const SAVED_BY: &str = "Saved by";
 pub const MODEL: &str = "model";
 const UPDATED: &str = "Last Updated";
@@ -79,7 +79,7 @@ pub fn numbered_steps(content: &str) -> String {
     steps.map(|(number, step)| format!("{number}. {step}")).collect::<Vec<_>>().join("\n")
 }
 
-/// The section that holds the content.
+/// Returns the title of the section that holds the content.
 fn content_title(kind: Kind) -> &'static str {
     match kind {
         Kind::Decision => "What we decided",
@@ -91,7 +91,7 @@ fn content_title(kind: Kind) -> &'static str {
     }
 }
 
-/// The sections that follow the content in a new file.
+/// Returns the titles of the sections that follow the content in a new file.
 fn other_titles(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Decision => &["Why", "Alternatives considered", "Impact"],
@@ -115,7 +115,8 @@ fn status_label(status: Status) -> String {
     initial.to_uppercase() + rest
 }
 
-/// Whether `title` is one of `names`, which are divided by `|`, whatever its case and markup.
+/// Returns whether `title` is one of `names`, which are divided by `|`, whatever its case and
+/// markup.
 fn is_named(title: &str, names: &str) -> bool {
     inline::is_one_of(&phrase::normalize(title), names)
 }
@@ -129,7 +130,7 @@ fn field_line(name: &str, value: &str) -> String {
     format!("**{name}**: {}", text::one_line(value))
 }
 
-/// `**Name**: value` or `**Name:** value`, perhaps as a list item.
+/// Reads `**Name**: value` or `**Name:** value`, which may be a list item.
 fn field_of(line: &str) -> Option<Field<'_>> {
     let (name, value) = text::list_item(line).unwrap_or(line).split_once([':', '：'])?;
     let is_field = name.starts_with("**") || is_named(name, "date|project|tags|status");
@@ -159,7 +160,7 @@ mod tests {
 
     use super::*;
 
-    /// Lines that a Markdown reader could take for a part of the file's own form.
+    /// A Markdown reader could take these lines for a part of the file's own form.
     const CONTENT: &str = "a(\n\n?(## Status|```|\\\\#|\\*\\*Tags\\*\\*: x|修复😀|Resolved|- b|---|===\
         |<!--|<script>|- ```md|> ```|\\[a\\]:)){0,6}";
 

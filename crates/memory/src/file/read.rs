@@ -1,4 +1,4 @@
-//! Reading a memory from its file, whether we wrote it, another tool did, or a person changed it.
+//! Reads a memory from its file, whether we wrote it, another tool did, or a person changed it.
 
 use handoff_base::redact::redact;
 use handoff_base::text::markdown::Section;
@@ -8,19 +8,18 @@ use handoff_base::{Timestamp, text};
 use super::{
     BLANK, Field, MODEL, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape,
 };
-use crate::{Kind, Memory, Status, similar};
+use crate::{Kind, Memory, Status, classify, similar};
 
 const DETAILS_UNITS: usize = 8_000;
-/// The sections that are about the file, and say nothing of its subject.
+/// These sections are about the file, and say nothing of its subject.
 const BOOKKEEPING_NAMES: &str = "related_memories|last_updated|status";
 
 /// What the file does not say is taken from `known`: its entry in the index, or else its name,
 /// folder and time.
 pub fn read(text: &str, known: Memory) -> Memory {
     let text = redact(text).replace("\r\n", "\n").replace('\r', "\n");
-    let file = Parts::of(&text);
-    let (stated_kind, title) = file.kind_and_title();
-    let kind = stated_kind.unwrap_or(known.kind);
+    let file = ParsedFile::parse(&text);
+    let (kind, title) = classify::split_label(file.title()).unwrap_or((known.kind, file.title()));
     let content = file.content(kind, title).unwrap_or(known.content);
 
     // The words that the index had for it stay searchable, unless the file has them too.
@@ -71,16 +70,16 @@ pub fn tags_of(list: &str) -> Vec<String> {
         .collect()
 }
 
-struct Parts<'a> {
+struct ParsedFile<'a> {
     sections: Vec<Section<'a>>,
-    /// The fields of the head, which is all that stands before the first `##`.
+    /// These are the fields of the head, which is all that stands before the first `##`.
     fields: Vec<Field<'a>>,
-    /// The other lines of the head.
+    /// These are the other lines of the head.
     loose_lines: Vec<&'a str>,
 }
 
-impl<'a> Parts<'a> {
-    fn of(text: &'a str) -> Self {
+impl<'a> ParsedFile<'a> {
+    fn parse(text: &'a str) -> Self {
         let sections = markdown::sections(text);
         let mut fields = Vec::new();
         let mut loose_lines = Vec::new();
@@ -94,19 +93,11 @@ impl<'a> Parts<'a> {
         Self { sections, fields, loose_lines }
     }
 
-    /// From a title such as `# DECISION: Use SQLite`.
-    fn kind_and_title(&self) -> (Option<Kind>, &'a str) {
-        let top = self.sections.iter().find(|section| section.level == 1);
-        let whole = top.map_or("", |top| top.title);
-        if let Some((label, title)) = whole.split_once([':', '：'])
-            && let Some(kind) = Kind::read(label)
-        {
-            return (Some(kind), title.trim());
-        }
-        (None, whole)
+    fn title(&self) -> &'a str {
+        self.sections.iter().find(|section| section.level == 1).map_or("", |top| top.title)
     }
 
-    /// A file that was written by hand may have no section for it, or nothing but a title.
+    /// A file that was written by hand may have no section for its content, or nothing but a title.
     fn content(&self, kind: Kind, title: &str) -> Option<String> {
         let in_section = self.section(&content_names(kind)).unwrap_or_default();
         let in_head = self.loose_lines.join("\n").trim().to_owned();
@@ -134,8 +125,8 @@ impl<'a> Parts<'a> {
     }
 
     fn section(&self, names: &str) -> Option<String> {
-        let is_it = |section: &&Section<'_>| section.level > 1 && is_named(section.title, names);
-        self.sections.iter().find(is_it).map(words_of)
+        let mut sections = self.sections.iter().filter(|section| section.level > 1);
+        sections.find(|section| is_named(section.title, names)).map(words_of)
     }
 }
 
@@ -147,7 +138,7 @@ fn words_of(section: &Section<'_>) -> String {
     }
 }
 
-/// Whether `title` says nothing that `content` does not.
+/// Returns whether `title` says nothing that `content` does not.
 fn repeats(title: &str, content: &str) -> bool {
     text::one_line(content).starts_with(title.trim_end_matches('…'))
         || text::Wording::new(content).quotes(title)

@@ -1,4 +1,4 @@
-//! What a model may not do to the store without the user's approval.
+//! Refuses what a model may not do to the store without the user's approval.
 
 use anyhow::{Result, bail, ensure};
 
@@ -7,7 +7,7 @@ use super::{Store, id_of};
 use crate::{Memory, file};
 
 impl Store<'_> {
-    /// It judges the file as it would be read, so it does not matter how a tag got there.
+    /// Judges the file as it would be read, so it does not matter how a tag got there.
     pub(super) fn ensure_allowed(&self, (path, before, after): &Writing) -> Result<()> {
         if !self.env.is_for_model() || self.is_approved {
             return Ok(());

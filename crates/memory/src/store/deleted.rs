@@ -1,11 +1,11 @@
-//! Memories that are deleted: by `forget`, on another machine, or by deleting the file.
+//! Handles memories that are deleted: by `forget`, on another machine, or by deleting the file.
+//! Each leaves a `Trace`.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use handoff_base::store::versioned;
-use handoff_base::store::versioned::Versioned;
+use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, Timestamp, store, text};
 use handoff_session::forgotten::{Forgotten, Reach, files_below, words};
 use serde::{Deserialize, Serialize};
@@ -14,11 +14,13 @@ use super::cache::Folders;
 use super::{FORGOTTEN, LOCAL, Store, folder_stamps, id_of};
 use crate::{Filed, Kind, Memory};
 
-/// If more files than this go at once, and they are a good part of the store, they were lost.
+/// If more files than this go at once, and more than one in `LOSS_RATIO`, they count as lost and
+/// not as deleted.
 const FEW_FILES: usize = 3;
-const GOOD_PART: usize = 4;
+const LOSS_RATIO: usize = 4;
 
-/// What is kept of a deleted memory until its words are out of the sessions. It has only their hashes.
+/// This is kept of a deleted memory until its words are out of the sessions. It has only their
+/// hashes.
 #[derive(Serialize, Deserialize)]
 pub struct Trace {
     pub id: String,
@@ -40,7 +42,7 @@ impl Trace {
         files.filter_map(|file| versioned::load(env, &file).ok()?).collect()
     }
 
-    /// Whether a passage of `session` may be one that is still to be blanked.
+    /// Returns whether a passage of `session` may be one that is still to be blanked.
     pub fn may_concern(&self, session: &str, passage: &str) -> bool {
         let mut words = Forgotten::default();
         words.add(self.quotations.iter().chain(&self.values).copied(), Reach::default());
@@ -61,7 +63,7 @@ fn folder(env: &Environment) -> PathBuf {
 }
 
 impl Store<'_> {
-    /// The memories whose files have been deleted since the folders were as `before` says.
+    /// Returns the memories whose files have been deleted since the folders were as `before` says.
     ///
     /// A folder that is not the same one was lost, unmounted or restored. What it lacks stays in
     /// the index, which may be the last copy, and so does what was never seen to have a file.
@@ -80,7 +82,7 @@ impl Store<'_> {
         let forgotten = self.forgotten();
         let count = missing.iter().filter(|memory| !forgotten.contains(&memory.id)).count();
         let is_loss = (count > 1 && files.is_empty())
-            || (count > FEW_FILES && count * GOOD_PART > count + files.len());
+            || (count > FEW_FILES && count * LOSS_RATIO > count + files.len());
         let now = folder_stamps(&self.root);
         let is_in_same_folder = |file: &Filed| {
             let index = Kind::ALL.iter().position(|kind| file.path.starts_with(kind.folder()));
@@ -97,7 +99,8 @@ impl Store<'_> {
         !self.deleted.is_empty()
     }
 
-    /// Keeps it from coming back, and leaves a trace by which its words are found in the sessions.
+    /// Keeps `memory` from coming back, and leaves a trace by which its words are found in the
+    /// sessions.
     pub(crate) fn note_deleted(&self, memory: &Memory) -> Result<()> {
         let texts = [&memory.content, &memory.title, &memory.why, &memory.first_indexed];
         // A short line of the details, such as a step or the time of a fix, is not the memory.

@@ -1,5 +1,5 @@
-//! The folder that a memory was saved in, for a project that has no origin to tell it from another
-//! of its name. A path means nothing on another machine, so it is kept out of the memory's file.
+//! Notes the folder that a memory was saved in, for a project that has no origin to tell it from
+//! another of its name. A path means nothing on another machine, so the memory's file lacks it.
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ impl Store<'_> {
         store::replace(&path, format!("{name}\n{folder}").as_bytes())
     }
 
-    /// `None` as well if the user has since given the memory to another project.
+    /// Returns the noted folder, unless the user has since given the memory to another project.
     pub(super) fn folder_of(&self, memory: &Memory) -> Option<String> {
         let note = store::read_text_lossy(&self.folder_note(&memory.id)).ok()??;
         let (name, folder) = note.split_once('\n')?;

@@ -1,4 +1,4 @@
-//! `index.json`, in the form that the original skill and its hook read and write.
+//! Reads and writes `index.json`, in the form that the original skill and its hook use.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
@@ -37,19 +37,20 @@ const OUR_ENTRY_KEYS: &[&str] = &[
     "first_indexed",
 ];
 
-/// The JSON of the index's fields that are not made from the memories.
+/// This is the JSON of the index's fields that are not made from the memories.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Header(String);
 
-type Lookup<'a> = BTreeMap<&'a str, Vec<&'a str>>;
 type Keys = fn(&Memory) -> &[String];
 
+/// The index lists the ids by tag, by project and by session.
 const LOOKUPS: [(&str, Keys); 3] = [
     ("tags_index", |memory| &memory.tags),
     ("project_index", |memory| memory.project.as_slice()),
     ("session_index", |memory| memory.session.as_slice()),
 ];
 
+/// A memory is written to the index in this form.
 #[derive(Serialize)]
 struct Entry<'a> {
     id: &'a str,
@@ -64,21 +65,18 @@ struct Entry<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     first_indexed: &'a str,
     #[serde(flatten)]
-    foreign: Option<Map<String, Value>>,
+    foreign: Map<String, Value>,
 }
 
-/// `None` if there is no index, and an error if it is damaged.
+/// Returns `None` if there is no index, and an error if it is damaged.
 pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
     let Some(text) = store::read_text_lossy(path)? else { return Ok(None) };
     let mut fields: Map<String, Value> = serde_json::from_str(&text)?;
-    let mut memories: Vec<Memory> = fields
-        .get("memories")
-        .and_then(Value::as_array)
-        .context("it has no list of memories")?
-        .iter()
-        .filter_map(memory_of)
-        .collect();
-    // The original skill words an entry and its file apart. The file will win, and the entry's words must not be lost.
+    let entries = fields.get("memories").and_then(Value::as_array);
+    let entries = entries.context("it has no list of memories")?;
+    let mut memories: Vec<Memory> = entries.iter().filter_map(memory_of).collect();
+    // The original skill words an entry and its file differently. The file will win, and the
+    // entry's words must not be lost.
     if !fields.contains_key(WRITTEN_BY) {
         for memory in &mut memories {
             memory.first_indexed = memory.content.clone();
@@ -91,44 +89,37 @@ pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
 fn memory_of(entry: &Value) -> Option<Memory> {
     let text = |key: &str| entry[key].as_str().filter(|text| !text.is_empty());
     let content = redact(text("content")?).into_owned();
+    let mut project = text("project");
     // The original hook's project is a hash of the path, but it also stores the path.
-    let is_hash =
-        |name: &&str| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let folder = || {
-        text("git_repo").or(text("cwd"))?.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next()
-    };
-    let has_more = |fields: &Value, known: &[&str]| {
-        fields
-            .as_object()
-            .is_some_and(|fields| fields.keys().any(|key| !known.contains(&key.as_str())))
-    };
+    if project
+        .is_some_and(|name| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        && let Some(folder) = text("git_repo").or(text("cwd"))
+    {
+        project = folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
+    }
+    let time_keys = ["timestamp", "created", "last_mentioned"];
+    let tags = entry["tags"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let is_foreign = has_other_keys(entry, OUR_ENTRY_KEYS)
+        || has_other_keys(&entry["context"], &["conversation_id"]);
+    let gist = similar::gist(&content);
     Some(Memory {
-        id: text("id").map_or_else(|| format!("mem_{:x}", similar::gist(&content)), str::to_owned),
+        id: text("id").map_or_else(|| format!("mem_{gist:x}"), str::to_owned),
         kind: text("type").and_then(Kind::read).unwrap_or_default(),
         status: text("status").and_then(Status::read).unwrap_or_default(),
-        at: ["timestamp", "created", "last_mentioned"]
-            .iter()
-            .find_map(|key| time::read(text(key)?))
-            .unwrap_or_default(),
-        tags: entry["tags"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .flat_map(file::tags_of)
-            .collect(),
-        project: text("project")
-            .and_then(|name| if is_hash(&name) { folder().or(Some(name)) } else { Some(name) })
-            .and_then(file::project_of),
+        at: time_keys.iter().find_map(|key| time::read(text(key)?)).unwrap_or_default(),
+        tags: tags.flat_map(file::tags_of).collect(),
+        project: project.and_then(file::project_of),
         session: entry["context"]["conversation_id"].as_str().map(str::to_owned),
         first_indexed: text("first_indexed").unwrap_or_default().to_owned(),
-        gist: similar::gist(&content),
-        foreign: (has_more(entry, OUR_ENTRY_KEYS)
-            || has_more(&entry["context"], &["conversation_id"]))
-        .then(|| entry.to_string()),
+        gist,
+        foreign: is_foreign.then(|| entry.to_string()),
         content,
         ..Memory::default()
     })
+}
+
+fn has_other_keys(object: &Value, known: &[&str]) -> bool {
+    object.as_object().is_some_and(|fields| fields.keys().any(|key| !known.contains(&key.as_str())))
 }
 
 pub fn write(path: &Path, header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<()> {
@@ -144,7 +135,8 @@ pub fn write(path: &Path, header: &mut Header, memories: &[Memory], now: Timesta
     })
 }
 
-/// Like `write`, where the file is ours and lacks only the first of `memories`. Copying the rest takes a third of the time.
+/// Gives the same result as `write`, for a file of ours that lacks only the first of `memories`.
+/// Copying the rest takes a third of the time.
 pub fn add_newest(
     path: &Path,
     header: &mut Header,
@@ -152,21 +144,23 @@ pub fn add_newest(
     now: Timestamp,
 ) -> Result<()> {
     let old = store::read(path)?.unwrap_or_default();
-    let (Some(insertions), opening) =
-        (insertions(&old, &memories[0]), opening(header, memories, now)?)
-    else {
+    let Some(insertions) = insertions(&old, &memories[0]) else {
         return write(path, header, memories, now);
     };
+    let opening = opening(header, memories, now)?;
     store::replace_with(path, |file| {
         file.write_all(opening.as_bytes())?;
         let ends = insertions.iter().skip(1).map(|(offset, _)| *offset).chain([old.len()]);
-        insertions.iter().zip(ends).try_for_each(|((offset, text), end)| {
-            file.write_all(text.as_bytes()).and_then(|()| file.write_all(&old[*offset..end]))
-        })
+        for ((offset, text), end) in insertions.iter().zip(ends) {
+            file.write_all(text.as_bytes())?;
+            file.write_all(&old[*offset..end])?;
+        }
+        Ok(())
     })
 }
 
-/// What goes where in the old index, in order. A quotation mark within a string is escaped, so none of these marks is in one.
+/// Returns what to insert at which offset of the old index, in order. A quotation mark within a
+/// string is escaped, so none of the marks that are searched for can be in one.
 fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
     let after = |within: Range<usize>, mark: &str| {
         Some(within.start + memmem::find(&old[within], mark.as_bytes())? + mark.len())
@@ -189,36 +183,27 @@ fn insertions(old: &[u8], memory: &Memory) -> Option<Vec<(usize, String)>> {
                 None => new_keys.push(format!("{key}:[{id}]")),
             }
         }
-        insertions.push((
-            start,
-            new_keys.join(",") + if new_keys.is_empty() || old[start] == b'}' { "" } else { "," },
-        ));
+        let comma = if new_keys.is_empty() || old[start] == b'}' { "" } else { "," };
+        insertions.push((start, new_keys.join(",") + comma));
         end = start;
     }
     insertions.sort();
     Some(insertions)
 }
 
-/// The index up to its list of memories.
+/// Returns the JSON of the index up to its list of memories.
 fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<String> {
     let mut fields: Map<String, Value> = serde_json::from_str(&header.0).unwrap_or_default();
     fields.entry("version").or_insert("1.0.0".into());
     fields.insert(WRITTEN_BY.to_owned(), "auto-handoff".into());
     // The original installer writes a shell command here.
     if fields.get("created").and_then(Value::as_str).and_then(time::read).is_none() {
-        fields.insert(
-            "created".to_owned(),
-            time::iso(memories.last().map_or(now, |oldest| oldest.at)).into(),
-        );
+        let created = time::iso(memories.last().map_or(now, |oldest| oldest.at));
+        fields.insert("created".to_owned(), created.into());
     }
     header.0 = serde_json::to_string(&fields)?;
-    let count = |kind: Kind| {
-        (
-            kind.name().to_owned(),
-            memories.iter().filter(|memory| memory.kind == kind).count().into(),
-        )
-    };
-    let by_type = Value::Object(Kind::ALL.into_iter().map(count).collect());
+    let count = |kind: Kind| memories.iter().filter(|memory| memory.kind == kind).count();
+    let by_type = Value::from_iter(Kind::ALL.map(|kind| (kind.name(), count(kind))));
     let kept = &header.0[..header.0.len() - 1];
     let updated = time::iso(now);
     let total = memories.len();
@@ -228,41 +213,29 @@ fn opening(header: &mut Header, memories: &[Memory], now: Timestamp) -> Result<S
 }
 
 fn entry_of(memory: &Memory) -> Entry<'_> {
-    let mut foreign: Option<Map<String, Value>> =
-        memory.foreign.as_ref().and_then(|entry| serde_json::from_str(entry).ok());
-    let mut context = foreign
-        .as_mut()
-        .and_then(|fields| fields.remove("context"))
-        .filter(Value::is_object)
-        .unwrap_or(json!({}));
+    let foreign = memory.foreign.as_ref().and_then(|entry| serde_json::from_str(entry).ok());
+    let mut foreign: Map<String, Value> = foreign.unwrap_or_default();
+    let mut context = foreign.remove("context").filter(Value::is_object).unwrap_or(json!({}));
     if let Some(session) = &memory.session {
         context["conversation_id"] = session.as_str().into();
     }
-    if let Some(fields) = &mut foreign {
-        fields.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str()));
-    }
-    let kind = memory.kind.name();
-    let status = memory.status.name();
-    let timestamp = time::iso(memory.at);
+    foreign.retain(|key, _| !OUR_ENTRY_KEYS.contains(&key.as_str()));
+    let is_reworded = memory.first_indexed != memory.content;
     Entry {
         id: &memory.id,
-        kind,
+        kind: memory.kind.name(),
         content: &memory.content,
-        timestamp,
+        timestamp: time::iso(memory.at),
         tags: &memory.tags,
         project: memory.project.as_deref(),
-        status,
+        status: memory.status.name(),
         context,
-        first_indexed: if memory.first_indexed == memory.content {
-            ""
-        } else {
-            &memory.first_indexed
-        },
+        first_indexed: if is_reworded { &memory.first_indexed } else { "" },
         foreign,
     }
 }
 
-fn lookup(memories: &[Memory], keys: Keys) -> Lookup<'_> {
+fn lookup(memories: &[Memory], keys: Keys) -> BTreeMap<&str, Vec<&str>> {
     let mut lookup: HashMap<&str, Vec<&str>> = HashMap::new();
     for memory in memories {
         for key in keys(memory) {
@@ -274,31 +247,34 @@ fn lookup(memories: &[Memory], keys: Keys) -> Lookup<'_> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::{btree_set, vec};
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
-    proptest! {
-            #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    const WORDS: &str = r#"a|b|修|tags_index|x"a|,"tags_index":\{"#;
 
-            #[test]
-            fn adding_one_gives_what_writing_all_gives(words in prop::collection::vec(prop::collection::btree_set(r#"a|b|修|tags_index|x"a|,"tags_index":\{"#, 0..3), 1..6)) {
-                let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
-                    id: number.to_string(),
-                    content: words.iter().cloned().collect(),
-                    tags: words.iter().cloned().collect(),
-                    project: words.first().cloned(),
-                    ..Memory::default()
-                };
-                let memories = words.iter().enumerate().map(memory).collect::<Vec<_>>();
-    let folder = tempfile::tempdir().unwrap();
-                let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
-                write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
-                add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
-                write(&whole, &mut Header::default(), &memories, 0).unwrap();
-                let [added, whole] = [added, whole].map(|path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
-                prop_assert_eq!(added, whole);
-            }
+    proptest! {
+        #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn adding_one_gives_what_writing_all_gives(words in vec(btree_set(WORDS, 0..3), 1..6)) {
+            let memory = |(number, words): (usize, &std::collections::BTreeSet<String>)| Memory {
+                id: number.to_string(),
+                content: words.iter().cloned().collect(),
+                tags: words.iter().cloned().collect(),
+                project: words.first().cloned(),
+                ..Memory::default()
+            };
+            let memories = words.iter().enumerate().map(memory).collect::<Vec<_>>();
+            let folder = tempfile::tempdir().unwrap();
+            let [added, whole] = ["added", "whole"].map(|name| folder.path().join(name));
+            write(&added, &mut Header::default(), &memories[1..], 0).unwrap();
+            add_newest(&added, &mut Header::default(), &memories, 0).unwrap();
+            write(&whole, &mut Header::default(), &memories, 0).unwrap();
+            let parse = |path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap();
+            prop_assert_eq!(parse(added), parse(whole));
         }
+    }
 }

@@ -1,10 +1,9 @@
-//! The last change to the store, kept so that it can be taken back.
+//! Keeps the last `Change` to the store, so that it can be taken back.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use handoff_base::store::versioned;
-use handoff_base::store::versioned::Versioned;
+use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, Timestamp, store, text};
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +20,9 @@ pub struct Change {
 #[derive(Serialize, Deserialize)]
 struct ChangedFile {
     path: String,
-    /// `None` for a new memory.
+    /// This is `None` for a new memory.
     before: Option<String>,
+    /// This is the hash of what was written.
     after: u64,
 }
 
@@ -30,7 +30,7 @@ impl Versioned for Change {
     const VERSION: u32 = 1;
 }
 
-/// A file's path, what it held, and what it is to hold.
+/// This holds a file's path, what the file held, and what it is to hold.
 pub(crate) type Writing = (String, Option<String>, String);
 
 fn file(root: &Path) -> PathBuf {
@@ -48,22 +48,16 @@ impl Store<'_> {
         let is_one_new = matches!(writings[..], [(_, None, _)]);
         let memories: Vec<Memory> =
             writings.iter().map(|(path, _, after)| self.put(path, after)).collect::<Result<_>>()?;
-        let files = writings
-            .into_iter()
-            .map(|(path, before, after)| ChangedFile {
-                path,
-                before,
-                after: text::fingerprint(after),
-            })
-            .collect();
+        let mut files = Vec::new();
+        for (path, before, after) in writings {
+            files.push(ChangedFile { path, before, after: text::fingerprint(after) });
+        }
         let session = self.env.session_id().map(str::to_owned);
         // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
-        let noted =
+        let saved =
             versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
-        store::problems::or_log(
-            self.env,
-            noted.and(if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() }),
-        );
+        let committed = if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() };
+        store::problems::or_log(self.env, saved.and(committed));
         Ok(memories)
     }
 
@@ -85,18 +79,17 @@ impl Store<'_> {
         }
         let mut undone = Vec::new();
         for ChangedFile { path, before, .. } in files {
-            undone.push(match before {
-                Some(before) => (self.put(&path, &before)?, false),
-                None => (
-                    self.find(id_of(&path))
-                        .cloned()
-                        .and_then(|memory| self.erase(&memory.id).map(|()| memory))?,
-                    true,
-                ),
-            });
+            if let Some(before) = before {
+                undone.push((self.put(&path, &before)?, false));
+            } else {
+                let memory = self.find(id_of(&path))?.clone();
+                self.erase(&memory.id)?;
+                undone.push((memory, true));
+            }
         }
         self.drop_undo()?;
-        self.commit().map(|()| undone)
+        self.commit()?;
+        Ok(undone)
     }
 
     pub(crate) fn drop_undo(&self) -> Result<()> {

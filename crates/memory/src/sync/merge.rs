@@ -1,6 +1,7 @@
-//! Bringing the remote's changes into the store's files.
+//! Brings the remote's changes into the store's files. `Sides::merge` picks an `Action` for each
+//! file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -12,7 +13,7 @@ use crate::file::Edit;
 use crate::store::{FORGOTTEN, id_of, root};
 use crate::{Kind, Memory, file};
 
-/// The files as they were at the last sync, as they are here, and as the remote has them.
+/// These are the files as they were at the last sync, as they are here, and as the remote has them.
 pub struct Sides<'a> {
     pub base: &'a Tree,
     pub ours: &'a Tree,
@@ -20,14 +21,13 @@ pub struct Sides<'a> {
 }
 
 #[derive(Debug, PartialEq)]
-enum Step {
-    Keep,
-    Take,
+enum Action {
+    TakeTheirs,
     Remove,
-    Settle,
+    ResolveConflict,
 }
 
-/// The texts of a file in conflict. One is `None` where the file does not exist.
+/// These are the texts of a file in conflict. One is `None` where the file does not exist.
 struct Versions {
     base: Option<String>,
     ours: Option<String>,
@@ -43,32 +43,32 @@ impl Sides<'_> {
         synced: &mut Synced,
     ) -> Result<()> {
         let root = root(env);
-        let mut steps: Vec<(&String, Step)> = differences(self.ours, self.theirs)
-            .into_iter()
-            .map(|path| (path, self.step(path)))
-            .collect();
-        steps.retain(|(_, step)| *step != Step::Keep);
+        let paths = differences(self.ours, self.theirs).into_iter();
+        let actions = Vec::from_iter(paths.filter_map(|path| Some((path, self.action(path)?))));
         let trees = [self.base, self.ours, self.theirs];
-        let ids = steps.iter().flat_map(|(path, _)| trees.map(|tree| tree.get(*path)));
+        let ids = actions.iter().flat_map(|(path, _)| trees.map(|tree| tree.get(*path)));
         let contents = repository.contents(&ids.flatten().collect::<Vec<_>>())?;
-        for (path, step) in steps {
+        for (path, action) in actions {
             let [base, ours, theirs] = trees.map(|tree| contents.get(tree.get(path)?));
-            match step {
-                Step::Keep => {}
-                Step::Take => write(&root.join(path), theirs.map_or(&[], Vec::as_slice))?,
-                Step::Remove => {
+            match action {
+                Action::TakeTheirs => write(&root.join(path), theirs.map_or(&[], Vec::as_slice))?,
+                Action::Remove => {
                     if !has_memory(self.theirs, path) {
                         write(&root.join(mark_of(path)), b"")?;
                     }
                     store::remove(&root.join(path))?;
                 }
-                Step::Settle => {
+                Action::ResolveConflict => {
                     let [base, ours, theirs] = [base, ours, theirs]
                         .map(|bytes| Some(String::from_utf8_lossy(bytes?).into_owned()));
-                    synced.conflicts.extend(settle(env, path, Versions { base, ours, theirs })?);
+                    synced.conflicts.extend(resolve_conflict(
+                        env,
+                        path,
+                        Versions { base, ours, theirs },
+                    )?);
                 }
             }
-            if step == Step::Take && base.is_some() && ours.is_none() {
+            if action == Action::TakeTheirs && base.is_some() && ours.is_none() {
                 synced.restored += usize::from(is_memory(path));
             } else {
                 synced.received += usize::from(is_memory(path));
@@ -77,30 +77,30 @@ impl Sides<'_> {
         Ok(())
     }
 
-    /// For a file in which the two sides differ.
-    fn step(&self, path: &str) -> Step {
+    /// Decides about a file in which the two sides differ. `None` leaves ours as it is.
+    fn action(&self, path: &str) -> Option<Action> {
         let [base, ours, theirs] = [self.base, self.ours, self.theirs].map(|tree| tree.get(path));
         if !is_memory(path) {
-            return if ours.is_none() { Step::Take } else { Step::Keep };
+            return ours.is_none().then_some(Action::TakeTheirs);
         }
         let mark = mark_of(path);
         let has_just_forgotten =
             |tree: &Tree| tree.contains_key(&mark) && !self.base.contains_key(&mark);
         if base.is_none() && ours.is_none() && has_just_forgotten(self.ours) {
-            Step::Keep
+            None
         } else if base.is_none() && theirs.is_none() && has_just_forgotten(self.theirs) {
-            Step::Remove
+            Some(Action::Remove)
         } else if ours.is_none() && !self.ours.contains_key(&mark) && !has_memory(self.ours, path) {
             // Nobody has asked to delete a file that is merely missing.
-            Step::Take
+            Some(Action::TakeTheirs)
         } else if theirs == base {
-            Step::Keep
+            None
         } else if ours != base {
-            Step::Settle
+            Some(Action::ResolveConflict)
         } else if theirs.is_some() {
-            Step::Take
+            Some(Action::TakeTheirs)
         } else {
-            Step::Remove
+            Some(Action::Remove)
         }
     }
 }
@@ -114,16 +114,14 @@ pub fn is_memory(path: &str) -> bool {
     !path.starts_with(FORGOTTEN)
 }
 
-pub fn ids_in(tree: &Tree) -> HashSet<&str> {
-    tree.keys().map(|path| id_of(path)).collect()
-}
-
-/// Whether `tree` has that memory in any folder, since a user may move its file to another type's.
+/// Returns whether `tree` has that memory in any folder, since a user may move its file to another
+/// type's.
 fn has_memory(tree: &Tree, path: &str) -> bool {
     let id = id_of(path);
     Kind::ALL.iter().any(|kind| tree.contains_key(&format!("{}/{id}.md", kind.folder())))
 }
 
+/// Returns the path of the empty file that marks a memory as forgotten.
 fn mark_of(path: &str) -> String {
     format!("{FORGOTTEN}/{}", id_of(path))
 }
@@ -135,7 +133,11 @@ fn write(file: &Path, content: &[u8]) -> Result<()> {
 
 /// Ends the conflict in one file. If a version had to become a memory of its own, returns the id
 /// of the file and the id of that copy.
-fn settle(env: &Environment, path: &str, versions: Versions) -> Result<Option<(String, String)>> {
+fn resolve_conflict(
+    env: &Environment,
+    path: &str,
+    versions: Versions,
+) -> Result<Option<(String, String)>> {
     let file = root(env).join(path);
     if let Some(text) = reconciled(&versions) {
         write(&file, text.as_bytes())?;
@@ -154,12 +156,12 @@ fn settle(env: &Environment, path: &str, versions: Versions) -> Result<Option<(S
     Ok(Some((id.to_owned(), copy_id)))
 }
 
-/// One text that says what both versions say, if there is one.
+/// Returns one text that says what both versions say, if there is one.
 fn reconciled(versions: &Versions) -> Option<String> {
     let ours = versions.ours.as_ref()?;
     let theirs = versions.theirs.as_ref()?;
     if let Some(base) = &versions.base {
-        return file::join(base, ours, theirs);
+        return file::merge(base, ours, theirs);
     }
     // Two clones of a project each made the record of one task's decision or blocker.
     let our_memory = file::read(ours, Memory::default());

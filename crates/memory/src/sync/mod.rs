@@ -1,5 +1,6 @@
-//! Keeping the store in step through a git remote. Only the memories travel: no index, backup or
-//! session summary.
+//! Keeps the store in step through a git remote. Only the memories travel, and no index, backup or
+//! session summary. `run` fetches into a `Repository`, merges, pushes, and reports that as
+//! `Synced`.
 
 mod merge;
 mod repository;
@@ -18,12 +19,12 @@ use self::merge::Sides;
 use self::repository::{Repository, Tree};
 use self::state::State;
 use crate::file::Edit;
-use crate::store::{LOCAL, Store, root};
+use crate::store::{LOCAL, Store, id_of, root};
 use crate::{Memory, file};
 
 /// A push fails when another machine has pushed since our fetch.
 const PUSH_ATTEMPTS: usize = 3;
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 /// Git says this to a push in another object format than the remote's.
 const OTHER_FORMAT: &str = "hash algorithm";
 
@@ -31,18 +32,18 @@ const OTHER_FORMAT: &str = "hash algorithm";
 pub struct Synced {
     pub sent: usize,
     pub received: usize,
-    /// How many files were lost here, and came back from the remote.
+    /// This counts the files that were lost here, and came back from the remote.
     pub restored: usize,
-    /// For each true conflict, the ids of this machine's version and of the other.
+    /// Each true conflict is listed with the ids of this machine's version and of the other.
     pub conflicts: Vec<(String, String)>,
-    /// Those that were active here, and were closed or forgotten elsewhere.
+    /// These were active here, and were closed or forgotten elsewhere.
     pub closed: Vec<Memory>,
 }
 
 /// `remote` is needed the first time, and is remembered once it has answered.
 pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
     let root = root(env);
-    let _lock = lock(&root, LOCK_PATIENCE).context("another sync is running; let it finish")?;
+    let _lock = lock(&root, LOCK_TIMEOUT).context("another sync is running; let it finish")?;
     let mut state = State::take_over(env)?;
     let remote = remote
         .map(str::to_owned)
@@ -79,9 +80,9 @@ pub fn remove_repositories(env: &Environment) -> Result<()> {
     }
 }
 
-fn lock(root: &Path, patience: Duration) -> Result<Lock> {
+fn lock(root: &Path, timeout: Duration) -> Result<Lock> {
     store::create_private_dir(&root.join(LOCAL))?;
-    Lock::acquire(&root.join(LOCAL).join("sync.lock"), patience)
+    Lock::acquire(&root.join(LOCAL).join("sync.lock"), timeout)
 }
 
 /// Takes in the remote's changes, and returns the commit with ours, if there are any. It holds the
@@ -147,7 +148,7 @@ fn active<'a>(store: &'a Store<'_>) -> impl Iterator<Item = &'a Memory> {
 fn write_out_index(env: &Environment, store: &mut Store<'_>, theirs: &Tree) -> Result<()> {
     // A file that grew too large has no place in the store, and must not be written over.
     repository::files_to_send(&store.root)?;
-    let on_remote = merge::ids_in(theirs);
+    let on_remote: HashSet<&str> = theirs.keys().map(|path| id_of(path)).collect();
     let may_differ = |memory: &&Memory| match memory.file {
         Some(_) => !memory.is_active(),
         None => !on_remote.contains(memory.id.as_str()),

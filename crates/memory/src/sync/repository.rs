@@ -1,4 +1,4 @@
-//! The git repository that one sync works in.
+//! A `Repository` is the git repository that one sync works in.
 //!
 //! It is made for that sync and removed after it. So it keeps no forgotten text, a killed sync
 //! leaves no lock, and it can have the remote's object format. Only git's plumbing is used, and git
@@ -47,13 +47,13 @@ const FOREIGN_VARIABLES: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
-/// The id of each file's content, by the file's path in the store.
+/// This maps a file's path in the store to git's id for its content.
 pub type Tree = BTreeMap<String, String>;
 
 pub struct Repository<'a> {
     root: &'a Path,
     folder: TempDir,
-    /// The remote's commits, the latest first.
+    /// These are the remote's commits, the latest first.
     pub history: Vec<String>,
 }
 
@@ -111,7 +111,7 @@ impl<'a> Repository<'a> {
         Ok(paths.into_iter().zip(ids.lines().map(str::to_owned)).collect())
     }
 
-    /// The contents that have these ids.
+    /// Returns the contents that have these ids.
     pub fn contents<'i>(&self, ids: &[&'i String]) -> Result<HashMap<&'i String, Vec<u8>>> {
         let lines = ids.iter().map(|id| format!("{id}\n"));
         let all = self.feed(&["cat-file", "--batch=%(objectsize)"], lines)?;
@@ -190,7 +190,7 @@ fn folders() -> impl Iterator<Item = &'static str> {
     Kind::ALL.map(Kind::folder).into_iter().chain([FORGOTTEN])
 }
 
-/// Any other file is left as it is, here and on the remote.
+/// Returns whether a file is synced. Any other is left as it is, here and on the remote.
 fn travels(folder: &str, name: &str) -> bool {
     let is_odd = |letter: char| letter.is_control() || ['/', '\\'].contains(&letter);
     let is_plain = !name.is_empty() && !name.starts_with('.') && !name.contains(is_odd);

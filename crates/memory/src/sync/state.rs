@@ -1,11 +1,10 @@
-//! What one sync leaves for the next.
+//! `State` is what one sync leaves for the next.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::store::versioned;
-use handoff_base::store::versioned::Versioned;
+use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, store};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +15,7 @@ use crate::store::{LOCAL, root};
 #[serde(default)]
 pub struct State {
     pub remote: Option<String>,
-    /// The commits that the files here have taken in, the latest first. The first of them that the
+    /// The files here have taken in these commits, the latest first. The first of them that the
     /// remote has is what both sides began from. The latest may never have got there.
     pub commits: Vec<String>,
 }
@@ -26,7 +25,8 @@ impl Versioned for State {
 }
 
 impl State {
-    /// Also removes the repositories of earlier syncs, so the caller must hold the sync's lock.
+    /// Loads the state and removes the repositories of earlier syncs, so the caller must hold the
+    /// sync's lock.
     pub fn take_over(env: &Environment) -> Result<Self> {
         let root = root(env);
         let local = root.join(LOCAL);
@@ -47,7 +47,8 @@ impl State {
         }
         for entry in fs::read_dir(&local)?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX) {
-                // The git of a killed sync may still be writing there, which must not stop this one.
+                // The git of a killed sync may still be writing there, which must not stop this
+                // one.
                 store::problems::or_log(env, store::remove_dir(&entry.path()));
             }
         }

@@ -53,7 +53,7 @@ fn a_doubtful_value_stops_a_sync_until_it_is_allowed() {
 }
 
 #[test]
-fn nor_is_one_sent_that_only_an_unsent_commit_still_has() {
+fn a_doubtful_value_that_only_an_unsent_commit_still_has_is_not_sent() {
     let (world, remote) = with_remote();
     let id = remember(&world, &format!("The sheet is {DOUBTFUL}"), &[]);
     world.handoff(&["allow", DOUBTFUL]).ok();
@@ -69,7 +69,7 @@ fn nor_is_one_sent_that_only_an_unsent_commit_still_has() {
 }
 
 #[test]
-fn one_that_is_stored_already_is_not_injected_or_sent_and_doctor_says_where() {
+fn a_secret_that_is_stored_already_is_not_injected_or_sent_and_doctor_says_where() {
     let (world, remote) = with_remote();
     let id = remember(&world, "I prefer the staging db", &[]);
     change_by_hand(&world, &id, "staging db", "staging db, and the password for it is Heron62Gate");

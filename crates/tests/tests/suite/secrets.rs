@@ -1,4 +1,5 @@
-//! A secret that a command prints, and that the model then repeats. Every secret here is made up.
+//! In these tests a command prints a secret, and the model then repeats it. Every secret is made
+//! up.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks};
@@ -14,7 +15,7 @@ fn assert_is_nowhere(world: &World, shown: &str) {
     assert_eq!(world.hook_errors(), "");
 }
 
-/// Returns what the model and the user are then shown.
+/// Has the model repeat the secret, and returns what the model and the user are then shown.
 fn repeat(claude: &Simulated<'_>) -> String {
     claude.bash("psql postgres://db/shop?p=marlin.quay%40Dusk", "1 row");
     claude.call("Bash", json!({ "command": format!("./login -x{SECRET}") }), Err(SECRET));

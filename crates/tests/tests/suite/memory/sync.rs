@@ -1,3 +1,5 @@
+//! In these tests two machines keep their memories in step through a git remote.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -6,15 +8,15 @@ use handoff_tests::{World, assert_has, assert_lacks};
 
 use super::{change_by_hand, everything, file, found, remember, root};
 
-/// Two machines that share these memories, and their remote.
+/// Returns two machines that share memories with these texts, their remote, and the memories' ids.
 fn in_step<const N: usize>(texts: [&str; N]) -> (World, World, PathBuf, [String; N]) {
-    let (first, second) = (World::new(), World::new());
-    let (remote, ids) =
-        (first.root.join("remote.git"), texts.map(|text| remember(&first, text, &[])));
+    let first = World::new();
+    let second = World::new();
+    let remote = first.root.join("remote.git");
+    let ids = texts.map(|text| remember(&first, text, &[]));
     first.git(&["init", "--bare", remote.to_str().unwrap()]);
-    [&first, &second]
-        .iter()
-        .for_each(|world| _ = world.handoff(&["sync", remote.to_str().unwrap()]).ok());
+    first.handoff(&["sync", remote.to_str().unwrap()]).ok();
+    second.handoff(&["sync", remote.to_str().unwrap()]).ok();
     (first, second, remote, ids)
 }
 
@@ -26,10 +28,8 @@ fn meet(first: &World, second: &World) -> String {
 }
 
 fn states(world: &World) -> Vec<String> {
-    let (texts, statuses) = (
-        found(world, &["port", "--type=note"], "text"),
-        found(world, &["port", "--type=note"], "status"),
-    );
+    let texts = found(world, &["port", "--type=note"], "text");
+    let statuses = found(world, &["port", "--type=note"], "status");
     let mut states: Vec<String> =
         texts.iter().zip(statuses).map(|(text, status)| format!("{text}: {status}")).collect();
     states.sort();
@@ -87,7 +87,8 @@ fn a_sync_that_cannot_go_ahead_names_the_cause_and_loses_nothing() {
 
 #[test]
 fn what_only_the_index_knows_travels_too() {
-    let (first, (second, _, remote, [])) = (super::store::original_store(), in_step([]));
+    let first = super::store::original_store();
+    let (second, _, remote, []) = in_step([]);
     first.handoff(&["sync", remote.to_str().unwrap()]).ok();
     second.handoff(&["sync"]).ok();
     assert_eq!(
@@ -105,7 +106,8 @@ fn a_promoted_copy_follows_an_edit_and_is_set_aside_when_another_machine_closes_
     assert!(copies().len() == 1 && first.read(&copies()[0]).contains("port 2"));
     first.write(&copies()[0], "My own addition");
     second.handoff(&["archive", &id]).ok();
-    [&second, &first].iter().for_each(|world| _ = world.handoff(&["sync"]).ok());
+    second.handoff(&["sync"]).ok();
+    first.handoff(&["sync"]).ok();
     assert!(copies().is_empty() && everything(&first).contains("My own addition"));
     first.handoff(&["forget", &id]).ok();
     assert_lacks(&everything(&first), &["My own addition"]);
