@@ -1,4 +1,5 @@
-//! The tokens that a text is indexed and looked up by. Changing them needs a new name for the index.
+//! Turns a text into the tokens that it is indexed and looked up by. A change to those tokens needs
+//! a new name for the index.
 
 use std::cell::RefCell;
 
@@ -9,13 +10,15 @@ use handoff_base::text::{fingerprint, is_cjk};
 
 const UNINDEXED: StopWords = StopWords(&[Class::Light, Class::Grammar]);
 /// A longer word is encoded data.
-const LONGEST_WORD_BYTES: usize = 80;
+const MAX_WORD_BYTES: usize = 80;
 
 thread_local! {
     /// This holds the stored tokens of each identifier that has been indexed.
     static STORED: RefCell<WordCache<Box<str>>> = RefCell::default();
 }
 
+/// Calls `take` with each token of `text`.
+///
 /// An identifier gives itself without its underscores, and then its parts. Chinese gives each pair
 /// of characters, and the last character, so that every character begins a token.
 ///
@@ -29,7 +32,7 @@ pub fn for_each_token(text: &str, may_matter: impl Fn(&str) -> bool, mut take: i
             continue;
         }
         let mut take_word = |word: &str| {
-            if (1..=LONGEST_WORD_BYTES).contains(&word.len()) && may_matter(word) {
+            if (1..=MAX_WORD_BYTES).contains(&word.len()) && may_matter(word) {
                 let word = fold(word);
                 if !UNINDEXED.contains(&word) {
                     take(&stem(&word));
@@ -48,19 +51,20 @@ pub fn for_each_token(text: &str, may_matter: impl Fn(&str) -> bool, mut take: i
     }
 }
 
+/// Returns the tokens of `text` as words, before they are hashed.
 pub fn tokens_of(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     for_each_token(text, |_| true, |token| found.push(token.to_owned()));
     found
 }
 
-/// The tokens of `text` as FTS5 is given them.
+/// Returns the tokens of `text` in the form that FTS5 is given.
 pub fn stored_tokens(text: &str) -> String {
     let mut stored = String::with_capacity(2 * text.len());
     STORED.with_borrow_mut(|cache| {
         for word in tokens(text, Grain::Identifier) {
             // A long word or run of Chinese seldom comes twice.
-            if word.len() > LONGEST_WORD_BYTES {
+            if word.len() > MAX_WORD_BYTES {
                 stored += &stored_word(word);
             } else {
                 cache.with(word, stored_word, |tokens| stored += tokens);
@@ -103,7 +107,8 @@ pub fn push_stored(stored: &mut String, token: &str) {
 fn parts_of(word: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for piece in word.split('_').filter(|piece| !piece.is_empty()) {
-        let (bytes, mut start) = (piece.as_bytes(), 0);
+        let bytes = piece.as_bytes();
+        let mut start = 0;
         for index in (1..bytes.len()).filter(|index| bytes[*index].is_ascii_uppercase()) {
             let next = bytes[index + 1..].iter().take_while(|byte| byte.is_ascii_lowercase());
             if !bytes[index - 1].is_ascii_uppercase() || next.count() > 1 {
@@ -118,6 +123,14 @@ fn parts_of(word: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_cached_word_is_stored_as_it_was_the_first_time() {
+        let text = format!("the parseHTTPBody() retries, 對賬單 {} retries", "a_b".repeat(40));
+        for _ in 0..2 {
+            assert_eq!(super::stored_tokens(&text), *super::stored_word(&text));
+        }
+    }
+
     #[test]
     fn identifiers_are_found_whole_and_by_their_parts() {
         for (text, expected) in [

@@ -1,37 +1,38 @@
-//! A passage: a few sentences of one speaker or file. It is what the index holds and search ranks.
+//! A `Passage` is a few sentences of one speaker or file, and is what the index holds and search
+//! ranks. Its `Role` says where it came from.
 
 use handoff_base::{Timestamp, text};
 
 use crate::Source;
 
-/// A hit joins about three.
+/// A hit joins about three passages of this size.
 const PASSAGE_UNITS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passage {
     pub role: Role,
-    /// The agent, the tool, or the kind of note or file.
+    /// This names the agent, the tool, or the kind of note or file.
     pub label: String,
-    /// That of its exchange or summary, or its line in a file.
+    /// This is the number of its exchange or summary, or of its line in a file.
     pub number: u32,
     pub at: Timestamp,
-    /// Whether it goes on from the passage before it, within one message or file.
+    /// This is set if it goes on from the passage before it, within one message or file.
     pub is_continued: bool,
     pub text: String,
 }
 
-/// What a passage is. The index stores the place in `ALL`.
+/// The index stores a role as its position in `ALL`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     User,
-    /// A message that the user rewound.
+    /// The user rewound this message.
     Abandoned,
     Reply,
     Report,
     Error,
     Summary,
     Note,
-    /// A note or rule that was dropped or no longer holds.
+    /// This note or rule was dropped or no longer holds.
     ClosedNote,
     Call,
     Memory,
@@ -40,7 +41,7 @@ pub enum Role {
     Task,
     Plan,
     Handoff,
-    /// Layer 1 or 2 of a session that is not known here.
+    /// This is Layer 1 or 2 of a session that is not known here.
     StrayLayer,
 }
 
@@ -77,7 +78,7 @@ impl Role {
         }
     }
 
-    /// Who wrote it, if that is known.
+    /// Returns who wrote it, if that is known.
     pub fn speaker(self) -> Option<&'static str> {
         match self {
             Self::User | Self::Abandoned => Some("user"),
@@ -106,11 +107,10 @@ impl Role {
 
 impl Passage {
     pub fn new(role: Role, label: &str, number: u32, at: Timestamp, text: &str) -> Self {
-        let (label, text) = (label.to_owned(), text.to_owned());
-        Self { role, label, number, at, is_continued: false, text }
+        Self { role, label: label.into(), number, at, is_continued: false, text: text.into() }
     }
 
-    /// Itself in pieces of the usual size. Joined, they are its text again.
+    /// Cuts it into passages of the usual size. Joined, they are its text again.
     pub fn cut(self) -> Vec<Self> {
         let piece = |(index, text): (usize, &str)| Self {
             is_continued: index > 0,
@@ -120,7 +120,7 @@ impl Passage {
     }
 }
 
-/// Each ends at a line or a sentence if it can, and otherwise at a word.
+/// Cuts `text` into pieces. Each ends at a line or a sentence if it can, and otherwise at a word.
 pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {

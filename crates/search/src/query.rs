@@ -1,4 +1,7 @@
-//! A query in plain language: what it is about, and the type, project and time that it names.
+//! Parses a `Query` in plain language into its terms, and the `Filters` for the type, project and
+//! time that it names.
+
+use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use handoff_base::project::Project;
@@ -9,15 +12,16 @@ use handoff_memory::Kind;
 
 use crate::term::{Term, terms_of};
 
-const LONGEST_UNITS: usize = 1_000;
+const MAX_UNITS: usize = 1_000;
 const DAY: i64 = 86_400;
-/// Wordings that lean towards a type without ruling out the others.
+/// These wordings lean towards a type without ruling out the others.
 const LEANINGS: [(Kind, &str); 4] = [
     (Kind::Decision, "decide|decided|choose|chose|pick|picked|settle on|决定|选型|定的|选的|选了"),
     (Kind::Blocker, "blocked|blocking|stuck|卡在|卡住|阻塞"),
     (Kind::Preference, "prefer|preferred|喜欢|习惯"),
     (Kind::Procedure, "how do i|how do we|how to|steps|怎么|如何|步骤"),
 ];
+/// Each period is listed with how many days ago it starts.
 const PERIODS: [(&str, i64); 4] = [
     ("today|今天", 0),
     ("yesterday|昨天", 1),
@@ -25,7 +29,7 @@ const PERIODS: [(&str, i64); 4] = [
     ("this month|last month|past month|本月|这个月|上个月", 30),
 ];
 
-/// What flags state. Unlike what the words suggest, these are never relaxed.
+/// A filter that a flag states is never relaxed, unlike one that the words suggest.
 #[derive(Clone, Default)]
 pub struct Filters {
     pub kind: Option<Kind>,
@@ -35,9 +39,10 @@ pub struct Filters {
 
 pub struct Query {
     pub terms: Vec<Term>,
-    /// The words that are left, in lower case.
+    /// This has the words that are left once the filters are taken out, in lower case.
     pub topic: String,
     pub filters: Filters,
+    /// Memories of this type rank a little higher.
     pub leaning: Option<Kind>,
     /// "Any blockers?" asks for the active ones, and "all blockers" for all.
     pub wants_active: bool,
@@ -47,17 +52,14 @@ impl Query {
     /// `projects` are the names that a word may stand for.
     pub fn read(text: &str, flags: &Filters, projects: &[&str], now: Timestamp) -> Result<Self> {
         ensure!(
-            text::units(text) <= LONGEST_UNITS,
-            "a query holds at most {LONGEST_UNITS} characters; give a few words of it"
+            text::units(text) <= MAX_UNITS,
+            "a query holds at most {MAX_UNITS} characters; give a few words of it"
         );
         let mut rest = format!(" {} ", fold(&text::one_line(text)));
         let asks_any = ["any ", "active ", "open ", "current ", "吗", "有没有", "还有", "当前"]
             .iter()
             .any(|word| rest.contains(word));
-        let since = PERIODS
-            .iter()
-            .find(|(words, _)| take(&mut rest, words))
-            .map(|(_, days)| days_back(*days, now));
+        let since = take_period(&mut rest).map(|days| days_back(days, now));
         let project =
             projects.iter().find(|name| take(&mut rest, name)).map(|name| Project::named(name));
         // "Context" and "notes" are common words, and "流程" is part of many.
@@ -69,17 +71,24 @@ impl Query {
         let leaning =
             LEANINGS.iter().find(|(_, words)| take(&mut rest, words)).map(|(kind, _)| *kind);
         let mut terms = terms_of(&rest, false);
-        let alone = terms
-            .first()
-            .and_then(|term| Kind::read(&term.word))
-            .filter(|_| terms.len() == 1 || rest.contains(" about "));
-        terms.drain(..usize::from(alone.is_some()));
-        let kind = kind.or(alone).or(leaning.filter(|_| terms.is_empty()));
+        // A type's name that stands alone, or before "about", names the type after all.
+        let mut named_kind = None;
+        if terms.len() == 1 || rest.contains(" about ") {
+            named_kind = terms.first().and_then(|term| Kind::read(&term.word));
+        }
+        if named_kind.is_some() {
+            terms.remove(0);
+        }
+        let mut kind = kind.or(named_kind);
+        if terms.is_empty() {
+            kind = kind.or(leaning);
+        }
         let filters = Filters {
             kind: flags.kind.or(kind),
             project: flags.project.clone().or(project),
             since: flags.since.or(since),
         };
+        // A query of nothing but filler words is searched for as it is.
         if terms.is_empty() && kind.is_none() && since.is_none() && rest.trim() == fold(text.trim())
         {
             terms = terms_of(text, true);
@@ -98,7 +107,8 @@ impl Query {
         })
     }
 
-    /// For when the words that seemed to name a type or project were part of the topic: "decision tree".
+    /// Takes every word as part of the topic, for when one only seemed to name a type or a project,
+    /// as in "decision tree".
     pub fn literal(text: &str, flags: &Filters) -> Self {
         Self {
             terms: terms_of(text, false),
@@ -113,12 +123,12 @@ impl Query {
 /// Reads `--since`: `today`, `week`, `3d`, `12h`, `2w`, or a date.
 pub fn since(when: &str, now: Timestamp) -> Result<Timestamp> {
     let when = when.trim().to_lowercase();
-    let is_it = |words: &str| {
+    let is_named = |words: &str| {
         words.split('|').any(|word| word == when || word.strip_prefix("this ") == Some(&when))
     };
     let counted = || {
         let (count, unit) = when.split_at(when.find(|letter: char| !letter.is_ascii_digit())?);
-        let seconds = [
+        let units = [
             ("h", 3_600),
             ("d", DAY),
             ("天", DAY),
@@ -127,11 +137,11 @@ pub fn since(when: &str, now: Timestamp) -> Result<Timestamp> {
             ("mo", 30 * DAY),
         ];
         let (_, seconds) =
-            seconds.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
+            units.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
         Some(now.saturating_sub(count.parse::<i64>().ok()?.saturating_mul(seconds)))
     };
     let named =
-        PERIODS.iter().find(|(words, _)| is_it(words)).map(|(_, days)| days_back(*days, now));
+        PERIODS.iter().find(|(words, _)| is_named(words)).map(|(_, days)| days_back(*days, now));
     let moment = named
         .or_else(counted)
         .or_else(|| time::read(&when.to_uppercase()))
@@ -141,38 +151,44 @@ pub fn since(when: &str, now: Timestamp) -> Result<Timestamp> {
     })
 }
 
-/// The end of the time that a query names, if that is over.
+/// Returns the end of the period that a query names, if that period is over.
 pub(crate) fn until(text: &str, now: Timestamp) -> Option<Timestamp> {
     let mut rest = format!(" {} ", fold(text));
-    let period = PERIODS.iter().find(|(words, _)| take(&mut rest, words));
-    period.filter(|(_, days)| *days == 1 && !rest.contains("since")).map(|_| days_back(0, now))
+    let is_yesterday = take_period(&mut rest) == Some(1);
+    (is_yesterday && !rest.contains("since")).then(|| days_back(0, now))
 }
 
-/// From the start of that day, so that "this week" never cuts a day in two.
+/// Removes the words that name a period from `text`, and returns how many days ago it starts.
+fn take_period(text: &mut String) -> Option<i64> {
+    PERIODS.iter().find(|(words, _)| take(text, words)).map(|(_, days)| *days)
+}
+
+/// Returns the start of the day that lies `days` back, so that "this week" never cuts a day in two.
 fn days_back(days: i64, now: Timestamp) -> Timestamp {
     time::read(&format!("{} 00:00", time::day(now - days * DAY))).unwrap_or(now - days * DAY)
 }
 
-/// Removes the first of the alternatives that stands in `text` as words of its own, and not within a path or identifier.
+/// Removes the first of `alternatives` that stands in `text` as words of its own, and returns
+/// whether there was one.
 fn take(text: &mut String, alternatives: &str) -> bool {
+    for word in alternatives.split('|').filter(|word| !word.is_empty()) {
+        let mut ranges = text.match_indices(word).map(|(start, _)| start..start + word.len());
+        if let Some(range) = ranges.find(|range| !word.is_ascii() || !is_in_name(text, range)) {
+            text.replace_range(range, " ");
+            return true;
+        }
+    }
+    false
+}
+
+/// Returns whether `word` is only a part of a longer word, a path or an identifier.
+fn is_in_name(text: &str, word: &Range<usize>) -> bool {
     let is_inner = |letter: char| letter.is_ascii_alphanumeric() || "_/\\-".contains(letter);
-    let found = alternatives.split('|').filter(|word| !word.is_empty()).find_map(|word| {
-        let stands_alone = |start: &usize| {
-            let (before, after) = (&text[..*start], &text[start + word.len()..]);
-            let has_extension =
-                after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_inner));
-            !word.is_ascii()
-                || !(before.ends_with(is_inner)
-                    || before.ends_with('.')
-                    || after.starts_with(is_inner)
-                    || has_extension)
-        };
-        text.match_indices(word)
-            .map(|(start, _)| start)
-            .find(stands_alone)
-            .map(|start| start..start + word.len())
-    });
-    found.map(|range| text.replace_range(range, " ")).is_some()
+    let before = &text[..word.start];
+    let after = &text[word.end..];
+    before.ends_with(is_inner)
+        || before.ends_with('.')
+        || after.strip_prefix('.').unwrap_or(after).starts_with(is_inner)
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! The words of a query, each with the other names that it goes by.
+//! A `Term` is a word of a query with the other names that it goes by. A `Match` says how well it
+//! is found in a text.
 
 use handoff_base::text::lexicon::chinese::Piece;
 use handoff_base::text::lexicon::folding::fold;
@@ -10,35 +11,34 @@ use memchr::memmem::Finder;
 
 pub const MAX_TERMS: usize = 24;
 /// A shorter word is inside too many others for that to count as a match.
-const SHORTEST_PARTIAL_BYTES: usize = 4;
-/// The words that make a question of a topic.
+const MIN_PARTIAL_BYTES: usize = 4;
+/// These words only turn a topic into a question.
 const FILLER: StopWords =
     StopWords(&[Class::Light, Class::Grammar, Class::PlainVerb, Class::Asking]);
 
 pub struct Term {
-    /// As typed, in lower case.
+    /// This is the word as it was typed, in lower case.
     pub word: String,
-    /// The tags that mean the same.
+    /// These tags mean the same as the word.
     pub tags: Vec<String>,
-    /// The word itself first.
+    /// The word itself comes first.
     names: Vec<Name>,
-    /// Two neighbouring Chinese characters, which may or may not be a word.
+    /// A guess is two neighbouring Chinese characters, which may or may not be a word.
     pub is_guess: bool,
 }
 
-/// One of the names that a term goes by.
 struct Name {
     text: String,
-    /// Finds the places at which one of its forms may stand.
+    /// This finds the offsets at which one of the name's forms may stand.
     root: Finder<'static>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Match {
     None,
-    /// Inside a longer word, as `pool` is in `threadpool`.
+    /// The term is inside a longer word, as `pool` is in `threadpool`.
     Partial,
-    /// By another name, or by a word made from it, as `deployment` is from `deploy`.
+    /// The text has another name for it, or a word made from it, as `deployment` is from `deploy`.
     Synonym,
     Own,
 }
@@ -66,7 +66,7 @@ impl Term {
         self.names[1..].iter().map(|name| name.text.as_str())
     }
 
-    /// How it stands in lower-case `text`, and where.
+    /// Returns how well the term matches `text`, which is in lower case, and where.
     pub fn find(&self, text: &str) -> (Match, usize) {
         let bytes = text.as_bytes();
         let mut best = (Match::None, 0);
@@ -91,11 +91,12 @@ impl Term {
     }
 
     fn is_part_at(&self, text: &str, start: usize) -> bool {
-        self.word.len() >= SHORTEST_PARTIAL_BYTES && text[start..].starts_with(&self.word)
+        self.word.len() >= MIN_PARTIAL_BYTES && text[start..].starts_with(&self.word)
     }
 }
 
-/// Identifiers and paths stay whole. A query of nothing but filler is taken at its word.
+/// Splits a query into terms. Identifiers and paths stay whole. `keeps_filler` is for a query that
+/// has no other words.
 pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
     let ignored = if keeps_filler { StopWords::NONE } else { FILLER };
     let folded = fold(text);
@@ -109,7 +110,7 @@ pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
     terms.0
 }
 
-/// The first few terms of a query, each once.
+/// This collects the first `MAX_TERMS` terms of a query, each once.
 #[derive(Default)]
 struct Terms(Vec<Term>);
 

@@ -1,34 +1,38 @@
-//! A query's terms, as the tokens that the index has for them.
+//! A `Wanted` is a query's term in the form of the tokens that the index has for it. A `Counter`
+//! counts such terms in a passage, and gives its `Counts`.
 
 use handoff_base::text::is_cjk;
 use handoff_base::text::lexicon::folding::fold;
 use handoff_base::text::lexicon::stem;
 use handoff_base::text::lexicon::stop_words::{Class, StopWords};
 
-use crate::analysis::{for_each_token, tokens_of};
+use crate::analysis::{for_each_token, push_stored, tokens_of};
 use crate::term::Term;
 
-/// What a term counts for if it is only a part of an identifier or path, or only may be a word.
-const PART: f32 = 0.3;
-const GUESS: f32 = 0.6;
-/// What another name for the same thing counts for.
-const SYNONYM: f32 = 0.6;
+/// A part of an identifier or path has this weight, where a whole term has 1.
+const PART_WEIGHT: f32 = 0.3;
+/// A pair of Chinese characters only may be a word.
+const GUESS_WEIGHT: f32 = 0.6;
+const SYNONYM_WEIGHT: f32 = 0.6;
 const EVERYDAY: StopWords =
     StopWords(&[Class::Negation, Class::Instructing, Class::Error, Class::Routine]);
 
 pub struct Wanted {
-    /// Its own tokens and then those of its synonyms. A passage must have all of one list.
+    /// The term's own tokens come first, then those of each synonym. A passage must have all the
+    /// tokens of one name.
     names: Vec<Vec<String>>,
     pub weight: f32,
-    /// How much it says of the subject: 1 for a word, half for a guess, and 0 for an everyday word.
+    /// This is how much it says of the subject: 1 for a word, half for a guess, 0 for an everyday
+    /// word.
     pub telling: f32,
     pub is_guess: bool,
 }
 
-/// How often a passage has each term, and which terms it has next to the one before them.
 #[derive(Clone, Default)]
 pub struct Counts {
+    /// This says how often the passage has each term.
     pub of_term: Vec<f32>,
+    /// This says of each term whether the passage has it right after the term before it.
     pub follows: Vec<bool>,
 }
 
@@ -39,11 +43,10 @@ pub fn of_terms(terms: &[Term], text: &str) -> Vec<Wanted> {
     for term in terms {
         let typed = folded.find(&term.word).and_then(|at| text.get(at..at + term.word.len()));
         let own = name_of(typed.unwrap_or(&term.word));
-        let is_everyday = is_everyday(&term.word);
         let has_parts = own.len() > 1 && !term.word.starts_with(is_cjk);
         let parts = own.iter().filter(|part| has_parts && part.len() > 1).map(|part| Wanted {
             names: vec![vec![part.clone()]],
-            weight: PART,
+            weight: PART_WEIGHT,
             telling: 0.0,
             is_guess: false,
         });
@@ -52,19 +55,10 @@ pub fn of_terms(terms: &[Term], text: &str) -> Vec<Wanted> {
         let names = [own, name_of(&term.word)].into_iter().chain(term.synonyms().map(name_of));
         let mut names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
         names.dedup();
-        let whole = Wanted {
-            names,
-            weight: if term.is_guess { GUESS } else { 1.0 },
-            telling: if is_everyday {
-                0.0
-            } else if term.is_guess {
-                0.5
-            } else {
-                1.0
-            },
-            is_guess: term.is_guess,
-        };
-        for wanted in std::iter::once(whole).chain(parts).filter(|it| !it.names.is_empty()) {
+        let (weight, telling) = if term.is_guess { (GUESS_WEIGHT, 0.5) } else { (1.0, 1.0) };
+        let telling = if is_everyday(&term.word) { 0.0 } else { telling };
+        let whole = Wanted { names, weight, telling, is_guess: term.is_guess };
+        for wanted in std::iter::once(whole).chain(parts).filter(|term| !term.names.is_empty()) {
             match all.iter_mut().find(|known| known.names[0] == wanted.names[0]) {
                 Some(known) if known.weight < wanted.weight => *known = wanted,
                 Some(_) => {}
@@ -99,21 +93,22 @@ fn is_everyday(word: &str) -> bool {
 }
 
 impl Wanted {
-    /// For FTS5. A stored token has only letters and digits, so it needs no escaping.
+    /// Returns its query for FTS5. A stored token has only letters and digits, so it needs no
+    /// escaping.
     pub fn expression(&self) -> String {
         let token = |token: &String| {
             let mut stored = String::new();
-            crate::analysis::push_stored(&mut stored, token);
+            push_stored(&mut stored, token);
             format!("\"{stored}\"{}", if is_one_character(token) { "*" } else { "" })
         };
-        let name = |name: &Vec<String>| Vec::from_iter(name.iter().map(token)).join(" AND ");
-        Vec::from_iter(self.names.iter().map(|it| format!("({})", name(it)))).join(" OR ")
+        let all_of = |name: &Vec<String>| Vec::from_iter(name.iter().map(token)).join(" AND ");
+        Vec::from_iter(self.names.iter().map(|name| format!("({})", all_of(name)))).join(" OR ")
     }
 }
 
 pub struct Counter<'a> {
     terms: &'a [Wanted],
-    /// Every token that is looked for, once.
+    /// This has each token that is looked for once.
     tokens: Vec<&'a str>,
 }
 
@@ -130,25 +125,27 @@ impl<'a> Counter<'a> {
         // A stem begins as its word does.
         let may_matter = |word: &str| {
             let start = &word.as_bytes()[..word.len().min(2)];
-            let is_alike = |it: &&str| {
-                it.as_bytes().get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start))
+            let is_alike = |token: &&str| {
+                let prefix = token.as_bytes().get(..start.len());
+                prefix.is_some_and(|prefix| prefix.eq_ignore_ascii_case(start))
             };
             !word.is_ascii() || self.tokens.iter().any(is_alike)
         };
         let mut found: Vec<&str> = Vec::new();
         for_each_token(text, may_matter, |token| {
-            let is_it =
-                |it: &&&str| **it == token || (is_one_character(it) && token.starts_with(**it));
-            found.extend(self.tokens.iter().filter(is_it));
+            found.extend(self.tokens.iter().copied().filter(|&wanted| {
+                wanted == token || (is_one_character(wanted) && token.starts_with(wanted))
+            }));
         });
-        let times = |token: &String| found.iter().filter(|it| *it == token).count();
+        let times = |token: &String| found.iter().filter(|other| *other == token).count();
         let of_term = self.terms.iter().map(|term| {
             let of_name = |name: &Vec<String>| name.iter().map(times).min().unwrap_or(0) as f32;
             let others = term.names[1..].iter().map(of_name).fold(0.0, f32::max);
-            of_name(&term.names[0]).max(others * SYNONYM)
+            of_name(&term.names[0]).max(others * SYNONYM_WEIGHT)
         });
         let follows = self.terms.windows(2).map(|pair| {
-            let (one, next) = (pair[0].names[0].last(), &pair[1].names[0][0]);
+            let one = pair[0].names[0].last();
+            let next = &pair[1].names[0][0];
             found.windows(2).any(|found| one.is_some_and(|one| found[0] == one) && found[1] == next)
         });
         Counts {
