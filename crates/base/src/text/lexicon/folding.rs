@@ -1,6 +1,6 @@
-//! The form in which search compares texts: lower case, with simplified Chinese characters.
+//! Folds text into the form in which search compares it: lower case, with simplified Chinese.
 
-/// Traditional characters in order, each with its simplified form.
+/// This pairs each traditional character with its simplified form. `build.rs` writes it in order.
 const SIMPLIFIED: &[(char, char)] = include!(concat!(env!("OUT_DIR"), "/simplified.rs"));
 
 /// Every character keeps its length, so a place in the result is the same place in `text`.
@@ -12,9 +12,21 @@ pub fn fold(text: &str) -> String {
 
 pub fn fold_in_place(text: &mut String) {
     text.make_ascii_lowercase();
-    if !text.is_ascii() {
+    if non_ascii(text).any(|character| fold_character(character) != character) {
         *text = text.chars().map(fold_character).collect();
     }
+}
+
+/// Gives the same as `str::to_lowercase`, which is slow after the first dash or arrow in a text.
+pub(crate) fn lowercase(text: &str) -> String {
+    let is_unchanged =
+        |character: char| super::is_cjk(character) || character.to_lowercase().eq([character]);
+    if non_ascii(text).all(is_unchanged) { text.to_ascii_lowercase() } else { text.to_lowercase() }
+}
+
+fn non_ascii(text: &str) -> impl Iterator<Item = char> {
+    let rest = if text.is_ascii() { "" } else { text };
+    rest.chars().filter(|character| !character.is_ascii())
 }
 
 fn fold_character(character: char) -> char {
@@ -31,6 +43,13 @@ fn fold_character(character: char) -> char {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn lowercase_agrees_with_std() {
+        for text in ["Plain", "A → B — 修复", "A → Über", "ΟΔΟΣ İ"] {
+            assert_eq!(super::lowercase(text), text.to_lowercase());
+        }
+    }
+
     #[test]
     fn case_and_script_are_folded_in_any_language() {
         assert_eq!(
