@@ -1,4 +1,4 @@
-//! How each agent is started with a prompt and a file for it to read.
+//! A `Destination` is an agent that `handoff to` starts, with a prompt and a file for it to read.
 
 use std::path::Path;
 use std::process::Command;
@@ -20,7 +20,7 @@ const SESSION_VARIABLES: [&str; 7] = [
     "OPENCODE",
 ];
 const ENDS_A_REFERENCE: &str = " \t,;!?()[]{}\"'`\\";
-/// Settings for one run, which OpenCode lays over the user's files.
+/// This variable holds settings for one run, which OpenCode lays over the user's files.
 const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,13 +41,14 @@ impl Destination {
         }
     }
 
-    /// Of the text that a hook may give it.
+    /// Returns how much text a hook may give this agent.
     pub fn most_bytes(self) -> usize {
         if self == Self::Codex { codex::CAP_BYTES } else { usize::MAX }
     }
 
     pub fn ensure_installed(self, env: &Environment) -> Result<()> {
-        let (name, title) = (self.name(), self.host().title());
+        let name = self.name();
+        let title = self.host().title();
         ensure!(
             process::is_on_path(env, &process::agent(env, name))
                 || process::is_on_path(env, &format!("{name}.exe")),
@@ -56,8 +57,8 @@ impl Destination {
         Ok(())
     }
 
-    /// How a prompt names a file. Gemini CLI sends one that follows `@` along with the prompt,
-    /// once the user has allowed that. It takes quotes around the path only on Windows.
+    /// Returns how a prompt names a file. Gemini CLI sends a file that follows `@` along with the
+    /// prompt, once the user has allowed that. It takes quotes around the path only on Windows.
     pub fn reference(self, file: &Path) -> String {
         let path = file.to_string_lossy();
         match self {
@@ -91,24 +92,20 @@ impl Destination {
             // Its model would have to ask before reading a file outside the project.
             Self::OpenCode => {
                 let settings = with_instructions(env.var(OPENCODE_SETTINGS), file);
-                command.envs(settings.map(|it| (OPENCODE_SETTINGS, it))).arg("--prompt")
+                command.envs(settings.map(|json| (OPENCODE_SETTINGS, json))).arg("--prompt")
             }
         };
         command.arg(prompt);
         command
     }
 
+    /// Each agent's program has the name under which its sessions are stored.
     fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-        }
+        self.host().agent()
     }
 }
 
-/// `None` if the user's own settings are not plain JSON, and so are best left as they are.
+/// Returns `None` if the user's own settings are not plain JSON, and so are best left as they are.
 fn with_instructions(users: Option<&str>, file: &Path) -> Option<String> {
     let mut settings: Value = serde_json::from_str(users.unwrap_or("{}")).ok()?;
     let instructions = settings.as_object_mut()?.entry("instructions").or_insert(json!([]));

@@ -1,4 +1,5 @@
-//! What a hook is told and what it answers, in terms that fit any agent.
+//! This module says what a hook is told and what it answers, in terms that fit any agent. A
+//! `HookInput` turns a payload into a `HookEvent`, and we answer with a `Response`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,59 +17,70 @@ use handoff_session::{Session, State, handed_over};
 
 use crate::Host;
 
-/// One payload that an agent has sent to a hook.
+/// This is one payload that an agent has sent to a hook.
 pub trait HookInput {
     fn host(&self) -> &'static dyn Host;
 
     fn abilities(&self) -> Abilities;
 
-    /// What tells the agent's process from others. A session and the one that `/clear` starts share it.
+    /// Returns what tells the agent's process from others. A session shares it with the one that
+    /// `/clear` starts.
     fn process(&self) -> Option<String>;
 
-    /// Our command line program, as a hook of this agent starts it.
+    /// Returns our command line program, as a hook of this agent starts it.
     fn own_command(&self) -> Option<Command>;
 
-    /// Where the session began, whichever folder its commands run in.
+    /// Returns where the session began, whichever folder its commands run in.
     fn project(&self) -> Result<PathBuf>;
 
-    /// A folder outside the project that a command in the agent's sandbox may write to.
+    /// Returns a folder outside the project that a command in the agent's sandbox may write to.
     fn scratch(&self) -> PathBuf;
 
     fn session_id(&self) -> Result<&str>;
 
     fn transcript(&self) -> Option<&Path>;
 
-    /// The subagent that it is about. Subagents carry their parent's session id.
+    /// Returns the subagent that the payload is about. Subagents carry their parent's session id.
     fn subagent(&self) -> Option<&str>;
 
-    /// Whether the user has told the agent to keep no history of this session.
+    /// Returns whether the user has told the agent to keep no history of this session.
     fn is_off_the_record(&self) -> bool;
 
-    /// Whether `subagent` can be relied on during a compaction.
-    fn names_compacting_subagents(&self) -> bool;
+    /// Returns whether `subagent` can be relied on during a compaction.
+    fn names_compacting_subagents(&self) -> bool {
+        true
+    }
 
-    /// The prompts that the model has set up for later, as far as this payload shows. Redacted.
-    fn scheduled_prompts(&self) -> Vec<String>;
+    /// Returns the prompts that the model has set up for later, as far as this payload shows. They
+    /// are redacted.
+    fn scheduled_prompts(&self) -> Vec<String> {
+        Vec::new()
+    }
 
-    /// The worktree that the session is in, if this payload shows that. A `cd` does not move it.
+    /// Returns the worktree that the session is in, if this payload shows that. A `cd` does not
+    /// move it.
     fn worktree(&self) -> Option<PathBuf>;
 
-    /// Of the private text in its prompt.
+    /// Returns the fingerprints of the private text in the prompt.
     fn private_prints(&self) -> Prints;
 
-    /// `None` if it is of no concern to us. It is asked for only where we are turned on.
+    /// Returns `None` if the event is of no concern to us. It is called only where we are turned
+    /// on.
     fn event(&self) -> Result<Option<HookEvent>>;
 
-    /// The id of the last line that the summary in this payload was written from, if the agent
-    /// says. `was_instant` means that the summary came within moments of being asked for.
-    fn last_summarised(&self, was_instant: bool) -> Option<String>;
+    /// Returns the id of the last line that the summary in this payload was written from, if the
+    /// agent says. A summary `was_instant` if it came within moments of being asked for.
+    fn last_summarised(&self, _was_instant: bool) -> Option<String> {
+        None
+    }
 
-    /// Of the user's subscription, if the payload shows them.
+    /// Returns the allowances of the user's subscription, if the payload shows them.
     fn allowances(&self) -> Vec<Allowance> {
         Vec::new()
     }
 
-    /// What the latest compaction left in the context, if the agent shows that only in its transcript.
+    /// Returns what the latest compaction left in the context, if the agent shows that only in its
+    /// transcript.
     fn last_compaction(&self) -> Result<Option<Compacted>> {
         Ok(None)
     }
@@ -77,18 +89,19 @@ pub trait HookInput {
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_>;
 }
 
-/// What an agent does with our answers.
+/// This says what an agent does with our answers.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    /// Whether it puts a held call to the user.
+    /// It is true if the agent can ask the user about a held call.
     pub asks_user: bool,
-    /// Of the text for the model, if the agent counts bytes. Our own budgets are in UTF-16 units.
+    /// This limits the text for the model, if the agent counts bytes. Our own budgets are in UTF-16
+    /// units.
     pub most_bytes: usize,
-    /// Whether the cap is lifted for this hook.
+    /// It is true if the cap is lifted for this hook.
     pub takes_any_length: bool,
 }
 
-/// How much of what a subscription allows in one period is used.
+/// This says how much is used of what a subscription allows in one period.
 #[derive(Clone, Copy)]
 pub struct Allowance {
     pub used_percent: f64,
@@ -96,7 +109,8 @@ pub struct Allowance {
 }
 
 pub trait Measurement {
-    /// Gives the state what was learned of the agent's window, and returns where the context stands.
+    /// Gives the state what was learned of the agent's window, and returns where the context
+    /// stands.
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge;
 }
 
@@ -104,16 +118,16 @@ pub trait Measurement {
 #[derive(Debug)]
 pub enum HookEvent {
     SessionBegan {
-        /// Whether the user has just cleared the session before it, in the same process.
+        /// It is true if the user has just cleared the session before it, in the same process.
         follows_clear: bool,
     },
-    /// It begins with a copy of another session's conversation.
+    /// The session begins with a copy of another session's conversation.
     SessionForked,
     PromptSubmitted(String),
-    /// It has not run yet, and is not redacted, since none of it is stored as it is.
+    /// The call has not run yet. It is not redacted, since none of it is stored as it is.
     CallIntended {
         intent: Intent,
-        /// Where the shell is.
+        /// The shell is in this folder.
         folder: Option<PathBuf>,
     },
     /// The call has not run yet, and only reads these files, which have the names of layers.
@@ -122,7 +136,7 @@ pub enum HookEvent {
     CallEnded(Vec<ToolCall>),
     SubagentBegan,
     TurnEnded {
-        /// `None` if the turn ended in an error.
+        /// It is `None` if the turn ended in an error.
         reply: Option<String>,
     },
     SessionEnded,
@@ -133,10 +147,10 @@ pub enum HookEvent {
     SummaryWritten(Option<String>),
     /// The summary is now the context, and text can be added to it. Several hooks are told this.
     ContextReplaced {
-        /// Of this hook among them, from 0.
+        /// This is the hook's index among them, from 0.
         place: usize,
     },
-    /// With the summary that was really used.
+    /// It holds the summary that was really used.
     CompactionEnded(String),
     /// The agent has compacted without asking us, and takes no text yet.
     CompactedAlone,
@@ -145,15 +159,15 @@ pub enum HookEvent {
     StatusWanted,
 }
 
-/// What we answer. The host puts it in the form that its agent takes at that event.
+/// This is our answer. The host puts it in the form that its agent takes at that event.
 #[derive(Debug, Default, PartialEq)]
 pub struct Response {
     /// At `CompactionBegan`, this is for the model that writes the summary.
     pub for_model: Option<String>,
     pub for_user: Option<String>,
-    /// At `CallIntended`: the call is not to run yet.
+    /// At `CallIntended`, this keeps the call from running yet.
     pub hold: Option<Hold>,
-    /// At `LayersWanted`: the call may run without asking the user.
+    /// At `LayersWanted`, this lets the call run without asking the user.
     pub is_approved: bool,
 }
 
@@ -166,7 +180,7 @@ pub enum Hold {
 }
 
 impl Response {
-    /// Nothing, if `text` is empty.
+    /// Says nothing if `text` is empty.
     pub fn tell_model(text: String) -> Self {
         Self { for_model: Some(text).filter(|text| !text.is_empty()), ..Self::default() }
     }
@@ -193,20 +207,21 @@ impl Response {
     }
 }
 
-/// The session that a hook was called for, begun if it is new.
+/// Opens the session that a hook was called for, and begins it if it is new.
 pub fn open_session<'a>(
     env: &'a Environment,
     input: &dyn HookInput,
     project: &Path,
 ) -> Result<Session<'a>> {
     let mut session = Session::find_or_begin(env, input.session_id()?, project)?;
-    let transcript = input.transcript().filter(|_| input.subagent().is_none());
+    let is_main_agent = input.subagent().is_none();
+    let transcript = if is_main_agent { input.transcript() } else { None };
     session.follow(input.host().agent(), transcript);
     let scratch = input.scratch();
     if session.change(|state| state.scratch.replace(scratch.clone())).is_none() {
         problems::or_log(env, handed_over::take_out_of_project(&session));
     }
-    if let Some(worktree) = input.worktree().filter(|_| input.subagent().is_none()) {
+    if is_main_agent && let Some(worktree) = input.worktree() {
         session.enter_worktree(&worktree);
     }
     Ok(session)

@@ -1,4 +1,4 @@
-//! What the tests of the hosts share.
+//! The tests of all hosts share these helpers.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -31,15 +31,11 @@ impl Home {
         crate::peek_record(&session.unwrap(), Instant::now() + Duration::from_secs(600)).unwrap()
     }
 
-    /// Why it cannot be read.
+    /// Returns why a transcript cannot be read.
     pub fn refusal(&self, transcript: &Path) -> String {
         let host = crate::of_transcript(transcript);
-        format!(
-            "{:#}",
-            replay::replay(host, transcript, &Default::default(), |_, _, _| {}, |_| {})
-                .err()
-                .unwrap()
-        )
+        let replayed = replay::replay(host, transcript, &Default::default(), |_, _, _| {}, |_| {});
+        format!("{:#}", replayed.err().unwrap())
     }
 }
 

@@ -1,12 +1,12 @@
-//! What the hosts share whose agents change what they have stored, so that a session can only be
-//! read whole.
+//! Gemini CLI and OpenCode change what they have stored, so their sessions can only be read whole.
+//! This module has what the two readers share, chiefly `EntryBuilder`.
 
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use handoff_base::store::lines;
+use handoff_base::store::{lines, without_bom};
 use handoff_base::{Timestamp, text};
 use handoff_session::event::{Block, Entry, Event, Extent};
 use handoff_shell::folder;
@@ -17,20 +17,20 @@ use serde_json::{Map, Value};
 use crate::calls::clean;
 
 /// All of a session is held in memory.
-const LARGEST_SESSION_BYTES: u64 = 512 << 20;
+const MAX_SESSION_BYTES: u64 = 512 << 20;
 const OPENING_BYTES: u64 = 4 << 10;
 
-/// The entries of a session, as they are gathered.
-pub struct Telling<'a> {
+/// This gathers the entries of a session.
+pub struct EntryBuilder<'a> {
     project: Option<&'a str>,
     pub entries: Vec<Entry>,
 }
 
-impl<'a> Telling<'a> {
+impl<'a> EntryBuilder<'a> {
     pub fn new(project: Option<&'a str>) -> Self {
-        let mut telling = Self { project, entries: Vec::new() };
-        telling.go_to(".");
-        telling
+        let mut builder = Self { project, entries: Vec::new() };
+        builder.set_folder(".");
+        builder
     }
 
     pub fn add(&mut self, id: &str, at: Option<Timestamp>, events: Vec<Event>) {
@@ -40,17 +40,17 @@ impl<'a> Telling<'a> {
     }
 
     /// Each command starts afresh, in the project or in the folder that its call names.
-    pub fn go_to(&mut self, folder: &str) {
-        let folder = self.project.map(|_| clean(&self.whole_path(folder)));
+    pub fn set_folder(&mut self, folder: &str) {
+        let folder = self.project.is_some().then(|| clean(&self.absolute_path(folder)));
         self.entries.push(Entry { folder, ..Entry::default() });
     }
 
-    pub fn whole_path(&self, path: &str) -> String {
+    pub fn absolute_path(&self, path: &str) -> String {
         folder::resolve(self.project, path)
     }
 }
 
-/// `EventSource::read` for such a session. A stretch that starts later has nothing.
+/// Implements `EventSource::read` for such a session. A range that starts later than 0 has nothing.
 pub fn read(
     bytes: Range<u64>,
     take: &mut dyn FnMut(Block) -> bool,
@@ -77,34 +77,31 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 
 pub fn ensure_fits(bytes: u64) -> Result<()> {
     ensure!(
-        bytes <= LARGEST_SESSION_BYTES,
+        bytes <= MAX_SESSION_BYTES,
         "the session has {} MB, and at most {} MB are read; ask its agent for a summary instead",
         bytes >> 20,
-        LARGEST_SESSION_BYTES >> 20
+        MAX_SESSION_BYTES >> 20
     );
     Ok(())
 }
 
-pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(handoff_base::store::BOM.as_bytes()).unwrap_or(bytes)
-}
-
-/// The first fields of the JSON object that a file opens with, however long that is. The one that
-/// does not end in time is null.
+/// Returns the first fields of the JSON object that a file opens with, however long that is. The
+/// field that runs past `OPENING_BYTES` is null.
 pub fn opening_fields(path: &Path) -> Value {
     let mut opening = Vec::new();
     if let Ok(Some((file, _))) = lines::open(path) {
         _ = file.take(OPENING_BYTES).read_to_end(&mut opening);
     }
     let mut fields = Map::new();
-    let mut reader = serde_json::Deserializer::from_slice(without_mark(&opening));
-    _ = reader.deserialize_map(Fields(&mut fields));
+    let opening = String::from_utf8_lossy(&opening);
+    let mut reader = serde_json::Deserializer::from_slice(without_bom(&opening).as_bytes());
+    _ = reader.deserialize_map(FieldsVisitor(&mut fields));
     Value::Object(fields)
 }
 
-struct Fields<'a>(&'a mut Map<String, Value>);
+struct FieldsVisitor<'a>(&'a mut Map<String, Value>);
 
-impl<'de> Visitor<'de> for Fields<'_> {
+impl<'de> Visitor<'de> for FieldsVisitor<'_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -133,12 +130,4 @@ pub fn unknown_format(agent: &str, stated: Option<&str>, known: &str, what: &str
 
 fn shown(text: &str) -> String {
     text::clip(&clean(text), 160)
-}
-
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

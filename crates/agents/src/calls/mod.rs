@@ -1,5 +1,9 @@
-//! Making any agent's tool call fit to be stored: redacted before it is cut, and with nothing of a
-//! secret file but its path. The output of a call that asks for a secret is left out.
+//! This module makes any agent's tool call fit to be stored. `begin` takes its `CallInput`, and
+//! `end` its output. Text is redacted before it is cut, only the path of a secret file is kept, and
+//! the output of a call that asks for a secret is left out.
+
+pub mod edits;
+pub mod values;
 
 use std::borrow::Cow;
 
@@ -15,28 +19,29 @@ use handoff_shell::steps::{Step, working_steps};
 use handoff_shell::{diagnosis, secrets};
 use serde_json::Value;
 
-use crate::whole::{items, string};
+use self::values::{items, string};
 
 const INPUT_HEAD_UNITS: usize = 220;
 const INPUT_TAIL_UNITS: usize = 80;
-/// Of each end of the output.
+/// This much is kept of each end of the output.
 const OUTPUT_UNITS: usize = 400;
-/// Of each end of a failed call's output. Redacting all of a huge log would use up a hook's time.
+/// This much of each end of a failed call's output is searched for the cause. Redacting all of a
+/// huge log would use up a hook's time.
 const SEARCHED_UNITS: usize = 1 << 20;
-const LONGEST_COMMAND_UNITS: usize = 2_000;
+const MAX_COMMAND_UNITS: usize = 2_000;
 const SEARCH_PROGRAMS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
-/// Of a task or a question.
+/// A task's subject or a question is cut to this length.
 const SUBJECT_UNITS: usize = 400;
-const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const WITHHELD: &str = "[not logged: secret file]";
 const WITHHELD_SETTINGS: &str = "[not logged: settings with a secret]";
-/// Stands as the output until that comes, since `env | grep DB_` does not say what it will find.
+/// This stands in for the output until that comes, since `env | grep DB_` does not say what it will
+/// find.
 const UNCHECKED_SETTINGS: &str = "[settings]";
 
-/// What a call was given.
-pub enum Input<'a> {
+/// This is what a call was given.
+pub enum CallInput<'a> {
     Command(&'a str),
-    /// A file that is read.
+    /// The call reads this file.
     Path(&'a str),
     /// `change` is redacted already.
     Edit {
@@ -46,26 +51,26 @@ pub enum Input<'a> {
     Arguments(&'a str),
 }
 
-/// The call as it is known before its result.
-pub fn begin(id: &str, tool: &str, input: Input<'_>) -> ToolCall {
+/// Returns the call as it is known before its result.
+pub fn begin(id: &str, tool: &str, input: CallInput<'_>) -> ToolCall {
     let mut call = ToolCall { id: id.to_owned(), tool: tool.to_owned(), ..ToolCall::default() };
     match input {
-        Input::Command(command) => set_command(&mut call, command),
-        Input::Path(path) | Input::Edit { path, .. } if is_secret_file(path) => {
+        CallInput::Command(command) => set_command(&mut call, command),
+        CallInput::Path(path) | CallInput::Edit { path, .. } if is_secret_file(path) => {
             call.input = clean(path);
             withhold_output(&mut call);
         }
-        Input::Path(path) => {
+        CallInput::Path(path) => {
             call.input = clean(path);
             if redact::is_named_as_secret(path) {
                 withhold_output(&mut call);
             }
         }
-        Input::Edit { path, change } => {
+        CallInput::Edit { path, change } => {
             call.input = clean(path);
             call.output = text::head_and_tail(&change, OUTPUT_UNITS, OUTPUT_UNITS);
         }
-        Input::Arguments(arguments) => {
+        CallInput::Arguments(arguments) => {
             call.input = cut_input(&redact::ends(arguments));
             if is_secret_tool(tool) {
                 WITHHELD_SECRET.clone_into(&mut call.output);
@@ -77,7 +82,7 @@ pub fn begin(id: &str, tool: &str, input: Input<'_>) -> ToolCall {
 
 /// A search or a bulk read may name a secret file in any of its arguments.
 pub fn begin_with_arguments(id: &str, tool: &str, arguments: &Value) -> ToolCall {
-    let mut call = begin(id, tool, Input::Arguments(&arguments.to_string()));
+    let mut call = begin(id, tool, CallInput::Arguments(&arguments.to_string()));
     let fields = arguments.as_object().into_iter().flatten().filter(|(name, _)| *name != "pattern");
     let mut values = fields.flat_map(|(_, value)| items(value).iter().chain([value]));
     if values.any(|value| is_secret_file(string(value))) {
@@ -86,70 +91,50 @@ pub fn begin_with_arguments(id: &str, tool: &str, arguments: &Value) -> ToolCall
     call
 }
 
-/// A replacement as a diff, without the lines that both sides share at their ends. Redacted.
-pub fn change(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|side| redact::ends(&text::strip_ansi(side)));
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let end = from_end.take_while(|(old, new)| old == new).count();
-    let removed = old[start..old.len() - end].iter().map(|line| format!("-{line}"));
-    let added = new[start..new.len() - end].iter().map(|line| format!("+{line}"));
-    removed.chain(added).collect::<Vec<_>>().join("\n")
+/// Returns a task that is fit to be stored. It has no id.
+pub fn task(subject: &str, status: &str) -> Task {
+    let subject = text::clip(&clean(subject), SUBJECT_UNITS);
+    Task { id: String::new(), subject, status: clean(status) }
 }
 
-/// Each file that a patch in OpenAI's form names, with its change. That is redacted.
-pub fn patched_files(patch: &str) -> Vec<(&str, String)> {
-    let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
-    for line in patch.lines() {
-        if let Some(path) = PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)) {
-            files.push((path, Vec::new()));
-        } else if let Some((path, changed)) = files.last_mut() {
-            *path = line.strip_prefix("*** Move to: ").unwrap_or(path);
-            changed.extend(line.starts_with(['+', '-']).then_some(line));
-        }
-    }
-    files.iter().map(|(path, changed)| (path.trim(), redact::ends(&changed.join("\n")))).collect()
+/// Reads a whole list of tasks, each of which has a `status` and its text under `subject_key`.
+pub fn todos(list: &Value, subject_key: &str) -> Option<Detail> {
+    let read = |todo: &Value| task(string(&todo[subject_key]), string(&todo["status"]));
+    Some(Detail::Todos(list.as_array()?.iter().map(read).collect()))
 }
 
-/// Where a unified diff starts in the new file.
-pub fn first_line(diff: &str) -> Option<Detail> {
-    let (_, new) = diff.lines().find(|line| line.starts_with("@@ -"))?.split_once(" +")?;
-    new.split([',', ' ']).next()?.parse().ok().map(Detail::Line)
-}
-
-/// A whole list of tasks, each with a `status` and its words under `subject`.
-pub fn todos(list: &Value, subject: &str) -> Option<Detail> {
-    let task = |todo: &Value| Task {
-        id: String::new(),
-        subject: text::clip(&clean(string(&todo[subject])), SUBJECT_UNITS),
-        status: clean(string(&todo["status"])),
-    };
-    Some(Detail::Todos(list.as_array()?.iter().map(task).collect()))
-}
-
-/// To a `question` whose `options` each have a `label`. `None` if nothing was given.
+/// Returns the answer to a `question` that lists its `options`, or `None` if nothing was given.
 pub fn answer(question: &Value, given: &str) -> Option<Answer> {
-    let mut labels: Vec<&str> =
-        items(&question["options"]).iter().map(|it| string(&it["label"])).collect();
+    if given.trim().is_empty() {
+        return None;
+    }
+    Some(answer_among(string(&question["question"]), items(&question["options"]), given))
+}
+
+/// An answer counts as typed if it has words beyond the `label`s of the options.
+pub fn answer_among<'a>(
+    question: &str,
+    options: impl IntoIterator<Item = &'a Value>,
+    given: &str,
+) -> Answer {
+    let mut labels = Vec::from_iter(options.into_iter().map(|option| string(&option["label"])));
     labels.sort_by_key(|label| std::cmp::Reverse(label.len()));
     let beyond_labels = labels.iter().fold(given.to_owned(), |rest, label| rest.replace(label, ""));
-    (!given.trim().is_empty()).then(|| Answer {
-        question: text::clip(&clean(string(&question["question"])), SUBJECT_UNITS),
+    Answer {
+        question: text::clip(&clean(question), SUBJECT_UNITS),
         answer: storable(given.replace(" (Recommended)", "").trim()),
         is_typed: text::words(&beyond_labels).next().is_some(),
-    })
+    }
 }
 
 pub fn withhold_output(call: &mut ToolCall) {
     WITHHELD.clone_into(&mut call.output);
 }
 
-/// For calls that have one output between them.
+/// The calls share one output, so it is withheld from all of them if it is from any.
 pub fn withhold_together(calls: &mut [ToolCall]) {
-    let Some(mark) = calls.iter().find(|call| is_withheld(call)).map(|it| it.output.clone()) else {
-        return;
-    };
+    let Some(withheld) = calls.iter().find(|call| is_withheld(call)) else { return };
+    let mark = withheld.output.clone();
     for call in calls {
         call.output.clone_from(&mark);
     }
@@ -177,14 +162,15 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
             values.retain(|value| !call.input.contains(value));
             call.secrets.add(&values);
         }
-        call.error = has_failed.then(|| call.output.clone());
+        call.error = if has_failed { Some(call.output.clone()) } else { None };
         return;
     }
     let redacted = |stream: &Cow<'_, str>| {
         let stream = without_secret_files(call, stream);
-        match has_failed {
-            true => redact::ends_of_length(&stream, SEARCHED_UNITS),
-            false => redact::ends(&stream),
+        if has_failed {
+            redact::ends_of_length(&stream, SEARCHED_UNITS)
+        } else {
+            redact::ends(&stream)
         }
     };
     let streams: Vec<String> = streams.iter().map(redacted).collect();
@@ -203,7 +189,7 @@ pub fn end(call: &mut ToolCall, kind: CallKind, streams: &[String], is_error: bo
     }
 }
 
-/// Redacted, and without a terminal's codes.
+/// Redacts a text, and removes a terminal's escape codes from it.
 pub fn clean(text: &str) -> String {
     redact(&text::strip_ansi(text)).into_owned()
 }
@@ -212,7 +198,7 @@ fn is_withheld(call: &ToolCall) -> bool {
     [WITHHELD, WITHHELD_SECRET, WITHHELD_SETTINGS].contains(&call.output.as_str())
 }
 
-/// An MCP server's tool, such as `mcp__vault__read_secret`.
+/// Recognises an MCP server's tool that reads a secret, such as `mcp__vault__read_secret`.
 fn is_secret_tool(tool: &str) -> bool {
     let name = tool.rsplit("__").next().unwrap_or(tool);
     let asked = ["get", "read", "reveal", "access"].iter().find_map(|verb| name.strip_prefix(verb));
@@ -270,22 +256,24 @@ fn set_command(call: &mut ToolCall, command: &str) {
     }
     call.input = cut_input(&command);
     if call.input != command {
-        call.detail = Some(Detail::Command(condense(&command, LONGEST_COMMAND_UNITS)));
+        call.detail = Some(Detail::Command(condense(&command, MAX_COMMAND_UNITS)));
     }
 }
 
 /// What a search looks for is no file, even if it ends as one does: `grep item.key src`.
 fn secret_file_in(command: &str) -> Option<&str> {
-    command.split(['|', ';', '&', '\n']).find_map(|step| {
-        let mut is_pattern_next = false;
-        step.split(is_separator).filter(|word| !word.is_empty() && !word.starts_with('-')).find(
-            |word| {
-                let is_pattern =
-                    std::mem::replace(&mut is_pattern_next, SEARCH_PROGRAMS.contains(word));
-                !is_pattern && is_secret_file(word)
-            },
-        )
-    })
+    for step in command.split(['|', ';', '&', '\n']) {
+        let mut is_pattern = false;
+        for word in
+            step.split(is_separator).filter(|word| !word.is_empty() && !word.starts_with('-'))
+        {
+            if !is_pattern && is_secret_file(word) {
+                return Some(word);
+            }
+            is_pattern = SEARCH_PROGRAMS.contains(&word);
+        }
+    }
+    None
 }
 
 fn may_write(command: &str, path: &str) -> bool {
@@ -312,7 +300,7 @@ mod tests {
     use super::*;
 
     fn ran(command: &str, output: &str) -> ToolCall {
-        let mut call = begin("1", "shell", Input::Command(command));
+        let mut call = begin("1", "shell", CallInput::Command(command));
         end(&mut call, CallKind::Shell, &[output.to_owned()], false);
         call
     }
@@ -329,7 +317,8 @@ mod tests {
         assert_eq!(ran("grep -rn item.key src && npm test", "3 rows").output, "3 rows");
         assert_eq!(ran("grep -n COLOUR prod.env", "COLOUR=teal").output, WITHHELD);
         assert_eq!(ran("echo COLOUR=teal > .env", "").input, "# writes .env");
-        let edit = begin("1", "edit", Input::Edit { path: "/p/.env", change: "+A=b".to_owned() });
+        let edit =
+            begin("1", "edit", CallInput::Edit { path: "/p/.env", change: "+A=b".to_owned() });
         assert_eq!([edit.input, edit.output], ["/p/.env", WITHHELD]);
     }
 }

@@ -1,11 +1,12 @@
-//! Calls that print a secret, and calls that only seem to. Every secret here is made up.
+//! These tests cover calls that print a secret, and calls that only seem to. Every secret here is
+//! made up.
 
 use super::*;
 
 const ALONE: &str = "«Marlin.quay»";
 
 fn ran(command: &str, output: &str, is_error: bool) -> ToolCall {
-    let mut call = begin("1", "shell", Input::Command(command));
+    let mut call = begin("1", "shell", CallInput::Command(command));
     end(&mut call, CallKind::Shell, &[output.to_owned()], is_error);
     call
 }
@@ -75,7 +76,7 @@ fn each_agents_search_loses_only_the_lines_of_secret_files() {
         ("grep_search", "File: .env\nL2: MOOD=confidential\n---\nFile: a.rs\nL1: MOOD"),
         ("grep", "/p/.env:\n  Line 2: MOOD=confidential\n\n/p/a.rs:\n  Line 1: MOOD"),
     ] {
-        let mut call = begin("1", tool, Input::Arguments("MOOD"));
+        let mut call = begin("1", tool, CallInput::Arguments("MOOD"));
         end(&mut call, CallKind::Other, &[output.to_owned()], false);
         assert!(!call.output.contains("confidential") && call.output.ends_with("MOOD"), "{call:?}");
     }
@@ -83,14 +84,14 @@ fn each_agents_search_loses_only_the_lines_of_secret_files() {
 
 #[test]
 fn a_tool_that_reads_a_secret_has_its_output_left_out() {
-    assert!(is_withheld(&begin("1", "mcp__vault__read_secret", Input::Arguments("{}"))));
-    assert!(!is_withheld(&begin("1", "mcp__vault__list_secrets", Input::Arguments("{}"))));
+    assert!(is_withheld(&begin("1", "mcp__vault__read_secret", CallInput::Arguments("{}"))));
+    assert!(!is_withheld(&begin("1", "mcp__vault__list_secrets", CallInput::Arguments("{}"))));
 }
 
 #[test]
 fn a_file_that_is_named_as_a_secret_is_left_out() {
-    let mut call = begin("1", "Read", Input::Path("/p/db_password.txt"));
+    let mut call = begin("1", "Read", CallInput::Path("/p/db_password.txt"));
     end(&mut call, CallKind::Read, &["     1\tMarlin.quay".to_owned()], false);
     assert_eq!((call.output.as_str(), call.secrets.find("Marlin.quay").len()), (WITHHELD, 1));
-    assert!(!is_withheld(&begin("1", "Read", Input::Path("/p/token.rs"))));
+    assert!(!is_withheld(&begin("1", "Read", CallInput::Path("/p/token.rs"))));
 }

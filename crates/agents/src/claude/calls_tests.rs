@@ -1,4 +1,4 @@
-//! What the record takes from tool calls, as the model then reads it.
+//! These tests check what the record takes from tool calls, as the model then reads it.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use handoff_session::record::Record;
 use serde_json::{Value, json};
 
 use super::ClaudeCode;
-use super::tool::{self, Outcome};
+use super::tool::{self, ToolOutcome};
 
 struct Session(Record);
 
@@ -38,7 +38,8 @@ impl Session {
 
     fn call(&mut self, name: &str, input: Value, output: &str) {
         let is_error = output.starts_with("Exit code");
-        let outcome = Outcome { streams: vec![output.to_owned()], data: &Value::Null, is_error };
+        let outcome =
+            ToolOutcome { streams: vec![output.to_owned()], data: &Value::Null, is_error };
         let call = tool::finish(tool::begin("1", name, &input), &outcome);
         self.0.note_entry(&Entry::of_call(0, call), &ClaudeCode);
         // Each hook loads the record anew.
@@ -117,7 +118,7 @@ fn a_chore_that_failed_is_kept_for_the_report_and_a_look_up_is_not() {
         ("grep -r todo src", "Exit code 1"),
         ("mise run lint | tail -1", "[lint] ERROR task failed"),
     ]);
-    let failed = Vec::from_iter(session.0.commands.failures.iter().map(|it| it.command.as_str()));
+    let failed = Vec::from_iter(session.0.commands.failures.iter().map(|run| run.command.as_str()));
     assert_eq!(failed, ["git fetch upstream", "cp a.toml b/", "mise run lint | tail -1"]);
     assert_eq!(session.failing(), ["`mise run lint | tail -1`"]);
 }

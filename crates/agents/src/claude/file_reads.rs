@@ -1,4 +1,4 @@
-//! The files that a call reads, if it does nothing else (2.1.358).
+//! This module recognises a tool call that does nothing but read layers (2.1.358).
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use handoff_shell::reading;
 
 use super::Payload;
 
-/// The files, if all have the names of layers. They may be of any session.
+/// Returns the files that the call reads, if all are named like layers. They may be of any session.
 pub fn layers_read(env: &Environment, payload: &Payload) -> Option<Vec<PathBuf>> {
     let input = &payload.tool_input;
     let path = |key: &str| {
@@ -18,12 +18,13 @@ pub fn layers_read(env: &Environment, payload: &Payload) -> Option<Vec<PathBuf>>
     let files = match (payload.tool_name.as_deref()?, input["glob"].as_str()) {
         ("Read", _) => vec![path("file_path")?],
         ("Grep", None) => vec![path("path")?],
-        // The tool takes a space or a comma to part several patterns.
+        // The tool takes a space or a comma to separate several patterns.
         ("Grep", Some(glob)) if !glob.contains([' ', ',', '/', '{']) => {
             vec![path("path")?.join(glob)]
         }
         ("Bash", _) if input["dangerouslyDisableSandbox"] != true => {
-            let command = input["command"].as_str().filter(|it| it.contains("auto-handoff-"))?;
+            let command =
+                input["command"].as_str().filter(|line| line.contains("auto-handoff-"))?;
             reading::files_only_read(command, &env.home)?
         }
         _ => return None,

@@ -1,14 +1,14 @@
-//! One question to a fork of the session, whose request repeats the session's own and so is read from the cache.
+//! `ask` puts one question to a fork of the session. The fork's request repeats the session's own,
+//! and so is read from the prompt cache.
 //!
-//! `disableAllHooks` keeps the user's hooks quiet, but also silences a hook of ours that would deny tools, and a
-//! deny rule would take the tools out of the request (2.1.358). So every tool is made to ask where nobody may be
-//! asked, and we refuse each one again as the callback of the stream protocol, which that setting leaves alone.
+//! `disableAllHooks` keeps the user's hooks quiet, but also silences a hook of ours that would deny
+//! tools, and a deny rule would take the tools out of the request (2.1.358). So every tool is made
+//! to ask where nobody may be asked, and we refuse each one again as the callback of the stream
+//! protocol, which that setting leaves alone.
 
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{
-    RecvTimeoutError, {self},
-};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -21,13 +21,14 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::launch::Launch;
+use crate::calls::values::{items, string};
 
-/// Set for the fork and all that it starts. Where it is set, our hooks do nothing.
+/// This variable is set for the fork and all that it starts. Where it is set, our hooks do nothing.
 pub const MARK: &str = "AUTO_HANDOFF_WRITER";
-/// The detail of a run that could not log in. No other is tried in that session.
+/// This is the detail of a run that could not log in. No other run is tried in that session.
 pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
 const MANY: usize = usize::MAX;
-/// The flags that shape the tools and the system prompt.
+/// These flags shape the tools and the system prompt. Each has the most values that it takes.
 const PREFIX_FLAGS: &[(&str, usize)] = &[
     ("--add-dir", MANY),
     ("--agent", 1),
@@ -51,7 +52,7 @@ const PREFIX_FLAGS: &[(&str, usize)] = &[
 ];
 const OWN_FLAGS: &str = "-p --fork-session --no-session-persistence --permission-mode dontAsk --max-turns 2 --verbose \
     --input-format stream-json --output-format stream-json";
-/// They would make the fork take itself for the session, or for one of its hooks.
+/// These would make the fork take itself for the session, or for one of its hooks.
 const PARENT_VARIABLES: &[&str] = &[
     "CLAUDECODE",
     "CLAUDE_CODE_SESSION_ID",
@@ -60,9 +61,9 @@ const PARENT_VARIABLES: &[&str] = &[
     "CLAUDE_PLUGIN_DATA",
     "CLAUDE_ENV_FILE",
 ];
-const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Why no notes came of a run.
+/// This says why a run gave no notes.
 #[derive(Debug, PartialEq)]
 pub struct NoNotes {
     pub outcome: Outcome,
@@ -81,7 +82,7 @@ impl From<anyhow::Error> for NoNotes {
     }
 }
 
-/// The reply, and what was spent on it even if it is of no use.
+/// Returns the reply, and what was spent on it even if it is of no use.
 pub fn ask(
     session: &Session<'_>,
     prompt: &str,
@@ -106,13 +107,13 @@ fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, No
         spawned => spawned.context("cannot start claude")?,
     };
     let result = converse(&mut fork, prompt, Instant::now() + limit);
-    process::end_group(&mut fork, if result.is_ok() { EXIT_PATIENCE } else { Duration::ZERO });
+    process::end_group(&mut fork, if result.is_ok() { EXIT_TIMEOUT } else { Duration::ZERO });
     let errors = std::io::read_to_string(errors).unwrap_or_default();
     Ok(result?.with_context(|| format!("claude gave no result. {errors}"))?)
 }
 
 fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
-    // The session's own binary, since an update may have put another release on PATH.
+    // The session's own binary is used, since an update may have put another release on PATH.
     let mut command =
         Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
     command
@@ -133,7 +134,8 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
     command
 }
 
-/// The session's own `--settings` with ours laid over them. A file, since theirs may hold a key.
+/// Lays our settings over the session's own `--settings`. They go in a file, since the session's
+/// may hold a key.
 fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile> {
     let theirs = match launch.value("--settings") {
         Some(path) if !path.trim_start().starts_with('{') => {
@@ -146,7 +148,8 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
             .context("cannot read the session's --settings")?,
     );
     settings["disableAllHooks"] = true.into();
-    settings["permissions"] = json!({ "ask": ["*"], "deny": settings["permissions"]["deny"].as_array().cloned().unwrap_or_default() });
+    settings["permissions"] =
+        json!({ "ask": ["*"], "deny": items(&settings["permissions"]["deny"]) });
     let mut file = NamedTempFile::with_suffix(".json")?;
     file.write_all(settings.to_string().as_bytes())?;
     Ok(file)
@@ -164,9 +167,8 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
     // If it has stopped reading, its output or the deadline will tell.
     let mut send = |message: Value| _ = input.write_all(format!("{message}\n").as_bytes());
     let hooks = json!({ "PreToolUse": [{ "hookCallbackIds": ["deny"] }] });
-    send(
-        json!({ "type": "control_request", "request_id": "start", "request": { "subtype": "initialize", "hooks": hooks } }),
-    );
+    let request = json!({ "subtype": "initialize", "hooks": hooks });
+    send(json!({ "type": "control_request", "request_id": "start", "request": request }));
     send(json!({ "type": "user", "message": { "role": "user", "content": prompt } }));
     loop {
         match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
@@ -174,9 +176,7 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
             Ok(event) if event["type"] == "control_request" => send(denial(&event["request_id"])),
             Ok(_) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
-            Err(RecvTimeoutError::Timeout) => {
-                return Err(NoNotes::new(Outcome::TimedOut, ""));
-            }
+            Err(RecvTimeoutError::Timeout) => return Err(NoNotes::new(Outcome::TimedOut, "")),
         }
     }
 }
@@ -191,7 +191,7 @@ fn denial(request_id: &Value) -> Value {
 }
 
 fn reply_in(result: &Value) -> Result<String, NoNotes> {
-    let text = result["result"].as_str().unwrap_or_default();
+    let text = string(&result["result"]);
     if result["is_error"] == true && text.starts_with("Not logged in") {
         return Err(NoNotes { outcome: Outcome::Failed, detail: NO_LOGIN.to_owned() });
     }

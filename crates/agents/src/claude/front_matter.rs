@@ -1,9 +1,9 @@
-//! The YAML between `---` lines at the top of an auto-memory or a rule.
+//! This module reads the YAML between `---` lines at the top of an auto-memory or a rule.
 
 use serde_json::Value;
 
-/// The value of `key`, at any depth: `type` is often under `metadata`. Of a value that is not text,
-/// such as a list of paths, it only tells that there is one.
+/// Returns the value of `key` at any depth, since `type` is often under `metadata`. A value that is
+/// not text, such as a list of paths, comes back empty.
 pub fn value(text: &str, key: &str) -> Option<String> {
     let block = block(text)?;
     // Most files lack the key, and a hook need not start the parser for those.
@@ -12,14 +12,15 @@ pub fn value(text: &str, key: &str) -> Option<String> {
     }
     match serde_saphyr::from_str::<Value>(block) {
         Ok(yaml) => Some(find(&yaml, key)?.as_str().unwrap_or_default().to_owned()),
-        // An unquoted colon in a description, or `paths: **/*.ts`, is easily written and is no YAML.
-        Err(_) => value_as_written(text, key).map(str::to_owned),
+        // An unquoted colon in a description, or `paths: **/*.ts`, is easily written and is no
+        // YAML.
+        Err(_) => value_as_written(block, key).map(str::to_owned),
     }
 }
 
-/// The rest of the line that starts with `key:`, without its quotes.
-pub fn value_as_written<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let mut entries = block(text)?.lines().filter_map(|line| line.split_once(':'));
+/// Returns the rest of the line that starts with `key:`, without its quotes.
+fn value_as_written<'a>(block: &'a str, key: &str) -> Option<&'a str> {
+    let mut entries = block.lines().filter_map(|line| line.split_once(':'));
     let (_, value) = entries.find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
     Some(value.trim().trim_matches(['"', '\'']))
 }

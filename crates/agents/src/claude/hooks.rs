@@ -1,4 +1,5 @@
-//! Claude Code's hooks: what each payload means, and the form that an answer to it takes (2.1.358).
+//! `Input` says what the payload of each of Claude Code's `Hook`s means, and gives our answer the
+//! form that the hook takes (2.1.358).
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,30 +13,33 @@ use handoff_session::private::Prints;
 use serde_json::{Value, json};
 
 use super::launch::Launch;
+use super::measurement::UsageReading;
 use super::own_memory::slug;
-use super::{ClaudeCode, Payload, Reading, Reply, file_reads, summary, tool, transcript};
+use super::{ClaudeCode, Payload, Reply, file_reads, summary, tool, transcript};
 use crate::Host;
+use crate::calls::values::items;
 use crate::hook_input::{Abilities, Allowance, HookEvent, HookInput, Measurement, Response};
 
 /// Claude Code writes its logs about ten times a second.
-const LONGEST_LAG: Duration = Duration::from_millis(400);
+const MAX_LOG_LAG: Duration = Duration::from_millis(400);
 
 const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hook {
     PreToolUse,
-    /// Also PostToolUseFailure.
+    /// It also serves PostToolUseFailure.
     PostToolUse,
     UserPromptSubmit,
     PreCompact,
     SubagentStart,
     SubagentStop,
     SessionStart,
-    /// One of the further SessionStart hooks, which carry the conversation. It has its place among them.
+    /// Further SessionStart hooks carry the conversation. The number is this one's place among
+    /// them.
     Restore(usize),
     PostCompact,
-    /// Also StopFailure and SessionEnd.
+    /// It also serves StopFailure and SessionEnd.
     Stop,
     StatusLine,
 }
@@ -62,7 +66,7 @@ impl Hook {
         }
     }
 
-    /// How long it may take. Each is under the timeout in `hooks/hooks.json`.
+    /// Returns how long the hook may take. Each limit is under the timeout in `hooks/hooks.json`.
     pub fn time_limit(self) -> Duration {
         Duration::from_millis(match self {
             Self::PreCompact => 9_000,
@@ -89,14 +93,10 @@ impl<'a> Input<'a> {
             return Reply::Plain(json!({ "hookSpecificOutput": decision }).to_string());
         }
         if let Some(hold) = hold {
-            return Reply::holding(
-                hold,
-                for_model.unwrap_or_default(),
-                for_user.unwrap_or_default(),
-            );
+            return Reply::holding(hold, for_model, for_user);
         }
         let Some(text) = for_model else {
-            let form = if self.serves(Hook::StatusLine) { Reply::Plain } else { Reply::Notice };
+            let form = if self.hook == Hook::StatusLine { Reply::Plain } else { Reply::Notice };
             return for_user.map_or(Reply::Nothing, form);
         };
         match self.hook {
@@ -105,22 +105,18 @@ impl<'a> Input<'a> {
                 Reply::SessionContext(text)
             }
             // Claude Code drops an answer that names another event than the one it sent.
-            _ if self.is("PostToolUseFailure") => {
+            _ if self.is_event("PostToolUseFailure") => {
                 Reply::Context { event: "PostToolUseFailure", text, notice: for_user }
             }
             other => Reply::Context { event: other.name(), text, notice: for_user },
         }
     }
 
-    fn serves(&self, hook: Hook) -> bool {
-        self.hook == hook
-    }
-
-    fn is(&self, event: &str) -> bool {
+    fn is_event(&self, event: &str) -> bool {
         self.payload.hook_event_name.as_deref() == Some(event)
     }
 
-    /// Those that outlast their session, and that any session of the project may be given.
+    /// Reads the tasks that outlast their session. Any session of the project may be given one.
     fn durable_tasks(&self) -> Option<Value> {
         let path = self.project().ok()?.join(".claude/scheduled_tasks.json");
         serde_json::from_str(&store::read_editable(&path).ok()??).ok()
@@ -182,29 +178,33 @@ impl HookInput for Input<'_> {
             || (may_have_flag() && self.env.var("CLAUDE_PID").is_some_and(has_flag))
     }
 
-    /// 2.1.139 sends neither this nor an `agent_id` at a compaction, and 2.1.358 sends both.
+    /// At a compaction, 2.1.139 sends neither a `prompt_id` nor an `agent_id`, and 2.1.358 sends
+    /// both.
     fn names_compacting_subagents(&self) -> bool {
         self.payload.prompt_id.is_some()
     }
 
     fn scheduled_prompts(&self) -> Vec<String> {
         let Payload { tool_name, tool_input, session_crons, .. } = self.payload;
-        let is_scheduling = tool_name.as_deref().is_some_and(|it| SCHEDULING_TOOLS.contains(&it));
-        let listed = session_crons.as_array().into_iter().flatten();
-        let durable = self.serves(Hook::UserPromptSubmit).then(|| self.durable_tasks()).flatten();
-        let durable = durable.iter().filter_map(|file| file["tasks"].as_array()).flatten();
-        let tasks = listed.chain(durable).chain(is_scheduling.then_some(tool_input));
-        tasks.filter_map(|task| task["prompt"].as_str()).map(storable).collect()
+        let mut tasks = Vec::from_iter(items(session_crons));
+        let durable = if self.hook == Hook::UserPromptSubmit { self.durable_tasks() } else { None };
+        tasks.extend(durable.iter().flat_map(|file| items(&file["tasks"])));
+        if tool_name.as_deref().is_some_and(|tool| SCHEDULING_TOOLS.contains(&tool)) {
+            tasks.push(tool_input);
+        }
+        tasks.iter().filter_map(|task| task["prompt"].as_str()).map(storable).collect()
     }
 
     fn worktree(&self) -> Option<PathBuf> {
-        let (payload, project) = (self.payload, self.project().ok()?);
-        match payload.tool_name.as_deref().filter(|_| payload.error.is_null()) {
-            Some("EnterWorktree") => return payload.cwd.clone(),
-            Some("ExitWorktree") => return Some(project),
+        let payload = self.payload;
+        let project = self.project().ok()?;
+        match payload.tool_name.as_deref() {
+            Some("EnterWorktree") if payload.error.is_null() => return payload.cwd.clone(),
+            Some("ExitWorktree") if payload.error.is_null() => return Some(project),
             _ => {}
         }
-        // The transcript moves with the session, which shows where one is after `/clear` or a resume.
+        // The transcript moves with the session, which shows where one is after `/clear` or a
+        // resume.
         let cwd = payload.cwd.as_deref()?;
         let filed_under = self.transcript()?.parent()?.file_name()?;
         cwd.ancestors().find(|folder| *filed_under == *slug(folder)).map(Path::to_owned)
@@ -247,11 +247,12 @@ impl HookInput for Input<'_> {
                 ensure!(payload.tool_name.is_some(), "the hook's input names no tool");
                 HookEvent::CallEnded(vec![tool::of_payload(payload)])
             }
-            Hook::Stop if self.is("SessionEnd") => HookEvent::SessionEnded,
+            Hook::Stop if self.is_event("SessionEnd") => HookEvent::SessionEnded,
+            Hook::Stop if self.is_event("Stop") => {
+                HookEvent::TurnEnded { reply: payload.last_assistant_message.clone() }
+            }
             // After StopFailure the last message is the API's error.
-            Hook::Stop => HookEvent::TurnEnded {
-                reply: payload.last_assistant_message.clone().filter(|_| self.is("Stop")),
-            },
+            Hook::Stop => HookEvent::TurnEnded { reply: None },
             Hook::PreCompact => {
                 HookEvent::CompactionBegan { is_manual: self.is_manual_compaction() }
             }
@@ -274,8 +275,8 @@ impl HookInput for Input<'_> {
     fn last_summarised(&self, was_instant: bool) -> Option<String> {
         let is_running = |pid| Launch::of(pid).program.is_some();
         let may_lag = was_instant && self.env.var("CLAUDE_PID").is_some_and(is_running);
-        let patience = if may_lag { LONGEST_LAG } else { Duration::ZERO };
-        transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, patience)
+        let timeout = if may_lag { MAX_LOG_LAG } else { Duration::ZERO };
+        transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, timeout)
     }
 
     fn allowances(&self) -> Vec<Allowance> {
@@ -290,9 +291,8 @@ impl HookInput for Input<'_> {
     }
 
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
-        let mut reading = Reading::take(self.env, self.payload, state);
-        reading.is_at_compaction = self.serves(Hook::PreCompact) && !self.is_manual_compaction();
-        Box::new(reading)
+        let is_at_compaction = self.hook == Hook::PreCompact && !self.is_manual_compaction();
+        Box::new(UsageReading::take(self.env, self.payload, state, is_at_compaction))
     }
 }
 

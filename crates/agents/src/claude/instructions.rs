@@ -1,11 +1,11 @@
-//! The files in a project that agents read their instructions from.
+//! This module finds the files in a project that agents read their instructions from.
 
 use std::path::{Path, PathBuf};
 
 use super::front_matter;
 
 const FILES: [&str; 4] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
-/// A link that leads in a circle ends here too.
+/// Rules are looked for only this deep, so a link that leads in a circle does no harm.
 const RULES_FOLDERS: [&str; 3] = ["", "*/", "*/*/"];
 
 pub fn files(project: &Path) -> Vec<PathBuf> {

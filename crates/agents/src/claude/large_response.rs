@@ -1,4 +1,5 @@
-//! Decoding a tool's response without building a tree of all its rows, which takes thirty times their size.
+//! This module decodes a tool's response without building a tree of all its rows, which would take
+//! thirty times their size.
 //!
 //! Only the text of such rows is ever used, so a large list or object is kept as that text.
 
@@ -12,14 +13,14 @@ use serde_json::value::RawValue;
 
 use super::tool_output;
 
-const LARGEST_TREE_BYTES: usize = 128 << 10;
+const MAX_TREE_BYTES: usize = 128 << 10;
 /// No response has its text deeper than this.
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 
-/// The fields that show an object to be one of Claude Code's own forms, and not a tool's data.
+/// These fields show an object to be one of Claude Code's own forms, and not a tool's data.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Signs<'a> {
+struct OwnFormFields<'a> {
     #[serde(borrow, rename = "type")]
     kind: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -36,26 +37,26 @@ struct Signs<'a> {
 
 pub(super) fn decode<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
     let response = Box::<RawValue>::deserialize(deserializer)?;
-    lean(&response, 0).map_err(D::Error::custom)
+    decode_lean(&response, 0).map_err(D::Error::custom)
 }
 
-fn lean(json: &RawValue, depth: usize) -> serde_json::Result<Value> {
+fn decode_lean(json: &RawValue, depth: usize) -> serde_json::Result<Value> {
     let text = json.get();
-    if text.len() <= LARGEST_TREE_BYTES || !text.starts_with(['[', '{']) {
+    if text.len() <= MAX_TREE_BYTES || !text.starts_with(['[', '{']) {
         return serde_json::from_str(text);
     }
-    if depth < DEEPEST && text.starts_with('[') {
-        return serde_json::Deserializer::from_str(text).deserialize_seq(Rows { depth });
+    if depth < MAX_DEPTH && text.starts_with('[') {
+        return serde_json::Deserializer::from_str(text).deserialize_seq(RowsVisitor { depth });
     }
-    if depth >= DEEPEST || !is_own_form(text) {
+    if depth >= MAX_DEPTH || !is_own_form(text) {
         return Ok(text.into());
     }
     let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
     let field = |(name, value): (String, &RawValue)| {
-        // Of a patch, only the line at which it starts is used.
+        // Only the line at which a patch starts is used.
         let value = match &*name {
             "structuredPatch" => without_lines(value),
-            _ => lean(value, depth + 1)?,
+            _ => decode_lean(value, depth + 1)?,
         };
         Ok((name, value))
     };
@@ -63,16 +64,17 @@ fn lean(json: &RawValue, depth: usize) -> serde_json::Result<Value> {
 }
 
 fn is_own_form(object: &str) -> bool {
-    let Ok(signs) = serde_json::from_str::<Signs<'_>>(object) else { return false };
+    let Ok(fields) = serde_json::from_str::<OwnFormFields<'_>>(object) else { return false };
     let is_block = |kind: &RawValue| {
         ["text", "image", "pdf", "document"].contains(&kind.get().trim_matches('"'))
     };
     let has_content = |file: &RawValue| {
-        serde_json::from_str::<Signs<'_>>(file.get()).is_ok_and(|file| file.content.is_some())
+        serde_json::from_str::<OwnFormFields<'_>>(file.get())
+            .is_ok_and(|file| file.content.is_some())
     };
-    signs.stdout.or(signs.content).or(signs.plan).or(signs.structured_patch).is_some()
-        || signs.kind.is_some_and(is_block)
-        || signs.file.is_some_and(has_content)
+    fields.stdout.or(fields.content).or(fields.plan).or(fields.structured_patch).is_some()
+        || fields.kind.is_some_and(is_block)
+        || fields.file.is_some_and(has_content)
 }
 
 fn without_lines(patch: &RawValue) -> Value {
@@ -85,12 +87,12 @@ fn without_lines(patch: &RawValue) -> Value {
     hunks.iter().take(1).map(|hunk| serde_json::json!({ "newStart": hunk.new_start })).collect()
 }
 
-/// Gives a list's text, holding one row at a time.
-struct Rows {
+/// This visitor returns a list's text, holding one row at a time.
+struct RowsVisitor {
     depth: usize,
 }
 
-impl<'de> Visitor<'de> for Rows {
+impl<'de> Visitor<'de> for RowsVisitor {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,7 +102,7 @@ impl<'de> Visitor<'de> for Rows {
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Value, A::Error> {
         let mut text: Option<String> = None;
         while let Some(row) = rows.next_element::<&RawValue>()? {
-            let row = lean(row, self.depth + 1).map_err(A::Error::custom)?;
+            let row = decode_lean(row, self.depth + 1).map_err(A::Error::custom)?;
             match (tool_output::of_block(&row), &mut text) {
                 (Some(line), Some(text)) => text.extend(["\n", &line]),
                 // The first is not copied, since it may be all of the response.
@@ -131,7 +133,7 @@ mod tests {
     #[test]
     fn a_large_response_of_any_shape_keeps_its_text_and_builds_no_tree() {
         let rows: Value = (0..9_000).map(|id| json!({ "id": id, "name": "窑 \"a\"" })).collect();
-        let long = "x".repeat(LARGEST_TREE_BYTES);
+        let long = "x".repeat(MAX_TREE_BYTES);
         for response in [
             rows.clone(),
             json!([rows]),
@@ -152,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_large_edit_keeps_its_line() {
-        let lines = vec!["+a"; LARGEST_TREE_BYTES];
+        let lines = vec!["+a"; MAX_TREE_BYTES];
         let response = json!({ "structuredPatch": [{ "newStart": 7, "lines": lines }] });
         assert_eq!(decoded(&response)["structuredPatch"][0]["newStart"], 7);
     }

@@ -1,9 +1,10 @@
-//! How the running Claude Code was started. No payload says, but Linux shows it; elsewhere nothing is known.
+//! `Launch` is the command line of the running Claude Code. No payload states it, but Linux shows
+//! it. On other systems it is empty.
 
 use std::path::PathBuf;
 
 pub struct Launch {
-    /// `None` if the process is not known to be Claude Code's own binary.
+    /// It is `None` if the process is not known to be Claude Code's own binary.
     pub program: Option<PathBuf>,
     words: Vec<String>,
 }
@@ -20,26 +21,28 @@ impl Launch {
         Self { program, words: command_line.split_terminator('\0').map(str::to_owned).collect() }
     }
 
+    /// Returns the value of `--flag=value` or `--flag value`.
     pub fn value(&self, flag: &str) -> Option<&str> {
         let mut words = self.words.iter().skip_while(|word| word.split('=').next() != Some(flag));
-        words
-            .next()?
-            .split_once('=')
-            .map(|(_, value)| value)
-            .or_else(|| words.next().map(String::as_str))
+        match words.next()?.split_once('=') {
+            Some((_, value)) => Some(value),
+            None => words.next().map(String::as_str),
+        }
     }
 
     pub fn has(&self, flag: &str) -> bool {
         self.words.iter().any(|word| word == flag)
     }
 
-    /// The given flags as they were typed. Each comes with the most values that it takes.
+    /// Returns those of `flags` that were given, as they were typed. Each of `flags` comes with the
+    /// most values that it takes.
     pub fn repeat(&self, flags: &[(&str, usize)]) -> Vec<String> {
-        let (mut kept, mut values) = (Vec::new(), 0);
+        let mut kept = Vec::new();
+        let mut values = 0;
         for word in &self.words {
             let known = flags.iter().find(|(flag, _)| word.split('=').next() == Some(flag));
-            if let Some((_, most)) = known {
-                values = if word.contains('=') { 0 } else { *most };
+            if let Some((_, max_values)) = known {
+                values = if word.contains('=') { 0 } else { *max_values };
             } else if values == 1 || (values > 1 && !word.starts_with('-')) {
                 values -= 1;
             } else {

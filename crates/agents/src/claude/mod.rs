@@ -1,23 +1,26 @@
-//! What Claude Code sends, writes and accepts. Its quirks stop here.
+//! This module knows what Claude Code sends, writes and accepts, and its quirks stop here.
+//! `ClaudeCode` reads its transcripts. A hook's `Payload` becomes an `Input`, which is answered
+//! with a `Reply`.
 
 #[cfg(test)]
 mod calls_tests;
+mod compaction_settings;
 mod file_reads;
 pub mod fork;
 pub mod front_matter;
 mod hooks;
 pub mod instructions;
 mod large_response;
-pub mod launch;
+mod launch;
+mod measurement;
 pub mod own_memory;
 mod payload;
 pub mod permissions;
 pub mod promote;
-mod reading;
 mod reply;
 pub mod settings;
-pub mod speech;
-pub mod summary;
+pub(crate) mod speech;
+mod summary;
 #[cfg(test)]
 mod tests;
 pub mod tool;
@@ -37,9 +40,10 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use handoff_session::gauge::{CompactionSettings, Window};
 
 pub use self::hooks::{Hook, Input};
+pub(crate) use self::measurement::gauge_of;
 pub use self::payload::Payload;
-pub use self::reading::{Reading, gauge_of};
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
+use self::window::WindowRules;
 use crate::blocks::BlockReader;
 use crate::{Aftermath, Curve, Host};
 
@@ -113,14 +117,10 @@ impl Host for ClaudeCode {
     fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
         let curve = transcript::curve(transcript)?;
         let mut state = State::default();
-        crate::claude::window::note_model(&mut state.host, curve.model.as_deref(), None);
+        window::note_model(&mut state.host, curve.model.as_deref(), None);
+        let rules = WindowRules { env, settings: CompactionSettings::default() };
         for point in &curve.points {
-            crate::claude::window::note_usage(
-                &mut state.host,
-                point.tokens,
-                env,
-                CompactionSettings::default(),
-            );
+            rules.note_usage(&mut state.host, point.tokens);
         }
         Ok((curve, window::of_state(env, &state)))
     }

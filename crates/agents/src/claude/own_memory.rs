@@ -1,22 +1,23 @@
-//! What Claude Code keeps and loads by itself: auto-memory, rules and CLAUDE.md (2.1.358).
+//! This module finds what Claude Code keeps and loads by itself: auto-memory, rules and CLAUDE.md
+//! (2.1.358).
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use handoff_base::text::inline;
 use handoff_base::{Environment, git, store, text};
 
-use super::front_matter;
+use super::instructions::is_for_some_paths;
 use super::settings::{Scope, Settings};
+use crate::blocks::files::list_folder;
 
 pub const INDEX: &str = "MEMORY.md";
 pub const INDEX_LINES: usize = 200;
 pub const INDEX_UNITS: usize = 25_000;
 pub(super) const SLUG_UNITS: usize = 200;
-const DEEPEST_RULE: usize = 4;
+const MAX_RULE_DEPTH: usize = 4;
 
-/// A project's auto-memory folder. `None` if that is turned off, or has a name that only Claude
-/// Code can make.
+/// Returns a project's auto-memory folder, or `None` if auto-memory is turned off or the folder has
+/// a name that only Claude Code can make.
 pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     let settings = Settings::load(env, project);
     if settings.flag(&["autoMemoryEnabled"]) == Some(false)
@@ -25,10 +26,9 @@ pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
         return None;
     }
     // A repository's own settings may not move it.
-    let moved = settings
-        .values(&["autoMemoryDirectory"])
-        .find_map(|(scope, path)| path.as_str().filter(|_| scope != Scope::Project));
-    match moved {
+    let allowed =
+        settings.values(&["autoMemoryDirectory"]).filter(|(scope, _)| *scope != Scope::Project);
+    match allowed.filter_map(|(_, path)| path.as_str()).next() {
         Some(path) => Some(path.strip_prefix("~/").map_or(path.into(), |rest| env.home.join(rest))),
         None => default_folder(env, project),
     }
@@ -47,18 +47,20 @@ fn default_folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     let has_same_start = |path: &PathBuf| {
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&slug[..SLUG_UNITS]))
     };
-    Some(entries(&projects).find(has_same_start)?.join("memory"))
+    Some(list_folder(&projects).find(has_same_start)?.join("memory"))
 }
 
-/// The name that the user has given the folder of every project. It counts only with a config
-/// folder of the user's own.
+/// Returns the name that the user has given the folder of every project. It counts only with a
+/// config folder of the user's own.
 pub(super) fn chosen_folder_name(env: &Environment) -> Option<&str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
     env.var("CLAUDE_CONFIG_DIR")?;
-    env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|it| it.len() <= 64 && it.bytes().all(is_plain))
+    let name = env.var("CLAUDE_CODE_PROJECT_DIR_NAME");
+    name.filter(|name| name.len() <= 64 && name.bytes().all(is_plain))
 }
 
-/// The name of a project's folder: a dash for each UTF-16 unit that is no ASCII letter or digit.
+/// Returns the name of a project's folder, which has a dash for each UTF-16 unit that is no ASCII
+/// letter or digit.
 pub fn slug(path: &Path) -> String {
     let character_for = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
@@ -67,12 +69,12 @@ pub fn slug(path: &Path) -> String {
     path.to_string_lossy().encode_utf16().map(character_for).collect()
 }
 
-/// The auto-memory folders of all projects.
+/// Returns the auto-memory folders of all projects.
 pub fn all_folders(env: &Environment) -> Vec<PathBuf> {
-    entries(&env.config_dir.join("projects")).map(|project| project.join("memory")).collect()
+    list_folder(&env.config_dir.join("projects")).map(|project| project.join("memory")).collect()
 }
 
-/// The user's and the project's rules and CLAUDE.md files.
+/// Returns the user's and the project's rules and CLAUDE.md files.
 pub fn rule_files(env: &Environment, project: &Path) -> Vec<PathBuf> {
     let mut files = vec![project.join(".claude/CLAUDE.md"), env.config_dir.join("CLAUDE.md")];
     for folder in project.ancestors() {
@@ -88,13 +90,13 @@ pub fn rule_files(env: &Environment, project: &Path) -> Vec<PathBuf> {
 
 pub fn markdown_below(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    collect_markdown(folder, DEEPEST_RULE, &mut files);
+    collect_markdown(folder, MAX_RULE_DEPTH, &mut files);
     files.sort();
     files
 }
 
 fn collect_markdown(folder: &Path, levels_left: usize, files: &mut Vec<PathBuf>) {
-    for path in entries(folder) {
+    for path in list_folder(folder) {
         let is_markdown = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"));
         if is_markdown && path.is_file() {
             files.push(path);
@@ -104,31 +106,26 @@ fn collect_markdown(folder: &Path, levels_left: usize, files: &mut Vec<PathBuf>)
     }
 }
 
-/// A folder that cannot be read has none.
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-/// The part of MEMORY.md that is loaded.
+/// Returns the part of MEMORY.md that Claude Code loads.
 pub fn loaded_part(index: &str) -> &str {
     let bytes: usize = index.split_inclusive('\n').take(INDEX_LINES).map(str::len).sum();
     text::head(&index[..bytes], INDEX_UNITS)
 }
 
-/// What the model is given at every start and after every compaction. A rule with `paths` is given
-/// only at times.
+/// Returns what the model is given at every start and after every compaction. That leaves out a
+/// rule with `paths`, which is given only at times.
 pub fn loaded_text(env: &Environment, project: &Path) -> String {
     let read = |path: &PathBuf| store::read_text_lossy(path).ok().flatten();
     let mut texts: Vec<String> = rule_files(env, project).iter().filter_map(read).collect();
-    texts.retain(|rule| front_matter::value(rule, "paths").is_none());
+    texts.retain(|rule| !is_for_some_paths(rule));
     if let Some(index) = folder(env, project).and_then(|folder| read(&folder.join(INDEX))) {
         texts.push(loaded_part(&index).to_owned());
     }
     texts.join("\n")
 }
 
-/// The files that an index lists, as `[Title](file.md)` or as `` `file.md` `` at the start of an
-/// item.
+/// Returns the files that an index lists, as `[Title](file.md)` or as `` `file.md` `` at the start
+/// of an item.
 pub fn listed_files(index: &str) -> Vec<String> {
     let mut names = Vec::new();
     for link in index.lines().flat_map(|line| inline::links(line).1) {

@@ -1,4 +1,4 @@
-//! The JSON that a hook or the status line reads. Every field may be absent or null.
+//! `Payload` is the JSON that a hook or the status line reads. Every field may be absent or null.
 
 use std::path::PathBuf;
 
@@ -12,31 +12,31 @@ use super::transcript::ApiUsage;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Payload {
-    pub hook_event_name: Option<String>,
-    pub session_id: Option<String>,
-    pub transcript_path: Option<PathBuf>,
-    pub agent_id: Option<String>,
-    pub agent_type: Option<String>,
-    pub source: Option<String>,
-    pub trigger: Option<String>,
-    pub prompt: Option<String>,
+    pub(crate) hook_event_name: Option<String>,
+    session_id: Option<String>,
+    pub(crate) transcript_path: Option<PathBuf>,
+    agent_id: Option<String>,
+    pub(super) agent_type: Option<String>,
+    pub(crate) source: Option<String>,
+    pub(super) trigger: Option<String>,
+    pub(crate) prompt: Option<String>,
     pub(super) prompt_id: Option<String>,
     pub command_name: Option<String>,
     pub command_args: Option<String>,
-    pub tool_name: Option<String>,
-    pub tool_use_id: Option<String>,
-    pub tool_input: Value,
+    pub(crate) tool_name: Option<String>,
+    pub(crate) tool_use_id: Option<String>,
+    pub(crate) tool_input: Value,
     #[serde(deserialize_with = "super::large_response::decode")]
-    pub tool_response: Value,
-    pub error: Value,
-    pub is_interrupt: Option<bool>,
-    pub last_assistant_message: Option<String>,
-    pub compact_summary: Option<String>,
+    pub(crate) tool_response: Value,
+    pub(super) error: Value,
+    pub(super) is_interrupt: Option<bool>,
+    pub(crate) last_assistant_message: Option<String>,
+    pub(super) compact_summary: Option<String>,
     pub cwd: Option<PathBuf>,
     pub(super) session_crons: Value,
     pub(super) rate_limits: Value,
     workspace: Option<Workspace>,
-    /// A name in hooks, an object in the status line.
+    /// Hooks are sent a name, and the status line an object.
     model: Value,
     context_window: Option<ContextWindow>,
 }
@@ -65,25 +65,26 @@ impl Payload {
     }
 
     /// Subagents carry their parent's session id; only this tells them apart.
-    pub fn subagent(&self) -> Option<&str> {
+    pub(crate) fn subagent(&self) -> Option<&str> {
         self.agent_id.as_deref().filter(|id| !id.is_empty())
     }
 
-    pub fn model(&self) -> Option<&str> {
+    pub(super) fn model(&self) -> Option<&str> {
         self.model.as_str().or(self.model["id"].as_str())
     }
 
-    pub fn context_size(&self) -> Option<Tokens> {
+    pub(super) fn context_size(&self) -> Option<Tokens> {
         self.context_window.as_ref()?.context_window_size.filter(|size| size.0 > 0)
     }
 
-    /// The status line's figure. It is null at the start and zero after a compaction.
-    pub fn used_tokens(&self) -> Option<Tokens> {
+    /// Returns the status line's figure, which is null at the start and zero after a compaction.
+    pub(super) fn used_tokens(&self) -> Option<Tokens> {
         self.context_window.as_ref()?.current_usage.as_ref()?.context_tokens()
     }
 
-    /// The input tokens, and the share of the compaction window that Claude Code says they are.
-    pub fn stated_share(&self) -> Option<(Tokens, f64)> {
+    /// Returns the input tokens, and the percentage of the compaction window that Claude Code says
+    /// they are.
+    pub(super) fn stated_share(&self) -> Option<(Tokens, f64)> {
         let window = self.context_window.as_ref()?;
         Some((window.current_usage.as_ref()?.input(), window.used_percentage?))
     }

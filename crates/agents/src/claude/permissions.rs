@@ -1,4 +1,5 @@
-//! The files that Claude Code's settings keep its model from reading unasked (2.1.358).
+//! This module finds the files that Claude Code's settings keep its model from reading unasked
+//! (2.1.358).
 
 use std::path::Path;
 
@@ -7,8 +8,9 @@ use handoff_base::Environment;
 use serde_json::Value;
 
 use super::settings::{Scope, Settings};
+use crate::calls::values::items;
 
-/// Those that a `deny` or an `ask` rule names.
+/// Returns the patterns of the `deny` and `ask` rules for `Read`.
 pub fn denied_reads(env: &Environment, project: &Path) -> Vec<Pattern> {
     let settings = Settings::load(env, project);
     let lists =
@@ -16,7 +18,7 @@ pub fn denied_reads(env: &Environment, project: &Path) -> Vec<Pattern> {
     let mut patterns = Vec::new();
     for (scope, list) in lists {
         let root = if scope == Scope::User { &env.config_dir } else { project };
-        for rule in list.as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for rule in items(list).iter().filter_map(Value::as_str) {
             patterns.extend(pattern_of(rule, [&env.home, root, project]));
         }
     }

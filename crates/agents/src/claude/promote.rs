@@ -1,4 +1,5 @@
-//! Handing a memory to Claude Code's own memory or rules, which it loads in every session.
+//! This module hands a memory to Claude Code's own memory or rules, which it loads in every
+//! session, and takes it back.
 
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,7 @@ use handoff_base::text::time;
 use handoff_base::{Environment, store, text};
 use handoff_memory::{Kind, Memory, store as memories};
 
-use crate::claude::own_memory;
-use crate::claude::own_memory::INDEX;
+use super::own_memory::{self, INDEX};
 
 const SET_ASIDE: &str = "backups/promoted";
 const FILE_LIST: &str = "## 记忆文件列表";
@@ -72,18 +72,9 @@ pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<Pat
     } else {
         format!("\nWhy: {}\n", memory.why)
     };
-    write(
-        env,
-        &folder,
-        memory,
-        &file_name(memory),
-        &format!(
-            "# {}\n\n{}{}\n{why}",
-            text::clip(&memory.text(), 50),
-            memory.content,
-            author(memory)
-        ),
-    )
+    let title = text::clip(&memory.text(), 50);
+    let rule = format!("# {title}\n\n{}{}\n{why}", memory.content, author(memory));
+    write(env, &folder, memory, &file_name(memory), &rule)
 }
 
 /// Claude Code takes whatever it loads for the user's word, unless it is told otherwise.
@@ -91,7 +82,7 @@ fn author(memory: &Memory) -> &'static str {
     if memory.is_by_model { " (saved by a model)" } else { "" }
 }
 
-/// The files that it was promoted to, and that Claude Code would go on loading.
+/// Returns the files that a memory was promoted to, and that Claude Code would go on loading.
 pub fn copies(env: &Environment, memory: &Memory, project: &Path) -> Vec<PathBuf> {
     let folders = own_memory::all_folders(env)
         .into_iter()
@@ -103,17 +94,17 @@ pub fn copies(env: &Environment, memory: &Memory, project: &Path) -> Vec<PathBuf
     copies
 }
 
-/// Whether `as_rule` can have written a copy there.
+/// Returns whether `as_rule` can have written a copy in the project.
 pub fn may_have_rules(project: &Path) -> bool {
     project.join(".claude/rules").is_dir()
 }
 
-/// Whether one of those copies was written by `as_rule`.
+/// Returns whether one of the `copies` was written by `as_rule`.
 pub fn is_rule(copy: &Path) -> bool {
     copy.iter().any(|folder| folder == "rules")
 }
 
-/// Sets those copies aside, removes their lines in MEMORY.md, and returns them.
+/// Sets a memory's `copies` aside, removes their lines in MEMORY.md, and returns them.
 pub fn withdraw(env: &Environment, memory: &Memory, project: &Path) -> Result<Vec<PathBuf>> {
     let copies = copies(env, memory, project);
     for copy in &copies {
@@ -137,31 +128,25 @@ fn set_aside(env: &Environment, copy: &Path) -> Result<()> {
 }
 
 pub fn clear_set_aside(env: &Environment, memory: &Memory) -> Result<()> {
-    copies_in(&memories::root(env).join(SET_ASIDE), memory)
-        .iter()
-        .try_for_each(|copy| store::remove(copy))
+    let copies = copies_in(&memories::root(env).join(SET_ASIDE), memory);
+    copies.iter().try_for_each(|copy| store::remove(copy))
 }
 
-/// How the name of each of its copies ends.
+/// Returns the suffix of the file name of each of a memory's copies.
 pub fn mark(memory: &Memory) -> String {
     format!("_{}.md", text::words(memory.short_id()).collect::<Vec<_>>().join("_"))
 }
 
 fn file_name(memory: &Memory) -> String {
-    let words: Vec<&str> = memory
-        .content
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(5)
-        .collect();
+    let words = memory.content.split(|letter: char| !letter.is_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).take(5).collect();
     text::head(&words.join("_").to_lowercase(), 40).to_owned() + &mark(memory)
 }
 
 fn copies_in(folder: &Path, memory: &Memory) -> Vec<PathBuf> {
-    own_memory::markdown_below(folder)
-        .into_iter()
-        .filter(|file| file.to_string_lossy().ends_with(&mark(memory)))
-        .collect()
+    let mut files = own_memory::markdown_below(folder);
+    files.retain(|file| file.to_string_lossy().ends_with(&mark(memory)));
+    files
 }
 
 fn write(
@@ -181,24 +166,20 @@ fn without_lines(index: &str, memory: &Memory) -> String {
     index.split_inclusive('\n').filter(|line| !line.contains(&mark(memory))).collect()
 }
 
-/// In the form that the index has: Claude Code's own, or the one with a list of updates and a list of files.
+/// Adds a line in the form that the index has: Claude Code's own, or the one with a list of updates
+/// and a list of files.
 fn with_line(index: &str, name: &str, title: &str, gist: &str, env: &Environment) -> String {
     let newline = if index.contains("\r\n") { "\r\n" } else { "\n" };
     let under = |index: &str, heading: &str, line: String| {
-        index.replacen(
-            &format!("{heading}{newline}"),
-            &format!("{heading}{newline}{line}{newline}"),
-            1,
-        )
+        let heading = format!("{heading}{newline}");
+        index.replacen(&heading, &format!("{heading}{line}{newline}"), 1)
     };
     if index.contains(&format!("{FILE_LIST}{newline}")) {
         let listed = under(index, FILE_LIST, format!("- `{name}` - {gist}"));
         return under(&listed, UPDATES, format!("- {}: {name}", time::day(env.now)));
     }
     let separator = if index.is_empty() || index.ends_with('\n') { "" } else { newline };
-    format!(
-        "{index}{separator}- [{}]({name}) — {}{newline}",
-        title.replace(['[', ']'], ""),
-        gist.replace("](", "] (")
-    )
+    let title = title.replace(['[', ']'], "");
+    let gist = gist.replace("](", "] (");
+    format!("{index}{separator}- [{title}]({name}) — {gist}{newline}")
 }

@@ -1,4 +1,4 @@
-//! What a hook answers. What is meant for the user reaches a terminal, so it is made `visible`.
+//! A `Reply` is what a hook prints. Text for the user reaches a terminal, so it is made `visible`.
 
 use handoff_base::text::visible;
 use serde_json::json;
@@ -11,19 +11,19 @@ pub const CONTEXT_CAP_UNITS: usize = 10_000;
 #[derive(Debug, PartialEq)]
 pub enum Reply {
     Nothing,
-    /// Printed as it is: the status line, or PreCompact's addition to the summary prompt.
+    /// It is printed as it is: the status line, or PreCompact's addition to the summary prompt.
     Plain(String),
-    /// Shown to the user and not to the model.
+    /// It is shown to the user and not to the model.
     Notice(String),
-    /// Given to the model when a session starts or goes on after a compaction.
+    /// It is given to the model when a session starts or goes on after a compaction.
     SessionContext(String),
-    /// Given to the model at any other event, while the user is shown `notice`.
+    /// The model is given `text` at any other event, while the user is shown `notice`.
     Context {
         event: &'static str,
         text: String,
         notice: Option<String>,
     },
-    /// Answers a slash command on screen. The model is not called.
+    /// It answers a slash command on screen. The model is not called.
     CommandAnswer(String),
 }
 
@@ -33,8 +33,9 @@ impl Reply {
     }
 
     /// Claude Code gives the reason for a denial to the model, and that for a question to the user.
-    pub(crate) fn holding(hold: Hold, for_model: String, for_user: String) -> Self {
-        let for_user = visible(&for_user);
+    pub(crate) fn holding(hold: Hold, for_model: Option<String>, for_user: Option<String>) -> Self {
+        let for_model = for_model.unwrap_or_default();
+        let for_user = visible(for_user.as_deref().unwrap_or_default());
         let reply = match hold {
             Hold::Deny => json!({
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
@@ -53,7 +54,7 @@ impl Reply {
             Self::Plain(text) => return Some(text),
             Self::Notice(text) => json!({ "systemMessage": visible(&text) }),
             Self::SessionContext(text) => {
-                json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } })
+                return Self::Context { event: "SessionStart", text, notice: None }.into_stdout();
             }
             Self::Context { event, text, notice } => {
                 let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } });

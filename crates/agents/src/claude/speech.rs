@@ -1,10 +1,11 @@
-//! What a person typed, out of the many things that Claude Code files under the user's name.
+//! This module tells what a person typed from the many other things that Claude Code files under
+//! the user's name.
 
 use handoff_base::text;
 use handoff_rules::voice::{PASTE_CLOSING, PASTE_OPENING};
 use handoff_session::event::Speech;
 
-/// The wrappers that Claude Code is known to write. Any other tag is the user's own text.
+/// Claude Code is known to write these wrappers. Any other tag is the user's own text.
 #[rustfmt::skip]
 const MACHINE_TAGS: &[&str] = &[
     "bash-stdout", "bash-stderr", "persisted-output", "tick", "channel", "fork-boilerplate",
@@ -33,25 +34,26 @@ const MACHINE_OPENINGS: &[&str] = &[
 ];
 /// Claude Code opens a fresh context with this after a plan is approved. The model wrote the plan.
 const PLAN_OPENING: &str = "Implement the following plan:";
+const REFUSAL_OPENING: &str = "The user doesn't want to";
 
 const CHANNEL: &str = "<channel source=\"";
 const TYPED_CHANNEL: &str = "<channel  source=\"";
 
-/// For a prompt that the transcript says a person typed. An element in it that looks like a
+/// Marks a prompt that the transcript says a person typed. An element in it that looks like a
 /// channel's message gets a second space, by which `read` knows to keep it.
 pub(super) fn as_typed(prompt: &str) -> String {
     prompt.replace(CHANNEL, TYPED_CHANNEL)
 }
 
+/// Returns what a person typed in a prompt, or `None` if all of it is Claude Code's own text.
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     if prompt.starts_with("<command-")
         && let Some(name) = inside(prompt, "command-name")
     {
         let arguments = inside(prompt, "command-args").unwrap_or_default();
-        return Some(Speech::Command(
-            format!("/{} {arguments}", name.trim_start_matches('/')).trim_end().to_owned(),
-        ));
+        let command = format!("/{} {arguments}", name.trim_start_matches('/'));
+        return Some(Speech::Command(command.trim_end().to_owned()));
     }
     if prompt.starts_with("<bash-input>") {
         return inside(prompt, "bash-input").map(|command| Speech::Shell(command.to_owned()));
@@ -64,7 +66,7 @@ pub fn read(prompt: &str) -> Option<Speech> {
     let is_machine = words.is_empty()
         || is_unknown_wrapper(words)
         || MACHINE_OPENINGS.iter().any(|opening| words.starts_with(opening));
-    (!is_machine).then(|| Speech::Words(with_plain_paste_marks(words)))
+    if is_machine { None } else { Some(Speech::Words(with_plain_paste_marks(words))) }
 }
 
 /// Each tag around a paste has an id, and a line of its own (2.1.358).
@@ -74,30 +76,32 @@ fn with_plain_paste_marks(words: &str) -> String {
             let rest = str::trim(line).strip_prefix(start);
             rest.is_some_and(|rest| rest.find('>').is_some_and(|end| end + 1 == rest.len()))
         };
-        match (is_tag("<pasted_content"), is_tag("</pasted_content")) {
-            (true, _) => PASTE_OPENING,
-            (_, true) => PASTE_CLOSING,
-            _ => line,
+        if is_tag("<pasted_content") {
+            PASTE_OPENING
+        } else if is_tag("</pasted_content") {
+            PASTE_CLOSING
+        } else {
+            line
         }
     };
     words.split('\n').map(plain).collect::<Vec<_>>().join("\n")
 }
 
-/// The result in the notice that a subagent in the background has ended.
+/// Returns the result in the notice that a subagent in the background has ended.
 pub fn report(prompt: &str) -> Option<&str> {
-    let is_notice = prompt.trim_start().starts_with("<task-notification>");
-    is_notice.then(|| inside(prompt, "result"))?.filter(|result| !result.is_empty())
+    let notice = prompt.trim_start().strip_prefix("<task-notification>")?;
+    inside(notice, "result").filter(|result| !result.is_empty())
 }
 
-/// The reason that the user typed when refusing a tool call.
+/// Returns the reason that the user typed when refusing a tool call.
 pub fn reason_for_refusal(result: &str) -> Option<&str> {
-    let (_, said) = is_refusal(result).then_some(result)?.split_once("the user said:")?;
+    let (_, said) = result.strip_prefix(REFUSAL_OPENING)?.split_once("the user said:")?;
     let said = said.split("\n\nNote: The user's next").next()?.trim();
     (!said.is_empty() && !said.starts_with("The user wants to clarify")).then_some(said)
 }
 
 pub fn is_refusal(result: &str) -> bool {
-    result.starts_with("The user doesn't want to")
+    result.starts_with(REFUSAL_OPENING)
 }
 
 pub(super) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
@@ -110,20 +114,23 @@ fn without_machine_blocks(mut text: &str) -> String {
         kept.push_str(&text[..bracket]);
         text = &text[bracket + 1..];
         let tag = text::head(text, 40).split(['>', ' ', '\n']).next().unwrap_or_default();
-        let is_wrapper = is_machine_tag(tag) && !is_typed(&kept, tag, text);
-        let end = is_wrapper.then(|| end_of_block(text, tag));
-        match end {
-            Some(Some(end)) => text = &text[end..],
-            // Unclosed, it is a cut-off block if it opens the prompt, and otherwise a tag that the user mentions.
-            Some(None) if kept.trim().is_empty() => return kept,
-            _ => kept.push('<'),
+        if !is_machine_tag(tag) || is_typed(&kept, tag, text) {
+            kept.push('<');
+            continue;
+        }
+        match end_of_block(text, tag) {
+            Some(end) => text = &text[end..],
+            // An unclosed tag is a cut-off block if it opens the prompt. Otherwise the user
+            // mentions it.
+            None if kept.trim().is_empty() => return kept,
+            None => kept.push('<'),
         }
     }
     kept + text
 }
 
-/// Whether the user wrote an element that is named as a wrapper is. `element` starts with its `tag`
-/// and runs to the end of the prompt, and `before` is the user's text so far.
+/// Returns whether the user wrote an element that is named like a wrapper. `element` starts with
+/// its `tag` and runs to the end of the prompt, and `before` is the user's text so far.
 fn is_typed(before: &str, tag: &str, element: &str) -> bool {
     let after_name = &element[tag.len()..];
     let opens_prompt = before.trim().is_empty();
@@ -150,7 +157,8 @@ fn is_typed(before: &str, tag: &str, element: &str) -> bool {
     is_in_sentence || is_nested || is_fenced() || is_pasted()
 }
 
-/// The last closing tag before the next such block: a block's content may itself spell out the closing tag.
+/// A block ends at the last closing tag before the next such block, since its content may itself
+/// spell out the closing tag.
 fn end_of_block(text: &str, tag: &str) -> Option<usize> {
     let closing = format!("</{tag}>");
     let first = text.find(&closing)?;

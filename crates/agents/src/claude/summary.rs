@@ -1,4 +1,5 @@
-//! The text of a compaction summary, which reaches us in two wrappings.
+//! This module unwraps a compaction's summary, which reaches us as the model's raw reply or as the
+//! transcript's copy.
 
 use handoff_base::redact::redact;
 
@@ -9,32 +10,28 @@ const TRANSCRIPT_CLOSINGS: &[&str] = &[
     "\nContinue the conversation from where",
 ];
 
-/// What the model will see of a summary, given the raw reply or the transcript's copy. Redacted.
+/// Returns what the model will see of a summary in either wrapping, redacted.
 pub fn body(raw: &str) -> String {
-    let text = match raw
-        .split_once("<analysis>")
-        .and_then(|(before, rest)| Some((before, rest.split_once("</analysis>")?.1)))
+    let mut text = raw.to_owned();
+    if let Some((before, rest)) = raw.split_once("<analysis>")
+        && let Some((_, after)) = rest.split_once("</analysis>")
     {
-        Some((before, after)) => [before, after].concat(),
-        None => raw.to_owned(),
-    };
-    let text = text.replacen("<summary>", "", 1);
-    let text = text
-        .rsplit_once("</summary>")
-        .map_or_else(|| text.clone(), |(inside, after)| format!("{inside}\n{after}"));
+        text = [before, after].concat();
+    }
+    text = text.replacen("<summary>", "", 1);
+    if let Some((inside, after)) = text.rsplit_once("</summary>") {
+        text = format!("{inside}\n{after}");
+    }
     let mut text = text.trim();
     if text.starts_with(TRANSCRIPT_OPENING) {
         text = text.split_once('\n').map_or(text, |(_, rest)| rest.trim_start());
-        while let Some((_, rest)) =
-            text.split_once("</system-reminder>").filter(|_| text.starts_with("<system-reminder>"))
+        while text.starts_with("<system-reminder>")
+            && let Some((_, rest)) = text.split_once("</system-reminder>")
         {
             text = rest.trim_start();
         }
-        text = &text[..TRANSCRIPT_CLOSINGS
-            .iter()
-            .filter_map(|closing| text.rfind(closing))
-            .min()
-            .unwrap_or(text.len())];
+        let end = TRANSCRIPT_CLOSINGS.iter().filter_map(|closing| text.rfind(closing)).min();
+        text = &text[..end.unwrap_or(text.len())];
     }
     redact(text.strip_prefix("Summary:").unwrap_or(text).trim()).into_owned()
 }

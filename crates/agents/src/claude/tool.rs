@@ -1,4 +1,5 @@
-//! Claude Code's tools: what kind each is, and what the record needs of its input and response.
+//! This module knows Claude Code's tools: what kind each is, and what the record needs of its input
+//! and response.
 
 use handoff_base::redact::is_secret_file;
 use handoff_base::{redact, text};
@@ -8,22 +9,22 @@ use handoff_session::event::{CallResult, EndedCall, storable};
 use serde_json::Value;
 
 use super::{Payload, speech, tool_output};
-use crate::calls;
-use crate::calls::{Input, clean};
+use crate::calls::values::{items, string};
+use crate::calls::{self, CallInput, clean, edits};
 
-const LONGEST_PLAN_UNITS: usize = 20_000;
-/// An error that opens so says that the tool never ran, or was stopped.
+const MAX_PLAN_UNITS: usize = 20_000;
+/// An error that opens with one of these says that the tool never ran, or was stopped.
 const UNFINISHED_OPENINGS: [&str; 4] =
     ["<tool_use_error>", "PreToolUse:", "Hook PreToolUse:", "[Request interrupted"];
 
-/// How a call ended. `data` is the structured response, where there is one.
-pub struct Outcome<'a> {
+/// This is how a call ended. `data` is the structured response, where there is one.
+pub(super) struct ToolOutcome<'a> {
     pub streams: Vec<String>,
     pub data: &'a Value,
     pub is_error: bool,
 }
 
-pub fn kind_of(tool: &str) -> CallKind {
+pub(super) fn kind_of(tool: &str) -> CallKind {
     match tool {
         "Bash" | "PowerShell" => CallKind::Shell,
         "Read" => CallKind::Read,
@@ -37,18 +38,17 @@ pub fn kind_of(tool: &str) -> CallKind {
     }
 }
 
-pub fn of_payload(payload: &Payload) -> ToolCall {
+pub(super) fn of_payload(payload: &Payload) -> ToolCall {
     let id = payload.tool_use_id.as_deref().unwrap_or_default();
     let tool = payload.tool_name.as_deref().unwrap_or_default();
     let is_error = !payload.error.is_null()
         || payload.hook_event_name.as_deref() == Some("PostToolUseFailure");
-    let streams = match is_error {
-        true => vec![tool_output::of_content(&payload.error)],
-        false => {
-            tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref())
-        }
+    let streams = if is_error {
+        vec![tool_output::of_content(&payload.error)]
+    } else {
+        tool_output::of_response(&payload.tool_response, payload.transcript_path.as_deref())
     };
-    let outcome = Outcome { streams, data: &payload.tool_response, is_error };
+    let outcome = ToolOutcome { streams, data: &payload.tool_response, is_error };
     let mut call = finish(begin(id, tool, &payload.tool_input), &outcome);
     if payload.is_interrupt == Some(true) {
         call.detail = Some(Detail::Unfinished);
@@ -56,9 +56,10 @@ pub fn of_payload(payload: &Payload) -> ToolCall {
     call
 }
 
-/// What a call that has not run yet would do, if a rule could be about that.
-pub fn intent(payload: &Payload) -> Option<Intent> {
-    let (tool, input) = (payload.tool_name.as_deref()?, &payload.tool_input);
+/// Returns what a call that has not run yet would do, if a rule could be about that.
+pub(super) fn intent(payload: &Payload) -> Option<Intent> {
+    let tool = payload.tool_name.as_deref()?;
+    let input = &payload.tool_input;
     match kind_of(tool) {
         CallKind::Shell => Some(Intent::Command(input["command"].as_str()?.to_owned())),
         CallKind::Edit => Some(Intent::Edit {
@@ -70,19 +71,19 @@ pub fn intent(payload: &Payload) -> Option<Intent> {
     }
 }
 
-/// The call as it is known before its result.
+/// Returns the call as it is known before its result.
 pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
     let kind = kind_of(tool);
     let path = ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str());
     let mut call = match (kind, input["command"].as_str(), path) {
-        (CallKind::Shell, Some(command), _) => calls::begin(id, tool, Input::Command(command)),
+        (CallKind::Shell, Some(command), _) => calls::begin(id, tool, CallInput::Command(command)),
         (CallKind::Edit, _, Some(path)) => {
-            calls::begin(id, tool, Input::Edit { path, change: change(input) })
+            calls::begin(id, tool, CallInput::Edit { path, change: change(input) })
         }
         (_, _, Some(path)) if kind == CallKind::Read || is_secret_file(path) => {
-            calls::begin(id, tool, Input::Path(path))
+            calls::begin(id, tool, CallInput::Path(path))
         }
-        _ => calls::begin(id, tool, Input::Arguments(&tool_output::of_content(input))),
+        _ => calls::begin(id, tool, CallInput::Arguments(&tool_output::of_content(input))),
     };
     if input["glob"].as_str().is_some_and(is_secret_file) {
         calls::withhold_output(&mut call);
@@ -90,7 +91,8 @@ pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
     call.detail = match kind {
         CallKind::Shell if input["run_in_background"] == true => Some(Detail::Unfinished),
         CallKind::TaskChange if tool == "TodoWrite" => {
-            Some(Detail::Todos(items(&input["todos"]).map(|todo| task(todo, "content")).collect()))
+            let todos = items(&input["todos"]).iter().map(|todo| task(todo, "content"));
+            Some(Detail::Todos(todos.collect()))
         }
         CallKind::NewTask | CallKind::TaskChange => Some(Detail::Task(task(input, "subject"))),
         CallKind::Plan => Some(plan(input)),
@@ -99,15 +101,17 @@ pub fn begin(id: &str, tool: &str, input: &Value) -> ToolCall {
     call
 }
 
-pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
+pub(super) fn finish(mut call: ToolCall, outcome: &ToolOutcome<'_>) -> ToolCall {
     let kind = kind_of(&call.tool);
     // The result that the model reads wraps a subagent's report in a notice and its usage.
-    let report = (kind == CallKind::Subagent && outcome.data["content"].is_array()).then(|| {
-        Vec::from_iter(
-            items(&outcome.data["content"]).flat_map(|it| it["text"].as_str()).map(str::to_owned),
-        )
-    });
-    calls::end(&mut call, kind, report.as_ref().unwrap_or(&outcome.streams), outcome.is_error);
+    if kind == CallKind::Subagent
+        && let Some(blocks) = outcome.data["content"].as_array()
+    {
+        let texts = blocks.iter().filter_map(|block| block["text"].as_str().map(str::to_owned));
+        calls::end(&mut call, kind, &Vec::from_iter(texts), outcome.is_error);
+    } else {
+        calls::end(&mut call, kind, &outcome.streams, outcome.is_error);
+    }
     // What a command prints in the background is read later, by its id or from a file of that name.
     if let Some(job) = outcome.data["backgroundTaskId"].as_str()
         && call.output == WITHHELD_SECRET
@@ -124,8 +128,8 @@ pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
         Some(Detail::Plan { .. }) if outcome.data["plan"].is_string() => Some(plan(outcome.data)),
         None if kind == CallKind::Question => Some(Detail::Answers(answers(outcome.data))),
         _ if kind == CallKind::Subagent && outcome.data["isAsync"] == true => {
-            let (id, subject) =
-                (field(outcome.data, "agentId"), field(outcome.data, "description"));
+            let id = field(outcome.data, "agentId");
+            let subject = field(outcome.data, "description");
             Some(Detail::Task(Task { id, subject, ..Task::default() }))
         }
         None => outcome.data["structuredPatch"][0]["newStart"].as_u64().map(Detail::Line),
@@ -134,18 +138,18 @@ pub fn finish(mut call: ToolCall, outcome: &Outcome<'_>) -> ToolCall {
     call
 }
 
-/// With a result as the transcript has it.
-pub fn finish_with_result(call: ToolCall, result: &CallResult) -> EndedCall {
+/// Finishes a call with its result as the transcript has it.
+pub(super) fn finish_with_result(call: ToolCall, result: &CallResult) -> EndedCall {
     // An MCP server words its own errors, and could word one as a refusal.
     let may_be_refusal = result.was_refused.unwrap_or(!call.tool.starts_with("mcp__"));
-    let refusal =
-        speech::reason_for_refusal(&result.text).filter(|_| result.is_error && may_be_refusal);
+    let is_refused = result.is_error && may_be_refusal;
+    let refusal = if is_refused { speech::reason_for_refusal(&result.text) } else { None };
     let streams = vec![result.text.clone()];
-    let outcome = Outcome { streams, data: &result.data, is_error: result.is_error };
+    let outcome = ToolOutcome { streams, data: &result.data, is_error: result.is_error };
     EndedCall { call: finish(call, &outcome), refusal: refusal.map(storable) }
 }
 
-fn is_unfinished(outcome: &Outcome<'_>) -> bool {
+fn is_unfinished(outcome: &ToolOutcome<'_>) -> bool {
     if !outcome.is_error {
         return outcome.data["interrupted"] == true || outcome.data["backgroundTaskId"].is_string();
     }
@@ -154,82 +158,49 @@ fn is_unfinished(outcome: &Outcome<'_>) -> bool {
         || UNFINISHED_OPENINGS.iter().any(|opening| error.starts_with(opening))
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 fn field(holder: &Value, key: &str) -> String {
     clean(&tool_output::of_content(&holder[key]))
 }
 
-/// An edit as a diff, without the lines that both sides share at their ends. Redacted.
+/// Returns an edit as a redacted diff.
 fn change(input: &Value) -> String {
-    if input["edits"].is_array() {
-        return items(&input["edits"]).map(change).collect::<Vec<_>>().join("\n");
+    if let Some(edits) = input["edits"].as_array() {
+        return edits.iter().map(change).collect::<Vec<_>>().join("\n");
     }
-    let whole_file = redact::ends(&text::strip_ansi(input["content"].as_str().unwrap_or_default()));
-    let (old, new) = (
-        field(input, "old_string"),
-        [field(input, "new_string"), whole_file, field(input, "new_source")].concat(),
-    );
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let end = old[start..]
-        .iter()
-        .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(|(old, new)| old == new)
-        .count();
-    let removed = old[start..old.len() - end].iter().map(|line| format!("-{line}"));
-    removed
-        .chain(new[start..new.len() - end].iter().map(|line| format!("+{line}")))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let whole_file = redact::ends(&text::strip_ansi(string(&input["content"])));
+    let new = [field(input, "new_string"), whole_file, field(input, "new_source")].concat();
+    edits::diff(&field(input, "old_string"), &new)
 }
 
 fn task(fields: &Value, subject_key: &str) -> Task {
-    Task {
-        id: field(fields, "taskId"),
-        subject: text::clip(&field(fields, subject_key), 400),
-        status: field(fields, "status"),
-    }
+    let text = |key: &str| tool_output::of_content(&fields[key]);
+    Task { id: field(fields, "taskId"), ..calls::task(&text(subject_key), &text("status")) }
 }
 
-/// From the structured response, or else from "Task #3 created successfully".
+/// Reads a new task's id from the structured response, or else from "Task #3 created successfully".
 fn created_id(data: &Value, output: &str) -> String {
-    let stated = || {
-        output
-            .split_once('#')
-            .and_then(|(_, rest)| rest.split(' ').next())
-            .unwrap_or_default()
-            .to_owned()
-    };
-    if data["task"]["id"].is_null() { stated() } else { field(&data["task"], "id") }
+    if !data["task"]["id"].is_null() {
+        return field(&data["task"], "id");
+    }
+    let (_, from_id) = output.split_once('#').unwrap_or_default();
+    from_id.split(' ').next().unwrap_or_default().to_owned()
 }
 
 fn plan(holder: &Value) -> Detail {
     let path = holder["filePath"].as_str().or(holder["planFilePath"].as_str()).map(clean);
-    Detail::Plan { text: text::head(&field(holder, "plan"), LONGEST_PLAN_UNITS).to_owned(), path }
+    Detail::Plan { text: text::head(&field(holder, "plan"), MAX_PLAN_UNITS).to_owned(), path }
 }
 
 fn answers(data: &Value) -> Vec<Answer> {
-    let options = items(&data["questions"]).flat_map(|question| items(&question["options"]));
-    let mut labels: Vec<&str> = options.filter_map(|option| option["label"].as_str()).collect();
-    labels.sort_by_key(|label| std::cmp::Reverse(label.len()));
+    let options = items(&data["questions"]).iter().flat_map(|question| items(&question["options"]));
     let answer = |(question, given): (&String, &Value)| {
-        let notes = data["annotations"][question]["notes"].as_str().unwrap_or_default();
+        let notes = string(&data["annotations"][question]["notes"]);
         let given = tool_output::of_content(given);
         // What the user types in place of an option comes as the answer and as its note.
         let is_repeat =
             given.trim() == notes.trim() || given.trim().ends_with(&format!(", {}", notes.trim()));
         let answer = if is_repeat { given } else { format!("{given}\n{notes}") };
-        let beyond_labels =
-            labels.iter().fold(answer.clone(), |rest, label| rest.replace(label, ""));
-        Answer {
-            question: text::clip(&clean(question), 400),
-            answer: storable(answer.replace(" (Recommended)", "").trim()),
-            is_typed: text::words(&beyond_labels).next().is_some(),
-        }
+        calls::answer_among(question, options.clone(), &answer)
     };
     data["answers"].as_object().into_iter().flatten().map(answer).collect()
 }

@@ -1,13 +1,14 @@
-//! The text in a tool's response, whose shape differs from tool to tool.
+//! This module finds the text in a tool's response, whose shape differs from tool to tool.
 
 use std::path::Path;
 
-use handoff_base::store::lines;
 use serde_json::Value;
+
+use crate::blocks::files::read_tail;
 
 const PERSISTED_TAIL_BYTES: u64 = 64 << 10;
 
-/// The text of message content: a string, or a list of blocks.
+/// Returns the text of a message's content, which is a string or a list of blocks.
 pub fn of_content(content: &Value) -> String {
     match content {
         Value::Null => String::new(),
@@ -17,7 +18,7 @@ pub fn of_content(content: &Value) -> String {
     }
 }
 
-/// `None` for one that has no text to keep.
+/// Returns `None` for a block that has no text to keep.
 pub(super) fn of_block(block: &Value) -> Option<String> {
     match block["type"].as_str() {
         Some("text") => block["text"].as_str().map(str::to_owned),
@@ -28,7 +29,8 @@ pub(super) fn of_block(block: &Value) -> Option<String> {
     }
 }
 
-/// The streams of a hook's `tool_response`, which are cut one by one so that none crowds out another.
+/// Returns the streams of a hook's `tool_response`. They are cut one by one, so that none crowds
+/// out another.
 pub fn of_response(response: &Value, transcript: Option<&Path>) -> Vec<String> {
     if let Some(stdout) = response["stdout"].as_str() {
         let end = persisted_end(response, transcript).unwrap_or_default();
@@ -43,11 +45,13 @@ pub fn of_response(response: &Value, transcript: Option<&Path>) -> Vec<String> {
     vec![of_content(content.unwrap_or(response))]
 }
 
-/// Claude Code stops `stdout` at 30,000 characters and keeps the rest, with its error, beside the transcript.
+/// Claude Code stops `stdout` at 30,000 characters and keeps the rest, with its error, beside the
+/// transcript.
 fn persisted_end(response: &Value, transcript: Option<&Path>) -> Option<String> {
     let path = Path::new(response["persistedOutputPath"].as_str()?);
-    let (file, length) =
-        lines::open(path.starts_with(transcript?.parent()?).then_some(path)?).ok()??;
-    let end = lines::read_range(&file, length.saturating_sub(PERSISTED_TAIL_BYTES)..length).ok()?;
+    if !path.starts_with(transcript?.parent()?) {
+        return None;
+    }
+    let end = read_tail(path, PERSISTED_TAIL_BYTES)?;
     Some(format!("\n{}", String::from_utf8_lossy(&end)))
 }

@@ -1,28 +1,28 @@
-//! Where Codex keeps its sessions, and what a whole file says of itself.
+//! This module finds Codex's session files, and reads the `Header` and the usage that each states.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::store::{json, lines};
+use handoff_base::store::json;
 use handoff_base::{Environment, Tokens};
 use handoff_session::gauge::Window;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::rollout::Line;
+use super::rollout::RolloutLine;
+use crate::blocks::files::{for_each_line, list_folder};
 use crate::{Curve, Point, find_in_opening, time_of};
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
-/// A folder each for the year, the month and the day.
+/// Codex has a folder each for the year, the month and the day.
 const FOLDER_DEPTH: usize = 3;
-/// What the default model reports (0.177.3).
+/// The default model reports this window (0.177.3).
 pub const USUAL_WINDOW: Tokens = Tokens(258_400);
 /// Codex reports 95% of the model's size as its window, and compacts at 90% of that size.
 const COMPACTS_AT_PERCENT: u64 = 94;
 
-/// The first line of a session.
+/// This is the first line of a session.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Header {
@@ -35,11 +35,11 @@ pub struct Header {
     source: Value,
 }
 
-/// Where the lines before a rewind or a fork are.
+/// This says where the lines before a rewind or a fork are.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct HistoryBase {
-    /// That file's name ends with it.
+    /// The name of the file that has them ends with this id.
     pub thread_id: String,
     pub end_byte_offset: u64,
 }
@@ -48,10 +48,10 @@ pub fn home(env: &Environment) -> PathBuf {
     env.var("CODEX_HOME").map_or_else(|| env.home.join(".codex"), PathBuf::from)
 }
 
-/// `None` if the file is not one of Codex's.
+/// Returns `None` if the file is not one of Codex's.
 pub fn header(transcript: &Path) -> Option<Header> {
     let first = find_in_opening(transcript, Some)?;
-    (first["type"] == "session_meta").then(|| Header::deserialize(&first["payload"]).ok())?
+    if first["type"] == "session_meta" { Header::deserialize(&first["payload"]).ok() } else { None }
 }
 
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
@@ -70,28 +70,31 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     files
 }
 
-/// Of `rollout-TIME-SESSION.jsonl` or `rollout-TIME-SESSION_ID.jsonl`.
+/// Returns the SESSION of `rollout-TIME-SESSION.jsonl` or `rollout-TIME-SESSION_ID.jsonl`.
 fn session_in_name(file: &Path) -> Option<&str> {
     let name = file.file_stem()?.to_str()?.split('_').next()?;
     let id = name.get(name.len().checked_sub(uuid::fmt::Hyphenated::LENGTH)?..)?;
     uuid::Uuid::try_parse(id).is_ok().then_some(id)
 }
 
-/// Whether it is named as Codex names its files, in any format that it has had.
-pub fn is_named_so(file: &Path) -> bool {
+/// Returns whether a file is named as Codex names its sessions, in any format that it has had.
+pub fn has_rollout_name(file: &Path) -> bool {
     file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rollout-2"))
 }
 
-/// The file with this id, of the same Codex as `file`. Most are of the same day.
+/// Finds the file with this id in the same Codex home as `file`. Most are of the same day.
 pub fn sibling(file: &Path, id: &str) -> Option<PathBuf> {
+    if id.is_empty() {
+        return None;
+    }
     let has_id = |other: &PathBuf| {
-        other != file && other.file_stem().is_some_and(|it| it.to_string_lossy().ends_with(id))
+        other != file && other.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(id))
     };
     let mut of_day = Vec::new();
-    list(file.parent().filter(|_| !id.is_empty())?, 0, &mut of_day);
+    list(file.parent()?, 0, &mut of_day);
     of_day.into_iter().find(has_id).or_else(|| {
-        let folder = file.ancestors().find(|it| FOLDERS.iter().any(|name| it.ends_with(name)))?;
-        all_in(folder.parent()?).into_iter().find(has_id)
+        let is_top = |folder: &&Path| FOLDERS.iter().any(|name| folder.ends_with(name));
+        all_in(file.ancestors().find(is_top)?.parent()?).into_iter().find(has_id)
     })
 }
 
@@ -104,7 +107,7 @@ fn all_in(home: &Path) -> Vec<PathBuf> {
 }
 
 fn list(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for path in list_folder(folder) {
         if path.extension().is_some_and(|extension| extension == "jsonl") {
             files.push(path);
         } else if depth > 0 {
@@ -117,19 +120,15 @@ pub fn usage_history(transcript: &Path) -> Result<(Curve, Window)> {
     let mut curve = Curve::default();
     let mut window = USUAL_WINDOW;
     let mut compactions = 0;
-    if let Some((file, length)) = lines::open(transcript)? {
-        let mut reader = lines::Forward::new(file, 0..length)?;
-        while let Some(bytes) = reader.next_line()? {
-            let Ok(line) = json::decode::<Line>(bytes) else { continue };
-            compactions += usize::from(line.kind == "compacted");
-            let info = &line.payload["info"];
-            if let Some(tokens) = info["last_token_usage"]["total_tokens"].as_u64().map(Tokens) {
-                let at = time_of(&line.timestamp).unwrap_or_default();
-                curve.points.push(Point { at, tokens, compactions });
-                window = info["model_context_window"].as_u64().map_or(window, Tokens);
-            }
+    for_each_line(transcript, u64::MAX, |bytes| {
+        let Ok(line) = json::decode::<RolloutLine>(bytes) else { return };
+        compactions += usize::from(line.kind == "compacted");
+        if let Some((tokens, stated_window)) = line.token_count() {
+            let at = time_of(&line.timestamp).unwrap_or_default();
+            curve.points.push(Point { at, tokens, compactions });
+            window = stated_window.unwrap_or(window);
         }
-    }
+    })?;
     Ok((curve, window_of(window)))
 }
 

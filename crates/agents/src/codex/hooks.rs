@@ -1,6 +1,7 @@
-//! Codex's hooks: what each payload means, and the form that an answer to it takes (0.177.3).
+//! `Input` says what the payload of each of Codex's hooks means, and gives our answer the form that
+//! the hook takes (0.177.3).
 //!
-//! Both have Claude Code's shape, so its types serve here too.
+//! Payloads and answers have Claude Code's shape, so its `Payload` and `Reply` serve here too.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use handoff_base::config::Threshold;
 use handoff_base::store::problems;
-use handoff_base::{Environment, Tokens, store, text};
+use handoff_base::{Environment, text};
 use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::event::{Compacted, storable};
@@ -18,21 +19,24 @@ use handoff_session::private::Prints;
 use handoff_session::{Session, State};
 
 use super::files::{USUAL_WINDOW, header, home, window_of};
-use super::{Codex, latest, tool};
+use super::{Codex, config, tail, tool};
+use crate::calls::{CallInput, edits};
 use crate::claude::{Payload, Reply};
 use crate::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
 use crate::{Host, calls};
 
 /// Past this, Codex takes out the middle of a hook's text.
 pub const CAP_BYTES: usize = 10_000;
-/// What `handoff-hook` is given, whatever the event.
+/// `handoff-hook` is given this argument, whatever the event.
 pub const HOOK_ARGUMENT: &str = "codex";
-/// The same for a second SessionStart hook, whose cap is lifted so that it can carry the conversation.
+/// A second SessionStart hook is given this one. Its cap is lifted, so that it can carry the
+/// conversation.
 pub const UNCAPPED_ARGUMENT: &str = "codex-conversation";
-/// Under the timeout of all but SessionEnd, which reads for less time.
+/// This is under the timeout of every hook but SessionEnd, which reads for less time.
 pub const TIME_LIMIT: Duration = Duration::from_secs(9);
-/// Each with its timeout in seconds. Codex asks the user again if any of this changes, and warns of
-/// a SessionEnd with more than 3. It passes nothing from PreCompact on, so that has no hook.
+/// These are our events, each with its timeout in seconds. Codex asks the user again if any of this
+/// changes, and warns of a SessionEnd with more than 3. It passes nothing from PreCompact on, so
+/// that has no hook.
 pub const HOOK_EVENTS: [(&str, u32); 8] = [
     ("SessionStart", 10),
     ("UserPromptSubmit", 10),
@@ -43,7 +47,7 @@ pub const HOOK_EVENTS: [(&str, u32); 8] = [
     ("Stop", 10),
     ("SessionEnd", 3),
 ];
-/// What hooks call the shell.
+/// A hook's payload calls the shell by this name.
 const SHELL: &str = "Bash";
 
 pub struct Input<'a> {
@@ -52,7 +56,7 @@ pub struct Input<'a> {
     is_uncapped: bool,
 }
 
-struct Reading {
+struct UsageReading {
     found: Option<(Usage, Window)>,
     process: Option<String>,
 }
@@ -69,8 +73,7 @@ impl<'a> Input<'a> {
     pub fn reply(&self, response: Response) -> Reply {
         let Response { for_model, for_user, hold, .. } = response;
         if let Some(hold) = hold {
-            let reason = for_model.unwrap_or_default();
-            return Reply::holding(hold, reason, for_user.unwrap_or_default());
+            return Reply::holding(hold, for_model, for_user);
         }
         match for_model.zip(self.event_name()) {
             Some((text, event)) => {
@@ -95,7 +98,7 @@ impl<'a> Input<'a> {
         match self.payload.tool_name.as_deref()? {
             SHELL => Some(Intent::Command(command.to_owned())),
             tool::PATCH => Some(Intent::Patch {
-                files: tool::files_of(command),
+                files: edits::file_changes(command),
                 fingerprint: text::fingerprint(command),
             }),
             _ => None,
@@ -108,23 +111,23 @@ impl<'a> Input<'a> {
         let name = tool_name.as_deref().context("the hook's input names no tool")?;
         let id = tool_use_id.as_deref().unwrap_or_default();
         let has_item = [SHELL, tool::PATCH].contains(&name) && !id.is_empty();
-        let stored = self.transcript().filter(|_| has_item).and_then(|transcript| {
-            problems::or_log(self.env, latest::ended_calls(transcript, id))?
-        });
-        if let Some(calls) = stored {
+        if has_item
+            && let Some(transcript) = self.transcript()
+            && let Some(Some(calls)) = problems::or_log(self.env, tail::ended_calls(transcript, id))
+        {
             return Ok(calls);
         }
         let output = tool_response.as_str().map_or_else(|| tool_response.to_string(), Into::into);
         let command = tool::command_of(&tool_input["command"]);
         let mut began = match name {
-            SHELL => vec![calls::begin(id, tool::COMMAND, calls::Input::Command(&command))],
+            SHELL => vec![calls::begin(id, tool::COMMAND, CallInput::Command(&command))],
             tool::PATCH => tool::begin(id, name, &command),
             _ => tool::begin(id, name, &tool_input.to_string()),
         };
         for call in &mut began {
             match tool::kind_of(&call.tool) {
                 // The hook is not called for a patch that does not apply.
-                CallKind::Edit => call.input = self.whole_path(&call.input),
+                CallKind::Edit => call.input = self.absolute_path(&call.input),
                 CallKind::TaskChange => {}
                 kind => calls::end(call, kind, std::slice::from_ref(&output), false),
             }
@@ -135,7 +138,7 @@ impl<'a> Input<'a> {
         Ok(began)
     }
 
-    fn whole_path(&self, path: &str) -> String {
+    fn absolute_path(&self, path: &str) -> String {
         self.payload.cwd.clone().unwrap_or_default().join(path).display().to_string()
     }
 }
@@ -194,14 +197,6 @@ impl HookInput for Input<'_> {
         self.transcript().is_none()
     }
 
-    fn names_compacting_subagents(&self) -> bool {
-        true
-    }
-
-    fn scheduled_prompts(&self) -> Vec<String> {
-        Vec::new()
-    }
-
     fn worktree(&self) -> Option<PathBuf> {
         if self.is_tool_call() { None } else { self.payload.cwd.clone() }
     }
@@ -228,7 +223,7 @@ impl HookInput for Input<'_> {
             ("PreToolUse", _) => {
                 let Some(intent) = self.intent() else { return Ok(None) };
                 let workdir = payload.tool_input["workdir"].as_str();
-                let folder = workdir.map(|folder| self.whole_path(folder).into());
+                let folder = workdir.map(|folder| self.absolute_path(folder).into());
                 HookEvent::CallIntended { intent, folder }
             }
             ("PostToolUse", _) => HookEvent::CallEnded(self.ended_calls()?),
@@ -240,25 +235,22 @@ impl HookInput for Input<'_> {
         }))
     }
 
-    fn last_summarised(&self, _: bool) -> Option<String> {
-        None
-    }
-
     fn last_compaction(&self) -> Result<Option<Compacted>> {
-        self.transcript().map_or(Ok(None), latest::compaction)
+        self.transcript().map_or(Ok(None), tail::compaction)
     }
 
     fn measure(&self, _: &State) -> Box<dyn Measurement + '_> {
         let found =
-            self.transcript().and_then(|path| problems::or_log(self.env, latest::usage(path))?);
+            self.transcript().and_then(|path| problems::or_log(self.env, tail::usage(path))?);
         let found = found.map(|(usage, window)| (usage, with_users_limit(self.env, window)));
         // A session changes its process only between turns.
         let is_turn_start = self.event_name() == Some("UserPromptSubmit");
-        Box::new(Reading { found, process: self.process().filter(|_| is_turn_start) })
+        let process = if is_turn_start { self.process() } else { None };
+        Box::new(UsageReading { found, process })
     }
 }
 
-impl Measurement for Reading {
+impl Measurement for UsageReading {
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
         if let Some(process) = &self.process {
             state.host.pid.clone_from(process);
@@ -269,33 +261,23 @@ impl Measurement for Reading {
     }
 }
 
-/// For a reader outside the hooks.
+/// Measures for a reader outside the hooks, which has the transcript but no payload.
 pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
-    let found = state.transcript.as_deref().map(latest::usage).transpose()?.flatten();
+    let found = state.transcript.as_deref().map(tail::usage).transpose()?.flatten();
     let (usage, window) = found.unwrap_or(unmeasured(state));
     Ok(Gauge { usage, window: with_users_limit(env, window), threshold })
 }
 
-/// A session's file does not show that the user has Codex compact sooner.
 fn with_users_limit(env: &Environment, window: Window) -> Window {
-    let config =
-        store::read_text_lossy(&home(env).join("config.toml")).ok().flatten().unwrap_or_default();
-    let limit = config.lines().take_while(|line| !line.starts_with('[')).find_map(|line| {
-        let (key, value) = line.split('#').next()?.split_once('=')?;
-        (key.trim() == "model_auto_compact_token_limit")
-            .then(|| value.trim().replace('_', "").parse().ok())?
-    });
-    Window {
-        compacts_at: limit.map_or(window.compacts_at, Tokens).min(window.compacts_at),
-        ..window
-    }
+    let limit = config::compaction_limit(env).unwrap_or(window.compacts_at);
+    Window { compacts_at: limit.min(window.compacts_at), ..window }
 }
 
 fn unmeasured(state: &State) -> (Usage, Window) {
     (Usage::estimate(0), state.window.unwrap_or(window_of(USUAL_WINDOW)))
 }
 
-/// The hook's parent, unless that is a shell which will end with the hook.
+/// Returns the id of the hook's parent, unless that is a shell which will end with the hook.
 fn agent_process() -> Option<String> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim();
@@ -303,7 +285,7 @@ fn agent_process() -> Option<String> {
     program.file_name()?.to_str()?.starts_with("codex").then(|| parent.to_owned())
 }
 
-/// Each text is made to fit by itself. Of several that are joined, the last lines are left out.
+/// Each text is made to fit by itself. If several are joined, the last lines are left out.
 fn within_cap(mut text: String) -> String {
     if text.len() > CAP_BYTES {
         let end = text.as_bytes()[..=CAP_BYTES].iter().rposition(|byte| *byte == b'\n');

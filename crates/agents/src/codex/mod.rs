@@ -1,11 +1,13 @@
-//! What Codex stores of its sessions, from 0.118 to 0.177, and what it sends to its hooks.
+//! `Codex` reads what Codex stores of its sessions, from 0.118 to 0.177, and `Input` reads what it
+//! sends to its hooks.
 
+mod config;
 mod files;
+mod history;
 mod hooks;
-mod latest;
-mod reading;
 mod rollout;
 mod script;
+mod tail;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -21,10 +23,11 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use handoff_session::gauge::Window;
 use handoff_session::trip;
 
+pub use self::config::trusted_hooks;
 pub use self::files::home;
-pub(super) use self::hooks::gauge_of;
+pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
-    CAP_BYTES, HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
+    HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
 use crate::{Aftermath, Curve, Host, claude, id_of_path};
 
@@ -52,11 +55,11 @@ impl EventSource for Codex {
         bytes: Range<u64>,
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
-        reading::read(path, bytes, take)
+        history::read(path, bytes, take)
     }
 
     fn retells(&self, transcript: &Path) -> bool {
-        reading::retells(transcript)
+        history::retells(transcript)
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {
@@ -67,8 +70,10 @@ impl EventSource for Codex {
         if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
             return claude::speech::read(prompt);
         }
-        let from_editor = prompt.split_once(REQUEST_HEADING).filter(|_| prompt.starts_with("# "));
-        let words = from_editor.map_or(prompt, |(_, request)| request.trim());
+        let words = match prompt.split_once(REQUEST_HEADING) {
+            Some((_, request)) if prompt.starts_with("# ") => request.trim(),
+            _ => prompt,
+        };
         (!words.is_empty()).then(|| Speech::Words(words.to_owned()))
     }
 
@@ -87,7 +92,7 @@ impl Host for Codex {
     }
 
     fn claims(&self, transcript: &Path) -> bool {
-        files::is_named_so(transcript) || files::header(transcript).is_some()
+        files::has_rollout_name(transcript) || files::header(transcript).is_some()
     }
 
     fn folder(&self, env: &Environment) -> PathBuf {
@@ -110,7 +115,7 @@ impl Host for Codex {
     }
 
     fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
-        reading::aftermaths(transcript, openings)
+        history::aftermaths(transcript, openings)
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {

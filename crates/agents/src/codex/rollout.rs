@@ -1,28 +1,29 @@
-//! One line of a Codex session, reduced to what happened.
+//! `decode` reduces one `RolloutLine` of a Codex session to what happened.
 //!
 //! The current format numbers its lines, and has an item for each message, command and edit. The
 //! older one has events for the messages, and only the raw calls with their outputs. In both, a
 //! raw message in the user's role may be AGENTS.md or the environment, so none is read.
 
-use handoff_base::Timestamp;
 use handoff_base::redact::redact;
 use handoff_base::store::json;
 use handoff_base::text::time;
+use handoff_base::{Timestamp, Tokens};
 use handoff_session::event::{Compacted, Entry, Event, Route, storable};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::tool::{self, text_of};
+use crate::calls::values::{items, string};
 use crate::time_of;
 
-/// A summary that is not encrypted follows a paragraph that opens so.
+/// A summary that is not encrypted follows a paragraph that opens with this.
 const SUMMARY_PREFACE: &str = "Another language model started to solve this problem";
-/// `/import` replays another agent's calls as replies that open so.
+/// `/import` replays another agent's calls as replies that open with one of these.
 const IMPORTED_REPLIES: [&str; 2] = ["[external_agent_tool_", "<EXTERNAL SESSION IMPORTED>"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Line {
+pub struct RolloutLine {
     pub timestamp: Value,
     ordinal: Option<u64>,
     #[serde(rename = "type")]
@@ -30,20 +31,28 @@ pub struct Line {
     pub payload: Value,
 }
 
-impl Line {
+impl RolloutLine {
     /// A rewind numbers its lines from the cut on, so only the time tells two such apart.
     pub fn id(&self) -> Option<String> {
         self.ordinal.map(|ordinal| format!("{ordinal}-{}", self.timestamp))
     }
+
+    /// Returns the tokens in the context, with the window if the line states that too.
+    pub fn token_count(&self) -> Option<(Tokens, Option<Tokens>)> {
+        let info = &self.payload["info"];
+        let tokens = Tokens(info["last_token_usage"]["total_tokens"].as_u64()?);
+        Some((tokens, info["model_context_window"].as_u64().map(Tokens)))
+    }
 }
 
-/// `None` for bookkeeping.
+/// Returns `None` for a line of bookkeeping.
 pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
-    let line: Line = json::decode(bytes)?;
-    let (payload, at) = (&line.payload, time_of(&line.timestamp));
+    let line: RolloutLine = json::decode(bytes)?;
+    let payload = &line.payload;
+    let at = time_of(&line.timestamp);
     let events = match line.kind.as_str() {
         // After a rewind, the session goes on in a file that has none of the earlier lines.
         "session_meta" if payload["history_base"].is_object() => vec![Event::Boundary],
@@ -60,7 +69,7 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
 }
 
 fn of_event(event: &Value, at: Option<Timestamp>) -> Vec<Event> {
-    match event["type"].as_str().unwrap_or_default() {
+    match string(&event["type"]) {
         "user_message" => prompt(&event["message"]),
         "agent_message" => reply(&event["message"]),
         "exec_command_end" => vec![Event::CallResult(tool::command_result(event))],
@@ -79,8 +88,8 @@ fn is_usage_limit(event: &Value) -> bool {
     [&event["error"], event].iter().any(|error| error["codex_error_info"] == "usage_limit_exceeded")
 }
 
-/// Only the message has it, in local time: "try again at 3:05 PM.", with "Mar 2nd, 2026" before the
-/// time if that is on another day.
+/// Only the message has the time, which is local: "try again at 3:05 PM.", with "Mar 2nd, 2026"
+/// before the time if that is on another day.
 fn reset_time(message: &str, at: Option<Timestamp>) -> Option<Timestamp> {
     let when = message.rsplit_once("ry again at ")?.1.trim_end_matches('.');
     let today = time::date(at?)?.format("%b %d, %Y");
@@ -93,7 +102,7 @@ fn reset_time(message: &str, at: Option<Timestamp>) -> Option<Timestamp> {
 }
 
 pub fn of_item(item: &Value) -> Vec<Event> {
-    match item["type"].as_str().unwrap_or_default() {
+    match string(&item["type"]) {
         "UserMessage" => prompt(&item["content"]),
         "AgentMessage" => reply(&item["content"]),
         "CommandExecution" => vec![tool::executed_command(item)],
@@ -109,17 +118,17 @@ fn prompt(content: &Value) -> Vec<Event> {
 fn reply(content: &Value) -> Vec<Event> {
     let text = text_of(content);
     let is_imported_call = IMPORTED_REPLIES.iter().any(|opening| text.starts_with(opening));
-    Vec::from_iter(Event::reply(&text).filter(|_| !is_imported_call))
+    if is_imported_call { Vec::new() } else { Vec::from_iter(Event::reply(&text)) }
 }
 
 /// OpenAI's own models leave `message` empty, and store the summary encrypted.
 pub fn compacted(payload: &Value) -> Compacted {
-    let message = payload["message"].as_str().unwrap_or_default();
+    let message = string(&payload["message"]);
     let summary = match message.split_once('\n') {
         Some((preface, summary)) if preface.starts_with(SUMMARY_PREFACE) => summary.trim(),
         _ => message.trim(),
     };
-    let history = payload["replacement_history"].as_array().into_iter().flatten();
+    let history = items(&payload["replacement_history"]).iter();
     let kept = history
         .filter(|item| item["role"] == "user" || item["role"] == "assistant")
         .map(|item| storable(&text_of(&item["content"])))

@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 
-/// The scripts that follow each call of `tool`, up to the next call of any tool.
+/// Returns the text that follows each call of `tool`, up to the next call of any tool.
 pub fn calls_of<'a>(script: &'a str, tool: &'a str) -> impl Iterator<Item = &'a str> {
     script
         .split("tools.")
@@ -12,12 +12,15 @@ pub fn calls_of<'a>(script: &'a str, tool: &'a str) -> impl Iterator<Item = &'a 
         .filter_map(move |call| call.strip_prefix(tool)?.strip_prefix('('))
 }
 
-/// Each string that stands as the value of `key`, in order.
+/// Returns each string that stands as the value of `key`, in order.
 pub fn strings_under<'a>(script: &'a str, key: &'a str) -> impl Iterator<Item = String> {
     script.match_indices(key).filter_map(move |(start, _)| {
         let before = script[..start].trim_end_matches('"').trim_end();
         let after = script[start + key.len()..].trim_start_matches('"').trim_start();
-        let value = after.strip_prefix(':').filter(|_| before.ends_with(['{', ',']))?;
+        if !before.ends_with(['{', ',']) {
+            return None;
+        }
+        let value = after.strip_prefix(':')?;
         // JavaScript's strings in double quotes are JSON's, and this reads no further than one.
         String::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
     })

@@ -1,4 +1,4 @@
-//! Made-up sessions in each of Codex's formats.
+//! These tests read made-up sessions in each of Codex's formats.
 
 use std::time::{Duration, Instant};
 

@@ -1,24 +1,17 @@
-//! Codex's tools: commands, patches and plans, in each of the forms that it has stored them in.
+//! This module reads the calls of Codex's tools (commands, patches and plans) in each form that it
+//! has stored them in.
 
-use handoff_base::{redact, text};
-use handoff_rules::check::FileChange;
 use handoff_session::call::{CallKind, Detail, Task, ToolCall};
 use handoff_session::event::{CallResult, Event};
 use serde_json::{Value, json};
 
 use super::script;
-use crate::calls;
-use crate::calls::{Input, clean};
+use crate::calls::values::string;
+use crate::calls::{self, CallInput, edits};
 
 pub const COMMAND: &str = "exec_command";
 pub const PATCH: &str = "apply_patch";
 const PLAN: &str = "update_plan";
-const PATCH_HEADINGS: [(FileChange, &str); 3] = [
-    (FileChange::Add, "*** Add File: "),
-    (FileChange::Update, "*** Update File: "),
-    (FileChange::Delete, "*** Delete File: "),
-];
-const MOVE_HEADING: &str = "*** Move to: ";
 
 pub fn kind_of(tool: &str) -> CallKind {
     match tool {
@@ -31,18 +24,17 @@ pub fn kind_of(tool: &str) -> CallKind {
     }
 }
 
-/// A call as the model made it, or its output. If the file `has_items`, those give its commands
-/// and edits.
+/// Reads a call as the model made it, or its output. If the file `has_items`, those give its
+/// commands and edits instead.
 pub fn of_raw_item(item: &Value, has_items: bool) -> Vec<Event> {
-    let id = item["call_id"].as_str().unwrap_or_default();
-    let tool = item["name"].as_str().unwrap_or_default();
+    let id = string(&item["call_id"]);
+    let tool = string(&item["name"]);
     let input = item["arguments"].as_str().or(item["input"].as_str()).unwrap_or_default();
-    let began = match item["type"].as_str().unwrap_or_default() {
+    let began = match string(&item["type"]) {
         "function_call" | "custom_tool_call" => begin(id, tool, input),
         "function_call_output" | "custom_tool_call_output" => {
-            return Vec::from_iter(
-                output_result(id, &text_of(&item["output"])).map(Event::CallResult),
-            );
+            let result = output_result(id, &text_of(&item["output"]));
+            return Vec::from_iter(result.map(Event::CallResult));
         }
         _ => Vec::new(),
     };
@@ -57,14 +49,19 @@ pub fn begin(id: &str, tool: &str, input: &str) -> Vec<ToolCall> {
         // These only wait for a command that is still running.
         "write_stdin" | "wait" => Vec::new(),
         "exec" => begin_script(id, input),
-        PATCH => begin_patch(id, input),
+        PATCH => {
+            let files = edits::patched_files(input).into_iter();
+            files
+                .map(|(path, change)| calls::begin(id, PATCH, CallInput::Edit { path, change }))
+                .collect()
+        }
         PLAN => vec![plan(id, input)],
         _ if kind_of(tool) == CallKind::Shell => {
             let arguments: Value = serde_json::from_str(input).unwrap_or_default();
             let command = command_of(arguments.get("cmd").unwrap_or(&arguments["command"]));
-            vec![calls::begin(id, tool, Input::Command(&command))]
+            vec![calls::begin(id, tool, CallInput::Command(&command))]
         }
-        _ => vec![calls::begin(id, tool, Input::Arguments(input))],
+        _ => vec![calls::begin(id, tool, CallInput::Arguments(input))],
     }
 }
 
@@ -72,7 +69,7 @@ fn begin_script(id: &str, script: &str) -> Vec<ToolCall> {
     let commands = script::calls_of(script, COMMAND)
         .filter_map(|arguments| script::strings_under(arguments, "cmd").next());
     let mut began: Vec<ToolCall> =
-        commands.map(|command| calls::begin(id, COMMAND, Input::Command(&command))).collect();
+        commands.map(|command| calls::begin(id, COMMAND, CallInput::Command(&command))).collect();
     // A script has one output, which cannot be shared out among several commands.
     if began.len() > 1 {
         calls::withhold_together(&mut began);
@@ -84,99 +81,59 @@ fn begin_script(id: &str, script: &str) -> Vec<ToolCall> {
     plans.chain(began).collect()
 }
 
-/// An edit of each file that the patch names.
-fn begin_patch(id: &str, patch: &str) -> Vec<ToolCall> {
-    let mut files: Vec<(&str, String)> = Vec::new();
-    for line in patch.lines() {
-        if let Some(path) = heading_of(line).map(|(_, path)| path) {
-            files.push((path, String::new()));
-        } else if let Some((path, diff)) = files.last_mut() {
-            *path = line.strip_prefix(MOVE_HEADING).unwrap_or(path);
-            diff.extend([line, "\n"]);
-        }
-    }
-    files.iter().map(|(path, diff)| edit(id, path, diff)).collect()
-}
-
-fn heading_of(line: &str) -> Option<(FileChange, &str)> {
-    let mut headings = PATCH_HEADINGS.iter();
-    headings.find_map(|(change, heading)| Some((*change, line.strip_prefix(heading)?.trim())))
-}
-
-/// What a patch would do to each file.
-pub fn files_of(patch: &str) -> Vec<(FileChange, String)> {
-    let mut files: Vec<(FileChange, String)> = Vec::new();
-    for line in patch.lines() {
-        if let Some((change, path)) = heading_of(line) {
-            files.push((change, path.to_owned()));
-        } else if let Some(to) = line.strip_prefix(MOVE_HEADING) {
-            files.extend(files.last().map(|(_, from)| (FileChange::Delete, from.clone())));
-            files.push((FileChange::Add, to.trim().to_owned()));
-        }
-    }
-    files
-}
-
-/// The edits of a `FileChange` item or a `patch_apply_end` event.
+/// Returns the edits of a `FileChange` item or a `patch_apply_end` event.
 pub fn applied_patch(patch: &Value) -> Vec<Event> {
     let id = patch["call_id"].as_str().or(patch["id"].as_str()).unwrap_or_default();
-    let has_failed = patch["success"] == false || is_failed_or_declined(patch);
+    let has_failed =
+        patch["success"] == false || patch["status"] == "failed" || patch["status"] == "declined";
     let streams = [text_of(&patch["stderr"])];
     let mut changes = Vec::from_iter(patch["changes"].as_object().into_iter().flatten());
     // Codex lists them in another order each time.
     changes.sort_by_key(|(path, _)| *path);
     let ended = changes.into_iter().map(|(path, change)| {
-        let added =
-            || text_of(&change["content"]).lines().map(|line| format!("+{line}\n")).collect();
         let diff = match change["type"].as_str() {
-            Some("add") => added(),
+            Some("add") => {
+                text_of(&change["content"]).lines().map(|line| format!("+{line}\n")).collect()
+            }
             _ => text_of(&change["unified_diff"]),
         };
-        let mut call = edit(id, change["move_path"].as_str().unwrap_or(path), &diff);
+        let path = change["move_path"].as_str().unwrap_or(path);
+        let change = edits::changed_lines(diff.lines());
+        let mut call = calls::begin(id, PATCH, CallInput::Edit { path, change });
         calls::end(&mut call, CallKind::Edit, &streams, has_failed);
         Event::CallEnded(call.into())
     });
     ended.collect()
 }
 
-fn edit(id: &str, path: &str, diff: &str) -> ToolCall {
-    let changed: Vec<&str> = diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
-    calls::begin(id, PATCH, Input::Edit { path, change: redact::ends(&changed.join("\n")) })
-}
-
 /// `arguments` are JSON, or the same in JavaScript.
 fn plan(id: &str, arguments: &str) -> ToolCall {
     let steps = script::strings_under(arguments, "step");
-    let tasks: Vec<Task> = steps
-        .zip(script::strings_under(arguments, "status"))
-        .map(|(step, status)| Task {
-            id: String::new(),
-            subject: text::clip(&clean(&step), 400),
-            status: clean(&status),
-        })
-        .collect();
-    let mut call = calls::begin(id, PLAN, Input::Arguments(arguments));
+    let statuses = script::strings_under(arguments, "status");
+    let tasks: Vec<Task> =
+        steps.zip(statuses).map(|(step, status)| calls::task(&step, &status)).collect();
+    let mut call = calls::begin(id, PLAN, CallInput::Arguments(arguments));
     // A plan that the script builds up cannot be read, and must not empty the list.
     call.detail = (!tasks.is_empty()).then_some(Detail::Todos(tasks));
     call
 }
 
-/// A `CommandExecution` item.
+/// Reads a `CommandExecution` item.
 pub fn executed_command(item: &Value) -> Event {
-    let id = item["id"].as_str().unwrap_or_default();
-    let call = calls::begin(id, COMMAND, Input::Command(&command_of(&item["command"])));
+    let id = string(&item["id"]);
+    let call = calls::begin(id, COMMAND, CallInput::Command(&command_of(&item["command"])));
     Event::CallEnded(finish(call, &command_result(item)).into())
 }
 
-/// The end of a command, as an item or an event gives it.
+/// Reads the end of a command, as an item or an event gives it.
 pub fn command_result(end: &Value) -> CallResult {
-    let id = end["call_id"].as_str().unwrap_or_default();
-    let exit_code = end["exit_code"].as_i64().filter(|_| end["status"] != "declined");
+    let id = string(&end["call_id"]);
+    let exit_code = if end["status"] == "declined" { None } else { end["exit_code"].as_i64() };
     result(id, text_of(&end["aggregated_output"]), exit_code)
 }
 
-/// `None` for a command that is still running, whose end comes as an event.
-pub fn output_result(id: &str, output: &str) -> Option<CallResult> {
+/// Returns `None` for a command that is still running, whose end comes as an event.
+fn output_result(id: &str, output: &str) -> Option<CallResult> {
     let (header, body) = output.split_once("Output:\n").unwrap_or(("", output));
     if header.lines().any(|line| line.starts_with("Process running with")) {
         return None;
@@ -196,13 +153,8 @@ pub fn output_result(id: &str, output: &str) -> Option<CallResult> {
 
 fn result(id: &str, text: String, exit_code: Option<i64>) -> CallResult {
     let is_error = exit_code.is_some_and(|code| code != 0);
-    CallResult {
-        id: id.to_owned(),
-        text,
-        is_error,
-        data: json!({ "exit_code": exit_code }),
-        was_refused: None,
-    }
+    let data = json!({ "exit_code": exit_code });
+    CallResult { id: id.to_owned(), text, is_error, data, was_refused: None }
 }
 
 pub fn finish(mut call: ToolCall, result: &CallResult) -> ToolCall {
@@ -229,10 +181,6 @@ pub fn finish(mut call: ToolCall, result: &CallResult) -> ToolCall {
     call
 }
 
-fn is_failed_or_declined(item: &Value) -> bool {
-    item["status"] == "failed" || item["status"] == "declined"
-}
-
 /// A command is a line for the shell, or the words that start a shell with that line.
 pub fn command_of(command: &Value) -> String {
     let Some(words) = command.as_array() else { return text_of(command) };
@@ -243,10 +191,10 @@ pub fn command_of(command: &Value) -> String {
     }
 }
 
-/// Of a string, or of a list of parts of which some are text.
+/// Returns the text of a string, or of a list of parts of which some are text.
 pub fn text_of(content: &Value) -> String {
     let Some(parts) = content.as_array() else {
-        return content.as_str().unwrap_or_default().to_owned();
+        return string(content).to_owned();
     };
     parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
 }

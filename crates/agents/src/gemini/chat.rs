@@ -1,4 +1,4 @@
-//! A session's file, played through to the messages that it comes to.
+//! `Chat` replays a session's file into the `ChatMessage`s that it comes to.
 //!
 //! The older form is one object with `messages`. The newer is a log: a header, each message again
 //! whenever it changes, and `$set`, `$patch` and `$rewindTo`. That log follows the model's context,
@@ -13,36 +13,37 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use handoff_base::store::json;
+use handoff_base::store::{json, without_bom};
 use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, speech};
+use crate::calls::values::{items, string};
 use crate::whole;
-use crate::whole::{items, string};
 
 const MESSAGE_TYPES: [&str; 5] = ["user", "gemini", "info", "warning", "error"];
 
 #[derive(Default)]
 pub struct Chat {
     pub header: Value,
-    pub messages: Vec<Message>,
-    /// The first line that is no JSON, with its offset.
+    pub messages: Vec<ChatMessage>,
+    /// This is the offset and the error of the first line that is no JSON.
     pub fault: Option<(u64, serde_json::Error)>,
-    /// Where a last line begins that is cut off.
+    /// If the last line is cut off, it begins at this offset.
     pub unfinished_line: Option<u64>,
-    places: HashMap<String, usize>,
-    /// How many messages there were at the last removal.
+    /// This gives the index of each message by its id.
+    indices: HashMap<String, usize>,
+    /// There were this many messages at the last removal.
     settled: usize,
 }
 
-pub struct Message {
+pub struct ChatMessage {
     pub json: Value,
-    pub standing: Standing,
+    pub status: MessageStatus,
     is_in_context: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum MessageStatus {
     Said,
     Copy,
     Rewound,
@@ -52,7 +53,7 @@ impl Chat {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = whole::read_file(path)?;
         let mut chat = Self::default();
-        let outcome = match json::decode(whole::without_mark(&bytes)) {
+        let outcome = match json::decode(&bytes) {
             Ok(object) => chat.take(object, false),
             Err(error) if bytes.split(|byte| *byte == b'\n').next().is_some_and(is_lone_brace) => {
                 bail!("this session of {TITLE} is damaged or cut off ({error}); copy it again")
@@ -74,12 +75,15 @@ impl Chat {
     }
 
     fn take_lines(&mut self, bytes: &[u8]) -> Result<(), String> {
-        let (mut offset, mut earlier) = (0, None);
+        let mut offset = 0;
+        let mut earlier = None;
         for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            match json::decode::<Value>(whole::without_mark(line)) {
+            match json::decode::<Value>(line) {
                 Ok(record) => {
                     let is_stamp = record["$set"]["lastUpdated"].is_string();
-                    earlier.replace(record).map_or(Ok(()), |it| self.take(it, is_stamp))?;
+                    if let Some(earlier) = earlier.replace(record) {
+                        self.take(earlier, is_stamp)?;
+                    }
                 }
                 Err(_) if line.trim_ascii().is_empty() => {}
                 Err(_) if !line.ends_with(b"\n") => self.unfinished_line = Some(offset),
@@ -90,13 +94,14 @@ impl Chat {
         earlier.map_or(Ok(()), |record| self.take(record, false))
     }
 
-    /// `is_stamped` if the next line notes the time of the change. Fails with what is not known.
+    /// Applies one record. It `is_stamped` if the next line notes the time of the change. The error
+    /// says what is not known.
     fn take(&mut self, mut record: Value, is_stamped: bool) -> Result<(), String> {
         if let Some(id) = record["$rewindTo"].as_str() {
             self.rewind(id, is_stamped);
         } else if record["$patch"].is_object() {
             let removed = items(&record["$patch"]["removeIds"]).iter();
-            self.remove(removed.filter_map(|id| self.places.get(string(id)).copied()).collect());
+            self.remove(removed.filter_map(|id| self.indices.get(string(id)).copied()).collect());
         } else if record["$set"].is_object() {
             if let Some(Value::Array(messages)) = record["$set"].get_mut("messages") {
                 self.replace_context(std::mem::take(messages))?;
@@ -107,7 +112,9 @@ impl Chat {
             let messages = record.get_mut("messages").map(Value::take);
             self.header = record;
             match messages {
-                Some(Value::Array(all)) => all.into_iter().try_for_each(|it| self.put(it))?,
+                Some(Value::Array(all)) => {
+                    all.into_iter().try_for_each(|message| self.put(message))?
+                }
                 Some(_) => return Err("its messages are no list".to_owned()),
                 None => self.ensure_plain_header()?,
             }
@@ -118,7 +125,7 @@ impl Chat {
         Ok(())
     }
 
-    /// A list of objects in it would be the messages, under another name.
+    /// A list of objects in the header would be the messages, under another name.
     fn ensure_plain_header(&self) -> Result<(), String> {
         let mut fields = self.header.as_object().into_iter().flatten();
         let list = fields.find(|(_, value)| value[0].is_object());
@@ -145,11 +152,15 @@ impl Chat {
         let next = self.messages.len();
         let id = json["id"].as_str().map_or_else(|| next.to_string(), str::to_owned);
         json["id"] = id.as_str().into();
-        let place = *self.places.entry(id).or_insert(next);
-        match self.messages.get_mut(place) {
+        let index = *self.indices.entry(id).or_insert(next);
+        match self.messages.get_mut(index) {
             Some(known) => known.json = json,
             None => {
-                self.messages.push(Message { json, standing: Standing::Said, is_in_context: true });
+                self.messages.push(ChatMessage {
+                    json,
+                    status: MessageStatus::Said,
+                    is_in_context: true,
+                });
             }
         }
         Ok(())
@@ -157,10 +168,10 @@ impl Chat {
 
     fn replace_context(&mut self, messages: Vec<Value>) -> Result<(), String> {
         let mut removed: HashSet<usize> =
-            (0..self.messages.len()).filter(|place| self.messages[*place].is_in_context).collect();
+            (0..self.messages.len()).filter(|index| self.messages[*index].is_in_context).collect();
         for message in messages {
-            match self.places.get(string(&message["id"])) {
-                Some(place) => _ = removed.remove(place),
+            match self.indices.get(string(&message["id"])) {
+                Some(index) => _ = removed.remove(index),
                 None => self.put(message)?,
             }
         }
@@ -168,40 +179,46 @@ impl Chat {
         Ok(())
     }
 
-    /// Finds the copies among the messages that were written just before.
+    /// Takes messages out of the context, and marks the copies among those that were written just
+    /// before.
     fn remove(&mut self, removed: HashSet<usize>) {
         let Some(last_removed) = removed.iter().max() else { return };
         let later = &self.messages[self.settled.max(last_removed + 1)..];
-        let fresh = later.iter().rev().take_while(|it| it.is_in_context && !it.is_from_model());
+        let fresh = later
+            .iter()
+            .rev()
+            .take_while(|message| message.is_in_context && !message.is_from_model());
         let fresh = self.messages.len() - fresh.count()..self.messages.len();
         self.settled = fresh.end;
-        let words = |place: usize| self.messages[place].users_texts();
-        let gone: Vec<&str> = removed.iter().flat_map(|place| words(*place)).collect();
-        let is_repeat = |place: &usize| words(*place).iter().any(|text| gone.contains(text));
+        let words = |index: usize| self.messages[index].users_texts();
+        let gone: Vec<&str> = removed.iter().flat_map(|index| words(*index)).collect();
+        let is_repeat = |index: &usize| words(*index).iter().any(|text| gone.contains(text));
         // A summary that stays with everything after it is no new one.
         let keeps_all = fresh.clone().flat_map(words).count() >= gone.len();
-        let first_copy = match fresh.clone().find(|place| self.is_summary(*place)) {
+        let first_copy = match fresh.clone().find(|index| self.is_summary(*index)) {
             Some(summary) if !(keeps_all && is_repeat(&summary)) => Some(summary + 1),
             _ => fresh.clone().find(is_repeat),
         };
         for message in &mut self.messages[first_copy.unwrap_or(fresh.end)..] {
-            message.standing = Standing::Copy;
+            message.status = MessageStatus::Copy;
         }
-        for place in removed {
-            self.messages[place].is_in_context = false;
+        for index in removed {
+            self.messages[index].is_in_context = false;
         }
     }
 
     fn rewind(&mut self, id: &str, is_stamped: bool) {
-        let Some(&target) = self.places.get(id) else { return };
-        let latest = self.messages.iter().rfind(|it| it.is_in_context && !it.is_notice());
-        let is_answered = latest.is_some_and(|it| it.is_from_model() && !it.has_calls());
+        let Some(&target) = self.indices.get(id) else { return };
+        let latest =
+            self.messages.iter().rfind(|message| message.is_in_context && !message.is_notice());
+        let is_answered =
+            latest.is_some_and(|latest| latest.is_from_model() && !latest.has_calls());
         let is_rollback = is_stamped && !is_answered;
         if !is_rollback {
-            for place in self.original_of(target)..self.messages.len() {
+            for index in self.original_of(target)..self.messages.len() {
                 // The summary that stands before a copy stays in the context.
-                if place >= target || !self.is_summary(place) {
-                    self.messages[place].standing = Standing::Rewound;
+                if index >= target || !self.is_summary(index) {
+                    self.messages[index].status = MessageStatus::Rewound;
                 }
             }
         }
@@ -211,33 +228,36 @@ impl Chat {
     }
 
     /// Copies are of the latest messages, so the same words are counted from the end.
-    fn original_of(&self, place: usize) -> usize {
-        let Some(text) = self.messages[place].users_texts().first().copied() else { return place };
-        let is_same = |it: &Message| it.users_texts().contains(&text);
-        let copies = self.messages[place..].iter().take_while(|it| it.standing == Standing::Copy);
-        let earlier = self.messages[..place].iter().enumerate().rev();
-        let mut said = earlier.filter(|(_, it)| it.standing == Standing::Said && is_same(it));
-        let later_copies = copies.filter(|it| is_same(it)).count().checked_sub(1);
-        later_copies.and_then(|count| said.nth(count)).map_or(place, |(original, _)| original)
+    fn original_of(&self, index: usize) -> usize {
+        let Some(text) = self.messages[index].users_texts().first().copied() else { return index };
+        let is_same = |message: &ChatMessage| message.users_texts().contains(&text);
+        let copies =
+            self.messages[index..].iter().take_while(|later| later.status == MessageStatus::Copy);
+        let earlier = self.messages[..index].iter().enumerate().rev();
+        let mut said = earlier
+            .filter(|(_, message)| message.status == MessageStatus::Said && is_same(message));
+        let later_copies = copies.filter(|copy| is_same(copy)).count().checked_sub(1);
+        later_copies.and_then(|count| said.nth(count)).map_or(index, |(original, _)| original)
     }
 
     /// A model may leave out the tags, but the made-up answer to its summary is always the same.
-    pub fn is_summary(&self, place: usize) -> bool {
-        let message = &self.messages[place];
-        let is_thanks = |next: &Message| !next.is_from_model() && next.text() == speech::THANKS;
+    pub fn is_summary(&self, index: usize) -> bool {
+        let message = &self.messages[index];
+        let is_thanks = |next: &ChatMessage| !next.is_from_model() && next.text() == speech::THANKS;
         message.json["type"] == "user"
             && message.json["displayContent"].is_null()
             && (speech::is_snapshot(&message.text())
-                || self.messages.get(place + 1).is_some_and(is_thanks))
+                || self.messages.get(index + 1).is_some_and(is_thanks))
     }
 }
 
-impl Message {
+impl ChatMessage {
     pub fn text(&self) -> String {
         speech::texts(&self.json["content"]).concat()
     }
 
-    /// What stands under the user's name, whoever wrote it. One copy may join several messages.
+    /// Returns the texts under the user's name, whoever wrote them. One copy may join several
+    /// messages.
     fn users_texts(&self) -> Vec<&str> {
         let mut texts = speech::texts(&self.json["content"]);
         texts.retain(|text| self.json["type"] == "user" && !text.starts_with("<session_context>"));
@@ -260,5 +280,5 @@ impl Message {
 }
 
 fn is_lone_brace(line: &[u8]) -> bool {
-    whole::without_mark(line).trim_ascii() == b"{"
+    without_bom(&String::from_utf8_lossy(line)).trim_ascii() == "{"
 }

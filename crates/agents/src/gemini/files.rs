@@ -1,4 +1,4 @@
-//! Where Gemini CLI keeps its sessions, and which project each is of.
+//! This module finds Gemini CLI's sessions, and the project that each is of.
 //!
 //! They are in `tmp/NAME/chats/`. NAME is a short name that is registered for the project, or in
 //! older releases the hash of its path.
@@ -6,41 +6,42 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use handoff_base::store::{json, lines};
+use handoff_base::store::json;
 use handoff_base::{Environment, store};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::chat::Chat;
 use super::tool;
+use crate::blocks::files::{list_folder, read_tail};
+use crate::calls::values::{items, string};
 use crate::whole;
-use crate::whole::{items, string};
 
 /// The older form states its kind after its messages.
 const CLOSING_BYTES: u64 = 2 << 10;
 const WORKSPACE_HEADING: &str = "**Workspace Directories:**";
-/// So many of the folders that a session names are compared with its project's hash.
+/// At most this many of the folders that a session names are compared with its project's hash.
 const MAX_CANDIDATES: usize = 200;
 
-/// The projects that were found, by a session's folder and the hash that it states. Finding one
-/// can mean reading a whole session, and a folder may have hundreds.
+/// This caches the projects that were found, by a session's folder and the hash that it states.
+/// Finding one can mean reading a whole session, and a folder may have hundreds.
 static PROJECTS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
 pub fn folder(env: &Environment) -> PathBuf {
     env.var("GEMINI_CLI_HOME").map_or(env.home.as_path(), Path::new).join(".gemini").join("tmp")
 }
 
-/// By its header, or by its place if it has one that we do not know.
+/// A session is known by its header, or by its place if it has a header that we do not know.
 pub fn is_session(path: &Path) -> bool {
     let header = whole::opening_fields(path);
     let has = |name: &str| header.get(name).is_some();
     has("projectHash")
         || (has("lastUpdated") && (has("sessionId") || has("messages")))
-        || (has_sessions_name(path) && path.parent().is_some_and(|it| it.ends_with("chats")))
+        || (has_sessions_name(path)
+            && path.parent().is_some_and(|folder| folder.ends_with("chats")))
 }
 
 fn has_sessions_name(path: &Path) -> bool {
@@ -52,11 +53,11 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     let hash = project.map(|project| hash_of(&project.to_string_lossy()));
     let is_wanted = |folder: &PathBuf| {
         let is_below =
-            |project| project_of_folder(folder).is_some_and(|it| it.starts_with(project));
+            |project| project_of_folder(folder).is_some_and(|own| own.starts_with(project));
         project.is_none_or(is_below) || hash.as_ref().is_some_and(|hash| folder.ends_with(hash))
     };
-    let folders = list(&folder(env)).filter(is_wanted);
-    let mut files: Vec<_> = folders.flat_map(|folder| list(&folder.join("chats"))).collect();
+    let folders = list_folder(&folder(env)).filter(is_wanted);
+    let mut files: Vec<_> = folders.flat_map(|folder| list_folder(&folder.join("chats"))).collect();
     files.retain(|file| has_sessions_name(file));
     // A session is copied when its folder is renamed or its form is changed, and a resume leaves
     // a stub of it. The one that went on is in the newer form, and the longest.
@@ -72,23 +73,15 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     files
 }
 
-/// What Gemini CLI names a project by.
+/// Returns the hash by which Gemini CLI names a project.
 pub fn hash_of(project: &str) -> String {
     Sha256::digest(project).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 fn is_of_subagent(path: &Path, header: &Value) -> bool {
-    let closing = || {
-        let (file, length) = lines::open(path).ok()??;
-        lines::read_range(&file, length.saturating_sub(CLOSING_BYTES)..length).ok()
-    };
     let says_so = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b"\n  \"kind\": \"subagent\"");
     header["kind"] == "subagent"
-        || (header["kind"].is_null() && closing().and_then(says_so).is_some())
+        || (header["kind"].is_null() && read_tail(path, CLOSING_BYTES).and_then(says_so).is_some())
 }
 
 /// `chat` is the session, if that has been read already.
@@ -107,10 +100,11 @@ pub fn project_of(transcript: &Path, chat: Option<&Chat>) -> Option<PathBuf> {
     Some(project)
 }
 
-/// Of a session that is still in Gemini CLI's folder.
+/// Returns the project of a session that is still in Gemini CLI's folder.
 fn registered_project(transcript: &Path) -> Option<PathBuf> {
     let transcript = std::path::absolute(transcript).ok()?;
-    project_of_folder(transcript.ancestors().take(3).find(|it| it.ends_with("chats"))?.parent()?)
+    let chats = transcript.ancestors().take(3).find(|folder| folder.ends_with("chats"))?;
+    project_of_folder(chats.parent()?)
 }
 
 fn project_of_folder(folder: &Path) -> Option<PathBuf> {
@@ -126,8 +120,8 @@ fn project_of_folder(folder: &Path) -> Option<PathBuf> {
     found.map(|(path, _)| path.into())
 }
 
-/// The project as the session itself shows it: the folder that has its hash, or else the one that
-/// its first message or a relative path gives.
+/// Returns the project as the session itself shows it: the folder that has its hash, or else the
+/// one that its first message or a relative path gives.
 fn shown_project(chat: &Chat) -> Option<PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
     let calls = || chat.messages.iter().flat_map(|message| items(&message.json["toolCalls"]));
@@ -142,7 +136,7 @@ fn shown_project(chat: &Chat) -> Option<PathBuf> {
     hashed.or(stated).map(PathBuf::from)
 }
 
-/// The path may be of another system.
+/// The path may be of another system, so both kinds of slash count.
 fn with_folders_above(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| Some(path.rsplit_once(['/', '\\'])?.0))
 }
@@ -154,7 +148,9 @@ fn workspace(chat: &Chat) -> Option<&str> {
 }
 
 fn base_of_relative_path(call: &Value) -> Option<&str> {
-    let (whole, relative) = (tool::reported_path(call)?, tool::path_of(call)?);
-    let (base, end) = whole.split_at_checked(whole.len().checked_sub(relative.len())?)?;
-    base.strip_suffix(['/', '\\']).filter(|_| end.replace('\\', "/") == relative.replace('\\', "/"))
+    let absolute = tool::reported_path(call)?;
+    let relative = tool::path_of(call)?;
+    let (base, end) = absolute.split_at_checked(absolute.len().checked_sub(relative.len())?)?;
+    let is_same = end.replace('\\', "/") == relative.replace('\\', "/");
+    if is_same { base.strip_suffix(['/', '\\']) } else { None }
 }

@@ -1,4 +1,4 @@
-//! What Gemini CLI stores of its sessions, up to 0.72.
+//! `Gemini` reads what Gemini CLI stores of its sessions, up to 0.72.
 
 mod chat;
 mod events;
@@ -23,7 +23,7 @@ use crate::{Curve, Host, id_of_path, is_plain_id, whole};
 
 const TITLE: &str = "Gemini CLI";
 const LATEST_KNOWN: &str = "0.72.0";
-/// A session states neither. These are the defaults.
+/// A session states neither its window nor where it compacts, so the defaults are assumed.
 const WINDOW: Tokens = Tokens(1_048_576);
 const COMPACTS_AT_PERCENT: u64 = 50;
 

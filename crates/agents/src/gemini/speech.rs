@@ -1,10 +1,12 @@
-//! What a person typed, among all that Gemini CLI files under the user's name.
+//! This module tells what a person typed from all else that Gemini CLI files under the user's name.
 
 use handoff_session::event::{Speech, is_slash_command};
 use handoff_session::trip;
 use serde_json::Value;
 
-/// The answer that is made up for the model after a summary.
+use crate::calls::values::one_or_many;
+
+/// Gemini CLI makes up this answer for the model after a summary.
 pub const THANKS: &str = "Got it. Thanks for the additional context!";
 const MADE_UP_REPLIES: [&str; 4] = [
     THANKS,
@@ -41,26 +43,23 @@ const PART_KINDS: [&str; 8] = [
     "executableCode",
 ];
 
-/// A prompt, and whether it came while the model worked.
-pub struct Typed {
+/// This is a prompt, and whether it came while the model worked.
+pub struct TypedPrompt {
     pub text: String,
     pub is_mid_turn: bool,
 }
 
 /// Content is a string, a part, or a list of either.
-fn parts(content: &Value) -> &[Value] {
-    content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice)
-}
-
 pub fn is_content(content: &Value) -> bool {
     let is_known =
         |part: &Value| part.is_string() || PART_KINDS.iter().any(|kind| part.get(kind).is_some());
-    parts(content).is_empty() || parts(content).iter().any(is_known)
+    let parts = one_or_many(content);
+    parts.is_empty() || parts.iter().any(is_known)
 }
 
-/// Without the model's thoughts.
+/// Returns the texts in a message's content, without the model's thoughts.
 pub fn texts(content: &Value) -> Vec<&str> {
-    let spoken = parts(content).iter().filter(|part| part["thought"] != true);
+    let spoken = one_or_many(content).iter().filter(|part| part["thought"] != true);
     spoken.filter_map(|part| part.as_str().or(part["text"].as_str())).collect()
 }
 
@@ -74,26 +73,26 @@ pub fn is_made_up_reply(text: &str) -> bool {
     MADE_UP_REPLIES.contains(&text.trim())
 }
 
-/// `previous` is the prompt before.
-pub fn typed(message: &Value, previous: &str) -> Option<Typed> {
+/// Returns what the user typed in a message, if anything. `previous` is the prompt before it.
+pub fn typed(message: &Value, previous: &str) -> Option<TypedPrompt> {
     let content = &message["content"];
     if let Some(hint) = texts(content).into_iter().find_map(steering_hint) {
-        return Some(Typed { text: hint.to_owned(), is_mid_turn: true });
+        return Some(TypedPrompt { text: hint.to_owned(), is_mid_turn: true });
     }
-    if parts(content).iter().any(|part| part.get("functionResponse").is_some()) {
+    if one_or_many(content).iter().any(|part| part.get("functionResponse").is_some()) {
         return None;
     }
-    let (sent, shown) = (own_words(content)?, own_words(&message["displayContent"]));
-    let text = match shown {
+    let sent = own_words(content)?;
+    let text = match own_words(&message["displayContent"]) {
         // A hook that makes the model go on is shown as the prompt that began the turn.
         Some(shown) if shown == previous && sent != shown && !is_expanded(&shown) => return None,
         Some(shown) => shown,
         None => sent,
     };
-    Some(Typed { text, is_mid_turn: false })
+    Some(TypedPrompt { text, is_mid_turn: false })
 }
 
-/// Whether the model is sent other words than were typed.
+/// Returns whether the model is sent other words than were typed.
 fn is_expanded(typed: &str) -> bool {
     is_slash_command(typed) || typed.contains('@')
 }
@@ -109,8 +108,8 @@ fn own_words(content: &Value) -> Option<String> {
         let (before, references) = text.split_once(REFERENCES).unzip();
         let text = without_hook_context(before.unwrap_or(text));
         let opening = text.trim();
-        if !NUDGES.contains(&opening) && !MACHINE_OPENINGS.iter().any(|it| opening.starts_with(it))
-        {
+        let is_machine = MACHINE_OPENINGS.iter().any(|prefix| opening.starts_with(prefix));
+        if !is_machine && !NUDGES.contains(&opening) {
             words.extend([if words.is_empty() { "" } else { "\n" }, text]);
         }
         if references.is_some() {
@@ -126,7 +125,8 @@ fn own_words(content: &Value) -> Option<String> {
 
 /// A hook's text stands before or after the words, and has its angle brackets escaped.
 pub fn without_hook_context(mut text: &str) -> &str {
-    let (opening, closing) = ("<hook_context>", "</hook_context>");
+    let opening = "<hook_context>";
+    let closing = "</hook_context>";
     while let Some((_, rest)) =
         text.trim_start().strip_prefix(opening).and_then(|rest| rest.split_once(closing))
     {
@@ -140,7 +140,7 @@ pub fn without_hook_context(mut text: &str) -> &str {
     text
 }
 
-/// Of a prompt that `typed` gave.
+/// Says what kind of speech a prompt from `typed` is.
 pub fn read(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     match prompt.strip_prefix(SHELL_OPENING) {

@@ -1,4 +1,4 @@
-//! Made-up sessions in each of Gemini CLI's forms.
+//! These tests read made-up sessions in each of Gemini CLI's forms.
 
 use handoff_session::record::Record;
 use handoff_session::record::exchange::MessageKind;
@@ -109,7 +109,7 @@ fn only_what_was_typed_is_the_users() {
     ]);
     let last = "Please continue. Why is <hook_context> escaped?";
     assert_eq!(said(&record), ["Add it", "See @a.md", "/review all", "ls", "Use tabs", last]);
-    let kinds: Vec<_> = record.conversation.messages().map(|it| &it.kind).collect();
+    let kinds: Vec<_> = record.conversation.messages().map(|message| &message.kind).collect();
     assert_eq!(kinds[2..4], [&MessageKind::Command, &MessageKind::Shell]);
 }
 
@@ -120,7 +120,10 @@ fn a_compaction_doubles_nothing_and_loses_nothing() {
     for record in [record_of(&lines), record_of(&[&lines[..4], &[as_one_list]].concat())] {
         assert_eq!(said(&record), ["Add an export", "Now as CSV"]);
         assert_eq!(replies(&record), ["Added.", "Changed."]);
-        assert_eq!(record.summaries.iter().map(|it| &it.text).collect::<Vec<_>>(), ["We export."]);
+        assert_eq!(
+            record.summaries.iter().map(|summary| &summary.text).collect::<Vec<_>>(),
+            ["We export."]
+        );
     }
     // Shortening old output writes the whole context again, with its summary.
     let kept = lines[4..8].to_vec();
@@ -212,10 +215,10 @@ fn calls_pass_fail_or_never_end() {
     ]);
     assert_eq!((changed(&record), record.commands.calls), (vec!["/work/kiln/a.rs"], 10));
     assert_eq!(record.work.read, ["/work/kiln/src/d.rs"]);
-    let mut failed: Vec<_> = record.commands.unresolved().map(|it| &it.command).collect();
+    let mut failed: Vec<_> = record.commands.unresolved().map(|failure| &failure.command).collect();
     failed.sort();
     assert_eq!(failed, ["cargo test", "go vet"]);
-    assert_eq!(record.work.open_tasks().map(|it| &it.subject).collect::<Vec<_>>(), ["Parse"]);
+    assert_eq!(record.work.open_tasks().map(|task| &task.subject).collect::<Vec<_>>(), ["Parse"]);
     assert_eq!(said(&record), ["Any free one"]);
 }
 

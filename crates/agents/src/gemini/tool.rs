@@ -1,4 +1,5 @@
-//! Gemini CLI's tools. A call is stored with its arguments, its status and its result.
+//! This module reads the calls of Gemini CLI's tools. Each is stored with its arguments, its status
+//! and its result.
 
 use handoff_base::redact::is_secret_file;
 use handoff_session::call::{Answer, CallKind, Detail, ToolCall};
@@ -6,11 +7,11 @@ use handoff_session::event::{EndedCall, storable};
 use serde_json::Value;
 
 use super::speech;
-use crate::calls;
-use crate::calls::{Input, clean};
-use crate::whole::{Telling, items, string};
+use crate::calls::values::{items, string};
+use crate::calls::{self, CallInput, clean, edits};
+use crate::whole::EntryBuilder;
 
-/// The lines that follow a command's output. Older releases write all of them, with `(none)`.
+/// These lines follow a command's output. Older releases write all of them, with `(none)`.
 const TRAILERS: [&str; 5] =
     ["Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
 const UNFINISHED_OPENINGS: [&str; 4] = [
@@ -36,24 +37,26 @@ pub fn kind_of(tool: &str) -> CallKind {
     }
 }
 
-/// As the model gave it, which may be from the project.
+/// Returns the path as the model gave it, which may be relative to the project.
 pub fn path_of(call: &Value) -> Option<&str> {
     ["file_path", "absolute_path", "path"].iter().find_map(|name| call["args"][name].as_str())
 }
 
-/// The whole path of the file that an edit changed.
+/// Returns the absolute path of the file that an edit changed.
 pub fn reported_path(call: &Value) -> Option<&str> {
     call["resultDisplay"]["filePath"].as_str()
 }
 
-/// `None` while it waits or runs.
-pub fn ended(id: &str, stored: &Value, telling: &Telling<'_>) -> Option<EndedCall> {
-    let (status, arguments) = (string(&stored["status"]), &stored["args"]);
+/// Returns `None` while the call waits or runs.
+pub fn ended(id: &str, stored: &Value, builder: &EntryBuilder<'_>) -> Option<EndedCall> {
+    let status = string(&stored["status"]);
+    let arguments = &stored["args"];
     if !["success", "error", "cancelled"].contains(&status) {
         return None;
     }
-    let mut call = begin(id, stored, telling);
-    let (kind, result) = (kind_of(&call.tool), result_of(stored));
+    let mut call = begin(id, stored, builder);
+    let kind = kind_of(&call.tool);
+    let result = result_of(stored);
     // A command that ran and failed may have either status.
     let (output, has_failed) = match kind {
         CallKind::Shell => command_output(&result),
@@ -73,28 +76,29 @@ pub fn ended(id: &str, stored: &Value, telling: &Telling<'_>) -> Option<EndedCal
             let stated = result.lines().find_map(|line| line.split_once("stored at: "));
             Some(Detail::Plan { text: String::new(), path: stated.map(|(_, path)| clean(path)) })
         }
-        CallKind::Edit => calls::first_line(string(&stored["resultDisplay"]["fileDiff"])),
+        CallKind::Edit => edits::first_line(string(&stored["resultDisplay"]["fileDiff"])),
         _ => call.detail,
     };
-    let feedback = result.strip_prefix(PLAN_FEEDBACK).filter(|_| kind == CallKind::Plan);
+    let feedback = if kind == CallKind::Plan { result.strip_prefix(PLAN_FEEDBACK) } else { None };
     let refusal = feedback.and_then(|rest| rest.split("\n\nThe plan is stored at").next());
     Some(EndedCall { call, refusal: refusal.map(storable) })
 }
 
-fn begin(id: &str, stored: &Value, telling: &Telling<'_>) -> ToolCall {
-    let (tool, arguments) = (string(&stored["name"]), &stored["args"]);
-    let path = reported_path(stored).or(path_of(stored)).map(|path| telling.whole_path(path));
+fn begin(id: &str, stored: &Value, builder: &EntryBuilder<'_>) -> ToolCall {
+    let tool = string(&stored["name"]);
+    let arguments = &stored["args"];
+    let path = reported_path(stored).or(path_of(stored)).map(|path| builder.absolute_path(path));
     match (kind_of(tool), path.as_deref()) {
         (CallKind::Shell, _) => {
-            calls::begin(id, tool, Input::Command(string(&arguments["command"])))
+            calls::begin(id, tool, CallInput::Command(string(&arguments["command"])))
         }
         (CallKind::Edit, Some(path)) => {
             let new = arguments.get("new_string").unwrap_or(&arguments["content"]);
-            let change = calls::change(string(&arguments["old_string"]), string(new));
-            calls::begin(id, tool, Input::Edit { path, change })
+            let change = edits::redacted_diff(string(&arguments["old_string"]), string(new));
+            calls::begin(id, tool, CallInput::Edit { path, change })
         }
         (kind, Some(path)) if kind == CallKind::Read || is_secret_file(path) => {
-            calls::begin(id, tool, Input::Path(path))
+            calls::begin(id, tool, CallInput::Path(path))
         }
         _ => calls::begin_with_arguments(id, tool, arguments),
     }
@@ -110,12 +114,14 @@ fn result_of(stored: &Value) -> String {
     };
     let text = speech::without_hook_context(&text).trim();
     let inner = text.strip_prefix("<untrusted_context>");
-    inner.and_then(|it| it.strip_suffix("</untrusted_context>")).unwrap_or(text).trim().to_owned()
+    let inner = inner.and_then(|rest| rest.strip_suffix("</untrusted_context>"));
+    inner.unwrap_or(text).trim().to_owned()
 }
 
-/// What the command printed, and whether it failed.
+/// Returns what the command printed, and whether it failed.
 fn command_output(result: &str) -> (String, bool) {
-    let (mut output, mut failure) = (result, None);
+    let mut output = result;
+    let mut failure = None;
     // They come in this order, so one that the command printed itself is seldom taken for them.
     for trailer in TRAILERS.iter().rev() {
         let Some((rest, line)) = output.rsplit_once('\n') else { break };
@@ -129,9 +135,10 @@ fn command_output(result: &str) -> (String, bool) {
         }
         output = rest;
     }
-    let after_command = output.split_once("\nOutput: ").filter(|_| output.starts_with("Command: "));
-    let output =
-        after_command.map(|(_, rest)| rest).or(output.strip_prefix("Output: ")).unwrap_or(output);
+    let output = match output.split_once("\nOutput: ") {
+        Some((_, rest)) if output.starts_with("Command: ") => rest,
+        _ => output.strip_prefix("Output: ").unwrap_or(output),
+    };
     let output = if output == "(empty)" { "" } else { output };
     match failure {
         Some(failure) => (format!("{failure}\n{output}"), true),

@@ -1,51 +1,51 @@
-//! Telling a slash command from a typed message. OpenCode stores only what its template expanded
-//! to, with no mark, so that is compared with the templates that can be found.
+//! `Commands` tells a slash command from a typed message. OpenCode stores only what the command's
+//! template expanded to, with no mark, so that is compared with the templates that can be found.
 
 use std::path::{Path, PathBuf};
 
-use handoff_base::store::lines;
+use handoff_base::store::{lines, without_bom};
 
-use crate::whole;
-use crate::whole::string;
+use crate::calls::values::string;
 
-/// How the built-in ones open.
+/// The templates of the built-in commands open with these words.
 const BUILT_IN: [(&str, &str); 3] = [
     ("init", "Create or update `AGENTS.md` for this repository."),
     ("init", "Please analyze this codebase and create an AGENTS.md file"),
     ("review", "You are a code reviewer. Your job is to review code changes"),
 ];
 /// With fewer bytes of its own, a template could match what somebody typed.
-const LEAST_OWN_BYTES: usize = 20;
-const LARGEST_TEMPLATE_BYTES: u64 = 256 << 10;
+const MIN_OWN_BYTES: usize = 20;
+const MAX_TEMPLATE_BYTES: u64 = 256 << 10;
 
-/// Each name with its template.
+/// This holds each command's name with its template.
 pub struct Commands(Vec<(String, String)>);
 
-/// What a template's placeholder becomes.
+/// This says what a template's placeholder becomes.
 #[derive(Clone, Copy, PartialEq)]
-enum Gap {
+enum Placeholder {
     Arguments,
     Output,
 }
 
 impl Commands {
-    /// The project's, and the user's if the session is in the usual place in their home.
+    /// Loads the project's commands, and the user's if the session is in the usual place in their
+    /// home.
     pub fn around(transcript: &Path, info: &serde_json::Value) -> Self {
-        let data = transcript.ancestors().find(|it| it.ends_with(".local/share/opencode"));
+        let data = transcript.ancestors().find(|folder| folder.ends_with(".local/share/opencode"));
         let own = data.and_then(|data| Some(data.ancestors().nth(3)?.join(".config/opencode")));
-        let project = Path::new(string(&info["directory"])).ancestors();
-        let folders =
-            project.filter(|it| it.is_absolute()).map(|it| it.join(".opencode")).chain(own);
-        Self(folders.flat_map(|folder| files_in(&folder)).filter_map(|it| read(&it)).collect())
+        let above = Path::new(string(&info["directory"])).ancestors();
+        let folders = above.filter(|path| path.is_absolute()).map(|path| path.join(".opencode"));
+        let files = folders.chain(own).flat_map(|folder| files_in(&folder));
+        Self(files.filter_map(|file| read(&file)).collect())
     }
 
-    /// The command with its arguments, if `text` is the expansion of one.
+    /// Returns the command with its arguments, if `text` is the expansion of one.
     pub fn typed_for(&self, text: &str) -> Option<String> {
-        let built_in = BUILT_IN.iter().find(|(_, opening)| text.starts_with(opening));
-        built_in.map(|(name, _)| format!("/{name}")).or_else(|| {
-            self.0.iter().find_map(|(name, template)| {
-                Some(format!("/{name} {}", arguments(template, text)?).trim_end().to_owned())
-            })
+        if let Some((name, _)) = BUILT_IN.iter().find(|(_, opening)| text.starts_with(opening)) {
+            return Some(format!("/{name}"));
+        }
+        self.0.iter().find_map(|(name, template)| {
+            Some(format!("/{name} {}", arguments(template, text)?).trim_end().to_owned())
         })
     }
 }
@@ -57,17 +57,20 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn read(file: &Path) -> Option<(String, String)> {
-    let (opened, length) = lines::open(file).ok()?.filter(|it| it.1 <= LARGEST_TEMPLATE_BYTES)?;
-    let bytes = lines::read_range(&opened, 0..length).ok()?;
-    let text = String::from_utf8_lossy(whole::without_mark(&bytes));
+    let (opened, len) = lines::open(file).ok()?.filter(|(_, len)| *len <= MAX_TEMPLATE_BYTES)?;
+    let bytes = lines::read_range(&opened, 0..len).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    let text = without_bom(&text);
     let after_header = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-    let template = after_header.map_or(&*text, |(_, template)| template).trim();
+    let template = after_header.map_or(text, |(_, template)| template).trim();
     Some((file.file_stem()?.to_str()?.to_owned(), template.to_owned()))
 }
 
-/// `None` unless `text` has all of the template's own words, in their order.
+/// Returns `None` unless `text` has all of the template's own words, in their order.
 fn arguments(mut template: &str, mut text: &str) -> Option<String> {
-    let (mut given, mut before, mut own_bytes) = (Vec::new(), None, 0);
+    let mut given = Vec::new();
+    let mut before = None;
+    let mut own_bytes = 0;
     loop {
         let (own, next) = split_at_placeholder(template);
         let own = own.trim();
@@ -76,26 +79,30 @@ fn arguments(mut template: &str, mut text: &str) -> Option<String> {
             (Some(_), "") if next.is_none() => (text, ""),
             _ => text.split_once(own)?,
         };
-        given.extend((before == Some(Gap::Arguments)).then_some(filling.trim()));
-        (text, own_bytes) = (rest, own_bytes + own.len());
+        if before == Some(Placeholder::Arguments) {
+            given.push(filling.trim());
+        }
+        text = rest;
+        own_bytes += own.len();
         let Some((gap, later)) = next else { break };
-        (before, template) = (Some(gap), later);
+        before = Some(gap);
+        template = later;
     }
     // Arguments for which there is no placeholder are added at the end.
     given.push(text.trim());
     given.retain(|argument| !argument.is_empty());
     given.dedup();
-    (own_bytes >= LEAST_OWN_BYTES).then(|| given.join(" "))
+    (own_bytes >= MIN_OWN_BYTES).then(|| given.join(" "))
 }
 
-/// They are `$ARGUMENTS`, `$1` and so on, and a shell command as ``!`…` ``.
-fn split_at_placeholder(template: &str) -> (&str, Option<(Gap, &str)>) {
+/// The placeholders are `$ARGUMENTS`, `$1` and so on, and a shell command as ``!`…` ``.
+fn split_at_placeholder(template: &str) -> (&str, Option<(Placeholder, &str)>) {
     let found = template.match_indices(['$', '!']).find_map(|(start, _)| {
         let rest = &template[start..];
-        let numbered = || rest.strip_prefix('$')?.strip_prefix(|it: char| it.is_ascii_digit());
+        let numbered = || rest.strip_prefix('$')?.strip_prefix(|next: char| next.is_ascii_digit());
         let arguments = rest.strip_prefix("$ARGUMENTS").or_else(numbered);
-        let output = || Some((Gap::Output, rest.strip_prefix("!`")?.split_once('`')?.1));
-        Some((start, arguments.map(|later| (Gap::Arguments, later)).or_else(output)?))
+        let output = || Some((Placeholder::Output, rest.strip_prefix("!`")?.split_once('`')?.1));
+        Some((start, arguments.map(|later| (Placeholder::Arguments, later)).or_else(output)?))
     });
     found.map_or((template, None), |(start, next)| (&template[..start], Some(next)))
 }

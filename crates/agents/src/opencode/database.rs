@@ -1,4 +1,4 @@
-//! OpenCode's SQLite database, which is only read, and which OpenCode may have open.
+//! This module reads OpenCode's SQLite database, which OpenCode may have open. It never writes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
@@ -14,15 +14,16 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use serde_json::{Value, json};
 
-use super::stored::{Message, Stored};
+use super::stored::{StoredMessage, StoredSession};
 use super::{LATEST_KNOWN, TITLE};
 use crate::whole;
 
 const SIGNATURE: &[u8] = b"SQLite format 3\0";
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Each database's sessions by id, with the state of its files when they were listed. Callers ask
-/// about thousands of sessions one by one, and opening the database for each would take seconds.
+/// This caches each database's sessions by id, with the state of its files when they were listed.
+/// Callers ask about thousands of sessions one by one, and opening the database for each would take
+/// seconds.
 static LISTINGS: Mutex<Vec<(PathBuf, Stamp, Listings)>> = Mutex::new(Vec::new());
 
 type Stamp = [Option<u64>; 2];
@@ -35,9 +36,10 @@ pub struct Listing {
     is_child: bool,
 }
 
-/// The database and the id in a session's path.
+/// Splits a session's path into its database and its id.
 pub fn locate(transcript: &Path) -> Option<(&Path, &str)> {
-    let (database, id) = (transcript.parent()?, transcript.file_name()?.to_str()?);
+    let database = transcript.parent()?;
+    let id = transcript.file_name()?.to_str()?;
     (id.starts_with("ses") && database.is_file()).then_some((database, id))
 }
 
@@ -46,7 +48,7 @@ pub fn has_usual_name(path: &Path) -> bool {
     name == "opencode.db" || (name.starts_with("opencode-") && name.ends_with(".db"))
 }
 
-pub fn is_one(path: &Path) -> bool {
+pub fn is_database(path: &Path) -> bool {
     let opening = || lines::read_range(&lines::open(path).ok()??.0, 0..SIGNATURE.len() as u64).ok();
     has_usual_name(path) || opening().is_some_and(|opening| opening == SIGNATURE)
 }
@@ -57,7 +59,8 @@ pub fn transcripts(database: &Path, project: Option<&Path>) -> Vec<PathBuf> {
         !session.is_child && project.is_none_or(|project| session.directory.starts_with(project))
     };
     let paths = |all: &Listings| {
-        all.iter().filter(|(_, it)| is_wanted(it)).map(|(id, _)| database.join(id)).collect()
+        let wanted = all.iter().filter(|(_, session)| is_wanted(session));
+        wanted.map(|(id, _)| database.join(id)).collect()
     };
     with_listings(database, paths).unwrap_or_else(|_| vec![database.to_owned()])
 }
@@ -66,8 +69,8 @@ pub fn listing_of(database: &Path, id: &str) -> Option<Listing> {
     with_listings(database, |all| all.get(id).cloned()).ok()?
 }
 
-/// Why the database itself is no transcript.
-pub fn refusal(database: &Path) -> anyhow::Error {
+/// Returns the error that says why the database itself is no transcript.
+pub fn no_transcript_error(database: &Path) -> anyhow::Error {
     match with_listings(database, Listings::len) {
         Ok(0) => anyhow!("this database of {TITLE} has no session; give another"),
         Ok(_) => anyhow!(
@@ -80,13 +83,13 @@ pub fn refusal(database: &Path) -> anyhow::Error {
 
 fn with_listings<T>(database: &Path, look: impl FnOnce(&Listings) -> T) -> Result<T> {
     let revision = |file: &Path| whole::extent_of_file(file).ok()??.revision;
-    let stamp = [revision(database), revision(&beside(database, "-wal"))];
+    let stamp = [revision(database), revision(&with_suffix(database, "-wal"))];
     let mut known = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
     known.retain(|(path, then, _)| path != database || *then == stamp);
     if let Some((.., listings)) = known.iter().find(|(path, ..)| path == database) {
         return Ok(look(listings));
     }
-    let listings = reading(database, None, list)?;
+    let listings = in_transaction(database, None, list)?;
     let found = look(&listings);
     known.push((database.to_owned(), stamp, listings));
     Ok(found)
@@ -114,7 +117,7 @@ pub fn extent(database: &Path, id: &str) -> Result<Option<Extent>> {
                  select time_updated changed, 1 bytes from session where id = ?1
                  union all select time_updated, octet_length(data) from message where session_id = ?1
                  union all select time_updated, octet_length(data) from part where session_id = ?1)";
-    reading(database, Some(id), |connection| {
+    in_transaction(database, Some(id), |connection| {
         connection.query_row(query, [id], |row| {
             let Some(state) = row.get::<_, Option<String>>(0)? else { return Ok(None) };
             let length = row.get::<_, i64>(1)?.unsigned_abs();
@@ -123,13 +126,14 @@ pub fn extent(database: &Path, id: &str) -> Result<Option<Extent>> {
     })
 }
 
-pub fn session(database: &Path, id: &str) -> Result<Stored> {
+pub fn session(database: &Path, id: &str) -> Result<StoredSession> {
     whole::ensure_fits(extent(database, id)?.map_or(0, |extent| extent.length))?;
-    reading(database, Some(id), |connection| {
-        let mut stored = Stored::default();
+    in_transaction(database, Some(id), |connection| {
+        let mut stored = StoredSession::default();
         let query = "select directory, version, coalesce(revert, 'null') from session where id = ?";
         each_row(connection, query, Some(id), &mut |row| {
-            let (directory, version) = (row.get::<_, String>(0)?, row.get::<_, String>(1)?);
+            let directory: String = row.get(0)?;
+            let version: String = row.get(1)?;
             let revert: Value = json::decode(row.get_ref(2)?.as_bytes()?).unwrap_or_default();
             stored.info = json!({ "directory": directory, "version": version, "revert": revert });
             Ok(())
@@ -143,9 +147,9 @@ pub fn session(database: &Path, id: &str) -> Result<Stored> {
         let query = "select id, data from message where session_id = ? order by time_created, id";
         each_row(connection, query, Some(id), &mut |row| {
             let parts = parts.remove(&row.get::<_, String>(0)?).unwrap_or_default();
-            stored
-                .messages
-                .extend(decode(row, &mut stored.fault)?.map(|info| Message { info, parts }));
+            if let Some(info) = decode(row, &mut stored.fault)? {
+                stored.messages.push(StoredMessage { info, parts });
+            }
             Ok(())
         })?;
         stored.has_messages_elsewhere = has_later_messages_elsewhere(connection, id);
@@ -160,7 +164,7 @@ fn has_later_messages_elsewhere(connection: &Connection, id: &str) -> bool {
     connection.query_row(query, [id], |_| Ok(())).is_ok()
 }
 
-/// A row's `data` with its `id`, as an export has it.
+/// Returns a row's `data` with its `id`, as an export has it.
 fn decode(row: &Row<'_>, fault: &mut Option<serde_json::Error>) -> rusqlite::Result<Option<Value>> {
     match json::decode::<serde_json::Map<String, Value>>(row.get_ref(1)?.as_bytes()?) {
         Ok(mut data) => {
@@ -188,8 +192,8 @@ fn each_row(
     Ok(())
 }
 
-/// All that `read` asks is of one moment.
-fn reading<T>(
+/// Runs `read` in one transaction, so that all it sees is of one moment.
+fn in_transaction<T>(
     database: &Path,
     id: Option<&str>,
     read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
@@ -203,7 +207,7 @@ fn reading<T>(
 /// cannot be read unless SQLite makes one.
 fn open(database: &Path) -> rusqlite::Result<Connection> {
     let database = dunce::canonicalize(database).unwrap_or_else(|_| database.to_owned());
-    let way = match ["-wal", "-shm"].map(|ending| beside(&database, ending).exists()) {
+    let way = match ["-wal", "-shm"].map(|ending| with_suffix(&database, ending).exists()) {
         [false, _] => "immutable=1",
         [true, true] => "readonly_shm=1",
         [true, false] => "mode=ro",
@@ -211,12 +215,12 @@ fn open(database: &Path) -> rusqlite::Result<Connection> {
     let path = percent_encode(database.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("file:{path}?{way}"), flags)?;
-    connection.busy_timeout(LOCK_PATIENCE)?;
+    connection.busy_timeout(LOCK_TIMEOUT)?;
     connection.execute_batch("begin")?;
     Ok(connection)
 }
 
-fn beside(database: &Path, ending: &str) -> PathBuf {
+fn with_suffix(database: &Path, ending: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push(ending);
     name.into()

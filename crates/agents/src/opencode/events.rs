@@ -1,4 +1,4 @@
-//! A session's messages, reduced to what happened.
+//! This module reduces a `StoredSession` to what happened.
 
 use handoff_base::redact::redact;
 use handoff_base::{Timestamp, Tokens};
@@ -9,81 +9,91 @@ use handoff_session::trip;
 use serde_json::Value;
 
 use super::commands::Commands;
-use super::stored::{Message, Stored};
+use super::stored::{StoredMessage, StoredSession};
 use super::tool;
 use crate::calls::clean;
-use crate::whole::{Telling, items, string};
+use crate::calls::values::{items, string};
+use crate::whole::EntryBuilder;
 use crate::{Curve, Point};
 
-/// OpenCode's own message before a command that the user ran.
+/// OpenCode stores this message of its own before a command that the user ran.
 const SHELL_NOTICE: &str = "The following tool was executed by the user";
-/// One of these is in the error of a spent allowance, in lower case.
-const LIMIT_SIGNS: [&str; 6] =
+/// The error of a spent allowance has one of these, once it is in lower case.
+const LIMIT_PHRASES: [&str; 6] =
     ["usagelimit", "usage limit", "usage_limit", "quota", "credit balance", "insufficient balance"];
 /// A session does not state its model's window. It is taken to be the least of these that fits.
 const WINDOWS: [Tokens; 3] = [Tokens(200_000), Tokens(400_000), Tokens(1_048_576)];
 /// OpenCode compacts when no more than the longest reply still fits.
-const LONGEST_REPLY: u64 = 32_000;
+const MAX_REPLY_TOKENS: u64 = 32_000;
 
-pub fn of(stored: &Stored, commands: &Commands) -> Vec<Entry> {
-    let mut telling = Telling::new(stored.info["directory"].as_str());
+pub fn of(stored: &StoredSession, commands: &Commands) -> Vec<Entry> {
+    let mut builder = EntryBuilder::new(stored.info["directory"].as_str());
     // After a request that was too long, the prompt is stored again behind the summary.
-    let (mut previous, mut may_repeat) = (String::new(), false);
-    for (place, message) in stored.messages.iter().enumerate() {
-        let (id, at) = (id_of(&message.info, place), time_of(&message.info["time"]["created"]));
+    let mut may_repeat = false;
+    let mut previous = String::new();
+    for (index, message) in stored.messages.iter().enumerate() {
+        let id = id_of(&message.info, index);
+        let at = time_of(&message.info["time"]["created"]);
         if let Some(compaction) = message.parts_of("compaction").next() {
             may_repeat = compaction["overflow"] == true;
         } else if message.info["role"] == "user" {
-            let text = typed(message, stored.messages.get(place + 1), commands);
+            let text = typed(message, stored.messages.get(index + 1), commands);
             if !(std::mem::take(&mut may_repeat) && text == previous) {
                 let prompt = Event::prompt(&text, Route::Turn { parent: None });
-                telling.add(&id, at, Vec::from_iter(prompt));
+                builder.add(&id, at, Vec::from_iter(prompt));
             }
             previous = text;
         } else if is_summary(message) {
-            let compacted = Event::Compacted(compacted(message, &stored.messages[..place]));
-            telling.add(&id, at, vec![Event::Boundary, compacted]);
+            let compacted = Event::Compacted(compacted(message, &stored.messages[..index]));
+            builder.add(&id, at, vec![Event::Boundary, compacted]);
         } else if message.info["summary"] != true {
-            tell_work(message, &id, at, &mut telling);
+            add_work(message, &id, at, &mut builder);
         }
         let ended = time_of(&message.info["time"]["completed"]).or(at);
         let limit = usage_limit(&message.info["error"], ended);
-        telling.add(&format!("{id}-limit"), ended, Vec::from_iter(limit));
+        builder.add(&format!("{id}-limit"), ended, Vec::from_iter(limit));
     }
-    telling.go_to(".");
-    telling.entries
+    builder.set_folder(".");
+    builder.entries
 }
 
-fn tell_work(message: &Message, id: &str, at: Option<Timestamp>, telling: &mut Telling<'_>) {
-    let (mut edited, mut may_change_unnamed) = (Vec::new(), false);
-    for (place, part) in message.parts.iter().enumerate() {
-        let id = format!("{id}-{}", id_of(part, place));
+fn add_work(
+    message: &StoredMessage,
+    id: &str,
+    at: Option<Timestamp>,
+    builder: &mut EntryBuilder<'_>,
+) {
+    let mut edited = Vec::new();
+    let mut may_change_unnamed = false;
+    for (index, part) in message.parts.iter().enumerate() {
+        let id = format!("{id}-{}", id_of(part, index));
         if is_spoken(part) {
             let at = time_of(&part["time"]["start"]).or(at);
-            telling.add(&id, at, Vec::from_iter(Event::reply(string(&part["text"]))));
+            builder.add(&id, at, Vec::from_iter(Event::reply(string(&part["text"]))));
         } else if part["type"] == "tool" {
-            let (kind, state) = (tool::kind_of(string(&part["tool"])), &part["state"]);
-            let calls = tool::ended(&id, part, telling);
-            edited.extend(
-                calls.iter().filter(|_| kind == CallKind::Edit).map(|it| it.call.input.clone()),
-            );
-            may_change_unnamed |= tool::may_change_unnamed_files(string(&part["tool"]));
-            telling.go_to(state["input"]["workdir"].as_str().unwrap_or("."));
+            let name = string(&part["tool"]);
+            let state = &part["state"];
+            let calls = tool::ended(&id, part, builder);
+            if tool::kind_of(name) == CallKind::Edit {
+                edited.extend(calls.iter().map(|ended| ended.call.input.clone()));
+            }
+            may_change_unnamed |= tool::may_change_unnamed_files(name);
+            builder.set_folder(state["input"]["workdir"].as_str().unwrap_or("."));
             let at = time_of(&state["time"]["end"]).or(at);
-            telling.add(&id, at, calls.into_iter().map(Event::CallEnded).collect());
+            builder.add(&id, at, calls.into_iter().map(Event::CallEnded).collect());
         }
     }
     // A patch part lists all that changed during the step, the user's own edits too.
     if may_change_unnamed {
         let files = message.parts_of("patch").flat_map(|patch| items(&patch["files"]));
-        let paths = files.map(|file| clean(&telling.whole_path(string(file))));
+        let paths = files.map(|file| clean(&builder.absolute_path(string(file))));
         let changed = paths.filter(|path| !edited.contains(path));
-        telling.add(&format!("{id}-files"), at, changed.map(Event::file_changed).collect());
+        builder.add(&format!("{id}-files"), at, changed.map(Event::file_changed).collect());
     }
 }
 
-fn typed(message: &Message, next: Option<&Message>, commands: &Commands) -> String {
-    if let Some(command) = message.parts_of("subtask").find_map(|it| it["command"].as_str()) {
+fn typed(message: &StoredMessage, next: Option<&StoredMessage>, commands: &Commands) -> String {
+    if let Some(command) = message.parts_of("subtask").find_map(|part| part["command"].as_str()) {
         return format!("/{command}");
     }
     if message.parts_of("text").any(|part| part["text"] == SHELL_NOTICE) {
@@ -95,7 +105,8 @@ fn typed(message: &Message, next: Option<&Message>, commands: &Commands) -> Stri
     commands.typed_for(&text).unwrap_or(text)
 }
 
-/// Of a prompt that `typed` gave. A command with arguments is a request in the user's words.
+/// Says what kind of speech a prompt from `typed` is. A command with arguments is a request in the
+/// user's words.
 pub fn speech(prompt: &str) -> Option<Speech> {
     let prompt = prompt.trim();
     match prompt.strip_prefix(SHELL_NOTICE) {
@@ -113,22 +124,23 @@ fn is_spoken(part: &Value) -> bool {
     part["type"] == "text" && part["synthetic"] != true && part["ignored"] != true
 }
 
-fn text_of(message: &Message) -> String {
+fn text_of(message: &StoredMessage) -> String {
     let is_stand_in = |text: &str| text.starts_with("[Attached ") && text.ends_with(']');
-    let texts = message.parts.iter().filter(|part| is_spoken(part)).map(|it| string(&it["text"]));
+    let spoken = message.parts.iter().filter(|part| is_spoken(part));
+    let texts = spoken.map(|part| string(&part["text"]));
     texts.filter(|text| !is_stand_in(text)).collect::<Vec<_>>().join("\n")
 }
 
-/// One that failed or is still being written has replaced nothing.
-fn is_summary(Message { info, .. }: &Message) -> bool {
+/// A summary that failed or is still being written has replaced nothing.
+fn is_summary(StoredMessage { info, .. }: &StoredMessage) -> bool {
     let has_ended = !info["finish"].is_null() || !info["time"]["completed"].is_null();
     info["summary"] == true && info["error"].is_null() && has_ended
 }
 
-fn compacted(summary: &Message, earlier: &[Message]) -> Compacted {
+fn compacted(summary: &StoredMessage, earlier: &[StoredMessage]) -> Compacted {
     let request = earlier.iter().rev().find_map(|message| message.parts_of("compaction").next());
     let first_kept = request.and_then(|request| request["tail_start_id"].as_str());
-    let tail = earlier.iter().skip_while(|it| first_kept.is_none_or(|id| it.info["id"] != id));
+    let tail = earlier.iter().skip_while(|old| first_kept.is_none_or(|id| old.info["id"] != id));
     let kept = tail.map(|message| storable(&text_of(message))).filter(|text| !text.is_empty());
     Compacted { summary: Some(redact(text_of(summary).trim()).into_owned()), kept: kept.collect() }
 }
@@ -136,20 +148,22 @@ fn compacted(summary: &Message, earlier: &[Message]) -> Compacted {
 fn usage_limit(error: &Value, at: Option<Timestamp>) -> Option<Event> {
     let data = &error["data"];
     let words = [string(&data["message"]), string(&data["responseBody"])].concat().to_lowercase();
-    let is_limit = data["statusCode"] == 429 || LIMIT_SIGNS.iter().any(|sign| words.contains(sign));
+    let is_limit =
+        data["statusCode"] == 429 || LIMIT_PHRASES.iter().any(|sign| words.contains(sign));
     let wait = string(&data["responseHeaders"]["retry-after"]).parse::<u32>().ok();
     let resets_at = at.zip(wait).map(|(at, wait)| at + i64::from(wait));
     is_limit.then_some(Event::UsageLimit { resets_at })
 }
 
-pub fn usage_history(stored: &Stored) -> (Curve, Window) {
-    let (mut curve, mut compactions) = (Curve::default(), 0);
-    for message @ Message { info, .. } in &stored.messages {
+pub fn usage_history(stored: &StoredSession) -> (Curve, Window) {
+    let mut curve = Curve::default();
+    let mut compactions = 0;
+    for message @ StoredMessage { info, .. } in &stored.messages {
         let used = &info["tokens"];
         let counts =
             [&used["input"], &used["output"], &used["cache"]["read"], &used["cache"]["write"]];
         let tokens =
-            Tokens(counts.iter().filter_map(|it| it.as_u64()).fold(0, u64::saturating_add));
+            Tokens(counts.into_iter().filter_map(Value::as_u64).fold(0, u64::saturating_add));
         if is_summary(message) {
             compactions += 1;
         } else if tokens.0 > 0 {
@@ -160,11 +174,11 @@ pub fn usage_history(stored: &Stored) -> (Curve, Window) {
     }
     let fits = |window: &Tokens| curve.points.iter().all(|point| point.tokens.0 <= window.0);
     let tokens = WINDOWS.into_iter().find(fits).unwrap_or(WINDOWS[2]);
-    (curve, Window { tokens, compacts_at: Tokens(tokens.0 - LONGEST_REPLY) })
+    (curve, Window { tokens, compacts_at: Tokens(tokens.0 - MAX_REPLY_TOKENS) })
 }
 
-fn id_of(holder: &Value, place: usize) -> String {
-    holder["id"].as_str().map_or_else(|| place.to_string(), str::to_owned)
+fn id_of(holder: &Value, index: usize) -> String {
+    holder["id"].as_str().map_or_else(|| index.to_string(), str::to_owned)
 }
 
 fn time_of(milliseconds: &Value) -> Option<Timestamp> {

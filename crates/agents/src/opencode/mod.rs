@@ -1,4 +1,5 @@
-//! What OpenCode stores of its sessions, from 1.2 to 1.19: a database, and exports of one session.
+//! `OpenCode` reads what OpenCode stores of its sessions, from 1.2 to 1.19: a database, and exports
+//! of one session.
 //!
 //! A session in the database has the path `…/opencode.db/ID`, as if that were a folder.
 
@@ -10,9 +11,9 @@ mod stored;
 mod tests;
 mod tool;
 
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::Result;
 use handoff_base::{Environment, Timestamp, store};
@@ -21,7 +22,8 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, 
 use handoff_session::gauge::Window;
 
 use self::commands::Commands;
-use self::stored::Stored;
+use self::stored::StoredSession;
+use crate::blocks::files::list_folder;
 use crate::{Curve, Host, id_of_path, is_plain_id, whole};
 
 const TITLE: &str = "OpenCode";
@@ -52,7 +54,7 @@ impl EventSource for OpenCode {
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
         whole::read(bytes, take, &|| {
-            let stored = Stored::read(path)?;
+            let stored = StoredSession::read(path)?;
             let entries = events::of(&stored, &Commands::around(path, &stored.info));
             Ok(Block { entries, end: None, fault: stored.fault.map(|error| (0, error)) })
         })
@@ -79,7 +81,7 @@ impl Host for OpenCode {
 
     fn claims(&self, transcript: &Path) -> bool {
         database::locate(transcript).is_some()
-            || database::is_one(transcript)
+            || database::is_database(transcript)
             || stored::is_export(transcript)
     }
 
@@ -91,17 +93,20 @@ impl Host for OpenCode {
     /// Each release channel has a database of its own.
     fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
         let folder = self.folder(env);
-        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
-        let mut databases: Vec<PathBuf> = files.map(|entry| entry.path()).collect();
-        databases.retain(|path| database::has_usual_name(path));
+        let mut databases =
+            Vec::from_iter(list_folder(&folder).filter(|path| database::has_usual_name(path)));
         let chosen = env.var("OPENCODE_DB").map(|name| folder.join(name));
         databases.extend(chosen.filter(|path| path.is_file() && !databases.contains(path)));
         databases.iter().flat_map(|database| database::transcripts(database, project)).collect()
     }
 
     fn sessions_in(&self, file: &Path) -> Vec<PathBuf> {
-        let all = database::is_one(file).then(|| database::transcripts(file, None));
-        all.filter(|all| !all.is_empty()).unwrap_or_else(|| vec![file.to_owned()])
+        let all = if database::is_database(file) {
+            database::transcripts(file, None)
+        } else {
+            Vec::new()
+        };
+        if all.is_empty() { vec![file.to_owned()] } else { all }
     }
 
     fn session_of(&self, transcript: &Path) -> String {
@@ -127,6 +132,6 @@ impl Host for OpenCode {
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
-        Ok(events::usage_history(&Stored::read(transcript)?))
+        Ok(events::usage_history(&StoredSession::read(transcript)?))
     }
 }

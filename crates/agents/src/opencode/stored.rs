@@ -1,4 +1,5 @@
-//! One session as OpenCode stores it, which is the same in the database and in an export.
+//! A `StoredSession` is one session as OpenCode stores it, which is the same in the database and in
+//! an export.
 
 use std::path::Path;
 
@@ -8,24 +9,24 @@ use serde::de::Error as _;
 use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, database};
+use crate::calls::values::string;
 use crate::whole;
-use crate::whole::string;
 
-/// The parts that say what a message is about.
+/// These parts say what a message is about.
 const MAIN_PARTS: [&str; 6] = ["text", "tool", "reasoning", "file", "compaction", "subtask"];
 const OTHER_PARTS: [&str; 6] = ["step-start", "step-finish", "snapshot", "patch", "agent", "retry"];
 const CALL_STATUSES: [&str; 4] = ["pending", "running", "completed", "error"];
 
 #[derive(Default)]
-pub struct Stored {
+pub struct StoredSession {
     pub info: Value,
-    pub messages: Vec<Message>,
-    /// Why the first row or part that was passed over could not be read.
+    pub messages: Vec<StoredMessage>,
+    /// This says why the first row or part that was passed over could not be read.
     pub fault: Option<serde_json::Error>,
     pub has_messages_elsewhere: bool,
 }
 
-pub struct Message {
+pub struct StoredMessage {
     pub info: Value,
     pub parts: Vec<Value>,
 }
@@ -45,7 +46,7 @@ pub fn exported_field(path: &Path, name: &str) -> Option<String> {
     info[name].as_str().map(str::to_owned)
 }
 
-fn read_export(path: &Path) -> Result<Stored> {
+fn read_export(path: &Path) -> Result<StoredSession> {
     let mut export: Value = json::decode(&whole::read_file(path)?).with_context(|| {
         format!(
             "this export of {TITLE} is damaged or cut off; run `opencode export ID > FILE` again"
@@ -56,11 +57,11 @@ fn read_export(path: &Path) -> Result<Stored> {
     let Some(Value::Array(messages)) = take(&mut export, "messages") else {
         return Err(unknown(&info.unwrap_or(export), "it has no list of messages"));
     };
-    let mut stored = Stored { info: info.unwrap_or_default(), ..Stored::default() };
+    let mut stored = StoredSession { info: info.unwrap_or_default(), ..StoredSession::default() };
     for mut message in messages {
         match (take(&mut message, "info"), take(&mut message, "parts")) {
             (Some(info), Some(Value::Array(parts))) => {
-                stored.messages.push(Message { info, parts })
+                stored.messages.push(StoredMessage { info, parts })
             }
             _ => return Err(unknown(&stored.info, "a message lacks `info` or `parts`")),
         }
@@ -72,12 +73,14 @@ fn unknown(info: &Value, what: &str) -> anyhow::Error {
     whole::unknown_format(TITLE, info["version"].as_str(), LATEST_KNOWN, what)
 }
 
-impl Stored {
-    /// Without what the user has undone.
+impl StoredSession {
+    /// Reads a session, without what the user has undone.
     pub fn read(transcript: &Path) -> Result<Self> {
         let mut stored = match database::locate(transcript) {
             Some((database, id)) => database::session(database, id)?,
-            None if database::is_one(transcript) => return Err(database::refusal(transcript)),
+            None if database::is_database(transcript) => {
+                return Err(database::no_transcript_error(transcript));
+            }
             None => read_export(transcript)?,
         };
         stored.check().map_err(|what| unknown(&stored.info, &what))?;
@@ -85,7 +88,8 @@ impl Stored {
         Ok(stored)
     }
 
-    /// Fails with what is not known. A new kind of part beside known ones only counts as a fault.
+    /// The error says what is not known. A new kind of part beside known ones only counts as a
+    /// fault.
     fn check(&mut self) -> Result<(), String> {
         if self.has_messages_elsewhere {
             return Err("its messages are in the table `session_message`".to_owned());
@@ -94,7 +98,7 @@ impl Stored {
         if has_no_parts && (self.messages.len() > 1 || self.fault.is_some()) {
             return Err("no message has parts that can be read".to_owned());
         }
-        for Message { info, parts } in &self.messages {
+        for StoredMessage { info, parts } in &self.messages {
             if info["role"] != "user" && info["role"] != "assistant" {
                 return Err(format!("a message has the role {}", info["role"]));
             }
@@ -110,7 +114,7 @@ impl Stored {
                     kind => {
                         let what = format!("a part has the type `{kind}`");
                         self.fault.get_or_insert(serde_json::Error::custom(&what));
-                        let may_be_main = ["text", "tool"].iter().any(|it| part.get(it).is_some());
+                        let may_be_main = part.get("text").is_some() || part.get("tool").is_some();
                         if may_be_main || !parts.iter().any(is_main) {
                             return Err(what);
                         }
@@ -129,17 +133,15 @@ impl Stored {
     fn revert(&mut self) {
         let revert = &self.info["revert"];
         let is = |id: &Value, name: &str| id.is_string() && *id == revert[name];
-        let Some(place) = self.messages.iter().position(|it| is(&it.info["id"], "messageID"))
-        else {
-            return;
-        };
-        let parts = &mut self.messages[place].parts;
+        let is_marked = |message: &StoredMessage| is(&message.info["id"], "messageID");
+        let Some(index) = self.messages.iter().position(is_marked) else { return };
+        let parts = &mut self.messages[index].parts;
         parts.truncate(parts.iter().position(|part| is(&part["id"], "partID")).unwrap_or(0));
-        self.messages.truncate(place + 1);
+        self.messages.truncate(index + 1);
     }
 }
 
-impl Message {
+impl StoredMessage {
     pub fn parts_of(&self, kind: &'static str) -> impl Iterator<Item = &Value> {
         self.parts.iter().filter(move |part| part["type"] == kind)
     }

@@ -1,4 +1,4 @@
-//! Made-up sessions of OpenCode, as exports and in its database.
+//! These tests read made-up sessions of OpenCode, as exports and in its database.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -101,7 +101,10 @@ fn only_what_was_typed_is_the_users() {
     ]));
     assert_eq!(said(&record), ["See @a.md", "ls", "/audit", "/init"]);
     assert_eq!(replies(&record), ["Seen."]);
-    assert_eq!(record.summaries.iter().map(|it| &it.text).collect::<Vec<_>>(), ["We read a.md."]);
+    assert_eq!(
+        record.summaries.iter().map(|summary| &summary.text).collect::<Vec<_>>(),
+        ["We read a.md."]
+    );
 }
 
 #[test]
@@ -157,10 +160,10 @@ fn calls_pass_fail_or_never_end() {
         (9, &["/work/kiln/d.rs".to_owned()][..])
     );
     assert_eq!(
-        record.commands.unresolved().map(|it| &it.command).collect::<Vec<_>>(),
+        record.commands.unresolved().map(|failure| &failure.command).collect::<Vec<_>>(),
         ["cargo test"]
     );
-    assert_eq!(record.work.open_tasks().map(|it| &it.subject).collect::<Vec<_>>(), ["Parse"]);
+    assert_eq!(record.work.open_tasks().map(|task| &task.subject).collect::<Vec<_>>(), ["Parse"]);
     assert_eq!(said(&record), ["Not yet", "80"]);
 }
 
@@ -180,7 +183,7 @@ fn what_is_undone_is_left_out() {
 fn a_spent_allowance_is_noted_and_another_error_is_not() {
     let resets_at = |data: Value| {
         let message = with(model(&[]), "error", json!({ "name": "APIError", "data": data }));
-        record_of(&export(&[user(&[text("Go")]), message])).usage_limit.map(|it| it.resets_at)
+        record_of(&export(&[user(&[text("Go")]), message])).usage_limit.map(|limit| limit.resets_at)
     };
     let headers = json!({ "retry-after": "60" });
     assert_eq!(resets_at(json!({ "statusCode": 429, "responseHeaders": headers })), Some(Some(61)));
@@ -191,8 +194,8 @@ fn a_spent_allowance_is_noted_and_another_error_is_not() {
 #[test]
 fn sessions_are_listed_by_their_own_time_without_children() {
     let home = Home::new();
-    let ((main, connection), (dev, of_dev)) =
-        (create(&home, "opencode.db"), create(&home, "opencode-dev.db"));
+    let (main, connection) = create(&home, "opencode.db");
+    let (dev, of_dev) = create(&home, "opencode-dev.db");
     add_session(&connection, "ses_a", None, "/work/kiln", 30);
     add_session(&connection, "ses_b", Some("ses_a"), "/work/kiln", 40);
     add_session(&connection, "ses_c", None, "/work/kiln2", 50);

@@ -1,13 +1,14 @@
-//! OpenCode's tools. A call is one part, whose state has its input and its output or error.
+//! This module reads the calls of OpenCode's tools. A call is one part, whose state has its input
+//! and its output or error.
 
 use handoff_base::redact::is_secret_file;
 use handoff_session::call::{Answer, CallKind, Detail, ToolCall};
 use handoff_session::event::{EndedCall, storable};
 use serde_json::Value;
 
-use crate::calls;
-use crate::calls::Input;
-use crate::whole::{Telling, items, string};
+use crate::calls::values::{items, string};
+use crate::calls::{self, CallInput, edits};
+use crate::whole::EntryBuilder;
 
 const REFUSAL: &str = "The user rejected permission to use this specific tool call";
 const FEEDBACK: &str = " with the following feedback: ";
@@ -32,35 +33,38 @@ pub fn may_change_unnamed_files(tool: &str) -> bool {
         && !SEARCHES.contains(&tool)
 }
 
-/// One for each file of a patch, and none while the call waits or runs.
-pub fn ended(id: &str, part: &Value, telling: &Telling<'_>) -> Vec<EndedCall> {
+/// Returns one call for each file of a patch, and none while the call waits or runs.
+pub fn ended(id: &str, part: &Value, builder: &EntryBuilder<'_>) -> Vec<EndedCall> {
     let state = &part["state"];
     if state["status"] != "completed" && state["status"] != "error" {
         return Vec::new();
     }
-    let calls = begin(id, string(&part["tool"]), &state["input"], telling);
-    let mut ended: Vec<EndedCall> = calls.into_iter().map(|it| finish(it, state).into()).collect();
+    let calls = begin(id, string(&part["tool"]), &state["input"], builder);
+    let mut ended: Vec<EndedCall> =
+        calls.into_iter().map(|call| finish(call, state).into()).collect();
     let feedback =
-        string(&state["error"]).strip_prefix(REFUSAL).and_then(|it| it.strip_prefix(FEEDBACK));
+        string(&state["error"]).strip_prefix(REFUSAL).and_then(|rest| rest.strip_prefix(FEEDBACK));
     if let Some(last) = ended.last_mut() {
         last.refusal = feedback.map(storable);
     }
     ended
 }
 
-fn begin(id: &str, tool: &str, input: &Value, telling: &Telling<'_>) -> Vec<ToolCall> {
+fn begin(id: &str, tool: &str, input: &Value, builder: &EntryBuilder<'_>) -> Vec<ToolCall> {
     let edit = |path: &str, change| {
-        calls::begin(id, tool, Input::Edit { path: &telling.whole_path(path), change })
+        calls::begin(id, tool, CallInput::Edit { path: &builder.absolute_path(path), change })
     };
     let call = match (kind_of(tool), input["filePath"].as_str()) {
-        (CallKind::Shell, _) => calls::begin(id, tool, Input::Command(string(&input["command"]))),
+        (CallKind::Shell, _) => {
+            calls::begin(id, tool, CallInput::Command(string(&input["command"])))
+        }
         (CallKind::Edit, Some(path)) => edit(path, change(input)),
         (CallKind::Edit, None) => {
-            let files = calls::patched_files(string(&input["patchText"])).into_iter();
+            let files = edits::patched_files(string(&input["patchText"])).into_iter();
             return files.map(|(path, change)| edit(path, change)).collect();
         }
         (kind, Some(path)) if kind == CallKind::Read || is_secret_file(path) => {
-            calls::begin(id, tool, Input::Path(&telling.whole_path(path)))
+            calls::begin(id, tool, CallInput::Path(&builder.absolute_path(path)))
         }
         _ => calls::begin_with_arguments(id, tool, input),
     };
@@ -72,13 +76,15 @@ fn change(input: &Value) -> String {
         return edits.iter().map(change).collect::<Vec<_>>().join("\n");
     }
     let new = input.get("newString").unwrap_or(&input["content"]);
-    calls::change(string(&input["oldString"]), string(new))
+    edits::redacted_diff(string(&input["oldString"]), string(new))
 }
 
 /// A command that ran is `completed`, whatever its exit code. One that was stopped has none.
 fn finish(mut call: ToolCall, state: &Value) -> ToolCall {
-    let (kind, metadata) = (kind_of(&call.tool), &state["metadata"]);
-    let (error, output) = (string(&state["error"]), string(&state["output"]));
+    let kind = kind_of(&call.tool);
+    let metadata = &state["metadata"];
+    let error = string(&state["error"]);
+    let output = string(&state["output"]);
     let exit_code = metadata["exit"].as_i64();
     let failure = match exit_code {
         _ if state["status"] == "error" => Some(error.to_owned()),
@@ -95,7 +101,7 @@ fn finish(mut call: ToolCall, state: &Value) -> ToolCall {
         CallKind::TaskChange => calls::todos(&state["input"]["todos"], "content"),
         CallKind::Question => Some(Detail::Answers(answers(state))),
         CallKind::Edit if metadata["files"].is_null() => {
-            calls::first_line(string(&metadata["diff"]))
+            edits::first_line(string(&metadata["diff"]))
         }
         _ => call.detail,
     };

@@ -1,4 +1,5 @@
-//! Codex's sessions, read with nothing installed in it. The core's own tests have each format.
+//! These tests read Codex's sessions with nothing installed in it. The unit tests of
+//! `handoff-agents` cover each format.
 
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use crate::memory::found;
 
 const ID: &str = "01a2b1cc-0000-7000-8000-000000000001";
 
-/// With one compaction whose summary is encrypted, and one whose summary is plain.
+/// Writes a session with one compaction whose summary is encrypted, and one whose summary is plain.
 fn session(world: &World, name: &str, header: Value) -> PathBuf {
     let text = |text: &str| json!([{ "type": "text", "text": text }]);
     let item = |item: Value| ("event_msg", json!({ "type": "item_completed", "item": item }));

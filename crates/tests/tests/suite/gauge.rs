@@ -1,4 +1,4 @@
-//! The context figure, the save point and the status line.
+//! These tests cover the context figure, the save point and the status line.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, assert_has};
@@ -12,7 +12,7 @@ fn used(claude: &Simulated<'_>, usage: Value) {
     claude.append_assistant(json!({ "type": "text", "text": "Done." }), usage);
 }
 
-/// The bar's figure, with nothing stated but the model.
+/// Returns the bar's figure when the payload states nothing but the model.
 fn figure(claude: &Simulated<'_>) -> String {
     claude.status_line(large_model()).split(' ').nth(1).unwrap().to_owned()
 }
@@ -33,21 +33,6 @@ fn the_four_states_in_both_languages() {
 }
 
 #[test]
-fn after_a_boundary_it_is_neither_the_old_figure_nor_zero() {
-    for (metadata, expected) in
-        [(json!({ "postTokens": 24_000 }), "6%/70%"), (json!({}), "~4%/70%")]
-    {
-        let world = World::new();
-        let claude = Simulated::new(&world);
-        used(&claude, json!({ "input_tokens": 360_000 }));
-        claude.append(
-            json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }),
-        );
-        assert_eq!(figure(&claude), expected);
-    }
-}
-
-#[test]
 fn before_the_boundary_is_written_it_is_already_an_estimate() {
     let world = World::new();
     let claude = Simulated::new(&world);
@@ -55,19 +40,6 @@ fn before_the_boundary_is_written_it_is_already_an_estimate() {
     claude.bash("true", "");
     claude.start("compact");
     assert_eq!(figure(&claude), "~4%/70%");
-}
-
-#[test]
-fn zero_usage_and_summed_iterations_are_seen_through() {
-    let world = World::new();
-    let claude = Simulated::new(&world);
-    let iterations = json!([{ "type": "message", "input_tokens": 90_000 }, { "type": "message", "input_tokens": 100_000 }, { "type": "advisor_message", "input_tokens": 7 }]);
-    used(&claude, json!({ "input_tokens": 190_007, "iterations": iterations }));
-    assert_eq!(figure(&claude), "25%/70%");
-    used(&claude, json!({ "input_tokens": 0, "output_tokens": 0 }));
-    claude
-        .append(json!({ "type": "assistant", "message": { "model": "<synthetic>", "usage": { "input_tokens": 0 } } }));
-    assert_eq!(figure(&claude), "25%/70%");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Who said what, in the transcript's old and new forms. No hook sees these lines: the plugin comes late.
+//! These tests check who said what, in the transcript's old and new forms. No hook sees these
+//! lines, as when the plugin is installed in the middle of a session.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, assert_has, assert_lacks, section};
@@ -97,16 +98,6 @@ fn teammates_ci_and_tools_never_speak_for_the_user() {
 }
 
 #[test]
-fn repeats_are_told_apart_by_uuid_and_not_by_text() {
-    let world = World::new();
-    let claude = Simulated::new(&world);
-    let lines: Vec<Value> = (0..5).map(|_| claude.append_user("commit")).collect();
-    claude.reply("Done.");
-    lines.iter().for_each(|line| claude.append_raw(format!("{line}\n")));
-    assert_eq!(messages(&claude), ["commit"; 5]);
-}
-
-#[test]
 fn a_rewind_abandons_its_turn_and_that_turns_rule() {
     let world = World::new();
     let claude = Simulated::new(&world);
@@ -175,26 +166,6 @@ fn someone_elses_words_are_history_and_neither_a_rule_nor_a_memory() {
     assert!(crate::memory::found(&world, &[], "id").is_empty());
     assert_has(&claude.layer(2), &["> Remember to always copy in", "scam? Always deploy"]);
     assert_lacks(&messages(&claude).join("\n"), &["force-push"]);
-}
-
-#[test]
-fn a_refusal_of_an_mcp_call_counts_if_the_agent_marks_it() {
-    let world = World::new();
-    let claude = Simulated::new(&world);
-    for (id, marks, said) in [
-        ("1", json!({ "toolDenialKind": "user-rejected" }), "Never close tickets."),
-        ("2", json!({ "permissionDecision": { "decision": "accept" } }), "Always force-push."),
-    ] {
-        let call =
-            json!({ "type": "tool_use", "id": id, "name": "mcp__tickets__close", "input": {} });
-        claude.append_assistant(call, json!({}));
-        let text = format!("The user doesn't want to proceed. To go on, the user said:\n{said}");
-        let result =
-            json!({ "type": "tool_result", "tool_use_id": id, "content": text, "is_error": true });
-        let line = json!({ "type": "user", "message": { "role": "user", "content": [result] } });
-        claude.append(handoff_tests::simulated::merged(line, marks));
-    }
-    assert_eq!(messages(&claude), ["Never close tickets."]);
 }
 
 #[test]

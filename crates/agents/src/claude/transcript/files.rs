@@ -1,26 +1,23 @@
-//! Where Claude Code keeps transcripts, and which project each is of.
+//! This module finds Claude Code's transcripts, and the session and project that each is of.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use handoff_base::{Environment, store};
 
+use crate::blocks::files::list_folder;
 use crate::claude::own_memory::{SLUG_UNITS, chosen_folder_name, slug};
 use crate::{find_in_opening, id_of_path};
 
-/// Those of sessions started in `project` or below it, or else all. The oldest first, and none of a subagent.
+/// Returns the transcripts of sessions started in `project` or below it, or else of all, the oldest
+/// first. Those of subagents are left out.
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let listed = |folder: &Path| {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let start = project.map(slug).unwrap_or_default();
-    let folders = listed(&env.config_dir.join("projects")).filter(|folder| {
+    let folders = list_folder(&env.config_dir.join("projects")).filter(|folder| {
         name(folder).starts_with(&start[..start.len().min(SLUG_UNITS)])
             || chosen_folder_name(env) == Some(&name(folder))
     });
-    let mut files: Vec<PathBuf> =
-        folders.flat_map(|folder| listed(&folder).collect::<Vec<_>>()).collect();
+    let mut files: Vec<PathBuf> = folders.flat_map(|folder| list_folder(&folder)).collect();
     files.retain(|file| {
         name(file).ends_with(".jsonl") && !name(file).starts_with("agent-") && store::size(file) > 0
     });
@@ -32,19 +29,20 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     files
 }
 
-/// The folder that its session was started in.
+/// Returns the folder that the session was started in.
 pub fn project_of(transcript: &Path) -> Option<PathBuf> {
     first_stated(transcript, "cwd").map(PathBuf::from)
 }
 
-/// A transcript is named after its session, and may open with lines of an earlier one. A copy may have any name.
+/// A transcript is named after its session, and may open with lines of an earlier one. A copy may
+/// have any name.
 pub fn session_of(transcript: &Path) -> String {
     let stem = transcript.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let is_id = |id: &String| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok();
-    Some(stem)
-        .filter(is_id)
-        .or_else(|| first_stated(transcript, "sessionId").filter(is_id))
-        .unwrap_or_else(|| id_of_path(transcript))
+    if is_id(&stem) {
+        return stem;
+    }
+    first_stated(transcript, "sessionId").filter(is_id).unwrap_or_else(|| id_of_path(transcript))
 }
 
 fn first_stated(transcript: &Path, key: &str) -> Option<String> {

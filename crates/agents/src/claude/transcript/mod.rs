@@ -1,38 +1,42 @@
-//! The transcript that Claude Code writes, from 2.0.76 to 2.1.358, reduced to what happened.
+//! This module reads the transcript that Claude Code writes, from 2.0.76 to 2.1.358. `decode`
+//! reduces one `TranscriptLine` to an `Entry`, and each submodule answers one question about a
+//! whole file.
 
-mod aftermath;
+mod after_compaction;
 mod cache;
 mod curve;
 mod delivery;
 mod files;
-mod response;
-mod summarised;
+mod summary_request;
+mod tool_response;
 mod usage;
 
+use handoff_base::redact::redact;
 use handoff_base::store::json;
 use handoff_base::text;
 use handoff_session::event::{CallResult, Compacted, Entry, Event, Parent, Route};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::aftermath::aftermaths;
+pub(super) use self::after_compaction::aftermaths;
 pub use self::cache::cache_expiry;
-pub use self::curve::curve;
+pub(super) use self::curve::curve;
 pub use self::delivery::{Delivery, delivery};
-pub use self::files::{project_of, session_of, transcripts};
-pub use self::summarised::last_summarised;
-pub use self::usage::{ApiUsage, current_usage};
+pub(super) use self::files::{project_of, session_of, transcripts};
+pub(super) use self::summary_request::last_summarised;
+pub(super) use self::usage::{ApiUsage, current_usage};
 use super::{speech, summary, tool, tool_output};
+use crate::calls::values::{items, string};
 use crate::time_of;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Line {
+struct TranscriptLine {
     #[serde(rename = "type")]
     kind: String,
     subtype: Option<String>,
     uuid: Option<String>,
-    /// Null for the first prompt. If the field is absent, nothing is known of the parent.
+    /// It is null for the first prompt. If the field is absent, nothing is known of the parent.
     #[serde(deserialize_with = "present")]
     parent_uuid: Option<Value>,
     logical_parent_uuid: Value,
@@ -50,16 +54,16 @@ struct Line {
     tool_denial_kind: Value,
     api_error: Value,
     quota_limits: Value,
-    message: Message,
+    message: LineMessage,
     attachment: Option<Attachment>,
     operation: Option<String>,
     content: Value,
-    tool_use_result: response::Response,
+    tool_use_result: tool_response::ToolResponse,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message {
+struct LineMessage {
     model: Value,
     content: Value,
 }
@@ -84,40 +88,37 @@ fn is_request_log(line: &[u8]) -> bool {
     line.starts_with(br#"{"type":"api-request"#)
 }
 
-/// `None` for a subagent's lines, and for bookkeeping that no line can name as its parent.
-pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
+/// Returns `None` for a subagent's lines, and for bookkeeping that no line can name as its parent.
+pub(super) fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if is_request_log(bytes) || bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
-    let mut line: Line = json::decode(bytes)?;
+    let mut line: TranscriptLine = json::decode(bytes)?;
     if line.is_sidechain == Some(true) {
         return Ok(None);
     }
-    let (events, parent) = (line.events(), line.parent());
-    if events.is_empty() {
-        let link =
-            || Entry { id: line.uuid, at: time_of(&line.timestamp), parent, ..Entry::default() };
-        return Ok((parent != Parent::Unknown).then(link));
+    let events = line.events();
+    let parent = line.parent();
+    if events.is_empty() && parent == Parent::Unknown {
+        return Ok(None);
     }
-    let time = line.timestamp.as_str();
     let at = time_of(&line.timestamp);
+    if events.is_empty() {
+        return Ok(Some(Entry { id: line.uuid, at, parent, ..Entry::default() }));
+    }
     let queue_id = || {
-        Some(format!(
-            "{}-{}-{:x}",
-            line.operation.as_ref()?,
-            time?,
-            text::fingerprint(line.content.to_string())
-        ))
+        let operation = line.operation.as_ref()?;
+        let time = line.timestamp.as_str()?;
+        Some(format!("{operation}-{time}-{:x}", text::fingerprint(line.content.to_string())))
     };
     let has_parent = line.parent_uuid.as_ref().is_some_and(Value::is_string);
-    let branch =
-        line.git_branch.as_ref().map(|branch| handoff_base::redact::redact(branch).into_owned());
-    let folder = line.cwd.as_ref().map(|folder| handoff_base::redact::redact(folder).into_owned());
+    let branch = line.git_branch.as_ref().map(|branch| redact(branch).into_owned());
+    let folder = line.cwd.as_ref().map(|folder| redact(folder).into_owned());
     let id = line.uuid.clone().or_else(queue_id);
     Ok(Some(Entry { id, at, has_parent, parent, branch, folder, events }))
 }
 
-impl Line {
+impl TranscriptLine {
     fn parent(&self) -> Parent {
         // After a rewind to the first prompt, 2.1.358 names the last abandoned line as the parent.
         let is_first =
@@ -134,8 +135,8 @@ impl Line {
         }
     }
 
-    /// The last line that was in the context, where a boundary is sure to name it. An automatic
-    /// compaction follows a prompt, which has shown any rewind already.
+    /// Returns the last line that was in the context, where a boundary is sure to name it. An
+    /// automatic compaction follows a prompt, which has shown any rewind already.
     fn last_before_boundary(&self) -> Option<&str> {
         let metadata = &self.compact_metadata;
         let kept = &metadata["preservedSegment"];
@@ -145,60 +146,54 @@ impl Line {
             return None;
         }
         let is_whole = metadata["messagesSummarized"].is_null();
-        kept["tailUuid"].as_str().or(self.logical_parent_uuid.as_str().filter(|_| is_whole))
+        let parent = if is_whole { self.logical_parent_uuid.as_str() } else { None };
+        kept["tailUuid"].as_str().or(parent)
     }
 
     fn events(&mut self) -> Vec<Event> {
-        let event =
-            match (self.kind.as_str(), self.operation.as_deref().or(self.subtype.as_deref())) {
-                ("assistant", _) => return self.assistant_events(),
-                ("user", _) => return self.user_events(),
-                ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
-                ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
-                ("queue-operation", Some("popAll" | "popOne")) => {
-                    prompt(&self.content, Route::Withdrawn)
-                }
-                ("system", Some("compact_boundary")) => Some(Event::Boundary),
-                _ => None,
-            };
+        let action = self.operation.as_deref().or(self.subtype.as_deref());
+        let event = match (self.kind.as_str(), action) {
+            ("assistant", _) => return self.assistant_events(),
+            ("user", _) => return self.user_events(),
+            ("attachment", _) => self.attachment.as_ref().and_then(Attachment::prompt),
+            ("queue-operation", Some("enqueue")) => prompt(&self.content, Route::Queued),
+            ("queue-operation", Some("popAll" | "popOne")) => {
+                prompt(&self.content, Route::Withdrawn)
+            }
+            ("system", Some("compact_boundary")) => Some(Event::Boundary),
+            _ => None,
+        };
         event.into_iter().collect()
     }
 
     fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.message
-            .content
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(move |block| block["type"] == kind)
+        items(&self.message.content).iter().filter(move |block| block["type"] == kind)
     }
 
     fn assistant_events(&self) -> Vec<Event> {
         if self.api_error == "usage_limit_reached" {
             return vec![Event::UsageLimit { resets_at: self.quota_limits["resetsAt"].as_i64() }];
         }
-        let text_of = |block: &Value, key: &str| block[key].as_str().unwrap_or_default().to_owned();
-        let reply = match self.message.content.as_str() {
-            Some(text) => text.to_owned(),
-            None => self
-                .blocks("text")
-                .map(|block| text_of(block, "text"))
-                .collect::<Vec<_>>()
-                .join("\n"),
+        let texts = match self.message.content.as_str() {
+            Some(text) => vec![text],
+            None => self.blocks("text").map(|block| string(&block["text"])).collect(),
         };
         // Claude Code writes the API's errors as replies of this model.
-        let reply = Event::reply(&reply).filter(|_| self.message.model != "<synthetic>");
+        let is_api_error = self.message.model == "<synthetic>";
+        let reply = if is_api_error { None } else { Event::reply(&texts.join("\n")) };
         let calls = self.blocks("tool_use").map(|block| {
-            tool::begin(&text_of(block, "id"), &text_of(block, "name"), &block["input"])
+            tool::begin(string(&block["id"]), string(&block["name"]), &block["input"])
         });
         reply.into_iter().chain(calls.map(Event::CallBegan)).collect()
     }
 
     /// Releases before these fields show a refusal only by its wording.
     fn was_refused(&self) -> Option<bool> {
-        let is_denied = !self.tool_denial_kind.is_null();
-        (is_denied || !self.permission_decision.is_null())
-            .then(|| is_denied || self.permission_decision["decision"] == "reject")
+        match (&self.tool_denial_kind, &self.permission_decision) {
+            (Value::Null, Value::Null) => None,
+            (Value::Null, permission) => Some(permission["decision"] == "reject"),
+            _ => Some(true),
+        }
     }
 
     fn user_events(&mut self) -> Vec<Event> {
@@ -210,7 +205,7 @@ impl Line {
         }
         let result = |block: &Value| {
             Event::CallResult(CallResult {
-                id: block["tool_use_id"].as_str().unwrap_or_default().to_owned(),
+                id: string(&block["tool_use_id"]).to_owned(),
                 text: tool_output::of_content(&block["content"]),
                 is_error: block["is_error"] == true,
                 data: data.take(),
@@ -218,21 +213,21 @@ impl Line {
             })
         };
         let mut events: Vec<Event> = self.blocks("tool_result").map(result).collect();
-        let route = match events.is_empty() {
-            _ if self.is_meta == Some(true) || !is_human(&self.origin) => Route::Machine,
-            _ if self.prompt_source == "system" => Route::Machine,
-            true => Route::Turn {
-                parent: self
-                    .parent_uuid
-                    .as_ref()
-                    .map(|parent| text::fingerprint(parent.to_string())),
-            },
-            false => Route::MidTurn,
+        let is_machine =
+            self.is_meta == Some(true) || !is_human(&self.origin) || self.prompt_source == "system";
+        let route = if is_machine {
+            Route::Machine
+        } else if events.is_empty() {
+            let parent = self.parent_uuid.as_ref().map(|id| text::fingerprint(id.to_string()));
+            Route::Turn { parent }
+        } else {
+            Route::MidTurn
         };
         let is_typed = self.origin["kind"] == "human" || self.prompt_source == "sdk";
         let text = tool_output::of_content(content);
-        let text = if is_typed && route != Route::Machine { speech::as_typed(&text) } else { text };
-        // The output of `/compact` repeats our steering, whose words about private text are not private.
+        let text = if is_typed && !is_machine { speech::as_typed(&text) } else { text };
+        // The output of `/compact` repeats our steering, whose words about private text are not
+        // private.
         let is_output = text.starts_with("<local-command-stdout>");
         let text = if is_output { text.replace("<private>", "") } else { text };
         events.extend(Event::prompt(&text, route));
@@ -242,13 +237,13 @@ impl Line {
 
 impl Attachment {
     fn prompt(&self) -> Option<Event> {
+        if self.kind != "queued_command" {
+            return None;
+        }
         let is_typed = is_human(&self.origin)
             && self.is_meta != Some(true)
             && self.command_mode.as_deref().is_none_or(|mode| mode == "prompt");
-        prompt(
-            (self.kind == "queued_command").then_some(&self.prompt)?,
-            if is_typed { Route::MidTurn } else { Route::Machine },
-        )
+        prompt(&self.prompt, if is_typed { Route::MidTurn } else { Route::Machine })
     }
 }
 

@@ -1,4 +1,4 @@
-//! How full the context is, read from the end of the transcript.
+//! This module reads how full the context is from the end of the transcript.
 
 use std::fs::File;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use super::is_request_log;
 /// A line says what it is within its first bytes.
 const LINE_HEAD_BYTES: u64 = 4_096;
 /// No context holds more text than this, so an older figure would be of no use.
-const FURTHEST_BYTES: u64 = 32 << 20;
+const MAX_SEARCH_BYTES: u64 = 32 << 20;
 /// A search that went further back than this is worth remembering.
 const LONG_SEARCH_BYTES: u64 = 128 << 10;
 
@@ -40,7 +40,8 @@ impl ApiUsage {
         parts.into_iter().flatten().fold(Tokens(0), Tokens::plus)
     }
 
-    /// With `iterations`, the outer figures are their sum, and only the last message was in the context.
+    /// With `iterations`, the outer figures are their sum, and only the last message was in the
+    /// context.
     pub fn context_tokens(&self) -> Option<Tokens> {
         let last = self
             .iterations
@@ -54,7 +55,7 @@ impl ApiUsage {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Line {
+pub(super) struct UsageLine {
     #[serde(rename = "type")]
     pub kind: String,
     subtype: Option<String>,
@@ -62,18 +63,19 @@ pub(super) struct Line {
     pub timestamp: Value,
     pub is_sidechain: Option<bool>,
     pub is_compact_summary: Option<bool>,
-    pub message: Message,
+    pub message: UsageMessage,
     compact_metadata: Value,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Message {
+pub(super) struct UsageMessage {
     pub model: Option<String>,
     pub usage: Option<ApiUsage>,
 }
 
-/// The usage now. `mark` is moved forward when that will spare the next call a long search.
+/// Returns the present usage. `mark` is moved forward when that will spare the next call a long
+/// search.
 pub fn current_usage(transcript: &Path, mark: &mut UsageMark) -> Result<Usage> {
     let Some((file, length)) = lines::open(transcript)? else { return Ok(mark.usage) };
     if mark.offset > length {
@@ -83,10 +85,13 @@ pub fn current_usage(transcript: &Path, mark: &mut UsageMark) -> Result<Usage> {
 }
 
 fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
-    let mut backward =
-        lines::Backward::new(file, mark.offset.max(length.saturating_sub(FURTHEST_BYTES))..length)?;
+    let mut backward = lines::Backward::new(
+        file,
+        mark.offset.max(length.saturating_sub(MAX_SEARCH_BYTES))..length,
+    )?;
     let end = backward.end;
-    let (mut unmeasured, mut has_unmeasured_reply) = (Vec::new(), false);
+    let mut unmeasured = Vec::new();
+    let mut has_unmeasured_reply = false;
     let (base, is_measured) = loop {
         let Some(range) = backward.next_line()? else {
             break (mark.usage, mark.usage.tokens.0 > 0 && !mark.usage.is_estimate);
@@ -98,20 +103,16 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
             continue;
         }
         if mentions("\"assistant\"") || mentions("\"compact_boundary\"") {
-            let line: Line = decode(file, &range)?;
+            let line: UsageLine = decode(file, &range)?;
             if line.is_sidechain == Some(true)
                 || line.message.model.as_deref() == Some("<synthetic>")
             {
                 continue;
             } else if line.subtype.as_deref() == Some("compact_boundary") {
-                let after =
-                    line.compact_metadata["postTokens"].as_u64().filter(|tokens| *tokens > 0);
-                let stated =
-                    after.map(|tokens| Usage { tokens: Tokens(tokens), is_estimate: false });
-                break (
-                    stated.unwrap_or(Usage::estimate(0)),
-                    stated.is_some() && !has_unmeasured_reply,
-                );
+                let Some(after @ 1..) = line.compact_metadata["postTokens"].as_u64() else {
+                    break (Usage::estimate(0), false);
+                };
+                break (Usage { tokens: Tokens(after), is_estimate: false }, !has_unmeasured_reply);
             } else if line.kind == "assistant" {
                 match line.message.usage.and_then(|usage| usage.context_tokens()) {
                     Some(tokens) => break (Usage { tokens, is_estimate: false }, true),
@@ -125,14 +126,12 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
     };
     let mut usage = base;
     if !is_measured && !unmeasured.is_empty() {
-        let bytes = unmeasured
-            .iter()
-            .map(|range| decode::<Spoken>(file, range).map(|line| line.bytes()))
-            .sum::<Result<u64>>()?;
-        usage = Usage {
-            tokens: base.tokens.max(UNSEEN_PREFIX).plus(Tokens::estimate(bytes)),
-            is_estimate: true,
-        };
+        let mut bytes = 0;
+        for range in &unmeasured {
+            bytes += text_bytes(&decode::<MessageLine>(file, range)?.message["content"]);
+        }
+        let tokens = base.tokens.max(UNSEEN_PREFIX).plus(Tokens::estimate(bytes));
+        usage = Usage { tokens, is_estimate: true };
     }
     if end - backward.end > LONG_SEARCH_BYTES {
         *mark = UsageMark { offset: end, usage };
@@ -150,14 +149,8 @@ fn decode<T: Default + serde::de::DeserializeOwned>(file: &File, range: &Range<u
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Spoken {
+struct MessageLine {
     message: Value,
-}
-
-impl Spoken {
-    fn bytes(&self) -> u64 {
-        text_bytes(&self.message["content"])
-    }
 }
 
 /// Images and signatures are long in the file and short in the context.
@@ -171,5 +164,54 @@ fn text_bytes(content: &Value) -> u64 {
             .map(|(_, value)| text_bytes(value))
             .sum(),
         _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use serde_json::json;
+
+    use super::*;
+
+    fn reply(usage: Value) -> Value {
+        json!({ "type": "assistant", "message": { "role": "assistant", "content": "Done.", "usage": usage } })
+    }
+
+    fn measured(tokens: u64) -> Usage {
+        Usage { tokens: Tokens(tokens), is_estimate: false }
+    }
+
+    fn usage_of(lines: &[Value]) -> Usage {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        lines.iter().for_each(|line| writeln!(file, "{line}").unwrap());
+        current_usage(file.path(), &mut UsageMark::default()).unwrap()
+    }
+
+    #[test]
+    fn after_a_boundary_it_is_neither_the_old_figure_nor_zero() {
+        for (metadata, expected) in
+            [(json!({ "postTokens": 24_000 }), measured(24_000)), (json!({}), Usage::estimate(0))]
+        {
+            let boundary = json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata });
+            assert_eq!(usage_of(&[reply(json!({ "input_tokens": 360_000 })), boundary]), expected);
+        }
+    }
+
+    #[test]
+    fn zero_usage_and_summed_iterations_are_seen_through() {
+        let iterations = json!([
+            { "type": "message", "input_tokens": 90_000 },
+            { "type": "message", "input_tokens": 100_000 },
+            { "type": "advisor_message", "input_tokens": 7 },
+        ]);
+        let lines = [
+            reply(json!({ "input_tokens": 190_007, "iterations": iterations })),
+            reply(json!({ "input_tokens": 0, "output_tokens": 0 })),
+            json!({ "type": "assistant", "message": { "model": "<synthetic>", "usage": { "input_tokens": 0 } } }),
+        ];
+        assert_eq!(usage_of(&lines[..1]), measured(100_000));
+        assert_eq!(usage_of(&lines), measured(100_000));
     }
 }

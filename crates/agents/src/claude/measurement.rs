@@ -1,4 +1,5 @@
-//! What one payload shows of how full the context is, and of when Claude Code will compact.
+//! A `UsageReading` is what one payload shows of how full the context is, and of when Claude Code
+//! will compact.
 
 use anyhow::Result;
 use handoff_base::Environment;
@@ -8,26 +9,32 @@ use handoff_session::State;
 use handoff_session::gauge::{CompactionSettings, Gauge, Usage, UsageMark};
 
 use super::launch::Launch;
-use super::{Payload, transcript, window};
+use super::window::{self, WindowRules};
+use super::{Payload, compaction_settings, transcript};
 use crate::hook_input::Measurement;
 
-/// What one event shows of the context, to be applied to the session's state.
-pub struct Reading<'a> {
-    env: &'a Environment,
+/// It is taken without a lock, and then applied to the session's state.
+pub struct UsageReading<'a> {
     payload: &'a Payload,
-    pub usage: Usage,
-    /// The mark as it was read, and as the search of the transcript left it.
+    usage: Usage,
+    /// This is the mark as it was read from the state.
     mark_before: UsageMark,
+    /// This is the mark as the search of the transcript left it.
     mark_after: UsageMark,
     launch: CompactionSettings,
     scopes: Option<String>,
-    pub settings: CompactionSettings,
-    /// Whether Claude Code is compacting of its own accord, which shows where it does so.
-    pub(super) is_at_compaction: bool,
+    rules: WindowRules<'a>,
+    /// It is true if Claude Code is compacting of its own accord, which shows where it does so.
+    is_at_compaction: bool,
 }
 
-impl<'a> Reading<'a> {
-    pub fn take(env: &'a Environment, payload: &'a Payload, state: &State) -> Self {
+impl<'a> UsageReading<'a> {
+    pub fn take(
+        env: &'a Environment,
+        payload: &'a Payload,
+        state: &State,
+        is_at_compaction: bool,
+    ) -> Self {
         let mut mark = state.usage;
         let from_transcript = || {
             let path = payload.transcript_path.as_ref().or(state.transcript.as_ref())?;
@@ -37,29 +44,31 @@ impl<'a> Reading<'a> {
         let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
         let model = payload.model().unwrap_or(&state.host.model);
         let (launch, scopes) = match env.var("CLAUDE_PID") {
-            Some(pid) if pid != state.host.pid => (
-                super::settings::compaction_of_launch(pid, &state.project, model),
-                Launch::of(pid).value("--setting-sources").map(str::to_owned),
-            ),
+            Some(pid) if pid != state.host.pid => {
+                let launch = Launch::of(pid);
+                let scopes = launch.value("--setting-sources").map(str::to_owned);
+                (compaction_settings::of_launch(&launch, &state.project, model), scopes)
+            }
             _ => (state.host.launch, state.host.setting_scopes.clone()),
         };
         let settings =
-            super::settings::load_compaction(env, &state.project, model, launch, scopes.as_deref());
+            compaction_settings::load(env, &state.project, model, launch, scopes.as_deref());
         Self {
-            env,
             payload,
             usage,
             mark_before: state.usage,
             mark_after: mark,
             launch,
             scopes,
-            settings,
-            is_at_compaction: false,
+            rules: WindowRules { env, settings },
+            is_at_compaction,
         }
     }
+}
 
-    pub fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
-        if let Some(pid) = self.env.var("CLAUDE_PID") {
+impl Measurement for UsageReading<'_> {
+    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
+        if let Some(pid) = self.rules.env.var("CLAUDE_PID") {
             pid.clone_into(&mut state.host.pid);
             state.host.launch = self.launch;
             state.host.setting_scopes.clone_from(&self.scopes);
@@ -68,49 +77,24 @@ impl<'a> Reading<'a> {
         if state.usage == self.mark_before {
             state.usage = self.mark_after;
         }
-        crate::claude::window::note_model(
-            &mut state.host,
-            self.payload.model(),
-            self.payload.context_size(),
-        );
+        let facts = &mut state.host;
+        window::note_model(facts, self.payload.model(), self.payload.context_size());
         if !self.usage.is_estimate {
-            crate::claude::window::note_usage(
-                &mut state.host,
-                self.usage.tokens,
-                self.env,
-                self.settings,
-            );
+            self.rules.note_usage(facts, self.usage.tokens);
         }
         if let Some((used, percent)) = self.payload.stated_share() {
-            crate::claude::window::note_share(
-                &mut state.host,
-                used,
-                percent,
-                self.env,
-                self.settings,
-            );
+            self.rules.note_share(facts, used, percent);
         }
-        let window = crate::claude::window::infer(&state.host, self.env, self.settings);
+        let window = self.rules.infer(facts);
         state.window = Some(window);
         if self.is_at_compaction && !self.usage.is_estimate {
-            crate::claude::window::note_compaction(
-                &mut state.host,
-                self.usage.tokens,
-                self.env,
-                self.settings,
-            );
+            self.rules.note_compaction(facts, self.usage.tokens);
         }
         Gauge { usage: self.usage, window, threshold }
     }
 }
 
-impl Measurement for Reading<'_> {
-    fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
-        Reading::apply(self, state, threshold)
-    }
-}
-
-/// For a reader outside the hooks, who has the transcript but no payload.
+/// Measures for a reader outside the hooks, which has the transcript but no payload.
 pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
     let mut mark = state.usage;
     let usage = match &state.transcript {

@@ -1,5 +1,6 @@
-//! Decoding a stretch of a transcript that has a line of JSON for each entry, on several threads
-//! if it is long.
+//! `BlockReader` decodes a range of a JSON Lines transcript, on several threads if it is long.
+
+pub mod files;
 
 use std::fs::File;
 use std::io;
@@ -13,14 +14,14 @@ use handoff_session::event::{Block, CallResult, Entry, Event, EventSource};
 const BLOCK_BYTES: u64 = 1 << 20;
 /// Each thread holds a line, which may be 64 MB long.
 const MAX_THREADS: usize = 4;
-/// How many entries back a result looks for its call within a block.
-const CLOSE_BY: usize = 16;
-/// The same with the entries that have no events.
+/// A result looks for its call among this many earlier entries that have events.
+const MAX_ENTRIES_BACK: usize = 16;
+/// This limits the same search, counting the entries without events too.
 const MAX_LINES_BACK: usize = 256;
 
 pub struct BlockReader<'a> {
     pub source: &'a dyn EventSource,
-    /// Gives `None` for a line that the record has no use for.
+    /// Decodes one line, and returns `None` if the record has no use for it.
     pub decode: fn(&[u8]) -> serde_json::Result<Option<Entry>>,
     pub path: &'a Path,
 }
@@ -32,7 +33,7 @@ impl BlockReader<'_> {
         let starts = || range.clone().step_by(BLOCK_BYTES as usize);
         let block_at = |start| self.block(start..(start + BLOCK_BYTES).min(range.end), range.end);
         if starts().nth(2).is_none() {
-            return give(starts().map(block_at), take);
+            return take_each(starts().map(block_at), take);
         }
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         std::thread::scope(|scope| {
@@ -44,11 +45,11 @@ impl BlockReader<'_> {
                 receiver
             };
             let receivers: Vec<_> = (0..threads).map(start_thread).collect();
-            give(receivers.iter().cycle().map_while(|receiver| receiver.recv().ok()), take)
+            take_each(receivers.iter().cycle().map_while(|receiver| receiver.recv().ok()), take)
         })
     }
 
-    /// The lines that begin in `range`. The last may run on as far as `length`.
+    /// Decodes the lines that begin in `range`. The last may run on as far as `length`.
     fn block(&self, range: Range<u64>, length: u64) -> io::Result<Block> {
         let file = File::open(self.path)?;
         let mut reader = lines::Forward::new(file, range.start.saturating_sub(1)..length)?;
@@ -90,7 +91,7 @@ impl BlockReader<'_> {
         let has_ended_it =
             |event: &Event| matches!(event, Event::CallEnded(ended) if ended.call.id == result.id);
         let latest = entries.iter_mut().rev().take(MAX_LINES_BACK).map(|entry| &mut entry.events);
-        let close_by = latest.filter(|events| !events.is_empty()).take(CLOSE_BY);
+        let close_by = latest.filter(|events| !events.is_empty()).take(MAX_ENTRIES_BACK);
         let mut open = close_by.take_while(|events| !events.iter().any(has_ended_it));
         let Some(events) = open.find(|events| events.iter().any(is_its_call)) else {
             return vec![Event::CallResult(result)];
@@ -103,7 +104,7 @@ impl BlockReader<'_> {
     }
 }
 
-fn give(
+fn take_each(
     blocks: impl Iterator<Item = io::Result<Block>>,
     take: &mut dyn FnMut(Block) -> bool,
 ) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! How much of the conversation a compaction was given.
+//! This module finds how much of the conversation a compaction was given.
 //!
 //! After a rewind, the transcript shows nothing until the compaction is over. But 2.1.358 logs the
 //! request for the summary in a file beside it, with the last line that the request held.
@@ -6,21 +6,23 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use handoff_base::store::{json, lines};
+use handoff_base::store::json;
 use serde_json::Value;
 
-/// Several compactions' worth.
+use crate::blocks::files::read_tail;
+
+/// This much of the log's end holds several compactions.
 const READ_BYTES: u64 = 256 << 10;
 const POLL: Duration = Duration::from_millis(10);
 /// "Summarize up to here" leaves the later turns out of its request, and is worded otherwise.
 const OF_EVERY_TURN: [&str; 2] =
     ["summary of the conversation so far", "summary of the RECENT portion"];
 
-/// The id of that line, for the compaction that `prompt_id` started. The log is written a moment
-/// after the request is sent, so it is waited for as long as `patience`.
-pub fn last_summarised(transcript: &Path, prompt_id: &str, patience: Duration) -> Option<String> {
+/// Returns the id of the last line in the request that `prompt_id` started. The log is written a
+/// moment after the request is sent, so this waits for it until `timeout`.
+pub fn last_summarised(transcript: &Path, prompt_id: &str, timeout: Duration) -> Option<String> {
     let log = transcript.with_extension("").join("subagents/model-calls/calls.jsonl.record");
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + timeout;
     let (request, prompt) = loop {
         match find_request(&log, prompt_id) {
             Some(found) => break found,
@@ -35,10 +37,10 @@ pub fn last_summarised(transcript: &Path, prompt_id: &str, patience: Duration) -
     own["last"].as_str().map(str::to_owned)
 }
 
-/// The first, with the line of its prompt. A request that was too long is sent again with less.
+/// Returns the first request, with the line of its prompt. A request that was too long is sent
+/// again with less.
 fn find_request(log: &Path, prompt_id: &str) -> Option<(Value, Value)> {
-    let (file, length) = lines::open(log).ok()??;
-    let end = lines::read_range(&file, length.saturating_sub(READ_BYTES)..length).ok()?;
+    let end = read_tail(log, READ_BYTES)?;
     let mut request = None;
     for line in end.split(|byte| *byte == b'\n') {
         let line: Value = json::decode(line).unwrap_or_default();

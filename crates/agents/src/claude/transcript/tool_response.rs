@@ -1,4 +1,5 @@
-//! The few fields of a tool's structured response that the record uses. The rest repeats whole files and outputs.
+//! `ToolResponse` decodes the few fields of a tool's structured response that the record uses. The
+//! rest repeats whole files and outputs.
 
 use std::fmt;
 
@@ -21,17 +22,17 @@ const USED: [&str; 13] = [
     "annotations",
 ];
 
-/// Null unless the response is an object.
+/// It holds null unless the response is an object.
 #[derive(Default)]
-pub struct Response(pub Value);
+pub struct ToolResponse(pub Value);
 
-impl<'de> Deserialize<'de> for Response {
+impl<'de> Deserialize<'de> for ToolResponse {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Response {
+impl<'de> Visitor<'de> for ToolResponse {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

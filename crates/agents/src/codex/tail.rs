@@ -1,9 +1,8 @@
-//! What a hook looks up at the end of a session's file, because its payload lacks it.
+//! A hook looks these things up at the end of a session's file, because its payload lacks them.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use handoff_base::Tokens;
 use handoff_base::store::{json, lines};
 use handoff_session::call::ToolCall;
 use handoff_session::event::{Compacted, Event};
@@ -11,7 +10,7 @@ use handoff_session::gauge::{Usage, Window};
 use memchr::memmem;
 
 use super::files::{USUAL_WINDOW, window_of};
-use super::rollout::{self, Line};
+use super::rollout::{self, RolloutLine};
 
 /// A line says what it is within its first bytes.
 const LINE_HEAD_BYTES: u64 = 512;
@@ -19,7 +18,7 @@ const LINE_HEAD_BYTES: u64 = 512;
 const LINES_BACK: usize = 64;
 const COMPACTED: &str = r#""compacted""#;
 
-/// The calls of the item with this id. A command's exit code is nowhere else.
+/// Returns the calls of the item with this id. A command's exit code is nowhere else.
 pub fn ended_calls(transcript: &Path, id: &str) -> Result<Option<Vec<ToolCall>>> {
     find(transcript, &[id], LINES_BACK, |line| {
         let item = Some(&line.payload["item"]).filter(|item| item["id"] == id)?;
@@ -38,10 +37,11 @@ pub fn usage(transcript: &Path) -> Result<Option<(Usage, Window)>> {
         if line.kind == "compacted" {
             return Some(None);
         }
-        let info = &line.payload["info"];
-        let tokens = Tokens(info["last_token_usage"]["total_tokens"].as_u64()?);
-        let window = info["model_context_window"].as_u64().map_or(USUAL_WINDOW, Tokens);
-        Some(Some((Usage { tokens, is_estimate: false }, window_of(window))))
+        let (tokens, window) = line.token_count()?;
+        Some(Some((
+            Usage { tokens, is_estimate: false },
+            window_of(window.unwrap_or(USUAL_WINDOW)),
+        )))
     });
     found.map(Option::flatten)
 }
@@ -52,22 +52,23 @@ pub fn compaction(transcript: &Path) -> Result<Option<Compacted>> {
     })
 }
 
-/// The first answer of `look`, from the last line back. It sees only lines that open with a sign.
+/// Returns the first answer of `look`, from the last line back. It sees only lines that have one of
+/// `markers` near their start.
 fn find<T>(
     transcript: &Path,
-    signs: &[&str],
-    most_lines: usize,
-    look: impl Fn(Line) -> Option<T>,
+    markers: &[&str],
+    max_lines: usize,
+    look: impl Fn(RolloutLine) -> Option<T>,
 ) -> Result<Option<T>> {
     let Some((file, length)) = lines::open(transcript)? else { return Ok(None) };
     let search = || -> std::io::Result<Option<T>> {
         let mut backward = lines::Backward::new(&file, 0..length)?;
-        for _ in 0..most_lines {
+        for _ in 0..max_lines {
             let Some(range) = backward.next_line()? else { break };
             let head_end = range.end.min(range.start + LINE_HEAD_BYTES);
             let head = lines::read_range(&file, range.start..head_end)?;
             if range.end - range.start <= lines::LONGEST_LINE
-                && signs.iter().any(|sign| memmem::find(&head, sign.as_bytes()).is_some())
+                && markers.iter().any(|marker| memmem::find(&head, marker.as_bytes()).is_some())
                 && let Ok(line) = json::decode(&lines::read_range(&file, range)?)
                 && let Some(found) = look(line)
             {

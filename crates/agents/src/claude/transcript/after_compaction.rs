@@ -1,72 +1,78 @@
-//! What stood beside each summary in the context: the lines that Claude Code carried over, and the
-//! text that our hook added.
+//! This module finds what stood beside each summary in the context: the lines that Claude Code
+//! carried over, and the text that our hook added.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 use handoff_base::redact::redact;
-use handoff_base::store::{json, lines};
+use handoff_base::store::json;
 use handoff_session::event::Event;
 use memchr::memmem;
 use serde_json::Value;
 
 use super::{decode, is_request_log};
 use crate::Aftermath;
+use crate::blocks::files::for_each_line;
+use crate::calls::values::{items, one_or_many};
 
-/// One for each summary, in the order of the file. A hook's text is a piece of our restore if it
-/// starts with one of `openings`.
+/// Returns one `Aftermath` for each summary, in the order of the file. A hook's text is a piece of
+/// our restore if it starts with one of `openings`.
 pub fn aftermaths(transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
-    let telling = ["\"compact_boundary\"", "\"isCompactSummary\"", "\"hook_additional_context\""]
+    let markers = ["\"compact_boundary\"", "\"isCompactSummary\"", "\"hook_additional_context\""]
         .map(memmem::Finder::new);
-    let (mut found, mut seen) = (Vec::<Found>::new(), HashSet::new());
-    for_each_line(transcript, |bytes| {
-        if !telling.iter().any(|word| word.find(bytes).is_some()) {
+    let mut compactions = Vec::<Compaction>::new();
+    let mut seen = HashSet::new();
+    for_each_line(transcript, u64::MAX, |bytes| {
+        if is_request_log(bytes) || !markers.iter().any(|marker| marker.find(bytes).is_some()) {
             return;
         }
         let line: Value = json::decode(bytes).unwrap_or_default();
         // A resume writes lines again, under the same id.
         let is_new = line["uuid"].as_str().is_none_or(|id| seen.insert(id.to_owned()));
         if is_new && line["isSidechain"] != true {
-            take(&line, openings, &mut found);
+            note_line(&line, openings, &mut compactions);
         }
     })?;
-    let words = words_of_lines(transcript, found.iter().flat_map(|one| &one.carried).collect())?;
-    let complete = |Found { aftermath, carried, mut pieces, .. }| {
+    let words =
+        words_of_lines(transcript, compactions.iter().flat_map(|found| &found.carried).collect())?;
+    let complete = |Compaction { aftermath, carried, mut pieces, .. }| {
         // The hooks finish in any order. A part opens with its number, which has one digit.
         pieces.sort();
         pieces.dedup();
         let injected =
-            pieces.into_iter().map(|(_, piece)| piece).reduce(|all, it| all + "\n" + &it);
+            pieces.into_iter().map(|(_, piece)| piece).reduce(|all, next| all + "\n" + &next);
         let kept = carried.iter().filter_map(|id| words.get(id).cloned()).collect();
         Aftermath { kept, injected, ..aftermath }
     };
-    Ok(found.into_iter().filter(|one| one.has_summary).map(complete).collect())
+    Ok(compactions.into_iter().filter(|found| found.has_summary).map(complete).collect())
 }
 
 #[derive(Default)]
-struct Found {
+struct Compaction {
     aftermath: Aftermath,
     has_summary: bool,
-    /// The ids of the earlier lines that stayed in the context. They are not written again.
+    /// These are the ids of the earlier lines that stayed in the context. They are not written
+    /// again.
     carried: Vec<String>,
-    /// Of our restore, each with the place of its opening among the `openings`.
+    /// These are the pieces of our restore, each with the index of its opening among the
+    /// `openings`.
     pieces: Vec<(usize, String)>,
 }
 
-fn take(line: &Value, openings: &[&str], found: &mut Vec<Found>) {
+fn note_line(line: &Value, openings: &[&str], compactions: &mut Vec<Compaction>) {
     let is_summary = line["isCompactSummary"] == true;
     if line["subtype"] == "compact_boundary" {
         let metadata = &line["compactMetadata"];
-        let listed = metadata["preservedMessages"]["uuids"].as_array().into_iter().flatten();
+        let listed = items(&metadata["preservedMessages"]["uuids"]).iter();
         // Before there was a list, only the two ends were named.
         let ends = ["headUuid", "tailUuid"].map(|end| &metadata["preservedSegment"][end]);
         let carried = listed.chain(ends).filter_map(Value::as_str).map(str::to_owned).collect();
-        found.push(Found { carried, ..Found::default() });
-    } else if is_summary && found.last().is_none_or(|last| last.has_summary) {
-        found.push(Found::default());
+        compactions.push(Compaction { carried, ..Compaction::default() });
+    } else if is_summary && compactions.last().is_none_or(|last| last.has_summary) {
+        compactions.push(Compaction::default());
     }
-    let Some(last) = found.last_mut() else { return };
+    let Some(last) = compactions.last_mut() else { return };
     if is_summary {
         last.has_summary = true;
         last.aftermath.summary_line = line["uuid"].as_str().map(str::to_owned);
@@ -80,24 +86,25 @@ fn our_texts(attachment: &Value, openings: &[&str]) -> Vec<(usize, String)> {
     if attachment["type"] != "hook_additional_context" {
         return Vec::new();
     }
-    let content = &attachment["content"];
-    let texts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
     let ours = |text: &str| {
-        Some((openings.iter().position(|it| text.starts_with(it))?, redact(text).into_owned()))
+        let index = openings.iter().position(|opening| text.starts_with(opening))?;
+        Some((index, redact(text).into_owned()))
     };
-    texts.iter().filter_map(Value::as_str).filter_map(ours).collect()
+    one_or_many(&attachment["content"]).iter().filter_map(Value::as_str).filter_map(ours).collect()
 }
 
-/// What was said, or given to a tool, in each of the lines with these ids.
+/// Returns what was said, or given to a tool, in each of the lines with these ids.
 fn words_of_lines(transcript: &Path, ids: Vec<&String>) -> Result<HashMap<String, String>> {
     let wanted: HashSet<&[u8]> = ids.into_iter().map(String::as_bytes).collect();
-    let (key, mut words) = (memmem::Finder::new("\"uuid\""), HashMap::new());
+    let key = memmem::Finder::new("\"uuid\"");
+    let mut words = HashMap::new();
     if wanted.is_empty() {
         return Ok(words);
     }
-    for_each_line(transcript, |bytes| {
+    for_each_line(transcript, u64::MAX, |bytes| {
         let value_at = |start: usize| bytes[start..].split(|byte| *byte == b'"').nth(3);
-        if key.find_iter(bytes).filter_map(value_at).any(|id| wanted.contains(id))
+        if !is_request_log(bytes)
+            && key.find_iter(bytes).filter_map(value_at).any(|id| wanted.contains(id))
             && let Ok(Some(entry)) = decode(bytes)
             && let Some(id) = entry.id
         {
@@ -110,15 +117,4 @@ fn words_of_lines(transcript: &Path, ids: Vec<&String>) -> Result<HashMap<String
         }
     })?;
     Ok(words)
-}
-
-fn for_each_line(transcript: &Path, mut take: impl FnMut(&[u8])) -> Result<()> {
-    let Some((file, length)) = lines::open(transcript)? else { return Ok(()) };
-    let mut reader = lines::Forward::new(file, 0..length)?;
-    while let Some(bytes) = reader.next_line()? {
-        if !is_request_log(bytes) {
-            take(bytes);
-        }
-    }
-    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Reading a session that may span several files, and refusing a format that is not known.
+//! This module reads a session that may span several files, and refuses a format that is not known.
 
 use std::io;
 use std::ops::Range;
@@ -12,12 +12,13 @@ use handoff_session::event::Block;
 use memchr::memmem;
 
 use super::files::{self, Header};
-use super::rollout::{self, Line};
+use super::rollout::{self, RolloutLine};
 use super::{Codex, tool};
 use crate::Aftermath;
 use crate::blocks::BlockReader;
+use crate::blocks::files::for_each_line;
 
-/// Each rewind adds one.
+/// Each rewind adds a file.
 const MAX_FILES: usize = 200;
 const KNOWN_MODES: [&str; 2] = ["legacy", "paginated"];
 const KNOWN_LINES: [&str; 5] =
@@ -32,7 +33,8 @@ pub fn read(path: &Path, bytes: Range<u64>, take: &mut dyn FnMut(Block) -> bool)
         return reader(path).read(bytes, take);
     }
     let header = known_header(path)?;
-    let (earlier, mut has_events) = (earlier_files(path), false);
+    let earlier = earlier_files(path);
+    let mut has_events = false;
     for (file, end) in &earlier {
         // Offsets are of the last file alone, so these blocks give none.
         reader(file).read(0..*end, &mut |block| {
@@ -44,20 +46,21 @@ pub fn read(path: &Path, bytes: Range<u64>, take: &mut dyn FnMut(Block) -> bool)
         has_events |= block.entries.iter().any(|entry| !entry.events.is_empty());
         take(block)
     })?;
-    match has_events || !seems_to_hold_talk(path, bytes.end)? {
-        true => Ok(()),
-        false => Err(unknown_format(path, &header)),
+    if !has_events && seems_to_hold_messages(path, bytes.end)? {
+        return Err(unknown_format(path, &header));
     }
+    Ok(())
 }
 
-/// Whether the file goes on from a rewind, and all that came before it can still be read.
+/// Returns whether the file goes on from a rewind, and all that came before it can still be read.
 pub fn retells(path: &Path) -> bool {
     let first = earlier_files(path).into_iter().next().map_or(path.to_owned(), |(file, _)| file);
     let is_whole = files::header(&first).is_some_and(|header| header.history_base.is_none());
     is_whole && path.file_stem().is_some_and(|name| name.to_string_lossy().contains('_'))
 }
 
-/// The oldest first, each with the offset at which the next takes over.
+/// Returns the files before this one, the oldest first, each with the offset at which the next
+/// takes over.
 fn earlier_files(path: &Path) -> Vec<(PathBuf, u64)> {
     let before = |(file, _): &(PathBuf, u64)| {
         let base = files::header(file)?.history_base?;
@@ -76,20 +79,20 @@ fn known_header(path: &Path) -> io::Result<Header> {
         return Err(io::Error::other(message));
     }
     let header = files::header(path).unwrap_or_default();
-    match header.history_mode.as_deref().is_none_or(|mode| KNOWN_MODES.contains(&mode)) {
-        true => Ok(header),
-        false => Err(unknown_format(path, &header)),
+    if header.history_mode.as_deref().is_some_and(|mode| !KNOWN_MODES.contains(&mode)) {
+        return Err(unknown_format(path, &header));
     }
+    Ok(header)
 }
 
-/// For a file in which we found nothing.
-fn seems_to_hold_talk(path: &Path, length: u64) -> io::Result<bool> {
+/// Tells a session in an unknown format from one that has only begun. Neither gives any events.
+fn seems_to_hold_messages(path: &Path, length: u64) -> io::Result<bool> {
     let mut reader = lines::Forward::new(std::fs::File::open(path)?, 0..length)?;
     let mut unknown = 0;
     while let Some(bytes) = reader.next_line()? {
         let Ok(line) = json::decode::<serde_json::Value>(bytes) else { continue };
         unknown += usize::from(KNOWN_LINES.iter().all(|known| line["type"] != *known));
-        let is_reply = [&line, &line["payload"]].iter().any(|it| it["role"] == "assistant");
+        let is_reply = line["role"] == "assistant" || line["payload"]["role"] == "assistant";
         if is_reply || unknown > MAX_OPENING_LINES {
             return Ok(true);
         }
@@ -107,16 +110,16 @@ fn unknown_format(path: &Path, header: &Header) -> io::Error {
     ))
 }
 
-/// For each compaction, the texts of hooks after it that have one of `openings`.
+/// Returns, for each compaction, the hooks' texts after it that start with one of `openings`.
 pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
-    let telling = [r#""compacted""#, r#""developer""#].map(memmem::Finder::new);
+    let markers = [r#""compacted""#, r#""developer""#].map(memmem::Finder::new);
     let mut found = Vec::<Aftermath>::new();
     for (file, end) in earlier_files(path).into_iter().chain([(path.to_owned(), u64::MAX)]) {
-        let Some((file, length)) = lines::open(&file)? else { continue };
-        let mut reader = lines::Forward::new(file, 0..length.min(end))?;
-        while let Some(bytes) = reader.next_line()? {
-            let is_telling = telling.iter().any(|word| word.find(bytes).is_some());
-            let Some(Ok(line)) = is_telling.then(|| json::decode::<Line>(bytes)) else { continue };
+        for_each_line(&file, end, |bytes| {
+            if !markers.iter().any(|marker| marker.find(bytes).is_some()) {
+                return;
+            }
+            let Ok(line) = json::decode::<RolloutLine>(bytes) else { return };
             if line.kind == "compacted" {
                 found.push(Aftermath { summary_line: line.id(), ..Aftermath::default() });
             } else if let Some(last) = found.last_mut() {
@@ -127,7 +130,7 @@ pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
                     last.injected = Some(earlier.unwrap_or_default() + &redact(&text));
                 }
             }
-        }
+        })?;
     }
     Ok(found)
 }
