@@ -1,4 +1,4 @@
-//! Serving Codex, which names the event only in its payload.
+//! This module serves Codex's hooks. Codex names the event only in its payload.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use handoff_agents::codex::{TIME_LIMIT, hooks_file};
 use handoff_base::{Environment, store};
 use handoff_core::hook;
 
-/// For the hooks that `handoff setup codex` adds.
+/// Serves the hooks that `handoff setup codex` adds.
 pub fn serve(is_uncapped: bool) {
     let env = Environment::from_process().map(|env| {
         let mut env = env.for_other_agent();
@@ -24,10 +24,10 @@ pub fn serve_as_plugin() {
     let env = Environment::from_process().map(Environment::for_other_agent);
     crate::serve_in(env, "Codex", TIME_LIMIT, |env, payload| {
         let own_hooks = store::read_text_lossy(&hooks_file(env))?.unwrap_or_default();
-        match own_hooks.contains("handoff-hook") {
-            true => Ok(Reply::Nothing),
-            false => hook::run_for_codex(env, payload, false),
+        if own_hooks.contains("handoff-hook") {
+            return Ok(Reply::Nothing);
         }
+        hook::run_for_codex(env, payload, false)
     });
 }
 

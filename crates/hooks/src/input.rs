@@ -1,4 +1,4 @@
-//! Reading one JSON object from a pipe that may never be closed.
+//! This module reads one JSON object from a pipe that may never be closed.
 
 use std::io::{BufRead, BufReader};
 
@@ -7,9 +7,9 @@ use handoff_agents::claude::Payload;
 use handoff_base::store::json;
 
 /// An Edit's payload holds the whole file, and a Read's a whole image.
-const LARGEST_INPUT: usize = 128 << 20;
+const MAX_INPUT_BYTES: usize = 128 << 20;
 
-/// The bytes of the object. After each piece, `progress` is told how many there are so far.
+/// Returns the bytes of the object. After each piece, `progress` is told how many there are so far.
 pub fn read(progress: impl Fn(usize)) -> Result<Vec<u8>> {
     let mut stdin = BufReader::with_capacity(64 << 10, std::io::stdin().lock());
     let mut bytes = Vec::new();
@@ -22,9 +22,9 @@ pub fn read(progress: impl Fn(usize)) -> Result<Vec<u8>> {
         stdin.consume(length);
         progress(bytes.len());
         ensure!(
-            bytes.len() <= LARGEST_INPUT,
+            bytes.len() <= MAX_INPUT_BYTES,
             "the input is larger than {} MB",
-            LARGEST_INPUT >> 20
+            MAX_INPUT_BYTES >> 20
         );
         if length == 0 || end.is_some() {
             return Ok(bytes);
@@ -37,7 +37,7 @@ pub fn decode(bytes: &[u8]) -> Result<Payload> {
     json::decode(bytes).context("the input is not the JSON of a hook")
 }
 
-/// Finds where the object closes, so that it is decoded once however many reads it takes.
+/// This finds where the object closes, so that it is decoded once however many reads it takes.
 #[derive(Default)]
 struct Scanner {
     depth: usize,

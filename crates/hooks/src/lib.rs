@@ -1,4 +1,5 @@
-//! What every hook does around its event: read the input, keep to a deadline, and exit 0.
+//! This crate does what every hook does around its event: it reads the input, keeps to a deadline,
+//! and exits 0.
 
 pub mod codex;
 mod input;
@@ -19,7 +20,7 @@ pub fn run(hook: Hook) {
     serve(hook.name(), hook.time_limit(), |env, payload| hook::run_for_claude(env, hook, payload));
 }
 
-/// `event` is its name in the log.
+/// Prints what `reply` answers to the payload on standard input. `event` names the hook in the log.
 pub fn serve(
     event: &'static str,
     limit: Duration,
@@ -40,7 +41,8 @@ fn serve_in(
     });
 }
 
-/// `previous` is the command of the status line that the user already had. Its output comes first.
+/// Prints the status line. `previous` is the command of the one that the user already had, whose
+/// output comes first.
 pub fn run_status_line(previous: Option<String>) {
     let event = Hook::StatusLine.name();
     let limit = Hook::StatusLine.time_limit()
@@ -49,7 +51,7 @@ pub fn run_status_line(previous: Option<String>) {
         let (payload, bytes) = report(env, event, input)?;
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());
         let reply = report(env, event, status_line::run(env, &payload)).unwrap_or_else(broken);
-        // Ours comes first, so that the hooks learn the window even if this run is cut short.
+        // Ours runs first, so that the hooks learn the window even if this run is cut short.
         let theirs = previous
             .and_then(|command| report(env, event, status_line::theirs(env, &command, &bytes)));
         let lines: Vec<String> =
@@ -58,6 +60,7 @@ pub fn run_status_line(previous: Option<String>) {
     });
 }
 
+/// Runs `answer` so that neither a panic nor a hang can fail the agent's hook.
 fn with_guards(
     env: Result<Environment>,
     event: &'static str,
@@ -84,12 +87,14 @@ fn give_up(env: &Environment, event: &'static str, cause: &str) -> ! {
     std::process::exit(0)
 }
 
+/// Logs an error for `handoff doctor`, and returns `None` in its place.
 fn report<T>(env: &Environment, event: &'static str, result: Result<T>) -> Option<T> {
     let error = match result {
         Ok(value) => return Some(value),
         Err(error) => error.context(event),
     };
-    // With exit code 0 this goes to Claude Code's debug log, the one place left when our folder is unwritable.
+    // With exit code 0 this goes to Claude Code's debug log, the one place left when our folder is
+    // unwritable.
     if !problems::log(env, &error) {
         _ = writeln!(std::io::stderr(), "auto-handoff: {error:#}");
     }

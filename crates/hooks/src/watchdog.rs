@@ -1,18 +1,19 @@
-//! A thread that ends a hook when it is late, be it stuck on a pipe, a lock or a dead network drive.
+//! The watchdog is a thread that ends a hook when it is late, be it stuck on a pipe, a lock or a
+//! dead network drive.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-/// Silence is counted in looks at the input, and not by the clock. A pause of the whole machine,
-/// in which nobody could write or read, then counts as one look.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+/// Silence is counted in polls of the input, and not by the clock. A pause of the whole machine, in
+/// which nobody could write or read, then counts as one poll.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Claude Code begins to write at once. A pipe that is silent for a second will stay so.
-const LOOKS_BEFORE_THE_INPUT: u32 = 20;
+const MAX_POLLS_BEFORE_INPUT: u32 = 20;
 /// Once it has begun, a gap is more likely a busy writer than a dead one.
-const LOOKS_WITHIN_THE_INPUT: u32 = 60;
+const MAX_POLLS_WITHIN_INPUT: u32 = 60;
 
-/// How far the reading of the input has come.
+/// This says how far the reading of the input has come.
 #[derive(Default)]
 pub struct Progress {
     bytes: AtomicUsize,
@@ -37,7 +38,7 @@ pub fn start(limit: Duration, give_up: impl FnOnce(&str) + Send + 'static) -> Ar
     let watch = move || {
         let mut silence = Silence::default();
         while Instant::now() < deadline {
-            std::thread::sleep(BETWEEN_LOOKS);
+            std::thread::sleep(POLL_INTERVAL);
             let is_reading = !watched.is_over.load(Ordering::Relaxed);
             if is_reading && silence.is_too_long(watched.bytes.load(Ordering::Relaxed)) {
                 return give_up("no complete input came, and the pipe has gone silent");
@@ -53,15 +54,15 @@ pub fn start(limit: Duration, give_up: impl FnOnce(&str) + Send + 'static) -> Ar
 #[derive(Default)]
 struct Silence {
     bytes: usize,
-    looks: u32,
+    polls: u32,
 }
 
 impl Silence {
-    /// Takes one look, at which `bytes` have been read in all.
+    /// Counts one poll, at which `bytes` have been read in all.
     fn is_too_long(&mut self, bytes: usize) -> bool {
-        self.looks = if bytes == self.bytes { self.looks + 1 } else { 0 };
+        self.polls = if bytes == self.bytes { self.polls + 1 } else { 0 };
         self.bytes = bytes;
-        self.looks >= if bytes == 0 { LOOKS_BEFORE_THE_INPUT } else { LOOKS_WITHIN_THE_INPUT }
+        self.polls >= if bytes == 0 { MAX_POLLS_BEFORE_INPUT } else { MAX_POLLS_WITHIN_INPUT }
     }
 }
 
@@ -69,19 +70,19 @@ impl Silence {
 mod tests {
     use super::*;
 
-    fn look_that_gives_up(bytes_at_look: impl Fn(usize) -> usize) -> Option<usize> {
+    fn poll_that_gives_up(bytes_at_poll: impl Fn(usize) -> usize) -> Option<usize> {
         let mut silence = Silence::default();
-        (1..1_000).find(|look| silence.is_too_long(bytes_at_look(*look)))
+        (1..1_000).find(|poll| silence.is_too_long(bytes_at_poll(*poll)))
     }
 
     #[test]
     fn a_silent_pipe_is_given_up_sooner_than_one_that_has_begun() {
-        assert_eq!(look_that_gives_up(|_| 0), Some(20));
-        assert_eq!(look_that_gives_up(|_| 100), Some(61));
+        assert_eq!(poll_that_gives_up(|_| 0), Some(20));
+        assert_eq!(poll_that_gives_up(|_| 100), Some(61));
     }
 
     #[test]
     fn input_that_keeps_coming_is_waited_for_across_long_gaps() {
-        assert_eq!(look_that_gives_up(|look| 1 + look / 50), None);
+        assert_eq!(poll_that_gives_up(|poll| 1 + poll / 50), None);
     }
 }

@@ -1,13 +1,17 @@
-//! What we add to Codex: hooks in the user's `hooks.json`, and skills.
+//! This module adds our hooks to the user's `hooks.json` for Codex, with our skills, and removes
+//! them.
 //!
-//! Codex trusts a hook by its place in that file and its text, so neither changes at an update: only
-//! the program that it names is replaced. The trust itself is the user's to give, and is only read.
+//! Codex trusts a hook by its place in that file and its text, so neither changes at an update:
+//! only the program that it names is replaced. The trust itself is the user's to give, and is only
+//! read.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use handoff_agents::codex::{HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file};
+use handoff_agents::codex::{
+    HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file, trusted_hooks,
+};
 use handoff_base::{Environment, store, tr};
 use serde_json::{Value, json};
 
@@ -24,9 +28,10 @@ const SKILLS: [(&str, &str); 3] = [
 ];
 
 pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
-    let (env, language) = (context.env, context.language);
+    let Context { env, language, .. } = *context;
     let file = SettingsFile::read(hooks_file(env))?;
-    let (path, mut fields) = (file.path.display(), file.fields.clone());
+    let path = file.path.display();
+    let mut fields = file.fields.clone();
     add(&mut fields, &program(env)?)
         .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
     files::copy_programs(env)?;
@@ -38,17 +43,18 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     write_skills(env)?;
     let skills = home(env).join("skills");
     let skills = skills.display();
-    let approval = match fields == file.fields && untrusted(env, &fields).is_empty() {
-        true => tr!(
+    let approval = if fields == file.fields && untrusted(env, &fields).is_empty() {
+        tr!(
             language,
             "The hooks are as you approved them in Codex, so it will not ask again.",
             "钩子与你在 Codex 中批准的一致，不会再次询问。"
-        ),
-        false => tr!(
+        )
+    } else {
+        tr!(
             language,
             "One step is yours: start `codex`, and at \"Hooks need review\" trust the hooks that run {HOOK_PROGRAM}. Until then Codex skips them. Updates of auto-handoff keep that trust.",
             "还有一步需要你来做：启动 `codex`，在 “Hooks need review” 处信任运行 {HOOK_PROGRAM} 的钩子。在此之前 Codex 会跳过它们。以后更新 auto-handoff 不需要重新信任。"
-        ),
+        )
     };
     let lines = [
         tr!(language, "Set up Codex's hooks in {path}", "已在 {path} 中设置 Codex 的钩子"),
@@ -63,18 +69,19 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "{}", lines.join("\n"))?)
 }
 
-/// For a user who has Codex, and has set up only Claude Code.
+/// Returns a hint for a user who has Codex, and has set up only Claude Code.
 pub fn offer(context: &Context<'_>) -> Option<String> {
-    (home(context.env).is_dir() && !is_set_up(context.env)).then(|| {
-        tr!(
-            context.language,
-            "You have Codex too. `handoff setup codex` adds auto-handoff to it.",
-            "你也在用 Codex。运行 `handoff setup codex` 可以把 auto-handoff 装进去。"
-        )
-    })
+    if !home(context.env).is_dir() || is_set_up(context.env) {
+        return None;
+    }
+    Some(tr!(
+        context.language,
+        "You have Codex too. `handoff setup codex` adds auto-handoff to it.",
+        "你也在用 Codex。运行 `handoff setup codex` 可以把 auto-handoff 装进去。"
+    ))
 }
 
-/// At an update. The hooks' program is replaced with the others.
+/// Renews the skills at an update. The hooks' program is replaced with the other programs.
 pub fn refresh(env: &Environment) -> Result<()> {
     if is_set_up(env) { write_skills(env) } else { Ok(()) }
 }
@@ -94,13 +101,13 @@ pub fn remove(env: &Environment) -> Result<Option<PathBuf>> {
     Ok(Some(file.path))
 }
 
-/// Also true of a file that names our program and cannot be parsed.
+/// This is also true of a file that names our program and cannot be parsed.
 pub fn is_set_up(env: &Environment) -> bool {
     let text = store::read_text_lossy(&hooks_file(env)).ok().flatten();
     text.is_some_and(|text| text.contains(HOOK_PROGRAM))
 }
 
-/// The events whose hook is not there, or is not the one that `setup` would write.
+/// Returns the events whose hook is missing, or is not the one that `setup` would write.
 pub fn outdated(env: &Environment, fields: &Fields) -> Result<Vec<&'static str>> {
     let mut wanted = fields.clone();
     add(&mut wanted, &program(env)?)?;
@@ -109,19 +116,14 @@ pub fn outdated(env: &Environment, fields: &Fields) -> Result<Vec<&'static str>>
     Ok(events.filter(|event| present[event] != wanted["hooks"][event]).collect())
 }
 
-/// The events whose hook the user has not approved, or has turned off.
+/// Returns the events whose hook the user has not approved, or has turned off.
 pub fn untrusted(env: &Environment, fields: &Fields) -> Vec<&'static str> {
-    let config = store::read_text_lossy(&home(env).join("config.toml")).ok().flatten();
-    let config = config.unwrap_or_default();
+    // Codex writes `PreToolUse` as `pre_tool_use`, and may spell a Windows path in another way.
+    let normalise = |name: &str| name.replace(['_', '\\', ' '], "").to_lowercase();
+    let trusted = trusted_hooks(env);
     let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
-        // The table is named as in `[hooks.state."/home/me/.codex/hooks.json:pre_tool_use:0:0"]`.
-        let key = format!("{}:{}:{group}:{handler}", hooks_file(env).display(), event);
-        let plain = |text: &str| text.replace(['_', '\\', ' '], "").to_lowercase();
-        let (key, mut lines) = (plain(&key), config.lines().map(plain));
-        lines.find(|line| line.starts_with("[hooks.state.") && line.contains(&key));
-        let table: Vec<String> = lines.take_while(|line| !line.starts_with('[')).collect();
-        let has = |start: &str| table.iter().any(|line| line.starts_with(start));
-        has("trustedhash=") && !has("enabled=false")
+        let ours = normalise(&format!("{}:{event}:{group}:{handler}", hooks_file(env).display()));
+        trusted.iter().any(|name| normalise(name).ends_with(&ours))
     };
     places(fields).into_iter().filter(|place| !is_trusted(place)).map(|(event, ..)| event).collect()
 }
@@ -131,7 +133,7 @@ fn program(env: &Environment) -> Result<String> {
     entries::program_word(&program, &env.home)
 }
 
-/// Each hook that we add: its event, its timeout and the argument of its program.
+/// Returns each hook that we add: its event, its timeout and the argument of its program.
 fn our_hooks() -> impl Iterator<Item = (&'static str, u32, &'static str)> {
     let [(start, timeout), ..] = HOOK_EVENTS;
     let usual = HOOK_EVENTS.map(|(event, timeout)| (event, timeout, HOOK_ARGUMENT));
@@ -147,14 +149,14 @@ fn is_ours(handler: &Value) -> bool {
     runs(handler, HOOK_ARGUMENT) || runs(handler, UNCAPPED_ARGUMENT)
 }
 
-/// A hook's group among those of its event, and its place in the group.
+/// Returns the index of our hook's group among those of its event, and its index in the group.
 fn place(groups: &Value, argument: &str) -> Option<(usize, usize)> {
     groups.as_array()?.iter().enumerate().find_map(|(index, group)| {
-        Some((index, group["hooks"].as_array()?.iter().position(|it| runs(it, argument))?))
+        Some((index, group["hooks"].as_array()?.iter().position(|hook| runs(hook, argument))?))
     })
 }
 
-/// Each of our hooks that is there, with its event.
+/// Returns the event and the `place` of each of our hooks that is there.
 pub fn places(fields: &Fields) -> Vec<(&'static str, usize, usize)> {
     let found = our_hooks().filter_map(|(event, _, argument)| {
         let (group, handler) = place(&fields.get("hooks")?[event], argument)?;
@@ -184,7 +186,7 @@ fn add(fields: &mut Fields, program: &str) -> Result<()> {
     Ok(())
 }
 
-/// What is left empty goes too, unless `before` had it.
+/// Removes our hooks. What is left empty goes too, unless `before` had it.
 fn take_out(fields: &mut Fields, before: &Fields) {
     let before = before.get("hooks").unwrap_or(&Value::Null);
     let Some(Value::Object(events)) = fields.get_mut("hooks") else { return };

@@ -1,4 +1,5 @@
-//! What we add to Claude Code's settings, and how it is taken out again.
+//! This module adds our status line and allow rules to Claude Code's settings, and takes them out
+//! again.
 
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::json_edit::Fields;
 
 pub const STATUS_LINE_PROGRAM: &str = "handoff-statusline";
-/// The subcommands that stay on this machine and destroy nothing.
+/// These allow the subcommands that stay on this machine and destroy nothing.
 pub const ALLOW_RULES: &[&str] = &[
     "Bash(handoff status:*)",
     "Bash(handoff doctor:*)",
@@ -35,8 +36,9 @@ pub fn has_our_status_line(fields: &Fields) -> bool {
     status_command(fields).is_some_and(|command| command.contains(STATUS_LINE_PROGRAM))
 }
 
-/// The words of our status line's command: the program, and the user's own command after `--after`.
-/// `None` if the user has built ours into a command of theirs, which is then theirs to keep.
+/// Returns the words of our status line's command: the program, and the user's own command after
+/// `--after`. It returns `None` if the user has built ours into a command of theirs, which is then
+/// theirs to keep.
 pub fn our_words(fields: &Fields) -> Option<Vec<String>> {
     let words = shlex::split(status_command(fields)?)?;
     let is_ours = Path::new(words.first()?).file_stem()? == STATUS_LINE_PROGRAM;
@@ -51,13 +53,13 @@ pub fn allows(fields: &Fields, rule: &str) -> bool {
 pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()> {
     let words = our_words(fields);
     if words.is_some() || !has_our_status_line(fields) {
-        let theirs = words.map_or_else(
-            || status_command(fields).map(str::to_owned),
-            |words| words.get(2).cloned(),
-        );
+        let theirs = match &words {
+            Some(words) => words.get(2).map(String::as_str),
+            None => status_command(fields),
+        };
         let mut command = program_word(status_program, home)?;
         if let Some(theirs) = theirs.filter(|command| !command.trim().is_empty()) {
-            command += &format!(" --after {}", shlex::try_quote(&theirs)?);
+            command += &format!(" --after {}", shlex::try_quote(theirs)?);
         }
         let line = child(fields, "statusLine")?;
         line.insert("type".to_owned(), "command".into());
@@ -70,7 +72,8 @@ pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()
     Ok(())
 }
 
-/// On Windows it may go to Git Bash or to PowerShell. Both run a bare path with `/` and `~`, and only one a quoted path.
+/// Writes a program's path for a shell. On Windows that may be Git Bash or PowerShell. Both run a
+/// bare path with `/` and `~`, and only one runs a quoted path.
 pub fn program_word(program: &Path, home: &Path) -> Result<String> {
     let short =
         program.strip_prefix(home).map_or(program.to_owned(), |rest| Path::new("~").join(rest));
@@ -80,11 +83,11 @@ pub fn program_word(program: &Path, home: &Path) -> Result<String> {
     }
 }
 
-/// A rule that `before` has too was the user's own.
+/// Removes our entries. A rule that `before` has too was the user's own, and stays.
 pub fn remove(fields: &mut Fields, before: &Fields) {
     match our_words(fields).as_deref() {
         Some([_, _, theirs]) => fields["statusLine"]["command"] = theirs.as_str().into(),
-        // One with no command, which showed nothing, is put back as it was.
+        // A status line with no command, which showed nothing, is put back as it was.
         Some(_)
             if before.contains_key("statusLine")
                 && status_command(before).is_none_or(|theirs| theirs.trim().is_empty()) =>
@@ -104,6 +107,7 @@ pub fn remove(fields: &mut Fields, before: &Fields) {
     }
 }
 
+/// Returns the object under `key`, and creates it if it is missing or null.
 pub fn child<'a>(fields: &'a mut Fields, key: &str) -> Result<&'a mut Fields> {
     let value = fields.entry(key).or_insert(Value::Null);
     if value.is_null() {

@@ -1,4 +1,5 @@
-//! Our programs on disk: the plugin folder, the copies that outlive an update, and the `handoff` link.
+//! This module puts our programs on disk: the plugin folder, the copies that outlive an update, and
+//! the `handoff` link.
 
 use std::collections::BTreeSet;
 use std::env::consts::EXE_SUFFIX;
@@ -13,7 +14,7 @@ use super::entries::STATUS_LINE_PROGRAM;
 
 pub const HOOK_PROGRAM: &str = "handoff-hook";
 
-/// Where `install.sh` puts the plugin, so that the clone can be deleted.
+/// `install.sh` puts the plugin here, so that the clone can be deleted.
 pub fn plugin_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("plugin")
 }
@@ -23,7 +24,7 @@ pub fn programs_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("bin")
 }
 
-/// Where `scripts/bootstrap.sh` puts the binaries for a plugin that came from git.
+/// `scripts/bootstrap.sh` puts the binaries here for a plugin that came from git.
 pub fn fetched_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("fetched")
 }
@@ -36,7 +37,7 @@ pub fn link(env: &Environment) -> PathBuf {
     env.home.join(format!(".local/bin/handoff{EXE_SUFFIX}"))
 }
 
-/// The folder that this program runs from.
+/// Returns the folder that this program runs from.
 fn own_dir() -> Result<PathBuf> {
     let program =
         std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
@@ -54,7 +55,8 @@ pub fn copy_plugin(env: &Environment) -> Result<()> {
 
 pub fn copy_programs(env: &Environment) -> Result<()> {
     store::create_private_dir(&programs_dir(env))?;
-    // Asked once, since this program may be the copy that is about to be replaced.
+    // The folder is looked up once, since this program may be the copy that is about to be
+    // replaced.
     let source = own_dir()?;
     for name in ["handoff", HOOK_PROGRAM, STATUS_LINE_PROGRAM] {
         copy(&source.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
@@ -62,22 +64,23 @@ pub fn copy_programs(env: &Environment) -> Result<()> {
     Ok(())
 }
 
-/// Returns false if another program has the name. Links need a privilege on Windows, which gets a copy.
+/// Returns false if another program has the name. Links need a privilege on Windows, which gets a
+/// copy.
 pub fn make_link(env: &Environment) -> Result<bool> {
-    let (link, target) = (link(env), program(env, "handoff"));
+    let link = link(env);
+    let target = program(env, "handoff");
     if link.symlink_metadata().is_ok() && !is_linked(env) {
         return Ok(false);
     }
     let make = || -> Result<()> {
         fs::create_dir_all(env.home.join(".local/bin"))?;
         #[cfg(unix)]
-        return if is_linked(env) {
-            Ok(())
-        } else {
-            Ok(std::os::unix::fs::symlink(&target, &link)?)
-        };
+        if !is_linked(env) {
+            std::os::unix::fs::symlink(&target, &link)?;
+        }
         #[cfg(windows)]
-        return store::replace(&copy_mark(env), b"").and_then(|()| copy(&target, &link));
+        store::replace(&copy_mark(env), b"").and_then(|()| copy(&target, &link))?;
+        Ok(())
     };
     make().map(|()| true).with_context(|| format!("cannot create {}", link.display()))
 }
@@ -96,7 +99,7 @@ pub fn remove_link(env: &Environment) -> Result<()> {
     store::remove(&link(env))
 }
 
-/// Says that the program at the link's place is our copy.
+/// This file says that the program at the link's place is our copy.
 fn copy_mark(env: &Environment) -> PathBuf {
     programs_dir(env).join("copied")
 }
@@ -104,16 +107,14 @@ fn copy_mark(env: &Environment) -> PathBuf {
 /// Windows neither removes nor replaces a program that runs, but lets it be moved.
 fn move_if_running(program: &Path) {
     if cfg!(windows) && fs::remove_file(program).is_err() {
-        let name = format!(
-            "auto-handoff-{}-{}",
-            std::process::id(),
-            program.file_name().unwrap_or_default().display()
-        );
-        _ = fs::rename(program, std::env::temp_dir().join(name));
+        let name = program.file_name().unwrap_or_default().display();
+        let moved =
+            std::env::temp_dir().join(format!("auto-handoff-{}-{name}", std::process::id()));
+        _ = fs::rename(program, moved);
     }
 }
 
-/// File by file, so that a session that is running never finds a hook missing.
+/// Copies a folder file by file, so that a session that is running never finds a hook missing.
 fn mirror(source: &Path, destination: &Path) -> Result<()> {
     store::create_private_dir(destination)?;
     let wanted = names_in(source)?;

@@ -1,4 +1,5 @@
-//! Changing a JSON text's value while keeping the layout of everything that stays.
+//! This module edits a JSON text through jsonc-parser's syntax tree, so that everything that stays
+//! keeps its layout.
 
 use anyhow::{Result, ensure};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
@@ -6,7 +7,7 @@ use serde_json::{Map, Value};
 
 pub type Fields = Map<String, Value>;
 
-/// `text`, which holds `old`, edited to hold `new`.
+/// Edits `text`, which holds `old`, to hold `new`.
 pub fn rewrite(text: &str, old: &Fields, new: &Fields) -> Result<String> {
     let root = CstRootNode::parse(text, &Default::default())?;
     edit_object(&root.object_value_or_set(), old, new);
@@ -16,10 +17,11 @@ pub fn rewrite(text: &str, old: &Fields, new: &Fields) -> Result<String> {
 }
 
 fn edit_object(object: &CstObject, old: &Fields, new: &Fields) {
-    old.keys()
-        .filter(|key| !new.contains_key(*key))
-        .filter_map(|key| object.get(key))
-        .for_each(|gone| gone.remove());
+    for key in old.keys().filter(|key| !new.contains_key(*key)) {
+        if let Some(gone) = object.get(key) {
+            gone.remove();
+        }
+    }
     for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
         let Some(property) = object.get(key) else {
             object.append(key, input(value));

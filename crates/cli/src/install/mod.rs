@@ -1,4 +1,5 @@
-//! `handoff install`, `setup`, `uninstall` and `doctor`.
+//! This module carries out `handoff install`, `setup`, `uninstall` and `doctor`. It changes the
+//! user's settings only through a `SettingsFile`, which keeps their layout and a backup.
 
 mod codex;
 pub mod doctor;
@@ -19,7 +20,8 @@ use crate::args::agents::{Hooked, Setup};
 use crate::context::Context;
 
 pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
-    let (env, folder) = (context.env, files::plugin_dir(context.env));
+    let Context { env, language, .. } = *context;
+    let folder = files::plugin_dir(env);
     let settings = backed_up_settings(env)?;
     files::copy_plugin(env)?;
     let registered = registry::register(env, &folder);
@@ -27,18 +29,15 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     settings.save(&SettingsFile::of_user(env)?.fields)?;
     registered?;
     let folder = folder.display();
-    writeln!(
-        out,
-        "{}",
-        tr!(context.language, "Installed the plugin in {folder}", "插件已安装到 {folder}")
-    )?;
+    let installed = tr!(language, "Installed the plugin in {folder}", "插件已安装到 {folder}");
+    writeln!(out, "{installed}")?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
     crate::commands::search::mention_history(context, out)?;
     if let Some((fault, fix)) = registry::standing(env, &context.project).fault() {
         writeln!(out, "It will not run here yet, because {fault}: {fix}.")?;
     }
     let closing = tr!(
-        context.language,
+        language,
         "Restart Claude Code to begin. `handoff demo` shows what it does, and `handoff doctor` checks it.",
         "重启 Claude Code 即可生效。`handoff demo` 演示效果，`handoff doctor` 检查安装。"
     );
@@ -53,9 +52,9 @@ pub fn setup(context: &Context<'_>, arguments: &Setup, out: &mut dyn Write) -> R
 }
 
 pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> Result<()> {
-    let (env, language) = (context.env, context.language);
+    let Context { env, language, .. } = *context;
     let settings = SettingsFile::of_user(env)?;
-    // First, since hooks that name a missing program are an error at each of Codex's calls.
+    // Codex comes first, since hooks that name a missing program are an error at each of its calls.
     if let Some(path) = codex::remove(env)? {
         let path = path.display();
         let removed = tr!(language, "Removed our hooks from {path}", "已从 {path} 移除钩子");
@@ -67,38 +66,34 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     settings.restore(fields)?;
     unregistered?;
     files::remove_link(env)?;
-    [files::plugin_dir(env), files::programs_dir(env), files::fetched_dir(env)]
-        .iter()
-        .try_for_each(|folder| store::remove_dir(folder))?;
-    let (path, data) = (settings.path.display(), env.data_dir());
-    writeln!(
-        out,
-        "{}",
-        tr!(
-            language,
-            "Removed the plugin, and our entries from {path}",
-            "已移除插件及其在 {path} 中的设置"
-        )
-    )?;
-    if is_purge {
-        context
-            .all_sessions()
-            .iter()
-            .try_for_each(|session| cleanup::remove_session(session).map(drop))?;
-        store::remove_dir(&data)?;
+    for folder in [files::plugin_dir(env), files::programs_dir(env), files::fetched_dir(env)] {
+        store::remove_dir(&folder)?;
     }
-    let data = data.display();
-    let closing = match is_purge {
-        true => tr!(
+    let path = settings.path.display();
+    let removed = tr!(
+        language,
+        "Removed the plugin, and our entries from {path}",
+        "已移除插件及其在 {path} 中的设置"
+    );
+    writeln!(out, "{removed}")?;
+    let data_dir = env.data_dir();
+    let data = data_dir.display();
+    let closing = if is_purge {
+        for session in context.all_sessions() {
+            cleanup::remove_session(session)?;
+        }
+        store::remove_dir(&data_dir)?;
+        tr!(
             language,
             "Removed {data} and every session's layers. Long-term memory stays, in ~/.claude-memories.",
             "已删除 {data} 和所有会话的记录。长期记忆仍保留在 ~/.claude-memories。"
-        ),
-        false => tr!(
+        )
+    } else {
+        tr!(
             language,
             "Your data stays, in {data} and in ~/.claude-memories.",
             "你的数据仍保留在 {data} 和 ~/.claude-memories 中。"
-        ),
+        )
     };
     Ok(writeln!(out, "{closing}")?)
 }
@@ -115,8 +110,9 @@ fn backed_up_settings(env: &Environment) -> Result<SettingsFile> {
 }
 
 fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -> Result<()> {
-    let (env, language) = (context.env, context.language);
-    let (path, backup) = (settings.path.display(), settings.backup_path());
+    let Context { env, language, .. } = *context;
+    let path = settings.path.display();
+    let backup = settings.backup_path();
     let mut fields = settings.fields.clone();
     entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM), &env.home)
         .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
@@ -148,23 +144,25 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
 
 /// Makes the `handoff` link, and says how that went.
 fn link_line(context: &Context<'_>) -> Result<String> {
-    let (env, language, link) = (context.env, context.language, files::link(context.env));
+    let Context { env, language, .. } = *context;
+    let link = files::link(env);
     let is_on_path = std::env::split_paths(env.var("PATH").unwrap_or_default())
         .any(|folder| Some(&*folder) == link.parent());
-    let (link, program) = (link.display(), files::program(env, "handoff").display().to_string());
-    Ok(match files::make_link(env)? {
-        true if is_on_path => tr!(language, "Linked {link}", "已创建链接 {link}"),
-        true => {
-            tr!(
-                language,
-                "Linked {link}; add its folder to your PATH",
-                "已创建链接 {link}；请把它所在的目录加入 PATH"
-            )
-        }
-        false => tr!(
+    let link = link.display();
+    let program = files::program(env, "handoff").display().to_string();
+    Ok(if !files::make_link(env)? {
+        tr!(
             language,
             "{link} is another program, and was left alone. Ours is {program}",
             "{link} 是另一个程序，未作改动。本程序位于 {program}"
-        ),
+        )
+    } else if is_on_path {
+        tr!(language, "Linked {link}", "已创建链接 {link}")
+    } else {
+        tr!(
+            language,
+            "Linked {link}; add its folder to your PATH",
+            "已创建链接 {link}；请把它所在的目录加入 PATH"
+        )
     })
 }

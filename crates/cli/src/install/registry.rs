@@ -1,4 +1,5 @@
-//! Claude Code's list of plugins. Only its own commands change it.
+//! This module reads Claude Code's list of plugins, to find each `InstalledPlugin` of ours and its
+//! `Standing`. Only Claude Code's own commands change that list.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,34 +12,34 @@ use serde_json::Value;
 const NAME: &str = "auto-handoff";
 const FOLDER_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
 
-pub struct Installed {
-    /// `plugin@marketplace`.
+pub struct InstalledPlugin {
+    /// It has the form `plugin@marketplace`.
     pub id: String,
-    /// The folder that its hooks run from.
+    /// Its hooks run from this folder.
     pub root: PathBuf,
-    /// As `--scope` spells it.
+    /// It is spelled as for `--scope`.
     scope: String,
-    /// The project that it was installed for, if not for all.
+    /// It was installed for this project, if not for all.
     project: Option<PathBuf>,
 }
 
-/// Whether Claude Code runs our hooks in a project.
+/// This says whether Claude Code runs our hooks in a project.
 pub enum Standing {
-    Running(Installed),
+    Running(InstalledPlugin),
     NotInstalled,
     OnlyFor(PathBuf),
-    Disabled(Installed),
+    Disabled(InstalledPlugin),
     /// `disableAllHooks` is set in the settings of this scope.
-    Silenced(Installed, &'static str),
+    Silenced(InstalledPlugin, &'static str),
 }
 
 pub fn standing(env: &Environment, project: &Path) -> Standing {
     let settings = Settings::load(env, project);
     let mut copies = installed(env);
-    let is_enabled = |copy: &Installed| settings.flag(&["enabledPlugins", &copy.id]);
+    let is_enabled = |copy: &InstalledPlugin| settings.flag(&["enabledPlugins", &copy.id]);
     copies.sort_by_key(|copy| is_enabled(copy) != Some(true));
     // A copy for one project is loaded wherever the settings name it, as in a worktree.
-    let is_for_here = |copy: &Installed| {
+    let is_for_here = |copy: &InstalledPlugin| {
         copy.project.as_ref().is_none_or(|own| own == project) || is_enabled(copy).is_some()
     };
     let Some(index) = copies.iter().position(is_for_here) else {
@@ -54,7 +55,7 @@ pub fn standing(env: &Environment, project: &Path) -> Standing {
 }
 
 impl Standing {
-    /// Why an installed plugin does not run, and what to do about it.
+    /// Returns why an installed plugin does not run, and what to do about it.
     pub fn fault(&self) -> Option<(String, String)> {
         Some(match self {
             Self::Running(_) | Self::NotInstalled => return None,
@@ -74,7 +75,7 @@ impl Standing {
     }
 }
 
-fn installed(env: &Environment) -> Vec<Installed> {
+fn installed(env: &Environment) -> Vec<InstalledPlugin> {
     let plugins = list(env, "installed_plugins.json");
     let ours = plugins["plugins"].as_object().into_iter().flatten();
     let ours = ours.filter(|(id, _)| id.split('@').next() == Some(NAME));
@@ -84,8 +85,9 @@ fn installed(env: &Environment) -> Vec<Installed> {
     for (id, copies) in ours {
         for copy in copies.as_array().into_iter().flatten() {
             let path = |key: &str| copy[key].as_str().map(PathBuf::from);
-            let root = folder.clone().filter(|_| *id == own_id()).or_else(|| path("installPath"));
-            found.push(Installed {
+            let own_folder = if *id == own_id() { folder.clone() } else { None };
+            let root = own_folder.or_else(|| path("installPath"));
+            found.push(InstalledPlugin {
                 id: id.clone(),
                 root: root.unwrap_or_default(),
                 scope: copy["scope"].as_str().unwrap_or("user").to_owned(),
@@ -98,7 +100,7 @@ fn installed(env: &Environment) -> Vec<Installed> {
 
 /// A project's settings are shared with a team, so what they say of the plugin is left alone.
 pub fn register(env: &Environment, folder: &Path) -> Result<()> {
-    let is_users = |copy: &Installed| copy.scope == "user";
+    let is_users = |copy: &InstalledPlugin| copy.scope == "user";
     if marketplace_folder(env).as_deref() != Some(folder) {
         remove(env, is_users)?;
         claude(env, None, &["marketplace", "add", &folder.to_string_lossy()])?;
@@ -114,8 +116,8 @@ pub fn unregister(env: &Environment) -> Result<()> {
     remove(env, |copy| copy.scope != "managed")
 }
 
-fn remove(env: &Environment, is_wanted: impl Fn(&Installed) -> bool) -> Result<()> {
-    let is_reachable = |copy: &Installed| copy.project.as_deref().is_none_or(Path::is_dir);
+fn remove(env: &Environment, is_wanted: impl Fn(&InstalledPlugin) -> bool) -> Result<()> {
+    let is_reachable = |copy: &InstalledPlugin| copy.project.as_deref().is_none_or(Path::is_dir);
     for copy in installed(env).iter().filter(|copy| is_wanted(copy) && is_reachable(copy)) {
         claude(env, copy.project.as_deref(), &["uninstall", &copy.id, "--scope", &copy.scope])?;
     }
@@ -135,7 +137,7 @@ fn marketplace(env: &Environment) -> Value {
 
 fn marketplace_folder(env: &Environment) -> Option<PathBuf> {
     let source = &marketplace(env)["source"];
-    source["path"].as_str().filter(|_| source["source"] == "directory").map(PathBuf::from)
+    if source["source"] == "directory" { source["path"].as_str().map(PathBuf::from) } else { None }
 }
 
 fn list(env: &Environment, file: &str) -> Value {
@@ -145,11 +147,17 @@ fn list(env: &Environment, file: &str) -> Value {
         Some(folder) => env.home.join(folder.trim_start_matches("~/")),
         None => env.config_dir.join("plugins"),
     };
-    let text = store::read_text_lossy(&folder.join(file)).ok().flatten();
-    text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    read_json(&folder.join(file))
 }
 
-/// It also changes the settings of the project that it is run in, so that is none unless one is given.
+/// Returns null if the file is missing or is no JSON.
+pub(super) fn read_json(path: &Path) -> Value {
+    let text = store::read_text_lossy(path).ok().flatten();
+    serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default()
+}
+
+/// Runs `claude plugin`. That also changes the settings of the project that it is run in, so it
+/// runs outside any project unless one is given.
 fn claude(env: &Environment, project: Option<&Path>, arguments: &[&str]) -> Result<()> {
     let output = Command::new(process::claude(env))
         .arg("plugin")
@@ -161,11 +169,7 @@ fn claude(env: &Environment, project: Option<&Path>, arguments: &[&str]) -> Resu
         "cannot start `claude`; install Claude Code, or put it on PATH, and run this again",
     )?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    ensure!(
-        output.status.success(),
-        "`claude plugin {}` failed: {}",
-        arguments.join(" "),
-        said.trim()
-    );
+    let command = arguments.join(" ");
+    ensure!(output.status.success(), "`claude plugin {command}` failed: {}", said.trim());
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `handoff-hook EVENT`. One program serves every event, because each needs most of the library.
+//! `handoff-hook EVENT` serves every event in one program, because each needs most of the library.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use anyhow::bail;
 use handoff_agents::codex::{HOOK_ARGUMENT, UNCAPPED_ARGUMENT};
 use handoff_hooks::Hook;
 
-/// Under the shortest timeout in `hooks/hooks.json`.
+/// This is under the shortest timeout in `hooks/hooks.json`.
 const UNKNOWN_EVENT_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 fn main() {

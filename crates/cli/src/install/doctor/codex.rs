@@ -1,4 +1,4 @@
-//! Whether Codex runs our hooks.
+//! This check finds out whether Codex runs our hooks.
 
 use anyhow::Result;
 use handoff_agents::codex::{home, hooks_file};
@@ -12,7 +12,7 @@ use crate::install::{codex, files};
 const CHECK: Check = Check("Codex");
 const RUN_SETUP: &str = "run `handoff setup codex`";
 
-/// `None` for a user who has no Codex.
+/// Returns `None` for a user who has no Codex.
 pub(super) fn check(env: &Environment) -> Option<Finding> {
     if !codex::is_set_up(env) {
         let detail = "its sessions are read, but it has no restore, recall or guard";
@@ -26,7 +26,8 @@ pub(super) fn check(env: &Environment) -> Option<Finding> {
 
 fn hooks(env: &Environment) -> Result<Finding> {
     let file = SettingsFile::read(hooks_file(env))?;
-    let (path, program) = (file.path.display(), files::program(env, files::HOOK_PROGRAM));
+    let path = file.path.display();
+    let program = files::program(env, files::HOOK_PROGRAM);
     let outdated = codex::outdated(env, &file.fields)?;
     let untrusted = codex::untrusted(env, &file.fields);
     Ok(match fault_of(&program) {

@@ -1,4 +1,4 @@
-//! Whether everything is in place.
+//! These checks find out whether the plugin, its programs and its settings are in place.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use handoff_agents::claude::settings;
-use handoff_base::{Environment, process, store};
-use serde_json::Value;
+use handoff_base::{Environment, process};
 
 use super::{Check, Finding};
 use crate::context::Context;
@@ -15,7 +14,7 @@ use crate::install::registry::Standing;
 use crate::install::settings_file::SettingsFile;
 use crate::install::{codex, entries, files, registry};
 
-/// The oldest release that the compaction test is run against.
+/// This is the oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
 const RUN_SETUP: &str = "run `handoff setup`";
 const STAND_IN: &str = "is a stand-in";
@@ -45,15 +44,11 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn host_version(env: &Environment) -> Finding {
-    let (check, oldest) =
-        (Check("Claude Code"), OLDEST_HOST.map(|part| part.to_string()).join("."));
-    let said = process::run(
-        Command::new(process::claude(env)).arg("--version"),
-        b"",
-        Duration::from_secs(10),
-    );
-    let version =
-        said.ok().and_then(|said| said.stdout.split_whitespace().next().map(str::to_owned));
+    let check = Check("Claude Code");
+    let oldest = OLDEST_HOST.map(|part| part.to_string()).join(".");
+    let timeout = Duration::from_secs(10);
+    let output = process::run(Command::new(process::claude(env)).arg("--version"), b"", timeout);
+    let version = output.as_ref().ok().and_then(|output| output.stdout.split_whitespace().next());
     let Some(version) = version else {
         return check
             .note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
@@ -70,7 +65,9 @@ fn host_version(env: &Environment) -> Finding {
 fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
     let check = Check("plugin");
     let plugin = match &standing {
-        Standing::Running(it) | Standing::Disabled(it) | Standing::Silenced(it, _) => Some(it),
+        Standing::Running(copy) | Standing::Disabled(copy) | Standing::Silenced(copy, _) => {
+            Some(copy)
+        }
         Standing::NotInstalled | Standing::OnlyFor(_) => None,
     };
     let registered = match (standing.fault(), plugin) {
@@ -83,9 +80,7 @@ fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
 
 fn hooks(env: &Environment, root: &Path) -> Finding {
     let check = Check("hooks");
-    let table =
-        store::read_text_lossy(&root.join("hooks/hooks.json")).ok().flatten().unwrap_or_default();
-    let table: Value = serde_json::from_str(&table).unwrap_or_default();
+    let table = registry::read_json(&root.join("hooks/hooks.json"));
     let Some(events) = table["hooks"].as_object() else {
         return check
             .problem(format!("{} has no readable hooks/hooks.json", root.display()), REINSTALL);
@@ -94,22 +89,19 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
     let programs =
         commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
     // In a checkout the stand-ins stay, and pass each call on.
+    let fetched = files::fetched_dir(env);
     let is_passed_on = |program: &PathBuf| {
-        let fetched =
-            files::fetched_dir(env).join("bin").join(program.file_name().unwrap_or_default());
-        fault_of(program) == Some(STAND_IN) && fault_of(&fetched).is_none()
+        let binary = fetched.join("bin").join(program.file_name().unwrap_or_default());
+        fault_of(program) == Some(STAND_IN) && fault_of(&binary).is_none()
     };
-    match programs
-        .filter(|program| !is_passed_on(program))
-        .find_map(|program| Some((fault_of(&program)?, program)))
-    {
-        Some((STAND_IN, _)) => check.problem(
-            "the binaries are not there yet",
-            format!(
-                "start Claude Code to get them; {} has the last attempt",
-                files::fetched_dir(env).join("log").display()
-            ),
-        ),
+    let mut programs = programs.filter(|program| !is_passed_on(program));
+    match programs.find_map(|program| Some((fault_of(&program)?, program))) {
+        Some((STAND_IN, _)) => {
+            let log = fetched.join("log");
+            let fix =
+                format!("start Claude Code to get them; {} has the last attempt", log.display());
+            check.problem("the binaries are not there yet", fix)
+        }
         Some((fault, program)) => {
             check.problem(format!("{} {fault}", program.display()), REINSTALL)
         }
@@ -117,6 +109,8 @@ fn hooks(env: &Environment, root: &Path) -> Finding {
     }
 }
 
+/// Returns what keeps a program from running. A script that stands in for a binary counts as a
+/// fault.
 pub(super) fn fault_of(program: &Path) -> Option<&'static str> {
     let mut opening = [0; 2];
     let opened = std::fs::File::open(program.with_extension(std::env::consts::EXE_EXTENSION));
@@ -138,29 +132,24 @@ fn status_line(env: &Environment, files: &[SettingsFile]) -> Finding {
     else {
         return check.note("it is not set up", RUN_SETUP);
     };
-    let program = entries::our_words(&file.fields).map(|words| words[0].clone());
-    match program
-        .as_ref()
-        .and_then(|program| fault_of(&env.home.join(program.trim_start_matches("~/"))))
+    if let Some(words) = entries::our_words(&file.fields)
+        && let Some(fault) = fault_of(&env.home.join(words[0].trim_start_matches("~/")))
     {
-        Some(fault) => check.problem(format!("{} {fault}", program.unwrap_or_default()), RUN_SETUP),
-        None if entries::has_our_status_line(&file.fields) => check.ok("it is set up"),
-        None if file.path == settings::user_file(env) => {
-            check.note("only your own is shown", RUN_SETUP)
-        }
-        None => check.note(
-            format!("{} sets another one", file.path.display()),
-            "remove statusLine there to see ours",
-        ),
+        check.problem(format!("{} {fault}", words[0]), RUN_SETUP)
+    } else if entries::has_our_status_line(&file.fields) {
+        check.ok("it is set up")
+    } else if file.path == settings::user_file(env) {
+        check.note("only your own is shown", RUN_SETUP)
+    } else {
+        let detail = format!("{} sets another one", file.path.display());
+        check.note(detail, "remove statusLine there to see ours")
     }
 }
 
 fn permissions(files: &[SettingsFile]) -> Finding {
     let check = Check("permissions");
-    match entries::ALLOW_RULES
-        .iter()
-        .find(|rule| !files.iter().any(|file| entries::allows(&file.fields, rule)))
-    {
+    let is_allowed = |rule| files.iter().any(|file| entries::allows(&file.fields, rule));
+    match entries::ALLOW_RULES.iter().find(|rule| !is_allowed(rule)) {
         Some(rule) => {
             check.note(format!("{rule} is not allowed, so Claude Code will ask"), RUN_SETUP)
         }
@@ -169,9 +158,10 @@ fn permissions(files: &[SettingsFile]) -> Finding {
 }
 
 fn link(env: &Environment) -> Finding {
-    let (check, link) = (Check("command"), files::link(env));
-    match files::is_linked(env) && link.exists() {
-        true => check.ok(link.display().to_string()),
-        false => check.note(format!("{} does not lead to this program", link.display()), RUN_SETUP),
+    let check = Check("command");
+    let link = files::link(env);
+    if files::is_linked(env) && link.exists() {
+        return check.ok(link.display().to_string());
     }
+    check.note(format!("{} does not lead to this program", link.display()), RUN_SETUP)
 }

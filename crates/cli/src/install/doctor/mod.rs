@@ -1,4 +1,5 @@
-//! `handoff doctor`: each finding comes with its fix, and only a real fault fails the command.
+//! `handoff doctor` runs each `Check` and prints its `Finding`s. Each comes with its fix, and only
+//! a real fault fails the command.
 
 mod codex;
 mod installation;
@@ -18,7 +19,7 @@ use crate::style;
 #[serde(rename_all = "snake_case")]
 enum Level {
     Ok,
-    /// Worth knowing, but nothing is being lost.
+    /// It is worth knowing, but nothing is being lost.
     Note,
     Problem,
 }
@@ -31,7 +32,7 @@ struct Finding {
     fix: Option<String>,
 }
 
-/// The name of one check, from which its findings are made.
+/// This is the name of one check, from which its findings are made.
 #[derive(Clone, Copy)]
 struct Check(&'static str);
 
@@ -50,26 +51,27 @@ impl Check {
 }
 
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    let findings: Vec<Finding> = installation::check(context)
-        .into_iter()
-        .chain(codex::check(context.env))
-        .chain(operation::check(context))
-        .chain(own_memory::check(context))
-        .chain(privacy::check(context))
-        .collect();
+    let mut findings = installation::check(context);
+    findings.extend(codex::check(context.env));
+    findings.extend(operation::check(context));
+    findings.extend(own_memory::check(context));
+    findings.extend(privacy::check(context));
     if is_json {
         writeln!(out, "{}", serde_json::to_string_pretty(&findings)?)?;
-    }
-    for finding in findings.iter().filter(|_| !is_json) {
-        let mark = match finding.level {
-            Level::Ok => style::good("ok     "),
-            Level::Note => style::doubtful("note   "),
-            Level::Problem => style::bad("PROBLEM"),
-        };
-        writeln!(out, "{mark} {}: {}", finding.check, finding.detail)?;
-        finding.fix.iter().try_for_each(|fix| writeln!(out, "        → {fix}"))?;
+    } else {
+        findings.iter().try_for_each(|finding| print(finding, out))?;
     }
     let problems = findings.iter().filter(|finding| finding.level == Level::Problem).count();
     ensure!(problems == 0, "problems found: {problems}. Each is listed with its fix.");
     Ok(())
+}
+
+fn print(finding: &Finding, out: &mut dyn Write) -> std::io::Result<()> {
+    let mark = match finding.level {
+        Level::Ok => style::good("ok     "),
+        Level::Note => style::doubtful("note   "),
+        Level::Problem => style::bad("PROBLEM"),
+    };
+    writeln!(out, "{mark} {}: {}", finding.check, finding.detail)?;
+    finding.fix.iter().try_for_each(|fix| writeln!(out, "        → {fix}"))
 }

@@ -1,15 +1,15 @@
-//! Whether the hooks have been doing their job.
+//! These checks find out whether the hooks have been doing their job.
 
 use std::path::Path;
 
 use anyhow::Result;
-use handoff_agents::claude::transcript;
+use handoff_agents::claude::transcript::{self, Delivery};
 use handoff_base::config::{Config, LayersPlace};
 use handoff_base::store::problems;
 use handoff_base::text::{Language, time};
 use handoff_session::Session;
 
-use super::{Check, Finding};
+use super::{Check, Finding, Level};
 use crate::context::Context;
 
 const WEEK: i64 = 7 * 86_400;
@@ -40,10 +40,11 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     findings.extend(hook_errors(context));
-    let restored =
-        context.all_sessions().iter().filter(|session| session.state.last_restore.is_some());
-    let latest =
-        restored.max_by_key(|session| session.state.last_restore.map(|restore| restore.at));
+    let restored = context
+        .all_sessions()
+        .iter()
+        .filter_map(|session| Some((session, session.state.last_restore?.at)));
+    let latest = restored.max_by_key(|(_, at)| *at).map(|(session, _)| session);
     findings.push(last_restore(latest).unwrap_or_else(|error| {
         Check("restore").note(format!("{error:#}"), "check the transcript's permissions")
     }));
@@ -62,9 +63,9 @@ fn unwritable(folder: &Path) -> Option<Finding> {
     ))
 }
 
-/// They are past, so they are notes: what still goes wrong shows in the other checks.
+/// These errors are past, so they are notes. What still goes wrong shows in the other checks.
 fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
-    let (check, log) = (Check("hook errors"), problems::path(context.env));
+    let check = Check("hook errors");
     let recent = problems::recent(context.env, WEEK).unwrap_or_default();
     let mut findings: Vec<Finding> = Vec::new();
     for (place, problem) in recent.iter().enumerate().rev() {
@@ -73,21 +74,14 @@ fn hook_errors(context: &Context<'_>) -> Vec<Finding> {
         {
             let count = recent.iter().filter(|other| other.cause == problem.cause).count();
             let ago = time::relative(problem.ts, context.env.now, Language::English);
-            findings.push(Finding {
-                fix: None,
-                ..check.note(format!("{} ({count}×, last {ago})", problem.cause), "")
-            });
+            let detail = format!("{} ({count}×, last {ago})", problem.cause);
+            findings.push(Finding { level: Level::Note, ..check.ok(detail) });
         }
     }
-    match findings.last_mut() {
-        Some(last) => {
-            last.fix = Some(format!(
-                "the hooks catch up once the cause is gone; then delete {}",
-                log.display()
-            ))
-        }
-        None => findings.push(check.ok("none in the last week")),
-    }
+    let Some(last) = findings.last_mut() else { return vec![check.ok("none in the last week")] };
+    let log = problems::path(context.env);
+    last.fix =
+        Some(format!("the hooks catch up once the cause is gone; then delete {}", log.display()));
     findings
 }
 
@@ -101,23 +95,16 @@ fn last_restore(session: Option<&Session<'_>>) -> Result<Finding> {
     else {
         return Ok(check.ok("no compaction yet"));
     };
-    let what = format!(
-        "{} characters for session {}, {}",
-        restore.units,
-        session.id,
-        time::relative(restore.at, session.env.now, Language::English)
-    );
+    let ago = time::relative(restore.at, session.env.now, Language::English);
+    let what = format!("{} characters for session {}, {ago}", restore.units, session.id);
     Ok(match transcript::delivery(path, restore.transcript_bytes, "[AUTO-HANDOFF ")? {
-        transcript::Delivery::Arrived => check.ok(format!("{what}, reached the transcript")),
-        transcript::Delivery::Pending => {
-            check.ok(format!("{what}; the session has not gone on since"))
+        Delivery::Arrived => check.ok(format!("{what}, reached the transcript")),
+        Delivery::Pending => check.ok(format!("{what}; the session has not gone on since")),
+        Delivery::Missed => {
+            let digest = session.state.layers.digest();
+            let fix =
+                format!("ask Claude to read {}, and see the hook errors above", digest.display());
+            check.problem(format!("{what}, never reached the transcript"), fix)
         }
-        transcript::Delivery::Missed => check.problem(
-            format!("{what}, never reached the transcript"),
-            format!(
-                "ask Claude to read {}, and see the hook errors above",
-                session.state.layers.digest().display()
-            ),
-        ),
     })
 }

@@ -1,4 +1,4 @@
-//! Whether anything private could get out. It reports only what it finds.
+//! These checks find out whether anything private could get out. They report only what they find.
 
 use std::fs;
 use std::path::PathBuf;
@@ -12,8 +12,8 @@ use super::{Check, Finding};
 use crate::context::Context;
 
 const MAX_FILES_NAMED: usize = 8;
-/// Each packer that does not read `.claude/.gitignore`: the files that show it to be in use, and its
-/// own ignore file.
+/// These packers do not read `.claude/.gitignore`. Each comes with the files that show it to be in
+/// use, and its own ignore file.
 const PACKERS: [(&str, &[&str], &str); 3] = [
     ("Docker", &["Dockerfile", "Containerfile"], ".dockerignore"),
     ("gcloud", &["app.yaml", "cloudbuild.yaml"], ".gcloudignore"),
@@ -31,13 +31,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn unknown_settings(context: &Context<'_>) -> Option<Finding> {
     let unknown = config::unknown_keys(context.env).ok().filter(|keys| !keys.is_empty())?;
-    Some(Check("configuration").note(
-        format!(
-            "{} has settings that do nothing: {unknown:?}",
-            config::path(context.env).display()
-        ),
-        "compare them with `handoff config`",
-    ))
+    let path = config::path(context.env);
+    let detail = format!("{} has settings that do nothing: {unknown:?}", path.display());
+    Some(Check("configuration").note(detail, "compare them with `handoff config`"))
 }
 
 fn packers(context: &Context<'_>) -> Vec<Finding> {
@@ -74,18 +70,17 @@ fn documents_with_messages(context: &Context<'_>) -> Option<Finding> {
     let files = fs::read_dir(&folder).into_iter().flatten().flatten();
     let texts = files.filter_map(|file| store::read_editable(&file.path()).ok()?);
     let count = texts.filter(|text| leads.iter().any(|lead| text.contains(lead))).count();
-    (count > 0).then(|| {
-        Check("privacy").note(
-            format!(
-                "documents in {} that an earlier version wrote with your messages: {count}",
-                folder.display()
-            ),
-            "delete them, or take the messages out before you commit or publish them",
-        )
-    })
+    if count == 0 {
+        return None;
+    }
+    let folder = folder.display();
+    Some(Check("privacy").note(
+        format!("documents in {folder} that an earlier version wrote with your messages: {count}"),
+        "delete them, or take the messages out before you commit or publish them",
+    ))
 }
 
-/// Of the files that are not written anew: memories, tasks and handoff documents.
+/// Looks in the files that are not written anew: memories, tasks and handoff documents.
 fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
     let root = memories::root(context.env);
     let in_project = [
@@ -108,17 +103,13 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
         let text = match store::read_text(file) {
             Ok(text) => text?,
             Err(error) => {
-                return Some(
-                    Check("files").note(format!("{error:#}"), "until then it is not read"),
-                );
+                let detail = format!("{error:#}");
+                return Some(Check("files").note(detail, "until then it is not read"));
             }
         };
+        let line = line_with_secret(&text)?;
         Some(Check("privacy").note(
-            format!(
-                "{} seems to hold a secret on line {}",
-                file.display(),
-                line_with_secret(&text)?
-            ),
+            format!("{} seems to hold a secret on line {line}", file.display()),
             "take it out of the file, and change the secret if the file was ever sent or committed",
         ))
     };
@@ -127,8 +118,6 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
 
 fn line_with_secret(text: &str) -> Option<usize> {
     let clean = redact(text);
-    text.lines()
-        .zip(clean.lines())
-        .position(|(stored, clean)| stored != clean)
-        .map(|index| index + 1)
+    let index = text.lines().zip(clean.lines()).position(|(stored, clean)| stored != clean)?;
+    Some(index + 1)
 }

@@ -1,4 +1,4 @@
-//! `handoff setup codex`, and what `doctor` and `uninstall` make of it.
+//! These tests cover `handoff setup codex`, and what `doctor` and `uninstall` make of it.
 
 use std::path::PathBuf;
 
@@ -74,6 +74,32 @@ fn doctor_names_a_missing_hook_and_a_missing_program() {
     edited["hooks"].as_object_mut().unwrap().remove("PreToolUse");
     world.write(hooks_file(&world), edited.to_string());
     assert_has(&world.handoff(&["doctor"]).failed(), &["lacks our hook for PreToolUse"]);
+}
+
+#[test]
+fn doctor_names_the_hooks_that_are_not_trusted() {
+    let world = World::new();
+    world.handoff(&["setup", "codex"]).ok();
+    let table = |place: &str| {
+        let file = hooks_file(&world);
+        format!("[hooks.state.'{}:{place}']\r\ntrusted_hash = 'h'\r\n", file.display())
+    };
+    let trusted = [
+        "session_start:0:0",
+        "session_start:1:0",
+        "user_prompt_submit:0:0",
+        "pre_tool_use:0:0",
+        "post_tool_use:0:0",
+        "post_compact:0:0",
+        "subagent_start:0:0",
+        "stop:0:0",
+    ];
+    let config = trusted.map(table).concat();
+    let path =
+        world.write(world.home.join(".codex/config.toml"), config.clone() + "enabled = false");
+    assert_has(&world.handoff(&["doctor"]).failed(), &["not trusted: Stop, SessionEnd\n"]);
+    world.write(path, config + &table("session_end:0:0"));
+    assert_has(&world.handoff(&["doctor"]).ok(), &["each approved"]);
 }
 
 fn prompt(world: &World) -> String {
