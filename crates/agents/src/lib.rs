@@ -142,19 +142,7 @@ pub fn folders(env: &Environment) -> Vec<PathBuf> {
     ALL.iter().rev().map(|host| host.folder(env)).collect()
 }
 
-/// The session's record, locked and brought up to date from its agent's transcript.
-pub fn open_record(session: &Session<'_>, deadline: Instant) -> Result<OpenRecord> {
-    let mut open = OpenRecord::load(session, of(session), deadline)?;
-    open.record_mut().folder.get_or_insert_with(|| session.state.project.display().to_string());
-    open.catch_up(session, deadline);
-    // Hooks go on with what they saw themselves. Without them, an old record would pass for new.
-    if session.state.is_imported {
-        open.ensure_read()?;
-    }
-    Ok(open)
-}
-
-/// The same for a reader that writes nothing and waits for no lock.
+/// Returns the record as of now, for a reader that writes nothing and waits for no lock.
 pub fn peek_record(session: &Session<'_>, deadline: Instant) -> Result<Record> {
     OpenRecord::peek(session, of(session), deadline)
 }

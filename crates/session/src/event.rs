@@ -85,7 +85,7 @@ pub struct Block {
 }
 
 /// One line of the main conversation. One with no events only links others.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Entry {
     /// The same when a resume writes the line again.
     pub id: Option<String>,
@@ -114,7 +114,7 @@ pub enum Parent {
 }
 
 /// Every text in it is redacted, except a `CallResult`, which is never stored.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Event {
     /// Text that reached the model under the user's name. `EventSource::speech` says who wrote it.
     Prompt {
@@ -137,7 +137,7 @@ pub enum Event {
 }
 
 /// How a call ended, in its agent's own words, which only its host reads.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CallResult {
     pub id: String,
     pub text: String,
@@ -148,7 +148,7 @@ pub struct CallResult {
     pub was_refused: Option<bool>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct EndedCall {
     pub call: ToolCall,
     /// The reason that the user gave, if they refused the call.

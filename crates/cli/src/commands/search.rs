@@ -24,7 +24,8 @@ const INDEXING_TIME: Duration = Duration::from_secs(8);
 /// The same for reading the other agents' sessions.
 const IMPORT_TIME: Duration = Duration::from_secs(4);
 const LONGEST_IMPORT: Duration = Duration::from_secs(3_600);
-const QUIET_TIME: Duration = Duration::from_millis(200);
+/// Work that is over sooner shows no progress bar.
+pub(super) const QUIET_TIME: Duration = Duration::from_millis(200);
 
 pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) -> Result<()> {
     let now = context.env.now;

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -11,13 +12,15 @@ use handoff_agents::catalog::{self, Agents};
 use handoff_agents::claude::ClaudeCode;
 use handoff_base::cache::{Memo, Stamp};
 use handoff_base::config::Config;
+use handoff_base::git::GitState;
 use handoff_base::project::Project;
 use handoff_base::{Environment, git, parallel};
+use handoff_session::event::EventSource;
 use handoff_session::purged::Purged;
+use handoff_session::record::Record;
 use handoff_session::{Session, forgotten, list};
-use serde::{Deserialize, Serialize};
 
-use super::Totals;
+use super::Report;
 use crate::sessions::{SessionInfo, Update};
 
 /// Longer than any transcript takes.
@@ -35,13 +38,12 @@ const WORKTREE_FOLDERS: [&str; 6] = [
 
 const REPORTS: Memo<Report> = Memo::new("audits");
 
-/// What `handoff audit` says of one transcript.
-#[derive(Serialize, Deserialize)]
-pub struct Report {
-    pub text: String,
-    pub totals: Totals,
-    pub compactions: usize,
-    pub is_imported: bool,
+/// The report of a transcript that has just been imported.
+pub(super) struct NewReport<'a> {
+    transcript: &'a Path,
+    transcript_stamp: Stamp,
+    key: (&'a str, Stamp),
+    report: Report,
 }
 
 /// Imports transcripts, and keeps the report of each, so that one with nothing new need not be read again.
@@ -52,6 +54,8 @@ pub struct Importer<'a> {
     settings: Stamp,
     /// For each transcript, this has its session's id and the folder to file that under.
     targets: HashMap<PathBuf, (String, PathBuf)>,
+    /// Git is asked once about each of those folders.
+    git: HashMap<PathBuf, OnceLock<Option<GitState>>>,
 }
 
 impl<'a> Importer<'a> {
@@ -80,11 +84,12 @@ impl<'a> Importer<'a> {
             });
             targets.extend(home.clone().map(|home| (transcript, (id, home))));
         }
-        Ok(Self { env, config, settings, targets })
+        let git = homes.into_values().flatten().map(|home| (home, OnceLock::new())).collect();
+        Ok(Self { env, config, settings, targets, git })
     }
 
     /// Returns the report of each transcript that has not changed since it was imported.
-    pub fn unchanged(&self, transcripts: &[PathBuf]) -> Vec<Option<Report>> {
+    pub(super) fn unchanged(&self, transcripts: &[PathBuf]) -> Vec<Option<Report>> {
         let keys = parallel::map(transcripts, |transcript| {
             self.key(transcript, self.stamp_of(transcript))
         });
@@ -92,7 +97,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Take this before the transcript is read, so that what is added meanwhile counts as new.
-    pub fn stamp_of(&self, transcript: &Path) -> Stamp {
+    pub(super) fn stamp_of(&self, transcript: &Path) -> Stamp {
         let host = handoff_agents::of_transcript(transcript);
         let revision = host.extent(transcript).ok().flatten().and_then(|extent| extent.revision);
         let stamp =
@@ -100,15 +105,50 @@ impl<'a> Importer<'a> {
         stamp.with(transcript.as_os_str().as_encoded_bytes())
     }
 
-    /// Does nothing where we are turned off. `stamp` is from `stamp_of`.
-    pub fn import(&self, transcript: &Path, stamp: Stamp, report: &mut Report) -> Result<()> {
-        let Some((id, project)) = self.targets.get(transcript) else { return Ok(()) };
-        import(self.env, &self.config, id, project, transcript)?;
-        report.is_imported = true;
-        let key = self.key(transcript, stamp);
-        let is_still_true = || self.key(transcript, stamp) == key;
-        REPORTS.put(self.env, std::iter::once((key, &*report)).take_while(|_| is_still_true()));
-        Ok(())
+    /// Returns the session's id, or `None` where we are turned off.
+    pub(super) fn import(
+        &self,
+        transcript: &Path,
+        source: &dyn EventSource,
+    ) -> Result<Option<&str>> {
+        let Some((id, project)) = self.targets.get(transcript) else { return Ok(None) };
+        let transcript = std::path::absolute(transcript).context("the current folder is gone")?;
+        let mut session =
+            Session::of_transcript(self.env, source.agent(), id, project, &transcript)?;
+        let own_project = &session.state.project;
+        let git = self.git.get(own_project).map(|git| git.get_or_init(|| git::state(own_project)));
+        let how = Update::until(Instant::now() + READING_TIME)
+            .with_spare()
+            .with_git_and_layers(&self.config);
+        let saved = how.with_known(source, git).run(&mut session)?;
+        saved.written?;
+        date_layers(&session, &saved.record)?;
+        Ok(Some(id))
+    }
+
+    /// `transcript_stamp` is from `stamp_of`.
+    pub(super) fn to_keep<'t>(
+        &'t self,
+        transcript: &'t Path,
+        transcript_stamp: Stamp,
+        report: Report,
+    ) -> NewReport<'t> {
+        NewReport {
+            transcript,
+            transcript_stamp,
+            key: self.key(transcript, transcript_stamp),
+            report,
+        }
+    }
+
+    /// Leaves out a session that has changed since, which may be because it was purged.
+    pub(super) fn keep(&self, reports: &[NewReport<'_>]) {
+        if !reports.is_empty() {
+            let unchanged = reports
+                .iter()
+                .filter(|new| self.key(new.transcript, new.transcript_stamp) == new.key);
+            REPORTS.put(self.env, unchanged.map(|new| (new.key, &new.report)));
+        }
     }
 
     fn key(&self, transcript: &Path, stamp: Stamp) -> (&str, Stamp) {
@@ -118,21 +158,9 @@ impl<'a> Importer<'a> {
     }
 }
 
-fn import(
-    env: &Environment,
-    config: &Config,
-    id: &str,
-    project: &Path,
-    transcript: &Path,
-) -> Result<()> {
-    let transcript = std::path::absolute(transcript).context("the current folder is gone")?;
-    let agent = handoff_agents::of_transcript(&transcript).agent();
-    let mut session = Session::of_transcript(env, agent, id, project, &transcript)?;
-    let how = Update::until(Instant::now() + READING_TIME).with_spare().with_git_and_layers(config);
-    let saved = how.run(&mut session)?;
-    saved.written?;
-    // Its layers are as old as the session, and not as the import.
-    let last = saved.record.conversation.messages().next_back();
+/// An imported session's layers are as old as the session, and not as the import.
+fn date_layers(session: &Session<'_>, record: &Record) -> Result<()> {
+    let last = record.conversation.messages().next_back();
     let ended = last.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0));
     if let Some(ended) = ended.filter(|_| session.state.is_imported) {
         for layer in session.state.layers.files() {

@@ -1,5 +1,7 @@
 //! What each past compaction of a session dropped, and what was restored or would have been.
 
+mod batch;
+mod decoded;
 mod import;
 mod judge;
 mod matching;
@@ -16,12 +18,13 @@ use handoff_base::config::Config;
 use handoff_base::text::Language;
 use handoff_base::{Environment, Timestamp, text};
 use handoff_session::describe::Describer;
-use handoff_session::event::Compacted;
+use handoff_session::event::{Compacted, EventSource};
 use handoff_session::record::Record;
 use handoff_session::replay::Hidden;
 use handoff_session::{Layers, Session, replay};
 
-pub use self::import::{Importer, Report, count_unimported};
+pub use self::batch::{Batch, Report};
+pub use self::import::{Importer, count_unimported};
 use self::judge::Judge;
 pub use self::matching::Part;
 pub use self::outcome::{Outcome, Tally, Totals};
@@ -89,6 +92,17 @@ pub fn audit(
     most_listed: usize,
     advanced: impl FnMut(u64),
 ) -> Result<Audited> {
+    audit_from(handoff_agents::of_transcript(path), env, path, language, most_listed, advanced)
+}
+
+fn audit_from(
+    source: &dyn EventSource,
+    env: &Environment,
+    path: &Path,
+    language: Language,
+    most_listed: usize,
+    advanced: impl FnMut(u64),
+) -> Result<Audited> {
     let host = handoff_agents::of_transcript(path);
     let session = host.session_of(path);
     let project = host.project_of(path).unwrap_or_default();
@@ -118,7 +132,7 @@ pub fn audit(
         let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
         compactions.push(judge.judge(record, compacted, aftermath, place));
     };
-    let replayed = replay::replay(host, path, &hidden, judge_one, advanced)?;
+    let replayed = replay::replay(source, path, &hidden, judge_one, advanced)?;
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),

@@ -210,7 +210,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// A rule or note that states the memory ends with it.
-    fn drop_entries(&self, session: &Session<'_>, open: &mut OpenRecord) -> Result<()> {
+    fn drop_entries(&self, session: &Session<'_>, open: &mut OpenRecord<'_>) -> Result<()> {
         let mut entries: Vec<_> = open.record_mut().entries().collect();
         entries.retain(|entry| entry.is_active() && self.is_ended_with_it(entry));
         if entries.is_empty() {

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use handoff_base::config::Config;
 use handoff_base::git;
+use handoff_base::git::GitState;
 use handoff_base::store::problems;
 use handoff_board::active::Worker;
+use handoff_session::event::EventSource;
 use handoff_session::record::{Record, work};
 use handoff_session::{OpenRecord, Session};
 
@@ -24,6 +26,8 @@ pub struct Update<'a> {
     needs_spare: bool,
     asks_git: bool,
     layers: Option<&'a Config>,
+    source: Option<&'a dyn EventSource>,
+    git: Option<&'a Option<GitState>>,
 }
 
 pub struct Updated {
@@ -43,6 +47,8 @@ impl<'a> Update<'a> {
             needs_spare: false,
             asks_git: false,
             layers: None,
+            source: None,
+            git: None,
         }
     }
 
@@ -70,6 +76,15 @@ impl<'a> Update<'a> {
         Self { asks_git: true, ..self.with_layers(config) }
     }
 
+    /// Spares an import the decoding of the transcript, and the question to git, that it has the answers to.
+    pub fn with_known(
+        self,
+        source: &'a dyn EventSource,
+        git: Option<&'a Option<GitState>>,
+    ) -> Self {
+        Self { source: Some(source), git, ..self }
+    }
+
     /// Updates the record with no change of the caller's.
     pub fn run(self, session: &mut Session<'_>) -> Result<Updated> {
         update(session, self, |_| Ok(()))
@@ -81,13 +96,13 @@ impl<'a> Update<'a> {
 pub fn update(
     session: &mut Session<'_>,
     how: Update<'_>,
-    change: impl FnOnce(&mut OpenRecord) -> Result<()>,
+    change: impl FnOnce(&mut OpenRecord<'_>) -> Result<()>,
 ) -> Result<Updated> {
     apply(session, how, Box::new(change))
 }
 
 /// The change is boxed, so that the programs hold the code of `apply` once and not for each caller.
-type Change<'a> = Box<dyn FnOnce(&mut OpenRecord) -> Result<()> + 'a>;
+type Change<'a> = Box<dyn FnOnce(&mut OpenRecord<'_>) -> Result<()> + 'a>;
 
 fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Result<Updated> {
     let env = session.env;
@@ -99,17 +114,23 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
     std::thread::scope(|scope| {
         // These are the slow parts of a compaction, so they run beside the reading of the transcript.
         let beside = match how.layers {
-            Some(config) if how.asks_git => {
-                Some((scope.spawn(|| git::state(&project)), scope.spawn(|| recall(config))))
-            }
+            Some(config) if how.asks_git => Some((
+                scope.spawn(|| how.git.cloned().unwrap_or_else(|| git::state(&project))),
+                scope.spawn(|| recall(config)),
+            )),
             _ => None,
         };
         let (git, recalling) = beside.unzip();
-        let mut open = if how.catches_up {
-            handoff_agents::open_record(session, how.deadline)?
-        } else {
-            OpenRecord::load(session, handoff_agents::of(session), how.deadline)?
-        };
+        let source = how.source.unwrap_or(handoff_agents::of(session));
+        let mut open = OpenRecord::load(session, source, how.deadline)?;
+        if how.catches_up {
+            open.record_mut().folder.get_or_insert_with(|| project.display().to_string());
+            open.catch_up(session, how.deadline);
+            // Hooks go on with what they saw themselves. Without them, an old record would pass for new.
+            if session.state.is_imported {
+                open.ensure_read()?;
+            }
+        }
         change(&mut open)?;
         if let Some(git) = git {
             add_files_from_git(session, open.record_mut());

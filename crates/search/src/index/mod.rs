@@ -18,7 +18,7 @@ use handoff_base::cache::{Access, Cache};
 
 pub use self::absence::sessions_without;
 pub use self::reading::{Known, Origin};
-pub use self::refresh::{Refresh, in_hook};
+pub use self::refresh::{Refresh, add_sessions, in_hook};
 pub use self::removal::{after_removal, drop_what_is_gone, needs_merging};
 
 /// The cache, with the methods that read and write its passages.

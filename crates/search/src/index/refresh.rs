@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -17,6 +18,10 @@ use super::Index;
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(400);
 /// The pause between two transactions is longer than a waiting process sleeps between its attempts.
 const PAUSE: Duration = Duration::from_millis(3);
+const LARGE_PAGE_CACHE: &str = "pragma cache_size = -32000";
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+const IDLE_TIME: Duration = Duration::from_millis(50);
+const LONGEST_IMPORT: Duration = Duration::from_secs(86_400);
 /// After so many sessions at once, FTS5's pieces are merged, which makes every search quicker.
 const MANY_SESSIONS: usize = 200;
 
@@ -47,6 +52,31 @@ pub fn in_hook(env: &Environment, current: Option<&str>, project: &Path, time: D
     }
 }
 
+/// Indexes each session as its id arrives, until there are no more. Whatever fails here is left for
+/// the next search, which reports it.
+pub fn add_sessions(env: &Environment, ids: Receiver<String>) {
+    let add_all = || -> Result<()> {
+        let Ok(first) = ids.recv() else { return Ok(()) };
+        let index = Index::to_write(env, BUSY_TIMEOUT)?;
+        index.run_all(LARGE_PAGE_CACHE)?;
+        let refresh = Refresh::new(&index, env, Instant::now() + LONGEST_IMPORT);
+        let mut next = Ok(first);
+        let mut count = 0;
+        while let Ok(id) = next {
+            refresh.session(&id, Session::find(env, &id)?.as_ref())?;
+            count += 1;
+            // Other processes must not wait while the next session is still being read.
+            next = match ids.recv_timeout(IDLE_TIME) {
+                Ok(id) => Ok(id),
+                Err(_) => refresh.commit().map(|()| ids.recv())?,
+            };
+        }
+        refresh.optimize_after(count)?;
+        refresh.commit()
+    };
+    _ = add_all();
+}
+
 impl<'a> Refresh<'a> {
     pub fn new(index: &'a Index, env: &'a Environment, deadline: Instant) -> Self {
         Self { index, env, deadline, transaction_began: Cell::new(None) }
@@ -55,7 +85,7 @@ impl<'a> Refresh<'a> {
     /// Everything that a search in `project` covers. Returns false if time ran out. `advanced` is
     /// told how many sessions are done, and of how many.
     pub fn for_search(&self, project: &Path, advanced: &dyn Fn(usize, usize)) -> Result<bool> {
-        self.index.run_all("pragma cache_size = -32000")?;
+        self.index.run_all(LARGE_PAGE_CACHE)?;
         if !self.index.is_temporary() {
             list::follow_rename(self.env, project);
         }
@@ -64,11 +94,18 @@ impl<'a> Refresh<'a> {
         if count > 0 {
             self.documents(project, true)?;
         }
-        if count >= MANY_SESSIONS && is_complete {
+        if is_complete {
+            self.optimize_after(count)?;
+        }
+        self.commit().map(|()| is_complete)
+    }
+
+    fn optimize_after(&self, new_sessions: usize) -> Result<()> {
+        if new_sessions >= MANY_SESSIONS {
             self.begin()?;
             self.index.run("insert into tokens (tokens) values ('optimize')", [])?;
         }
-        self.commit().map(|()| is_complete)
+        Ok(())
     }
 
     /// Returns how many sessions were new or changed, and whether that was all.

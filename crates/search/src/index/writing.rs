@@ -29,8 +29,10 @@ impl Index {
     /// One that has no id yet is given one.
     pub(super) fn save_origin(&self, origin: &mut Origin) -> Result<()> {
         let Origin { kind, name, project, folder, path, log, last_at, stamp, .. } = &*origin;
+        // A statement that may have to be undone in part would make FTS5 write out a small piece each time.
+        self.run("delete from origins where id = ?", [origin.id])?;
         self.run(
-            "insert or replace into origins values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "insert or fail into origins values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 Some(origin.id).filter(|id| *id > 0),
                 *kind as u8,

@@ -28,9 +28,9 @@ const RECENT_SESSIONS: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A session that has the fork's first line.
-struct Relative<'a> {
+struct Relative<'a, 's> {
     session: Session<'a>,
-    open: OpenRecord,
+    open: OpenRecord<'s>,
     /// Its positions of the lines that the two share, in the fork's order.
     shared: Vec<u64>,
 }
@@ -51,7 +51,7 @@ impl Session<'_> {
     }
 }
 
-impl OpenRecord {
+impl<'s> OpenRecord<'s> {
     /// If the session is a fork, makes its record that of its parent before the lines that they
     /// share, and returns true.
     pub(super) fn go_back_to_parent(
@@ -131,7 +131,7 @@ impl OpenRecord {
         fork: &Session<'a>,
         ids: &[u64],
         deadline: Instant,
-    ) -> Result<Option<Relative<'a>>> {
+    ) -> Result<Option<Relative<'a, 's>>> {
         let Some(first) = ids.first() else { return Ok(None) };
         let others = list(fork.env, &fork.state.project, Scope::Everywhere);
         let others = others.iter().filter(|other| other.id != fork.id);
@@ -159,7 +159,7 @@ impl OpenRecord {
     /// rewound after those lines is still part of the fork.
     fn as_it_was(
         &self,
-        parent: &Relative<'_>,
+        parent: &Relative<'_, '_>,
         shared: RangeInclusive<u64>,
         fork: &Session<'_>,
         deadline: Instant,

@@ -45,8 +45,8 @@ const SEEN_FILE: &str = "seen.bin";
 const MARKED_BYTES: u64 = 1_024;
 
 /// A session's record, locked for as long as this lives.
-pub struct OpenRecord {
-    source: &'static dyn EventSource,
+pub struct OpenRecord<'s> {
+    source: &'s dyn EventSource,
     tracked: Tracked,
     /// Without it the record can be read and brought up to date, but not saved.
     lock: Option<Lock>,
@@ -68,10 +68,10 @@ struct Transcript<'a> {
     extent: Extent,
 }
 
-impl OpenRecord {
+impl<'s> OpenRecord<'s> {
     pub fn load(
         session: &Session<'_>,
-        source: &'static dyn EventSource,
+        source: &'s dyn EventSource,
         deadline: Instant,
     ) -> Result<Self> {
         let patience = deadline.saturating_duration_since(Instant::now()) / 2;
@@ -83,7 +83,7 @@ impl OpenRecord {
     /// The record as of now, for a reader that writes nothing and waits for no lock.
     pub fn peek(
         session: &Session<'_>,
-        source: &'static dyn EventSource,
+        source: &'s dyn EventSource,
         deadline: Instant,
     ) -> Result<Record> {
         let mut open = Self::with_lock(session, source, None)?;
@@ -93,7 +93,7 @@ impl OpenRecord {
 
     fn with_lock(
         session: &Session<'_>,
-        source: &'static dyn EventSource,
+        source: &'s dyn EventSource,
         lock: Option<Lock>,
     ) -> Result<Self> {
         let (tracked, origin) = file::load(session.env, &session.folder, source.agent())?;
@@ -265,7 +265,10 @@ impl OpenRecord {
         pass.has_found_rewind
     }
 
-    fn pass<'s>(&self, session: &'s Session<'_>) -> Pass<'s> {
+    fn pass<'p>(&self, session: &'p Session<'_>) -> Pass<'p>
+    where
+        's: 'p,
+    {
         let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
         let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
         pass.private = session.private();
@@ -275,7 +278,7 @@ impl OpenRecord {
         pass
     }
 
-    fn open_transcript<'s>(&self, session: &'s Session<'_>) -> Result<Option<Transcript<'s>>> {
+    fn open_transcript<'t>(&self, session: &'t Session<'_>) -> Result<Option<Transcript<'t>>> {
         let Some(path) = session.state.transcript.as_deref() else { return Ok(None) };
         match self.source.extent(path)? {
             Some(extent) => Ok(Some(Transcript { path, extent })),

@@ -36,7 +36,7 @@ pub struct Base {
     pub amendments: Vec<Placed>,
 }
 
-impl OpenRecord {
+impl OpenRecord<'_> {
     /// Notes that a summary is of the conversation up to the line with this id. The user has then
     /// rewound any later turn, which the transcript shows only when the compaction is over.
     pub fn note_summarised_up_to(&mut self, session: &Session<'_>, id: &str, deadline: Instant) {

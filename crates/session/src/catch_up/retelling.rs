@@ -27,7 +27,7 @@ pub struct Retelling {
     pub latest: Timestamp,
 }
 
-impl OpenRecord {
+impl OpenRecord<'_> {
     /// Goes back to the base, so that the next pass reads all of `transcript`. If that cannot be
     /// read, the record stays as it is.
     pub(super) fn begin_retelling(

@@ -5,20 +5,19 @@ mod printed;
 pub mod words;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use handoff_base::config::Config;
-use handoff_core::audit::{self, Importer, Report, Totals, USUALLY_LISTED};
+use handoff_core::audit::{Audited, Batch, Importer, Totals};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::search::QUIET_TIME;
 use crate::args;
 use crate::context::Context;
 
-/// Less is read before a bar could be seen.
-const LONG_RUN_BYTES: u64 = 64 << 20;
-
-/// Each transcript is printed when it has been read, so that only one is held at a time.
+/// Each transcript is printed when it has been read, so that few are held at a time.
 pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) -> Result<()> {
     let Context { env, language, .. } = *context;
     let files = chosen(context, arguments)?;
@@ -27,11 +26,28 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
         .import
         .then(|| Importer::new(env, &context.project, &files, &form))
         .transpose()?;
-    let mut unchanged =
-        importer.as_ref().map(|importer| importer.unchanged(&files)).unwrap_or_default();
-    unchanged.resize_with(files.len(), || None);
-    let unread = files.iter().zip(&unchanged).filter(|(_, report)| report.is_none());
-    let bar = progress_bar(unread.map(|(file, _)| size_of(file)).sum())?;
+    let bar = progress_bar()?;
+    let started = Instant::now();
+    let advanced = |done: u64, total: u64| {
+        if started.elapsed() > QUIET_TIME {
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    };
+    let word = |audited: &Audited| {
+        if arguments.json {
+            return Ok(serde_json::to_string_pretty(&json::of(audited)?)?);
+        }
+        Ok(printed::session(audited, arguments.verbose, language))
+    };
+    let batch = Batch {
+        env,
+        language,
+        transcripts: &files,
+        importer: importer.as_ref(),
+        word: &word,
+        advanced: &advanced,
+    };
     let mut out = std::io::BufWriter::new(out);
     let mut totals = Totals::default();
     let mut failures = Vec::new();
@@ -39,21 +55,25 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     let mut compactions = 0;
     let mut imported = 0;
     write!(out, "{}", if arguments.json { "[" } else { "" })?;
-    for (file, unchanged) in files.iter().zip(unchanged) {
-        let report =
-            unchanged.map_or_else(|| report(context, arguments, file, importer.as_ref(), &bar), Ok);
+    batch.run(&mut |report| {
         let Some(report) = report.map_err(|error| failures.push(format!("{error:#}"))).ok() else {
-            continue;
+            return Ok(());
         };
         totals = totals.plus(report.totals);
         compactions += report.compactions;
         imported += usize::from(report.is_imported);
         let separator = if arguments.json && read > 0 { "," } else { "" };
         if !report.text.is_empty() {
-            bar.suspend(|| write!(out, "{separator}{}", report.text).and_then(|()| out.flush()))?;
+            let mut print = || write!(out, "{separator}{}", report.text).and_then(|()| out.flush());
+            if bar.length().is_some() {
+                bar.suspend(print)?;
+            } else {
+                print()?;
+            }
         }
         read += 1;
-    }
+        Ok(())
+    })?;
     bar.finish_and_clear();
     if imported > 0 {
         super::search::with_progress(|advanced| {
@@ -69,39 +89,6 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     out.flush()?;
     ensure!(failures.is_empty(), failures.join("\n"));
     Ok(())
-}
-
-/// Audits one transcript, and imports it if there is an `importer`.
-fn report(
-    context: &Context<'_>,
-    arguments: &args::Audit,
-    file: &Path,
-    importer: Option<&Importer<'_>>,
-    bar: &ProgressBar,
-) -> Result<Report> {
-    let stamp = importer.map(|importer| importer.stamp_of(file));
-    let start = bar.position();
-    let advanced = |bytes| bar.set_position(start + bytes);
-    let audited = audit::audit(context.env, file, context.language, USUALLY_LISTED, advanced);
-    advanced(size_of(file));
-    let audited = audited?;
-    let text = if arguments.json {
-        serde_json::to_string_pretty(&json::of(&audited)?)?
-    } else {
-        printed::session(&audited, arguments.verbose, context.language)
-    };
-    let mut report = Report {
-        text,
-        totals: audited.totals,
-        compactions: audited.compactions.len(),
-        is_imported: false,
-    };
-    if let Some((importer, stamp)) = importer.zip(stamp)
-        && !audited.record.is_empty()
-    {
-        importer.import(file, stamp, &mut report)?;
-    }
-    Ok(report)
 }
 
 fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>> {
@@ -140,13 +127,8 @@ fn chosen(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<PathBuf>
     Ok(files)
 }
 
-fn size_of(transcript: &Path) -> u64 {
-    let extent = handoff_agents::of_transcript(transcript).extent(transcript);
-    extent.ok().flatten().map_or(0, |extent| extent.length)
-}
-
-/// It draws only on a terminal.
-fn progress_bar(bytes: u64) -> Result<ProgressBar> {
-    let bar = if bytes < LONG_RUN_BYTES { ProgressBar::hidden() } else { ProgressBar::new(bytes) };
-    Ok(bar.with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?))
+/// It draws only on a terminal, and not before it is given a position.
+fn progress_bar() -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?;
+    Ok(ProgressBar::no_length().with_style(style))
 }
