@@ -76,10 +76,13 @@ impl Store<'_> {
                 .filter(is_current)
                 .filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
         };
-        let same = current()
-            .find(|other| {
-                other.gist == new.gist && (draft.kind.is_none() || other.kind == new.kind)
-            })
+        // The hash is compared first, since that costs far less than comparing projects.
+        let same = self
+            .memories()
+            .iter()
+            .filter(|other| other.gist == new.gist && is_current(other))
+            .filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
+            .find(|other| draft.kind.is_none() || other.kind == new.kind)
             .cloned();
         if same.iter().chain(&old).any(|memory| self.is_stale(memory)) {
             return self.reload().and_then(|()| self.remember(draft));

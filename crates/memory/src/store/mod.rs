@@ -44,6 +44,8 @@ pub struct Store<'a> {
     deleted: Vec<Memory>,
     /// Whether the user has agreed to what a model asks. See `approved`.
     pub(super) is_approved: bool,
+    /// This counts the changes while `batch` runs, and is `None` at other times.
+    changes_in_batch: Option<usize>,
 }
 
 /// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
@@ -89,6 +91,7 @@ impl<'a> Store<'a> {
             is_index_damaged: false,
             deleted: Vec::new(),
             is_approved: false,
+            changes_in_batch: None,
         }
     }
 
@@ -207,11 +210,12 @@ impl<'a> Store<'a> {
         let whole = self.root.join(path);
         store::create_private_dir(whole.parent().unwrap_or(&self.root))?;
         store::replace_users_file(&whole, text.as_bytes())?;
+        let id = id_of(path);
         let known = self
             .cached
             .memories
             .iter()
-            .position(|memory| memory.id == id_of(path))
+            .position(|memory| memory.id == id)
             .map(|index| self.cached.memories.remove(index));
         let memory =
             self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;

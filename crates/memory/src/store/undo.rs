@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::{LARGEST_FILE, LOCAL, Store, id_of};
 use crate::Memory;
 
+/// A batch commits this many changes one by one, which is quicker for a few in a large store.
+const MAX_SEPARATE_COMMITS: usize = 8;
+
 #[derive(Serialize, Deserialize)]
 pub struct Change {
     pub at: Timestamp,
@@ -60,11 +63,27 @@ impl Store<'_> {
         // The files are the truth, and are on disk. If the rest fails, the next reader mends it.
         let noted =
             versioned::save(&file(&self.root), &Change { at: self.env.now, session, files });
-        store::problems::or_log(
-            self.env,
-            noted.and(if is_one_new { self.commit_new(&memories[0].id) } else { self.commit() }),
-        );
+        self.changes_in_batch = self.changes_in_batch.map(|count| count + 1);
+        let committed = if self.changes_in_batch > Some(MAX_SEPARATE_COMMITS) {
+            Ok(())
+        } else if is_one_new {
+            self.commit_new(&memories[0].id)
+        } else {
+            self.commit()
+        };
+        store::problems::or_log(self.env, noted.and(committed));
         Ok(memories)
+    }
+
+    /// Runs `work`, which may make many changes, and writes the index and the cache once at its
+    /// end. Each memory's file is still on disk as soon as it is changed.
+    pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.changes_in_batch = Some(0);
+        let result = work(self);
+        if self.changes_in_batch.take() > Some(MAX_SEPARATE_COMMITS) {
+            store::problems::or_log(self.env, self.commit());
+        }
+        result
     }
 
     /// Returns each memory as it now is, or as it was if it is gone, with whether it is gone.
