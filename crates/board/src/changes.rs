@@ -1,5 +1,7 @@
 //! What one command changes in a task.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::redact::redact;
 use handoff_base::text;
@@ -79,11 +81,11 @@ impl Changes {
         }
         for (field, texts) in [(Field::Decision, &self.decisions), (Field::Blocker, &self.blockers)]
         {
-            for text in texts.iter().map(|text| storable(text)).collect::<Result<Vec<_>>>()? {
-                if !text::says_nothing(&text) && !task.file.has(field, &text) {
-                    task.file.add(field, &text, None);
-                }
-            }
+            let mut texts = texts.iter().map(|text| storable(text)).collect::<Result<Vec<_>>>()?;
+            let mut seen: HashSet<String> =
+                task.file.all(field).map(|entry| entry.text.clone()).collect();
+            texts.retain(|text| !text::says_nothing(text) && seen.insert(text.clone()));
+            task.file.add_all(field, &texts);
         }
         if let Some(number) = self.issue {
             task.file.set_in_footer("Issue", &format!("#{number}"));

@@ -1,5 +1,6 @@
 //! The three checks: the board against the files, a task against its checkpoint, and git against the baseline.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -71,12 +72,7 @@ impl Workspace<'_> {
             }
         }
         self.settle_lost(&lost)?;
-        for (index, task) in self.tasks.iter().enumerate() {
-            if pairs.contains(&Some(index)) {
-                continue;
-            }
-            self.board.add(Block::Open, task, task.file.updated().unwrap_or(self.env.now));
-            let path = task.shown_path();
+        for path in self.list_unpaired_tasks(&pairs) {
             self.notices.push(tr!(
                 language,
                 "Added {path} to the board.",
@@ -84,6 +80,15 @@ impl Workspace<'_> {
             ));
         }
         if self.board.text() == before { Ok(()) } else { self.write_lists() }
+    }
+
+    /// Gives a row to each task that has none, and returns the paths of those tasks.
+    pub(crate) fn list_unpaired_tasks(&mut self, pairs: &[Option<usize>]) -> Vec<String> {
+        let listed: HashSet<&usize> = pairs.iter().flatten().collect();
+        let unlisted = (0..self.tasks.len()).filter(|index| !listed.contains(index));
+        let unlisted: Vec<&Task> = unlisted.map(|index| &self.tasks[index]).collect();
+        self.board.add_open_tasks(&unlisted, self.env.now);
+        unlisted.into_iter().map(Task::shown_path).collect()
     }
 
     /// Of two files with one name and title, the one that records the earlier time becomes a backup.

@@ -32,6 +32,8 @@ pub const PHASES: [&str; 4] = [PLANNING, IMPLEMENTATION, "review", DONE];
 const PLANNING: &str = "planning";
 const IMPLEMENTATION: &str = "implementation";
 const DONE: &str = "done";
+/// A task's footer gives its time only to the minute.
+const FOOTER_PRECISION_SECONDS: i64 = 60;
 
 /// A task's file, with what only the board says of it.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,8 @@
 //! Which task's file each row of the board stands for. People write rows by hand, so a row may have
 //! no link, and a number may be on two rows or in two files.
 
+use std::collections::HashMap;
+
 use handoff_base::text::phrase;
 
 use crate::Task;
@@ -9,15 +11,14 @@ use crate::table::Row;
 /// A sign that a row and a task belong together.
 #[derive(Clone, Copy)]
 enum Sign {
-    Link,
     NumberAndLikeTitle,
     Number,
     SameTitle,
     LikeTitle,
 }
 
-const SUREST_FIRST: [Sign; 5] =
-    [Sign::Link, Sign::NumberAndLikeTitle, Sign::Number, Sign::SameTitle, Sign::LikeTitle];
+const SUREST_FIRST: [Sign; 4] =
+    [Sign::NumberAndLikeTitle, Sign::Number, Sign::SameTitle, Sign::LikeTitle];
 
 /// What a row or a task is known by.
 struct Identity<'a> {
@@ -35,8 +36,10 @@ pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
         .iter()
         .map(|task| Identity::new(Some(&task.path), task.issue(), task.title()))
         .collect();
-    let mut pairs = vec![None; rows.len()];
-    let mut is_taken = vec![false; tasks.len()];
+    // A link is surer than any other sign. Most rows have one, so it is looked up by its path.
+    let mut by_path: HashMap<_, usize> = tasks.iter().map(|task| task.path).zip(0..).collect();
+    let mut pairs: Vec<_> = rows.iter().map(|row| by_path.remove(&row.path)).collect();
+    let mut is_taken: Vec<_> = tasks.iter().map(|task| !by_path.contains_key(&task.path)).collect();
     for sign in SUREST_FIRST {
         for (row, paired) in rows.iter().zip(&mut pairs) {
             if paired.is_some() {
@@ -66,7 +69,6 @@ impl Sign {
         let may_go_by_title = has_titles && (row.issue.is_none() || task.issue.is_none());
         let is_alike = || row.title.contains(&task.title) || task.title.contains(&row.title);
         match self {
-            Self::Link => row.path == task.path,
             Self::NumberAndLikeTitle => has_same_number && is_alike(),
             Self::Number => has_same_number,
             Self::SameTitle => may_go_by_title && row.title == task.title,

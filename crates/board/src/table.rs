@@ -176,21 +176,48 @@ impl Board {
         self.set_status(row, self.language.pick(TO_REBUILD[0], TO_REBUILD[1]));
     }
 
-    /// An open task goes last, an archived one first.
+    /// Adds a row for `task`. An open task goes last, and an archived one first.
     pub fn add(&mut self, block: Block, task: &Task, at: Timestamp) {
+        if let Some(table) = self.ensure_table(block) {
+            self.add_row(&table, task, at, block == Block::Archived);
+        }
+    }
+
+    /// Adds a row for each task, without parsing the board again after each. A task whose file
+    /// records no time is dated `now`.
+    pub(crate) fn add_open_tasks(&mut self, tasks: &[&Task], now: Timestamp) {
+        let mut known: Option<Table> = None;
+        for task in tasks {
+            let Some(table) = known.take().or_else(|| self.ensure_table(Block::Open)) else {
+                return;
+            };
+            let len_before = self.sheet.end();
+            self.add_row(&table, task, task.file.updated().unwrap_or(now), false);
+            // Once no empty row is left to fill, each row goes just below the one before.
+            if self.sheet.end() > len_before
+                && let Some(&last) = table.rows.last()
+            {
+                known = Some(Table { rows: vec![last + 1], ..table });
+            }
+        }
+    }
+
+    /// Returns the block's first table, and makes one if it has none.
+    fn ensure_table(&mut self, block: Block) -> Option<Table> {
         if self.tables(block).is_empty() {
             let blank = block.blank(self.language);
-            let (at_line, lines) = match self.sections(block).first() {
-                Some(heading) => (
-                    heading.body.start,
-                    blank.split_once('\n').map_or("", |(_, table)| table).to_owned() + "\n",
-                ),
-                None => (self.sheet.end(), format!("\n{blank}")),
-            };
-            self.sheet.insert(at_line, &lines);
+            match self.sections(block).first().zip(blank.split_once('\n')) {
+                Some((heading, (_, table))) => {
+                    self.sheet.insert(heading.body.start, &format!("{table}\n"))
+                }
+                None => self.sheet.insert(self.sheet.end(), &format!("\n{blank}")),
+            }
         }
-        let Some(table) = self.tables(block).into_iter().next() else { return };
-        let columns = Columns::of(&table);
+        self.tables(block).into_iter().next()
+    }
+
+    fn add_row(&mut self, table: &Table, task: &Task, at: Timestamp, is_first: bool) {
+        let columns = Columns::of(table);
         let number = task.issue().map(|number| format!("#{number}"));
         let link = Link { title: task.title().to_owned(), target: task.path.clone() }.markdown();
         let name = match number.as_ref().filter(|_| columns.issue.is_none()) {
@@ -209,7 +236,7 @@ impl Board {
             (columns.next, &next),
             (columns.date, without_year(&day)),
         ];
-        self.sheet.add_row(&table, &values, block == Block::Archived);
+        self.sheet.add_row(table, &values, is_first);
     }
 
     /// Rows that were read before this are out of date afterwards.

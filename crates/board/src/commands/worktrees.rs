@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::BoardCommands;
 use super::overview::Overview;
 use crate::active::Worker;
-use crate::records;
 use crate::table::Block;
+use crate::{records, table};
 
 /// Its fields are those of `board --all --json`.
 #[derive(Serialize)]
@@ -44,11 +44,8 @@ impl BoardCommands<'_> {
     fn look_at(&self, project: &Path) -> Result<Overview> {
         let mut workspace = BoardCommands { project, ..*self }.read()?;
         records::leave_out_closed(&mut workspace);
-        // A task's file may have come with a merge, and its row only with the next command there.
-        let unlisted = workspace.tasks.iter().filter(|task| workspace.row_of(task).is_none());
-        for task in Vec::from_iter(unlisted.cloned()) {
-            workspace.board.add(Block::Open, &task, task.file.updated().unwrap_or(self.env.now));
-        }
+        let pairs = table::pair(&workspace.board.rows(Block::Open), &workspace.tasks);
+        workspace.list_unpaired_tasks(&pairs);
         let active = if project == self.project {
             workspace.active(&Worker::calling(self.env))
         } else {

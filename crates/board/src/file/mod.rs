@@ -39,7 +39,7 @@ pub struct Step {
     status_column: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     Goal,
     Decision,
@@ -135,6 +135,10 @@ impl TaskFile {
     /// With the lines that say "none".
     pub(super) fn with_blanks(&self, field: Field) -> Vec<Entry> {
         self.entries.iter().filter(|entry| entry.field == field).cloned().collect()
+    }
+
+    pub(crate) fn decisions_and_blockers(&self) -> impl Iterator<Item = &Entry> {
+        self.all(Field::Decision).chain(self.all(Field::Blocker))
     }
 
     pub fn first(&self, field: Field) -> Option<&str> {
@@ -276,42 +280,67 @@ impl TaskFile {
 
     pub fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
         if entry.text != text || entry.record.as_deref() != record {
-            let line = self.sheet.line(entry.line);
-            let gap = if line[..entry.start].ends_with(':') && entry.start >= line.len() {
-                " "
-            } else {
-                ""
-            };
-            let bytes = entry.start..line.len();
-            let value = format!("{gap}{}", self.value(text, record));
-            self.edit(|sheet| sheet.replace(entry.line, bytes, &value));
+            let record = record.map(str::to_owned);
+            self.write_entries(&[Entry { text: text.to_owned(), record, ..entry.clone() }]);
         }
     }
 
+    /// Writes each entry's text and record to its line, and parses the file again only once.
+    pub(crate) fn write_entries(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            let line = self.sheet.line(entry.line);
+            let ends_at_colon = line.ends_with(':') && entry.start == line.len();
+            let gap = if ends_at_colon { " " } else { "" };
+            let bytes = entry.start..line.len();
+            let value = self.value(&entry.text, entry.record.as_deref());
+            self.sheet.replace(entry.line, bytes, &format!("{gap}{value}"));
+        }
+        *self = Self::read(std::mem::take(&mut self.sheet));
+    }
+
     pub fn add(&mut self, field: Field, text: &str, record: Option<&str>) {
-        let language = self.language();
         let value = self.value(text, record);
+        match self.with_blanks(field).pop() {
+            Some(last) if last.text.is_empty() => self.rewrite(&last, text, record),
+            Some(last) => self.add_below(&last, &[value]),
+            None => self.add_first(field, &value),
+        }
+    }
+
+    /// Does the same as `add` for each text, without parsing the file again after each.
+    pub(crate) fn add_all(&mut self, field: Field, texts: &[String]) {
+        for (index, text) in texts.iter().enumerate() {
+            if let Some(last) = self.with_blanks(field).pop().filter(|last| !last.text.is_empty()) {
+                let values: Vec<String> = texts[index..].iter().map(|text| escape(text)).collect();
+                return self.add_below(&last, &values);
+            }
+            self.add(field, text, None);
+        }
+    }
+
+    /// Adds a line for each value, with the same label or bullet as `entry` has.
+    fn add_below(&mut self, entry: &Entry, values: &[String]) {
+        let prefix = &self.sheet.line(entry.line)[..entry.start];
+        let lines: Vec<String> = values.iter().map(|value| format!("{prefix}{value}")).collect();
+        let end = self.end_of(entry);
+        self.edit(|sheet| sheet.insert(end, &lines.join("\n")));
+    }
+
+    /// Adds a field that the file lacks. The goal goes below the title, and others in the context.
+    fn add_first(&mut self, field: Field, value: &str) {
+        let language = self.language();
         let line = format!("{}{value}", field.label(language));
-        let (at_line, lines) =
-            match self.entries.iter().rfind(|entry| entry.field == field).cloned() {
-                Some(last) if last.text.is_empty() => return self.rewrite(&last, text, record),
-                Some(last) => (
-                    self.end_of(&last),
-                    format!("{}{value}", &self.sheet.line(last.line)[..last.start]),
-                ),
-                None if field == Field::Goal => (
-                    self.sheet.headings().first().map_or(0, |top| top.line + 1),
-                    format!("\n{line}"),
-                ),
-                None => match context(&self.sheet.headings()) {
-                    Some(lines) => (self.sheet.end_of_text(lines).min(self.end()), line),
-                    None if self.entries.iter().any(|entry| entry.field != Field::Goal) => {
-                        (self.entries.last().map_or(0, |last| self.end_of(last)), line)
-                    }
-                    None => (self.end(), format!("\n{}\n\n{line}", context_heading(language))),
-                },
-            };
-        self.edit(|sheet| sheet.insert(at_line, &lines));
+        let headings = self.sheet.headings();
+        let (index, lines) = if field == Field::Goal {
+            (headings.first().map_or(0, |top| top.line + 1), format!("\n{line}"))
+        } else if let Some(context) = context(&headings) {
+            (self.sheet.end_of_text(context).min(self.end()), line)
+        } else if self.entries.iter().any(|entry| entry.field != Field::Goal) {
+            (self.entries.last().map_or(0, |last| self.end_of(last)), line)
+        } else {
+            (self.end(), format!("\n{}\n\n{line}", context_heading(language)))
+        };
+        self.edit(|sheet| sheet.insert(index, &lines));
     }
 
     pub fn remove(&mut self, field: Field, text: &str) {

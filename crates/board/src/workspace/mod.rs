@@ -2,6 +2,7 @@
 
 mod writing;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -133,9 +134,10 @@ impl<'a> Workspace<'a> {
 
     fn read_tasks(&mut self) -> Result<()> {
         let rows = self.board.rows(Block::Open);
+        let linked: HashSet<&String> = rows.iter().filter_map(|row| row.path.as_ref()).collect();
         for path in self.folder.markdown_below("ongoing")? {
             let name = path.to_lowercase();
-            let is_surely_task = rows.iter().any(|row| row.path.as_ref() == Some(&path))
+            let is_surely_task = linked.contains(&path)
                 || (path.matches('/').count() == 1
                     && !name.ends_with("/readme.md")
                     && !name.ends_with("/index.md"));

@@ -1,5 +1,7 @@
 //! Times the board with many tasks, and `resume` with many plans and a long history.
 
+use std::time::{Duration, Instant};
+
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, plugin};
 
@@ -23,23 +25,10 @@ pub fn run() {
         );
     };
     for number in 0..TASKS {
-        let (title, decision) =
-            (format!("Export part {number}"), format!("Part {number} streams its rows"));
-        world
-            .handoff(&[
-                "task",
-                "new",
-                &title,
-                "--step",
-                "Design",
-                "--step",
-                "Build",
-                "--step",
-                "Test",
-                "--decision",
-                &decision,
-            ])
-            .ok();
+        let title = format!("Export part {number}");
+        let steps = ["--step", "Design", "--step", "Build", "--step", "Test"];
+        let decision = ["--decision", &decision(number)];
+        world.handoff(&[&["task", "new", &title][..], &steps, &decision].concat()).ok();
     }
     time(&["board"], "200 tasks");
     time(&["task", "checkpoint", "--local"], "200 tasks");
@@ -53,9 +42,45 @@ pub fn run() {
     Simulated::new(&world).say("Go on with the export.");
     time(&["resume"], "and 100 plans, 10,000 commits");
     time(&["plans"], "and 100 plans, 10,000 commits");
+    first_runs();
 }
 
-/// The plans are spread over it, so that the task's own, the oldest, has every commit after it.
+/// Times the commands that do their work only once. Twice the size should take twice as long.
+fn first_runs() {
+    println!("\n| Command | Size | Time |\n|---|---|---|");
+    for count in [1_000, 2_000] {
+        let world = World::new().in_git();
+        let decisions: Vec<String> = (0..count).map(decision).collect();
+        for (title, state) in [("Export", "new"), ("Import", "already in long-term memory")] {
+            let mut arguments = vec!["task", "new", title];
+            arguments.extend(decisions.iter().flat_map(|text| ["--decision", text]));
+            let time = time_once(&world, &arguments);
+            println!("| `task new` | {count} decisions, {state} | {time:.0?} |");
+        }
+    }
+    for count in [2_000, 4_000] {
+        let world = World::new().in_git();
+        for number in 0..count {
+            let text = format!("# Export part {number}\n\n- Next action: Stream the rows\n");
+            world.write(format!(".working-memory/ongoing/part-{number}.md"), text);
+        }
+        let time = time_once(&world, &["board"]);
+        println!("| `board` | {count} task files without a row | {time:.0?} |");
+    }
+}
+
+fn time_once(world: &World, arguments: &[&str]) -> Duration {
+    let start = Instant::now();
+    world.handoff(arguments).ok();
+    start.elapsed()
+}
+
+fn decision(number: usize) -> String {
+    format!("Part {number} streams its rows")
+}
+
+/// Returns a history for `git fast-import`. The plans are spread over it, so that the task's own,
+/// the oldest, has every commit after it.
 pub fn history(plans: usize, commits: usize) -> String {
     let commit = |number: usize| {
         let step = |step| {
@@ -73,8 +98,8 @@ pub fn history(plans: usize, commits: usize) -> String {
                 format!("value = {number}\n"),
             ),
         };
-        let (at, subject) =
-            (1_700_000_000 + number * 600, format!("Change the handling of case {number}"));
+        let at = 1_700_000_000 + number * 600;
+        let subject = format!("Change the handling of case {number}");
         let data = |text: &str| format!("data {}\n{text}\n", text.len());
         format!(
             "commit refs/heads/main\ncommitter dev <dev@example.com> {at} +0000\n{}M 100644 inline {path}\n{}",
