@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod changes;
 mod hiding;
+pub mod remote;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::{address, origin};
+use crate::git::remote::{self, RemoteUrl};
 use crate::{Timestamp, git, store};
 
 const FILE: &str = "auto-handoff-id";
@@ -49,12 +49,13 @@ impl Identity {
 impl Repository {
     pub fn at(folder: &Path) -> Self {
         let shared = git::common_dir(folder);
-        let read = |name: &str| store::read_text_lossy(&shared.as_ref()?.join(name)).ok()?;
-        let url = read("config").and_then(|config| origin(&config));
+        let origin = shared.as_deref().and_then(remote::origin);
+        let noted = shared.and_then(|shared| store::read_text_lossy(&shared.join(FILE)).ok()?);
         Self {
             folder: folder.to_owned(),
-            noted_commit: read(FILE).map(|text| text.trim().to_owned()).filter(|it| is_commit(it)),
-            origin: url.map(|url| address(&url).unwrap_or(url)),
+            noted_commit: noted.map(|text| text.trim().to_owned()).filter(|text| is_commit(text)),
+            origin: origin
+                .map(|origin| RemoteUrl::parse(&origin).map_or(origin, |url| url.repository)),
             checked: Arc::default(),
         }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use self::identity::{Identity, Repository};
+use crate::git::remote::{self, RemoteUrl};
 use crate::{git, store};
 
 /// In git's own folder: a line for each name and address under which a memory was saved.
@@ -35,14 +36,14 @@ impl Project {
             .filter(|shared| shared.ends_with(".git"))
             .and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
-        let in_git = |name: &str| store::read_text_lossy(&shared.as_ref()?.join(name)).ok()?;
-        let origin = in_git("config").and_then(|config| origin(&config));
-        let mut former = in_git(NAMES_FILE).unwrap_or_default();
+        let read_names = |shared: &Path| store::read_text_lossy(&shared.join(NAMES_FILE)).ok()?;
+        let origin = shared.as_deref().and_then(remote::origin);
+        let url = origin.as_deref().and_then(RemoteUrl::parse);
+        let mut former = shared.as_deref().and_then(read_names).unwrap_or_default();
         let first_name = former.split_once('\t').map(|(name, _)| name.to_owned());
         // A clone of a folder goes by that folder's names too.
-        if let Some(folder) = origin.as_deref().filter(|origin| address(origin).is_none()) {
-            let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
-            former.extend(theirs.and_then(|path| store::read_text_lossy(&path).ok()?));
+        if let (Some(folder), None) = (&origin, &url) {
+            former.extend(git::common_dir(Path::new(folder)).as_deref().and_then(read_names));
         }
         let name = origin
             .as_deref()
@@ -52,8 +53,8 @@ impl Project {
             .unwrap_or_else(|| folder_name(&root));
         Self {
             name,
-            repository: origin.as_deref().and_then(address),
-            host: origin.as_deref().and_then(host),
+            host: url.as_ref().map(|url| url.host.to_lowercase()),
+            repository: url.map(|url| url.repository),
             present: Repository::at(folder),
             root,
             former_names: former,
@@ -90,7 +91,7 @@ impl Project {
             Some(address) if is_folder_address(address) => {
                 let (folder, commit) = split_folder_address(address);
                 if self.root == folder {
-                    let is_same_origin = || self.name == name && local_origin(folder).is_some();
+                    let is_same_origin = || self.name == name && is_clone_of_folder(folder);
                     return commit
                         .is_none_or(|commit| self.present.has(commit) || is_same_origin());
                 }
@@ -98,7 +99,7 @@ impl Project {
             }
             Some(theirs) => match &self.repository {
                 Some(ours) => ours == theirs && (self.name == name || is_folder()),
-                None => self.name == name && local_origin(&self.root).is_some(),
+                None => self.name == name && is_clone_of_folder(&self.root),
             },
         }
     }
@@ -150,8 +151,8 @@ impl Project {
         let main = |path: &Path| real(&git::main_checkout(path).unwrap_or(path.to_owned()));
         !folder.is_dir()
             || main(folder) == main(&self.root)
-            || local_origin(&self.root).is_some()
-            || local_origin(folder).is_some()
+            || is_clone_of_folder(&self.root)
+            || is_clone_of_folder(folder)
             || is_same_origin()
     }
 }
@@ -168,66 +169,11 @@ fn split_folder_address(address: &str) -> (&Path, Option<&str>) {
     }
 }
 
-/// The origin of a repository that was cloned from a folder.
-fn local_origin(root: &Path) -> Option<String> {
-    let config = store::read_text_lossy(&git::common_dir(root)?.join("config")).ok()??;
-    origin(&config).filter(|origin| address(origin).is_none())
+fn is_clone_of_folder(root: &Path) -> bool {
+    let origin = git::common_dir(root).as_deref().and_then(remote::origin);
+    origin.is_some_and(|origin| RemoteUrl::parse(&origin).is_none())
 }
 
 fn folder_name(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The remote named origin, or else the only one.
-fn origin(config: &str) -> Option<String> {
-    let lines = config.lines().map(str::trim);
-    let remotes: Vec<&str> = lines.clone().filter(|line| line.starts_with("[remote \"")).collect();
-    let heading = if let [only] = remotes[..] { only } else { "[remote \"origin\"]" };
-    let section = lines.skip_while(|line| *line != heading).skip(1);
-    let (_, url) = section
-        .take_while(|line| !line.starts_with('['))
-        .filter_map(|line| line.split_once('='))
-        .find(|(key, _)| key.trim() == "url")?;
-    Some(
-        url.trim()
-            .trim_matches('"')
-            .trim_end_matches("/.")
-            .trim_end_matches('/')
-            .trim_end_matches(".git")
-            .trim_end_matches('/')
-            .to_owned(),
-    )
-}
-
-/// `owner/name` of a network address, whichever protocol, login or alias of the host it uses.
-fn address(url: &str) -> Option<String> {
-    let is_local = url.starts_with("file:") || url.find(':').is_none_or(|colon| colon < 2);
-    let mut parts = url.rsplit(['/', ':']);
-    let (name, owner) = (parts.next()?, parts.next()?);
-    (!is_local)
-        .then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)).to_lowercase())
-}
-
-fn host(url: &str) -> Option<String> {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
-    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_lowercase))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_spelling_of_an_origin_gives_one_address() {
-        for url in [
-            "https://me:pw@example.com/Acme/kiln.git",
-            "git@work:acme/kiln",
-            "ssh://git@example.com:22/acme/kiln/",
-        ] {
-            let origin = super::origin(&format!(
-                "[core]\n\turl = no\n[remote \"origin\"]\r\n\turl = {url}\r\n"
-            ))
-            .unwrap();
-            assert_eq!(super::address(&origin).unwrap(), "acme/kiln");
-        }
-        assert_eq!(super::address("/srv/git/kiln"), None);
-    }
 }

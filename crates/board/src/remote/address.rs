@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use handoff_base::git::remote::RemoteUrl;
 use handoff_base::project::Project;
 use handoff_base::text::Language;
 use handoff_base::{Environment, git, process, text, tr};
@@ -27,14 +28,6 @@ pub enum NoRepository {
     Elsewhere(String, Option<String>),
     /// None of these remotes is named origin.
     Several(Vec<String>),
-}
-
-/// What a remote's URL says.
-#[derive(Debug, PartialEq)]
-struct Address {
-    host: String,
-    name: String,
-    is_ssh: bool,
 }
 
 impl Repository {
@@ -66,7 +59,7 @@ impl Repository {
             ([(_, only)], _) => Ok(only.clone()),
             ([], None) => Err(NoRepository::NoRemote),
             ([], Some((name, url))) => {
-                Err(NoRepository::Elsewhere(name.clone(), Address::read(url).map(|it| it.host)))
+                Err(NoRepository::Elsewhere(name.clone(), parse_url(url).map(|url| url.host)))
             }
             _ => {
                 Err(NoRepository::Several(found.iter().map(|(name, _)| (*name).clone()).collect()))
@@ -108,11 +101,9 @@ impl Repository {
 
     /// `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
     fn named(env: &Environment, setting: &str) -> Option<Self> {
-        if let Some(address) = Address::read(setting) {
-            return Self::checked(
-                github_host(env, &address.host).unwrap_or(address.host),
-                address.name,
-            );
+        if let Some(url) = parse_url(setting) {
+            let name = url.exact_repository()?;
+            return Self::checked(github_host(env, &url.host).unwrap_or(url.host), name);
         }
         let setting = setting.to_lowercase();
         let (host, name) = match setting.matches('/').count() {
@@ -123,12 +114,12 @@ impl Repository {
     }
 
     fn at(env: &Environment, url: &str) -> Option<Self> {
-        let Address { host, name, is_ssh } = Address::read(url)?;
-        let may_be_alias = is_ssh && host != "github.com";
-        let real = may_be_alias.then(|| behind_alias(env, &host)).flatten();
+        let url = parse_url(url)?;
+        let may_be_alias = url.is_ssh && url.host != "github.com";
+        let real = if may_be_alias { behind_alias(env, &url.host) } else { None };
         let host =
-            real.and_then(|real| github_host(env, &real)).or_else(|| github_host(env, &host));
-        Self::checked(host?.to_lowercase(), name)
+            real.and_then(|real| github_host(env, &real)).or_else(|| github_host(env, &url.host));
+        Self::checked(host?, url.exact_repository()?)
     }
 
     /// Both become part of a command line and of a file's path.
@@ -184,29 +175,9 @@ impl NoRepository {
     }
 }
 
-impl Address {
-    /// `None` for a folder on this machine.
-    fn read(url: &str) -> Option<Self> {
-        let (authority, path, is_ssh) = match url.split_once("://") {
-            Some((scheme, rest)) => {
-                let (authority, path) = rest.split_once('/')?;
-                (authority, path, scheme.contains("ssh"))
-            }
-            None => {
-                let (authority, path) = url.split_once(':')?;
-                // One letter is a drive.
-                (authority.len() > 1 && !authority.contains('/'))
-                    .then_some((authority, path, true))?
-            }
-        };
-        let host =
-            authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
-        let path = path.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
-        let mut parts = path.rsplit('/');
-        let (name, owner) = (parts.next()?, parts.next().unwrap_or_default());
-        // ssh tells aliases apart by their case.
-        Some(Self { host: host.to_owned(), name: format!("{owner}/{name}"), is_ssh })
-    }
+fn parse_url(url: &str) -> Option<RemoteUrl> {
+    RemoteUrl::parse(url.trim_end_matches('/').trim_end_matches(".git"))
+        .filter(RemoteUrl::has_host_and_path)
 }
 
 /// Each remote's name and URL. Git is asked, since it knows `insteadOf` and included files.
@@ -276,25 +247,4 @@ fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
 fn is_plain(part: &str) -> bool {
     !part.trim_matches('.').is_empty()
         && part.chars().all(|mark| mark.is_ascii_alphanumeric() || "-_.".contains(mark))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_form_of_a_url_gives_its_host_and_name() {
-        for (url, host, is_ssh) in [
-            ("https://me:pw@example.com/Acme/kiln.git", "example.com", false),
-            ("git@Work:acme/kiln", "Work", true),
-            ("work:/acme/kiln.git/", "work", true),
-            ("ssh://git@example.com:443/acme/kiln", "example.com", true),
-        ] {
-            let expected = Address { host: host.into(), name: "acme/kiln".into(), is_ssh };
-            assert_eq!(Address::read(url), Some(expected));
-        }
-        for folder in ["/srv/a:b/kiln", "C:/acme/kiln", "file:///acme/kiln", "../kiln"] {
-            assert_eq!(Address::read(folder), None, "{folder}");
-        }
-    }
 }
