@@ -1,4 +1,4 @@
-//! What one command changes in a task.
+//! [`Changes`] holds what one command changes in a task, and applies it.
 
 use std::collections::HashSet;
 
@@ -10,30 +10,30 @@ use handoff_base::text::phrase;
 use crate::file::Field;
 use crate::{IMPLEMENTATION, Mark, PLANNING, Task};
 
-const LONGEST_UNITS: usize = 4_000;
+const MAX_LINE_UNITS: usize = 4_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub goal: Option<String>,
     pub steps: Vec<String>,
-    /// Checkpoints by number, with their new marks.
+    /// Each pair is a checkpoint's number and its new mark.
     pub marks: Vec<(String, Mark)>,
     pub next: Option<String>,
     pub phase: Option<String>,
     pub status: Option<Mark>,
     pub decisions: Vec<String>,
     pub blockers: Vec<String>,
-    /// Words of each blocker that is over. Empty words mean the only one.
+    /// Each string has words of a blocker that is over. An empty one means the only blocker.
     pub unblocked: Vec<String>,
     pub plan: Option<String>,
     pub issue: Option<u64>,
 }
 
-/// Redacted, on one line, and within the limit.
+/// Returns `text` redacted and on one line, or fails if it is too long for a task.
 pub fn storable(text: &str) -> Result<String> {
     ensure!(
-        text::units(text) <= LONGEST_UNITS,
-        "a line of a task holds at most {LONGEST_UNITS} characters; put more in its file"
+        text::units(text) <= MAX_LINE_UNITS,
+        "a line of a task holds at most {MAX_LINE_UNITS} characters; put more in its file"
     );
     Ok(text::one_line(&redact(text)))
 }
@@ -49,25 +49,18 @@ impl Changes {
             }
         }
         for (name, mark) in &self.marks {
-            let known: Vec<&str> = task.file.steps.iter().map(|step| step.id.as_str()).collect();
-            let step = task.file.step(name).cloned();
-            let step = step.with_context(|| {
-                format!(
-                    "{} has no checkpoint {name:?}, only {known:?}; add one with --step",
-                    task.label()
-                )
+            let step = task.file.step(name).cloned().with_context(|| {
+                let known: Vec<&str> = task.file.steps.iter().map(|step| &*step.id).collect();
+                let label = task.label();
+                format!("{label} has no checkpoint {name:?}, only {known:?}; add one with --step")
             })?;
             task.file.set_mark(&step, *mark);
         }
         // A next action that only named a checkpoint ends with it.
-        if task.file.next().is_some()
-            && task.file.next() == open_before.as_deref()
-            && !self.marks.is_empty()
-        {
-            task.file.set(
-                Field::Next,
-                &task.file.open_step().map(|step| step.text.clone()).unwrap_or_default(),
-            );
+        let names_open_step = open_before.is_some() && task.file.next() == open_before.as_deref();
+        if names_open_step && !self.marks.is_empty() {
+            let open = task.file.open_step().map(|step| step.text.clone());
+            task.file.set(Field::Next, &open.unwrap_or_default());
         }
         for (field, text) in
             [(Field::Goal, &self.goal), (Field::Next, &self.next), (Field::Plan, &self.plan)]
@@ -88,24 +81,26 @@ impl Changes {
             task.file.add_all(field, &texts);
         }
         if let Some(number) = self.issue {
-            task.file.set_in_footer("Issue", &format!("#{number}"));
+            task.file.set_issue(number);
         }
         task.file.issue = issue;
         self.set_progress(task)
     }
 
     fn set_progress(&self, task: &mut Task) -> Result<()> {
-        let has_begun =
+        let has_progress =
             self.marks.iter().any(|(_, mark)| matches!(mark, Mark::InProgress | Mark::Done));
-        let begun =
-            (has_begun && task.mark() == Some(Mark::NotStarted)).then_some(Mark::InProgress);
-        if begun.is_some() && task.phase == PLANNING {
-            IMPLEMENTATION.clone_into(&mut task.phase);
+        let mut status = self.status;
+        if has_progress && task.mark() == Some(Mark::NotStarted) {
+            status = status.or(Some(Mark::InProgress));
+            if task.phase == PLANNING {
+                IMPLEMENTATION.clone_into(&mut task.phase);
+            }
         }
         if let Some(phase) = &self.phase {
             task.phase = storable(phase)?.to_lowercase();
         }
-        if let Some(mark) = self.status.or(begun).filter(|mark| task.mark() != Some(*mark)) {
+        if let Some(mark) = status.filter(|mark| task.mark() != Some(*mark)) {
             mark.symbol().clone_into(&mut task.status);
         }
         Ok(())

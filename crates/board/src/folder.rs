@@ -1,4 +1,5 @@
-//! The files of `.working-memory/`. It may have come with a clone, so no link in it is followed.
+//! [`Folder`] reads and writes the files of `.working-memory/`. That folder may have come with a
+//! clone, so no link in it is followed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::store;
 
 pub const NAME: &str = ".working-memory";
-const DEEPEST: usize = 4;
+pub const SUBFOLDERS: [&str; 4] = ["ongoing", "archive", "analysis", "aha-moments"];
+const MAX_DEPTH: usize = 4;
 const MAX_FILES: usize = 10_000;
 
 #[derive(Clone, Debug)]
@@ -22,7 +24,7 @@ impl Folder {
         self.0.symlink_metadata().is_ok()
     }
 
-    /// Whether every system reads `path` as a place inside the folder.
+    /// Returns whether every system reads `path` as a place inside the folder.
     pub fn is_inside(path: &str) -> bool {
         let is_plain = |part: &str| {
             !part.trim_end_matches(['.', ' ']).is_empty()
@@ -75,7 +77,8 @@ impl Folder {
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
     }
 
-    /// Keeps `text` beside `path`, without replacing an earlier backup. Returns where.
+    /// Keeps `text` beside `path`, without replacing an earlier backup, and returns the backup's
+    /// path.
     pub fn back_up(&self, path: &str, text: &str) -> Result<String> {
         let is_usable = |name: &String| {
             !self.has(name) || self.read(name).is_ok_and(|old| old.as_deref() == Some(text))
@@ -87,14 +90,11 @@ impl Folder {
         self.write(&name, text).map(|()| format!("{NAME}/{name}"))
     }
 
-    /// `stem.extension`, with a number if that is taken.
+    /// Returns `stem.extension`, with a number if that name is taken.
     pub fn unused(&self, stem: &str, extension: &str) -> String {
-        let name = |number| {
-            if number == 1 {
-                format!("{stem}.{extension}")
-            } else {
-                format!("{stem}-{number}.{extension}")
-            }
+        let name = |number| match number {
+            1 => format!("{stem}.{extension}"),
+            _ => format!("{stem}-{number}.{extension}"),
         };
         (1..).map(name).find(|name| !self.has(name)).unwrap_or_default()
     }
@@ -107,7 +107,7 @@ impl Folder {
             .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
     }
 
-    /// In the order of their paths.
+    /// Returns the paths of the Markdown files below `path`, in order.
     pub fn markdown_below(&self, path: &str) -> Result<Vec<String>> {
         let mut files = self.files_below(path)?;
         files.retain(|file| file.to_lowercase().ends_with(".md"));
@@ -119,19 +119,15 @@ impl Folder {
         let mut files = Vec::new();
         let mut folders = vec![(path.to_owned(), 0)];
         while let Some((folder, depth)) = folders.pop() {
-            let entries = store::unless_missing(fs::read_dir(self.full_path(&folder)?));
-            for entry in entries
-                .with_context(|| format!("cannot list {NAME}/{folder}"))?
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
+            let entries = store::unless_missing(fs::read_dir(self.full_path(&folder)?))
+                .with_context(|| format!("cannot list {NAME}/{folder}"))?;
+            for entry in entries.into_iter().flatten().flatten() {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 let kind = entry.file_type()?;
                 match format!("{folder}/{name}") {
                     _ if name.starts_with('.') => {}
                     path if kind.is_file() => files.push(path),
-                    path if kind.is_dir() && depth < DEEPEST => folders.push((path, depth + 1)),
+                    path if kind.is_dir() && depth < MAX_DEPTH => folders.push((path, depth + 1)),
                     _ => {}
                 }
             }
@@ -143,10 +139,9 @@ impl Folder {
         Ok(files)
     }
 
-    /// What a killed writer left would show in `git status`.
+    /// Removes what a killed writer left, which would show in `git status`.
     pub fn remove_leftovers(&self) -> Result<()> {
-        let below = ["ongoing", "archive", "analysis", "aha-moments"]
-            .map(|path| self.files_below(path).unwrap_or_default());
+        let below = SUBFOLDERS.map(|path| self.files_below(path).unwrap_or_default());
         let files = below.iter().flatten().map(|path| self.0.join(path));
         for file in files.filter(|file| store::is_leftover(file)) {
             store::remove(&file)?;

@@ -1,4 +1,6 @@
-//! The three checks: the board against the files, a task against its checkpoint, and git against the baseline.
+//! Makes the three checks that each command starts with. `repair` compares the board with the
+//! tasks' files, a [`Disagreement`] is a task that differs from its checkpoint, and [`Drift`] is
+//! code that has left the checkpoint's commit.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,48 +13,48 @@ use crate::file::Field;
 use crate::question::Question;
 use crate::table::{Block, Row};
 use crate::workspace::Workspace;
-use crate::{FOLDER, Mark, Task, table};
+use crate::{FOLDER, FOOTER_PRECISION_SECONDS, Mark, Task, table};
 
 const SHOWN_COMMITS: usize = 5;
 
-/// Which to believe when a task's file and its checkpoint disagree.
+/// Says which to believe when a task's file and its checkpoint disagree.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
     File,
     Checkpoint,
-    /// Neither: the user edits the file first.
+    /// Neither is believed, and the user edits the file first.
     Manual,
 }
 
 /// A task's file and its checkpoint were saved at different times, and say different things.
 #[derive(Debug)]
 pub struct Disagreement {
-    /// How a receipt names the task.
+    /// A receipt names the task by this label.
     pub label: String,
     pub file: SavedProgress,
     pub checkpoint: SavedProgress,
 }
 
-/// How far a task had come when it was saved.
+/// Says how far a task had come when it was saved.
 #[derive(Debug)]
 pub struct SavedProgress {
     pub at: Timestamp,
-    /// The ids of the steps that were done, in order.
+    /// These are the ids of the steps that were done, in order.
     pub done: Vec<String>,
     pub next: Option<String>,
 }
 
-/// How the code has moved since a task's checkpoint.
+/// Says how the code has moved since a task's checkpoint.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Drift {
     pub baseline: String,
-    /// `None` if this clone lacks that commit.
+    /// The count is `None` if this clone lacks the baseline commit.
     pub changed_files: Option<usize>,
     pub commits: Vec<String>,
 }
 
 impl Workspace<'_> {
-    /// The first check, which asks nothing.
+    /// Makes the first check: brings the rows in line with the files, without asking anything.
     pub fn repair(&mut self) -> Result<()> {
         let before = self.board.text();
         let language = self.language;
@@ -61,17 +63,15 @@ impl Workspace<'_> {
         let pairs = table::pair(&rows, &self.tasks);
         let mut lost = Vec::new();
         for (row, task) in rows.iter().zip(&pairs) {
-            match task {
-                Some(task) => self.settle(row, *task)?,
-                None if self.unreadable.is_empty()
-                    || row.path.as_ref().is_some_and(|path| !self.unreadable.contains(path)) =>
-                {
-                    lost.push(row.clone())
-                }
-                None => {}
+            if let Some(task) = task {
+                self.repair_row(row, *task)?;
+            } else if self.unreadable.is_empty()
+                || row.path.as_ref().is_some_and(|path| !self.unreadable.contains(path))
+            {
+                lost.push(row.clone());
             }
         }
-        self.settle_lost(&lost)?;
+        self.repair_lost_rows(&lost)?;
         for path in self.list_unpaired_tasks(&pairs) {
             self.notices.push(tr!(
                 language,
@@ -91,9 +91,10 @@ impl Workspace<'_> {
         unlisted.into_iter().map(Task::shown_path).collect()
     }
 
-    /// Of two files with one name and title, the one that records the earlier time becomes a backup.
+    /// Of two files with one name and title, the one that records the earlier time becomes a
+    /// backup.
     fn set_copies_aside(&mut self) -> Result<()> {
-        let is_outdone = |task: &&Task| {
+        let is_superseded = |task: &&Task| {
             let is_later = |other: &Task| other.file.updated() > task.file.updated();
             task.file.updated().is_some()
                 && self.tasks.iter().any(|other| {
@@ -101,8 +102,12 @@ impl Workspace<'_> {
                 })
         };
         let has_subfolders = self.tasks.iter().any(|task| task.path.matches('/').count() > 1);
-        let older: Vec<Task> =
-            self.tasks.iter().filter(|task| has_subfolders && is_outdone(task)).cloned().collect();
+        let older: Vec<Task> = self
+            .tasks
+            .iter()
+            .filter(|task| has_subfolders && is_superseded(task))
+            .cloned()
+            .collect();
         for task in older {
             let backup = self.folder.unused(&task.path, "bak");
             self.folder.rename(&task.path, &backup)?;
@@ -116,19 +121,19 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// Where row and file name different next actions, the one that has changed since the checkpoint wins, or else
-    /// the one with the later date. With neither sign, the row may only be shorter, and both stay.
-    fn settle(&mut self, row: &Row, index: usize) -> Result<()> {
+    /// Where row and file name different next actions, the one that has changed since the
+    /// checkpoint wins, or else the one with the later date. With neither sign, the row may only be
+    /// shorter, and both stay.
+    fn repair_row(&mut self, row: &Row, index: usize) -> Result<()> {
         let task = &self.tasks[index];
         let language = self.language;
         if row.is_to_rebuild() {
             self.board.set_status(row, &task.status);
         }
-        let Some(next) =
-            &task.next_action().filter(|next| *next != row.next && !row.next.is_empty())
-        else {
+        let Some(next) = &task.next_action() else { return Ok(()) };
+        if row.next.is_empty() || *next == row.next {
             return Ok(());
-        };
+        }
         let saved = self.checkpoints.of(task).unwrap_or_default();
         let updated = task.file.updated();
         let has_changed = |was: Option<String>, is: &String| was.map(|was| was != *is);
@@ -142,7 +147,8 @@ impl Workspace<'_> {
         let does_row_win = match changes {
             Some((false, false)) => None,
             Some((of_row, of_file)) if of_row != of_file => Some(of_row),
-            _ => is_row_later.filter(|_| task.file.next().is_some()),
+            _ if task.file.next().is_some() => is_row_later,
+            _ => None,
         };
         match does_row_win {
             Some(false) => {
@@ -159,7 +165,11 @@ impl Workspace<'_> {
                 let task = &mut self.tasks[index];
                 task.file.set(Field::Next, &row.next);
                 self.folder.write(&task.path, &task.file.sheet().text())?;
-                self.notices.push(tr!(language, "{label}: its file now has the board's later next action. The old one is {backup}.", "{label}：任务文件已改用看板上较新的下一动作，旧文件为 {backup}。"));
+                self.notices.push(tr!(
+                    language,
+                    "{label}: its file now has the board's later next action. The old one is {backup}.",
+                    "{label}：任务文件已改用看板上较新的下一动作，旧文件为 {backup}。"
+                ));
             }
             None => {}
         }
@@ -167,7 +177,7 @@ impl Workspace<'_> {
     }
 
     /// A row whose file is in the archive follows it there. Any other is marked.
-    fn settle_lost(&mut self, lost: &[Row]) -> Result<()> {
+    fn repair_lost_rows(&mut self, lost: &[Row]) -> Result<()> {
         let lost: Vec<Row> = lost.iter().filter(|row| !row.is_to_rebuild()).cloned().collect();
         if lost.is_empty() {
             return Ok(());
@@ -202,26 +212,23 @@ impl Workspace<'_> {
         }
         self.board.remove(&moved.iter().map(|(row, _)| *row).collect::<Vec<_>>());
         for (row, task) in moved {
-            let mark = Mark::read(&row.status)
-                .filter(|mark| *mark == Mark::Cancelled)
-                .unwrap_or(Mark::Done);
-            self.list_archived(
-                &Task { status: mark.symbol().to_owned(), ..task.clone() },
-                task.file.updated().unwrap_or(self.env.now),
-            )?;
+            let is_cancelled = Mark::read(&row.status) == Some(Mark::Cancelled);
+            let mark = if is_cancelled { Mark::Cancelled } else { Mark::Done };
+            let task = Task { status: mark.symbol().to_owned(), ..task.clone() };
+            self.list_archived(&task, task.file.updated().unwrap_or(self.env.now))?;
         }
         Ok(())
     }
 
-    /// The second check. Different times alone leave nothing to choose; a file that was edited by hand keeps its time.
+    /// Makes the second check. Different times alone leave nothing to choose, and a file that was
+    /// edited by hand keeps its time.
     pub(crate) fn find_disagreement(&self, task: &Task) -> Option<Disagreement> {
         let recorded = self.checkpoints.of(task)?;
         let done = task.file.done_steps().map(|step| step.id.clone()).collect();
         let file = SavedProgress::new(task.file.updated()?, done, task.next_action());
         let next = recorded.next_action.or(task.next_action());
         let checkpoint = SavedProgress::new(recorded.at?, recorded.completed?, next);
-        // The file's footer gives its time only to the minute.
-        let is_same_time = (file.at - checkpoint.at).abs() < 60;
+        let is_same_time = (file.at - checkpoint.at).abs() < FOOTER_PRECISION_SECONDS;
         let says_the_same = file.done == checkpoint.done && file.next == checkpoint.next;
         if is_same_time || says_the_same {
             return None;
@@ -276,21 +283,20 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// The commit of its last checkpoint. It goes on a command line, so it must be a hash.
+    /// Returns the commit of the task's last checkpoint. It goes on a command line, so it must be a
+    /// hash.
     pub fn baseline(&self, task: &Task) -> Option<String> {
         let recorded = self.checkpoints.of(task).and_then(|checkpoint| checkpoint.git_ref);
         let is_hash = |commit: &String| {
             (4..=64).contains(&commit.len())
                 && commit.bytes().all(|digit| digit.is_ascii_hexdigit())
         };
-        task.file
-            .in_footer("git")
-            .map(|commit| commit.trim_matches('`').to_owned())
-            .filter(is_hash)
-            .or(recorded.filter(is_hash))
+        let in_footer =
+            task.file.in_footer("git").map(|commit| commit.trim_matches('`').to_owned());
+        in_footer.filter(is_hash).or(recorded.filter(is_hash))
     }
 
-    /// The third check. Commits that touch only the board are no drift.
+    /// Makes the third check. Commits that touch only the board are no drift.
     pub fn drift(&self, task: &Task, head: Option<&str>) -> Option<Drift> {
         let (baseline, head) = self.baseline(task).zip(head)?;
         if baseline.starts_with(head) || head.starts_with(&baseline) {
@@ -321,19 +327,15 @@ impl SavedProgress {
 impl Drift {
     fn between(project: &Path, baseline: String) -> Option<Self> {
         let code = ["--", ":/", &format!(":(exclude){FOLDER}")];
-        let changed = git::patient_output(
-            project,
-            &[&["diff", "--name-only", "--no-renames", "-z", &baseline, "HEAD"], &code[..]]
-                .concat(),
-        );
+        let diff = ["diff", "--name-only", "--no-renames", "-z", &baseline, "HEAD"];
+        let changed = git::patient_output(project, &[&diff[..], &code].concat());
         let changed_files = changed.map(|names| names.matches('\0').count());
-        let range =
-            [&format!("-{SHOWN_COMMITS}"), &format!("{baseline}..HEAD"), code[0], code[1], code[2]];
-        (changed_files != Some(0)).then(|| Self {
-            commits: git::commits(project, &range),
-            changed_files,
-            baseline: baseline.clone(),
-        })
+        if changed_files == Some(0) {
+            return None;
+        }
+        let range = [&*format!("-{SHOWN_COMMITS}"), &format!("{baseline}..HEAD")];
+        let commits = git::commits(project, &[&range[..], &code].concat());
+        Some(Self { baseline, changed_files, commits })
     }
 
     pub fn warning(&self, language: Language) -> String {

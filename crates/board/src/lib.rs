@@ -1,4 +1,9 @@
-//! The task board in `.working-memory/`, its backup in GitHub Issues, and plans.
+//! Keeps the task board in `.working-memory/`, backs it up in GitHub Issues, and judges plans.
+//!
+//! Start at [`commands::BoardCommands`], which has a method for each command. A command opens a
+//! [`workspace::Workspace`], which holds `board.md` ([`table::Board`]), each open [`Task`] and
+//! `.checkpoint`. `records` keeps decisions and blockers in step with long-term memory, `remote`
+//! talks to GitHub, and `wording` puts the results in words.
 
 pub mod active;
 pub mod changes;
@@ -13,7 +18,7 @@ mod pairing;
 pub mod plan;
 pub mod question;
 pub mod records;
-pub mod remote;
+mod remote;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -35,14 +40,14 @@ const DONE: &str = "done";
 /// A task's footer gives its time only to the minute.
 const FOOTER_PRECISION_SECONDS: i64 = 60;
 
-/// A task's file, with what only the board says of it.
+/// A task is its file, together with the phase and status that only the board records.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
-    /// From `.working-memory/`, with `/`.
+    /// The path is relative to `.working-memory/`, and has forward slashes.
     pub path: String,
     pub file: TaskFile,
     pub phase: String,
-    /// As the board has it, which need not be one of our marks.
+    /// The status is as the board has it, which need not be one of our marks.
     pub status: String,
 }
 
@@ -58,14 +63,17 @@ pub enum Mark {
 }
 
 impl Task {
+    fn new(path: String, file: TaskFile, phase: &str, mark: Mark) -> Self {
+        Self { path, file, phase: phase.to_owned(), status: mark.symbol().to_owned() }
+    }
+
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or(&self.path)
+        file_name(&self.path)
     }
 
     pub fn title(&self) -> &str {
-        Some(self.file.title.as_str())
-            .filter(|title| !title.is_empty())
-            .unwrap_or(self.name().trim_end_matches(".md"))
+        let title = &self.file.title;
+        if title.is_empty() { self.name().trim_end_matches(".md") } else { title }
     }
 
     pub fn issue(&self) -> Option<u64> {
@@ -74,12 +82,12 @@ impl Task {
             .or_else(|| file::leading_number(self.name().to_lowercase().strip_prefix("issue-")?))
     }
 
-    /// How a receipt names it.
+    /// Returns how a receipt names the task: by its Issue, or else by its title.
     pub fn label(&self) -> String {
         self.issue().map_or_else(|| text::clip(self.title(), 80), |number| format!("#{number}"))
     }
 
-    /// From the project's root.
+    /// Returns the file's path from the project's root.
     pub fn shown_path(&self) -> String {
         format!("{FOLDER}/{}", self.path)
     }
@@ -93,12 +101,9 @@ impl Task {
             || matches!(self.mark(), Some(Mark::Done | Mark::Cancelled))
     }
 
-    /// The stated next action, or else the first checkpoint that is open.
+    /// Returns the stated next action, or else the first checkpoint that is open.
     pub fn next_action(&self) -> Option<String> {
-        self.file
-            .next()
-            .map(str::to_owned)
-            .or_else(|| self.file.open_step().map(|step| step.text.clone()))
+        self.file.next().or_else(|| Some(&self.file.open_step()?.text)).map(str::to_owned)
     }
 }
 
@@ -139,7 +144,12 @@ impl Mark {
     }
 }
 
-/// The language of a file, going by a label or heading that it has.
+/// Returns the last part of a path that has forward slashes.
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Guesses the language of a file from a label or heading that it has.
 fn language_of(label: &str) -> Language {
     if label.chars().any(text::is_cjk) { Language::Chinese } else { Language::English }
 }

@@ -1,13 +1,15 @@
-//! Joining two versions of a task that were changed apart.
+//! Joins two versions of a task that were changed apart, such as its file and its Issue.
 
 use std::collections::HashSet;
 
 use crate::file::{Field, Step, TaskFile};
 use crate::{Mark, Task};
 
-/// `later`, with what `earlier` has changed since `base` wherever `later` has not changed the same thing.
+/// Returns `later`, with what `earlier` has changed since `base` wherever `later` has not changed
+/// the same thing.
 ///
-/// Without a base nothing tells an addition from a removal, so only progress and decisions are taken over.
+/// Without a base nothing tells an addition from a removal, so only progress and decisions are
+/// taken over.
 pub fn join(later: &Task, earlier: &Task, base: Option<&Task>) -> Task {
     let mut joined = later.clone();
     join_steps(&mut joined.file, &earlier.file, base.map(|base| &base.file));
@@ -19,13 +21,11 @@ pub fn join(later: &Task, earlier: &Task, base: Option<&Task>) -> Task {
             joined.file.set(field, earlier.file.first(field).unwrap_or_default());
         }
     }
-    for (own, other, old) in [
-        (&mut joined.phase, &earlier.phase, &base.phase),
-        (&mut joined.status, &earlier.status, &base.status),
-    ] {
-        if own == old {
-            own.clone_from(other);
-        }
+    if joined.phase == base.phase {
+        joined.phase.clone_from(&earlier.phase);
+    }
+    if joined.status == base.status {
+        joined.status.clone_from(&earlier.status);
     }
     join_other_lines(&mut joined.file, &earlier.file, &base.file);
     joined
@@ -37,11 +37,8 @@ fn join_steps(joined: &mut TaskFile, other: &TaskFile, base: Option<&TaskFile>) 
         let Some(own) = joined.steps.iter().find(|own| own.text == old.text).cloned() else {
             continue;
         };
-        match other
-            .steps
-            .iter()
-            .find(|new| new.id == old.id && base.is_some_and(|base| !has(base, &new.text)))
-        {
+        let is_new = |step: &Step| base.is_some_and(|base| !has(base, &step.text));
+        match other.steps.iter().find(|step| step.id == old.id && is_new(step)) {
             Some(new) => joined.reword_step(&own, &new.text),
             None if own.mark == old.mark => joined.remove_step(&own),
             None => {}
@@ -68,21 +65,21 @@ fn join_steps(joined: &mut TaskFile, other: &TaskFile, base: Option<&TaskFile>) 
 }
 
 fn join_entries(joined: &mut TaskFile, other: &TaskFile, base: Option<&TaskFile>, field: Field) {
-    for removed in
-        base.iter().flat_map(|base| base.all(field)).filter(|old| !other.has(field, &old.text))
-    {
-        joined.remove(field, &removed.text);
+    for old in base.iter().flat_map(|base| base.all(field)) {
+        if !other.has(field, &old.text) {
+            joined.remove(field, &old.text);
+        }
     }
-    for added in
-        other.all(field).filter(|entry| base.is_none_or(|base| !base.has(field, &entry.text)))
-    {
-        if !joined.has(field, &added.text) {
-            joined.add(field, &added.text, added.record.as_deref());
+    for entry in other.all(field) {
+        let is_added = base.is_none_or(|base| !base.has(field, &entry.text));
+        if is_added && !joined.has(field, &entry.text) {
+            joined.add(field, &entry.text, entry.record.as_deref());
         }
     }
 }
 
-/// Each run of lines that only `other` has goes after the line that it followed, or else at the end.
+/// Each run of lines that only `other` has goes after the line that it followed, or else at the
+/// end.
 fn join_other_lines(joined: &mut TaskFile, other: &TaskFile, base: &TaskFile) {
     let lines: Vec<&str> = other.sheet().lines().collect();
     let known: HashSet<&str> = base.sheet().lines().collect();
@@ -104,7 +101,10 @@ fn join_other_lines(joined: &mut TaskFile, other: &TaskFile, base: &TaskFile) {
             .and_then(|before| joined.sheet().lines().position(|own| own == lines[before]));
         let is_section =
             added.iter().find(|line| !is_plain(line)).is_some_and(|line| line.starts_with('#'));
-        let index = followed.filter(|_| !is_section).map_or(joined.end(), |line| line + 1);
+        let index = match followed {
+            Some(line) if !is_section => line + 1,
+            _ => joined.end(),
+        };
         joined.edit(|sheet| sheet.insert(index, added.join("\n").trim_end()));
     }
 }

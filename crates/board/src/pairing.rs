@@ -1,5 +1,5 @@
-//! Which task's file each row of the board stands for. People write rows by hand, so a row may have
-//! no link, and a number may be on two rows or in two files.
+//! Finds the task's file that each row of the board stands for. People write rows by hand, so a row
+//! may have no link, and a number may be on two rows or in two files.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use handoff_base::text::phrase;
 use crate::Task;
 use crate::table::Row;
 
-/// A sign that a row and a task belong together.
+/// Each of these is a sign that a row and a task belong together, although no link says so.
 #[derive(Clone, Copy)]
 enum Sign {
     NumberAndLikeTitle,
@@ -20,15 +20,15 @@ enum Sign {
 const SUREST_FIRST: [Sign; 4] =
     [Sign::NumberAndLikeTitle, Sign::Number, Sign::SameTitle, Sign::LikeTitle];
 
-/// What a row or a task is known by.
+/// Holds what a row or a task is known by.
 struct Identity<'a> {
     path: Option<&'a str>,
     issue: Option<u64>,
-    /// Without its type, case, spaces or punctuation.
+    /// The title has no type, capitals, spaces or punctuation.
     title: String,
 }
 
-/// For each row, the index of its task. No task is given to two rows.
+/// Returns the index of each row's task. No task is given to two rows.
 pub fn pair(rows: &[Row], tasks: &[Task]) -> Vec<Option<usize>> {
     let rows: Vec<_> =
         rows.iter().map(|row| Identity::new(row.path.as_deref(), row.issue, &row.title)).collect();

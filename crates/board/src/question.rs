@@ -1,9 +1,10 @@
-//! Choices that only the user can make.
+//! A command that meets a choice which only the user can make returns a [`Question`], and is called
+//! again with the [`Answer`].
 
 use crate::Task;
 use crate::integrity::{Disagreement, Side};
 
-/// How a command ended, if it did not fail.
+/// Says how a command ended, if it did not fail.
 #[must_use]
 pub enum Outcome<T> {
     Done(T),
@@ -16,7 +17,7 @@ pub enum Question {
     /// The name that was given fits each of these tasks.
     WhichTask(Vec<Task>),
     WhichSide(Box<Disagreement>),
-    /// Whether tasks may be posted as Issues. `preview` is what would be posted now.
+    /// This asks whether tasks may be posted as Issues. `preview` is what would be posted now.
     MayPost {
         repository: String,
         preview: String,
@@ -27,7 +28,7 @@ pub enum Question {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
-    /// The path of the task that is meant.
+    /// This holds the path of the task that is meant.
     Task(String),
     Side(Side),
     MayPost(bool),

@@ -1,4 +1,5 @@
-//! `board.md`: the rows of open and archived tasks, and the links to analyses and insights.
+//! [`Board`] reads and edits `board.md`: a [`Row`] for each open or archived task, and the links to
+//! analyses and insights.
 
 use chrono::{Datelike, NaiveDate};
 use handoff_base::text::inline::{Link, escape};
@@ -7,7 +8,7 @@ use handoff_base::text::{Language, inline, time};
 use handoff_base::{Timestamp, text};
 
 use crate::file::issue_number;
-pub use crate::pairing::pair;
+pub(crate) use crate::pairing::pair;
 use crate::{FOLDER, Task, language_of};
 
 pub const PATH: &str = "board.md";
@@ -37,7 +38,7 @@ pub enum Block {
 pub struct Row {
     pub issue: Option<u64>,
     pub title: String,
-    /// The file that it links, from `.working-memory/`.
+    /// The row links this file, whose path is relative to `.working-memory/`.
     #[serde(skip)]
     pub path: Option<String>,
     #[serde(skip)]
@@ -91,17 +92,13 @@ impl Block {
 impl Board {
     /// `language` is for a board that is new.
     pub fn read(sheet: Option<Sheet>, language: Language) -> Self {
-        let sheet = sheet
-            .filter(|sheet| sheet.lines().any(|line| !line.trim().is_empty()))
-            .unwrap_or_else(|| {
-                let blocks = [Block::Open, Block::Archived, Block::Analysis, Block::Insights]
-                    .map(|block| block.blank(language));
-                Sheet::new(&format!(
-                    "{}\n\n{}\n",
-                    language.pick("# Working memory board", "# 工作记忆看板"),
-                    blocks.join("\n\n")
-                ))
-            });
+        let sheet = sheet.filter(|sheet| sheet.lines().any(|line| !line.trim().is_empty()));
+        let sheet = sheet.unwrap_or_else(|| {
+            let title = language.pick("# Working memory board", "# 工作记忆看板");
+            let blocks = [Block::Open, Block::Archived, Block::Analysis, Block::Insights];
+            let blocks = blocks.map(|block| block.blank(language)).join("\n\n");
+            Sheet::new(&format!("{title}\n\n{blocks}\n"))
+        });
         let titles: String = sheet.headings().into_iter().map(|heading| heading.title).collect();
         Self { language: language_of(&titles), sheet }
     }
@@ -119,7 +116,7 @@ impl Board {
         rows.filter(|row| row.issue.is_some() || !text::says_nothing(&row.title)).collect()
     }
 
-    /// In the board's order, which has the newest first.
+    /// Returns the block's links in the board's order, which has the newest first.
     pub fn links(&self, block: Block) -> Vec<Link> {
         let lines = self.sections(block).into_iter().flat_map(|heading| heading.body);
         lines.flat_map(|line| inline::links(self.sheet.line(line)).1).collect()
@@ -146,7 +143,8 @@ impl Board {
         }
     }
 
-    /// In its own column if the table has one, and otherwise in front of the task's name.
+    /// Writes the number in its own column if the table has one, and otherwise in front of the
+    /// task's name.
     fn set_issue(&mut self, row: &Row, number: u64) {
         if row.columns.issue.is_some() {
             self.sheet.set_cell(row.line, row.columns.issue, &format!("#{number}"));
@@ -164,7 +162,9 @@ impl Board {
     }
 
     pub fn set_next(&mut self, row: &Row, next: &str, at: Timestamp) {
-        self.sheet.set_cell(row.line, row.columns.next.filter(|_| row.next != next), &escape(next));
+        if row.next != next {
+            self.sheet.set_cell(row.line, row.columns.next, &escape(next));
+        }
         self.set_date(row, at);
     }
 
@@ -220,9 +220,9 @@ impl Board {
         let columns = Columns::of(table);
         let number = task.issue().map(|number| format!("#{number}"));
         let link = Link { title: task.title().to_owned(), target: task.path.clone() }.markdown();
-        let name = match number.as_ref().filter(|_| columns.issue.is_none()) {
-            Some(number) => format!("[{number}] {link}"),
-            None => link,
+        let name = match (&number, columns.issue) {
+            (Some(number), None) => format!("[{number}] {link}"),
+            _ => link,
         };
         let [phase, status, next] =
             [&task.phase, &task.status, &task.next_action().unwrap_or_default()]
@@ -265,10 +265,13 @@ impl Board {
     }
 
     fn set_date(&mut self, row: &Row, at: Timestamp) {
+        if row.day_near(at) == time::date(at) {
+            return;
+        }
         let day = time::day(at);
         let has_year = numbers(&row.date).next().is_some_and(|first| first > 1_000);
-        let column = row.columns.date.filter(|_| row.day_near(at) != time::date(at));
-        self.sheet.set_cell(row.line, column, if has_year { &day } else { without_year(&day) });
+        let day = if has_year { &day } else { without_year(&day) };
+        self.sheet.set_cell(row.line, row.columns.date, day);
     }
 
     pub(crate) fn sections(&self, block: Block) -> Vec<Heading> {
@@ -299,7 +302,7 @@ impl Board {
         let plain = |column| inline::unescape(&self.sheet.cell(line, column));
         let (name, _) = inline::links(&self.sheet.cell(line, columns.task));
         let numbered = name.trim_start_matches(['[', '*']);
-        let number = issue_number(numbered).filter(|_| numbered.starts_with(['#', '＃']));
+        let number = if numbered.starts_with(['#', '＃']) { issue_number(numbered) } else { None };
         let title = match number {
             Some(_) => numbered
                 .trim_start_matches(['#', '＃'])
@@ -309,11 +312,8 @@ impl Board {
         let links = [self.sheet.cell(line, columns.task), self.sheet.line(line).to_owned()]
             .map(|text| inline::links(&text).1);
         let path = links.iter().flatten().find_map(|link| {
-            let path = link
-                .target
-                .trim_start_matches("./")
-                .trim_start_matches(FOLDER)
-                .trim_start_matches('/');
+            let path = link.target.trim_start_matches("./");
+            let path = path.trim_start_matches(FOLDER).trim_start_matches('/');
             (path.starts_with("ongoing/") || path.starts_with("archive/")).then(|| path.to_owned())
         });
         Row {
@@ -348,7 +348,8 @@ impl Row {
         format!("{number}{}", text::clip(&self.title, 80)).trim_end().to_owned()
     }
 
-    /// Its date, in the year that puts it nearest to `moment`. `4/8` could be read two ways, and gives `None`.
+    /// Returns the row's date, in the year that puts it nearest to `moment`. `4/8` could be read
+    /// two ways, and gives `None`.
     pub fn day_near(&self, moment: Timestamp) -> Option<NaiveDate> {
         let near = time::date(moment)?;
         match numbers(&self.date).collect::<Vec<_>>()[..] {
@@ -365,7 +366,7 @@ impl Row {
     }
 }
 
-/// A path as it stands in a link, from after the opening bracket.
+/// Returns a path as it stands in a link, from after the opening bracket.
 fn written_target(path: &str) -> String {
     let link = Link { title: String::new(), target: path.to_owned() }.markdown();
     link["[](".len()..].to_owned()

@@ -1,4 +1,5 @@
-//! The board and its tasks as commands return them. Their fields are those of `--json`.
+//! [`TaskView`] and [`Summary`] are a task and the board as commands return them. Their fields are
+//! those of `--json`.
 
 use handoff_base::redact::redact;
 use handoff_base::text::inline::Link;
@@ -35,12 +36,12 @@ pub struct StepView {
     pub status: Mark,
 }
 
-/// What `board.md` lists.
+/// Holds what `board.md` lists.
 #[derive(Default, Serialize)]
 pub struct Summary {
     #[serde(skip)]
     pub open: Vec<Row>,
-    /// Only the latest.
+    /// Only the latest rows of the archive are here.
     #[serde(serialize_with = "as_printable")]
     pub archived: Vec<Row>,
     #[serde(serialize_with = "as_printable")]
@@ -87,7 +88,7 @@ impl Summary {
     }
 }
 
-/// Without secrets or terminal escapes. People write in these files by hand, and what is printed
+/// Removes secrets and terminal escapes. People write in these files by hand, and what is printed
 /// ends up in a transcript.
 pub fn printable(text: &str) -> String {
     text::strip_ansi(&redact(text)).into_owned()

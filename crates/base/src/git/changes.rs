@@ -1,4 +1,4 @@
-//! The files that have changed since a moment, whether or not they have been committed.
+//! Lists the files that have changed since a moment, whether or not they have been committed.
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -9,9 +9,9 @@ use super::{output, top_level};
 use crate::redact::redact;
 
 const MAX_CHANGES: usize = 200;
-/// Bounds how many files' times are read.
+/// This bounds how many files' times are read.
 const MAX_CANDIDATES: usize = 5_000;
-/// What we write ourselves, and the worktrees of other sessions.
+/// These hold what we write ourselves, and the worktrees of other sessions.
 const OWN_PATHS: &[&str] =
     &["auto-handoff-", ".claude/handoffs/", ".claude/worktrees/", ".working-memory/"];
 
@@ -22,11 +22,12 @@ pub struct Change {
     pub moved_from: Option<String>,
 }
 
-/// A path from the worktree's top, and the one that it was renamed from.
+/// This is a path from the worktree's top, and the one that it was renamed from.
 type Listed<'a> = (&'a str, Option<&'a str>);
 
-/// The files that exist, were written after `start`, and are uncommitted or were committed in this
-/// worktree since. A pull or a checkout adds none. `None` if git cannot tell in time.
+/// Returns the files that exist, were written after `start`, and are uncommitted or were committed
+/// in this worktree since. A pull or a checkout adds none. Returns `None` if git cannot tell in
+/// time.
 pub fn since(project: &Path, start: SystemTime) -> Option<Vec<Change>> {
     let top = top_level(project)?;
     let since = format!("--since=@{} +0000", start.duration_since(UNIX_EPOCH).ok()?.as_secs());
@@ -71,25 +72,28 @@ fn is_below(path: &str, own: &str) -> bool {
     path.starts_with(own) || path.contains(&format!("/{own}"))
 }
 
-/// The tracked and the untracked paths of `git status --porcelain -z`.
+/// Returns the tracked and the untracked paths of `git status --porcelain -z`.
 fn read_status(status: &str) -> (Vec<Listed<'_>>, Vec<Listed<'_>>) {
-    let (mut tracked, mut untracked) = (Vec::new(), Vec::new());
+    let mut tracked = Vec::new();
+    let mut untracked = Vec::new();
     let mut fields = status.split('\0');
     while let Some((state, path)) = fields.next().and_then(|entry| entry.split_at_checked(3)) {
-        let source = state.contains(['R', 'C']).then(|| fields.next()).flatten();
+        // A rename or a copy is followed by its source.
+        let source = if state.contains(['R', 'C']) { fields.next() } else { None };
         let list = if state == "?? " { &mut untracked } else { &mut tracked };
-        list.push((path, source.filter(|_| state.contains('R'))));
+        list.push((path, if state.contains('R') { source } else { None }));
     }
     (tracked, untracked)
 }
 
-/// The paths of `git log --format= --name-status -z`.
+/// Returns the paths of `git log --format= --name-status -z`.
 fn read_log(log: &str) -> Vec<Listed<'_>> {
     let mut listed = Vec::new();
     let mut fields = log.split('\0').filter(|field| !field.is_empty());
     while let Some(state) = fields.next().map(str::trim) {
-        let source = state.starts_with(['R', 'C']).then(|| fields.next()).flatten();
-        listed.extend(fields.next().map(|path| (path, source.filter(|_| state.starts_with('R')))));
+        let source = if state.starts_with(['R', 'C']) { fields.next() } else { None };
+        let renamed_from = if state.starts_with('R') { source } else { None };
+        listed.extend(fields.next().map(|path| (path, renamed_from)));
     }
     listed
 }
@@ -98,8 +102,8 @@ fn read_log(log: &str) -> Vec<Listed<'_>> {
 #[cfg(unix)]
 fn last_change(file: &Metadata) -> Option<SystemTime> {
     use std::os::unix::fs::MetadataExt;
-    let (seconds, nanoseconds) =
-        (file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    let seconds = file.ctime().try_into().ok()?;
+    let nanoseconds = file.ctime_nsec().try_into().ok()?;
     UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
 }
 

@@ -1,4 +1,4 @@
-//! Keeping the layers out of git, and out of the packers that read git's ignore files.
+//! Keeps the layers out of git, and out of the packers that read git's ignore files.
 
 use std::fs;
 use std::path::Path;
@@ -14,8 +14,8 @@ const OWN_IGNORE_FILE: &str = "auto-handoff-*\n/.gitignore\n";
 
 /// Keeps the layers in `project` out of `git status`, `git add` and `npm pack`.
 pub fn hide_layers(project: &Path) -> Result<()> {
-    // The nearest ignore file overrules a `!*.md` further up, and npm reads it too. It also works in
-    // a repository that is made later.
+    // The nearest ignore file overrules a `!*.md` further up, and npm reads it too. It also works
+    // in a repository that is made later.
     let folder = project.join(LAYERS_FOLDER);
     let ignore = folder.join(".gitignore");
     if folder.is_dir() && ignore.symlink_metadata().is_err() {
@@ -79,7 +79,8 @@ pub fn ensure_hidden(project: &Path) -> Result<()> {
             .rfind(|rule| rule.starts_with('!') || [NEAR_PATTERN, "*"].contains(rule));
         Some(last.is_some_and(|rule| !rule.starts_with('!')))
     };
-    let (from_git, from_npm) = (hides(".gitignore"), hides(".npmignore"));
+    let from_git = hides(".gitignore");
+    let from_npm = hides(".npmignore");
     let advice = |name: &str, packer: &str| {
         format!(
             "{packer} would take the layers, so they are kept outside the project; end {} with the line {NEAR_PATTERN}",
@@ -101,7 +102,7 @@ pub fn ensure_hidden(project: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether it is an npm package with no list of files that leaves our folder out.
+/// Returns whether the project is an npm package with no list of files that leaves our folder out.
 fn is_packed_whole(project: &Path) -> bool {
     let Ok(Some(text)) = store::read_text_lossy(&project.join("package.json")) else {
         return false;

@@ -1,4 +1,5 @@
-//! What we ask of git, and how we keep our files out of it.
+//! Runs git with a timeout, reads its own folder where that is quicker, and keeps our files out of
+//! it.
 
 pub mod batch;
 pub mod changes;
@@ -16,8 +17,8 @@ pub use self::hiding::{ensure_hidden, hide_layers, stop_hiding};
 use crate::redact::redact;
 use crate::{process, text};
 
-const TIME_LIMIT: Duration = Duration::from_millis(500);
-const PATIENT_TIME_LIMIT: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_millis(500);
+const LONG_TIMEOUT: Duration = Duration::from_secs(5);
 const SHORT_HASH_UNITS: usize = 7;
 const COMMIT_LINE_UNITS: usize = 120;
 /// In a line of `git status`, these states, modes and hashes stand between its kind and its path.
@@ -27,33 +28,33 @@ const FIELDS_OF_A_CONFLICT: usize = 9;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GitState {
     pub branch: String,
-    /// Empty before the first commit.
+    /// The commit is empty before the first one is made.
     pub commit: String,
     pub unpushed: u32,
     pub uncommitted: Vec<String>,
 }
 
-/// The output of a git command; `None` if git is missing, fails or takes too long.
+/// Returns the output of a git command, or `None` if git is missing, fails or takes too long.
 pub fn output(project: &Path, arguments: &[&str]) -> Option<String> {
-    output_within(project, arguments, TIME_LIMIT)
+    run(project, arguments, "", TIMEOUT)
 }
 
-/// For a command of the user's, which can wait longer than a hook.
+/// Does the same as `output` for a command of the user's, which can wait longer than a hook.
 pub fn patient_output(project: &Path, arguments: &[&str]) -> Option<String> {
-    output_within(project, arguments, PATIENT_TIME_LIMIT)
+    run(project, arguments, "", LONG_TIMEOUT)
 }
 
-fn output_within(project: &Path, arguments: &[&str], limit: Duration) -> Option<String> {
+fn run(project: &Path, arguments: &[&str], input: &str, timeout: Duration) -> Option<String> {
     let mut git = Command::new("git");
     git.current_dir(project)
         .env("GIT_OPTIONAL_LOCKS", "0")
         .args(["-c", "core.fsmonitor=false"])
         .args(arguments);
-    let finished = process::run(&mut git, b"", limit).ok()?;
+    let finished = process::run(&mut git, input.as_bytes(), timeout).ok()?;
     finished.status.success().then_some(finished.stdout)
 }
 
-/// The worktree that holds `folder`.
+/// Returns the top of the worktree that holds `folder`.
 pub fn top_level(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
@@ -98,13 +99,13 @@ fn short_hash(hash: &str) -> String {
     text::head(hash, SHORT_HASH_UNITS).to_owned()
 }
 
-/// The short hash of the commit that is checked out.
+/// Returns the short hash of the commit that is checked out.
 pub fn head(project: &Path) -> Option<String> {
     top_level(project)?;
     Some(short_hash(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim()))
 }
 
-/// Short hashes with their subjects, the latest first. `selection` is for `git log`.
+/// Returns short hashes with their subjects, the latest first. `selection` is for `git log`.
 pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
     let mut arguments = vec!["log", "--no-show-signature", "--format=%h %s"];
     arguments.extend(selection);
@@ -116,7 +117,7 @@ pub fn commits(project: &Path, selection: &[&str]) -> Vec<String> {
     redact(&log).lines().map(|line| text::clip(line, COMMIT_LINE_UNITS)).collect()
 }
 
-/// What `HEAD` says, which names the branch.
+/// Returns what `HEAD` says, which names the branch.
 pub fn checked_out(project: &Path) -> Option<String> {
     let head = fs::read_to_string(own_dir(project)?.join("HEAD")).ok()?;
     // A repository that keeps its references in a reftable has only this placeholder there.
@@ -136,7 +137,7 @@ fn own_dir(project: &Path) -> Option<PathBuf> {
     })
 }
 
-/// The folder that all worktrees share, found without the cost of starting git.
+/// Returns git's folder that all worktrees share, without the cost of starting git.
 pub fn common_dir(project: &Path) -> Option<PathBuf> {
     let own = own_dir(project)?;
     let common = fs::read_to_string(own.join("commondir"))
@@ -144,18 +145,19 @@ pub fn common_dir(project: &Path) -> Option<PathBuf> {
     common.join("HEAD").is_file().then_some(common)
 }
 
-/// What all worktrees of a repository go by: the main checkout, or the repository if it is bare.
+/// Returns what all worktrees of a repository go by: the main checkout, or the repository if it is
+/// bare.
 pub fn main_checkout(project: &Path) -> Option<PathBuf> {
     let top = top_level(project)?;
     let is_linked = own_dir(project)?.join("commondir").is_file();
-    let Some(shared) = is_linked.then(|| dunce::canonicalize(common_dir(project)?).ok()).flatten()
-    else {
+    let shared = if is_linked { common_dir(project) } else { None };
+    let Some(shared) = shared.and_then(|shared| dunce::canonicalize(shared).ok()) else {
         return Some(top.to_owned());
     };
-    Some(shared.parent().filter(|_| shared.ends_with(".git")).unwrap_or(&shared).to_owned())
+    if shared.ends_with(".git") { shared.parent().map(Path::to_owned) } else { Some(shared) }
 }
 
-/// True as well if git cannot say, since a tracked file is the less trusted one.
+/// Also returns true if git cannot say, since a tracked file is the less trusted one.
 pub fn is_tracked(file: &Path) -> bool {
     let Some((folder, name)) = file.parent().zip(file.file_name()) else { return false };
     let arguments = ["--literal-pathspecs", "ls-files", "--", &name.to_string_lossy()];

@@ -1,4 +1,4 @@
-//! What tells a repository from another that was at its path before.
+//! An [`Identity`] tells a [`Repository`] from another that was at its path before.
 //!
 //! A repository notes one of its commits in git's own folder. Another repository lacks that commit,
 //! while a new clone has the commit or the origin.
@@ -17,22 +17,23 @@ const FILE: &str = "auto-handoff-id";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
     pub(super) commit: String,
-    /// `owner/name`, or the folder that it was cloned from.
+    /// The origin is `owner/name`, or the folder that the repository was cloned from.
     pub(super) origin: Option<String>,
 }
 
-/// The repository that is in a folder now.
+/// Stands for the repository that is in a folder now.
 #[derive(Clone, Debug, Default)]
 pub struct Repository {
     folder: PathBuf,
     pub(super) noted_commit: Option<String>,
     origin: Option<String>,
-    /// What git has said of other commits, since the same one is asked about many times.
+    /// This caches whether git has other commits, since the same one is asked about many times.
     checked: Arc<Mutex<BTreeMap<String, bool>>>,
 }
 
 impl Identity {
-    /// Returns that of the repository in `folder`. One with no commit has none yet.
+    /// Returns the identity of the repository in `folder`, and notes a commit for it if none is
+    /// noted. One with no commit has no identity yet.
     pub fn note(folder: &Path) -> Option<Self> {
         let file = git::common_dir(folder)?.join(FILE);
         let Repository { noted_commit, origin, .. } = Repository::at(folder);
@@ -64,7 +65,7 @@ impl Repository {
         (self.origin.is_some() && self.origin == identity.origin) || self.has(&identity.commit)
     }
 
-    /// When it was made or cloned in this place, if the file system says.
+    /// Returns when the repository was made or cloned in this place, if the file system says.
     pub fn created(&self) -> Option<Timestamp> {
         let created = git::common_dir(&self.folder)?.metadata().ok()?.created().ok()?;
         Some(chrono::DateTime::<chrono::Utc>::from(created).timestamp())

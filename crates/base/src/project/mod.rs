@@ -1,4 +1,5 @@
-//! Which project a folder is, by a name that is the same in every worktree and clone.
+//! A [`Project`] says which project a folder is, by a name that is the same in every worktree and
+//! clone.
 
 mod identity;
 
@@ -10,20 +11,22 @@ pub use self::identity::{Identity, Repository};
 use crate::git::remote::{self, RemoteUrl};
 use crate::{git, store};
 
-/// In git's own folder: a line for each name and address under which a memory was saved.
+/// This file in git's own folder has a line for each name and address under which a memory was
+/// saved.
 const NAMES_FILE: &str = "auto-handoff-names";
 
 #[derive(Clone, Debug, Default)]
 pub struct Project {
-    /// In lower case: the repository's name at its origin, or else the main checkout's folder.
+    /// The name is that of the repository at its origin, or else that of the main checkout's
+    /// folder, in lower case.
     pub name: String,
-    /// `owner/name`, which tells two projects of one name apart.
+    /// This is `owner/name`, which tells two projects of one name apart.
     pub repository: Option<String>,
-    /// Where its origin is served.
+    /// This host serves its origin.
     pub host: Option<String>,
-    /// The main checkout, which worktrees share.
+    /// The root is the main checkout, which worktrees share.
     pub root: PathBuf,
-    /// The text of `NAMES_FILE`.
+    /// This is the text of `NAMES_FILE`.
     former_names: String,
     present: Repository,
 }
@@ -31,10 +34,8 @@ pub struct Project {
 impl Project {
     pub fn at(folder: &Path) -> Self {
         let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
-        let main = shared
-            .as_ref()
-            .filter(|shared| shared.ends_with(".git"))
-            .and_then(|shared| shared.parent());
+        let main = shared.as_ref().filter(|shared| shared.ends_with(".git"));
+        let main = main.and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
         let read_names = |shared: &Path| store::read_text_lossy(&shared.join(NAMES_FILE)).ok()?;
         let origin = shared.as_deref().and_then(remote::origin);
@@ -45,14 +46,10 @@ impl Project {
         if let (Some(folder), None) = (&origin, &url) {
             former.extend(git::common_dir(Path::new(folder)).as_deref().and_then(read_names));
         }
-        let name = origin
-            .as_deref()
-            .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
-            .map(str::to_lowercase)
-            .or(first_name)
-            .unwrap_or_else(|| folder_name(&root));
+        let remote_name = origin.as_deref().and_then(|url| url.rsplit(['/', '\\', ':']).next());
+        let name = remote_name.map(str::to_lowercase).or(first_name);
         Self {
-            name,
+            name: name.unwrap_or_else(|| folder_name(&root)),
             host: url.as_ref().map(|url| url.host.to_lowercase()),
             repository: url.map(|url| url.repository),
             present: Repository::at(folder),
@@ -61,13 +58,14 @@ impl Project {
         }
     }
 
-    /// For a folder that is not on this machine, in any system's spelling. Only its name is known.
+    /// Names the project of a folder that is not on this machine, in any system's spelling.
     pub fn of_missing(folder: &Path) -> Self {
         let path = folder.to_string_lossy();
         Self::named(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default())
     }
 
-    /// For a session whose repository has since made way for another in `folder`.
+    /// Returns the project of a session whose repository has since made way for another in
+    /// `folder`.
     pub fn of_former(folder: &Path, identity: &Identity) -> Self {
         let address = format!("{}#{}", folder.display(), identity.commit);
         let origin = identity.origin.clone().filter(|origin| !is_folder_address(origin));
@@ -75,18 +73,20 @@ impl Project {
         Self { repository: origin.or(Some(address)), ..Self::of_missing(name) }
     }
 
-    /// A project that the user names, wherever it is.
+    /// Returns a project that the user names, wherever it is.
     pub fn named(name: &str) -> Self {
         Self { name: name.trim().to_lowercase(), ..Self::default() }
     }
 
-    /// The folder's name counts too, since a project may get its origin later.
+    /// Returns whether a stored name and address mean this project. The folder's name counts too,
+    /// since a project may get its origin later.
     pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
         let is_folder =
             || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
         let is_only_named = self.root.as_os_str().is_empty();
-        match repository.filter(|_| !is_only_named) {
+        match repository {
             None => self.name == name || is_folder(),
+            Some(_) if is_only_named => self.name == name,
             Some(address) if self.went_by(name, address) => true,
             Some(address) if is_folder_address(address) => {
                 let (folder, commit) = split_folder_address(address);
@@ -104,15 +104,15 @@ impl Project {
         }
     }
 
-    /// What a memory keeps to tell this project from another of its name: `owner/name`, or else the
-    /// folder, with the commit that tells it from a later repository there.
+    /// Returns what a memory keeps to tell this project from another of its name: `owner/name`, or
+    /// else the folder, with the commit that tells it from a later repository there.
     pub fn address(&self) -> Option<String> {
         self.address_with(self.present.noted_commit.as_deref())
     }
 
-    /// The same for something that is about to be stored, for which a commit is noted if none is.
+    /// Returns the address for something that is about to be stored, and notes a commit if none is.
     pub fn lasting_address(&self) -> Option<String> {
-        let identity = self.root.is_absolute().then(|| Identity::note(&self.root)).flatten();
+        let identity = if self.root.is_absolute() { Identity::note(&self.root) } else { None };
         self.address_with(identity.as_ref().map(|identity| identity.commit.as_str()))
     }
 
@@ -126,10 +126,10 @@ impl Project {
 
     /// Notes what a repository goes by now, so that its memories outlast a rename or a new origin.
     pub fn keep_name(&self) -> Result<()> {
-        let Some(shared) = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten()
-        else {
+        if !self.root.is_absolute() {
             return Ok(());
-        };
+        }
+        let Some(shared) = git::common_dir(&self.root) else { return Ok(()) };
         let path = shared.join(NAMES_FILE);
         let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
         let known = store::read_text_lossy(&path)?.unwrap_or_default();
@@ -157,7 +157,7 @@ impl Project {
     }
 }
 
-/// Whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
+/// Returns whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
 pub fn is_folder_address(address: &str) -> bool {
     address.starts_with('/') || address.contains('\\')
 }

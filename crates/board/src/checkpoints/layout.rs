@@ -1,5 +1,5 @@
-//! The text of `.checkpoint`. Each field has one line, so that a merge which keeps the lines of both
-//! sides still gives JSON, with some names twice.
+//! Reads and writes the JSON of `.checkpoint`. Each field has one line, so that a merge which keeps
+//! the lines of both sides still gives JSON, with some names twice.
 
 use std::fmt;
 
@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-/// The one line that has no comma. It is the same on both sides of a merge.
+/// This field is written last, and so has no comma. Its line is the same on both sides of a merge.
 const LAST: &str = "format";
 
-/// An object's fields in order, with each one that is there twice.
+/// Holds an object's fields in order, and keeps both values of a name that is there twice.
 #[derive(Default)]
 pub struct Fields(pub Vec<(String, Value)>);
 

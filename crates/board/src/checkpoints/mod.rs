@@ -1,4 +1,5 @@
-//! `.checkpoint`: the active task at its top level, and every open one under `active_tasks`.
+//! [`Checkpoints`] is the file `.checkpoint`, which records the last save of each task. It has the
+//! active task at its top level, and every open one under `active_tasks`.
 
 mod layout;
 
@@ -17,30 +18,31 @@ use crate::{FOLDER, Task, git_merge};
 pub const PATH: &str = ".checkpoint";
 const FORMAT: u64 = 1;
 const TASKS: &str = "active_tasks";
-/// The next action as the board words it, where that differs.
+/// This key holds the next action as the board words it, where that differs from the task's file.
 const ON_BOARD: &str = "next_on_board";
 const OF_ONE_TASK: [&str; 8] =
     ["issue", "file", "phase", "completed", "next", "next_action", "git_ref", "timestamp"];
 
+/// Holds the file as JSON, so that the fields of other tools are kept.
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoints {
     fields: Map<String, Value>,
-    /// What the file held, until something is changed.
-    unchanged: Option<String>,
-    /// Its text, if that is no JSON object. It is kept as a backup at the next save.
+    /// This is true until a field is changed, if the fields were read from the file.
+    is_saved: bool,
+    /// The file's text is here if it is no JSON object. The next save keeps it as a backup.
     pub unreadable: Option<String>,
-    /// Whether it has the lines of both sides of a merge.
+    /// This is true if the file has the lines of both sides of a merge.
     pub is_merged: bool,
     pub had_marks: bool,
-    /// The entries that gave way to a later one for the same task.
-    outdone: Vec<Map<String, Value>>,
+    /// These entries gave way to a later one for the same task.
+    superseded: Vec<Map<String, Value>>,
 }
 
-/// What was recorded of one task. Other tools record less.
+/// Holds what was recorded of one task. Other tools record less than we do.
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     pub phase: Option<String>,
-    /// Without `CP-`.
+    /// The ids of the finished steps have no `CP-` here.
     pub completed: Option<Vec<String>>,
     pub next_action: Option<String>,
     pub next_on_board: Option<String>,
@@ -63,10 +65,12 @@ impl Checkpoints {
             let is_merged = had_marks || text.matches("\n  \"timestamp\"").count() > 1;
             return Ok(Self { unreadable: Some(text), is_merged, had_marks, ..Self::default() });
         };
-        let mut read = Self { unchanged: Some(text), had_marks, ..Self::default() };
+        let mut read = Self { is_saved: true, had_marks, ..Self::default() };
         let mut sides = Vec::new();
         for (name, value) in versions.into_iter().flat_map(|fields| fields.0) {
-            sides.extend(value.as_array().filter(|_| name == TASKS).cloned());
+            if name == TASKS {
+                sides.extend(value.as_array().cloned());
+            }
             read.fields.insert(name, value);
         }
         let format = read.fields.get("format").and_then(Value::as_u64);
@@ -77,15 +81,15 @@ impl Checkpoints {
         if sides.len() > 1 {
             read.join(sides);
         } else if had_marks {
-            (read.is_merged, read.unchanged) = (true, None);
+            read.is_merged = true;
+            read.is_saved = false;
         }
         Ok(read)
     }
 
-    /// `None` if there is nothing to write.
+    /// Returns the file's new text, or `None` if there is nothing to write.
     pub fn text(&self) -> Option<String> {
-        let is_new = self.unchanged.is_none() && !self.fields.is_empty();
-        is_new.then(|| layout::write(&self.fields))
+        (!self.is_saved && !self.fields.is_empty()).then(|| layout::write(&self.fields))
     }
 
     pub fn unreadable_notice(language: Language) -> String {
@@ -96,13 +100,14 @@ impl Checkpoints {
         )
     }
 
-    /// Which of `tasks` was saved last.
+    /// Returns the index of the task that was saved last.
     pub fn active(&self, tasks: &[Task]) -> Option<usize> {
         self.entries().find_map(|entry| tasks.iter().position(|task| is_of(entry, task)))
     }
 
     pub fn of(&self, task: &Task) -> Option<Checkpoint> {
-        let entry = self.entries().find(|entry| is_of(entry, task))?;
+        let mut entries = self.entries().filter(|entry| is_of(entry, task)).peekable();
+        let entry = *entries.peek()?;
         let text =
             |entry: &Map<String, Value>, key: &str| entry.get(key)?.as_str().map(str::to_owned);
         // Another tool's list has one commit and one time for all its tasks.
@@ -110,23 +115,19 @@ impl Checkpoints {
         let id = |item: &Value| {
             item.as_str().map_or_else(|| item.to_string(), |id| step_id(id).to_owned())
         };
+        let completed = entry.get("completed").and_then(Value::as_array);
+        let on_board = entries.find_map(|entry| text(entry, ON_BOARD));
         Some(Checkpoint {
             phase: text(entry, "phase"),
-            completed: entry
-                .get("completed")
-                .and_then(Value::as_array)
-                .map(|items| items.iter().map(id).collect()),
+            completed: completed.map(|items| items.iter().map(id).collect()),
             next_action: text(entry, "next_action"),
-            next_on_board: self
-                .entries()
-                .filter(|entry| is_of(entry, task))
-                .find_map(|entry| text(entry, ON_BOARD))
-                .or(text(entry, "next_action")),
+            next_on_board: on_board.or(text(entry, "next_action")),
             git_ref: text(shared, "git_ref"),
             at: text(shared, "timestamp").and_then(|at| time::read(&at)),
         })
     }
 
+    /// Records a save of `task`. `on_board` is the next action that its row gives.
     pub fn record(
         &mut self,
         task: &Task,
@@ -136,7 +137,7 @@ impl Checkpoints {
         makes_active: bool,
     ) {
         let was_active = is_of(&self.fields, task);
-        let mut entries = self.take_entries();
+        let mut entries = self.complete_entries();
         let index = entries
             .iter()
             .position(|entry| entry.as_object().is_some_and(|entry| is_of(entry, task)));
@@ -158,35 +159,34 @@ impl Checkpoints {
             Some(next) => entry[ON_BOARD] = next.into(),
             None => _ = entry.as_object_mut().map(|entry| entry.shift_remove(ON_BOARD)),
         }
-        entries.insert(
-            if makes_active || was_active { 0 } else { index.unwrap_or(entries.len()) },
-            entry,
-        );
-        self.put_entries(entries);
+        let index = if makes_active || was_active { 0 } else { index.unwrap_or(entries.len()) };
+        entries.insert(index, entry);
+        self.set_entries(entries);
     }
 
     pub fn remove(&mut self, task: &Task) {
         if self.of(task).is_some() {
-            let mut entries = self.take_entries();
+            let mut entries = self.complete_entries();
             entries.retain(|entry| !entry.as_object().is_some_and(|entry| is_of(entry, task)));
-            self.put_entries(entries);
+            self.set_entries(entries);
         }
     }
 
-    /// Whether the two sides of a merge recorded different things of it.
+    /// Returns whether the two sides of a merge recorded different things of the task.
     pub fn was_on_both_sides(&self, task: &Task) -> bool {
-        self.outdone.iter().any(|entry| is_of(entry, task))
+        self.superseded.iter().any(|entry| is_of(entry, task))
     }
 
     /// Forgets the tasks that one side of a merge has archived.
     pub fn retain_files(&mut self, exists: impl Fn(&str) -> bool) {
-        let mut entries = self.take_entries();
+        let mut entries = self.complete_entries();
         let is_gone = |path: &str| path.starts_with("ongoing/") && !exists(path);
         entries.retain(|entry| !entry["file"].as_str().is_some_and(is_gone));
-        self.put_entries(entries);
+        self.set_entries(entries);
     }
 
-    /// Each task keeps its later entry, and the task that was saved last on either side is the active one.
+    /// Joins the two sides of a merge. Each task keeps its later entry, and the task that was saved
+    /// last on either side is the active one.
     fn join(&mut self, mut sides: Vec<Vec<Value>>) {
         let time = |entry: &Value| entry["timestamp"].as_str().and_then(time::read);
         sides.sort_by_key(|side| Reverse(side.first().and_then(time)));
@@ -200,11 +200,11 @@ impl Checkpoints {
                     if time(&entry) > time(known) {
                         std::mem::swap(known, &mut entry);
                     }
-                    self.outdone.extend(entry.as_object().cloned());
+                    self.superseded.extend(entry.as_object().cloned());
                 }
             }
         }
-        self.put_entries(joined);
+        self.set_entries(joined);
         self.is_merged = true;
     }
 
@@ -213,29 +213,20 @@ impl Checkpoints {
         std::iter::once(&self.fields).chain(listed.filter_map(Value::as_object))
     }
 
-    /// Each complete in itself, with the top level's task first: another tool may have changed only that.
-    fn take_entries(&mut self) -> Vec<Value> {
+    /// Returns a copy of the entries, each complete in itself. The top level's task comes first,
+    /// since another tool may have changed only that.
+    fn complete_entries(&self) -> Vec<Value> {
         let mut entries =
             self.fields.get(TASKS).and_then(Value::as_array).cloned().unwrap_or_default();
-        let top: Map<_, _> = OF_ONE_TASK
-            .iter()
-            .filter_map(|&key| Some((key.to_owned(), self.fields.get(key)?.clone())))
-            .collect();
-        for entry in entries
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .filter(|entry| !entry.contains_key("timestamp"))
-        {
-            entry.extend(
-                ["git_ref", "timestamp"]
-                    .iter()
-                    .filter_map(|&key| Some((key.to_owned(), top.get(key)?.clone()))),
-            );
+        let field = |key: &str| Some((key.to_owned(), self.fields.get(key)?.clone()));
+        for entry in entries.iter_mut().filter_map(Value::as_object_mut) {
+            if !entry.contains_key("timestamp") {
+                entry.extend(["git_ref", "timestamp"].into_iter().filter_map(field));
+            }
         }
-        if let Some(key) = ["file", "issue"]
-            .into_iter()
-            .find(|key| top.get(*key).is_some_and(|value| !value.is_null()))
-        {
+        let top: Map<_, _> = OF_ONE_TASK.into_iter().filter_map(field).collect();
+        let is_set = |key: &&str| top.get(*key).is_some_and(|value| !value.is_null());
+        if let Some(key) = ["file", "issue"].into_iter().find(is_set) {
             let index = entries.iter().position(|entry| entry[key] == top[key]);
             let mut entry = index.map_or_else(|| json!({}), |index| entries.remove(index));
             for (key, value) in top {
@@ -246,16 +237,14 @@ impl Checkpoints {
         entries
     }
 
-    fn put_entries(&mut self, entries: Vec<Value>) {
+    fn set_entries(&mut self, entries: Vec<Value>) {
         for key in OF_ONE_TASK {
-            self.fields.insert(
-                key.to_owned(),
-                entries.first().map(|active| active[key].clone()).unwrap_or_default(),
-            );
+            let value = entries.first().map(|active| active[key].clone());
+            self.fields.insert(key.to_owned(), value.unwrap_or_default());
         }
         self.fields.insert("format".to_owned(), FORMAT.into());
         self.fields.insert(TASKS.to_owned(), entries.into());
-        self.unchanged = None;
+        self.is_saved = false;
     }
 }
 

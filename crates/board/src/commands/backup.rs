@@ -1,4 +1,4 @@
-//! Whether a task goes to GitHub or comes from there, and the user's say in that.
+//! Decides whether a task goes to GitHub or comes from there, and asks for the user's consent.
 
 use anyhow::Result;
 use handoff_base::{text, tr};
@@ -10,14 +10,14 @@ use crate::question::Question;
 use crate::remote::{Remote, Source};
 use crate::workspace::Workspace;
 
-/// Each takes several requests, and GitHub limits their rate.
+/// Each rebuilt task takes several requests, and GitHub limits their rate.
 const MAX_REBUILT: usize = 10;
 
-/// What a checkpoint does with the task's Issue.
+/// Says what a checkpoint does with the task's Issue.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BackupOptions {
     pub is_local: bool,
-    /// The user's answer for this repository, if they give it now.
+    /// This is the user's answer for this repository, if they give it now.
     pub consent: Option<bool>,
     pub replaces_issue: bool,
     pub closes: bool,
@@ -25,7 +25,7 @@ pub struct BackupOptions {
 
 #[derive(Default)]
 pub(super) struct Sent {
-    /// Set if the Issue there is up to date.
+    /// The repository is set if the Issue there is up to date.
     pub repository: Option<String>,
     pub question: Option<Question>,
 }
@@ -42,7 +42,8 @@ impl Sent {
 }
 
 impl BoardCommands<'_> {
-    /// Whether the user has allowed this repository's tasks to be posted. GitHub is not asked.
+    /// Returns whether the user has allowed this repository's tasks to be posted. GitHub is not
+    /// asked.
     pub fn may_post(&self) -> Result<bool> {
         Ok(Remote::of(&self.read()?)?.is_some_and(|remote| remote.consent() == Some(true)))
     }
@@ -54,20 +55,16 @@ impl BoardCommands<'_> {
         backup: BackupOptions,
     ) -> Result<Sent> {
         let language = self.language;
+        let nothing_sent =
+            |cause: String| tr!(language, "Nothing was sent: {cause}.", "未发送：{cause}。");
         let is_asked_for = backup.consent == Some(true) || backup.replaces_issue || backup.closes;
         if backup.is_local {
             return Ok(Sent::default());
         }
         let Some(mut remote) = Remote::of(workspace)? else {
             // A task that has an Issue is expected to reach it.
-            if (is_asked_for || task.issue().is_some())
-                && let Some(cause) = Remote::why_none(workspace)
-            {
-                workspace.notices.push(tr!(
-                    language,
-                    "Nothing was sent: {cause}.",
-                    "未发送：{cause}。"
-                ));
+            if is_asked_for || task.issue().is_some() {
+                workspace.notices.extend(Remote::why_none(workspace).map(nothing_sent));
             }
             return Ok(Sent::default());
         };
@@ -94,12 +91,7 @@ impl BoardCommands<'_> {
             return Ok(Sent::default());
         }
         if workspace.is_home_read_only {
-            let cause = handed_over::what_to_allow(self.env);
-            workspace.notices.push(tr!(
-                language,
-                "Nothing was sent: {cause}.",
-                "未发送：{cause}。"
-            ));
+            workspace.notices.push(nothing_sent(handed_over::what_to_allow(self.env)));
             return Ok(Sent::default());
         }
         if backup.replaces_issue
@@ -128,7 +120,8 @@ pub(super) fn readable<'a>(workspace: &Workspace<'a>) -> Result<Option<Remote<'a
     Ok(Remote::of(workspace)?.filter(|remote| remote.consent() != Some(false)))
 }
 
-/// Returns the paths of those that were rebuilt. A failure is told, and ends the attempt if GitHub is out of reach.
+/// Rebuilds tasks from their Issues, and returns their paths. A failure becomes a notice, and ends
+/// the attempt if GitHub is out of reach.
 pub(super) fn rebuild_lost(workspace: &mut Workspace<'_>, issues: &[u64]) -> Result<Vec<String>> {
     if issues.is_empty() {
         return Ok(Vec::new());
@@ -171,7 +164,8 @@ pub(super) fn rebuild_lost(workspace: &mut Workspace<'_>, issues: &[u64]) -> Res
     Ok(rebuilt)
 }
 
-/// Brings in what the task's Issue has. If that cannot be read, the file is used and the cause is told.
+/// Brings in what the task's Issue has. If that cannot be read, the file is used and a notice says
+/// why.
 pub(super) fn refresh(workspace: &mut Workspace<'_>, task: &mut Task) -> Result<Source> {
     let Some(number) = task.issue() else { return Ok(Source::Local) };
     let Some(mut remote) = readable(workspace)? else { return Ok(Source::Local) };

@@ -1,5 +1,5 @@
-//! The board's commands. Each runs the checks, keeps tasks, long-term memory and Issues in step,
-//! and returns what it has done.
+//! [`BoardCommands`] has a method for each of the board's commands. Each runs the checks, keeps
+//! tasks, long-term memory and Issues in step, and returns what it has done.
 
 mod backup;
 pub mod overview;
@@ -27,9 +27,9 @@ use crate::file::{Field, TaskFile};
 use crate::workspace::Workspace;
 use crate::{Mark, Task, active, records, remote, workspace};
 
-/// Another command may be waiting for GitHub.
-const PATIENCE: Duration = Duration::from_secs(90);
-const HOOK_PATIENCE: Duration = Duration::from_secs(2);
+/// The lock may be held by another command that is waiting for GitHub.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(90);
+const HOOK_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Removes the copies of a memory that an agent would go on loading in a project.
 pub(crate) type WithdrawCopies = fn(&Environment, &Memory, &Path) -> Result<Vec<PathBuf>>;
@@ -39,11 +39,13 @@ pub struct BoardCommands<'a> {
     pub env: &'a Environment,
     pub project: &'a Path,
     pub language: Language,
-    /// False in a hook, which must not wait for the network or for a command that does.
+    /// This is false in a hook, which must not wait for the network or for a command that does.
     pub may_wait: bool,
-    /// Called as soon as a task has closed a memory, so that a later failure cannot skip it.
+    /// This is called as soon as a task has closed a memory, so that a later failure cannot skip
+    /// it.
     pub withdraw_copies: WithdrawCopies,
-    /// In a read-only home, has `finish_save` called elsewhere with the same two texts.
+    /// In a read-only home, this arranges for `finish_save` to be called elsewhere with the same
+    /// two texts.
     pub postpone: fn(&Environment, &str, &str) -> Result<()>,
 }
 
@@ -51,7 +53,8 @@ impl<'a> BoardCommands<'a> {
     /// Does what a save had to leave to `postpone`. The task may have been archived since.
     pub fn finish_save(&self, path: &str, file_before: &str) -> Result<Vec<String>> {
         Config::load(self.env)?.ensure_on_in(self.project)?;
-        let mut workspace = Workspace::open(self.env, self.project, self.language, HOOK_PATIENCE)?;
+        let mut workspace =
+            Workspace::open(self.env, self.project, self.language, HOOK_LOCK_TIMEOUT)?;
         let name = Path::new(path).file_name();
         let archived = workspace.folder.markdown_below("archive")?;
         let archived = archived.iter().find(|archived| Path::new(archived).file_name() == name);
@@ -69,16 +72,17 @@ impl<'a> BoardCommands<'a> {
         Ok(workspace.notices)
     }
 
-    /// Locked and repaired, with each task's records as long-term memory has them.
+    /// Locks and repairs the board, and gives each task its records as long-term memory has them.
     fn open_offline(&self) -> Result<Workspace<'a>> {
         Config::load(self.env)?.ensure_on_in(self.project)?;
-        let patience = if self.may_wait { PATIENCE } else { HOOK_PATIENCE };
-        let mut workspace = Workspace::open(self.env, self.project, self.language, patience)?;
+        let timeout = if self.may_wait { LOCK_TIMEOUT } else { HOOK_LOCK_TIMEOUT };
+        let mut workspace = Workspace::open(self.env, self.project, self.language, timeout)?;
         records::reflect(&mut workspace);
         Ok(workspace)
     }
 
-    /// A file that is found to be lost is also looked for on GitHub, once.
+    /// Does the same as `open_offline`, and also looks on GitHub, once, for a file that is found to
+    /// be lost.
     fn open(&self) -> Result<Workspace<'a>> {
         let mut workspace = self.open_offline()?;
         if self.may_wait {
@@ -88,7 +92,8 @@ impl<'a> BoardCommands<'a> {
         Ok(workspace)
     }
 
-    /// Like `open`, but it writes nothing where there is no board, or where we are turned off.
+    /// Does the same as `open`, but writes nothing where there is no board or where we are turned
+    /// off.
     fn open_to_look(&self) -> Result<Workspace<'a>> {
         if workspace::exists_in(self.project) && self.is_on()? { self.open() } else { self.read() }
     }
@@ -116,9 +121,10 @@ impl<'a> BoardCommands<'a> {
     fn file_records(&self, workspace: &mut Workspace<'_>, task: &mut Task, before: &Task) {
         let on_closed =
             |memory: &Memory| (self.withdraw_copies)(self.env, memory, self.project).map(drop);
-        let filed = match workspace.is_home_read_only {
-            true => (self.postpone)(self.env, &task.path, &before.file.sheet().text()),
-            false => records::file(workspace, task, before, &on_closed),
+        let filed = if workspace.is_home_read_only {
+            (self.postpone)(self.env, &task.path, &before.file.sheet().text())
+        } else {
+            records::file(workspace, task, before, &on_closed)
         };
         if let Err(error) = filed {
             workspace.notices.push(tr!(
@@ -129,7 +135,7 @@ impl<'a> BoardCommands<'a> {
         }
     }
 
-    /// Later commands of the same session then mean this task. Trouble with that does not stop the board.
+    /// Makes later commands of the same session mean this task. A failure does not stop the board.
     fn take(&self, workspace: &mut Workspace<'_>, task: &Task) {
         if !task.is_finished()
             && let Err(error) = active::take(self.env, self.project, &task.path)

@@ -1,4 +1,5 @@
-//! `handoff board`: every open task, and what needs the user's attention.
+//! `handoff board` returns an [`Overview`] of every open task, and of what needs the user's
+//! attention.
 
 use anyhow::Result;
 use handoff_base::{text, tr};
@@ -23,12 +24,12 @@ pub struct Overview {
 
 pub struct ListedTask {
     pub row: Row,
-    /// `None` if its file is lost.
+    /// The task is `None` if its file is lost.
     pub task: Option<Task>,
     pub is_active: bool,
 }
 
-/// What the JSON says of a task of which only the row is left.
+/// The JSON gives this for a task of which only the row is left.
 #[derive(Serialize)]
 struct LostTask<'a> {
     issue: Option<u64>,
@@ -68,7 +69,7 @@ impl Overview {
     }
 }
 
-/// What the checks have found and could not mend.
+/// Describes what the checks have found and could not mend.
 fn warnings(workspace: &Workspace<'_>, active: Option<&Task>, head: Option<&str>) -> Vec<String> {
     let language = workspace.language;
     let mut warnings = Vec::new();

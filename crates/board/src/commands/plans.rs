@@ -1,4 +1,4 @@
-//! `handoff plans`, and making a task's steps from a plan.
+//! Implements `handoff plans`, and makes a task's steps from a plan.
 
 use anyhow::Result;
 use handoff_base::Timestamp;
@@ -38,7 +38,7 @@ impl LastTest {
 }
 
 impl BoardCommands<'_> {
-    /// Every plan, or only the one that `name` fits.
+    /// Assesses every plan, or only the one that `name` fits.
     pub fn plans(
         &self,
         survey: &Survey<'_>,

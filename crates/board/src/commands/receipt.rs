@@ -1,4 +1,5 @@
-//! What a command that saves a task has done, as it was found on disk afterwards.
+//! A [`Receipt`] says what a command that saves a task has done, as it was found on disk
+//! afterwards.
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
@@ -11,15 +12,15 @@ pub struct Receipt {
     pub action: Action,
     pub task: Task,
     pub board_before: Summary,
-    /// The paths of the analyses and insights that were written.
+    /// These are the paths of the analyses and insights that were written.
     pub notes: Vec<String>,
     pub notices: Vec<String>,
-    /// Whether the task's file and its checkpoint read back as they were written.
+    /// This is true if the task's file and its checkpoint read back as they were written.
     pub is_on_disk: bool,
     pub baseline: Option<Baseline>,
-    /// Set if the task's Issue there is up to date.
+    /// The repository is set if the task's Issue there is up to date.
     pub repository: Option<String>,
-    /// What the user is asked now that the local work is done.
+    /// The user is asked this now that the local work is done.
     pub question: Option<Question>,
 }
 
@@ -31,10 +32,10 @@ pub enum Action {
     Archived,
 }
 
-/// The commit of a task's checkpoint.
+/// Names the commit of a task's checkpoint.
 pub struct Baseline {
     pub commit: String,
-    /// Whether the code has changed since.
+    /// This is true if the code has changed since that commit.
     pub has_drifted: bool,
 }
 

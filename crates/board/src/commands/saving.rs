@@ -1,4 +1,4 @@
-//! `handoff task`: making, changing and saving a task.
+//! Implements `handoff task`, which makes, changes and saves a task as a [`TaskRequest`] says.
 
 use anyhow::{Result, bail, ensure};
 use handoff_base::redact::redact;
@@ -16,17 +16,17 @@ use crate::view::Summary;
 use crate::workspace::Workspace;
 use crate::{Mark, Task, remote};
 
-/// What to do to which task.
+/// Says what to do to which task.
 #[derive(Default)]
 pub struct TaskRequest {
     pub task: Option<String>,
     pub changes: Changes,
     pub side: Option<Side>,
-    /// Analyses and insights.
+    /// Each note is an analysis or an insight.
     pub notes: Vec<(Block, String)>,
 }
 
-/// A task that has been changed and saved here, with the board still locked.
+/// Holds a task that has been changed and saved here, with the board still locked.
 struct LocalSave<'a> {
     workspace: Workspace<'a>,
     board_before: Summary,
@@ -65,7 +65,7 @@ impl<'a> BoardCommands<'a> {
         self.finish(saved, Action::Created, Sent::default())
     }
 
-    /// Leaves the baseline and the Issue as they are.
+    /// Changes the task, and leaves its baseline and its Issue as they are.
     pub fn update(&self, request: &TaskRequest) -> Result<Outcome<Receipt>> {
         let saved = match self.save(request, None)? {
             Outcome::Done(saved) => saved,
@@ -187,7 +187,7 @@ impl<'a> BoardCommands<'a> {
     }
 }
 
-/// Whether a step was finished while the stated next action stayed the same.
+/// Returns whether a step was finished while the stated next action stayed the same.
 fn may_have_outdated_next_action(before: &Task, after: &Task) -> bool {
     let has_finished_a_step = after.file.done_steps().count() > before.file.done_steps().count();
     has_finished_a_step && after.file.next().is_some() && after.file.next() == before.file.next()

@@ -1,4 +1,4 @@
-//! Taking a task up again: choosing it, bringing it up to date from its Issue, and making it active.
+//! Resumes a task: chooses it, brings it up to date from its Issue, and makes it active.
 
 use std::path::PathBuf;
 
@@ -16,17 +16,18 @@ use crate::view::{Summary, TaskView};
 use crate::workspace::Workspace;
 use crate::{Task, records, workspace};
 
-/// Which task to take up. The default is the active one.
+/// Says which task to take up. The default is the active one.
 #[derive(Default)]
 pub struct TaskSelection<'a> {
     pub task: Option<&'a str>,
-    /// Rebuilds the task from this Issue, whatever its file says.
+    /// The task is rebuilt from this Issue, whatever its file says.
     pub issue: Option<u64>,
     pub side: Option<Side>,
     pub is_local: bool,
     /// Nobody is there to ask, so a file that disagrees with its checkpoint is shown as it is.
     pub is_unattended: bool,
-    /// The file of the task of the session that is resumed, for a session that has none of its own.
+    /// A session that has no task of its own gets this one, the task of the session that it
+    /// resumes.
     pub inherited: Option<PathBuf>,
 }
 
@@ -34,7 +35,7 @@ pub struct TaskSelection<'a> {
 pub struct TakenUp {
     pub summary: Summary,
     pub notices: Vec<String>,
-    /// `None` if no task is open.
+    /// The task is `None` if none is open.
     pub task: Option<ResumedTask>,
 }
 
@@ -42,7 +43,7 @@ pub struct ResumedTask {
     pub task: Task,
     pub source: Source,
     pub saved_at: Option<Timestamp>,
-    /// The commit of its checkpoint.
+    /// The baseline is the commit of the task's checkpoint.
     pub baseline: Option<String>,
     pub is_in_git: bool,
     pub drift: Option<Drift>,
@@ -61,7 +62,8 @@ impl BoardCommands<'_> {
     ) -> Result<Outcome<TakenUp>> {
         let is_on = self.is_on()?;
         let may_fetch = self.may_wait && !selection.is_local && is_on;
-        // Locking writes nothing in the project, so a clone that has no board yet may be opened too.
+        // Locking writes nothing in the project, so a clone that has no board yet may be opened
+        // too.
         let may_have_tasks =
             workspace::exists_in(self.project) || Repository::of(self.env, self.project).is_some();
         let mut workspace =
@@ -159,7 +161,7 @@ fn taken_up(workspace: Workspace<'_>, task: Option<ResumedTask>) -> Outcome<Take
     Outcome::Done(TakenUp { summary: Summary::of(&workspace), notices: workspace.notices, task })
 }
 
-/// Of the latest task and those that were just rebuilt.
+/// Returns whichever was saved last, of the latest task and those that were just rebuilt.
 fn saved_last(workspace: &Workspace<'_>, rebuilt: &[String]) -> Option<Task> {
     rebuilt
         .iter()
@@ -170,7 +172,7 @@ fn saved_last(workspace: &Workspace<'_>, rebuilt: &[String]) -> Option<Task> {
         .cloned()
 }
 
-/// The Issues of rows without a file, and the user's own that this clone has not seen.
+/// Returns the Issues of rows without a file, and the user's own that this clone has not seen.
 fn missing_issues(workspace: &mut Workspace<'_>, is_fresh_clone: bool) -> Result<Vec<u64>> {
     let rows = workspace.board.rows(Block::Open);
     let mut issues: Vec<u64> =
@@ -197,7 +199,7 @@ fn missing_issues(workspace: &mut Workspace<'_>, is_fresh_clone: bool) -> Result
     Ok(issues)
 }
 
-/// As `task` in `resume --json`.
+/// This gives the field `task` of `resume --json`.
 impl Serialize for ResumedTask {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]

@@ -11,7 +11,7 @@ use crate::changes::Changes;
 use crate::integrity::Side;
 use crate::question::{Answer, Outcome, Question};
 
-/// An empty project in a home of its own.
+/// Holds an empty project in a home of its own.
 struct World {
     env: Environment,
     project: PathBuf,

@@ -1,4 +1,4 @@
-//! `handoff board --all`: the tasks of several worktrees. Nothing is written, and nothing is sent.
+//! `handoff board --all` reads the tasks of several worktrees. It writes nothing and sends nothing.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ pub struct Boards {
 #[derive(Serialize)]
 pub struct WorktreeBoard {
     pub path: String,
-    /// `None` if no branch is checked out.
+    /// The branch is `None` if none is checked out.
     pub branch: Option<String>,
     pub current: bool,
     #[serde(flatten)]

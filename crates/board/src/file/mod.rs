@@ -1,4 +1,5 @@
-//! A task's file: its goal, checkpoints, context and footer, in either language and among whatever else it holds.
+//! [`TaskFile`] reads and edits a task's Markdown: its goal, checkpoints ([`Step`]), context
+//! ([`Entry`]) and footer. They may be in either language, and among whatever else the file holds.
 
 pub(super) mod read;
 
@@ -20,7 +21,7 @@ const RECORD_MARK: &str = "<!-- memory ";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TaskFile {
     sheet: Sheet,
-    /// Without its type or Issue number.
+    /// The title has no type or Issue number in it.
     pub title: String,
     pub steps: Vec<Step>,
     entries: Vec<Entry>,
@@ -30,12 +31,12 @@ pub struct TaskFile {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    /// Without `CP-`.
+    /// The id has no `CP-` in it.
     pub id: String,
     pub text: String,
     pub mark: Mark,
     pub(super) line: usize,
-    /// `None` for a checkbox.
+    /// A checkbox has no status column.
     status_column: Option<usize>,
 }
 
@@ -48,15 +49,16 @@ pub enum Field {
     Plan,
 }
 
-/// One labelled line, or one item under a label.
+/// An entry is one labelled line, or one item under a label.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub field: Field,
-    /// Empty where it says "none".
+    /// The text is empty where the line says "none".
     pub text: String,
-    /// The id of its record in long-term memory, if that does not follow from the text.
+    /// The line names its record in long-term memory only if the id does not follow from the text.
     pub record: Option<String>,
     pub(super) line: usize,
+    /// The text starts at this byte of the line.
     start: usize,
     pub(super) has_own_label: bool,
 }
@@ -65,6 +67,7 @@ impl Field {
     pub(super) const ALL: [Self; 5] =
         [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
 
+    /// Returns the labels by which the field is recognised, divided by `|`.
     pub fn names(self) -> &'static str {
         match self {
             Self::Goal => "goal|one_line_goal|objective|一句话目标|目标",
@@ -75,7 +78,7 @@ impl Field {
         }
     }
 
-    /// The start of its line.
+    /// Returns the start of the line that we write for the field.
     pub fn label(self, language: Language) -> &'static str {
         match self {
             Self::Goal => language.pick("> Goal: ", "> 一句话目标："),
@@ -116,7 +119,7 @@ impl TaskFile {
         &self.sheet
     }
 
-    /// Whether it has any part of a task, as a note in a subfolder has not.
+    /// Returns whether the file has any part of a task, which a note in a subfolder has not.
     pub fn is_task(&self) -> bool {
         self.issue.is_some()
             || !self.steps.is_empty()
@@ -132,7 +135,7 @@ impl TaskFile {
         self.entries.iter().filter(move |entry| entry.field == field && !entry.text.is_empty())
     }
 
-    /// With the lines that say "none".
+    /// Returns the field's entries, including those that say "none".
     pub(super) fn with_blanks(&self, field: Field) -> Vec<Entry> {
         self.entries.iter().filter(|entry| entry.field == field).cloned().collect()
     }
@@ -162,7 +165,8 @@ impl TaskFile {
         self.steps.iter().filter(|step| step.mark == Mark::Done)
     }
 
-    /// `name` is `2`, `CP-2` or the text. Of several with one number, the first that is not done.
+    /// Finds a step by `2`, `CP-2` or its text. Of several with one number, it takes the first that
+    /// is not done.
     pub fn step(&self, name: &str) -> Option<&Step> {
         let named = || {
             self.steps
@@ -182,14 +186,14 @@ impl TaskFile {
         time::read(value).or_else(|| time::read(&format!("{value} 00:00")))
     }
 
-    /// Whether `line` holds a checkpoint, a field or the footer.
+    /// Returns whether `line` holds a checkpoint, a field or the footer.
     pub fn is_understood(&self, line: usize) -> bool {
         self.footer == Some(line)
             || self.steps.iter().any(|step| step.line == line)
             || self.entries.iter().any(|entry| entry.line == line)
     }
 
-    /// The lines that say something, less the footer, which changes at every save.
+    /// Returns the lines that say something, less the footer, which changes at every save.
     pub fn substance(&self) -> Vec<&str> {
         let lines = self.sheet.lines().enumerate().filter(|(line, _)| Some(*line) != self.footer);
         lines
@@ -203,32 +207,30 @@ impl TaskFile {
         *self = Self::read(std::mem::take(&mut self.sheet));
     }
 
-    /// Where something is added at the end, before the footer.
+    /// Returns the line at which something is added at the end, before the footer.
     pub fn end(&self) -> usize {
         self.sheet.end_of_text(0..self.footer.unwrap_or(self.sheet.end()))
     }
 
     pub fn set_mark(&mut self, step: &Step, mark: Mark) {
-        let tick = self.sheet.line(step.line).find('[').unwrap_or_default() + 1;
-        match step.status_column {
-            _ if step.mark == mark => {}
-            Some(column) => {
-                self.edit(|sheet| sheet.set_cell(step.line, Some(column), mark.symbol()))
-            }
-            None => self.edit(|sheet| {
-                sheet.replace(step.line, tick..tick + 1, if mark == Mark::Done { "x" } else { " " })
-            }),
+        if step.mark == mark {
+            return;
         }
+        let tick = self.sheet.line(step.line).find('[').unwrap_or_default() + 1;
+        let letter = if mark == Mark::Done { "x" } else { " " };
+        self.edit(|sheet| match step.status_column {
+            Some(column) => sheet.set_cell(step.line, Some(column), mark.symbol()),
+            None => sheet.replace(step.line, tick..tick + 1, letter),
+        });
     }
 
     pub fn reword_step(&mut self, step: &Step, text: &str) {
         let line = self.sheet.line(step.line);
         let after_box = line.find(']').map_or(0, |end| end + 1)..line.len();
-        match step.status_column {
-            Some(_) => self.edit(|sheet| sheet.set_cell(step.line, Some(1), &escape(text))),
-            None => self
-                .edit(|sheet| sheet.replace(step.line, after_box, &format!(" {}", escape(text)))),
-        }
+        self.edit(|sheet| match step.status_column {
+            Some(_) => sheet.set_cell(step.line, Some(1), &escape(text)),
+            None => sheet.replace(step.line, after_box, &format!(" {}", escape(text))),
+        });
     }
 
     pub fn remove_step(&mut self, step: &Step) {
@@ -247,17 +249,15 @@ impl TaskFile {
         highest.unwrap_or(0).saturating_add(1)
     }
 
-    /// It gets `id` if that is free, or else the next number.
+    /// Adds a step, which gets `id` if that is free, or else the next number.
     pub fn add_step(&mut self, id: Option<&str>, text: &str, mark: Mark) {
         let id = id
             .filter(|id| self.step(id).is_none())
             .map_or_else(|| self.next_number().to_string(), escape);
         let text = escape(text);
         let tick = if mark == Mark::Done { 'x' } else { ' ' };
-        if let Some(last) =
-            self.steps.last().filter(|last| last.status_column.is_none()).map(|last| last.line)
-        {
-            return self.edit(|sheet| sheet.insert(last + 1, &format!("- [{tick}] {text}")));
+        if let Some(&Step { line, status_column: None, .. }) = self.steps.last() {
+            return self.edit(|sheet| sheet.insert(line + 1, &format!("- [{tick}] {text}")));
         }
         if step_tables(&self.sheet, &self.sheet.headings()).is_empty() {
             let end = self.end();
@@ -269,7 +269,7 @@ impl TaskFile {
         self.edit(|sheet| sheet.add_row(&table, &values, false));
     }
 
-    /// For a field that has one value. An empty text writes "none".
+    /// Sets a field that has one value. An empty text writes "none".
     pub fn set(&mut self, field: Field, text: &str) {
         match self.entries.iter().find(|entry| entry.field == field).cloned() {
             Some(entry) => self.rewrite(&entry, text, None),
@@ -354,6 +354,10 @@ impl TaskFile {
         }
     }
 
+    pub(crate) fn set_issue(&mut self, number: u64) {
+        self.set_in_footer("Issue", &format!("#{number}"));
+    }
+
     /// `name` is `Issue`, `Updated` or `Git`.
     pub fn set_in_footer(&mut self, name: &str, value: &str) {
         let names = if name == "Updated" { UPDATED.to_owned() } else { name.to_lowercase() };
@@ -373,6 +377,7 @@ impl TaskFile {
         }
     }
 
+    /// Returns the footer's line, and the bytes in it of the value that has one of `names`.
     fn footer_value(&self, names: &str) -> Option<(usize, Range<usize>)> {
         let line = self.sheet.line(self.footer?);
         let inside = inside_emphasis(line);
@@ -396,6 +401,7 @@ impl TaskFile {
         text + &record.map(|id| format!(" {RECORD_MARK}{id} -->")).unwrap_or_default()
     }
 
+    /// Returns the first line after the entry and whatever is indented below it.
     fn end_of(&self, entry: &Entry) -> usize {
         let depth = indent(self.sheet.line(entry.line));
         (entry.line + 1..self.sheet.end())

@@ -1,4 +1,4 @@
-//! Finding the parts of a task in its Markdown.
+//! Finds the parts of a task in its Markdown.
 
 use std::ops::Range;
 
@@ -13,7 +13,8 @@ use crate::Mark;
 pub(crate) const CONTEXT: &str = "context|上下文";
 const STEPS: &str = "checkpoint|checkpoints|检查点";
 
-/// `【plan】Export` and `Issue #15: Export` both give `Export`.
+/// Returns a heading's Issue number and title. `【plan】Export` and `Issue #15: Export` both give
+/// `Export`.
 pub(crate) fn split_title(heading: &str) -> (Option<u64>, &str) {
     let title = heading
         .strip_prefix('【')
@@ -29,10 +30,11 @@ pub(crate) fn leading_number(text: &str) -> Option<u64> {
     text.split(|digit: char| !digit.is_ascii_digit()).next()?.parse().ok()
 }
 
-/// Of `#7`, `Issue #7`, `[#7](…)` or `7`. In `other/repository#7` it is not ours.
+/// Parses `#7`, `Issue #7`, `[#7](…)` or `7`. It gives `None` for `other/repository#7`, which is
+/// not ours.
 pub fn issue_number(text: &str) -> Option<u64> {
     let (before, digits) = text.split_once(['#', '＃']).unwrap_or(("", text));
-    leading_number(digits.trim_start()).filter(|_| !before.contains('/'))
+    if before.contains('/') { None } else { leading_number(digits.trim_start()) }
 }
 
 pub(crate) fn step_id(name: &str) -> &str {
@@ -61,6 +63,7 @@ pub(crate) fn is_footer(line: &str) -> bool {
         && line.split('|').any(is_field)
 }
 
+/// Returns the lines of the section that holds the decisions, the blockers and the next action.
 pub(super) fn context(headings: &[Heading]) -> Option<Range<usize>> {
     let last =
         |pattern: &str| headings.iter().rfind(|heading| heading.level > 1 && heading.is(pattern));
@@ -120,15 +123,11 @@ pub(super) fn entries(sheet: &Sheet, headings: &[Heading]) -> Vec<Entry> {
             }
         };
         let labelled = inline::label(text).and_then(|(name, start)| {
-            Some((
-                Field::ALL
-                    .into_iter()
-                    .filter(is_wanted)
-                    .find(|field| inline::is_one_of(&name, field.names()))?,
-                start,
-            ))
+            let mut wanted = Field::ALL.into_iter().filter(is_wanted);
+            Some((wanted.find(|field| inline::is_one_of(&name, field.names()))?, start))
         });
-        match (labelled, open_label.filter(|_| indent(text) > 0), text::list_item(text)) {
+        let label_above = if indent(text) > 0 { open_label } else { None };
+        match (labelled, label_above, text::list_item(text)) {
             (Some((field, start)), ..) => {
                 open_label = text[start..].trim().is_empty().then_some((field, line));
                 entries.push(entry(field, line, text, start, true));

@@ -1,16 +1,17 @@
-//! Putting `board.md` in order when it has the lines of both sides of a merge.
+//! Puts `board.md` in order when it has the lines of both sides of a merge.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use handoff_base::text::inline;
 use handoff_base::text::sheet::Sheet;
 
+use super::history::LineHistory;
 use super::lines;
-use super::past::Past;
 use crate::folder::Folder;
 use crate::table::{Block, Board, Row};
 
-/// Whether two rows of one title link the same file, or one of them the place that it has left.
+/// Returns whether two rows of one title link the same file, or one links the place that it has
+/// left.
 pub(super) fn has_task_twice(board: &Board, folder: &Folder) -> bool {
     let rows = [board.rows(Block::Open), board.rows(Block::Archived)].concat();
     let mut paths = HashMap::new();
@@ -21,11 +22,12 @@ pub(super) fn has_task_twice(board: &Board, folder: &Folder) -> bool {
     })
 }
 
-/// Returns rows and links that stand under the wrong heading to their own.
+/// Moves rows and links that stand under the wrong heading back to their own.
 pub(super) fn put_strays_back(board: &mut Board) {
     let mut was_doubled = false;
     for block in [Block::Analysis, Block::Insights] {
-        let headings: Vec<usize> = board.sections(block).iter().map(|it| it.line).collect();
+        let headings: Vec<usize> =
+            board.sections(block).iter().map(|heading| heading.line).collect();
         was_doubled |= lines::keep_first_heading(&mut board.sheet, &headings);
     }
     for (block, folder) in [(Block::Open, "ongoing/"), (Block::Archived, "archive/")] {
@@ -34,9 +36,10 @@ pub(super) fn put_strays_back(board: &mut Board) {
         }
         let is_task = |sheet: &Sheet, line: usize| links_into(sheet.line(line), folder);
         let strays = lines::take_stray_rows(&mut board.sheet, is_task);
-        if let Some(table) = board.tables(block).first().filter(|_| !strays.is_empty()) {
-            let end = table.rows.last().copied().unwrap_or(table.header + 1);
-            board.sheet.insert(end + 1, &strays.join("\n"));
+        if !strays.is_empty()
+            && let Some(table) = board.tables(block).first()
+        {
+            board.sheet.insert(lines::last_line(table) + 1, &strays.join("\n"));
         }
     }
     if !was_doubled {
@@ -61,10 +64,8 @@ pub(super) fn put_strays_back(board: &mut Board) {
 }
 
 fn links_into(line: &str, folder: &str) -> bool {
-    inline::links(line)
-        .1
-        .iter()
-        .any(|link| link.target.trim_start_matches("./").starts_with(folder))
+    let (_, links) = inline::links(line);
+    links.iter().any(|link| link.target.trim_start_matches("./").starts_with(folder))
 }
 
 /// One side archived or reopened a task, and the other side's row still links its old place.
@@ -82,13 +83,13 @@ fn file_name(row: &Row) -> Option<&str> {
 }
 
 /// Leaves one row for each task, and returns the paths of those that had more.
-pub(super) fn join_doubled_rows(board: &mut Board, past: &Past<'_>) -> Vec<String> {
+pub(super) fn join_doubled_rows(board: &mut Board, history: &LineHistory<'_>) -> Vec<String> {
     let mut paths = Vec::new();
     for block in [Block::Open, Block::Archived] {
         let rows = board.rows(block);
         let mut by_task = BTreeMap::<_, Vec<&Row>>::new();
         for row in &rows {
-            let issue = row.issue.filter(|_| row.path.is_none());
+            let issue = if row.path.is_none() { row.issue } else { None };
             by_task.entry((&row.path, issue, &row.title)).or_default().push(row);
         }
         let mut spare = Vec::new();
@@ -96,8 +97,8 @@ pub(super) fn join_doubled_rows(board: &mut Board, past: &Past<'_>) -> Vec<Strin
             let place = versions[0];
             spare.extend_from_slice(&versions[1..]);
             paths.extend(place.path.clone());
-            versions.sort_by_key(|row| past.recency(board.sheet.line(row.line)));
-            let joined = joined_row(board, &versions, past);
+            versions.sort_by_key(|row| history.recency(board.sheet.line(row.line)));
+            let joined = joined_row(board, &versions, history);
             board.sheet.replace(place.line, 0..board.sheet.line(place.line).len(), &joined);
         }
         board.remove(&spare);
@@ -105,8 +106,9 @@ pub(super) fn join_doubled_rows(board: &mut Board, past: &Past<'_>) -> Vec<Strin
     paths
 }
 
-/// The latest of `versions`, which is the last, with each cell that only an earlier one has changed.
-fn joined_row(board: &Board, versions: &[&Row], past: &Past<'_>) -> String {
+/// Returns the last of `versions`, which is the latest, with each cell that only an earlier one has
+/// changed.
+fn joined_row(board: &Board, versions: &[&Row], history: &LineHistory<'_>) -> String {
     let sheet = &board.sheet;
     let Some((latest, earlier)) = versions.split_last() else { return String::new() };
     let mut joined = Sheet::new(sheet.line(latest.line));
@@ -116,10 +118,10 @@ fn joined_row(board: &Board, versions: &[&Row], past: &Past<'_>) -> String {
             then.row(0, latest.columns).path == latest.path
         }
     };
-    let Some(ancestor) = past.last_removed(is_of_this_task).map(Sheet::new) else {
+    let Some(ancestor) = history.last_removed(is_of_this_task).map(Sheet::new) else {
         return joined.text();
     };
-    for row in earlier.iter().rev().filter(|row| !past.has_removed(sheet.line(row.line))) {
+    for row in earlier.iter().rev().filter(|row| !history.has_removed(sheet.line(row.line))) {
         for column in (0..sheet.line(row.line).matches('|').count()).map(Some) {
             if joined.cell(0, column) == ancestor.cell(0, column) {
                 joined.set_cell(0, column, &sheet.cell(row.line, column));

@@ -1,53 +1,57 @@
-//! What a merge of lines does to any Markdown file: conflict marks, doubled headings and stray rows.
+//! Undoes what a merge of lines does to any Markdown file: conflict marks, doubled headings and
+//! stray rows.
 
-use handoff_base::text::sheet::Sheet;
+use handoff_base::text::sheet::{Sheet, Table};
 
-/// A file with both sides of each conflict, one after the other, as `merge=union` would have left it.
+/// Holds a file with both sides of each conflict, one after the other, as `merge=union` leaves it.
 pub(crate) struct Unmarked {
     pub text: String,
-    /// The lines that stood between the marks.
+    /// These lines stood between the marks.
     pub disputed: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum ConflictPart {
     Agreed,
     Ours,
-    /// Only in the `diff3` and `zdiff3` styles.
+    /// Only the `diff3` and `zdiff3` styles show the ancestor.
     Ancestor,
     Theirs,
 }
 
 pub fn without_marks(text: &str) -> Unmarked {
-    let is_disputed = |(part, _): &(Part, &str)| matches!(part, Part::Ours | Part::Theirs);
+    let is_disputed = |(part, _): &(ConflictPart, &str)| {
+        matches!(part, ConflictPart::Ours | ConflictPart::Theirs)
+    };
     let disputed = parts(text).into_iter().filter(is_disputed);
     Unmarked {
-        text: with_parts(text, &[Part::Ours, Part::Theirs]),
+        text: with_parts(text, &[ConflictPart::Ours, ConflictPart::Theirs]),
         disputed: disputed.map(|(_, line)| line.trim_end().to_owned()).collect(),
     }
 }
 
-/// The file with our side of each conflict, and with theirs.
+/// Returns the file with our side of each conflict, and the file with theirs.
 pub fn sides(text: &str) -> [String; 2] {
-    [Part::Ours, Part::Theirs].map(|side| with_parts(text, &[side]))
+    [ConflictPart::Ours, ConflictPart::Theirs].map(|side| with_parts(text, &[side]))
 }
 
-fn with_parts(text: &str, wanted: &[Part]) -> String {
-    let is_kept = |(part, _): &(Part, &str)| *part == Part::Agreed || wanted.contains(part);
+fn with_parts(text: &str, wanted: &[ConflictPart]) -> String {
+    let is_kept =
+        |(part, _): &(ConflictPart, &str)| *part == ConflictPart::Agreed || wanted.contains(part);
     parts(text).into_iter().filter(is_kept).map(|(_, line)| line).collect()
 }
 
-/// Each line but the marks, with its line end.
-fn parts(text: &str) -> Vec<(Part, &str)> {
+/// Returns each line but the marks, with its line end and the part that it belongs to.
+fn parts(text: &str) -> Vec<(ConflictPart, &str)> {
     let body = handoff_base::store::without_bom(text);
-    let mut part = Part::Agreed;
+    let mut part = ConflictPart::Agreed;
     let mut lines = vec![(part, &text[..text.len() - body.len()])];
     for line in body.split_inclusive('\n') {
         match (part, line.trim_end().split(' ').next().unwrap_or_default()) {
-            (Part::Agreed, "<<<<<<<") => part = Part::Ours,
-            (Part::Ours, "|||||||") => part = Part::Ancestor,
-            (Part::Ours | Part::Ancestor, "=======") => part = Part::Theirs,
-            (Part::Theirs, ">>>>>>>") => part = Part::Agreed,
+            (ConflictPart::Agreed, "<<<<<<<") => part = ConflictPart::Ours,
+            (ConflictPart::Ours, "|||||||") => part = ConflictPart::Ancestor,
+            (ConflictPart::Ours | ConflictPart::Ancestor, "=======") => part = ConflictPart::Theirs,
+            (ConflictPart::Theirs, ">>>>>>>") => part = ConflictPart::Agreed,
             _ => lines.push((part, line)),
         }
     }
@@ -77,17 +81,14 @@ pub(super) fn remove_with_gap(sheet: &mut Sheet, line: usize) {
     }
 }
 
-/// Takes out the rows that have come to stand outside every table, of those that `is_wanted`.
+/// Takes out the rows that stand outside every table and that `is_wanted` accepts.
 pub(super) fn take_stray_rows(
     sheet: &mut Sheet,
     is_wanted: impl Fn(&Sheet, usize) -> bool,
 ) -> Vec<String> {
     let tables = sheet.tables();
-    let is_in_table = |line: usize| {
-        tables.iter().any(|table| {
-            (table.header..=table.rows.last().copied().unwrap_or(table.header + 1)).contains(&line)
-        })
-    };
+    let is_in_table =
+        |line| tables.iter().any(|table| (table.header..=last_line(table)).contains(&line));
     let strays: Vec<usize> = sheet
         .prose()
         .filter(|(line, text)| text.starts_with('|') && !is_in_table(*line))
@@ -97,7 +98,12 @@ pub(super) fn take_stray_rows(
     take(sheet, &strays)
 }
 
-/// `lines` are in order.
+/// Returns the table's last row, or its rule if it has no rows.
+pub(super) fn last_line(table: &Table) -> usize {
+    table.rows.last().copied().unwrap_or(table.header + 1)
+}
+
+/// Removes `lines`, which must be in order, and returns their text.
 pub(super) fn take(sheet: &mut Sheet, lines: &[usize]) -> Vec<String> {
     let texts = lines.iter().map(|line| sheet.line(*line).to_owned()).collect();
     for line in lines.iter().rev() {

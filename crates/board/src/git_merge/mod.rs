@@ -1,18 +1,19 @@
-//! Boards that git has merged. Git is told to keep the lines of both sides, which needs no setting
-//! in anyone's clone. What it has doubled that way is put in order when the board is next read.
+//! Repairs a board that git has merged. Git is told to keep the lines of both sides, which needs no
+//! setting in anyone's clone. What it has doubled that way is put in order when the board is next
+//! read, and [`MergeRepairs`] holds those repairs until they are written.
 
 mod board;
+mod history;
 mod lines;
-mod past;
 mod task;
 
 use anyhow::Result;
 use handoff_base::text::sheet::Sheet;
 use handoff_base::tr;
 
+use self::history::LineHistory;
 pub(super) use self::lines::sides;
 use self::lines::without_marks;
-use self::past::Past;
 use crate::file::TaskFile;
 use crate::folder::Folder;
 use crate::workspace::{ARCHIVED_ROWS, Workspace};
@@ -26,22 +27,23 @@ const KEEP_BOTH_SIDES: &str = "\
 .checkpoint merge=union
 ";
 
-/// What a merge left, as far as it was put in order only in memory.
+/// Holds what was put in order after a merge, but is not written yet.
 #[derive(Default)]
-pub(super) struct Aftermath {
-    /// Whether both sides of a merge saved something. Only then is a doubled line surely not the user's doing.
+pub(super) struct MergeRepairs {
+    /// This is true if both sides of a merge saved something. Only then is a doubled line surely
+    /// not the user's doing.
     is_merged: bool,
     had_marks: bool,
-    /// The paths of the tasks that had two rows.
+    /// These are the paths of the tasks that had two rows.
     doubled_rows: Vec<String>,
-    files: Vec<Untangled>,
+    files: Vec<RepairedFile>,
 }
 
-struct Untangled {
+pub(super) struct RepairedFile {
     path: String,
     text: String,
     had_marks: bool,
-    /// The file as git left it, if one side's words gave way to the other's.
+    /// This is the file as git left it, if one side's words gave way to the other's.
     backup: Option<String>,
 }
 
@@ -56,7 +58,8 @@ pub(super) fn ask_git_to_keep_both_sides(folder: &Folder) -> Result<()> {
     folder.write(ATTRIBUTES, &sheet.text())
 }
 
-/// Git takes a folder whose last file has moved for a renamed one, and stops a merge that adds a file to it.
+/// Git takes a folder whose last file has moved for a renamed one, and stops a merge that adds a
+/// file to it.
 pub(super) fn keep_folder_of(folder: &Folder, moved: &str) -> Result<()> {
     let Some((parent, _)) = moved.rsplit_once('/') else { return Ok(()) };
     if folder.markdown_below(parent)?.is_empty() {
@@ -68,69 +71,67 @@ pub(super) fn keep_folder_of(folder: &Folder, moved: &str) -> Result<()> {
 impl Workspace<'_> {
     /// Reads `board.md` with one row for each task.
     pub(super) fn read_board(&mut self) -> Result<()> {
-        self.aftermath.is_merged = self.checkpoints.is_merged;
-        self.aftermath.had_marks = self.checkpoints.had_marks;
+        self.merge_repairs.is_merged = self.checkpoints.is_merged;
+        self.merge_repairs.had_marks = self.checkpoints.had_marks;
         let Some(text) = self.folder.read(table::PATH)? else { return Ok(()) };
         let mut sheet = Sheet::new(&text);
         if sheet.has_merge_conflict() {
             sheet = Sheet::new(&without_marks(&text).text);
-            (self.aftermath.is_merged, self.aftermath.had_marks) = (true, true);
+            self.merge_repairs.is_merged = true;
+            self.merge_repairs.had_marks = true;
         }
         self.board = table::Board::read(Some(sheet), self.language);
         // Both sides may have left the same `.checkpoint`.
-        self.aftermath.is_merged |= board::has_task_twice(&self.board, &self.folder);
-        if self.aftermath.is_merged {
+        self.merge_repairs.is_merged |= board::has_task_twice(&self.board, &self.folder);
+        if self.merge_repairs.is_merged {
             board::put_strays_back(&mut self.board);
             board::drop_rows_of_moved_files(&mut self.board, &self.folder);
-            let past = Past::of(self.project, table::PATH);
-            self.aftermath.doubled_rows = board::join_doubled_rows(&mut self.board, &past);
+            let history = LineHistory::of(self.project, table::PATH);
+            self.merge_repairs.doubled_rows = board::join_doubled_rows(&mut self.board, &history);
         }
         Ok(())
     }
 
-    /// Reads a task's file with one footer, one next action, and each step once.
-    pub(super) fn read_task_file(&self, path: &str) -> Result<TaskFile> {
-        Ok(self.untangled(path)?.0)
-    }
-
-    /// The same, noting what is to be written back.
+    /// Reads a task's file as `read_repaired` does, and notes what is to be written back.
     pub(super) fn read_and_note(&mut self, path: &str) -> Result<TaskFile> {
-        let (file, untangled) = self.untangled(path)?;
-        self.aftermath.files.extend(untangled);
+        let (file, repaired) = self.read_repaired(path)?;
+        self.merge_repairs.files.extend(repaired);
         Ok(file)
     }
 
-    fn untangled(&self, path: &str) -> Result<(TaskFile, Option<Untangled>)> {
+    /// Reads a task's file with one footer, one next action, and each step once. Also returns what
+    /// is to be written back, if the file was not like that.
+    pub(super) fn read_repaired(&self, path: &str) -> Result<(TaskFile, Option<RepairedFile>)> {
         let text = self.folder.read(path)?.unwrap_or_default();
         let mut sheet = Sheet::new(&text);
         let has_marks = sheet.has_merge_conflict();
         if has_marks {
             let unmarked = without_marks(&text);
             anyhow::ensure!(
-                unmarked.disputed.iter().all(|line| task::is_ours_to_settle(line)),
+                unmarked.disputed.iter().all(|line| task::can_repair(line)),
                 "{FOLDER}/{path} has git's conflict marks (<<<<<<<) around text that only you can judge; finish that merge first"
             );
             sheet = Sheet::new(&unmarked.text);
         }
         let mut file = TaskFile::read(sheet);
-        if !has_marks && !self.aftermath.is_merged && task::footers(&file).len() < 2 {
+        if !has_marks && !self.merge_repairs.is_merged && task::footers(&file).len() < 2 {
             return Ok((file, None));
         }
-        let has_given_way = task::untangle(&mut file, &Past::of(self.project, path));
+        let has_given_way = task::repair(&mut file, &LineHistory::of(self.project, path));
         let new = file.sheet().text();
-        let untangled = (new != text).then(|| Untangled {
+        let repaired = (new != text).then(|| RepairedFile {
             path: path.to_owned(),
             text: new,
             had_marks: has_marks,
             backup: has_given_way.then_some(text),
         });
-        Ok((file, untangled))
+        Ok((file, repaired))
     }
 
     /// Writes what was put in order, and brings rows and checkpoints in line with the merged files.
     pub(super) fn settle_merge(&mut self) -> Result<()> {
         // Two sides that archived the same task may differ in nothing but its file.
-        let archived = if self.aftermath.is_merged {
+        let archived = if self.merge_repairs.is_merged {
             self.folder.markdown_below("archive")?
         } else {
             let latest = self.board.rows(table::Block::Archived).into_iter().take(ARCHIVED_ROWS);
@@ -140,16 +141,16 @@ impl Workspace<'_> {
             // An archived file that cannot be read stops no other command either.
             _ = self.read_and_note(&path);
         }
-        let aftermath = std::mem::take(&mut self.aftermath);
-        for file in &aftermath.files {
-            self.write_untangled(file)?;
+        let merge_repairs = std::mem::take(&mut self.merge_repairs);
+        for file in &merge_repairs.files {
+            self.write_repaired(file)?;
         }
-        if !aftermath.is_merged && aftermath.files.is_empty() {
+        if !merge_repairs.is_merged && merge_repairs.files.is_empty() {
             return Ok(());
         }
         for task in self.tasks.clone() {
-            let is_joined = aftermath.doubled_rows.contains(&task.path)
-                || aftermath.files.iter().any(|file| file.path == task.path)
+            let is_joined = merge_repairs.doubled_rows.contains(&task.path)
+                || merge_repairs.files.iter().any(|file| file.path == task.path)
                 || self.checkpoints.was_on_both_sides(&task);
             if !is_joined {
                 continue;
@@ -161,28 +162,30 @@ impl Workspace<'_> {
             let baseline = self.baseline(&task);
             self.checkpoints.record(&task, None, baseline.as_deref(), at, false);
         }
-        if aftermath.is_merged {
+        if merge_repairs.is_merged {
             let folder = &self.folder;
             self.checkpoints.retain_files(|path| folder.has(path));
         }
         self.write_lists()?;
-        let had_marks = aftermath.had_marks || aftermath.files.iter().any(|file| file.had_marks);
-        self.notices.push(match had_marks {
-            true => tr!(
+        let had_marks =
+            merge_repairs.had_marks || merge_repairs.files.iter().any(|file| file.had_marks);
+        self.notices.push(if had_marks {
+            tr!(
                 self.language,
                 "Git's conflict in the board is settled, with both sides kept. `git add {FOLDER}` tells git so.",
                 "看板中的 git 冲突已解决，两边的内容都已保留。用 `git add {FOLDER}` 告知 git。"
-            ),
-            false => tr!(
+            )
+        } else {
+            tr!(
                 self.language,
                 "Git merged two versions of the board, and they are now joined.",
                 "git 合并了看板的两个版本，现已整理为一份。"
-            ),
+            )
         });
         Ok(())
     }
 
-    fn write_untangled(&mut self, file: &Untangled) -> Result<()> {
+    fn write_repaired(&mut self, file: &RepairedFile) -> Result<()> {
         let path = format!("{FOLDER}/{}", file.path);
         if let Some(both) = &file.backup {
             let backup = self.folder.back_up(&file.path, both)?;

@@ -1,17 +1,18 @@
-//! Putting a task's file in order when it has the lines of both sides of a merge.
+//! Puts a task's file in order when it has the lines of both sides of a merge.
 
 use handoff_base::text;
 use handoff_base::text::sheet::Sheet;
 use handoff_base::text::{inline, phrase};
 
+use super::history::LineHistory;
 use super::lines;
-use super::past::Past;
 use crate::Mark;
 use crate::file::read::{CONTEXT, is_footer, step_tables};
 use crate::file::{Entry, Field, Step, TaskFile};
 
-/// Whether `untangle` knows what to do with two versions of this line. Prose is for its writers to judge.
-pub(super) fn is_ours_to_settle(line: &str) -> bool {
+/// Returns whether `repair` knows what to do with two versions of this line. Prose is for its
+/// writers to judge.
+pub(super) fn can_repair(line: &str) -> bool {
     let is_field = |field: &Field| inline::labelled(line, field.names()).is_some();
     line.trim_matches(['-', ' ']).is_empty()
         || line.starts_with('|')
@@ -21,7 +22,7 @@ pub(super) fn is_ours_to_settle(line: &str) -> bool {
         || (line.starts_with("##") && phrase::matches(CONTEXT, &phrase::normalize(line)))
 }
 
-/// Those that stand as we write them: below a rule, or below another.
+/// Returns the lines of the footers that stand as we write them: below a rule, or below another.
 pub(super) fn footers(file: &TaskFile) -> Vec<usize> {
     let sheet = file.sheet();
     let is_closing = |line: usize| {
@@ -32,29 +33,30 @@ pub(super) fn footers(file: &TaskFile) -> Vec<usize> {
 }
 
 /// Returns whether words that one side wrote have given way to those of the other.
-pub(super) fn untangle(file: &mut TaskFile, past: &Past<'_>) -> bool {
-    join_footers(file, past);
+pub(super) fn repair(file: &mut TaskFile, history: &LineHistory<'_>) -> bool {
+    join_footers(file, history);
     put_strays_back(file);
-    join_steps(file, past);
+    join_steps(file, history);
     for field in [Field::Decision, Field::Blocker] {
-        join_list(file, field, past);
+        join_list(file, field, history);
     }
-    let gave_way = [Field::Next, Field::Plan].map(|field| keep_latest(file, field, past));
-    keep_latest_goal(file, past) || gave_way.contains(&true)
+    let gave_way = [Field::Next, Field::Plan].map(|field| keep_latest(file, field, history));
+    keep_latest_goal(file, history) || gave_way.contains(&true)
 }
 
-/// The latest takes the place of the last.
-fn join_footers(file: &mut TaskFile, past: &Past<'_>) {
+/// Leaves only the latest footer, in the place of the last.
+fn join_footers(file: &mut TaskFile, history: &LineHistory<'_>) {
     let footers = footers(file);
-    let Some((&last, others)) = footers.split_last().filter(|(_, others)| !others.is_empty())
-    else {
+    let [ref others @ .., last] = footers[..] else { return };
+    if others.is_empty() {
         return;
-    };
+    }
     let alone: Vec<TaskFile> =
         footers.iter().map(|line| TaskFile::read(Sheet::new(file.sheet().line(*line)))).collect();
     let issue = alone.iter().find_map(|footer| footer.issue);
-    let latest =
-        alone.iter().max_by_key(|footer| (footer.updated(), past.recency(footer.sheet().line(0))));
+    let latest = alone
+        .iter()
+        .max_by_key(|footer| (footer.updated(), history.recency(footer.sheet().line(0))));
     let latest = latest.map_or("", |footer| footer.sheet().line(0));
     file.edit(|sheet| {
         sheet.replace(last, 0..sheet.line(last).len(), latest);
@@ -68,10 +70,12 @@ fn join_footers(file: &mut TaskFile, past: &Past<'_>) {
         }
     });
     if let (Some(number), None) = (issue, file.issue) {
-        file.set_in_footer("Issue", &format!("#{number}"));
+        file.set_issue(number);
     }
 }
 
+/// Where the merge has doubled the context's heading, returns the steps above the copy to their
+/// list.
 fn put_strays_back(file: &mut TaskFile) {
     let headings = file.sheet().headings();
     let contexts: Vec<usize> = headings
@@ -85,7 +89,7 @@ fn put_strays_back(file: &mut TaskFile) {
     let table = step_tables(file.sheet(), &headings).pop();
     let last_box = file.steps.last().map(|step| step.line);
     file.edit(|sheet| {
-        let last_row = table.as_ref().map(|it| it.rows.last().copied().unwrap_or(it.header + 1));
+        let last_row = table.as_ref().map(lines::last_line);
         let Some(end) = last_row.or(last_box).filter(|end| *end < contexts[0]) else {
             lines::keep_first_heading(sheet, &contexts);
             return;
@@ -96,13 +100,12 @@ fn put_strays_back(file: &mut TaskFile) {
             None => text::checkbox(sheet.line(*line)).is_some(),
         };
         let mut strays = Vec::new();
-        for &repeat in contexts[1..].iter().filter(|it| sheet.line(**it) == sheet.line(contexts[0]))
-        {
+        let title = sheet.line(contexts[0]).to_owned();
+        for &repeat in contexts[1..].iter().filter(|line| sheet.line(**line) == title) {
             let above = (0..repeat).rev().skip_while(|line| sheet.is_blank(*line));
             strays.extend(above.take_while(is_step));
         }
         strays.sort_unstable();
-        let title = sheet.line(contexts[0]).to_owned();
         let steps = lines::take(sheet, &strays);
         if !steps.is_empty() {
             sheet.insert(end + 1, &steps.join("\n"));
@@ -114,13 +117,13 @@ fn put_strays_back(file: &mut TaskFile) {
 }
 
 /// A step that is there twice keeps its later mark. Two that took the same number both stay.
-fn join_steps(file: &mut TaskFile, past: &Past<'_>) {
+fn join_steps(file: &mut TaskFile, history: &LineHistory<'_>) {
     while let Some((first, second)) = pair(&file.steps, |one, other| one.text == other.text) {
-        let standing = |step: &&Step| {
-            let (is_current, added) = past.recency(file.sheet().line(step.line));
+        let rank = |step: &&Step| {
+            let (is_current, added) = history.recency(file.sheet().line(step.line));
             (is_current, step.mark == Mark::Done, step.mark != Mark::NotStarted, added)
         };
-        let mark = std::cmp::max_by_key(&first, &second, standing).mark;
+        let mark = std::cmp::max_by_key(&first, &second, rank).mark;
         file.remove_step(&second);
         file.set_mark(&first, mark);
     }
@@ -128,7 +131,7 @@ fn join_steps(file: &mut TaskFile, past: &Past<'_>) {
     for _ in 0..file.steps.len() {
         let is_same_number = |one: &Step, other: &Step| !one.id.is_empty() && one.id == other.id;
         let Some((first, second)) = pair(&file.steps, is_same_number) else { break };
-        match [&first, &second].map(|step| past.has_removed(file.sheet().line(step.line))) {
+        match [&first, &second].map(|step| history.has_removed(file.sheet().line(step.line))) {
             [true, false] => file.remove_step(&first),
             [false, true] => file.remove_step(&second),
             _ => file.renumber_step(&second),
@@ -143,8 +146,9 @@ fn pair<T: Clone>(items: &[T], is_pair: impl Fn(&T, &T) -> bool) -> Option<(T, T
     })
 }
 
-/// Each entry once, without one that a side had taken out, and without a "none" beside others.
-fn join_list(file: &mut TaskFile, field: Field, past: &Past<'_>) {
+/// Leaves each entry once, without one that a side had taken out, and without a "none" beside
+/// others.
+fn join_list(file: &mut TaskFile, field: Field, history: &LineHistory<'_>) {
     loop {
         let entries = file.with_blanks(field);
         if entries.len() < 2 {
@@ -152,7 +156,7 @@ fn join_list(file: &mut TaskFile, field: Field, past: &Past<'_>) {
         }
         let doubled = pair(&entries, |one, other| one.text == other.text).map(|(_, later)| later);
         let is_over = |entry: &&Entry| {
-            !entry.text.is_empty() && past.has_removed(file.sheet().line(entry.line))
+            !entry.text.is_empty() && history.has_removed(file.sheet().line(entry.line))
         };
         let spare = doubled
             .or_else(|| entries.iter().find(is_over).cloned())
@@ -162,36 +166,44 @@ fn join_list(file: &mut TaskFile, field: Field, past: &Past<'_>) {
     }
 }
 
-/// For a field that has one value. Items that the user has listed under its label are no rivals.
-fn keep_latest(file: &mut TaskFile, field: Field, past: &Past<'_>) -> bool {
+/// Leaves the latest line of a field that has one value. Items that the user has listed under its
+/// label are no rivals.
+fn keep_latest(file: &mut TaskFile, field: Field, history: &LineHistory<'_>) -> bool {
     let mut rivals = file.with_blanks(field);
     rivals.retain(|entry| entry.has_own_label);
     let rivals: Vec<_> = rivals.into_iter().map(|entry| (entry.line, entry.text)).collect();
-    keep_latest_of(file, &rivals, past)
+    keep_latest_of(file, &rivals, history)
 }
 
 /// Only the first goal is read as one, so a second is looked for just below it.
-fn keep_latest_goal(file: &mut TaskFile, past: &Past<'_>) -> bool {
+fn keep_latest_goal(file: &mut TaskFile, history: &LineHistory<'_>) -> bool {
     let Some(first) = file.with_blanks(Field::Goal).pop() else { return false };
     let goal = |line| {
         Some((line, inline::labelled(file.sheet().line(line), Field::Goal.names())?.to_owned()))
     };
     let rivals: Vec<_> = (first.line..).map_while(goal).collect();
-    keep_latest_of(file, &rivals, past)
+    keep_latest_of(file, &rivals, history)
 }
 
-/// Each of `rivals` is a line and what it says. Returns whether words were lost that no commit had replaced.
-fn keep_latest_of(file: &mut TaskFile, rivals: &[(usize, String)], past: &Past<'_>) -> bool {
+/// Each of `rivals` is a line and what it says. Returns whether words were lost that no commit had
+/// replaced.
+fn keep_latest_of(
+    file: &mut TaskFile,
+    rivals: &[(usize, String)],
+    history: &LineHistory<'_>,
+) -> bool {
     if rivals.len() < 2 {
         return false;
     }
     let recency = |(line, words): &(usize, String)| {
-        let (is_current, added) = past.recency(file.sheet().line(*line));
+        let (is_current, added) = history.recency(file.sheet().line(*line));
         (is_current, added, !words.is_empty())
     };
     let Some((kept, said)) = rivals.iter().max_by_key(|rival| recency(rival)) else { return false };
-    let has_given_way =
-        rivals.iter().any(|rival| !rival.1.is_empty() && rival.1 != *said && recency(rival).0);
+    let has_given_way = rivals.iter().any(|rival @ (_, words)| {
+        let (is_current, ..) = recency(rival);
+        is_current && !words.is_empty() && words != said
+    });
     let others: Vec<usize> =
         rivals.iter().map(|(line, _)| *line).filter(|line| line != kept).collect();
     file.edit(|sheet| _ = lines::take(sheet, &others));

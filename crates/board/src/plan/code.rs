@@ -1,13 +1,13 @@
-//! Whether the functions and types that a step names have come into the code.
+//! Checks whether the functions and types that a step names have come into the code.
 
 use std::path::Path;
 
 use handoff_base::store;
 
-/// A file that a plan names.
+/// Holds the text of a file that a plan names.
 pub struct Code {
     now: String,
-    /// As it was when the plan was written.
+    /// The file had this text when the plan was written.
     before: String,
 }
 
@@ -27,15 +27,15 @@ impl Code {
     }
 
     pub fn presence(&self, name: &str) -> Presence {
-        match has_name(&self.now, name) {
-            false => Presence::Absent,
-            true if has_name(&self.before, name) => Presence::Old,
-            true => Presence::New,
+        match (has_name(&self.before, name), has_name(&self.now, name)) {
+            (_, false) => Presence::Absent,
+            (true, true) => Presence::Old,
+            (false, true) => Presence::New,
         }
     }
 }
 
-/// As a whole word, and not in a comment.
+/// Returns whether `code` has `name` as a whole word, outside a comment.
 fn has_name(code: &str, name: &str) -> bool {
     let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     code.match_indices(name).any(|(start, _)| {

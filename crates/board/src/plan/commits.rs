@@ -1,4 +1,5 @@
-//! A project's commits, indexed so that a step finds its own without reading all the others.
+//! [`Commits`] indexes a project's commits, so that a step finds its own without reading all the
+//! others.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
@@ -11,23 +12,23 @@ pub(super) struct Commit {
     pub hash: String,
     pub at: Timestamp,
     pub subject: String,
-    /// Of its subject.
+    /// This is the subject as [`gist`] gives it.
     pub gist: String,
 }
 
 /// Each index holds places in `all`, in their order.
 #[derive(Default)]
 pub(super) struct Commits {
-    /// The latest first.
+    /// The latest commit comes first.
     pub all: Vec<Commit>,
     by_hash: BTreeMap<String, usize>,
     reverts: Vec<usize>,
     by_word: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
-/// The latest commits, which may have carried out a plan.
+/// Stands for the latest `count` commits, which may have carried out a plan.
 #[derive(Clone, Copy)]
-pub(super) struct Latest<'a> {
+pub(super) struct RecentCommits<'a> {
     pub commits: &'a Commits,
     pub count: usize,
 }
@@ -47,8 +48,8 @@ impl Commits {
         };
         let all: Vec<Commit> = log.lines().filter_map(commit).collect();
         Self {
-            by_hash: all.iter().enumerate().map(|(place, it)| (it.hash.clone(), place)).collect(),
-            reverts: (0..all.len()).filter(|it| all[*it].subject.starts_with("Revert ")).collect(),
+            by_hash: all.iter().map(|commit| commit.hash.clone()).zip(0..).collect(),
+            reverts: (0..all.len()).filter(|at| all[*at].subject.starts_with("Revert ")).collect(),
             by_word: OnceLock::new(),
             all,
         }
@@ -58,7 +59,7 @@ impl Commits {
         self.by_hash.get(hash).copied()
     }
 
-    /// The commits that have the rarest of `words`. `None` if there are no words.
+    /// Returns the commits that have the rarest of `words`, or `None` if there are no words.
     fn with_rarest(&self, words: &[&str]) -> Option<&[usize]> {
         let by_word = self.by_word.get_or_init(|| {
             let mut by_word = HashMap::<&str, Vec<usize>>::new();
@@ -74,8 +75,8 @@ impl Commits {
     }
 }
 
-impl<'a> Latest<'a> {
-    /// The latest with just that gist, unless it was reverted since.
+impl<'a> RecentCommits<'a> {
+    /// Returns the latest commit with just that gist, unless it was reverted since.
     pub fn with_gist(self, gist: &str) -> Option<&'a Commit> {
         let Commits { all, reverts, .. } = self.commits;
         let words: Vec<&str> = gist.split(' ').collect();
@@ -84,7 +85,7 @@ impl<'a> Latest<'a> {
         (!later.any(|revert| all[*revert].gist.ends_with(gist))).then(|| &all[place])
     }
 
-    /// The latest whose gist has `text` in it.
+    /// Returns the latest commit whose gist has `text` in it.
     pub fn containing(self, text: &str) -> Option<&'a Commit> {
         let words: Vec<&str> = text.split(' ').collect();
         // The first and the last may be parts of longer words.
@@ -98,17 +99,18 @@ impl<'a> Latest<'a> {
         places.min().filter(|place| *place < self.count).map(|place| &self.commits.all[place])
     }
 
-    /// Whatever `fits` has all of `words`.
+    /// Returns the place of the latest commit that `fits` accepts. Any such commit must have all of
+    /// `words`.
     fn first(self, words: &[&str], fits: impl Fn(&Commit) -> bool) -> Option<usize> {
         let fits = |place: &usize| fits(&self.commits.all[*place]);
         match self.commits.with_rarest(words) {
-            Some(places) => places.iter().copied().take_while(|it| *it < self.count).find(fits),
+            Some(places) => places.iter().copied().take_while(|at| *at < self.count).find(fits),
             None => (0..self.count).find(fits),
         }
     }
 }
 
-/// A subject without its `feat(scope):` and its `(#12)`.
+/// Returns a subject normalized, and without its `feat(scope):` and its `(#12)`.
 pub(super) fn gist(subject: &str) -> String {
     let text = subject
         .split_once(": ")

@@ -1,4 +1,5 @@
-//! Looking at the project for what each step of a plan should have left behind.
+//! [`Assessor`] looks in the project for what each step of a plan should have left behind, and
+//! gathers it as [`Evidence`].
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -9,18 +10,19 @@ use handoff_base::text::phrase;
 use handoff_base::{store, text};
 use handoff_session::record::commands::TestRun;
 
-use super::changes::{Changed, Timeline};
 use super::code::{Code, Presence};
-use super::commits::{Commit, Latest, gist};
+use super::commits::{Commit, RecentCommits, gist};
 use super::history::History;
-use super::outline::{Outline, Role, Step};
+use super::outline::{Outline, PlannedStep, Role};
+use super::timeline::{ChangedFiles, Timeline};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
 use super::{Plan, Progress, StepProgress};
+use crate::file_name;
 
-/// Their files are held together.
+/// The files of this many plans are held in memory together.
 const PLANS_AT_ONCE: usize = 25;
 /// A title of fewer words could be in any commit's subject.
-const TELLING_WORDS: usize = 3;
+const MIN_TITLE_WORDS: usize = 3;
 const UNFINISHED: &str =
     "wip|todo|later|broken|revert|draft|plan|start|begin|part|partial|not|待办|未完成|回滚|计划";
 
@@ -30,29 +32,29 @@ pub struct Assessor<'a> {
     pub last_test: Option<&'a TestRun>,
 }
 
-/// What is looked up once for all the steps of a plan.
-struct Since<'a> {
-    changed: Option<Changed<'a>>,
-    commits: Latest<'a>,
-    /// Of each named file, if the plan names any function or type.
+/// Holds what is looked up once for all the steps of a plan.
+struct SincePlan<'a> {
+    changed: Option<ChangedFiles<'a>>,
+    commits: RecentCommits<'a>,
+    /// This has the code of each named file, if the plan names any function or type.
     code: HashMap<String, Code>,
 }
 
-/// A plan whose files have been found, and whose code is still to be read.
-struct Begun<'a> {
+/// Holds a plan whose files have been found, and whose code is still to be read.
+struct PendingPlan<'a> {
     plan: &'a Plan,
     outline: Outline,
-    since: Since<'a>,
-    /// The files in which its names are looked for.
-    sources: Vec<(String, Before)>,
+    since: SincePlan<'a>,
+    /// The plan's names are looked for in these files.
+    sources: Vec<(String, OldVersion)>,
 }
 
-/// What a file was when the plan was written.
-enum Before {
+/// Says what a file was when the plan was written.
+enum OldVersion {
     Same,
     /// It is new, or git does not know that state.
     Nothing,
-    /// As `COMMIT:PATH`.
+    /// Git has it under this `COMMIT:PATH`.
     InGit(String),
 }
 
@@ -66,19 +68,20 @@ impl Assessor<'_> {
         let timeline = self.history.timeline(plans, self.project);
         let mut assessed = Vec::new();
         for some in plans.chunks(PLANS_AT_ONCE) {
-            let begun: Vec<Begun<'_>> =
+            let pending: Vec<PendingPlan<'_>> =
                 some.iter().map(|plan| self.begin(plan, &timeline)).collect();
-            let in_git = begun.iter().flat_map(|it| &it.sources).filter_map(|(_, was)| match was {
-                Before::InGit(name) => Some(name.clone()),
-                Before::Same | Before::Nothing => None,
+            let sources = pending.iter().flat_map(|pending| &pending.sources);
+            let in_git = sources.filter_map(|(_, before)| match before {
+                OldVersion::InGit(name) => Some(name.clone()),
+                OldVersion::Same | OldVersion::Nothing => None,
             });
             let mut texts = batch::texts(self.project, &in_git.collect::<Vec<_>>()).into_iter();
-            for Begun { plan, outline, mut since, sources } in begun {
+            for PendingPlan { plan, outline, mut since, sources } in pending {
                 for (path, before) in sources {
                     let before = match before {
-                        Before::Same => None,
-                        Before::Nothing => Some(String::new()),
-                        Before::InGit(_) => texts.next(),
+                        OldVersion::Same => None,
+                        OldVersion::Nothing => Some(String::new()),
+                        OldVersion::InGit(_) => texts.next(),
                     };
                     let code = Code::read(self.project, &path, before);
                     since.code.insert(path, code);
@@ -89,9 +92,9 @@ impl Assessor<'_> {
         assessed
     }
 
-    fn begin<'p>(&'p self, plan: &'p Plan, timeline: &'p Timeline) -> Begun<'p> {
+    fn begin<'p>(&'p self, plan: &'p Plan, timeline: &'p Timeline) -> PendingPlan<'p> {
         let mut outline = plan.outline();
-        let since = Since {
+        let since = SincePlan {
             changed: self.history.changed_since(plan, timeline),
             commits: self.history.commits_since(plan),
             code: HashMap::new(),
@@ -112,41 +115,40 @@ impl Assessor<'_> {
                 self.state(path, *role, plan, &since).is_some_and(FileState::is_fulfilled);
             // Git stops at a path that leaves the repository, and would answer for no other.
             let is_inside = !path.split('/').any(|part| part == "..");
-            let before = match base.filter(|_| *role != Role::Create && is_inside) {
-                _ if !is_changed => Before::Same,
-                Some(base) => Before::InGit(format!("{base}:./{path}")),
-                None => Before::Nothing,
+            let before = match base {
+                _ if !is_changed => OldVersion::Same,
+                Some(base) if *role != Role::Create && is_inside => {
+                    OldVersion::InGit(format!("{base}:./{path}"))
+                }
+                _ => OldVersion::Nothing,
             };
             (path.clone(), before)
         };
         let files = outline.steps.iter().flat_map(|step| &step.files);
         let sources =
             files.filter(|(path, _)| has_names && seen.insert(path.clone())).map(source).collect();
-        Begun { plan, outline, since, sources }
+        PendingPlan { plan, outline, since, sources }
     }
 
-    fn judge(&self, plan: &Plan, outline: Outline, since: &Since<'_>) -> Progress {
+    fn judge(&self, plan: &Plan, outline: Outline, since: &SincePlan<'_>) -> Progress {
         let all_files = outline.steps.iter().flat_map(|step| &step.files);
         let is_shared =
             |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
-        let mut found: Vec<Evidence> =
+        let found: Vec<Evidence> =
             outline.steps.iter().map(|step| self.evidence(step, plan, since, &is_shared)).collect();
-        // Where boxes are kept up, an empty one means something; and so does a name that is in no file, if none is there.
+        // Where boxes are kept up, an empty one means something. So does a name that is in no file,
+        // while none of the planned files is there.
         let are_boxes_kept = found.iter().any(|evidence| evidence.ticked > 0);
         let states = || found.iter().flat_map(|evidence| &evidence.files).map(|file| file.state);
         let is_untouched = !states().any(FileState::is_fulfilled)
             && states().any(|state| state == FileState::Missing);
-        let step = |(step, evidence): (&Step, Evidence)| {
+        let step = |(step, evidence): (&PlannedStep, Evidence)| {
             let is_likely_open =
                 (are_boxes_kept && evidence.boxes > 0) || (is_untouched && !step.names.is_empty());
-            StepProgress {
-                title: step.title.clone(),
-                status: evidence.verdict(is_likely_open),
-                evidence,
-            }
+            let status = evidence.verdict(is_likely_open);
+            StepProgress { title: step.title.clone(), status, evidence }
         };
-        let steps: Vec<StepProgress> =
-            outline.steps.iter().zip(found.drain(..)).map(step).collect();
+        let steps: Vec<StepProgress> = outline.steps.iter().zip(found).map(step).collect();
         let status = Verdict::of_all(&steps.iter().map(|step| step.status).collect::<Vec<_>>());
         Progress {
             name: plan.name.clone(),
@@ -159,19 +161,16 @@ impl Assessor<'_> {
 
     fn evidence(
         &self,
-        step: &Step,
+        step: &PlannedStep,
         plan: &Plan,
-        since: &Since<'_>,
+        since: &SincePlan<'_>,
         is_shared: &dyn Fn(&str) -> bool,
     ) -> Evidence {
+        let uncommitted = self.history.uncommitted.as_ref();
         let file = |(path, role): &(String, Role)| {
             Some(FileEvidence {
                 state: self.state(path, *role, plan, since)?,
-                is_committed: self
-                    .history
-                    .uncommitted
-                    .as_ref()
-                    .is_some_and(|uncommitted| !uncommitted.contains(path)),
+                is_committed: uncommitted.is_some_and(|files| !files.contains(path)),
                 is_shared: is_shared(path) && *role != Role::Create,
                 path: path.clone(),
             })
@@ -180,45 +179,32 @@ impl Assessor<'_> {
         let is_own =
             |path: &String| files.is_empty() || files.iter().any(|file| file.path == *path);
         let presence = |name: &str| {
-            since
-                .code
-                .iter()
-                .filter(|(path, _)| is_own(path))
-                .map(|(path, code)| (code.presence(name), path))
-                .max()
+            let own_files = since.code.iter().filter(|(path, _)| is_own(path));
+            own_files.map(|(path, code)| (code.presence(name), path)).max()
         };
-        let with = |wanted| {
-            step.names
-                .iter()
-                .filter(|name| {
-                    presence(name).map_or(Presence::Absent, |(found, _)| found) == wanted
-                })
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        let names_found = with(Presence::New);
-        let names_missing = with(Presence::Absent);
-        let holders = names_found.iter().filter_map(|name| Some(presence(name)?.1));
-        let paths: Vec<&String> = files.iter().map(|file| &file.path).chain(holders).collect();
-        let planned: Vec<&Commit> = step
-            .subjects
-            .iter()
-            .filter_map(|subject| since.commits.with_gist(&gist(subject)))
-            .collect();
-        let title =
-            Some(gist(&step.title)).filter(|title| text::words(title).count() >= TELLING_WORDS);
-        let alike = title.and_then(|title| {
-            let is_final = |commit: &&Commit| {
-                !phrase::matches(
-                    UNFINISHED,
-                    &phrase::normalize(&commit.subject).replacen(&title, "", 1),
-                )
-            };
-            since.commits.containing(&title).filter(is_final)
-        });
-        let others = step.hashes.iter().filter_map(|hash| since.commits.with_hash(hash));
-        let commits =
-            if planned.is_empty() { others.chain(alike).collect() } else { planned.clone() };
+        let mut paths: Vec<&String> = files.iter().map(|file| &file.path).collect();
+        let mut names_found = Vec::new();
+        let mut names_missing = Vec::new();
+        for name in &step.names {
+            match presence(name) {
+                Some((Presence::New, path)) => {
+                    names_found.push(name.clone());
+                    paths.push(path);
+                }
+                Some((Presence::Old, _)) => {}
+                Some((Presence::Absent, _)) | None => names_missing.push(name.clone()),
+            }
+        }
+        let subjects = step.subjects.iter();
+        let mut commits: Vec<&Commit> =
+            subjects.filter_map(|subject| since.commits.with_gist(&gist(subject))).collect();
+        let mut commits_to_come = 0;
+        if commits.is_empty() {
+            commits.extend(step.hashes.iter().filter_map(|hash| since.commits.with_hash(hash)));
+            commits.extend(commit_named_after(&step.title, since.commits));
+        } else {
+            commits_to_come = step.subjects.len() - commits.len();
+        }
         let shown = |commit: &&Commit| {
             format!("{} {}", &commit.hash[..7], text::clip(&redact(&commit.subject), 100))
         };
@@ -226,40 +212,39 @@ impl Assessor<'_> {
             ticked: step.ticked,
             boxes: step.boxes,
             commits: commits.iter().map(shown).collect(),
-            commits_to_come: if planned.is_empty() {
-                0
-            } else {
-                step.subjects.len() - planned.len()
-            },
+            commits_to_come,
             test: self.test(&paths, plan),
-            is_committed: self
-                .history
-                .uncommitted
-                .as_ref()
-                .is_some_and(|uncommitted| paths.iter().all(|path| !uncommitted.contains(*path))),
+            is_committed: uncommitted
+                .is_some_and(|files| !paths.iter().any(|path| files.contains(*path))),
             files,
             names_found,
             names_missing,
         }
     }
 
-    /// From the project's root. A bare name may mean a file in any folder.
-    fn inside(&self, path: &str, since: &Since<'_>) -> Option<String> {
+    /// Returns `path` from the project's root. A bare name may mean a changed file in any folder.
+    fn inside(&self, path: &str, since: &SincePlan<'_>) -> Option<String> {
         let relative = if Path::new(path).has_root() {
             Path::new(path).strip_prefix(self.project).ok()?.to_str()?
         } else {
             path
         };
-        let elsewhere = since
-            .changed
-            .as_ref()
-            .and_then(|changed| changed.in_some_folder(relative))
-            .filter(|_| !self.project.join(relative).exists());
-        Some(elsewhere.unwrap_or(relative).trim_end_matches('/').to_owned())
+        let found =
+            match since.changed.as_ref().and_then(|changed| changed.in_some_folder(relative)) {
+                Some(elsewhere) if !self.project.join(relative).exists() => elsewhere,
+                _ => relative,
+            };
+        Some(found.trim_end_matches('/').to_owned())
     }
 
-    /// `None` if it says nothing of the step.
-    fn state(&self, path: &str, role: Role, plan: &Plan, since: &Since<'_>) -> Option<FileState> {
+    /// Returns `None` if the file says nothing of the step.
+    fn state(
+        &self,
+        path: &str,
+        role: Role,
+        plan: &Plan,
+        since: &SincePlan<'_>,
+    ) -> Option<FileState> {
         let Ok(file) = self.project.join(path).symlink_metadata() else {
             return match role {
                 Role::Delete => Some(FileState::Deleted),
@@ -284,14 +269,13 @@ impl Assessor<'_> {
         })
     }
 
-    /// A run speaks for a step if it came after the last change to its files, and against it if its error names one.
+    /// A run speaks for a step if it came after the last change to its files, and against it if its
+    /// error names one.
     fn test(&self, paths: &[&String], plan: &Plan) -> Option<TestResult> {
         let run = self
             .last_test
             .filter(|run| run.at >= self.history.time_of(plan) && !paths.is_empty())?;
-        let names_one = |text: &str| {
-            paths.iter().any(|path| text.contains(path.rsplit('/').next().unwrap_or(path)))
-        };
+        let names_one = |text: &str| paths.iter().any(|path| text.contains(file_name(path)));
         let is_fresh = paths.iter().all(|path| {
             store::modified(&self.project.join(path)).is_some_and(|changed| changed <= run.at)
         });
@@ -309,4 +293,15 @@ impl Assessor<'_> {
                 .then_some(TestResult::Passed),
         }
     }
+}
+
+/// Returns the latest commit whose subject has the step's title, unless it says that work is left.
+fn commit_named_after<'a>(title: &str, commits: RecentCommits<'a>) -> Option<&'a Commit> {
+    let title = gist(title);
+    if text::words(&title).count() < MIN_TITLE_WORDS {
+        return None;
+    }
+    let commit = commits.containing(&title)?;
+    let other_words = phrase::normalize(&commit.subject).replacen(&title, "", 1);
+    if phrase::matches(UNFINISHED, &other_words) { None } else { Some(commit) }
 }

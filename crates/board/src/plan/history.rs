@@ -1,4 +1,5 @@
-//! What git knows of the plans, and of the commits since. Two walks of the log serve for all of them.
+//! [`History`] holds what git knows of the plans, and of the commits since. Two walks of the log
+//! serve for all of them.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -6,8 +7,8 @@ use std::path::Path;
 
 use handoff_base::{Timestamp, git};
 
-use super::changes::{Changed, Timeline};
-use super::commits::{Commits, Latest};
+use super::commits::{Commits, RecentCommits};
+use super::timeline::{ChangedFiles, Timeline};
 use super::{FOLDERS, Plan};
 
 const MAX_COMMITS: &str = "-50000";
@@ -16,69 +17,66 @@ const DAY_SECONDS: i64 = 86_400;
 #[derive(Default)]
 pub struct History {
     commits: Commits,
-    /// By a plan's path: the commit that added it, and the files that this also modified.
+    /// This maps a plan's path to the commit that added it, and the files that the commit also
+    /// modified.
     arrivals: HashMap<String, (String, Vec<String>)>,
-    /// `None` outside a repository.
+    /// This is `None` outside a repository.
     pub(super) uncommitted: Option<HashSet<String>>,
 }
 
 impl History {
-    /// Empty outside a repository.
+    /// Returns an empty history outside a repository.
     pub fn read(project: &Path) -> Self {
         if git::top_level(project).is_none() {
             return Self::default();
         }
-        let ((commits, uncommitted), arrivals) = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             let arrivals = scope.spawn(|| arrivals(project));
-            (
-                (Commits::read(&log(project, &["--format=%H %ct %s"])), uncommitted(project)),
-                arrivals.join().unwrap_or_default(),
-            )
-        });
-        Self { commits, arrivals, uncommitted }
+            let commits = Commits::read(&log(project, &["--format=%H %ct %s"]));
+            let uncommitted = uncommitted(project);
+            Self { commits, uncommitted, arrivals: arrivals.join().unwrap_or_default() }
+        })
     }
 
-    /// When it was written. A clone gives every file a new time, so git is asked first.
+    /// Returns when the plan was written. A clone gives every file a new time, so git is asked
+    /// first.
     pub fn time_of(&self, plan: &Plan) -> Timestamp {
         let known = self.arrival(plan).map_or(plan.at, |index| self.commits.all[index].at);
         plan.dated.filter(|dated| dated + DAY_SECONDS <= known).unwrap_or(known)
     }
 
-    /// Those that may have carried it out.
-    pub(super) fn commits_since(&self, plan: &Plan) -> Latest<'_> {
+    /// Returns the commits that may have carried the plan out.
+    pub(super) fn commits_since(&self, plan: &Plan) -> RecentCommits<'_> {
         let since = self.time_of(plan);
         let by_time = self.commits.all.iter().rposition(|commit| commit.at >= since);
         let count = by_time.max(self.arrival(plan)).map_or(0, |oldest| oldest + 1);
-        Latest { commits: &self.commits, count }
+        RecentCommits { commits: &self.commits, count }
     }
 
-    /// How the files have changed since each of `plans` was written.
+    /// Reads how the files have changed since each of `plans` was written.
     pub(super) fn timeline(&self, plans: &[Plan], project: &Path) -> Timeline {
         let mut bases: Vec<&str> = plans.iter().filter_map(|plan| self.base(plan)).collect();
         bases.sort_by_key(|base| (Reverse(self.commits.place_of(base)), *base));
         bases.dedup();
-        let Some(head) = self.commits.all.first().filter(|_| !bases.is_empty()) else {
+        let (Some(head), [_, ..]) = (self.commits.all.first(), &bases[..]) else {
             return Timeline::default();
         };
-        Timeline::read(
-            project,
-            &bases,
-            &head.hash,
-            self.uncommitted.as_ref().unwrap_or(&HashSet::new()),
-        )
+        let uncommitted = self.uncommitted.clone().unwrap_or_default();
+        Timeline::read(project, &bases, &head.hash, &uncommitted)
     }
 
-    /// The files that differ from what they were when it was written. `None` if git does not know that state.
+    /// Returns the files that differ from when the plan was written, or `None` if git lacks that
+    /// state.
     pub(super) fn changed_since<'a>(
         &'a self,
         plan: &Plan,
         timeline: &'a Timeline,
-    ) -> Option<Changed<'a>> {
+    ) -> Option<ChangedFiles<'a>> {
         let with_it = self.arrivals.get(&plan.name).map_or(&[][..], |(_, modified)| modified);
         timeline.since(self.base(plan)?, with_it)
     }
 
-    /// The commit that changes are counted from.
+    /// Returns the commit that the plan's changes are counted from.
     pub(super) fn base(&self, plan: &Plan) -> Option<&str> {
         let before = |moment: Timestamp| {
             self.commits.all.iter().find(|commit| commit.at <= moment).map(|commit| &commit.hash)
@@ -94,13 +92,11 @@ impl History {
 }
 
 fn log(project: &Path, arguments: &[&str]) -> String {
-    git::patient_output(
-        project,
-        &[&["log", "--no-show-signature", MAX_COMMITS], arguments].concat(),
-    )
-    .unwrap_or_default()
+    let arguments = [&["log", "--no-show-signature", MAX_COMMITS], arguments].concat();
+    git::patient_output(project, &arguments).unwrap_or_default()
 }
 
+/// Finds the commit that added each plan, following it through renames.
 fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
     let options =
         ["--format=%x01%H", "--name-status", "-M", "--full-diff", "--relative", "-z", "--"];
@@ -114,7 +110,7 @@ fn arrivals(project: &Path) -> HashMap<String, (String, Vec<String>)> {
         let mut added = Vec::new();
         let mut modified = Vec::new();
         while let Some((status, path)) = fields.next().zip(fields.next()) {
-            let renamed = status.starts_with('R').then(|| fields.next()).flatten();
+            let renamed = if status.starts_with('R') { fields.next() } else { None };
             let name: &str =
                 later_names.get(renamed.unwrap_or(path)).copied().or(renamed).unwrap_or(path);
             match status {
@@ -138,10 +134,6 @@ fn uncommitted(project: &Path) -> Option<HashSet<String>> {
 }
 
 fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
-    Some(
-        git::patient_output(project, arguments)?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect(),
-    )
+    let output = git::patient_output(project, arguments)?;
+    Some(output.split_terminator('\0').map(str::to_owned).collect())
 }

@@ -1,4 +1,4 @@
-//! `.plan/plan_index.md`, the table of all plans. Rows are only ever added.
+//! [`Index`] is `.plan/plan_index.md`, the table of all plans. Rows are only ever added to it.
 
 use std::fs;
 use std::path::Path;
@@ -10,6 +10,7 @@ use handoff_base::text::{Language, inline};
 
 use super::{FOLDERS, Plan};
 use crate::file::leading_number;
+use crate::file_name;
 
 pub const NAME: &str = "plan_index.md";
 pub const PATH: &str = ".plan/plan_index.md";
@@ -27,7 +28,7 @@ impl Index {
         Ok(store::read_editable(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
     }
 
-    /// The plans that it does not name, in a table or anywhere else.
+    /// Returns the plans that the index does not name, in a table or anywhere else.
     pub fn lacking<'a>(&self, plans: &'a [Plan]) -> Vec<&'a Plan> {
         let text =
             inline::unescape(&self.0.text()).replace("\\|", "|").replace("%20", " ").to_lowercase();
@@ -40,28 +41,21 @@ impl Index {
         plans.iter().filter(|plan| plan.is_file() && !is_listed(plan)).collect()
     }
 
-    /// The files in its table that are no plan here.
+    /// Returns the files in its table that are no plan here.
     pub fn orphans(&self, plans: &[Plan]) -> Vec<String> {
         let Some(table) = self.table() else { return Vec::new() };
         let known: Vec<String> = plans.iter().flat_map(spellings).collect();
         let names = table.rows.iter().map(|row| {
             let (shown, links) = inline::links(&self.0.cell(*row, table.column(FILE)));
-            links
-                .into_iter()
-                .next()
-                .map_or(shown, |link| link.target)
-                .trim_matches('`')
-                .rsplit('/')
-                .next()
-                .unwrap_or_default()
-                .to_owned()
+            let path = links.first().map_or(&shown, |link| &link.target);
+            file_name(path.trim_matches('`')).to_owned()
         });
         names
             .filter(|name| name.ends_with(".md") && !known.contains(&name.to_lowercase()))
             .collect()
     }
 
-    /// `plans` has the newest first. Returns the names that were added.
+    /// Adds the plans that the index lacks, and returns their names. `plans` has the newest first.
     pub fn update(project: &Path, plans: &[Plan], language: Language) -> Result<Vec<String>> {
         let mut index = Self::read(project)?
             .unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
@@ -82,20 +76,12 @@ impl Index {
             let file = table.column(FILE);
             let problem =
                 table.column("problem|solved|description|goal|summary|问题|说明|描述|目标");
-            let highest = table
-                .rows
-                .iter()
-                .filter_map(|row| leading_number(&index.0.cell(*row, Some(0))))
-                .max()
-                .unwrap_or(0);
-            let number = highest.saturating_add(1).to_string();
+            let numbers = table.rows.iter().map(|row| leading_number(&index.0.cell(*row, Some(0))));
+            let number = numbers.flatten().max().unwrap_or(0).saturating_add(1).to_string();
             let name = inline::escape(plan.file_name());
             let solved = inline::escape(&plan.outline().goal.unwrap_or_else(|| plan.title.clone()));
-            index.0.add_row(
-                &table,
-                &[(Some(0), &number), (file, &name), (problem, &solved)],
-                false,
-            );
+            let values = [(Some(0), &*number), (file, &name), (problem, &solved)];
+            index.0.add_row(&table, &values, false);
         }
         fs::create_dir_all(project.join(FOLDERS[0]))
             .with_context(|| format!("cannot create {}", FOLDERS[0]))?;
@@ -108,9 +94,11 @@ impl Index {
     }
 }
 
-/// People leave the date out.
+/// Returns the plan's file name with and without its date, since people leave that out.
 fn spellings(plan: &Plan) -> Vec<String> {
     let name = plan.file_name().to_lowercase();
-    let undated = name.get(11..).filter(|_| plan.dated.is_some()).map(str::to_owned);
-    std::iter::once(name).chain(undated).collect()
+    match name.get(11..) {
+        Some(undated) if plan.dated.is_some() => vec![undated.to_owned(), name],
+        _ => vec![name],
+    }
 }

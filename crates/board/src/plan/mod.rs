@@ -1,6 +1,6 @@
-//! Plans, and how far the evidence says that each has been carried out.
+//! Finds plans, and says how far each has been carried out. A [`survey::Survey`] gathers each
+//! [`Plan`], `outline` parses its steps, and an [`Assessor`] judges them to give its [`Progress`].
 
-mod changes;
 mod code;
 mod commits;
 mod evidence;
@@ -8,6 +8,7 @@ mod history;
 pub mod index;
 mod outline;
 pub mod survey;
+mod timeline;
 mod verdict;
 
 use std::fs;
@@ -22,17 +23,19 @@ pub use self::evidence::Assessor;
 pub use self::history::History;
 use self::outline::Outline;
 pub use self::verdict::{Evidence, Verdict};
+use crate::file_name;
 
 pub const FOLDERS: [&str; 2] = [".plan", "docs/superpowers/plans"];
 const MAX_PLANS: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// From the project's root; for one approved in plan mode, `plan-mode:` and its time.
+    /// The name is a path from the project's root. For a plan approved in plan mode, it is
+    /// `plan-mode:` and the time.
     pub name: String,
     pub title: String,
     pub at: Timestamp,
-    /// The day in its file's name.
+    /// This is the day in its file's name.
     dated: Option<Timestamp>,
     text: String,
 }
@@ -66,15 +69,12 @@ impl Plan {
         let Some(text) = store::read_editable(&path)? else {
             bail!("there is no plan {name}; `handoff plans` lists them")
         };
-        Ok(Self::of(
-            name.to_owned(),
-            store::without_bom(&text),
-            store::modified(&path).unwrap_or_default(),
-        ))
+        let modified = store::modified(&path).unwrap_or_default();
+        Ok(Self::of(name.to_owned(), store::without_bom(&text), modified))
     }
 
     fn of(name: String, text: &str, at: Timestamp) -> Self {
-        let file = name.rsplit('/').next().unwrap_or(&name);
+        let file = file_name(&name);
         let dated = text::time::read(&format!("{} 00:00", text::head(file, 10)));
         let heading = text
             .lines()
@@ -91,7 +91,7 @@ impl Plan {
     }
 
     pub fn file_name(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or(&self.name)
+        file_name(&self.name)
     }
 
     fn outline(&self) -> Outline {
@@ -104,14 +104,15 @@ impl Progress {
         self.steps.iter().filter(|step| step.status == Verdict::Done).count()
     }
 
-    /// The first step that is known to be open, or else the first that is not known to be done. Counts from 1.
+    /// Returns the first step that is known to be open, or else the first that is not known to be
+    /// done, with its number from 1.
     pub fn next(&self) -> Option<(usize, &StepProgress)> {
         let mut open = (1..).zip(&self.steps).filter(|(_, step)| step.status != Verdict::Done);
         open.clone().find(|(_, step)| step.status != Verdict::Unknown).or(open.next())
     }
 }
 
-/// The plans in the project's two folders. A file that cannot be read is told of in `problems`.
+/// Reads the plans in the project's two folders. A file that cannot be read is added to `problems`.
 pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
     let mut names = Vec::new();
     for folder in FOLDERS {
@@ -123,12 +124,8 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
             name.ends_with(".md")
                 && ![index::NAME, "readme.md", "index.md", "template.md"].contains(&&*name)
         };
-        names.extend(
-            plain
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .filter(is_plan)
-                .map(|name| format!("{folder}/{name}")),
-        );
+        let files = plain.filter_map(|entry| entry.file_name().into_string().ok());
+        names.extend(files.filter(is_plan).map(|name| format!("{folder}/{name}")));
     }
     names.sort();
     if names.len() > MAX_PLANS {
@@ -143,7 +140,7 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
     names.iter().rev().take(MAX_PLANS).filter_map(read).collect()
 }
 
-/// The one that `name` fits: by its path, or by a part of its name or title.
+/// Returns the plan that `name` fits: by its path, or by a part of its name or title.
 pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
     let path = Path::new(name)
         .strip_prefix(project)

@@ -1,5 +1,6 @@
-//! The steps of a plan, and what each says that it will leave behind.
+//! Parses a plan into an [`Outline`]: its steps, and what each says that it will leave behind.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use handoff_base::text;
@@ -8,7 +9,7 @@ use handoff_base::text::sheet::{Heading, Sheet};
 use handoff_base::text::{inline, phrase};
 
 const MAX_STEPS: usize = 500;
-const MAX_OF_A_KIND: usize = 40;
+const MAX_PER_LIST: usize = 40;
 const STEP_WORDS: [&str; 3] = ["task|任务", "step|步骤", "phase|stage|part|milestone|chunk|阶段"];
 const STEP_SECTIONS: &str =
     "steps|tasks|implementation|changes|todo|plan|approach|步骤|任务|实现|实施|计划|改动";
@@ -22,20 +23,20 @@ const EXTENSIONS: &str = "rs py js mjs cjs jsx ts tsx go java kt rb php c h cc c
 
 pub struct Outline {
     pub goal: Option<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlannedStep>,
 }
 
 #[derive(Debug, Default)]
-pub struct Step {
+pub struct PlannedStep {
     pub title: String,
     pub ticked: usize,
     pub boxes: usize,
     pub files: Vec<(String, Role)>,
-    /// Of the commits that it tells one to make.
+    /// These are the subjects of the commits that the step says to make.
     pub subjects: Vec<String>,
-    /// Of commits that someone has noted in it.
+    /// Someone has noted these commits in the step.
     pub hashes: Vec<String>,
-    /// Functions and types that it defines or names.
+    /// The step defines or names these functions and types.
     pub names: Vec<String>,
 }
 
@@ -44,9 +45,9 @@ pub enum Role {
     Create,
     Modify,
     Delete,
-    /// A test file, which may be new or not.
+    /// A test file may be new or not.
     Test,
-    /// Named in passing, so that its absence says nothing.
+    /// The file is named in passing, so its absence says nothing.
     Mention,
 }
 
@@ -57,8 +58,10 @@ impl Outline {
             .prose()
             .take(60)
             .find_map(|(_, line)| inline::labelled(line, "goal|objective|目标"));
-        let steps =
-            step_lines(&sheet).into_iter().take(MAX_STEPS).map(|lines| Step::of(&sheet, lines));
+        let steps = step_lines(&sheet)
+            .into_iter()
+            .take(MAX_STEPS)
+            .map(|lines| PlannedStep::of(&sheet, lines));
         Self {
             goal: goal.filter(|goal| !goal.is_empty()).map(|goal| text::clip(goal, 300)),
             steps: steps.collect(),
@@ -66,7 +69,8 @@ impl Outline {
     }
 }
 
-/// Numbered headings are the surest sign of steps, then checkboxes, then a numbered list.
+/// Returns the lines of each step. Numbered headings are the surest sign of steps, then checkboxes,
+/// then a numbered list.
 fn step_lines(sheet: &Sheet) -> Vec<Range<usize>> {
     let headings = sheet.headings();
     let titled = |is_step: &dyn Fn(&Heading) -> bool| {
@@ -100,7 +104,7 @@ fn step_lines(sheet: &Sheet) -> Vec<Range<usize>> {
         .unwrap_or_default()
 }
 
-/// `Task 3: …`, `✅ 任务一：…` or `第 2 步`.
+/// Returns whether `title` is like `Task 3: …`, `✅ 任务一：…` or `第 2 步`, with one of `words`.
 fn is_called(title: &str, words: &str) -> bool {
     let title = phrase::normalize(title);
     let is_number = |rest: &str| {
@@ -114,7 +118,7 @@ fn is_called(title: &str, words: &str) -> bool {
         || (is_ordinal && !words.contains("任务"))
 }
 
-/// The outermost list items that `is_step` accepts, each up to the next or to a heading.
+/// Returns the outermost list items that `is_step` accepts, each up to the next or to a heading.
 fn items(sheet: &Sheet, is_step: impl Fn(usize, &str) -> bool) -> Vec<Range<usize>> {
     let mut items = Vec::<Range<usize>>::new();
     let mut is_open = false;
@@ -134,7 +138,7 @@ fn items(sheet: &Sheet, is_step: impl Fn(usize, &str) -> bool) -> Vec<Range<usiz
     items
 }
 
-impl Step {
+impl PlannedStep {
     fn of(sheet: &Sheet, lines: Range<usize>) -> Self {
         let first = sheet.line(lines.start);
         let title = text::markdown::heading(first)
@@ -145,12 +149,10 @@ impl Step {
         let mut mentions = Vec::new();
         let mut fences = Fences::default();
         step.title = text::clip(&without_number(&title.replace("**", "")).replace('✅', ""), 200);
-        let takes_away = phrase::matches(
-            &format!("^{DELETES}|drop|rename|移除|重命名"),
-            &phrase::normalize(&step.title),
-        );
-        step.names
-            .extend(inline::code_spans(title).filter(|_| !takes_away).filter_map(name_in_span));
+        let removal = format!("^{DELETES}|drop|rename|移除|重命名");
+        if !phrase::matches(&removal, &phrase::normalize(&step.title)) {
+            step.names.extend(inline::code_spans(title).filter_map(name_in_span));
+        }
         if title.contains('✅') || title.starts_with("~~") {
             step.ticked = 1;
             step.boxes = 1;
@@ -161,29 +163,29 @@ impl Step {
                 step.names.extend(defined_name(line));
                 continue;
             }
-            if let Some((is_ticked, _)) = text::checkbox(line).filter(|_| !title.contains('✅')) {
+            if !title.contains('✅')
+                && let Some((is_ticked, _)) = text::checkbox(line)
+            {
                 step.ticked += usize::from(is_ticked);
                 step.boxes += 1;
             }
             step.hashes.extend(text::words(line).filter(|word| is_hash(word)).map(str::to_owned));
-            match labelled_role(line) {
-                Some(role) => {
-                    step.files.extend(paths(line, true).map(|path| (path.to_owned(), role)))
-                }
-                None => mentions.extend(
-                    paths(line, false).map(|path| (path.to_owned(), role_in_sentence(line, path))),
-                ),
+            if let Some(role) = labelled_role(line) {
+                step.files.extend(paths(line, true).map(|path| (path.to_owned(), role)));
+            } else {
+                let with_role = |path: &str| (path.to_owned(), role_in_sentence(line, path));
+                mentions.extend(paths(line, false).map(with_role));
             }
         }
         // Beside a list of its files, others are only named in passing.
         if step.files.is_empty() {
             step.files = mentions;
         }
-        let mut seen = std::collections::HashSet::new();
-        step.files.retain(|(path, _)| seen.insert(path.clone()) && seen.len() <= MAX_OF_A_KIND);
+        let mut seen = HashSet::new();
+        step.files.retain(|(path, _)| seen.insert(path.clone()) && seen.len() <= MAX_PER_LIST);
         for list in [&mut step.names, &mut step.subjects, &mut step.hashes] {
             seen.clear();
-            list.retain(|item| seen.insert(item.clone()) && seen.len() <= MAX_OF_A_KIND);
+            list.retain(|item| seen.insert(item.clone()) && seen.len() <= MAX_PER_LIST);
         }
         step
     }
@@ -210,7 +212,8 @@ fn labelled_role(line: &str) -> Option<Role> {
     roles.into_iter().find(|(words, _)| inline::is_one_of(&label, words)).map(|(_, role)| role)
 }
 
-/// By the word just before it: "create `a.rs`" says that the file is new, "create a test in `a.rs`" does not.
+/// Goes by the word just before the path: "create `a.rs`" says that the file is new, and "create a
+/// test in `a.rs`" does not.
 fn role_in_sentence(line: &str, path: &str) -> Role {
     let before = phrase::normalize(line.split(path).next().unwrap_or_default());
     let ends_in = |words: &str| phrase::matches(&format!("{words} $"), &before);
@@ -227,7 +230,8 @@ fn role_in_sentence(line: &str, path: &str) -> Role {
     }
 }
 
-/// Without line numbers. In a list of files, a span of code is a path whatever its ending.
+/// Returns the paths in `line`, without line numbers. In a list of files, a span of code is a path
+/// whatever its extension.
 fn paths(line: &str, is_listed: bool) -> impl Iterator<Item = &str> {
     let is_part = |mark: char| mark.is_ascii_alphanumeric() || "/._-:@[]+~".contains(mark);
     let pieces = line.split('`').enumerate().flat_map(move |(index, piece)| {
@@ -266,7 +270,8 @@ fn is_name(word: &str) -> bool {
         && word.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_')
 }
 
-/// Of `Engine.restore()`, `SnapshotStore` or `load_all`; a plain word could be anything.
+/// Returns the name in `Engine.restore()`, `SnapshotStore` or `load_all`. A plain word could be
+/// anything, and gives `None`.
 fn name_in_span(span: &str) -> Option<String> {
     let name = span.split('(').next()?.rsplit(['.', ':']).next()?;
     let looks_like_code =

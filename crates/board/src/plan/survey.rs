@@ -1,4 +1,4 @@
-//! All the plans of a project and of its sessions, with what they are judged by.
+//! A [`Survey`] gathers the plans of a project and of its sessions, with what they are judged by.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -11,10 +11,10 @@ use handoff_session::record::commands::TestRun;
 use super::index::Index;
 use super::{Assessor, History, Plan, Progress, index};
 
-/// What the project's sessions know that its files do not.
+/// Holds what the project's sessions know that its files do not.
 #[derive(Default)]
 pub struct SessionEvidence {
-    /// The plans that the user approved in a session. Of two with one title, the first is used.
+    /// The user approved these plans in a session. Of two with one title, the first is used.
     pub approved: Vec<Plan>,
     pub last_test: Option<TestRun>,
 }
@@ -22,10 +22,10 @@ pub struct SessionEvidence {
 pub struct Survey<'a> {
     env: &'a Environment,
     project: &'a Path,
-    /// The newest first.
+    /// The newest plan comes first.
     pub plans: Vec<Plan>,
     pub last_test: Option<TestRun>,
-    /// Why a plan could not be read.
+    /// Each problem says why a plan could not be read.
     pub problems: Vec<String>,
     history: History,
 }
@@ -75,7 +75,7 @@ impl<'a> Survey<'a> {
         self.assessor().assess_all(&self.plans[..most.min(self.plans.len())])
     }
 
-    /// Where the index of plans and the files differ.
+    /// Describes where the index of plans and the files differ.
     pub fn index_problems(&self, language: Language) -> Vec<String> {
         let index = match Index::read(self.project) {
             Ok(Some(index)) => index,

@@ -1,10 +1,10 @@
-//! What the evidence says of a step, and how it is told.
+//! Turns the [`Evidence`] for a step into a [`Verdict`], and describes it.
 
 use handoff_base::text::{Language, code_span};
 use handoff_base::tr;
 use serde::Serialize;
 
-const SHOWN_OF_A_KIND: usize = 4;
+const MAX_SHOWN_PER_LIST: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,15 +19,15 @@ pub enum Verdict {
 pub struct Evidence {
     pub ticked: usize,
     pub boxes: usize,
-    /// Those that the step planned, notes or is named in.
+    /// The step planned or notes these commits, or is named in them.
     pub commits: Vec<String>,
-    /// How many more it planned than were found, if any was.
+    /// If any planned commit was found, this many more were not.
     pub commits_to_come: usize,
     pub files: Vec<FileEvidence>,
     pub names_found: Vec<String>,
     pub names_missing: Vec<String>,
     pub test: Option<TestResult>,
-    /// Whether git has all of its files as they are.
+    /// This is true if git has all of the step's files as they are.
     pub is_committed: bool,
 }
 
@@ -110,11 +110,11 @@ impl Evidence {
         let lacks_every_file = lacking > 0 && lacking == self.files.len();
         let is_claimed = self.is_ticked() || (has_all_commits && !lacks_every_file);
         // A file that has merely changed may have done so for any reason.
-        let is_telling = count(|file| matches!(file.state, FileState::Exists | FileState::Deleted))
-            > 0
-            || !self.names_found.is_empty();
+        let is_created_or_deleted =
+            |file: &FileEvidence| matches!(file.state, FileState::Exists | FileState::Deleted);
+        let is_conclusive = count(is_created_or_deleted) > 0 || !self.names_found.is_empty();
         let is_confirmed =
-            (is_telling && self.is_committed) || self.test == Some(TestResult::Passed);
+            (is_conclusive && self.is_committed) || self.test == Some(TestResult::Passed);
         let is_left_open = (1..self.boxes).contains(&self.ticked) || self.commits_to_come > 0;
         let is_complete = lacking == 0 && has_names && !is_left_open;
         let is_proven = has_begun && is_complete && is_confirmed;
@@ -137,35 +137,37 @@ impl Evidence {
     }
 
     pub fn describe(&self, language: Language) -> String {
-        let ticked = self.ticked;
-        let boxes = self.boxes;
-        let to_come = self.commits_to_come;
+        let Self { ticked, boxes, commits_to_come: to_come, .. } = *self;
         let mut parts = Vec::new();
-        parts.extend(
-            (boxes > 0)
-                .then(|| tr!(language, "{ticked} of {boxes} ticked", "已勾选 {ticked}/{boxes}")),
-        );
-        parts.extend(
-            self.commits
-                .iter()
-                .take(SHOWN_OF_A_KIND)
-                .map(|commit| tr!(language, "commit {commit}", "提交 {commit}")),
-        );
-        parts.extend((to_come > 0).then(|| {
-            tr!(language, "planned commits not found: {to_come}", "未找到的计划提交：{to_come} 个")
-        }));
+        if boxes > 0 {
+            parts.push(tr!(language, "{ticked} of {boxes} ticked", "已勾选 {ticked}/{boxes}"));
+        }
+        for commit in self.commits.iter().take(MAX_SHOWN_PER_LIST) {
+            parts.push(tr!(language, "commit {commit}", "提交 {commit}"));
+        }
+        if to_come > 0 {
+            parts.push(tr!(
+                language,
+                "planned commits not found: {to_come}",
+                "未找到的计划提交：{to_come} 个"
+            ));
+        }
         let mut files: Vec<&FileEvidence> = self.files.iter().collect();
         files.sort_by_key(|file| file.state.is_fulfilled());
-        parts.extend(files.iter().take(SHOWN_OF_A_KIND).map(|file| file.describe(language)));
-        let more = files.len().saturating_sub(SHOWN_OF_A_KIND);
-        parts.extend((more > 0).then(|| tr!(language, "more files: {more}", "另有 {more} 个文件")));
+        parts.extend(files.iter().take(MAX_SHOWN_PER_LIST).map(|file| file.describe(language)));
+        let more = files.len().saturating_sub(MAX_SHOWN_PER_LIST);
+        if more > 0 {
+            parts.push(tr!(language, "more files: {more}", "另有 {more} 个文件"));
+        }
         for (names, label) in [
             (&self.names_found, language.pick("in the code:", "代码中已有：")),
             (&self.names_missing, language.pick("not found:", "未找到：")),
         ] {
             let names: Vec<String> =
-                names.iter().take(SHOWN_OF_A_KIND).map(|name| code_span(name)).collect();
-            parts.extend((!names.is_empty()).then(|| format!("{label} {}", names.join(", "))));
+                names.iter().take(MAX_SHOWN_PER_LIST).map(|name| code_span(name)).collect();
+            if !names.is_empty() {
+                parts.push(format!("{label} {}", names.join(", ")));
+            }
         }
         parts.extend(self.test.map(|test| match test {
             TestResult::Passed => tr!(language, "the last test run passed", "最近一次测试通过"),

@@ -1,4 +1,5 @@
-//! The lines that lately left a task because their record was closed, so that an undo can bring them back.
+//! [`Departed`] lists the lines that lately left a task because their record was closed, so that an
+//! undo can bring them back.
 
 use std::path::PathBuf;
 
@@ -8,7 +9,6 @@ use handoff_base::store::versioned;
 use handoff_base::store::versioned::Versioned;
 use serde::{Deserialize, Serialize};
 
-use crate::workspace;
 use crate::workspace::Workspace;
 
 /// Only the last change to memory can be undone, and one record may stand in a few tasks.
@@ -17,7 +17,7 @@ const MAX_KEPT: usize = 20;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Departure {
     branch: String,
-    /// The name of the task's file.
+    /// The task is named by its file's name.
     pub task: String,
     pub record: String,
 }
@@ -36,11 +36,11 @@ pub struct Departed {
 
 impl Departed {
     pub fn load(workspace: &Workspace<'_>) -> Result<Self> {
-        let path = workspace::state_dir(workspace.env, workspace.project).join("departed.json");
+        let path = workspace.state_file("departed.json");
         Ok(Self { stored: versioned::load(workspace.env, &path)?.unwrap_or_default(), path })
     }
 
-    /// Those of the branch that is checked out.
+    /// Returns the departures on the branch that is checked out.
     pub fn here(&self, workspace: &Workspace<'_>) -> Vec<Departure> {
         if self.stored.0.is_empty() {
             return Vec::new();

@@ -1,4 +1,5 @@
-//! The records that each task had when it was last saved here, which tells a line added or removed by hand.
+//! The [`Ledger`] lists the records that each task had when it was last saved here, which shows a
+//! line that was added or removed by hand.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,10 +10,11 @@ use handoff_base::store::versioned;
 use handoff_base::store::versioned::Versioned;
 use serde::{Deserialize, Serialize};
 
+use crate::Task;
 use crate::workspace::Workspace;
-use crate::{Task, workspace};
 
-/// By branch and then by file name: on another branch a task may lack a line without having got past it.
+/// The ids are kept by branch and then by file name, since on another branch a task may lack a line
+/// without having got past it.
 #[derive(Default, Serialize, Deserialize)]
 struct Stored(BTreeMap<String, BTreeMap<String, Vec<String>>>);
 
@@ -28,7 +30,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn load(workspace: &Workspace<'_>) -> Result<Self> {
-        let path = workspace::state_dir(workspace.env, workspace.project).join("records.json");
+        let path = workspace.state_file("records.json");
         let stored = versioned::load(workspace.env, &path)?.unwrap_or_default();
         Ok(Self { path, branch: git::checked_out(workspace.project).unwrap_or_default(), stored })
     }
@@ -37,7 +39,7 @@ impl Ledger {
         self.stored.0.get(&self.branch)?.get(task.name())
     }
 
-    /// Whether the task is known to have been without it.
+    /// Returns whether the task is known to have been without that record.
     pub fn lacks(&self, task: &Task, id: &String) -> bool {
         self.ids(task).is_some_and(|ids| !ids.contains(id))
     }

@@ -1,5 +1,7 @@
-//! A task's decisions and blockers are records of long-term memory. A line's record follows from its text, so that
-//! every clone arrives at the same one; a comment in the line names it only where that fails.
+//! Keeps a task's decisions and blockers in step with their records in long-term memory. `filing`
+//! goes from the task to memory, and `reflecting` goes back. A line's record follows from its text,
+//! so that every clone arrives at the same one; a comment in the line names it only where that
+//! fails.
 
 mod departed;
 mod filing;

@@ -20,7 +20,8 @@ use crate::file::{Entry, Field};
 use crate::workspace::Workspace;
 use crate::{Task, workspace};
 
-/// After a memory was closed or edited. If the board is busy, its next command does this.
+/// Updates the tasks after a memory was closed or edited. If the board is busy, its next command
+/// does this.
 pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
     let may_write = workspace::exists_in(project)
         && Config::load(env).is_ok_and(|config| config.is_on_in(project));
@@ -31,7 +32,8 @@ pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
     }
 }
 
-/// Gives each open task what has happened to its records. Trouble with the store does not stop the board.
+/// Gives each open task what has happened to its records. Trouble with the store does not stop the
+/// board.
 pub(crate) fn reflect(workspace: &mut Workspace<'_>) {
     if workspace.is_home_read_only {
         return;
@@ -45,8 +47,8 @@ pub(crate) fn reflect(workspace: &mut Workspace<'_>) {
     }
 }
 
-/// For a reader that writes nothing: takes the lines whose records are closed or forgotten out of
-/// the tasks as they were read. If the store cannot be read, they stay.
+/// Takes the lines whose records are closed or forgotten out of the tasks as they were read, for a
+/// reader that writes nothing. If the store cannot be read, they stay.
 pub fn leave_out_closed(workspace: &mut Workspace<'_>) {
     if workspace.tasks.iter().all(|task| entries(task).is_empty()) {
         return;
@@ -69,7 +71,7 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
     let departures = departed.here(workspace);
     let listed = workspace.tasks.iter().flat_map(entries).map(|entry| id_of(&entry, &project));
     let wanted: HashSet<String> =
-        listed.chain(departures.iter().map(|it| it.record.clone())).collect();
+        listed.chain(departures.iter().map(|departure| departure.record.clone())).collect();
     if wanted.is_empty() {
         return Ok(());
     }
@@ -101,10 +103,9 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
         }
         for line in outdated {
             let task = workspace.tasks[index].clone();
-            if line
-                .memory
-                .is_some_and(|memory| !memory.is_active() && successor(&store, memory).is_none())
-            {
+            let is_over =
+                |memory: &Memory| !memory.is_active() && successor(&store, memory).is_none();
+            if line.memory.is_some_and(is_over) {
                 departed.add(workspace, task.name(), &line.id)?;
             }
             reflect_line(workspace, task, &line, &store, &mut ledger)?;
@@ -142,11 +143,11 @@ fn bring_back(
     ledger.set(&task, ids)
 }
 
-/// A line of a task whose record was edited, closed or forgotten.
+/// Holds a line of a task whose record was edited, closed or forgotten.
 struct OutdatedLine<'a> {
     entry: Entry,
     id: String,
-    /// `None` if it was forgotten.
+    /// The record is `None` if it was forgotten.
     memory: Option<&'a Memory>,
 }
 
@@ -199,7 +200,8 @@ fn reflect_line(
     Ok(())
 }
 
-/// Whether it is the line that was reworded, and not its record. The next save then carries that over.
+/// Returns whether it is the line that was reworded, and not its record. The next save then carries
+/// that over.
 fn is_edited_later(
     workspace: &Workspace<'_>,
     task: &Task,

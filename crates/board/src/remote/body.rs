@@ -1,4 +1,5 @@
-//! An Issue's body: five lines for people, and the whole task in an HTML comment.
+//! Reads and writes an Issue's [`Body`]. It has five lines for people ([`FiveLines`]), and the
+//! whole task in an HTML comment ([`Snapshot`]).
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use handoff_base::{Timestamp, text};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{self, OPENING, OtherText};
-use super::markdown::{inert, inert_line, plain, replace_references};
+use super::markdown::{escape, escape_line, plain, replace_references};
 use crate::file::{Field, TaskFile};
 use crate::folder::Folder;
 use crate::{FOLDER, Mark, Task};
@@ -20,25 +21,28 @@ pub const MAX_BYTES: usize = 65_536;
 const VERSION: u32 = 1;
 const LINE_UNITS: usize = 300;
 const LABELS: [&str; 4] = ["Status", "Next", "Local", "Git"];
-/// For the five lines, and for the hashes of the comments.
+/// This much room is kept for the five lines, and for the hashes of the comments.
 const RESERVED_BYTES: usize = 12_000;
 
-/// A task as it travels, and as it was when last in step.
+/// Holds a task as it is sent to its Issue. A copy stays here, as the base of a later merge.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
     pub version: u32,
-    /// How often each clone has written it. GitHub has no conditional write, so an overwritten one shows only here.
+    /// This counts how often each clone has written it. GitHub has no conditional write, so a write
+    /// that was overwritten shows only here.
     pub writes: BTreeMap<String, u64>,
     pub at: Timestamp,
-    /// The latest comment that it takes account of.
+    /// This is the id of the latest comment that it takes account of.
     pub seen: u64,
-    /// The comment that was posted with it, which may follow others that it has not seen.
+    /// This comment was posted with it, and may follow others that it has not seen.
     pub own_comment: u64,
-    /// The hashes of what the latest comments stated, by their ids, so that an edit shows.
+    /// This maps the ids of the latest comments to hashes of what they stated, so that an edit
+    /// shows.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub stated: BTreeMap<u64, Vec<u32>>,
-    /// Only its three blocks fitted, or it was pieced together from what people can see.
+    /// This is true if only the goal, steps and context fitted, or if it was pieced together from
+    /// what people can see.
     pub is_partial: bool,
     pub path: String,
     pub phase: String,
@@ -48,14 +52,14 @@ pub struct Snapshot {
 
 #[derive(Debug, Default)]
 pub struct Body {
-    pub shown: Shown,
+    pub shown: FiveLines,
     pub snapshot: Option<Snapshot>,
     pub other_text: OtherText,
 }
 
-/// The five lines, as plain text.
+/// Holds the five lines as plain text.
 #[derive(Debug, Default, PartialEq)]
-pub struct Shown {
+pub struct FiveLines {
     pub goal: Option<String>,
     pub status: Option<String>,
     pub next: Option<String>,
@@ -64,7 +68,7 @@ pub struct Shown {
 }
 
 impl Snapshot {
-    /// Redacted, and cut down if a body could not hold it.
+    /// Redacts the task, and cuts it down if `room` bytes could not hold it.
     pub fn of(task: &Task, at: Timestamp, room: usize) -> Self {
         let [path, phase, status] =
             [&task.path, &task.phase, &task.status].map(|text| redact(text).into_owned());
@@ -75,15 +79,9 @@ impl Snapshot {
             redact(&file.sheet().lines().map(|line| format!("{line}\n")).collect::<String>())
                 .into_owned()
         };
-        let mut snapshot = Self {
-            version: VERSION,
-            at,
-            path,
-            phase,
-            status,
-            text: with_text(&file),
-            ..Self::default()
-        };
+        let text = with_text(&file);
+        let mut snapshot =
+            Self { version: VERSION, at, path, phase, status, text, ..Self::default() };
         for units in [usize::MAX, 200, 40] {
             if snapshot.comment().len() + RESERVED_BYTES > room {
                 snapshot.text = with_text(&three_blocks(&file, units));
@@ -91,6 +89,11 @@ impl Snapshot {
             }
         }
         snapshot
+    }
+
+    /// Returns the snapshot in an Issue's body, if it has one that this release can read.
+    pub fn in_body(body: &str) -> Option<Self> {
+        Body::read(body).ok()?.snapshot
     }
 
     pub fn task(&self) -> Task {
@@ -103,7 +106,7 @@ impl Snapshot {
         }
     }
 
-    /// Whether the two differ in nothing but times and commits.
+    /// Returns whether the two differ in nothing but times and commits.
     pub fn says_the_same(&self, other: &Self) -> bool {
         let one = self.task();
         let another = other.task();
@@ -111,13 +114,13 @@ impl Snapshot {
             == (another.phase, &another.status, another.file.substance())
     }
 
-    /// Whether it was made from `earlier`, or from something that was.
+    /// Returns whether it was made from `earlier`, or from something that was.
     pub fn follows(&self, earlier: &Self) -> bool {
         earlier.writes.iter().all(|(clone, count)| self.writes.get(clone) >= Some(count))
     }
 
-    /// Percent-escapes keep out references, what would end the comment, and `\u`, which `gh` rewrites in
-    /// what it receives.
+    /// Percent-escapes keep out references, what would end the comment, and `\u`, which `gh`
+    /// rewrites in what it receives.
     fn comment(&self) -> String {
         let json = serde_json::to_string(self).unwrap_or_default();
         let escapes = [("%", "%25"), (">", "%3E"), ("--", "-%2D"), ("\\u", "%5Cu")];
@@ -126,6 +129,7 @@ impl Snapshot {
     }
 }
 
+/// Returns only the task's goal, steps and context, with each line cut to `units`.
 fn three_blocks(file: &TaskFile, units: usize) -> TaskFile {
     let mut short = TaskFile::blank("task", &text::clip(&file.title, LINE_UNITS), file.language());
     for step in &file.steps {
@@ -134,19 +138,18 @@ fn three_blocks(file: &TaskFile, units: usize) -> TaskFile {
     for field in [Field::Goal, Field::Next, Field::Plan] {
         short.set(field, &text::clip(file.first(field).unwrap_or_default(), units.max(LINE_UNITS)));
     }
-    for entry in file.all(Field::Decision).chain(file.all(Field::Blocker)) {
+    for entry in file.decisions_and_blockers() {
         short.add(entry.field, &text::clip(&entry.text, units), entry.record.as_deref());
     }
-    for (name, value) in ["Issue", "Updated", "Git"]
-        .into_iter()
-        .filter_map(|name| Some((name, file.in_footer(&name.to_lowercase())?)))
-    {
-        short.set_in_footer(name, value);
+    for name in ["Issue", "Updated", "Git"] {
+        if let Some(value) = file.in_footer(&name.to_lowercase()) {
+            short.set_in_footer(name, value);
+        }
     }
     short
 }
 
-impl Shown {
+impl FiveLines {
     pub fn of(task: &Task) -> Self {
         let line = |text: &str| Some(text::clip(text, LINE_UNITS));
         Self {
@@ -162,26 +165,26 @@ impl Shown {
         Self { local: Some(format!("{FOLDER}/{path}")), ..Self::default() }
     }
 
-    /// As they come back from an Issue.
+    /// Returns the lines as they come back from an Issue.
     pub fn as_read(&self) -> Self {
         let [goal, status, next, local, git] =
             [&self.goal, &self.status, &self.next, &self.local, &self.git]
-                .map(|value| value.as_deref().map(|text| plain(&inert(text))));
+                .map(|value| value.as_deref().map(|text| plain(&escape(text))));
         Self { goal, status, next, local, git }
     }
 
     pub fn lines(&self) -> String {
         let values = [&self.status, &self.next, &self.local, &self.git]
-            .map(|value| inert(value.as_deref().unwrap_or_default()));
+            .map(|value| escape(value.as_deref().unwrap_or_default()));
         let labelled =
             LABELS.iter().zip(values).map(|(label, value)| format!("\n{label}: {value}"));
-        inert_line(self.goal.as_deref().unwrap_or_default()) + &labelled.collect::<String>()
+        escape_line(self.goal.as_deref().unwrap_or_default()) + &labelled.collect::<String>()
     }
 
     /// Gives `task` what differs from `before`. Returns whether anything did.
     pub fn apply(&self, before: &Self, task: &mut Task) -> bool {
         let changed = |new: &Option<String>, old: &Option<String>| {
-            new.clone().filter(|_| new != old).filter(|text| text != "-")
+            new.clone().filter(|text| new != old && text != "-")
         };
         let was = task.clone();
         if let Some(goal) = changed(&self.goal, &before.goal) {
@@ -201,7 +204,7 @@ impl Shown {
         *task != was
     }
 
-    /// Where the task's file goes, if `Local:` names a place among the open tasks.
+    /// Returns where the task's file goes, if `Local:` names a place among the open tasks.
     pub fn path(&self) -> Option<&str> {
         let path =
             self.local.as_deref()?.trim_matches('`').strip_prefix(FOLDER)?.strip_prefix('/')?;
@@ -213,7 +216,7 @@ impl Shown {
     }
 }
 
-/// From `🔄 implementation`, in either order.
+/// Sets the phase and the status from a text like `🔄 implementation`, in either order.
 pub fn set_progress(task: &mut Task, status: &str) {
     if let Some(mark) = Mark::read(status) {
         mark.symbol().clone_into(&mut task.status);
@@ -241,7 +244,7 @@ impl Body {
         let [goal, labelled @ ..] = ours.five;
         let [status, next, local, git] =
             labelled.map(|line| Some(plain(&line?[inline::label(line?)?.1..])));
-        let shown = Shown { goal: goal.map(plain), status, next, local, git };
+        let shown = FiveLines { goal: goal.map(plain), status, next, local, git };
         Ok(Self { shown, snapshot, other_text })
     }
 
@@ -251,7 +254,7 @@ impl Body {
             !other_text.may_be_altered(),
             "the Issue's own text seems to hold terminal codes, which gh cannot write back unchanged; take them out, or `handoff task checkpoint --issue new` makes another"
         );
-        let body = other_text.around(&Shown::of(&snapshot.task()).lines(), &snapshot.comment());
+        let body = other_text.around(&FiveLines::of(&snapshot.task()).lines(), &snapshot.comment());
         ensure!(
             body.chars().count() <= MAX_BYTES,
             "it does not fit in an Issue's {MAX_BYTES} characters; split the task, or shorten the Issue's other text"

@@ -1,23 +1,24 @@
-//! Which lines of an Issue's body are ours. Every other byte is someone else's, and is kept as it is.
+//! Splits an Issue's body into [`OurLines`] and [`OtherText`]. The other text is someone else's,
+//! and every byte of it is kept.
 
 use handoff_base::text::inline;
 
 use super::markdown::plain;
 use crate::FOLDER;
 
-/// How the HTML comment with the task starts.
+/// The HTML comment with the task starts with this.
 pub const OPENING: &str = "<!-- auto-handoff task ";
 const GAP: &str = "\n\n";
 
-/// Our lines as they stand in a body.
+/// Holds our lines as they stand in a body.
 #[derive(Default)]
 pub struct OurLines<'a> {
-    /// The goal, and then those labelled `Status`, `Next`, `Local` and `Git`.
+    /// The goal comes first, and then the lines labelled `Status`, `Next`, `Local` and `Git`.
     pub five: [Option<&'a str>; 5],
     pub comment: Option<&'a str>,
 }
 
-/// What stands around the five lines and the comment, with its line breaks.
+/// Holds what stands around the five lines and the comment, with its line breaks.
 #[derive(Debug, Default)]
 pub struct OtherText {
     before: String,
@@ -75,7 +76,7 @@ impl OtherText {
     }
 }
 
-/// A copy that someone shows in a code block is not ours.
+/// Finds the line of our HTML comment. A copy that someone shows in a code block is not ours.
 fn comment_among(lines: &[&str]) -> Option<usize> {
     let fences = |lines: &[&str]| lines.iter().filter(|line| line.starts_with("```")).count();
     (0..lines.len())
@@ -96,7 +97,8 @@ fn five_above_comment(lines: &[&str]) -> [Option<usize>; 5] {
     [goal, status, next, Some(local), git]
 }
 
-/// Another tool writes the five lines alone. They count only in their order, with nothing above them.
+/// Another tool writes the five lines alone. They count only in their order, with nothing above
+/// them.
 fn five_at_top(lines: &[&str]) -> [Option<usize>; 5] {
     let mut filled = (0..lines.len()).filter(|index| !lines[*index].trim().is_empty()).peekable();
     let goal = filled.next_if(|index| !has_label(lines[*index], "status"));

@@ -1,4 +1,4 @@
-//! Text as it can stand on GitHub and stay text: it becomes no markup, link, mention or backlink.
+//! Escapes text so that it stays text on GitHub, and becomes no markup, link, mention or backlink.
 
 use handoff_base::text;
 use handoff_base::text::inline;
@@ -6,8 +6,8 @@ use handoff_base::text::inline;
 /// GitHub finds references after it has undone backslashes, so only a character can part them.
 const UNSEEN: char = '\u{200b}';
 
-/// For a part of a line of Markdown.
-pub fn inert(text: &str) -> String {
+/// Escapes `text` for use within a line of Markdown.
+pub fn escape(text: &str) -> String {
     let text = without_references(&text::one_line(text));
     let mut escaped = String::with_capacity(text.len());
     for (before, mark, after) in in_context(&text) {
@@ -30,9 +30,10 @@ pub fn inert(text: &str) -> String {
     escaped
 }
 
-/// The same at the start of a line or of a list's item, where a heading, a list or a quote can open.
-pub fn inert_line(text: &str) -> String {
-    let mut line = inert(text);
+/// Escapes `text` for the start of a line or of a list's item, where a heading, a list or a quote
+/// can open.
+pub fn escape_line(text: &str) -> String {
+    let mut line = escape(text);
     let rest = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let digits = line.len() - rest.len();
     let openers: &[char] = if digits == 0 { &['#', '-', '+', '>', '='] } else { &['.', ')'] };
@@ -42,7 +43,7 @@ pub fn inert_line(text: &str) -> String {
     line
 }
 
-/// For a title, which is not Markdown.
+/// Breaks only the references, which is enough for a title, since that is not Markdown.
 pub fn without_references(text: &str) -> String {
     replace_references(text, |mark| format!("{mark}{UNSEEN}"))
 }
@@ -66,7 +67,7 @@ pub fn replace_references(text: &str, replacement: impl Fn(char) -> String) -> S
                 is_before_number && pages.iter().any(|page| ends_with(before, page))
             }
             ':' => {
-                let is_in_name = |it: char| it.is_ascii_alphanumeric() || "_+-".contains(it);
+                let is_in_name = |next: char| next.is_ascii_alphanumeric() || "_+-".contains(next);
                 !before.ends_with(|last: char| last.is_ascii_alphanumeric() || last == ':')
                     && after.starts_with(is_in_name)
                     && after.trim_start_matches(is_in_name).starts_with(':')
@@ -82,7 +83,8 @@ pub fn replace_references(text: &str, replacement: impl Fn(char) -> String) -> S
     replaced
 }
 
-/// Undoes `inert`. People and earlier releases write code spans too, in which a backslash is itself.
+/// Undoes `escape`. People and earlier releases write code spans too, in which a backslash is
+/// itself.
 pub fn plain(markdown: &str) -> String {
     let markdown = with_references(markdown);
     let has_code = markdown.replace("\\\\", "").replace("\\`", "").contains('`');
@@ -101,7 +103,7 @@ fn unescape(markdown: &str) -> String {
     text
 }
 
-/// Each character, with the text before and after it.
+/// Yields each character, with the text before and after it.
 fn in_context(text: &str) -> impl Iterator<Item = (&str, char, &str)> {
     text.char_indices().map(|(at, mark)| (&text[..at], mark, &text[at + mark.len_utf8()..]))
 }
@@ -121,7 +123,7 @@ mod tests {
 
     const TEXT: &str = "([a1修 -/:-@\\[-`{-~]|&amp;|<T>|__|www\\.|://){1,12}";
 
-    /// `None` if any of it is markup.
+    /// Returns the text that a reader sees, or `None` if any of it is markup.
     fn rendered(markdown: &str) -> Option<String> {
         let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_MATH;
         let pieces = Parser::new_ext(markdown, options).map(|event| match event {
@@ -138,7 +140,7 @@ mod tests {
         #[test]
         fn any_text_is_shown_as_it_is_and_reads_back(text in TEXT) {
             let text = text::one_line(&text);
-            let line = inert_line(&text);
+            let line = escape_line(&text);
             prop_assert_eq!(rendered(&line).map(|shown| with_references(&shown)), Some(text.clone()));
             prop_assert_eq!(plain(&line), text);
         }
@@ -161,15 +163,15 @@ mod tests {
             ("cc @someone and @acme/team", "@acme"),
             ("a :smile: here", ":smile:"),
         ] {
-            assert!(!rendered(&inert(text)).unwrap().contains(whole), "{text}");
+            assert!(!rendered(&escape(text)).unwrap().contains(whole), "{text}");
             assert!(!without_references(text).contains(whole), "{text}");
-            assert_eq!(plain(&inert(text)), text);
+            assert_eq!(plain(&escape(text)), text);
         }
     }
 
     #[test]
     fn ordinary_words_stay_as_they_are() {
         let text = "Call write_rows() in std::fs::File at 12:30:00, for C# and 01_【plan】a.md";
-        assert_eq!(inert_line(text), text);
+        assert_eq!(escape_line(text), text);
     }
 }

@@ -1,36 +1,38 @@
-//! Bringing a task's file in line with its Issue.
+//! Brings a task's file in line with its Issue.
 
 use anyhow::Result;
 use handoff_base::redact::redact;
 use handoff_base::tr;
 
 use super::body::Snapshot;
-use super::reading::Reading;
+use super::contents::IssueContents;
 use super::{Source, state};
 use crate::file::{Field, TaskFile};
 use crate::workspace::Workspace;
 use crate::{Task, merge};
 
-/// Content decides first, against the last version that both had. The recorded times only settle a true conflict.
+/// Merges the Issue into `task`. Content decides first, against the last version that both had. The
+/// recorded times only settle a true conflict.
 pub fn take_in(
     workspace: &mut Workspace<'_>,
     task: &mut Task,
-    reading: &Reading,
+    contents: &IssueContents,
 ) -> Result<Source> {
-    let number = reading.number;
-    let theirs = &reading.snapshot;
-    let source = match joined(workspace, task, reading)? {
+    let number = contents.number;
+    let theirs = &contents.snapshot;
+    let source = match joined(workspace, task, contents)? {
         None => Source::Local,
         Some((mut joined, source)) => {
             // Another clone may have finished it without knowing of the work here.
             if task.path.starts_with("archive/") || (source == Source::Both && joined.is_finished())
             {
-                (joined.phase, joined.status) = (task.phase.clone(), task.status.clone());
+                joined.phase.clone_from(&task.phase);
+                joined.status.clone_from(&task.status);
             }
             let commit = joined.file.in_footer("git").map(str::to_owned);
             let at = theirs.at.max(workspace.saved_at(task).unwrap_or_default());
             *task = joined;
-            task.file.set_in_footer("Issue", &format!("#{number}"));
+            task.file.set_issue(number);
             workspace.save_anywhere(task, commit.as_deref(), at)?;
             source
         }
@@ -40,19 +42,19 @@ pub fn take_in(
 
 pub fn rebuild(
     workspace: &mut Workspace<'_>,
-    reading: &Reading,
+    contents: &IssueContents,
     makes_active: bool,
 ) -> Result<Task> {
-    let number = reading.number;
-    let theirs = &reading.whole;
+    let number = contents.number;
+    let theirs = &contents.whole;
     let mut linked = workspace.tasks.iter().filter(|task| task.issue() == Some(number));
-    let at_its_place = reading.path.as_ref().and_then(|path| workspace.task(path));
+    let at_its_place = contents.path.as_ref().and_then(|path| workspace.task(path));
     let is_it =
         |task: &&Task| task.issue().map_or(task.title() == theirs.title(), |issue| issue == number);
-    let mut task = match (at_its_place.filter(is_it).or(linked.next()).cloned(), &reading.path) {
+    let mut task = match (at_its_place.filter(is_it).or(linked.next()).cloned(), &contents.path) {
         (Some(own), _) => {
             if own.file.substance() != theirs.file.substance() {
-                keep(workspace, &own)?;
+                keep_as_backup(workspace, &own)?;
             }
             in_place_of(&own, theirs)
         }
@@ -63,22 +65,22 @@ pub fn rebuild(
             Task { path: workspace.blank_task("task", theirs.title())?.path, ..theirs.clone() }
         }
     };
-    task.file.set_in_footer("Issue", &format!("#{number}"));
+    task.file.set_issue(number);
     let commit = task.file.in_footer("git").map(str::to_owned);
-    workspace.save(&mut task, commit.as_deref(), reading.snapshot.at, makes_active)?;
-    state::save_base(workspace, number, &reading.snapshot).map(|()| task)
+    workspace.save(&mut task, commit.as_deref(), contents.snapshot.at, makes_active)?;
+    state::save_base(workspace, number, &contents.snapshot).map(|()| task)
 }
 
-/// `None` if the Issue has nothing new.
+/// Returns the merged task and its source, or `None` if the Issue has nothing new.
 fn joined(
     workspace: &mut Workspace<'_>,
     task: &Task,
-    reading: &Reading,
+    contents: &IssueContents,
 ) -> Result<Option<(Task, Source)>> {
-    let theirs = &reading.snapshot;
+    let theirs = &contents.snapshot;
     let at = workspace.saved_at(task).unwrap_or_default();
-    let ours = Snapshot::of(task, at, reading.room());
-    let base = state::base(workspace, reading.number)?;
+    let ours = Snapshot::of(task, at, contents.room());
+    let base = state::base(workspace, contents.number)?;
     let was_overwritten = base.as_ref().is_some_and(|base| !theirs.follows(base));
     let base = base.filter(|base| !was_overwritten && base.is_partial == theirs.is_partial);
     // What came with a clone may be ahead of the Issue.
@@ -100,19 +102,17 @@ fn joined(
     let empty = was_overwritten.then(|| Task { file: TaskFile::default(), ..task.clone() });
     let ancestor = base.as_ref().map(Snapshot::task).or(empty);
     let is_later = theirs.at > at;
-    let joined = match may_replace && is_later {
-        true => merge::join(&other, task, ancestor.as_ref()),
-        false => merge::join(task, &other, ancestor.as_ref()),
-    };
-    let joined = if is_later && !may_replace {
-        with_progress_of(joined, &other, ancestor.as_ref())
+    let joined = if !is_later {
+        merge::join(task, &other, ancestor.as_ref())
+    } else if may_replace {
+        merge::join(&other, task, ancestor.as_ref())
     } else {
-        joined
+        with_progress_of(merge::join(task, &other, ancestor.as_ref()), &other, ancestor.as_ref())
     };
     if is_later && !is_unchanged && joined.file.substance() != task.file.substance() {
-        keep(workspace, task)?;
+        keep_as_backup(workspace, task)?;
     } else if !is_later && ancestor.is_some() && !is_unchanged && !theirs.is_partial {
-        keep(workspace, &other)?;
+        keep_as_backup(workspace, &other)?;
     }
     let source = if is_unchanged || (is_later && ancestor.is_none()) {
         Source::Remote
@@ -122,30 +122,30 @@ fn joined(
     Ok((joined != *task).then_some((joined, source)))
 }
 
-/// With the next action, phase and status of `later`, where that has changed them.
+/// Gives `task` the next action, phase and status of `later`, if that has changed the next action.
 fn with_progress_of(mut task: Task, later: &Task, ancestor: Option<&Task>) -> Task {
-    if let Some(next) =
-        later.file.next().filter(|next| ancestor.is_none_or(|old| old.file.next() != Some(next)))
+    if let Some(next) = later.file.next()
+        && ancestor.is_none_or(|old| old.file.next() != Some(next))
     {
         task.file.set(Field::Next, next);
-        (task.phase, task.status) = (later.phase.clone(), later.status.clone());
+        task.phase.clone_from(&later.phase);
+        task.status.clone_from(&later.status);
     }
     task
 }
 
-/// `theirs` at the place of `own`, and saved the way that is.
+/// Returns `theirs` with the path, line ends and byte-order mark of `own`.
 fn in_place_of(own: &Task, theirs: &Task) -> Task {
     let file = TaskFile::read(own.file.sheet().in_same_form(&theirs.file.sheet().text()));
     Task { path: own.path.clone(), file, ..theirs.clone() }
 }
 
-fn keep(workspace: &mut Workspace<'_>, loser: &Task) -> Result<()> {
+fn keep_as_backup(workspace: &mut Workspace<'_>, loser: &Task) -> Result<()> {
     let backup = workspace.back_up(loser)?;
-    let notice = tr!(
+    workspace.notices.push(tr!(
         workspace.language,
         "The file and the Issue differed. The version that gave way is {backup}.",
         "任务文件与 Issue 不一致，被取代的版本已保留为 {backup}。"
-    );
-    workspace.notices.push(notice);
+    ));
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! What a comment states in our form, and how that changes a task. None of its other words is taken.
+//! A [`Report`] is what a comment states in our form, such as `CP-2 done`. It changes a task, and
+//! none of the comment's other words is taken.
 
 use handoff_base::text;
 use handoff_base::text::{inline, phrase};
@@ -15,7 +16,7 @@ pub struct Report {
 }
 
 enum Statement {
-    /// A step's number, and its text if the comment gives that.
+    /// This holds a step's number, and its text if the comment gives that.
     Done(String, String),
     Progress(String),
     Entry(Field, String),
@@ -59,7 +60,7 @@ impl Report {
         self.statements.is_empty()
     }
 
-    /// One for each statement, by which a later reading tells what was edited.
+    /// Returns a hash of each statement, by which a later reading tells what was edited.
     pub fn hashes(&self) -> Vec<u32> {
         self.statements.iter().map(Statement::hash).collect()
     }
@@ -76,7 +77,7 @@ impl Report {
                 task.file.set_mark(step, Mark::NotStarted);
             }
         }
-        for entry in was.all(Field::Decision).chain(was.all(Field::Blocker)) {
+        for entry in was.decisions_and_blockers() {
             if is_withdrawn(Statement::Entry(entry.field, entry.text.clone())) {
                 task.file.remove(entry.field, &entry.text);
             }
@@ -118,7 +119,7 @@ impl Report {
     }
 }
 
-/// Those of a first line such as `CP-1, CP-2 done | review 🔄`, with the progress that follows them.
+/// Parses a first line such as `CP-1, CP-2 done | review 🔄` into its steps and its progress.
 fn finished_steps(lines: &[&str]) -> Vec<Statement> {
     let line = lines.first().copied().unwrap_or_default();
     let (first, progress) = line.split_once('|').unwrap_or((line, ""));
@@ -149,7 +150,7 @@ fn completed_item(line: &str) -> Option<&str> {
     text::list_item(line)?.strip_suffix('✅')
 }
 
-/// "CP-2 done" does; "CP-2 is not done" and "CP-2 done?" do not.
+/// Accepts "CP-2 done", but neither "CP-2 is not done" nor "CP-2 done?".
 fn says_done(line: &str) -> bool {
     let rest = line.trim_end_matches(['*', '.', '。', '!', ' ', '✅']);
     let before = ["done", "Done", "completed", "已完成", "完成"]

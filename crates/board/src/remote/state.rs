@@ -1,4 +1,5 @@
-//! What this machine knows of a repository and of each Issue. It is kept outside the project, where no clone can plant it.
+//! Stores what this machine knows of a repository and of each Issue. It is kept outside the
+//! project, where no clone can plant it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,24 +12,24 @@ use serde::{Deserialize, Serialize};
 
 use super::Repository;
 use super::body::Snapshot;
-use super::gh::Identity;
-use crate::workspace::{Workspace, state_dir};
+use super::gh::RepositoryInfo;
+use crate::workspace::Workspace;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
-    /// `None` until the user has been asked.
+pub struct RepositoryState {
+    /// The consent is `None` until the user has been asked.
     pub consent: Option<bool>,
-    /// The repository that had this name when posts were last made with that consent.
-    pub allowed: Option<Identity>,
+    /// This repository had the name when posts were last made with that consent.
+    pub allowed: Option<RepositoryInfo>,
     pub rate_limited_until: Timestamp,
 }
 
-/// The paths of tasks that are still to be sent, with whether the Issue is then closed.
+/// Maps the path of each task that is still to be sent to whether its Issue is then closed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Unsent(pub BTreeMap<String, bool>);
 
-impl Versioned for Standing {
+impl Versioned for RepositoryState {
     const VERSION: u32 = 1;
 }
 
@@ -40,7 +41,7 @@ impl Versioned for Snapshot {
     const VERSION: u32 = 1;
 }
 
-impl Standing {
+impl RepositoryState {
     fn path(env: &Environment, repository: &Repository) -> PathBuf {
         env.data_dir().join("github").join(format!("{repository}.json"))
     }
@@ -55,46 +56,43 @@ impl Standing {
         change: impl FnOnce(&mut Self),
     ) -> Result<()> {
         let path = Self::path(env, repository);
-        let mut standing = Self::load(env, repository)?;
-        change(&mut standing);
+        let mut state = Self::load(env, repository)?;
+        change(&mut state);
         if let Some(folder) = path.parent() {
             store::create_private_dir(folder)?;
         }
-        versioned::save(&path, &standing)
+        versioned::save(&path, &state)
     }
 }
 
 impl Unsent {
     pub fn load(workspace: &Workspace<'_>) -> Result<Self> {
-        Ok(versioned::load(
-            workspace.env,
-            &state_dir(workspace.env, workspace.project).join("unsent.json"),
-        )?
-        .unwrap_or_default())
+        let path = workspace.state_file("unsent.json");
+        Ok(versioned::load(workspace.env, &path)?.unwrap_or_default())
     }
 
     pub fn save(&self, workspace: &Workspace<'_>) -> Result<()> {
-        versioned::save(&state_dir(workspace.env, workspace.project).join("unsent.json"), self)
+        versioned::save(&workspace.state_file("unsent.json"), self)
     }
 }
 
-/// A name for this clone that says nothing of the machine.
-pub fn clone_mark(workspace: &Workspace<'_>) -> Result<String> {
-    let path = state_dir(workspace.env, workspace.project).join("clone");
+/// Returns a name for this clone that says nothing of the machine.
+pub fn clone_id(workspace: &Workspace<'_>) -> Result<String> {
+    let path = workspace.state_file("clone");
     let mark = store::read_text_lossy(&path)?
         .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()[..8].to_owned());
     store::replace(&path, mark.as_bytes()).map(|()| mark)
 }
 
 fn base_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
-    state_dir(workspace.env, workspace.project).join(format!("issue-{issue}.json"))
+    workspace.state_file(&format!("issue-{issue}.json"))
 }
 
 fn id_path(workspace: &Workspace<'_>, issue: u64) -> PathBuf {
     base_path(workspace, issue).with_extension("id")
 }
 
-/// GitHub's own id of the Issue that this number has meant here.
+/// Returns GitHub's own id of the Issue that this number has meant here.
 pub fn issue_id(workspace: &Workspace<'_>, issue: u64) -> Result<Option<u64>> {
     Ok(store::read_text_lossy(&id_path(workspace, issue))?.and_then(|id| id.trim().parse().ok()))
 }
@@ -112,7 +110,7 @@ pub fn unbind_issue(workspace: &Workspace<'_>, issue: u64) -> Result<()> {
     store::remove(&id_path(workspace, issue))
 }
 
-/// The last version that both this clone and the Issue had.
+/// Returns the last version that both this clone and the Issue had.
 pub fn base(workspace: &Workspace<'_>, issue: u64) -> Result<Option<Snapshot>> {
     versioned::load(workspace.env, &base_path(workspace, issue))
 }

@@ -1,36 +1,36 @@
-//! Whose words on GitHub may change a task: those of the user and of collaborators.
+//! Decides whose words on GitHub may change a task: those of the user and of collaborators.
 
 use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::comment;
-use super::gh::{Client, Issue, Post};
+use super::gh::{Client, Issue, NEW_ISSUE, Post};
 use super::report::Report;
 
-/// The comments that count, the oldest first.
+/// Holds the comments that count, the oldest first.
 #[derive(Default)]
 pub struct Comments {
     pub trusted: Vec<Post>,
-    /// Those who reported something, and of whom GitHub would not say whether they are collaborators.
+    /// These people reported something, and GitHub would not say whether they are collaborators.
     pub unchecked_authors: Vec<String>,
 }
 
 impl Client<'_> {
-    /// Whoever opened an Issue can edit it. An App can open one only where an admin has installed it.
+    /// Whoever opened an Issue can edit it. An App can open one only where an admin has installed
+    /// it.
     pub fn ensure_trusted(&mut self, issue: &Issue) -> Result<()> {
         if issue.post.is_by_app() {
             return Ok(());
         }
         let number = issue.number;
         let author = issue.post.author();
-        let again = "`handoff task checkpoint --issue new` makes another";
         match self.is_by_collaborator(&issue.post)? {
             Some(true) => Ok(()),
             Some(false) => bail!(
-                "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {again}"
+                "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {NEW_ISSUE}"
             ),
             None => bail!(
-                "Issue #{number} was opened by {author}, and your login may not ask GitHub whether that is a collaborator; use a login with push access, or {again}"
+                "Issue #{number} was opened by {author}, and your login may not ask GitHub whether that is a collaborator; use a login with push access, or {NEW_ISSUE}"
             ),
         }
     }
@@ -73,7 +73,8 @@ impl Client<'_> {
         Ok(self.collaborators[author])
     }
 
-    /// `None` if the login may not ask. The first way needs push access, and the second often does not.
+    /// Returns `None` if the login may not ask. The first request needs push access, and the second
+    /// often does not.
     fn ask_about(&self, author: &str) -> Result<Option<bool>> {
         let path = self.path(&format!("collaborators/{author}"));
         match self.send("GET", &path, None)? {

@@ -1,4 +1,4 @@
-//! The board in words: whole for `handoff board`, and in a few lines with every receipt.
+//! Puts the board in words: whole for `handoff board`, and in a few lines with every receipt.
 
 pub mod plans;
 pub mod questions;
@@ -40,7 +40,8 @@ pub fn overview(overview: &Overview, language: Language) -> String {
 
 /// A worktree that has neither a task nor a notice is only counted.
 pub fn of_worktrees(boards: &Boards, language: Language) -> String {
-    let (mut lines, mut idle) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut idle = 0;
     for WorktreeBoard { path, branch, current, overview } in &boards.worktrees {
         if overview.tasks.is_empty() && overview.notices.is_empty() {
             idle += 1;
@@ -162,7 +163,7 @@ pub fn resumed(resumed: &ResumedTask, language: Language) -> String {
     tr!(language, "{first}\nRebuilt: {path} | Git: {git}", "{first}\n重建: {path} | Git: {git}")
 }
 
-/// The board in a few lines, or in none if it is empty.
+/// Describes the board in a few lines, or in none if it is empty.
 pub fn brief(summary: &Summary, language: Language) -> Vec<String> {
     let mut lines = Vec::new();
     if !summary.open.is_empty() {
@@ -192,7 +193,7 @@ fn closing_lines(summary: &Summary, language: Language) -> Vec<String> {
     lines
 }
 
-/// With its target given from the project's root, where the board gives it from its own folder.
+/// Gives the link's target from the project's root, where the board gives it from its own folder.
 fn link(link: &Link) -> String {
     let target = match link.target.strip_prefix("../") {
         Some(outside) => outside.to_owned(),

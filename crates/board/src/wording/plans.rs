@@ -1,4 +1,4 @@
-//! Plans in words: how far each has come, and the evidence for each step.
+//! Puts plans in words: how far each has come, and the evidence for each step.
 
 use handoff_base::text::{Language, code_span, time};
 use handoff_base::{Timestamp, text, tr};

@@ -1,4 +1,4 @@
-//! A question of the board's in words, with the flags that answer it.
+//! Puts a [`Question`] in words, as a [`Prompt`] with the flags that answer it.
 
 use std::fmt;
 
@@ -78,7 +78,7 @@ pub fn prompt(question: &Question, language: Language) -> Prompt {
     }
 }
 
-/// For a model that has run `command`, and must pass the question on.
+/// Tells a model that has run `command` to pass the question on to the user.
 pub fn how_to_answer(command: &str, language: Language) -> String {
     tr!(
         language,
@@ -87,7 +87,7 @@ pub fn how_to_answer(command: &str, language: Language) -> String {
     )
 }
 
-/// What is added to the command line to give this answer.
+/// Returns what is added to the command line to give this answer.
 pub fn arguments(answer: &Answer) -> [&str; 2] {
     match answer {
         Answer::Task(path) => ["--task", path],
@@ -99,26 +99,18 @@ pub fn arguments(answer: &Answer) -> [&str; 2] {
     }
 }
 
-/// The arguments as they are typed in a shell.
+/// Returns the arguments as they are typed in a shell.
 pub fn flags(arguments: &[impl AsRef<str>]) -> String {
     let quoted: Vec<_> =
         arguments.iter().map(|word| shlex::try_quote(word.as_ref()).unwrap_or_default()).collect();
     quoted.join(" ")
 }
 
-pub(crate) fn write_choice(
-    out: &mut fmt::Formatter<'_>,
-    flags: &str,
-    meaning: &str,
-) -> fmt::Result {
-    write!(out, "\n  {flags:<18} {meaning}")
-}
-
 impl fmt::Display for Prompt {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.text)?;
         for choice in &self.choices {
-            write_choice(out, &flags(&arguments(&choice.answer)), &choice.meaning)?;
+            write!(out, "\n  {:<18} {}", flags(&arguments(&choice.answer)), choice.meaning)?;
         }
         Ok(())
     }

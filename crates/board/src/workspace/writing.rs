@@ -1,17 +1,20 @@
-//! Writing a task together with its row and its checkpoint.
+//! Writes a task together with its row and its checkpoint.
 
 use anyhow::Result;
 use handoff_base::text::time;
 use handoff_base::{Timestamp, store, text};
 
-use super::{ARCHIVED_ROWS, Workspace, state_dir};
+use super::{ARCHIVED_ROWS, Workspace};
 use crate::file::TaskFile;
 use crate::question::Outcome;
 use crate::table::{Block, Row};
-use crate::{DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, git_merge, remote, table};
+use crate::{
+    DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, file_name, folder, git_merge, remote,
+    table,
+};
 
 impl Workspace<'_> {
-    /// A task that is not saved yet, under today's next number.
+    /// Returns a task that is not saved yet, under today's next number.
     pub fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
         let day = time::day(self.env.now);
         let kind = name_part(kind, 20);
@@ -19,18 +22,16 @@ impl Workspace<'_> {
             [self.folder.markdown_below("ongoing")?, self.folder.markdown_below("archive")?]
                 .concat();
         let number = |path: &String| {
-            file::leading_number(path.rsplit('/').next()?.strip_prefix(&day)?.strip_prefix('-')?)
+            file::leading_number(file_name(path).strip_prefix(&day)?.strip_prefix('-')?)
         };
         let number = files.iter().filter_map(number).max().unwrap_or(0).saturating_add(1);
-        Ok(Task {
-            path: format!("ongoing/{day}-{number:02}_【{kind}】{}.md", name_part(title, 50)),
-            file: TaskFile::blank(&kind, title, self.board.language),
-            phase: PLANNING.to_owned(),
-            status: Mark::NotStarted.symbol().to_owned(),
-        })
+        let path = format!("ongoing/{day}-{number:02}_【{kind}】{}.md", name_part(title, 50));
+        let file = TaskFile::blank(&kind, title, self.board.language);
+        Ok(Task::new(path, file, PLANNING, Mark::NotStarted))
     }
 
-    /// Writes its file, its checkpoint and its row, as of `at`. Without `git_ref` the baseline stays.
+    /// Writes the task's file, checkpoint and row, as of `at`. Without `git_ref` the baseline
+    /// stays.
     pub fn save(
         &mut self,
         task: &mut Task,
@@ -49,7 +50,7 @@ impl Workspace<'_> {
             task.file.set_in_footer("Git", commit);
         }
         if let (Some(number), None) = (issue, task.file.issue) {
-            task.file.set_in_footer("Issue", &format!("#{number}"));
+            task.file.set_issue(number);
         }
         self.while_marked(task, |workspace| {
             workspace.folder.write(&task.path, &task.file.sheet().text())?;
@@ -57,7 +58,8 @@ impl Workspace<'_> {
         })
     }
 
-    /// For a task that may be in the archive, where it has only its file. The active task stays the same.
+    /// Saves a task that may be in the archive, where it has only its file. The active task stays
+    /// the same.
     pub(crate) fn save_anywhere(
         &mut self,
         task: &mut Task,
@@ -71,7 +73,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// For a change that is no progress, and so leaves times, row and checkpoint alone.
+    /// Writes a change that is no progress, and so leaves times, row and checkpoint alone.
     pub fn write_file(&mut self, task: &Task) -> Result<()> {
         self.replace_loaded(task);
         self.folder.write(&task.path, &task.file.sheet().text())
@@ -83,7 +85,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// Later commands in a terminal then mean this task.
+    /// Makes later commands in a terminal mean this task.
     pub fn make_active(&mut self, task: &Task) -> Result<()> {
         let is_meant_already =
             matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);
@@ -92,17 +94,13 @@ impl Workspace<'_> {
         }
         let commit = self.baseline(task);
         let at = self.saved_at(task).unwrap_or(self.env.now);
-        self.checkpoints.record(
-            task,
-            self.row_of(task).map(|row| row.next),
-            commit.as_deref(),
-            at,
-            true,
-        );
+        let on_board = self.row_of(task).map(|row| row.next);
+        self.checkpoints.record(task, on_board, commit.as_deref(), at, true);
         self.write_lists()
     }
 
-    /// Whether its file and, for an open task, its checkpoint read back as they were written.
+    /// Returns whether the task's file and, if it is open, its checkpoint read back as they were
+    /// written.
     pub fn is_on_disk(&self, task: &Task) -> bool {
         let holds = |path: &str, text: String| {
             self.folder.read(path).is_ok_and(|found| found == Some(text))
@@ -111,6 +109,7 @@ impl Workspace<'_> {
             && self.checkpoints.text().is_none_or(|text| holds(checkpoints::PATH, text))
     }
 
+    /// Writes the task's row and its checkpoint.
     fn list(
         &mut self,
         was: Option<&Task>,
@@ -132,16 +131,11 @@ impl Workspace<'_> {
         self.write_lists()
     }
 
-    /// Moves it to this month's archive, with `mark` as its result.
+    /// Moves the task to this month's archive, with `mark` as its result.
     pub fn archive(&mut self, task: &Task, mark: Mark) -> Result<Task> {
         let month = &time::day(self.env.now)[..7];
-        let path = self
-            .folder
-            .unused(&format!("archive/{month}/{}", &task.name()[..task.name().len() - 3]), "md");
-        let archived =
-            Task { path, phase: DONE.to_owned(), status: mark.symbol().to_owned(), ..task.clone() };
-        self.folder.rename(&task.path, &archived.path)?;
-        git_merge::keep_folder_of(&self.folder, &task.path)?;
+        let path = self.move_file(task, &format!("archive/{month}"))?;
+        let archived = Task::new(path, task.file.clone(), DONE, mark);
         self.board.remove(&self.row_of(task).iter().collect::<Vec<_>>());
         self.tasks.retain(|open| open.path != task.path);
         self.checkpoints.remove(task);
@@ -149,33 +143,37 @@ impl Workspace<'_> {
         self.write_lists().map(|()| archived)
     }
 
-    /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of those.
+    /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of
+    /// those.
     pub fn reopen(&mut self, name: &str) -> Result<()> {
         let archived =
             if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
         let [task] = Self::named_among(&archived, name)[..] else { return Ok(()) };
-        let path =
-            self.folder.unused(&format!("ongoing/{}", &task.name()[..task.name().len() - 3]), "md");
-        self.folder.rename(&task.path, &path)?;
-        git_merge::keep_folder_of(&self.folder, &task.path)?;
+        let path = self.move_file(task, "ongoing")?;
         let rows = self.board.rows(Block::Archived);
-        self.board.remove(
-            &rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect::<Vec<_>>(),
-        );
+        let own: Vec<_> = rows.iter().filter(|row| row.path.as_ref() == Some(&task.path)).collect();
+        self.board.remove(&own);
         self.save(&mut Task { path, ..task.clone() }, None, self.env.now, true)
     }
 
-    /// Older rows go, unless the row is all that is left of its task.
+    /// Moves the task's file into `folder`, under a name that is free, and returns its new path.
+    fn move_file(&self, task: &Task, folder: &str) -> Result<String> {
+        let stem = &task.name()[..task.name().len() - ".md".len()];
+        let path = self.folder.unused(&format!("{folder}/{stem}"), "md");
+        self.folder.rename(&task.path, &path)?;
+        git_merge::keep_folder_of(&self.folder, &task.path)?;
+        Ok(path)
+    }
+
+    /// Adds an archived task's row. Older rows go, unless the row is all that is left of its task.
     pub(crate) fn list_archived(&mut self, task: &Task, at: Timestamp) -> Result<()> {
         self.board.add(Block::Archived, task, at);
         let rows = self.board.rows(Block::Archived);
         let older = rows.get(ARCHIVED_ROWS..).unwrap_or_default();
         let is_filed = |row: &Row| row.path.as_ref().is_some_and(|path| self.folder.has(path));
         let files = if older.iter().all(is_filed) { Vec::new() } else { self.archived_tasks()? };
-        let filed = older
-            .iter()
-            .zip(table::pair(older, &files))
-            .filter(|(row, task)| task.is_some() || is_filed(row));
+        let paired = older.iter().zip(table::pair(older, &files));
+        let filed = paired.filter(|(row, task)| task.is_some() || is_filed(row));
         let filed: Vec<&Row> = filed.map(|(row, _)| row).collect();
         self.board.remove(&filed);
         Ok(())
@@ -199,6 +197,7 @@ impl Workspace<'_> {
         self.folder.back_up(&task.path, &task.file.sheet().text())
     }
 
+    /// Writes `.checkpoint` and `board.md`, with whatever a new board needs beside them.
     pub(crate) fn write_lists(&mut self) -> Result<()> {
         if let Some(text) = self.checkpoints.text() {
             if let Some(unreadable) = self.checkpoints.unreadable.take() {
@@ -207,15 +206,16 @@ impl Workspace<'_> {
             self.folder.write(checkpoints::PATH, &text)?;
         }
         if !self.folder.has(table::PATH) {
-            for folder in ["ongoing", "archive", "analysis", "aha-moments"] {
-                self.folder.create_dir(folder)?;
+            for name in folder::SUBFOLDERS {
+                self.folder.create_dir(name)?;
             }
         }
         git_merge::ask_git_to_keep_both_sides(&self.folder)?;
         self.folder.write(table::PATH, &self.board.text())
     }
 
-    /// Three files cannot be replaced at once. The mark tells the next run that the task's file is the one to go by.
+    /// Three files cannot be replaced at once. The mark tells the next run that the task's file is
+    /// the one to go by.
     fn while_marked(
         &mut self,
         task: &Task,
@@ -224,16 +224,18 @@ impl Workspace<'_> {
         if self.is_home_read_only {
             return write(self);
         }
-        let mark = state_dir(self.env, self.project).join("saving");
+        let mark = self.state_file("saving");
         store::replace(&mark, task.path.as_bytes())?;
         write(self)?;
         store::remove(&mark)
     }
 
     pub(super) fn finish_interrupted_save(&mut self) -> Result<()> {
-        let mark = state_dir(self.env, self.project).join("saving");
-        let interrupted = store::read_text_lossy(&mark)?.filter(|_| !self.is_home_read_only);
-        let Some(path) = interrupted else { return Ok(()) };
+        let mark = self.state_file("saving");
+        let Some(path) = store::read_text_lossy(&mark)? else { return Ok(()) };
+        if self.is_home_read_only {
+            return Ok(());
+        }
         self.folder.remove_leftovers()?;
         if let Some(task) = self.task(&path).cloned() {
             let commit = task.file.in_footer("git").map(str::to_owned);
@@ -248,12 +250,10 @@ impl Workspace<'_> {
     }
 }
 
-/// Letters and digits, with `-` for whatever is between them.
+/// Returns the letters and digits of `text`, with `-` for whatever is between them.
 fn name_part(text: &str, units: usize) -> String {
-    let words: Vec<&str> = text
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
     let name = text::head(&words.join("-"), units).trim_end_matches('-').to_owned();
     if name.is_empty() { "task".to_owned() } else { name }
 }

@@ -1,19 +1,19 @@
-//! Whether a name still means the repository and the readers that the user allowed posts to, and a
-//! number the same Issue.
+//! Checks that the user's consent still holds: that a name means the repository and the readers
+//! that they allowed posts to, and that a number means the same Issue.
 
 use anyhow::{Result, bail, ensure};
 use handoff_base::tr;
 
 use super::Remote;
-use super::gh::{Audience, Identity, Issue};
-use super::state::{self, Standing};
+use super::gh::{Audience, Issue, RepositoryInfo};
+use super::state::{self, RepositoryState};
 use crate::workspace::Workspace;
 
 impl Remote<'_> {
     /// After a rename, anyone who may make a repository there can take the old name.
     pub(super) fn ensure_same_repository(&mut self) -> Result<()> {
-        let Some(allowed) = self.standing.allowed.as_ref().map(|it| it.id) else { return Ok(()) };
-        let is_same = self.client.identity()?.is_none_or(|found| found.id == allowed);
+        let Some(RepositoryInfo { id, .. }) = self.state.allowed else { return Ok(()) };
+        let is_same = self.client.info()?.is_none_or(|found| found.id == id);
         ensure!(
             is_same,
             "{} is now another repository than the one that you allowed posts to; correct the remote with `git remote set-url`, or allow this one with `handoff task checkpoint --github on --issue new`",
@@ -29,24 +29,25 @@ impl Remote<'_> {
             return Ok(());
         }
         self.ensure_same_repository()?;
-        let Some(found) = self.client.identity()? else {
+        let Some(found) = self.client.info()? else {
             bail!(
                 "{} does not exist, or your login may not see it; check with `gh auth status`",
                 self.repository()
             );
         };
-        let (old, new) = (self.repository().clone(), self.current_repository());
+        let old = self.repository().clone();
+        let new = self.current_repository();
         if !self.is_consent_fresh {
-            let allowed = self.standing.allowed.as_ref().map_or(&old.name, |it| &it.full_name);
+            let allowed = self.state.allowed.as_ref().map_or(&old.name, |repo| &repo.full_name);
             ensure!(
                 owner(allowed).eq_ignore_ascii_case(owner(&found.full_name)),
                 "{old} has moved to another owner, and is now {new}; `handoff task checkpoint --github on` allows posts there"
             );
             ensure!(
-                Standing::load(self.env, &new)?.consent != Some(false),
+                RepositoryState::load(self.env, &new)?.consent != Some(false),
                 "{old} is now {new}, for which you turned posts off; `handoff task checkpoint --github on` allows them"
             );
-            let agreed = self.standing.allowed.as_ref().map(Identity::audience);
+            let agreed = self.state.allowed.as_ref().map(RepositoryInfo::audience);
             if found.audience() > agreed.unwrap_or(Audience::Collaborators) {
                 self.has_more_readers = true;
                 let readers = match found.audience() {
@@ -69,15 +70,16 @@ impl Remote<'_> {
         self.pin(found)
     }
 
-    fn pin(&mut self, found: Identity) -> Result<()> {
-        if self.standing.allowed.as_ref() == Some(&found) {
+    fn pin(&mut self, found: RepositoryInfo) -> Result<()> {
+        if self.state.allowed.as_ref() == Some(&found) {
             return Ok(());
         }
-        self.standing.allowed = Some(found.clone());
-        Standing::change(self.env, self.repository(), |standing| standing.allowed = Some(found))
+        self.state.allowed = Some(found.clone());
+        RepositoryState::change(self.env, self.repository(), |state| state.allowed = Some(found))
     }
 
-    /// A task names its Issue only by number, which means another Issue once the remote has changed.
+    /// A task names its Issue only by number, which means another Issue once the remote has
+    /// changed.
     pub(super) fn ensure_same_issue(&self, workspace: &Workspace<'_>, issue: &Issue) -> Result<()> {
         let number = issue.number;
         ensure!(

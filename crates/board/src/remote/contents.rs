@@ -1,4 +1,5 @@
-//! The task that an Issue holds: what was sent, with what people have changed and reported since.
+//! [`IssueContents`] is the task that an Issue holds: what was sent, with what people have changed
+//! and reported since.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,7 @@ use anyhow::Result;
 use handoff_base::text;
 use handoff_base::text::{Language, time};
 
-use super::body::{Body, MAX_BYTES, Shown, Snapshot};
+use super::body::{Body, FiveLines, MAX_BYTES, Snapshot};
 use super::gh::{Issue, Post};
 use super::layout::OtherText;
 use super::report::Report;
@@ -14,36 +15,39 @@ use super::{comment, markdown};
 use crate::file::TaskFile;
 use crate::{Mark, PLANNING, Task};
 
-/// Of comments and their statements together. An edit of an older comment is told by its time.
+/// This limits comments and their statements together. An edit of an older comment shows by its
+/// time.
 const MAX_HASHES: usize = 300;
 
-pub struct Reading {
+pub struct IssueContents {
     pub number: u64,
-    /// Without what only this clone's own comments say, since its file may have moved on from those.
+    /// This leaves out what only this clone's own comments say, since its file may have moved on
+    /// from those.
     pub snapshot: Snapshot,
-    /// With that, for when the file is not to be used.
+    /// This includes those comments, for when the file is not to be used.
     pub whole: Task,
-    /// Where its file belongs, if the Issue names a place among the open tasks.
+    /// The task's file belongs here, if the Issue names a place among the open tasks.
     pub path: Option<String>,
     pub comments: Vec<Post>,
-    /// As it was read.
+    /// This is the body exactly as it was read.
     pub body: String,
     pub other_text: OtherText,
     has_snapshot: bool,
 }
 
-impl Reading {
+impl IssueContents {
     pub fn of(issue: &Issue, comments: Vec<Post>, clone: &str, language: Language) -> Result<Self> {
         let body = Body::read(issue.post.exact_text())?;
         let sent = body.snapshot.clone().unwrap_or_else(|| blank(issue, language));
-        let mut news: Vec<&Post> = comments.iter().filter(|post| is_news(post, &sent)).collect();
+        let mut news: Vec<&Post> =
+            comments.iter().filter(|post| is_new_or_edited(post, &sent)).collect();
         news.sort_by_key(|post| post.changed_at());
         let whole = brought_up_to_date(&sent, issue, &body, &news).task();
         news.retain(|post| !comment::is_by(post, clone) || sent.stated.contains_key(&post.id));
         let mut snapshot = brought_up_to_date(&sent, issue, &body, &news);
         snapshot.seen = comments.iter().map(|post| post.id).max().unwrap_or_default();
         let named =
-            if body.snapshot.is_some() { &Shown::with_path(&sent.path) } else { &body.shown };
+            if body.snapshot.is_some() { &FiveLines::with_path(&sent.path) } else { &body.shown };
         Ok(Self {
             number: issue.number,
             path: named.path().map(str::to_owned),
@@ -64,12 +68,12 @@ impl Reading {
         }
     }
 
-    /// How many bytes of the body are left for the task.
+    /// Returns how many bytes of the body are left for the task.
     pub fn room(&self) -> usize {
         MAX_BYTES.saturating_sub(self.other_text.bytes())
     }
 
-    /// What the comments state, with the one that was just `posted`.
+    /// Returns hashes of what the comments state, including the one that was just `posted`.
     pub fn stated(&self, posted: Option<&Post>) -> BTreeMap<u64, Vec<u32>> {
         let mut posts: Vec<&Post> = self.comments.iter().chain(posted).collect();
         posts.sort_by_key(|post| post.changed_at());
@@ -87,8 +91,8 @@ impl Reading {
     }
 }
 
-/// Whether the comment was written or edited since `sent` took account of the comments.
-fn is_news(post: &Post, sent: &Snapshot) -> bool {
+/// Returns whether the comment was written or edited since `sent` took account of the comments.
+fn is_new_or_edited(post: &Post, sent: &Snapshot) -> bool {
     if let Some(earlier) = sent.stated.get(&post.id) {
         return *earlier != Report::read(&post.text()).hashes();
     }
@@ -96,34 +100,30 @@ fn is_news(post: &Post, sent: &Snapshot) -> bool {
     is_unseen || (post.is_edited() && post.changed_at() > sent.at)
 }
 
-/// For an Issue that a person or another tool wrote.
+/// Makes an empty task for an Issue that a person or another tool wrote.
 fn blank(issue: &Issue, language: Language) -> Snapshot {
     let heading = markdown::with_references(&issue.title);
     let (_, title) = crate::file::split_title(&heading);
-    let task = Task {
-        path: String::new(),
-        file: TaskFile::blank("task", &text::clip(title, 200), language),
-        phase: PLANNING.to_owned(),
-        status: Mark::NotStarted.symbol().to_owned(),
-    };
-    Snapshot {
-        is_partial: true,
-        ..Snapshot::of(&task, time::read(&issue.post.created_at).unwrap_or_default(), usize::MAX)
-    }
+    let file = TaskFile::blank("task", &text::clip(title, 200), language);
+    let task = Task::new(String::new(), file, PLANNING, Mark::NotStarted);
+    let created = time::read(&issue.post.created_at).unwrap_or_default();
+    Snapshot { is_partial: true, ..Snapshot::of(&task, created, usize::MAX) }
 }
 
 fn brought_up_to_date(sent: &Snapshot, issue: &Issue, body: &Body, comments: &[&Post]) -> Snapshot {
     let mut task = sent.task();
     let mut at = sent.at;
-    let as_sent = Shown::of(&task).as_read();
+    let as_sent = FiveLines::of(&task).as_read();
     let edited_at = issue.post.changed_at();
-    // A comment moves the Issue's time too, so only a later time than every comment's is that of an edit.
+    // A comment moves the Issue's time too, so only a later time than every comment's is that of an
+    // edit.
     let is_body_later = comments.iter().all(|post| post.changed_at() + 1 < edited_at);
     if !is_body_later && body.shown.apply(&as_sent, &mut task) {
         at = at.max(edited_at);
     }
     for (index, post) in comments.iter().enumerate() {
-        // Nothing tells whether another tool's old blockers are over; since our own snapshot, all are news.
+        // Nothing tells whether another tool's old blockers are over; since our own snapshot, all
+        // are news.
         let is_current = body.snapshot.is_some()
             || comments[index + 1..].iter().all(|later| Report::read(&later.text()).is_empty());
         let was = task.clone();

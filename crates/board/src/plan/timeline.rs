@@ -1,5 +1,6 @@
-//! Which files have changed since each plan was written. One comparison of each such commit with the
-//! next serves for all plans, where comparing each with today would grow with their square.
+//! [`Timeline`] says which files have changed since each plan was written. One comparison of each
+//! such commit with the next serves for all plans, where comparing each with today would grow with
+//! their square.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
@@ -7,34 +8,36 @@ use std::path::Path;
 
 use handoff_base::git::batch;
 
+use crate::file_name;
+
 #[derive(Default)]
 pub(super) struct Timeline {
-    /// The place of each commit that plans count from. The oldest is 0.
+    /// Each commit that plans count from has a place. The oldest has 0.
     places: HashMap<String, usize>,
     files: BTreeMap<String, Versions>,
-    /// The paths of `files`, by their last part.
+    /// This indexes the paths of `files` by their file names.
     by_name: HashMap<String, Vec<String>>,
 }
 
 /// Each version is git's mode and hash.
 #[derive(Default)]
 struct Versions {
-    /// What it was at each place after which it changed.
+    /// The file had these versions, each at a place after which it changed.
     earlier: Vec<(usize, String)>,
     committed: String,
     is_uncommitted: bool,
 }
 
-/// The files that differ from what they were when one plan was written.
-pub(super) struct Changed<'a> {
+/// Stands for the files that differ from what they were when one plan was written.
+pub(super) struct ChangedFiles<'a> {
     timeline: &'a Timeline,
     place: usize,
-    /// Modified by the commit that added the plan.
+    /// The commit that added the plan also modified these files.
     with_plan: &'a [String],
 }
 
 impl Timeline {
-    /// `bases` has the oldest first. Empty if git cannot compare them.
+    /// `bases` has the oldest first. The timeline is empty if git cannot compare them.
     pub fn read(project: &Path, bases: &[&str], head: &str, uncommitted: &HashSet<String>) -> Self {
         let Some(steps) = batch::compare_each_with_next(project, &[bases, &[head]].concat()) else {
             return Self::default();
@@ -52,19 +55,19 @@ impl Timeline {
         }
         let mut by_name = HashMap::<String, Vec<String>>::new();
         for path in files.keys() {
-            by_name.entry(last_part(path).to_owned()).or_default().push(path.clone());
+            by_name.entry(file_name(path).to_owned()).or_default().push(path.clone());
         }
         let places = bases.iter().enumerate().map(|(place, base)| ((*base).to_owned(), place));
         Self { places: places.collect(), files, by_name }
     }
 
-    pub fn since<'a>(&'a self, base: &str, with_plan: &'a [String]) -> Option<Changed<'a>> {
-        Some(Changed { timeline: self, place: *self.places.get(base)?, with_plan })
+    pub fn since<'a>(&'a self, base: &str, with_plan: &'a [String]) -> Option<ChangedFiles<'a>> {
+        Some(ChangedFiles { timeline: self, place: *self.places.get(base)?, with_plan })
     }
 }
 
-impl Changed<'_> {
-    /// Whether it has that file, or a file in that folder.
+impl ChangedFiles<'_> {
+    /// Returns whether that file, or a file in that folder, has changed.
     pub fn has(&self, path: &str) -> bool {
         let folder = format!("{path}/");
         let files = &self.timeline.files;
@@ -76,10 +79,10 @@ impl Changed<'_> {
             || self.with_plan.iter().any(|file| file == path || file.starts_with(&folder))
     }
 
-    /// The first that is `path` within some folder.
+    /// Returns the first changed file that is `path` within some folder.
     pub fn in_some_folder(&self, path: &str) -> Option<&str> {
         let Timeline { files, by_name, .. } = self.timeline;
-        let namesakes = by_name.get(last_part(path)).into_iter().flatten();
+        let namesakes = by_name.get(file_name(path)).into_iter().flatten();
         namesakes
             .filter(|file| files.get(*file).is_some_and(|versions| self.differs(versions)))
             .chain(self.with_plan)
@@ -90,14 +93,7 @@ impl Changed<'_> {
 
     fn differs(&self, versions: &Versions) -> bool {
         let next_change = versions.earlier.partition_point(|(place, _)| *place < self.place);
-        versions.is_uncommitted
-            || versions
-                .earlier
-                .get(next_change)
-                .is_some_and(|(_, then)| *then != versions.committed)
+        let version_then = versions.earlier.get(next_change).map(|(_, version)| version);
+        versions.is_uncommitted || version_then.is_some_and(|then| *then != versions.committed)
     }
-}
-
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -1,5 +1,6 @@
-//! What git's log says of a file's lines. A merge that keeps both sides does not tell which of two
-//! lines is the changed one, and the log does, after a rebase too.
+//! [`LineHistory`] says when git's log added and removed each line of a file. A merge that keeps
+//! both sides does not tell which of two lines is the changed one, but the log does, after a rebase
+//! too.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -12,49 +13,53 @@ use crate::FOLDER;
 const MAX_COMMITS: &str = "-200";
 
 /// Git is asked only once two lines are to be compared.
-pub(super) struct Past<'a> {
+pub(super) struct LineHistory<'a> {
     project: &'a Path,
     path: &'a str,
-    lines: OnceCell<HashMap<String, Life>>,
+    lines: OnceCell<HashMap<String, Lifespan>>,
 }
 
 /// Commits are counted from the oldest.
 #[derive(Clone, Copy, Default)]
-struct Life {
+struct Lifespan {
     first_added: usize,
-    /// Set unless it was added again since.
+    /// This is `None` if the line was never removed, or was added again since.
     removed: Option<usize>,
 }
 
-impl<'a> Past<'a> {
-    /// `path` is from `.working-memory/`.
+impl<'a> LineHistory<'a> {
+    /// `path` is relative to `.working-memory/`.
     pub fn of(project: &'a Path, path: &'a str) -> Self {
         Self { project, path, lines: OnceCell::new() }
     }
 
-    /// Whether a commit took it out, so that only the merge has brought it back.
+    /// Returns whether a commit took the line out, so that only the merge has brought it back.
     pub fn has_removed(&self, line: &str) -> bool {
-        self.life(line).is_some_and(|life| life.removed.is_some())
+        self.lifespan(line).is_some_and(|lifespan| lifespan.removed.is_some())
     }
 
-    /// Of two versions of a line, the greater is the later. One that was never committed is the latest.
+    /// Returns a key that is greater for the later of two versions of a line. One that was never
+    /// committed is the latest.
     pub fn recency(&self, line: &str) -> (bool, usize) {
-        self.life(line)
-            .map_or((true, usize::MAX), |life| (life.removed.is_none(), life.first_added))
+        self.lifespan(line).map_or((true, usize::MAX), |lifespan| {
+            (lifespan.removed.is_none(), lifespan.first_added)
+        })
     }
 
-    /// Of the lines that were taken out and that `fits`, the one that went last.
+    /// Returns the line that was removed last, of those that `fits` accepts.
     pub fn last_removed(&self, fits: impl Fn(&str) -> bool) -> Option<&str> {
         let removed =
-            self.lines().iter().filter(|(line, life)| life.removed.is_some() && fits(line));
-        removed.max_by_key(|(line, life)| (life.removed, *line)).map(|(line, _)| line.as_str())
+            self.lines().iter().filter(|(line, lifespan)| lifespan.removed.is_some() && fits(line));
+        removed
+            .max_by_key(|(line, lifespan)| (lifespan.removed, *line))
+            .map(|(line, _)| line.as_str())
     }
 
-    fn life(&self, line: &str) -> Option<Life> {
+    fn lifespan(&self, line: &str) -> Option<Lifespan> {
         self.lines().get(line.trim_end()).copied()
     }
 
-    fn lines(&self) -> &HashMap<String, Life> {
+    fn lines(&self) -> &HashMap<String, Lifespan> {
         self.lines.get_or_init(|| read(&self.log().unwrap_or_default()))
     }
 
@@ -76,17 +81,17 @@ impl<'a> Past<'a> {
     }
 }
 
-fn read(log: &str) -> HashMap<String, Life> {
-    let mut lives = HashMap::<String, Life>::new();
+fn read(log: &str) -> HashMap<String, Lifespan> {
+    let mut lifespans = HashMap::<String, Lifespan>::new();
     for (commit, patch) in log.split('\u{1}').enumerate() {
         let with = |sign: char| patch.lines().filter_map(move |line| line.strip_prefix(sign));
         for line in with('-') {
-            lives.entry(line.trim_end().to_owned()).or_default().removed = Some(commit);
+            lifespans.entry(line.trim_end().to_owned()).or_default().removed = Some(commit);
         }
         for line in with('+') {
-            let new = Life { first_added: commit, removed: None };
-            lives.entry(line.trim_end().to_owned()).or_insert(new).removed = None;
+            let new = Lifespan { first_added: commit, removed: None };
+            lifespans.entry(line.trim_end().to_owned()).or_insert(new).removed = None;
         }
     }
-    lives
+    lifespans
 }

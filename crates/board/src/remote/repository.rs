@@ -1,4 +1,4 @@
-//! Which repository on GitHub a project belongs to, read as git and `gh` read it.
+//! Finds the [`Repository`] on GitHub that a project belongs to, as git and `gh` would.
 
 use std::fmt;
 use std::path::Path;
@@ -10,29 +10,29 @@ use handoff_base::project::Project;
 use handoff_base::text::Language;
 use handoff_base::{Environment, git, process, text, tr};
 
-const SSH_TIME_LIMIT: Duration = Duration::from_secs(2);
+const SSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
     pub host: String,
-    /// `owner/name`.
+    /// The name has the form `owner/name`.
     pub name: String,
 }
 
-/// Why a project has none.
+/// Says why a project has no repository on GitHub.
 #[derive(Debug, PartialEq)]
 pub enum NoRepository {
     BadSetting(String),
     NoRemote,
-    /// With the remote's name, and its host if it has one.
+    /// This holds the remote's name, and its host if it has one.
     Elsewhere(String, Option<String>),
     /// None of these remotes is named origin.
     Several(Vec<String>),
 }
 
 impl Repository {
-    /// `GH_REPO`, as for `gh` itself, or the choice of `gh repo set-default`, or else the origin if
-    /// that is on GitHub. Without an origin, the only remote that is.
+    /// Goes by `GH_REPO`, as `gh` itself does, or by the choice of `gh repo set-default`, or else
+    /// by the origin if that is on GitHub. Without an origin, it takes the only remote that is.
     pub fn of(env: &Environment, project: &Path) -> Option<Self> {
         Self::find(env, project).ok()
     }
@@ -76,10 +76,8 @@ impl Repository {
         if remotes.is_empty() {
             return None;
         }
-        let marks = git::patient_output(
-            project,
-            &["config", "--get-regexp", r"^remote\..*\.gh-resolved$"],
-        )?;
+        let arguments = ["config", "--get-regexp", r"^remote\..*\.gh-resolved$"];
+        let marks = git::patient_output(project, &arguments)?;
         marks.lines().find_map(|line| {
             let (remote, choice) = line.strip_prefix("remote.")?.split_once(".gh-resolved ")?;
             let (_, url) = remotes.iter().find(|(name, _)| name == remote)?;
@@ -99,7 +97,7 @@ impl Repository {
         })
     }
 
-    /// `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
+    /// Parses `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
     fn named(env: &Environment, setting: &str) -> Option<Self> {
         if let Some(url) = parse_url(setting) {
             let name = url.exact_repository()?;
@@ -122,7 +120,7 @@ impl Repository {
         Self::checked(host?, url.exact_repository()?)
     }
 
-    /// Both become part of a command line and of a file's path.
+    /// Refuses an odd host or name, since both become part of a command line and of a file's path.
     fn checked(host: String, name: String) -> Option<Self> {
         let is_sound = is_plain(&host) && name.split('/').all(is_plain);
         (is_sound && name.matches('/').count() == 1 && !host.starts_with('-'))
@@ -137,7 +135,7 @@ impl fmt::Display for Repository {
 }
 
 impl NoRepository {
-    /// The cause, and the next step.
+    /// Gives the cause and the next step.
     pub fn explain(&self, language: Language) -> String {
         match self {
             Self::BadSetting(setting) => {
@@ -180,7 +178,7 @@ fn parse_url(url: &str) -> Option<RemoteUrl> {
         .filter(RemoteUrl::has_host_and_path)
 }
 
-/// Each remote's name and URL. Git is asked, since it knows `insteadOf` and included files.
+/// Returns each remote's name and URL. Git is asked, since it knows `insteadOf` and included files.
 fn remotes(project: &Path) -> Vec<(String, String)> {
     if git::top_level(project).is_none() {
         return Vec::new();
@@ -198,7 +196,7 @@ fn remotes(project: &Path) -> Vec<(String, String)> {
     listed.lines().filter_map(remote).collect()
 }
 
-/// The name by which `gh` knows `host`, if that is GitHub's or an Enterprise server's.
+/// Returns the name by which `gh` knows `host`, if that is GitHub's or an Enterprise server's.
 fn github_host(env: &Environment, host: &str) -> Option<String> {
     let host = host.to_lowercase();
     // `github.com-work` is how people name a second SSH key.
@@ -224,7 +222,8 @@ fn is_logged_in_to(env: &Environment, host: &str) -> bool {
     names.any(|name| name.eq_ignore_ascii_case(host))
 }
 
-/// The host that ssh would connect to for `alias`, if that is another. `ssh -G` only reads its settings.
+/// Returns the host that ssh would connect to for `alias`, if that is another. `ssh -G` only reads
+/// its settings.
 fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
     if !is_plain(alias) || alias.starts_with('-') {
         return None;
@@ -235,7 +234,7 @@ fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
         if let Some(file) = settings {
             ssh.arg("-F").arg(file);
         }
-        let said = process::run(ssh.arg(alias), b"", SSH_TIME_LIMIT).ok()?.stdout;
+        let said = process::run(ssh.arg(alias), b"", SSH_TIMEOUT).ok()?.stdout;
         let host = said.lines().find_map(|line| line.strip_prefix("hostname "))?.trim();
         (!host.eq_ignore_ascii_case(alias)).then(|| host.to_owned())
     };
