@@ -10,6 +10,7 @@ mod outline;
 pub mod survey;
 mod timeline;
 mod verdict;
+pub mod wording;
 
 use std::fs;
 use std::path::Path;

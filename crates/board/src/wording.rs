@@ -1,8 +1,5 @@
 //! Puts the board in words: whole for `handoff board`, and in a few lines with every receipt.
 
-pub mod plans;
-pub mod questions;
-
 use handoff_base::redact::redact;
 use handoff_base::text::Language;
 use handoff_base::text::inline::Link;
@@ -13,6 +10,8 @@ use crate::commands::receipt::{Action, Receipt};
 use crate::commands::take_up::ResumedTask;
 use crate::commands::worktrees::{Boards, WorktreeBoard};
 use crate::file::Field;
+pub use crate::plan::wording as plans;
+pub use crate::question::wording as questions;
 use crate::remote::Source;
 use crate::table::Row;
 use crate::view::{Summary, printable};

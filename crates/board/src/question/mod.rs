@@ -1,6 +1,8 @@
 //! A command that meets a choice which only the user can make returns a [`Question`], and is called
 //! again with the [`Answer`].
 
+pub mod wording;
+
 use crate::Task;
 use crate::integrity::{Disagreement, Side};
 
