@@ -30,7 +30,7 @@ pub struct Changes {
 }
 
 /// Returns `text` redacted and on one line, or fails if it is too long for a task.
-pub fn storable(text: &str) -> Result<String> {
+pub(crate) fn storable(text: &str) -> Result<String> {
     ensure!(
         text::units(text) <= MAX_LINE_UNITS,
         "a line of a task holds at most {MAX_LINE_UNITS} characters; put more in its file"

@@ -11,7 +11,7 @@ use crate::file::issue_number;
 pub(crate) use crate::pairing::pair;
 use crate::{FOLDER, Task, language_of};
 
-pub const PATH: &str = "board.md";
+pub(crate) const PATH: &str = "board.md";
 const TO_REBUILD: [&str; 2] = ["⚠️ to rebuild", "⚠️ 待重建"];
 const TASK: &str = "task|title|name|任务|标题|名称";
 const PHASE: &str = "phase|stage|阶段";
@@ -161,18 +161,18 @@ impl Board {
         self.sheet.set_cell(row.line, row.columns.task, &name.replacen(old, new, 1));
     }
 
-    pub fn set_next(&mut self, row: &Row, next: &str, at: Timestamp) {
+    pub(crate) fn set_next(&mut self, row: &Row, next: &str, at: Timestamp) {
         if row.next != next {
             self.sheet.set_cell(row.line, row.columns.next, &escape(next));
         }
         self.set_date(row, at);
     }
 
-    pub fn set_status(&mut self, row: &Row, status: &str) {
+    pub(crate) fn set_status(&mut self, row: &Row, status: &str) {
         self.sheet.set_cell(row.line, row.columns.status, status);
     }
 
-    pub fn mark_to_rebuild(&mut self, row: &Row) {
+    pub(crate) fn mark_to_rebuild(&mut self, row: &Row) {
         self.set_status(row, self.language.pick(TO_REBUILD[0], TO_REBUILD[1]));
     }
 
@@ -240,7 +240,7 @@ impl Board {
     }
 
     /// Rows that were read before this are out of date afterwards.
-    pub fn remove(&mut self, rows: &[&Row]) {
+    pub(crate) fn remove(&mut self, rows: &[&Row]) {
         let mut lines: Vec<usize> = rows.iter().map(|row| row.line).collect();
         lines.sort_unstable();
         for line in lines.into_iter().rev() {
@@ -339,7 +339,7 @@ impl Columns {
 }
 
 impl Row {
-    pub fn is_to_rebuild(&self) -> bool {
+    pub(crate) fn is_to_rebuild(&self) -> bool {
         TO_REBUILD.iter().any(|mark| self.status.contains(mark.trim_start_matches("⚠️ ")))
     }
 
@@ -350,7 +350,7 @@ impl Row {
 
     /// Returns the row's date, in the year that puts it nearest to `moment`. `4/8` could be read
     /// two ways, and gives `None`.
-    pub fn day_near(&self, moment: Timestamp) -> Option<NaiveDate> {
+    pub(crate) fn day_near(&self, moment: Timestamp) -> Option<NaiveDate> {
         let near = time::date(moment)?;
         match numbers(&self.date).collect::<Vec<_>>()[..] {
             [year @ 1_000..10_000, month, day, ..] => {

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::changes::Changes;
-use super::file::TaskFile;
+use super::file::{Field, TaskFile};
 use super::table::{Block, Board};
 use super::{Mark, Task, merge};
 
@@ -54,8 +54,10 @@ proptest! {
     fn an_update_changes_only_what_it_means_to(
         noise in prop::collection::vec(NOISE, 4), is_crlf: bool, has_bom: bool, next in "[a修][a修|*#]{0,6}",
     ) {
-        let (text, board_text) = (saved(&TASK, &noise, is_crlf, has_bom), saved(&BOARD, &noise, is_crlf, has_bom));
-        let (task, mut board) = (task_of(&text), Board::read(Some(Sheet::new(&board_text)), Language::English));
+        let text = saved(&TASK, &noise, is_crlf, has_bom);
+        let board_text = saved(&BOARD, &noise, is_crlf, has_bom);
+        let task = task_of(&text);
+        let mut board = Board::read(Some(Sheet::new(&board_text)), Language::English);
         let row = board.rows(Block::Open).remove(1);
         let same = changed(&task, Changes { next: Some("Start".into()), decisions: vec!["tabs".into()], ..Changes::default() });
         board.update(&row, Some(&task), &same, 0);
@@ -80,5 +82,34 @@ proptest! {
         prop_assert_eq!((text.matches("ours").count(), text.matches("theirs").count()), (3 * count, 3 * count));
         prop_assert_eq!(joined.file.done_steps().count(), done as usize);
         prop_assert_eq!(merge::join(&joined, &base, Some(&base)), joined);
+    }
+}
+
+#[test]
+fn entries_that_are_added_together_stand_where_each_alone_would() {
+    let texts = ["tabs", "a <b>", "中文"].map(str::to_owned);
+    for start in [
+        "# A\n",
+        "# A\n\n- Decision: none\n  - why\n- Next: go",
+        "# A\r\n\r\n## Context\r\n\r\n- **Decisions**:\r\n  - old\r\n    - why\r\n- Next: go\r\n",
+    ] {
+        let mut one_by_one = task_of(start).file;
+        let mut together = one_by_one.clone();
+        texts.iter().for_each(|text| one_by_one.add(Field::Decision, text, None));
+        together.add_all(Field::Decision, &texts);
+        assert_eq!(together, one_by_one);
+    }
+}
+
+#[test]
+fn rows_that_are_added_together_stand_where_each_alone_would() {
+    let tasks = ["# A", "# B", "# C", "# D", "# E"].map(task_of);
+    let with_empty_rows = format!("{}| | |\n|x|y|\n\n| |\n\nThe end", BOARD[1]);
+    for start in ["", BOARD[0], BOARD[1], "## In progress\n## Notes\n", &with_empty_rows] {
+        let mut one_by_one = Board::read(Some(Sheet::new(start)), Language::English);
+        let mut together = one_by_one.clone();
+        tasks.iter().for_each(|task| one_by_one.add(Block::Open, task, 0));
+        together.add_open_tasks(&tasks.each_ref(), 0);
+        assert_eq!(together.text(), one_by_one.text());
     }
 }

@@ -13,7 +13,7 @@ use crate::workspace::{ARCHIVED_ROWS, Workspace};
 use crate::{Mark, Task};
 
 #[derive(Serialize)]
-pub struct TaskView {
+pub(crate) struct TaskView {
     pub issue: Option<u64>,
     pub title: String,
     pub path: String,
@@ -30,7 +30,7 @@ pub struct TaskView {
 }
 
 #[derive(Serialize)]
-pub struct StepView {
+pub(crate) struct StepView {
     pub id: String,
     pub text: String,
     pub status: Mark,
@@ -51,7 +51,7 @@ pub struct Summary {
 }
 
 impl TaskView {
-    pub fn of(task: &Task, is_active: bool) -> Self {
+    pub(crate) fn of(task: &Task, is_active: bool) -> Self {
         let texts = |field| task.file.all(field).map(|entry| printable(&entry.text)).collect();
         let steps = task.file.steps.iter().map(|step| StepView {
             id: printable(&step.id),
@@ -77,7 +77,7 @@ impl TaskView {
 }
 
 impl Summary {
-    pub fn of(workspace: &Workspace<'_>) -> Self {
+    pub(crate) fn of(workspace: &Workspace<'_>) -> Self {
         let board = &workspace.board;
         Self {
             open: board.rows(Block::Open),

@@ -187,3 +187,37 @@ fn a_servers_client_that_names_no_session_keeps_its_own_task() {
     world.env.client_task = of_client;
     assert_eq!(world.update(next("Write rows")).task.title(), "Export");
 }
+
+#[test]
+fn many_decisions_of_one_save_are_all_in_the_index_of_memories() {
+    let world = World::new();
+    let decisions = (0..20).map(|number| format!("Part {number} streams its rows")).collect();
+    world.add("Export", Changes { decisions, ..Changes::default() });
+    let index = fs::read_to_string(world.env.memory_dir().join("index.json")).unwrap();
+    assert!((0..20).all(|number| index.contains(&format!("Part {number} streams"))), "{index}");
+}
+
+#[test]
+fn only_three_archived_rows_stay_and_every_file_does() {
+    let world = World::new();
+    for number in 1..=5 {
+        world.add(&format!("Job {number}"), Changes::default());
+        world.update(Changes { status: Some(Mark::Done), ..Changes::default() });
+    }
+    let shown = crate::wording::overview(&world.board().overview().unwrap(), Language::English);
+    assert!(shown.contains("Recently archived: Job 5 ✅ · Job 4 ✅ · Job 3 ✅\n"), "{shown}");
+    assert_eq!(world.board().read().unwrap().archived_tasks().unwrap().len(), 5);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_that_came_with_a_clone_is_not_written_through() {
+    let world = World::new();
+    let outside = world.env.home.join("notes.md");
+    fs::write(&outside, "mine").unwrap();
+    fs::create_dir(world.project.join(".working-memory")).unwrap();
+    std::os::unix::fs::symlink(&outside, world.project.join(".working-memory/board.md")).unwrap();
+    let error = world.board().new_task("plan", "A", &TaskRequest::default()).err().unwrap();
+    assert!(error.to_string().contains("symbolic link"), "{error}");
+    assert_eq!(fs::read_to_string(outside).unwrap(), "mine");
+}

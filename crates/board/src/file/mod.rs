@@ -68,7 +68,7 @@ impl Field {
         [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
 
     /// Returns the labels by which the field is recognised, divided by `|`.
-    pub fn names(self) -> &'static str {
+    pub(crate) fn names(self) -> &'static str {
         match self {
             Self::Goal => "goal|one_line_goal|objective|一句话目标|目标",
             Self::Decision => "decision|decisions|决策|决定",
@@ -120,7 +120,7 @@ impl TaskFile {
     }
 
     /// Returns whether the file has any part of a task, which a note in a subfolder has not.
-    pub fn is_task(&self) -> bool {
+    pub(crate) fn is_task(&self) -> bool {
         self.issue.is_some()
             || !self.steps.is_empty()
             || (self.first(Field::Goal).is_some() && self.next().is_some())
@@ -156,7 +156,7 @@ impl TaskFile {
         self.first(Field::Next)
     }
 
-    pub fn open_step(&self) -> Option<&Step> {
+    pub(crate) fn open_step(&self) -> Option<&Step> {
         let with = |mark: Mark| self.steps.iter().find(|step| step.mark == mark);
         with(Mark::InProgress).or(with(Mark::NotStarted)).or(with(Mark::Paused))
     }
@@ -176,7 +176,7 @@ impl TaskFile {
         named().find(|step| step.mark != Mark::Done).or(named().next())
     }
 
-    pub fn in_footer(&self, names: &str) -> Option<&str> {
+    pub(crate) fn in_footer(&self, names: &str) -> Option<&str> {
         self.footer_value(names).map(|(line, bytes)| &self.sheet.line(line)[bytes])
     }
 
@@ -187,14 +187,14 @@ impl TaskFile {
     }
 
     /// Returns whether `line` holds a checkpoint, a field or the footer.
-    pub fn is_understood(&self, line: usize) -> bool {
+    pub(crate) fn is_understood(&self, line: usize) -> bool {
         self.footer == Some(line)
             || self.steps.iter().any(|step| step.line == line)
             || self.entries.iter().any(|entry| entry.line == line)
     }
 
     /// Returns the lines that say something, less the footer, which changes at every save.
-    pub fn substance(&self) -> Vec<&str> {
+    pub(crate) fn substance(&self) -> Vec<&str> {
         let lines = self.sheet.lines().enumerate().filter(|(line, _)| Some(*line) != self.footer);
         lines
             .map(|(_, line)| line.trim_end())
@@ -202,17 +202,17 @@ impl TaskFile {
             .collect()
     }
 
-    pub fn edit(&mut self, change: impl FnOnce(&mut Sheet)) {
+    pub(crate) fn edit(&mut self, change: impl FnOnce(&mut Sheet)) {
         change(&mut self.sheet);
         *self = Self::read(std::mem::take(&mut self.sheet));
     }
 
     /// Returns the line at which something is added at the end, before the footer.
-    pub fn end(&self) -> usize {
+    pub(crate) fn end(&self) -> usize {
         self.sheet.end_of_text(0..self.footer.unwrap_or(self.sheet.end()))
     }
 
-    pub fn set_mark(&mut self, step: &Step, mark: Mark) {
+    pub(crate) fn set_mark(&mut self, step: &Step, mark: Mark) {
         if step.mark == mark {
             return;
         }
@@ -224,7 +224,7 @@ impl TaskFile {
         });
     }
 
-    pub fn reword_step(&mut self, step: &Step, text: &str) {
+    pub(crate) fn reword_step(&mut self, step: &Step, text: &str) {
         let line = self.sheet.line(step.line);
         let after_box = line.find(']').map_or(0, |end| end + 1)..line.len();
         self.edit(|sheet| match step.status_column {
@@ -233,7 +233,7 @@ impl TaskFile {
         });
     }
 
-    pub fn remove_step(&mut self, step: &Step) {
+    pub(crate) fn remove_step(&mut self, step: &Step) {
         self.edit(|sheet| sheet.remove(step.line));
     }
 
@@ -278,7 +278,7 @@ impl TaskFile {
         }
     }
 
-    pub fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
+    pub(crate) fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
         if entry.text != text || entry.record.as_deref() != record {
             let record = record.map(str::to_owned);
             self.write_entries(&[Entry { text: text.to_owned(), record, ..entry.clone() }]);
@@ -343,7 +343,7 @@ impl TaskFile {
         self.edit(|sheet| sheet.insert(index, &lines));
     }
 
-    pub fn remove(&mut self, field: Field, text: &str) {
+    pub(crate) fn remove(&mut self, field: Field, text: &str) {
         let Some(entry) = self.all(field).find(|entry| entry.text == text).cloned() else { return };
         // What hangs under it must not come to hang under the line before.
         let must_stay = self.all(field).count() == 1 || self.end_of(&entry) > entry.line + 1;
@@ -359,7 +359,7 @@ impl TaskFile {
     }
 
     /// `name` is `Issue`, `Updated` or `Git`.
-    pub fn set_in_footer(&mut self, name: &str, value: &str) {
+    pub(crate) fn set_in_footer(&mut self, name: &str, value: &str) {
         let names = if name == "Updated" { UPDATED.to_owned() } else { name.to_lowercase() };
         match (self.footer_value(&names), self.footer) {
             (Some((line, bytes)), _) => self.edit(|sheet| sheet.replace(line, bytes, value)),

@@ -58,9 +58,10 @@ impl History {
         let mut bases: Vec<&str> = plans.iter().filter_map(|plan| self.base(plan)).collect();
         bases.sort_by_key(|base| (Reverse(self.commits.place_of(base)), *base));
         bases.dedup();
-        let (Some(head), [_, ..]) = (self.commits.all.first(), &bases[..]) else {
+        if bases.is_empty() {
             return Timeline::default();
-        };
+        }
+        let Some(head) = self.commits.all.first() else { return Timeline::default() };
         let uncommitted = self.uncommitted.clone().unwrap_or_default();
         Timeline::read(project, &bases, &head.hash, &uncommitted)
     }

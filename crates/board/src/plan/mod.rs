@@ -5,7 +5,7 @@ mod code;
 mod commits;
 mod evidence;
 mod history;
-pub mod index;
+pub(crate) mod index;
 mod outline;
 pub mod survey;
 mod timeline;
@@ -87,11 +87,11 @@ impl Plan {
         Self { title: text::clip(&redact(title), 200), at, dated, text: text.to_owned(), name }
     }
 
-    pub fn is_file(&self) -> bool {
+    pub(crate) fn is_file(&self) -> bool {
         !self.name.starts_with("plan-mode:")
     }
 
-    pub fn file_name(&self) -> &str {
+    pub(crate) fn file_name(&self) -> &str {
         file_name(&self.name)
     }
 
@@ -114,7 +114,7 @@ impl Progress {
 }
 
 /// Reads the plans in the project's two folders. A file that cannot be read is added to `problems`.
-pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
+fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
     let mut names = Vec::new();
     for folder in FOLDERS {
         let entries = fs::read_dir(project.join(folder)).into_iter().flatten().flatten();
@@ -142,7 +142,7 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
 }
 
 /// Returns the plan that `name` fits: by its path, or by a part of its name or title.
-pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
+fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
     let path = Path::new(name)
         .strip_prefix(project)
         .map_or(name.into(), Path::to_string_lossy)
@@ -158,6 +158,29 @@ pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> R
         (None, []) => Plan::read(env, project, path),
         (None, [one, other, ..]) => {
             bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_are_found_in_lists_and_chinese_headings() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = folder.path();
+        let env = Environment::new(project.to_owned(), [], 1_772_000_000);
+        let assessor = Assessor { project, history: &History::default(), last_test: None };
+        for text in [
+            "\u{feff}# 缓存\r\n\r\n## 实现步骤\r\n\r\n- [X] 调研\r\n- [ ] 新建 `cache.py`\r\n",
+            "# 缓存\n\n## 第一步：调研 ✅\n\n## 第二步：实现\n\n- 新建：`cache.py`\n",
+            "# Cache\n\n## Context\n\n1. It is slow\n\n## Steps\n\n1. ✅ Look around\n2. Create cache.py\n   1. with care\n",
+        ] {
+            fs::write(project.join("cache.md"), text).unwrap();
+            let steps = assessor.assess(&Plan::read(&env, project, "cache.md").unwrap()).steps;
+            let verdicts: Vec<Verdict> = steps.iter().map(|step| step.status).collect();
+            assert_eq!(verdicts, [Verdict::Done, Verdict::NotStarted], "{text}");
         }
     }
 }

@@ -1,6 +1,7 @@
-//! A [`Workspace`] is a project's board, tasks and checkpoints, read together. `selecting` finds
-//! the task that a command means, and `writing` saves one.
+//! A [`Workspace`] is a project's board, tasks and checkpoints, read together. `repairing` brings
+//! them in line, `selecting` finds the task that a command means, and `writing` saves one.
 
+mod repairing;
 mod selecting;
 mod writing;
 
@@ -22,7 +23,7 @@ use crate::{
     DONE, FOOTER_PRECISION_SECONDS, IMPLEMENTATION, Mark, PLANNING, Task, checkpoints, table,
 };
 
-pub const ARCHIVED_ROWS: usize = 3;
+pub(crate) const ARCHIVED_ROWS: usize = 3;
 
 /// Holds what is in `.working-memory/`: `board.md`, the tasks' files and `.checkpoint`.
 pub struct Workspace<'a> {
@@ -36,7 +37,7 @@ pub struct Workspace<'a> {
     /// These say what was repaired, or could not be read.
     pub notices: Vec<String>,
     /// These are the Issues of rows whose files were just found to be missing.
-    pub lost_issues: Vec<u64>,
+    pub(crate) lost_issues: Vec<u64>,
     pub(super) folder: Folder,
     pub(super) checkpoints: Checkpoints,
     /// These files could not be read, and their rows must not be taken for lost.
@@ -100,7 +101,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Locks and reads the board, and brings it in line with the files.
-    pub fn open(
+    pub(crate) fn open(
         env: &'a Environment,
         project: &'a Path,
         language: Language,
@@ -127,7 +128,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Reads everything again after a wait, in which someone may have edited the files.
-    pub fn read_again(&mut self) -> Result<()> {
+    pub(crate) fn read_again(&mut self) -> Result<()> {
         let fresh = Self::read(self.env, self.project, self.language)?;
         *self = Self {
             lock: self.lock.take(),
@@ -171,7 +172,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Reads a task, with the phase and status that it has if the board gives none.
-    pub fn task_at(&self, path: &str) -> Result<Task> {
+    pub(crate) fn task_at(&self, path: &str) -> Result<Task> {
         Ok(self.task_with(path, self.read_repaired(path)?.0))
     }
 
@@ -197,12 +198,12 @@ impl<'a> Workspace<'a> {
         Ok(Task { phase: DONE.to_owned(), status, ..self.task_at(path)? })
     }
 
-    pub fn archived_tasks(&self) -> Result<Vec<Task>> {
+    pub(crate) fn archived_tasks(&self) -> Result<Vec<Task>> {
         let paths = self.folder.markdown_below("archive")?;
         Ok(paths.iter().filter_map(|path| self.task_at(path).ok()).collect())
     }
 
-    pub fn task(&self, path: &str) -> Option<&Task> {
+    pub(crate) fn task(&self, path: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.path == path)
     }
 
@@ -213,7 +214,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    pub fn row_of(&self, task: &Task) -> Option<Row> {
+    pub(crate) fn row_of(&self, task: &Task) -> Option<Row> {
         let mut listing = self.listing().into_iter();
         let (row, _) =
             listing.find(|(_, other)| other.is_some_and(|other| other.path == task.path))?;

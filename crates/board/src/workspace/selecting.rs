@@ -26,7 +26,7 @@ impl Workspace<'_> {
 
     /// Returns the tasks that `name` fits best: as an Issue number, a file, a title or a part of
     /// one.
-    pub fn named(&self, name: &str) -> Vec<&Task> {
+    pub(crate) fn named(&self, name: &str) -> Vec<&Task> {
         Self::named_among(&self.tasks, name)
     }
 
@@ -40,7 +40,7 @@ impl Workspace<'_> {
 
     /// Returns the task that `name` means. Without a name, that is the one saved last, or the only
     /// one.
-    pub fn select(&self, name: Option<&str>) -> Result<Outcome<Task>> {
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<Outcome<Task>> {
         let saved_last = self.checkpoints.active(&self.tasks).map(|index| &self.tasks[index]);
         let fitting = match (name, saved_last) {
             (Some(name), _) => self.named(name),

@@ -15,7 +15,7 @@ use crate::{
 
 impl Workspace<'_> {
     /// Returns a task that is not saved yet, under today's next number.
-    pub fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
+    pub(crate) fn blank_task(&self, kind: &str, title: &str) -> Result<Task> {
         let day = time::day(self.env.now);
         let kind = name_part(kind, 20);
         let files =
@@ -32,7 +32,7 @@ impl Workspace<'_> {
 
     /// Writes the task's file, checkpoint and row, as of `at`. Without `git_ref` the baseline
     /// stays.
-    pub fn save(
+    pub(crate) fn save(
         &mut self,
         task: &mut Task,
         git_ref: Option<&str>,
@@ -74,7 +74,7 @@ impl Workspace<'_> {
     }
 
     /// Writes a change that is no progress, and so leaves times, row and checkpoint alone.
-    pub fn write_file(&mut self, task: &Task) -> Result<()> {
+    pub(crate) fn write_file(&mut self, task: &Task) -> Result<()> {
         self.replace_loaded(task);
         self.folder.write(&task.path, &task.file.sheet().text())
     }
@@ -86,7 +86,7 @@ impl Workspace<'_> {
     }
 
     /// Makes later commands in a terminal mean this task.
-    pub fn make_active(&mut self, task: &Task) -> Result<()> {
+    pub(crate) fn make_active(&mut self, task: &Task) -> Result<()> {
         let is_meant_already =
             matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);
         if is_meant_already || self.task(&task.path).is_none() {
@@ -101,7 +101,7 @@ impl Workspace<'_> {
 
     /// Returns whether the task's file and, if it is open, its checkpoint read back as they were
     /// written.
-    pub fn is_on_disk(&self, task: &Task) -> bool {
+    pub(crate) fn is_on_disk(&self, task: &Task) -> bool {
         let holds = |path: &str, text: String| {
             self.folder.read(path).is_ok_and(|found| found == Some(text))
         };
@@ -132,7 +132,7 @@ impl Workspace<'_> {
     }
 
     /// Moves the task to this month's archive, with `mark` as its result.
-    pub fn archive(&mut self, task: &Task, mark: Mark) -> Result<Task> {
+    pub(crate) fn archive(&mut self, task: &Task, mark: Mark) -> Result<Task> {
         let month = &time::day(self.env.now)[..7];
         let path = self.move_file(task, &format!("archive/{month}"))?;
         let archived = Task::new(path, task.file.clone(), DONE, mark);
@@ -145,7 +145,7 @@ impl Workspace<'_> {
 
     /// Takes the one archived task that `name` fits back among the open ones, unless it fits one of
     /// those.
-    pub fn reopen(&mut self, name: &str) -> Result<()> {
+    pub(crate) fn reopen(&mut self, name: &str) -> Result<()> {
         let archived =
             if self.named(name).is_empty() { self.archived_tasks()? } else { Vec::new() };
         let [task] = Self::named_among(&archived, name)[..] else { return Ok(()) };
@@ -180,7 +180,7 @@ impl Workspace<'_> {
     }
 
     /// Writes a dated note in `analysis/` or `aha-moments/`, and links it on the board.
-    pub fn add_note(&mut self, block: Block, note: &str) -> Result<String> {
+    pub(crate) fn add_note(&mut self, block: Block, note: &str) -> Result<String> {
         let folder = if block == Block::Analysis { "analysis" } else { "aha-moments" };
         let title = text::clip(note.lines().next().unwrap_or_default(), 80);
         let stem = format!("{folder}/{}_{}", time::day(self.env.now), name_part(&title, 40));
@@ -193,7 +193,7 @@ impl Workspace<'_> {
         self.write_lists().map(|()| format!("{FOLDER}/{target}"))
     }
 
-    pub fn back_up(&self, task: &Task) -> Result<String> {
+    pub(crate) fn back_up(&self, task: &Task) -> Result<String> {
         self.folder.back_up(&task.path, &task.file.sheet().text())
     }
 

@@ -1,6 +1,8 @@
+//! These tests run the board's commands from a task's start to its archive, with their checks.
+
 use std::process::Stdio;
 
-use handoff_tests::{Ran, World, assert_has, assert_lacks, files_below, plugin};
+use handoff_tests::{Ran, World, assert_has, assert_lacks, plugin};
 
 use super::*;
 
@@ -158,25 +160,12 @@ fn commands_mean_the_task_that_was_saved_or_resumed_last() {
 }
 
 #[test]
-fn only_three_archived_rows_stay_and_every_file_does() {
-    let world = World::new();
-    for number in 1..=5 {
-        task(&world, &format!("new|Job {number}"));
-        task(&world, "archive");
-    }
-    assert_has(
-        &world.handoff(&["board"]).ok(),
-        &["Recently archived: Job 5 ✅ · Job 4 ✅ · Job 3 ✅\n"],
-    );
-    assert_eq!(files_below(&world.project.join(".working-memory/archive")).len(), 5);
-}
-
-#[test]
 fn commands_that_race_lose_nothing() {
     let world = with_task(World::new());
     let start = |number: usize| {
         let mut command = world.command(plugin::staged().join("bin/handoff"));
-        let (step, decision) = (format!("Step {number}"), format!("Use tool{number}"));
+        let step = format!("Step {number}");
+        let decision = format!("Use tool{number}");
         command
             .args(["task", "checkpoint", "--step", &step, "--decision", &decision])
             .stdout(Stdio::piped())
@@ -188,17 +177,6 @@ fn commands_that_race_lose_nothing() {
     }
     let task = &tasks(&world)[0];
     assert_eq!((marks(task).len(), task["decisions"].as_array().unwrap().len()), (15, 12));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_that_came_with_a_clone_is_not_written_through() {
-    let world = World::new();
-    let outside = world.write(world.home.join("notes.md"), "mine");
-    std::fs::create_dir(world.project.join(".working-memory")).unwrap();
-    std::os::unix::fs::symlink(&outside, world.project.join(BOARD)).unwrap();
-    assert_has(&world.handoff(&["task", "new", "A"]).failed(), &["symbolic link"]);
-    assert_eq!(world.read(outside), "mine");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The real `gh`, against a local server.
+//! These tests back tasks up with the real `gh`, against a local server.
 
 use handoff_tests::github::GitHub;
 use handoff_tests::{World, assert_has, assert_lacks};
@@ -10,7 +10,7 @@ pub fn clone_of(github: &GitHub) -> World {
     github.connect(World::new().in_git())
 }
 
-/// With its task in Issue 1.
+/// Returns a clone whose task is backed up in Issue 1.
 pub fn backed_up() -> (GitHub, World) {
     let github = GitHub::start();
     let world = with_task(clone_of(&github));
@@ -150,7 +150,8 @@ fn a_step_that_one_clone_rewords_or_deletes_stays_so() {
 #[test]
 fn a_write_that_another_clone_overwrote_is_not_lost() {
     let (github, first) = backed_up();
-    let (second, before) = (clone_of(&github), github.body(1));
+    let second = clone_of(&github);
+    let before = github.body(1);
     second.handoff(&["resume", "#1"]).ok();
     task(&first, "checkpoint|--step|From the first");
     github.state().edit(1, json!({ "body": before }));

@@ -1,4 +1,4 @@
-//! Hosts, tokens and authors as GitHub really shows them, and comments that are edited.
+//! These tests cover hosts, tokens and authors as GitHub really shows them, and edited comments.
 
 use handoff_tests::github::{Fault, GitHub};
 use handoff_tests::{assert_has, assert_lacks};

@@ -1,4 +1,4 @@
-//! Repositories and Issues that have moved, and remotes that do not spell GitHub out.
+//! These tests cover repositories and Issues that moved, and remotes that do not spell GitHub out.
 
 use handoff_tests::github::{Fault, GitHub, HOST};
 use handoff_tests::{assert_has, assert_lacks};
@@ -119,8 +119,10 @@ fn a_locked_issue_gets_its_body_or_is_named_as_the_cause() {
 
 #[test]
 fn the_repository_is_found_however_git_is_told_of_it() {
-    let (web, ssh) = (format!("https://{HOST}/"), format!("git@{HOST}:acme/kiln.git"));
-    let (short, mirror) = (format!("url.{web}.insteadOf"), "url./srv/mirror/.insteadOf");
+    let web = format!("https://{HOST}/");
+    let ssh = format!("git@{HOST}:acme/kiln.git");
+    let short = format!("url.{web}.insteadOf");
+    let mirror = "url./srv/mirror/.insteadOf";
     let fork = format!("{web}dev/kiln");
     for settings in [
         vec![("remote.origin.url", "git@Work:acme/kiln.git")],

@@ -1,4 +1,4 @@
-//! What keeps many plans and large results cheap. The times are in the benchmark.
+//! Many plans and large results stay cheap. The times are in the benchmark.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks};

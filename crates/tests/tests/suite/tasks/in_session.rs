@@ -1,3 +1,5 @@
+//! A session is told its active task, and goes on without a board that cannot be read.
+
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks, section};
 

@@ -1,4 +1,4 @@
-//! Two branches that both work on the board, and git between them.
+//! Two branches both work on the board, and git merges them.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{Ran, World, assert_has, assert_lacks};
@@ -46,7 +46,8 @@ fn assert_settled(world: &World) {
 #[test]
 fn tasks_made_in_two_worktrees_are_both_there_after_a_merge() {
     let mut world = World::new().in_git();
-    let (main, other) = (world.project.clone(), world.root.join("other"));
+    let main = world.project.clone();
+    let other = world.root.join("other");
     world.git(&["worktree", "add", "-b", "side", other.to_str().unwrap()]);
     for (folder, title) in [(other, "Login page"), (main, "Export CSV")] {
         world.project = folder;
@@ -74,7 +75,8 @@ fn a_row_that_one_side_changed_beside_a_new_one_is_there_once() {
             diverge(&world, &sides[..1], &sides[1..]);
             join(&world, way);
             assert_eq!(titles(&world), ["Export CSV", "Login page"]);
-            let export = tasks(&world).into_iter().find(|it| it["title"] == "Export CSV").unwrap();
+            let export =
+                tasks(&world).into_iter().find(|task| task["title"] == "Export CSV").unwrap();
             assert_eq!([&export["status"], &export["next"]], ["paused", "Wait"], "{way}");
             assert_settled(&world);
         }

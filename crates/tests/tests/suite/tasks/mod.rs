@@ -1,4 +1,4 @@
-//! The task board, its backup on GitHub, and plans.
+//! These tests cover the task board, its backup on GitHub, and plans.
 
 mod board;
 mod cloned;
@@ -62,7 +62,7 @@ fn files(world: &World, ending: &str) -> Vec<PathBuf> {
     files
 }
 
-/// Of the only task.
+/// Returns the text of the only task's file.
 fn file_text(world: &World) -> String {
     world.read(&files(world, ".md")[0])
 }

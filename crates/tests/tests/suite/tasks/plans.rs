@@ -1,3 +1,5 @@
+//! These tests judge plans by a real repository's files, commits and test runs.
+
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks, section};
 use serde_json::json;
@@ -109,20 +111,11 @@ fn the_last_test_run_confirms_a_step_or_takes_it_back() {
 }
 
 #[test]
-fn steps_are_found_in_lists_chinese_headings_and_plan_mode() {
-    let plans = [
-        "\u{feff}# 缓存\r\n\r\n## 实现步骤\r\n\r\n- [X] 调研\r\n- [ ] 新建 `cache.py`\r\n",
-        "# 缓存\n\n## 第一步：调研 ✅\n\n## 第二步：实现\n\n- 新建：`cache.py`\n",
-        "# Cache\n\n## Context\n\n1. It is slow\n\n## Steps\n\n1. ✅ Look around\n2. Create cache.py\n   1. with care\n",
-    ];
-    for plan in plans {
-        let world = World::new();
-        world.write(".plan/cache.md", plan);
-        assert_eq!(verdicts(&world), ["done", "not_started"], "{plan}");
-    }
+fn a_plan_counts_once_it_is_approved_in_plan_mode() {
+    let plan = "# Cache\n\n## Context\n\n1. It is slow\n\n## Steps\n\n1. ✅ Look around\n2. Create cache.py\n   1. with care\n";
     let world = World::new().in_git();
     let claude = Simulated::new(&world);
-    claude.call("ExitPlanMode", json!({ "plan": plans[2] }), Ok(json!({ "plan": plans[2] })));
+    claude.call("ExitPlanMode", json!({ "plan": plan }), Ok(json!({ "plan": plan })));
     claude.call(
         "ExitPlanMode",
         json!({ "plan": "# Refused\n\n1. Rewrite it all" }),
@@ -135,7 +128,8 @@ fn steps_are_found_in_lists_chinese_headings_and_plan_mode() {
 
 #[test]
 fn the_index_only_gains_the_rows_that_it_lacks() {
-    let (world, path) = (planned(), ".plan/plan_index.md");
+    let world = planned();
+    let path = ".plan/plan_index.md";
     let before = "# Ours\r\n\r\n| # | File | Problem Solved | By |\r\n|--|--|--|--|\r\n| 7 | gone.md | x | y |\r\n| 8 | Login.md | x | y |\r\n\r\nThe end";
     world.write(path, before);
     world.write(".plan/2026-01-05-login.md", "# Login\n");

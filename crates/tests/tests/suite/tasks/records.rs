@@ -1,4 +1,4 @@
-//! A task's decisions and blockers, and their records in long-term memory.
+//! A task's decisions and blockers stay in step with their records in long-term memory.
 
 use handoff_tests::simulated::Simulated;
 use handoff_tests::{World, assert_has, assert_lacks};
@@ -70,7 +70,8 @@ fn what_is_remembered_already_is_not_saved_twice() {
 
 #[test]
 fn two_machines_that_made_the_same_record_keep_one() {
-    let (here, there) = (blocked(), blocked());
+    let here = blocked();
+    let there = blocked();
     let remote = here.root.join("memories.git");
     here.git(&["init", "--bare", remote.to_str().unwrap()]);
     task(&here, "update|--unblock");

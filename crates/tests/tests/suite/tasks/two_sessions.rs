@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::*;
 
-/// A command of that session's model. The arguments are split at `|`.
+/// Runs a command as that session's model. The arguments are split at `|`.
 fn run(world: &World, session: &str, arguments: &str) -> Ran {
     let mut command = world.command(plugin::staged().join("bin/handoff"));
     Ran::of(command.env("CLAUDE_CODE_SESSION_ID", session).args(arguments.split('|')))

@@ -1,4 +1,4 @@
-//! Boards as people and other tools keep them.
+//! These tests use boards as people and other tools keep them.
 
 use handoff_tests::{World, assert_has};
 use serde_json::json;
@@ -83,8 +83,8 @@ fn every_way_of_saving_gives_the_same_tasks_and_an_update_changes_only_its_cells
         let world = world_with(form);
         assert_eq!((tasks(&world), world.read(BOARD)), (clean.clone(), form(ODD_BOARD)));
         task(&world, "update|计费|--done|2|--next|上线");
-        let (board, file) =
-            (world.read(BOARD), world.read(".working-memory/ongoing/q2/billing.md"));
+        let board = world.read(BOARD);
+        let file = world.read(".working-memory/ongoing/q2/billing.md");
         let time = &file.split_once("Updated: ").unwrap().1[..23];
         assert_eq!(
             board,
@@ -104,7 +104,8 @@ fn every_way_of_saving_gives_the_same_tasks_and_an_update_changes_only_its_cells
 
 #[test]
 fn a_checkpoint_file_of_another_shape_loses_nothing() {
-    let (world, path) = (world_with(str::to_owned), ".working-memory/.checkpoint");
+    let world = world_with(str::to_owned);
+    let path = ".working-memory/.checkpoint";
     world.write(path, r#"{"tool": "other", "active_tasks": [{"file": "ongoing/issue-21-retry.md", "cp": "CP-2"}]}"#);
     task(&world, "checkpoint|计费");
     assert_has(&world.read(path), &["\"tool\": \"other\"", "\"cp\": \"CP-2\"", "\"issue\": 21"]);

@@ -1,4 +1,4 @@
-//! `handoff board --all`.
+//! `handoff board --all` shows the tasks of every worktree.
 
 use handoff_tests::{assert_has, assert_lacks};
 
