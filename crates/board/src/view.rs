@@ -1,4 +1,5 @@
-//! The board and its tasks as commands return them. Their fields are those of `--json`.
+//! [`TaskView`] and [`Summary`] are a task and the board as commands return them. Their fields are
+//! those of `--json`.
 
 use handoff_base::redact::redact;
 use handoff_base::text::inline::Link;
@@ -12,7 +13,7 @@ use crate::workspace::{ARCHIVED_ROWS, Workspace};
 use crate::{Mark, Task};
 
 #[derive(Serialize)]
-pub struct TaskView {
+pub(crate) struct TaskView {
     pub issue: Option<u64>,
     pub title: String,
     pub path: String,
@@ -29,18 +30,18 @@ pub struct TaskView {
 }
 
 #[derive(Serialize)]
-pub struct StepView {
+pub(crate) struct StepView {
     pub id: String,
     pub text: String,
     pub status: Mark,
 }
 
-/// What `board.md` lists.
+/// Holds what `board.md` lists.
 #[derive(Default, Serialize)]
 pub struct Summary {
     #[serde(skip)]
     pub open: Vec<Row>,
-    /// Only the latest.
+    /// Only the latest rows of the archive are here.
     #[serde(serialize_with = "as_printable")]
     pub archived: Vec<Row>,
     #[serde(serialize_with = "as_printable")]
@@ -50,7 +51,7 @@ pub struct Summary {
 }
 
 impl TaskView {
-    pub fn of(task: &Task, is_active: bool) -> Self {
+    pub(crate) fn of(task: &Task, is_active: bool) -> Self {
         let texts = |field| task.file.all(field).map(|entry| printable(&entry.text)).collect();
         let steps = task.file.steps.iter().map(|step| StepView {
             id: printable(&step.id),
@@ -76,7 +77,7 @@ impl TaskView {
 }
 
 impl Summary {
-    pub fn of(workspace: &Workspace<'_>) -> Self {
+    pub(crate) fn of(workspace: &Workspace<'_>) -> Self {
         let board = &workspace.board;
         Self {
             open: board.rows(Block::Open),
@@ -87,7 +88,7 @@ impl Summary {
     }
 }
 
-/// Without secrets or terminal escapes. People write in these files by hand, and what is printed
+/// Removes secrets and terminal escapes. People write in these files by hand, and what is printed
 /// ends up in a transcript.
 pub fn printable(text: &str) -> String {
     text::strip_ansi(&redact(text)).into_owned()

@@ -1,4 +1,5 @@
-//! Which project a folder is, by a name that is the same in every worktree and clone.
+//! A [`Project`] says which project a folder is, by a name that is the same in every worktree and
+//! clone.
 
 mod identity;
 
@@ -7,22 +8,25 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use self::identity::{Identity, Repository};
+use crate::git::remote::{self, RemoteUrl};
 use crate::{git, store};
 
-/// In git's own folder: a line for each name and address under which a memory was saved.
+/// This file in git's own folder has a line for each name and address under which a memory was
+/// saved.
 const NAMES_FILE: &str = "auto-handoff-names";
 
 #[derive(Clone, Debug, Default)]
 pub struct Project {
-    /// In lower case: the repository's name at its origin, or else the main checkout's folder.
+    /// The name is that of the repository at its origin, or else that of the main checkout's
+    /// folder, in lower case.
     pub name: String,
-    /// `owner/name`, which tells two projects of one name apart.
+    /// This is `owner/name`, which tells two projects of one name apart.
     pub repository: Option<String>,
-    /// Where its origin is served.
+    /// This host serves its origin.
     pub host: Option<String>,
-    /// The main checkout, which worktrees share.
+    /// The root is the main checkout, which worktrees share.
     pub root: PathBuf,
-    /// The text of `NAMES_FILE`.
+    /// This is the text of `NAMES_FILE`.
     former_names: String,
     present: Repository,
 }
@@ -30,43 +34,38 @@ pub struct Project {
 impl Project {
     pub fn at(folder: &Path) -> Self {
         let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
-        let main = shared
-            .as_ref()
-            .filter(|shared| shared.ends_with(".git"))
-            .and_then(|shared| shared.parent());
+        let main = shared.as_ref().filter(|shared| shared.ends_with(".git"));
+        let main = main.and_then(|shared| shared.parent());
         let root = main.or(git::top_level(folder)).unwrap_or(folder).to_owned();
-        let in_git = |name: &str| store::read_text_lossy(&shared.as_ref()?.join(name)).ok()?;
-        let origin = in_git("config").and_then(|config| origin(&config));
-        let mut former = in_git(NAMES_FILE).unwrap_or_default();
+        let read_names = |shared: &Path| store::read_text_lossy(&shared.join(NAMES_FILE)).ok()?;
+        let origin = shared.as_deref().and_then(remote::origin);
+        let url = origin.as_deref().and_then(RemoteUrl::parse);
+        let mut former = shared.as_deref().and_then(read_names).unwrap_or_default();
         let first_name = former.split_once('\t').map(|(name, _)| name.to_owned());
         // A clone of a folder goes by that folder's names too.
-        if let Some(folder) = origin.as_deref().filter(|origin| address(origin).is_none()) {
-            let theirs = git::common_dir(Path::new(folder)).map(|shared| shared.join(NAMES_FILE));
-            former.extend(theirs.and_then(|path| store::read_text_lossy(&path).ok()?));
+        if let (Some(folder), None) = (&origin, &url) {
+            former.extend(git::common_dir(Path::new(folder)).as_deref().and_then(read_names));
         }
-        let name = origin
-            .as_deref()
-            .and_then(|origin| origin.rsplit(['/', '\\', ':']).next())
-            .map(str::to_lowercase)
-            .or(first_name)
-            .unwrap_or_else(|| folder_name(&root));
+        let remote_name = origin.as_deref().and_then(|url| url.rsplit(['/', '\\', ':']).next());
+        let name = remote_name.map(str::to_lowercase).or(first_name);
         Self {
-            name,
-            repository: origin.as_deref().and_then(address),
-            host: origin.as_deref().and_then(host),
+            name: name.unwrap_or_else(|| folder_name(&root)),
+            host: url.as_ref().map(|url| url.host.to_lowercase()),
+            repository: url.map(|url| url.repository),
             present: Repository::at(folder),
             root,
             former_names: former,
         }
     }
 
-    /// For a folder that is not on this machine, in any system's spelling. Only its name is known.
+    /// Names the project of a folder that is not on this machine, in any system's spelling.
     pub fn of_missing(folder: &Path) -> Self {
         let path = folder.to_string_lossy();
         Self::named(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default())
     }
 
-    /// For a session whose repository has since made way for another in `folder`.
+    /// Returns the project of a session whose repository has since made way for another in
+    /// `folder`.
     pub fn of_former(folder: &Path, identity: &Identity) -> Self {
         let address = format!("{}#{}", folder.display(), identity.commit);
         let origin = identity.origin.clone().filter(|origin| !is_folder_address(origin));
@@ -74,23 +73,25 @@ impl Project {
         Self { repository: origin.or(Some(address)), ..Self::of_missing(name) }
     }
 
-    /// A project that the user names, wherever it is.
+    /// Returns a project that the user names, wherever it is.
     pub fn named(name: &str) -> Self {
         Self { name: name.trim().to_lowercase(), ..Self::default() }
     }
 
-    /// The folder's name counts too, since a project may get its origin later.
+    /// Returns whether a stored name and address mean this project. The folder's name counts too,
+    /// since a project may get its origin later.
     pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
         let is_folder =
             || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
         let is_only_named = self.root.as_os_str().is_empty();
-        match repository.filter(|_| !is_only_named) {
+        match repository {
             None => self.name == name || is_folder(),
+            Some(_) if is_only_named => self.name == name,
             Some(address) if self.went_by(name, address) => true,
             Some(address) if is_folder_address(address) => {
                 let (folder, commit) = split_folder_address(address);
                 if self.root == folder {
-                    let is_same_origin = || self.name == name && local_origin(folder).is_some();
+                    let is_same_origin = || self.name == name && is_clone_of_folder(folder);
                     return commit
                         .is_none_or(|commit| self.present.has(commit) || is_same_origin());
                 }
@@ -98,20 +99,20 @@ impl Project {
             }
             Some(theirs) => match &self.repository {
                 Some(ours) => ours == theirs && (self.name == name || is_folder()),
-                None => self.name == name && local_origin(&self.root).is_some(),
+                None => self.name == name && is_clone_of_folder(&self.root),
             },
         }
     }
 
-    /// What a memory keeps to tell this project from another of its name: `owner/name`, or else the
-    /// folder, with the commit that tells it from a later repository there.
+    /// Returns what a memory keeps to tell this project from another of its name: `owner/name`, or
+    /// else the folder, with the commit that tells it from a later repository there.
     pub fn address(&self) -> Option<String> {
         self.address_with(self.present.noted_commit.as_deref())
     }
 
-    /// The same for something that is about to be stored, for which a commit is noted if none is.
+    /// Returns the address for something that is about to be stored, and notes a commit if none is.
     pub fn lasting_address(&self) -> Option<String> {
-        let identity = self.root.is_absolute().then(|| Identity::note(&self.root)).flatten();
+        let identity = if self.root.is_absolute() { Identity::note(&self.root) } else { None };
         self.address_with(identity.as_ref().map(|identity| identity.commit.as_str()))
     }
 
@@ -125,10 +126,10 @@ impl Project {
 
     /// Notes what a repository goes by now, so that its memories outlast a rename or a new origin.
     pub fn keep_name(&self) -> Result<()> {
-        let Some(shared) = self.root.is_absolute().then(|| git::common_dir(&self.root)).flatten()
-        else {
+        if !self.root.is_absolute() {
             return Ok(());
-        };
+        }
+        let Some(shared) = git::common_dir(&self.root) else { return Ok(()) };
         let path = shared.join(NAMES_FILE);
         let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
         let known = store::read_text_lossy(&path)?.unwrap_or_default();
@@ -150,13 +151,13 @@ impl Project {
         let main = |path: &Path| real(&git::main_checkout(path).unwrap_or(path.to_owned()));
         !folder.is_dir()
             || main(folder) == main(&self.root)
-            || local_origin(&self.root).is_some()
-            || local_origin(folder).is_some()
+            || is_clone_of_folder(&self.root)
+            || is_clone_of_folder(folder)
             || is_same_origin()
     }
 }
 
-/// Whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
+/// Returns whether a memory's repository is a path, in any system's spelling, and not `owner/name`.
 pub fn is_folder_address(address: &str) -> bool {
     address.starts_with('/') || address.contains('\\')
 }
@@ -168,66 +169,11 @@ fn split_folder_address(address: &str) -> (&Path, Option<&str>) {
     }
 }
 
-/// The origin of a repository that was cloned from a folder.
-fn local_origin(root: &Path) -> Option<String> {
-    let config = store::read_text_lossy(&git::common_dir(root)?.join("config")).ok()??;
-    origin(&config).filter(|origin| address(origin).is_none())
+fn is_clone_of_folder(root: &Path) -> bool {
+    let origin = git::common_dir(root).as_deref().and_then(remote::origin);
+    origin.is_some_and(|origin| RemoteUrl::parse(&origin).is_none())
 }
 
 fn folder_name(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The remote named origin, or else the only one.
-fn origin(config: &str) -> Option<String> {
-    let lines = config.lines().map(str::trim);
-    let remotes: Vec<&str> = lines.clone().filter(|line| line.starts_with("[remote \"")).collect();
-    let heading = if let [only] = remotes[..] { only } else { "[remote \"origin\"]" };
-    let section = lines.skip_while(|line| *line != heading).skip(1);
-    let (_, url) = section
-        .take_while(|line| !line.starts_with('['))
-        .filter_map(|line| line.split_once('='))
-        .find(|(key, _)| key.trim() == "url")?;
-    Some(
-        url.trim()
-            .trim_matches('"')
-            .trim_end_matches("/.")
-            .trim_end_matches('/')
-            .trim_end_matches(".git")
-            .trim_end_matches('/')
-            .to_owned(),
-    )
-}
-
-/// `owner/name` of a network address, whichever protocol, login or alias of the host it uses.
-fn address(url: &str) -> Option<String> {
-    let is_local = url.starts_with("file:") || url.find(':').is_none_or(|colon| colon < 2);
-    let mut parts = url.rsplit(['/', ':']);
-    let (name, owner) = (parts.next()?, parts.next()?);
-    (!is_local)
-        .then(|| format!("{}/{name}", owner.rsplit('@').next().unwrap_or(owner)).to_lowercase())
-}
-
-fn host(url: &str) -> Option<String> {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
-    address(url).and(authority.rsplit('@').next()?.split(':').next().map(str::to_lowercase))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_spelling_of_an_origin_gives_one_address() {
-        for url in [
-            "https://me:pw@example.com/Acme/kiln.git",
-            "git@work:acme/kiln",
-            "ssh://git@example.com:22/acme/kiln/",
-        ] {
-            let origin = super::origin(&format!(
-                "[core]\n\turl = no\n[remote \"origin\"]\r\n\turl = {url}\r\n"
-            ))
-            .unwrap();
-            assert_eq!(super::address(&origin).unwrap(), "acme/kiln");
-        }
-        assert_eq!(super::address("/srv/git/kiln"), None);
-    }
 }

@@ -1,4 +1,5 @@
-//! A task's file: its goal, checkpoints, context and footer, in either language and among whatever else it holds.
+//! [`TaskFile`] reads and edits a task's Markdown: its goal, checkpoints ([`Step`]), context
+//! ([`Entry`]) and footer. They may be in either language, and among whatever else the file holds.
 
 pub(super) mod read;
 
@@ -20,7 +21,7 @@ const RECORD_MARK: &str = "<!-- memory ";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TaskFile {
     sheet: Sheet,
-    /// Without its type or Issue number.
+    /// The title has no type or Issue number in it.
     pub title: String,
     pub steps: Vec<Step>,
     entries: Vec<Entry>,
@@ -30,16 +31,16 @@ pub struct TaskFile {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    /// Without `CP-`.
+    /// The id has no `CP-` in it.
     pub id: String,
     pub text: String,
     pub mark: Mark,
     pub(super) line: usize,
-    /// `None` for a checkbox.
+    /// A checkbox has no status column.
     status_column: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     Goal,
     Decision,
@@ -48,15 +49,16 @@ pub enum Field {
     Plan,
 }
 
-/// One labelled line, or one item under a label.
+/// An entry is one labelled line, or one item under a label.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub field: Field,
-    /// Empty where it says "none".
+    /// The text is empty where the line says "none".
     pub text: String,
-    /// The id of its record in long-term memory, if that does not follow from the text.
+    /// The line names its record in long-term memory only if the id does not follow from the text.
     pub record: Option<String>,
     pub(super) line: usize,
+    /// The text starts at this byte of the line.
     start: usize,
     pub(super) has_own_label: bool,
 }
@@ -65,7 +67,8 @@ impl Field {
     pub(super) const ALL: [Self; 5] =
         [Self::Goal, Self::Decision, Self::Blocker, Self::Next, Self::Plan];
 
-    pub fn names(self) -> &'static str {
+    /// Returns the labels by which the field is recognised, divided by `|`.
+    pub(crate) fn names(self) -> &'static str {
         match self {
             Self::Goal => "goal|one_line_goal|objective|一句话目标|目标",
             Self::Decision => "decision|decisions|决策|决定",
@@ -75,7 +78,7 @@ impl Field {
         }
     }
 
-    /// The start of its line.
+    /// Returns the start of the line that we write for the field.
     pub fn label(self, language: Language) -> &'static str {
         match self {
             Self::Goal => language.pick("> Goal: ", "> 一句话目标："),
@@ -116,8 +119,8 @@ impl TaskFile {
         &self.sheet
     }
 
-    /// Whether it has any part of a task, as a note in a subfolder has not.
-    pub fn is_task(&self) -> bool {
+    /// Returns whether the file has any part of a task, which a note in a subfolder has not.
+    pub(crate) fn is_task(&self) -> bool {
         self.issue.is_some()
             || !self.steps.is_empty()
             || (self.first(Field::Goal).is_some() && self.next().is_some())
@@ -132,9 +135,13 @@ impl TaskFile {
         self.entries.iter().filter(move |entry| entry.field == field && !entry.text.is_empty())
     }
 
-    /// With the lines that say "none".
+    /// Returns the field's entries, including those that say "none".
     pub(super) fn with_blanks(&self, field: Field) -> Vec<Entry> {
         self.entries.iter().filter(|entry| entry.field == field).cloned().collect()
+    }
+
+    pub(crate) fn decisions_and_blockers(&self) -> impl Iterator<Item = &Entry> {
+        self.all(Field::Decision).chain(self.all(Field::Blocker))
     }
 
     pub fn first(&self, field: Field) -> Option<&str> {
@@ -149,7 +156,7 @@ impl TaskFile {
         self.first(Field::Next)
     }
 
-    pub fn open_step(&self) -> Option<&Step> {
+    pub(crate) fn open_step(&self) -> Option<&Step> {
         let with = |mark: Mark| self.steps.iter().find(|step| step.mark == mark);
         with(Mark::InProgress).or(with(Mark::NotStarted)).or(with(Mark::Paused))
     }
@@ -158,7 +165,8 @@ impl TaskFile {
         self.steps.iter().filter(|step| step.mark == Mark::Done)
     }
 
-    /// `name` is `2`, `CP-2` or the text. Of several with one number, the first that is not done.
+    /// Finds a step by `2`, `CP-2` or its text. Of several with one number, it takes the first that
+    /// is not done.
     pub fn step(&self, name: &str) -> Option<&Step> {
         let named = || {
             self.steps
@@ -168,7 +176,7 @@ impl TaskFile {
         named().find(|step| step.mark != Mark::Done).or(named().next())
     }
 
-    pub fn in_footer(&self, names: &str) -> Option<&str> {
+    pub(crate) fn in_footer(&self, names: &str) -> Option<&str> {
         self.footer_value(names).map(|(line, bytes)| &self.sheet.line(line)[bytes])
     }
 
@@ -178,15 +186,15 @@ impl TaskFile {
         time::read(value).or_else(|| time::read(&format!("{value} 00:00")))
     }
 
-    /// Whether `line` holds a checkpoint, a field or the footer.
-    pub fn is_understood(&self, line: usize) -> bool {
+    /// Returns whether `line` holds a checkpoint, a field or the footer.
+    pub(crate) fn is_understood(&self, line: usize) -> bool {
         self.footer == Some(line)
             || self.steps.iter().any(|step| step.line == line)
             || self.entries.iter().any(|entry| entry.line == line)
     }
 
-    /// The lines that say something, less the footer, which changes at every save.
-    pub fn substance(&self) -> Vec<&str> {
+    /// Returns the lines that say something, less the footer, which changes at every save.
+    pub(crate) fn substance(&self) -> Vec<&str> {
         let lines = self.sheet.lines().enumerate().filter(|(line, _)| Some(*line) != self.footer);
         lines
             .map(|(_, line)| line.trim_end())
@@ -194,40 +202,38 @@ impl TaskFile {
             .collect()
     }
 
-    pub fn edit(&mut self, change: impl FnOnce(&mut Sheet)) {
+    pub(crate) fn edit(&mut self, change: impl FnOnce(&mut Sheet)) {
         change(&mut self.sheet);
         *self = Self::read(std::mem::take(&mut self.sheet));
     }
 
-    /// Where something is added at the end, before the footer.
-    pub fn end(&self) -> usize {
+    /// Returns the line at which something is added at the end, before the footer.
+    pub(crate) fn end(&self) -> usize {
         self.sheet.end_of_text(0..self.footer.unwrap_or(self.sheet.end()))
     }
 
-    pub fn set_mark(&mut self, step: &Step, mark: Mark) {
-        let tick = self.sheet.line(step.line).find('[').unwrap_or_default() + 1;
-        match step.status_column {
-            _ if step.mark == mark => {}
-            Some(column) => {
-                self.edit(|sheet| sheet.set_cell(step.line, Some(column), mark.symbol()))
-            }
-            None => self.edit(|sheet| {
-                sheet.replace(step.line, tick..tick + 1, if mark == Mark::Done { "x" } else { " " })
-            }),
+    pub(crate) fn set_mark(&mut self, step: &Step, mark: Mark) {
+        if step.mark == mark {
+            return;
         }
+        let tick = self.sheet.line(step.line).find('[').unwrap_or_default() + 1;
+        let letter = if mark == Mark::Done { "x" } else { " " };
+        self.edit(|sheet| match step.status_column {
+            Some(column) => sheet.set_cell(step.line, Some(column), mark.symbol()),
+            None => sheet.replace(step.line, tick..tick + 1, letter),
+        });
     }
 
-    pub fn reword_step(&mut self, step: &Step, text: &str) {
+    pub(crate) fn reword_step(&mut self, step: &Step, text: &str) {
         let line = self.sheet.line(step.line);
         let after_box = line.find(']').map_or(0, |end| end + 1)..line.len();
-        match step.status_column {
-            Some(_) => self.edit(|sheet| sheet.set_cell(step.line, Some(1), &escape(text))),
-            None => self
-                .edit(|sheet| sheet.replace(step.line, after_box, &format!(" {}", escape(text)))),
-        }
+        self.edit(|sheet| match step.status_column {
+            Some(_) => sheet.set_cell(step.line, Some(1), &escape(text)),
+            None => sheet.replace(step.line, after_box, &format!(" {}", escape(text))),
+        });
     }
 
-    pub fn remove_step(&mut self, step: &Step) {
+    pub(crate) fn remove_step(&mut self, step: &Step) {
         self.edit(|sheet| sheet.remove(step.line));
     }
 
@@ -243,17 +249,15 @@ impl TaskFile {
         highest.unwrap_or(0).saturating_add(1)
     }
 
-    /// It gets `id` if that is free, or else the next number.
+    /// Adds a step, which gets `id` if that is free, or else the next number.
     pub fn add_step(&mut self, id: Option<&str>, text: &str, mark: Mark) {
         let id = id
             .filter(|id| self.step(id).is_none())
             .map_or_else(|| self.next_number().to_string(), escape);
         let text = escape(text);
         let tick = if mark == Mark::Done { 'x' } else { ' ' };
-        if let Some(last) =
-            self.steps.last().filter(|last| last.status_column.is_none()).map(|last| last.line)
-        {
-            return self.edit(|sheet| sheet.insert(last + 1, &format!("- [{tick}] {text}")));
+        if let Some(&Step { line, status_column: None, .. }) = self.steps.last() {
+            return self.edit(|sheet| sheet.insert(line + 1, &format!("- [{tick}] {text}")));
         }
         if step_tables(&self.sheet, &self.sheet.headings()).is_empty() {
             let end = self.end();
@@ -265,7 +269,7 @@ impl TaskFile {
         self.edit(|sheet| sheet.add_row(&table, &values, false));
     }
 
-    /// For a field that has one value. An empty text writes "none".
+    /// Sets a field that has one value. An empty text writes "none".
     pub fn set(&mut self, field: Field, text: &str) {
         match self.entries.iter().find(|entry| entry.field == field).cloned() {
             Some(entry) => self.rewrite(&entry, text, None),
@@ -274,47 +278,72 @@ impl TaskFile {
         }
     }
 
-    pub fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
+    pub(crate) fn rewrite(&mut self, entry: &Entry, text: &str, record: Option<&str>) {
         if entry.text != text || entry.record.as_deref() != record {
-            let line = self.sheet.line(entry.line);
-            let gap = if line[..entry.start].ends_with(':') && entry.start >= line.len() {
-                " "
-            } else {
-                ""
-            };
-            let bytes = entry.start..line.len();
-            let value = format!("{gap}{}", self.value(text, record));
-            self.edit(|sheet| sheet.replace(entry.line, bytes, &value));
+            let record = record.map(str::to_owned);
+            self.write_entries(&[Entry { text: text.to_owned(), record, ..entry.clone() }]);
         }
     }
 
-    pub fn add(&mut self, field: Field, text: &str, record: Option<&str>) {
-        let language = self.language();
-        let value = self.value(text, record);
-        let line = format!("{}{value}", field.label(language));
-        let (at_line, lines) =
-            match self.entries.iter().rfind(|entry| entry.field == field).cloned() {
-                Some(last) if last.text.is_empty() => return self.rewrite(&last, text, record),
-                Some(last) => (
-                    self.end_of(&last),
-                    format!("{}{value}", &self.sheet.line(last.line)[..last.start]),
-                ),
-                None if field == Field::Goal => (
-                    self.sheet.headings().first().map_or(0, |top| top.line + 1),
-                    format!("\n{line}"),
-                ),
-                None => match context(&self.sheet.headings()) {
-                    Some(lines) => (self.sheet.end_of_text(lines).min(self.end()), line),
-                    None if self.entries.iter().any(|entry| entry.field != Field::Goal) => {
-                        (self.entries.last().map_or(0, |last| self.end_of(last)), line)
-                    }
-                    None => (self.end(), format!("\n{}\n\n{line}", context_heading(language))),
-                },
-            };
-        self.edit(|sheet| sheet.insert(at_line, &lines));
+    /// Writes each entry's text and record to its line, and parses the file again only once.
+    pub(crate) fn write_entries(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            let line = self.sheet.line(entry.line);
+            let ends_at_colon = line.ends_with(':') && entry.start == line.len();
+            let gap = if ends_at_colon { " " } else { "" };
+            let bytes = entry.start..line.len();
+            let value = self.value(&entry.text, entry.record.as_deref());
+            self.sheet.replace(entry.line, bytes, &format!("{gap}{value}"));
+        }
+        *self = Self::read(std::mem::take(&mut self.sheet));
     }
 
-    pub fn remove(&mut self, field: Field, text: &str) {
+    pub fn add(&mut self, field: Field, text: &str, record: Option<&str>) {
+        let value = self.value(text, record);
+        match self.with_blanks(field).pop() {
+            Some(last) if last.text.is_empty() => self.rewrite(&last, text, record),
+            Some(last) => self.add_below(&last, &[value]),
+            None => self.add_first(field, &value),
+        }
+    }
+
+    /// Does the same as `add` for each text, without parsing the file again after each.
+    pub(crate) fn add_all(&mut self, field: Field, texts: &[String]) {
+        for (index, text) in texts.iter().enumerate() {
+            if let Some(last) = self.with_blanks(field).pop().filter(|last| !last.text.is_empty()) {
+                let values: Vec<String> = texts[index..].iter().map(|text| escape(text)).collect();
+                return self.add_below(&last, &values);
+            }
+            self.add(field, text, None);
+        }
+    }
+
+    /// Adds a line for each value, with the same label or bullet as `entry` has.
+    fn add_below(&mut self, entry: &Entry, values: &[String]) {
+        let prefix = &self.sheet.line(entry.line)[..entry.start];
+        let lines: Vec<String> = values.iter().map(|value| format!("{prefix}{value}")).collect();
+        let end = self.end_of(entry);
+        self.edit(|sheet| sheet.insert(end, &lines.join("\n")));
+    }
+
+    /// Adds a field that the file lacks. The goal goes below the title, and others in the context.
+    fn add_first(&mut self, field: Field, value: &str) {
+        let language = self.language();
+        let line = format!("{}{value}", field.label(language));
+        let headings = self.sheet.headings();
+        let (index, lines) = if field == Field::Goal {
+            (headings.first().map_or(0, |top| top.line + 1), format!("\n{line}"))
+        } else if let Some(context) = context(&headings) {
+            (self.sheet.end_of_text(context).min(self.end()), line)
+        } else if self.entries.iter().any(|entry| entry.field != Field::Goal) {
+            (self.entries.last().map_or(0, |last| self.end_of(last)), line)
+        } else {
+            (self.end(), format!("\n{}\n\n{line}", context_heading(language)))
+        };
+        self.edit(|sheet| sheet.insert(index, &lines));
+    }
+
+    pub(crate) fn remove(&mut self, field: Field, text: &str) {
         let Some(entry) = self.all(field).find(|entry| entry.text == text).cloned() else { return };
         // What hangs under it must not come to hang under the line before.
         let must_stay = self.all(field).count() == 1 || self.end_of(&entry) > entry.line + 1;
@@ -325,8 +354,12 @@ impl TaskFile {
         }
     }
 
+    pub(crate) fn set_issue(&mut self, number: u64) {
+        self.set_in_footer("Issue", &format!("#{number}"));
+    }
+
     /// `name` is `Issue`, `Updated` or `Git`.
-    pub fn set_in_footer(&mut self, name: &str, value: &str) {
+    pub(crate) fn set_in_footer(&mut self, name: &str, value: &str) {
         let names = if name == "Updated" { UPDATED.to_owned() } else { name.to_lowercase() };
         match (self.footer_value(&names), self.footer) {
             (Some((line, bytes)), _) => self.edit(|sheet| sheet.replace(line, bytes, value)),
@@ -344,6 +377,7 @@ impl TaskFile {
         }
     }
 
+    /// Returns the footer's line, and the bytes in it of the value that has one of `names`.
     fn footer_value(&self, names: &str) -> Option<(usize, Range<usize>)> {
         let line = self.sheet.line(self.footer?);
         let inside = inside_emphasis(line);
@@ -367,6 +401,7 @@ impl TaskFile {
         text + &record.map(|id| format!(" {RECORD_MARK}{id} -->")).unwrap_or_default()
     }
 
+    /// Returns the first line after the entry and whatever is indented below it.
     fn end_of(&self, entry: &Entry) -> usize {
         let depth = indent(self.sheet.line(entry.line));
         (entry.line + 1..self.sheet.end())

@@ -1,14 +1,16 @@
-//! Plans, and how far the evidence says that each has been carried out.
+//! Finds plans, and says how far each has been carried out. A [`survey::Survey`] gathers each
+//! [`Plan`], `outline` parses its steps, and an [`Assessor`] judges them to give its [`Progress`].
 
-mod changes;
 mod code;
 mod commits;
 mod evidence;
 mod history;
-pub mod index;
+pub(crate) mod index;
 mod outline;
 pub mod survey;
+mod timeline;
 mod verdict;
+pub mod wording;
 
 use std::fs;
 use std::path::Path;
@@ -22,17 +24,19 @@ pub use self::evidence::Assessor;
 pub use self::history::History;
 use self::outline::Outline;
 pub use self::verdict::{Evidence, Verdict};
+use crate::file_name;
 
 pub const FOLDERS: [&str; 2] = [".plan", "docs/superpowers/plans"];
 const MAX_PLANS: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// From the project's root; for one approved in plan mode, `plan-mode:` and its time.
+    /// The name is a path from the project's root. For a plan approved in plan mode, it is
+    /// `plan-mode:` and the time.
     pub name: String,
     pub title: String,
     pub at: Timestamp,
-    /// The day in its file's name.
+    /// This is the day in its file's name.
     dated: Option<Timestamp>,
     text: String,
 }
@@ -66,15 +70,12 @@ impl Plan {
         let Some(text) = store::read_editable(&path)? else {
             bail!("there is no plan {name}; `handoff plans` lists them")
         };
-        Ok(Self::of(
-            name.to_owned(),
-            store::without_bom(&text),
-            store::modified(&path).unwrap_or_default(),
-        ))
+        let modified = store::modified(&path).unwrap_or_default();
+        Ok(Self::of(name.to_owned(), store::without_bom(&text), modified))
     }
 
     fn of(name: String, text: &str, at: Timestamp) -> Self {
-        let file = name.rsplit('/').next().unwrap_or(&name);
+        let file = file_name(&name);
         let dated = text::time::read(&format!("{} 00:00", text::head(file, 10)));
         let heading = text
             .lines()
@@ -86,12 +87,12 @@ impl Plan {
         Self { title: text::clip(&redact(title), 200), at, dated, text: text.to_owned(), name }
     }
 
-    pub fn is_file(&self) -> bool {
+    pub(crate) fn is_file(&self) -> bool {
         !self.name.starts_with("plan-mode:")
     }
 
-    pub fn file_name(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or(&self.name)
+    pub(crate) fn file_name(&self) -> &str {
+        file_name(&self.name)
     }
 
     fn outline(&self) -> Outline {
@@ -104,15 +105,16 @@ impl Progress {
         self.steps.iter().filter(|step| step.status == Verdict::Done).count()
     }
 
-    /// The first step that is known to be open, or else the first that is not known to be done. Counts from 1.
+    /// Returns the first step that is known to be open, or else the first that is not known to be
+    /// done, with its number from 1.
     pub fn next(&self) -> Option<(usize, &StepProgress)> {
         let mut open = (1..).zip(&self.steps).filter(|(_, step)| step.status != Verdict::Done);
         open.clone().find(|(_, step)| step.status != Verdict::Unknown).or(open.next())
     }
 }
 
-/// The plans in the project's two folders. A file that cannot be read is told of in `problems`.
-pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
+/// Reads the plans in the project's two folders. A file that cannot be read is added to `problems`.
+fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<Plan> {
     let mut names = Vec::new();
     for folder in FOLDERS {
         let entries = fs::read_dir(project.join(folder)).into_iter().flatten().flatten();
@@ -123,12 +125,8 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
             name.ends_with(".md")
                 && ![index::NAME, "readme.md", "index.md", "template.md"].contains(&&*name)
         };
-        names.extend(
-            plain
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .filter(is_plan)
-                .map(|name| format!("{folder}/{name}")),
-        );
+        let files = plain.filter_map(|entry| entry.file_name().into_string().ok());
+        names.extend(files.filter(is_plan).map(|name| format!("{folder}/{name}")));
     }
     names.sort();
     if names.len() > MAX_PLANS {
@@ -143,8 +141,8 @@ pub fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> V
     names.iter().rev().take(MAX_PLANS).filter_map(read).collect()
 }
 
-/// The one that `name` fits: by its path, or by a part of its name or title.
-pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
+/// Returns the plan that `name` fits: by its path, or by a part of its name or title.
+fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
     let path = Path::new(name)
         .strip_prefix(project)
         .map_or(name.into(), Path::to_string_lossy)
@@ -160,6 +158,29 @@ pub fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> R
         (None, []) => Plan::read(env, project, path),
         (None, [one, other, ..]) => {
             bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_are_found_in_lists_and_chinese_headings() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = folder.path();
+        let env = Environment::new(project.to_owned(), [], 1_772_000_000);
+        let assessor = Assessor { project, history: &History::default(), last_test: None };
+        for text in [
+            "\u{feff}# 缓存\r\n\r\n## 实现步骤\r\n\r\n- [X] 调研\r\n- [ ] 新建 `cache.py`\r\n",
+            "# 缓存\n\n## 第一步：调研 ✅\n\n## 第二步：实现\n\n- 新建：`cache.py`\n",
+            "# Cache\n\n## Context\n\n1. It is slow\n\n## Steps\n\n1. ✅ Look around\n2. Create cache.py\n   1. with care\n",
+        ] {
+            fs::write(project.join("cache.md"), text).unwrap();
+            let steps = assessor.assess(&Plan::read(&env, project, "cache.md").unwrap()).steps;
+            let verdicts: Vec<Verdict> = steps.iter().map(|step| step.status).collect();
+            assert_eq!(verdicts, [Verdict::Done, Verdict::NotStarted], "{text}");
         }
     }
 }

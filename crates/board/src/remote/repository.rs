@@ -1,45 +1,38 @@
-//! Which repository on GitHub a project belongs to, read as git and `gh` read it.
+//! Finds the [`Repository`] on GitHub that a project belongs to, as git and `gh` would.
 
 use std::fmt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use handoff_base::git::remote::RemoteUrl;
 use handoff_base::project::Project;
 use handoff_base::text::Language;
 use handoff_base::{Environment, git, process, text, tr};
 
-const SSH_TIME_LIMIT: Duration = Duration::from_secs(2);
+const SSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
     pub host: String,
-    /// `owner/name`.
+    /// The name has the form `owner/name`.
     pub name: String,
 }
 
-/// Why a project has none.
+/// Says why a project has no repository on GitHub.
 #[derive(Debug, PartialEq)]
 pub enum NoRepository {
     BadSetting(String),
     NoRemote,
-    /// With the remote's name, and its host if it has one.
+    /// This holds the remote's name, and its host if it has one.
     Elsewhere(String, Option<String>),
     /// None of these remotes is named origin.
     Several(Vec<String>),
 }
 
-/// What a remote's URL says.
-#[derive(Debug, PartialEq)]
-struct Address {
-    host: String,
-    name: String,
-    is_ssh: bool,
-}
-
 impl Repository {
-    /// `GH_REPO`, as for `gh` itself, or the choice of `gh repo set-default`, or else the origin if
-    /// that is on GitHub. Without an origin, the only remote that is.
+    /// Goes by `GH_REPO`, as `gh` itself does, or by the choice of `gh repo set-default`, or else
+    /// by the origin if that is on GitHub. Without an origin, it takes the only remote that is.
     pub fn of(env: &Environment, project: &Path) -> Option<Self> {
         Self::find(env, project).ok()
     }
@@ -66,7 +59,7 @@ impl Repository {
             ([(_, only)], _) => Ok(only.clone()),
             ([], None) => Err(NoRepository::NoRemote),
             ([], Some((name, url))) => {
-                Err(NoRepository::Elsewhere(name.clone(), Address::read(url).map(|it| it.host)))
+                Err(NoRepository::Elsewhere(name.clone(), parse_url(url).map(|url| url.host)))
             }
             _ => {
                 Err(NoRepository::Several(found.iter().map(|(name, _)| (*name).clone()).collect()))
@@ -83,10 +76,8 @@ impl Repository {
         if remotes.is_empty() {
             return None;
         }
-        let marks = git::patient_output(
-            project,
-            &["config", "--get-regexp", r"^remote\..*\.gh-resolved$"],
-        )?;
+        let arguments = ["config", "--get-regexp", r"^remote\..*\.gh-resolved$"];
+        let marks = git::patient_output(project, &arguments)?;
         marks.lines().find_map(|line| {
             let (remote, choice) = line.strip_prefix("remote.")?.split_once(".gh-resolved ")?;
             let (_, url) = remotes.iter().find(|(name, _)| name == remote)?;
@@ -106,13 +97,11 @@ impl Repository {
         })
     }
 
-    /// `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
+    /// Parses `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
     fn named(env: &Environment, setting: &str) -> Option<Self> {
-        if let Some(address) = Address::read(setting) {
-            return Self::checked(
-                github_host(env, &address.host).unwrap_or(address.host),
-                address.name,
-            );
+        if let Some(url) = parse_url(setting) {
+            let name = url.exact_repository()?;
+            return Self::checked(github_host(env, &url.host).unwrap_or(url.host), name);
         }
         let setting = setting.to_lowercase();
         let (host, name) = match setting.matches('/').count() {
@@ -123,15 +112,15 @@ impl Repository {
     }
 
     fn at(env: &Environment, url: &str) -> Option<Self> {
-        let Address { host, name, is_ssh } = Address::read(url)?;
-        let may_be_alias = is_ssh && host != "github.com";
-        let real = may_be_alias.then(|| behind_alias(env, &host)).flatten();
+        let url = parse_url(url)?;
+        let may_be_alias = url.is_ssh && url.host != "github.com";
+        let real = if may_be_alias { behind_alias(env, &url.host) } else { None };
         let host =
-            real.and_then(|real| github_host(env, &real)).or_else(|| github_host(env, &host));
-        Self::checked(host?.to_lowercase(), name)
+            real.and_then(|real| github_host(env, &real)).or_else(|| github_host(env, &url.host));
+        Self::checked(host?, url.exact_repository()?)
     }
 
-    /// Both become part of a command line and of a file's path.
+    /// Refuses an odd host or name, since both become part of a command line and of a file's path.
     fn checked(host: String, name: String) -> Option<Self> {
         let is_sound = is_plain(&host) && name.split('/').all(is_plain);
         (is_sound && name.matches('/').count() == 1 && !host.starts_with('-'))
@@ -146,7 +135,7 @@ impl fmt::Display for Repository {
 }
 
 impl NoRepository {
-    /// The cause, and the next step.
+    /// Gives the cause and the next step.
     pub fn explain(&self, language: Language) -> String {
         match self {
             Self::BadSetting(setting) => {
@@ -184,32 +173,12 @@ impl NoRepository {
     }
 }
 
-impl Address {
-    /// `None` for a folder on this machine.
-    fn read(url: &str) -> Option<Self> {
-        let (authority, path, is_ssh) = match url.split_once("://") {
-            Some((scheme, rest)) => {
-                let (authority, path) = rest.split_once('/')?;
-                (authority, path, scheme.contains("ssh"))
-            }
-            None => {
-                let (authority, path) = url.split_once(':')?;
-                // One letter is a drive.
-                (authority.len() > 1 && !authority.contains('/'))
-                    .then_some((authority, path, true))?
-            }
-        };
-        let host =
-            authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
-        let path = path.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
-        let mut parts = path.rsplit('/');
-        let (name, owner) = (parts.next()?, parts.next().unwrap_or_default());
-        // ssh tells aliases apart by their case.
-        Some(Self { host: host.to_owned(), name: format!("{owner}/{name}"), is_ssh })
-    }
+fn parse_url(url: &str) -> Option<RemoteUrl> {
+    RemoteUrl::parse(url.trim_end_matches('/').trim_end_matches(".git"))
+        .filter(RemoteUrl::has_host_and_path)
 }
 
-/// Each remote's name and URL. Git is asked, since it knows `insteadOf` and included files.
+/// Returns each remote's name and URL. Git is asked, since it knows `insteadOf` and included files.
 fn remotes(project: &Path) -> Vec<(String, String)> {
     if git::top_level(project).is_none() {
         return Vec::new();
@@ -227,7 +196,7 @@ fn remotes(project: &Path) -> Vec<(String, String)> {
     listed.lines().filter_map(remote).collect()
 }
 
-/// The name by which `gh` knows `host`, if that is GitHub's or an Enterprise server's.
+/// Returns the name by which `gh` knows `host`, if that is GitHub's or an Enterprise server's.
 fn github_host(env: &Environment, host: &str) -> Option<String> {
     let host = host.to_lowercase();
     // `github.com-work` is how people name a second SSH key.
@@ -253,7 +222,8 @@ fn is_logged_in_to(env: &Environment, host: &str) -> bool {
     names.any(|name| name.eq_ignore_ascii_case(host))
 }
 
-/// The host that ssh would connect to for `alias`, if that is another. `ssh -G` only reads its settings.
+/// Returns the host that ssh would connect to for `alias`, if that is another. `ssh -G` only reads
+/// its settings.
 fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
     if !is_plain(alias) || alias.starts_with('-') {
         return None;
@@ -264,7 +234,7 @@ fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
         if let Some(file) = settings {
             ssh.arg("-F").arg(file);
         }
-        let said = process::run(ssh.arg(alias), b"", SSH_TIME_LIMIT).ok()?.stdout;
+        let said = process::run(ssh.arg(alias), b"", SSH_TIMEOUT).ok()?.stdout;
         let host = said.lines().find_map(|line| line.strip_prefix("hostname "))?.trim();
         (!host.eq_ignore_ascii_case(alias)).then(|| host.to_owned())
     };
@@ -276,25 +246,4 @@ fn behind_alias(env: &Environment, alias: &str) -> Option<String> {
 fn is_plain(part: &str) -> bool {
     !part.trim_matches('.').is_empty()
         && part.chars().all(|mark| mark.is_ascii_alphanumeric() || "-_.".contains(mark))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_form_of_a_url_gives_its_host_and_name() {
-        for (url, host, is_ssh) in [
-            ("https://me:pw@example.com/Acme/kiln.git", "example.com", false),
-            ("git@Work:acme/kiln", "Work", true),
-            ("work:/acme/kiln.git/", "work", true),
-            ("ssh://git@example.com:443/acme/kiln", "example.com", true),
-        ] {
-            let expected = Address { host: host.into(), name: "acme/kiln".into(), is_ssh };
-            assert_eq!(Address::read(url), Some(expected));
-        }
-        for folder in ["/srv/a:b/kiln", "C:/acme/kiln", "file:///acme/kiln", "../kiln"] {
-            assert_eq!(Address::read(folder), None, "{folder}");
-        }
-    }
 }
