@@ -153,7 +153,16 @@ pub fn with_projects(
     env: &Environment,
     transcripts: Vec<PathBuf>,
 ) -> Vec<(String, PathBuf, Option<PathBuf>)> {
-    with_projects_by(env, crate::of_transcript, transcripts)
+    // Telling a file's agent by its content would mean opening it three times.
+    let claude_folder = ClaudeCode.folder(env);
+    let host_of = |transcript: &Path| -> &'static dyn Host {
+        if transcript.starts_with(&claude_folder) {
+            &ClaudeCode
+        } else {
+            crate::of_transcript(transcript)
+        }
+    };
+    with_projects_by(env, host_of, transcripts)
 }
 
 /// Nothing is cached of a session that is not stored here.

@@ -25,6 +25,10 @@ const SLASH_TIME_LIMIT: Duration = Duration::from_secs(18);
 
 const KEEPING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes", "rules", "save"];
 
+/// An import spends a fifth of its time in the system's allocator, and a tenth in this one.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Before the parser, whose exit code 2 would block the prompt.
     if std::env::args_os().nth(1).is_some_and(|subcommand| subcommand == "slash") {

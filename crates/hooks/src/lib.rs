@@ -17,6 +17,7 @@ pub use handoff_core::hook::Hook;
 use handoff_core::{hook, status_line};
 
 pub fn run(hook: Hook) {
+    handoff_base::cache::reuse_connections();
     serve(hook.name(), hook.time_limit(), |env, payload| hook::run_for_claude(env, hook, payload));
 }
 

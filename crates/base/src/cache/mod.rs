@@ -5,6 +5,7 @@
 //! table of results that would be slow to work out again.
 
 mod memo;
+mod reuse;
 mod stamp;
 
 use std::fs;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 pub use memo::Memo;
+pub use reuse::reuse_connections;
 pub use rusqlite::params;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Params, Row};
 use serde::de::DeserializeOwned;
@@ -24,12 +26,15 @@ use crate::store::{self, Lock};
 
 /// A reader waits so long for a writer, and then reads the files themselves.
 pub const READ_TIMEOUT: Duration = Duration::from_millis(100);
+const CLOSED: &str = "the cache is closed";
 const PAGE_BYTES: u64 = 4_096;
 /// Where the system has no locks, a folder stands in for one, and a killed process leaves it behind.
 const ABANDONED_LOCK_SECONDS: i64 = 30;
 
 pub struct Cache {
-    database: Connection,
+    /// It is `None` only while this is dropped.
+    database: Option<Connection>,
+    path: PathBuf,
     access: Access,
 }
 
@@ -60,6 +65,8 @@ impl Cache {
     pub fn open_or_create(env: &Environment, timeout: Duration) -> Result<Self> {
         let path = path(env);
         if !exists(env)? {
+            // One that is kept would be of a file that has been removed.
+            reuse::take(&path);
             store::create_private_dir(&env.data_dir())?;
             remove_old_caches(env)?;
             let created = store::append_options().open(&path);
@@ -75,25 +82,36 @@ impl Cache {
     }
 
     pub fn temporary() -> Result<Self> {
-        Self { database: Connection::open_in_memory()?, access: Access::Temporary }.with_tables()
+        Self {
+            database: Some(Connection::open_in_memory()?),
+            path: PathBuf::new(),
+            access: Access::Temporary,
+        }
+        .with_tables()
     }
 
     /// SQLite opens the file read-only by itself where it may not write. Where it may, it first
     /// undoes what a killed writer left half done.
     fn connect(env: &Environment, timeout: Duration) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let database = match locking_method(env) {
-            Some(method) => Connection::open_with_flags_and_vfs(path(env), flags, method)?,
-            None => Connection::open_with_flags(path(env), flags)?,
+        let path = path(env);
+        let open = || match locking_method(env) {
+            Some(method) => Connection::open_with_flags_and_vfs(&path, flags, method),
+            None => Connection::open_with_flags(&path, flags),
         };
+        let database = reuse::take(&path).map_or_else(open, Ok)?;
         let is_read_only = database.is_readonly(MAIN_DB)?;
         let access = if is_read_only { Access::ReadOnly } else { Access::Writable };
-        let mut cache = Self { database, access };
+        let mut cache = Self { database: Some(database), path, access };
         cache.set_timeout(timeout).map(|()| cache)
     }
 
+    fn database(&self) -> Result<&Connection> {
+        self.database.as_ref().context(CLOSED)
+    }
+
     fn has_tables(&self) -> Result<bool> {
-        Ok(self.database.query_row("pragma user_version", [], |row| row.get(0))?)
+        Ok(self.database()?.query_row("pragma user_version", [], |row| row.get(0))?)
     }
 
     fn with_tables(self) -> Result<Self> {
@@ -119,7 +137,7 @@ impl Cache {
             }
             has_time
         };
-        Ok(self.database.busy_handler(Some(retry))?)
+        Ok(self.database.as_mut().context(CLOSED)?.busy_handler(Some(retry))?)
     }
 
     /// Runs `work` on one state of the cache, whatever other processes write meanwhile.
@@ -146,18 +164,18 @@ impl Cache {
 
     /// Ends the open transaction, if there is one, and stores nothing of it.
     pub fn roll_back(&self) {
-        if !self.database.is_autocommit() {
+        if self.database().is_ok_and(|database| !database.is_autocommit()) {
             _ = self.run_all("rollback");
         }
     }
 
     /// Runs one statement, and returns how many rows it changed.
     pub fn run(&self, statement: &str, values: impl Params) -> Result<usize> {
-        Ok(self.database.prepare_cached(statement)?.execute(values)?)
+        Ok(self.database()?.prepare_cached(statement)?.execute(values)?)
     }
 
     pub fn run_all(&self, statements: &str) -> Result<()> {
-        Ok(self.database.execute_batch(statements)?)
+        Ok(self.database()?.execute_batch(statements)?)
     }
 
     pub fn rows<T>(
@@ -166,7 +184,7 @@ impl Cache {
         values: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement = self.database.prepare_cached(query)?;
+        let mut statement = self.database()?.prepare_cached(query)?;
         Ok(statement.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
@@ -177,12 +195,12 @@ impl Cache {
         Ok(rows.into_iter().collect::<postcard::Result<_>>()?)
     }
 
-    pub fn last_inserted_id(&self) -> i64 {
-        self.database.last_insert_rowid()
+    pub fn last_inserted_id(&self) -> Result<i64> {
+        Ok(self.database()?.last_insert_rowid())
     }
 
-    pub fn total_changes(&self) -> u64 {
-        self.database.total_changes()
+    pub fn total_changes(&self) -> Result<u64> {
+        Ok(self.database()?.total_changes())
     }
 
     /// Returns the stamp that something as a whole, such as a folder, had when it was last read.
@@ -200,6 +218,16 @@ impl Cache {
             self.run(&format!("delete from {table} where id = ?"), [id])?;
         }
         Ok(())
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        if let Some(database) = self.database.take()
+            && self.access != Access::Temporary
+        {
+            reuse::put_back(std::mem::take(&mut self.path), database);
+        }
     }
 }
 
@@ -238,6 +266,7 @@ pub fn discard_if_damaged(env: &Environment, error: &anyhow::Error) -> bool {
 }
 
 pub fn discard(env: &Environment) -> Result<()> {
+    reuse::take(&path(env));
     store::remove(&path(env).with_extension("db-journal"))?;
     store::remove(&path(env))
 }

@@ -98,8 +98,10 @@ impl<'a> Importer<'a> {
 
     /// Take this before the transcript is read, so that what is added meanwhile counts as new.
     pub(super) fn stamp_of(&self, transcript: &Path) -> Stamp {
-        let host = handoff_agents::of_transcript(transcript);
-        let revision = host.extent(transcript).ok().flatten().and_then(|extent| extent.revision);
+        // A session in a database has no file of its own, and its agent knows when it changed.
+        let in_database =
+            || handoff_agents::of_transcript(transcript).extent(transcript).ok()??.revision;
+        let revision = if transcript.is_file() { None } else { in_database() };
         let stamp =
             self.settings.with_file(transcript).with(revision.unwrap_or_default().to_le_bytes());
         stamp.with(transcript.as_os_str().as_encoded_bytes())

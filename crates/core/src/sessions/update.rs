@@ -133,7 +133,10 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
         }
         change(&mut open)?;
         if let Some(git) = git {
-            add_files_from_git(session, open.record_mut());
+            // An imported session is over, and the files that have changed since are not its work.
+            if !session.state.is_imported {
+                add_files_from_git(session, open.record_mut());
+            }
             open.record_mut().git = git.join().unwrap_or_default();
         }
         open.record_mut().needs_spare |= how.needs_spare;

@@ -16,6 +16,8 @@ pub const LARGEST_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.
 pub(super) const SMALL_STORE: usize = 2_000;
 
+const FILES_WORTH_A_THREAD: usize = 200;
+
 pub struct Found {
     pub is_index_wrong: bool,
     is_cache_wrong: bool,
@@ -51,7 +53,7 @@ impl Store<'_> {
         if self.is_unchecked {
             return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
         }
-        let files = list(&self.root)?;
+        let files = self.list_files()?;
         self.deleted = self.deleted_since(&folders_before, &files);
         let is_index_sound = is_index_ours || self.take_in_index();
         let has_changes = self.take_in_files(files, !is_index_ours)?;
@@ -67,7 +69,7 @@ impl Store<'_> {
 
     pub(super) fn check_files(&mut self) -> Result<Found> {
         self.is_unchecked = false;
-        let has_changes = self.take_in_files(list(&self.root)?, false)?.files;
+        let has_changes = self.take_in_files(self.list_files()?, false)?.files;
         Ok(Found { is_index_wrong: has_changes, is_cache_wrong: has_changes })
     }
 
@@ -135,6 +137,13 @@ impl Store<'_> {
         Ok(changes)
     }
 
+    fn list_files(&self) -> Result<Vec<Filed>> {
+        if self.memories().len() < FILES_WORTH_A_THREAD {
+            return list_folders(&self.root, Kind::ALL.into_iter());
+        }
+        list_on_two_threads(&self.root)
+    }
+
     pub(super) fn read_file(&self, file: Filed, known: Option<Memory>) -> Result<Memory> {
         let kind = Kind::ALL
             .into_iter()
@@ -157,7 +166,7 @@ impl Store<'_> {
 }
 
 /// In a large store the time goes into the system's answers, which two threads get twice as fast.
-fn list(root: &Path) -> Result<Vec<Filed>> {
+fn list_on_two_threads(root: &Path) -> Result<Vec<Filed>> {
     let kinds = Mutex::new(Kind::ALL.into_iter());
     let some = || list_folders(root, std::iter::from_fn(|| kinds.lock().ok()?.next()));
     std::thread::scope(|scope| {

@@ -110,7 +110,9 @@ impl<'a> Store<'a> {
     /// without waiting for the thread that does it, and a server goes on and gets its memory back.
     pub fn abandon(self) {
         let cached = self.cached;
-        _ = std::thread::Builder::new().spawn(move || drop(cached));
+        if cached.memories.len() > load::SMALL_STORE {
+            _ = std::thread::Builder::new().spawn(move || drop(cached));
+        }
     }
 
     fn repair(&mut self, found: load::Found, may_repair: bool) {

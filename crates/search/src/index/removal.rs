@@ -150,9 +150,9 @@ impl Refresh<'_> {
         let mut pages = -PAGES_AT_ONCE;
         while self.index.stamp(UNMERGED)?.is_some() {
             self.begin()?;
-            let before = self.index.total_changes();
+            let before = self.index.total_changes()?;
             self.index.run("insert into tokens (tokens, rank) values ('merge', ?)", [pages])?;
-            let is_idle = self.index.total_changes() - before < 2;
+            let is_idle = self.index.total_changes()? - before < 2;
             if is_idle && pages < 0 {
                 self.index.run("delete from stamps where name = ?", [UNMERGED])?;
             } else if !self.has_time() {

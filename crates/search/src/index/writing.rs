@@ -107,7 +107,7 @@ impl Index {
     }
 
     fn new_id(&self, most: i64, things: &str) -> Result<i64> {
-        let id = self.last_inserted_id();
+        let id = self.last_inserted_id()?;
         ensure!(id < most, "the index holds at most {most} {things}; purge some");
         Ok(id)
     }
