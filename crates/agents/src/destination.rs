@@ -42,7 +42,7 @@ impl Destination {
     }
 
     /// Returns how much text a hook may give this agent.
-    pub fn most_bytes(self) -> usize {
+    pub fn max_bytes(self) -> usize {
         if self == Self::Codex { codex::CAP_BYTES } else { usize::MAX }
     }
 

@@ -12,7 +12,7 @@ use handoff_rules::check::Intent;
 use handoff_session::call::ToolCall;
 use handoff_session::event::Compacted;
 use handoff_session::gauge::Gauge;
-use handoff_session::private::Prints;
+use handoff_session::private::Fingerprints;
 use handoff_session::{Session, State, handed_over};
 
 use crate::Host;
@@ -62,7 +62,7 @@ pub trait HookInput {
     fn worktree(&self) -> Option<PathBuf>;
 
     /// Returns the fingerprints of the private text in the prompt.
-    fn private_prints(&self) -> Prints;
+    fn private_fingerprints(&self) -> Fingerprints;
 
     /// Returns `None` if the event is of no concern to us. It is called only where we are turned
     /// on.
@@ -96,7 +96,7 @@ pub struct Abilities {
     pub asks_user: bool,
     /// This limits the text for the model, if the agent counts bytes. Our own budgets are in UTF-16
     /// units.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     /// It is true if the cap is lifted for this hook.
     pub takes_any_length: bool,
 }

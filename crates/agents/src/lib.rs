@@ -65,18 +65,23 @@ pub trait Host: EventSource {
     }
 
     /// How full the context was at each reply, and the window that this implies.
-    fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)>;
+    fn usage_history(&self, env: &Environment, transcript: &Path)
+    -> Result<(UsageHistory, Window)>;
 
     /// One for each summary, in order. What a hook added is ours if it has one of `openings`. An
     /// agent that runs no hooks, and says in the summary's event what it kept, has none.
-    fn aftermaths(&self, _transcript: &Path, _openings: &[&str]) -> Result<Vec<Aftermath>> {
+    fn after_compactions(
+        &self,
+        _transcript: &Path,
+        _openings: &[&str],
+    ) -> Result<Vec<AfterCompaction>> {
         Ok(Vec::new())
     }
 }
 
 /// What a transcript shows to have been in the context beside one summary. All of it is redacted.
 #[derive(Debug, Default)]
-pub struct Aftermath {
+pub struct AfterCompaction {
     /// The id of the summary's line.
     pub summary_line: Option<String>,
     /// The words of the earlier lines that the agent carried over.
@@ -86,14 +91,14 @@ pub struct Aftermath {
 }
 
 #[derive(Debug, Default)]
-pub struct Curve {
-    pub points: Vec<Point>,
+pub struct UsageHistory {
+    pub points: Vec<UsagePoint>,
     /// The latest.
     pub model: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Point {
+pub struct UsagePoint {
     /// That of the point before, if its line has none.
     pub at: Timestamp,
     pub tokens: Tokens,

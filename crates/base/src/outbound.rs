@@ -36,7 +36,7 @@ impl Allowed {
 
     /// Fails if `text` has a doubtful value that is not allowed. `name` is what the user knows the
     /// text by.
-    pub fn ensure_fit(&self, name: &str, text: &str) -> Result<()> {
+    pub fn ensure_no_secret(&self, name: &str, text: &str) -> Result<()> {
         let is_allowed = |value: &str| self.0.contains(&text::fingerprint(value));
         let doubt = doubtful_values(text).into_iter().find(|(_, value)| !is_allowed(value));
         let Some((line, value)) = doubt else { return Ok(()) };

@@ -8,7 +8,7 @@ use handoff_base::{Environment, Timestamp, store};
 use handoff_session::list::{Scope, list};
 use handoff_session::{Ending, Session, handed_over};
 
-use crate::question::{Outcome, Question};
+use crate::question::{DoneOrAsk, Question};
 use crate::workspace::Workspace;
 use crate::{FOLDER, Task};
 
@@ -117,16 +117,16 @@ impl Workspace<'_> {
         &self,
         worker: &Worker<'_>,
         name: Option<&str>,
-    ) -> Result<Outcome<Task>> {
+    ) -> Result<DoneOrAsk<Task>> {
         if name.is_some() || self.tasks.is_empty() {
             return self.select(name);
         }
         if let Some(own) = self.own_task(worker) {
-            return Ok(Outcome::Done(own.clone()));
+            return Ok(DoneOrAsk::Done(own.clone()));
         }
         let has_had_one = worker.path_in(self.project).is_some();
         match self.select(None)? {
-            Outcome::Done(task) if has_had_one || worker.would_intrude(self.project, &task) => {
+            DoneOrAsk::Done(task) if has_had_one || worker.would_intrude(self.project, &task) => {
                 Ok(which_of(self.tasks.iter()))
             }
             outcome => Ok(outcome),
@@ -134,8 +134,8 @@ impl Workspace<'_> {
     }
 }
 
-pub(crate) fn which_of<'t>(tasks: impl Iterator<Item = &'t Task>) -> Outcome<Task> {
-    Outcome::Ask(Question::WhichTask(tasks.take(MAX_CHOICES).cloned().collect()))
+pub(crate) fn which_of<'t>(tasks: impl Iterator<Item = &'t Task>) -> DoneOrAsk<Task> {
+    DoneOrAsk::Ask(Question::WhichTask(tasks.take(MAX_CHOICES).cloned().collect()))
 }
 
 /// Makes the task at `path` the active one of whoever this process acts for.

@@ -1,4 +1,4 @@
-//! [`Changes`] holds what one command changes in a task, and applies it.
+//! [`TaskChanges`] holds what one command changes in a task, and applies it.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::{IMPLEMENTATION, Mark, PLANNING, Task};
 const MAX_LINE_UNITS: usize = 4_000;
 
 #[derive(Clone, Debug, Default)]
-pub struct Changes {
+pub struct TaskChanges {
     pub goal: Option<String>,
     pub steps: Vec<String>,
     /// Each pair is a checkpoint's number and its new mark.
@@ -38,7 +38,7 @@ pub(crate) fn storable(text: &str) -> Result<String> {
     Ok(text::one_line(&redact(text)))
 }
 
-impl Changes {
+impl TaskChanges {
     pub fn apply(&self, task: &mut Task) -> Result<()> {
         let issue = self.issue.or(task.issue());
         let open_before = task.file.open_step().map(|step| step.text.clone());

@@ -159,7 +159,7 @@ impl Drift {
     fn between(project: &Path, baseline: String) -> Option<Self> {
         let code = ["--", ":/", &format!(":(exclude){FOLDER}")];
         let diff = ["diff", "--name-only", "--no-renames", "-z", &baseline, "HEAD"];
-        let changed = git::patient_output(project, &[&diff[..], &code].concat());
+        let changed = git::output_with_long_timeout(project, &[&diff[..], &code].concat());
         let changed_files = changed.map(|names| names.matches('\0').count());
         if changed_files == Some(0) {
             return None;

@@ -5,7 +5,7 @@ use handoff_base::text::sheet::Sheet;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::changes::Changes;
+use super::changes::TaskChanges;
 use super::file::{Field, TaskFile};
 use super::table::{Block, Board};
 use super::{Mark, Task, merge};
@@ -41,7 +41,7 @@ fn task_of(text: &str) -> Task {
     }
 }
 
-fn changed(task: &Task, changes: Changes) -> Task {
+fn changed(task: &Task, changes: TaskChanges) -> Task {
     let mut task = task.clone();
     changes.apply(&mut task).unwrap();
     task
@@ -59,11 +59,11 @@ proptest! {
         let task = task_of(&text);
         let mut board = Board::read(Some(Sheet::new(&board_text)), Language::English);
         let row = board.rows(Block::Open).remove(1);
-        let same = changed(&task, Changes { next: Some("Start".into()), decisions: vec!["tabs".into()], ..Changes::default() });
+        let same = changed(&task, TaskChanges { next: Some("Start".into()), decisions: vec!["tabs".into()], ..TaskChanges::default() });
         board.update(&row, Some(&task), &same, 0);
         prop_assert_eq!((same.file.sheet().text(), board.text()), (text.clone(), board_text.clone()));
 
-        let new = changed(&task, Changes { next: Some(next.clone()), marks: vec![("2".into(), Mark::Done)], ..Changes::default() });
+        let new = changed(&task, TaskChanges { next: Some(next.clone()), marks: vec![("2".into(), Mark::Done)], ..TaskChanges::default() });
         board.update(&row, Some(&task), &new, 0);
         prop_assert_eq!(new.file.sheet().text(), text.replace("Start", &next).replace('⬜', "✅"));
         prop_assert_eq!(board.text(), board_text.replace("Start", &next.replace('|', "\\|")));
@@ -75,7 +75,7 @@ proptest! {
         let side = |name: &str, step: i32| {
             let texts: Vec<String> = (0..count).map(|number| format!("{name} {number}")).collect();
             let marks = vec![(step.to_string(), Mark::Done)];
-            changed(&base, Changes { steps: texts.clone(), decisions: texts.clone(), blockers: texts, marks, ..Changes::default() })
+            changed(&base, TaskChanges { steps: texts.clone(), decisions: texts.clone(), blockers: texts, marks, ..TaskChanges::default() })
         };
         let joined = merge::join(&side("ours", 1), &side("theirs", done), Some(&base));
         let text = joined.file.sheet().text();

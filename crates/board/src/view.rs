@@ -1,4 +1,4 @@
-//! [`TaskView`] and [`Summary`] are a task and the board as commands return them. Their fields are
+//! [`TaskView`] and [`BoardSummary`] are a task and the board as commands return them. Their fields are
 //! those of `--json`.
 
 use handoff_base::redact::redact;
@@ -38,7 +38,7 @@ pub(crate) struct StepView {
 
 /// Holds what `board.md` lists.
 #[derive(Default, Serialize)]
-pub struct Summary {
+pub struct BoardSummary {
     #[serde(skip)]
     pub open: Vec<Row>,
     /// Only the latest rows of the archive are here.
@@ -76,7 +76,7 @@ impl TaskView {
     }
 }
 
-impl Summary {
+impl BoardSummary {
     pub(crate) fn of(workspace: &Workspace<'_>) -> Self {
         let board = &workspace.board;
         Self {

@@ -14,7 +14,7 @@ pub use crate::plan::wording as plans;
 pub use crate::question::wording as questions;
 use crate::remote::Source;
 use crate::table::Row;
-use crate::view::{Summary, printable};
+use crate::view::{BoardSummary, printable};
 use crate::{FOLDER, Task};
 
 const BRIEF_ROWS: usize = 5;
@@ -163,7 +163,7 @@ pub fn resumed(resumed: &ResumedTask, language: Language) -> String {
 }
 
 /// Describes the board in a few lines, or in none if it is empty.
-pub fn brief(summary: &Summary, language: Language) -> Vec<String> {
+pub fn brief(summary: &BoardSummary, language: Language) -> Vec<String> {
     let mut lines = Vec::new();
     if !summary.open.is_empty() {
         let (shown, others) = summary.open.split_at(summary.open.len().min(BRIEF_ROWS));
@@ -177,7 +177,7 @@ pub fn brief(summary: &Summary, language: Language) -> Vec<String> {
     lines
 }
 
-fn closing_lines(summary: &Summary, language: Language) -> Vec<String> {
+fn closing_lines(summary: &BoardSummary, language: Language) -> Vec<String> {
     let mut lines = Vec::new();
     if !summary.archived.is_empty() {
         let names = names(&summary.archived);

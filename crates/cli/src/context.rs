@@ -10,7 +10,7 @@ use handoff_base::config::Config;
 use handoff_base::text::Language;
 use handoff_base::{Environment, git, id};
 use handoff_board::commands::BoardCommands;
-use handoff_core::memories::MemoryService;
+use handoff_core::memories::MemoryCommands;
 use handoff_core::sessions::history::History;
 use handoff_core::sessions::{self, Scope, SessionInfo};
 use handoff_core::tasks;
@@ -82,8 +82,8 @@ impl<'a> Context<'a> {
         tasks::commands(self.env, &self.project, self.language, may_wait)
     }
 
-    pub fn memory(&self) -> MemoryService<'_> {
-        MemoryService::new(self.env, &self.project, self.language)
+    pub fn memory(&self) -> MemoryCommands<'_> {
+        MemoryCommands::new(self.env, &self.project, self.language)
     }
 
     /// The session that this command was run from, if any.

@@ -81,10 +81,10 @@ impl Size {
 
 /// What `write` gives for `budget`, or for a smaller one if that is too many bytes. How many bytes a
 /// unit takes depends on what is chosen, so it has to be tried.
-pub fn within_bytes(most_bytes: usize, mut budget: Size, write: impl Fn(Size) -> String) -> String {
+pub fn within_bytes(max_bytes: usize, mut budget: Size, write: impl Fn(Size) -> String) -> String {
     loop {
         let text = write(budget);
-        match shrunk(budget, &text, most_bytes) {
+        match shrunk(budget, &text, max_bytes) {
             Some(smaller) => budget = smaller,
             None => return text,
         }
@@ -92,9 +92,9 @@ pub fn within_bytes(most_bytes: usize, mut budget: Size, write: impl Fn(Size) ->
 }
 
 /// The budget to try next, if `text` was written within `budget` and has too many bytes.
-pub(crate) fn shrunk(budget: Size, text: &str, most_bytes: usize) -> Option<Size> {
-    (text.len() > most_bytes && budget.units > 0).then(|| {
-        let fitting = text::units(text) * most_bytes / text.len();
+pub(crate) fn shrunk(budget: Size, text: &str, max_bytes: usize) -> Option<Size> {
+    (text.len() > max_bytes && budget.units > 0).then(|| {
+        let fitting = text::units(text) * max_bytes / text.len();
         Size { units: fitting.min(budget.units * 9 / 10), ..budget }
     })
 }

@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use handoff_agents::claude::promote;
 use handoff_base::Environment;
 use handoff_base::text::Language;
-use handoff_board::changes::Changes;
+use handoff_board::changes::TaskChanges;
 use handoff_board::commands::plans::PlanList;
 use handoff_board::commands::worktrees::Boards;
 use handoff_board::commands::{BoardCommands, plans};
-use handoff_board::plan::Progress;
+use handoff_board::plan::PlanProgress;
 use handoff_board::plan::survey::Survey;
 use handoff_session::worktree::Worktrees;
 use handoff_session::{Session, handed_over};
@@ -43,7 +43,7 @@ fn postpone(env: &Environment, path: &str, file_before: &str) -> Result<()> {
 
 /// This worktree's first.
 pub fn of_every_worktree(board: &BoardCommands<'_>) -> Boards {
-    board.of_projects(&Worktrees::around(board.env, board.project).places_like(board.project))
+    board.worktree_boards(&Worktrees::around(board.env, board.project).places_like(board.project))
 }
 
 /// Every plan, or only the one that `name` fits, held against the evidence.
@@ -56,12 +56,16 @@ pub fn plans(
 }
 
 /// Of the newest plans.
-pub fn progress(board: &BoardCommands<'_>, most: usize) -> Result<Vec<Progress>> {
+pub fn progress(board: &BoardCommands<'_>, most: usize) -> Result<Vec<PlanProgress>> {
     Ok(survey(board, None)?.assess_newest(most))
 }
 
 /// Adds the plan's goal and steps to `changes`, and returns its title.
-pub fn take_plan(board: &BoardCommands<'_>, name: &str, changes: &mut Changes) -> Result<String> {
+pub fn take_plan(
+    board: &BoardCommands<'_>,
+    name: &str,
+    changes: &mut TaskChanges,
+) -> Result<String> {
     let plan = survey(board, Some(name))?.assess_named(name)?;
     plans::add_to_changes(&plan, changes);
     Ok(plan.title)

@@ -18,7 +18,7 @@ use crate::{FROM_REPOSITORY, KEPT_RULE, Kind, Memory, Status, classify, file, si
 /// Words in which any blocker is said to be over.
 const ALL_IS_WELL: &str = "it|its|is|all|now|good|done|fixed|solved|sorted|works|working|thanks|\
     已经|已|都|好了|可以了|搞定|解决|修好|了";
-const LONGEST_UNITS: usize = 20_000;
+const MAX_UNITS: usize = 20_000;
 /// A commit that is older is no landmark for what is said today.
 const ANCHOR_SECONDS: i64 = 3 * 86_400;
 
@@ -296,7 +296,7 @@ impl Store<'_> {
             is_by_model: self.env.is_for_model()
                 && !(tags.iter().any(|tag| tag == KEPT_RULE) && self.is_approved),
             tags,
-            repository: project.as_ref().and_then(Project::lasting_address),
+            repository: project.as_ref().and_then(Project::address_to_store),
             project: project.map(|project| project.name),
             session: self.env.session_id().map(str::to_owned),
             anchor: draft.anchor.clone().filter(|_| is_here),
@@ -347,8 +347,8 @@ fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
 
 fn storable(text: &str) -> Result<String> {
     ensure!(
-        text::units(text) <= LONGEST_UNITS,
-        "a memory holds at most {LONGEST_UNITS} characters; keep the text in a file, and remember its path"
+        text::units(text) <= MAX_UNITS,
+        "a memory holds at most {MAX_UNITS} characters; keep the text in a file, and remember its path"
     );
     let text = redact(text).replace("\r\n", "\n").trim().to_owned();
     ensure!(text::words(&text).next().is_some(), "there is nothing to remember; give the text");

@@ -55,13 +55,13 @@ pub struct Memory {
     /// This hash is the same for two ways of saying the same thing.
     gist: u64,
     /// The original skill's hook writes entries that have no file.
-    pub file: Option<Filed>,
+    pub file: Option<MemoryFile>,
     /// This is the JSON of an index entry that another tool wrote, so that its own fields are kept.
     foreign: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Filed {
+pub struct MemoryFile {
     /// The path is relative to the store's root, and has `/` on every system.
     pub path: String,
     stamp: store::Stamp,

@@ -1,4 +1,4 @@
-//! An `Outcome` reports what a request has done to long-term memory. Its `Effect` says which change
+//! An `MemoryOutcome` reports what a request has done to long-term memory. Its `Effect` says which change
 //! that was.
 
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use crate::Memory;
 use crate::actions::Remembered;
 use crate::sync::Synced;
 
-pub struct Outcome {
+pub struct MemoryOutcome {
     pub effect: Effect,
     /// These promoted copies were outdated, and so were taken out of the agent's sight.
     pub withdrawn: Vec<PathBuf>,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
 use anyhow::{Context, Result, bail};
-use handoff_base::text::Wording;
+use handoff_base::text::WordIndex;
 use handoff_rules::scorer::{Candidate, SLOTS, WEIGHT_STEP, Weights, candidates};
 use serde::Deserialize;
 
@@ -108,7 +108,7 @@ fn examples(messages: &[LabelledMessage]) -> Vec<Example<'_>> {
 }
 
 fn overlap(one: &str, other: &str) -> bool {
-    Wording::new(one).quotes(other) || Wording::new(other).quotes(one)
+    WordIndex::new(one).quotes(other) || WordIndex::new(other).quotes(one)
 }
 
 /// Runs AdaGrad over all examples at once. Nothing is random, so the same data gives the same

@@ -3,7 +3,7 @@
 use handoff_base::text;
 
 use crate::quotation::{Citation, TypedMessages, has_passages};
-use crate::voice::Voices;
+use crate::voice::OwnWords;
 use crate::{Quote, Rule, Rules};
 
 /// Each line is looked for in every message, so no more than this are read at a time.
@@ -17,7 +17,7 @@ impl Rules {
         let mut adopted = Vec::new();
         for citation in lines.iter().take(MAX_LINES).map(|line| Citation::new(line)) {
             for quote in citation.find_in(&messages) {
-                let Voices { typed, pasted } = Voices::of(messages.text_of(quote.message));
+                let OwnWords { typed, pasted } = OwnWords::of(messages.text_of(quote.message));
                 let is_typed = has_passages(&typed, &quote.text);
                 if is_typed || has_passages(&(typed + &pasted), &quote.text) {
                     adopted.extend(self.adopt(quote, citation.gloss(), !is_typed));

@@ -20,7 +20,7 @@ mod sentence;
 mod tests;
 pub mod voice;
 
-pub use lifts::{Bearing, FollowUp};
+pub use lifts::{FollowUp, FollowUpEffect};
 pub use remark::instructions;
 pub use rule::{Quote, Rule};
 pub use rules::Rules;

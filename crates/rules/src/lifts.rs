@@ -37,7 +37,7 @@ pub struct FollowUp {
 
 /// A bearing says what a follow-up does to its rule.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bearing {
+pub enum FollowUpEffect {
     /// It takes back the whole rule: "forget what I said about npm".
     Withdraws,
     /// It lifts the rule for what it names: "you can edit docs/ now".
@@ -68,8 +68,8 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
         remark.lifts_unnamed_rule || (remark.retracts && message - latest <= JUST_AFTER_MESSAGES);
     let bearing = follow_up.bearing();
     let mut comparisons = match bearing {
-        Bearing::Passing => 0,
-        Bearing::Replaces if !Check::may_be_replaced_by(&remark.quote.text) => 0,
+        FollowUpEffect::Passing => 0,
+        FollowUpEffect::Replaces if !Check::may_be_replaced_by(&remark.quote.text) => 0,
         _ => MAX_COMPARED,
     };
     let mut is_attached = false;
@@ -94,37 +94,37 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
 }
 
 impl FollowUp {
-    pub fn bearing(&self) -> Bearing {
+    pub fn bearing(&self) -> FollowUpEffect {
         let sentence = Sentence::new(&self.quote.text);
         let remarks = remarks(self.quote.message, &self.quote.text);
         let retracts = remarks.iter().any(|remark| remark.retracts || remark.lifts_unnamed_rule);
         if self.is_of_all_rules {
-            Bearing::Withdraws
+            FollowUpEffect::Withdraws
         } else if sentence.has(|cues| &cues.one_off) && !sentence.normalized.contains("for now") {
-            Bearing::Passing
+            FollowUpEffect::Passing
         } else if self.is_lift && !retracts && phrase::matches(PERMISSIONS, &sentence.normalized) {
-            Bearing::Permits
+            FollowUpEffect::Permits
         } else if self.is_lift {
-            Bearing::Withdraws
+            FollowUpEffect::Withdraws
         } else if remarks.iter().any(|remark| remark.is_worded_as_rule || remark.may_change_course)
         {
-            Bearing::Replaces
+            FollowUpEffect::Replaces
         } else {
-            Bearing::Passing
+            FollowUpEffect::Passing
         }
     }
 }
 
-impl Bearing {
+impl FollowUpEffect {
     /// Returns whether `words`, which have this bearing, allow all or part of what `check` stops.
     fn allows(self, words: &str, check: &Check) -> bool {
         match self {
-            Bearing::Passing => false,
-            Bearing::Replaces => check.is_replaced_by(words),
-            Bearing::Withdraws => check.is_named_in(words),
-            Bearing::Permits => {
+            FollowUpEffect::Passing => false,
+            FollowUpEffect::Replaces => check.is_replaced_by(words),
+            FollowUpEffect::Withdraws => check.is_named_in(words),
+            FollowUpEffect::Permits => {
                 let mut rest = check.clone();
-                !rest.outlasts(words) || rest != *check
+                !rest.narrow_by_permission(words) || rest != *check
             }
         }
     }

@@ -4,7 +4,7 @@
 use handoff_base::text;
 use handoff_base::text::phrase;
 
-use crate::voice::Voices;
+use crate::voice::OwnWords;
 
 const SAVE_PREFIXES: &[&str] = &[
     "remember this",
@@ -55,7 +55,7 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
         Request::Remember(words) | Request::Resolve(words) => {
             let opening = words.split([':', '：', '\n']).next().unwrap_or_default();
             opening.starts_with('`') && prompt.find(words) < Some(MAX_LEAD_BYTES)
-                || Voices::of(prompt).typed.contains(opening)
+                || OwnWords::of(prompt).typed.contains(opening)
         }
         Request::Undo => true,
     })

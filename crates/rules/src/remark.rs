@@ -7,7 +7,7 @@ use handoff_base::text::topic::Topic;
 use crate::check::{self, Check};
 use crate::scorer::{Candidate, Cue, WEIGHTS};
 use crate::sentence::{Sentence, sentences};
-use crate::voice::Voices;
+use crate::voice::OwnWords;
 use crate::{EARLIER_SESSION, Quote};
 
 const QUOTE_UNITS: usize = 600;
@@ -64,7 +64,7 @@ pub fn instructions(message: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn remarks(message: u32, text: &str) -> Vec<Remark> {
-    let Voices { typed, pasted } = Voices::of(text);
+    let OwnWords { typed, pasted } = OwnWords::of(text);
     let mut remarks = remarks_in(message, &typed);
     let of_paste = remarks_in(message, &pasted).into_iter();
     remarks.extend(of_paste.map(|remark| Remark { is_pasted: true, ..remark }));

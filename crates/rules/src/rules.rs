@@ -1,7 +1,7 @@
 //! Keeps a session's `Rules`, as its messages lay them down and lift them.
 
 use handoff_base::text;
-use handoff_base::text::Wording;
+use handoff_base::text::WordIndex;
 use handoff_base::text::topic::Topic;
 use serde::{Deserialize, Serialize};
 
@@ -151,7 +151,7 @@ impl Rules {
 
     /// Drops the rules that were only stated as part of a memory.
     fn undo(&mut self, remembered: Quote) {
-        let wording = Wording::new(&remembered.text);
+        let wording = WordIndex::new(&remembered.text);
         let is_remembered = |rule: &&mut Rule| {
             let saved = match memory_request::read(&rule.quote.text) {
                 Some(Request::Remember(words)) => words,

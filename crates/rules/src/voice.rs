@@ -1,4 +1,4 @@
-//! Separates the user's own words in a message, its `Voices`, from what is only shown to the model.
+//! Separates the user's own words in a message, its `OwnWords`, from what is only shown to the model.
 //!
 //! Rules and requests to remember are taken from the first kind alone. The rest stays history.
 
@@ -74,13 +74,13 @@ const SIGN_OFFS: &str = "^best|regards|best_regards|kind_regards|cheers|thanks|t
 const OTHER_READERS: &str = "team|all|everyone|folks|colleagues|customer|各位|大家|同事|客户";
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Voices {
+pub struct OwnWords {
     pub typed: String,
     /// This holds a prompt that was pasted whole, or a block that the user gave as instructions.
     pub pasted: String,
 }
 
-impl Voices {
+impl OwnWords {
     pub fn of(message: &str) -> Self {
         let (outside, blocks) = without_blocks(message);
         let is_pasted_whole = text::words(&outside).next().is_none();
@@ -380,7 +380,7 @@ mod tests {
             &format!("Thoughts?\n{}", paste("Always deploy on Fridays.")),
             &format!("Should we follow these rules?\n{}", paste("Always deploy on Fridays.")),
         ] {
-            let Voices { typed, pasted } = Voices::of(message);
+            let OwnWords { typed, pasted } = OwnWords::of(message);
             let own = typed + &pasted;
             assert!(!own.contains("Fridays") && !own.contains("周五"), "{message}");
         }
@@ -392,7 +392,7 @@ mod tests {
         let message = format!("Look.\n{}\nWhy?", paste(&inside));
         let expected = [("Look.\n", false), (&format!("{inside}\n"), true), ("Why?", false)];
         assert_eq!(typed_and_pasted(&message), expected);
-        assert!(!Voices::of(&message).typed.contains("push"));
+        assert!(!OwnWords::of(&message).typed.contains("push"));
     }
 
     #[test]
@@ -409,7 +409,7 @@ mod tests {
             "The log says:\n```\nblocked\n```\nNever use innerHTML.",
             "Hi Sam,\nuse it.\nBest,\nKim\n\nNever use innerHTML.",
         ] {
-            assert!(Voices::of(message).typed.contains("Never use innerHTML."), "{message}");
+            assert!(OwnWords::of(message).typed.contains("Never use innerHTML."), "{message}");
         }
     }
 
@@ -422,7 +422,7 @@ mod tests {
             format!("请遵守以下规范：\n```\n{rule}\n```"),
             format!("<pasted_content id=\"1\">\n{rule}\n</pasted_content id=\"1\">"),
         ] {
-            let voices = Voices::of(&message);
+            let voices = OwnWords::of(&message);
             assert_eq!(voices.pasted.trim(), rule, "{message}");
             assert!(!voices.typed.contains("push"), "{message}");
         }

@@ -20,7 +20,7 @@ use crate::{Hit, mark_of, wanted};
 
 const HIT_UNITS: usize = 590;
 /// A passage with less of the best one's score shares only a word or two with the query.
-const LEAST_SHARE: f32 = 0.35;
+const MIN_SHARE: f32 = 0.35;
 /// A hit with so many percent of its tokens in an earlier one only repeats that.
 const REPEAT_PERCENT: usize = 75;
 /// What a word counts for that was read as a type, a project or a time.
@@ -104,8 +104,8 @@ impl Finder<'_> {
             here: named.as_ref().unwrap_or(&here),
             is_wanted: &is_wanted,
             longest_list: 6_000,
-            most_rough: 5_000,
-            most_read: (most * 6).clamp(80, 2_000),
+            max_rough: 5_000,
+            max_read: (most * 6).clamp(80, 2_000),
             now: env.now,
         };
         let mut ranking = Ranking::new(index, &terms, &scope)?;
@@ -133,7 +133,7 @@ impl Finder<'_> {
             }
             let (top, coverage) =
                 *best.get_or_insert((scored.score, ranking.coverage(&scored.has)));
-            if scored.score < top * LEAST_SHARE || hits.len() == most {
+            if scored.score < top * MIN_SHARE || hits.len() == most {
                 break;
             }
             let (text, keys) = ranking.window(&scored, HIT_UNITS, &is_free)?;

@@ -39,7 +39,7 @@ use visibility::Visibility;
 
 const SNIPPET_UNITS: usize = 240;
 /// How long a search waits for another process that is writing the index.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// If no memory has so much of the query, one may have been edited without our noticing.
 const GOOD_COVERAGE: f32 = 0.5;
 const ANCHOR_SECONDS: i64 = 3 * 86_400;
@@ -157,9 +157,9 @@ fn with_index<T>(
         let may_write =
             is_on && env.data_dir().is_dir() && !handoff_base::store::is_read_only(&env.data_dir());
         let index = if may_write {
-            Index::to_write(env, PATIENCE)?
+            Index::to_write(env, TIMEOUT)?
         } else {
-            Index::to_read(env, PATIENCE).ok().flatten().map_or_else(Index::temporary, Ok)?
+            Index::to_read(env, TIMEOUT).ok().flatten().map_or_else(Index::temporary, Ok)?
         };
         let refresh = Refresh::new(&index, env, Instant::now() + request.time);
         let refreshed = if may_write || index.is_temporary() {

@@ -12,7 +12,7 @@ use crate::index::Index;
 use crate::index::key::{Key, Part};
 use crate::passage;
 use crate::passage::{Passage, Role};
-use crate::wanted::{Counter, Counts, Wanted};
+use crate::wanted::{Counter, Counts, IndexedTerm};
 
 /// What a word counts for, by its distance in passages.
 const NEARNESS: [f32; 3] = [1.0, 0.55, 0.25];
@@ -43,8 +43,8 @@ pub struct Scope<'a> {
     pub here: &'a [i64],
     pub is_wanted: &'a dyn Fn(Key) -> bool,
     pub longest_list: u32,
-    pub most_rough: usize,
-    pub most_read: usize,
+    pub max_rough: usize,
+    pub max_read: usize,
     pub now: Timestamp,
 }
 
@@ -59,7 +59,7 @@ pub struct Scored {
 
 pub struct Ranking<'a> {
     index: &'a Index,
-    terms: &'a [Wanted],
+    terms: &'a [IndexedTerm],
     counter: Counter<'a>,
     lists: Vec<Vec<Key>>,
     /// Each term's inverse frequency, and that times its own weight.
@@ -69,7 +69,7 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(index: &'a Index, terms: &'a [Wanted], scope: &Scope<'_>) -> Result<Self> {
+    pub fn new(index: &'a Index, terms: &'a [IndexedTerm], scope: &Scope<'_>) -> Result<Self> {
         let (mut lists, mut rarity, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         for term in terms {
             let (list, is_cut) = list_of(index, &term.expression(), scope)?;
@@ -111,7 +111,7 @@ impl<'a> Ranking<'a> {
         }
         rough.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(other.1.cmp(&one.1)));
         let mut scored = Vec::new();
-        for (_, key) in rough.into_iter().take(scope.most_read) {
+        for (_, key) in rough.into_iter().take(scope.max_read) {
             self.read(key.around(2))?;
             let Some((passage, _)) = self.read.get(&key) else { continue };
             let age = (scope.now - passage.at).max(0) as f32;
@@ -187,7 +187,7 @@ impl<'a> Ranking<'a> {
         lists.sort_by_key(|list| list.len());
         let mut keys: Vec<Key> = Vec::new();
         for list in lists {
-            if keys.len() < scope.most_read || keys.len() + list.len() <= scope.most_rough {
+            if keys.len() < scope.max_read || keys.len() + list.len() <= scope.max_rough {
                 keys.extend(list.iter().filter(|key| (scope.is_wanted)(**key)));
             }
         }

@@ -13,7 +13,7 @@ use handoff_base::{cache, store, text};
 use handoff_memory::Kind;
 use handoff_memory::store::Store;
 use handoff_memory::store::deleted::Trace;
-use handoff_rules::voice::Voices;
+use handoff_rules::voice::OwnWords;
 use handoff_session::Session;
 
 use crate::hits::Given;
@@ -22,18 +22,18 @@ use crate::index::{Index, Origin};
 use crate::passage::{Passage, Role};
 use crate::ranking::{REPLY_MARK, Ranking, Scope, Scored};
 use crate::term::{MAX_TERMS, terms_of};
-use crate::wanted::Wanted;
+use crate::wanted::IndexedTerm;
 use crate::{Hit, hits, wanted};
 
-const PATIENCE: Duration = Duration::from_millis(30);
+const TIMEOUT: Duration = Duration::from_millis(30);
 const READ_UNITS: usize = 2_000;
 /// With a lead and two dates, the quotations stay within 800 characters.
 const FIRST_UNITS: usize = 400;
 const ALL_UNITS: usize = 520;
-const SHORTEST_QUOTATION: usize = 120;
+const MIN_QUOTATION: usize = 120;
 /// A passage must have so many words of the subject, and so much of the message's weight.
-const LEAST_TELLING: f32 = 2.0;
-const LEAST_COVERAGE: f32 = 0.6;
+const MIN_TELLING: f32 = 2.0;
+const MIN_COVERAGE: f32 = 0.6;
 /// With only the fewest words, more of the weight.
 const COVERAGE_OF_FEW: f32 = 0.8;
 /// In a longer history, words meet by chance more often. This is how much rarer they must be together.
@@ -43,7 +43,7 @@ const SECOND_HIT_SHARE: f32 = 0.85;
 /// A text says what another does if it has so many percent of that one's terms.
 const SAME_PERCENT: usize = 70;
 /// In passages.
-const LONGEST_TURN: i64 = 400;
+const MAX_TURN: i64 = 400;
 const CHARACTERS_PER_SIGN: usize = 40;
 const BRIEFED_SECONDS: i64 = 7 * 86_400;
 
@@ -61,7 +61,7 @@ pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result
         return Ok(Vec::new());
     }
     let Some(terms) = subject_of(prompt) else { return Ok(Vec::new()) };
-    let Some(index) = Index::to_read(session.env, PATIENCE)? else { return Ok(Vec::new()) };
+    let Some(index) = Index::to_read(session.env, TIMEOUT)? else { return Ok(Vec::new()) };
     index.begin_reading()?;
     Recall { session, config, index: &index, project: Project::at(&session.state.project) }
         .find(&terms)
@@ -69,8 +69,8 @@ pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result
 
 /// The terms of the message's questions, or else of all of it. `None` if those are too few to mean
 /// one thing, or too many.
-fn subject_of(prompt: &str) -> Option<Vec<Wanted>> {
-    let Voices { typed, pasted } = Voices::of(text::head(prompt, READ_UNITS));
+fn subject_of(prompt: &str) -> Option<Vec<IndexedTerm>> {
+    let OwnWords { typed, pasted } = OwnWords::of(text::head(prompt, READ_UNITS));
     let words = typed + &pasted;
     let sentences = words
         .split_inclusive(['\n', '。', '？', '?', '！'])
@@ -83,12 +83,12 @@ fn subject_of(prompt: &str) -> Option<Vec<Wanted>> {
             term.weight *= EVERYDAY_WEIGHT;
         }
         let telling: f32 = wanted.iter().map(|term| term.telling).sum();
-        (telling >= LEAST_TELLING && terms.len() < MAX_TERMS).then_some(wanted)
+        (telling >= MIN_TELLING && terms.len() < MAX_TERMS).then_some(wanted)
     })
 }
 
 impl Recall<'_> {
-    fn find(&self, terms: &[Wanted]) -> Result<Vec<Hit>> {
+    fn find(&self, terms: &[IndexedTerm]) -> Result<Vec<Hit>> {
         let mut projects = self.index.projects()?;
         projects.retain(|known| known.passages > 0 && (known.id == 0 || known.is(&self.project)));
         let here = Vec::from_iter(projects.iter().map(|known| known.id));
@@ -98,8 +98,8 @@ impl Recall<'_> {
             here: &here,
             is_wanted: &|_| true,
             longest_list: 400,
-            most_rough: 600,
-            most_read: 10,
+            max_rough: 600,
+            max_read: 10,
             now: self.session.env.now,
         };
         let mut ranking = Ranking::new(self.index, terms, &scope)?;
@@ -138,7 +138,7 @@ impl Recall<'_> {
                 marks += &format!("{mark}{}\n", prints_of(&text));
                 found.push(hits::hit_of(scored.key, &scored.passage, &origin, None, text));
             }
-            if found.len() == 2 || room < SHORTEST_QUOTATION {
+            if found.len() == 2 || room < MIN_QUOTATION {
                 break;
             }
         }
@@ -158,8 +158,7 @@ impl Recall<'_> {
         if scored.passage.role != Role::User {
             return Ok(Some(ranking.window(scored, units, &|_| true)?.0));
         }
-        let later =
-            scored.key..scored.key.plus(LONGEST_TURN).min(scored.key.all_of(Part::Text).end);
+        let later = scored.key..scored.key.plus(MAX_TURN).min(scored.key.all_of(Part::Text).end);
         let condition =
             format!("role = {} and number = {}", Role::Reply as u8, scored.passage.number);
         let replies = self.index.passages_where(&condition, later)?;
@@ -264,16 +263,21 @@ fn may_be_recalled(origin: &Origin, passage: &Passage) -> bool {
 /// A stretch of code, a table or a log has many signs, and tells nothing by itself.
 fn is_prose(text: &str) -> bool {
     let signs = text.matches(['=', '|', '{', '}', '[', ']', '<', '>', '#', '(', ';']).count();
-    signs * CHARACTERS_PER_SIGN <= text.len() + SHORTEST_QUOTATION
+    signs * CHARACTERS_PER_SIGN <= text.len() + MIN_QUOTATION
 }
 
-fn is_strong(ranking: &Ranking<'_>, terms: &[Wanted], has: &[bool], scope: &Scope<'_>) -> bool {
+fn is_strong(
+    ranking: &Ranking<'_>,
+    terms: &[IndexedTerm],
+    has: &[bool],
+    scope: &Scope<'_>,
+) -> bool {
     let found =
         || terms.iter().zip(&ranking.rarity).zip(has).filter(|(_, has)| **has).map(|(it, _)| it);
     let telling: f32 = found().map(|(term, _)| term.telling).sum();
     let rarity: f32 = found().map(|(term, rarity)| term.telling * rarity).sum();
-    let least = if telling < LEAST_TELLING + 1.0 { COVERAGE_OF_FEW } else { LEAST_COVERAGE };
-    telling >= LEAST_TELLING
+    let least = if telling < MIN_TELLING + 1.0 { COVERAGE_OF_FEW } else { MIN_COVERAGE };
+    telling >= MIN_TELLING
         && ranking.coverage(has) >= least
         && rarity >= RARITY_OVER_CHANCE * (scope.passages as f32).ln()
 }

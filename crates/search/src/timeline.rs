@@ -16,7 +16,7 @@ const WORDS: &str = "^work|worked|working|done|doing|happen|happened|sessions|se
 const REQUEST_UNITS: usize = 110;
 const MAX_REQUESTS: usize = 5;
 /// A shorter message, such as "go on", says nothing of the work.
-const LEAST_WORDS: usize = 3;
+const MIN_WORDS: usize = 3;
 
 pub fn is_asked_for(query: &Query) -> bool {
     let is_of_timeline = |word: &str| {
@@ -54,7 +54,7 @@ pub fn hits(finder: &Finder<'_>, query: &Query, most: usize) -> Result<Vec<Hit>>
         requests.retain(|(_, it)| {
             let is_own_question = Some(origin.name.as_str()) == finder.env.session_id()
                 && it.number == origin.progress.latest_message;
-            !is_own_question && text::words(&it.text).count() >= LEAST_WORDS
+            !is_own_question && text::words(&it.text).count() >= MIN_WORDS
         });
         let Some((key, first)) = requests.first() else { continue };
         let spread = requests.iter().step_by(requests.len().div_ceil(MAX_REQUESTS));

@@ -1,4 +1,4 @@
-//! A `Wanted` is a query's term in the form of the tokens that the index has for it. A `Counter`
+//! A `IndexedTerm` is a query's term in the form of the tokens that the index has for it. A `Counter`
 //! counts such terms in a passage, and gives its `Counts`.
 
 use handoff_base::text::is_cjk;
@@ -17,7 +17,7 @@ const SYNONYM_WEIGHT: f32 = 0.6;
 const EVERYDAY: StopWords =
     StopWords(&[Class::Negation, Class::Instructing, Class::Error, Class::Routine]);
 
-pub struct Wanted {
+pub struct IndexedTerm {
     /// The term's own tokens come first, then those of each synonym. A passage must have all the
     /// tokens of one name.
     names: Vec<Vec<String>>,
@@ -37,27 +37,27 @@ pub struct Counts {
 }
 
 /// `text` is the query as it was typed, where the capitals of an identifier show its parts.
-pub fn of_terms(terms: &[Term], text: &str) -> Vec<Wanted> {
+pub fn of_terms(terms: &[Term], text: &str) -> Vec<IndexedTerm> {
     let folded = fold(text);
-    let mut all: Vec<Wanted> = Vec::new();
+    let mut all: Vec<IndexedTerm> = Vec::new();
     for term in terms {
         let typed = folded.find(&term.word).and_then(|at| text.get(at..at + term.word.len()));
         let own = name_of(typed.unwrap_or(&term.word));
         let has_parts = own.len() > 1 && !term.word.starts_with(is_cjk);
-        let parts = own.iter().filter(|part| has_parts && part.len() > 1).map(|part| Wanted {
+        let parts = own.iter().filter(|part| has_parts && part.len() > 1).map(|part| IndexedTerm {
             names: vec![vec![part.clone()]],
             weight: PART_WEIGHT,
             telling: 0.0,
             is_guess: false,
         });
-        let parts: Vec<Wanted> = parts.collect();
+        let parts: Vec<IndexedTerm> = parts.collect();
         // The index has `postgresql` for both spellings, but its parts only for one.
         let names = [own, name_of(&term.word)].into_iter().chain(term.synonyms().map(name_of));
         let mut names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
         names.dedup();
         let (weight, telling) = if term.is_guess { (GUESS_WEIGHT, 0.5) } else { (1.0, 1.0) };
         let telling = if is_everyday(&term.word) { 0.0 } else { telling };
-        let whole = Wanted { names, weight, telling, is_guess: term.is_guess };
+        let whole = IndexedTerm { names, weight, telling, is_guess: term.is_guess };
         for wanted in std::iter::once(whole).chain(parts).filter(|term| !term.names.is_empty()) {
             match all.iter_mut().find(|known| known.names[0] == wanted.names[0]) {
                 Some(known) if known.weight < wanted.weight => *known = wanted,
@@ -92,7 +92,7 @@ fn is_everyday(word: &str) -> bool {
         || (word.len() < 3 && word.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-impl Wanted {
+impl IndexedTerm {
     /// Returns its query for FTS5. A stored token has only letters and digits, so it needs no
     /// escaping.
     pub fn expression(&self) -> String {
@@ -107,13 +107,13 @@ impl Wanted {
 }
 
 pub struct Counter<'a> {
-    terms: &'a [Wanted],
+    terms: &'a [IndexedTerm],
     /// This has each token that is looked for once.
     tokens: Vec<&'a str>,
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(terms: &'a [Wanted]) -> Self {
+    pub fn new(terms: &'a [IndexedTerm]) -> Self {
         let tokens = terms.iter().flat_map(|term| term.names.iter().flatten());
         let mut tokens: Vec<&str> = tokens.map(String::as_str).collect();
         tokens.sort_unstable();

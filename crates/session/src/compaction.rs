@@ -11,11 +11,11 @@ use handoff_base::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// A summary that has taken longer was cancelled or has failed.
-const LONGEST_SUMMARY_SECONDS: u64 = 20 * 60;
+const MAX_SUMMARY_SECONDS: u64 = 20 * 60;
 /// The hooks of one restore all run within this time.
-const LONGEST_RESTORE_SECONDS: u64 = 60;
+const MAX_RESTORE_SECONDS: u64 = 60;
 /// A subagent that has not been heard of for so long has ended.
-const LONGEST_SUBAGENT_SECONDS: u64 = 86_400;
+const MAX_SUBAGENT_SECONDS: u64 = 86_400;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -96,7 +96,7 @@ impl Compaction {
     pub fn step_subagent(&mut self, name: &str, event: Event, now: Timestamp) -> Range<usize> {
         let pieces = self.subagents.entry(name.to_owned()).or_default().step(event, now);
         self.subagents.retain(|_, subagent| {
-            subagent.phase != Phase::Idle && subagent.is_within(LONGEST_SUBAGENT_SECONDS, now)
+            subagent.phase != Phase::Idle && subagent.is_within(MAX_SUBAGENT_SECONDS, now)
         });
         pieces
     }
@@ -137,8 +137,7 @@ impl Compaction {
     }
 
     fn is_summarising(&self, now: Timestamp) -> bool {
-        matches!(self.phase, Phase::Summarising { .. })
-            && self.is_within(LONGEST_SUMMARY_SECONDS, now)
+        matches!(self.phase, Phase::Summarising { .. }) && self.is_within(MAX_SUMMARY_SECONDS, now)
     }
 
     fn is_under_way(&self, now: Timestamp) -> bool {
@@ -146,7 +145,7 @@ impl Compaction {
             Phase::Idle => false,
             Phase::Summarising { .. } => self.is_summarising(now),
             Phase::Owed => true,
-            Phase::Giving { .. } => self.is_within(LONGEST_RESTORE_SECONDS, now),
+            Phase::Giving { .. } => self.is_within(MAX_RESTORE_SECONDS, now),
         }
     }
 

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::call::{CallKind, ToolCall};
-use crate::private::Prints;
+use crate::private::Fingerprints;
 
 /// A longer message or reply keeps its two ends.
-pub const LONGEST_MESSAGE_UNITS: usize = 200_000;
+pub const MAX_MESSAGE_UNITS: usize = 200_000;
 
 /// Stands as the tool where the agent saw a file change that no call names.
 pub(crate) const NO_TOOL: &str = "(file changed)";
@@ -121,7 +121,7 @@ pub enum Event {
         text: String,
         route: Route,
         /// Of what was taken out of it as private.
-        private: Prints,
+        private: Fingerprints,
     },
     Reply(String),
     CallBegan(ToolCall),
@@ -197,7 +197,7 @@ impl Event {
         (!text.trim().is_empty()).then(|| Self::Prompt {
             text: storable(text),
             route,
-            private: Prints::of_prompt(text),
+            private: Fingerprints::of_prompt(text),
         })
     }
 
@@ -222,7 +222,7 @@ impl From<ToolCall> for EndedCall {
 
 /// A prompt or reply as it may be stored.
 pub fn storable(prompt: &str) -> String {
-    let half = LONGEST_MESSAGE_UNITS / 2;
+    let half = MAX_MESSAGE_UNITS / 2;
     text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
 }
 

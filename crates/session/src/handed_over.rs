@@ -15,7 +15,7 @@ use handoff_base::{Environment, LAYERS_FOLDER, store};
 
 use crate::{Session, layers};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 fn folder(session: &Session<'_>) -> Option<PathBuf> {
     Some(session.state.scratch.as_ref()?.join(name(session)))
@@ -69,7 +69,7 @@ pub fn take_each(
     session: &Session<'_>,
     mut carry_out: impl FnMut(Result<Vec<String>>) -> Result<()>,
 ) -> Result<()> {
-    let _lock = Lock::acquire(&session.folder.join("waiting.lock"), PATIENCE)?;
+    let _lock = Lock::acquire(&session.folder.join("waiting.lock"), TIMEOUT)?;
     let Some(folder) = folder(session).filter(|folder| folder.exists()) else { return Ok(()) };
     ensure_own(&folder)?;
     for file in files_in(&folder) {

@@ -45,7 +45,7 @@ use self::purged::Purged;
 
 const STATE: &str = "state.json";
 const SPARE_STATE: &str = "state.spare.json";
-const STATE_PATIENCE: Duration = Duration::from_millis(500);
+const STATE_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct Session<'a> {
@@ -159,7 +159,7 @@ impl<'a> Session<'a> {
     fn begin(env: &'a Environment, id: &str, project: &Path) -> Result<Self> {
         let folder = folder_of(env, id)?;
         let lock = store::create_private_dir(&folder)
-            .and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_PATIENCE));
+            .and_then(|()| Lock::acquire(&folder.join("state.lock"), STATE_TIMEOUT));
         let _lock = problems::or_log(env, lock);
         let mut state = load_state(env, &folder, STATE)?.unwrap_or_else(State::new);
         if state.project != project {
@@ -263,7 +263,7 @@ impl<'a> Session<'a> {
     }
 
     fn store_change<T>(&mut self, change: impl Fn(&mut State) -> T) -> Result<T> {
-        let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_PATIENCE)?;
+        let _lock = Lock::acquire(&self.folder.join("state.lock"), STATE_TIMEOUT)?;
         let mut state =
             load_state(self.env, &self.folder, STATE)?.unwrap_or_else(|| self.state.clone());
         let outcome = change(&mut state);

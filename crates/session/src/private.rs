@@ -24,7 +24,7 @@ const MAX_WORDS: usize = 20_000;
 const TELLING_LETTERS: usize = 4;
 
 #[derive(Clone, Debug, Default)]
-pub struct Prints {
+pub struct Fingerprints {
     runs: BTreeSet<u64>,
     secrets: SecretValues,
 }
@@ -35,7 +35,7 @@ struct Word {
     weight: usize,
 }
 
-impl Prints {
+impl Fingerprints {
     /// `prompt` is not redacted yet.
     pub fn of_prompt(prompt: &str) -> Self {
         let mut prints = BTreeSet::new();
@@ -141,11 +141,11 @@ impl Prints {
 }
 
 impl Session<'_> {
-    pub fn private(&self) -> Prints {
+    pub fn private(&self) -> Fingerprints {
         let stored =
             store::read_text_lossy(&self.private_file()).ok().flatten().unwrap_or_default();
         let runs = stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect();
-        Prints { runs, secrets: SecretValues::from_lines(&stored) }
+        Fingerprints { runs, secrets: SecretValues::from_lines(&stored) }
     }
 
     /// Hides what is known in a call that has ended, and keeps hashes of the secrets that it printed.
@@ -183,7 +183,7 @@ impl Session<'_> {
         self.note_forgotten(&forgotten)
     }
 
-    pub fn note_private(&self, prints: &Prints) -> Result<()> {
+    pub fn note_private(&self, prints: &Fingerprints) -> Result<()> {
         if prints.runs.is_empty() && prints.secrets.is_empty() {
             return Ok(());
         }
@@ -260,13 +260,13 @@ mod tests {
         let mut call = ToolCall::default();
         call.secrets.add(&[&secret]);
         call.input = text::head_and_tail(&format!("login {secret} --now"), 30, 30);
-        Prints::default().take_call(&mut call);
+        Fingerprints::default().take_call(&mut call);
         assert_eq!(call.input, "login [REDACTED]...[truncated]...[REDACTED] --now");
     }
 
     #[test]
     fn a_repeat_is_hidden_and_the_rest_is_kept() {
-        let prints = Prints::of_prompt(
+        let prints = Fingerprints::of_prompt(
             "Fix it. <private>We are buying Quillon for $91,000 next spring</private> and \
              <private>Alice Moreno, 5550142</private> <PRIVATE>lupus</private>，<private>我下个月要离职去深圳</private>",
         );
@@ -285,6 +285,6 @@ mod tests {
             prints.hide(&mut text);
             assert_eq!(text, expected);
         }
-        assert!(Prints::of_prompt("What is the <private> tag for in Jekyll?").is_empty());
+        assert!(Fingerprints::of_prompt("What is the <private> tag for in Jekyll?").is_empty());
     }
 }

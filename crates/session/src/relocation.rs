@@ -12,7 +12,7 @@ use handoff_base::{Environment, store, text};
 use crate::list::changed;
 use crate::{Ending, Layers, Session, journal, layers};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 impl Session<'_> {
     /// The same as `move_layers_home`, for a session that this process does not serve. One that is
@@ -31,7 +31,7 @@ impl Session<'_> {
         if !self.state.layers.project().is_some_and(Path::is_dir) {
             return Ok(());
         }
-        let _lock = Lock::acquire(&self.folder.join("layers.lock"), PATIENCE)?;
+        let _lock = Lock::acquire(&self.folder.join("layers.lock"), TIMEOUT)?;
         // Another hook may have moved them meanwhile.
         self.reload()?;
         let old = self.state.layers.clone();

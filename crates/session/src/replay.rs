@@ -9,7 +9,7 @@ use crate::Session;
 use crate::catch_up::{Base, Pass};
 use crate::event::{Compacted, Event, EventSource, Parent};
 use crate::forgotten::Forgotten;
-use crate::private::Prints;
+use crate::private::Fingerprints;
 use crate::record::Record;
 use crate::record::exchange::Exchange;
 use crate::seen::Seen;
@@ -33,7 +33,7 @@ pub struct Replayed {
 #[derive(Default)]
 pub struct Hidden {
     /// Only the hooks saw the secrets that a subagent printed.
-    private: Prints,
+    private: Fingerprints,
     pub forgotten: Forgotten,
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 
-use handoff_base::redact::SHORTEST_VALUE;
+use handoff_base::redact::MIN_VALUE;
 use handoff_base::text;
 
 /// Of one output. This bounds what a dump of a whole store adds to each later hook.
@@ -64,7 +64,7 @@ impl SecretValues {
         for value in &self.0 {
             is_start[usize::from(value.start)] = true;
         }
-        for (offset, first_bytes) in text.as_bytes().windows(SHORTEST_VALUE).enumerate() {
+        for (offset, first_bytes) in text.as_bytes().windows(MIN_VALUE).enumerate() {
             let start = start_hash(first_bytes);
             if !is_start[usize::from(start)] {
                 continue;
@@ -102,7 +102,7 @@ impl SecretValues {
 
 impl Hashed {
     fn of(value: &str) -> Option<Self> {
-        let start = start_hash(value.as_bytes().get(..SHORTEST_VALUE)?);
+        let start = start_hash(value.as_bytes().get(..MIN_VALUE)?);
         Some(Self { start, length: value.len(), hash: text::fingerprint(value) })
     }
 }
@@ -122,7 +122,7 @@ pub fn cut_words(text: &str) -> Vec<Range<usize>> {
         words.push(start - text[..start].bytes().rev().take_while(is_in_word).count()..start);
         words.push(end..end + text[end..].bytes().take_while(is_in_word).count());
     }
-    words.retain(|word| word.len() >= SHORTEST_VALUE);
+    words.retain(|word| word.len() >= MIN_VALUE);
     words.sort_by_key(|word| word.start);
     words
 }

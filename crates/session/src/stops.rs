@@ -13,7 +13,7 @@ const HEADER: &str = "{\"version\":1}\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum StopOutcome {
     Stopped,
     /// The user was asked.
     Asked,
@@ -27,7 +27,7 @@ pub struct Stop {
     pub rule: String,
     /// The command or the path, redacted.
     pub call: String,
-    pub outcome: Outcome,
+    pub outcome: StopOutcome,
     pub subagent: Option<String>,
     /// How far the session had come.
     pub message: u32,
@@ -45,10 +45,10 @@ impl Stop {
                 && old.call == self.call
         });
         let has_passed =
-            |old: &Self| old.outcome == Outcome::Repeated && old.message == self.message;
+            |old: &Self| old.outcome == StopOutcome::Repeated && old.message == self.message;
         own.clone().any(has_passed)
             || own.find(|old| old.fingerprint == self.fingerprint).is_some_and(|old| {
-                old.outcome == Outcome::Stopped && self.message.abs_diff(old.message) <= 1
+                old.outcome == StopOutcome::Stopped && self.message.abs_diff(old.message) <= 1
             })
     }
 }

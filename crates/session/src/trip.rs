@@ -74,19 +74,19 @@ impl Versioned for Expected {
 }
 
 impl Trip {
-    /// `whole_text` is what the model reads if no hook runs.
+    /// `repeatable_text` is what the model reads if no hook runs.
     pub fn store(
         &self,
         env: &Environment,
         owner: Owner<'_>,
-        whole_text: impl FnOnce(&str) -> String,
+        repeatable_text: impl FnOnce(&str) -> String,
     ) -> Result<Ticket> {
         let id = format!("{}{}", owner.prefix(), env.now);
         let (mark, folder) = (format!("{OPENING}{id}]"), folder(env).join(id));
         store::create_private_dir(&folder)?;
         versioned::save(&folder.join(DATA_FILE), self)?;
         let file = folder.join(TEXT_FILE);
-        store::replace(&file, whole_text(&mark).as_bytes())?;
+        store::replace(&file, repeatable_text(&mark).as_bytes())?;
         Ok(Ticket { mark, file })
     }
 }

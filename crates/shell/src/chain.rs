@@ -1,8 +1,8 @@
-//! Follows a shell command from step to step. Each step's `Setting` says which variables it has,
+//! Follows a shell command from step to step. Each step's `StepContext` says which variables it has,
 //! and whether the exit code is its own.
 
 use crate::script::{Link, Script, SimpleCommand, Word};
-use crate::steps::{Step, is_preamble, unquoted};
+use crate::steps::{ShellStep, is_preamble, unquoted};
 use crate::{folder, script};
 
 const MAX_PREPARATIONS: usize = 6;
@@ -14,7 +14,7 @@ const UNKNOWN_FOLDER: &str = "$OLDPWD";
 
 /// A setting describes what stands around a step in its command.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Setting {
+pub struct StepContext {
     /// These earlier commands changed its environment, as `source .venv/bin/activate` does.
     pub preparations: Vec<String>,
     /// Each is an operator with its target, as written.
@@ -47,7 +47,7 @@ struct ShellState {
 }
 
 /// Returns every step of `command`, which began in the folder `start`.
-pub fn read(command: &str, start: Option<&str>) -> Vec<Step> {
+pub fn read(command: &str, start: Option<&str>) -> Vec<ShellStep> {
     let script = script::read(command);
     let deciding = deciding_exit(&script, command.contains("pipefail"));
     let folder = start.map(|start| folder::resolve(None, start));
@@ -92,7 +92,7 @@ pub fn read(command: &str, start: Option<&str>) -> Vec<Step> {
 }
 
 impl ShellState {
-    fn step(&self, command: &SimpleCommand<'_>) -> Option<Step> {
+    fn step(&self, command: &SimpleCommand<'_>) -> Option<ShellStep> {
         // A here-document is a long message, which is not worth keeping with the step.
         let words = command.words.iter().take_while(|word| !word.holds_here_document);
         let words: Vec<String> = words.map(on_one_line).collect();
@@ -104,7 +104,7 @@ impl ShellState {
         let shorten = |word: &Word<'_>| {
             if word.holds_here_document { "…".to_owned() } else { on_one_line(word) }
         };
-        let setting = Setting {
+        let setting = StepContext {
             preparations: self.preparations.clone(),
             serves_another: command.reads_pipe || command.is_substituted,
             is_in_background: command.link == Link::Background,
@@ -114,13 +114,13 @@ impl ShellState {
                 || redirections.iter().any(|(operator, _)| operator.contains("<<")),
             redirections,
             later_words: command.words[words.len()..].iter().map(shorten).collect(),
-            ..Setting::default()
+            ..StepContext::default()
         };
-        Some(Step { words, preamble, folder: self.folder.clone(), setting })
+        Some(ShellStep { words, preamble, folder: self.folder.clone(), setting })
     }
 
     /// Returns whether the step only prepares the shell.
-    fn follow(&mut self, step: &Step) -> bool {
+    fn follow(&mut self, step: &ShellStep) -> bool {
         let first = step.arguments().first().map(String::as_str);
         match (step.program(), first) {
             ("cd" | "pushd" | "Set-Location", Some(path)) if !path.starts_with('-') => {
@@ -194,7 +194,7 @@ fn on_one_line(word: &Word<'_>) -> String {
 mod tests {
     use super::*;
 
-    fn make(command: &str) -> Step {
+    fn make(command: &str) -> ShellStep {
         read(command, Some("/p")).into_iter().find(|step| step.program() == "make").unwrap()
     }
 
@@ -239,7 +239,7 @@ mod tests {
             ("cd $WORK && make", None),
             (". env.sh; cd web; make", None),
         ] {
-            assert_eq!(make(command).whole_text().as_deref(), expected, "{command}");
+            assert_eq!(make(command).repeatable_text().as_deref(), expected, "{command}");
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::launcher::{self, LauncherKind};
 use crate::program::{PACKAGE_MANAGERS, file_name, tool_name};
-use crate::steps::{PACKAGE_VERBS, Step, is_check_word, is_name};
+use crate::steps::{PACKAGE_VERBS, ShellStep, is_check_word, is_name};
 
 /// These options may take the next word as their value.
 #[rustfmt::skip]
@@ -71,11 +71,11 @@ pub struct Invocation {
     pub options: Vec<(String, String)>,
     /// These are the programs up to the tool, as written: `uv run pytest`, `.venv/bin/pytest`.
     pub launch: Vec<String>,
-    pub form: Form,
+    pub form: InvocationKind,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Form {
+pub enum InvocationKind {
     #[default]
     Tool,
     /// The step runs a goal or script that the project has defined for a task runner.
@@ -98,7 +98,7 @@ impl Invocation {
         let mut job = self.action.clone();
         for (name, value) in &self.options {
             let picks_package =
-                self.form == Form::Task && matches!(&**name, "--filter" | "-F" | "-w");
+                self.form == InvocationKind::Task && matches!(&**name, "--filter" | "-F" | "-w");
             if picks_package || PROJECT_OPTIONS.contains(&name.as_str()) || name == "-tags" {
                 job.extend([" ", name, " ", value]);
             }
@@ -111,7 +111,7 @@ impl Invocation {
         self.targets.iter().any(|target| !matches!(&**target, "." | "./" | "./..."))
     }
 
-    pub fn of(step: &Step) -> Self {
+    pub fn of(step: &ShellStep) -> Self {
         let mut invocation = Self::default();
         let plain = invocation.take_options(step.unquoted_words());
         let plain: Vec<&str> = plain.iter().map(String::as_str).collect();
@@ -134,8 +134,9 @@ impl Invocation {
     }
 
     pub fn starts_server(&self) -> bool {
-        let is_task_of_script =
-            |task: &String| self.form == Form::Script && SERVER_WORDS.contains(&task.as_str());
+        let is_task_of_script = |task: &String| {
+            self.form == InvocationKind::Script && SERVER_WORDS.contains(&task.as_str())
+        };
         self.action_has_any(SERVER_WORDS) || self.targets.first().is_some_and(is_task_of_script)
     }
 
@@ -197,19 +198,19 @@ impl Invocation {
             let is_own =
                 |word: &&str| PACKAGE_VERBS.contains(word) || PACKAGE_MANAGERS_OWN.contains(word);
             if rest.first().is_some_and(|script| runs || !is_own(script)) {
-                self.form = Form::Task;
+                self.form = InvocationKind::Task;
             }
             rest = rest.get(1..).unwrap_or_default();
         } else if GOAL_RUNNERS.contains(&program) {
             action.extend(rest.iter().filter(|goal| **goal != "clean" || rest.len() == 1));
-            self.form = Form::Task;
+            self.form = InvocationKind::Task;
             rest = &[];
         } else if is_interpreter(program) && !self.has_option(&["--test"]) {
-            self.form = Form::Inline;
+            self.form = InvocationKind::Inline;
             if let [script, more @ ..] = rest
                 && !self.has_option(&["-c", "-e", "-p", "-"])
             {
-                self.form = Form::Script;
+                self.form = InvocationKind::Script;
                 action = vec![file_name(script)];
                 rest = more;
             }
@@ -217,7 +218,7 @@ impl Invocation {
             && SCRIPT_SUFFIXES.iter().any(|suffix| written.ends_with(suffix))
         {
             // The action is the same as when an interpreter is named before the script.
-            self.form = Form::Script;
+            self.form = InvocationKind::Script;
         } else if !PLAIN_TOOLS.contains(&program) {
             if program == "docker-compose" {
                 action = vec!["docker", "compose"];
@@ -229,9 +230,9 @@ impl Invocation {
             action.extend(&rest[..len]);
             rest = &rest[len..];
             match action[..] {
-                ["mise", "run", _] | ["deno", "task", _] => self.form = Form::Task,
+                ["mise", "run", _] | ["deno", "task", _] => self.form = InvocationKind::Task,
                 _ if written.contains('/') && !written.starts_with(['/', '~']) => {
-                    self.form = Form::Script
+                    self.form = InvocationKind::Script
                 }
                 _ => {}
             }

@@ -3,13 +3,13 @@
 use handoff_base::text;
 
 use crate::diagnosis;
-use crate::steps::Step;
+use crate::steps::ShellStep;
 
 /// `head` shows so many lines when it is given no number.
 const HEAD_LINES: usize = 10;
 
 /// Returns whether a step of a command that did not fail is known to have passed.
-pub fn has_passed(step: &Step, output: &str) -> bool {
+pub fn has_passed(step: &ShellStep, output: &str) -> bool {
     let setting = &step.setting;
     if setting.is_in_background || (step.is_test() && diagnosis::shows_empty_run(output)) {
         return false;
@@ -40,12 +40,12 @@ pub fn has_passed(step: &Step, output: &str) -> bool {
 }
 
 /// Returns the steps that may be the cause of `error`.
-pub fn suspects<'s>(steps: &[&'s Step], error: &str) -> Vec<&'s Step> {
+pub fn suspects<'s>(steps: &[&'s ShellStep], error: &str) -> Vec<&'s ShellStep> {
     let obstacle = diagnosis::obstacle(error);
     // A program that is missing or was called wrongly is named, or its option is.
     if let Some((_, line)) = obstacle {
         let words = || line.split([' ', ':', '"', '\'', '`', ',']);
-        let is_named = |step: &&&Step| {
+        let is_named = |step: &&&ShellStep| {
             let options = step.arguments().iter().filter(|word| word.starts_with('-'));
             let options = options.filter_map(|option| option.split('=').next());
             options.chain([step.program()]).any(|own| words().any(|word| word == own))

@@ -1,6 +1,6 @@
-//! Defines a `Step`, which is one command of a chain, and tells what kind of work it does.
+//! Defines a `ShellStep`, which is one command of a chain, and tells what kind of work it does.
 
-use crate::chain::Setting;
+use crate::chain::StepContext;
 use crate::launcher::{self, LauncherKind};
 use crate::program::file_name;
 use crate::{chain, folder};
@@ -65,21 +65,21 @@ const INCIDENTAL_CHANGES: &[&str] = &[
 
 /// A step is one command of a chain. Its redirections and the pipes after it are in `setting`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct ShellStep {
     pub(crate) words: Vec<String>,
     /// So many of the first words only prepare the program, as in `RUST_LOG=1 timeout 60`.
     pub(crate) preamble: usize,
     /// This is where an earlier `cd` went, or else where the chain began, if that is known.
     pub folder: Option<String>,
-    pub setting: Setting,
+    pub setting: StepContext,
 }
 
 /// Returns the steps of `command` that do more than look around.
-pub fn working_steps(command: &str) -> Vec<Step> {
-    chain::read(command, None).into_iter().filter(Step::does_work).collect()
+pub fn working_steps(command: &str) -> Vec<ShellStep> {
+    chain::read(command, None).into_iter().filter(ShellStep::does_work).collect()
 }
 
-impl Step {
+impl ShellStep {
     pub fn text(&self) -> String {
         self.words.join(" ")
     }
@@ -174,7 +174,7 @@ impl Step {
     }
 
     /// Returns whether it surely leaves the project and the machine unchanged, redirections aside.
-    pub fn only_looks(&self) -> bool {
+    pub fn is_read_only(&self) -> bool {
         match self.program() {
             "git" => self.arguments().first().is_some_and(|first| GIT_LOOKS.contains(&&**first)),
             "sed" => self.has_any(&["-n"]),
@@ -203,7 +203,7 @@ impl Step {
 
     /// Returns `text_in_setting`, if typing that in the step's folder would repeat the step
     /// exactly.
-    pub fn whole_text(&self) -> Option<String> {
+    pub fn repeatable_text(&self) -> Option<String> {
         let text = self.text_in_setting();
         let without_lasting =
             LASTING_VARIABLES.iter().fold(text.clone(), |rest, name| rest.replace(name, ""));
@@ -270,7 +270,7 @@ pub(crate) fn unquoted(word: &str) -> String {
 mod tests {
     use super::*;
 
-    fn step(command: &str) -> Step {
+    fn step(command: &str) -> ShellStep {
         working_steps(command).remove(0)
     }
 
@@ -293,7 +293,7 @@ mod tests {
             ("ID=$(make id | head -1); git status", vec![]),
         ] {
             assert_eq!(
-                working_steps(command).iter().map(Step::text).collect::<Vec<_>>(),
+                working_steps(command).iter().map(ShellStep::text).collect::<Vec<_>>(),
                 expected,
                 "{command}"
             );

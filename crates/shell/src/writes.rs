@@ -2,7 +2,7 @@
 
 use crate::folder;
 use crate::program::{Program, file_name};
-use crate::steps::{Step, unquoted};
+use crate::steps::{ShellStep, unquoted};
 
 /// Files with these suffixes are by-products.
 const SCRATCH_SUFFIXES: &[&str] = &[".log", ".out", ".err", ".tmp", ".bak", ".orig", ".pid"];
@@ -20,7 +20,7 @@ pub enum Write {
 
 /// Returns the writes that the record keeps, with resolved paths and without scratch files.
 /// `home` is where the session works. It may itself lie in a folder for scratch.
-pub fn of(step: &Step, home: Option<&str>) -> Vec<Write> {
+pub fn of(step: &ShellStep, home: Option<&str>) -> Vec<Write> {
     let mut writes = by_redirections(step);
     let is_git_move =
         step.program() == "git" && step.arguments().first().is_some_and(|first| first == "mv");
@@ -59,7 +59,7 @@ fn is_worth_recording(path: &str, home: Option<&str>) -> bool {
         && !file_name(path).eq_ignore_ascii_case("nul")
 }
 
-pub(crate) fn by_redirections(step: &Step) -> Vec<Write> {
+pub(crate) fn by_redirections(step: &ShellStep) -> Vec<Write> {
     let all = step.setting.redirections.iter();
     let written = all.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
     written.map(|(_, target)| Write::File(unquoted(target))).collect()

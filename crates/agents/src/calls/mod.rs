@@ -15,7 +15,7 @@ use handoff_session::call::{
 use handoff_session::event::storable;
 use handoff_shell::condense::condense;
 use handoff_shell::secrets::Printed;
-use handoff_shell::steps::{Step, working_steps};
+use handoff_shell::steps::{ShellStep, working_steps};
 use handoff_shell::{diagnosis, secrets};
 use serde_json::Value;
 
@@ -226,8 +226,8 @@ fn without_secret_files<'a>(call: &mut ToolCall, stream: &'a str) -> Cow<'a, str
 fn is_failed_check(call: &ToolCall, streams: &[String]) -> bool {
     let shows =
         |sign: fn(&str) -> bool| streams.iter().any(|stream| sign(&text::strip_ansi(stream)));
-    let checks: Vec<Step> =
-        working_steps(call.command()).into_iter().filter(Step::is_check).collect();
+    let checks: Vec<ShellStep> =
+        working_steps(call.command()).into_iter().filter(ShellStep::is_check).collect();
     let could_not_start = || {
         checks.iter().any(|step| !step.setting.decides_exit)
             && shows(diagnosis::shows_obstacle)

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::{Environment, store};
 use handoff_session::State;
 use handoff_session::event::storable;
-use handoff_session::private::Prints;
+use handoff_session::private::Fingerprints;
 use serde_json::{Value, json};
 
 use super::launch::Launch;
@@ -133,7 +133,7 @@ impl HookInput for Input<'_> {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { asks_user: true, most_bytes: usize::MAX, takes_any_length: false }
+        Abilities { asks_user: true, max_bytes: usize::MAX, takes_any_length: false }
     }
 
     fn process(&self) -> Option<String> {
@@ -210,8 +210,8 @@ impl HookInput for Input<'_> {
         cwd.ancestors().find(|folder| *filed_under == *slug(folder)).map(Path::to_owned)
     }
 
-    fn private_prints(&self) -> Prints {
-        Prints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
+    fn private_fingerprints(&self) -> Fingerprints {
+        Fingerprints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
     }
 
     fn event(&self) -> Result<Option<HookEvent>> {

@@ -45,7 +45,7 @@ pub use self::payload::Payload;
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
 use self::window::WindowRules;
 use crate::blocks::BlockReader;
-use crate::{Aftermath, Curve, Host};
+use crate::{AfterCompaction, Host, UsageHistory};
 
 pub struct ClaudeCode;
 
@@ -109,12 +109,20 @@ impl Host for ClaudeCode {
         transcript::project_of(transcript)
     }
 
-    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
-        transcript::aftermaths(transcript, openings)
+    fn after_compactions(
+        &self,
+        transcript: &Path,
+        openings: &[&str],
+    ) -> Result<Vec<AfterCompaction>> {
+        transcript::after_compactions(transcript, openings)
     }
 
     /// A transcript states no window, so it is inferred from the model and the fullest context.
-    fn usage_history(&self, env: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+    fn usage_history(
+        &self,
+        env: &Environment,
+        transcript: &Path,
+    ) -> Result<(UsageHistory, Window)> {
         let curve = transcript::curve(transcript)?;
         let mut state = State::default();
         window::note_model(&mut state.host, curve.model.as_deref(), None);

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::rollout::RolloutLine;
 use crate::blocks::files::{for_each_line, list_folder};
-use crate::{Curve, Point, find_in_opening, time_of};
+use crate::{UsageHistory, UsagePoint, find_in_opening, time_of};
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Codex has a folder each for the year, the month and the day.
@@ -116,8 +116,8 @@ fn list(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
     }
 }
 
-pub fn usage_history(transcript: &Path) -> Result<(Curve, Window)> {
-    let mut curve = Curve::default();
+pub fn usage_history(transcript: &Path) -> Result<(UsageHistory, Window)> {
+    let mut curve = UsageHistory::default();
     let mut window = USUAL_WINDOW;
     let mut compactions = 0;
     for_each_line(transcript, u64::MAX, |bytes| {
@@ -125,7 +125,7 @@ pub fn usage_history(transcript: &Path) -> Result<(Curve, Window)> {
         compactions += usize::from(line.kind == "compacted");
         if let Some((tokens, stated_window)) = line.token_count() {
             let at = time_of(&line.timestamp).unwrap_or_default();
-            curve.points.push(Point { at, tokens, compactions });
+            curve.points.push(UsagePoint { at, tokens, compactions });
             window = stated_window.unwrap_or(window);
         }
     })?;

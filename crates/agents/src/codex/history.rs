@@ -14,7 +14,7 @@ use memchr::memmem;
 use super::files::{self, Header};
 use super::rollout::{self, RolloutLine};
 use super::{Codex, tool};
-use crate::Aftermath;
+use crate::AfterCompaction;
 use crate::blocks::BlockReader;
 use crate::blocks::files::for_each_line;
 
@@ -111,9 +111,9 @@ fn unknown_format(path: &Path, header: &Header) -> io::Error {
 }
 
 /// Returns, for each compaction, the hooks' texts after it that start with one of `openings`.
-pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+pub fn after_compactions(path: &Path, openings: &[&str]) -> Result<Vec<AfterCompaction>> {
     let markers = [r#""compacted""#, r#""developer""#].map(memmem::Finder::new);
-    let mut found = Vec::<Aftermath>::new();
+    let mut found = Vec::<AfterCompaction>::new();
     for (file, end) in earlier_files(path).into_iter().chain([(path.to_owned(), u64::MAX)]) {
         for_each_line(&file, end, |bytes| {
             if !markers.iter().any(|marker| marker.find(bytes).is_some()) {
@@ -121,7 +121,10 @@ pub fn aftermaths(path: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
             }
             let Ok(line) = json::decode::<RolloutLine>(bytes) else { return };
             if line.kind == "compacted" {
-                found.push(Aftermath { summary_line: line.id(), ..Aftermath::default() });
+                found.push(AfterCompaction {
+                    summary_line: line.id(),
+                    ..AfterCompaction::default()
+                });
             } else if let Some(last) = found.last_mut() {
                 let text = tool::text_of(&line.payload["content"]);
                 let is_ours = openings.iter().any(|opening| text.starts_with(opening));

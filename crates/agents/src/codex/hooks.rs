@@ -15,7 +15,7 @@ use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::event::{Compacted, storable};
 use handoff_session::gauge::{Gauge, Usage, Window};
-use handoff_session::private::Prints;
+use handoff_session::private::Fingerprints;
 use handoff_session::{Session, State};
 
 use super::files::{USUAL_WINDOW, header, home, window_of};
@@ -150,7 +150,7 @@ impl HookInput for Input<'_> {
 
     /// Codex runs a call that it is told to ask about.
     fn abilities(&self) -> Abilities {
-        Abilities { asks_user: false, most_bytes: CAP_BYTES, takes_any_length: self.is_uncapped }
+        Abilities { asks_user: false, max_bytes: CAP_BYTES, takes_any_length: self.is_uncapped }
     }
 
     /// Codex names no process, and not every system shows one. It is then empty for all sessions.
@@ -201,8 +201,8 @@ impl HookInput for Input<'_> {
         if self.is_tool_call() { None } else { self.payload.cwd.clone() }
     }
 
-    fn private_prints(&self) -> Prints {
-        Prints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
+    fn private_fingerprints(&self) -> Fingerprints {
+        Fingerprints::of_prompt(self.payload.prompt.as_deref().unwrap_or_default())
     }
 
     fn event(&self) -> Result<Option<HookEvent>> {

@@ -29,7 +29,7 @@ pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
     HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
-use crate::{Aftermath, Curve, Host, claude, id_of_path};
+use crate::{AfterCompaction, Host, UsageHistory, claude, id_of_path};
 
 /// Codex's editor extensions put the open files and the selection before this.
 const REQUEST_HEADING: &str = "## My request for Codex:";
@@ -114,11 +114,15 @@ impl Host for Codex {
         files::header(transcript)?.cwd
     }
 
-    fn aftermaths(&self, transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
-        history::aftermaths(transcript, openings)
+    fn after_compactions(
+        &self,
+        transcript: &Path,
+        openings: &[&str],
+    ) -> Result<Vec<AfterCompaction>> {
+        history::after_compactions(transcript, openings)
     }
 
-    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
         files::usage_history(transcript)
     }
 }

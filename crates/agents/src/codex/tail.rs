@@ -67,7 +67,7 @@ fn find<T>(
             let Some(range) = backward.next_line()? else { break };
             let head_end = range.end.min(range.start + LINE_HEAD_BYTES);
             let head = lines::read_range(&file, range.start..head_end)?;
-            if range.end - range.start <= lines::LONGEST_LINE
+            if range.end - range.start <= lines::MAX_LINE
                 && markers.iter().any(|marker| memmem::find(&head, marker.as_bytes()).is_some())
                 && let Ok(line) = json::decode(&lines::read_range(&file, range)?)
                 && let Some(found) = look(line)

@@ -8,7 +8,7 @@ use super::chat::{Chat, ChatMessage, MessageStatus};
 use super::{speech, tool};
 use crate::calls::values::{items, string};
 use crate::whole::EntryBuilder;
-use crate::{Curve, Point, time_of};
+use crate::{UsageHistory, UsagePoint, time_of};
 
 /// The notice of a spent quota has one of these, once it is in lower case.
 const LIMIT_PHRASES: [&str; 4] =
@@ -54,14 +54,14 @@ pub fn of(chat: &Chat, project: Option<&str>) -> Vec<Entry> {
     builder.entries
 }
 
-pub fn curve(chat: &Chat) -> Curve {
-    let mut curve = Curve::default();
+pub fn curve(chat: &Chat) -> UsageHistory {
+    let mut curve = UsageHistory::default();
     let mut compactions = 0;
     for (place, ChatMessage { json, .. }) in said(chat) {
         compactions += usize::from(chat.is_summary(place));
         if let Some(tokens) = json["tokens"]["input"].as_u64().map(Tokens) {
             let at = time_of(&json["timestamp"]).unwrap_or_default();
-            curve.points.push(Point { at, tokens, compactions });
+            curve.points.push(UsagePoint { at, tokens, compactions });
             curve.model = json["model"].as_str().map(str::to_owned);
         }
     }

@@ -19,7 +19,7 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, 
 use handoff_session::gauge::Window;
 
 use self::chat::Chat;
-use crate::{Curve, Host, id_of_path, is_plain_id, whole};
+use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole};
 
 const TITLE: &str = "Gemini CLI";
 const LATEST_KNOWN: &str = "0.72.0";
@@ -97,7 +97,7 @@ impl Host for Gemini {
         files::project_of(transcript, None)
     }
 
-    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
         let window = Window { tokens: WINDOW, compacts_at: WINDOW.share(COMPACTS_AT_PERCENT) };
         Ok((events::curve(&Chat::read(transcript)?), window))
     }

@@ -14,7 +14,7 @@ use super::tool;
 use crate::calls::clean;
 use crate::calls::values::{items, string};
 use crate::whole::EntryBuilder;
-use crate::{Curve, Point};
+use crate::{UsageHistory, UsagePoint};
 
 /// OpenCode stores this message of its own before a command that the user ran.
 const SHELL_NOTICE: &str = "The following tool was executed by the user";
@@ -155,8 +155,8 @@ fn usage_limit(error: &Value, at: Option<Timestamp>) -> Option<Event> {
     is_limit.then_some(Event::UsageLimit { resets_at })
 }
 
-pub fn usage_history(stored: &StoredSession) -> (Curve, Window) {
-    let mut curve = Curve::default();
+pub fn usage_history(stored: &StoredSession) -> (UsageHistory, Window) {
+    let mut curve = UsageHistory::default();
     let mut compactions = 0;
     for message @ StoredMessage { info, .. } in &stored.messages {
         let used = &info["tokens"];
@@ -168,7 +168,7 @@ pub fn usage_history(stored: &StoredSession) -> (Curve, Window) {
             compactions += 1;
         } else if tokens.0 > 0 {
             let at = time_of(&info["time"]["created"]).unwrap_or_default();
-            curve.points.push(Point { at, tokens, compactions });
+            curve.points.push(UsagePoint { at, tokens, compactions });
             curve.model = info["modelID"].as_str().map(str::to_owned);
         }
     }

@@ -24,7 +24,7 @@ use handoff_session::gauge::Window;
 use self::commands::Commands;
 use self::stored::StoredSession;
 use crate::blocks::files::list_folder;
-use crate::{Curve, Host, id_of_path, is_plain_id, whole};
+use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole};
 
 const TITLE: &str = "OpenCode";
 const LATEST_KNOWN: &str = "1.19.5";
@@ -131,7 +131,7 @@ impl Host for OpenCode {
         }
     }
 
-    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(Curve, Window)> {
+    fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
         Ok(events::usage_history(&StoredSession::read(transcript)?))
     }
 }

@@ -37,7 +37,7 @@ impl Carry {
     }
 
     /// Returns the budget for a reader whose compaction point is not known.
-    pub fn most_bytes(self) -> usize {
+    pub fn max_bytes(self) -> usize {
         if self == Self::Auto { MAX_CARRIED.bytes() } else { self.bytes(Tokens(0)) }
     }
 

@@ -40,7 +40,7 @@ pub fn output(project: &Path, arguments: &[&str]) -> Option<String> {
 }
 
 /// Does the same as `output` for a command of the user's, which can wait longer than a hook.
-pub fn patient_output(project: &Path, arguments: &[&str]) -> Option<String> {
+pub fn output_with_long_timeout(project: &Path, arguments: &[&str]) -> Option<String> {
     run(project, arguments, "", LONG_TIMEOUT)
 }
 
@@ -102,7 +102,7 @@ fn short_hash(hash: &str) -> String {
 /// Returns the short hash of the commit that is checked out.
 pub fn head(project: &Path) -> Option<String> {
     top_level(project)?;
-    Some(short_hash(patient_output(project, &["rev-parse", "--verify", "HEAD"])?.trim()))
+    Some(short_hash(output_with_long_timeout(project, &["rev-parse", "--verify", "HEAD"])?.trim()))
 }
 
 /// Returns short hashes with their subjects, the latest first. `selection` is for `git log`.

@@ -111,7 +111,7 @@ impl Project {
     }
 
     /// Returns the address for something that is about to be stored, and notes a commit if none is.
-    pub fn lasting_address(&self) -> Option<String> {
+    pub fn address_to_store(&self) -> Option<String> {
         let identity = if self.root.is_absolute() { Identity::note(&self.root) } else { None };
         self.address_with(identity.as_ref().map(|identity| identity.commit.as_str()))
     }
@@ -131,7 +131,7 @@ impl Project {
         }
         let Some(shared) = git::common_dir(&self.root) else { return Ok(()) };
         let path = shared.join(NAMES_FILE);
-        let line = format!("{}\t{}", self.name, self.lasting_address().unwrap_or_default());
+        let line = format!("{}\t{}", self.name, self.address_to_store().unwrap_or_default());
         let known = store::read_text_lossy(&path)?.unwrap_or_default();
         if known.lines().any(|known| known == line) {
             return Ok(());

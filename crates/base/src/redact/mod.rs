@@ -26,7 +26,7 @@ use std::ops::Range;
 pub use blocks::private_texts;
 pub use files::{in_diffs, in_search_results, is_named_as_secret, is_secret_file};
 pub use label::is_secret_name;
-pub use printed::{SHORTEST_VALUE, assigned_keys, printed_values};
+pub use printed::{MIN_VALUE, assigned_keys, printed_values};
 
 use crate::text::{ByteSet, alphanumeric_and};
 

@@ -8,7 +8,7 @@ use super::value::{is_reference, looks_like_password};
 use super::{MARK, is_word_byte, run_length};
 use crate::text;
 
-pub const SHORTEST_VALUE: usize = 6;
+pub const MIN_VALUE: usize = 6;
 const MIN_KEY_BYTES: usize = 10;
 const SEARCHED_UNITS: usize = 64 << 10;
 /// In a longer output, a word with no name before it is seldom the secret.
@@ -112,7 +112,7 @@ fn may_be_secret(value: &str) -> bool {
     // What a program printed has been expanded, so a `$` is part of it.
     let is_placeholder =
         is_reference(value) && !value.starts_with(['$', '%']) || value.contains("${");
-    value.len() >= SHORTEST_VALUE
+    value.len() >= MIN_VALUE
         && value.contains(char::is_alphanumeric)
         && !(is_place || is_short_number || is_placeholder || value.contains(MARK))
         && !COMMON_WORDS.iter().any(|word| value.eq_ignore_ascii_case(word))

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 /// A longer line is skipped. The largest that Claude Code writes hold a few images.
-pub const LONGEST_LINE: u64 = 64 << 20;
+pub const MAX_LINE: u64 = 64 << 20;
 const CHUNK_BYTES: u64 = 16 << 10;
 const LOCK_TIMEOUT: Duration = Duration::from_millis(250);
 
@@ -85,13 +85,13 @@ impl Forward {
                 return Ok(Some(&self.reader.buffer()[..piece]));
             }
             length += piece as u64;
-            if length <= LONGEST_LINE {
+            if length <= MAX_LINE {
                 self.line.extend_from_slice(&buffered[..piece]);
             }
             self.reader.consume(piece);
             if end.is_some() {
                 self.offset += length;
-                return Ok(Some(if length > LONGEST_LINE { &[] } else { &self.line }));
+                return Ok(Some(if length > MAX_LINE { &[] } else { &self.line }));
             } else if piece == 0 {
                 return Ok(None);
             }

@@ -12,21 +12,21 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
+    pub fn acquire(path: &Path, timeout: Duration) -> Result<Self> {
         let file = super::append_options()
             .open(path)
             .with_context(|| format!("cannot open {}", path.display()))?;
-        ensure!(wait_for(&file, patience), "another process holds {}", path.display());
+        ensure!(wait_for(&file, timeout), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }
 
     /// For a process that may not write where the lock is. Reading its file is enough to take it.
     /// If there is none yet, such processes take turns by `instead`.
-    pub fn acquire_read_only(path: &Path, instead: &Path, patience: Duration) -> Result<Self> {
+    pub fn acquire_read_only(path: &Path, instead: &Path, timeout: Duration) -> Result<Self> {
         let file = File::open(path)
             .or_else(|_| File::open(instead))
             .with_context(|| format!("cannot open {}", path.display()))?;
-        ensure!(wait_for(&file, patience), "another process holds {}", path.display());
+        ensure!(wait_for(&file, timeout), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }
 
@@ -38,8 +38,8 @@ impl Lock {
 }
 
 /// Whether the lock was granted in time. It lasts until `file` is closed.
-pub(super) fn wait_for(file: &File, patience: Duration) -> bool {
-    let deadline = Instant::now() + patience;
+pub(super) fn wait_for(file: &File, timeout: Duration) -> bool {
+    let deadline = Instant::now() + timeout;
     loop {
         match fs2::FileExt::try_lock_exclusive(file) {
             Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => {}

@@ -1,6 +1,6 @@
 //! Measures, cuts and compares text in English and Chinese, and reads and edits Markdown.
 //!
-//! Texts can be compared in three ways. `Plain` asks for the same characters, `Wording` for the
+//! Texts can be compared in three ways. `NormalizedText` asks for the same characters, `WordIndex` for the
 //! same words, and `topic::Topic` for the same subject. `phrase` matches a text against patterns.
 
 mod cut;
@@ -21,9 +21,9 @@ mod wording;
 pub use cut::{CUT_MARK, clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
 pub use language::Language;
 pub use lexicon::{is_cjk, words};
-pub use sameness::{Plain, is_same, states};
+pub use sameness::{NormalizedText, is_same, states};
 pub use visible::visible;
-pub use wording::{Phrase, Wording};
+pub use wording::{Phrase, WordIndex};
 
 /// This says of each byte whether it is in the set. A table is the quickest test in an inner loop.
 pub(crate) type ByteSet = [bool; 256];

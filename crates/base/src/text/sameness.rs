@@ -6,9 +6,9 @@ use super::one_line;
 
 /// This is a text that is prepared for many comparisons.
 #[derive(Default)]
-pub struct Plain(String);
+pub struct NormalizedText(String);
 
-impl Plain {
+impl NormalizedText {
     pub fn new(text: &str) -> Self {
         Self(lowercase(&without_emphasis(text)))
     }
@@ -30,7 +30,7 @@ impl Plain {
 }
 
 pub fn states(text: &str, part: &str) -> bool {
-    Plain::new(text).states(part)
+    NormalizedText::new(text).states(part)
 }
 
 /// Here only the first letter's case is ignored, since `-d` is not `-D`.

@@ -1,4 +1,4 @@
-//! Decides by their words whether one text already says what another says. A `Wording` is the text
+//! Decides by their words whether one text already says what another says. A `WordIndex` is the text
 //! that is searched, and a `Phrase` is the text that is looked for.
 
 use std::collections::HashSet;
@@ -10,7 +10,7 @@ use super::{fingerprint, words};
 
 /// Case, spacing and punctuation are ignored.
 #[derive(Default)]
-pub struct Wording {
+pub struct WordIndex {
     /// This has the hash of each word, in order.
     sequence: Vec<u64>,
     runs: HashSet<[u64; RUN], BuildHasherDefault<WordHasher>>,
@@ -21,7 +21,7 @@ const RUN: usize = 3;
 /// In fewer words than this, a single one can turn the meaning round.
 const EXACT_BELOW: usize = 24;
 
-impl Wording {
+impl WordIndex {
     pub fn new(text: &str) -> Self {
         let sequence = sequence(text);
         let mut runs = HashSet::with_capacity_and_hasher(sequence.len(), Default::default());
@@ -85,8 +85,9 @@ mod tests {
 
     #[test]
     fn layout_is_ignored_but_a_changed_word_is_not() {
-        let summary =
-            Wording::new("- \"Keep the **CSV** export,\n  drop XML\"; 用户说：不要改数据库结构。");
+        let summary = WordIndex::new(
+            "- \"Keep the **CSV** export,\n  drop XML\"; 用户说：不要改数据库结构。",
+        );
         assert!(summary.says("keep the CSV export, drop XML"));
         assert!(summary.says("不要改数据库结构"));
         assert!(!summary.says("keep the XML export, drop CSV"));

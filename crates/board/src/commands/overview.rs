@@ -9,7 +9,7 @@ use super::BoardCommands;
 use crate::Task;
 use crate::active::Worker;
 use crate::table::Row;
-use crate::view::{Summary, TaskView, as_printable};
+use crate::view::{BoardSummary, TaskView, as_printable};
 use crate::workspace::Workspace;
 
 /// Its fields are those of `board --json`.
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 pub struct Overview {
     pub tasks: Vec<ListedTask>,
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: BoardSummary,
     #[serde(serialize_with = "as_printable")]
     pub notices: Vec<String>,
 }
@@ -61,11 +61,15 @@ impl Overview {
             tasks.push(ListedTask { row, task: task.cloned(), is_active });
         }
         let notices = [workspace.notices.clone(), warnings].concat();
-        Self { tasks, summary: Summary::of(workspace), notices }
+        Self { tasks, summary: BoardSummary::of(workspace), notices }
     }
 
     pub(super) fn failed(error: &anyhow::Error) -> Self {
-        Self { tasks: Vec::new(), summary: Summary::default(), notices: vec![format!("{error:#}")] }
+        Self {
+            tasks: Vec::new(),
+            summary: BoardSummary::default(),
+            notices: vec![format!("{error:#}")],
+        }
     }
 }
 

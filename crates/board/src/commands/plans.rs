@@ -7,15 +7,15 @@ use serde::Serialize;
 
 use super::BoardCommands;
 use crate::Mark;
-use crate::changes::Changes;
+use crate::changes::TaskChanges;
 use crate::plan::index::Index;
 use crate::plan::survey::Survey;
-use crate::plan::{Progress, Verdict};
+use crate::plan::{PlanProgress, Verdict};
 
 /// Its fields are those of `plans --json`.
 #[derive(Serialize)]
 pub struct PlanList {
-    pub plans: Vec<Progress>,
+    pub plans: Vec<PlanProgress>,
     pub last_test: Option<LastTest>,
     pub added_to_index: Vec<String>,
     #[serde(skip)]
@@ -66,7 +66,7 @@ impl BoardCommands<'_> {
 
 /// Adds a plan's goal and steps to `changes`, marked as the evidence has them. They go in front,
 /// so that what the user gave as well has the last word.
-pub fn add_to_changes(plan: &Progress, changes: &mut Changes) {
+pub fn add_to_changes(plan: &PlanProgress, changes: &mut TaskChanges) {
     let mut steps: Vec<String> = Vec::new();
     for (number, step) in (1..).zip(&plan.steps) {
         // A task's steps are told apart by their text.

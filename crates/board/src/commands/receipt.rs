@@ -6,12 +6,12 @@ use serde::{Serialize, Serializer};
 
 use crate::Task;
 use crate::question::Question;
-use crate::view::{Summary, TaskView};
+use crate::view::{BoardSummary, TaskView};
 
 pub struct Receipt {
     pub action: Action,
     pub task: Task,
-    pub board_before: Summary,
+    pub board_before: BoardSummary,
     /// These are the paths of the analyses and insights that were written.
     pub notes: Vec<String>,
     pub notices: Vec<String>,

@@ -8,11 +8,11 @@ use super::backup::Sent;
 use super::receipt::{Action, Baseline, Receipt};
 use super::{BackupOptions, BoardCommands};
 use crate::active::Worker;
-use crate::changes::{Changes, storable};
+use crate::changes::{TaskChanges, storable};
 use crate::integrity::Side;
-use crate::question::{Answer, Outcome};
+use crate::question::{Answer, DoneOrAsk};
 use crate::table::Block;
-use crate::view::Summary;
+use crate::view::BoardSummary;
 use crate::workspace::Workspace;
 use crate::{Mark, Task, remote};
 
@@ -20,7 +20,7 @@ use crate::{Mark, Task, remote};
 #[derive(Default)]
 pub struct TaskRequest {
     pub task: Option<String>,
-    pub changes: Changes,
+    pub changes: TaskChanges,
     pub side: Option<Side>,
     /// Each note is an analysis or an insight.
     pub notes: Vec<(Block, String)>,
@@ -29,7 +29,7 @@ pub struct TaskRequest {
 /// Holds a task that has been changed and saved here, with the board still locked.
 struct LocalSave<'a> {
     workspace: Workspace<'a>,
-    board_before: Summary,
+    board_before: BoardSummary,
     task: Task,
     notes: Vec<String>,
     is_in_git: bool,
@@ -58,7 +58,7 @@ impl<'a> BoardCommands<'a> {
                 same.shown_path()
             );
         }
-        let board_before = Summary::of(&workspace);
+        let board_before = BoardSummary::of(&workspace);
         let mut task = workspace.blank_task(&storable(kind)?, &title)?;
         let notes = self.apply(&mut workspace, &mut task, request, head.as_deref())?;
         let saved = LocalSave { workspace, board_before, task, notes, is_in_git: head.is_some() };
@@ -66,12 +66,12 @@ impl<'a> BoardCommands<'a> {
     }
 
     /// Changes the task, and leaves its baseline and its Issue as they are.
-    pub fn update(&self, request: &TaskRequest) -> Result<Outcome<Receipt>> {
+    pub fn update(&self, request: &TaskRequest) -> Result<DoneOrAsk<Receipt>> {
         let saved = match self.save(request, None)? {
-            Outcome::Done(saved) => saved,
-            Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+            DoneOrAsk::Done(saved) => saved,
+            DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
         };
-        self.finish(saved, Action::Updated, Sent::default()).map(Outcome::Done)
+        self.finish(saved, Action::Updated, Sent::default()).map(DoneOrAsk::Done)
     }
 
     /// Saves the task at the present commit, and backs it up. A finished task is archived.
@@ -79,14 +79,14 @@ impl<'a> BoardCommands<'a> {
         &self,
         request: &TaskRequest,
         backup: BackupOptions,
-    ) -> Result<Outcome<Receipt>> {
+    ) -> Result<DoneOrAsk<Receipt>> {
         let mut saved = match self.save(request, Some(backup))? {
-            Outcome::Done(saved) => saved,
-            Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+            DoneOrAsk::Done(saved) => saved,
+            DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
         };
         self.archive_if_finished(&mut saved.workspace, &mut saved.task)?;
         let sent = self.send(&mut saved.workspace, &mut saved.task, backup)?;
-        self.finish(saved, Action::Saved, sent).map(Outcome::Done)
+        self.finish(saved, Action::Saved, sent).map(DoneOrAsk::Done)
     }
 
     /// `checkpoint` is `None` for a mere update, which does not move the baseline.
@@ -94,7 +94,7 @@ impl<'a> BoardCommands<'a> {
         &self,
         request: &TaskRequest,
         checkpoint: Option<BackupOptions>,
-    ) -> Result<Outcome<LocalSave<'a>>> {
+    ) -> Result<DoneOrAsk<LocalSave<'a>>> {
         let is_local = checkpoint.is_some_and(|backup| backup.is_local);
         let (mut workspace, head) =
             self.with_head(|| if is_local { self.open_offline() } else { self.open() })?;
@@ -103,14 +103,14 @@ impl<'a> BoardCommands<'a> {
         {
             workspace.reopen(name)?;
         }
-        let board_before = Summary::of(&workspace);
+        let board_before = BoardSummary::of(&workspace);
         let mut task =
             match workspace.select_for(&Worker::calling(self.env), request.task.as_deref())? {
-                Outcome::Done(task) => task,
-                Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+                DoneOrAsk::Done(task) => task,
+                DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
             };
         if let Some(question) = workspace.take_side(&mut task, request.side)? {
-            return Ok(Outcome::Ask(question));
+            return Ok(DoneOrAsk::Ask(question));
         }
         if let Some(drift) = workspace.drift(&task, head.as_deref()) {
             workspace.notices.push(drift.warning(self.language));
@@ -118,7 +118,7 @@ impl<'a> BoardCommands<'a> {
         let baseline = if checkpoint.is_some() { head.as_deref() } else { None };
         let notes = self.apply(&mut workspace, &mut task, request, baseline)?;
         let is_in_git = head.is_some();
-        Ok(Outcome::Done(LocalSave { workspace, board_before, task, notes, is_in_git }))
+        Ok(DoneOrAsk::Done(LocalSave { workspace, board_before, task, notes, is_in_git }))
     }
 
     /// Changes the task and writes it. Returns the paths of the notes that were written too.

@@ -9,10 +9,10 @@ use serde::{Serialize, Serializer};
 use super::{BoardCommands, backup};
 use crate::active::Worker;
 use crate::integrity::{Drift, Side};
-use crate::question::Outcome;
+use crate::question::DoneOrAsk;
 use crate::remote::{Remote, Repository, Source};
 use crate::table::Block;
-use crate::view::{Summary, TaskView};
+use crate::view::{BoardSummary, TaskView};
 use crate::workspace::Workspace;
 use crate::{Task, records, workspace};
 
@@ -33,7 +33,7 @@ pub struct TaskSelection<'a> {
 
 #[derive(Default)]
 pub struct TakenUp {
-    pub summary: Summary,
+    pub summary: BoardSummary,
     pub notices: Vec<String>,
     /// The task is `None` if none is open.
     pub task: Option<ResumedTask>,
@@ -59,7 +59,7 @@ impl BoardCommands<'_> {
         &self,
         selection: &TaskSelection<'_>,
         is_fresh_clone: bool,
-    ) -> Result<Outcome<TakenUp>> {
+    ) -> Result<DoneOrAsk<TakenUp>> {
         let is_on = self.is_on()?;
         let may_fetch = self.may_wait && !selection.is_local && is_on;
         // Locking writes nothing in the project, so a clone that has no board yet may be opened
@@ -95,8 +95,8 @@ impl BoardCommands<'_> {
 
         let chosen = match name {
             Some(name) => match workspace.select(Some(&name))? {
-                Outcome::Done(task) => Some(task),
-                Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+                DoneOrAsk::Done(task) => Some(task),
+                DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
             },
             None => {
                 let worker = Worker::calling(self.env).or_with(selection.inherited.as_deref());
@@ -115,7 +115,7 @@ impl BoardCommands<'_> {
             ));
         } else if disagrees {
             if let Some(question) = workspace.take_side(&mut task, selection.side)? {
-                return Ok(Outcome::Ask(question));
+                return Ok(DoneOrAsk::Ask(question));
             }
             workspace.save(&mut task, None, self.env.now, true)?;
         }
@@ -157,8 +157,12 @@ impl BoardCommands<'_> {
     }
 }
 
-fn taken_up(workspace: Workspace<'_>, task: Option<ResumedTask>) -> Outcome<TakenUp> {
-    Outcome::Done(TakenUp { summary: Summary::of(&workspace), notices: workspace.notices, task })
+fn taken_up(workspace: Workspace<'_>, task: Option<ResumedTask>) -> DoneOrAsk<TakenUp> {
+    DoneOrAsk::Done(TakenUp {
+        summary: BoardSummary::of(&workspace),
+        notices: workspace.notices,
+        task,
+    })
 }
 
 /// Returns whichever was saved last, of the latest task and those that were just rebuilt.

@@ -7,9 +7,9 @@ use tempfile::TempDir;
 use super::receipt::{Action, Receipt};
 use super::take_up::TaskSelection;
 use super::*;
-use crate::changes::Changes;
+use crate::changes::TaskChanges;
 use crate::integrity::Side;
-use crate::question::{Answer, Outcome, Question};
+use crate::question::{Answer, DoneOrAsk, Question};
 
 /// Holds an empty project in a home of its own.
 struct World {
@@ -42,11 +42,11 @@ impl World {
         }
     }
 
-    fn add(&self, title: &str, changes: Changes) -> Task {
+    fn add(&self, title: &str, changes: TaskChanges) -> Task {
         self.board().new_task("plan", title, &request(None, changes)).unwrap().task
     }
 
-    fn update(&self, changes: Changes) -> Receipt {
+    fn update(&self, changes: TaskChanges) -> Receipt {
         done(self.board().update(&request(None, changes)))
     }
 
@@ -64,19 +64,19 @@ impl World {
     }
 }
 
-fn request(task: Option<&str>, changes: Changes) -> TaskRequest {
+fn request(task: Option<&str>, changes: TaskChanges) -> TaskRequest {
     TaskRequest { task: task.map(str::to_owned), changes, ..TaskRequest::default() }
 }
 
-fn next(action: &str) -> Changes {
-    Changes { next: Some(action.to_owned()), ..Changes::default() }
+fn next(action: &str) -> TaskChanges {
+    TaskChanges { next: Some(action.to_owned()), ..TaskChanges::default() }
 }
 
-fn done<T>(outcome: Result<Outcome<T>>) -> T {
+fn done<T>(outcome: Result<DoneOrAsk<T>>) -> T {
     outcome.unwrap().into_result().unwrap()
 }
 
-fn asked<T>(outcome: Result<Outcome<T>>) -> Question {
+fn asked<T>(outcome: Result<DoneOrAsk<T>>) -> Question {
     outcome.unwrap().into_result().err().expect("nothing was asked")
 }
 
@@ -100,12 +100,12 @@ fn a_name_that_fits_two_tasks_is_asked_about_before_anything_changes() {
 #[test]
 fn a_whole_title_comes_before_a_part_and_no_name_means_the_task_saved_last() {
     let world = World::new();
-    world.add("Export", Changes::default());
-    world.add("Export rows", Changes::default());
-    assert_eq!(world.update(Changes::default()).task.title(), "Export rows");
-    let named = done(world.board().update(&request(Some("export"), Changes::default())));
+    world.add("Export", TaskChanges::default());
+    world.add("Export rows", TaskChanges::default());
+    assert_eq!(world.update(TaskChanges::default()).task.title(), "Export rows");
+    let named = done(world.board().update(&request(Some("export"), TaskChanges::default())));
     assert_eq!(named.task.title(), "Export");
-    assert_eq!(world.update(Changes::default()).task.title(), "Export");
+    assert_eq!(world.update(TaskChanges::default()).task.title(), "Export");
 }
 
 #[test]
@@ -133,8 +133,8 @@ fn a_disagreement_is_a_question_for_a_resume_and_a_notice_for_the_overview() {
 #[test]
 fn a_finished_task_is_archived_and_comes_back_with_an_open_status() {
     let world = World::new();
-    world.add("Export", Changes::default());
-    let status = |mark| Changes { status: Some(mark), ..Changes::default() };
+    world.add("Export", TaskChanges::default());
+    let status = |mark| TaskChanges { status: Some(mark), ..TaskChanges::default() };
     let archived = world.update(status(Mark::Cancelled));
     assert_eq!((archived.action, archived.task.mark()), (Action::Archived, Some(Mark::Cancelled)));
     assert!(world.board().overview().unwrap().tasks.is_empty());
@@ -147,20 +147,23 @@ fn a_finished_task_is_archived_and_comes_back_with_an_open_status() {
 #[test]
 fn finishing_a_step_without_a_new_next_action_is_remarked_on() {
     let world = World::new();
-    world.add("Export", Changes { steps: vec!["One".into(), "Two".into()], ..next("ask Ann") });
+    world.add("Export", TaskChanges { steps: vec!["One".into(), "Two".into()], ..next("ask Ann") });
     let finish = |id: &str| vec![(id.to_owned(), Mark::Done)];
-    assert_eq!(world.update(Changes { marks: finish("1"), ..Changes::default() }).notices.len(), 1);
-    assert!(world.update(Changes { marks: finish("2"), ..next("ship") }).notices.is_empty());
+    assert_eq!(
+        world.update(TaskChanges { marks: finish("1"), ..TaskChanges::default() }).notices.len(),
+        1
+    );
+    assert!(world.update(TaskChanges { marks: finish("2"), ..next("ship") }).notices.is_empty());
 }
 
 #[test]
 fn a_blocker_is_resolved_and_withdrawn_once_no_task_has_it() {
     let world = World::new();
-    let blocked = || Changes { blockers: vec!["No API key".into()], ..Changes::default() };
+    let blocked = || TaskChanges { blockers: vec!["No API key".into()], ..TaskChanges::default() };
     world.add("Export", blocked());
     world.add("Import", blocked());
     let unblock = |name| {
-        let changes = Changes { unblocked: vec![String::new()], ..Changes::default() };
+        let changes = TaskChanges { unblocked: vec![String::new()], ..TaskChanges::default() };
         done(world.board().update(&request(Some(name), changes)));
         let status = Store::open(&world.env, false).unwrap().memories()[0].status;
         (status, fs::read_to_string(world.project.join("withdrawn")).ok())
@@ -181,9 +184,9 @@ fn looking_at_a_project_without_a_board_writes_nothing() {
 fn a_servers_client_that_names_no_session_keeps_its_own_task() {
     let mut world = World::new();
     world.env.client_task = Some(Default::default());
-    world.add("Export", Changes::default());
+    world.add("Export", TaskChanges::default());
     let of_client = world.env.client_task.take();
-    world.add("Login", Changes::default());
+    world.add("Login", TaskChanges::default());
     world.env.client_task = of_client;
     assert_eq!(world.update(next("Write rows")).task.title(), "Export");
 }
@@ -192,7 +195,7 @@ fn a_servers_client_that_names_no_session_keeps_its_own_task() {
 fn many_decisions_of_one_save_are_all_in_the_index_of_memories() {
     let world = World::new();
     let decisions = (0..20).map(|number| format!("Part {number} streams its rows")).collect();
-    world.add("Export", Changes { decisions, ..Changes::default() });
+    world.add("Export", TaskChanges { decisions, ..TaskChanges::default() });
     let index = fs::read_to_string(world.env.memory_dir().join("index.json")).unwrap();
     assert!((0..20).all(|number| index.contains(&format!("Part {number} streams"))), "{index}");
 }
@@ -201,8 +204,8 @@ fn many_decisions_of_one_save_are_all_in_the_index_of_memories() {
 fn only_three_archived_rows_stay_and_every_file_does() {
     let world = World::new();
     for number in 1..=5 {
-        world.add(&format!("Job {number}"), Changes::default());
-        world.update(Changes { status: Some(Mark::Done), ..Changes::default() });
+        world.add(&format!("Job {number}"), TaskChanges::default());
+        world.update(TaskChanges { status: Some(Mark::Done), ..TaskChanges::default() });
     }
     let shown = crate::wording::overview(&world.board().overview().unwrap(), Language::English);
     assert!(shown.contains("Recently archived: Job 5 ✅ · Job 4 ✅ · Job 3 ✅\n"), "{shown}");

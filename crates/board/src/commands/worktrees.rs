@@ -30,7 +30,7 @@ pub struct WorktreeBoard {
 
 impl BoardCommands<'_> {
     /// A board that cannot be read has a notice of that, and hides no other.
-    pub fn of_projects(&self, projects: &[PathBuf]) -> Boards {
+    pub fn worktree_boards(&self, projects: &[PathBuf]) -> Boards {
         let board = |project: &PathBuf| WorktreeBoard {
             path: project.to_string_lossy().into_owned(),
             branch: git::checked_out(project)

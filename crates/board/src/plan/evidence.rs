@@ -16,7 +16,7 @@ use super::history::History;
 use super::outline::{Outline, PlannedStep, Role};
 use super::timeline::{ChangedFiles, Timeline};
 use super::verdict::{Evidence, FileEvidence, FileState, TestResult, Verdict};
-use super::{Plan, Progress, StepProgress};
+use super::{Plan, PlanProgress, StepProgress};
 use crate::file_name;
 
 /// The files of this many plans are held in memory together.
@@ -59,12 +59,12 @@ enum OldVersion {
 }
 
 impl Assessor<'_> {
-    pub fn assess(&self, plan: &Plan) -> Progress {
+    pub fn assess(&self, plan: &Plan) -> PlanProgress {
         self.assess_all(std::slice::from_ref(plan)).remove(0)
     }
 
     /// Git is asked about many plans at once.
-    pub(super) fn assess_all(&self, plans: &[Plan]) -> Vec<Progress> {
+    pub(super) fn assess_all(&self, plans: &[Plan]) -> Vec<PlanProgress> {
         let timeline = self.history.timeline(plans, self.project);
         let mut assessed = Vec::new();
         for some in plans.chunks(PLANS_AT_ONCE) {
@@ -130,7 +130,7 @@ impl Assessor<'_> {
         PendingPlan { plan, outline, since, sources }
     }
 
-    fn judge(&self, plan: &Plan, outline: Outline, since: &SincePlan<'_>) -> Progress {
+    fn judge(&self, plan: &Plan, outline: Outline, since: &SincePlan<'_>) -> PlanProgress {
         let all_files = outline.steps.iter().flat_map(|step| &step.files);
         let is_shared =
             |path: &str| all_files.clone().filter(|(other, _)| other == path).count() > 1;
@@ -150,7 +150,7 @@ impl Assessor<'_> {
         };
         let steps: Vec<StepProgress> = outline.steps.iter().zip(found).map(step).collect();
         let status = Verdict::of_all(&steps.iter().map(|step| step.status).collect::<Vec<_>>());
-        Progress {
+        PlanProgress {
             name: plan.name.clone(),
             title: plan.title.clone(),
             goal: outline.goal,

@@ -94,7 +94,7 @@ impl History {
 
 fn log(project: &Path, arguments: &[&str]) -> String {
     let arguments = [&["log", "--no-show-signature", MAX_COMMITS], arguments].concat();
-    git::patient_output(project, &arguments).unwrap_or_default()
+    git::output_with_long_timeout(project, &arguments).unwrap_or_default()
 }
 
 /// Finds the commit that added each plan, following it through renames.
@@ -135,6 +135,6 @@ fn uncommitted(project: &Path) -> Option<HashSet<String>> {
 }
 
 fn names(project: &Path, arguments: &[&str]) -> Option<HashSet<String>> {
-    let output = git::patient_output(project, arguments)?;
+    let output = git::output_with_long_timeout(project, arguments)?;
     Some(output.split_terminator('\0').map(str::to_owned).collect())
 }

@@ -1,5 +1,5 @@
 //! Finds plans, and says how far each has been carried out. A [`survey::Survey`] gathers each
-//! [`Plan`], `outline` parses its steps, and an [`Assessor`] judges them to give its [`Progress`].
+//! [`Plan`], `outline` parses its steps, and an [`Assessor`] judges them to give its [`PlanProgress`].
 
 mod code;
 mod commits;
@@ -43,7 +43,7 @@ pub struct Plan {
 
 /// Its fields are those of `plans --json`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Progress {
+pub struct PlanProgress {
     pub name: String,
     pub title: String,
     pub goal: Option<String>,
@@ -100,7 +100,7 @@ impl Plan {
     }
 }
 
-impl Progress {
+impl PlanProgress {
     pub fn done(&self) -> usize {
         self.steps.iter().filter(|step| step.status == Verdict::Done).count()
     }

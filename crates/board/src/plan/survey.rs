@@ -9,7 +9,7 @@ use handoff_base::{Environment, text, tr};
 use handoff_session::record::commands::TestRun;
 
 use super::index::Index;
-use super::{Assessor, History, Plan, Progress, index};
+use super::{Assessor, History, Plan, PlanProgress, index};
 
 /// Holds what the project's sessions know that its files do not.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
         Self { env, project, plans, last_test: sessions.last_test, problems, history }
     }
 
-    pub fn assess(&self, plan: &Plan) -> Progress {
+    pub fn assess(&self, plan: &Plan) -> PlanProgress {
         self.assessor().assess(plan)
     }
 
@@ -67,11 +67,11 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn assess_named(&self, name: &str) -> Result<Progress> {
+    pub fn assess_named(&self, name: &str) -> Result<PlanProgress> {
         Ok(self.assess(&super::named(self.env, &self.plans, name, self.project)?))
     }
 
-    pub fn assess_newest(&self, most: usize) -> Vec<Progress> {
+    pub fn assess_newest(&self, most: usize) -> Vec<PlanProgress> {
         self.assessor().assess_all(&self.plans[..most.min(self.plans.len())])
     }
 

@@ -4,7 +4,7 @@ use handoff_base::text::{Language, code_span, time};
 use handoff_base::{Timestamp, text, tr};
 
 use crate::commands::plans::{LastTest, PlanList};
-use crate::plan::{Progress, StepProgress, Verdict, index};
+use crate::plan::{PlanProgress, StepProgress, Verdict, index};
 
 /// In a list of more, only the newest that are open show their steps.
 const DETAILED_PLANS: usize = 5;
@@ -53,7 +53,7 @@ pub fn list(list: &PlanList, now: Timestamp, language: Language) -> String {
     text::strip_ansi(lines.join("\n").trim_end()).into_owned()
 }
 
-pub fn headline(plan: &Progress, language: Language) -> String {
+pub fn headline(plan: &PlanProgress, language: Language) -> String {
     let title = &plan.title;
     let name = code_span(&plan.name);
     if plan.steps.is_empty() {

@@ -8,7 +8,7 @@ use crate::integrity::{Disagreement, Side};
 
 /// Says how a command ended, if it did not fail.
 #[must_use]
-pub enum Outcome<T> {
+pub enum DoneOrAsk<T> {
     Done(T),
     /// What was requested has not been done. Call again with the answer.
     Ask(Question),
@@ -36,7 +36,7 @@ pub enum Answer {
     MayPost(bool),
 }
 
-impl<T> Outcome<T> {
+impl<T> DoneOrAsk<T> {
     pub fn into_result(self) -> Result<T, Question> {
         match self {
             Self::Done(done) => Ok(done),

@@ -14,7 +14,7 @@ use handoff_memory::{Kind, Memory};
 
 pub(crate) use self::filing::file;
 pub(crate) use self::reflecting::reflect;
-pub use self::reflecting::{leave_out_closed, reflect_in};
+pub use self::reflecting::{leave_out_closed, update_tasks_from_memory};
 use crate::Task;
 use crate::file::{Entry, Field};
 

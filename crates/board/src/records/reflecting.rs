@@ -22,7 +22,7 @@ use crate::{Task, workspace};
 
 /// Updates the tasks after a memory was closed or edited. If the board is busy, its next command
 /// does this.
-pub fn reflect_in(env: &Environment, project: &Path, language: Language) {
+pub fn update_tasks_from_memory(env: &Environment, project: &Path, language: Language) {
     let may_write = workspace::exists_in(project)
         && Config::load(env).is_ok_and(|config| config.is_on_in(project));
     if may_write

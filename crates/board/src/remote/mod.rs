@@ -264,7 +264,7 @@ impl<'a> Remote<'a> {
         if self.is_consent_fresh {
             self.ensure_may_post(workspace)?;
         }
-        self.ensure_fit(task)?;
+        self.ensure_no_secret(task)?;
         let number = task.issue().map_or_else(|| self.open_issue(workspace, task), Ok)?;
         let base = state::base(workspace, number)?;
         let mut contents = self.read(workspace, number, Some(task))?;
@@ -323,15 +323,15 @@ impl<'a> Remote<'a> {
 
     /// What is surely a secret is taken out on the way. What only may be one is for the user to
     /// judge.
-    fn ensure_fit(&self, task: &Task) -> Result<()> {
+    fn ensure_no_secret(&self, task: &Task) -> Result<()> {
         let snapshot = Snapshot::of(task, self.env.now, MAX_BYTES);
-        Allowed::load(self.env)?.ensure_fit(&task.shown_path(), &snapshot.text)
+        Allowed::load(self.env)?.ensure_no_secret(&task.shown_path(), &snapshot.text)
     }
 
     /// Gives the task an Issue. It looks for one first, since an earlier try may have made it and
     /// lost the answer, and so may another clone.
     fn open_issue(&mut self, workspace: &mut Workspace<'_>, task: &mut Task) -> Result<u64> {
-        self.ensure_fit(task)?;
+        self.ensure_no_secret(task)?;
         let snapshot =
             Snapshot::of(task, workspace.saved_at(task).unwrap_or(self.env.now), MAX_BYTES);
         let is_it =

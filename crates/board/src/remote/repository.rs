@@ -77,7 +77,7 @@ impl Repository {
             return None;
         }
         let arguments = ["config", "--get-regexp", r"^remote\..*\.gh-resolved$"];
-        let marks = git::patient_output(project, &arguments)?;
+        let marks = git::output_with_long_timeout(project, &arguments)?;
         marks.lines().find_map(|line| {
             let (remote, choice) = line.strip_prefix("remote.")?.split_once(".gh-resolved ")?;
             let (_, url) = remotes.iter().find(|(name, _)| name == remote)?;
@@ -183,7 +183,7 @@ fn remotes(project: &Path) -> Vec<(String, String)> {
     if git::top_level(project).is_none() {
         return Vec::new();
     }
-    let Some(listed) = git::patient_output(project, &["remote", "--verbose"]) else {
+    let Some(listed) = git::output_with_long_timeout(project, &["remote", "--verbose"]) else {
         // Git may be missing, or refuse a folder that another user owns.
         let Project { host, repository, .. } = Project::at(project);
         let origin = |(host, name)| ("origin".to_owned(), format!("{host}:{name}"));

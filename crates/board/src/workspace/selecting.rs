@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use handoff_base::tr;
 
 use super::Workspace;
-use crate::question::Outcome;
+use crate::question::DoneOrAsk;
 use crate::{Mark, Task, active};
 
 impl Workspace<'_> {
@@ -40,7 +40,7 @@ impl Workspace<'_> {
 
     /// Returns the task that `name` means. Without a name, that is the one saved last, or the only
     /// one.
-    pub(crate) fn select(&self, name: Option<&str>) -> Result<Outcome<Task>> {
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<DoneOrAsk<Task>> {
         let saved_last = self.checkpoints.active(&self.tasks).map(|index| &self.tasks[index]);
         let fitting = match (name, saved_last) {
             (Some(name), _) => self.named(name),
@@ -49,7 +49,7 @@ impl Workspace<'_> {
         };
         match fitting[..] {
             [] => Err(self.no_such_task(name)),
-            [task] => Ok(Outcome::Done(task.clone())),
+            [task] => Ok(DoneOrAsk::Done(task.clone())),
             _ => Ok(active::which_of(fitting.into_iter())),
         }
     }

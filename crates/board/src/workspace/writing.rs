@@ -6,7 +6,7 @@ use handoff_base::{Timestamp, store, text};
 
 use super::{ARCHIVED_ROWS, Workspace};
 use crate::file::TaskFile;
-use crate::question::Outcome;
+use crate::question::DoneOrAsk;
 use crate::table::{Block, Row};
 use crate::{
     DONE, FOLDER, Mark, PLANNING, Task, checkpoints, file, file_name, folder, git_merge, remote,
@@ -88,7 +88,7 @@ impl Workspace<'_> {
     /// Makes later commands in a terminal mean this task.
     pub(crate) fn make_active(&mut self, task: &Task) -> Result<()> {
         let is_meant_already =
-            matches!(self.select(None), Ok(Outcome::Done(meant)) if meant.path == task.path);
+            matches!(self.select(None), Ok(DoneOrAsk::Done(meant)) if meant.path == task.path);
         if is_meant_already || self.task(&task.path).is_none() {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use std::process::Command as Process;
 use anyhow::{Context as _, Result, ensure};
 use handoff_base::store;
 use handoff_core::memories::{NewMemory, Scope, wording};
-use handoff_memory::outcome::{Effect, Outcome};
+use handoff_memory::outcome::{Effect, MemoryOutcome};
 
 use crate::args::{MemoryCommand, Remember};
 use crate::context::Context;
@@ -33,7 +33,7 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     Ok(())
 }
 
-fn remember(context: &Context<'_>, arguments: &Remember) -> Result<Outcome> {
+fn remember(context: &Context<'_>, arguments: &Remember) -> Result<MemoryOutcome> {
     let text = arguments.text.join(" ");
     let mut new = NewMemory::new(&text);
     new.kind = arguments.kind;
@@ -50,7 +50,7 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<Outcome> {
 }
 
 /// The editor gets a copy, so that the store is not locked meanwhile and the change can be undone.
-fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<Outcome> {
+fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<MemoryOutcome> {
     let before = context.memory().file_to_edit(id)?;
     let editor = context.env.var("VISUAL").or(context.env.var("EDITOR"));
     let words = editor.and_then(shlex::split).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
-use handoff_core::notes::{NotesService, wording};
+use handoff_core::notes::{NoteCommands, wording};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::review::Entry;
@@ -64,8 +64,8 @@ pub fn show(
     print(&opened, || whole.clone(), is_json, out)
 }
 
-pub fn service<'a>(session: &Session<'a>) -> Result<NotesService<'a>> {
-    NotesService::new(session.clone(), Instant::now() + READING_TIME)
+pub fn service<'a>(session: &Session<'a>) -> Result<NoteCommands<'a>> {
+    NoteCommands::new(session.clone(), Instant::now() + READING_TIME)
 }
 
 fn session<'a>(context: &Context<'a>, named: Option<&str>) -> Result<Session<'a>> {

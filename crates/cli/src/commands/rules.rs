@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result};
 use handoff_base::config::{Config, GuardMode};
 use handoff_core::rules::wording::{Candidate, Listed};
-use handoff_core::rules::{RulesService, wording};
+use handoff_core::rules::{RuleCommands, wording};
 
 use super::READING_TIME;
 use super::notes::print;
@@ -20,7 +20,7 @@ pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Res
     let session = named.or_else(|| context.current_or_latest());
     let project = named.map_or(&context.project, |session| &session.state.project);
     let deadline = Instant::now() + READING_TIME;
-    let rules = RulesService::new(env, (project, language), session, deadline);
+    let rules = RuleCommands::new(env, (project, language), session, deadline);
     let kept: Vec<Listed> = match &arguments.action {
         None => {
             let (listed, is_off) = (rules.list()?, Config::load(env)?.guard == GuardMode::Off);

@@ -23,7 +23,7 @@ use crate::context::{Caller, Context};
 const INDEXING_TIME: Duration = Duration::from_secs(8);
 /// The same for reading the other agents' sessions.
 const IMPORT_TIME: Duration = Duration::from_secs(4);
-const LONGEST_IMPORT: Duration = Duration::from_secs(3_600);
+const MAX_IMPORT: Duration = Duration::from_secs(3_600);
 /// Work that is over sooner shows no progress bar.
 pub(super) const QUIET_TIME: Duration = Duration::from_millis(200);
 
@@ -68,7 +68,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
 /// Also returns an index of what could not be stored, if there is any.
 fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Index>)> {
     let history = History::new(context.env, &context.project)?;
-    let time = if context.caller == Caller::CommandLine { LONGEST_IMPORT } else { IMPORT_TIME };
+    let time = if context.caller == Caller::CommandLine { MAX_IMPORT } else { IMPORT_TIME };
     let backlog = with_progress(|advanced| Ok(history.catch_up(Instant::now() + time, advanced)))?;
     if backlog.needs_tidying {
         super::tidy::start(context.env);

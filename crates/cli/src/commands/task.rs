@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use handoff_board::changes::Changes;
+use handoff_board::changes::TaskChanges;
 use handoff_board::commands::receipt::Receipt;
 use handoff_board::commands::{BackupOptions, TaskRequest};
-use handoff_board::question::{Answer, Outcome};
+use handoff_board::question::{Answer, DoneOrAsk};
 use handoff_board::table::Block;
 use handoff_board::wording::questions;
 use handoff_board::{Mark, wording};
@@ -100,7 +100,7 @@ fn until_answered(
     context: &Context<'_>,
     command: &str,
     mut request: TaskRequest,
-    call: impl Fn(&TaskRequest) -> Result<Outcome<Receipt>>,
+    call: impl Fn(&TaskRequest) -> Result<DoneOrAsk<Receipt>>,
 ) -> Result<Receipt> {
     loop {
         match call(&request)?.into_result() {
@@ -166,7 +166,7 @@ fn request(which: Which, edits: &Edits) -> TaskRequest {
     for (texts, block) in [(&edits.analysis, Block::Analysis), (&edits.insight, Block::Insights)] {
         notes.extend(texts.iter().map(|text| (block, text.clone())));
     }
-    let changes = Changes {
+    let changes = TaskChanges {
         goal: edits.goal.clone(),
         steps: edits.step.clone(),
         marks,

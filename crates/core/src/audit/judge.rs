@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use handoff_agents::Aftermath;
+use handoff_agents::AfterCompaction;
 use handoff_base::text;
-use handoff_base::text::Wording;
+use handoff_base::text::WordIndex;
 use handoff_session::Layers;
 use handoff_session::describe::Describer;
 use handoff_session::event::Compacted;
@@ -13,7 +13,7 @@ use handoff_session::record::Record;
 
 use super::matching::{Part, Split, Texts};
 use super::outcome::WorstOutcomes;
-use super::{ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals};
+use super::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally, Totals};
 use crate::compaction::conversation::Reader;
 use crate::compaction::pieces::Restoration;
 
@@ -23,7 +23,7 @@ const SUBJECT_UNITS: usize = 150;
 pub struct Judge<'a> {
     layers: &'a Layers,
     say: Describer<'a>,
-    most_listed: usize,
+    max_listed: usize,
     conversation_bytes: &'a dyn Fn() -> usize,
     /// By time and number. `None` for a bare "yes". Each compaction asks for every earlier message again.
     messages: HashMap<(i64, u32), Option<Split>>,
@@ -34,7 +34,7 @@ struct Fact {
     /// Tells it from the others of its kind, at every compaction.
     key: u64,
     text: Rc<str>,
-    outcome: Outcome,
+    outcome: ItemOutcome,
     part: Option<Part>,
 }
 
@@ -42,13 +42,13 @@ impl<'a> Judge<'a> {
     pub fn new(
         layers: &'a Layers,
         say: Describer<'a>,
-        most_listed: usize,
+        max_listed: usize,
         conversation_bytes: &'a dyn Fn() -> usize,
     ) -> Self {
         Self {
             layers,
             say,
-            most_listed,
+            max_listed,
             conversation_bytes,
             messages: HashMap::new(),
             worst: WorstOutcomes::default(),
@@ -64,14 +64,14 @@ impl<'a> Judge<'a> {
         &mut self,
         record: &Record,
         compacted: &Compacted,
-        aftermath: Aftermath,
+        after_compaction: AfterCompaction,
         place: usize,
     ) -> JudgedCompaction {
         let summary = compacted.summary.clone().unwrap_or_default();
         let joined = |text: String, kept: &String| text + "\n\n" + kept;
         let known = compacted.kept.iter().fold(summary.clone(), joined);
-        let is_injected = aftermath.injected.is_some();
-        let restore = aftermath.injected.unwrap_or_else(|| {
+        let is_injected = after_compaction.injected.is_some();
+        let restore = after_compaction.injected.unwrap_or_else(|| {
             Restoration {
                 record,
                 sealed: &[],
@@ -84,8 +84,8 @@ impl<'a> Judge<'a> {
             }
             .text()
         });
-        let context = aftermath.kept.iter().fold(known, joined);
-        let texts = Texts { context: Wording::new(&context), restore: Wording::new(&restore) };
+        let context = after_compaction.kept.iter().fold(known, joined);
+        let texts = Texts { context: WordIndex::new(&context), restore: WordIndex::new(&restore) };
         let facts =
             [self.messages(record, &texts), self.files(record, &texts), tasks(record, &texts)];
         let mut compaction = JudgedCompaction {
@@ -110,7 +110,7 @@ impl<'a> Judge<'a> {
         for Fact { key, text, outcome, part } in facts {
             tally.count(outcome);
             self.worst.note(key ^ kind as u64, outcome, compaction.is_injected);
-            if tally.of(outcome) <= self.most_listed {
+            if tally.of(outcome) <= self.max_listed {
                 compaction.items.push(JudgedItem { kind, outcome, text, part });
             }
         }
@@ -119,7 +119,7 @@ impl<'a> Judge<'a> {
     }
 
     fn messages(&mut self, record: &Record, texts: &Texts) -> Vec<Fact> {
-        let mut rules = HashMap::<u32, Vec<Outcome>>::new();
+        let mut rules = HashMap::<u32, Vec<ItemOutcome>>::new();
         for rule in record.conversation.rules.in_force() {
             let outcome = texts.outcome(|text| text.quotes(&rule.quote.text));
             rules.entry(rule.quote.message).or_default().push(outcome);

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use handoff_base::text;
-use handoff_base::text::{Phrase, Wording};
+use handoff_base::text::{Phrase, WordIndex};
 use handoff_rules::sentence_ends;
 
-use super::Outcome;
+use super::ItemOutcome;
 
 /// A shorter sentence may be there by chance, so it alone does not show that a message is.
 const TELLING_WORDS: usize = 3;
 
 /// What the model had after a compaction, and what the restore added.
 pub struct Texts {
-    pub context: Wording,
-    pub restore: Wording,
+    pub context: WordIndex,
+    pub restore: WordIndex,
 }
 
 /// A message, prepared for being looked for after every later compaction.
@@ -43,13 +43,13 @@ pub struct Part {
 
 impl Texts {
     /// Of something that is there whole or not at all.
-    pub fn outcome(&self, has_it: impl Fn(&Wording) -> bool) -> Outcome {
+    pub fn outcome(&self, has_it: impl Fn(&WordIndex) -> bool) -> ItemOutcome {
         if has_it(&self.context) {
-            Outcome::Kept
+            ItemOutcome::Kept
         } else if has_it(&self.restore) {
-            Outcome::Restored
+            ItemOutcome::Restored
         } else {
-            Outcome::LeftOut
+            ItemOutcome::LeftOut
         }
     }
 }
@@ -76,36 +76,36 @@ impl Split {
 
     /// `rules` are the outcomes of the rules that were quoted from it, which may be parts of
     /// sentences. The part is given if only a part is there.
-    pub fn judge(&self, texts: &Texts, rules: &[Outcome]) -> (Outcome, Option<Part>) {
+    pub fn judge(&self, texts: &Texts, rules: &[ItemOutcome]) -> (ItemOutcome, Option<Part>) {
         let trace_of = |sentence: &Sentence| match sentence.outcome(texts) {
-            Outcome::LeftOut => texts.outcome(|text| text.has_opening_of(&sentence.phrase)),
+            ItemOutcome::LeftOut => texts.outcome(|text| text.has_opening_of(&sentence.phrase)),
             whole => whole,
         };
         let telling = self.sentences.iter().filter(|sentence| sentence.is_telling);
-        let traces: Vec<Outcome> = telling.map(trace_of).collect();
+        let traces: Vec<ItemOutcome> = telling.map(trace_of).collect();
         let has_trace = |outcome| traces.contains(&outcome) || rules.contains(&outcome);
         let (is_any_kept, is_any_restored) =
-            (has_trace(Outcome::Kept), has_trace(Outcome::Restored));
+            (has_trace(ItemOutcome::Kept), has_trace(ItemOutcome::Restored));
         if !traces.is_empty() && !is_any_kept && !is_any_restored {
-            return (Outcome::LeftOut, None);
+            return (ItemOutcome::LeftOut, None);
         }
-        let outcomes: Vec<Outcome> =
+        let outcomes: Vec<ItemOutcome> =
             self.sentences.iter().map(|sentence| sentence.outcome(texts)).collect();
         let outcome = match outcomes.iter().max() {
-            Some(worst) if *worst != Outcome::LeftOut => return (*worst, None),
-            _ if is_any_restored => Outcome::PartlyRestored,
-            _ if is_any_kept => Outcome::PartlyKept,
-            _ => return (Outcome::LeftOut, None),
+            Some(worst) if *worst != ItemOutcome::LeftOut => return (*worst, None),
+            _ if is_any_restored => ItemOutcome::PartlyRestored,
+            _ if is_any_kept => ItemOutcome::PartlyKept,
+            _ => return (ItemOutcome::LeftOut, None),
         };
         let judged = self.sentences.iter().zip(outcomes);
-        let present = judged.filter(|(_, outcome)| *outcome != Outcome::LeftOut);
+        let present = judged.filter(|(_, outcome)| *outcome != ItemOutcome::LeftOut);
         let present = present.map(|(sentence, _)| sentence.bytes.clone()).collect();
         (outcome, Some(Part { present, sentences: self.sentences.len() }))
     }
 }
 
 impl Sentence {
-    fn outcome(&self, texts: &Texts) -> Outcome {
+    fn outcome(&self, texts: &Texts) -> ItemOutcome {
         texts.outcome(|text| text.has(&self.phrase))
     }
 }
@@ -121,7 +121,7 @@ mod tests {
 
     #[test]
     fn a_message_is_whole_only_if_each_sentence_is_there() {
-        use Outcome::*;
+        use ItemOutcome::*;
         let three = "Add the export. Never push to main. Dates are in UTC.";
         let long = "word ".repeat(30) + "and then it goes on about quite another matter at length";
         for (message, context, restore, expected) in [
@@ -142,7 +142,8 @@ mod tests {
             ("Use tabs", "", "Use tabs", (Restored, None)),
             (&long, "", &long[..140], (PartlyRestored, Some((0, 1)))),
         ] {
-            let texts = Texts { context: Wording::new(context), restore: Wording::new(restore) };
+            let texts =
+                Texts { context: WordIndex::new(context), restore: WordIndex::new(restore) };
             let (outcome, part) = Split::new(message).unwrap().judge(&texts, &[]);
             let part = part.map(|part| (part.present.len(), part.sentences));
             assert_eq!((outcome, part), expected, "{message}");

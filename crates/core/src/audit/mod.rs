@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use handoff_agents::Aftermath;
+use handoff_agents::AfterCompaction;
 use handoff_base::config::Config;
 use handoff_base::text::Language;
 use handoff_base::{Environment, Timestamp, text};
@@ -27,7 +27,7 @@ pub use self::batch::{Batch, Report};
 pub use self::import::{Importer, count_unimported};
 use self::judge::Judge;
 pub use self::matching::Part;
-pub use self::outcome::{Outcome, Tally, Totals};
+pub use self::outcome::{ItemOutcome, Tally, Totals};
 pub use self::outline::{Audit, ItemKind};
 use crate::compaction::pieces;
 
@@ -77,7 +77,7 @@ pub struct JudgedCompaction {
 
 pub struct JudgedItem {
     pub kind: ItemKind,
-    pub outcome: Outcome,
+    pub outcome: ItemOutcome,
     /// Whole, and shared by the compactions that list it.
     pub text: Rc<str>,
     /// Of one that is there only in part.
@@ -89,10 +89,10 @@ pub fn audit(
     env: &Environment,
     path: &Path,
     language: Language,
-    most_listed: usize,
+    max_listed: usize,
     advanced: impl FnMut(u64),
 ) -> Result<Audited> {
-    audit_from(handoff_agents::of_transcript(path), env, path, language, most_listed, advanced)
+    audit_from(handoff_agents::of_transcript(path), env, path, language, max_listed, advanced)
 }
 
 fn audit_from(
@@ -100,7 +100,7 @@ fn audit_from(
     env: &Environment,
     path: &Path,
     language: Language,
-    most_listed: usize,
+    max_listed: usize,
     advanced: impl FnMut(u64),
 ) -> Result<Audited> {
     let host = handoff_agents::of_transcript(path);
@@ -114,14 +114,14 @@ fn audit_from(
     let budget = LazyCell::new(|| {
         let known = Session::find(env, &session).ok().flatten().and_then(|it| it.state.window);
         let window = known.or_else(|| Some(host.usage_history(env, path).ok()?.1));
-        window.map_or(carry.most_bytes(), |window| carry.bytes(window.compacts_at))
+        window.map_or(carry.max_bytes(), |window| carry.bytes(window.compacts_at))
     });
     let budget = || *budget;
     let say = Describer { language, project: &project };
-    let mut judge = Judge::new(&layers, say, most_listed, &budget);
-    let mut aftermaths = host.aftermaths(path, &pieces::OPENINGS)?;
+    let mut judge = Judge::new(&layers, say, max_listed, &budget);
+    let mut after_compactions = host.after_compactions(path, &pieces::OPENINGS)?;
     let hidden = Hidden::of(env, &session);
-    for Aftermath { kept, injected, .. } in &mut aftermaths {
+    for AfterCompaction { kept, injected, .. } in &mut after_compactions {
         kept.iter_mut().chain(injected).for_each(|text| hidden.forgotten.hide_all(text));
     }
     let mut compactions = Vec::<JudgedCompaction>::new();
@@ -129,8 +129,8 @@ fn audit_from(
     let judge_one = |record: &Record, compacted: &Compacted, line: Option<&str>| {
         opens_at_summary |= record.conversation.count() == 0 && record.commands.calls == 0;
         let passed = compactions.last().map_or(0, |last| last.place);
-        let (place, aftermath) = take_aftermath(&mut aftermaths, passed, line);
-        compactions.push(judge.judge(record, compacted, aftermath, place));
+        let (place, after_compaction) = take_after_compaction(&mut after_compactions, passed, line);
+        compactions.push(judge.judge(record, compacted, after_compaction, place));
     };
     let replayed = replay::replay(source, path, &hidden, judge_one, advanced)?;
     let record = replayed.record;
@@ -152,11 +152,15 @@ fn audit_from(
 }
 
 /// That of the summary in `line`, with its place. It comes after the first `passed`.
-fn take_aftermath(all: &mut [Aftermath], passed: usize, line: Option<&str>) -> (usize, Aftermath) {
+fn take_after_compaction(
+    all: &mut [AfterCompaction],
+    passed: usize,
+    line: Option<&str>,
+) -> (usize, AfterCompaction) {
     let mut later = (1..).zip(all).skip(passed);
-    match later.find(|(_, aftermath)| aftermath.summary_line.as_deref() == line) {
-        Some((place, aftermath)) => (place, std::mem::take(aftermath)),
-        None => (passed + 1, Aftermath::default()),
+    match later.find(|(_, after_compaction)| after_compaction.summary_line.as_deref() == line) {
+        Some((place, after_compaction)) => (place, std::mem::take(after_compaction)),
+        None => (passed + 1, AfterCompaction::default()),
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum ItemOutcome {
     /// All of it is in the summary, or in what the agent carried over itself.
     Kept,
     /// The restore has all that those lack.
@@ -34,9 +34,9 @@ pub struct Totals {
 
 /// For each item, its worst outcome without a real restore, and with one.
 #[derive(Default)]
-pub(super) struct WorstOutcomes(HashMap<u64, [Option<Outcome>; 2]>);
+pub(super) struct WorstOutcomes(HashMap<u64, [Option<ItemOutcome>; 2]>);
 
-impl Outcome {
+impl ItemOutcome {
     pub const ALL: [Self; 5] =
         [Self::Kept, Self::Restored, Self::PartlyRestored, Self::PartlyKept, Self::LeftOut];
 
@@ -46,7 +46,7 @@ impl Outcome {
 }
 
 impl Tally {
-    pub fn of(self, outcome: Outcome) -> usize {
+    pub fn of(self, outcome: ItemOutcome) -> usize {
         self.0[outcome as usize]
     }
 
@@ -56,25 +56,25 @@ impl Tally {
 
     /// Wholly or in part.
     pub fn dropped(self) -> usize {
-        self.all() - self.of(Outcome::Kept)
+        self.all() - self.of(ItemOutcome::Kept)
     }
 
     /// Those of which the restore has nothing that was dropped.
     pub fn not_restored(self) -> usize {
-        self.of(Outcome::PartlyKept) + self.of(Outcome::LeftOut)
+        self.of(ItemOutcome::PartlyKept) + self.of(ItemOutcome::LeftOut)
     }
 
     pub fn plus(self, other: Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index] + other.0[index]))
     }
 
-    pub(super) fn count(&mut self, outcome: Outcome) {
+    pub(super) fn count(&mut self, outcome: ItemOutcome) {
         self.0[outcome as usize] += 1;
     }
 }
 
-impl FromIterator<Outcome> for Tally {
-    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+impl FromIterator<ItemOutcome> for Tally {
+    fn from_iter<I: IntoIterator<Item = ItemOutcome>>(outcomes: I) -> Self {
         let mut tally = Self::default();
         for outcome in outcomes {
             tally.count(outcome);
@@ -94,7 +94,7 @@ impl Totals {
 }
 
 impl WorstOutcomes {
-    pub fn note(&mut self, item: u64, outcome: Outcome, is_injected: bool) {
+    pub fn note(&mut self, item: u64, outcome: ItemOutcome, is_injected: bool) {
         let worst = &mut self.0.entry(item).or_default()[usize::from(is_injected)];
         *worst = (*worst).max(Some(outcome));
     }

@@ -7,7 +7,7 @@ use handoff_base::text::Language;
 use handoff_base::{Timestamp, text};
 use serde::Serialize;
 
-use super::{Audited, JudgedCompaction, JudgedItem, Outcome, Tally};
+use super::{Audited, ItemOutcome, JudgedCompaction, JudgedItem, Tally};
 
 const SHOWN_UNITS: usize = 200;
 
@@ -100,15 +100,17 @@ fn compaction_of(judged: &JudgedCompaction) -> Compaction {
 }
 
 fn counts_of(tally: Tally) -> Counts {
-    let (kept, restored) = (tally.of(Outcome::Kept), tally.of(Outcome::Restored));
+    let (kept, restored) = (tally.of(ItemOutcome::Kept), tally.of(ItemOutcome::Restored));
     Counts { kept, restored, left_out: tally.dropped() - restored }
 }
 
 fn item_of(judged: &JudgedItem) -> Item {
     let fate = match judged.outcome {
-        Outcome::Kept => Fate::Kept,
-        Outcome::Restored => Fate::Restored,
-        Outcome::PartlyRestored | Outcome::PartlyKept | Outcome::LeftOut => Fate::LeftOut,
+        ItemOutcome::Kept => Fate::Kept,
+        ItemOutcome::Restored => Fate::Restored,
+        ItemOutcome::PartlyRestored | ItemOutcome::PartlyKept | ItemOutcome::LeftOut => {
+            Fate::LeftOut
+        }
     };
     let text = text::clip(text::head(&judged.text, 4 * SHOWN_UNITS), SHOWN_UNITS);
     Item { kind: judged.kind, fate, text }

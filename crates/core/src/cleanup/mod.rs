@@ -20,8 +20,8 @@ pub use self::purge::{remove_leftovers, remove_session, remove_traces};
 
 const DAY: i64 = 86_400;
 /// A run in the background waits so long for the hook that started it to end.
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
-const LONGEST_RUN: Duration = Duration::from_secs(3_600);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_RUN: Duration = Duration::from_secs(3_600);
 
 /// Does what is due before `deadline`, and returns false if some of it is left for `finish`. All
 /// sessions are looked at once a day, and the layers in `project` each time.
@@ -43,11 +43,11 @@ pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instan
 /// Does all that is due, however long it takes.
 pub fn finish(env: &Environment) -> Result<()> {
     if !list::folder(env).is_dir() {
-        return index::drop_what_is_gone(env, Instant::now() + LONGEST_RUN).map(drop);
+        return index::drop_what_is_gone(env, Instant::now() + MAX_RUN).map(drop);
     }
     // Whoever holds the lock for longer is doing the same work.
-    let Ok(_lock) = lock(env, LOCK_PATIENCE) else { return Ok(()) };
-    sweep(env, &Config::load(env)?, Instant::now() + LONGEST_RUN).map(drop)
+    let Ok(_lock) = lock(env, LOCK_TIMEOUT) else { return Ok(()) };
+    sweep(env, &Config::load(env)?, Instant::now() + MAX_RUN).map(drop)
 }
 
 /// For an upgrade, so that layers leave even the projects in which no session starts again.
@@ -60,8 +60,8 @@ pub fn move_layers_home(env: &Environment) -> Result<()> {
     Ok(())
 }
 
-fn lock(env: &Environment, patience: Duration) -> Result<Lock> {
-    Lock::acquire(&list::folder(env).join(".tidy.lock"), patience)
+fn lock(env: &Environment, timeout: Duration) -> Result<Lock> {
+    Lock::acquire(&list::folder(env).join(".tidy.lock"), timeout)
 }
 
 /// It holds the time of the last sweep.

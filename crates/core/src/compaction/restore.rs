@@ -21,10 +21,10 @@ use crate::sessions::Update;
 use crate::{guard, memories, sessions};
 
 /// How long a fork's first lines may take to reach its transcript.
-const TRANSCRIPT_PATIENCE: Duration = Duration::from_millis(400);
+const TRANSCRIPT_TIMEOUT: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
 /// How long a hook waits for another that is preparing the restore.
-const PREPARING_PATIENCE: Duration = Duration::from_secs(2);
+const PREPARING_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// At one of the hooks that follow a compaction. `place` is its place among them, from 0.
 pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Response> {
@@ -63,8 +63,8 @@ pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
     if !compaction.is_owing() {
         return Ok(Response::default());
     }
-    let patience = Instant::now() + TRANSCRIPT_PATIENCE;
-    while call.session.state.forked_at.is_some() && Instant::now() < patience {
+    let timeout = Instant::now() + TRANSCRIPT_TIMEOUT;
+    while call.session.state.forked_at.is_some() && Instant::now() < timeout {
         std::thread::sleep(POLL);
         Update::until(call.deadline).run(&mut call.session)?;
         call.session.reload()?;
@@ -108,7 +108,7 @@ fn compose(call: &Call<'_>, record: &Record, compacted: Option<&Compacted>) -> S
         say: call.describer(),
         compacted,
         reader: Reader::in_session(session, call.input.host().agent()),
-        digest_bytes: call.input.abilities().most_bytes,
+        digest_bytes: call.input.abilities().max_bytes,
         conversation_bytes: budget,
     }
     .text()
@@ -156,7 +156,7 @@ fn prepared(call: &mut Call<'_>) -> Result<String> {
     if let Some(text) = stored(&call.session) {
         return Ok(text);
     }
-    let _lock = Lock::acquire(&call.session.folder.join("restore.lock"), PREPARING_PATIENCE);
+    let _lock = Lock::acquire(&call.session.folder.join("restore.lock"), PREPARING_TIMEOUT);
     call.session.reload()?;
     match stored(&call.session) {
         Some(text) => Ok(text),

@@ -18,7 +18,7 @@ use handoff_session::record::exchange::Step as Deed;
 use handoff_session::{Session, list};
 use handoff_shell::diagnosis;
 use handoff_shell::invocation::Invocation;
-use handoff_shell::steps::{Step, working_steps};
+use handoff_shell::steps::{ShellStep, working_steps};
 use serde::{Deserialize, Serialize};
 
 use crate::sessions::{self, Scope, SessionInfo};
@@ -169,13 +169,13 @@ fn failure_in(correction: &Correction) -> Option<u64> {
 }
 
 /// Numbers are left out, since they are lines, ports and times.
-fn failure_of(step: &Step, cause: &str) -> u64 {
+fn failure_of(step: &ShellStep, cause: &str) -> u64 {
     let cause = cause.replace(|character: char| character.is_ascii_digit(), "");
     text::fingerprint(format!("{}\n{cause}", Invocation::of(step).action))
 }
 
 /// How a command is written, whatever it is run on.
-fn form_of(step: &Step) -> u64 {
+fn form_of(step: &ShellStep) -> u64 {
     let Invocation { action, options, launch, targets, .. } = Invocation::of(step);
     let mut names: Vec<&str> = options.iter().map(|(name, _)| name.as_str()).collect();
     names.sort_unstable();

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use handoff_base::project::Project;
-use handoff_base::text::{Wording, phrase};
+use handoff_base::text::{WordIndex, phrase};
 use handoff_base::{Environment, Timestamp};
 use handoff_memory::Memory;
 use handoff_memory::store::{Care, Store};
 use handoff_rules::check::{Check, Permissions};
-use handoff_rules::voice::Voices;
-use handoff_rules::{Bearing, FollowUp, Rule, Rules, check, memory_request};
+use handoff_rules::voice::OwnWords;
+use handoff_rules::{FollowUp, FollowUpEffect, Rule, Rules, check, memory_request};
 use handoff_session::record::Record;
 use handoff_session::record::exchange::Message;
 use serde::Serialize;
@@ -32,7 +32,7 @@ pub enum Scope {
 }
 
 #[derive(Clone, Debug)]
-pub struct Held {
+pub struct HeldRule {
     /// Its id in the session, or else its memory's.
     pub id: String,
     pub text: String,
@@ -51,9 +51,9 @@ pub struct Held {
 }
 
 #[derive(Default)]
-pub struct Holdings {
+pub struct RulesInForce {
     /// The session's own come first.
-    pub rules: Vec<Held>,
+    pub rules: Vec<HeldRule>,
 }
 
 /// The kept rules that apply in `project`, the newest first.
@@ -71,14 +71,14 @@ pub fn kept(env: &Environment, project: &Path) -> Result<Vec<Memory>> {
     Ok(rules)
 }
 
-impl Holdings {
+impl RulesInForce {
     pub fn of(record: &Record, kept: &[Memory]) -> Self {
         let conversation = &record.conversation;
         let message = |number: u32| conversation.messages().rfind(|it| it.number == number);
         let mut unstated: Vec<&Memory> = kept.iter().collect();
         let (mut rules, mut permissions) = (Vec::new(), HashMap::new());
         for rule in conversation.rules.in_force() {
-            let wording = Wording::new(&rule.quote.text);
+            let wording = WordIndex::new(&rule.quote.text);
             let is_its = |memory: &&Memory| {
                 rule.memory.as_ref() == Some(&memory.id)
                     || memory.content == rule.quote.text
@@ -86,10 +86,10 @@ impl Holdings {
             };
             let memory = unstated.iter().position(is_its).map(|index| unstated.remove(index));
             let beside = permissions.entry(rule.quote.message).or_insert_with(|| {
-                let typed = message(rule.quote.message).map(|it| Voices::of(&it.text).typed);
+                let typed = message(rule.quote.message).map(|it| OwnWords::of(&it.text).typed);
                 Permissions::in_message(&typed.unwrap_or_default())
             });
-            let mut held = Held::of_rule(rule, memory, beside);
+            let mut held = HeldRule::of_rule(rule, memory, beside);
             if memory.is_none()
                 && is_for_one_turn(rule)
                 && rule.quote.message < conversation.count()
@@ -106,7 +106,7 @@ impl Holdings {
                 .sequels
                 .iter()
                 .filter(|it| message(it.quote.message).is_some_and(|it| is_since(it.at)));
-            let held = Held {
+            let held = HeldRule {
                 id: memory.short_id().to_owned(),
                 scope: scope_of(Some(memory)),
                 memory: Some(memory.id.clone()),
@@ -123,7 +123,7 @@ impl Holdings {
     }
 }
 
-impl Held {
+impl HeldRule {
     fn of_rule(rule: &Rule, memory: Option<&Memory>, beside: &Permissions) -> Self {
         // Keeping a pasted rule makes it the user's own.
         let is_pasted = rule.is_pasted() && memory.is_none();
@@ -135,7 +135,7 @@ impl Held {
             checks: if is_pasted {
                 Vec::new()
             } else {
-                check::read_beside(&rule.quote.text, beside)
+                check::read_with_exceptions(&rule.quote.text, beside)
             },
             lifted_by: None,
             was_checked: false,
@@ -151,13 +151,13 @@ impl Held {
             let (words, bearing, before) =
                 (&follow_up.quote.text, follow_up.bearing(), self.checks.len());
             self.checks.retain_mut(|check| match bearing {
-                Bearing::Withdraws => false,
-                Bearing::Permits => check.outlasts(words),
-                Bearing::Replaces => !check.is_replaced_by(words),
-                Bearing::Passing => true,
+                FollowUpEffect::Withdraws => false,
+                FollowUpEffect::Permits => check.narrow_by_permission(words),
+                FollowUpEffect::Replaces => !check.is_replaced_by(words),
+                FollowUpEffect::Passing => true,
             });
-            let lifts_reminder =
-                !self.was_checked && matches!(bearing, Bearing::Withdraws | Bearing::Permits);
+            let lifts_reminder = !self.was_checked
+                && matches!(bearing, FollowUpEffect::Withdraws | FollowUpEffect::Permits);
             if lifts_reminder || self.checks.len() < before {
                 self.lifted_by = Some(words.clone());
             }

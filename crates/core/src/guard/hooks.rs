@@ -7,13 +7,13 @@ use handoff_base::store::problems;
 use handoff_base::text::phrase;
 use handoff_base::{Environment, text};
 use handoff_rules::check;
-use handoff_rules::check::{Intent, Scene};
+use handoff_rules::check::{CallLocation, Intent};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
-use handoff_session::stops::Outcome;
+use handoff_session::stops::StopOutcome;
 
-use crate::guard::held::{self, Holdings, Scope};
+use crate::guard::held::{self, RulesInForce, Scope};
 use crate::guard::{self, Watch, dead_ends, subagent, wording};
 use crate::hook::Call;
 use crate::sessions;
@@ -28,7 +28,7 @@ pub(crate) fn call_intended<'a>(
     env: &Environment,
     input: &dyn HookInput,
     intent: &Intent,
-    scene: Scene<'_>,
+    scene: CallLocation<'_>,
     open: impl Fn() -> Result<Call<'a>>,
 ) -> Result<Response> {
     let watch = match Session::find(env, input.session_id()?)?
@@ -42,8 +42,8 @@ pub(crate) fn call_intended<'a>(
     };
     let Some(attempt) = watch.suspect(intent, scene) else { return Ok(Response::default()) };
     let call = open()?;
-    let (record, holdings) = call.holdings()?;
-    let breaches = guard::breaches(&holdings, &attempt, &record);
+    let (record, in_force) = call.in_force()?;
+    let breaches = guard::breaches(&in_force, &attempt, &record);
     // What is still unread may lift the rule.
     let breach = breaches.first().filter(|breach| !breach.is_asked_for && !record.is_incomplete);
     let Some(breach) = breach else { return Ok(Response::default()) };
@@ -54,9 +54,9 @@ pub(crate) fn call_intended<'a>(
     let notice = session.without_private(wording::notice(breach, outcome, say));
     let reason = || session.without_private(wording::reason(breach, outcome, say));
     let hold = match outcome {
-        Outcome::Stopped => Hold::Deny,
-        Outcome::Asked => Hold::Ask,
-        Outcome::Repeated => return Ok(Response::tell_user(notice)),
+        StopOutcome::Stopped => Hold::Deny,
+        StopOutcome::Asked => Hold::Ask,
+        StopOutcome::Repeated => return Ok(Response::tell_user(notice)),
     };
     Ok(Response { hold: Some(hold), ..Response::tell_both(reason(), notice) })
 }
@@ -75,7 +75,7 @@ pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
     if !lasts(words) || !handoff_rules::instructions(words).any(|it| lasts(&it)) {
         return Ok(Response::default());
     }
-    let (record, holdings) = call.holdings()?;
+    let (record, in_force) = call.in_force()?;
     let conversation = &record.conversation;
     let new = conversation.rules.in_force().filter(|rule| {
         rule.quote.message == conversation.count() && rule.is_lasting && !rule.is_pasted()
@@ -83,24 +83,24 @@ pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
     let ids: Vec<String> =
         new.filter(|rule| lasts(&rule.quote.text)).map(|rule| rule.id()).collect();
     let unkept =
-        holdings.rules.iter().filter(|it| it.scope == Scope::Session && ids.contains(&it.id));
+        in_force.rules.iter().filter(|it| it.scope == Scope::Session && ids.contains(&it.id));
     let offer = wording::offer(&unkept.collect::<Vec<_>>(), call.describer().language);
     Ok(offer.map(Response::tell_user).unwrap_or_default())
 }
 
 /// At a subagent's start, and after its own compaction, which drops what it was told.
 pub(crate) fn brief_subagent(call: &Call<'_>) -> Result<Response> {
-    let (record, holdings) = call.holdings()?;
+    let (record, in_force) = call.in_force()?;
     let repeated = dead_ends::repeated(call.session.env, &call.session.state.project);
-    Ok(Response::tell_model(subagent::brief(&holdings, &record, &repeated, call.describer())))
+    Ok(Response::tell_model(subagent::brief(&in_force, &record, &repeated, call.describer())))
 }
 
 impl Call<'_> {
-    fn holdings(&self) -> Result<(Record, Holdings)> {
+    fn in_force(&self) -> Result<(Record, RulesInForce)> {
         let record = sessions::read(&self.session, self.deadline)?;
         let kept = held::kept(self.session.env, &self.session.state.project)?;
-        let holdings = Holdings::of(&record, &kept);
-        Ok((record, holdings))
+        let in_force = RulesInForce::of(&record, &kept);
+        Ok((record, in_force))
     }
 
     pub(crate) fn describer(&self) -> Describer<'_> {

@@ -16,21 +16,21 @@ use handoff_base::redact::redact;
 use handoff_base::text;
 use handoff_base::text::phrase;
 use handoff_rules::check::{Attempt, Check, Intent};
-use handoff_rules::voice::Voices;
+use handoff_rules::voice::OwnWords;
 use handoff_session::Session;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Message, MessageKind};
-use handoff_session::stops::{Outcome, Stop};
+use handoff_session::stops::{Stop, StopOutcome};
 pub use watch::Watch;
 
-use self::held::{Held, Holdings};
+use self::held::{HeldRule, RulesInForce};
 
 const SHOWN_CALL_UNITS: usize = 300;
 const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
 
 /// A rule that a call goes against.
 pub struct Breach<'h> {
-    pub rule: &'h Held,
+    pub rule: &'h HeldRule,
     pub check: &'h Check,
     /// The step or the file that does.
     pub subject: String,
@@ -40,12 +40,12 @@ pub struct Breach<'h> {
 
 /// Those that the user has not asked for come first.
 pub fn breaches<'h>(
-    holdings: &'h Holdings,
+    in_force: &'h RulesInForce,
     attempt: &Attempt<'_>,
     record: &Record,
 ) -> Vec<Breach<'h>> {
     let mut breaches = Vec::new();
-    for rule in &holdings.rules {
+    for rule in &in_force.rules {
         for check in &rule.checks {
             let Some(subject) = check.breach_in(attempt) else { continue };
             let mut requests =
@@ -80,7 +80,7 @@ fn asks_for(message: &Message, check: &Check, subject: &str) -> bool {
         (_, Some(question)) => question.picked.iter().collect(),
         _ => Vec::new(),
     };
-    let typed = Voices::of(&message.text).typed;
+    let typed = OwnWords::of(&message.text).typed;
     proposed.into_iter().chain([&typed]).any(|words| check.is_asked_for_in(words, subject))
 }
 
@@ -92,7 +92,7 @@ pub fn decide(
     (intent, subagent): (&Intent, Option<&str>),
     breach: &Breach<'_>,
     asks_user: bool,
-) -> Result<Outcome> {
+) -> Result<StopOutcome> {
     let (shown, exact) = match intent {
         Intent::Command(command) => (command.clone(), text::fingerprint(command.trim())),
         Intent::Edit { path, fingerprint, .. } => (path.clone(), *fingerprint),
@@ -103,14 +103,14 @@ pub fn decide(
         at: session.env.now,
         rule: breach.rule.text.clone(),
         call: text::clip(&call, SHOWN_CALL_UNITS),
-        outcome: if asks_user { Outcome::Asked } else { Outcome::Stopped },
+        outcome: if asks_user { StopOutcome::Asked } else { StopOutcome::Stopped },
         subagent: subagent.map(str::to_owned),
         message: record.conversation.count(),
         compactions: record.summaries.len(),
         fingerprint: exact,
     };
     if !asks_user && stop.follows_reminder(&handoff_session::stops::read(session)?) {
-        stop.outcome = Outcome::Repeated;
+        stop.outcome = StopOutcome::Repeated;
     }
     handoff_session::stops::add(session, &stop)?;
     Ok(stop.outcome)

@@ -8,7 +8,7 @@ use handoff_session::record::notes::NoteKind;
 
 use crate::compose::{Section, Size, compose, in_order};
 use crate::guard::dead_ends::Repeated;
-use crate::guard::held::{Held, Holdings};
+use crate::guard::held::{HeldRule, RulesInForce};
 
 const BUDGET: Size = Size { units: 1_500, lines: 40 };
 /// For the line that counts the rules that did not fit.
@@ -17,13 +17,13 @@ const ITEM_UNITS: usize = 300;
 
 /// Empty if there is nothing to tell.
 pub fn brief(
-    holdings: &Holdings,
+    in_force: &RulesInForce,
     record: &Record,
     repeated: &[Repeated],
     say: Describer<'_>,
 ) -> String {
     let language = say.language;
-    let rules = rule_lines(&holdings.rules, language);
+    let rules = rule_lines(&in_force.rules, language);
     let pitfalls = record.notes.in_force(NoteKind::Pitfall);
     let mut dead_ends: Vec<String> = pitfalls.map(|note| format!("- {}", note.text)).collect();
     dead_ends.reverse();
@@ -72,12 +72,12 @@ pub fn brief(
 }
 
 /// As list items. Those that nothing lifts come first, and of those the ones that no check holds.
-pub fn rule_lines(rules: &[Held], language: Language) -> Vec<String> {
+pub fn rule_lines(rules: &[HeldRule], language: Language) -> Vec<String> {
     let is_gone =
-        |rule: &&Held| rule.lifted_by.is_some() && rule.was_checked && rule.checks.is_empty();
-    let mut rules: Vec<&Held> = rules.iter().filter(|rule| !is_gone(rule)).collect();
+        |rule: &&HeldRule| rule.lifted_by.is_some() && rule.was_checked && rule.checks.is_empty();
+    let mut rules: Vec<&HeldRule> = rules.iter().filter(|rule| !is_gone(rule)).collect();
     rules.sort_by_key(|rule| (rule.lifted_by.is_some(), !rule.checks.is_empty()));
-    let line = |rule: &Held| {
+    let line = |rule: &HeldRule| {
         let pasted = if rule.is_pasted { language.pick("(pasted) ", "（粘贴）") } else { "" };
         let later = rule.lifted_by.iter().map(|words| {
             let words = text::clip(words, ITEM_UNITS);

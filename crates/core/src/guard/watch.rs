@@ -7,7 +7,7 @@ use handoff_base::store;
 use handoff_base::store::versioned::Versioned;
 use handoff_base::store::{problems, versioned};
 use handoff_rules::check;
-use handoff_rules::check::{Attempt, Check, Intent, Scene};
+use handoff_rules::check::{Attempt, CallLocation, Check, Intent};
 use handoff_session::Session;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +65,7 @@ impl Watch {
     }
 
     /// The call, if it breaks one of the checks.
-    pub fn suspect<'a>(&self, intent: &Intent, scene: Scene<'a>) -> Option<Attempt<'a>> {
+    pub fn suspect<'a>(&self, intent: &Intent, scene: CallLocation<'a>) -> Option<Attempt<'a>> {
         let attempt = (!self.checks.is_empty()).then(|| Attempt::new(intent, scene))?;
         self.checks.iter().any(|check| check.breach_in(&attempt).is_some()).then_some(attempt)
     }

@@ -5,19 +5,19 @@ use handoff_base::text::{Language, code_span};
 use handoff_base::{text, tr};
 use handoff_rules::check::{Act, Check};
 use handoff_session::describe::Describer;
-use handoff_session::stops::Outcome;
+use handoff_session::stops::StopOutcome;
 
 use crate::guard::Breach;
-use crate::guard::held::Held;
+use crate::guard::held::HeldRule;
 
 const SUBJECT_UNITS: usize = 80;
 const RULE_IN_A_LINE_UNITS: usize = 100;
 
 /// For the model.
-pub fn reason(breach: &Breach<'_>, outcome: Outcome, say: Describer<'_>) -> String {
+pub fn reason(breach: &Breach<'_>, outcome: StopOutcome, say: Describer<'_>) -> String {
     let (subject, rule) = (subject(breach, say), &breach.rule.text);
     match outcome {
-        Outcome::Asked => tr!(
+        StopOutcome::Asked => tr!(
             say.language,
             "[AUTO-HANDOFF] The user was asked about this call, because {subject} goes against their rule: \"{rule}\" The rule still holds for later calls.",
             "[AUTO-HANDOFF] {subject} 违反用户的规则：“{rule}”，因此已就本次调用询问用户。之后的调用仍须遵守该规则。"
@@ -31,21 +31,21 @@ pub fn reason(breach: &Breach<'_>, outcome: Outcome, say: Describer<'_>) -> Stri
 }
 
 /// One line for the user.
-pub fn notice(breach: &Breach<'_>, outcome: Outcome, say: Describer<'_>) -> String {
+pub fn notice(breach: &Breach<'_>, outcome: StopOutcome, say: Describer<'_>) -> String {
     let (subject, rule) =
         (subject(breach, say), text::clip(&breach.rule.text, RULE_IN_A_LINE_UNITS));
     match outcome {
-        Outcome::Stopped => tr!(
+        StopOutcome::Stopped => tr!(
             say.language,
             "[AUTO-HANDOFF] Stopped {subject}. Your rule: \"{rule}\"",
             "[AUTO-HANDOFF] 已拦下 {subject}。你的规则：“{rule}”"
         ),
-        Outcome::Asked => tr!(
+        StopOutcome::Asked => tr!(
             say.language,
             "[AUTO-HANDOFF] {subject} goes against your rule: \"{rule}\"",
             "[AUTO-HANDOFF] {subject} 违反你的规则：“{rule}”"
         ),
-        Outcome::Repeated => tr!(
+        StopOutcome::Repeated => tr!(
             say.language,
             "[AUTO-HANDOFF] Let through {subject}, which the model repeated after a reminder of your rule: \"{rule}\"",
             "[AUTO-HANDOFF] 已放行 {subject}：模型在收到提醒后再次调用。你的规则：“{rule}”"
@@ -65,7 +65,7 @@ pub(crate) fn subject(breach: &Breach<'_>, say: Describer<'_>) -> String {
 }
 
 /// One line, however many rules there are.
-pub fn offer(rules: &[&Held], language: Language) -> Option<String> {
+pub fn offer(rules: &[&HeldRule], language: Language) -> Option<String> {
     let ids = rules.iter().map(|rule| &*rule.id).collect::<Vec<_>>().join(" ");
     let (words, count) = (text::clip(&rules.first()?.text, RULE_IN_A_LINE_UNITS), rules.len());
     Some(match count {

@@ -14,7 +14,7 @@ use handoff_session::record::Record;
 use handoff_session::record::written::Subject;
 use serde_json::Value;
 
-const LARGEST_DOCUMENT: u64 = 4 << 20;
+const MAX_DOCUMENT: u64 = 4 << 20;
 /// What a document says of itself, it says at the top.
 const HEAD_LINES: usize = 40;
 const TITLE_UNITS: usize = 80;
@@ -38,9 +38,9 @@ impl Document {
             "{shown} is not a handoff document; give a .md file, or an agent's transcript or export, unpacked"
         );
         ensure!(
-            store::size(path) <= LARGEST_DOCUMENT,
+            store::size(path) <= MAX_DOCUMENT,
             "{shown} is larger than {} MB; give a shorter document",
-            LARGEST_DOCUMENT >> 20
+            MAX_DOCUMENT >> 20
         );
         let text = store::read_text(path)?.unwrap_or_default();
         let text = redact(&text).replace("\r\n", "\n").replace('\r', "\n");

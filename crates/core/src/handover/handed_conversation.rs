@@ -10,7 +10,7 @@ use crate::compaction::conversation::{History, Reader};
 use crate::handover::wording::BUDGET;
 
 /// With less room, the conversation would be little but its frame.
-const LEAST_ROOM: usize = 800;
+const MIN_ROOM: usize = 800;
 
 /// How long a text its receiver takes.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub(super) fn within(
     say: Describer<'_>,
     room: Cap,
 ) -> String {
-    if room.units.min(room.bytes) < LEAST_ROOM {
+    if room.units.min(room.bytes) < MIN_ROOM {
         return String::new();
     }
     let sealed = session.and_then(|it| problems::or_log(it.env, record.latest_sealed(&it.folder)));

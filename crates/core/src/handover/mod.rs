@@ -25,8 +25,8 @@ use handoff_board::FOLDER;
 use handoff_board::commands::BoardCommands;
 use handoff_board::commands::take_up::{ResumedTask, TaskSelection};
 use handoff_board::integrity::Side;
-use handoff_board::plan::Progress;
-use handoff_board::question::{Answer, Outcome};
+use handoff_board::plan::PlanProgress;
+use handoff_board::question::{Answer, DoneOrAsk};
 use handoff_session::Session;
 use handoff_session::record::Inheritance;
 use serde::Serialize;
@@ -60,7 +60,7 @@ pub struct Resumed {
     pub next_step: Option<String>,
     pub others: Vec<StateView>,
     pub task: Option<ResumedTask>,
-    pub plan: Option<Progress>,
+    pub plan: Option<PlanProgress>,
     pub disagreements: Vec<String>,
     pub notices: Vec<String>,
     /// What the user and the model read. It also quotes the state that was used.
@@ -68,7 +68,7 @@ pub struct Resumed {
     pub text: String,
     /// For the next agent: what its session takes over, and the session that this comes from.
     #[serde(skip)]
-    bequest: Option<(Inheritance, Option<String>)>,
+    inheritance: Option<(Inheritance, Option<String>)>,
 }
 
 /// What there is to resume from.
@@ -114,7 +114,7 @@ pub fn resume(
     request: &ResumeRequest<'_>,
     current: Option<&Session<'_>>,
     deadline: Instant,
-) -> Result<Outcome<Resumed>> {
+) -> Result<DoneOrAsk<Resumed>> {
     resume_for(Reader::User, board, request, current, deadline)
 }
 
@@ -137,7 +137,7 @@ fn resume_for(
     request: &ResumeRequest<'_>,
     current: Option<&Session<'_>>,
     deadline: Instant,
-) -> Result<Outcome<Resumed>> {
+) -> Result<DoneOrAsk<Resumed>> {
     let BoardCommands { env, project, language, .. } = *board;
     let (is_for_user, budget) = match reader {
         Reader::User => (true, wording::BUDGET),
@@ -148,8 +148,8 @@ fn resume_for(
     let finder = StateFinder { env, project, current: asking.as_deref(), deadline };
     let Sources { mut states, mut recovery, faults } =
         match find_sources(board, &finder, request, is_for_user)? {
-            Outcome::Done(sources) => sources,
-            Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+            DoneOrAsk::Done(sources) => sources,
+            DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
         };
     if !is_for_user {
         states.truncate(1);
@@ -190,12 +190,12 @@ fn resume_for(
         }
         None => (resumption::from_board_alone(&finder, language, &board_part), None),
     };
-    let bequest = states.first().filter(|_| !is_for_user).map(|state| -> Result<_> {
+    let inheritance = states.first().filter(|_| !is_for_user).map(|state| -> Result<_> {
         let inheritance = resumption::inheritance(state, handed_step.as_deref(), deadline)?;
         Ok((inheritance, state.session_id().map(str::to_owned)))
     });
     let mut views = states.iter().map(|state| state.view(project));
-    Ok(Outcome::Done(Resumed {
+    Ok(DoneOrAsk::Done(Resumed {
         used: views.next(),
         git: resumption.drift,
         next_step: resumption.next_step,
@@ -205,7 +205,7 @@ fn resume_for(
         plan: recovery.plan,
         notices: recovery.notices,
         text: resumption.text,
-        bequest: bequest.transpose()?,
+        inheritance: inheritance.transpose()?,
     }))
 }
 
@@ -215,7 +215,7 @@ fn find_sources<'a>(
     finder: &StateFinder<'a, '_>,
     request: &ResumeRequest<'_>,
     may_ask: bool,
-) -> Result<Outcome<Sources<'a>>> {
+) -> Result<DoneOrAsk<Sources<'a>>> {
     let name = request.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
     let mut selection = TaskSelection {
         task: request.task.as_deref(),
@@ -234,7 +234,7 @@ fn find_sources<'a>(
                     recovery: Recovery::default(),
                     faults: Vec::new(),
                 };
-                return Ok(Outcome::Done(sources));
+                return Ok(DoneOrAsk::Done(sources));
             }
             Err(error) if !board.has_task(name) => return Err(error),
             _ => selection.task = Some(name),
@@ -246,13 +246,13 @@ fn find_sources<'a>(
     selection.inherited = states.first().and_then(SavedState::task).map(Path::to_owned);
     let edited = states.first().map(SavedState::edited_files);
     let recovery = match recovery::recover(board, &selection, edited.as_deref()) {
-        Ok(Outcome::Done(recovery)) => recovery,
-        Ok(Outcome::Ask(question)) => return Ok(Outcome::Ask(question)),
+        Ok(DoneOrAsk::Done(recovery)) => recovery,
+        Ok(DoneOrAsk::Ask(question)) => return Ok(DoneOrAsk::Ask(question)),
         // A board that cannot be read must not keep a session from being resumed.
         Err(error) if !states.is_empty() && selection.side.is_none() => Recovery::failed(&error),
         Err(error) => return Err(error),
     };
-    Ok(Outcome::Done(Sources { states, recovery, faults }))
+    Ok(DoneOrAsk::Done(Sources { states, recovery, faults }))
 }
 
 fn issue_number(name: &str) -> Option<u64> {

@@ -19,7 +19,7 @@ use crate::sessions::wording::Row;
 use crate::sessions::{Scope, SessionInfo, listing};
 
 /// A shorter name is a word, and not worth a look through every project's history.
-const SHORTEST_FOREIGN_ID: usize = 8;
+const MIN_FOREIGN_ID: usize = 8;
 
 impl<'a> StateFinder<'a, '_> {
     /// `name` is a path, the start of a session's id, a branch, or a document's name or part of it.
@@ -50,7 +50,7 @@ impl<'a> StateFinder<'a, '_> {
             .filter_map(|id| Session::find(self.env, id).ok()?)
             .collect();
         candidates.sort_by_key(|session| std::cmp::Reverse(session.last_used()));
-        if self.env.is_for_model() && name.len() < SHORTEST_FOREIGN_ID {
+        if self.env.is_for_model() && name.len() < MIN_FOREIGN_ID {
             candidates.retain(|session| history.holds(&session.location()));
         }
         if let Some(found) =
@@ -67,7 +67,8 @@ impl<'a> StateFinder<'a, '_> {
         let is_whole = |path: &PathBuf| path.to_string_lossy().ends_with(&format!("-{name}.md"));
         let reference = format!("refs/heads/{name}");
         let is_branch =
-            git::patient_output(self.project, &["show-ref", "--verify", &reference]).is_some();
+            git::output_with_long_timeout(self.project, &["show-ref", "--verify", &reference])
+                .is_some();
         if is_branch && files.iter().any(is_whole) {
             files.retain(is_whole);
         } else if is_branch && let Some(found) = self.on_branch(name, &sessions, &history)? {
@@ -80,7 +81,7 @@ impl<'a> StateFinder<'a, '_> {
             !is_branch,
             "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions"
         );
-        let may_be_id = name.len() >= SHORTEST_FOREIGN_ID
+        let may_be_id = name.len() >= MIN_FOREIGN_ID
             && name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
         if may_be_id && let Some(found) = self.with_id(name, &[], &history, history.everywhere())? {
             return Ok(found);

@@ -5,7 +5,7 @@ use handoff_session::{Ending, Session};
 use super::saved::{SavedState, StateFinder};
 
 /// A session that was cut off longer before another is taken to have been given up.
-const LONGEST_PAUSE_SECONDS: i64 = 86_400;
+const MAX_PAUSE_SECONDS: i64 = 86_400;
 
 /// Small talk comes last.
 pub(super) fn put_newest_first(found: &mut [SavedState<'_>]) {
@@ -34,7 +34,7 @@ pub(super) fn put_open_work_before_one_shots(found: &mut [SavedState<'_>]) {
     let Some((open, one_shots)) = found.get(count).zip(found.get(..count)) else { return };
     let was_open = |one_shot: &SavedState<'_>| match ending(open) {
         Some(Ending::Running) => true,
-        Some(Ending::Killed) => one_shot.at - open.at < LONGEST_PAUSE_SECONDS,
+        Some(Ending::Killed) => one_shot.at - open.at < MAX_PAUSE_SECONDS,
         _ => false,
     };
     if one_shots.iter().all(|one_shot| was_open(one_shot) && size(one_shot) < size(open)) {

@@ -212,7 +212,7 @@ pub(super) fn from_state_within<'a>(
     let with_conversation = record.as_ref().filter(|_| !is_from_repository).and_then(|record| {
         let text = conversation::without_tags(&write(true));
         let mut room = cap.after(&text);
-        room.bytes = room.bytes.min(config.carry.most_bytes());
+        room.bytes = room.bytes.min(config.carry.max_bytes());
         let conversation = handed_conversation::within(record, session, say, room);
         (!conversation.is_empty()).then(|| format!("{text}\n\n{conversation}"))
     });

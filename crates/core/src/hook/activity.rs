@@ -62,7 +62,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
     if reaches_model {
         told = or_restore(call, told);
     }
-    problems::or_log(env, call.session.note_private(&call.input.private_prints()));
+    problems::or_log(env, call.session.note_private(&call.input.private_fingerprints()));
     note_scheduled(call);
     let is_scheduled = call.session.state.is_scheduled(&prompt);
     let speech = if is_scheduled { None } else { call.input.host().speech(&prompt) };

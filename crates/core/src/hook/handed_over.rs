@@ -11,7 +11,7 @@ use super::Call;
 
 /// What is not done by then waits for the next hook.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
-const LONGEST_ANSWER_UNITS: usize = 4_000;
+const MAX_ANSWER_UNITS: usize = 4_000;
 
 /// The model gets what they print, beside the result of the call that ran them.
 pub(super) fn finish(call: &Call<'_>) -> Response {
@@ -21,5 +21,5 @@ pub(super) fn finish(call: &Call<'_>) -> Response {
     command.args(["finish", &session.id]).current_dir(&session.state.project);
     let finished = problems::or_log(session.env, process::run(&mut command, b"", TIME_LIMIT));
     let printed = finished.map(|finished| finished.stdout).unwrap_or_default();
-    Response::tell_model(text::head(printed.trim_end(), LONGEST_ANSWER_UNITS).to_owned())
+    Response::tell_model(text::head(printed.trim_end(), MAX_ANSWER_UNITS).to_owned())
 }

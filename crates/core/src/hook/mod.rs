@@ -18,7 +18,7 @@ use handoff_agents::{claude, codex};
 use handoff_base::Environment;
 use handoff_base::config::{Config, GuardMode, LayersPlace};
 use handoff_base::store::problems;
-use handoff_rules::check::Scene;
+use handoff_rules::check::CallLocation;
 use handoff_session::Session;
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
@@ -107,7 +107,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::CallIntended { .. } if config.guard == GuardMode::Off => Ok(Response::default()),
         HookEvent::CallIntended { intent, folder } => {
             let folder = folder.as_deref().unwrap_or(&project);
-            let scene = Scene { project: &project, folder, home: &env.home };
+            let scene = CallLocation { project: &project, folder, home: &env.home };
             crate::guard::hooks::call_intended(env, input, &intent, scene, call)
         }
         HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),

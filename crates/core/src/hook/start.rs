@@ -11,7 +11,7 @@ use handoff_base::{Environment, store};
 
 use super::Call;
 use crate::handover::brief;
-use crate::handover::brief::Newcomer;
+use crate::handover::brief::NewSession;
 use crate::handover::saved::StateFinder;
 use crate::sessions::Update;
 
@@ -34,10 +34,10 @@ pub(super) fn respond(
     deadline: Instant,
 ) -> Result<Response> {
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
-    let new = Newcomer {
+    let new = NewSession {
         agent: input.host().agent(),
         cleared_process: input.process().filter(|_| follows_clear),
-        most_bytes: input.abilities().most_bytes,
+        max_bytes: input.abilities().max_bytes,
     };
     let open = || open_session(env, input, project);
     let mut cleared = brief::cleared(&search, &new);

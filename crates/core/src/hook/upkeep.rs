@@ -15,7 +15,7 @@ use crate::cleanup;
 const TIDYING_TIME: Duration = Duration::from_millis(50);
 /// For what a killed session left unindexed.
 const INDEXING_TIME: Duration = Duration::from_millis(100);
-const LONGEST_WAIT: Duration = Duration::from_millis(250);
+const MAX_WAIT: Duration = Duration::from_millis(250);
 
 /// The work runs on a thread that the hook's end cuts off, so neither a large session nor a drive
 /// that hangs can hold up the answer. What is left to tidy then goes on in the background.
@@ -32,9 +32,9 @@ pub(super) fn run(env: &Environment, input: &dyn HookInput, config: &Config, pro
             index::in_hook(&env, env.session_id(), &project, INDEXING_TIME);
         }
     };
-    let deadline = Instant::now() + LONGEST_WAIT;
+    let deadline = Instant::now() + MAX_WAIT;
     problems::or_log(env, std::thread::Builder::new().spawn(work).map_err(Into::into));
-    let is_done = tidied.recv_timeout(LONGEST_WAIT).unwrap_or(false);
+    let is_done = tidied.recv_timeout(MAX_WAIT).unwrap_or(false);
     // The channel closes when the thread ends.
     _ = tidied.recv_timeout(deadline.saturating_duration_since(Instant::now()));
     if !is_done && let Some(mut command) = input.own_command() {

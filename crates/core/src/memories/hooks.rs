@@ -12,14 +12,14 @@ use handoff_session::record::review::Entry;
 
 use crate::hook::Call;
 use crate::memories;
-use crate::memories::{MemoryService, session_summary};
+use crate::memories::{MemoryCommands, session_summary};
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
 pub(crate) fn requested(call: &Call<'_>, words: &str) -> Response {
     let Some(request) = memory_request::read(words) else { return Response::default() };
     let env = call.session.env.clone().with_session(&call.session.id);
     let language = call.config.language(&env);
-    let service = MemoryService::for_prompt(&env, &call.session.state.project, language);
+    let service = MemoryCommands::for_prompt(&env, &call.session.state.project, language);
     let (notice, text) = match service.carry_out(request) {
         Ok(None) => return Response::default(),
         Ok(Some(outcome)) => {
@@ -54,7 +54,7 @@ pub(crate) fn familiar_error(call: &mut Call<'_>, error: &str) -> Result<Respons
 /// A kept note that the latest summary has retired is retired as a memory too.
 pub(crate) fn close_retired(call: &Call<'_>, record: &Record) -> Result<()> {
     let (env, project) = (call.session.env, &call.session.state.project);
-    let service = MemoryService::for_prompt(env, project, call.config.language(env));
+    let service = MemoryCommands::for_prompt(env, project, call.config.language(env));
     let latest = Some(record.summaries.len() as u32);
     let is_due = |entry: &Entry| {
         matches!(entry.status, Status::Superseded | Status::Resolved) && entry.summary == latest

@@ -21,7 +21,7 @@ use handoff_base::store::problems;
 use handoff_base::text::Language;
 use handoff_board::records;
 use handoff_memory::actions::Draft;
-use handoff_memory::outcome::{Effect, Outcome, Renewal};
+use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
 use handoff_memory::store::{Care, Store, undo};
 use handoff_memory::{KEPT_RULE, Kind, Memory, actions, sync};
 use handoff_rules::check;
@@ -34,7 +34,7 @@ use crate::memories::wording::Shown;
 /// For so long after a change, a prompt that says "undo" is about that change.
 const UNDO_SECONDS: i64 = 30;
 
-pub struct MemoryService<'a> {
+pub struct MemoryCommands<'a> {
     env: &'a Environment,
     project: &'a Path,
     language: Language,
@@ -80,7 +80,7 @@ pub fn tags_of_typed(text: &str) -> Vec<String> {
     Vec::from_iter((!check::read(text).is_empty()).then(|| KEPT_RULE.to_owned()))
 }
 
-impl<'a> MemoryService<'a> {
+impl<'a> MemoryCommands<'a> {
     pub fn new(env: &'a Environment, project: &'a Path, language: Language) -> Self {
         Self { env, project, language, may_wait: true, is_approved: false, may_sweep: true }
     }
@@ -101,7 +101,7 @@ impl<'a> MemoryService<'a> {
     }
 
     /// Does what a prompt asks. Returns `None` for an "undo" that is about the model's work.
-    pub(crate) fn carry_out(&self, request: Request<'_>) -> Result<Option<Outcome>> {
+    pub(crate) fn carry_out(&self, request: Request<'_>) -> Result<Option<MemoryOutcome>> {
         let outcome = match request {
             Request::Remember(text) => {
                 self.remember(&NewMemory { tags: &tags_of_typed(text), ..NewMemory::new(text) })?
@@ -113,7 +113,7 @@ impl<'a> MemoryService<'a> {
         Ok(Some(outcome))
     }
 
-    pub fn remember(&self, new: &NewMemory<'_>) -> Result<Outcome> {
+    pub fn remember(&self, new: &NewMemory<'_>) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let here = Project::at(self.project);
         let project = match new.scope {
@@ -145,7 +145,7 @@ impl<'a> MemoryService<'a> {
         self.spread(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
     }
 
-    pub fn edit(&self, id: &str, text: &str) -> Result<Outcome> {
+    pub fn edit(&self, id: &str, text: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.edit(id, text)?;
         self.spread_edit(memory)
@@ -159,20 +159,20 @@ impl<'a> MemoryService<'a> {
         Ok(text)
     }
 
-    pub fn rewrite(&self, id: &str, file: &str) -> Result<Outcome> {
+    pub fn rewrite(&self, id: &str, file: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.rewrite(id, file)?;
         self.spread_edit(memory)
     }
 
-    pub fn resolve(&self, id: &str, fix: &str) -> Result<Outcome> {
+    pub fn resolve(&self, id: &str, fix: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.resolve(id, fix)?;
         self.spread(Effect::Resolved(memory))
     }
 
     /// Resolves the one blocker that the words of its fix can be about.
-    fn resolve_described(&self, fix: &str) -> Result<Outcome> {
+    fn resolve_described(&self, fix: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let mut store = self.lock()?;
         let id = store.blocker_meant(fix, &Project::at(self.project))?.id.clone();
@@ -181,14 +181,14 @@ impl<'a> MemoryService<'a> {
         self.spread(Effect::Resolved(memory))
     }
 
-    pub fn archive(&self, id: &str, successor: Option<&str>) -> Result<Outcome> {
+    pub fn archive(&self, id: &str, successor: Option<&str>) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.archive(id, successor)?;
         self.spread(Effect::Archived(memory))
     }
 
     /// Like `undo`, this works while we are turned off, so that a user can always remove things.
-    pub fn forget(&self, id: &str) -> Result<Outcome> {
+    pub fn forget(&self, id: &str) -> Result<MemoryOutcome> {
         let memory = self.lock()?.forget(id)?;
         sweep::run(self.env, self.project, Some(&memory))?;
         self.spread(Effect::Forgotten(memory))
@@ -204,20 +204,20 @@ impl<'a> MemoryService<'a> {
         files
     }
 
-    pub fn undo(&self) -> Result<Outcome> {
+    pub fn undo(&self) -> Result<MemoryOutcome> {
         let changes = self.lock()?.undo()?;
         self.spread(Effect::Undone(changes))
     }
 
     /// Copies a memory into the agent's own memory, or into its rules.
-    pub fn promote(&self, id: &str, as_rule: bool) -> Result<Outcome> {
+    pub fn promote(&self, id: &str, as_rule: bool) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let store = Store::open(self.env, true)?;
         let path = self.write_copy(store.find(id)?, as_rule)?;
         self.spread(Effect::Promoted(path))
     }
 
-    pub fn sync(&self, remote: Option<&str>) -> Result<Outcome> {
+    pub fn sync(&self, remote: Option<&str>) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         self.spread(Effect::Synced(sync::run(self.env, remote)?))
     }
@@ -271,7 +271,7 @@ impl<'a> MemoryService<'a> {
     }
 
     /// Carries a change in the store over to the promoted copies and to the board.
-    fn spread(&self, effect: Effect) -> Result<Outcome> {
+    fn spread(&self, effect: Effect) -> Result<MemoryOutcome> {
         let mut withdrawn = Vec::new();
         let mut projects = vec![self.project.to_owned()];
         if self.may_wait && !effect.closed().is_empty() {
@@ -311,13 +311,13 @@ impl<'a> MemoryService<'a> {
             }
         }
         if effect.may_concern_a_task() {
-            records::reflect_in(self.env, self.project, self.language);
+            records::update_tasks_from_memory(self.env, self.project, self.language);
         }
-        Ok(Outcome { effect, withdrawn })
+        Ok(MemoryOutcome { effect, withdrawn })
     }
 
     /// The edit is saved by now, so a copy that cannot be renewed is reported and is no failure.
-    fn spread_edit(&self, memory: Memory) -> Result<Outcome> {
+    fn spread_edit(&self, memory: Memory) -> Result<MemoryOutcome> {
         let mut renewals = Vec::new();
         for copy in promote::copies(self.env, &memory, self.project) {
             renewals.push(match self.write_copy(&memory, promote::is_rule(&copy)) {

@@ -9,7 +9,7 @@ use handoff_agents::claude::{own_memory, promote};
 use handoff_base::project::Project;
 use handoff_base::redact::redact;
 use handoff_base::store::problems;
-use handoff_base::text::{Language, Plain, code_span, time};
+use handoff_base::text::{Language, NormalizedText, code_span, time};
 use handoff_base::{Environment, text, tr};
 use handoff_board::active::Worker;
 use handoff_board::workspace::Workspace;
@@ -110,7 +110,7 @@ fn from_store(
     let project = Project::at(folder);
     let loaded =
         if env.has_claude_files() { own_memory::loaded_text(env, folder) } else { String::new() };
-    let wording = Plain::new(&loaded);
+    let wording = NormalizedText::new(&loaded);
     let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
     let is_listed = |memory: &Memory| {

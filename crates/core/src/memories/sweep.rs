@@ -20,7 +20,7 @@ use handoff_session::record::exchange::{Exchange, Message, Step};
 use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
 use handoff_session::{OpenRecord, Session, list};
 
-const RECORD_PATIENCE: Duration = Duration::from_secs(20);
+const RECORD_TIMEOUT: Duration = Duration::from_secs(20);
 const REMEMBER_COMMANDS: [&str; 2] = ["/remember ", "/auto-handoff:remember "];
 
 /// `known` is a deleted memory whose text is still at hand, so that the search index can say which
@@ -146,7 +146,7 @@ impl<'a> Sweep<'a> {
 
     /// The record's lock keeps a hook from writing back what it read before.
     fn session(&mut self, session: &Session<'_>, has_quotation: bool) -> Result<()> {
-        let deadline = Instant::now() + RECORD_PATIENCE;
+        let deadline = Instant::now() + RECORD_TIMEOUT;
         let mut open = OpenRecord::load(session, handoff_agents::of(session), deadline)?;
         ensure!(open.is_locked(), "the record of session {} is in use", session.id);
         let mut whole = handoff_agents::peek_record(session, deadline)?;

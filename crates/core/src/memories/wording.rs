@@ -4,7 +4,7 @@ use std::path::Path;
 
 use handoff_base::text::Language;
 use handoff_base::{Timestamp, tr};
-use handoff_memory::outcome::{Effect, Outcome, Renewal};
+use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
 use handoff_memory::sync::Synced;
 use handoff_memory::wording;
 use handoff_search::Hit;
@@ -37,7 +37,7 @@ pub fn shown(shown: &Shown, root: &Path, now: Timestamp, language: Language) -> 
     }
 }
 
-pub fn outcome(outcome: &Outcome, now: Timestamp, language: Language) -> String {
+pub fn outcome(outcome: &MemoryOutcome, now: Timestamp, language: Language) -> String {
     let mut lines = vec![effect(&outcome.effect, now, language)];
     for copy in &outcome.withdrawn {
         let copy = copy.display();

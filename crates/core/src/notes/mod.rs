@@ -18,13 +18,13 @@ use handoff_session::record::Record;
 use handoff_session::record::notes::{NOTE_UNITS, NoteKind};
 use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
 
-use crate::memories::{MemoryService, NewMemory, Scope};
+use crate::memories::{MemoryCommands, NewMemory, Scope};
 use crate::sessions;
 use crate::sessions::Update;
 
 const INDEXING_TIME: Duration = Duration::from_secs(2);
 
-pub struct NotesService<'a> {
+pub struct NoteCommands<'a> {
     session: Session<'a>,
     /// So that a memory names this session as its own, wherever the command is run.
     env: Environment,
@@ -32,7 +32,7 @@ pub struct NotesService<'a> {
     deadline: Instant,
 }
 
-impl<'a> NotesService<'a> {
+impl<'a> NoteCommands<'a> {
     pub fn new(session: Session<'a>, deadline: Instant) -> Result<Self> {
         let env = session.env.clone().with_session(&session.id);
         Ok(Self { config: Config::load(&env)?, session, env, deadline })
@@ -110,10 +110,11 @@ impl<'a> NotesService<'a> {
     fn change(
         &mut self,
         id: &str,
-        decide: impl FnOnce(&MemoryService<'_>, &Entry) -> Result<Ruling>,
+        decide: impl FnOnce(&MemoryCommands<'_>, &Entry) -> Result<Ruling>,
     ) -> Result<Entry> {
         let project = self.session.state.project.clone();
-        let memory = MemoryService::for_notes(&self.env, &project, self.config.language(&self.env));
+        let memory =
+            MemoryCommands::for_notes(&self.env, &project, self.config.language(&self.env));
         let mut is_news = false;
         let how = Update::until(self.deadline).required().with_layers(&self.config);
         let updated = sessions::update(&mut self.session, how, |open| {
@@ -152,7 +153,7 @@ fn find(record: &Record, id: &str) -> Result<Entry> {
     })
 }
 
-fn live_memory<'e>(memory: &MemoryService<'_>, entry: &'e Entry) -> Option<&'e str> {
+fn live_memory<'e>(memory: &MemoryCommands<'_>, entry: &'e Entry) -> Option<&'e str> {
     entry.memory.as_deref().filter(|id| memory.is_active(id))
 }
 

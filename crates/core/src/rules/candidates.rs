@@ -17,7 +17,7 @@ use handoff_session::Session;
 use handoff_session::record::exchange::MessageKind;
 use serde::{Deserialize, Serialize};
 
-use super::RulesService;
+use super::RuleCommands;
 use crate::guard::held;
 use crate::rules::wording::Candidate;
 use crate::sessions;
@@ -25,7 +25,7 @@ use crate::sessions;
 const MAX_SESSIONS: usize = 300;
 const MAX_SUGGESTIONS: usize = 20;
 /// A longer sentence is a request, which may well be sent twice.
-const LONGEST_CORRECTION_UNITS: usize = 300;
+const MAX_CORRECTION_UNITS: usize = 300;
 const BANNING_HEADINGS: [(&str, &str); 2] = [
     ("^never|dont|donts|do_not|forbidden|never_do_these|never_do_this $", "Never: "),
     ("^禁止|禁止事项|不要|严禁 $", "禁止："),
@@ -68,7 +68,7 @@ impl Repeat {
     }
 }
 
-impl RulesService<'_> {
+impl RuleCommands<'_> {
     /// The checkable rules in the project's files of instructions that are not kept yet.
     pub fn importable(&self) -> Result<Vec<Candidate>> {
         let (kept, mut found) = (self.kept_texts()?, Vec::<Candidate>::new());
@@ -138,7 +138,7 @@ fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Vec<Instr
     for message in record.conversation.history().rev().filter(|it| it.kind != MessageKind::Command)
     {
         let sentences = handoff_rules::instructions(&message.text);
-        let short = sentences.filter(|words| text::units(words) <= LONGEST_CORRECTION_UNITS);
+        let short = sentences.filter(|words| text::units(words) <= MAX_CORRECTION_UNITS);
         let message = (message.at, text::fingerprint(&message.text));
         found.extend(short.map(|text| Instruction { text, message }));
     }

@@ -13,22 +13,22 @@ use handoff_base::text::Language;
 use handoff_base::{Environment, text};
 use handoff_memory::outcome::Effect;
 use handoff_memory::{KEPT_RULE, Kind};
-use handoff_rules::check::{Attempt, Intent, Scene};
+use handoff_rules::check::{Attempt, CallLocation, Intent};
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::record::notes::NOTE_UNITS;
-use handoff_session::stops::Outcome;
+use handoff_session::stops::StopOutcome;
 use handoff_session::{Session, stops};
 
-use crate::guard::held::{self, Held, Holdings, Scope};
+use crate::guard::held::{self, HeldRule, RulesInForce, Scope};
 use crate::guard::{self};
-use crate::memories::{MemoryService, NewMemory};
-use crate::notes::NotesService;
+use crate::memories::{MemoryCommands, NewMemory};
+use crate::notes::NoteCommands;
 use crate::rules::wording::{Listed, Trial};
 use crate::sessions::SessionInfo;
 use crate::{memories, sessions};
 
-pub struct RulesService<'a> {
+pub struct RuleCommands<'a> {
     env: &'a Environment,
     say: Describer<'a>,
     /// The one whose own rules are meant.
@@ -36,7 +36,7 @@ pub struct RulesService<'a> {
     deadline: Instant,
 }
 
-impl<'a> RulesService<'a> {
+impl<'a> RuleCommands<'a> {
     pub fn new(
         env: &'a Environment,
         (project, language): (&'a Path, Language),
@@ -47,9 +47,9 @@ impl<'a> RulesService<'a> {
     }
 
     pub fn list(&self) -> Result<Vec<Listed>> {
-        let (_, holdings) = self.holdings()?;
+        let (_, in_force) = self.in_force()?;
         let mut stops = Vec::new();
-        let has_global = holdings.rules.iter().any(|rule| rule.scope == Scope::Global);
+        let has_global = in_force.rules.iter().any(|rule| rule.scope == Scope::Global);
         let here = self.sessions_here();
         let everywhere = if has_global {
             sessions::list(self.env, self.say.project, sessions::Scope::Everywhere)
@@ -62,10 +62,10 @@ impl<'a> RulesService<'a> {
             .filter_map(|info| info.open(self.env))
         {
             let own =
-                stops::read(&session)?.into_iter().filter(|it| it.outcome != Outcome::Repeated);
+                stops::read(&session)?.into_iter().filter(|it| it.outcome != StopOutcome::Repeated);
             stops.extend(own.map(|stop| (session.id.clone(), stop.rule)));
         }
-        let listed = |rule: &Held| {
+        let listed = |rule: &HeldRule| {
             let counts = |(session, words): &&(String, String)| {
                 *words == rule.text
                     && match rule.scope {
@@ -76,7 +76,7 @@ impl<'a> RulesService<'a> {
             };
             Listed::of(rule, stops.iter().filter(counts).count(), self.say.language)
         };
-        Ok(holdings.rules.iter().map(listed).collect())
+        Ok(in_force.rules.iter().map(listed).collect())
     }
 
     pub fn add(&self, words: &str, is_global: bool) -> Result<Listed> {
@@ -97,8 +97,8 @@ impl<'a> RulesService<'a> {
         let Effect::Remembered { saved, .. } = self.memory().remember(&new)?.effect else {
             bail!("the rule was not saved; run `handoff doctor`");
         };
-        let holdings = Holdings::of(&Record::default(), &[saved.memory]);
-        Ok(Listed::of(&holdings.rules[0], 0, self.say.language))
+        let in_force = RulesInForce::of(&Record::default(), &[saved.memory]);
+        Ok(Listed::of(&in_force.rules[0], 0, self.say.language))
     }
 
     /// Makes one of the session's rules a kept one.
@@ -107,7 +107,7 @@ impl<'a> RulesService<'a> {
         let Some(session) = self.session.filter(|_| rule.id.starts_with('R')) else {
             return self.add(&rule.text, is_global);
         };
-        NotesService::new(session.clone(), self.deadline)?.keep_for(&rule.id, is_global)?;
+        NoteCommands::new(session.clone(), self.deadline)?.keep_for(&rule.id, is_global)?;
         self.find(id)
     }
 
@@ -115,7 +115,7 @@ impl<'a> RulesService<'a> {
     pub fn drop(&self, id: &str) -> Result<Listed> {
         let rule = self.find(id)?;
         if let Some(session) = self.session.filter(|_| rule.id.starts_with('R')) {
-            NotesService::new(session.clone(), self.deadline)?.drop(&rule.id)?;
+            NoteCommands::new(session.clone(), self.deadline)?.drop(&rule.id)?;
         }
         if let Some(memory) = rule.memory.as_ref().filter(|id| self.memory().is_active(id)) {
             self.memory().archive(memory, None)?;
@@ -125,12 +125,12 @@ impl<'a> RulesService<'a> {
 
     /// What would become of a command that the model ran in `folder` now. Nothing is run or logged.
     pub fn try_command(&self, command: &str, folder: &Path) -> Result<Trial> {
-        let (record, holdings) = self.holdings()?;
-        let scene = Scene { project: self.say.project, folder, home: &self.env.home };
+        let (record, in_force) = self.in_force()?;
+        let scene = CallLocation { project: self.say.project, folder, home: &self.env.home };
         let attempt = Attempt::new(&Intent::Command(command.to_owned()), scene);
         let config = Config::load(self.env)?;
         let mode = if config.is_on_in(self.say.project) { config.guard } else { GuardMode::Off };
-        Ok(Trial::of(&guard::breaches(&holdings, &attempt, &record), &holdings, mode, self.say))
+        Ok(Trial::of(&guard::breaches(&in_force, &attempt, &record), &in_force, mode, self.say))
     }
 
     fn find(&self, id: &str) -> Result<Listed> {
@@ -146,18 +146,18 @@ impl<'a> RulesService<'a> {
         Ok(rule)
     }
 
-    fn holdings(&self) -> Result<(Record, Holdings)> {
+    fn in_force(&self) -> Result<(Record, RulesInForce)> {
         let record = self.session.map(|session| sessions::read(session, self.deadline));
         let record = record.transpose()?.unwrap_or_default();
-        let holdings = Holdings::of(&record, &held::kept(self.env, self.say.project)?);
-        Ok((record, holdings))
+        let in_force = RulesInForce::of(&record, &held::kept(self.env, self.say.project)?);
+        Ok((record, in_force))
     }
 
     fn sessions_here(&self) -> Vec<SessionInfo> {
         sessions::list(self.env, self.say.project, sessions::Scope::Repository)
     }
 
-    fn memory(&self) -> MemoryService<'_> {
-        MemoryService::new(self.env, self.say.project, self.say.language).approved()
+    fn memory(&self) -> MemoryCommands<'_> {
+        MemoryCommands::new(self.env, self.say.project, self.say.language).approved()
     }
 }

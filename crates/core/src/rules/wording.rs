@@ -7,7 +7,7 @@ use handoff_rules::check::Check;
 use handoff_session::describe::Describer;
 use serde::Serialize;
 
-use crate::guard::held::{Held, Holdings, Scope};
+use crate::guard::held::{HeldRule, RulesInForce, Scope};
 use crate::guard::{Breach, wording};
 
 #[derive(Serialize)]
@@ -65,8 +65,8 @@ fn what_is_checked(checks: &[String], language: Language) -> String {
 }
 
 impl Listed {
-    pub fn of(rule: &Held, stopped: usize, language: Language) -> Self {
-        let Held { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
+    pub fn of(rule: &HeldRule, stopped: usize, language: Language) -> Self {
+        let HeldRule { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
         let checks = in_words(&rule.checks, language);
         Self { id, text, scope, checks, stopped, memory, lifted_by, is_pasted }
     }
@@ -180,12 +180,12 @@ pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> S
 impl Trial {
     pub fn of(
         breaches: &[Breach<'_>],
-        holdings: &Holdings,
+        in_force: &RulesInForce,
         mode: GuardMode,
         say: Describer<'_>,
     ) -> Self {
         let language = say.language;
-        let checked = holdings.rules.iter().filter(|rule| !rule.checks.is_empty()).count();
+        let checked = in_force.rules.iter().filter(|rule| !rule.checks.is_empty()).count();
         let (verdict, headline) = match (breaches.first(), mode) {
             (None, _) => (
                 "pass",
@@ -217,7 +217,7 @@ impl Trial {
             ),
         };
         let why = breaches.iter().map(|breach| {
-            let Held { id, text, .. } = breach.rule;
+            let HeldRule { id, text, .. } = breach.rule;
             let (subject, check) =
                 (wording::subject(breach, say), wording::check(breach.check, language));
             tr!(

@@ -16,7 +16,7 @@ use super::{Scope, SessionInfo};
 use crate::handover::saved::last_event;
 use crate::sessions::wording::{Listing, Row, Status};
 
-const SHORTEST_ID: usize = 8;
+const MIN_ID: usize = 8;
 const GLANCES: Memo<Glance> = Memo::new("glances");
 
 pub struct Selection<'a> {
@@ -202,5 +202,5 @@ fn short_id(id: &str, all: &BTreeSet<String>) -> String {
     let after = all.range::<str, _>((Excluded(id), Unbounded)).next();
     let shared = |other: &String| id.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
     let needed = before.into_iter().chain(after).map(shared).max().unwrap_or(0) + 1;
-    id.chars().take(needed.max(SHORTEST_ID)).collect()
+    id.chars().take(needed.max(MIN_ID)).collect()
 }

@@ -12,7 +12,7 @@ use crate::handover;
 const WIDTH: usize = 80;
 const WORKTREE_CELLS: usize = 28;
 /// Even beside long ids.
-const LEAST_BRANCH_CELLS: usize = 12;
+const MIN_BRANCH_CELLS: usize = 12;
 
 #[derive(Default)]
 pub struct Listing {
@@ -86,7 +86,7 @@ pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: L
             first += value;
             first += &" ".repeat(width.unwrap_or_default() - cells(value) + 2);
         }
-        let room = WIDTH.saturating_sub(cells(&first)).max(LEAST_BRANCH_CELLS);
+        let room = WIDTH.saturating_sub(cells(&first)).max(MIN_BRANCH_CELLS);
         lines.push(first + &fit(row.branch.as_deref().unwrap_or("-"), room));
         let name = row.worktree.rsplit(['/', '\\']).find(|name| !name.is_empty());
         let worktree = fit(name.unwrap_or("?"), WORKTREE_CELLS);

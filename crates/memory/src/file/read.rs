@@ -24,7 +24,7 @@ pub fn read(text: &str, known: Memory) -> Memory {
 
     // The words that the index had for it stay searchable, unless the file has them too.
     let mut first_indexed = known.first_indexed;
-    if !first_indexed.is_empty() && text::Wording::new(&text).quotes(&first_indexed) {
+    if !first_indexed.is_empty() && text::WordIndex::new(&text).quotes(&first_indexed) {
         first_indexed.clear();
     }
     let mut details = file.details_beyond(&content);
@@ -141,7 +141,7 @@ fn words_of(section: &Section<'_>) -> String {
 /// Returns whether `title` says nothing that `content` does not.
 fn repeats(title: &str, content: &str) -> bool {
     text::one_line(content).starts_with(title.trim_end_matches('…'))
-        || text::Wording::new(content).quotes(title)
+        || text::WordIndex::new(content).quotes(title)
 }
 
 /// A day without a time is taken as its noon.

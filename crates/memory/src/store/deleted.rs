@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Folders;
 use super::{FORGOTTEN, LOCAL, Store, folder_stamps, id_of};
-use crate::{Filed, Kind, Memory};
+use crate::{Kind, Memory, MemoryFile};
 
 /// If more files than this go at once, and more than one in `LOSS_RATIO`, they count as lost and
 /// not as deleted.
@@ -67,7 +67,7 @@ impl Store<'_> {
     ///
     /// A folder that is not the same one was lost, unmounted or restored. What it lacks stays in
     /// the index, which may be the last copy, and so does what was never seen to have a file.
-    pub(super) fn deleted_since(&self, before: &Folders, files: &[Filed]) -> Vec<Memory> {
+    pub(super) fn deleted_since(&self, before: &Folders, files: &[MemoryFile]) -> Vec<Memory> {
         let listed: HashSet<&str> = files.iter().map(|file| id_of(&file.path)).collect();
         let is_missing = |memory: &&Memory| {
             memory.file.as_ref().is_some_and(|file| {
@@ -84,7 +84,7 @@ impl Store<'_> {
         let is_loss = (count > 1 && files.is_empty())
             || (count > FEW_FILES && count * LOSS_RATIO > count + files.len());
         let now = folder_stamps(&self.root);
-        let is_in_same_folder = |file: &Filed| {
+        let is_in_same_folder = |file: &MemoryFile| {
             let index = Kind::ALL.iter().position(|kind| file.path.starts_with(kind.folder()));
             index.is_some_and(|index| now[index].1 == before[index].1)
         };

@@ -10,9 +10,9 @@ use handoff_base::store;
 use handoff_base::store::problems;
 
 use super::{Care, Snapshot, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
-use crate::{Filed, Kind, Memory, file};
+use crate::{Kind, Memory, MemoryFile, file};
 
-pub const LARGEST_FILE: u64 = 1 << 20;
+pub const MAX_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.
 pub(super) const SMALL_STORE: usize = 2_000;
 
@@ -93,7 +93,7 @@ impl Store<'_> {
         is_sound
     }
 
-    fn take_in_files(&mut self, files: Vec<Filed>, reads_all: bool) -> Result<Changes> {
+    fn take_in_files(&mut self, files: Vec<MemoryFile>, reads_all: bool) -> Result<Changes> {
         let filed = || self.memories().iter().filter_map(|memory| memory.file.as_ref());
         let stamps: HashMap<&str, Stamp> =
             filed().map(|file| (file.path.as_str(), file.stamp)).collect();
@@ -137,14 +137,14 @@ impl Store<'_> {
         Ok(changes)
     }
 
-    fn list_files(&self) -> Result<Vec<Filed>> {
+    fn list_files(&self) -> Result<Vec<MemoryFile>> {
         if self.memories().len() < FILES_WORTH_A_THREAD {
             return list_folders(&self.root, Kind::ALL.into_iter());
         }
         list_on_two_threads(&self.root)
     }
 
-    pub(super) fn read_file(&self, file: Filed, known: Option<Memory>) -> Result<Memory> {
+    pub(super) fn read_file(&self, file: MemoryFile, known: Option<Memory>) -> Result<Memory> {
         let kind = Kind::ALL
             .into_iter()
             .find(|kind| file.path.starts_with(kind.folder()))
@@ -166,7 +166,7 @@ impl Store<'_> {
 }
 
 /// In a large store the time goes into the system's answers, which two threads get twice as fast.
-fn list_on_two_threads(root: &Path) -> Result<Vec<Filed>> {
+fn list_on_two_threads(root: &Path) -> Result<Vec<MemoryFile>> {
     let kinds = Mutex::new(Kind::ALL.into_iter());
     let some = || list_folders(root, std::iter::from_fn(|| kinds.lock().ok()?.next()));
     std::thread::scope(|scope| {
@@ -177,7 +177,7 @@ fn list_on_two_threads(root: &Path) -> Result<Vec<Filed>> {
     })
 }
 
-fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<Filed>> {
+fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<MemoryFile>> {
     let mut files = Vec::new();
     for name in kinds.map(Kind::folder) {
         let entries = store::unless_missing(fs::read_dir(root.join(name)))
@@ -191,8 +191,8 @@ fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<Fi
             let metadata = entry
                 .metadata()
                 .ok()
-                .filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
-            Some(Filed { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
+                .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE)?;
+            Some(MemoryFile { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
         }));
     }
     Ok(files)

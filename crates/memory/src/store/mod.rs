@@ -19,16 +19,16 @@ use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, id, store, text};
 
 use self::cache::Snapshot;
-pub use self::load::LARGEST_FILE;
-use crate::{Filed, Kind, Memory, familiar, file};
+pub use self::load::MAX_FILE;
+use crate::{Kind, Memory, MemoryFile, familiar, file};
 
 /// This folder holds what is known only of this machine, and never leaves it.
 pub(super) const LOCAL: &str = ".local";
 /// Holds an empty file for each id that must not come back from the index, a backup or another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
 const MIN_ID_PREFIX: usize = 4;
-const HOOK_PATIENCE: Duration = Duration::from_secs(2);
-const WRITE_PATIENCE: Duration = Duration::from_secs(60);
+const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A file's time in nanoseconds, and its size.
 pub(super) type Stamp = (u64, u64);
@@ -127,19 +127,19 @@ impl<'a> Store<'a> {
 
     /// For changing. Other writers wait until it is dropped.
     pub fn open_to_write(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_PATIENCE)
+        Self::locked(env, WRITE_TIMEOUT)
             .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
     }
 
     /// For `remember`, which checks what it relies on.
     pub fn open_to_add(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_PATIENCE)
+        Self::locked(env, WRITE_TIMEOUT)
             .and_then(|mut store| store.load(Care::Quick).map(|_| store))
     }
 
     /// For a hook, which has little time.
     pub fn open_to_write_soon(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, HOOK_PATIENCE)
+        Self::locked(env, HOOK_TIMEOUT)
             .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
     }
 
@@ -162,10 +162,10 @@ impl<'a> Store<'a> {
                 .is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
     }
 
-    fn locked(env: &'a Environment, patience: Duration) -> Result<Self> {
+    fn locked(env: &'a Environment, timeout: Duration) -> Result<Self> {
         let root = root(env);
         store::create_private_dir(&root.join(LOCAL))?;
-        let lock = Lock::acquire(&root.join(LOCAL).join("lock"), patience)?;
+        let lock = Lock::acquire(&root.join(LOCAL).join("lock"), timeout)?;
         Ok(Self { _lock: Some(lock), ..Self::unread(env) })
     }
 
@@ -193,7 +193,7 @@ impl<'a> Store<'a> {
 
     /// The memory's file as it is, or as it would be if it had one.
     pub fn file_of(&self, memory: &Memory) -> Result<(String, String)> {
-        let Some(Filed { path, .. }) = &memory.file else {
+        let Some(MemoryFile { path, .. }) = &memory.file else {
             let name: String = memory
                 .id
                 .chars()
@@ -218,7 +218,7 @@ impl<'a> Store<'a> {
             .position(|memory| memory.id == id)
             .map(|index| self.cached.memories.remove(index));
         let memory =
-            self.read_file(Filed { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
+            self.read_file(MemoryFile { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
         let index = self.memories().partition_point(|other| other.at > memory.at);
         self.cached.memories.insert(index, memory.clone());
         Ok(memory)

@@ -7,7 +7,7 @@ use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, Timestamp, store, text};
 use serde::{Deserialize, Serialize};
 
-use super::{LARGEST_FILE, LOCAL, Store, id_of};
+use super::{LOCAL, MAX_FILE, Store, id_of};
 use crate::Memory;
 
 /// A batch commits this many changes one by one, which is quicker for a few in a large store.
@@ -91,7 +91,7 @@ impl Store<'_> {
         );
         for ChangedFile { path, after, .. } in &files {
             let file = self.root.join(path);
-            let is_unchanged = store::size(&file) <= LARGEST_FILE
+            let is_unchanged = store::size(&file) <= MAX_FILE
                 && store::read(&file)?.is_some_and(|now| text::fingerprint(now) == *after);
             ensure!(
                 is_unchanged,

@@ -134,7 +134,7 @@ fn refuse_secrets(env: &Environment, ours: &Tree, sent: [&Tree; 2]) -> Result<()
         }
         let path = root(env).join(path);
         let text = store::read_text(&path)?.unwrap_or_default();
-        allowed.ensure_fit(&path.to_string_lossy(), &text)?;
+        allowed.ensure_no_secret(&path.to_string_lossy(), &text)?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use handoff_base::store;
 use tempfile::TempDir;
 
 use crate::Kind;
-use crate::store::{FORGOTTEN, LARGEST_FILE, LOCAL};
+use crate::store::{FORGOTTEN, LOCAL, MAX_FILE};
 
 pub const FOLDER_PREFIX: &str = "git-";
 /// A branch of its own, so that naming a repository that has other content does no harm.
@@ -93,7 +93,7 @@ impl<'a> Repository<'a> {
                 && travels(folder, name)
             {
                 ensure!(
-                    size.parse().is_ok_and(|size: u64| size <= LARGEST_FILE),
+                    size.parse().is_ok_and(|size: u64| size <= MAX_FILE),
                     "{path} on the remote's branch {BRANCH} is over 1 MB; remove it there"
                 );
                 tree.insert(path.to_owned(), id.to_owned());
@@ -174,7 +174,7 @@ pub fn files_to_send(root: &Path) -> Result<Vec<String>> {
             let name = entry.file_name();
             let Some(name) = name.to_str().filter(|name| travels(folder, name)) else { continue };
             let file = entry.metadata()?;
-            if !file.is_file() || file.len() > LARGEST_FILE {
+            if !file.is_file() || file.len() > MAX_FILE {
                 bail!(
                     "{} is no memory, since it is over 1 MB or not a plain file; move it away, and run this again",
                     entry.path().display()

@@ -85,7 +85,7 @@ impl Check {
     }
 
     /// Narrows the check by words that allow something, and returns whether any of it is left.
-    pub fn outlasts(&mut self, permission: &str) -> bool {
+    pub fn narrow_by_permission(&mut self, permission: &str) -> bool {
         UserClause::all_of(permission).iter().all(|user_clause| match self {
             Self::Command(check) => !user_clause.allows(check),
             Self::Path(check) => {

@@ -42,7 +42,7 @@ pub enum FileChange {
 
 /// A scene says where a call is made. Its paths are absolute.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct CallLocation<'a> {
     pub project: &'a Path,
     /// The shell is in this folder.
     pub folder: &'a Path,
@@ -50,7 +50,7 @@ pub struct Scene<'a> {
 }
 
 pub struct Attempt<'a> {
-    pub(super) scene: Scene<'a>,
+    pub(super) scene: CallLocation<'a>,
     pub(super) runs: Vec<Run>,
     pub(super) changes: Vec<PathChange>,
     committed: OnceCell<Vec<String>>,
@@ -64,7 +64,7 @@ pub(super) struct PathChange {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(intent: &Intent, scene: Scene<'a>) -> Self {
+    pub fn new(intent: &Intent, scene: CallLocation<'a>) -> Self {
         let mut attempt = Self {
             scene,
             runs: Vec::new(),
@@ -119,7 +119,7 @@ impl<'a> Attempt<'a> {
     /// Returns the folders that a rule's paths start from: the shell's worktree, and the project.
     pub(super) fn roots(&self) -> &[String] {
         self.roots.get_or_init(|| {
-            let Scene { project, folder, .. } = self.scene;
+            let CallLocation { project, folder, .. } = self.scene;
             let is_ours = |top: &&Path| {
                 *top == project || git::main_checkout(top) == git::main_checkout(project)
             };

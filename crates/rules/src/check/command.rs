@@ -142,7 +142,7 @@ impl CommandCheck {
         let banned_words = self.banned.operands().count();
         let next_word = call.operands().nth(banned_words);
         let has_subcommands = banned_words > 0 || PACKAGE_MANAGERS.contains(&name);
-        let only_looks =
+        let is_read_only =
             has_subcommands && next_word.is_some_and(|word| HARMLESS_WORDS.contains(&word));
         let asks_version = call.arguments == ["-v"];
         let is_filter = run.is_filter && FILTERS.contains(&name);
@@ -151,7 +151,7 @@ impl CommandCheck {
             || (self.spares_parts && next_word.is_some())
             || HARMLESS_FLAGS.into_iter().any(adds_flag)
             || is_dry_run
-            || only_looks
+            || is_read_only
     }
 
     fn is_in_place(&self, run: &Run, attempt: &Attempt<'_>) -> bool {

@@ -18,10 +18,10 @@ mod tests;
 mod tokens;
 mod vocabulary;
 
-pub use attempt::{Attempt, FileChange, Intent, Scene};
+pub use attempt::{Attempt, CallLocation, FileChange, Intent};
 pub use command::CommandCheck;
 pub use path::{Act, PathCheck};
-pub use reading::{Permissions, may_be_in, read, read_beside};
+pub use reading::{Permissions, may_be_in, read, read_with_exceptions};
 use serde::{Deserialize, Serialize};
 use vocabulary::{OPEN_PR, PUSH};
 

@@ -17,7 +17,7 @@ const DICTATING: [&str; 9] =
 
 /// Returns the checks of `rule`. There are none if nothing in it can be checked without doubt.
 pub fn read(rule: &str) -> Vec<Check> {
-    read_beside(rule, &Permissions::default())
+    read_with_exceptions(rule, &Permissions::default())
 }
 
 /// These clauses of a message allow something, and so may make exceptions to its rules.
@@ -37,7 +37,7 @@ impl Permissions {
 }
 
 /// Works like `read`, with the exceptions that the rest of the rule's message makes.
-pub fn read_beside(rule: &str, beside: &Permissions) -> Vec<Check> {
+pub fn read_with_exceptions(rule: &str, beside: &Permissions) -> Vec<Check> {
     let clauses = clause::of(text::head(rule, MAX_RULE_UNITS));
     let mut checks = Vec::new();
     for index in 0..clauses.len() {

@@ -11,7 +11,7 @@ fn is_breach(rule: &str, call: &str) -> bool {
         None => Intent::Command(call.to_owned()),
     };
     let project = Path::new("/nowhere/shop");
-    let scene = Scene { project, folder: project, home: Path::new("/nowhere") };
+    let scene = CallLocation { project, folder: project, home: Path::new("/nowhere") };
     let attempt = Attempt::new(&intent, scene);
     read(rule).iter().any(|check| check.breach_in(&attempt).is_some())
 }

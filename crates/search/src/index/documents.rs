@@ -19,7 +19,7 @@ use crate::files;
 use crate::files::Document;
 use crate::passage::{Passage, Role};
 
-const LARGEST_FILE: u64 = 4 << 20;
+const MAX_FILE: u64 = 4 << 20;
 
 impl Refresh<'_> {
     /// The files of `project`, and if `is_everywhere`, of every project that has a session.
@@ -115,7 +115,7 @@ impl Refresh<'_> {
             }
             return self.index.save_origin(&mut origin);
         }
-        let text = (store::size(path) <= LARGEST_FILE).then(|| store::read_text(path).ok());
+        let text = (store::size(path) <= MAX_FILE).then(|| store::read_text(path).ok());
         let text = text.flatten().flatten().unwrap_or_default();
         let stated = front_matter::value(&text, "type");
         let label = text::clip(stated.as_deref().unwrap_or(role.source().name()), 40);

@@ -15,13 +15,13 @@ use handoff_session::{Session, list};
 use super::Index;
 
 /// A transaction is no longer, so that other processes get their turn.
-const LONGEST_TRANSACTION: Duration = Duration::from_millis(400);
+const MAX_TRANSACTION: Duration = Duration::from_millis(400);
 /// The pause between two transactions is longer than a waiting process sleeps between its attempts.
 const PAUSE: Duration = Duration::from_millis(3);
 const LARGE_PAGE_CACHE: &str = "pragma cache_size = -32000";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIME: Duration = Duration::from_millis(50);
-const LONGEST_IMPORT: Duration = Duration::from_secs(86_400);
+const MAX_IMPORT: Duration = Duration::from_secs(86_400);
 /// After so many sessions at once, FTS5's pieces are merged, which makes every search quicker.
 const MANY_SESSIONS: usize = 200;
 
@@ -59,7 +59,7 @@ pub fn add_sessions(env: &Environment, ids: Receiver<String>) {
         let Ok(first) = ids.recv() else { return Ok(()) };
         let index = Index::to_write(env, BUSY_TIMEOUT)?;
         index.run_all(LARGE_PAGE_CACHE)?;
-        let refresh = Refresh::new(&index, env, Instant::now() + LONGEST_IMPORT);
+        let refresh = Refresh::new(&index, env, Instant::now() + MAX_IMPORT);
         let mut next = Ok(first);
         let mut count = 0;
         while let Ok(id) = next {
@@ -153,7 +153,7 @@ impl<'a> Refresh<'a> {
 
     /// Takes the right to write, unless it has that. What was read before may have changed since.
     pub(super) fn begin(&self) -> Result<()> {
-        if self.transaction_began.get().is_some_and(|it| it.elapsed() > LONGEST_TRANSACTION) {
+        if self.transaction_began.get().is_some_and(|it| it.elapsed() > MAX_TRANSACTION) {
             self.commit()?;
             std::thread::sleep(PAUSE);
         }

@@ -16,7 +16,7 @@ use super::key::{Key, Part};
 use super::reading::Kind;
 use super::{Index, Origin, Refresh};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// This is enough for a small index. A large one is merged in the background.
 const MERGING_TIME: Duration = Duration::from_millis(20);
 /// Taking out more sessions than this one by one is slower than building the index again.
@@ -29,8 +29,8 @@ const UNMERGED: &str = "unmerged";
 /// Takes the sessions or memories with these ids out of the index, before it returns.
 pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
     let remove = || -> Result<()> {
-        let index = Index::to_write(env, PATIENCE)?;
-        let refresh = Refresh::new(&index, env, Instant::now() + PATIENCE);
+        let index = Index::to_write(env, TIMEOUT)?;
+        let refresh = Refresh::new(&index, env, Instant::now() + TIMEOUT);
         list::refresh(env, &index)?;
         refresh.begin()?;
         refresh.ask_for_merge()?;
@@ -69,9 +69,9 @@ pub fn drop_what_is_gone(env: &Environment, deadline: Instant) -> Result<bool> {
     if !cache::path(env).exists() {
         return Ok(true);
     }
-    let patience = deadline.saturating_duration_since(Instant::now()).min(PATIENCE);
+    let timeout = deadline.saturating_duration_since(Instant::now()).min(TIMEOUT);
     let drop_all = || -> Result<bool> {
-        let index = Index::to_write(env, patience)?;
+        let index = Index::to_write(env, timeout)?;
         list::refresh(env, &index)?;
         let refresh = Refresh::new(&index, env, deadline);
         for origin in index.origins_of_kind(Kind::Session)? {

@@ -25,7 +25,7 @@ use crate::seen::Seen;
 /// the latest sessions are brought up to date before they are asked.
 const RECENT_SESSIONS: usize = 8;
 /// To find the parent and read its transcript. Less than any hook that does so is given.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A session that has the fork's first line.
 struct Relative<'a, 's> {
@@ -87,7 +87,7 @@ impl<'s> OpenRecord<'s> {
     /// The base for a session whose transcript has just been read for the first time. It is `None`
     /// if the parent is not known here.
     fn base_from_parent(&self, session: &Session<'_>, transcript: &Path) -> Result<Option<Base>> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         let ids = self.linked_ids(transcript)?;
         let Some(parent) = self.closest_relative(session, &ids, deadline)? else { return Ok(None) };
         session.hide_as(&parent.session)?;

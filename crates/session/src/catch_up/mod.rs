@@ -40,7 +40,7 @@ use crate::{Ending, Session};
 const SKIMMED_BYTES: u64 = 8 << 20;
 /// In a long reading, so many entries are held before they go to Layer 3 and the record is sealed.
 const HELD_ENTRIES: usize = 2_000;
-const SHORTEST_LOCK_PATIENCE: Duration = Duration::from_millis(50);
+const MIN_LOCK_TIMEOUT: Duration = Duration::from_millis(50);
 const SEEN_FILE: &str = "seen.bin";
 const MARKED_BYTES: u64 = 1_024;
 
@@ -74,9 +74,9 @@ impl<'s> OpenRecord<'s> {
         source: &'s dyn EventSource,
         deadline: Instant,
     ) -> Result<Self> {
-        let patience = deadline.saturating_duration_since(Instant::now()) / 2;
+        let timeout = deadline.saturating_duration_since(Instant::now()) / 2;
         let path = session.folder.join("record.lock");
-        let lock = Lock::acquire(&path, patience.max(SHORTEST_LOCK_PATIENCE));
+        let lock = Lock::acquire(&path, timeout.max(MIN_LOCK_TIMEOUT));
         Self::with_lock(session, source, problems::or_log(session.env, lock))
     }
 

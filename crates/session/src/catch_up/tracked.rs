@@ -16,7 +16,7 @@ use super::retelling::Retelling;
 use crate::call::{CallKind, REPORT_UNITS, ToolCall};
 use crate::event::{EndedCall, Entry, Event, EventSource, NO_TOOL, Parent, Route, Speech};
 use crate::forgotten::Forgotten;
-use crate::private::Prints;
+use crate::private::Fingerprints;
 use crate::record::{Record, UsageLimit};
 use crate::seen::{Seen, SeenMark};
 use crate::trip::Trips;
@@ -73,7 +73,7 @@ pub struct Pass<'a> {
     /// For a line that states no time.
     now: Timestamp,
     pub seen: Seen,
-    pub private: Prints,
+    pub private: Fingerprints,
     pub forgotten: Forgotten,
     /// What happened in these times is left out, since recording was off.
     pub pauses: Vec<RangeInclusive<Timestamp>>,
@@ -431,7 +431,7 @@ impl<'a> Pass<'a> {
         Self {
             source,
             now,
-            private: Prints::default(),
+            private: Fingerprints::default(),
             forgotten: Forgotten::default(),
             pauses: Vec::new(),
             trips: None,

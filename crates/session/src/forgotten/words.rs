@@ -11,7 +11,7 @@ const RUN_WEIGHT: usize = 30;
 const WORD_WEIGHT: usize = 5;
 const CHARACTER_WEIGHT: usize = 3;
 const MAX_PIECES: usize = 40;
-const SHORTEST_VALUE: usize = 4;
+const MIN_VALUE: usize = 4;
 const YEARS: Range<u32> = 1_900..2_100;
 
 /// A word, a Chinese character, or one part of a word such as a path.
@@ -64,7 +64,7 @@ pub fn values(text: &str) -> Vec<u64> {
             written.contains('@') || written.matches('.').count() > 1 || is_host(written);
         let has_digit = written.contains(|letter: char| letter.is_ascii_digit());
         let length: usize = word.iter().map(|piece| piece.span.len()).sum();
-        length >= SHORTEST_VALUE && !is_year && (has_digit || is_address)
+        length >= MIN_VALUE && !is_year && (has_digit || is_address)
     };
     let words = pieces.chunk_by(|_, next| next.is_joined).filter(is_value);
     words.filter_map(|word| Some(runs(word).last()?.hash)).collect()

@@ -5,8 +5,8 @@
 //! reader.
 
 use handoff_base::Timestamp;
-use handoff_shell::invocation::{Form, Invocation};
-use handoff_shell::steps::Step;
+use handoff_shell::invocation::{Invocation, InvocationKind};
+use handoff_shell::steps::ShellStep;
 use serde::{Deserialize, Serialize};
 
 use super::recipes;
@@ -88,9 +88,9 @@ impl Commands {
     /// Returns the recipes, the most useful first: checks, servers and what was run repeatedly,
     /// then the latest. One that has failed since is left out until it passes again.
     pub fn best_recipes(&self) -> Vec<&Recipe> {
-        let failing: Vec<Step> = self.unresolved().flat_map(Failure::steps).collect();
+        let failing: Vec<ShellStep> = self.unresolved().flat_map(Failure::steps).collect();
         let is_failing = |recipe: &Recipe| {
-            let is_same = |step: &Step| step.text_in_setting() == recipe.command;
+            let is_same = |step: &ShellStep| step.text_in_setting() == recipe.command;
             failing.iter().any(|step| step.folder == recipe.folder && is_same(step))
         };
         let mut recipes: Vec<&Recipe> = self.recipes.iter().rev().collect();
@@ -126,7 +126,7 @@ impl Commands {
             let error = if suspects.is_empty() { None } else { run.call.error.clone() };
             self.last_test = Some(TestRun { command: command.to_owned(), error, at });
         }
-        for step in run.steps.iter().filter(|step| !step.only_looks()) {
+        for step in run.steps.iter().filter(|step| !step.is_read_only()) {
             let has_passed = run.has_passed(step);
             let is_known = has_passed || suspects.contains(&step);
             if is_known || run.has_reached(step) {
@@ -141,11 +141,16 @@ impl Commands {
         recipes::note(&mut self.recipes, run, &passed);
     }
 
-    fn note_failure<'r>(&mut self, run: &'r ShellRun<'_>, error: &str, mut steps: Vec<&'r Step>) {
+    fn note_failure<'r>(
+        &mut self,
+        run: &'r ShellRun<'_>,
+        error: &str,
+        mut steps: Vec<&'r ShellStep>,
+    ) {
         // Without a step that does the project's work, it is a chore such as `cp` or `git fetch`.
         let is_probe = steps.iter().all(|step| is_probe(step));
         if run.working().next().is_none() {
-            steps.extend(run.steps.iter().filter(|step| !step.only_looks()));
+            steps.extend(run.steps.iter().filter(|step| !step.is_read_only()));
         }
         if steps.is_empty() {
             return;
@@ -166,7 +171,7 @@ impl Commands {
         });
     }
 
-    fn note_later_run(&mut self, command: &str, step: &Step, has_passed: Option<bool>) {
+    fn note_later_run(&mut self, command: &str, step: &ShellStep, has_passed: Option<bool>) {
         let mut open =
             self.failures.iter_mut().filter(|failure| failure.fixed_by.is_none()).peekable();
         if open.peek().is_none() {
@@ -194,16 +199,16 @@ impl Commands {
 
 impl Failure {
     /// Returns the steps that may be at fault and have not passed since.
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
+    pub fn steps(&self) -> impl Iterator<Item = ShellStep> {
         self.suspects.iter().filter_map(|suspect| read_stored(suspect))
     }
 }
 
-fn is_probe(step: &Step) -> bool {
-    let only_looks = PROBES.contains(&step.program()) && !step.posts();
-    only_looks || Invocation::of(step).form == Form::Inline
+fn is_probe(step: &ShellStep) -> bool {
+    let is_read_only = PROBES.contains(&step.program()) && !step.posts();
+    is_read_only || Invocation::of(step).form == InvocationKind::Inline
 }
 
-fn runs_tests(step: &Step) -> bool {
+fn runs_tests(step: &ShellStep) -> bool {
     step.is_test() && !Invocation::of(step).runs_nothing()
 }

@@ -3,8 +3,8 @@
 
 use handoff_base::text;
 use handoff_shell::diagnosis::Obstacle;
-use handoff_shell::invocation::{Form, Invocation};
-use handoff_shell::steps::Step;
+use handoff_shell::invocation::{Invocation, InvocationKind};
+use handoff_shell::steps::ShellStep;
 use handoff_shell::{diagnosis, folder};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +92,7 @@ impl Corrections {
             self.note_change();
         }
         let suspects = run.suspects();
-        for step in run.steps.iter().filter(|step| !step.only_looks()) {
+        for step in run.steps.iter().filter(|step| !step.is_read_only()) {
             if step.does_work() && run.has_passed(step) {
                 self.note_success(step);
             }
@@ -114,7 +114,7 @@ impl Corrections {
         }
     }
 
-    fn note_success(&mut self, worked: &Step) {
+    fn note_success(&mut self, worked: &ShellStep) {
         // What has since worked as it was is no dead end.
         if self.iter().next().is_some() && !worked.setting.lacks_part {
             let text = worked.text_in_setting();
@@ -142,14 +142,14 @@ impl Corrections {
 
 /// A retry holds a step that failed, and a later one that worked.
 struct Retry<'s> {
-    failed: &'s Step,
-    worked: &'s Step,
+    failed: &'s ShellStep,
+    worked: &'s ShellStep,
     before: Invocation,
     after: Invocation,
 }
 
 impl<'s> Retry<'s> {
-    fn of(failed: &'s Step, worked: &'s Step) -> Self {
+    fn of(failed: &'s ShellStep, worked: &'s ShellStep) -> Self {
         Self { failed, worked, before: Invocation::of(failed), after: Invocation::of(worked) }
     }
 
@@ -165,7 +165,7 @@ impl<'s> Retry<'s> {
             Some((Obstacle::Place, _)) => {
                 waiting.is_untouched && (self.is_elsewhere() || self.is_launched_otherwise())
             }
-            Some((Obstacle::Environment, _)) if self.before.form == Form::Inline => {
+            Some((Obstacle::Environment, _)) if self.before.form == InvocationKind::Inline => {
                 self.before.launch != self.after.launch
             }
             Some((Obstacle::Environment, _)) => {
@@ -214,7 +214,7 @@ impl<'s> Retry<'s> {
         let names_destination =
             before.action == "git push" && before.targets.is_empty() && !after.targets.is_empty();
         (names_destination || (!added.is_empty() && before.targets == after.targets))
-            && before.form != Form::Inline
+            && before.form != InvocationKind::Inline
             && !self.is_elsewhere()
             && !after.has_option(&["--continue", "--abort"])
             && before.options.iter().all(|option| after.options.contains(option))
@@ -234,8 +234,9 @@ fn is_override(added: &str) -> bool {
 
 /// Returns the step as it can be shown. An ellipsis stands for a message or script that it was
 /// given.
-fn shown_form(step: &Step) -> Option<String> {
-    let text = step.whole_text().unwrap_or_else(|| format!("{} …", step.text_before_long_word()));
+fn shown_form(step: &ShellStep) -> Option<String> {
+    let text =
+        step.repeatable_text().unwrap_or_else(|| format!("{} …", step.text_before_long_word()));
     let is_placed = step.folder.as_deref().is_none_or(folder::is_literal);
     (is_placed && text::units(&text) <= MAX_COMMAND_UNITS).then_some(text)
 }

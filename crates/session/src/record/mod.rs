@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use handoff_base::Timestamp;
 use handoff_base::git::GitState;
-use handoff_base::text::Wording;
+use handoff_base::text::WordIndex;
 use serde::{Deserialize, Serialize};
 
 use self::amendment::Amendment;
@@ -179,7 +179,7 @@ impl Record {
         let is_same = |known: &&mut Summary| {
             // The transcript's copy may come in a wrapping that the agent has added.
             let is_wrapped =
-                || source == SummarySource::Transcript && Wording::new(&text).says(&known.text);
+                || source == SummarySource::Transcript && WordIndex::new(&text).says(&known.text);
             known.source == SummarySource::Hook && (known.text == text || is_wrapped())
         };
         if let Some(known) = self.summaries.iter_mut().rev().take(OPEN_SUMMARIES).find(is_same) {

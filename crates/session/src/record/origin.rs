@@ -11,7 +11,7 @@ use super::exchange::{Message, Step};
 use super::review::{Entry, RULE_KIND};
 
 /// An exchange with less of a note's weight only happens to share some words with it.
-const LEAST_SHARE: f64 = 0.3;
+const MIN_SHARE: f64 = 0.3;
 
 pub struct Origin<'a> {
     pub number: u32,
@@ -58,7 +58,7 @@ impl Record {
         // Of equals, the first, since that is where it was learned.
         let (best, terms) = (candidates.into_iter().rev())
             .max_by(|(_, one), (_, other)| weight(one).total_cmp(&weight(other)))?;
-        let is_near = weight(&terms) >= LEAST_SHARE * weight(&wanted);
+        let is_near = weight(&terms) >= MIN_SHARE * weight(&wanted);
         (is_near || (is_certain && entry.message > 0)).then_some(best)
     }
 }

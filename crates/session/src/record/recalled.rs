@@ -1,7 +1,7 @@
 //! What long-term memory and the board hold at this moment. It is looked up for each text that is
 //! made from a record, and never stored with it.
 
-use handoff_base::text::Plain;
+use handoff_base::text::NormalizedText;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recalled {
@@ -30,7 +30,7 @@ pub struct Remembered {
 impl Remembered {
     /// Whether it is the memory of a rule that has this link and these words.
     pub fn is_of(&self, link: Option<&str>, words: &str) -> bool {
-        link == Some(&self.id) || Plain::new(words).ends_with(&self.words)
+        link == Some(&self.id) || NormalizedText::new(words).ends_with(&self.words)
     }
 }
 
@@ -48,7 +48,7 @@ impl Recalled {
 
 fn ends_with_any(text: &str, memories: &[String]) -> bool {
     !memories.is_empty() && {
-        let text = Plain::new(text);
+        let text = NormalizedText::new(text);
         memories.iter().any(|words| text.ends_with(words))
     }
 }

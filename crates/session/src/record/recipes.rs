@@ -1,8 +1,8 @@
 //! Keeps one `Recipe` for each job that tests, builds or serves this project.
 
 use handoff_base::text;
-use handoff_shell::invocation::{Form, Invocation};
-use handoff_shell::steps::Step;
+use handoff_shell::invocation::{Invocation, InvocationKind};
+use handoff_shell::steps::ShellStep;
 use handoff_shell::{diagnosis, folder};
 use serde::{Deserialize, Serialize};
 
@@ -35,25 +35,27 @@ impl Recipe {
         self.runs > 1 || !self.family.ends_with(OCCASIONAL)
     }
 
-    fn of(step: &Step, is_left_running: bool) -> Option<Self> {
+    fn of(step: &ShellStep, is_left_running: bool) -> Option<Self> {
         let invocation = Invocation::of(step);
         let is_check = step.is_check();
         let is_routine = is_check
-            || invocation.form == Form::Task
+            || invocation.form == InvocationKind::Task
             || invocation.starts_server()
             || invocation.is_chore();
         let is_scratch = |word: &String| word.starts_with("/tmp/") || word.contains("/Temp/");
-        let is_own_program = invocation.form == Form::Script || invocation.action.ends_with(" run");
+        let is_own_program =
+            invocation.form == InvocationKind::Script || invocation.action.ends_with(" run");
         if !(is_routine || is_own_program)
             || (is_left_running && !invocation.starts_server())
             || matches!(step.program(), "git" | "gh" | "glab")
             || invocation.runs_nothing()
-            || (invocation.form == Form::Script
+            || (invocation.form == InvocationKind::Script
                 && step.unquoted_words().iter().take(2).any(is_scratch))
         {
             return None;
         }
-        let command = step.whole_text().filter(|text| text::units(text) <= MAX_COMMAND_UNITS)?;
+        let command =
+            step.repeatable_text().filter(|text| text::units(text) <= MAX_COMMAND_UNITS)?;
         let mark = match (is_left_running, is_routine) {
             (true, _) => LEFT_RUNNING,
             (false, true) => "",
@@ -64,23 +66,23 @@ impl Recipe {
     }
 
     /// A run of one test must not push out the command that runs them all.
-    fn is_wider_than(&self, step: &Step) -> bool {
+    fn is_wider_than(&self, step: &ShellStep) -> bool {
         let narrowness =
-            |step: &Step| (step.is_filtered(), Invocation::of(step).has_narrow_target());
+            |step: &ShellStep| (step.is_filtered(), Invocation::of(step).has_narrow_target());
         self.is_check
             && read_stored(&self.command).is_some_and(|own| narrowness(&own) < narrowness(step))
     }
 }
 
 /// `recipes` has the latest last.
-pub(super) fn note(recipes: &mut Vec<Recipe>, run: &ShellRun<'_>, passed: &[&Step]) {
+pub(super) fn note(recipes: &mut Vec<Recipe>, run: &ShellRun<'_>, passed: &[&ShellStep]) {
     for step in passed {
         add(recipes, step, false);
     }
     let call = run.call;
     // A call that is left running keeps only the two ends of a long command.
     if call.error.is_none() && !call.command().contains(text::CUT_MARK) {
-        let is_running = |step: &&Step| call.is_unfinished() || step.setting.is_in_background;
+        let is_running = |step: &&ShellStep| call.is_unfinished() || step.setting.is_in_background;
         for step in run.working().filter(is_running) {
             add(recipes, step, true);
         }
@@ -98,11 +100,11 @@ pub(super) fn note(recipes: &mut Vec<Recipe>, run: &ShellRun<'_>, passed: &[&Ste
 
 /// Beside a run of all tests, a run of one is worth telling only for what else it needs.
 pub(super) fn drop_single_tests(recipes: &mut Vec<&Recipe>) {
-    let test = |recipe: &Recipe| read_stored(&recipe.command).filter(Step::is_test);
+    let test = |recipe: &Recipe| read_stored(&recipe.command).filter(ShellStep::is_test);
     if recipes.iter().filter_map(|recipe| test(recipe)).any(|step| !step.is_filtered()) {
         recipes.retain(|recipe| {
             let needs_more =
-                |step: &Step| !step.environment().is_empty() || recipe.family.contains(" -");
+                |step: &ShellStep| !step.environment().is_empty() || recipe.family.contains(" -");
             test(recipe).is_none_or(|step| !step.is_filtered() || needs_more(&step))
         });
     }
@@ -114,7 +116,7 @@ pub(super) fn forget_folder(recipes: &mut Vec<Recipe>, gone: &str) {
     recipes.retain(|recipe| !recipe.folder.as_ref().is_some_and(is_gone));
 }
 
-fn add(recipes: &mut Vec<Recipe>, step: &Step, is_left_running: bool) {
+fn add(recipes: &mut Vec<Recipe>, step: &ShellStep, is_left_running: bool) {
     let Some(new) = Recipe::of(step, is_left_running) else { return };
     let is_same_job = |old: &Recipe| old.family == new.family && old.folder == new.folder;
     let recipe = match recipes.iter().position(is_same_job).map(|index| recipes.remove(index)) {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use handoff_shell::steps::Step;
+use handoff_shell::steps::ShellStep;
 use handoff_shell::{chain, diagnosis, folder, outcome};
 
 use crate::call::ToolCall;
@@ -11,7 +11,7 @@ pub(super) struct ShellRun<'a> {
     pub call: &'a ToolCall,
     /// The call began in this folder, if that is known.
     pub start: Option<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ShellStep>,
     /// This caches whether each step passed. Judging the output is slow, and several callers ask.
     verdicts: Vec<OnceCell<bool>>,
 }
@@ -23,16 +23,16 @@ impl<'a> ShellRun<'a> {
         Self { call, start: start.map(|start| folder::resolve(None, start)), steps, verdicts }
     }
 
-    pub fn working(&self) -> impl Iterator<Item = &Step> {
+    pub fn working(&self) -> impl Iterator<Item = &ShellStep> {
         self.steps.iter().filter(|step| step.does_work())
     }
 
     /// Returns the working steps that are known to have passed.
-    pub fn passed(&self) -> Vec<&Step> {
+    pub fn passed(&self) -> Vec<&ShellStep> {
         self.working().filter(|step| self.has_passed(step)).collect()
     }
 
-    pub fn has_passed(&self, step: &Step) -> bool {
+    pub fn has_passed(&self, step: &ShellStep) -> bool {
         let judge = || {
             (self.call.has_succeeded() && outcome::has_passed(step, &self.call.output))
                 || self.has_recovered(step)
@@ -43,8 +43,9 @@ impl<'a> ShellRun<'a> {
 
     /// Returns whether a check was run twice, and failed only the first time. That is how a test is
     /// shown to catch its bug.
-    fn has_recovered(&self, step: &Step) -> bool {
-        let is_again = |other: &&Step| other.folder == step.folder && other.text() == step.text();
+    fn has_recovered(&self, step: &ShellStep) -> bool {
+        let is_again =
+            |other: &&ShellStep| other.folder == step.folder && other.text() == step.text();
         self.call.error.as_ref().is_some_and(|error| !error.starts_with("Exit code"))
             && step.is_check()
             && diagnosis::ends_in_success(&self.call.output)
@@ -52,7 +53,7 @@ impl<'a> ShellRun<'a> {
     }
 
     /// Returns the working steps that may have made the call fail.
-    pub fn suspects(&self) -> Vec<&Step> {
+    pub fn suspects(&self) -> Vec<&ShellStep> {
         match &self.call.error {
             Some(error) if !self.call.is_unfinished() => {
                 let mut suspects = outcome::suspects(&self.working().collect::<Vec<_>>(), error);
@@ -66,7 +67,7 @@ impl<'a> ShellRun<'a> {
 
     /// Returns whether the output has a complaint from the step's program, such as `sed: …`, or
     /// from the shell about a file that it was to write.
-    pub fn is_blamed(&self, step: &Step) -> bool {
+    pub fn is_blamed(&self, step: &ShellStep) -> bool {
         let complaint = format!("{}: ", step.program());
         let is_complaint = |line: &str| {
             let names_target = |(_, target): &(String, String)| {
@@ -81,7 +82,7 @@ impl<'a> ShellRun<'a> {
     }
 
     /// Returns whether the shell is known to have come to this step.
-    pub fn has_reached(&self, step: &Step) -> bool {
+    pub fn has_reached(&self, step: &ShellStep) -> bool {
         if self.call.is_unfinished() {
             return false;
         }
@@ -96,7 +97,7 @@ impl<'a> ShellRun<'a> {
 }
 
 /// Returns a step as a command of its own, which gives the same step when it is read again.
-pub(super) fn stored(step: &Step) -> String {
+pub(super) fn stored(step: &ShellStep) -> String {
     match &step.folder {
         Some(folder) => {
             format!("cd '{}' && {}", folder.replace('\'', r"'\''"), step.text_in_setting())
@@ -105,6 +106,6 @@ pub(super) fn stored(step: &Step) -> String {
     }
 }
 
-pub(super) fn read_stored(text: &str) -> Option<Step> {
-    chain::read(text, None).into_iter().rfind(Step::does_work)
+pub(super) fn read_stored(text: &str) -> Option<ShellStep> {
+    chain::read(text, None).into_iter().rfind(ShellStep::does_work)
 }

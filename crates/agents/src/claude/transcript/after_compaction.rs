@@ -12,13 +12,13 @@ use memchr::memmem;
 use serde_json::Value;
 
 use super::{decode, is_request_log};
-use crate::Aftermath;
+use crate::AfterCompaction;
 use crate::blocks::files::for_each_line;
 use crate::calls::values::{items, one_or_many};
 
-/// Returns one `Aftermath` for each summary, in the order of the file. A hook's text is a piece of
+/// Returns one `AfterCompaction` for each summary, in the order of the file. A hook's text is a piece of
 /// our restore if it starts with one of `openings`.
-pub fn aftermaths(transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>> {
+pub fn after_compactions(transcript: &Path, openings: &[&str]) -> Result<Vec<AfterCompaction>> {
     let markers = ["\"compact_boundary\"", "\"isCompactSummary\"", "\"hook_additional_context\""]
         .map(memmem::Finder::new);
     let mut compactions = Vec::<Compaction>::new();
@@ -36,21 +36,21 @@ pub fn aftermaths(transcript: &Path, openings: &[&str]) -> Result<Vec<Aftermath>
     })?;
     let words =
         words_of_lines(transcript, compactions.iter().flat_map(|found| &found.carried).collect())?;
-    let complete = |Compaction { aftermath, carried, mut pieces, .. }| {
+    let complete = |Compaction { after_compaction, carried, mut pieces, .. }| {
         // The hooks finish in any order. A part opens with its number, which has one digit.
         pieces.sort();
         pieces.dedup();
         let injected =
             pieces.into_iter().map(|(_, piece)| piece).reduce(|all, next| all + "\n" + &next);
         let kept = carried.iter().filter_map(|id| words.get(id).cloned()).collect();
-        Aftermath { kept, injected, ..aftermath }
+        AfterCompaction { kept, injected, ..after_compaction }
     };
     Ok(compactions.into_iter().filter(|found| found.has_summary).map(complete).collect())
 }
 
 #[derive(Default)]
 struct Compaction {
-    aftermath: Aftermath,
+    after_compaction: AfterCompaction,
     has_summary: bool,
     /// These are the ids of the earlier lines that stayed in the context. They are not written
     /// again.
@@ -75,7 +75,7 @@ fn note_line(line: &Value, openings: &[&str], compactions: &mut Vec<Compaction>)
     let Some(last) = compactions.last_mut() else { return };
     if is_summary {
         last.has_summary = true;
-        last.aftermath.summary_line = line["uuid"].as_str().map(str::to_owned);
+        last.after_compaction.summary_line = line["uuid"].as_str().map(str::to_owned);
     } else {
         last.pieces.extend(our_texts(&line["attachment"], openings));
     }

@@ -11,10 +11,10 @@ use memchr::memmem;
 use super::is_request_log;
 use super::usage::UsageLine;
 use crate::blocks::files::for_each_line;
-use crate::{Curve, Point, time_of};
+use crate::{UsageHistory, UsagePoint, time_of};
 
-pub fn curve(transcript: &Path) -> Result<Curve> {
-    let mut curve = Curve::default();
+pub fn curve(transcript: &Path) -> Result<UsageHistory> {
+    let mut curve = UsageHistory::default();
     let mut seen = HashSet::new();
     let mut compactions = 0;
     let markers = ["\"input_tokens\"", "\"isCompactSummary\""].map(memmem::Finder::new);
@@ -33,7 +33,7 @@ pub fn curve(transcript: &Path) -> Result<Curve> {
             && let Some(tokens) = line.message.usage.and_then(|usage| usage.context_tokens())
         {
             let at = time_of(&line.timestamp).or(curve.points.last().map(|last| last.at));
-            curve.points.push(Point { at: at.unwrap_or_default(), tokens, compactions });
+            curve.points.push(UsagePoint { at: at.unwrap_or_default(), tokens, compactions });
             curve.model = line.message.model.or(curve.model.take());
         }
     })?;

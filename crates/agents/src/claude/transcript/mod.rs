@@ -18,7 +18,7 @@ use handoff_session::event::{CallResult, Compacted, Entry, Event, Parent, Route}
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) use self::after_compaction::aftermaths;
+pub(super) use self::after_compaction::after_compactions;
 pub use self::cache::cache_expiry;
 pub(super) use self::curve::curve;
 pub use self::delivery::{Delivery, delivery};

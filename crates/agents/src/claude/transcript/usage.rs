@@ -141,7 +141,7 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
 
 /// A line that cannot be decoded counts as an empty one.
 fn decode<T: Default + serde::de::DeserializeOwned>(file: &File, range: &Range<u64>) -> Result<T> {
-    if range.end - range.start > lines::LONGEST_LINE {
+    if range.end - range.start > lines::MAX_LINE {
         return Ok(T::default());
     }
     Ok(json::decode(&lines::read_range(file, range.clone())?).unwrap_or_default())

@@ -1,7 +1,7 @@
 //! `audit --json`: the outline, with more detail beside its fields.
 
 use anyhow::Result;
-use handoff_core::audit::{Audited, JudgedCompaction, Outcome, Tally};
+use handoff_core::audit::{Audited, ItemOutcome, JudgedCompaction, Tally};
 use serde_json::{Value, json};
 
 pub fn of(audited: &Audited) -> Result<Value> {
@@ -33,5 +33,5 @@ fn add_to_compaction(compaction: &mut Value, judged: &JudgedCompaction) {
 }
 
 fn outcomes(tally: Tally) -> Value {
-    Outcome::ALL.into_iter().map(|outcome| (outcome.name(), tally.of(outcome))).collect()
+    ItemOutcome::ALL.into_iter().map(|outcome| (outcome.name(), tally.of(outcome))).collect()
 }

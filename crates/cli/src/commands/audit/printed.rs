@@ -3,7 +3,7 @@
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
 use handoff_core::audit::{
-    Audited, ItemKind, JudgedCompaction, JudgedItem, Outcome, Tally, Totals,
+    Audited, ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally, Totals,
 };
 
 use super::words;
@@ -59,8 +59,10 @@ fn of_kind(
         "  {name}: {dropped} of {all} dropped; {restored}",
         "  {name}：共 {all} 项，丢掉 {dropped} 项；{restored}"
     )];
-    let lost =
-        compaction.items.iter().filter(|item| item.kind == kind && item.outcome != Outcome::Kept);
+    let lost = compaction
+        .items
+        .iter()
+        .filter(|item| item.kind == kind && item.outcome != ItemOutcome::Kept);
     let lost: Vec<_> = lost.collect();
     let first = if is_verbose { 0 } else { lost.len().saturating_sub(SHOWN_OF_A_KIND) };
     let earlier = dropped - lost[first..].len();
@@ -73,13 +75,15 @@ fn of_kind(
 
 fn line_of(item: &JudgedItem, is_verbose: bool, language: Language) -> String {
     let mark = match item.outcome {
-        Outcome::Restored => style::good("↩"),
-        Outcome::PartlyRestored | Outcome::PartlyKept => "◐".to_owned(),
-        Outcome::Kept | Outcome::LeftOut => style::bad("✗"),
+        ItemOutcome::Restored => style::good("↩"),
+        ItemOutcome::PartlyRestored | ItemOutcome::PartlyKept => "◐".to_owned(),
+        ItemOutcome::Kept | ItemOutcome::LeftOut => style::bad("✗"),
     };
     let share = item.part.as_ref().map(|part| words::share(part, language));
     let share = share.map(|share| match item.outcome {
-        Outcome::PartlyKept => tr!(language, " (partly kept: {share})", "（部分保留：{share}）"),
+        ItemOutcome::PartlyKept => {
+            tr!(language, " (partly kept: {share})", "（部分保留：{share}）")
+        }
         _ => tr!(language, " (partly: {share})", "（部分：{share}）"),
     });
     let words = text::clip(&item.text, if is_verbose { 200 } else { 100 });
@@ -87,7 +91,7 @@ fn line_of(item: &JudgedItem, is_verbose: bool, language: Language) -> String {
 }
 
 fn restored(tally: Tally, is_injected: bool, language: Language) -> String {
-    let (whole, partly) = (tally.of(Outcome::Restored), tally.of(Outcome::PartlyRestored));
+    let (whole, partly) = (tally.of(ItemOutcome::Restored), tally.of(ItemOutcome::PartlyRestored));
     let wholly = match is_injected {
         true => tr!(language, "restored {whole}", "已恢复 {whole} 项"),
         false => tr!(language, "would have restored {whole}", "本可恢复 {whole} 项"),

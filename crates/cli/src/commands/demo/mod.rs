@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 use handoff_agents::claude::Reply;
-use handoff_base::text::{Language, Wording, block_quote};
+use handoff_base::text::{Language, WordIndex, block_quote};
 use handoff_base::{text, tr};
 use handoff_session::record::Record;
 use handoff_session::record::notes::NoteKind;
@@ -49,7 +49,7 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
 
     let facts = facts(&stage.record()?, language);
     let restored = stage.compact(&script.summary)?.replace(&*stage.env.home.to_string_lossy(), "~");
-    let (in_summary, in_restored) = (Wording::new(&script.summary), Wording::new(&restored));
+    let (in_summary, in_restored) = (WordIndex::new(&script.summary), WordIndex::new(&restored));
     let lost: Vec<_> = facts.iter().filter(|(_, words)| !in_summary.says(words)).collect();
     writeln!(
         out,

@@ -1,12 +1,12 @@
 //! The chart of context use, in percent of its width and height, so that its labels keep their size on any screen.
 
-use handoff_agents::Point;
+use handoff_agents::UsagePoint;
 use handoff_base::Tokens;
 use handoff_base::text::time;
 use handoff_session::gauge::Gauge;
 
 /// A longer pause is drawn as this long, or one night would flatten the days around it.
-const LONGEST_PAUSE_SECONDS: i64 = 600;
+const MAX_PAUSE_SECONDS: i64 = 600;
 /// More than a screen has pixels for.
 const COLUMNS: f64 = 1_500.0;
 /// So many numbers fit below each other in the plot.
@@ -48,7 +48,7 @@ pub struct Level {
 
 impl Chart {
     /// `None` if there is nothing to draw. `compactions` are their places among the file's summaries.
-    pub fn of(points: &[Point], compactions: &[usize], gauge: &Gauge) -> Option<Self> {
+    pub fn of(points: &[UsagePoint], compactions: &[usize], gauge: &Gauge) -> Option<Self> {
         let peak = points.iter().map(|point| point.tokens).max()?;
         let window = gauge.window.tokens.max(Tokens(1));
         // The window may have been larger earlier in the session, so the peak can be above it.
@@ -120,13 +120,13 @@ impl Chart {
     }
 }
 
-fn text_of(point: Point) -> String {
+fn text_of(point: UsagePoint) -> String {
     time::absolute(point.at).chars().skip("2026-".len()).take("12-31 23:59".len()).collect()
 }
 
-fn places(points: &[Point]) -> Vec<f64> {
+fn places(points: &[UsagePoint]) -> Vec<f64> {
     let pauses =
-        points.windows(2).map(|pair| (pair[1].at - pair[0].at).clamp(1, LONGEST_PAUSE_SECONDS));
+        points.windows(2).map(|pair| (pair[1].at - pair[0].at).clamp(1, MAX_PAUSE_SECONDS));
     let elapsed: Vec<i64> = std::iter::once(0)
         .chain(pauses)
         .scan(0, |sum, pause| {

@@ -3,9 +3,9 @@
 use askama::Template;
 use handoff_base::text::Language;
 use handoff_base::tr;
-use handoff_core::audit::{ItemKind, JudgedCompaction, JudgedItem, Outcome, USUALLY_LISTED};
+use handoff_core::audit::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, USUALLY_LISTED};
 
-use super::rows::{LONGEST_TEXT_UNITS, Row, Rows};
+use super::rows::{MAX_TEXT_UNITS, Row, Rows};
 use crate::commands::audit::words;
 
 /// Of each kind and outcome.
@@ -76,9 +76,9 @@ impl<'a> CompactionPart<'a> {
     }
 
     fn groups(&self) -> Vec<Group> {
-        use Outcome::{Kept, LeftOut, PartlyKept, PartlyRestored, Restored};
+        use ItemOutcome::{Kept, LeftOut, PartlyKept, PartlyRestored, Restored};
         let total = self.judged.total();
-        let group = |outcome: Outcome| {
+        let group = |outcome: ItemOutcome| {
             let (heading, meaning) = self.names(outcome);
             let count = total.of(outcome);
             let rows =
@@ -90,43 +90,43 @@ impl<'a> CompactionPart<'a> {
     }
 
     /// A heading, and what it means.
-    fn names(&self, outcome: Outcome) -> (&'static str, &'static str) {
+    fn names(&self, outcome: ItemOutcome) -> (&'static str, &'static str) {
         match (outcome, self.judged.is_injected) {
-            (Outcome::Kept, _) => (
+            (ItemOutcome::Kept, _) => (
                 self.t("Kept", "保留"),
                 self.t(
                     "In the summary, or in the few messages that stayed beside it.",
                     "在摘要里，或在随摘要留下的几条消息里。",
                 ),
             ),
-            (Outcome::Restored, true) => (
+            (ItemOutcome::Restored, true) => (
                 self.t("Restored", "已恢复"),
                 self.t("The summary dropped it, and the model was given it again.", "摘要丢掉了，随后又交还给了模型。"),
             ),
-            (Outcome::Restored, false) => (
+            (ItemOutcome::Restored, false) => (
                 self.t("Would have restored", "本可恢复"),
                 self.t("The summary dropped it. auto-handoff would have given it back.", "摘要丢掉了。auto-handoff 本可把它交还给模型。"),
             ),
-            (Outcome::PartlyRestored, true) => (
+            (ItemOutcome::PartlyRestored, true) => (
                 self.t("Partly restored", "部分恢复"),
                 self.t("Some of it came back. The model had the highlighted sentences.", "只回来了一部分。模型看到的是高亮的句子。"),
             ),
-            (Outcome::PartlyRestored, false) => (
+            (ItemOutcome::PartlyRestored, false) => (
                 self.t("Would have partly restored", "本可部分恢复"),
                 self.t("The model would have had the highlighted sentences.", "模型本可看到高亮的句子。"),
             ),
-            (Outcome::PartlyKept, _) => (
+            (ItemOutcome::PartlyKept, _) => (
                 self.t("Partly kept", "部分保留"),
                 self.t("The summary has the highlighted sentences, and the rest was dropped.", "摘要里有高亮的句子，其余的丢掉了。"),
             ),
-            (Outcome::LeftOut, true) => (
+            (ItemOutcome::LeftOut, true) => (
                 self.t("Not restored", "未恢复"),
                 self.t(
                     "Dropped, and left out of the restore as finished or for lack of room. The model could look it up in the saved record.",
                     "摘要丢掉了；因已办完或篇幅不够，也没有恢复。模型可以到保存的完整记录里查。",
                 ),
             ),
-            (Outcome::LeftOut, false) => (
+            (ItemOutcome::LeftOut, false) => (
                 self.t("Would not have restored", "本来也不会恢复"),
                 self.t(
                     "Dropped. auto-handoff would have left it out too, as finished or for lack of room.",
@@ -136,9 +136,9 @@ impl<'a> CompactionPart<'a> {
         }
     }
 
-    fn rows(&self, outcome: Outcome) -> Vec<Row> {
+    fn rows(&self, outcome: ItemOutcome) -> Vec<Row> {
         let (most, units) = match self.later < MAX_AT_LENGTH {
-            true => (MAX_LISTED, LONGEST_TEXT_UNITS),
+            true => (MAX_LISTED, MAX_TEXT_UNITS),
             false => (USUALLY_LISTED, SHORTER_TEXT_UNITS),
         };
         let of_kind = |kind: ItemKind| {

@@ -10,14 +10,14 @@ use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, text, tr};
 use handoff_board::active::Worker;
 use handoff_board::file::Field;
-use handoff_board::plan::Progress;
+use handoff_board::plan::PlanProgress;
 use handoff_board::workspace::Workspace;
 use handoff_board::{Mark, PHASES, Task};
 use handoff_core::tasks;
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory, Status};
 
-use super::rows::{LONGEST_TEXT_UNITS, cut_notice};
+use super::rows::{MAX_TEXT_UNITS, cut_notice};
 use super::session::SessionPart;
 use crate::commands::audit::words;
 use crate::context::Context;
@@ -37,7 +37,7 @@ pub struct Page<'a> {
     /// `None` if it could not be read, which `notices` then says.
     desk: Option<Workspace<'a>>,
     active_task: Option<Task>,
-    plans: Vec<Progress>,
+    plans: Vec<PlanProgress>,
     has_older_plans: bool,
     notices: Vec<String>,
 }
@@ -101,7 +101,7 @@ impl<'a> Page<'a> {
     }
 
     fn safe(&self, text: &str) -> String {
-        let shown = text::head(text, LONGEST_TEXT_UNITS);
+        let shown = text::head(text, MAX_TEXT_UNITS);
         let cut = cut_notice(&text[shown.len()..], self.language);
         text::strip_ansi(&redact(shown)).into_owned() + &cut
     }

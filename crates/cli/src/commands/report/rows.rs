@@ -7,7 +7,7 @@ use askama::Template;
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
 
-pub const LONGEST_TEXT_UNITS: usize = 20_000;
+pub const MAX_TEXT_UNITS: usize = 20_000;
 const SHOWN_ROWS: usize = 5;
 const PREVIEW_UNITS: usize = 200;
 const PREVIEW_LINES: usize = 5;
@@ -94,7 +94,7 @@ impl Row {
     }
 
     pub fn of_code(code: &str, language: Language) -> Self {
-        Self { is_code: true, ..Self::new(code, &[], LONGEST_TEXT_UNITS, language) }
+        Self { is_code: true, ..Self::new(code, &[], MAX_TEXT_UNITS, language) }
     }
 
     pub fn with_tag(self, class: &'static str, words: &'static str) -> Self {

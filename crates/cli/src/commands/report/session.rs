@@ -6,7 +6,7 @@ use anyhow::Result;
 use handoff_base::config::Config;
 use handoff_base::text::Language;
 use handoff_base::{Environment, text, tr};
-use handoff_core::audit::{self, Audited, Outcome, Tally};
+use handoff_core::audit::{self, Audited, ItemOutcome, Tally};
 use handoff_session::describe::Describer;
 use handoff_session::gauge::{Gauge, Usage};
 use handoff_session::record::commands::{Failure, MAX_FAILURES};
@@ -95,14 +95,14 @@ impl SessionPart {
 
     fn restored(&self, tally: Tally, is_injected: bool) -> Option<Figure> {
         let (language, partly, rest) =
-            (self.language, tally.of(Outcome::PartlyRestored), tally.not_restored());
+            (self.language, tally.of(ItemOutcome::PartlyRestored), tally.not_restored());
         let (name, class) = match is_injected {
             true => (language.pick("Restored", "已恢复"), "real"),
             false => (language.pick("Would have restored", "本可恢复"), "worked-out"),
         };
         (tally.dropped() > 0).then(|| Figure {
             name,
-            value: tally.of(Outcome::Restored),
+            value: tally.of(ItemOutcome::Restored),
             out_of: Some(tally.dropped()),
             note: tr!(
                 language,
@@ -161,10 +161,10 @@ impl SessionPart {
         let language = self.language;
         let row = |stop: &Stop| {
             let (class, tag) = match stop.outcome {
-                stops::Outcome::Repeated => {
+                stops::StopOutcome::Repeated => {
                     ("bad", language.pick("repeated, and let through", "再次调用，已放行"))
                 }
-                stops::Outcome::Asked => ("good", language.pick("you were asked", "已询问你")),
+                stops::StopOutcome::Asked => ("good", language.pick("you were asked", "已询问你")),
                 _ => ("good", language.pick("stopped", "已拦下")),
             };
             let rule = &stop.rule;

@@ -96,7 +96,7 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
     files.retain(|file| file.extension().is_some_and(|ending| ending == "md"));
     files.sort();
     let warn = |file: &PathBuf| {
-        if file.starts_with(&root) && store::size(file) > memories::LARGEST_FILE {
+        if file.starts_with(&root) && store::size(file) > memories::MAX_FILE {
             let finding = format!("{} is over 1 MB, and is not read", file.display());
             return Some(Check("files").note(finding, "shorten it, or move it away"));
         }

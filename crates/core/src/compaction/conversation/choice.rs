@@ -16,7 +16,7 @@ const LONG_UNITS: usize = 8_000;
 const WHOLE: usize = usize::MAX;
 const LATEST_CALLS: usize = 30;
 /// With less room than this, no turn is worth trying.
-const SHORTEST_LINE_BYTES: usize = 40;
+const MIN_LINE_BYTES: usize = 40;
 /// Once so many turns have been written out only to find no room, what is left of it is given up.
 const MAX_MISSES: usize = 100;
 
@@ -98,7 +98,7 @@ impl Choice<'_, '_> {
         let (old_bytes, old_units) =
             self.chosen.get(&index).map_or((0, 0), |it| (it.0.len(), it.1));
         let is_all_there = old_units >= units.min(length) && old_bytes > 0;
-        let is_too_long = length.min(units).max(SHORTEST_LINE_BYTES) > self.room + old_bytes;
+        let is_too_long = length.min(units).max(MIN_LINE_BYTES) > self.room + old_bytes;
         if is_all_there || is_too_long || self.misses == MAX_MISSES {
             return;
         }

@@ -16,7 +16,7 @@ use handoff_base::{text, tr};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::forgotten::Forgotten;
-use handoff_session::private::Prints;
+use handoff_session::private::Fingerprints;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::Exchange;
 
@@ -36,7 +36,7 @@ const PART_BYTES: usize = 9_200;
 pub struct Reader<'a> {
     /// The agent whose replies in this session are the reader's own. `None` for another session.
     pub agent: Option<&'a str>,
-    private: Prints,
+    private: Fingerprints,
     forgotten: Forgotten,
 }
 
@@ -155,8 +155,8 @@ fn packed(lines: Vec<Line>) -> Vec<String> {
 }
 
 /// Both ends of a long text, with the number of characters between them.
-fn shortened(words: &str, most_units: usize, say: Describer<'_>) -> String {
-    let (head, tail) = (text::head(words, most_units / 3 * 2), text::tail(words, most_units / 3));
+fn shortened(words: &str, max_units: usize, say: Describer<'_>) -> String {
+    let (head, tail) = (text::head(words, max_units / 3 * 2), text::tail(words, max_units / 3));
     // The mark would be longer than what it stands for.
     if head.len() + tail.len() + 100 >= words.len() {
         return words.to_owned();

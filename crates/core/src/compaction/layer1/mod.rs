@@ -6,7 +6,7 @@ mod sections;
 mod work;
 
 use handoff_agents::claude::CONTEXT_CAP_UNITS;
-use handoff_base::text::{Plain, code_span};
+use handoff_base::text::{NormalizedText, code_span};
 use handoff_base::tr;
 use handoff_session::Layers;
 use handoff_session::describe::Describer;
@@ -34,7 +34,7 @@ enum Purpose {
 /// What the model has been given already, word for word.
 #[derive(Default)]
 struct Known {
-    text: Plain,
+    text: NormalizedText,
     /// The notes that the summary ends with.
     marked: Vec<Marked>,
 }
@@ -74,8 +74,8 @@ pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) ->
         "[AUTO-HANDOFF restore] This session was just compacted. This is from its record. Numbers such as #3 count the user's messages and commands.",
         "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 这样的编号按顺序计数用户的消息和命令。"
     );
-    let most_bytes = restoration.digest_bytes.saturating_sub(CONTEXT_CAP_UNITS - BUDGET.units);
-    within_bytes(most_bytes, BUDGET, |budget| digest.write(&opening, budget))
+    let max_bytes = restoration.digest_bytes.saturating_sub(CONTEXT_CAP_UNITS - BUDGET.units);
+    within_bytes(max_bytes, BUDGET, |budget| digest.write(&opening, budget))
 }
 
 /// For another session, which has seen none of it.
@@ -156,7 +156,7 @@ impl Known {
     fn of(compacted: &Compacted) -> Self {
         let summary = compacted.summary.as_deref().unwrap_or_default();
         let all = format!("{summary}\n{}", compacted.kept.join("\n"));
-        Self { text: Plain::new(&all.replace('\\', "/")), marked: marked_lines(summary) }
+        Self { text: NormalizedText::new(&all.replace('\\', "/")), marked: marked_lines(summary) }
     }
 
     fn states(&self, text: &str) -> bool {

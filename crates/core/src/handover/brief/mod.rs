@@ -17,7 +17,7 @@ use handoff_session::{Ending, Session, trip};
 use super::Cap;
 use super::resumption::from_state;
 use super::saved::{Content, StateFinder};
-use crate::guard::held::{self, Holdings};
+use crate::guard::held::{self, RulesInForce};
 use crate::guard::{dead_ends, subagent};
 use crate::handover::brief::wording::{Brief, End, LastDocument, LastSession};
 use crate::memories::recalled;
@@ -28,18 +28,18 @@ use crate::sessions::{SessionInfo, Update};
 const RECENT_SECONDS: i64 = 7 * 86_400;
 
 /// The agent's process in which a session begins.
-pub struct Newcomer {
+pub struct NewSession {
     pub agent: &'static str,
     /// Set if the user has just cleared a session of that process.
     pub cleared_process: Option<String>,
-    pub most_bytes: usize,
+    pub max_bytes: usize,
 }
 
 /// The document of a `/handoff` in the session that this process has just cleared, once.
 pub fn after_clear<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
-    new: &Newcomer,
+    new: &NewSession,
     cleared: &mut Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<String>> {
@@ -58,7 +58,7 @@ pub fn after_clear<'a>(
         None => (saved, Vec::new()),
     };
     let memories = lasting_brief(finder, config.language(finder.env));
-    let cap = Cap { bytes: new.most_bytes, ..Cap::HOOK }.after(&memories);
+    let cap = Cap { bytes: new.max_bytes, ..Cap::HOOK }.after(&memories);
     let text = from_state(finder, config, &used, &others, Some(&current), cap).text;
     let with_memories = format!("{text}\n\n{memories}");
     let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
@@ -66,7 +66,7 @@ pub fn after_clear<'a>(
 }
 
 /// The session that the user has just cleared.
-pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &Newcomer) -> Option<Session<'a>> {
+pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &NewSession) -> Option<Session<'a>> {
     let process = new.cleared_process.as_ref()?;
     let of_process = finder.sessions().into_iter().filter(|info| {
         Some(info.id.as_str()) != finder.current
@@ -115,7 +115,7 @@ pub fn carry_rules<'a>(
 pub fn brief(
     finder: &StateFinder<'_, '_>,
     config: &Config,
-    new: &Newcomer,
+    new: &NewSession,
     cleared: Option<&Session<'_>>,
     own: &Record,
 ) -> Result<Response> {
@@ -130,7 +130,7 @@ pub fn brief(
     }
     let notice = |last| wording::notice(last, env.now, language);
     let for_user = brief.last_session.as_ref().and_then(notice);
-    let text = wording::brief(&brief, new.most_bytes, env.now, language);
+    let text = wording::brief(&brief, new.max_bytes, env.now, language);
     Ok(Response { for_user, ..Response::tell_model(text) })
 }
 
@@ -149,7 +149,7 @@ fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Br
     let say = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     Brief {
-        rules: subagent::rule_lines(&Holdings::of(own, &kept).rules, language),
+        rules: subagent::rule_lines(&RulesInForce::of(own, &kept).rules, language),
         dead_ends: repeated.iter().map(|it| say.correction(&it.correction)).collect(),
         recalled,
         ..Brief::default()

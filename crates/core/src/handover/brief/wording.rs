@@ -113,9 +113,9 @@ impl LastSession {
     }
 }
 
-/// Empty if there is nothing to tell. Only the rules can make it long, so they give way to `most_bytes`.
-pub fn brief(brief: &Brief, most_bytes: usize, now: Timestamp, language: Language) -> String {
-    within_bytes(most_bytes, RULES_BUDGET, |for_rules| write(brief, for_rules, now, language))
+/// Empty if there is nothing to tell. Only the rules can make it long, so they give way to `max_bytes`.
+pub fn brief(brief: &Brief, max_bytes: usize, now: Timestamp, language: Language) -> String {
+    within_bytes(max_bytes, RULES_BUDGET, |for_rules| write(brief, for_rules, now, language))
 }
 
 fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> String {

@@ -55,7 +55,7 @@ impl<'a, 'b> Departure<'a, 'b> {
         Config::load(env)?.ensure_on_in(project)?;
         self.destination.ensure_installed(env)?;
         let resumed = self.for_hook()?;
-        let (inheritance, session) = resumed.bequest.unzip();
+        let (inheritance, session) = resumed.inheritance.unzip();
         let session = session.flatten();
         let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
         let task = resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
@@ -74,7 +74,7 @@ impl<'a, 'b> Departure<'a, 'b> {
 
     /// With a text that the next agent takes from a hook.
     fn for_hook(&self) -> Result<Resumed> {
-        let cap = Cap { bytes: self.destination.most_bytes() - SPARE_BYTES, ..Cap::HOOK };
+        let cap = Cap { bytes: self.destination.max_bytes() - SPARE_BYTES, ..Cap::HOOK };
         let mut budget = handover::wording::BUDGET;
         loop {
             let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::store::{Lock, problems};
-use handoff_base::text::{Wording, markdown, time};
+use handoff_base::text::{WordIndex, markdown, time};
 use handoff_base::{Environment, git, store, text, tr};
 use handoff_rules::Rule;
 use handoff_session::describe::Describer;
@@ -30,7 +30,7 @@ use crate::sessions::Update;
 const DEFAULT_SLUG: &str = "auto-handoff";
 /// At three bytes a character, this stays within every file system's limit.
 const SLUG_UNITS: usize = 60;
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct DocumentRequest<'a> {
     pub project: &'a Path,
@@ -123,7 +123,7 @@ pub fn write_with_notes(
     content += &wording::further_notes(&rest, &unfounded, &given.code, say.language);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
     // What a killed save left would show in `git status`. With the lock, no other save is writing.
-    let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_PATIENCE);
+    let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_TIMEOUT);
     if lock.is_ok() {
         store::remove_leftovers(&folder)?;
     }
@@ -149,10 +149,10 @@ pub fn write_with_notes(
 fn not_yet_told(given: &GivenNotes, record: &Record, told: &str) -> (Vec<String>, Vec<String>) {
     let (mut rest, mut unfounded) = (Vec::new(), Vec::new());
     for note in &given.notes {
-        let wording = Wording::new(&note.text);
+        let wording = WordIndex::new(&note.text);
         let is_users = |rule: &Rule| {
             let quoted = note.text.split(['"', '“', '”', '「', '」']).nth(1).unwrap_or(&note.text);
-            wording.quotes(&rule.quote.text) || Wording::new(&rule.quote.text).quotes(quoted)
+            wording.quotes(&rule.quote.text) || WordIndex::new(&rule.quote.text).quotes(quoted)
         };
         match note.mark {
             Mark::Rule if record.conversation.rules.iter().any(is_users) => {}

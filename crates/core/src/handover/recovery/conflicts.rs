@@ -2,7 +2,7 @@
 
 use handoff_base::text;
 use handoff_base::text::phrase;
-use handoff_board::plan::{Progress, Verdict};
+use handoff_board::plan::{PlanProgress, Verdict};
 use handoff_board::{Mark, Task};
 
 use super::{is_open, is_same};
@@ -14,7 +14,7 @@ const NOT_ALL_DONE: &str =
     "not|partly|half|next|until|once|when|step|task|remaining|未|部分|还|步|任务";
 
 /// Holds each step of the plan against the task's step of the same name, and against its own boxes.
-pub(super) fn of_steps(task: Option<&Task>, plan: Option<&Progress>) -> Vec<Conflict> {
+pub(super) fn of_steps(task: Option<&Task>, plan: Option<&PlanProgress>) -> Vec<Conflict> {
     let Some(plan) = plan else { return Vec::new() };
     let own_steps = task.map_or(&[][..], |task| &task.file.steps);
     let mut conflicts = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn of_steps(task: Option<&Task>, plan: Option<&Progress>) -> Vec<Conf
 /// `lines` are those of the agent's memory that name the task or the plan.
 pub(super) fn with_memory(
     task: Option<&Task>,
-    plan: Option<&Progress>,
+    plan: Option<&PlanProgress>,
     lines: &[String],
 ) -> Option<Conflict> {
     let is_task_open = task.is_some_and(|task| !task.is_finished());

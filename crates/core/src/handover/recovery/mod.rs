@@ -9,15 +9,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use handoff_agents::claude::own_memory;
-use handoff_base::text::{Wording, phrase};
+use handoff_base::text::{WordIndex, phrase};
 use handoff_base::{Timestamp, store, text};
 use handoff_board::commands::BoardCommands;
 use handoff_board::commands::plans::LastTest;
 use handoff_board::commands::take_up::{TakenUp, TaskSelection};
 use handoff_board::file::Field;
 use handoff_board::plan::survey::Survey;
-use handoff_board::plan::{Progress, Verdict};
-use handoff_board::question::Outcome;
+use handoff_board::plan::{PlanProgress, Verdict};
+use handoff_board::question::DoneOrAsk;
 use handoff_board::{FOLDER, Mark, Task};
 
 use super::evidence;
@@ -37,7 +37,7 @@ pub fn recover(
     board: &BoardCommands<'_>,
     selection: &TaskSelection<'_>,
     edited: Option<&[String]>,
-) -> Result<Outcome<Recovery>> {
+) -> Result<DoneOrAsk<Recovery>> {
     let BoardCommands { env, project, language, .. } = *board;
     let has_history = edited.is_some();
     let (taken_up, survey) = std::thread::scope(|scope| {
@@ -48,8 +48,8 @@ pub fn recover(
         (board.take_up(selection, !has_history), survey.join())
     });
     let TakenUp { summary, mut notices, task: resumed } = match taken_up? {
-        Outcome::Done(taken_up) => taken_up,
-        Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
+        DoneOrAsk::Done(taken_up) => taken_up,
+        DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
     };
     let survey = survey.ok().context("the plans could not be read")??;
     notices.extend_from_slice(&survey.problems);
@@ -81,7 +81,7 @@ pub fn recover(
     } else {
         Default::default()
     };
-    Ok(Outcome::Done(Recovery {
+    Ok(DoneOrAsk::Done(Recovery {
         next_step: next_step(task, plan.as_ref(), has_history),
         current_as_of: is_task_current.then(|| saved_at.unwrap_or_default()),
         last_test: LastTest::of(&survey),
@@ -97,7 +97,7 @@ pub fn recover(
 }
 
 /// The task's own plan, or else the newest that is not done.
-fn plan_in_hand(survey: &Survey<'_>, task: Option<&Task>) -> Option<Progress> {
+fn plan_in_hand(survey: &Survey<'_>, task: Option<&Task>) -> Option<PlanProgress> {
     if let Some(line) = task.and_then(|task| task.file.first(Field::Plan)) {
         return survey.assess_named(&plan_name(line)?).ok();
     }
@@ -121,7 +121,11 @@ fn plan_name(line: &str) -> Option<String> {
 }
 
 /// The task's next action, unless the evidence shows that to be done; or else the plan's next step.
-fn next_step(task: Option<&Task>, plan: Option<&Progress>, has_history: bool) -> Option<NextStep> {
+fn next_step(
+    task: Option<&Task>,
+    plan: Option<&PlanProgress>,
+    has_history: bool,
+) -> Option<NextStep> {
     let planned_steps = plan.map_or(&[][..], |plan| &plan.steps);
     let is_done = |action: &str| {
         planned_steps
@@ -165,7 +169,7 @@ fn edited_since(saved_at: Timestamp, edited: &[String], project: &Path) -> Vec<S
 }
 
 /// The lines of the agent's `MEMORY.md` that name the task or the plan.
-fn lines_about(index: &str, task: Option<&Task>, plan: Option<&Progress>) -> Vec<String> {
+fn lines_about(index: &str, task: Option<&Task>, plan: Option<&PlanProgress>) -> Vec<String> {
     let mut names: Vec<&str> = task.map(Task::title).into_iter().collect();
     if let Some(plan) = plan {
         names.push(&plan.title);
@@ -175,7 +179,7 @@ fn lines_about(index: &str, task: Option<&Task>, plan: Option<&Progress>) -> Vec
         .lines()
         .take(INDEX_LINES_READ)
         .filter(|line| !line.starts_with('#'))
-        .filter(|line| names.iter().any(|name| Wording::new(line).quotes(name)))
+        .filter(|line| names.iter().any(|name| WordIndex::new(line).quotes(name)))
         .take(INDEX_LINES_SHOWN)
         .map(|line| text::clip(text::list_item(line).unwrap_or(line), 200))
         .collect()

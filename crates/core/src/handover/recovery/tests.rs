@@ -13,7 +13,7 @@ fn task(steps: &[(&str, Mark)]) -> Task {
     Task { path: "ongoing/export.md".into(), file, phase: "implementation".into(), status }
 }
 
-fn plan(status: Verdict, steps: &[(&str, Verdict)]) -> Progress {
+fn plan(status: Verdict, steps: &[(&str, Verdict)]) -> PlanProgress {
     let evidence = Evidence {
         ticked: 0,
         boxes: 1,
@@ -31,7 +31,13 @@ fn plan(status: Verdict, steps: &[(&str, Verdict)]) -> Progress {
         evidence: evidence.clone(),
     });
     let name = ".plan/csv-export.md".to_owned();
-    Progress { name, title: "Tables as files".into(), goal: None, status, steps: steps.collect() }
+    PlanProgress {
+        name,
+        title: "Tables as files".into(),
+        goal: None,
+        status,
+        steps: steps.collect(),
+    }
 }
 
 #[test]

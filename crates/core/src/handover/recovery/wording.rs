@@ -7,8 +7,8 @@ use handoff_board::commands::plans::LastTest;
 use handoff_board::commands::take_up::ResumedTask;
 use handoff_board::file::Field;
 use handoff_board::integrity::Drift;
-use handoff_board::plan::{Progress, Verdict};
-use handoff_board::view::{Summary, printable};
+use handoff_board::plan::{PlanProgress, Verdict};
+use handoff_board::view::{BoardSummary, printable};
 use handoff_board::wording::plans;
 use handoff_board::{Mark, wording};
 use handoff_session::record::Recalled;
@@ -20,9 +20,9 @@ const MAX_MEMORIES: usize = 4;
 
 #[derive(Default)]
 pub struct Recovery {
-    pub summary: Summary,
+    pub summary: BoardSummary,
     pub task: Option<ResumedTask>,
-    pub plan: Option<Progress>,
+    pub plan: Option<PlanProgress>,
     pub last_test: Option<LastTest>,
     /// The lines of the agent's `MEMORY.md` that name the task or the plan.
     pub index_lines: Vec<String>,

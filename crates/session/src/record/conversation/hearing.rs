@@ -11,7 +11,7 @@ use crate::record::exchange::{Exchange, Message, MessageKind, Standing, Step};
 use crate::record::question::Question;
 
 /// A queue is emptied at the next turn, so a queued message is among so many of the latest.
-const LONGEST_QUEUE: usize = 100;
+const MAX_QUEUE: usize = 100;
 /// A rewind stays within one context, which holds fewer messages than this.
 pub(super) const FURTHEST_REWIND: usize = 1_000;
 const REPLIES_QUOTED_FROM: usize = 6;
@@ -47,7 +47,7 @@ impl Conversation {
 
     /// Nothing is learned from it. It may have been queued before the point of the rewind.
     pub(crate) fn hear_abandoned(&mut self, text: String, kind: MessageKind, at: Timestamp) {
-        let latest = self.messages().rev().take(LONGEST_QUEUE);
+        let latest = self.messages().rev().take(MAX_QUEUE);
         let queued = latest.filter(|message| message.standing == Standing::Queued);
         let is_part = |part: &String| format!("\n{text}\n").contains(&format!("\n{part}\n"));
         let parts: Vec<String> = queued.map(|it| it.text.clone()).filter(is_part).collect();
@@ -73,7 +73,7 @@ impl Conversation {
         let number = self.deliver(text, kind, at);
         // A turn that skips the queue shows the queue to be empty: the rest was given mid-turn.
         let has_skipped_queue = is_typed && number > latest_before;
-        for message in self.messages_mut().rev().take(LONGEST_QUEUE) {
+        for message in self.messages_mut().rev().take(MAX_QUEUE) {
             if message.number == number {
                 message.parent = parent;
             } else if has_skipped_queue && message.standing == Standing::Queued {
@@ -117,7 +117,7 @@ impl Conversation {
     /// Notes that a message reached the model, and returns its number. Queued ones can arrive
     /// joined.
     fn deliver(&mut self, text: String, kind: MessageKind, at: Timestamp) -> u32 {
-        let latest = self.messages_mut().rev().take(LONGEST_QUEUE);
+        let latest = self.messages_mut().rev().take(MAX_QUEUE);
         let mut queued: Vec<&mut Message> =
             latest.filter(|message| message.standing == Standing::Queued).collect();
         queued.reverse();
@@ -150,7 +150,7 @@ impl Conversation {
     fn withdraw(&mut self, text: &str) {
         let is_it =
             |message: &Message| message.standing == Standing::Queued && message.text == text;
-        let mut latest = self.exchanges.iter().enumerate().rev().take(LONGEST_QUEUE);
+        let mut latest = self.exchanges.iter().enumerate().rev().take(MAX_QUEUE);
         let found = latest.find(|(_, exchange)| exchange.message.as_ref().is_some_and(is_it));
         let Some((index, _)) = found else { return };
         let later = self.exchanges.split_off(index + 1);

@@ -2,7 +2,7 @@
 
 use handoff_shell::folder;
 use handoff_shell::invocation::Invocation;
-use handoff_shell::steps::Step;
+use handoff_shell::steps::ShellStep;
 
 use super::{Made, MadeChange, MadeKind};
 use crate::record::shell_run::ShellRun;
@@ -40,7 +40,7 @@ pub(super) fn changes(run: &ShellRun<'_>) -> Vec<MadeChange> {
 }
 
 /// Returns what a step sets out to make, and its title.
-fn creation(step: &Step) -> Option<(MadeKind, Option<String>)> {
+fn creation(step: &ShellStep) -> Option<(MadeKind, Option<String>)> {
     let invocation = Invocation::of(step);
     let kind = match invocation.action.split_once(' ')?.1 {
         "pr create" | "mr create" => MadeKind::PullRequest,
@@ -66,7 +66,7 @@ fn printed(created: &[(MadeKind, Option<String>)], output: &str) -> Vec<Made> {
     titled.map(|(made, (_, title))| made.with_title(title.as_deref())).collect()
 }
 
-fn of_git(step: &Step, run: &ShellRun<'_>) -> Vec<MadeChange> {
+fn of_git(step: &ShellStep, run: &ShellRun<'_>) -> Vec<MadeChange> {
     let git = Invocation::of(step);
     let targets: Vec<&str> = git.targets.iter().map(String::as_str).collect();
     let has_passed = || run.has_passed(step);

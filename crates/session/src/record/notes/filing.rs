@@ -1,7 +1,7 @@
 //! Taking the notes out of what a model wrote: a summary, the writer's digest or a handoff.
 
 use handoff_base::text;
-use handoff_rules::voice::Voices;
+use handoff_rules::voice::OwnWords;
 
 use super::marks::{Mark, Marked, ids, is_marked, marked_lines};
 use super::note::STEP_LETTER;
@@ -88,7 +88,7 @@ impl Conversation {
         };
         self.history().any(|message| {
             has_marked(&message.text) && {
-                let Voices { typed, pasted } = Voices::of(&message.text);
+                let OwnWords { typed, pasted } = OwnWords::of(&message.text);
                 !has_marked(&typed) && !has_marked(&pasted)
             }
         })

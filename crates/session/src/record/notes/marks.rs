@@ -7,7 +7,7 @@ use super::NoteKind;
 
 /// A label is never longer, even with an id and a translation.
 const LABEL_UNITS: usize = 48;
-const LONGEST_RANGE: usize = 500;
+const MAX_RANGE: usize = 500;
 const ID_LETTERS: [char; 9] = ['R', 'D', 'F', 'P', 'V', 'O', 'N', 'E', 'A'];
 
 const PRESENTS_CONTENT: &str = "contains|contained|content|contents|says|said|reads|shows|showed|\
@@ -112,7 +112,7 @@ pub fn ids(line: &str) -> Vec<String> {
         };
         let first = ids.last().filter(is_range_from).and_then(|first| number_of(first));
         let numbers = first.map_or(number, |first| first.saturating_add(1))..=number;
-        ids.extend(numbers.take(LONGEST_RANGE).map(|number| format!("{}{number}", &word[..1])));
+        ids.extend(numbers.take(MAX_RANGE).map(|number| format!("{}{number}", &word[..1])));
     }
     ids
 }
