@@ -60,3 +60,51 @@ impl Session<'_> {
         markers.iter().try_for_each(|file| store::remove(&file.path()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use handoff_base::{Environment, text};
+
+    use super::*;
+
+    #[test]
+    fn each_marker_is_taken_in_once_and_its_file_goes_when_the_session_is_over() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Environment::new(home.path().to_owned(), [], 0);
+        let folder = crate::list::folder(&env).join("old");
+        fs::create_dir_all(&folder).unwrap();
+        let hash = format!("{:016x}\n", text::fingerprint("Check the build"));
+        for (name, content) in [
+            ("state.json", r#"{"version":1,"data":{"project":"/gone"}}"#),
+            (MAIN_CHECKOUT, "/main"),
+            (FORKED, "17"),
+            (SCHEDULED, &hash),
+            (READ_AS_OF, "5 6 0"),
+            (OWED, ""),
+            ("rule-changes", "\n"),
+        ] {
+            fs::write(folder.join(name), content).unwrap();
+        }
+        let find = || Session::find(&env, "old").unwrap().unwrap();
+        assert_eq!(find().state.forked_at, Some(17));
+        assert!(find().state.compacting.is_owing());
+
+        find().change(|state| state.forked_at = None);
+        find().remove_old_markers().unwrap();
+        assert!(folder.join(FORKED).exists(), "an earlier release's hooks may still need it");
+
+        find().change(|state| state.is_closed = true);
+        let used = find().last_used();
+        find().remove_old_markers().unwrap();
+        let mut left: Vec<_> =
+            fs::read_dir(&folder).unwrap().map(|file| file.unwrap().file_name()).collect();
+        left.sort();
+        assert_eq!(left, ["state.json", "state.lock", "state.spare.json"]);
+        let session = find();
+        assert_eq!(session.last_used(), used);
+        assert_eq!(session.state.forked_at, None);
+        assert_eq!(session.location().existing_project(), Path::new("/main"));
+        assert!(session.state.is_scheduled("Check the build"));
+        assert_eq!(session.state.last_import.unwrap().stamp, "5 6 0");
+    }
+}

@@ -3,8 +3,8 @@
 //!
 //! Hashes of these values are stored, so they must not change for a command that is understood.
 
-use crate::launcher::{self, LauncherKind};
-use crate::program::{PACKAGE_MANAGERS, file_name, tool_name};
+use crate::launcher::{self, Launcher, LauncherKind};
+use crate::program::{PACKAGE_MANAGERS, Program, file_name, tool_name};
 use crate::steps::{PACKAGE_VERBS, ShellStep, is_check_word, is_name};
 
 /// These options may take the next word as their value.
@@ -113,14 +113,16 @@ impl Invocation {
 
     pub fn of(step: &ShellStep) -> Self {
         let mut invocation = Self::default();
-        let plain = invocation.take_options(step.unquoted_words());
-        let plain: Vec<&str> = plain.iter().map(String::as_str).collect();
-        let mut start = 0;
-        while let Some(len) = invocation.take_launcher(&plain[start..]) {
-            start += len;
+        let all = step.unquoted_words();
+        let mut words = &all[..];
+        while let Some(tool) = tool_behind(words) {
+            invocation.take_launcher(&words[..words.len() - tool.len()]);
+            words = tool;
         }
-        invocation.launch = plain[..=start].iter().map(|word| (*word).to_owned()).collect();
-        invocation.take_action(plain[start], &plain[start + 1..]);
+        let plain = invocation.take_options(words.to_vec());
+        let plain: Vec<&str> = plain.iter().map(String::as_str).collect();
+        invocation.launch.push(plain[0].to_owned());
+        invocation.take_action(plain[0], &plain[1..]);
         invocation
     }
 
@@ -167,25 +169,16 @@ impl Invocation {
         plain
     }
 
-    /// Returns how many of the first words only launch the tool that follows them.
-    fn take_launcher(&mut self, words: &[&str]) -> Option<usize> {
-        let [program, next, rest @ ..] = words else { return None };
-        let program = tool_name(program);
-        if program == "python" {
-            let is_module = |(name, value): &(String, String)| name == "-m" && value.is_empty();
-            let index = self.options.iter().position(is_module)?;
-            self.options.remove(index);
-            return Some(1);
-        }
-        let runner = launcher::named(program).find(|row| row.kind == LauncherKind::Runner)?;
-        let runs_own_tool = launcher::TOOL_RUNNERS.contains(&program) && is_project_tool(next);
-        if runner.subcommands.is_empty() || runs_own_tool {
-            Some(1)
-        } else if runner.subcommands.contains(next) && !rest.is_empty() {
-            Some(2)
-        } else {
-            None
-        }
+    /// Stores a launcher's own words: its name, its subcommand and its options.
+    fn take_launcher(&mut self, words: &[String]) {
+        let name = tool_name(&words[0]);
+        let own = words.iter().filter(|word| name != "python" || *word != "-m");
+        let plain = self.take_options(own.cloned().collect());
+        let is_subcommand = |word: &&String| {
+            launcher::named(name).any(|row| row.subcommands.contains(&word.as_str()))
+        };
+        self.launch.push(words[0].clone());
+        self.launch.extend(plain.iter().skip(1).find(is_subcommand).cloned());
     }
 
     fn take_action(&mut self, written: &str, mut rest: &[&str]) {
@@ -245,12 +238,24 @@ impl Invocation {
     }
 }
 
+/// Returns the command behind a runner of tools or `python -m`, as the guard reads it too.
+fn tool_behind(words: &[String]) -> Option<&[String]> {
+    let (program, _) = Program::parse(words)?;
+    let tool = program.launched(&words[1..], |_| false).filter(|tool| !tool.is_empty())?;
+    let own = &words[..words.len() - tool.len()];
+    let name = tool_name(&words[0]);
+    let is_runner = |row: &Launcher| {
+        row.kind == LauncherKind::Runner
+            && (launcher::TOOL_RUNNERS.contains(&name) || row.command_in(&words[1..]).is_some())
+    };
+    let runs_module = name == "python" && own.iter().any(|word| word == "-m");
+    (runs_module || launcher::named(name).any(is_runner)).then_some(tool)
+}
+
 /// `plain` holds the words before the option that are not options.
 fn takes_value(option: &str, plain: &[String]) -> bool {
     let program = tool_name(&plain[0]);
-    let follows_python = plain.last().is_some_and(|last| tool_name(last) == "python");
     match option {
-        "-m" if follows_python => false,
         "-w" | "--workspace" => program == "npm",
         "-f" => program.starts_with("docker") || program == "make",
         "-b" | "-B" => matches!(program, "git" | "gh"),
@@ -283,6 +288,8 @@ mod tests {
                 "tests",
                 &[
                     "pytest tests",
+                    "mise exec python@3.13 -- pytest tests",
+                    "uvx --from pytest==8 pytest tests",
                     "uv run --with x python3 -m pytest -m slow tests",
                     ".venv/bin/pytest -q tests",
                 ][..],

@@ -6,6 +6,8 @@
 pub mod changed;
 mod info;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 use std::cmp::Reverse;

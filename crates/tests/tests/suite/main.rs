@@ -2,6 +2,7 @@
 
 mod audit;
 mod branches;
+mod cache;
 mod codex;
 mod commands;
 mod conversation;
