@@ -1,78 +1,76 @@
-//! A tool call, redacted and cut to what the record needs. A hook and the transcript give the same
-//! one.
+//! Defines a tool call, redacted and cut to what the record needs. A hook and the transcript give
+//! the same one.
 
 use serde::{Deserialize, Serialize};
 
 use crate::secret_values::SecretValues;
 
-/// What stands for the output of a call that prints a secret.
+/// This replaces the output of a call that prints a secret.
 pub const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
 
-/// Of each end of a subagent's report.
+/// So much is kept of each end of a subagent's report.
 pub const REPORT_UNITS: usize = 3_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolCall {
-    /// The tool's name, as its agent has it.
     pub tool: String,
-    /// The command or the path, if the tool takes one, and otherwise all its arguments.
+    /// This is the command or the path, if the tool takes one, and otherwise all its arguments.
     pub input: String,
-    /// For an edit, the change that it made.
+    /// For an edit, this is the change that it made.
     pub output: String,
-    /// The lines that matter, if the call failed.
+    /// If the call failed, this holds the lines that matter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<Detail>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub id: String,
-    /// Hashes of the secrets that it printed, until the session takes them.
+    /// This holds hashes of the secrets that it printed, until the session takes them.
     #[serde(skip)]
     pub secrets: SecretValues,
 }
 
-/// What a tool does, whatever its agent calls it.
+/// This says what a tool does, whatever its agent calls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CallKind {
     Shell,
     Read,
     Edit,
-    /// Adds one task to the model's own list.
+    /// It adds one task to the model's own list.
     NewTask,
-    /// Changes one task, or replaces the whole list.
+    /// It changes one task, or replaces the whole list.
     TaskChange,
     Plan,
-    /// Puts a question to the user.
+    /// It puts a question to the user.
     Question,
-    /// Has another agent do part of the work.
     Subagent,
     #[serde(other)]
     Other,
 }
 
-/// What the record needs whole.
+/// This is a part of a call that the record needs uncut.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Detail {
-    /// A command that is too long for `input`.
+    /// The command is too long for `input`.
     Command(String),
-    /// Where an edit starts.
+    /// An edit starts at this line.
     Line(u64),
-    /// The whole list, which replaces the one before.
+    /// This list replaces the one before.
     Todos(Vec<Task>),
-    /// A new task, or the changed fields of one. Of a subagent that goes on in the background, it
-    /// has the id that reaches it.
+    /// This is a new task, or the changed fields of one. For a subagent that goes on in the
+    /// background, it has the id that reaches it.
     Task(Task),
     Plan {
         text: String,
         path: Option<String>,
     },
     Answers(Vec<Answer>),
-    /// What a subagent reported, if that is too long for `output`.
+    /// A subagent's report is too long for `output`.
     Report(String),
-    /// Refused, interrupted or left running: it neither passed nor failed.
+    /// The call was refused, interrupted or left running, so it neither passed nor failed.
     Unfinished,
 }
 
@@ -87,7 +85,7 @@ pub struct Task {
 pub struct Answer {
     pub question: String,
     pub answer: String,
-    /// False if the user only picked among options that the model wrote.
+    /// This is false if the user only picked among options that the model wrote.
     pub is_typed: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Where a session and its subagents stand in a compaction, in any agent.
+//! Tracks where a session and its subagents stand in a compaction, in any agent.
 //!
 //! A restore has several pieces, since an agent caps each hook's text. The hooks run at once, and
 //! each claims the next piece here. So each piece is given once, however many hooks there are, and
@@ -21,9 +21,9 @@ const MAX_SUBAGENT_SECONDS: u64 = 86_400;
 #[serde(default)]
 pub struct Compaction {
     phase: Phase,
-    /// When it entered that phase.
+    /// It entered that phase at this time.
     since: Timestamp,
-    /// Whether the stored restore is the one for this compaction.
+    /// This says whether the stored restore is the one for this compaction.
     is_prepared: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     subagents: BTreeMap<String, Compaction>,
@@ -78,7 +78,6 @@ impl Compaction {
                 self.is_prepared = true;
             }
             (Event::Prepared, _) => self.is_prepared = true,
-            (Event::Offered { .. }, Phase::Idle) => {}
             (Event::Offered { count, most }, Phase::Summarising { .. } | Phase::Owed) => {
                 self.since = now;
                 return self.claim(0, count, most);
@@ -87,12 +86,11 @@ impl Compaction {
                 return self.claim(next, count, most);
             }
             (Event::Worked, _) if self.is_all_given() => self.phase = Phase::Idle,
-            (Event::Worked, _) => {}
+            (Event::Worked, _) | (Event::Offered { .. }, Phase::Idle) => {}
         }
         0..0
     }
 
-    /// The same for one of the session's subagents.
     pub fn step_subagent(&mut self, name: &str, event: Event, now: Timestamp) -> Range<usize> {
         let pieces = self.subagents.entry(name.to_owned()).or_default().step(event, now);
         self.subagents.retain(|_, subagent| {
@@ -109,7 +107,7 @@ impl Compaction {
         self.subagents.remove(name);
     }
 
-    /// Whether a summary that names nobody is the session's own.
+    /// Returns whether a summary that names nobody is the session's own.
     pub fn awaits_summary(&self, now: Timestamp) -> bool {
         self.is_summarising(now) && !self.subagents.values().any(|it| it.is_summarising(now))
     }
@@ -122,7 +120,7 @@ impl Compaction {
         self.is_prepared
     }
 
-    /// Whether the context has been replaced, and still lacks a piece of the restore.
+    /// Returns whether the context has been replaced, and still lacks a piece of the restore.
     pub fn is_owing(&self) -> bool {
         matches!(self.phase, Phase::Owed | Phase::Giving { .. }) && !self.is_all_given()
     }

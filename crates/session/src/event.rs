@@ -1,4 +1,5 @@
-//! What happens in a session, in terms that fit any agent, and the trait by which a host supplies it.
+//! Describes what happens in a session, in terms that fit any agent, and the trait by which a host
+//! supplies it.
 
 use std::io;
 use std::ops::Range;
@@ -17,22 +18,22 @@ use crate::private::Fingerprints;
 /// A longer message or reply keeps its two ends.
 pub const MAX_MESSAGE_UNITS: usize = 200_000;
 
-/// Stands as the tool where the agent saw a file change that no call names.
+/// This is the tool's name where the agent saw a file change that no call names.
 pub(crate) const NO_TOOL: &str = "(file changed)";
 
-/// All that the record needs to know about an agent. Each host implements it.
+/// This is all that the record needs to know about an agent. Each host implements it.
 pub trait EventSource: Sync {
-    /// The agent's name, as it is stored.
+    /// The name is stored, so it must not change.
     fn agent(&self) -> &'static str;
 
-    /// `None` if there is no such transcript.
+    /// Returns `None` if there is no such transcript.
     fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
         Ok(lines::open(transcript)?.map(|(_, length)| Extent { length, revision: None }))
     }
 
-    /// Whether this transcript, if it does not continue what was read, tells the whole session
-    /// again, with the same ids and without what was rewound. The record is then built anew.
-    /// Otherwise it is taken to go on from the record as it is.
+    /// Returns whether this transcript, if it does not continue what was read, tells the whole
+    /// session again, with the same ids and without what was rewound. The record is then built
+    /// anew. Otherwise it is taken to go on from the record as it is.
     fn retells(&self, _transcript: &Path) -> bool {
         false
     }
@@ -46,15 +47,15 @@ pub trait EventSource: Sync {
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()>;
 
-    /// What a person typed in a prompt. `None` if all of it is the agent's own text.
+    /// Returns what a person typed in a prompt, or `None` if all of it is the agent's own text.
     fn speech(&self, prompt: &str) -> Option<Speech>;
 
-    /// What a shell command of the user's own printed, if the agent files that as a prompt.
+    /// Returns what a shell command of the user's own printed, if the agent files that as a prompt.
     fn shell_output<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
         None
     }
 
-    /// What a subagent in the background reported, if the agent files that as a prompt.
+    /// Returns what a subagent in the background reported, if the agent files that as a prompt.
     fn report<'p>(&self, _prompt: &'p str) -> Option<&'p str> {
         None
     }
@@ -64,42 +65,42 @@ pub trait EventSource: Sync {
     fn finish(&self, call: ToolCall, result: &CallResult) -> EndedCall;
 }
 
-/// How far a transcript goes at present.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
-    /// In the bytes that `EventSource::read` counts.
+    /// This counts the bytes that `EventSource::read` takes a range of.
     pub length: u64,
-    /// For one that is not a plain file that only grows: a number that changes whenever it no longer
-    /// continues what it was.
+    /// This is set if the transcript is not a plain file that only grows. It changes whenever the
+    /// transcript no longer continues what it was.
     pub revision: Option<u64>,
 }
 
-/// The lines that begin in one block of a transcript.
+/// This holds the lines that begin in one block of a transcript.
 #[derive(Default)]
 pub struct Block {
     pub entries: Vec<Entry>,
-    /// Where the last complete line ends.
+    /// The last complete line ends at this offset.
     pub end: Option<u64>,
-    /// The first line that is no JSON, with its offset.
+    /// This is the first line that is no JSON, with its offset.
     pub fault: Option<(u64, serde_json::Error)>,
 }
 
-/// One line of the main conversation. One with no events only links others.
+/// This is one line of the main conversation. One with no events only links others.
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
-    /// The same when a resume writes the line again.
+    /// The id stays the same when a resume writes the line again.
     pub id: Option<String>,
     pub at: Option<Timestamp>,
-    /// Whether it names the line before it.
+    /// This says whether it names the line before it.
     pub has_parent: bool,
     pub parent: Parent,
     pub branch: Option<String>,
-    /// Where the shell is after it.
+    /// The shell is in this folder after the line.
     pub folder: Option<String>,
     pub events: Vec<Event>,
 }
 
-/// What a line follows in the conversation, which need not be the line before it in the file.
+/// This is what a line follows in the conversation, which need not be the line before it in the
+/// file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parent {
@@ -109,18 +110,19 @@ pub enum Parent {
     Nothing,
     /// It states that it opens the conversation's first turn, whatever line it names.
     FirstTurn,
-    /// The line whose id has this fingerprint.
+    /// It follows the line whose id has this fingerprint.
     Line(u64),
 }
 
 /// Every text in it is redacted, except a `CallResult`, which is never stored.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// Text that reached the model under the user's name. `EventSource::speech` says who wrote it.
+    /// This is text that reached the model under the user's name. `EventSource::speech` says who
+    /// wrote it.
     Prompt {
         text: String,
         route: Route,
-        /// Of what was taken out of it as private.
+        /// These are the fingerprints of what was taken out of it as private.
         private: Fingerprints,
     },
     Reply(String),
@@ -136,35 +138,35 @@ pub enum Event {
     },
 }
 
-/// How a call ended, in its agent's own words, which only its host reads.
+/// This says how a call ended, in its agent's own words, which only its host reads.
 #[derive(Clone, Debug)]
 pub struct CallResult {
     pub id: String,
     pub text: String,
     pub is_error: bool,
-    /// The structured response, where there is one.
+    /// This is the structured response, where there is one.
     pub data: Value,
-    /// Whether the user refused the call, if the agent marks that.
+    /// This says whether the user refused the call, if the agent marks that.
     pub was_refused: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
 pub struct EndedCall {
     pub call: ToolCall,
-    /// The reason that the user gave, if they refused the call.
+    /// This is the reason that the user gave, if they refused the call.
     pub refusal: Option<String>,
 }
 
-/// What a compaction left in the context.
+/// This is what a compaction left in the context.
 #[derive(Clone, Debug, Default)]
 pub struct Compacted {
-    /// `None` if the agent stores it in a form that only its server can read.
+    /// This is `None` if the agent stores it in a form that only its server can read.
     pub summary: Option<String>,
-    /// The messages that the agent itself kept word for word.
+    /// The agent itself kept these messages word for word.
     pub kept: Vec<String>,
 }
 
-/// How a prompt came to the model.
+/// This says how a prompt came to the model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Route {
     /// It opened a turn. A later prompt with the same parent marks a rewind.
@@ -172,27 +174,26 @@ pub enum Route {
         parent: Option<u64>,
     },
     MidTurn,
-    /// Typed while the model worked. That may be the only trace of a message given mid-turn.
+    /// It was typed while the model worked. That may be the only trace of a message given mid-turn.
     Queued,
-    /// Taken back out of the queue, to be edited.
+    /// It was taken back out of the queue, to be edited.
     Withdrawn,
-    /// Filed under the user's name, but not typed by anyone.
+    /// It was filed under the user's name, but not typed by anyone.
     Machine,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Speech {
     Words(String),
-    /// A slash command with its arguments.
+    /// This is a slash command with its arguments.
     Command(String),
-    /// A shell command that the user ran.
+    /// The user ran this shell command.
     Shell(String),
-    /// A plan that the model wrote and the user approved.
+    /// The model wrote this plan, and the user approved it.
     Plan(String),
 }
 
 impl Event {
-    /// `None` if there is nothing in it.
     pub fn prompt(text: &str, route: Route) -> Option<Self> {
         (!text.trim().is_empty()).then(|| Self::Prompt {
             text: storable(text),
@@ -208,9 +209,14 @@ impl Event {
         )
     }
 
-    /// `None` if there is nothing in it.
     pub fn reply(text: &str) -> Option<Self> {
         (!text.trim().is_empty()).then(|| Self::Reply(storable(text.trim())))
+    }
+}
+
+impl Compacted {
+    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        self.summary.iter_mut().chain(&mut self.kept)
     }
 }
 
@@ -220,18 +226,19 @@ impl From<ToolCall> for EndedCall {
     }
 }
 
-/// A prompt or reply as it may be stored.
+/// Redacts and cuts a prompt or reply, so that it may be stored.
 pub fn storable(prompt: &str) -> String {
     let half = MAX_MESSAGE_UNITS / 2;
     text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
 }
 
-/// Whether a prompt, as typed, is one of the plugin's slash commands that a hook may answer by itself.
+/// Returns whether a prompt, as typed, is one of the plugin's slash commands that a hook may answer
+/// by itself.
 pub fn is_our_command(prompt: &str) -> bool {
     prompt.starts_with("/handoff") || prompt.starts_with("/auto-handoff:")
 }
 
-/// Whether a prompt, as typed, is a slash command and not a path.
+/// Returns whether a prompt, as typed, is a slash command and not a path.
 pub fn is_slash_command(prompt: &str) -> bool {
     let name = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_:".contains(letter);

@@ -1,4 +1,4 @@
-//! How full the context is, against the points at which we save and the host compacts.
+//! Measures how full the context is, against the points at which we save and the host compacts.
 
 use handoff_base::Tokens;
 use handoff_base::config::Threshold;
@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// One large tool result must not carry the context from below the save point into a compaction.
 const LATEST_SAVE_PERCENT: u64 = 90;
-const NEAR_POINTS: u64 = 5;
-/// The system prompt and tool definitions, which no transcript line holds.
+const NEAR_PERCENT: u64 = 5;
+/// The system prompt and tool definitions take about so much, and no transcript line holds them.
 pub const UNSEEN_PREFIX: Tokens = Tokens(15_000);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,13 +32,13 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// For a context that holds nothing but `bytes` of text.
+    /// Estimates the usage of a context that holds nothing but `bytes` of text.
     pub fn estimate(bytes: u64) -> Self {
         Self { tokens: UNSEEN_PREFIX.plus(Tokens::estimate(bytes)), is_estimate: true }
     }
 }
 
-/// The usage as of a place in the transcript. Nothing before it is read again.
+/// This is the usage as of a place in the transcript. Nothing before it is read again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UsageMark {
     pub offset: u64,
@@ -47,40 +47,41 @@ pub struct UsageMark {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
-    /// What a percentage is of.
+    /// Percentages are of this size.
     pub tokens: Tokens,
     pub compacts_at: Tokens,
 }
 
-/// What a session has shown of its agent so far. The host works the window out from it.
+/// This is what a session has shown of its agent so far. The host works the window out from it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HostFacts {
-    /// `None` until a hook names it, which those of format version 1 did not.
+    /// This is `None` until a hook names it, which those of format version 1 did not.
     pub agent: Option<String>,
     pub pid: String,
     pub launch: CompactionSettings,
-    /// Which of its settings the agent was told to read, if not all.
+    /// The agent was told to read only these of its settings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setting_scopes: Option<String>,
     pub model: String,
     pub stated_size: Option<Tokens>,
-    /// Set once the context has held more than its stated size.
+    /// This is set once the context has held more than its stated size.
     pub outgrew_size: bool,
     pub correction: Option<Correction>,
 }
 
-/// A window that was seen to differ from the inferred one. It lapses when the inference changes.
+/// This is a window that was seen to differ from the inferred one. It lapses when the inference
+/// changes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Correction {
     pub inferred: Tokens,
     pub seen: Tokens,
 }
 
-/// What the user has set of when the agent compacts.
+/// These are the user's settings for when the agent compacts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompactionSettings {
-    /// The window that is set for one model. It beats `window`.
+    /// This window is set for one model, and overrides `window`.
     pub model_window: Option<Tokens>,
     pub window: Option<Tokens>,
     pub enabled: Option<bool>,
@@ -106,15 +107,16 @@ impl Gauge {
     }
 
     pub fn level(&self, is_saved: bool) -> Level {
-        match self.usage.tokens {
-            used if used > self.limit() => Level::OverThreshold,
-            _ if is_saved && self.is_past_save_point() => Level::Saved,
-            used if used.0 > 0
-                && used >= self.save_point().minus(self.window.tokens.share(NEAR_POINTS)) =>
-            {
-                Level::NearSavePoint
-            }
-            _ => Level::Fine,
+        let used = self.usage.tokens;
+        let near = self.save_point().minus(self.window.tokens.share(NEAR_PERCENT));
+        if used > self.limit() {
+            Level::OverThreshold
+        } else if is_saved && self.is_past_save_point() {
+            Level::Saved
+        } else if used.0 > 0 && used >= near {
+            Level::NearSavePoint
+        } else {
+            Level::Fine
         }
     }
 }

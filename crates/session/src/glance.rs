@@ -1,4 +1,5 @@
-//! What a listing says of a session, from only the two ends of its transcript. Nothing is written.
+//! Reads what a listing says of a session from only the two ends of its transcript. Nothing is
+//! written.
 
 use std::ops::Range;
 use std::path::Path;
@@ -7,16 +8,16 @@ use anyhow::{Context, Result, bail};
 use handoff_base::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Entry, Event, EventSource, Extent, Route};
+use crate::event::{Block, Entry, Event, EventSource, Extent, Route};
 use crate::record::{Record, UsageLimit};
 use crate::trip;
 
 /// Each is tried until one is enough. Most transcripts need only the first.
-const STRETCHES: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
+const READ_BYTES: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Glance {
-    /// `None` if the user has said nothing that could be one.
+    /// This is `None` if the user has said nothing that could be a subject.
     pub subject: Option<String>,
     pub has_begun: bool,
     pub began_with_trip: bool,
@@ -30,36 +31,39 @@ impl Glance {
         let mut glance = Self::default();
         let Extent { length, revision } = source.extent(path)?.context("it is gone")?;
         // One that is rewritten can only be read whole.
-        let stretches = if revision.is_some() { &[u64::MAX][..] } else { &STRETCHES };
-        let (mut record, mut read, mut fault) = (Record::default(), 0, None);
-        for &stretch in stretches {
-            let part = match Part::read(source, path, read..length.min(stretch)) {
+        let sizes = if revision.is_some() { &[u64::MAX][..] } else { &READ_BYTES };
+        let mut record = Record::default();
+        let mut read = 0;
+        let mut fault = None;
+        for &size in sizes {
+            let part = match read_range(source, path, read..length.min(size)) {
                 // Its opening alone may look like a format that is not known.
-                Err(_) if stretch < length && Some(&stretch) != stretches.last() => continue,
+                Err(_) if size < length && Some(&size) != sizes.last() => continue,
                 part => part?,
             };
-            (read, fault) = (part.end.unwrap_or(read), fault.or(part.fault));
-            part.entries.iter().for_each(|entry| hear(&mut record, entry, source));
+            read = part.end.unwrap_or(read);
+            fault = fault.or(part.fault);
+            part.entries.iter().for_each(|entry| look_for_subject(&mut record, entry, source));
             glance.take_in(part.entries);
             glance.subject = record.conversation.subject();
-            if glance.subject.is_some() || length <= stretch {
+            if glance.subject.is_some() || length <= size {
                 break;
             }
         }
         if read < length && revision.is_none() {
             glance.last_event = None;
-            for &stretch in stretches {
-                let end = length.saturating_sub(stretch)..length;
-                let entries = Part::read(source, path, end)?.entries;
+            for &size in sizes {
+                let end = length.saturating_sub(size)..length;
+                let entries = read_range(source, path, end)?.entries;
                 let shows_ending = entries.iter().flat_map(|it| &it.events).any(is_of_model);
                 glance.take_in(entries);
-                if shows_ending || length <= stretch {
+                if shows_ending || length <= size {
                     break;
                 }
             }
         }
         match fault {
-            Some(fault) if !glance.has_begun => bail!("its lines are not JSON: {fault}"),
+            Some((_, fault)) if !glance.has_begun => bail!("its lines are not JSON: {fault}"),
             _ => Ok(glance),
         }
     }
@@ -83,28 +87,19 @@ impl Glance {
     }
 }
 
-#[derive(Default)]
-struct Part {
-    entries: Vec<Entry>,
-    end: Option<u64>,
-    fault: Option<serde_json::Error>,
+fn read_range(source: &dyn EventSource, path: &Path, bytes: Range<u64>) -> Result<Block> {
+    let mut all = Block::default();
+    source.read(path, bytes, &mut |block| {
+        all.entries.extend(block.entries);
+        all.end = block.end.or(all.end);
+        all.fault = all.fault.take().or(block.fault);
+        true
+    })?;
+    Ok(all)
 }
 
-impl Part {
-    fn read(source: &dyn EventSource, path: &Path, bytes: Range<u64>) -> Result<Self> {
-        let mut part = Self::default();
-        source.read(path, bytes, &mut |block| {
-            part.entries.extend(block.entries);
-            part.end = block.end.or(part.end);
-            part.fault = part.fault.take().or(block.fault.map(|(_, fault)| fault));
-            true
-        })?;
-        Ok(part)
-    }
-}
-
-/// Only the first messages are heard, since reading one for rules takes most of the time.
-fn hear(record: &mut Record, entry: &Entry, source: &dyn EventSource) {
+/// Only the first messages are read, since reading one for rules takes most of the time.
+fn look_for_subject(record: &mut Record, entry: &Entry, source: &dyn EventSource) {
     for event in &entry.events {
         if let Event::Prompt { text, route: Route::Turn { .. } | Route::MidTurn, .. } = event
             && record.conversation.subject().is_none()
@@ -115,7 +110,7 @@ fn hear(record: &mut Record, entry: &Entry, source: &dyn EventSource) {
     }
 }
 
-/// Whether it shows that the model was asked, and what came of that.
+/// Returns whether it shows that the model was asked, and what came of that.
 fn is_of_model(event: &Event) -> bool {
     matches!(
         event,

@@ -1,4 +1,4 @@
-//! Commands that could not write to the home folder, and wait for the session's next hook.
+//! Queues the commands that could not write to the home folder, for the session's next hook.
 //!
 //! An agent's sandbox leaves only the project and a temporary folder writable. They wait in the
 //! latter, since what is in the project may be committed or published. Anything in the sandbox can
@@ -15,7 +15,7 @@ use handoff_base::{Environment, LAYERS_FOLDER, store};
 
 use crate::{Session, layers};
 
-const TIMEOUT: Duration = Duration::from_secs(1);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn folder(session: &Session<'_>) -> Option<PathBuf> {
     Some(session.state.scratch.as_ref()?.join(name(session)))
@@ -25,7 +25,6 @@ fn name(session: &Session<'_>) -> String {
     format!("auto-handoff-waiting-{}", session.id)
 }
 
-/// `words` are the command's arguments.
 pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
     let refusal = || format!("nothing was saved, because {}", what_to_allow(session.env));
     let folder = folder(session).with_context(refusal)?;
@@ -43,7 +42,7 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
         .map(drop)
 }
 
-/// For a write that cannot be handed over.
+/// Returns the advice for a write that cannot be handed over.
 pub fn what_to_allow(env: &Environment) -> String {
     let folders = serde_json::json!(env.read_only_folders());
     let setting = env.sandbox_setting();
@@ -56,12 +55,16 @@ pub fn are_waiting(session: &Session<'_>) -> bool {
     folder(session).is_some_and(|folder| folder.is_dir())
 }
 
-/// The commands that wait, the oldest first. They stay.
+/// Returns the commands that wait, the oldest first, and leaves them queued.
 pub fn waiting(session: &Session<'_>) -> Vec<Vec<String>> {
     let own = folder(session).filter(|folder| ensure_own(folder).is_ok());
     let files = own.map(|folder| files_in(&folder)).unwrap_or_default();
-    let read = |file: &PathBuf| serde_json::from_str(&store::read_editable(file).ok()??).ok();
-    files.iter().filter_map(read).collect()
+    files.iter().filter_map(|file| read_command(file).ok()).collect()
+}
+
+fn read_command(file: &Path) -> Result<Vec<String>> {
+    let text = store::read_editable(file)?.unwrap_or_default();
+    serde_json::from_str(&text).context("a waiting command is damaged")
 }
 
 /// Gives `carry_out` each command, the oldest first. One stays until that has returned.
@@ -69,14 +72,11 @@ pub fn take_each(
     session: &Session<'_>,
     mut carry_out: impl FnMut(Result<Vec<String>>) -> Result<()>,
 ) -> Result<()> {
-    let _lock = Lock::acquire(&session.folder.join("waiting.lock"), TIMEOUT)?;
+    let _lock = Lock::acquire(&session.folder.join("waiting.lock"), LOCK_TIMEOUT)?;
     let Some(folder) = folder(session).filter(|folder| folder.exists()) else { return Ok(()) };
     ensure_own(&folder)?;
     for file in files_in(&folder) {
-        let words = store::read_editable(&file).and_then(|text| {
-            serde_json::from_str(&text.unwrap_or_default()).context("a waiting command is damaged")
-        });
-        carry_out(words)?;
+        carry_out(read_command(&file))?;
         store::remove(&file)?;
     }
     // It stays if another command has just been added.
@@ -112,7 +112,6 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// For a session that is purged.
 pub fn discard(session: &Session<'_>) -> Result<()> {
     let folders = [folder(session), folder_in_project(session)];
     folders.iter().flatten().try_for_each(|folder| store::remove_dir(folder))

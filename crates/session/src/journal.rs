@@ -1,5 +1,6 @@
-//! Layer 3: one line for each tool call and prompt.
+//! Reads and writes Layer 3, which has one line for each tool call and prompt.
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,9 +9,10 @@ use handoff_base::store::{json, lines};
 use serde::{Deserialize, Serialize};
 
 use crate::call::ToolCall;
+use crate::line_file;
 
 const VERSION: u32 = 1;
-/// What stands as the tool of a prompt.
+/// A prompt is logged as a call of this tool.
 const PROMPT: &str = "UserPrompt";
 /// The Node plugin wrote milliseconds. In seconds, this is thousands of years away.
 const SURELY_MILLISECONDS: i64 = 100_000_000_000;
@@ -20,7 +22,7 @@ pub struct Entry {
     ts: Timestamp,
     #[serde(flatten)]
     pub call: ToolCall,
-    /// The subagent that made the call.
+    /// This names the subagent that made the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// No hook saw it: it was copied from the transcript, so it may be out of order.
@@ -56,28 +58,18 @@ impl Entry {
     }
 }
 
-pub(crate) fn append(
-    path: &Path,
-    session: &str,
-    entries: &[Entry],
-) -> Result<std::ops::Range<u64>> {
-    lines::append(path, |is_empty| {
-        let mut bytes = Vec::new();
-        for entry in entries {
-            match is_empty && bytes.is_empty() {
-                true => serde_json::to_writer(
-                    &mut bytes,
-                    &FirstLine { entry, version: VERSION, session },
-                )?,
-                false => serde_json::to_writer(&mut bytes, entry)?,
-            }
-            bytes.push(b'\n');
+pub(crate) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<Range<u64>> {
+    lines::append(path, |is_empty| match entries {
+        [entry, rest @ ..] if is_empty => {
+            let first = line_file::encode([FirstLine { entry, version: VERSION, session }])?;
+            Ok([first, line_file::encode(rest)?].concat())
         }
-        Ok(bytes)
+        _ => line_file::encode(entries),
     })
 }
 
-/// The entries from `offset` on, which is moved past them. A line that a crash tore is skipped.
+/// Returns the entries from `offset` on, which is moved past them. A line that a crash tore is
+/// skipped.
 pub fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
     let Some((file, length)) = lines::open(path)? else {
         *offset = 0;
@@ -92,7 +84,7 @@ pub fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// The id of the session that began this file.
+/// Returns the id of the session that began this file.
 pub fn owner(path: &Path) -> Option<String> {
     let (file, length) = lines::open(path).ok()??;
     let first: serde_json::Value =

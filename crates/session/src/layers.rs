@@ -1,4 +1,4 @@
-//! Where a session's three layers are.
+//! Names, claims and finds the files of a session's three layers.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -12,8 +12,8 @@ use crate::journal;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layers {
-    folder: PathBuf,
-    /// As much of the session's id as tells it from the others in the folder.
+    pub(crate) folder: PathBuf,
+    /// This is as much of the session's id as tells it from the others in the folder.
     id: String,
 }
 
@@ -31,10 +31,8 @@ impl Layers {
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
         for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
             let layers = Self::named(&folder, &id);
-            if layers
-                .claim(session)
-                .with_context(|| format!("cannot create {}", layers.journal().display()))?
-            {
+            let cannot_create = || format!("cannot create {}", layers.journal().display());
+            if layers.claim(session).with_context(cannot_create)? {
                 return Ok(layers);
             }
         }
@@ -60,11 +58,9 @@ impl Layers {
             return ensure_inside(&self.folder);
         }
         match fs::create_dir(&self.folder) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => {
-                Ok(())
-            }
-            created => created.with_context(|| format!("cannot create {}", self.folder.display())),
-        }?;
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => {}
+            made => made.with_context(|| format!("cannot create {}", self.folder.display()))?,
+        }
         self.hide_from_git()
     }
 
@@ -74,23 +70,18 @@ impl Layers {
 
     /// Takes out what hid them from git, if they were the last in their project.
     pub fn stop_hiding(&self) -> Result<()> {
-        let is_inside = ensure_inside(&self.folder).is_ok();
         match self.project() {
-            Some(project) if is_inside => git::stop_hiding(project),
+            Some(project) if ensure_inside(&self.folder).is_ok() => git::stop_hiding(project),
             _ => Ok(()),
         }
     }
 
-    pub(crate) fn are_in(&self, folder: &Path) -> bool {
-        self.folder == folder
-    }
-
-    /// The project that they are in, unless they are kept outside of it.
+    /// Returns the project that they are in, unless they are kept outside of it.
     pub fn project(&self) -> Option<&Path> {
-        self.folder.parent().filter(|_| self.folder.ends_with(LAYERS_FOLDER))
+        if self.folder.ends_with(LAYERS_FOLDER) { self.folder.parent() } else { None }
     }
 
-    /// The same files in a project that has moved there.
+    /// Returns the same files in a project that has moved there.
     pub(crate) fn moved_to(&self, project: &Path) -> Self {
         Self::named(&project.join(LAYERS_FOLDER), &self.id)
     }
@@ -99,43 +90,43 @@ impl Layers {
         Self::named(folder, &self.id)
     }
 
-    /// Whether Layer 3 is there, was written by us, and is this session's.
+    /// Returns whether Layer 3 is there, was written by us, and is this session's.
     pub(crate) fn belong_to(&self, session: &str) -> bool {
         is_private(&self.journal()) && journal::owner(&self.journal()).as_deref() == Some(session)
     }
 
-    /// Layer 1.
+    /// Returns the path of Layer 1.
     pub fn digest(&self) -> PathBuf {
         self.folder.join(format!("auto-handoff-memory-{}.md", self.id))
     }
 
-    /// Layer 2.
+    /// Returns the path of Layer 2.
     pub fn full(&self) -> PathBuf {
         self.folder.join(format!("auto-handoff-memory-{}-full.md", self.id))
     }
 
-    /// What Layer 2 has no room for.
+    /// These numbered files hold what Layer 2 has no room for.
     pub fn overflow(&self, number: usize) -> PathBuf {
         self.folder.join(format!("auto-handoff-memory-{}-full-{number}.md", self.id))
     }
 
-    /// Layer 3.
+    /// Returns the path of Layer 3.
     pub fn journal(&self) -> PathBuf {
         self.folder.join(format!("auto-handoff-obs-{}.jsonl", self.id))
     }
 
-    /// The overflow files that exist, from `first` on.
+    /// Returns the overflow files that exist, from `first` on.
     pub fn overflow_files(&self, first: usize) -> impl Iterator<Item = PathBuf> {
         (first..).map(|number| self.overflow(number)).take_while(|file| file.exists())
     }
 
-    /// Every file that exists.
+    /// Returns every file that exists.
     pub fn files(&self) -> Vec<PathBuf> {
         let fixed = [self.digest(), self.full(), self.journal()];
         fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()
     }
 
-    /// The same, less what a checkout may have made a link.
+    /// Returns `files`, less those that a checkout may have made a link.
     pub(crate) fn own_files(&self) -> Vec<PathBuf> {
         let mut files = self.files();
         files.retain(|file| !file.is_symlink() && ensure_inside(&self.folder).is_ok());
@@ -143,7 +134,7 @@ impl Layers {
     }
 }
 
-/// The layers in a project, also those whose session is no longer known.
+/// Returns the layers in a project, also those whose session is no longer known.
 pub fn files_in(project: &Path) -> Result<Vec<PathBuf>> {
     let folder = project.join(LAYERS_FOLDER);
     if ensure_inside(&folder).is_err() {
@@ -165,7 +156,7 @@ pub fn remove_all_in(project: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Those in a project that have a Layer 3.
+/// Returns the layers in a project that have a Layer 3.
 pub(crate) fn logged_in(project: &Path) -> Result<Vec<Layers>> {
     let of_log = |file: &PathBuf| {
         let name = file.file_name()?.to_str()?;

@@ -1,4 +1,5 @@
-//! What the user has changed by a command since the last compaction, and how much of it the model knows.
+//! Tracks what the user has changed by a command since the last compaction, and how much of it the
+//! model knows.
 
 use std::ops::Range;
 
@@ -7,10 +8,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct News {
-    /// The ids of rules and notes. The first `told` of them have been told.
+    /// These are the ids of rules and notes. The model has been told the first `told` of them.
     entries: Vec<String>,
     told: usize,
-    /// The stretch of the log of changed memories that has been told.
+    /// The model has been told this range of the log of changed memories.
     log: Option<Range<u64>>,
 }
 

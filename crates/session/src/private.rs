@@ -1,4 +1,4 @@
-//! Knowing private text again when a model repeats it without its tags.
+//! Recognises private text when a model repeats it without its tags.
 //!
 //! The text is never kept, only hashes of its short runs of words. A paraphrase is not found.
 //! The secrets that commands have printed are stored and hidden together with it.
@@ -8,20 +8,19 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use handoff_base::store::lines;
-use handoff_base::{redact, store, text};
+use handoff_base::{redact, text};
 
 use crate::call::{Detail, ToolCall, WITHHELD_SECRET};
-use crate::event::{Compacted, Event};
+use crate::event::Event;
 use crate::record::Record;
 use crate::secret_values::SecretValues;
-use crate::{Session, secret_values};
+use crate::{Session, line_file, secret_values};
 
 /// A run is three English words or four Chinese characters long.
 const RUN_WEIGHT: usize = 12;
 const MAX_WORDS: usize = 20_000;
 /// A shorter word tells too little by itself, and a run needs one that is not shorter.
-const TELLING_LETTERS: usize = 4;
+const MIN_DISTINCTIVE_LETTERS: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fingerprints {
@@ -45,12 +44,17 @@ impl Fingerprints {
             for (index, word) in words.iter().enumerate() {
                 let Some((run, hash)) = runs_from(&words[index..]).last() else { continue };
                 let is_full = run.iter().map(|word| word.weight).sum::<usize>() >= RUN_WEIGHT;
-                let is_telling = run.iter().any(|word| {
-                    word.span.len() >= TELLING_LETTERS || !text[word.span.clone()].is_ascii()
+                let is_distinctive = run.iter().any(|word| {
+                    word.span.len() >= MIN_DISTINCTIVE_LETTERS
+                        || !text[word.span.clone()].is_ascii()
                 });
                 let is_all = run.len() == words.len();
-                prints.extend((is_full && is_telling || is_all).then_some(hash));
-                prints.extend(is_name_or_number(text, word).then_some(word.hash));
+                if is_full && is_distinctive || is_all {
+                    prints.insert(hash);
+                }
+                if is_name_or_number(text, word) {
+                    prints.insert(word.hash);
+                }
             }
         }
         Self { runs: prints, secrets: SecretValues::default() }
@@ -79,7 +83,7 @@ impl Fingerprints {
         *text = redact::without(text, found).into_owned();
     }
 
-    /// For the output of a command that asked for a secret.
+    /// Learns the secrets in the output of a command that asked for one.
     pub(crate) fn add_printed(&mut self, output: &str) {
         self.secrets.add(&redact::printed_values(output, true));
     }
@@ -115,12 +119,6 @@ impl Fingerprints {
         }
     }
 
-    pub(crate) fn hide_in_compaction(&self, compacted: &mut Compacted) {
-        for text in compacted.summary.iter_mut().chain(&mut compacted.kept) {
-            self.hide(text);
-        }
-    }
-
     /// Learns from a prompt, and hides what it knows in the rest.
     pub(crate) fn take(&mut self, event: &mut Event) {
         match event {
@@ -129,12 +127,12 @@ impl Fingerprints {
             Event::CallBegan(call) => self.take_call(call),
             Event::CallResult(result) => self.hide(&mut result.text),
             Event::CallEnded(ended) => self.take_call(&mut ended.call),
-            Event::Compacted(compacted) => self.hide_in_compaction(compacted),
+            Event::Compacted(compacted) => compacted.texts().for_each(|text| self.hide(text)),
             Event::Boundary | Event::UsageLimit { .. } => {}
         }
     }
 
-    /// Whether the user has marked nothing as private.
+    /// Returns whether the user has marked nothing as private.
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
@@ -142,8 +140,7 @@ impl Fingerprints {
 
 impl Session<'_> {
     pub fn private(&self) -> Fingerprints {
-        let stored =
-            store::read_text_lossy(&self.private_file()).ok().flatten().unwrap_or_default();
+        let stored = line_file::read_or_empty(&self.private_file());
         let runs = stored.lines().filter_map(|line| u64::from_str_radix(line, 16).ok()).collect();
         Fingerprints { runs, secrets: SecretValues::from_lines(&stored) }
     }
@@ -153,17 +150,17 @@ impl Session<'_> {
         let mut prints = self.private();
         let known = prints.secrets.clone();
         prints.take_call(call);
-        self.append_private(prints.secrets.lines_beyond(&known))
+        line_file::append(&self.private_file(), prints.secrets.lines_beyond(&known))
     }
 
-    /// `text` without what repeats the session's private text.
+    /// Returns `text` without what repeats the session's private text.
     pub fn without_private(&self, text: impl Into<String>) -> String {
         let mut text = text.into();
         self.private().hide(&mut text);
         text
     }
 
-    /// For a record that another session is given. A message is stored as it was typed, and may
+    /// Cleans a record that another session is given. A message is stored as it was typed, and may
     /// have a value that was known to be secret or private only later.
     pub fn without_private_messages(&self, mut record: Record) -> Record {
         let prints = self.private();
@@ -173,7 +170,7 @@ impl Session<'_> {
         record
     }
 
-    /// For a fork, whose model has all that its parent's had.
+    /// Hides whatever `other` hides, since a fork's model has all that its parent's had.
     pub(crate) fn hide_as(&self, other: &Self) -> Result<()> {
         self.note_private(&other.private())?;
         let forgotten = other.forgotten();
@@ -189,14 +186,8 @@ impl Session<'_> {
         }
         let known = self.private();
         let runs = prints.runs.difference(&known.runs).map(|hash| format!("{hash:x}\n"));
-        self.append_private(runs.collect::<String>() + &prints.secrets.lines_beyond(&known.secrets))
-    }
-
-    fn append_private(&self, new: String) -> Result<()> {
-        if new.is_empty() {
-            return Ok(());
-        }
-        lines::append(&self.private_file(), |_| Ok(new.into_bytes())).map(drop)
+        let new = runs.collect::<String>() + &prints.secrets.lines_beyond(&known.secrets);
+        line_file::append(&self.private_file(), new)
     }
 
     fn private_file(&self) -> PathBuf {
@@ -209,7 +200,8 @@ fn words_of(text: &str) -> Vec<Word> {
     let mut spans: Vec<Range<usize>> = Vec::new();
     for (start, letter) in text.char_indices().filter(|(_, letter)| letter.is_alphanumeric()) {
         let goes_on = |before: &&mut Range<usize>| {
-            let (word, gap) = (&text[(**before).clone()], &text[before.end..start]);
+            let word = &text[(**before).clone()];
+            let gap = &text[before.end..start];
             let is_digit = |letter: char| letter.is_ascii_digit();
             let is_joined = gap.is_empty()
                 || [",", "-"].contains(&gap) && word.ends_with(is_digit) && is_digit(letter);
@@ -228,11 +220,12 @@ fn words_of(text: &str) -> Vec<Word> {
     spans.into_iter().map(word).collect()
 }
 
-/// The first word, the first two and so on up to a whole run, each with its hash.
+/// Returns the first word, the first two and so on up to a whole run, each with its hash.
 fn runs_from(words: &[Word]) -> impl Iterator<Item = (&[Word], u64)> {
     words.iter().enumerate().scan((0u64, 0), move |(hash, weight), (index, word)| {
         let has_room = *weight < RUN_WEIGHT;
-        (*hash, *weight) = (hash.rotate_left(17) ^ word.hash, *weight + word.weight);
+        *hash = hash.rotate_left(17) ^ word.hash;
+        *weight += word.weight;
         has_room.then(|| (&words[..=index], *hash))
     })
 }
@@ -240,14 +233,14 @@ fn runs_from(words: &[Word]) -> impl Iterator<Item = (&[Word], u64)> {
 /// These give the private text away in any sentence. A capital at the start of a sentence shows a
 /// name only if another capital or a number follows.
 fn is_name_or_number(text: &str, word: &Word) -> bool {
-    let Range { start, end } = word.span;
-    let (before, word, after) =
-        (text[..start].trim_end_matches(' '), &text[start..end], &text[end..]);
+    let before = text[..word.span.start].trim_end_matches(' ');
+    let after = text[word.span.end..].trim_start_matches(' ');
+    let word = &text[word.span.clone()];
     let opens_sentence = before.is_empty() || before.ends_with(['.', '!', '?', '\n', '-', '*']);
-    let goes_on =
-        after.trim_start_matches(' ').starts_with(|it: char| it.is_uppercase() || it.is_numeric());
+    let goes_on = after.starts_with(|it: char| it.is_uppercase() || it.is_numeric());
     let is_name = word.starts_with(char::is_uppercase) && (!opens_sentence || goes_on);
-    word.len() >= TELLING_LETTERS && (is_name || word.contains(|it: char| it.is_ascii_digit()))
+    word.len() >= MIN_DISTINCTIVE_LETTERS
+        && (is_name || word.contains(|it: char| it.is_ascii_digit()))
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! Which sessions the user has purged. Their agents still have them, so they would be read again.
+//! Remembers which sessions the user has purged. Their agents still have them, so they would be
+//! read again.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ impl Purged {
         self.0.contains(&mark_of(id))
     }
 
-    /// How much of the session's transcript was there at its latest purge.
+    /// Returns how long the session's transcript was at its latest purge.
     pub(crate) fn bytes_of(&self, id: &str) -> u64 {
         let mark = mark_of(id);
         let lengths =

@@ -1,4 +1,4 @@
-//! Moving layers out of a project, and following a project that was renamed.
+//! Moves layers out of a project, and follows a project that was renamed.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -12,11 +12,11 @@ use handoff_base::{Environment, store, text};
 use crate::list::changed;
 use crate::{Ending, Layers, Session, journal, layers};
 
-const TIMEOUT: Duration = Duration::from_secs(1);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 impl Session<'_> {
-    /// The same as `move_layers_home`, for a session that this process does not serve. One that is
-    /// running may still have an earlier release's hooks, and moves them itself if it has ours.
+    /// Calls `move_layers_home` for a session that this process does not serve. One that is running
+    /// may still have an earlier release's hooks, and moves them itself if it has ours.
     pub fn move_idle_layers_home(&mut self) -> Result<()> {
         if self.state.layers.project().is_none() || self.ending() == Ending::Running {
             return Ok(());
@@ -31,7 +31,7 @@ impl Session<'_> {
         if !self.state.layers.project().is_some_and(Path::is_dir) {
             return Ok(());
         }
-        let _lock = Lock::acquire(&self.folder.join("layers.lock"), TIMEOUT)?;
+        let _lock = Lock::acquire(&self.folder.join("layers.lock"), LOCK_TIMEOUT)?;
         // Another hook may have moved them meanwhile.
         self.reload()?;
         let old = self.state.layers.clone();
@@ -72,27 +72,14 @@ impl Session<'_> {
 
     /// Notes what tells its project from another at the same path, and finds it again at another.
     pub fn note_identity(&mut self) {
-        let project = &self.state.project;
         if self.state.folder_mark.is_none() {
-            let mark = folder_mark(project);
+            let mark = folder_mark(&self.state.project);
             self.change(|state| state.folder_mark.clone_from(&mark));
         }
         if self.state.repository.is_none() {
             let identity = handoff_base::project::Identity::note(&self.state.project);
             self.change(|state| state.repository.clone_from(&identity));
         }
-    }
-
-    fn follow_move(&mut self, project: &Path, layers: Layers) {
-        let follow = |session: &mut Self| {
-            session.change(|state| {
-                project.clone_into(&mut state.project);
-                state.layers = layers.clone();
-            });
-            changed::mark(session.env, &session.id);
-            session.save_spare_state()
-        };
-        problems::or_log(self.env, self.keeping_times(follow));
     }
 
     /// If its project was renamed to `project`, takes that as its place from now on. `mark` is that
@@ -108,11 +95,20 @@ impl Session<'_> {
         };
         let has_layers_there = || layers.project().is_some() && layers.belong_to(&self.id);
         if (is_same_folder || has_layers_there()) && !self.state.project.exists() {
-            self.follow_move(project, layers);
+            let moved = self.keeping_times(|session| {
+                session.change(|state| {
+                    project.clone_into(&mut state.project);
+                    state.layers = layers.clone();
+                });
+                changed::mark(session.env, &session.id);
+                session.save_spare_state()
+            });
+            problems::or_log(self.env, moved);
         }
     }
 
-    /// For work on it that is no use of it, and so must not make it the latest or put off its expiry.
+    /// Runs `work` and then puts back the times of the session's files. Upkeep is no use of a
+    /// session, and must not make it the latest or put off its expiry.
     pub fn keeping_times(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let time_of = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
         let before = self.files_of_use().map(|file| time_of(&file));
@@ -146,7 +142,8 @@ pub fn take_out_of(env: &Environment, project: &Path) -> Result<()> {
     Ok(())
 }
 
-/// It stays the same when the folder is renamed. A file number alone may be given out again.
+/// Returns a mark that stays the same when the folder is renamed. A file number alone may be given
+/// out again.
 pub fn folder_mark(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
     let created = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos();

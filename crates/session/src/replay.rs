@@ -1,4 +1,4 @@
-//! A past session's record, built from its transcript alone. Nothing is written.
+//! Builds a past session's record from its transcript alone. Nothing is written.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use handoff_base::Environment;
 
 use crate::Session;
-use crate::catch_up::{Base, Pass};
+use crate::catch_up::{Base, Scan, StoredRecord};
 use crate::event::{Compacted, Event, EventSource, Parent};
 use crate::forgotten::Forgotten;
 use crate::private::Fingerprints;
@@ -15,21 +15,21 @@ use crate::record::exchange::Exchange;
 use crate::seen::Seen;
 use crate::trip::Trips;
 
-/// About as much as a restore reads back of a sealed record.
+/// A restore reads back about so much of a sealed record.
 const KEPT_BYTES: usize = 1 << 20;
 
 pub struct Replayed {
     /// It has every message. Nothing can be sealed here, so only the latest exchanges have
     /// their replies and calls.
     pub record: Record,
-    /// How many blocks of the file had a line that is no JSON.
+    /// So many blocks of the file had a line that is no JSON.
     pub damaged_blocks: usize,
-    /// Whether its first line follows one that the file does not have.
+    /// This says whether its first line follows one that the file does not have.
     pub opens_midway: bool,
     pub has_unfinished_line: bool,
 }
 
-/// What is left out, beside what the transcript itself shows to be private.
+/// This is what is left out, beside what the transcript itself shows to be private.
 #[derive(Default)]
 pub struct Hidden {
     /// Only the hooks saw the secrets that a subagent printed.
@@ -71,25 +71,26 @@ pub fn replay_in(
     let shown = path.display();
     let length =
         source.extent(path)?.with_context(|| format!("there is no transcript {shown}"))?.length;
-    let mut base = Base::default();
-    source.agent().clone_into(&mut base.tracked.record.conversation.agent);
-    let mut tracked = base.tracked.clone();
+    let base = Base { stored: StoredRecord::new(source.agent()), amendments: Vec::new() };
+    let mut stored = base.stored.clone();
     // A compaction is told of once, and only from a record that holds nothing that was rewound.
     let mut told_up_to = None;
-    let (mut first_parent, mut read_up_to) = (Parent::Unknown, 0);
+    let mut first_parent = Parent::Unknown;
+    let mut read_up_to = 0;
     loop {
-        let mut pass = Pass::new(source, Seen::default(), 0, &tracked.cursors);
-        pass.private = hidden.private.clone();
-        pass.trips = env.map(Trips::shared);
-        let is_first_pass = !pass.is_rereading();
-        let (mut damaged_blocks, mut emptied) = (0, 0);
+        let mut scan = Scan::new(source, Seen::default(), 0, &stored.cursors);
+        scan.private = hidden.private.clone();
+        scan.trips = env.map(Trips::shared);
+        let is_first_scan = !scan.is_rereading;
+        let mut damaged_blocks = 0;
+        let mut emptied = 0;
         let outcome = source.read(path, 0..length, &mut |block| {
             for mut entry in block.entries {
                 // This comes first, so that `compacted` gets the summary without those words.
                 for event in &mut entry.events {
                     hidden.forgotten.hide_in_event(event, entry.at.unwrap_or_default());
                 }
-                let compactions_before = tracked.record.summaries.len();
+                let compactions_before = stored.record.summaries.len();
                 let compaction = entry.events.iter().find_map(|event| match event {
                     Event::Compacted(compaction) => Some((compaction.clone(), entry.id.clone())),
                     _ => None,
@@ -97,36 +98,36 @@ pub fn replay_in(
                 if first_parent == Parent::Unknown {
                     first_parent = entry.parent;
                 }
-                tracked.take(entry, &mut pass);
-                let position = Some(pass.seen.count());
+                stored.take(entry, &mut scan);
+                let position = Some(scan.seen.count());
                 if let Some((mut compaction, line)) = compaction
-                    && tracked.record.summaries.len() > compactions_before
-                    && if is_first_pass { !pass.has_found_rewind } else { position > told_up_to }
+                    && stored.record.summaries.len() > compactions_before
+                    && if is_first_scan { !scan.has_found_rewind } else { position > told_up_to }
                 {
-                    pass.private.hide_in_compaction(&mut compaction);
-                    compacted(&tracked.record, &compaction, line.as_deref());
+                    compaction.texts().for_each(|text| scan.private.hide(text));
+                    compacted(&stored.record, &compaction, line.as_deref());
                     told_up_to = position;
                 }
             }
-            keep_latest_steps(&mut tracked.record.conversation.exchanges, &mut emptied);
-            pass.unlogged.clear();
+            keep_latest_steps(&mut stored.record.conversation.exchanges, &mut emptied);
+            scan.unlogged.clear();
             damaged_blocks += usize::from(block.fault.is_some());
-            if let Some(end) = block.end.filter(|_| is_first_pass) {
+            if is_first_scan && let Some(end) = block.end {
                 read_up_to = end;
                 advanced(end);
             }
             true
         });
         outcome.with_context(|| format!("cannot read {shown}"))?;
-        if !is_first_pass || !pass.has_found_rewind {
+        if !is_first_scan || !scan.has_found_rewind {
             return Ok(Replayed {
-                record: tracked.record,
+                record: stored.record,
                 damaged_blocks,
                 opens_midway: matches!(first_parent, Parent::Line(_)),
                 has_unfinished_line: read_up_to < length,
             });
         }
-        tracked = base.clone().start_over(&tracked, u64::MAX);
+        stored = base.clone().start_over(&stored, u64::MAX);
     }
 }
 

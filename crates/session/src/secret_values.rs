@@ -1,4 +1,4 @@
-//! Knowing a secret again that a command has printed.
+//! Recognises a secret that a command has printed.
 //!
 //! Only its length and a hash are kept. It is matched byte for byte and not by words, because it may
 //! be joined to other text, as in `mysql -pVALUE`.
@@ -10,7 +10,8 @@ use std::ops::Range;
 use handoff_base::redact::MIN_VALUE;
 use handoff_base::text;
 
-/// Of one output. This bounds what a dump of a whole store adds to each later hook.
+/// No more are taken from one output. This bounds what a dump of a whole store adds to each later
+/// hook.
 const MAX_VALUES: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,7 +19,8 @@ pub struct SecretValues(BTreeSet<Hashed>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Hashed {
-    /// A byte of hash of the first few bytes, which rules out most places in a text at once.
+    /// This is a byte of hash of the first few bytes, which rules out most places in a text at
+    /// once.
     start: u8,
     length: usize,
     hash: u64,
@@ -37,7 +39,7 @@ impl SecretValues {
         self.0.extend(Hashed::of(&holder(name)));
     }
 
-    /// Whether a command or a call's input names one of those.
+    /// Returns whether a command or a call's input names one of those.
     pub fn has_holder_in(&self, input: &str) -> bool {
         let is_holder =
             |word: &str| Hashed::of(&holder(word)).is_some_and(|it| self.0.contains(&it));
@@ -45,7 +47,6 @@ impl SecretValues {
         !self.is_empty() && input.split(is_separator).any(is_holder)
     }
 
-    /// Moves all of `other` here.
     pub fn append(&mut self, other: &mut Self) {
         self.0.append(&mut other.0);
     }
@@ -54,12 +55,12 @@ impl SecretValues {
         self.0.is_empty()
     }
 
-    /// Where the values stand in `text`, in the order of their starts.
+    /// Returns where the values stand in `text`, in the order of their starts.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
         if self.is_empty() {
-            return found;
+            return Vec::new();
         }
+        let mut found = Vec::new();
         let mut is_start = [false; 256];
         for value in &self.0 {
             is_start[usize::from(value.start)] = true;
@@ -80,7 +81,7 @@ impl SecretValues {
         found
     }
 
-    /// Other lines are passed over.
+    /// Parses what `lines_beyond` wrote, and skips any other line.
     pub fn from_lines(lines: &str) -> Self {
         let parse = |line: &str| {
             let mut fields = line.split(' ');
@@ -93,7 +94,7 @@ impl SecretValues {
         Self(lines.lines().filter_map(parse).collect())
     }
 
-    /// A line for each value that `known` lacks.
+    /// Returns a line for each value that `known` lacks.
     pub fn lines_beyond(&self, known: &Self) -> String {
         let new = self.0.difference(&known.0);
         new.map(|Hashed { start, length, hash }| format!("{start} {length} {hash:x}\n")).collect()
@@ -112,8 +113,8 @@ fn holder(path: &str) -> String {
     format!("\0holder {}", path.rsplit(['/', '\\']).next().unwrap_or(path))
 }
 
-/// The words that a cut in `text` has broken, in order. A call is cut before the session sees it, and
-/// part of a secret does not have the secret's hash.
+/// Returns the words that a cut in `text` has broken, in order. A call is cut before the session
+/// sees it, and part of a secret does not have the secret's hash.
 pub fn cut_words(text: &str) -> Vec<Range<usize>> {
     let is_in_word = |byte: &u8| byte.is_ascii_graphic() && !b"\"',[]".contains(byte);
     let mut words = Vec::new();
@@ -131,7 +132,7 @@ fn start_hash(first_bytes: &[u8]) -> u8 {
     (text::fingerprint(first_bytes) >> 24) as u8
 }
 
-/// As a password is written in a URL.
+/// A password is written this way in a URL.
 fn percent_encoded(value: &str) -> String {
     let mut encoded = String::new();
     for byte in value.bytes() {

@@ -1,5 +1,5 @@
-//! The transcript lines that were read already, in order. A resume can write old ones again, and a
-//! rewind names one to go on from.
+//! Remembers the transcript lines that were read already, in order. A resume can write old ones
+//! again, and a rewind names one to go on from.
 
 use std::collections::HashMap;
 use std::io::{Seek, SeekFrom, Write};
@@ -14,14 +14,14 @@ const HASH_BYTES: u64 = 8;
 /// Looking through the whole file is some fifty times quicker than making a set of it.
 const SCANS_BEFORE_SET: usize = 32;
 
-/// How much of the file the record vouches for. What a killed process wrote beyond that does not
-/// count.
+/// This says how much of the file the record vouches for. What a killed process wrote beyond that
+/// does not count.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SeenMark {
-    count: u64,
-    /// The time of the latest line. A later one is new without a look at the file.
+    pub count: u64,
+    /// This is the time of the latest line. A later one is new without a look at the file.
     latest: Timestamp,
-    /// How many lines were read before the first that had that time.
+    /// So many lines were read before the first that had that time.
     #[serde(default)]
     before_latest: u64,
 }
@@ -29,13 +29,14 @@ pub struct SeenMark {
 #[derive(Default)]
 pub struct Seen {
     path: PathBuf,
-    /// As it was when this pass began.
+    /// This is the mark as it was when this scan began.
     saved: SeenMark,
     mark: SeenMark,
-    /// The saved lines from `before_latest` on, and all of them. Each is read when first needed.
+    /// These are the saved lines from `before_latest` on, and all of them. Each is read when first
+    /// needed.
     of_latest_time: Option<Hashes>,
     all: Option<Hashes>,
-    /// With their positions.
+    /// This maps the hash of each new line to its position.
     fresh: HashMap<u64, u64>,
     fresh_in_order: Vec<u8>,
 }
@@ -44,12 +45,6 @@ struct Hashes {
     bytes: Vec<u8>,
     scans: usize,
     set: Option<HashMap<u64, u64>>,
-}
-
-impl SeenMark {
-    pub fn count(self) -> u64 {
-        self.count
-    }
 }
 
 impl Seen {
@@ -77,12 +72,12 @@ impl Seen {
         self.mark.count
     }
 
-    /// How many lines were read before the one whose id has this fingerprint.
+    /// Returns how many lines were read before the one whose id has this fingerprint.
     pub fn position(&mut self, hash: u64) -> Option<u64> {
         self.fresh.get(&hash).copied().or_else(|| self.saved_position(hash, None))
     }
 
-    /// Whether another session has saved such a line.
+    /// Returns whether another session has saved such a line.
     pub fn file_has(path: &Path, hash: u64) -> bool {
         let bytes = store::read(path).ok().flatten().unwrap_or_default();
         bytes.as_chunks().0.contains(&hash.to_le_bytes())

@@ -1,20 +1,27 @@
-//! The little that every hook needs to know about its session.
+//! Holds and stores the little that every hook needs to know about its session.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use anyhow::Result;
 use handoff_base::project::Identity;
 use handoff_base::store::versioned::Versioned;
+use handoff_base::store::{Lock, problems, versioned};
 use handoff_base::text::{self, Language};
-use handoff_base::{Timestamp, Tokens};
+use handoff_base::{Environment, Timestamp, Tokens};
 use serde::{Deserialize, Serialize};
 
-use crate::Layers;
 use crate::compaction::Compaction;
 use crate::gauge::{HostFacts, UsageMark, Window};
+use crate::list::changed;
 use crate::news::News;
 use crate::record::written::Place;
 use crate::writer_state::WriterState;
+use crate::{Layers, Session, old_markers, relocation, worktree};
 
+pub const STATE_FILE: &str = "state.json";
+pub const SPARE_STATE_FILE: &str = "state.spare.json";
+const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 /// Every hook reads the state, so it keeps only the latest of a session that schedules without end.
 const MAX_SCHEDULED: usize = 200;
 
@@ -22,37 +29,39 @@ const MAX_SCHEDULED: usize = 200;
 #[serde(default)]
 pub struct State {
     pub project: PathBuf,
-    /// The repository that was in `project`, since another may take its place.
+    /// This is the repository that was in `project`, since another may take its place.
     pub repository: Option<Identity>,
-    /// By this the project's folder is known again after a rename.
+    /// By this the project's folder is recognised after a rename.
     pub folder_mark: Option<String>,
     pub layers: Layers,
-    /// Where a command in the agent's sandbox can leave work for a hook.
+    /// A command in the agent's sandbox can leave work for a hook in this folder.
     pub scratch: Option<PathBuf>,
-    /// How much of the transcript was there when the user purged the session. That part is not read.
+    /// So much of the transcript was there when the user purged the session. That part is not read.
     pub purged_bytes: u64,
     pub transcript: Option<PathBuf>,
-    /// The language of the layers, fixed when they are first written.
+    /// The language of the layers is fixed when they are first written.
     pub language: Option<Language>,
     pub host: HostFacts,
-    /// As the hooks last saw it. The command line lacks the host's environment, and cannot work it out.
+    /// This is the window as the hooks last saw it. The command line lacks the host's environment,
+    /// and cannot work it out.
     pub window: Option<Window>,
     pub usage: UsageMark,
-    /// When a save was last begun since usage passed the save point.
+    /// This is when a save was last begun since usage passed the save point.
     pub save_attempt: Option<Timestamp>,
-    /// Whether one of those saves reached the disk.
+    /// This says whether one of those saves reached the disk.
     pub is_saved: bool,
     pub compacting: Compaction,
     pub last_restore: Option<Restore>,
     pub writer: WriterState,
     pub handoff: Option<Handoff>,
-    /// The file of its active task.
+    /// This is the file of its active task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<PathBuf>,
-    /// The memories that the model has been told match an error.
+    /// The model has been told that these memories match an error.
     pub told: Vec<String>,
     pub news: News,
-    /// Set when the agent ends it, which a crash never does, and cleared when it is resumed.
+    /// This is set when the agent ends it, which a crash never does, and cleared when it is
+    /// resumed.
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.
     pub is_imported: bool,
@@ -75,7 +84,7 @@ pub struct State {
     pub has_taken_in_markers: bool,
 }
 
-/// The last whole reading of a session that no hook follows.
+/// This is the last whole reading of a session that no hook follows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastImport {
     /// It tells the transcript as it was then from a later one.
@@ -88,7 +97,14 @@ impl State {
         Self { has_taken_in_markers: true, ..Self::default() }
     }
 
-    /// `prompt` is redacted.
+    pub(crate) fn set_project(&mut self, project: &Path) {
+        self.project = project.to_owned();
+        self.repository = Identity::note(project);
+        self.folder_mark = relocation::folder_mark(project);
+        self.main_checkout = worktree::main_checkout_of(project).or(self.main_checkout.take());
+    }
+
+    /// `prompt` must be redacted.
     pub fn note_scheduled(&mut self, prompt: &str) {
         if !self.is_scheduled(prompt) {
             self.scheduled.push(text::fingerprint(prompt.trim()));
@@ -113,9 +129,9 @@ impl Versioned for State {
 pub struct Restore {
     pub at: Timestamp,
     pub units: usize,
-    /// How long the transcript was at the time.
+    /// The transcript had this length at the time.
     pub transcript_bytes: u64,
-    /// What the conversation in it took.
+    /// The conversation in the restore took so many tokens.
     #[serde(default)]
     pub conversation: Tokens,
     /// Nothing reads it, but this version of the format requires it.
@@ -123,12 +139,83 @@ pub struct Restore {
     pub journal_bytes: u64,
 }
 
-/// The session's latest handoff document.
+/// This is the session's latest handoff document.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handoff {
     pub path: PathBuf,
     pub place: Place,
     pub awaits_notes: bool,
-    /// Whether a `/clear` has brought it back.
+    /// This says whether a `/clear` has brought it back.
     pub is_restored: bool,
+}
+
+impl Session<'_> {
+    /// Takes in what other processes, or copies of this value, have changed in its state.
+    pub fn reload(&mut self) -> Result<()> {
+        if let Some(stored) = Self::find(self.env, &self.id)? {
+            self.state = stored.state;
+        }
+        Ok(())
+    }
+
+    /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one sees the old value.
+    ///
+    /// Most calls change nothing and take no lock. If the state cannot be written, this process still has it.
+    pub fn change<T>(&mut self, change: impl Fn(&mut State) -> T) -> T {
+        let stored = self.try_change(&change);
+        problems::or_log(self.env, stored).unwrap_or_else(|| change(&mut self.state))
+    }
+
+    /// Does what `change` does, but fails if the state cannot be written.
+    pub fn try_change<T>(&mut self, change: impl Fn(&mut State) -> T) -> Result<T> {
+        let mut changed = self.state.clone();
+        let unlocked_outcome = change(&mut changed);
+        if changed == self.state {
+            return Ok(unlocked_outcome);
+        }
+        self.store_change(change)
+    }
+
+    pub(crate) fn store_change<T>(&mut self, change: impl Fn(&mut State) -> T) -> Result<T> {
+        let _lock = lock(&self.folder)?;
+        let mut state =
+            load(self.env, &self.folder, STATE_FILE)?.unwrap_or_else(|| self.state.clone());
+        let outcome = change(&mut state);
+        versioned::save(&self.folder.join(STATE_FILE), &state)?;
+        changed::mark(self.env, &self.id);
+        self.state = state;
+        Ok(outcome)
+    }
+
+    /// A session that has ended gets no hook that could make its state again, and without one its
+    /// record would not be found. The spare holds only what seldom changes.
+    pub(crate) fn save_spare_state(&self) -> Result<()> {
+        let spare = State {
+            project: self.state.project.clone(),
+            repository: self.state.repository.clone(),
+            purged_bytes: self.state.purged_bytes,
+            layers: self.state.layers.clone(),
+            transcript: self.state.transcript.clone(),
+            language: self.state.language,
+            host: HostFacts { agent: self.state.host.agent.clone(), ..HostFacts::default() },
+            is_imported: self.state.is_imported,
+            main_checkout: self.state.main_checkout.clone(),
+            ..State::new()
+        };
+        let path = self.folder.join(SPARE_STATE_FILE);
+        if versioned::load(self.env, &path)?.as_ref() == Some(&spare) {
+            return Ok(());
+        }
+        versioned::save(&path, &spare)
+    }
+}
+
+pub fn load(env: &Environment, folder: &Path, name: &str) -> Result<Option<State>> {
+    let Some(mut state) = versioned::load(env, &folder.join(name))? else { return Ok(None) };
+    old_markers::take_in(&mut state, folder);
+    Ok(Some(state))
+}
+
+pub fn lock(folder: &Path) -> Result<Lock> {
+    Lock::acquire(&folder.join("state.lock"), LOCK_TIMEOUT)
 }

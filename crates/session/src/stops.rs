@@ -1,4 +1,4 @@
-//! The log of the calls that broke a rule, one for each session.
+//! Logs the calls that broke a rule, in a file for each session.
 
 use std::path::PathBuf;
 
@@ -25,19 +25,20 @@ pub enum StopOutcome {
 pub struct Stop {
     pub at: Timestamp,
     pub rule: String,
-    /// The command or the path, redacted.
+    /// This is the command or the path, redacted.
     pub call: String,
     pub outcome: StopOutcome,
     pub subagent: Option<String>,
-    /// How far the session had come.
+    /// This and `compactions` say how far the session had come.
     pub message: u32,
     pub compactions: usize,
     pub fingerprint: u64,
 }
 
 impl Stop {
-    /// Whether its maker still has the reminder before it. A stop holds into the next turn, since
-    /// the model may ask the user first. Once an edit has passed, so do that turn's others of the file.
+    /// Returns whether its maker still has the reminder before it. A stop holds into the next turn,
+    /// since the model may ask the user first. Once an edit has passed, so do that turn's others of
+    /// the file.
     pub fn follows_reminder(&self, earlier: &[Self]) -> bool {
         let mut own = earlier.iter().rev().filter(|old| {
             old.subagent == self.subagent
@@ -53,7 +54,7 @@ impl Stop {
     }
 }
 
-/// The oldest first. The header and any damaged line are passed over.
+/// Returns the stops, the oldest first. The header and any damaged line are skipped.
 pub fn read(session: &Session<'_>) -> Result<Vec<Stop>> {
     let log = store::read_text_lossy(&path(session))?.unwrap_or_default();
     Ok(log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())

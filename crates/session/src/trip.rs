@@ -1,4 +1,5 @@
-//! A trip: the state of some work, put aside for a session that is about to begin in some agent.
+//! Stores trips. A trip is the state of some work, put aside for a session that is about to begin
+//! in some agent.
 //!
 //! That session's first prompt names the trip. Whoever sees that prompt first, a hook or a reader of
 //! the transcript, gives the session what it inherits.
@@ -7,8 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::store::versioned;
-use handoff_base::store::versioned::Versioned;
+use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, Timestamp, store, text};
 use serde::{Deserialize, Serialize};
 
@@ -24,31 +24,30 @@ const STARTING_SECONDS: i64 = 600;
 
 #[derive(Serialize, Deserialize)]
 pub struct Trip {
-    /// What a hook gives the model.
+    /// A hook gives the model this text.
     pub text: String,
-    /// `None` if there is only a board to go on from.
+    /// This is `None` if there is only a board to go on from.
     pub inheritance: Option<Inheritance>,
-    /// The file of the task that the text names as active.
+    /// This is the file of the task that the text names as active.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<PathBuf>,
 }
 
-/// Whose words a trip holds, so that it is purged with them.
+/// This says whose words a trip holds, so that it is purged with them.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
     Session(&'a str),
     Project(&'a Path),
 }
 
-/// A trip that has been stored.
 pub struct Ticket {
-    /// What the first prompt must open with.
+    /// The first prompt must open with this.
     pub mark: String,
-    /// For a model that no hook tells.
+    /// A model reads this file if no hook gives it the text.
     pub file: PathBuf,
 }
 
-/// The session that the latest trip is for, until it has begun.
+/// This is the session that the latest trip is for, until it has begun.
 #[derive(Serialize, Deserialize)]
 struct Expected {
     agent: String,
@@ -56,11 +55,11 @@ struct Expected {
     at: Timestamp,
 }
 
-/// Where one session finds the trip that it began with.
+/// This finds the trip that a session began with.
 pub struct Trips<'a> {
     env: &'a Environment,
-    /// The session's own folder. It keeps a copy there, since a rewind builds its record anew and
-    /// the trip may have expired by then.
+    /// This is the session's own folder. It keeps a copy there, since a rewind builds its record
+    /// anew and the trip may have expired by then.
     own_folder: Option<&'a Path>,
     may_write: bool,
 }
@@ -82,7 +81,8 @@ impl Trip {
         repeatable_text: impl FnOnce(&str) -> String,
     ) -> Result<Ticket> {
         let id = format!("{}{}", owner.prefix(), env.now);
-        let (mark, folder) = (format!("{OPENING}{id}]"), folder(env).join(id));
+        let mark = format!("{OPENING}{id}]");
+        let folder = folder(env).join(id);
         store::create_private_dir(&folder)?;
         versioned::save(&folder.join(DATA_FILE), self)?;
         let file = folder.join(TEXT_FILE);
@@ -106,12 +106,12 @@ impl<'a> Trips<'a> {
         Self { env: session.env, own_folder: Some(&session.folder), may_write }
     }
 
-    /// For a session of which nothing is stored.
+    /// Serves a session of which nothing is stored.
     pub fn shared(env: &'a Environment) -> Self {
         Self { env, own_folder: None, may_write: false }
     }
 
-    /// `None` if the prompt names no trip, or one that is gone.
+    /// Returns `None` if the prompt names no trip, or one that is gone.
     pub fn named_by(&self, prompt: &str) -> Option<Trip> {
         let id = id_in(prompt)?;
         let load =
@@ -119,7 +119,9 @@ impl<'a> Trips<'a> {
         let copy = self.own_folder.map(|folder| folder.join(format!("trip-{id}.json")));
         copy.as_deref().and_then(load).or_else(|| {
             let trip = load(&folder(self.env).join(id).join(DATA_FILE))?;
-            if let Some(copy) = copy.as_deref().filter(|_| self.may_write) {
+            if self.may_write
+                && let Some(copy) = &copy
+            {
                 store::problems::or_log(self.env, versioned::save(copy, &trip));
             }
             Some(trip)
@@ -127,7 +129,7 @@ impl<'a> Trips<'a> {
     }
 }
 
-/// Whether it is the prompt that we start an agent with, and so not the user's words.
+/// Returns whether it is the prompt that we start an agent with, and so not the user's words.
 pub fn is_prompt(prompt: &str) -> bool {
     id_in(prompt).is_some()
 }
@@ -144,7 +146,8 @@ pub fn expect(env: &Environment, agent: &str, project: &Path) -> Result<()> {
     versioned::save(&folder(env).join(EXPECTED_FILE), &expected)
 }
 
-/// Whether the session that is beginning is that one. It is true once.
+/// Returns whether the session that is beginning is the one that `expect` noted. It is true only
+/// once.
 pub fn take_expected(env: &Environment, agent: &str, project: &Path) -> bool {
     let path = folder(env).join(EXPECTED_FILE);
     let expected = versioned::load::<Expected>(env, &path).ok().flatten();

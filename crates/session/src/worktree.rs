@@ -1,4 +1,5 @@
-//! Which repository a session belongs to, when it moves between worktrees or its worktree is removed.
+//! Finds which repository a session belongs to, when it moves between worktrees or its worktree is
+//! removed.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -8,7 +9,7 @@ use handoff_base::{Environment, git, store};
 
 use crate::Session;
 
-/// The worktrees of one repository, or one folder that is in none.
+/// These are the worktrees of one repository, or one folder that is in none.
 pub struct Worktrees {
     /// The main checkout comes first.
     tops: Vec<PathBuf>,
@@ -36,7 +37,7 @@ impl Worktrees {
         &self.tops[0]
     }
 
-    /// `folder`, and then the same folder in each other worktree that has it.
+    /// Returns `folder`, and then the same folder in each other worktree that has it.
     pub fn places_like(&self, folder: &Path) -> Vec<PathBuf> {
         let own = self.of(folder).unwrap_or(folder);
         let inner = folder.strip_prefix(own).unwrap_or(folder);
@@ -45,7 +46,7 @@ impl Worktrees {
         std::iter::once(folder.to_owned()).chain(places.filter(|place| place.is_dir())).collect()
     }
 
-    /// The one that `folder` is in. A repository within it is not part of it.
+    /// Returns the worktree that `folder` is in. A repository within it is not part of it.
     pub fn of(&self, folder: &Path) -> Option<&Path> {
         // This spares the folders of other projects any look at the disk.
         if !self.tops.iter().any(|top| folder.starts_with(top)) {
@@ -62,7 +63,7 @@ impl Worktrees {
         self.of(folder).is_some()
     }
 
-    /// Those that lie in no other.
+    /// Returns the worktrees that lie in no other.
     pub fn outermost(&self) -> Vec<&Path> {
         let is_inner = |top: &Path| self.tops.iter().any(|it| it != top && top.starts_with(it));
         self.tops.iter().map(PathBuf::as_path).filter(|top| !is_inner(top)).collect()
@@ -96,7 +97,7 @@ pub(crate) fn main_checkout_of(project: &Path) -> Option<PathBuf> {
     Some(main.iter().chain(&inner).collect()).filter(|place: &PathBuf| place != project)
 }
 
-/// The main checkout, and where `folder` is within its own worktree.
+/// Returns the main checkout, and where `folder` is within its own worktree.
 pub(crate) fn main_place(folder: &Path) -> Option<(PathBuf, PathBuf)> {
     let inner = folder.strip_prefix(git::top_level(folder)?).ok()?;
     Some((git::main_checkout(folder)?, inner.to_owned()))

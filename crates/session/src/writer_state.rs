@@ -1,4 +1,4 @@
-//! What the background writer has done for a session.
+//! Records what the background writer has done for a session.
 
 use handoff_base::{Timestamp, Tokens};
 use serde::{Deserialize, Serialize};
@@ -11,13 +11,13 @@ const MAX_CALLS_SINCE: u64 = 5;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WriterState {
-    /// Set when it starts, and cleared by the next compaction.
+    /// This is set when it starts, and cleared by the next compaction.
     pub has_run_in_window: bool,
-    /// How far the work had got when it wrote its notes in this window.
+    /// This says how far the work had got when it wrote its notes in this window.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
     pub last: Option<WriterRun>,
-    /// Over all its runs.
+    /// This is the sum over all its runs.
     pub spent: Spent,
 }
 
@@ -25,7 +25,7 @@ pub struct WriterState {
 pub struct WriterRun {
     pub started: Timestamp,
     pub outcome: Outcome,
-    /// What the agent or the system said of a failure.
+    /// This is what the agent or the system said of a failure.
     pub detail: String,
 }
 
@@ -47,14 +47,15 @@ pub enum Outcome {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spent {
-    /// All of it, whether or not it came from the cache.
+    /// This counts all input, whether or not it came from the cache.
     pub input: Tokens,
     pub cache_read: Tokens,
     pub output: Tokens,
 }
 
 impl WriterState {
-    /// Whether its notes cover the work up to `now`, so that the summary need not be asked for more.
+    /// Returns whether its notes cover the work up to `now`, so that the summary need not be asked
+    /// for more.
     pub fn is_up_to_date(&self, now: Place) -> bool {
         self.place.is_some_and(|then| {
             now.messages == then.messages && now.calls.abs_diff(then.calls) <= MAX_CALLS_SINCE

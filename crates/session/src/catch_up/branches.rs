@@ -1,4 +1,4 @@
-//! Which lines of a transcript the user has rewound.
+//! Finds which lines of a transcript the user has rewound.
 //!
 //! Abandoned lines stay in the file, and nothing marks them: a later line only names an early one
 //! as its parent. Parallel calls and retries do that too, so a branch counts as a rewind only where
@@ -11,11 +11,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::cursors::push_bounded;
 use crate::event::Parent;
 use crate::seen::Seen;
 
 /// Further back than this, a rewind is still seen, since it passes over all of these.
-const TURNS_KEPT: usize = 100;
+const MAX_TURNS: usize = 100;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,11 +25,12 @@ pub struct Branches {
     /// The lines before this position have been looked at, so a rereading finds nothing new there.
     pub examined: u64,
     tip: Option<Tip>,
-    /// How the first prompt was marked as the first, and where it is.
+    /// This says how the first prompt was marked as the first, and where it is.
     opening: Option<(Parent, u64)>,
-    /// The positions of the latest prompts that opened a turn.
+    /// These are the positions of the latest prompts that opened a turn.
     turns: VecDeque<u64>,
-    /// Those of the latest words, the user's or the model's, and of the model's latest reply or call.
+    /// These are the positions of the latest words, the user's or the model's, and of the model's
+    /// latest reply or call.
     last_words: Option<u64>,
     last_answer: Option<u64>,
 }
@@ -40,7 +42,7 @@ struct Rewind {
     to: u64,
 }
 
-/// The latest line that names its parent.
+/// This is the latest line that names its parent.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Tip {
     id: u64,
@@ -49,22 +51,21 @@ struct Tip {
     departure: Option<Departure>,
 }
 
-/// A line whose parent is not the line before it.
+/// This is a line whose parent is not the line before it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Departure {
     position: u64,
     parent: u64,
 }
 
-/// What a line is to the conversation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Bookkeeping,
-    /// A turn that the user opened in their own words.
+    /// The user opened a turn in their own words.
     Request,
-    /// One that they opened with a command.
+    /// The user opened a turn with a command.
     Command,
-    /// Text that the agent itself put before the model.
+    /// The agent itself put this text before the model.
     Notice,
     Boundary,
     Reply,
@@ -81,21 +82,21 @@ pub struct Line {
 }
 
 impl Branches {
-    /// Whether any line that names its parent has been read.
+    /// Returns whether any line that names its parent has been read.
     pub fn has_begun(&self) -> bool {
         self.tip.is_some() || !self.rewinds.is_empty()
     }
 
-    /// The stretches that are abandoned, the latest first. Going back to an abandoned line brings
-    /// its branch back.
+    /// Returns the stretches that are abandoned, the latest first. Going back to an abandoned line
+    /// brings its branch back.
     pub fn abandoned(&self) -> Vec<Range<u64>> {
-        let mut stretches: Vec<Range<u64>> = Vec::new();
+        let mut ranges: Vec<Range<u64>> = Vec::new();
         for rewind in self.rewinds.iter().rev() {
-            if stretches.last().is_none_or(|later| rewind.from < later.start) {
-                stretches.push(rewind.to..rewind.from);
+            if ranges.last().is_none_or(|later| rewind.from < later.start) {
+                ranges.push(rewind.to..rewind.from);
             }
         }
-        stretches
+        ranges
     }
 
     /// Takes in a line that is not abandoned, and returns whether it shows a new rewind.
@@ -106,14 +107,14 @@ impl Branches {
             _ => None,
         };
         let is_new = line.position >= self.examined;
-        let rewind = is_new.then(|| self.rewind_at(line, departure, seen)).flatten();
+        let rewind = if is_new { self.rewind_at(line, departure, seen) } else { None };
         if let Some(rewind) = rewind {
             self.add(rewind);
         }
         self.examined = self.examined.max(line.position + 1);
         if line.parent != Parent::Unknown {
             let is_aside = matches!(line.role, Role::Bookkeeping | Role::Notice);
-            let departure = departure.filter(|_| is_aside && rewind.is_none());
+            let departure = if is_aside && rewind.is_none() { departure } else { None };
             self.tip = Some(Tip { id: line.id, position: line.position, departure });
         }
         self.note(line);
@@ -126,17 +127,17 @@ impl Branches {
     pub fn summarised_up_to(&mut self, last: u64, end: u64) -> bool {
         let next_turn = self.turn_after(last).filter(|turn| self.last_answer > Some(*turn));
         let Some(turn) = next_turn else { return false };
-        let is_turn_forgotten = self.turns.len() == TURNS_KEPT && self.turns[0] == turn;
+        let is_turn_forgotten = self.turns.len() == MAX_TURNS && self.turns[0] == turn;
         self.add(Rewind { from: end, to: if is_turn_forgotten { last + 1 } else { turn } });
         true
     }
 
-    /// The position of the first turn after a line, of those that are not abandoned.
+    /// Returns the position of the first turn after a line, of those that are not abandoned.
     pub fn turn_after(&self, position: u64) -> Option<u64> {
         self.turns.iter().copied().find(|turn| *turn > position)
     }
 
-    /// For a rereading: takes the rewinds that `later` has found, up to the line at `last`.
+    /// Takes the rewinds that `later` has found, up to the line at `last`, before a rereading.
     pub fn learn_from(&mut self, later: &Self, last: u64) {
         self.rewinds = later.rewinds.iter().copied().filter(|rewind| rewind.from <= last).collect();
         self.examined = later.examined;
@@ -178,7 +179,7 @@ impl Branches {
             _ => false,
         });
         let passes_words = line.role == Role::Request && self.last_words > Some(parent);
-        let goes_back = || self.abandoned().iter().any(|stretch| stretch.contains(&parent));
+        let goes_back = || self.abandoned().iter().any(|range| range.contains(&parent));
         (passes_turn || passes_words || goes_back())
             .then_some(Rewind { from: position, to: parent + 1 })
     }
@@ -195,10 +196,7 @@ impl Branches {
 
     fn note(&mut self, Line { position, parent, role, .. }: Line) {
         if matches!(role, Role::Request | Role::Command) {
-            if self.turns.len() == TURNS_KEPT {
-                self.turns.pop_front();
-            }
-            self.turns.push_back(position);
+            push_bounded(&mut self.turns, position, MAX_TURNS);
         }
         if matches!(parent, Parent::Nothing | Parent::FirstTurn) && self.turns == [position] {
             self.opening = Some((parent, position));

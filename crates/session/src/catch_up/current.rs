@@ -1,22 +1,23 @@
-//! The record as of now. The transcript lags, so what only the hooks have seen is laid over it.
+//! Gives the record as of now. The transcript lags, so what only the hooks have seen is laid over
+//! it.
 
 use handoff_base::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::tracked::{Cursors, Tracked};
+use super::{Cursors, StoredRecord};
 use crate::event::EventSource;
 use crate::journal;
 use crate::record::Record;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LateReply {
-    /// The number of the message that it answers.
+    /// This is the number of the message that it answers.
     pub after: u32,
     pub text: String,
     pub at: Timestamp,
 }
 
-impl Tracked {
+impl StoredRecord {
     pub fn into_current(self, source: &dyn EventSource) -> Record {
         let mut record = self.record;
         let Cursors { running, latest_call, late_reply, passed, ahead, .. } = self.cursors;

@@ -1,4 +1,4 @@
-//! The record on disk: `record.json`, its spare, and the migration from format version 1.
+//! Loads and saves `record.json` and its spare.
 //!
 //! A model's notes and inherited rules are in no transcript, and a transcript may be pruned. So
 //! whenever the record takes in such a thing, a spare copy is synced to disk first. A record that
@@ -11,31 +11,40 @@ use anyhow::{Context, Result, anyhow, bail};
 use handoff_base::store::problems;
 use handoff_base::store::versioned::{Envelope, Versioned};
 use handoff_base::{Environment, store};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::tracked::Tracked;
-use super::version_1;
+use super::{Cursors, version_1};
 use crate::Session;
 use crate::record::Record;
 
-impl Versioned for Tracked {
+/// This is what `record.json` holds. Format versions differ only in `R`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredRecord<R = Record> {
+    pub record: R,
+    #[serde(flatten)]
+    pub cursors: Cursors,
+}
+
+impl Versioned for StoredRecord {
     const VERSION: u32 = 2;
 }
 
-/// What a record was read from.
+impl StoredRecord {
+    pub fn new(agent: &str) -> Self {
+        let mut empty = Self::default();
+        agent.clone_into(&mut empty.record.conversation.agent);
+        empty
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
+pub enum LoadedFrom {
     Current,
     Version1,
     /// There was a record, but no copy of it can be read.
     Lost,
     Nothing,
-}
-
-enum Content {
-    Missing,
-    Damaged(serde_json::Error),
-    Sound(Box<Tracked>, Origin),
 }
 
 pub fn path(folder: &Path) -> PathBuf {
@@ -47,27 +56,25 @@ fn spare_path(folder: &Path) -> PathBuf {
 }
 
 /// Damage is logged. A newer release's file is an error, so that it is never overwritten.
-pub fn load(env: &Environment, folder: &Path, agent: &str) -> Result<(Tracked, Origin)> {
-    let mut origin = Origin::Nothing;
+pub fn load(env: &Environment, folder: &Path, agent: &str) -> Result<(StoredRecord, LoadedFrom)> {
+    let mut origin = LoadedFrom::Nothing;
     for (path, remedy) in
         [(path(folder), "its spare or the transcript"), (spare_path(folder), "the transcript")]
     {
-        match read(&path, agent)? {
-            Content::Sound(mut tracked, origin) => {
-                agent.clone_into(&mut tracked.record.conversation.agent);
-                return Ok((*tracked, origin));
+        let Some(bytes) = store::read(&path)? else { continue };
+        match decode(&path, &bytes, agent)? {
+            Ok((mut stored, origin)) => {
+                agent.clone_into(&mut stored.record.conversation.agent);
+                return Ok((stored, origin));
             }
-            Content::Damaged(error) => {
-                origin = Origin::Lost;
+            Err(error) => {
+                origin = LoadedFrom::Lost;
                 let path = path.display();
                 problems::log(env, &anyhow!("{path} is damaged, so {remedy} is used: {error}"));
             }
-            Content::Missing => {}
         }
     }
-    let mut tracked = Tracked::<Record>::default();
-    agent.clone_into(&mut tracked.record.conversation.agent);
-    Ok((tracked, origin))
+    Ok((StoredRecord::new(agent), origin))
 }
 
 /// A record that starts afresh would write over the sealed files and Layer 2, which may hold the
@@ -87,19 +94,22 @@ pub fn set_aside(session: &Session<'_>) -> Result<()> {
     let aside = session.folder.join(format!("set-aside-{}", session.env.now));
     store::create_private_dir(&aside)?;
     for file in &files {
-        let copy = aside.join(file.file_name().unwrap_or_default());
-        fs::copy(file, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+        copy(file, &aside.join(file.file_name().unwrap_or_default()))?;
     }
     let notice = anyhow!("the record starts afresh; its old files are in {}", aside.display());
     problems::log(session.env, &notice);
     Ok(())
 }
 
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::copy(from, to).map(drop).with_context(|| format!("cannot write {}", to.display()))
+}
+
 /// The sealed files up to `synced_files` are known to be on the disk already.
-pub fn save(folder: &Path, tracked: &Tracked, synced_files: usize) -> Result<()> {
-    let content = serde_json::to_vec(&Envelope { version: Tracked::VERSION, data: tracked })?;
-    if tracked.record.needs_spare {
-        let sealed = &tracked.record.sealed;
+pub fn save(folder: &Path, stored: &StoredRecord, synced_files: usize) -> Result<()> {
+    let content = serde_json::to_vec(&Envelope { version: StoredRecord::VERSION, data: stored })?;
+    if stored.record.needs_spare {
+        let sealed = &stored.record.sealed;
         for file in (synced_files + 1..=sealed.count()).map(|number| sealed.path(folder, number)) {
             let synced = File::options().write(true).open(&file).and_then(|file| file.sync_all());
             synced.with_context(|| format!("cannot write {}", file.display()))?;
@@ -109,32 +119,27 @@ pub fn save(folder: &Path, tracked: &Tracked, synced_files: usize) -> Result<()>
     store::replace(&path(folder), &content)
 }
 
-fn read(path: &Path, agent: &str) -> Result<Content> {
+/// The outer error is for a newer release's file, and the inner one for a damaged file.
+fn decode(
+    path: &Path,
+    bytes: &[u8],
+    agent: &str,
+) -> Result<serde_json::Result<(StoredRecord, LoadedFrom)>> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
 
-    let Some(bytes) = store::read(path)? else { return Ok(Content::Missing) };
-    let current = serde_json::from_slice::<Envelope<Tracked>>(&bytes);
+    let current = serde_json::from_slice::<Envelope<StoredRecord>>(bytes);
     let version = match &current {
         Ok(envelope) => Some(envelope.version),
-        Err(_) => serde_json::from_slice::<Header>(&bytes).ok().map(|header| header.version),
+        Err(_) => serde_json::from_slice::<Header>(bytes).ok().map(|header| header.version),
     };
-    let decoded = match version {
-        Some(version) if version > Tracked::VERSION => {
+    Ok(match version {
+        Some(version) if version > StoredRecord::VERSION => {
             bail!("{} was written by a newer auto-handoff; update the plugin", path.display())
         }
-        Some(1) => serde_json::from_slice::<Envelope<_>>(&bytes)
-            .map(|envelope| (migrate(envelope.data, agent), Origin::Version1)),
-        _ => current.map(|envelope| (envelope.data, Origin::Current)),
-    };
-    Ok(decoded.map_or_else(Content::Damaged, |(tracked, origin)| {
-        Content::Sound(Box::new(tracked), origin)
-    }))
-}
-
-/// Reading goes on where version 1 stopped.
-fn migrate(old: Tracked<version_1::Record>, agent: &str) -> Tracked {
-    Tracked { record: old.record.migrate(agent), cursors: old.cursors }
+        Some(1) => version_1::decode(bytes, agent).map(|stored| (stored, LoadedFrom::Version1)),
+        _ => current.map(|envelope| (envelope.data, LoadedFrom::Current)),
+    })
 }

@@ -1,12 +1,10 @@
-//! Giving a forked session what its parent knew.
+//! Gives a forked session what its parent knew.
 //!
 //! A fork's transcript opens with a copy of its parent's lines, often only those since the last
 //! compaction. Nothing names the parent, but the lines keep their ids. So the fork's base is the
 //! parent's record as it was before the first of those lines, and from there the two share nothing.
 
 use std::collections::HashSet;
-use std::fs;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -14,8 +12,8 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::store::problems;
 use handoff_base::{Timestamp, store, text};
 
-use super::rebuild::{Base, Placed};
-use super::{OpenRecord, Pass, Tracked, Transcript};
+use super::rebuild::{Base, PlacedAmendment};
+use super::{OpenRecord, Scan, StoredRecord, Transcript, file, seen_path};
 use crate::Session;
 use crate::event::Parent;
 use crate::list::{Scope, list};
@@ -24,14 +22,15 @@ use crate::seen::Seen;
 /// A running session may not have read its own latest lines yet, so its ids do not tell. So many of
 /// the latest sessions are brought up to date before they are asked.
 const RECENT_SESSIONS: usize = 8;
-/// To find the parent and read its transcript. Less than any hook that does so is given.
-const TIMEOUT: Duration = Duration::from_secs(2);
+/// Finding the parent and reading its transcript may take so long. Any hook that does so is given
+/// more time.
+const PARENT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A session that has the fork's first line.
+/// This is a session that has the fork's first line.
 struct Relative<'a, 's> {
     session: Session<'a>,
     open: OpenRecord<'s>,
-    /// Its positions of the lines that the two share, in the fork's order.
+    /// These are its positions of the lines that the two share, in the fork's order.
     shared: Vec<u64>,
 }
 
@@ -59,9 +58,9 @@ impl<'s> OpenRecord<'s> {
         session: &Session<'_>,
         transcript: &Transcript<'_>,
     ) -> bool {
-        let Tracked { record, cursors } = &self.tracked;
-        let is_fork = || record.lacks_beginning || session.state.forked_at.is_some();
-        if !self.is_locked() || !cursors.branches.has_begun() || !is_fork() {
+        let StoredRecord { record, cursors } = &self.stored;
+        let is_fork = record.lacks_beginning || session.state.forked_at.is_some();
+        if !self.is_locked() || !cursors.branches.has_begun() || !is_fork {
             return false;
         }
         self.has_read_copy = true;
@@ -73,48 +72,47 @@ impl<'s> OpenRecord<'s> {
             base.amendments.extend(own);
             base.save(&session.folder).map(|()| Some(base))
         };
-        let Some(Base { mut tracked, amendments }) =
-            problems::or_log(session.env, adopt()).flatten()
-        else {
-            return false;
-        };
-        tracked.cursors.owed = amendments.into();
-        self.replace(tracked);
+        let Some(base) = problems::or_log(session.env, adopt()).flatten() else { return false };
+        self.replace(base.into_stored());
         self.saved_files = 0;
         true
     }
 
-    /// The base for a session whose transcript has just been read for the first time. It is `None`
-    /// if the parent is not known here.
+    /// Returns the base for a session whose transcript has just been read for the first time. It is
+    /// `None` if the parent is not known here.
     fn base_from_parent(&self, session: &Session<'_>, transcript: &Path) -> Result<Option<Base>> {
-        let deadline = Instant::now() + TIMEOUT;
+        let deadline = Instant::now() + PARENT_TIMEOUT;
         let ids = self.linked_ids(transcript)?;
         let Some(parent) = self.closest_relative(session, &ids, deadline)? else { return Ok(None) };
         session.hide_as(&parent.session)?;
         session.inherit_task(parent.session.state.task.as_deref());
         let positions = || parent.shared.iter().copied();
-        let (first, last) = (parent.shared[0], positions().max().unwrap_or_default());
-        let Base { tracked, amendments } =
-            self.as_it_was(&parent, first..=last, session, deadline)?;
-        let start = tracked.cursors.seen.count();
+        let last = positions().max().unwrap_or_default();
+        let Base { stored, amendments } =
+            self.base_before_fork(&parent, last, session, deadline)?;
+        let start = stored.cursors.seen.count;
 
         // The copy leaves out what was rewound, so a position there is found by counting again.
         let copied_before =
             |position: u64| positions().filter(move |it| (start..position).contains(it));
-        let next_turn = parent.open.tracked.cursors.branches.turn_after(last).unwrap_or(u64::MAX);
+        let next_turn = parent.open.stored.cursors.branches.turn_after(last).unwrap_or(u64::MAX);
         let forked_at = session.state.forked_at.unwrap_or(Timestamp::MAX);
         let amendments = amendments
             .into_iter()
             .filter(|placed| placed.at <= forked_at)
-            .filter(|placed| !placed.amendment.is_of_its_branch() || placed.position <= next_turn)
-            .map(|it| Placed { position: start + copied_before(it.position).count() as u64, ..it })
+            .filter(|placed| !placed.amendment.is_rewindable() || placed.position <= next_turn)
+            .map(|it| PlacedAmendment {
+                position: start + copied_before(it.position).count() as u64,
+                ..it
+            })
             .collect();
-        Ok(Some(Base { tracked, amendments }))
+        Ok(Some(Base { stored, amendments }))
     }
 
-    /// The ids of a transcript's lines, less those that are no part of the conversation.
+    /// Returns the ids of a transcript's lines, less those that are no part of the conversation.
     fn linked_ids(&self, transcript: &Path) -> Result<Vec<u64>> {
-        let (mut ids, mut known) = (Vec::new(), HashSet::new());
+        let mut ids = Vec::new();
+        let mut known = HashSet::new();
         let read = self.source.read(transcript, 0..store::size(transcript), &mut |block| {
             let linked = block.entries.iter().filter(|it| it.parent != Parent::Unknown);
             let hashes = linked.filter_map(|entry| entry.id.as_ref()).map(text::fingerprint);
@@ -125,7 +123,8 @@ impl<'s> OpenRecord<'s> {
         Ok(ids)
     }
 
-    /// The one that shares most lines. Another fork of the same parent may share as many.
+    /// Returns the session that shares most lines. Another fork of the same parent may share as
+    /// many.
     fn closest_relative<'a>(
         &self,
         fork: &Session<'a>,
@@ -143,60 +142,54 @@ impl<'s> OpenRecord<'s> {
         let relatives = candidates.filter_map(|(_, info)| {
             let session = info.open(fork.env)?;
             let mut open = Self::with_lock(&session, self.source, None).ok()?;
-            let mut pass = open.pass(&session);
+            let mut scan = open.scan(&session);
             if let Some(transcript) = open.open_transcript(&session).ok()? {
                 // A fault in another session's transcript is for its own hooks to report.
-                _ = open.read(&session, &transcript, &mut pass, deadline);
+                _ = open.read(&session, &transcript, &mut scan, deadline);
             }
-            pass.seen.position(*first)?;
-            let shared = ids.iter().filter_map(|id| pass.seen.position(*id)).collect();
+            scan.seen.position(*first)?;
+            let shared = ids.iter().filter_map(|id| scan.seen.position(*id)).collect();
             Some(Relative { session, open, shared })
         });
-        Ok(relatives.max_by_key(|it| (it.shared.len(), !it.open.tracked.cursors.has_base)))
+        Ok(relatives.max_by_key(|it| (it.shared.len(), !it.open.stored.cursors.has_base)))
     }
 
-    /// The parent's record before the shared lines, and the amendments that came later. What it
-    /// rewound after those lines is still part of the fork.
-    fn as_it_was(
+    /// Returns the parent's record before the shared lines, and the amendments that came later.
+    /// What it rewound after the `last` of those lines is still part of the fork.
+    fn base_before_fork(
         &self,
         parent: &Relative<'_, '_>,
-        shared: RangeInclusive<u64>,
+        last: u64,
         fork: &Session<'_>,
         deadline: Instant,
     ) -> Result<Base> {
-        let (session, (first, last)) = (&parent.session, shared.into_inner());
-        let mut tracked = parent.open.base(session)?.start_over(&parent.open.tracked, last);
-        let seen = Seen::new(super::seen_path(session), tracked.cursors.seen);
-        let mut pass = Pass::new(self.source, seen, session.env.now, &tracked.cursors);
-        tracked.take_journal(session, &mut pass);
+        let session = &parent.session;
+        let first = parent.shared[0];
+        let mut stored = parent.open.base(session)?.start_over(&parent.open.stored, last);
+        let seen = Seen::new(seen_path(session), stored.cursors.seen);
+        let mut scan = Scan::new(self.source, seen, session.env.now, &stored.cursors);
+        stored.take_journal(session, &mut scan);
         if let Some(path) = &session.state.transcript {
-            let unread = tracked.cursors.transcript_offset..store::size(path);
+            let unread = stored.cursors.transcript_offset..store::size(path);
             let read = self.source.read(path, unread, &mut |block| {
                 for entry in block.entries {
-                    if pass.seen.count() < first {
-                        tracked.take(entry, &mut pass);
+                    if scan.seen.count() < first {
+                        stored.take(entry, &mut scan);
                     }
                 }
-                pass.unlogged.clear();
-                pass.seen.count() < first && Instant::now() < deadline
+                scan.unlogged.clear();
+                scan.seen.count() < first && Instant::now() < deadline
             });
             problems::or_log(session.env, read.context("cannot read the parent's transcript"));
         }
-        ensure!(pass.seen.count() >= first, "cannot read all of session {} in time", session.id);
-        let amendments = std::mem::take(&mut tracked.cursors.owed).into();
-        tracked.cursors = tracked.cursors.for_fork(pass.seen.save_as(&super::seen_path(fork))?);
-        copy_sealed(session, &tracked, fork)?;
-        Ok(Base { tracked, amendments })
+        ensure!(scan.seen.count() >= first, "cannot read all of session {} in time", session.id);
+        let amendments = std::mem::take(&mut stored.cursors.owed).into();
+        stored.cursors = stored.cursors.for_fork(scan.seen.save_as(&seen_path(fork))?);
+        // A fork has files of its own, so that either session can be purged without the other.
+        let sealed = &stored.record.sealed;
+        for number in 1..=sealed.count() {
+            file::copy(&sealed.path(&session.folder, number), &sealed.path(&fork.folder, number))?;
+        }
+        Ok(Base { stored, amendments })
     }
-}
-
-/// A fork has files of its own, so that either session can be purged without the other.
-fn copy_sealed(parent: &Session<'_>, base: &Tracked, fork: &Session<'_>) -> Result<()> {
-    let sealed = &base.record.sealed;
-    for number in 1..=sealed.count() {
-        let copy = sealed.path(&fork.folder, number);
-        fs::copy(sealed.path(&parent.folder, number), &copy)
-            .with_context(|| format!("cannot write {}", copy.display()))?;
-    }
-    Ok(())
 }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::file;
-use super::rebuild::Placed;
+use super::rebuild::PlacedAmendment;
 use crate::record::exchange::Exchange;
 use crate::stops::Stop;
 use crate::trip::Trip;
@@ -87,8 +87,8 @@ fn records(version: u32) -> Vec<(PathBuf, Value, Value)> {
         if envelope["version"] == version {
             fs::copy(&path, file::path(folder.path())).unwrap();
             let agent = envelope["data"]["record"]["conversation"]["agent"].as_str();
-            let (tracked, _) = file::load(&env, folder.path(), agent.unwrap_or("any")).unwrap();
-            records.push((path, envelope["data"].clone(), serde_json::to_value(tracked).unwrap()));
+            let (stored, _) = file::load(&env, folder.path(), agent.unwrap_or("any")).unwrap();
+            records.push((path, envelope["data"].clone(), serde_json::to_value(stored).unwrap()));
         }
     }
     assert!(!records.is_empty(), "no fixture has a record of version {version}");
@@ -164,7 +164,7 @@ fn each_line_of_a_log_keeps_every_value() {
         assert_survives::<journal::Entry>(&path, &line);
     }
     for (path, line) in stored(|name| name == "amendments.jsonl") {
-        assert_survives::<Placed>(&path, &line);
+        assert_survives::<PlacedAmendment>(&path, &line);
     }
     for (path, line) in stored(|name| name.starts_with("sealed-") && name.ends_with(".jsonl")) {
         if let Some(exchange) = line.get("exchange") {

@@ -1,18 +1,18 @@
-//! Bringing the record up to date from its two sources.
+//! Brings the record up to date from its two sources, the transcript and Layer 3.
 //!
 //! The transcript is the authority on what happened and in which order, but it lags the hooks. So
 //! what only Layer 3 has seen is held aside, and laid over the record whenever that is read.
 
-mod current;
-pub(crate) mod file;
-
 mod branches;
+mod current;
+mod cursors;
+pub(crate) mod file;
 mod fork;
 #[cfg(test)]
 mod format_tests;
 mod rebuild;
-mod retelling;
-mod tracked;
+mod rewrite;
+mod scan;
 mod version_1;
 
 use std::path::{Path, PathBuf};
@@ -24,10 +24,11 @@ use handoff_base::store::{Lock, lines, problems};
 use handoff_base::{Timestamp, text};
 
 use self::current::LateReply;
-use self::file::Origin;
+use self::cursors::{Cursors, MAX_UNCONFIRMED};
+use self::file::LoadedFrom;
+pub(super) use self::file::StoredRecord;
 pub(super) use self::rebuild::Base;
-use self::tracked::Cursors;
-pub(super) use self::tracked::{Pass, Tracked};
+pub(super) use self::scan::Scan;
 use crate::event::{EventSource, Extent};
 use crate::forgotten::Forgotten;
 use crate::record::Record;
@@ -36,31 +37,33 @@ use crate::seen::Seen;
 use crate::trip::Trips;
 use crate::{Ending, Session};
 
-/// About two full contexts.
+/// When time runs out, only so much of a transcript's end is read. That is about two full contexts.
 const SKIMMED_BYTES: u64 = 8 << 20;
 /// In a long reading, so many entries are held before they go to Layer 3 and the record is sealed.
-const HELD_ENTRIES: usize = 2_000;
+const MAX_UNLOGGED_ENTRIES: usize = 2_000;
 const MIN_LOCK_TIMEOUT: Duration = Duration::from_millis(50);
+/// A rereading gets at least so long, however late the rewind is found.
+const MIN_REREAD_TIME: Duration = Duration::from_secs(1);
 const SEEN_FILE: &str = "seen.bin";
-const MARKED_BYTES: u64 = 1_024;
+const HASHED_BYTES: u64 = 1_024;
 
-/// A session's record, locked for as long as this lives.
+/// This is a session's record, which stays locked for as long as this lives.
 pub struct OpenRecord<'s> {
     source: &'s dyn EventSource,
-    tracked: Tracked,
+    stored: StoredRecord,
     /// Without it the record can be read and brought up to date, but not saved.
     lock: Option<Lock>,
-    /// If time ran out before the end of the transcript: the same with only that end added. It is
-    /// never saved.
-    skimmed: Option<Tracked>,
-    /// How many sealed files it had when it was last on disk.
+    /// If time ran out before the end of the transcript, this is a copy with only that end added.
+    /// It is never saved.
+    skimmed: Option<StoredRecord>,
+    /// It had so many sealed files when it was last on disk.
     saved_files: usize,
-    /// A new base that could not be stored.
+    /// This is a new base that could not be stored.
     unsaved_base: Option<Base>,
-    /// Whether it has just read the lines that a fork begins with.
+    /// This says whether it has just read the lines that a fork begins with.
     has_read_copy: bool,
-    /// Why a transcript that was read before can no longer be read at all.
-    refusal: Option<String>,
+    /// This says why a transcript that was read before can no longer be read at all.
+    read_error: Option<String>,
 }
 
 struct Transcript<'a> {
@@ -80,7 +83,7 @@ impl<'s> OpenRecord<'s> {
         Self::with_lock(session, source, problems::or_log(session.env, lock))
     }
 
-    /// The record as of now, for a reader that writes nothing and waits for no lock.
+    /// Returns the record as of now, for a reader that writes nothing and waits for no lock.
     pub fn peek(
         session: &Session<'_>,
         source: &'s dyn EventSource,
@@ -96,28 +99,27 @@ impl<'s> OpenRecord<'s> {
         source: &'s dyn EventSource,
         lock: Option<Lock>,
     ) -> Result<Self> {
-        let (tracked, origin) = file::load(session.env, &session.folder, source.agent())?;
+        let (stored, origin) = file::load(session.env, &session.folder, source.agent())?;
         // A running session may keep an earlier release's hooks, which do not name the agent and
         // would refuse a migrated record.
-        let is_still_in_use = origin == Origin::Version1
+        let is_still_in_use = origin == LoadedFrom::Version1
             && session.state.host.agent.is_none()
             && session.ending() == Ending::Running;
-        let lock = lock.filter(|_| !is_still_in_use);
-        if lock.is_some() && origin == Origin::Lost {
+        let lock = if is_still_in_use { None } else { lock };
+        if lock.is_some() && origin == LoadedFrom::Lost {
             problems::or_log(session.env, file::set_aside(session));
         }
-        let saved_files = tracked.record.sealed.count();
         let mut open = Self {
             source,
-            tracked,
+            saved_files: stored.record.sealed.count(),
+            stored,
             lock,
             skimmed: None,
-            saved_files,
             unsaved_base: None,
             has_read_copy: false,
-            refusal: None,
+            read_error: None,
         };
-        if origin == Origin::Version1 {
+        if origin == LoadedFrom::Version1 {
             open.make_base(session);
         }
         Ok(open)
@@ -128,23 +130,24 @@ impl<'s> OpenRecord<'s> {
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
         // Its length is taken first: every hook for those lines has then written to Layer 3.
         let transcript = self.open_transcript(session);
-        let transcript = self.or_refusal(session, transcript).flatten();
-        let cursors = &self.tracked.cursors;
-        let is_retold =
-            |it: &&Transcript<'_>| !it.continues(cursors) && self.source.retells(it.path);
-        if let Some(retold) = transcript.as_ref().filter(is_retold) {
-            let begun = self.begin_retelling(session, retold);
-            let has_begun = self.or_refusal(session, begun).is_some();
-            self.read_both(session, has_begun.then_some(retold), rebuild::time_to_reread(deadline));
+        let transcript = self.note_read_error(session, transcript).flatten();
+        let cursors = &self.stored.cursors;
+        if let Some(transcript) = &transcript
+            && !transcript.continues(cursors)
+            && self.source.retells(transcript.path)
+        {
+            let begun = self.begin_rewrite(session, transcript);
+            let readable = self.note_read_error(session, begun).map(|()| transcript);
+            self.read_both(session, readable, time_to_reread(deadline));
             return;
         }
         let is_first_reading = !cursors.branches.has_begun() && !cursors.has_base;
         let mut has_found_rewind = self.read_both(session, transcript.as_ref(), deadline);
-        if let Some(transcript) = transcript.as_ref().filter(|_| is_first_reading)
+        if is_first_reading
+            && let Some(transcript) = &transcript
             && self.go_back_to_parent(session, transcript)
         {
-            has_found_rewind =
-                self.read_both(session, Some(transcript), rebuild::time_to_reread(deadline));
+            has_found_rewind = self.read_both(session, Some(transcript), time_to_reread(deadline));
         }
         if has_found_rewind {
             if self.is_locked() {
@@ -156,26 +159,26 @@ impl<'s> OpenRecord<'s> {
 
     /// Fails if the transcript could not be read at all, so that the record may be far behind.
     pub fn ensure_read(&self) -> Result<()> {
-        self.refusal.clone().map_or(Ok(()), |refusal| Err(anyhow!(refusal)))
+        self.read_error.clone().map_or(Ok(()), |read_error| Err(anyhow!(read_error)))
     }
 
-    fn or_refusal<T>(&mut self, session: &Session<'_>, outcome: Result<T>) -> Option<T> {
-        self.refusal = outcome.as_ref().err().map(|error| format!("{error:#}"));
+    fn note_read_error<T>(&mut self, session: &Session<'_>, outcome: Result<T>) -> Option<T> {
+        self.read_error = outcome.as_ref().err().map(|error| format!("{error:#}"));
         problems::or_log(session.env, outcome)
     }
 
-    /// Whether what is changed in it can be saved.
+    /// Returns whether what is changed in it can be saved.
     pub fn is_locked(&self) -> bool {
         self.lock.is_some()
     }
 
     pub fn record_mut(&mut self) -> &mut Record {
-        &mut self.tracked.record
+        &mut self.stored.record
     }
 
-    /// For a change to something that only the hooks have seen so far.
+    /// Takes in what only the hooks have seen so far, so that it can be changed.
     pub fn take_in_held(&mut self) {
-        self.tracked.take_held(self.source, 0);
+        self.stored.take_unconfirmed(self.source, 0);
     }
 
     pub fn save(&mut self, session: &Session<'_>) -> Result<()> {
@@ -184,34 +187,32 @@ impl<'s> OpenRecord<'s> {
         }
         self.seal(session);
         problems::or_log(session.env, self.log_amendments(session));
-        file::save(&session.folder, &self.tracked, self.saved_files)?;
+        file::save(&session.folder, &self.stored, self.saved_files)?;
         crate::list::changed::mark(session.env, &session.id);
-        if self.has_read_copy || self.tracked.record.needs_spare {
+        if self.has_read_copy || self.stored.record.needs_spare {
             problems::or_log(session.env, session.note_rule_change());
         }
         if std::mem::take(&mut self.has_read_copy) {
-            problems::or_log(
-                session.env,
-                session.clone().try_change(|state| state.forked_at = None),
-            );
+            let cleared = session.clone().try_change(|state| state.forked_at = None);
+            problems::or_log(session.env, cleared);
         }
-        if std::mem::take(&mut self.tracked.record.needs_spare) {
+        if std::mem::take(&mut self.stored.record.needs_spare) {
             problems::or_log(session.env, session.save_spare_state());
         }
-        self.saved_files = self.tracked.record.sealed.count();
+        self.saved_files = self.stored.record.sealed.count();
         Ok(())
     }
 
-    /// For a change that the transcript could not give again.
+    /// Saves a change that the transcript could not give again, and so fails without the lock.
     pub fn save_or_fail(&mut self, session: &Session<'_>) -> Result<()> {
         self.lock.as_ref().context("another process holds the session's record")?;
         self.save(session)
     }
 
-    /// The record with everything that the hooks have seen since. The lock is kept, but nothing is
-    /// left to save.
+    /// Returns the record with everything that the hooks have seen since. The lock is kept, but
+    /// nothing is left to save.
     pub fn take_current(&mut self) -> Record {
-        let own = std::mem::take(&mut self.tracked);
+        let own = std::mem::take(&mut self.stored);
         let Some(skimmed) = self.skimmed.take() else { return own.into_current(self.source) };
         // These were added to the saved record after the skimmed one was copied from it.
         let Record { git, written, .. } = own.record;
@@ -220,62 +221,60 @@ impl<'s> OpenRecord<'s> {
 
     /// The transcript lags, and a compaction may follow a turn at once. `text` must be redacted.
     pub fn note_last_reply(&mut self, text: String, at: Timestamp) {
-        let conversation = self.tracked.clone().into_current(self.source).conversation;
+        let conversation = self.stored.clone().into_current(self.source).conversation;
         if !conversation.has_ended_turn() {
-            self.tracked.cursors.late_reply =
+            self.stored.cursors.late_reply =
                 Some(LateReply { after: conversation.count(), text, at });
         }
     }
 
-    /// How far the work has come.
     pub fn place(&self) -> Place {
-        self.skimmed.as_ref().unwrap_or(&self.tracked).clone().into_current(self.source).place()
+        self.skimmed.as_ref().unwrap_or(&self.stored).clone().into_current(self.source).place()
     }
 
-    /// One pass over what is new in both sources. Returns whether it found a rewind.
+    /// Scans what is new in both sources, and returns whether it found a rewind.
     fn read_both(
         &mut self,
         session: &Session<'_>,
         transcript: Option<&Transcript<'_>>,
         deadline: Instant,
     ) -> bool {
-        let mut pass = self.pass(session);
-        self.tracked.take_journal(session, &mut pass);
+        let mut scan = self.scan(session);
+        self.stored.take_journal(session, &mut scan);
         if let Some(transcript) = transcript {
-            problems::or_log(session.env, self.read(session, transcript, &mut pass, deadline));
+            problems::or_log(session.env, self.read(session, transcript, &mut scan, deadline));
             if self.skimmed.is_none() {
-                self.tracked.end_retelling();
+                self.stored.end_rewrite();
             }
         }
-        if pass.is_rereading() || !self.tracked.cursors.owed.is_empty() {
-            self.tracked.end_rereading(&mut pass, self.skimmed.is_none());
+        if scan.is_rereading || !self.stored.cursors.owed.is_empty() {
+            self.stored.end_rereading(&mut scan, self.skimmed.is_none());
         }
         if self.skimmed.is_none() {
-            self.tracked.take_overdue(self.source);
+            // What the transcript is never going to show is taken from Layer 3.
+            self.stored.take_unconfirmed(self.source, MAX_UNCONFIRMED);
         }
-        self.write_out(session, &mut pass);
+        self.write_out(session, &mut scan);
         if self.is_locked() {
-            problems::or_log(session.env, session.note_private(&pass.private));
+            problems::or_log(session.env, session.note_private(&scan.private));
+            if let Some(mark) = problems::or_log(session.env, scan.seen.save()) {
+                self.stored.cursors.seen = mark;
+            }
         }
-        if self.is_locked()
-            && let Some(mark) = problems::or_log(session.env, pass.seen.save())
-        {
-            self.tracked.cursors.seen = mark;
-        }
-        pass.has_found_rewind
+        scan.has_found_rewind
     }
 
-    fn pass<'p>(&self, session: &'p Session<'_>) -> Pass<'p>
+    fn scan<'p>(&self, session: &'p Session<'_>) -> Scan<'p>
     where
         's: 'p,
     {
-        let seen = Seen::new(seen_path(session), self.tracked.cursors.seen);
-        let mut pass = Pass::new(self.source, seen, session.env.now, &self.tracked.cursors);
-        pass.private = session.private();
-        pass.forgotten = Forgotten::in_transcript_of(session.env, &session.id);
-        pass.pauses = pauses::of(session.env, &session.state.project);
-        pass.trips = Some(Trips::of(session, self.is_locked()));
-        pass
+        let seen = Seen::new(seen_path(session), self.stored.cursors.seen);
+        let mut scan = Scan::new(self.source, seen, session.env.now, &self.stored.cursors);
+        scan.private = session.private();
+        scan.forgotten = Forgotten::in_transcript_of(session.env, &session.id);
+        scan.pauses = pauses::of(session.env, &session.state.project);
+        scan.trips = Some(Trips::of(session, self.is_locked()));
+        scan
     }
 
     fn open_transcript<'t>(&self, session: &'t Session<'_>) -> Result<Option<Transcript<'t>>> {
@@ -294,59 +293,56 @@ impl<'s> OpenRecord<'s> {
         &mut self,
         session: &Session<'_>,
         transcript: &Transcript<'_>,
-        pass: &mut Pass<'_>,
+        scan: &mut Scan<'_>,
         deadline: Instant,
     ) -> Result<()> {
-        let (path, length) = (transcript.path, transcript.extent.length);
-        // One that was replaced is read from its start, where the known lines are passed over.
-        if !transcript.continues(&self.tracked.cursors) {
-            (self.tracked.cursors.transcript_offset, self.tracked.cursors.transcript_mark) =
-                (0, None);
+        let length = transcript.extent.length;
+        // One that was replaced is read from its start, where the known lines are skipped.
+        if !transcript.continues(&self.stored.cursors) {
+            self.stored.cursors.transcript_offset = 0;
+            self.stored.cursors.transcript_mark = None;
             // It may lack lines that the old one had.
             self.make_base(session);
         }
-        let mut offset = self.tracked.cursors.transcript_offset;
+        let mut offset = self.stored.cursors.transcript_offset;
         if session.state.purged_bytes <= length {
             offset = offset.max(session.state.purged_bytes);
         }
         let mut first_fault = None;
         let mut is_late = false;
-        let outcome = self.source.read(path, offset..length, &mut |block| {
+        let outcome = self.source.read(transcript.path, offset..length, &mut |block| {
             for entry in block.entries {
-                self.tracked.take(entry, pass);
+                self.stored.take(entry, scan);
             }
             offset = block.end.unwrap_or(offset);
             first_fault = first_fault.take().or(block.fault);
-            if pass.unlogged.len() > HELD_ENTRIES {
-                self.write_out(session, pass);
+            if scan.unlogged.len() > MAX_UNLOGGED_ENTRIES {
+                self.write_out(session, scan);
             }
             is_late = length.saturating_sub(offset) > SKIMMED_BYTES && Instant::now() > deadline;
             !is_late
         });
-        self.tracked.cursors.transcript_offset = offset;
-        self.tracked.cursors.transcript_mark = transcript.mark_at(offset);
+        self.stored.cursors.transcript_offset = offset;
+        self.stored.cursors.transcript_mark = transcript.mark_at(offset);
         outcome.context("cannot read the transcript")?;
         if is_late {
             self.skim(session, transcript)?;
         }
-        match first_fault {
-            Some((at, error)) => {
-                Err(anyhow!("skipped the transcript's line at byte {at}: {error}"))
-            }
-            None => Ok(()),
-        }
+        let Some((at, error)) = first_fault else { return Ok(()) };
+        Err(anyhow!("skipped the transcript's line at byte {at}: {error}"))
     }
 
     fn skim(&mut self, session: &Session<'_>, transcript: &Transcript<'_>) -> Result<()> {
-        // Sealed first, so that the copy names the same files as the record that is saved.
+        // It is sealed first, so that the copy names the same files as the record that is saved.
         self.seal(session);
-        let mut skimmed = self.tracked.clone();
-        let mut pass = self.pass(session);
-        pass.ignore_rewinds();
+        let mut skimmed = self.stored.clone();
+        let mut scan = self.scan(session);
+        // This scan leaves lines out, so its positions mean nothing.
+        scan.abandoned.clear();
         let end = transcript.extent.length - SKIMMED_BYTES..transcript.extent.length;
         self.source.read(transcript.path, end, &mut |block| {
             for entry in block.entries {
-                skimmed.take(entry, &mut pass);
+                skimmed.take(entry, &mut scan);
             }
             true
         })?;
@@ -355,13 +351,13 @@ impl<'s> OpenRecord<'s> {
     }
 
     /// Seals what is old, and copies into Layer 3 what only the transcript had.
-    fn write_out(&mut self, session: &Session<'_>, pass: &mut Pass<'_>) {
+    fn write_out(&mut self, session: &Session<'_>, scan: &mut Scan<'_>) {
         self.seal(session);
-        let entries = std::mem::take(&mut pass.unlogged);
+        let entries = std::mem::take(&mut scan.unlogged);
         if !self.is_locked() || entries.is_empty() {
             return;
         }
-        let offset = &mut self.tracked.cursors.journal_offset;
+        let offset = &mut self.stored.cursors.journal_offset;
         // Unless a hook wrote in between, our own lines need not be read back.
         if let Some(bytes) = problems::or_log(session.env, session.log(&entries))
             && bytes.start == *offset
@@ -372,9 +368,13 @@ impl<'s> OpenRecord<'s> {
 
     fn seal(&mut self, session: &Session<'_>) {
         if self.is_locked() && self.skimmed.is_none() {
-            problems::or_log(session.env, self.tracked.record.seal(&session.folder));
+            problems::or_log(session.env, self.stored.record.seal(&session.folder));
         }
     }
+}
+
+fn time_to_reread(deadline: Instant) -> Instant {
+    deadline.max(Instant::now() + MIN_REREAD_TIME)
 }
 
 fn seen_path(session: &Session<'_>) -> PathBuf {
@@ -384,13 +384,13 @@ fn seen_path(session: &Session<'_>) -> PathBuf {
 impl Transcript<'_> {
     /// Tells the file from another of the same length, by what stands before `offset`.
     fn mark_at(&self, offset: u64) -> Option<u64> {
-        let before = offset.saturating_sub(MARKED_BYTES)..offset;
+        let before = offset.saturating_sub(HASHED_BYTES)..offset;
         let bytes = || lines::read_range(&lines::open(self.path).ok()??.0, before).ok();
         self.extent.revision.or_else(|| bytes().map(text::fingerprint))
     }
 
     fn continues(&self, cursors: &Cursors) -> bool {
-        let (offset, mark) = (cursors.transcript_offset, cursors.transcript_mark);
+        let Cursors { transcript_offset: offset, transcript_mark: mark, .. } = *cursors;
         offset <= self.extent.length && mark.is_none_or(|mark| self.mark_at(offset) == Some(mark))
     }
 }

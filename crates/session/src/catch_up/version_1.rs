@@ -1,16 +1,18 @@
-//! The record as format version 1 stored it, and its migration.
+//! Reads a record of format version 1, and migrates it.
 //!
 //! Most parts have today's types, whose fields have defaults. So renaming one of those fields would
 //! lose what is stored under the old name, and a test of the stored fixtures fails if that happens.
 
 use handoff_base::git::GitState;
+use handoff_base::store::versioned::Envelope;
 use handoff_rules::Rules;
 use serde::Deserialize;
 
+use super::StoredRecord;
 use crate::record as current;
 use crate::record::commands::Commands;
 use crate::record::conversation::Reply;
-use crate::record::exchange::Message;
+use crate::record::exchange::{Exchange, Message, Step};
 use crate::record::notes::{NoteKind, Source, Status};
 use crate::record::work::Work;
 use crate::record::written::WrittenNotes;
@@ -18,13 +20,13 @@ use crate::record::{Resumed, Summary, notes};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Record {
+struct Record {
     conversation: Conversation,
     work: Work,
     commands: Commands,
     notes: Notes,
     summaries: Vec<Summary>,
-    /// How many of Layer 2's numbered files hold the summaries whose text is empty here.
+    /// So many of Layer 2's numbered files hold the summaries whose text is empty here.
     sealed_files: usize,
     written: Vec<WrittenNotes>,
     git: Option<GitState>,
@@ -53,10 +55,10 @@ struct Note {
     id: String,
     kind: Kind,
     text: String,
-    /// The number of the summary that last stated it; 0 if it is older than any.
+    /// This is the number of the summary that last stated it, or 0 if it is older than any.
     summary: u32,
     is_obsolete: bool,
-    /// False if it was picked out of prose, which is less sure.
+    /// This is false if it was picked out of prose, which is less sure.
     is_marked: bool,
 }
 
@@ -69,35 +71,42 @@ enum Kind {
     Next,
 }
 
-impl Record {
-    /// Each message becomes an exchange. Version 1 kept only the last reply, so the earlier
-    /// exchanges have no steps.
-    pub fn migrate(self, agent: &str) -> current::Record {
-        let notes = self.notes.all.into_iter().map(Note::migrate).collect();
-        let mut record = current::Record {
-            work: self.work,
-            commands: self.commands,
-            notes: notes::Notes::from_list(notes),
-            summaries: self.summaries,
-            written: self.written,
-            git: self.git,
-            branch: self.branch,
-            resumed_from: self.resumed_from,
-            lacks_beginning: self.lacks_beginning,
-            needs_spare: true,
-            ..current::Record::default()
-        };
-        record.sealed.markdown = self.sealed_files;
+/// Each message becomes an exchange. Version 1 kept only the last reply, so the earlier exchanges
+/// have no steps. Reading goes on where version 1 stopped.
+pub fn decode(bytes: &[u8], agent: &str) -> serde_json::Result<StoredRecord> {
+    let StoredRecord { record: old, cursors } =
+        serde_json::from_slice::<Envelope<StoredRecord<Record>>>(bytes)?.data;
+    let mut record = current::Record {
+        work: old.work,
+        commands: old.commands,
+        notes: notes::Notes { all: old.notes.all.into_iter().map(Note::migrate).collect() },
+        summaries: old.summaries,
+        written: old.written,
+        git: old.git,
+        branch: old.branch,
+        resumed_from: old.resumed_from,
+        lacks_beginning: old.lacks_beginning,
+        needs_spare: true,
+        ..current::Record::default()
+    };
+    record.sealed.markdown = old.sealed_files;
 
-        let conversation = &mut record.conversation;
-        agent.clone_into(&mut conversation.agent);
-        conversation.set_messages(self.conversation.messages);
-        conversation.rules = self.conversation.rules;
-        conversation.last_reply = self.conversation.last_reply;
-        conversation.has_parents = self.conversation.has_parents;
-        conversation.finish_migration();
-        record
+    let Conversation { messages, rules, last_reply, has_parents } = old.conversation;
+    let conversation = &mut record.conversation;
+    let exchanges = messages.into_iter().map(|it| Exchange::new(it.number, agent, Some(it)));
+    conversation.exchanges = exchanges.collect();
+    if let Some(Reply { text, after }) = last_reply.clone()
+        && let Some(exchange) = conversation.exchanges.iter_mut().rfind(|it| it.number == after)
+    {
+        let at = exchange.message.as_ref().map_or(0, |message| message.at);
+        exchange.steps.push(Step::Reply { at, text });
     }
+    conversation.last_reply = last_reply;
+    conversation.has_parents = has_parents;
+    conversation.rules = rules;
+    // Version 1 stemmed words differently.
+    conversation.rules.refresh_topics();
+    Ok(StoredRecord { record, cursors })
 }
 
 impl Note {
@@ -109,10 +118,8 @@ impl Note {
             Kind::Next => (NoteKind::Open, Status::Resolved),
         };
         let source = if self.is_marked { Source::Model } else { Source::Record };
-        let mut note = notes::Note::new(kind, self.text, source);
-        note.id = self.id;
-        note.summary = self.summary;
-        note.status = if self.is_obsolete { retired } else { Status::Active };
-        note
+        let status = if self.is_obsolete { retired } else { Status::Active };
+        let new = notes::Note::new(kind, self.text, source);
+        notes::Note { id: self.id, summary: self.summary, status, ..new }
     }
 }

@@ -1,4 +1,4 @@
-//! How the parts of a record are worded, in the layers and in handoff documents alike.
+//! Words the parts of a record, for the layers and for handoff documents alike.
 
 pub mod note;
 pub mod work;
@@ -23,31 +23,34 @@ pub struct Describer<'a> {
 }
 
 impl Describer<'_> {
-    /// The path from the project's root, if it lies in the project.
+    /// Returns the path from the project's root, if it lies in the project.
     pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
         let root = self.project.to_str()?.trim_end_matches(['/', '\\']);
         let (start, rest) = path.split_at_checked(root.len())?;
-        rest.strip_prefix(['/', '\\']).filter(|_| folder::is_same(start, root))
+        if folder::is_same(start, root) { rest.strip_prefix(['/', '\\']) } else { None }
     }
 
     pub fn path(&self, path: &str) -> String {
         text::clip_start(self.inside(path).unwrap_or(path), 300)
     }
 
-    /// A rule with the later words that lift it. The two are never shown apart.
+    /// Returns a rule with the later words that lift it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
-        let lifts = rule.lifts().map(|quote| {
-            let (message, words) = (self.origin(quote), &quote.text);
-            tr!(
+        let mut lines = self.rule_line(rule);
+        for quote in rule.lifts() {
+            let message = self.origin(quote);
+            let words = &quote.text;
+            lines += &tr!(
                 self.language,
                 "\n  - Later, {message}: \"{words}\"",
                 "\n  - 之后 {message}：\"{words}\""
-            )
-        });
-        self.rule_line(rule) + &String::from_iter(lifts)
+            );
+        }
+        lines
     }
 
-    /// For a file that others may read: it says that there are such words, and quotes none.
+    /// Returns a rule for a file that others may read. It says that later words lift it, and quotes
+    /// none.
     pub fn rule_alone(&self, rule: &Rule) -> String {
         let doubt = self.language.pick(
             "\n  - The user may have changed this since; ask them.",
@@ -57,14 +60,14 @@ impl Describer<'_> {
     }
 
     fn rule_line(&self, rule: &Rule) -> String {
-        let (id, message, words) = (rule.id(), self.origin(&rule.quote), &rule.quote.text);
+        let message = self.origin(&rule.quote);
         let gloss = rule.gloss().map(|gloss| {
             tr!(self.language, " (a model's reading: {gloss})", "（模型的理解：{gloss}）")
         });
         let pasted =
             if rule.is_pasted() { self.language.pick(" (pasted)", "（粘贴）") } else { "" };
         let gloss = gloss.unwrap_or_default();
-        format!("- [{id}] {message}{pasted} \"{words}\"{gloss}")
+        format!("- [{}] {message}{pasted} \"{}\"{gloss}", rule.id(), rule.quote.text)
     }
 
     fn origin(&self, quote: &Quote) -> String {
@@ -74,7 +77,7 @@ impl Describer<'_> {
         }
     }
 
-    /// What there is to do, the surest first.
+    /// Returns what there is to do, the surest first.
     pub fn steps_ahead(&self, record: &Record) -> Vec<String> {
         let mut steps = self.stated_steps(record);
         let noted = record.current_notes().map_or(0, |written| written.next.len());
@@ -83,7 +86,7 @@ impl Describer<'_> {
         steps
     }
 
-    /// The same without the step that quotes the user's request.
+    /// Returns `steps_ahead` without the step that quotes the user's request.
     pub fn stated_steps(&self, record: &Record) -> Vec<String> {
         let (mut steps, outdated) = self.current_and_outdated_steps(record);
         steps.extend(outdated);
@@ -111,7 +114,7 @@ impl Describer<'_> {
         (noted.chain(tasks).chain(failures).chain(carried).collect(), outdated)
     }
 
-    /// The user's last request, if a usage limit cut it short or no other step is known.
+    /// Returns the user's last request, if a usage limit cut it short or no other step is known.
     pub fn request_step(&self, record: &Record) -> Option<String> {
         let conversation = &record.conversation;
         let inherited = || record.inherited_messages.last().map(|it| &it.message);
@@ -140,8 +143,8 @@ impl Describer<'_> {
         ))
     }
 
-    /// The next step, if the session stopped before the model had ended its turn. A usage limit has
-    /// a step of its own, and so has a list of tasks that was made for that request.
+    /// Returns the next step, if the session stopped before the model had ended its turn. A usage
+    /// limit has a step of its own, and so has a list of tasks that was made for that request.
     pub fn cut_off(&self, record: &Record) -> Option<String> {
         let conversation = &record.conversation;
         let has_own_tasks = record.work.has_changed_tasks_since(conversation.count())
@@ -167,15 +170,11 @@ impl Describer<'_> {
             _ if task.is_open() => ("to do", "待办"),
             _ => ("dropped", "已取消"),
         };
-        let id = if task.id.is_empty() {
-            String::new()
-        } else {
-            format!(" (id {})", text::clip(&task.id, 40))
-        };
-        format!("- [{}] {}{id}", self.language.pick(english, chinese), task.subject)
+        let line = format!("- [{}] {}", self.language.pick(english, chinese), task.subject);
+        if task.id.is_empty() { line } else { format!("{line} (id {})", text::clip(&task.id, 40)) }
     }
 
-    /// How a message came to be said, if it was not simply typed.
+    /// Says how a message came to be said, if it was not simply typed.
     pub fn occasion(&self, message: &Message, question_units: usize) -> String {
         match &message.kind {
             MessageKind::Words => String::new(),
@@ -196,24 +195,27 @@ impl Describer<'_> {
     }
 
     pub fn git(&self, git: &GitState) -> String {
-        let (branch, commit, changed, unpushed) =
-            (text::clip(&git.branch, 120), &git.commit, git.uncommitted.len(), git.unpushed);
-        let mut parts = vec![match commit.is_empty() {
-            true => tr!(self.language, "Git: {branch}, no commit yet", "Git：{branch}，尚无提交"),
-            false => {
-                tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}")
-            }
-        }];
-        parts.push(tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}"));
-        parts.extend(
-            (unpushed > 0).then(|| {
-                tr!(self.language, "unpushed commits: {unpushed}", "未推送提交：{unpushed}")
-            }),
-        );
+        let GitState { commit, unpushed, .. } = git;
+        let branch = text::clip(&git.branch, 120);
+        let changed = git.uncommitted.len();
+        let head = if commit.is_empty() {
+            tr!(self.language, "Git: {branch}, no commit yet", "Git：{branch}，尚无提交")
+        } else {
+            tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}")
+        };
+        let mut parts =
+            vec![head, tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}")];
+        if *unpushed > 0 {
+            parts.push(tr!(
+                self.language,
+                "unpushed commits: {unpushed}",
+                "未推送提交：{unpushed}"
+            ));
+        }
         parts.join(self.language.pick("; ", "；"))
     }
 
-    /// What the record is known to lack.
+    /// Returns what the record is known to lack.
     pub fn known_gaps(&self, record: &Record) -> Vec<String> {
         let beginning = tr!(
             self.language,
@@ -226,8 +228,8 @@ impl Describer<'_> {
             "对话记录很长，中间还有一部分未读，那里的消息可能已改变这里的内容。"
         );
         let resumed = record.resumed_from.iter().map(|Resumed { path, title }| {
-            let (path, title) =
-                (code_span(&path.to_string_lossy()), title.trim_end_matches(['.', '。']));
+            let path = code_span(&path.to_string_lossy());
+            let title = title.trim_end_matches(['.', '。']);
             tr!(
                 self.language,
                 "This session took over earlier work, \"{title}\". The detail is in {path}.",

@@ -1,4 +1,4 @@
-//! How a note is worded, and how a model is asked for notes.
+//! Words a note, and the request to a model for notes.
 
 use handoff_base::text::Language;
 use handoff_base::tr;
@@ -6,7 +6,8 @@ use handoff_base::tr;
 use super::Describer;
 use crate::record::notes::{Note, Source};
 
-/// The lines that a model is to write. The summary, the writer and `/handoff` all get these.
+/// Returns the lines that a model is to write. The summary, the writer and `/handoff` all get
+/// these.
 pub fn vocabulary(language: Language) -> &'static str {
     language.pick(
         "RULE: \"<an instruction of the user's that outlasts the request, in their exact words>\" \

@@ -1,4 +1,4 @@
-//! Blanking forgotten words in our files, in place.
+//! Blanks forgotten words in our files, in place.
 //!
 //! No byte moves, so offsets into Layer 3 stay true, and a hook may append to it meanwhile.
 
@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use handoff_base::{Timestamp, store};
 
-use super::{Forgotten, Written};
+use super::{Authorship, Forgotten};
 use crate::Session;
 
 /// These fields name things, and hold nobody's words.
 const NAMING_FIELDS: [&str; 5] = ["id", "session", "memory", "tool", "agent"];
 
 impl Forgotten {
-    /// Whether the file has words that were forgotten at `moment`.
+    /// Returns whether the file has words that were forgotten at `moment`.
     pub fn is_in_file(&self, path: &Path, moment: Timestamp) -> Result<bool> {
         Ok(!self.find_in_file(path, moment)?.is_empty())
     }
@@ -46,7 +46,7 @@ impl Forgotten {
             return Ok(Vec::new());
         }
         let bytes = store::read(path)?.unwrap_or_default();
-        let written = Written { at: moment, is_by_user: true };
+        let written = Authorship { at: moment, is_by_user: true };
         let mut found = Vec::new();
         let mut offset = 0;
         // A crash may have torn a line in the middle of a letter.
@@ -64,7 +64,7 @@ impl Forgotten {
     }
 
     /// Looks only within the values that are strings, so that the JSON stays sound.
-    pub(super) fn find_in_json(&self, json: &str, written: Written) -> Vec<Range<usize>> {
+    pub(super) fn find_in_json(&self, json: &str, written: Authorship) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         let mut field = "";
         let mut position = 0;
@@ -102,18 +102,17 @@ fn end_of_string(json: &str, start: usize) -> usize {
 }
 
 impl Session<'_> {
-    /// Its files that may hold what someone said, with those that a killed hook left.
+    /// Returns its files that may hold what someone said, with those that a killed hook left.
     pub fn files_with_words(&self) -> Vec<PathBuf> {
         let has_words = |file: &PathBuf| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             let is_text = [".json", ".jsonl", ".md"].iter().any(|ending| name.ends_with(ending));
             store::is_leftover(file) || (is_text && !name.starts_with("state."))
         };
-        let mut files: Vec<PathBuf> =
-            files_below(&self.folder).into_iter().filter(has_words).collect();
+        let mut files = files_below(&self.folder);
+        files.retain(has_words);
         files.extend(self.state.layers.files());
-        let beside_layers = self.state.layers.journal().parent().map(fs::read_dir);
-        let beside_layers = beside_layers.into_iter().flatten().flatten().flatten();
+        let beside_layers = fs::read_dir(&self.state.layers.folder).into_iter().flatten().flatten();
         files.extend(beside_layers.map(|entry| entry.path()).filter(|it| store::is_leftover(it)));
         files.sort();
         files.dedup();

@@ -1,4 +1,4 @@
-//! Keeping the words of a forgotten memory out of sessions.
+//! Keeps the words of a forgotten memory out of sessions.
 //!
 //! An agent's transcript still has them, so their hashes are kept, and whatever is read from it is
 //! blanked again. Each byte of a word becomes a `*`. Lengths then stay as they were, and a prompt in
@@ -15,38 +15,40 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use handoff_base::store::lines;
 use handoff_base::{Environment, Timestamp, store};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use self::files::files_below;
-use crate::Session;
 use crate::call::ToolCall;
 use crate::event::Event;
+use crate::{Session, line_file};
 
 const OWN_FILE: &str = "forgotten";
 
 #[derive(Clone, Default)]
-pub struct Forgotten(HashMap<u64, Reach, BuildHasherDefault<AsItIs>>);
+pub struct Forgotten(HashMap<u64, Reach, BuildHasherDefault<IdentityHasher>>);
 
-/// Which uses of some words are blanked.
+/// This says which uses of some words are blanked.
 #[derive(Clone, Copy, Default)]
 pub struct Reach {
-    /// All up to this moment are. A user who types the words later means them anew.
+    /// All uses up to this moment are blanked. A user who types the words later means them anew.
     pub until: Timestamp,
-    /// Whether a model's later ones are too, since it may still have the words in its context.
+    /// If this is set, a model's later uses are blanked too, since it may still have the words in
+    /// its context.
     pub is_lasting: bool,
 }
 
-/// When a text was written, and by whom.
 #[derive(Clone, Copy)]
-struct Written {
+struct Authorship {
     at: Timestamp,
     is_by_user: bool,
 }
 
 /// The keys are hashes already, and hashing them again would take most of the time.
 #[derive(Default)]
-struct AsItIs(u64);
+struct IdentityHasher(u64);
 
-impl Hasher for AsItIs {
+impl Hasher for IdentityHasher {
     fn finish(&self) -> u64 {
         self.0
     }
@@ -57,7 +59,8 @@ impl Hasher for AsItIs {
 }
 
 impl Forgotten {
-    /// All that must not be taken from the transcript of `session`, which need not be known yet.
+    /// Returns all that must not be taken from the transcript of `session`, which need not be known
+    /// yet.
     pub fn in_transcript_of(env: &Environment, session: &str) -> Self {
         let everywhere = Self::default().with_file(&everywhere_path(env));
         match crate::folder_of(env, session) {
@@ -66,7 +69,7 @@ impl Forgotten {
         }
     }
 
-    /// For every session, also one that has not been read yet.
+    /// Stores the words for every session, also one that has not been read yet.
     pub fn note_everywhere(&self, env: &Environment) -> Result<()> {
         store::create_private_dir(&env.data_dir())?;
         self.append_to(&everywhere_path(env))
@@ -104,10 +107,10 @@ impl Forgotten {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        !self.find(text, false, Written { at: 0, is_by_user: false }).is_empty()
+        !self.find(text, false, Authorship { at: 0, is_by_user: false }).is_empty()
     }
 
-    /// Whether `text` is nothing but these words, or has them all.
+    /// Returns whether `text` is nothing but these words, or has them all.
     pub fn is_stated_by(&self, text: &str) -> bool {
         let mut rest_of_text = text.to_owned();
         self.hide_all(&mut rest_of_text);
@@ -117,22 +120,22 @@ impl Forgotten {
             && (!rest_of_text.contains(char::is_alphanumeric) || rest_of_words.0.is_empty())
     }
 
-    /// For what a model or a tool writes now.
+    /// Blanks the words in what a model or a tool writes now.
     pub fn hide(&self, text: &mut String) {
-        self.blank(text, Written { at: Timestamp::MAX, is_by_user: false });
+        self.blank(text, Authorship { at: Timestamp::MAX, is_by_user: false });
     }
 
-    /// For a text of unknown age.
+    /// Blanks the words in a text of unknown age.
     pub fn hide_all(&self, text: &mut String) {
-        self.blank(text, Written { at: 0, is_by_user: false });
+        self.blank(text, Authorship { at: 0, is_by_user: false });
     }
 
     pub fn hide_in_call(&self, call: &mut ToolCall) {
-        self.blank_fields(call, Written { at: Timestamp::MAX, is_by_user: false });
+        self.blank_fields(call, Authorship { at: Timestamp::MAX, is_by_user: false });
     }
 
     pub(super) fn hide_in_event(&self, event: &mut Event, at: Timestamp) {
-        let written = Written { at, is_by_user: matches!(event, Event::Prompt { .. }) };
+        let written = Authorship { at, is_by_user: matches!(event, Event::Prompt { .. }) };
         match event {
             Event::Prompt { text, .. } | Event::Reply(text) => self.blank(text, written),
             Event::CallBegan(call) => self.blank_fields(call, written),
@@ -141,20 +144,13 @@ impl Forgotten {
                 self.blank(&mut result.text, written);
                 self.blank_fields(&mut result.data, written);
             }
-            Event::Compacted(compacted) => {
-                for text in compacted.summary.iter_mut().chain(&mut compacted.kept) {
-                    self.blank(text, written);
-                }
-            }
+            Event::Compacted(compacted) => compacted.texts().for_each(|it| self.blank(it, written)),
             Event::Boundary | Event::UsageLimit { .. } => {}
         }
     }
 
     /// Going through its JSON reaches every text of a value, whatever fields it gains.
-    fn blank_fields<T>(&self, value: &mut T, written: Written)
-    where
-        T: serde::Serialize + serde::de::DeserializeOwned,
-    {
+    fn blank_fields<T: Serialize + DeserializeOwned>(&self, value: &mut T, written: Authorship) {
         if self.0.is_empty() {
             return;
         }
@@ -169,12 +165,11 @@ impl Forgotten {
         }
     }
 
-    fn blank(&self, text: &mut String, written: Written) {
-        let found = self.find(text, false, written);
-        fill(text, found);
+    fn blank(&self, text: &mut String, written: Authorship) {
+        fill(text, self.find(text, false, written));
     }
 
-    fn find(&self, text: &str, is_json: bool, written: Written) -> Vec<Range<usize>> {
+    fn find(&self, text: &str, is_json: bool, written: Authorship) -> Vec<Range<usize>> {
         let mut found: Vec<Range<usize>> = Vec::new();
         // Our files store the variants of enums as such words, and could not be read without them.
         let may_be_variant = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
@@ -192,19 +187,15 @@ impl Forgotten {
         found
     }
 
-    /// A damaged line is passed over.
+    /// A damaged line is skipped.
     fn with_file(mut self, path: &Path) -> Self {
-        let read = |line: &str| {
-            let (hash, until) = line.split_once(' ')?;
-            let reach = Reach {
-                until: until.trim_end_matches('+').parse().ok()?,
-                is_lasting: until.ends_with('+'),
-            };
-            Some((u64::from_str_radix(hash, 16).ok()?, reach))
-        };
-        let stored = store::read_text_lossy(path).ok().flatten().unwrap_or_default();
-        for (hash, reach) in stored.lines().filter_map(read) {
-            self.add([hash], reach);
+        for line in line_file::read_or_empty(path).lines() {
+            if let Some((hash, time)) = line.split_once(' ')
+                && let Ok(hash) = u64::from_str_radix(hash, 16)
+                && let Ok(until) = time.trim_end_matches('+').parse()
+            {
+                self.add([hash], Reach { until, is_lasting: time.ends_with('+') });
+            }
         }
         self
     }
@@ -219,12 +210,12 @@ impl Forgotten {
 }
 
 impl Session<'_> {
-    /// What was forgotten after this session was given it.
+    /// Returns what was forgotten after this session was given it.
     pub fn forgotten(&self) -> Forgotten {
         Forgotten::default().with_file(&self.folder.join(OWN_FILE))
     }
 
-    /// For a summary or notes, in which a model may repeat what it still has in its context.
+    /// Cleans a summary or notes, in which a model may repeat what it still has in its context.
     pub fn without_hidden(&self, text: impl Into<String>) -> String {
         let mut text = self.without_private(text);
         self.forgotten().hide(&mut text);

@@ -1,4 +1,4 @@
-//! Hashes of runs of words, by which a quotation is known again without keeping its text.
+//! Hashes runs of words, by which a quotation is recognised without keeping its text.
 //!
 //! Letter case and punctuation do not count. A paraphrase is not found.
 
@@ -11,21 +11,21 @@ const RUN_WEIGHT: usize = 30;
 const WORD_WEIGHT: usize = 5;
 const CHARACTER_WEIGHT: usize = 3;
 const MAX_PIECES: usize = 40;
-const MIN_VALUE: usize = 4;
+const MIN_VALUE_BYTES: usize = 4;
 const YEARS: Range<u32> = 1_900..2_100;
 
-/// A word, a Chinese character, or one part of a word such as a path.
+/// This is a word, a Chinese character, or one part of a word such as a path.
 pub(super) struct Piece {
     pub span: Range<usize>,
     hash: u64,
     weight: usize,
-    /// Whether it is in the same word as the piece before it.
+    /// This says whether it is in the same word as the piece before it.
     is_joined: bool,
-    /// Whether more than spaces stand between it and the piece before it.
+    /// This says whether more than spaces stand between it and the piece before it.
     opens_clause: bool,
 }
 
-/// What a quotation of `text`, or of a good part of it, is known by.
+/// Returns the hashes by which a quotation of `text`, or of a good part of it, is recognised.
 pub fn quotations(text: &str) -> Vec<u64> {
     match as_short_run(text) {
         Some(run) => vec![run.hash],
@@ -33,7 +33,7 @@ pub fn quotations(text: &str) -> Vec<u64> {
     }
 }
 
-/// Whether `text` has a whole run, and so does not recur by chance.
+/// Returns whether `text` has a whole run, and so does not recur by chance.
 pub fn is_long(text: &str) -> bool {
     as_short_run(text).is_none()
 }
@@ -54,7 +54,7 @@ fn as_short_run(text: &str) -> Option<Run> {
     runs(&pieces(text, false)).last().filter(|run| !run.is_full)
 }
 
-/// The words of `text` that give it away in any sentence: numbers, codes and addresses.
+/// Returns hashes of the words that give `text` away in any sentence: numbers, codes and addresses.
 pub fn values(text: &str) -> Vec<u64> {
     let pieces = pieces(text, false);
     let is_value = |word: &&[Piece]| {
@@ -64,7 +64,7 @@ pub fn values(text: &str) -> Vec<u64> {
             written.contains('@') || written.matches('.').count() > 1 || is_host(written);
         let has_digit = written.contains(|letter: char| letter.is_ascii_digit());
         let length: usize = word.iter().map(|piece| piece.span.len()).sum();
-        length >= MIN_VALUE && !is_year && (has_digit || is_address)
+        length >= MIN_VALUE_BYTES && !is_year && (has_digit || is_address)
     };
     let words = pieces.chunk_by(|_, next| next.is_joined).filter(is_value);
     words.filter_map(|word| Some(runs(word).last()?.hash)).collect()
@@ -98,13 +98,13 @@ struct Run {
 }
 
 impl Run {
-    /// Its hash where it is a clause by itself.
+    /// Returns its hash where it is a clause by itself.
     fn alone(&self) -> u64 {
         !self.hash
     }
 }
 
-/// The first piece, the first two, and so on up to a whole run.
+/// Returns the first piece, the first two, and so on up to a whole run.
 fn runs(pieces: &[Piece]) -> impl Iterator<Item = Run> {
     let mut hash = 0u64;
     let mut weight = 0;

@@ -1,5 +1,5 @@
-//! What enters a record from outside its transcript. A rewind or a fork builds the record anew, and
-//! makes each of these changes again at the point where it was first made.
+//! Defines what enters a record from outside its transcript. A rewind or a fork builds the record
+//! anew, and makes each of these changes again at the point where it was first made.
 
 use handoff_base::Timestamp;
 use handoff_rules::Rules;
@@ -13,12 +13,12 @@ use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Amendment {
-    /// What a model wrote when we asked it to.
+    /// A model wrote this when we asked it to.
     Notes {
         reply: String,
         place: Place,
         at: Timestamp,
-        /// Whether the user typed it instead, with `handoff save`.
+        /// This says whether the user typed it instead, with `handoff save`.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_by_user: bool,
     },
@@ -27,14 +27,14 @@ pub(crate) enum Amendment {
         next_step: Option<String>,
         earlier: Option<Box<Record>>,
     },
-    /// The rules of the session that the user cleared.
+    /// These are the rules of the session that the user cleared.
     Rules(Rules),
     /// The user dropped, edited or kept a rule or a note.
     Review {
         reviewed: Reviewed,
         ruling: Ruling,
     },
-    /// One that a hook saw and the transcript does not have yet.
+    /// A hook saw this summary, and the transcript does not have it yet.
     Summary {
         text: String,
         at: Timestamp,
@@ -42,8 +42,8 @@ pub(crate) enum Amendment {
 }
 
 impl Amendment {
-    /// Whether it only tells of the conversation so far, and so is abandoned with it.
-    pub fn is_of_its_branch(&self) -> bool {
+    /// Returns whether it only tells of the conversation so far, and so is abandoned with it.
+    pub fn is_rewindable(&self) -> bool {
         matches!(self, Self::Notes { .. })
     }
 }
@@ -59,13 +59,12 @@ impl Record {
                 self.inherit(source, next_step.as_deref(), earlier.as_deref());
             }
             Amendment::Rules(earlier) => self.take_over_rules(earlier),
-            Amendment::Review { reviewed, ruling } => self.rule_again(reviewed, &ruling),
+            Amendment::Review { reviewed, ruling } => self.review_again(reviewed, &ruling),
             Amendment::Summary { text, at } => self.file_summary(text, at, SummarySource::Hook),
         }
         self.amendments.truncate(unsaved);
     }
 
-    /// The summaries that only a hook has seen.
     pub(crate) fn summaries_from_hooks(&self) -> impl Iterator<Item = Amendment> {
         let latest =
             self.summaries.iter().skip(self.summaries.len().saturating_sub(OPEN_SUMMARIES));

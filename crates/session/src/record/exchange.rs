@@ -1,4 +1,5 @@
-//! An exchange: one message of the user's, and all that the model said and did until the next.
+//! Defines an exchange, which is one message of the user's and all that the model said and did
+//! until the next.
 
 use std::borrow::Cow;
 
@@ -10,7 +11,7 @@ use super::question::Question;
 use crate::call::{CallKind, Detail, ToolCall};
 use crate::event::is_our_command;
 
-/// About what the field names and numbers of one message or step take when it is stored.
+/// The field names and numbers of one message or step take about so much when it is stored.
 pub(super) const FRAME_BYTES: usize = 80;
 /// Without the question before them, these tell nothing.
 const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|thank_you|great|good|\
@@ -19,15 +20,15 @@ const ACKNOWLEDGEMENTS: &str = "ok|okay|k|y|yes|yep|yeah|sure|please|thanks|than
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
-    /// That of its message. What happens before the first message is in exchange 0.
+    /// This is the number of its message. What happens before the first message is in exchange 0.
     pub number: u32,
     pub agent: String,
-    /// `None` in exchange 0, and in the rest of a long exchange whose start is sealed.
+    /// This is `None` in exchange 0, and in the rest of a long exchange whose start is sealed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<Message>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
-    /// Whether some of what followed its message is not at hand.
+    /// This says whether some of what followed its message is not at hand.
     #[serde(skip)]
     pub lacks_steps: bool,
 }
@@ -38,17 +39,17 @@ pub struct Message {
     pub at: Timestamp,
     pub text: String,
     pub kind: MessageKind,
-    /// What it answers, if the reply before it asked something or offered a choice.
+    /// This is what it answers, if the reply before it asked something or offered a choice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answers: Option<Box<Question>>,
-    /// Whether the model went on to call tools, as it does for a request.
+    /// This says whether the model went on to call tools, as it does for a request.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_acted_on: bool,
-    /// The passages in it that the model had written, and that the user only quotes back.
+    /// The model had written these passages of it, and the user only quotes them back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) echoes: Vec<String>,
-    pub(super) standing: Standing,
-    /// The line that it followed, if the transcript says.
+    pub(super) standing: Delivery,
+    /// This is the line that it followed, if the transcript says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) parent: Option<u64>,
 }
@@ -59,17 +60,17 @@ pub enum MessageKind {
     Words,
     Command,
     Shell,
-    /// Typed or picked in reply to this question of the model's.
+    /// It was typed or picked in reply to this question of the model's.
     Answer(String),
-    /// Given as the reason for refusing a call of this tool.
+    /// It was given as the reason for refusing a call of this tool.
     Refusal(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Standing {
+pub(super) enum Delivery {
     Said,
-    /// Typed while the model worked, and not yet seen to reach it.
+    /// It was typed while the model worked, and not yet seen to reach it.
     Queued,
     /// The user rewound to before it.
     Abandoned,
@@ -82,7 +83,8 @@ pub enum Step {
     Call(Call),
 }
 
-/// What an exchange keeps of a tool call. Output can be had again, so it is only in Layer 3.
+/// This is what an exchange keeps of a tool call. Output can be had again, so it is only in Layer
+/// 3.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub at: Timestamp,
@@ -91,7 +93,6 @@ pub struct Call {
     pub input: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What a subagent reported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub report: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -99,11 +100,11 @@ pub struct Call {
 }
 
 impl Exchange {
-    pub(super) fn new(number: u32, agent: &str, message: Option<Message>) -> Self {
+    pub(crate) fn new(number: u32, agent: &str, message: Option<Message>) -> Self {
         Self { number, agent: agent.to_owned(), message, steps: Vec::new(), lacks_steps: false }
     }
 
-    /// About how much it takes when it is stored.
+    /// Returns about how much it takes when it is stored.
     pub fn bytes(&self) -> usize {
         self.message_bytes() + self.steps.iter().map(Step::bytes).sum::<usize>()
     }
@@ -135,12 +136,12 @@ impl Message {
             answers: None,
             was_acted_on: false,
             echoes: Vec::new(),
-            standing: Standing::Said,
+            standing: Delivery::Said,
             parent: None,
         }
     }
 
-    /// What the user says to the model in it, which alone may lay down a rule.
+    /// Returns what the user says to the model in it, which alone may lay down a rule.
     pub fn own_words(&self) -> Cow<'_, str> {
         let words = match (&self.kind, self.text.split_once(char::is_whitespace)) {
             (MessageKind::Command, Some((name, arguments))) if reaches_model(name) => arguments,
@@ -155,11 +156,16 @@ impl Message {
             && phrase::strip_leading(ACKNOWLEDGEMENTS, &phrase::normalize(&self.text)).is_empty()
     }
 
-    pub fn is_abandoned(&self) -> bool {
-        self.standing == Standing::Abandoned
+    pub(super) fn is_queued(&self) -> bool {
+        self.standing == Delivery::Queued
     }
 
-    /// Whether it tells the model something, as a bare `/model` or a shell command does not.
+    pub fn is_abandoned(&self) -> bool {
+        self.standing == Delivery::Abandoned
+    }
+
+    /// Returns whether it tells the model something, as a bare `/model` or a shell command does
+    /// not.
     pub fn is_history(&self) -> bool {
         match self.kind {
             _ if self.is_abandoned() => false,
@@ -180,11 +186,11 @@ impl Step {
 
     fn bytes(&self) -> usize {
         let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
-        FRAME_BYTES
-            + match self {
-                Self::Reply { text, .. } => text.len(),
-                Self::Call(call) => call.input.len() + length(&call.error) + length(&call.report),
-            }
+        let content = match self {
+            Self::Reply { text, .. } => text.len(),
+            Self::Call(call) => call.input.len() + length(&call.error) + length(&call.report),
+        };
+        FRAME_BYTES + content
     }
 }
 
@@ -196,10 +202,6 @@ fn reaches_model(command: &str) -> bool {
 impl Call {
     pub fn has_failed(&self) -> bool {
         self.error.is_some() && !self.is_unfinished
-    }
-
-    pub(super) fn of_report(report: String, at: Timestamp) -> Self {
-        Self { report: Some(report), ..Self::of(&ToolCall::default(), CallKind::Subagent, at) }
     }
 
     pub(super) fn of(call: &ToolCall, kind: CallKind, at: Timestamp) -> Self {

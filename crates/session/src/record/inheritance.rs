@@ -1,27 +1,28 @@
-//! Taking over another session's work. Whatever that session took over is handed on, and nothing
-//! is taken twice.
+//! Takes over another session's work. Whatever that session took over is handed on, and nothing is
+//! taken twice.
 
 use handoff_rules::{Rules, voice};
 use serde::{Deserialize, Serialize};
 
 use super::amendment::Amendment;
-use super::exchange::{FRAME_BYTES, Message, Step};
+use super::exchange::{Exchange, FRAME_BYTES, Message, Step};
+use super::notes::{Mark, Moment, Source};
 use super::{Record, Resumed};
 
-/// Of the messages and replies that are handed on. They are in every load of the record.
-const MAX_BYTES: usize = 24 << 10;
-/// Of each end of a message or reply.
+/// This limits the messages and replies that are handed on, since they are in every load of the
+/// record.
+const MAX_INHERITED_BYTES: usize = 24 << 10;
+/// So much is kept of each end of a message or reply.
 const MESSAGE_UNITS: usize = 1_300;
 
-/// A message of a session that was taken over.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InheritedMessage {
     #[serde(flatten)]
     pub message: Message,
-    /// The last reply to it in each session that worked on it.
+    /// This has the last reply to it in each session that worked on it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<InheritedReply>,
-    /// Whether nothing else was said or done in answer.
+    /// This says whether nothing else was said or done in answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_whole: bool,
 }
@@ -32,7 +33,6 @@ pub struct InheritedReply {
     pub text: String,
 }
 
-/// What one session hands to another.
 #[derive(Serialize, Deserialize)]
 pub struct Inheritance {
     pub source: Resumed,
@@ -51,14 +51,15 @@ impl Record {
         self.take_over(source, next_step, earlier);
     }
 
-    /// For a session that began with a trip. That is no amendment, since the transcript shows it.
+    /// Takes over what a trip brings. That is no amendment, since the transcript shows it.
     pub fn arrive(&mut self, Inheritance { source, next_step, earlier }: Inheritance) {
         if self.resumed_from.as_ref().is_none_or(|known| known.path != source.path) {
             self.take_over(source, next_step.as_deref(), earlier.as_ref());
         }
     }
 
-    /// What the session is about. One that began with a trip may have no message of its own.
+    /// Returns what the session is about. One that began with a trip may have no message of its
+    /// own.
     pub fn subject(&self) -> Option<String> {
         let inherited = self.resumed_from.as_ref().map(|it| it.title.clone());
         self.conversation.subject().or(inherited.filter(|title| !title.is_empty()))
@@ -85,7 +86,9 @@ impl Record {
             let handed_on = earlier.notes.iter().filter(|note| note.is_step() && note.is_carried());
             steps.extend(handed_on.map(|note| note.text.as_str()));
         }
-        self.notes.inherit_steps(steps.into_iter());
+        for step in steps {
+            self.notes.add(Mark::Step, step, Source::Model, Moment::default());
+        }
     }
 
     /// Inherits the rules of the session before, and nothing else of it.
@@ -102,7 +105,7 @@ impl Record {
         self.conversation.rules = rules;
     }
 
-    /// The first says what the work is for, so it outlasts the later ones.
+    /// The first message says what the work is for, so it outlasts the later ones.
     fn inherit_messages(&mut self, earlier: &Self) {
         let conversation = &earlier.conversation;
         let cut = |text: &str| voice::head_and_tail(text, MESSAGE_UNITS, MESSAGE_UNITS);
@@ -111,21 +114,20 @@ impl Record {
             let ended = conversation.rules.changed_in(message.number);
             ended.fold(message.text.clone(), |rest, rule| rest.replace(rule.as_typed(), "[…]"))
         };
+        let parts =
+            |number: u32| conversation.exchanges.iter().filter(move |it| it.number == number);
         let last_reply = |number: u32| {
-            let own = conversation.exchanges.iter().filter(|it| it.number == number);
-            let text = own.flat_map(|it| &it.steps).filter_map(Step::reply).next_back()?;
+            let text =
+                parts(number).flat_map(|it| &it.steps).filter_map(Step::reply).next_back()?;
             Some(InheritedReply { agent: conversation.agent.clone(), text: cut(text) })
         };
-        let is_only_reply = |number: u32| {
-            let mut own = conversation.exchanges.iter().filter(|it| it.number == number);
-            own.next().is_some_and(|it| {
-                it.message.is_some()
-                    && !it.lacks_steps
-                    && matches!(it.steps[..], [] | [Step::Reply { .. }])
-            })
+        let has_only_reply = |it: &Exchange| {
+            it.message.is_some()
+                && !it.lacks_steps
+                && matches!(it.steps[..], [] | [Step::Reply { .. }])
         };
         let with_reply = |message: &Message| InheritedMessage {
-            is_whole: is_only_reply(message.number),
+            is_whole: parts(message.number).next().is_some_and(has_only_reply),
             message: Message { text: cut(&without_ended_rules(message)), ..message.clone() },
             replies: Vec::from_iter(last_reply(message.number)),
         };
@@ -148,7 +150,7 @@ impl Record {
             FRAME_BYTES + it.message.text.len() + replies
         };
         let mut total: usize = all.iter().map(bytes).sum();
-        while total > MAX_BYTES && all.len() > 2 {
+        while total > MAX_INHERITED_BYTES && all.len() > 2 {
             total -= bytes(&all.remove(1));
             all[0].is_whole = false;
         }

@@ -1,4 +1,4 @@
-//! What has happened in a session, in the form that the layers are written from. All of it is
+//! Holds what has happened in a session, in the form that the layers are written from. All of it is
 //! redacted.
 
 pub(crate) mod amendment;
@@ -30,7 +30,7 @@ use self::amendment::Amendment;
 use self::commands::Commands;
 use self::conversation::Conversation;
 use self::corrections::Corrections;
-use self::exchange::{Call, MessageKind, Step};
+use self::exchange::{Call, Message, MessageKind, Step};
 pub use self::inheritance::{Inheritance, InheritedMessage};
 use self::made::MadeList;
 use self::notes::{Notes, Source};
@@ -43,8 +43,8 @@ use crate::call::{CallKind, Detail, ToolCall};
 use crate::event::{EventSource, Route, Speech, is_slash_command};
 use crate::journal;
 
-/// The transcript may still bring its own copy of so many of the latest.
-pub const OPEN_SUMMARIES: usize = 3;
+/// The transcript may still bring its own copy of so many of the latest summaries.
+const OPEN_SUMMARIES: usize = 3;
 /// Each costs a look at the disk, and no text lists more.
 const MAX_FILES_LOOKED_FOR: usize = 500;
 
@@ -56,22 +56,22 @@ pub struct Record {
     pub commands: Commands,
     pub corrections: Corrections,
     pub made: MadeList,
-    /// Where the shell is: in the project, until the transcript states another folder.
+    /// The shell is in this folder. It is in the project until the transcript states another.
     pub folder: Option<String>,
     pub notes: Notes,
-    /// One for each compaction.
+    /// There is one for each compaction.
     pub summaries: Vec<Summary>,
-    /// The latest of what a model wrote when we asked it to.
+    /// This is the latest of what a model wrote when we asked it to.
     pub written: Vec<WrittenNotes>,
     pub sealed: SealedFiles,
-    /// As of the last save. `branch` is the transcript's, and so is known without one.
+    /// This is as of the last save. `branch` is the transcript's, and so is known without one.
     pub git: Option<GitState>,
     pub branch: Option<String>,
     pub resumed_from: Option<Resumed>,
-    /// The first and the latest exchanges of the sessions that it took over.
+    /// These are the first and the latest exchanges of the sessions that it took over.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inherited_messages: Vec<InheritedMessage>,
-    /// Set if the model has said and done nothing since.
+    /// This is set if the model has said and done nothing since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage_limit: Option<UsageLimit>,
     /// The transcript opens with a compaction, so what came before is known only from a summary.
@@ -84,7 +84,7 @@ pub struct Record {
     /// Since it was loaded, it has taken in something that may exist nowhere else.
     #[serde(skip)]
     pub needs_spare: bool,
-    /// What it has taken in from outside the transcript, since it was loaded.
+    /// It has taken these in from outside the transcript since it was loaded.
     #[serde(skip)]
     pub(crate) amendments: Vec<Amendment>,
 }
@@ -92,10 +92,10 @@ pub struct Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub at: Timestamp,
-    /// Empty once it is sealed, and if the agent does not show it.
+    /// This is empty once it is sealed, and if the agent does not show it.
     pub text: String,
     source: SummarySource,
-    /// The number of the message that it followed.
+    /// This is the number of the message that it followed.
     #[serde(default)]
     pub after: u32,
 }
@@ -107,15 +107,15 @@ pub struct UsageLimit {
     pub resets_at: Option<Timestamp>,
 }
 
-/// The work that a session took over.
+/// This is the work that a session took over.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resumed {
-    /// Its document or its Layer 2.
+    /// This is its document or its Layer 2.
     pub path: PathBuf,
     pub title: String,
 }
 
-/// Where a summary was last seen. A hook gets it first, and the transcript has it later.
+/// This says where a summary was last seen. A hook gets it first, and the transcript has it later.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SummarySource {
@@ -128,12 +128,11 @@ impl Record {
         !self.has_begun() && self.summaries.is_empty() && self.resumed_from.is_none()
     }
 
-    /// Whether the user has said anything but a slash command, or anything was done or taken over.
+    /// Returns whether the user has said anything but a slash command, or anything was done or
+    /// taken over.
     pub fn has_work(&self) -> bool {
-        let is_command = |message: &exchange::Message| {
-            message.kind == exchange::MessageKind::Command
-                || crate::event::is_slash_command(&message.text)
-        };
+        let is_command =
+            |it: &Message| it.kind == MessageKind::Command || is_slash_command(&it.text);
         !self.conversation.messages().all(is_command)
             || self.commands.calls > 0
             || self.conversation.rules.iter().next().is_some()
@@ -141,7 +140,7 @@ impl Record {
             || self.resumed_from.is_some()
     }
 
-    /// Whether the latest notes were read from this reply, as after `/handoff`.
+    /// Returns whether the latest notes were read from this reply, as after `/handoff`.
     pub fn is_reply_with_notes(&self, reply: &str) -> bool {
         self.written.last().is_some_and(|written| {
             written.place == self.place() && reply.lines().any(notes::is_marked)
@@ -149,12 +148,12 @@ impl Record {
         })
     }
 
-    /// How far the work has come.
+    /// Returns how far the work has come.
     pub fn place(&self) -> Place {
         Place { messages: self.conversation.counts().requests, calls: self.commands.calls }
     }
 
-    /// The model's latest notes, unless work has gone on since.
+    /// Returns the model's latest notes, unless work has gone on since.
     pub fn current_notes(&self) -> Option<&WrittenNotes> {
         self.written.last().filter(|written| written.place == self.place())
     }
@@ -193,7 +192,7 @@ impl Record {
     /// Takes in a line of Layer 3.
     pub fn note_entry(&mut self, entry: &journal::Entry, source: &dyn EventSource) {
         match entry.prompt() {
-            // Whether it is a command at all is known once the transcript has it.
+            // This says whether it is a command at all is known once the transcript has it.
             Some(prompt) if is_slash_command(prompt.trim_start()) => {}
             Some(prompt) => {
                 if let Some(speech) = source.speech(prompt) {
@@ -213,7 +212,7 @@ impl Record {
             Speech::Command(text) => (text, MessageKind::Command),
             Speech::Shell(text) => (text, MessageKind::Shell),
         };
-        self.conversation.hear(text, kind, route, at);
+        self.conversation.add_message(text, kind, route, at);
     }
 
     /// Of all that was rewound, only the user's messages are kept, as having been abandoned.
@@ -224,7 +223,7 @@ impl Record {
             Speech::Shell(text) => (text, MessageKind::Shell),
             Speech::Plan(_) => return,
         };
-        self.conversation.hear_abandoned(text, kind, at);
+        self.conversation.add_abandoned(text, kind, at);
     }
 
     pub fn note_reply(&mut self, text: String, at: Timestamp) {
@@ -232,19 +231,17 @@ impl Record {
         self.conversation.note_reply(text, at);
     }
 
-    /// What a subagent in the background reported, which comes apart from the call that started it.
+    /// Notes the report of a subagent in the background, which comes apart from the call that
+    /// started it.
     pub fn note_report(&mut self, report: String, at: Timestamp) {
-        self.conversation.add_step(Step::Call(Call::of_report(report, at)));
+        let call = Call::of(&ToolCall::default(), CallKind::Subagent, at);
+        self.conversation.add_step(Step::Call(Call { report: Some(report), ..call }));
     }
 
     /// Shows a call that has no result yet. This is for a record that is never saved.
     pub(crate) fn note_running(&mut self, call: &ToolCall, kind: CallKind, at: Timestamp) {
-        let step = Call {
-            error: Some(String::new()),
-            is_unfinished: true,
-            report: None,
-            ..Call::of(call, kind, at)
-        };
+        let call = Call::of(call, kind, at);
+        let step = Call { error: Some(String::new()), is_unfinished: true, report: None, ..call };
         self.conversation.add_step(Step::Call(step));
     }
 
@@ -281,9 +278,7 @@ impl Record {
         match &call.detail {
             _ if !call.has_succeeded() => {}
             Some(Detail::Answers(answers)) => {
-                for answer in answers {
-                    self.conversation.hear_answer(answer, at);
-                }
+                answers.iter().for_each(|answer| self.conversation.add_answer(answer, at));
             }
             Some(Detail::Task(task)) if kind == CallKind::Subagent => {
                 self.made.note_subagent(&task.id, &task.subject);
@@ -315,10 +310,6 @@ impl Record {
         }
     }
 
-    pub(super) fn note_boundary(&mut self) {
-        self.lacks_beginning |= !self.has_begun();
-    }
-
     /// A compaction counts even if its summary cannot be read.
     pub(super) fn note_compaction(&mut self, summary: Option<String>, at: Timestamp) {
         match summary {
@@ -332,7 +323,7 @@ impl Record {
         self.needs_spare = true;
     }
 
-    fn has_begun(&self) -> bool {
+    pub(super) fn has_begun(&self) -> bool {
         self.conversation.count() > 0 || self.commands.calls > 0
     }
 }

@@ -1,4 +1,4 @@
-//! The exchange that a rule or a note comes from.
+//! Finds the exchange that a rule or a note comes from.
 //!
 //! A model's note does not say where it was learned, so that is found by its words.
 
@@ -16,7 +16,7 @@ const MIN_SHARE: f64 = 0.3;
 pub struct Origin<'a> {
     pub number: u32,
     pub message: Option<&'a Message>,
-    /// The reply or call that is nearest to the note.
+    /// This is the reply or call that is nearest to the note.
     pub step: Option<&'a Step>,
 }
 
@@ -55,7 +55,7 @@ impl Record {
         let count = candidates.len() as f64;
         let rarity = |term: Term| (1.0 + count / holders.get(&term).unwrap_or(&count)).ln();
         let weight = |terms: &Terms| terms.iter().map(rarity).sum::<f64>();
-        // Of equals, the first, since that is where it was learned.
+        // The first of equals wins, since that is where it was learned.
         let (best, terms) = (candidates.into_iter().rev())
             .max_by(|(_, one), (_, other)| weight(one).total_cmp(&weight(other)))?;
         let is_near = weight(&terms) >= MIN_SHARE * weight(&wanted);

@@ -1,5 +1,6 @@
-//! What a message answers: the question at the end of the reply before it, and the options that it
-//! picks. The guard lets pass what the user has just agreed to, and "B" alone names nothing.
+//! Finds what a message answers: the question at the end of the reply before it, and the options
+//! that it picks. The guard lets pass what the user has just agreed to, and "B" alone names
+//! nothing.
 
 use handoff_base::text;
 use handoff_base::text::lexicon::stop_words::{Class, StopWords};
@@ -17,7 +18,7 @@ const REPLY_OPENINGS: &str = "^yes|yeah|yep|y|sure|ok|okay|no|nope|nah|both|neit
 /// A clause that opens so names what is not chosen.
 const REFUSALS: &str = "^not|dont|skip|不要|不选|不用|别";
 const CHINESE_DIGITS: [char; 9] = ['一', '二', '三', '四', '五', '六', '七', '八', '九'];
-/// Of the reply's end.
+/// Only so much of the reply's end is read.
 const READ_UNITS: usize = 8_000;
 /// The question is among so many of the last lines, not counting a list of options after it.
 const CLOSING_LINES: usize = 2;
@@ -38,9 +39,9 @@ const NO_NOUNS: StopWords = StopWords(&[Class::Light, Class::Grammar, Class::Ins
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Question {
-    /// Empty if the reply offered options without asking.
+    /// This is empty if the reply offered options without asking.
     pub asked: String,
-    /// The options that the message names, each with its label.
+    /// These are the options that the message names, each with its label.
     pub picked: Vec<String>,
 }
 
@@ -77,13 +78,13 @@ impl Question {
         let picked =
             labels.iter().copied().filter(is_offered).filter_map(|label| option(&lines, label));
         let picked: Vec<String> = picked.take(MAX_PICKS).collect();
-        ((!asked.is_empty() && leans_on_question(message)) || !picked.is_empty())
-            .then_some(Self { asked, picked })
+        let is_answer = (!asked.is_empty() && depends_on_question(message)) || !picked.is_empty();
+        is_answer.then_some(Self { asked, picked })
     }
 }
 
-/// Whether it is a yes, a no or a few words, and not a question or request of its own.
-fn leans_on_question(message: &str) -> bool {
+/// Returns whether it is a yes, a no or a few words, and not a question or request of its own.
+fn depends_on_question(message: &str) -> bool {
     phrase::matches(REPLY_OPENINGS, &phrase::normalize(text::head(message, OPENING_UNITS)))
         || (text::words(message).nth(MAX_BARE_WORDS).is_none() && !message.contains(['?', '？']))
 }
@@ -97,7 +98,7 @@ fn closing_question(lines: &[&str]) -> Option<String> {
     Some(text::clip_start(&line[..end].replace("**", ""), QUESTION_UNITS))
 }
 
-/// The labels that a message names, in capitals and each once.
+/// Returns the labels that a message names, in capitals and each once.
 fn labels_in(message: &str) -> Vec<char> {
     let words: Vec<&str> = tokens(message, Grain::Path).collect();
     let mut labels = Vec::new();
@@ -124,14 +125,16 @@ fn labels_in(message: &str) -> Vec<char> {
     }
     let normal = phrase::normalize(message);
     let is_said = |names: &&str| names.split('|').any(|name| phrase::matches(name, &normal));
-    if let Some(place) = ORDINALS.iter().position(is_said).filter(|_| labels.is_empty()) {
+    if labels.is_empty()
+        && let Some(place) = ORDINALS.iter().position(is_said)
+    {
         labels.extend([b'1', b'A'].map(|first| char::from(first + place as u8)));
     }
     labels
 }
 
-/// The last option with this label, and its first line of detail if it is only a title. A list
-/// that is called options wins over the steps within one.
+/// Returns the last option with this label, and its first line of detail if it is only a title. A
+/// list that is called options wins over the steps within one.
 fn option(lines: &[&str], label: char) -> Option<String> {
     let has_label = |line: &&str| label_of(line) == Some(label);
     let Some(index) = (lines.iter().rposition(|line| has_label(line) && is_named(line)))
@@ -142,25 +145,26 @@ fn option(lines: &[&str], label: char) -> Option<String> {
     let plain = |line: &str| line.trim_start_matches(['#', '-', '|', ' ']).replace("**", "");
     let mut words = plain(lines[index]);
     let is_detail = |line: &&&str| label_of(line).is_none() && !line.contains(['?', '？']);
-    if let Some(detail) =
-        lines.get(index + 1).filter(is_detail).filter(|_| text::units(&words) < 80)
+    if text::units(&words) < 80
+        && let Some(detail) = lines.get(index + 1).filter(is_detail)
     {
         words = format!("{}: {}", words.trim_end_matches([':', '：', ' ']), plain(detail));
     }
     Some(text::clip(&words, OPTION_UNITS))
 }
 
-/// As in "We could (A) poll or (B) push."
+/// Finds an option within a sentence, as in "We could (A) poll or (B) push."
 fn inline_option(line: &str, label: char) -> Option<String> {
     let next = char::from(label as u8 + 1);
     let start_of = |label: char| {
         let lower = label.to_ascii_lowercase();
-        let forms = [format!("({label})"), format!("({lower})"), format!("（{label}）")];
-        let bare = [") ", ": ", "：", " is ", ". "].map(|mark| format!("{label}{mark}"));
+        let mut forms = vec![format!("({label})"), format!("({lower})"), format!("（{label}）")];
+        if label.is_alphabetic() {
+            forms.extend([") ", ": ", "：", " is ", ". "].map(|mark| format!("{label}{mark}")));
+        }
         let starts_word =
             |start: &usize| !line[..*start].ends_with(|c: char| c.is_ascii_alphanumeric());
-        let bare = bare.into_iter().filter(|_| label.is_alphabetic());
-        forms.into_iter().chain(bare).find_map(|form| line.find(&form).filter(starts_word))
+        forms.iter().find_map(|form| line.find(form).filter(starts_word))
     };
     let start = start_of(label)?;
     let end = start_of(next).filter(|end| *end > start).unwrap_or(line.len());
@@ -169,7 +173,7 @@ fn inline_option(line: &str, label: char) -> Option<String> {
     Some(text::clip(words.strip_suffix(" or").unwrap_or(words), OPTION_UNITS))
 }
 
-/// The label that a line opens with, as in "2. …", "**Option B:** …" and "方案 A：…".
+/// Returns the label that a line opens with, as in "2. …", "**Option B:** …" and "方案 A：…".
 fn label_of(line: &str) -> Option<char> {
     let line = undecorated(line);
     let named = after_name(line);
@@ -177,7 +181,9 @@ fn label_of(line: &str) -> Option<char> {
     let first = characters.next()?;
     let digit = ('1'..).zip(CHINESE_DIGITS).find(|(_, chinese)| *chinese == first);
     let label = digit.map_or(first, |(digit, _)| digit);
-    matches!(label, '1'..='9' | 'A'..='H' | 'a'..='h').then_some(())?;
+    if !matches!(label, '1'..='9' | 'A'..='H' | 'a'..='h') {
+        return None;
+    }
     let rest = characters.as_str().trim_start_matches('*');
     let is_closed = rest.starts_with([')', '）', ':', '：', '、'])
         || [". ", ".*", " — ", " - ", " |"].iter().any(|mark| rest.starts_with(mark))

@@ -1,20 +1,22 @@
-//! What long-term memory and the board hold at this moment. It is looked up for each text that is
-//! made from a record, and never stored with it.
+//! Carries what long-term memory and the board hold at this moment. It is looked up for each text
+//! that is made from a record, and never stored with it.
 
 use handoff_base::text::NormalizedText;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recalled {
-    /// The rules that the user has kept. The newest come first, as in the next three.
+    /// These are the rules that the user has kept. The newest come first, as in the next three.
     pub rules: Vec<Remembered>,
     pub blockers: Vec<Remembered>,
     pub decisions: Vec<Remembered>,
     pub preferences: Vec<Remembered>,
-    /// The words of those that were resolved, superseded or archived.
+    /// These are the words of the user's memories that were resolved, superseded or archived.
     pub closed: Vec<String>,
-    /// The same for those that a model saved. Their end is not the end of anything that the user said.
+    /// This is `closed` for the memories that a model saved. Their end is not the end of anything
+    /// that the user said.
     pub closed_of_model: Vec<String>,
-    /// The board's active task with its next action, and then the other open ones, as list items.
+    /// These are the board's active task with its next action, and then the other open ones, as
+    /// list items.
     pub tasks: Vec<String>,
 }
 
@@ -23,32 +25,33 @@ pub struct Remembered {
     pub words: String,
     pub id: String,
     pub is_by_model: bool,
-    /// As a list item, with its time and id.
+    /// This is the memory as a list item, with its time and id.
     pub line: String,
 }
 
 impl Remembered {
-    /// Whether it is the memory of a rule that has this link and these words.
+    /// Returns whether it is the memory of a rule that has this link and these words.
     pub fn is_of(&self, link: Option<&str>, words: &str) -> bool {
         link == Some(&self.id) || NormalizedText::new(words).ends_with(&self.words)
     }
 }
 
 impl Recalled {
-    /// Whether `text` is, or asks to remember, a memory of the user's that no longer holds.
+    /// Returns whether `text` is, or asks to remember, a memory of the user's that no longer holds.
     pub fn has_closed(&self, text: &str) -> bool {
         ends_with_any(text, &self.closed)
     }
 
-    /// The same for a model's note, which also ends with a model's memory.
+    /// A model's note also ends when a model's memory does.
     pub fn has_closed_note(&self, text: &str) -> bool {
         self.has_closed(text) || ends_with_any(text, &self.closed_of_model)
     }
 }
 
 fn ends_with_any(text: &str, memories: &[String]) -> bool {
-    !memories.is_empty() && {
-        let text = NormalizedText::new(text);
-        memories.iter().any(|words| text.ends_with(words))
+    if memories.is_empty() {
+        return false;
     }
+    let text = NormalizedText::new(text);
+    memories.iter().any(|words| text.ends_with(words))
 }

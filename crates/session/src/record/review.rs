@@ -1,4 +1,4 @@
-//! Rules and notes as the user reviews them: one list, and one way to drop, edit or keep an entry.
+//! Lists rules and notes together for the user to review, and drops, edits or keeps one.
 
 use handoff_rules::Rule;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::notes::{Note, Source, Status};
 
 pub const RULE_KIND: &str = "rule";
 
-/// A rule or a note. This is what `notes --json` prints.
+/// This is a rule or a note, as `notes --json` prints it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Entry {
     pub id: String,
@@ -17,12 +17,13 @@ pub struct Entry {
     pub text: String,
     pub source: Source,
     pub status: Status,
-    /// The number of the user's message that it comes from or follows; 0 if it was handed over.
+    /// This is the number of the user's message that it comes from or follows, or 0 if it was
+    /// handed over.
     pub message: u32,
-    /// The number of the summary that last stated it.
+    /// This is the number of the summary that last stated it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<u32>,
-    /// The id of the long-term memory that it has become.
+    /// This is the id of the long-term memory that it has become.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
 }
@@ -31,13 +32,14 @@ pub struct Entry {
 #[serde(rename_all = "snake_case")]
 pub enum Ruling {
     Drop,
-    /// The new text, redacted.
+    /// This holds the new text, redacted.
     Edit(String),
-    /// The id of the memory.
+    /// This holds the id of the memory.
     Keep(String),
 }
 
-/// What a ruling is about. A record that is built anew may give other ids, so it goes by its words.
+/// This is what a ruling is about. A record that is built anew may give other ids, so it goes by
+/// its words.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reviewed {
@@ -50,7 +52,8 @@ impl Entry {
         self.status == Status::Active
     }
 
-    /// Whether an earlier release picked it out of prose, and the user has not vouched for it.
+    /// Returns whether an earlier release picked it out of prose, and the user has not vouched for
+    /// it.
     pub fn is_guess(&self) -> bool {
         self.source == Source::Record && self.memory.is_none()
     }
@@ -89,32 +92,34 @@ impl Entry {
 }
 
 impl Record {
-    /// The rules and then the notes, with those that no longer hold.
+    /// Returns the rules and then the notes, with those that no longer hold.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let rules = self.conversation.rules.iter().map(Entry::of_rule);
         rules.chain(self.notes.iter().map(Entry::of_note))
     }
 
-    /// Those that have become memories.
+    /// Returns the entries that have become memories.
     pub fn kept_entries(&self) -> Vec<Entry> {
         let rules = self.conversation.rules.iter().filter(|rule| rule.memory.is_some());
         let notes = self.notes.iter().filter(|note| note.memory.is_some());
         rules.map(Entry::of_rule).chain(notes.map(Entry::of_note)).collect()
     }
 
-    /// It holds from now on, also after a rewind. An unknown id changes nothing.
+    /// Applies a ruling, which holds from now on, also after a rewind. An unknown id changes
+    /// nothing.
     pub fn rule_on(&mut self, id: &str, ruling: Ruling) {
         let rule = self.conversation.rules.iter().find(|rule| rule.id() == id);
-        let reviewed = (rule.map(|rule| Reviewed::Rule(rule.as_typed().to_owned())))
-            .or_else(|| Some(Reviewed::Note(self.notes.get(id)?.clone().into())));
-        if let Some(reviewed) = reviewed {
-            self.apply(id, &ruling);
-            self.amendments.push(Amendment::Review { reviewed, ruling });
-            self.needs_spare = true;
-        }
+        let reviewed = match (rule, self.notes.get(id)) {
+            (Some(rule), _) => Reviewed::Rule(rule.as_typed().to_owned()),
+            (None, Some(note)) => Reviewed::Note(note.clone().into()),
+            (None, None) => return,
+        };
+        self.apply(id, &ruling);
+        self.amendments.push(Amendment::Review { reviewed, ruling });
+        self.needs_spare = true;
     }
 
-    pub(super) fn rule_again(&mut self, reviewed: Reviewed, ruling: &Ruling) {
+    pub(super) fn review_again(&mut self, reviewed: Reviewed, ruling: &Ruling) {
         let id = match reviewed {
             Reviewed::Rule(words) => {
                 let rules = self.conversation.rules.iter();
@@ -128,13 +133,18 @@ impl Record {
     }
 
     fn apply(&mut self, id: &str, ruling: &Ruling) {
-        let (rules, notes) = (&mut self.conversation.rules, &mut self.notes);
-        _ = match ruling {
-            Ruling::Drop => rules.drop_for_good(id) || notes.drop_for_good(id),
-            Ruling::Edit(text) => rules.reword(id, text) || notes.edit(id, text),
-            Ruling::Keep(memory) => {
-                rules.link_to_memory(id, memory) || notes.link_to_memory(id, memory)
-            }
+        let rules = &mut self.conversation.rules;
+        let is_rule = match ruling {
+            Ruling::Drop => rules.drop_for_good(id),
+            Ruling::Edit(text) => rules.reword(id, text),
+            Ruling::Keep(memory) => rules.link_to_memory(id, memory),
         };
+        if !is_rule && let Some(note) = self.notes.get_mut(id) {
+            match ruling {
+                Ruling::Drop => note.status = Status::Dropped,
+                Ruling::Edit(text) => note.edit(text),
+                Ruling::Keep(memory) => note.memory = Some(memory.clone()),
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Sealing: old exchanges, summaries and notes leave the record for files that are written once,
+//! Seals old exchanges, summaries and notes: they leave the record for files that are written once,
 //! so that what a hook loads and saves does not grow with the session.
 
 use std::ops::RangeInclusive;
@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::Exchange;
 use super::written::WrittenNotes;
-use super::{OPEN_SUMMARIES, Record};
+use super::{OPEN_SUMMARIES, Record, Summary};
+use crate::line_file;
 
-/// About how much one file holds. As a page of Layer 2, it can be read in one call.
+/// One file holds about so much. As a page of Layer 2, it can be read in one call.
 const FILE_BYTES: usize = 96 << 10;
 /// At least so much of the latest exchanges stays in the record.
 const OPEN_BYTES: usize = 32 << 10;
@@ -22,17 +23,17 @@ const OPEN_BYTES: usize = 32 << 10;
 const MAX_FILES_RESTORED: usize = 12;
 const VERSION: u32 = 2;
 
-/// Which files a record has. They are numbered from 1, as Layer 2's further pages are.
+/// This says which files a record has. They are numbered from 1, as Layer 2's further pages are.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SealedFiles {
     /// The first so many are Markdown, as format version 1 sealed its summaries.
     pub markdown: usize,
-    /// For each of the others, the numbers of the exchanges in it.
+    /// For each of the other files, this has the numbers of the exchanges in it.
     exchanges: Vec<Option<RangeInclusive<u32>>>,
 }
 
-/// What one file holds.
+/// This is what one file holds.
 #[derive(Debug, Default)]
 pub struct Sealed {
     pub exchanges: Vec<Exchange>,
@@ -52,7 +53,7 @@ pub struct NumberedSummary {
 /// Each is a line of its own, so that damage to a file costs no more than the lines that it hits.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Line {
+enum SealedLine {
     Version(u32),
     Exchange(Exchange),
     Summary(NumberedSummary),
@@ -69,12 +70,12 @@ impl SealedFiles {
         folder.join(format!("sealed-{number}.{extension}"))
     }
 
-    /// The numbers of the files that `Record::read_sealed` can read.
+    /// Returns the numbers of the files that `Record::read_sealed` can read.
     pub fn readable(&self) -> RangeInclusive<usize> {
         self.markdown + 1..=self.count()
     }
 
-    /// The numbers of the exchanges in a file, if it has any.
+    /// Returns the numbers of the exchanges in a file, if it has any.
     pub fn exchanges_in(&self, number: usize) -> Option<&RangeInclusive<u32>> {
         self.exchanges.get(number.checked_sub(self.markdown + 1)?)?.as_ref()
     }
@@ -97,12 +98,13 @@ impl Record {
             write(&rest.sealed.path(folder, rest.sealed.count()), sealed)?;
             due = due.saturating_sub(bytes);
         }
-        rest.conversation.thin_out(rest.summaries.last().map_or(0, |summary| summary.after));
+        rest.conversation
+            .drop_unneeded_copies(rest.summaries.last().map_or(0, |summary| summary.after));
         *self = Self { needs_spare: true, ..rest };
         Ok(())
     }
 
-    /// What is left of a file: a line that is damaged is passed over.
+    /// Reads a sealed file, and skips any line that is damaged.
     pub fn read_sealed(&self, folder: &Path, number: usize) -> Result<Sealed> {
         let path = self.sealed.path(folder, number);
         let bytes = store::read(&path)?.unwrap_or_default();
@@ -113,17 +115,17 @@ impl Record {
                 continue;
             };
             match line {
-                Line::Version(version) => ensure!(
+                SealedLine::Version(version) => ensure!(
                     version <= VERSION,
                     "{} was written by a newer auto-handoff; update the plugin",
                     path.display()
                 ),
-                Line::Exchange(mut exchange) => {
+                SealedLine::Exchange(mut exchange) => {
                     self.conversation.bring_up_to_date(&mut exchange);
                     sealed.exchanges.push(exchange);
                 }
-                Line::Summary(summary) => sealed.summaries.push(summary),
-                Line::Written(written) => sealed.written.push(*written),
+                SealedLine::Summary(summary) => sealed.summaries.push(summary),
+                SealedLine::Written(written) => sealed.written.push(*written),
             }
         }
         let last = sealed.exchanges.last().map(|exchange| &exchange.number);
@@ -131,7 +133,7 @@ impl Record {
         Ok(sealed)
     }
 
-    /// The latest sealed exchanges, as far back as a restore reads.
+    /// Returns the latest sealed exchanges, as far back as a restore reads.
     pub fn latest_sealed(&self, folder: &Path) -> Result<Vec<Exchange>> {
         let read = |numbers: &[usize]| -> Result<Vec<Sealed>> {
             numbers.iter().map(|number| self.read_sealed(folder, *number)).collect()
@@ -168,15 +170,15 @@ impl Record {
         Ok(())
     }
 
-    /// The summaries whose text is still here.
+    /// Returns the summaries whose text is still here.
     pub fn open_summaries(&self) -> Vec<NumberedSummary> {
         let open = (1..).zip(&self.summaries).filter(|(_, summary)| !summary.text.is_empty());
-        open.map(|(number, summary)| NumberedSummary {
+        let numbered = |(number, it): (usize, &Summary)| NumberedSummary {
             number,
-            at: summary.at,
-            text: summary.text.clone(),
-        })
-        .collect()
+            at: it.at,
+            text: it.text.clone(),
+        };
+        open.map(numbered).collect()
     }
 
     fn sealable_bytes(&self) -> usize {
@@ -188,7 +190,7 @@ impl Record {
             + written.map(WrittenNotes::bytes).sum::<usize>()
     }
 
-    /// Also returns how many bytes that was.
+    /// Takes out one file's worth, and also returns how many bytes that was.
     fn take_one_file(&mut self) -> (Sealed, usize) {
         let mut sealed = Sealed::default();
         let mut bytes = 0;
@@ -211,17 +213,12 @@ impl Record {
 }
 
 fn write(path: &Path, sealed: Sealed) -> Result<()> {
-    let lines = [Line::Version(VERSION)]
+    let lines = [SealedLine::Version(VERSION)]
         .into_iter()
-        .chain(sealed.written.into_iter().map(|written| Line::Written(written.into())))
-        .chain(sealed.summaries.into_iter().map(Line::Summary))
-        .chain(sealed.exchanges.into_iter().map(Line::Exchange));
-    let mut bytes = Vec::with_capacity(FILE_BYTES * 2);
-    for line in lines {
-        serde_json::to_writer(&mut bytes, &line)?;
-        bytes.push(b'\n');
-    }
-    store::replace(path, &bytes)
+        .chain(sealed.written.into_iter().map(|written| SealedLine::Written(written.into())))
+        .chain(sealed.summaries.into_iter().map(SealedLine::Summary))
+        .chain(sealed.exchanges.into_iter().map(SealedLine::Exchange));
+    store::replace(path, &line_file::encode(lines)?)
 }
 
 #[cfg(test)]

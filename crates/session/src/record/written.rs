@@ -1,4 +1,5 @@
-//! What a model wrote about the session when we asked it to: the background writer, or the model after `/handoff`.
+//! Parses what a model wrote about the session when we asked it to. That is the background writer,
+//! or the model after `/handoff`.
 
 use handoff_base::text::markdown::Section;
 use handoff_base::text::{markdown, phrase};
@@ -11,7 +12,7 @@ pub const SECTIONS: usize = 8;
 const MAX_ITEMS: usize = 12;
 const ITEM_UNITS: usize = 500;
 
-/// How far the work had got.
+/// This says how far the work had got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub messages: usize,
@@ -22,14 +23,14 @@ pub struct Place {
 pub struct WrittenNotes {
     pub at: Timestamp,
     pub place: Place,
-    /// Its part of each section of Layer 2.
+    /// This is its part of each section of Layer 2.
     pub sections: [String; SECTIONS],
-    /// True only as long as the work is still at `place`, like `next`.
+    /// This and `next` are true only as long as the work is still at `place`.
     pub state: Vec<String>,
     pub next: Vec<String>,
 }
 
-/// What a heading is about, in the words that models and other tools use for it.
+/// This is what a heading is about, in the words that models and other tools use for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Rules,
@@ -64,14 +65,13 @@ impl WrittenNotes {
 impl Subject {
     pub fn of(title: &str) -> Option<Self> {
         let title = phrase::normalize(title);
-        SUBJECTS
-            .iter()
-            .find(|(_, words)| phrase::matches(words, &title))
-            .map(|(subject, _)| *subject)
+        let (subject, _) = SUBJECTS.iter().find(|(_, words)| phrase::matches(words, &title))?;
+        Some(*subject)
     }
 }
 
-/// A redacted reply, cut into the numbered sections and the digest that follows them.
+/// This is a redacted reply, cut into the numbered sections and the digest that follows them.
+#[derive(Default)]
 pub struct Notebook<'a> {
     pub sections: [String; SECTIONS],
     pub(super) reply: &'a str,
@@ -82,29 +82,20 @@ pub struct Notebook<'a> {
 
 impl<'a> Notebook<'a> {
     pub fn read(reply: &'a str) -> Self {
-        let mut notebook = Self {
-            sections: Default::default(),
-            reply,
-            is_by_user: false,
-            numbered: Vec::new(),
-            digest: Vec::new(),
-        };
-        // The number and the heading level of the section being read.
+        let mut notebook = Self { reply, ..Self::default() };
+        // These are the number and the heading level of the section being read.
         let mut open: Option<(usize, usize)> = None;
         for section in markdown::sections(reply) {
             let is_inside = open.is_some_and(|(_, level)| section.level > level);
-            let number = section
-                .title
-                .split(['.', '、', ')', ' '])
-                .next()
-                .and_then(|number| number.parse().ok());
-            match (number.filter(|number| (1..=SECTIONS).contains(number)), open) {
+            let first_word = section.title.split(['.', '、', ')', ' ']).next().unwrap_or_default();
+            let number = first_word.parse().ok().filter(|number| (1..=SECTIONS).contains(number));
+            match (number, open) {
                 (_, Some((number, _))) if is_inside => {
                     notebook.sections[number - 1] += &format!("\n\n{}", section.text(3))
                 }
                 (Some(number), _) => {
-                    (notebook.sections[number - 1], open) =
-                        (section.body(), Some((number, section.level)));
+                    notebook.sections[number - 1] = section.body();
+                    open = Some((number, section.level));
                     notebook.numbered.push(section);
                 }
                 _ => {
@@ -124,7 +115,8 @@ impl<'a> Notebook<'a> {
         self.digest.iter().map(|section| section.text(1) + "\n").collect()
     }
 
-    /// From the digest or, where that has no such heading, from the numbered sections.
+    /// Returns the points from the digest or, where that has no such heading, from the numbered
+    /// sections.
     pub fn points(&self, subject: Subject) -> Vec<String> {
         let points =
             points_of(&self.digest, subject).or_else(|| points_of(&self.numbered, subject));
@@ -137,7 +129,7 @@ impl<'a> Notebook<'a> {
     }
 }
 
-/// The items under the last heading on the subject, if there is one.
+/// Returns the items under the last heading on the subject, if there is one.
 fn points_of(sections: &[Section<'_>], subject: Subject) -> Option<Vec<String>> {
     let section =
         sections.iter().rfind(|it| it.level > 0 && Subject::of(it.title) == Some(subject))?;

@@ -1,18 +1,18 @@
-//! Giving up old exchanges to be sealed, and keeping at hand the few messages that are still needed.
+//! Gives up old exchanges to be sealed, and keeps at hand the few messages that are still needed.
 
 use std::ops::Range;
 
 use handoff_rules::voice;
 
-use super::hearing::FURTHEST_REWIND;
+use super::user_input::MAX_REWIND_MESSAGES;
 use super::{Conversation, Counts};
-use crate::record::exchange::{Exchange, Message, Standing};
+use crate::record::exchange::{Delivery, Exchange, Message};
 
-/// They say what the session is for.
+/// The first messages say what the session is for.
 const FIRST_KEPT: usize = 5;
 /// A restore gives these even if it does not read as far back as their files.
 const LATEST_KEPT: usize = 120;
-/// Of a long message's start and end, in its copy.
+/// The copy of a long message keeps so much of its start and of its end.
 const COPY_UNITS: (usize, usize) = (6_000, 2_000);
 
 impl Conversation {
@@ -21,15 +21,16 @@ impl Conversation {
     pub(crate) fn take_oldest(&mut self, bytes: usize) -> Vec<Exchange> {
         let mut left = bytes;
         let mut whole = 0;
-        while let Some(size) = self.exchanges.get(whole).map(Exchange::bytes) {
-            if size > left {
-                break;
-            }
+        while let Some(size) = self.exchanges.get(whole).map(Exchange::bytes)
+            && size <= left
+        {
             left -= size;
             whole += 1;
         }
         let mut taken: Vec<Exchange> = self.exchanges.drain(..whole).collect();
-        if let Some(next) = self.exchanges.first_mut().filter(|_| left > 0) {
+        if left > 0
+            && let Some(next) = self.exchanges.first_mut()
+        {
             taken.push(next.split_off_start(left));
             if next.steps.is_empty() {
                 self.exchanges.remove(0);
@@ -44,8 +45,9 @@ impl Conversation {
 
     /// Lets go of the copies that nothing needs any more. The messages after `compacted_at` are
     /// still in the context, so the user can rewind to one and the next summary can quote one.
-    pub(crate) fn thin_out(&mut self, compacted_at: u32) {
-        let in_context = (self.count().saturating_sub(compacted_at) as usize).min(FURTHEST_REWIND);
+    pub(crate) fn drop_unneeded_copies(&mut self, compacted_at: u32) {
+        let in_context =
+            (self.count().saturating_sub(compacted_at) as usize).min(MAX_REWIND_MESSAGES);
         let open = self.exchanges.iter().filter(|exchange| exchange.message.is_some()).count();
         let latest = in_context.max(LATEST_KEPT).saturating_sub(open).max(1);
         let older = &self.earlier[..self.earlier.len().saturating_sub(latest)];
@@ -62,7 +64,7 @@ impl Conversation {
         });
     }
 
-    /// The rewinds that may have happened after their messages were sealed.
+    /// Returns the rewinds that may have happened after their messages were sealed.
     pub fn rewound(&self) -> &[Range<u32>] {
         &self.rewound
     }
@@ -70,8 +72,8 @@ impl Conversation {
     /// Gives a sealed exchange what has happened to its message since.
     pub(crate) fn bring_up_to_date(&self, sealed: &mut Exchange) {
         let is_rewound = self.rewound.iter().any(|numbers| numbers.contains(&sealed.number));
-        if let Some(message) = sealed.message.as_mut().filter(|_| is_rewound) {
-            message.standing = Standing::Abandoned;
+        if is_rewound && let Some(message) = &mut sealed.message {
+            message.standing = Delivery::Abandoned;
         }
     }
 

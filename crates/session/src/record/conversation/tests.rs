@@ -2,7 +2,7 @@ use super::*;
 use crate::event::Route;
 
 fn say(conversation: &mut Conversation, text: &str, route: Route) {
-    conversation.hear(text.to_owned(), MessageKind::Words, route, 0);
+    conversation.add_message(text.to_owned(), MessageKind::Words, route, 0);
 }
 
 fn turn(parent: u64) -> Route {
@@ -80,7 +80,7 @@ fn sealing_at_any_size_and_putting_back_gives_the_same_exchanges() {
 fn of_many_sealed_messages_the_first_and_latest_stay_at_hand_and_all_are_counted() {
     let mut conversation = long_conversation(3_000);
     conversation.take_oldest(usize::MAX);
-    conversation.thin_out(2_990);
+    conversation.drop_unneeded_copies(2_990);
     let numbers: Vec<u32> = conversation.messages().map(|message| message.number).collect();
     assert_eq!(numbers, (1..=5).chain(2_881..=3_000).collect::<Vec<_>>());
     assert_eq!(conversation.counts(), Counts { messages: 3_000, history: 3_000, requests: 3_000 });
@@ -92,7 +92,7 @@ fn of_many_sealed_messages_the_first_and_latest_stay_at_hand_and_all_are_counted
 fn a_rewind_reaches_a_sealed_message_that_is_still_in_the_context() {
     let mut conversation = long_conversation(400);
     let mut sealed = conversation.take_oldest(usize::MAX);
-    conversation.thin_out(100);
+    conversation.drop_unneeded_copies(100);
     say(&mut conversation, "Start again from here", turn(150));
     assert_eq!(conversation.counts().history, 150);
     for exchange in &mut sealed {
@@ -110,7 +110,7 @@ fn a_forks_message_follows_the_history_that_is_copied_after_it() {
         ("Review the site", turn(1), 100),
         ("Now fix it", turn(2), 900),
     ] {
-        conversation.hear(text.to_owned(), MessageKind::Words, route, at);
+        conversation.add_message(text.to_owned(), MessageKind::Words, route, at);
     }
     assert_eq!(outline(&conversation.exchanges), ["Review the site", "Now fix it"]);
     assert_eq!(conversation.count(), 2);

@@ -1,10 +1,9 @@
-//! Taking the notes out of what a model wrote: a summary, the writer's digest or a handoff.
+//! Takes the notes out of what a model wrote: a summary, the writer's digest or a handoff.
 
 use handoff_base::text;
 use handoff_rules::voice::OwnWords;
 
 use super::marks::{Mark, Marked, ids, is_marked, marked_lines};
-use super::note::STEP_LETTER;
 use super::{Moment, Note, NoteKind, Source};
 use crate::record::Record;
 use crate::record::conversation::Conversation;
@@ -14,7 +13,7 @@ use crate::record::written::{Notebook, Subject};
 const MAX_LINES: usize = 200;
 
 impl Record {
-    /// Of the summary that is about to be added.
+    /// Call this before the summary is added.
     pub(crate) fn take_notes_from_summary(&mut self, summary: &str) {
         let now = Moment { summary: self.summaries.len() as u32 + 1, ..self.moment() };
         let mut marked = marked_lines(summary);
@@ -52,10 +51,9 @@ impl Record {
         for run in marked.chunk_by(|one, next| one.mark == next.mark) {
             let lines = run.iter().map(|line| line.text.as_str());
             match run[0].mark {
-                Mark::Note(kind) => lines.for_each(|line| self.notes.add(kind, line, source, now)),
-                Mark::Step => lines.for_each(|line| {
-                    self.notes.add_as(STEP_LETTER, NoteKind::Open, line, source, now);
-                }),
+                mark @ (Mark::Note(_) | Mark::Step) => {
+                    lines.for_each(|line| self.notes.add(mark, line, source, now));
+                }
                 Mark::Rule => self.conversation.adopt_rules(&Vec::from_iter(lines)),
                 Mark::Obsolete => lines.for_each(|line| self.strike(line, now)),
             }
@@ -80,17 +78,15 @@ impl Conversation {
         self.rules = rules;
     }
 
-    /// Whether the words stood behind a mark in something that the user pasted or quoted. A summary
-    /// that repeats the message then repeats the mark, and means nothing by it.
+    /// Returns whether the words stood behind a mark in something that the user pasted or quoted. A
+    /// summary that repeats the message then repeats the mark, and means nothing by it.
     fn only_shows(&self, words: &str) -> bool {
         let has_marked = |text: &str| {
             text.contains(words) && text.lines().any(|line| line.contains(words) && is_marked(line))
         };
-        self.history().any(|message| {
-            has_marked(&message.text) && {
-                let OwnWords { typed, pasted } = OwnWords::of(&message.text);
-                !has_marked(&typed) && !has_marked(&pasted)
-            }
+        self.history().filter(|message| has_marked(&message.text)).any(|message| {
+            let OwnWords { typed, pasted } = OwnWords::of(&message.text);
+            !has_marked(&typed) && !has_marked(&pasted)
         })
     }
 }

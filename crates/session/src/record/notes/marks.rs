@@ -1,4 +1,4 @@
-//! The lines that a model marks as notes, in the forms that models really write.
+//! Finds the lines that a model marks as notes, in the forms that models really write.
 
 use handoff_base::text;
 use handoff_base::text::phrase;
@@ -7,7 +7,7 @@ use super::NoteKind;
 
 /// A label is never longer, even with an id and a translation.
 const LABEL_UNITS: usize = 48;
-const MAX_RANGE: usize = 500;
+const MAX_IDS_IN_RANGE: usize = 500;
 const ID_LETTERS: [char; 9] = ['R', 'D', 'F', 'P', 'V', 'O', 'N', 'E', 'A'];
 
 const PRESENTS_CONTENT: &str = "contains|contained|content|contents|says|said|reads|shows|showed|\
@@ -29,7 +29,7 @@ const LABELS: [(Mark, &str); 8] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mark {
     Note(NoteKind),
-    /// A next step, which is open work until the next summary.
+    /// This is a next step, which is open work until the next summary.
     Step,
     Rule,
     Obsolete,
@@ -49,22 +49,25 @@ impl Marked {
     }
 }
 
-/// Lines that open with a mark, and the list under a mark that stands alone. Code is passed over.
+/// Returns the lines that open with a mark, and the list under a mark that stands alone. Code is
+/// skipped.
 pub fn marked_lines(text: &str) -> Vec<Marked> {
     let mut found: Vec<Marked> = Vec::new();
     let mut list_mark = None;
-    // The indentation of the last marked line, while further lines may still belong to it.
+    // This is the indentation of the last marked line, while further lines may still belong to it.
     let mut open_depth = None;
     for line in prose_lines(text) {
         let item = text::list_item(line);
         let depth = line.len() - line.trim_start().len();
         match (marked(item.unwrap_or(line)), item, list_mark) {
             (Some(head), ..) if head.text.is_empty() => {
-                (list_mark, open_depth) = ((!head.is_doubtful).then_some(head.mark), None);
+                list_mark = if head.is_doubtful { None } else { Some(head.mark) };
+                open_depth = None;
             }
             (Some(marked), ..) => {
                 found.push(marked);
-                (list_mark, open_depth) = (None, Some(depth));
+                list_mark = None;
+                open_depth = Some(depth);
             }
             _ if open_depth.is_some_and(|open| depth > open) => {
                 if let Some(last) = found.last_mut() {
@@ -75,7 +78,10 @@ pub fn marked_lines(text: &str) -> Vec<Marked> {
                 found.push(Marked::new(mark, without_id(item).to_owned()));
                 open_depth = Some(depth);
             }
-            _ => (list_mark, open_depth) = (None, None),
+            _ => {
+                list_mark = None;
+                open_depth = None;
+            }
         }
     }
     if found.iter().all(|marked| marked.is_doubtful) {
@@ -89,8 +95,8 @@ pub fn is_marked(line: &str) -> bool {
     marked(text::list_item(line).unwrap_or(line)).is_some_and(|marked| !marked.is_doubtful)
 }
 
-/// The ids that a line opens with, as in "D1, F2 (done), V3-V5". One that follows other words is
-/// the replacement: "D1, replaced by D4".
+/// Returns the ids that a line opens with, as in "D1, F2 (done), V3-V5". One that follows other
+/// words is the replacement: "D1, replaced by D4".
 pub fn ids(line: &str) -> Vec<String> {
     let mut depth = 0_u32;
     let outside_brackets = line.chars().filter(|character| {
@@ -112,18 +118,20 @@ pub fn ids(line: &str) -> Vec<String> {
         };
         let first = ids.last().filter(is_range_from).and_then(|first| number_of(first));
         let numbers = first.map_or(number, |first| first.saturating_add(1))..=number;
-        ids.extend(numbers.take(MAX_RANGE).map(|number| format!("{}{number}", &word[..1])));
+        ids.extend(numbers.take(MAX_IDS_IN_RANGE).map(|number| format!("{}{number}", &word[..1])));
     }
     ids
 }
 
-/// Without code and quotations. Models often put the marked lines in a fence, so one that names no
-/// language counts if it holds little else, and is not introduced as the content of something.
-fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+/// Returns the lines outside fences. Models often put the marked lines in a fence, so one that
+/// names no language counts if it holds little else, and is not introduced as the content of
+/// something.
+fn prose_lines(text: &str) -> Vec<&str> {
     fn language_of(line: &str) -> Option<&str> {
         ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence))
     }
-    let (mut prose, mut line_before) = (Vec::new(), "");
+    let mut prose = Vec::new();
+    let mut line_before = "";
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     while let Some(line) = lines.next() {
         let Some(language) = language_of(line) else {
@@ -142,10 +150,11 @@ fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
             prose.extend(fenced);
         }
     }
-    prose.into_iter()
+    prose
 }
 
-/// Whether a line says that the fence under it holds a file, some output or someone's words.
+/// Returns whether a line says that the fence under it holds a file, some output or someone's
+/// words.
 fn presents_content(line: &str) -> bool {
     let is_file = |word: &str| {
         let ending = word.trim_end_matches(|last: char| !last.is_alphanumeric()).rsplit_once('.');
@@ -180,7 +189,7 @@ fn marked(line: &str) -> Option<Marked> {
     Some(Marked { mark, text: text.to_owned(), is_doubtful })
 }
 
-/// At a colon, or at the end of `[LABEL]`, or at a dash after a label in capitals.
+/// Splits at a colon, or at the end of `[LABEL]`, or at a dash after a label in capitals.
 fn split_label(line: &str) -> Option<(&str, &str)> {
     let opening = text::head(line, LABEL_UNITS);
     let split = |separator: &str| {
@@ -191,13 +200,11 @@ fn split_label(line: &str) -> Option<(&str, &str)> {
     let is_label = |(label, _): &(&str, &str)| mark_of(label).is_some();
     let at_colon = [":", "："].into_iter().filter_map(split);
     let elsewhere = ["]**", "]", "】", " — ", " – ", " - "].into_iter().filter_map(split);
-    at_colon
-        .chain(elsewhere.filter(in_capitals))
-        .filter(is_label)
-        .min_by_key(|(label, _)| label.len())
+    let splits = at_colon.chain(elsewhere.filter(in_capitals));
+    splits.filter(is_label).min_by_key(|(label, _)| label.len())
 }
 
-/// Also whether the label is doubtful.
+/// Returns the mark, and whether its label is doubtful.
 fn mark_of(label: &str) -> Option<(Mark, bool)> {
     let name = label.split(['(', '（', '/']).next()?;
     let name = name.trim_matches(|character: char| !character.is_alphabetic()).replace('-', " ");

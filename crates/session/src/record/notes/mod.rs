@@ -1,5 +1,5 @@
-//! What should outlive a compaction, beside the user's rules: decisions, findings, pitfalls, values
-//! and open work. A note is kept until a model retires it by its id, or the user drops it.
+//! Keeps what should outlive a compaction, beside the user's rules: decisions, findings, pitfalls,
+//! values and open work. A note is kept until a model retires it by its id, or the user drops it.
 
 mod filing;
 mod marks;
@@ -20,11 +20,12 @@ const MAX_CARRIED: usize = 80;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Notes {
-    /// The oldest first.
-    all: Vec<Note>,
+    /// The oldest comes first.
+    pub(crate) all: Vec<Note>,
 }
 
-/// When something was stated: the number of the summary, and of the user's latest message.
+/// This says when something was stated, by the numbers of the summary and of the user's latest
+/// message.
 #[derive(Clone, Copy, Default)]
 pub struct Moment {
     summary: u32,
@@ -32,11 +33,6 @@ pub struct Moment {
 }
 
 impl Notes {
-    /// Each must have its id.
-    pub(crate) fn from_list(all: Vec<Note>) -> Self {
-        Self { all }
-    }
-
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Note> {
         self.all.iter()
     }
@@ -45,7 +41,7 @@ impl Notes {
         self.all.iter().find(|note| note.id.eq_ignore_ascii_case(id))
     }
 
-    /// Those that are given to the model.
+    /// Returns the notes that are given to the model.
     pub fn carried(&self) -> impl DoubleEndedIterator<Item = &Note> {
         self.all.iter().filter(|note| note.is_carried())
     }
@@ -54,33 +50,13 @@ impl Notes {
         self.carried().filter(move |note| note.kind == kind)
     }
 
-    /// Whether a model should be asked to say the same in fewer notes.
+    /// Returns whether a model should be asked to say the same in fewer notes.
     pub fn need_folding(&self) -> bool {
         let units: usize = self.carried().map(|note| text::units(&note.text)).sum();
         units > MAX_CARRIED_UNITS || self.carried().count() > MAX_CARRIED
     }
 
-    /// Returns whether there is such a note, as the next two do.
-    pub fn drop_for_good(&mut self, id: &str) -> bool {
-        self.get_mut(id).map(|note| note.status = Status::Dropped).is_some()
-    }
-
-    /// `text` must be redacted.
-    pub fn edit(&mut self, id: &str, text: &str) -> bool {
-        let Some(note) = self.get_mut(id) else { return false };
-        let new = text::clip(text, NOTE_UNITS);
-        note.corrected.push(note.text.clone());
-        note.corrected.retain(|old| !text::is_same(old, &new));
-        note.text = new;
-        (note.source, note.status) = (Source::User, Status::Active);
-        true
-    }
-
-    pub fn link_to_memory(&mut self, id: &str, memory: &str) -> bool {
-        self.get_mut(id).map(|note| note.memory = Some(memory.to_owned())).is_some()
-    }
-
-    /// The id that `note` has in a record that was built anew.
+    /// Returns the id that `note` has in a record that was built anew.
     pub(super) fn find_or_put_back(&mut self, note: Note) -> String {
         let is_it = |known: &&Note| {
             known.text == note.text
@@ -93,15 +69,9 @@ impl Notes {
         self.push(note.kind.letter(), note)
     }
 
-    /// The note whose old words `line` repeats, after the user dropped or edited it.
+    /// Returns the note whose old words `line` repeats, after the user dropped or edited it.
     pub fn struck_as(&self, line: &str) -> Option<&Note> {
         self.all.iter().find(|note| note.struck_by_user().any(|old| text::is_same(old, line)))
-    }
-
-    pub(super) fn inherit_steps<'a>(&mut self, steps: impl Iterator<Item = &'a str>) {
-        for step in steps {
-            self.add_as(STEP_LETTER, NoteKind::Open, step, Source::Model, Moment::default());
-        }
     }
 
     /// What the user struck there stays struck here.
@@ -109,27 +79,28 @@ impl Notes {
         for old in &earlier.all {
             let is_users = old.struck_by_user().next().is_some() || old.memory.is_some();
             if is_users && self.all.iter().all(|note| note.text != old.text) {
-                let mut note = old.clone();
-                (note.summary, note.after, note.is_from_reply) = (0, 0, false);
+                let note = Note { summary: 0, after: 0, is_from_reply: false, ..old.clone() };
                 self.push(old.kind.letter(), note);
             } else if old.is_carried() && !old.is_step() {
-                self.add(old.kind, &old.text, old.source, Moment::default());
+                self.add(Mark::Note(old.kind), &old.text, old.source, Moment::default());
             }
         }
     }
 
-    fn get_mut(&mut self, id: &str) -> Option<&mut Note> {
+    pub(super) fn get_mut(&mut self, id: &str) -> Option<&mut Note> {
         self.all.iter_mut().find(|note| note.id.eq_ignore_ascii_case(id))
     }
 
-    fn add(&mut self, kind: NoteKind, line: &str, source: Source, now: Moment) {
-        self.add_as(kind.letter(), kind, line, source, now);
-    }
-
-    /// Only the very same text is taken for a repeat. A model that rewords a note retires the old one.
-    fn add_as(&mut self, letter: char, kind: NoteKind, line: &str, source: Source, now: Moment) {
+    /// Adds a note, or a next step if `mark` is `Mark::Step`. Only the very same text is taken for
+    /// a repeat. A model that rewords a note retires the old one.
+    pub(super) fn add(&mut self, mark: Mark, line: &str, source: Source, now: Moment) {
+        let (letter, kind) = match mark {
+            Mark::Note(kind) => (kind.letter(), kind),
+            _ => (STEP_LETTER, NoteKind::Open),
+        };
         let mut new = Note::new(kind, text::clip(line, NOTE_UNITS), source);
-        (new.summary, new.after) = (now.summary, now.after);
+        new.summary = now.summary;
+        new.after = now.after;
         if text::says_nothing(&new.text) || self.struck_as(&new.text).is_some() {
             return;
         }
@@ -161,7 +132,9 @@ impl Notes {
 
     fn retire_where(&mut self, now: Moment, is_meant: impl Fn(&Note) -> bool) {
         for note in self.all.iter_mut().filter(|note| note.is_active() && is_meant(note)) {
-            note.retire(now.summary);
+            let is_work = note.kind == NoteKind::Open;
+            note.status = if is_work { Status::Resolved } else { Status::Superseded };
+            note.summary = now.summary;
         }
     }
 }

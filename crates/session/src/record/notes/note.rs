@@ -1,5 +1,6 @@
-//! One note.
+//! Defines a note, with its kinds, sources and statuses.
 
+use handoff_base::text;
 use serde::{Deserialize, Serialize};
 
 /// The ids of next steps, which a later list of open work replaces, start with this.
@@ -12,18 +13,19 @@ pub struct Note {
     pub text: String,
     pub source: Source,
     pub status: Status,
-    /// The number of the summary that last stated or retired it; 0 if it is older than any.
+    /// This is the number of the summary that last stated or retired it, or 0 if it is older than
+    /// any.
     pub summary: u32,
-    /// The number of the user's latest message when it was first stated.
+    /// This is the number of the user's latest message when it was first stated.
     #[serde(default)]
     pub after: u32,
-    /// Whether it was picked out of the reply to that message.
+    /// This says whether it was picked out of the reply to that message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_reply: bool,
-    /// What it said before the user edited it.
+    /// This is what it said before the user edited it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub corrected: Vec<String>,
-    /// The id of the long-term memory that it has become.
+    /// This is the id of the long-term memory that it has become.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
 }
@@ -38,7 +40,6 @@ pub enum NoteKind {
     Open,
 }
 
-/// Whose words a note is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
@@ -65,7 +66,7 @@ impl NoteKind {
     pub const ALL: [Self; 5] =
         [Self::Decision, Self::Finding, Self::Pitfall, Self::Value, Self::Open];
 
-    /// As a model writes it at the start of a line.
+    /// A model writes this at the start of a line.
     pub fn label(self) -> &'static str {
         match self {
             Self::Decision => "DECISION",
@@ -76,7 +77,7 @@ impl NoteKind {
         }
     }
 
-    /// As `notes --json` gives it.
+    /// `notes --json` prints this.
     pub fn name(self) -> &'static str {
         match self {
             Self::Decision => "decision",
@@ -117,20 +118,22 @@ impl Note {
         self.id.starts_with(STEP_LETTER) && self.corrected.is_empty()
     }
 
-    /// Whether it holds, and is given to the model. The user vouches for one by editing or keeping it.
+    /// Returns whether it holds, and is given to the model. The user vouches for one by editing or
+    /// keeping it.
     pub fn is_carried(&self) -> bool {
         self.is_active() && (self.source != Source::Record || self.memory.is_some())
     }
 
-    pub(super) fn retire(&mut self, summary: u32) {
-        if self.is_active() {
-            let is_work = self.kind == NoteKind::Open;
-            self.status = if is_work { Status::Resolved } else { Status::Superseded };
-            self.summary = summary;
-        }
+    /// `text` must be redacted.
+    pub(crate) fn edit(&mut self, text: &str) {
+        let old = std::mem::replace(&mut self.text, text::clip(text, super::NOTE_UNITS));
+        self.corrected.push(old);
+        self.corrected.retain(|old| !text::is_same(old, &self.text));
+        self.source = Source::User;
+        self.status = Status::Active;
     }
 
-    /// The wordings that the user has declared wrong.
+    /// Returns the wordings that the user has declared wrong.
     pub(super) fn struck_by_user(&self) -> impl Iterator<Item = &str> {
         let dropped = (self.status == Status::Dropped).then_some(&self.text);
         self.corrected.iter().chain(dropped).map(String::as_str)

@@ -1,4 +1,4 @@
-//! Taking in what the user types: a message may be queued, taken back, given again or rewound.
+//! Takes in what the user types. A message may be queued, taken back, given again or rewound.
 
 use std::ops::Range;
 
@@ -7,48 +7,53 @@ use handoff_base::{Timestamp, text};
 use super::Conversation;
 use crate::call::Answer;
 use crate::event::{Route, is_slash_command};
-use crate::record::exchange::{Exchange, Message, MessageKind, Standing, Step};
+use crate::record::exchange::{Delivery, Exchange, Message, MessageKind, Step};
 use crate::record::question::Question;
 
 /// A queue is emptied at the next turn, so a queued message is among so many of the latest.
-const MAX_QUEUE: usize = 100;
+const MAX_QUEUED: usize = 100;
 /// A rewind stays within one context, which holds fewer messages than this.
-pub(super) const FURTHEST_REWIND: usize = 1_000;
+pub(super) const MAX_REWIND_MESSAGES: usize = 1_000;
 const REPLIES_QUOTED_FROM: usize = 6;
-/// Only so much of a message is compared with them.
+/// Only so much of a message is compared with those replies.
 const ECHO_UNITS: usize = 4_000;
 /// Fewer words are the same by chance.
-const FEWEST_ECHO_WORDS: usize = 4;
+const MIN_ECHO_WORDS: usize = 4;
 const PASSAGE_ENDS: [char; 12] =
     ['\n', '"', '“', '”', '「', '」', '!', '?', '。', '！', '？', '：'];
 
 impl Conversation {
-    pub(crate) fn hear(&mut self, text: String, kind: MessageKind, route: Route, at: Timestamp) {
+    pub(crate) fn add_message(
+        &mut self,
+        text: String,
+        kind: MessageKind,
+        route: Route,
+        at: Timestamp,
+    ) {
         match route {
             Route::Machine | Route::Withdrawn => self.withdraw(&text),
             Route::Queued if is_slash_command(&text) || kind != MessageKind::Words => {}
-            Route::Queued => _ = self.push(text, kind, Standing::Queued, at),
+            Route::Queued => _ = self.push(text, kind, Delivery::Queued, at),
             Route::MidTurn => _ = self.deliver(text, kind, at),
             Route::Turn { parent } => self.begin_turn(text, kind, parent, at),
         }
     }
 
-    pub(crate) fn hear_answer(&mut self, answer: &Answer, at: Timestamp) {
+    pub(crate) fn add_answer(&mut self, answer: &Answer, at: Timestamp) {
         let kind = MessageKind::Answer(answer.question.clone());
-        let number = self.push(answer.answer.clone(), kind, Standing::Said, at);
+        let number = self.push(answer.answer.clone(), kind, Delivery::Said, at);
         if answer.is_typed {
             self.rules.hear(number, &answer.answer);
         }
     }
 
-    pub(crate) fn hear_refusal(&mut self, reason: String, tool: &str, at: Timestamp) {
-        self.push(reason, MessageKind::Refusal(tool.to_owned()), Standing::Said, at);
+    pub(crate) fn add_refusal(&mut self, reason: String, tool: &str, at: Timestamp) {
+        self.push(reason, MessageKind::Refusal(tool.to_owned()), Delivery::Said, at);
     }
 
     /// Nothing is learned from it. It may have been queued before the point of the rewind.
-    pub(crate) fn hear_abandoned(&mut self, text: String, kind: MessageKind, at: Timestamp) {
-        let latest = self.messages().rev().take(MAX_QUEUE);
-        let queued = latest.filter(|message| message.standing == Standing::Queued);
+    pub(crate) fn add_abandoned(&mut self, text: String, kind: MessageKind, at: Timestamp) {
+        let queued = self.messages().rev().take(MAX_QUEUED).filter(|message| message.is_queued());
         let is_part = |part: &String| format!("\n{text}\n").contains(&format!("\n{part}\n"));
         let parts: Vec<String> = queued.map(|it| it.text.clone()).filter(is_part).collect();
         for part in parts {
@@ -56,7 +61,7 @@ impl Conversation {
         }
         let number = self.count() + 1;
         let message =
-            Message { standing: Standing::Abandoned, ..Message::new(number, at, text, kind) };
+            Message { standing: Delivery::Abandoned, ..Message::new(number, at, text, kind) };
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
         match self.rewound.last_mut() {
             Some(numbers) if numbers.end == number => numbers.end += 1,
@@ -65,19 +70,24 @@ impl Conversation {
     }
 
     fn begin_turn(&mut self, text: String, kind: MessageKind, parent: Option<u64>, at: Timestamp) {
-        self.withdraw_if_ahead_of_history(at);
+        // A forked session queues its new message first, and only then copies the history. That
+        // message comes again in its place.
+        let early = self.messages().next().filter(|first| self.count() == 1 && first.at > at);
+        if let Some(text) = early.map(|message| message.text.clone()) {
+            self.withdraw(&text);
+        }
         let is_typed = kind == MessageKind::Words;
-        let parent = parent.filter(|_| is_typed);
+        let parent = if is_typed { parent } else { None };
         let rewound_to = parent.and_then(|parent| self.message_after(parent));
         let latest_before = self.count();
         let number = self.deliver(text, kind, at);
         // A turn that skips the queue shows the queue to be empty: the rest was given mid-turn.
         let has_skipped_queue = is_typed && number > latest_before;
-        for message in self.messages_mut().rev().take(MAX_QUEUE) {
+        for message in self.messages_mut().rev().take(MAX_QUEUED) {
             if message.number == number {
                 message.parent = parent;
-            } else if has_skipped_queue && message.standing == Standing::Queued {
-                message.standing = Standing::Said;
+            } else if has_skipped_queue && message.is_queued() {
+                message.standing = Delivery::Said;
             }
         }
         if let Some(first) = rewound_to {
@@ -85,18 +95,9 @@ impl Conversation {
         }
     }
 
-    /// A forked session queues its new message first, and only then copies the history. That
-    /// message comes again in its place.
-    fn withdraw_if_ahead_of_history(&mut self, at: Timestamp) {
-        let only = self.messages().next().filter(|_| self.count() == 1);
-        if let Some(text) = only.filter(|only| only.at > at).map(|only| only.text.clone()) {
-            self.withdraw(&text);
-        }
-    }
-
-    /// The number of the message that followed this line of the transcript before.
+    /// Returns the number of the message that followed this line of the transcript before.
     fn message_after(&self, parent: u64) -> Option<u32> {
-        let mut latest = self.messages().rev().take(FURTHEST_REWIND);
+        let mut latest = self.messages().rev().take(MAX_REWIND_MESSAGES);
         let sibling = latest.find(|message| message.parent == Some(parent))?;
         self.has_parents.then_some(sibling.number)
     }
@@ -105,7 +106,7 @@ impl Conversation {
     fn abandon(&mut self, numbers: Range<u32>) {
         let since = self.messages_mut().rev().take_while(|message| message.number >= numbers.start);
         for message in since.filter(|message| numbers.contains(&message.number)) {
-            message.standing = Standing::Abandoned;
+            message.standing = Delivery::Abandoned;
         }
         self.rules.forget(|message| numbers.contains(&message));
         self.last_reply.take_if(|reply| reply.after >= numbers.start);
@@ -117,19 +118,18 @@ impl Conversation {
     /// Notes that a message reached the model, and returns its number. Queued ones can arrive
     /// joined.
     fn deliver(&mut self, text: String, kind: MessageKind, at: Timestamp) -> u32 {
-        let latest = self.messages_mut().rev().take(MAX_QUEUE);
-        let mut queued: Vec<&mut Message> =
-            latest.filter(|message| message.standing == Standing::Queued).collect();
+        let latest = self.messages_mut().rev().take(MAX_QUEUED);
+        let mut queued: Vec<&mut Message> = latest.filter(|it| it.is_queued()).collect();
         queued.reverse();
         if let Some(index) = queued.iter().position(|message| message.text == text) {
             queued = vec![queued.swap_remove(index)];
         }
         let queued_words = queued.iter().flat_map(|message| message.text.split_whitespace());
         if queued.is_empty() || !queued_words.eq(text.split_whitespace()) {
-            return self.push(text, kind, Standing::Said, at);
+            return self.push(text, kind, Delivery::Said, at);
         }
         for message in &mut queued {
-            message.standing = Standing::Said;
+            message.standing = Delivery::Said;
         }
         let number = queued[0].number;
         self.give_back_steps(number);
@@ -148,9 +148,8 @@ impl Conversation {
     }
 
     fn withdraw(&mut self, text: &str) {
-        let is_it =
-            |message: &Message| message.standing == Standing::Queued && message.text == text;
-        let mut latest = self.exchanges.iter().enumerate().rev().take(MAX_QUEUE);
+        let is_it = |message: &Message| message.is_queued() && message.text == text;
+        let mut latest = self.exchanges.iter().enumerate().rev().take(MAX_QUEUED);
         let found = latest.find(|(_, exchange)| exchange.message.as_ref().is_some_and(is_it));
         let Some((index, _)) = found else { return };
         let later = self.exchanges.split_off(index + 1);
@@ -164,11 +163,15 @@ impl Conversation {
     }
 
     /// Opens a new exchange, and returns its number.
-    fn push(&mut self, text: String, kind: MessageKind, standing: Standing, at: Timestamp) -> u32 {
+    fn push(&mut self, text: String, kind: MessageKind, standing: Delivery, at: Timestamp) -> u32 {
         let number = self.count() + 1;
         let reply = self.exchanges.last().and_then(|before| before.steps.last()?.reply());
-        let reply = reply.filter(|_| kind == MessageKind::Words && standing == Standing::Said);
-        let answers = reply.and_then(|reply| Question::answered_by(&text, reply)).map(Box::new);
+        let answers = match reply {
+            Some(reply) if kind == MessageKind::Words && standing == Delivery::Said => {
+                Question::answered_by(&text, reply).map(Box::new)
+            }
+            _ => None,
+        };
         let echoes = self.echoes_in(&text);
         let message = Message { answers, echoes, standing, ..Message::new(number, at, text, kind) };
         if !matches!(message.kind, MessageKind::Answer(_) | MessageKind::Shell) {
@@ -178,8 +181,8 @@ impl Conversation {
         number
     }
 
-    /// The sentences and quotations of `message` that one of the latest replies states. What the
-    /// model only asked is not among them, since to repeat that is to agree.
+    /// Returns the sentences and quotations of `message` that one of the latest replies states.
+    /// What the model only asked is not among them, since to repeat that is to agree.
     fn echoes_in(&self, message: &str) -> Vec<String> {
         let steps = self.exchanges.iter().rev().flat_map(|exchange| exchange.steps.iter().rev());
         let replies = steps.filter_map(Step::reply).take(REPLIES_QUOTED_FROM);
@@ -195,7 +198,7 @@ impl Conversation {
         let passages = passages.flat_map(|it| it.split(". ")).flat_map(|it| it.split(": "));
         let passages =
             passages.map(|it| text::list_item(it).unwrap_or(it).trim_matches([' ', '.', '>']));
-        let is_long = |passage: &&str| text::words(passage).nth(FEWEST_ECHO_WORDS - 1).is_some();
+        let is_long = |passage: &&str| text::words(passage).nth(MIN_ECHO_WORDS - 1).is_some();
         passages.filter(is_long).filter(is_stated).map(str::to_owned).collect()
     }
 }

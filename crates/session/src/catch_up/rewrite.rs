@@ -1,4 +1,4 @@
-//! Building a record anew from a transcript that tells the whole session again.
+//! Builds a record anew from a transcript that its agent has rewritten from the start.
 //!
 //! Such a transcript leaves out what was rewound, and nothing marks the place. So its lines are
 //! compared with those that were read before. What the hooks logged and a model noted of the lines
@@ -8,40 +8,41 @@ use anyhow::{Context, Result};
 use handoff_base::{Timestamp, text};
 use serde::{Deserialize, Serialize};
 
-use super::rebuild::Placed;
+use super::rebuild::PlacedAmendment;
 use super::{OpenRecord, Transcript, seen_path};
 use crate::Session;
 use crate::event::Block;
 use crate::seen::Seen;
 
-/// A retelling that has not been read to its end.
+/// This is the progress through a rewritten transcript that has not been read to its end.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Retelling {
-    /// The position of its first line that was not read before, until that is reached.
+pub struct Rewrite {
+    /// This is the position of its first line that was not read before, until that is reached.
     pub departure: Option<u64>,
-    /// How many of the latest entries of Layer 3 the earlier transcript never showed, counted up to
+    /// The earlier transcript never showed so many of the latest entries of Layer 3, counted up to
     /// `journal_offset`. Only those can be of a line after the departure.
     pub unconfirmed: usize,
     pub journal_offset: u64,
-    /// The time of its latest line. An earlier entry of Layer 3 that it lacks was rewound.
+    /// This is the time of its latest line. An earlier entry of Layer 3 that it lacks was rewound.
     pub latest: Timestamp,
 }
 
 impl OpenRecord<'_> {
-    /// Goes back to the base, so that the next pass reads all of `transcript`. If that cannot be
+    /// Goes back to the base, so that the next scan reads all of `transcript`. If that cannot be
     /// read, the record stays as it is.
-    pub(super) fn begin_retelling(
+    pub(super) fn begin_rewrite(
         &mut self,
         session: &Session<'_>,
         transcript: &Transcript<'_>,
     ) -> Result<()> {
         self.log_amendments(session)?;
         let mut base = self.base(session)?;
-        let cursors = &self.tracked.cursors;
+        let cursors = &self.stored.cursors;
         let mut seen = Seen::new(seen_path(session), cursors.seen);
-        let in_base = base.tracked.cursors.seen.count();
-        // For each line after the base, its position before, if it had one.
-        let (mut earlier, mut latest) = (Vec::new(), 0);
+        let in_base = base.stored.cursors.seen.count;
+        // This has, for each line after the base, its earlier position if it had one.
+        let mut earlier = Vec::new();
+        let mut latest = 0;
         let mut note = |block: Block| {
             for entry in block.entries {
                 latest = entry.at.unwrap_or(0).max(latest);
@@ -57,33 +58,33 @@ impl OpenRecord<'_> {
         if self.is_locked() {
             base.save_amendments(&session.folder)?;
         }
-        let mut tracked = base.tracked;
-        tracked.record.folder.get_or_insert_with(|| session.state.project.display().to_string());
-        tracked.cursors.owed = base.amendments.into();
-        tracked.cursors.branches.break_off(in_base);
-        tracked.cursors.branches.examined = departure;
-        (tracked.cursors.transcript_offset, tracked.cursors.transcript_mark) = (0, None);
-        tracked.cursors.retelling = Some(Retelling {
+        let mut stored = base.into_stored();
+        stored.record.folder.get_or_insert_with(|| session.state.project.display().to_string());
+        stored.cursors.branches.break_off(in_base);
+        stored.cursors.branches.examined = departure;
+        stored.cursors.transcript_offset = 0;
+        stored.cursors.transcript_mark = None;
+        stored.cursors.retelling = Some(Rewrite {
             departure: Some(departure),
-            unconfirmed: cursors.unconfirmed(),
+            unconfirmed: cursors.ahead.len(),
             journal_offset: cursors.journal_offset,
             latest,
         });
-        self.replace(tracked);
+        self.replace(stored);
         Ok(())
     }
 }
 
 /// Puts an amendment after the last of the lines before it that are still there. Returns false if
 /// it only told of a line that is gone.
-fn move_with_lines(placed: &mut Placed, earlier: &[Option<u64>], in_base: u64) -> bool {
+fn move_with_lines(placed: &mut PlacedAmendment, earlier: &[Option<u64>], in_base: u64) -> bool {
     if placed.position <= in_base {
         return true;
     }
     let is_abandoned = !earlier.contains(&Some(placed.position - 1));
     let last_before = earlier.iter().rposition(|it| it.is_some_and(|it| it < placed.position));
     placed.position = in_base + last_before.map_or(0, |index| index as u64 + 1);
-    !(is_abandoned && placed.amendment.is_of_its_branch())
+    !(is_abandoned && placed.amendment.is_rewindable())
 }
 
 #[cfg(test)]
