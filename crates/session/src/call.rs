@@ -1,5 +1,4 @@
-//! Defines a tool call, redacted and cut to what the record needs. A hook and the transcript give
-//! the same one.
+//! Defines a tool call, redacted and cut for the record. Hooks and transcripts give the same one.
 
 use serde::{Deserialize, Serialize};
 

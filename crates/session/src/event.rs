@@ -1,5 +1,4 @@
-//! Describes what happens in a session, in terms that fit any agent, and the trait by which a host
-//! supplies it.
+//! Defines a session's events for any agent, and the trait by which a host supplies them.
 
 use std::io;
 use std::ops::Range;
@@ -90,7 +89,6 @@ pub struct Entry {
     /// The id stays the same when a resume writes the line again.
     pub id: Option<String>,
     pub at: Option<Timestamp>,
-    /// This says whether it names the line before it.
     pub has_parent: bool,
     pub parent: Parent,
     pub branch: Option<String>,
@@ -99,8 +97,7 @@ pub struct Entry {
     pub events: Vec<Event>,
 }
 
-/// This is what a line follows in the conversation, which need not be the line before it in the
-/// file.
+/// A line's parent in the conversation need not be the line before it in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parent {
@@ -117,8 +114,7 @@ pub enum Parent {
 /// Every text in it is redacted, except a `CallResult`, which is never stored.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// This is text that reached the model under the user's name. `EventSource::speech` says who
-    /// wrote it.
+    /// Text reached the model under the user's name. `EventSource::speech` says who wrote it.
     Prompt {
         text: String,
         route: Route,
@@ -166,7 +162,6 @@ pub struct Compacted {
     pub kept: Vec<String>,
 }
 
-/// This says how a prompt came to the model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Route {
     /// It opened a turn. A later prompt with the same parent marks a rewind.
@@ -232,8 +227,7 @@ pub fn storable(prompt: &str) -> String {
     text::head_and_tail(&redact(prompt), half, half).replace("\r\n", "\n")
 }
 
-/// Returns whether a prompt, as typed, is one of the plugin's slash commands that a hook may answer
-/// by itself.
+/// Returns whether a prompt is one of our slash commands, which a hook may answer by itself.
 pub fn is_our_command(prompt: &str) -> bool {
     prompt.starts_with("/handoff") || prompt.starts_with("/auto-handoff:")
 }

@@ -70,8 +70,7 @@ pub struct HostFacts {
     pub correction: Option<Correction>,
 }
 
-/// This is a window that was seen to differ from the inferred one. It lapses when the inference
-/// changes.
+/// A window was seen to differ from the inferred one. This lapses when the inference changes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Correction {
     pub inferred: Tokens,

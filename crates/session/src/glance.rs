@@ -1,5 +1,4 @@
-//! Reads what a listing says of a session from only the two ends of its transcript. Nothing is
-//! written.
+//! Reads what a listing says of a session from the two ends of its transcript, and writes nothing.
 
 use std::ops::Range;
 use std::path::Path;

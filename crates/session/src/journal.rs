@@ -68,8 +68,7 @@ pub(crate) fn append(path: &Path, session: &str, entries: &[Entry]) -> Result<Ra
     })
 }
 
-/// Returns the entries from `offset` on, which is moved past them. A line that a crash tore is
-/// skipped.
+/// Reads from `offset` on, and advances it. A line that a crash tore is skipped.
 pub fn read_from(path: &Path, offset: &mut u64) -> Result<Vec<Entry>> {
     let Some((file, length)) = lines::open(path)? else {
         *offset = 0;

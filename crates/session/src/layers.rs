@@ -115,12 +115,10 @@ impl Layers {
         self.folder.join(format!("auto-handoff-obs-{}.jsonl", self.id))
     }
 
-    /// Returns the overflow files that exist, from `first` on.
     pub fn overflow_files(&self, first: usize) -> impl Iterator<Item = PathBuf> {
         (first..).map(|number| self.overflow(number)).take_while(|file| file.exists())
     }
 
-    /// Returns every file that exists.
     pub fn files(&self) -> Vec<PathBuf> {
         let fixed = [self.digest(), self.full(), self.journal()];
         fixed.into_iter().filter(|file| file.exists()).chain(self.overflow_files(1)).collect()

@@ -1,5 +1,4 @@
-//! Tracks what the user has changed by a command since the last compaction, and how much of it the
-//! model knows.
+//! Tracks what the user changed by command since the last compaction, and what the model was told.
 
 use std::ops::Range;
 

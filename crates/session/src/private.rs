@@ -153,7 +153,6 @@ impl Session<'_> {
         line_file::append(&self.private_file(), prints.secrets.lines_beyond(&known))
     }
 
-    /// Returns `text` without what repeats the session's private text.
     pub fn without_private(&self, text: impl Into<String>) -> String {
         let mut text = text.into();
         self.private().hide(&mut text);

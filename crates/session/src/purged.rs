@@ -1,5 +1,4 @@
-//! Remembers which sessions the user has purged. Their agents still have them, so they would be
-//! read again.
+//! Remembers the purged sessions, which would otherwise be read again from their agents' files.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -82,8 +82,7 @@ impl Session<'_> {
         }
     }
 
-    /// If its project was renamed to `project`, takes that as its place from now on. `mark` is that
-    /// folder's.
+    /// Follows its project if that was renamed to `project`, whose `folder_mark` is `mark`.
     pub fn follow_rename(&mut self, project: &Path, mark: Option<&str>) {
         if self.state.project == project {
             return;
@@ -142,8 +141,7 @@ pub fn take_out_of(env: &Environment, project: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns a mark that stays the same when the folder is renamed. A file number alone may be given
-/// out again.
+/// The mark stays the same when the folder is renamed. A file number alone may be reused.
 pub fn folder_mark(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
     let created = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos();

@@ -10,8 +10,7 @@ use std::ops::Range;
 use handoff_base::redact::MIN_VALUE;
 use handoff_base::text;
 
-/// No more are taken from one output. This bounds what a dump of a whole store adds to each later
-/// hook.
+/// This limit for one output bounds what a dump of a whole store adds to each later hook.
 const MAX_VALUES: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,8 +18,7 @@ pub struct SecretValues(BTreeSet<Hashed>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Hashed {
-    /// This is a byte of hash of the first few bytes, which rules out most places in a text at
-    /// once.
+    /// This hash of the first few bytes rules out most places in a text at once.
     start: u8,
     length: usize,
     hash: u64,

@@ -14,8 +14,7 @@ const HASH_BYTES: u64 = 8;
 /// Looking through the whole file is some fifty times quicker than making a set of it.
 const SCANS_BEFORE_SET: usize = 32;
 
-/// This says how much of the file the record vouches for. What a killed process wrote beyond that
-/// does not count.
+/// The record vouches for so much of the file. A killed process may have written more.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SeenMark {
     pub count: u64,
@@ -32,8 +31,7 @@ pub struct Seen {
     /// This is the mark as it was when this scan began.
     saved: SeenMark,
     mark: SeenMark,
-    /// These are the saved lines from `before_latest` on, and all of them. Each is read when first
-    /// needed.
+    /// These load the saved lines when first needed: those from `before_latest` on, and all.
     of_latest_time: Option<Hashes>,
     all: Option<Hashes>,
     /// This maps the hash of each new line to its position.

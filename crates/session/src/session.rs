@@ -57,7 +57,6 @@ impl<'a> Session<'a> {
         Ok(state.map(|state| Self { env, id: id.to_owned(), folder, state }))
     }
 
-    /// Returns the session that a hook was called for, begun if it is new.
     pub fn find_or_begin(env: &'a Environment, id: &str, project: &Path) -> Result<Self> {
         let has_project =
             |session: &Self| session.state.project == project || session.state.project.is_dir();
@@ -75,8 +74,7 @@ impl<'a> Session<'a> {
         });
     }
 
-    /// Stores a session that is known from its transcript alone. One that the hooks know too is
-    /// returned as it is.
+    /// Stores a session that is known from its transcript alone, unless the hooks know it too.
     pub fn of_transcript(
         env: &'a Environment,
         agent: &str,

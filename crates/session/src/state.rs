@@ -42,8 +42,7 @@ pub struct State {
     /// The language of the layers is fixed when they are first written.
     pub language: Option<Language>,
     pub host: HostFacts,
-    /// This is the window as the hooks last saw it. The command line lacks the host's environment,
-    /// and cannot work it out.
+    /// The hooks store this, since the command line lacks the host's environment to work it out.
     pub window: Option<Window>,
     pub usage: UsageMark,
     /// This is when a save was last begun since usage passed the save point.
@@ -60,8 +59,7 @@ pub struct State {
     /// The model has been told that these memories match an error.
     pub told: Vec<String>,
     pub news: News,
-    /// This is set when the agent ends it, which a crash never does, and cleared when it is
-    /// resumed.
+    /// The agent sets this by ending the session, which a crash never does. A resume clears it.
     pub is_closed: bool,
     /// It is there to be searched, and is never taken for the latest.
     pub is_imported: bool,

@@ -1,5 +1,4 @@
-//! Stores trips. A trip is the state of some work, put aside for a session that is about to begin
-//! in some agent.
+//! Stores trips. A trip is the state of some work, put aside for a session that is about to begin.
 //!
 //! That session's first prompt names the trip. Whoever sees that prompt first, a hook or a reader of
 //! the transcript, gives the session what it inherits.
@@ -146,8 +145,7 @@ pub fn expect(env: &Environment, agent: &str, project: &Path) -> Result<()> {
     versioned::save(&folder(env).join(EXPECTED_FILE), &expected)
 }
 
-/// Returns whether the session that is beginning is the one that `expect` noted. It is true only
-/// once.
+/// Returns true, only once, if the session that is beginning is the one that `expect` noted.
 pub fn take_expected(env: &Environment, agent: &str, project: &Path) -> bool {
     let path = folder(env).join(EXPECTED_FILE);
     let expected = versioned::load::<Expected>(env, &path).ok().flatten();

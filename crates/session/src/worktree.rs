@@ -1,5 +1,4 @@
-//! Finds which repository a session belongs to, when it moves between worktrees or its worktree is
-//! removed.
+//! Finds a session's repository, also after it moves between worktrees or its worktree is removed.
 
 use std::collections::BTreeSet;
 use std::fs;

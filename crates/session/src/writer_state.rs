@@ -54,8 +54,7 @@ pub struct Spent {
 }
 
 impl WriterState {
-    /// Returns whether its notes cover the work up to `now`, so that the summary need not be asked
-    /// for more.
+    /// Returns whether its notes cover the work up to `now`, so that the summary need not add any.
     pub fn is_up_to_date(&self, now: Place) -> bool {
         self.place.is_some_and(|then| {
             now.messages == then.messages && now.calls.abs_diff(then.calls) <= MAX_CALLS_SINCE

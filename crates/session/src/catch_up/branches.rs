@@ -29,8 +29,7 @@ pub struct Branches {
     opening: Option<(Parent, u64)>,
     /// These are the positions of the latest prompts that opened a turn.
     turns: VecDeque<u64>,
-    /// These are the positions of the latest words, the user's or the model's, and of the model's
-    /// latest reply or call.
+    /// These locate the latest words of either side, and the model's latest reply or call.
     last_words: Option<u64>,
     last_answer: Option<u64>,
 }
@@ -87,8 +86,7 @@ impl Branches {
         self.tip.is_some() || !self.rewinds.is_empty()
     }
 
-    /// Returns the stretches that are abandoned, the latest first. Going back to an abandoned line
-    /// brings its branch back.
+    /// Returns the abandoned ranges, the latest first. Going back into one brings its branch back.
     pub fn abandoned(&self) -> Vec<Range<u64>> {
         let mut ranges: Vec<Range<u64>> = Vec::new();
         for rewind in self.rewinds.iter().rev() {

@@ -1,5 +1,4 @@
-//! Gives the record as of now. The transcript lags, so what only the hooks have seen is laid over
-//! it.
+//! Lays what only the hooks have seen over the record, since the transcript lags.
 
 use handoff_base::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -23,8 +23,7 @@ pub const MAX_UNCONFIRMED: usize = 200;
 #[serde(default)]
 pub struct Cursors {
     pub transcript_offset: u64,
-    /// This is a hash of what stands before that offset, by which a replaced transcript is
-    /// detected.
+    /// This hashes what stands before that offset, to detect a replaced transcript.
     pub transcript_mark: Option<u64>,
     pub journal_offset: u64,
     pub seen: SeenMark,
@@ -40,8 +39,7 @@ pub struct Cursors {
     pub awaits_copy: bool,
     /// These calls are in the transcript, and their results have not come.
     pub running: VecDeque<ToolCall>,
-    /// These are the id and the time of the latest of them, unless something has been said since it
-    /// began.
+    /// The latest of them has this id and time. It is cleared when anything is said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latest_call: Option<(String, Timestamp)>,
     /// This is the reply that ended the last turn, until the transcript has it.

@@ -22,8 +22,7 @@ use crate::seen::Seen;
 /// A running session may not have read its own latest lines yet, so its ids do not tell. So many of
 /// the latest sessions are brought up to date before they are asked.
 const RECENT_SESSIONS: usize = 8;
-/// Finding the parent and reading its transcript may take so long. Any hook that does so is given
-/// more time.
+/// This limits finding and reading the parent. It is less than any hook that does so is given.
 const PARENT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// This is a session that has the fork's first line.
@@ -123,8 +122,7 @@ impl<'s> OpenRecord<'s> {
         Ok(ids)
     }
 
-    /// Returns the session that shares most lines. Another fork of the same parent may share as
-    /// many.
+    /// Returns the session that shares most lines. A sibling fork may share as many.
     fn closest_relative<'a>(
         &self,
         fork: &Session<'a>,

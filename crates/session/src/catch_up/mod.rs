@@ -53,8 +53,7 @@ pub struct OpenRecord<'s> {
     stored: StoredRecord,
     /// Without it the record can be read and brought up to date, but not saved.
     lock: Option<Lock>,
-    /// If time ran out before the end of the transcript, this is a copy with only that end added.
-    /// It is never saved.
+    /// If time ran out, this is a copy with only the transcript's end added. It is never saved.
     skimmed: Option<StoredRecord>,
     /// It had so many sealed files when it was last on disk.
     saved_files: usize,
@@ -125,8 +124,7 @@ impl<'s> OpenRecord<'s> {
         Ok(open)
     }
 
-    /// Reads what is new, until `deadline`. What cannot be read or written is logged, and the rest
-    /// goes on.
+    /// Reads what is new, until `deadline`. A failure is logged, and the rest goes on.
     pub fn catch_up(&mut self, session: &Session<'_>, deadline: Instant) {
         // Its length is taken first: every hook for those lines has then written to Layer 3.
         let transcript = self.open_transcript(session);

@@ -125,8 +125,7 @@ impl Base {
         store::replace(&log_path(folder), &line_file::encode(&self.amendments)?)
     }
 
-    /// Returns the record to read on from. It knows the rewinds that `current` has up to the line
-    /// at `last`.
+    /// Returns the record to read on from, with the rewinds of `current` up to the line at `last`.
     pub fn start_over(mut self, current: &StoredRecord, last: u64) -> StoredRecord {
         self.stored.cursors.branches.learn_from(&current.cursors.branches, last);
         let abandoned = self.stored.cursors.branches.abandoned();

@@ -69,8 +69,7 @@ impl StoredRecord {
         }
     }
 
-    /// Once a rewritten transcript has been read, what it did not show of the time that it covers
-    /// is dropped.
+    /// Drops the entries that a rewritten transcript lacks from the time that it covers.
     pub fn end_rewrite(&mut self) {
         self.cursors.depart_by(u64::MAX);
         if let Some(Rewrite { latest, .. }) = self.cursors.retelling.take() {

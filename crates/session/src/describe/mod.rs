@@ -49,8 +49,7 @@ impl Describer<'_> {
         lines
     }
 
-    /// Returns a rule for a file that others may read. It says that later words lift it, and quotes
-    /// none.
+    /// Others may read this form, so it only warns of later words that lift the rule.
     pub fn rule_alone(&self, rule: &Rule) -> String {
         let doubt = self.language.pick(
             "\n  - The user may have changed this since; ask them.",
@@ -215,7 +214,6 @@ impl Describer<'_> {
         parts.join(self.language.pick("; ", "；"))
     }
 
-    /// Returns what the record is known to lack.
     pub fn known_gaps(&self, record: &Record) -> Vec<String> {
         let beginning = tr!(
             self.language,

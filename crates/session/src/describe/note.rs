@@ -6,8 +6,7 @@ use handoff_base::tr;
 use super::Describer;
 use crate::record::notes::{Note, Source};
 
-/// Returns the lines that a model is to write. The summary, the writer and `/handoff` all get
-/// these.
+/// The summary, the writer and `/handoff` all ask a model for these lines.
 pub fn vocabulary(language: Language) -> &'static str {
     language.pick(
         "RULE: \"<an instruction of the user's that outlasts the request, in their exact words>\" \

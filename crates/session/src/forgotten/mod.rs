@@ -33,8 +33,7 @@ pub struct Forgotten(HashMap<u64, Reach, BuildHasherDefault<IdentityHasher>>);
 pub struct Reach {
     /// All uses up to this moment are blanked. A user who types the words later means them anew.
     pub until: Timestamp,
-    /// If this is set, a model's later uses are blanked too, since it may still have the words in
-    /// its context.
+    /// If so, a model's later uses are blanked too, since its context may still have the words.
     pub is_lasting: bool,
 }
 
@@ -59,8 +58,7 @@ impl Hasher for IdentityHasher {
 }
 
 impl Forgotten {
-    /// Returns all that must not be taken from the transcript of `session`, which need not be known
-    /// yet.
+    /// Returns all that is blanked in the transcript of `session`, which need not be known yet.
     pub fn in_transcript_of(env: &Environment, session: &str) -> Self {
         let everywhere = Self::default().with_file(&everywhere_path(env));
         match crate::folder_of(env, session) {

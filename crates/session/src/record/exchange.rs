@@ -1,5 +1,4 @@
-//! Defines an exchange, which is one message of the user's and all that the model said and did
-//! until the next.
+//! Defines an exchange: one message of the user's, and all that the model did until the next.
 
 use std::borrow::Cow;
 
@@ -83,8 +82,7 @@ pub enum Step {
     Call(Call),
 }
 
-/// This is what an exchange keeps of a tool call. Output can be had again, so it is only in Layer
-/// 3.
+/// An exchange keeps no output of a call, since that can be had again. Only Layer 3 has it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub at: Timestamp,
@@ -164,8 +162,7 @@ impl Message {
         self.standing == Delivery::Abandoned
     }
 
-    /// Returns whether it tells the model something, as a bare `/model` or a shell command does
-    /// not.
+    /// Returns whether it tells the model something, unlike a bare `/model` or a shell command.
     pub fn is_history(&self) -> bool {
         match self.kind {
             _ if self.is_abandoned() => false,

@@ -1,5 +1,4 @@
-//! Takes over another session's work. Whatever that session took over is handed on, and nothing is
-//! taken twice.
+//! Takes over another session's work, with whatever that one took over. Nothing is taken twice.
 
 use handoff_rules::{Rules, voice};
 use serde::{Deserialize, Serialize};
@@ -9,8 +8,7 @@ use super::exchange::{Exchange, FRAME_BYTES, Message, Step};
 use super::notes::{Mark, Moment, Source};
 use super::{Record, Resumed};
 
-/// This limits the messages and replies that are handed on, since they are in every load of the
-/// record.
+/// Inherited messages and replies are limited, since they are in every load of the record.
 const MAX_INHERITED_BYTES: usize = 24 << 10;
 /// So much is kept of each end of a message or reply.
 const MESSAGE_UNITS: usize = 1_300;
@@ -58,8 +56,7 @@ impl Record {
         }
     }
 
-    /// Returns what the session is about. One that began with a trip may have no message of its
-    /// own.
+    /// A session that began with a trip may have no message, and then has the inherited title.
     pub fn subject(&self) -> Option<String> {
         let inherited = self.resumed_from.as_ref().map(|it| it.title.clone());
         self.conversation.subject().or(inherited.filter(|title| !title.is_empty()))

@@ -1,5 +1,4 @@
-//! Holds what has happened in a session, in the form that the layers are written from. All of it is
-//! redacted.
+//! Holds what has happened in a session, all of it redacted. The layers are written from this.
 
 pub(crate) mod amendment;
 pub mod commands;
@@ -128,8 +127,7 @@ impl Record {
         !self.has_begun() && self.summaries.is_empty() && self.resumed_from.is_none()
     }
 
-    /// Returns whether the user has said anything but a slash command, or anything was done or
-    /// taken over.
+    /// Returns whether anything but a slash command was said, or anything was done or taken over.
     pub fn has_work(&self) -> bool {
         let is_command =
             |it: &Message| it.kind == MessageKind::Command || is_slash_command(&it.text);
@@ -148,7 +146,6 @@ impl Record {
         })
     }
 
-    /// Returns how far the work has come.
     pub fn place(&self) -> Place {
         Place { messages: self.conversation.counts().requests, calls: self.commands.calls }
     }
@@ -231,8 +228,7 @@ impl Record {
         self.conversation.note_reply(text, at);
     }
 
-    /// Notes the report of a subagent in the background, which comes apart from the call that
-    /// started it.
+    /// A background subagent's report comes apart from the call that started it.
     pub fn note_report(&mut self, report: String, at: Timestamp) {
         let call = Call::of(&ToolCall::default(), CallKind::Subagent, at);
         self.conversation.add_step(Step::Call(Call { report: Some(report), ..call }));

@@ -1,4 +1,4 @@
-//! Finds what a message answers: the question at the end of the reply before it, and the options
+//! Finds the question that a message answers, at the end of the reply before it, and the options
 //! that it picks. The guard lets pass what the user has just agreed to, and "B" alone names
 //! nothing.
 

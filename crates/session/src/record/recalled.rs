@@ -15,8 +15,7 @@ pub struct Recalled {
     /// This is `closed` for the memories that a model saved. Their end is not the end of anything
     /// that the user said.
     pub closed_of_model: Vec<String>,
-    /// These are the board's active task with its next action, and then the other open ones, as
-    /// list items.
+    /// These list items are the active task with its next action, and then the other open tasks.
     pub tasks: Vec<String>,
 }
 

@@ -17,8 +17,7 @@ pub struct Entry {
     pub text: String,
     pub source: Source,
     pub status: Status,
-    /// This is the number of the user's message that it comes from or follows, or 0 if it was
-    /// handed over.
+    /// It comes from or follows the user's message with this number. It is 0 if it was handed over.
     pub message: u32,
     /// This is the number of the summary that last stated it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,8 +37,7 @@ pub enum Ruling {
     Keep(String),
 }
 
-/// This is what a ruling is about. A record that is built anew may give other ids, so it goes by
-/// its words.
+/// A ruling finds its target by words, since a record that is built anew may give other ids.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reviewed {
@@ -52,8 +50,7 @@ impl Entry {
         self.status == Status::Active
     }
 
-    /// Returns whether an earlier release picked it out of prose, and the user has not vouched for
-    /// it.
+    /// A guess was picked out of prose by an earlier release, and the user has not vouched for it.
     pub fn is_guess(&self) -> bool {
         self.source == Source::Record && self.memory.is_none()
     }
@@ -105,8 +102,7 @@ impl Record {
         rules.map(Entry::of_rule).chain(notes.map(Entry::of_note)).collect()
     }
 
-    /// Applies a ruling, which holds from now on, also after a rewind. An unknown id changes
-    /// nothing.
+    /// The ruling holds from now on, also after a rewind. An unknown id changes nothing.
     pub fn rule_on(&mut self, id: &str, ruling: Ruling) {
         let rule = self.conversation.rules.iter().find(|rule| rule.id() == id);
         let reviewed = match (rule, self.notes.get(id)) {

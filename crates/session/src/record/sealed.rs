@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::Exchange;
 use super::written::WrittenNotes;
-use super::{OPEN_SUMMARIES, Record, Summary};
+use super::{OPEN_SUMMARIES, Record};
 use crate::line_file;
 
 /// One file holds about so much. As a page of Layer 2, it can be read in one call.
@@ -33,7 +33,6 @@ pub struct SealedFiles {
     exchanges: Vec<Option<RangeInclusive<u32>>>,
 }
 
-/// This is what one file holds.
 #[derive(Debug, Default)]
 pub struct Sealed {
     pub exchanges: Vec<Exchange>,
@@ -75,7 +74,6 @@ impl SealedFiles {
         self.markdown + 1..=self.count()
     }
 
-    /// Returns the numbers of the exchanges in a file, if it has any.
     pub fn exchanges_in(&self, number: usize) -> Option<&RangeInclusive<u32>> {
         self.exchanges.get(number.checked_sub(self.markdown + 1)?)?.as_ref()
     }
@@ -92,11 +90,7 @@ impl Record {
         // With a full disk, what could not be written must stay in the record.
         let mut rest = self.clone();
         while due >= FILE_BYTES {
-            let (sealed, bytes) = rest.take_one_file();
-            let numbers = sealed.exchanges.first().zip(sealed.exchanges.last());
-            rest.sealed.exchanges.push(numbers.map(|(first, last)| first.number..=last.number));
-            write(&rest.sealed.path(folder, rest.sealed.count()), sealed)?;
-            due = due.saturating_sub(bytes);
+            due = due.saturating_sub(rest.seal_one_file(folder)?);
         }
         rest.conversation
             .drop_unneeded_copies(rest.summaries.last().map_or(0, |summary| summary.after));
@@ -172,13 +166,9 @@ impl Record {
 
     /// Returns the summaries whose text is still here.
     pub fn open_summaries(&self) -> Vec<NumberedSummary> {
-        let open = (1..).zip(&self.summaries).filter(|(_, summary)| !summary.text.is_empty());
-        let numbered = |(number, it): (usize, &Summary)| NumberedSummary {
-            number,
-            at: it.at,
-            text: it.text.clone(),
-        };
-        open.map(numbered).collect()
+        let open = self.summaries.iter().zip(1..).filter(|(summary, _)| !summary.text.is_empty());
+        open.map(|(it, number)| NumberedSummary { number, at: it.at, text: it.text.clone() })
+            .collect()
     }
 
     fn sealable_bytes(&self) -> usize {
@@ -190,35 +180,30 @@ impl Record {
             + written.map(WrittenNotes::bytes).sum::<usize>()
     }
 
-    /// Takes out one file's worth, and also returns how many bytes that was.
-    fn take_one_file(&mut self) -> (Sealed, usize) {
-        let mut sealed = Sealed::default();
+    /// Moves one file's worth to a new file, and returns about how many bytes that was.
+    fn seal_one_file(&mut self, folder: &Path) -> Result<usize> {
+        let mut lines = vec![SealedLine::Version(VERSION)];
         let mut bytes = 0;
         while self.written.len() > 1 && bytes < FILE_BYTES {
             bytes += self.written[0].bytes();
-            sealed.written.push(self.written.remove(0));
+            lines.push(SealedLine::Written(self.written.remove(0).into()));
         }
         let old = self.summaries.len().saturating_sub(OPEN_SUMMARIES);
         for (number, summary) in (1..).zip(&mut self.summaries[..old]) {
             if !summary.text.is_empty() && bytes < FILE_BYTES {
                 bytes += summary.text.len();
                 let text = std::mem::take(&mut summary.text);
-                sealed.summaries.push(NumberedSummary { number, at: summary.at, text });
+                lines.push(SealedLine::Summary(NumberedSummary { number, at: summary.at, text }));
             }
         }
-        sealed.exchanges = self.conversation.take_oldest(FILE_BYTES.saturating_sub(bytes));
-        bytes += sealed.exchanges.iter().map(Exchange::bytes).sum::<usize>();
-        (sealed, bytes)
+        let exchanges = self.conversation.take_oldest(FILE_BYTES.saturating_sub(bytes));
+        bytes += exchanges.iter().map(Exchange::bytes).sum::<usize>();
+        let ends = exchanges.first().zip(exchanges.last());
+        self.sealed.exchanges.push(ends.map(|(first, last)| first.number..=last.number));
+        lines.extend(exchanges.into_iter().map(SealedLine::Exchange));
+        store::replace(&self.sealed.path(folder, self.sealed.count()), &line_file::encode(lines)?)?;
+        Ok(bytes)
     }
-}
-
-fn write(path: &Path, sealed: Sealed) -> Result<()> {
-    let lines = [SealedLine::Version(VERSION)]
-        .into_iter()
-        .chain(sealed.written.into_iter().map(|written| SealedLine::Written(written.into())))
-        .chain(sealed.summaries.into_iter().map(SealedLine::Summary))
-        .chain(sealed.exchanges.into_iter().map(SealedLine::Exchange));
-    store::replace(path, &line_file::encode(lines)?)
 }
 
 #[cfg(test)]

@@ -115,8 +115,7 @@ impl<'a> Notebook<'a> {
         self.digest.iter().map(|section| section.text(1) + "\n").collect()
     }
 
-    /// Returns the points from the digest or, where that has no such heading, from the numbered
-    /// sections.
+    /// Reads the digest or, where that has no such heading, the numbered sections.
     pub fn points(&self, subject: Subject) -> Vec<String> {
         let points =
             points_of(&self.digest, subject).or_else(|| points_of(&self.numbered, subject));

@@ -1,5 +1,4 @@
-//! Holds the exchanges of a session, each message once, and the rules that the user laid down in
-//! them.
+//! Holds a session's exchanges, each message once, and the rules that the user laid down in them.
 
 mod sealing;
 #[cfg(test)]
@@ -26,15 +25,13 @@ pub struct Conversation {
     pub exchanges: Vec<Exchange>,
     pub rules: Rules,
     pub last_reply: Option<Reply>,
-    /// This says whether the transcript links its lines. Only then does a shared parent mean a
-    /// rewind.
+    /// A shared parent means a rewind only if the transcript links its lines.
     pub has_parents: bool,
     /// These are copies of the sealed messages that a restore or a summary may still need.
     earlier: Vec<Message>,
     /// This counts the other sealed messages.
     out_of_reach: Counts,
-    /// These are the numbers of messages that the user rewound, which may have been sealed before
-    /// that.
+    /// The user rewound the messages with these numbers, which may have been sealed already.
     rewound: Vec<Range<u32>>,
 }
 
@@ -65,20 +62,17 @@ impl Counts {
 }
 
 impl Conversation {
-    /// Returns the messages that are at hand, the oldest first. In a long session the rest are
-    /// sealed.
+    /// Returns the messages in memory, the oldest first. In a long session the rest are sealed.
     pub fn messages(&self) -> impl DoubleEndedIterator<Item = &Message> {
         let open = self.exchanges.iter().filter_map(|exchange| exchange.message.as_ref());
         self.earlier.iter().chain(open)
     }
 
-    /// Returns copies of the sealed messages that are at hand. What followed them is only in the
-    /// files.
+    /// Returns the copies of sealed messages. What followed them is only in the files.
     pub fn sealed_messages(&self) -> &[Message] {
         &self.earlier
     }
 
-    /// Returns those of `messages` that tell the model something.
     pub fn history(&self) -> impl DoubleEndedIterator<Item = &Message> {
         self.messages().filter(|message| message.is_history())
     }
@@ -95,8 +89,7 @@ impl Conversation {
         counts
     }
 
-    /// Returns a title for the session. It leaves out the rules, which must not be read without
-    /// what lifts them.
+    /// Returns a title. It leaves out the rules, which must not be read without what lifts them.
     pub fn subject(&self) -> Option<String> {
         let subject = self.history().find_map(|message| self.gist(message))?;
         Some(text::clip(&subject, 80))

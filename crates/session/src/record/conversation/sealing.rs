@@ -16,8 +16,7 @@ const LATEST_KEPT: usize = 120;
 const COPY_UNITS: (usize, usize) = (6_000, 2_000);
 
 impl Conversation {
-    /// Takes the oldest exchanges out, until they reach `bytes`. The last may be only the start of
-    /// one.
+    /// Takes out the oldest exchanges, up to `bytes`. The last may be only the start of one.
     pub(crate) fn take_oldest(&mut self, bytes: usize) -> Vec<Exchange> {
         let mut left = bytes;
         let mut whole = 0;

@@ -115,8 +115,7 @@ impl Conversation {
         }
     }
 
-    /// Notes that a message reached the model, and returns its number. Queued ones can arrive
-    /// joined.
+    /// Marks a message as delivered, and returns its number. Queued ones can arrive joined.
     fn deliver(&mut self, text: String, kind: MessageKind, at: Timestamp) -> u32 {
         let latest = self.messages_mut().rev().take(MAX_QUEUED);
         let mut queued: Vec<&mut Message> = latest.filter(|it| it.is_queued()).collect();

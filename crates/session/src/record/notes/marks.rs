@@ -49,8 +49,7 @@ impl Marked {
     }
 }
 
-/// Returns the lines that open with a mark, and the list under a mark that stands alone. Code is
-/// skipped.
+/// Returns the marked lines, and the list under a mark that stands alone. Code is skipped.
 pub fn marked_lines(text: &str) -> Vec<Marked> {
     let mut found: Vec<Marked> = Vec::new();
     let mut list_mark = None;
@@ -123,9 +122,8 @@ pub fn ids(line: &str) -> Vec<String> {
     ids
 }
 
-/// Returns the lines outside fences. Models often put the marked lines in a fence, so one that
-/// names no language counts if it holds little else, and is not introduced as the content of
-/// something.
+/// Skips fenced text. But models often fence the marked lines, so a fence that names no language
+/// counts if it holds little else, and is not introduced as the content of something.
 fn prose_lines(text: &str) -> Vec<&str> {
     fn language_of(line: &str) -> Option<&str> {
         ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence))
@@ -153,8 +151,7 @@ fn prose_lines(text: &str) -> Vec<&str> {
     prose
 }
 
-/// Returns whether a line says that the fence under it holds a file, some output or someone's
-/// words.
+/// Returns whether a line introduces a fence as a file, some output or someone's words.
 fn presents_content(line: &str) -> bool {
     let is_file = |word: &str| {
         let ending = word.trim_end_matches(|last: char| !last.is_alphanumeric()).rsplit_once('.');

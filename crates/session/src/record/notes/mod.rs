@@ -24,8 +24,7 @@ pub struct Notes {
     pub(crate) all: Vec<Note>,
 }
 
-/// This says when something was stated, by the numbers of the summary and of the user's latest
-/// message.
+/// The numbers of the summary and of the user's latest message say when a note was stated.
 #[derive(Clone, Copy, Default)]
 pub struct Moment {
     summary: u32,

@@ -13,8 +13,7 @@ pub struct Note {
     pub text: String,
     pub source: Source,
     pub status: Status,
-    /// This is the number of the summary that last stated or retired it, or 0 if it is older than
-    /// any.
+    /// The summary with this number last stated or retired it. It is 0 if it is older than any.
     pub summary: u32,
     /// This is the number of the user's latest message when it was first stated.
     #[serde(default)]
@@ -118,8 +117,7 @@ impl Note {
         self.id.starts_with(STEP_LETTER) && self.corrected.is_empty()
     }
 
-    /// Returns whether it holds, and is given to the model. The user vouches for one by editing or
-    /// keeping it.
+    /// Returns whether the model is given it. The user vouches for a note by editing or keeping it.
     pub fn is_carried(&self) -> bool {
         self.is_active() && (self.source != Source::Record || self.memory.is_some())
     }
