@@ -1,4 +1,4 @@
-//! Which sessions the user has purged. Their agents still have them, so they would be read again.
+//! Remembers the purged sessions, which would otherwise be read again from their agents' files.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ impl Purged {
         self.0.contains(&mark_of(id))
     }
 
-    /// How much of the session's transcript was there at its latest purge.
+    /// Returns how long the session's transcript was at its latest purge.
     pub(crate) fn bytes_of(&self, id: &str) -> u64 {
         let mark = mark_of(id);
         let lengths =

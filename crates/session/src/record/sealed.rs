@@ -1,4 +1,4 @@
-//! Sealing: old exchanges, summaries and notes leave the record for files that are written once,
+//! Seals old exchanges, summaries and notes: they leave the record for files that are written once,
 //! so that what a hook loads and saves does not grow with the session.
 
 use std::ops::RangeInclusive;
@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::exchange::Exchange;
 use super::written::WrittenNotes;
 use super::{OPEN_SUMMARIES, Record};
+use crate::line_file;
 
-/// About how much one file holds. As a page of Layer 2, it can be read in one call.
+/// One file holds about so much. As a page of Layer 2, it can be read in one call.
 const FILE_BYTES: usize = 96 << 10;
 /// At least so much of the latest exchanges stays in the record.
 const OPEN_BYTES: usize = 32 << 10;
@@ -22,17 +23,16 @@ const OPEN_BYTES: usize = 32 << 10;
 const MAX_FILES_RESTORED: usize = 12;
 const VERSION: u32 = 2;
 
-/// Which files a record has. They are numbered from 1, as Layer 2's further pages are.
+/// This says which files a record has. They are numbered from 1, as Layer 2's further pages are.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SealedFiles {
     /// The first so many are Markdown, as format version 1 sealed its summaries.
     pub markdown: usize,
-    /// For each of the others, the numbers of the exchanges in it.
+    /// For each of the other files, this has the numbers of the exchanges in it.
     exchanges: Vec<Option<RangeInclusive<u32>>>,
 }
 
-/// What one file holds.
 #[derive(Debug, Default)]
 pub struct Sealed {
     pub exchanges: Vec<Exchange>,
@@ -52,7 +52,7 @@ pub struct NumberedSummary {
 /// Each is a line of its own, so that damage to a file costs no more than the lines that it hits.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Line {
+enum SealedLine {
     Version(u32),
     Exchange(Exchange),
     Summary(NumberedSummary),
@@ -69,12 +69,11 @@ impl SealedFiles {
         folder.join(format!("sealed-{number}.{extension}"))
     }
 
-    /// The numbers of the files that `Record::read_sealed` can read.
+    /// Returns the numbers of the files that `Record::read_sealed` can read.
     pub fn readable(&self) -> RangeInclusive<usize> {
         self.markdown + 1..=self.count()
     }
 
-    /// The numbers of the exchanges in a file, if it has any.
     pub fn exchanges_in(&self, number: usize) -> Option<&RangeInclusive<u32>> {
         self.exchanges.get(number.checked_sub(self.markdown + 1)?)?.as_ref()
     }
@@ -91,18 +90,15 @@ impl Record {
         // With a full disk, what could not be written must stay in the record.
         let mut rest = self.clone();
         while due >= FILE_BYTES {
-            let (sealed, bytes) = rest.take_one_file();
-            let numbers = sealed.exchanges.first().zip(sealed.exchanges.last());
-            rest.sealed.exchanges.push(numbers.map(|(first, last)| first.number..=last.number));
-            write(&rest.sealed.path(folder, rest.sealed.count()), sealed)?;
-            due = due.saturating_sub(bytes);
+            due = due.saturating_sub(rest.seal_one_file(folder)?);
         }
-        rest.conversation.thin_out(rest.summaries.last().map_or(0, |summary| summary.after));
+        rest.conversation
+            .drop_unneeded_copies(rest.summaries.last().map_or(0, |summary| summary.after));
         *self = Self { needs_spare: true, ..rest };
         Ok(())
     }
 
-    /// What is left of a file: a line that is damaged is passed over.
+    /// Reads a sealed file, and skips any line that is damaged.
     pub fn read_sealed(&self, folder: &Path, number: usize) -> Result<Sealed> {
         let path = self.sealed.path(folder, number);
         let bytes = store::read(&path)?.unwrap_or_default();
@@ -113,17 +109,17 @@ impl Record {
                 continue;
             };
             match line {
-                Line::Version(version) => ensure!(
+                SealedLine::Version(version) => ensure!(
                     version <= VERSION,
                     "{} was written by a newer auto-handoff; update the plugin",
                     path.display()
                 ),
-                Line::Exchange(mut exchange) => {
+                SealedLine::Exchange(mut exchange) => {
                     self.conversation.bring_up_to_date(&mut exchange);
                     sealed.exchanges.push(exchange);
                 }
-                Line::Summary(summary) => sealed.summaries.push(summary),
-                Line::Written(written) => sealed.written.push(*written),
+                SealedLine::Summary(summary) => sealed.summaries.push(summary),
+                SealedLine::Written(written) => sealed.written.push(*written),
             }
         }
         let last = sealed.exchanges.last().map(|exchange| &exchange.number);
@@ -131,7 +127,7 @@ impl Record {
         Ok(sealed)
     }
 
-    /// The latest sealed exchanges, as far back as a restore reads.
+    /// Returns the latest sealed exchanges, as far back as a restore reads.
     pub fn latest_sealed(&self, folder: &Path) -> Result<Vec<Exchange>> {
         let read = |numbers: &[usize]| -> Result<Vec<Sealed>> {
             numbers.iter().map(|number| self.read_sealed(folder, *number)).collect()
@@ -168,15 +164,11 @@ impl Record {
         Ok(())
     }
 
-    /// The summaries whose text is still here.
+    /// Returns the summaries whose text is still here.
     pub fn open_summaries(&self) -> Vec<NumberedSummary> {
-        let open = (1..).zip(&self.summaries).filter(|(_, summary)| !summary.text.is_empty());
-        open.map(|(number, summary)| NumberedSummary {
-            number,
-            at: summary.at,
-            text: summary.text.clone(),
-        })
-        .collect()
+        let open = self.summaries.iter().zip(1..).filter(|(summary, _)| !summary.text.is_empty());
+        open.map(|(it, number)| NumberedSummary { number, at: it.at, text: it.text.clone() })
+            .collect()
     }
 
     fn sealable_bytes(&self) -> usize {
@@ -188,40 +180,30 @@ impl Record {
             + written.map(WrittenNotes::bytes).sum::<usize>()
     }
 
-    /// Also returns how many bytes that was.
-    fn take_one_file(&mut self) -> (Sealed, usize) {
-        let mut sealed = Sealed::default();
+    /// Moves one file's worth to a new file, and returns about how many bytes that was.
+    fn seal_one_file(&mut self, folder: &Path) -> Result<usize> {
+        let mut lines = vec![SealedLine::Version(VERSION)];
         let mut bytes = 0;
         while self.written.len() > 1 && bytes < FILE_BYTES {
             bytes += self.written[0].bytes();
-            sealed.written.push(self.written.remove(0));
+            lines.push(SealedLine::Written(self.written.remove(0).into()));
         }
         let old = self.summaries.len().saturating_sub(OPEN_SUMMARIES);
         for (number, summary) in (1..).zip(&mut self.summaries[..old]) {
             if !summary.text.is_empty() && bytes < FILE_BYTES {
                 bytes += summary.text.len();
                 let text = std::mem::take(&mut summary.text);
-                sealed.summaries.push(NumberedSummary { number, at: summary.at, text });
+                lines.push(SealedLine::Summary(NumberedSummary { number, at: summary.at, text }));
             }
         }
-        sealed.exchanges = self.conversation.take_oldest(FILE_BYTES.saturating_sub(bytes));
-        bytes += sealed.exchanges.iter().map(Exchange::bytes).sum::<usize>();
-        (sealed, bytes)
+        let exchanges = self.conversation.take_oldest(FILE_BYTES.saturating_sub(bytes));
+        bytes += exchanges.iter().map(Exchange::bytes).sum::<usize>();
+        let ends = exchanges.first().zip(exchanges.last());
+        self.sealed.exchanges.push(ends.map(|(first, last)| first.number..=last.number));
+        lines.extend(exchanges.into_iter().map(SealedLine::Exchange));
+        store::replace(&self.sealed.path(folder, self.sealed.count()), &line_file::encode(lines)?)?;
+        Ok(bytes)
     }
-}
-
-fn write(path: &Path, sealed: Sealed) -> Result<()> {
-    let lines = [Line::Version(VERSION)]
-        .into_iter()
-        .chain(sealed.written.into_iter().map(|written| Line::Written(written.into())))
-        .chain(sealed.summaries.into_iter().map(Line::Summary))
-        .chain(sealed.exchanges.into_iter().map(Line::Exchange));
-    let mut bytes = Vec::with_capacity(FILE_BYTES * 2);
-    for line in lines {
-        serde_json::to_writer(&mut bytes, &line)?;
-        bytes.push(b'\n');
-    }
-    store::replace(path, &bytes)
 }
 
 #[cfg(test)]
