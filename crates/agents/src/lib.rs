@@ -1,4 +1,5 @@
-//! The agents. A host turns what its agent sends or stores into events, and our replies back.
+//! Each supported agent has a host, which turns what the agent sends or stores into events, and our
+//! replies into the agent's format.
 //!
 //! Every host is a `Host`, which reads the agent's files. One whose agent calls our hooks also has
 //! a `hook_input::HookInput`.
@@ -29,47 +30,48 @@ use handoff_session::record::Record;
 use handoff_session::{OpenRecord, Session};
 use serde_json::Value;
 
-/// Bookkeeping lines come first, and do not say whose transcript it is.
-const OPENING_BYTES: u64 = 8 << 20;
+/// So much of a transcript is searched, since the bookkeeping lines at its start do not say whose
+/// it is.
+const MAX_OPENING_BYTES: u64 = 8 << 20;
 
 /// Claude Code is last, since its transcripts have no header to know them by.
 const ALL: [&dyn Host; 4] =
     [&opencode::OpenCode, &gemini::Gemini, &codex::Codex, &claude::ClaudeCode];
 
 pub trait Host: EventSource {
-    /// The agent's name, as people know it.
+    /// Returns the agent's name as people know it.
     fn title(&self) -> &'static str;
 
-    /// Whether a file is to be read as one of this agent's transcripts.
+    /// Returns whether a file is to be read as one of this agent's transcripts.
     fn claims(&self, transcript: &Path) -> bool;
 
-    /// Where the agent keeps its transcripts.
+    /// Returns the folder in which the agent keeps its transcripts.
     fn folder(&self, env: &Environment) -> PathBuf;
 
-    /// Those of sessions started in `project` or below it, or else all. None is of a subagent.
+    /// Lists the sessions started in or below `project`, or else all. Subagents are left out.
     fn transcripts(&self, env: &Environment, project: Option<&Path>) -> Vec<PathBuf>;
 
-    /// The transcripts that a file holds, which for a database is many.
+    /// Returns the transcripts that a file holds. A database holds many.
     fn sessions_in(&self, file: &Path) -> Vec<PathBuf> {
         vec![file.to_owned()]
     }
 
     fn session_of(&self, transcript: &Path) -> String;
 
-    /// The folder that its session was started in.
+    /// Returns the folder that the session was started in.
     fn project_of(&self, transcript: &Path) -> Option<PathBuf>;
 
-    /// When the session last went on. It is cheap, and `None` if there is no such transcript.
+    /// Returns when the session last changed, or `None` if it does not exist. This is cheap.
     fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
         store::modified(transcript)
     }
 
-    /// How full the context was at each reply, and the window that this implies.
+    /// Returns how full the context was at each reply, and the window that this implies.
     fn usage_history(&self, env: &Environment, transcript: &Path)
     -> Result<(UsageHistory, Window)>;
 
-    /// One for each summary, in order. What a hook added is ours if it has one of `openings`. An
-    /// agent that runs no hooks, and says in the summary's event what it kept, has none.
+    /// Returns one item for each summary, in order. A hook's text is ours if it has one of
+    /// `openings`. An agent that runs no hooks returns none: its summary's event says what it kept.
     fn after_compactions(
         &self,
         _transcript: &Path,
@@ -79,30 +81,30 @@ pub trait Host: EventSource {
     }
 }
 
-/// What a transcript shows to have been in the context beside one summary. All of it is redacted.
+/// This is what a transcript shows to have been in the context beside one summary, redacted.
 #[derive(Debug, Default)]
 pub struct AfterCompaction {
-    /// The id of the summary's line.
+    /// This is the id of the summary's line.
     pub summary_line: Option<String>,
-    /// The words of the earlier lines that the agent carried over.
+    /// The agent carried these earlier lines over.
     pub kept: Vec<String>,
-    /// Our restore, if one reached the context.
+    /// This is our restore, if one reached the context.
     pub injected: Option<String>,
 }
 
 #[derive(Debug, Default)]
 pub struct UsageHistory {
     pub points: Vec<UsagePoint>,
-    /// The latest.
+    /// This is the model that was used last.
     pub model: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct UsagePoint {
-    /// That of the point before, if its line has none.
+    /// If its line has no time, it has the time of the point before.
     pub at: Timestamp,
     pub tokens: Tokens,
-    /// How many compactions came before it.
+    /// This counts the compactions that came before it.
     pub compactions: usize,
 }
 
@@ -111,12 +113,12 @@ pub fn of(session: &Session<'_>) -> &'static dyn Host {
     named(session.state.host.agent.as_deref().unwrap_or_default())
 }
 
-/// By the name under which its agent is stored.
+/// Finds a host by the name under which its agent is stored.
 pub fn named(agent: &str) -> &'static dyn Host {
     ALL.into_iter().find(|host| host.agent() == agent).unwrap_or(&claude::ClaudeCode)
 }
 
-/// How full a session's context is, and whether its window is only assumed.
+/// Returns how full a session's context is, and whether its window is only assumed.
 pub fn gauge_of(session: &Session<'_>, threshold: Threshold) -> Result<(Gauge, bool)> {
     let state = &session.state;
     if of(session).agent() == codex::Codex.agent() {
@@ -130,19 +132,18 @@ pub fn of_transcript(transcript: &Path) -> &'static dyn Host {
     ALL.into_iter().find(|host| host.claims(transcript)).unwrap_or(&claude::ClaudeCode)
 }
 
-/// Every agent's, the oldest first.
+/// Returns the transcripts of every agent, the oldest first.
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for host in ALL {
-        files.extend(
-            host.transcripts(env, project).into_iter().map(|it| (host.last_changed(&it), it)),
-        );
+        let transcripts = host.transcripts(env, project).into_iter();
+        files.extend(transcripts.map(|file| (host.last_changed(&file), file)));
     }
     files.sort();
     files.into_iter().map(|(_, file)| file).collect()
 }
 
-/// Where `transcripts` looks.
+/// Returns the folders that `transcripts` searches.
 pub fn folders(env: &Environment) -> Vec<PathBuf> {
     ALL.iter().rev().map(|host| host.folder(env)).collect()
 }
@@ -152,10 +153,10 @@ pub fn peek_record(session: &Session<'_>, deadline: Instant) -> Result<Record> {
     OpenRecord::peek(session, of(session), deadline)
 }
 
-/// The first answer that `look` gives for one of a transcript's opening lines.
+/// Returns the first answer that `look` gives for one of a transcript's opening lines.
 fn find_in_opening<T>(transcript: &Path, look: impl Fn(Value) -> Option<T>) -> Option<T> {
     let (file, length) = lines::open(transcript).ok()??;
-    let mut reader = lines::Forward::new(file, 0..length.min(OPENING_BYTES)).ok()?;
+    let mut reader = lines::Forward::new(file, 0..length.min(MAX_OPENING_BYTES)).ok()?;
     while let Some(line) = reader.next_line().ok()? {
         if let Some(found) = json::decode(line).ok().and_then(&look) {
             return Some(found);
@@ -164,13 +165,13 @@ fn find_in_opening<T>(transcript: &Path, look: impl Fn(Value) -> Option<T>) -> O
     None
 }
 
-/// A session id for a transcript that states none.
+/// Makes up a session id for a transcript that states none.
 fn id_of_path(transcript: &Path) -> String {
     let path = transcript.canonicalize().unwrap_or_default();
     format!("{:016x}", text::fingerprint(path.as_os_str().as_encoded_bytes()))
 }
 
-/// Whether it can name a session's folder.
+/// Returns whether `id` is safe as the name of a session's folder.
 fn is_plain_id(id: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
     (1..=128).contains(&id.len()) && id.bytes().all(is_plain)

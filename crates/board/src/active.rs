@@ -1,4 +1,4 @@
-//! Which task is meant when none is named. Each session has its own, so that two sessions in one
+//! Decides which task is meant when none is named. Each session has its own, so that two in one
 //! folder do not write to each other's. A terminal has the one that was saved last.
 
 use std::path::{Path, PathBuf};
@@ -12,23 +12,23 @@ use crate::question::{DoneOrAsk, Question};
 use crate::workspace::Workspace;
 use crate::{FOLDER, Task};
 
-/// The first word of what a session hands over when it cannot write its state. The task's path follows.
+/// A session that cannot write its state hands over this word, followed by the task's path.
 pub const TAKE_TASK: &str = "take-task";
 /// A session of which nobody can tell whether it runs keeps its task for so long.
 const IDLE_SECONDS: i64 = 86_400;
 const MAX_CHOICES: usize = 12;
 
-/// Who works with the board.
+/// A worker is whoever uses the board: a session, an MCP client or a terminal.
 pub struct Worker<'a> {
     env: &'a Environment,
     session: Option<String>,
     is_terminal: bool,
-    /// The file of the task that it saved or resumed last, in whichever project.
+    /// This is the file of the task that it saved or resumed last, in whichever project.
     task: Option<PathBuf>,
 }
 
 impl<'a> Worker<'a> {
-    /// Whoever this process acts for.
+    /// Returns the worker that this process acts for.
     pub fn calling(env: &'a Environment) -> Self {
         match calling_session(env) {
             Some(session) => Self::of(&session),
@@ -36,7 +36,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// The session of that id, which need not have a state yet.
+    /// Returns the worker for the session `id`, which need not have a state yet.
     pub fn in_session(env: &'a Environment, id: Option<&str>) -> Self {
         match id.and_then(|id| Session::find(env, id).ok()?) {
             Some(session) => Self::of(&session),
@@ -55,14 +55,14 @@ impl<'a> Worker<'a> {
         Self { task, ..Self::new(session.env, Some(&session.id)) }
     }
 
-    /// For a session that has no state yet, or for a caller that is no session.
+    /// Makes a worker for a session that has no state yet, or for a caller that is no session.
     fn new(env: &'a Environment, session: Option<&str>) -> Self {
         let task = env.client_task.as_ref().and_then(|task| task.lock().ok()?.clone());
         let is_terminal = session.is_none() && env.client_task.is_none();
         Self { env, session: session.map(str::to_owned), is_terminal, task }
     }
 
-    /// One that has no task goes on with `file`, the task of the session that it resumes.
+    /// A worker without a task goes on with `file`, the task of the session that it resumes.
     pub fn or_with(self, file: Option<&Path>) -> Self {
         if self.is_terminal || self.task.is_some() {
             return self;
@@ -70,12 +70,12 @@ impl<'a> Worker<'a> {
         Self { task: file.map(Path::to_owned), ..self }
     }
 
-    /// The path of its task on that project's board. The task may be finished or gone.
+    /// Returns the path of its task on that project's board. The task may be finished or gone.
     fn path_in(&self, project: &Path) -> Option<&Path> {
         self.task.as_ref()?.strip_prefix(folder(project)).ok()
     }
 
-    /// Whether another session has the task, and has been at work while this one was.
+    /// Returns whether another session has the task, and has been at work while this one was.
     fn would_intrude(&self, project: &Path, task: &Task) -> bool {
         if self.is_terminal {
             return false;
@@ -98,13 +98,13 @@ impl<'a> Worker<'a> {
 }
 
 impl Workspace<'_> {
-    /// The worker's own task, if that is open.
+    /// Returns the worker's own task, if that is open.
     pub fn own_task(&self, worker: &Worker<'_>) -> Option<&Task> {
         let path = worker.path_in(self.project)?;
         self.tasks.iter().find(|task| Path::new(&task.path) == path)
     }
 
-    /// The worker's own task. One that has had none here gets the latest, unless that is another's.
+    /// Returns the worker's task. One that has had none here gets the latest, unless it is taken.
     pub fn active(&self, worker: &Worker<'_>) -> Option<&Task> {
         if worker.path_in(self.project).is_some() {
             return self.own_task(worker).filter(|task| !task.is_finished());
@@ -112,7 +112,7 @@ impl Workspace<'_> {
         self.latest().filter(|task| !worker.would_intrude(self.project, task))
     }
 
-    /// The task that a command is to change. If it names none and the worker has none, the user is asked.
+    /// Returns the task that a command is to change. If that is in doubt, the user is asked.
     pub(crate) fn select_for(
         &self,
         worker: &Worker<'_>,
@@ -176,7 +176,7 @@ fn calling_session(env: &Environment) -> Option<Session<'_>> {
     successor.and_then(|info| info.open(env)).or(Some(named))
 }
 
-/// The file of `task`, as a session's state names it.
+/// Returns the file of `task` as a session's state names it.
 pub fn file_of(project: &Path, task: &Task) -> PathBuf {
     folder(project).join(&task.path)
 }

@@ -1,4 +1,4 @@
-//! Advisory locks. The system releases them when their holder dies, so none goes stale.
+//! These locks are advisory. The system releases one when its holder dies, so none goes stale.
 
 use std::fs::File;
 use std::path::Path;
@@ -6,26 +6,24 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-/// Held until dropped.
+/// The lock is held until this is dropped.
 pub struct Lock {
     _file: File,
 }
 
 impl Lock {
     pub fn acquire(path: &Path, timeout: Duration) -> Result<Self> {
-        let file = super::append_options()
-            .open(path)
-            .with_context(|| format!("cannot open {}", path.display()))?;
-        ensure!(wait_for(&file, timeout), "another process holds {}", path.display());
-        Ok(Self { _file: file })
+        Self::on_file(super::append_options().open(path), path, timeout)
     }
 
-    /// For a process that may not write where the lock is. Reading its file is enough to take it.
-    /// If there is none yet, such processes take turns by `instead`.
+    /// Takes the lock in a process that may not write there, since reading its file is enough. If
+    /// there is no such file yet, these processes take turns by locking `instead`.
     pub fn acquire_read_only(path: &Path, instead: &Path, timeout: Duration) -> Result<Self> {
-        let file = File::open(path)
-            .or_else(|_| File::open(instead))
-            .with_context(|| format!("cannot open {}", path.display()))?;
+        Self::on_file(File::open(path).or_else(|_| File::open(instead)), path, timeout)
+    }
+
+    fn on_file(file: std::io::Result<File>, path: &Path, timeout: Duration) -> Result<Self> {
+        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
         ensure!(wait_for(&file, timeout), "another process holds {}", path.display());
         Ok(Self { _file: file })
     }
@@ -37,7 +35,7 @@ impl Lock {
     }
 }
 
-/// Whether the lock was granted in time. It lasts until `file` is closed.
+/// Returns whether the lock was granted in time. It lasts until `file` is closed.
 pub(super) fn wait_for(file: &File, timeout: Duration) -> bool {
     let deadline = Instant::now() + timeout;
     loop {

@@ -1,4 +1,4 @@
-//! Files that survive crashes and parallel hooks.
+//! Reads and writes files so that they survive crashes and parallel hooks.
 
 mod decode;
 pub mod json;
@@ -7,12 +7,8 @@ mod lock;
 pub mod problems;
 pub mod versioned;
 
-use std::fs::{
-    File, OpenOptions, {self},
-};
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -22,20 +18,19 @@ pub use decode::{
 pub use lock::Lock;
 
 /// With this name, a leftover beside layers in a project is hidden from git as they are.
-const SIBLING_PREFIX: &str = "auto-handoff-tmp-";
+const TEMP_PREFIX: &str = "auto-handoff-tmp-";
 
-/// The file's content, or `None` if there is no such file.
+/// Returns the file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     unless_missing(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Whether a writer that was killed left it.
+/// Returns whether `path` is a temporary file, as a killed writer leaves behind.
 pub fn is_leftover(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(SIBLING_PREFIX.as_bytes()))
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(TEMP_PREFIX.as_bytes()))
 }
 
-/// For a folder in which nobody else is writing.
+/// Removes the temporary files in `folder`. Nobody else may be writing there.
 pub fn remove_leftovers(folder: &Path) -> Result<()> {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     files.filter(|file| is_leftover(file)).try_for_each(|file| remove(&file))
@@ -64,7 +59,8 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Whether nothing may be written in `folder`, or where it would be made. A full disk is not that.
+/// Returns whether writing is forbidden in `folder`, or where it would be made. A full disk does
+/// not count.
 pub fn is_read_only(folder: &Path) -> bool {
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(folder);
     tempfile::tempfile_in(nearest).is_err_and(|error| {
@@ -72,17 +68,14 @@ pub fn is_read_only(folder: &Path) -> bool {
     })
 }
 
-/// The size of a file; 0 if it is missing.
+/// Returns the size of a file, or 0 if it is missing.
 pub fn size(path: &Path) -> u64 {
     fs::metadata(path).map_or(0, |metadata| metadata.len())
 }
 
-/// When a file was last written.
 pub fn modified(path: &Path) -> Option<crate::Timestamp> {
-    Some(
-        chrono::DateTime::<chrono::Utc>::from(fs::metadata(path).ok()?.modified().ok()?)
-            .timestamp(),
-    )
+    let time = fs::metadata(path).ok()?.modified().ok()?;
+    Some(chrono::DateTime::<chrono::Utc>::from(time).timestamp())
 }
 
 /// Replaces one of our own files, readable by the user alone. A symlink there is replaced, not followed.
@@ -93,20 +86,20 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let is_unchanged = fs::symlink_metadata(path)
         .is_ok_and(|file| file.is_file() && file.len() == content.len() as u64)
         && fs::read(path).is_ok_and(|old| old == content);
-    if is_unchanged { Ok(()) } else { write_through_sibling(path, content, |_| Ok(())) }
+    if is_unchanged { Ok(()) } else { write_atomically(path, content, |_| Ok(())) }
 }
 
-/// Like `replace`, for content that exists nowhere else, and so must outlast a power cut.
+/// Replaces and syncs a file whose content exists nowhere else, and so must outlast a power cut.
 pub fn replace_and_sync(path: &Path, content: &[u8]) -> Result<()> {
-    write_through_sibling(path, content, File::sync_all)
+    write_atomically(path, content, File::sync_all)
 }
 
-/// Like `replace`, for content that is too large to be worth holding.
+/// Replaces a file with content that is too large to be worth holding in memory.
 pub fn replace_with(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<()> {
-    write_through_sibling(path, b"", |file| {
+    write_atomically(path, b"", |file| {
         let mut writer = BufWriter::with_capacity(128 << 10, file);
         write(&mut writer).and_then(|()| writer.flush())
     })
@@ -119,7 +112,7 @@ pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
             (Ok(dangling), Some(folder)) => folder.join(dangling),
             _ => path.to_owned(),
         });
-    write_through_sibling(&target, content, |file| {
+    write_atomically(&target, content, |file| {
         if let Ok(old) = fs::metadata(&target) {
             file.set_permissions(old.permissions())?;
         }
@@ -127,14 +120,14 @@ pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
     })
 }
 
-fn write_through_sibling(
+fn write_atomically(
     path: &Path,
     content: &[u8],
     finish: impl FnOnce(&File) -> io::Result<()>,
 ) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut sibling = tempfile::Builder::new()
-            .prefix(SIBLING_PREFIX)
+            .prefix(TEMP_PREFIX)
             .tempfile_in(path.parent().unwrap_or(path))?;
         sibling.write_all(content)?;
         finish(sibling.as_file())?;
@@ -152,18 +145,20 @@ pub fn create_numbered(
     content: &[u8],
 ) -> Result<PathBuf> {
     let create = || -> io::Result<PathBuf> {
-        let mut file = tempfile::Builder::new().prefix(SIBLING_PREFIX).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(folder)?;
         file.write_all(content)?;
         file.as_file().sync_all()?;
-        let (mut path, mut number) = (folder.join(format!("{stem}.{extension}")), 1);
+        let mut path = folder.join(format!("{stem}.{extension}"));
+        let mut number = 1;
         loop {
             match file.persist_noclobber(&path) {
                 Ok(_) => return Ok(path),
                 Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
-                    (file, number) = (taken.file, number + 1)
+                    file = taken.file
                 }
                 Err(other) => return Err(other.error),
             }
+            number += 1;
             path = folder.join(format!("{stem}-{number}.{extension}"));
         }
     };
@@ -181,7 +176,7 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
         .with_context(|| format!("cannot create {}", path.display()))
 }
 
-/// Options for a file that is appended to and locked. Windows refuses to lock one that cannot be read.
+/// Opens a file to be appended to and locked. Windows refuses to lock one that cannot be read.
 pub fn append_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).append(true).create(true);
