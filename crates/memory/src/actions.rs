@@ -1,4 +1,4 @@
-//! What can be done to a memory.
+//! Adds, edits, resolves, archives and forgets memories.
 
 use std::path::Path;
 
@@ -15,12 +15,17 @@ use crate::store::Store;
 use crate::store::undo::Writing;
 use crate::{FROM_REPOSITORY, KEPT_RULE, Kind, Memory, Status, classify, file, similar};
 
-/// Words in which any blocker is said to be over.
-const ALL_IS_WELL: &str = "it|its|is|all|now|good|done|fixed|solved|sorted|works|working|thanks|\
+/// These words say that a blocker is over, but not which one.
+const RESOLVED_WORDS: &str = "it|its|is|all|now|good|done|fixed|solved|sorted|works|working|thanks|\
     已经|已|都|好了|可以了|搞定|解决|修好|了";
-const MAX_UNITS: usize = 20_000;
+const ALL_PROJECTS: &[&str] = &[
+    "all|every|any|all_my|all_of_my project|projects|repo|repos",
+    "^globally|everywhere",
+    "所有项目|任何项目|每个项目|全局",
+];
+const MAX_MEMORY_UNITS: usize = 20_000;
 /// A commit that is older is no landmark for what is said today.
-const ANCHOR_SECONDS: i64 = 3 * 86_400;
+const MAX_ANCHOR_AGE_SECONDS: i64 = 3 * 86_400;
 
 /// What is not given is worked out from `text`.
 #[derive(Default)]
@@ -29,14 +34,14 @@ pub struct Draft<'a> {
     pub kind: Option<Kind>,
     pub why: Option<&'a str>,
     pub tags: &'a [String],
-    /// `None` for all projects.
+    /// `None` stands for all projects.
     pub project: Option<Project>,
-    /// Whether the text may name another project, or all of them.
+    /// If this is true, the text may name another project, or all of them.
     pub is_project_open: bool,
-    /// See `anchor`.
+    /// The function `anchor` gives this.
     pub anchor: Option<String>,
     pub supersedes: Option<&'a str>,
-    /// For a record that must get the same id on every machine.
+    /// This is set for a record that must get the same id on every machine.
     pub id: Option<String>,
 }
 
@@ -44,15 +49,15 @@ pub struct Remembered {
     pub memory: Memory,
     pub is_new: bool,
     pub superseded: Option<Memory>,
-    /// Active decisions that it may contradict.
+    /// It may contradict these active decisions.
     pub rivals: Vec<Memory>,
     pub total: usize,
 }
 
-/// The latest commit where the user is working, as a landmark for the time of a new memory.
+/// Returns the latest commit in `folder`, as a landmark for the time of a new memory.
 pub fn anchor(folder: &Path, now: Timestamp) -> Option<String> {
     git::top_level(folder)?;
-    git::commits(folder, &["-1", &format!("--max-age={}", now - ANCHOR_SECONDS)]).pop()
+    git::commits(folder, &["-1", &format!("--max-age={}", now - MAX_ANCHOR_AGE_SECONDS)]).pop()
 }
 
 impl Store<'_> {
@@ -68,30 +73,17 @@ impl Store<'_> {
                 Some(here) => other.is_of(here),
                 None => other.project == new.project,
             };
-            other.is_active() && (other.project.is_none() || is_of_same_project())
-        };
-        let current = || {
-            self.memories()
-                .iter()
-                .filter(is_current)
-                .filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
+            other.is_active()
+                && (other.project.is_none() || is_of_same_project())
+                && old.as_ref().is_none_or(|old| old.id != other.id)
         };
         // The hash is compared first, since that costs far less than comparing projects.
-        let same = self
-            .memories()
-            .iter()
-            .filter(|other| other.gist == new.gist && is_current(other))
-            .filter(|other| old.as_ref().is_none_or(|old| old.id != other.id))
-            .find(|other| draft.kind.is_none() || other.kind == new.kind)
-            .cloned();
+        let mut copies = self.memories().iter().filter(|it| it.gist == new.gist).filter(is_current);
+        let same = copies.find(|other| draft.kind.is_none() || other.kind == new.kind).cloned();
         if same.iter().chain(&old).any(|memory| self.is_stale(memory)) {
             return self.reload().and_then(|()| self.remember(draft));
         }
-        let rivals = similar::rivals(&new, current().filter(|_| same.is_none()))
-            .into_iter()
-            .filter(|rival| !self.is_stale(rival))
-            .cloned()
-            .collect();
+        let mut rivals = Vec::new();
         let mut writings = Vec::new();
         // The user has now said it too.
         let adopted = same.as_ref().filter(|same| {
@@ -100,13 +92,11 @@ impl Store<'_> {
                 || (same.is_by_model && !new.is_by_model && !new.is_from_repository())
         });
         if let Some(same) = adopted {
-            let tags: Vec<&str> = same
-                .tags
-                .iter()
-                .map(String::as_str)
-                .filter(|tag| ![FROM_REPOSITORY, KEPT_RULE].contains(tag))
-                .chain(new.is_kept_rule().then_some(KEPT_RULE))
-                .collect();
+            let mut tags = Vec::from_iter(same.tags.iter().map(String::as_str));
+            tags.retain(|tag| ![FROM_REPOSITORY, KEPT_RULE].contains(tag));
+            if new.is_kept_rule() {
+                tags.push(KEPT_RULE);
+            }
             writings.push(self.edited(same, |edit| {
                 edit.set_content(same.kind, &new.content);
                 if same.is_by_model != new.is_by_model {
@@ -117,6 +107,8 @@ impl Store<'_> {
         }
         let is_adopted = adopted.is_some();
         if same.is_none() {
+            let found = similar::rivals(&new, self.memories().iter().filter(is_current));
+            rivals.extend(found.into_iter().filter(|rival| !self.is_stale(rival)).cloned());
             self.note_folder(&new)?;
             let related =
                 similar::related(&new, self.memories().iter().filter(|other| other.is_active()));
@@ -129,14 +121,12 @@ impl Store<'_> {
         }
         let written = if writings.is_empty() { Vec::new() } else { self.change(writings)? };
         let is_new = same.is_none();
-        let superseded = written.last().filter(|_| old.is_some()).cloned();
-        Ok(Remembered {
-            memory: same.filter(|_| !is_adopted).or(written.into_iter().next()).unwrap_or(new),
-            is_new,
-            superseded,
-            rivals,
-            total: self.memories().len(),
-        })
+        let superseded = if old.is_some() { written.last().cloned() } else { None };
+        let memory = match same {
+            Some(same) if !is_adopted => same,
+            _ => written.into_iter().next().unwrap_or(new),
+        };
+        Ok(Remembered { memory, is_new, superseded, rivals, total: self.memories().len() })
     }
 
     pub fn edit(&mut self, id: &str, text: &str) -> Result<Memory> {
@@ -150,13 +140,12 @@ impl Store<'_> {
         let derived = classify::tags(&memory.content);
         let mut tags: Vec<String> =
             memory.tags.iter().filter(|tag| !derived.contains(tag)).cloned().collect();
-        tags.extend(
-            classify::tags(&content)
-                .into_iter()
-                .filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)),
-        );
+        let new_tags = classify::tags(&content).into_iter();
+        tags.extend(new_tags.filter(|tag| derived.contains(tag) || !memory.tags.contains(tag)));
         tags.retain(|tag| tag != FROM_REPOSITORY);
-        tags.extend(is_from_repository.then(|| FROM_REPOSITORY.to_owned()));
+        if is_from_repository {
+            tags.push(FROM_REPOSITORY.to_owned());
+        }
         let is_by_model = self.env.is_for_model() && !memory.is_kept_rule();
         self.update(&memory, |edit| {
             edit.set_content(memory.kind, &content);
@@ -185,13 +174,9 @@ impl Store<'_> {
 
     pub fn resolve(&mut self, id: &str, fix: &str) -> Result<Memory> {
         let memory = self.find(id)?.clone();
-        ensure!(
-            memory.is_active(),
-            "{} is {} already; `handoff show {}` has the detail",
-            memory.short_id(),
-            memory.status.name(),
-            memory.short_id()
-        );
+        let id = memory.short_id();
+        let status = memory.status.name();
+        ensure!(memory.is_active(), "{id} is {status} already; `handoff show {id}` has the detail");
         let resolution = format!("{}\n\nResolved: {}", redact(fix).trim(), time::iso(self.env.now));
         self.update(&memory, |edit| {
             edit.set_status(memory.kind, Status::Resolved);
@@ -217,11 +202,11 @@ impl Store<'_> {
         self.erase(&memory.id).map(|()| memory)
     }
 
-    /// The one active blocker that `words` can be about. If that is in doubt, the error lists them.
+    /// Returns the one active blocker that `words` can be about. In doubt, the error lists them.
     pub fn blocker_meant(&self, words: &str, project: &Project) -> Result<&Memory> {
         let topic = |text: &str| Topic::of(&format!("{text} {}", classify::tags(text).join(" ")));
         let subject = phrase::normalize(words);
-        let subject = phrase::strip_leading(ALL_IS_WELL, &subject);
+        let subject = phrase::strip_leading(RESOLVED_WORDS, &subject);
         let meant = topic(subject);
         let open = self.memories().iter().filter(|memory| {
             memory.kind == Kind::Blocker && memory.is_active() && memory.applies_to(project)
@@ -235,16 +220,11 @@ impl Store<'_> {
         };
         let fits: Vec<(usize, &Memory)> =
             open.take(200).map(|memory| (fit(memory), memory)).collect();
-        let best: Vec<&Memory> = fits
-            .iter()
-            .filter(|(fit, _)| fits.iter().all(|(other, _)| other <= fit))
-            .map(|(_, memory)| *memory)
-            .collect();
-        let list: String = best
-            .iter()
-            .take(8)
-            .map(|memory| format!("\n  {} {}", memory.short_id(), text::clip(&memory.text(), 100)))
-            .collect();
+        let best_fit = fits.iter().map(|(fit, _)| *fit).max();
+        let best = fits.iter().filter(|(fit, _)| Some(*fit) == best_fit);
+        let best: Vec<&Memory> = best.map(|(_, memory)| *memory).collect();
+        let line = |it: &&Memory| format!("\n  {} {}", it.short_id(), text::clip(&it.text(), 100));
+        let list: String = best.iter().take(8).map(line).collect();
         match best[..] {
             [] => bail!(
                 "{} has no active blocker; `handoff search --type blocker` lists all",
@@ -299,41 +279,31 @@ impl Store<'_> {
             repository: project.as_ref().and_then(Project::address_to_store),
             project: project.map(|project| project.name),
             session: self.env.session_id().map(str::to_owned),
-            anchor: draft.anchor.clone().filter(|_| is_here),
+            anchor: if is_here { draft.anchor.clone() } else { None },
             gist: similar::gist(content),
             ..Memory::default()
         })
     }
 
-    /// "In all projects …", "for kiln, …" or "kiln 项目…", where kiln is a project that has memories.
+    /// Reads "in all projects", "for kiln," or "kiln 项目", where kiln is a project with memories.
     fn project_meant(&self, content: &str, here: Option<&Project>) -> Option<Project> {
-        let words = text::phrase::normalize(content);
-        if text::phrase::any(
-            &[
-                "all|every|any|all_my|all_of_my project|projects|repo|repos",
-                "^globally|everywhere",
-                "所有项目|任何项目|每个项目|全局",
-            ],
-            &words,
-        ) {
+        let words = phrase::normalize(content);
+        if phrase::any(ALL_PROJECTS, &words) {
             return None;
         }
         let mut names = std::collections::BTreeSet::new();
         names.extend(self.memories().iter().filter_map(|memory| memory.project.as_ref()));
         let is_named = |name: &&String| {
-            let name = text::phrase::normalize(name).replace(' ', "_");
+            let name = phrase::normalize(name).replace(' ', "_");
             let patterns = [
                 format!("^for|in|on {name}"),
                 format!("{name} project|repo|项目"),
                 format!("project {name}"),
             ];
-            !name.is_empty()
-                && patterns.iter().any(|pattern| text::phrase::matches(pattern, &words))
+            !name.is_empty() && patterns.iter().any(|pattern| phrase::matches(pattern, &words))
         };
-        let named = names
-            .into_iter()
-            .find(is_named)
-            .filter(|name| here.is_none_or(|here| !here.is(name, None)));
+        let named = names.into_iter().find(is_named);
+        let named = named.filter(|name| here.is_none_or(|here| !here.is(name, None)));
         named.map(|name| Project::named(name)).or(here.cloned())
     }
 }
@@ -347,8 +317,8 @@ fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
 
 fn storable(text: &str) -> Result<String> {
     ensure!(
-        text::units(text) <= MAX_UNITS,
-        "a memory holds at most {MAX_UNITS} characters; keep the text in a file, and remember its path"
+        text::units(text) <= MAX_MEMORY_UNITS,
+        "a memory holds at most {MAX_MEMORY_UNITS} characters; keep the text in a file, and remember its path"
     );
     let text = redact(text).replace("\r\n", "\n").trim().to_owned();
     ensure!(text::words(&text).next().is_some(), "there is nothing to remember; give the text");

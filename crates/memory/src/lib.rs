@@ -6,8 +6,8 @@
 pub mod actions;
 pub mod changes;
 pub mod classify;
-pub mod familiar;
 mod file;
+pub mod known_errors;
 pub mod outcome;
 mod similar;
 pub mod store;

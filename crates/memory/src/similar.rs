@@ -1,4 +1,4 @@
-//! How a new memory stands to those there are: the same, related, or at odds.
+//! Finds how a new memory stands to the others: the same, related, or at odds.
 
 use handoff_base::text;
 use handoff_base::text::lexicon::chinese::Piece;
@@ -11,12 +11,12 @@ use handoff_base::text::topic::Topic;
 use crate::{Kind, Memory, classify};
 
 const MAX_RELATED: usize = 3;
-/// How many of the newest memories a new one is compared with.
+/// A new memory is compared with so many of the newest.
 const MAX_COMPARED: usize = 100;
-/// Words that change nothing in what is said. A negation is not among them.
+/// These words change nothing in what is said. A negation is not among them.
 const IGNORED: StopWords = StopWords(&[Class::Light, Class::Announcing]);
 
-/// A hash that is the same for two texts that say the same.
+/// Returns a hash that is the same for two texts that say the same.
 ///
 /// Word order counts: "SQLite, not Redis" is not "Redis, not SQLite". So do the signs in `C++` and
 /// `<=`, and the case of a flag or path. The cache stores it, so a change here needs a new cache name.
@@ -50,7 +50,7 @@ pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) ->
     related
 }
 
-/// The decisions that seem to be about the same matter.
+/// Returns the decisions that seem to be about the same matter.
 pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
     let claim = |memory: &Memory| {
         let claim = classify::split_reason(&memory.content).0;

@@ -1,4 +1,4 @@
-//! Holding the record against one summary, and against the restore that followed it or would have.
+//! Compares the record with one summary, and with the restore that followed it or would have.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -11,27 +11,28 @@ use handoff_session::describe::Describer;
 use handoff_session::event::Compacted;
 use handoff_session::record::Record;
 
-use super::matching::{Part, Split, Texts};
+use super::matching::{IndexedMessage, Part, Texts};
 use super::outcome::WorstOutcomes;
-use super::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally, Totals};
+use super::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally};
 use crate::compaction::conversation::Reader;
 use crate::compaction::pieces::Restoration;
 
 /// A task is known by so much of its subject.
-const SUBJECT_UNITS: usize = 150;
+const MAX_SUBJECT_UNITS: usize = 150;
 
 pub struct Judge<'a> {
     layers: &'a Layers,
     say: Describer<'a>,
     max_listed: usize,
     conversation_bytes: &'a dyn Fn() -> usize,
-    /// By time and number. `None` for a bare "yes". Each compaction asks for every earlier message again.
-    messages: HashMap<(i64, u32), Option<Split>>,
-    worst: WorstOutcomes,
+    /// Each compaction asks for every earlier message again, so they are cached by time and number.
+    /// A bare "yes" is `None`.
+    messages: HashMap<(i64, u32), Option<IndexedMessage>>,
+    pub worst: WorstOutcomes,
 }
 
-struct Fact {
-    /// Tells it from the others of its kind, at every compaction.
+struct Verdict {
+    /// This tells it from the others of its kind, at every compaction.
     key: u64,
     text: Rc<str>,
     outcome: ItemOutcome,
@@ -45,21 +46,11 @@ impl<'a> Judge<'a> {
         max_listed: usize,
         conversation_bytes: &'a dyn Fn() -> usize,
     ) -> Self {
-        Self {
-            layers,
-            say,
-            max_listed,
-            conversation_bytes,
-            messages: HashMap::new(),
-            worst: WorstOutcomes::default(),
-        }
+        let worst = WorstOutcomes::default();
+        Self { layers, say, max_listed, conversation_bytes, messages: HashMap::new(), worst }
     }
 
-    pub fn totals(&self) -> Totals {
-        self.worst.totals()
-    }
-
-    /// Of the compaction that `record` has just taken in, whose summary is the file's `place`th.
+    /// Judges the compaction that `record` has just taken in. Its summary is the file's `place`th.
     pub fn judge(
         &mut self,
         record: &Record,
@@ -86,7 +77,7 @@ impl<'a> Judge<'a> {
         });
         let context = after_compaction.kept.iter().fold(known, joined);
         let texts = Texts { context: WordIndex::new(&context), restore: WordIndex::new(&restore) };
-        let facts =
+        let verdicts =
             [self.messages(record, &texts), self.files(record, &texts), tasks(record, &texts)];
         let mut compaction = JudgedCompaction {
             timestamp: record.summaries.last().map(|summary| summary.at).filter(|at| *at > 0),
@@ -98,16 +89,22 @@ impl<'a> Judge<'a> {
             restore,
             is_injected,
         };
-        for (kind, facts) in ItemKind::ALL.into_iter().zip(facts) {
-            self.enter(kind, facts, &mut compaction);
+        for (kind, verdicts) in ItemKind::ALL.into_iter().zip(verdicts) {
+            self.add_verdicts(kind, verdicts, &mut compaction);
         }
         compaction
     }
 
-    /// `facts` has the latest first, and the compaction lists them the oldest first.
-    fn enter(&mut self, kind: ItemKind, facts: Vec<Fact>, compaction: &mut JudgedCompaction) {
-        let (mut tally, start) = (Tally::default(), compaction.items.len());
-        for Fact { key, text, outcome, part } in facts {
+    /// `verdicts` has the latest first, and the compaction lists them the oldest first.
+    fn add_verdicts(
+        &mut self,
+        kind: ItemKind,
+        verdicts: Vec<Verdict>,
+        compaction: &mut JudgedCompaction,
+    ) {
+        let mut tally = Tally::default();
+        let start = compaction.items.len();
+        for Verdict { key, text, outcome, part } in verdicts {
             tally.count(outcome);
             self.worst.note(key ^ kind as u64, outcome, compaction.is_injected);
             if tally.of(outcome) <= self.max_listed {
@@ -118,53 +115,56 @@ impl<'a> Judge<'a> {
         compaction.tallies[kind as usize] = tally;
     }
 
-    fn messages(&mut self, record: &Record, texts: &Texts) -> Vec<Fact> {
+    fn messages(&mut self, record: &Record, texts: &Texts) -> Vec<Verdict> {
         let mut rules = HashMap::<u32, Vec<ItemOutcome>>::new();
         for rule in record.conversation.rules.in_force() {
             let outcome = texts.outcome(|text| text.quotes(&rule.quote.text));
             rules.entry(rule.quote.message).or_default().push(outcome);
         }
         let mut seen = HashSet::new();
-        let facts = record.conversation.history().rev().filter_map(|message| {
-            let split = self.messages.entry((message.at, message.number)).or_insert_with(|| {
-                (!message.is_acknowledgement()).then(|| Split::new(&message.text))?
+        let verdicts = record.conversation.history().rev().filter_map(|message| {
+            let indexed = self.messages.entry((message.at, message.number)).or_insert_with(|| {
+                if message.is_acknowledgement() { None } else { IndexedMessage::new(&message.text) }
             });
-            let split = split.as_ref().filter(|split| seen.insert(split.fingerprint))?;
+            let indexed = indexed.as_ref().filter(|indexed| seen.insert(indexed.fingerprint))?;
             let (outcome, part) =
-                split.judge(texts, rules.get(&message.number).map_or(&[], Vec::as_slice));
-            Some(Fact { key: split.fingerprint, text: Rc::clone(&split.text), outcome, part })
+                indexed.judge(texts, rules.get(&message.number).map_or(&[], Vec::as_slice));
+            let text = Rc::clone(&indexed.text);
+            Some(Verdict { key: indexed.fingerprint, text, outcome, part })
         });
-        facts.collect()
+        verdicts.collect()
     }
 
     /// The summary is given the benefit of a bare name, unless two files have it.
-    fn files(&self, record: &Record, texts: &Texts) -> Vec<Fact> {
+    fn files(&self, record: &Record, texts: &Texts) -> Vec<Verdict> {
         let changed = record.work.changed.iter().rev();
         let paths: Vec<String> = changed.map(|file| self.say.path(&file.path)).collect();
-        let mut namesakes = HashMap::<&str, usize>::new();
+        let mut name_counts = HashMap::<&str, usize>::new();
         for path in &paths {
-            *namesakes.entry(ending(path, 1)).or_default() += 1;
+            *name_counts.entry(last_components(path, 1)).or_default() += 1;
         }
-        let facts = paths.iter().map(|path| {
-            let name = ending(path, if namesakes[ending(path, 1)] > 1 { 2 } else { 1 });
+        let verdicts = paths.iter().map(|path| {
+            let is_ambiguous = name_counts[last_components(path, 1)] > 1;
+            let name = last_components(path, if is_ambiguous { 2 } else { 1 });
             let outcome = texts.outcome(|text| text.quotes(name));
-            Fact { key: text::fingerprint(path), text: path.as_str().into(), outcome, part: None }
+            let key = text::fingerprint(path);
+            Verdict { key, text: path.as_str().into(), outcome, part: None }
         });
-        facts.collect()
+        verdicts.collect()
     }
 }
 
-fn tasks(record: &Record, texts: &Texts) -> Vec<Fact> {
+fn tasks(record: &Record, texts: &Texts) -> Vec<Verdict> {
     let open: Vec<_> = record.work.open_tasks().collect();
-    let facts = open.into_iter().rev().map(|task| Fact {
+    let verdicts = open.into_iter().rev().map(|task| Verdict {
         key: text::fingerprint(format!("{} {}", task.id, task.subject)),
         text: task.subject.as_str().into(),
-        outcome: texts.outcome(|text| text.says(text::head(&task.subject, SUBJECT_UNITS))),
+        outcome: texts.outcome(|text| text.says(text::head(&task.subject, MAX_SUBJECT_UNITS))),
         part: None,
     });
-    facts.collect()
+    verdicts.collect()
 }
 
-fn ending(path: &str, parts: usize) -> &str {
+fn last_components(path: &str, parts: usize) -> &str {
     path.rmatch_indices(['/', '\\']).nth(parts - 1).map_or(path, |(place, _)| &path[place + 1..])
 }

@@ -1,4 +1,4 @@
-//! How much of a text is there after a compaction, sentence by sentence.
+//! Finds how much of a message is still there after a compaction, sentence by sentence.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,18 +10,18 @@ use handoff_rules::sentence_ends;
 use super::ItemOutcome;
 
 /// A shorter sentence may be there by chance, so it alone does not show that a message is.
-const TELLING_WORDS: usize = 3;
+const MIN_DISTINCTIVE_WORDS: usize = 3;
 
-/// What the model had after a compaction, and what the restore added.
+/// These are the context that the model had after a compaction, and what the restore added.
 pub struct Texts {
     pub context: WordIndex,
     pub restore: WordIndex,
 }
 
-/// A message, prepared for being looked for after every later compaction.
-pub struct Split {
+/// A message is indexed once, since it is looked for after every later compaction.
+pub struct IndexedMessage {
     pub text: Rc<str>,
-    /// The same for two with the same words.
+    /// Two messages with the same words have the same hash.
     pub fingerprint: u64,
     sentences: Vec<Sentence>,
 }
@@ -29,20 +29,20 @@ pub struct Split {
 struct Sentence {
     bytes: Range<usize>,
     phrase: Phrase,
-    is_telling: bool,
+    is_distinctive: bool,
 }
 
-/// How much of a message is there.
+/// This says how much of a message is there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    /// The bytes of each sentence that is there whole.
+    /// These are the byte ranges of the sentences that are there whole.
     pub present: Vec<Range<usize>>,
-    /// How many it has in all.
+    /// This counts all the sentences of the message.
     pub sentences: usize,
 }
 
 impl Texts {
-    /// Of something that is there whole or not at all.
+    /// Judges something that is there whole or not at all.
     pub fn outcome(&self, has_it: impl Fn(&WordIndex) -> bool) -> ItemOutcome {
         if has_it(&self.context) {
             ItemOutcome::Kept
@@ -54,20 +54,22 @@ impl Texts {
     }
 }
 
-impl Split {
-    /// `None` if it has no words.
+impl IndexedMessage {
+    /// Returns `None` if the message has no words.
     pub fn new(message: &str) -> Option<Self> {
-        let (mut sentences, mut start) = (Vec::new(), 0);
+        let mut sentences = Vec::new();
+        let mut start = 0;
         for end in sentence_ends(message) {
-            let piece = message[std::mem::replace(&mut start, end)..end].trim_start();
-            let (first, piece) = (end - piece.len(), piece.trim_end());
+            let first = end - message[start..end].trim_start().len();
+            let piece = message[first..end].trim_end();
             let bytes = first..first + piece.len();
+            start = end;
             let words = text::list_item(piece).unwrap_or(piece);
-            let count = text::words(words).take(TELLING_WORDS).count();
+            let count = text::words(words).take(MIN_DISTINCTIVE_WORDS).count();
             let is_list_number = end < message.len() && is_numbering(piece);
             if count > 0 && !is_list_number {
-                let is_telling = count == TELLING_WORDS;
-                sentences.push(Sentence { bytes, phrase: Phrase::new(words), is_telling });
+                let is_distinctive = count == MIN_DISTINCTIVE_WORDS;
+                sentences.push(Sentence { bytes, phrase: Phrase::new(words), is_distinctive });
             }
         }
         let fingerprint = Phrase::new(message).fingerprint();
@@ -77,20 +79,20 @@ impl Split {
     /// `rules` are the outcomes of the rules that were quoted from it, which may be parts of
     /// sentences. The part is given if only a part is there.
     pub fn judge(&self, texts: &Texts, rules: &[ItemOutcome]) -> (ItemOutcome, Option<Part>) {
-        let trace_of = |sentence: &Sentence| match sentence.outcome(texts) {
+        let outcome_of = |sentence: &Sentence| texts.outcome(|text| text.has(&sentence.phrase));
+        let trace_of = |sentence: &Sentence| match outcome_of(sentence) {
             ItemOutcome::LeftOut => texts.outcome(|text| text.has_opening_of(&sentence.phrase)),
             whole => whole,
         };
-        let telling = self.sentences.iter().filter(|sentence| sentence.is_telling);
-        let traces: Vec<ItemOutcome> = telling.map(trace_of).collect();
+        let distinctive = self.sentences.iter().filter(|sentence| sentence.is_distinctive);
+        let traces: Vec<ItemOutcome> = distinctive.map(trace_of).collect();
         let has_trace = |outcome| traces.contains(&outcome) || rules.contains(&outcome);
-        let (is_any_kept, is_any_restored) =
-            (has_trace(ItemOutcome::Kept), has_trace(ItemOutcome::Restored));
+        let is_any_kept = has_trace(ItemOutcome::Kept);
+        let is_any_restored = has_trace(ItemOutcome::Restored);
         if !traces.is_empty() && !is_any_kept && !is_any_restored {
             return (ItemOutcome::LeftOut, None);
         }
-        let outcomes: Vec<ItemOutcome> =
-            self.sentences.iter().map(|sentence| sentence.outcome(texts)).collect();
+        let outcomes: Vec<ItemOutcome> = self.sentences.iter().map(outcome_of).collect();
         let outcome = match outcomes.iter().max() {
             Some(worst) if *worst != ItemOutcome::LeftOut => return (*worst, None),
             _ if is_any_restored => ItemOutcome::PartlyRestored,
@@ -101,12 +103,6 @@ impl Split {
         let present = judged.filter(|(_, outcome)| *outcome != ItemOutcome::LeftOut);
         let present = present.map(|(sentence, _)| sentence.bytes.clone()).collect();
         (outcome, Some(Part { present, sentences: self.sentences.len() }))
-    }
-}
-
-impl Sentence {
-    fn outcome(&self, texts: &Texts) -> ItemOutcome {
-        texts.outcome(|text| text.has(&self.phrase))
     }
 }
 
@@ -144,7 +140,7 @@ mod tests {
         ] {
             let texts =
                 Texts { context: WordIndex::new(context), restore: WordIndex::new(restore) };
-            let (outcome, part) = Split::new(message).unwrap().judge(&texts, &[]);
+            let (outcome, part) = IndexedMessage::new(message).unwrap().judge(&texts, &[]);
             let part = part.map(|part| (part.present.len(), part.sentences));
             assert_eq!((outcome, part), expected, "{message}");
         }

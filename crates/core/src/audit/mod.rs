@@ -1,4 +1,4 @@
-//! What each past compaction of a session dropped, and what was restored or would have been.
+//! Works out what each past compaction dropped, and what was restored or would have been.
 
 mod batch;
 mod decoded;
@@ -27,11 +27,10 @@ pub use self::batch::{Batch, Report};
 pub use self::import::{Importer, count_unimported};
 use self::judge::Judge;
 pub use self::matching::Part;
-pub use self::outcome::{ItemOutcome, Tally, Totals};
-pub use self::outline::{Audit, ItemKind};
-use crate::compaction::pieces;
+pub use self::outcome::{ItemKind, ItemOutcome, Tally, Totals};
+use crate::compaction::pieces::OPENINGS;
 
-/// How many items of each kind and outcome a compaction lists, unless more are asked for.
+/// A compaction lists so many items of each kind and outcome, unless more are asked for.
 pub const USUALLY_LISTED: usize = 40;
 
 pub struct Audited {
@@ -43,11 +42,11 @@ pub struct Audited {
     pub gaps: Gaps,
     pub compactions: Vec<JudgedCompaction>,
     pub totals: Totals,
-    /// As it was at the session's end.
+    /// This is the record as it was at the session's end.
     pub record: Record,
 }
 
-/// What the transcript lacks of its session.
+/// These say what the transcript lacks of its session.
 #[derive(Clone, Copy)]
 pub struct Gaps {
     /// It opens at a compaction, or in the middle of the conversation.
@@ -59,32 +58,32 @@ pub struct Gaps {
 }
 
 pub struct JudgedCompaction {
-    /// `None` if the transcript gives none.
+    /// This is `None` if the transcript gives no time.
     pub timestamp: Option<Timestamp>,
-    /// Among all the file's summaries, from 1. Some of those may have been rewound.
+    /// It counts from 1 among all the file's summaries, some of which may have been rewound.
     pub place: usize,
-    /// In the order of `ItemKind::ALL`.
+    /// They are in the order of `ItemKind::ALL`.
     pub tallies: [Tally; 3],
-    /// The latest of each kind and outcome. The tallies are of all.
+    /// Only the latest of each kind and outcome are listed. The tallies count all.
     pub items: Vec<JudgedItem>,
     pub summary: String,
-    /// Then only what the agent kept word for word counts as kept.
+    /// If it is, only what the agent kept word for word counts as kept.
     pub is_summary_encrypted: bool,
     pub restore: String,
-    /// Whether `restore` is the transcript's own. If not, it is what would have been restored.
+    /// If this is false, `restore` is not from the transcript, but what would have been restored.
     pub is_injected: bool,
 }
 
 pub struct JudgedItem {
     pub kind: ItemKind,
     pub outcome: ItemOutcome,
-    /// Whole, and shared by the compactions that list it.
+    /// The text is whole, and is shared by the compactions that list it.
     pub text: Rc<str>,
-    /// Of one that is there only in part.
+    /// This is set for an item that is there only in part.
     pub part: Option<Part>,
 }
 
-/// Of any agent's transcript. `advanced` gets the bytes read so far.
+/// Audits a transcript of any agent. `advanced` gets the bytes read so far.
 pub fn audit(
     env: &Environment,
     path: &Path,
@@ -119,7 +118,7 @@ fn audit_from(
     let budget = || *budget;
     let say = Describer { language, project: &project };
     let mut judge = Judge::new(&layers, say, max_listed, &budget);
-    let mut after_compactions = host.after_compactions(path, &pieces::OPENINGS)?;
+    let mut after_compactions = host.after_compactions(path, &OPENINGS)?;
     let hidden = Hidden::of(env, &session);
     for AfterCompaction { kept, injected, .. } in &mut after_compactions {
         kept.iter_mut().chain(injected).for_each(|text| hidden.forgotten.hide_all(text));
@@ -145,13 +144,20 @@ fn audit_from(
         has_damaged_lines: replayed.damaged_blocks > 0,
         has_unfinished_line: replayed.has_unfinished_line,
     };
-    let (title, totals) = (record.conversation.subject().unwrap_or_default(), judge.totals());
-    let (agent, transcript) = (host.agent(), path.to_owned());
-    let (session, project) = (session.clone(), project.clone());
-    Ok(Audited { agent, transcript, session, project, title, gaps, compactions, totals, record })
+    Ok(Audited {
+        agent: host.agent(),
+        transcript: path.to_owned(),
+        title: record.conversation.subject().unwrap_or_default(),
+        totals: judge.worst.totals(),
+        session,
+        project,
+        gaps,
+        compactions,
+        record,
+    })
 }
 
-/// That of the summary in `line`, with its place. It comes after the first `passed`.
+/// Takes the item for the summary in `line`, and its place. It comes after the first `passed`.
 fn take_after_compaction(
     all: &mut [AfterCompaction],
     passed: usize,

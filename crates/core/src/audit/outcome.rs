@@ -1,10 +1,30 @@
-//! What can become of an item at a compaction, and counting that.
+//! Names what can become of an item at a compaction, and counts the outcomes.
 
 use std::collections::HashMap;
 
+use handoff_base::text::Language;
 use serde::{Deserialize, Serialize};
 
-/// From the best to the worst.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ItemKind {
+    Message,
+    File,
+    Task,
+}
+
+impl ItemKind {
+    pub const ALL: [Self; 3] = [Self::Message, Self::File, Self::Task];
+
+    pub fn name(self, language: Language) -> &'static str {
+        match self {
+            Self::Message => language.pick("message", "消息"),
+            Self::File => language.pick("file", "文件"),
+            Self::Task => language.pick("task", "任务"),
+        }
+    }
+}
+
+/// The outcomes are ordered from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ItemOutcome {
     /// All of it is in the summary, or in what the agent carried over itself.
@@ -18,21 +38,21 @@ pub enum ItemOutcome {
     LeftOut,
 }
 
-/// How many items had each outcome.
+/// A tally counts the items that had each outcome.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally([usize; 5]);
 
-/// Each item of a session once, by the worst that became of it, however many compactions it met.
+/// Each item of a session counts once, by its worst outcome, however many compactions it met.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
     pub all: Tally,
-    /// Over the compactions that were followed by a restore.
+    /// This covers the compactions that were followed by a restore.
     pub injected: Tally,
-    /// Over the others, whose restore is only worked out.
+    /// This covers the others, whose restore is only worked out.
     pub worked_out: Tally,
 }
 
-/// For each item, its worst outcome without a real restore, and with one.
+/// This holds each item's worst outcome without a real restore, and with one.
 #[derive(Default)]
 pub(super) struct WorstOutcomes(HashMap<u64, [Option<ItemOutcome>; 2]>);
 
@@ -54,12 +74,12 @@ impl Tally {
         self.0.iter().sum()
     }
 
-    /// Wholly or in part.
+    /// Counts the items that were dropped wholly or in part.
     pub fn dropped(self) -> usize {
         self.all() - self.of(ItemOutcome::Kept)
     }
 
-    /// Those of which the restore has nothing that was dropped.
+    /// Counts the items of which the restore has nothing that was dropped.
     pub fn not_restored(self) -> usize {
         self.of(ItemOutcome::PartlyKept) + self.of(ItemOutcome::LeftOut)
     }
@@ -76,9 +96,7 @@ impl Tally {
 impl FromIterator<ItemOutcome> for Tally {
     fn from_iter<I: IntoIterator<Item = ItemOutcome>>(outcomes: I) -> Self {
         let mut tally = Self::default();
-        for outcome in outcomes {
-            tally.count(outcome);
-        }
+        outcomes.into_iter().for_each(|outcome| tally.count(outcome));
         tally
     }
 }

@@ -1,4 +1,4 @@
-//! What goes when a session has lain unused.
+//! Removes the files of a session that has lain unused.
 //!
 //! The conversation and the notes may exist nowhere else, since agents delete their transcripts. So
 //! they go only if the user has set a limit. The layers are written from them, and go by default.
@@ -12,11 +12,11 @@ use handoff_base::{Environment, Timestamp, store};
 use handoff_session::Session;
 use handoff_session::list::changed;
 
-use super::{DAY, purge};
+use super::{DAY_SECONDS, purge};
 use crate::sessions;
 use crate::sessions::Update;
 
-/// After how many days without use something goes. `None` is never.
+/// These say after how many days without use something is removed. `None` means never.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Retention {
     pub layers: Option<u32>,
@@ -32,17 +32,17 @@ impl Retention {
         }
     }
 
-    pub fn ends_layers(self, env: &Environment, last_used: Timestamp) -> bool {
+    pub(crate) fn ends_layers(self, env: &Environment, last_used: Timestamp) -> bool {
         is_past(env, self.layers, last_used)
     }
 
-    pub fn ends_session(self, env: &Environment, last_used: Timestamp) -> bool {
+    pub(crate) fn ends_session(self, env: &Environment, last_used: Timestamp) -> bool {
         is_past(env, self.sessions, last_used)
     }
 }
 
 fn is_past(env: &Environment, days: Option<u32>, last_used: Timestamp) -> bool {
-    days.is_some_and(|days| env.now.saturating_sub(last_used) > i64::from(days) * DAY)
+    days.is_some_and(|days| env.now.saturating_sub(last_used) > i64::from(days) * DAY_SECONDS)
 }
 
 pub(super) fn apply(

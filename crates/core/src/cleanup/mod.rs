@@ -1,11 +1,11 @@
-//! Removing what we stored: when the user asks, and when it expires.
+//! Removes what we stored, when the user asks and when it expires.
 //!
 //! Each step can be cut off at any point, and the next run goes on from there.
 
 mod expiry;
 mod purge;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -18,10 +18,12 @@ use handoff_session::{Session, list, relocation, trip};
 pub use self::expiry::Retention;
 pub use self::purge::{remove_leftovers, remove_session, remove_traces};
 
-const DAY: i64 = 86_400;
+/// This file in the sessions' folder holds the time of the last sweep.
+const LAST_SWEEP_FILE: &str = ".pruned";
+const DAY_SECONDS: i64 = 86_400;
 /// A run in the background waits so long for the hook that started it to end.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
-const MAX_RUN: Duration = Duration::from_secs(3_600);
+const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(3_600);
 
 /// Does what is due before `deadline`, and returns false if some of it is left for `finish`. All
 /// sessions are looked at once a day, and the layers in `project` each time.
@@ -33,8 +35,9 @@ pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instan
     if config.layers == LayersPlace::Home {
         problems::or_log(env, relocation::take_out_of(env, project));
     }
-    let last = store::read_text_lossy(&stamp(env))?.and_then(|text| text.trim().parse().ok());
-    if last.is_some_and(|last| env.is_recent(last, DAY)) {
+    let last = store::read_text_lossy(&list::folder(env).join(LAST_SWEEP_FILE))?;
+    let last = last.and_then(|text| text.trim().parse().ok());
+    if last.is_some_and(|last| env.is_recent(last, DAY_SECONDS)) {
         return Ok(true);
     }
     sweep(env, config, deadline)
@@ -43,14 +46,14 @@ pub fn tidy(env: &Environment, config: &Config, project: &Path, deadline: Instan
 /// Does all that is due, however long it takes.
 pub fn finish(env: &Environment) -> Result<()> {
     if !list::folder(env).is_dir() {
-        return index::drop_what_is_gone(env, Instant::now() + MAX_RUN).map(drop);
+        return index::drop_what_is_gone(env, Instant::now() + BACKGROUND_TIMEOUT).map(drop);
     }
     // Whoever holds the lock for longer is doing the same work.
     let Ok(_lock) = lock(env, LOCK_TIMEOUT) else { return Ok(()) };
-    sweep(env, &Config::load(env)?, Instant::now() + MAX_RUN).map(drop)
+    sweep(env, &Config::load(env)?, Instant::now() + BACKGROUND_TIMEOUT).map(drop)
 }
 
-/// For an upgrade, so that layers leave even the projects in which no session starts again.
+/// An upgrade calls this, so that layers leave even the projects in which no session starts again.
 pub fn move_layers_home(env: &Environment) -> Result<()> {
     if Config::load(env)?.layers == LayersPlace::Home {
         for mut session in list::scan(env)? {
@@ -64,20 +67,16 @@ fn lock(env: &Environment, timeout: Duration) -> Result<Lock> {
     Lock::acquire(&list::folder(env).join(".tidy.lock"), timeout)
 }
 
-/// It holds the time of the last sweep.
-fn stamp(env: &Environment) -> PathBuf {
-    list::folder(env).join(".pruned")
-}
-
 /// Returns false if time ran out.
 fn sweep(env: &Environment, config: &Config, deadline: Instant) -> Result<bool> {
+    let stamp = list::folder(env).join(LAST_SWEEP_FILE);
     // It is written first, so that a drive which hangs is tried once a day and not at each start.
-    store::replace(&stamp(env), env.now.to_string().as_bytes())?;
+    store::replace(&stamp, env.now.to_string().as_bytes())?;
     let is_done = visit_sessions(env, config, deadline)
         && Instant::now() < deadline
         && index::drop_what_is_gone(env, deadline)?;
     if !is_done {
-        store::remove(&stamp(env))?;
+        store::remove(&stamp)?;
     }
     Ok(is_done)
 }

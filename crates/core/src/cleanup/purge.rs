@@ -1,4 +1,4 @@
-//! Removing a session from every file of ours but the search index, which the caller sees to.
+//! Removes a session from every file of ours but the search index, which the caller sees to.
 
 use std::fs;
 use std::path::{Path, PathBuf};

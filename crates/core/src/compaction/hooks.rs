@@ -1,33 +1,35 @@
-//! One compaction, in the order of its events. `session::compaction` decides, and this does the
-//! reading and writing.
+//! Handles the events of one compaction, in their order. `session::compaction` decides, and this
+//! does the reading and writing.
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
 use handoff_board::active::Worker;
 use handoff_session::compaction::Event;
+use handoff_session::describe::Describer;
 use handoff_session::event::Compacted;
 use handoff_session::journal;
 use handoff_session::record::{Record, SummarySource};
 
-use super::restore;
-use crate::compaction::steering;
+use super::{restore, steering};
 use crate::hook::Call;
 use crate::memories::recalled;
-use crate::sessions;
 use crate::sessions::Update;
+use crate::{memories, search_hooks, sessions};
 
 /// No model writes a summary so fast, unless it runs on the same machine.
 const INSTANT_SECONDS: u64 = 3;
 const NEARLY_FULL_PERCENT: u64 = 90;
-/// Stands for a subagent that the agent does not name.
+/// This stands for a subagent that the agent does not name.
 const UNNAMED: &str = "";
 
 /// Saves, prepares the restore for a summary that is never seen, and steers the summary.
 pub(crate) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
-    let (env, began) = (call.session.env, Event::Began { is_manual });
-    let unnamed = || (!is_manual && call.is_for_unnamed_subagent()).then_some(UNNAMED);
-    if let Some(subagent) = call.input.subagent().or_else(unnamed) {
+    let env = call.session.env;
+    let began = Event::Began { is_manual };
+    let subagent = call.input.subagent();
+    if subagent.is_some() || (!is_manual && call.is_for_unnamed_subagent()) {
+        let subagent = subagent.unwrap_or(UNNAMED);
         call.session.change(|state| state.compacting.step_subagent(subagent, began, env.now));
         return Ok(Response::default());
     }
@@ -50,21 +52,22 @@ pub(crate) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
     Ok(response)
 }
 
-/// The only sight of the summary before the restore. A subagent's summary looks the same, so
-/// nothing is stored but the restore of this one compaction.
+/// This is the only sight of the summary before the restore. A subagent's summary looks the same,
+/// so nothing is stored but the restore of this one compaction.
 pub(crate) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> Result<Response> {
-    let (env, compaction) = (call.session.env, &call.session.state.compacting);
-    let (Some(summary), true) = (summary, compaction.awaits_summary(env.now)) else {
+    let env = call.session.env;
+    let compaction = &call.session.state.compacting;
+    let Some(summary) = summary else { return Ok(Response::default()) };
+    if !compaction.awaits_summary(env.now) {
         return Ok(Response::default());
-    };
+    }
     // Only a manual compaction can follow a rewind with no prompt between them to show it.
     let was_instant = compaction.is_within(INSTANT_SECONDS, env.now);
     let last = if compaction.is_manual() { call.input.last_summarised(was_instant) } else { None };
     let session = call.session.clone();
-    let deadline = call.deadline;
-    let updated = sessions::update(&mut call.session, Update::until(deadline), |open| {
+    let updated = sessions::update(&mut call.session, Update::until(call.deadline), |open| {
         if let Some(last) = &last {
-            open.note_summarised_up_to(&session, last, deadline);
+            open.note_summarised_up_to(&session, last, call.deadline);
         }
         Ok(())
     })?;
@@ -90,20 +93,21 @@ pub(crate) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
         call.session.change(|state| state.compacting.forget_subagent(subagent));
         return Ok(Response::default());
     }
-    let (env, summary) = (call.session.env, call.session.without_hidden(summary));
+    let env = call.session.env;
+    let summary = call.session.without_hidden(summary);
     let how = Update::until(call.deadline).without_catching_up().with_layers(&call.config);
     let saved = sessions::update(&mut call.session, how, |open| {
         open.record_mut().file_summary(summary, env.now, SummarySource::Hook);
         Ok(())
     })?;
-    problems::or_log(env, crate::memories::hooks::close_retired(call, &saved.record));
-    crate::recall::index_session(call);
+    problems::or_log(env, memories::hooks::close_retired(call, &saved.record));
+    search_hooks::index_session(call);
     saved.written?;
     Ok(Response::default())
 }
 
 impl<'a> Call<'a> {
-    /// The subagent whose compaction this event belongs to.
+    /// Returns the subagent whose compaction this event belongs to.
     pub(crate) fn compacting_subagent(&self) -> Option<&'a str> {
         let unnamed = self.session.state.compacting.subagent(UNNAMED).map(|_| UNNAMED);
         self.input.subagent().or(unnamed)
@@ -111,8 +115,8 @@ impl<'a> Call<'a> {
 
     /// Tells the state machine of the session, or of the subagent that the event names.
     pub(crate) fn step(&mut self, event: Event) {
-        let (subagent, now) = (self.input.subagent(), self.session.env.now);
-        self.session.change(|state| match subagent {
+        let now = self.session.env.now;
+        self.session.change(|state| match self.input.subagent() {
             Some(name) => state.compacting.step_subagent(name, event, now),
             None => state.compacting.step(event, now),
         });
@@ -120,9 +124,8 @@ impl<'a> Call<'a> {
 
     /// Brings the record up to date and writes the layers. A full disk does not keep it from being restored.
     pub(crate) fn save(&mut self) -> Result<Record> {
-        let saved = Update::until(self.deadline)
-            .with_git_and_layers(&self.config)
-            .run(&mut self.session)?;
+        let how = Update::until(self.deadline).with_git_and_layers(&self.config);
+        let saved = how.run(&mut self.session)?;
         if problems::or_log(self.session.env, saved.written).is_some() {
             self.session.change(|state| state.is_saved = true);
         }
@@ -131,10 +134,10 @@ impl<'a> Call<'a> {
 
     /// Adds what long-term memory and the board hold now, and leaves out the files that are gone.
     pub(crate) fn ready_to_show(&self, mut record: Record) -> Record {
-        let (env, project) = (self.session.env, &self.session.state.project);
+        let Describer { language, project } = self.describer();
         record.leave_out_gone(project);
         record.recalled =
-            recalled::recall(env, &Worker::of(&self.session), project, self.config.language(env));
+            recalled::recall(self.session.env, &Worker::of(&self.session), project, language);
         record
     }
 

@@ -1,4 +1,4 @@
-//! Writing Layers 1 and 2 from a record.
+//! Writes Layers 1 and 2 from a record.
 
 use anyhow::Result;
 use handoff_agents::claude::window;

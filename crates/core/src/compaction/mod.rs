@@ -1,12 +1,11 @@
-//! Carrying a session through a compaction: the save point, the layers, the steering and the restore.
+//! Carries a session through a compaction: save point, layers, steering and restore.
 
-pub mod conversation;
-pub mod hooks;
-pub mod layer1;
+pub(crate) mod conversation;
+pub(crate) mod hooks;
+pub(crate) mod layer1;
 pub mod layer2;
 pub(crate) mod layers;
-pub mod notices;
-pub mod pieces;
-pub mod restore;
-pub mod save_point;
-pub mod steering;
+pub(crate) mod pieces;
+pub(crate) mod restore;
+pub(crate) mod save_point;
+pub(crate) mod steering;

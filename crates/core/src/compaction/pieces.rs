@@ -1,4 +1,5 @@
-//! What the model is given after a compaction: the digest, and then the parts of the conversation.
+//! Builds the text of a restore from its pieces: the digest, and then the parts of the
+//! conversation.
 
 use handoff_session::Layers;
 use handoff_session::describe::Describer;
@@ -9,27 +10,27 @@ use handoff_session::record::exchange::Exchange;
 use super::conversation::{self, Reader};
 use super::layer1;
 
-/// How the pieces of a restore open, in each language and every release. An audit finds them in a
-/// transcript by this.
+/// The pieces of a restore open with these, in each language and every release. An audit finds them
+/// in a transcript by this.
 pub const OPENINGS: [&str; 3] =
     ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]", conversation::OPENING];
 
 pub struct Restoration<'a> {
     pub record: &'a Record,
-    /// The exchanges just before the record's open ones.
+    /// These exchanges come just before the record's open ones.
     pub sealed: &'a [Exchange],
     pub layers: &'a Layers,
     pub say: Describer<'a>,
-    /// What the compaction left in the context. If this is known, the record has its summary filed.
+    /// The compaction left this in the context. If it is known, the record has its summary filed.
     pub compacted: Option<&'a Compacted>,
     pub reader: Reader<'a>,
-    /// The agent's cap on a hook's text, if it counts bytes.
+    /// This is the agent's cap on a hook's text, if it counts bytes.
     pub digest_bytes: usize,
     pub conversation_bytes: usize,
 }
 
 impl Restoration<'_> {
-    /// Empty if nothing has happened.
+    /// The text is empty if nothing has happened.
     pub fn text(self) -> String {
         if self.record.is_empty() {
             return String::new();
@@ -43,10 +44,11 @@ impl Restoration<'_> {
     }
 }
 
-/// The digest and each part of a restore's text. Each fits one hook.
-pub fn pieces(text: &str) -> Vec<&str> {
+/// Splits the text of a restore into the digest and the parts. Each fits one hook.
+pub fn split(text: &str) -> Vec<&str> {
     let opening = format!("\n{}", conversation::OPENING);
-    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut start = 0;
     for end in memchr::memmem::find_iter(text.as_bytes(), &opening) {
         pieces.push(&text[start..end]);
         start = end + 1;

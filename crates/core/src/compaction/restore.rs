@@ -1,4 +1,4 @@
-//! Preparing the restore of a compaction, and giving it piece by piece.
+//! Prepares the restore of a compaction, and gives it piece by piece.
 
 use std::time::{Duration, Instant};
 
@@ -13,20 +13,19 @@ use handoff_session::gauge::{Usage, UsageMark};
 use handoff_session::record::Record;
 use handoff_session::{Restore, Session, State};
 
-use crate::compaction::conversation::Reader;
-use crate::compaction::pieces::Restoration;
-use crate::compaction::{conversation, pieces};
+use super::conversation::{self, Reader};
+use super::pieces::{self, Restoration};
 use crate::hook::Call;
 use crate::sessions::Update;
 use crate::{guard, memories, sessions};
 
-/// How long a fork's first lines may take to reach its transcript.
+/// A fork's first lines may take so long to reach its transcript.
 const TRANSCRIPT_TIMEOUT: Duration = Duration::from_millis(400);
-const POLL: Duration = Duration::from_millis(10);
-/// How long a hook waits for another that is preparing the restore.
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// A hook waits so long for another that is preparing the restore.
 const PREPARING_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// At one of the hooks that follow a compaction. `place` is its place among them, from 0.
+/// Answers one of the hooks that follow a compaction. `place` is its place among them, from 0.
 pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Response> {
     let now = call.session.env.now;
     if let Some(subagent) = call.compacting_subagent() {
@@ -49,11 +48,11 @@ pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Res
     // for itself, and gives the piece of its own place.
     let record = sessions::read(&call.session, call.deadline)?;
     let text = compose(call, &call.ready_to_show(record), None);
-    let piece = pieces::pieces(&text).get(place).copied().unwrap_or_default();
+    let piece = pieces::split(&text).get(place).copied().unwrap_or_default();
     Ok(Response::tell_model(piece.to_owned()))
 }
 
-/// At any other event whose text reaches the model: gives what is still owed, if anything is.
+/// Gives what is still owed of a restore, at any other event whose text reaches the model.
 pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
     let compaction = &call.session.state.compacting;
     if let Some(subagent) = call.input.subagent() {
@@ -65,7 +64,7 @@ pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
     }
     let timeout = Instant::now() + TRANSCRIPT_TIMEOUT;
     while call.session.state.forked_at.is_some() && Instant::now() < timeout {
-        std::thread::sleep(POLL);
+        std::thread::sleep(POLL_INTERVAL);
         Update::until(call.deadline).run(&mut call.session)?;
         call.session.reload()?;
     }
@@ -75,7 +74,8 @@ pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
 /// A subagent is given its brief, and nothing of the session's conversation. Of the hooks that run
 /// at once, only one claims it.
 fn brief_once(call: &mut Call<'_>, subagent: &str) -> Result<Response> {
-    let (offer, now) = (Event::Offered { count: 1, most: 1 }, call.session.env.now);
+    let offer = Event::Offered { count: 1, most: 1 };
+    let now = call.session.env.now;
     let claimed = call.session.change(|state| state.compacting.step_subagent(subagent, offer, now));
     if claimed.is_empty() { Ok(Response::default()) } else { guard::hooks::brief_subagent(call) }
 }
@@ -87,7 +87,8 @@ pub(crate) fn prepare(
     compacted: Option<&Compacted>,
 ) -> String {
     let text = compose(call, record, compacted);
-    let (env, path) = (call.session.env, call.session.prepared_restore());
+    let env = call.session.env;
+    let path = call.session.prepared_restore();
     let stored = store::replace(&path, text.as_bytes())
         .and_then(|()| call.session.try_change(|it| it.compacting.step(Event::Prepared, env.now)));
     // The state may still tell of the last compaction. The missing file shows that it is out of date.
@@ -98,12 +99,13 @@ pub(crate) fn prepare(
 }
 
 fn compose(call: &Call<'_>, record: &Record, compacted: Option<&Compacted>) -> String {
-    let (session, env) = (&call.session, call.session.env);
+    let session = &call.session;
+    let env = session.env;
     let budget = call.config.carry.bytes(window::of_state(env, &session.state).compacts_at);
-    let sealed = (budget > 0).then(|| problems::or_log(env, record.latest_sealed(&session.folder)));
+    let sealed = if budget > 0 { record.latest_sealed(&session.folder) } else { Ok(Vec::new()) };
     Restoration {
         record,
-        sealed: &sealed.flatten().unwrap_or_default(),
+        sealed: &problems::or_log(env, sealed).unwrap_or_default(),
         layers: &session.state.layers,
         say: call.describer(),
         compacted,
@@ -133,7 +135,8 @@ fn give(call: &mut Call<'_>) -> Result<Response> {
         return Ok(Response::default());
     }
     let text = prepared(call)?;
-    let (env, pieces) = (call.session.env, pieces::pieces(&text));
+    let env = call.session.env;
+    let pieces = pieces::split(&text);
     let most = if call.input.abilities().takes_any_length { usize::MAX } else { 1 };
     let transcript_bytes = call.session.state.transcript.as_deref().map_or(0, store::size);
     let claimed = call.session.try_change(|state| {
@@ -149,9 +152,10 @@ fn give(call: &mut Call<'_>) -> Result<Response> {
 /// If it is not stored, one of the hooks that run at once prepares it, and the others wait.
 fn prepared(call: &mut Call<'_>) -> Result<String> {
     let stored = |session: &Session<'_>| {
-        let read =
-            || problems::or_log(session.env, store::read_text_lossy(&session.prepared_restore()));
-        session.state.compacting.is_prepared().then(read).flatten().flatten()
+        if !session.state.compacting.is_prepared() {
+            return None;
+        }
+        problems::or_log(session.env, store::read_text_lossy(&session.prepared_restore()))?
     };
     if let Some(text) = stored(&call.session) {
         return Ok(text);
@@ -164,7 +168,7 @@ fn prepared(call: &mut Call<'_>) -> Result<String> {
     }
 }
 
-/// A new window begins.
+/// Resets the state for the window that begins with this restore.
 fn note_restore(state: &mut State, text: &str, transcript_bytes: u64, now: Timestamp) {
     let carried = text.find(conversation::OPENING).map_or(0, |start| text.len() - start);
     state.last_restore = Some(Restore {

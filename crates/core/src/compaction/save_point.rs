@@ -1,14 +1,13 @@
-//! The save point: the layers are written, and the writer is started, before the agent compacts.
+//! At the save point, before the agent compacts, this writes the layers and starts the writer.
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
-use handoff_base::Environment;
 use handoff_base::config::{Config, Mode};
 use handoff_base::store::problems;
+use handoff_base::{Environment, tr};
 use handoff_session::State;
 use handoff_session::gauge::Gauge;
 
-use crate::compaction::notices;
 use crate::hook::Call;
 use crate::sessions::Update;
 use crate::writer;
@@ -32,15 +31,23 @@ fn save_if_due(call: &mut Call<'_>) -> Result<Response> {
     if config.mode == Mode::Auto && gauge.is_past_save_point() {
         problems::or_log(env, writer::start_if_due(session, config));
     }
-    let is_first_save =
-        is_due && !session.change(|state| std::mem::replace(&mut state.is_saved, true));
-    Ok(match is_first_save {
-        true => Response::tell_user(notices::saved(&gauge, config.language(env))),
-        false => Response::default(),
-    })
+    if !is_due {
+        return Ok(Response::default());
+    }
+    let was_saved = session.change(|state| std::mem::replace(&mut state.is_saved, true));
+    if was_saved {
+        return Ok(Response::default());
+    }
+    let estimate = if gauge.usage.is_estimate { "~" } else { "" };
+    let percent = gauge.percent();
+    Ok(Response::tell_user(tr!(
+        config.language(env),
+        "[AUTO-HANDOFF] Context at {estimate}{percent}%: memory saved. It comes back after the next compaction.",
+        "[AUTO-HANDOFF] 上下文已用 {estimate}{percent}%：记忆已保存，下次压缩后会自动恢复。"
+    )))
 }
 
-/// Whether this hook is the one to save. The first save past the save point waits for no cooldown.
+/// Returns whether this hook is to save. The first save past the save point waits for no cooldown.
 fn claim_save(state: &mut State, gauge: &Gauge, env: &Environment, config: &Config) -> bool {
     if config.mode != Mode::Auto {
         return false;
@@ -65,7 +72,7 @@ mod tests {
 
     use super::*;
 
-    /// Whether a save is claimed at each of these times, with so many tokens in use.
+    /// Returns whether a save is claimed at each of these times, with so many tokens in use.
     fn claims(config: &Config, moments: &[(i64, u64)]) -> Vec<bool> {
         let window = Window { tokens: Tokens(200_000), compacts_at: Tokens(167_000) };
         let mut state = State::default();

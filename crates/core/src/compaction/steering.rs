@@ -1,4 +1,4 @@
-//! What we add to the prompt for the summary.
+//! Writes what we add to the agent's prompt for the summary.
 
 use handoff_agents::claude::CONTEXT_CAP_UNITS;
 use handoff_base::text::Language;
@@ -6,7 +6,7 @@ use handoff_base::{text, tr};
 use handoff_session::describe::note::vocabulary;
 use handoff_session::record::Record;
 
-/// Of the host's cap, for the line on private text and the one that counts what is not listed.
+/// So much of the host's cap is left for the lines on private text and on what is not listed.
 const SPARE_UNITS: usize = 400;
 /// Notes are folded into so much, which leaves room for those of the next window.
 const FOLDED_UNITS: usize = 2_500;
@@ -25,7 +25,7 @@ pub fn text(record: &Record, language: Language) -> String {
     request + &carried(record, language, room)
 }
 
-/// For a session in which the user has marked something as private.
+/// This is added in a session in which the user has marked something as private.
 pub fn keep_private(language: Language) -> String {
     tr!(
         language,
@@ -34,8 +34,8 @@ pub fn keep_private(language: Language) -> String {
     )
 }
 
-/// Every rule and note that is carried, whole and with its id, and how to retire, amend or fold them.
-/// Past `room` units, the oldest notes are listed, since those are the ones to fold.
+/// Lists every carried rule and note, whole and with its id, and says how to retire, amend or fold
+/// them. Past `room` units, the oldest notes are listed, since those are the ones to fold.
 pub fn carried(record: &Record, language: Language, room: usize) -> String {
     let rules = record.conversation.rules.in_force().map(|rule| (rule.id(), &rule.quote.text));
     let notes = record.notes.carried().map(|note| (note.id.clone(), &note.text));
@@ -58,12 +58,14 @@ pub fn carried(record: &Record, language: Language, room: usize) -> String {
         );
     }
     text += language.pick("\nKept already; do not list again:", "\n已记条目，不必再列：");
-    let (mut used, mut unlisted) = (text::units(&text), 0);
+    let mut used = text::units(&text);
+    let mut unlisted = 0;
     for line in &lines {
         used += text::units(line);
-        match used <= room {
-            true => text += line,
-            false => unlisted += 1,
+        if used <= room {
+            text += line;
+        } else {
+            unlisted += 1;
         }
     }
     if unlisted > 0 {

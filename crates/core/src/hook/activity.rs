@@ -1,8 +1,9 @@
-//! Between compactions: logging what happens, and catching up when a turn or the session ends.
+//! Logs what happens between compactions, and catches up when a turn or the session ends.
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
+use handoff_base::tr;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::compaction::Event;
 use handoff_session::event::{Speech, is_our_command, storable};
@@ -10,18 +11,20 @@ use handoff_session::journal;
 use handoff_session::list::changed;
 
 use super::{Call, handed_over};
-use crate::compaction::{notices, restore, save_point};
+use crate::compaction::{restore, save_point};
 use crate::handover::{arrival, document};
 use crate::notes::news;
 use crate::sessions::Update;
-use crate::{guard, memories, recall, sessions};
+use crate::{guard, memories, search_hooks, sessions};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
 pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Result<Response> {
     let env = call.session.env;
     note_scheduled(call);
-    let (mut entries, mut error, mut may_state_rule) = (Vec::new(), None, false);
+    let mut entries = Vec::new();
+    let mut error = None;
+    let mut may_state_rule = false;
     for mut tool_call in tool_calls {
         problems::or_log(env, call.session.hide_in_call(&mut tool_call));
         call.session.forgotten().hide_in_call(&mut tool_call);
@@ -39,11 +42,12 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     }
     let finished = handed_over::finish(call);
     if call.input.subagent().is_some() {
-        return Ok(or_restore(call, finished));
+        return Ok(with_owed_restore(call, finished));
     }
-    let advice = error
-        .and_then(|error| problems::or_log(env, memories::hooks::familiar_error(call, &error)));
-    Ok(or_restore(call, finished.and(advice.unwrap_or_default())).and(save_point::check(call)))
+    let advice =
+        error.and_then(|error| problems::or_log(env, memories::hooks::known_error(call, &error)));
+    let response = with_owed_restore(call, finished.and(advice.unwrap_or_default()));
+    Ok(response.and(save_point::check(call)))
 }
 
 pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Response> {
@@ -60,7 +64,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         news::begin_listening(call);
     }
     if reaches_model {
-        told = or_restore(call, told);
+        told = with_owed_restore(call, told);
     }
     problems::or_log(env, call.session.note_private(&call.input.private_fingerprints()));
     note_scheduled(call);
@@ -80,25 +84,26 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
         problems::or_log(env, call.session.log(&[journal::Entry::of_prompt(env.now, prompt)]));
         changed::mark(env, &call.session.id);
     }
-    let receipt = match &speech {
-        Some(Speech::Words(words)) => {
-            guard::hooks::note_prompt(call, words);
-            match memories::hooks::requested(call, words) {
-                receipt if receipt != Response::default() => receipt,
-                // What is recalled would not fit beside a piece of a restore.
-                _ if told.for_model.is_some() => {
-                    problems::or_log(env, guard::hooks::offer_to_keep(call, words))
-                        .unwrap_or_default()
-                }
-                _ => [recall::at_prompt(call, words), guard::hooks::offer_to_keep(call, words)]
-                    .into_iter()
-                    .filter_map(|response| problems::or_log(env, response))
-                    .fold(Response::default(), Response::and),
-            }
-        }
-        _ => Response::default(),
-    };
-    Ok(told.and(receipt).and(save_point::check(call)))
+    if let Some(Speech::Words(words)) = &speech {
+        let has_room = told.for_model.is_none();
+        told = told.and(answer_words(call, words, has_room));
+    }
+    Ok(told.and(save_point::check(call)))
+}
+
+/// Answers the user's own words. What is recalled would not fit beside a piece of a restore, so
+/// nothing is recalled unless the hook `has_room`.
+fn answer_words(call: &mut Call<'_>, words: &str, has_room: bool) -> Response {
+    let env = call.session.env;
+    guard::hooks::note_prompt(call, words);
+    if let Some(receipt) = memories::hooks::requested(call, words) {
+        return receipt;
+    }
+    let recalled =
+        if has_room { search_hooks::recall(call, words) } else { Ok(Response::default()) };
+    let recalled = problems::or_log(env, recalled).unwrap_or_default();
+    let offer = guard::hooks::offer_to_keep(call, words);
+    recalled.and(problems::or_log(env, offer).unwrap_or_default())
 }
 
 /// Catches up, so that a crash loses nothing. After `/handoff`, the reply is its notes.
@@ -116,8 +121,12 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     let notes = reply.unwrap_or_default();
     if let Some(path) = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?
     {
-        let language = call.config.language(call.session.env);
-        return Ok(Response::tell_user(notices::notes_added(&path, language)));
+        let path = path.display();
+        return Ok(Response::tell_user(tr!(
+            call.config.language(call.session.env),
+            "[AUTO-HANDOFF] The notes are in {path}. After /clear the work goes on from there; in a new session, use /handoff-resume.",
+            "[AUTO-HANDOFF] 笔记已写入 {path}。/clear 之后会从这里继续；在新会话中请用 /handoff-resume。"
+        )));
     }
     let response = finished.and(save_point::check(call));
     let reply = call.session.without_hidden(storable(notes));
@@ -128,7 +137,7 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
         }
         Ok(())
     })?;
-    recall::index_session(call);
+    search_hooks::index_session(call);
     Ok(response)
 }
 
@@ -151,16 +160,16 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
     let saved = how.run(&mut call.session)?;
     problems::or_log(env, saved.written);
     memories::hooks::summarize(call, &saved.record)?;
-    recall::index_session(call);
+    search_hooks::index_session(call);
     Ok(Response::default())
 }
 
 /// A piece of a restore may fill a hook's cap, so one that is owed waits for a hook with nothing else to say.
-fn or_restore(call: &mut Call<'_>, response: Response) -> Response {
-    let owed = response.for_model.is_none().then(|| restore::if_owed(call));
+fn with_owed_restore(call: &mut Call<'_>, response: Response) -> Response {
+    let has_room = response.for_model.is_none();
+    let owed = if has_room { restore::if_owed(call) } else { Ok(Response::default()) };
     call.step(Event::Worked);
-    let owed = owed.and_then(|owed| problems::or_log(call.session.env, owed));
-    response.and(owed.unwrap_or_default())
+    response.and(problems::or_log(call.session.env, owed).unwrap_or_default())
 }
 
 fn note_scheduled(call: &mut Call<'_>) {

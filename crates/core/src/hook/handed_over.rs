@@ -1,4 +1,4 @@
-//! Finishing the commands that the agent's sandbox kept from writing.
+//! Finishes the commands that the agent's sandbox kept from writing.
 
 use std::time::Duration;
 
@@ -10,16 +10,18 @@ use handoff_session::handed_over;
 use super::Call;
 
 /// What is not done by then waits for the next hook.
-const TIME_LIMIT: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_ANSWER_UNITS: usize = 4_000;
 
 /// The model gets what they print, beside the result of the call that ran them.
 pub(super) fn finish(call: &Call<'_>) -> Response {
     let session = &call.session;
-    let command = handed_over::are_waiting(session).then(|| call.input.own_command()).flatten();
-    let Some(mut command) = command else { return Response::default() };
+    if !handed_over::are_waiting(session) {
+        return Response::default();
+    }
+    let Some(mut command) = call.input.own_command() else { return Response::default() };
     command.args(["finish", &session.id]).current_dir(&session.state.project);
-    let finished = problems::or_log(session.env, process::run(&mut command, b"", TIME_LIMIT));
+    let finished = problems::or_log(session.env, process::run(&mut command, b"", TIMEOUT));
     let printed = finished.map(|finished| finished.stdout).unwrap_or_default();
     Response::tell_model(text::head(printed.trim_end(), MAX_ANSWER_UNITS).to_owned())
 }

@@ -1,5 +1,5 @@
-//! What is done at each event: decode, decide, commit, reply. The host decodes and words the reply,
-//! so the rest is the same for any agent.
+//! Handles each event: decode, decide, commit, reply. The host decodes the event and words the
+//! reply, so the rest is the same for any agent.
 
 mod activity;
 mod handed_over;
@@ -21,18 +21,21 @@ use handoff_base::store::problems;
 use handoff_rules::check::CallLocation;
 use handoff_session::Session;
 
-/// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
-const COMPACTION_READING_TIME: Duration = Duration::from_secs(7);
-const READING_TIME: Duration = Duration::from_secs(1);
-/// Claude Code cancels SessionEnd hooks after about 1.5 seconds.
-const EXIT_READING_TIME: Duration = Duration::from_millis(500);
+use crate::compaction::{hooks as compaction, restore};
+use crate::{guard, status_line};
 
-/// One call of a hook, in a session that is recorded.
+/// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
+const COMPACTION_READ_TIMEOUT: Duration = Duration::from_secs(7);
+const READ_TIMEOUT: Duration = Duration::from_secs(1);
+/// Claude Code cancels SessionEnd hooks after about 1.5 seconds.
+const EXIT_READ_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// This is one call of a hook, in a session that is recorded.
 pub(crate) struct Call<'a> {
     pub input: &'a dyn HookInput,
     pub config: Config,
     pub session: Session<'a>,
-    /// When to stop reading the transcript and answer with what there is.
+    /// At this time the hook stops reading the transcript, and answers with what there is.
     pub deadline: Instant,
 }
 
@@ -50,21 +53,18 @@ pub fn run_for_codex(env: &Environment, payload: &Payload, is_uncapped: bool) ->
     Ok(input.reply(respond(env, &input)?))
 }
 
-/// The settings and the project, unless we are turned off there.
-pub(crate) fn where_on(
+/// Returns the settings and the project, unless we are turned off there.
+pub(crate) fn config_if_on(
     env: &Environment,
     input: &dyn HookInput,
 ) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
     let project = input.project()?;
     let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
-    if is_on
-        && !config.disabled_projects.is_empty()
-        && enters_off_project(env, input, &config, &project)?
-    {
+    if !is_on || enters_off_project(env, input, &config, &project)? {
         return Ok(None);
     }
-    Ok(is_on.then_some((config, project)))
+    Ok(Some((config, project)))
 }
 
 /// A session that is resumed in a project which is turned off belongs to that from then on, since
@@ -75,8 +75,11 @@ fn enters_off_project(
     config: &Config,
     project: &Path,
 ) -> Result<bool> {
+    if config.disabled_projects.is_empty() || input.subagent().is_some() {
+        return Ok(false);
+    }
     let entered = input.worktree().filter(|folder| folder != project && !config.is_on_in(folder));
-    let (Some(folder), None) = (entered, input.subagent()) else { return Ok(false) };
+    let Some(folder) = entered else { return Ok(false) };
     if let Some(mut session) = Session::find(env, input.session_id()?)? {
         session.change(|state| state.project.clone_from(&folder));
     }
@@ -85,9 +88,9 @@ fn enters_off_project(
 
 fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
     let started = Instant::now();
-    let Some((config, project)) = where_on(env, input)? else { return Ok(Response::default()) };
+    let Some((config, project)) = config_if_on(env, input)? else { return Ok(Response::default()) };
     let Some(event) = input.event()? else { return Ok(Response::default()) };
-    let deadline = started + reading_time(&event);
+    let deadline = started + read_timeout(&event);
     let call = || -> Result<Call<'_>> {
         let mut session = open_session(env, input, &project)?;
         if config.layers == LayersPlace::Home {
@@ -96,7 +99,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         Ok(Call { input, config: config.clone(), session, deadline })
     };
     match event {
-        HookEvent::StatusWanted => Ok(crate::status_line::respond(env, input, &config, &project)),
+        HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
         HookEvent::SessionBegan { follows_clear } => {
             let response = start::respond(env, input, &config, &project, follows_clear, deadline);
             upkeep::run(env, input, &config, &project);
@@ -107,11 +110,11 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::CallIntended { .. } if config.guard == GuardMode::Off => Ok(Response::default()),
         HookEvent::CallIntended { intent, folder } => {
             let folder = folder.as_deref().unwrap_or(&project);
-            let scene = CallLocation { project: &project, folder, home: &env.home };
-            crate::guard::hooks::call_intended(env, input, &intent, scene, call)
+            let location = CallLocation { project: &project, folder, home: &env.home };
+            guard::hooks::call_intended(env, input, &intent, location, call)
         }
         HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),
-        HookEvent::SubagentBegan => crate::guard::hooks::brief_subagent(&call()?),
+        HookEvent::SubagentBegan => guard::hooks::brief_subagent(&call()?),
         HookEvent::CallEnded(tool_calls) => activity::call_ended(&mut call()?, tool_calls),
         HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
         // A session in which nothing was asked leaves no files.
@@ -119,27 +122,19 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             Ok(Response::default())
         }
         HookEvent::SessionEnded => activity::session_ended(&mut call()?),
-        HookEvent::CompactionBegan { is_manual } => {
-            crate::compaction::hooks::begin(&mut call()?, is_manual)
-        }
-        HookEvent::SummaryWritten(summary) => {
-            crate::compaction::hooks::summary_written(&mut call()?, summary)
-        }
-        HookEvent::ContextReplaced { place } => {
-            crate::compaction::restore::after_replacement(&mut call()?, place)
-        }
-        HookEvent::CompactionEnded(summary) => {
-            crate::compaction::hooks::finish(&mut call()?, summary)
-        }
-        HookEvent::CompactedAlone => crate::compaction::hooks::compacted_alone(&mut call()?),
-        HookEvent::SessionResumed => crate::compaction::restore::if_owed(&mut call()?),
+        HookEvent::CompactionBegan { is_manual } => compaction::begin(&mut call()?, is_manual),
+        HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
+        HookEvent::ContextReplaced { place } => restore::after_replacement(&mut call()?, place),
+        HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
+        HookEvent::CompactedAlone => compaction::compacted_alone(&mut call()?),
+        HookEvent::SessionResumed => restore::if_owed(&mut call()?),
     }
 }
 
-fn reading_time(event: &HookEvent) -> Duration {
+fn read_timeout(event: &HookEvent) -> Duration {
     match event {
-        HookEvent::CompactionBegan { .. } | HookEvent::CompactedAlone => COMPACTION_READING_TIME,
-        HookEvent::SessionEnded => EXIT_READING_TIME,
-        _ => READING_TIME,
+        HookEvent::CompactionBegan { .. } | HookEvent::CompactedAlone => COMPACTION_READ_TIMEOUT,
+        HookEvent::SessionEnded => EXIT_READ_TIMEOUT,
+        _ => READ_TIMEOUT,
     }
 }

@@ -1,4 +1,4 @@
-//! Letting the model read its session's layers, which are outside the project, without a prompt.
+//! Lets the model read its session's layers, which are outside the project, without a prompt.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;

@@ -1,4 +1,4 @@
-//! The start of a session with a fresh context, or with a copy of another's.
+//! Answers the start of a session with a fresh context, or with a copy of another's.
 
 use std::path::Path;
 use std::time::Instant;
@@ -36,7 +36,7 @@ pub(super) fn respond(
     let search = StateFinder { env, project, current: Some(input.session_id()?), deadline };
     let new = NewSession {
         agent: input.host().agent(),
-        cleared_process: input.process().filter(|_| follows_clear),
+        cleared_process: if follows_clear { input.process() } else { None },
         max_bytes: input.abilities().max_bytes,
     };
     let open = || open_session(env, input, project);

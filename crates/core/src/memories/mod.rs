@@ -1,11 +1,10 @@
-//! Long-term memory as the prompt hook, the command line and MCP all use it.
+//! The prompt hook, the command line and MCP all use long-term memory through these commands.
 //!
 //! A memory may also stand in a task on the board, and in a copy that the agent loads by itself.
 //! Each change here keeps all three in step.
 
-pub mod hooks;
+pub(crate) mod hooks;
 pub mod recalled;
-pub mod session_summary;
 mod sweep;
 pub mod wording;
 
@@ -23,7 +22,7 @@ use handoff_board::records;
 use handoff_memory::actions::Draft;
 use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
 use handoff_memory::store::{Care, Store, undo};
-use handoff_memory::{KEPT_RULE, Kind, Memory, actions, sync};
+use handoff_memory::{KEPT_RULE, Kind, Memory, actions, changes, sync};
 use handoff_rules::check;
 use handoff_rules::memory_request::Request;
 use handoff_search::{Findings, Hit};
@@ -38,14 +37,14 @@ pub struct MemoryCommands<'a> {
     env: &'a Environment,
     project: &'a Path,
     language: Language,
-    /// False while a prompt is held up, when there is little time to wait for another writer.
+    /// This is false while a prompt is held up, when there is little time to wait for a writer.
     may_wait: bool,
     is_approved: bool,
-    /// False where there is no time for it, or where a session's record is locked already.
+    /// This is false where there is no time, or where a session's record is locked already.
     may_sweep: bool,
 }
 
-/// Something to remember. What is not given is worked out from the text.
+/// This is something to remember. What is not given is worked out from the text.
 #[derive(Default)]
 pub struct NewMemory<'a> {
     pub text: &'a str,
@@ -53,16 +52,16 @@ pub struct NewMemory<'a> {
     pub why: Option<&'a str>,
     pub tags: &'a [String],
     pub scope: Scope<'a>,
-    /// The id of the memory that it replaces.
+    /// It replaces the memory with this id.
     pub supersedes: Option<&'a str>,
-    /// Whether the model saves it of its own accord.
+    /// This is true if the model saves it of its own accord.
     pub is_unasked: bool,
 }
 
-/// Which projects a new memory holds for.
+/// A scope says which projects a new memory holds for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Scope<'a> {
-    /// The present project, unless the text names another or all of them.
+    /// It holds for the present project, unless the text names another or all of them.
     #[default]
     FromText,
     Project(&'a str),
@@ -75,9 +74,9 @@ impl<'a> NewMemory<'a> {
     }
 }
 
-/// For what the user has typed: a checkable rule that is to be remembered is a kept rule.
+/// Returns the tags for what the user has typed. A checkable rule becomes a kept rule.
 pub fn tags_of_typed(text: &str) -> Vec<String> {
-    Vec::from_iter((!check::read(text).is_empty()).then(|| KEPT_RULE.to_owned()))
+    if check::read(text).is_empty() { Vec::new() } else { vec![KEPT_RULE.to_owned()] }
 }
 
 impl<'a> MemoryCommands<'a> {
@@ -85,7 +84,7 @@ impl<'a> MemoryCommands<'a> {
         Self { env, project, language, may_wait: true, is_approved: false, may_sweep: true }
     }
 
-    /// For a command that `setup` does not allow beforehand, so that an agent has asked the user.
+    /// Marks a command that `setup` does not allow beforehand, so that an agent has asked the user.
     /// Without this, a model cannot make, change or end a kept rule.
     pub fn approved(self) -> Self {
         Self { is_approved: true, ..self }
@@ -95,7 +94,7 @@ impl<'a> MemoryCommands<'a> {
         Self { may_wait: false, may_sweep: false, ..Self::new(env, project, language) }
     }
 
-    /// For a change to a session's notes, which is approved and holds that session's lock.
+    /// A change to a session's notes is approved, and holds that session's lock.
     pub(crate) fn for_notes(env: &'a Environment, project: &'a Path, language: Language) -> Self {
         Self { may_sweep: false, ..Self::new(env, project, language).approved() }
     }
@@ -142,33 +141,32 @@ impl<'a> MemoryCommands<'a> {
             id: None,
         })?;
         store.abandon();
-        self.spread(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
+        self.propagate(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
     }
 
     pub fn edit(&self, id: &str, text: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.edit(id, text)?;
-        self.spread_edit(memory)
+        self.propagate_edit(memory)
     }
 
-    /// A memory's whole file, to be edited and given to `rewrite`.
+    /// Returns a memory's whole file, to be edited and given to `rewrite`.
     pub fn file_to_edit(&self, id: &str) -> Result<String> {
         self.ensure_on()?;
         let store = Store::open(self.env, true)?;
-        let (_, text) = store.file_of(store.find(id)?)?;
-        Ok(text)
+        Ok(store.file_of(store.find(id)?)?.1)
     }
 
     pub fn rewrite(&self, id: &str, file: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.rewrite(id, file)?;
-        self.spread_edit(memory)
+        self.propagate_edit(memory)
     }
 
     pub fn resolve(&self, id: &str, fix: &str) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.resolve(id, fix)?;
-        self.spread(Effect::Resolved(memory))
+        self.propagate(Effect::Resolved(memory))
     }
 
     /// Resolves the one blocker that the words of its fix can be about.
@@ -178,24 +176,24 @@ impl<'a> MemoryCommands<'a> {
         let id = store.blocker_meant(fix, &Project::at(self.project))?.id.clone();
         let memory = store.resolve(&id, fix)?;
         drop(store);
-        self.spread(Effect::Resolved(memory))
+        self.propagate(Effect::Resolved(memory))
     }
 
     pub fn archive(&self, id: &str, successor: Option<&str>) -> Result<MemoryOutcome> {
         self.ensure_on()?;
         let memory = self.lock()?.archive(id, successor)?;
-        self.spread(Effect::Archived(memory))
+        self.propagate(Effect::Archived(memory))
     }
 
     /// Like `undo`, this works while we are turned off, so that a user can always remove things.
     pub fn forget(&self, id: &str) -> Result<MemoryOutcome> {
         let memory = self.lock()?.forget(id)?;
         sweep::run(self.env, self.project, Some(&memory))?;
-        self.spread(Effect::Forgotten(memory))
+        self.propagate(Effect::Forgotten(memory))
     }
 
-    /// The files of the project's board that quote a memory. They are the user's, so `forget` leaves them.
-    pub fn tasks_quoting(&self, memory: &Memory) -> Vec<std::path::PathBuf> {
+    /// Lists the board's files that quote a memory. They are the user's, so `forget` leaves them.
+    pub fn tasks_quoting(&self, memory: &Memory) -> Vec<PathBuf> {
         let mut quotations = Forgotten::default();
         quotations.add(words::quotations(&memory.content), Reach::default());
         let mut files = files_below(&self.project.join(handoff_board::FOLDER));
@@ -206,7 +204,7 @@ impl<'a> MemoryCommands<'a> {
 
     pub fn undo(&self) -> Result<MemoryOutcome> {
         let changes = self.lock()?.undo()?;
-        self.spread(Effect::Undone(changes))
+        self.propagate(Effect::Undone(changes))
     }
 
     /// Copies a memory into the agent's own memory, or into its rules.
@@ -214,12 +212,12 @@ impl<'a> MemoryCommands<'a> {
         self.ensure_on()?;
         let store = Store::open(self.env, true)?;
         let path = self.write_copy(store.find(id)?, as_rule)?;
-        self.spread(Effect::Promoted(path))
+        self.propagate(Effect::Promoted(path))
     }
 
     pub fn sync(&self, remote: Option<&str>) -> Result<MemoryOutcome> {
         self.ensure_on()?;
-        self.spread(Effect::Synced(sync::run(self.env, remote)?))
+        self.propagate(Effect::Synced(sync::run(self.env, remote)?))
     }
 
     pub fn search(&self, request: &handoff_search::Request<'_>) -> Result<Findings> {
@@ -235,8 +233,8 @@ impl<'a> MemoryCommands<'a> {
         Ok(results)
     }
 
-    /// For a command that does not open the store itself, and must not show a memory whose file
-    /// was deleted. If there is none, nothing is written.
+    /// Keeps a command that does not open the store itself from showing a memory whose file was
+    /// deleted. If there is none, nothing is written.
     pub fn finish_deletions(&self) {
         let store = Store::open_with(self.env, false, Care::Quick);
         if store.is_ok_and(|store| store.has_deletions()) {
@@ -271,7 +269,7 @@ impl<'a> MemoryCommands<'a> {
     }
 
     /// Carries a change in the store over to the promoted copies and to the board.
-    fn spread(&self, effect: Effect) -> Result<MemoryOutcome> {
+    fn propagate(&self, effect: Effect) -> Result<MemoryOutcome> {
         let mut withdrawn = Vec::new();
         let mut projects = vec![self.project.to_owned()];
         if self.may_wait && !effect.closed().is_empty() {
@@ -285,29 +283,23 @@ impl<'a> MemoryCommands<'a> {
         }
         self.sweep();
         // A copy has its words in its line of MEMORY.md too, which search has indexed.
-        let lists: Vec<String> = withdrawn
-            .iter()
-            .map(|copy| copy.with_file_name(own_memory::INDEX).to_string_lossy().into_owned())
-            .collect();
-        let mut deleted: Vec<&str> = match &effect {
-            Effect::Undone(changes) => {
-                changes.iter().filter(|it| it.1).map(|it| &*it.0.id).collect()
-            }
-            _ => Vec::new(),
-        };
-        deleted.extend(lists.iter().map(String::as_str));
+        let lists =
+            Vec::from_iter(withdrawn.iter().map(|copy| copy.with_file_name(own_memory::INDEX)));
+        let lists = Vec::from_iter(lists.iter().map(|list| list.to_string_lossy()));
+        let mut deleted: Vec<&str> = Vec::new();
+        if let Effect::Undone(changes) = &effect {
+            deleted.extend(changes.iter().filter(|it| it.1).map(|it| &*it.0.id));
+        }
+        deleted.extend(lists.iter().map(|list| &**list));
         if !deleted.is_empty() {
             handoff_search::index::after_removal(self.env, &deleted)?;
         }
         if self.may_wait && !self.env.is_for_model() {
             // A model sees what a command prints in its session, except for the slash commands that
             // change rules and notes.
-            let seen_by = self.env.session_id().filter(|_| !self.is_approved);
+            let seen_by = if self.is_approved { None } else { self.env.session_id() };
             for memory in effect.changed() {
-                problems::or_log(
-                    self.env,
-                    handoff_memory::changes::note(self.env, &memory.id, seen_by),
-                );
+                problems::or_log(self.env, changes::note(self.env, &memory.id, seen_by));
             }
         }
         if effect.may_concern_a_task() {
@@ -317,7 +309,7 @@ impl<'a> MemoryCommands<'a> {
     }
 
     /// The edit is saved by now, so a copy that cannot be renewed is reported and is no failure.
-    fn spread_edit(&self, memory: Memory) -> Result<MemoryOutcome> {
+    fn propagate_edit(&self, memory: Memory) -> Result<MemoryOutcome> {
         let mut renewals = Vec::new();
         for copy in promote::copies(self.env, &memory, self.project) {
             renewals.push(match self.write_copy(&memory, promote::is_rule(&copy)) {
@@ -325,20 +317,16 @@ impl<'a> MemoryCommands<'a> {
                 Err(error) => Renewal::Failed { copy, error },
             });
         }
-        self.spread(Effect::Edited { memory, renewals })
+        self.propagate(Effect::Edited { memory, renewals })
     }
 
     fn write_copy(&self, memory: &Memory, as_rule: bool) -> Result<PathBuf> {
-        ensure!(
-            memory.is_active(),
-            "{} is {}, and Claude Code would take it for current",
-            memory.short_id(),
-            memory.status.name()
-        );
+        let id = memory.short_id();
+        let status = memory.status.name();
+        ensure!(memory.is_active(), "{id} is {status}, and Claude Code would take it for current");
         ensure!(
             !memory.is_from_repository(),
-            "{} was copied from the repository's task board, and Claude Code would take it for your own rule; if you mean it, save it with `handoff remember` first",
-            memory.short_id()
+            "{id} was copied from the repository's task board, and Claude Code would take it for your own rule; if you mean it, save it with `handoff remember` first"
         );
         ensure!(
             memory.applies_to(&Project::at(self.project)),
@@ -362,7 +350,7 @@ impl<'a> MemoryCommands<'a> {
         let store = if self.may_wait {
             Store::open_to_write(self.env)
         } else {
-            Store::open_to_write_soon(self.env)
+            Store::open_in_hook(self.env)
         };
         Ok(self.with_approval(store?))
     }

@@ -1,4 +1,4 @@
-//! The long-term memories and the open tasks that a session is given unasked.
+//! Chooses the long-term memories and the open tasks that a session is given unasked.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -18,10 +18,10 @@ use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory, wording};
 use handoff_session::record::{Recalled, Remembered};
 
-const DECISION_SECONDS: i64 = 7 * 86_400;
-/// More than any budget has room for.
-const MAX_OF_A_KIND: usize = 40;
-const OTHER_TASKS: usize = 3;
+const MAX_DECISION_AGE_SECONDS: i64 = 7 * 86_400;
+/// No budget has room for more than this.
+const MAX_PER_KIND: usize = 40;
+const MAX_OTHER_TASKS: usize = 3;
 
 pub fn recall(
     env: &Environment,
@@ -33,7 +33,7 @@ pub fn recall(
     Recalled { tasks, ..problems::or_log(env, memories(env, folder, language)).unwrap_or_default() }
 }
 
-/// In quotation marks and short, since the board may have come with a clone.
+/// The board's words are quoted and kept short, since it may have come with a clone.
 fn tasks(
     env: &Environment,
     worker: &Worker<'_>,
@@ -53,15 +53,16 @@ fn tasks(
     };
     let others = workspace.tasks.iter().filter(|task| Some(*task) != active && !task.is_finished());
     let count = others.clone().count();
-    let names = others.take(OTHER_TASKS).map(name).collect::<Vec<_>>().join(", ");
+    let names = others.take(MAX_OTHER_TASKS).map(name).collect::<Vec<_>>().join(", ");
     let Some(active) = active else {
-        return Ok(Vec::from_iter((count > 0).then(|| {
-            tr!(
-                language,
-                "- This session has no active task. Open on the board ({count}; see `handoff board`): {names}",
-                "- 本会话没有当前任务。看板上进行中的任务（{count} 个，见 `handoff board`）：{names}"
-            )
-        })));
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        return Ok(vec![tr!(
+            language,
+            "- This session has no active task. Open on the board ({count}; see `handoff board`): {names}",
+            "- 本会话没有当前任务。看板上进行中的任务（{count} 个，见 `handoff board`）：{names}"
+        )]);
     };
     let title = name(active);
     let path = code_span(&text::clip(&redact(&active.shown_path()), 200));
@@ -73,13 +74,13 @@ fn tasks(
         "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
         "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
     )];
-    lines.extend((count > 0).then(|| {
-        tr!(
+    if count > 0 {
+        lines.push(tr!(
             language,
             "- Other open tasks ({count}; see `handoff board`): {names}",
             "- 其他进行中的任务（{count} 个，见 `handoff board`）：{names}"
-        )
-    }));
+        ));
+    }
     Ok(lines)
 }
 
@@ -89,11 +90,10 @@ pub fn memories(env: &Environment, folder: &Path, language: Language) -> Result<
     let recalled = from_store(&store, folder, language, &|memory| {
         has_stale.set(has_stale.get() || store.is_stale(memory))
     });
-    Ok(if has_stale.get() {
-        from_store(&Store::open(env, true)?, folder, language, &|_| {})
-    } else {
-        recalled
-    })
+    if has_stale.get() {
+        return Ok(from_store(&Store::open(env, true)?, folder, language, &|_| {}));
+    }
+    Ok(recalled)
 }
 
 /// `uses` is shown each memory that the result rests on.
@@ -110,13 +110,13 @@ fn from_store(
     let project = Project::at(folder);
     let loaded =
         if env.has_claude_files() { own_memory::loaded_text(env, folder) } else { String::new() };
-    let wording = NormalizedText::new(&loaded);
+    let loaded_words = NormalizedText::new(&loaded);
     let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
     let is_listed = |memory: &Memory| {
         loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
     };
-    let is_loaded = |memory: &Memory| is_listed(memory) || wording.states(&memory.content);
+    let is_loaded = |memory: &Memory| is_listed(memory) || loaded_words.states(&memory.content);
     let of = |kind: Kind, since: i64| {
         let mut current: Vec<&Memory> = here()
             .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
@@ -125,20 +125,14 @@ fn from_store(
         // However many lines a board has, they take no room from what the user said.
         current.sort_by_key(|memory| (memory.is_from_repository(), memory.is_by_model));
         let describe = |memory: &Memory| {
-            let when = format!(
-                "{}, {}",
-                time::day(memory.at),
-                time::relative(memory.at, env.now, language)
-            );
+            let words = wording::words(memory, language);
+            let day = time::day(memory.at);
+            let age = time::relative(memory.at, env.now, language);
             Remembered {
                 words: memory.content.clone(),
                 id: memory.id.clone(),
                 is_by_model: memory.is_by_model,
-                line: format!(
-                    "- {} ({when}; id {})",
-                    wording::words(memory, language),
-                    memory.short_id()
-                ),
+                line: format!("- {words} ({day}, {age}; id {})", memory.short_id()),
             }
         };
         // Two machines may each have saved the same thing.
@@ -148,7 +142,7 @@ fn from_store(
             .filter(|memory| {
                 !memory.content.is_empty() && seen.insert(&memory.content) && !is_loaded(memory)
             })
-            .take(MAX_OF_A_KIND)
+            .take(MAX_PER_KIND)
             .inspect(|memory| uses(memory))
             .map(describe)
             .collect()
@@ -164,14 +158,15 @@ fn from_store(
             // The end of a board's line is not the end of a rule of the user's in the same words.
             .filter(|memory| !memory.is_active() && !memory.is_from_repository())
             .filter(|memory| memory.is_by_model == is_by_model)
-            .take(MAX_OF_A_KIND)
+            .take(MAX_PER_KIND)
             .inspect(|memory| uses(memory))
             .filter(|memory| !still_holds(memory))
             .map(|memory| memory.content.clone())
             .collect()
     };
     let kept_rule = |memory: &Memory| {
-        let (id, words) = (memory.short_id(), text::one_line(&memory.text()));
+        let id = memory.short_id();
+        let words = text::one_line(&memory.text());
         Remembered {
             words: memory.content.clone(),
             id: memory.id.clone(),
@@ -183,7 +178,7 @@ fn from_store(
     Recalled {
         rules: rules.inspect(|memory| uses(memory)).map(kept_rule).collect(),
         blockers: of(Kind::Blocker, 0),
-        decisions: of(Kind::Decision, env.now - DECISION_SECONDS),
+        decisions: of(Kind::Decision, env.now - MAX_DECISION_AGE_SECONDS),
         preferences: of(Kind::Preference, 0),
         closed: closed(false),
         closed_of_model: closed(true),

@@ -1,4 +1,4 @@
-//! Taking the words of deleted memories out of every other file of ours.
+//! Takes the words of deleted memories out of every other file of ours.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -55,13 +55,13 @@ struct Sweep<'a> {
     env: &'a Environment,
     trace: &'a Trace,
     quotations: Forgotten,
-    /// The quotations and the values.
+    /// These are the quotations and the values together.
     words: Forgotten,
-    /// What was said in the exchanges in which it was saved.
+    /// This was said in the exchanges in which the memory was saved.
     talk: Forgotten,
-    /// What the search index must let go of, by the names that it has there.
+    /// The search index must let go of these, which are given by the names that they have there.
     changed: Vec<String>,
-    /// The rules that stay.
+    /// These rules stay.
     spared: Vec<String>,
 }
 
@@ -73,15 +73,8 @@ impl<'a> Sweep<'a> {
         let hashes = trace.quotations.iter().chain(&trace.values).copied();
         words.add(hashes, Reach { until: env.now, is_lasting: true });
         let changed = vec![trace.id.clone()];
-        Self {
-            env,
-            trace,
-            quotations,
-            words,
-            talk: Forgotten::default(),
-            changed,
-            spared: Vec::new(),
-        }
+        let talk = Forgotten::default();
+        Self { env, trace, quotations, words, talk, changed, spared: Vec::new() }
     }
 
     fn promoted_copies(&mut self, here: &Path, projects: &HashSet<&Path>) -> Result<()> {
@@ -224,7 +217,7 @@ impl<'a> Sweep<'a> {
         store::remove(&session.prepared_restore())
     }
 
-    /// Trips, the days' summaries, the log of errors and handoff documents.
+    /// Sweeps the trips, the days' summaries, the log of errors and the handoff documents.
     fn other_files(&mut self, projects: &HashSet<&Path>) -> Result<()> {
         let data = self.env.data_dir();
         let mut folders = vec![data.join("trips"), memories::root(self.env).join("sessions")];
@@ -249,7 +242,7 @@ impl<'a> Sweep<'a> {
     }
 }
 
-/// The user's request to remember, and the model's calls that save a memory.
+/// Returns the user's request to remember, and the model's calls that save a memory.
 fn what_is_saved(exchange: &Exchange) -> Vec<&str> {
     let calls = exchange.steps.iter().filter_map(|step| match step {
         Step::Call(call) if call.input.contains("handoff remember") => Some(&*call.input),

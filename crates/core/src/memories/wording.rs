@@ -1,4 +1,4 @@
-//! What the user is told after a request to long-term memory.
+//! Writes what the user is told after a request to long-term memory.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use handoff_memory::wording;
 use handoff_search::Hit;
 use serde::Serialize;
 
-/// A hit in full. Its fields are those of `show --json`.
+/// This is a hit in full. Its fields are those of `show --json`.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Shown {
@@ -19,7 +19,7 @@ pub enum Shown {
         hit: Box<Hit>,
         whole: String,
     },
-    /// From any other source, such as a document or a session.
+    /// It comes from any other source, such as a document or a session.
     Excerpt { id: String, whole: String },
 }
 
@@ -27,11 +27,8 @@ pub enum Shown {
 pub fn shown(shown: &Shown, root: &Path, now: Timestamp, language: Language) -> String {
     match shown {
         Shown::Memory { hit, whole } => {
-            format!(
-                "{}\n\n{}",
-                handoff_search::wording::hit(hit, root, now, language),
-                whole.trim_end()
-            )
+            let heading = handoff_search::wording::hit(hit, root, now, language);
+            format!("{heading}\n\n{}", whole.trim_end())
         }
         Shown::Excerpt { whole, .. } => whole.trim_end().to_owned(),
     }
@@ -88,7 +85,7 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
     }
 }
 
-/// For the model, which would otherwise carry out the request in the prompt a second time.
+/// Tells the model, which would otherwise carry out the request in the prompt a second time.
 pub(crate) fn already_done(receipt: &str, language: Language) -> String {
     tr!(
         language,

@@ -1,8 +1,7 @@
-//! What the user can do with a session's rules and notes.
+//! These commands show, drop, edit and keep a session's rules and notes.
 
-pub mod kept;
-pub mod news;
-pub mod news_text;
+pub(crate) mod kept;
+pub(crate) mod news;
 pub mod wording;
 
 use std::time::{Duration, Instant};
@@ -22,11 +21,11 @@ use crate::memories::{MemoryCommands, NewMemory, Scope};
 use crate::sessions;
 use crate::sessions::Update;
 
-const INDEXING_TIME: Duration = Duration::from_secs(2);
+const INDEX_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct NoteCommands<'a> {
     session: Session<'a>,
-    /// So that a memory names this session as its own, wherever the command is run.
+    /// It names this session, so that a memory does too, wherever the command is run.
     env: Environment,
     config: Config,
     deadline: Instant,
@@ -38,13 +37,12 @@ impl<'a> NoteCommands<'a> {
         Ok(Self { config: Config::load(&env)?, session, env, deadline })
     }
 
-    /// As a restore would see it now.
+    /// Returns the record as a restore would see it now.
     pub fn record(&self) -> Result<Record> {
-        let record = sessions::read(&self.session, self.deadline)?;
-        Ok(record)
+        sessions::read(&self.session, self.deadline)
     }
 
-    /// An entry, and the record with all its exchanges.
+    /// Returns an entry, and the record with all its exchanges.
     pub fn open(&self, id: &str) -> Result<(Entry, Record)> {
         let mut record = self.record()?;
         record.unseal(&self.session.folder)?;
@@ -81,7 +79,7 @@ impl<'a> NoteCommands<'a> {
         self.keep_for(id, false)
     }
 
-    /// For every project if `is_global`, and otherwise for this one.
+    /// Keeps an entry for every project if `is_global`, and otherwise for this one.
     pub fn keep_for(&mut self, id: &str, is_global: bool) -> Result<Entry> {
         let project = handoff_base::project::Project::at(&self.session.state.project).name;
         self.change(id, |memory, entry| {
@@ -91,14 +89,18 @@ impl<'a> NoteCommands<'a> {
                 "{id} no longer holds; `handoff notes edit {id} TEXT` renews it"
             );
             let known = live_memory(memory, entry);
-            if let Some(known) = known.filter(|_| !is_global) {
+            if !is_global && let Some(known) = known {
                 return Ok(Ruling::Keep(known.to_owned()));
             }
-            let tags = Vec::from_iter((entry.kind == RULE_KIND).then(|| KEPT_RULE.to_owned()));
-            let mut new = NewMemory::new(&entry.text);
-            (new.kind, new.tags) = (Some(memory_kind(entry)), &tags);
-            new.scope = if is_global { Scope::Global } else { Scope::Project(&project) };
-            new.supersedes = known;
+            let tags =
+                if entry.kind == RULE_KIND { vec![KEPT_RULE.to_owned()] } else { Vec::new() };
+            let new = NewMemory {
+                kind: Some(memory_kind(entry)),
+                tags: &tags,
+                scope: if is_global { Scope::Global } else { Scope::Project(&project) },
+                supersedes: known,
+                ..NewMemory::new(&entry.text)
+            };
             let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
                 bail!("{id} was not saved; try `handoff remember`");
             };
@@ -106,7 +108,7 @@ impl<'a> NoteCommands<'a> {
         })
     }
 
-    /// Under the record's lock, so that no hook saves over it.
+    /// Changes an entry under the record's lock, so that no hook saves over it.
     fn change(
         &mut self,
         id: &str,
@@ -139,9 +141,9 @@ impl<'a> NoteCommands<'a> {
             self.session.change(|state| state.news.add(&entry.id));
         }
         updated.written?;
+        let project = &self.session.state.project;
         // Otherwise another session could still recall it.
-        let (id_of_session, project) = (&self.session.id, &self.session.state.project);
-        handoff_search::index::in_hook(&self.env, Some(id_of_session), project, INDEXING_TIME);
+        handoff_search::index::in_hook(&self.env, Some(&self.session.id), project, INDEX_TIMEOUT);
         Ok(entry)
     }
 }

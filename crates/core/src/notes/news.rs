@@ -1,15 +1,22 @@
-//! Telling the model, at the next prompt, what the user has changed by a command.
+//! Tells the model at the next prompt which rules, notes and memories the user has changed by a
+//! command.
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::project::Project;
-use handoff_memory::changes;
+use handoff_base::text::Language;
+use handoff_base::{text, tr};
 use handoff_memory::store::{Care, Store};
+use handoff_memory::{Memory, changes};
 use handoff_session::record::review::Entry;
 
+use crate::compose::{Section, Size, compose, in_order};
 use crate::hook::Call;
-use crate::notes::news_text;
 use crate::sessions;
+
+/// The news shares a hook's cap with whatever else is said at that prompt.
+const BUDGET: Size = Size { units: 5_000, lines: 40 };
+const MAX_MEMORY_UNITS: usize = 600;
 
 /// What was changed before a session's first prompt is in its brief.
 pub(crate) fn begin_listening(call: &mut Call<'_>) {
@@ -28,7 +35,8 @@ pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
     }
     let mut changed = changes::unknown_to(env, &call.session.id, log)?;
     changed.retain(|id| entries.iter().all(|entry| entry.memory.as_ref() != Some(id)));
-    let (mut memories, mut deleted) = (Vec::new(), Vec::new());
+    let mut memories = Vec::new();
+    let mut deleted = Vec::new();
     if !changed.is_empty() {
         let store = Store::open_with(env, false, Care::Quick)?;
         let project = Project::at(&call.session.state.project);
@@ -41,10 +49,58 @@ pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
         }
         store.abandon();
     }
-    Ok(Response::tell_model(news_text::text(
-        &entries,
-        &memories,
-        &deleted,
-        call.config.language(env),
-    )))
+    Ok(Response::tell_model(describe(&entries, &memories, &deleted, call.config.language(env))))
+}
+
+/// The text is empty if nothing has changed. `deleted` are the ids of memories whose words are
+/// gone.
+fn describe(
+    entries: &[Entry],
+    memories: &[Memory],
+    deleted: &[String],
+    language: Language,
+) -> String {
+    let line = |id: &str, words: &str, holds: bool| {
+        if holds {
+            tr!(language, "- {id} now holds: {words}", "- {id} 现在有效：{words}")
+        } else {
+            tr!(language, "- {id} no longer holds: {words}", "- {id} 已不再有效：{words}")
+        }
+    };
+    let of_memory = |memory: &Memory| {
+        let id = memory.short_id();
+        let name = if memory.is_kept_rule() {
+            tr!(language, "The user's rule R-{id}", "用户规则 R-{id}")
+        } else {
+            tr!(language, "The memory {id}", "长期记忆 {id}")
+        };
+        line(&name, &text::clip(&memory.text(), MAX_MEMORY_UNITS), memory.is_active())
+    };
+    let of_entries = entries.iter().map(|entry| line(&entry.id, &entry.text, entry.is_active()));
+    let of_deleted = deleted.iter().map(|id| {
+        let id = handoff_memory::short_id(id);
+        tr!(
+            language,
+            "- The memory or rule {id} is deleted. If you were given it, disregard it.",
+            "- 长期记忆或规则 {id} 已删除。如果你之前得到过它，请忽略。"
+        )
+    });
+    let items = in_order(of_entries.chain(memories.iter().rev().map(of_memory)).chain(of_deleted));
+    if items.is_empty() {
+        return String::new();
+    }
+    let body = compose(&[Section::new(language.pick("Changes", "更改"), items)], BUDGET, 0, None);
+    let rest = body.left_out.iter().map(|(_, count)| {
+        tr!(
+            language,
+            "And {count} more: see `handoff rules` and `handoff notes`.",
+            "另有 {count} 项：见 `handoff rules` 和 `handoff notes`。"
+        )
+    });
+    let head = tr!(
+        language,
+        "[AUTO-HANDOFF] The user has made these changes by a command. They override what you were told before.",
+        "[AUTO-HANDOFF] 用户通过命令做了以下更改，它们优先于你之前得到的内容。"
+    );
+    format!("{head}{}{}", body.text, String::from_iter(rest)).trim_end().to_owned()
 }

@@ -1,4 +1,4 @@
-//! What `handoff notes` and `handoff show` say of a session's rules and notes.
+//! Writes what `handoff notes` and `handoff show` say of a session's rules and notes.
 
 use handoff_base::text::{Language, block_quote, time};
 use handoff_base::{text, tr};
@@ -8,9 +8,9 @@ use handoff_session::record::notes::{Source, Status};
 use handoff_session::record::origin::Origin;
 use handoff_session::record::review::{Entry, RULE_KIND};
 
-/// Of each end of a long message or reply.
+/// So much is shown of each end of a long message or reply.
 const SHOWN_UNITS: usize = 1_500;
-/// Each kind, with its heading in English and in Chinese.
+/// Each kind has a heading in English and in Chinese.
 const HEADINGS: [(&str, &str, &str); 6] = [
     (RULE_KIND, "Rules", "规则"),
     ("decision", "Decisions", "决策"),
@@ -37,7 +37,9 @@ pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
     let mut add = |heading: &str, belongs: &dyn Fn(&Entry) -> bool| {
         let listed = entries.iter().filter(|entry| belongs(entry));
         let lines: String = listed.map(|entry| format!("\n  {}", line(entry, language))).collect();
-        blocks.extend((!lines.is_empty()).then(|| heading.to_owned() + &lines));
+        if !lines.is_empty() {
+            blocks.push(heading.to_owned() + &lines);
+        }
     };
     for (kind, english, chinese) in HEADINGS {
         add(language.pick(english, chinese), &|entry| entry.kind == kind && !entry.is_guess());
@@ -55,8 +57,7 @@ pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
     blocks.join("\n\n")
 }
 
-pub fn dropped(entry: &Entry, language: Language) -> String {
-    let Entry { id, text, .. } = entry;
+pub fn dropped(Entry { id, text, .. }: &Entry, language: Language) -> String {
     tr!(
         language,
         "Dropped {id}: {text}\nThe model is told with your next message. To take this back, run `handoff notes edit {id} TEXT`.",
@@ -73,7 +74,8 @@ pub fn edited(Entry { id, text, .. }: &Entry, language: Language) -> String {
 }
 
 pub fn kept(entry: &Entry, language: Language) -> String {
-    let (Entry { id, text, .. }, memory) = (entry, short_memory_id(entry).unwrap_or_default());
+    let Entry { id, text, .. } = entry;
+    let memory = short_memory_id(entry).unwrap_or_default();
     tr!(
         language,
         "{id} is now the long-term memory {memory}: {text}\nA change to either one changes both.",
@@ -104,7 +106,8 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, say: Describer<'_
         ),
     });
     blocks.extend(message.map(|message| {
-        let (day, occasion) = (time::day(message.at), say.occasion(message, 400));
+        let day = time::day(message.at);
+        let occasion = say.occasion(message, 400);
         let words = quoted(&message.text);
         tr!(language, "You, on {day}{occasion}:\n{words}", "你（{day}）{occasion}：\n{words}")
     }));
@@ -115,7 +118,8 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, say: Describer<'_
         Step::Call(call) => {
             let outcome = call.error.iter().chain(&call.report);
             let words = outcome.fold(call.input.clone(), |words, more| words + "\n" + more);
-            let (tool, words) = (&call.tool, quoted(&words));
+            let words = quoted(&words);
+            let tool = &call.tool;
             tr!(language, "The model called {tool}:\n{words}", "模型调用了 {tool}：\n{words}")
         }
     }));
@@ -132,8 +136,7 @@ fn line(entry: &Entry, language: Language) -> String {
     let memory = short_memory_id(entry).map(|id| tr!(language, "memory {id}", "长期记忆 {id}"));
     let mut remarks = vec![source(entry, language)];
     remarks.extend(memory.into_iter().chain(status.map(str::to_owned)));
-    let (id, words, remarks) = (&entry.id, text::one_line(&entry.text), remarks.join("; "));
-    format!("{id:<4} {words} ({remarks})")
+    format!("{:<4} {} ({})", entry.id, text::one_line(&entry.text), remarks.join("; "))
 }
 
 fn source(entry: &Entry, language: Language) -> String {

@@ -1,4 +1,4 @@
-//! Sessions that no hook of ours saw, read from their agents' own histories when a command asks.
+//! Reads the sessions that no hook of ours saw from their agents' histories, when a command asks.
 //!
 //! Such a session is stored as an imported one, and brought up to date whenever its transcript has
 //! changed. Where nothing may be written, its transcript is read each time.
@@ -31,16 +31,16 @@ use crate::sessions::Update;
 /// Until then, a session may have gone on without a change in its time: that counts whole seconds,
 /// and an agent with a database need not note every step.
 const SETTLING_SECONDS: i64 = 3_600;
-const PEEKING_TIME: Duration = Duration::from_secs(3);
-const TIDYING_TIME: Duration = Duration::from_millis(250);
+const READ_ONLY_TIMEOUT: Duration = Duration::from_secs(3);
+const TIDY_TIMEOUT: Duration = Duration::from_millis(250);
 /// These agents set a variable for the commands that they run, but none that names the session.
-const AGENT_MARKS: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
+const AGENT_VARIABLES: [(&str, &str); 2] = [("gemini", "GEMINI_CLI"), ("opencode", "OPENCODE")];
 /// By this the MCP server passes on which agent its client is.
 pub const CALLER_VARIABLE: &str = "AUTO_HANDOFF_CALLER";
 /// An agent that is running a command has written to its session within so long.
 pub(crate) const ASKING_SECONDS: i64 = 600;
 
-/// The agents' histories, as they bear on one repository.
+/// This is the part of the agents' histories that bears on one repository.
 pub struct History<'a> {
     pub(crate) env: &'a Environment,
     pub(crate) project: PathBuf,
@@ -51,16 +51,16 @@ pub struct History<'a> {
     may_write: bool,
 }
 
-/// What `History::catch_up` could not do.
+/// A backlog is what `History::catch_up` could not do.
 #[derive(Default)]
 pub struct Backlog<'a> {
-    /// How many sessions are left for lack of time.
+    /// So many sessions are left for lack of time.
     pub left: usize,
-    /// Those that were read, but could not be stored in a read-only home.
+    /// These were read, but could not be stored in a read-only home.
     pub unstored: Vec<(Session<'a>, Record)>,
-    /// Why each that cannot be read cannot.
+    /// Each says why a session cannot be read.
     pub faults: Vec<String>,
-    /// Whether what has expired could not all be removed in time.
+    /// This is true if what has expired could not all be removed in time.
     pub needs_tidying: bool,
 }
 
@@ -79,7 +79,7 @@ impl<'a> History<'a> {
         })
     }
 
-    /// In every worktree, the latest to change first. Our hooks may know some of them.
+    /// Lists the sessions of every worktree, the latest to change first. Our hooks may know some.
     pub fn of_repository(&self, agents: Agents) -> Vec<Listed> {
         let mut listed = catalog::list(self.env, agents, Some(&self.worktrees), self.may_write);
         if let Some(created) = self.repository.created()
@@ -91,8 +91,8 @@ impl<'a> History<'a> {
         listed
     }
 
-    /// Whether another repository is known to have been at this path. A transcript does not say
-    /// which it is of, so those from before this one was made are then taken to be the other's.
+    /// Returns whether another repository is known to have been at this path. A transcript does not
+    /// name its repository, so those from before this one was made count as the other's.
     fn had_predecessor(&self) -> bool {
         let here = super::list(self.env, &self.project, Scope::RepositoryPaths);
         here.iter().any(|info| {
@@ -105,7 +105,7 @@ impl<'a> History<'a> {
         self.worktrees.holds(location.existing_project()) && location.was_in(&self.repository)
     }
 
-    /// False for another project that the user has turned off.
+    /// Returns false for another project that the user has turned off.
     pub(crate) fn may_show(&self, folder: &Path) -> bool {
         self.config.may_show(folder, &self.project)
     }
@@ -114,7 +114,7 @@ impl<'a> History<'a> {
         catalog::list(self.env, Agents::All, None, false)
     }
 
-    /// Whether it worked in the project or below it, in any worktree.
+    /// Returns whether the session worked in the project or below it, in any worktree.
     pub fn is_in_project(&self, listed: &Listed) -> bool {
         let inner =
             |folder: &Path| Some(folder.strip_prefix(self.worktrees.of(folder)?).ok()?.to_owned());
@@ -123,7 +123,7 @@ impl<'a> History<'a> {
             .is_some_and(|(its, own)| its.starts_with(own))
     }
 
-    /// The one whose id starts so, in any project.
+    /// Returns the session whose id starts with `start`, in any project.
     pub fn with_id(&self, start: &str) -> Result<Listed> {
         let all = self.everywhere();
         let id = id::by_prefix(start, all.iter().map(|listed| listed.id.as_str()))?;
@@ -133,12 +133,12 @@ impl<'a> History<'a> {
         })
     }
 
-    /// One that the user has asked for since is not purged any more.
+    /// A session that the user has asked for since its purge is not purged any more.
     pub(crate) fn is_purged(&self, id: &str) -> bool {
         self.purged.has(id) && !handoff_session::folder_of(self.env, id).is_ok_and(|it| it.is_dir())
     }
 
-    /// Those of the other agents that a plain `resume` chooses from, the latest to change first.
+    /// Lists the other agents' sessions that a plain `resume` chooses from, the latest first.
     pub(crate) fn of_this_worktree(&self, asking: Option<&str>) -> impl Iterator<Item = Listed> {
         let here = self.worktrees.of(&self.project);
         self.of_repository(Agents::Others).into_iter().filter(move |listed| {
@@ -151,25 +151,24 @@ impl<'a> History<'a> {
         })
     }
 
-    /// Those that the calling agent may be in at this moment, the likeliest first.
+    /// Lists the sessions that the calling agent may be in at this moment, the likeliest first.
     pub(crate) fn at_work(&self) -> Vec<Listed> {
-        let (agent, here) = (calling_agent(self.env), self.worktrees.of(&self.project));
+        let agent = calling_agent(self.env);
+        let here = self.worktrees.of(&self.project);
         let mut sessions = self.of_repository(Agents::Others);
         sessions.retain(|listed| Some(listed.host.agent()) == agent);
         if let Some(named) = sessions.iter().find(|it| Some(&*it.id) == self.env.session_id()) {
             return vec![named.clone()];
         }
+        // Codex names its session, so one with another id is not the caller's, however recent.
+        if agent == Some(Codex.agent()) && self.env.session_id().is_some() {
+            return Vec::new();
+        }
         sessions.retain(|listed| {
-            !self.names_its_session()
-                && self.env.now - listed.changed < ASKING_SECONDS
+            self.env.now - listed.changed < ASKING_SECONDS
                 && self.worktrees.of(&listed.project) == here
         });
         sessions
-    }
-
-    /// Then a session of another id is not the caller's, however lately it was used.
-    fn names_its_session(&self) -> bool {
-        calling_agent(self.env) == Some(Codex.agent()) && self.env.session_id().is_some()
     }
 
     /// Stores what is new in the other agents' sessions of this repository, so that a search finds
@@ -184,13 +183,16 @@ impl<'a> History<'a> {
         let mut due = self.of_repository(Agents::Others);
         // Without hooks, no session's start would do this.
         if self.may_write && !due.is_empty() {
-            let until = Instant::now() + TIDYING_TIME;
+            let until = Instant::now() + TIDY_TIMEOUT;
             let is_done = cleanup::tidy(env, &self.config, &self.project, until);
             backlog.needs_tidying = problems::or_log(env, is_done) == Some(false);
         }
         // What cannot be stored is read again at every search.
-        let deadline =
-            if self.may_write { deadline } else { deadline.min(Instant::now() + PEEKING_TIME) };
+        let deadline = if self.may_write {
+            deadline
+        } else {
+            deadline.min(Instant::now() + READ_ONLY_TIMEOUT)
+        };
         due.retain(|listed| {
             !retention.ends_session(env, listed.changed)
                 && !self.is_current(listed)
@@ -204,9 +206,10 @@ impl<'a> History<'a> {
                 break;
             }
             advanced(done, due.len());
-            let outcome = match self.may_write {
-                true => self.store(listed, deadline).map(drop),
-                false => self.peek(listed, deadline).map(|read| backlog.unstored.extend(read)),
+            let outcome = if self.may_write {
+                self.store(listed, deadline).map(drop)
+            } else {
+                self.peek(listed, deadline).map(|read| backlog.unstored.extend(read))
             };
             backlog.faults.extend(outcome.err().map(|error| format!("{error:#}")));
         }
@@ -223,7 +226,8 @@ impl<'a> History<'a> {
         Ok(Some((session, record)))
     }
 
-    /// Its session, up to date. `None` if it may not be stored, or nothing has been said in it.
+    /// Stores a session, up to date. Returns `None` if that is not allowed, or nothing was said in
+    /// it.
     pub(crate) fn store(&self, listed: &Listed, deadline: Instant) -> Result<Option<Session<'a>>> {
         let stored = self.stored(listed);
         let may_write = self.may_write && self.config.is_on_in(&listed.project);
@@ -237,7 +241,7 @@ impl<'a> History<'a> {
         if !may_write || self.came_with_repository(listed) {
             return Ok(None);
         }
-        // Taken first, so that what is added during the reading is not taken to have been read.
+        // It is taken first, so that what is added during the reading does not count as read.
         let stamp = stamp_of(listed);
         let has_begun = glance_at(listed)?.has_begun;
         let is_new = stored.is_none();
@@ -257,12 +261,12 @@ impl<'a> History<'a> {
             })?;
         }
         if is_new {
-            problems::or_log(self.env, date_back(&session, listed.changed.min(self.env.now)));
+            problems::or_log(self.env, backdate(&session, listed.changed.min(self.env.now)));
         }
         Ok(Some(session))
     }
 
-    /// One that began with a trip may have only the subject that it inherited.
+    /// A session that began with a trip may have only the subject that it inherited.
     pub(crate) fn glance_with_subject(&self, listed: &Listed) -> Result<Glance> {
         let mut glance = glance_at(listed)?;
         if glance.subject.is_none() && glance.began_with_trip {
@@ -275,7 +279,7 @@ impl<'a> History<'a> {
         Session::find(self.env, &listed.id).ok().flatten()
     }
 
-    /// Whether all of it is stored.
+    /// Returns whether all of the session is stored.
     pub(crate) fn is_current(&self, listed: &Listed) -> bool {
         let Some(import) = self.stored(listed).and_then(|it| it.state.last_import) else {
             return false;
@@ -295,13 +299,14 @@ impl<'a> History<'a> {
     }
 }
 
-/// The agent that this command was run by, where only that is known and not its session.
+/// Returns the agent that ran this command, where only that is known and not its session.
 pub(crate) fn calling_agent(env: &Environment) -> Option<&str> {
-    let by_mark = || AGENT_MARKS.iter().find(|(_, name)| env.flag(name)).map(|(agent, _)| *agent);
-    env.var(CALLER_VARIABLE).or_else(by_mark)
+    let by_variable =
+        || AGENT_VARIABLES.iter().find(|(_, name)| env.flag(name)).map(|(agent, _)| *agent);
+    env.var(CALLER_VARIABLE).or_else(by_variable)
 }
 
-/// The session that this command was run from, or the likeliest.
+/// Returns the session that this command was run from, or the likeliest.
 pub(crate) fn asking_session(env: &Environment, project: &Path) -> Option<String> {
     let likeliest = || {
         calling_agent(env).filter(|agent| catalog::is_other(agent))?;
@@ -310,17 +315,11 @@ pub(crate) fn asking_session(env: &Environment, project: &Path) -> Option<String
     likeliest().or_else(|| env.session_id().map(str::to_owned))
 }
 
-/// From its transcript alone. Nothing is written.
+/// Builds a record from the transcript alone. Nothing is written.
 pub(crate) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
     let hidden = replay::Hidden::of(env, &listed.id);
-    let replayed = replay::replay_in(
-        Some(env),
-        listed.host,
-        &listed.transcript,
-        &hidden,
-        |_, _, _| {},
-        |_| {},
-    )?;
+    let Listed { host, transcript, .. } = listed;
+    let replayed = replay::replay_in(Some(env), *host, transcript, &hidden, |_, _, _| {}, |_| {})?;
     ensure!(
         replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
         "{}: its lines are not JSON",
@@ -329,7 +328,7 @@ pub(crate) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
     Ok(replayed.record)
 }
 
-pub(crate) fn glance_at(listed: &Listed) -> Result<Glance> {
+fn glance_at(listed: &Listed) -> Result<Glance> {
     Glance::at(listed.host, &listed.transcript).with_context(|| listed.cannot_read())
 }
 
@@ -339,8 +338,9 @@ fn stamp_of(listed: &Listed) -> String {
     format!("{} {length} {}", listed.changed, revision.unwrap_or_default())
 }
 
-/// It expires as long after its last use as any other, and is not taken for the latest.
-fn date_back(session: &Session<'_>, used: Timestamp) -> Result<()> {
+/// Sets a session's file times to its last use, so that it expires like any other and is not taken
+/// for the latest.
+fn backdate(session: &Session<'_>, used: Timestamp) -> Result<()> {
     let used = chrono::DateTime::from_timestamp(used, 0).context("its time is out of range")?;
     for file in session.files_of_use().iter().filter(|file| file.exists()) {
         let opened = fs::File::options().write(true).open(file);

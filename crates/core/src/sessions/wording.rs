@@ -1,4 +1,4 @@
-//! The list of `handoff sessions`.
+//! Writes the list of `handoff sessions`.
 
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, text, tr};
@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use crate::handover;
 
-const WIDTH: usize = 80;
-const WORKTREE_CELLS: usize = 28;
-/// Even beside long ids.
+const LINE_CELLS: usize = 80;
+const MAX_WORKTREE_CELLS: usize = 28;
+/// A branch gets so much room even beside long ids.
 const MIN_BRANCH_CELLS: usize = 12;
 
 #[derive(Default)]
 pub struct Listing {
     pub rows: Vec<Row>,
-    /// Why each session that cannot be read cannot.
+    /// Each says why a session cannot be read.
     pub faults: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ pub struct Listing {
 #[derive(Serialize)]
 pub struct Row {
     pub id: String,
-    /// Enough for `handoff resume`.
+    /// This is long enough for `handoff resume`.
     pub short_id: String,
     pub agent: &'static str,
     #[serde(skip)]
@@ -70,11 +70,11 @@ impl Status {
     }
 }
 
-/// Two lines for each session, so that the subject has room.
+/// Writes two lines for each session, so that the subject has room.
 pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: Language) -> String {
     let columns = |row: &Row| {
-        let (age, status) =
-            (time::relative(row.timestamp, now, language), row.status.name(language));
+        let age = time::relative(row.timestamp, now, language);
+        let status = row.status.name(language);
         [row.short_id.clone(), row.agent_title.to_owned(), age, status.to_owned()]
     };
     let table = Vec::from_iter(listing.rows.iter().map(columns));
@@ -86,11 +86,11 @@ pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: L
             first += value;
             first += &" ".repeat(width.unwrap_or_default() - cells(value) + 2);
         }
-        let room = WIDTH.saturating_sub(cells(&first)).max(MIN_BRANCH_CELLS);
+        let room = LINE_CELLS.saturating_sub(cells(&first)).max(MIN_BRANCH_CELLS);
         lines.push(first + &fit(row.branch.as_deref().unwrap_or("-"), room));
         let name = row.worktree.rsplit(['/', '\\']).find(|name| !name.is_empty());
-        let worktree = fit(name.unwrap_or("?"), WORKTREE_CELLS);
-        let subject = fit(&row.subject, WIDTH - cells(&worktree) - "  [] ".len());
+        let worktree = fit(name.unwrap_or("?"), MAX_WORKTREE_CELLS);
+        let subject = fit(&row.subject, LINE_CELLS - cells(&worktree) - "  [] ".len());
         lines.push(format!("  [{worktree}] {subject}").trim_end().to_owned());
         if let Some(limit) = row.usage_limit.filter(|limit| limit.resets_at.is_some()) {
             let resets = handover::wording::resetting(limit, now, language);
@@ -110,11 +110,11 @@ pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: L
         ),
         (true, false) => tr!(language, "No session was found.", "没有找到会话。"),
     });
-    lines.extend(listing.faults.iter().map(|fault| handoff_base::text::warning(fault)));
+    lines.extend(listing.faults.iter().map(|fault| text::warning(fault)));
     lines.join("\n")
 }
 
-/// On one line, in at most `room` cells of a terminal.
+/// Puts `text` on one line, in at most `room` cells of a terminal.
 fn fit(text: &str, room: usize) -> String {
     let line = text::one_line(&printable(text)).replace(char::is_control, "");
     if cells(&line) <= room {

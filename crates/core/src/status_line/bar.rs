@@ -1,4 +1,4 @@
-//! The bar under Claude Code's prompt.
+//! Draws the bar under Claude Code's prompt.
 
 use handoff_agents::hook_input::Allowance;
 use handoff_base::config::Threshold;
@@ -9,7 +9,7 @@ use handoff_session::gauge::{Gauge, Level};
 const CELLS: u64 = 10;
 const ORANGE: &str = "38;5;208";
 
-pub fn plain(gauge: &Gauge, level: Level, language: Language) -> String {
+pub fn coloured(gauge: &Gauge, level: Level, language: Language, env: &Environment) -> String {
     let filled = (gauge.percent() * CELLS + 50) / 100;
     let bar = "█".repeat(filled as usize) + &"░".repeat((CELLS - filled) as usize);
     let estimate = if gauge.usage.is_estimate { "~" } else { "" };
@@ -17,28 +17,26 @@ pub fn plain(gauge: &Gauge, level: Level, language: Language) -> String {
         Threshold::Percent(_) => format!("{}%", gauge.percent()),
         Threshold::Tokens(_) => gauge.usage.tokens.to_string(),
     };
-    let remark = match level {
-        Level::Fine => "",
-        Level::NearSavePoint => language.pick(" ⚠️ near save point", " ⚠️ 接近保存点"),
-        Level::Saved => language.pick(" 💾 memory saved → /compact", " 💾 记忆已保存 → /compact"),
-        Level::OverThreshold => language.pick(" 🔴 over threshold", " 🔴 超阈值"),
+    let (colour, remark) = match level {
+        Level::Fine => ("32", ""),
+        Level::NearSavePoint => (ORANGE, language.pick(" ⚠️ near save point", " ⚠️ 接近保存点")),
+        Level::Saved => {
+            ("36", language.pick(" 💾 memory saved → /compact", " 💾 记忆已保存 → /compact"))
+        }
+        Level::OverThreshold => ("31", language.pick(" 🔴 over threshold", " 🔴 超阈值")),
     };
-    format!("{bar} {estimate}{used}/{}{remark}", gauge.threshold)
+    paint(&format!("{bar} {estimate}{used}/{}{remark}", gauge.threshold), colour, env)
 }
 
-pub fn coloured(gauge: &Gauge, level: Level, language: Language, env: &Environment) -> String {
-    let colour = match level {
-        Level::Fine => "32",
-        Level::NearSavePoint => ORANGE,
-        Level::Saved => "36",
-        Level::OverThreshold => "31",
-    };
-    paint(&plain(gauge, level, language), colour, env)
-}
-
-/// What follows the bar near a usage limit. `other` is the agent to go on with.
-pub fn way_out(allowance: Allowance, other: &str, language: Language, env: &Environment) -> String {
-    let (used, reset) = (allowance.used_percent as u8, time::ahead(allowance.resets_at, env.now));
+/// Writes what follows the bar near a usage limit. `other` is the agent to go on with.
+pub fn limit_hint(
+    allowance: Allowance,
+    other: &str,
+    language: Language,
+    env: &Environment,
+) -> String {
+    let used = allowance.used_percent as u8;
+    let reset = time::ahead(allowance.resets_at, env.now);
     let text = match used {
         100.. => tr!(language, "usage limit reached, resets {reset}", "用量已达上限，{reset} 重置"),
         _ => tr!(

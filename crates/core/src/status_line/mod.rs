@@ -1,4 +1,4 @@
-//! The status line. It is told the true usage and window, and passes them on to the hooks.
+//! The status line is told the true usage and window, and passes them on to the hooks.
 
 pub mod bar;
 
@@ -14,15 +14,15 @@ use handoff_base::store::problems;
 use handoff_base::{Environment, Timestamp, process};
 use handoff_session::{Session, State};
 
-/// Claude Code itself sets none, and ends a status line only when it starts the next.
+/// Claude Code itself sets no limit, and ends a status line only when it starts the next.
 pub const THEIR_TIME_LIMIT: Duration = Duration::from_secs(8);
 const NEAR_LIMIT_PERCENT: f64 = 90.0;
 const OTHER_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
 
-/// The same as `Hook::StatusLine.run`, for a program that links none of the other hooks.
+/// Answers as `hook::run_for_claude` would, for a program that links none of the other hooks.
 pub fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
     let input = claude::Input::new(env, Hook::StatusLine, payload);
-    let Some((config, project)) = crate::hook::where_on(env, &input)? else {
+    let Some((config, project)) = crate::hook::config_if_on(env, &input)? else {
         return Ok(Reply::Nothing);
     };
     Ok(input.reply(respond(env, &input, &config, &project)))
@@ -51,18 +51,18 @@ pub(super) fn respond(
     if let Some(allowance) = nearly_used(input.allowances(), env.now) {
         let is_installed = |program: &&str| process::is_on_path(env, program);
         let other = OTHER_AGENTS.into_iter().find(is_installed).unwrap_or(OTHER_AGENTS[0]);
-        line += &bar::way_out(allowance, other, language, env);
+        line += &bar::limit_hint(allowance, other, language, env);
     }
     Response::tell_user(line)
 }
 
-/// One that is used up comes first, and of two such the one that holds the user up for longer.
+/// Picks an allowance near its limit. A used-up one comes first, and then the later to reset.
 fn nearly_used(allowances: Vec<Allowance>, now: Timestamp) -> Option<Allowance> {
     let near = allowances.into_iter().filter(|it| it.used_percent >= NEAR_LIMIT_PERCENT);
     near.filter(|it| it.resets_at > now).max_by_key(|it| (it.used_percent as u8, it.resets_at))
 }
 
-/// The output of the status line that the user had before ours, given the same input.
+/// Runs the status line that the user had before ours with the same input, and returns its output.
 pub fn theirs(env: &Environment, command: &str, input: &[u8]) -> Result<String> {
     let finished = process::run_tied(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
     Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())

@@ -1,6 +1,6 @@
-//! The background writer: a fork of the session that writes down what only a model can know.
+//! The background writer is a fork of the session that writes down what only a model can know.
 
-pub mod prompt;
+mod prompt;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -21,11 +21,11 @@ use crate::sessions;
 use crate::sessions::Update;
 
 /// The transcript lags the hook that started us by up to 150 ms.
-const FLUSH_TIME: Duration = Duration::from_millis(300);
-const READING_TIME: Duration = Duration::from_secs(20);
+const FLUSH_DELAY: Duration = Duration::from_millis(300);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// For a session past its save point. Starts `handoff writer` and does not wait for it.
-pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
+/// Starts `handoff writer` for a session past its save point, and does not wait for it.
+pub(crate) fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     let env = session.env;
     let Some(root) = env.var("CLAUDE_PLUGIN_ROOT") else { return Ok(()) };
     if !is_due(&session.state.writer, config, env)
@@ -45,13 +45,13 @@ pub fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
     Ok(())
 }
 
-/// The lock dies with its holder, so this is true of a writer that was killed, too.
+/// The lock dies with its holder, so a writer that was killed does not count as running.
 pub fn is_running(session: &Session<'_>) -> bool {
     let lock = lock_file(session);
     lock.exists() && Lock::acquire(&lock, Duration::ZERO).is_err()
 }
 
-/// The whole of one run, in the detached process.
+/// Does the whole of one run, in the detached process.
 pub fn run(env: &Environment, id: &str) -> Result<()> {
     let mut session =
         Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
@@ -74,7 +74,7 @@ fn is_due(writer: &WriterState, config: &Config, env: &Environment) -> bool {
     config.writer && !writer.has_run_in_window && !is_cooling && !lacks_login
 }
 
-/// Whether this hook is the one to start it.
+/// Returns whether this hook is the one to start the writer.
 fn claim_run(writer: &mut WriterState, config: &Config, env: &Environment) -> bool {
     if !is_due(writer, config, env) {
         return false;
@@ -98,19 +98,19 @@ fn lock_file(session: &Session<'_>) -> PathBuf {
 fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let env = session.env;
     let config = Config::load(env)?;
-    std::thread::sleep(FLUSH_TIME);
-    let record = sessions::read(session, Instant::now() + READING_TIME)?;
+    std::thread::sleep(FLUSH_DELAY);
+    let record = sessions::read(session, Instant::now() + READ_TIMEOUT)?;
     let budget = layer2::budget(config.threshold, window::of_state(env, &session.state).tokens);
     let language = session.state.language.unwrap_or(config.language(env));
     let prompt = prompt::text(&record, language, budget);
     let limit = Duration::from_secs(config.writer_timeout_seconds.into());
     let (reply, spent) = fork::ask(session, &prompt, limit);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
-    file(session, &session.without_hidden(redact(&reply?)), record.place())
+    save_notes(session, &session.without_hidden(redact(&reply?)), record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.
-fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes> {
+fn save_notes(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes> {
     let env = session.env;
     let notebook = Notebook::read(reply);
     if !has_enough_sections(&notebook) {
@@ -124,7 +124,7 @@ fn file(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes>
     if !config.is_on_in(&session.state.project) {
         return Err(anyhow!("auto-handoff was turned off meanwhile").into());
     }
-    let how = Update::until(Instant::now() + READING_TIME).required().with_layers(&config);
+    let how = Update::until(Instant::now() + READ_TIMEOUT).required().with_layers(&config);
     let updated = sessions::update(&mut session, how, |open| {
         open.record_mut().file_notes(&notebook, place, env.now);
         Ok(())

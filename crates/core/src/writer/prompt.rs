@@ -1,4 +1,4 @@
-//! What the fork is asked for.
+//! Writes the prompt that asks the fork for its notes.
 
 use handoff_base::text::Language;
 use handoff_base::{Tokens, tr};
@@ -8,10 +8,10 @@ use handoff_session::record::Record;
 use crate::compaction::steering;
 
 /// More would take minutes to write, and the compaction might come first.
-const MAX_REPLY: Tokens = Tokens(8_000);
+const MAX_REPLY_TOKENS: Tokens = Tokens(8_000);
 
 pub fn text(record: &Record, language: Language, layer2_budget: Tokens) -> String {
-    let tokens = layer2_budget.share(20).min(MAX_REPLY).0;
+    let tokens = layer2_budget.share(20).min(MAX_REPLY_TOKENS).0;
     let lines = note::vocabulary(language);
     let request = tr!(
         language,

@@ -1,4 +1,4 @@
-//! Reading the store: from the cache, corrected by whatever has changed in the index and the files.
+//! Reads the store from the cache, corrected by whatever has changed in the index and the files.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -16,11 +16,14 @@ pub const MAX_FILE: u64 = 1 << 20;
 /// Up to this many memories, looking at every file costs too little to skip.
 pub(super) const SMALL_STORE: usize = 2_000;
 
-const FILES_WORTH_A_THREAD: usize = 200;
+const MIN_FILES_FOR_TWO_THREADS: usize = 200;
 
-pub struct Found {
-    pub is_index_wrong: bool,
-    is_cache_wrong: bool,
+/// This says what no longer agrees with the files, and must be written again.
+#[derive(PartialEq)]
+pub(super) enum Outdated {
+    Nothing,
+    Cache,
+    IndexAndCache,
 }
 
 #[derive(Default)]
@@ -30,14 +33,8 @@ struct Changes {
     unlisted: bool,
 }
 
-impl Found {
-    pub fn is_stale(&self) -> bool {
-        self.is_index_wrong || self.is_cache_wrong
-    }
-}
-
 impl Store<'_> {
-    pub(super) fn load(&mut self, care: Care) -> Result<Found> {
+    pub(super) fn load(&mut self, care: Care) -> Result<Outdated> {
         let cache = Snapshot::load(self.env);
         let had_cache = cache.is_some();
         let folders = folder_stamps(&self.root);
@@ -51,7 +48,7 @@ impl Store<'_> {
             && is_index_ours
             && has_same_files;
         if self.is_unchecked {
-            return Ok(Found { is_index_wrong: false, is_cache_wrong: false });
+            return Ok(Outdated::Nothing);
         }
         let files = self.list_files()?;
         self.deleted = self.deleted_since(&folders_before, &files);
@@ -61,16 +58,19 @@ impl Store<'_> {
             || (has_changes.files && had_cache)
             || has_changes.unlisted
             || !self.deleted.is_empty();
-        Ok(Found {
-            is_index_wrong,
-            is_cache_wrong: !is_index_ours || !has_same_files || has_changes.files,
+        Ok(if is_index_wrong {
+            Outdated::IndexAndCache
+        } else if !is_index_ours || !has_same_files || has_changes.files {
+            Outdated::Cache
+        } else {
+            Outdated::Nothing
         })
     }
 
-    pub(super) fn check_files(&mut self) -> Result<Found> {
+    pub(super) fn check_files(&mut self) -> Result<Outdated> {
         self.is_unchecked = false;
         let has_changes = self.take_in_files(self.list_files()?, false)?.files;
-        Ok(Found { is_index_wrong: has_changes, is_cache_wrong: has_changes })
+        Ok(if has_changes { Outdated::IndexAndCache } else { Outdated::Nothing })
     }
 
     /// Returns false if the index is lost or damaged. Entries without a file then come from the cache or a backup.
@@ -82,12 +82,11 @@ impl Store<'_> {
         if let Some((header, entries)) =
             sound.ok().flatten().or_else(|| backups::newest(&self.root))
         {
-            let overruled: HashSet<String> = if is_sound { entries.iter() } else { known.iter() }
-                .map(|memory| memory.id.clone())
-                .collect();
             let (mut winners, losers) = if is_sound { (entries, known) } else { (known, entries) };
+            let overruled: HashSet<String> = winners.iter().map(|it| it.id.clone()).collect();
             winners.extend(losers.into_iter().filter(|memory| !overruled.contains(&memory.id)));
-            (self.cached.header, known) = (header, winners);
+            self.cached.header = header;
+            known = winners;
         }
         self.cached.memories = known;
         is_sound
@@ -122,12 +121,8 @@ impl Store<'_> {
                 }
             });
         }
-        memories.extend(
-            known
-                .into_values()
-                .filter(|memory| !forgotten.contains(&memory.id))
-                .map(|memory| Memory { file: None, ..memory }),
-        );
+        let without_file = known.into_values().filter(|memory| !forgotten.contains(&memory.id));
+        memories.extend(without_file.map(|memory| Memory { file: None, ..memory }));
         let newest_first = |one: &Memory, other: &Memory| {
             let order = |memory: &Memory| (memory.at, memory.file.as_ref().map(|file| file.stamp));
             order(other).cmp(&order(one)).then_with(|| one.id.cmp(&other.id))
@@ -138,17 +133,15 @@ impl Store<'_> {
     }
 
     fn list_files(&self) -> Result<Vec<MemoryFile>> {
-        if self.memories().len() < FILES_WORTH_A_THREAD {
+        if self.memories().len() < MIN_FILES_FOR_TWO_THREADS {
             return list_folders(&self.root, Kind::ALL.into_iter());
         }
         list_on_two_threads(&self.root)
     }
 
     pub(super) fn read_file(&self, file: MemoryFile, known: Option<Memory>) -> Result<Memory> {
-        let kind = Kind::ALL
-            .into_iter()
-            .find(|kind| file.path.starts_with(kind.folder()))
-            .unwrap_or_default();
+        let kind = Kind::ALL.into_iter().find(|kind| file.path.starts_with(kind.folder()));
+        let kind = kind.unwrap_or_default();
         let known = known.unwrap_or_else(|| Memory {
             id: id_of(&file.path).to_owned(),
             at: (file.stamp.0 / 1_000_000_000) as i64,
@@ -182,18 +175,20 @@ fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<Me
     for name in kinds.map(Kind::folder) {
         let entries = store::unless_missing(fs::read_dir(root.join(name)))
             .with_context(|| format!("cannot list {}", root.join(name).display()))?;
-        files.extend(entries.into_iter().flatten().flatten().filter_map(|entry| {
-            let file = entry
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|file| file.ends_with(".md") && !file.starts_with('.'))?;
-            let metadata = entry
-                .metadata()
-                .ok()
-                .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE)?;
-            Some(MemoryFile { path: [name, "/", &file].concat(), stamp: stamp(&metadata) })
-        }));
+        for entry in entries.into_iter().flatten().flatten() {
+            if let Ok(file) = entry.file_name().into_string()
+                && file.ends_with(".md")
+                && !file.starts_with('.')
+                && let Ok(metadata) = entry.metadata()
+                && metadata.is_file()
+                && metadata.len() <= MAX_FILE
+            {
+                files.push(MemoryFile {
+                    path: [name, "/", &file].concat(),
+                    stamp: stamp(&metadata),
+                });
+            }
+        }
     }
     Ok(files)
 }

@@ -1,4 +1,4 @@
-//! The store. Its Markdown files are the truth; the index and the cache follow them.
+//! The store's Markdown files are the truth, and the index and the cache follow them.
 
 mod authority;
 mod backups;
@@ -12,7 +12,7 @@ pub mod undo;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use handoff_base::store::{Lock, problems};
@@ -20,17 +20,19 @@ use handoff_base::{Environment, id, store, text};
 
 use self::cache::Snapshot;
 pub use self::load::MAX_FILE;
-use crate::{Kind, Memory, MemoryFile, familiar, file};
+use self::load::Outdated;
+use crate::{Kind, Memory, MemoryFile, file, known_errors};
 
 /// This folder holds what is known only of this machine, and never leaves it.
 pub(super) const LOCAL: &str = ".local";
-/// Holds an empty file for each id that must not come back from the index, a backup or another machine.
+/// This folder has an empty file for each id that must not come back from the index, a backup or
+/// another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
 const MIN_ID_PREFIX: usize = 4;
 const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A file's time in nanoseconds, and its size.
+/// A stamp is a file's time in nanoseconds, and its size.
 pub(super) type Stamp = (u64, u64);
 
 pub struct Store<'a> {
@@ -38,22 +40,23 @@ pub struct Store<'a> {
     pub root: PathBuf,
     cached: Snapshot,
     _lock: Option<Lock>,
-    /// Whether a file may have been changed in place without that being noticed.
+    /// If this is true, a file may have been changed in place without that being noticed.
     is_unchecked: bool,
     is_index_damaged: bool,
-    /// Those whose files were found to be deleted, until that is written down.
+    /// Their files were found to be deleted, and that is not written down yet.
     deleted: Vec<Memory>,
-    /// Whether the user has agreed to what a model asks. See `approved`.
+    /// This is true if the user has agreed to what a model asks.
     pub(super) is_approved: bool,
     /// This counts the changes while `batch` runs, and is `None` at other times.
     changes_in_batch: Option<usize>,
 }
 
-/// How hard to look for changes made by hand. In a large store, looking at each file takes longer than a search.
+/// This says how hard to look for changes made by hand. In a large store, looking at each file
+/// takes longer than a search.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Care {
     Thorough,
-    /// Notices files that were added, removed or replaced. Before relying on a memory, ask `is_stale`.
+    /// It notices added, removed and replaced files. Before relying on a memory, ask `is_stale`.
     Quick,
 }
 
@@ -62,7 +65,8 @@ pub fn root(env: &Environment) -> PathBuf {
 }
 
 impl<'a> Store<'a> {
-    /// For reading. If `may_repair` and no writer is at work, what was found to have changed is also written down.
+    /// Opens the store for reading. If `may_repair` and no writer is at work, the changes that were
+    /// found are also saved.
     pub fn open(env: &'a Environment, may_repair: bool) -> Result<Self> {
         Self::open_with(env, may_repair, Care::Thorough)
     }
@@ -70,13 +74,14 @@ impl<'a> Store<'a> {
     pub fn open_with(env: &'a Environment, may_repair: bool, care: Care) -> Result<Self> {
         let mut store = Self::unread(env);
         if store.root.is_dir() {
-            let found = store.load(care)?;
-            store.repair(found, may_repair);
+            let outdated = store.load(care)?;
+            store.repair(outdated, may_repair);
         }
         Ok(store)
     }
 
-    /// Of a large store, only the newest memories of each project, type and status. Ask `is_stale` of those that are used.
+    /// Opens a large store with only the newest memories of each project, type and status. Ask
+    /// `is_stale` of those that are used.
     pub fn open_recent(env: &'a Environment) -> Result<Self> {
         let Some(cached) = Snapshot::load_recent(env) else { return Self::open(env, true) };
         Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
@@ -96,14 +101,14 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// For a command that an agent runs only when the user agrees. It may change a kept rule.
+    /// Marks a command that an agent runs only when the user agrees. It may change a kept rule.
     pub fn approved(self) -> Self {
         Self { is_approved: true, ..self }
     }
 
     /// Looks at each file after all.
     pub fn check(&mut self, may_repair: bool) -> Result<()> {
-        self.check_files().map(|found| self.repair(found, may_repair))
+        self.check_files().map(|outdated| self.repair(outdated, may_repair))
     }
 
     /// Freeing ten thousand memories would take a tenth of a command's time. A command exits
@@ -115,35 +120,40 @@ impl<'a> Store<'a> {
         }
     }
 
-    fn repair(&mut self, found: load::Found, may_repair: bool) {
-        let lock = (found.is_stale() && may_repair)
-            .then(|| Self::locked(self.env, Duration::ZERO).ok())
-            .flatten();
+    fn repair(&mut self, outdated: Outdated, may_repair: bool) {
+        if outdated == Outdated::Nothing || !may_repair {
+            return;
+        }
+        let Ok(_lock) = lock(&self.root, Duration::ZERO) else { return };
         // Every writer replaces the index, so if that is as it was, nothing has been written since it was read.
-        if lock.is_some() && self.cached.index == stamp_of(&self.root.join("index.json")) {
-            problems::or_log(self.env, self.write_down(found.is_index_wrong));
+        if self.cached.index == stamp_of(&self.root.join("index.json")) {
+            problems::or_log(self.env, self.save(outdated == Outdated::IndexAndCache));
         }
     }
 
-    /// For changing. Other writers wait until it is dropped.
+    /// Opens the store for changing. Other writers wait until it is dropped.
     pub fn open_to_write(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_TIMEOUT)
-            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+        Self::open_locked(env, WRITE_TIMEOUT, Care::Thorough)
     }
 
-    /// For `remember`, which checks what it relies on.
+    /// Opens it for `remember`, which checks what it relies on.
     pub fn open_to_add(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, WRITE_TIMEOUT)
-            .and_then(|mut store| store.load(Care::Quick).map(|_| store))
+        Self::open_locked(env, WRITE_TIMEOUT, Care::Quick)
     }
 
-    /// For a hook, which has little time.
-    pub fn open_to_write_soon(env: &'a Environment) -> Result<Self> {
-        Self::locked(env, HOOK_TIMEOUT)
-            .and_then(|mut store| store.load(Care::Thorough).map(|_| store))
+    /// Opens it for a hook, which has little time to wait for the lock.
+    pub fn open_in_hook(env: &'a Environment) -> Result<Self> {
+        Self::open_locked(env, HOOK_TIMEOUT, Care::Thorough)
     }
 
-    /// Quicker than `check`, since the folders are known to hold the same files.
+    fn open_locked(env: &'a Environment, timeout: Duration, care: Care) -> Result<Self> {
+        let mut store = Self::unread(env);
+        store._lock = Some(lock(&store.root, timeout)?);
+        store.load(care)?;
+        Ok(store)
+    }
+
+    /// This is quicker than `check`, since the folders are known to hold the same files.
     pub fn has_stale(&self) -> bool {
         let any_stale = |memories: &[Memory]| memories.iter().any(|memory| self.is_stale(memory));
         let (newer, older) = self.memories().split_at(self.memories().len() / 2);
@@ -155,21 +165,11 @@ impl<'a> Store<'a> {
     }
 
     pub fn is_stale(&self, memory: &Memory) -> bool {
-        self.is_unchecked
-            && memory
-                .file
-                .as_ref()
-                .is_some_and(|file| file.stamp != stamp_of(&self.root.join(&file.path)))
+        let has_changed = |file: &MemoryFile| file.stamp != stamp_of(&self.root.join(&file.path));
+        self.is_unchecked && memory.file.as_ref().is_some_and(has_changed)
     }
 
-    fn locked(env: &'a Environment, timeout: Duration) -> Result<Self> {
-        let root = root(env);
-        store::create_private_dir(&root.join(LOCAL))?;
-        let lock = Lock::acquire(&root.join(LOCAL).join("lock"), timeout)?;
-        Ok(Self { _lock: Some(lock), ..Self::unread(env) })
-    }
-
-    /// The newest first.
+    /// Returns the memories, the newest first.
     pub fn memories(&self) -> &[Memory] {
         &self.cached.memories
     }
@@ -184,21 +184,15 @@ impl<'a> Store<'a> {
             id::by_prefix(start, ids)?
         };
         self.memories().iter().find(|memory| Some(memory.id.as_str()) == id).with_context(|| {
-            format!(
-                "there is no memory {:?}; `handoff search` shows the ids",
-                text::clip(start, 60)
-            )
+            let start = text::clip(start, 60);
+            format!("there is no memory {start:?}; `handoff search` shows the ids")
         })
     }
 
-    /// The memory's file as it is, or as it would be if it had one.
+    /// Returns the path and text of the memory's file, as it is or as it would be if it had one.
     pub fn file_of(&self, memory: &Memory) -> Result<(String, String)> {
         let Some(MemoryFile { path, .. }) = &memory.file else {
-            let name: String = memory
-                .id
-                .chars()
-                .map(|letter| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' })
-                .collect();
+            let name = memory.id.replace(|it: char| !it.is_alphanumeric() && it != '-', "_");
             return Ok((format!("{}/{name}.md", memory.kind.folder()), file::render(memory, &[])));
         };
         let bytes = store::read(&self.root.join(path))?.unwrap_or_default();
@@ -211,12 +205,8 @@ impl<'a> Store<'a> {
         store::create_private_dir(whole.parent().unwrap_or(&self.root))?;
         store::replace_users_file(&whole, text.as_bytes())?;
         let id = id_of(path);
-        let known = self
-            .cached
-            .memories
-            .iter()
-            .position(|memory| memory.id == id)
-            .map(|index| self.cached.memories.remove(index));
+        let position = self.memories().iter().position(|memory| memory.id == id);
+        let known = position.map(|index| self.cached.memories.remove(index));
         let memory =
             self.read_file(MemoryFile { path: path.to_owned(), stamp: stamp_of(&whole) }, known)?;
         let index = self.memories().partition_point(|other| other.at > memory.at);
@@ -238,19 +228,18 @@ impl<'a> Store<'a> {
 
     pub(super) fn clear_forgotten(&self) -> Result<()> {
         // What a killed writer left may quote it.
-        let folders = Kind::ALL.map(Kind::folder).into_iter().chain(["", LOCAL, "backups"]);
-        folders
-            .map(|folder| self.root.join(folder))
-            .try_for_each(|folder| store::remove_leftovers(&folder))?;
+        for folder in Kind::ALL.map(Kind::folder).into_iter().chain(["", LOCAL, "backups"]) {
+            store::remove_leftovers(&self.root.join(folder))?;
+        }
         handoff_base::cache::remove_old_caches(self.env)?;
         backups::clear(&self.root, &self.forgotten())
     }
 
     pub(super) fn commit(&mut self) -> Result<()> {
-        self.write_down(true)
+        self.save(true)
     }
 
-    /// A quicker `commit`, for when `id` is new and all that has changed.
+    /// Commits more quickly, if the new memory `id` is all that has changed.
     fn commit_new(&mut self, id: &str) -> Result<()> {
         if !(self.is_unchecked && self.memories()[0].id == id) {
             return self.commit();
@@ -258,7 +247,7 @@ impl<'a> Store<'a> {
         let path = self.root.join("index.json");
         problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
         index::add_newest(&path, &mut self.cached.header, &self.cached.memories, self.env.now)?;
-        familiar::add(&self.root, &self.memories()[0])?;
+        known_errors::add(&self.root, &self.memories()[0])?;
         self.cached.save_newest(self.env);
         Ok(())
     }
@@ -269,7 +258,7 @@ impl<'a> Store<'a> {
         self.commit()
     }
 
-    fn write_down(&mut self, is_index_wrong: bool) -> Result<()> {
+    fn save(&mut self, is_index_wrong: bool) -> Result<()> {
         let deleted = std::mem::take(&mut self.deleted);
         deleted.iter().try_for_each(|memory| self.note_deleted(memory))?;
         let env = self.env;
@@ -280,30 +269,27 @@ impl<'a> Store<'a> {
         if is_index_wrong {
             // The day's copy is of the index as it was, or of the new one if there was none.
             problems::or_log(env, backups::keep_daily(env, root));
-            index::write(
-                &root.join("index.json"),
-                &mut self.cached.header,
-                &self.cached.memories,
-                env.now,
-            )?;
+            let path = root.join("index.json");
+            index::write(&path, &mut self.cached.header, &self.cached.memories, env.now)?;
             problems::or_log(env, backups::keep_daily(env, root));
         }
         if !deleted.is_empty() {
             self.clear_forgotten()?;
         }
-        familiar::write(root, &self.cached.memories)?;
+        known_errors::write(root, &self.cached.memories)?;
         self.cached.save(env);
         Ok(())
     }
 
     pub fn forgotten(&self) -> HashSet<String> {
-        fs::read_dir(self.root.join(FORGOTTEN))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect()
+        let entries = fs::read_dir(self.root.join(FORGOTTEN)).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
+}
+
+fn lock(root: &Path, timeout: Duration) -> Result<Lock> {
+    store::create_private_dir(&root.join(LOCAL))?;
+    Lock::acquire(&root.join(LOCAL).join("lock"), timeout)
 }
 
 pub(super) fn id_of(path: &str) -> &str {
@@ -314,8 +300,7 @@ pub(super) fn id_of(path: &str) -> &str {
 fn folder_stamps(root: &Path) -> cache::Folders {
     Kind::ALL.map(|kind| {
         let Ok(folder) = root.join(kind.folder()).metadata() else { return Stamp::default() };
-        let made = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let identity = made.unwrap_or_default().as_nanos() as u64;
+        let identity = nanoseconds(folder.created());
         #[cfg(unix)]
         let identity = identity ^ std::os::unix::fs::MetadataExt::ino(&folder);
         (stamp(&folder).0, identity)
@@ -327,7 +312,10 @@ fn stamp_of(path: &Path) -> Stamp {
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {
-    let since_epoch =
-        metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    (since_epoch.unwrap_or_default().as_nanos() as u64, metadata.len())
+    (nanoseconds(metadata.modified()), metadata.len())
+}
+
+fn nanoseconds(time: std::io::Result<SystemTime>) -> u64 {
+    time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_nanos()
+        as u64
 }

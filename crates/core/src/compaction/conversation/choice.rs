@@ -1,11 +1,11 @@
-//! Which turns get room, and how much of each.
+//! Decides which turns get room, and how much of each.
 
 use std::collections::BTreeMap;
 
 use handoff_rules::voice;
 use handoff_session::call::CallKind;
 
-use super::turns::{Kind, Turn};
+use super::turns::{Turn, TurnKind};
 use super::wording::Gap;
 use super::{History, Line};
 
@@ -20,15 +20,15 @@ const MIN_LINE_BYTES: usize = 40;
 /// Once so many turns have been written out only to find no room, what is left of it is given up.
 const MAX_MISSES: usize = 100;
 
-/// What a turn is to the reader.
+/// A role says what a turn is to the reader.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Message,
-    /// A paste beside typed words, which is most often a log.
+    /// The user pasted it beside typed words, so it is most often a log.
     Paste,
-    /// The last reply before a message or the end, or a plan that the user approved.
+    /// It is the last reply before a message or the end, or a plan that the user approved.
     Answer,
-    /// One of the latest calls, or what the model said between them.
+    /// It is one of the latest calls, or what the model said between them.
     LatestWork,
     OtherReply,
     FailedCommand,
@@ -54,16 +54,16 @@ const ROUNDS: [(Role, usize); 13] = [
 
 struct Choice<'h, 'a> {
     history: &'h History<'a>,
-    /// For each turn, and for the end, what comes before it.
+    /// This counts what comes before each turn, and before the end.
     before: Vec<Gap>,
-    /// By its place among the turns, with the most units that it was given.
+    /// This maps a turn's index to its text and the most units that it was given.
     chosen: BTreeMap<usize, (String, usize)>,
     room: usize,
     misses: usize,
 }
 
 impl History<'_> {
-    /// The turns and gaps, in order. With a line break after each, they take at most `room` bytes.
+    /// Returns the turns and gaps in order. With their line breaks, they fit in `room` bytes.
     pub(super) fn choose(&self, room: usize) -> Vec<Line> {
         let mut before = vec![Gap::default()];
         for turn in &self.turns {
@@ -94,7 +94,7 @@ impl History<'_> {
 impl Choice<'_, '_> {
     /// Takes a turn, or more of one that is taken, if there is room.
     fn offer(&mut self, index: usize, units: usize) {
-        let length = self.history.least_bytes(index);
+        let length = self.history.min_bytes(index);
         let (old_bytes, old_units) =
             self.chosen.get(&index).map_or((0, 0), |it| (it.0.len(), it.1));
         let is_all_there = old_units >= units.min(length) && old_bytes > 0;
@@ -103,7 +103,8 @@ impl Choice<'_, '_> {
             return;
         }
         let text = self.history.turn(index, units);
-        let (mut freed, mut taken) = (old_bytes, text.len());
+        let mut freed = old_bytes;
+        let mut taken = text.len();
         if old_bytes == 0 {
             let previous = self.chosen.range(..index).next_back().map(|(index, _)| *index);
             let next = self.chosen.range(index..).next().map(|(index, _)| *index);
@@ -118,24 +119,26 @@ impl Choice<'_, '_> {
         }
     }
 
-    /// The line, with its break, for what lies between two turns. `None` is the start or the end.
+    /// Returns the line, with its break, for the gap between two turns. `None` is the start or end.
     fn gap(&self, previous: Option<usize>, next: Option<usize>) -> String {
         let turns = &self.history.turns;
-        let (start, end) = (previous.map_or(0, |index| index + 1), next.unwrap_or(turns.len()));
+        let start = previous.map_or(0, |index| index + 1);
+        let end = next.unwrap_or(turns.len());
         let hides_answer = previous.is_some_and(|index| {
-            let own = turns[start..].iter().take_while(|it| it.is_in_exchange_of(&turns[index]));
+            let mut own =
+                turns[start..].iter().take_while(|it| it.is_in_exchange_of(&turns[index]));
             turns[index].is_users()
                 && next.is_none_or(|next| !turns[next].is_in_exchange_of(&turns[index]))
-                && { own }.any(|turn| matches!(turn.kind, Kind::Reply(_)))
+                && own.any(|turn| matches!(turn.kind, TurnKind::Reply(_)))
         });
         self.before[end].since(self.before[start]).line(hides_answer, self.history.say.language)
     }
 
     fn into_lines(self) -> Vec<Line> {
-        let (mut lines, mut previous) = (Vec::new(), None);
+        let mut lines = Vec::new();
         for (&index, (text, _)) in &self.chosen {
             let mut text = text.clone();
-            if previous.is_none() {
+            if lines.is_empty() {
                 text.insert_str(0, &self.gap(None, Some(index)));
             }
             // A gap stays with the turn before it, so that no part ends on a request without its answer.
@@ -144,28 +147,29 @@ impl Choice<'_, '_> {
             text.pop();
             let is_users = self.history.turns[index].is_users();
             lines.push(Line { text, continuation: self.history.continuation(index), is_users });
-            previous = Some(index);
         }
         lines
     }
 }
 
 fn roles(turns: &[Turn<'_>]) -> Vec<Role> {
-    let (mut roles, mut calls, mut awaits_answer) = (Vec::new(), 0, true);
+    let mut roles = Vec::new();
+    let mut calls = 0;
+    let mut awaits_answer = true;
     for turn in turns.iter().rev() {
         roles.push(match turn.kind {
-            Kind::Paste(message) if voice::has_typed_words(&message.text) => Role::Paste,
-            Kind::Message(_) | Kind::Paste(_) => Role::Message,
-            Kind::Reply(_) if std::mem::take(&mut awaits_answer) => Role::Answer,
-            Kind::Plan => Role::Answer,
-            Kind::Reply(_) | Kind::Call(_) if calls < LATEST_CALLS => Role::LatestWork,
-            Kind::Reply(_) | Kind::Report => Role::OtherReply,
-            Kind::Call(call) if call.kind == CallKind::Shell && call.has_failed() => {
+            TurnKind::Paste(message) if voice::has_typed_words(&message.text) => Role::Paste,
+            TurnKind::Message(_) | TurnKind::Paste(_) => Role::Message,
+            TurnKind::Reply(_) if std::mem::take(&mut awaits_answer) => Role::Answer,
+            TurnKind::Plan => Role::Answer,
+            TurnKind::Reply(_) | TurnKind::Call(_) if calls < LATEST_CALLS => Role::LatestWork,
+            TurnKind::Reply(_) | TurnKind::Report => Role::OtherReply,
+            TurnKind::Call(call) if call.kind == CallKind::Shell && call.has_failed() => {
                 Role::FailedCommand
             }
-            Kind::Call(_) | Kind::Unread => Role::Nothing,
+            TurnKind::Call(_) | TurnKind::Unread => Role::Nothing,
         });
-        calls += usize::from(matches!(turn.kind, Kind::Call(_)));
+        calls += usize::from(matches!(turn.kind, TurnKind::Call(_)));
         awaits_answer |= turn.is_users();
     }
     roles.reverse();

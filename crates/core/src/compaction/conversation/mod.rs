@@ -1,4 +1,4 @@
-//! The conversation as it is carried: what was said, word for word and in order, within a budget.
+//! Carries the conversation over: what was said, word for word and in order, within a budget.
 //!
 //! `turns` lists all that could be given, `choice` decides what gets room, and `wording` writes a
 //! turn or a gap. Nothing here judges what a text means. Room goes by who spoke and how lately.
@@ -26,15 +26,15 @@ pub use self::wording::without_tags;
 pub const OPENING: &str = "<conversation part=\"";
 const CLOSING: &str = "</conversation>";
 /// `hooks/hooks.json` has a hook for each, and one for the digest.
-pub const MAX_PARTS: usize = 9;
-/// Of the turns in one part. With its frame it stays under both agents' caps, and leaves room for
-/// a receipt beside it.
-const PART_BYTES: usize = 9_200;
+const MAX_PARTS: usize = 9;
+/// This limits the turns in one part. With its frame, a part then stays under both agents' caps and
+/// leaves room for a receipt beside it.
+const MAX_PART_BYTES: usize = 9_200;
 
-/// Who is given the conversation, and what they must not see.
+/// This says who is given the conversation, and what they must not see.
 #[derive(Default)]
 pub struct Reader<'a> {
-    /// The agent whose replies in this session are the reader's own. `None` for another session.
+    /// This agent's replies in the session are the reader's own. It is `None` for another session.
     pub agent: Option<&'a str>,
     private: Fingerprints,
     forgotten: Forgotten,
@@ -45,7 +45,7 @@ pub struct History<'a> {
     say: Describer<'a>,
     reader: &'a Reader<'a>,
     turns: Vec<Turn<'a>>,
-    /// The messages that the agent has kept in the context by itself.
+    /// The agent has kept these messages in the context by itself.
     kept: HashSet<&'a str>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
         Self { agent: Some(agent), ..Self::after(session) }
     }
 
-    /// One who takes over from `session`.
+    /// Returns a reader who takes over from `session`.
     pub fn after(session: &Session<'_>) -> Self {
         Self { agent: None, private: session.private(), forgotten: session.forgotten() }
     }
@@ -88,7 +88,8 @@ impl<'a> History<'a> {
     /// Each part fits one hook, and together they take at most `budget` bytes.
     pub fn in_parts(&self, budget: usize) -> Vec<String> {
         let frame = self.framed("", MAX_PARTS, MAX_PARTS).len() + 1;
-        let mut room = budget.saturating_sub(frame * (budget + budget / 8).div_ceil(PART_BYTES));
+        let mut room =
+            budget.saturating_sub(frame * (budget + budget / 8).div_ceil(MAX_PART_BYTES));
         loop {
             let bodies = packed(self.choose(room));
             let numbered = (1..).zip(&bodies);
@@ -103,7 +104,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// As one part of at most `budget` bytes. Empty if nothing fits.
+    /// Returns one part of at most `budget` bytes, or an empty text if nothing fits.
     pub fn in_one(&self, budget: usize) -> String {
         let lines = self.choose(budget.saturating_sub(self.framed("", 1, 1).len()));
         let body = String::from_iter(lines.into_iter().map(|line| line.text + "\n"));
@@ -121,10 +122,10 @@ impl<'a> History<'a> {
     }
 }
 
-/// A turn or a gap, as it is written.
+/// This is a turn or a gap as it is written.
 struct Line {
     text: String,
-    /// What opens the rest of it, if it must go on in another part.
+    /// This opens the rest of the text, if that must go on in another part.
     continuation: String,
     is_users: bool,
 }
@@ -135,18 +136,18 @@ fn packed(lines: Vec<Line>) -> Vec<String> {
     let mut bodies: Vec<String> = Vec::new();
     let mut lines = lines.into_iter().peekable();
     while let Some(Line { mut text, continuation, is_users }) = lines.next() {
-        while text.len() >= PART_BYTES {
-            let fitting = (0..PART_BYTES).rfind(|end| text.is_char_boundary(*end)).unwrap_or(0);
+        while text.len() >= MAX_PART_BYTES {
+            let fitting = (0..MAX_PART_BYTES).rfind(|end| text.is_char_boundary(*end)).unwrap_or(0);
             let end =
                 text[..fitting].rfind('\n').filter(|end| *end > fitting / 2).unwrap_or(fitting);
             bodies.push(format!("{}\n", &text[..end]));
             text = format!("{continuation} {}", text[end..].trim_start_matches('\n'));
         }
         let needed = match lines.peek().map(|next| text.len() + 1 + next.text.len()) {
-            Some(both) if is_users && both < PART_BYTES => both,
+            Some(both) if is_users && both < MAX_PART_BYTES => both,
             _ => text.len(),
         };
-        match bodies.last_mut().filter(|body| body.len() + needed < PART_BYTES) {
+        match bodies.last_mut().filter(|body| body.len() + needed < MAX_PART_BYTES) {
             Some(body) => body.extend([&text, "\n"]),
             None => bodies.push(text + "\n"),
         }
@@ -154,9 +155,10 @@ fn packed(lines: Vec<Line>) -> Vec<String> {
     bodies
 }
 
-/// Both ends of a long text, with the number of characters between them.
+/// Returns both ends of a long text, with the number of characters between them.
 fn shortened(words: &str, max_units: usize, say: Describer<'_>) -> String {
-    let (head, tail) = (text::head(words, max_units / 3 * 2), text::tail(words, max_units / 3));
+    let head = text::head(words, max_units / 3 * 2);
+    let tail = text::tail(words, max_units / 3);
     // The mark would be longer than what it stands for.
     if head.len() + tail.len() + 100 >= words.len() {
         return words.to_owned();

@@ -24,7 +24,8 @@ impl Talk {
     }
 
     fn call(mut self, command: &str, error: Option<&str>) -> Self {
-        let (input, error) = (command.to_owned(), error.map(str::to_owned));
+        let input = command.to_owned();
+        let error = error.map(str::to_owned);
         let call = ToolCall { tool: "Bash".to_owned(), input, error, ..ToolCall::default() };
         self.0.note_call(&call, CallKind::Shell, 0);
         self
@@ -40,7 +41,7 @@ impl Talk {
     }
 }
 
-/// Without the frames.
+/// Returns the lines of the parts without their frames.
 fn lines(parts: &[String]) -> Vec<&str> {
     parts.iter().flat_map(|part| part.strip_suffix(CLOSING).unwrap().lines().skip(2)).collect()
 }

@@ -1,4 +1,4 @@
-//! All that was said and done in a session, as one list in order. What was rewound is not in it.
+//! Lists all that was said and done in a session, in order. What was rewound is left out.
 
 use std::iter::Peekable;
 
@@ -10,30 +10,30 @@ use handoff_session::record::work::Plan;
 use handoff_session::record::{InheritedMessage, Record};
 
 pub(super) struct Turn<'a> {
-    /// That of the user's message which it is, or follows.
+    /// This is the number of the user's message which the turn is, or follows.
     pub number: u32,
-    /// Whether it is from a session that this one took over.
+    /// An inherited turn is from a session that this one took over.
     pub is_inherited: bool,
-    pub kind: Kind<'a>,
+    pub kind: TurnKind<'a>,
     pub text: &'a str,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind<'a> {
-    /// A message, or the part of one that was typed.
+pub(super) enum TurnKind<'a> {
+    /// This is a message, or the part of one that was typed.
     Message(&'a Message),
     Paste(&'a Message),
-    /// A reply of this agent's model.
+    /// The model of the named agent replied.
     Reply(&'a str),
     Plan,
-    /// What a subagent reported.
+    /// A subagent reported this.
     Report,
     Call(&'a Call),
-    /// Stands for turns that are not at hand. It is never chosen.
+    /// This stands for turns that are not at hand. It is never chosen.
     Unread,
 }
 
-struct List<'a, Plans: Iterator<Item = &'a Plan>> {
+struct TurnList<'a, Plans: Iterator<Item = &'a Plan>> {
     turns: Vec<Turn<'a>>,
     plans: Peekable<Plans>,
     number: u32,
@@ -42,7 +42,7 @@ struct List<'a, Plans: Iterator<Item = &'a Plan>> {
 
 pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a>> {
     let plans = record.work.earlier_plans.iter().chain(&record.work.plan).peekable();
-    let mut list = List { turns: Vec::new(), plans, number: 0, is_inherited: true };
+    let mut list = TurnList { turns: Vec::new(), plans, number: 0, is_inherited: true };
     for (index, inherited) in record.inherited_messages.iter().enumerate() {
         let InheritedMessage { message, replies, is_whole } = inherited;
         list.add_message(message);
@@ -50,13 +50,13 @@ pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a
         let next =
             record.inherited_messages.get(index + 1).map_or(Timestamp::MAX, |it| it.message.at);
         while let Some(plan) = list.plans.next_if(|plan| plan.is_inherited && plan.at <= next) {
-            list.add(Kind::Plan, &plan.text);
+            list.add(TurnKind::Plan, &plan.text);
         }
         for reply in replies {
-            list.add(Kind::Reply(&reply.agent), &reply.text);
+            list.add(TurnKind::Reply(&reply.agent), &reply.text);
         }
         if !is_whole {
-            list.add(Kind::Unread, "");
+            list.add(TurnKind::Unread, "");
         }
     }
     list.is_inherited = false;
@@ -68,7 +68,7 @@ pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a
     let copies = conversation.sealed_messages().iter().filter(|copy| copy.number < first);
     for message in copies.filter(|message| message.is_history()) {
         list.add_message(message);
-        list.add(Kind::Unread, "");
+        list.add(TurnKind::Unread, "");
     }
     // The start of a long exchange may be sealed apart from its rest.
     let is_rewound = |number| conversation.rewound().iter().any(|gone| gone.contains(&number));
@@ -86,7 +86,7 @@ pub(super) fn all<'a>(record: &'a Record, sealed: &'a [Exchange]) -> Vec<Turn<'a
     list.turns
 }
 
-impl<'a, Plans: Iterator<Item = &'a Plan>> List<'a, Plans> {
+impl<'a, Plans: Iterator<Item = &'a Plan>> TurnList<'a, Plans> {
     fn add_exchange(&mut self, exchange: &'a Exchange) {
         // A command with no arguments asked for something only if the model then went to work.
         let is_said = |message: &&Message| match message.kind {
@@ -98,17 +98,17 @@ impl<'a, Plans: Iterator<Item = &'a Plan>> List<'a, Plans> {
         }
         self.number = exchange.number;
         if exchange.lacks_steps {
-            self.add(Kind::Unread, "");
+            self.add(TurnKind::Unread, "");
         }
         for step in &exchange.steps {
             let (Step::Reply { at, .. } | Step::Call(Call { at, .. })) = step;
             self.add_plans_up_to(exchange.number, *at);
             match step {
-                Step::Reply { text, .. } => self.add(Kind::Reply(&exchange.agent), text),
-                Step::Call(Call { report: Some(report), .. }) => self.add(Kind::Report, report),
+                Step::Reply { text, .. } => self.add(TurnKind::Reply(&exchange.agent), text),
+                Step::Call(Call { report: Some(report), .. }) => self.add(TurnKind::Report, report),
                 // Their outcome is a turn of its own, or is in the digest.
                 Step::Call(call) if is_bookkeeping(call.kind) => {}
-                Step::Call(call) => self.add(Kind::Call(call), &call.input),
+                Step::Call(call) => self.add(TurnKind::Call(call), &call.input),
             }
         }
     }
@@ -119,24 +119,27 @@ impl<'a, Plans: Iterator<Item = &'a Plan>> List<'a, Plans> {
         }
         self.number = message.number;
         for (text, is_pasted) in voice::typed_and_pasted(&message.text) {
-            self.add(if is_pasted { Kind::Paste(message) } else { Kind::Message(message) }, text);
+            self.add(
+                if is_pasted { TurnKind::Paste(message) } else { TurnKind::Message(message) },
+                text,
+            );
         }
     }
 
     fn add_plans_up_to(&mut self, number: u32, at: Timestamp) {
         while let Some(plan) = self.plans.next_if(|plan| (plan.after, plan.at) <= (number, at)) {
-            self.add(Kind::Plan, &plan.text);
+            self.add(TurnKind::Plan, &plan.text);
         }
     }
 
-    fn add(&mut self, kind: Kind<'a>, text: &'a str) {
+    fn add(&mut self, kind: TurnKind<'a>, text: &'a str) {
         self.turns.push(Turn { number: self.number, is_inherited: self.is_inherited, kind, text });
     }
 }
 
 impl Turn<'_> {
     pub fn is_users(&self) -> bool {
-        matches!(self.kind, Kind::Message(_) | Kind::Paste(_))
+        matches!(self.kind, TurnKind::Message(_) | TurnKind::Paste(_))
     }
 
     pub fn is_in_exchange_of(&self, other: &Self) -> bool {

@@ -1,19 +1,19 @@
-//! How a turn and a gap are written. No quoted text can pass for a tag, a turn or a gap.
+//! Writes a turn or a gap. No quoted text can pass for a tag, a turn or a gap.
 
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
 use handoff_session::record::exchange::{Call, Message};
 
-use super::turns::{Kind, Turn};
+use super::turns::{Turn, TurnKind};
 use super::{History, shortened};
 
-const CALL_UNITS: usize = 140;
-const ERROR_UNITS: usize = 200;
-const QUESTION_UNITS: usize = 400;
-/// Ours, and the one that Claude Code puts around a hook's text.
+const MAX_CALL_UNITS: usize = 140;
+const MAX_ERROR_UNITS: usize = 200;
+const MAX_QUESTION_UNITS: usize = 400;
+/// The first tag is ours, and Claude Code puts the second around a hook's text.
 const TAGS: [&str; 2] = ["conversation", "system-reminder"];
 
-/// How many turns of each kind lie in a stretch.
+/// A gap counts the turns of each kind that lie in a stretch.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Gap {
     messages: usize,
@@ -26,11 +26,11 @@ pub(super) struct Gap {
 impl Gap {
     pub fn with(mut self, turn: &Turn<'_>) -> Self {
         *match turn.kind {
-            Kind::Message(_) => &mut self.messages,
-            Kind::Paste(_) => &mut self.pastes,
-            Kind::Reply(_) | Kind::Plan | Kind::Report => &mut self.replies,
-            Kind::Call(_) => &mut self.calls,
-            Kind::Unread => &mut self.unread,
+            TurnKind::Message(_) => &mut self.messages,
+            TurnKind::Paste(_) => &mut self.pastes,
+            TurnKind::Reply(_) | TurnKind::Plan | TurnKind::Report => &mut self.replies,
+            TurnKind::Call(_) => &mut self.calls,
+            TurnKind::Unread => &mut self.unread,
         } += 1;
         self
     }
@@ -45,7 +45,7 @@ impl Gap {
         }
     }
 
-    /// With its line break. Empty if nothing is left out.
+    /// Returns the line with its break, or an empty text if nothing is left out.
     pub fn line(self, hides_answer: bool, language: Language) -> String {
         let counts = [
             (self.messages, "message", "messages", "条消息"),
@@ -58,34 +58,32 @@ impl Gap {
             format!("{count} {}", language.pick(if count == 1 { one } else { many }, chinese))
         }));
         if self.unread > 0 {
-            items.push(tr!(
-                language,
-                "replies, work and any other messages",
-                "回复、工作及可能的其他消息"
-            ));
+            let unread = "replies, work and any other messages";
+            items.push(language.pick(unread, "回复、工作及可能的其他消息").to_owned());
         }
-        match (items.join(language.pick(", ", "、")), hides_answer) {
-            (items, _) if items.is_empty() => items,
-            (items, true) => {
-                tr!(language, "[answered; left out: {items}]\n", "[已回复；省略：{items}]\n")
-            }
-            (items, false) => tr!(language, "[left out: {items}]\n", "[省略：{items}]\n"),
+        let items = items.join(language.pick(", ", "、"));
+        if items.is_empty() {
+            String::new()
+        } else if hides_answer {
+            tr!(language, "[answered; left out: {items}]\n", "[已回复；省略：{items}]\n")
+        } else {
+            tr!(language, "[left out: {items}]\n", "[省略：{items}]\n")
         }
     }
 }
 
 impl History<'_> {
-    /// A turn with at most about `units` of its text.
+    /// Writes a turn with at most about `units` of its text.
     pub(super) fn turn(&self, index: usize, units: usize) -> String {
         let turn = &self.turns[index];
         let words = match turn.kind {
-            Kind::Call(call) => self.call(call),
+            TurnKind::Call(call) => self.call(call),
             _ if self.is_kept(turn) => self.kept_mark().to_owned(),
             // Hiding comes first, since a cut could leave part of a secret that is then not known.
             _ => shortened(&self.reader.hide(turn.text.trim()), units, self.say),
         };
-        let mut text = format!("{}: {}", self.speaker(turn), as_text(&words));
-        if let Kind::Message(message) | Kind::Paste(message) = turn.kind
+        let mut text = format!("{}: {}", self.speaker(turn), indent_lookalikes(&words));
+        if let TurnKind::Message(message) | TurnKind::Paste(message) = turn.kind
             && !turn.is_inherited
         {
             text.extend(self.changes_since(message, turn.text));
@@ -98,11 +96,11 @@ impl History<'_> {
         tr!(self.say.language, "{speaker} (continued):", "{speaker}（续）:")
     }
 
-    /// What `turn` takes at least when nothing is cut. It is quick to tell.
-    pub(super) fn least_bytes(&self, index: usize) -> usize {
+    /// Returns a quick lower bound on the size of a turn that is not cut.
+    pub(super) fn min_bytes(&self, index: usize) -> usize {
         let turn = &self.turns[index];
         match turn.kind {
-            Kind::Call(_) => turn.text.len().min(CALL_UNITS),
+            TurnKind::Call(_) => turn.text.len().min(MAX_CALL_UNITS),
             _ if self.is_kept(turn) => 0,
             _ => turn.text.len(),
         }
@@ -110,7 +108,7 @@ impl History<'_> {
 
     /// A message such as "yes" is shorter than the mark that would stand for it.
     fn is_kept(&self, turn: &Turn<'_>) -> bool {
-        matches!(turn.kind, Kind::Message(message) | Kind::Paste(message)
+        matches!(turn.kind, TurnKind::Message(message) | TurnKind::Paste(message)
             if message.text.len() > self.kept_mark().len() && self.kept.contains(message.text.trim()))
     }
 
@@ -121,18 +119,18 @@ impl History<'_> {
     fn speaker(&self, turn: &Turn<'_>) -> String {
         let language = self.say.language;
         let speaker = match turn.kind {
-            Kind::Message(message) => {
-                let occasion = self.reader.hide(&self.say.occasion(message, QUESTION_UNITS));
+            TurnKind::Message(message) => {
+                let occasion = self.reader.hide(&self.say.occasion(message, MAX_QUESTION_UNITS));
                 tr!(language, "user{occasion}", "用户{occasion}")
             }
-            Kind::Paste(_) => tr!(language, "paste", "粘贴"),
-            Kind::Reply(agent) if self.reader.agent == Some(agent) && !turn.is_inherited => {
+            TurnKind::Paste(_) => tr!(language, "paste", "粘贴"),
+            TurnKind::Reply(agent) if self.reader.agent == Some(agent) && !turn.is_inherited => {
                 tr!(language, "you", "你")
             }
-            Kind::Reply(agent) => handoff_agents::named(agent).title().to_owned(),
-            Kind::Plan => tr!(language, "plan (approved by the user)", "计划（用户已批准）"),
-            Kind::Report => tr!(language, "subagent", "子代理"),
-            Kind::Call(_) | Kind::Unread => tr!(language, "call", "调用"),
+            TurnKind::Reply(agent) => handoff_agents::named(agent).title().to_owned(),
+            TurnKind::Plan => tr!(language, "plan (approved by the user)", "计划（用户已批准）"),
+            TurnKind::Report => tr!(language, "subagent", "子代理"),
+            TurnKind::Call(_) | TurnKind::Unread => tr!(language, "call", "调用"),
         };
         let earlier = language.pick(" (earlier session)", "（之前的会话）");
         format!("#{} {speaker}{}", turn.number, if turn.is_inherited { earlier } else { "" })
@@ -140,37 +138,35 @@ impl History<'_> {
 
     fn call(&self, call: &Call) -> String {
         let input = self.say.without_root(&self.reader.hide(&call.input));
-        let line = format!("{} {}", text::clip(&call.tool, 60), text::clip(&input, CALL_UNITS));
+        let line = format!("{} {}", text::clip(&call.tool, 60), text::clip(&input, MAX_CALL_UNITS));
         let Some(error) = &call.error else { return line };
-        let outcome = match call.is_unfinished {
-            true => self.say.language.pick("not run to its end", "未执行完"),
-            false => self.say.language.pick("failed", "失败"),
+        let language = self.say.language;
+        let outcome = if call.is_unfinished {
+            language.pick("not run to its end", "未执行完")
+        } else {
+            language.pick("failed", "失败")
         };
-        match text::clip(&self.reader.hide(error), ERROR_UNITS) {
+        match text::clip(&self.reader.hide(error), MAX_ERROR_UNITS) {
             error if error.is_empty() => format!("{line} → {outcome}"),
-            error => {
-                tr!(self.say.language, "{line} → {outcome}: {error}", "{line} → {outcome}：{error}")
-            }
+            error => tr!(language, "{line} → {outcome}: {error}", "{line} → {outcome}：{error}"),
         }
     }
 
-    /// A line for each thing in `words` that has been ended or changed by its id since.
+    /// Returns a line for each thing in `words` that has been ended or changed by its id since.
     fn changes_since(&self, message: &Message, words: &str) -> Vec<String> {
         let language = self.say.language;
         let changed = self.record.conversation.rules.changed_in(message.number);
         let mut lines = Vec::from_iter(changed.map(|rule| {
-            let (id, typed) = (rule.id(), text::clip(&self.reader.hide(rule.as_typed()), 80));
-            match rule.is_retired {
-                true => tr!(
-                    language,
-                    "\n[\"{typed}\" is no longer a rule]",
-                    "\n[“{typed}”已不再是规则]"
-                ),
-                false => tr!(
+            let id = rule.id();
+            let typed = text::clip(&self.reader.hide(rule.as_typed()), 80);
+            if rule.is_retired {
+                tr!(language, "\n[\"{typed}\" is no longer a rule]", "\n[“{typed}”已不再是规则]")
+            } else {
+                tr!(
                     language,
                     "\n[the user has since reworded \"{typed}\" as {id}]",
                     "\n[用户此后已把“{typed}”改写为 {id}]"
-                ),
+                )
             }
         }));
         if self.record.recalled.has_closed(words) {
@@ -181,7 +177,7 @@ impl History<'_> {
 }
 
 /// A line that opens as a turn, a gap or a rule does is moved in by a space.
-fn as_text(words: &str) -> String {
+fn indent_lookalikes(words: &str) -> String {
     let mut text = String::with_capacity(words.len());
     for (index, line) in text::visible(words).split('\n').enumerate() {
         let is_numbered = line.strip_prefix('#').is_some_and(|it| it.starts_with(char::is_numeric));

@@ -1,4 +1,4 @@
-//! What Layer 1 says of rules, notes and memories.
+//! Writes what Layer 1 says of rules, notes and memories.
 
 use std::cmp::Reverse;
 
@@ -14,10 +14,11 @@ const MAX_REMEMBERED: usize = 8;
 const MAX_RETRACTIONS: usize = 25;
 
 impl<'a> Digest<'a> {
-    /// They are always restored, since a summary that seems to have a rule may have turned it round.
-    /// Also gives how many were not looked at.
+    /// Returns the rules, and how many more were not looked at. They are always restored, since a
+    /// summary that seems to have a rule may have turned it round.
     pub(super) fn rules(&self) -> (Vec<Item>, usize) {
-        let (rules, recalled) = (&self.record.conversation.rules, &self.record.recalled);
+        let rules = &self.record.conversation.rules;
+        let recalled = &self.record.recalled;
         let own =
             Vec::from_iter(rules.in_force().filter(|it| !recalled.has_closed(&it.quote.text)));
         let kept = recalled.rules.iter().rev().filter(|memory| {
@@ -34,7 +35,7 @@ impl<'a> Digest<'a> {
         (wanted.map(|(order, line)| Item::new(order, line)).collect(), unlisted)
     }
 
-    /// The notes that the model lacks. The user's own are wanted most, and then the latest.
+    /// Returns the notes that the model lacks: the user's own first, and then the latest.
     pub(super) fn missing_notes(&self) -> Vec<&'a Note> {
         let is_in_summary = |note: &Note| {
             note.source != Source::User
@@ -47,7 +48,7 @@ impl<'a> Digest<'a> {
         notes
     }
 
-    /// Also gives how many were not looked at.
+    /// Returns the missing notes of one kind, and how many more were not looked at.
     pub(super) fn notes(&self, missing: &[&Note], kind: NoteKind) -> (Vec<Item>, usize) {
         let of_kind = missing.iter().enumerate().filter(|(_, note)| note.kind == kind);
         let (offered, rest): (Vec<_>, Vec<_>) = of_kind.partition(|(turn, _)| *turn < MAX_OFFERED);
@@ -60,42 +61,46 @@ impl<'a> Digest<'a> {
         (items.collect(), rest.len())
     }
 
-    /// What the summary states though the user has struck it. Its words are not given again.
+    /// Points out what the summary states though the user has struck it, without repeating it.
     pub(super) fn retractions(&self) -> Vec<Item> {
-        let (language, notes) = (self.say.language, &self.record.notes);
+        let language = self.say.language;
         let struck = NoteKind::ALL.into_iter().flat_map(|kind| {
             let of_kind = self.known.marked.iter().filter(move |it| it.mark == Mark::Note(kind));
             (1..).zip(of_kind).filter_map(move |(number, line)| {
-                let (note, label) = (notes.struck_as(&line.text)?, kind.label());
+                let note = self.record.notes.struck_as(&line.text)?;
+                let label = kind.label();
                 let id = &note.id;
-                Some(match note.is_active() {
-                    true => tr!(
+                Some(if note.is_active() {
+                    tr!(
                         language,
                         "- The summary's {label} line {number} is wrong: the user corrected it to {id} below.",
                         "- 摘要中第 {number} 条 {label} 有误：用户已更正为下文的 {id}。"
-                    ),
-                    false => tr!(
+                    )
+                } else {
+                    tr!(
                         language,
                         "- Disregard the summary's {label} line {number}: the user has struck it.",
                         "- 请忽略摘要中第 {number} 条 {label}：用户已将其删除。"
-                    ),
+                    )
                 })
             })
         });
         let rules = self.record.conversation.rules.iter().filter(|rule| rule.is_settled_by_user());
         let changed = rules.filter(|rule| self.known.states(rule.as_typed())).map(|rule| {
-            let (id, number) = (rule.id(), rule.quote.message);
-            match rule.is_retired {
-                true => tr!(
+            let id = rule.id();
+            let number = rule.quote.message;
+            if rule.is_retired {
+                tr!(
                     language,
                     "- The text above repeats a rule from #{number} that is not under Rules: the user has struck it.",
                     "- 上文重复了 #{number} 中一条未列在“用户规则”下的规则：用户已将其删除。"
-                ),
-                false => tr!(
+                )
+            } else {
+                tr!(
                     language,
                     "- The text above has the old wording of {id}: the user has corrected it as under Rules.",
                     "- 上文中是 {id} 的旧说法：用户已更正，以“用户规则”为准。"
-                ),
+                )
             }
         });
         in_order(changed.chain(struck).take(MAX_RETRACTIONS))

@@ -1,5 +1,5 @@
-//! Layer 1, the digest: a colleague's note on the session. It is a file, the first piece of a
-//! restore, and what another session is given.
+//! Writes Layer 1, the digest, which is a colleague's note on the session. It serves as a file, as
+//! the first piece of a restore, and as what another session is given.
 
 mod knowledge;
 mod sections;
@@ -16,26 +16,26 @@ use handoff_session::record::notes::{Marked, marked_lines};
 
 use super::conversation::Reader;
 use super::pieces::Restoration;
-use crate::compose::{Composed, Section, Size, compose, within_bytes};
+use crate::compose::{Size, compose, within_bytes};
 
 /// What is left of the cap is for a receipt that a hook gives beside it.
 const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 200, lines: 200 };
-/// Of one section's items. No more would fit in the lines of the budget.
+/// A section offers at most so many items, since no more would fit in the lines of the budget.
 const MAX_OFFERED: usize = BUDGET.lines;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
-    /// The file, which is complete in itself.
+    /// The file is complete in itself.
     File,
     Restore,
     Handover,
 }
 
-/// What the model has been given already, word for word.
+/// The model has been given this already, word for word.
 #[derive(Default)]
-struct Known {
+struct AlreadyKnown {
     text: NormalizedText,
-    /// The notes that the summary ends with.
+    /// The summary ends with these notes.
     marked: Vec<Marked>,
 }
 
@@ -43,27 +43,27 @@ struct Digest<'a> {
     record: &'a Record,
     say: Describer<'a>,
     purpose: Purpose,
-    known: Known,
+    known: AlreadyKnown,
     layers: Option<&'a Layers>,
-    /// Knows the private words of the session. They are not hidden in the paths of the layers.
+    /// It knows the session's private words. They are not hidden in the paths of the layers.
     reader: Option<&'a Reader<'a>>,
-    /// Whether the reader is also given the conversation.
+    /// This is true if the reader is also given the conversation.
     has_conversation: bool,
-    /// The number of the message that the window began with.
+    /// The window began with the message of this number.
     window_start: u32,
 }
 
-pub fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
+pub(super) fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
     let title = tr!(say.language, "# Session digest", "# 会话记忆摘要");
     Digest::new(record, Some(layers), say, Purpose::File).write(&title, BUDGET)
 }
 
-/// What the model gets after a compaction, less what is still in its context.
+/// Writes the digest that follows a compaction, less what is still in the model's context.
 pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) -> String {
     let Restoration { record, layers, say, compacted, .. } = *restoration;
     let previous = record.summaries.iter().rev().nth(usize::from(compacted.is_some()));
     let digest = Digest {
-        known: compacted.map(Known::of).unwrap_or_default(),
+        known: compacted.map(AlreadyKnown::of).unwrap_or_default(),
         reader: Some(&restoration.reader),
         has_conversation,
         window_start: previous.map_or(0, |summary| summary.after),
@@ -78,7 +78,7 @@ pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) ->
     within_bytes(max_bytes, BUDGET, |budget| digest.write(&opening, budget))
 }
 
-/// For another session, which has seen none of it.
+/// Writes the digest for another session, which has seen none of it.
 pub(crate) fn handed_over(
     record: &Record,
     layers: Option<&Layers>,
@@ -106,7 +106,7 @@ impl<'a> Digest<'a> {
             record,
             say,
             purpose,
-            known: Known::default(),
+            known: AlreadyKnown::default(),
             layers,
             reader: None,
             has_conversation: false,
@@ -117,23 +117,18 @@ impl<'a> Digest<'a> {
     fn write(&self, opening: &str, budget: Size) -> String {
         let head = [vec![opening.to_owned()], self.say.known_gaps(self.record)].concat().join("\n");
         let sections = self.sections();
-        let all_left_out = |section: &Section| {
-            (!section.items.is_empty())
-                .then_some((section.noun, section.items.len() + section.unlisted))
-        };
-        let worst = Composed {
-            left_out: sections.iter().filter_map(all_left_out).collect(),
-            ..Composed::default()
-        };
-        let room = budget.minus(Size::of(&head)).minus(Size::of(&self.footer(&worst)));
+        // The footer is longest when every item is left out.
+        let filled = sections.iter().filter(|section| !section.items.is_empty());
+        let all = Vec::from_iter(filled.map(|it| (it.noun, it.items.len() + it.unlisted)));
+        let room = budget.minus(Size::of(&head)).minus(Size::of(&self.footer(&all)));
         let blank = self.say.language.pick("Nothing recorded.", "暂无记录。");
         let body = compose(&sections, room, 0, (self.purpose == Purpose::File).then_some(blank));
-        format!("{head}\n{}{}", body.text, self.footer(&body))
+        format!("{head}\n{}{}", body.text, self.footer(&body.left_out))
     }
 
-    fn footer(&self, body: &Composed) -> String {
+    fn footer(&self, left_out: &[(&str, usize)]) -> String {
         let language = self.say.language;
-        let counts = body.left_out.iter().map(|(noun, count)| format!("{noun} ({count})"));
+        let counts = left_out.iter().map(|(noun, count)| format!("{noun} ({count})"));
         let counts = Vec::from_iter(counts).join(language.pick(", ", "、"));
         let mut text = String::new();
         if !counts.is_empty() {
@@ -152,7 +147,7 @@ impl<'a> Digest<'a> {
     }
 }
 
-impl Known {
+impl AlreadyKnown {
     fn of(compacted: &Compacted) -> Self {
         let summary = compacted.summary.as_deref().unwrap_or_default();
         let all = format!("{summary}\n{}", compacted.kept.join("\n"));

@@ -1,4 +1,4 @@
-//! What Layer 1 says of the work: what is open, what failed, and what was done.
+//! Writes what Layer 1 says of the work: what is open, what failed, and what was done.
 
 use handoff_base::text::code_span;
 use handoff_base::{text, tr};
@@ -14,18 +14,26 @@ const MAX_DEAD_ENDS: usize = 5;
 const MAX_RECIPES: usize = 5;
 const MAX_FILES: usize = 30;
 const MAX_READS: usize = 14;
-/// Of each end of the request in hand: beside the conversation, which has all of it, and without.
-const REQUEST_UNITS: (usize, usize) = (120, 500);
+/// So much of each end of the request is quoted, and less beside the conversation, which has it all.
+const REQUEST_UNITS: usize = 500;
+const SHORT_REQUEST_UNITS: usize = 120;
 const REPLY_UNITS: usize = 300;
 /// After more messages than this, a plan is history.
 const MESSAGES_PAST_PLAN: u32 = 5;
 
+fn excerpt(words: &str, units: usize) -> String {
+    text::head_and_tail(&text::one_line(words), units, units)
+}
+
 impl Digest<'_> {
-    /// The request in hand and, if the conversation is not given, the last reply.
+    /// Returns the request in hand and, if the conversation is not given, the last reply.
     pub(super) fn latest_exchange(&self) -> Vec<Item> {
-        let (language, conversation) = (self.say.language, &self.record.conversation);
-        let quoted = |words: &str, units| text::head_and_tail(&text::one_line(words), units, units);
-        let units = if self.has_conversation { REQUEST_UNITS.0 } else { REQUEST_UNITS.1 };
+        in_order(self.latest_request().into_iter().chain(self.last_reply()))
+    }
+
+    fn latest_request(&self) -> Option<String> {
+        let conversation = &self.record.conversation;
+        let units = if self.has_conversation { SHORT_REQUEST_UNITS } else { REQUEST_UNITS };
         // A bare "go on" only renews the request before it.
         let request = conversation.history().rfind(|message| match message.kind {
             MessageKind::Words => !message.is_acknowledgement(),
@@ -33,45 +41,43 @@ impl Digest<'_> {
             MessageKind::Command => message.was_acted_on && !message.own_words().is_empty(),
             _ => false,
         });
-        let request =
-            request.filter(|message| !self.known.states(&message.text)).and_then(|message| {
-                // A rule must not be read without what has become of it.
-                let words =
-                    quoted(&conversation.without_rules(message.number, &message.text)?, units);
-                let number = message.number;
-                Some(match conversation.has_ended_turn() {
-                    true => tr!(
-                        language,
-                        "The latest request (#{number}, answered): \"{words}\"",
-                        "最近的请求（#{number}，已回复）：\"{words}\""
-                    ),
-                    false => tr!(
-                        language,
-                        "The request in hand (#{number}): \"{words}\"",
-                        "正在处理的请求（#{number}）：\"{words}\""
-                    ),
-                })
-            });
-        // The reply to `/handoff` is its notes, which are shown under their own headings.
-        let reply = conversation.last_reply.iter().filter(|reply| {
-            !self.has_conversation && !self.record.is_reply_with_notes(&reply.text)
-        });
-        let reply = reply.map(|reply| {
-            let words = quoted(&reply.text, REPLY_UNITS);
-            tr!(language, "The model's last reply: \"{words}\"", "模型最后的回复：\"{words}\"")
-        });
-        in_order(request.into_iter().chain(reply))
+        let request = request.filter(|message| !self.known.states(&message.text))?;
+        let number = request.number;
+        // A rule must not be read without what has become of it.
+        let words = excerpt(&conversation.without_rules(number, &request.text)?, units);
+        Some(if conversation.has_ended_turn() {
+            tr!(
+                self.say.language,
+                "The latest request (#{number}, answered): \"{words}\"",
+                "最近的请求（#{number}，已回复）：\"{words}\""
+            )
+        } else {
+            tr!(
+                self.say.language,
+                "The request in hand (#{number}): \"{words}\"",
+                "正在处理的请求（#{number}）：\"{words}\""
+            )
+        })
     }
 
-    /// Also always restored: a summary may name a task without saying that it is open.
+    fn last_reply(&self) -> Option<String> {
+        let reply = &self.record.conversation.last_reply.as_ref()?.text;
+        // The reply to `/handoff` is its notes, which are shown under their own headings.
+        if self.has_conversation || self.record.is_reply_with_notes(reply) {
+            return None;
+        }
+        let language = self.say.language;
+        let words = excerpt(reply, REPLY_UNITS);
+        Some(tr!(language, "The model's last reply: \"{words}\"", "模型最后的回复：\"{words}\""))
+    }
+
+    /// These are always restored, since a summary may name a task without saying that it is open.
     pub(super) fn open_tasks(&self) -> Vec<Item> {
         let mut tasks: Vec<_> = self.record.work.open_tasks().enumerate().collect();
         tasks.sort_by_key(|(_, task)| task.status != "in_progress");
-        let (on_board, mut items) = (&self.record.recalled.tasks, Vec::new());
-        items.extend(on_board.first().map(|active| Item::new(0, active.clone())));
-        items.extend(
-            tasks.into_iter().map(|(order, task)| Item::new(order + 1, self.say.task(task))),
-        );
+        let on_board = &self.record.recalled.tasks;
+        let mut items = Vec::from_iter(on_board.first().map(|active| Item::new(0, active.clone())));
+        items.extend(tasks.iter().map(|(order, task)| Item::new(order + 1, self.say.task(task))));
         items.extend(on_board.iter().skip(1).map(|others| Item::new(usize::MAX, others.clone())));
         items
     }
@@ -104,15 +110,12 @@ impl Digest<'_> {
     }
 
     /// Once later work exists, what the model noted of the state and the next step is out of date.
-    pub(super) fn current_notes(
-        &self,
-        part: fn(&WrittenNotes) -> &Vec<String>,
-    ) -> impl Iterator<Item = String> {
+    pub(super) fn current_notes(&self, part: fn(&WrittenNotes) -> &Vec<String>) -> Vec<Item> {
         let lines = self.record.current_notes().into_iter().flat_map(part);
-        lines.filter(|line| !self.known.states(line)).map(|line| format!("- {line}"))
+        in_order(lines.filter(|line| !self.known.states(line)).map(|line| format!("- {line}")))
     }
 
-    /// Those of this window, and older ones that are still uncommitted. Also gives how many more there are.
+    /// Lists this window's files and older uncommitted ones, and counts those over the limit.
     pub(super) fn changed_files(&self) -> (Vec<Item>, usize) {
         let work = &self.record.work;
         let is_uncommitted = |path: &str| {
@@ -144,21 +147,16 @@ impl Digest<'_> {
 
     pub(super) fn recipes(&self) -> Vec<Item> {
         let recipes = self.record.commands.best_recipes().into_iter().take(MAX_RECIPES);
-        in_order(
-            recipes
-                .filter(|recipe| !self.known.states(&recipe.command))
-                .map(|recipe| self.say.recipe(recipe)),
-        )
+        let missing = recipes.filter(|recipe| !self.known.states(&recipe.command));
+        in_order(missing.map(|recipe| self.say.recipe(recipe)))
     }
 
     /// The host reads the latest of them again after a summary, and the rest are not worth the room.
     pub(super) fn read_files(&self) -> Vec<Item> {
-        let read = self
-            .record
-            .work
-            .only_read()
-            .take(MAX_READS)
-            .filter(|_| self.purpose != Purpose::Restore);
+        if self.purpose == Purpose::Restore {
+            return Vec::new();
+        }
+        let read = self.record.work.only_read().take(MAX_READS);
         in_order(read.map(|path| match self.say.path(path) {
             path if path.contains([',', ' ', '<']) => code_span(&path),
             path => path,

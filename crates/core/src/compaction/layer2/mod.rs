@@ -1,5 +1,5 @@
-//! Layer 2: the whole record as a document, with numbered pages for what is sealed and for what
-//! its budget cannot hold.
+//! Writes Layer 2, the whole record as a document. Numbered pages hold what is sealed, and what
+//! does not fit in its budget.
 
 mod chronicle;
 mod pages;
@@ -13,21 +13,19 @@ use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::{Layers, Session};
 
-use self::chronicle::Chronicle;
-
 const BUDGET_PERCENT: u64 = 40;
-/// Kept free for the title, the contents and the headings.
+/// So much is kept free for the title, the contents and the headings.
 const FRAME_BYTES: usize = 2_500;
-/// The blank line after a block.
+/// A blank line follows each block.
 const GAP_BYTES: usize = 2;
 
-/// One `##` section.
-struct Part {
-    title: String,
-    /// In the order of reading. A block is never split.
+/// A chapter is one `##` section of the document.
+struct Chapter {
+    title: &'static str,
+    /// They are in the order of reading. A block is never split.
     blocks: Vec<String>,
-    /// Whether the last blocks are the ones to keep when room is short.
-    is_chronicle: bool,
+    /// If this is true, the last blocks stay when room is short, and otherwise the first.
+    keeps_latest: bool,
 }
 
 pub fn budget(threshold: Threshold, window: Tokens) -> Tokens {
@@ -42,26 +40,24 @@ pub fn write(
     budget: Tokens,
 ) -> Result<()> {
     let layers = &session.state.layers;
-    let chronicle = Chronicle::new(record, say);
-    pages::write(record, session, &chronicle)?;
+    pages::write(record, session, say)?;
 
-    let mut parts = sections::all(record, layers, say);
-    let conversation = parts.len();
-    parts.push(chronicle.conversation(&record.conversation.exchanges));
-    parts.push(chronicle.summaries(&record.open_summaries()));
+    let mut chapters = sections::all(record, layers, say);
+    let conversation = chapters.len();
+    chapters.push(chronicle::conversation(&record.conversation.exchanges, say));
+    chapters.push(chronicle::summaries(&record.open_summaries(), say.language));
     let room = (budget.0 as usize).saturating_sub(FRAME_BYTES);
-    let moved = move_excess(&mut parts, conversation, room);
+    let moved = move_excess(&mut chapters, conversation, room);
     let first_free = record.sealed.count() + 1;
-    let overflow = overflow_pages(&parts, &moved, room, first_free, say.language);
+    let overflow = overflow_pages(&chapters, &moved, room, first_free, say.language);
     for (number, content) in (first_free..).zip(&overflow) {
         store::replace(&layers.overflow(number), content.as_bytes())?;
     }
     let pages = record.sealed.count() + overflow.len();
     let mut remarks = say.known_gaps(record);
     remarks.extend(where_the_rest_is(layers, pages, say.language));
-    let bodies =
-        parts.iter().zip(&moved).map(|(part, moved)| body(part, moved.len(), say.language));
-    let titled: Vec<_> = parts.iter().map(|part| part.title.as_str()).zip(bodies).collect();
+    let bodies = chapters.iter().zip(&moved).map(|(it, moved)| body(it, moved.len(), say.language));
+    let titled: Vec<_> = chapters.iter().map(|chapter| chapter.title).zip(bodies).collect();
     store::replace(&layers.full(), with_contents(say.language, &remarks, &titled).as_bytes())?;
     let stale: Vec<_> = layers.overflow_files(pages + 1).collect();
     stale.iter().rev().try_for_each(|file| store::remove(file))
@@ -69,7 +65,8 @@ pub fn write(
 
 fn where_the_rest_is(layers: &Layers, pages: usize, language: Language) -> Option<String> {
     let [first, last] = [1, pages].map(|number| layers.overflow(number));
-    let (first, last) = (first.file_name()?.display(), last.file_name()?.display());
+    let first = first.file_name()?.display();
+    let last = last.file_name()?.display();
     match pages {
         0 => None,
         1 => Some(tr!(
@@ -85,44 +82,44 @@ fn where_the_rest_is(layers: &Layers, pages: usize, language: Language) -> Optio
     }
 }
 
-fn body(part: &Part, moved: usize, language: Language) -> String {
+fn body(chapter: &Chapter, moved: usize, language: Language) -> String {
     let pointer =
         tr!(language, "({moved} more in the numbered files.)", "（另有 {moved} 项在编号文件中。）");
-    match (moved, part.blocks.is_empty()) {
+    match (moved, chapter.blocks.is_empty()) {
         (0, true) => tr!(language, "Nothing recorded.", "暂无记录。"),
-        (0, false) => join(&part.blocks),
+        (0, false) => join(&chapter.blocks),
         (_, true) => pointer,
-        (_, false) => format!("{pointer}\n\n{}", join(&part.blocks)),
+        (_, false) => format!("{pointer}\n\n{}", join(&chapter.blocks)),
     }
 }
 
-/// Shares out half of the room equally. The rest goes first to the part at the index `favoured`,
+/// Shares out half of the room equally. The rest goes first to the chapter at the index `favoured`,
 /// and then to the others in their order. Returns the blocks of each that did not fit.
-fn move_excess(parts: &mut [Part], favoured: usize, room: usize) -> Vec<Vec<String>> {
-    let share = room / 2 / parts.len();
-    let offers = (0..parts.len())
+fn move_excess(chapters: &mut [Chapter], favoured: usize, room: usize) -> Vec<Vec<String>> {
+    let share = room / 2 / chapters.len();
+    let offers = (0..chapters.len())
         .map(|index| (index, share))
         .chain([(favoured, room)])
-        .chain((0..parts.len()).map(|index| (index, room)));
+        .chain((0..chapters.len()).map(|index| (index, room)));
     let mut kept: Vec<Vec<bool>> =
-        parts.iter().map(|part| vec![false; part.blocks.len()]).collect();
+        chapters.iter().map(|chapter| vec![false; chapter.blocks.len()]).collect();
     let mut free = room;
     for (index, offer) in offers {
-        free -= parts[index].keep_within(offer.min(free), &mut kept[index]);
+        free -= chapters[index].keep_within(offer.min(free), &mut kept[index]);
     }
-    let split = |(part, kept): (&mut Part, Vec<bool>)| {
+    let split = |(chapter, kept): (&mut Chapter, Vec<bool>)| {
         let mut kept = kept.into_iter();
-        part.blocks.extract_if(.., |_| kept.next() == Some(false)).collect()
+        chapter.blocks.extract_if(.., |_| kept.next() == Some(false)).collect()
     };
-    parts.iter_mut().zip(kept).map(split).collect()
+    chapters.iter_mut().zip(kept).map(split).collect()
 }
 
-impl Part {
+impl Chapter {
     /// Marks more of its blocks as kept, and returns how many bytes they take.
     fn keep_within(&self, room: usize, kept: &mut [bool]) -> usize {
         let mut used = 0;
         for turn in 0..self.blocks.len() {
-            let index = if self.is_chronicle { self.blocks.len() - 1 - turn } else { turn };
+            let index = if self.keeps_latest { self.blocks.len() - 1 - turn } else { turn };
             let size = self.blocks[index].len() + GAP_BYTES;
             if !kept[index] && used + size <= room {
                 kept[index] = true;
@@ -135,14 +132,14 @@ impl Part {
 
 /// Summaries and the conversation come first, oldest first, so that the early pages seldom change.
 fn overflow_pages(
-    parts: &[Part],
+    chapters: &[Chapter],
     moved: &[Vec<String>],
     room: usize,
     first_number: usize,
     language: Language,
 ) -> Vec<String> {
     let mut pages: Vec<String> = Vec::new();
-    for (part, blocks) in parts.iter().zip(moved).rev() {
+    for (chapter, blocks) in chapters.iter().zip(moved).rev() {
         for (index, block) in blocks.iter().enumerate() {
             let needs_page = pages.last().is_none_or(|page| page.len() + block.len() > room);
             if needs_page {
@@ -150,7 +147,7 @@ fn overflow_pages(
             }
             let Some(page) = pages.last_mut() else { continue };
             if needs_page || index == 0 {
-                page.extend(["\n## ", &part.title, "\n"]);
+                page.extend(["\n## ", chapter.title, "\n"]);
             }
             page.extend(["\n", block, "\n"]);
         }
@@ -175,29 +172,19 @@ fn how_to_read(language: Language) -> &'static str {
 fn join(blocks: &[String]) -> String {
     let mut joined = blocks.first().cloned().unwrap_or_default();
     for pair in blocks.windows(2) {
-        joined.push_str(if pair.iter().all(|block| text::list_item(block).is_some()) {
-            "\n"
-        } else {
-            "\n\n"
-        });
-        joined.push_str(&pair[1]);
+        let is_list = pair.iter().all(|block| text::list_item(block).is_some());
+        joined.extend([if is_list { "\n" } else { "\n\n" }, &pair[1]]);
     }
     joined
 }
 
 /// The Read tool returns only so much at a time, so the contents say which lines to ask for.
 fn with_contents(language: Language, notes: &[String], bodies: &[(&str, String)]) -> String {
-    let mut lines = vec![
-        tr!(language, "# Session memory (full)", "# 会话记忆（完整版）"),
-        String::new(),
-        how_to_read(language).to_owned(),
-    ];
-    lines.extend(notes.iter().cloned());
-    lines.extend([
-        String::new(),
-        tr!(language, "| Section | Lines |", "| 章节 | 行 |"),
-        "|---|---|".to_owned(),
-    ]);
+    let title = tr!(language, "# Session memory (full)", "# 会话记忆（完整版）");
+    let mut lines = vec![title, String::new(), how_to_read(language).to_owned()];
+    lines.extend_from_slice(notes);
+    let header = language.pick("| Section | Lines |", "| 章节 | 行 |");
+    lines.extend(["", header, "|---|---|"].map(str::to_owned));
     let mut last = lines.len() + bodies.len();
     for (title, body) in bodies {
         let first = last + 2;

@@ -1,4 +1,4 @@
-//! What goes into each of Layer 2's eight numbered sections.
+//! Fills each of Layer 2's eight numbered sections.
 
 use std::collections::BTreeMap;
 
@@ -11,90 +11,87 @@ use handoff_session::record::exchange::{Message, MessageKind};
 use handoff_session::record::notes::{NoteKind, Status};
 use handoff_session::record::work::{ChangedFile, FILES_WITH_DIFFS};
 
-use super::Part;
+use super::Chapter;
 
 struct Sections<'a> {
     record: &'a Record,
     say: Describer<'a>,
 }
 
-pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Part> {
+pub fn all(record: &Record, layers: &Layers, say: Describer<'_>) -> Vec<Chapter> {
     let sections = Sections { record, say };
-    let parts = [
-        ("1. Current task and progress", "1. 当前任务和进度", sections.task()),
-        (
-            "2. Key context: architecture and conventions",
-            "2. 关键上下文 — 架构和约定",
-            sections.context(),
-        ),
-        ("3. Completed work", "3. 已完成的工作", sections.completed()),
-        ("4. Key decisions and reasons", "4. 关键决策和原因", sections.decisions()),
-        ("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑", sections.failures()),
-        ("6. Key code and interfaces", "6. 关键代码片段和接口", sections.code()),
-        ("7. Current state", "7. 当前状态", sections.state()),
-        ("8. Recovery instructions", "8. 恢复指令", sections.recovery(layers)),
+    let pick = |english, chinese| say.language.pick(english, chinese);
+    let context =
+        pick("2. Key context: architecture and conventions", "2. 关键上下文 — 架构和约定");
+    let chapters = [
+        (pick("1. Current task and progress", "1. 当前任务和进度"), sections.task()),
+        (context, sections.context()),
+        (pick("3. Completed work", "3. 已完成的工作"), sections.completed()),
+        (pick("4. Key decisions and reasons", "4. 关键决策和原因"), sections.decisions()),
+        (pick("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑"), sections.failures()),
+        (pick("6. Key code and interfaces", "6. 关键代码片段和接口"), sections.code()),
+        (pick("7. Current state", "7. 当前状态"), sections.state()),
+        (pick("8. Recovery instructions", "8. 恢复指令"), sections.recovery(layers)),
     ];
-    let part = |(index, (english, chinese, blocks)): (usize, (_, _, Vec<String>))| Part {
-        title: say.language.pick(english, chinese).to_owned(),
-        blocks: blocks.into_iter().chain(sections.written(index)).collect(),
-        is_chronicle: false,
-    };
-    parts.into_iter().enumerate().map(part).collect()
+    let chapters = chapters.into_iter().enumerate().map(|(index, (title, mut blocks))| {
+        blocks.extend(sections.written(index));
+        Chapter { title, blocks, keeps_latest: false }
+    });
+    chapters.collect()
 }
 
 impl Sections<'_> {
-    /// `blocks` under a line that says what they are; nothing if there are none.
+    /// Puts `blocks` under a line that says what they are. Returns nothing if there are none.
     fn group(
         &self,
         english: &str,
         chinese: &str,
         blocks: impl IntoIterator<Item = String>,
     ) -> Vec<String> {
-        let blocks: Vec<String> = blocks.into_iter().collect();
-        let lead =
-            (!blocks.is_empty()).then(|| self.say.language.pick(english, chinese).to_owned());
-        lead.into_iter().chain(blocks).collect()
+        let mut blocks = Vec::from_iter(blocks);
+        if !blocks.is_empty() {
+            blocks.insert(0, self.say.language.pick(english, chinese).to_owned());
+        }
+        blocks
     }
 
-    /// What a model wrote for one section, the latest first. It follows the record, which knows what has happened since.
+    /// Returns what a model wrote for one section, the latest first. It comes after the record's
+    /// own blocks, which know what has happened since.
     fn written(&self, section: usize) -> impl Iterator<Item = String> {
         self.record.written.iter().rev().filter_map(move |written| {
             let text = written.sections.get(section).filter(|text| !text::says_nothing(text))?;
-            let (time, quoted, now) = (time::absolute(written.at), block_quote(text), self.record.place());
-            let (messages, calls) = (now.messages.saturating_sub(written.place.messages), now.calls.saturating_sub(written.place.calls));
-            Some(tr!(self.say.language, "The model's notes of {time} (messages since: {messages}; tool calls since: {calls}):\n{quoted}", "模型在 {time} 写的笔记（此后消息 {messages} 条，工具调用 {calls} 次）：\n{quoted}"))
+            let time = time::absolute(written.at);
+            let quoted = block_quote(text);
+            let now = self.record.place();
+            let messages = now.messages.saturating_sub(written.place.messages);
+            let calls = now.calls.saturating_sub(written.place.calls);
+            Some(tr!(
+                self.say.language,
+                "The model's notes of {time} (messages since: {messages}; tool calls since: {calls}):\n{quoted}",
+                "模型在 {time} 写的笔记（此后消息 {messages} 条，工具调用 {calls} 次）：\n{quoted}"
+            ))
         })
     }
 
     fn task(&self) -> Vec<String> {
-        let (conversation, work) = (&self.record.conversation, &self.record.work);
+        let Record { conversation, work, .. } = self.record;
         let excerpt = |message: &Message| {
             format!("- #{} \"{}\"", message.number, text::clip(&message.text, 300))
         };
         let mut latest: Vec<_> = conversation.history().skip(1).collect();
         latest.drain(..latest.len().saturating_sub(3));
         let plan = work.plan.iter().map(|plan| {
-            block_quote(
-                format!("{}\n{}", plan.path.as_deref().unwrap_or_default(), plan.text).trim(),
-            )
+            let path = plan.path.as_deref().unwrap_or_default();
+            block_quote(format!("{path}\n{}", plan.text).trim())
         });
+        let first = conversation.history().next().map(excerpt);
+        let tasks = work.open_tasks().map(|task| self.say.task(task));
+        let reply = conversation.last_reply.iter().map(|reply| block_quote(&reply.text));
         [
-            self.group(
-                "The first request:",
-                "最初的请求：",
-                conversation.history().next().map(excerpt),
-            ),
+            self.group("The first request:", "最初的请求：", first),
             self.group("The latest messages:", "最近的消息：", latest.into_iter().map(excerpt)),
-            self.group(
-                "Open tasks:",
-                "未完成的任务：",
-                work.open_tasks().map(|task| self.say.task(task)),
-            ),
-            self.group(
-                "The last reply:",
-                "最后一次回复：",
-                conversation.last_reply.iter().map(|reply| block_quote(&reply.text)),
-            ),
+            self.group("Open tasks:", "未完成的任务：", tasks),
+            self.group("The last reply:", "最后一次回复：", reply),
             self.group("The approved plan:", "已批准的计划：", plan),
         ]
         .concat()
@@ -102,43 +99,28 @@ impl Sections<'_> {
 
     fn context(&self) -> Vec<String> {
         let rules = |is_retired: bool| {
-            self.record
-                .conversation
-                .rules
-                .iter()
-                .filter(move |rule| rule.is_retired == is_retired)
-                .map(|rule| self.say.rule(rule))
+            let rules = self.record.conversation.rules.iter();
+            rules.filter(move |rule| rule.is_retired == is_retired).map(|rule| self.say.rule(rule))
         };
         let mut folders: BTreeMap<String, usize> = BTreeMap::new();
         for file in &self.record.work.changed {
-            *folders
-                .entry(
-                    self.say
-                        .path(&file.path)
-                        .rsplit_once(['/', '\\'])
-                        .map_or(".", |(folder, _)| folder)
-                        .to_owned(),
-                )
-                .or_default() += 1;
+            let path = self.say.path(&file.path);
+            let folder = path.rsplit_once(['/', '\\']).map_or(".", |(folder, _)| folder);
+            *folders.entry(folder.to_owned()).or_default() += 1;
         }
+        let folders = folders.iter().map(|(folder, count)| format!("- {folder}: {count}"));
+        let recipes = self.record.commands.best_recipes().into_iter();
+        let recipes = recipes.map(|recipe| self.say.recipe(recipe));
         [
             self.group("The user's rules:", "用户规则：", rules(false)),
             self.notes(NoteKind::Finding),
             self.notes(NoteKind::Value),
             self.group("Rules that no longer hold:", "已失效的规则：", rules(true)),
-            self.group(
-                "Commands that worked:",
-                "可用的命令：",
-                self.record
-                    .commands
-                    .best_recipes()
-                    .into_iter()
-                    .map(|recipe| self.say.recipe(recipe)),
-            ),
+            self.group("Commands that worked:", "可用的命令：", recipes),
             self.group(
                 "Folders worked in, with the number of files:",
                 "涉及的目录及文件数：",
-                folders.iter().map(|(folder, count)| format!("- {folder}: {count}")),
+                folders,
             ),
         ]
         .concat()
@@ -146,7 +128,8 @@ impl Sections<'_> {
 
     fn completed(&self) -> Vec<String> {
         let change = |file: &ChangedFile| {
-            let (place, edits, after) = (self.say.place(file), file.edits, file.after);
+            let place = self.say.place(file);
+            let ChangedFile { edits, after, .. } = *file;
             if edits == 0 {
                 return format!("- {place}");
             }
@@ -156,18 +139,12 @@ impl Sections<'_> {
                 "- {place}（修改 {edits} 次，最后一次在 #{after} 之后）"
             )
         };
+        let changed = self.record.work.changed.iter().rev().map(change);
+        let made = self.record.made.iter().map(|made| self.say.made(made));
         let closed = self.record.work.tasks().filter(|task| !task.is_open());
         [
-            self.group(
-                "Files changed, the latest first:",
-                "修改的文件（由近及远）：",
-                self.record.work.changed.iter().rev().map(change),
-            ),
-            self.group(
-                "Made in this session:",
-                "本会话创建的：",
-                self.record.made.iter().map(|made| self.say.made(made)),
-            ),
+            self.group("Files changed, the latest first:", "修改的文件（由近及远）：", changed),
+            self.group("Made in this session:", "本会话创建的：", made),
             self.group("Closed tasks:", "已结束的任务：", closed.map(|task| self.say.task(task))),
         ]
         .concat()
@@ -178,43 +155,30 @@ impl Sections<'_> {
         let obsolete = obsolete.filter(|note| note.status == Status::Superseded);
         let in_force = self.record.notes.in_force(kind).map(|note| self.say.note_line(note));
         let mark = self.say.language.pick("(obsolete)", "（已失效）");
-        in_force
-            .chain(obsolete.map(|note| format!("- [{}] {mark} {}", note.id, note.text)))
-            .collect()
+        let obsolete = obsolete.map(|note| format!("- [{}] {mark} {}", note.id, note.text));
+        in_force.chain(obsolete).collect()
     }
 
     fn decisions(&self) -> Vec<String> {
-        let answers = self
-            .record
-            .conversation
-            .history()
-            .filter(|message| matches!(message.kind, MessageKind::Answer(_)));
-        let answer = |message: &Message| {
-            format!(
-                "- #{}{} \"{}\"",
-                message.number,
-                self.say.occasion(message, 400),
-                text::clip(&message.text, 400)
-            )
-        };
-        [
-            self.notes(NoteKind::Decision),
-            self.group("The user's answers:", "用户的选择：", answers.map(answer)),
-        ]
-        .concat()
+        let messages = self.record.conversation.history();
+        let answers = messages.filter(|message| matches!(message.kind, MessageKind::Answer(_)));
+        let answers = answers.map(|message| {
+            let occasion = self.say.occasion(message, 400);
+            format!("- #{}{occasion} \"{}\"", message.number, text::clip(&message.text, 400))
+        });
+        let answers = self.group("The user's answers:", "用户的选择：", answers);
+        [self.notes(NoteKind::Decision), answers].concat()
     }
 
     fn failures(&self) -> Vec<String> {
         let failures = self.record.commands.failures.iter().rev().map(|failure| {
             let command = self.say.command(&failure.command, 600);
             let outcome = match failure.fixed_by.as_ref().map(|fix| self.say.command(fix, 300)) {
-                Some(fix) => {
-                    tr!(
-                        self.say.language,
-                        "{command} failed; later {fix} passed.",
-                        "{command} 失败；之后 {fix} 通过。"
-                    )
-                }
+                Some(fix) => tr!(
+                    self.say.language,
+                    "{command} failed; later {fix} passed.",
+                    "{command} 失败；之后 {fix} 通过。"
+                ),
                 None => tr!(
                     self.say.language,
                     "{command} failed, and was not seen to pass in the same form.",
@@ -228,15 +192,8 @@ impl Sections<'_> {
     }
 
     fn code(&self) -> Vec<String> {
-        let latest = self
-            .record
-            .work
-            .changed
-            .iter()
-            .rev()
-            .take(FILES_WITH_DIFFS)
-            .filter(|file| !file.diffs.is_empty());
-        let diffs = latest.map(|file| {
+        let latest = self.record.work.changed.iter().rev().take(FILES_WITH_DIFFS);
+        let diffs = latest.filter(|file| !file.diffs.is_empty()).map(|file| {
             format!("{}\n{}", self.say.place(file), code_block("diff", &file.diffs.join("\n@@\n")))
         });
         let read =
@@ -255,18 +212,13 @@ impl Sections<'_> {
     fn state(&self) -> Vec<String> {
         let commands = &self.record.commands;
         let git = self.record.git.iter();
-        let failing = commands
-            .unresolved()
-            .map(|failure| format!("- {}", self.say.command(&failure.command, 200)));
-        let uncommitted = git
-            .clone()
-            .flat_map(|git| git.uncommitted.iter().take(100))
-            .map(|path| format!("- {}", self.say.path(path)));
-        let (messages, calls, compactions) = (
-            self.record.conversation.counts().messages,
-            commands.calls,
-            self.record.summaries.len(),
-        );
+        let failing =
+            commands.unresolved().map(|it| format!("- {}", self.say.command(&it.command, 200)));
+        let uncommitted = git.clone().flat_map(|git| git.uncommitted.iter().take(100));
+        let uncommitted = uncommitted.map(|path| format!("- {}", self.say.path(path)));
+        let messages = self.record.conversation.counts().messages;
+        let calls = commands.calls;
+        let compactions = self.record.summaries.len();
         let counts = tr!(
             self.say.language,
             "Messages: {messages}; tool calls: {calls}; compactions: {compactions}",
@@ -281,31 +233,27 @@ impl Sections<'_> {
     }
 
     fn recovery(&self, layers: &Layers) -> Vec<String> {
-        let (language, record) = (self.say.language, self.record);
-        let journal = self.say.path(&layers.journal().to_string_lossy());
-        let last_edit = record.work.changed.last().map(|file| self.say.place(file));
-        let steps = [
-            Some(tr!(
+        let language = self.say.language;
+        let mut steps = vec![tr!(
+            language,
+            "Read the rules in section 2 and the latest messages in section 1.",
+            "先读第 2 节的规则和第 1 节的最近消息。"
+        )];
+        if let Some(file) = self.record.work.changed.last() {
+            let place = self.say.place(file);
+            steps.push(tr!(
                 language,
-                "Read the rules in section 2 and the latest messages in section 1.",
-                "先读第 2 节的规则和第 1 节的最近消息。"
-            )),
-            last_edit.map(|place| {
-                tr!(
-                    language,
-                    "Open {place}, where the last edit was made.",
-                    "打开最后修改的位置 {place}。"
-                )
-            }),
-        ];
-        let search = tr!(
+                "Open {place}, where the last edit was made.",
+                "打开最后修改的位置 {place}。"
+            ));
+        }
+        steps.extend(self.say.steps_ahead(self.record));
+        let journal = self.say.path(&layers.journal().to_string_lossy());
+        steps.push(tr!(
             language,
             "For any call's input and output, search {journal}.",
             "任何调用的输入和输出，可在 {journal} 中搜索。"
-        );
-        (1..)
-            .zip(steps.into_iter().flatten().chain(self.say.steps_ahead(record)).chain([search]))
-            .map(|(number, step)| format!("{number}. {step}"))
-            .collect()
+        ));
+        (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a command's error is one that a blocker or a past fix is about.
+//! Matches a failed command's error with the blocker or the past fix that is about it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,8 @@ const COMMON_WORDS: StopWords =
 const FIX_WORDS: &[&str] =
     &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
 
-/// A line of words for each memory that could match, so that a failure need not open the store.
+/// This file has a line of words for each memory that could match, so that a failure need not open
+/// the store.
 fn file(root: &Path) -> PathBuf {
     root.join(LOCAL).join("errors-1")
 }
@@ -47,16 +48,16 @@ pub(crate) fn write(root: &Path, memories: &[Memory]) -> Result<()> {
 }
 
 pub(crate) fn add(root: &Path, memory: &Memory) -> Result<()> {
-    line_of(memory).map_or(Ok(()), |line| {
-        store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop)
-    })
+    let Some(line) = line_of(memory) else { return Ok(()) };
+    store::lines::append(&file(root), |_| Ok(line.into_bytes())).map(drop)
 }
 
 fn line_of(memory: &Memory) -> Option<String> {
     Some(format!("{}\t{}\n", memory.id, words_of(memory)?))
 }
 
-/// The newest memory that clearly matches `error`, other than those in `told`. Another project's counts only if it has a fix.
+/// Returns the newest memory that clearly matches `error`, other than those in `told`. Another
+/// project's counts only if it has a fix.
 pub fn matching(
     env: &Environment,
     error: &str,
@@ -64,29 +65,27 @@ pub fn matching(
     told: &[String],
 ) -> Result<Option<Memory>> {
     let Some(lines) = store::read(&file(&memories::root(env)))? else { return Ok(None) };
-    let error = Error::of(error);
+    let error = ErrorWords::of(error);
     let is_candidate =
         |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
     if !error.likely_lines(&lines).filter_map(|line| line.split_once('\t')).any(is_candidate) {
         return Ok(None);
     }
     // Only the files can say whether it still holds.
-    let (store, project) = (Store::open(env, true)?, Project::at(folder));
-    let is_of_use =
-        |memory: &&Memory| memory.applies_to(&project) || memory.status == Status::Resolved;
-    Ok(store
-        .memories()
-        .iter()
-        .filter(is_of_use)
-        .find(|memory| words_of(memory).is_some_and(|words| is_candidate((&memory.id, &words))))
-        .cloned())
+    let store = Store::open(env, true)?;
+    let project = Project::at(folder);
+    let found = store.memories().iter().find(|memory| {
+        (memory.applies_to(&project) || memory.status == Status::Resolved)
+            && words_of(memory).is_some_and(|words| is_candidate((&memory.id, &words)))
+    });
+    Ok(found.cloned())
 }
 
-struct Error {
-    /// Each line's words, in lower case.
+struct ErrorWords {
+    /// These are the words of each line, in lower case.
     lines: Vec<Vec<String>>,
-    telling: HashSet<String>,
-    /// Such as `ECONNREFUSED`, `E0502` and `AWS_PROFILE`.
+    keywords: HashSet<String>,
+    /// A code is a word such as `ECONNREFUSED`, `E0502` or `AWS_PROFILE`.
     codes: HashSet<String>,
 }
 
@@ -95,9 +94,9 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
     lexicon::tokens(text, Grain::Identifier).filter(|token| token.is_ascii())
 }
 
-impl Error {
+impl ErrorWords {
     fn of(error: &str) -> Self {
-        let is_telling = |token: &String| token.len() > 2 && !COMMON_WORDS.contains(token);
+        let is_keyword = |token: &String| token.len() > 2 && !COMMON_WORDS.contains(token);
         let is_code = |token: &&str| {
             let is_numbered = token.starts_with(char::is_uppercase)
                 && token.ends_with(|last: char| last.is_ascii_digit());
@@ -109,22 +108,15 @@ impl Error {
         let own_lines = error.lines().filter(|line| !line.starts_with("Exit code"));
         let lines: Vec<Vec<String>> =
             own_lines.map(|line| tokens(line).map(str::to_lowercase).collect()).collect();
-        let telling = lines.iter().flatten().filter(|token| is_telling(token)).cloned().collect();
-        Self {
-            lines,
-            telling,
-            codes: tokens(error)
-                .filter(is_code)
-                .map(str::to_lowercase)
-                .filter(is_telling)
-                .collect(),
-        }
+        let keywords = lines.iter().flatten().filter(|token| is_keyword(token)).cloned().collect();
+        let codes = tokens(error).filter(is_code).map(str::to_lowercase).filter(is_keyword);
+        Self { lines, keywords, codes: codes.collect() }
     }
 
-    /// Those with a code or two telling words, found without looking at each line.
+    /// Returns the lines with a code or two keywords, without looking at each line.
     fn likely_lines<'a>(&self, lines: &'a [u8]) -> impl Iterator<Item = &'a str> {
         let mut weights: HashMap<usize, usize> = HashMap::new();
-        for token in &self.telling {
+        for token in &self.keywords {
             let places = memmem::find_iter(lines, token.as_bytes());
             let starts: HashSet<usize> = places
                 .map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1))
@@ -139,13 +131,14 @@ impl Error {
         })
     }
 
-    /// It quotes three words in a row of which two are telling, or has a code and another telling word.
+    /// `words` match if they quote three words in a row of which two are keywords, or have a code
+    /// and another keyword.
     fn is_in(&self, words: &str) -> bool {
         let theirs: Vec<&str> = tokens(words).collect();
         let shared: Vec<&String> =
-            self.telling.iter().filter(|token| theirs.contains(&token.as_str())).collect();
+            self.keywords.iter().filter(|token| theirs.contains(&token.as_str())).collect();
         let is_quoted = |run: &[String]| {
-            run.iter().filter(|token| self.telling.contains(*token)).count() >= 2
+            run.iter().filter(|token| self.keywords.contains(*token)).count() >= 2
                 && theirs.windows(3).any(|known| known == run)
         };
         let has_code = shared
@@ -157,7 +150,7 @@ impl Error {
 
 #[cfg(test)]
 mod tests {
-    use super::Error;
+    use super::ErrorWords;
 
     #[test]
     fn a_clear_match_is_told_from_a_common_word() {
@@ -185,7 +178,7 @@ mod tests {
                 false,
             ),
         ] {
-            assert_eq!(Error::of(error).is_in(memory), expected, "{error}");
+            assert_eq!(ErrorWords::of(error).is_in(memory), expected, "{error}");
         }
     }
 }

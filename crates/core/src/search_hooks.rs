@@ -1,4 +1,4 @@
-//! Search's part in a session: keeping the index up to date, and recalling from it at a prompt.
+//! Does search's part in a session: it keeps the index up to date, and recalls from it at a prompt.
 
 use std::time::Duration;
 
@@ -11,14 +11,14 @@ use handoff_session::event::is_slash_command;
 use crate::hook::Call;
 
 /// What is left waits for the next turn's end, or the next search.
-const INDEXING_TIME: Duration = Duration::from_millis(200);
+const INDEX_TIMEOUT: Duration = Duration::from_millis(200);
 
 pub(crate) fn index_session(call: &Call<'_>) {
     let session = &call.session;
-    index::in_hook(session.env, Some(&session.id), &session.state.project, INDEXING_TIME);
+    index::in_hook(session.env, Some(&session.id), &session.state.project, INDEX_TIMEOUT);
 }
 
-pub(crate) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
+pub(crate) fn recall(call: &Call<'_>, words: &str) -> Result<Response> {
     let env = call.session.env;
     if is_slash_command(words) || !call.config.recall {
         return Ok(Response::default());
@@ -29,12 +29,8 @@ pub(crate) fn at_prompt(call: &Call<'_>, words: &str) -> Result<Response> {
         }
         hits => hits?,
     };
+    let Some(first) = hits.first() else { return Ok(Response::default()) };
     let language = call.config.language(env);
-    let tell = |first| {
-        Response::tell_both(
-            wording::recalled(&hits, language),
-            wording::recall_notice(first, language),
-        )
-    };
-    Ok(hits.first().map(tell).unwrap_or_default())
+    let notice = wording::recall_notice(first, language);
+    Ok(Response::tell_both(wording::recalled(&hits, language), notice))
 }
