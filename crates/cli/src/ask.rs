@@ -1,4 +1,4 @@
-//! Putting a question to the person at the terminal.
+//! Puts a question to the person at the terminal.
 
 use std::io::{IsTerminal, Write, stderr, stdin};
 
@@ -14,8 +14,8 @@ pub fn is_possible(context: &Context<'_>) -> bool {
     context.caller == Caller::CommandLine && stdin().is_terminal() && stderr().is_terminal()
 }
 
-/// For a question without whose answer `command` cannot go on. If nobody gives one, the command
-/// fails with the flags that would.
+/// Asks a question without whose answer `command` cannot go on. If nobody answers, the command
+/// fails and names the flags that would.
 pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Result<Answer> {
     let language = context.language;
     let prompt = questions::prompt(question, language);
@@ -30,7 +30,7 @@ pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Res
     bail!("{prompt}\n{}", questions::how_to_answer(&format!("handoff {command} …"), language))
 }
 
-/// `None` if the user leaves it open.
+/// Returns `None` if the user leaves the question open.
 pub fn choose(prompt: &Prompt, language: Language) -> Result<Option<Answer>> {
     let mut out = crate::style::stderr();
     writeln!(out, "{}", prompt.text)?;

@@ -1,6 +1,7 @@
-//! Which project and session a command is about.
+//! Works out which project and session a command is about.
 
 use std::cell::{LazyCell, OnceCell};
+use std::env::current_dir;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -16,17 +17,18 @@ use handoff_core::sessions::{self, Scope, SessionInfo};
 use handoff_core::tasks;
 use handoff_session::{Session, list};
 
-/// An id is shown with so many characters. Fewer may match another repository's session by chance.
-const SHORT_ID: usize = 8;
+/// An id is shown with this many characters. Fewer may match another repository's session by
+/// chance.
+const MIN_ID_CHARS: usize = 8;
 
-/// Who has called a command, which decides whether it may ask and whether it may wait.
+/// The caller decides whether a command may ask a question, and whether it may wait.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {
-    /// A person or a model, in a shell.
+    /// A person or a model runs it in a shell.
     CommandLine,
-    /// A slash command, which must not wait for the network.
+    /// A slash command runs it, and must not wait for the network.
     Hook,
-    /// An MCP client, or another command of ours.
+    /// An MCP client or another command of ours runs it.
     Program,
 }
 
@@ -36,7 +38,7 @@ pub struct Context<'a> {
     pub language: Language,
     pub caller: Caller,
     current: Option<Session<'a>>,
-    /// Most commands do not need it.
+    /// This is found on first use, since most commands do not need it.
     latest: OnceCell<Option<Session<'a>>>,
 }
 
@@ -48,25 +50,23 @@ pub fn with_denied_reads(env: Environment) -> Result<Environment> {
 
 impl<'a> Context<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
-        // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend them.
+        // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend
+        // them.
         let language = Config::load(env).unwrap_or_default().language(env);
-        let mut context = Self {
+        let current = env.session_id().and_then(|id| Session::find(env, id).ok()?);
+        let project = match (&current, env.var("CLAUDE_PROJECT_DIR")) {
+            (Some(session), _) => session.state.project.clone(),
+            (None, Some(project)) => project.into(),
+            _ => project_around(env, &current_dir().context("the current folder is gone")?),
+        };
+        Ok(Self {
             env,
-            project: PathBuf::new(),
+            project,
             language,
             caller: Caller::Program,
-            current: env.session_id().and_then(|id| Session::find(env, id).ok()?),
+            current,
             latest: OnceCell::new(),
-        };
-        let of_session = context.current().map(|session| session.state.project.clone());
-        context.project = match of_session
-            .or_else(|| env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from))
-        {
-            Some(project) => project,
-            None => context
-                .project_around(&std::env::current_dir().context("the current folder is gone")?),
-        };
-        Ok(context)
+        })
     }
 
     pub fn on_command_line(env: &'a Environment) -> Result<Self> {
@@ -86,12 +86,13 @@ impl<'a> Context<'a> {
         MemoryCommands::new(self.env, &self.project, self.language)
     }
 
-    /// The session that this command was run from, if any.
+    /// Returns the session that this command was run from, if any.
     pub fn current(&self) -> Option<&Session<'a>> {
         self.current.as_ref()
     }
 
-    /// In a terminal, one that was only opened, or only ran a slash command, is the last choice.
+    /// Outside an agent, a session that was only opened, or only ran a slash command, is the last
+    /// choice.
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
         if self.env.session_id().is_some() {
             return self.current();
@@ -114,11 +115,12 @@ impl<'a> Context<'a> {
     }
 
     /// Finds the session for a command that shows or changes what it holds.
-    pub fn session_named(&self, start: &str) -> Result<Session<'a>> {
+    pub fn session_named(&self, prefix: &str) -> Result<Session<'a>> {
         list::follow_rename(self.env, &self.project);
-        let found = self.id_starting(start)?.and_then(|id| Session::find(self.env, &id).ok()?);
+        let found =
+            self.id_with_prefix(prefix)?.and_then(|id| Session::find(self.env, &id).ok()?);
         let session = found.with_context(|| {
-            format!("there is no session {start:?}; `handoff status` shows the latest one")
+            format!("there is no session {prefix:?}; `handoff status` shows the latest one")
         })?;
         ensure!(
             Config::load(self.env)?.may_show(&session.state.project, &self.project),
@@ -126,28 +128,27 @@ impl<'a> Context<'a> {
         );
         ensure!(
             !self.env.is_for_model()
-                || start.len() >= SHORT_ID.min(session.id.len())
+                || prefix.len() >= MIN_ID_CHARS.min(session.id.len())
                 || History::new(self.env, &self.project)?.holds(&session.location()),
-            "that session is of another repository; give at least {SHORT_ID} characters of its id"
+            "that session is of another repository; give at least {MIN_ID_CHARS} characters of its id"
         );
         Ok(session)
     }
 
-    /// The id of the one stored session that starts so.
-    pub fn id_starting(&self, start: &str) -> Result<Option<String>> {
+    /// Returns the one stored session id that starts with `prefix`.
+    pub fn id_with_prefix(&self, prefix: &str) -> Result<Option<String>> {
         let mut ids = list::ids(self.env);
         ids.sort();
-        Ok(id::by_prefix(start, ids.iter().map(String::as_str))?.map(str::to_owned))
+        Ok(id::by_prefix(prefix, ids.iter().map(String::as_str))?.map(str::to_owned))
     }
+}
 
-    /// The nearest folder that Claude Code was started in, or else the worktree. A home folder with its
-    /// own sessions or its own repository is not the project of everything below it.
-    fn project_around(&self, folder: &Path) -> PathBuf {
-        let top = git::top_level(folder);
-        let folders = LazyCell::new(|| list::projects(self.env));
-        let is_project = |ancestor: &&Path| Some(*ancestor) == top || folders.contains(*ancestor);
-        let mut below_home =
-            folder.ancestors().take_while(|ancestor| !self.env.home.starts_with(ancestor));
-        below_home.find(is_project).unwrap_or(folder).to_owned()
-    }
+/// Returns the nearest folder that Claude Code was started in, or else the worktree. A home folder
+/// with its own sessions or its own repository is not the project of everything below it.
+fn project_around(env: &Environment, folder: &Path) -> PathBuf {
+    let top = git::top_level(folder);
+    let folders = LazyCell::new(|| list::projects(env));
+    let is_project = |ancestor: &&Path| Some(*ancestor) == top || folders.contains(*ancestor);
+    let mut below_home = folder.ancestors().take_while(|ancestor| !env.home.starts_with(ancestor));
+    below_home.find(is_project).unwrap_or(folder).to_owned()
 }

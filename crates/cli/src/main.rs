@@ -1,10 +1,11 @@
-//! The `handoff` command.
+//! Parses the command line of `handoff`, runs the command and turns its error into an exit code.
 
 mod args;
 mod ask;
 mod commands;
 mod context;
 mod install;
+mod progress;
 mod style;
 
 use std::ffi::OsString;
@@ -20,28 +21,28 @@ use handoff_session::Session;
 
 use crate::context::Context;
 
-/// Under the timeout in `hooks/hooks.json`.
-const SLASH_TIME_LIMIT: Duration = Duration::from_secs(18);
+/// This must stay under the timeout in `hooks/hooks.json`.
+const SLASH_TIMEOUT: Duration = Duration::from_secs(18);
 
-const KEEPING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes", "rules", "save"];
+/// These subcommands store their arguments.
+const STORING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes", "rules", "save"];
 
 /// An import spends a fifth of its time in the system's allocator, and a tenth in this one.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // Before the parser, whose exit code 2 would block the prompt.
+    // This comes before the parser, whose exit code 2 would block the prompt.
     if std::env::args_os().nth(1).is_some_and(|subcommand| subcommand == "slash") {
-        handoff_hooks::serve("UserPromptExpansion", SLASH_TIME_LIMIT, commands::slash::reply);
+        handoff_hooks::serve("UserPromptExpansion", SLASH_TIMEOUT, commands::slash::reply);
         return ExitCode::SUCCESS;
     }
     match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
+        Err(error) if !is_closed_pipe(&error) => {
             _ = writeln!(style::stderr(), "{} {error:#}", style::bad("handoff:"));
             ExitCode::FAILURE
         }
+        _ => ExitCode::SUCCESS,
     }
 }
 
@@ -58,7 +59,7 @@ fn run() -> Result<()> {
     commands::sandboxed::run(command, &context, &mut style::stdout())
 }
 
-/// Clap prints its own errors, which quote the argument at fault.
+/// Clap prints its own errors and quotes the argument at fault, so that must hold no terminal code.
 fn parse(words: &[OsString]) -> args::Args {
     args::Args::try_parse_from(words).unwrap_or_else(|error| {
         let shown = words.iter().map(|word| visible(&word.to_string_lossy()).into_owned());
@@ -66,15 +67,16 @@ fn parse(words: &[OsString]) -> args::Args {
     })
 }
 
-/// What a model asks us to keep may repeat its session's private text.
+/// Returns the arguments without the session's private text, which a model may repeat in them.
 fn arguments(env: &Environment) -> Vec<OsString> {
     let mut words = Vec::from_iter(std::env::args_os());
-    let is_kept = words.get(1).is_some_and(|verb| KEEPING_VERBS.iter().any(|it| verb == it));
-    let session =
-        env.session_id().filter(|_| is_kept).and_then(|id| Session::find(env, id).ok()?);
-    for (session, word) in session.iter().cycle().zip(words.iter_mut().skip(2)) {
-        if let Some(text) = word.to_str() {
-            *word = session.without_private(text).into();
+    if words.get(1).is_some_and(|verb| STORING_VERBS.iter().any(|it| verb == it))
+        && let Some(session) = env.session_id().and_then(|id| Session::find(env, id).ok()?)
+    {
+        for word in &mut words[2..] {
+            if let Some(text) = word.to_str() {
+                *word = session.without_private(text).into();
+            }
         }
     }
     words
@@ -82,7 +84,6 @@ fn arguments(env: &Environment) -> Vec<OsString> {
 
 /// A reader such as `head` has seen enough.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    let cause = error.downcast_ref::<std::io::Error>();
+    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }

@@ -1,4 +1,4 @@
-//! Colours, columns, and the streams that everything is printed through.
+//! Makes colours and columns, and has the streams that everything is printed through.
 //!
 //! What we print quotes prompts, files and names that anyone may have written. So the streams show
 //! every terminal code as text, except the colours made here. Those are dropped when the stream is
@@ -10,26 +10,26 @@ use std::sync::LazyLock;
 
 use handoff_base::text::{is_cjk, visible};
 
-const CODE_OPENING: &str = "\x1b[";
+const CODE_PREFIX: &str = "\x1b[";
 /// Our own codes open with a number that differs in each run, so that no quoted text can forge one.
-static OWN_OPENING: LazyLock<String> =
-    LazyLock::new(|| format!("{CODE_OPENING}{};", RandomState::new().hash_one(())));
+static OWN_PREFIX: LazyLock<String> =
+    LazyLock::new(|| format!("{CODE_PREFIX}{};", RandomState::new().hash_one(())));
 
 pub fn stdout() -> impl Write {
-    Screen(anstream::stdout())
+    Escaping(anstream::stdout())
 }
 
 pub fn stderr() -> impl Write {
-    Screen(anstream::stderr())
+    Escaping(anstream::stderr())
 }
 
-struct Screen<W>(W);
+struct Escaping<W>(W);
 
-impl<W: Write> Write for Screen<W> {
+impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let text = String::from_utf8_lossy(bytes);
-        let pieces: Vec<_> = text.split(OWN_OPENING.as_str()).map(visible).collect();
-        self.0.write_all(pieces.join(CODE_OPENING).as_bytes())?;
+        let pieces: Vec<_> = text.split(OWN_PREFIX.as_str()).map(visible).collect();
+        self.0.write_all(pieces.join(CODE_PREFIX).as_bytes())?;
         Ok(bytes.len())
     }
 
@@ -40,7 +40,7 @@ impl<W: Write> Write for Screen<W> {
 
 /// Lets through the colours of a text that quotes nothing.
 pub fn with_own_colours(text: &str) -> String {
-    text.replace(CODE_OPENING, &OWN_OPENING)
+    text.replace(CODE_PREFIX, &OWN_PREFIX)
 }
 
 pub fn heading(text: &str) -> String {
@@ -60,15 +60,14 @@ pub fn bad(text: &str) -> String {
 }
 
 fn paint(code: &str, text: &str) -> String {
-    let opening = OWN_OPENING.as_str();
-    format!("{opening}{code}m{text}{opening}0m")
+    let prefix = OWN_PREFIX.as_str();
+    format!("{prefix}{code}m{text}{prefix}0m")
 }
 
-/// Labels and their values, the values in one column. A Chinese character is two cells wide.
+/// Lays out labels and their values, with the values in one column. A Chinese character is two
+/// cells wide.
 pub fn columns(rows: &[(&str, String)]) -> String {
-    let cells = |label: &str| {
-        label.chars().map(|character| 1 + usize::from(is_cjk(character))).sum::<usize>()
-    };
+    let cells = |label: &str| label.chars().count() + label.matches(is_cjk).count();
     let width = rows.iter().map(|(label, _)| cells(label)).max().unwrap_or(0) + 2;
     rows.iter()
         .map(|(label, value)| format!("{label}{}{value}\n", " ".repeat(width - cells(label))))

@@ -1,4 +1,5 @@
-//! The files that are searched: Claude Code's own memory and rules, tasks, plans and handoff documents.
+//! Lists the files that are searched: Claude Code's own memory and rules, tasks, plans and handoff
+//! documents.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ use crate::passage::Role;
 pub struct Document {
     pub path: PathBuf,
     pub role: Role,
-    /// The folder of its project. `None` if it holds for all.
+    /// This is the folder of its project, or `None` if it holds for all.
     pub folder: Option<PathBuf>,
 }
 
@@ -23,8 +24,8 @@ impl Document {
     }
 }
 
-/// The project's own, and the rules that hold in it.
-pub fn of_here(env: &Environment, folder: &Path) -> Vec<Document> {
+/// Returns the project's own files, and the rules that hold in it.
+pub fn of_project(env: &Environment, folder: &Path) -> Vec<Document> {
     let root = Project::at(folder).root;
     let is_projects = |file: &PathBuf| {
         (file.starts_with(&root) || file.starts_with(folder)) && !file.starts_with(&env.config_dir)
@@ -35,22 +36,26 @@ pub fn of_here(env: &Environment, folder: &Path) -> Vec<Document> {
         role: Role::Rule,
     });
     let memory = own_memory::folder(env, folder).unwrap_or_default();
-    rules.chain(below(&memory, Role::AutoMemory, folder)).chain(in_project(folder)).collect()
+    rules.chain(markdown_in(&memory, Role::AutoMemory, folder)).chain(in_project(folder)).collect()
 }
 
-/// Those of the projects in `folders`, and Claude Code's memory of any project.
-pub fn elsewhere(env: &Environment, folders: &[PathBuf]) -> Vec<Document> {
+/// Returns the files of the projects in `folders`, and Claude Code's memory of any project.
+pub fn of_all_projects(env: &Environment, folders: &[PathBuf]) -> Vec<Document> {
     let mut documents: Vec<Document> = folders.iter().flat_map(|it| in_project(it)).collect();
     for memory in own_memory::all_folders(env).into_iter().filter(|memory| memory.is_dir()) {
         let slug = memory.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let known = folders.iter().find(|folder| own_memory::slug(folder) == slug);
         let name = Path::new(slug.rsplit('-').next().unwrap_or_default());
-        documents.extend(below(&memory, Role::AutoMemory, known.map_or(name, |folder| folder)));
+        documents.extend(markdown_in(
+            &memory,
+            Role::AutoMemory,
+            known.map_or(name, |folder| folder),
+        ));
     }
     documents
 }
 
-/// The layers in a project, less those of the sessions whose Layer 3 `is_ours`.
+/// Returns the layers in a project, except those of the sessions whose Layer 3 `is_ours`.
 pub fn layers(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Vec<Document> {
     let document = |path: PathBuf| {
         let name = path.file_stem()?.to_str()?;
@@ -65,16 +70,20 @@ pub fn layers(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Vec<Document> {
 }
 
 fn in_project(folder: &Path) -> Vec<Document> {
-    let mut documents = below(&folder.join(handoff_board::FOLDER), Role::Task, folder);
+    let mut documents = markdown_in(&folder.join(handoff_board::FOLDER), Role::Task, folder);
     documents.retain(|document| !document.path.ends_with("board.md"));
     for plans in handoff_board::plan::FOLDERS {
-        documents.extend(below(&folder.join(plans), Role::Plan, folder));
+        documents.extend(markdown_in(&folder.join(plans), Role::Plan, folder));
     }
-    documents.extend(below(&folder.join(LAYERS_FOLDER).join("handoffs"), Role::Handoff, folder));
+    documents.extend(markdown_in(
+        &folder.join(LAYERS_FOLDER).join("handoffs"),
+        Role::Handoff,
+        folder,
+    ));
     documents
 }
 
-fn below(place: &Path, role: Role, project: &Path) -> Vec<Document> {
-    let files = own_memory::markdown_below(place).into_iter().filter(|file| !file.is_symlink());
+fn markdown_in(folder: &Path, role: Role, project: &Path) -> Vec<Document> {
+    let files = own_memory::markdown_below(folder).into_iter().filter(|file| !file.is_symlink());
     files.map(|path| Document { path, role, folder: Some(project.to_owned()) }).collect()
 }

@@ -1,4 +1,4 @@
-//! Ranking the memories.
+//! Ranks the memories for a query. They are read from their store, and not from the index.
 
 use std::cmp::Reverse;
 
@@ -9,23 +9,24 @@ use handoff_memory::{Kind, Memory, Status};
 use crate::query::Query;
 use crate::term::Term;
 
-/// What a match counts for, of a term's weight.
-const SYNONYM: f32 = 0.9;
-const BROADER_TAG: f32 = 0.8;
-const PARTIAL: f32 = 0.6;
-const IN_DETAILS: f32 = 0.8;
-const GUESS: f32 = 0.4;
+/// Each kind of inexact match counts for this share of a term's weight.
+const SYNONYM_WEIGHT: f32 = 0.9;
+const TAG_WEIGHT: f32 = 0.8;
+const PARTIAL_WEIGHT: f32 = 0.6;
+const DETAILS_WEIGHT: f32 = 0.8;
+const GUESS_WEIGHT: f32 = 0.4;
 /// Coverage is compared in steps, so that near ties go to tag, project and recency.
-const STEPS: f32 = 10.0;
+const COVERAGE_STEPS: f32 = 10.0;
 
 pub struct Ranked<'a> {
     pub memory: &'a Memory,
-    /// The share of the query that it matches, with rare words counting more.
+    /// This is the share of the query that it matches, with rare words counting more.
     pub coverage: f32,
 }
 
-/// The best first: by how much of the query is matched; then a tag in this project, a tag anywhere, text in this
-/// project, text anywhere; then exactness, recency and type.
+/// Returns the matches, the best first. They are ordered by how much of the query they match; then
+/// by a tag in this project, a tag anywhere, text in this project and text anywhere; and then by
+/// exactness, recency and type.
 pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ranked<'a>> {
     let filters = &query.filters;
     let wanted = memories.iter().filter(|memory| {
@@ -49,8 +50,8 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
         let holders = matched.iter().filter(|(_, strengths, _)| strengths[place] > 0.0).count();
         let rarity = (1.0 + memories.len() as f32 / (1 + holders) as f32).ln();
         match (term.is_guess, holders) {
-            (true, 0) => rarity * GUESS * GUESS,
-            (true, _) => rarity * GUESS,
+            (true, 0) => rarity * GUESS_WEIGHT * GUESS_WEIGHT,
+            (true, _) => rarity * GUESS_WEIGHT,
             _ => rarity,
         }
     };
@@ -60,25 +61,23 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
             / weights.iter().sum::<f32>()
     };
     let best = matched.iter().map(|(_, strengths, _)| coverage(strengths)).fold(0.0, f32::max);
-    let (project, is_one_word) = (filters.project.as_ref().unwrap_or(here), query.terms.len() == 1);
-    let mut ranked: Vec<_> = matched
-        .iter()
-        .map(|(memory, strengths, has_phrase)| {
-            (Ranked { memory, coverage: coverage(strengths) }, *has_phrase)
-        })
-        .collect();
-    ranked.retain(|(ranked, _)| ranked.coverage * 2.0 >= best);
+    let project = filters.project.as_ref().unwrap_or(here);
+    let mut ranked = Vec::new();
+    for (memory, strengths, has_phrase) in &matched {
+        let coverage = coverage(strengths);
+        if coverage * 2.0 >= best {
+            ranked.push((Ranked { memory, coverage }, *has_phrase));
+        }
+    }
     ranked.sort_by_cached_key(|(Ranked { memory, coverage }, has_phrase)| {
-        let is_leaning = query.leaning == Some(memory.kind);
         let has_tag = query.terms.iter().any(|term| is_tagged(memory, term));
-        let bonus = 0.15 * f32::from(is_leaning)
-            + if is_one_word {
-                0.0
-            } else {
-                0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project))
-            };
-        let step =
-            (STEPS * (if is_one_word { 1.0 } else { coverage / best } + bonus)).round() as u32;
+        let leaning = 0.15 * f32::from(query.leaning == Some(memory.kind));
+        let bonus = 0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project));
+        let score = match query.terms.len() {
+            1 => 1.0 + leaning,
+            _ => coverage / best + (leaning + bonus),
+        };
+        let step = (COVERAGE_STEPS * score).round() as u32;
         let kind = [Kind::Blocker, Kind::Decision].map(|kind| memory.kind == kind);
         Reverse((
             step,
@@ -98,7 +97,8 @@ fn is_tagged(memory: &Memory, term: &Term) -> bool {
     memory.tags.iter().any(|tag| term.tags.contains(tag))
 }
 
-/// How well it matches each term, and whether it has the topic in one piece. `None` if it matches none.
+/// Returns how well `memory` matches each term, and whether it has the topic in one piece. Returns
+/// `None` if it matches none.
 fn strengths<'a>(
     memory: &'a Memory,
     query: &Query,
@@ -109,23 +109,20 @@ fn strengths<'a>(
     fold_in_place(folded);
     let (main, details) = folded.split_at(folded.len() - memory.details.len());
     let strength = |term: &Term| {
-        let of = |text: &str| [0.0, PARTIAL, SYNONYM, 1.0][term.find(text).0 as usize];
+        let of =
+            |text: &str| [0.0, PARTIAL_WEIGHT, SYNONYM_WEIGHT, 1.0][term.find(text).0 as usize];
         match of(main) {
             _ if term.word.len() >= 8 && memory.id.starts_with(&term.word) => 1.0,
-            own if own >= SYNONYM => own,
+            own if own >= SYNONYM_WEIGHT => own,
             other => other
-                .max(of(details) * IN_DETAILS)
-                .max(f32::from(is_tagged(memory, term)) * BROADER_TAG),
+                .max(of(details) * DETAILS_WEIGHT)
+                .max(f32::from(is_tagged(memory, term)) * TAG_WEIGHT),
         }
     };
     let strengths: Vec<f32> = query.terms.iter().map(strength).collect();
     let is_real = |(term, strength): (&Term, &f32)| {
         *strength > 0.0 && (term.word.chars().count() > 1 || !term.is_guess)
     };
-    query
-        .terms
-        .iter()
-        .zip(&strengths)
-        .any(is_real)
-        .then(|| (memory, strengths, main.contains(&query.topic)))
+    let is_match = query.terms.iter().zip(&strengths).any(is_real);
+    is_match.then(|| (memory, strengths, main.contains(&query.topic)))
 }

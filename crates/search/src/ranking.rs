@@ -1,6 +1,7 @@
-//! The one scorer of passages. It is BM25, where a word in a neighbouring passage counts for a part.
+//! Scores passages with BM25, in which a word in a neighbouring passage counts for a part.
 //!
-//! The index's lists alone give a rough score. Only the best by that are read and scored in full.
+//! The index has a list of keys for each term, and these lists alone give a rough score. Only the
+//! passages that are best by that score are read and scored in full.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -14,36 +15,37 @@ use crate::passage;
 use crate::passage::{Passage, Role};
 use crate::wanted::{Counter, Counts, IndexedTerm};
 
-/// What a word counts for, by its distance in passages.
-const NEARNESS: [f32; 3] = [1.0, 0.55, 0.25];
+/// A word has these weights at a distance of 0, 1 and 2 passages.
+const DISTANCE_WEIGHTS: [f32; 3] = [1.0, 0.55, 0.25];
 /// A note or call is whole in itself, and has no neighbours to add to it.
-const ALONE: f32 = 1.3;
+const STANDALONE_WEIGHT: f32 = 1.3;
 const SATURATION: f32 = 1.2;
 const MAX_REPEATS: f32 = 3.0;
-/// What the rest of the session adds, and two terms in a row.
+/// The rest of the session adds this share, and so do two terms in a row.
 const SESSION_SHARE: f32 = 0.3;
 const PHRASE_SHARE: f32 = 0.3;
-const THIS_PROJECT: f32 = 1.3;
-/// The most that a passage gains by being whole sentences rather than a few words, or by being new.
+const OWN_PROJECT_WEIGHT: f32 = 1.3;
+/// A passage gains at most this much by being whole sentences rather than a few words, or by being
+/// new.
 const LENGTH_GAIN: f32 = 0.2;
 const NEWNESS_GAIN: f32 = 0.05;
 const NEW_SECONDS: f32 = 30.0 * 86_400.0;
-/// An index is taken to have so many more passages, since in a small one every word is frequent.
+/// An index is taken to have this many more passages, since in a small one every word is frequent.
 const UNSEEN_PASSAGES: f32 = 500.0;
 
-/// Stands between the user's words and the reply, in one hit.
+/// This stands between the user's words and the reply, in one hit.
 pub const REPLY_MARK: &str = " ⏎ assistant: ";
 
-/// Where to look, and how much work that may be.
+/// This says where to look, and how much work that may be.
 pub struct Scope<'a> {
     pub ranges: Vec<Range<Key>>,
-    /// How many passages those have.
+    /// The ranges hold this many passages.
     pub passages: u32,
-    /// The ids of the user's project.
+    /// These are the ids of the user's project.
     pub here: &'a [i64],
     pub is_wanted: &'a dyn Fn(Key) -> bool,
-    pub longest_list: u32,
-    pub max_rough: usize,
+    pub max_list_length: u32,
+    pub max_candidates: usize,
     pub max_read: usize,
     pub now: Timestamp,
 }
@@ -53,26 +55,29 @@ pub struct Scored {
     pub key: Key,
     pub passage: Passage,
     pub score: f32,
-    /// Which terms it or a passage next to it has.
-    pub has: Vec<bool>,
+    /// This says of each term whether the passage or one next to it has it.
+    pub has_term: Vec<bool>,
 }
 
 pub struct Ranking<'a> {
     index: &'a Index,
-    terms: &'a [IndexedTerm],
+    pub terms: &'a [IndexedTerm],
+    pub scope: &'a Scope<'a>,
     counter: Counter<'a>,
     lists: Vec<Vec<Key>>,
-    /// Each term's inverse frequency, and that times its own weight.
+    /// `rarity` is each term's inverse frequency, and `weights` is that times its own weight.
     pub rarity: Vec<f32>,
     pub weights: Vec<f32>,
     read: BTreeMap<Key, (Passage, Counts)>,
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(index: &'a Index, terms: &'a [IndexedTerm], scope: &Scope<'_>) -> Result<Self> {
-        let (mut lists, mut rarity, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+    pub fn new(index: &'a Index, terms: &'a [IndexedTerm], scope: &'a Scope<'a>) -> Result<Self> {
+        let mut lists = Vec::new();
+        let mut rarity = Vec::new();
+        let mut weights = Vec::new();
         for term in terms {
-            let (list, is_cut) = list_of(index, &term.expression(), scope)?;
+            let (list, is_cut) = matching_keys(index, &term.expression(), scope)?;
             let holders = list.len() as f32 * if is_cut { 3.0 } else { 1.0 };
             let all = scope.passages as f32 + UNSEEN_PASSAGES;
             let of_term = (1.0 + all / (holders + 1.0)).ln();
@@ -82,32 +87,32 @@ impl<'a> Ranking<'a> {
             rarity.push(of_term);
             lists.push(list);
         }
-        let (counter, read) = (Counter::new(terms), BTreeMap::new());
-        Ok(Self { index, terms, counter, lists, rarity, weights, read })
+        let counter = Counter::new(terms);
+        Ok(Self { index, terms, scope, counter, lists, rarity, weights, read: BTreeMap::new() })
     }
 
-    /// Which terms any passage has.
+    /// Returns for each term whether any passage has it.
     pub fn known_terms(&self) -> Vec<bool> {
         self.lists.iter().map(|list| !list.is_empty()).collect()
     }
 
-    /// The share of the query's weight that the terms in `has` make up.
+    /// Returns the share of the query's weight that the terms in `has` make up.
     pub fn coverage(&self, has: &[bool]) -> f32 {
         let found = self.weights.iter().zip(has).filter(|(_, has)| **has).map(|(weight, _)| weight);
         found.sum::<f32>() / self.weights.iter().sum::<f32>()
     }
 
-    /// The best first.
-    pub fn best(&mut self, scope: &Scope<'_>) -> Result<Vec<Scored>> {
-        let mut of_session = HashMap::new();
+    /// Returns the passages that were scored in full, the best first.
+    pub fn best(&mut self) -> Result<Vec<Scored>> {
+        let scope = self.scope;
+        let mut session_scores = HashMap::new();
         let mut rough: Vec<(f32, Key)> = Vec::new();
-        for key in self.candidates(scope) {
-            let session = *of_session.entry(key.origin()).or_insert_with(|| self.of_session(key));
+        for key in self.candidates() {
+            let session =
+                *session_scores.entry(key.origin()).or_insert_with(|| self.session_score(key));
             let part = if key.part() == Part::Calls { Role::Call.weight() } else { 1.0 };
-            rough.push((
-                (self.rough_score(key) + session) * part * nearness_to_user(key, scope),
-                key,
-            ));
+            let score = (self.rough_score(key) + session) * part * project_weight(key, scope);
+            rough.push((score, key));
         }
         rough.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(other.1.cmp(&one.1)));
         let mut scored = Vec::new();
@@ -116,21 +121,21 @@ impl<'a> Ranking<'a> {
             let Some((passage, _)) = self.read.get(&key) else { continue };
             let age = (scope.now - passage.at).max(0) as f32;
             let factor = passage.role.weight()
-                * nearness_to_user(key, scope)
+                * project_weight(key, scope)
                 * (1.0 + NEWNESS_GAIN / (1.0 + age / NEW_SECONDS));
-            let score = (self.full_score(key) + of_session[&key.origin()]) * factor;
+            let score = (self.full_score(key) + session_scores[&key.origin()]) * factor;
             let near = |term: usize| {
                 self.read.range(key.around(1)).any(|(_, it)| it.1.of_term[term] > 0.0)
             };
-            let has = (0..self.terms.len()).map(near).collect();
-            scored.push(Scored { key, passage: passage.clone(), score, has });
+            let has_term = (0..self.terms.len()).map(near).collect();
+            scored.push(Scored { key, passage: passage.clone(), score, has_term });
         }
         scored.sort_by(|one, other| other.score.total_cmp(&one.score));
         Ok(scored)
     }
 
-    /// The passage with as much around it as fits in `units`, on one line, and the keys of those.
-    /// It stays within one message, except that a question runs on into its reply.
+    /// Returns the passage on one line, with as much around it as fits in `units`, and their keys.
+    /// The text stays within one message, except that a question runs on into its reply.
     pub fn window(
         &mut self,
         best: &Scored,
@@ -151,24 +156,24 @@ impl<'a> Ranking<'a> {
                     && it.role == Role::Reply
                     && it.number == best.passage.number
             };
-            let after = passage(keys.end).filter(|it| it.is_continued || is_reply(it));
-            let before =
-                passage(keys.start).filter(|it| it.is_continued).and(passage(keys.start.plus(-1)));
+            let previous = keys.start.plus(-1);
             let mut wider = Vec::new();
-            wider.extend(after.map(|_| (keys.end, 1.1, keys.start..keys.end.plus(1))));
-            wider.extend(before.map(|_| (keys.start.plus(-1), 1.0, keys.start.plus(-1)..keys.end)));
-            let fitting = wider.into_iter().filter(|(added, ..)| is_free(*added)).filter_map(
-                |(added, bias, keys)| {
-                    let text = self.joined(&keys);
-                    (text::units(&text) <= units)
-                        .then(|| (self.full_score(added) * bias, keys, text))
-                },
-            );
-            let Some((_, wider, joined)) = fitting.max_by(|one, other| one.0.total_cmp(&other.0))
-            else {
-                return Ok((text, keys));
-            };
-            (keys, text) = (wider, joined);
+            if passage(keys.end).is_some_and(|it| it.is_continued || is_reply(it)) {
+                wider.push((keys.end, 1.1, keys.start..keys.end.plus(1)));
+            }
+            if passage(keys.start).is_some_and(|it| it.is_continued) && passage(previous).is_some()
+            {
+                wider.push((previous, 1.0, previous..keys.end));
+            }
+            wider.retain(|(added, ..)| is_free(*added));
+            let fitting = wider.into_iter().filter_map(|(added, bias, keys)| {
+                let text = self.joined(&keys);
+                (text::units(&text) <= units).then(|| (self.full_score(added) * bias, keys, text))
+            });
+            match fitting.max_by(|one, other| one.0.total_cmp(&other.0)) {
+                Some((_, wider, joined)) => (keys, text) = (wider, joined),
+                None => return Ok((text, keys)),
+            }
         }
     }
 
@@ -181,13 +186,14 @@ impl<'a> Ranking<'a> {
         self.weights.iter().zip(counts).map(|(weight, count)| weight * saturated(count)).sum()
     }
 
-    /// Each comes from the list of a rare term. The frequent terms only add to their scores.
-    fn candidates(&self, scope: &Scope<'_>) -> Vec<Key> {
+    /// Takes the keys from the lists of the rare terms. Frequent terms only add to their scores.
+    fn candidates(&self) -> Vec<Key> {
+        let scope = self.scope;
         let mut lists: Vec<&Vec<Key>> = self.lists.iter().collect();
         lists.sort_by_key(|list| list.len());
         let mut keys: Vec<Key> = Vec::new();
         for list in lists {
-            if keys.len() < scope.max_read || keys.len() + list.len() <= scope.max_rough {
+            if keys.len() < scope.max_read || keys.len() + list.len() <= scope.max_candidates {
                 keys.extend(list.iter().filter(|key| (scope.is_wanted)(**key)));
             }
         }
@@ -200,7 +206,7 @@ impl<'a> Ranking<'a> {
         let around = key.around(2);
         let of_term = |(list, weight): (&Vec<Key>, &f32)| {
             let near = list[list.partition_point(|it| *it < around.start)..].iter();
-            let near = near.take_while(|it| **it < around.end).map(|it| nearness(key, *it));
+            let near = near.take_while(|it| **it < around.end).map(|it| distance_weight(key, *it));
             weight * saturated(near.sum())
         };
         self.lists.iter().zip(&self.weights).map(of_term).sum()
@@ -208,11 +214,13 @@ impl<'a> Ranking<'a> {
 
     fn full_score(&self, key: Key) -> f32 {
         let Some((passage, own)) = self.read.get(&key) else { return 0.0 };
-        let (mut words, mut phrases) = (0.0, 0.0);
+        let mut words = 0.0;
+        let mut phrases = 0.0;
         for (term, weight) in self.weights.iter().enumerate() {
             let near = self.read.range(key.around(2));
-            let counts = near
-                .map(|(other, (_, it))| nearness(key, *other) * it.of_term[term].min(MAX_REPEATS));
+            let counts = near.map(|(other, (_, it))| {
+                distance_weight(key, *other) * it.of_term[term].min(MAX_REPEATS)
+            });
             words += weight * saturated(counts.sum());
             if own.follows[term] {
                 phrases += weight.min(self.weights[term - 1]);
@@ -223,7 +231,7 @@ impl<'a> Ranking<'a> {
         words * (1.0 + LENGTH_GAIN * length) + PHRASE_SHARE * phrases
     }
 
-    fn of_session(&self, key: Key) -> f32 {
+    fn session_score(&self, key: Key) -> f32 {
         let all = key.all_of(Part::Text).start..key.all_of(Part::Notes).end;
         let of_term = |(list, weight): (&Vec<Key>, &f32)| {
             let before = |end: Key| list.partition_point(|it| *it < end);
@@ -256,31 +264,38 @@ impl<'a> Ranking<'a> {
         text::one_line(&joined)
     }
 
-    /// Of a passage that is too long to be shown whole.
+    /// Returns the part that scores best of a passage that is too long to be shown whole.
     fn best_stretch(&self, text: &str, units: usize) -> String {
         let line = text::one_line(text);
-        let starts = passage::pieces(&line)
-            .scan(0, |end, piece| Some(std::mem::replace(end, *end + piece.len())));
-        let stretches = starts.map(|start| (start, text::clip(&line[start..], units - 1)));
-        let scored: Vec<_> =
-            stretches.map(|(start, text)| (self.score_of_text(&text), start, text)).collect();
-        match scored.into_iter().rev().max_by(|one, other| one.0.total_cmp(&other.0)) {
-            Some((_, 1.., stretch)) => format!("…{stretch}"),
-            _ => text::clip(&line, units),
+        let mut best = (f32::MIN, String::new());
+        let mut start = 0;
+        for piece in passage::pieces(&line) {
+            let stretch = text::clip(&line[start..], units - 1);
+            let score = self.score_of_text(&stretch);
+            if score > best.0 {
+                best = (
+                    score,
+                    if start == 0 { text::clip(&line, units) } else { format!("…{stretch}") },
+                );
+            }
+            start += piece.len();
         }
+        best.1
     }
 }
 
-/// Also whether the list is too long to be read whole. The user's project then keeps its share.
-fn list_of(index: &Index, expression: &str, scope: &Scope<'_>) -> Result<(Vec<Key>, bool)> {
-    let (mut list, mut is_cut) = (Vec::new(), false);
+/// Returns the keys that match, and whether there were too many to read them all. In that case the
+/// user's project still gets a list of its own.
+fn matching_keys(index: &Index, expression: &str, scope: &Scope<'_>) -> Result<(Vec<Key>, bool)> {
+    let mut list = Vec::new();
+    let mut is_cut = false;
     for range in &scope.ranges {
-        let keys = index.matching(expression, range, scope.longest_list)?;
-        if keys.len() == scope.longest_list as usize {
+        let keys = index.matching(expression, range, scope.max_list_length)?;
+        if keys.len() == scope.max_list_length as usize {
             is_cut = true;
             let own = scope.here.iter().map(|project| Key::of_project(*project));
             for own in own.filter(|own| own != range && range.contains(&own.start)) {
-                list.extend(index.matching(expression, &own, scope.longest_list)?);
+                list.extend(index.matching(expression, &own, scope.max_list_length)?);
             }
         }
         list.extend(keys);
@@ -290,15 +305,15 @@ fn list_of(index: &Index, expression: &str, scope: &Scope<'_>) -> Result<(Vec<Ke
     Ok((list, is_cut))
 }
 
-fn nearness(key: Key, other: Key) -> f32 {
+fn distance_weight(key: Key, other: Key) -> f32 {
     match key.part() {
-        Part::Text | Part::Summaries => NEARNESS[key.0.abs_diff(other.0) as usize],
-        Part::Notes | Part::Calls => ALONE,
+        Part::Text | Part::Summaries => DISTANCE_WEIGHTS[key.0.abs_diff(other.0) as usize],
+        Part::Notes | Part::Calls => STANDALONE_WEIGHT,
     }
 }
 
-fn nearness_to_user(key: Key, scope: &Scope<'_>) -> f32 {
-    if key.project() == 0 || scope.here.contains(&key.project()) { THIS_PROJECT } else { 1.0 }
+fn project_weight(key: Key, scope: &Scope<'_>) -> f32 {
+    if key.project() == 0 || scope.here.contains(&key.project()) { OWN_PROJECT_WEIGHT } else { 1.0 }
 }
 
 fn saturated(count: f32) -> f32 {

@@ -1,10 +1,11 @@
-//! Recall at the prompt: a passage of this repository that the user's message strongly matches, and
+//! Recalls at the prompt a passage of this repository that the user's message strongly matches, and
 //! that the context lacks. Silence is the usual answer.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use handoff_base::cache::Stamp;
 use handoff_base::config::Config;
 use handoff_base::project::Project;
 use handoff_base::store::lines;
@@ -16,35 +17,35 @@ use handoff_memory::store::deleted::Trace;
 use handoff_rules::voice::OwnWords;
 use handoff_session::Session;
 
-use crate::hits::Given;
 use crate::index::key::{Key, Part};
 use crate::index::{Index, Origin};
 use crate::passage::{Passage, Role};
+use crate::passages::SeenTexts;
 use crate::ranking::{REPLY_MARK, Ranking, Scope, Scored};
 use crate::term::{MAX_TERMS, terms_of};
 use crate::wanted::IndexedTerm;
-use crate::{Hit, hits, wanted};
+use crate::{Hit, passage, wanted};
 
-const TIMEOUT: Duration = Duration::from_millis(30);
-const READ_UNITS: usize = 2_000;
+const BUSY_TIMEOUT: Duration = Duration::from_millis(30);
+const MAX_PROMPT_UNITS: usize = 2_000;
 /// With a lead and two dates, the quotations stay within 800 characters.
-const FIRST_UNITS: usize = 400;
-const ALL_UNITS: usize = 520;
-const MIN_QUOTATION: usize = 120;
-/// A passage must have so many words of the subject, and so much of the message's weight.
-const MIN_TELLING: f32 = 2.0;
+const MAX_QUOTE_UNITS: usize = 400;
+const MAX_TOTAL_UNITS: usize = 520;
+const MIN_QUOTE_UNITS: usize = 120;
+/// A passage must have this many words of the subject, and this share of the message's weight.
+const MIN_SPECIFICITY: f32 = 2.0;
 const MIN_COVERAGE: f32 = 0.6;
-/// With only the fewest words, more of the weight.
-const COVERAGE_OF_FEW: f32 = 0.8;
-/// In a longer history, words meet by chance more often. This is how much rarer they must be together.
+/// A passage that has only the fewest words needs more of the weight.
+const MIN_COVERAGE_OF_FEW: f32 = 0.8;
+/// In a longer history, words meet by chance more often. This is how much rarer they must be
+/// together.
 const RARITY_OVER_CHANCE: f32 = 1.3;
 const EVERYDAY_WEIGHT: f32 = 0.4;
 const SECOND_HIT_SHARE: f32 = 0.85;
-/// A text says what another does if it has so many percent of that one's terms.
+/// A text says what another does if it has this percentage of that one's terms.
 const SAME_PERCENT: usize = 70;
-/// In passages.
-const MAX_TURN: i64 = 400;
-const CHARACTERS_PER_SIGN: usize = 40;
+const MAX_TURN_PASSAGES: i64 = 400;
+const BYTES_PER_SYMBOL: usize = 40;
 const BRIEFED_SECONDS: i64 = 7 * 86_400;
 
 struct Recall<'a> {
@@ -54,23 +55,23 @@ struct Recall<'a> {
     project: Project,
 }
 
-/// At most two hits. They are noted, and never given to this session again.
+/// Returns at most two hits. They are noted, and never given to this session again.
 pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result<Vec<Hit>> {
     // A fork has its parent's conversation in its context, and does not know that parent yet.
     if !cache::path(session.env).exists() || session.state.forked_at.is_some() {
         return Ok(Vec::new());
     }
     let Some(terms) = subject_of(prompt) else { return Ok(Vec::new()) };
-    let Some(index) = Index::to_read(session.env, TIMEOUT)? else { return Ok(Vec::new()) };
+    let Some(index) = Index::to_read(session.env, BUSY_TIMEOUT)? else { return Ok(Vec::new()) };
     index.begin_reading()?;
-    Recall { session, config, index: &index, project: Project::at(&session.state.project) }
-        .find(&terms)
+    let project = Project::at(&session.state.project);
+    Recall { session, config, index: &index, project }.find(&terms)
 }
 
-/// The terms of the message's questions, or else of all of it. `None` if those are too few to mean
-/// one thing, or too many.
+/// Returns the terms of the message's questions, or else of all of it. Returns `None` if those are
+/// too few to mean one thing, or too many.
 fn subject_of(prompt: &str) -> Option<Vec<IndexedTerm>> {
-    let OwnWords { typed, pasted } = OwnWords::of(text::head(prompt, READ_UNITS));
+    let OwnWords { typed, pasted } = OwnWords::of(text::head(prompt, MAX_PROMPT_UNITS));
     let words = typed + &pasted;
     let sentences = words
         .split_inclusive(['\n', '。', '？', '?', '！'])
@@ -79,11 +80,11 @@ fn subject_of(prompt: &str) -> Option<Vec<IndexedTerm>> {
     [questions, words].into_iter().find_map(|text| {
         let terms = terms_of(&text, false);
         let mut wanted = wanted::of_terms(&terms, &text);
-        for term in wanted.iter_mut().filter(|term| term.telling == 0.0) {
+        for term in wanted.iter_mut().filter(|term| term.specificity == 0.0) {
             term.weight *= EVERYDAY_WEIGHT;
         }
-        let telling: f32 = wanted.iter().map(|term| term.telling).sum();
-        (telling >= MIN_TELLING && terms.len() < MAX_TERMS).then_some(wanted)
+        let specificity: f32 = wanted.iter().map(|term| term.specificity).sum();
+        (specificity >= MIN_SPECIFICITY && terms.len() < MAX_TERMS).then_some(wanted)
     })
 }
 
@@ -97,21 +98,25 @@ impl Recall<'_> {
             passages: projects.iter().map(|known| known.passages).sum(),
             here: &here,
             is_wanted: &|_| true,
-            longest_list: 400,
-            max_rough: 600,
+            max_list_length: 400,
+            max_candidates: 600,
             max_read: 10,
             now: self.session.env.now,
         };
         let mut ranking = Ranking::new(self.index, terms, &scope)?;
-        if !is_strong(&ranking, terms, &ranking.known_terms(), &scope) {
+        if !is_strong(&ranking, &ranking.known_terms()) {
             return Ok(Vec::new());
         }
-        let mut strong = ranking.best(&scope)?;
-        strong.retain(|scored| is_strong(&ranking, terms, &scored.has, &scope));
-        let (mut found, mut given, mut room, mut top) =
-            (Vec::new(), Given::default(), ALL_UNITS, 0.0f32);
-        let mut marks = String::new();
-        let told = store::read_text_lossy(&self.told_file())?.unwrap_or_default();
+        let mut strong = ranking.best()?;
+        strong.retain(|scored| is_strong(&ranking, &scored.has_term));
+        let mut found = Vec::new();
+        let mut seen = SeenTexts::default();
+        let mut room = MAX_TOTAL_UNITS;
+        let mut top = 0.0f32;
+        // The log has two lines for each hit: where it is, and the hashes of its terms.
+        let log_file = self.session.folder.join("recalled");
+        let log = store::read_text_lossy(&log_file)?.unwrap_or_default();
+        let mut new_lines = String::new();
         for scored in strong {
             let Some(origin) = self.index.origin_of(scored.key)? else { continue };
             let is_in_context = self.is_in_context(&origin, &scored);
@@ -121,34 +126,40 @@ impl Recall<'_> {
             {
                 continue;
             }
-            let mark = format!("{}#{}\n", origin.name, scored.passage.number);
-            let text = self.quotation(&mut ranking, &scored, room.min(FIRST_UNITS))?;
-            let Some(text) = text.filter(|_| !marks.contains(&mark)) else { continue };
+            let location = format!("{}#{}\n", origin.name, scored.passage.number);
+            let text = self.quotation(&mut ranking, &scored, room.min(MAX_QUOTE_UNITS))?;
+            let Some(text) = text else { continue };
             // What is quoted must bear the match out by itself.
-            if !is_strong(&ranking, terms, &ranking.terms_in(&text), &scope) || !is_prose(&text) {
+            if new_lines.contains(&location)
+                || !is_strong(&ranking, &ranking.terms_in(&text))
+                || !is_prose(&text)
+            {
                 continue;
             }
             // If the model has the best match already, the next best would only distract it.
-            let is_known = is_in_context || told.contains(&mark) || self.is_known(&text, &told)?;
+            let is_known =
+                is_in_context || log.contains(&location) || self.is_known(&text, &log)?;
             if is_known || scored.score < top * SECOND_HIT_SHARE {
                 break;
             }
-            if !self.is_closed(&origin, &text)? && given.add(&text) {
-                (room, top) = (room.saturating_sub(text::units(&text)), top.max(scored.score));
-                marks += &format!("{mark}{}\n", prints_of(&text));
-                found.push(hits::hit_of(scored.key, &scored.passage, &origin, None, text));
+            if !self.is_closed(&origin, &text)? && seen.insert(&text) {
+                room = room.saturating_sub(text::units(&text));
+                top = top.max(scored.score);
+                new_lines += &format!("{location}{}\n", term_hashes(&text));
+                found.push(Hit::of_passage(scored.key, &scored.passage, &origin, text));
             }
-            if found.len() == 2 || room < MIN_QUOTATION {
+            if found.len() == 2 || room < MIN_QUOTE_UNITS {
                 break;
             }
         }
         if !found.is_empty() {
-            lines::append(&self.told_file(), |_| Ok(marks.into_bytes()))?;
+            lines::append(&log_file, |_| Ok(new_lines.into_bytes()))?;
         }
         Ok(found)
     }
 
-    /// The user's earlier message is of use with what came of it: the reply that ended that turn.
+    /// Quotes a message of the user's with the reply that ended its turn, without which it is of
+    /// little use.
     fn quotation(
         &self,
         ranking: &mut Ranking<'_>,
@@ -158,7 +169,8 @@ impl Recall<'_> {
         if scored.passage.role != Role::User {
             return Ok(Some(ranking.window(scored, units, &|_| true)?.0));
         }
-        let later = scored.key..scored.key.plus(MAX_TURN).min(scored.key.all_of(Part::Text).end);
+        let later =
+            scored.key..scored.key.plus(MAX_TURN_PASSAGES).min(scored.key.all_of(Part::Text).end);
         let condition =
             format!("role = {} and number = {}", Role::Reply as u8, scored.passage.number);
         let replies = self.index.passages_where(&condition, later)?;
@@ -191,12 +203,12 @@ impl Recall<'_> {
             && origin.progress.compacted_after.is_none_or(|after| *number > after)
     }
 
-    /// Whether the last summary, the restore or an earlier recall has said it.
-    fn is_known(&self, text: &str, told: &str) -> Result<bool> {
+    /// Returns whether the last summary, the restore or an earlier recall has said `text`.
+    fn is_known(&self, text: &str, log: &str) -> Result<bool> {
         let mut context =
             store::read_text_lossy(&self.session.prepared_restore())?.unwrap_or_default();
         if let Some(own) = self.index.origin_named(&self.session.id)? {
-            let all = own.key(Part::Summaries, 0).all_of(Part::Summaries);
+            let all = own.keys(Part::Summaries);
             let latest = format!(
                 "number = (select max(number) from passages where key >= {} and key < {})",
                 all.start.0, all.end.0
@@ -205,20 +217,18 @@ impl Recall<'_> {
                 .extend(self.index.passages_where(&latest, all)?.into_iter().map(|it| it.1.text));
         }
         let terms = Terms::of(text);
-        let prints = prints_of(text);
-        let was_told = told.lines().any(|line| {
-            prints.split(' ').filter(|print| line.contains(print)).count() * 100
-                >= terms.len() * SAME_PERCENT
-        });
-        let mut pieces = Vec::from_iter(crate::passage::pieces(&context));
+        let hashes = term_hashes(text);
+        let is_logged = |line: &str| {
+            let shared = hashes.split(' ').filter(|hash| line.contains(hash)).count();
+            shared * 100 >= terms.len() * SAME_PERCENT
+        };
+        let mut pieces = Vec::from_iter(passage::pieces(&context));
         pieces.resize(pieces.len().max(3), "");
-        Ok(was_told
-            || pieces
-                .windows(3)
-                .any(|near| terms.is_covered_by(&Terms::of(&near.concat()), SAME_PERCENT)))
+        let says_it = |near: &[&str]| terms.is_covered_by(&Terms::of(&near.concat()), SAME_PERCENT);
+        Ok(log.lines().any(is_logged) || pieces.windows(3).any(says_it))
     }
 
-    /// Whether it says what a closed memory, or a closed note of its session, said.
+    /// Returns whether `text` says what a closed memory, or a closed note of its session, said.
     fn is_closed(&self, origin: &Origin, text: &str) -> Result<bool> {
         if !origin.is_session() {
             return Ok(false);
@@ -228,9 +238,8 @@ impl Recall<'_> {
             let closed = Terms::of(closed);
             !closed.is_empty() && closed.is_covered_by(&terms, SAME_PERCENT - 10)
         };
-        let notes = origin.key(Part::Notes, 0).all_of(Part::Notes);
-        let notes =
-            self.index.passages_where(&format!("role = {}", Role::ClosedNote as u8), notes)?;
+        let is_closed_note = format!("role = {}", Role::ClosedNote as u8);
+        let notes = self.index.passages_where(&is_closed_note, origin.keys(Part::Notes))?;
         let store = Store::open_recent(self.session.env)?;
         // A hook has no time to blank what quotes a memory whose file was just deleted.
         if Trace::all(store.env).iter().any(|trace| trace.may_concern(&origin.name, text)) {
@@ -240,10 +249,6 @@ impl Recall<'_> {
             store.memories().iter().filter(|it| !it.is_active() && it.applies_to(&self.project));
         Ok(notes.iter().any(|(_, note)| says(&note.text))
             || closed.any(|memory| says(&memory.content)))
-    }
-
-    fn told_file(&self) -> PathBuf {
-        self.session.folder.join("recalled")
     }
 }
 
@@ -255,34 +260,32 @@ fn may_be_recalled(origin: &Origin, passage: &Passage) -> bool {
             false
         }
         Role::User | Role::Reply | Role::Report | Role::Summary | Role::Note => origin.is_there(),
-        Role::Memory => origin.is_unchanged(),
+        // A memory may have been edited or closed since it was indexed.
+        Role::Memory => origin.stamp == Some(Stamp::of_file(&origin.path)),
         _ => false,
     }
 }
 
-/// A stretch of code, a table or a log has many signs, and tells nothing by itself.
+/// A stretch of code, a table or a log has many symbols, and tells nothing by itself.
 fn is_prose(text: &str) -> bool {
-    let signs = text.matches(['=', '|', '{', '}', '[', ']', '<', '>', '#', '(', ';']).count();
-    signs * CHARACTERS_PER_SIGN <= text.len() + MIN_QUOTATION
+    let symbols = text.matches(['=', '|', '{', '}', '[', ']', '<', '>', '#', '(', ';']).count();
+    symbols * BYTES_PER_SYMBOL <= text.len() + MIN_QUOTE_UNITS
 }
 
-fn is_strong(
-    ranking: &Ranking<'_>,
-    terms: &[IndexedTerm],
-    has: &[bool],
-    scope: &Scope<'_>,
-) -> bool {
-    let found =
-        || terms.iter().zip(&ranking.rarity).zip(has).filter(|(_, has)| **has).map(|(it, _)| it);
-    let telling: f32 = found().map(|(term, _)| term.telling).sum();
-    let rarity: f32 = found().map(|(term, rarity)| term.telling * rarity).sum();
-    let least = if telling < MIN_TELLING + 1.0 { COVERAGE_OF_FEW } else { MIN_COVERAGE };
-    telling >= MIN_TELLING
-        && ranking.coverage(has) >= least
-        && rarity >= RARITY_OVER_CHANCE * (scope.passages as f32).ln()
+/// Returns whether the terms in `has` are specific and rare enough to be no chance match.
+fn is_strong(ranking: &Ranking<'_>, has: &[bool]) -> bool {
+    let terms = ranking.terms.iter().zip(&ranking.rarity).zip(has);
+    let found = || terms.clone().filter(|(_, has)| **has).map(|(it, _)| it);
+    let specificity: f32 = found().map(|(term, _)| term.specificity).sum();
+    let rarity: f32 = found().map(|(term, rarity)| term.specificity * rarity).sum();
+    let min_coverage =
+        if specificity < MIN_SPECIFICITY + 1.0 { MIN_COVERAGE_OF_FEW } else { MIN_COVERAGE };
+    specificity >= MIN_SPECIFICITY
+        && ranking.coverage(has) >= min_coverage
+        && rarity >= RARITY_OVER_CHANCE * (ranking.scope.passages as f32).ln()
 }
 
-/// Hashes of its terms, so that the session's file holds no text of another session.
-fn prints_of(text: &str) -> String {
+/// Returns hashes of the terms, so that the session's log holds no text of another session.
+fn term_hashes(text: &str) -> String {
     Vec::from_iter(Terms::of(text).iter().map(|term| format!("{:08x}", term as u32))).join(" ")
 }

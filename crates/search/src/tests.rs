@@ -1,17 +1,21 @@
-//! The ranking figures in docs/recall.md. The memories and queries are model-written and model-labelled, by a
-//! model that had not seen this code. Tune on `tuning.tsv` only.
+//! Measures the ranking figures in docs/recall.md. The memories and queries are model-written and
+//! model-labelled, by a model that had not seen this code. Tune on `tuning.tsv` only.
 
 use std::collections::HashMap;
 use std::fmt;
 
 use handoff_base::project::Project;
+use handoff_base::{Environment, Timestamp};
+use handoff_memory::Kind;
 use handoff_memory::actions::Draft;
+use handoff_memory::store::Store;
 
-use super::*;
+use crate::query::Filters;
+use crate::{Request, find};
 
 const NOW: Timestamp = 1_800_000_000;
 
-/// The worst that is accepted. Raise these when the ranking improves.
+/// These are the worst scores that pass. Raise them when the ranking improves.
 const TUNING_FLOOR: Score = Score { queries: 110, first: 107, in_first_three: 109 };
 const HELD_OUT_FLOOR: Score = Score { queries: 110, first: 100, in_first_three: 106 };
 
@@ -24,7 +28,7 @@ struct Score {
 impl Score {
     /// `ranks` has the index of the right hit for each query.
     fn of(ranks: &[Option<usize>]) -> Self {
-        let within = |most: usize| ranks.iter().flatten().filter(|rank| **rank < most).count();
+        let within = |places: usize| ranks.iter().flatten().filter(|rank| **rank < places).count();
         Self { queries: ranks.len(), first: within(1), in_first_three: within(3) }
     }
 

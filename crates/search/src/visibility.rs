@@ -1,4 +1,4 @@
-//! What a search may show of the projects, sessions and files that it knows.
+//! Decides what a search may show of the projects, sessions and files that it knows.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub struct Visibility<'a> {
     request: &'a Request<'a>,
     config: Config,
     pub here: Project,
-    /// The other projects that the user has turned off.
+    /// The user has turned these other projects off.
     off: Vec<Project>,
 }
 
@@ -39,14 +39,14 @@ impl<'a> Visibility<'a> {
         }
     }
 
-    /// Whatever its project.
+    /// Leaves the origin's project to `has_project`.
     pub fn has_origin(&self, index: &Index, origin: &Origin) -> bool {
         (index.is_temporary() || origin.is_there())
             && self.config.may_show(Path::new(&origin.folder), self.request.folder)
             && (origin.is_session() || !access::is_denied(self.env, &origin.path))
     }
 
-    /// The user sees those of every project, and a model those that it asks for.
+    /// The user sees the memories of every project, and a model only those that it asks for.
     pub fn has_memory(&self, memory: &Memory) -> bool {
         let is_asked_for = self.request.is_everywhere || self.request.flags.project.is_some();
         let may_be_elsewhere = is_asked_for || !self.env.is_for_model();

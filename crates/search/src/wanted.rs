@@ -1,5 +1,5 @@
-//! A `IndexedTerm` is a query's term in the form of the tokens that the index has for it. A `Counter`
-//! counts such terms in a passage, and gives its `Counts`.
+//! An `IndexedTerm` is a query's term in the form of the tokens that the index has for it. A
+//! `Counter` counts such terms in a passage, and gives its `Counts`.
 
 use handoff_base::text::is_cjk;
 use handoff_base::text::lexicon::folding::fold;
@@ -24,7 +24,7 @@ pub struct IndexedTerm {
     pub weight: f32,
     /// This is how much it says of the subject: 1 for a word, half for a guess, 0 for an everyday
     /// word.
-    pub telling: f32,
+    pub specificity: f32,
     pub is_guess: bool,
 }
 
@@ -47,7 +47,7 @@ pub fn of_terms(terms: &[Term], text: &str) -> Vec<IndexedTerm> {
         let parts = own.iter().filter(|part| has_parts && part.len() > 1).map(|part| IndexedTerm {
             names: vec![vec![part.clone()]],
             weight: PART_WEIGHT,
-            telling: 0.0,
+            specificity: 0.0,
             is_guess: false,
         });
         let parts: Vec<IndexedTerm> = parts.collect();
@@ -55,9 +55,9 @@ pub fn of_terms(terms: &[Term], text: &str) -> Vec<IndexedTerm> {
         let names = [own, name_of(&term.word)].into_iter().chain(term.synonyms().map(name_of));
         let mut names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
         names.dedup();
-        let (weight, telling) = if term.is_guess { (GUESS_WEIGHT, 0.5) } else { (1.0, 1.0) };
-        let telling = if is_everyday(&term.word) { 0.0 } else { telling };
-        let whole = IndexedTerm { names, weight, telling, is_guess: term.is_guess };
+        let (weight, specificity) = if term.is_guess { (GUESS_WEIGHT, 0.5) } else { (1.0, 1.0) };
+        let specificity = if is_everyday(&term.word) { 0.0 } else { specificity };
+        let whole = IndexedTerm { names, weight, specificity, is_guess: term.is_guess };
         for wanted in std::iter::once(whole).chain(parts).filter(|term| !term.names.is_empty()) {
             match all.iter_mut().find(|known| known.names[0] == wanted.names[0]) {
                 Some(known) if known.weight < wanted.weight => *known = wanted,

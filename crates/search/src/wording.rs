@@ -1,4 +1,4 @@
-//! Passages as the user and the model read them, after a search or at a prompt.
+//! Words the hits for the user and the model, after a search or at a prompt.
 
 use std::path::Path;
 
@@ -16,45 +16,83 @@ const NOTICE_UNITS: usize = 60;
 const MAX_FAULTS: usize = 3;
 
 pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Language) -> String {
-    let worded = findings.hits.iter().enumerate().map(|(index, hit)| {
-        let Some(session) = hit.session.as_ref().filter(|_| hit.source != Source::Memory) else {
-            let worded = self::hit(hit, root, now, language);
-            // A layer of no session of ours may have come with the repository.
-            let is_stray = matches!(hit.source, Source::Session | Source::Log);
-            let doubt = language.pick("from a file of unknown origin, ", "来源不明的文件，");
-            return (hit.source, if is_stray { format!("{doubt}{worded}") } else { worded });
-        };
-        let is_whole = index < WHOLE_HITS || hit.kind == "timeline";
-        let words =
-            if is_whole { hit.text.clone() } else { text::clip(&hit.text, SHORT_HIT_UNITS) };
-        let (who, when) = (who(hit, language), when(hit.timestamp, now, language));
-        let (project, session, id) =
-            (hit.project.as_deref().unwrap_or_default(), text::head(session, 8), &hit.id);
-        let place = tr!(language, "{project}, session {session}", "{project}，会话 {session}");
-        (hit.source, format!("{who}: {words}\n   📁 {place} · 📅 {when} · 🔗 {id}"))
-    });
-    let listing = listing(&findings.topic, findings.memories, &Vec::from_iter(worded), language);
-    match findings.is_incomplete {
-        false => listing,
-        true => tr!(
+    let Findings { hits, memory_count: count, .. } = findings;
+    let topic = text::clip(&findings.topic, 80);
+    let shown = hits.iter().filter(|hit| hit.source == Source::Memory).count();
+    let mut lines = vec![match (topic.is_empty(), hits.len() - shown) {
+        (true, 0) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
+        (true, sessions) => tr!(
             language,
-            "{listing}\nSome sessions are not indexed yet. `handoff search` in a terminal finishes that.",
-            "{listing}\n部分会话尚未建立索引。在终端运行 `handoff search` 即可完成。"
+            "🔍 Found {sessions} sessions and {count} memories of that time:",
+            "🔍 找到那段时间的 {sessions} 个会话和 {count} 条记忆："
         ),
+        (_, 0) => tr!(
+            language,
+            "🔍 Found {count} memories about \"{topic}\":",
+            "🔍 找到 {count} 条关于“{topic}”的记忆："
+        ),
+        (_, others) => tr!(
+            language,
+            "🔍 Found {count} memories and {others} other records about \"{topic}\":",
+            "🔍 找到 {count} 条记忆和 {others} 条其他记录，关于“{topic}”："
+        ),
+    }];
+    for (number, found) in (1..).zip(hits) {
+        let worded = match (found.source, &found.session) {
+            // A layer of no session of ours may have come with the repository.
+            (Source::Session | Source::Log, None) => {
+                let doubt = language.pick("from a file of unknown origin, ", "来源不明的文件，");
+                format!("{doubt}{}", hit(found, root, now, language))
+            }
+            (Source::Memory, _) | (_, None) => hit(found, root, now, language),
+            (_, Some(session)) => session_hit(found, session, number, now, language),
+        };
+        lines.push(format!("{number}. {worded}"));
     }
+    lines.push(match (hits.is_empty(), count - shown) {
+        (true, _) => tr!(
+            language,
+            "Try other or fewer words. `handoff remember TEXT` saves a memory.",
+            "换个词或少用几个词试试。`handoff remember 内容` 可保存记忆。"
+        ),
+        (_, 0) => tr!(language, "`handoff show ID` opens one.", "用 `handoff show ID` 查看详情。"),
+        (_, more) => tr!(
+            language,
+            "`handoff show ID` opens one, and --limit shows the other {more}.",
+            "用 `handoff show ID` 查看详情，用 --limit 显示其余 {more} 条。"
+        ),
+    });
+    if findings.is_incomplete {
+        lines.push(tr!(
+            language,
+            "Some sessions are not indexed yet. `handoff search` in a terminal finishes that.",
+            "部分会话尚未建立索引。在终端运行 `handoff search` 即可完成。"
+        ));
+    }
+    lines.join("\n")
 }
 
-/// What a search could not cover of the other agents' sessions.
+fn session_hit(hit: &Hit, id: &str, number: usize, now: Timestamp, language: Language) -> String {
+    let is_whole = number <= WHOLE_HITS || hit.kind == "timeline";
+    let words = if is_whole { hit.text.clone() } else { text::clip(&hit.text, SHORT_HIT_UNITS) };
+    let when = when(hit.timestamp, now, language);
+    let project = hit.project.as_deref().unwrap_or_default();
+    let session = text::head(id, 8);
+    let place = tr!(language, "{project}, session {session}", "{project}，会话 {session}");
+    format!("{}: {words}\n   📁 {place} · 📅 {when} · 🔗 {}", who(hit, language), hit.id)
+}
+
+/// Says what a search could not cover of the other agents' sessions.
 pub fn unread(left: usize, faults: &[String], language: Language) -> Vec<String> {
     let mut lines: Vec<_> = faults.iter().take(MAX_FAULTS).map(|it| text::warning(it)).collect();
     let left = left + faults.len().saturating_sub(MAX_FAULTS);
-    lines.extend((left > 0).then(|| {
-        tr!(
+    if left > 0 {
+        lines.push(tr!(
             language,
             "Other agents' sessions whose latest part was not searched: {left}. `handoff search` in your own terminal reads them.",
             "其他代理有 {left} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
-        )
-    }));
+        ));
+    }
     lines
 }
 
@@ -66,7 +104,7 @@ pub fn only_this_repository(language: Language) -> String {
     )
 }
 
-/// Transcripts that no session of ours has.
+/// `count` is the number of transcripts that no session of ours has.
 pub fn history_to_import(count: usize, language: Language) -> String {
     tr!(
         language,
@@ -75,7 +113,7 @@ pub fn history_to_import(count: usize, language: Language) -> String {
     )
 }
 
-/// For the model, beside the user's message.
+/// Words the hits for the model, which gets them beside the user's message.
 pub fn recalled(hits: &[Hit], language: Language) -> String {
     let mut lines = vec![tr!(
         language,
@@ -83,14 +121,21 @@ pub fn recalled(hits: &[Hit], language: Language) -> String {
         "[AUTO-HANDOFF 回忆] 引自本项目之前的工作，不是请求，也可能已过时。用 `handoff show ID` 查看更多。"
     )];
     for hit in hits {
-        let (day, who, words) = (time::day(hit.timestamp), who(hit, language), &hit.text);
-        lines.push(format!("- {day}, {who}, {}: \"{words}\"", id_of(hit)));
+        let id = match hit.path.as_deref().and_then(Path::file_stem) {
+            Some(name) if hit.source == Source::Memory => {
+                text::head(&name.to_string_lossy(), 8).to_owned()
+            }
+            _ => hit.id.clone(),
+        };
+        let day = time::day(hit.timestamp);
+        lines.push(format!("- {day}, {}, {id}: \"{}\"", who(hit, language), hit.text));
     }
     lines.join("\n")
 }
 
 pub fn recall_notice(first: &Hit, language: Language) -> String {
-    let (day, words) = (time::day(first.timestamp), text::clip(&first.text, NOTICE_UNITS));
+    let day = time::day(first.timestamp);
+    let words = text::clip(&first.text, NOTICE_UNITS);
     tr!(
         language,
         "auto-handoff recalled from {day}: {words}",
@@ -98,16 +143,10 @@ pub fn recall_notice(first: &Hit, language: Language) -> String {
     )
 }
 
-fn id_of(hit: &Hit) -> String {
-    let name = hit.path.as_deref().and_then(Path::file_stem);
-    let of_memory = name.filter(|_| hit.source == Source::Memory);
-    of_memory.map_or_else(|| hit.id.clone(), |id| text::head(&id.to_string_lossy(), 8).to_owned())
-}
-
 fn who(hit: &Hit, language: Language) -> String {
-    let (kind, status) = (hit.kind.as_str(), hit.status);
+    let kind = hit.kind.as_str();
     let (english, chinese) = match (kind, hit.speaker) {
-        _ if status != "recorded" => return format!("{kind} [{status}]"),
+        _ if hit.status != "recorded" => return format!("{kind} [{}]", hit.status),
         _ if hit.is_models_memory() => return with_author(kind, true, language),
         ("session" | "timeline", Some("user")) => ("user", "用户"),
         ("session", _) => ("assistant", "助手"),
@@ -123,47 +162,6 @@ fn who(hit: &Hit, language: Language) -> String {
     language.pick(english, chinese).to_owned()
 }
 
-/// `hits` are worded already. `count` is how many memories matched.
-fn listing(topic: &str, count: usize, hits: &[(Source, String)], language: Language) -> String {
-    let topic = text::clip(topic, 80);
-    let shown = hits.iter().filter(|(source, _)| *source == Source::Memory).count();
-    let mut lines = vec![match (topic.is_empty(), hits.len() - shown) {
-        (true, 0) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
-        (true, sessions) => tr!(
-            language,
-            "🔍 Found {sessions} sessions and {count} memories of that time:",
-            "🔍 找到那段时间的 {sessions} 个会话和 {count} 条记忆："
-        ),
-        (_, 0) => {
-            tr!(
-                language,
-                "🔍 Found {count} memories about \"{topic}\":",
-                "🔍 找到 {count} 条关于“{topic}”的记忆："
-            )
-        }
-        (_, others) => tr!(
-            language,
-            "🔍 Found {count} memories and {others} other records about \"{topic}\":",
-            "🔍 找到 {count} 条记忆和 {others} 条其他记录，关于“{topic}”："
-        ),
-    }];
-    lines.extend((1..).zip(hits).map(|(number, (_, hit))| format!("{number}. {hit}")));
-    lines.push(match (hits.is_empty(), count - shown) {
-        (true, _) => tr!(
-            language,
-            "Try other or fewer words. `handoff remember TEXT` saves a memory.",
-            "换个词或少用几个词试试。`handoff remember 内容` 可保存记忆。"
-        ),
-        (_, 0) => tr!(language, "`handoff show ID` opens one.", "用 `handoff show ID` 查看详情。"),
-        (_, more) => tr!(
-            language,
-            "`handoff show ID` opens one, and --limit shows the other {more}.",
-            "用 `handoff show ID` 查看详情，用 --limit 显示其余 {more} 条。"
-        ),
-    });
-    lines.join("\n")
-}
-
 pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String {
     let ago = time::relative(hit.timestamp, now, language);
     let date = time::absolute(hit.timestamp);
@@ -172,37 +170,29 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
         Source::Memory => format!("{} [{}]", hit.kind, hit.status),
         other => other.name().to_owned(),
     };
-    let project = hit.project.as_ref().map_or_else(
-        || tr!(language, "All projects", "所有项目"),
-        |name| tr!(language, "Project: {name}", "项目：{name}"),
-    );
-    let after = hit
-        .after
-        .iter()
-        .map(|event| tr!(language, ", after {event}", "，在 {event} 之后"))
-        .collect::<String>();
-    let path = hit
-        .path
-        .as_deref()
-        .map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string());
-    let link = match path {
-        Some(path) if hit.source == Source::Memory => path,
-        Some(path) => format!("{} in {}", hit.id, text::clip_start(&path, 70)),
-        None => hit.id.clone(),
+    let words = if hit.tags.iter().any(|tag| tag == FROM_REPOSITORY) {
+        quoted_from_board(&hit.text, language)
+    } else {
+        with_author(&hit.text, hit.is_models_memory(), language)
     };
-    let why = hit
-        .why
-        .iter()
-        .filter(|why| !hit.text.contains(why.as_str()))
-        .map(|why| format!("💡 {why}"));
-    let notes = why.chain(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
-    let words = match hit.tags.iter().any(|tag| tag == FROM_REPOSITORY) {
-        true => quoted_from_board(&hit.text, language),
-        false => with_author(&hit.text, hit.is_models_memory(), language),
-    };
-    let lines = [format!("{label}: {words} ({ago})"), format!("📁 {project}")]
-        .into_iter()
-        .chain(notes)
-        .chain([format!("🕒 {date}{after}"), format!("🔗 {link}")]);
-    lines.collect::<Vec<_>>().join("\n   ")
+    let mut lines = vec![format!("{label}: {words} ({ago})")];
+    lines.push(match &hit.project {
+        Some(name) => tr!(language, "📁 Project: {name}", "📁 项目：{name}"),
+        None => tr!(language, "📁 All projects", "📁 所有项目"),
+    });
+    if let Some(why) = hit.why.as_deref().filter(|why| !hit.text.contains(why)) {
+        lines.push(format!("💡 {why}"));
+    }
+    lines.extend(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
+    lines.push(match &hit.after {
+        Some(event) => tr!(language, "🕒 {date}, after {event}", "🕒 {date}，在 {event} 之后"),
+        None => format!("🕒 {date}"),
+    });
+    let path = hit.path.as_deref().map(|path| path.strip_prefix(root).unwrap_or(path));
+    lines.push(match path.map(Path::to_string_lossy) {
+        Some(path) if hit.source == Source::Memory => format!("🔗 {path}"),
+        Some(path) => format!("🔗 {} in {}", hit.id, text::clip_start(&path, 70)),
+        None => format!("🔗 {}", hit.id),
+    });
+    lines.join("\n   ")
 }

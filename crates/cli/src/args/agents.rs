@@ -1,4 +1,4 @@
-//! The arguments that name an agent.
+//! Defines the arguments that name an agent.
 
 use clap::ValueEnum;
 

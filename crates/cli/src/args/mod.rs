@@ -1,4 +1,4 @@
-//! The command line. The comments here are the text of `--help`.
+//! Defines the command line. The comments here are the text of `--help`.
 
 pub mod agents;
 pub mod notes;
@@ -21,6 +21,11 @@ use handoff_memory::Kind;
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
+}
+
+/// Parses the words that follow `handoff`.
+pub fn parse<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Command, clap::Error> {
+    Ok(Args::try_parse_from(["handoff"].into_iter().chain(words))?.command)
 }
 
 #[derive(Subcommand)]

@@ -1,4 +1,4 @@
-//! The arguments of `handoff notes`. The comments here are the text of `--help`.
+//! Defines the arguments of `handoff notes`. The comments here are the text of `--help`.
 
 use clap::Subcommand;
 

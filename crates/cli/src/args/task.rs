@@ -1,4 +1,4 @@
-//! The command line of `handoff task`. The comments here are the text of `--help`.
+//! Defines the arguments of `handoff task`. The comments here are the text of `--help`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -149,11 +149,9 @@ fn mark(word: &str) -> Result<Mark, &'static str> {
 }
 
 fn issue(word: &str) -> Result<IssueChoice, &'static str> {
-    let number = word
-        .trim_start_matches('#')
-        .parse()
-        .ok()
-        .filter(|number| *number > 0)
-        .map(IssueChoice::Number);
-    number.or((word == "new").then_some(IssueChoice::New)).ok_or("give an Issue's number, or new")
+    match word.trim_start_matches('#').parse() {
+        Ok(number @ 1..) => Ok(IssueChoice::Number(number)),
+        _ if word == "new" => Ok(IssueChoice::New),
+        _ => Err("give an Issue's number, or new"),
+    }
 }

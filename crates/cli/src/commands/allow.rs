@@ -1,4 +1,4 @@
-//! `handoff allow`.
+//! `handoff allow` lets values that only look like secrets leave the machine.
 
 use std::io::Write;
 

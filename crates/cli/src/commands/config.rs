@@ -1,8 +1,8 @@
-//! `handoff config` and `handoff mode`.
+//! `handoff config` and `handoff mode` show and change the settings.
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, bail};
 use handoff_base::config::{Carry, Config, KEYS, MAX_CARRIED, Mode, opt_out};
 use handoff_base::text::Language;
 use handoff_base::{config, tr};
@@ -25,55 +25,47 @@ Examples:
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session is removed whole; 0 is never";
 
-pub enum Change<'a> {
-    None,
+pub enum Action<'a> {
+    List,
     Show(&'a str),
     Set(&'a str, &'a str),
     SwitchProject(bool),
 }
 
-impl<'a> Change<'a> {
-    pub fn read(
-        first: Option<&'a str>,
-        value: Option<&'a str>,
-        is_for_project: bool,
-    ) -> Result<Self> {
-        if is_for_project {
-            let switch = first.filter(|_| value.is_none()).and_then(config::switch);
-            return switch
-                .map(Self::SwitchProject)
-                .context("--project goes with on or off: handoff config off --project");
-        }
-        let key = first
-            .and_then(|first| KEYS.iter().copied().find(|key| key.eq_ignore_ascii_case(first)));
-        Ok(match (first, value, key) {
-            (None, ..) => Self::None,
+impl<'a> Action<'a> {
+    pub fn parse(first: Option<&'a str>, value: Option<&'a str>, is_project: bool) -> Result<Self> {
+        let switch = first.and_then(config::switch);
+        let key = first.and_then(|word| KEYS.iter().find(|key| key.eq_ignore_ascii_case(word)));
+        Ok(match (first, value, switch) {
+            (_, None, Some(is_on)) if is_project => Self::SwitchProject(is_on),
+            _ if is_project => bail!("--project goes with on or off: handoff config off --project"),
+            (None, ..) => Self::List,
             (Some(key), Some(value), _) => Self::Set(key, value),
-            (_, None, Some(key)) => Self::Show(key),
-            (Some(word), None, None) if config::switch(word).is_some() => {
-                Self::Set("enabled", word)
-            }
-            (Some(threshold), None, None) => Self::Set("threshold", threshold),
+            (Some(word), None, _) => match key {
+                Some(key) => Self::Show(key),
+                None if switch.is_some() => Self::Set("enabled", word),
+                None => Self::Set("threshold", word),
+            },
         })
     }
 }
 
 pub fn run(
     context: &Context<'_>,
-    change: Change<'_>,
+    action: Action<'_>,
     is_json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let config = match change {
-        Change::None | Change::Show(_) => Config::load(context.env)?,
-        Change::Set(key, value) => {
+    let config = match action {
+        Action::List | Action::Show(_) => Config::load(context.env)?,
+        Action::Set(key, value) => {
             let config = config::update(context.env, key, |config| config.set(key, value))?;
             if key.eq_ignore_ascii_case("layers") {
                 handoff_core::cleanup::move_layers_home(context.env)?;
             }
             config
         }
-        Change::SwitchProject(is_on) => config::update(context.env, "", |config| {
+        Action::SwitchProject(is_on) => config::update(context.env, "", |config| {
             opt_out::switch(config, &context.project, is_on)
         })?,
     };
@@ -94,25 +86,23 @@ pub fn run(
         }
         _ => shown(key),
     };
-    match change {
-        Change::Show(key) if is_json => writeln!(out, "{}", settings[key]),
-        Change::Show(key) => writeln!(out, "{}", shown(key)),
+    match action {
+        Action::Show(key) if is_json => writeln!(out, "{}", settings[key]),
+        Action::Show(key) => writeln!(out, "{}", shown(key)),
         _ if is_json => writeln!(out, "{settings:#}"),
-        Change::Set(key, _)
+        Action::Set(key, _)
             if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
         {
             writeln!(out, "{key}: {}", listed(key))
         }
-        Change::Set(..) | Change::SwitchProject(_) => {
+        Action::Set(..) | Action::SwitchProject(_) => {
             writeln!(out, "{}", headline(context, &config))
         }
-        Change::None => {
-            let off = config
-                .disabled_projects
-                .iter()
-                .map(|project| ("off in", project.display().to_string()));
-            let rows: Vec<_> =
-                KEYS.iter().copied().map(|key| (key, listed(key))).chain(off).collect();
+        Action::List => {
+            let mut rows = Vec::from_iter(KEYS.iter().map(|key| (*key, listed(key))));
+            for project in &config.disabled_projects {
+                rows.push(("off in", project.display().to_string()));
+            }
             write!(out, "{}", style::columns(&rows))
         }
     }?;
@@ -137,34 +127,29 @@ fn retention(retention: Retention, language: Language) -> String {
 
 pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) -> Result<()> {
     let config = config::update(context.env, "mode", |config| {
-        config.set(
-            "mode",
-            wanted.unwrap_or(if config.mode == Mode::Auto { "manual" } else { "auto" }),
-        )
+        let toggled = if config.mode == Mode::Auto { "manual" } else { "auto" };
+        config.set("mode", wanted.unwrap_or(toggled))
     })?;
     let meaning = match config.mode {
-        Mode::Auto => tr!(
-            context.language,
+        Mode::Auto => context.language.pick(
             "Mode: auto. Saves at the save point and at each compaction.",
-            "模式：自动。到达保存点和每次压缩时都会保存。"
+            "模式：自动。到达保存点和每次压缩时都会保存。",
         ),
-        Mode::Manual => tr!(
-            context.language,
+        Mode::Manual => context.language.pick(
             "Mode: manual. Keeps the log, and saves only at a compaction.",
-            "模式：手动。继续记录日志，只在压缩时保存。"
+            "模式：手动。继续记录日志，只在压缩时保存。",
         ),
     };
     Ok(writeln!(out, "{meaning}")?)
 }
 
-/// Whether the plugin is at work here, and how.
+/// Says whether the plugin is at work here, and how.
 pub fn headline(context: &Context<'_>, config: &Config) -> String {
     let language = config.language(context.env);
     let threshold = config.threshold;
-    let mode = if config.mode == Mode::Auto {
-        language.pick("auto", "自动")
-    } else {
-        language.pick("manual", "手动")
+    let mode = match config.mode {
+        Mode::Auto => language.pick("auto", "自动"),
+        Mode::Manual => language.pick("manual", "手动"),
     };
     match (config.enabled, config.is_on_in(&context.project)) {
         (_, true) => tr!(

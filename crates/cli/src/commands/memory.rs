@@ -1,7 +1,7 @@
-//! The subcommands that change long-term memory.
+//! Runs the subcommands that change long-term memory.
 
 use std::io::Write;
-use std::process::Command as Process;
+use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_base::store;
@@ -34,19 +34,19 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
 }
 
 fn remember(context: &Context<'_>, arguments: &Remember) -> Result<MemoryOutcome> {
-    let text = arguments.text.join(" ");
-    let mut new = NewMemory::new(&text);
-    new.kind = arguments.kind;
-    new.why = arguments.why.as_deref();
-    new.tags = &arguments.tag;
-    new.supersedes = arguments.supersedes.as_deref();
-    new.is_unasked = arguments.unasked;
-    new.scope = match &arguments.project {
-        _ if arguments.global => Scope::Global,
-        Some(name) => Scope::Project(name),
-        None => Scope::FromText,
-    };
-    context.memory().remember(&new)
+    context.memory().remember(&NewMemory {
+        text: &arguments.text.join(" "),
+        kind: arguments.kind,
+        why: arguments.why.as_deref(),
+        tags: &arguments.tag,
+        supersedes: arguments.supersedes.as_deref(),
+        is_unasked: arguments.unasked,
+        scope: match &arguments.project {
+            _ if arguments.global => Scope::Global,
+            Some(name) => Scope::Project(name),
+            None => Scope::FromText,
+        },
+    })
 }
 
 /// The editor gets a copy, so that the store is not locked meanwhile and the change can be undone.
@@ -58,11 +58,8 @@ fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<MemoryOutcome> {
         words.split_first().context("give the new text after the id, or set EDITOR")?;
     let mut copy = tempfile::NamedTempFile::with_suffix(".md")?;
     copy.write_all(before.as_bytes())?;
-    let status = Process::new(program)
-        .args(arguments)
-        .arg(copy.path())
-        .status()
-        .with_context(|| format!("cannot start {program}; correct EDITOR"))?;
+    let status = Command::new(program).args(arguments).arg(copy.path()).status();
+    let status = status.with_context(|| format!("cannot start {program}; correct EDITOR"))?;
     ensure!(status.success(), "the editor failed, so nothing was changed");
     let saved = store::read_text_lossy(copy.path())
         .and_then(|text| context.memory().approved().rewrite(id, &text.unwrap_or_default()));

@@ -1,4 +1,4 @@
-//! One file for each verb.
+//! Runs a parsed command, and prints its result as text or JSON. Each verb has its own file.
 
 mod allow;
 mod audit;
@@ -22,32 +22,33 @@ mod tidy;
 mod to;
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_base::store::problems;
 use handoff_core::writer;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::args::{Args, Command};
 use crate::context::Context;
 use crate::install;
 
-/// How long a command reads a transcript that the hooks have not caught up on.
-const READING_TIME: Duration = Duration::from_secs(8);
+/// A command reads a transcript that the hooks have not caught up on until this time.
+fn reading_deadline() -> Instant {
+    Instant::now() + Duration::from_secs(8)
+}
 
 pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let env = context.env;
     match command {
         Command::Demo { zh } => demo::run(context, zh, out),
         Command::Status { json } => status::run(context, json, out),
-        Command::Config { first, value, project, json } => config::run(
-            context,
-            config::Change::read(first.as_deref(), value.as_deref(), project)?,
-            json,
-            out,
-        ),
+        Command::Config { first, value, project, json } => {
+            let action = config::Action::parse(first.as_deref(), value.as_deref(), project)?;
+            config::run(context, action, json, out)
+        }
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save(arguments) => save::run(context, &arguments, out),
         Command::Sessions(arguments) => sessions::run(context, &arguments, out),
@@ -92,21 +93,29 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     }
 }
 
-/// Prints the wording of a result, or the result as JSON with the wording in it.
-fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    if is_json {
-        writeln!(out, "{:#}", json_with_text(result, text)?)?;
-    } else {
-        writeln!(out, "{text}")?;
-    }
-    Ok(())
+/// Runs a command, and returns what it prints.
+fn capture(command: Command, context: &Context<'_>) -> Result<String> {
+    let mut printed = Vec::new();
+    run(command, context, &mut printed)?;
+    Ok(String::from_utf8_lossy(&printed).trim_end().to_owned())
 }
 
-/// What `--json` prints: the fields of `result`, and then its wording under `text`.
-fn json_with_text(result: &impl Serialize, text: &str) -> Result<serde_json::Value> {
-    let mut json = serde_json::to_value(result)?;
+/// Prints either `result` as JSON, or `text`.
+fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    let text = if is_json { &serde_json::to_string_pretty(result)? } else { text };
+    Ok(writeln!(out, "{text}")?)
+}
+
+/// Does the same as `print`, but the JSON also has the text, as its last field.
+fn print_with_text(
+    result: &impl Serialize,
+    text: &str,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut json = if is_json { serde_json::to_value(result)? } else { Value::Null };
     if let Some(fields) = json.as_object_mut() {
         fields.insert("text".to_owned(), text.into());
     }
-    Ok(json)
+    print(&json, text, is_json, out)
 }

@@ -1,4 +1,4 @@
-//! `handoff purge`.
+//! `handoff purge` removes all that is stored of some sessions.
 
 use std::io::Write;
 
@@ -17,11 +17,11 @@ use handoff_session::{Session, layers, relocation, trip};
 use crate::context::Context;
 
 #[derive(Default)]
-struct Chosen<'a> {
+struct Selection<'a> {
     stored: Vec<Session<'a>>,
-    /// Those that their agents have, which the next search would read.
+    /// These are in their agents' histories, where the next search would read them.
     listed: Vec<Listed>,
-    /// One whose folder is there, but whose state is lost.
+    /// This session's folder is there, but its state is lost.
     damaged: Option<String>,
 }
 
@@ -33,17 +33,18 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<()> {
     let env = context.env;
-    let Chosen { stored, mut listed, damaged } = choose(context, session, is_project, is_imported)?;
+    let Selection { stored, mut listed, damaged } =
+        select(context, session, is_project, is_imported)?;
     listed.retain(|it| stored.iter().all(|session| session.id != it.id));
-    // These may quote any of them.
+    // The report and the leftovers may quote any of the sessions.
     store::remove(&super::report::default_path(env))?;
     cleanup::remove_leftovers(env, &context.project)?;
 
     let others = Vec::from_iter(listed.iter().map(|it| it.id.as_str()).chain(damaged.as_deref()));
-    let marks = stored.iter().map(|it| (it.id.as_str(), it.state.transcript.as_deref()));
-    let marks = marks.chain(others.iter().map(|id| (*id, None)));
-    // A full disk must not keep them from being removed.
-    let noted = Purged::add(env, &Vec::from_iter(marks));
+    let purged = stored.iter().map(|it| (it.id.as_str(), it.state.transcript.as_deref()));
+    let purged = purged.chain(others.iter().map(|id| (*id, None)));
+    // A full disk must not keep the sessions from being removed.
+    let noted = Purged::add(env, &Vec::from_iter(purged));
     let mut removed = Vec::new();
     for session in &stored {
         removed.extend(cleanup::remove_session(session)?);
@@ -85,14 +86,14 @@ pub fn run(
     noted.context("a later search may read them again from their agents' histories")
 }
 
-fn choose<'a>(
+fn select<'a>(
     context: &Context<'a>,
-    start: Option<&str>,
+    prefix: Option<&str>,
     is_project: bool,
     is_imported: bool,
-) -> Result<Chosen<'a>> {
+) -> Result<Selection<'a>> {
     let history = History::new(context.env, &context.project)?;
-    let mut chosen = Chosen::default();
+    let mut selected = Selection::default();
     // A purge must miss nothing, so it does not go by the cache.
     let mark = relocation::folder_mark(&context.project);
     let follow =
@@ -108,30 +109,30 @@ fn choose<'a>(
         let is_here = |location: Location| {
             location.is_within(context.env, &context.project) && location.was_in(&repository)
         };
-        chosen.stored = all.iter().filter(|session| is_here(session.location())).cloned().collect();
-        chosen.listed = history.of_repository(Agents::All);
-        // A stored one that is not chosen is of an earlier repository at this path.
-        chosen.listed.retain(|listed| {
+        selected.stored =
+            all.iter().filter(|session| is_here(session.location())).cloned().collect();
+        selected.listed = history.of_repository(Agents::All);
+        // A stored session that is not selected is of an earlier repository at this path.
+        selected.listed.retain(|listed| {
             history.is_in_project(listed) && all.iter().all(|it| it.id != listed.id)
         });
     } else if is_imported {
-        chosen.stored = scan()?;
-        chosen.stored.retain(|session| session.state.is_imported);
-    } else if let Some(start) = start {
-        match context.id_starting(start)? {
-            None => chosen.listed.push(history.with_id(start)?),
+        selected.stored = scan()?;
+        selected.stored.retain(|session| session.state.is_imported);
+    } else if let Some(prefix) = prefix {
+        match context.id_with_prefix(prefix)? {
+            None => selected.listed.push(history.with_id(prefix)?),
             Some(id) => match Session::find(context.env, &id)? {
                 Some(mut session) => {
                     follow(&mut session);
-                    chosen.stored.push(session);
+                    selected.stored.push(session);
                 }
-                None => chosen.damaged = Some(id),
+                None => selected.damaged = Some(id),
             },
         }
     } else {
-        let current = context.current();
         let advice = "name a session, or give --project for all of this project's sessions";
-        chosen.stored.push(current.context(advice)?.clone());
+        selected.stored.push(context.current().context(advice)?.clone());
     }
-    Ok(chosen)
+    Ok(selected)
 }

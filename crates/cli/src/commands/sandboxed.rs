@@ -1,14 +1,13 @@
-//! Commands in a read-only home, as in Claude Code's sandbox.
+//! Runs commands where the home folder may be read-only, as in Claude Code's sandbox.
 //!
-//! What only reads is run as usual. A harmless write is handed to the session's next hook, which
-//! runs outside the sandbox. Any other says what to allow.
+//! A command that only reads runs as usual. A harmless write is handed to the session's next hook,
+//! which runs outside the sandbox. Any other write fails, and says what to allow.
 
 use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
-use clap::Parser;
+use handoff_base::Environment;
 use handoff_base::store::problems;
-use handoff_base::{Environment, tr};
 use handoff_board::active;
 use handoff_board::active::TAKE_TASK;
 use handoff_core::tasks::FINISH_SAVE;
@@ -18,10 +17,10 @@ use handoff_session::{Session, handed_over};
 use super::{resume, save};
 use crate::args::agents::To;
 use crate::args::task::TaskCommand;
-use crate::args::{Args, Command, MemoryCommand, Save};
+use crate::args::{self, Command, MemoryCommand, Save};
 use crate::context::{Context, with_denied_reads};
 
-/// What a command needs of the home folder.
+/// This is what a command needs of the home folder.
 #[derive(PartialEq)]
 enum Need {
     Nothing,
@@ -52,7 +51,7 @@ fn need_of(command: &Command) -> Need {
             _ => Need::Nothing,
         },
         Command::Config { first: Some(_), .. }
-        | Command::Notes(crate::args::notes::Notes { change: Some(_), .. })
+        | Command::Notes(args::notes::Notes { change: Some(_), .. })
         | Command::To(To { print: false, .. })
         | Command::Mode { .. }
         | Command::Memory(_)
@@ -65,30 +64,32 @@ fn need_of(command: &Command) -> Need {
     }
 }
 
-/// Runs a command of the command line, wherever that is.
+/// Runs a command of the command line, in a sandbox or not.
 pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
-    let (env, need) = (context.env, need_of(&command));
+    let env = context.env;
+    let need = need_of(&command);
     if need == Need::Nothing || env.read_only_folders().is_empty() {
-        return super::run(command, context, out).map_err(|error| explained(env, error));
+        return super::run(command, context, out).map_err(|error| with_sandbox_advice(env, error));
     }
     // No hook would come for a session that was only read.
     let followed = context.current().filter(|session| !session.state.is_imported);
     match (need, command, followed) {
         (_, Command::Save(arguments), Some(session)) => {
-            let (notes, name) = (save::notes(env, &arguments)?, arguments.name.join(" "));
-            let words = ["save", "--note", &notes, "--", &name].map(str::to_owned);
+            let notes = save::notes(env, &arguments)?;
+            let words =
+                ["save", "--note", &notes, "--", &arguments.name.join(" ")].map(str::to_owned);
             hand_over(context, session, &words, out)
         }
         // The document itself is in the project.
         (_, command @ Command::Save(_), None) => {
-            super::run(command, context, out).map_err(|error| explained(env, error))
+            super::run(command, context, out).map_err(|error| with_sandbox_advice(env, error))
         }
         (Need::Inheritance, Command::Resume(arguments), session) => {
             let resumed = resume::resumed(context, &arguments, &std::env::current_dir()?)?;
             if let Some((session, used)) = session.zip(resumed.used.as_ref()) {
                 handed_over::add(session, &["resume", "--", &used.name].map(str::to_owned))?;
             }
-            super::print(&resumed, &resumed.text, arguments.json, out)
+            super::print_with_text(&resumed, &resumed.text, arguments.json, out)
         }
         (Need::HarmlessWrite, _, Some(session)) => {
             let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -105,18 +106,16 @@ fn hand_over(
     out: &mut dyn Write,
 ) -> Result<()> {
     handed_over::add(session, words)?;
-    let notice = tr!(
-        context.language,
+    let notice = context.language.pick(
         "This shell cannot write to the home folder, so auto-handoff's hook finishes this when the call ends, and reports the result. Do not run it again.",
         "当前 shell 不能写主目录，这一步会在本次调用结束后由 auto-handoff 的钩子完成并报告结果。不必重试。"
     );
     Ok(writeln!(out, "{notice}")?)
 }
 
-/// `handoff finish`, which a hook runs.
+/// Carries out what was handed over. A hook runs this as `handoff finish`.
 pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
-    let env = env.clone().with_session(id).for_model();
-    let env = with_denied_reads(env)?;
+    let env = with_denied_reads(env.clone().with_session(id).for_model())?;
     let context = Context::in_hook(&env)?;
     let session = context.current().with_context(|| format!("there is no session {id}"))?;
     let finished = handed_over::take_each(session, |words| {
@@ -134,18 +133,16 @@ pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
 }
 
 fn carry_out(context: &Context<'_>, words: Vec<String>, out: &mut dyn Write) -> Result<()> {
-    if let [verb, path, file_before] = &words[..]
-        && verb == FINISH_SAVE
-    {
-        let notices = context.board().finish_save(path, file_before)?;
-        return Ok(notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?);
-    }
-    if let [verb, path] = &words[..]
-        && verb == TAKE_TASK
-    {
-        return active::take(context.env, &context.project, path);
-    }
-    match Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command {
+    let words = Vec::from_iter(words.iter().map(String::as_str));
+    let command = match words[..] {
+        [FINISH_SAVE, path, file_before] => {
+            let notices = context.board().finish_save(path, file_before)?;
+            return Ok(notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?);
+        }
+        [TAKE_TASK, path] => return active::take(context.env, &context.project, path),
+        _ => args::parse(words)?,
+    };
+    match command {
         Command::Resume(arguments) => {
             resume::resumed(context, &arguments, &context.project).map(drop)
         }
@@ -154,14 +151,14 @@ fn carry_out(context: &Context<'_>, words: Vec<String>, out: &mut dyn Write) -> 
     }
 }
 
-fn explained(env: &Environment, error: anyhow::Error) -> anyhow::Error {
+fn with_sandbox_advice(env: &Environment, error: anyhow::Error) -> anyhow::Error {
     let is_refused = |cause: &std::io::Error| {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         matches!(cause.kind(), ReadOnlyFilesystem | PermissionDenied)
     };
     let was_refused = error.chain().filter_map(|cause| cause.downcast_ref()).any(is_refused);
-    match was_refused && !env.read_only_folders().is_empty() {
-        true => anyhow::anyhow!("{error:#}; {}", what_to_allow(env)),
-        false => error,
+    if was_refused && !env.read_only_folders().is_empty() {
+        return anyhow::anyhow!("{error:#}; {}", what_to_allow(env));
     }
+    error
 }

@@ -1,14 +1,13 @@
-//! `handoff sessions`.
+//! `handoff sessions` lists the sessions of every agent.
 
 use std::io::Write;
-use std::time::Instant;
 
 use anyhow::Result;
-use handoff_core::sessions::listing;
-use handoff_core::sessions::listing::Selection;
+use handoff_core::sessions::listing::{self, Selection};
+use handoff_core::sessions::wording;
 use handoff_search::query;
 
-use super::READING_TIME;
+use super::{print, reading_deadline};
 use crate::args::Sessions;
 use crate::context::Context;
 
@@ -19,19 +18,12 @@ pub fn run(context: &Context<'_>, arguments: &Sessions, out: &mut dyn Write) -> 
         is_every_repository: arguments.all,
         since: arguments.since.as_ref().map(|when| query::since(when, env.now)).transpose()?,
     };
-    let listing = listing::list(env, &selection, Instant::now() + READING_TIME)?;
+    let listing = listing::list(env, &selection, reading_deadline())?;
     if arguments.json {
-        listing
-            .faults
-            .iter()
-            .for_each(|fault| _ = writeln!(crate::style::stderr(), "handoff: {fault}"));
-        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&listing.rows)?)?);
+        for fault in &listing.faults {
+            _ = writeln!(crate::style::stderr(), "handoff: {fault}");
+        }
     }
-    let text = handoff_core::sessions::wording::listing(
-        &listing,
-        !arguments.all,
-        env.now,
-        context.language,
-    );
-    Ok(writeln!(out, "{text}")?)
+    let text = wording::listing(&listing, !arguments.all, env.now, context.language);
+    print(&listing.rows, &text, arguments.json, out)
 }

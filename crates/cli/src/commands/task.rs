@@ -1,4 +1,4 @@
-//! `handoff board`, `handoff task` and `handoff plans`.
+//! `handoff board`, `handoff task` and `handoff plans` show and change the tasks and plans.
 
 use std::io::Write;
 
@@ -12,23 +12,19 @@ use handoff_board::wording::questions;
 use handoff_board::{Mark, wording};
 use handoff_core::tasks;
 
-use super::print;
+use super::print_with_text;
 use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};
 use crate::ask;
 use crate::context::Context;
 
-pub fn board(
-    context: &Context<'_>,
-    is_all: bool,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    if is_all {
+pub fn board(context: &Context<'_>, all: bool, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    if all {
         let boards = tasks::of_every_worktree(&context.board());
-        return print(&boards, &wording::of_worktrees(&boards, context.language), is_json, out);
+        let text = wording::of_worktrees(&boards, context.language);
+        return print_with_text(&boards, &text, is_json, out);
     }
     let overview = context.board().overview()?;
-    print(&overview, &wording::overview(&overview, context.language), is_json, out)
+    print_with_text(&overview, &wording::overview(&overview, context.language), is_json, out)
 }
 
 pub fn plans(
@@ -39,51 +35,70 @@ pub fn plans(
     out: &mut dyn Write,
 ) -> Result<()> {
     let list = tasks::plans(&context.board(), name, updates_index)?;
-    print(&list, &wording::plans::list(&list, context.env.now, context.language), is_json, out)
+    print_with_text(
+        &list,
+        &wording::plans::list(&list, context.env.now, context.language),
+        is_json,
+        out,
+    )
 }
 
 pub fn run(context: &Context<'_>, command: TaskCommand, out: &mut dyn Write) -> Result<()> {
     let board = context.board();
-    match command {
+    let (receipt, is_json) = match command {
         TaskCommand::New { title, kind, edits } => {
             ensure_no_new_issue(&edits)?;
-            let mut request = request(Which::default(), &edits);
-            let title = match take_plan(context, &edits, &mut request)? {
-                Some(of_plan) if title.is_empty() => of_plan,
+            let (request, plan_title) = request(context, Which::default(), &edits)?;
+            let title = match plan_title {
+                Some(plan_title) if title.is_empty() => plan_title,
                 _ => title.join(" "),
             };
-            report(context, &board.new_task(&kind, &title, &request)?, edits.json, out)
+            (board.new_task(&kind, &title, &request)?, edits.json)
         }
         TaskCommand::Update { which, edits } => {
             ensure_no_new_issue(&edits)?;
-            let mut request = request(which, &edits);
-            take_plan(context, &edits, &mut request)?;
-            let receipt =
-                until_answered(context, "task update", request, |request| board.update(request))?;
-            report(context, &receipt, edits.json, out)
+            let (request, _) = request(context, which, &edits)?;
+            (until_answered(context, "task update", request, |it| board.update(it))?, edits.json)
         }
         TaskCommand::Checkpoint { which, edits, local, github } => {
             if local {
                 ensure_no_new_issue(&edits)?;
             }
-            let mut request = request(which, &edits);
-            take_plan(context, &edits, &mut request)?;
+            let (request, _) = request(context, which, &edits)?;
             let backup = BackupOptions {
                 is_local: local,
                 consent: github,
                 replaces_issue: edits.issue == Some(IssueChoice::New),
                 closes: false,
             };
-            let receipt = checkpoint(context, "task checkpoint", request, backup)?;
-            report(context, &receipt, edits.json, out)
+            (checkpoint(context, "task checkpoint", request, backup)?, edits.json)
         }
         TaskCommand::Archive { which, cancelled, close, local, json } => {
-            let mut request = request(which, &Edits::default());
+            let (mut request, _) = request(context, which, &Edits::default())?;
             request.changes.status = Some(if cancelled { Mark::Cancelled } else { Mark::Done });
             let backup = BackupOptions { is_local: local, closes: close, ..Default::default() };
-            report(context, &checkpoint(context, "task archive", request, backup)?, json, out)
+            (checkpoint(context, "task archive", request, backup)?, json)
         }
+    };
+    let language = context.language;
+    let text = wording::receipt(&receipt, language);
+    let Some(question) = &receipt.question else {
+        return print_with_text(&receipt, &text, is_json, out);
+    };
+    // The task is saved by now, so a question that nobody can answer is no failure.
+    let prompt = questions::prompt(question, language);
+    if is_json || !ask::is_possible(context) {
+        let how = questions::how_to_answer("handoff task checkpoint", language);
+        return print_with_text(&receipt, &format!("{text}\n\n{prompt}\n{how}"), is_json, out);
     }
+    writeln!(out, "{text}\n")?;
+    if let Some(Answer::MayPost(is_allowed)) = ask::choose(&prompt, language)? {
+        let request = TaskRequest { task: Some(receipt.task.path.clone()), ..Default::default() };
+        let backup = BackupOptions { consent: Some(is_allowed), ..Default::default() };
+        let receipt = checkpoint(context, "task checkpoint", request, backup)?;
+        writeln!(out, "{}", wording::receipt(&receipt, language))?;
+    }
+    Ok(())
 }
 
 fn checkpoint(
@@ -110,31 +125,6 @@ fn until_answered(
     }
 }
 
-/// The task is saved by now, so a question that nobody can answer is no failure.
-fn report(
-    context: &Context<'_>,
-    receipt: &Receipt,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let language = context.language;
-    let text = wording::receipt(receipt, language);
-    let Some(question) = &receipt.question else { return print(receipt, &text, is_json, out) };
-    let prompt = questions::prompt(question, language);
-    if is_json || !ask::is_possible(context) {
-        let how = questions::how_to_answer("handoff task checkpoint", language);
-        return print(receipt, &format!("{text}\n\n{prompt}\n{how}"), is_json, out);
-    }
-    writeln!(out, "{text}\n")?;
-    if let Some(Answer::MayPost(is_allowed)) = ask::choose(&prompt, language)? {
-        let request = TaskRequest { task: Some(receipt.task.path.clone()), ..Default::default() };
-        let backup = BackupOptions { consent: Some(is_allowed), ..Default::default() };
-        let receipt = checkpoint(context, "task checkpoint", request, backup)?;
-        writeln!(out, "{}", wording::receipt(&receipt, language))?;
-    }
-    Ok(())
-}
-
 fn ensure_no_new_issue(edits: &Edits) -> Result<()> {
     ensure!(
         edits.issue != Some(IssueChoice::New),
@@ -143,17 +133,12 @@ fn ensure_no_new_issue(edits: &Edits) -> Result<()> {
     Ok(())
 }
 
-/// Returns the title of the plan, if `--plan` names one.
-fn take_plan(
+/// Also returns the title of the plan, if `--plan` names one.
+fn request(
     context: &Context<'_>,
+    which: Which,
     edits: &Edits,
-    request: &mut TaskRequest,
-) -> Result<Option<String>> {
-    let Some(name) = &edits.plan else { return Ok(None) };
-    tasks::take_plan(&context.board(), name, &mut request.changes).map(Some)
-}
-
-fn request(which: Which, edits: &Edits) -> TaskRequest {
+) -> Result<(TaskRequest, Option<String>)> {
     let mut marks = Vec::new();
     for (steps, mark) in [
         (&edits.reopen, Mark::NotStarted),
@@ -166,7 +151,7 @@ fn request(which: Which, edits: &Edits) -> TaskRequest {
     for (texts, block) in [(&edits.analysis, Block::Analysis), (&edits.insight, Block::Insights)] {
         notes.extend(texts.iter().map(|text| (block, text.clone())));
     }
-    let changes = TaskChanges {
+    let mut changes = TaskChanges {
         goal: edits.goal.clone(),
         steps: edits.step.clone(),
         marks,
@@ -182,5 +167,7 @@ fn request(which: Which, edits: &Edits) -> TaskRequest {
             Some(IssueChoice::New) | None => None,
         },
     };
-    TaskRequest { task: which.task.or(which.name), changes, side: which.side, notes }
+    let take_plan = |name| tasks::take_plan(&context.board(), name, &mut changes);
+    let title = edits.plan.as_deref().map(take_plan).transpose()?;
+    Ok((TaskRequest { task: which.task.or(which.name), changes, side: which.side, notes }, title))
 }

@@ -1,4 +1,4 @@
-//! `handoff tidy`, which finishes in the background what a start or a command has no time for.
+//! `handoff tidy` finishes in the background what a start or a command has no time for.
 
 use std::process::Command;
 

@@ -1,14 +1,13 @@
-//! `handoff to`.
+//! `handoff to` starts another agent with the state of the work.
 
 use std::io::Write;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use handoff_agents::destination::Destination;
 use handoff_core::handover::departure::Departure;
 
-use super::READING_TIME;
+use super::reading_deadline;
 use crate::args::agents::{Agent, To};
 use crate::context::Context;
 
@@ -20,7 +19,7 @@ pub fn run(context: &Context<'_>, arguments: &To, out: &mut dyn Write) -> Result
         Agent::Opencode => Destination::OpenCode,
     };
     let board = context.board();
-    let departure = Departure::prepare(&board, destination, Instant::now() + READING_TIME)?;
+    let departure = Departure::prepare(&board, destination, reading_deadline())?;
     if arguments.print {
         return Ok(writeln!(out, "{}", departure.text())?);
     }
@@ -28,12 +27,12 @@ pub fn run(context: &Context<'_>, arguments: &To, out: &mut dyn Write) -> Result
     // The agent's own output may be meant for another program.
     _ = writeln!(crate::style::stderr(), "{notice}");
     let program = agent.get_program().to_string_lossy().into_owned();
-    become_process(&mut agent)
+    exec(&mut agent)
         .with_context(|| format!("cannot start `{program}`; check that it runs by itself"))
 }
 
 /// The agent gets the terminal, its signals and the exit code. This returns only with an error.
-fn become_process(agent: &mut Command) -> std::io::Result<()> {
+fn exec(agent: &mut Command) -> std::io::Result<()> {
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(agent));
     #[cfg(not(unix))]

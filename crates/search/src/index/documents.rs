@@ -1,7 +1,7 @@
-//! The passages of files and memories.
+//! Indexes files and memories.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use handoff_agents::claude::front_matter;
@@ -19,21 +19,18 @@ use crate::files;
 use crate::files::Document;
 use crate::passage::{Passage, Role};
 
-const MAX_FILE: u64 = 4 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
 
 impl Refresh<'_> {
-    /// The files of `project`, and if `is_everywhere`, of every project that has a session.
+    /// Indexes the files of `project`, and if `is_everywhere`, those of every project that has a
+    /// session.
     pub(super) fn documents(&self, project: &Path, is_everywhere: bool) -> Result<()> {
         let known = self.index.origins_of_kind(Kind::File)?;
         let stamps: HashMap<&Path, Option<Stamp>> =
             known.iter().map(|it| (&*it.path, it.stamp)).collect();
-        let mut found = files::of_here(self.env, project);
+        let mut found = files::of_project(self.env, project);
         if is_everywhere {
-            let folders = self.index.of_sessions("folder")?;
-            found.extend(files::elsewhere(
-                self.env,
-                &Vec::from_iter(folders.iter().map(PathBuf::from)),
-            ));
+            found.extend(files::of_all_projects(self.env, &self.index.session_paths("folder")?));
             found.extend(self.stray_layers(project)?);
             self.remove_lost(&known)?;
         }
@@ -62,23 +59,21 @@ impl Refresh<'_> {
         self.index.origin_named(name)?.map_or(Ok(true), |it| self.remove_origin(&it))
     }
 
-    /// Those of the Node plugin, and of sessions that are not known here. A session that is known
-    /// may have left them in a folder that has since been renamed.
+    /// Returns the layers of the Node plugin, and of sessions that are not known here. A session
+    /// that is known may have left its layers in a folder that has since been renamed.
     fn stray_layers(&self, project: &Path) -> Result<Vec<Document>> {
         let name = format!("layers in {}", project.display());
         let stamp = Stamp::of_file(&project.join(handoff_base::LAYERS_FOLDER));
         if self.index.stamp(&name)? == Some(stamp) {
             return Ok(Vec::new());
         }
-        let logs = HashSet::<PathBuf>::from_iter(
-            self.index.of_sessions("log")?.into_iter().map(Into::into),
-        );
+        let logs: HashSet<_> = self.index.session_paths("log")?.into_iter().collect();
         let is_ours = |log: &Path| {
             let owner = || Session::find(self.env, &journal::owner(log)?).ok()?;
             logs.contains(log) || owner().is_some()
         };
         let stray = files::layers(project, is_ours);
-        // With none, the folder need not be listed again until it changes.
+        // If there are none, the folder need not be listed again until it changes.
         if stray.is_empty() {
             self.begin()?;
             self.index.set_stamp(&name, stamp)?;
@@ -87,7 +82,7 @@ impl Refresh<'_> {
     }
 
     fn document(&self, document: &Document, stamp: Stamp) -> Result<()> {
-        let (path, role) = (&document.path, document.role);
+        let Document { path, role, folder } = document;
         let name = path.to_string_lossy().into_owned();
         if !self.remove(&name)? {
             return Ok(());
@@ -96,33 +91,30 @@ impl Refresh<'_> {
             kind: Kind::File,
             name,
             project: self.index.project_id(document.project().as_ref())?,
-            folder: document
-                .folder
-                .as_deref()
-                .unwrap_or(Path::new(""))
-                .to_string_lossy()
-                .into_owned(),
+            folder: folder.clone().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.clone(),
             last_at: store::modified(path).unwrap_or_default(),
             stamp: Some(stamp),
             ..Origin::default()
         };
         self.index.save_origin(&mut origin)?;
-        if role == Role::Call {
+        if *role == Role::Call {
             origin.log = path.clone();
             if !self.calls(&mut origin)? {
                 origin.stamp = None;
             }
             return self.index.save_origin(&mut origin);
         }
-        let text = (store::size(path) <= MAX_FILE).then(|| store::read_text(path).ok());
-        let text = text.flatten().flatten().unwrap_or_default();
+        let text = match store::size(path) {
+            ..=MAX_FILE_BYTES => store::read_text(path).ok().flatten().unwrap_or_default(),
+            _ => String::new(),
+        };
         let stated = front_matter::value(&text, "type");
         let label = text::clip(stated.as_deref().unwrap_or(role.source().name()), 40);
         let whole = redact(&text);
         let mut line =
             1 + whole[..whole.len() - whole.trim_start().len()].matches('\n').count() as u32;
-        let mut passages = Passage::new(role, &label, 0, origin.last_at, &whole).cut();
+        let mut passages = Passage::new(*role, &label, 0, origin.last_at, &whole).cut();
         for passage in &mut passages {
             passage.number = line;
             line += passage.text.matches('\n').count() as u32;
@@ -130,7 +122,8 @@ impl Refresh<'_> {
         self.index.write_passages(origin.key(Part::Text, 0), &passages)
     }
 
-    /// The active ones that the user saved, for recall. A search reads the store itself.
+    /// Indexes the active memories that the user saved, for recall. A search reads the store
+    /// itself.
     pub(super) fn memories(&self) -> Result<()> {
         let stamp = Stamp::of_file(&memories::root(self.env).join("index.json"));
         if self.index.stamp("memories")? == Some(stamp) || !self.has_time() {
@@ -155,47 +148,25 @@ impl Refresh<'_> {
             let project = memory.project.as_ref().map_or(Ok(0), |name| {
                 self.index.id_of_address(name, memory.repository.as_deref())
             })?;
-            let (name, last_at) = (memory.id.clone(), memory.at);
             let mut origin = Origin {
                 kind: Kind::Memory,
-                name,
+                name: memory.id.clone(),
                 project,
                 path,
-                last_at,
+                last_at: memory.at,
                 stamp: Some(stamp),
                 ..Origin::default()
             };
             self.index.save_origin(&mut origin)?;
             // A memory has no place to number, so its number says whether a model saved it.
             let number = u32::from(memory.is_by_model);
-            let passage = Passage::new(
-                Role::Memory,
-                memory.kind.name(),
-                number,
-                last_at,
-                &redact(&memory.text()),
-            );
+            let text = memory.text();
+            let passage =
+                Passage::new(Role::Memory, memory.kind.name(), number, memory.at, &redact(&text));
             self.index.write_passages(origin.key(Part::Notes, 0), &[passage])?;
         }
         known.into_keys().try_for_each(|id| self.remove(id).map(drop))?;
         self.begin()?;
         self.index.set_stamp("memories", stamp)
-    }
-}
-
-impl Origin {
-    pub fn is_session(&self) -> bool {
-        self.kind == Kind::Session
-    }
-
-    /// False for what has been deleted, and is still to be taken out of the index.
-    pub fn is_there(&self) -> bool {
-        let place = if self.is_session() { self.path.parent() } else { Some(&*self.path) };
-        place.is_some_and(Path::exists)
-    }
-
-    /// Whether a file or memory is still as it was when it was read.
-    pub fn is_unchanged(&self) -> bool {
-        self.stamp == Some(Stamp::of_file(&self.path))
     }
 }

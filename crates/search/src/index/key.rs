@@ -1,5 +1,5 @@
-//! A passage's key, which is also its place: the keys of one project, of one origin in it and of
-//! one conversation each form a range. So the index's lists alone say where a word stands.
+//! A passage's `Key` is also its place: the keys of one project, of one origin in it and of one
+//! conversation each form a range. So the index's lists alone say where a word stands.
 
 use std::ops::Range;
 
@@ -16,10 +16,10 @@ pub const MAX_PROJECTS: i64 = 1 << (CALLS_SHIFT - PROJECT_SHIFT);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub i64);
 
-/// Each is numbered by itself, so that one can grow without moving the others.
+/// Each part of an origin is numbered by itself, so that one can grow without moving the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
-    /// The conversation, or the text of a file.
+    /// This is the conversation, or the text of a file.
     Text,
     Summaries,
     Notes,
@@ -31,7 +31,7 @@ impl Part {
 }
 
 impl Key {
-    /// Every key: first all but the tool calls, and then those.
+    /// The first range has every key but those of the tool calls, and the second has those.
     pub const ALL: [Range<Self>; 2] =
         [Self(0)..Self(1 << CALLS_SHIFT), Self(1 << CALLS_SHIFT)..Self(i64::MAX)];
 
@@ -41,7 +41,7 @@ impl Key {
         Self((side | place | (part as i64) << POSITION_BITS) + i64::from(position))
     }
 
-    /// Those of a project, without its tool calls.
+    /// Returns the keys of a project, without its tool calls.
     pub fn of_project(project: i64) -> Range<Self> {
         Self(project << PROJECT_SHIFT)..Self((project + 1) << PROJECT_SHIFT)
     }
@@ -67,13 +67,13 @@ impl Key {
         (self.0 & i64::from(MAX_POSITIONS - 1)) as u32
     }
 
-    /// All keys of one part of its origin.
+    /// Returns all keys of one part of its origin.
     pub fn all_of(self, part: Part) -> Range<Self> {
         let at = |position| Self::new(self.project(), self.origin(), part, position);
         at(0)..at(MAX_POSITIONS)
     }
 
-    /// Itself and so many keys on each side. A note or a call has no neighbours.
+    /// Returns this key and `reach` keys on each side. A note or a call has no neighbours.
     pub fn around(self, reach: i64) -> Range<Self> {
         let reach = if matches!(self.part(), Part::Text | Part::Summaries) { reach } else { 0 };
         let all = self.all_of(self.part());

@@ -1,12 +1,12 @@
-//! What search and recall ask of the index.
+//! Reads passages, origins and projects from the index.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::Timestamp;
 use handoff_base::cache::Stamp;
 use handoff_base::project::Project;
+use handoff_base::{Environment, Timestamp};
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
@@ -14,18 +14,18 @@ use super::Index;
 use super::key::{Key, Part};
 use crate::passage::{Passage, Role};
 
-/// A session, a file or a memory that passages come from.
+/// An origin is a session, a file or a memory that passages come from.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub id: i64,
     pub kind: Kind,
-    /// A session's or memory's id, or a file's path.
+    /// This is a session's or memory's id, or a file's path.
     pub name: String,
     pub project: i64,
-    /// The folder that a session worked in, or that of a file's project.
+    /// This is the folder that a session worked in, or that of a file's project.
     pub folder: String,
     pub path: PathBuf,
-    /// A session's Layer 3.
+    /// This is a session's Layer 3.
     pub log: PathBuf,
     pub last_at: Timestamp,
     /// This is the stamp of its files, once they have been read whole.
@@ -41,7 +41,7 @@ pub enum Kind {
     Memory,
 }
 
-/// How far a session's files that only grow have been read.
+/// This says how far those of a session's files that only grow have been read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
@@ -52,12 +52,12 @@ pub struct Progress {
     pub log_bytes: u64,
     pub log_lines: u32,
     pub calls: u32,
-    /// The number of the user's latest message, and of the latest before a compaction.
+    /// These number the user's latest message, and the latest before a compaction.
     pub latest_message: u32,
     pub compacted_after: Option<u32>,
 }
 
-/// A project as the index knows it. What holds for all projects has no name.
+/// This is a project as the index knows it. The entry for what holds in all projects has no name.
 pub struct Known {
     pub id: i64,
     pub name: Option<String>,
@@ -75,6 +75,25 @@ impl Origin {
     pub fn key(&self, part: Part, position: u32) -> Key {
         Key::new(self.project, self.id, part, position)
     }
+
+    pub fn keys(&self, part: Part) -> Range<Key> {
+        self.key(part, 0).all_of(part)
+    }
+
+    pub fn is_session(&self) -> bool {
+        self.kind == Kind::Session
+    }
+
+    /// Returns whether message `number` is the one that the calling session is answering now.
+    pub fn is_current_message(&self, env: &Environment, number: u32) -> bool {
+        Some(self.name.as_str()) == env.session_id() && number == self.progress.latest_message
+    }
+
+    /// Returns false for what has been deleted, and is still to be taken out of the index.
+    pub fn is_there(&self) -> bool {
+        let place = if self.is_session() { self.path.parent() } else { Some(&*self.path) };
+        place.is_some_and(Path::exists)
+    }
 }
 
 impl Index {
@@ -83,12 +102,12 @@ impl Index {
         self.run_all("begin")
     }
 
-    /// The keys in `range` that FTS5's `expression` matches, in order. Of more than `most`, the last.
-    pub fn matching(&self, expression: &str, range: &Range<Key>, most: u32) -> Result<Vec<Key>> {
+    /// Returns the last `max` keys in `range` that FTS5's `expression` matches, in order.
+    pub fn matching(&self, expression: &str, range: &Range<Key>, max: u32) -> Result<Vec<Key>> {
         let mut keys = self.rows(
             "select rowid from tokens where tokens match ? and rowid >= ? and rowid < ? \
              order by rowid desc limit ?",
-            params![expression, range.start.0, range.end.0, most],
+            params![expression, range.start.0, range.end.0, max],
             |row| row.get(0).map(Key),
         )?;
         keys.reverse();
@@ -99,7 +118,7 @@ impl Index {
         self.passages_where("true", range)
     }
 
-    /// `condition` is SQL of our own.
+    /// `condition` is not escaped, so it must be SQL of our own.
     pub fn passages_where(
         &self,
         condition: &str,
@@ -142,8 +161,8 @@ impl Index {
         Ok(self.origins("name = ?", [name])?.pop())
     }
 
-    pub fn origin_marked(&self, mark: &str) -> Result<Option<Origin>> {
-        Ok(self.origins("mark = ?1 or log_mark = ?1", [mark])?.pop())
+    pub fn origin_with_hash(&self, path_hash: &str) -> Result<Option<Origin>> {
+        Ok(self.origins("mark = ?1 or log_mark = ?1", [path_hash])?.pop())
     }
 
     pub fn origins_since(&self, moment: Timestamp) -> Result<Vec<Origin>> {
@@ -154,10 +173,10 @@ impl Index {
         self.origins("kind = ?", [kind as u8])
     }
 
-    /// The values that sessions have in one column, each once.
-    pub(super) fn of_sessions(&self, column: &str) -> Result<Vec<String>> {
+    /// Returns the paths that sessions have in one column, each of them once.
+    pub(super) fn session_paths(&self, column: &str) -> Result<Vec<PathBuf>> {
         let query = format!("select distinct {column} from origins where kind = ?");
-        self.rows(&query, [Kind::Session as u8], |row| row.get(0))
+        self.rows(&query, [Kind::Session as u8], |row| row.get::<_, String>(0).map(PathBuf::from))
     }
 
     fn origins(&self, condition: &str, values: impl Params) -> Result<Vec<Origin>> {

@@ -1,4 +1,4 @@
-//! A session's passages: its conversation, summaries, notes and tool calls.
+//! Indexes a session: its conversation, summaries, notes and tool calls.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use handoff_base::cache::Stamp;
 use handoff_base::project::{Project, Repository};
 use handoff_base::redact::redact;
 use handoff_base::store::{json, lines, problems};
-use handoff_base::text;
+use handoff_base::{store, text};
 use handoff_rules::memory_request::Request;
 use handoff_rules::{memory_request, voice};
 use handoff_session::call::Detail;
@@ -24,21 +24,21 @@ use super::reading::Progress;
 use super::{Index, Origin, Refresh};
 use crate::passage::{Passage, Role};
 
-/// For the part of a transcript that the hooks have not caught up on.
-const READING_TIME: Duration = Duration::from_millis(200);
+/// This is the time for the part of a transcript that the hooks have not caught up on.
+const READ_TIMEOUT: Duration = Duration::from_millis(200);
 const CALLS_AT_ONCE: usize = 500;
 const ERROR_UNITS: usize = 560;
 /// A search must not find its own question, nor what an earlier one printed.
 const OWN_COMMANDS: [&str; 2] = ["/recall", "/auto-handoff:recall"];
 const OWN_CALLS: [&str; 2] = ["handoff search", "handoff show"];
 
-pub(super) struct Outcome {
+pub(super) struct SessionOutcome {
     pub has_changed: bool,
     pub is_complete: bool,
 }
 
 impl Index {
-    /// One in memory, of sessions whose records are not on disk.
+    /// Builds an index in memory of sessions whose records are not on disk.
     pub fn of_unstored(sessions: &[(Session<'_>, Record)]) -> Result<Self> {
         let index = Self::temporary()?;
         for (session, record) in sessions {
@@ -48,7 +48,7 @@ impl Index {
             let mut record = record.clone();
             // A hit's id counts the passages before it, as it will once they are stored.
             record.unseal(&session.folder)?;
-            refresh.open_part(&mut origin, &record)?;
+            refresh.unsealed_part(&mut origin, &record)?;
             index.save_origin(&mut origin)?;
             refresh.commit()?;
         }
@@ -58,10 +58,14 @@ impl Index {
 
 impl Refresh<'_> {
     /// `session` is `None` if it is gone.
-    pub(super) fn session(&self, id: &str, session: Option<&Session<'_>>) -> Result<Outcome> {
+    pub(super) fn session(
+        &self,
+        id: &str,
+        session: Option<&Session<'_>>,
+    ) -> Result<SessionOutcome> {
         let stamp = session.map(stamp_of_session);
         if self.index.origin_named(id)?.map(|origin| origin.stamp) == stamp.map(Some) {
-            return Ok(Outcome { has_changed: false, is_complete: true });
+            return Ok(SessionOutcome { has_changed: false, is_complete: true });
         }
         self.begin()?;
         let known = self.index.origin_named(id)?;
@@ -69,24 +73,24 @@ impl Refresh<'_> {
         let Some(session) = session.filter(|session| session.folder.is_dir()) else {
             self.ask_for_merge()?;
             let is_complete = known.map_or(Ok(true), |origin| self.remove_origin(&origin))?;
-            return Ok(Outcome { has_changed: true, is_complete });
+            return Ok(SessionOutcome { has_changed: true, is_complete });
         };
         let Some(mut origin) = self.origin_for(session, known)? else {
-            return Ok(Outcome { has_changed: true, is_complete: false });
+            return Ok(SessionOutcome { has_changed: true, is_complete: false });
         };
-        let record = handoff_agents::peek_record(session, Instant::now() + READING_TIME);
+        let record = handoff_agents::peek_record(session, Instant::now() + READ_TIMEOUT);
         let record = problems::or_log(self.env, record).unwrap_or_default();
         let is_complete = self.sealed_files(&mut origin, &record, session)?
-            && self.open_part(&mut origin, &record).and_then(|()| self.calls(&mut origin))?;
+            && self.unsealed_part(&mut origin, &record).and_then(|()| self.calls(&mut origin))?;
         if is_complete {
             origin.stamp = stamp;
         }
         self.index.save_origin(&mut origin)?;
-        Ok(Outcome { has_changed: true, is_complete })
+        Ok(SessionOutcome { has_changed: true, is_complete })
     }
 
-    /// A session whose project has changed starts afresh. `None` if time ran out while its passages
-    /// were being removed for that.
+    /// A session whose project has changed starts afresh. Returns `None` if time ran out while its
+    /// passages were being removed for that.
     fn origin_for(&self, session: &Session<'_>, known: Option<Origin>) -> Result<Option<Origin>> {
         let location = session.location();
         let folder = location.existing_project().to_owned();
@@ -97,7 +101,6 @@ impl Refresh<'_> {
             }
             _ => Project::at(&folder),
         };
-        let log = session.state.layers.journal();
         // A folder that is gone can no longer say whose it was.
         let id = match &known {
             Some(known)
@@ -114,12 +117,15 @@ impl Refresh<'_> {
         };
         origin.name.clone_from(&session.id);
         origin.folder = session.state.project.to_string_lossy().into_owned();
-        (origin.path, origin.log, origin.stamp) = (session.record_file(), log, None);
+        origin.path = session.record_file();
+        origin.log = session.state.layers.journal();
+        origin.stamp = None;
         self.index.save_origin(&mut origin)?;
         Ok(Some(origin))
     }
 
-    /// Each is read once, unless a rewind has written them again. Returns false if time ran out.
+    /// Each sealed file is read once, unless a rewind has written them again. Returns false if time
+    /// ran out.
     fn sealed_files(
         &self,
         origin: &mut Origin,
@@ -137,27 +143,22 @@ impl Refresh<'_> {
         }
         for number in done.sealed_files + 1..=record.sealed.count() {
             let (text, summaries) = if record.sealed.readable().contains(&number) {
-                let sealed =
-                    problems::or_log(self.env, record.read_sealed(&session.folder, number));
-                let sealed = sealed.unwrap_or_default();
+                let sealed = record.read_sealed(&session.folder, number);
+                let sealed = problems::or_log(self.env, sealed).unwrap_or_default();
                 (of_exchanges(&sealed.exchanges), of_summaries(&sealed.summaries, &sealed.written))
             } else {
-                let text = handoff_base::store::read_text_lossy(&path(number))
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default();
-                (
-                    Vec::new(),
-                    Passage::new(Role::Summary, "summary", 0, session.last_used(), &text).cut(),
-                )
+                let text = store::read_text_lossy(&path(number)).ok().flatten().unwrap_or_default();
+                let whole = Passage::new(Role::Summary, "summary", 0, session.last_used(), &text);
+                (Vec::new(), whole.cut())
             };
             let Progress { sealed_text, sealed_summaries, .. } = origin.progress;
             self.index.write_passages(origin.key(Part::Text, sealed_text), &text)?;
             self.index.write_passages(origin.key(Part::Summaries, sealed_summaries), &summaries)?;
             let done = &mut origin.progress;
-            (done.sealed_files, done.sealed_stamp) = (number, with_file(done.sealed_stamp, number));
-            done.sealed_text = advanced(sealed_text, &text);
-            done.sealed_summaries = advanced(sealed_summaries, &summaries);
+            done.sealed_files = number;
+            done.sealed_stamp = with_file(done.sealed_stamp, number);
+            done.sealed_text = position_after(sealed_text, &text);
+            done.sealed_summaries = position_after(sealed_summaries, &summaries);
             if !self.has_time() {
                 return Ok(false);
             }
@@ -165,7 +166,7 @@ impl Refresh<'_> {
         Ok(true)
     }
 
-    fn open_part(&self, origin: &mut Origin, record: &Record) -> Result<()> {
+    fn unsealed_part(&self, origin: &mut Origin, record: &Record) -> Result<()> {
         let text = of_exchanges(&record.conversation.exchanges);
         let summaries = of_summaries(&record.open_summaries(), &record.written);
         origin.last_at =
@@ -178,12 +179,13 @@ impl Refresh<'_> {
         self.index.write_to_end(origin.key(Part::Notes, 0), &of_notes(record, origin.last_at))
     }
 
-    /// The new lines of Layer 3. Its prompts are in the conversation. Returns false if time ran out.
+    /// Indexes the new lines of Layer 3, except its prompts, which are in the conversation. Returns
+    /// false if time ran out.
     pub(super) fn calls(&self, origin: &mut Origin) -> Result<bool> {
         let file = lines::open(&origin.log).ok().flatten();
         if file.as_ref().map_or(0, |(_, length)| *length) < origin.progress.log_bytes {
             self.ask_for_merge()?;
-            if !self.clear(origin.key(Part::Calls, 0).all_of(Part::Calls))? {
+            if !self.clear(origin.keys(Part::Calls))? {
                 return Ok(false);
             }
             let done = &mut origin.progress;
@@ -192,7 +194,8 @@ impl Refresh<'_> {
         let Some((file, length)) = file else { return Ok(true) };
         let mut reader = lines::Forward::new(file, origin.progress.log_bytes..length)?;
         loop {
-            let (mut calls, mut has_ended) = (Vec::new(), false);
+            let mut calls = Vec::new();
+            let mut has_ended = false;
             while calls.len() < CALLS_AT_ONCE && !has_ended {
                 let line = reader.next_line()?;
                 has_ended = line.is_none();
@@ -202,7 +205,7 @@ impl Refresh<'_> {
             }
             self.index.write_passages(origin.key(Part::Calls, origin.progress.calls), &calls)?;
             origin.last_at = calls.iter().map(|call| call.at).fold(origin.last_at, i64::max);
-            origin.progress.calls = advanced(origin.progress.calls, &calls);
+            origin.progress.calls = position_after(origin.progress.calls, &calls);
             origin.progress.log_bytes = reader.offset;
             if has_ended || !self.has_time() {
                 return Ok(has_ended);
@@ -217,7 +220,7 @@ fn stamp_of_session(session: &Session<'_>) -> Stamp {
     files.iter().chain(&session.state.transcript).fold(stamp, |stamp, file| stamp.with_file(file))
 }
 
-fn advanced(position: u32, passages: &[Passage]) -> u32 {
+fn position_after(position: u32, passages: &[Passage]) -> u32 {
     (position + passages.len() as u32).min(MAX_POSITIONS - 1)
 }
 
@@ -237,17 +240,15 @@ fn of_exchanges(exchanges: &[Exchange]) -> Vec<Passage> {
                 Step::Reply { at, text } => add(Role::Reply, &exchange.agent, *at, text),
                 Step::Call(call) if is_own_call(&call.tool, &call.input) => {}
                 Step::Call(call) => {
-                    if let Some(error) = call.error.as_ref().filter(|_| !call.is_unfinished) {
-                        let text =
-                            format!("{} → {error}", text::clip(&call.input, ERROR_UNITS / 4));
+                    if !call.is_unfinished
+                        && let Some(error) = &call.error
+                    {
+                        let input = text::clip(&call.input, ERROR_UNITS / 4);
+                        let text = format!("{input} → {error}");
                         add(Role::Error, &call.tool, call.at, text::head(&text, ERROR_UNITS));
                     }
-                    add(
-                        Role::Report,
-                        &call.tool,
-                        call.at,
-                        call.report.as_deref().unwrap_or_default(),
-                    );
+                    let report = call.report.as_deref().unwrap_or_default();
+                    add(Role::Report, &call.tool, call.at, report);
                 }
             }
         }
@@ -284,7 +285,7 @@ fn of_summaries(summaries: &[NumberedSummary], written: &[WrittenNotes]) -> Vec<
     passages.collect()
 }
 
-/// A rule in force and a line that was picked out of prose only repeat a passage.
+/// Leaves out rules in force and lines that were picked out of prose, which only repeat a passage.
 /// The rules come last, since they are rare.
 fn of_notes(record: &Record, last_at: i64) -> Vec<Passage> {
     let mut entries: Vec<_> = record.entries().collect();
@@ -299,7 +300,7 @@ fn of_notes(record: &Record, last_at: i64) -> Vec<Passage> {
     passages.collect()
 }
 
-/// One passage, however long, or those of a plan.
+/// A call is one passage, however long it is. Only a plan is cut into several.
 fn of_call(entry: &journal::Entry, line: u32) -> Vec<Passage> {
     let call = &entry.call;
     let passage =
@@ -308,8 +309,10 @@ fn of_call(entry: &journal::Entry, line: u32) -> Vec<Passage> {
         _ if entry.prompt().is_some() || is_own_call(&call.tool, &call.input) => Vec::new(),
         Some(Detail::Plan { text, .. }) => Passage { role: Role::Plan, ..passage(text) }.cut(),
         _ => {
-            let outcome =
-                call.error.as_ref().filter(|_| call.output.is_empty()).unwrap_or(&call.output);
+            let outcome = match &call.error {
+                Some(error) if call.output.is_empty() => error,
+                _ => &call.output,
+            };
             vec![passage(&format!("{} {} → {outcome}", call.tool, call.command()))]
         }
     }

@@ -1,4 +1,4 @@
-//! Changing the index. The caller holds a transaction.
+//! Writes to the index. The caller holds a transaction.
 
 use std::collections::BTreeMap;
 
@@ -8,11 +8,12 @@ use rusqlite::params;
 
 use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS};
 use super::{Index, Origin};
+use crate::analysis;
+use crate::hit::path_hash;
 use crate::passage::Passage;
-use crate::{analysis, mark_of};
 
 impl Index {
-    /// It is added if it is new. `None` stands for all projects.
+    /// Adds the project if it is new. `None` stands for all projects.
     pub(super) fn project_id(&self, project: Option<&Project>) -> Result<i64> {
         project.map_or(Ok(0), |it| self.id_of_address(&it.name, it.address().as_deref()))
     }
@@ -26,10 +27,11 @@ impl Index {
         self.new_id(MAX_PROJECTS, "projects")
     }
 
-    /// One that has no id yet is given one.
+    /// An origin that has no id yet is given one.
     pub(super) fn save_origin(&self, origin: &mut Origin) -> Result<()> {
         let Origin { kind, name, project, folder, path, log, last_at, stamp, .. } = &*origin;
-        // A statement that may have to be undone in part would make FTS5 write out a small piece each time.
+        // A statement that may have to be undone in part would make FTS5 write out a small piece
+        // each time.
         self.run("delete from origins where id = ?", [origin.id])?;
         self.run(
             "insert or fail into origins values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -41,8 +43,8 @@ impl Index {
                 folder,
                 path.to_string_lossy(),
                 log.to_string_lossy(),
-                mark_of(path),
-                mark_of(log),
+                path_hash(path),
+                path_hash(log),
                 last_at,
                 stamp,
                 serde_json::to_string(&origin.progress)?,
@@ -52,21 +54,23 @@ impl Index {
         Ok(())
     }
 
-    /// `keys` are of one project.
+    /// `keys` must all be of one project.
     pub(super) fn delete(&self, keys: &[Key]) -> Result<()> {
         for key in keys {
             self.run("delete from tokens where rowid = ?", [key.0])?;
             self.run("delete from passages where key = ?", [key.0])?;
         }
-        keys.first().map_or(Ok(()), |key| self.count(key.project(), -(keys.len() as i64)))
+        keys.first().map_or(Ok(()), |key| self.add_to_count(key.project(), -(keys.len() as i64)))
     }
 
-    fn count(&self, project: i64, growth: i64) -> Result<()> {
-        if growth == 0 {
-            return Ok(());
+    fn add_to_count(&self, project: i64, growth: i64) -> Result<()> {
+        if growth != 0 {
+            self.run(
+                "update projects set passages = passages + ? where id = ?",
+                [growth, project],
+            )?;
         }
-        self.run("update projects set passages = passages + ? where id = ?", [growth, project])
-            .map(drop)
+        Ok(())
     }
 
     /// Puts `passages` at `start`, and removes whatever followed them.
@@ -79,7 +83,7 @@ impl Index {
         self.write_over(start..start.plus(count as i64), passages)
     }
 
-    /// Only what differs is touched.
+    /// Touches only the passages that differ.
     fn write_over(&self, range: std::ops::Range<Key>, passages: &[Passage]) -> Result<()> {
         let mut old = BTreeMap::from_iter(self.passages(range.clone())?);
         let new = BTreeMap::from_iter((range.start.0..range.end.0).map(Key).zip(passages));
@@ -103,12 +107,12 @@ impl Index {
                 self.run("insert into tokens (rowid, list) values (?, ?)", params![key.0, tokens])?;
             }
         }
-        self.count(range.start.project(), (new.len() - old.len()) as i64)
+        self.add_to_count(range.start.project(), (new.len() - old.len()) as i64)
     }
 
-    fn new_id(&self, most: i64, things: &str) -> Result<i64> {
+    fn new_id(&self, max: i64, things: &str) -> Result<i64> {
         let id = self.last_inserted_id()?;
-        ensure!(id < most, "the index holds at most {most} {things}; purge some");
+        ensure!(id < max, "the index holds at most {max} {things}; purge some");
         Ok(id)
     }
 }

@@ -1,4 +1,4 @@
-//! `audit --json`: the outline, with more detail beside its fields.
+//! Builds what `audit --json` prints: the outline, with more detail beside its fields.
 
 use anyhow::Result;
 use handoff_core::audit::{Audited, ItemOutcome, JudgedCompaction, Tally};

@@ -1,4 +1,4 @@
-//! `handoff demo`: one session and its compaction, through the code that the hooks run.
+//! `handoff demo` plays one session and its compaction through the code that the hooks run.
 
 mod script;
 mod stage;
@@ -8,7 +8,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::Parser;
 use handoff_agents::claude::Reply;
 use handoff_base::text::{Language, WordIndex, block_quote};
 use handoff_base::{text, tr};
@@ -17,22 +16,20 @@ use handoff_session::record::notes::NoteKind;
 use script::{Script, Step};
 use stage::Stage;
 
-use crate::args::Args;
 use crate::context::Context;
-use crate::style;
+use crate::{args, style};
 
 const PAUSE: Duration = Duration::from_millis(250);
 
 pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Result<()> {
     let language = if is_chinese { Language::Chinese } else { context.language };
-    let (script, stage) = (Script::bundled(language)?, Stage::new(language, context.env.now)?);
+    let script = Script::bundled(language)?;
+    let stage = Stage::new(language, context.env.now)?;
     let heading = |english: &str, chinese: &str| style::heading(language.pick(english, chinese));
 
-    writeln!(
-        out,
-        "{}",
-        heading("1. A made-up session fills the context", "1. 一段虚构的会话逐渐填满上下文")
-    )?;
+    let title =
+        heading("1. A made-up session fills the context", "1. 一段虚构的会话逐渐填满上下文");
+    writeln!(out, "{title}")?;
     for step in &script.steps {
         let reply = stage.play(step)?;
         writeln!(out, "{}", describe(step, language))?;
@@ -48,36 +45,27 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     }
 
     let facts = facts(&stage.record()?, language);
-    let restored = stage.compact(&script.summary)?.replace(&*stage.env.home.to_string_lossy(), "~");
-    let (in_summary, in_restored) = (WordIndex::new(&script.summary), WordIndex::new(&restored));
+    let restored = stage.compact("auto", &script.summary)?;
+    let restored = restored.replace(&*stage.env.home.to_string_lossy(), "~");
+    let title = heading(
+        "2. Claude Code compacts it again, to this summary",
+        "2. Claude Code 再次把它压缩成摘要",
+    );
+    writeln!(out, "\n{title}\n{}", block_quote(&script.summary))?;
+
+    writeln!(out, "\n{}", heading("3. The summary lost", "3. 摘要丢掉了"))?;
+    let in_summary = WordIndex::new(&script.summary);
     let lost: Vec<_> = facts.iter().filter(|(_, words)| !in_summary.says(words)).collect();
-    writeln!(
-        out,
-        "\n{}",
-        heading(
-            "2. Claude Code compacts it again, to this summary",
-            "2. Claude Code 再次把它压缩成摘要"
-        )
-    )?;
-    writeln!(
-        out,
-        "{}\n\n{}",
-        block_quote(&script.summary),
-        heading("3. The summary lost", "3. 摘要丢掉了")
-    )?;
     for (kind, words) in &lost {
         writeln!(out, "{} {kind}: {words}", style::bad("✗"))?;
     }
-    writeln!(
-        out,
-        "\n{}",
-        heading("4. auto-handoff gives the model this", "4. auto-handoff 把这些交还给模型")
-    )?;
-    let (back, lost, size) = (
-        lost.iter().filter(|(_, words)| in_restored.says(words)).count(),
-        lost.len(),
-        text::units(&restored),
-    );
+
+    let title = heading("4. auto-handoff gives the model this", "4. auto-handoff 把这些交还给模型");
+    writeln!(out, "\n{title}")?;
+    let in_restored = WordIndex::new(&restored);
+    let back = lost.iter().filter(|(_, words)| in_restored.says(words)).count();
+    let lost = lost.len();
+    let size = text::units(&restored);
     let verdict = tr!(
         language,
         "{back} of the {lost} came back, in {size} characters, with no model call.",
@@ -86,24 +74,24 @@ pub fn run(context: &Context<'_>, is_chinese: bool, out: &mut dyn Write) -> Resu
     Ok(writeln!(out, "{}\n\n{}", block_quote(&restored), style::good(&verdict))?)
 }
 
-/// Gives `look` the bundled session's project and transcript, as they are some time after its compaction.
-pub fn played<T>(
+/// Gives `read` the bundled session's project and transcript, as they are some time after its
+/// compaction.
+pub fn with_bundled_session<T>(
     context: &Context<'_>,
-    look: impl FnOnce(&Context<'_>, Option<&Path>) -> Result<T>,
+    read: impl FnOnce(&Context<'_>, Option<&Path>) -> Result<T>,
 ) -> Result<T> {
-    let (script, stage) =
-        (Script::bundled(context.language)?, Stage::new(context.language, context.env.now)?);
+    let script = Script::bundled(context.language)?;
+    let stage = Stage::new(context.language, context.env.now)?;
     script.steps.iter().try_for_each(|step| stage.play(step).map(drop))?;
-    stage.compact(&script.summary)?;
+    stage.compact("auto", &script.summary)?;
     script.afterwards.iter().try_for_each(|step| stage.play(step).map(drop))?;
     let mut staged = Context::new(&stage.env)?;
     staged.project.clone_from(&stage.project);
     for words in script.commands {
-        let command =
-            Args::try_parse_from(std::iter::once("handoff".to_owned()).chain(words))?.command;
+        let command = args::parse(words.iter().map(String::as_str))?;
         super::run(command, &staged, &mut std::io::sink())?;
     }
-    look(&staged, Some(&stage.transcript()))
+    read(&staged, Some(&stage.transcript()))
 }
 
 fn describe(step: &Step, language: Language) -> String {
@@ -131,36 +119,29 @@ fn describe(step: &Step, language: Language) -> String {
     }
 }
 
-/// What the model needs in order to go on, each with what kind of thing it is.
+/// Returns what the model needs in order to go on, each with a word for its kind.
 fn facts(record: &Record, language: Language) -> Vec<(&'static str, String)> {
-    let rules = record
-        .conversation
-        .rules
-        .iter()
-        .map(|rule| (language.pick("rule", "规则"), &rule.quote.text));
-    let tasks = record
-        .work
-        .open_tasks()
-        .map(|task| (language.pick("open task", "未完成任务"), &task.subject));
-    let failures = record
-        .commands
-        .unresolved()
-        .filter(|failure| failure.later.is_none())
-        .map(|failure| (language.pick("failing", "仍在失败"), &failure.command));
-    let files =
-        record.work.changed.iter().map(|file| (language.pick("changed", "已修改"), &file.path));
-    let notes = [
-        (NoteKind::Finding, language.pick("finding", "发现")),
-        (NoteKind::Pitfall, language.pick("dead end", "走不通的做法")),
-    ];
-    let notes = notes
-        .into_iter()
-        .flat_map(|(kind, name)| record.notes.in_force(kind).map(move |note| (name, &note.text)));
-    rules
-        .chain(notes)
-        .chain(tasks)
-        .chain(failures)
-        .chain(files)
-        .map(|(kind, words)| (kind, words.clone()))
-        .collect()
+    let mut facts = Vec::new();
+    let mut add = |english, chinese, text: &str| {
+        facts.push((language.pick(english, chinese), text.to_owned()));
+    };
+    for rule in record.conversation.rules.iter() {
+        add("rule", "规则", &rule.quote.text);
+    }
+    for note in record.notes.in_force(NoteKind::Finding) {
+        add("finding", "发现", &note.text);
+    }
+    for note in record.notes.in_force(NoteKind::Pitfall) {
+        add("dead end", "走不通的做法", &note.text);
+    }
+    for task in record.work.open_tasks() {
+        add("open task", "未完成任务", &task.subject);
+    }
+    for failure in record.commands.unresolved().filter(|failure| failure.later.is_none()) {
+        add("failing", "仍在失败", &failure.command);
+    }
+    for file in record.work.changed.iter() {
+        add("changed", "已修改", &file.path);
+    }
+    facts
 }

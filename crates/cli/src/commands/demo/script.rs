@@ -1,4 +1,4 @@
-//! The bundled sessions. They are made up, and so are their summaries and token counts.
+//! Reads the bundled sessions. They are made up, and so are their summaries and token counts.
 
 use anyhow::Result;
 use handoff_base::text::Language;
@@ -24,7 +24,7 @@ pub enum Step {
         reply: String,
         tokens: u64,
     },
-    /// An earlier compaction, whose summary ends with the notes that it was asked for.
+    /// This is an earlier compaction, whose summary ends with the notes that it was asked for.
     Compaction {
         compacted: String,
     },
@@ -38,14 +38,13 @@ pub struct Call {
     pub output: String,
     #[serde(default)]
     pub fails: bool,
-    /// How full the context is by then.
+    /// The context has this many tokens by then.
     pub tokens: u64,
 }
 
 impl Script {
     pub fn bundled(language: Language) -> Result<Self> {
-        Ok(serde_json::from_str(
-            language.pick(include_str!("session-en.json"), include_str!("session-zh.json")),
-        )?)
+        let json = language.pick(include_str!("session-en.json"), include_str!("session-zh.json"));
+        Ok(serde_json::from_str(json)?)
     }
 }

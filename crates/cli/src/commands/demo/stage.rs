@@ -1,4 +1,5 @@
-//! Claude Code's part in the demo: it writes the transcript and calls the hooks, in a folder that is thrown away.
+//! Plays Claude Code's part in the demo: writes the transcript and calls the hooks, in a folder
+//! that is thrown away.
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -19,12 +20,12 @@ use uuid::Uuid;
 
 use super::script::{Call, Step};
 
-const SESSION: &str = "demo";
+const SESSION_ID: &str = "demo";
 
 pub struct Stage {
     pub env: Environment,
     pub project: PathBuf,
-    /// The time of the transcript's last line.
+    /// This is the time of the transcript's last line.
     clock: Cell<i64>,
     _folder: TempDir,
 }
@@ -33,7 +34,8 @@ impl Stage {
     pub fn new(language: Language, now: i64) -> Result<Self> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         let project = folder.path().join("shop");
-        // With a repository of its own, nothing is written to one that the temporary folder lies in.
+        // With a repository of its own, nothing is written to one that the temporary folder lies
+        // in.
         store::create_private_dir(&project.join(".git"))?;
         store::replace(&project.join(".git/HEAD"), b"")?;
         let locale = ("LANG".to_owned(), language.pick("en", "zh").to_owned());
@@ -49,50 +51,43 @@ impl Stage {
     pub fn play(&self, step: &Step) -> Result<Reply> {
         match step {
             Step::Prompt { user } => {
-                let reply = self.fire(Hook::UserPromptSubmit, json!({ "prompt": user }));
+                let reply = self.run_hook(Hook::UserPromptSubmit, json!({ "prompt": user }));
                 self.write("user", json!(user), 0).and(reply)
             }
             Step::Reply { reply, tokens } => {
                 self.write("assistant", json!([{ "type": "text", "text": reply }]), *tokens)?;
-                self.fire(Hook::Stop, json!({}))
+                self.run_hook(Hook::Stop, json!({}))
             }
             Step::Compaction { compacted } => {
-                self.compact_by("manual", compacted).map(|_| Reply::Nothing)
+                self.compact("manual", compacted).map(|_| Reply::Nothing)
             }
             Step::Call(call) => self.call(call),
         }
     }
 
     pub fn status_line(&self) -> Result<String> {
-        Ok(self.fire(Hook::StatusLine, json!({}))?.into_stdout().unwrap_or_default())
+        Ok(self.run_hook(Hook::StatusLine, json!({}))?.into_stdout().unwrap_or_default())
     }
 
     pub fn record(&self) -> Result<Record> {
-        let session = Session::find(&self.env, SESSION)?.context("the demo left no session")?;
+        let session = Session::find(&self.env, SESSION_ID)?.context("the demo left no session")?;
         sessions::read(&session, Instant::now() + Duration::from_secs(5))
     }
 
     /// Returns the text that the model gets afterwards.
-    pub fn compact(&self, summary: &str) -> Result<String> {
-        self.compact_by("auto", summary)
-    }
-
-    fn compact_by(&self, trigger: &str, summary: &str) -> Result<String> {
-        self.fire(Hook::PreCompact, json!({ "trigger": trigger }))?;
-        self.fire(
-            Hook::SubagentStop,
-            json!({ "agent_type": "", "last_assistant_message": summary }),
-        )?;
+    pub fn compact(&self, trigger: &str, summary: &str) -> Result<String> {
+        self.run_hook(Hook::PreCompact, json!({ "trigger": trigger }))?;
+        let stop = json!({ "agent_type": "", "last_assistant_message": summary });
+        self.run_hook(Hook::SubagentStop, stop)?;
         let mut pieces = Vec::new();
         while let Reply::SessionContext(piece) =
-            self.fire(Hook::SessionStart, json!({ "source": "compact" }))?
+            self.run_hook(Hook::SessionStart, json!({ "source": "compact" }))?
         {
             pieces.push(piece);
         }
-        self.fire(Hook::PostCompact, json!({ "compact_summary": summary }))?;
-        self.append(
-            json!({ "type": "user", "isCompactSummary": true, "message": { "content": summary } }),
-        )?;
+        self.run_hook(Hook::PostCompact, json!({ "compact_summary": summary }))?;
+        let message = json!({ "content": summary });
+        self.append(json!({ "type": "user", "isCompactSummary": true, "message": message }))?;
         let added = json!({ "type": "hook_additional_context", "content": pieces });
         self.append(json!({ "type": "attachment", "attachment": added }))?;
         Ok(pieces.join("\n"))
@@ -105,20 +100,18 @@ impl Stage {
             file.parent().into_iter().try_for_each(store::create_private_dir)?;
             store::replace(&file, b"")?;
         }
-        self.write(
-            "assistant",
-            json!([{ "type": "tool_use", "id": id, "name": call.tool, "input": call.input }]),
-            call.tokens,
-        )?;
+        let tool_use =
+            json!({ "type": "tool_use", "id": id, "name": call.tool, "input": call.input });
+        self.write("assistant", json!([tool_use]), call.tokens)?;
         let outcome = if call.fails { "error" } else { "tool_response" };
         let fields = json!({ "tool_name": call.tool, "tool_input": call.input, "tool_use_id": id, outcome: call.output });
-        let reply = self.fire(Hook::PostToolUse, fields);
+        let reply = self.run_hook(Hook::PostToolUse, fields);
         let result = json!([{ "type": "tool_result", "tool_use_id": id, "content": call.output, "is_error": call.fails }]);
         self.write("user", result, 0).and(reply)
     }
 
-    fn fire(&self, hook: Hook, mut payload: Value) -> Result<Reply> {
-        payload["session_id"] = SESSION.into();
+    fn run_hook(&self, hook: Hook, mut payload: Value) -> Result<Reply> {
+        payload["session_id"] = SESSION_ID.into();
         payload["transcript_path"] = json!(self.transcript());
         payload["cwd"] = json!(self.project);
         handoff_core::hook::run_for_claude(&self.env, hook, &serde_json::from_value(payload)?)
@@ -132,8 +125,8 @@ impl Stage {
 
     fn append(&self, mut line: Value) -> Result<()> {
         self.clock.set(self.clock.get() + 240);
-        (line["uuid"], line["timestamp"]) =
-            (Uuid::new_v4().to_string().into(), time::iso(self.clock.get()).into());
+        line["uuid"] = Uuid::new_v4().to_string().into();
+        line["timestamp"] = time::iso(self.clock.get()).into();
         line["cwd"] = json!(self.project);
         lines::append(&self.transcript(), |_| Ok(format!("{line}\n").into_bytes())).map(drop)
     }

@@ -1,4 +1,5 @@
-//! `handoff mcp`: memory, handoffs and the board for any agent, over standard input and output.
+//! `handoff mcp` serves memory, handoffs and the board to any agent, over standard input and
+//! output.
 
 mod tools;
 
@@ -13,14 +14,15 @@ use handoff_base::text::strip_ansi;
 use handoff_core::sessions::history::CALLER_VARIABLE;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::task::spawn_blocking;
 
 use crate::context::Context;
 
-/// How the name that a client gives itself starts, and which agent that is.
+/// This pairs the prefix of the name that a client gives itself with the agent that it is.
 const CLIENTS: [(&str, &str); 4] = [
     ("claude-code", "claude"),
     ("codex", "codex"),
@@ -28,7 +30,7 @@ const CLIENTS: [(&str, &str); 4] = [
     ("opencode", "opencode"),
 ];
 
-/// Who makes a call, as far as it says.
+/// This is what a call says about who makes it.
 struct Client {
     agent: Option<&'static str>,
     session: Option<String>,
@@ -42,20 +44,12 @@ struct Server {
 
 pub fn run(context: &Context<'_>, project: Option<&Path>) -> Result<()> {
     let project = project.map_or_else(|| Ok(context.project.clone()), std::path::absolute)?;
-    ensure!(
-        project.is_dir(),
-        "there is no folder {}; give --project the project's own",
-        project.display()
-    );
+    let shown = project.display();
+    ensure!(project.is_dir(), "there is no folder {shown}; give --project the project's own");
+    let server = Server { project, task: Arc::default() };
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
-        let service =
-            Server { project, task: Arc::default() }.serve(rmcp::transport::stdio()).await;
-        service
-            .context(
-                "no MCP client began a session; an agent starts this, as docs/mcp.md describes",
-            )?
-            .waiting()
-            .await?;
+        let hint = "no MCP client began a session; an agent starts this, as docs/mcp.md describes";
+        server.serve(rmcp::transport::stdio()).await.context(hint)?.waiting().await?;
         Ok(())
     })
 }
@@ -83,13 +77,14 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if tools::all().iter().all(|tool| tool.name != request.name) {
+        let Some(tool) = tools::all().into_iter().find(|tool| tool.name == request.name) else {
             let message = format!("there is no tool {:?}", request.name);
             return Err(ErrorData::invalid_params(message, None));
-        }
+        };
         let server = self.clone();
         let client = Client::of(&call);
-        let answer = tokio::task::spawn_blocking(move || answer(server, &client, request)).await;
+        let arguments = request.arguments.unwrap_or_default();
+        let answer = spawn_blocking(move || answer(server, client, &tool, arguments)).await;
         Ok(match answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
@@ -101,34 +96,29 @@ impl ServerHandler for Server {
 impl Client {
     fn of(call: &RequestContext<RoleServer>) -> Self {
         let name = call.client_info().map(|client| client.name).unwrap_or_default();
-        let agent = CLIENTS.iter().find(|(start, _)| name.starts_with(start)).map(|(_, it)| *it);
-        // Codex 0.177.3 names it with each call, and the others never do.
-        let session = call.meta.0.0.get("sessionId").filter(|_| agent == Some("codex"));
+        let agent = CLIENTS.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, it)| *it);
+        // Codex 0.177.3 names its session with each call, and the others never do.
+        let session = if agent == Some("codex") { call.meta.0.0.get("sessionId") } else { None };
         Self { agent, session: session.and_then(|id| id.as_str()).map(str::to_owned) }
-    }
-
-    fn environment(&self) -> Result<Environment> {
-        let mut env = Environment::from_process()?.for_model();
-        if let Some(agent) = self.agent {
-            env = if catalog::is_other(agent) { env.for_other_agent() } else { env };
-            env = env.with_var(CALLER_VARIABLE, agent);
-        }
-        Ok(self.session.iter().fold(env, |env, id| env.with_session(id)))
     }
 }
 
 /// The server outlives any one moment, so each call looks at the time and the sessions anew.
-fn answer(server: Server, client: &Client, request: CallToolRequestParams) -> Result<String> {
-    let mut env = client.environment()?;
+fn answer(server: Server, client: Client, tool: &Tool, arguments: JsonObject) -> Result<String> {
+    let mut env = Environment::from_process()?.for_model();
+    if let Some(agent) = client.agent {
+        env = if catalog::is_other(agent) { env.for_other_agent() } else { env };
+        env = env.with_var(CALLER_VARIABLE, agent);
+    }
+    if let Some(id) = &client.session {
+        env = env.with_session(id);
+    }
     if env.session_id().is_none() {
         env.client_task = Some(server.task);
     }
     let env = env.denying(server.project.clone(), permissions::denied_reads);
     let mut context = Context::new(&env)?;
     context.project = server.project;
-    let command = tools::command(&context, &request.name, request.arguments.unwrap_or_default())?;
-    let mut printed = Vec::new();
-    super::run(command, &context, &mut printed)?;
-    Ok(strip_ansi(String::from_utf8_lossy(&printed).trim_end())
-        .replace("`handoff show ID`", "`show`"))
+    let printed = super::capture(tools::command(&context, tool, arguments)?, &context)?;
+    Ok(strip_ansi(&printed).replace("`handoff show ID`", "`show`"))
 }

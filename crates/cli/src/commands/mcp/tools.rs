@@ -1,6 +1,6 @@
-//! The tools, each of which is a command of ours.
+//! Describes the MCP tools, and turns a call of one into a command of ours.
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use handoff_memory::Kind;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
@@ -10,9 +10,9 @@ use crate::args::task::{Edits, TaskCommand, Which, side_named};
 use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Save, Search};
 use crate::context::Context;
 
-const ID: &str = "What follows 🔗 in a hit of `search`.";
+const ID_DESCRIPTION: &str = "What follows 🔗 in a hit of `search`.";
 
-/// Those of every tool.
+/// This has the arguments of all the tools.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Arguments {
@@ -32,30 +32,27 @@ struct Arguments {
     #[serde(rename = "use")]
     side: Option<String>,
     name: Option<String>,
-    notes: Option<Lines>,
+    notes: Value,
     next: Option<String>,
     phase: Option<String>,
-    start: Option<Lines>,
-    done: Option<Lines>,
-    steps: Option<Lines>,
-    decisions: Option<Lines>,
-    blockers: Option<Lines>,
+    start: Value,
+    done: Value,
+    steps: Value,
+    decisions: Value,
+    blockers: Value,
 }
 
 /// Models also give one item where a list is asked for, and a checkpoint's number without quotes.
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Lines(Value);
-
-fn lines(given: Option<Lines>) -> Result<Vec<String>> {
+fn lines(list: Value) -> Result<Vec<String>> {
     let line = |item: Value| match item {
         Value::String(text) => Ok(text),
         Value::Number(number) => Ok(number.to_string()),
         _ => bail!("the arguments do not fit the tool's schema: give a list of strings"),
     };
-    match given {
-        Some(Lines(Value::Array(items))) => items.into_iter().map(line).collect(),
-        other => other.into_iter().map(|Lines(item)| line(item)).collect(),
+    match list {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(items) => items.into_iter().map(line).collect(),
+        item => Ok(vec![line(item)?]),
     }
 }
 
@@ -78,7 +75,12 @@ pub fn all() -> Vec<Tool> {
             }),
             &[],
         ),
-        tool("show", "Open one hit of `search` in full.", json!({ "id": text(ID) }), &["id"]),
+        tool(
+            "show",
+            "Open one hit of `search` in full.",
+            json!({ "id": text(ID_DESCRIPTION) }),
+            &["id"],
+        ),
         tool(
             "remember",
             "Save a decision, blocker, preference or procedure for every later session. Save only what the user said or agreed to, and no guess, secret or passing state.",
@@ -94,7 +96,7 @@ pub fn all() -> Vec<Tool> {
         tool(
             "resolve",
             "Close a blocker that is over, in memory and on the task board.",
-            json!({ "id": text(ID), "fix": text("What fixed it.") }),
+            json!({ "id": text(ID_DESCRIPTION), "fix": text("What fixed it.") }),
             &["id"],
         ),
         tool(
@@ -160,30 +162,21 @@ fn tool(
     Tool::new(name, description, schema).with_annotations(hints)
 }
 
-pub fn command(context: &Context<'_>, name: &str, arguments: JsonObject) -> Result<Command> {
-    let tool = all()
-        .into_iter()
-        .find(|tool| tool.name == name)
-        .with_context(|| format!("there is no tool {name:?}"))?;
-    let known: Vec<&String> = tool.input_schema["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(JsonObject::keys)
-        .collect();
-    let unknown = arguments.keys().find(|key| !known.contains(key));
-    ensure!(
-        unknown.is_none(),
-        "{name} has no argument {:?}, only {known:?}",
-        unknown.map_or("", String::as_str)
-    );
+pub fn command(context: &Context<'_>, tool: &Tool, arguments: JsonObject) -> Result<Command> {
+    let name = &*tool.name;
+    let properties = tool.input_schema["properties"].as_object();
+    let known = Vec::from_iter(properties.into_iter().flat_map(JsonObject::keys));
+    if let Some(unknown) = arguments.keys().find(|key| !known.contains(key)) {
+        bail!("{name} has no argument {unknown:?}, only {known:?}");
+    }
     let given: Arguments = serde_json::from_value(arguments.into())
         .context("the arguments do not fit the tool's schema")?;
-    let needed =
+    let required =
         |value: Option<String>, name: &str| value.with_context(|| format!("give `{name}`"));
-    let kind = given
-        .kind
-        .map(|word| Kind::read(&word).with_context(|| format!("{word:?} is no type of memory")))
-        .transpose()?;
+    let parse_kind =
+        |word: String| Kind::read(&word).with_context(|| format!("{word:?} is no type of memory"));
+    let kind = given.kind.map(parse_kind).transpose()?;
+    let side = given.side.as_deref().map(side_named);
     Ok(match name {
         "search" => Command::Search(Search {
             query: given.query.into_iter().collect(),
@@ -194,9 +187,9 @@ pub fn command(context: &Context<'_>, name: &str, arguments: JsonObject) -> Resu
             limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
             json: false,
         }),
-        "show" => Command::Show { id: needed(given.id, "id")?, session: None, json: false },
+        "show" => Command::Show { id: required(given.id, "id")?, session: None, json: false },
         "remember" => Command::Memory(MemoryCommand::Remember(Remember {
-            text: vec![needed(given.text, "text")?],
+            text: vec![required(given.text, "text")?],
             kind,
             why: given.why,
             global: given.global.unwrap_or_default(),
@@ -204,25 +197,17 @@ pub fn command(context: &Context<'_>, name: &str, arguments: JsonObject) -> Resu
             ..Remember::default()
         })),
         "resolve" => Command::Memory(MemoryCommand::Resolve {
-            id: needed(given.id, "id")?,
+            id: required(given.id, "id")?,
             fix: given.fix.into_iter().collect(),
         }),
-        "resume" => Command::Resume(Resume {
-            task: given.task,
-            side: given.side.as_deref().map(side_named),
-            ..Resume::default()
-        }),
+        "resume" => Command::Resume(Resume { task: given.task, side, ..Resume::default() }),
         "save" => Command::Save(Save {
             name: given.name.into_iter().collect(),
             note: lines(given.notes)?,
             notes: None,
         }),
         "checkpoint" => Command::Task(Box::new(TaskCommand::Checkpoint {
-            which: Which {
-                name: None,
-                task: given.task,
-                side: given.side.as_deref().map(side_named),
-            },
+            which: Which { name: None, task: given.task, side },
             edits: Edits {
                 next: given.next,
                 phase: given.phase,

@@ -1,4 +1,4 @@
-//! One compaction as the page shows it. What was only worked out is worded as "would have".
+//! Renders one compaction for the page. What was only worked out is worded as "would have".
 
 use askama::Template;
 use handoff_base::text::Language;
@@ -6,14 +6,15 @@ use handoff_base::tr;
 use handoff_core::audit::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, USUALLY_LISTED};
 
 use super::rows::{MAX_TEXT_UNITS, Row, Rows};
-use crate::commands::audit::words;
+use crate::commands::audit::wording;
 
-/// Of each kind and outcome.
+/// This many items are listed of each kind and outcome.
 pub const MAX_LISTED: usize = 500;
-/// Each compaction lists the earlier messages again, so only so many of the latest do it at length.
+/// Each compaction lists the earlier messages again, so only this many of the latest do it at
+/// length.
 const MAX_AT_LENGTH: usize = 3;
 const SHORTER_TEXT_UNITS: usize = 2_000;
-/// Earlier ones show only their counts.
+/// This many of the latest compactions have details. Earlier ones show only their counts.
 const MAX_DETAILED: usize = 30;
 
 #[derive(Template)]
@@ -22,17 +23,16 @@ pub struct CompactionPart<'a> {
     language: Language,
     judged: &'a JudgedCompaction,
     number: usize,
-    /// How many came after it.
+    /// This many compactions came after it.
     later: usize,
 }
 
-/// The items that had one outcome.
+/// This stands for the items that had one outcome.
 struct Group {
-    class: &'static str,
+    outcome: ItemOutcome,
     heading: &'static str,
     meaning: &'static str,
     count: usize,
-    rows: Option<Rows>,
 }
 
 impl<'a> CompactionPart<'a> {
@@ -49,18 +49,6 @@ impl<'a> CompactionPart<'a> {
     fn title(&self) -> String {
         let number = self.number;
         tr!(self.language, "Compaction {number}", "第 {number} 次压缩")
-    }
-
-    fn time(&self) -> String {
-        words::time_of(self.judged, self.language)
-    }
-
-    fn restore(&self) -> String {
-        words::restore(self.judged, self.language)
-    }
-
-    fn encrypted_summary(&self) -> String {
-        words::encrypted_summary(self.language)
     }
 
     fn is_detailed(&self) -> bool {
@@ -80,16 +68,13 @@ impl<'a> CompactionPart<'a> {
         let total = self.judged.total();
         let group = |outcome: ItemOutcome| {
             let (heading, meaning) = self.names(outcome);
-            let count = total.of(outcome);
-            let rows =
-                self.is_detailed().then(|| Rows::new(self.rows(outcome), count, self.language));
-            Group { class: outcome.name(), heading, meaning, count, rows }
+            Group { outcome, heading, meaning, count: total.of(outcome) }
         };
         let outcomes = [Restored, PartlyRestored, LeftOut, PartlyKept, Kept].into_iter();
         outcomes.filter(|outcome| total.of(*outcome) > 0).map(group).collect()
     }
 
-    /// A heading, and what it means.
+    /// Returns a heading, and what it means.
     fn names(&self, outcome: ItemOutcome) -> (&'static str, &'static str) {
         match (outcome, self.judged.is_injected) {
             (ItemOutcome::Kept, _) => (
@@ -136,23 +121,22 @@ impl<'a> CompactionPart<'a> {
         }
     }
 
-    fn rows(&self, outcome: ItemOutcome) -> Vec<Row> {
-        let (most, units) = match self.later < MAX_AT_LENGTH {
-            true => (MAX_LISTED, MAX_TEXT_UNITS),
-            false => (USUALLY_LISTED, SHORTER_TEXT_UNITS),
-        };
+    fn rows(&self, group: &Group) -> Rows {
+        let is_recent = self.later < MAX_AT_LENGTH;
+        let max = if is_recent { MAX_LISTED } else { USUALLY_LISTED };
+        let units = if is_recent { MAX_TEXT_UNITS } else { SHORTER_TEXT_UNITS };
         let of_kind = |kind: ItemKind| {
             let latest = self.judged.items.iter().rev();
-            latest.filter(move |item| item.kind == kind && item.outcome == outcome).take(most)
+            latest.filter(move |item| item.kind == kind && item.outcome == group.outcome).take(max)
         };
-        ItemKind::ALL.into_iter().flat_map(of_kind).map(|item| self.row(item, units)).collect()
-    }
-
-    fn row(&self, item: &JudgedItem, units: usize) -> Row {
-        let marked = item.part.as_ref().map_or(&[][..], |part| &part.present);
-        let share = item.part.as_ref().map(|part| words::share(part, self.language));
-        Row::new(&item.text, marked, units, self.language)
-            .with_tag("", item.kind.name(self.language))
-            .with_note(share.unwrap_or_default())
+        let row = |item: &JudgedItem| {
+            let marked = item.part.as_ref().map_or(&[][..], |part| &part.present);
+            let share = item.part.as_ref().map(|part| wording::share(part, self.language));
+            Row::new(&item.text, marked, units, self.language)
+                .with_tag("", item.kind.name(self.language))
+                .with_note(share.unwrap_or_default())
+        };
+        let rows = ItemKind::ALL.into_iter().flat_map(of_kind).map(row);
+        Rows::new(rows.collect(), group.count, self.language)
     }
 }

@@ -1,4 +1,4 @@
-//! `handoff report`.
+//! `handoff report` writes one HTML page on a session and on its project.
 
 mod chart;
 mod compaction;
@@ -25,18 +25,16 @@ pub fn default_path(env: &Environment) -> PathBuf {
 
 pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Result<()> {
     let html = match &arguments.transcript {
-        _ if arguments.demo => demo::played(context, |staged, transcript| {
+        _ if arguments.demo => demo::with_bundled_session(context, |staged, transcript| {
             Ok(Page::of(staged, transcript)?.marked_as_demo().render()?)
         })?,
         Some(transcript) => {
             let mut own = Context::new(context.env)?;
-            own.project = handoff_agents::of_transcript(transcript)
-                .project_of(transcript)
-                .filter(|project| project.is_dir())
-                .unwrap_or(own.project);
-            render(&own, Some(transcript))?
+            let project = handoff_agents::of_transcript(transcript).project_of(transcript);
+            own.project = project.filter(|project| project.is_dir()).unwrap_or(own.project);
+            Page::of(&own, Some(transcript))?.render()?
         }
-        None => render(context, latest_transcript(context).as_deref())?,
+        None => Page::of(context, latest_transcript(context).as_deref())?.render()?,
     };
     let path = match &arguments.output {
         Some(path) if ["-", "/dev/stdout"].map(Path::new).contains(&path.as_path()) => {
@@ -57,15 +55,16 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
     Ok(())
 }
 
-/// A slip of the hand must not cost a transcript or a note.
+/// Refuses to replace another kind of file, since a slip of the hand must not cost a transcript or
+/// a note.
 fn writable(path: &Path) -> Result<PathBuf> {
-    let (shown, text) = (path.display(), path.to_string_lossy());
-    let is_page = path.extension().is_some_and(|ending| {
-        ["html", "htm"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-    });
-    let is_free = path
-        .metadata()
-        .map_or(!text.ends_with('/'), |file| file.is_file() && (is_page || file.len() == 0));
+    let shown = path.display();
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_page = extension == "html" || extension == "htm";
+    let is_free = match path.metadata() {
+        Ok(file) => file.is_file() && (is_page || file.len() == 0),
+        Err(_) => !path.to_string_lossy().ends_with('/'),
+    };
     ensure!(
         is_free,
         "{shown} is no HTML file, and was left alone; give --output a name such as report.html"
@@ -77,8 +76,4 @@ fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {
     let own = context.current_or_latest().and_then(|session| session.state.transcript.clone());
     own.filter(|path| handoff_agents::of_transcript(path).last_changed(path).is_some())
         .or_else(|| handoff_agents::transcripts(context.env, Some(&context.project)).pop())
-}
-
-fn render(context: &Context<'_>, transcript: Option<&Path>) -> Result<String> {
-    Ok(Page::of(context, transcript)?.render()?)
 }

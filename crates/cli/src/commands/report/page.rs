@@ -1,4 +1,5 @@
-//! What the report shows. The template escapes every text, and all that comes from a user's files is redacted here.
+//! Gathers what the report shows. The template escapes every text, and all that comes from a user's
+//! files is redacted here.
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ use handoff_memory::{Kind, Memory, Status};
 
 use super::rows::{MAX_TEXT_UNITS, cut_notice};
 use super::session::SessionPart;
-use crate::commands::audit::words;
+use crate::commands::audit::wording;
 use crate::context::Context;
 
 const MAX_MEMORIES: usize = 2_000;
@@ -34,8 +35,8 @@ pub struct Page<'a> {
     session: Option<SessionPart>,
     memories: Vec<Memory>,
     older_memories: usize,
-    /// `None` if it could not be read, which `notices` then says.
-    desk: Option<Workspace<'a>>,
+    /// This is `None` if it could not be read, which `notices` then says.
+    workspace: Option<Workspace<'a>>,
     active_task: Option<Task>,
     plans: Vec<PlanProgress>,
     has_older_plans: bool,
@@ -44,30 +45,34 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn of(context: &'a Context<'_>, transcript: Option<&Path>) -> Result<Self> {
-        let (env, language, project) =
-            (context.env, context.language, Project::at(&context.project));
+        let Context { env, language, .. } = *context;
+        let project = Project::at(&context.project);
         let session =
             transcript.map(|transcript| SessionPart::of(env, transcript, language)).transpose()?;
-        let gaps = session.iter().flat_map(|session| words::gaps(session.audited.gaps, language));
+        let gaps = session.iter().flat_map(|session| wording::gaps(session.audited.gaps, language));
         let mut notices: Vec<String> = gaps.collect();
-        let mut told = |error: anyhow::Error| notices.push(format!("{error:#}"));
-        let store = Store::open(env, false).map_err(&mut told).ok();
-        let desk = Workspace::read(env, &context.project, language).map_err(&mut told).ok();
+        let mut add_notice = |error: anyhow::Error| notices.push(format!("{error:#}"));
+        let store = Store::open(env, false).map_err(&mut add_notice).ok();
+        let workspace =
+            Workspace::read(env, &context.project, language).map_err(&mut add_notice).ok();
         let worker = context.current_or_latest().map_or_else(|| Worker::calling(env), Worker::of);
-        let active_task = desk.as_ref().and_then(|desk| desk.active(&worker)).cloned();
+        let active_task =
+            workspace.as_ref().and_then(|workspace| workspace.active(&worker)).cloned();
         // One more than is shown tells whether there are more.
-        let mut plans =
-            tasks::progress(&context.board(), MAX_PLANS + 1).map_err(&mut told).unwrap_or_default();
+        let mut plans = tasks::progress(&context.board(), MAX_PLANS + 1)
+            .map_err(&mut add_notice)
+            .unwrap_or_default();
         let has_older_plans = plans.len() > MAX_PLANS;
         plans.truncate(MAX_PLANS);
-        notices.extend(desk.iter().flat_map(|desk| desk.notices.clone()));
-        let is_foreign = |session: &&SessionPart| {
-            !session.folder().is_empty() && !session.audited.project.starts_with(&context.project)
-        };
-        notices.extend(session.iter().filter(is_foreign).map(|session| {
-            let (there, here) = (session.folder(), &project.name);
-            tr!(language, "The session is of {there}, which is not on this machine. The memories, board and plans are those of {here}.", "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。")
-        }));
+        notices.extend(workspace.iter().flat_map(|workspace| workspace.notices.clone()));
+        if let Some(session) = &session
+            && !session.folder().is_empty()
+            && !session.audited.project.starts_with(&context.project)
+        {
+            let there = session.folder();
+            let here = &project.name;
+            notices.push(tr!(language, "The session is of {there}, which is not on this machine. The memories, board and plans are those of {here}.", "该会话属于 {there}，本机上没有这个项目。下面的记忆、看板和计划来自 {here}。"));
+        }
         let mut here =
             store.iter().flat_map(Store::memories).filter(|memory| memory.applies_to(&project));
         let memories = here.by_ref().take(MAX_MEMORIES).cloned().collect();
@@ -80,7 +85,7 @@ impl<'a> Page<'a> {
             memories,
             older_memories,
             active_task,
-            desk,
+            workspace,
             plans,
             has_older_plans,
             notices,
@@ -100,7 +105,7 @@ impl<'a> Page<'a> {
         self.language.pick(english, chinese)
     }
 
-    fn safe(&self, text: &str) -> String {
+    fn redacted(&self, text: &str) -> String {
         let shown = text::head(text, MAX_TEXT_UNITS);
         let cut = cut_notice(&text[shown.len()..], self.language);
         text::strip_ansi(&redact(shown)).into_owned() + &cut
@@ -111,26 +116,21 @@ impl<'a> Page<'a> {
     }
 
     fn title(&self) -> &str {
-        self.session
-            .as_ref()
-            .map(|session| &session.audited.title)
-            .filter(|title| !title.is_empty())
-            .unwrap_or(&self.project)
+        match &self.session {
+            Some(session) if !session.audited.title.is_empty() => &session.audited.title,
+            _ => &self.project,
+        }
     }
 
     fn kinds(&self) -> Vec<Kind> {
-        Kind::ALL
-            .into_iter()
-            .filter(|kind| self.memories.iter().any(|memory| memory.kind == *kind))
-            .collect()
+        let is_used = |kind: &Kind| self.memories.iter().any(|memory| memory.kind == *kind);
+        Kind::ALL.into_iter().filter(is_used).collect()
     }
 
     fn kind_name(&self, kind: &Kind) -> &'static str {
         let english = ["Decision", "Blocker", "Context", "Preference", "Procedure", "Note"];
-        self.t(
-            english[*kind as usize],
-            ["决策", "阻碍", "背景", "偏好", "流程", "笔记"][*kind as usize],
-        )
+        let chinese = ["决策", "阻碍", "背景", "偏好", "流程", "笔记"];
+        self.t(english[*kind as usize], chinese[*kind as usize])
     }
 
     fn status_name(&self, status: &Status) -> &'static str {
@@ -138,7 +138,8 @@ impl<'a> Page<'a> {
     }
 
     fn older_memories_notice(&self) -> String {
-        let (shown, older) = (self.memories.len(), self.older_memories);
+        let shown = self.memories.len();
+        let older = self.older_memories;
         tr!(
             self.language,
             "Only the newest {shown} are listed and searched here. `handoff search` also finds the {older} older ones.",
@@ -155,7 +156,7 @@ impl<'a> Page<'a> {
     }
 
     fn tasks(&self) -> &[Task] {
-        self.desk.as_ref().map_or(&[], |desk| &desk.tasks)
+        self.workspace.as_ref().map_or(&[], |workspace| &workspace.tasks)
     }
 
     fn is_active(&self, task: &Task) -> bool {
@@ -164,18 +165,18 @@ impl<'a> Page<'a> {
 
     /// A phase of the user's own stays in their words.
     fn phase_name(&self, task: &Task) -> String {
-        let mut names = PHASES.into_iter().zip(["规划", "实现", "评审", "完成"]);
-        match names
-            .find(|(own, chinese)| own.eq_ignore_ascii_case(&task.phase) || *chinese == task.phase)
-        {
-            Some((english, chinese)) => self.t(english, chinese).to_owned(),
-            None => self.safe(&task.phase),
+        for (english, chinese) in PHASES.into_iter().zip(["规划", "实现", "评审", "完成"]) {
+            if english.eq_ignore_ascii_case(&task.phase) || chinese == task.phase {
+                return self.t(english, chinese).to_owned();
+            }
         }
+        self.redacted(&task.phase)
     }
 
-    /// So does a status that is none of our marks.
+    /// A status that is none of our marks stays in the user's words.
     fn task_status(&self, task: &Task) -> String {
-        task.mark().map_or_else(|| self.safe(&task.status), |mark| self.mark_name(&mark).to_owned())
+        task.mark()
+            .map_or_else(|| self.redacted(&task.status), |mark| self.mark_name(&mark).to_owned())
     }
 
     fn mark_name(&self, mark: &Mark) -> &'static str {

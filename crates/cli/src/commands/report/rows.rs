@@ -1,5 +1,5 @@
-//! A list that shows its first rows and opens to the rest, and a row that opens to its whole text.
-//! Nothing scrolls inside the page, where a phone would give no sign of it.
+//! Renders a list that shows its first rows and opens to the rest, and a row that opens to its
+//! whole text. Nothing scrolls inside the page, where a phone would give no sign of it.
 
 use std::ops::Range;
 
@@ -17,9 +17,9 @@ const PREVIEW_LINES: usize = 5;
 pub struct Rows {
     shown: Vec<Row>,
     folded: Vec<Row>,
-    /// What opens the folded ones.
+    /// This labels the control that opens the folded rows.
     more: String,
-    /// Empty unless there are more than the page holds.
+    /// This is empty unless there are more rows than the page holds.
     notice: String,
 }
 
@@ -27,12 +27,12 @@ pub struct Rows {
 #[template(path = "row.html")]
 pub struct Row {
     language: Language,
-    /// Its class and its words.
+    /// This has the tag's CSS class and its words.
     tag: Option<(&'static str, &'static str)>,
     is_code: bool,
-    /// What stands for a long text until it is opened.
-    preview: Option<Passage>,
-    whole: Passage,
+    /// This stands for a long text until it is opened.
+    preview: Option<MarkedText>,
+    whole: MarkedText,
     output: String,
     note: String,
 }
@@ -43,7 +43,7 @@ pub struct Row {
     source = "{% for piece in pieces %}{% if piece.is_marked %}<mark>{{ piece.text }}</mark>\
               {% else %}{{ piece.text }}{% endif %}{% endfor %}"
 )]
-struct Passage {
+struct MarkedText {
     pieces: Vec<Piece>,
 }
 
@@ -58,20 +58,17 @@ impl Rows {
         let listed = rows.len();
         // A fold for one row would take as much room as the row.
         let folded = rows.split_off(if listed > SHOWN_ROWS + 1 { SHOWN_ROWS } else { listed });
-        let (more, unlisted) = (folded.len(), all.saturating_sub(listed));
-        let notice = (unlisted > 0).then(|| {
-            tr!(
+        let more = folded.len();
+        let notice = match all.saturating_sub(listed) {
+            0 => String::new(),
+            unlisted => tr!(
                 language,
                 "Only the latest {listed} of {all} are listed; {unlisted} more are not on this page.",
                 "共 {all} 项，只列出最近的 {listed} 项；另有 {unlisted} 项不在本页。"
-            )
-        });
-        Self {
-            shown: rows,
-            folded,
-            more: tr!(language, "Show {more} more", "再显示 {more} 项"),
-            notice: notice.unwrap_or_default(),
-        }
+            ),
+        };
+        let more = tr!(language, "Show {more} more", "再显示 {more} 项");
+        Self { shown: rows, folded, more, notice }
     }
 }
 
@@ -86,8 +83,8 @@ impl Row {
             language,
             tag: None,
             is_code: false,
-            preview: is_long.then(|| Passage::new(start, marked, ellipsis.to_owned())),
-            whole: Passage::new(shown, marked, cut_notice(&whole[shown.len()..], language)),
+            preview: is_long.then(|| MarkedText::new(start, marked, ellipsis.to_owned())),
+            whole: MarkedText::new(shown, marked, cut_notice(&whole[shown.len()..], language)),
             output: String::new(),
             note: String::new(),
         }
@@ -110,14 +107,15 @@ impl Row {
     }
 }
 
-impl Passage {
+impl MarkedText {
     /// `marked` may reach past the end of `words`.
     fn new(words: &str, marked: &[Range<usize>], ending: String) -> Self {
         let piece = |bytes: Range<usize>, is_marked| Piece {
             text: text::strip_ansi(words.get(bytes).unwrap_or_default()).into_owned(),
             is_marked,
         };
-        let (mut pieces, mut end) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut end = 0;
         for stretch in marked.iter().take_while(|stretch| stretch.start < words.len()) {
             pieces.push(piece(end..stretch.start, false));
             end = stretch.end.min(words.len());
@@ -128,7 +126,7 @@ impl Passage {
     }
 }
 
-/// What stands for the `rest` of a text that is cut. Empty if there is none.
+/// Returns what stands for the `rest` of a text that is cut, or nothing if there is no rest.
 pub fn cut_notice(rest: &str, language: Language) -> String {
     match text::units(rest) {
         0 => String::new(),

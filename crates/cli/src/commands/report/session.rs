@@ -1,4 +1,4 @@
-//! The part of the page that is about one session.
+//! Gathers the part of the page that is about one session.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use handoff_base::config::Config;
 use handoff_base::text::Language;
 use handoff_base::{Environment, text, tr};
-use handoff_core::audit::{self, Audited, ItemOutcome, Tally};
+use handoff_core::audit::{self, Audited, ItemOutcome};
 use handoff_session::describe::Describer;
 use handoff_session::gauge::{Gauge, Usage};
 use handoff_session::record::commands::{Failure, MAX_FAILURES};
@@ -18,20 +18,20 @@ use super::chart::Chart;
 use super::compaction::{CompactionPart, MAX_LISTED};
 use super::rows::{Row, Rows};
 
-const MAX_FILES: usize = 500;
+const MAX_ROWS: usize = 500;
 const PASSING_COMMAND_UNITS: usize = 300;
 
 pub struct SessionPart {
     language: Language,
     pub audited: Audited,
     pub chart: Option<Chart>,
-    /// Otherwise it is estimated from the transcript.
+    /// If this is not set, the window is estimated from the transcript.
     pub is_window_from_hooks: bool,
-    /// From the guard's log, the oldest first.
+    /// These come from the guard's log, the oldest first.
     pub stops: Vec<Stop>,
 }
 
-/// One of the figures at the top of the page.
+/// The figures stand at the top of the page.
 pub struct Figure {
     pub name: &'static str,
     pub value: usize,
@@ -57,16 +57,19 @@ impl SessionPart {
         Ok(Self { language, audited, chart, is_window_from_hooks: from_hooks.is_some(), stops })
     }
 
-    /// Its transcript may be of another project than the memories, or from another system.
+    /// Returns the name of the session's folder. The transcript may be of another project than the
+    /// memories, or from another system.
     pub fn folder(&self) -> String {
         let path = self.audited.project.to_string_lossy();
         path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
     }
 
     pub fn figures(&self) -> Vec<Figure> {
-        let (language, record, totals) = (self.language, &self.audited.record, self.audited.totals);
+        let Audited { record, totals, .. } = &self.audited;
+        let language = self.language;
         let figure = |name, value, note| Figure { name, value, out_of: None, note, class: "" };
-        let (calls, compactions) = (record.commands.calls, self.audited.compactions.len());
+        let calls = record.commands.calls;
+        let compactions = self.audited.compactions.len();
         let restores = self.restores();
         let mut figures = vec![
             figure(
@@ -80,55 +83,53 @@ impl SessionPart {
                 tr!(language, "Followed by a restore: {restores}", "其后有恢复：{restores} 次"),
             ),
         ];
-        let dropped = figure(
-            language.pick("Items dropped", "丢掉的条目"),
-            totals.all.dropped(),
-            tr!(language, "Messages, changed files and open tasks", "消息、修改的文件和未完成任务"),
-        );
-        figures.extend(
-            (compactions > 0).then_some(Figure { out_of: Some(totals.all.all()), ..dropped }),
-        );
-        figures.extend(self.restored(totals.injected, true));
-        figures.extend(self.restored(totals.worked_out, false));
-        figures
-    }
-
-    fn restored(&self, tally: Tally, is_injected: bool) -> Option<Figure> {
-        let (language, partly, rest) =
-            (self.language, tally.of(ItemOutcome::PartlyRestored), tally.not_restored());
-        let (name, class) = match is_injected {
-            true => (language.pick("Restored", "已恢复"), "real"),
-            false => (language.pick("Would have restored", "本可恢复"), "worked-out"),
-        };
-        (tally.dropped() > 0).then(|| Figure {
-            name,
-            value: tally.of(ItemOutcome::Restored),
-            out_of: Some(tally.dropped()),
-            note: tr!(
+        if compactions > 0 {
+            let dropped = figure(
+                language.pick("Items dropped", "丢掉的条目"),
+                totals.all.dropped(),
+                tr!(
+                    language,
+                    "Messages, changed files and open tasks",
+                    "消息、修改的文件和未完成任务"
+                ),
+            );
+            figures.push(Figure { out_of: Some(totals.all.all()), ..dropped });
+        }
+        for (tally, name, class) in [
+            (totals.injected, language.pick("Restored", "已恢复"), "real"),
+            (totals.worked_out, language.pick("Would have restored", "本可恢复"), "worked-out"),
+        ] {
+            let partly = tally.of(ItemOutcome::PartlyRestored);
+            let rest = tally.not_restored();
+            let note = tr!(
                 language,
                 "Partly: {partly}. Not at all: {rest}",
                 "部分：{partly}；完全没有：{rest}"
-            ),
-            class,
-        })
+            );
+            if tally.dropped() > 0 {
+                let value = tally.of(ItemOutcome::Restored);
+                figures.push(Figure { name, value, out_of: Some(tally.dropped()), note, class });
+            }
+        }
+        figures
     }
 
-    /// Which of what follows happened, if not all of it did.
+    /// Warns that the page works out some restores, if not all of them happened.
     pub fn worked_out_notice(&self) -> Option<String> {
-        let (all, restores) = (self.audited.compactions.len(), self.restores());
-        let without = all - restores;
-        (without > 0).then(|| match restores {
-            0 => tr!(
+        let all = self.audited.compactions.len();
+        match all - self.restores() {
+            0 => None,
+            without if without == all => Some(tr!(
                 self.language,
                 "The transcript shows no restore: auto-handoff was off, not installed or did not answer. This page works out what it would have restored.",
                 "对话记录中没有恢复：auto-handoff 当时未开启、未安装或没有响应。本页推算的是它本可恢复的内容。"
-            ),
-            _ => tr!(
+            )),
+            without => Some(tr!(
                 self.language,
                 "The transcript shows no restore at {without} of the {all} compactions: auto-handoff was off, not installed or did not answer. For those, this page works out what it would have restored.",
                 "{all} 次压缩中有 {without} 次没有恢复：auto-handoff 当时未开启、未安装或没有响应。对于这几次，本页推算的是它本可恢复的内容。"
-            ),
-        })
+            )),
+        }
     }
 
     fn restores(&self) -> usize {
@@ -140,21 +141,19 @@ impl SessionPart {
     }
 
     pub fn files(&self) -> Rows {
-        let (language, changed) = (self.language, &self.audited.record.work.changed);
+        let language = self.language;
         let row = |file: &ChangedFile| {
-            Row::of_code(&self.say().path(&file.path), language).with_note(match file.edits {
+            Row::of_code(&self.describer().path(&file.path), language).with_note(match file.edits {
                 0 => tr!(language, "by a command", "由命令修改"),
                 1 => tr!(language, "1 edit", "修改 1 次"),
                 edits => tr!(language, "{edits} edits", "修改 {edits} 次"),
             })
         };
-        Rows::new(changed.iter().rev().take(MAX_FILES).map(row).collect(), changed.len(), language)
+        self.latest_rows(&self.audited.record.work.changed, row)
     }
 
     pub fn failures(&self) -> Rows {
-        let failures = &self.audited.record.commands.failures;
-        let rows = failures.iter().rev().map(|failure| self.failure(failure)).collect();
-        Rows::new(rows, failures.len(), self.language)
+        self.latest_rows(&self.audited.record.commands.failures, |failure| self.failure(failure))
     }
 
     pub fn stopped(&self) -> Rows {
@@ -169,17 +168,17 @@ impl SessionPart {
             };
             let rule = &stop.rule;
             let note = tr!(language, "Your rule: \"{rule}\"", "你的规则：“{rule}”");
-            let call = self.say().inside(&stop.call).unwrap_or(&stop.call);
+            let call = self.describer().inside(&stop.call).unwrap_or(&stop.call);
             Row::of_code(call, language).with_tag(class, tag).with_note(note)
         };
-        Rows::new(
-            self.stops.iter().rev().take(MAX_FILES).map(row).collect(),
-            self.stops.len(),
-            language,
-        )
+        self.latest_rows(&self.stops, row)
     }
 
-    /// The record does not count those that it has let go.
+    fn latest_rows<T>(&self, all: &[T], row: impl Fn(&T) -> Row) -> Rows {
+        Rows::new(all.iter().rev().take(MAX_ROWS).map(row).collect(), all.len(), self.language)
+    }
+
+    /// The record does not count the failures that it has let go.
     pub fn failures_notice(&self) -> Option<String> {
         (self.audited.record.commands.failures.len() >= MAX_FAILURES).then(|| {
             tr!(
@@ -195,10 +194,8 @@ impl SessionPart {
         let row = Row::of_code(&failure.command, language).with_output(&failure.error);
         let Some(passed) = &failure.fixed_by else {
             let row = row.with_tag("bad", language.pick("not seen to pass", "未见通过"));
-            return failure
-                .later
-                .iter()
-                .fold(row, |row, run| row.with_note(self.say().later_run(run)));
+            let note = failure.later.as_ref().map(|run| self.describer().later_run(run));
+            return row.with_note(note.unwrap_or_default());
         };
         let row = row.with_tag("good", language.pick("passed later", "后来通过"));
         if *passed == failure.command {
@@ -208,7 +205,7 @@ impl SessionPart {
         row.with_note(tr!(language, "Passed as: {passed}", "通过时的命令：{passed}"))
     }
 
-    fn say(&self) -> Describer<'_> {
+    fn describer(&self) -> Describer<'_> {
         Describer { language: self.language, project: &self.audited.project }
     }
 }

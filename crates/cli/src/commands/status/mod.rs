@@ -1,9 +1,10 @@
-//! `handoff status`.
+//! `handoff status` shows the settings, and the context and layers of the latest session.
 
 mod cl100k;
 mod writer;
 
 use std::io::Write;
+use std::iter::{once, repeat};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -27,9 +28,9 @@ use crate::context::Context;
 use crate::install::registry;
 use crate::style;
 
-const READING_TIME: Duration = Duration::from_secs(1);
+const READ_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Its fields are those of `--json`.
+/// `--json` prints these fields.
 #[derive(Serialize)]
 struct SessionStatus {
     id: String,
@@ -52,11 +53,11 @@ struct SessionStatus {
     layer2_budget: Tokens,
     layer3: Option<Layer>,
     last_restore: Option<Timestamp>,
-    /// The most that the conversation may take in a restore, and what it took in the last.
+    /// These are the most that the conversation may take in a restore, and what it took last.
     carry_budget: Tokens,
     carried_tokens: Option<Tokens>,
     writer: WriterState,
-    /// The writer is a copy of a session of Claude Code.
+    /// Only Claude Code has one, since the writer is a copy of its session.
     #[serde(skip)]
     can_have_writer: bool,
     #[serde(skip)]
@@ -67,40 +68,36 @@ struct SessionStatus {
 struct Layer {
     path: PathBuf,
     bytes: u64,
-    /// By cl100k, which is near Claude's count. Layer 3 is not counted: it is searched, never read whole.
+    /// These are counted by cl100k, which is near Claude's count. Layer 3 is not counted: it is
+    /// searched, never read whole.
     tokens: Option<Tokens>,
 }
 
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    let config = Config::load(context.env)?;
-    let session = context
-        .current_or_latest()
-        .map(|session| SessionStatus::of(session, &config))
-        .transpose()?;
-    let search = StateFinder {
-        env: context.env,
-        project: &context.project,
-        current: None,
-        deadline: Instant::now(),
+    let Context { env, ref project, language, .. } = *context;
+    let config = Config::load(env)?;
+    let session =
+        context.current_or_latest().map(|it| SessionStatus::of(it, &config)).transpose()?;
+    let finder = StateFinder { env, project, current: None, deadline: Instant::now() };
+    let documents = finder.documents();
+    let count = documents.len();
+    let latest = documents.iter().map(|document| document.at).max();
+    let fault = match context.current() {
+        // A session that asks has our hooks, whatever the list of plugins says.
+        Some(_) => None,
+        None => registry::standing(env, project).fault(),
     };
-    let documents = search.documents();
-    let (count, latest) = (documents.len(), documents.iter().map(|document| document.at).max());
-    // A session that asks has our hooks, whatever the list of plugins says.
-    let standing =
-        context.current().is_none().then(|| registry::standing(context.env, &context.project));
-    let fault = standing.and_then(|standing| standing.fault());
     if is_json {
-        let is_on = config.is_on_in(&context.project) && fault.is_none();
-        let status = json!({ "settings": config.to_json(), "project": context.project, "is_on": is_on, "session": session, "documents": { "count": count, "latest": latest } });
+        let is_on = config.is_on_in(project) && fault.is_none();
+        let status = json!({ "settings": config.to_json(), "project": project, "is_on": is_on, "session": session, "documents": { "count": count, "latest": latest } });
         return Ok(writeln!(out, "{status:#}")?);
     }
-    let language = context.language;
-    let mut rows = vec![(language.pick("Project", "项目"), context.project.display().to_string())];
+    let mut rows = vec![(language.pick("Project", "项目"), project.display().to_string())];
     match session {
         Some(session) => rows.extend(session.rows(context, &config)),
         None => rows.push((language.pick("Session", "会话"), tr!(language, "none yet", "暂无"))),
     }
-    let documents = match latest.map(|at| time::relative(at, context.env.now, language)) {
+    let documents = match latest.map(|at| time::relative(at, env.now, language)) {
         Some(ago) => tr!(language, "{count}, the latest {ago}", "{count} 份，最近一份写于{ago}"),
         None => tr!(language, "none", "暂无"),
     };
@@ -118,9 +115,9 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
 
 impl SessionStatus {
     fn of(session: &Session<'_>, config: &Config) -> Result<Self> {
-        let (state, layers) = (&session.state, &session.state.layers);
+        let state = &session.state;
         let (gauge, is_window_assumed) = handoff_agents::gauge_of(session, config.threshold)?;
-        let record = sessions::read(session, Instant::now() + READING_TIME)?;
+        let record = sessions::read(session, Instant::now() + READ_TIMEOUT)?;
         Ok(Self {
             id: session.id.clone(),
             last_used: session.last_used(),
@@ -137,10 +134,10 @@ impl SessionStatus {
             rules: record.conversation.rules.in_force().count(),
             tool_calls: record.commands.calls,
             compactions: record.summaries.len(),
-            layer1: Layer::counted(&layers.digest())?,
-            layer2: Layer::counted(&layers.full())?,
+            layer1: Layer::counted(&state.layers.digest())?,
+            layer2: Layer::counted(&state.layers.full())?,
             layer2_budget: layer2::budget(config.threshold, gauge.window.tokens),
-            layer3: Layer::of(&layers.journal(), None),
+            layer3: Layer::of(&state.layers.journal(), None),
             last_restore: state.last_restore.map(|restore| restore.at),
             carry_budget: config.carry.tokens(gauge.window.compacts_at),
             carried_tokens: state.last_restore.map(|restore| restore.conversation),
@@ -152,70 +149,46 @@ impl SessionStatus {
     }
 
     fn rows(&self, context: &Context<'_>, config: &Config) -> Vec<(&'static str, String)> {
-        let Self {
-            id,
-            used_tokens,
-            window,
-            save_point,
-            compacts_at,
-            messages,
-            rules,
-            tool_calls,
-            compactions,
-            ..
-        } = self;
-        let language = context.language;
-        let ago = |moment: Timestamp| time::relative(moment, context.env.now, language);
-        let (used, estimate) = (ago(self.last_used), if self.is_estimate { "~" } else { "" });
-        let assumed = if self.is_window_assumed {
-            language.pick(" (assumed until the model is known)", "（模型未知，暂按此估计）")
-        } else {
-            ""
-        };
+        let Self { id, used_tokens, window, save_point, compacts_at, .. } = self;
+        let Self { messages, rules, tool_calls, compactions, .. } = self;
+        let Context { env, language, .. } = *context;
+        let ago = |moment: Timestamp| time::relative(moment, env.now, language);
+        let used = ago(self.last_used);
+        let session = tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}");
+        let bar = bar::coloured(&self.gauge, self.gauge.level(self.is_saved), language, env);
+        let estimate = if self.is_estimate { "~" } else { "" };
+        let mut tokens = tr!(
+            language,
+            "{estimate}{used_tokens} of {window} tokens; saves at {save_point}, compacts at {compacts_at}",
+            "{estimate}{used_tokens} / {window} token；{save_point} 时保存，{compacts_at} 时压缩"
+        );
+        if self.is_window_assumed {
+            tokens +=
+                language.pick(" (assumed until the model is known)", "（模型未知，暂按此估计）");
+        }
+        let record = tr!(
+            language,
+            "messages: {messages}, rules: {rules}, tool calls: {tool_calls}, compactions: {compactions}",
+            "消息 {messages}，规则 {rules}，工具调用 {tool_calls}，压缩 {compactions}"
+        );
         let layer = |layer: &Option<Layer>| match layer {
             Some(layer) => layer.describe(&context.project),
             None => tr!(language, "not written yet", "尚未写入"),
         };
         let mut rows = vec![
-            (
-                language.pick("Session", "会话"),
-                tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}"),
-            ),
-            (
-                language.pick("Context", "上下文"),
-                style::with_own_colours(&bar::coloured(
-                    &self.gauge,
-                    self.gauge.level(self.is_saved),
-                    language,
-                    context.env,
-                )),
-            ),
-            (
-                "",
-                tr!(
-                    language,
-                    "{estimate}{used_tokens} of {window} tokens; saves at {save_point}, compacts at {compacts_at}{assumed}",
-                    "{estimate}{used_tokens} / {window} token；{save_point} 时保存，{compacts_at} 时压缩{assumed}"
-                ),
-            ),
-            (
-                language.pick("Record", "记录"),
-                tr!(
-                    language,
-                    "messages: {messages}, rules: {rules}, tool calls: {tool_calls}, compactions: {compactions}",
-                    "消息 {messages}，规则 {rules}，工具调用 {tool_calls}，压缩 {compactions}"
-                ),
-            ),
+            (language.pick("Session", "会话"), session),
+            (language.pick("Context", "上下文"), style::with_own_colours(&bar)),
+            ("", tokens),
+            (language.pick("Record", "记录"), record),
             (language.pick("Layer 1", "第 1 层"), layer(&self.layer1)),
             (language.pick("Layer 2", "第 2 层"), layer(&self.layer2)),
             (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
+            (language.pick("Carry", "带上对话"), self.carry(language)),
         ];
-        rows.push((language.pick("Carry", "带上对话"), self.carry(language)));
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
-        let labels =
-            std::iter::once(language.pick("Writer", "后台笔记")).chain(std::iter::repeat(""));
         if self.can_have_writer {
-            rows.extend(labels.zip(writer::lines(&self.writer, config, context.env.now, language)));
+            let labels = once(language.pick("Writer", "后台笔记")).chain(repeat(""));
+            rows.extend(labels.zip(writer::lines(&self.writer, config, env.now, language)));
         }
         rows
     }
@@ -225,10 +198,12 @@ impl SessionStatus {
         if budget == Tokens(0) {
             return tr!(language, "off", "关闭");
         }
-        let last = self
-            .carried_tokens
-            .map(|tokens| tr!(language, "; the last took about {tokens}", "；上次约用了 {tokens}"));
-        let last = last.unwrap_or_default();
+        let last = match self.carried_tokens {
+            Some(tokens) => {
+                tr!(language, "; the last took about {tokens}", "；上次约用了 {tokens}")
+            }
+            None => String::new(),
+        };
         tr!(
             language,
             "up to {budget} tokens of the conversation after each compaction{last}",
@@ -247,10 +222,10 @@ impl Layer {
     }
 
     fn describe(&self, project: &Path) -> String {
-        let size = self.tokens.map_or_else(
-            || format!("{} KB", self.bytes.div_ceil(1_000)),
-            |tokens| format!("{tokens} tokens"),
-        );
+        let size = match self.tokens {
+            Some(tokens) => format!("{tokens} tokens"),
+            None => format!("{} KB", self.bytes.div_ceil(1_000)),
+        };
         format!("{} ({size})", self.path.strip_prefix(project).unwrap_or(&self.path).display())
     }
 }

@@ -1,4 +1,4 @@
-//! The background writer's part of `handoff status`.
+//! Words the background writer's part of `handoff status`.
 
 use handoff_base::config::{Config, Mode};
 use handoff_base::text::{Language, time};
@@ -10,16 +10,19 @@ use handoff_session::writer_state::{Outcome, Spent, WriterState};
 /// Between its claim and its lock, a writer that is starting looks like one that has died.
 const STARTING_SECONDS: i64 = 2;
 
-/// The stored state, corrected for a writer that was killed before it could report.
+/// Returns the stored state, corrected for a writer that was killed before it could report.
 pub fn state(session: &Session<'_>) -> WriterState {
     let is_running = writer::is_running(session);
-    // Read after that look, so that one that has just finished is not taken for dead.
+    // The state is read second, so that a writer that has just finished is not taken for dead.
     let stored = Session::find(session.env, &session.id).ok().flatten();
     let mut state = stored.as_ref().unwrap_or(session).state.writer.clone();
-    for run in state.last.iter_mut().filter(|run| run.outcome == Outcome::Running) {
-        if !is_running && !session.env.is_recent(run.started, STARTING_SECONDS) {
-            (run.outcome, run.detail) = (Outcome::Failed, "its process is gone".to_owned());
-        }
+    if let Some(run) = &mut state.last
+        && run.outcome == Outcome::Running
+        && !is_running
+        && !session.env.is_recent(run.started, STARTING_SECONDS)
+    {
+        run.outcome = Outcome::Failed;
+        run.detail = "its process is gone".to_owned();
     }
     state
 }
@@ -30,34 +33,33 @@ pub fn lines(
     now: Timestamp,
     language: Language,
 ) -> Vec<String> {
-    let switch = match (config.writer, config.mode) {
-        (false, _) => Some(tr!(language, "off", "已关闭")),
-        (true, Mode::Manual) => {
-            Some(tr!(language, "does not run in manual mode", "手动模式下不运行"))
-        }
-        _ => state.last.is_none().then(|| {
-            tr!(
-                language,
-                "runs at the save point, while the prompt cache is warm",
-                "到达保存点且提示缓存有效时运行"
-            )
-        }),
-    };
-    let last = state.last.iter().map(|run| {
-        let (outcome, ago) =
-            (outcome(run.outcome, language), time::relative(run.started, now, language));
-        let detail =
-            if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
-        format!("{outcome} ({ago}){detail}")
-    });
+    let mut lines = Vec::new();
+    if !config.writer {
+        lines.push(tr!(language, "off", "已关闭"));
+    } else if config.mode == Mode::Manual {
+        lines.push(tr!(language, "does not run in manual mode", "手动模式下不运行"));
+    } else if state.last.is_none() {
+        lines.push(tr!(
+            language,
+            "runs at the save point, while the prompt cache is warm",
+            "到达保存点且提示缓存有效时运行"
+        ));
+    }
+    if let Some(run) = &state.last {
+        let ago = time::relative(run.started, now, language);
+        let colon = if run.detail.is_empty() { "" } else { ": " };
+        lines.push(format!("{} ({ago}){colon}{}", outcome(run.outcome, language), run.detail));
+    }
     let Spent { input, cache_read, output } = state.spent;
-    let share = cache_read.percent_of(input);
-    let spent = tr!(
-        language,
-        "spent {input} tokens in, {share}% of them read from the cache, and {output} out",
-        "已用输入 {input} token（{share}% 来自缓存），输出 {output} token"
-    );
-    switch.into_iter().chain(last).chain((input.0 > 0).then_some(spent)).collect()
+    if input.0 > 0 {
+        let share = cache_read.percent_of(input);
+        lines.push(tr!(
+            language,
+            "spent {input} tokens in, {share}% of them read from the cache, and {output} out",
+            "已用输入 {input} token（{share}% 来自缓存），输出 {output} token"
+        ));
+    }
+    lines
 }
 
 fn outcome(outcome: Outcome, language: Language) -> &'static str {

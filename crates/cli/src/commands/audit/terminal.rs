@@ -1,4 +1,4 @@
-//! The audit as a person reads it in a terminal.
+//! Words the audit for a person at a terminal.
 
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
@@ -6,36 +6,40 @@ use handoff_core::audit::{
     Audited, ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally, Totals,
 };
 
-use super::words;
+use super::wording;
 use crate::style;
 
-const SHOWN_OF_A_KIND: usize = 5;
+const MAX_SHOWN_PER_KIND: usize = 5;
 
-/// Empty for a whole transcript that has no compaction.
+/// Returns nothing for a whole transcript that has no compaction.
 pub fn session(audited: &Audited, is_verbose: bool, language: Language) -> String {
-    let gaps = words::gaps(audited.gaps, language);
+    let gaps = wording::gaps(audited.gaps, language);
     if audited.compactions.is_empty() && gaps.is_empty() {
         return String::new();
     }
-    let mut lines =
-        Vec::from_iter((!audited.title.is_empty()).then(|| style::heading(&audited.title)));
+    let mut lines = Vec::new();
+    if !audited.title.is_empty() {
+        lines.push(style::heading(&audited.title));
+    }
     lines.push(audited.transcript.display().to_string());
     lines.extend(gaps);
     for (number, compaction) in (1..).zip(&audited.compactions) {
-        let (at, restore) =
-            (words::time_of(compaction, language), words::restore(compaction, language));
+        let at = wording::time_of(compaction, language);
+        let restore = wording::restore(compaction, language);
         lines.push(tr!(
             language,
             "\n  Compaction {number}, {at}.\n  {restore}",
             "\n  第 {number} 次压缩，{at}。\n  {restore}"
         ));
         if compaction.is_summary_encrypted {
-            lines.push(format!("  {}", words::encrypted_summary(language)));
+            lines.push(format!("  {}", wording::encrypted_summary(language)));
         }
         for kind in ItemKind::ALL {
             lines.extend(of_kind(compaction, kind, is_verbose, language));
         }
-        lines.extend(is_verbose.then(|| format!("\n{}", text::block_quote(&compaction.restore))));
+        if is_verbose {
+            lines.push(format!("\n{}", text::block_quote(&compaction.restore)));
+        }
     }
     lines.join("\n") + "\n\n"
 }
@@ -47,11 +51,18 @@ fn of_kind(
     language: Language,
 ) -> Vec<String> {
     let tally = compaction.tallies[kind as usize];
-    let (name, all, dropped) = (words::plural_of(kind, language), tally.all(), tally.dropped());
+    let name = wording::plural_of(kind, language);
+    let all = tally.all();
+    let dropped = tally.dropped();
+    if all == 0 {
+        return Vec::new();
+    }
     if dropped == 0 {
-        let line =
-            tr!(language, "  {name}: {all} of {all} kept", "  {name}：共 {all} 项，全部保留");
-        return Vec::from_iter((all > 0).then_some(line));
+        return vec![tr!(
+            language,
+            "  {name}: {all} of {all} kept",
+            "  {name}：共 {all} 项，全部保留"
+        )];
     }
     let restored = restored(tally, compaction.is_injected, language);
     let mut lines = vec![tr!(
@@ -59,17 +70,14 @@ fn of_kind(
         "  {name}: {dropped} of {all} dropped; {restored}",
         "  {name}：共 {all} 项，丢掉 {dropped} 项；{restored}"
     )];
-    let lost = compaction
-        .items
-        .iter()
-        .filter(|item| item.kind == kind && item.outcome != ItemOutcome::Kept);
-    let lost: Vec<_> = lost.collect();
-    let first = if is_verbose { 0 } else { lost.len().saturating_sub(SHOWN_OF_A_KIND) };
+    let is_lost = |item: &&JudgedItem| item.kind == kind && item.outcome != ItemOutcome::Kept;
+    let lost = Vec::from_iter(compaction.items.iter().filter(is_lost));
+    let first = if is_verbose { 0 } else { lost.len().saturating_sub(MAX_SHOWN_PER_KIND) };
     let earlier = dropped - lost[first..].len();
     lines.extend(lost[first..].iter().map(|item| line_of(item, is_verbose, language)));
-    lines.extend(
-        (earlier > 0).then(|| tr!(language, "    and {earlier} more", "    另有 {earlier} 项")),
-    );
+    if earlier > 0 {
+        lines.push(tr!(language, "    and {earlier} more", "    另有 {earlier} 项"));
+    }
     lines
 }
 
@@ -79,26 +87,25 @@ fn line_of(item: &JudgedItem, is_verbose: bool, language: Language) -> String {
         ItemOutcome::PartlyRestored | ItemOutcome::PartlyKept => "◐".to_owned(),
         ItemOutcome::Kept | ItemOutcome::LeftOut => style::bad("✗"),
     };
-    let share = item.part.as_ref().map(|part| words::share(part, language));
-    let share = share.map(|share| match item.outcome {
-        ItemOutcome::PartlyKept => {
-            tr!(language, " (partly kept: {share})", "（部分保留：{share}）")
-        }
-        _ => tr!(language, " (partly: {share})", "（部分：{share}）"),
-    });
-    let words = text::clip(&item.text, if is_verbose { 200 } else { 100 });
-    format!("    {mark} {words}{}", share.unwrap_or_default())
+    let line = format!("    {mark} {}", text::clip(&item.text, if is_verbose { 200 } else { 100 }));
+    let Some(part) = &item.part else { return line };
+    let share = wording::share(part, language);
+    if item.outcome == ItemOutcome::PartlyKept {
+        return tr!(language, "{line} (partly kept: {share})", "{line}（部分保留：{share}）");
+    }
+    tr!(language, "{line} (partly: {share})", "{line}（部分：{share}）")
 }
 
 fn restored(tally: Tally, is_injected: bool, language: Language) -> String {
-    let (whole, partly) = (tally.of(ItemOutcome::Restored), tally.of(ItemOutcome::PartlyRestored));
-    let wholly = match is_injected {
-        true => tr!(language, "restored {whole}", "已恢复 {whole} 项"),
-        false => tr!(language, "would have restored {whole}", "本可恢复 {whole} 项"),
+    let whole = tally.of(ItemOutcome::Restored);
+    let wholly = if is_injected {
+        tr!(language, "restored {whole}", "已恢复 {whole} 项")
+    } else {
+        tr!(language, "would have restored {whole}", "本可恢复 {whole} 项")
     };
-    match partly {
+    match tally.of(ItemOutcome::PartlyRestored) {
         0 => wholly,
-        _ => {
+        partly => {
             tr!(language, "{wholly}, and {partly} partly", "{wholly}，另有 {partly} 项只恢复一部分")
         }
     }
@@ -143,26 +150,28 @@ pub fn closing(
 
 /// What happened is never added to what would have.
 fn verdict(totals: Totals, language: Language) -> Vec<String> {
-    let (all, dropped) = (totals.all.all(), totals.all.dropped());
+    let all = totals.all.all();
+    let dropped = totals.all.dropped();
     let mut lines = vec![tr!(
         language,
         "The summaries dropped {dropped} of {all} items, wholly or in part. An item counts once in its session.",
         "摘要丢掉了 {all} 项中的 {dropped} 项（全部或部分）。同一会话中的每一项只计一次。"
     )];
-    for (tally, is_injected) in [(totals.injected, true), (totals.worked_out, false)] {
-        let (dropped, restored) = (tally.dropped(), restored(tally, is_injected, language));
-        lines.extend((dropped > 0).then(|| match is_injected {
-            true => tr!(
-                language,
-                "Of the {dropped} dropped where auto-handoff ran, it {restored}.",
-                "auto-handoff 运行时丢掉 {dropped} 项，{restored}。"
-            ),
-            false => tr!(
-                language,
-                "Of the {dropped} dropped without auto-handoff, it {restored}.",
-                "没有 auto-handoff 时丢掉 {dropped} 项，{restored}。"
-            ),
-        }));
+    if let dropped @ 1.. = totals.injected.dropped() {
+        let restored = restored(totals.injected, true, language);
+        lines.push(tr!(
+            language,
+            "Of the {dropped} dropped where auto-handoff ran, it {restored}.",
+            "auto-handoff 运行时丢掉 {dropped} 项，{restored}。"
+        ));
+    }
+    if let dropped @ 1.. = totals.worked_out.dropped() {
+        let restored = restored(totals.worked_out, false, language);
+        lines.push(tr!(
+            language,
+            "Of the {dropped} dropped without auto-handoff, it {restored}.",
+            "没有 auto-handoff 时丢掉 {dropped} 项，{restored}。"
+        ));
     }
     lines
 }

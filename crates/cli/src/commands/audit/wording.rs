@@ -1,10 +1,10 @@
-//! The wording that the audit and the report share.
+//! The audit and the report share this wording.
 
 use handoff_base::text::{Language, time};
 use handoff_base::{text, tr};
 use handoff_core::audit::{Gaps, ItemKind, JudgedCompaction, Part};
 
-/// A notice for each thing that the transcript lacks.
+/// Returns a notice for each thing that the transcript lacks.
 pub fn gaps(gaps: Gaps, language: Language) -> Vec<String> {
     let notices = [
         (
@@ -32,7 +32,7 @@ pub fn time_of(compaction: &JudgedCompaction, language: Language) -> String {
     compaction.timestamp.map_or_else(unknown, time::absolute)
 }
 
-/// Whether there was a restore, and how long it was or would have been.
+/// Says whether there was a restore, and how long it was or would have been.
 pub fn restore(compaction: &JudgedCompaction, language: Language) -> String {
     let size = text::units(&compaction.restore);
     if compaction.is_injected {
@@ -66,7 +66,7 @@ pub fn plural_of(kind: ItemKind, language: Language) -> &'static str {
     }
 }
 
-/// How much of a message is there.
+/// Says how much of a message is there.
 pub fn share(part: &Part, language: Language) -> String {
     match (part.present.len(), part.sentences) {
         (0, _) => tr!(language, "only part of a sentence", "只有一句话的一部分"),

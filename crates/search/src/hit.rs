@@ -1,0 +1,163 @@
+//! A `Hit` is one result of a search or of recall. It is made from a memory or from a passage.
+
+use std::path::{Path, PathBuf};
+
+use handoff_base::text::lexicon::folding::fold;
+use handoff_base::text::time;
+use handoff_base::{Timestamp, text};
+use handoff_memory::store::Store;
+use handoff_memory::{Kind, Memory};
+use serde::Serialize;
+
+use crate::index::Origin;
+use crate::index::key::{Key, Part};
+use crate::passage::{Passage, Role};
+use crate::term::{Match, Term};
+
+const SNIPPET_UNITS: usize = 240;
+/// A memory is said to follow a decision that was made less than this long before it.
+const AFTER_DECISION_SECONDS: i64 = 3 * 86_400;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    #[default]
+    Memory,
+    AutoMemory,
+    Rule,
+    Task,
+    Plan,
+    Handoff,
+    Session,
+    Log,
+}
+
+/// `search --json` prints these fields.
+#[derive(Default, Serialize)]
+pub struct Hit {
+    pub id: String,
+    pub source: Source,
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// This is a memory's status. Anything else is `recorded`: it was true once, and may not be
+    /// now.
+    pub status: &'static str,
+    pub text: String,
+    #[serde(serialize_with = "as_iso")]
+    pub timestamp: Timestamp,
+    pub project: Option<String>,
+    pub tags: Vec<String>,
+    pub why: Option<String>,
+    pub resolution: Option<String>,
+    /// This names the commit or decision that it followed.
+    pub after: Option<String>,
+    pub path: Option<PathBuf>,
+    pub session: Option<String>,
+    pub speaker: Option<&'static str>,
+}
+
+impl Hit {
+    pub fn about(store: &Store<'_>, memory: &Memory) -> Self {
+        Self::of_memory(store, memory, &[])
+    }
+
+    pub fn is_models_memory(&self) -> bool {
+        self.source == Source::Memory && self.speaker.is_some()
+    }
+
+    pub(crate) fn of_memory(store: &Store<'_>, memory: &Memory, terms: &[Term]) -> Self {
+        let is_before = |other: &&Memory| {
+            other.kind == Kind::Decision
+                && other.is_active()
+                && !other.is_from_repository()
+                && !other.is_by_model
+                && other.project == memory.project
+                && (1..AFTER_DECISION_SECONDS).contains(&(memory.at - other.at))
+        };
+        let after = match &memory.anchor {
+            Some(commit) => Some(format!("commit {}", text::clip(commit, 60))),
+            None => {
+                let decision = store.memories().iter().find(is_before);
+                decision.map(|it| format!("decision \"{}\"", text::clip(&it.text(), 50)))
+            }
+        };
+        let short = |text: &str| Some(text::clip(text, 160)).filter(|text| !text.is_empty());
+        Self {
+            id: memory.id.clone(),
+            source: Source::Memory,
+            kind: memory.kind.name().to_owned(),
+            status: memory.status.name(),
+            text: snippet(&memory.text(), terms),
+            timestamp: memory.at,
+            project: memory.project.clone(),
+            tags: memory.tags.clone(),
+            why: short(&memory.why),
+            resolution: short(memory.fix()),
+            after,
+            path: memory.file.as_ref().map(|file| store.root.join(&file.path)),
+            session: memory.session.clone(),
+            speaker: if memory.is_by_model { Role::Reply.speaker() } else { None },
+        }
+    }
+
+    pub(crate) fn of_passage(key: Key, passage: &Passage, origin: &Origin, text: String) -> Self {
+        let is_call = key.part() == Part::Calls;
+        let path = if is_call { &origin.log } else { &origin.path };
+        let position = if origin.is_session() && !is_call {
+            key.0 - origin.key(Part::Text, 0).0 + 1
+        } else {
+            passage.number.into()
+        };
+        let kind = match passage.role {
+            Role::User | Role::Reply => "session",
+            Role::Abandoned => "rewound",
+            Role::Report => "report",
+            Role::Error => "error",
+            _ => &passage.label,
+        };
+        Self {
+            id: format!("{}:{position}", path_hash(path)),
+            source: passage.role.source(),
+            kind: kind.to_owned(),
+            status: if passage.role == Role::ClosedNote { "superseded" } else { "recorded" },
+            text,
+            timestamp: passage.at,
+            path: Some(path.clone()),
+            session: origin.is_session().then(|| origin.name.clone()),
+            speaker: match passage.role {
+                Role::Memory if passage.number > 0 => Role::Reply.speaker(),
+                role => role.speaker(),
+            },
+            ..Self::default()
+        }
+    }
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"]
+            [self as usize]
+    }
+}
+
+/// Returns one line, cut so that the first term that is found stays in view.
+fn snippet(text: &str, terms: &[Term]) -> String {
+    let line = text::one_line(text);
+    let folded = fold(&line);
+    let mut found = terms.iter().map(|term| term.find(&folded));
+    let offset = found.find(|(how, _)| *how != Match::None).map_or(0, |(_, offset)| offset);
+    if text::units(&line[..offset]) <= SNIPPET_UNITS * 2 / 3 {
+        return text::clip(&line, SNIPPET_UNITS);
+    }
+    let start = offset - text::tail(&line[..offset], SNIPPET_UNITS / 3).len();
+    format!("…{}", text::clip(&line[start..], SNIPPET_UNITS))
+}
+
+fn as_iso<S: serde::Serializer>(moment: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&time::iso(*moment))
+}
+
+/// Returns the part of a hit's id that names its file.
+pub fn path_hash(path: &Path) -> String {
+    format!("{:08x}", text::fingerprint(path.as_os_str().as_encoded_bytes()) as u32)
+}
