@@ -44,12 +44,12 @@ pub struct Context<'a> {
 
 /// Adds what the user's settings keep a model from reading in its project.
 pub fn with_denied_reads(env: Environment) -> Result<Environment> {
-    let project = Context::new(&env)?.project;
+    let project = Context::new(&env, Caller::Program)?.project;
     Ok(env.denying(project, permissions::denied_reads))
 }
 
 impl<'a> Context<'a> {
-    pub fn new(env: &'a Environment) -> Result<Self> {
+    pub fn new(env: &'a Environment, caller: Caller) -> Result<Self> {
         // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend
         // them.
         let language = Config::load(env).unwrap_or_default().language(env);
@@ -59,22 +59,7 @@ impl<'a> Context<'a> {
             (None, Some(project)) => project.into(),
             _ => project_around(env, &current_dir().context("the current folder is gone")?),
         };
-        Ok(Self {
-            env,
-            project,
-            language,
-            caller: Caller::Program,
-            current,
-            latest: OnceCell::new(),
-        })
-    }
-
-    pub fn on_command_line(env: &'a Environment) -> Result<Self> {
-        Ok(Self { caller: Caller::CommandLine, ..Self::new(env)? })
-    }
-
-    pub fn in_hook(env: &'a Environment) -> Result<Self> {
-        Ok(Self { caller: Caller::Hook, ..Self::new(env)? })
+        Ok(Self { env, project, language, caller, current, latest: OnceCell::new() })
     }
 
     pub fn board(&self) -> BoardCommands<'_> {

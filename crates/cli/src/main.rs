@@ -19,7 +19,7 @@ use handoff_base::Environment;
 use handoff_base::text::visible;
 use handoff_session::Session;
 
-use crate::context::Context;
+use crate::context::{Caller, Context};
 
 /// This must stay under the timeout in `hooks/hooks.json`.
 const SLASH_TIMEOUT: Duration = Duration::from_secs(18);
@@ -52,7 +52,7 @@ fn run() -> Result<()> {
         env = context::with_denied_reads(env.for_model())?;
     }
     let command = parse(&arguments(&env)).command;
-    let context = Context::on_command_line(&env)?;
+    let context = Context::new(&env, Caller::CommandLine)?;
     if !matches!(command, args::Command::Search(_) | args::Command::Memory(_)) {
         context.memory().finish_deletions();
     }

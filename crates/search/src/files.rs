@@ -46,11 +46,8 @@ pub fn of_all_projects(env: &Environment, folders: &[PathBuf]) -> Vec<Document> 
         let slug = memory.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let known = folders.iter().find(|folder| own_memory::slug(folder) == slug);
         let name = Path::new(slug.rsplit('-').next().unwrap_or_default());
-        documents.extend(markdown_in(
-            &memory,
-            Role::AutoMemory,
-            known.map_or(name, |folder| folder),
-        ));
+        let project = known.map_or(name, |folder| folder);
+        documents.extend(markdown_in(&memory, Role::AutoMemory, project));
     }
     documents
 }
@@ -75,11 +72,8 @@ fn in_project(folder: &Path) -> Vec<Document> {
     for plans in handoff_board::plan::FOLDERS {
         documents.extend(markdown_in(&folder.join(plans), Role::Plan, folder));
     }
-    documents.extend(markdown_in(
-        &folder.join(LAYERS_FOLDER).join("handoffs"),
-        Role::Handoff,
-        folder,
-    ));
+    let handoffs = folder.join(LAYERS_FOLDER).join("handoffs");
+    documents.extend(markdown_in(&handoffs, Role::Handoff, folder));
     documents
 }
 

@@ -73,13 +73,13 @@ pub fn find(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
     let query = Query::read(text, flags, &Vec::from_iter(names), now)?;
     let is_timeline = timeline::is_asked_for(&query);
     let visible = &Visibility::new(store.env, request)?;
-    let search = Search { store, request, visible };
+    let search = Search { store, visible };
     if flags.kind.is_some() || (query.terms.is_empty() && !is_timeline) {
         return search.with_fallbacks(&query, None);
     }
     let until = if flags.since.is_none() { query::until(text, now) } else { None };
     with_index(store.env, request, &|index, is_complete| {
-        let passages = PassageSearch { index, env: store.env, visible, text, until };
+        let passages = PassageSearch { index, visible, until };
         let findings = if is_timeline {
             search.timeline(&query, passages)?
         } else {
@@ -135,7 +135,6 @@ pub fn with_index<T>(
 
 struct Search<'a> {
     store: &'a Store<'a>,
-    request: &'a Request<'a>,
     visible: &'a Visibility<'a>,
 }
 
@@ -143,7 +142,7 @@ impl Search<'_> {
     /// Falls back on the literal query, since words that seem to name a type, a project or a time
     /// may be part of the topic, as in "api keys".
     fn with_fallbacks(&self, query: &Query, passages: Option<PassageSearch>) -> Result<Findings> {
-        let Request { text, flags, limit, .. } = *self.request;
+        let Request { text, flags, limit, .. } = *self.visible.request;
         let is_guessed = !query.terms.is_empty()
             && (query.filters.kind != flags.kind
                 || query.filters.project.is_some() != flags.project.is_some());
@@ -169,8 +168,8 @@ impl Search<'_> {
 
     /// Returns the sessions of the time that `query` names, and then the memories of that time.
     fn timeline(&self, query: &Query, passages: PassageSearch) -> Result<Findings> {
-        let sessions = timeline::hits(&passages, query, self.request.limit)?;
-        let limit = self.request.limit - sessions.len();
+        let sessions = timeline::hits(&passages, query, self.visible.request.limit)?;
+        let limit = self.visible.request.limit - sessions.len();
         let mut findings = self.run(&Query::literal("", &query.filters), None, limit)?;
         findings.hits.splice(..0, sessions);
         Ok(findings)
@@ -178,7 +177,7 @@ impl Search<'_> {
 
     /// Puts memories and passages in one order, by how much of the query each answers.
     fn run(&self, query: &Query, passages: Option<PassageSearch>, max: usize) -> Result<Findings> {
-        let Self { store, request, visible } = *self;
+        let Self { store, visible } = *self;
         let mut ranked = memories::rank(store.memories(), query, &visible.here);
         ranked.retain(|ranked| visible.has_memory(ranked.memory));
         let has_good = ranked.first().is_some_and(|ranked| ranked.coverage >= GOOD_COVERAGE);
@@ -198,7 +197,7 @@ impl Search<'_> {
             scored.push((score, Hit::of_memory(store, memory, &query.terms)));
         }
         if let Some(passages) = passages {
-            for index in request.unstored.into_iter().chain([passages.index]) {
+            for index in visible.request.unstored.into_iter().chain([passages.index]) {
                 scored.extend(PassageSearch { index, ..passages }.hits(query, max, &mut seen)?);
             }
         }

@@ -39,8 +39,7 @@ pub struct Hit {
     pub source: Source,
     #[serde(rename = "type")]
     pub kind: String,
-    /// This is a memory's status. Anything else is `recorded`: it was true once, and may not be
-    /// now.
+    /// A memory gives its status. Other hits are `recorded`: they held once, and may not now.
     pub status: &'static str,
     pub text: String,
     #[serde(serialize_with = "as_iso")]

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
+use handoff_base::Timestamp;
 use handoff_base::project::Project;
 use handoff_base::text::lexicon::folding::fold;
-use handoff_base::{Environment, Timestamp};
 
 use crate::analysis::tokens_of;
 use crate::index::Index;
@@ -29,10 +29,7 @@ const FILTER_WORD_WEIGHT: f32 = 0.4;
 #[derive(Clone, Copy)]
 pub struct PassageSearch<'a> {
     pub index: &'a Index,
-    pub env: &'a Environment,
     pub visible: &'a Visibility<'a>,
-    /// This is the query as it was typed.
-    pub text: &'a str,
     pub until: Option<Timestamp>,
 }
 
@@ -69,21 +66,16 @@ impl SeenTexts {
 }
 
 impl PassageSearch<'_> {
-    /// Returns the hits, the best first. Each comes with a score, which is 1 if it has the whole
-    /// query.
-    pub fn hits(
-        &self,
-        query: &Query,
-        limit: usize,
-        seen: &mut SeenTexts,
-    ) -> Result<Vec<(f32, Hit)>> {
-        let Self { index, env, .. } = *self;
+    /// Returns the hits and their scores, the best first. A hit with the whole query scores 1.
+    pub fn hits(&self, query: &Query, max: usize, seen: &mut SeenTexts) -> Result<Vec<(f32, Hit)>> {
+        let index = self.index;
+        let Visibility { env, request, .. } = *self.visible;
         let filters = &query.filters;
-        let mut terms = wanted::of_terms(&query.terms, self.text);
+        let mut terms = wanted::of_terms(&query.terms, request.text);
         if filters.project.is_none() && filters.since.is_none() {
-            let mut filter_words = Query::literal(self.text, filters).terms;
+            let mut filter_words = Query::literal(request.text, filters).terms;
             filter_words.retain(|term| query.terms.iter().all(|it| it.word != term.word));
-            for mut term in wanted::of_terms(&filter_words, self.text) {
+            for mut term in wanted::of_terms(&filter_words, request.text) {
                 term.weight *= FILTER_WORD_WEIGHT;
                 terms.push(term);
             }
@@ -115,7 +107,7 @@ impl PassageSearch<'_> {
             is_wanted: &is_wanted,
             max_list_length: 6_000,
             max_candidates: 5_000,
-            max_read: (limit * 6).clamp(80, 2_000),
+            max_read: (max * 6).clamp(80, 2_000),
             now: env.now,
         };
         let mut ranking = Ranking::new(index, &terms, &scope)?;
@@ -142,7 +134,7 @@ impl PassageSearch<'_> {
             }
             let (top, coverage) =
                 *best.get_or_insert((scored.score, ranking.coverage(&scored.has_term)));
-            if scored.score < top * MIN_SCORE_SHARE || hits.len() == limit {
+            if scored.score < top * MIN_SCORE_SHARE || hits.len() == max {
                 break;
             }
             let (text, keys) = ranking.window(&scored, MAX_HIT_UNITS, &is_free)?;

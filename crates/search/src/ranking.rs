@@ -11,8 +11,7 @@ use handoff_base::{Timestamp, text};
 
 use crate::index::Index;
 use crate::index::key::{Key, Part};
-use crate::passage;
-use crate::passage::{Passage, Role};
+use crate::passage::{self, Passage, Role};
 use crate::wanted::{Counter, Counts, IndexedTerm};
 
 /// A word has these weights at a distance of 0, 1 and 2 passages.
@@ -25,8 +24,7 @@ const MAX_REPEATS: f32 = 3.0;
 const SESSION_SHARE: f32 = 0.3;
 const PHRASE_SHARE: f32 = 0.3;
 const OWN_PROJECT_WEIGHT: f32 = 1.3;
-/// A passage gains at most this much by being whole sentences rather than a few words, or by being
-/// new.
+/// A passage gains at most this much by being whole sentences, or by being new.
 const LENGTH_GAIN: f32 = 0.2;
 const NEWNESS_GAIN: f32 = 0.05;
 const NEW_SECONDS: f32 = 30.0 * 86_400.0;
@@ -67,7 +65,7 @@ pub struct Ranking<'a> {
     lists: Vec<Vec<Key>>,
     /// `rarity` is each term's inverse frequency, and `weights` is that times its own weight.
     pub rarity: Vec<f32>,
-    pub weights: Vec<f32>,
+    weights: Vec<f32>,
     read: BTreeMap<Key, (Passage, Counts)>,
 }
 
@@ -218,9 +216,8 @@ impl<'a> Ranking<'a> {
         let mut phrases = 0.0;
         for (term, weight) in self.weights.iter().enumerate() {
             let near = self.read.range(key.around(2));
-            let counts = near.map(|(other, (_, it))| {
-                distance_weight(key, *other) * it.of_term[term].min(MAX_REPEATS)
-            });
+            let counts = near
+                .map(|(at, it)| distance_weight(key, *at) * it.1.of_term[term].min(MAX_REPEATS));
             words += weight * saturated(counts.sum());
             if own.follows[term] {
                 phrases += weight.min(self.weights[term - 1]);
@@ -267,20 +264,17 @@ impl<'a> Ranking<'a> {
     /// Returns the part that scores best of a passage that is too long to be shown whole.
     fn best_stretch(&self, text: &str, units: usize) -> String {
         let line = text::one_line(text);
-        let mut best = (f32::MIN, String::new());
+        let mut stretches = Vec::new();
         let mut start = 0;
         for piece in passage::pieces(&line) {
             let stretch = text::clip(&line[start..], units - 1);
-            let score = self.score_of_text(&stretch);
-            if score > best.0 {
-                best = (
-                    score,
-                    if start == 0 { text::clip(&line, units) } else { format!("…{stretch}") },
-                );
-            }
+            stretches.push((self.score_of_text(&stretch), start, stretch));
             start += piece.len();
         }
-        best.1
+        match stretches.into_iter().rev().max_by(|one, other| one.0.total_cmp(&other.0)) {
+            Some((_, 1.., stretch)) => format!("…{stretch}"),
+            _ => text::clip(&line, units),
+        }
     }
 }
 

@@ -37,8 +37,7 @@ const MIN_SPECIFICITY: f32 = 2.0;
 const MIN_COVERAGE: f32 = 0.6;
 /// A passage that has only the fewest words needs more of the weight.
 const MIN_COVERAGE_OF_FEW: f32 = 0.8;
-/// In a longer history, words meet by chance more often. This is how much rarer they must be
-/// together.
+/// The words must be this much rarer together than chance, which grows with the history.
 const RARITY_OVER_CHANCE: f32 = 1.3;
 const EVERYDAY_WEIGHT: f32 = 0.4;
 const SECOND_HIT_SHARE: f32 = 0.85;
@@ -130,10 +129,8 @@ impl Recall<'_> {
             let text = self.quotation(&mut ranking, &scored, room.min(MAX_QUOTE_UNITS))?;
             let Some(text) = text else { continue };
             // What is quoted must bear the match out by itself.
-            if new_lines.contains(&location)
-                || !is_strong(&ranking, &ranking.terms_in(&text))
-                || !is_prose(&text)
-            {
+            let is_good = is_strong(&ranking, &ranking.terms_in(&text)) && is_prose(&text);
+            if !is_good || new_lines.contains(&location) {
                 continue;
             }
             // If the model has the best match already, the next best would only distract it.
@@ -158,8 +155,7 @@ impl Recall<'_> {
         Ok(found)
     }
 
-    /// Quotes a message of the user's with the reply that ended its turn, without which it is of
-    /// little use.
+    /// A message of the user's is of use only with the reply that ended its turn.
     fn quotation(
         &self,
         ranking: &mut Ranking<'_>,
@@ -169,16 +165,15 @@ impl Recall<'_> {
         if scored.passage.role != Role::User {
             return Ok(Some(ranking.window(scored, units, &|_| true)?.0));
         }
-        let later =
-            scored.key..scored.key.plus(MAX_TURN_PASSAGES).min(scored.key.all_of(Part::Text).end);
-        let condition =
-            format!("role = {} and number = {}", Role::Reply as u8, scored.passage.number);
+        let Scored { key, passage, .. } = scored;
+        let later = *key..key.plus(MAX_TURN_PASSAGES).min(key.all_of(Part::Text).end);
+        let condition = format!("role = {} and number = {}", Role::Reply as u8, passage.number);
         let replies = self.index.passages_where(&condition, later)?;
         let last = replies.iter().rposition(|(_, reply)| !reply.is_continued).unwrap_or_default();
         let fit = |(_, reply): &&(Key, Passage)| ranking.score_of_text(&reply.text);
         let best =
             replies[last..].iter().rev().max_by(|one, other| fit(one).total_cmp(&fit(other)));
-        let said = text::clip(&scored.passage.text, units / 2);
+        let said = text::clip(&passage.text, units / 2);
         let Some((key, passage)) = best.cloned() else {
             return Ok((!said.contains(['?', '？'])).then_some(said));
         };

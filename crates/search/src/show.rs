@@ -51,11 +51,8 @@ impl<'a> PageId<'a> {
             '-' => 100,
             _ => 35,
         };
-        Some(Self {
-            hash,
-            number: place.trim_end_matches(['+', '-']).parse().ok()?,
-            percent_before,
-        })
+        let number = place.trim_end_matches(['+', '-']).parse().ok()?;
+        Some(Self { hash, number, percent_before })
     }
 
     fn page(&self, index: &Index, is_visible: &dyn Fn(&Origin) -> bool) -> Result<String> {
@@ -141,10 +138,10 @@ impl<'a> PageId<'a> {
             page.start -= 1;
             used += sizes[page.start];
         }
-        while self.percent_before < 100
-            && page.end < sizes.len()
-            && used + sizes[page.end] <= PAGE_UNITS
-        {
+        if self.percent_before == 100 {
+            return page;
+        }
+        while page.end < sizes.len() && used + sizes[page.end] <= PAGE_UNITS {
             used += sizes[page.end];
             page.end += 1;
         }

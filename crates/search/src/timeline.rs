@@ -30,7 +30,7 @@ pub fn is_asked_for(query: &Query) -> bool {
 
 /// Returns the latest `limit` sessions, the earliest first.
 pub fn hits(search: &PassageSearch<'_>, query: &Query, limit: usize) -> Result<Vec<Hit>> {
-    let PassageSearch { index, env, visible, until, .. } = *search;
+    let PassageSearch { index, visible, until } = *search;
     let since = query.filters.since.unwrap_or_default();
     let until = until.unwrap_or(i64::MAX);
     let condition = format!(
@@ -42,18 +42,16 @@ pub fn hits(search: &PassageSearch<'_>, query: &Query, limit: usize) -> Result<V
     let mut origins = index.origins_since(since)?;
     origins.sort_by_key(|origin| -origin.last_at);
     let mut found = Vec::new();
-    for origin in origins.iter().filter(|it| it.is_session() && visible.has_origin(index, it)) {
-        let Some(project) = projects.iter().find(|known| known.id == origin.project) else {
-            continue;
-        };
+    origins.retain(|it| it.is_session() && visible.has_origin(index, it));
+    for origin in &origins {
+        let Some(project) = projects.iter().find(|it| it.id == origin.project) else { continue };
         if found.len() == limit || query.filters.project.as_ref().is_some_and(|it| !project.is(it))
         {
             continue;
         }
         let mut requests = index.passages_where(&condition, origin.keys(Part::Text))?;
-        requests.retain(|(_, it)| {
-            !origin.is_current_message(env, it.number) && text::words(&it.text).count() >= MIN_WORDS
-        });
+        requests.retain(|(_, it)| !origin.is_current_message(visible.env, it.number));
+        requests.retain(|(_, it)| text::words(&it.text).count() >= MIN_WORDS);
         let Some((key, first)) = requests.first() else { continue };
         let spread = requests.iter().step_by(requests.len().div_ceil(MAX_REQUESTS));
         let text =

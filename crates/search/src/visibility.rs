@@ -11,8 +11,8 @@ use crate::Request;
 use crate::index::{Index, Known, Origin};
 
 pub struct Visibility<'a> {
-    env: &'a Environment,
-    request: &'a Request<'a>,
+    pub env: &'a Environment,
+    pub request: &'a Request<'a>,
     config: Config,
     pub here: Project,
     /// The user has turned these other projects off.

@@ -28,7 +28,6 @@ pub struct IndexedTerm {
     pub is_guess: bool,
 }
 
-#[derive(Clone, Default)]
 pub struct Counts {
     /// This says how often the passage has each term.
     pub of_term: Vec<f32>,

@@ -44,19 +44,7 @@ pub enum Command {
     },
     /// Show or change the settings
     #[command(after_help = crate::commands::config::EXAMPLES)]
-    Config {
-        /// A threshold (70%, 180k), on, off, or the name of a setting
-        #[arg(value_name = "THRESHOLD|on|off|KEY")]
-        first: Option<String>,
-        /// The new value of that setting
-        value: Option<String>,
-        /// Turn it on or off for this project only
-        #[arg(long)]
-        project: bool,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Config(Config),
     /// Switch between saving at the save point (auto) and only at a compaction (manual)
     Mode {
         /// Without this, the mode is toggled
@@ -88,29 +76,11 @@ pub enum Command {
     #[command(subcommand)]
     Task(Box<task::TaskCommand>),
     /// List the plans, with what the evidence says of each step
-    Plans {
-        /// One plan: its path, or a part of its name or title
-        name: Option<String>,
-        /// Add the missing plans to .plan/plan_index.md
-        #[arg(long)]
-        update_index: bool,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Plans(Plans),
     /// Search memories, Claude Code's own memory and rules, handoffs and every session. With no query, list the newest memories
     Search(Search),
     /// Open a memory, another hit of a search, or a note with the exchange that it comes from
-    Show {
-        /// As `search` or `notes` gives it. For a memory, the first characters are enough
-        id: String,
-        /// The session that has the note. The default is the current or latest one
-        #[arg(long, value_name = "ID")]
-        session: Option<String>,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Show(Show),
     #[command(flatten)]
     Memory(MemoryCommand),
     /// Show what each past compaction dropped, and what auto-handoff restored or would have. It needs no installation
@@ -124,17 +94,7 @@ pub enum Command {
         project: Option<PathBuf>,
     },
     /// Remove all that is stored of one session, or of the project's sessions
-    Purge {
-        /// The session's id, or its first characters. Inside Claude Code the default is the current session
-        #[arg(conflicts_with_all = ["project", "imported"])]
-        session: Option<String>,
-        /// Remove every session of this project
-        #[arg(long)]
-        project: bool,
-        /// Remove every session that no hook saw: those of `audit --import`, and those read from other agents
-        #[arg(long, conflicts_with = "project")]
-        imported: bool,
-    },
+    Purge(Purge),
     /// Let values that only look like secrets pass to your sync remote and to GitHub
     Allow {
         #[arg(required = true, value_name = "VALUE")]
@@ -210,6 +170,58 @@ pub enum MemoryCommand {
         #[arg(value_name = "URL")]
         remote: Option<String>,
     },
+}
+
+#[derive(clap::Args)]
+pub struct Config {
+    /// A threshold (70%, 180k), on, off, or the name of a setting
+    #[arg(value_name = "THRESHOLD|on|off|KEY")]
+    pub first: Option<String>,
+    /// The new value of that setting
+    pub value: Option<String>,
+    /// Turn it on or off for this project only
+    #[arg(long)]
+    pub project: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Plans {
+    /// One plan: its path, or a part of its name or title
+    pub name: Option<String>,
+    /// Add the missing plans to .plan/plan_index.md
+    #[arg(long)]
+    pub update_index: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// As `search` or `notes` gives it. For a memory, the first characters are enough
+    pub id: String,
+    /// The session that has the note. The default is the current or latest one
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Purge {
+    /// The session's id, or its first characters. Inside Claude Code the default is the current session
+    #[arg(conflicts_with_all = ["project", "imported"])]
+    pub session: Option<String>,
+    /// Remove every session of this project
+    #[arg(long)]
+    pub project: bool,
+    /// Remove every session that no hook saw: those of `audit --import`, and those read from other agents
+    #[arg(long, conflicts_with = "project")]
+    pub imported: bool,
 }
 
 #[derive(clap::Args)]

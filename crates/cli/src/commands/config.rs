@@ -10,7 +10,7 @@ use handoff_core::cleanup::Retention;
 use serde_json::Value;
 
 use crate::context::Context;
-use crate::style;
+use crate::{args, style};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -25,7 +25,7 @@ Examples:
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session is removed whole; 0 is never";
 
-pub enum Action<'a> {
+enum Action<'a> {
     List,
     Show(&'a str),
     Set(&'a str, &'a str),
@@ -33,12 +33,15 @@ pub enum Action<'a> {
 }
 
 impl<'a> Action<'a> {
-    pub fn parse(first: Option<&'a str>, value: Option<&'a str>, is_project: bool) -> Result<Self> {
+    fn parse(arguments: &'a args::Config) -> Result<Self> {
+        let first = arguments.first.as_deref();
         let switch = first.and_then(config::switch);
         let key = first.and_then(|word| KEYS.iter().find(|key| key.eq_ignore_ascii_case(word)));
-        Ok(match (first, value, switch) {
-            (_, None, Some(is_on)) if is_project => Self::SwitchProject(is_on),
-            _ if is_project => bail!("--project goes with on or off: handoff config off --project"),
+        Ok(match (first, arguments.value.as_deref(), switch) {
+            (_, None, Some(is_on)) if arguments.project => Self::SwitchProject(is_on),
+            _ if arguments.project => {
+                bail!("--project goes with on or off: handoff config off --project")
+            }
             (None, ..) => Self::List,
             (Some(key), Some(value), _) => Self::Set(key, value),
             (Some(word), None, _) => match key {
@@ -50,12 +53,8 @@ impl<'a> Action<'a> {
     }
 }
 
-pub fn run(
-    context: &Context<'_>,
-    action: Action<'_>,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
+pub fn run(context: &Context<'_>, arguments: &args::Config, out: &mut dyn Write) -> Result<()> {
+    let action = Action::parse(arguments)?;
     let config = match action {
         Action::List | Action::Show(_) => Config::load(context.env)?,
         Action::Set(key, value) => {
@@ -87,9 +86,9 @@ pub fn run(
         _ => shown(key),
     };
     match action {
-        Action::Show(key) if is_json => writeln!(out, "{}", settings[key]),
+        Action::Show(key) if arguments.json => writeln!(out, "{}", settings[key]),
         Action::Show(key) => writeln!(out, "{}", shown(key)),
-        _ if is_json => writeln!(out, "{settings:#}"),
+        _ if arguments.json => writeln!(out, "{settings:#}"),
         Action::Set(key, _)
             if KEYS.contains(&key) && !["enabled", "mode", "threshold"].contains(&key) =>
         {

@@ -45,10 +45,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     match command {
         Command::Demo { zh } => demo::run(context, zh, out),
         Command::Status { json } => status::run(context, json, out),
-        Command::Config { first, value, project, json } => {
-            let action = config::Action::parse(first.as_deref(), value.as_deref(), project)?;
-            config::run(context, action, json, out)
-        }
+        Command::Config(arguments) => config::run(context, &arguments, out),
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save(arguments) => save::run(context, &arguments, out),
         Command::Sessions(arguments) => sessions::run(context, &arguments, out),
@@ -56,13 +53,9 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::To(arguments) => to::run(context, &arguments, out),
         Command::Board { all, json } => task::board(context, all, json, out),
         Command::Task(command) => task::run(context, *command, out),
-        Command::Plans { name, update_index, json } => {
-            task::plans(context, name.as_deref(), update_index, json, out)
-        }
+        Command::Plans(arguments) => task::plans(context, &arguments, out),
         Command::Search(arguments) => search::search(context, &arguments, out),
-        Command::Show { id, session, json } => {
-            search::show(context, &id, session.as_deref(), json, out)
-        }
+        Command::Show(arguments) => search::show(context, &arguments, out),
         Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Rules(arguments) => rules::run(context, &arguments, out),
         Command::Memory(command) => {
@@ -76,9 +69,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),
-        Command::Purge { session, project, imported } => {
-            purge::run(context, session.as_deref(), project, imported, out)
-        }
+        Command::Purge(arguments) => purge::run(context, &arguments, out),
         Command::Allow { values } => allow::run(context, &values, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup(arguments) => install::setup(context, &arguments, out),

@@ -10,6 +10,7 @@ use handoff_session::record::review::Entry;
 use serde::Serialize;
 
 use super::{print, reading_deadline};
+use crate::args::Show;
 use crate::args::notes::{Change, Notes};
 use crate::context::Context;
 
@@ -47,20 +48,15 @@ pub fn is_id(id: &str) -> bool {
     number.is_some_and(|number| number.parse::<u16>().is_ok())
 }
 
-pub fn show(
-    context: &Context<'_>,
-    id: &str,
-    named: Option<&str>,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let session = &session(context, named)?;
-    let (entry, record) = NoteCommands::new(session.clone(), reading_deadline())?.open(id)?;
+pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {
+    let session = &session(context, arguments.session.as_deref())?;
+    let (entry, record) =
+        NoteCommands::new(session.clone(), reading_deadline())?.open(&arguments.id)?;
     let origin = record.origin_of(&entry);
     let describer = Describer { language: context.language, project: &session.state.project };
     let whole = wording::with_origin(&entry, origin.as_ref(), describer);
     let opened = ShownNote { entry: &entry, exchange: origin.map(|it| it.number), whole: &whole };
-    print(&opened, &whole, is_json, out)
+    print(&opened, &whole, arguments.json, out)
 }
 
 fn session<'a>(context: &Context<'a>, named: Option<&str>) -> Result<Session<'a>> {

@@ -14,6 +14,7 @@ use handoff_session::purged::Purged;
 use handoff_session::trip::Owner;
 use handoff_session::{Session, layers, relocation, trip};
 
+use crate::args::Purge;
 use crate::context::Context;
 
 #[derive(Default)]
@@ -25,16 +26,9 @@ struct Selection<'a> {
     damaged: Option<String>,
 }
 
-pub fn run(
-    context: &Context<'_>,
-    session: Option<&str>,
-    is_project: bool,
-    is_imported: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
+pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Result<()> {
     let env = context.env;
-    let Selection { stored, mut listed, damaged } =
-        select(context, session, is_project, is_imported)?;
+    let Selection { stored, mut listed, damaged } = select(context, arguments)?;
     listed.retain(|it| stored.iter().all(|session| session.id != it.id));
     // The report and the leftovers may quote any of the sessions.
     store::remove(&super::report::default_path(env))?;
@@ -50,7 +44,7 @@ pub fn run(
         removed.extend(cleanup::remove_session(session)?);
     }
     others.iter().try_for_each(|id| cleanup::remove_traces(env, id))?;
-    if is_project {
+    if arguments.project {
         trip::remove_those_of(env, Owner::Project(&context.project))?;
         removed.extend(layers::remove_all_in(&context.project)?);
     }
@@ -86,12 +80,7 @@ pub fn run(
     noted.context("a later search may read them again from their agents' histories")
 }
 
-fn select<'a>(
-    context: &Context<'a>,
-    prefix: Option<&str>,
-    is_project: bool,
-    is_imported: bool,
-) -> Result<Selection<'a>> {
+fn select<'a>(context: &Context<'a>, arguments: &Purge) -> Result<Selection<'a>> {
     let history = History::new(context.env, &context.project)?;
     let mut selected = Selection::default();
     // A purge must miss nothing, so it does not go by the cache.
@@ -103,7 +92,7 @@ fn select<'a>(
         sessions.iter_mut().for_each(follow);
         Ok(sessions)
     };
-    if is_project {
+    if arguments.project {
         let repository = Repository::at(&context.project);
         let all = scan()?;
         let is_here = |location: Location| {
@@ -116,10 +105,10 @@ fn select<'a>(
         selected.listed.retain(|listed| {
             history.is_in_project(listed) && all.iter().all(|it| it.id != listed.id)
         });
-    } else if is_imported {
+    } else if arguments.imported {
         selected.stored = scan()?;
         selected.stored.retain(|session| session.state.is_imported);
-    } else if let Some(prefix) = prefix {
+    } else if let Some(prefix) = &arguments.session {
         match context.id_with_prefix(prefix)? {
             None => selected.listed.push(history.with_id(prefix)?),
             Some(id) => match Session::find(context.env, &id)? {

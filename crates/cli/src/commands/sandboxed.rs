@@ -18,7 +18,7 @@ use super::{resume, save};
 use crate::args::agents::To;
 use crate::args::task::TaskCommand;
 use crate::args::{self, Command, MemoryCommand, Save};
-use crate::context::{Context, with_denied_reads};
+use crate::context::{Caller, Context, with_denied_reads};
 
 /// This is what a command needs of the home folder.
 #[derive(PartialEq)]
@@ -50,12 +50,12 @@ fn need_of(command: &Command) -> Need {
             // The board is in the project, and hands the rest over by itself.
             _ => Need::Nothing,
         },
-        Command::Config { first: Some(_), .. }
+        Command::Config(args::Config { first: Some(_), .. })
         | Command::Notes(args::notes::Notes { change: Some(_), .. })
         | Command::To(To { print: false, .. })
         | Command::Mode { .. }
         | Command::Memory(_)
-        | Command::Purge { .. }
+        | Command::Purge(_)
         | Command::Allow { .. }
         | Command::Setup(_)
         | Command::Install
@@ -116,7 +116,7 @@ fn hand_over(
 /// Carries out what was handed over. A hook runs this as `handoff finish`.
 pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
     let env = with_denied_reads(env.clone().with_session(id).for_model())?;
-    let context = Context::in_hook(&env)?;
+    let context = Context::new(&env, Caller::Hook)?;
     let session = context.current().with_context(|| format!("there is no session {id}"))?;
     let finished = handed_over::take_each(session, |words| {
         let mut printed = Vec::new();

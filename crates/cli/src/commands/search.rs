@@ -14,7 +14,7 @@ use handoff_search::query::Filters;
 use handoff_search::{Request, query, show_unstored, wording};
 
 use super::{notes, print};
-use crate::args::Search;
+use crate::args::{Search, Show};
 use crate::context::{Caller, Context};
 use crate::progress::while_indexing;
 
@@ -83,13 +83,8 @@ pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()>
     }
 }
 
-pub fn show(
-    context: &Context<'_>,
-    id: &str,
-    session: Option<&str>,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
+pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {
+    let id = arguments.id.as_str();
     let Context { env, language, .. } = *context;
     let shown = if id.contains(':')
         && !env.read_only_folders().is_empty()
@@ -100,10 +95,10 @@ pub fn show(
     } else {
         // The start of a memory's id can look like a note's.
         match context.memory().show(id) {
-            Err(_) if notes::is_id(id) => return notes::show(context, id, session, is_json, out),
+            Err(_) if notes::is_id(id) => return notes::show(context, arguments, out),
             shown => shown?,
         }
     };
     let text = memories::wording::shown(&shown, &store::root(env), env.now, language);
-    print(&shown, &text, is_json, out)
+    print(&shown, &text, arguments.json, out)
 }

@@ -14,7 +14,7 @@ use handoff_session::Session;
 
 use super::{capture, reading_deadline, resume};
 use crate::args::{self, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
-use crate::context::Context;
+use crate::context::{Caller, Context};
 
 /// A failure is shown to the user, since the model could only guess at what the command should have
 /// done.
@@ -91,7 +91,7 @@ fn without_quotes(text: &str) -> &str {
 
 fn answer_words<'w>(env: &Environment, words: impl IntoIterator<Item = &'w str>) -> Result<Reply> {
     let printed = match args::parse(words) {
-        Ok(command) => capture(command, &Context::in_hook(env)?)?,
+        Ok(command) => capture(command, &Context::new(env, Caller::Hook)?)?,
         Err(usage) => usage.to_string(),
     };
     Ok(Reply::CommandAnswer(strip_ansi(printed.trim_end()).into_owned()))
@@ -99,14 +99,14 @@ fn answer_words<'w>(env: &Environment, words: impl IntoIterator<Item = &'w str>)
 
 /// The user and the model both get what the command prints.
 fn tell_both(env: &Environment, command: Command) -> Result<Reply> {
-    let printed = capture(command, &Context::in_hook(env)?)?;
+    let printed = capture(command, &Context::new(env, Caller::Hook)?)?;
     Ok(Reply::with_command(format!("[AUTO-HANDOFF]\n{printed}"), printed))
 }
 
 fn write_handoff(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     let config = Config::load(env)?;
     let session = session(env, payload)?;
-    let Context { project, language, .. } = Context::new(env)?;
+    let Context { project, language, .. } = Context::new(env, Caller::Hook)?;
     let request = DocumentRequest { project: &project, name, awaits_notes: true };
     let path = document::write(env, &config, session, &request, reading_deadline())?;
     let text = wording::notes_request(&path, language);
@@ -117,7 +117,7 @@ fn write_handoff(env: &Environment, payload: &Payload, name: &str) -> Result<Rep
 
 fn resume_work(env: &Environment, payload: &Payload, name: &str) -> Result<Reply> {
     session(env, payload)?;
-    let context = Context::in_hook(env)?;
+    let context = Context::new(env, Caller::Hook)?;
     if let Ok(number) = name.strip_prefix(['#', '＃']).unwrap_or_default().parse::<u64>() {
         let text = wording::fetch_it_yourself(number, context.language);
         return Ok(Reply::with_command(text.clone(), text));

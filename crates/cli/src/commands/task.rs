@@ -13,6 +13,7 @@ use handoff_board::{Mark, wording};
 use handoff_core::tasks;
 
 use super::print_with_text;
+use crate::args::Plans;
 use crate::args::task::{Edits, IssueChoice, TaskCommand, Which};
 use crate::ask;
 use crate::context::Context;
@@ -27,20 +28,10 @@ pub fn board(context: &Context<'_>, all: bool, is_json: bool, out: &mut dyn Writ
     print_with_text(&overview, &wording::overview(&overview, context.language), is_json, out)
 }
 
-pub fn plans(
-    context: &Context<'_>,
-    name: Option<&str>,
-    updates_index: bool,
-    is_json: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let list = tasks::plans(&context.board(), name, updates_index)?;
-    print_with_text(
-        &list,
-        &wording::plans::list(&list, context.env.now, context.language),
-        is_json,
-        out,
-    )
+pub fn plans(context: &Context<'_>, arguments: &Plans, out: &mut dyn Write) -> Result<()> {
+    let list = tasks::plans(&context.board(), arguments.name.as_deref(), arguments.update_index)?;
+    let text = wording::plans::list(&list, context.env.now, context.language);
+    print_with_text(&list, &text, arguments.json, out)
 }
 
 pub fn run(context: &Context<'_>, command: TaskCommand, out: &mut dyn Write) -> Result<()> {

@@ -8,15 +8,13 @@ use handoff_agents::claude::front_matter;
 use handoff_base::cache::Stamp;
 use handoff_base::redact::redact;
 use handoff_base::{store, text};
-use handoff_memory::store as memories;
 use handoff_memory::store::Store;
 use handoff_session::{Session, journal};
 
 use super::key::Part;
 use super::reading::Kind;
 use super::{Origin, Refresh};
-use crate::files;
-use crate::files::Document;
+use crate::files::{self, Document};
 use crate::passage::{Passage, Role};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -125,7 +123,7 @@ impl Refresh<'_> {
     /// Indexes the active memories that the user saved, for recall. A search reads the store
     /// itself.
     pub(super) fn memories(&self) -> Result<()> {
-        let stamp = Stamp::of_file(&memories::root(self.env).join("index.json"));
+        let stamp = Stamp::of_file(&handoff_memory::store::root(self.env).join("index.json"));
         if self.index.stamp("memories")? == Some(stamp) || !self.has_time() {
             return Ok(());
         }

@@ -118,15 +118,11 @@ impl Index {
         self.passages_where("true", range)
     }
 
-    /// `condition` is not escaped, so it must be SQL of our own.
-    pub fn passages_where(
-        &self,
-        condition: &str,
-        range: Range<Key>,
-    ) -> Result<Vec<(Key, Passage)>> {
+    /// `sql` is a condition. It is not escaped, so it must be our own.
+    pub fn passages_where(&self, sql: &str, range: Range<Key>) -> Result<Vec<(Key, Passage)>> {
         let query = format!(
             "select key, role, label, number, at, is_continued, text from passages \
-             where key >= ? and key < ? and {condition} order by key"
+             where key >= ? and key < ? and {sql} order by key"
         );
         self.rows(&query, [range.start.0, range.end.0], |row| {
             let role = Role::ALL.get(usize::from(row.get::<_, u8>(1)?));

@@ -9,7 +9,6 @@ use handoff_base::project::{Project, Repository};
 use handoff_base::redact::redact;
 use handoff_base::store::{json, lines, problems};
 use handoff_base::{store, text};
-use handoff_rules::memory_request::Request;
 use handoff_rules::{memory_request, voice};
 use handoff_session::call::Detail;
 use handoff_session::record::Record;
@@ -102,12 +101,10 @@ impl Refresh<'_> {
             _ => Project::at(&folder),
         };
         // A folder that is gone can no longer say whose it was.
-        let id = match &known {
-            Some(known)
-                if !folder.is_dir() && Path::new(&known.folder) == session.state.project =>
-            {
-                known.project
-            }
+        let in_same_folder =
+            known.as_ref().filter(|it| Path::new(&it.folder) == session.state.project);
+        let id = match in_same_folder {
+            Some(known) if !folder.is_dir() => known.project,
             _ => self.index.project_id(Some(&project))?,
         };
         let mut origin = match known {
@@ -265,7 +262,7 @@ fn words_of(message: &Message) -> String {
         return String::new();
     }
     let words = match memory_request::read(&message.text) {
-        Some(Request::Remember(words)) => message.text.replacen(words, "…", 1),
+        Some(memory_request::Request::Remember(words)) => message.text.replacen(words, "…", 1),
         _ => message.text.clone(),
     };
     match &message.kind {

@@ -1,6 +1,7 @@
 //! Writes to the index. The caller holds a transaction.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use handoff_base::project::Project;
@@ -64,11 +65,9 @@ impl Index {
     }
 
     fn add_to_count(&self, project: i64, growth: i64) -> Result<()> {
+        let query = "update projects set passages = passages + ? where id = ?";
         if growth != 0 {
-            self.run(
-                "update projects set passages = passages + ? where id = ?",
-                [growth, project],
-            )?;
+            self.run(query, [growth, project])?;
         }
         Ok(())
     }
@@ -84,7 +83,7 @@ impl Index {
     }
 
     /// Touches only the passages that differ.
-    fn write_over(&self, range: std::ops::Range<Key>, passages: &[Passage]) -> Result<()> {
+    fn write_over(&self, range: Range<Key>, passages: &[Passage]) -> Result<()> {
         let mut old = BTreeMap::from_iter(self.passages(range.clone())?);
         let new = BTreeMap::from_iter((range.start.0..range.end.0).map(Key).zip(passages));
         let mut outdated = Vec::new();

@@ -16,7 +16,7 @@ use handoff_session::record::notes::NoteKind;
 use script::{Script, Step};
 use stage::Stage;
 
-use crate::context::Context;
+use crate::context::{Caller, Context};
 use crate::{args, style};
 
 const PAUSE: Duration = Duration::from_millis(250);
@@ -85,7 +85,7 @@ pub fn with_bundled_session<T>(
     script.steps.iter().try_for_each(|step| stage.play(step).map(drop))?;
     stage.compact("auto", &script.summary)?;
     script.afterwards.iter().try_for_each(|step| stage.play(step).map(drop))?;
-    let mut staged = Context::new(&stage.env)?;
+    let mut staged = Context::new(&stage.env, Caller::Program)?;
     staged.project.clone_from(&stage.project);
     for words in script.commands {
         let command = args::parse(words.iter().map(String::as_str))?;

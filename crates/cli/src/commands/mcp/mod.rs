@@ -20,7 +20,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::task::spawn_blocking;
 
-use crate::context::Context;
+use crate::context::{Caller, Context};
 
 /// This pairs the prefix of the name that a client gives itself with the agent that it is.
 const CLIENTS: [(&str, &str); 4] = [
@@ -117,7 +117,7 @@ fn answer(server: Server, client: Client, tool: &Tool, arguments: JsonObject) ->
         env.client_task = Some(server.task);
     }
     let env = env.denying(server.project.clone(), permissions::denied_reads);
-    let mut context = Context::new(&env)?;
+    let mut context = Context::new(&env, Caller::Program)?;
     context.project = server.project;
     let printed = super::capture(tools::command(&context, tool, arguments)?, &context)?;
     Ok(strip_ansi(&printed).replace("`handoff show ID`", "`show`"))

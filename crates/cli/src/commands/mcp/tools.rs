@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::args::task::{Edits, TaskCommand, Which, side_named};
-use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Save, Search};
+use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Save, Search, Show};
 use crate::context::Context;
 
 const ID_DESCRIPTION: &str = "What follows 🔗 in a hit of `search`.";
@@ -182,12 +182,11 @@ pub fn command(context: &Context<'_>, tool: &Tool, arguments: JsonObject) -> Res
             query: given.query.into_iter().collect(),
             kind,
             project: given.project,
-            all: false,
             since: given.since,
             limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
-            json: false,
+            ..Search::default()
         }),
-        "show" => Command::Show { id: required(given.id, "id")?, session: None, json: false },
+        "show" => Command::Show(Show { id: required(given.id, "id")?, session: None, json: false }),
         "remember" => Command::Memory(MemoryCommand::Remember(Remember {
             text: vec![required(given.text, "text")?],
             kind,

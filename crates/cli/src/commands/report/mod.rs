@@ -16,7 +16,7 @@ use handoff_base::{Environment, store, tr};
 use self::page::Page;
 use super::demo;
 use crate::args::Report;
-use crate::context::Context;
+use crate::context::{Caller, Context};
 
 /// Each report replaces the one before.
 pub fn default_path(env: &Environment) -> PathBuf {
@@ -29,7 +29,7 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
             Ok(Page::of(staged, transcript)?.marked_as_demo().render()?)
         })?,
         Some(transcript) => {
-            let mut own = Context::new(context.env)?;
+            let mut own = Context::new(context.env, Caller::Program)?;
             let project = handoff_agents::of_transcript(transcript).project_of(transcript);
             own.project = project.filter(|project| project.is_dir()).unwrap_or(own.project);
             Page::of(&own, Some(transcript))?.render()?
