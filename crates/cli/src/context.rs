@@ -17,8 +17,7 @@ use handoff_core::sessions::{self, Scope, SessionInfo};
 use handoff_core::tasks;
 use handoff_session::{Session, list};
 
-/// An id is shown with this many characters. Fewer may match another repository's session by
-/// chance.
+/// An id is shown this long. A shorter prefix may match another repository's session by chance.
 const MIN_ID_CHARS: usize = 8;
 
 /// The caller decides whether a command may ask a question, and whether it may wait.
@@ -50,8 +49,7 @@ pub fn with_denied_reads(env: Environment) -> Result<Environment> {
 
 impl<'a> Context<'a> {
     pub fn new(env: &'a Environment, caller: Caller) -> Result<Self> {
-        // Settings that cannot be read must not stop `doctor` and `config`, which are there to mend
-        // them.
+        // Unreadable settings must not stop `doctor` and `config`, which are there to mend them.
         let language = Config::load(env).unwrap_or_default().language(env);
         let current = env.session_id().and_then(|id| Session::find(env, id).ok()?);
         let project = match (&current, env.var("CLAUDE_PROJECT_DIR")) {
@@ -76,8 +74,7 @@ impl<'a> Context<'a> {
         self.current.as_ref()
     }
 
-    /// Outside an agent, a session that was only opened, or only ran a slash command, is the last
-    /// choice.
+    /// In a terminal, a session that was only opened, or only ran a slash command, comes last.
     pub fn current_or_latest(&self) -> Option<&Session<'a>> {
         if self.env.session_id().is_some() {
             return self.current();

@@ -7,7 +7,7 @@ use handoff_core::sessions::listing::{self, Selection};
 use handoff_core::sessions::wording;
 use handoff_search::query;
 
-use super::{print, reading_deadline};
+use super::reading_deadline;
 use crate::args::Sessions;
 use crate::context::Context;
 
@@ -23,7 +23,8 @@ pub fn run(context: &Context<'_>, arguments: &Sessions, out: &mut dyn Write) -> 
         for fault in &listing.faults {
             _ = writeln!(crate::style::stderr(), "handoff: {fault}");
         }
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&listing.rows)?)?);
     }
     let text = wording::listing(&listing, !arguments.all, env.now, context.language);
-    print(&listing.rows, &text, arguments.json, out)
+    Ok(writeln!(out, "{text}")?)
 }

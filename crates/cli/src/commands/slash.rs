@@ -16,8 +16,7 @@ use super::{capture, reading_deadline, resume};
 use crate::args::{self, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
 use crate::context::{Caller, Context};
 
-/// A failure is shown to the user, since the model could only guess at what the command should have
-/// done.
+/// A failure is shown to the user, since the model could only guess what should have happened.
 pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     let name = payload.command_name.as_deref().context("the hook's input names no command")?;
     // Older releases of Claude Code give hooks the session's id only in the payload.

@@ -34,8 +34,7 @@ impl Stage {
     pub fn new(language: Language, now: i64) -> Result<Self> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         let project = folder.path().join("shop");
-        // With a repository of its own, nothing is written to one that the temporary folder lies
-        // in.
+        // Its own repository keeps the demo out of one that the temporary folder may lie in.
         store::create_private_dir(&project.join(".git"))?;
         store::replace(&project.join(".git/HEAD"), b"")?;
         let locale = ("LANG".to_owned(), language.pick("en", "zh").to_owned());

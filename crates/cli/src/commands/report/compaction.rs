@@ -10,8 +10,7 @@ use crate::commands::audit::wording;
 
 /// This many items are listed of each kind and outcome.
 pub const MAX_LISTED: usize = 500;
-/// Each compaction lists the earlier messages again, so only this many of the latest do it at
-/// length.
+/// Each compaction lists the earlier messages again, so only the last few do it at length.
 const MAX_AT_LENGTH: usize = 3;
 const SHORTER_TEXT_UNITS: usize = 2_000;
 /// This many of the latest compactions have details. Earlier ones show only their counts.

@@ -55,8 +55,7 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
     Ok(())
 }
 
-/// Refuses to replace another kind of file, since a slip of the hand must not cost a transcript or
-/// a note.
+/// Refuses to replace another kind of file, so that a typo cannot cost a transcript or a note.
 fn writable(path: &Path) -> Result<PathBuf> {
     let shown = path.display();
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
