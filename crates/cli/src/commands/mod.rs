@@ -1,4 +1,4 @@
-//! One file for each verb.
+//! Runs a parsed command, and prints its result as text or JSON. Each verb has its own file.
 
 mod allow;
 mod audit;
@@ -22,32 +22,30 @@ mod tidy;
 mod to;
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_base::store::problems;
 use handoff_core::writer;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::args::{Args, Command};
 use crate::context::Context;
 use crate::install;
 
-/// How long a command reads a transcript that the hooks have not caught up on.
-const READING_TIME: Duration = Duration::from_secs(8);
+/// A command reads a transcript that the hooks have not caught up on until this time.
+fn reading_deadline() -> Instant {
+    Instant::now() + Duration::from_secs(8)
+}
 
 pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let env = context.env;
     match command {
         Command::Demo { zh } => demo::run(context, zh, out),
         Command::Status { json } => status::run(context, json, out),
-        Command::Config { first, value, project, json } => config::run(
-            context,
-            config::Change::read(first.as_deref(), value.as_deref(), project)?,
-            json,
-            out,
-        ),
+        Command::Config(arguments) => config::run(context, &arguments, out),
         Command::Mode { mode } => config::mode(context, mode.as_deref(), out),
         Command::Save(arguments) => save::run(context, &arguments, out),
         Command::Sessions(arguments) => sessions::run(context, &arguments, out),
@@ -55,13 +53,9 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::To(arguments) => to::run(context, &arguments, out),
         Command::Board { all, json } => task::board(context, all, json, out),
         Command::Task(command) => task::run(context, *command, out),
-        Command::Plans { name, update_index, json } => {
-            task::plans(context, name.as_deref(), update_index, json, out)
-        }
+        Command::Plans(arguments) => task::plans(context, &arguments, out),
         Command::Search(arguments) => search::search(context, &arguments, out),
-        Command::Show { id, session, json } => {
-            search::show(context, &id, session.as_deref(), json, out)
-        }
+        Command::Show(arguments) => search::show(context, &arguments, out),
         Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Rules(arguments) => rules::run(context, &arguments, out),
         Command::Memory(command) => {
@@ -75,9 +69,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),
-        Command::Purge { session, project, imported } => {
-            purge::run(context, session.as_deref(), project, imported, out)
-        }
+        Command::Purge(arguments) => purge::run(context, &arguments, out),
         Command::Allow { values } => allow::run(context, &values, out),
         Command::Doctor { json } => install::doctor::run(context, json, out),
         Command::Setup(arguments) => install::setup(context, &arguments, out),
@@ -92,21 +84,29 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
     }
 }
 
-/// Prints the wording of a result, or the result as JSON with the wording in it.
-fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
-    if is_json {
-        writeln!(out, "{:#}", json_with_text(result, text)?)?;
-    } else {
-        writeln!(out, "{text}")?;
-    }
-    Ok(())
+/// Runs a command, and returns what it prints.
+fn capture(command: Command, context: &Context<'_>) -> Result<String> {
+    let mut printed = Vec::new();
+    run(command, context, &mut printed)?;
+    Ok(String::from_utf8_lossy(&printed).trim_end().to_owned())
 }
 
-/// What `--json` prints: the fields of `result`, and then its wording under `text`.
-fn json_with_text(result: &impl Serialize, text: &str) -> Result<serde_json::Value> {
-    let mut json = serde_json::to_value(result)?;
+/// Prints either `result` as JSON, or `text`.
+fn print(result: &impl Serialize, text: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
+    let text = if is_json { &serde_json::to_string_pretty(result)? } else { text };
+    Ok(writeln!(out, "{text}")?)
+}
+
+/// Does the same as `print`, but the JSON also has the text, as its last field.
+fn print_with_text(
+    result: &impl Serialize,
+    text: &str,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut json = if is_json { serde_json::to_value(result)? } else { Value::Null };
     if let Some(fields) = json.as_object_mut() {
         fields.insert("text".to_owned(), text.into());
     }
-    Ok(json)
+    print(&json, text, is_json, out)
 }
