@@ -1,18 +1,18 @@
-//! Fitting sections into a budget. Each has a reserved share, and room that one leaves passes down.
+//! Fits sections into a budget. Each has a share, and the room that it leaves goes to the others.
 
 use handoff_base::text;
 
-/// Both limits of a text.
+/// A text is limited both in UTF-16 units and in lines.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Size {
     pub units: usize,
     pub lines: usize,
 }
 
-/// Shown whole or not at all.
+/// An item is shown whole or not at all.
 pub struct Item {
     pub text: String,
-    /// A longer form, for when there is room to spare.
+    /// This longer form is shown if there is room to spare.
     pub fuller: Option<String>,
     /// Items are shown in this order, whichever were chosen.
     pub order: usize,
@@ -25,35 +25,35 @@ pub struct Section {
     /// Neighbours with the same heading share it.
     pub heading: &'static str,
     pub lead: String,
-    /// The most wanted first.
+    /// The most wanted item comes first.
     pub items: Vec<Item>,
-    /// How many more there are, which count as left out.
+    /// This many more items exist, and count as left out.
     pub unlisted: usize,
-    /// Of the budget, in percent.
+    /// The section is sure of this percentage of the budget.
     pub share: usize,
-    /// Who gets unused room: the lowest first.
+    /// The section with the lowest rank gets unused room first.
     pub rank: u8,
-    /// Whether the items run on in one line, as file names do.
+    /// Inline items run on in one line, as file names do.
     pub is_inline: bool,
-    /// What its items are called when some are left out.
+    /// The items are called this when some are left out.
     pub noun: &'static str,
 }
 
 #[derive(Default)]
 pub struct Composed {
     pub text: String,
-    /// How many items of each noun did not fit.
+    /// This counts the items of each noun that did not fit.
     pub left_out: Vec<(&'static str, usize)>,
     pub has_shortened: bool,
 }
 
-struct Choice<'a> {
+struct Selection<'a> {
     section: &'a Section,
-    /// The texts of its first items.
+    /// These are the texts of its first items.
     shown: Vec<&'a str>,
 }
 
-/// The first are wanted most, and shown first.
+/// Returns items that are both chosen and shown in the order of `texts`.
 pub fn in_order(texts: impl Iterator<Item = String>) -> Vec<Item> {
     texts.enumerate().map(|(order, text)| Item::new(order, text)).collect()
 }
@@ -74,13 +74,13 @@ impl Size {
         Self { units: self.units + other.units, lines: self.lines + other.lines }
     }
 
-    fn holds(self, other: Self) -> bool {
+    fn has_room_for(self, other: Self) -> bool {
         other.units <= self.units && other.lines <= self.lines
     }
 }
 
-/// What `write` gives for `budget`, or for a smaller one if that is too many bytes. How many bytes a
-/// unit takes depends on what is chosen, so it has to be tried.
+/// Calls `write` with smaller budgets until its text fits in `max_bytes`. How many bytes a unit
+/// takes depends on what is chosen, so it has to be tried.
 pub fn within_bytes(max_bytes: usize, mut budget: Size, write: impl Fn(Size) -> String) -> String {
     loop {
         let text = write(budget);
@@ -91,17 +91,23 @@ pub fn within_bytes(max_bytes: usize, mut budget: Size, write: impl Fn(Size) -> 
     }
 }
 
-/// The budget to try next, if `text` was written within `budget` and has too many bytes.
+/// Returns the budget to try next, if `text` was written within `budget` and has too many bytes.
 pub(crate) fn shrunk(budget: Size, text: &str, max_bytes: usize) -> Option<Size> {
-    (text.len() > max_bytes && budget.units > 0).then(|| {
-        let fitting = text::units(text) * max_bytes / text.len();
-        Size { units: fitting.min(budget.units * 9 / 10), ..budget }
-    })
+    if text.len() <= max_bytes || budget.units == 0 {
+        return None;
+    }
+    let fitting = text::units(text) * max_bytes / text.len();
+    Some(Size { units: fitting.min(budget.units * 9 / 10), ..budget })
 }
 
 impl Section {
     pub fn new(heading: &'static str, items: Vec<Item>) -> Self {
         Self { heading, items, ..Self::default() }
+    }
+
+    /// Returns a section with an item for each line. Its heading also serves as its noun.
+    pub(crate) fn of_lines(heading: &'static str, share: usize, lines: Vec<String>) -> Self {
+        Self { share, noun: heading, ..Self::new(heading, in_order(lines.into_iter())) }
     }
 }
 
@@ -111,57 +117,50 @@ impl Item {
     }
 }
 
-/// Items grow to their fuller form while the text stays under `comfortable` units.
+/// Items grow to their fuller form while the text stays under `comfortable_units`.
 /// With `blank`, an empty section is shown with that line under its heading.
 pub fn compose(
     sections: &[Section],
     budget: Size,
-    comfortable: usize,
+    comfortable_units: usize,
     blank: Option<&str>,
 ) -> Composed {
-    let mut choices: Vec<Choice<'_>> =
-        sections.iter().map(|section| Choice { section, shown: Vec::new() }).collect();
+    let mut selections: Vec<Selection<'_>> =
+        sections.iter().map(|section| Selection { section, shown: Vec::new() }).collect();
     let blanks = blank.iter().flat_map(|blank| {
         sections.iter().map(move |section| Size::of(&format!("\n## {}\n{blank}", section.heading)))
     });
     let budget = budget.minus(blanks.fold(Size::default(), Size::plus));
     let mut free = budget;
-    for choice in &mut choices {
-        let share = choice.section.share;
-        free =
-            free.minus(choice.take(Size {
-                units: budget.units * share / 100,
-                lines: budget.lines * share / 100,
-            }));
+    for selection in &mut selections {
+        let share = selection.section.share;
+        let room = Size { units: budget.units * share / 100, lines: budget.lines * share / 100 };
+        free = free.minus(selection.take(room));
     }
-    let mut ranked: Vec<&mut Choice<'_>> = choices.iter_mut().collect();
-    ranked.sort_by_key(|choice| choice.section.rank);
+    let mut ranked: Vec<&mut Selection<'_>> = selections.iter_mut().collect();
+    ranked.sort_by_key(|selection| selection.section.rank);
     for equals in ranked.chunk_by_mut(|one, next| one.section.rank == next.section.rank) {
         free = take_in_turn(equals, free);
     }
-    free.units = free.units.saturating_sub(budget.units.saturating_sub(comfortable));
-    for choice in &mut ranked {
-        free = free.minus(choice.grow(free));
+    free.units = free.units.saturating_sub(budget.units.saturating_sub(comfortable_units));
+    for selection in &mut ranked {
+        free = free.minus(selection.grow(free));
     }
-    let left_out = choices.iter().map(|choice| {
-        (
-            choice.section.noun,
-            choice.section.items.len() - choice.shown.len() + choice.section.unlisted,
-        )
+    let left_out = selections.iter().map(|Selection { section, shown }| {
+        (section.noun, section.items.len() - shown.len() + section.unlisted)
     });
+    let groups =
+        selections.chunk_by(|first, second| first.section.heading == second.section.heading);
     Composed {
-        text: choices
-            .chunk_by(|first, second| first.section.heading == second.section.heading)
-            .map(|group| render(group, blank))
-            .collect(),
+        text: groups.map(|group| render(group, blank)).collect(),
         left_out: left_out.filter(|(_, count)| *count > 0).collect(),
-        has_shortened: choices.iter().any(Choice::has_shortened),
+        has_shortened: selections.iter().any(Selection::has_shortened),
     }
 }
 
 /// Returns the room that is left.
-fn take_in_turn(choices: &mut [&mut Choice<'_>], mut free: Size) -> Size {
-    let mut wanting: Vec<_> = choices.iter_mut().collect();
+fn take_in_turn(selections: &mut [&mut Selection<'_>], mut free: Size) -> Size {
+    let mut wanting: Vec<_> = selections.iter_mut().collect();
     while let Some(index) = (0..wanting.len()).min_by_key(|index| wanting[*index].next_turn()) {
         match wanting[index].take_next(free) {
             Some(used) => free = free.minus(used),
@@ -171,13 +170,13 @@ fn take_in_turn(choices: &mut [&mut Choice<'_>], mut free: Size) -> Size {
     free
 }
 
-fn render(group: &[Choice<'_>], blank: Option<&str>) -> String {
-    let body: String = group.iter().map(Choice::body).collect();
+fn render(group: &[Selection<'_>], blank: Option<&str>) -> String {
+    let body: String = group.iter().map(Selection::body).collect();
     let body = if body.is_empty() { blank.map(|blank| format!("{blank}\n")) } else { Some(body) };
     body.map(|body| format!("\n## {}\n{body}", group[0].section.heading)).unwrap_or_default()
 }
 
-impl Choice<'_> {
+impl Selection<'_> {
     /// Takes items in order for as long as they fit, and returns the room used. Stopping, and not
     /// passing on to smaller items, leaves no gaps in a history.
     fn take(&mut self, room: Size) -> Size {
@@ -198,10 +197,11 @@ impl Choice<'_> {
         if self.shown.is_empty() {
             size = size.plus(Size::of(&format!("\n## {}\n{}", section.heading, section.lead)));
         }
-        room.holds(size).then(|| {
-            self.shown.push(&item.text);
-            size
-        })
+        if !room.has_room_for(size) {
+            return None;
+        }
+        self.shown.push(&item.text);
+        Some(size)
     }
 
     fn next_turn(&self) -> Option<usize> {
@@ -213,37 +213,32 @@ impl Choice<'_> {
         for (item, shown) in self.section.items.iter().zip(&mut self.shown) {
             let Some(fuller) = item.fuller.as_deref() else { continue };
             let grown = used.plus(Size::of(fuller).minus(Size::of(shown)));
-            if room.holds(grown) {
-                (used, *shown) = (grown, fuller);
+            if room.has_room_for(grown) {
+                used = grown;
+                *shown = fuller;
             }
         }
         used
     }
 
     fn has_shortened(&self) -> bool {
-        self.section
-            .items
-            .iter()
-            .zip(&self.shown)
-            .any(|(item, shown)| item.fuller.is_some() && *shown == item.text)
+        let mut shown = self.section.items.iter().zip(&self.shown);
+        shown.any(|(item, shown)| item.fuller.is_some() && *shown == item.text)
     }
 
     fn body(&self) -> String {
-        let mut shown: Vec<_> = self
-            .section
-            .items
-            .iter()
-            .zip(&self.shown)
-            .map(|(item, shown)| (item.order, *shown))
-            .collect();
-        shown.sort_by_key(|(order, _)| *order);
-        let texts: Vec<&str> = shown.into_iter().map(|(_, text)| text).collect();
-        let lead = &self.section.lead;
-        match () {
-            () if texts.is_empty() => String::new(),
-            () if self.section.is_inline => format!("{lead} {}\n", texts.join(", ")),
-            () if lead.is_empty() => format!("{}\n", texts.join("\n")),
-            () => format!("{lead}\n{}\n", texts.join("\n")),
+        let Section { items, lead, is_inline, .. } = self.section;
+        let mut shown: Vec<_> = items.iter().zip(&self.shown).collect();
+        shown.sort_by_key(|(item, _)| item.order);
+        let texts: Vec<&str> = shown.into_iter().map(|(_, text)| *text).collect();
+        if texts.is_empty() {
+            String::new()
+        } else if *is_inline {
+            format!("{lead} {}\n", texts.join(", "))
+        } else if lead.is_empty() {
+            format!("{}\n", texts.join("\n"))
+        } else {
+            format!("{lead}\n{}\n", texts.join("\n"))
         }
     }
 }

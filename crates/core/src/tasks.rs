@@ -1,7 +1,8 @@
-//! The board's commands, given what they need of the agent and of the project's sessions. The
-//! board itself knows neither.
+//! Gives the board's commands what they need from the agent and from the project's sessions, since
+//! the board itself knows neither.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_agents::claude::promote;
@@ -11,17 +12,19 @@ use handoff_board::changes::TaskChanges;
 use handoff_board::commands::plans::PlanList;
 use handoff_board::commands::worktrees::Boards;
 use handoff_board::commands::{BoardCommands, plans};
-use handoff_board::plan::PlanProgress;
-use handoff_board::plan::survey::Survey;
+use handoff_board::plan::survey::{SessionEvidence, Survey};
+use handoff_board::plan::{Plan, PlanProgress};
 use handoff_session::worktree::Worktrees;
 use handoff_session::{Session, handed_over};
 
-use crate::handover::evidence;
+use crate::handover::saved::StateFinder;
+use crate::sessions;
 
-/// The first word of what a save hands over. The arguments of `BoardCommands::finish_save` follow.
+/// A sandboxed save hands this word to a hook, followed by the arguments of `finish_save`.
 pub const FINISH_SAVE: &str = "finish-save";
-/// The latest sessions, so many of them, are asked for their plans and test runs.
-const SESSIONS: usize = 30;
+/// This many of the latest sessions are searched for plans and test runs.
+const MAX_SESSIONS: usize = 30;
+const READ_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// `may_wait` is false in a hook, which must not wait for the network.
 pub fn commands<'a>(
@@ -35,29 +38,29 @@ pub fn commands<'a>(
 
 fn postpone(env: &Environment, path: &str, file_before: &str) -> Result<()> {
     let session = env.session_id().map(|id| Session::find(env, id)).transpose()?.flatten();
-    // No hook would come for one that was only read.
+    // No hook would come for an imported session.
     let session = session.filter(|session| !session.state.is_imported);
     let session = session.with_context(|| handed_over::what_to_allow(env))?;
     handed_over::add(&session, &[FINISH_SAVE, path, file_before].map(str::to_owned))
 }
 
-/// This worktree's first.
+/// Returns the boards of all worktrees, starting with this one's.
 pub fn of_every_worktree(board: &BoardCommands<'_>) -> Boards {
     board.worktree_boards(&Worktrees::around(board.env, board.project).places_like(board.project))
 }
 
-/// Every plan, or only the one that `name` fits, held against the evidence.
+/// Returns every plan, or only the one that `name` fits, checked against the evidence.
 pub fn plans(
     board: &BoardCommands<'_>,
     name: Option<&str>,
     updates_index: bool,
 ) -> Result<PlanList> {
-    board.plans(&survey(board, name)?, name, updates_index)
+    board.plans(&survey(board.env, board.project, MAX_SESSIONS, name), name, updates_index)
 }
 
-/// Of the newest plans.
-pub fn progress(board: &BoardCommands<'_>, most: usize) -> Result<Vec<PlanProgress>> {
-    Ok(survey(board, None)?.assess_newest(most))
+/// Returns the progress of the newest plans.
+pub fn progress(board: &BoardCommands<'_>, max: usize) -> Result<Vec<PlanProgress>> {
+    Ok(survey(board.env, board.project, MAX_SESSIONS, None).assess_newest(max))
 }
 
 /// Adds the plan's goal and steps to `changes`, and returns its title.
@@ -66,16 +69,31 @@ pub fn take_plan(
     name: &str,
     changes: &mut TaskChanges,
 ) -> Result<String> {
-    let plan = survey(board, Some(name))?.assess_named(name)?;
+    let plan = survey(board.env, board.project, MAX_SESSIONS, Some(name)).assess_named(name)?;
     plans::add_to_changes(&plan, changes);
     Ok(plan.title)
 }
 
-fn survey<'a>(board: &BoardCommands<'a>, named: Option<&str>) -> Result<Survey<'a>> {
-    Ok(Survey::of(
-        board.env,
-        board.project,
-        evidence::read(board.env, board.project, SESSIONS)?,
-        named,
-    ))
+/// Gathers the plans, with what the latest sessions know of them. An unreadable session is skipped.
+pub(crate) fn survey<'a>(
+    env: &'a Environment,
+    project: &'a Path,
+    max_sessions: usize,
+    name: Option<&str>,
+) -> Survey<'a> {
+    let deadline = Instant::now() + READ_TIMEOUT;
+    let latest = StateFinder { env, project, current: None, deadline }.sessions();
+    let mut approved = Vec::new();
+    let mut test_runs = Vec::new();
+    for session in latest.iter().take(max_sessions).filter_map(|info| info.open(env)) {
+        let Ok(record) = sessions::read(&session, deadline) else { continue };
+        for plan in record.work.plan.iter().chain(&record.work.earlier_plans) {
+            if !plan.text.is_empty() {
+                approved.push(Plan::approved(&plan.text, plan.at));
+            }
+        }
+        test_runs.extend(record.commands.last_test);
+    }
+    let last_test = test_runs.into_iter().max_by_key(|run| run.at);
+    Survey::of(env, project, SessionEvidence { approved, last_test }, name)
 }

@@ -1,10 +1,10 @@
-//! Commands that failed for the same reason in more than one session of a repository.
+//! Finds the commands that failed for the same reason in several sessions of a repository.
 //!
 //! Each session keeps its own small file, so purging a session takes its part away.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use handoff_base::cache::{Memo, Stamp};
@@ -14,7 +14,7 @@ use handoff_base::{Environment, Timestamp, text};
 use handoff_session::call::CallKind;
 use handoff_session::record::Record;
 use handoff_session::record::corrections::{CAUSE_UNITS, Correction};
-use handoff_session::record::exchange::Step as Deed;
+use handoff_session::record::exchange::Step;
 use handoff_session::{Session, list};
 use handoff_shell::diagnosis;
 use handoff_shell::invocation::Invocation;
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sessions::{self, Scope, SessionInfo};
 
-/// Of a repository's sessions, so many of the latest are looked at.
+/// Only this many of a repository's latest sessions are looked at.
 const MAX_SESSIONS: usize = 200;
 const MAX_PASSED: usize = 100;
 const FILE: &str = "dead-ends.json";
@@ -31,52 +31,75 @@ const HASHES: Memo<Hashes> = Memo::new("dead_ends");
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Lessons {
-    /// When it last did anything that is noted here.
+struct CommandLog {
+    /// The session's last shell call was made at this time.
     at: Timestamp,
     corrections: Vec<Correction>,
     /// Each is a hash of an action and of why it failed. They are sorted.
     failures: Vec<u64>,
-    /// Hashes of the forms that worked, the latest last.
+    /// These are the hashes of the forms of commands that worked, the latest last.
     passed: Vec<u64>,
 }
 
-impl Versioned for Lessons {
+impl Versioned for CommandLog {
     const VERSION: u32 = 1;
 }
 
-/// A session's lessons as the cache holds them, with no text and no command left to parse.
+impl CommandLog {
+    /// Returns this log with what `record` has added since it was saved.
+    fn updated(&self, record: &Record) -> Self {
+        let mut passed = self.passed.clone();
+        let mut at = self.at;
+        for step in record.conversation.exchanges.iter().flat_map(|exchange| &exchange.steps) {
+            let Step::Call(call) = step else { continue };
+            if call.kind != CallKind::Shell || call.at < self.at {
+                continue;
+            }
+            at = call.at;
+            let has_passed = call.error.is_none() && !call.is_unfinished;
+            for step in working_steps(&call.input).iter().filter(|step| step.setting.decides_exit) {
+                let form = form_hash(step);
+                passed.retain(|known| *known != form);
+                passed.extend(has_passed.then_some(form));
+            }
+        }
+        passed.drain(..passed.len().saturating_sub(MAX_PASSED));
+        let corrections = record.corrections.own().to_vec();
+        let mut failures = self.failures.clone();
+        for failure in &record.commands.failures {
+            let Some(cause) = diagnosis::main_cause(&failure.error) else { continue };
+            let cause = text::clip(cause, CAUSE_UNITS);
+            failures
+                .extend(working_steps(&failure.command).iter().map(|it| failure_hash(it, &cause)));
+        }
+        failures.extend(corrections.iter().filter_map(correction_hash));
+        failures.sort_unstable();
+        failures.dedup();
+        Self { at, corrections, failures, passed }
+    }
+}
+
+/// The cache holds a `CommandLog` in this form, with no text and no command left to parse.
 #[derive(Serialize, Deserialize)]
 struct Hashes {
     at: Timestamp,
-    /// Each has its index among the corrections, the hash of its failure, and that of the form that failed.
+    /// Each has its index in the log, the hash of its failure, and that of the form that failed.
     corrections: Vec<(usize, u64, Option<u64>)>,
     failures: Vec<u64>,
     passed: Vec<u64>,
 }
 
 impl Hashes {
-    fn of(lessons: Lessons) -> Self {
-        let form = |command: &str| working_steps(command).last().map(form_of);
-        let corrections =
-            lessons.corrections.iter().enumerate().filter_map(|(index, correction)| {
-                // Where only the folder differed, a form that passes says nothing.
-                let failed = form(&correction.failed)
-                    .filter(|failed| Some(*failed) != form(&correction.worked));
-                Some((index, failure_in(correction)?, failed))
-            });
-        Self {
-            at: lessons.at,
-            corrections: corrections.collect(),
-            failures: lessons.failures,
-            passed: lessons.passed,
-        }
+    fn of(CommandLog { at, corrections, failures, passed }: CommandLog) -> Self {
+        let form = |command: &str| working_steps(command).last().map(form_hash);
+        let corrections = corrections.iter().enumerate().filter_map(|(index, correction)| {
+            // Where only the folder differed, a form that passes says nothing.
+            let failed =
+                form(&correction.failed).filter(|it| Some(*it) != form(&correction.worked));
+            Some((index, correction_hash(correction)?, failed))
+        });
+        Self { at, corrections: corrections.collect(), failures, passed }
     }
-}
-
-pub struct Repeated {
-    pub correction: Correction,
-    pub sessions: usize,
 }
 
 /// Brings a session's file up to date with its record.
@@ -84,44 +107,18 @@ pub fn note(session: &Session<'_>, record: &Record) -> Result<()> {
     if record.commands.calls == 0 {
         return Ok(());
     }
-    let known: Lessons = versioned::load(session.env, &path(session))?.unwrap_or_default();
-    let (mut passed, mut at) = (known.passed.clone(), known.at);
-    let deeds = record.conversation.exchanges.iter().flat_map(|exchange| &exchange.steps);
-    for deed in deeds {
-        let Deed::Call(call) = deed else { continue };
-        if call.kind != CallKind::Shell || call.at < known.at {
-            continue;
-        }
-        at = call.at;
-        let has_passed = call.error.is_none() && !call.is_unfinished;
-        for step in working_steps(&call.input).iter().filter(|step| step.setting.decides_exit) {
-            let form = form_of(step);
-            passed.retain(|known| *known != form);
-            passed.extend(has_passed.then_some(form));
-        }
-    }
-    passed.drain(..passed.len().saturating_sub(MAX_PASSED));
-    let corrections: Vec<Correction> = record.corrections.own().to_vec();
-    let failures = record.commands.failures.iter().flat_map(|failure| {
-        let cause = diagnosis::main_cause(&failure.error).map(|it| text::clip(it, CAUSE_UNITS));
-        let steps = working_steps(&failure.command).into_iter();
-        steps.filter_map(move |step| Some(failure_of(&step, cause.as_deref()?)))
-    });
-    let mut failures: Vec<u64> =
-        failures.chain(corrections.iter().filter_map(failure_in)).collect();
-    failures.extend(&known.failures);
-    failures.sort_unstable();
-    failures.dedup();
-    let lessons = Lessons { at, corrections, failures, passed };
-    if lessons == known { Ok(()) } else { versioned::save(&path(session), &lessons) }
+    let path = session.folder.join(FILE);
+    let old: CommandLog = versioned::load(session.env, &path)?.unwrap_or_default();
+    let new = old.updated(record);
+    if new == old { Ok(()) } else { versioned::save(&path, &new) }
 }
 
 /// Returns the dead ends of `project` and its other worktrees, the most frequent first.
-pub fn repeated(env: &Environment, project: &Path) -> Vec<Repeated> {
+pub fn repeated(env: &Environment, project: &Path) -> Vec<Correction> {
     let mut sessions = sessions::list(env, project, Scope::Repository);
     sessions.truncate(MAX_SESSIONS);
     let file_of = |info: &SessionInfo| list::folder(env).join(&info.id).join(FILE);
-    let load = |info: &SessionInfo| -> Result<Lessons> {
+    let load = |info: &SessionInfo| -> Result<CommandLog> {
         Ok(versioned::load(env, &file_of(info))?.unwrap_or_default())
     };
     let hashes = HASHES.get_or_compute(
@@ -130,52 +127,49 @@ pub fn repeated(env: &Environment, project: &Path) -> Vec<Repeated> {
         |info| (&info.id, Stamp::of_file(&file_of(info))),
         |info| load(info).map(Hashes::of),
     );
-    let mut all: Vec<(&SessionInfo, Hashes)> = sessions
-        .iter()
-        .zip(hashes)
-        .filter_map(|(info, hashes)| Some((info, hashes.ok()?)))
-        .collect();
+    let all = sessions.iter().zip(hashes).filter_map(|(info, hashes)| Some((info, hashes.ok()?)));
+    let found = find_repeated(all.collect()).into_iter();
+    found.filter_map(|(info, index)| load(info).ok()?.corrections.into_iter().nth(index)).collect()
+}
+
+/// Returns the session and the index of each correction whose failure several sessions have met
+/// since that form of the command last passed, the most frequent first.
+fn find_repeated<S: Copy>(mut all: Vec<(S, Hashes)>) -> Vec<(S, usize)> {
     all.sort_by_key(|(_, hashes)| Reverse(hashes.at));
     let mut found = Vec::new();
     let mut seen = HashSet::new();
-    for (info, hashes) in &all {
+    for (session, hashes) in &all {
         for (index, failure, form) in hashes.corrections.iter().rev() {
-            if !seen.insert(failure) {
-                continue;
-            }
             let failing =
                 || all.iter().filter(|(_, it)| it.failures.binary_search(failure).is_ok());
-            if failing().nth(1).is_none() {
+            if !seen.insert(failure) || failing().nth(1).is_none() {
                 continue;
             }
             let passing =
                 all.iter().find(|(_, it)| form.is_some_and(|form| it.passed.contains(&form)));
             let passed_at = passing.map_or(Timestamp::MIN, |(_, passing)| passing.at);
-            let sessions = failing().filter(|(_, failed)| failed.at > passed_at).count();
-            if sessions > 1
-                && let Some(correction) =
-                    load(info).ok().and_then(|it| it.corrections.into_iter().nth(*index))
-            {
-                found.push(Repeated { correction, sessions });
+            let count = failing().filter(|(_, failed)| failed.at > passed_at).count();
+            if count > 1 {
+                found.push((count, *session, *index));
             }
         }
     }
-    found.sort_by_key(|repeated| Reverse(repeated.sessions));
-    found
+    found.sort_by_key(|(count, ..)| Reverse(*count));
+    found.into_iter().map(|(_, session, index)| (session, index)).collect()
 }
 
-fn failure_in(correction: &Correction) -> Option<u64> {
-    Some(failure_of(working_steps(&correction.failed).last()?, &correction.cause))
+fn correction_hash(correction: &Correction) -> Option<u64> {
+    Some(failure_hash(working_steps(&correction.failed).last()?, &correction.cause))
 }
 
 /// Numbers are left out, since they are lines, ports and times.
-fn failure_of(step: &ShellStep, cause: &str) -> u64 {
+fn failure_hash(step: &ShellStep, cause: &str) -> u64 {
     let cause = cause.replace(|character: char| character.is_ascii_digit(), "");
     text::fingerprint(format!("{}\n{cause}", Invocation::of(step).action))
 }
 
-/// How a command is written, whatever it is run on.
-fn form_of(step: &ShellStep) -> u64 {
+/// Hashes how a command is written, whatever it is run on.
+fn form_hash(step: &ShellStep) -> u64 {
     let Invocation { action, options, launch, targets, .. } = Invocation::of(step);
     let mut names: Vec<&str> = options.iter().map(|(name, _)| name.as_str()).collect();
     names.sort_unstable();
@@ -185,6 +179,49 @@ fn form_of(step: &ShellStep) -> u64 {
     text::fingerprint(parts.join("\n"))
 }
 
-fn path(session: &Session<'_>) -> PathBuf {
-    session.folder.join(FILE)
+#[cfg(test)]
+mod tests {
+    use handoff_session::call::ToolCall;
+
+    use super::*;
+
+    fn session(at: Timestamp, calls: &[(&str, Option<&str>)]) -> (Timestamp, Hashes) {
+        let mut record = Record::default();
+        for (command, error) in calls {
+            let call = ToolCall {
+                tool: "Bash".to_owned(),
+                input: (*command).to_owned(),
+                error: error.map(str::to_owned),
+                ..ToolCall::default()
+            };
+            record.note_call(&call, CallKind::Shell, at);
+        }
+        (at, Hashes::of(CommandLog::default().updated(&record)))
+    }
+
+    fn fails_then_works(at: Timestamp) -> (Timestamp, Hashes) {
+        let failed = format!("gh pr diff {at} --stat");
+        let worked = format!("gh pr diff {at} --name-only");
+        session(at, &[(&failed, Some("Exit code 1\nunknown flag: --stat")), (&worked, None)])
+    }
+
+    #[test]
+    fn a_failure_is_a_dead_end_once_a_second_session_meets_it() {
+        assert_eq!(find_repeated(vec![fails_then_works(7)]), []);
+        assert_eq!(find_repeated(vec![fails_then_works(7), fails_then_works(12)]), [(12, 0)]);
+    }
+
+    #[test]
+    fn a_dead_end_is_over_only_when_the_same_form_is_seen_to_pass() {
+        for (at, command, stays) in [
+            (13, "gh pr diff 13 --stat", false),
+            (13, "gh pr diff 13 --stat | head -3", true),
+            (13, "gh pr diff 13", true),
+            (1, "gh pr diff 1 --stat", true),
+        ] {
+            let all =
+                vec![fails_then_works(7), fails_then_works(12), session(at, &[(command, None)])];
+            assert_eq!(!find_repeated(all).is_empty(), stays, "{command}");
+        }
+    }
 }

@@ -1,55 +1,49 @@
-//! Holding the user's rules at the tool call.
+//! Checks each tool call against the user's rules.
 //!
-//! The record and the kept memories say which rules hold. Reading them takes too long for every
-//! call, so a call is first compared with the `watch`, which has every check that may hold. Only
-//! one that breaks any of those is judged in full.
+//! `active` works out which rules hold, from the record and the kept memories. That takes too long
+//! for every call, so `hooks` first compares a call with `check_cache`, which has every check that
+//! may hold. Only a call that breaks one of those is judged in full, by `breaches`.
 
-pub mod dead_ends;
-pub mod held;
-pub mod hooks;
-pub mod subagent;
-mod watch;
-pub mod wording;
+pub(crate) mod active;
+mod check_cache;
+pub(crate) mod dead_ends;
+pub(crate) mod hooks;
+#[cfg(test)]
+mod tests;
+pub(crate) mod wording;
 
-use anyhow::Result;
-use handoff_base::redact::redact;
 use handoff_base::text;
 use handoff_base::text::phrase;
-use handoff_rules::check::{Attempt, Check, Intent};
+use handoff_rules::check::{Attempt, Check};
 use handoff_rules::voice::OwnWords;
-use handoff_session::Session;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Message, MessageKind};
-use handoff_session::stops::{Stop, StopOutcome};
-pub use watch::Watch;
 
-use self::held::{HeldRule, RulesInForce};
+use self::active::ActiveRule;
 
-const SHOWN_CALL_UNITS: usize = 300;
 const REFUSALS: &str = "^no|nope|not|dont|wait|不|别|先不|先别";
 
-/// A rule that a call goes against.
-pub struct Breach<'h> {
-    pub rule: &'h HeldRule,
-    pub check: &'h Check,
-    /// The step or the file that does.
+pub(crate) struct Breach<'a> {
+    pub rule: &'a ActiveRule,
+    pub check: &'a Check,
+    /// This is the part of the command, or the file, that breaks the rule.
     pub subject: String,
-    /// Whether the user's latest message asks for it.
+    /// The user's latest message asks for the call, so it may run.
     pub is_asked_for: bool,
 }
 
-/// Those that the user has not asked for come first.
-pub fn breaches<'h>(
-    in_force: &'h RulesInForce,
+/// Returns the checks that a call breaks, starting with those that the user has not asked for.
+pub(crate) fn breaches<'a>(
+    rules: &'a [ActiveRule],
     attempt: &Attempt<'_>,
     record: &Record,
-) -> Vec<Breach<'h>> {
+) -> Vec<Breach<'a>> {
     let mut breaches = Vec::new();
-    for rule in &in_force.rules {
+    for rule in rules {
         for check in &rule.checks {
             let Some(subject) = check.breach_in(attempt) else { continue };
             let mut requests =
-                requests_in_hand(record).filter(|message| !rule.is_stated_in(message));
+                latest_requests(record).filter(|message| !rule.is_stated_in(message));
             let is_asked_for = requests.any(|message| asks_for(message, check, &subject));
             breaches.push(Breach { rule, check, subject, is_asked_for });
         }
@@ -58,8 +52,8 @@ pub fn breaches<'h>(
     breaches
 }
 
-/// The latest message, and the one before it if that only answers a dialog or says "go on".
-fn requests_in_hand(record: &Record) -> impl Iterator<Item = &Message> {
+/// Returns the latest message, and the one before it if that only answers a dialog or says "go on".
+fn latest_requests(record: &Record) -> impl Iterator<Item = &Message> {
     let mut is_complete = false;
     let said = record.conversation.messages().rev().filter(|message| !message.is_abandoned());
     said.filter(|message| message.kind != MessageKind::Shell).take_while(move |message| {
@@ -69,12 +63,11 @@ fn requests_in_hand(record: &Record) -> impl Iterator<Item = &Message> {
     })
 }
 
-/// "Yes" asks for what the model had proposed.
+/// A plain "yes" asks for whatever the model had proposed.
 fn asks_for(message: &Message, check: &Check, subject: &str) -> bool {
+    let is_refusal = phrase::matches(REFUSALS, &phrase::normalize(text::head(&message.text, 40)));
     let proposed = match (&message.kind, &message.answers) {
-        _ if phrase::matches(REFUSALS, &phrase::normalize(text::head(&message.text, 40))) => {
-            Vec::new()
-        }
+        _ if is_refusal => Vec::new(),
         (MessageKind::Answer(question), _) => vec![question],
         (_, Some(question)) if question.picked.is_empty() => vec![&question.asked],
         (_, Some(question)) => question.picked.iter().collect(),
@@ -82,36 +75,4 @@ fn asks_for(message: &Message, check: &Check, subject: &str) -> bool {
     };
     let typed = OwnWords::of(&message.text).typed;
     proposed.into_iter().chain([&typed]).any(|words| check.is_asked_for_in(words, subject))
-}
-
-/// Decides what becomes of a call that breaks a rule, and logs that. A stop that cannot be logged
-/// is an error, since the same call would then be stopped for ever.
-pub fn decide(
-    session: &Session<'_>,
-    record: &Record,
-    (intent, subagent): (&Intent, Option<&str>),
-    breach: &Breach<'_>,
-    asks_user: bool,
-) -> Result<StopOutcome> {
-    let (shown, exact) = match intent {
-        Intent::Command(command) => (command.clone(), text::fingerprint(command.trim())),
-        Intent::Edit { path, fingerprint, .. } => (path.clone(), *fingerprint),
-        Intent::Patch { fingerprint, .. } => (breach.subject.clone(), *fingerprint),
-    };
-    let call = session.without_private(redact(&shown));
-    let mut stop = Stop {
-        at: session.env.now,
-        rule: breach.rule.text.clone(),
-        call: text::clip(&call, SHOWN_CALL_UNITS),
-        outcome: if asks_user { StopOutcome::Asked } else { StopOutcome::Stopped },
-        subagent: subagent.map(str::to_owned),
-        message: record.conversation.count(),
-        compactions: record.summaries.len(),
-        fingerprint: exact,
-    };
-    if !asks_user && stop.follows_reminder(&handoff_session::stops::read(session)?) {
-        stop.outcome = StopOutcome::Repeated;
-    }
-    handoff_session::stops::add(session, &stop)?;
-    Ok(stop.outcome)
 }

@@ -1,12 +1,11 @@
-//! The first prompt of a session that `handoff to` has started.
+//! Handles the first prompt of a session that `handoff to` has started.
 
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
 use handoff_session::trip::Trips;
 
 use crate::hook::Call;
-use crate::sessions;
-use crate::sessions::Update;
+use crate::sessions::{self, Update};
 
 /// The rules are taken over at once, so that the guard has them at the first call.
 pub(crate) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {

@@ -1,4 +1,4 @@
-//! Rules that the user may want to keep: from files of instructions, and from what they repeat.
+//! Finds rules that the user may want to keep, in files of instructions and in what they repeat.
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -14,11 +14,12 @@ use handoff_base::{Timestamp, store, text};
 use handoff_rules::check;
 use handoff_rules::check::Check;
 use handoff_session::Session;
+use handoff_session::describe::Describer;
 use handoff_session::record::exchange::MessageKind;
 use serde::{Deserialize, Serialize};
 
 use super::RuleCommands;
-use crate::guard::held;
+use crate::guard::active;
 use crate::rules::wording::Candidate;
 use crate::sessions;
 
@@ -40,9 +41,9 @@ struct Instruction {
     message: (Timestamp, u64),
 }
 
-/// One instruction, in all the ways that it was given.
+/// This gathers all the ways in which one instruction was given.
 struct Repeat {
-    /// The latest wording.
+    /// This is the latest wording.
     text: String,
     topic: Topic,
     checks: Vec<Check>,
@@ -58,10 +59,8 @@ impl Repeat {
     /// quarters of their terms.
     fn is_same(&self, other: &Self) -> bool {
         if !self.checks.is_empty() && !other.checks.is_empty() {
-            return self
-                .checks
-                .iter()
-                .any(|own| other.checks.iter().any(|it| own.bans_same_as(it)));
+            let bans_same = |own: &Check| other.checks.iter().any(|it| own.bans_same_as(it));
+            return self.checks.iter().any(bans_same);
         }
         let shared = self.topic.shared_with(&other.topic);
         shared > 0 && shared * 4 >= self.topic.len().max(other.topic.len()) * 3
@@ -69,10 +68,12 @@ impl Repeat {
 }
 
 impl RuleCommands<'_> {
-    /// The checkable rules in the project's files of instructions that are not kept yet.
+    /// Returns the checkable rules in the project's files of instructions that are not kept yet.
     pub fn importable(&self) -> Result<Vec<Candidate>> {
-        let (kept, mut found) = (self.kept_texts()?, Vec::<Candidate>::new());
-        for file in claude::instructions::files(self.say.project) {
+        let kept = self.kept_texts()?;
+        let describer = Describer { language: self.language, project: self.project };
+        let mut found: Vec<Candidate> = Vec::new();
+        for file in claude::instructions::files(self.project) {
             let Some(text) = store::read_editable(&file)? else { continue };
             let text = store::without_bom(&text);
             if claude::instructions::is_for_some_paths(text) {
@@ -81,11 +82,9 @@ impl RuleCommands<'_> {
             for statement in statements(&redact(text).replace("**", "").replace('\u{a0}', " ")) {
                 let checks = check::read(&statement);
                 if !checks.is_empty() && found.iter().all(|known| known.text != statement) {
-                    let file = Some(self.say.path(&file.to_string_lossy()));
-                    found.push(Candidate {
-                        file,
-                        ..Candidate::of(found.len() + 1, &statement, &checks, self.say.language)
-                    });
+                    let mut new = Candidate::of(found.len() + 1, statement, &checks, self.language);
+                    new.file = Some(describer.path(&file.to_string_lossy()));
+                    found.push(new);
                 }
             }
         }
@@ -93,7 +92,7 @@ impl RuleCommands<'_> {
         Ok(found)
     }
 
-    /// What the user has told the model more than once in this repository, the most frequent first.
+    /// Returns what the user has said more than once in this repository, the most frequent first.
     pub fn suggestions(&self) -> Result<Vec<Candidate>> {
         let mut repeats: Vec<Repeat> = Vec::new();
         let mut sessions = self.sessions_here();
@@ -120,13 +119,13 @@ impl RuleCommands<'_> {
             (1..).zip(&repeats).filter(|(_, it)| !kept.iter().any(|rule| rule.is_same(it)));
         let candidate = |(number, it): (usize, &Repeat)| Candidate {
             times: Some(it.messages.len()),
-            ..Candidate::of(number, &it.text, &it.checks, self.say.language)
+            ..Candidate::of(number, it.text.clone(), &it.checks, self.language)
         };
         Ok(unkept.take(MAX_SUGGESTIONS).map(candidate).collect())
     }
 
     fn kept_texts(&self) -> Result<Vec<String>> {
-        Ok(held::kept(self.env, self.say.project)?.iter().map(|memory| memory.text()).collect())
+        Ok(active::kept(self.env, self.project)?.iter().map(|memory| memory.text()).collect())
     }
 }
 
@@ -145,32 +144,33 @@ fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Vec<Instr
     Ok(found)
 }
 
-/// The sentences of a Markdown file, without its code. An item under a heading such as "Never:" gets
-/// that word, and a section for one folder is left out.
+/// Returns the sentences of a Markdown file, without its code. An item under a heading such as
+/// "Never:" gets that word as a prefix, and a section for one folder is left out.
 fn statements(markdown: &str) -> Vec<String> {
-    let (mut statements, mut fences) = (Vec::new(), Fences::default());
-    let (mut opening, mut is_for_a_folder) = ("", false);
+    let mut statements = Vec::new();
+    let mut fences = Fences::default();
+    let mut prefix = "";
+    let mut is_for_a_folder = false;
     for line in markdown.lines().filter(|line| !fences.is_code(line)).map(str::trim) {
         let heading = markdown::heading(line).map(|(_, title)| title);
-        is_for_a_folder =
-            heading.map_or(is_for_a_folder, |title| title.contains("/ ") || title.ends_with('/'));
+        if let Some(title) = heading {
+            is_for_a_folder = title.contains("/ ") || title.ends_with('/');
+        }
         let item = text::list_item(line);
         if item.is_none() && !line.is_empty() {
             let normal = phrase::normalize(heading.unwrap_or(line));
-            opening = BANNING_HEADINGS
-                .iter()
-                .find(|(it, _)| phrase::matches(it, &normal))
-                .map_or("", |it| it.1);
+            let ban = BANNING_HEADINGS.iter().find(|(it, _)| phrase::matches(it, &normal));
+            prefix = ban.map_or("", |(_, prefix)| prefix);
+        }
+        if heading.is_some() || is_for_a_folder {
+            continue;
         }
         let prose = item.unwrap_or(line);
         let mut start = 0;
-        for end in handoff_rules::sentence_ends(prose)
-            .into_iter()
-            .filter(|_| heading.is_none() && !is_for_a_folder)
-        {
+        for end in handoff_rules::sentence_ends(prose) {
             let sentence = prose[start..end].trim();
-            let needs_opening = start == 0 && item.is_some() && check::read(sentence).is_empty();
-            statements.push(format!("{}{sentence}", if needs_opening { opening } else { "" }));
+            let needs_prefix = start == 0 && item.is_some() && check::read(sentence).is_empty();
+            statements.push(format!("{}{sentence}", if needs_prefix { prefix } else { "" }));
             start = end;
         }
     }

@@ -1,4 +1,4 @@
-//! What `handoff rules` prints. The types here are its JSON.
+//! Words what `handoff rules` prints. The types here are also its JSON.
 
 use handoff_base::config::GuardMode;
 use handoff_base::text::Language;
@@ -7,7 +7,7 @@ use handoff_rules::check::Check;
 use handoff_session::describe::Describer;
 use serde::Serialize;
 
-use crate::guard::held::{HeldRule, RulesInForce, Scope};
+use crate::guard::active::{ActiveRule, Scope};
 use crate::guard::{Breach, wording};
 
 #[derive(Serialize)]
@@ -15,35 +15,35 @@ pub struct Listed {
     pub id: String,
     pub text: String,
     pub scope: Scope,
-    /// In words. Empty for a rule that is only a reminder.
+    /// Each check is given in words. A rule that is only a reminder has none.
     pub checks: Vec<String>,
-    /// How many calls it has stopped.
+    /// The rule has stopped this many calls.
     pub stopped: usize,
     pub memory: Option<String>,
     pub lifted_by: Option<String>,
     pub is_pasted: bool,
 }
 
-/// A rule that is offered for keeping.
+/// A candidate is a rule that is offered for keeping.
 #[derive(Serialize)]
 pub struct Candidate {
-    /// It stays the same when others are kept.
+    /// The number stays the same when other candidates are kept.
     pub number: usize,
     pub text: String,
     pub checks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// In how many messages the user said it.
+    /// The user said it in this many messages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub times: Option<usize>,
 }
 
-/// What would become of a command.
+/// A dry run says what the guard would do with a command.
 #[derive(Serialize)]
-pub struct Trial {
-    /// `stop`, `ask` or `pass`.
+pub struct DryRun {
+    /// This is `stop`, `ask` or `pass`.
     pub verdict: &'static str,
-    /// The ids of the rules that it goes against.
+    /// The command breaks the rules with these ids.
     pub rules: Vec<String>,
     pub text: String,
 }
@@ -53,25 +53,25 @@ fn in_words(checks: &[Check], language: Language) -> Vec<String> {
 }
 
 fn what_is_checked(checks: &[String], language: Language) -> String {
-    let (list, is_empty) = (checks.join(language.pick("; ", "；")), checks.is_empty());
-    match is_empty {
-        true => tr!(
+    if checks.is_empty() {
+        return tr!(
             language,
             "A reminder only: no part of it can be checked.",
             "只作提醒：无法自动检查。"
-        ),
-        false => tr!(language, "Stops: {list}", "拦下：{list}"),
+        );
     }
+    let list = checks.join(language.pick("; ", "；"));
+    tr!(language, "Stops: {list}", "拦下：{list}")
 }
 
 impl Listed {
-    pub fn of(rule: &HeldRule, stopped: usize, language: Language) -> Self {
-        let HeldRule { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
+    pub(super) fn of(rule: &ActiveRule, language: Language) -> Self {
+        let ActiveRule { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
         let checks = in_words(&rule.checks, language);
-        Self { id, text, scope, checks, stopped, memory, lifted_by, is_pasted }
+        Self { id, text, scope, checks, stopped: 0, memory, lifted_by, is_pasted }
     }
 
-    pub fn entry(&self, language: Language) -> String {
+    fn entry(&self, language: Language) -> String {
         let Self { id, text, stopped, .. } = self;
         let scope = match self.scope {
             Scope::Session => language.pick("this session", "本会话"),
@@ -88,13 +88,16 @@ impl Listed {
         } else if self.lifted_by.is_none() || !self.checks.is_empty() {
             lines.push(what_is_checked(&self.checks, language));
         }
-        lines.extend(self.lifted_by.iter().map(|words| {
-            tr!(language, "Lifted in this session by: \"{words}\"", "本会话中已被解除：“{words}”")
-        }));
-        lines.extend(
-            (*stopped > 0)
-                .then(|| tr!(language, "Calls stopped: {stopped}", "已拦下 {stopped} 次")),
-        );
+        if let Some(words) = &self.lifted_by {
+            lines.push(tr!(
+                language,
+                "Lifted in this session by: \"{words}\"",
+                "本会话中已被解除：“{words}”"
+            ));
+        }
+        if *stopped > 0 {
+            lines.push(tr!(language, "Calls stopped: {stopped}", "已拦下 {stopped} 次"));
+        }
         lines.join("\n    ")
     }
 }
@@ -136,14 +139,8 @@ pub fn dropped(rule: &Listed, language: Language) -> String {
 }
 
 impl Candidate {
-    pub fn of(number: usize, text: &str, checks: &[Check], language: Language) -> Self {
-        Self {
-            number,
-            text: text.to_owned(),
-            checks: in_words(checks, language),
-            file: None,
-            times: None,
-        }
+    pub(super) fn of(number: usize, text: String, checks: &[Check], language: Language) -> Self {
+        Self { number, text, checks: in_words(checks, language), file: None, times: None }
     }
 }
 
@@ -177,57 +174,51 @@ pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> S
     }
 }
 
-impl Trial {
-    pub fn of(
+impl DryRun {
+    pub(super) fn of(
         breaches: &[Breach<'_>],
-        in_force: &RulesInForce,
+        rules: &[ActiveRule],
         mode: GuardMode,
-        say: Describer<'_>,
+        describer: Describer<'_>,
     ) -> Self {
-        let language = say.language;
-        let checked = in_force.rules.iter().filter(|rule| !rule.checks.is_empty()).count();
-        let (verdict, headline) = match (breaches.first(), mode) {
-            (None, _) => (
-                "pass",
-                tr!(
-                    language,
-                    "It would run: it breaks no check. Rules with checks: {checked}.",
-                    "会执行：没有违反任何检查。可检查的规则：{checked} 条。"
-                ),
+        let language = describer.language;
+        let checked = rules.iter().filter(|rule| !rule.checks.is_empty()).count();
+        let verdict = match (breaches.first(), mode) {
+            (Some(first), GuardMode::Ask) if !first.is_asked_for => "ask",
+            (Some(first), GuardMode::Remind) if !first.is_asked_for => "stop",
+            _ => "pass",
+        };
+        let mut text = match (breaches.first(), mode) {
+            (None, _) => tr!(
+                language,
+                "It would run: it breaks no check. Rules with checks: {checked}.",
+                "会执行：没有违反任何检查。可检查的规则：{checked} 条。"
             ),
-            (_, GuardMode::Off) => ("pass", guard_is_off(language)),
-            (Some(first), _) if first.is_asked_for => (
-                "pass",
-                tr!(
-                    language,
-                    "It would run, because your latest message asks for it.",
-                    "会执行，因为你最近的消息要求这样做。"
-                ),
+            (_, GuardMode::Off) => guard_is_off(language),
+            (Some(first), _) if first.is_asked_for => tr!(
+                language,
+                "It would run, because your latest message asks for it.",
+                "会执行，因为你最近的消息要求这样做。"
             ),
-            (_, GuardMode::Ask) => {
-                ("ask", tr!(language, "You would be asked first.", "会先询问你。"))
-            }
-            _ => (
-                "stop",
-                tr!(
-                    language,
-                    "It would be stopped once. Made again, it would run, and you would be told.",
-                    "会被拦下一次。再次调用时会执行，并告知你。"
-                ),
+            (_, GuardMode::Ask) => tr!(language, "You would be asked first.", "会先询问你。"),
+            (_, GuardMode::Remind) => tr!(
+                language,
+                "It would be stopped once. Made again, it would run, and you would be told.",
+                "会被拦下一次。再次调用时会执行，并告知你。"
             ),
         };
-        let why = breaches.iter().map(|breach| {
-            let HeldRule { id, text, .. } = breach.rule;
-            let (subject, check) =
-                (wording::subject(breach, say), wording::check(breach.check, language));
-            tr!(
+        for breach in breaches {
+            let ActiveRule { id, text: rule, .. } = breach.rule;
+            let subject = wording::subject(breach, describer);
+            let check = wording::check(breach.check, language);
+            text += &tr!(
                 language,
-                "\n[{id}] \"{text}\"\n    Stops: {check}\n    Here: {subject}",
-                "\n[{id}]“{text}”\n    拦下：{check}\n    此处：{subject}"
-            )
-        });
+                "\n[{id}] \"{rule}\"\n    Stops: {check}\n    Here: {subject}",
+                "\n[{id}]“{rule}”\n    拦下：{check}\n    此处：{subject}"
+            );
+        }
         let mut rules: Vec<String> = breaches.iter().map(|breach| breach.rule.id.clone()).collect();
         rules.dedup();
-        Self { verdict, rules, text: headline + &why.collect::<String>() }
+        Self { verdict, rules, text }
     }
 }

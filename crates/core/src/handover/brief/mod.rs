@@ -1,6 +1,6 @@
-//! What a new session is told at `startup` and after `/clear`.
+//! Gathers what a new session is told at `startup` and after `/clear`.
 
-pub mod wording;
+mod wording;
 
 use anyhow::Result;
 use handoff_agents::claude::CONTEXT_CAP_UNITS;
@@ -14,28 +14,25 @@ use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::{Ending, Session, trip};
 
-use super::Cap;
-use super::resumption::from_state;
-use super::saved::{Content, StateFinder};
-use crate::guard::held::{self, RulesInForce};
-use crate::guard::{dead_ends, subagent};
-use crate::handover::brief::wording::{Brief, End, LastDocument, LastSession};
+use self::wording::{Brief, End, LastSession};
+use super::resume::{BUDGET, BoardState, Cap, StateResume};
+use super::saved::StateFinder;
+use crate::guard::wording::rule_lines;
+use crate::guard::{active, dead_ends};
 use crate::memories::recalled;
-use crate::sessions;
-use crate::sessions::{SessionInfo, Update};
+use crate::sessions::{self, SessionInfo, Update};
 
 /// Older loose ends were most likely dealt with some other way.
 const RECENT_SECONDS: i64 = 7 * 86_400;
 
-/// The agent's process in which a session begins.
 pub struct NewSession {
     pub agent: &'static str,
-    /// Set if the user has just cleared a session of that process.
+    /// The agent's process is given here if the user has just cleared a session in it.
     pub cleared_process: Option<String>,
     pub max_bytes: usize,
 }
 
-/// The document of a `/handoff` in the session that this process has just cleared, once.
+/// Resumes from the document of a `/handoff` in the session that was just cleared, but only once.
 pub fn after_clear<'a>(
     finder: &StateFinder<'a, '_>,
     config: &Config,
@@ -53,19 +50,22 @@ pub fn after_clear<'a>(
         finder.open_file(&document, &Vec::from_iter(SessionInfo::read(finder.env, &cleared.id)))?;
     let current = open()?;
     // If work went on after the document, the session's record has all of that and the rest.
-    let (used, others) = match finder.later_state_of(&saved) {
+    let (saved, others) = &match finder.later_state_of(&saved) {
         Some(later) => (later, vec![saved]),
         None => (saved, Vec::new()),
     };
     let memories = lasting_brief(finder, config.language(finder.env));
     let cap = Cap { bytes: new.max_bytes, ..Cap::HOOK }.after(&memories);
-    let text = from_state(finder, config, &used, &others, Some(&current), cap).text;
+    let board = &BoardState::default();
+    let resume =
+        StateResume { finder, config, saved, others, board, budget: BUDGET, cap, has_brief: true };
+    let text = resume.run(Some(&current)).text;
     let with_memories = format!("{text}\n\n{memories}");
     let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
     Ok(Some(if fits { with_memories.trim_end().to_owned() } else { text }))
 }
 
-/// The session that the user has just cleared.
+/// Returns the session that the user has just cleared.
 pub fn cleared<'a>(finder: &StateFinder<'a, '_>, new: &NewSession) -> Option<Session<'a>> {
     let process = new.cleared_process.as_ref()?;
     let of_process = finder.sessions().into_iter().filter(|info| {
@@ -111,7 +111,7 @@ pub fn carry_rules<'a>(
     Ok(Some(updated.record))
 }
 
-/// `own` is the new session's record. The user is told only of a session that did not end by their will.
+/// `own` is the new session's record. The user is told only of a session that was interrupted.
 pub fn brief(
     finder: &StateFinder<'_, '_>,
     config: &Config,
@@ -121,53 +121,54 @@ pub fn brief(
 ) -> Result<Response> {
     let StateFinder { env, project, .. } = *finder;
     let language = config.language(env);
-    let mut brief = lasting(finder, own, language);
+    let mut brief = project_brief(finder, own, language);
     // Its first prompt will bring all of that work.
     if !trip::take_expected(env, new.agent, project) {
         let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
-        brief.last_document = newest.map(|it| LastDocument { name: it.name(project), at: it.at });
+        brief.last_document = newest.map(|it| (it.name(project), it.at));
         brief.last_session = last_session(finder, cleared, Describer { language, project });
     }
-    let notice = |last| wording::notice(last, env.now, language);
-    let for_user = brief.last_session.as_ref().and_then(notice);
+    let for_user = brief.last_session.as_ref().and_then(|last| last.notice(env.now, language));
     let text = wording::brief(&brief, new.max_bytes, env.now, language);
     Ok(Response { for_user, ..Response::tell_model(text) })
 }
 
-/// What holds in every session here, for one that has no hook to tell it.
+/// Words what holds in every session here, for a session that has no hook to tell it.
 pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String {
-    let brief = lasting(finder, &Record::default(), language);
+    let brief = project_brief(finder, &Record::default(), language);
     wording::brief(&brief, usize::MAX, finder.env.now, language)
 }
 
-/// What holds in every session here.
-fn lasting(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
+/// Gathers what holds in every session here.
+fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
     let StateFinder { env, project, .. } = *finder;
-    let kept = problems::or_log(env, held::kept(env, project)).unwrap_or_default();
+    let kept = problems::or_log(env, active::kept(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
     let recalled = recalled::recall(env, &worker, project, language);
-    let say = Describer { language, project };
+    let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     Brief {
-        rules: subagent::rule_lines(&RulesInForce::of(own, &kept).rules, language),
-        dead_ends: repeated.iter().map(|it| say.correction(&it.correction)).collect(),
+        rules: rule_lines(&active::rules(own, &kept), language),
+        dead_ends: repeated.iter().map(|it| describer.correction(it)).collect(),
         recalled,
         ..Brief::default()
     }
 }
 
-/// The one that was cleared, or else the latest that has stopped, if that was recently and it did some work.
+/// Returns the session that was cleared, or else the latest that has stopped, if that was recently
+/// and it did some work.
 fn last_session(
     finder: &StateFinder<'_, '_>,
     cleared: Option<&Session<'_>>,
-    say: Describer<'_>,
+    describer: Describer<'_>,
 ) -> Option<LastSession> {
     let is_cleared = |session: &SessionInfo| cleared.is_some_and(|it| it.id == session.id);
     let mut sessions = finder.sessions();
     sessions.retain(|session| Some(session.id.as_str()) != finder.current);
     sessions.sort_by_key(|session| !is_cleared(session));
     for session in sessions {
-        let (ending, was_cleared) = (session.ending(finder.env), is_cleared(&session));
+        let ending = session.ending(finder.env);
+        let was_cleared = is_cleared(&session);
         if !was_cleared && !matches!(ending, Ending::Closed | Ending::Killed) {
             continue;
         }
@@ -177,18 +178,17 @@ fn last_session(
         let Some(Ok(saved)) = session.open(finder.env).map(|it| finder.open_session(it)) else {
             continue;
         };
-        if let Content::Session(_, record) = &saved.content
-            && !saved.is_small_talk()
-        {
-            let end = match () {
-                () if !saved.has_work_of_its_own() => End::Closed,
-                () if was_cleared => End::Cleared,
-                () if record.usage_limit.is_some() => End::UsageLimit,
-                () if ending == Ending::Killed => End::CutOff,
-                () => End::Closed,
-            };
-            return Some(LastSession::of(record, saved.at, end, say));
+        if saved.is_small_talk() {
+            continue;
         }
+        let end = match ending {
+            _ if !saved.has_work_of_its_own() => End::Closed,
+            _ if was_cleared => End::Cleared,
+            _ if saved.usage_limit().is_some() => End::UsageLimit,
+            Ending::Killed => End::CutOff,
+            _ => End::Closed,
+        };
+        return Some(LastSession::of(saved.record()?, saved.at, end, describer));
     }
     None
 }

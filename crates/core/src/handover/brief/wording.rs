@@ -1,46 +1,42 @@
-//! The brief that a new session is given at its start.
+//! Words the brief that a new session is given at its start.
 
 use handoff_base::text::{Language, code_span, time};
 use handoff_base::{Timestamp, text, tr};
 use handoff_session::describe::Describer;
 use handoff_session::record::{Recalled, Record, Remembered};
 
-use crate::compose::{Composed, Section, Size, compose, in_order, within_bytes};
+use crate::compose::{Section, Size, compose, within_bytes};
+use crate::guard::wording::rules_not_shown;
 
 const BUDGET: Size = Size { units: 1_500, lines: 30 };
-/// Beside that, for the rules and the dead ends.
+/// The rules and the dead ends have this budget of their own.
 const RULES_BUDGET: Size = Size { units: 4_000, lines: 60 };
-/// Each of the five lists has the same share of the budget, in percent.
-const SHARE: usize = 20;
-const GIST_UNITS: usize = 160;
-const GIST_FILES: usize = 4;
+/// Each list has the same share of the budget, in percent.
+const SHARE_PERCENT: usize = 20;
+const MAX_GIST_UNITS: usize = 160;
+const MAX_GIST_FILES: usize = 4;
 
 #[derive(Default)]
 pub struct Brief {
-    pub last_document: Option<LastDocument>,
+    /// Only the name and the time are given, since a document may have come with a clone.
+    pub last_document: Option<(String, Timestamp)>,
     pub last_session: Option<LastSession>,
     pub recalled: Recalled,
-    /// Both as list items.
+    /// The rules and the dead ends are list items.
     pub rules: Vec<String>,
     pub dead_ends: Vec<String>,
-}
-
-/// Only its name is given, since a document may have come with a clone.
-pub struct LastDocument {
-    pub name: String,
-    pub at: Timestamp,
 }
 
 pub struct LastSession {
     at: Timestamp,
     end: End,
     request: Option<String>,
-    /// What was going on. Both as list items.
+    /// This says what was going on. It and the tasks are list items.
     gist: Vec<String>,
     open_tasks: Vec<String>,
 }
 
-/// How a session ended. One whose work is all in a document counts as closed.
+/// A session whose work is all in a document counts as closed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum End {
     Closed,
@@ -50,53 +46,31 @@ pub enum End {
 }
 
 impl LastSession {
-    pub fn of(record: &Record, at: Timestamp, end: End, say: Describer<'_>) -> Self {
-        let request = record.conversation.latest_subject(GIST_UNITS);
+    pub fn of(record: &Record, at: Timestamp, end: End, describer: Describer<'_>) -> Self {
+        let request = record.conversation.latest_subject(MAX_GIST_UNITS);
         Self {
             at,
             end,
-            gist: if end == End::Closed { Vec::new() } else { gist(record, &request, say) },
+            gist: if end == End::Closed { Vec::new() } else { gist(record, &request, describer) },
             request,
-            open_tasks: record.work.open_tasks().map(|task| say.task(task)).collect(),
+            open_tasks: record.work.open_tasks().map(|task| describer.task(task)).collect(),
         }
     }
-}
 
-fn gist(record: &Record, request: &Option<String>, say: Describer<'_>) -> Vec<String> {
-    let language = say.language;
-    let request = request.iter().map(|words| {
-        tr!(language, "- The latest request: \"{words}\"", "- 最近的请求：\"{words}\"")
-    });
-    let changed = &record.work.changed;
-    let path = |path: &str| text::clip_start(&say.path(path), 60);
-    let mut files: Vec<_> =
-        changed.iter().rev().take(GIST_FILES).map(|it| path(&it.path)).collect();
-    let more = changed.len() - files.len();
-    files.extend((more > 0).then(|| tr!(language, "and {more} more", "另有 {more} 个")));
-    let files = Some(files.join(", ")).filter(|files| !files.is_empty());
-    let files =
-        files.map(|files| tr!(language, "- Files changed: {files}", "- 修改过的文件：{files}"));
-    let failing = record.commands.unresolved().next().map(|failure| {
-        let command = say.command(&failure.command, 100);
-        tr!(language, "- Failed, and not seen to pass: {command}", "- 失败后未见通过：{command}")
-    });
-    request.chain(files).chain(failing).collect()
-}
+    /// Tells the user of an interruption, since they may not know that the work is kept.
+    pub fn notice(&self, now: Timestamp, language: Language) -> Option<String> {
+        let how = self.interruption(now, language)?;
+        let request = self.request.as_deref().map(|words| text::clip(words, 80));
+        let request =
+            request.map(|it| tr!(language, " It was on: \"{it}\".", "当时在做：“{it}”。"));
+        let request = request.unwrap_or_default();
+        Some(tr!(
+            language,
+            "[AUTO-HANDOFF] {how}{request} To go on from there, ask for `handoff resume`.",
+            "[AUTO-HANDOFF] {how}{request}要接着做，请让模型运行 `handoff resume`。"
+        ))
+    }
 
-/// For the user, who may not know that the work is kept.
-pub fn notice(last: &LastSession, now: Timestamp, language: Language) -> Option<String> {
-    let how = last.interruption(now, language)?;
-    let request = last.request.as_deref().map(|words| text::clip(words, 80));
-    let request = request.map(|it| tr!(language, " It was on: \"{it}\".", "当时在做：“{it}”。"));
-    let request = request.unwrap_or_default();
-    Some(tr!(
-        language,
-        "[AUTO-HANDOFF] {how}{request} To go on from there, ask for `handoff resume`.",
-        "[AUTO-HANDOFF] {how}{request}要接着做，请让模型运行 `handoff resume`。"
-    ))
-}
-
-impl LastSession {
     fn interruption(&self, now: Timestamp, language: Language) -> Option<String> {
         let age = time::relative(self.at, now, language);
         Some(match self.end {
@@ -113,20 +87,43 @@ impl LastSession {
     }
 }
 
-/// Empty if there is nothing to tell. Only the rules can make it long, so they give way to `max_bytes`.
-pub fn brief(brief: &Brief, max_bytes: usize, now: Timestamp, language: Language) -> String {
-    within_bytes(max_bytes, RULES_BUDGET, |for_rules| write(brief, for_rules, now, language))
+fn gist(record: &Record, request: &Option<String>, describer: Describer<'_>) -> Vec<String> {
+    let language = describer.language;
+    let mut lines = Vec::new();
+    if let Some(words) = request {
+        lines.push(tr!(language, "- The latest request: \"{words}\"", "- 最近的请求：\"{words}\""));
+    }
+    let changed = &record.work.changed;
+    let latest = changed.iter().rev().take(MAX_GIST_FILES);
+    let mut files =
+        Vec::from_iter(latest.map(|it| text::clip_start(&describer.path(&it.path), 60)));
+    let more = changed.len() - files.len();
+    if more > 0 {
+        files.push(tr!(language, "and {more} more", "另有 {more} 个"));
+    }
+    let files = files.join(", ");
+    if !files.is_empty() {
+        lines.push(tr!(language, "- Files changed: {files}", "- 修改过的文件：{files}"));
+    }
+    lines.extend(record.commands.unresolved().next().map(|failure| {
+        let command = describer.command(&failure.command, 100);
+        tr!(language, "- Failed, and not seen to pass: {command}", "- 失败后未见通过：{command}")
+    }));
+    lines
 }
 
-fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> String {
+/// The text is empty if there is nothing to tell. Only the rules can make it long, so they give way
+/// to `max_bytes`.
+pub fn brief(brief: &Brief, max_bytes: usize, now: Timestamp, language: Language) -> String {
+    within_bytes(max_bytes, RULES_BUDGET, |rules_budget| write(brief, rules_budget, now, language))
+}
+
+fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) -> String {
     let facts = facts(brief, now, language);
-    let standing = standing(brief, for_rules, language);
+    let rules = rules_and_dead_ends(brief, rules_budget, language);
     let Brief { recalled, last_session, .. } = brief;
-    let section = |english, chinese, lines: Vec<String>| Section {
-        heading: language.pick(english, chinese),
-        items: in_order(lines.into_iter()),
-        share: SHARE,
-        ..Section::default()
+    let section = |english, chinese, lines| {
+        Section::of_lines(language.pick(english, chinese), SHARE_PERCENT, lines)
     };
     let lines = |memories: &[Remembered]| memories.iter().map(|it| it.line.clone()).collect();
     let (of_model, of_user): (Vec<_>, Vec<_>) =
@@ -140,10 +137,8 @@ fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> 
         section("Preferences that a model noted", "模型记下的偏好", lines(&of_model)),
         section("Tasks that the last session left open", "上一个会话留下的任务", open_tasks),
     ];
-    if facts.is_empty()
-        && standing.is_empty()
-        && sections.iter().all(|section| section.items.is_empty())
-    {
+    let has_items = sections.iter().any(|section| !section.items.is_empty());
+    if facts.is_empty() && rules.is_empty() && !has_items {
         return String::new();
     }
     let opening = tr!(
@@ -153,35 +148,25 @@ fn write(brief: &Brief, for_rules: Size, now: Timestamp, language: Language) -> 
     );
     let head = [vec![opening], facts].concat().join("\n");
     let body = compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text;
-    format!("{head}\n{standing}{body}").trim_end().to_owned()
+    format!("{head}\n{rules}{body}").trim_end().to_owned()
 }
 
-fn standing(brief: &Brief, budget: Size, language: Language) -> String {
-    let section = |english, chinese, lines: &[String], share| Section {
-        share,
-        noun: english,
-        ..Section::new(language.pick(english, chinese), in_order(lines.iter().cloned()))
-    };
+fn rules_and_dead_ends(brief: &Brief, budget: Size, language: Language) -> String {
+    let rules = language.pick("The user's rules, which still hold", "仍然有效的用户规则");
+    let dead_ends = language.pick("Failed in several sessions", "多个会话里都失败过");
     let sections = [
-        section("The user's rules, which still hold", "仍然有效的用户规则", &brief.rules, 80),
-        section("Failed in several sessions", "多个会话里都失败过", &brief.dead_ends, 20),
+        Section::of_lines(rules, 80, brief.rules.clone()),
+        Section::of_lines(dead_ends, 20, brief.dead_ends.clone()),
     ];
-    let Composed { text, left_out, .. } = compose(&sections, budget, 0, None);
-    let more = left_out.iter().find(|(noun, _)| *noun == sections[0].noun).map(|(_, count)| {
-        tr!(
-            language,
-            "Rules not shown: {count}. `handoff rules` lists them.\n",
-            "另有 {count} 条规则未列出，见 `handoff rules`。\n"
-        )
-    });
-    text + &more.unwrap_or_default()
+    let composed = compose(&sections, budget, 0, None);
+    format!("{}{}", composed.text, rules_not_shown(&composed, &sections[0], language))
 }
 
 fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {
     let mut facts = Vec::new();
-    if let Some(document) = &brief.last_document {
-        let path = code_span(&text::clip(&document.name, 200));
-        let age = time::relative(document.at, now, language);
+    if let Some((name, at)) = &brief.last_document {
+        let path = code_span(&text::clip(name, 200));
+        let age = time::relative(*at, now, language);
         facts.push(tr!(
             language,
             "The last handoff is {path}, saved {age}.",

@@ -1,11 +1,11 @@
-//! `handoff to`: the newest state of the work, made ready for another agent.
+//! Implements `handoff to`, which makes the newest state of the work ready for another agent.
 
-pub mod wording;
+pub(super) mod wording;
 
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use handoff_agents::destination::Destination;
 use handoff_base::config::Config;
 use handoff_board::active;
@@ -13,19 +13,20 @@ use handoff_board::commands::BoardCommands;
 use handoff_session::trip;
 use handoff_session::trip::{Owner, Trip};
 
+use super::resume::BUDGET;
 use super::saved::StateFinder;
-use super::{Cap, Resumed, brief, for_next_agent};
-use crate::{compose, handover};
+use super::{Cap, ResumeRequest, Resumed, brief, resume};
+use crate::compose::{self, Size};
 
-/// Of an agent's cap, for whatever else the hook has to say at that prompt.
+/// This much of an agent's cap is left for whatever else the hook has to say at that prompt.
 const SPARE_BYTES: usize = 400;
 
 pub struct Departure<'a, 'b> {
     board: &'b BoardCommands<'a>,
     destination: Destination,
     deadline: Instant,
-    /// The text for a file, which has room for more of the conversation. It also has what a hook
-    /// tells every session at its start.
+    /// This text goes into a file, which has room for more of the conversation. It also has what a
+    /// hook tells every session at its start.
     text: String,
 }
 
@@ -38,13 +39,12 @@ impl<'a, 'b> Departure<'a, 'b> {
         let finder =
             StateFinder { env: board.env, project: board.project, current: None, deadline };
         let brief = brief::lasting_brief(&finder, board.language);
-        let longer =
-            for_next_agent(board, handover::wording::BUDGET, Cap::COMMAND.after(&brief), deadline)?;
+        let longer = for_next_agent(board, BUDGET, Cap::COMMAND.after(&brief), deadline)?;
         let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
         Ok(Self { board, destination, deadline, text })
     }
 
-    /// All that the next model is told.
+    /// Returns all that the next model is told.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -72,10 +72,10 @@ impl<'a, 'b> Departure<'a, 'b> {
         Ok((command, wording::leaving(host.title(), used, env.now, language)))
     }
 
-    /// With a text that the next agent takes from a hook.
+    /// Resumes with a text that is short enough for the next agent to take from a hook.
     fn for_hook(&self) -> Result<Resumed> {
         let cap = Cap { bytes: self.destination.max_bytes() - SPARE_BYTES, ..Cap::HOOK };
-        let mut budget = handover::wording::BUDGET;
+        let mut budget = BUDGET;
         loop {
             let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;
             match compose::shrunk(budget, &resumed.text, cap.bytes) {
@@ -84,4 +84,17 @@ impl<'a, 'b> Departure<'a, 'b> {
             }
         }
     }
+}
+
+/// Returns what a plain `resume --local` gives, within `budget`.
+fn for_next_agent(
+    board: &BoardCommands<'_>,
+    budget: Size,
+    cap: Cap,
+    deadline: Instant,
+) -> Result<Resumed> {
+    let plain = ResumeRequest::new(board.project);
+    let request = ResumeRequest { is_local: true, cap, next_agent_budget: Some(budget), ..plain };
+    let outcome = resume(board, &request, None, deadline)?;
+    outcome.into_result().ok().context("the board has a question; run `handoff resume` first")
 }

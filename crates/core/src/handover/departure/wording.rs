@@ -1,15 +1,15 @@
-//! What is said when work moves to another agent.
+//! Words what is said when work moves to another agent.
 
 use std::path::Path;
 
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, tr};
 
-use crate::handover::wording::StateView;
+use crate::handover::saved::StateSummary;
 
-/// Other users can see it in the process list, so it has nothing of the work. It is one line, since
-/// Windows cannot pass more to a script.
-pub(crate) fn prompt(mark: &str, file: &str, language: Language) -> String {
+/// Other users can see the prompt in the process list, so it has nothing of the work. It is one
+/// line, since Windows cannot pass more to a script.
+pub fn prompt(mark: &str, file: &str, language: Language) -> String {
     tr!(
         language,
         "{mark} Take over my work from another session. Its state is in {file} (read that file first, unless its text is already in your context). \
@@ -19,8 +19,8 @@ pub(crate) fn prompt(mark: &str, file: &str, language: Language) -> String {
     )
 }
 
-/// An agent may keep it in view for longer than the one session.
-pub(crate) fn file(mark: &str, text: &str, language: Language) -> String {
+/// The file says what it belongs to, since an agent may keep it in view for more than one session.
+pub fn file(mark: &str, text: &str, language: Language) -> String {
     tr!(
         language,
         "This is how the work stood when the conversation that opens with {mark} began. What is said there later overrides it.\n\n{text}\n",
@@ -28,7 +28,7 @@ pub(crate) fn file(mark: &str, text: &str, language: Language) -> String {
     )
 }
 
-pub(crate) fn nothing_to_take(project: &Path, language: Language) -> String {
+pub fn nothing_to_take(project: &Path, language: Language) -> String {
     let project = project.display();
     tr!(
         language,
@@ -37,10 +37,10 @@ pub(crate) fn nothing_to_take(project: &Path, language: Language) -> String {
     )
 }
 
-/// For the user, before the agent takes over the terminal.
-pub(crate) fn leaving(
+/// Tells the user what is happening, before the agent takes over the terminal.
+pub fn leaving(
     agent: &str,
-    used: Option<&StateView>,
+    used: Option<&StateSummary>,
     now: Timestamp,
     language: Language,
 ) -> String {
@@ -51,7 +51,8 @@ pub(crate) fn leaving(
             "正在启动 {agent}，并带上项目的看板和计划。"
         );
     };
-    let (name, age) = (&used.name, time::relative(used.timestamp, now, language));
+    let name = &used.name;
+    let age = time::relative(used.timestamp, now, language);
     match used.agent_title {
         Some(source) => tr!(
             language,

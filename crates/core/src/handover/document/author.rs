@@ -1,4 +1,4 @@
-//! Which session `handoff save` writes its document from.
+//! Decides which session `handoff save` writes its document from.
 
 use std::path::Path;
 use std::time::Instant;
@@ -6,24 +6,23 @@ use std::time::Instant;
 use anyhow::Result;
 use handoff_agents::catalog;
 use handoff_agents::catalog::Agents;
-use handoff_base::Environment;
+use handoff_base::{Environment, store};
 use handoff_session::record::Record;
 use handoff_session::{Ending, Session};
 
 use crate::handover::saved::{Content, SavedState, StateFinder};
-use crate::sessions;
-use crate::sessions::history;
 use crate::sessions::history::History;
+use crate::sessions::{self, history};
 
 pub enum Author<'a> {
     Session(Box<Session<'a>>),
-    /// A session that cannot be stored or changed from here.
+    /// This session cannot be stored or changed from here.
     Unstored(Box<Record>),
     Nobody,
 }
 
 impl<'a> Author<'a> {
-    /// For a shell: the session that it belongs to, or else the newest here of any agent. `latest`
+    /// Returns the session that a shell belongs to, or else the newest here of any agent. `latest`
     /// is the newest that our hooks saw.
     pub fn for_shell(
         env: &'a Environment,
@@ -55,8 +54,8 @@ impl<'a> Author<'a> {
         }
     }
 
-    /// For a server, which outlives the session that started it and is seldom told of another. Notes in
-    /// the wrong session would mislead it, so in doubt there is none.
+    /// A server outlives the session that started it, and is seldom told of another. Notes in the
+    /// wrong session would mislead it, so in doubt there is no author.
     pub fn for_server(env: &'a Environment, project: &Path, deadline: Instant) -> Result<Self> {
         let finder = StateFinder { env, project, current: None, deadline };
         let agent = history::calling_agent(env);
@@ -95,9 +94,9 @@ impl<'a> Author<'a> {
     }
 
     fn of_session(session: &Session<'a>, deadline: Instant) -> Result<Self> {
-        Ok(match handoff_base::store::is_read_only(&session.folder) {
-            true => Self::Unstored(Box::new(sessions::read(session, deadline)?)),
-            false => Self::Session(Box::new(session.clone())),
-        })
+        if store::is_read_only(&session.folder) {
+            return Ok(Self::Unstored(Box::new(sessions::read(session, deadline)?)));
+        }
+        Ok(Self::Session(Box::new(session.clone())))
     }
 }

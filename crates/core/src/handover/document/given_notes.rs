@@ -1,9 +1,9 @@
-//! The notes that come with `handoff save`, as marked lines that a record can take.
+//! Parses the notes that come with `handoff save` into marked lines that a record can take.
 
 use anyhow::{Result, ensure};
-use handoff_base::text;
 use handoff_base::text::markdown::Fences;
 use handoff_base::text::{markdown, one_line};
+use handoff_base::{store, text};
 use handoff_session::record::Record;
 use handoff_session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
 use handoff_session::record::written::Subject;
@@ -14,7 +14,7 @@ pub const MAX_BYTES: usize = 100_000;
 #[derive(Default)]
 pub(crate) struct GivenNotes {
     pub notes: Vec<GivenNote>,
-    /// Each with its fences.
+    /// Each block of code has its fences.
     pub code: Vec<String>,
 }
 
@@ -35,61 +35,63 @@ pub fn ensure_size(bytes: usize) -> Result<()> {
 impl GivenNotes {
     /// What has no mark takes that of its heading, and is otherwise a finding, so that it is kept.
     pub fn read(notes: &str) -> Self {
-        let notes =
-            handoff_base::store::without_bom(notes).replace("\r\n", "\n").replace('\r', "\n");
+        let notes = store::without_bom(notes).replace("\r\n", "\n").replace('\r', "\n");
         let mut given = Self::default();
         for section in markdown::sections(&notes) {
-            let usual = match Subject::of(section.title) {
+            let subject = Subject::of(section.title);
+            let default_mark = match subject {
                 Some(Subject::Next) => Mark::Step,
                 Some(Subject::Decisions) => Mark::Note(NoteKind::Decision),
                 Some(Subject::Pitfalls) => Mark::Note(NoteKind::Pitfall),
                 _ => Mark::Note(NoteKind::Finding),
             };
-            given.take_lines(&section.lines, usual);
-            if section.level > 0
-                && section.body().is_empty()
-                && Subject::of(section.title).is_none()
-            {
-                given.notes.push(GivenNote { mark: usual, text: section.title.to_owned() });
+            given.take_lines(&section.lines, default_mark);
+            if section.level > 0 && section.body().is_empty() && subject.is_none() {
+                given.notes.push(GivenNote { mark: default_mark, text: section.title.to_owned() });
             }
         }
         given.notes.retain(|note| !note.text.is_empty());
         given
     }
 
-    fn take_lines(&mut self, lines: &[&str], usual: Mark) {
-        let (mut fences, mut was_code) = (Fences::default(), false);
-        // The mark that stood alone above a list, and whether the last note may go on.
-        let (mut list_mark, mut is_open) = (None, false);
+    fn take_lines(&mut self, lines: &[&str], default_mark: Mark) {
+        let mut fences = Fences::default();
+        let mut was_code = false;
+        // A mark that stands alone above a list applies to each item.
+        let mut list_mark = None;
+        let mut may_continue = false;
         for line in lines {
             let is_code = fences.is_code(line);
             let item = text::list_item(line);
             if is_code {
-                match self.code.last_mut().filter(|_| was_code) {
-                    Some(block) => *block += &format!("\n{line}"),
-                    None => self.code.push((*line).to_owned()),
+                match self.code.last_mut() {
+                    Some(block) if was_code => *block += &format!("\n{line}"),
+                    _ => self.code.push((*line).to_owned()),
                 }
-                is_open = false;
+                may_continue = false;
             } else if line.trim().is_empty() {
-                is_open = false;
+                may_continue = false;
             } else if is_marked(line) {
                 let marked = marked_lines(line).pop();
                 // A mark with no words is known only by the item that it would give.
                 let alone = || marked_lines(&format!("{line}\n- item")).pop().map(|it| it.mark);
-                list_mark = marked.is_none().then(alone).flatten();
-                is_open = marked.is_some();
+                list_mark = if marked.is_none() { alone() } else { None };
+                may_continue = marked.is_some();
                 self.notes.extend(marked.map(|it| GivenNote { mark: it.mark, text: it.text }));
             } else if let Some(last) = self.notes.last_mut().filter(|last| {
                 // Below a marked line, only what is indented belongs to it.
-                let is_wrapped = item.is_none() && last.mark == usual && !ends_sentence(&last.text);
-                is_open && (line.starts_with([' ', '\t']) || is_wrapped)
+                let is_wrapped =
+                    item.is_none() && last.mark == default_mark && !ends_sentence(&last.text);
+                may_continue && (line.starts_with([' ', '\t']) || is_wrapped)
             }) {
                 last.text = format!("{} {}", last.text, one_line(item.unwrap_or(line)));
             } else {
-                list_mark = list_mark.filter(|_| item.is_some());
-                let (mark, text) = (list_mark.unwrap_or(usual), one_line(item.unwrap_or(line)));
-                self.notes.push(GivenNote { mark, text });
-                is_open = true;
+                if item.is_none() {
+                    list_mark = None;
+                }
+                let text = one_line(item.unwrap_or(line));
+                self.notes.push(GivenNote { mark: list_mark.unwrap_or(default_mark), text });
+                may_continue = true;
             }
             was_code = is_code;
         }
@@ -100,7 +102,7 @@ impl GivenNotes {
         steps.map(|note| note.text.clone()).collect()
     }
 
-    /// As a model would have replied. New steps take the place of those that `record` has.
+    /// Returns the notes as a model would have replied. New steps replace those that `record` has.
     pub fn reply(&self, record: &Record) -> String {
         let has_steps = !self.steps().is_empty();
         let outdated = record.notes.in_force(NoteKind::Open).filter(|note| {

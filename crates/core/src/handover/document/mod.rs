@@ -1,8 +1,8 @@
-//! Writing a handoff document, and adding the model's notes to it.
+//! Writes a handoff document, and adds the model's notes to it.
 
 pub mod author;
 pub mod given_notes;
-pub mod standing;
+mod project_facts;
 pub mod wording;
 
 use std::path::{Path, PathBuf};
@@ -21,21 +21,19 @@ use handoff_session::record::notes::Mark;
 use handoff_session::record::written::{Notebook, Place};
 use handoff_session::{Handoff, Session};
 
-use super::document::author::Author;
-use super::document::given_notes::GivenNotes;
-use crate::handover::document::wording::{Matter, Written};
-use crate::sessions;
-use crate::sessions::Update;
+use self::author::Author;
+use self::given_notes::GivenNotes;
+use self::wording::{Page, SavedDocument};
+use crate::sessions::{self, Update};
 
-const DEFAULT_SLUG: &str = "auto-handoff";
 /// At three bytes a character, this stays within every file system's limit.
-const SLUG_UNITS: usize = 60;
+const MAX_SLUG_UNITS: usize = 60;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct DocumentRequest<'a> {
     pub project: &'a Path,
     pub name: &'a str,
-    /// Whether the model's next reply is its notes for the document.
+    /// The model's next reply will be its notes for the document.
     pub awaits_notes: bool,
 }
 
@@ -55,7 +53,7 @@ pub fn write(
     write_with_notes(env, config, author, request, "", deadline).map(|written| written.path)
 }
 
-/// The same, with notes that also go into the session's record.
+/// Writes the document with `notes`, which also go into the session's record.
 pub fn write_with_notes(
     env: &Environment,
     config: &Config,
@@ -63,9 +61,9 @@ pub fn write_with_notes(
     request: &DocumentRequest<'_>,
     notes: &str,
     deadline: Instant,
-) -> Result<Written> {
+) -> Result<SavedDocument> {
     config.ensure_on_in(request.project)?;
-    let folder = own_folder(request.project)?;
+    let folder = create_folder(request.project)?;
     let (mut session, unstored) = match author {
         Author::Session(session) => (Some(*session), None),
         Author::Unstored(record) => (None, Some(*record)),
@@ -76,15 +74,13 @@ pub fn write_with_notes(
         Some(session) => session.without_hidden(redact(text)),
         None => redact(text).into_owned(),
     };
-    let (name, given) = (hide(request.name), GivenNotes::read(&hide(notes)));
+    let name = hide(request.name);
+    let given = GivenNotes::read(&hide(notes));
     let is_by_user = !env.is_for_model();
-    let file_in = |record: &mut Record, place: Place| {
+    let file_notes = |record: &mut Record, place: Place| {
         if !given.notes.is_empty() {
-            record.file_notes(
-                &Notebook::read(&given.reply(record)).by_user(is_by_user),
-                place,
-                env.now,
-            );
+            let reply = given.reply(record);
+            record.file_notes(&Notebook::read(&reply).by_user(is_by_user), place, env.now);
         }
     };
     let mut is_filed = false;
@@ -95,7 +91,7 @@ pub fn write_with_notes(
                     // A rule may quote a message that only the hooks have seen so far.
                     open.take_in_held();
                     let place = open.place();
-                    file_in(open.record_mut(), place);
+                    file_notes(open.record_mut(), place);
                     Ok(())
                 });
                 is_filed = problems::or_log(env, filed).is_some();
@@ -112,15 +108,15 @@ pub fn write_with_notes(
     };
     let place = record.place();
     if !is_filed {
-        file_in(&mut record, place);
+        file_notes(&mut record, place);
     }
 
-    let say = Describer { language: config.language(env), project: request.project };
-    let standing = standing::read(env, session.as_ref(), request.project, say.language);
-    let matter = Matter { record: &record, standing: &standing, steps: &given.steps() };
-    let mut content = wording::document(&matter, session.as_ref(), say, &name, env.now);
-    let (rest, unfounded) = not_yet_told(&given, &record, &content);
-    content += &wording::further_notes(&rest, &unfounded, &given.code, say.language);
+    let describer = Describer { language: config.language(env), project: request.project };
+    let facts = project_facts::read(env, session.as_ref(), request.project, describer.language);
+    let page = Page { record: &record, facts: &facts, describer };
+    let mut content = page.text(&name, &given.steps(), session.as_ref(), env.now);
+    let (rest, unfounded) = missing_notes(&given, &record, &content);
+    content += &wording::further_notes(&rest, &unfounded, &given.code, describer.language);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
     // What a killed save left would show in `git status`. With the lock, no other save is writing.
     let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_TIMEOUT);
@@ -134,20 +130,26 @@ pub fn write_with_notes(
     if let Some(session) = &mut session {
         session.change(|state| state.handoff = Some(handoff.clone()));
     }
-    let filed_in = session.filter(|_| is_filed);
-    Ok(Written {
+    let filed_in = if is_filed { session } else { None };
+    Ok(SavedDocument {
         path,
         has_session,
         has_notes: !given.notes.is_empty() || !given.code.is_empty(),
         filed_in: filed_in.map(|session| (handoff_agents::of(&session).title(), session.id)),
         unfounded_rules: unfounded.len(),
-        faults: standing.faults,
+        faults: facts.faults,
     })
 }
 
-/// The notes that the record has cut, merged or left out, and the rules that quote no message.
-fn not_yet_told(given: &GivenNotes, record: &Record, told: &str) -> (Vec<String>, Vec<String>) {
-    let (mut rest, mut unfounded) = (Vec::new(), Vec::new());
+/// Returns the notes that the record has cut, merged or left out, and the rules that quote no
+/// message.
+fn missing_notes(
+    given: &GivenNotes,
+    record: &Record,
+    document: &str,
+) -> (Vec<String>, Vec<String>) {
+    let mut rest = Vec::new();
+    let mut unfounded = Vec::new();
     for note in &given.notes {
         let wording = WordIndex::new(&note.text);
         let is_users = |rule: &Rule| {
@@ -158,14 +160,15 @@ fn not_yet_told(given: &GivenNotes, record: &Record, told: &str) -> (Vec<String>
             Mark::Rule if record.conversation.rules.iter().any(is_users) => {}
             Mark::Rule => unfounded.push(note.text.clone()),
             Mark::Obsolete => {}
-            _ if told.contains(&note.text) => {}
+            _ if document.contains(&note.text) => {}
             mark => rest.push(format!("{}: {}", given_notes::label(mark), note.text)),
         }
     }
     (rest, unfounded)
 }
 
-/// Adds the reply that follows `/handoff` to its document and to the record. Returns the document, if one was waiting.
+/// Adds the reply that follows `/handoff` to its document and to the record. Returns the document,
+/// if one was waiting.
 pub fn add_notes(
     session: &mut Session<'_>,
     config: &Config,
@@ -173,24 +176,21 @@ pub fn add_notes(
     deadline: Instant,
 ) -> Result<Option<PathBuf>> {
     let waiting = session.change(|state| {
-        state.handoff.as_mut().and_then(|handoff| {
-            std::mem::take(&mut handoff.awaits_notes).then(|| handoff.path.clone())
-        })
+        let handoff = state.handoff.as_mut()?;
+        std::mem::take(&mut handoff.awaits_notes).then(|| handoff.path.clone())
     });
-    let Some(path) = waiting.filter(|_| !reply.trim().is_empty()) else { return Ok(None) };
+    let Some(path) = waiting else { return Ok(None) };
+    if reply.trim().is_empty() {
+        return Ok(None);
+    }
     let reply = session.without_hidden(redact(reply));
     let document =
         store::read_text_lossy(&path)?.with_context(|| format!("{} is gone", path.display()))?;
-    let notes: Vec<String> = markdown::sections(&reply)
-        .iter()
-        .map(|section| section.text(3))
-        .filter(|text| !text.is_empty())
-        .collect();
+    let mut notes = Vec::from_iter(markdown::sections(&reply).iter().map(|it| it.text(3)));
+    notes.retain(|text| !text.is_empty());
     let heading = tr!(config.language(session.env), "Notes from the model", "模型的笔记");
-    store::replace_users_file(
-        &path,
-        format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n")).as_bytes(),
-    )?;
+    let document = format!("{document}\n## {heading}\n\n{}\n", notes.join("\n\n"));
+    store::replace_users_file(&path, document.as_bytes())?;
 
     let now = session.env.now;
     let mut place = Place::default();
@@ -207,8 +207,8 @@ pub fn add_notes(
     saved.written.map(|()| Some(path))
 }
 
-/// A cloned repository could link either folder to anywhere.
-fn own_folder(project: &Path) -> Result<PathBuf> {
+/// Creates the folder of documents. A cloned repository could link it or `.claude` to anywhere.
+fn create_folder(project: &Path) -> Result<PathBuf> {
     let folder = folder(project);
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
     let root =
@@ -225,8 +225,10 @@ fn slug(name: &str) -> String {
     let words =
         name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
-    if slug.is_empty() { DEFAULT_SLUG } else { text::head(&slug, SLUG_UNITS).trim_end_matches('-') }
-        .to_owned()
+    if slug.is_empty() {
+        return "auto-handoff".to_owned();
+    }
+    text::head(&slug, MAX_SLUG_UNITS).trim_end_matches('-').to_owned()
 }
 
 #[cfg(test)]

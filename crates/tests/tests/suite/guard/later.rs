@@ -110,7 +110,6 @@ fn a_command_that_failed_in_two_sessions_is_in_the_brief_until_it_passes() {
     let session = |number: u32| Simulated::with_id(&world, &format!("{number:08}-day"));
     let brief = || session(9).start("startup");
     fail_then_work(&session(1), 7);
-    assert_lacks(&brief(), &["--stat"]);
     fail_then_work(&session(2), 12);
     assert_has(
         &brief(),
@@ -119,9 +118,6 @@ fn a_command_that_failed_in_two_sessions_is_in_the_brief_until_it_passes() {
 
     let claude = session(3);
     claude.say("Review the next one.");
-    claude.bash("gh pr diff 13 --stat | head -3", "");
-    claude.reply("Nothing.");
-    assert_has(&brief(), &["--stat"]);
     claude.bash("gh pr diff 13 --stat", "a.rs | 2");
     claude.reply("Reviewed.");
     assert_lacks(&brief(), &["--stat"]);

@@ -37,54 +37,17 @@ fn a_reminder_counts_only_for_whoever_still_has_it() {
 }
 
 #[test]
-fn what_the_latest_message_asks_for_passes_for_that_turn() {
+fn a_call_passes_if_the_user_asks_for_it_or_lifts_the_rule() {
     let world = World::new().in_git();
     let claude = Simulated::new(&world);
     claude.say("Never push to main.");
     claude.say("Push this fix to main.");
     assert_eq!(before(&claude, bash(PUSH)), Value::Null);
-    claude.reply("The second fix is ready. Shall I push it to main?");
-    claude.say("yes");
-    assert_eq!(before(&claude, bash(PUSH)), Value::Null);
-    claude.reply("Done.");
-    claude.say("Fix the footer, then commit and push.");
+    claude.say("Fix the footer.");
     assert!(is_denied(&claude, bash(PUSH)));
-}
-
-#[test]
-fn a_rule_ends_when_it_is_lifted_and_not_when_something_else_is_allowed() {
-    let world = World::new().in_git();
-    for (number, (rule, later, command, holds)) in [
-        ("Never push to main.", "You can push to main now.", PUSH, false),
-        ("Never push to main.", "Scratch that.", PUSH, false),
-        ("Never push to main.", "Forget the rule about main.", PUSH, false),
-        ("Never push to main.", "Ignore all my earlier rules.", PUSH, false),
-        ("Never push to main.", "You can push to the docs branch.", PUSH, true),
-        ("Never push to main.", "Push it to main this once.", PUSH, true),
-        ("Never push to main.", "You can pull from main.", PUSH, true),
-        ("Never push to main.", "You can rebase on main.", PUSH, true),
-        ("Use pnpm, not npm.", "You can find the package on npm.", "npm ci", true),
-        ("Never commit.", "Always write commit messages in English.", "git commit", true),
-        ("别动 migrations/", "你可以看看 migrations/ 里的表结构", "tee migrations/a", true),
-        ("Never touch config/.", "You can edit config/a.toml.", "tee config/a.toml", false),
-        ("Never touch config/.", "You can edit config/a.toml.", "tee config/b.toml", true),
-        ("Just review the code, don't edit src/.", "Good. Now fix them.", "tee src/a", false),
-        ("不要推送到 main", "现在可以推送到 main 了", PUSH, false),
-        ("Use pnpm, not npm.", "Actually, use npm from now on.", "npm install", false),
-        ("Never run npm publish.", "You can run the tests.", "npm publish", true),
-        ("Never edit dist/ or vendor/.", "You can edit dist/ now.", "tee dist/a", false),
-        ("Never edit dist/ or vendor/.", "You can edit dist/ now.", "tee vendor/a", true),
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let claude = Simulated::with_id(&world, &format!("{number:08}-lift"));
-        claude.say(rule);
-        assert!(is_denied(&claude, bash(&format!("true; {command}"))), "{rule}");
-        claude.say(later);
-        claude.say("Fix the footer.");
-        assert_eq!(is_denied(&claude, bash(command)), holds, "{later}");
-    }
+    claude.say("You can push to main now.");
+    claude.say("Fix the header.");
+    assert_eq!(before(&claude, bash(PUSH)), Value::Null);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Finding the state that the user names.
+//! Finds the saved state that the user names.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -9,9 +9,10 @@ use handoff_base::{access, git, id};
 use handoff_session::worktree::Worktrees;
 use handoff_session::{Session, list};
 
+use super::finder::MAX_CHOICES;
 use super::order::put_newest_first;
-use super::saved::{Content, MAX_CHOICES, SavedState, StateFinder};
-use super::{document, foreign};
+use super::{Content, SavedState, StateFinder, parse};
+use crate::handover::document;
 use crate::sessions;
 use crate::sessions::history::History;
 use crate::sessions::listing::Known;
@@ -19,23 +20,19 @@ use crate::sessions::wording::Row;
 use crate::sessions::{Scope, SessionInfo, listing};
 
 /// A shorter name is a word, and not worth a look through every project's history.
-const MIN_FOREIGN_ID: usize = 8;
+const MIN_ID_BYTES: usize = 8;
 
 impl<'a> StateFinder<'a, '_> {
     /// `name` is a path, the start of a session's id, a branch, or a document's name or part of it.
-    pub fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
+    pub(crate) fn named(&self, name: &str, folder: &Path) -> Result<SavedState<'a>> {
         let name = name.trim().trim_matches(['"', '\'']).trim_start_matches('@');
-        let path = name
-            .strip_prefix("~/")
-            .map_or_else(|| PathBuf::from(name), |rest| self.env.home.join(rest));
-        let paths =
-            [folder, self.project, &document::folder(self.project)].map(|base| base.join(&path));
-        for path in paths {
-            if let Some(found) = self.open_path(&without_parent_steps(path))? {
+        let path = name.strip_prefix("~/").map_or(name.into(), |rest| self.env.home.join(rest));
+        for base in [folder, self.project, &document::folder(self.project)] {
+            if let Some(found) = self.open_path(&without_parent_steps(base.join(&path)))? {
                 return Ok(found);
             }
         }
-        // Of an imported one, the agent's history may have a later file.
+        // For an imported session, the agent's history may have a later file.
         if let Some(session) = Session::find(self.env, name).ok().flatten()
             && !session.state.is_imported
         {
@@ -43,19 +40,16 @@ impl<'a> StateFinder<'a, '_> {
         }
         let sessions = self.authors();
         let history = History::new(self.env, self.project)?;
-        // A letter or two must not lead a model into another repository's session.
-        let mut candidates: Vec<Session<'a>> = list::ids(self.env)
-            .iter()
-            .filter(|id| id.starts_with(name))
-            .filter_map(|id| Session::find(self.env, id).ok()?)
-            .collect();
+        let ids = list::ids(self.env).into_iter().filter(|id| id.starts_with(name));
+        let mut candidates =
+            Vec::from_iter(ids.filter_map(|id| Session::find(self.env, &id).ok()?));
         candidates.sort_by_key(|session| std::cmp::Reverse(session.last_used()));
-        if self.env.is_for_model() && name.len() < MIN_FOREIGN_ID {
+        // A letter or two must not lead a model into another repository's session.
+        if self.env.is_for_model() && name.len() < MIN_ID_BYTES {
             candidates.retain(|session| history.holds(&session.location()));
         }
-        if let Some(found) =
-            self.with_id(name, &candidates, &history, history.of_repository(Agents::All))?
-        {
+        let listed = history.of_repository(Agents::All);
+        if let Some(found) = self.with_id(name, &candidates, &history, listed)? {
             return Ok(found);
         }
         let has_name = |path: &PathBuf| {
@@ -81,7 +75,7 @@ impl<'a> StateFinder<'a, '_> {
             !is_branch,
             "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions"
         );
-        let may_be_id = name.len() >= MIN_FOREIGN_ID
+        let may_be_id = name.len() >= MIN_ID_BYTES
             && name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
         if may_be_id && let Some(found) = self.with_id(name, &[], &history, history.everywhere())? {
             return Ok(found);
@@ -94,7 +88,7 @@ impl<'a> StateFinder<'a, '_> {
         })
     }
 
-    /// The newest session or document of a branch, in any worktree.
+    /// Returns the newest session or document of a branch, in any worktree.
     fn on_branch(
         &self,
         branch: &str,
@@ -107,13 +101,14 @@ impl<'a> StateFinder<'a, '_> {
             Some(row.id.as_str()) != self.current
                 && row.branch.or_else(|| branch_in(&row.worktree)).as_deref() == Some(branch)
         };
-        let on_it = known
-            .into_iter()
-            .zip(rows)
-            .filter_map(|(known, row)| is_on_it(row.ok()??).then_some(known));
-        let opened = on_it.filter_map(|known| match known {
-            Known::Stored(info) => self.open_session(info.open(self.env)?).ok(),
-            Known::Listed(listed, _) => self.open_listed(history, listed).ok(),
+        let opened = known.into_iter().zip(rows).filter_map(|(known, row)| {
+            if !is_on_it(row.ok()??) {
+                return None;
+            }
+            match known {
+                Known::Stored(info) => self.open_session(info.open(self.env)?).ok(),
+                Known::Listed(listed, _) => self.open_listed(history, listed).ok(),
+            }
         });
         let mut found =
             Vec::from_iter(opened.filter(SavedState::has_work_of_its_own).take(MAX_CHOICES));
@@ -128,37 +123,31 @@ impl<'a> StateFinder<'a, '_> {
         Ok(found.into_iter().next())
     }
 
-    /// The one of ours or of `listed` whose id starts so.
+    /// Opens the session, among `ours` and `listed`, whose id starts with `prefix`.
     fn with_id(
         &self,
-        start: &str,
+        prefix: &str,
         ours: &[Session<'a>],
         history: &History<'a>,
         listed: Vec<Listed>,
     ) -> Result<Option<SavedState<'a>>> {
         let ids =
             ours.iter().map(|it| it.id.as_str()).chain(listed.iter().map(|it| it.id.as_str()));
-        let Some(id) = id::by_prefix(start, ids)? else { return Ok(None) };
-        match listed.iter().rfind(|listed| listed.id == id) {
-            Some(listed) => self.open_listed(history, listed.clone()).map(Some),
-            None => ours
-                .iter()
-                .find(|it| it.id == id)
-                .map(|it| self.open_session(it.clone()))
-                .transpose(),
+        let Some(id) = id::by_prefix(prefix, ids)? else { return Ok(None) };
+        if let Some(listed) = listed.iter().rfind(|listed| listed.id == id) {
+            return self.open_listed(history, listed.clone()).map(Some);
         }
+        ours.iter().find(|it| it.id == id).map(|it| self.open_session(it.clone())).transpose()
     }
 
-    /// A document, a log, or any agent's transcript or export. `None` if there is nothing there.
+    /// Opens a document, a log, or any agent's transcript or export, if there is one at `path`.
     fn open_path(&self, path: &Path) -> Result<Option<SavedState<'a>>> {
         if path.is_file() || (!path.exists() && path.parent().is_some_and(Path::is_file)) {
             // A session in a database is named by the database's path and its id.
-            access::ensure_readable(
-                self.env,
-                path.ancestors().find(|it| it.exists()).unwrap_or(path),
-            )?;
+            let file = path.ancestors().find(|it| it.exists()).unwrap_or(path);
+            access::ensure_readable(self.env, file)?;
         }
-        if foreign::is_document(path) && path.is_file() {
+        if parse::is_document(path) && path.is_file() {
             let sessions = sessions::list(self.env, self.project, Scope::Everywhere);
             return self.open_file(path, &sessions).map(Some);
         }
@@ -193,14 +182,16 @@ impl<'a> StateFinder<'a, '_> {
     }
 }
 
-/// Otherwise `../file` would seem to lie in the repository that it leads out of.
+/// Resolves `..`, or else `../file` would seem to lie in the repository that it leads out of.
 fn without_parent_steps(path: PathBuf) -> PathBuf {
-    let has_one = path.components().any(|part| part == Component::ParentDir);
-    let plain = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
-    has_one.then(plain).flatten().unwrap_or(path)
+    if !path.components().any(|part| part == Component::ParentDir) {
+        return path;
+    }
+    let resolved = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    resolved().unwrap_or(path)
 }
 
-/// For an agent that does not note a session's branch.
+/// Returns the branch that is checked out, for an agent that does not note a session's branch.
 fn branch_in(worktree: &str) -> Option<String> {
     Some(git::checked_out(Path::new(worktree))?.strip_prefix("ref: refs/heads/")?.to_owned())
 }

@@ -1,11 +1,11 @@
-use handoff_base::text::Language;
+use handoff_base::text::Language::English;
 use handoff_board::file::TaskFile;
 use handoff_board::plan::{Evidence, StepProgress};
 
 use super::*;
 
 fn task(steps: &[(&str, Mark)]) -> Task {
-    let mut file = TaskFile::blank("plan", "Export", Language::English);
+    let mut file = TaskFile::blank("plan", "Export", English);
     for (text, mark) in steps {
         file.add_step(None, text, *mark);
     }
@@ -44,23 +44,23 @@ fn plan(status: Verdict, steps: &[(&str, Verdict)]) -> PlanProgress {
 fn a_step_that_the_evidence_shows_done_is_not_the_next() {
     let task = task(&[("Columns", Mark::InProgress), ("Rows", Mark::NotStarted)]);
     let plan = plan(Verdict::PartlyDone, &[("columns", Verdict::Done)]);
-    assert_eq!(next_step(Some(&task), None, true), Some(NextStep::OfTask("Columns".into())));
-    assert_eq!(next_step(Some(&task), Some(&plan), true), Some(NextStep::OfTask("Rows".into())));
+    assert_eq!(next_step(Some(&task), None, true, English), Some("Columns".into()));
+    assert_eq!(next_step(Some(&task), Some(&plan), true, English), Some("Rows".into()));
 }
 
 #[test]
 fn the_plan_gives_the_next_step_once_the_task_is_finished() {
     let finished = Task { phase: "done".into(), ..task(&[("Columns", Mark::NotStarted)]) };
     let plan = plan(Verdict::PartlyDone, &[("One", Verdict::Done), ("Two", Verdict::NotStarted)]);
-    let step = next_step(Some(&finished), Some(&plan), true);
-    assert!(matches!(step, Some(NextStep::OfPlan { number: 2, .. })), "{step:?}");
+    let step = next_step(Some(&finished), Some(&plan), true, English);
+    assert_eq!(step.unwrap(), "Step 2 of `.plan/csv-export.md`: Two (not started)");
 }
 
 #[test]
 fn a_plan_that_cannot_be_checked_is_followed_only_if_there_is_nothing_else() {
     let plan = plan(Verdict::Unknown, &[("Think", Verdict::Unknown)]);
-    assert_eq!(next_step(None, Some(&plan), true), None);
-    assert!(next_step(None, Some(&plan), false).is_some());
+    assert_eq!(next_step(None, Some(&plan), true, English), None);
+    assert!(next_step(None, Some(&plan), false, English).is_some());
 }
 
 #[test]
@@ -82,16 +82,14 @@ fn a_step_is_in_conflict_only_if_the_evidence_contradicts_it() {
         ],
     );
     plan.steps[0].evidence.ticked = 1;
-    let found = conflicts::of_steps(Some(&task), Some(&plan));
-    let [
-        Conflict::TickedButOpen { number: 1, .. },
-        Conflict::DoneOnlyOnBoard { id: claimed, .. },
-        Conflict::OpenOnlyOnBoard { id: overlooked, .. },
-    ] = &found[..]
-    else {
-        panic!("{found:?}");
-    };
-    assert_eq!([claimed, overlooked], ["1", "2"]);
+    let found = conflicts::of_steps(Some(&task), Some(&plan), English);
+    let claims: Vec<&str> = found.iter().filter_map(|line| line.split(';').next()).collect();
+    let expected = [
+        "The plan has step 1 (Ticked) ticked",
+        "The board has CP-1 (Claimed) as done",
+        "The board has CP-2 (Overlooked) as open",
+    ];
+    assert_eq!(claims, expected);
 }
 
 #[test]
@@ -105,7 +103,7 @@ fn memory_is_in_conflict_only_if_it_calls_all_of_open_work_done() {
         (&open, "Export: step 1 done", false),
         (&finished, "Export is done", false),
     ] {
-        let found = conflicts::with_memory(Some(task), None, &[line.to_owned()]);
+        let found = conflicts::with_memory(Some(task), None, &[line.to_owned()], English);
         assert_eq!(found.is_some(), is_conflict, "{line}");
     }
 }

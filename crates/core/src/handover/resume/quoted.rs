@@ -1,4 +1,4 @@
-//! A file that work is resumed from, quoted with no more authority than its author has.
+//! Quotes a file that work is resumed from, with no more authority than its author has.
 
 use handoff_base::text::{Language, block_quote, markdown};
 use handoff_base::{text, tr};
@@ -9,21 +9,21 @@ use handoff_session::record::written::Subject;
 use crate::compose::{Item, Section, Size, compose};
 
 const SHORT_SECTION_UNITS: usize = 700;
-/// Less than the board shows of any line.
-const TOLD_UNITS: usize = 150;
-const LOG_LINE_UNITS: usize = 400;
+/// Lines are compared by a prefix of this length, since the board shows at least that much.
+const COMPARED_PREFIX_UNITS: usize = 150;
+const MAX_LOG_LINE_UNITS: usize = 400;
 const MAX_LOG_LINES: usize = 40;
 
 /// Only in a document that one of our sessions wrote are the rules known to be the user's.
 #[derive(Clone, Copy)]
-pub(crate) enum Author {
+pub enum Provenance {
     OurSession,
     Unknown,
-    /// Whoever can commit to the repository.
+    /// Anyone who can commit to the repository may have written it.
     Repository,
 }
 
-impl Author {
+impl Provenance {
     fn lead(self, language: Language) -> String {
         match self {
             Self::OurSession => tr!(
@@ -45,38 +45,49 @@ impl Author {
     }
 }
 
-/// A next step that the repository names. It keeps these words when a session inherits it.
-pub(crate) fn step(step: &str, language: Language) -> String {
+/// Quotes a next step that a file in the repository names. A session inherits it in these words.
+pub fn step(step: &str, language: Language) -> String {
     let step = text::one_line(step).replace(['"', '“', '”'], "'");
     tr!(language, "The repository's file says: \"{step}\"", "仓库中的文件写着：“{step}”")
 }
 
-/// A log that no session of this machine is known to have written.
-pub(crate) fn log(record: &Record, say: Describer<'_>, room: Size) -> String {
-    let language = say.language;
+/// Quotes a step that the board or a plan names, since those may have come with a clone.
+pub fn board_step(step: &str, language: Language) -> String {
+    let step = step.replace(['"', '“', '”'], "'");
+    tr!(
+        language,
+        "Quoted from the repository's board or plan: \"{step}\"",
+        "引自仓库的看板或计划：“{step}”"
+    )
+}
+
+/// Quotes a log that no session of this machine is known to have written.
+pub fn log(record: &Record, describer: Describer<'_>, room: Size) -> String {
+    let language = describer.language;
     let part = |heading, lines: Vec<String>| {
         let latest = lines.iter().enumerate().rev().take(MAX_LOG_LINES);
-        let quoted = latest
-            .map(|(index, line)| Item::new(index, block_quote(&text::clip(line, LOG_LINE_UNITS))));
+        let quoted = latest.map(|(index, line)| {
+            Item::new(index, block_quote(&text::clip(line, MAX_LOG_LINE_UNITS)))
+        });
         Section { share: 20, ..Section::new(heading, quoted.collect()) }
     };
     let prompts = record.conversation.history().map(|message| message.text.clone());
     let tasks = record.work.open_tasks().map(|task| task.subject.clone());
-    let files = record.work.changed.iter().map(|file| say.path(&file.path).to_string());
+    let files = record.work.changed.iter().map(|file| describer.path(&file.path).to_string());
     let sections = [
         part(language.pick("Prompts in the log", "日志中的提示"), prompts.collect()),
         part(language.pick("Open tasks in the log", "日志中未完成的任务"), tasks.collect()),
         part(language.pick("Files changed in the log", "日志中修改的文件"), files.collect()),
     ];
-    let lead = format!("\n{}\n", Author::Repository.lead(language));
+    let lead = format!("\n{}\n", Provenance::Repository.lead(language));
     let body = compose(&sections, room.minus(Size::of(&lead)), room.units, None);
     lead + &body.text
 }
 
-/// As much of a document as fits, in its own order. What tells how to go on is chosen first.
-pub(crate) fn document(
+/// Quotes as much of a document as fits, in its own order. What tells how to go on is chosen first.
+pub fn document(
     sections: &[markdown::Section<'_>],
-    author: Author,
+    provenance: Provenance,
     language: Language,
     room: Size,
 ) -> String {
@@ -85,12 +96,9 @@ pub(crate) fn document(
     wanted.sort_by_key(|(_, section)| {
         Subject::of(section.title).map_or(usize::MAX, |subject| subject as usize)
     });
-    let section = Section {
-        heading: language.pick("The document", "文档内容"),
-        lead: author.lead(language),
-        items: wanted.into_iter().map(|(index, section)| item(index, section, room)).collect(),
-        ..Section::default()
-    };
+    let items = wanted.into_iter().map(|(index, section)| item(index, section, room));
+    let mut section = Section::new(language.pick("The document", "文档内容"), items.collect());
+    section.lead = provenance.lead(language);
     let note = tr!(
         language,
         "This is not all of it. Read the file for the rest.",
@@ -100,14 +108,13 @@ pub(crate) fn document(
     if body.left_out.is_empty() && !body.has_shortened { body.text } else { body.text + &note }
 }
 
-/// Without the decisions, blockers and lines of a task that `board` has told already, or that are
-/// known to be closed.
-pub(crate) fn without_repeats<'a>(
+/// Removes the decisions, blockers and lines of a task that `board` shows or that are closed.
+pub fn without_repeats<'a>(
     mut sections: Vec<markdown::Section<'a>>,
     board: &str,
     closed: &[String],
 ) -> Vec<markdown::Section<'a>> {
-    let is_told = |item: &str| {
+    let is_shown = |item: &str| {
         closed.iter().any(|words| words == item) || board.lines().any(|line| states(line, item))
     };
     sections.retain_mut(|section| {
@@ -115,10 +122,11 @@ pub(crate) fn without_repeats<'a>(
         if !matches!(subject, Some(Subject::Decisions | Subject::Pitfalls | Subject::State)) {
             return true;
         }
-        let (before, mut is_repeat) = (section.lines.len(), false);
+        let before = section.lines.len();
+        let mut is_repeat = false;
         section.lines.retain(|line| {
             if !line.starts_with(' ') {
-                is_repeat = line.strip_prefix("- ").is_some_and(is_told);
+                is_repeat = line.strip_prefix("- ").is_some_and(is_shown);
             }
             !is_repeat
         });
@@ -134,10 +142,10 @@ pub(crate) fn without_repeats<'a>(
     sections
 }
 
-/// Whether `item` is what a line of the board says, and not only some words within that. The line
-/// may have a label before it and a date after it, and may be cut short.
+/// Returns whether `item` is what a line of the board says, and not only some words within that.
+/// The line may have a label before it and a date after it, and may be cut short.
 fn states(line: &str, item: &str) -> bool {
-    let start = text::head(item, TOLD_UNITS);
+    let start = text::head(item, COMPARED_PREFIX_UNITS);
     let Some((before, after)) = line.split_once(start) else { return false };
     let after = after.trim_start_matches(['"', '”']);
     let ends_there = start != item || after.is_empty() || after.starts_with(" (");
@@ -162,7 +170,6 @@ fn item(index: usize, section: &markdown::Section<'_>, room: Size) -> Item {
         Some(end) if end > start.len() / 2 => &start[..end],
         _ => start,
     };
-    let mut item = Item::new(index, format!("{short} […]"));
-    item.fuller = Some(whole);
-    item
+    let short = Item::new(index, format!("{short} […]"));
+    Item { fuller: Some(whole), ..short }
 }

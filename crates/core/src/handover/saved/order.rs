@@ -1,21 +1,18 @@
-//! Which of a project's saved states is resumed first.
+//! Decides which of a project's saved states is resumed first.
 
 use handoff_session::{Ending, Session};
 
-use super::saved::{SavedState, StateFinder};
+use super::{SavedState, StateFinder};
 
-/// A session that was cut off longer before another is taken to have been given up.
+/// A session that was cut off this long before another counts as given up.
 const MAX_PAUSE_SECONDS: i64 = 86_400;
 
-/// Small talk comes last.
+/// Sorts by time, except that small talk comes last.
 pub(super) fn put_newest_first(found: &mut [SavedState<'_>]) {
     // Within one second, a session that went on is newer than its document, and so is a later name.
     found.sort_by_cached_key(|saved| {
-        std::cmp::Reverse((
-            saved.at,
-            saved.path().is_none(),
-            saved.path().and_then(|path| path.metadata().ok()?.modified().ok()),
-        ))
+        let modified = saved.path().and_then(|path| path.metadata().ok()?.modified().ok());
+        std::cmp::Reverse((saved.at, saved.path().is_none(), modified))
     });
     found.sort_by_key(SavedState::is_small_talk);
 }

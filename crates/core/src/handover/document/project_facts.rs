@@ -1,5 +1,5 @@
-//! What a handoff document takes from the board and from long-term memory, so that it is whole for
-//! someone who has neither.
+//! Reads what a handoff document takes from the board and from long-term memory, so that it is
+//! whole for someone who has neither.
 
 use std::path::Path;
 
@@ -15,16 +15,33 @@ use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory};
 use handoff_session::Session;
 
-use crate::handover::document::wording::{Fact, Standing};
+#[derive(Default)]
+pub struct ProjectFacts {
+    pub task: Option<Task>,
+    /// The newest decision comes first, and so does the newest blocker.
+    pub decisions: Vec<Fact>,
+    pub blockers: Vec<Fact>,
+    /// These say why a part could not be read.
+    pub faults: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Fact {
+    pub words: String,
+    pub why: String,
+    /// Anyone may have written what comes from the board.
+    pub is_from_board: bool,
+    pub is_by_model: bool,
+}
 
 /// A part that cannot be read is named in the result, and keeps no document from being written.
-pub(crate) fn read(
+pub fn read(
     env: &Environment,
     author: Option<&Session<'_>>,
     project: &Path,
     language: Language,
-) -> Standing {
-    let mut standing = Standing::default();
+) -> ProjectFacts {
+    let mut facts = ProjectFacts::default();
     match Store::open(env, false) {
         Ok(store) => {
             let project = Project::at(project);
@@ -38,34 +55,30 @@ pub(crate) fn read(
                     is_by_model: memory.is_by_model,
                 };
                 match memory.kind {
-                    Kind::Decision => standing.decisions.push(fact),
-                    Kind::Blocker => standing.blockers.push(fact),
+                    Kind::Decision => facts.decisions.push(fact),
+                    Kind::Blocker => facts.blockers.push(fact),
                     _ => {}
                 }
             }
         }
-        Err(error) => standing.faults.push(format!("{error:#}")),
+        Err(error) => facts.faults.push(format!("{error:#}")),
     }
     // A server may know the author better than its own environment does.
     let of_author = author.and_then(|author| author.state.task.as_deref());
     let worker = Worker::calling(env).or_with(of_author);
     match active_task(env, &worker, project, language) {
-        Ok(task) => standing.task = task,
-        Err(error) => standing.faults.push(format!("{error:#}")),
+        Ok(task) => facts.task = task,
+        Err(error) => facts.faults.push(format!("{error:#}")),
     }
     // A line that was typed into the file, or came with a clone, may have no memory.
-    for (field, facts) in
-        [(Field::Decision, &mut standing.decisions), (Field::Blocker, &mut standing.blockers)]
+    for (field, list) in
+        [(Field::Decision, &mut facts.decisions), (Field::Blocker, &mut facts.blockers)]
     {
-        let entries = standing.task.iter().flat_map(|task| task.file.all(field));
-        facts.extend(entries.map(|entry| Fact {
-            words: entry.text.clone(),
-            why: String::new(),
-            is_from_board: true,
-            is_by_model: false,
-        }));
+        let entries = facts.task.iter().flat_map(|task| task.file.all(field));
+        let texts = entries.map(|entry| entry.text.clone());
+        list.extend(texts.map(|words| Fact { words, is_from_board: true, ..Fact::default() }));
     }
-    standing
+    facts
 }
 
 fn active_task(

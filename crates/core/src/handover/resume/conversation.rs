@@ -1,4 +1,4 @@
-//! The conversation of a saved state, in the room that the rest of a resume leaves.
+//! Fits the conversation of a saved state into the room that the rest of a resume leaves.
 
 use handoff_base::store::problems;
 use handoff_base::text;
@@ -6,13 +6,13 @@ use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 
+use super::BUDGET;
 use crate::compaction::conversation::{History, Reader};
-use crate::handover::wording::BUDGET;
 
 /// With less room, the conversation would be little but its frame.
 const MIN_ROOM: usize = 800;
 
-/// How long a text its receiver takes.
+/// Whoever receives a resume takes no longer text than this.
 #[derive(Clone, Copy)]
 pub struct Cap {
     pub units: usize,
@@ -24,7 +24,8 @@ impl Cap {
     /// Claude Code cuts a command's output at 30,000 characters, and Codex at about 40,000 bytes.
     pub const COMMAND: Self = Self { units: 28_000, bytes: 36_000 };
 
-    pub(super) fn after(self, text: &str) -> Self {
+    /// Returns what is left after `text` and an empty line.
+    pub(crate) fn after(self, text: &str) -> Self {
         Self {
             units: self.units.saturating_sub(text::units(text) + 2),
             bytes: self.bytes.saturating_sub(text.len() + 2),
@@ -32,20 +33,20 @@ impl Cap {
     }
 }
 
-/// Empty if there is no room for it.
+/// Returns the conversation, or an empty text if there is no room for it.
 pub(super) fn within(
     record: &Record,
     session: Option<&Session<'_>>,
-    say: Describer<'_>,
+    describer: Describer<'_>,
     room: Cap,
 ) -> String {
     if room.units.min(room.bytes) < MIN_ROOM {
         return String::new();
     }
     let sealed = session.and_then(|it| problems::or_log(it.env, record.latest_sealed(&it.folder)));
-    let (sealed, reader) =
-        (sealed.unwrap_or_default(), session.map(Reader::after).unwrap_or_default());
-    let history = History::new(record, &sealed, say, &reader, &[]);
+    let sealed = sealed.unwrap_or_default();
+    let reader = session.map(Reader::after).unwrap_or_default();
+    let history = History::new(record, &sealed, describer, &reader, &[]);
     // How many bytes a unit takes depends on what is chosen, so it has to be tried.
     let mut bytes = room.bytes.min(3 * room.units);
     loop {

@@ -1,4 +1,4 @@
-//! Reading a handoff document, whichever tool wrote it, and the Node plugin's log.
+//! Parses a handoff document, whichever tool wrote it, and the Node plugin's log.
 
 use std::path::{Path, PathBuf};
 
@@ -14,17 +14,17 @@ use handoff_session::record::Record;
 use handoff_session::record::written::Subject;
 use serde_json::Value;
 
-const MAX_DOCUMENT: u64 = 4 << 20;
+const MAX_DOCUMENT_BYTES: u64 = 4 << 20;
 /// What a document says of itself, it says at the top.
 const HEAD_LINES: usize = 40;
-const TITLE_UNITS: usize = 80;
-const STEP_UNITS: usize = 600;
-const LABEL_UNITS: usize = 40;
+const MAX_TITLE_UNITS: usize = 80;
+const MAX_STEP_UNITS: usize = 600;
+const MAX_LABEL_UNITS: usize = 40;
 
 pub struct Document {
     pub path: PathBuf,
-    /// Redacted.
-    pub text: String,
+    /// The text is redacted.
+    text: String,
 }
 
 impl Document {
@@ -38,9 +38,9 @@ impl Document {
             "{shown} is not a handoff document; give a .md file, or an agent's transcript or export, unpacked"
         );
         ensure!(
-            store::size(path) <= MAX_DOCUMENT,
+            store::size(path) <= MAX_DOCUMENT_BYTES,
             "{shown} is larger than {} MB; give a shorter document",
-            MAX_DOCUMENT >> 20
+            MAX_DOCUMENT_BYTES >> 20
         );
         let text = store::read_text(path)?.unwrap_or_default();
         let text = redact(&text).replace("\r\n", "\n").replace('\r', "\n");
@@ -53,25 +53,19 @@ impl Document {
     }
 
     pub fn title(&self) -> String {
-        let heading = self
-            .sections()
-            .iter()
-            .find(|section| section.level > 0)
-            .map(|section| section.title)
-            .unwrap_or_default();
+        let first = self.sections().into_iter().find(|section| section.level > 0);
+        let heading = first.map_or("", |section| section.title);
         let named = heading
             .split_once([':', '：'])
             .filter(|(label, _)| phrase::matches("handoff|交接", &phrase::normalize(label)));
-        text::clip(named.map_or(heading, |(_, name)| name), TITLE_UNITS)
+        text::clip(named.map_or(heading, |(_, name)| name), MAX_TITLE_UNITS)
     }
 
     /// A clone gives every file the same time, so that is the last resort.
     pub fn written_at(&self) -> Option<Timestamp> {
-        let stated = self
-            .field("created|created_at|date|time|timestamp|创建时间|日期|时间")
-            .and_then(time::read);
+        let stated = self.field("created|created_at|date|time|timestamp|创建时间|日期|时间");
         let named = self.path.file_name().and_then(|name| time::read(&name.to_string_lossy()));
-        stated.or(named).or_else(|| store::modified(&self.path))
+        stated.and_then(time::read).or(named).or_else(|| store::modified(&self.path))
     }
 
     pub fn project(&self) -> Option<&str> {
@@ -79,9 +73,8 @@ impl Document {
     }
 
     pub fn branch(&self) -> Option<&str> {
-        let stated = self
-            .field("branch|git_branch|git_分支|git分支|分支")
-            .and_then(|value| value.split(['`', ' ']).next());
+        let stated = self.field("branch|git_branch|git_分支|git分支|分支");
+        let stated = stated.and_then(|value| value.split(['`', ' ']).next());
         stated.or_else(|| self.branch_at_commit().map(|(branch, _)| branch))
     }
 
@@ -99,7 +92,8 @@ impl Document {
         hash_in(list.items().first()?).map(str::to_owned)
     }
 
-    /// From the last list of next steps, since notes that were added later know better.
+    /// Takes the step from the last list of next steps, since notes that were added later know
+    /// better.
     pub fn next_step(&self) -> Option<String> {
         let outlined = with_plain_outline(&self.text);
         let sections = markdown::sections(&outlined);
@@ -111,13 +105,13 @@ impl Document {
                 sections[index + 1..].iter().take_while(|inner| inner.level > section.level);
             let mut items = std::iter::once(section).chain(subsections).flat_map(Section::items);
             if let Some(step) = items.find(|item| is_open_step(item)) {
-                return Some(text::clip(step.trim_start_matches("[ ]"), STEP_UNITS));
+                return Some(text::clip(step.trim_start_matches("[ ]"), MAX_STEP_UNITS));
             }
         }
         None
     }
 
-    /// The value of a line such as `- **Branch**: main` or `| Branch | main |`.
+    /// Returns the value of a line such as `- **Branch**: main` or `| Branch | main |`.
     fn field(&self, labels: &str) -> Option<&str> {
         let pattern = format!("^{labels} $");
         self.text.lines().take(HEAD_LINES).find_map(|line| {
@@ -127,7 +121,7 @@ impl Document {
         })
     }
 
-    /// `feature/x @ 936d147`.
+    /// Parses a line such as `feature/x @ 936d147`.
     fn branch_at_commit(&self) -> Option<(&str, &str)> {
         self.text.lines().take(HEAD_LINES).find_map(|line| {
             let (before, after) = line.split_once(" @ ")?;
@@ -154,15 +148,15 @@ fn is_next_heading(title: &str) -> bool {
         && !phrase::matches("^handoff|交接文档", &phrase::normalize(title))
 }
 
-/// With `#` before each heading that is underlined or a bare label, and each row of a table as a
-/// list item.
+/// Puts `#` before each heading that is underlined or a bare label, and turns each row of a table
+/// into a list item.
 fn with_plain_outline(text: &str) -> String {
     let sheet = Sheet::new(text);
     // `None` leaves a line out.
     let mut lines: Vec<Option<String>> = sheet.lines().map(|line| Some(line.to_owned())).collect();
     for (index, line) in sheet.prose() {
         let line = line.trim_end();
-        if is_rule(line) {
+        if is_separator(line) {
             lines[index] = None;
         } else if line.starts_with('|') {
             lines[index] = Some(row_as_item(line));
@@ -183,15 +177,15 @@ fn with_plain_outline(text: &str) -> String {
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-/// `---`, `===`, or the line below a table's header.
-fn is_rule(line: &str) -> bool {
+/// Recognizes `---`, `===`, and the line below a table's header.
+fn is_separator(line: &str) -> bool {
     line.len() > 2 && line.chars().all(|mark| "=-|: ".contains(mark))
 }
 
-/// A line such as `**Next steps:**`.
+/// Recognizes a line such as `**Next steps:**`.
 fn is_next_label(line: &str) -> bool {
     let is_plain = !line.starts_with('#') && text::list_item(line).is_none();
-    let looks_like_label = line.ends_with([':', '：', '*']) && text::units(line) < LABEL_UNITS;
+    let looks_like_label = line.ends_with([':', '：', '*']) && text::units(line) < MAX_LABEL_UNITS;
     is_plain && looks_like_label && is_next_heading(line)
 }
 
@@ -207,17 +201,18 @@ fn hash_in(text: &str) -> Option<&str> {
     })
 }
 
-/// The record of a log whose session is not known. The Node plugin's has each input as cut JSON, and no redaction.
+/// Returns the record of a log whose session is not known. The Node plugin's log has each input as
+/// truncated JSON, and is not redacted.
 pub fn record_of_log(path: &Path) -> Result<Record> {
     let mut record = Record::default();
     for mut entry in journal::read_from(path, &mut 0)? {
         let input = &entry.call.input;
-        let mended = input
+        let repaired = input
             .strip_suffix("...[truncated]")
             .map_or_else(|| input.clone(), |cut| format!("{}\"}}", cut.trim_end_matches('\\')));
-        match serde_json::from_str::<Value>(&mended).ok().filter(Value::is_object) {
+        match serde_json::from_str::<Value>(&repaired).ok().filter(Value::is_object) {
             Some(input) => entry.call = tool::begin("", &entry.call.tool, &input),
-            None => entry.call.input = redact(&mended).into_owned(),
+            None => entry.call.input = redact(&repaired).into_owned(),
         }
         record.note_entry(&entry, &ClaudeCode);
     }
