@@ -7,8 +7,8 @@ use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::text::phrase;
 use handoff_base::{Environment, text};
-use handoff_rules::check;
 use handoff_rules::check::{CallLocation, Intent};
+use handoff_rules::{Rule, check};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
@@ -103,15 +103,16 @@ pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
     if !lasts(words) || !handoff_rules::instructions(words).any(|it| lasts(&it)) {
         return Ok(Response::default());
     }
-    let (record, rules) = call.record_and_rules()?;
+    let (record, mut rules) = call.record_and_rules()?;
     let conversation = &record.conversation;
-    let new = conversation.rules.in_force().filter(|rule| {
-        rule.quote.message == conversation.count() && rule.is_lasting && !rule.is_pasted()
-    });
-    let ids: Vec<String> =
-        new.filter(|rule| lasts(&rule.quote.text)).map(|rule| rule.id()).collect();
-    let unkept = rules.iter().filter(|it| it.scope == Scope::Session && ids.contains(&it.id));
-    let offer = wording::offer(&unkept.collect::<Vec<_>>(), call.describer().language);
+    let is_new_and_lasting = |rule: &&Rule| {
+        let is_new = rule.quote.message == conversation.count();
+        is_new && rule.is_lasting && !rule.is_pasted() && lasts(&rule.quote.text)
+    };
+    let ids =
+        Vec::from_iter(conversation.rules.in_force().filter(is_new_and_lasting).map(Rule::id));
+    rules.retain(|rule| rule.scope == Scope::Session && ids.contains(&rule.id));
+    let offer = wording::offer(&rules, call.describer().language);
     Ok(offer.map(Response::tell_user).unwrap_or_default())
 }
 

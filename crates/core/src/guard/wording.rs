@@ -74,7 +74,7 @@ pub(crate) fn subject(breach: &Breach<'_>, describer: Describer<'_>) -> String {
 }
 
 /// Offers to keep `rules`, in one line however many there are.
-pub fn offer(rules: &[&ActiveRule], language: Language) -> Option<String> {
+pub fn offer(rules: &[ActiveRule], language: Language) -> Option<String> {
     let ids = rules.iter().map(|rule| &*rule.id).collect::<Vec<_>>().join(" ");
     let words = text::clip(&rules.first()?.text, MAX_RULE_UNITS);
     Some(match rules.len() {

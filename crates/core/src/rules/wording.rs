@@ -116,7 +116,9 @@ pub fn list(rules: &[Listed], is_guard_off: bool, language: Language) -> String 
             "\n`handoff rules keep ID` 让规则在以后的会话里也生效，`handoff rules drop ID` 取消规则。"
         ),
     });
-    lines.extend(is_guard_off.then(|| guard_is_off(language)));
+    if is_guard_off {
+        lines.push(guard_is_off(language));
+    }
     lines.join("\n")
 }
 

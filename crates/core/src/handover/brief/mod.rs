@@ -91,7 +91,7 @@ pub fn carry_task<'a>(
     Ok(())
 }
 
-/// Gives the rules of the cleared session to the new one, and returns the new record if there were any.
+/// Gives the cleared session's rules, if it has any, to the new one, and returns the new record.
 pub fn carry_rules<'a>(
     finder: &StateFinder<'a, '_>,
     cleared: &Session<'a>,
@@ -181,12 +181,16 @@ fn last_session(
         if saved.is_small_talk() {
             continue;
         }
-        let end = match ending {
-            _ if !saved.has_work_of_its_own() => End::Closed,
-            _ if was_cleared => End::Cleared,
-            _ if saved.usage_limit().is_some() => End::UsageLimit,
-            Ending::Killed => End::CutOff,
-            _ => End::Closed,
+        let end = if !saved.has_work_of_its_own() {
+            End::Closed
+        } else if was_cleared {
+            End::Cleared
+        } else if saved.usage_limit().is_some() {
+            End::UsageLimit
+        } else if ending == Ending::Killed {
+            End::CutOff
+        } else {
+            End::Closed
         };
         return Some(LastSession::of(saved.record()?, saved.at, end, describer));
     }

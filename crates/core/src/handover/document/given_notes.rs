@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use handoff_base::text::markdown::Fences;
-use handoff_base::text::{markdown, one_line};
+use handoff_base::text::{WordIndex, markdown, one_line};
 use handoff_base::{store, text};
 use handoff_session::record::Record;
 use handoff_session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
@@ -95,6 +95,23 @@ impl GivenNotes {
             }
             was_code = is_code;
         }
+    }
+
+    /// Returns the notes that `document` lacks because the record has cut, merged or left them out,
+    /// and the rules that quote no message of the user's.
+    pub fn missing_from(&self, record: &Record, document: &str) -> Vec<&GivenNote> {
+        let is_missing = |note: &&GivenNote| match note.mark {
+            Mark::Rule => {
+                let words = WordIndex::new(&note.text);
+                let quoted = note.text.split(['"', '“', '”', '「', '」']).nth(1);
+                let mut rules = record.conversation.rules.iter().map(|rule| &rule.quote.text);
+                let quoted = quoted.unwrap_or(&note.text);
+                !rules.any(|rule| words.quotes(rule) || WordIndex::new(rule).quotes(quoted))
+            }
+            Mark::Obsolete => false,
+            _ => !document.contains(&note.text),
+        };
+        self.notes.iter().filter(is_missing).collect()
     }
 
     pub fn steps(&self) -> Vec<String> {

@@ -12,9 +12,8 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::store::{Lock, problems};
-use handoff_base::text::{WordIndex, markdown, time};
+use handoff_base::text::{markdown, time};
 use handoff_base::{Environment, git, store, text, tr};
-use handoff_rules::Rule;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::record::notes::Mark;
@@ -115,16 +114,10 @@ pub fn write_with_notes(
     let facts = project_facts::read(env, session.as_ref(), request.project, describer.language);
     let page = Page { record: &record, facts: &facts, describer };
     let mut content = page.text(&name, &given.steps(), session.as_ref(), env.now);
-    let (rest, unfounded) = missing_notes(&given, &record, &content);
-    content += &wording::further_notes(&rest, &unfounded, &given.code, describer.language);
+    let missing = given.missing_from(&record, &content);
+    content += &wording::further_notes(&missing, &given.code, describer.language);
     let stem = format!("{}-{}", time::in_file_name(env.now), slug(&name));
-    // What a killed save left would show in `git status`. With the lock, no other save is writing.
-    let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_TIMEOUT);
-    if lock.is_ok() {
-        store::remove_leftovers(&folder)?;
-    }
-    let path = store::create_numbered(&folder, &stem, "md", content.as_bytes())?;
-    drop(lock);
+    let path = create_file(env, &folder, &stem, &content)?;
     let awaits_notes = request.awaits_notes;
     let handoff = Handoff { path: path.clone(), place, awaits_notes, is_restored: false };
     if let Some(session) = &mut session {
@@ -136,35 +129,9 @@ pub fn write_with_notes(
         has_session,
         has_notes: !given.notes.is_empty() || !given.code.is_empty(),
         filed_in: filed_in.map(|session| (handoff_agents::of(&session).title(), session.id)),
-        unfounded_rules: unfounded.len(),
+        unfounded_rules: missing.iter().filter(|note| note.mark == Mark::Rule).count(),
         faults: facts.faults,
     })
-}
-
-/// Returns the notes that the record has cut, merged or left out, and the rules that quote no
-/// message.
-fn missing_notes(
-    given: &GivenNotes,
-    record: &Record,
-    document: &str,
-) -> (Vec<String>, Vec<String>) {
-    let mut rest = Vec::new();
-    let mut unfounded = Vec::new();
-    for note in &given.notes {
-        let wording = WordIndex::new(&note.text);
-        let is_users = |rule: &Rule| {
-            let quoted = note.text.split(['"', '“', '”', '「', '」']).nth(1).unwrap_or(&note.text);
-            wording.quotes(&rule.quote.text) || WordIndex::new(&rule.quote.text).quotes(quoted)
-        };
-        match note.mark {
-            Mark::Rule if record.conversation.rules.iter().any(is_users) => {}
-            Mark::Rule => unfounded.push(note.text.clone()),
-            Mark::Obsolete => {}
-            _ if document.contains(&note.text) => {}
-            mark => rest.push(format!("{}: {}", given_notes::label(mark), note.text)),
-        }
-    }
-    (rest, unfounded)
 }
 
 /// Adds the reply that follows `/handoff` to its document and to the record. Returns the document,
@@ -219,6 +186,15 @@ fn create_folder(project: &Path) -> Result<PathBuf> {
         nearest.display()
     );
     store::create_private_dir(&folder).map(|()| folder)
+}
+
+fn create_file(env: &Environment, folder: &Path, stem: &str, content: &str) -> Result<PathBuf> {
+    // What a killed save left would show in `git status`. With the lock, no other save is writing.
+    let lock = Lock::acquire(&env.data_dir().join("documents.lock"), LOCK_TIMEOUT);
+    if lock.is_ok() {
+        store::remove_leftovers(folder)?;
+    }
+    store::create_numbered(folder, stem, "md", content.as_bytes())
 }
 
 fn slug(name: &str) -> String {

@@ -13,8 +13,9 @@ use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::MessageKind;
-use handoff_session::record::notes::NoteKind;
+use handoff_session::record::notes::{Mark, NoteKind};
 
+use super::given_notes::{GivenNote, label};
 use super::project_facts::{Fact, ProjectFacts};
 use crate::handover::wording::{field_label, step_line};
 
@@ -75,27 +76,23 @@ pub fn receipt(written: &SavedDocument, language: Language) -> String {
             "It may lack the task, decisions or blockers: {fault}",
             "文档可能缺少任务、决策或阻塞项：{fault}"
         );
-        lines.push(handoff_base::text::warning(&lacks));
+        lines.push(text::warning(&lacks));
     }
     lines.join("\n")
 }
 
 /// Words the notes that the document does not have yet, if there are any.
-pub(crate) fn further_notes(
-    notes: &[String],
-    unfounded_rules: &[String],
-    code: &[String],
-    language: Language,
-) -> String {
-    let suggested = unfounded_rules.iter().map(|rule| {
-        tr!(
+pub(super) fn further_notes(missing: &[&GivenNote], code: &[String], language: Language) -> String {
+    let notes = missing.iter().filter(|note| note.mark != Mark::Rule);
+    let mut lines = Vec::from_iter(notes.map(|it| format!("- {}: {}", label(it.mark), it.text)));
+    for GivenNote { text, .. } in missing.iter().filter(|note| note.mark == Mark::Rule) {
+        lines.push(tr!(
             language,
-            "- Suggested, but not said by the user: {rule}",
-            "- 建议（并非用户所说）：{rule}"
-        )
-    });
-    let listed = notes.iter().map(|note| format!("- {note}")).chain(suggested);
-    let lines = Vec::from_iter(listed.chain(code.iter().map(|block| format!("\n{block}"))));
+            "- Suggested, but not said by the user: {text}",
+            "- 建议（并非用户所说）：{text}"
+        ));
+    }
+    lines.extend(code.iter().map(|block| format!("\n{block}")));
     if lines.is_empty() {
         return String::new();
     }
@@ -116,13 +113,11 @@ impl Page<'_> {
         let language = describer.language;
         let heading = |english, chinese| format!("\n{}\n", language.pick(english, chinese));
         let section = |english, chinese, lines: Vec<String>| {
-            let body = lines.join("\n");
-            let none = language.pick("None recorded.", "暂无记录。");
-            format!(
-                "{}\n{}\n",
-                heading(english, chinese),
-                if body.is_empty() { none } else { &body }
-            )
+            let mut body = lines.join("\n");
+            if body.is_empty() {
+                body = tr!(language, "None recorded.", "暂无记录。");
+            }
+            format!("{}\n{body}\n", heading(english, chinese))
         };
         let notes =
             |kind| Vec::from_iter(record.notes.in_force(kind).map(|it| format!("- {}", it.text)));
@@ -135,10 +130,7 @@ impl Page<'_> {
         let done =
             record.work.tasks().filter(|task| !task.is_open()).map(|task| describer.task(task));
         let decisions = self.with_facts(notes(NoteKind::Decision), &facts.decisions);
-        let task = facts
-            .task
-            .iter()
-            .map(|it| section("### Task and goal", "### 任务与目标", self.task(it)));
+        let task = facts.task.iter().map(|task| self.task(task));
         let steps =
             (1..).zip(self.steps(given_steps)).map(|(number, it)| format!("{number}. {it}"));
         let failures =
@@ -156,7 +148,7 @@ impl Page<'_> {
             section("### Modified files", "### 修改的文件", self.modified_files()),
             section("### Decisions made", "### 做出的决策", decisions),
             heading("## Pending work", "## 待办工作"),
-            task.collect(),
+            task.map(|lines| section("### Task and goal", "### 任务与目标", lines)).collect(),
             section("### Next steps (by priority)", "### 下一步（按优先级）", steps.collect()),
             section("### Blockers and open problems", "### 阻塞项/未解决问题", blockers),
             heading("## Recovery guide", "## 恢复指引"),

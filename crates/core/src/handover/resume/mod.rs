@@ -4,6 +4,7 @@ mod board;
 mod conversation;
 mod git_changes;
 mod inherit;
+mod next_step;
 mod quoted;
 mod state;
 mod wording;
@@ -28,6 +29,7 @@ use serde::Serialize;
 pub(super) use self::board::BoardState;
 pub use self::conversation::Cap;
 use self::git_changes::GitChanges;
+use self::next_step::NextStep;
 pub(super) use self::state::StateResume;
 use super::departure;
 use super::saved::{Choices, SavedState, StateFinder, StateSummary};
@@ -73,6 +75,12 @@ pub struct Resumed {
     /// The next agent's session takes this over, from the session with this id.
     #[serde(skip)]
     pub(super) inheritance: Option<(Inheritance, Option<String>)>,
+}
+
+impl Resumed {
+    fn new(text: String, git: Option<GitChanges>, step: NextStep) -> Self {
+        Self { text, git, next_step: step.text, inherited_step: step.inherited, ..Self::default() }
+    }
 }
 
 impl<'a> ResumeRequest<'a> {
@@ -164,11 +172,10 @@ fn from_board_alone(commands: &BoardCommands<'_>, board: &BoardState) -> Resumed
     let saved_at = board.current_as_of.unwrap_or(env.now - RECENT_SECONDS);
     let checkpoint = board.task.as_ref().and_then(|task| task.baseline.clone());
     let git = git_changes::since(saved_at, None, checkpoint, project);
-    let step = board.next_step.as_deref();
-    let shown_step = step.map(|step| quoted::board_step(step, language));
-    let status = wording::status(board, git.as_ref(), step, shown_step.as_deref(), language);
+    let step = NextStep::of_board(board, language);
+    let status = wording::status(board, git.as_ref(), &step, language);
     let text = format!("{}\n{}", wording::from_board_alone(language), status.join("\n"));
-    Resumed { text, git, next_step: board.next_step.clone(), ..Resumed::default() }
+    Resumed::new(text, git, step)
 }
 
 /// Returns the saved states and the board. A document, session or task that is named comes alone.

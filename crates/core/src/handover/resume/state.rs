@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use handoff_base::config::Config;
+use handoff_base::git;
 use handoff_base::project::Repository;
 use handoff_base::store::problems;
-use handoff_base::{Timestamp, git};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::worktree::Worktrees;
 
 use super::board::BoardState;
+use super::next_step::NextStep;
 use super::quoted::Provenance;
 use super::wording::Elsewhere;
 use super::{Cap, Resumed, conversation, git_changes, inherit, quoted, wording};
@@ -38,14 +39,6 @@ pub struct StateResume<'a, 'b> {
     pub has_brief: bool,
 }
 
-struct NextStep {
-    text: Option<String>,
-    /// A model is given this form, which is quoted if anyone may have written the step.
-    shown: Option<String>,
-    /// The record that is taken over has the step anyway.
-    is_in_record: bool,
-}
-
 impl StateResume<'_, '_> {
     /// Returns the text, the changes in git and the next step. If the request comes from a session,
     /// `current`, that session also takes over the state's rules and decisions.
@@ -64,7 +57,7 @@ impl StateResume<'_, '_> {
             _ => saved.record().cloned(),
         };
         let is_from_repository = saved.is_from_repository();
-        let step = self.next_step(record.as_ref(), is_from_repository, describer);
+        let step = NextStep::of_state(saved, record.as_ref(), is_from_repository, board, describer);
 
         let (branch, commit) = saved.branch_and_commit();
         let has_commit = commit.is_some();
@@ -78,65 +71,19 @@ impl StateResume<'_, '_> {
         }
 
         let mut head = wording::opening(finder, saved, elsewhere, language);
-        head.extend(wording::status(
-            board,
-            git.as_ref(),
-            step.text.as_deref(),
-            step.shown.as_deref(),
-            language,
-        ));
+        head.extend(wording::status(board, git.as_ref(), &step, language));
         head.extend(wording::other_choices(finder, self.others, language));
         if let (Some(record), Some(there)) = (&mut record, saved.project()) {
             record.leave_out_gone(Path::new(there));
         }
         let text = self.text(&head.join("\n"), record.as_ref(), is_from_repository, describer);
 
-        // As a note, "go on with the last request" would outlive that request.
-        let inherited_step = if step.is_in_record { None } else { step.shown };
         if config.is_on_in(project) {
             let taken =
-                inherit::take_over(saved, inherited_step.as_deref(), config, current, deadline);
+                inherit::take_over(saved, step.inherited.as_deref(), config, current, deadline);
             problems::or_log(env, taken);
         }
-        Resumed { text, git, next_step: step.text, inherited_step, ..Resumed::default() }
-    }
-
-    /// `record` is the state's own, or that of the session that wrote the document.
-    fn next_step(
-        &self,
-        record: Option<&Record>,
-        is_from_repository: bool,
-        describer: Describer<'_>,
-    ) -> NextStep {
-        let (own, document_time) = match &self.saved.content {
-            Content::Document(document, _) => (
-                document.next_step().or_else(|| describer.request_step(record?)),
-                Some(self.saved.at),
-            ),
-            _ => (
-                record.and_then(|it| {
-                    describer.cut_off(it).or_else(|| describer.steps_ahead(it).into_iter().next())
-                }),
-                None,
-            ),
-        };
-        let text = choose_next_step(own.clone(), document_time, self.board);
-        let shown = match &text {
-            Some(step) if is_from_repository && text == own => {
-                Some(quoted::step(step, describer.language))
-            }
-            Some(step) if text == self.board.next_step => {
-                Some(quoted::board_step(step, describer.language))
-            }
-            _ => text.clone(),
-        };
-        let is_in_record = match (&self.saved.content, record, &text) {
-            (Content::Document(..), Some(record), Some(step)) => {
-                describer.steps_ahead(record).contains(step)
-            }
-            _ => self.saved.host().is_some() && !is_from_repository && text == own,
-        };
-        NextStep { text, shown, is_in_record }
+        Resumed::new(text, git, step)
     }
 
     /// `knows_commit` says that the saved commit is here, as it is only in the same repository.
@@ -161,6 +108,8 @@ impl StateResume<'_, '_> {
         is_from_repository: bool,
         describer: Describer<'_>,
     ) -> String {
+        let language = describer.language;
+        let is_cap_tight = self.cap.units < self.budget.units + CONVERSATION_RESERVE.units;
         let room = self.budget.minus(Size::of(head));
         // A session whose record cannot be read has no layers to point to.
         let session = record.and(self.saved.session());
@@ -173,13 +122,10 @@ impl StateResume<'_, '_> {
                         None if is_from_repository => Provenance::Repository,
                         None => Provenance::Unknown,
                     };
-                    let link = String::from_iter(
-                        layers.map(|it| wording::whole_record(it, describer.language)),
-                    );
+                    let link =
+                        layers.map_or(String::new(), |it| wording::whole_record(it, language));
                     let mut room = room.minus(Size::of(&link));
-                    if has_conversation
-                        && self.cap.units < self.budget.units + CONVERSATION_RESERVE.units
-                    {
+                    if has_conversation && is_cap_tight {
                         room = room.minus(CONVERSATION_RESERVE);
                     }
                     self.quote(document, provenance, room) + &link
@@ -217,37 +163,5 @@ impl StateResume<'_, '_> {
         let sections =
             quoted::without_repeats(document.sections(), &shown.join("\n"), &memories.closed);
         quoted::document(&sections, provenance, language, room).trim_end().to_owned()
-    }
-}
-
-/// The board's step comes first, unless work has gone on since or a later document names another.
-fn choose_next_step(
-    of_state: Option<String>,
-    document_time: Option<Timestamp>,
-    board: &BoardState,
-) -> Option<String> {
-    let of_board = board.next_step.clone();
-    let is_board_current = board.current_as_of.is_some_and(|saved| document_time <= Some(saved));
-    if is_board_current { of_board.or(of_state) } else { of_state.or(of_board) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_next_step_is_the_boards_until_something_later_names_one() {
-        for (of_state, document_time, current_as_of, chosen) in [
-            (Some("state"), None, Some(100), "board"),
-            (Some("state"), Some(100), Some(100), "board"),
-            (Some("state"), Some(101), Some(100), "state"),
-            (Some("state"), None, None, "state"),
-            (None, Some(101), Some(100), "board"),
-        ] {
-            let board =
-                BoardState { next_step: Some("board".into()), current_as_of, ..Default::default() };
-            let step = choose_next_step(of_state.map(str::to_owned), document_time, &board);
-            assert_eq!(step.as_deref(), Some(chosen), "{document_time:?} {current_as_of:?}");
-        }
     }
 }

@@ -9,6 +9,7 @@ use handoff_session::{Ending, Layers};
 
 use super::board::BoardState;
 use super::git_changes::GitChanges;
+use super::next_step::NextStep;
 use crate::handover::saved::{Content, SavedState, StateFinder};
 use crate::handover::wording::resetting;
 
@@ -170,12 +171,11 @@ fn source(saved: &SavedState<'_>, language: Language) -> String {
     }
 }
 
-/// Says where the work stands now. `shown_step` is `next_step`, quoted if it cannot be trusted.
+/// Says where the work stands now.
 pub fn status(
     board: &BoardState,
     git: Option<&GitChanges>,
-    next_step: Option<&str>,
-    shown_step: Option<&str>,
+    step: &NextStep,
     language: Language,
 ) -> Vec<String> {
     let mut lines: Vec<String> = board.text.lines().map(str::to_owned).collect();
@@ -184,10 +184,10 @@ pub fn status(
         lines.extend(git.lines(language));
     }
     lines.push(tr!(language, "\n## Next step", "\n## 接下来做什么"));
-    lines.push(shown_step.unwrap_or(language.pick("None is stated.", "没有写明。")).to_owned());
+    lines.push(step.shown.clone().unwrap_or(tr!(language, "None is stated.", "没有写明。")));
     if let Some(other) = &board.next_step
-        && next_step != Some(other)
-        && next_step != Some(&quoted_from_board(other, language))
+        && step.text != board.next_step
+        && step.text != Some(quoted_from_board(other, language))
     {
         lines.push(tr!(language, "By the board or the plan: {other}", "按看板或计划：{other}"));
     }

@@ -174,8 +174,7 @@ impl<'a> StateFinder<'a, '_> {
         self.open_session(author.clone()).ok().filter(SavedState::has_work_of_its_own)
     }
 
-    /// Returns, for each id that no session of ours has, its digest, full memory or log, whichever
-    /// is found first.
+    /// Returns the digest, or else the full memory, or else the log, of each id that is not ours.
     pub(super) fn orphans(&self) -> Result<Vec<PathBuf>> {
         let files = layers::files_in(self.project)?;
         if files.is_empty() {

@@ -92,8 +92,7 @@ impl Document {
         hash_in(list.items().first()?).map(str::to_owned)
     }
 
-    /// Takes the step from the last list of next steps, since notes that were added later know
-    /// better.
+    /// Takes the step from the last list of next steps, since later notes know better.
     pub fn next_step(&self) -> Option<String> {
         let outlined = with_plain_outline(&self.text);
         let sections = markdown::sections(&outlined);

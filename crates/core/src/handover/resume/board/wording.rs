@@ -133,17 +133,12 @@ impl BoardState {
         recalled: &Recalled,
         language: Language,
     ) -> Vec<String> {
-        let mut lines: Vec<String> =
-            index_lines.iter().map(|line| format!("MEMORY.md: {line}")).collect();
-        for (field, memories) in
-            [(Field::Blocker, &recalled.blockers), (Field::Decision, &recalled.decisions)]
-        {
-            let is_shown = |words: &str| {
-                self.task.as_ref().is_some_and(|resumed| resumed.task.file.has(field, words))
-            };
-            for memory in
-                memories.iter().filter(|memory| !is_shown(&memory.words)).take(MAX_MEMORIES)
-            {
+        let mut lines = Vec::from_iter(index_lines.iter().map(|it| format!("MEMORY.md: {it}")));
+        let file = self.task.as_ref().map(|resumed| &resumed.task.file);
+        let lists = [(Field::Blocker, &recalled.blockers), (Field::Decision, &recalled.decisions)];
+        for (field, memories) in lists {
+            let is_shown = |words: &str| file.is_some_and(|file| file.has(field, words));
+            for memory in memories.iter().filter(|it| !is_shown(&it.words)).take(MAX_MEMORIES) {
                 let line = memory.line.strip_prefix("- ").unwrap_or(&memory.line);
                 lines.push(format!("{}{line}", field_label(field, language)));
             }
