@@ -13,7 +13,7 @@ use handoff_session::call::ToolCall;
 use handoff_session::event::Compacted;
 use handoff_session::gauge::Gauge;
 use handoff_session::private::Fingerprints;
-use handoff_session::{Session, State, handed_over};
+use handoff_session::{Session, State, queued_commands};
 
 use crate::Host;
 
@@ -219,7 +219,7 @@ pub fn open_session<'a>(
     session.follow(input.host().agent(), transcript);
     let scratch = input.scratch();
     if session.change(|state| state.scratch.replace(scratch.clone())).is_none() {
-        problems::or_log(env, handed_over::take_out_of_project(&session));
+        problems::or_log(env, queued_commands::take_out_of_project(&session));
     }
     if is_main_agent && let Some(worktree) = input.worktree() {
         session.enter_worktree(&worktree);

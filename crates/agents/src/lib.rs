@@ -15,7 +15,7 @@ pub mod hook_input;
 pub mod opencode;
 #[cfg(test)]
 mod testing;
-mod whole;
+pub mod whole_session;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;

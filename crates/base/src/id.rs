@@ -2,6 +2,9 @@
 
 use anyhow::{Result, bail};
 
+/// A shorter word is not taken for the start of a memory's id, which it might match by chance.
+pub const MIN_ID_PREFIX: usize = 4;
+
 /// Returns the id that is `prefix`, or else the only one that starts with it. An id may be listed twice.
 pub fn by_prefix<'a>(
     prefix: &str,

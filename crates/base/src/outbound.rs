@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::redact::doubt::doubtful_values;
 use crate::redact::redact;
+use crate::redact::strict::doubtful_values;
 use crate::store::versioned::{self, Versioned};
 use crate::{Environment, store, text};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use handoff_base::{Environment, Timestamp, store};
 use handoff_session::list::{Scope, list};
-use handoff_session::{Ending, Session, handed_over};
+use handoff_session::{Ending, Session, queued_commands};
 
 use crate::question::{DoneOrAsk, Question};
 use crate::workspace::Workspace;
@@ -46,7 +46,7 @@ impl<'a> Worker<'a> {
 
     pub fn of(session: &Session<'a>) -> Self {
         // Several commands may run in the sandbox before a hook finishes the first.
-        let waiting = handed_over::waiting(session);
+        let waiting = queued_commands::waiting(session);
         let taken = waiting.iter().rev().find_map(|words| match &words[..] {
             [verb, path] if verb == TAKE_TASK => Some(folder(&session.state.project).join(path)),
             _ => None,
@@ -150,7 +150,7 @@ pub fn take(env: &Environment, project: &Path, path: &str) -> Result<()> {
         // No hook would come for a session that was only read.
         return match session.filter(|session| !session.state.is_imported) {
             Some(session) if Worker::of(&session).task != Some(file) => {
-                handed_over::add(&session, &[TAKE_TASK, path].map(str::to_owned))
+                queued_commands::add(&session, &[TAKE_TASK, path].map(str::to_owned))
             }
             _ => Ok(()),
         };

@@ -7,11 +7,9 @@ use handoff_base::{text, tr};
 
 use crate::commands::overview::{ListedTask, Overview};
 use crate::commands::receipt::{Action, Receipt};
-use crate::commands::take_up::ResumedTask;
+use crate::commands::resume::ResumedTask;
 use crate::commands::worktrees::{Boards, WorktreeBoard};
 use crate::file::Field;
-pub use crate::plan::wording as plans;
-pub use crate::question::wording as questions;
 use crate::remote::Source;
 use crate::table::Row;
 use crate::view::{BoardSummary, printable};

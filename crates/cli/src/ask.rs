@@ -4,9 +4,8 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Result, bail};
 use handoff_base::text::Language;
-use handoff_board::question::{Answer, Question};
-use handoff_board::wording::questions;
-use handoff_board::wording::questions::Prompt;
+use handoff_board::question::wording::Prompt;
+use handoff_board::question::{Answer, Question, wording};
 
 use crate::context::{Caller, Context};
 
@@ -18,7 +17,7 @@ pub fn is_possible(context: &Context<'_>) -> bool {
 /// fails and names the flags that would.
 pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Result<Answer> {
     let language = context.language;
-    let prompt = questions::prompt(question, language);
+    let prompt = wording::prompt(question, language);
     if is_possible(context)
         && let Some(answer) = choose(&prompt, language)?
     {
@@ -27,7 +26,7 @@ pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Res
     if context.caller != Caller::CommandLine {
         bail!("{prompt}");
     }
-    bail!("{prompt}\n{}", questions::how_to_answer(&format!("handoff {command} …"), language))
+    bail!("{prompt}\n{}", wording::how_to_answer(&format!("handoff {command} …"), language))
 }
 
 /// Returns `None` if the user leaves the question open.

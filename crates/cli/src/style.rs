@@ -43,6 +43,15 @@ pub fn with_own_colours(text: &str) -> String {
     text.replace(CODE_PREFIX, &OWN_PREFIX)
 }
 
+/// Splits a text at our own codes, so that a later run, which has another number, can `join` it again.
+pub fn split(text: &str) -> Vec<String> {
+    text.split(OWN_PREFIX.as_str()).map(str::to_owned).collect()
+}
+
+pub fn join(pieces: &[String]) -> String {
+    pieces.join(&OWN_PREFIX)
+}
+
 pub fn heading(text: &str) -> String {
     paint("1", text)
 }

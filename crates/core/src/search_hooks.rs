@@ -8,17 +8,17 @@ use handoff_base::cache;
 use handoff_search::{index, recall, wording};
 use handoff_session::event::is_slash_command;
 
-use crate::hook::Call;
+use crate::hook::HookCall;
 
 /// What is left waits for the next turn's end, or the next search.
 const INDEX_TIMEOUT: Duration = Duration::from_millis(200);
 
-pub(crate) fn index_session(call: &Call<'_>) {
+pub(crate) fn index_session(call: &HookCall<'_>) {
     let session = &call.session;
     index::in_hook(session.env, Some(&session.id), &session.state.project, INDEX_TIMEOUT);
 }
 
-pub(crate) fn recall(call: &Call<'_>, words: &str) -> Result<Response> {
+pub(crate) fn recall(call: &HookCall<'_>, words: &str) -> Result<Response> {
     let env = call.session.env;
     if is_slash_command(words) || !call.config.recall {
         return Ok(Response::default());

@@ -15,7 +15,7 @@ use handoff_board::commands::{BoardCommands, plans};
 use handoff_board::plan::survey::{SessionEvidence, Survey};
 use handoff_board::plan::{Plan, PlanProgress};
 use handoff_session::worktree::Worktrees;
-use handoff_session::{Session, handed_over};
+use handoff_session::{Session, queued_commands};
 
 use crate::handover::saved::StateFinder;
 use crate::sessions;
@@ -40,12 +40,12 @@ fn postpone(env: &Environment, path: &str, file_before: &str) -> Result<()> {
     let session = env.session_id().map(|id| Session::find(env, id)).transpose()?.flatten();
     // No hook would come for an imported session.
     let session = session.filter(|session| !session.state.is_imported);
-    let session = session.with_context(|| handed_over::what_to_allow(env))?;
-    handed_over::add(&session, &[FINISH_SAVE, path, file_before].map(str::to_owned))
+    let session = session.with_context(|| queued_commands::what_to_allow(env))?;
+    queued_commands::add(&session, &[FINISH_SAVE, path, file_before].map(str::to_owned))
 }
 
 /// Returns the boards of all worktrees, starting with this one's.
-pub fn of_every_worktree(board: &BoardCommands<'_>) -> Boards {
+pub fn worktree_boards(board: &BoardCommands<'_>) -> Boards {
     board.worktree_boards(&Worktrees::around(board.env, board.project).places_like(board.project))
 }
 
@@ -59,8 +59,8 @@ pub fn plans(
 }
 
 /// Returns the progress of the newest plans.
-pub fn progress(board: &BoardCommands<'_>, max: usize) -> Result<Vec<PlanProgress>> {
-    Ok(survey(board.env, board.project, MAX_SESSIONS, None).assess_newest(max))
+pub fn progress(board: &BoardCommands<'_>, max: usize) -> Vec<PlanProgress> {
+    survey(board.env, board.project, MAX_SESSIONS, None).assess_newest(max)
 }
 
 /// Adds the plan's goal and steps to `changes`, and returns its title.

@@ -47,7 +47,7 @@ fn serve_in(
 pub fn run_status_line(previous: Option<String>) {
     let event = Hook::StatusLine.name();
     let limit = Hook::StatusLine.time_limit()
-        + status_line::THEIR_TIME_LIMIT * u32::from(previous.is_some());
+        + status_line::PREVIOUS_COMMAND_TIMEOUT * u32::from(previous.is_some());
     with_guards(Environment::from_process(), event, limit, |env, input| {
         let (payload, bytes) = report(env, event, input)?;
         let broken = || Reply::Plain("auto-handoff: run `handoff doctor`".to_owned());

@@ -31,7 +31,7 @@ pub struct Findings {
     pub memory_count: usize,
     /// The store was opened quickly, and a file has changed since: a hit's, or any if nothing
     /// matches well.
-    pub is_doubtful: bool,
+    pub is_stale: bool,
     /// The index could not be brought up to date in time.
     pub is_incomplete: bool,
 }
@@ -154,7 +154,7 @@ impl Search<'_> {
         if !(is_guessed && is_quoted()) {
             findings = self.run(query, passages, limit)?;
         }
-        let is_empty = |findings: &Findings| findings.hits.is_empty() && !findings.is_doubtful;
+        let is_empty = |findings: &Findings| findings.hits.is_empty() && !findings.is_stale;
         if is_guessed && is_empty(&findings) {
             findings = self.run(&literal, passages, limit)?;
         }
@@ -184,7 +184,7 @@ impl Search<'_> {
         if ranked.iter().take(max).any(|ranked| store.is_stale(ranked.memory))
             || (!has_good && store.has_stale())
         {
-            return Ok(Findings { is_doubtful: true, ..Findings::default() });
+            return Ok(Findings { is_stale: true, ..Findings::default() });
         }
         let mut seen = SeenTexts::default();
         let mut scored = Vec::new();

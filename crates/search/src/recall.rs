@@ -254,7 +254,7 @@ fn may_be_recalled(origin: &Origin, passage: &Passage) -> bool {
         Role::Summary if passage.text.lines().any(|it| it.trim_start().starts_with("- \"")) => {
             false
         }
-        Role::User | Role::Reply | Role::Report | Role::Summary | Role::Note => origin.is_there(),
+        Role::User | Role::Reply | Role::Report | Role::Summary | Role::Note => origin.exists(),
         // A memory may have been edited or closed since it was indexed.
         Role::Memory => origin.stamp == Some(Stamp::of_file(&origin.path)),
         _ => false,

@@ -8,7 +8,7 @@ use handoff_base::{Environment, access};
 use handoff_memory::Memory;
 
 use crate::Request;
-use crate::index::{Index, Known, Origin};
+use crate::index::{Index, IndexedProject, Origin};
 
 pub struct Visibility<'a> {
     pub env: &'a Environment,
@@ -31,7 +31,7 @@ impl<'a> Visibility<'a> {
     }
 
     /// Other projects may be other clients', so only a flag reaches them, and not a query's words.
-    pub fn has_project(&self, known: &Known) -> bool {
+    pub fn has_project(&self, known: &IndexedProject) -> bool {
         match &self.request.flags.project {
             _ if known.name.is_none() => true,
             Some(named) => known.is(named),
@@ -41,7 +41,7 @@ impl<'a> Visibility<'a> {
 
     /// Leaves the origin's project to `has_project`.
     pub fn has_origin(&self, index: &Index, origin: &Origin) -> bool {
-        (index.is_temporary() || origin.is_there())
+        (index.is_temporary() || origin.exists())
             && self.config.may_show(Path::new(&origin.folder), self.request.folder)
             && (origin.is_session() || !access::is_denied(self.env, &origin.path))
     }

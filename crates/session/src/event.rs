@@ -33,7 +33,7 @@ pub trait EventSource: Sync {
     /// Returns whether this transcript, if it does not continue what was read, tells the whole
     /// session again, with the same ids and without what was rewound. The record is then built
     /// anew. Otherwise it is taken to go on from the record as it is.
-    fn retells(&self, _transcript: &Path) -> bool {
+    fn is_rewritten(&self, _transcript: &Path) -> bool {
         false
     }
 

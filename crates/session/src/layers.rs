@@ -141,7 +141,7 @@ pub fn files_in(project: &Path) -> Result<Vec<PathBuf>> {
     let entries = store::unless_missing(fs::read_dir(&folder))
         .with_context(|| format!("cannot list {}", folder.display()))?;
     let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
-    Ok(paths.filter(|path| is_named_so(path) || store::is_leftover(path)).collect())
+    Ok(paths.filter(|path| is_layer_file(path) || store::is_leftover(path)).collect())
 }
 
 /// Returns the files that there were.
@@ -164,7 +164,7 @@ pub(crate) fn logged_in(project: &Path) -> Result<Vec<Layers>> {
     Ok(files_in(project)?.iter().filter_map(of_log).collect())
 }
 
-pub fn is_named_so(file: &Path) -> bool {
+pub fn is_layer_file(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("auto-handoff-memory-") || name.starts_with("auto-handoff-obs-")
 }

@@ -48,15 +48,15 @@ impl Hidden {
 }
 
 /// `compacted` gets the record after each compaction, with the id of the summary's line, and
-/// `advanced` the bytes read so far. A line that states no time gets 0.
+/// `progress` the bytes read so far. A line that states no time gets 0.
 pub fn replay(
     source: &dyn EventSource,
     path: &Path,
     hidden: &Hidden,
     compacted: impl FnMut(&Record, &Compacted, Option<&str>),
-    advanced: impl FnMut(u64),
+    progress: impl FnMut(u64),
 ) -> Result<Replayed> {
-    replay_in(None, source, path, hidden, compacted, advanced)
+    replay_in(None, source, path, hidden, compacted, progress)
 }
 
 /// With `env`, a session that began with a trip also has what it inherited.
@@ -66,7 +66,7 @@ pub fn replay_in(
     path: &Path,
     hidden: &Hidden,
     mut compacted: impl FnMut(&Record, &Compacted, Option<&str>),
-    mut advanced: impl FnMut(u64),
+    mut progress: impl FnMut(u64),
 ) -> Result<Replayed> {
     let shown = path.display();
     let length =
@@ -114,7 +114,7 @@ pub fn replay_in(
             damaged_blocks += usize::from(block.fault.is_some());
             if is_first_scan && let Some(end) = block.end {
                 read_up_to = end;
-                advanced(end);
+                progress(end);
             }
             true
         });

@@ -24,14 +24,14 @@ pub struct WriterState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WriterRun {
     pub started: Timestamp,
-    pub outcome: Outcome,
+    pub outcome: WriterOutcome,
     /// This is what the agent or the system said of a failure.
     pub detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum WriterOutcome {
     Running,
     Written,
     TimedOut,

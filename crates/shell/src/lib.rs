@@ -13,7 +13,7 @@ pub mod invocation;
 mod launcher;
 pub mod outcome;
 pub mod program;
-pub mod reading;
+pub mod read_only;
 pub mod run;
 mod script;
 pub mod secrets;

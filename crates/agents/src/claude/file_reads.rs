@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use handoff_base::Environment;
 use handoff_session::layers;
-use handoff_shell::reading;
+use handoff_shell::read_only;
 
 use super::Payload;
 
@@ -25,9 +25,9 @@ pub fn layers_read(env: &Environment, payload: &Payload) -> Option<Vec<PathBuf>>
         ("Bash", _) if input["dangerouslyDisableSandbox"] != true => {
             let command =
                 input["command"].as_str().filter(|line| line.contains("auto-handoff-"))?;
-            reading::files_only_read(command, &env.home)?
+            read_only::files_only_read(command, &env.home)?
         }
         _ => return None,
     };
-    (!files.is_empty() && files.iter().all(|file| layers::is_named_so(file))).then_some(files)
+    (!files.is_empty() && files.iter().all(|file| layers::is_layer_file(file))).then_some(files)
 }

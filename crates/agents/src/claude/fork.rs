@@ -16,7 +16,7 @@ use handoff_base::redact::redact;
 use handoff_base::store::json;
 use handoff_base::{Tokens, process, store, text};
 use handoff_session::Session;
-use handoff_session::writer_state::{Outcome, Spent};
+use handoff_session::writer_state::{Spent, WriterOutcome};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
@@ -66,19 +66,19 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 /// This says why a run gave no notes.
 #[derive(Debug, PartialEq)]
 pub struct NoNotes {
-    pub outcome: Outcome,
+    pub outcome: WriterOutcome,
     pub detail: String,
 }
 
 impl NoNotes {
-    pub fn new(outcome: Outcome, detail: &str) -> Self {
+    pub fn new(outcome: WriterOutcome, detail: &str) -> Self {
         Self { outcome, detail: text::clip(&redact(detail), 160) }
     }
 }
 
 impl From<anyhow::Error> for NoNotes {
     fn from(error: anyhow::Error) -> Self {
-        Self::new(Outcome::Failed, &format!("{error:#}"))
+        Self::new(WriterOutcome::Failed, &format!("{error:#}"))
     }
 }
 
@@ -102,7 +102,7 @@ fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, No
     let stderr = errors.reopen().context("cannot open a temporary file")?;
     let mut fork = match command(session, &launch, &settings).stderr(stderr).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(NoNotes::new(Outcome::MissingClaude, ""));
+            return Err(NoNotes::new(WriterOutcome::MissingClaude, ""));
         }
         spawned => spawned.context("cannot start claude")?,
     };
@@ -176,7 +176,9 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
             Ok(event) if event["type"] == "control_request" => send(denial(&event["request_id"])),
             Ok(_) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
-            Err(RecvTimeoutError::Timeout) => return Err(NoNotes::new(Outcome::TimedOut, "")),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(NoNotes::new(WriterOutcome::TimedOut, ""));
+            }
         }
     }
 }
@@ -193,13 +195,13 @@ fn denial(request_id: &Value) -> Value {
 fn reply_in(result: &Value) -> Result<String, NoNotes> {
     let text = string(&result["result"]);
     if result["is_error"] == true && text.starts_with("Not logged in") {
-        return Err(NoNotes { outcome: Outcome::Failed, detail: NO_LOGIN.to_owned() });
+        return Err(NoNotes { outcome: WriterOutcome::Failed, detail: NO_LOGIN.to_owned() });
     }
     let outcome = match result["api_error_status"].as_u64() {
-        Some(429 | 529) => Outcome::RateLimited,
-        _ if result["stop_reason"] == "refusal" => Outcome::Refused,
-        _ if result["subtype"] == "error_max_turns" => Outcome::Malformed,
-        _ if result["is_error"] == true => Outcome::Failed,
+        Some(429 | 529) => WriterOutcome::RateLimited,
+        _ if result["stop_reason"] == "refusal" => WriterOutcome::Refused,
+        _ if result["subtype"] == "error_max_turns" => WriterOutcome::Malformed,
+        _ if result["is_error"] == true => WriterOutcome::Failed,
         _ => return Ok(text.to_owned()),
     };
     Err(NoNotes::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
@@ -223,10 +225,10 @@ mod tests {
     fn a_result_gives_its_reply_or_the_cause() {
         assert_eq!(reply_in(&json!({ "result": "Notes" })), Ok("Notes".to_owned()));
         for (result, expected) in [
-            (json!({ "is_error": true, "api_error_status": 529 }), Outcome::RateLimited),
-            (json!({ "stop_reason": "refusal" }), Outcome::Refused),
-            (json!({ "is_error": true, "subtype": "error_max_turns" }), Outcome::Malformed),
-            (json!({ "is_error": true }), Outcome::Failed),
+            (json!({ "is_error": true, "api_error_status": 529 }), WriterOutcome::RateLimited),
+            (json!({ "stop_reason": "refusal" }), WriterOutcome::Refused),
+            (json!({ "is_error": true, "subtype": "error_max_turns" }), WriterOutcome::Malformed),
+            (json!({ "is_error": true }), WriterOutcome::Failed),
         ] {
             assert_eq!(reply_in(&result).unwrap_err().outcome, expected);
         }

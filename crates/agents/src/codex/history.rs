@@ -53,7 +53,7 @@ pub fn read(path: &Path, bytes: Range<u64>, take: &mut dyn FnMut(Block) -> bool)
 }
 
 /// Returns whether the file goes on from a rewind, and all that came before it can still be read.
-pub fn retells(path: &Path) -> bool {
+pub fn is_rewritten(path: &Path) -> bool {
     let first = earlier_files(path).into_iter().next().map_or(path.to_owned(), |(file, _)| file);
     let is_whole = files::header(&first).is_some_and(|header| header.history_base.is_none());
     is_whole && path.file_stem().is_some_and(|name| name.to_string_lossy().contains('_'))

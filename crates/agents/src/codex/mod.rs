@@ -58,8 +58,8 @@ impl EventSource for Codex {
         history::read(path, bytes, take)
     }
 
-    fn retells(&self, transcript: &Path) -> bool {
-        history::retells(transcript)
+    fn is_rewritten(&self, transcript: &Path) -> bool {
+        history::is_rewritten(transcript)
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {

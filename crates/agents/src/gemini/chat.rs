@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, speech};
 use crate::calls::values::{items, string};
-use crate::whole;
+use crate::whole_session;
 
 const MESSAGE_TYPES: [&str; 5] = ["user", "gemini", "info", "warning", "error"];
 
@@ -51,7 +51,7 @@ pub enum MessageStatus {
 
 impl Chat {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = whole::read_file(path)?;
+        let bytes = whole_session::read_file(path)?;
         let mut chat = Self::default();
         let outcome = match json::decode(&bytes) {
             Ok(object) => chat.take(object, false),
@@ -71,7 +71,7 @@ impl Chat {
     fn unknown(&self, what: &str) -> anyhow::Error {
         let stated = ["cliVersion", "version"].iter().find_map(|name| self.header.get(name));
         let stated = stated.map(|version| version.to_string().replace('"', ""));
-        whole::unknown_format(TITLE, stated.as_deref(), LATEST_KNOWN, what)
+        whole_session::unknown_format(TITLE, stated.as_deref(), LATEST_KNOWN, what)
     }
 
     fn take_lines(&mut self, bytes: &[u8]) -> Result<(), String> {

@@ -7,7 +7,7 @@ use handoff_session::event::{Compacted, Entry, Event, Route, storable};
 use super::chat::{Chat, ChatMessage, MessageStatus};
 use super::{speech, tool};
 use crate::calls::values::{items, string};
-use crate::whole::EntryBuilder;
+use crate::whole_session::EntryBuilder;
 use crate::{UsageHistory, UsagePoint, time_of};
 
 /// The notice of a spent quota has one of these, once it is in lower case.

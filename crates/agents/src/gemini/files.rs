@@ -18,7 +18,7 @@ use super::chat::Chat;
 use super::tool;
 use crate::blocks::files::{list_folder, read_tail};
 use crate::calls::values::{items, string};
-use crate::whole;
+use crate::whole_session;
 
 /// The older form states its kind after its messages.
 const CLOSING_BYTES: u64 = 2 << 10;
@@ -36,7 +36,7 @@ pub fn folder(env: &Environment) -> PathBuf {
 
 /// A session is known by its header, or by its place if it has a header that we do not know.
 pub fn is_session(path: &Path) -> bool {
-    let header = whole::opening_fields(path);
+    let header = whole_session::opening_fields(path);
     let has = |name: &str| header.get(name).is_some();
     has("projectHash")
         || (has("lastUpdated") && (has("sessionId") || has("messages")))
@@ -66,7 +66,7 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     });
     let mut sessions = HashSet::new();
     files.retain(|file| {
-        let header = whole::opening_fields(file);
+        let header = whole_session::opening_fields(file);
         let is_first = header["sessionId"].as_str().is_none_or(|id| sessions.insert(id.to_owned()));
         is_first && !is_of_subagent(file, &header)
     });
@@ -86,7 +86,7 @@ fn is_of_subagent(path: &Path, header: &Value) -> bool {
 
 /// `chat` is the session, if that has been read already.
 pub fn project_of(transcript: &Path, chat: Option<&Chat>) -> Option<PathBuf> {
-    let header = whole::opening_fields(transcript);
+    let header = whole_session::opening_fields(transcript);
     let key = header["projectHash"].as_str().map(|hash| transcript.with_file_name(hash));
     let projects = || PROJECTS.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = key.as_ref().and_then(|key| projects().get(key).cloned()) {

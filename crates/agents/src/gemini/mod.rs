@@ -19,7 +19,7 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, 
 use handoff_session::gauge::Window;
 
 use self::chat::Chat;
-use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole};
+use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole_session};
 
 const TITLE: &str = "Gemini CLI";
 const LATEST_KNOWN: &str = "0.72.0";
@@ -35,10 +35,10 @@ impl EventSource for Gemini {
     }
 
     fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
-        whole::extent_of_file(transcript)
+        whole_session::extent_of_file(transcript)
     }
 
-    fn retells(&self, _: &Path) -> bool {
+    fn is_rewritten(&self, _: &Path) -> bool {
         true
     }
 
@@ -48,7 +48,7 @@ impl EventSource for Gemini {
         bytes: Range<u64>,
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
-        whole::read(bytes, take, &|| {
+        whole_session::read(bytes, take, &|| {
             let chat = Chat::read(path)?;
             let project = files::project_of(path, Some(&chat));
             let entries = events::of(&chat, project.as_deref().and_then(Path::to_str));
@@ -88,7 +88,7 @@ impl Host for Gemini {
     }
 
     fn session_of(&self, transcript: &Path) -> String {
-        let header = whole::opening_fields(transcript);
+        let header = whole_session::opening_fields(transcript);
         let stated = header["sessionId"].as_str().filter(|id| is_plain_id(id));
         stated.map_or_else(|| id_of_path(transcript), str::to_owned)
     }

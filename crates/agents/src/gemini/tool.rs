@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::speech;
 use crate::calls::values::{items, string};
 use crate::calls::{self, CallInput, clean, edits};
-use crate::whole::EntryBuilder;
+use crate::whole_session::EntryBuilder;
 
 /// These lines follow a command's output. Older releases write all of them, with `(none)`.
 const TRAILERS: [&str; 5] =

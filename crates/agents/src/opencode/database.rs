@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::stored::{StoredMessage, StoredSession};
 use super::{LATEST_KNOWN, TITLE};
-use crate::whole;
+use crate::whole_session;
 
 const SIGNATURE: &[u8] = b"SQLite format 3\0";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -82,7 +82,7 @@ pub fn no_transcript_error(database: &Path) -> anyhow::Error {
 }
 
 fn with_listings<T>(database: &Path, look: impl FnOnce(&Listings) -> T) -> Result<T> {
-    let revision = |file: &Path| whole::extent_of_file(file).ok()??.revision;
+    let revision = |file: &Path| whole_session::extent_of_file(file).ok()??.revision;
     let stamp = [revision(database), revision(&with_suffix(database, "-wal"))];
     let mut known = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
     known.retain(|(path, then, _)| path != database || *then == stamp);
@@ -127,7 +127,7 @@ pub fn extent(database: &Path, id: &str) -> Result<Option<Extent>> {
 }
 
 pub fn session(database: &Path, id: &str) -> Result<StoredSession> {
-    whole::ensure_fits(extent(database, id)?.map_or(0, |extent| extent.length))?;
+    whole_session::ensure_fits(extent(database, id)?.map_or(0, |extent| extent.length))?;
     in_transaction(database, Some(id), |connection| {
         let mut stored = StoredSession::default();
         let query = "select directory, version, coalesce(revert, 'null') from session where id = ?";
@@ -245,7 +245,7 @@ fn explain(
         rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
         other => other.to_string(),
     };
-    whole::unknown_format(TITLE, version.as_deref(), LATEST_KNOWN, &what)
+    whole_session::unknown_format(TITLE, version.as_deref(), LATEST_KNOWN, &what)
 }
 
 fn unreadable(database: &Path, error: &rusqlite::Error) -> anyhow::Error {

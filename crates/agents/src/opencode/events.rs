@@ -13,7 +13,7 @@ use super::stored::{StoredMessage, StoredSession};
 use super::tool;
 use crate::calls::clean;
 use crate::calls::values::{items, string};
-use crate::whole::EntryBuilder;
+use crate::whole_session::EntryBuilder;
 use crate::{UsageHistory, UsagePoint};
 
 /// OpenCode stores this message of its own before a command that the user ran.

@@ -24,7 +24,7 @@ use handoff_session::gauge::Window;
 use self::commands::Commands;
 use self::stored::StoredSession;
 use crate::blocks::files::list_folder;
-use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole};
+use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole_session};
 
 const TITLE: &str = "OpenCode";
 const LATEST_KNOWN: &str = "1.19.5";
@@ -39,11 +39,11 @@ impl EventSource for OpenCode {
     fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
         match database::locate(transcript) {
             Some((database, id)) => database::extent(database, id),
-            None => whole::extent_of_file(transcript),
+            None => whole_session::extent_of_file(transcript),
         }
     }
 
-    fn retells(&self, _: &Path) -> bool {
+    fn is_rewritten(&self, _: &Path) -> bool {
         true
     }
 
@@ -53,7 +53,7 @@ impl EventSource for OpenCode {
         bytes: Range<u64>,
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
-        whole::read(bytes, take, &|| {
+        whole_session::read(bytes, take, &|| {
             let stored = StoredSession::read(path)?;
             let entries = events::of(&stored, &Commands::around(path, &stored.info));
             Ok(Block { entries, end: None, fault: stored.fault.map(|error| (0, error)) })

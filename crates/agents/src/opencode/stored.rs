@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, database};
 use crate::calls::values::string;
-use crate::whole;
+use crate::whole_session;
 
 /// These parts say what a message is about.
 const MAIN_PARTS: [&str; 6] = ["text", "tool", "reasoning", "file", "compaction", "subtask"];
@@ -33,13 +33,13 @@ pub struct StoredMessage {
 
 /// Before the database, a session's own file held only what an export has under `info`.
 pub fn is_export(path: &Path) -> bool {
-    let fields = whole::opening_fields(path);
+    let fields = whole_session::opening_fields(path);
     let is_session = |info: &Value| string(&info["id"]).starts_with("ses_");
     fields.get("info").is_some_and(|info| info.is_null() || is_session(info)) || is_session(&fields)
 }
 
 pub fn exported_field(path: &Path, name: &str) -> Option<String> {
-    let info = match whole::opening_fields(path).get_mut("info")?.take() {
+    let info = match whole_session::opening_fields(path).get_mut("info")?.take() {
         Value::Null => read_export(path).ok()?.info,
         info => info,
     };
@@ -47,7 +47,7 @@ pub fn exported_field(path: &Path, name: &str) -> Option<String> {
 }
 
 fn read_export(path: &Path) -> Result<StoredSession> {
-    let mut export: Value = json::decode(&whole::read_file(path)?).with_context(|| {
+    let mut export: Value = json::decode(&whole_session::read_file(path)?).with_context(|| {
         format!(
             "this export of {TITLE} is damaged or cut off; run `opencode export ID > FILE` again"
         )
@@ -70,7 +70,7 @@ fn read_export(path: &Path) -> Result<StoredSession> {
 }
 
 fn unknown(info: &Value, what: &str) -> anyhow::Error {
-    whole::unknown_format(TITLE, info["version"].as_str(), LATEST_KNOWN, what)
+    whole_session::unknown_format(TITLE, info["version"].as_str(), LATEST_KNOWN, what)
 }
 
 impl StoredSession {

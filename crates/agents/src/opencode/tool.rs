@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::calls::values::{items, string};
 use crate::calls::{self, CallInput, edits};
-use crate::whole::EntryBuilder;
+use crate::whole_session::EntryBuilder;
 
 const REFUSAL: &str = "The user rejected permission to use this specific tool call";
 const FEEDBACK: &str = " with the following feedback: ";

@@ -9,7 +9,7 @@ const CLOSING_TAG: &str = "</private>";
 
 /// Returns whether `text` may have a block or a Kubernetes Secret. Only these hide text that lies
 /// far from what announces it.
-pub fn may_be_in(text: &str) -> bool {
+pub fn may_have_checks(text: &str) -> bool {
     let bytes = text.as_bytes();
     let has = |mark: &str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
     has("-----BEGIN")

@@ -7,7 +7,6 @@
 
 mod blocks;
 mod commands;
-pub mod doubt;
 mod files;
 mod formats;
 mod label;
@@ -15,6 +14,7 @@ mod labelled;
 mod prefixed;
 mod printed;
 mod sentences;
+pub mod strict;
 mod structured;
 #[cfg(test)]
 mod tests;
@@ -101,7 +101,7 @@ pub fn ends_of_length(text: &str, units: usize) -> String {
     // A label may stand on the line before its value.
     let line_start = before.rmatch_indices('\n').nth(1).map_or(0, |(start, _)| start);
     let tail_start = tail - before.len() + line_start;
-    if head_end >= tail_start || blocks::may_be_in(text) {
+    if head_end >= tail_start || blocks::may_have_checks(text) {
         return redact(text).into_owned();
     }
     let separator = if text[tail_start..].starts_with('\n') { "\n…" } else { "\n…\n" };

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handoff_base::{text, tr};
-use handoff_session::handed_over;
+use handoff_session::queued_commands;
 
 use super::BoardCommands;
 use crate::Task;
@@ -91,7 +91,7 @@ impl BoardCommands<'_> {
             return Ok(Sent::default());
         }
         if workspace.is_home_read_only {
-            workspace.notices.push(nothing_sent(handed_over::what_to_allow(self.env)));
+            workspace.notices.push(nothing_sent(queued_commands::what_to_allow(self.env)));
             return Ok(Sent::default());
         }
         if backup.replaces_issue

@@ -5,8 +5,8 @@ mod backup;
 pub mod overview;
 pub mod plans;
 pub mod receipt;
+pub mod resume;
 mod saving;
-pub mod take_up;
 #[cfg(test)]
 mod tests;
 pub mod worktrees;

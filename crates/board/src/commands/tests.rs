@@ -5,7 +5,7 @@ use handoff_memory::store::Store;
 use tempfile::TempDir;
 
 use super::receipt::{Action, Receipt};
-use super::take_up::TaskSelection;
+use super::resume::TaskSelection;
 use super::*;
 use crate::changes::TaskChanges;
 use crate::integrity::Side;

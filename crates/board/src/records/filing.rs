@@ -64,7 +64,7 @@ pub fn file(
             on_closed(&close(&mut store, &memory, task, workspace.language)?)?;
         }
     }
-    store.abandon();
+    store.drop_in_background();
     ledger.set(task, ids)?;
     if relinked.is_empty() { Ok(()) } else { workspace.write_file(task) }
 }

@@ -10,7 +10,7 @@ use handoff_base::config::Config;
 use handoff_base::project::Project;
 use handoff_base::text::{Language, inline};
 use handoff_base::{Environment, text, tr};
-use handoff_memory::store::{Care, Store};
+use handoff_memory::store::{Store, Thoroughness};
 use handoff_memory::{Kind, Memory};
 
 use super::departed::{Departed, Departure};
@@ -75,7 +75,7 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
     if wanted.is_empty() {
         return Ok(());
     }
-    let mut store = Store::open_with(workspace.env, true, Care::Quick)?;
+    let mut store = Store::open_with(workspace.env, true, Thoroughness::Quick)?;
     if store.memories().iter().any(|memory| wanted.contains(&memory.id) && store.is_stale(memory)) {
         store.check(true)?;
     }
@@ -117,7 +117,7 @@ fn try_reflect(workspace: &mut Workspace<'_>) -> Result<()> {
             departed.remove(departure)?;
         }
     }
-    store.abandon();
+    store.drop_in_background();
     Ok(())
 }
 

@@ -24,13 +24,13 @@ pub enum Agent {
 
 #[derive(clap::Args)]
 pub struct Setup {
-    #[arg(value_enum, ignore_case = true, default_value_t = Hooked::Claude)]
-    pub agent: Hooked,
+    #[arg(value_enum, ignore_case = true, default_value_t = HookAgent::Claude)]
+    pub agent: HookAgent,
 }
 
 /// The agents that run our hooks.
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Hooked {
+pub enum HookAgent {
     Claude,
     Codex,
 }

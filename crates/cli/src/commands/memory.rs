@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
 use handoff_base::store;
-use handoff_core::memories::{NewMemory, Scope, wording};
+use handoff_core::memories::{MemoryScope, NewMemory, wording};
 use handoff_memory::outcome::{Effect, MemoryOutcome};
 
 use crate::args::{MemoryCommand, Remember};
@@ -42,9 +42,9 @@ fn remember(context: &Context<'_>, arguments: &Remember) -> Result<MemoryOutcome
         supersedes: arguments.supersedes.as_deref(),
         is_unasked: arguments.unasked,
         scope: match &arguments.project {
-            _ if arguments.global => Scope::Global,
-            Some(name) => Scope::Project(name),
-            None => Scope::FromText,
+            _ if arguments.global => MemoryScope::Global,
+            Some(name) => MemoryScope::Project(name),
+            None => MemoryScope::FromText,
         },
     })
 }

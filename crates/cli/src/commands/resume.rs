@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use handoff_core::handover::{Cap, ResumeRequest, Resumed, resume};
+use handoff_core::handover::{OutputLimit, ResumeRequest, Resumed, resume};
 
 use super::{print_with_text, reading_deadline};
 use crate::args::Resume;
@@ -26,7 +26,7 @@ pub fn resumed(context: &Context<'_>, arguments: &Resume, folder: &Path) -> Resu
         ..ResumeRequest::new(folder)
     };
     if context.caller == Caller::Hook {
-        request.cap = Cap::HOOK;
+        request.cap = OutputLimit::HOOK;
     }
     loop {
         let deadline = reading_deadline();

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use handoff_base::config::{Config, GuardMode};
-use handoff_core::rules::wording::{Candidate, Listed};
+use handoff_core::rules::wording::{Candidate, ListedRule};
 use handoff_core::rules::{RuleCommands, wording};
 
 use super::{print, reading_deadline};
@@ -19,7 +19,7 @@ pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Res
     let session = named.or_else(|| context.current_or_latest());
     let project = named.map_or(&context.project, |session| &session.state.project);
     let rules = RuleCommands::new(env, (project, language), session, reading_deadline());
-    let kept: Vec<Listed> = match &arguments.action {
+    let kept: Vec<ListedRule> = match &arguments.action {
         None => {
             let listed = rules.list()?;
             let is_off = Config::load(env)?.guard == GuardMode::Off;

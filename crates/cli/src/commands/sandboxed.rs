@@ -11,8 +11,8 @@ use handoff_base::store::problems;
 use handoff_board::active;
 use handoff_board::active::TAKE_TASK;
 use handoff_core::tasks::FINISH_SAVE;
-use handoff_session::handed_over::what_to_allow;
-use handoff_session::{Session, handed_over};
+use handoff_session::queued_commands::what_to_allow;
+use handoff_session::{Session, queued_commands};
 
 use super::{resume, save};
 use crate::args::agents::To;
@@ -87,7 +87,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         (Need::Inheritance, Command::Resume(arguments), session) => {
             let resumed = resume::resumed(context, &arguments, &std::env::current_dir()?)?;
             if let Some((session, used)) = session.zip(resumed.used.as_ref()) {
-                handed_over::add(session, &["resume", "--", &used.name].map(str::to_owned))?;
+                queued_commands::add(session, &["resume", "--", &used.name].map(str::to_owned))?;
             }
             super::print_with_text(&resumed, &resumed.text, arguments.json, out)
         }
@@ -105,7 +105,7 @@ fn hand_over(
     words: &[String],
     out: &mut dyn Write,
 ) -> Result<()> {
-    handed_over::add(session, words)?;
+    queued_commands::add(session, words)?;
     let notice = context.language.pick(
         "This shell cannot write to the home folder, so auto-handoff's hook finishes this when the call ends, and reports the result. Do not run it again.",
         "当前 shell 不能写主目录，这一步会在本次调用结束后由 auto-handoff 的钩子完成并报告结果。不必重试。"
@@ -118,7 +118,7 @@ pub fn finish(env: &Environment, id: &str, out: &mut dyn Write) -> Result<()> {
     let env = with_denied_reads(env.clone().with_session(id).for_model())?;
     let context = Context::new(&env, Caller::Hook)?;
     let session = context.current().with_context(|| format!("there is no session {id}"))?;
-    let finished = handed_over::take_each(session, |words| {
+    let finished = queued_commands::take_each(session, |words| {
         let mut printed = Vec::new();
         if let Err(error) = words.and_then(|words| carry_out(&context, words, &mut printed)) {
             problems::log(&env, &error);

@@ -8,8 +8,7 @@ use handoff_board::commands::receipt::Receipt;
 use handoff_board::commands::{BackupOptions, TaskRequest};
 use handoff_board::question::{Answer, DoneOrAsk};
 use handoff_board::table::Block;
-use handoff_board::wording::questions;
-use handoff_board::{Mark, wording};
+use handoff_board::{Mark, plan, question, wording};
 use handoff_core::tasks;
 
 use super::print_with_text;
@@ -20,7 +19,7 @@ use crate::context::Context;
 
 pub fn board(context: &Context<'_>, all: bool, is_json: bool, out: &mut dyn Write) -> Result<()> {
     if all {
-        let boards = tasks::of_every_worktree(&context.board());
+        let boards = tasks::worktree_boards(&context.board());
         let text = wording::of_worktrees(&boards, context.language);
         return print_with_text(&boards, &text, is_json, out);
     }
@@ -30,7 +29,7 @@ pub fn board(context: &Context<'_>, all: bool, is_json: bool, out: &mut dyn Writ
 
 pub fn plans(context: &Context<'_>, arguments: &Plans, out: &mut dyn Write) -> Result<()> {
     let list = tasks::plans(&context.board(), arguments.name.as_deref(), arguments.update_index)?;
-    let text = wording::plans::list(&list, context.env.now, context.language);
+    let text = plan::wording::list(&list, context.env.now, context.language);
     print_with_text(&list, &text, arguments.json, out)
 }
 
@@ -77,9 +76,9 @@ pub fn run(context: &Context<'_>, command: TaskCommand, out: &mut dyn Write) -> 
         return print_with_text(&receipt, &text, is_json, out);
     };
     // The task is saved by now, so a question that nobody can answer is no failure.
-    let prompt = questions::prompt(question, language);
+    let prompt = question::wording::prompt(question, language);
     if is_json || !ask::is_possible(context) {
-        let how = questions::how_to_answer("handoff task checkpoint", language);
+        let how = question::wording::how_to_answer("handoff task checkpoint", language);
         return print_with_text(&receipt, &format!("{text}\n\n{prompt}\n{how}"), is_json, out);
     }
     writeln!(out, "{text}\n")?;

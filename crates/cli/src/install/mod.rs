@@ -16,7 +16,7 @@ use handoff_base::{Environment, store, tr};
 use handoff_core::cleanup;
 use settings_file::SettingsFile;
 
-use crate::args::agents::{Hooked, Setup};
+use crate::args::agents::{HookAgent, Setup};
 use crate::context::Context;
 
 pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
@@ -46,8 +46,8 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
 
 pub fn setup(context: &Context<'_>, arguments: &Setup, out: &mut dyn Write) -> Result<()> {
     match arguments.agent {
-        Hooked::Claude => set_up(context, &backed_up_settings(context.env)?, out),
-        Hooked::Codex => codex::setup(context, out),
+        HookAgent::Claude => set_up(context, &backed_up_settings(context.env)?, out),
+        HookAgent::Codex => codex::setup(context, out),
     }
 }
 

@@ -14,7 +14,7 @@ use handoff_search::index;
 use serde::{Deserialize, Serialize};
 
 use super::decoded::DecodedOnce;
-use super::{Audited, Importer, Totals, USUALLY_LISTED};
+use super::{Audited, DEFAULT_MAX_LISTED, Importer, Totals};
 
 /// So many audited transcripts may wait for their import, each with its events in memory.
 const WAITING: usize = 2;
@@ -22,7 +22,8 @@ const WAITING: usize = 2;
 /// What `handoff audit` says of one transcript.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
-    pub text: String,
+    /// This is its text, in whatever pieces `Batch::word` gave.
+    pub pieces: Vec<String>,
     pub totals: Totals,
     pub compactions: usize,
     pub is_imported: bool,
@@ -34,9 +35,9 @@ pub struct Batch<'a> {
     pub transcripts: &'a [PathBuf],
     pub importer: Option<&'a Importer<'a>>,
     /// It words the report of one transcript.
-    pub word: &'a (dyn Fn(&Audited) -> Result<String> + Sync),
+    pub word: &'a (dyn Fn(&Audited) -> Result<Vec<String>> + Sync),
     /// It is told how many bytes have been read, and how many are to be read in all.
-    pub advanced: &'a (dyn Fn(u64, u64) + Sync),
+    pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
 /// An audited transcript that is still to be imported.
@@ -92,7 +93,7 @@ impl Batch<'_> {
         for ((transcript, report), size) in self.transcripts.iter().zip(unchanged).zip(sizes) {
             let outcome = match report {
                 Some(report) => Ok((report, None)),
-                None => self.audit(transcript, |bytes| (self.advanced)(done + bytes, total)),
+                None => self.audit(transcript, |bytes| (self.progress)(done + bytes, total)),
             };
             done += size;
             if !give(outcome) {
@@ -104,7 +105,7 @@ impl Batch<'_> {
     fn audit(
         &self,
         transcript: &Path,
-        advanced: impl FnMut(u64),
+        progress: impl FnMut(u64),
     ) -> Result<(Report, Option<Pending>)> {
         let host = handoff_agents::of_transcript(transcript);
         let mut pending = self
@@ -116,13 +117,13 @@ impl Batch<'_> {
             self.env,
             transcript,
             self.language,
-            USUALLY_LISTED,
-            advanced,
+            DEFAULT_MAX_LISTED,
+            progress,
         )?;
         pending.take_if(|_| audited.record.is_empty());
-        let text = (self.word)(&audited)?;
+        let pieces = (self.word)(&audited)?;
         let compactions = audited.compactions.len();
-        Ok((Report { text, totals: audited.totals, compactions, is_imported: false }, pending))
+        Ok((Report { pieces, totals: audited.totals, compactions, is_imported: false }, pending))
     }
 }
 

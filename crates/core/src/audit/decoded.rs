@@ -79,8 +79,8 @@ impl EventSource for DecodedOnce {
         self.source.extent(transcript)
     }
 
-    fn retells(&self, transcript: &Path) -> bool {
-        self.source.retells(transcript)
+    fn is_rewritten(&self, transcript: &Path) -> bool {
+        self.source.is_rewritten(transcript)
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {

@@ -11,7 +11,7 @@ use handoff_session::describe::Describer;
 use handoff_session::event::Compacted;
 use handoff_session::record::Record;
 
-use super::matching::{IndexedMessage, Part, Texts};
+use super::matching::{IndexedMessage, PartialMatch, Texts};
 use super::outcome::WorstOutcomes;
 use super::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, Tally};
 use crate::compaction::conversation::Reader;
@@ -36,7 +36,7 @@ struct Verdict {
     key: u64,
     text: Rc<str>,
     outcome: ItemOutcome,
-    part: Option<Part>,
+    part: Option<PartialMatch>,
 }
 
 impl<'a> Judge<'a> {

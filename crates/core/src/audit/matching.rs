@@ -34,7 +34,7 @@ struct Sentence {
 
 /// This says how much of a message is there.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct PartialMatch {
     /// These are the byte ranges of the sentences that are there whole.
     pub present: Vec<Range<usize>>,
     /// This counts all the sentences of the message.
@@ -78,7 +78,11 @@ impl IndexedMessage {
 
     /// `rules` are the outcomes of the rules that were quoted from it, which may be parts of
     /// sentences. The part is given if only a part is there.
-    pub fn judge(&self, texts: &Texts, rules: &[ItemOutcome]) -> (ItemOutcome, Option<Part>) {
+    pub fn judge(
+        &self,
+        texts: &Texts,
+        rules: &[ItemOutcome],
+    ) -> (ItemOutcome, Option<PartialMatch>) {
         let outcome_of = |sentence: &Sentence| texts.outcome(|text| text.has(&sentence.phrase));
         let trace_of = |sentence: &Sentence| match outcome_of(sentence) {
             ItemOutcome::LeftOut => texts.outcome(|text| text.has_opening_of(&sentence.phrase)),
@@ -102,7 +106,7 @@ impl IndexedMessage {
         let judged = self.sentences.iter().zip(outcomes);
         let present = judged.filter(|(_, outcome)| *outcome != ItemOutcome::LeftOut);
         let present = present.map(|(sentence, _)| sentence.bytes.clone()).collect();
-        (outcome, Some(Part { present, sentences: self.sentences.len() }))
+        (outcome, Some(PartialMatch { present, sentences: self.sentences.len() }))
     }
 }
 

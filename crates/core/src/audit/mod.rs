@@ -26,12 +26,12 @@ use handoff_session::{Layers, Session, replay};
 pub use self::batch::{Batch, Report};
 pub use self::import::{Importer, count_unimported};
 use self::judge::Judge;
-pub use self::matching::Part;
+pub use self::matching::PartialMatch;
 pub use self::outcome::{ItemKind, ItemOutcome, Tally, Totals};
 use crate::compaction::pieces::OPENINGS;
 
 /// A compaction lists so many items of each kind and outcome, unless more are asked for.
-pub const USUALLY_LISTED: usize = 40;
+pub const DEFAULT_MAX_LISTED: usize = 40;
 
 pub struct Audited {
     pub agent: &'static str,
@@ -80,18 +80,18 @@ pub struct JudgedItem {
     /// The text is whole, and is shared by the compactions that list it.
     pub text: Rc<str>,
     /// This is set for an item that is there only in part.
-    pub part: Option<Part>,
+    pub part: Option<PartialMatch>,
 }
 
-/// Audits a transcript of any agent. `advanced` gets the bytes read so far.
+/// Audits a transcript of any agent. `progress` gets the bytes read so far.
 pub fn audit(
     env: &Environment,
     path: &Path,
     language: Language,
     max_listed: usize,
-    advanced: impl FnMut(u64),
+    progress: impl FnMut(u64),
 ) -> Result<Audited> {
-    audit_from(handoff_agents::of_transcript(path), env, path, language, max_listed, advanced)
+    audit_from(handoff_agents::of_transcript(path), env, path, language, max_listed, progress)
 }
 
 fn audit_from(
@@ -100,7 +100,7 @@ fn audit_from(
     path: &Path,
     language: Language,
     max_listed: usize,
-    advanced: impl FnMut(u64),
+    progress: impl FnMut(u64),
 ) -> Result<Audited> {
     let host = handoff_agents::of_transcript(path);
     let session = host.session_of(path);
@@ -131,7 +131,7 @@ fn audit_from(
         let (place, after_compaction) = take_after_compaction(&mut after_compactions, passed, line);
         compactions.push(judge.judge(record, compacted, after_compaction, place));
     };
-    let replayed = replay::replay(source, path, &hidden, judge_one, advanced)?;
+    let replayed = replay::replay(source, path, &hidden, judge_one, progress)?;
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),

@@ -65,7 +65,7 @@ pub(super) fn apply(
 fn remove_layers(session: &mut Session<'_>, deadline: Instant) -> Result<()> {
     let how = Update::until(deadline).required().with_spare();
     let updated = sessions::update(session, how, |open| {
-        open.take_in_held();
+        open.take_unconfirmed();
         Ok(())
     })?;
     if updated.record.is_incomplete {

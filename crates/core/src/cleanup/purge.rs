@@ -9,11 +9,11 @@ use handoff_base::{Environment, LAYERS_FOLDER, store};
 use handoff_memory::summaries;
 use handoff_session::list::changed;
 use handoff_session::trip::Owner;
-use handoff_session::{Session, handed_over, layers, trip};
+use handoff_session::{Session, layers, queued_commands, trip};
 
 /// Returns the layers that there were.
 pub fn remove_session(session: &Session<'_>) -> Result<Vec<PathBuf>> {
-    handed_over::discard(session)?;
+    queued_commands::discard(session)?;
     let files = session.state.layers.files();
     files.iter().rev().try_for_each(|file| store::remove(file))?;
     if let Some(project) = session.state.layers.project() {

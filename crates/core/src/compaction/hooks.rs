@@ -12,8 +12,8 @@ use handoff_session::journal;
 use handoff_session::record::{Record, SummarySource};
 
 use super::{restore, steering};
-use crate::hook::Call;
-use crate::memories::recalled;
+use crate::hook::HookCall;
+use crate::memories::briefing;
 use crate::sessions::Update;
 use crate::{memories, search_hooks, sessions};
 
@@ -24,7 +24,7 @@ const NEARLY_FULL_PERCENT: u64 = 90;
 const UNNAMED: &str = "";
 
 /// Saves, prepares the restore for a summary that is never seen, and steers the summary.
-pub(crate) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
+pub(crate) fn begin(call: &mut HookCall<'_>, is_manual: bool) -> Result<Response> {
     let env = call.session.env;
     let began = Event::Began { is_manual };
     let subagent = call.input.subagent();
@@ -54,7 +54,10 @@ pub(crate) fn begin(call: &mut Call<'_>, is_manual: bool) -> Result<Response> {
 
 /// This is the only sight of the summary before the restore. A subagent's summary looks the same,
 /// so nothing is stored but the restore of this one compaction.
-pub(crate) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> Result<Response> {
+pub(crate) fn summary_written(
+    call: &mut HookCall<'_>,
+    summary: Option<String>,
+) -> Result<Response> {
     let env = call.session.env;
     let compaction = &call.session.state.compacting;
     let Some(summary) = summary else { return Ok(Response::default()) };
@@ -79,7 +82,7 @@ pub(crate) fn summary_written(call: &mut Call<'_>, summary: Option<String>) -> R
 }
 
 /// The agent has compacted without asking us. The restore is owed first, in case this hook is cut short.
-pub(crate) fn compacted_alone(call: &mut Call<'_>) -> Result<Response> {
+pub(crate) fn compacted_alone(call: &mut HookCall<'_>) -> Result<Response> {
     call.step(Event::Deferred);
     if call.input.subagent().is_none() {
         restore::prepare_anew(call)?;
@@ -88,7 +91,7 @@ pub(crate) fn compacted_alone(call: &mut Call<'_>) -> Result<Response> {
 }
 
 /// The summary that the agent really used goes into the record.
-pub(crate) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
+pub(crate) fn finish(call: &mut HookCall<'_>, summary: String) -> Result<Response> {
     if let Some(subagent) = call.compacting_subagent() {
         call.session.change(|state| state.compacting.forget_subagent(subagent));
         return Ok(Response::default());
@@ -106,7 +109,7 @@ pub(crate) fn finish(call: &mut Call<'_>, summary: String) -> Result<Response> {
     Ok(Response::default())
 }
 
-impl<'a> Call<'a> {
+impl<'a> HookCall<'a> {
     /// Returns the subagent whose compaction this event belongs to.
     pub(crate) fn compacting_subagent(&self) -> Option<&'a str> {
         let unnamed = self.session.state.compacting.subagent(UNNAMED).map(|_| UNNAMED);
@@ -137,7 +140,7 @@ impl<'a> Call<'a> {
         let Describer { language, project } = self.describer();
         record.leave_out_gone(project);
         record.recalled =
-            recalled::recall(self.session.env, &Worker::of(&self.session), project, language);
+            briefing::recall(self.session.env, &Worker::of(&self.session), project, language);
         record
     }
 

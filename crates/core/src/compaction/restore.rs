@@ -15,7 +15,7 @@ use handoff_session::{Restore, Session, State};
 
 use super::conversation::{self, Reader};
 use super::pieces::{self, Restoration};
-use crate::hook::Call;
+use crate::hook::HookCall;
 use crate::sessions::Update;
 use crate::{guard, memories, sessions};
 
@@ -26,7 +26,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const PREPARING_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Answers one of the hooks that follow a compaction. `place` is its place among them, from 0.
-pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Response> {
+pub(crate) fn after_replacement(call: &mut HookCall<'_>, place: usize) -> Result<Response> {
     let now = call.session.env.now;
     if let Some(subagent) = call.compacting_subagent() {
         call.session.change(|state| state.compacting.step_subagent(subagent, Event::Replaced, now));
@@ -53,7 +53,7 @@ pub(crate) fn after_replacement(call: &mut Call<'_>, place: usize) -> Result<Res
 }
 
 /// Gives what is still owed of a restore, at any other event whose text reaches the model.
-pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
+pub(crate) fn if_owed(call: &mut HookCall<'_>) -> Result<Response> {
     let compaction = &call.session.state.compacting;
     if let Some(subagent) = call.input.subagent() {
         let is_owed = compaction.subagent(subagent).is_some_and(|it| it.is_owing());
@@ -73,7 +73,7 @@ pub(crate) fn if_owed(call: &mut Call<'_>) -> Result<Response> {
 
 /// A subagent is given its brief, and nothing of the session's conversation. Of the hooks that run
 /// at once, only one claims it.
-fn brief_once(call: &mut Call<'_>, subagent: &str) -> Result<Response> {
+fn brief_once(call: &mut HookCall<'_>, subagent: &str) -> Result<Response> {
     let offer = Event::Offered { count: 1, most: 1 };
     let now = call.session.env.now;
     let claimed = call.session.change(|state| state.compacting.step_subagent(subagent, offer, now));
@@ -82,7 +82,7 @@ fn brief_once(call: &mut Call<'_>, subagent: &str) -> Result<Response> {
 
 /// Stores the restore, and returns it. With `compacted`, the record has that summary filed.
 pub(crate) fn prepare(
-    call: &mut Call<'_>,
+    call: &mut HookCall<'_>,
     record: &Record,
     compacted: Option<&Compacted>,
 ) -> String {
@@ -98,7 +98,7 @@ pub(crate) fn prepare(
     text
 }
 
-fn compose(call: &Call<'_>, record: &Record, compacted: Option<&Compacted>) -> String {
+fn compose(call: &HookCall<'_>, record: &Record, compacted: Option<&Compacted>) -> String {
     let session = &call.session;
     let env = session.env;
     let budget = call.config.carry.bytes(window::of_state(env, &session.state).compacts_at);
@@ -117,7 +117,7 @@ fn compose(call: &Call<'_>, record: &Record, compacted: Option<&Compacted>) -> S
 }
 
 /// Prepares it once the context has been replaced, when only the transcript may show the summary.
-pub(crate) fn prepare_anew(call: &mut Call<'_>) -> Result<String> {
+pub(crate) fn prepare_anew(call: &mut HookCall<'_>) -> Result<String> {
     let env = call.session.env;
     let compacted = problems::or_log(env, call.input.last_compaction()).flatten();
     let record = call.save()?;
@@ -127,7 +127,7 @@ pub(crate) fn prepare_anew(call: &mut Call<'_>) -> Result<String> {
     Ok(prepare(call, &record, compacted.as_ref()))
 }
 
-fn give(call: &mut Call<'_>) -> Result<Response> {
+fn give(call: &mut HookCall<'_>) -> Result<Response> {
     if call.session.state.compacting.is_all_given() {
         let is_out_of_date = call.session.state.compacting.is_prepared()
             && !call.session.prepared_restore().exists();
@@ -150,7 +150,7 @@ fn give(call: &mut Call<'_>) -> Result<Response> {
 }
 
 /// If it is not stored, one of the hooks that run at once prepares it, and the others wait.
-fn prepared(call: &mut Call<'_>) -> Result<String> {
+fn prepared(call: &mut HookCall<'_>) -> Result<String> {
     let stored = |session: &Session<'_>| {
         if !session.state.compacting.is_prepared() {
             return None;

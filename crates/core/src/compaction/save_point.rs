@@ -8,17 +8,17 @@ use handoff_base::{Environment, tr};
 use handoff_session::State;
 use handoff_session::gauge::Gauge;
 
-use crate::hook::Call;
+use crate::hook::HookCall;
 use crate::sessions::Update;
 use crate::writer;
 
 /// A save that fails is logged, so that it does not cost the hook's other answer.
-pub(crate) fn check(call: &mut Call<'_>) -> Response {
+pub(crate) fn check(call: &mut HookCall<'_>) -> Response {
     problems::or_log(call.session.env, save_if_due(call)).unwrap_or_default()
 }
 
-fn save_if_due(call: &mut Call<'_>) -> Result<Response> {
-    let Call { input, config, session, deadline } = call;
+fn save_if_due(call: &mut HookCall<'_>) -> Result<Response> {
+    let HookCall { input, config, session, deadline } = call;
     let env = session.env;
     let measurement = input.measure(&session.state);
     let (gauge, is_due) = session.change(|state| {

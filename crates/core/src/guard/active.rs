@@ -8,7 +8,7 @@ use handoff_base::Environment;
 use handoff_base::project::Project;
 use handoff_base::text::{WordIndex, phrase};
 use handoff_memory::Memory;
-use handoff_memory::store::{Care, Store};
+use handoff_memory::store::{Store, Thoroughness};
 use handoff_rules::check::{Check, Permissions};
 use handoff_rules::voice::OwnWords;
 use handoff_rules::{FollowUp, FollowUpEffect, Rule, Rules, check, memory_request};
@@ -53,7 +53,7 @@ pub struct ActiveRule {
 
 /// Returns the kept rules that apply in `project`, the newest first.
 pub fn kept(env: &Environment, project: &Path) -> Result<Vec<Memory>> {
-    let mut store = Store::open_with(env, false, Care::Quick)?;
+    let mut store = Store::open_with(env, false, Thoroughness::Quick)?;
     if store.memories().iter().any(|memory| memory.is_kept_rule() && store.is_stale(memory)) {
         store.check(false)?;
     }
@@ -62,7 +62,7 @@ pub fn kept(env: &Environment, project: &Path) -> Result<Vec<Memory>> {
         memory.is_kept_rule() && memory.is_active() && memory.applies_to(&project)
     };
     let rules = store.memories().iter().filter(holds).cloned().collect();
-    store.abandon();
+    store.drop_in_background();
     Ok(rules)
 }
 

@@ -10,14 +10,13 @@ use handoff_base::{Environment, text};
 use handoff_rules::check::{CallLocation, Intent};
 use handoff_rules::{Rule, check};
 use handoff_session::Session;
-use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::stops::{self, Stop, StopOutcome};
 
 use super::active::{self, ActiveRule, Scope};
 use super::check_cache::CheckCache;
 use super::{Breach, breaches, dead_ends, wording};
-use crate::hook::Call;
+use crate::hook::HookCall;
 use crate::sessions;
 
 /// A rule is offered for keeping if it has one of these.
@@ -27,12 +26,12 @@ const MAX_SCANNED_UNITS: usize = 4_000;
 const MAX_LOGGED_CALL_UNITS: usize = 300;
 
 /// Opening the call is slow, so `open` is used only if the cached checks cannot clear the call.
-pub(crate) fn call_intended<'a>(
+pub(crate) fn before_tool_call<'a>(
     env: &Environment,
     input: &dyn HookInput,
     intent: &Intent,
     location: CallLocation<'_>,
-    open: impl Fn() -> Result<Call<'a>>,
+    open: impl Fn() -> Result<HookCall<'a>>,
 ) -> Result<Response> {
     let session = Session::find(env, input.session_id()?)?;
     let cache = match session.as_ref().map_or(Ok(None), CheckCache::load)? {
@@ -60,7 +59,7 @@ pub(crate) fn call_intended<'a>(
 
 /// A stop that cannot be logged is an error, since the same call would then be stopped for ever.
 fn decide_and_log(
-    call: &Call<'_>,
+    call: &HookCall<'_>,
     record: &Record,
     intent: &Intent,
     breach: &Breach<'_>,
@@ -90,14 +89,14 @@ fn decide_and_log(
 }
 
 /// Marks the cached checks as stale if a prompt may state a rule. The prompt must be logged first.
-pub(crate) fn note_prompt(call: &Call<'_>, words: &str) {
-    if check::may_be_in(words) {
+pub(crate) fn note_prompt(call: &HookCall<'_>, words: &str) {
+    if check::may_have_checks(words) {
         problems::or_log(call.session.env, call.session.note_rule_change());
     }
 }
 
 /// A rule that is said again keeps its first message, and so is offered once.
-pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
+pub(crate) fn offer_to_keep(call: &HookCall<'_>, words: &str) -> Result<Response> {
     let lasts = |text: &str| phrase::matches(LASTING_WORDS, &phrase::normalize(text));
     let words = text::head(words, MAX_SCANNED_UNITS);
     if !lasts(words) || !handoff_rules::instructions(words).any(|it| lasts(&it)) {
@@ -117,22 +116,17 @@ pub(crate) fn offer_to_keep(call: &Call<'_>, words: &str) -> Result<Response> {
 }
 
 /// Runs at a subagent's start, and after its own compaction, which drops what it was told.
-pub(crate) fn brief_subagent(call: &Call<'_>) -> Result<Response> {
+pub(crate) fn brief_subagent(call: &HookCall<'_>) -> Result<Response> {
     let (record, rules) = call.record_and_rules()?;
     let repeated = dead_ends::repeated(call.session.env, &call.session.state.project);
     Ok(Response::tell_model(wording::subagent_brief(&rules, &record, &repeated, call.describer())))
 }
 
-impl Call<'_> {
+impl HookCall<'_> {
     fn record_and_rules(&self) -> Result<(Record, Vec<ActiveRule>)> {
         let record = sessions::read(&self.session, self.deadline)?;
         let kept = active::kept(self.session.env, &self.session.state.project)?;
         let rules = active::rules(&record, &kept);
         Ok((record, rules))
-    }
-
-    pub(crate) fn describer(&self) -> Describer<'_> {
-        let language = self.config.language(self.session.env);
-        Describer { language, project: &self.session.state.project }
     }
 }

@@ -4,11 +4,11 @@ use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
 use handoff_session::trip::Trips;
 
-use crate::hook::Call;
+use crate::hook::HookCall;
 use crate::sessions::{self, Update};
 
 /// The rules are taken over at once, so that the guard has them at the first call.
-pub(crate) fn at_prompt(call: &Call<'_>, prompt: &str) -> Response {
+pub(crate) fn at_prompt(call: &HookCall<'_>, prompt: &str) -> Response {
     let session = &call.session;
     let Some(trip) = Trips::of(session, true).named_by(prompt) else { return Response::default() };
     session.inherit_task(trip.task.as_deref());

@@ -12,4 +12,4 @@ mod resume;
 pub mod saved;
 pub mod wording;
 
-pub use resume::{Cap, ResumeRequest, Resumed, resume};
+pub use resume::{OutputLimit, ResumeRequest, Resumed, resume};

@@ -8,7 +8,7 @@ use handoff_board::file::{Field, Step};
 use handoff_session::record::UsageLimit;
 
 /// Returns the words that follow "a usage limit", if the agent said when the limit resets.
-pub(crate) fn resetting(limit: UsageLimit, now: Timestamp, language: Language) -> String {
+pub(crate) fn reset_time_suffix(limit: UsageLimit, now: Timestamp, language: Language) -> String {
     let Some(at) = limit.resets_at else { return String::new() };
     let when = time::absolute(at);
     if at > now {

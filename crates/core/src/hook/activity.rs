@@ -10,7 +10,7 @@ use handoff_session::event::{Speech, is_our_command, storable};
 use handoff_session::journal;
 use handoff_session::list::changed;
 
-use super::{Call, handed_over};
+use super::{HookCall, queued_commands};
 use crate::compaction::{restore, save_point};
 use crate::handover::{arrival, document};
 use crate::notes::news;
@@ -19,7 +19,7 @@ use crate::{guard, memories, search_hooks, sessions};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
-pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Result<Response> {
+pub(super) fn call_ended(call: &mut HookCall<'_>, tool_calls: Vec<ToolCall>) -> Result<Response> {
     let env = call.session.env;
     note_scheduled(call);
     let mut entries = Vec::new();
@@ -40,7 +40,7 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     if may_state_rule {
         problems::or_log(env, call.session.note_rule_change());
     }
-    let finished = handed_over::finish(call);
+    let finished = queued_commands::finish(call);
     if call.input.subagent().is_some() {
         return Ok(with_owed_restore(call, finished));
     }
@@ -50,12 +50,12 @@ pub(super) fn call_ended(call: &mut Call<'_>, tool_calls: Vec<ToolCall>) -> Resu
     Ok(response.and(save_point::check(call)))
 }
 
-pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Response> {
+pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Result<Response> {
     if call.input.subagent().is_some() {
         return Ok(Response::default());
     }
     let env = call.session.env;
-    let mut told = handed_over::finish(call).and(arrival::at_prompt(call, &prompt));
+    let mut told = queued_commands::finish(call).and(arrival::at_prompt(call, &prompt));
     // Such a command may never reach the model, and then neither does what is said with it.
     let reaches_model = !is_our_command(&prompt);
     if reaches_model && told.for_model.is_none() {
@@ -93,7 +93,7 @@ pub(super) fn prompt_submitted(call: &mut Call<'_>, prompt: String) -> Result<Re
 
 /// Answers the user's own words. What is recalled would not fit beside a piece of a restore, so
 /// nothing is recalled unless the hook `has_room`.
-fn answer_words(call: &mut Call<'_>, words: &str, has_room: bool) -> Response {
+fn answer_words(call: &mut HookCall<'_>, words: &str, has_room: bool) -> Response {
     let env = call.session.env;
     guard::hooks::note_prompt(call, words);
     if let Some(receipt) = memories::hooks::requested(call, words) {
@@ -107,7 +107,7 @@ fn answer_words(call: &mut Call<'_>, words: &str, has_room: bool) -> Response {
 }
 
 /// Catches up, so that a crash loses nothing. After `/handoff`, the reply is its notes.
-pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Response> {
+pub(super) fn turn_ended(call: &mut HookCall<'_>, reply: Option<&str>) -> Result<Response> {
     if call.input.subagent().is_some() {
         return Ok(Response::default());
     }
@@ -117,7 +117,7 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     note_scheduled(call);
     // Nothing can be said to the model now without starting another turn.
     let finished =
-        Response { for_user: handed_over::finish(call).for_model, ..Response::default() };
+        Response { for_user: queued_commands::finish(call).for_model, ..Response::default() };
     let notes = reply.unwrap_or_default();
     if let Some(path) = document::add_notes(&mut call.session, &call.config, notes, call.deadline)?
     {
@@ -141,7 +141,7 @@ pub(super) fn turn_ended(call: &mut Call<'_>, reply: Option<&str>) -> Result<Res
     Ok(response)
 }
 
-pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
+pub(super) fn session_ended(call: &mut HookCall<'_>) -> Result<Response> {
     if call.input.subagent().is_some() {
         return Ok(Response::default());
     }
@@ -165,14 +165,14 @@ pub(super) fn session_ended(call: &mut Call<'_>) -> Result<Response> {
 }
 
 /// A piece of a restore may fill a hook's cap, so one that is owed waits for a hook with nothing else to say.
-fn with_owed_restore(call: &mut Call<'_>, response: Response) -> Response {
+fn with_owed_restore(call: &mut HookCall<'_>, response: Response) -> Response {
     let has_room = response.for_model.is_none();
     let owed = if has_room { restore::if_owed(call) } else { Ok(Response::default()) };
     call.step(Event::Worked);
     response.and(problems::or_log(call.session.env, owed).unwrap_or_default())
 }
 
-fn note_scheduled(call: &mut Call<'_>) {
+fn note_scheduled(call: &mut HookCall<'_>) {
     for prompt in call.input.scheduled_prompts() {
         call.session.change(|state| state.note_scheduled(&prompt));
     }

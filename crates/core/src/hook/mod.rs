@@ -2,8 +2,8 @@
 //! reply, so the rest is the same for any agent.
 
 mod activity;
-mod handed_over;
 mod own_layers;
+pub mod queued_commands;
 mod start;
 mod upkeep;
 
@@ -20,6 +20,7 @@ use handoff_base::config::{Config, GuardMode, LayersPlace};
 use handoff_base::store::problems;
 use handoff_rules::check::CallLocation;
 use handoff_session::Session;
+use handoff_session::describe::Describer;
 
 use crate::compaction::{hooks as compaction, restore};
 use crate::{guard, status_line};
@@ -31,12 +32,19 @@ const READ_TIMEOUT: Duration = Duration::from_secs(1);
 const EXIT_READ_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// This is one call of a hook, in a session that is recorded.
-pub(crate) struct Call<'a> {
+pub(crate) struct HookCall<'a> {
     pub input: &'a dyn HookInput,
     pub config: Config,
     pub session: Session<'a>,
     /// At this time the hook stops reading the transcript, and answers with what there is.
     pub deadline: Instant,
+}
+
+impl HookCall<'_> {
+    pub(crate) fn describer(&self) -> Describer<'_> {
+        let language = self.config.language(self.session.env);
+        Describer { language, project: &self.session.state.project }
+    }
 }
 
 /// Answers one of Claude Code's payloads.
@@ -91,12 +99,12 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
     let Some((config, project)) = config_if_on(env, input)? else { return Ok(Response::default()) };
     let Some(event) = input.event()? else { return Ok(Response::default()) };
     let deadline = started + read_timeout(&event);
-    let call = || -> Result<Call<'_>> {
+    let call = || -> Result<HookCall<'_>> {
         let mut session = open_session(env, input, &project)?;
         if config.layers == LayersPlace::Home {
             problems::or_log(env, session.move_layers_home());
         }
-        Ok(Call { input, config: config.clone(), session, deadline })
+        Ok(HookCall { input, config: config.clone(), session, deadline })
     };
     match event {
         HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
@@ -111,7 +119,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::CallIntended { intent, folder } => {
             let folder = folder.as_deref().unwrap_or(&project);
             let location = CallLocation { project: &project, folder, home: &env.home };
-            guard::hooks::call_intended(env, input, &intent, location, call)
+            guard::hooks::before_tool_call(env, input, &intent, location, call)
         }
         HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),
         HookEvent::SubagentBegan => guard::hooks::brief_subagent(&call()?),

@@ -9,7 +9,7 @@ use handoff_base::config::Config;
 use handoff_base::store::problems;
 use handoff_base::{Environment, store};
 
-use super::Call;
+use super::HookCall;
 use crate::handover::brief;
 use crate::handover::brief::NewSession;
 use crate::handover::saved::StateFinder;
@@ -17,7 +17,7 @@ use crate::sessions::Update;
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
-pub(super) fn forked(call: &mut Call<'_>) -> Result<Response> {
+pub(super) fn forked(call: &mut HookCall<'_>) -> Result<Response> {
     call.session.mark_as_fork()?;
     if call.session.state.transcript.as_deref().is_some_and(|path| store::size(path) > 0) {
         Update::until(call.deadline).run(&mut call.session)?;

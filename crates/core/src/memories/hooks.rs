@@ -13,12 +13,12 @@ use handoff_session::record::notes::{NoteKind, Status};
 use handoff_session::record::review::Entry;
 
 use super::{MemoryCommands, wording};
-use crate::hook::Call;
+use crate::hook::HookCall;
 
 const MAX_SUMMARY_ITEMS_PER_KIND: usize = 10;
 
 /// `words` are the user's own. A request that fails is answered too, so that nobody takes it for done.
-pub(crate) fn requested(call: &Call<'_>, words: &str) -> Option<Response> {
+pub(crate) fn requested(call: &HookCall<'_>, words: &str) -> Option<Response> {
     let request = memory_request::read(words)?;
     let env = call.session.env.clone().with_session(&call.session.id);
     let language = call.config.language(&env);
@@ -36,7 +36,7 @@ pub(crate) fn requested(call: &Call<'_>, words: &str) -> Option<Response> {
 }
 
 /// Tells the model of a memory once in a session.
-pub(crate) fn known_error(call: &mut Call<'_>, error: &str) -> Result<Response> {
+pub(crate) fn known_error(call: &mut HookCall<'_>, error: &str) -> Result<Response> {
     let env = call.session.env;
     let state = &call.session.state;
     let Some(memory) = known_errors::matching(env, error, &state.project, &state.told)? else {
@@ -57,7 +57,7 @@ pub(crate) fn known_error(call: &mut Call<'_>, error: &str) -> Result<Response> 
 }
 
 /// A kept note that the latest summary has retired is retired as a memory too.
-pub(crate) fn close_retired(call: &Call<'_>, record: &Record) -> Result<()> {
+pub(crate) fn close_retired(call: &HookCall<'_>, record: &Record) -> Result<()> {
     let Describer { language, project } = call.describer();
     let commands = MemoryCommands::for_prompt(call.session.env, project, language);
     let latest = Some(record.summaries.len() as u32);
@@ -69,7 +69,7 @@ pub(crate) fn close_retired(call: &Call<'_>, record: &Record) -> Result<()> {
 }
 
 /// Adds the session to the day's summaries, if it did any work.
-pub(crate) fn summarize(call: &Call<'_>, record: &Record) -> Result<()> {
+pub(crate) fn summarize(call: &HookCall<'_>, record: &Record) -> Result<()> {
     let say = call.describer();
     let language = say.language;
     let mut lines = Vec::new();

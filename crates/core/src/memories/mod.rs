@@ -3,8 +3,8 @@
 //! A memory may also stand in a task on the board, and in a copy that the agent loads by itself.
 //! Each change here keeps all three in step.
 
+pub mod briefing;
 pub(crate) mod hooks;
-pub mod recalled;
 mod sweep;
 pub mod wording;
 
@@ -21,7 +21,7 @@ use handoff_base::text::Language;
 use handoff_board::records;
 use handoff_memory::actions::Draft;
 use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
-use handoff_memory::store::{Care, Store, undo};
+use handoff_memory::store::{Store, Thoroughness, undo};
 use handoff_memory::{KEPT_RULE, Kind, Memory, actions, changes, sync};
 use handoff_rules::check;
 use handoff_rules::memory_request::Request;
@@ -51,7 +51,7 @@ pub struct NewMemory<'a> {
     pub kind: Option<Kind>,
     pub why: Option<&'a str>,
     pub tags: &'a [String],
-    pub scope: Scope<'a>,
+    pub scope: MemoryScope<'a>,
     /// It replaces the memory with this id.
     pub supersedes: Option<&'a str>,
     /// This is true if the model saves it of its own accord.
@@ -60,7 +60,7 @@ pub struct NewMemory<'a> {
 
 /// A scope says which projects a new memory holds for.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Scope<'a> {
+pub enum MemoryScope<'a> {
     /// It holds for the present project, unless the text names another or all of them.
     #[default]
     FromText,
@@ -116,11 +116,11 @@ impl<'a> MemoryCommands<'a> {
         self.ensure_on()?;
         let here = Project::at(self.project);
         let project = match new.scope {
-            Scope::Global => None,
-            Scope::Project(name) if !here.is(&name.to_lowercase(), None) => {
+            MemoryScope::Global => None,
+            MemoryScope::Project(name) if !here.is(&name.to_lowercase(), None) => {
                 Some(Project::named(name))
             }
-            Scope::Project(_) | Scope::FromText => Some(here),
+            MemoryScope::Project(_) | MemoryScope::FromText => Some(here),
         };
         // Asking git takes about as long as opening a large store.
         let (store, anchor) = std::thread::scope(|scope| {
@@ -135,12 +135,12 @@ impl<'a> MemoryCommands<'a> {
             why: new.why,
             tags: new.tags,
             project,
-            is_project_open: new.scope == Scope::FromText,
+            is_project_open: new.scope == MemoryScope::FromText,
             anchor,
             supersedes: new.supersedes,
             id: None,
         })?;
-        store.abandon();
+        store.drop_in_background();
         self.propagate(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
     }
 
@@ -222,21 +222,21 @@ impl<'a> MemoryCommands<'a> {
 
     pub fn search(&self, request: &handoff_search::Request<'_>) -> Result<Findings> {
         let may_repair = self.is_on();
-        let mut store = Store::open_with(self.env, may_repair, Care::Quick)?;
+        let mut store = Store::open_with(self.env, may_repair, Thoroughness::Quick)?;
         self.sweep();
         let mut results = handoff_search::find(&store, request)?;
-        if results.is_doubtful {
+        if results.is_stale {
             store.check(may_repair)?;
             results = handoff_search::find(&store, request)?;
         }
-        store.abandon();
+        store.drop_in_background();
         Ok(results)
     }
 
     /// Keeps a command that does not open the store itself from showing a memory whose file was
     /// deleted. If there is none, nothing is written.
     pub fn finish_deletions(&self) {
-        let store = Store::open_with(self.env, false, Care::Quick);
+        let store = Store::open_with(self.env, false, Thoroughness::Quick);
         if store.is_ok_and(|store| store.has_deletions()) {
             problems::or_log(self.env, Store::open(self.env, self.is_on()));
         }

@@ -17,7 +17,7 @@ use handoff_search::index;
 use handoff_session::forgotten::{Forgotten, Reach, files_below};
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Exchange, Message, Step};
-use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
+use handoff_session::record::review::{Entry, RULE_KIND, ReviewAction};
 use handoff_session::{OpenRecord, Session, list};
 
 const RECORD_TIMEOUT: Duration = Duration::from_secs(20);
@@ -210,7 +210,7 @@ impl<'a> Sweep<'a> {
             return Ok(());
         }
         for entry in entries {
-            open.record_mut().rule_on(&entry.id, Ruling::Drop);
+            open.record_mut().rule_on(&entry.id, ReviewAction::Drop);
         }
         // Otherwise it would count as used just now, and be taken for the latest session.
         session.clone().keeping_times(|session| open.save_or_fail(session))?;

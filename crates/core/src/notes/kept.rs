@@ -4,7 +4,7 @@ use anyhow::Result;
 use handoff_base::Environment;
 use handoff_memory::store::Store;
 use handoff_session::record::Record;
-use handoff_session::record::review::{Entry, Ruling};
+use handoff_session::record::review::{Entry, ReviewAction};
 
 /// Gives each kept entry the words and the status that its memory has now. The record is not saved
 /// afterwards, so that undoing a change to the memory undoes it here too.
@@ -20,9 +20,9 @@ pub(crate) fn follow_memories(env: &Environment, record: &mut Record) -> Result<
     }
     for (entry, id) in kept.iter().zip(ids()) {
         match store.find(id) {
-            Ok(memory) if !memory.is_active() => record.rule_on(&entry.id, Ruling::Drop),
+            Ok(memory) if !memory.is_active() => record.rule_on(&entry.id, ReviewAction::Drop),
             Ok(memory) if !memory.says(&entry.text) => {
-                record.rule_on(&entry.id, Ruling::Edit(memory.text()));
+                record.rule_on(&entry.id, ReviewAction::Edit(memory.text()));
             }
             // If the keeping was undone, it is the session's own again.
             _ => {}

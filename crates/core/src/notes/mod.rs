@@ -15,9 +15,9 @@ use handoff_memory::{KEPT_RULE, Kind};
 use handoff_session::Session;
 use handoff_session::record::Record;
 use handoff_session::record::notes::{NOTE_UNITS, NoteKind};
-use handoff_session::record::review::{Entry, RULE_KIND, Ruling};
+use handoff_session::record::review::{Entry, RULE_KIND, ReviewAction};
 
-use crate::memories::{MemoryCommands, NewMemory, Scope};
+use crate::memories::{MemoryCommands, MemoryScope, NewMemory};
 use crate::sessions;
 use crate::sessions::Update;
 
@@ -55,7 +55,7 @@ impl<'a> NoteCommands<'a> {
             if let Some(id) = live_memory(memory, entry) {
                 memory.archive(id, None)?;
             }
-            Ok(Ruling::Drop)
+            Ok(ReviewAction::Drop)
         })
     }
 
@@ -71,7 +71,7 @@ impl<'a> NoteCommands<'a> {
             if let Some(id) = live_memory(memory, entry) {
                 memory.edit(id, &text)?;
             }
-            Ok(Ruling::Edit(text.clone()))
+            Ok(ReviewAction::Edit(text.clone()))
         })
     }
 
@@ -90,21 +90,21 @@ impl<'a> NoteCommands<'a> {
             );
             let known = live_memory(memory, entry);
             if !is_global && let Some(known) = known {
-                return Ok(Ruling::Keep(known.to_owned()));
+                return Ok(ReviewAction::Keep(known.to_owned()));
             }
             let tags =
                 if entry.kind == RULE_KIND { vec![KEPT_RULE.to_owned()] } else { Vec::new() };
             let new = NewMemory {
                 kind: Some(memory_kind(entry)),
                 tags: &tags,
-                scope: if is_global { Scope::Global } else { Scope::Project(&project) },
+                scope: if is_global { MemoryScope::Global } else { MemoryScope::Project(&project) },
                 supersedes: known,
                 ..NewMemory::new(&entry.text)
             };
             let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
                 bail!("{id} was not saved; try `handoff remember`");
             };
-            Ok(Ruling::Keep(saved.memory.id))
+            Ok(ReviewAction::Keep(saved.memory.id))
         })
     }
 
@@ -112,7 +112,7 @@ impl<'a> NoteCommands<'a> {
     fn change(
         &mut self,
         id: &str,
-        decide: impl FnOnce(&MemoryCommands<'_>, &Entry) -> Result<Ruling>,
+        decide: impl FnOnce(&MemoryCommands<'_>, &Entry) -> Result<ReviewAction>,
     ) -> Result<Entry> {
         let project = self.session.state.project.clone();
         let memory =
@@ -125,13 +125,13 @@ impl<'a> NoteCommands<'a> {
                 "the session's record is in use, so nothing was changed; try again"
             );
             if find(open.record_mut(), id).is_err() {
-                open.take_in_held();
+                open.take_unconfirmed();
             }
             let mut current = open.record_mut().clone();
             kept::follow_memories(&self.env, &mut current)?;
             let entry = find(&current, id)?;
             let ruling = decide(&memory, &entry)?;
-            is_news = !matches!(ruling, Ruling::Keep(_)) && !self.env.is_for_model();
+            is_news = !matches!(ruling, ReviewAction::Keep(_)) && !self.env.is_for_model();
             open.record_mut().rule_on(&entry.id, ruling);
             Ok(())
         })?;

@@ -6,12 +6,12 @@ use handoff_agents::hook_input::Response;
 use handoff_base::project::Project;
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
-use handoff_memory::store::{Care, Store};
+use handoff_memory::store::{Store, Thoroughness};
 use handoff_memory::{Memory, changes};
 use handoff_session::record::review::Entry;
 
 use crate::compose::{Section, Size, compose, in_order};
-use crate::hook::Call;
+use crate::hook::HookCall;
 use crate::sessions;
 
 /// The news shares a hook's cap with whatever else is said at that prompt.
@@ -19,12 +19,12 @@ const BUDGET: Size = Size { units: 5_000, lines: 40 };
 const MAX_MEMORY_UNITS: usize = 600;
 
 /// What was changed before a session's first prompt is in its brief.
-pub(crate) fn begin_listening(call: &mut Call<'_>) {
+pub(crate) fn begin_listening(call: &mut HookCall<'_>) {
     let end = changes::end(call.session.env);
     call.session.change(|state| state.news.listen_from(end));
 }
 
-pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
+pub(crate) fn tell(call: &mut HookCall<'_>) -> Result<Response> {
     let env = call.session.env;
     let end = changes::end(env);
     let (ids, log) = call.session.change(|state| state.news.take(end));
@@ -38,7 +38,7 @@ pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
     let mut memories = Vec::new();
     let mut deleted = Vec::new();
     if !changed.is_empty() {
-        let store = Store::open_with(env, false, Care::Quick)?;
+        let store = Store::open_with(env, false, Thoroughness::Quick)?;
         let project = Project::at(&call.session.state.project);
         for id in changed {
             match store.find(&id) {
@@ -47,7 +47,7 @@ pub(crate) fn tell(call: &mut Call<'_>) -> Result<Response> {
                 Err(_) => deleted.push(id),
             }
         }
-        store.abandon();
+        store.drop_in_background();
     }
     Ok(Response::tell_model(describe(&entries, &memories, &deleted, call.config.language(env))))
 }

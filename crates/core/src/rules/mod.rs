@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::config::{Config, GuardMode};
+use handoff_base::id::{self, MIN_ID_PREFIX};
 use handoff_base::project::Project;
 use handoff_base::text::Language;
 use handoff_base::{Environment, text};
@@ -23,7 +24,7 @@ use handoff_session::{Session, stops};
 use crate::guard::active::{self, ActiveRule, Scope};
 use crate::memories::{MemoryCommands, NewMemory};
 use crate::notes::NoteCommands;
-use crate::rules::wording::{DryRun, Listed};
+use crate::rules::wording::{DryRun, ListedRule};
 use crate::sessions::SessionInfo;
 use crate::{guard, memories, sessions};
 
@@ -46,7 +47,7 @@ impl<'a> RuleCommands<'a> {
         Self { env, project, language, session, deadline }
     }
 
-    pub fn list(&self) -> Result<Vec<Listed>> {
+    pub fn list(&self) -> Result<Vec<ListedRule>> {
         let (_, rules) = self.record_and_rules()?;
         let here = self.sessions_here();
         let searched = if rules.iter().any(|rule| rule.scope == Scope::Global) {
@@ -54,7 +55,8 @@ impl<'a> RuleCommands<'a> {
         } else {
             &here
         };
-        let mut listed = Vec::from_iter(rules.iter().map(|rule| Listed::of(rule, self.language)));
+        let mut listed =
+            Vec::from_iter(rules.iter().map(|rule| ListedRule::of(rule, self.language)));
         let with_stops = searched.iter().filter(|info| info.has_stopped_calls);
         for session in with_stops.filter_map(|info| info.open(self.env)) {
             let mut stops = stops::read(&session)?;
@@ -73,7 +75,7 @@ impl<'a> RuleCommands<'a> {
         Ok(listed)
     }
 
-    pub fn add(&self, words: &str, is_global: bool) -> Result<Listed> {
+    pub fn add(&self, words: &str, is_global: bool) -> Result<ListedRule> {
         let words = text::one_line(words);
         ensure!(
             text::words(&words).next().is_some(),
@@ -88,16 +90,19 @@ impl<'a> RuleCommands<'a> {
         let mut new = NewMemory::new(&words);
         new.kind = Some(Kind::Preference);
         new.tags = &tags;
-        new.scope =
-            if is_global { memories::Scope::Global } else { memories::Scope::Project(&name) };
+        new.scope = if is_global {
+            memories::MemoryScope::Global
+        } else {
+            memories::MemoryScope::Project(&name)
+        };
         let Effect::Remembered { saved, .. } = self.memory().remember(&new)?.effect else {
             bail!("the rule was not saved; run `handoff doctor`");
         };
-        Ok(Listed::of(&active::rules(&Record::default(), &[saved.memory])[0], self.language))
+        Ok(ListedRule::of(&active::rules(&Record::default(), &[saved.memory])[0], self.language))
     }
 
     /// Makes one of the session's rules a kept one.
-    pub fn keep(&self, id: &str, is_global: bool) -> Result<Listed> {
+    pub fn keep(&self, id: &str, is_global: bool) -> Result<ListedRule> {
         let rule = self.find(id)?;
         let Some(session) = self.session_of(&rule) else {
             return self.add(&rule.text, is_global);
@@ -107,7 +112,7 @@ impl<'a> RuleCommands<'a> {
     }
 
     /// Ends a rule in the session and, if it is kept, in later ones.
-    pub fn drop(&self, id: &str) -> Result<Listed> {
+    pub fn drop(&self, id: &str) -> Result<ListedRule> {
         let rule = self.find(id)?;
         if let Some(session) = self.session_of(&rule) {
             NoteCommands::new(session.clone(), self.deadline)?.drop(&rule.id)?;
@@ -130,18 +135,24 @@ impl<'a> RuleCommands<'a> {
     }
 
     /// Returns the session if it has stated `rule`. Only such a rule has an id like `R1`.
-    fn session_of(&self, rule: &Listed) -> Option<&Session<'a>> {
+    fn session_of(&self, rule: &ListedRule) -> Option<&Session<'a>> {
         if rule.id.starts_with('R') { self.session } else { None }
     }
 
-    fn find(&self, id: &str) -> Result<Listed> {
+    fn find(&self, id: &str) -> Result<ListedRule> {
         let bare = id.trim_matches(['[', ']']);
         let bare = bare.strip_prefix("R-").unwrap_or(bare);
-        let has_id = |rule: &Listed| {
-            let is_its_memory = |memory: &String| bare.len() >= 4 && memory.starts_with(bare);
-            rule.id.eq_ignore_ascii_case(bare) || rule.memory.as_ref().is_some_and(is_its_memory)
+        let mut rules = self.list()?;
+        let index = rules.iter().position(|rule| rule.id.eq_ignore_ascii_case(bare));
+        let memories = rules.iter().filter_map(|rule| rule.memory.as_deref());
+        let memory = if index.is_none() && bare.len() >= MIN_ID_PREFIX {
+            id::by_prefix(bare, memories)?
+        } else {
+            None
         };
-        self.list()?.into_iter().find(has_id).with_context(|| {
+        let of_memory =
+            || rules.iter().position(|rule| memory.is_some() && rule.memory.as_deref() == memory);
+        index.or_else(of_memory).map(|index| rules.swap_remove(index)).with_context(|| {
             format!("there is no rule {:?}; `handoff rules` lists them", text::clip(id, 60))
         })
     }

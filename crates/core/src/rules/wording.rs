@@ -11,7 +11,7 @@ use crate::guard::active::{ActiveRule, Scope};
 use crate::guard::{Breach, wording};
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedRule {
     pub id: String,
     pub text: String,
     pub scope: Scope,
@@ -64,7 +64,7 @@ fn what_is_checked(checks: &[String], language: Language) -> String {
     tr!(language, "Stops: {list}", "拦下：{list}")
 }
 
-impl Listed {
+impl ListedRule {
     pub(super) fn of(rule: &ActiveRule, language: Language) -> Self {
         let ActiveRule { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
         let checks = in_words(&rule.checks, language);
@@ -102,7 +102,7 @@ impl Listed {
     }
 }
 
-pub fn list(rules: &[Listed], is_guard_off: bool, language: Language) -> String {
+pub fn list(rules: &[ListedRule], is_guard_off: bool, language: Language) -> String {
     let mut lines: Vec<String> = rules.iter().map(|rule| rule.entry(language)).collect();
     lines.push(match rules {
         [] => tr!(
@@ -130,13 +130,13 @@ fn guard_is_off(language: Language) -> String {
     )
 }
 
-pub fn kept(rules: &[Listed], language: Language) -> String {
+pub fn kept(rules: &[ListedRule], language: Language) -> String {
     let entries = rules.iter().map(|rule| rule.entry(language)).collect::<Vec<_>>().join("\n");
     tr!(language, "Kept:\n{entries}", "已保留：\n{entries}")
 }
 
-pub fn dropped(rule: &Listed, language: Language) -> String {
-    let Listed { id, text, .. } = rule;
+pub fn dropped(rule: &ListedRule, language: Language) -> String {
+    let ListedRule { id, text, .. } = rule;
     tr!(language, "Dropped [{id}] \"{text}\"", "已取消 [{id}]“{text}”")
 }
 

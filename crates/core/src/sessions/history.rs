@@ -172,8 +172,8 @@ impl<'a> History<'a> {
     }
 
     /// Stores what is new in the other agents' sessions of this repository, so that a search finds
-    /// it. `advanced` is told how many are done, and of how many.
-    pub fn catch_up(&self, deadline: Instant, advanced: &dyn Fn(usize, usize)) -> Backlog<'a> {
+    /// it. `progress` is told how many are done, and of how many.
+    pub fn catch_up(&self, deadline: Instant, progress: &dyn Fn(usize, usize)) -> Backlog<'a> {
         let mut backlog = Backlog::default();
         if !self.config.is_on_in(&self.project) {
             return backlog;
@@ -205,7 +205,7 @@ impl<'a> History<'a> {
                 backlog.left = due.len() - done;
                 break;
             }
-            advanced(done, due.len());
+            progress(done, due.len());
             let outcome = if self.may_write {
                 self.store(listed, deadline).map(drop)
             } else {

@@ -14,7 +14,7 @@ use handoff_session::{OpenRecord, Session};
 
 use crate::compaction::layers;
 use crate::guard::dead_ends;
-use crate::memories::recalled;
+use crate::memories::briefing;
 use crate::notes::kept;
 
 /// How a record is updated. By default it catches up and is saved, and a failure to save is only logged.
@@ -109,7 +109,7 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
     let project = session.state.project.clone();
     let before = session.clone();
     let recall = |config: &Config| {
-        recalled::recall(env, &Worker::of(&before), &project, config.language(env))
+        briefing::recall(env, &Worker::of(&before), &project, config.language(env))
     };
     std::thread::scope(|scope| {
         // These are the slow parts of a compaction, so they run beside the reading of the transcript.

@@ -93,7 +93,7 @@ pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: L
         let subject = fit(&row.subject, LINE_CELLS - cells(&worktree) - "  [] ".len());
         lines.push(format!("  [{worktree}] {subject}").trim_end().to_owned());
         if let Some(limit) = row.usage_limit.filter(|limit| limit.resets_at.is_some()) {
-            let resets = handover::wording::resetting(limit, now, language);
+            let resets = handover::wording::reset_time_suffix(limit, now, language);
             lines.push(tr!(language, "  At a usage limit{resets}", "  已达用量上限{resets}"));
         }
     }

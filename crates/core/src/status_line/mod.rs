@@ -15,7 +15,7 @@ use handoff_base::{Environment, Timestamp, process};
 use handoff_session::{Session, State};
 
 /// Claude Code itself sets no limit, and ends a status line only when it starts the next.
-pub const THEIR_TIME_LIMIT: Duration = Duration::from_secs(8);
+pub const PREVIOUS_COMMAND_TIMEOUT: Duration = Duration::from_secs(8);
 const NEAR_LIMIT_PERCENT: f64 = 90.0;
 const OTHER_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
 
@@ -64,6 +64,7 @@ fn nearly_used(allowances: Vec<Allowance>, now: Timestamp) -> Option<Allowance> 
 
 /// Runs the status line that the user had before ours with the same input, and returns its output.
 pub fn theirs(env: &Environment, command: &str, input: &[u8]) -> Result<String> {
-    let finished = process::run_tied(&mut process::shell(env, command), input, THEIR_TIME_LIMIT)?;
+    let finished =
+        process::run_tied(&mut process::shell(env, command), input, PREVIOUS_COMMAND_TIMEOUT)?;
     Ok(finished.stdout.trim_end_matches(['\r', '\n']).to_owned())
 }

@@ -14,7 +14,7 @@ use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, process};
 use handoff_session::Session;
 use handoff_session::record::written::{Notebook, Place, SECTIONS};
-use handoff_session::writer_state::{Outcome, WriterRun, WriterState};
+use handoff_session::writer_state::{WriterOutcome, WriterRun, WriterState};
 
 use crate::compaction::layer2;
 use crate::sessions;
@@ -57,7 +57,7 @@ pub fn run(env: &Environment, id: &str) -> Result<()> {
         Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
     let _only_one = Lock::acquire(&lock_file(&session), Duration::from_secs(1))?;
     let NoNotes { outcome, detail } =
-        write(&mut session).err().unwrap_or_else(|| NoNotes::new(Outcome::Written, ""));
+        write(&mut session).err().unwrap_or_else(|| NoNotes::new(WriterOutcome::Written, ""));
     session.change(|state| {
         if let Some(run) = &mut state.writer.last {
             run.outcome = outcome;
@@ -80,8 +80,11 @@ fn claim_run(writer: &mut WriterState, config: &Config, env: &Environment) -> bo
         return false;
     }
     writer.has_run_in_window = true;
-    writer.last =
-        Some(WriterRun { started: env.now, outcome: Outcome::Running, detail: String::new() });
+    writer.last = Some(WriterRun {
+        started: env.now,
+        outcome: WriterOutcome::Running,
+        detail: String::new(),
+    });
     true
 }
 
@@ -114,11 +117,11 @@ fn save_notes(session: &Session<'_>, reply: &str, place: Place) -> Result<(), No
     let env = session.env;
     let notebook = Notebook::read(reply);
     if !has_enough_sections(&notebook) {
-        return Err(NoNotes::new(Outcome::Malformed, reply));
+        return Err(NoNotes::new(WriterOutcome::Malformed, reply));
     }
     let mut session = Session::find(env, &session.id)?.context("the session was purged")?;
     if !session.state.writer.has_run_in_window {
-        return Err(NoNotes::new(Outcome::Late, ""));
+        return Err(NoNotes::new(WriterOutcome::Late, ""));
     }
     let config = Config::load(env)?;
     if !config.is_on_in(&session.state.project) {

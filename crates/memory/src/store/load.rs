@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 use handoff_base::store;
 use handoff_base::store::problems;
 
-use super::{Care, Snapshot, Stamp, Store, backups, folder_stamps, id_of, index, stamp, stamp_of};
+use super::{
+    Snapshot, Stamp, Store, Thoroughness, backups, folder_stamps, id_of, index, stamp, stamp_of,
+};
 use crate::{Kind, Memory, MemoryFile, file};
 
 pub const MAX_FILE: u64 = 1 << 20;
@@ -34,7 +36,7 @@ struct Changes {
 }
 
 impl Store<'_> {
-    pub(super) fn load(&mut self, care: Care) -> Result<Outdated> {
+    pub(super) fn load(&mut self, care: Thoroughness) -> Result<Outdated> {
         let cache = Snapshot::load(self.env);
         let had_cache = cache.is_some();
         let folders = folder_stamps(&self.root);
@@ -43,7 +45,7 @@ impl Store<'_> {
         let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
         let folders_before = std::mem::replace(&mut self.cached.folders, folders);
         let has_same_files = folders_before == folders;
-        self.is_unchecked = care == Care::Quick
+        self.is_unchecked = care == Thoroughness::Quick
             && self.memories().len() > SMALL_STORE
             && is_index_ours
             && has_same_files;

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
+use handoff_base::id::MIN_ID_PREFIX;
 use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, id, store, text};
 
@@ -28,7 +29,6 @@ pub(super) const LOCAL: &str = ".local";
 /// This folder has an empty file for each id that must not come back from the index, a backup or
 /// another machine.
 pub(super) const FORGOTTEN: &str = "forgotten";
-const MIN_ID_PREFIX: usize = 4;
 const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -54,7 +54,7 @@ pub struct Store<'a> {
 /// This says how hard to look for changes made by hand. In a large store, looking at each file
 /// takes longer than a search.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Care {
+pub enum Thoroughness {
     Thorough,
     /// It notices added, removed and replaced files. Before relying on a memory, ask `is_stale`.
     Quick,
@@ -68,10 +68,10 @@ impl<'a> Store<'a> {
     /// Opens the store for reading. If `may_repair` and no writer is at work, the changes that were
     /// found are also saved.
     pub fn open(env: &'a Environment, may_repair: bool) -> Result<Self> {
-        Self::open_with(env, may_repair, Care::Thorough)
+        Self::open_with(env, may_repair, Thoroughness::Thorough)
     }
 
-    pub fn open_with(env: &'a Environment, may_repair: bool, care: Care) -> Result<Self> {
+    pub fn open_with(env: &'a Environment, may_repair: bool, care: Thoroughness) -> Result<Self> {
         let mut store = Self::unread(env);
         if store.root.is_dir() {
             let outdated = store.load(care)?;
@@ -113,7 +113,7 @@ impl<'a> Store<'a> {
 
     /// Freeing ten thousand memories would take a tenth of a command's time. A command exits
     /// without waiting for the thread that does it, and a server goes on and gets its memory back.
-    pub fn abandon(self) {
+    pub fn drop_in_background(self) {
         let cached = self.cached;
         if cached.memories.len() > load::SMALL_STORE {
             _ = std::thread::Builder::new().spawn(move || drop(cached));
@@ -133,20 +133,20 @@ impl<'a> Store<'a> {
 
     /// Opens the store for changing. Other writers wait until it is dropped.
     pub fn open_to_write(env: &'a Environment) -> Result<Self> {
-        Self::open_locked(env, WRITE_TIMEOUT, Care::Thorough)
+        Self::open_locked(env, WRITE_TIMEOUT, Thoroughness::Thorough)
     }
 
     /// Opens it for `remember`, which checks what it relies on.
     pub fn open_to_add(env: &'a Environment) -> Result<Self> {
-        Self::open_locked(env, WRITE_TIMEOUT, Care::Quick)
+        Self::open_locked(env, WRITE_TIMEOUT, Thoroughness::Quick)
     }
 
     /// Opens it for a hook, which has little time to wait for the lock.
     pub fn open_in_hook(env: &'a Environment) -> Result<Self> {
-        Self::open_locked(env, HOOK_TIMEOUT, Care::Thorough)
+        Self::open_locked(env, HOOK_TIMEOUT, Thoroughness::Thorough)
     }
 
-    fn open_locked(env: &'a Environment, timeout: Duration, care: Care) -> Result<Self> {
+    fn open_locked(env: &'a Environment, timeout: Duration, care: Thoroughness) -> Result<Self> {
         let mut store = Self::unread(env);
         store._lock = Some(lock(&store.root, timeout)?);
         store.load(care)?;
@@ -254,7 +254,7 @@ impl<'a> Store<'a> {
 
     /// Reads the store again, after its files were changed from outside.
     pub(super) fn reload(&mut self) -> Result<()> {
-        self.load(Care::Thorough)?;
+        self.load(Thoroughness::Thorough)?;
         self.commit()
     }
 

@@ -49,10 +49,10 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
     };
     tokens = &tokens[..purpose.filter(is_for_purpose).unwrap_or(tokens.len())];
     tokens = only_the_command(tokens).unwrap_or(tokens);
-    let is_doubtful = |token: &Token| {
+    let is_stale = |token: &Token| {
         matches!(token.role, Role::Unknown | Role::Condition | Role::Fine | Role::Except)
     };
-    if tokens.iter().any(is_doubtful) {
+    if tokens.iter().any(is_stale) {
         return Vec::new();
     }
     let spares_new = sentence.iter().any(|clause| clause.has(Role::Age));

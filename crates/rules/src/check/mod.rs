@@ -21,7 +21,7 @@ mod vocabulary;
 pub use attempt::{Attempt, CallLocation, FileChange, Intent};
 pub use command::CommandCheck;
 pub use path::{Act, PathCheck};
-pub use reading::{Permissions, may_be_in, read, read_with_exceptions};
+pub use reading::{Permissions, may_have_checks, read, read_with_exceptions};
 use serde::{Deserialize, Serialize};
 use vocabulary::{OPEN_PR, PUSH};
 

@@ -63,7 +63,7 @@ pub fn read_with_exceptions(rule: &str, beside: &Permissions) -> Vec<Check> {
 }
 
 /// Makes a quick test that every message with a checkable rule passes.
-pub fn may_be_in(message: &str) -> bool {
+pub fn may_have_checks(message: &str) -> bool {
     if message.len() > MAX_RULE_UNITS {
         return true;
     }

@@ -230,7 +230,7 @@ proptest! {
         ]), 0..9),
     ) {
         let rule = words.join(" ");
-        prop_assert!(read(&rule).is_empty() || may_be_in(&rule));
+        prop_assert!(read(&rule).is_empty() || may_have_checks(&rule));
         is_breach(&rule, &rule);
     }
 }

@@ -47,7 +47,7 @@ impl Refresh<'_> {
     }
 
     fn remove_lost(&self, known: &[Origin]) -> Result<()> {
-        let mut lost = known.iter().filter(|it| !it.is_there());
+        let mut lost = known.iter().filter(|it| !it.exists());
         lost.try_for_each(|it| self.remove(&it.name).map(drop))
     }
 

@@ -17,7 +17,7 @@ use handoff_base::Environment;
 use handoff_base::cache::{Access, Cache};
 
 pub use self::absence::sessions_without;
-pub use self::reading::{Known, Origin};
+pub use self::reading::{IndexedProject, Origin};
 pub use self::refresh::{Refresh, add_sessions, in_hook};
 pub use self::removal::{after_removal, drop_what_is_gone, needs_merging};
 

@@ -58,14 +58,14 @@ pub struct Progress {
 }
 
 /// This is a project as the index knows it. The entry for what holds in all projects has no name.
-pub struct Known {
+pub struct IndexedProject {
     pub id: i64,
     pub name: Option<String>,
     address: Option<String>,
     pub passages: u32,
 }
 
-impl Known {
+impl IndexedProject {
     pub fn is(&self, project: &Project) -> bool {
         self.name.as_ref().is_some_and(|name| project.is(name, self.address.as_deref()))
     }
@@ -90,7 +90,7 @@ impl Origin {
     }
 
     /// Returns false for what has been deleted, and is still to be taken out of the index.
-    pub fn is_there(&self) -> bool {
+    pub fn exists(&self) -> bool {
         let place = if self.is_session() { self.path.parent() } else { Some(&*self.path) };
         place.is_some_and(Path::exists)
     }
@@ -138,9 +138,9 @@ impl Index {
         })
     }
 
-    pub fn projects(&self) -> Result<Vec<Known>> {
+    pub fn projects(&self) -> Result<Vec<IndexedProject>> {
         self.rows("select id, name, address, passages from projects", [], |row| {
-            Ok(Known {
+            Ok(IndexedProject {
                 id: row.get(0)?,
                 name: row.get(1)?,
                 address: row.get(2)?,

@@ -82,15 +82,15 @@ impl<'a> Refresh<'a> {
         Self { index, env, deadline, transaction_began: Cell::new(None) }
     }
 
-    /// Everything that a search in `project` covers. Returns false if time ran out. `advanced` is
+    /// Everything that a search in `project` covers. Returns false if time ran out. `progress` is
     /// told how many sessions are done, and of how many.
-    pub fn for_search(&self, project: &Path, advanced: &dyn Fn(usize, usize)) -> Result<bool> {
+    pub fn for_search(&self, project: &Path, progress: &dyn Fn(usize, usize)) -> Result<bool> {
         self.index.run_all(LARGE_PAGE_CACHE)?;
         if !self.index.is_temporary() {
             list::follow_rename(self.env, project);
         }
         self.documents(project, true)?;
-        let (count, is_complete) = self.sessions(None, advanced)?;
+        let (count, is_complete) = self.sessions(None, progress)?;
         if count > 0 {
             self.documents(project, true)?;
         }
@@ -112,7 +112,7 @@ impl<'a> Refresh<'a> {
     fn sessions(
         &self,
         first: Option<&str>,
-        advanced: &dyn Fn(usize, usize),
+        progress: &dyn Fn(usize, usize),
     ) -> Result<(usize, bool)> {
         self.commit()?;
         let active = list::refresh(self.env, self.index)?;
@@ -132,7 +132,7 @@ impl<'a> Refresh<'a> {
             if number > 0 && !self.has_time() {
                 break;
             }
-            advanced(number, due.len());
+            progress(number, due.len());
             let session = Session::find(self.env, id).ok().flatten();
             let outcome = self.session(id, session.as_ref())?;
             changed += usize::from(outcome.has_changed);

@@ -76,7 +76,7 @@ pub fn drop_what_is_gone(env: &Environment, deadline: Instant) -> Result<bool> {
         let refresh = Refresh::new(&index, env, deadline);
         for origin in index.origins_of_kind(Kind::Session)? {
             let has_lost_log = origin.progress.calls > 0 && store::size(&origin.log) == 0;
-            if (has_lost_log || !origin.is_there()) && !refresh.drop_lost(&origin.name)? {
+            if (has_lost_log || !origin.exists()) && !refresh.drop_lost(&origin.name)? {
                 return refresh.commit().map(|()| false);
             }
         }
@@ -135,7 +135,7 @@ impl Refresh<'_> {
     fn drop_lost(&self, name: &str) -> Result<bool> {
         self.begin()?;
         let Some(mut origin) = self.index.origin_named(name)? else { return Ok(true) };
-        if !origin.is_there() {
+        if !origin.exists() {
             self.ask_for_merge()?;
             return Ok(self.remove_origin(&origin)? && self.has_time());
         }

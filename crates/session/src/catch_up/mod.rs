@@ -132,7 +132,7 @@ impl<'s> OpenRecord<'s> {
         let cursors = &self.stored.cursors;
         if let Some(transcript) = &transcript
             && !transcript.continues(cursors)
-            && self.source.retells(transcript.path)
+            && self.source.is_rewritten(transcript.path)
         {
             let begun = self.begin_rewrite(session, transcript);
             let readable = self.note_read_error(session, begun).map(|()| transcript);
@@ -175,7 +175,7 @@ impl<'s> OpenRecord<'s> {
     }
 
     /// Takes in what only the hooks have seen so far, so that it can be changed.
-    pub fn take_in_held(&mut self) {
+    pub fn take_unconfirmed(&mut self) {
         self.stored.take_unconfirmed(self.source, 0);
     }
 

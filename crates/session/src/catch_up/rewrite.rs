@@ -100,7 +100,7 @@ mod tests {
     use crate::event::{CallResult, EndedCall, Entry, Event, EventSource, Extent, Route, Speech};
     use crate::journal;
     use crate::record::Record;
-    use crate::record::review::Ruling;
+    use crate::record::review::ReviewAction;
     use crate::record::written::Notebook;
 
     /// Its lines are `ID TIME say WORDS` and `ID TIME edit PATH`.
@@ -124,7 +124,7 @@ mod tests {
             }))
         }
 
-        fn retells(&self, _: &Path) -> bool {
+        fn is_rewritten(&self, _: &Path) -> bool {
             true
         }
 
@@ -239,7 +239,7 @@ mod tests {
             let rule = "2 2 say Never push to main.";
             tell(session, &["1 1 say A", rule], |record| {
                 let id = record.entries().next().unwrap().id;
-                record.rule_on(&id, Ruling::Drop);
+                record.rule_on(&id, ReviewAction::Drop);
                 record.file_notes(&Notebook::read("Early"), record.place(), 2);
             });
             // A call of the first turn has ended since.

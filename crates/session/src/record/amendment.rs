@@ -5,7 +5,7 @@ use handoff_base::Timestamp;
 use handoff_rules::Rules;
 use serde::{Deserialize, Serialize};
 
-use super::review::{Reviewed, Ruling};
+use super::review::{ReviewAction, Reviewed};
 use super::written::{Notebook, Place};
 use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
 
@@ -32,7 +32,7 @@ pub(crate) enum Amendment {
     /// The user dropped, edited or kept a rule or a note.
     Review {
         reviewed: Reviewed,
-        ruling: Ruling,
+        ruling: ReviewAction,
     },
     /// A hook saw this summary, and the transcript does not have it yet.
     Summary {

@@ -29,7 +29,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum ReviewAction {
     Drop,
     /// This holds the new text, redacted.
     Edit(String),
@@ -103,7 +103,7 @@ impl Record {
     }
 
     /// The ruling holds from now on, also after a rewind. An unknown id changes nothing.
-    pub fn rule_on(&mut self, id: &str, ruling: Ruling) {
+    pub fn rule_on(&mut self, id: &str, ruling: ReviewAction) {
         let rule = self.conversation.rules.iter().find(|rule| rule.id() == id);
         let reviewed = match (rule, self.notes.get(id)) {
             (Some(rule), _) => Reviewed::Rule(rule.as_typed().to_owned()),
@@ -115,7 +115,7 @@ impl Record {
         self.needs_spare = true;
     }
 
-    pub(super) fn review_again(&mut self, reviewed: Reviewed, ruling: &Ruling) {
+    pub(super) fn review_again(&mut self, reviewed: Reviewed, ruling: &ReviewAction) {
         let id = match reviewed {
             Reviewed::Rule(words) => {
                 let rules = self.conversation.rules.iter();
@@ -128,18 +128,18 @@ impl Record {
         }
     }
 
-    fn apply(&mut self, id: &str, ruling: &Ruling) {
+    fn apply(&mut self, id: &str, ruling: &ReviewAction) {
         let rules = &mut self.conversation.rules;
         let is_rule = match ruling {
-            Ruling::Drop => rules.drop_for_good(id),
-            Ruling::Edit(text) => rules.reword(id, text),
-            Ruling::Keep(memory) => rules.link_to_memory(id, memory),
+            ReviewAction::Drop => rules.drop_for_good(id),
+            ReviewAction::Edit(text) => rules.reword(id, text),
+            ReviewAction::Keep(memory) => rules.link_to_memory(id, memory),
         };
         if !is_rule && let Some(note) = self.notes.get_mut(id) {
             match ruling {
-                Ruling::Drop => note.status = Status::Dropped,
-                Ruling::Edit(text) => note.edit(text),
-                Ruling::Keep(memory) => note.memory = Some(memory.clone()),
+                ReviewAction::Drop => note.status = Status::Dropped,
+                ReviewAction::Edit(text) => note.edit(text),
+                ReviewAction::Keep(memory) => note.memory = Some(memory.clone()),
             }
         }
     }

@@ -3,8 +3,8 @@
 
 use proptest::prelude::*;
 
-use crate::redact::doubt::doubtful_values;
 use crate::redact::redact;
+use crate::redact::strict::doubtful_values;
 
 fn cases(table: &str) -> impl Iterator<Item = String> {
     table.lines().skip(1).map(|line| serde_json::from_str(line).unwrap())

@@ -11,9 +11,9 @@ use anyhow::{Result, bail, ensure};
 use handoff_base::config::Config;
 use handoff_core::audit::{Audited, Batch, Importer, Totals};
 
-use crate::args;
 use crate::context::Context;
 use crate::progress::{Progress, while_indexing};
+use crate::{args, style};
 
 /// Each transcript is printed when it has been read, so that few are held at a time.
 pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) -> Result<()> {
@@ -27,9 +27,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     let progress = Progress::new("{wide_bar} {bytes}/{total_bytes}");
     let word = |audited: &Audited| {
         if arguments.json {
-            return Ok(serde_json::to_string_pretty(&json::of(audited)?)?);
+            return Ok(vec![serde_json::to_string_pretty(&json::of(audited)?)?]);
         }
-        Ok(terminal::session(audited, arguments.verbose, language))
+        Ok(style::split(&terminal::session(audited, arguments.verbose, language)))
     };
     let batch = Batch {
         env,
@@ -37,7 +37,7 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
         transcripts: &files,
         importer: importer.as_ref(),
         word: &word,
-        advanced: &|done, total| progress.set(done, total),
+        progress: &|done, total| progress.set(done, total),
     };
     let mut out = std::io::BufWriter::new(out);
     let mut totals = Totals::default();
@@ -58,9 +58,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
         compactions += report.compactions;
         imported += usize::from(report.is_imported);
         let separator = if arguments.json && read > 0 { "," } else { "" };
-        if !report.text.is_empty() {
-            progress
-                .suspend(|| write!(out, "{separator}{}", report.text).and_then(|()| out.flush()))?;
+        let text = style::join(&report.pieces);
+        if !text.is_empty() {
+            progress.suspend(|| write!(out, "{separator}{text}").and_then(|()| out.flush()))?;
         }
         read += 1;
         Ok(())

@@ -2,7 +2,7 @@
 
 use handoff_base::text::{Language, time};
 use handoff_base::{text, tr};
-use handoff_core::audit::{Gaps, ItemKind, JudgedCompaction, Part};
+use handoff_core::audit::{Gaps, ItemKind, JudgedCompaction, PartialMatch};
 
 /// Returns a notice for each thing that the transcript lacks.
 pub fn gaps(gaps: Gaps, language: Language) -> Vec<String> {
@@ -67,7 +67,7 @@ pub fn plural_of(kind: ItemKind, language: Language) -> &'static str {
 }
 
 /// Says how much of a message is there.
-pub fn share(part: &Part, language: Language) -> String {
+pub fn share(part: &PartialMatch, language: Language) -> String {
     match (part.present.len(), part.sentences) {
         (0, _) => tr!(language, "only part of a sentence", "只有一句话的一部分"),
         (some, all) => tr!(language, "{some} of {all} sentences", "{all} 句中的 {some} 句"),

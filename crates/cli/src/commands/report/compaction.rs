@@ -3,7 +3,9 @@
 use askama::Template;
 use handoff_base::text::Language;
 use handoff_base::tr;
-use handoff_core::audit::{ItemKind, ItemOutcome, JudgedCompaction, JudgedItem, USUALLY_LISTED};
+use handoff_core::audit::{
+    DEFAULT_MAX_LISTED, ItemKind, ItemOutcome, JudgedCompaction, JudgedItem,
+};
 
 use super::rows::{MAX_TEXT_UNITS, Row, Rows};
 use crate::commands::audit::wording;
@@ -122,7 +124,7 @@ impl<'a> CompactionPart<'a> {
 
     fn rows(&self, group: &Group) -> Rows {
         let is_recent = self.later < MAX_AT_LENGTH;
-        let max = if is_recent { MAX_LISTED } else { USUALLY_LISTED };
+        let max = if is_recent { MAX_LISTED } else { DEFAULT_MAX_LISTED };
         let units = if is_recent { MAX_TEXT_UNITS } else { SHORTER_TEXT_UNITS };
         let of_kind = |kind: ItemKind| {
             let latest = self.judged.items.iter().rev();

@@ -59,9 +59,7 @@ impl<'a> Page<'a> {
         let active_task =
             workspace.as_ref().and_then(|workspace| workspace.active(&worker)).cloned();
         // One more than is shown tells whether there are more.
-        let mut plans = tasks::progress(&context.board(), MAX_PLANS + 1)
-            .map_err(&mut add_notice)
-            .unwrap_or_default();
+        let mut plans = tasks::progress(&context.board(), MAX_PLANS + 1);
         let has_older_plans = plans.len() > MAX_PLANS;
         plans.truncate(MAX_PLANS);
         notices.extend(workspace.iter().flat_map(|workspace| workspace.notices.clone()));

@@ -5,7 +5,7 @@ use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, tr};
 use handoff_core::writer;
 use handoff_session::Session;
-use handoff_session::writer_state::{Outcome, Spent, WriterState};
+use handoff_session::writer_state::{Spent, WriterOutcome, WriterState};
 
 /// Between its claim and its lock, a writer that is starting looks like one that has died.
 const STARTING_SECONDS: i64 = 2;
@@ -17,11 +17,11 @@ pub fn state(session: &Session<'_>) -> WriterState {
     let stored = Session::find(session.env, &session.id).ok().flatten();
     let mut state = stored.as_ref().unwrap_or(session).state.writer.clone();
     if let Some(run) = &mut state.last
-        && run.outcome == Outcome::Running
+        && run.outcome == WriterOutcome::Running
         && !is_running
         && !session.env.is_recent(run.started, STARTING_SECONDS)
     {
-        run.outcome = Outcome::Failed;
+        run.outcome = WriterOutcome::Failed;
         run.detail = "its process is gone".to_owned();
     }
     state
@@ -62,20 +62,22 @@ pub fn lines(
     lines
 }
 
-fn outcome(outcome: Outcome, language: Language) -> &'static str {
+fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
     let (english, chinese) = match outcome {
-        Outcome::Running => ("is running", "正在运行"),
-        Outcome::Written => ("wrote its notes", "已写好笔记"),
-        Outcome::TimedOut => (
+        WriterOutcome::Running => ("is running", "正在运行"),
+        WriterOutcome::Written => ("wrote its notes", "已写好笔记"),
+        WriterOutcome::TimedOut => (
             "timed out; `handoff config writer_timeout` sets the limit",
             "超时；可用 `handoff config writer_timeout` 调整",
         ),
-        Outcome::RateLimited => ("met a rate limit", "遇到限流"),
-        Outcome::Refused => ("was refused by the model", "被模型拒绝"),
-        Outcome::Malformed => ("got a malformed reply", "回复格式不对"),
-        Outcome::MissingClaude => ("could not find `claude` on PATH", "在 PATH 中找不到 `claude`"),
-        Outcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
-        Outcome::Failed => ("failed", "失败"),
+        WriterOutcome::RateLimited => ("met a rate limit", "遇到限流"),
+        WriterOutcome::Refused => ("was refused by the model", "被模型拒绝"),
+        WriterOutcome::Malformed => ("got a malformed reply", "回复格式不对"),
+        WriterOutcome::MissingClaude => {
+            ("could not find `claude` on PATH", "在 PATH 中找不到 `claude`")
+        }
+        WriterOutcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
+        WriterOutcome::Failed => ("failed", "失败"),
     };
     language.pick(english, chinese)
 }

@@ -67,7 +67,7 @@ impl<'a> Digest<'a> {
         let struck = NoteKind::ALL.into_iter().flat_map(|kind| {
             let of_kind = self.known.marked.iter().filter(move |it| it.mark == Mark::Note(kind));
             (1..).zip(of_kind).filter_map(move |(number, line)| {
-                let note = self.record.notes.struck_as(&line.text)?;
+                let note = self.record.notes.find_rejected(&line.text)?;
                 let label = kind.label();
                 let id = &note.id;
                 Some(if note.is_active() {

@@ -15,11 +15,11 @@ use handoff_session::record::Record;
 use handoff_session::{Ending, Session, trip};
 
 use self::wording::{Brief, End, LastSession};
-use super::resume::{BUDGET, BoardState, Cap, StateResume};
+use super::resume::{BUDGET, BoardState, OutputLimit, StateResume};
 use super::saved::StateFinder;
 use crate::guard::wording::rule_lines;
 use crate::guard::{active, dead_ends};
-use crate::memories::recalled;
+use crate::memories::briefing;
 use crate::sessions::{self, SessionInfo, Update};
 
 /// Older loose ends were most likely dealt with some other way.
@@ -55,7 +55,7 @@ pub fn after_clear<'a>(
         None => (saved, Vec::new()),
     };
     let memories = lasting_brief(finder, config.language(finder.env));
-    let cap = Cap { bytes: new.max_bytes, ..Cap::HOOK }.after(&memories);
+    let cap = OutputLimit { bytes: new.max_bytes, ..OutputLimit::HOOK }.after(&memories);
     let board = &BoardState::default();
     let resume =
         StateResume { finder, config, saved, others, board, budget: BUDGET, cap, has_brief: true };
@@ -144,7 +144,7 @@ fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language)
     let StateFinder { env, project, .. } = *finder;
     let kept = problems::or_log(env, active::kept(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
-    let recalled = recalled::recall(env, &worker, project, language);
+    let recalled = briefing::recall(env, &worker, project, language);
     let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     Brief {

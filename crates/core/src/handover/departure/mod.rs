@@ -15,7 +15,7 @@ use handoff_session::trip::{Owner, Trip};
 
 use super::resume::BUDGET;
 use super::saved::StateFinder;
-use super::{Cap, ResumeRequest, Resumed, brief, resume};
+use super::{OutputLimit, ResumeRequest, Resumed, brief, resume};
 use crate::compose::{self, Size};
 
 /// This much of an agent's cap is left for whatever else the hook has to say at that prompt.
@@ -39,7 +39,7 @@ impl<'a, 'b> Departure<'a, 'b> {
         let finder =
             StateFinder { env: board.env, project: board.project, current: None, deadline };
         let brief = brief::lasting_brief(&finder, board.language);
-        let longer = for_next_agent(board, BUDGET, Cap::COMMAND.after(&brief), deadline)?;
+        let longer = for_next_agent(board, BUDGET, OutputLimit::COMMAND.after(&brief), deadline)?;
         let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
         Ok(Self { board, destination, deadline, text })
     }
@@ -74,7 +74,8 @@ impl<'a, 'b> Departure<'a, 'b> {
 
     /// Resumes with a text that is short enough for the next agent to take from a hook.
     fn for_hook(&self) -> Result<Resumed> {
-        let cap = Cap { bytes: self.destination.max_bytes() - SPARE_BYTES, ..Cap::HOOK };
+        let cap =
+            OutputLimit { bytes: self.destination.max_bytes() - SPARE_BYTES, ..OutputLimit::HOOK };
         let mut budget = BUDGET;
         loop {
             let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;
@@ -90,7 +91,7 @@ impl<'a, 'b> Departure<'a, 'b> {
 fn for_next_agent(
     board: &BoardCommands<'_>,
     budget: Size,
-    cap: Cap,
+    cap: OutputLimit,
     deadline: Instant,
 ) -> Result<Resumed> {
     let plain = ResumeRequest::new(board.project);

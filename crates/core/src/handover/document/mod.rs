@@ -88,7 +88,7 @@ pub fn write_with_notes(
             if !given.notes.is_empty() {
                 let filed = sessions::update(session, Update::until(deadline).required(), |open| {
                     // A rule may quote a message that only the hooks have seen so far.
-                    open.take_in_held();
+                    open.take_unconfirmed();
                     let place = open.place();
                     file_notes(open.record_mut(), place);
                     Ok(())

@@ -14,12 +14,12 @@ const MIN_ROOM: usize = 800;
 
 /// Whoever receives a resume takes no longer text than this.
 #[derive(Clone, Copy)]
-pub struct Cap {
+pub struct OutputLimit {
     pub units: usize,
     pub bytes: usize,
 }
 
-impl Cap {
+impl OutputLimit {
     pub const HOOK: Self = Self { units: BUDGET.units, bytes: usize::MAX };
     /// Claude Code cuts a command's output at 30,000 characters, and Codex at about 40,000 bytes.
     pub const COMMAND: Self = Self { units: 28_000, bytes: 36_000 };
@@ -38,7 +38,7 @@ pub(super) fn within(
     record: &Record,
     session: Option<&Session<'_>>,
     describer: Describer<'_>,
-    room: Cap,
+    room: OutputLimit,
 ) -> String {
     if room.units.min(room.bytes) < MIN_ROOM {
         return String::new();

@@ -18,7 +18,7 @@ use handoff_base::config::Config;
 use handoff_base::text;
 use handoff_board::FOLDER;
 use handoff_board::commands::BoardCommands;
-use handoff_board::commands::take_up::{ResumedTask, TaskSelection};
+use handoff_board::commands::resume::{ResumedTask, TaskSelection};
 use handoff_board::integrity::Side;
 use handoff_board::plan::PlanProgress;
 use handoff_board::question::{Answer, DoneOrAsk};
@@ -27,7 +27,7 @@ use handoff_session::record::Inheritance;
 use serde::Serialize;
 
 pub(super) use self::board::BoardState;
-pub use self::conversation::Cap;
+pub use self::conversation::OutputLimit;
 use self::git_changes::GitChanges;
 use self::next_step::NextStep;
 pub(super) use self::state::StateResume;
@@ -51,7 +51,7 @@ pub struct ResumeRequest<'a> {
     pub is_local: bool,
     /// A relative path is looked for here first.
     pub folder: &'a Path,
-    pub cap: Cap,
+    pub cap: OutputLimit,
     /// `handoff to` sets this. Nothing is then asked or offered, and its own session counts too.
     pub(super) next_agent_budget: Option<Size>,
 }
@@ -91,7 +91,7 @@ impl<'a> ResumeRequest<'a> {
             side: None,
             is_local: false,
             folder,
-            cap: Cap::COMMAND,
+            cap: OutputLimit::COMMAND,
             next_agent_budget: None,
         }
     }

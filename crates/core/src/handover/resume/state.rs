@@ -15,12 +15,12 @@ use super::board::BoardState;
 use super::next_step::NextStep;
 use super::quoted::Provenance;
 use super::wording::Elsewhere;
-use super::{Cap, Resumed, conversation, git_changes, inherit, quoted, wording};
+use super::{OutputLimit, Resumed, conversation, git_changes, inherit, quoted, wording};
 use crate::compaction::conversation::without_tags;
 use crate::compaction::layer1;
 use crate::compose::Size;
 use crate::handover::saved::{Content, Document, SavedState, StateFinder, shown_record};
-use crate::memories::recalled;
+use crate::memories::briefing;
 
 /// A long document leaves this much of the cap to the conversation.
 const CONVERSATION_RESERVE: Size = Size { units: 3_000, lines: 0 };
@@ -34,7 +34,7 @@ pub struct StateResume<'a, 'b> {
     pub board: &'b BoardState,
     /// The budget limits all but the conversation, and the cap limits the whole text.
     pub budget: Size,
-    pub cap: Cap,
+    pub cap: OutputLimit,
     /// The reader also gets a new session's brief, so its blockers and decisions are not repeated.
     pub has_brief: bool,
 }
@@ -154,7 +154,7 @@ impl StateResume<'_, '_> {
     fn quote(&self, document: &Document, provenance: Provenance, room: Size) -> String {
         let StateFinder { env, project, .. } = *self.finder;
         let language = self.config.language(env);
-        let memories = recalled::memories(env, project, language).unwrap_or_default();
+        let memories = briefing::memories(env, project, language).unwrap_or_default();
         let mut shown = Vec::new();
         if self.has_brief {
             shown.extend(memories.blockers.iter().chain(&memories.decisions).map(|it| &*it.line));

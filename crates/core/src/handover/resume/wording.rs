@@ -11,7 +11,7 @@ use super::board::BoardState;
 use super::git_changes::GitChanges;
 use super::next_step::NextStep;
 use crate::handover::saved::{Content, SavedState, StateFinder};
-use crate::handover::wording::resetting;
+use crate::handover::wording::reset_time_suffix;
 
 /// This says how another folder, in which a state was saved, relates to the project.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ pub fn opening<'a>(
         "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
     )];
     if let Some(limit) = saved.usage_limit() {
-        let resets = resetting(limit, env.now, language);
+        let resets = reset_time_suffix(limit, env.now, language);
         lines.push(tr!(
             language,
             "It stopped at a usage limit{resets}, so its last request may be unfinished.",

@@ -91,7 +91,7 @@ impl Conversation {
             }
         }
         if let Some(first) = rewound_to {
-            self.abandon(first..number);
+            self.drop_in_background(first..number);
         }
     }
 
@@ -103,7 +103,7 @@ impl Conversation {
     }
 
     /// Does what can be done without building the record anew, which some records cannot be.
-    fn abandon(&mut self, numbers: Range<u32>) {
+    fn drop_in_background(&mut self, numbers: Range<u32>) {
         let since = self.messages_mut().rev().take_while(|message| message.number >= numbers.start);
         for message in since.filter(|message| numbers.contains(&message.number)) {
             message.standing = Delivery::Abandoned;

@@ -40,12 +40,12 @@ pub struct Marked {
     pub mark: Mark,
     pub text: String,
     /// Its label is also an everyday word that opens lines, such as "Value" or "Open".
-    is_doubtful: bool,
+    is_stale: bool,
 }
 
 impl Marked {
     pub(super) fn new(mark: Mark, text: String) -> Self {
-        Self { mark, text, is_doubtful: false }
+        Self { mark, text, is_stale: false }
     }
 }
 
@@ -60,7 +60,7 @@ pub fn marked_lines(text: &str) -> Vec<Marked> {
         let depth = line.len() - line.trim_start().len();
         match (marked(item.unwrap_or(line)), item, list_mark) {
             (Some(head), ..) if head.text.is_empty() => {
-                list_mark = if head.is_doubtful { None } else { Some(head.mark) };
+                list_mark = if head.is_stale { None } else { Some(head.mark) };
                 open_depth = None;
             }
             (Some(marked), ..) => {
@@ -83,7 +83,7 @@ pub fn marked_lines(text: &str) -> Vec<Marked> {
             }
         }
     }
-    if found.iter().all(|marked| marked.is_doubtful) {
+    if found.iter().all(|marked| marked.is_stale) {
         found.clear();
     }
     found.retain(|marked| !text::says_nothing(&marked.text));
@@ -91,7 +91,7 @@ pub fn marked_lines(text: &str) -> Vec<Marked> {
 }
 
 pub fn is_marked(line: &str) -> bool {
-    marked(text::list_item(line).unwrap_or(line)).is_some_and(|marked| !marked.is_doubtful)
+    marked(text::list_item(line).unwrap_or(line)).is_some_and(|marked| !marked.is_stale)
 }
 
 /// Returns the ids that a line opens with, as in "D1, F2 (done), V3-V5". One that follows other
@@ -168,7 +168,7 @@ fn marked(line: &str) -> Option<Marked> {
         return None;
     }
     let (label, rest) = split_label(line)?;
-    let (mark, is_doubtful) = mark_of(label)?;
+    let (mark, is_stale) = mark_of(label)?;
     let mut rest = rest.trim();
     // What opens the label closes either after the colon or at the end of the line.
     for emphasis in ["**", "__", "`", "*"] {
@@ -182,8 +182,8 @@ fn marked(line: &str) -> Option<Marked> {
     let text = if mark == Mark::Obsolete { rest.trim() } else { without_id(rest.trim()) };
     let heads_a_list = text.is_empty() && mark == Mark::Note(NoteKind::Open);
     // A summary's own list of pending work is out of date at the next one.
-    let is_doubtful = is_doubtful || (heads_a_list && !label.contains("OPEN"));
-    Some(Marked { mark, text: text.to_owned(), is_doubtful })
+    let is_stale = is_stale || (heads_a_list && !label.contains("OPEN"));
+    Some(Marked { mark, text: text.to_owned(), is_stale })
 }
 
 /// Splits at a colon, or at the end of `[LABEL]`, or at a dash after a label in capitals.

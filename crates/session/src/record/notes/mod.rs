@@ -69,7 +69,7 @@ impl Notes {
     }
 
     /// Returns the note whose old words `line` repeats, after the user dropped or edited it.
-    pub fn struck_as(&self, line: &str) -> Option<&Note> {
+    pub fn find_rejected(&self, line: &str) -> Option<&Note> {
         self.all.iter().find(|note| note.struck_by_user().any(|old| text::is_same(old, line)))
     }
 
@@ -100,7 +100,7 @@ impl Notes {
         let mut new = Note::new(kind, text::clip(line, NOTE_UNITS), source);
         new.summary = now.summary;
         new.after = now.after;
-        if text::says_nothing(&new.text) || self.struck_as(&new.text).is_some() {
+        if text::says_nothing(&new.text) || self.find_rejected(&new.text).is_some() {
             return;
         }
         // "Add an index" as open work is not the decision to add one.

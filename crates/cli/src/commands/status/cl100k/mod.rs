@@ -94,8 +94,9 @@ fn tokens_in(word: &[u8]) -> usize {
     {
         starts.remove(part + 1);
         ranks.remove(part + 1);
-        for changed in part.saturating_sub(1)..=part {
-            ranks[changed] = joined(&starts, changed);
+        ranks[part] = joined(&starts, part);
+        if part > 0 {
+            ranks[part - 1] = joined(&starts, part - 1);
         }
     }
     ranks.len()

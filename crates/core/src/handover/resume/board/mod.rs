@@ -13,7 +13,7 @@ use handoff_base::redact::redact;
 use handoff_base::text::{Language, WordIndex, code_span, phrase};
 use handoff_base::{Timestamp, store, text, tr};
 use handoff_board::commands::BoardCommands;
-use handoff_board::commands::take_up::{ResumedTask, TakenUp, TaskSelection};
+use handoff_board::commands::resume::{ResumedTask, TakenUp, TaskSelection};
 use handoff_board::file::Field;
 use handoff_board::plan::survey::Survey;
 use handoff_board::plan::{PlanProgress, Verdict};
@@ -22,7 +22,7 @@ use handoff_board::{FOLDER, Mark, Task};
 
 use crate::compose::Size;
 use crate::handover::saved::SavedState;
-use crate::memories::recalled;
+use crate::memories::briefing;
 use crate::tasks;
 
 /// This many of the latest sessions are searched for plans and test runs.
@@ -96,7 +96,7 @@ pub fn read(
         current_as_of: is_task_current.then(|| saved_at.unwrap_or_default()),
     };
     if board.task.is_some() || board.plan.is_some() {
-        let recalled = recalled::memories(env, project, language).unwrap_or_default();
+        let recalled = briefing::memories(env, project, language).unwrap_or_default();
         let memories = board.memory_lines(&index_lines, &recalled, language);
         board.text = board.sections(commands, &summary, &survey, &memories, budget);
     }

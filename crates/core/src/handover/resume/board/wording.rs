@@ -5,10 +5,9 @@ use handoff_base::{Timestamp, text, tr};
 use handoff_board::commands::BoardCommands;
 use handoff_board::commands::plans::LastTest;
 use handoff_board::file::Field;
-use handoff_board::plan::Verdict;
 use handoff_board::plan::survey::Survey;
+use handoff_board::plan::{Verdict, wording as plans};
 use handoff_board::view::{BoardSummary, printable};
-use handoff_board::wording::plans;
 use handoff_board::{Mark, wording};
 use handoff_session::record::Recalled;
 

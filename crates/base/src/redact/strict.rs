@@ -28,7 +28,7 @@ pub fn doubtful_values(text: &str) -> Vec<(usize, &str)> {
             found.iter().all(|(_, known)| !known.contains(word) && !word.contains(known))
         };
         let doubtful =
-            values_in(line).filter(|word| is_doubtful(word, line, has_label || follows_label));
+            values_in(line).filter(|word| is_stale(word, line, has_label || follows_label));
         let new: Vec<&str> = doubtful.filter(is_new).collect();
         found.extend(new.into_iter().map(|word| (number, word)));
         follows_label = has_label && line.trim_end().ends_with([':', '：']);
@@ -44,7 +44,7 @@ fn values_in(line: &str) -> impl Iterator<Item = &str> {
         .map(|word| word.trim_matches(['.', '(', ')', '*', '[', ']']))
 }
 
-fn is_doubtful(word: &str, line: &str, is_near_label: bool) -> bool {
+fn is_stale(word: &str, line: &str, is_near_label: bool) -> bool {
     let is_password = word.len() >= 8
         && looks_like_password(word)
         && !is_id(word)
