@@ -1,4 +1,4 @@
-//! The sessions that the agents themselves have stored, whether or not a hook of ours saw them.
+//! Lists the sessions that the agents themselves have stored, whether or not a hook of ours saw them.
 //!
 //! Finding them can mean opening thousands of files, so no hook asks.
 
@@ -22,23 +22,23 @@ const DATED_DEPTH: usize = 3;
 /// A file that is newer may not have its first line yet.
 const SETTLING_SECONDS: i64 = 2;
 
-/// One session in its agent's history.
+/// A `Listed` is one session in its agent's history.
 #[derive(Clone)]
 pub struct Listed {
     pub host: &'static dyn Host,
     pub id: String,
-    /// The folder that it was started in. Empty if the transcript does not say.
+    /// It was started in this folder, which is empty if the transcript does not say.
     pub project: PathBuf,
     pub transcript: PathBuf,
     pub changed: Timestamp,
-    /// False for a file that the user has named.
+    /// This is false for a file that the user has named.
     pub is_in_history: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Agents {
     All,
-    /// Without Claude Code. Its hooks come with the plugin, so a session that they did not see is
+    /// This leaves out Claude Code. Its hooks come with the plugin, so a session that they did not see is
     /// from before it, or was meant not to be recorded.
     Others,
 }
@@ -56,13 +56,13 @@ const CODEX_FILES: Memo<Vec<File>> = Memo::new("codex_files");
 const PROJECTS: Memo<Option<PathBuf>> = Memo::new("transcripts");
 
 impl Listed {
-    /// What comes before the cause, if it cannot be read.
+    /// Returns the start of the error for a session that cannot be read.
     pub fn cannot_read(&self) -> String {
         format!("cannot read the {} session in {}", self.host.title(), self.transcript.display())
     }
 
-    /// The sessions at a path that may be anywhere, the latest to change first. Only a database has
-    /// several. Empty if there is nothing.
+    /// Returns the sessions at a path that may be anywhere, the latest to change first. Only a
+    /// database has several.
     pub fn at(path: &Path) -> Vec<Self> {
         if !path.ancestors().take(2).any(Path::is_file) {
             return Vec::new();
@@ -87,7 +87,7 @@ impl Listed {
     }
 }
 
-/// Those of one repository, or else all. The latest to change comes first.
+/// Returns the sessions of one repository, or else all. The latest to change comes first.
 pub fn list(
     env: &Environment,
     agents: Agents,
@@ -108,7 +108,7 @@ pub fn list(
     sessions
 }
 
-/// Whether git tracks the file that holds it, so that anyone may have written it. A repository that
+/// Returns whether git tracks the transcript, so that anyone may have written it. A repository that
 /// takes in the home is the user's own, and Codex's sandbox makes /tmp look like one.
 pub fn is_tracked(env: &Environment, transcript: &Path) -> bool {
     let Some(file) = transcript.ancestors().take(2).find(|it| it.is_file()) else { return false };
@@ -120,7 +120,7 @@ pub fn is_tracked(env: &Environment, transcript: &Path) -> bool {
     [file].into_iter().chain(real.as_deref()).any(|file| !is_own(file) && git::is_tracked(file))
 }
 
-/// Whether it is one of `Agents::Others`.
+/// Returns whether it is one of `Agents::Others`.
 pub fn is_other(agent: &str) -> bool {
     agent != ClaudeCode.agent()
 }

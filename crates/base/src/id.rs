@@ -1,4 +1,4 @@
-//! Finding what the user means by the first characters of an id.
+//! Finds what the user means by the first characters of an id.
 
 use anyhow::{Result, bail};
 

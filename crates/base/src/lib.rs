@@ -1,4 +1,4 @@
-//! What every other crate needs: files, locks, processes, git, the project, the settings, text and
+//! Holds what every other crate needs: files, locks, processes, git, the project, the settings, text and
 //! redaction. It knows nothing of sessions, memories or tasks.
 
 pub mod access;

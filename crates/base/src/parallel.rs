@@ -1,4 +1,4 @@
-//! Doing the same work for many items on several threads.
+//! Does the same work for many items on several threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

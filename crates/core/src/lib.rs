@@ -1,4 +1,4 @@
-//! The whole flows that the hooks and the command share, each with its own wording. Nothing here
+//! Holds the whole flows that the hooks and the command share, each with its own wording. Nothing here
 //! prints.
 //!
 //! Our libraries serve our own programs only, and may change in any release.

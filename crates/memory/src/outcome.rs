@@ -1,4 +1,4 @@
-//! An `MemoryOutcome` reports what a request has done to long-term memory. Its `Effect` says which change
+//! A `MemoryOutcome` reports what a request has done to long-term memory. Its `Effect` says which change
 //! that was.
 
 use std::path::PathBuf;

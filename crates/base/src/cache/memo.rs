@@ -1,4 +1,4 @@
-//! Tables of results that would be slow to work out again.
+//! A `Memo` is a table of results that would be slow to work out again.
 //!
 //! A memo only ever saves time. Where the cache is missing, busy, damaged or read-only, the result
 //! is worked out from the files, and no error is reported.

@@ -1,4 +1,4 @@
-//! The one cache: a SQLite file that is safe to delete.
+//! Opens the one cache, which is a SQLite file that is safe to delete.
 //!
 //! `Cache` is a connection to it, and `tables.sql` lists all that it holds. Each row keeps the
 //! `Stamp` of the files that it was made from, and is stale once they have another. `Memo` is a

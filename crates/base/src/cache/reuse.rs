@@ -1,4 +1,4 @@
-//! Keeping a connection for the next use. Opening one takes a quarter of a millisecond, and a
+//! Keeps a connection for the next use. Opening one takes a quarter of a millisecond, and a
 //! session's start needs six in turn.
 
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The one way to tell that something in the cache is stale.
+//! A `Stamp` is the one way to tell that something in the cache is stale.
 
 use std::fs::Metadata;
 use std::path::Path;

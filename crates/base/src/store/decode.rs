@@ -1,4 +1,4 @@
-//! The one place where bytes from a user's file become text.
+//! This is the one place where bytes from a user's file become text.
 
 use std::fs;
 use std::path::Path;

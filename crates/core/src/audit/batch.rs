@@ -1,4 +1,4 @@
-//! Auditing many transcripts, and importing them if that is wanted.
+//! Audits many transcripts, and imports them if that is wanted.
 //!
 //! Three threads work at once: one audits, one imports, and one indexes. Each takes the transcripts
 //! in order, so that a fork is imported after its parent.
@@ -19,7 +19,7 @@ use super::{Audited, DEFAULT_MAX_LISTED, Importer, Totals};
 /// So many audited transcripts may wait for their import, each with its events in memory.
 const WAITING: usize = 2;
 
-/// What `handoff audit` says of one transcript.
+/// A `Report` is what `handoff audit` says of one transcript.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
     /// This is its text, in whatever pieces `Batch::word` gave.
@@ -40,7 +40,7 @@ pub struct Batch<'a> {
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
-/// An audited transcript that is still to be imported.
+/// This is an audited transcript that is still to be imported.
 struct Pending {
     stamp: Stamp,
     source: DecodedOnce,

@@ -1,4 +1,4 @@
-//! Decoding a transcript once for both its audit and its import, which would each spend most of their time on that.
+//! Decodes a transcript once for both its audit and its import, which would each spend most of their time on that.
 
 use std::io;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use handoff_session::event::{Block, CallResult, EndedCall, Entry, EventSource, E
 /// The events of a longer transcript are not held in memory.
 const MAX_BYTES: u64 = 128 << 20;
 
-/// A source that remembers the first whole reading, and gives it again while the file is unchanged.
+/// This source remembers the first whole reading, and gives it again while the file is unchanged.
 pub(super) struct DecodedOnce {
     source: &'static dyn EventSource,
     first: OnceLock<Reading>,

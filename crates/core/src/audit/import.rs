@@ -1,4 +1,4 @@
-//! Making a past session searchable.
+//! Imports a past session, so that it can be searched.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
@@ -23,10 +23,10 @@ use handoff_session::{Session, forgotten, list};
 use super::Report;
 use crate::sessions::{SessionInfo, Update};
 
-/// Longer than any transcript takes.
+/// This is longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
 
-/// What stands between a checkout and its worktrees, in the layouts that agents and people use.
+/// These stand between a checkout and its worktrees, in the layouts that agents and people use.
 const WORKTREE_FOLDERS: [&str; 6] = [
     "/.claude/worktrees/",
     "/.worktrees/",
@@ -38,7 +38,7 @@ const WORKTREE_FOLDERS: [&str; 6] = [
 
 const REPORTS: Memo<Report> = Memo::new("audits");
 
-/// The report of a transcript that has just been imported.
+/// This is the report of a transcript that has just been imported.
 pub(super) struct NewReport<'a> {
     transcript: &'a Path,
     transcript_stamp: Stamp,
@@ -174,7 +174,7 @@ fn date_layers(session: &Session<'_>, record: &Record) -> Result<()> {
     Ok(())
 }
 
-/// How many of Claude Code's transcripts belong to no session of ours, and were not purged. A
+/// Returns how many of Claude Code's transcripts belong to no session of ours, and were not purged. A
 /// search reads the other agents' by itself.
 pub fn count_unimported(env: &Environment) -> usize {
     let (known, purged) =

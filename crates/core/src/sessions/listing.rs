@@ -1,4 +1,4 @@
-//! `handoff sessions`: the sessions that our hooks saw, and those that only their agents have.
+//! `handoff sessions` lists the sessions that our hooks saw, and those that only their agents have.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -16,7 +16,7 @@ use super::{Scope, SessionInfo};
 use crate::handover::saved::last_event;
 use crate::sessions::wording::{Listing, Row, Status};
 
-const MIN_ID: usize = 8;
+const MIN_SHORT_ID: usize = 8;
 const GLANCES: Memo<Glance> = Memo::new("glances");
 
 pub struct Selection<'a> {
@@ -25,14 +25,14 @@ pub struct Selection<'a> {
     pub since: Option<Timestamp>,
 }
 
-/// Where a session is known from.
+/// This says where a session is known from.
 pub(crate) enum Known {
     Stored(SessionInfo),
     /// It is in its agent's history, and may have been imported from there.
     Listed(Listed, Option<SessionInfo>),
 }
 
-/// The newest first.
+/// Returns the sessions, the newest first.
 pub fn list(env: &Environment, selection: &Selection<'_>, deadline: Instant) -> Result<Listing> {
     let history = History::new(env, selection.project)?;
     let (mut known, ids) = known(env, &history, selection.is_every_repository);
@@ -195,12 +195,12 @@ impl Known {
     }
 }
 
-/// As much of it as no other id starts with. Those that hold the time share a long start.
+/// Returns the shortest prefix that no other id has. Ids that hold the time share a long one.
 fn short_id(id: &str, all: &BTreeSet<String>) -> String {
     use std::ops::Bound::{Excluded, Unbounded};
     let before = all.range::<str, _>((Unbounded, Excluded(id))).next_back();
     let after = all.range::<str, _>((Excluded(id), Unbounded)).next();
     let shared = |other: &String| id.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
     let needed = before.into_iter().chain(after).map(shared).max().unwrap_or(0) + 1;
-    id.chars().take(needed.max(MIN_ID)).collect()
+    id.chars().take(needed.max(MIN_SHORT_ID)).collect()
 }

@@ -1,4 +1,4 @@
-//! The way in to sessions: `list` chooses them, `read` returns a record, and `update` changes one.
+//! This is the way in to sessions: `list` chooses them, `read` returns a record, and `update` changes one.
 //!
 //! `history` adds the sessions that only their agents have, and `listing` is `handoff sessions`.
 

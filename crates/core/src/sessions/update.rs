@@ -1,4 +1,4 @@
-//! Changing a session's record, and renewing what is made from it: the dead ends and the layers.
+//! Changes a session's record, and renews what is made from it: the dead ends and the layers.
 
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -17,7 +17,7 @@ use crate::guard::dead_ends;
 use crate::memories::briefing;
 use crate::notes::kept;
 
-/// How a record is updated. By default it catches up and is saved, and a failure to save is only logged.
+/// An `Update` says how a record is updated. By default it catches up and is saved, and a failure to save is only logged.
 #[derive(Clone, Copy)]
 pub struct Update<'a> {
     deadline: Instant,
@@ -169,7 +169,7 @@ fn add_files_from_git(session: &Session<'_>, record: &mut Record) {
     }
 }
 
-/// When the transcript was created or the first message came, whichever is later.
+/// Returns when the transcript was created or the first message came, whichever is later.
 fn start_of(session: &Session<'_>, record: &Record) -> Option<SystemTime> {
     let transcript = session.state.transcript.as_ref();
     let created = transcript.and_then(|path| path.metadata().ok()?.created().ok());

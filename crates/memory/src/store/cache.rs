@@ -1,4 +1,4 @@
-//! The memories as they were last read, in the cache's tables, which load faster than the files.
+//! Keeps the memories as they were last read in the cache's tables, which load faster than the files.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,7 @@ const WRITE_TIMEOUT: Duration = Duration::from_millis(600);
 
 pub type Folders = [Stamp; Kind::ALL.len()];
 
-/// All that the store knows, apart from the memories themselves.
+/// A `Snapshot` is the store as it was last read, with the stamps that its index and folders had then.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshot {
     root: PathBuf,

@@ -1,3 +1,5 @@
+//! Lists the Chinese wordings that lay down a rule or take one back.
+
 use handoff_base::text::phrase::Phrases;
 
 use super::Cues;

@@ -1,4 +1,4 @@
-//! Which sessions the index knows not to have a text, so that they need not be read.
+//! Finds the sessions that are known not to have a text, so that they need not be read.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use super::key::Key;
 use super::reading::Kind;
 use crate::analysis;
 
-/// The ids of the sessions that are wholly indexed and lack the longest word of `text`. If the
+/// Returns the ids of the sessions that are wholly indexed and lack the longest word of `text`. If the
 /// index cannot say, there are none.
 pub fn sessions_without(env: &Environment, text: &str) -> HashSet<String> {
     let known = || -> Result<Option<HashSet<String>>> {

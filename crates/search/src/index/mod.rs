@@ -1,4 +1,4 @@
-//! The index: the cache's tables of passages and, in FTS5, their tokens.
+//! The index is the cache's tables of passages and, in FTS5, their tokens.
 
 mod absence;
 mod documents;

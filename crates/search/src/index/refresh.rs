@@ -1,4 +1,4 @@
-//! Bringing the index up to date with the sessions, the files and the memories.
+//! Brings the index up to date with the sessions, the files and the memories.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -14,18 +14,18 @@ use handoff_session::{Session, list};
 
 use super::Index;
 
-/// A transaction is no longer, so that other processes get their turn.
-const MAX_TRANSACTION: Duration = Duration::from_millis(400);
+/// A transaction lasts no longer, so that other processes get their turn.
+const MAX_TRANSACTION_TIME: Duration = Duration::from_millis(400);
 /// The pause between two transactions is longer than a waiting process sleeps between its attempts.
 const PAUSE: Duration = Duration::from_millis(3);
 const LARGE_PAGE_CACHE: &str = "pragma cache_size = -32000";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIME: Duration = Duration::from_millis(50);
-const MAX_IMPORT: Duration = Duration::from_secs(86_400);
+const MAX_IMPORT_TIME: Duration = Duration::from_secs(86_400);
 /// After so many sessions at once, FTS5's pieces are merged, which makes every search quicker.
 const MANY_SESSIONS: usize = 200;
 
-/// One pass over what may have changed.
+/// A `Refresh` is one pass over what may have changed.
 pub struct Refresh<'a> {
     pub(super) index: &'a Index,
     pub(super) env: &'a Environment,
@@ -33,7 +33,7 @@ pub struct Refresh<'a> {
     transaction_began: Cell<Option<Instant>>,
 }
 
-/// What a hook can spare: its own session first, and then whatever else waits.
+/// Indexes for as long as a hook can spare: its own session first, and then whatever else waits.
 pub fn in_hook(env: &Environment, current: Option<&str>, project: &Path, time: Duration) {
     if !list::folder(env).is_dir() && !env.memory_dir().is_dir() {
         return;
@@ -59,7 +59,7 @@ pub fn add_sessions(env: &Environment, ids: Receiver<String>) {
         let Ok(first) = ids.recv() else { return Ok(()) };
         let index = Index::to_write(env, BUSY_TIMEOUT)?;
         index.run_all(LARGE_PAGE_CACHE)?;
-        let refresh = Refresh::new(&index, env, Instant::now() + MAX_IMPORT);
+        let refresh = Refresh::new(&index, env, Instant::now() + MAX_IMPORT_TIME);
         let mut next = Ok(first);
         let mut count = 0;
         while let Ok(id) = next {
@@ -82,7 +82,7 @@ impl<'a> Refresh<'a> {
         Self { index, env, deadline, transaction_began: Cell::new(None) }
     }
 
-    /// Everything that a search in `project` covers. Returns false if time ran out. `progress` is
+    /// Indexes everything that a search in `project` covers. Returns false if time ran out. `progress` is
     /// told how many sessions are done, and of how many.
     pub fn for_search(&self, project: &Path, progress: &dyn Fn(usize, usize)) -> Result<bool> {
         self.index.run_all(LARGE_PAGE_CACHE)?;
@@ -153,7 +153,7 @@ impl<'a> Refresh<'a> {
 
     /// Takes the right to write, unless it has that. What was read before may have changed since.
     pub(super) fn begin(&self) -> Result<()> {
-        if self.transaction_began.get().is_some_and(|it| it.elapsed() > MAX_TRANSACTION) {
+        if self.transaction_began.get().is_some_and(|it| it.elapsed() > MAX_TRANSACTION_TIME) {
             self.commit()?;
             std::thread::sleep(PAUSE);
         }

@@ -1,4 +1,4 @@
-//! Taking things out of the index, so that nothing of them is left in its file.
+//! Takes things out of the index, so that nothing of them is left in its file.
 //!
 //! A passage's text is overwritten at once. FTS5 only marks its tokens as deleted, because erasing
 //! each one takes ten times as long as adding it did. Those tokens are hashes, and go when FTS5's
@@ -16,21 +16,21 @@ use super::key::{Key, Part};
 use super::reading::Kind;
 use super::{Index, Origin, Refresh};
 
-const TIMEOUT: Duration = Duration::from_secs(30);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// This is enough for a small index. A large one is merged in the background.
 const MERGING_TIME: Duration = Duration::from_millis(20);
 /// Taking out more sessions than this one by one is slower than building the index again.
-const MAX_REMOVED: usize = 20;
+const MAX_REMOVED_SESSIONS: usize = 20;
 const PASSAGES_AT_ONCE: i64 = 500;
 const PAGES_AT_ONCE: i64 = 64;
-/// The name of the stamp that is set while deleted tokens wait to be merged away.
+/// This names the stamp that is set while deleted tokens wait to be merged away.
 const UNMERGED: &str = "unmerged";
 
 /// Takes the sessions or memories with these ids out of the index, before it returns.
 pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
     let remove = || -> Result<()> {
-        let index = Index::to_write(env, TIMEOUT)?;
-        let refresh = Refresh::new(&index, env, Instant::now() + TIMEOUT);
+        let index = Index::to_write(env, BUSY_TIMEOUT)?;
+        let refresh = Refresh::new(&index, env, Instant::now() + BUSY_TIMEOUT);
         list::refresh(env, &index)?;
         refresh.begin()?;
         refresh.ask_for_merge()?;
@@ -51,13 +51,13 @@ pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
     };
     cache::remove_old_caches(env)?;
     // The whole file may go, since it is only a cache.
-    if cache::path(env).exists() && (ids.len() > MAX_REMOVED || remove().is_err()) {
+    if cache::path(env).exists() && (ids.len() > MAX_REMOVED_SESSIONS || remove().is_err()) {
         cache::discard(env)?;
     }
     Ok(())
 }
 
-/// Whether deleted tokens wait for `drop_what_is_gone`.
+/// Returns whether deleted tokens wait for `drop_what_is_gone`.
 pub fn needs_merging(env: &Environment) -> bool {
     let index = Cache::open(env, Duration::ZERO).ok().flatten();
     index.is_some_and(|index| index.stamp(UNMERGED).is_ok_and(|stamp| stamp.is_some()))
@@ -69,7 +69,7 @@ pub fn drop_what_is_gone(env: &Environment, deadline: Instant) -> Result<bool> {
     if !cache::path(env).exists() {
         return Ok(true);
     }
-    let timeout = deadline.saturating_duration_since(Instant::now()).min(TIMEOUT);
+    let timeout = deadline.saturating_duration_since(Instant::now()).min(BUSY_TIMEOUT);
     let drop_all = || -> Result<bool> {
         let index = Index::to_write(env, timeout)?;
         list::refresh(env, &index)?;
@@ -126,7 +126,7 @@ impl Refresh<'_> {
         }
     }
 
-    /// For a removal that must leave no trace. FTS5 merges the rest away in its own time.
+    /// Call this for a removal that must leave no trace. FTS5 merges the rest away in its own time.
     pub(super) fn ask_for_merge(&self) -> Result<()> {
         self.index.set_stamp(UNMERGED, Stamp::default())
     }

@@ -1,4 +1,4 @@
-//! The marks by which a hook says that its session has changed, since it opens no database at a
+//! By a mark, a hook says that its session has changed, since it opens no database at a
 //! tool call. A mark is an empty file with the session's id for its name.
 
 use std::fs;

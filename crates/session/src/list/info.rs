@@ -1,4 +1,4 @@
-//! What the list knows of a session: enough to choose and order sessions without opening any.
+//! A `SessionInfo` is what the list knows of a session. It is enough to choose and order sessions without opening any.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -39,7 +39,7 @@ pub struct SessionInfo {
     pub(super) stamp: Stamp,
 }
 
-/// Where a session worked. The fields are those of `State`.
+/// A `Location` is where a session worked. The fields are those of `State`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Location {
     pub project: PathBuf,

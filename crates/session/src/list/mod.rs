@@ -1,4 +1,4 @@
-//! Listing sessions, in a time that does not grow with those of other projects.
+//! Lists sessions, in a time that does not grow with those of other projects.
 //!
 //! `list` returns a `SessionInfo` for each session of a `Scope`, from the cache's table. `scan`
 //! opens every session instead, for work that must miss none, such as a purge.
@@ -27,7 +27,7 @@ use table::Changes;
 use crate::worktree::Worktrees;
 use crate::{Session, relocation};
 
-/// Which sessions are listed, as seen from a project's folder. Another repository may have been at
+/// A `Scope` says which sessions are listed, as seen from a project's folder. Another repository may have been at
 /// the same path before. Its sessions are only in the last two.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {

@@ -1,4 +1,4 @@
-//! The cache's table of sessions, and keeping it in step with their files.
+//! Keeps the cache's table of sessions in step with their files.
 //!
 //! Three kinds of session are read again: those with a mark, those that are active, and those
 //! whose folders have come or gone. Every other row is trusted.
@@ -23,7 +23,7 @@ const LOCATIONS: &str = "
         from found where location is not null)
     select location from found where location is not null";
 
-/// What the files say that the table does not.
+/// `Changes` holds what the files say and the table does not.
 pub(super) struct Changes {
     /// Each session comes with `None` if it is gone.
     sessions: Vec<(String, Option<SessionInfo>)>,

@@ -86,3 +86,18 @@ fn pictures() {
     .ok();
     assert_eq!(files_below(&folder).len(), 2);
 }
+
+#[test]
+fn every_source_file_that_the_architecture_page_names_exists() {
+    let page = fs::read_to_string(plugin::repository().join("docs/architecture.md")).unwrap();
+    let crates = plugin::repository().join("crates");
+    let mut checked = 0;
+    for (name, path) in page.split('`').skip(1).step_by(2).filter_map(|code| code.split_once('/')) {
+        let source = crates.join(name).join("src");
+        if source.is_dir() {
+            assert!(source.join(path).exists(), "{name}/{path}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 100);
+}

@@ -89,7 +89,7 @@ fn is_request_log(line: &[u8]) -> bool {
 }
 
 /// Returns `None` for a subagent's lines, and for bookkeeping that no line can name as its parent.
-pub(super) fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
+pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     if is_request_log(bytes) || bytes.trim_ascii().is_empty() {
         return Ok(None);
     }

@@ -53,7 +53,7 @@ pub struct ResumeRequest<'a> {
     pub folder: &'a Path,
     pub cap: OutputLimit,
     /// `handoff to` sets this. Nothing is then asked or offered, and its own session counts too.
-    pub(super) next_agent_budget: Option<Size>,
+    pub next_agent_budget: Option<Size>,
 }
 
 /// This is what `resume --json` prints.

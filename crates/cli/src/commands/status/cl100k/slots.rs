@@ -1,4 +1,4 @@
-//! Where a token lies in the hash table. The build script, which writes the table, shares this file.
+//! Says where a token lies in the hash table. The build script, which writes the table, shares this file.
 
 pub const COUNT: usize = 1 << 17;
 pub const EMPTY: u32 = u32::MAX;
