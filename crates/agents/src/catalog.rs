@@ -75,7 +75,7 @@ impl Listed {
         all
     }
 
-    fn of_transcript(host: &'static dyn Host, transcript: &Path) -> Self {
+    pub fn of_transcript(host: &'static dyn Host, transcript: &Path) -> Self {
         Self {
             host,
             id: host.session_of(transcript),
@@ -181,7 +181,7 @@ fn with_projects_by(
         env,
         &stored,
         |(id, transcript)| (id, Stamp::of_file(transcript)),
-        |(_, transcript)| Ok(host_of(transcript).project_of(transcript)),
+        |(_, transcript)| Ok(host_of(transcript).project_of(transcript).into()),
     );
     let read = parallel::map(&others, |(_, transcript)| host_of(transcript).project_of(transcript));
     let projects = cached.into_iter().map(|project| project.ok().flatten()).chain(read);

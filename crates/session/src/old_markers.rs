@@ -14,12 +14,12 @@ use crate::{Ending, Session, State};
 const MAIN_CHECKOUT: &str = "main-checkout";
 const FORKED: &str = "forked";
 const SCHEDULED: &str = "scheduled";
+const RULE_CHANGES: &str = "rule-changes";
 const READ_AS_OF: &str = "read-as-of";
 /// Up to 0.3.0, this file said that Codex was owed a restore.
 const OWED: &str = "owed-cbf29ce484222325";
 /// Nothing in these is needed any more.
-const SPENT_PREFIXES: [&str; 5] =
-    ["rule-changes", "compacted-by-hand", "compacting-", "restore-owed", "owed-"];
+const SPENT_PREFIXES: [&str; 4] = ["compacted-by-hand", "compacting-", "restore-owed", "owed-"];
 
 /// The files stay for now. A session that is still open may run an earlier release's hooks, which
 /// need them and drop from the state the fields that they do not know.
@@ -28,6 +28,7 @@ pub(crate) fn take_in(state: &mut State, folder: &Path) {
         return;
     }
     let text = |name: &str| store::read_text_lossy(&folder.join(name)).ok().flatten();
+    state.rule_changes = store::size(&folder.join(RULE_CHANGES));
     state.main_checkout = text(MAIN_CHECKOUT).map(Into::into);
     state.forked_at = text(FORKED).and_then(|time| time.parse().ok());
     let hashes = text(SCHEDULED).unwrap_or_default();
@@ -44,7 +45,7 @@ impl Session<'_> {
     /// Stores what the files said and removes them, unless the session may still be running.
     pub fn remove_old_markers(&mut self) -> Result<()> {
         let is_marker = |name: &str| {
-            [MAIN_CHECKOUT, FORKED, SCHEDULED, READ_AS_OF].contains(&name)
+            [MAIN_CHECKOUT, FORKED, SCHEDULED, RULE_CHANGES, READ_AS_OF].contains(&name)
                 || SPENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         };
         let mut markers: Vec<_> =
@@ -81,12 +82,13 @@ mod tests {
             (SCHEDULED, &hash),
             (READ_AS_OF, "5 6 0"),
             (OWED, ""),
-            ("rule-changes", "\n"),
+            (RULE_CHANGES, "\n"),
         ] {
             fs::write(folder.join(name), content).unwrap();
         }
         let find = || Session::find(&env, "old").unwrap().unwrap();
         assert_eq!(find().state.forked_at, Some(17));
+        assert_eq!(find().state.rule_changes, 1);
         assert!(find().state.compacting.is_owing());
 
         find().change(|state| state.forked_at = None);

@@ -119,6 +119,7 @@ impl Session<'_> {
                 let kept =
                     File::options().write(true).open(file).and_then(|it| it.set_modified(time));
                 kept.with_context(|| format!("cannot set the time of {}", file.display()))?;
+                changed::mark(self.env, &self.id);
             }
         }
         outcome

@@ -17,6 +17,19 @@ use crate::{Environment, parallel};
 pub(super) const SESSION_TABLES: [&str; 5] =
     ["dead_ends", "glances", "instructions", "audits", "transcripts"];
 
+/// This is a value that has just been worked out.
+pub struct Computed<T> {
+    pub value: T,
+    /// It is false for one from an unfinished reading, or with words that must not be stored.
+    pub may_be_kept: bool,
+}
+
+impl<T> From<T> for Computed<T> {
+    fn from(value: T) -> Self {
+        Self { value, may_be_kept: true }
+    }
+}
+
 pub struct Memo<T> {
     table: &'static str,
     value: PhantomData<T>,
@@ -36,7 +49,7 @@ impl<T: Serialize + DeserializeOwned + Send> Memo<T> {
         env: &Environment,
         items: &[I],
         key: impl Fn(&I) -> (&str, Stamp),
-        compute: impl Fn(&I) -> Result<T> + Sync,
+        compute: impl Fn(&I) -> Result<Computed<T>> + Sync,
     ) -> Vec<Result<T>> {
         let keys: Vec<(&str, Stamp)> = items.iter().map(&key).collect();
         let mut values: Vec<Option<Result<T>>> =
@@ -44,18 +57,19 @@ impl<T: Serialize + DeserializeOwned + Send> Memo<T> {
         let missing: Vec<usize> =
             (0..items.len()).filter(|index| values[*index].is_none()).collect();
         let computed = parallel::map(&missing, |index| compute(&items[*index]));
-        if computed.iter().any(Result::is_ok) {
-            let rows = missing
-                .iter()
-                .zip(&computed)
-                .filter(|(index, _)| key(&items[**index]) == keys[**index]);
-            self.put(
-                env,
-                rows.filter_map(|(index, value)| Some((keys[*index], value.as_ref().ok()?))),
-            );
+        let mut new = Vec::new();
+        for (index, computed) in missing.iter().zip(&computed) {
+            if let Ok(Computed { value, may_be_kept: true }) = computed {
+                new.push((*index, value));
+            }
+        }
+        if !new.is_empty() {
+            let unchanged =
+                new.into_iter().filter(|(index, _)| key(&items[*index]) == keys[*index]);
+            self.put(env, unchanged.map(|(index, value)| (keys[index], value)));
         }
         for (index, value) in missing.into_iter().zip(computed) {
-            values[index] = Some(value);
+            values[index] = Some(value.map(|computed| computed.value));
         }
         values.into_iter().flatten().collect()
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-pub use memo::Memo;
+pub use memo::{Computed, Memo};
 pub use reuse::reuse_connections;
 pub use rusqlite::params;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Params, Row};
@@ -26,6 +26,7 @@ use crate::store::{self, Lock};
 
 /// A reader waits so long for a writer, and then reads the files themselves.
 pub const READ_TIMEOUT: Duration = Duration::from_millis(100);
+const CLEARING_TIMEOUT: Duration = Duration::from_secs(1);
 const CLOSED: &str = "the cache is closed";
 const PAGE_BYTES: u64 = 4_096;
 /// Where the system has no locks, a folder stands in for one, and a killed process leaves it behind.
@@ -263,6 +264,17 @@ pub fn discard_if_damaged(env: &Environment, error: &anyhow::Error) -> bool {
     let is_damaged =
         matches!(code_of(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase));
     (is_damaged || error.is::<postcard::Error>()) && discard(env).is_ok()
+}
+
+/// Empties tables whose text must not stay. If that cannot be done, the whole cache goes.
+pub fn clear_tables(env: &Environment, tables: &[&str]) -> Result<()> {
+    let clear = || -> Result<()> {
+        let Some(cache) = Cache::open(env, CLEARING_TIMEOUT)? else { return Ok(()) };
+        cache.write(|| {
+            tables.iter().try_for_each(|table| cache.run_all(&format!("delete from {table}")))
+        })
+    };
+    clear().or_else(|_| discard(env))
 }
 
 pub fn discard(env: &Environment) -> Result<()> {

@@ -65,7 +65,9 @@ impl Batch<'_> {
                     {
                         report.is_imported = true;
                         _ = imported_sender.send(id.to_owned());
-                        new.push(importer.to_keep(transcript, stamp, report.clone()));
+                        if importer.may_keep_report(id) {
+                            new.push(importer.to_keep(transcript, stamp, report.clone()));
+                        }
                     }
                     Ok(report)
                 });

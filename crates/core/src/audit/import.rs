@@ -8,20 +8,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_agents::Host;
-use handoff_agents::catalog::{self, Agents};
+use handoff_agents::catalog::{self, Agents, Listed};
 use handoff_agents::claude::ClaudeCode;
 use handoff_base::cache::{Memo, Stamp};
-use handoff_base::config::Config;
+use handoff_base::config::{Config, pauses};
 use handoff_base::git::GitState;
 use handoff_base::project::Project;
 use handoff_base::{Environment, git, parallel};
 use handoff_session::event::EventSource;
 use handoff_session::purged::Purged;
 use handoff_session::record::Record;
-use handoff_session::{Session, forgotten, list};
+use handoff_session::{LastImport, Session, forgotten, list};
 
 use super::Report;
-use crate::sessions::{SessionInfo, Update};
+use crate::sessions::{SessionInfo, Update, history};
 
 /// This is longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -122,10 +122,27 @@ impl<'a> Importer<'a> {
         let how = Update::until(Instant::now() + READING_TIME)
             .with_spare()
             .with_git_and_layers(&self.config);
-        let saved = how.with_known(source, git).run(&mut session)?;
-        saved.written?;
-        date_layers(&session, &saved.record)?;
+        let how = how.with_known(source, git);
+        if session.state.is_imported {
+            // It is taken first, so that what is added during the reading does not count as read.
+            let listed = Listed::of_transcript(handoff_agents::of(&session), &transcript);
+            let import = LastImport { stamp: history::stamp_of(&listed), at: self.env.now };
+            let saved = how.run(&mut session)?;
+            saved.written?;
+            session.try_change(|state| state.last_import = Some(import.clone()))?;
+            date_layers(&session, &saved.record)?;
+        } else {
+            // An import is no use of a session that the hooks have recorded.
+            session.keeping_times(|session| how.run(session)?.written)?;
+        }
         Ok(Some(id))
+    }
+
+    /// A report is made from the whole transcript, so none is kept of a session that was purged in
+    /// part, or while recording may have been off.
+    pub(super) fn may_keep_report(&self, id: &str) -> bool {
+        let Ok(Some(session)) = Session::find(self.env, id) else { return false };
+        session.state.purged_bytes == 0 && pauses::of(self.env, &session.state.project).is_empty()
     }
 
     /// `transcript_stamp` is from `stamp_of`.
@@ -164,7 +181,7 @@ impl<'a> Importer<'a> {
 fn date_layers(session: &Session<'_>, record: &Record) -> Result<()> {
     let last = record.conversation.messages().next_back();
     let ended = last.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0));
-    if let Some(ended) = ended.filter(|_| session.state.is_imported) {
+    if let Some(ended) = ended {
         for layer in session.state.layers.files() {
             let file = std::fs::File::options().write(true).open(layer);
             file.and_then(|file| file.set_modified(ended.into()))

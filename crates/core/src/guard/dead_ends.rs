@@ -125,7 +125,7 @@ pub fn repeated(env: &Environment, project: &Path) -> Vec<Correction> {
         env,
         &sessions,
         |info| (&info.id, Stamp::of_file(&file_of(info))),
-        |info| load(info).map(Hashes::of),
+        |info| load(info).map(|log| Hashes::of(log).into()),
     );
     let all = sessions.iter().zip(hashes).filter_map(|(info, hashes)| Some((info, hashes.ok()?)));
     let found = find_repeated(all.collect()).into_iter();

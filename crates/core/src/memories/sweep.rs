@@ -34,7 +34,9 @@ pub(super) fn run(env: &Environment, here: &Path, known: Option<&Memory>) -> Res
     let projects = sessions.iter().map(|session| session.state.project.as_path());
     let projects: HashSet<&Path> = projects.chain([here]).collect();
     sync::remove_repositories(env)?;
+    // These are made from transcripts, so they may quote what no file of a session does.
     store::remove(&env.data_dir().join("report.html"))?;
+    handoff_base::cache::clear_tables(env, &["audits"])?;
     for trace in traces {
         let text = known.filter(|known| known.id == trace.id).map(|known| &known.content);
         let clean = text.map(|text| index::sessions_without(env, text)).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use handoff_agents::claude;
-use handoff_base::cache::Memo;
+use handoff_base::cache::{Computed, Memo};
 use handoff_base::redact::redact;
 use handoff_base::text::markdown::Fences;
 use handoff_base::text::topic::Topic;
@@ -130,9 +130,10 @@ impl RuleCommands<'_> {
 }
 
 /// Returns the short instructions of a session, the latest first.
-fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Vec<Instruction>> {
+fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Computed<Vec<Instruction>>> {
     let mut record = sessions::read(session, deadline)?;
-    store::problems::or_log(session.env, record.unseal(&session.folder));
+    let is_unsealed =
+        store::problems::or_log(session.env, record.unseal(&session.folder)).is_some();
     let mut found = Vec::new();
     for message in record.conversation.history().rev().filter(|it| it.kind != MessageKind::Command)
     {
@@ -141,7 +142,7 @@ fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Vec<Instr
         let message = (message.at, text::fingerprint(&message.text));
         found.extend(short.map(|text| Instruction { text, message }));
     }
-    Ok(found)
+    Ok(Computed { value: found, may_be_kept: is_unsealed && !record.is_incomplete })
 }
 
 /// Returns the sentences of a Markdown file, without its code. An item under a heading such as

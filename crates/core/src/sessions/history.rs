@@ -332,7 +332,12 @@ fn glance_at(listed: &Listed) -> Result<Glance> {
     Glance::at(listed.host, &listed.transcript).with_context(|| listed.cannot_read())
 }
 
-fn stamp_of(listed: &Listed) -> String {
+/// Returns whether the session's record was made from the transcript as it is now.
+pub(super) fn has_all_of(session: &Session<'_>, listed: &Listed) -> bool {
+    session.state.last_import.as_ref().is_some_and(|import| import.stamp == stamp_of(listed))
+}
+
+pub(crate) fn stamp_of(listed: &Listed) -> String {
     let extent = listed.host.extent(&listed.transcript).ok().flatten();
     let (length, revision) = extent.map_or((0, None), |extent| (extent.length, extent.revision));
     format!("{} {length} {}", listed.changed, revision.unwrap_or_default())
@@ -347,5 +352,6 @@ fn backdate(session: &Session<'_>, used: Timestamp) -> Result<()> {
         let dated = opened.and_then(|file| file.set_modified(used.into()));
         dated.with_context(|| format!("cannot set the time of {}", file.display()))?;
     }
+    handoff_session::list::changed::mark(session.env, &session.id);
     Ok(())
 }

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 use handoff_agents::catalog::{Agents, Listed};
-use handoff_base::cache::{Memo, Stamp};
+use handoff_base::cache::{Computed, Memo, Stamp};
 use handoff_base::{Environment, Timestamp, git, parallel};
 use handoff_session::glance::Glance;
 use handoff_session::{Ending, list};
 
 use super::history::History;
-use super::{Scope, SessionInfo};
+use super::{Scope, SessionInfo, history};
 use crate::handover::saved::last_event;
 use crate::sessions::wording::{Listing, Row, Status};
 
@@ -97,7 +97,8 @@ pub(crate) fn rows(
     let glance = |known: &&Known| known.glance(history, deadline);
     let mut cached =
         GLANCES.get_or_compute(env, &stored, |it| it.cache_key(env), glance).into_iter();
-    let mut read = parallel::map(&others, glance).into_iter();
+    let mut read =
+        parallel::map(&others, |known| glance(known).map(|computed| computed.value)).into_iter();
     let mut worktrees = HashMap::new();
     let rows = known.iter().filter_map(|known| {
         let glance = if known.info().is_some() { cached.next()? } else { read.next()? };
@@ -174,24 +175,29 @@ impl Known {
         })
     }
 
-    fn glance(&self, history: &History<'_>, deadline: Instant) -> Result<Glance> {
+    fn glance(&self, history: &History<'_>, deadline: Instant) -> Result<Computed<Glance>> {
+        let session = self.info().and_then(|info| info.open(history.env));
         if let Self::Listed(listed, _) = self
-            && !history.is_current(listed)
+            && !session.as_ref().is_some_and(|session| history::has_all_of(session, listed))
         {
-            return history.glance_with_subject(listed);
+            // A transcript still has the words that were forgotten, so nothing of it is kept.
+            return Ok(Computed {
+                value: history.glance_with_subject(listed)?,
+                may_be_kept: false,
+            });
         }
-        let Some(session) = self.info().and_then(|info| info.open(history.env)) else {
-            return Ok(Glance::default());
-        };
+        let Some(session) = session else { return Ok(Glance::default().into()) };
         let record = super::read(&session, deadline)?;
-        Ok(Glance {
+        let may_be_kept = !record.is_incomplete;
+        let value = Glance {
             subject: record.subject(),
             has_begun: !record.is_empty(),
             last_event: if session.state.is_imported { last_event(&record) } else { None },
             usage_limit: record.usage_limit,
             branch: record.branch.or(record.git.map(|git| git.branch)),
             ..Glance::default()
-        })
+        };
+        Ok(Computed { value, may_be_kept })
     }
 }
 

@@ -77,6 +77,10 @@ impl Snapshot {
         self.write(env, |stored| !is_due && stored.index == loaded_index);
     }
 
+    pub fn clear(env: &Environment) -> Result<()> {
+        cache::clear_tables(env, &["memories", "memory_store"])
+    }
+
     fn write(&mut self, env: &Environment, lacks_only_newest: impl Fn(&Self) -> bool) {
         self.root = env.memory_dir();
         self.index = index_stamp(&self.root);

@@ -10,7 +10,6 @@ use handoff_base::{Environment, Timestamp, store, text};
 use handoff_session::forgotten::{Forgotten, Reach, files_below, words};
 use serde::{Deserialize, Serialize};
 
-use super::cache::Folders;
 use super::{FORGOTTEN, LOCAL, Store, folder_stamps, id_of};
 use crate::{Kind, Memory, MemoryFile};
 
@@ -63,36 +62,33 @@ fn folder(env: &Environment) -> PathBuf {
 }
 
 impl Store<'_> {
-    /// Returns the memories whose files have been deleted since the folders were as `before` says.
+    /// Returns the ids of the memories whose files have been deleted since the store was last saved.
     ///
     /// A folder that is not the same one was lost, unmounted or restored. What it lacks stays in
     /// the index, which may be the last copy, and so does what was never seen to have a file.
-    pub(super) fn deleted_since(&self, before: &Folders, files: &[MemoryFile]) -> Vec<Memory> {
+    pub(super) fn deleted_ids(&self, files: &[MemoryFile]) -> Result<HashSet<String>> {
+        let before = self.ledger()?;
         let listed: HashSet<&str> = files.iter().map(|file| id_of(&file.path)).collect();
-        let is_missing = |memory: &&Memory| {
-            memory.file.as_ref().is_some_and(|file| {
-                !listed.contains(id_of(&file.path))
-                    && matches!(self.root.join(&file.path).try_exists(), Ok(false))
-            })
+        let is_missing = |path: &&String| {
+            !listed.contains(id_of(path)) && matches!(self.root.join(path).try_exists(), Ok(false))
         };
-        let missing: Vec<&Memory> = self.memories().iter().filter(is_missing).collect();
+        let missing: Vec<&String> = before.files.iter().filter(is_missing).collect();
         if missing.is_empty() {
-            return Vec::new();
+            return Ok(HashSet::new());
         }
         let forgotten = self.forgotten();
-        let count = missing.iter().filter(|memory| !forgotten.contains(&memory.id)).count();
+        let count = missing.iter().filter(|path| !forgotten.contains(id_of(path))).count();
         let is_loss = (count > 1 && files.is_empty())
             || (count > FEW_FILES && count * LOSS_RATIO > count + files.len());
         let now = folder_stamps(&self.root);
-        let is_in_same_folder = |file: &MemoryFile| {
-            let index = Kind::ALL.iter().position(|kind| file.path.starts_with(kind.folder()));
-            index.is_some_and(|index| now[index].1 == before[index].1)
+        let is_in_same_folder = |path: &str| {
+            let index = Kind::ALL.iter().position(|kind| path.starts_with(kind.folder()));
+            index.is_some_and(|index| before.folders.get(index) == Some(&now[index].1))
         };
-        let is_meant = |memory: &&Memory| {
-            forgotten.contains(&memory.id)
-                || (!is_loss && memory.file.as_ref().is_some_and(is_in_same_folder))
+        let is_meant = |path: &&String| {
+            forgotten.contains(id_of(path)) || (!is_loss && is_in_same_folder(path))
         };
-        missing.into_iter().filter(is_meant).cloned().collect()
+        Ok(missing.into_iter().filter(is_meant).map(|path| id_of(path).to_owned()).collect())
     }
 
     pub fn has_deletions(&self) -> bool {

@@ -43,8 +43,7 @@ impl Store<'_> {
         self.cached = cache.unwrap_or_default();
         let index = stamp_of(&self.root.join("index.json"));
         let is_index_ours = std::mem::replace(&mut self.cached.index, index) == index && had_cache;
-        let folders_before = std::mem::replace(&mut self.cached.folders, folders);
-        let has_same_files = folders_before == folders;
+        let has_same_files = std::mem::replace(&mut self.cached.folders, folders) == folders;
         self.is_unchecked = care == Thoroughness::Quick
             && self.memories().len() > SMALL_STORE
             && is_index_ours
@@ -53,8 +52,18 @@ impl Store<'_> {
             return Ok(Outdated::Nothing);
         }
         let files = self.list_files()?;
-        self.deleted = self.deleted_since(&folders_before, &files);
+        let cached_files = self.memories().iter().filter(|memory| memory.file.is_some()).count();
+        let may_lack_files = !has_same_files || cached_files != files.len();
+        let deleted = if may_lack_files { self.deleted_ids(&files)? } else { HashSet::new() };
+        // The cache has all that a file said. The index has less, and serves where the cache lacks it.
+        let cached = self.with_ids(&deleted);
         let is_index_sound = is_index_ours || self.take_in_index();
+        self.deleted = self.with_ids(&deleted);
+        for memory in &mut self.deleted {
+            if let Some(whole) = cached.iter().find(|whole| whole.id == memory.id) {
+                memory.clone_from(whole);
+            }
+        }
         let has_changes = self.take_in_files(files, !is_index_ours)?;
         let is_index_wrong = !is_index_sound
             || (has_changes.files && had_cache)
@@ -67,6 +76,10 @@ impl Store<'_> {
         } else {
             Outdated::Nothing
         })
+    }
+
+    fn with_ids(&self, ids: &HashSet<String>) -> Vec<Memory> {
+        self.memories().iter().filter(|memory| ids.contains(&memory.id)).cloned().collect()
     }
 
     pub(super) fn check_files(&mut self) -> Result<Outdated> {

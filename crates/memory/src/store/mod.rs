@@ -6,6 +6,7 @@ mod cache;
 pub mod deleted;
 mod folders;
 mod index;
+mod ledger;
 mod load;
 pub mod undo;
 
@@ -232,6 +233,7 @@ impl<'a> Store<'a> {
             store::remove_leftovers(&self.root.join(folder))?;
         }
         handoff_base::cache::remove_old_caches(self.env)?;
+        self.clear_other_caches()?;
         backups::clear(&self.root, &self.forgotten())
     }
 
@@ -248,6 +250,7 @@ impl<'a> Store<'a> {
         problems::or_log(self.env, backups::keep_daily(self.env, &self.root));
         index::add_newest(&path, &mut self.cached.header, &self.cached.memories, self.env.now)?;
         known_errors::add(&self.root, &self.memories()[0])?;
+        self.save_ledger()?;
         self.cached.save_newest(self.env);
         Ok(())
     }
@@ -277,6 +280,7 @@ impl<'a> Store<'a> {
             self.clear_forgotten()?;
         }
         known_errors::write(root, &self.cached.memories)?;
+        self.save_ledger()?;
         self.cached.save(env);
         Ok(())
     }

@@ -105,7 +105,8 @@ impl SessionInfo {
     }
 
     pub(super) fn is_active(&self, env: &Environment) -> bool {
-        !self.is_closed && env.is_recent(self.last_used(), ACTIVE_SECONDS)
+        let is_recent = env.is_recent(self.last_used(), ACTIVE_SECONDS);
+        !self.is_closed && (is_recent || self.ending(env) == Ending::Running)
     }
 }
 

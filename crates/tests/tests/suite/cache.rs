@@ -178,3 +178,63 @@ fn it_is_kept_on_a_drive_without_locks_even_after_a_writer_was_killed() {
     assert!(!lock.exists());
     assert_eq!(world.hook_errors(), "");
 }
+
+fn memory_file(world: &World) -> PathBuf {
+    world.handoff(&["search", "wombat", "--json"]).json()[0]["path"].as_str().unwrap().into()
+}
+
+#[test]
+fn deleting_a_memorys_file_deletes_the_memory_even_if_the_cache_is_lost() {
+    let world = with_history(World::new().in_git());
+    fs::remove_file(memory_file(&world)).unwrap();
+    fs::remove_file(cache(&world)).unwrap();
+    assert_lacks(&world.handoff(&["search", "staging database"]).ok(), &["wombat"]);
+    assert_lacks(&world.read(crate::memory::root(&world).join("index.json")), &["wombat"]);
+}
+
+#[test]
+fn two_config_folders_share_one_store_and_keep_nothing_that_was_forgotten() {
+    let world = World::new().in_git();
+    let other = world.root.join("other config");
+    fs::create_dir(&other).unwrap();
+    let in_other = |arguments: &[&str]| {
+        let mut handoff = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
+        Ran::of(handoff.env("CLAUDE_CONFIG_DIR", &other).args(arguments)).ok()
+    };
+    let other_cache = || world.read(other.join("auto-handoff/cache-1.db"));
+    world.handoff(&["remember", MEMORY]).ok();
+    in_other(&["search", "wombat"]);
+    assert_has(&other_cache(), &["wombat"]);
+    world.handoff(&["forget", memory_file(&world).to_str().unwrap()]).ok();
+    assert_lacks(&other_cache(), &["wombat"]);
+
+    // The other folder's stale copy must not spoil the undoing of a later change.
+    world.handoff(&["remember", "The ocelot page is served from Lisbon"]).ok();
+    in_other(&["search", "ocelot"]);
+    assert_has(&world.handoff(&["undo"]).ok(), &["Removed", "ocelot"]);
+    assert_lacks(&in_other(&["search", "page"]), &["Lisbon"]);
+}
+
+#[test]
+fn nothing_that_only_a_transcript_still_has_is_kept() {
+    let world = World::new();
+    let transcript = past_session(&world, IMPORTED, "elsewhere", MEMORY);
+    let import = || world.handoff(&["audit", "--all", "--import"]).ok();
+    import();
+    world.handoff(&["remember", MEMORY]).ok();
+    world.handoff(&["forget", memory_file(&world).to_str().unwrap()]).ok();
+    let line = json!({ "type": "user", "message": { "content": "Go on with the chart." } });
+    world.write(&transcript, format!("{}{line}\n", world.read(&transcript)));
+    world.handoff(&["sessions", "--all"]).ok();
+    import();
+    assert_lacks(&world.read(cache(&world)), &["wombat"]);
+
+    let claude = Simulated::with_id(&world, "aaaa0001-0000-4000-8000-000000000001");
+    claude.say("Look at the narwhal query first.");
+    world.handoff(&["purge", &claude.id]).ok();
+    claude.say("Now the ocelot page.");
+    claude.compact("Work went on.");
+    let report = world.handoff(&["audit", "--import", claude.transcript.to_str().unwrap()]).ok();
+    assert_has(&report, &["narwhal"]);
+    assert_lacks(&world.read(cache(&world)), &["narwhal"]);
+}
