@@ -30,7 +30,7 @@ use handoff_session::record::Record;
 use handoff_session::{OpenRecord, Session};
 use serde_json::Value;
 
-/// So much of a transcript is searched, since the bookkeeping lines at its start do not say whose
+/// This much of a transcript is searched, since the bookkeeping lines at its start do not say whose
 /// it is.
 const MAX_OPENING_BYTES: u64 = 8 << 20;
 

@@ -14,7 +14,7 @@ use crate::{FOLDER, Task};
 
 /// A session that cannot write its state hands over this word, followed by the task's path.
 pub const TAKE_TASK: &str = "take-task";
-/// A session of which nobody can tell whether it runs keeps its task for so long.
+/// A session of which nobody can tell whether it runs keeps its task for this long.
 const IDLE_SECONDS: i64 = 86_400;
 const MAX_CHOICES: usize = 12;
 

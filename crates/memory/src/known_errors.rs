@@ -12,13 +12,15 @@ use handoff_base::{Environment, store, text};
 use memchr::memmem;
 
 use crate::store::{LOCAL, Store};
-use crate::{Kind, Memory, Status, store as memories};
+use crate::{Kind, Memory, Status};
 
 /// Any error may have these, so they tell none from another.
 const COMMON_WORDS: StopWords =
     StopWords(&[Class::Light, Class::Grammar, Class::Negation, Class::Error]);
 const FIX_WORDS: &[&str] =
     &["error", "fail", "fix", "exception", "报错", "错误", "失败", "修复", "解决"];
+/// A line of this weight may match. A keyword weighs 1, and a code is enough by itself.
+const LIKELY_WEIGHT: usize = 2;
 
 /// This file has a line of words for each memory that could match, so that a failure need not open
 /// the store.
@@ -56,18 +58,19 @@ fn line_of(memory: &Memory) -> Option<String> {
     Some(format!("{}\t{}\n", memory.id, words_of(memory)?))
 }
 
-/// Returns the newest memory that clearly matches `error`, other than those in `told`. Another
-/// project's counts only if it has a fix.
+/// Returns the newest memory that clearly matches `error` and has not been shown yet. A memory of
+/// another project is returned only if it is a resolved blocker, which has a fix to offer.
 pub fn matching(
     env: &Environment,
     error: &str,
     folder: &Path,
-    told: &[String],
+    already_shown_ids: &[String],
 ) -> Result<Option<Memory>> {
-    let Some(lines) = store::read(&file(&memories::root(env)))? else { return Ok(None) };
+    let Some(lines) = store::read(&file(&crate::store::root(env)))? else { return Ok(None) };
     let error = ErrorWords::of(error);
-    let is_candidate =
-        |(id, words): (&str, &str)| !told.iter().any(|told| told == id) && error.is_in(words);
+    let is_candidate = |(id, words): (&str, &str)| {
+        !already_shown_ids.iter().any(|shown| shown == id) && error.is_in(words)
+    };
     if !error.likely_lines(&lines).filter_map(|line| line.split_once('\t')).any(is_candidate) {
         return Ok(None);
     }
@@ -103,7 +106,7 @@ impl ErrorWords {
             token.len() >= 5
                 && (token.contains('_')
                     || is_numbered
-                    || !token.contains(|letter: char| !letter.is_ascii_uppercase()))
+                    || token.bytes().all(|byte| byte.is_ascii_uppercase()))
         };
         let own_lines = error.lines().filter(|line| !line.starts_with("Exit code"));
         let lines: Vec<Vec<String>> =
@@ -121,18 +124,22 @@ impl ErrorWords {
             let starts: HashSet<usize> = places
                 .map(|place| memchr::memrchr(b'\n', &lines[..place]).map_or(0, |end| end + 1))
                 .collect();
+            let weight = if self.codes.contains(token) { LIKELY_WEIGHT } else { 1 };
             for start in starts {
-                *weights.entry(start).or_default() += 1 + usize::from(self.codes.contains(token));
+                *weights.entry(start).or_default() += weight;
             }
         }
-        let starts = weights.into_iter().filter(|(_, weight)| *weight >= 2).map(|(start, _)| start);
+        let starts = weights
+            .into_iter()
+            .filter(|(_, weight)| *weight >= LIKELY_WEIGHT)
+            .map(|(start, _)| start);
         starts.filter_map(|start| {
             str::from_utf8(lines[start..].split(|byte| *byte == b'\n').next()?).ok()
         })
     }
 
     /// `words` match if they quote three words in a row of which two are keywords, or have a code
-    /// and another keyword.
+    /// and another keyword. A code with an underscore, such as `STRIPE_KEY`, is enough by itself.
     fn is_in(&self, words: &str) -> bool {
         let theirs: Vec<&str> = tokens(words).collect();
         let shared: Vec<&String> =

@@ -9,17 +9,18 @@ use handoff_memory::wording::{quoted_from_board, when, with_author};
 
 use crate::{Findings, Hit, Source};
 
-/// The later hits are cut shorter, so that ten of them fit on a screen or two.
+/// The first this many hits are shown whole. Later hits from sessions are cut to
+/// `SHORT_HIT_UNITS`, so that ten hits fit on a screen or two.
 const WHOLE_HITS: usize = 4;
 const SHORT_HIT_UNITS: usize = 300;
 const NOTICE_UNITS: usize = 60;
-const MAX_FAULTS: usize = 3;
+const MAX_ERRORS: usize = 3;
 
 pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Language) -> String {
     let Findings { hits, memory_count: count, .. } = findings;
     let topic = text::clip(&findings.topic, 80);
-    let shown = hits.iter().filter(|hit| hit.source == Source::Memory).count();
-    let mut lines = vec![match (topic.is_empty(), hits.len() - shown) {
+    let memories_shown = hits.iter().filter(|hit| hit.source == Source::Memory).count();
+    let mut lines = vec![match (topic.is_empty(), hits.len() - memories_shown) {
         (true, 0) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
         (true, sessions) => tr!(
             language,
@@ -39,17 +40,18 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
     }];
     for (number, found) in (1..).zip(hits) {
         let worded = match (found.source, &found.session) {
-            // A layer of no session of ours may have come with the repository.
+            // This file belongs to no session that we recorded, so it may have come with a clone.
             (Source::Session | Source::Log, None) => {
-                let doubt = language.pick("from a file of unknown origin, ", "来源不明的文件，");
-                format!("{doubt}{}", hit(found, root, now, language))
+                let origin_warning =
+                    language.pick("from a file of unknown origin, ", "来源不明的文件，");
+                format!("{origin_warning}{}", hit(found, root, now, language))
             }
             (Source::Memory, _) | (_, None) => hit(found, root, now, language),
             (_, Some(session)) => session_hit(found, session, number, now, language),
         };
         lines.push(format!("{number}. {worded}"));
     }
-    lines.push(match (hits.is_empty(), count - shown) {
+    lines.push(match (hits.is_empty(), count - memories_shown) {
         (true, _) => tr!(
             language,
             "Try other or fewer words. `handoff remember TEXT` saves a memory.",
@@ -82,15 +84,16 @@ fn session_hit(hit: &Hit, id: &str, number: usize, now: Timestamp, language: Lan
     format!("{}: {words}\n   📁 {place} · 📅 {when} · 🔗 {}", who(hit, language), hit.id)
 }
 
-/// Says what a search could not cover of the other agents' sessions.
-pub fn unread(left: usize, faults: &[String], language: Language) -> Vec<String> {
-    let mut lines: Vec<_> = faults.iter().take(MAX_FAULTS).map(|it| text::warning(it)).collect();
-    let left = left + faults.len().saturating_sub(MAX_FAULTS);
-    if left > 0 {
+/// Says what a search could not cover of the other agents' sessions. The errors that are not
+/// listed are counted with the unread sessions.
+pub fn unread(unread_count: usize, errors: &[String], language: Language) -> Vec<String> {
+    let mut lines: Vec<_> = errors.iter().take(MAX_ERRORS).map(|it| text::warning(it)).collect();
+    let total = unread_count + errors.len().saturating_sub(MAX_ERRORS);
+    if total > 0 {
         lines.push(tr!(
             language,
-            "Other agents' sessions whose latest part was not searched: {left}. `handoff search` in your own terminal reads them.",
-            "其他代理有 {left} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
+            "Other agents' sessions whose latest part was not searched: {total}. `handoff search` in your own terminal reads them.",
+            "其他代理有 {total} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
         ));
     }
     lines
@@ -145,9 +148,13 @@ pub fn recall_notice(first: &Hit, language: Language) -> String {
 
 fn who(hit: &Hit, language: Language) -> String {
     let kind = hit.kind.as_str();
+    if hit.status != "recorded" {
+        return format!("{kind} [{}]", hit.status);
+    }
+    if hit.is_models_memory() {
+        return with_author(kind, true, language);
+    }
     let (english, chinese) = match (kind, hit.speaker) {
-        _ if hit.status != "recorded" => return format!("{kind} [{}]", hit.status),
-        _ if hit.is_models_memory() => return with_author(kind, true, language),
         ("session" | "timeline", Some("user")) => ("user", "用户"),
         ("session", _) => ("assistant", "助手"),
         ("rewound", _) => ("user, rewound", "用户（已回退）"),
@@ -155,7 +162,7 @@ fn who(hit: &Hit, language: Language) -> String {
         ("error", _) => ("error", "报错"),
         ("summary", _) => ("summary", "摘要"),
         _ if matches!(hit.source, Source::Log | Source::Plan) => {
-            return hit.source.name().to_owned();
+            (hit.source.name(), hit.source.name())
         }
         _ => (kind, kind),
     };

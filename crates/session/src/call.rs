@@ -7,7 +7,7 @@ use crate::secret_values::SecretValues;
 /// This replaces the output of a call that prints a secret.
 pub const WITHHELD_SECRET: &str = "[not logged: prints a secret]";
 
-/// So much is kept of each end of a subagent's report.
+/// This much is kept of each end of a subagent's report.
 pub const REPORT_UNITS: usize = 3_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 const MAX_SUMMARY_SECONDS: u64 = 20 * 60;
 /// The hooks of one restore all run within this time.
 const MAX_RESTORE_SECONDS: u64 = 60;
-/// A subagent that has not been heard of for so long has ended.
+/// A subagent that has not been heard of for this long has ended.
 const MAX_SUBAGENT_SECONDS: u64 = 86_400;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ pub struct Replayed {
     /// It has every message. Nothing can be sealed here, so only the latest exchanges have
     /// their replies and calls.
     pub record: Record,
-    /// So many blocks of the file had a line that is no JSON.
+    /// This many blocks of the file had a line that is no JSON.
     pub damaged_blocks: usize,
     /// This says whether its first line follows one that the file does not have.
     pub opens_midway: bool,

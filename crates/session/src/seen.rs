@@ -20,7 +20,7 @@ pub struct SeenMark {
     pub count: u64,
     /// This is the time of the latest line. A later one is new without a look at the file.
     latest: Timestamp,
-    /// So many lines were read before the first that had that time.
+    /// This many lines were read before the first that had that time.
     #[serde(default)]
     before_latest: u64,
 }

@@ -36,7 +36,8 @@ pub struct State {
     pub layers: Layers,
     /// A command in the agent's sandbox can leave work for a hook in this folder.
     pub scratch: Option<PathBuf>,
-    /// So much of the transcript was there when the user purged the session. That part is not read.
+    /// This much of the transcript was there when the user purged the session. That part is not
+    /// read.
     pub purged_bytes: u64,
     pub transcript: Option<PathBuf>,
     /// The language of the layers is fixed when they are first written.
@@ -156,9 +157,11 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one sees the old value.
+    /// Applies `change` to the state as it is on disk now, so that of two racing hooks only one
+    /// sees the old value.
     ///
-    /// Most calls change nothing and take no lock. If the state cannot be written, this process still has it.
+    /// Most calls change nothing and take no lock. If the state cannot be written, this process
+    /// still has it.
     pub fn change<T>(&mut self, change: impl Fn(&mut State) -> T) -> T {
         let stored = self.try_change(&change);
         problems::or_log(self.env, stored).unwrap_or_else(|| change(&mut self.state))

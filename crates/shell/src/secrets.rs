@@ -11,7 +11,7 @@ use crate::script::{self, Link, Script, SimpleCommand, Word, is_assignment, is_o
 
 /// `ssh host "bash -c '…'"` is two deep.
 const MAX_NESTING: usize = 4;
-/// So many words may stand between a wrapper and the program that it starts.
+/// This many words may stand between a wrapper and the program that it starts.
 const MAX_WRAPPER_WORDS: usize = 48;
 
 /// Each row has a program, then words that all stand among its arguments. `|` separates

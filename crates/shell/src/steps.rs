@@ -67,7 +67,7 @@ const INCIDENTAL_CHANGES: &[&str] = &[
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShellStep {
     pub(crate) words: Vec<String>,
-    /// So many of the first words only prepare the program, as in `RUST_LOG=1 timeout 60`.
+    /// This many of the first words only prepare the program, as in `RUST_LOG=1 timeout 60`.
     pub(crate) preamble: usize,
     /// This is where an earlier `cd` went, or else where the chain began, if that is known.
     pub folder: Option<String>,

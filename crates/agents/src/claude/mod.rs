@@ -89,6 +89,8 @@ impl Host for ClaudeCode {
         "Claude Code"
     }
 
+    /// Its transcripts have no header to know them by. It is asked last, and so takes every file
+    /// that no other agent has claimed.
     fn claims(&self, _: &Path) -> bool {
         true
     }
@@ -123,13 +125,13 @@ impl Host for ClaudeCode {
         env: &Environment,
         transcript: &Path,
     ) -> Result<(UsageHistory, Window)> {
-        let curve = transcript::curve(transcript)?;
+        let history = transcript::curve(transcript)?;
         let mut state = State::default();
-        window::note_model(&mut state.host, curve.model.as_deref(), None);
+        window::note_model(&mut state.host, history.model.as_deref(), None);
         let rules = WindowRules { env, settings: CompactionSettings::default() };
-        for point in &curve.points {
+        for point in &history.points {
             rules.note_usage(&mut state.host, point.tokens);
         }
-        Ok((curve, window::of_state(env, &state)))
+        Ok((history, window::of_state(env, &state)))
     }
 }

@@ -7,6 +7,11 @@ use anyhow::{Context, Result};
 
 use crate::Tokens;
 
+/// Saving starts this many percentage points below a threshold that is given in percent.
+const SAVE_LEAD_POINTS: u64 = 15;
+/// Saving starts at this share of a threshold that is given in tokens.
+const SAVE_SHARE_PERCENT: u64 = 75;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Threshold {
     /// This is a share of the compaction window.
@@ -31,8 +36,8 @@ impl Threshold {
     /// Returns where saving starts, before the host's own compaction is taken into account.
     pub fn save_point(self, window: Tokens) -> Tokens {
         match self {
-            Self::Percent(percent) => window.share(percent.saturating_sub(15).max(1)),
-            Self::Tokens(_) => self.tokens(window).share(75),
+            Self::Percent(percent) => window.share(percent.saturating_sub(SAVE_LEAD_POINTS).max(1)),
+            Self::Tokens(_) => self.tokens(window).share(SAVE_SHARE_PERCENT),
         }
     }
 }
@@ -40,6 +45,8 @@ impl Threshold {
 impl FromStr for Threshold {
     type Err = anyhow::Error;
 
+    /// The error offers "off", which is not parsed here. `Config` handles that word first, and
+    /// turns the plugin off.
     fn from_str(text: &str) -> Result<Self> {
         let threshold = match text.trim().strip_suffix(['%', '％']) {
             Some(number) => match number.trim().parse() {

@@ -6,6 +6,7 @@ use super::label::is_secret_name;
 use super::run_length;
 
 const MAX_VALUE_BYTES: usize = 8_192;
+const BRACKETS: [(char, char); 2] = [('(', ')'), ('{', '}')];
 const WIDE_QUOTES: [(char, char); 5] =
     [('“', '”'), ('‘', '’'), ('「', '」'), ('『', '』'), ('【', '】')];
 const WIDE_QUOTED_UNITS: usize = 200;
@@ -43,8 +44,8 @@ pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
         .unwrap_or(bytes.len());
     let mut value = text[start..start + length].trim_end_matches('.');
     // A bracket that the value did not open belongs to the text around it.
-    while let Some(open) = [("(", ")"), ("{", "}")].iter().find(|(_, close)| value.ends_with(close))
-        && !value.contains(open.0)
+    while let Some((open, _)) = BRACKETS.into_iter().find(|(_, close)| value.ends_with(*close))
+        && !value.contains(open)
     {
         value = value[..value.len() - 1].trim_end_matches('.');
     }
@@ -53,8 +54,10 @@ pub fn value_at(text: &str, start: usize) -> (Range<usize>, bool) {
 
 fn quoted_at(text: &str, start: usize) -> Option<Range<usize>> {
     let bytes = bytes_from(text, start);
-    let escape = usize::from(bytes.first() == Some(&b'\\'));
-    let quote = *bytes.get(escape)?;
+    // Inside a JSON string, each of the quotes has a backslash before it.
+    let is_escaped = bytes.first() == Some(&b'\\');
+    let opening_length = if is_escaped { 2 } else { 1 };
+    let quote = *bytes.get(opening_length - 1)?;
     if !b"\"'`".contains(&quote) {
         let (open, close) =
             WIDE_QUOTES.into_iter().find(|(open, _)| text[start..].starts_with(*open))?;
@@ -62,19 +65,19 @@ fn quoted_at(text: &str, start: usize) -> Option<Range<usize>> {
         let len = crate::text::head(&text[start..], WIDE_QUOTED_UNITS).find(close)?;
         return Some(start..start + len);
     }
-    let inside = &bytes[escape + 1..];
+    let inside = &bytes[opening_length..];
     let mut length = 0;
     loop {
         length += run_length(inside.get(length..)?, |byte| ![quote, b'\n', b'\\'].contains(&byte));
         match inside.get(length..)? {
-            [b'\\', next, ..] if *next == quote && escape == 1 => break,
+            [b'\\', next, ..] if *next == quote && is_escaped => break,
             [b'\\', ..] if quote == b'"' => length += 2,
             [b'\\', ..] => length += 1,
             [next, ..] if *next == quote => break,
             _ => return None,
         }
     }
-    Some(start + escape + 1..start + escape + 1 + length)
+    Some(start + opening_length..start + opening_length + length)
 }
 
 fn bytes_from(text: &str, start: usize) -> &[u8] {
@@ -95,6 +98,8 @@ pub fn range_of(part: &str, text: &str) -> Range<usize> {
     start..start + part.len()
 }
 
+/// Returns whether `value` looks made by a program: it mixes letters and digits, or ends in the
+/// padding of Base64.
 pub fn is_generated(value: &str) -> bool {
     let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
     (has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)) || value.ends_with('=')
@@ -119,13 +124,13 @@ pub fn looks_like_password(value: &str) -> bool {
 }
 
 pub fn is_code(value: &str) -> bool {
-    let is_indexed = value.split_once(['(', '<', '[', '{']).is_some_and(|(name, _)| {
+    let is_call_or_index = value.split_once(['(', '<', '[', '{']).is_some_and(|(name, _)| {
         // `Fj0rd(Biscuit)7` goes on after its bracket, as no call does.
-        let goes_on = value.ends_with(|last: char| last.is_ascii_alphanumeric())
+        let has_text_after_bracket = value.ends_with(|last: char| last.is_ascii_alphanumeric())
             && value.contains([')', '>', ']', '}']);
-        !goes_on || name.contains('.')
+        !has_text_after_bracket || name.contains('.')
     });
-    is_indexed || value.contains("::") || is_member_path(value)
+    is_call_or_index || value.contains("::") || is_member_path(value)
 }
 
 /// Returns whether `value` is a path, a web or mail address, or a setting with its value.
@@ -135,13 +140,13 @@ pub fn is_address(value: &str) -> bool {
         && value.contains(char::is_uppercase)
         && !value.contains(['.', '_', '-'])
         && !value.starts_with('/');
-    let has_ending = value.rsplit_once('.').is_some_and(|(_, suffix)| {
+    let has_file_extension = value.rsplit_once('.').is_some_and(|(_, suffix)| {
         let suffix = suffix.split(':').next().unwrap_or_default();
         let is_short = suffix.len() <= 3 && suffix.starts_with(char::is_lowercase);
         is_short || suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_lowercase())
     });
     is_mail
-        || has_ending
+        || has_file_extension
         || (value.contains('/') && !is_base64)
         || value.trim_end_matches('=').contains(['=', ':'])
 }
@@ -184,6 +189,7 @@ fn is_member_path(value: &str) -> bool {
 fn is_variable_name(name: &str) -> bool {
     let is_digit = |character: char| character.is_ascii_digit();
     if name.starts_with(is_digit) || name.contains(['$', '!', '#']) {
+        // No plain name looks like this, but `$(cat $file)` and `${#key}` are expansions.
         return name.starts_with(['(', '{']);
     }
     let is_usual = || {

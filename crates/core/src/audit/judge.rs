@@ -22,7 +22,7 @@ const MAX_SUBJECT_UNITS: usize = 150;
 
 pub struct Judge<'a> {
     layers: &'a Layers,
-    say: Describer<'a>,
+    describer: Describer<'a>,
     max_listed: usize,
     conversation_bytes: &'a dyn Fn() -> usize,
     /// Each compaction asks for every earlier message again, so they are cached by time and number.
@@ -42,12 +42,12 @@ struct Verdict {
 impl<'a> Judge<'a> {
     pub fn new(
         layers: &'a Layers,
-        say: Describer<'a>,
+        describer: Describer<'a>,
         max_listed: usize,
         conversation_bytes: &'a dyn Fn() -> usize,
     ) -> Self {
         let worst = WorstOutcomes::default();
-        Self { layers, say, max_listed, conversation_bytes, messages: HashMap::new(), worst }
+        Self { layers, describer, max_listed, conversation_bytes, messages: HashMap::new(), worst }
     }
 
     /// Judges the compaction that `record` has just taken in. Its summary is the file's `place`th.
@@ -67,7 +67,7 @@ impl<'a> Judge<'a> {
                 record,
                 sealed: &[],
                 layers: self.layers,
-                say: self.say,
+                describer: self.describer,
                 compacted: Some(compacted),
                 reader: Reader::of_agent(&record.conversation.agent),
                 digest_bytes: usize::MAX,
@@ -138,7 +138,7 @@ impl<'a> Judge<'a> {
     /// The summary is given the benefit of a bare name, unless two files have it.
     fn files(&self, record: &Record, texts: &Texts) -> Vec<Verdict> {
         let changed = record.work.changed.iter().rev();
-        let paths: Vec<String> = changed.map(|file| self.say.path(&file.path)).collect();
+        let paths: Vec<String> = changed.map(|file| self.describer.path(&file.path)).collect();
         let mut name_counts = HashMap::<&str, usize>::new();
         for path in &paths {
             *name_counts.entry(last_components(path, 1)).or_default() += 1;

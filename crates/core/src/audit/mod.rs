@@ -116,8 +116,8 @@ fn audit_from(
         window.map_or(carry.max_bytes(), |window| carry.bytes(window.compacts_at))
     });
     let budget = || *budget;
-    let say = Describer { language, project: &project };
-    let mut judge = Judge::new(&layers, say, max_listed, &budget);
+    let describer = Describer { language, project: &project };
+    let mut judge = Judge::new(&layers, describer, max_listed, &budget);
     let mut after_compactions = host.after_compactions(path, &OPENINGS)?;
     let hidden = Hidden::of(env, &session);
     for AfterCompaction { kept, injected, .. } in &mut after_compactions {
@@ -126,7 +126,7 @@ fn audit_from(
     let mut compactions = Vec::<JudgedCompaction>::new();
     let mut opens_at_summary = false;
     let judge_one = |record: &Record, compacted: &Compacted, line: Option<&str>| {
-        opens_at_summary |= record.conversation.count() == 0 && record.commands.calls == 0;
+        opens_at_summary |= record.conversation.latest_number() == 0 && record.commands.calls == 0;
         let passed = compactions.last().map_or(0, |last| last.place);
         let (place, after_compaction) = take_after_compaction(&mut after_compactions, passed, line);
         compactions.push(judge.judge(record, compacted, after_compaction, place));

@@ -21,14 +21,17 @@ pub(crate) fn write(
     let env = session.env;
     let language = session.change(|state| *state.language.get_or_insert(config.language(env)));
     let state = &session.state;
-    let say = Describer { language, project: &state.project };
+    let describer = Describer { language, project: &state.project };
     let budget = layer2::budget(config.threshold, window::of_state(env, state).tokens);
     let layer2 = state.layers.ensure_folder().and_then(|()| {
         problems::or_log(env, state.layers.hide_from_git());
-        layer2::write(record, session, say, budget)
+        layer2::write(record, session, describer, budget)
     });
     record.leave_out_gone(&state.project);
     record.recalled = recall();
     layer2?;
-    store::replace(&state.layers.digest(), layer1::file(record, &state.layers, say).as_bytes())
+    store::replace(
+        &state.layers.digest(),
+        layer1::file(record, &state.layers, describer).as_bytes(),
+    )
 }

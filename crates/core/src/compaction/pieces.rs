@@ -10,8 +10,8 @@ use handoff_session::record::exchange::Exchange;
 use super::conversation::{self, Reader};
 use super::layer1;
 
-/// The pieces of a restore open with these, in each language and every release. An audit finds them
-/// in a transcript by this.
+/// Each piece of a restore opens with one of these, in each language and every release. An audit
+/// searches a transcript for them to find the pieces.
 pub const OPENINGS: [&str; 3] =
     ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]", conversation::OPENING];
 
@@ -20,11 +20,12 @@ pub struct Restoration<'a> {
     /// These exchanges come just before the record's open ones.
     pub sealed: &'a [Exchange],
     pub layers: &'a Layers,
-    pub say: Describer<'a>,
-    /// The compaction left this in the context. If it is known, the record has its summary filed.
+    pub describer: Describer<'a>,
+    /// This is what the compaction left in the context: its summary and the messages that it kept.
+    /// If it is `Some`, that summary must already be the last of `record.summaries`.
     pub compacted: Option<&'a Compacted>,
     pub reader: Reader<'a>,
-    /// This is the agent's cap on a hook's text, if it counts bytes.
+    /// This is the agent's cap on a hook's text in bytes. It is `usize::MAX` if there is none.
     pub digest_bytes: usize,
     pub conversation_bytes: usize,
 }
@@ -36,8 +37,13 @@ impl Restoration<'_> {
             return String::new();
         }
         let kept = self.compacted.map_or(&[][..], |compacted| &compacted.kept);
-        let history =
-            conversation::History::new(self.record, self.sealed, self.say, &self.reader, kept);
+        let history = conversation::History::new(
+            self.record,
+            self.sealed,
+            self.describer,
+            &self.reader,
+            kept,
+        );
         let parts = history.in_parts(self.conversation_bytes);
         let digest = layer1::restored(&self, !parts.is_empty());
         [vec![conversation::without_tags(&digest)], parts].concat().join("\n")

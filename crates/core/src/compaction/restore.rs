@@ -35,7 +35,7 @@ pub(crate) fn after_replacement(call: &mut HookCall<'_>, place: usize) -> Result
     // A fork that is compacted before its first turn has no transcript yet, so nothing shows whose
     // fork it is. Its restore comes with the next prompt.
     if call.session.state.forked_at.is_some()
-        && sessions::read(&call.session, call.deadline)?.conversation.count() == 0
+        && sessions::read(&call.session, call.deadline)?.conversation.latest_number() == 0
     {
         call.step(Event::Deferred);
         return Ok(Response::default());
@@ -107,7 +107,7 @@ fn compose(call: &HookCall<'_>, record: &Record, compacted: Option<&Compacted>) 
         record,
         sealed: &problems::or_log(env, sealed).unwrap_or_default(),
         layers: &session.state.layers,
-        say: call.describer(),
+        describer: call.describer(),
         compacted,
         reader: Reader::in_session(session, call.input.host().agent()),
         digest_bytes: call.input.abilities().max_bytes,

@@ -12,7 +12,8 @@ use crate::hook::HookCall;
 use crate::sessions::Update;
 use crate::writer;
 
-/// A save that fails is logged, so that it does not cost the hook's other answer.
+/// Saves if a save is due. A failure is logged and not returned, so that the hook still delivers
+/// whatever else it has to say.
 pub(crate) fn check(call: &mut HookCall<'_>) -> Response {
     problems::or_log(call.session.env, save_if_due(call)).unwrap_or_default()
 }
@@ -34,6 +35,8 @@ fn save_if_due(call: &mut HookCall<'_>) -> Result<Response> {
     if !is_due {
         return Ok(Response::default());
     }
+    // The save is repeated after each cooldown, but the user is told only of the first one since
+    // the context passed the save point.
     let was_saved = session.change(|state| std::mem::replace(&mut state.is_saved, true));
     if was_saved {
         return Ok(Response::default());
@@ -72,7 +75,7 @@ mod tests {
 
     use super::*;
 
-    /// Returns whether a save is claimed at each of these times, with so many tokens in use.
+    /// Returns whether a save is claimed at each of these times, with this many tokens in use.
     fn claims(config: &Config, moments: &[(i64, u64)]) -> Vec<bool> {
         let window = Window { tokens: Tokens(200_000), compacts_at: Tokens(167_000) };
         let mut state = State::default();

@@ -6,7 +6,7 @@ use handoff_base::{text, tr};
 use handoff_session::describe::note::vocabulary;
 use handoff_session::record::Record;
 
-/// So much of the host's cap is left for the lines on private text and on what is not listed.
+/// This much of the host's cap is left for the lines on private text and on what is not listed.
 const SPARE_UNITS: usize = 400;
 /// Notes are folded into so much, which leaves room for those of the next window.
 const FOLDED_UNITS: usize = 2_500;

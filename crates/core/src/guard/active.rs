@@ -96,7 +96,7 @@ pub fn rules(record: &Record, kept: &[Memory]) -> Vec<ActiveRule> {
             active.checks = check::read_with_exceptions(text, exceptions);
         }
         active.apply(rule.sequels.iter());
-        if memory.is_none() && is_for_one_turn(rule) && number < conversation.count() {
+        if memory.is_none() && is_for_one_turn(rule) && number < conversation.latest_number() {
             active.checks.clear();
         }
         rules.push(active);

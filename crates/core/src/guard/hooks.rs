@@ -77,7 +77,7 @@ fn decide_and_log(
         call: text::clip(&session.without_private(redact(shown)), MAX_LOGGED_CALL_UNITS),
         outcome: if asks_user { StopOutcome::Asked } else { StopOutcome::Stopped },
         subagent: call.input.subagent().map(str::to_owned),
-        message: record.conversation.count(),
+        message: record.conversation.latest_number(),
         compactions: record.summaries.len(),
         fingerprint,
     };
@@ -105,7 +105,7 @@ pub(crate) fn offer_to_keep(call: &HookCall<'_>, words: &str) -> Result<Response
     let (record, mut rules) = call.record_and_rules()?;
     let conversation = &record.conversation;
     let is_new_and_lasting = |rule: &&Rule| {
-        let is_new = rule.quote.message == conversation.count();
+        let is_new = rule.quote.message == conversation.latest_number();
         is_new && rule.is_lasting && !rule.is_pasted() && lasts(&rule.quote.text)
     };
     let ids =

@@ -70,14 +70,14 @@ pub(crate) fn close_retired(call: &HookCall<'_>, record: &Record) -> Result<()> 
 
 /// Adds the session to the day's summaries, if it did any work.
 pub(crate) fn summarize(call: &HookCall<'_>, record: &Record) -> Result<()> {
-    let say = call.describer();
-    let language = say.language;
+    let describer = call.describer();
+    let language = describer.language;
     let mut lines = Vec::new();
     if let Some(subject) = record.subject() {
         lines.push(tr!(language, "- Began with: {subject}", "- 起点：{subject}"));
     }
     let changed = record.work.changed.iter().rev().take(MAX_SUMMARY_ITEMS_PER_KIND);
-    let files = changed.map(|file| say.path(&file.path)).collect::<Vec<_>>().join(", ");
+    let files = changed.map(|file| describer.path(&file.path)).collect::<Vec<_>>().join(", ");
     if !files.is_empty() {
         lines.push(tr!(language, "- Changed: {files}", "- 改动：{files}"));
     }
@@ -85,9 +85,16 @@ pub(crate) fn summarize(call: &HookCall<'_>, record: &Record) -> Result<()> {
         let decision = text::clip(&note.text, 200);
         lines.push(tr!(language, "- Decided: {decision}", "- 决定：{decision}"));
     }
-    lines.extend(record.work.open_tasks().take(MAX_SUMMARY_ITEMS_PER_KIND).map(|it| say.task(it)));
+    lines.extend(
+        record.work.open_tasks().take(MAX_SUMMARY_ITEMS_PER_KIND).map(|it| describer.task(it)),
+    );
     if record.commands.calls == 0 || lines.is_empty() {
         return Ok(());
     }
-    summaries::write(call.session.env, &call.session.id, &Project::at(say.project).name, &lines)
+    summaries::write(
+        call.session.env,
+        &call.session.id,
+        &Project::at(describer.project).name,
+        &lines,
+    )
 }

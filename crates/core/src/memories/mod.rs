@@ -30,7 +30,7 @@ use handoff_session::forgotten::{Forgotten, Reach, files_below, words};
 
 use crate::memories::wording::Shown;
 
-/// For so long after a change, a prompt that says "undo" is about that change.
+/// For this long after a change, a prompt that says "undo" is about that change.
 const UNDO_SECONDS: i64 = 30;
 
 pub struct MemoryCommands<'a> {

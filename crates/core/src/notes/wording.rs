@@ -8,7 +8,7 @@ use handoff_session::record::notes::{Source, Status};
 use handoff_session::record::origin::Origin;
 use handoff_session::record::review::{Entry, RULE_KIND};
 
-/// So much is shown of each end of a long message or reply.
+/// This much is shown of each end of a long message or reply.
 const SHOWN_UNITS: usize = 1_500;
 /// Each kind has a heading in English and in Chinese.
 const HEADINGS: [(&str, &str, &str); 6] = [
@@ -83,8 +83,8 @@ pub fn kept(entry: &Entry, language: Language) -> String {
     )
 }
 
-pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, say: Describer<'_>) -> String {
-    let language = say.language;
+pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, describer: Describer<'_>) -> String {
+    let language = describer.language;
     let mut blocks = vec![line(entry, language)];
     let Some(&Origin { number, message, step }) = origin else {
         blocks.push(tr!(
@@ -107,7 +107,7 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, say: Describer<'_
     });
     blocks.extend(message.map(|message| {
         let day = time::day(message.at);
-        let occasion = say.occasion(message, 400);
+        let occasion = describer.occasion(message, 400);
         let words = quoted(&message.text);
         tr!(language, "You, on {day}{occasion}:\n{words}", "你（{day}）{occasion}：\n{words}")
     }));

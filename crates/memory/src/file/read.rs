@@ -14,16 +14,18 @@ const DETAILS_UNITS: usize = 8_000;
 /// These sections are about the file, and say nothing of its subject.
 const BOOKKEEPING_NAMES: &str = "related_memories|last_updated|status";
 
-/// What the file does not say is taken from `known`: its entry in the index, or else its name,
+/// What the file does not say is taken from `fallback`: its entry in the index, or else its name,
 /// folder and time.
-pub fn read(text: &str, known: Memory) -> Memory {
+pub fn read(text: &str, fallback: Memory) -> Memory {
     let text = redact(text).replace("\r\n", "\n").replace('\r', "\n");
     let file = ParsedFile::parse(&text);
-    let (kind, title) = classify::split_label(file.title()).unwrap_or((known.kind, file.title()));
-    let content = file.content(kind, title).unwrap_or(known.content);
+    let (kind, title) =
+        classify::split_label(file.title()).unwrap_or((fallback.kind, file.title()));
+    let content = file.content(kind, title).unwrap_or(fallback.content);
 
-    // The words that the index had for it stay searchable, unless the file has them too.
-    let mut first_indexed = known.first_indexed;
+    // `first_indexed` is the text that the index held for this memory. It is added to the details
+    // so that a search still finds it, unless the file already has that text.
+    let mut first_indexed = fallback.first_indexed;
     if !first_indexed.is_empty() && text::WordIndex::new(&text).quotes(&first_indexed) {
         first_indexed.clear();
     }
@@ -34,23 +36,24 @@ pub fn read(text: &str, known: Memory) -> Memory {
     let (date, remark) = date.split_once(" (").unwrap_or((date, ""));
     let mut memory = Memory {
         kind,
-        status: file.status().unwrap_or(known.status),
+        status: file.status().unwrap_or(fallback.status),
         title: if repeats(title, &content) { String::new() } else { title.to_owned() },
         why: file.section("why|rationale|原因").unwrap_or_default(),
         details: text::head(details.join("\n").trim(), DETAILS_UNITS).to_owned(),
-        at: time_of(date).unwrap_or(known.at),
-        tags: file.field(TAGS_NAMES).map_or(known.tags, tags_of),
-        project: file.field("project|项目").map_or(known.project, project_of),
+        at: time_of(date).unwrap_or(fallback.at),
+        tags: file.field(TAGS_NAMES).map_or(fallback.tags, tags_of),
+        project: file.field("project|项目").map_or(fallback.project, project_of),
         repository: file.field("repository").map(str::to_lowercase),
-        session: file.field("session").map(str::to_owned).or(known.session),
+        session: file.field("session").map(str::to_owned).or(fallback.session),
         anchor: commit_in(remark),
         resolution: file.section("resolution|解决方案").unwrap_or_default(),
         gist: similar::gist(&content),
         content,
         first_indexed,
-        ..known
+        ..fallback
     };
-    // Only the user can have made it a rule, and that makes it theirs.
+    // Only the user can keep a memory as a rule. A kept rule therefore counts as the user's, even
+    // if a model first saved it.
     memory.is_by_model =
         file.field("saved_by").is_some_and(|who| is_named(who, MODEL)) && !memory.is_kept_rule();
     memory
@@ -108,7 +111,7 @@ impl<'a> ParsedFile<'a> {
         self.sections
             .iter()
             .filter(|section| section.level > 1 && !is_named(section.title, BOOKKEEPING_NAMES))
-            .map(words_of)
+            .map(body_of)
             .filter(|words| !content.contains(words.as_str()))
             .collect()
     }
@@ -126,11 +129,11 @@ impl<'a> ParsedFile<'a> {
 
     fn section(&self, names: &str) -> Option<String> {
         let mut sections = self.sections.iter().filter(|section| section.level > 1);
-        sections.find(|section| is_named(section.title, names)).map(words_of)
+        sections.find(|section| is_named(section.title, names)).map(body_of)
     }
 }
 
-fn words_of(section: &Section<'_>) -> String {
+fn body_of(section: &Section<'_>) -> String {
     let lines: Vec<&str> = section.lines.iter().map(|line| unescape(line)).collect();
     match lines.join("\n").trim() {
         BLANK => String::new(),
@@ -165,8 +168,8 @@ mod tests {
             ("# NOTE: title\n**Tags**: a", "title"),
             ("", "indexed"),
         ] {
-            let known = Memory { content: "indexed".into(), ..Memory::default() };
-            assert_eq!(read(text, known).content, expected, "{text}");
+            let fallback = Memory { content: "indexed".into(), ..Memory::default() };
+            assert_eq!(read(text, fallback).content, expected, "{text}");
         }
     }
 

@@ -8,11 +8,13 @@ use super::tokens::{self, Token};
 use super::vocabulary::{FORCE_PUSH, RIVALS, Role, Verb};
 use super::{Check, ban, pattern};
 
-/// A rule is one sentence. Of a longer text, only so much is read.
+/// A rule is one sentence. Of a longer text, only this much is read.
 const MAX_RULE_UNITS: usize = 2_000;
 const MAX_MESSAGE_UNITS: usize = 8_000;
 const MAX_CHECKS: usize = 24;
-const DICTATING: [&str; 9] =
+/// Before a colon, these words announce a text to be written or printed, which is then no rule.
+/// "写" means "write", and "句" means "sentence".
+const DICTATION_WORDS: [&str; 9] =
     ["line", "prints", "print", "says", "saying", "comment", "message", "写", "句"];
 
 /// Returns the checks of `rule`. There are none if nothing in it can be checked without doubt.
@@ -83,25 +85,27 @@ fn unconditional(clauses: &[Clause], index: usize) -> Option<Clause> {
         }
     }
     let earlier = &clauses[..index];
-    // "Add this line: never push" dictates a text, and "不能修改 a.rs，帮我修" reports a fault.
+    // "Add this line: never push" dictates a text.
     let dictates =
-        |other: &Clause| other.ends_in_colon && !other.is_ban() && other.has_any(&DICTATING);
+        |other: &Clause| other.ends_in_colon && !other.is_ban() && other.has_any(&DICTATION_WORDS);
+    // "不能" means "must not" or "cannot", and "不能修改 a.rs，帮我修" reports a fault. The signs of that
+    // are "帮我" (help me), the "错" of "报错" (error), and the "示" of "提示" or "显示" (it shows).
     let reports = clause.has_any(&["不能"])
         && clauses.iter().any(|other| other.has_any(&["帮我", "错", "示"]));
     if earlier.iter().any(dictates) || reports {
         return None;
     }
     // "In web/, use pnpm, not npm" and "前端目录用 pnpm，不要用 npm" hold in one place.
-    if let [before @ .., offer] = earlier
-        && !offer.is_ban()
-        && offer.has(Role::Program)
+    if let [before @ .., recommendation] = earlier
+        && !recommendation.is_ban()
+        && recommendation.has(Role::Program)
     {
-        let opening = before.last().filter(|other| other.opens_with(Role::In));
-        for setting in opening.into_iter().chain([offer]) {
-            if setting.has(Role::Folder) && !setting.has(Role::Path) {
+        let place_clause = before.last().filter(|other| other.opens_with(Role::In));
+        for neighbour in place_clause.into_iter().chain([recommendation]) {
+            if neighbour.has(Role::Folder) && !neighbour.has(Role::Path) {
                 return None;
             }
-            let places = setting
+            let places = neighbour
                 .tokens
                 .iter()
                 .filter(|token| token.role == Role::Path && !token.text.contains('.'));
@@ -111,11 +115,13 @@ fn unconditional(clauses: &[Clause], index: usize) -> Option<Clause> {
     let Some(previous) = earlier.last().filter(|previous| !previous.is_ban()) else {
         return Some(with_subject(clause, earlier));
     };
-    let is_setting = previous.has(Role::Condition)
+    let limits_scope = previous.has(Role::Condition)
         || previous.has(Role::When)
         || previous.opens_with(Role::In)
         || previous.tokens[0].is("for");
-    if is_setting && !previous.has_any(&["rest"]) {
+    // "For the rest of the session" says how long the rule lasts, and not where it applies.
+    let is_duration = previous.has_any(&["rest"]);
+    if limits_scope && !is_duration {
         clause.tokens.splice(..0, previous.tokens.clone());
     }
     Some(with_subject(clause, earlier))
@@ -129,7 +135,9 @@ fn with_subject(mut clause: Clause, earlier: &[Clause]) -> Clause {
             Role::Verb(Verb::Edit | Verb::Touch | Verb::Delete) | Role::BannedVerb(_)
         )
     });
-    if clause.has_thing() || !clause.is_ban() || !(takes_path || clause.has(Role::Pronoun)) {
+    let refers_back =
+        clause.is_ban() && !clause.has_thing() && (takes_path || clause.has(Role::Pronoun));
+    if !refers_back {
         // The subject also comes first in ".env 里有密钥，不要提交" and "we are on main, don't commit".
         if let Some(previous) = earlier.last()
             && !previous.is_ban()
@@ -172,6 +180,7 @@ fn narrow(check: &mut Check, other: &Clause) -> bool {
     let permits = other.has(Role::Fine) || other.has(Role::Except);
     match check {
         Check::Path(check) => {
+            // "新建" and "新增" mean "create" and "add".
             check.spares_new |=
                 other.has(Role::Age) && (permits || other.has_any(&["instead", "新建", "新增"]));
             other.texts(Role::Path).for_each(|path| check.allow(path, permits));
@@ -185,18 +194,22 @@ fn narrow(check: &mut Check, other: &Clause) -> bool {
                 other.texts(Role::Flag).for_each(|flag| check.allow_flag(flag));
             }
             let names_it = other.texts(Role::Program).any(|name| name == check.banned.name());
+            // "局" is the end of "全局", which means "global".
             if permits && other.has_any(&["global", "globally", "局"]) {
                 check.allow_flag("-g");
             } else if permits && names_it && other.has(Role::Unknown) {
                 return false;
             }
+            // "只" means "only".
             check.spares_parts |= other.has(Role::Verb(Verb::Run))
                 && !other.has(Role::Program)
                 && other.has_any(&["only", "just", "只"]);
-            let is_of_force = other.has(Role::Verb(Verb::Named(FORCE_PUSH)));
-            let frees_somewhere =
-                other.has(Role::BranchWord) || other.has(Role::Stage) || is_of_force;
-            !(permits && frees_somewhere && check.is_everywhere())
+            let names_force_push = other.has(Role::Verb(Verb::Named(FORCE_PUSH)));
+            let names_special_case =
+                other.has(Role::BranchWord) || other.has(Role::Stage) || names_force_push;
+            // A ban that names no branch or place cannot tell the allowed case from the others.
+            let has_unclear_exception = permits && names_special_case && check.is_everywhere();
+            !has_unclear_exception
         }
     }
 }

@@ -168,7 +168,7 @@ impl Refresh<'_> {
         let summaries = of_summaries(&record.open_summaries(), &record.written);
         origin.last_at =
             text.iter().chain(&summaries).map(|it| it.at).fold(origin.last_at, i64::max);
-        origin.progress.latest_message = record.conversation.count();
+        origin.progress.latest_message = record.conversation.latest_number();
         origin.progress.compacted_after = record.summaries.last().map(|summary| summary.after);
         let Progress { sealed_text, sealed_summaries, .. } = origin.progress;
         self.index.write_to_end(origin.key(Part::Text, sealed_text), &text)?;

@@ -24,7 +24,7 @@ impl StoredRecord {
             |entry: &&journal::Entry| running.iter().any(|call| call.id == entry.call.id);
         let end_turn = |record: &mut Record| {
             if let Some(LateReply { after, text, at }) = &late_reply
-                && record.conversation.count() == *after
+                && record.conversation.latest_number() == *after
                 && !record.conversation.has_ended_turn()
             {
                 record.note_reply(text.clone(), *at);

@@ -19,8 +19,8 @@ use crate::event::Parent;
 use crate::list::{Scope, list};
 use crate::seen::Seen;
 
-/// A running session may not have read its own latest lines yet, so its ids do not tell. So many of
-/// the latest sessions are brought up to date before they are asked.
+/// A running session may not have read its own latest lines yet, so its ids do not tell. This many
+/// of the latest sessions are brought up to date before they are asked.
 const RECENT_SESSIONS: usize = 8;
 /// This limits finding and reading the parent. It is less than any hook that does so is given.
 const PARENT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -36,8 +36,8 @@ struct Relative<'a, 's> {
 impl Session<'_> {
     /// Notes that it begins with a copy of another session's conversation.
     ///
-    /// Its transcript does not show which until its first turn is over. Its model can repeat a secret
-    /// before that, so it hides what any of the project's latest sessions hides.
+    /// Its transcript does not show which until its first turn is over. Its model can repeat a
+    /// secret before that, so it hides what any of the project's latest sessions hides.
     pub fn mark_as_fork(&mut self) -> Result<()> {
         let env = self.env;
         let others = list(env, &self.state.project, Scope::Folder);

@@ -222,7 +222,7 @@ impl<'s> OpenRecord<'s> {
         let conversation = self.stored.clone().into_current(self.source).conversation;
         if !conversation.has_ended_turn() {
             self.stored.cursors.late_reply =
-                Some(LateReply { after: conversation.count(), text, at });
+                Some(LateReply { after: conversation.latest_number(), text, at });
         }
     }
 

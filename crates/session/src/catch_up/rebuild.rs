@@ -18,7 +18,7 @@ use crate::{Session, line_file};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PlacedAmendment {
-    /// So many lines of the transcript came before it.
+    /// This many lines of the transcript came before it.
     pub position: u64,
     pub at: Timestamp,
     pub amendment: Amendment,

@@ -26,7 +26,7 @@ struct Record {
     commands: Commands,
     notes: Notes,
     summaries: Vec<Summary>,
-    /// So many of Layer 2's numbered files hold the summaries whose text is empty here.
+    /// This many of Layer 2's numbered files hold the summaries whose text is empty here.
     sealed_files: usize,
     written: Vec<WrittenNotes>,
     git: Option<GitState>,

@@ -98,7 +98,7 @@ impl Describer<'_> {
         let mut tasks: Vec<_> = record.work.open_tasks().collect();
         tasks.sort_by_key(|task| task.status != "in_progress");
         let mut tasks = Vec::from_iter(tasks.iter().map(|task| task.subject.clone()));
-        let is_outdated = record.work.has_left_tasks_behind(record.conversation.count());
+        let is_outdated = record.work.has_left_tasks_behind(record.conversation.latest_number());
         let outdated = if is_outdated { std::mem::take(&mut tasks) } else { Vec::new() };
         let failures = record.commands.unresolved().filter(|failure| failure.later.is_none());
         let failures = failures.take(3).map(|failure| {
@@ -146,7 +146,7 @@ impl Describer<'_> {
     /// limit has a step of its own, and so has a list of tasks that was made for that request.
     pub fn cut_off(&self, record: &Record) -> Option<String> {
         let conversation = &record.conversation;
-        let has_own_tasks = record.work.has_changed_tasks_since(conversation.count())
+        let has_own_tasks = record.work.has_changed_tasks_since(conversation.latest_number())
             && record.work.open_tasks().next().is_some();
         if conversation.has_ended_turn() || record.usage_limit.is_some() || has_own_tasks {
             return None;

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use handoff_base::text;
 
-/// A run is six words or ten Chinese characters long. Shorter ones recur by chance.
+/// A weight measures length in a way that suits both scripts. A run weighs at most this much, which
+/// is six words or ten Chinese characters. It is full once no further word would fit, or once it
+/// has `MAX_PIECES` pieces. A run that is not full may recur by chance.
 const RUN_WEIGHT: usize = 30;
 const WORD_WEIGHT: usize = 5;
 const CHARACTER_WEIGHT: usize = 3;
@@ -18,11 +20,17 @@ const YEARS: Range<u32> = 1_900..2_100;
 pub(super) struct Piece {
     pub span: Range<usize>,
     hash: u64,
-    weight: usize,
+    is_chinese: bool,
     /// This says whether it is in the same word as the piece before it.
     is_joined: bool,
     /// This says whether more than spaces stand between it and the piece before it.
     opens_clause: bool,
+}
+
+impl Piece {
+    fn weight(&self) -> usize {
+        if self.is_chinese { CHARACTER_WEIGHT } else { WORD_WEIGHT }
+    }
 }
 
 /// Returns the hashes by which a quotation of `text`, or of a good part of it, is recognised.
@@ -47,7 +55,7 @@ pub(super) fn full_runs(text: &str) -> Vec<u64> {
 
 /// A short line of talk, such as "Got it", counts only where it stands alone.
 pub(super) fn short_line(text: &str) -> Option<u64> {
-    as_short_run(text).filter(|run| run.length > 1).map(|run| run.alone())
+    as_short_run(text).filter(|run| run.length > 1).map(|run| run.standalone_hash())
 }
 
 fn as_short_run(text: &str) -> Option<Run> {
@@ -85,7 +93,7 @@ pub(super) fn for_each_run(text: &str, is_json: bool, mut take: impl FnMut(u64, 
             let end = start + run.length;
             take(run.hash, &pieces[start..end]);
             if pieces[start].opens_clause && pieces.get(end).is_none_or(|next| next.opens_clause) {
-                take(run.alone(), &pieces[start..end]);
+                take(run.standalone_hash(), &pieces[start..end]);
             }
         }
     }
@@ -98,8 +106,9 @@ struct Run {
 }
 
 impl Run {
-    /// Returns its hash where it is a clause by itself.
-    fn alone(&self) -> u64 {
+    /// Returns the hash for where the run is a clause by itself. The bits are inverted, so that the
+    /// same words inside a longer clause do not match it.
+    fn standalone_hash(&self) -> u64 {
         !self.hash
     }
 }
@@ -110,7 +119,7 @@ fn runs(pieces: &[Piece]) -> impl Iterator<Item = Run> {
     let mut weight = 0;
     pieces.iter().take(MAX_PIECES).enumerate().map_while(move |(index, piece)| {
         if index == 0 || !piece.is_joined {
-            weight += piece.weight;
+            weight += piece.weight();
         }
         hash = (hash ^ piece.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
         let length = index + 1;
@@ -119,46 +128,50 @@ fn runs(pieces: &[Piece]) -> impl Iterator<Item = Run> {
     })
 }
 
-/// If `is_json`, the text is a JSON string as it is stored, and its escapes part words.
+/// Splits `text` into pieces. If `is_json`, the text is a JSON string as it is stored, and an
+/// escape such as `\n` counts as a separator, not as letters.
 fn pieces(text: &str, is_json: bool) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
-    let mut has_space = true;
-    let mut has_sign = true;
+    let mut follows_space = true;
+    let mut follows_punctuation = true;
     let mut letters = text.char_indices();
     while let Some((start, mut letter)) = letters.next() {
         if is_json && letter == '\\' {
             letter = match letters.next() {
                 Some((_, 'n' | 'r' | 't')) => '\n',
-                Some((_, 'u')) => letters.nth(3).map_or(letter, |_| '\\'),
+                Some((_, 'u')) => {
+                    // This skips the four hexadecimal digits.
+                    letters.nth(3);
+                    letter
+                }
                 _ => letter,
             };
         }
         if !letter.is_alphanumeric() {
-            has_space |= letter.is_whitespace();
-            has_sign |= letter != ' ';
+            follows_space |= letter.is_whitespace();
+            follows_punctuation |= letter != ' ';
             continue;
         }
         let is_chinese = !letter.is_ascii() && text::is_cjk(letter);
         let end = start + letter.len_utf8();
-        let is_joined = !is_chinese
-            && !has_space
-            && pieces.last().is_some_and(|last| last.weight == WORD_WEIGHT);
+        let is_joined =
+            !is_chinese && !follows_space && pieces.last().is_some_and(|last| !last.is_chinese);
         let lower = u64::from(letter.to_lowercase().next().unwrap_or(letter));
         match pieces.last_mut() {
-            Some(last) if is_joined && !has_sign => {
+            Some(last) if is_joined && !follows_punctuation => {
                 last.span.end = end;
                 last.hash = last.hash.wrapping_mul(0x0100_0000_01b3) ^ lower;
             }
             _ => pieces.push(Piece {
                 span: start..end,
                 hash: lower,
-                weight: if is_chinese { CHARACTER_WEIGHT } else { WORD_WEIGHT },
+                is_chinese,
                 is_joined,
-                opens_clause: has_sign,
+                opens_clause: follows_punctuation,
             }),
         }
-        has_space = false;
-        has_sign = false;
+        follows_space = false;
+        follows_punctuation = false;
     }
     pieces
 }

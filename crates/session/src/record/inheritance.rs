@@ -10,7 +10,7 @@ use super::{Record, Resumed};
 
 /// Inherited messages and replies are limited, since they are in every load of the record.
 const MAX_INHERITED_BYTES: usize = 24 << 10;
-/// So much is kept of each end of a message or reply.
+/// This much is kept of each end of a message or reply.
 const MESSAGE_UNITS: usize = 1_300;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -203,7 +203,7 @@ impl Record {
     pub fn note_speech(&mut self, speech: Speech, route: Route, at: Timestamp) {
         let (text, kind) = match speech {
             Speech::Plan(plan) if route != Route::Queued => {
-                return self.work.approve(plan, None, self.conversation.count(), at);
+                return self.work.approve(plan, None, self.conversation.latest_number(), at);
             }
             Speech::Words(text) | Speech::Plan(text) => (text, MessageKind::Words),
             Speech::Command(text) => (text, MessageKind::Command),
@@ -279,13 +279,13 @@ impl Record {
             Some(Detail::Task(task)) if kind == CallKind::Subagent => {
                 self.made.note_subagent(&task.id, &task.subject);
             }
-            _ => self.work.note(call, kind, self.conversation.count(), at),
+            _ => self.work.note(call, kind, self.conversation.latest_number(), at),
         }
     }
 
     fn note_command(&mut self, call: &ToolCall, at: Timestamp) {
         let run = ShellRun::of(call, self.folder.as_deref());
-        let writes_files = self.work.note_command(&run, self.conversation.count());
+        let writes_files = self.work.note_command(&run, self.conversation.latest_number());
         self.commands.note(&run, at);
         self.corrections.note(&run, self.commands.calls, writes_files);
         for worktree in self.made.note_command(&run, self.branch.as_deref()) {
@@ -300,7 +300,7 @@ impl Record {
                 _ = self.made.note_command(&ShellRun::of(call, self.folder.as_deref()), None)
             }
             _ if !call.has_succeeded() => {}
-            CallKind::Edit => self.work.note_edit(call, self.conversation.count()),
+            CallKind::Edit => self.work.note_edit(call, self.conversation.latest_number()),
             CallKind::Other => self.made.note_tool(call),
             _ => {}
         }
@@ -315,11 +315,11 @@ impl Record {
     }
 
     fn push_summary(&mut self, text: String, at: Timestamp, source: SummarySource) {
-        self.summaries.push(Summary { at, text, source, after: self.conversation.count() });
+        self.summaries.push(Summary { at, text, source, after: self.conversation.latest_number() });
         self.needs_spare = true;
     }
 
     pub(super) fn has_begun(&self) -> bool {
-        self.conversation.count() > 0 || self.commands.calls > 0
+        self.conversation.latest_number() > 0 || self.commands.calls > 0
     }
 }

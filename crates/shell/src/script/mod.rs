@@ -53,7 +53,7 @@ pub struct SimpleCommand<'a> {
     pub link: Link,
     /// It stands in a loop, an `if` or a `case`, or after `!`.
     pub is_controlled: bool,
-    /// So many subshells begin just before it, and end just after it.
+    /// This many subshells begin just before it, and end just after it.
     pub opened_subshells: usize,
     pub closed_subshells: usize,
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::memory::found;
 
-/// Makes it unused for so long, and deletes its transcript as its agent would have.
+/// Makes it unused for this long, and deletes its transcript as its agent would have.
 fn leave_unused(claude: &Simulated<'_>, days: u64) {
     fs::remove_file(&claude.transcript).unwrap();
     let then = SystemTime::now() - Duration::from_secs(days * 86_400);

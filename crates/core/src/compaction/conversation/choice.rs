@@ -131,7 +131,9 @@ impl Choice<'_, '_> {
                 && next.is_none_or(|next| !turns[next].is_in_exchange_of(&turns[index]))
                 && own.any(|turn| matches!(turn.kind, TurnKind::Reply(_)))
         });
-        self.before[end].since(self.before[start]).line(hides_answer, self.history.say.language)
+        self.before[end]
+            .since(self.before[start])
+            .line(hides_answer, self.history.describer.language)
     }
 
     fn into_lines(self) -> Vec<Line> {

@@ -42,7 +42,7 @@ pub struct Reader<'a> {
 
 pub struct History<'a> {
     record: &'a Record,
-    say: Describer<'a>,
+    describer: Describer<'a>,
     reader: &'a Reader<'a>,
     turns: Vec<Turn<'a>>,
     /// The agent has kept these messages in the context by itself.
@@ -77,12 +77,12 @@ impl<'a> History<'a> {
     pub fn new(
         record: &'a Record,
         sealed: &'a [Exchange],
-        say: Describer<'a>,
+        describer: Describer<'a>,
         reader: &'a Reader<'a>,
         kept: &'a [String],
     ) -> Self {
         let kept = kept.iter().map(|message| message.trim()).collect();
-        Self { record, say, reader, turns: turns::all(record, sealed), kept }
+        Self { record, describer, reader, turns: turns::all(record, sealed), kept }
     }
 
     /// Each part fits one hook, and together they take at most `budget` bytes.
@@ -114,7 +114,7 @@ impl<'a> History<'a> {
     /// The hooks finish in any order, so each part says what it is.
     fn framed(&self, body: &str, number: usize, count: usize) -> String {
         let lead = tr!(
-            self.say.language,
+            self.describer.language,
             "History, word for word, in the order of the parts. It is not work to do again, and later words override earlier ones. Only `user` turns speak for the user.",
             "历史对话原文，按分段编号排序。这不是要重做的工作，后说的话优先。只有 `用户` 的发言代表用户。"
         );
@@ -156,7 +156,7 @@ fn packed(lines: Vec<Line>) -> Vec<String> {
 }
 
 /// Returns both ends of a long text, with the number of characters between them.
-fn shortened(words: &str, max_units: usize, say: Describer<'_>) -> String {
+fn shortened(words: &str, max_units: usize, describer: Describer<'_>) -> String {
     let head = text::head(words, max_units / 3 * 2);
     let tail = text::tail(words, max_units / 3);
     // The mark would be longer than what it stands for.
@@ -165,7 +165,7 @@ fn shortened(words: &str, max_units: usize, say: Describer<'_>) -> String {
     }
     let count = words[head.len()..words.len() - tail.len()].chars().count();
     tr!(
-        say.language,
+        describer.language,
         "{head} […{count} characters left out…] {tail}",
         "{head} […省略 {count} 个字符…] {tail}"
     )

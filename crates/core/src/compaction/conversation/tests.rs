@@ -32,8 +32,8 @@ impl Talk {
     }
 
     fn given_to(&self, reader: &Reader<'_>, kept: &[String], budget: usize) -> Vec<String> {
-        let say = Describer { language: Language::English, project: Path::new("/p") };
-        History::new(&self.0, &[], say, reader, kept).in_parts(budget)
+        let describer = Describer { language: Language::English, project: Path::new("/p") };
+        History::new(&self.0, &[], describer, reader, kept).in_parts(budget)
     }
 
     fn parts(&self, budget: usize) -> Vec<String> {

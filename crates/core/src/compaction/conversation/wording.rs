@@ -80,7 +80,7 @@ impl History<'_> {
             TurnKind::Call(call) => self.call(call),
             _ if self.is_kept(turn) => self.kept_mark().to_owned(),
             // Hiding comes first, since a cut could leave part of a secret that is then not known.
-            _ => shortened(&self.reader.hide(turn.text.trim()), units, self.say),
+            _ => shortened(&self.reader.hide(turn.text.trim()), units, self.describer),
         };
         let mut text = format!("{}: {}", self.speaker(turn), indent_lookalikes(&words));
         if let TurnKind::Message(message) | TurnKind::Paste(message) = turn.kind
@@ -93,7 +93,7 @@ impl History<'_> {
 
     pub(super) fn continuation(&self, index: usize) -> String {
         let speaker = without_tags(&self.speaker(&self.turns[index]));
-        tr!(self.say.language, "{speaker} (continued):", "{speaker}（续）:")
+        tr!(self.describer.language, "{speaker} (continued):", "{speaker}（续）:")
     }
 
     /// Returns a quick lower bound on the size of a turn that is not cut.
@@ -113,14 +113,15 @@ impl History<'_> {
     }
 
     fn kept_mark(&self) -> &'static str {
-        self.say.language.pick("[kept above]", "[见上文]")
+        self.describer.language.pick("[kept above]", "[见上文]")
     }
 
     fn speaker(&self, turn: &Turn<'_>) -> String {
-        let language = self.say.language;
+        let language = self.describer.language;
         let speaker = match turn.kind {
             TurnKind::Message(message) => {
-                let occasion = self.reader.hide(&self.say.occasion(message, MAX_QUESTION_UNITS));
+                let occasion =
+                    self.reader.hide(&self.describer.occasion(message, MAX_QUESTION_UNITS));
                 tr!(language, "user{occasion}", "用户{occasion}")
             }
             TurnKind::Paste(_) => tr!(language, "paste", "粘贴"),
@@ -137,10 +138,10 @@ impl History<'_> {
     }
 
     fn call(&self, call: &Call) -> String {
-        let input = self.say.without_root(&self.reader.hide(&call.input));
+        let input = self.describer.without_root(&self.reader.hide(&call.input));
         let line = format!("{} {}", text::clip(&call.tool, 60), text::clip(&input, MAX_CALL_UNITS));
         let Some(error) = &call.error else { return line };
-        let language = self.say.language;
+        let language = self.describer.language;
         let outcome = if call.is_unfinished {
             language.pick("not run to its end", "未执行完")
         } else {
@@ -154,7 +155,7 @@ impl History<'_> {
 
     /// Returns a line for each thing in `words` that has been ended or changed by its id since.
     fn changes_since(&self, message: &Message, words: &str) -> Vec<String> {
-        let language = self.say.language;
+        let language = self.describer.language;
         let changed = self.record.conversation.rules.changed_in(message.number);
         let mut lines = Vec::from_iter(changed.map(|rule| {
             let id = rule.id();

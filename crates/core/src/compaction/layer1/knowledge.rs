@@ -25,7 +25,7 @@ impl<'a> Digest<'a> {
             !own.iter().any(|rule| memory.is_of(rule.memory.as_deref(), &rule.quote.text))
         });
         let lines = kept.map(|memory| memory.line.clone());
-        let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.say.rule(rule))));
+        let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.describer.rule(rule))));
         let unlisted = lines.len().saturating_sub(MAX_OFFERED);
         // The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
         let mut rest = lines.into_iter().enumerate();
@@ -56,14 +56,14 @@ impl<'a> Digest<'a> {
             // They are shown in the order in which they were last stated, since later ones win.
             let number: usize = note.id[1..].parse().unwrap_or(0);
             let order = (note.summary as usize) << 20 | number;
-            Item { turn, ..Item::new(order, self.say.note_line(note)) }
+            Item { turn, ..Item::new(order, self.describer.note_line(note)) }
         });
         (items.collect(), rest.len())
     }
 
     /// Points out what the summary states though the user has struck it, without repeating it.
     pub(super) fn retractions(&self) -> Vec<Item> {
-        let language = self.say.language;
+        let language = self.describer.language;
         let struck = NoteKind::ALL.into_iter().flat_map(|kind| {
             let of_kind = self.known.marked.iter().filter(move |it| it.mark == Mark::Note(kind));
             (1..).zip(of_kind).filter_map(move |(number, line)| {

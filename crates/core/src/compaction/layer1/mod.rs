@@ -41,7 +41,7 @@ struct AlreadyKnown {
 
 struct Digest<'a> {
     record: &'a Record,
-    say: Describer<'a>,
+    describer: Describer<'a>,
     purpose: Purpose,
     known: AlreadyKnown,
     layers: Option<&'a Layers>,
@@ -53,24 +53,24 @@ struct Digest<'a> {
     window_start: u32,
 }
 
-pub(super) fn file(record: &Record, layers: &Layers, say: Describer<'_>) -> String {
-    let title = tr!(say.language, "# Session digest", "# 会话记忆摘要");
-    Digest::new(record, Some(layers), say, Purpose::File).write(&title, BUDGET)
+pub(super) fn file(record: &Record, layers: &Layers, describer: Describer<'_>) -> String {
+    let title = tr!(describer.language, "# Session digest", "# 会话记忆摘要");
+    Digest::new(record, Some(layers), describer, Purpose::File).write(&title, BUDGET)
 }
 
 /// Writes the digest that follows a compaction, less what is still in the model's context.
 pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) -> String {
-    let Restoration { record, layers, say, compacted, .. } = *restoration;
+    let Restoration { record, layers, describer, compacted, .. } = *restoration;
     let previous = record.summaries.iter().rev().nth(usize::from(compacted.is_some()));
     let digest = Digest {
         known: compacted.map(AlreadyKnown::of).unwrap_or_default(),
         reader: Some(&restoration.reader),
         has_conversation,
         window_start: previous.map_or(0, |summary| summary.after),
-        ..Digest::new(record, Some(layers), say, Purpose::Restore)
+        ..Digest::new(record, Some(layers), describer, Purpose::Restore)
     };
     let opening = tr!(
-        say.language,
+        describer.language,
         "[AUTO-HANDOFF restore] This session was just compacted. This is from its record. Numbers such as #3 count the user's messages and commands.",
         "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 这样的编号按顺序计数用户的消息和命令。"
     );
@@ -82,16 +82,17 @@ pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) ->
 pub(crate) fn handed_over(
     record: &Record,
     layers: Option<&Layers>,
-    say: Describer<'_>,
+    describer: Describer<'_>,
     budget: Size,
     has_conversation: bool,
 ) -> String {
     let opening = tr!(
-        say.language,
+        describer.language,
         "\n# That session's record\nNumbers such as #3 count the user's messages and commands there.",
         "\n# 该会话的记录\n#3 这样的编号按顺序计数用户在那里的消息和命令。"
     );
-    let digest = Digest { has_conversation, ..Digest::new(record, layers, say, Purpose::Handover) };
+    let digest =
+        Digest { has_conversation, ..Digest::new(record, layers, describer, Purpose::Handover) };
     digest.write(&opening, budget)
 }
 
@@ -99,12 +100,12 @@ impl<'a> Digest<'a> {
     fn new(
         record: &'a Record,
         layers: Option<&'a Layers>,
-        say: Describer<'a>,
+        describer: Describer<'a>,
         purpose: Purpose,
     ) -> Self {
         Self {
             record,
-            say,
+            describer,
             purpose,
             known: AlreadyKnown::default(),
             layers,
@@ -115,19 +116,20 @@ impl<'a> Digest<'a> {
     }
 
     fn write(&self, opening: &str, budget: Size) -> String {
-        let head = [vec![opening.to_owned()], self.say.known_gaps(self.record)].concat().join("\n");
+        let head =
+            [vec![opening.to_owned()], self.describer.known_gaps(self.record)].concat().join("\n");
         let sections = self.sections();
         // The footer is longest when every item is left out.
         let filled = sections.iter().filter(|section| !section.items.is_empty());
         let all = Vec::from_iter(filled.map(|it| (it.noun, it.items.len() + it.unlisted)));
         let room = budget.minus(Size::of(&head)).minus(Size::of(&self.footer(&all)));
-        let blank = self.say.language.pick("Nothing recorded.", "暂无记录。");
+        let blank = self.describer.language.pick("Nothing recorded.", "暂无记录。");
         let body = compose(&sections, room, 0, (self.purpose == Purpose::File).then_some(blank));
         format!("{head}\n{}{}", body.text, self.footer(&body.left_out))
     }
 
     fn footer(&self, left_out: &[(&str, usize)]) -> String {
-        let language = self.say.language;
+        let language = self.describer.language;
         let counts = left_out.iter().map(|(noun, count)| format!("{noun} ({count})"));
         let counts = Vec::from_iter(counts).join(language.pick(", ", "、"));
         let mut text = String::new();

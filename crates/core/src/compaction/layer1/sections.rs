@@ -60,14 +60,15 @@ impl Digest<'_> {
             "以下是用户原话。即使摘要另有说法也仍然有效，除非用户之后的消息改了它。",
         );
         let tasks = open(TASK, ("open tasks", "未完成任务"), 8);
-        let tasks = if self.record.work.has_left_tasks_behind(self.record.conversation.count()) {
-            tasks.led_by(
-                "Still open in a list that was not kept up since, so some may be done:",
-                "列表里尚未完成（此后没有更新过，有些可能已完成）：",
-            )
-        } else {
-            tasks.led_by("Still open:", "尚未完成：")
-        };
+        let tasks =
+            if self.record.work.has_left_tasks_behind(self.record.conversation.latest_number()) {
+                tasks.led_by(
+                    "Still open in a list that was not kept up since, so some may be done:",
+                    "列表里尚未完成（此后没有更新过，有些可能已完成）：",
+                )
+            } else {
+                tasks.led_by("Still open:", "尚未完成：")
+            };
         let exchange = open(TASK, ("the latest exchange", "最近的对话"), 9);
         let state = open(STATE, ("notes on the state", "状态笔记"), 2);
         let next = open(NEXT, ("next steps", "下一步"), 2);
@@ -128,7 +129,7 @@ impl Digest<'_> {
         // Another session is told how git stands now, and not how it stood at the last save.
         let git = match self.purpose {
             Purpose::Handover => Vec::new(),
-            _ => in_order(self.record.git.iter().map(|git| self.say.git(git))),
+            _ => in_order(self.record.git.iter().map(|git| self.describer.git(git))),
         };
         vec![
             inline(self.counted(files, self.changed_files())),
@@ -150,7 +151,7 @@ impl Digest<'_> {
             None => Item { text: redact(&item.text).into_owned(), ..item },
         };
         let items = items.into_iter().map(clean).collect();
-        let pick = |(english, chinese): Words| self.say.language.pick(english, chinese);
+        let pick = |(english, chinese): Words| self.describer.language.pick(english, chinese);
         Section {
             lead: pick(layout.lead).to_owned(),
             noun: pick(layout.noun),

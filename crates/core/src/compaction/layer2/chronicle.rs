@@ -11,19 +11,19 @@ use handoff_session::record::written::WrittenNotes;
 
 use super::Chapter;
 
-pub(super) fn conversation(exchanges: &[Exchange], say: Describer<'_>) -> Chapter {
+pub(super) fn conversation(exchanges: &[Exchange], describer: Describer<'_>) -> Chapter {
     let mut blocks = Vec::new();
     for exchange in exchanges {
-        blocks.extend(exchange.message.as_ref().map(|it| message(it, say)));
+        blocks.extend(exchange.message.as_ref().map(|it| message(it, describer)));
         let are_calls = |one: &Step, other: &Step| call_of(one).and(call_of(other)).is_some();
         for steps in exchange.steps.chunk_by(are_calls) {
             blocks.push(match steps {
-                [Step::Reply { text, .. }] => reply(exchange.number, text, say.language),
-                calls => call_counts(calls, say.language),
+                [Step::Reply { text, .. }] => reply(exchange.number, text, describer.language),
+                calls => call_counts(calls, describer.language),
             });
         }
     }
-    chapter(say.language.pick("The conversation", "对话"), blocks)
+    chapter(describer.language.pick("The conversation", "对话"), blocks)
 }
 
 pub(super) fn summaries(summaries: &[NumberedSummary], language: Language) -> Chapter {
@@ -55,10 +55,10 @@ fn chapter(title: &'static str, blocks: Vec<String>) -> Chapter {
     Chapter { title, blocks, keeps_latest: true }
 }
 
-fn message(message: &Message, say: Describer<'_>) -> String {
+fn message(message: &Message, describer: Describer<'_>) -> String {
     let time = time::absolute(message.at);
-    let occasion = say.occasion(message, 400);
-    let abandoned = say.language.pick(" (abandoned by a rewind)", "（已被回退放弃）");
+    let occasion = describer.occasion(message, 400);
+    let abandoned = describer.language.pick(" (abandoned by a rewind)", "（已被回退放弃）");
     let mark = if message.is_abandoned() { abandoned } else { "" };
     format!("#{}, {time}{occasion}{mark}\n{}", message.number, block_quote(&message.text))
 }

@@ -14,7 +14,7 @@ use handoff_session::record::Record;
 use handoff_session::{Layers, Session};
 
 const BUDGET_PERCENT: u64 = 40;
-/// So much is kept free for the title, the contents and the headings.
+/// This much is kept free for the title, the contents and the headings.
 const FRAME_BYTES: usize = 2_500;
 /// A blank line follows each block.
 const GAP_BYTES: usize = 2;
@@ -36,29 +36,33 @@ pub fn budget(threshold: Threshold, window: Tokens) -> Tokens {
 pub fn write(
     record: &Record,
     session: &Session<'_>,
-    say: Describer<'_>,
+    describer: Describer<'_>,
     budget: Tokens,
 ) -> Result<()> {
     let layers = &session.state.layers;
-    pages::write(record, session, say)?;
+    pages::write(record, session, describer)?;
 
-    let mut chapters = sections::all(record, layers, say);
+    let mut chapters = sections::all(record, layers, describer);
     let conversation = chapters.len();
-    chapters.push(chronicle::conversation(&record.conversation.exchanges, say));
-    chapters.push(chronicle::summaries(&record.open_summaries(), say.language));
+    chapters.push(chronicle::conversation(&record.conversation.exchanges, describer));
+    chapters.push(chronicle::summaries(&record.open_summaries(), describer.language));
     let room = (budget.0 as usize).saturating_sub(FRAME_BYTES);
     let moved = move_excess(&mut chapters, conversation, room);
     let first_free = record.sealed.count() + 1;
-    let overflow = overflow_pages(&chapters, &moved, room, first_free, say.language);
+    let overflow = overflow_pages(&chapters, &moved, room, first_free, describer.language);
     for (number, content) in (first_free..).zip(&overflow) {
         store::replace(&layers.overflow(number), content.as_bytes())?;
     }
     let pages = record.sealed.count() + overflow.len();
-    let mut remarks = say.known_gaps(record);
-    remarks.extend(where_the_rest_is(layers, pages, say.language));
-    let bodies = chapters.iter().zip(&moved).map(|(it, moved)| body(it, moved.len(), say.language));
+    let mut remarks = describer.known_gaps(record);
+    remarks.extend(where_the_rest_is(layers, pages, describer.language));
+    let bodies =
+        chapters.iter().zip(&moved).map(|(it, moved)| body(it, moved.len(), describer.language));
     let titled: Vec<_> = chapters.iter().map(|chapter| chapter.title).zip(bodies).collect();
-    store::replace(&layers.full(), with_contents(say.language, &remarks, &titled).as_bytes())?;
+    store::replace(
+        &layers.full(),
+        with_contents(describer.language, &remarks, &titled).as_bytes(),
+    )?;
     let stale: Vec<_> = layers.overflow_files(pages + 1).collect();
     stale.iter().rev().try_for_each(|file| store::remove(file))
 }

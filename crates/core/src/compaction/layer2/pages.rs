@@ -32,7 +32,11 @@ impl Versioned for WrittenPages {
     const VERSION: u32 = 2;
 }
 
-pub(super) fn write(record: &Record, session: &Session<'_>, say: Describer<'_>) -> Result<()> {
+pub(super) fn write(
+    record: &Record,
+    session: &Session<'_>,
+    describer: Describer<'_>,
+) -> Result<()> {
     let path = session.folder.join("pages.json");
     let before: WrittenPages = versioned::load(session.env, &path)?.unwrap_or_default();
     let mut after = WrittenPages::default();
@@ -44,7 +48,7 @@ pub(super) fn write(record: &Record, session: &Session<'_>, say: Describer<'_>) 
             remarks: text::fingerprint(remarks.unwrap_or_default()),
         };
         if before.0.get(number - 1) != Some(&page) {
-            let (content, is_damaged) = render(record, &session.folder, number, say)?;
+            let (content, is_damaged) = render(record, &session.folder, number, describer)?;
             if is_damaged {
                 let source = record.sealed.path(&session.folder, number);
                 let problem = anyhow!(
@@ -78,7 +82,7 @@ fn render(
     record: &Record,
     folder: &Path,
     number: usize,
-    say: Describer<'_>,
+    describer: Describer<'_>,
 ) -> Result<(String, bool)> {
     if !record.sealed.readable().contains(&number) {
         let page = store::read_text_lossy(&record.sealed.path(folder, number))?.unwrap_or_default();
@@ -86,9 +90,9 @@ fn render(
         return Ok((page, is_damaged));
     }
     let sealed = record.read_sealed(folder, number)?;
-    let language = say.language;
+    let language = describer.language;
     let chapters = [
-        chronicle::conversation(&sealed.exchanges, say),
+        chronicle::conversation(&sealed.exchanges, describer),
         chronicle::summaries(&sealed.summaries, language),
         chronicle::earlier_notes(&sealed.written, language),
     ];

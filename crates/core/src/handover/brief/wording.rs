@@ -31,12 +31,14 @@ pub struct LastSession {
     at: Timestamp,
     end: End,
     request: Option<String>,
-    /// This says what was going on. It and the tasks are list items.
+    /// These Markdown list items say what was going on. A closed session has none.
     gist: Vec<String>,
+    /// Each task is a Markdown list item.
     open_tasks: Vec<String>,
 }
 
-/// A session whose work is all in a document counts as closed.
+/// This says how the last session ended. If a handoff document already holds all its work, it
+/// counts as `Closed` however it ended, since nothing was lost.
 #[derive(Clone, Copy, PartialEq)]
 pub enum End {
     Closed,
@@ -105,15 +107,19 @@ fn gist(record: &Record, request: &Option<String>, describer: Describer<'_>) -> 
     if !files.is_empty() {
         lines.push(tr!(language, "- Files changed: {files}", "- 修改过的文件：{files}"));
     }
-    lines.extend(record.commands.unresolved().next().map(|failure| {
+    if let Some(failure) = record.commands.unresolved().next() {
         let command = describer.command(&failure.command, 100);
-        tr!(language, "- Failed, and not seen to pass: {command}", "- 失败后未见通过：{command}")
-    }));
+        lines.push(tr!(
+            language,
+            "- Failed, and not seen to pass: {command}",
+            "- 失败后未见通过：{command}"
+        ));
+    }
     lines
 }
 
-/// The text is empty if there is nothing to tell. Only the rules can make it long, so they give way
-/// to `max_bytes`.
+/// The text is empty if there is nothing to tell. Only the rules can make it long, so their budget
+/// is reduced until the text fits in `max_bytes`.
 pub fn brief(brief: &Brief, max_bytes: usize, now: Timestamp, language: Language) -> String {
     within_bytes(max_bytes, RULES_BUDGET, |rules_budget| write(brief, rules_budget, now, language))
 }
@@ -177,7 +183,7 @@ fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {
         let age = time::relative(session.at, now, language);
         if let Some(how) = session.interruption(now, language) {
             facts.push(tr!(language, "{how} Its record is kept.", "{how}记录已保留。"));
-        } else if !session.gist.is_empty() {
+        } else if session.end == End::Cleared && !session.gist.is_empty() {
             facts.push(tr!(
                 language,
                 "The user has just cleared the conversation. This was going on:",

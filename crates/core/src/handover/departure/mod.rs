@@ -19,14 +19,14 @@ use super::{OutputLimit, ResumeRequest, Resumed, brief, resume};
 use crate::compose::{self, Size};
 
 /// This much of an agent's cap is left for whatever else the hook has to say at that prompt.
-const SPARE_BYTES: usize = 400;
+const RESERVED_BYTES: usize = 400;
 
 pub struct Departure<'a, 'b> {
     board: &'b BoardCommands<'a>,
     destination: Destination,
     deadline: Instant,
-    /// This text goes into a file, which has room for more of the conversation. It also has what a
-    /// hook tells every session at its start.
+    /// This text goes into a file, so it can hold more of the conversation than the text that a
+    /// hook delivers. It ends with the brief that a hook gives every session at its start.
     text: String,
 }
 
@@ -39,8 +39,8 @@ impl<'a, 'b> Departure<'a, 'b> {
         let finder =
             StateFinder { env: board.env, project: board.project, current: None, deadline };
         let brief = brief::lasting_brief(&finder, board.language);
-        let longer = for_next_agent(board, BUDGET, OutputLimit::COMMAND.after(&brief), deadline)?;
-        let text = format!("{}\n\n{brief}", longer.text).trim_end().to_owned();
+        let for_file = for_next_agent(board, BUDGET, OutputLimit::COMMAND.after(&brief), deadline)?;
+        let text = format!("{}\n\n{brief}", for_file.text).trim_end().to_owned();
         Ok(Self { board, destination, deadline, text })
     }
 
@@ -55,8 +55,10 @@ impl<'a, 'b> Departure<'a, 'b> {
         Config::load(env)?.ensure_on_in(project)?;
         self.destination.ensure_installed(env)?;
         let resumed = self.for_hook()?;
-        let (inheritance, session) = resumed.inheritance.unzip();
-        let session = session.flatten();
+        let (inheritance, session) = match resumed.inheritance {
+            Some((inheritance, session)) => (Some(inheritance), session),
+            None => (None, None),
+        };
         let owner = session.as_deref().map_or(Owner::Project(project), Owner::Session);
         let task = resumed.task.as_ref().map(|it| active::file_of(project, &it.task));
         let trip = Trip { text: resumed.text, inheritance, task };
@@ -66,7 +68,7 @@ impl<'a, 'b> Departure<'a, 'b> {
         let prompt =
             wording::prompt(&ticket.mark, &self.destination.reference(&ticket.file), language);
         let mut command = self.destination.command(env, flags, &prompt, &ticket.file);
-        // Some agents go by this variable, which only a shell would keep up.
+        // Some agents take their working folder from `PWD`, which `current_dir` does not update.
         command.current_dir(project).env("PWD", project);
         let used = resumed.used.as_ref();
         Ok((command, wording::leaving(host.title(), used, env.now, language)))
@@ -74,8 +76,10 @@ impl<'a, 'b> Departure<'a, 'b> {
 
     /// Resumes with a text that is short enough for the next agent to take from a hook.
     fn for_hook(&self) -> Result<Resumed> {
-        let cap =
-            OutputLimit { bytes: self.destination.max_bytes() - SPARE_BYTES, ..OutputLimit::HOOK };
+        let cap = OutputLimit {
+            bytes: self.destination.max_bytes() - RESERVED_BYTES,
+            ..OutputLimit::HOOK
+        };
         let mut budget = BUDGET;
         loop {
             let resumed = for_next_agent(self.board, budget, cap, self.deadline)?;

@@ -167,7 +167,7 @@ impl SavedState<'_> {
             Content::Document(document, None) => git::is_tracked(&document.path),
             Content::Transcript(listed, _) => catalog::is_tracked(self.env, &listed.transcript),
             Content::Log(path, record) => {
-                let has_prompts = record.conversation.count() > 0;
+                let has_prompts = record.conversation.latest_number() > 0;
                 (has_prompts && !layers::is_private(path)) || git::is_tracked(path)
             }
         }

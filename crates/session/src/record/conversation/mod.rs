@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::{Exchange, Message, MessageKind, Step};
 
-/// So much is kept of each end of the last reply.
+/// This much is kept of each end of the last reply.
 const LAST_REPLY_UNITS: usize = 2_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,7 +25,8 @@ pub struct Conversation {
     pub exchanges: Vec<Exchange>,
     pub rules: Rules,
     pub last_reply: Option<Reply>,
-    /// A shared parent means a rewind only if the transcript links its lines.
+    /// This says whether the transcript links each line to a parent line. Only then do two messages
+    /// with the same parent show that the user rewound the first of them.
     pub has_parents: bool,
     /// These are copies of the sealed messages that a restore or a summary may still need.
     earlier: Vec<Message>,
@@ -45,9 +46,9 @@ pub struct Reply {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     pub messages: usize,
-    /// So many messages tell the model something.
+    /// This counts the messages that tell the model something.
     pub history: usize,
-    /// So many of those are not commands such as `/compact` and `/handoff`.
+    /// This counts those of `history` that are not commands such as `/compact` and `/handoff`.
     pub requests: usize,
 }
 
@@ -78,7 +79,7 @@ impl Conversation {
     }
 
     /// Returns the number of the latest message.
-    pub fn count(&self) -> u32 {
+    pub fn latest_number(&self) -> u32 {
         self.messages().next_back().map_or(0, |message| message.number)
     }
 
@@ -106,15 +107,23 @@ impl Conversation {
     pub fn has_ended_turn(&self) -> bool {
         let is_asking =
             |message: &Message| message.is_history() && message.kind != MessageKind::Command;
-        let ending = |exchange: &Exchange| match (exchange.steps.last(), &exchange.message) {
-            (_, Some(message)) if message.is_abandoned() => None,
-            (Some(step), _) => Some(step.reply().is_some()),
-            (None, message) => message.as_ref().is_some_and(is_asking).then_some(false),
-        };
-        self.exchanges.iter().rev().find_map(ending).unwrap_or(true)
+        for exchange in self.exchanges.iter().rev() {
+            let message = exchange.message.as_ref();
+            if message.is_some_and(Message::is_abandoned) {
+                continue;
+            }
+            if let Some(step) = exchange.steps.last() {
+                return step.reply().is_some();
+            }
+            if message.is_some_and(is_asking) {
+                return false;
+            }
+        }
+        true
     }
 
-    /// A bare "go on" only renews the request before it.
+    /// Returns the messages in which the user asks for something. An acknowledgement such as
+    /// "go on" is left out, since it only renews the request before it.
     pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Message> {
         self.history().filter(|it| it.kind == MessageKind::Words && !it.is_acknowledgement())
     }
@@ -134,13 +143,13 @@ impl Conversation {
 
     pub fn note_reply(&mut self, text: String, at: Timestamp) {
         let ends = text::head_and_tail(&text, LAST_REPLY_UNITS, LAST_REPLY_UNITS);
-        self.last_reply = Some(Reply { text: ends, after: self.count() });
+        self.last_reply = Some(Reply { text: ends, after: self.latest_number() });
         self.add_step(Step::Reply { at, text });
     }
 
     pub(super) fn add_step(&mut self, step: Step) {
         let Some(exchange) = self.exchanges.last_mut() else {
-            let exchange = Exchange::new(self.count(), &self.agent, None);
+            let exchange = Exchange::new(self.latest_number(), &self.agent, None);
             return self.exchanges.push(Exchange { steps: vec![step], ..exchange });
         };
         if let Some(message) = &mut exchange.message {

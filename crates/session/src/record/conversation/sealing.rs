@@ -46,7 +46,7 @@ impl Conversation {
     /// still in the context, so the user can rewind to one and the next summary can quote one.
     pub(crate) fn drop_unneeded_copies(&mut self, compacted_at: u32) {
         let in_context =
-            (self.count().saturating_sub(compacted_at) as usize).min(MAX_REWIND_MESSAGES);
+            (self.latest_number().saturating_sub(compacted_at) as usize).min(MAX_REWIND_MESSAGES);
         let open = self.exchanges.iter().filter(|exchange| exchange.message.is_some()).count();
         let latest = in_context.max(LATEST_KEPT).saturating_sub(open).max(1);
         let older = &self.earlier[..self.earlier.len().saturating_sub(latest)];

@@ -85,7 +85,7 @@ fn of_many_sealed_messages_the_first_and_latest_stay_at_hand_and_all_are_counted
     assert_eq!(numbers, (1..=5).chain(2_881..=3_000).collect::<Vec<_>>());
     assert_eq!(conversation.counts(), Counts { messages: 3_000, history: 3_000, requests: 3_000 });
     say(&mut conversation, "One more", turn(0));
-    assert_eq!(conversation.count(), 3_001);
+    assert_eq!(conversation.latest_number(), 3_001);
 }
 
 #[test]
@@ -113,5 +113,5 @@ fn a_forks_message_follows_the_history_that_is_copied_after_it() {
         conversation.add_message(text.to_owned(), MessageKind::Words, route, at);
     }
     assert_eq!(outline(&conversation.exchanges), ["Review the site", "Now fix it"]);
-    assert_eq!(conversation.count(), 2);
+    assert_eq!(conversation.latest_number(), 2);
 }

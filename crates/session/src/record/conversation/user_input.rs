@@ -59,7 +59,7 @@ impl Conversation {
         for part in parts {
             self.withdraw(&part);
         }
-        let number = self.count() + 1;
+        let number = self.latest_number() + 1;
         let message =
             Message { standing: Delivery::Abandoned, ..Message::new(number, at, text, kind) };
         self.exchanges.push(Exchange::new(number, &self.agent, Some(message)));
@@ -72,14 +72,15 @@ impl Conversation {
     fn begin_turn(&mut self, text: String, kind: MessageKind, parent: Option<u64>, at: Timestamp) {
         // A forked session queues its new message first, and only then copies the history. That
         // message comes again in its place.
-        let early = self.messages().next().filter(|first| self.count() == 1 && first.at > at);
+        let early =
+            self.messages().next().filter(|first| self.latest_number() == 1 && first.at > at);
         if let Some(text) = early.map(|message| message.text.clone()) {
             self.withdraw(&text);
         }
         let is_typed = kind == MessageKind::Words;
         let parent = if is_typed { parent } else { None };
         let rewound_to = parent.and_then(|parent| self.message_after(parent));
-        let latest_before = self.count();
+        let latest_before = self.latest_number();
         let number = self.deliver(text, kind, at);
         // A turn that skips the queue shows the queue to be empty: the rest was given mid-turn.
         let has_skipped_queue = is_typed && number > latest_before;
@@ -163,7 +164,7 @@ impl Conversation {
 
     /// Opens a new exchange, and returns its number.
     fn push(&mut self, text: String, kind: MessageKind, standing: Delivery, at: Timestamp) -> u32 {
-        let number = self.count() + 1;
+        let number = self.latest_number() + 1;
         let reply = self.exchanges.last().and_then(|before| before.steps.last()?.reply());
         let answers = match reply {
             Some(reply) if kind == MessageKind::Words && standing == Delivery::Said => {

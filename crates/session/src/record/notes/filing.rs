@@ -43,7 +43,7 @@ impl Record {
     }
 
     fn moment(&self) -> Moment {
-        Moment { summary: self.summaries.len() as u32, after: self.conversation.count() }
+        Moment { summary: self.summaries.len() as u32, after: self.conversation.latest_number() }
     }
 
     /// The lines count in their order, so a later one wins over an earlier one.

@@ -30,12 +30,13 @@ const MAX_SESSIONS: usize = 3;
 /// This many of the newest plans are searched for one that is still open.
 const MAX_PLANS: usize = 3;
 const MAX_FILES_SHOWN: usize = 5;
-const MAX_INDEX_LINES_READ: usize = 1_000;
-const MAX_INDEX_LINES_SHOWN: usize = 3;
+const MAX_MEMORY_MD_LINES_READ: usize = 1_000;
+const MAX_MEMORY_MD_LINES_SHOWN: usize = 3;
 
 #[derive(Default)]
 pub struct BoardState {
-    /// These Markdown sections say all the rest. They are empty if there is no task and no plan.
+    /// These are the Markdown sections that the resume shows for the board, the plan and memory.
+    /// The text is empty if there is no task and no plan.
     pub text: String,
     pub task: Option<ResumedTask>,
     pub plan: Option<PlanProgress>,
@@ -43,7 +44,8 @@ pub struct BoardState {
     pub conflicts: Vec<String>,
     pub notices: Vec<String>,
     pub next_step: Option<String>,
-    /// The task was saved at this time. It is `None` if work is known to have gone on since.
+    /// This is when the task was saved, or 0 if that time is unknown. It is `None` if there is no
+    /// task, or if files have been edited since the save.
     pub current_as_of: Option<Timestamp>,
 }
 
@@ -56,9 +58,11 @@ pub fn read(
 ) -> Result<DoneOrAsk<BoardState>> {
     let BoardCommands { env, project, language, .. } = *commands;
     let has_history = newest.is_some();
+    // A project with no session or document to resume is taken for a fresh clone.
+    let is_fresh_clone = newest.is_none();
     let (taken_up, survey) = std::thread::scope(|scope| {
         let survey = scope.spawn(|| tasks::survey(env, project, MAX_SESSIONS, None));
-        (commands.take_up(selection, !has_history), survey.join())
+        (commands.take_up(selection, is_fresh_clone), survey.join())
     });
     let TakenUp { summary, mut notices, task: resumed } = match taken_up? {
         DoneOrAsk::Done(taken_up) => taken_up,
@@ -73,16 +77,16 @@ pub fn read(
     let edited = newest.map(SavedState::edited_files).unwrap_or_default();
     let edited_later = saved_at.map_or(Vec::new(), |at| edited_since(at, &edited, project));
     let is_task_current = task.is_some() && edited_later.is_empty();
-    let index = own_memory::folder(env, project)
+    let memory_md = own_memory::folder(env, project)
         .and_then(|folder| store::read_text_lossy(&folder.join(own_memory::INDEX)).ok()?);
-    let index_lines = lines_about(&index.unwrap_or_default(), task, plan.as_ref());
+    let memory_md_lines = lines_about(&memory_md.unwrap_or_default(), task, plan.as_ref());
 
     let mut conflicts = conflicts::of_steps(task, plan.as_ref(), language);
     conflicts.extend(resumed.iter().flat_map(|it| &it.drift).map(|drift| drift.warning(language)));
     if !edited_later.is_empty() {
         conflicts.push(conflicts::edited_later(&edited_later, language));
     }
-    conflicts.extend(conflicts::with_memory(task, plan.as_ref(), &index_lines, language));
+    conflicts.extend(conflicts::with_memory(task, plan.as_ref(), &memory_md_lines, language));
     conflicts.extend(survey.index_problems(language));
 
     let next_step = next_step(task, plan.as_ref(), has_history, language);
@@ -97,7 +101,7 @@ pub fn read(
     };
     if board.task.is_some() || board.plan.is_some() {
         let recalled = briefing::memories(env, project, language).unwrap_or_default();
-        let memories = board.memory_lines(&index_lines, &recalled, language);
+        let memories = board.memory_lines(&memory_md_lines, &recalled, language);
         board.text = board.sections(commands, &summary, &survey, &memories, budget);
     }
     Ok(DoneOrAsk::Done(board))
@@ -111,7 +115,7 @@ fn current_plan(survey: &Survey<'_>, task: Option<&Task>) -> Option<PlanProgress
     let newest = survey.assess_newest(MAX_PLANS);
     match newest.iter().find(|plan| is_open(plan.status)) {
         Some(open) => Some(open.clone()),
-        // Beside a task that names no plan, one that is done would only mislead.
+        // The task names no plan and none is open. Any other plan would be mistaken for the task's.
         None if task.is_some() => None,
         None => newest.into_iter().next(),
     }
@@ -147,7 +151,8 @@ fn next_step(
             return Some(action);
         }
     }
-    // A session or document knows better than a plan of which nothing can be checked.
+    // If the plan's progress cannot be checked, its next step is only a guess. That guess is used
+    // only when there is no session or document to take the next step from.
     let plan = plan.filter(|plan| plan.status != Verdict::Unknown || !has_history)?;
     let (number, step) = plan.next()?;
     let name = code_span(&plan.name);
@@ -174,18 +179,18 @@ fn edited_since(saved_at: Timestamp, edited: &[String], project: &Path) -> Vec<S
 }
 
 /// Returns the lines of the agent's `MEMORY.md` that name the task or the plan.
-fn lines_about(index: &str, task: Option<&Task>, plan: Option<&PlanProgress>) -> Vec<String> {
+fn lines_about(memory_md: &str, task: Option<&Task>, plan: Option<&PlanProgress>) -> Vec<String> {
     let mut names: Vec<&str> = task.map(Task::title).into_iter().collect();
     if let Some(plan) = plan {
         names.push(&plan.title);
         names.push(plan.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".md"));
     }
-    index
+    memory_md
         .lines()
-        .take(MAX_INDEX_LINES_READ)
+        .take(MAX_MEMORY_MD_LINES_READ)
         .filter(|line| !line.starts_with('#'))
         .filter(|line| names.iter().any(|name| WordIndex::new(line).quotes(name)))
-        .take(MAX_INDEX_LINES_SHOWN)
+        .take(MAX_MEMORY_MD_LINES_SHOWN)
         .map(|line| text::clip(text::list_item(line).unwrap_or(line), 200))
         .collect()
 }
