@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::decoded::DecodedOnce;
 use super::{Audited, DEFAULT_MAX_LISTED, Importer, Totals};
 
-/// So many audited transcripts may wait for their import, each with its events in memory.
+/// This many audited transcripts may wait for their import, each with its events in memory.
 const WAITING: usize = 2;
 
 /// A `Report` is what `handoff audit` says of one transcript.

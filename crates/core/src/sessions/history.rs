@@ -54,7 +54,7 @@ pub struct History<'a> {
 /// A backlog is what `History::catch_up` could not do.
 #[derive(Default)]
 pub struct Backlog<'a> {
-    /// So many sessions are left for lack of time.
+    /// This many sessions are left for lack of time.
     pub left: usize,
     /// These were read, but could not be stored in a read-only home.
     pub unstored: Vec<(Session<'a>, Record)>,

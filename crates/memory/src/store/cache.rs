@@ -14,7 +14,7 @@ use super::load::SMALL_STORE;
 use super::{Stamp, folder_stamps, stamp_of};
 use crate::{Kind, Memory};
 
-/// So many memories of each project, type and status count as recent. A session is given fewer.
+/// This many memories of each project, type and status count as recent. A session is given fewer.
 const MAX_RECENT: usize = 60;
 /// A new memory counts as recent, so after so many the recent ones are chosen again.
 const ADDED_BETWEEN_SAVES: usize = 200;
