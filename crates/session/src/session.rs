@@ -197,6 +197,10 @@ impl<'a> Session<'a> {
         self.folder.join("rules.json")
     }
 
+    pub fn dead_ends_file(&self) -> PathBuf {
+        self.folder.join("dead-ends.json")
+    }
+
     /// Appends to Layer 3, and returns where the lines went.
     pub fn log(&self, entries: &[journal::Entry]) -> Result<std::ops::Range<u64>> {
         self.state.layers.ensure_folder()?;

@@ -141,9 +141,10 @@ impl Cache {
         Ok(self.database.as_mut().context(CLOSED)?.busy_handler(Some(retry))?)
     }
 
-    /// Runs `work` on one state of the cache, whatever other processes write meanwhile.
+    /// Runs `work` on one state of the cache, whatever other processes write meanwhile. Few pages
+    /// are held, since fresh memory for each would cost more than reading one again.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.run_all("begin")?;
+        self.run_all("pragma cache_size = 32; begin")?;
         let result = work();
         self.roll_back();
         result
@@ -160,7 +161,10 @@ impl Cache {
     /// A killed process leaves the file sound without syncing, and after a power cut it may be
     /// built again. What is deleted is overwritten, since it may be text that the user forgot.
     pub fn begin_writing(&self) -> Result<()> {
-        self.run_all("pragma synchronous = off; pragma secure_delete = on; begin immediate")
+        self.run_all(
+            "pragma synchronous = off; pragma secure_delete = on; pragma cache_size = -32000",
+        )?;
+        self.run_all("begin immediate")
     }
 
     /// Ends the open transaction, if there is one, and stores nothing of it.
@@ -215,7 +219,7 @@ impl Cache {
 
     /// Removes what was worked out from the session or memory with this id, other than its passages.
     pub fn forget(&self, id: &str) -> Result<()> {
-        for table in memo::SESSION_TABLES.into_iter().chain(["memories"]) {
+        for table in memo::SESSION_TABLES.into_iter().chain(["memories", "recent_memories"]) {
             self.run(&format!("delete from {table} where id = ?"), [id])?;
         }
         Ok(())

@@ -14,9 +14,10 @@ create table audits (id text primary key, stamp integer, value blob);
 create table transcripts (id text primary key, stamp integer, value blob);
 create table codex_files (id text primary key, stamp integer, value blob);
 
--- The memory crate keeps the memories as they were last read, the newest last.
-create table memories (id text, is_recent integer, value blob);
-create index recent_memories on memories (is_recent) where is_recent;
+-- The memory crate keeps the memories as they were last read, the newest last. A hook reads
+-- only the recent ones, which are there a second time so that they lie side by side.
+create table memories (id text, value blob);
+create table recent_memories (id text, value blob);
 create table memory_store (value blob);
 
 -- The search crate keeps the passages. `unindexed` has the sessions that changed since it read them.

@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
-use handoff_base::cache::{Memo, Stamp};
+use anyhow::{Context, Result};
+use handoff_base::cache::Memo;
 use handoff_base::store::versioned;
 use handoff_base::store::versioned::Versioned;
 use handoff_base::{Environment, Timestamp, text};
@@ -26,7 +26,6 @@ use crate::sessions::{self, Scope, SessionInfo};
 /// Only this many of a repository's latest sessions are looked at.
 const MAX_SESSIONS: usize = 200;
 const MAX_PASSED: usize = 100;
-const FILE: &str = "dead-ends.json";
 const HASHES: Memo<Hashes> = Memo::new("dead_ends");
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -107,24 +106,28 @@ pub fn note(session: &Session<'_>, record: &Record) -> Result<()> {
     if record.commands.calls == 0 {
         return Ok(());
     }
-    let path = session.folder.join(FILE);
+    let path = session.dead_ends_file();
     let old: CommandLog = versioned::load(session.env, &path)?.unwrap_or_default();
     let new = old.updated(record);
-    if new == old { Ok(()) } else { versioned::save(&path, &new) }
+    if new != old {
+        versioned::save(&path, &new)?;
+        list::changed::mark(session.env, &session.id);
+    }
+    Ok(())
 }
 
 /// Returns the dead ends of `project` and its other worktrees, the most frequent first.
 pub fn repeated(env: &Environment, project: &Path) -> Vec<Correction> {
     let mut sessions = sessions::list(env, project, Scope::Repository);
     sessions.truncate(MAX_SESSIONS);
-    let file_of = |info: &SessionInfo| list::folder(env).join(&info.id).join(FILE);
     let load = |info: &SessionInfo| -> Result<CommandLog> {
-        Ok(versioned::load(env, &file_of(info))?.unwrap_or_default())
+        let session = info.open(env).context("the session is gone")?;
+        Ok(versioned::load(env, &session.dead_ends_file())?.unwrap_or_default())
     };
     let hashes = HASHES.get_or_compute(
         env,
         &sessions,
-        |info| (&info.id, Stamp::of_file(&file_of(info))),
+        |info| (&info.id, info.stamp),
         |info| load(info).map(|log| Hashes::of(log).into()),
     );
     let all = sessions.iter().zip(hashes).filter_map(|(info, hashes)| Some((info, hashes.ok()?)));

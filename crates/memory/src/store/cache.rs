@@ -38,24 +38,24 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn load(env: &Environment) -> Option<Self> {
-        Self::read(env, "true", |_| true)
+        Self::read(env, "memories", |_| true)
     }
 
     /// Returns only the newest of each sort, if the store is large and has had no file added or replaced since.
     pub fn load_recent(env: &Environment) -> Option<Self> {
-        Self::read(env, "is_recent", |snapshot| {
+        Self::read(env, "recent_memories", |snapshot| {
             snapshot.count > SMALL_STORE
                 && snapshot.index == index_stamp(&snapshot.root)
                 && snapshot.folders == folder_stamps(&snapshot.root)
         })
     }
 
-    fn read(env: &Environment, condition: &str, is_usable: impl Fn(&Self) -> bool) -> Option<Self> {
+    fn read(env: &Environment, table: &str, is_usable: impl Fn(&Self) -> bool) -> Option<Self> {
         let cache = Cache::open(env, READ_TIMEOUT).ok()??;
         let read = || {
             let head = Self::read_head(&cache)?.filter(|it| it.root == env.memory_dir());
             let Some(snapshot) = head.filter(is_usable) else { return Ok(None) };
-            let query = format!("select value from memories where {condition} order by rowid desc");
+            let query = format!("select value from {table} order by rowid desc");
             Ok(Some(Self { memories: cache.decoded(&query, [])?, ..snapshot }))
         };
         cache.read(read).ok()?
@@ -74,11 +74,13 @@ impl Snapshot {
     pub fn save_newest(&mut self, env: &Environment) {
         let loaded_index = self.index;
         let is_due = self.memories.len().is_multiple_of(ADDED_BETWEEN_SAVES);
-        self.write(env, |stored| !is_due && stored.index == loaded_index);
+        self.write(env, |stored| {
+            !is_due && stored.index == loaded_index && stored.count > SMALL_STORE
+        });
     }
 
     pub fn clear(env: &Environment) -> Result<()> {
-        cache::clear_tables(env, &["memories", "memory_store"])
+        cache::clear_tables(env, &["memories", "recent_memories", "memory_store"])
     }
 
     fn write(&mut self, env: &Environment, lacks_only_newest: impl Fn(&Self) -> bool) {
@@ -95,12 +97,18 @@ impl Snapshot {
             {
                 rows.extend(self.memories.first().map(|newest| (newest, true)));
             } else {
-                cache.run("delete from memories", [])?;
+                cache.run_all("delete from memories; delete from recent_memories")?;
                 rows.extend(with_recency(&self.memories));
             }
             for (memory, is_recent) in rows.into_iter().rev() {
-                let row = params![memory.id, is_recent, postcard::to_stdvec(memory)?];
-                cache.run("insert into memories values (?, ?, ?)", row)?;
+                let value = postcard::to_stdvec(memory)?;
+                cache.run("insert into memories values (?, ?)", params![memory.id, value])?;
+                if is_recent && self.count > SMALL_STORE {
+                    cache.run(
+                        "insert into recent_memories values (?, ?)",
+                        params![memory.id, value],
+                    )?;
+                }
             }
             cache.run("delete from memory_store", [])?;
             cache.run("insert into memory_store values (?)", [postcard::to_stdvec(self)?])

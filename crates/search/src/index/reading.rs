@@ -99,7 +99,7 @@ impl Origin {
 impl Index {
     /// Every read from now on sees one state, and takes no lock of its own.
     pub fn begin_reading(&self) -> Result<()> {
-        self.run_all("begin")
+        self.run_all("pragma cache_size = -32000; begin")
     }
 
     /// Returns the last `max` keys in `range` that FTS5's `expression` matches, in order.

@@ -18,7 +18,6 @@ use super::Index;
 const MAX_TRANSACTION_TIME: Duration = Duration::from_millis(400);
 /// The pause between two transactions is longer than a waiting process sleeps between its attempts.
 const PAUSE: Duration = Duration::from_millis(3);
-const LARGE_PAGE_CACHE: &str = "pragma cache_size = -32000";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIME: Duration = Duration::from_millis(50);
 const MAX_IMPORT_TIME: Duration = Duration::from_secs(86_400);
@@ -58,7 +57,6 @@ pub fn add_sessions(env: &Environment, ids: Receiver<String>) {
     let add_all = || -> Result<()> {
         let Ok(first) = ids.recv() else { return Ok(()) };
         let index = Index::to_write(env, BUSY_TIMEOUT)?;
-        index.run_all(LARGE_PAGE_CACHE)?;
         let refresh = Refresh::new(&index, env, Instant::now() + MAX_IMPORT_TIME);
         let mut next = Ok(first);
         let mut count = 0;
@@ -85,7 +83,6 @@ impl<'a> Refresh<'a> {
     /// Indexes everything that a search in `project` covers. Returns false if time ran out. `progress` is
     /// told how many sessions are done, and of how many.
     pub fn for_search(&self, project: &Path, progress: &dyn Fn(usize, usize)) -> Result<bool> {
-        self.index.run_all(LARGE_PAGE_CACHE)?;
         if !self.index.is_temporary() {
             list::follow_rename(self.env, project);
         }

@@ -35,8 +35,8 @@ pub struct SessionInfo {
     pub used_at: SystemTime,
     pub logged_at: Option<SystemTime>,
     pub saved_at: Option<SystemTime>,
-    /// It covers the state, the record and Layer 3.
-    pub(super) stamp: Stamp,
+    /// It covers the state, the record, Layer 3 and the dead ends.
+    pub stamp: Stamp,
 }
 
 /// A `Location` is where a session worked. The fields are those of `State`.
@@ -55,6 +55,7 @@ impl SessionInfo {
         let session = Session::find(env, id).ok()??;
         let files = session.files_of_use().map(|file| file.metadata().ok());
         let stamp = files.iter().fold(Stamp::default(), |it, file| it.with_metadata(file.as_ref()));
+        let stamp = stamp.with_file(&session.dead_ends_file());
         let times = files.map(|file| file.as_ref().map(Metadata::modified)?.ok());
         let [_, saved_at, logged_at] = times;
         let has_stopped_calls = stops::exist(&session);

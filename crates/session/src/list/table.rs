@@ -32,6 +32,33 @@ pub(super) struct Changes {
     folder_stamp: Option<Stamp>,
 }
 
+#[derive(PartialEq)]
+struct Row {
+    location: Vec<u8>,
+    is_active: bool,
+    info: Vec<u8>,
+}
+
+impl Row {
+    fn of(env: &Environment, info: Option<&SessionInfo>) -> Result<Option<Self>> {
+        let Some(info) = info else { return Ok(None) };
+        let location = postcard::to_stdvec(&*info.location)?;
+        Ok(Some(Self {
+            location,
+            is_active: info.is_active(env),
+            info: postcard::to_stdvec(info)?,
+        }))
+    }
+
+    fn stored(cache: &Cache, id: &str) -> Result<Option<Self>> {
+        let query = "select location, is_active, info from sessions where id = ?";
+        let mut rows = cache.rows(query, [id], |row| {
+            Ok(Self { location: row.get(0)?, is_active: row.get(1)?, info: row.get(2)? })
+        })?;
+        Ok(rows.pop())
+    }
+}
+
 impl Changes {
     pub fn find(env: &Environment, cache: &Cache) -> Result<Self> {
         let marked = changed::marked(env);
@@ -52,9 +79,7 @@ impl Changes {
         };
         for id in ids {
             let info = SessionInfo::read(env, &id);
-            let now =
-                info.as_ref().map(|info| (info.stamp, info.has_stopped_calls, info.is_active(env)));
-            if now != stored_facts(cache, &id)? {
+            if Row::of(env, info.as_ref())? != Row::stored(cache, &id)? {
                 changes.sessions.push((id, info));
             } else if marked.contains(&id) && info.is_none_or(|info| !info.is_active(env)) {
                 changes.needless_marks.push(id);
@@ -107,8 +132,8 @@ impl Changes {
         cache.read(|| {
             for id in settled {
                 changed::clear(env, id);
-                let stored = stored_facts(cache, id).ok().flatten().map(|(stamp, ..)| stamp);
-                if SessionInfo::read(env, id).map(|info| info.stamp) != stored {
+                let now = Row::of(env, SessionInfo::read(env, id).as_ref());
+                if now.ok().is_none_or(|now| Row::stored(cache, id).ok() != Some(now)) {
                     changed::mark(env, id);
                 }
             }
@@ -121,23 +146,13 @@ pub(super) fn active_ids(cache: &Cache) -> Result<Vec<String>> {
     cache.rows("select id from sessions where is_active", [], |row| row.get(0))
 }
 
-/// Returns a row's stamp, whether it has stopped calls, and whether it is active.
-pub(super) fn stored_facts(cache: &Cache, id: &str) -> Result<Option<(Stamp, bool, bool)>> {
-    let query = "select info, is_active from sessions where id = ?";
-    let row = cache.rows(query, [id], |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get(1)?)))?.pop();
-    let Some((info, is_active)) = row else { return Ok(None) };
-    let info: SessionInfo = postcard::from_bytes(&info)?;
-    Ok(Some((info.stamp, info.has_stopped_calls, is_active)))
-}
-
 fn store_row(env: &Environment, cache: &Cache, id: &str, info: Option<&SessionInfo>) -> Result<()> {
     let stamp = info.map(|info| info.stamp).unwrap_or_default();
     cache.run("insert or replace into unindexed values (?, ?)", params![id, stamp])?;
-    let Some(info) = info else {
+    let Some(Row { location, is_active, info }) = Row::of(env, info)? else {
         cache.run("delete from sessions where id = ?", [id])?;
         return cache.forget(id);
     };
-    let location = postcard::to_stdvec(&*info.location)?;
-    let row = params![location, id, info.is_active(env), postcard::to_stdvec(info)?];
+    let row = params![location, id, is_active, info];
     cache.run("insert or replace into sessions values (?, ?, ?, ?)", row).map(drop)
 }

@@ -22,9 +22,11 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
         name(file).ends_with(".jsonl") && !name(file).starts_with("agent-") && store::size(file) > 0
     });
     // A folder's name has `-` for every sign and Chinese character, so two projects can share one.
-    files.retain(|file| {
-        project.is_none_or(|project| project_of(file).is_none_or(|own| own.starts_with(project)))
-    });
+    if let Some(project) = project {
+        let mut all = crate::catalog::with_projects(env, files);
+        all.retain(|(_, _, own)| own.as_ref().is_none_or(|own| own.starts_with(project)));
+        files = all.into_iter().map(|(_, file, _)| file).collect();
+    }
     files.sort_by_cached_key(|file| (store::modified(file), file.clone()));
     files
 }
