@@ -328,7 +328,7 @@ pub(crate) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
     Ok(replayed.record)
 }
 
-fn glance_at(listed: &Listed) -> Result<Glance> {
+pub(super) fn glance_at(listed: &Listed) -> Result<Glance> {
     Glance::at(listed.host, &listed.transcript).with_context(|| listed.cannot_read())
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use handoff_agents::catalog::{Agents, Listed};
+use handoff_agents::catalog::{self, Agents, Listed};
 use handoff_base::cache::{Computed, Memo, Stamp};
 use handoff_base::{Environment, Timestamp, git, parallel};
 use handoff_session::glance::Glance;
@@ -188,11 +188,19 @@ impl Known {
         }
         let Some(session) = session else { return Ok(Glance::default().into()) };
         let record = super::read(&session, deadline)?;
+        let last_event = match self {
+            // A transcript of Claude Code also dates what the record has no step for, such as a summary.
+            Self::Listed(listed, _) if !catalog::is_other(listed.host.agent()) => {
+                history::glance_at(listed)?.last_event
+            }
+            _ if session.state.is_imported => last_event(&record),
+            _ => None,
+        };
         let may_be_kept = !record.is_incomplete;
         let value = Glance {
             subject: record.subject(),
             has_begun: !record.is_empty(),
-            last_event: if session.state.is_imported { last_event(&record) } else { None },
+            last_event,
             usage_limit: record.usage_limit,
             branch: record.branch.or(record.git.map(|git| git.branch)),
             ..Glance::default()

@@ -133,11 +133,8 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
         }
         change(&mut open)?;
         if let Some(git) = git {
-            // An imported session is over, and the files that have changed since are not its work.
-            if !session.state.is_imported {
-                add_files_from_git(session, open.record_mut());
-            }
             open.record_mut().git = git.join().unwrap_or_default();
+            add_files_from_git(session, open.record_mut());
         }
         open.record_mut().needs_spare |= how.needs_spare;
         if how.is_required {
@@ -160,10 +157,16 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
 /// A script or another tool can change files that no call names.
 fn add_files_from_git(session: &Session<'_>, record: &mut Record) {
     let project = &session.state.project;
-    if record.work.may_have_unseen_changes()
-        && let Some(start) = start_of(session, record)
-        && let Some(changes) = git::changes::since(project, start)
-    {
+    if !record.work.may_have_unseen_changes() {
+        return;
+    }
+    // An imported session is over, so the files that have changed since are not its work.
+    let changes = if session.state.is_imported {
+        record.git.as_ref().map(|_| Vec::new())
+    } else {
+        start_of(session, record).and_then(|start| git::changes::since(project, start))
+    };
+    if let Some(changes) = changes {
         let is_gone = |path: &str| work::is_gone(project, path);
         record.work.take_from_git(&project.to_string_lossy(), &changes, is_gone);
     }
