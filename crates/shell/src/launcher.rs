@@ -43,13 +43,13 @@ const LAUNCHERS: &[Launcher] = &[
     row("command", Wrapper, &[], &[]),
     row("doas", Wrapper, &[], &["-u"]),
     row("eval", Wrapper, &[], &[]),
-    row("mise", Wrapper, &["x"], &["-C", "--cd"]),
+    row("mise", Wrapper, &["x"], MISE_OPTIONS),
     row("nice", Wrapper, &[], &["-n"]),
     row("watch", Wrapper, &[], &["-n"]),
     row("xargs", Wrapper, &[], &["-n", "-I", "-P", "-L"]),
     row("bundle", Runner, &["exec"], &[]),
     row("bunx", Runner, &[], &["-p", "--package"]),
-    row("mise", Runner, &["exec"], &["-C", "--cd"]),
+    row("mise", Runner, &["exec"], MISE_OPTIONS),
     row("npm", Runner, &["exec", "dlx"], &["-w", "--workspace", "--prefix", "--package"]),
     row("npx", Runner, &[], &["-p", "--package", "--prefix"]),
     row("pdm", Runner, &["run"], &["-p", "--project"]),
@@ -80,6 +80,7 @@ const LAUNCHERS: &[Launcher] = &[
     row("su", Foreign, &[], &[]),
     row("wsl", Foreign, &[], &[]),
 ];
+const MISE_OPTIONS: &[&str] = &["-C", "--cd", "-E", "--env", "-j", "--jobs"];
 #[rustfmt::skip]
 const UV_OPTIONS: &[&str] = &[
     "--from", "--with", "-p", "--python", "--extra", "--group", "--package", "--project",

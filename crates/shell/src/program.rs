@@ -125,13 +125,16 @@ impl Program {
         })
     }
 
-    /// Returns the commands that `bash -c` or `eval` is given.
+    /// Returns the commands that `bash -c`, `mise exec -c` or `eval` is given.
     pub(crate) fn inline_script(&self) -> Option<String> {
         if self.name() == "eval" {
             Some(self.arguments.join(" "))
         } else if launcher::kind_of(self.name()) == Some(LauncherKind::Shell) && self.has_flag("-c")
         {
             self.operands().last().map(str::to_owned)
+        } else if self.name() == "mise" {
+            let own = self.arguments.iter().take_while(|word| *word != "--");
+            own.skip_while(|word| !matches!(word.as_str(), "-c" | "--command")).nth(1).cloned()
         } else {
             None
         }

@@ -115,6 +115,7 @@ impl<'a> Importer<'a> {
     ) -> Result<Option<&str>> {
         let Some((id, project)) = self.targets.get(transcript) else { return Ok(None) };
         let transcript = std::path::absolute(transcript).context("the current folder is gone")?;
+        let before = SessionInfo::read(self.env, id);
         let mut session =
             Session::of_transcript(self.env, source.agent(), id, project, &transcript)?;
         let own_project = &session.state.project;
@@ -131,6 +132,7 @@ impl<'a> Importer<'a> {
             saved.written?;
             session.try_change(|state| state.last_import = Some(import.clone()))?;
             date_layers(&session, &saved.record)?;
+            before.map_or(Ok(()), |before| keep_last_use(&session, &before))?;
         } else {
             // An import is no use of a session that the hooks have recorded.
             session.keeping_times(|session| how.run(session)?.written)?;
@@ -175,6 +177,18 @@ impl<'a> Importer<'a> {
         let stored = SessionInfo::read(self.env, id).map(|info| info.cache_key(self.env).1);
         (id, stamp.and(stored.unwrap_or_default()).with(project.as_os_str().as_encoded_bytes()))
     }
+}
+
+/// An import that left the record as it was is no use of the session, though it wrote the state.
+fn keep_last_use(session: &Session<'_>, before: &SessionInfo) -> Result<()> {
+    let [state, record, _] = session.files_of_use();
+    if record.metadata().and_then(|file| file.modified()).ok() == before.saved_at {
+        let file = std::fs::File::options().write(true).open(state);
+        file.and_then(|file| file.set_modified(before.used_at))
+            .context("cannot set the time of its state")?;
+        list::changed::mark(session.env, &session.id);
+    }
+    Ok(())
 }
 
 /// An imported session's layers are as old as the session, and not as the import.

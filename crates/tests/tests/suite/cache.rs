@@ -64,7 +64,16 @@ fn an_import_reads_only_what_is_new() {
     let written = || record.metadata().unwrap().modified().unwrap();
     let first = (import(), written());
     assert_eq!((import(), written()), first);
+    let state = world.session_folder(IMPORTED).join("state.json");
+    let last_use = || {
+        [&state, &state.with_file_name("record.json")]
+            .map(|file| file.metadata().unwrap().modified().unwrap())
+            .into_iter()
+            .max()
+    };
+    let used = last_use();
     assert_has(&world.handoff(&["audit", "--all", "--import", "--json"]).ok(), &["\"agent\""]);
+    assert_eq!(last_use(), used);
 
     let line = json!({ "type": "user", "message": { "content": "Now the platypus chart." } });
     world.write(&transcript, format!("{}{line}\n", world.read(&transcript)));
