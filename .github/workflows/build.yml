@@ -29,7 +29,7 @@ jobs:
         # The tests of GitHub backup find gh only among the system's own programs.
         run: cargo test --locked -- --skip github --skip its_issue
       - if: runner.os == 'Windows'
-        run: cargo test --locked -p handoff-core -p handoff-hooks -p handoff
+        run: cargo test --locked --workspace --exclude handoff-tests
 
   archive:
     strategy:
