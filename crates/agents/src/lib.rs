@@ -171,12 +171,6 @@ fn id_of_path(transcript: &Path) -> String {
     format!("{:016x}", text::fingerprint(path.as_os_str().as_encoded_bytes()))
 }
 
-/// Returns whether `id` is safe as the name of a session's folder.
-fn is_plain_id(id: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    (1..=128).contains(&id.len()) && id.bytes().all(is_plain)
-}
-
 fn time_of(timestamp: &Value) -> Option<Timestamp> {
     chrono::DateTime::parse_from_rfc3339(timestamp.as_str()?).ok().map(|time| time.timestamp())
 }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::{Environment, Timestamp, store};
+use handoff_base::{Environment, store};
 use handoff_session::list::{Scope, list};
 use handoff_session::{Ending, Session, queued_commands};
 
@@ -84,7 +84,7 @@ impl<'a> Worker<'a> {
         let file = file_of(project, task);
         let own_folder =
             self.session.as_ref().and_then(|id| handoff_session::folder_of(env, id).ok());
-        let began = own_folder.and_then(|folder| created(&folder)).unwrap_or(env.now);
+        let began = own_folder.and_then(|folder| store::created(&folder)).unwrap_or(env.now);
         let mut others = list(env, project, Scope::RepositoryPaths);
         others.retain(|other| {
             other.task.as_ref() == Some(&file) && Some(&other.id) != self.session.as_ref()
@@ -183,8 +183,4 @@ pub fn file_of(project: &Path, task: &Task) -> PathBuf {
 
 fn folder(project: &Path) -> PathBuf {
     project.canonicalize().unwrap_or_else(|_| project.to_owned()).join(FOLDER)
-}
-
-fn created(path: &Path) -> Option<Timestamp> {
-    Some(chrono::DateTime::<chrono::Utc>::from(path.metadata().ok()?.created().ok()?).timestamp())
 }

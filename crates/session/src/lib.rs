@@ -31,5 +31,5 @@ pub mod writer_state;
 
 pub use catch_up::OpenRecord;
 pub use layers::Layers;
-pub use session::{Ending, Session, folder_of};
+pub use session::{Ending, Session, folder_of, is_plain_id};
 pub use state::{Handoff, LastImport, Restore, State};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use handoff_base::store::{Lock, problems};
@@ -116,13 +116,18 @@ impl Session<'_> {
         for (file, before) in self.files_of_use().iter().zip(before) {
             let Some((time, now)) = before.or(latest).zip(time_of(file)) else { continue };
             if time != now {
-                let kept =
-                    File::options().write(true).open(file).and_then(|it| it.set_modified(time));
-                kept.with_context(|| format!("cannot set the time of {}", file.display()))?;
-                changed::mark(self.env, &self.id);
+                self.set_file_time(file, time)?;
             }
         }
         outcome
+    }
+
+    /// Sets when one of its files was last written, and tells the list, which goes by those times.
+    pub fn set_file_time(&self, file: &Path, time: SystemTime) -> Result<()> {
+        let set = File::options().write(true).open(file).and_then(|file| file.set_modified(time));
+        set.with_context(|| format!("cannot set the time of {}", file.display()))?;
+        changed::mark(self.env, &self.id);
+        Ok(())
     }
 }
 

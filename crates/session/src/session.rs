@@ -209,12 +209,12 @@ impl<'a> Session<'a> {
 }
 
 /// The id becomes part of paths, so it may hold nothing that a path would interpret.
+pub fn is_plain_id(id: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=128).contains(&id.len()) && id.bytes().all(is_plain)
+}
+
 pub fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
-    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    ensure!(
-        is_plain && (1..=128).contains(&id.len()),
-        "{:?} is not a session id",
-        text::clip(id, 60)
-    );
+    ensure!(is_plain_id(id), "{:?} is not a session id", text::clip(id, 60));
     Ok(list::folder(env).join(id))
 }

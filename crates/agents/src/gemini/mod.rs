@@ -19,7 +19,7 @@ use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, 
 use handoff_session::gauge::Window;
 
 use self::chat::Chat;
-use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole_session};
+use crate::{Host, UsageHistory, id_of_path, whole_session};
 
 const TITLE: &str = "Gemini CLI";
 const LATEST_KNOWN: &str = "0.72.0";
@@ -89,7 +89,7 @@ impl Host for Gemini {
 
     fn session_of(&self, transcript: &Path) -> String {
         let header = whole_session::opening_fields(transcript);
-        let stated = header["sessionId"].as_str().filter(|id| is_plain_id(id));
+        let stated = header["sessionId"].as_str().filter(|id| handoff_session::is_plain_id(id));
         stated.map_or_else(|| id_of_path(transcript), str::to_owned)
     }
 

@@ -24,7 +24,7 @@ use handoff_session::gauge::Window;
 use self::commands::Commands;
 use self::stored::StoredSession;
 use crate::blocks::files::list_folder;
-use crate::{Host, UsageHistory, id_of_path, is_plain_id, whole_session};
+use crate::{Host, UsageHistory, id_of_path, whole_session};
 
 const TITLE: &str = "OpenCode";
 const LATEST_KNOWN: &str = "1.19.5";
@@ -114,7 +114,7 @@ impl Host for OpenCode {
             Some((_, id)) => Some(id.to_owned()),
             None => stored::exported_field(transcript, "id"),
         };
-        id.filter(|id| is_plain_id(id)).unwrap_or_else(|| id_of_path(transcript))
+        id.filter(|id| handoff_session::is_plain_id(id)).unwrap_or_else(|| id_of_path(transcript))
     }
 
     fn project_of(&self, transcript: &Path) -> Option<PathBuf> {

@@ -67,8 +67,7 @@ impl Repository {
 
     /// Returns when the repository was made or cloned in this place, if the file system says.
     pub fn created(&self) -> Option<Timestamp> {
-        let created = git::common_dir(&self.folder)?.metadata().ok()?.created().ok()?;
-        Some(chrono::DateTime::<chrono::Utc>::from(created).timestamp())
+        store::created(&git::common_dir(&self.folder)?)
     }
 
     pub(super) fn has(&self, commit: &str) -> bool {

@@ -74,8 +74,15 @@ pub fn size(path: &Path) -> u64 {
 }
 
 pub fn modified(path: &Path) -> Option<crate::Timestamp> {
-    let time = fs::metadata(path).ok()?.modified().ok()?;
-    Some(chrono::DateTime::<chrono::Utc>::from(time).timestamp())
+    fs::metadata(path).ok()?.modified().ok().map(timestamp)
+}
+
+pub fn created(path: &Path) -> Option<crate::Timestamp> {
+    fs::metadata(path).ok()?.created().ok().map(timestamp)
+}
+
+pub fn timestamp(time: std::time::SystemTime) -> crate::Timestamp {
+    chrono::DateTime::<chrono::Utc>::from(time).timestamp()
 }
 
 /// Replaces one of our own files, readable by the user alone. A symlink there is replaced, not followed.

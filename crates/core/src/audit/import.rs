@@ -183,10 +183,7 @@ impl<'a> Importer<'a> {
 fn keep_last_use(session: &Session<'_>, before: &SessionInfo) -> Result<()> {
     let [state, record, _] = session.files_of_use();
     if record.metadata().and_then(|file| file.modified()).ok() == before.saved_at {
-        let file = std::fs::File::options().write(true).open(state);
-        file.and_then(|file| file.set_modified(before.used_at))
-            .context("cannot set the time of its state")?;
-        list::changed::mark(session.env, &session.id);
+        session.set_file_time(&state, before.used_at)?;
     }
     Ok(())
 }
@@ -197,9 +194,7 @@ fn date_layers(session: &Session<'_>, record: &Record) -> Result<()> {
     let ended = last.and_then(|last| chrono::DateTime::from_timestamp(last.at, 0));
     if let Some(ended) = ended {
         for layer in session.state.layers.files() {
-            let file = std::fs::File::options().write(true).open(layer);
-            file.and_then(|file| file.set_modified(ended.into()))
-                .context("cannot set the time of its layers")?;
+            session.set_file_time(&layer, ended.into())?;
         }
     }
     Ok(())

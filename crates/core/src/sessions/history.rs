@@ -3,7 +3,6 @@
 //! Such a session is stored as an imported one, and brought up to date whenever its transcript has
 //! changed. Where nothing may be written, its transcript is read each time.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -348,10 +347,7 @@ pub(crate) fn stamp_of(listed: &Listed) -> String {
 fn backdate(session: &Session<'_>, used: Timestamp) -> Result<()> {
     let used = chrono::DateTime::from_timestamp(used, 0).context("its time is out of range")?;
     for file in session.files_of_use().iter().filter(|file| file.exists()) {
-        let opened = fs::File::options().write(true).open(file);
-        let dated = opened.and_then(|file| file.set_modified(used.into()));
-        dated.with_context(|| format!("cannot set the time of {}", file.display()))?;
+        session.set_file_time(file, used.into())?;
     }
-    handoff_session::list::changed::mark(session.env, &session.id);
     Ok(())
 }

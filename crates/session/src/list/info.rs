@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use handoff_base::cache::Stamp;
 use handoff_base::project::{Identity, Repository};
-use handoff_base::{Environment, Timestamp, git};
+use handoff_base::{Environment, Timestamp, git, store};
 use serde::{Deserialize, Serialize};
 
 use crate::{Ending, Session, State, stops};
@@ -84,13 +84,13 @@ impl SessionInfo {
     }
 
     pub fn last_used(&self) -> Timestamp {
-        seconds(self.used_at)
+        store::timestamp(self.used_at)
     }
 
     /// Returns when the last call or prompt was logged. Other use, such as a command that reads
     /// the session, counts only where there is no log.
     pub fn last_worked(&self) -> Timestamp {
-        seconds(self.logged_at.unwrap_or(self.used_at))
+        store::timestamp(self.logged_at.unwrap_or(self.used_at))
     }
 
     pub fn ending(&self, env: &Environment) -> Ending {
@@ -151,8 +151,4 @@ impl Location {
     pub(super) fn is_in_worktree(&self, top: &Path) -> bool {
         self.project.starts_with(top) && git::top_level(&self.project) == Some(top)
     }
-}
-
-fn seconds(time: SystemTime) -> Timestamp {
-    chrono::DateTime::<chrono::Utc>::from(time).timestamp()
 }

@@ -65,14 +65,16 @@ pub fn list(env: &Environment, project: &Path, scope: Scope) -> Vec<SessionInfo>
             && !location.project.exists()
     };
     let mut found = select(env, &|location| may_be_renamed(location) || is_in_scope(location));
-    if found.chunk_by(same_location).any(|sessions| may_be_renamed(&sessions[0].location)) {
-        for info in found.iter_mut().filter(|info| may_be_renamed(&info.location)) {
-            let Some(mut session) = info.open(env) else { continue };
-            session.follow_rename(project, mark.as_deref());
-            info.location = Location::of(&session.state).into();
+    found.retain_mut(|info| {
+        if !may_be_renamed(&info.location) {
+            return true;
         }
-        found.retain(|info| is_in_scope(&info.location));
-    }
+        if let Some(mut session) = info.open(env) {
+            session.follow_rename(project, mark.as_deref());
+            info.location = session.location().into();
+        }
+        is_in_scope(&info.location)
+    });
     found.sort_by_key(|info| Reverse(info.used_at));
     found
 }
@@ -150,10 +152,6 @@ fn select(env: &Environment, is_wanted: &dyn Fn(&Location) -> bool) -> Vec<Sessi
         let from_memory = Cache::temporary().and_then(|cache| read(&cache));
         problems::or_log(env, from_memory).map(|(found, _)| found).unwrap_or_default()
     })
-}
-
-fn same_location(one: &SessionInfo, other: &SessionInfo) -> bool {
-    std::sync::Arc::ptr_eq(&one.location, &other.location)
 }
 
 fn names_in(folder: &Path) -> Vec<String> {

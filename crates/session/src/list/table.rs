@@ -61,8 +61,8 @@ impl Row {
 
 impl Changes {
     pub fn find(env: &Environment, cache: &Cache) -> Result<Self> {
-        let marked = changed::marked(env);
-        let mut ids = BTreeSet::from_iter(marked.iter().cloned());
+        let marked = BTreeSet::from_iter(changed::marked(env));
+        let mut ids = marked.clone();
         ids.extend(active_ids(cache)?);
         let stamp = Stamp::of_file(&super::folder(env));
         let has_same_folders = cache.stamp(FOLDER_STAMP)? == Some(stamp);
