@@ -12,6 +12,7 @@ pub mod codex;
 pub mod destination;
 pub mod gemini;
 pub mod hook_input;
+pub mod model;
 pub mod opencode;
 #[cfg(test)]
 mod testing;
@@ -20,7 +21,7 @@ pub mod whole_session;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use handoff_base::config::Threshold;
 use handoff_base::store::{json, lines};
 use handoff_base::{Environment, Timestamp, Tokens, store, text};
@@ -29,6 +30,8 @@ use handoff_session::gauge::{Gauge, Window};
 use handoff_session::record::Record;
 use handoff_session::{OpenRecord, Session};
 use serde_json::Value;
+
+use self::model::{Answer, NoReply, Question};
 
 /// This much of a transcript is searched, since the bookkeeping lines at its start do not say whose
 /// it is.
@@ -78,6 +81,16 @@ pub trait Host: EventSource {
         _openings: &[&str],
     ) -> Result<Vec<AfterCompaction>> {
         Ok(Vec::new())
+    }
+
+    /// Puts a question to a model through this agent, and waits for the answer.
+    fn ask(&self, _session: &Session<'_>, _question: &Question<'_>) -> Answer {
+        NoReply::from(anyhow!("{} cannot be asked", self.title())).into()
+    }
+
+    /// Returns whether a question with the conversation would be read from the prompt cache.
+    fn is_cache_warm(&self, _session: &Session<'_>) -> Result<bool> {
+        Ok(false)
     }
 }
 

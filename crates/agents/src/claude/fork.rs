@@ -12,9 +12,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use handoff_base::redact::redact;
 use handoff_base::store::json;
-use handoff_base::{Tokens, process, store, text};
+use handoff_base::{Tokens, process, store};
 use handoff_session::Session;
 use handoff_session::writer_state::{Spent, WriterOutcome};
 use serde_json::{Value, json};
@@ -22,9 +21,8 @@ use tempfile::NamedTempFile;
 
 use super::launch::Launch;
 use crate::calls::values::{items, string};
+use crate::model::{Answer, MARK, NoReply, Question};
 
-/// This variable is set for the fork and all that it starts. Where it is set, our hooks do nothing.
-pub const MARK: &str = "AUTO_HANDOFF_WRITER";
 /// This is the detail of a run that could not log in. No other run is tried in that session.
 pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
 const MANY: usize = usize::MAX;
@@ -63,46 +61,22 @@ const PARENT_VARIABLES: &[&str] = &[
 ];
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// This says why a run gave no notes.
-#[derive(Debug, PartialEq)]
-pub struct NoNotes {
-    pub outcome: WriterOutcome,
-    pub detail: String,
-}
-
-impl NoNotes {
-    pub fn new(outcome: WriterOutcome, detail: &str) -> Self {
-        Self { outcome, detail: text::clip(&redact(detail), 160) }
-    }
-}
-
-impl From<anyhow::Error> for NoNotes {
-    fn from(error: anyhow::Error) -> Self {
-        Self::new(WriterOutcome::Failed, &format!("{error:#}"))
-    }
-}
-
-/// Returns the reply, and what was spent on it even if it is of no use.
-pub fn ask(
-    session: &Session<'_>,
-    prompt: &str,
-    limit: Duration,
-) -> (Result<String, NoNotes>, Spent) {
-    match run(session, prompt, limit) {
-        Ok(result) => (reply_in(&result), spent_in(&result["usage"])),
-        Err(cause) => (Err(cause), Spent::default()),
+pub fn ask(session: &Session<'_>, question: &Question<'_>) -> Answer {
+    match run(session, question.prompt, question.limit) {
+        Ok(result) => Answer { reply: reply_in(&result), spent: spent_in(&result["usage"]) },
+        Err(cause) => cause.into(),
     }
 }
 
 /// Returns the fork's closing `result` event.
-fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, NoNotes> {
+fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, NoReply> {
     let launch = Launch::of(&session.state.host.pid);
     let settings = settings_file(session, &launch)?;
     let errors = NamedTempFile::new().context("cannot create a temporary file")?;
     let stderr = errors.reopen().context("cannot open a temporary file")?;
     let mut fork = match command(session, &launch, &settings).stderr(stderr).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(NoNotes::new(WriterOutcome::MissingClaude, ""));
+            return Err(NoReply::new(WriterOutcome::MissingClaude, ""));
         }
         spawned => spawned.context("cannot start claude")?,
     };
@@ -156,7 +130,7 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
 }
 
 /// Returns the closing `result` event, or `None` if the fork ended without one.
-fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>, NoNotes> {
+fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>, NoReply> {
     let (mut input, output) =
         fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
     let (sender, events) = mpsc::channel::<Value>();
@@ -177,7 +151,7 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
             Ok(_) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
             Err(RecvTimeoutError::Timeout) => {
-                return Err(NoNotes::new(WriterOutcome::TimedOut, ""));
+                return Err(NoReply::new(WriterOutcome::TimedOut, ""));
             }
         }
     }
@@ -192,10 +166,10 @@ fn denial(request_id: &Value) -> Value {
     json!({ "type": "control_response", "response": response })
 }
 
-fn reply_in(result: &Value) -> Result<String, NoNotes> {
+fn reply_in(result: &Value) -> Result<String, NoReply> {
     let text = string(&result["result"]);
     if result["is_error"] == true && text.starts_with("Not logged in") {
-        return Err(NoNotes { outcome: WriterOutcome::Failed, detail: NO_LOGIN.to_owned() });
+        return Err(NoReply { outcome: WriterOutcome::Failed, detail: NO_LOGIN.to_owned() });
     }
     let outcome = match result["api_error_status"].as_u64() {
         Some(429 | 529) => WriterOutcome::RateLimited,
@@ -204,7 +178,7 @@ fn reply_in(result: &Value) -> Result<String, NoNotes> {
         _ if result["is_error"] == true => WriterOutcome::Failed,
         _ => return Ok(text.to_owned()),
     };
-    Err(NoNotes::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
+    Err(NoReply::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
 }
 
 fn spent_in(usage: &Value) -> Spent {

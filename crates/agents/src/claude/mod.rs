@@ -34,10 +34,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use handoff_base::Environment;
-use handoff_session::State;
 use handoff_session::call::{CallKind, ToolCall};
 use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use handoff_session::gauge::{CompactionSettings, Window};
+use handoff_session::{Session, State};
 
 pub use self::hooks::{Hook, Input};
 pub(crate) use self::measurement::gauge_of;
@@ -45,6 +45,7 @@ pub use self::payload::Payload;
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
 use self::window::WindowRules;
 use crate::blocks::BlockReader;
+use crate::model::{Answer, Question};
 use crate::{AfterCompaction, Host, UsageHistory};
 
 pub struct ClaudeCode;
@@ -117,6 +118,15 @@ impl Host for ClaudeCode {
         openings: &[&str],
     ) -> Result<Vec<AfterCompaction>> {
         transcript::after_compactions(transcript, openings)
+    }
+
+    fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
+        fork::ask(session, question)
+    }
+
+    fn is_cache_warm(&self, session: &Session<'_>) -> Result<bool> {
+        let Some(path) = &session.state.transcript else { return Ok(false) };
+        Ok(transcript::cache_expiry(path)?.is_some_and(|expiry| expiry > session.env.now))
     }
 
     /// A transcript states no window, so it is inferred from the model and the fullest context.

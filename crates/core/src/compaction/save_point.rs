@@ -30,7 +30,7 @@ fn save_if_due(call: &mut HookCall<'_>) -> Result<Response> {
         Update::until(*deadline).with_git_and_layers(config).run(session)?.written?;
     }
     if config.mode == Mode::Auto && gauge.is_past_save_point() {
-        problems::or_log(env, writer::start_if_due(session, config));
+        problems::or_log(env, writer::start_if_due(*input, session, config));
     }
     if !is_due {
         return Ok(Response::default());

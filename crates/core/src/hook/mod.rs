@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub use handoff_agents::claude::Hook;
-use handoff_agents::claude::{Payload, Reply, fork};
+use handoff_agents::claude::{Payload, Reply};
 use handoff_agents::hook_input::{HookEvent, HookInput, Response, open_session};
+use handoff_agents::model;
 use handoff_agents::{claude, codex};
 use handoff_base::Environment;
 use handoff_base::config::{Config, GuardMode, LayersPlace};
@@ -68,7 +69,7 @@ pub(crate) fn config_if_on(
 ) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
     let project = input.project()?;
-    let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
+    let is_on = config.is_on_in(&project) && !env.flag(model::MARK) && !input.is_off_the_record();
     if !is_on || enters_off_project(env, input, &config, &project)? {
         return Ok(None);
     }

@@ -2,12 +2,13 @@
 
 mod prompt;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use handoff_agents::claude::fork::NoNotes;
-use handoff_agents::claude::{fork, transcript, window};
+use handoff_agents::claude::{fork, window};
+use handoff_agents::hook_input::HookInput;
+use handoff_agents::model::{Answer, NoReply, Question, Reach};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::store::{Lock, problems};
@@ -25,11 +26,15 @@ const FLUSH_DELAY: Duration = Duration::from_millis(300);
 const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Starts `handoff writer` for a session past its save point, and does not wait for it.
-pub(crate) fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result<()> {
+pub(crate) fn start_if_due(
+    input: &dyn HookInput,
+    session: &mut Session<'_>,
+    config: &Config,
+) -> Result<()> {
     let env = session.env;
-    let Some(root) = env.var("CLAUDE_PLUGIN_ROOT") else { return Ok(()) };
+    let Some(mut writer) = input.own_command() else { return Ok(()) };
     if !is_due(&session.state.writer, config, env)
-        || !is_cache_warm(session)?
+        || !input.host().is_cache_warm(session)?
         || is_running(session)
     {
         return Ok(());
@@ -38,7 +43,6 @@ pub(crate) fn start_if_due(session: &mut Session<'_>, config: &Config) -> Result
     // If the claim could not be stored, every later hook would start another.
     let is_claimed = |stored: Session<'_>| stored.state.writer.has_run_in_window;
     if is_ours && Session::find(env, &session.id)?.is_some_and(is_claimed) {
-        let mut writer = std::process::Command::new(Path::new(root).join("bin/handoff"));
         writer.args(["writer", &session.id]);
         process::detach(writer)?;
     }
@@ -56,8 +60,8 @@ pub fn run(env: &Environment, id: &str) -> Result<()> {
     let mut session =
         Session::find(env, id)?.with_context(|| format!("there is no session {id}"))?;
     let _only_one = Lock::acquire(&lock_file(&session), Duration::from_secs(1))?;
-    let NoNotes { outcome, detail } =
-        write(&mut session).err().unwrap_or_else(|| NoNotes::new(WriterOutcome::Written, ""));
+    let NoReply { outcome, detail } =
+        write(&mut session).err().unwrap_or_else(|| NoReply::new(WriterOutcome::Written, ""));
     session.change(|state| {
         if let Some(run) = &mut state.writer.last {
             run.outcome = outcome;
@@ -88,17 +92,11 @@ fn claim_run(writer: &mut WriterState, config: &Config, env: &Environment) -> bo
     true
 }
 
-/// On a cold cache the whole conversation would be paid for again. The next reply warms it.
-fn is_cache_warm(session: &Session<'_>) -> Result<bool> {
-    let Some(path) = &session.state.transcript else { return Ok(false) };
-    Ok(transcript::cache_expiry(path)?.is_some_and(|expiry| expiry > session.env.now))
-}
-
 fn lock_file(session: &Session<'_>) -> PathBuf {
     session.folder.join("writer.lock")
 }
 
-fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
+fn write(session: &mut Session<'_>) -> Result<(), NoReply> {
     let env = session.env;
     let config = Config::load(env)?;
     std::thread::sleep(FLUSH_DELAY);
@@ -107,21 +105,22 @@ fn write(session: &mut Session<'_>) -> Result<(), NoNotes> {
     let language = session.state.language.unwrap_or(config.language(env));
     let prompt = prompt::text(&record, language, budget);
     let limit = Duration::from_secs(config.writer_timeout_seconds.into());
-    let (reply, spent) = fork::ask(session, &prompt, limit);
+    let question = Question { prompt: &prompt, reach: Reach::Conversation, limit };
+    let Answer { reply, spent } = handoff_agents::of(session).ask(session, &question);
     session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
     save_notes(session, &session.without_hidden(redact(&reply?)), record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.
-fn save_notes(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoNotes> {
+fn save_notes(session: &Session<'_>, reply: &str, place: Place) -> Result<(), NoReply> {
     let env = session.env;
     let notebook = Notebook::read(reply);
     if !has_enough_sections(&notebook) {
-        return Err(NoNotes::new(WriterOutcome::Malformed, reply));
+        return Err(NoReply::new(WriterOutcome::Malformed, reply));
     }
     let mut session = Session::find(env, &session.id)?.context("the session was purged")?;
     if !session.state.writer.has_run_in_window {
-        return Err(NoNotes::new(WriterOutcome::Late, ""));
+        return Err(NoReply::new(WriterOutcome::Late, ""));
     }
     let config = Config::load(env)?;
     if !config.is_on_in(&session.state.project) {
