@@ -74,6 +74,11 @@ pub trait HookInput {
         None
     }
 
+    /// Returns what the summary that is about to be written has been asked for so far.
+    fn summary_instructions(&self) -> &str {
+        ""
+    }
+
     /// Returns the allowances of the user's subscription, if the payload shows them.
     fn allowances(&self) -> Vec<Allowance> {
         Vec::new()
@@ -144,7 +149,11 @@ pub enum HookEvent {
         is_manual: bool,
     },
     /// A summary has been written, but not yet used. It may be a subagent's.
-    SummaryWritten(Option<String>),
+    SummaryWritten {
+        text: Option<String>,
+        /// This says whether it has the form that the agent asks of a summary.
+        has_form: bool,
+    },
     /// The summary is now the context, and text can be added to it. Several hooks are told this.
     ContextReplaced {
         /// This is the hook's index among them, from 0.

@@ -12,6 +12,7 @@ pub mod parallel;
 pub mod process;
 pub mod project;
 pub mod redact;
+pub mod running;
 pub mod store;
 pub mod text;
 mod tokens;

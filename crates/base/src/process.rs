@@ -200,11 +200,11 @@ fn kill_group(leader: &mut Child) {
 
 /// Returns `None` where that cannot be told.
 pub fn is_alive(pid: &str) -> Option<bool> {
-    let _pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
+    let pid: i32 = pid.parse().ok().filter(|pid| *pid > 0)?;
     #[cfg(unix)]
-    return Some(test_kill_process(Pid::from_raw(_pid)?) != Err(rustix::io::Errno::SRCH));
+    return Some(test_kill_process(Pid::from_raw(pid)?) != Err(rustix::io::Errno::SRCH));
     #[cfg(not(unix))]
-    None
+    Some(crate::running::Running::find(pid.unsigned_abs()).is_some())
 }
 
 #[cfg(all(test, unix))]

@@ -21,7 +21,7 @@ use handoff_session::Session;
 
 use crate::context::{Caller, Context};
 
-/// This must stay under the timeout in `hooks/hooks.json`.
+/// This must stay under the timeouts in `hooks/hooks.json` and `hooks/mod/binary.ts`.
 const SLASH_TIMEOUT: Duration = Duration::from_secs(18);
 
 /// These subcommands store their arguments.
@@ -33,8 +33,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     // This comes before the parser, whose exit code 2 would block the prompt.
-    if std::env::args_os().nth(1).is_some_and(|subcommand| subcommand == "slash") {
+    let subcommand = std::env::args_os().nth(1).unwrap_or_default();
+    if subcommand == "slash" {
         handoff_hooks::serve("UserPromptExpansion", SLASH_TIMEOUT, commands::slash::reply);
+        return ExitCode::SUCCESS;
+    }
+    if subcommand == "mod" {
+        handoff_hooks::serve("the mod", SLASH_TIMEOUT, commands::claude_mod::reply);
         return ExitCode::SUCCESS;
     }
     match run() {

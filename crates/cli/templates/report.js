@@ -9,7 +9,7 @@ const SHORTEST_ID = 6;
 const plain = (text) => text.normalize("NFKC").toLowerCase();
 
 /** What is searched is what a memory says, and not the labels, date and id around it. */
-const memories = [...document.querySelectorAll(".timeline > li")].map((item) => {
+const memories = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".timeline > li"))].map((item) => {
   /** @type {(selector: string) => string[]} */
   const texts = (selector) => [...item.querySelectorAll(selector)].map((part) => plain(part.textContent));
   return { item, said: texts(".said").join("\n"), labels: texts(".tag"), day: texts("time")[0], id: texts("code")[0] };
@@ -42,7 +42,9 @@ function testFor(word) {
 /** @returns {void} */
 function filter() {
   if (!form) return;
-  const { words, kind, active, count } = form.elements;
+  const [words, kind, active, count] = ["words", "kind", "active", "count"].map(
+    (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name)),
+  );
   const tests = wordsOf(words.value).map(testFor);
   for (const memory of memories) {
     const hasKind = kind.value === "" || memory.item.dataset.kind === kind.value;
@@ -50,7 +52,7 @@ function filter() {
     memory.item.hidden = !(hasKind && hasStatus && tests.every((test) => test(memory)));
   }
   count.value = String(memories.filter(({ item }) => !item.hidden).length);
-  document.getElementById("no-match").hidden = count.value !== "0";
+  /** @type {HTMLElement} */ (document.getElementById("no-match")).hidden = count.value !== "0";
 }
 
 /**
@@ -68,5 +70,7 @@ form?.addEventListener("submit", (event) => event.preventDefault());
 for (const event of ["pageshow", "popstate"]) addEventListener(event, () => setTimeout(filter));
 addEventListener("hashchange", () => openCompaction(location.hash));
 // A link that is followed twice does not change the address.
-for (const link of document.querySelectorAll(".cut a")) link.addEventListener("click", () => openCompaction(link.hash));
+for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".cut a"))) {
+  link.addEventListener("click", () => openCompaction(link.hash));
+}
 openCompaction(location.hash);

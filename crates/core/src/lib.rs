@@ -4,6 +4,7 @@
 //! Our libraries serve our own programs only, and may change in any release.
 
 pub mod audit;
+pub mod claude_mod;
 pub mod cleanup;
 pub mod compaction;
 pub mod compose;
@@ -11,6 +12,7 @@ pub mod guard;
 pub mod handover;
 pub mod hook;
 pub mod memories;
+pub mod model;
 pub mod notes;
 pub mod rules;
 mod search_hooks;

@@ -2,6 +2,7 @@
 
 pub mod call;
 mod catch_up;
+pub mod claude_mod;
 pub mod compaction;
 pub mod describe;
 pub mod event;

@@ -153,6 +153,10 @@ impl<'a> Session<'a> {
         Location::of(&self.state)
     }
 
+    pub fn state_file(&self) -> PathBuf {
+        self.folder.join(STATE_FILE)
+    }
+
     pub fn record_file(&self) -> PathBuf {
         catch_up::file::path(&self.folder)
     }
@@ -169,7 +173,7 @@ impl<'a> Session<'a> {
 
     /// Returns the files whose times tell when it was last used.
     pub fn files_of_use(&self) -> [PathBuf; 3] {
-        [self.folder.join(STATE_FILE), self.record_file(), self.state.layers.journal()]
+        [self.state_file(), self.record_file(), self.state.layers.journal()]
     }
 
     pub fn ending(&self) -> Ending {

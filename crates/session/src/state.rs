@@ -11,6 +11,7 @@ use handoff_base::text::{self, Language};
 use handoff_base::{Environment, Timestamp, Tokens};
 use serde::{Deserialize, Serialize};
 
+use crate::claude_mod::ModState;
 use crate::compaction::Compaction;
 use crate::gauge::{HostFacts, UsageMark, Window};
 use crate::list::changed;
@@ -43,6 +44,8 @@ pub struct State {
     /// The language of the layers is fixed when they are first written.
     pub language: Option<Language>,
     pub host: HostFacts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claude_mod: Option<ModState>,
     /// The hooks store this, since the command line lacks the host's environment to work it out.
     pub window: Option<Window>,
     pub usage: UsageMark,

@@ -16,8 +16,14 @@ pub struct WriterState {
     /// This says how far the work had got when it wrote its notes in this window.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    /// The context held so much when its latest run started.
+    pub started_tokens: Tokens,
+    /// The context held so much when the run that wrote those notes started.
+    pub noted_tokens: Tokens,
+    /// This says whether the latest summary was asked only for what is new since those notes.
+    pub stands_in_for_summary: bool,
     pub last: Option<WriterRun>,
-    /// This is the sum over all its runs.
+    /// This is the sum over all the session's calls to a model.
     pub spent: Spent,
 }
 
@@ -54,6 +60,22 @@ pub struct Spent {
 }
 
 impl WriterState {
+    pub fn begin_run(&mut self, tokens: Tokens, now: Timestamp) {
+        self.has_run_in_window = true;
+        self.started_tokens = tokens;
+        self.last = Some(WriterRun {
+            started: now,
+            outcome: WriterOutcome::Running,
+            detail: String::new(),
+        });
+    }
+
+    /// Forgets the notes of a context that is gone. A run that is under way then comes too late.
+    pub fn start_over(&mut self) {
+        self.has_run_in_window = false;
+        self.place = None;
+    }
+
     /// Returns whether its notes cover the work up to `now`, so that the summary need not add any.
     pub fn is_up_to_date(&self, now: Place) -> bool {
         self.place.is_some_and(|then| {

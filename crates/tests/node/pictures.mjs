@@ -5,6 +5,7 @@ import { chromium } from "playwright-core";
 
 const [executablePath, demo, report, folder] = process.argv.slice(2);
 const colours = { 32: "#56cf95", "38;5;208": "#ff9f43", 36: "#5fd7e7", 31: "#ff8a84" };
+// eslint-disable-next-line no-control-regex -- A terminal's colours are control characters.
 const bars = new Map([...readFileSync(demo, "utf8").matchAll(/\x1b\[([\d;]+)m([█░][^\x1b]*)/g)].map(([, code, bar]) => [code, bar]));
 const lines = [...bars].map(([code, bar]) => `<div style="color:${colours[code]}">${bar}</div>`).join("");
 const browser = await chromium.launch({ executablePath });

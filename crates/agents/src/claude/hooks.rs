@@ -256,10 +256,11 @@ impl HookInput for Input<'_> {
             Hook::PreCompact => {
                 HookEvent::CompactionBegan { is_manual: self.is_manual_compaction() }
             }
-            // The summary is written by a subagent that has no type.
+            // The summary is written by a subagent that has no type, and so is a fork's reply.
             Hook::SubagentStop if payload.agent_type.as_deref() == Some("") => {
                 let reply = payload.last_assistant_message.as_deref();
-                HookEvent::SummaryWritten(reply.map(summary::body))
+                let has_form = reply.is_some_and(summary::has_form);
+                HookEvent::SummaryWritten { text: reply.map(summary::body), has_form }
             }
             Hook::SubagentStop => return Ok(None),
             Hook::PostCompact => {
@@ -277,6 +278,10 @@ impl HookInput for Input<'_> {
         let may_lag = was_instant && self.env.var("CLAUDE_PID").is_some_and(is_running);
         let timeout = if may_lag { MAX_LOG_LAG } else { Duration::ZERO };
         transcript::last_summarised(self.transcript()?, self.payload.prompt_id.as_ref()?, timeout)
+    }
+
+    fn summary_instructions(&self) -> &str {
+        self.payload.custom_instructions.as_deref().unwrap_or_default()
     }
 
     fn allowances(&self) -> Vec<Allowance> {

@@ -1,7 +1,12 @@
-//! `Launch` is the command line of the running Claude Code. No payload states it, but Linux shows
-//! it. On other systems it is empty.
+//! `Launch` is the command line of the running Claude Code. No payload states it, so the system is
+//! asked. It is empty where the system hides other processes.
 
 use std::path::PathBuf;
+
+use handoff_base::running::Running;
+
+/// These may be given an empty value, which the system does not show us on Linux.
+const FLAGS_WITH_EMPTY_VALUE: [&str; 2] = ["--tools", "--setting-sources"];
 
 pub struct Launch {
     /// It is `None` if the process is not known to be Claude Code's own binary.
@@ -11,14 +16,14 @@ pub struct Launch {
 
 impl Launch {
     pub fn of(pid: &str) -> Self {
-        let command_line =
-            std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let Some(Running { program, words, .. }) = pid.parse().ok().and_then(Running::find) else {
+            return Self { program: None, words: Vec::new() };
+        };
         let is_claude = |program: &PathBuf| {
             let mut names = program.iter().rev().take(3).map(|name| name.to_string_lossy());
             program.is_file() && names.any(|name| name.starts_with("claude"))
         };
-        let program = std::fs::read_link(format!("/proc/{pid}/exe")).ok().filter(is_claude);
-        Self { program, words: command_line.split_terminator('\0').map(str::to_owned).collect() }
+        Self { program: program.filter(is_claude), words: with_empty_values(words) }
     }
 
     /// Returns the value of `--flag=value` or `--flag value`.
@@ -55,9 +60,33 @@ impl Launch {
     }
 }
 
+fn with_empty_values(shown: Vec<String>) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut shown = shown.into_iter().peekable();
+    while let Some(word) = shown.next() {
+        let lacks_value = FLAGS_WITH_EMPTY_VALUE.contains(&word.as_str())
+            && shown.peek().is_none_or(|next| next.starts_with('-'));
+        words.push(word);
+        if lacks_value {
+            words.push(String::new());
+        }
+    }
+    words
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_empty_value_is_put_back() {
+        let shown =
+            "claude --tools -p --tools Bash --setting-sources".split(' ').map(str::to_owned);
+        assert_eq!(
+            with_empty_values(shown.collect()),
+            ["claude", "--tools", "", "-p", "--tools", "Bash", "--setting-sources", ""]
+        );
+    }
 
     #[test]
     fn only_the_named_flags_are_repeated() {

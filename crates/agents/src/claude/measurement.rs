@@ -13,6 +13,9 @@ use super::window::{self, WindowRules};
 use super::{Payload, compaction_settings, transcript};
 use crate::hook_input::Measurement;
 
+/// The prompt cache lasts at least this long, and no session is compacted for idleness sooner.
+const IDLE_SECONDS: i64 = 240;
+
 /// It is taken without a lock, and then applied to the session's state.
 pub struct UsageReading<'a> {
     payload: &'a Payload,
@@ -42,6 +45,12 @@ impl<'a> UsageReading<'a> {
         };
         let stated = payload.used_tokens().map(|tokens| Usage { tokens, is_estimate: false });
         let usage = stated.or_else(from_transcript).unwrap_or(state.usage.usage);
+        // Claude Code also compacts a session that is idle, at any size past a minimum.
+        let is_at_work = || {
+            let replied = state.transcript.as_ref().and_then(|it| transcript::last_reply_time(it));
+            replied.is_none_or(|time| env.is_recent(time, IDLE_SECONDS))
+        };
+        let is_at_compaction = is_at_compaction && is_at_work();
         let model = payload.model().unwrap_or(&state.host.model);
         let (launch, scopes) = match env.var("CLAUDE_PID") {
             Some(pid) if pid != state.host.pid => {
@@ -85,11 +94,12 @@ impl Measurement for UsageReading<'_> {
         if let Some((used, percent)) = self.payload.stated_share() {
             self.rules.note_share(facts, used, percent);
         }
-        let window = self.rules.infer(facts);
-        state.window = Some(window);
+        let inferred = self.rules.infer(facts);
         if self.is_at_compaction && !self.usage.is_estimate {
             self.rules.note_compaction(facts, self.usage.tokens);
         }
+        let window = state.live_mod().and_then(|it| it.window).unwrap_or(inferred);
+        state.window = Some(window);
         Gauge { usage: self.usage, window, threshold }
     }
 }

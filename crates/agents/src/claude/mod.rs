@@ -6,13 +6,14 @@
 mod calls_tests;
 mod compaction_settings;
 mod file_reads;
-pub mod fork;
 pub mod front_matter;
+pub mod headless;
 mod hooks;
 pub mod instructions;
 mod large_response;
 mod launch;
 mod measurement;
+pub mod mod_questions;
 pub mod own_memory;
 mod payload;
 pub mod permissions;
@@ -121,7 +122,7 @@ impl Host for ClaudeCode {
     }
 
     fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
-        fork::ask(session, question)
+        mod_questions::ask(session, question).unwrap_or_else(|| headless::ask(session, question))
     }
 
     fn is_cache_warm(&self, session: &Session<'_>) -> Result<bool> {

@@ -19,6 +19,9 @@ pub struct Payload {
     pub(super) agent_type: Option<String>,
     pub(crate) source: Option<String>,
     pub(super) trigger: Option<String>,
+    pub(super) custom_instructions: Option<String>,
+    /// Only our mod sends this.
+    pub mod_event: Value,
     pub(crate) prompt: Option<String>,
     pub(super) prompt_id: Option<String>,
     pub command_name: Option<String>,

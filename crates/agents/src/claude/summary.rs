@@ -10,6 +10,11 @@ const TRANSCRIPT_CLOSINGS: &[&str] = &[
     "\nContinue the conversation from where",
 ];
 
+/// Claude Code asks that the reply open with one of these blocks.
+pub fn has_form(reply: &str) -> bool {
+    ["<analysis>", "<summary>"].iter().any(|tag| reply.trim_start().starts_with(tag))
+}
+
 /// Returns what the model will see of a summary in either wrapping, redacted.
 pub fn body(raw: &str) -> String {
     let mut text = raw.to_owned();

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use handoff_base::config::Threshold;
 use handoff_base::store::problems;
-use handoff_base::{Environment, text};
+use handoff_base::{Environment, running, text};
 use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::event::{Compacted, storable};
@@ -279,10 +279,9 @@ fn unmeasured(state: &State) -> (Usage, Window) {
 
 /// Returns the id of the hook's parent, unless that is a shell which will end with the hook.
 fn agent_process() -> Option<String> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim();
-    let program = std::fs::read_link(format!("/proc/{parent}/exe")).ok()?;
-    program.file_name()?.to_str()?.starts_with("codex").then(|| parent.to_owned())
+    let parent = running::parent_id()?;
+    let program = running::Running::find(parent)?.program?;
+    program.file_name()?.to_str()?.starts_with("codex").then(|| parent.to_string())
 }
 
 /// Each text is made to fit by itself. If several are joined, the last lines are left out.

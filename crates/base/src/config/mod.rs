@@ -34,6 +34,7 @@ pub const KEYS: &[&str] = &[
     "recall",
     "guard",
     "carry",
+    "compaction",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +75,8 @@ pub struct Config {
     pub recall: bool,
     pub guard: GuardMode,
     pub carry: Carry,
+    /// If this is set, the summary holds only what is new since the writer's notes.
+    pub is_compaction_quick: bool,
     pub disabled_projects: Vec<PathBuf>,
 }
 
@@ -92,6 +95,7 @@ impl Default for Config {
             recall: true,
             guard: GuardMode::Remind,
             carry: Carry::Auto,
+            is_compaction_quick: false,
             disabled_projects: Vec::new(),
         }
     }
@@ -140,6 +144,13 @@ impl Config {
             "writer" => self.writer = is_on()?,
             "recall" => self.recall = is_on()?,
             "carry" => self.carry = word.parse()?,
+            "compaction" => {
+                self.is_compaction_quick = match word.as_str() {
+                    "quick" | "快速" => true,
+                    "full" | "完整" => false,
+                    _ => bail!("{value:?} is not known; give quick or full"),
+                }
+            }
             "layers" => {
                 self.layers = match word.as_str() {
                     "home" => LayersPlace::Home,
@@ -204,6 +215,7 @@ impl Config {
             "recall": if self.recall { "on" } else { "off" },
             "guard": self.guard.name(),
             "carry": self.carry.to_json(),
+            "compaction": if self.is_compaction_quick { "quick" } else { "full" },
         })
     }
 }

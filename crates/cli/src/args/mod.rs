@@ -102,6 +102,9 @@ pub enum Command {
     },
     /// Check the installation, and show what has gone wrong in the hooks
     Doctor {
+        /// Also put one short question to a model, the way that the latest session here would
+        #[arg(long)]
+        model: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,

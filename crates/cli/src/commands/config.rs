@@ -20,6 +20,7 @@ Examples:
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
   handoff config carry 5k         tokens of conversation to give after a compaction; auto or off
+  handoff config compaction quick ask for a short summary if the writer's notes are fresh; or full
   handoff config guard ask        when a call breaks a rule: remind, ask or off
   handoff config layers project   keep new sessions' layers in the project; home is the default
   handoff config cooldown 5       minutes between saves

@@ -2,6 +2,7 @@
 
 mod allow;
 mod audit;
+pub mod claude_mod;
 pub mod config;
 mod demo;
 mod mcp;
@@ -16,7 +17,7 @@ mod save;
 pub mod search;
 mod sessions;
 pub mod slash;
-mod status;
+pub mod status;
 mod task;
 mod tidy;
 mod to;
@@ -71,7 +72,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Mcp { project } => mcp::run(context, project.as_deref()),
         Command::Purge(arguments) => purge::run(context, &arguments, out),
         Command::Allow { values } => allow::run(context, &values, out),
-        Command::Doctor { json } => install::doctor::run(context, json, out),
+        Command::Doctor { json, model } => install::doctor::run(context, json, model, out),
         Command::Setup(arguments) => install::setup(context, &arguments, out),
         Command::Install => install::install(context, out),
         Command::Uninstall { purge } => install::uninstall(context, purge, out),

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_core::notes::pane::Pane;
 use handoff_core::notes::{NoteCommands, wording};
 use handoff_session::Session;
 use handoff_session::describe::Describer;
@@ -39,6 +40,12 @@ pub fn run(context: &Context<'_>, arguments: &Notes, out: &mut dyn Write) -> Res
         }
     };
     print(&entry, &word(&entry, context.language), arguments.json, out)
+}
+
+pub fn pane(context: &Context<'_>) -> Result<Option<Pane>> {
+    let record = NoteCommands::new(session(context, None)?, reading_deadline())?.record()?;
+    let entries = Vec::from_iter(record.entries().filter(Entry::is_active));
+    Ok(Pane::of(&entries, context.language))
 }
 
 /// A note's id is a letter and a number, as in D3.

@@ -1,5 +1,5 @@
-//! Answers the slash commands. Claude Code runs this as its UserPromptExpansion hook, so their
-//! arguments meet no shell.
+//! Answers the slash commands. The mod or the UserPromptExpansion hook passes them on as JSON, so
+//! their arguments meet no shell.
 
 use anyhow::{Context as _, Result};
 use handoff_agents::claude::{Hook, Input, Payload, Reply};
@@ -22,16 +22,12 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     // Older releases of Claude Code give hooks the session's id only in the payload.
     let env = &env.clone().with_session(payload.session()?);
     let arguments = payload.command_args.as_deref().unwrap_or_default().trim();
+    if let Some(subcommand) = subcommand_of(name) {
+        return Ok(Reply::CommandAnswer(shown(answer(env, subcommand, arguments))));
+    }
     let reply = match name.strip_prefix("auto-handoff:").unwrap_or_default() {
         "handoff" => write_handoff(env, payload, arguments),
         "handoff-resume" => resume_work(env, payload, arguments),
-        "handoff-status" => answer(env, "status", arguments),
-        "handoff-notes" => answer_notes(env, arguments),
-        "handoff-rules" => answer_rules(env, arguments),
-        "handoff-board" => answer(env, "board", arguments),
-        "handoff-config" => answer(env, "config", arguments),
-        "handoff-mode" => answer(env, "mode", arguments),
-        "handoff-setup" => answer(env, "setup", arguments),
         "remember" => {
             let remember = Remember {
                 text: vec![arguments.to_owned()],
@@ -48,27 +44,47 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         }
         _ => Ok(Reply::Nothing),
     };
-    Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(format!("auto-handoff: {error:#}"))))
+    Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(shown(Err(error)))))
 }
 
-fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply> {
+/// Returns the subcommand that answers a slash command, if it needs no model.
+pub(super) fn subcommand_of(name: &str) -> Option<&str> {
+    let subcommand = name.strip_prefix("auto-handoff:handoff-")?;
+    ["status", "notes", "rules", "board", "config", "mode", "setup"]
+        .contains(&subcommand)
+        .then_some(subcommand)
+}
+
+pub(super) fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<String> {
+    match subcommand {
+        "notes" => answer_notes(env, arguments),
+        "rules" => answer_rules(env, arguments),
+        _ => answer_split(env, subcommand, arguments),
+    }
+}
+
+pub(super) fn shown(answer: Result<String>) -> String {
+    answer.unwrap_or_else(|error| format!("auto-handoff: {error:#}"))
+}
+
+fn answer_split(env: &Environment, subcommand: &str, arguments: &str) -> Result<String> {
     let words = arguments.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    answer_words(env, std::iter::once(subcommand).chain(words))
+    printed_by(env, std::iter::once(subcommand).chain(words))
 }
 
 /// The new text of a note is taken as typed, with its quotation marks and dashes.
-fn answer_notes(env: &Environment, arguments: &str) -> Result<Reply> {
+fn answer_notes(env: &Environment, arguments: &str) -> Result<String> {
     let edit = arguments.strip_prefix("edit ").map(str::trim_start);
     let Some((id, text)) = edit.and_then(|rest| rest.split_once(char::is_whitespace)) else {
-        return answer(env, "notes", arguments);
+        return answer_split(env, "notes", arguments);
     };
-    answer_words(env, ["notes", "edit", id, "--", without_quotes(text)])
+    printed_by(env, ["notes", "edit", id, "--", without_quotes(text)])
 }
 
 /// A new rule and a command to try are taken as typed too.
-fn answer_rules(env: &Environment, arguments: &str) -> Result<Reply> {
+fn answer_rules(env: &Environment, arguments: &str) -> Result<String> {
     let Some((verb @ ("add" | "check"), text)) = arguments.split_once(char::is_whitespace) else {
-        return answer(env, "rules", arguments);
+        return answer_split(env, "rules", arguments);
     };
     let text = text.trim();
     // At the end of "never install with --global", the flag is part of the rule.
@@ -78,9 +94,9 @@ fn answer_rules(env: &Environment, arguments: &str) -> Result<Reply> {
     if verb == "add"
         && let Some(rule) = text.strip_prefix("--global ").or(before_flag)
     {
-        return answer_words(env, ["rules", verb, "--global", "--", without_quotes(rule)]);
+        return printed_by(env, ["rules", verb, "--global", "--", without_quotes(rule)]);
     }
-    answer_words(env, ["rules", verb, "--", without_quotes(text)])
+    printed_by(env, ["rules", verb, "--", without_quotes(text)])
 }
 
 fn without_quotes(text: &str) -> &str {
@@ -88,12 +104,15 @@ fn without_quotes(text: &str) -> &str {
     inside.filter(|inside| !inside.contains('"')).unwrap_or(text.trim())
 }
 
-fn answer_words<'w>(env: &Environment, words: impl IntoIterator<Item = &'w str>) -> Result<Reply> {
+pub(super) fn printed_by<'w>(
+    env: &Environment,
+    words: impl IntoIterator<Item = &'w str>,
+) -> Result<String> {
     let printed = match args::parse(words) {
         Ok(command) => capture(command, &Context::new(env, Caller::Hook)?)?,
         Err(usage) => usage.to_string(),
     };
-    Ok(Reply::CommandAnswer(strip_ansi(printed.trim_end()).into_owned()))
+    Ok(strip_ansi(printed.trim_end()).into_owned())
 }
 
 /// The user and the model both get what the command prints.

@@ -3,7 +3,7 @@
 
 mod codex;
 pub mod doctor;
-mod entries;
+pub mod entries;
 mod files;
 mod json_edit;
 pub mod registry;

@@ -72,6 +72,7 @@ impl<'a> Judge<'a> {
                 reader: Reader::of_agent(&record.conversation.agent),
                 digest_bytes: usize::MAX,
                 conversation_bytes: (self.conversation_bytes)(),
+                has_short_summary: false,
             }
             .text()
         });

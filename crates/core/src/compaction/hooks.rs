@@ -11,6 +11,7 @@ use handoff_session::event::Compacted;
 use handoff_session::journal;
 use handoff_session::record::{Record, SummarySource};
 
+use super::steering::Brevity;
 use super::{restore, steering};
 use crate::hook::HookCall;
 use crate::memories::briefing;
@@ -40,16 +41,14 @@ pub(crate) fn begin(call: &mut HookCall<'_>, is_manual: bool) -> Result<Response
         state.compacting.step(began, env.now);
     });
     let record = call.save()?;
+    // Where the mod loads, it has done this in a way that does not fill the screen.
+    let mut instructions = None;
+    if !call.input.summary_instructions().contains(steering::MARK) {
+        let brevity = Brevity::choose(call, &record);
+        instructions = steering::for_summary(call, &record, brevity);
+    }
     restore::prepare(call, &record, None);
-    let language = call.config.language(env);
-    let mut response = Response::default();
-    if !call.session.state.writer.is_up_to_date(record.place()) {
-        response = Response::tell_model(steering::text(&record, language));
-    }
-    if !call.session.private().is_empty() {
-        response = response.and(Response::tell_model(steering::keep_private(language)));
-    }
-    Ok(response)
+    Ok(Response::tell_model(instructions.unwrap_or_default()))
 }
 
 /// This is the only sight of the summary before the restore. A subagent's summary looks the same,
@@ -57,11 +56,14 @@ pub(crate) fn begin(call: &mut HookCall<'_>, is_manual: bool) -> Result<Response
 pub(crate) fn summary_written(
     call: &mut HookCall<'_>,
     summary: Option<String>,
+    has_form: bool,
 ) -> Result<Response> {
     let env = call.session.env;
     let compaction = &call.session.state.compacting;
     let Some(summary) = summary else { return Ok(Response::default()) };
-    if !compaction.awaits_summary(env.now) {
+    // The reply of the writer's fork comes by the same event, and may come at this moment.
+    let may_be_writers = !has_form && call.session.state.live_mod().is_some();
+    if may_be_writers || !compaction.awaits_summary(env.now) {
         return Ok(Response::default());
     }
     // Only a manual compaction can follow a rewind with no prompt between them to show it.

@@ -8,4 +8,5 @@ pub(crate) mod layers;
 pub(crate) mod pieces;
 pub(crate) mod restore;
 pub(crate) mod save_point;
+mod stand_in;
 pub(crate) mod steering;

@@ -1,5 +1,5 @@
-//! Builds the text of a restore from its pieces: the digest, and then the parts of the
-//! conversation.
+//! Builds the text of a restore from its pieces: the digest, the parts of the conversation, and
+//! after a quick compaction the writer's notes.
 
 use handoff_session::Layers;
 use handoff_session::describe::Describer;
@@ -9,11 +9,12 @@ use handoff_session::record::exchange::Exchange;
 
 use super::conversation::{self, Reader};
 use super::layer1;
+use super::stand_in;
 
 /// Each piece of a restore opens with one of these, in each language and every release. An audit
 /// searches a transcript for them to find the pieces.
-pub const OPENINGS: [&str; 3] =
-    ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]", conversation::OPENING];
+pub const OPENINGS: [&str; 4] =
+    ["[AUTO-HANDOFF restore]", "[AUTO-HANDOFF 恢复]", conversation::OPENING, stand_in::OPENING];
 
 pub struct Restoration<'a> {
     pub record: &'a Record,
@@ -28,6 +29,8 @@ pub struct Restoration<'a> {
     /// This is the agent's cap on a hook's text in bytes. It is `usize::MAX` if there is none.
     pub digest_bytes: usize,
     pub conversation_bytes: usize,
+    /// This says whether the summary was told to rely on the writer's notes.
+    pub has_short_summary: bool,
 }
 
 impl Restoration<'_> {
@@ -46,16 +49,24 @@ impl Restoration<'_> {
         );
         let parts = history.in_parts(self.conversation_bytes);
         let digest = layer1::restored(&self, !parts.is_empty());
-        [vec![conversation::without_tags(&digest)], parts].concat().join("\n")
+        let mut pieces = vec![conversation::without_tags(&digest)];
+        if self.has_short_summary {
+            pieces.extend(stand_in::in_parts(self.record, self.describer.language, &self.reader));
+        }
+        pieces.extend(parts);
+        pieces.join("\n")
     }
 }
 
 /// Splits the text of a restore into the digest and the parts. Each fits one hook.
 pub fn split(text: &str) -> Vec<&str> {
-    let opening = format!("\n{}", conversation::OPENING);
+    let is_opening =
+        |rest: &str| rest.starts_with(conversation::OPENING) || rest.starts_with(stand_in::OPENING);
     let mut pieces = Vec::new();
     let mut start = 0;
-    for end in memchr::memmem::find_iter(text.as_bytes(), &opening) {
+    for end in
+        memchr::memmem::find_iter(text.as_bytes(), "\n<").filter(|end| is_opening(&text[end + 1..]))
+    {
         pieces.push(&text[start..end]);
         start = end + 1;
     }

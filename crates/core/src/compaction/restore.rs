@@ -112,6 +112,7 @@ fn compose(call: &HookCall<'_>, record: &Record, compacted: Option<&Compacted>) 
         reader: Reader::in_session(session, call.input.host().agent()),
         digest_bytes: call.input.abilities().max_bytes,
         conversation_bytes: budget,
+        has_short_summary: session.state.writer.stands_in_for_summary,
     }
     .text()
 }
@@ -183,6 +184,5 @@ fn note_restore(state: &mut State, text: &str, transcript_bytes: u64, now: Times
     state.news.forget_told();
     state.save_attempt = None;
     state.is_saved = false;
-    state.writer.has_run_in_window = false;
-    state.writer.place = None;
+    state.writer.start_over();
 }

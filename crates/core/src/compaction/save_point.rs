@@ -10,34 +10,43 @@ use handoff_session::gauge::Gauge;
 
 use crate::hook::HookCall;
 use crate::sessions::Update;
-use crate::writer;
+use crate::status_line::bar;
+use crate::writer::{self, Activity};
 
 /// Saves if a save is due. A failure is logged and not returned, so that the hook still delivers
 /// whatever else it has to say.
 pub(crate) fn check(call: &mut HookCall<'_>) -> Response {
-    problems::or_log(call.session.env, save_if_due(call)).unwrap_or_default()
+    check_while(call, Activity::Working)
 }
 
-fn save_if_due(call: &mut HookCall<'_>) -> Result<Response> {
+pub(crate) fn check_while(call: &mut HookCall<'_>, activity: Activity) -> Response {
+    problems::or_log(call.session.env, save_if_due(call, activity)).unwrap_or_default()
+}
+
+fn save_if_due(call: &mut HookCall<'_>, activity: Activity) -> Result<Response> {
     let HookCall { input, config, session, deadline } = call;
     let env = session.env;
     let measurement = input.measure(&session.state);
     let (gauge, is_due) = session.change(|state| {
         let gauge = measurement.apply(state, config.threshold);
-        (gauge, claim_save(state, &gauge, env, config))
+        let is_due = claim_save(state, &gauge, env, config);
+        bar::draw_for_mod(state, &gauge, config, env);
+        (gauge, is_due)
     });
     if is_due {
         Update::until(*deadline).with_git_and_layers(config).run(session)?.written?;
     }
-    if config.mode == Mode::Auto && gauge.is_past_save_point() {
-        problems::or_log(env, writer::start_if_due(*input, session, config));
-    }
+    problems::or_log(env, writer::start_if_due(*input, session, config, &gauge, activity));
     if !is_due {
         return Ok(Response::default());
     }
     // The save is repeated after each cooldown, but the user is told only of the first one since
     // the context passed the save point.
-    let was_saved = session.change(|state| std::mem::replace(&mut state.is_saved, true));
+    let was_saved = session.change(|state| {
+        let was_saved = std::mem::replace(&mut state.is_saved, true);
+        bar::draw_for_mod(state, &gauge, config, env);
+        was_saved
+    });
     if was_saved {
         return Ok(Response::default());
     }

@@ -132,7 +132,9 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         }
         HookEvent::SessionEnded => activity::session_ended(&mut call()?),
         HookEvent::CompactionBegan { is_manual } => compaction::begin(&mut call()?, is_manual),
-        HookEvent::SummaryWritten(summary) => compaction::summary_written(&mut call()?, summary),
+        HookEvent::SummaryWritten { text, has_form } => {
+            compaction::summary_written(&mut call()?, text, has_form)
+        }
         HookEvent::ContextReplaced { place } => restore::after_replacement(&mut call()?, place),
         HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
         HookEvent::CompactedAlone => compaction::compacted_alone(&mut call()?),

@@ -2,6 +2,7 @@
 
 pub(crate) mod kept;
 pub(crate) mod news;
+pub mod pane;
 pub mod wording;
 
 use std::time::{Duration, Instant};

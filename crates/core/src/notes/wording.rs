@@ -127,6 +127,10 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, describer: Descri
 }
 
 fn line(entry: &Entry, language: Language) -> String {
+    format!("{:<4} {} ({})", entry.id, text::one_line(&entry.text), remarks(entry, language))
+}
+
+pub(super) fn remarks(entry: &Entry, language: Language) -> String {
     let status = match entry.status {
         Status::Active => None,
         Status::Superseded => Some(language.pick("overturned", "已推翻")),
@@ -136,7 +140,7 @@ fn line(entry: &Entry, language: Language) -> String {
     let memory = short_memory_id(entry).map(|id| tr!(language, "memory {id}", "长期记忆 {id}"));
     let mut remarks = vec![source(entry, language)];
     remarks.extend(memory.into_iter().chain(status.map(str::to_owned)));
-    format!("{:<4} {} ({})", entry.id, text::one_line(&entry.text), remarks.join("; "))
+    remarks.join("; ")
 }
 
 fn source(entry: &Entry, language: Language) -> String {

@@ -1,15 +1,24 @@
 //! Draws the bar under Claude Code's prompt.
 
 use handoff_agents::hook_input::Allowance;
-use handoff_base::config::Threshold;
+use handoff_base::config::{Config, Threshold};
 use handoff_base::text::{Language, time};
 use handoff_base::{Environment, tr};
+use handoff_session::State;
+use handoff_session::claude_mod::{Colour, Span};
 use handoff_session::gauge::{Gauge, Level};
 
 const CELLS: u64 = 10;
-const ORANGE: &str = "38;5;208";
 
-pub fn coloured(gauge: &Gauge, level: Level, language: Language, env: &Environment) -> String {
+/// Puts the bar where the mod reads it, if the mod is what shows it.
+pub(crate) fn draw_for_mod(state: &mut State, gauge: &Gauge, config: &Config, env: &Environment) {
+    let is_saved = state.is_saved;
+    let Some(claude_mod) = state.live_mod_mut() else { return };
+    claude_mod.bar =
+        (!claude_mod.has_status_line).then(|| span(gauge, is_saved, config.language(env), env));
+}
+
+pub fn span(gauge: &Gauge, is_saved: bool, language: Language, env: &Environment) -> Span {
     let filled = (gauge.percent() * CELLS + 50) / 100;
     let bar = "█".repeat(filled as usize) + &"░".repeat((CELLS - filled) as usize);
     let estimate = if gauge.usage.is_estimate { "~" } else { "" };
@@ -17,15 +26,18 @@ pub fn coloured(gauge: &Gauge, level: Level, language: Language, env: &Environme
         Threshold::Percent(_) => format!("{}%", gauge.percent()),
         Threshold::Tokens(_) => gauge.usage.tokens.to_string(),
     };
-    let (colour, remark) = match level {
-        Level::Fine => ("32", ""),
-        Level::NearSavePoint => (ORANGE, language.pick(" ⚠️ near save point", " ⚠️ 接近保存点")),
-        Level::Saved => {
-            ("36", language.pick(" 💾 memory saved → /compact", " 💾 记忆已保存 → /compact"))
+    let (colour, remark) = match gauge.level(is_saved) {
+        Level::Fine => (Colour::Green, ""),
+        Level::NearSavePoint => {
+            (Colour::Orange, language.pick(" ⚠️ near save point", " ⚠️ 接近保存点"))
         }
-        Level::OverThreshold => ("31", language.pick(" 🔴 over threshold", " 🔴 超阈值")),
+        Level::Saved => (
+            Colour::Cyan,
+            language.pick(" 💾 memory saved → /compact", " 💾 记忆已保存 → /compact"),
+        ),
+        Level::OverThreshold => (Colour::Red, language.pick(" 🔴 over threshold", " 🔴 超阈值")),
     };
-    paint(&format!("{bar} {estimate}{used}/{}{remark}", gauge.threshold), colour, env)
+    coloured(format!("{bar} {estimate}{used}/{}{remark}", gauge.threshold), colour, env)
 }
 
 /// Writes what follows the bar near a usage limit. `other` is the agent to go on with.
@@ -34,7 +46,7 @@ pub fn limit_hint(
     other: &str,
     language: Language,
     env: &Environment,
-) -> String {
+) -> Span {
     let used = allowance.used_percent as u8;
     let reset = time::ahead(allowance.resets_at, env.now);
     let text = match used {
@@ -45,13 +57,22 @@ pub fn limit_hint(
             "用量已达 {used}%，{reset} 重置"
         ),
     };
-    format!(" · {}", paint(&format!("{text} → handoff to {other}"), ORANGE, env))
+    coloured(format!("{text} → handoff to {other}"), Colour::Orange, env)
 }
 
 /// Claude Code reads the line through a pipe and shows its colours, so only `NO_COLOR` turns them off.
-fn paint(text: &str, colour: &str, env: &Environment) -> String {
-    match env.var("NO_COLOR") {
-        Some(_) => text.to_owned(),
-        None => format!("\x1b[{colour}m{text}\x1b[0m"),
-    }
+fn coloured(text: String, colour: Colour, env: &Environment) -> Span {
+    Span { text, colour: env.var("NO_COLOR").is_none().then_some(colour) }
+}
+
+/// Writes a span with a terminal's codes.
+pub fn paint(Span { text, colour }: Span) -> String {
+    let code = match colour {
+        None => return text,
+        Some(Colour::Green) => "32",
+        Some(Colour::Orange) => "38;5;208",
+        Some(Colour::Cyan) => "36",
+        Some(Colour::Red) => "31",
+    };
+    format!("\x1b[{code}m{text}\x1b[0m")
 }

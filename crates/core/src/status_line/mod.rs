@@ -11,7 +11,9 @@ use handoff_agents::claude::{Hook, Payload, Reply};
 use handoff_agents::hook_input::{Allowance, HookInput, Response};
 use handoff_base::config::Config;
 use handoff_base::store::problems;
+use handoff_base::text::Language;
 use handoff_base::{Environment, Timestamp, process};
+use handoff_session::claude_mod::Span;
 use handoff_session::{Session, State};
 
 /// Claude Code itself sets no limit, and ends a status line only when it starts the next.
@@ -38,7 +40,14 @@ pub(super) fn respond(
     let (gauge, is_saved) = match problems::or_log(env, session).flatten() {
         Some(mut session) => {
             let measurement = input.measure(&session.state);
-            let gauge = session.change(|state| measurement.apply(state, config.threshold));
+            let gauge = session.change(|state| {
+                // A script of the user's own may run us, which their settings do not show.
+                if let Some(claude_mod) = state.live_mod_mut() {
+                    claude_mod.has_status_line = true;
+                    claude_mod.bar = None;
+                }
+                measurement.apply(state, config.threshold)
+            });
             (gauge, session.state.has_saved_layers())
         }
         None => {
@@ -47,13 +56,22 @@ pub(super) fn respond(
         }
     };
     let language = config.language(env);
-    let mut line = bar::coloured(&gauge, gauge.level(is_saved), language, env);
-    if let Some(allowance) = nearly_used(input.allowances(), env.now) {
-        let is_installed = |program: &&str| process::is_on_path(env, program);
-        let other = OTHER_AGENTS.into_iter().find(is_installed).unwrap_or(OTHER_AGENTS[0]);
-        line += &bar::limit_hint(allowance, other, language, env);
+    let mut line = bar::paint(bar::span(&gauge, is_saved, language, env));
+    if let Some(hint) = limit_hint(env, input, language) {
+        line += &format!(" · {}", bar::paint(hint));
     }
     Response::tell_user(line)
+}
+
+pub(crate) fn limit_hint(
+    env: &Environment,
+    input: &dyn HookInput,
+    language: Language,
+) -> Option<Span> {
+    let allowance = nearly_used(input.allowances(), env.now)?;
+    let is_installed = |program: &&str| process::is_on_path(env, program);
+    let other = OTHER_AGENTS.into_iter().find(is_installed).unwrap_or(OTHER_AGENTS[0]);
+    Some(bar::limit_hint(allowance, other, language, env))
 }
 
 /// Picks an allowance near its limit. A used-up one comes first, and then the later to reset.

@@ -1,52 +1,74 @@
 //! The background writer is a fork of the session that writes down what only a model can know.
 
 mod prompt;
+mod schedule;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use handoff_agents::claude::{fork, window};
+use handoff_agents::claude::headless::NO_LOGIN;
+use handoff_agents::claude::window;
 use handoff_agents::hook_input::HookInput;
-use handoff_agents::model::{Answer, NoReply, Question, Reach};
+use handoff_agents::model::{NoReply, Reach};
 use handoff_base::config::Config;
-use handoff_base::redact::redact;
 use handoff_base::store::{Lock, problems};
 use handoff_base::{Environment, process};
-use handoff_session::Session;
+use handoff_session::gauge::Gauge;
+use handoff_session::record::Record;
 use handoff_session::record::written::{Notebook, Place, SECTIONS};
-use handoff_session::writer_state::{WriterOutcome, WriterRun, WriterState};
+use handoff_session::writer_state::WriterOutcome;
+use handoff_session::{Session, State};
 
+pub(crate) use self::schedule::{Activity, has_fresh_notes};
 use crate::compaction::layer2;
-use crate::sessions;
 use crate::sessions::Update;
+use crate::{model, sessions};
 
 /// The transcript lags the hook that started us by up to 150 ms.
 const FLUSH_DELAY: Duration = Duration::from_millis(300);
 const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Starts `handoff writer` for a session past its save point, and does not wait for it.
+/// Starts `handoff writer` if a run is due, and does not wait for it.
 pub(crate) fn start_if_due(
     input: &dyn HookInput,
     session: &mut Session<'_>,
     config: &Config,
+    gauge: &Gauge,
+    activity: Activity,
 ) -> Result<()> {
     let env = session.env;
-    let Some(mut writer) = input.own_command() else { return Ok(()) };
-    if !is_due(&session.state.writer, config, env)
+    let is_due = |state: &State| schedule::is_due(&state.writer, gauge, activity, config, env);
+    // On a cold cache the whole conversation would be paid for again. The next reply warms it.
+    if !is_due(&session.state)
+        || lacks_login(&session.state)
         || !input.host().is_cache_warm(session)?
         || is_running(session)
     {
         return Ok(());
     }
-    let is_ours = session.change(|state| claim_run(&mut state.writer, config, env));
+    let Some(mut writer) = input.own_command() else { return Ok(()) };
     // If the claim could not be stored, every later hook would start another.
-    let is_claimed = |stored: Session<'_>| stored.state.writer.has_run_in_window;
-    if is_ours && Session::find(env, &session.id)?.is_some_and(is_claimed) {
+    let is_ours = session.try_change(|state| {
+        let is_ours = is_due(state);
+        if is_ours {
+            state.writer.begin_run(gauge.usage.tokens, env.now);
+        }
+        is_ours
+    })?;
+    if is_ours {
         writer.args(["writer", &session.id]);
         process::detach(writer)?;
     }
     Ok(())
+}
+
+/// Notes that were abandoned, or are still being written, tell of turns that no longer count.
+pub(crate) fn after_rewind(session: &mut Session<'_>, record: &Record) {
+    let place = session.state.writer.place;
+    if is_running(session) || !record.written.iter().any(|notes| Some(notes.place) == place) {
+        session.change(|state| state.writer.start_over());
+    }
 }
 
 /// The lock dies with its holder, so a writer that was killed does not count as running.
@@ -71,25 +93,9 @@ pub fn run(env: &Environment, id: &str) -> Result<()> {
     Ok(())
 }
 
-fn is_due(writer: &WriterState, config: &Config, env: &Environment) -> bool {
-    let cooldown = i64::from(config.cooldown_minutes) * 60;
-    let is_cooling = writer.last.as_ref().is_some_and(|last| env.is_recent(last.started, cooldown));
-    let lacks_login = writer.last.as_ref().is_some_and(|last| last.detail == fork::NO_LOGIN);
-    config.writer && !writer.has_run_in_window && !is_cooling && !lacks_login
-}
-
-/// Returns whether this hook is the one to start the writer.
-fn claim_run(writer: &mut WriterState, config: &Config, env: &Environment) -> bool {
-    if !is_due(writer, config, env) {
-        return false;
-    }
-    writer.has_run_in_window = true;
-    writer.last = Some(WriterRun {
-        started: env.now,
-        outcome: WriterOutcome::Running,
-        detail: String::new(),
-    });
-    true
+fn lacks_login(state: &State) -> bool {
+    let has_failed = state.writer.last.as_ref().is_some_and(|last| last.detail == NO_LOGIN);
+    has_failed && state.live_mod().is_none()
 }
 
 fn lock_file(session: &Session<'_>) -> PathBuf {
@@ -100,15 +106,14 @@ fn write(session: &mut Session<'_>) -> Result<(), NoReply> {
     let env = session.env;
     let config = Config::load(env)?;
     std::thread::sleep(FLUSH_DELAY);
+    // The mod may have made its first report since the hook started us.
+    session.reload()?;
     let record = sessions::read(session, Instant::now() + READ_TIMEOUT)?;
     let budget = layer2::budget(config.threshold, window::of_state(env, &session.state).tokens);
     let language = session.state.language.unwrap_or(config.language(env));
     let prompt = prompt::text(&record, language, budget);
-    let limit = Duration::from_secs(config.writer_timeout_seconds.into());
-    let question = Question { prompt: &prompt, reach: Reach::Conversation, limit };
-    let Answer { reply, spent } = handoff_agents::of(session).ask(session, &question);
-    session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
-    save_notes(session, &session.without_hidden(redact(&reply?)), record.place())
+    let reply = model::ask(session, &config, &prompt, Reach::Conversation)?;
+    save_notes(session, &reply, record.place())
 }
 
 /// Minutes may have passed, in which the user may have compacted, purged or turned us off.
@@ -131,7 +136,10 @@ fn save_notes(session: &Session<'_>, reply: &str, place: Place) -> Result<(), No
         open.record_mut().file_notes(&notebook, place, env.now);
         Ok(())
     })?;
-    session.change(|state| state.writer.place = state.writer.has_run_in_window.then_some(place));
+    session.change(|state| {
+        state.writer.place = state.writer.has_run_in_window.then_some(place);
+        state.writer.noted_tokens = state.writer.started_tokens;
+    });
     problems::or_log(env, updated.written);
     Ok(())
 }
@@ -144,17 +152,6 @@ fn has_enough_sections(notebook: &Notebook<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn it_runs_once_between_two_compactions_and_not_within_the_cooldown() {
-        let claim = |writer: &mut WriterState, now| {
-            claim_run(writer, &Config::default(), &Environment::new("/home".into(), [], now))
-        };
-        let mut writer = WriterState::default();
-        assert_eq!([claim(&mut writer, 0), claim(&mut writer, 9_000)], [true, false]);
-        writer.has_run_in_window = false;
-        assert_eq!([claim(&mut writer, 299), claim(&mut writer, 300)], [false, true]);
-    }
 
     #[test]
     fn a_reply_needs_half_of_the_sections() {

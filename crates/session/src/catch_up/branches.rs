@@ -124,9 +124,18 @@ impl Branches {
     /// after it, so only a later turn that was answered does.
     pub fn summarised_up_to(&mut self, last: u64, end: u64) -> bool {
         let next_turn = self.turn_after(last).filter(|turn| self.last_answer > Some(*turn));
-        let Some(turn) = next_turn else { return false };
+        next_turn.is_some() && self.rewound_to(Some(last), end)
+    }
+
+    /// Abandons the turns after the line at `last`, or else all of them, while `end` lines are
+    /// known. Returns whether there were any.
+    pub fn rewound_to(&mut self, last: Option<u64>, end: u64) -> bool {
+        let first_abandoned = last.map_or(0, |last| last + 1);
+        let Some(&turn) = self.turns.iter().find(|turn| **turn >= first_abandoned) else {
+            return false;
+        };
         let is_turn_forgotten = self.turns.len() == MAX_TURNS && self.turns[0] == turn;
-        self.add(Rewind { from: end, to: if is_turn_forgotten { last + 1 } else { turn } });
+        self.add(Rewind { from: end, to: if is_turn_forgotten { first_abandoned } else { turn } });
         true
     }
 

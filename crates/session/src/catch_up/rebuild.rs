@@ -11,6 +11,7 @@ use handoff_base::store::{json, problems, versioned};
 use handoff_base::{Timestamp, store, text};
 use serde::{Deserialize, Serialize};
 
+use super::branches::Branches;
 use super::{OpenRecord, StoredRecord, Transcript, seen_path, time_to_reread};
 use crate::record::amendment::Amendment;
 use crate::seen::Seen;
@@ -36,12 +37,33 @@ impl OpenRecord<'_> {
     /// Notes that a summary is of the conversation up to the line with this id. The user has then
     /// rewound any later turn, which the transcript shows only when the compaction is over.
     pub fn note_summarised_up_to(&mut self, session: &Session<'_>, id: &str, deadline: Instant) {
+        self.reread_if_rewound(session, deadline, |branches, seen| {
+            let last = seen.position(text::fingerprint(id));
+            last.is_some_and(|last| branches.summarised_up_to(last, seen.count()))
+        });
+    }
+
+    /// Notes that the user has gone back to the line with this id, or else to the very start. The
+    /// transcript shows that only with the next prompt.
+    pub fn note_rewound_to(&mut self, session: &Session<'_>, id: Option<&str>, deadline: Instant) {
+        self.reread_if_rewound(session, deadline, |branches, seen| {
+            let last = id.and_then(|id| seen.position(text::fingerprint(id)));
+            let is_known = last.is_some() || id.is_none();
+            is_known && branches.rewound_to(last, seen.count())
+        });
+    }
+
+    fn reread_if_rewound(
+        &mut self,
+        session: &Session<'_>,
+        deadline: Instant,
+        rewind: impl FnOnce(&mut Branches, &mut Seen) -> bool,
+    ) {
         if !self.is_locked() || self.skimmed.is_some() {
             return;
         }
         let mut seen = Seen::new(seen_path(session), self.stored.cursors.seen);
-        let Some(last) = seen.position(text::fingerprint(id)) else { return };
-        if self.stored.cursors.branches.summarised_up_to(last, seen.count()) {
+        if rewind(&mut self.stored.cursors.branches, &mut seen) {
             let transcript = problems::or_log(session.env, self.open_transcript(session)).flatten();
             self.reread(session, transcript.as_ref(), deadline);
         }

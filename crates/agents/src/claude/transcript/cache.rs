@@ -13,6 +13,14 @@ const MARGIN_SECONDS: i64 = 30;
 
 /// Returns `None` if the last reply shows no caching, or no reply is found.
 pub fn cache_expiry(transcript: &Path) -> Result<Option<Timestamp>> {
+    Ok(last_reply(transcript)?.as_ref().and_then(expiry_of))
+}
+
+pub fn last_reply_time(transcript: &Path) -> Option<Timestamp> {
+    crate::time_of(&last_reply(transcript).ok()??["timestamp"])
+}
+
+fn last_reply(transcript: &Path) -> Result<Option<Value>> {
     let Some((file, length)) = lines::open(transcript)? else { return Ok(None) };
     let mut backward =
         lines::Backward::new(&file, length.saturating_sub(MAX_SEARCH_BYTES)..length)?;
@@ -24,7 +32,7 @@ pub fn cache_expiry(transcript: &Path) -> Result<Option<Timestamp>> {
         let line: Value = json::decode(&bytes).unwrap_or_default();
         let is_reply = line["type"] == "assistant" && line["message"]["model"] != "<synthetic>";
         if is_reply && line["isSidechain"] != true {
-            return Ok(expiry_of(&line));
+            return Ok(Some(line));
         }
     }
     Ok(None)

@@ -19,7 +19,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(super) use self::after_compaction::after_compactions;
-pub use self::cache::cache_expiry;
+pub use self::cache::{cache_expiry, last_reply_time};
 pub(super) use self::curve::curve;
 pub use self::delivery::{Delivery, delivery};
 pub(super) use self::files::{project_of, session_of, transcripts};

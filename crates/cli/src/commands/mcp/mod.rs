@@ -1,7 +1,7 @@
 //! `handoff mcp` serves memory, handoffs and the board to any agent, over standard input and
 //! output.
 
-mod tools;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -10,7 +10,6 @@ use anyhow::{Context as _, Result, ensure};
 use handoff_agents::catalog;
 use handoff_agents::claude::permissions;
 use handoff_base::Environment;
-use handoff_base::text::strip_ansi;
 use handoff_core::sessions::history::CALLER_VARIABLE;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -119,6 +118,7 @@ fn answer(server: Server, client: Client, tool: &Tool, arguments: JsonObject) ->
     let env = env.denying(server.project.clone(), permissions::denied_reads);
     let mut context = Context::new(&env, Caller::Program)?;
     context.project = server.project;
-    let printed = super::capture(tools::command(&context, tool, arguments)?, &context)?;
-    Ok(strip_ansi(&printed).replace("`handoff show ID`", "`show`"))
+    // Otherwise the model would be asked for a consent that only the user can give.
+    let may_post = tool.name == "checkpoint" && context.board().may_post()?;
+    tools::call(&context, tool, arguments, may_post)
 }

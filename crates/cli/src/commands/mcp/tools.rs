@@ -1,15 +1,21 @@
 //! Describes the MCP tools, and turns a call of one into a command of ours.
 
+use std::borrow::Cow;
+
 use anyhow::{Context as _, Result, bail};
+use handoff_base::text::strip_ansi;
 use handoff_memory::Kind;
+use handoff_session::Session;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::args::task::{Edits, TaskCommand, Which, side_named};
 use crate::args::{Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Save, Search, Show};
+use crate::commands::capture;
 use crate::context::Context;
 
+const CHECKPOINT_DESCRIPTION: &str = "Save a task's progress on the board, at the current commit.";
 const ID_DESCRIPTION: &str = "What follows 🔗 in a hit of `search`.";
 
 /// This has the arguments of all the tools.
@@ -127,7 +133,9 @@ pub fn all() -> Vec<Tool> {
         ),
         tool(
             "checkpoint",
-            "Save a task's progress on the board, at the current commit. It goes to the task's GitHub Issue only if the user has allowed that before.",
+            format!(
+                "{CHECKPOINT_DESCRIPTION} It goes to the task's GitHub Issue only if the user has allowed that before."
+            ),
             json!({
                 "task": text("A task's Issue number or a part of its title, if not the latest."),
                 "next": text("The next action."),
@@ -146,7 +154,7 @@ pub fn all() -> Vec<Tool> {
 
 fn tool(
     name: &'static str,
-    description: &'static str,
+    description: impl Into<Cow<'static, str>>,
     properties: Value,
     required: &[&str],
 ) -> Tool {
@@ -162,7 +170,49 @@ fn tool(
     Tool::new(name, description, schema).with_annotations(hints)
 }
 
-pub fn command(context: &Context<'_>, tool: &Tool, arguments: JsonObject) -> Result<Command> {
+/// The mod offers these, and nobody is asked before they run. So none of them leaves this machine.
+pub fn without_approval() -> Vec<Tool> {
+    let mut tools = all();
+    tools.retain(|tool| ["search", "show", "remember", "checkpoint"].contains(&&*tool.name));
+    for tool in tools.iter_mut().filter(|tool| tool.name == "checkpoint") {
+        tool.description = Some(CHECKPOINT_DESCRIPTION.into());
+    }
+    tools
+}
+
+pub fn call_without_approval(
+    context: &Context<'_>,
+    name: &str,
+    arguments: JsonObject,
+) -> Result<String> {
+    let tool = without_approval().into_iter().find(|tool| tool.name == name);
+    call(context, &tool.with_context(|| format!("there is no tool {name:?}"))?, arguments, false)
+}
+
+/// Runs a tool. Only if it `may_post` does a checkpoint go to GitHub.
+pub fn call(
+    context: &Context<'_>,
+    tool: &Tool,
+    mut arguments: JsonObject,
+    may_post: bool,
+) -> Result<String> {
+    if let Some(session) = context.current() {
+        arguments.values_mut().for_each(|value| hide_private(value, session));
+    }
+    let printed = capture(command(tool, arguments, may_post)?, context)?;
+    Ok(strip_ansi(&printed).replace("`handoff show ID`", "`show`"))
+}
+
+/// A model may repeat the session's private text in what it asks us to store.
+fn hide_private(value: &mut Value, session: &Session<'_>) {
+    match value {
+        Value::String(text) => *text = session.without_private(text.as_str()),
+        Value::Array(items) => items.iter_mut().for_each(|item| hide_private(item, session)),
+        _ => {}
+    }
+}
+
+fn command(tool: &Tool, arguments: JsonObject, may_post: bool) -> Result<Command> {
     let name = &*tool.name;
     let properties = tool.input_schema["properties"].as_object();
     let known = Vec::from_iter(properties.into_iter().flat_map(JsonObject::keys));
@@ -217,8 +267,7 @@ pub fn command(context: &Context<'_>, tool: &Tool, arguments: JsonObject) -> Res
                 blocker: lines(given.blockers)?,
                 ..Edits::default()
             },
-            // Otherwise the model would be asked for a consent that only the user can give.
-            local: !context.board().may_post()?,
+            local: !may_post,
             github: None,
         })),
         _ => Command::Board { all: false, json: false },

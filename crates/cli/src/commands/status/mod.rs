@@ -1,7 +1,7 @@
 //! `handoff status` shows the settings, and the context and layers of the latest session.
 
 mod cl100k;
-mod writer;
+pub mod writer;
 
 use std::io::Write;
 use std::iter::{once, repeat};
@@ -155,7 +155,7 @@ impl SessionStatus {
         let ago = |moment: Timestamp| time::relative(moment, env.now, language);
         let used = ago(self.last_used);
         let session = tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}");
-        let bar = bar::coloured(&self.gauge, self.gauge.level(self.is_saved), language, env);
+        let bar = bar::paint(bar::span(&self.gauge, self.is_saved, language, env));
         let estimate = if self.is_estimate { "~" } else { "" };
         let mut tokens = tr!(
             language,

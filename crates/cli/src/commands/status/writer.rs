@@ -62,7 +62,7 @@ pub fn lines(
     lines
 }
 
-fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
+pub fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
     let (english, chinese) = match outcome {
         WriterOutcome::Running => ("is running", "正在运行"),
         WriterOutcome::Written => ("wrote its notes", "已写好笔记"),

@@ -39,7 +39,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     findings.extend(plugin(env, standing));
-    findings.extend([status_line(env, &readable), permissions(&readable), link(env)]);
+    findings.extend([status_line(context, &readable), permissions(&readable), link(env)]);
     findings
 }
 
@@ -126,8 +126,13 @@ pub(super) fn fault_of(program: &Path) -> Option<&'static str> {
     (opening == *b"#!").then_some(STAND_IN)
 }
 
-fn status_line(env: &Environment, files: &[SettingsFile]) -> Finding {
+fn status_line(context: &Context<'_>, files: &[SettingsFile]) -> Finding {
+    let env = context.env;
     let check = Check("status line");
+    let claude_mod = context.current_or_latest().and_then(|session| session.state.live_mod());
+    if claude_mod.is_some_and(|it| !it.has_status_line) {
+        return check.ok("the mod shows the bar");
+    }
     let Some(file) = files.iter().find(|file| entries::status_command(&file.fields).is_some())
     else {
         return check.note("it is not set up", RUN_SETUP);

@@ -1,8 +1,10 @@
 //! `handoff doctor` runs each `Check` and prints its `Finding`s. Each comes with its fix, and only
 //! a real fault fails the command.
 
+mod claude_mod;
 mod codex;
 mod installation;
+mod model;
 mod operation;
 mod own_memory;
 mod privacy;
@@ -50,12 +52,21 @@ impl Check {
     }
 }
 
-pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
+pub fn run(
+    context: &Context<'_>,
+    is_json: bool,
+    asks_model: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut findings = installation::check(context);
+    findings.extend(claude_mod::check(context));
     findings.extend(codex::check(context.env));
     findings.extend(operation::check(context));
     findings.extend(own_memory::check(context));
     findings.extend(privacy::check(context));
+    if asks_model {
+        findings.push(model::check(context));
+    }
     if is_json {
         writeln!(out, "{}", serde_json::to_string_pretty(&findings)?)?;
     } else {

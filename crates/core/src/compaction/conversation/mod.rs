@@ -155,6 +155,13 @@ fn packed(lines: Vec<Line>) -> Vec<String> {
     bodies
 }
 
+/// Cuts any text into bodies that each fit a part.
+pub(super) fn cut_into_parts(text: &str) -> Vec<String> {
+    let line =
+        Line { text: text.trim_end().to_owned(), continuation: "…".to_owned(), is_users: false };
+    packed(vec![line])
+}
+
 /// Returns both ends of a long text, with the number of characters between them.
 fn shortened(words: &str, max_units: usize, describer: Describer<'_>) -> String {
     let head = text::head(words, max_units / 3 * 2);

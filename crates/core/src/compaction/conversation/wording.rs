@@ -10,8 +10,8 @@ use super::{History, shortened};
 const MAX_CALL_UNITS: usize = 140;
 const MAX_ERROR_UNITS: usize = 200;
 const MAX_QUESTION_UNITS: usize = 400;
-/// The first tag is ours, and Claude Code puts the second around a hook's text.
-const TAGS: [&str; 2] = ["conversation", "system-reminder"];
+/// The first two tags are ours, and Claude Code puts the third around a hook's text.
+const TAGS: [&str; 3] = ["conversation", "writer-notes", "system-reminder"];
 
 /// A gap counts the turns of each kind that lie in a stretch.
 #[derive(Clone, Copy, Default)]

@@ -5,6 +5,8 @@ mod chronicle;
 mod pages;
 mod sections;
 
+pub(super) use self::sections::titles as section_titles;
+
 use anyhow::Result;
 use handoff_base::config::Threshold;
 use handoff_base::text::Language;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use handoff_base::text::{block_quote, code_block, time};
+use handoff_base::text::{Language, block_quote, code_block, time};
 use handoff_base::{text, tr};
 use handoff_session::Layers;
 use handoff_session::describe::Describer;
@@ -10,6 +10,7 @@ use handoff_session::record::Record;
 use handoff_session::record::exchange::{Message, MessageKind};
 use handoff_session::record::notes::{NoteKind, Status};
 use handoff_session::record::work::{ChangedFile, FILES_WITH_DIFFS};
+use handoff_session::record::written::SECTIONS;
 
 use super::Chapter;
 
@@ -20,22 +21,33 @@ struct Sections<'a> {
     describer: Describer<'a>,
 }
 
+pub fn titles(language: Language) -> [&'static str; SECTIONS] {
+    [
+        language.pick("1. Current task and progress", "1. 当前任务和进度"),
+        language.pick("2. Key context: architecture and conventions", "2. 关键上下文 — 架构和约定"),
+        language.pick("3. Completed work", "3. 已完成的工作"),
+        language.pick("4. Key decisions and reasons", "4. 关键决策和原因"),
+        language.pick("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑"),
+        language.pick("6. Key code and interfaces", "6. 关键代码片段和接口"),
+        language.pick("7. Current state", "7. 当前状态"),
+        language.pick("8. Recovery instructions", "8. 恢复指令"),
+    ]
+}
+
 pub fn all(record: &Record, layers: &Layers, describer: Describer<'_>) -> Vec<Chapter> {
     let sections = Sections { record, describer };
-    let pick = |english, chinese| describer.language.pick(english, chinese);
-    let context =
-        pick("2. Key context: architecture and conventions", "2. 关键上下文 — 架构和约定");
-    let chapters = [
-        (pick("1. Current task and progress", "1. 当前任务和进度"), sections.task()),
-        (context, sections.context()),
-        (pick("3. Completed work", "3. 已完成的工作"), sections.completed()),
-        (pick("4. Key decisions and reasons", "4. 关键决策和原因"), sections.decisions()),
-        (pick("5. Failed attempts and pitfalls", "5. 失败的尝试和踩坑"), sections.failures()),
-        (pick("6. Key code and interfaces", "6. 关键代码片段和接口"), sections.code()),
-        (pick("7. Current state", "7. 当前状态"), sections.state()),
-        (pick("8. Recovery instructions", "8. 恢复指令"), sections.recovery(layers)),
+    let bodies = [
+        sections.task(),
+        sections.context(),
+        sections.completed(),
+        sections.decisions(),
+        sections.failures(),
+        sections.code(),
+        sections.state(),
+        sections.recovery(layers),
     ];
-    let chapters = chapters.into_iter().enumerate().map(|(index, (title, mut blocks))| {
+    let chapters = titles(describer.language).into_iter().zip(bodies);
+    let chapters = chapters.enumerate().map(|(index, (title, mut blocks))| {
         blocks.extend(sections.model_notes(index));
         Chapter { title, blocks, keeps_latest: false }
     });

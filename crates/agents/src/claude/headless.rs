@@ -1,5 +1,6 @@
-//! `ask` puts one question to a fork of the session. The fork's request repeats the session's own,
-//! and so is read from the prompt cache.
+//! `ask` puts one question to a `claude -p` of its own, where no mod can ask it. For a question with
+//! the conversation that is a fork, whose request repeats the session's own and so is read from the
+//! prompt cache.
 //!
 //! `disableAllHooks` keeps the user's hooks quiet, but also silences a hook of ours that would deny
 //! tools, and a deny rule would take the tools out of the request (2.1.358). So every tool is made
@@ -21,10 +22,12 @@ use tempfile::NamedTempFile;
 
 use super::launch::Launch;
 use crate::calls::values::{items, string};
-use crate::model::{Answer, MARK, NoReply, Question};
+use crate::model::{Answer, MARK, NoReply, Question, Reach};
 
-/// This is the detail of a run that could not log in. No other run is tried in that session.
+/// This is the detail of a run that could not log in. Without the mod, no other run is tried in that session.
 pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
+/// A text alone needs no large model.
+pub(super) const SMALL_MODEL: &str = "haiku";
 const MANY: usize = usize::MAX;
 /// These flags shape the tools and the system prompt. Each has the most values that it takes.
 const PREFIX_FLAGS: &[(&str, usize)] = &[
@@ -48,7 +51,7 @@ const PREFIX_FLAGS: &[(&str, usize)] = &[
     ("--system-prompt-file", 1),
     ("--tools", MANY),
 ];
-const OWN_FLAGS: &str = "-p --fork-session --no-session-persistence --permission-mode dontAsk --max-turns 2 --verbose \
+const OWN_FLAGS: &str = "-p --no-session-persistence --permission-mode dontAsk --max-turns 2 --verbose \
     --input-format stream-json --output-format stream-json";
 /// These would make the fork take itself for the session, or for one of its hooks.
 const PARENT_VARIABLES: &[&str] = &[
@@ -62,25 +65,30 @@ const PARENT_VARIABLES: &[&str] = &[
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub fn ask(session: &Session<'_>, question: &Question<'_>) -> Answer {
-    match run(session, question.prompt, question.limit) {
+    match run(session, question) {
         Ok(result) => Answer { reply: reply_in(&result), spent: spent_in(&result["usage"]) },
         Err(cause) => cause.into(),
     }
 }
 
 /// Returns the fork's closing `result` event.
-fn run(session: &Session<'_>, prompt: &str, limit: Duration) -> Result<Value, NoReply> {
+fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Value, NoReply> {
     let launch = Launch::of(&session.state.host.pid);
     let settings = settings_file(session, &launch)?;
     let errors = NamedTempFile::new().context("cannot create a temporary file")?;
     let stderr = errors.reopen().context("cannot open a temporary file")?;
-    let mut fork = match command(session, &launch, &settings).stderr(stderr).spawn() {
+    let mut command = command(session, &launch, &settings);
+    match question.reach {
+        Reach::Conversation => add_conversation(&mut command, session, &launch),
+        Reach::TextAlone => leave_out_context(&mut command),
+    }
+    let mut fork = match command.stderr(stderr).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Err(NoReply::new(WriterOutcome::MissingClaude, ""));
         }
         spawned => spawned.context("cannot start claude")?,
     };
-    let result = converse(&mut fork, prompt, Instant::now() + limit);
+    let result = converse(&mut fork, question.prompt, Instant::now() + question.limit);
     process::end_group(&mut fork, if result.is_ok() { EXIT_TIMEOUT } else { Duration::ZERO });
     let errors = std::io::read_to_string(errors).unwrap_or_default();
     Ok(result?.with_context(|| format!("claude gave no result. {errors}"))?)
@@ -90,15 +98,7 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
     // The session's own binary is used, since an update may have put another release on PATH.
     let mut command =
         Command::new(launch.program.clone().unwrap_or(process::claude(session.env).into()));
-    command
-        .args(launch.repeat(PREFIX_FLAGS))
-        .args(OWN_FLAGS.split(' '))
-        .args(["--resume", &session.id]);
-    // Otherwise ANTHROPIC_MODEL or a setting would win over the model that has the cache.
-    let seen = Some(session.state.host.model.as_str()).filter(|model| !model.is_empty());
-    if let Some(model) = seen.or(launch.value("--model")) {
-        command.arg(format!("--model={model}"));
-    }
+    command.args(OWN_FLAGS.split(' '));
     command.arg("--settings").arg(settings.path()).current_dir(&session.state.project);
     command.envs([(MARK, "1"), ("DISABLE_AUTO_COMPACT", "1"), ("CLAUDE_CODE_MAX_RETRIES", "1")]);
     for name in PARENT_VARIABLES {
@@ -106,6 +106,21 @@ fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> 
     }
     process::own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
     command
+}
+
+fn add_conversation(command: &mut Command, session: &Session<'_>, launch: &Launch) {
+    command.args(launch.repeat(PREFIX_FLAGS)).args(["--fork-session", "--resume", &session.id]);
+    // Otherwise ANTHROPIC_MODEL or a setting would win over the model that has the cache.
+    let seen = Some(session.state.host.model.as_str()).filter(|model| !model.is_empty());
+    if let Some(model) = seen.or(launch.value("--model")) {
+        command.arg(format!("--model={model}"));
+    }
+}
+
+fn leave_out_context(command: &mut Command) {
+    command.args(["--model", SMALL_MODEL, "--tools", "", "--system-prompt", "Answer as asked."]);
+    command.args(["--strict-mcp-config", "--disable-slash-commands"]);
+    command.env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1").env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
 }
 
 /// Lays our settings over the session's own `--settings`. They go in a file, since the session's
@@ -160,7 +175,7 @@ fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<
 fn denial(request_id: &Value) -> Value {
     let verdict = json!({
         "hookEventName": "PreToolUse", "permissionDecision": "deny",
-        "permissionDecisionReason": "No tool can run here. Write the notes from what you have.",
+        "permissionDecisionReason": "No tool can run here. Answer from what you have.",
     });
     let response = json!({ "subtype": "success", "request_id": request_id, "response": { "hookSpecificOutput": verdict } });
     json!({ "type": "control_response", "response": response })
@@ -181,7 +196,7 @@ fn reply_in(result: &Value) -> Result<String, NoReply> {
     Err(NoReply::new(outcome, result["errors"][0].as_str().unwrap_or(text)))
 }
 
-fn spent_in(usage: &Value) -> Spent {
+pub(super) fn spent_in(usage: &Value) -> Spent {
     let count = |key: &str| Tokens(usage[key].as_u64().unwrap_or(0));
     let cache_read = count("cache_read_input_tokens");
     Spent {
