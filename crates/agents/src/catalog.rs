@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use handoff_base::cache::{Memo, Stamp};
+use handoff_base::project::spelling;
 use handoff_base::{Environment, Timestamp, git, parallel};
 use handoff_session::event::EventSource;
 use handoff_session::worktree::Worktrees;
@@ -79,7 +80,7 @@ impl Listed {
         Self {
             host,
             id: host.session_of(transcript),
-            project: host.project_of(transcript).unwrap_or_default(),
+            project: spelling::real(&host.project_of(transcript).unwrap_or_default()),
             transcript: transcript.to_owned(),
             changed: host.last_changed(transcript).unwrap_or_default(),
             is_in_history: false,
@@ -114,8 +115,9 @@ pub fn is_tracked(env: &Environment, transcript: &Path) -> bool {
     let Some(file) = transcript.ancestors().take(2).find(|it| it.is_file()) else { return false };
     let real = dunce::canonicalize(file).ok().filter(|real| real != file);
     let is_own = |file: &Path| {
-        file.starts_with(&env.home)
-            && git::top_level(file).is_none_or(|top| env.home.starts_with(top))
+        [&env.home, env.real_home()].iter().any(|home| {
+            file.starts_with(home) && git::top_level(file).is_none_or(|top| home.starts_with(top))
+        })
     };
     [file].into_iter().chain(real.as_deref()).any(|file| !is_own(file) && git::is_tracked(file))
 }
@@ -148,7 +150,7 @@ fn files(env: &Environment, host: &'static dyn Host, within: Option<&Worktrees>)
     files
 }
 
-/// Returns each transcript between its session's id and its project.
+/// Returns each transcript between its session's id and its project's real folder.
 pub fn with_projects(
     env: &Environment,
     transcripts: Vec<PathBuf>,
@@ -185,6 +187,11 @@ fn with_projects_by(
     );
     let read = parallel::map(&others, |(_, transcript)| host_of(transcript).project_of(transcript));
     let projects = cached.into_iter().map(|project| project.ok().flatten()).chain(read);
+    // Thousands of sessions have few folders between them.
+    let mut known = BTreeMap::new();
+    let projects = projects.map(|stated| {
+        Some(known.entry(stated?).or_insert_with_key(|it: &PathBuf| spelling::real(it)).clone())
+    });
     let all = stored.into_iter().chain(others).zip(projects);
     all.map(|((id, transcript), project)| (id, transcript, project)).collect()
 }

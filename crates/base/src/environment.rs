@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 
+use crate::project::spelling;
+
 /// A timestamp counts seconds since the Unix epoch.
 pub type Timestamp = i64;
 
@@ -27,6 +29,7 @@ pub struct Environment {
     session: Option<String>,
     is_for_other_agent: bool,
     is_for_model: bool,
+    real_home: OnceLock<PathBuf>,
     denials: Option<(PathBuf, FindDenials)>,
     denied_reads: OnceLock<Vec<glob::Pattern>>,
 }
@@ -63,9 +66,15 @@ impl Environment {
             session: None,
             is_for_other_agent: false,
             is_for_model: false,
+            real_home: OnceLock::new(),
             denials: None,
             denied_reads: OnceLock::new(),
         }
+    }
+
+    /// Returns the home in the spelling that a project's folder can be compared with.
+    pub fn real_home(&self) -> &Path {
+        self.real_home.get_or_init(|| spelling::real(&self.home))
     }
 
     pub fn with_var(mut self, name: &str, value: &str) -> Self {

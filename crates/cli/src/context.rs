@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, ensure};
 use handoff_agents::claude::permissions;
 use handoff_base::config::Config;
+use handoff_base::project::spelling;
 use handoff_base::text::Language;
 use handoff_base::{Environment, git, id};
 use handoff_board::commands::BoardCommands;
@@ -54,7 +55,7 @@ impl<'a> Context<'a> {
         let current = env.session_id().and_then(|id| Session::find(env, id).ok()?);
         let project = match (&current, env.var("CLAUDE_PROJECT_DIR")) {
             (Some(session), _) => session.state.project.clone(),
-            (None, Some(project)) => project.into(),
+            (None, Some(project)) => spelling::real(Path::new(project)),
             _ => project_around(env, &current_dir().context("the current folder is gone")?),
         };
         Ok(Self { env, project, language, caller, current, latest: OnceCell::new() })
@@ -128,9 +129,11 @@ impl<'a> Context<'a> {
 /// Returns the nearest folder that Claude Code was started in, or else the worktree. A home folder
 /// with its own sessions or its own repository is not the project of everything below it.
 fn project_around(env: &Environment, folder: &Path) -> PathBuf {
+    let folder = &spelling::real(folder);
     let top = git::top_level(folder);
     let folders = LazyCell::new(|| list::projects(env));
     let is_project = |ancestor: &&Path| Some(*ancestor) == top || folders.contains(*ancestor);
-    let mut below_home = folder.ancestors().take_while(|ancestor| !env.home.starts_with(ancestor));
+    let mut below_home =
+        folder.ancestors().take_while(|ancestor| !env.real_home().starts_with(ancestor));
     below_home.find(is_project).unwrap_or(folder).to_owned()
 }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use handoff_agents::claude::own_memory;
-use handoff_base::project::Project;
+use handoff_base::project::{Project, spelling};
 use handoff_base::{Environment, LAYERS_FOLDER};
 use handoff_session::layers;
 
@@ -44,7 +44,9 @@ pub fn of_all_projects(env: &Environment, folders: &[PathBuf]) -> Vec<Document> 
     let mut documents: Vec<Document> = folders.iter().flat_map(|it| in_project(it)).collect();
     for memory in own_memory::all_folders(env).into_iter().filter(|memory| memory.is_dir()) {
         let slug = memory.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let known = folders.iter().find(|folder| own_memory::slug(folder) == slug);
+        let known = folders.iter().find(|folder| {
+            spelling::normal_forms(folder).iter().any(|form| own_memory::slug(form) == slug)
+        });
         let name = Path::new(slug.rsplit('-').next().unwrap_or_default());
         let project = known.map_or(name, |folder| folder);
         documents.extend(markdown_in(&memory, Role::AutoMemory, project));

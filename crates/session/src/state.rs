@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use handoff_base::project::Identity;
+use handoff_base::project::{Identity, spelling};
 use handoff_base::store::versioned::Versioned;
 use handoff_base::store::{Lock, problems, versioned};
 use handoff_base::text::{self, Language};
@@ -101,6 +101,24 @@ impl State {
         self.repository = Identity::note(project);
         self.folder_mark = relocation::folder_mark(project);
         self.main_checkout = worktree::main_checkout_of(project).or(self.main_checkout.take());
+    }
+
+    /// Earlier releases stored the project as the agent spelled it, and a folder above it may have
+    /// become a link since.
+    fn respell(&mut self) {
+        self.main_checkout = self.main_checkout.as_deref().map(spelling::real);
+        let real = spelling::real(&self.project);
+        if real == self.project {
+            return;
+        }
+        let document = self.handoff.as_mut().map(|handoff| &mut handoff.path);
+        for file in self.task.iter_mut().chain(document) {
+            spelling::rebase(file, &self.project, &real);
+        }
+        if self.layers.project() == Some(&self.project) {
+            self.layers = self.layers.moved_to(&real);
+        }
+        self.project = real;
     }
 
     /// `prompt` must be redacted.
@@ -212,8 +230,11 @@ impl Session<'_> {
 }
 
 pub fn load(env: &Environment, folder: &Path, name: &str) -> Result<Option<State>> {
-    let Some(mut state) = versioned::load(env, &folder.join(name))? else { return Ok(None) };
+    let Some(mut state) = versioned::load::<State>(env, &folder.join(name))? else {
+        return Ok(None);
+    };
     old_markers::take_in(&mut state, folder);
+    state.respell();
     Ok(Some(state))
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use handoff_base::project::spelling;
 use handoff_base::{Environment, git, store};
 
 use crate::Session;
@@ -18,14 +19,14 @@ pub struct Worktrees {
 impl Worktrees {
     /// A home folder that is a repository does not take in the projects below it.
     pub fn around(env: &Environment, project: &Path) -> Self {
-        let Some(top) = git::top_level(project).filter(|top| *top != env.home) else {
+        let Some(top) = git::top_level(project).filter(|top| *top != env.real_home()) else {
             return Self { tops: vec![project.to_owned()], is_repository: false };
         };
         let notes = git::common_dir(top).and_then(|git| fs::read_dir(git.join("worktrees")).ok());
         let linked = notes.into_iter().flatten().flatten().filter_map(|note| {
             let pointer = store::read_text_lossy(&note.path().join("gitdir")).ok()??;
             let top = note.path().join(pointer.trim()).parent()?.to_owned();
-            Some(dunce::canonicalize(&top).unwrap_or(top))
+            Some(spelling::real(&top))
         });
         let main = git::main_checkout(top).unwrap_or_else(|| top.to_owned());
         let others = BTreeSet::from_iter(linked.chain([top.to_owned()]).filter(|it| *it != main));
@@ -73,6 +74,7 @@ impl Session<'_> {
     /// From now on the session's branch, board and documents are those of `folder`, if that is in
     /// another worktree of its repository. Its layers stay where they are.
     pub fn enter_worktree(&mut self, folder: &Path) {
+        let folder: &Path = &spelling::real(folder);
         let before = &self.state.project;
         if before == folder || git::top_level(before) == git::top_level(folder) {
             return;

@@ -145,7 +145,7 @@ impl HookInput for Input<'_> {
     }
 
     fn project(&self) -> Result<PathBuf> {
-        self.payload.project(self.env).context("the hook's input names no project")
+        self.payload.stated_project(self.env).context("the hook's input names no project")
     }
 
     /// The sandbox gives commands this folder as their `TMPDIR`.

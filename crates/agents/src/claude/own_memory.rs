@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use handoff_base::project::spelling;
 use handoff_base::text::inline;
 use handoff_base::{Environment, git, store, text};
 
@@ -39,7 +40,9 @@ fn default_folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     if let Some(name) = chosen_folder_name(env) {
         return Some(projects.join(name).join("memory"));
     }
-    let slug = slug(git::main_checkout(project).as_deref().unwrap_or(project));
+    let forms = spelling::normal_forms(git::main_checkout(project).as_deref().unwrap_or(project));
+    let used = forms.iter().find(|form| projects.join(slug(form)).is_dir());
+    let slug = slug(used.or(forms.first())?);
     if slug.len() <= SLUG_UNITS {
         return Some(projects.join(slug).join("memory"));
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use handoff_base::project::spelling;
 use handoff_base::{Environment, Tokens};
 use serde::Deserialize;
 use serde_json::Value;
@@ -58,8 +59,12 @@ impl Payload {
         self.session_id.as_deref().context("the hook's input names no session")
     }
 
-    /// `cwd` follows every `cd`, so it is the last resort.
     pub fn project(&self, env: &Environment) -> Option<PathBuf> {
+        self.stated_project(env).as_deref().map(spelling::real)
+    }
+
+    /// `cwd` follows every `cd`, so it is the last resort.
+    pub fn stated_project(&self, env: &Environment) -> Option<PathBuf> {
         let stated = env.var("CLAUDE_PROJECT_DIR").map(PathBuf::from);
         stated.or_else(|| self.workspace.as_ref()?.project_dir.clone()).or_else(|| self.cwd.clone())
     }

@@ -52,7 +52,8 @@ pub fn sources(env: &Environment, project: &Path) -> Vec<(Scope, PathBuf)> {
     drop_ins.sort();
     let mut sources = Vec::from_iter(drop_ins.into_iter().rev().map(|path| (Scope::Managed, path)));
     sources.push((Scope::Managed, managed.join("managed-settings.json")));
-    let main = git::main_checkout(project).filter(|main| main != project && *main != env.home);
+    let main =
+        git::main_checkout(project).filter(|main| main != project && main != env.real_home());
     sources.extend(main.map(|main| (Scope::Local, main.join(LOCAL_FILE))));
     sources.push((Scope::Local, project.join(LOCAL_FILE)));
     sources.push((Scope::Project, project.join(".claude/settings.json")));

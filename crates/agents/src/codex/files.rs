@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use handoff_base::project::spelling;
 use handoff_base::store::json;
 use handoff_base::{Environment, Tokens};
 use handoff_session::gauge::Window;
@@ -59,7 +60,8 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     let is_wanted = |header: Header| {
         let is_subagent =
             header.thread_source == "subagent" || !header.source["subagent"].is_null();
-        let is_in = |project| header.cwd.is_some_and(|folder| folder.starts_with(project));
+        let is_in =
+            |project| header.cwd.is_some_and(|folder| spelling::is_within(&folder, project));
         !is_subagent && project.is_none_or(is_in)
     };
     files.retain(|file| header(file).is_some_and(is_wanted));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::Config;
-use crate::project::Project;
+use crate::project::{Project, spelling};
 use crate::{git, store};
 
 const MARK: &str = "auto-handoff-off";
@@ -18,33 +18,34 @@ pub(super) fn entry_for<'d>(disabled: &'d [PathBuf], project: &Path) -> Option<&
     if disabled.is_empty() {
         return None;
     }
-    let listed = |folder: &Path| disabled.iter().find(|entry| folder.starts_with(entry));
+    let listed = |folder: &Path| disabled.iter().find(|entry| spelling::is_within(folder, entry));
+    let stated = project;
+    let project = &spelling::real(stated);
     let same_place_in =
         |top: &Path| Some(top.join(project.strip_prefix(git::top_level(project)?).ok()?));
     let by_mark = || former_tops(project).iter().find_map(|top| listed(&same_place_in(top)?));
-    let links_here =
-        |entry: &&PathBuf| entry.canonicalize().is_ok_and(|real| project.starts_with(real));
-    listed(project)
-        .or_else(|| listed(&project.canonicalize().ok()?))
-        .or_else(|| listed(&same_place_in(&Project::at(project).root)?))
-        .or_else(by_mark)
-        .or_else(|| disabled.iter().find(links_here))
+    let in_main_checkout = || {
+        let place = same_place_in(&Project::at(project).root)?;
+        if place == *project { None } else { listed(&place) }
+    };
+    listed(stated).or_else(in_main_checkout).or_else(by_mark)
 }
 
 /// Turns `project` on or off. It cannot be turned on while a folder around it is off.
 pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
-    let project = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
+    let project = spelling::real(project);
     let disabled = &mut config.disabled_projects;
     if !is_on {
-        if !disabled.contains(&project) {
+        if !disabled.iter().any(|entry| spelling::is_same(entry, &project)) {
             disabled.push(project.clone());
         }
         return mark(&project);
     }
     let inner = git::top_level(&project).and_then(|top| project.strip_prefix(top).ok());
     let tops = former_tops(&project).into_iter().chain([Project::at(&project).root]);
-    let same: Vec<PathBuf> = tops.filter_map(|top| Some(top.join(inner?))).collect();
-    disabled.retain(|entry| *entry != project && !same.contains(entry));
+    let mut same: Vec<PathBuf> = tops.filter_map(|top| Some(top.join(inner?))).collect();
+    same.push(project.clone());
+    disabled.retain(|entry| !same.iter().any(|place| spelling::is_same(entry, place)));
     if let Some(outer) = entry_for(disabled, &project) {
         bail!("it is off in all of {}; run this command there", outer.display());
     }

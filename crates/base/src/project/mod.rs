@@ -2,6 +2,7 @@
 //! clone.
 
 mod identity;
+pub mod spelling;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,7 @@ pub struct Project {
 
 impl Project {
     pub fn at(folder: &Path) -> Self {
+        let folder = &spelling::real(folder);
         let shared = git::common_dir(folder).and_then(|shared| dunce::canonicalize(shared).ok());
         let main = shared.as_ref().filter(|shared| shared.ends_with(".git"));
         let main = main.and_then(|shared| shared.parent());
@@ -81,25 +83,32 @@ impl Project {
     /// Returns whether a stored name and address mean this project. The folder's name counts too,
     /// since a project may get its origin later.
     pub fn is(&self, name: &str, repository: Option<&str>) -> bool {
-        let is_folder =
-            || self.root.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(name));
+        let has_name = spelling::is_same_name(&self.name, name);
+        let is_folder = || {
+            self.root.file_name().is_some_and(|folder| {
+                folder.eq_ignore_ascii_case(name)
+                    || spelling::is_same_name(&folder_name(&self.root), name)
+            })
+        };
         let is_only_named = self.root.as_os_str().is_empty();
         match repository {
-            None => self.name == name || is_folder(),
-            Some(_) if is_only_named => self.name == name,
+            None => has_name || is_folder(),
+            Some(_) if is_only_named => has_name,
             Some(address) if self.went_by(name, address) => true,
             Some(address) if is_folder_address(address) => {
                 let (folder, commit) = split_folder_address(address);
-                if self.root == folder {
-                    let is_same_origin = || self.name == name && is_clone_of_folder(folder);
+                // A search asks this of every memory, so most folders are ruled out by their names.
+                let may_be_here = has_name || is_folder() || folder.is_symlink();
+                if self.root == folder || (may_be_here && spelling::is_same(&self.root, folder)) {
+                    let is_same_origin = || has_name && is_clone_of_folder(folder);
                     return commit
                         .is_none_or(|commit| self.present.has(commit) || is_same_origin());
                 }
-                self.name == name && self.may_be_in(folder)
+                has_name && self.may_be_in(folder)
             }
             Some(theirs) => match &self.repository {
-                Some(ours) => ours == theirs && (self.name == name || is_folder()),
-                None => self.name == name && is_clone_of_folder(&self.root),
+                Some(ours) => ours == theirs && (has_name || is_folder()),
+                None => has_name && is_clone_of_folder(&self.root),
             },
         }
     }
@@ -145,10 +154,10 @@ impl Project {
 
     /// A folder that is not there was renamed, or is on another machine, so only the name can tell.
     fn may_be_in(&self, folder: &Path) -> bool {
+        let folder = &spelling::real(folder);
         let is_same_origin =
             || self.repository.is_some() && Self::at(folder).repository == self.repository;
-        let real = |path: &Path| path.canonicalize().ok();
-        let main = |path: &Path| real(&git::main_checkout(path).unwrap_or(path.to_owned()));
+        let main = |path: &Path| git::main_checkout(path).unwrap_or(path.to_owned());
         !folder.is_dir()
             || main(folder) == main(&self.root)
             || is_clone_of_folder(&self.root)

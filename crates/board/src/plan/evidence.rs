@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use handoff_base::git::batch;
+use handoff_base::project::spelling;
 use handoff_base::redact::redact;
 use handoff_base::text::phrase;
 use handoff_base::{store, text};
@@ -225,7 +226,7 @@ impl Assessor<'_> {
     /// Returns `path` from the project's root. A bare name may mean a changed file in any folder.
     fn inside(&self, path: &str, since: &SincePlan<'_>) -> Option<String> {
         let relative = if Path::new(path).has_root() {
-            Path::new(path).strip_prefix(self.project).ok()?.to_str()?
+            spelling::below(Path::new(path), self.project)?.to_str()?
         } else {
             path
         };

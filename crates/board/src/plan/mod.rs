@@ -16,6 +16,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use handoff_base::project::spelling;
 use handoff_base::redact::redact;
 use handoff_base::{Environment, Timestamp, access, store, text};
 use serde::Serialize;
@@ -143,8 +144,7 @@ fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<P
 
 /// Returns the plan that `name` fits: by its path, or by a part of its name or title.
 fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Result<Plan> {
-    let path = Path::new(name)
-        .strip_prefix(project)
+    let path = spelling::below(Path::new(name), project)
         .map_or(name.into(), Path::to_string_lossy)
         .replace('\\', "/");
     let path = path.trim_start_matches("./");

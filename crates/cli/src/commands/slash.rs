@@ -5,6 +5,7 @@ use anyhow::{Context as _, Result};
 use handoff_agents::claude::{Hook, Input, Payload, Reply};
 use handoff_agents::hook_input::open_session;
 use handoff_base::config::Config;
+use handoff_base::project::spelling;
 use handoff_base::text::strip_ansi;
 use handoff_base::{Environment, tr};
 use handoff_core::handover::document::{self, DocumentRequest};
@@ -138,9 +139,10 @@ fn resume_work(env: &Environment, payload: &Payload, name: &str) -> Result<Reply
 
 /// Returns the session, and begins it if this is its first prompt. Returns `None` where we are off.
 fn session<'a>(env: &'a Environment, payload: &Payload) -> Result<Option<Session<'a>>> {
-    let project = payload.project(env).context("the hook's input names no project")?;
+    let project = payload.stated_project(env).context("the hook's input names no project")?;
     if !Config::load(env)?.is_on_in(&project) {
         return Ok(None);
     }
-    open_session(env, &Input::new(env, Hook::UserPromptSubmit, payload), &project).map(Some)
+    open_session(env, &Input::new(env, Hook::UserPromptSubmit, payload), &spelling::real(&project))
+        .map(Some)
 }

@@ -228,7 +228,7 @@ fn home_of(env: &Environment, folder: &Path, local: &[PathBuf]) -> PathBuf {
         return main.to_owned();
     }
     // What was below a home that is a repository was a project of its own.
-    let top = git::top_level(main).filter(|top| main.is_absolute() && *top != env.home);
+    let top = git::top_level(main).filter(|top| main.is_absolute() && *top != env.real_home());
     let name_of = |folder: &Path| Project::of_missing(folder).name;
     let projects = || local.iter().map(|folder| Project::at(folder));
     let named = |name: String| {

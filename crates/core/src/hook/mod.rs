@@ -17,6 +17,7 @@ use handoff_agents::hook_input::{HookEvent, HookInput, Response, open_session};
 use handoff_agents::{claude, codex};
 use handoff_base::Environment;
 use handoff_base::config::{Config, GuardMode, LayersPlace};
+use handoff_base::project::spelling;
 use handoff_base::store::problems;
 use handoff_rules::check::CallLocation;
 use handoff_session::Session;
@@ -67,8 +68,10 @@ pub(crate) fn config_if_on(
     input: &dyn HookInput,
 ) -> Result<Option<(Config, PathBuf)>> {
     let config = Config::load(env)?;
-    let project = input.project()?;
-    let is_on = config.is_on_in(&project) && !env.flag(fork::MARK) && !input.is_off_the_record();
+    let stated = input.project()?;
+    let project = spelling::real(&stated);
+    // The stated path may lead through a folder that is off, by a link out of it.
+    let is_on = config.is_on_in(&stated) && !env.flag(fork::MARK) && !input.is_off_the_record();
     if !is_on || enters_off_project(env, input, &config, &project)? {
         return Ok(None);
     }
@@ -86,7 +89,8 @@ fn enters_off_project(
     if config.disabled_projects.is_empty() || input.subagent().is_some() {
         return Ok(false);
     }
-    let entered = input.worktree().filter(|folder| folder != project && !config.is_on_in(folder));
+    let entered = input.worktree().as_deref().map(spelling::real);
+    let entered = entered.filter(|folder| folder != project && !config.is_on_in(folder));
     let Some(folder) = entered else { return Ok(false) };
     if let Some(mut session) = Session::find(env, input.session_id()?)? {
         session.change(|state| state.project.clone_from(&folder));

@@ -11,7 +11,7 @@ use handoff_agents::catalog;
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_agents::codex::Codex;
 use handoff_base::config::Config;
-use handoff_base::project::Repository;
+use handoff_base::project::{Repository, spelling};
 use handoff_base::store::problems;
 use handoff_base::{Environment, Timestamp, id, store};
 use handoff_session::event::EventSource;
@@ -293,7 +293,8 @@ impl<'a> History<'a> {
 
     /// An agent can be told to keep its history in the project, where a clone may bring one.
     fn came_with_repository(&self, listed: &Listed) -> bool {
-        self.worktrees.holds(&listed.transcript)
+        let file = &listed.transcript;
+        (self.worktrees.holds(file) || self.worktrees.holds(&spelling::real(file)))
             && catalog::is_tracked(self.env, &listed.transcript)
     }
 }

@@ -105,7 +105,7 @@ pub(crate) fn rows(
         let project = known.project();
         let worktree = *worktrees.entry(project).or_insert_with(|| {
             let top = history.worktrees.of(project).or_else(|| git::top_level(project));
-            top.filter(|top| project.is_dir() && *top != env.home).unwrap_or(project)
+            top.filter(|top| project.is_dir() && *top != env.real_home()).unwrap_or(project)
         });
         Some(glance.map(|glance| known.row(env, glance, worktree)))
     });

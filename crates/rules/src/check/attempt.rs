@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use handoff_base::git;
+use handoff_base::project::spelling;
 use handoff_shell::program::Program;
 use handoff_shell::run::Run;
 use handoff_shell::writes::Write;
@@ -120,6 +121,7 @@ impl<'a> Attempt<'a> {
     pub(super) fn roots(&self) -> &[String] {
         self.roots.get_or_init(|| {
             let CallLocation { project, folder, .. } = self.scene;
+            let folder = &spelling::real(folder);
             let is_ours = |top: &&Path| {
                 *top == project || git::main_checkout(top) == git::main_checkout(project)
             };
@@ -131,6 +133,15 @@ impl<'a> Attempt<'a> {
             roots.dedup();
             roots
         })
+    }
+
+    /// Returns `path` as it is spelled from one of the `roots`, if it leads through one.
+    pub(super) fn respelled(&self, path: &str) -> String {
+        let from_root = self.roots().iter().find_map(|root| {
+            let rest = spelling::below(Path::new(path), Path::new(root))?.to_str()?;
+            Some(folder::resolve(None, &format!("{root}/{rest}")))
+        });
+        from_root.unwrap_or_else(|| path.to_owned())
     }
 
     /// Returns the files that the call stages or commits. Git is asked what `git add .` would take.

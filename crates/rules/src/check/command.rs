@@ -156,7 +156,8 @@ impl CommandCheck {
 
     fn is_in_place(&self, run: &Run, attempt: &Attempt<'_>) -> bool {
         let names = |place: &String| {
-            let mut inner = attempt.roots().iter().filter_map(|root| run.folder.strip_prefix(root));
+            let folder = attempt.respelled(&run.folder);
+            let mut inner = attempt.roots().iter().filter_map(|root| folder.strip_prefix(root));
             let names_place = |text: &str| {
                 text.match_indices(place).any(|(start, _)| {
                     let rest = text[start + place.len()..].trim_start_matches("uction");

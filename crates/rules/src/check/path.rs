@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use handoff_base::project::spelling;
 use handoff_shell::folder;
 use serde::{Deserialize, Serialize};
 
@@ -88,8 +89,9 @@ impl PathCheck {
 
     /// Returns whether the banned path is inside a folder that is removed, and so goes with it.
     fn is_below(&self, removed: &str, attempt: &Attempt<'_>) -> bool {
+        let removed = &attempt.respelled(removed);
         attempt.roots().iter().any(|root| {
-            let banned = attempt.resolve(root, &self.pattern);
+            let banned = attempt.respelled(&attempt.resolve(root, &self.pattern));
             let is_inner = folder::below(removed, root).is_some_and(|rest| !rest.is_empty());
             folder::below(&banned, removed).is_some() && (is_inner || Path::new(&banned).exists())
         })
@@ -100,15 +102,13 @@ impl PathCheck {
 /// root means only that one. Any other name is looked for at every depth.
 fn names(pattern: &str, path: &str, attempt: &Attempt<'_>, prefers_root: bool) -> bool {
     let wanted = components(pattern.trim_start_matches('~'));
-    let all = components(path);
-    if !is_within(&wanted, &all, false) {
-        return false;
-    }
-    if folder::is_rooted(pattern)
-        && is_within(&components(&attempt.resolve("/", pattern)), &all, true)
-    {
+    if folder::is_rooted(pattern) && names_whole(&attempt.resolve("/", pattern), path, attempt) {
         return true;
     }
+    if !is_within(&wanted, &components(path), false) {
+        return false;
+    }
+    let path = &attempt.respelled(path);
     let inner = attempt.roots().iter().find_map(|root| Some((root, folder::below(path, root)?)));
     inner.is_some_and(|(root, inner)| {
         let is_in_root = || Path::new(root).join(wanted.join("/")).exists();
@@ -118,6 +118,13 @@ fn names(pattern: &str, path: &str, attempt: &Attempt<'_>, prefers_root: bool) -
                 && !is_anchored
                 && !(prefers_root && is_in_root() && !wanted[0].starts_with('.')))
     })
+}
+
+/// Returns whether an absolute `pattern` names `path`, in whichever spelling either has the project.
+fn names_whole(pattern: &str, path: &str, attempt: &Attempt<'_>) -> bool {
+    let names =
+        |pattern: &str, path: &str| is_within(&components(pattern), &components(path), true);
+    names(pattern, path) || names(&attempt.respelled(pattern), &attempt.respelled(path))
 }
 
 fn components(path: &str) -> Vec<&str> {
@@ -149,6 +156,7 @@ fn is_within(pattern: &[&str], path: &[&str], is_anchored: bool) -> bool {
 /// Returns whether `name` matches `pattern`, in which `*` is any text.
 pub(super) fn matches_glob(pattern: &str, name: &str) -> bool {
     pattern.eq_ignore_ascii_case(name)
+        || spelling::is_same_name(pattern, name)
         || (pattern.contains('*')
             && glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(name)))
 }

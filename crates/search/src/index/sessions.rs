@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_base::cache::Stamp;
-use handoff_base::project::{Project, Repository};
+use handoff_base::project::{Project, Repository, spelling};
 use handoff_base::redact::redact;
 use handoff_base::store::{json, lines, problems};
 use handoff_base::{store, text};
@@ -101,8 +101,9 @@ impl Refresh<'_> {
             _ => Project::at(&folder),
         };
         // A folder that is gone can no longer say whose it was.
-        let in_same_folder =
-            known.as_ref().filter(|it| Path::new(&it.folder) == session.state.project);
+        let in_same_folder = known
+            .as_ref()
+            .filter(|it| spelling::is_same(Path::new(&it.folder), &session.state.project));
         let id = match in_same_folder {
             Some(known) if !folder.is_dir() => known.project,
             _ => self.index.project_id(Some(&project))?,

@@ -6,6 +6,7 @@ pub mod work;
 use std::path::Path;
 
 use handoff_base::git::GitState;
+use handoff_base::project::spelling;
 use handoff_base::text::{Language, code_span};
 use handoff_base::{text, tr};
 use handoff_rules::{EARLIER_SESSION, Quote, Rule};
@@ -26,8 +27,13 @@ impl Describer<'_> {
     /// Returns the path from the project's root, if it lies in the project.
     pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
         let root = self.project.to_str()?.trim_end_matches(['/', '\\']);
-        let (start, rest) = path.split_at_checked(root.len())?;
-        if folder::is_same(start, root) { rest.strip_prefix(['/', '\\']) } else { None }
+        if let Some((start, rest)) = path.split_at_checked(root.len())
+            && folder::is_same(start, root)
+            && let Some(rest) = rest.strip_prefix(['/', '\\'])
+        {
+            return Some(rest);
+        }
+        spelling::below(Path::new(path), self.project)?.to_str().filter(|rest| !rest.is_empty())
     }
 
     pub fn path(&self, path: &str) -> String {

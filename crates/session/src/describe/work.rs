@@ -1,5 +1,6 @@
 //! Words the session's work: its commands, its files, and what it made.
 
+use handoff_base::project::spelling;
 use handoff_base::text::code_span;
 use handoff_base::{text, tr};
 use handoff_shell::folder;
@@ -192,6 +193,9 @@ impl Describer<'_> {
     fn shown_folder(&self, folder: Option<&str>) -> Option<String> {
         let folder = folder?.trim_matches(['"', '\'']);
         let root = folder::resolve(None, &self.project.to_string_lossy());
-        (folder != "." && !folder::is_same(folder, &root)).then(|| self.path(folder))
+        let is_root = folder == "."
+            || folder::is_same(folder, &root)
+            || spelling::is_same(folder.as_ref(), self.project);
+        (!is_root).then(|| self.path(folder))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use handoff_base::cache::Stamp;
-use handoff_base::project::{Identity, Repository};
+use handoff_base::project::{Identity, Repository, spelling};
 use handoff_base::{Environment, Timestamp, git, store};
 use serde::{Deserialize, Serialize};
 
@@ -105,6 +105,14 @@ impl SessionInfo {
         (&self.id, files.fold(self.stamp, |stamp, file| stamp.with_file(file)))
     }
 
+    /// Puts a cached session at its location, which had the project `cached` before it was respelled.
+    pub(super) fn placed_at(mut self, location: &Arc<Location>, cached: &Path) -> Self {
+        for file in self.task.iter_mut().chain(&mut self.document) {
+            spelling::rebase(file, cached, &location.project);
+        }
+        Self { location: location.clone(), ..self }
+    }
+
     pub(super) fn is_active(&self, env: &Environment) -> bool {
         let is_recent = env.is_recent(self.last_used(), ACTIVE_SECONDS);
         !self.is_closed && (is_recent || self.ending(env) == Ending::Running)
@@ -120,6 +128,12 @@ impl Location {
             folder_mark: state.folder_mark.clone(),
             has_layers_in_project: state.layers.project().is_some(),
         }
+    }
+
+    /// A cached location keeps its spelling, while a folder above it may have become a link.
+    pub(super) fn respelled(self) -> Self {
+        let main_checkout = self.main_checkout.as_deref().map(spelling::real);
+        Self { project: spelling::real(&self.project), main_checkout, ..self }
     }
 
     /// Returns the project, or the same place in the main checkout once its worktree is gone.
@@ -143,7 +157,7 @@ impl Location {
             let (main, inner) = crate::worktree::main_place(project)?;
             let (own_main, own_inner) =
                 crate::worktree::main_place(own).unwrap_or((own.to_owned(), PathBuf::new()));
-            Some(main != env.home && main == own_main && own_inner.starts_with(inner))
+            Some(main != env.real_home() && main == own_main && own_inner.starts_with(inner))
         };
         own == project || is_below() == Some(true)
     }

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_base::cache::{self, Cache, READ_TIMEOUT};
-use handoff_base::project::Repository;
+use handoff_base::project::{Repository, spelling};
 use handoff_base::store::{self, problems};
 use handoff_base::{Environment, git};
 pub use info::{Location, SessionInfo};
@@ -45,8 +45,9 @@ pub enum Scope {
 /// Returns the sessions of `scope`, the most recently used first. Those that worked in `project`
 /// under another name follow it first.
 pub fn list(env: &Environment, project: &Path, scope: Scope) -> Vec<SessionInfo> {
+    let project: &Path = &spelling::real(project);
     let worktrees = Worktrees::around(env, project);
-    let top = git::top_level(project).filter(|top| *top != env.home);
+    let top = git::top_level(project).filter(|top| *top != env.real_home());
     let repository = Repository::at(project);
     let is_in_scope = |location: &Location| match scope {
         Scope::Everywhere => true,

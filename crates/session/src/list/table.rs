@@ -97,13 +97,14 @@ impl Changes {
         let changed: HashSet<&String> = self.sessions.iter().map(|(id, _)| id).collect();
         let mut found = Vec::new();
         for key in cache.rows(LOCATIONS, [], |row| row.get::<_, Vec<u8>>(0))? {
-            let location: Arc<Location> = Arc::new(postcard::from_bytes(&key)?);
+            let cached: Location = postcard::from_bytes(&key)?;
+            let location = Arc::new(cached.clone().respelled());
             if !is_wanted(&location) {
                 continue;
             }
             let query = "select info from sessions where location = ?";
             for info in cache.decoded(query, [&key])? {
-                found.push(SessionInfo { location: location.clone(), ..info });
+                found.push(SessionInfo::placed_at(info, &location, &cached.project));
             }
         }
         found.retain(|info| !changed.contains(&info.id));

@@ -35,6 +35,8 @@ mod resume;
 mod search;
 mod secrets;
 mod speakers;
+#[cfg(target_os = "linux")]
+mod spellings;
 mod staging;
 mod stored_formats;
 mod tasks;

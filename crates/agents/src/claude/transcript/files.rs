@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use handoff_base::project::spelling;
 use handoff_base::{Environment, store};
 
 use crate::blocks::files::list_folder;
@@ -16,6 +17,7 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     let folders = list_folder(&env.config_dir.join("projects")).filter(|folder| {
         name(folder).starts_with(&start[..start.len().min(SLUG_UNITS)])
             || chosen_folder_name(env) == Some(&name(folder))
+            || project.is_some_and(|project| is_of_other_spelling(folder, project))
     });
     let mut files: Vec<PathBuf> = folders.flat_map(|folder| list_folder(&folder)).collect();
     files.retain(|file| {
@@ -24,11 +26,17 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     // A folder's name has `-` for every sign and Chinese character, so two projects can share one.
     if let Some(project) = project {
         let mut all = crate::catalog::with_projects(env, files);
-        all.retain(|(_, _, own)| own.as_ref().is_none_or(|own| own.starts_with(project)));
+        all.retain(|(_, _, own)| own.as_ref().is_none_or(|own| spelling::is_within(own, project)));
         files = all.into_iter().map(|(_, file, _)| file).collect();
     }
     files.sort_by_cached_key(|file| (store::modified(file), file.clone()));
     files
+}
+
+/// A folder is named after the path as Claude Code had it then, so one transcript is asked for that.
+fn is_of_other_spelling(folder: &Path, project: &Path) -> bool {
+    let mut files = list_folder(folder).filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
+    files.find_map(|file| project_of(&file)).is_some_and(|own| spelling::is_within(&own, project))
 }
 
 /// Returns the folder that the session was started in.

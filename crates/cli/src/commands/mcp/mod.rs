@@ -10,6 +10,7 @@ use anyhow::{Context as _, Result, ensure};
 use handoff_agents::catalog;
 use handoff_agents::claude::permissions;
 use handoff_base::Environment;
+use handoff_base::project::spelling;
 use handoff_base::text::strip_ansi;
 use handoff_core::sessions::history::CALLER_VARIABLE;
 use rmcp::model::{
@@ -44,6 +45,7 @@ struct Server {
 
 pub fn run(context: &Context<'_>, project: Option<&Path>) -> Result<()> {
     let project = project.map_or_else(|| Ok(context.project.clone()), std::path::absolute)?;
+    let project = spelling::real(&project);
     let shown = project.display();
     ensure!(project.is_dir(), "there is no folder {shown}; give --project the project's own");
     let server = Server { project, task: Arc::default() };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use handoff_base::config::Config;
 use handoff_base::git;
-use handoff_base::project::Repository;
+use handoff_base::project::{Repository, spelling};
 use handoff_base::store::problems;
 use handoff_session::Session;
 use handoff_session::describe::Describer;
@@ -46,7 +46,7 @@ impl StateResume<'_, '_> {
         let Self { finder, config, saved, board, .. } = *self;
         let StateFinder { env, project, deadline, .. } = *finder;
         let language = config.language(env);
-        let there = saved.project().filter(|there| Path::new(there) != project);
+        let there = saved.project().filter(|there| !spelling::is_same(Path::new(there), project));
         // Another machine's paths mean something here only from its project on.
         let missing_project = there.map(Path::new).filter(|there| !there.exists());
         let describer = Describer { language, project: missing_project.unwrap_or(project) };
@@ -89,6 +89,7 @@ impl StateResume<'_, '_> {
     /// `knows_commit` says that the saved commit is here, as it is only in the same repository.
     fn relation_to(&self, there: &Path, knows_commit: bool) -> Elsewhere {
         let StateFinder { env, project, .. } = *self.finder;
+        let there = &spelling::real(there);
         let worktrees = Worktrees::around(env, project);
         if worktrees.of(there).is_some_and(|it| Some(it) != worktrees.of(project)) {
             return Elsewhere::OtherWorktree;

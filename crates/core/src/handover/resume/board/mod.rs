@@ -9,6 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use handoff_agents::claude::own_memory;
+use handoff_base::project::spelling;
 use handoff_base::redact::redact;
 use handoff_base::text::{Language, WordIndex, code_span, phrase};
 use handoff_base::{Timestamp, store, text, tr};
@@ -170,7 +171,7 @@ fn edited_since(saved_at: Timestamp, edited: &[String], project: &Path) -> Vec<S
     edited
         .iter()
         .rev()
-        .filter_map(|path| Path::new(path).strip_prefix(project).ok())
+        .filter_map(|path| spelling::below(Path::new(path), project))
         .filter(|path| !path.starts_with(FOLDER))
         .filter(|path| store::modified(&project.join(path)) > Some(saved_at))
         .take(MAX_FILES_SHOWN)
