@@ -9,6 +9,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use handoff_base::project::spelling;
 use handoff_base::store::json;
 use handoff_base::{Environment, store};
 use serde_json::Value;
@@ -31,7 +32,16 @@ const MAX_CANDIDATES: usize = 200;
 static PROJECTS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
 pub fn folder(env: &Environment) -> PathBuf {
-    env.var("GEMINI_CLI_HOME").map_or(env.home.as_path(), Path::new).join(".gemini").join("tmp")
+    home(env).join(".gemini").join("tmp")
+}
+
+/// Under macOS's sandbox, Gemini CLI 0.72 keeps its sessions here, with a registry of their own.
+fn sandbox_folder(env: &Environment) -> PathBuf {
+    home(env).join(".cache").join(".gemini").join("tmp")
+}
+
+fn home(env: &Environment) -> &Path {
+    env.var("GEMINI_CLI_HOME").map_or(&env.home, Path::new)
 }
 
 /// A session is known by its header, or by its place if it has a header that we do not know.
@@ -50,13 +60,16 @@ fn has_sessions_name(path: &Path) -> bool {
 }
 
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let hash = project.map(|project| hash_of(&project.to_string_lossy()));
+    let forms = project.map(spelling::normal_forms).unwrap_or_default();
+    let hashes = Vec::from_iter(forms.iter().map(|form| hash_of(&form.to_string_lossy())));
     let is_wanted = |folder: &PathBuf| {
-        let is_below =
-            |project| project_of_folder(folder).is_some_and(|own| own.starts_with(project));
-        project.is_none_or(is_below) || hash.as_ref().is_some_and(|hash| folder.ends_with(hash))
+        let is_below = |project| {
+            project_of_folder(folder).is_some_and(|own| spelling::is_within(&own, project))
+        };
+        project.is_none_or(is_below) || hashes.iter().any(|hash| folder.ends_with(hash))
     };
-    let folders = list_folder(&folder(env)).filter(is_wanted);
+    let places = [folder(env), sandbox_folder(env)];
+    let folders = places.iter().flat_map(|place| list_folder(place)).filter(is_wanted);
     let mut files: Vec<_> = folders.flat_map(|folder| list_folder(&folder.join("chats"))).collect();
     files.retain(|file| has_sessions_name(file));
     // A session is copied when its folder is renamed or its form is changed, and a resume leaves
@@ -107,7 +120,24 @@ fn registered_project(transcript: &Path) -> Option<PathBuf> {
     project_of_folder(chats.parent()?)
 }
 
+/// On Windows, Gemini CLI 0.72 registers a project in lower case. A session has the hash of the
+/// path as it was, which tells that from a folder that was really named so and is gone.
 fn project_of_folder(folder: &Path) -> Option<PathBuf> {
+    let registered = registered_path(folder)?;
+    let text = registered.to_string_lossy();
+    if text != text.to_lowercase() {
+        return Some(registered);
+    }
+    let on_disk = spelling::real_ignoring_case(&registered);
+    let has_own_hash =
+        |file: PathBuf| whole_session::opening_fields(&file)["projectHash"] == hash_of(&text);
+    if on_disk == registered || list_folder(&folder.join("chats")).any(has_own_hash) {
+        return Some(registered);
+    }
+    Some(on_disk)
+}
+
+fn registered_path(folder: &Path) -> Option<PathBuf> {
     if let Ok(Some(root)) = store::read_text_lossy(&folder.join(".project_root")) {
         return Some(root.trim().into());
     }
@@ -123,11 +153,11 @@ fn project_of_folder(folder: &Path) -> Option<PathBuf> {
 /// Returns the project as the session itself shows it: the folder that has its hash, or else the
 /// one that its first message or a relative path gives.
 fn shown_project(chat: &Chat) -> Option<PathBuf> {
-    let here = std::env::current_dir().unwrap_or_default();
+    let here = spelling::normal_forms(&std::env::current_dir().unwrap_or_default());
     let calls = || chat.messages.iter().flat_map(|message| items(&message.json["toolCalls"]));
     let paths = calls().flat_map(|call| [tool::path_of(call), tool::reported_path(call)]).flatten();
     let stated = workspace(chat).or_else(|| calls().find_map(base_of_relative_path));
-    let named = stated.into_iter().chain(here.to_str()).chain(paths);
+    let named = stated.into_iter().chain(here.iter().filter_map(|form| form.to_str())).chain(paths);
     let mut tried = BTreeSet::new();
     let candidates = named.flat_map(with_folders_above).filter(|folder| tried.insert(*folder));
     let hashed = candidates

@@ -291,6 +291,38 @@ fn sessions_are_found_by_marker_registry_or_hash_and_each_once() {
 }
 
 #[test]
+fn sessions_under_the_sandbox_of_macos_are_found_by_its_own_registry() {
+    let home = Home::new();
+    let registry = |name: &str| json!({ "projects": { name: "kiln" } }).to_string();
+    home.write(".gemini/projects.json", registry("/else/kiln"));
+    home.write(".gemini/tmp/kiln/chats/session-a.jsonl", r#"{"sessionId":"a"}"#);
+    home.write(".cache/.gemini/projects.json", registry("/work/kiln"));
+    let session = home.write(".cache/.gemini/tmp/kiln/chats/session-b.jsonl", header().to_string());
+    assert_eq!(Gemini.project_of(&session), Some("/work/kiln".into()));
+    assert_eq!(Gemini.transcripts(&home.env, Some("/work/kiln".as_ref())), [session]);
+}
+
+#[test]
+fn a_project_that_was_registered_in_lower_case_is_found() {
+    let home = Home::new();
+    let file = dunce::canonicalize(home.write("Work/\u{c9}mail Kiln/Web/a.rs", "")).unwrap();
+    let folder = file.parent().unwrap();
+    let stated = folder.to_str().unwrap();
+    let register = |name: &str, hashed: &str| {
+        home.write(&format!(".gemini/tmp/{name}/.project_root"), stated.to_lowercase());
+        let header = json!({ "sessionId": name, "projectHash": files::hash_of(hashed) });
+        home.write(&format!(".gemini/tmp/{name}/chats/session-1.jsonl"), header.to_string())
+    };
+    let session = register("web", stated);
+    // This one was really held in a folder with the lower-case name, which only Linux tells apart.
+    if cfg!(target_os = "linux") {
+        register("namesake", &stated.to_lowercase());
+    }
+    assert_eq!(Gemini.project_of(&session).as_deref(), Some(folder));
+    assert_eq!(Gemini.transcripts(&home.env, folder.parent()), [session]);
+}
+
+#[test]
 fn a_secret_that_a_command_printed_is_not_kept() {
     let command = json!({ "command": "printenv DB_PASSWORD" });
     let record = record_of(&[

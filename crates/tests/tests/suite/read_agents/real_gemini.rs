@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use handoff_tests::{Ran, World, host, node, plugin};
+use handoff_tests::{Ran, World, assert_has, host, node, plugin};
 use serde_json::{Value, json};
 
 use super::rig::{self, Answer, FAILING_COMMAND, LAST_REQUEST, REQUEST, RULE, SUMMARY, TASK};
@@ -76,6 +76,19 @@ fn it_is_started_with_the_state_and_hands_it_on() {
             false => Answer::Json(404, json!({})),
         });
         rig::check_trip(&set_up(&url), "gemini", Some("allow this read"), &requests);
+    });
+}
+
+#[test]
+fn a_session_that_it_stores_as_under_the_sandbox_of_macos_is_found() {
+    gemini();
+    host::isolated(|| {
+        let world = set_up(&serve(VecDeque::from([reply(json!({ "text": "Noted." }), 20_000)])));
+        // Gemini CLI sets this variable when it starts itself again inside the sandbox.
+        let mut gemini = world.command("gemini");
+        Ran::of(gemini.env("SANDBOX", "sandbox-exec").args(["--skip-trust", "-p", REQUEST])).ok();
+        assert!(!world.home.join(".gemini/tmp").exists());
+        assert_has(&world.handoff(&["resume"]).ok(), &["Gemini CLI", REQUEST]);
     });
 }
 
