@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use handoff_base::{Environment, process};
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{Host, claude, codex, gemini, opencode};
 
 /// An agent sets these for its own commands. In the next agent they would name the wrong session.
-const SESSION_VARIABLES: [&str; 7] = [
+const SESSION_VARIABLES: [&str; 8] = [
     "CLAUDECODE",
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_PROJECT_DIR",
@@ -18,10 +19,12 @@ const SESSION_VARIABLES: [&str; 7] = [
     "CODEX_THREAD_ID",
     "GEMINI_CLI",
     "OPENCODE",
+    "OPENCODE_SESSION_ID",
 ];
 const ENDS_A_REFERENCE: &str = " \t,;!?()[]{}\"'`\\";
 /// This variable holds settings for one run, which OpenCode lays over the user's files.
 const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Destination {
@@ -91,6 +94,9 @@ impl Destination {
             Self::Gemini => command.arg("-i"),
             // Its model would have to ask before reading a file outside the project.
             Self::OpenCode => {
+                if !flags.iter().any(|flag| chooses_server(flag)) && has_background_service(env) {
+                    command.arg("--standalone");
+                }
                 let settings = with_instructions(env.var(OPENCODE_SETTINGS), file);
                 command.envs(settings.map(|json| (OPENCODE_SETTINGS, json))).arg("--prompt")
             }
@@ -105,6 +111,27 @@ impl Destination {
     }
 }
 
+/// OpenCode 2.2.5 runs its sessions in a background service, which does not see our variable.
+/// `--standalone` does without that, and is an error in 1.19.
+fn has_background_service(env: &Environment) -> bool {
+    let mut command = Command::new(process::agent(env, Destination::OpenCode.name()));
+    let finished = process::run(command.arg("--version"), b"", VERSION_TIMEOUT);
+    finished.is_ok_and(|finished| is_version_2(&finished.stdout))
+}
+
+/// 1.19 prints only its number, and 2.2.5 prints `opencode v2.2.5`.
+fn is_version_2(printed: &str) -> bool {
+    printed.lines().any(|line| {
+        let major = line.split_once('.').and_then(|(major, _)| major.parse::<u32>().ok());
+        line.starts_with("opencode v") || major >= Some(2)
+    })
+}
+
+/// OpenCode refuses `--standalone` beside `--server`.
+fn chooses_server(flag: &str) -> bool {
+    matches!(flag.split('=').next(), Some("--standalone" | "--no-standalone" | "--server"))
+}
+
 /// Returns `None` if the user's own settings are not plain JSON, and so are best left as they are.
 fn with_instructions(users: Option<&str>, file: &Path) -> Option<String> {
     let mut settings: Value = serde_json::from_str(users.unwrap_or("{}")).ok()?;
@@ -116,6 +143,14 @@ fn with_instructions(users: Option<&str>, file: &Path) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_opencode_2_needs_a_server_of_its_own_unless_the_user_chose_one() {
+        assert!(is_version_2("opencode v2.2.5\n") && is_version_2("3.0.0\n"));
+        assert!(!is_version_2("1.19.5\n") && !is_version_2(""));
+        assert!(chooses_server("--server=http://127.0.0.1:1") && chooses_server("--standalone"));
+        assert!(!chooses_server("--session"));
+    }
 
     #[test]
     fn the_users_own_settings_for_opencode_are_kept() {

@@ -39,6 +39,11 @@ impl<'a> EntryBuilder<'a> {
         }
     }
 
+    /// Makes `project` the folder that later paths start from.
+    pub fn move_to(&mut self, project: &'a str) {
+        self.project = Some(project).filter(|project| !project.is_empty());
+    }
+
     /// Each command starts afresh, in the project or in the folder that its call names.
     pub fn set_folder(&mut self, folder: &str) {
         let folder = self.project.is_some().then(|| clean(&self.absolute_path(folder)));

@@ -1,20 +1,20 @@
 //! This module reads OpenCode's SQLite database, which OpenCode may have open. It never writes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use handoff_base::store::{json, lines};
-use handoff_base::{Timestamp, text};
+use handoff_base::project::spelling;
+use handoff_base::store::lines;
 use handoff_session::event::Extent;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
-use serde_json::{Value, json};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::stored::{StoredMessage, StoredSession};
+use super::stored::StoredSession;
+use super::tables::{self, Listing, Listings};
 use super::{LATEST_KNOWN, TITLE};
 use crate::whole_session;
 
@@ -27,14 +27,6 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 static LISTINGS: Mutex<Vec<(PathBuf, Stamp, Listings)>> = Mutex::new(Vec::new());
 
 type Stamp = [Option<u64>; 2];
-type Listings = BTreeMap<String, Listing>;
-
-#[derive(Clone)]
-pub struct Listing {
-    pub directory: PathBuf,
-    pub changed: Timestamp,
-    is_child: bool,
-}
 
 /// Splits a session's path into its database and its id.
 pub fn locate(transcript: &Path) -> Option<(&Path, &str)> {
@@ -53,20 +45,30 @@ pub fn is_database(path: &Path) -> bool {
     has_usual_name(path) || opening().is_some_and(|opening| opening == SIGNATURE)
 }
 
-/// A database that cannot be listed stands for its sessions, so that reading it says why.
+/// A database that cannot be listed stands for its sessions, so that reading it says why. One with
+/// tables that we do not know does so only for the projects that it names.
 pub fn transcripts(database: &Path, project: Option<&Path>) -> Vec<PathBuf> {
-    let is_wanted = |session: &Listing| {
-        !session.is_child && project.is_none_or(|project| session.directory.starts_with(project))
+    let mut folders = HashMap::new();
+    let mut is_in_project = |folder: &Path| {
+        let ask = || project.is_none_or(|project| spelling::is_within(folder, project));
+        *folders.entry(folder.to_owned()).or_insert_with(ask)
     };
     let paths = |all: &Listings| {
-        let wanted = all.iter().filter(|(_, session)| is_wanted(session));
+        let wanted = all.iter().filter(|(_, it)| !it.is_child && is_in_project(&it.directory));
         wanted.map(|(id, _)| database.join(id)).collect()
     };
-    with_listings(database, paths).unwrap_or_else(|_| vec![database.to_owned()])
+    with_listings(database, paths).unwrap_or_else(|_| {
+        let mentions = |project| in_transaction(database, None, |it| tables::mentions(it, project));
+        if project.is_none_or(|project| mentions(project).unwrap_or(true)) {
+            vec![database.to_owned()]
+        } else {
+            Vec::new()
+        }
+    })
 }
 
-pub fn listing_of(database: &Path, id: &str) -> Option<Listing> {
-    with_listings(database, |all| all.get(id).cloned()).ok()?
+pub fn listing_of(database: &Path, id: &str) -> Result<Option<Listing>> {
+    with_listings(database, |all| all.get(id).cloned())
 }
 
 /// Returns the error that says why the database itself is no transcript.
@@ -89,107 +91,21 @@ fn with_listings<T>(database: &Path, look: impl FnOnce(&Listings) -> T) -> Resul
     if let Some((.., listings)) = known.iter().find(|(path, ..)| path == database) {
         return Ok(look(listings));
     }
-    let listings = in_transaction(database, None, list)?;
+    let listings = in_transaction(database, None, tables::list)?;
     let found = look(&listings);
     known.push((database.to_owned(), stamp, listings));
     Ok(found)
 }
 
-fn list(connection: &Connection) -> rusqlite::Result<Listings> {
-    let mut listings = Listings::new();
-    // A session's own time does not follow each of its messages.
-    let query = "select id, directory, max(time_updated, coalesce((
-                     select time_updated from message where session_id = session.id
-                     order by time_created desc limit 1), 0)) / 1000,
-                 parent_id is not null from session";
-    each_row(connection, query, None, &mut |row| {
-        let directory = row.get::<_, String>(1)?.into();
-        let listing = Listing { directory, changed: row.get(2)?, is_child: row.get(3)? };
-        listings.insert(row.get(0)?, listing);
-        Ok(())
-    })?;
-    Ok(listings)
-}
-
 pub fn extent(database: &Path, id: &str) -> Result<Option<Extent>> {
-    let query = "select count(*) || ' ' || total(changed) || ' ' || total(bytes) || ' ' ||
-                    (select coalesce(revert, '') from session where id = ?1), sum(bytes) from (
-                 select time_updated changed, 1 bytes from session where id = ?1
-                 union all select time_updated, octet_length(data) from message where session_id = ?1
-                 union all select time_updated, octet_length(data) from part where session_id = ?1)";
-    in_transaction(database, Some(id), |connection| {
-        connection.query_row(query, [id], |row| {
-            let Some(state) = row.get::<_, Option<String>>(0)? else { return Ok(None) };
-            let length = row.get::<_, i64>(1)?.unsigned_abs();
-            Ok(Some(Extent { length, revision: Some(text::fingerprint(state)) }))
-        })
-    })
+    let Some(listing) = listing_of(database, id)? else { return Ok(None) };
+    in_transaction(database, Some(id), |connection| tables::extent(connection, id, &listing))
 }
 
 pub fn session(database: &Path, id: &str) -> Result<StoredSession> {
+    let Some(listing) = listing_of(database, id)? else { return Ok(StoredSession::default()) };
     whole_session::ensure_fits(extent(database, id)?.map_or(0, |extent| extent.length))?;
-    in_transaction(database, Some(id), |connection| {
-        let mut stored = StoredSession::default();
-        let query = "select directory, version, coalesce(revert, 'null') from session where id = ?";
-        each_row(connection, query, Some(id), &mut |row| {
-            let directory: String = row.get(0)?;
-            let version: String = row.get(1)?;
-            let revert: Value = json::decode(row.get_ref(2)?.as_bytes()?).unwrap_or_default();
-            stored.info = json!({ "directory": directory, "version": version, "revert": revert });
-            Ok(())
-        })?;
-        let mut parts = HashMap::<String, Vec<Value>>::new();
-        let query = "select id, data, message_id from part where session_id = ? order by id";
-        each_row(connection, query, Some(id), &mut |row| {
-            parts.entry(row.get(2)?).or_default().extend(decode(row, &mut stored.fault)?);
-            Ok(())
-        })?;
-        let query = "select id, data from message where session_id = ? order by time_created, id";
-        each_row(connection, query, Some(id), &mut |row| {
-            let parts = parts.remove(&row.get::<_, String>(0)?).unwrap_or_default();
-            if let Some(info) = decode(row, &mut stored.fault)? {
-                stored.messages.push(StoredMessage { info, parts });
-            }
-            Ok(())
-        })?;
-        stored.has_messages_elsewhere = has_later_messages_elsewhere(connection, id);
-        Ok(stored)
-    })
-}
-
-/// 1.19 has a table for the format that is to follow, and older releases lack it.
-fn has_later_messages_elsewhere(connection: &Connection, id: &str) -> bool {
-    let query = "select 1 from session_message where session_id = ?1 and type = 'user'
-                 and time_created > (select coalesce(max(time_updated), 0) from message where session_id = ?1)";
-    connection.query_row(query, [id], |_| Ok(())).is_ok()
-}
-
-/// Returns a row's `data` with its `id`, as an export has it.
-fn decode(row: &Row<'_>, fault: &mut Option<serde_json::Error>) -> rusqlite::Result<Option<Value>> {
-    match json::decode::<serde_json::Map<String, Value>>(row.get_ref(1)?.as_bytes()?) {
-        Ok(mut data) => {
-            data.insert("id".to_owned(), row.get::<_, String>(0)?.into());
-            Ok(Some(data.into()))
-        }
-        Err(error) => {
-            fault.get_or_insert(error);
-            Ok(None)
-        }
-    }
-}
-
-fn each_row(
-    connection: &Connection,
-    query: &str,
-    id: Option<&str>,
-    take: &mut dyn FnMut(&Row<'_>) -> rusqlite::Result<()>,
-) -> rusqlite::Result<()> {
-    let mut statement = connection.prepare(query)?;
-    let mut rows = statement.query(rusqlite::params_from_iter(id))?;
-    while let Some(row) = rows.next()? {
-        take(row)?;
-    }
-    Ok(())
+    in_transaction(database, Some(id), |connection| tables::session(connection, id, &listing))
 }
 
 /// Runs `read` in one transaction, so that all it sees is of one moment.
@@ -236,8 +152,7 @@ fn explain(
     if error.sqlite_error_code().is_some_and(|code| code != ErrorCode::Unknown) {
         return unreadable(database, error);
     }
-    let query = "select version from session order by id is ? desc, rowid desc";
-    let version: Option<String> = connection.query_row(query, [id], |row| row.get(0)).ok();
+    let version = tables::version(connection, id);
     if version.is_none() && !has_usual_name(database) {
         return anyhow!("this SQLite file is no database of {TITLE}; give its `opencode.db`");
     }
@@ -251,7 +166,7 @@ fn explain(
 fn unreadable(database: &Path, error: &rusqlite::Error) -> anyhow::Error {
     anyhow!(
         "{TITLE}'s database {} cannot be read ({error}); try again, or give the file that \
-         `opencode export` writes",
+         `opencode session export` writes (before OpenCode 2, `opencode export`)",
         database.display()
     )
 }

@@ -17,7 +17,7 @@ use crate::whole_session::EntryBuilder;
 use crate::{UsageHistory, UsagePoint};
 
 /// OpenCode stores this message of its own before a command that the user ran.
-const SHELL_NOTICE: &str = "The following tool was executed by the user";
+pub const SHELL_NOTICE: &str = "The following tool was executed by the user";
 /// The error of a spent allowance has one of these, once it is in lower case.
 const LIMIT_PHRASES: [&str; 6] =
     ["usagelimit", "usage limit", "usage_limit", "quota", "credit balance", "insufficient balance"];
@@ -34,6 +34,9 @@ pub fn of(stored: &StoredSession, commands: &Commands) -> Vec<Entry> {
     for (index, message) in stored.messages.iter().enumerate() {
         let id = id_of(&message.info, index);
         let at = time_of(&message.info["time"]["created"]);
+        if let Some(directory) = message.info["directory"].as_str() {
+            builder.move_to(directory);
+        }
         if let Some(compaction) = message.parts_of("compaction").next() {
             may_repeat = compaction["overflow"] == true;
         } else if message.info["role"] == "user" {
@@ -142,7 +145,12 @@ fn compacted(summary: &StoredMessage, earlier: &[StoredMessage]) -> Compacted {
     let first_kept = request.and_then(|request| request["tail_start_id"].as_str());
     let tail = earlier.iter().skip_while(|old| first_kept.is_none_or(|id| old.info["id"] != id));
     let kept = tail.map(|message| storable(&text_of(message))).filter(|text| !text.is_empty());
-    Compacted { summary: Some(redact(text_of(summary).trim()).into_owned()), kept: kept.collect() }
+    // A compaction that OpenCode 2 has copied from version 1 holds the kept text itself.
+    let copied = request.and_then(|request| request["recent"].as_str()).map(storable);
+    let text = redact(text_of(summary).trim()).into_owned();
+    // A provider's own compaction leaves no text that we can read.
+    let summary = if text.is_empty() { None } else { Some(text) };
+    Compacted { summary, kept: kept.chain(copied).collect() }
 }
 
 fn usage_limit(error: &Value, at: Option<Timestamp>) -> Option<Event> {

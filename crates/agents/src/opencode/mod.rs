@@ -1,4 +1,4 @@
-//! `OpenCode` reads what OpenCode stores of its sessions, from 1.2 to 1.19: a database, and exports
+//! `OpenCode` reads what OpenCode stores of its sessions, from 1.2 to 2.2: a database, and exports
 //! of one session.
 //!
 //! A session in the database has the path `…/opencode.db/ID`, as if that were a folder.
@@ -7,9 +7,13 @@ mod commands;
 mod database;
 mod events;
 mod stored;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod version2;
+#[cfg(test)]
+mod version2_tests;
 
 use std::io;
 use std::ops::Range;
@@ -27,7 +31,7 @@ use crate::blocks::files::list_folder;
 use crate::{Host, UsageHistory, id_of_path, whole_session};
 
 const TITLE: &str = "OpenCode";
-const LATEST_KNOWN: &str = "1.19.5";
+const LATEST_KNOWN: &str = "2.2.5";
 
 pub struct OpenCode;
 
@@ -112,21 +116,23 @@ impl Host for OpenCode {
     fn session_of(&self, transcript: &Path) -> String {
         let id = match database::locate(transcript) {
             Some((_, id)) => Some(id.to_owned()),
-            None => stored::exported_field(transcript, "id"),
+            None => stored::exported_info(transcript)["id"].as_str().map(str::to_owned),
         };
         id.filter(|id| handoff_session::is_plain_id(id)).unwrap_or_else(|| id_of_path(transcript))
     }
 
     fn project_of(&self, transcript: &Path) -> Option<PathBuf> {
         match database::locate(transcript) {
-            Some((database, id)) => Some(database::listing_of(database, id)?.directory),
-            None => stored::exported_field(transcript, "directory").map(PathBuf::from),
+            Some((database, id)) => Some(database::listing_of(database, id).ok()??.directory),
+            None => version2::directory_of(&stored::exported_info(transcript)).map(PathBuf::from),
         }
     }
 
     fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
         match database::locate(transcript) {
-            Some((database, id)) => Some(database::listing_of(database, id)?.changed),
+            Some((database, id)) => {
+                Some(database::listing_of(database, id).ok()??.changed_milliseconds / 1_000)
+            }
             None => store::modified(transcript),
         }
     }

@@ -1,5 +1,5 @@
-//! A `StoredSession` is one session as OpenCode stores it, which is the same in the database and in
-//! an export.
+//! A `StoredSession` is one session as OpenCode 1 stores it, which is the same in the database and
+//! in an export. A session of OpenCode 2 is put in that form.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use handoff_base::store::json;
 use serde::de::Error as _;
 use serde_json::Value;
 
-use super::{LATEST_KNOWN, TITLE, database};
+use super::{LATEST_KNOWN, TITLE, database, version2};
 use crate::calls::values::string;
 use crate::whole_session;
 
@@ -23,7 +23,8 @@ pub struct StoredSession {
     pub messages: Vec<StoredMessage>,
     /// This says why the first row or part that was passed over could not be read.
     pub fault: Option<serde_json::Error>,
-    pub has_messages_elsewhere: bool,
+    /// This says what was met that makes it a format that we do not know.
+    pub unknown: Option<String>,
 }
 
 pub struct StoredMessage {
@@ -38,19 +39,16 @@ pub fn is_export(path: &Path) -> bool {
     fields.get("info").is_some_and(|info| info.is_null() || is_session(info)) || is_session(&fields)
 }
 
-pub fn exported_field(path: &Path, name: &str) -> Option<String> {
-    let info = match whole_session::opening_fields(path).get_mut("info")?.take() {
-        Value::Null => read_export(path).ok()?.info,
-        info => info,
-    };
-    info[name].as_str().map(str::to_owned)
+pub fn exported_info(path: &Path) -> Value {
+    match whole_session::opening_fields(path).get_mut("info").map(Value::take) {
+        Some(Value::Null) => read_export(path).map(|stored| stored.info).unwrap_or_default(),
+        info => info.unwrap_or_default(),
+    }
 }
 
 fn read_export(path: &Path) -> Result<StoredSession> {
     let mut export: Value = json::decode(&whole_session::read_file(path)?).with_context(|| {
-        format!(
-            "this export of {TITLE} is damaged or cut off; run `opencode export ID > FILE` again"
-        )
+        format!("this export of {TITLE} is damaged or cut off; export the session again")
     })?;
     let take = |holder: &mut Value, name: &str| holder.get_mut(name).map(Value::take);
     let info = take(&mut export, "info");
@@ -58,6 +56,11 @@ fn read_export(path: &Path) -> Result<StoredSession> {
         return Err(unknown(&info.unwrap_or(export), "it has no list of messages"));
     };
     let mut stored = StoredSession { info: info.unwrap_or_default(), ..StoredSession::default() };
+    if let Some(directory) = stored.info["location"].get("directory").cloned() {
+        stored.info["directory"] = directory;
+        version2::convert(messages, &mut stored);
+        return Ok(stored);
+    }
     for mut message in messages {
         match (take(&mut message, "info"), take(&mut message, "parts")) {
             (Some(info), Some(Value::Array(parts))) => {
@@ -91,8 +94,8 @@ impl StoredSession {
     /// The error says what is not known. A new kind of part beside known ones only counts as a
     /// fault.
     fn check(&mut self) -> Result<(), String> {
-        if self.has_messages_elsewhere {
-            return Err("its messages are in the table `session_message`".to_owned());
+        if let Some(what) = self.unknown.take() {
+            return Err(what);
         }
         let has_no_parts = self.messages.iter().all(|message| message.parts.is_empty());
         if has_no_parts && (self.messages.len() > 1 || self.fault.is_some()) {

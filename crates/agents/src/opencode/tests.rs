@@ -63,14 +63,14 @@ fn record_of(export: &Value) -> Record {
     home.record(&home.write("export.json", format!("\u{feff}{export:#}")))
 }
 
-fn create(home: &Home, name: &str) -> (PathBuf, Connection) {
+pub fn create(home: &Home, name: &str) -> (PathBuf, Connection) {
     let path = home.write(&format!(".local/share/opencode/{name}"), "");
     let connection = Connection::open(&path).unwrap();
     connection.execute_batch(TABLES).unwrap();
     (path, connection)
 }
 
-fn add_session(connection: &Connection, id: &str, parent: Option<&str>, folder: &str, at: i64) {
+pub fn add_session(connection: &Connection, id: &str, parent: Option<&str>, folder: &str, at: i64) {
     let row = params![id, parent, folder, at * 1_000];
     connection.execute("insert into session values (?, ?, ?, '7.0.1', null, ?)", row).unwrap();
     let message = "insert into message values (?1, ?1, 1, 1, '{\"role\":\"user\"}')";

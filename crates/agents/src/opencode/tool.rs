@@ -12,7 +12,7 @@ use crate::whole_session::EntryBuilder;
 
 const REFUSAL: &str = "The user rejected permission to use this specific tool call";
 const FEEDBACK: &str = " with the following feedback: ";
-const ABORTED: &str = "Tool execution aborted";
+pub const ABORTED: &str = "Tool execution aborted";
 const SEARCHES: [&str; 8] =
     ["glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill"];
 
@@ -23,7 +23,7 @@ pub fn kind_of(tool: &str) -> CallKind {
         "edit" | "multiedit" | "write" | "patch" | "apply_patch" => CallKind::Edit,
         "todowrite" => CallKind::TaskChange,
         "question" => CallKind::Question,
-        "task" => CallKind::Subagent,
+        "task" | "subagent" => CallKind::Subagent,
         _ => CallKind::Other,
     }
 }
@@ -54,7 +54,9 @@ fn begin(id: &str, tool: &str, input: &Value, builder: &EntryBuilder<'_>) -> Vec
     let edit = |path: &str, change| {
         calls::begin(id, tool, CallInput::Edit { path: &builder.absolute_path(path), change })
     };
-    let call = match (kind_of(tool), input["filePath"].as_str()) {
+    // OpenCode 2 has renamed `filePath`.
+    let path = input["filePath"].as_str().or(input["path"].as_str());
+    let call = match (kind_of(tool), path) {
         (CallKind::Shell, _) => {
             calls::begin(id, tool, CallInput::Command(string(&input["command"])))
         }
@@ -102,6 +104,9 @@ fn finish(mut call: ToolCall, state: &Value) -> ToolCall {
         CallKind::Question => Some(Detail::Answers(answers(state))),
         CallKind::Edit if metadata["files"].is_null() => {
             edits::first_line(string(&metadata["diff"]))
+        }
+        CallKind::Edit if call.tool == "edit" => {
+            edits::first_line(string(&metadata["files"][0]["patch"]))
         }
         _ => call.detail,
     };

@@ -6,6 +6,8 @@ mod real_gemini;
 #[cfg(target_os = "linux")]
 mod real_opencode;
 #[cfg(target_os = "linux")]
+mod real_opencode2;
+#[cfg(target_os = "linux")]
 mod rig;
 
 use std::path::PathBuf;

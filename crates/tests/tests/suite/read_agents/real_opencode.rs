@@ -1,7 +1,7 @@
-//! The real OpenCode writes a session against a scripted API.
+//! The real OpenCode 1 writes a session against a scripted API.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::mpsc;
 
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::rig::{self, Answer, FAILING_COMMAND, LAST_REQUEST, REQUEST, RULE, SUMMARY, TASK};
 
-fn opencode() -> PathBuf {
+pub fn opencode() -> PathBuf {
     plugin::from_npm("opencode", "opencode-ai", "1.19.5")
 }
 
@@ -22,20 +22,20 @@ fn reply(delta: Value, tokens: u64) -> Answer {
     Answer::Stream(vec![start.to_string(), end.to_string(), "[DONE]".to_owned()])
 }
 
-fn text(text: &str) -> Answer {
+pub fn text(text: &str) -> Answer {
     reply(json!({ "role": "assistant", "content": text }), 20_000)
 }
 
-fn call(name: &str, arguments: Value, tokens: u64) -> Answer {
+pub fn call(name: &str, arguments: Value, tokens: u64) -> Answer {
     let function = json!({ "name": name, "arguments": arguments.to_string() });
     let call = json!({ "index": 0, "id": "call_0", "type": "function", "function": function });
     reply(json!({ "role": "assistant", "tool_calls": [call] }), tokens)
 }
 
-fn set_up(url: &str) -> World {
+pub fn set_up(url: &str, program: &Path) -> World {
     let world = World::new().in_git();
     world.add_script("make", "echo 'error: no lexer'; exit 3");
-    world.add_script("opencode", &format!("exec '{}' \"$@\"", opencode().display()));
+    world.add_script("opencode", &format!("exec '{}' \"$@\"", program.display()));
     let provider = json!({
         "npm": "@ai-sdk/openai-compatible",
         "options": { "baseURL": format!("{url}/v1"), "apiKey": "made-up" },
@@ -60,7 +60,7 @@ fn it_is_started_with_the_state_and_hands_it_on() {
             }
             false => text("A title"),
         });
-        rig::check_trip(&set_up(&url), "opencode", None, &requests);
+        rig::check_trip(&set_up(&url, &opencode()), "opencode", None, &requests);
     });
 }
 
@@ -93,7 +93,7 @@ fn a_session_that_was_compacted_and_ran_out_of_quota_is_read_also_while_it_runs(
                 }
             }),
         });
-        let world = set_up(&url);
+        let world = set_up(&url, &opencode());
         let command = |arguments: &[&str]| {
             let mut command = world.command(opencode());
             command.args(arguments);

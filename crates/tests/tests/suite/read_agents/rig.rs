@@ -17,7 +17,8 @@ use crate::memory::found;
 pub const RULE: &str = "Never use Postgres.";
 pub const REQUEST: &str = "Build the zanzibar parser.";
 pub const LAST_REQUEST: &str = "Now write the manual.";
-pub const SUMMARY: &str = "Scripted summary.";
+/// OpenCode 2 refuses a summary without one of its headings.
+pub const SUMMARY: &str = "## Objective\nScripted summary.";
 pub const FAILING_COMMAND: &str = "echo made > by-shell.txt; make test";
 pub const TASK: &str = "Write the lexer";
 pub const GREETING: &str = "I have taken over.";
