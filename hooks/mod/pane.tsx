@@ -3,92 +3,130 @@
 import type { Elements, RenderElement } from "claude-code";
 import { send } from "./binary.ts";
 import type { Host } from "./host.ts";
-import type { Action, Pane } from "./protocol.ts";
+import type { Action, Item, Pane } from "./protocol.ts";
 
 export const PANE_ID = "handoff-notes";
-/** The arrow keys walk a pane's rows only while all of it is shown, so the list moves instead. */
-const SHOWN_ITEMS = 9;
-const OTHER_ROWS = 11;
-const ITEM_KEY = "item-";
-const INPUT_KEY = "text";
+const MAX_LISTED = 12;
+/** The title, the remarks, the keys and the receipt take a row each. */
+const OTHER_ROWS = 4;
+
+type Parts = Pick<Elements["terminal"], "Box" | "Button" | "Input" | "Text">;
+type Screen = "list" | "item" | "editor";
+/** On each screen, the element with this key has the keyboard at first. */
+const FIRST_KEY: Record<Screen, string> = { list: "chosen", item: "back", editor: "text" };
+const STEPS: Partial<Record<string, number>> = { previous: -1, next: 1 };
 
 let pane: Pane | null = null;
 let chosen = 0;
-let isEditing = false;
+let screen: Screen = "list";
 let receipt = "";
 
 export async function openPane(host: Host, opened: Pane): Promise<void> {
   pane = opened;
   chosen = 0;
-  isEditing = false;
+  screen = "list";
   receipt = "";
-  const rows = Math.min(opened.items.length, SHOWN_ITEMS) + OTHER_ROWS;
+  const rows = MAX_LISTED + OTHER_ROWS;
   await host.openPane({ id: PANE_ID, title: opened.title, rows, focus: true, closeOnEscape: true });
   host.redraw();
 }
 
-export function focusMoved(host: Host, key: string | undefined): void {
-  const index = pane?.items.findIndex((item) => ITEM_KEY + item.id === key) ?? -1;
-  if (index >= 0 && index !== chosen) {
-    chosen = index;
-    host.redraw();
-  }
+/**
+ * Claude Code's arrow keys walk a pane's buttons only while all of it is shown, and its focus keeps
+ * a position, not a row (2.1.358). So the list has one button that stays focused, and a move to the
+ * arrow before or after it chooses another row. Returns whether this was such a move.
+ */
+export function stepTo(host: Host, key: string | undefined): boolean {
+  const step = STEPS[key ?? ""];
+  if (!pane || step === undefined) return false;
+  chosen = Math.max(0, Math.min(chosen + step, pane.items.length - 1));
+  host.redraw();
+  return true;
 }
 
-export function drawPane(
-  host: Host,
-  { Box, Button, Input, Text }: Pick<Elements["terminal"], "Box" | "Button" | "Input" | "Text">,
-  columns: number,
-): RenderElement | undefined {
+export function drawPane(host: Host, parts: Parts, rows: number): RenderElement | undefined {
   const item = pane?.items[chosen];
   if (!pane || !item) return undefined;
-  const { title, items, labels } = pane;
-  const first = Math.max(0, Math.min(chosen - (SHOWN_ITEMS >> 1), items.length - SHOWN_ITEMS));
-  const list = (
-    <Box flexDirection="column" rowGap={1}>
-      <Box flexDirection="column">
-        {items.slice(first, first + SHOWN_ITEMS).map(({ id, text }) => (
-          <Box height={1} width={columns} overflow="hidden">
-            <Button
-              key={ITEM_KEY + id}
-              plain
-              label={`${id.padEnd(4)} ${text}`}
-              {...(id === item.id ? { autoFocus: true } : {})}
-              onPress={() => void setEditing(host, true)}
-            />
-          </Box>
-        ))}
-      </Box>
-      <Text>
-        {item.id} {item.text} <Text dimColor>({item.remarks})</Text>
-      </Text>
-      <Box columnGap={2} flexWrap="wrap">
-        <Button plain hotkey="d" label={labels.drop} onPress={() => void review(host, "drop")} />
-        <Button plain hotkey="e" label={labels.edit} onPress={() => void setEditing(host, true)} />
-        <Button plain hotkey="k" label={labels.keep} onPress={() => void review(host, "keep")} />
-        <Text dimColor>{labels.keys}</Text>
-      </Box>
-    </Box>
-  );
-  const editor = (
-    <Box flexDirection="column" rowGap={1}>
-      <Input
-        key={INPUT_KEY}
-        label={item.id}
-        value={item.text}
-        submitLabel={labels.save}
-        onSubmit={(text) =>
-          void (text === item.text ? setEditing(host, false) : review(host, "edit", text))
-        }
-      />
-      <Button label={labels.cancel} onPress={() => void setEditing(host, false)} />
-    </Box>
-  );
+  if (screen === "list") return drawList(host, parts, pane, item, rows);
+  const { Box, Button, Input, Text } = parts;
+  const { labels } = pane;
+  const save = (text: string): void =>
+    void (text === item.text ? show(host, "list") : review(host, "edit", text));
   return (
     <Box flexDirection="column" rowGap={1}>
-      <Text color="cyan">{title}</Text>
-      {isEditing ? editor : list}
-      <Text dimColor>{receipt}</Text>
+      {screen === "editor" ? (
+        <Input
+          key="text"
+          label={item.id}
+          value={item.text}
+          submitLabel={labels.save}
+          onSubmit={save}
+        />
+      ) : (
+        <Text>
+          {item.id} {item.text} <Text dimColor>({item.remarks})</Text>
+        </Text>
+      )}
+      <Box columnGap={2}>
+        <Button key="back" label={labels.back} onPress={() => void show(host, "list")} />
+        {screen === "item" && drawActions(host, parts, pane)}
+      </Box>
+    </Box>
+  );
+}
+
+function drawList(host: Host, parts: Parts, shown: Pane, item: Item, rows: number): RenderElement {
+  const { Box, Button, Text } = parts;
+  const { title, items, labels } = shown;
+  const count = Math.max(1, Math.min(rows - OTHER_ROWS, MAX_LISTED));
+  const first = Math.max(0, Math.min(chosen - Math.floor(count / 2), items.length - count));
+  const line = ({ id, text }: Item): string => `${id.padEnd(4)} ${text}`;
+  return (
+    <Box flexDirection="column">
+      <Box columnGap={1} height={1} overflow="hidden">
+        <Button key="previous" plain label="↑" onPress={() => void stepTo(host, "previous")} />
+        <Text color="cyan" wrap="truncate">
+          {title}
+        </Text>
+      </Box>
+      {items.slice(first, first + count).map((listed) => (
+        <Box height={1} overflow="hidden">
+          {listed === item ? (
+            <Button
+              key="chosen"
+              plain
+              autoFocus
+              label={line(listed)}
+              onPress={() => void show(host, "item")}
+            />
+          ) : (
+            <Text wrap="truncate">{line(listed)}</Text>
+          )}
+        </Box>
+      ))}
+      <Box columnGap={1} height={1} overflow="hidden">
+        <Button key="next" plain label="↓" onPress={() => void stepTo(host, "next")} />
+        <Text dimColor wrap="truncate">
+          {item.id}: {item.remarks}
+        </Text>
+      </Box>
+      <Box columnGap={2} height={1} overflow="hidden">
+        {drawActions(host, parts, shown)}
+        <Text dimColor wrap="truncate">
+          {labels.keys}
+        </Text>
+      </Box>
+      <Text wrap="truncate">{receipt}</Text>
+    </Box>
+  );
+}
+
+function drawActions(host: Host, { Box, Button }: Parts, { labels }: Pane): RenderElement {
+  return (
+    <Box columnGap={2} flexShrink={0}>
+      <Button plain hotkey="d" label={labels.drop} onPress={() => void review(host, "drop")} />
+      <Button plain hotkey="e" label={labels.edit} onPress={() => void show(host, "editor")} />
+      <Button plain hotkey="k" label={labels.keep} onPress={() => void review(host, "keep")} />
     </Box>
   );
 }
@@ -97,20 +135,20 @@ async function review(host: Host, action: Action, text?: string): Promise<void> 
   const item = pane?.items[chosen];
   const answer = item && (await send(host, "review", { action, id: item.id, text }));
   if (!answer) return;
+  // The whole receipt stays on the screen after the pane is closed, with the way to undo a drop.
+  for (const line of answer.text.split("\n")) host.log(line);
+  receipt = answer.text.split("\n")[0] ?? "";
   pane = answer.pane;
-  receipt = answer.text;
   if (pane === null) {
-    host.log(receipt);
     await host.closePane({ id: PANE_ID });
     return;
   }
   chosen = Math.min(chosen, pane.items.length - 1);
-  await setEditing(host, false);
+  await show(host, "list");
 }
 
-async function setEditing(host: Host, wanted: boolean): Promise<void> {
-  isEditing = wanted;
+async function show(host: Host, wanted: Screen): Promise<void> {
+  screen = wanted;
   host.redraw();
-  const key = wanted ? INPUT_KEY : ITEM_KEY + (pane?.items[chosen]?.id ?? "");
-  await host.focus({ requestId: PANE_ID, key });
+  await host.focus({ requestId: PANE_ID, key: FIRST_KEY[wanted] });
 }

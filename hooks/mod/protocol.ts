@@ -33,7 +33,7 @@ export type Action = "drop" | "edit" | "keep";
 export interface Pane {
   title: string;
   items: Item[];
-  labels: Record<Action | "save" | "cancel" | "keys", string>;
+  labels: Record<Action | "save" | "back" | "keys", string>;
 }
 
 export interface Question {

@@ -8,7 +8,7 @@ import type { EngineInterface, Register } from "claude-code";
 import { drawBar } from "./bar.tsx";
 import { send } from "./binary.ts";
 import type { Host } from "./host.ts";
-import { drawPane, focusMoved, openPane, PANE_ID } from "./pane.tsx";
+import { drawPane, openPane, PANE_ID, stepTo } from "./pane.tsx";
 import { reportSoon, startFollowing, turnStarted, withoutReports } from "./session.ts";
 import { answerTool, offerTools, stopFork } from "./tools.ts";
 
@@ -86,13 +86,12 @@ export const register: Register = (on) => {
   on(
     "ui.render",
     { component: "Pane", requestId: PANE_ID },
-    ($, e, next) => drawPane(hostOf($), $.ui.resolve(e), e.props.bodyColumns) ?? next(e),
+    ($, e, next) => drawPane(hostOf($), $.ui.resolve(e), e.props.scroll.bodyRows) ?? next(e),
   );
 
-  on("ui.focus", { requestId: PANE_ID }, ($, e, next) => {
-    focusMoved(hostOf($), e.element);
-    return next(e);
-  });
+  on("ui.focus", { requestId: PANE_ID }, ($, e, next) =>
+    stepTo(hostOf($), e.element) ? { deny: "the list moves instead" } : next(e),
+  );
 
   // Claude Code would draw the answer as Markdown, which turns `__init__.py` into "init.py".
   on("ui.render", { component: "CommandOutput" }, ($, e, next) => {

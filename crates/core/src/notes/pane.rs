@@ -28,7 +28,7 @@ struct Labels {
     edit: &'static str,
     keep: &'static str,
     save: &'static str,
-    cancel: &'static str,
+    back: &'static str,
     keys: &'static str,
 }
 
@@ -50,10 +50,10 @@ impl Pane {
         let labels = Labels {
             drop: language.pick("drop", "删除"),
             edit: language.pick("edit", "修改"),
-            keep: language.pick("keep for later sessions", "保留到以后的会话"),
+            keep: language.pick("keep long-term", "长期保留"),
             save: language.pick("save", "保存"),
-            cancel: language.pick("cancel", "取消"),
-            keys: language.pick("↑↓ choose · Esc close", "↑↓ 选择 · Esc 关闭"),
+            back: language.pick("back", "返回"),
+            keys: language.pick("Enter: open  Esc: close", "Enter: 打开  Esc: 关闭"),
         };
         (count > 0).then_some(Self { title, items, labels })
     }
