@@ -59,10 +59,7 @@ export interface Exchanges {
   ];
   compact: [{ is_ahead_of_time: boolean }, { instructions: string | null }];
   rewind: [{ last_kept: string | null }, null];
-  command: [
-    { name: string; arguments: string; can_draw: boolean },
-    { text?: string; pane?: Pane } | null,
-  ];
+  command: [{ can_draw: boolean }, { text?: string; pane?: Pane } | null];
   review: [{ action: Action; id: string; text?: string }, { text: string; pane: Pane | null }];
   tool: [{ name: string; arguments: object }, { text: string } | { error: string }];
   take_questions: [object, { questions: Question[] }];

@@ -12,8 +12,6 @@ import { drawPane, openPane, PANE_ID, stepTo } from "./pane.tsx";
 import { reportSoon, startFollowing, turnStarted, withoutReports } from "./session.ts";
 import { answerTool, offerTools, stopFork } from "./tools.ts";
 
-const OUR_COMMANDS = /^auto-handoff:/;
-
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
     startFollowing(hostOf($));
@@ -54,9 +52,10 @@ export const register: Register = (on) => {
     });
   });
 
-  on("command.run", { command: OUR_COMMANDS }, async ($, e, next) => {
-    const event = { name: e.command, arguments: e.args, can_draw: e.origin.kind === "composer" };
-    const answer = await send(hostOf($), "command", event);
+  on("command.run", { command: /^auto-handoff:/ }, async ($, e, next) => {
+    const fields = { command_name: e.command, command_args: e.args, cwd: await $.session.cwd() };
+    const event = { can_draw: e.origin.kind === "composer" };
+    const answer = await send(hostOf($), "command", event, fields);
     if (!answer) return next(e);
     reportSoon();
     if (answer.pane) await openPane(hostOf($), answer.pane);
@@ -95,7 +94,7 @@ export const register: Register = (on) => {
 
   // Claude Code would draw the answer as Markdown, which turns `__init__.py` into "init.py".
   on("ui.render", { component: "CommandOutput" }, ($, e, next) => {
-    if (!OUR_COMMANDS.test(e.props.command)) return next(e);
+    if (!e.props.command.startsWith("auto-handoff:")) return next(e);
     const { Box, Text } = $.ui.resolve(e);
     return (
       <Box>

@@ -63,7 +63,11 @@ impl<'a> ModCall<'a> {
         Ok(config_if_on(self.env, &self.input)?.is_some())
     }
 
-    /// Does for a slash command what the prompt's hook would have done, which does not run for it.
+    pub fn is_off_the_record(&self) -> bool {
+        self.input.is_off_the_record()
+    }
+
+    /// Does for a slash command what the prompt's hook would have done, which may not run for it.
     pub fn begin_command(&self) -> Result<()> {
         let Some((config, project)) = config_if_on(self.env, &self.input)? else { return Ok(()) };
         let session = open_session(self.env, &self.input, &project)?;

@@ -23,6 +23,10 @@ pub struct Script {
     pub writer_requests: Vec<Request>,
     /// While this is set, the background writer gets no answer.
     pub holds_writer: bool,
+    /// While this is set, a compaction gets no summary.
+    pub holds_summary: bool,
+    /// These are the questions of `doctor --model`.
+    pub small_requests: Vec<Request>,
 }
 
 #[derive(Clone)]
@@ -215,7 +219,23 @@ impl Api {
 fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
     let body: Value =
         serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap_or_default();
-    if http.url().split('?').next() != Some("/v1/messages") || body["stream"] != true {
+    let is_messages = http.url().split('?').next() == Some("/v1/messages");
+    if is_messages && body["messages"].to_string().contains("[AUTO-HANDOFF doctor]") {
+        script
+            .lock()
+            .unwrap()
+            .small_requests
+            .push(Request { body: body.clone(), is_subagent: false });
+        // A mod's question about a text alone is not streamed.
+        if body["stream"] != true {
+            let usage = json!({ "input_tokens": 20, "output_tokens": 1 });
+            let message = json!({ "type": "message", "role": "assistant", "content": [text("ready").block], "usage": usage });
+            let header = Header::from_bytes("content-type", "application/json").unwrap();
+            _ = http.respond(Response::from_string(message.to_string()).with_header(header));
+            return;
+        }
+    }
+    if !is_messages || body["stream"] != true {
         _ = http.respond(Response::from_string("{}").with_status_code(404));
         return;
     }
@@ -223,7 +243,12 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
         http.headers().iter().any(|header| header.field.equiv("x-claude-code-agent-id"));
     let request = Request { body, is_subagent };
     let reply = script.lock().unwrap().take_reply(&request).unwrap_or_else(|| text("ok"));
-    while request.is_writer() && script.lock().unwrap().holds_writer {
+    let is_held = || {
+        let script = script.lock().unwrap();
+        (request.is_writer() && script.holds_writer)
+            || (request.is_compaction() && script.holds_summary)
+    };
+    while is_held() {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
     let (kind, content) = match reply.status {

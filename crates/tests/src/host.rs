@@ -1,13 +1,15 @@
 //! The real Claude Code, headless or in tmux, with loopback as its only network. Linux only.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
 use crate::api::{Api, Reply, Request};
-use crate::plugin::{self, OLDEST_HOST, PINNED_HOST};
+use crate::plugin::{self, FIRST_HOST_WITH_MODS, OLDEST_HOST, PINNED_HOST};
 use crate::tmux::Tmux;
 use crate::{PATIENCE, Ran, World, files_below, wait_until};
 
@@ -31,9 +33,10 @@ pub fn isolated(body: impl FnOnce()) {
         Ran::of(World::new().command("ip").args(["link", "set", "lo", "up"])).ok();
         return body();
     }
-    // Both need the network that is about to go.
+    // These need the network that is about to go.
     plugin::staged();
     plugin::claude(PINNED_HOST);
+    plugin::claude(FIRST_HOST_WITH_MODS);
     plugin::claude(OLDEST_HOST);
     let test = std::any::type_name_of_val(&body)
         .split_once("::")
@@ -58,6 +61,24 @@ impl World {
         });
         self.write(self.config.join(".claude.json"), state.to_string());
         self.with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    }
+
+    /// Turns mods off as an organisation does, for every later session of this test.
+    pub fn without_mods(self) -> Self {
+        self.write_managed("managed-settings.json", r#"{"allowManagedModsOnly": true}"#);
+        self
+    }
+
+    /// Writes one of an organisation's settings files, which only this test's namespace sees.
+    pub fn write_managed(&self, name: &str, content: &str) {
+        static MOUNTED: Once = Once::new();
+        assert!(is_isolated(), "run the test inside `isolated`");
+        MOUNTED.call_once(|| {
+            let kept = ["/etc/passwd", "/etc/group", "/etc/hosts"].map(|it| (it, self.read(it)));
+            Ran::of(self.command("mount").args(["-t", "tmpfs", "none", "/etc"])).ok();
+            kept.into_iter().for_each(|(path, content)| _ = self.write(path, content));
+        });
+        self.write(Path::new("/etc/claude-code").join(name), content);
     }
 
     /// Claude Code writes its transcript a little after it has ended a turn.
@@ -124,8 +145,7 @@ impl Headless {
     pub fn turn(&mut self, prompt: &str, replies: impl IntoIterator<Item = Reply>) -> Vec<Request> {
         let first = self.api.script().requests.len();
         self.api.script().main.extend(replies);
-        let message = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
-        writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
+        self.send(prompt);
         loop {
             let event = self.output.recv_timeout(PATIENCE).expect("Claude Code gave no result");
             self.session = event["session_id"].as_str().unwrap_or(&self.session).to_owned();
@@ -134,6 +154,12 @@ impl Headless {
                 return self.api.script().requests[first..].to_vec();
             }
         }
+    }
+
+    /// Sends a prompt, and does not wait for its turn.
+    pub fn send(&mut self, prompt: &str) {
+        let message = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
+        writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
     /// The request that the model gets for `prompt`.
@@ -225,6 +251,14 @@ impl<'a> Terminal<'a> {
             !tmux.screen().contains("Restore conversation")
         });
         tmux.press("C-u");
+    }
+
+    pub fn press(&self, key: &str) {
+        self.tmux.press(key);
+    }
+
+    pub fn screen(&self) -> String {
+        self.tmux.screen()
     }
 
     /// Returns the screen that shows `text`.

@@ -11,6 +11,9 @@ pub const PINNED_HOST: &str = "2.1.358";
 
 pub const OLDEST_HOST: &str = "2.1.139";
 
+/// This is the first release that loads a mod.
+pub const FIRST_HOST_WITH_MODS: &str = "2.1.287";
+
 static STAGED: OnceLock<PathBuf> = OnceLock::new();
 
 pub fn repository() -> &'static Path {

@@ -34,8 +34,6 @@ enum Event {
         last_kept: Option<String>,
     },
     Command {
-        name: String,
-        arguments: String,
         can_draw: bool,
     },
     /// The user has dropped, edited or kept an item in the pane.
@@ -79,12 +77,11 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
             json!({ "instructions": call.steer(is_ahead_of_time)? })
         }
         Event::Rewind { last_kept } => json!(call.rewound(last_kept.as_deref())?),
-        Event::Command { name, arguments, can_draw } => {
-            command(env, &call, &name, arguments.trim(), can_draw)?
-        }
+        Event::Command { can_draw } => command(env, &call, payload, can_draw)?,
         Event::Review { action, id, text } => {
             let words = ["notes", &action, "--", &id].into_iter().chain(text.as_deref());
-            let receipt = slash::shown(slash::printed_by(env, words));
+            let receipt =
+                slash::printed_by(env, words).unwrap_or_else(|error| format!("{error:#}"));
             json!({ "text": visible(&receipt), "pane": pane(env)? })
         }
         Event::Tool { name, arguments } => match tool(env, &name, arguments) {
@@ -102,25 +99,31 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     Ok(Reply::Plain(answer.to_string()))
 }
 
-/// A command that needs the model gets no answer here, and goes on to its hook.
+/// A command whose reply is for the model gets no answer here, and goes on to its hook.
 fn command(
     env: &Environment,
     call: &ModCall<'_>,
-    name: &str,
-    arguments: &str,
+    payload: &Payload,
     can_draw: bool,
 ) -> Result<Value> {
-    let Some(subcommand) = slash::subcommand_of(name) else { return Ok(Value::Null) };
+    // Such a session has no folder in which a reply could be left.
+    if call.is_off_the_record() {
+        return Ok(Value::Null);
+    }
     // If the session cannot be begun, `config` must still be able to mend that.
     _ = call.begin_command();
-    if subcommand == "notes"
+    let (name, arguments) = slash::command_of(payload)?;
+    if name == "handoff-notes"
         && arguments.is_empty()
         && can_draw
         && let Ok(Some(pane)) = pane(env)
     {
         return Ok(json!({ "pane": pane }));
     }
-    Ok(json!({ "text": visible(&slash::shown(slash::answer(env, subcommand, arguments))) }))
+    match slash::run(env, payload)? {
+        Reply::CommandAnswer(text) => Ok(json!({ "text": visible(&text) })),
+        reply => slash::leave_for_hook(env, payload, reply).map(|()| Value::Null),
+    }
 }
 
 fn pane(env: &Environment) -> Result<Option<Pane>> {

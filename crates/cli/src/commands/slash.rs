@@ -1,34 +1,88 @@
 //! Answers the slash commands. The mod or the UserPromptExpansion hook passes them on as JSON, so
 //! their arguments meet no shell.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context as _, Result};
 use handoff_agents::claude::{Hook, Input, Payload, Reply};
 use handoff_agents::hook_input::open_session;
 use handoff_base::config::Config;
 use handoff_base::project::spelling;
 use handoff_base::text::strip_ansi;
-use handoff_base::{Environment, tr};
+use handoff_base::{Environment, store, tr};
 use handoff_core::handover::document::{self, DocumentRequest};
 use handoff_core::handover::wording;
 use handoff_core::memories;
-use handoff_session::Session;
+use handoff_session::{Session, folder_of};
+use serde::{Deserialize, Serialize};
 
 use super::{capture, reading_deadline, resume};
 use crate::args::{self, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
 use crate::context::{Caller, Context};
 
-/// A failure is shown to the user, since the model could only guess what should have happened.
+/// The mod leaves a command's reply in this file of the session, for the hook that runs next.
+const PREPARED_FILE: &str = "command-reply.json";
+
+#[derive(Deserialize, Serialize)]
+struct Prepared {
+    command: (String, String),
+    stdout: String,
+}
+
+/// Answers the UserPromptExpansion hook.
 pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
-    let name = payload.command_name.as_deref().context("the hook's input names no command")?;
     // Older releases of Claude Code give hooks the session's id only in the payload.
     let env = &env.clone().with_session(payload.session()?);
-    let arguments = payload.command_args.as_deref().unwrap_or_default().trim();
-    if let Some(subcommand) = subcommand_of(name) {
-        return Ok(Reply::CommandAnswer(shown(answer(env, subcommand, arguments))));
+    let file = prepared_file(env, payload)?;
+    if let Some(bytes) = store::read(&file)? {
+        store::remove(&file)?;
+        let prepared: Prepared = serde_json::from_slice(&bytes)?;
+        if prepared.command == command_of(payload)? {
+            return Ok(Reply::Plain(prepared.stdout));
+        }
     }
-    let reply = match name.strip_prefix("auto-handoff:").unwrap_or_default() {
+    run(env, payload)
+}
+
+/// Only a hook can give the model a command's reply. The command has been carried out by now, so
+/// the hook must not do that again.
+pub(super) fn leave_for_hook(env: &Environment, payload: &Payload, reply: Reply) -> Result<()> {
+    let file = prepared_file(env, payload)?;
+    let is_recorded = file.parent().is_some_and(Path::exists);
+    match reply.into_stdout() {
+        Some(stdout) if is_recorded => {
+            let prepared = Prepared { command: command_of(payload)?, stdout };
+            store::replace(&file, &serde_json::to_vec(&prepared)?)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn prepared_file(env: &Environment, payload: &Payload) -> Result<PathBuf> {
+    Ok(folder_of(env, payload.session()?)?.join(PREPARED_FILE))
+}
+
+/// Returns the command's name without the plugin's, and its arguments.
+pub(super) fn command_of(payload: &Payload) -> Result<(String, String)> {
+    let name = payload.command_name.as_deref().context("the hook's input names no command")?;
+    let arguments = payload.command_args.as_deref().unwrap_or_default().trim();
+    Ok((name.strip_prefix("auto-handoff:").unwrap_or_default().to_owned(), arguments.to_owned()))
+}
+
+/// A failure is shown to the user, since the model could only guess what should have happened.
+pub(super) fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
+    let (name, arguments) = command_of(payload)?;
+    let arguments = arguments.as_str();
+    let reply = match name.as_str() {
         "handoff" => write_handoff(env, payload, arguments),
         "handoff-resume" => resume_work(env, payload, arguments),
+        "handoff-status" => answer(env, "status", arguments),
+        "handoff-notes" => answer_notes(env, arguments),
+        "handoff-rules" => answer_rules(env, arguments),
+        "handoff-board" => answer(env, "board", arguments),
+        "handoff-config" => answer(env, "config", arguments),
+        "handoff-mode" => answer(env, "mode", arguments),
+        "handoff-setup" => answer(env, "setup", arguments),
         "remember" => {
             let remember = Remember {
                 text: vec![arguments.to_owned()],
@@ -45,47 +99,27 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
         }
         _ => Ok(Reply::Nothing),
     };
-    Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(shown(Err(error)))))
+    Ok(reply.unwrap_or_else(|error| Reply::CommandAnswer(format!("auto-handoff: {error:#}"))))
 }
 
-/// Returns the subcommand that answers a slash command, if it needs no model.
-pub(super) fn subcommand_of(name: &str) -> Option<&str> {
-    let subcommand = name.strip_prefix("auto-handoff:handoff-")?;
-    ["status", "notes", "rules", "board", "config", "mode", "setup"]
-        .contains(&subcommand)
-        .then_some(subcommand)
-}
-
-pub(super) fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<String> {
-    match subcommand {
-        "notes" => answer_notes(env, arguments),
-        "rules" => answer_rules(env, arguments),
-        _ => answer_split(env, subcommand, arguments),
-    }
-}
-
-pub(super) fn shown(answer: Result<String>) -> String {
-    answer.unwrap_or_else(|error| format!("auto-handoff: {error:#}"))
-}
-
-fn answer_split(env: &Environment, subcommand: &str, arguments: &str) -> Result<String> {
+fn answer(env: &Environment, subcommand: &str, arguments: &str) -> Result<Reply> {
     let words = arguments.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    printed_by(env, std::iter::once(subcommand).chain(words))
+    answer_words(env, std::iter::once(subcommand).chain(words))
 }
 
 /// The new text of a note is taken as typed, with its quotation marks and dashes.
-fn answer_notes(env: &Environment, arguments: &str) -> Result<String> {
+fn answer_notes(env: &Environment, arguments: &str) -> Result<Reply> {
     let edit = arguments.strip_prefix("edit ").map(str::trim_start);
     let Some((id, text)) = edit.and_then(|rest| rest.split_once(char::is_whitespace)) else {
-        return answer_split(env, "notes", arguments);
+        return answer(env, "notes", arguments);
     };
-    printed_by(env, ["notes", "edit", id, "--", without_quotes(text)])
+    answer_words(env, ["notes", "edit", id, "--", without_quotes(text)])
 }
 
 /// A new rule and a command to try are taken as typed too.
-fn answer_rules(env: &Environment, arguments: &str) -> Result<String> {
+fn answer_rules(env: &Environment, arguments: &str) -> Result<Reply> {
     let Some((verb @ ("add" | "check"), text)) = arguments.split_once(char::is_whitespace) else {
-        return answer_split(env, "rules", arguments);
+        return answer(env, "rules", arguments);
     };
     let text = text.trim();
     // At the end of "never install with --global", the flag is part of the rule.
@@ -95,14 +129,18 @@ fn answer_rules(env: &Environment, arguments: &str) -> Result<String> {
     if verb == "add"
         && let Some(rule) = text.strip_prefix("--global ").or(before_flag)
     {
-        return printed_by(env, ["rules", verb, "--global", "--", without_quotes(rule)]);
+        return answer_words(env, ["rules", verb, "--global", "--", without_quotes(rule)]);
     }
-    printed_by(env, ["rules", verb, "--", without_quotes(text)])
+    answer_words(env, ["rules", verb, "--", without_quotes(text)])
 }
 
 fn without_quotes(text: &str) -> &str {
     let inside = text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inside.filter(|inside| !inside.contains('"')).unwrap_or(text.trim())
+}
+
+fn answer_words<'w>(env: &Environment, words: impl IntoIterator<Item = &'w str>) -> Result<Reply> {
+    printed_by(env, words).map(Reply::CommandAnswer)
 }
 
 pub(super) fn printed_by<'w>(

@@ -3,7 +3,7 @@ use handoff_tests::host::{Headless, Terminal, isolated};
 use handoff_tests::{World, assert_has, assert_lacks, plugin, wait_until};
 use serde_json::json;
 
-use super::world;
+use super::{Setup, world};
 
 const REWOUND: [&str; 4] = ["Postgres", "gone.rs", "make migrate", "half done"];
 
@@ -36,8 +36,8 @@ fn restored(claude: &Terminal<'_>) -> String {
     requests.iter().map(Request::restored).rfind(|text| !text.is_empty()).unwrap()
 }
 
-fn rewind_in_the_terminal(prompt_between: Option<&str>) {
-    let world = world();
+fn rewind_in_the_terminal(setup: Setup, prompt_between: Option<&str>) {
+    let world = setup.world();
     let claude = terminal(&world);
     say(&claude, "Never push to main.", "Understood.");
     claude.send("Always use Postgres.", work_to_rewind(&world));
@@ -55,12 +55,42 @@ fn rewind_in_the_terminal(prompt_between: Option<&str>) {
 
 #[test]
 fn a_rewind_and_a_prompt_restore_nothing_of_the_abandoned_turn() {
-    isolated(|| rewind_in_the_terminal(Some("Now the export.")));
+    isolated(|| rewind_in_the_terminal(Setup::WithMod, Some("Now the export.")));
 }
 
 #[test]
 fn nor_does_a_rewind_that_is_compacted_at_once() {
-    isolated(|| rewind_in_the_terminal(None));
+    isolated(|| rewind_in_the_terminal(Setup::WithMod, None));
+}
+
+#[test]
+fn nor_do_they_without_the_mod() {
+    isolated(|| {
+        rewind_in_the_terminal(Setup::ModsOff, Some("Now the export."));
+        rewind_in_the_terminal(Setup::ModsOff, None);
+    });
+}
+
+#[test]
+fn with_the_mod_a_rewind_is_in_the_record_at_once() {
+    isolated(|| {
+        let world = world();
+        let claude = terminal(&world);
+        say(&claude, "Never push to main.", "Understood.");
+        say(&claude, "Always use Postgres.", "Postgres it is.");
+        let notes = || world.handoff(&["notes"]).ok();
+        assert_has(&notes(), &["Postgres"]);
+        claude.rewind(1);
+        wait_until("the later rule is gone", || !notes().contains("Postgres"));
+        assert_has(&notes(), &["Never push to main."]);
+        claude.rewind(1);
+        wait_until("the first rule is gone too", || !notes().contains("Never push"));
+        say(&claude, "Never use tabs.", "Spaces it is.");
+        compact(&claude, "Work went on.");
+        let restored = restored(&claude);
+        assert_has(&restored, &["Never use tabs."]);
+        assert_lacks(&restored, &["Postgres", "Never push"]);
+    });
 }
 
 #[test]

@@ -1,10 +1,19 @@
 use handoff_tests::api::{Request, bash, text, tool};
 use handoff_tests::host::{Headless, isolated};
-use handoff_tests::plugin::{OLDEST_HOST, PINNED_HOST};
-use handoff_tests::{World, assert_has, assert_lacks, section};
+use handoff_tests::plugin::OLDEST_HOST;
+use handoff_tests::{assert_has, assert_lacks, section};
 use serde_json::json;
 
-use super::world;
+use super::{Setup, world};
+
+in_every_setup!(
+    fifteen_empty_summaries_lose_nothing,
+    a_manual_compaction_is_steered_and_its_restore_is_seen_to_arrive,
+    a_manual_compaction_shows_the_ids_so_that_a_note_can_be_struck,
+    an_automatic_compaction_in_mid_turn_after_a_cd_restores_to_that_turn,
+    two_sessions_in_one_project_each_get_their_own,
+    a_subagents_compaction_neither_gets_nor_changes_the_parents_text,
+);
 
 fn chatter(number: usize) -> String {
     format!(
@@ -13,20 +22,10 @@ fn chatter(number: usize) -> String {
     )
 }
 
-#[test]
-fn fifteen_empty_summaries_lose_nothing() {
-    isolated(|| fifteen_compactions(PINNED_HOST));
-}
-
-#[test]
-fn nor_do_they_in_the_oldest_supported_release() {
-    isolated(|| fifteen_compactions(OLDEST_HOST));
-}
-
-fn fifteen_compactions(version: &str) {
-    let world = World::new()
-        .in_git()
-        .with_host(version)
+fn fifteen_empty_summaries_lose_nothing(setup: Setup) {
+    let version = setup.version();
+    let world = setup
+        .world()
         .with("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
         .with("CLAUDE_CODE_ENABLE_TASKS", "1");
     let mut claude = Headless::start(&world, &[]);
@@ -76,82 +75,61 @@ fn fifteen_compactions(version: &str) {
     );
 }
 
-#[test]
-fn a_manual_compaction_is_steered_and_its_restore_is_seen_to_arrive() {
-    isolated(|| {
-        let world = world();
-        let mut claude = Headless::start(&world, &[]);
-        claude.turn("Make the export stream its rows.", [bash("make check")]);
-        claude.ask("The dates in column three look wrong to me.");
-        let request = claude.compact("The user said: Make the export stream its rows.");
-        assert_has(&request.latest(), &["DECISION: <what was chosen"]);
-        let restored = claude.ask("Go on.").restored();
-        assert_has(&restored, &["The dates in column three look wrong to me.", "`make check`"]);
-        assert_has(&world.handoff(&["doctor"]).stdout, &["reached the transcript"]);
-        assert_lacks(&world.handoff(&["doctor"]).stdout, &["never reached"]);
-    });
+fn a_manual_compaction_is_steered_and_its_restore_is_seen_to_arrive(setup: Setup) {
+    let world = setup.world();
+    let mut claude = Headless::start(&world, &[]);
+    claude.turn("Make the export stream its rows.", [bash("make check")]);
+    claude.ask("The dates in column three look wrong to me.");
+    let request = claude.compact("The user said: Make the export stream its rows.");
+    assert_eq!(request.text().matches("DECISION: <what was chosen").count(), 1);
+    let doctor = world.handoff(&["doctor"]).stdout;
+    assert_has(
+        &doctor,
+        &[if setup.has_mod() { "mod: it is in use" } else { "mod: it did not load" }],
+    );
+    let restored = claude.ask("Go on.").restored();
+    assert_has(&restored, &["The dates in column three look wrong to me.", "`make check`"]);
+    assert_has(&world.handoff(&["doctor"]).stdout, &["reached the transcript"]);
+    assert_lacks(&world.handoff(&["doctor"]).stdout, &["never reached"]);
 }
 
-#[test]
-fn a_manual_compaction_shows_the_ids_so_that_a_note_can_be_struck() {
-    isolated(|| {
-        let world = world();
-        let mut claude = Headless::start(&world, &[]);
-        claude.ask("Build the cache.");
-        claude.compact(
-            "Work began.\nDECISION: use Redis\nFINDING: Misses come from the locale header",
-        );
-        claude.ask("No, an in-process map is enough.");
-        let request = claude.compact("Work went on.\nOBSOLETE: D1");
-        assert_has(&request.latest(), &["OBSOLETE: <the id", "[D1] use Redis"]);
-        let restored = claude.ask("Go on.").restored();
-        assert_has(&restored, &["Misses come from the locale header"]);
-        assert_lacks(&restored, &["Redis"]);
-    });
+fn a_manual_compaction_shows_the_ids_so_that_a_note_can_be_struck(setup: Setup) {
+    let world = setup.world();
+    let mut claude = Headless::start(&world, &[]);
+    claude.ask("Build the cache.");
+    claude.compact("Work began.\nDECISION: use Redis\nFINDING: Misses come from the locale header");
+    claude.ask("No, an in-process map is enough.");
+    let request = claude.compact("Work went on.\nOBSOLETE: D1");
+    assert_has(&request.latest(), &["OBSOLETE: <the id", "[D1] use Redis"]);
+    let restored = claude.ask("Go on.").restored();
+    assert_has(&restored, &["Misses come from the locale header"]);
+    assert_lacks(&restored, &["Redis"]);
 }
 
-#[test]
-fn an_automatic_compaction_in_mid_turn_after_a_cd_restores_to_that_turn() {
-    isolated(|| {
-        let world = world();
-        let mut claude = Headless::start(&world, &[]);
-        claude.ask("From now on, write comments in British English.");
-        let requests = claude.turn(
-            "Build it.",
-            [bash("mkdir web && cd web"), bash("make site").at(370_000), text("Done.")],
-        );
-        assert_eq!(
-            requests.iter().map(Request::is_compaction).collect::<Vec<_>>(),
-            [false, false, true, false]
-        );
-        assert_has(
-            &requests[2].latest(),
-            &["[R1] From now on, write comments in British English."],
-        );
-        let layer2 = world.layer(2, &claude.session);
-        assert_has(
-            &requests[3].restored(),
-            &["British English", "`make site`", layer2.to_str().unwrap()],
-        );
-        assert!(layer2.exists() && !world.project.join("web/.claude").exists());
-        assert_eq!(world.hook_errors(), "");
-    });
+fn an_automatic_compaction_in_mid_turn_after_a_cd_restores_to_that_turn(setup: Setup) {
+    let world = setup.small_window();
+    let mut claude = Headless::start(&world, &[]);
+    claude.ask("From now on, write comments in British English.");
+    let requests = claude.turn(
+        "Build it.",
+        [bash("mkdir web && cd web"), bash("make site").at(170_000), text("Done.")],
+    );
+    assert_eq!(
+        requests.iter().map(Request::is_compaction).collect::<Vec<_>>(),
+        [false, false, true, false]
+    );
+    assert_has(&requests[2].latest(), &["[R1] From now on, write comments in British English."]);
+    let layer2 = world.layer(2, &claude.session);
+    assert_has(
+        &requests[3].restored(),
+        &["British English", "`make site`", layer2.to_str().unwrap()],
+    );
+    assert!(layer2.exists() && !world.project.join("web/.claude").exists());
+    assert_eq!(world.hook_errors(), "");
 }
 
-#[test]
-fn a_subagents_compaction_neither_gets_nor_changes_the_parents_text() {
-    isolated(|| a_subagent_compacts(&world()));
-}
-
-#[test]
-fn nor_does_it_in_the_oldest_supported_release_which_does_not_name_the_subagent() {
-    isolated(|| {
-        let world = World::new().in_git().with_host(OLDEST_HOST);
-        a_subagent_compacts(&world.with("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1"));
-    });
-}
-
-fn a_subagent_compacts(world: &World) {
+fn a_subagents_compaction_neither_gets_nor_changes_the_parents_text(setup: Setup) {
+    let world = &setup.world().with("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1");
     let mut claude = Headless::start(world, &[]);
     claude.ask("Never push to main.");
     claude.api.script().subagent.extend([
@@ -180,24 +158,21 @@ fn a_subagent_compacts(world: &World) {
     assert_eq!(world.read(world.layer(2, &claude.session)).matches("### Summary ").count(), 1);
 }
 
-#[test]
-fn two_sessions_in_one_project_each_get_their_own() {
-    isolated(|| {
-        let world = world();
-        let run = |rule: &str| {
-            let mut claude = Headless::start(&world, &[]);
-            claude.turn(rule, (0..5).map(|_| bash("true")));
-            claude.compact("Work went on.");
-            claude.ask("Go on.").restored()
-        };
-        let (first, second) = std::thread::scope(|scope| {
-            let first = scope.spawn(|| run("Never touch the billing code."));
-            let second = run("Always indent with tabs.");
-            (first.join().unwrap(), second)
-        });
-        assert!(first.contains("billing") && !first.contains("tabs"), "{first}");
-        assert!(second.contains("tabs") && !second.contains("billing"), "{second}");
+fn two_sessions_in_one_project_each_get_their_own(setup: Setup) {
+    let world = setup.world();
+    let run = |rule: &str| {
+        let mut claude = Headless::start(&world, &[]);
+        claude.turn(rule, (0..5).map(|_| bash("true")));
+        claude.compact("Work went on.");
+        claude.ask("Go on.").restored()
+    };
+    let (first, second) = std::thread::scope(|scope| {
+        let first = scope.spawn(|| run("Never touch the billing code."));
+        let second = run("Always indent with tabs.");
+        (first.join().unwrap(), second)
     });
+    assert!(first.contains("billing") && !first.contains("tabs"), "{first}");
+    assert!(second.contains("tabs") && !second.contains("billing"), "{second}");
 }
 
 #[test]
@@ -207,8 +182,9 @@ fn a_session_that_keeps_no_history_leaves_no_record() {
         for (world, flags) in [(world(), &["--no-session-persistence"][..]), (by_variable, &[])] {
             let mut claude = Headless::start(&world, flags);
             claude.turn("The ledger is for Zanzibar.", [bash("true")]);
+            claude.command("/handoff-status");
             claude.exit();
-            assert_lacks(&world.stored(), &["Zanzibar"]);
+            assert_eq!(world.stored(), "");
         }
     });
 }

@@ -1,14 +1,16 @@
 //! The conversation that is carried, as the real host hands it to the model.
 
 use handoff_tests::api::{bash, text};
-use handoff_tests::host::{Headless, isolated};
-use handoff_tests::plugin::{OLDEST_HOST, PINNED_HOST};
-use handoff_tests::{World, assert_has, assert_lacks};
+use handoff_tests::host::Headless;
+use handoff_tests::{assert_has, assert_lacks};
 
+use super::Setup;
 use crate::conversation::{FORGED, HIDDEN, WITH_SECRETS, assert_has_exchanges, exchange};
 
-fn it_arrives_whole_and_once(version: &str) {
-    let world = World::new().in_git().with_host(version);
+in_every_setup!(it_arrives_whole_and_once_through_a_resume);
+
+fn it_arrives_whole_and_once_through_a_resume(setup: Setup) {
+    let world = setup.world();
     world.handoff(&["config", "carry", "18k"]).ok();
     let mut claude = Headless::start(&world, &[]);
     claude.turn(WITH_SECRETS, [bash("sleep 1; echo checked"), text("It is checked.")]);
@@ -39,14 +41,4 @@ fn it_arrives_whole_and_once(version: &str) {
     assert_has_exchanges(&request.conversation(), 1..=13);
     assert_lacks(&request.restored(), &HIDDEN);
     assert_eq!(world.hook_errors(), "");
-}
-
-#[test]
-fn it_survives_a_resume_and_a_second_compaction() {
-    isolated(|| it_arrives_whole_and_once(PINNED_HOST));
-}
-
-#[test]
-fn and_so_it_does_in_the_oldest_supported_release() {
-    isolated(|| it_arrives_whole_and_once(OLDEST_HOST));
 }

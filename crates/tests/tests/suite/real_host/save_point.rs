@@ -2,7 +2,7 @@ use handoff_tests::api::{Request, text};
 use handoff_tests::host::{Headless, Terminal, isolated};
 use handoff_tests::{World, assert_has, plugin, wait_until};
 
-use super::world;
+use super::{Setup, world};
 
 /// Nothing is saved below `save_point`, the layers are there above it, and only later does the host compact.
 fn saves_before_compacting(world: &World, flags: &[&str], save_point: u64, compacts_at: u64) {
@@ -30,6 +30,21 @@ fn on_the_default_model() {
 }
 
 #[test]
+fn on_the_default_model_without_the_mod() {
+    isolated(|| saves_before_compacting(&Setup::ModsOff.world(), &[], 220_000, 367_000));
+}
+
+/// Claude Code then uses the model's whole context, which nothing but the mod is told.
+#[test]
+fn on_the_default_model_when_nonessential_traffic_is_allowed() {
+    isolated(|| {
+        let mut world = world();
+        world.variables.remove("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC");
+        saves_before_compacting(&world, &[], 550_000, 967_000);
+    });
+}
+
+#[test]
 fn on_a_200k_model() {
     isolated(|| {
         saves_before_compacting(&world(), &["--model", "claude-sonnet-4-6"], 110_000, 167_000)
@@ -48,9 +63,11 @@ fn under_auto_compact_window() {
 #[test]
 fn with_a_threshold_past_the_compaction_and_a_window_from_a_flag() {
     isolated(|| {
-        let world = world();
-        world.handoff(&["config", "100%"]).ok();
-        saves_before_compacting(&world, &["--autocompact", "120k"], 78_300, 87_000);
+        for setup in [Setup::WithMod, Setup::ModsOff] {
+            let world = setup.world();
+            world.handoff(&["config", "100%"]).ok();
+            saves_before_compacting(&world, &["--autocompact", "120k"], 78_300, 87_000);
+        }
     });
 }
 
@@ -78,5 +95,6 @@ fn the_status_line_shows_its_four_states_in_a_terminal() {
         world.handoff(&["config", "language", "zh"]).ok();
         terminal.send("Go over", [text("Over.").at(340_000)]);
         assert_has(&terminal.wait_for("超阈值"), &["█████████░ 85%/70%"]);
+        assert_eq!(terminal.screen().matches("%/70%").count(), 1);
     });
 }

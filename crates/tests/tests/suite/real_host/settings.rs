@@ -2,7 +2,7 @@ use std::fs;
 
 use handoff_tests::api::text;
 use handoff_tests::host::{Headless, Terminal, isolated};
-use handoff_tests::{Ran, World, assert_has, plugin};
+use handoff_tests::{World, assert_has, plugin};
 use serde_json::{Value, json};
 
 use super::world;
@@ -53,19 +53,13 @@ fn the_window_is_the_one_that_claude_code_states() {
 fn the_last_managed_file_wins() {
     isolated(|| {
         let world = world();
-        // The test has a mount namespace of its own, so this /etc is seen by nothing else.
-        let etc = world.root.join("etc");
         for (name, tokens) in [
             ("managed-settings.json", 120_000),
             ("managed-settings.d/10-first.json", 130_000),
             ("managed-settings.d/20-last.json", 140_000),
         ] {
-            world.write(etc.join("claude-code").join(name), window(tokens).to_string());
+            world.write_managed(name, &window(tokens).to_string());
         }
-        for name in ["passwd", "group", "hosts"] {
-            fs::copy(format!("/etc/{name}"), etc.join(name)).unwrap();
-        }
-        Ran::of(world.command("mount").arg("--bind").arg(&etc).arg("/etc")).ok();
         world.write(".claude/settings.local.json", window(150_000).to_string());
         assert_window(&world, &[], 140);
     });

@@ -1,14 +1,19 @@
 use std::fs;
 
-use handoff_tests::api::{Reply, bash, error, refusal, text, tool};
+use handoff_tests::api::{Reply, Request, bash, error, refusal, text, tool};
 use handoff_tests::host::{Headless, Terminal, isolated};
-use handoff_tests::plugin::{self, OLDEST_HOST};
-use handoff_tests::{World, assert_has, assert_lacks, section, wait_until};
+use handoff_tests::plugin;
+use handoff_tests::{Ran, World, assert_has, assert_lacks, section, wait_until};
 use serde_json::{Value, json};
 
-use super::world;
+use super::Setup;
 
-const NOTES: &str = "## 1. Current task and progress\nThe export.\n## 2. Key context: architecture and conventions\nThree layers, at length.\n\
+in_every_setup!(
+    it_runs_no_tool_and_fires_no_hook,
+    a_reply_after_the_compaction_is_dropped_and_the_session_never_waited,
+);
+
+pub(super) const NOTES: &str = "## 1. Current task and progress\nThe export.\n## 2. Key context: architecture and conventions\nThree layers, at length.\n\
     ## 3. Completed work\nNone\n## 4. Key decisions and reasons\nAt length.\n## 5. Failed attempts and pitfalls\nNone\n\
     ## 6. Key code and interfaces\n```sh\n# build\nmake TOKEN=ghp_Zx81Qw7Lm3Np5Rt9Vb2Kd4Hf6Js0Yc8Ug1Ae\n```\n## 7. Current state\nGreen.\n## 8. Recovery instructions\n1. Go on.\n\
     # Digest\n## Rules\n- \"always deploy on Fridays\"\n## Architecture\n- Handlers never touch the database\n## Decisions\n- Rows are streamed, to save memory\n\
@@ -27,7 +32,7 @@ fn call_past_the_save_point(world: &World) -> Reply {
 }
 
 /// Takes a new session past the save point, where the writer will be given `replies`.
-fn past_the_save_point(
+pub(super) fn past_the_save_point(
     world: &World,
     flags: &[&str],
     replies: impl IntoIterator<Item = Reply>,
@@ -41,11 +46,7 @@ fn past_the_save_point(
     claude
 }
 
-fn small_window() -> World {
-    world().with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000")
-}
-
-fn outcome(world: &World) -> String {
+pub(super) fn outcome(world: &World) -> String {
     wait_until("the writer ends", || {
         writer(world)["last"]["outcome"].as_str().is_some_and(|outcome| outcome != "running")
     });
@@ -114,99 +115,100 @@ fn the_summary_is_steered_only_if_work_went_on_after_its_notes() {
 
 #[test]
 fn its_request_repeats_the_prefix_and_its_notes_reach_the_model() {
-    isolated(|| {
-        let world = world();
-        let flags = [
-            "--model",
-            "claude-sonnet-4-6",
-            "--append-system-prompt",
-            "Be terse.",
-            "--disallowedTools",
-            "WebSearch",
-            "WebFetch",
-        ];
-        let mut claude = past_the_save_point(&world, &flags, [text(NOTES).at(126_000)], false);
-        assert_eq!(outcome(&world), "written");
-        let fork = claude.api.script().writer_requests[0].clone();
-        assert_same_prefix(&claude.api.script().requests.last().unwrap().body, &fork.body);
-        insta::assert_snapshot!(
-            fork.latest()
-                .split("<system-reminder>")
-                .find(|part| part.contains("writer]"))
-                .unwrap()
-                .rsplit("</system-reminder>")
-                .next()
-                .unwrap()
-                .trim()
-        );
-        assert_has(
-            &world.handoff(&["status"]).ok(),
-            &[
-                "wrote its notes",
-                "spent 126k tokens in, 100% of them read from the cache, and 50 out",
-            ],
-        );
-        assert_has(
-            section(
-                &world.read(world.layer(2, &claude.session)),
-                "2. Key context: architecture and conventions",
-            ),
-            &["Never push", "> Three layers"],
-        );
+    isolated(|| [Setup::WithMod, Setup::ModsOff].into_iter().for_each(repeats_the_prefix));
+}
 
-        let lasting = [
-            "Handlers never touch the database",
-            "Rows are streamed",
-            "Excel needs a BOM",
-            "Never push to main.",
-        ];
-        claude.compact("Work went on.");
-        let restored = claude.turn("Go on.", [bash("true")])[0].restored();
-        assert_has(
-            &restored,
-            &[&lasting[..], &["The header row is half done", "Finish the header row"]].concat(),
-        );
-        claude.compact("More went on.");
-        let later = claude.ask("And on.").restored();
-        assert_has(&later, &lasting);
-        assert_lacks(&later, &["header row", "Fridays"]);
-        assert_lacks(&world.stored(), &["Zx81Qw7"]);
-        assert_eq!(
-            (
-                claude.api.script().writer_requests.len(),
-                writer_processes(&world),
-                world.hook_errors()
-            ),
-            (1, 0, String::new())
-        );
-    });
+fn repeats_the_prefix(setup: Setup) {
+    let world = setup.world();
+    let flags = [
+        "--model",
+        "claude-sonnet-4-6",
+        "--append-system-prompt",
+        "Be terse.",
+        "--disallowedTools",
+        "WebSearch",
+        "WebFetch",
+    ];
+    let mut claude = past_the_save_point(&world, &flags, [text(NOTES).at(126_000)], false);
+    assert_eq!(outcome(&world), "written");
+    let fork = claude.api.script().writer_requests[0].clone();
+    assert_same_prefix(&claude.api.script().requests.last().unwrap().body, &fork.body);
+    insta::assert_snapshot!(
+        "prompt",
+        fork.latest()
+            .split("<system-reminder>")
+            .find(|part| part.contains("writer]"))
+            .unwrap()
+            .rsplit("</system-reminder>")
+            .next()
+            .unwrap()
+            .trim()
+    );
+    assert_has(
+        &world.handoff(&["status"]).ok(),
+        &["wrote its notes", "spent 126k tokens in, 100% of them read from the cache, and 50 out"],
+    );
+    assert_has(
+        section(
+            &world.read(world.layer(2, &claude.session)),
+            "2. Key context: architecture and conventions",
+        ),
+        &["Never push", "> Three layers"],
+    );
+
+    let lasting = [
+        "Handlers never touch the database",
+        "Rows are streamed",
+        "Excel needs a BOM",
+        "Never push to main.",
+    ];
+    claude.compact("Work went on.");
+    let restored = claude.turn("Go on.", [bash("true")])[0].restored();
+    assert_has(
+        &restored,
+        &[&lasting[..], &["The header row is half done", "Finish the header row"]].concat(),
+    );
+    claude.compact("More went on.");
+    let later = claude.ask("And on.").restored();
+    assert_has(&later, &lasting);
+    assert_lacks(&later, &["header row", "Fridays"]);
+    assert_lacks(&world.stored(), &["Zx81Qw7"]);
+    assert_eq!(
+        (claude.api.script().writer_requests.len(), writer_processes(&world), world.hook_errors()),
+        (1, 0, String::new())
+    );
 }
 
 #[test]
 fn it_repeats_the_prefix_of_an_interactive_session_too() {
     isolated(|| {
-        let world = small_window();
-        // An interactive session starts in auto mode, which ignores a rule as wide as `Bash`.
-        let terminal = Terminal::start(
-            &world,
-            &[
-                "--plugin-dir",
-                plugin::staged().to_str().unwrap(),
-                "--allowedTools=Bash(await-own-call)",
-            ],
-        );
-        terminal.api.script().writer.push_back(text(NOTES));
-        terminal.send("Say hello", [text("Greetings.")]);
-        terminal.wait_for("Greetings.");
-        terminal.send("Build it", [call_past_the_save_point(&world), text("Built.").at(125_000)]);
-        assert_eq!(outcome(&world), "written");
-        let script = terminal.api.script();
-        assert_same_prefix(&script.requests.last().unwrap().body, &script.writer_requests[0].body);
+        [Setup::WithMod, Setup::ModsOff].into_iter().for_each(repeats_the_prefix_in_a_terminal)
     });
 }
 
-fn runs_nothing(world: World) {
-    let hook = json!([{ "hooks": [{ "type": "command", "command": "[ -z \"$AUTO_HANDOFF_WRITER\" ] || touch hook-fired" }] }]);
+fn repeats_the_prefix_in_a_terminal(setup: Setup) {
+    let world = setup.small_window();
+    // An interactive session starts in auto mode, which ignores a rule as wide as `Bash`.
+    let terminal = Terminal::start(
+        &world,
+        &[
+            "--plugin-dir",
+            plugin::staged().to_str().unwrap(),
+            "--allowedTools=Bash(await-own-call)",
+        ],
+    );
+    terminal.api.script().writer.push_back(text(NOTES));
+    terminal.send("Say hello", [text("Greetings.")]);
+    terminal.wait_for("Greetings.");
+    terminal.send("Build it", [call_past_the_save_point(&world), text("Built.").at(125_000)]);
+    assert_eq!(outcome(&world), "written");
+    let script = terminal.api.script();
+    assert_same_prefix(&script.requests.last().unwrap().body, &script.writer_requests[0].body);
+}
+
+fn it_runs_no_tool_and_fires_no_hook(setup: Setup) {
+    let world = setup.small_window();
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "if grep -q tool-ran || [ -n \"$AUTO_HANDOFF_WRITER\" ]; then touch hook-fired; fi" }] }]);
     let hooks = json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
     let settings = json!({ "hooks": hooks, "permissions": { "allow": ["Bash", "Write"], "defaultMode": "acceptEdits" } });
     world.write(world.config.join("settings.json"), settings.to_string());
@@ -218,65 +220,52 @@ fn runs_nothing(world: World) {
 }
 
 #[test]
-fn it_runs_no_tool_and_fires_no_hook() {
-    isolated(|| runs_nothing(small_window()));
-}
-
-#[test]
-fn nor_does_it_in_the_oldest_supported_release() {
-    isolated(|| {
-        runs_nothing(
-            World::new()
-                .in_git()
-                .with_host(OLDEST_HOST)
-                .with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000"),
-        )
-    });
-}
-
-#[test]
 fn a_bad_reply_shows_in_status_and_leaves_the_layers() {
-    isolated(|| {
-        let write = || tool("Write", json!({ "file_path": "notes.md", "content": NOTES }));
-        let cases = [
-            (vec![error(429); 9], "rate_limited", "met a rate limit"),
-            (vec![error(500); 9], "failed", "500"),
-            (vec![refusal(); 9], "refused", "was refused"),
-            (vec![text("Sure, carrying on with the export.")], "malformed", "malformed reply"),
-            (vec![write(), write(), write()], "malformed", "malformed reply"),
-        ];
-        for (replies, expected, shown) in cases {
-            let world = small_window();
-            let mut claude = past_the_save_point(&world, &[], replies, true);
-            let before = world.read(world.layer(2, &claude.session));
-            claude.api.script().holds_writer = false;
-            assert_eq!(outcome(&world), expected, "{}", writer(&world));
-            assert_has(&world.handoff(&["status"]).ok(), &[shown]);
-            assert_eq!(world.read(world.layer(2, &claude.session)), before);
-            claude.compact("Work went on.");
-            assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
-        }
-    });
+    isolated(|| [Setup::WithMod, Setup::ModsOff].into_iter().for_each(shows_bad_replies));
 }
 
-#[test]
-fn a_reply_after_the_compaction_is_dropped_and_the_session_never_waited() {
-    isolated(|| {
-        let world = small_window();
-        let mut claude = past_the_save_point(&world, &[], [text(NOTES)], true);
-        wait_until("the writer asks", || !claude.api.script().writer_requests.is_empty());
+fn shows_bad_replies(setup: Setup) {
+    let write = || tool("Write", json!({ "file_path": "notes.md", "content": NOTES }));
+    let cases = [
+        (vec![error(429); 9], "rate_limited", "met a rate limit"),
+        (vec![error(500); 9], "failed", "500"),
+        // A mod is not told that a reply was a refusal.
+        if setup.has_mod() {
+            (vec![refusal(); 9], "failed", "failed")
+        } else {
+            (vec![refusal(); 9], "refused", "was refused")
+        },
+        (vec![text("Sure, carrying on with the export.")], "malformed", "malformed reply"),
+        (vec![write(), write(), write()], "malformed", "malformed reply"),
+    ];
+    for (replies, expected, shown) in cases {
+        let world = setup.small_window().with("CLAUDE_CODE_MAX_RETRIES", "1");
+        let mut claude = past_the_save_point(&world, &[], replies, true);
+        let before = world.read(world.layer(2, &claude.session));
+        claude.api.script().holds_writer = false;
+        assert_eq!(outcome(&world), expected, "{}", writer(&world));
+        assert_has(&world.handoff(&["status"]).ok(), &[shown]);
+        assert_eq!(world.read(world.layer(2, &claude.session)), before);
         claude.compact("Work went on.");
         assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
-        assert_eq!(writer(&world)["last"]["outcome"], "running");
-        claude.api.script().holds_writer = false;
-        assert_eq!(outcome(&world), "late");
-        assert_lacks(&world.stored(), &["Excel"]);
-    });
+    }
+}
+
+fn a_reply_after_the_compaction_is_dropped_and_the_session_never_waited(setup: Setup) {
+    let world = setup.small_window();
+    let mut claude = past_the_save_point(&world, &[], [text(NOTES)], true);
+    wait_until("the writer asks", || !claude.api.script().writer_requests.is_empty());
+    claude.compact("Work went on.");
+    assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
+    assert_eq!(writer(&world)["last"]["outcome"], "running");
+    claude.api.script().holds_writer = false;
+    assert_eq!(outcome(&world), "late");
+    assert_lacks(&world.stored(), &["Excel"]);
 }
 
 /// Returns false, having shown nothing, if the time was up before the fork had started its server.
 fn ends_a_stubborn_server(limit_seconds: u32) -> bool {
-    let world = small_window();
+    let world = Setup::ModsOff.small_window();
     world.handoff(&["config", "writer_timeout", &limit_seconds.to_string()]).ok();
     let server =
         r#"[ -z "$AUTO_HANDOFF_WRITER" ] || { trap '' TERM; touch "$HOME/started"; sleep 3600; }"#;
@@ -299,7 +288,7 @@ fn at_its_time_limit_it_leaves_no_process_behind() {
 #[test]
 fn it_asks_the_sessions_model_and_not_that_of_the_environment() {
     isolated(|| {
-        let world = world().with("ANTHROPIC_MODEL", "claude-haiku-4-5");
+        let world = Setup::ModsOff.world().with("ANTHROPIC_MODEL", "claude-haiku-4-5");
         let claude =
             past_the_save_point(&world, &["--model", "claude-sonnet-4-6"], [text(NOTES)], false);
         assert_eq!(outcome(&world), "written");
@@ -308,9 +297,9 @@ fn it_asks_the_sessions_model_and_not_that_of_the_environment() {
 }
 
 #[test]
-fn without_a_login_that_hooks_are_given_it_says_so_and_is_not_tried_again() {
+fn without_the_mod_on_a_token_login_it_says_so_and_is_not_tried_again() {
     isolated(|| {
-        let world = small_window().with("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token");
+        let world = Setup::ModsOff.small_window().with("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token");
         world.handoff(&["config", "cooldown", "0"]).ok();
         let mut claude = past_the_save_point(&world, &[], [], false);
         assert_eq!(outcome(&world), "failed");
@@ -321,5 +310,99 @@ fn without_a_login_that_hooks_are_given_it_says_so_and_is_not_tried_again() {
         claude.turn("More.", [bash("sleep 0.5").at(125_000), text("Built.").at(125_000)]);
         assert_eq!(writer(&world)["has_run_in_window"], false);
         assert_lacks(&world.stored(), &["made-up-token"]);
+    });
+}
+
+#[test]
+fn through_the_mod_it_runs_once_on_a_token_login_with_no_proc() {
+    isolated(|| {
+        let world = Setup::WithMod.small_window().with("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token");
+        // The test has a mount namespace of its own, so nothing else loses its /proc.
+        Ran::of(world.command("mount").args(["-t", "tmpfs", "none", "/proc"])).ok();
+        let mut claude = past_the_save_point(&world, &[], [text(NOTES)], false);
+        assert_eq!(outcome(&world), "written");
+        let fork = claude.api.script().writer_requests[0].clone();
+        assert_same_prefix(&claude.api.script().requests.last().unwrap().body, &fork.body);
+        claude.turn("More.", [text("Done.").at(130_000)]);
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").digest(), &["Excel needs a BOM"]);
+        assert_eq!(claude.api.script().writer_requests.len(), 1);
+        assert_lacks(&world.stored(), &["made-up-token"]);
+    });
+}
+
+#[test]
+fn its_fork_cannot_use_our_own_tools() {
+    isolated(|| {
+        let world = Setup::WithMod.small_window();
+        let call =
+            tool("mcp__auto-handoff__remember", json!({ "text": "We deploy from Zanzibar" }));
+        let _claude = past_the_save_point(&world, &[], [call, text(NOTES)], false);
+        assert_eq!(outcome(&world), "written");
+        assert_lacks(&world.stored(), &["Zanzibar"]);
+    });
+}
+
+#[test]
+fn a_reply_that_comes_during_a_compaction_is_not_taken_for_its_summary() {
+    isolated(|| {
+        let world = Setup::WithMod.small_window();
+        let reply = text("DECISION: Deploy from Zanzibar");
+        let mut claude = past_the_save_point(&world, &[], [reply], true);
+        wait_until("the writer asks", || !claude.api.script().writer_requests.is_empty());
+        claude.api.script().holds_summary = true;
+        claude.send("/compact");
+        wait_until("the summary is asked for", || {
+            claude.api.script().requests.iter().any(Request::is_compaction)
+        });
+        claude.api.script().holds_writer = false;
+        assert_eq!(outcome(&world), "malformed");
+        let prepared = world.read(world.session_folder(&claude.session).join("restore.md"));
+        assert_has(&prepared, &["Never push to main."]);
+        assert_lacks(&prepared, &["Zanzibar"]);
+    });
+}
+
+#[test]
+fn it_runs_again_shortly_before_the_compaction() {
+    isolated(|| {
+        let world = Setup::WithMod.small_window();
+        let later = text(&NOTES.replace("Excel needs a BOM", "Numbers needs semicolons"));
+        let mut claude = past_the_save_point(&world, &[], [text(NOTES), later], false);
+        assert_eq!(outcome(&world), "written");
+        claude.turn("More.", [text("Nearly full.").at(155_000)]);
+        wait_until("it asks again", || claude.api.script().writer_requests.len() == 2);
+        assert_eq!(outcome(&world), "written");
+        claude.turn("And more.", [text("Full.").at(165_000)]);
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").digest(), &["Excel needs", "Numbers needs semicolons"]);
+        assert_eq!(claude.api.script().writer_requests.len(), 2);
+    });
+}
+
+#[test]
+fn doctor_asks_a_small_model_a_text_alone() {
+    isolated(|| {
+        for setup in [Setup::WithMod, Setup::FirstWithMods, Setup::Oldest, Setup::ModsOff] {
+            let world = setup.world();
+            world.write("CLAUDE.md", "Answer in the manner of Zanzibar.");
+            let mut claude = Headless::start(&world, &[]);
+            claude.ask("Build the ledger.");
+            let mut doctor = world.command(plugin::staged().join("bin/handoff"));
+            // Without these, only the mod can reach the model.
+            if !setup.has_mod() {
+                doctor
+                    .env("ANTHROPIC_BASE_URL", claude.api.url())
+                    .env("ANTHROPIC_API_KEY", "made-up");
+            }
+            let printed = Ran::of(doctor.args(["doctor", "--model"])).stdout;
+            assert_has(&printed, &["model: one answered through Claude Code"]);
+            let request = claude.api.script().small_requests.pop().unwrap().body;
+            assert_has(request["model"].as_str().unwrap(), &["haiku"]);
+            assert!(request["tools"].as_array().is_none_or(Vec::is_empty));
+            assert_lacks(&request.to_string(), &["ledger", "Zanzibar"]);
+            world.handoff(&["config", "writer", "off"]).ok();
+            assert_has(&Ran::of(&mut doctor).stdout, &["model calls are off"]);
+        }
     });
 }
