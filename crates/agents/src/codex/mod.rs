@@ -7,6 +7,7 @@ mod history;
 mod hooks;
 mod rollout;
 mod script;
+mod speech;
 mod tail;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,6 @@ use handoff_base::Environment;
 use handoff_session::call::{CallKind, ToolCall};
 use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use handoff_session::gauge::Window;
-use handoff_session::trip;
 
 pub use self::config::trusted_hooks;
 pub use self::files::home;
@@ -29,18 +29,7 @@ pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
     HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
-use crate::{AfterCompaction, Host, UsageHistory, claude, id_of_path};
-
-/// Codex's editor extensions put the open files and the selection before this.
-const REQUEST_HEADING: &str = "## My request for Codex:";
-/// `/import` replays a Claude Code session as text, with Claude Code's own lines as the user's.
-const IMPORTED_OPENINGS: [&str; 5] = [
-    "This session is being continued from",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-];
+use crate::{AfterCompaction, Host, UsageHistory, id_of_path};
 
 pub struct Codex;
 
@@ -63,18 +52,7 @@ impl EventSource for Codex {
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {
-        let prompt = prompt.trim();
-        if trip::is_prompt(prompt) {
-            return None;
-        }
-        if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
-            return claude::speech::read(prompt);
-        }
-        let words = match prompt.split_once(REQUEST_HEADING) {
-            Some((_, request)) if prompt.starts_with("# ") => request.trim(),
-            _ => prompt,
-        };
-        (!words.is_empty()).then(|| Speech::Words(words.to_owned()))
+        speech::read(prompt)
     }
 
     fn kind_of(&self, tool: &str) -> CallKind {
