@@ -14,7 +14,7 @@ use handoff_session::worktree::Worktrees;
 use serde::{Deserialize, Serialize};
 
 use crate::claude::ClaudeCode;
-use crate::codex::Codex;
+use crate::codex::{self, Codex, RemovedWorktrees};
 use crate::{ALL, Host};
 
 /// Codex has a folder each for the year, the month and the day.
@@ -133,6 +133,7 @@ fn files(env: &Environment, host: &'static dyn Host, within: Option<&Worktrees>)
         }
         _ => vec![None],
     };
+    let removed = within.map(|worktrees| RemovedWorktrees::of(env, worktrees.main()));
     let mut files = Vec::new();
     for root in roots {
         for (id, transcript, project) in
@@ -140,6 +141,8 @@ fn files(env: &Environment, host: &'static dyn Host, within: Option<&Worktrees>)
         {
             // One that cannot be read does not say, and must not be passed over in silence.
             let project = project.or(root.map(Path::to_owned)).unwrap_or_default();
+            let place = removed.as_ref().and_then(|it| it.place_of_session(&transcript, &project));
+            let project = place.unwrap_or(project);
             if within.is_none_or(|worktrees| worktrees.holds(&project)) {
                 files.push(File { id, project, transcript });
             }
@@ -196,8 +199,12 @@ fn remembered_files(env: &Environment, worktrees: &Worktrees, may_write: bool) -
     if folders.is_empty() {
         return Vec::new();
     }
+    time_folders(&codex::worktrees_folder(env), 1, &mut folders);
     let name = worktrees.main().to_string_lossy();
-    let key = (&*name, Stamp::default().with(format!("{folders:?}{:?}", worktrees.outermost())));
+    // Another release may list other files.
+    let stamp = Stamp::default().with(env!("CARGO_PKG_VERSION"));
+    let stamp = stamp.with(format!("{folders:?}{:?}", worktrees.outermost()));
+    let key = (&*name, stamp);
     if let Some(Some(known)) = CODEX_FILES.get(env, &[key]).pop() {
         return known;
     }

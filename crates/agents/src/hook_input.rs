@@ -57,6 +57,11 @@ pub trait HookInput {
         Vec::new()
     }
 
+    /// Notes a change of rules if the user has said something that no hook was called for.
+    fn notice_unhooked_words(&self, _session: &mut Session<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Returns the worktree that the session is in, if this payload shows that. A `cd` does not
     /// move it.
     fn worktree(&self) -> Option<PathBuf>;

@@ -141,6 +141,12 @@ pub fn gauge_of(session: &Session<'_>, threshold: Threshold) -> Result<(Gauge, b
     Ok((claude::gauge_of(session.env, state, threshold)?, state.host.model.is_empty()))
 }
 
+/// Returns how long a session's transcript is once unpacked, or 0 if that cannot be told.
+pub fn transcript_length(session: &Session<'_>) -> u64 {
+    let extent = |path| of(session).extent(path).ok()?;
+    session.state.transcript.as_deref().and_then(extent).map_or(0, |extent| extent.length)
+}
+
 pub fn of_transcript(transcript: &Path) -> &'static dyn Host {
     ALL.into_iter().find(|host| host.claims(transcript)).unwrap_or(&claude::ClaudeCode)
 }

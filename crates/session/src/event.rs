@@ -30,6 +30,17 @@ pub trait EventSource: Sync {
         Ok(lines::open(transcript)?.map(|(_, length)| Extent { length, revision: None }))
     }
 
+    /// Returns a stretch of the bytes that `extent` counts.
+    fn bytes_in(&self, transcript: &Path, bytes: Range<u64>) -> Option<Vec<u8>> {
+        lines::read_range(&lines::open(transcript).ok()??.0, bytes).ok()
+    }
+
+    /// Returns whether this stretch takes back earlier lines, which `read` then leaves out. The
+    /// record is built anew in that case.
+    fn has_rollback(&self, _transcript: &Path, _bytes: Range<u64>) -> bool {
+        false
+    }
+
     /// Returns whether this transcript, if it does not continue what was read, tells the whole
     /// session again, with the same ids and without what was rewound. The record is then built
     /// anew. Otherwise it is taken to go on from the record as it is.

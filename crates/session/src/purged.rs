@@ -1,7 +1,7 @@
 //! Remembers the purged sessions, which would otherwise be read again from their agents' files.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use handoff_base::store::lines;
@@ -30,15 +30,15 @@ impl Purged {
         lengths.max().unwrap_or(0)
     }
 
-    /// Each session comes with its transcript, if that is known.
-    pub fn add(env: &Environment, sessions: &[(&str, Option<&Path>)]) -> Result<()> {
+    /// Each session comes with the length of its transcript, or 0 if that is not known.
+    pub fn add(env: &Environment, sessions: &[(&str, u64)]) -> Result<()> {
         let known = Self::load(env)?;
         let mut marks = String::new();
-        for (id, transcript) in sessions {
+        for (id, bytes) in sessions {
             if !known.has(id) {
                 marks += &format!("{}\n", mark_of(id));
             }
-            if let bytes @ 1.. = transcript.map_or(0, store::size) {
+            if *bytes > 0 {
                 marks += &format!("{} {bytes}\n", mark_of(id));
             }
         }

@@ -73,6 +73,10 @@ pub struct State {
     pub forked_at: Option<Timestamp>,
     /// This goes up whenever it may have gained a rule, so that the guard need not read the record.
     pub rule_changes: u64,
+    /// The transcript whose path has this hash was searched up to this offset for words of the user's
+    /// that came without a hook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched: Option<(u64, u64)>,
     /// These are hashes of the prompts that the model has set up for later. A hook gets such a
     /// prompt as if the user had typed it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -1,15 +1,15 @@
 //! `BlockReader` decodes a range of a JSON Lines transcript, on several threads if it is long.
 
+mod content;
 pub mod files;
 
-use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::mpsc;
 
-use handoff_base::store::lines;
 use handoff_session::event::{Block, CallResult, Entry, Event, EventSource};
+
+pub use self::content::Content;
 
 const BLOCK_BYTES: u64 = 1 << 20;
 /// Each thread holds a line, which may be 64 MB long.
@@ -19,11 +19,13 @@ const MAX_ENTRIES_BACK: usize = 16;
 /// This limits the same search, counting the entries without events too.
 const MAX_LINES_BACK: usize = 256;
 
+/// Decodes the line at an offset, and returns `None` if the record has no use for it.
+type Decode<'a> = dyn Sync + Fn(&[u8], u64) -> serde_json::Result<Option<Entry>> + 'a;
+
 pub struct BlockReader<'a> {
     pub source: &'a dyn EventSource,
-    /// Decodes one line, and returns `None` if the record has no use for it.
-    pub decode: fn(&[u8]) -> serde_json::Result<Option<Entry>>,
-    pub path: &'a Path,
+    pub decode: &'a Decode<'a>,
+    pub content: &'a Content,
 }
 
 impl BlockReader<'_> {
@@ -51,8 +53,7 @@ impl BlockReader<'_> {
 
     /// Decodes the lines that begin in `range`. The last may run on as far as `length`.
     fn block(&self, range: Range<u64>, length: u64) -> io::Result<Block> {
-        let file = File::open(self.path)?;
-        let mut reader = lines::Forward::new(file, range.start.saturating_sub(1)..length)?;
+        let mut reader = self.content.lines(range.start.saturating_sub(1)..length)?;
         let mut block = Block::default();
         if range.start > 0 {
             reader.skip_line(range.end)?;
@@ -60,7 +61,7 @@ impl BlockReader<'_> {
         while reader.offset < range.end {
             let start = reader.offset;
             let Some(line) = reader.next_line()? else { break };
-            match (self.decode)(line) {
+            match (self.decode)(line, start) {
                 Ok(Some(entry)) => self.add(entry, &mut block.entries),
                 Ok(None) => {}
                 Err(error) => _ = block.fault.get_or_insert((start, error)),

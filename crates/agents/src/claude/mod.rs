@@ -44,7 +44,7 @@ pub(crate) use self::measurement::gauge_of;
 pub use self::payload::Payload;
 pub use self::reply::{CONTEXT_CAP_UNITS, Reply};
 use self::window::WindowRules;
-use crate::blocks::BlockReader;
+use crate::blocks::{BlockReader, Content};
 use crate::model::{Answer, Question};
 use crate::{AfterCompaction, Host, UsageHistory};
 
@@ -61,7 +61,9 @@ impl EventSource for ClaudeCode {
         bytes: Range<u64>,
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
-        BlockReader { source: self, decode: transcript::decode, path }.read(bytes, take)
+        let content = &Content::File(path.to_owned());
+        let decode = &|line: &[u8], _| transcript::decode(line);
+        BlockReader { source: self, decode, content }.read(bytes, take)
     }
 
     fn shell_output<'p>(&self, prompt: &'p str) -> Option<&'p str> {

@@ -1,22 +1,24 @@
-//! This module finds Codex's session files, and reads the `Header` and the usage that each states.
+//! This module finds Codex's session files, and reads the `Header` of each.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use handoff_base::store::json;
 use handoff_base::{Environment, Tokens};
 use handoff_session::gauge::Window;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::rollout::RolloutLine;
-use crate::blocks::files::{for_each_line, list_folder};
-use crate::{UsageHistory, UsagePoint, find_in_opening, time_of};
+use super::compressed;
+use super::worktree::RemovedWorktrees;
+use crate::MAX_OPENING_BYTES;
+use crate::blocks::files::list_folder;
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Codex has a folder each for the year, the month and the day.
 const FOLDER_DEPTH: usize = 3;
+/// The first line has the model's instructions, which take about 20 KB.
+const USUAL_HEADER_BYTES: u64 = 64 << 10;
 /// The default model reports this window (0.177.3).
 pub const USUAL_WINDOW: Tokens = Tokens(258_400);
 /// Codex reports 95% of the model's size as its window, and compacts at 90% of that size.
@@ -31,6 +33,7 @@ pub struct Header {
     pub cli_version: Option<String>,
     pub history_mode: Option<String>,
     pub history_base: Option<HistoryBase>,
+    pub git: Value,
     thread_source: Value,
     source: Value,
 }
@@ -50,16 +53,27 @@ pub fn home(env: &Environment) -> PathBuf {
 
 /// Returns `None` if the file is not one of Codex's.
 pub fn header(transcript: &Path) -> Option<Header> {
-    let first = find_in_opening(transcript, Some)?;
+    let first_within = |max_len| -> Option<Value> {
+        let (content, length) = compressed::open(transcript, max_len).ok()??;
+        let mut lines = content.lines(0..length).ok()?;
+        loop {
+            if let Ok(line) = json::decode(lines.next_line().ok()??) {
+                return Some(line);
+            }
+        }
+    };
+    let first = first_within(USUAL_HEADER_BYTES).or_else(|| first_within(MAX_OPENING_BYTES))?;
     if first["type"] == "session_meta" { Header::deserialize(&first["payload"]).ok() } else { None }
 }
 
 pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
     let mut files = all_in(&home(env));
+    let removed = project.map(|project| RemovedWorktrees::of(env, project));
     let is_wanted = |header: Header| {
         let is_subagent =
             header.thread_source == "subagent" || !header.source["subagent"].is_null();
-        let is_in = |project| header.cwd.is_some_and(|folder| folder.starts_with(project));
+        let place = removed.as_ref().and_then(|removed| removed.place_of(&header));
+        let is_in = |project| place.iter().chain(&header.cwd).any(|it| it.starts_with(project));
         !is_subagent && project.is_none_or(is_in)
     };
     files.retain(|file| header(file).is_some_and(is_wanted));
@@ -72,9 +86,15 @@ pub fn transcripts(env: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
 
 /// Returns the SESSION of `rollout-TIME-SESSION.jsonl` or `rollout-TIME-SESSION_ID.jsonl`.
 fn session_in_name(file: &Path) -> Option<&str> {
-    let name = file.file_stem()?.to_str()?.split('_').next()?;
+    let name = stem(file)?.split('_').next()?;
     let id = name.get(name.len().checked_sub(uuid::fmt::Hyphenated::LENGTH)?..)?;
     uuid::Uuid::try_parse(id).is_ok().then_some(id)
+}
+
+/// Returns the name of a session's file without its endings.
+fn stem(file: &Path) -> Option<&str> {
+    let name = file.file_name()?.to_str()?;
+    name.strip_suffix(".zst").unwrap_or(name).strip_suffix(".jsonl")
 }
 
 /// Returns whether a file is named as Codex names its sessions, in any format that it has had.
@@ -88,14 +108,16 @@ pub fn sibling(file: &Path, id: &str) -> Option<PathBuf> {
         return None;
     }
     let has_id = |other: &PathBuf| {
-        other != file && other.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(id))
+        stem(other) != stem(file) && stem(other).is_some_and(|stem| stem.ends_with(id))
     };
     let mut of_day = Vec::new();
     list(file.parent()?, 0, &mut of_day);
-    of_day.into_iter().find(has_id).or_else(|| {
-        let is_top = |folder: &&Path| FOLDERS.iter().any(|name| folder.ends_with(name));
-        all_in(file.ancestors().find(is_top)?.parent()?).into_iter().find(has_id)
-    })
+    of_day.into_iter().find(has_id).or_else(|| all_in(home_of(file)?).into_iter().find(has_id))
+}
+
+/// Returns the Codex home that a session's file is in.
+pub fn home_of(file: &Path) -> Option<&Path> {
+    file.ancestors().find(|folder| FOLDERS.iter().any(|name| folder.ends_with(name)))?.parent()
 }
 
 fn all_in(home: &Path) -> Vec<PathBuf> {
@@ -108,28 +130,15 @@ fn all_in(home: &Path) -> Vec<PathBuf> {
 
 fn list(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
     for path in list_folder(folder) {
-        if path.extension().is_some_and(|extension| extension == "jsonl") {
-            files.push(path);
+        if stem(&path).is_some() {
+            // Both forms exist while Codex makes one from the other.
+            if !(compressed::is_compressed(&path) && path.with_extension("").exists()) {
+                files.push(path);
+            }
         } else if depth > 0 {
             list(&path, depth - 1, files);
         }
     }
-}
-
-pub fn usage_history(transcript: &Path) -> Result<(UsageHistory, Window)> {
-    let mut curve = UsageHistory::default();
-    let mut window = USUAL_WINDOW;
-    let mut compactions = 0;
-    for_each_line(transcript, u64::MAX, |bytes| {
-        let Ok(line) = json::decode::<RolloutLine>(bytes) else { return };
-        compactions += usize::from(line.kind == "compacted");
-        if let Some((tokens, stated_window)) = line.token_count() {
-            let at = time_of(&line.timestamp).unwrap_or_default();
-            curve.points.push(UsagePoint { at, tokens, compactions });
-            window = stated_window.unwrap_or(window);
-        }
-    })?;
-    Ok((curve, window_of(window)))
 }
 
 pub fn window_of(reported: Tokens) -> Window {

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use handoff_base::redact::redact;
-use handoff_base::store::{json, lines};
+use handoff_base::store::json;
 use handoff_base::text;
 use handoff_session::event::Block;
-use memchr::memmem;
+use handoff_session::gauge::Window;
+use memchr::memmem::Finder;
 
 use super::files::{self, Header};
+use super::rollback::{self, Abandoned};
 use super::rollout::{self, RolloutLine};
-use super::{Codex, tool};
-use crate::AfterCompaction;
-use crate::blocks::BlockReader;
-use crate::blocks::files::for_each_line;
+use super::{Codex, compressed, goal, tool};
+use crate::blocks::{BlockReader, Content};
+use crate::{AfterCompaction, UsageHistory, UsagePoint, time_of};
 
 /// Each rewind adds a file.
 const MAX_FILES: usize = 200;
@@ -28,28 +29,86 @@ const MAX_OPENING_LINES: usize = 3;
 
 /// A reading from the start begins with what a rewind or a fork left in earlier files.
 pub fn read(path: &Path, bytes: Range<u64>, take: &mut dyn FnMut(Block) -> bool) -> io::Result<()> {
-    let reader = |path| BlockReader { source: &Codex, decode: rollout::decode, path };
-    if bytes.start > 0 || bytes.is_empty() {
-        return reader(path).read(bytes, take);
+    if bytes.is_empty() {
+        return Ok(());
+    }
+    let (content, _) = open(path, bytes.end)?;
+    if bytes.start > 0 {
+        return read_file(path, &content, bytes, take);
     }
     let header = known_header(path)?;
-    let earlier = earlier_files(path);
-    let mut has_events = false;
-    for (file, end) in &earlier {
+    for (file, end) in earlier_files(path) {
+        let (content, end) = open(&file, end)?;
         // Offsets are of the last file alone, so these blocks give none.
-        reader(file).read(0..*end, &mut |block| {
+        read_file(&file, &content, 0..end, &mut |block| {
             take(Block { end: None, ..block });
             true
         })?;
     }
-    reader(path).read(bytes.clone(), &mut |block| {
+    let mut has_events = false;
+    read_file(path, &content, bytes.clone(), &mut |block| {
         has_events |= block.entries.iter().any(|entry| !entry.events.is_empty());
         take(block)
     })?;
-    if !has_events && seems_to_hold_messages(path, bytes.end)? {
+    if !has_events && seems_to_hold_messages(&content, bytes.end)? {
         return Err(unknown_format(path, &header));
     }
     Ok(())
+}
+
+fn open(path: &Path, max_len: u64) -> io::Result<(Content, u64)> {
+    compressed::open(path, max_len)?.ok_or(io::ErrorKind::NotFound.into())
+}
+
+/// A rollback and a goal can only be understood from the lines before them. Few stretches have
+/// either, so only then is the file searched from its start.
+fn read_file(
+    path: &Path,
+    content: &Content,
+    bytes: Range<u64>,
+    take: &mut dyn FnMut(Block) -> bool,
+) -> io::Result<()> {
+    let [event, notice] = goal::MARKERS;
+    let [has_rollback, has_event, has_notice] =
+        find_markers(content, bytes.clone(), [rollback::MARKER, event, notice])?;
+    let abandoned =
+        if has_rollback { Abandoned::find(content, bytes.end)? } else { Abandoned::default() };
+    let goals = if has_event || has_notice {
+        goal::find(path, content, bytes.end)?
+    } else {
+        goal::Said::new()
+    };
+    let decode = &|line: &[u8], offset| {
+        if abandoned.contains(offset) {
+            return Ok(None);
+        }
+        rollout::decode(line, offset, goals.get(&offset).map(String::as_str))
+    };
+    BlockReader { source: &Codex, decode, content }.read(bytes, take)
+}
+
+/// Returns for each marker whether a line of the stretch has it.
+fn find_markers<const N: usize>(
+    content: &Content,
+    bytes: Range<u64>,
+    markers: [&str; N],
+) -> io::Result<[bool; N]> {
+    let markers = markers.map(Finder::new);
+    let mut found = [false; N];
+    content.for_each_line(bytes, |line, _| {
+        for (marker, is_found) in markers.iter().zip(&mut found) {
+            *is_found = *is_found || marker.find(line).is_some();
+        }
+    })?;
+    Ok(found)
+}
+
+pub fn has_rollback(path: &Path, bytes: Range<u64>) -> io::Result<bool> {
+    if bytes.is_empty() {
+        return Ok(false);
+    }
+    let [has_rollback] = find_markers(&open(path, bytes.end)?.0, bytes, [rollback::MARKER])?;
+    Ok(has_rollback)
 }
 
 /// Returns whether the file goes on from a rewind, and all that came before it can still be read.
@@ -73,11 +132,6 @@ fn earlier_files(path: &Path) -> Vec<(PathBuf, u64)> {
 }
 
 fn known_header(path: &Path) -> io::Result<Header> {
-    if path.extension().is_some_and(|ending| ending == "zst") {
-        let shown = path.display();
-        let message = format!("Codex has compressed {shown}; unpack it with `zstd -d` first");
-        return Err(io::Error::other(message));
-    }
     let header = files::header(path).unwrap_or_default();
     if header.history_mode.as_deref().is_some_and(|mode| !KNOWN_MODES.contains(&mode)) {
         return Err(unknown_format(path, &header));
@@ -86,18 +140,20 @@ fn known_header(path: &Path) -> io::Result<Header> {
 }
 
 /// Tells a session in an unknown format from one that has only begun. Neither gives any events.
-fn seems_to_hold_messages(path: &Path, length: u64) -> io::Result<bool> {
-    let mut reader = lines::Forward::new(std::fs::File::open(path)?, 0..length)?;
+fn seems_to_hold_messages(content: &Content, length: u64) -> io::Result<bool> {
+    let mut reader = content.lines(0..length)?;
     let mut unknown = 0;
+    let mut has_reply = false;
     while let Some(bytes) = reader.next_line()? {
         let Ok(line) = json::decode::<serde_json::Value>(bytes) else { continue };
         unknown += usize::from(KNOWN_LINES.iter().all(|known| line["type"] != *known));
-        let is_reply = line["role"] == "assistant" || line["payload"]["role"] == "assistant";
-        if is_reply || unknown > MAX_OPENING_LINES {
-            return Ok(true);
+        has_reply |= line["role"] == "assistant" || line["payload"]["role"] == "assistant";
+        // Every turn may have been rolled back.
+        if line["payload"]["type"] == "thread_rolled_back" {
+            return Ok(false);
         }
     }
-    Ok(false)
+    Ok(has_reply || unknown > MAX_OPENING_LINES)
 }
 
 fn unknown_format(path: &Path, header: &Header) -> io::Error {
@@ -110,21 +166,33 @@ fn unknown_format(path: &Path, header: &Header) -> io::Error {
     ))
 }
 
+/// Gives `take` each line that has one of `markers` and was not rolled back, with its offset.
+fn for_each_marked(
+    path: &Path,
+    max_len: u64,
+    markers: [&str; 2],
+    mut take: impl FnMut(RolloutLine, u64),
+) -> io::Result<()> {
+    let Some((content, end)) = compressed::open(path, max_len)? else { return Ok(()) };
+    let abandoned = Abandoned::find(&content, end)?;
+    let markers = markers.map(Finder::new);
+    content.for_each_line(0..end, |bytes, offset| {
+        if !abandoned.contains(offset)
+            && let Some(line) = RolloutLine::if_marked(bytes, &markers)
+        {
+            take(line, offset);
+        }
+    })
+}
+
 /// Returns, for each compaction, the hooks' texts after it that start with one of `openings`.
 pub fn after_compactions(path: &Path, openings: &[&str]) -> Result<Vec<AfterCompaction>> {
-    let markers = [r#""compacted""#, r#""developer""#].map(memmem::Finder::new);
     let mut found = Vec::<AfterCompaction>::new();
     for (file, end) in earlier_files(path).into_iter().chain([(path.to_owned(), u64::MAX)]) {
-        for_each_line(&file, end, |bytes| {
-            if !markers.iter().any(|marker| marker.find(bytes).is_some()) {
-                return;
-            }
-            let Ok(line) = json::decode::<RolloutLine>(bytes) else { return };
+        for_each_marked(&file, end, [r#""compacted""#, r#""developer""#], |line, offset| {
             if line.kind == "compacted" {
-                found.push(AfterCompaction {
-                    summary_line: line.id(),
-                    ..AfterCompaction::default()
-                });
+                let summary_line = Some(line.id(offset));
+                found.push(AfterCompaction { summary_line, ..AfterCompaction::default() });
             } else if let Some(last) = found.last_mut() {
                 let text = tool::text_of(&line.payload["content"]);
                 let is_ours = openings.iter().any(|opening| text.starts_with(opening));
@@ -136,4 +204,19 @@ pub fn after_compactions(path: &Path, openings: &[&str]) -> Result<Vec<AfterComp
         })?;
     }
     Ok(found)
+}
+
+pub fn usage_history(path: &Path) -> Result<(UsageHistory, Window)> {
+    let mut curve = UsageHistory::default();
+    let mut window = files::USUAL_WINDOW;
+    let mut compactions = 0;
+    for_each_marked(path, u64::MAX, [r#""compacted""#, r#""last_token_usage""#], |line, _| {
+        compactions += usize::from(line.kind == "compacted");
+        if let Some((tokens, stated_window)) = line.token_count() {
+            let at = time_of(&line.timestamp).unwrap_or_default();
+            curve.points.push(UsagePoint { at, tokens, compactions });
+            window = stated_window.unwrap_or(window);
+        }
+    })?;
+    Ok((curve, files::window_of(window)))
 }

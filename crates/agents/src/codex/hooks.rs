@@ -19,7 +19,7 @@ use handoff_session::private::Fingerprints;
 use handoff_session::{Session, State};
 
 use super::files::{USUAL_WINDOW, header, home, window_of};
-use super::{Codex, config, tail, tool};
+use super::{Codex, config, goal, tail, tool};
 use crate::calls::{CallInput, edits};
 use crate::claude::{Payload, Reply};
 use crate::hook_input::{Abilities, HookEvent, HookInput, Measurement, Response};
@@ -195,6 +195,10 @@ impl HookInput for Input<'_> {
     /// `codex exec --ephemeral` has no file.
     fn is_off_the_record(&self) -> bool {
         self.transcript().is_none()
+    }
+
+    fn notice_unhooked_words(&self, session: &mut Session<'_>) -> Result<()> {
+        goal::tell_guard(session)
     }
 
     fn worktree(&self) -> Option<PathBuf> {

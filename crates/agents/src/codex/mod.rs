@@ -1,26 +1,36 @@
 //! `Codex` reads what Codex stores of its sessions, from 0.118 to 0.177, and `Input` reads what it
 //! sends to its hooks.
 
+mod compressed;
 mod config;
 mod files;
+mod goal;
+#[cfg(test)]
+mod goal_tests;
 mod history;
+#[cfg(test)]
+mod history_tests;
 mod hooks;
+mod rollback;
 mod rollout;
 mod script;
 mod speech;
 mod tail;
 #[cfg(test)]
+mod testing;
+#[cfg(test)]
 mod tests;
 mod tool;
+mod worktree;
 
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::Environment;
+use handoff_base::{Environment, Timestamp, store};
 use handoff_session::call::{CallKind, ToolCall};
-use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
 use handoff_session::gauge::Window;
 
 pub use self::config::trusted_hooks;
@@ -29,6 +39,7 @@ pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
     HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
+pub(super) use self::worktree::{RemovedWorktrees, folder as worktrees_folder};
 use crate::{AfterCompaction, Host, UsageHistory, id_of_path};
 
 pub struct Codex;
@@ -36,6 +47,15 @@ pub struct Codex;
 impl EventSource for Codex {
     fn agent(&self) -> &'static str {
         "codex"
+    }
+
+    fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
+        let opened = compressed::open(transcript, u64::MAX)?;
+        Ok(opened.map(|(_, length)| Extent { length, revision: None }))
+    }
+
+    fn bytes_in(&self, transcript: &Path, bytes: Range<u64>) -> Option<Vec<u8>> {
+        compressed::read_range(transcript, bytes)
     }
 
     fn read(
@@ -49,6 +69,11 @@ impl EventSource for Codex {
 
     fn is_rewritten(&self, transcript: &Path) -> bool {
         history::is_rewritten(transcript)
+    }
+
+    fn has_rollback(&self, transcript: &Path, bytes: Range<u64>) -> bool {
+        // If it cannot be read, the reading that follows says why.
+        history::has_rollback(transcript, bytes).unwrap_or(false)
     }
 
     fn speech(&self, prompt: &str) -> Option<Speech> {
@@ -92,6 +117,10 @@ impl Host for Codex {
         files::header(transcript)?.cwd
     }
 
+    fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
+        store::modified(&compressed::current_path(transcript))
+    }
+
     fn after_compactions(
         &self,
         transcript: &Path,
@@ -101,6 +130,6 @@ impl Host for Codex {
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
-        files::usage_history(transcript)
+        history::usage_history(transcript)
     }
 }

@@ -9,6 +9,7 @@ use handoff_base::store::json;
 use handoff_base::text::time;
 use handoff_base::{Timestamp, Tokens};
 use handoff_session::event::{Compacted, Entry, Event, Route, storable};
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -32,9 +33,30 @@ pub struct RolloutLine {
 }
 
 impl RolloutLine {
-    /// A rewind numbers its lines from the cut on, so only the time tells two such apart.
-    pub fn id(&self) -> Option<String> {
-        self.ordinal.map(|ordinal| format!("{ordinal}-{}", self.timestamp))
+    /// Decodes a line only if it has one of `markers`, which is much quicker to find out.
+    pub fn if_marked(bytes: &[u8], markers: &[Finder<'_>]) -> Option<Self> {
+        if markers.iter().all(|marker| marker.find(bytes).is_none()) {
+            return None;
+        }
+        json::decode(bytes).ok()
+    }
+
+    /// A rewind numbers its lines from the cut on, so only the time tells two such apart. A line
+    /// with no number goes by its offset.
+    pub fn id(&self, offset: u64) -> String {
+        match self.ordinal {
+            Some(ordinal) => format!("{ordinal}-{}", self.timestamp),
+            None => format!("@{offset}-{}", self.timestamp),
+        }
+    }
+
+    pub fn is_event(&self, kind: &str) -> bool {
+        self.kind == "event_msg" && self.payload["type"] == kind
+    }
+
+    pub fn is_user_message(&self) -> bool {
+        self.is_event("user_message")
+            || (self.is_event("item_completed") && self.payload["item"]["type"] == "UserMessage")
     }
 
     /// Returns the tokens in the context, with the window if the line states that too.
@@ -45,8 +67,8 @@ impl RolloutLine {
     }
 }
 
-/// Returns `None` for a line of bookkeeping.
-pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
+/// Returns `None` for a line of bookkeeping. `goal` is what the user said with `/goal` in this line.
+pub fn decode(bytes: &[u8], offset: u64, goal: Option<&str>) -> serde_json::Result<Option<Entry>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
@@ -54,6 +76,7 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
     let payload = &line.payload;
     let at = time_of(&line.timestamp);
     let events = match line.kind.as_str() {
+        _ if goal.is_some() => prompt(&goal.into()),
         // After a rewind, the session goes on in a file that has none of the earlier lines.
         "session_meta" if payload["history_base"].is_object() => vec![Event::Boundary],
         "event_msg" => of_event(payload, at),
@@ -62,10 +85,11 @@ pub fn decode(bytes: &[u8]) -> serde_json::Result<Option<Entry>> {
         _ => Vec::new(),
     };
     let branch = payload["git"]["branch"].as_str().map(|branch| redact(branch).into_owned());
-    if events.is_empty() && branch.is_none() {
+    // The time of a rollback tells which of the hooks' entries came before it.
+    if events.is_empty() && branch.is_none() && !line.is_event("thread_rolled_back") {
         return Ok(None);
     }
-    Ok(Some(Entry { id: line.id(), at, branch, events, ..Entry::default() }))
+    Ok(Some(Entry { id: Some(line.id(offset)), at, branch, events, ..Entry::default() }))
 }
 
 fn of_event(event: &Value, at: Option<Timestamp>) -> Vec<Event> {

@@ -9,26 +9,7 @@ use handoff_session::record::Record;
 use handoff_session::record::exchange::Step;
 use serde_json::{Value, json};
 
-fn event(payload: Value) -> Value {
-    json!({ "type": "event_msg", "payload": payload })
-}
-
-fn raw(payload: Value) -> Value {
-    json!({ "type": "response_item", "payload": payload })
-}
-
-fn item(item: Value) -> Value {
-    let payload = json!({ "type": "item_completed", "item": item });
-    json!({ "type": "event_msg", "payload": payload })
-}
-
-fn call(id: &str, name: &str, input: &str) -> Value {
-    raw(json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input }))
-}
-
-fn output(id: &str, output: &str) -> Value {
-    raw(json!({ "type": "function_call_output", "call_id": id, "output": output }))
-}
+use super::testing::{call, event, item, output, raw};
 
 fn record_of(lines: Vec<Value>, has_ordinals: bool) -> Record {
     let folder = tempfile::tempdir().unwrap();

@@ -32,6 +32,13 @@ pub struct Repository {
 }
 
 impl Identity {
+    /// Makes an identity from the commit and the origin's URL that an agent has stored.
+    pub fn stated(commit: &str, url: Option<&str>) -> Self {
+        let url = url.map(|url| url.trim_end_matches('/').trim_end_matches(".git"));
+        let origin = url.map(|url| RemoteUrl::parse(url).map_or(url.into(), |it| it.repository));
+        Self { commit: commit.to_owned(), origin }
+    }
+
     /// Returns the identity of the repository in `folder`, and notes a commit for it if none is
     /// noted. One with no commit has no identity yet.
     pub fn note(folder: &Path) -> Option<Self> {

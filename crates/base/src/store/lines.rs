@@ -52,8 +52,8 @@ pub fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 }
 
 /// Reads the complete lines of a range, first to last.
-pub struct Forward {
-    reader: BufReader<io::Take<File>>,
+pub struct Forward<R = File> {
+    reader: BufReader<io::Take<R>>,
     line: Vec<u8>,
     /// The last line took this much of the reader's buffer, if it was returned without a copy.
     borrowed_len: usize,
@@ -61,8 +61,8 @@ pub struct Forward {
     pub offset: u64,
 }
 
-impl Forward {
-    pub fn new(mut file: File, range: Range<u64>) -> io::Result<Self> {
+impl<R: Read + Seek> Forward<R> {
+    pub fn new(mut file: R, range: Range<u64>) -> io::Result<Self> {
         file.seek(SeekFrom::Start(range.start))?;
         let reader =
             BufReader::with_capacity(128 << 10, file.take(range.end.saturating_sub(range.start)));

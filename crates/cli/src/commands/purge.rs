@@ -35,8 +35,8 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
     cleanup::remove_leftovers(env, &context.project)?;
 
     let others = Vec::from_iter(listed.iter().map(|it| it.id.as_str()).chain(damaged.as_deref()));
-    let purged = stored.iter().map(|it| (it.id.as_str(), it.state.transcript.as_deref()));
-    let purged = purged.chain(others.iter().map(|id| (*id, None)));
+    let purged = stored.iter().map(|it| (it.id.as_str(), handoff_agents::transcript_length(it)));
+    let purged = purged.chain(others.iter().map(|id| (*id, 0)));
     // A full disk must not keep the sessions from being removed.
     let noted = Purged::add(env, &Vec::from_iter(purged));
     let mut removed = Vec::new();

@@ -33,7 +33,10 @@ pub(crate) fn before_tool_call<'a>(
     location: CallLocation<'_>,
     open: impl Fn() -> Result<HookCall<'a>>,
 ) -> Result<Response> {
-    let session = Session::find(env, input.session_id()?)?;
+    let mut session = Session::find(env, input.session_id()?)?;
+    if let Some(session) = &mut session {
+        problems::or_log(env, input.notice_unhooked_words(session));
+    }
     let cache = match session.as_ref().map_or(Ok(None), CheckCache::load)? {
         Some(cache) => cache,
         None => open().and_then(|call| CheckCache::rebuild(&call.session, call.deadline))?,

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use handoff_base::config::pauses;
-use handoff_base::store::{Lock, lines, problems};
+use handoff_base::store::{Lock, problems};
 use handoff_base::{Timestamp, text};
 
 use self::current::LateReply;
@@ -66,6 +66,7 @@ pub struct OpenRecord<'s> {
 }
 
 struct Transcript<'a> {
+    source: &'a dyn EventSource,
     path: &'a Path,
     extent: Extent,
 }
@@ -131,8 +132,7 @@ impl<'s> OpenRecord<'s> {
         let transcript = self.note_read_error(session, transcript).flatten();
         let cursors = &self.stored.cursors;
         if let Some(transcript) = &transcript
-            && !transcript.continues(cursors)
-            && self.source.is_rewritten(transcript.path)
+            && transcript.needs_rewrite(cursors)
         {
             let begun = self.begin_rewrite(session, transcript);
             let readable = self.note_read_error(session, begun).map(|()| transcript);
@@ -275,10 +275,13 @@ impl<'s> OpenRecord<'s> {
         scan
     }
 
-    fn open_transcript<'t>(&self, session: &'t Session<'_>) -> Result<Option<Transcript<'t>>> {
+    fn open_transcript<'t>(&self, session: &'t Session<'_>) -> Result<Option<Transcript<'t>>>
+    where
+        's: 't,
+    {
         let Some(path) = session.state.transcript.as_deref() else { return Ok(None) };
         match self.source.extent(path)? {
-            Some(extent) => Ok(Some(Transcript { path, extent })),
+            Some(extent) => Ok(Some(Transcript { source: self.source, path, extent })),
             // Agents remove old transcripts, so a missing one is a fault only while it is recorded.
             None if !self.is_locked() || session.state.is_closed => Ok(None),
             // A fork's is not written until its first turn or compaction is over.
@@ -383,8 +386,17 @@ impl Transcript<'_> {
     /// Tells the file from another of the same length, by what stands before `offset`.
     fn mark_at(&self, offset: u64) -> Option<u64> {
         let before = offset.saturating_sub(HASHED_BYTES)..offset;
-        let bytes = || lines::read_range(&lines::open(self.path).ok()??.0, before).ok();
-        self.extent.revision.or_else(|| bytes().map(text::fingerprint))
+        let mark = || self.source.bytes_in(self.path, before).map(text::fingerprint);
+        self.extent.revision.or_else(mark)
+    }
+
+    fn needs_rewrite(&self, cursors: &Cursors) -> bool {
+        if !self.continues(cursors) {
+            return self.source.is_rewritten(self.path);
+        }
+        // A rewrite that ran out of time goes on, or a long one would start again at every hook.
+        let unread = cursors.transcript_offset..self.extent.length;
+        cursors.retelling.is_none() && self.source.has_rollback(self.path, unread)
     }
 
     fn continues(&self, cursors: &Cursors) -> bool {

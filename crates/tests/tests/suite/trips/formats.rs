@@ -20,7 +20,7 @@ fn a_format_that_is_not_known_is_refused_with_the_agent_and_its_version() {
             format!("{{\"id\":\"1\"}}\n{reply}"),
             "Codex (no version stated)",
         ),
-        ("rollout-2026-05-01.jsonl.zst", "(\u{b5}/".to_owned(), "`zstd -d`"),
+        ("rollout-2026-05-01.jsonl.zst", "(\u{b5}/".to_owned(), "cannot unpack"),
     ] {
         let path = world.write(world.home.join(name), content);
         for verb in ["audit", "resume"] {
